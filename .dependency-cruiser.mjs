@@ -1,0 +1,60 @@
+/** Top to bottom. A folder imports from its own row and the rows below it. */
+const layers = [
+  ['app'],
+  ['workers'],
+  ['lib/requests'],
+  ['lib/task'],
+  ['lib/workspace', 'lib/harness', 'lib/control-branch', 'lib/runners'],
+  ['lib/git', 'lib/github', 'lib/sandbox', 'lib/proxy', 'lib/store'],
+  ['lib/intent', 'lib/policy', 'lib/commands', 'lib/messages', 'lib/config', 'lib/redact'],
+];
+const anyOf = (folders) => `^(${folders.join('|')})/`;
+const packages = (...names) => `node_modules/(${names.join('|')})/`;
+
+export default {
+  forbidden: [
+    { name: 'no-cycles', from: {}, to: { circular: true } },
+    { name: 'no-missing-modules', from: {}, to: { couldNotResolve: true } },
+    {
+      name: 'declared-dependencies-only',
+      from: { path: '^(app|lib|workers)/' },
+      to: { dependencyTypes: ['npm-no-pkg', 'npm-dev'], dependencyTypesNot: ['type-only', 'npm'] },
+    },
+    ...layers.slice(1).map((row, above) => ({
+      name: 'imports-point-down',
+      from: { path: anyOf(row) },
+      to: { path: anyOf(layers.slice(0, above + 1).flat()) },
+    })),
+    {
+      name: 'pure-folders-have-no-effects',
+      from: { path: anyOf(layers.at(-1)) },
+      to: { path: ['^(node:)?(fs|child_process|net|http|https)(/|$)', packages('execa', 'simple-git')] },
+    },
+    {
+      name: 'pipeline-knows-no-redis-github-or-intents',
+      from: { path: anyOf(['lib/task', ...layers[4]]) },
+      to: { path: anyOf(['lib/store', 'lib/github', 'lib/intent']) },
+    },
+    { name: 'probot-stays-in-app', from: { pathNot: '^app/' }, to: { path: packages('probot') } },
+    {
+      name: 'redis-stays-in-the-store',
+      from: { pathNot: '^(lib/store|workers)/' },
+      to: { path: packages('ioredis', 'bullmq') },
+    },
+    {
+      name: 'only-the-demo-imports-the-simulator',
+      from: { pathNot: '^(lib/simulator|app/cli/demo)/' },
+      to: { path: '^lib/simulator/' },
+    },
+  ].map((rule) => ({ severity: 'error', ...rule })),
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    tsPreCompilationDeps: true,
+    tsConfig: { fileName: 'tsconfig.json' },
+    enhancedResolveOptions: {
+      exportsFields: ['exports'],
+      conditionNames: ['import', 'require', 'node', 'default', 'types'],
+      mainFields: ['module', 'main', 'types'],
+    },
+  },
+};

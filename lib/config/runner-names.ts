@@ -1,0 +1,3 @@
+export const RUNNER_NAMES = ['claude-p-stream', 'claude-print', 'codex-exec', 'command'] as const;
+
+export type RunnerName = (typeof RUNNER_NAMES)[number];

@@ -1,0 +1,149 @@
+import { delimiter, join, resolve } from 'node:path';
+import { packagePath } from './package.ts';
+import type { RunnerName } from './runner-names.ts';
+import { UserError } from './user-error.ts';
+import { Variables } from './variables.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface AppCredentials {
+  id: number;
+  privateKey: string;
+  webhookSecret: string;
+}
+
+export interface ModelAccess {
+  apiKey?: string;
+  baseUrl: string;
+}
+
+export interface AgentSettings {
+  defaultRunner: RunnerName;
+  command?: string;
+  codexModel?: string;
+  /** The operator's ceiling for each runner, where one is set. */
+  timeoutSeconds: Record<RunnerName, number | undefined>;
+  anthropic: ModelAccess;
+  openai: ModelAccess;
+}
+
+export interface SandboxSettings {
+  kind: 'bwrap' | 'none';
+  readOnlyPaths: string[];
+  limits: { memoryBytes: number; processes: number; fileBytes: number };
+}
+
+export interface Settings {
+  dataDir: string;
+  host: string;
+  port: number;
+  logLevel: Variables['LOG_LEVEL'];
+  publicUrl?: string;
+  webhookProxyUrl?: string;
+  redisUrl?: string;
+  /** Where to look for programs, in the form of PATH. */
+  searchPath: string;
+  concurrency: number;
+  leaseMs: number;
+  github: { apiUrl: string; webUrl: string };
+  /** Absent until the App is set up. */
+  app?: AppCredentials;
+  agent: AgentSettings;
+  sandbox: SandboxSettings;
+  ceilings: { budgetUsd?: number; dailyBudgetUsd?: number; patchBytes: number };
+}
+
+const MB = 1024 * 1024;
+
+export function parseSettings(environment: Environment, homeDir: string): Settings {
+  const variables = parseVariables(environment);
+  const enterprise = variables.GHE_HOST && `${variables.GHE_PROTOCOL}://${variables.GHE_HOST}`;
+  return {
+    dataDir: dataDirOf(environment, homeDir),
+    host: variables.HOST,
+    port: variables.PORT,
+    logLevel: variables.LOG_LEVEL,
+    publicUrl: variables.LATHE_PUBLIC_URL,
+    webhookProxyUrl: variables.WEBHOOK_PROXY_URL,
+    redisUrl: variables.REDIS_URL,
+    searchPath: [environment.PATH, packagePath('.tools', 'bin')].filter(Boolean).join(delimiter),
+    concurrency: variables.LATHE_CONCURRENCY,
+    leaseMs: variables.LATHE_LEASE_SECONDS * 1000,
+    github: enterprise
+      ? { apiUrl: `${enterprise}/api/v3`, webUrl: enterprise }
+      : { apiUrl: 'https://api.github.com', webUrl: 'https://github.com' },
+    app: appCredentials(variables),
+    agent: agentSettings(variables),
+    sandbox: {
+      kind: variables.LATHE_SANDBOX,
+      readOnlyPaths: variables.LATHE_SANDBOX_PATHS,
+      limits: {
+        memoryBytes: variables.LATHE_SANDBOX_MEMORY_MB * MB,
+        processes: variables.LATHE_SANDBOX_PROCESSES,
+        fileBytes: variables.LATHE_SANDBOX_FILE_MB * MB,
+      },
+    },
+    ceilings: {
+      budgetUsd: variables.LATHE_MAX_BUDGET_USD,
+      dailyBudgetUsd: variables.LATHE_MAX_DAILY_BUDGET_USD,
+      patchBytes: variables.LATHE_MAX_PATCH_MB * MB,
+    },
+  };
+}
+
+export function dataDirOf(environment: Environment, homeDir: string): string {
+  const shared = environment.XDG_DATA_HOME || join(homeDir, '.local', 'share');
+  const chosen = environment.LATHE_DATA_DIR?.trim() || join(shared, 'lathe');
+  // No shell has expanded a `~` that was written in `.env`.
+  return resolve(chosen.replace(/^~(?=\/|$)/, () => homeDir));
+}
+
+/** The values that must never appear in a log, comment, commit or archive. */
+export function secretsOf({ app, agent, redisUrl }: Settings): string[] {
+  const redisPassword = redisUrl && new URL(redisUrl).password;
+  const values = [app?.privateKey, app?.webhookSecret, agent.anthropic.apiKey, agent.openai.apiKey];
+  return [...values, redisPassword].filter((value): value is string => Boolean(value));
+}
+
+function parseVariables(environment: Environment): Variables {
+  // `KEY=` with nothing after it, as templates and Compose leave it, means unset.
+  const given = Object.entries(environment).map(([name, value]) => [name, value?.trim() || undefined]);
+  const parsed = Variables.safeParse(Object.fromEntries(given));
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map((issue) => `${issue.path.join('.')} ${issue.message}.`);
+  throw new UserError([...new Set(faults)].join('\n'));
+}
+
+function appCredentials({ APP_ID, PRIVATE_KEY, WEBHOOK_SECRET }: Variables): AppCredentials | undefined {
+  if (APP_ID && PRIVATE_KEY && WEBHOOK_SECRET) {
+    return { id: APP_ID, privateKey: PRIVATE_KEY, webhookSecret: WEBHOOK_SECRET };
+  }
+  const all = Object.entries({ APP_ID, PRIVATE_KEY, WEBHOOK_SECRET });
+  const missing = all.filter(([, value]) => !value).map(([name]) => name);
+  if (missing.length === all.length) return undefined;
+  throw new UserError(
+    `The App's credentials are incomplete: set ${missing.join(' and ')}. ` +
+      'Or unset APP_ID, PRIVATE_KEY and WEBHOOK_SECRET, and `lathe serve` will create a new App.',
+  );
+}
+
+function agentSettings(variables: Variables): AgentSettings {
+  if (variables.LATHE_AGENT_RUNNER === 'command' && !variables.LATHE_RUNNER_COMMAND) {
+    throw new UserError('LATHE_AGENT_RUNNER is `command`, so set LATHE_RUNNER_COMMAND to a shell line.');
+  }
+  const common = variables.LATHE_AGENT_TIMEOUT_SECONDS;
+  const claude = variables.LATHE_CLAUDE_TIMEOUT_SECONDS ?? common;
+  return {
+    defaultRunner: variables.LATHE_AGENT_RUNNER,
+    command: variables.LATHE_RUNNER_COMMAND,
+    codexModel: variables.LATHE_CODEX_MODEL,
+    timeoutSeconds: {
+      'claude-p-stream': claude,
+      'claude-print': claude,
+      'codex-exec': variables.LATHE_CODEX_TIMEOUT_SECONDS ?? common,
+      command: common,
+    },
+    anthropic: { apiKey: variables.LATHE_ANTHROPIC_API_KEY, baseUrl: variables.LATHE_ANTHROPIC_BASE_URL },
+    openai: { apiKey: variables.LATHE_OPENAI_API_KEY, baseUrl: variables.LATHE_OPENAI_BASE_URL },
+  };
+}

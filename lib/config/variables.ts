@@ -1,0 +1,75 @@
+import { createPrivateKey } from 'node:crypto';
+import { isAbsolute } from 'node:path';
+import { z } from 'zod';
+import { RUNNER_NAMES } from './runner-names.ts';
+
+const text = z.string();
+const httpUrl = z
+  .url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' })
+  .transform((url) => url.replace(/\/+$/, ''));
+const dollars = z.coerce.number('must be an amount such as 2.50').positive('must be more than 0');
+
+function wholeNumber(min: number, max: number): z.ZodType<number> {
+  const error = `must be a whole number from ${min} to ${max}`;
+  return z.coerce.number(error).int(error).min(min, error).max(max, error);
+}
+
+function oneOf<const T extends readonly string[]>(values: T): z.ZodType<T[number]> {
+  return text.toLowerCase().pipe(z.enum(values, `must be one of ${values.join(', ')}`));
+}
+
+/** Takes the key as Probot does: PEM, PEM on one line with `\n`, or PEM in base64. */
+const privateKey = text.transform((value, context) => {
+  const pem = value.includes('-----BEGIN') ? value : Buffer.from(value, 'base64').toString();
+  try {
+    return createPrivateKey(pem.replaceAll('\\n', '\n')).export({ type: 'pkcs8', format: 'pem' }).toString();
+  } catch {
+    context.addIssue("must be the App's private key, the contents of the .pem file from GitHub");
+    return z.NEVER;
+  }
+});
+
+const folders = text
+  .transform((value) => value.split(':').filter(Boolean))
+  .refine((paths) => paths.every(isAbsolute), 'must be absolute paths, separated by colons');
+
+const seconds = wholeNumber(1, 86_400);
+
+/** Every variable that Lathe reads. docs/settings.md describes each. */
+export const Variables = z.object({
+  APP_ID: wholeNumber(1, Number.MAX_SAFE_INTEGER).optional(),
+  PRIVATE_KEY: privateKey.optional(),
+  PRIVATE_KEY_PATH: text.optional(),
+  WEBHOOK_SECRET: text.optional(),
+  WEBHOOK_PROXY_URL: httpUrl.optional(),
+  GHE_HOST: text.regex(/^[\w.-]+(:\d+)?$/, 'must be a host name, without https:// or a path').optional(),
+  GHE_PROTOCOL: oneOf(['https', 'http']).default('https'),
+  HOST: text.default('localhost'),
+  PORT: wholeNumber(0, 65_535).default(3000),
+  LOG_LEVEL: oneOf(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent']).default('info'),
+  REDIS_URL: z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' }).optional(),
+  LATHE_DATA_DIR: text.optional(),
+  LATHE_PUBLIC_URL: httpUrl.optional(),
+  LATHE_CONCURRENCY: wholeNumber(1, 64).default(2),
+  LATHE_LEASE_SECONDS: wholeNumber(1, 600).default(30),
+  LATHE_ANTHROPIC_API_KEY: text.optional(),
+  LATHE_ANTHROPIC_BASE_URL: httpUrl.default('https://api.anthropic.com'),
+  LATHE_OPENAI_API_KEY: text.optional(),
+  LATHE_OPENAI_BASE_URL: httpUrl.default('https://api.openai.com/v1'),
+  LATHE_AGENT_RUNNER: oneOf(RUNNER_NAMES).default('claude-p-stream'),
+  LATHE_RUNNER_COMMAND: text.optional(),
+  LATHE_CODEX_MODEL: text.optional(),
+  LATHE_AGENT_TIMEOUT_SECONDS: seconds.optional(),
+  LATHE_CLAUDE_TIMEOUT_SECONDS: seconds.optional(),
+  LATHE_CODEX_TIMEOUT_SECONDS: seconds.optional(),
+  LATHE_SANDBOX: oneOf(['bwrap', 'none']).default('bwrap'),
+  LATHE_SANDBOX_PATHS: folders.default([]),
+  LATHE_SANDBOX_MEMORY_MB: wholeNumber(16, 1_048_576).default(4096),
+  LATHE_SANDBOX_PROCESSES: wholeNumber(8, 65_536).default(512),
+  LATHE_SANDBOX_FILE_MB: wholeNumber(1, 1_048_576).default(1024),
+  LATHE_MAX_PATCH_MB: wholeNumber(1, 50).default(10),
+  LATHE_MAX_BUDGET_USD: dollars.optional(),
+  LATHE_MAX_DAILY_BUDGET_USD: dollars.optional(),
+});
+
+export type Variables = z.infer<typeof Variables>;

@@ -1,0 +1,49 @@
+import type { RunnerName } from '../config/runner-names.ts';
+import type { Meter } from '../proxy/meter.ts';
+import type { Box, SandboxLimit } from '../sandbox/sandbox.ts';
+
+export interface AgentRequest {
+  runner: RunnerName;
+  model?: string;
+  mode: 'process';
+  prompt: string;
+  /** Fresh, and not yet handed over to the sandbox's user. */
+  box: Box;
+  meter: Meter;
+  timeoutMs: number;
+  signal: AbortSignal;
+  onEvent?(event: AgentEvent): void;
+}
+
+export type AgentEvent =
+  | { kind: 'started'; sessionId: string }
+  | { kind: 'message'; text: string }
+  | { kind: 'tool-call'; id: string; tool: string; input: unknown }
+  | { kind: 'tool-result'; id: string; isError: boolean; output: string };
+
+/** What the agent says of its own work. */
+export interface AgentResult {
+  status: 'done' | 'needs_input' | 'gave_up';
+  summary: string;
+  question?: string;
+  choices?: string[];
+}
+
+export type AgentEnding =
+  | { kind: 'finished'; result: AgentResult }
+  | { kind: 'failed'; reason: string }
+  | { kind: 'limit-hit'; limit: SandboxLimit | 'budget' }
+  | { kind: 'aborted' };
+
+/** Nothing in it is redacted yet. */
+export interface AgentRun {
+  ending: AgentEnding;
+  /** Safe as a folder name. */
+  sessionId: string;
+  /** The command line, for the archive. */
+  argv: string[];
+  /** By file name: the raw output, the typed events, stderr. */
+  transcripts: Record<string, string>;
+}
+
+export type RunAgent = (request: AgentRequest) => Promise<AgentRun>;
