@@ -1,0 +1,72 @@
+import { RequestError } from '@octokit/request-error';
+import { z } from 'zod';
+import { GitHubError } from './github.ts';
+
+type Answer = NonNullable<RequestError['response']>;
+
+const OUTAGE_WAIT_MS = 5_000;
+const RATE_LIMIT_WAIT_MS = 60_000;
+/** Installation tokens, the App's JWT, and the code that buys a new App's key. */
+const CREDENTIAL = /\b(gh[a-z]_|eyJ)[\w.-]{16,}|(?<=app-manifests\/)[^/]+/g;
+
+/** Octokit's error holds the whole request and answer, so it is never kept as the `cause`. */
+export function toGitHubError(error: unknown, request: string): GitHubError {
+  const answer = error instanceof RequestError ? error.response : undefined;
+  const said = error instanceof Error ? error.message : String(error);
+  if (!answer) {
+    const message = `GitHub did not answer ${request}: ${said}`;
+    return new GitHubError(withoutCredentials(message), { retryAfterMs: OUTAGE_WAIT_MS });
+  }
+  // A body that is not JSON is some proxy's error page.
+  const reason = typeof answer.data === 'object' ? `: ${said}` : '';
+  const message = `GitHub answered ${answer.status} to ${request}${reason}${missingPermission(answer, said)}`;
+  return new GitHubError(withoutCredentials(message), {
+    status: answer.status,
+    retryAfterMs: waitAfter(answer, said),
+  });
+}
+
+export function parseAnswer<T>(schema: z.ZodType<T>, answer: { status: number; data: unknown }): T {
+  const parsed = schema.safeParse(answer.data);
+  if (parsed.success) return parsed.data;
+  const message = `GitHub's answer is not in the form that Lathe expects:\n${z.prettifyError(parsed.error)}`;
+  throw new GitHubError(message, { status: answer.status });
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof GitHubError && statuses.some((status) => status === error.status);
+}
+
+/** The answer, or undefined when GitHub refuses with one of these statuses. */
+export async function unless<T>(statuses: number[], request: Promise<T>): Promise<T | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (hasStatus(error, ...statuses)) return undefined;
+    throw error;
+  }
+}
+
+function waitAfter({ status, headers }: Answer, said: string): number | undefined {
+  const asked = Number(headers['retry-after']) * 1000;
+  if (status >= 500) return asked > 0 ? asked : OUTAGE_WAIT_MS;
+  if (status !== 403 && status !== 429) return undefined;
+  if (asked >= 0) return Math.max(asked, 1000);
+  if (headers['x-ratelimit-remaining'] === '0') {
+    const untilReset = Number(headers['x-ratelimit-reset']) * 1000 - Date.now();
+    return Number.isNaN(untilReset) ? RATE_LIMIT_WAIT_MS : Math.max(untilReset, 1000);
+  }
+  return status === 429 || /rate limit/i.test(said) ? RATE_LIMIT_WAIT_MS : undefined;
+}
+
+function missingPermission({ headers }: Answer, said: string): string {
+  // The header also comes with refusals that have another cause, such as an archived repository.
+  const accepted = /not accessible/i.test(said) && headers['x-accepted-github-permissions'];
+  if (!accepted) return '';
+  const choices = String(accepted).replaceAll('=', ': ').replace(/,\s*/g, ' and ').replace(/;\s*/g, ', or ');
+  return ` (the App needs the permission ${choices}; \`lathe doctor\` says how to grant it)`;
+}
+
+function withoutCredentials(message: string): string {
+  return message.replace(CREDENTIAL, '[redacted]');
+}

@@ -1,0 +1,49 @@
+import { generateKeyPairSync } from 'node:crypto';
+import nock from 'nock';
+import { afterEach, beforeEach, expect } from 'vitest';
+import { connectGitHub } from '../../lib/github/connect.ts';
+
+export const API_URL = 'https://api.github.test';
+export const REF = { id: 77, owner: 'acme', name: 'widgets', installationId: 5 };
+export const REPO = '/repos/acme/widgets';
+export const TOKENS = '/app/installations/5/access_tokens';
+export const BOT = { id: 900, login: 'lathe-acme[bot]' };
+
+const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+export const APP = {
+  id: 12,
+  privateKey: privateKey.export({ type: 'pkcs8', format: 'pem' }).toString(),
+  webhookSecret: 'webhook-secret',
+};
+
+/** Blocks every host, and fails a test that leaves an expected request unmade. */
+export function useMockGitHub() {
+  beforeEach(() => nock.disableNetConnect());
+  afterEach(() => {
+    const unmade = nock.pendingMocks();
+    nock.abortPendingRequests();
+    nock.cleanAll();
+    expect(unmade).toEqual([]);
+  });
+}
+
+export const api = () => nock(API_URL, { reqheaders: { 'x-github-api-version': '2022-11-28' } });
+export const tokenNamed = (name) => `ghs_12_${name}.${'x'.repeat(40)}`;
+export const connect = (options = {}) => connectGitHub({ apiUrl: API_URL, app: APP, ...options });
+
+export function expectMint(name = 'first', scope = {}) {
+  api()
+    .post(TOKENS, { repository_ids: [REF.id], ...scope })
+    .reply(201, { token: tokenNamed(name), expires_at: '2099-01-01T00:00:00Z' });
+}
+
+export function expectBotLookup() {
+  api().get('/app').reply(200, { slug: 'lathe-acme' });
+  api().get('/users/lathe-acme%5Bbot%5D').reply(200, BOT);
+}
+
+/** A client whose first token is waiting to be minted. */
+export function repository(options = {}) {
+  expectMint();
+  return connect(options).repository(REF);
+}
