@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { parseEnv } from 'node:util';
+// Node 20's own parseEnv silently loses the variable that follows a line of spaces.
+import { parse } from 'dotenv';
 import { dataDirOf, type Environment, parseSettings, type Settings } from '../../lib/config/settings.ts';
 import { UserError } from '../../lib/config/user-error.ts';
 
@@ -12,29 +13,41 @@ export function savedSettingsPath(dataDir: string): string {
 
 /** The environment wins over `.env`, and `.env` over what the setup page saved. */
 export async function loadSettings(processEnv: Environment): Promise<Settings> {
-  const chosen = { ...(await readEnvFile('.env')), ...withValues(processEnv) };
-  const saved = await readEnvFile(savedSettingsPath(dataDirOf(chosen, homedir())));
-  const keyFile = chosen.PRIVATE_KEY_PATH && { PRIVATE_KEY: await readKeyFile(chosen.PRIVATE_KEY_PATH) };
-  return parseSettings({ ...saved, ...keyFile, ...chosen }, homedir());
+  const given = withValues(processEnv);
+  const dotEnv = await readEnvFile('.env');
+  const saved = await readEnvFile(savedSettingsPath(dataDirOf({ ...dotEnv, ...given }, homedir())));
+  const keySource = [given, dotEnv, saved].find((source) => source.PRIVATE_KEY || source.PRIVATE_KEY_PATH);
+  const keyPath = keySource?.PRIVATE_KEY_PATH;
+  const PRIVATE_KEY = keySource?.PRIVATE_KEY ?? (keyPath && (await readKeyFile(keyPath)));
+  return parseSettings({ ...saved, ...dotEnv, ...given, PRIVATE_KEY }, homedir());
 }
 
-async function readEnvFile(path: string): Promise<Environment> {
+/** The variables that have a value in the file; none if there is no file. */
+export async function readEnvFile(path: string): Promise<Environment> {
   try {
-    return withValues(parseEnv(await readText(path)) as Environment);
+    return withValues(parse(await readText(path)));
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return {};
-    throw new UserError(`Cannot read ${path} as UTF-8 text: ${(error as Error).message}`);
+    throw new UserError(`Cannot read ${path}: ${(error as Error).message}`);
   }
 }
 
 async function readKeyFile(path: string): Promise<string> {
-  return readText(path).catch((error: Error) => {
+  if (path.includes('-----BEGIN')) {
+    throw new UserError('PRIVATE_KEY_PATH holds a key, not a path. Set PRIVATE_KEY to it instead.');
+  }
+  // No shell has expanded a `~` that was written in `.env`.
+  return readText(path.trim().replace(/^~(?=\/)/, homedir)).catch((error: Error) => {
     throw new UserError(`Cannot read the file in PRIVATE_KEY_PATH: ${error.message}`);
   });
 }
 
 async function readText(path: string): Promise<string> {
-  return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path));
+  const text = new TextDecoder().decode(await readFile(path));
+  if (/[\0\uFFFD]/.test(text)) {
+    throw new Error('it is in UTF-16 or another encoding that is not UTF-8. Save it as UTF-8.');
+  }
+  return text;
 }
 
 function withValues(environment: Environment): Environment {
