@@ -1,0 +1,84 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+// Not a named import: a Node without `parseEnv` must get as far as the version check.
+import util from 'node:util';
+import { SetUpError } from './terminal.mjs';
+
+/**
+ * @typedef {object} Program
+ * @property {string} name
+ * @property {string[]} debian the packages that hold its files
+ * @property {string} conda
+ * @property {Record<string, string>} packageIn its package's name, by the system's package manager
+ *
+ * @typedef {object} Need
+ * @property {Program} program
+ * @property {boolean} required if not, Lathe starts without it and says what that means
+ */
+
+/** @type {Program} */
+const REDIS = {
+  name: 'redis-server',
+  debian: ['redis-server', 'redis-tools'],
+  conda: 'redis-server',
+  packageIn: { 'apt-get': 'redis-server', default: 'redis' },
+};
+
+/** @type {Program} */
+const BWRAP = {
+  name: 'bwrap',
+  debian: ['bubblewrap'],
+  conda: 'bubblewrap',
+  packageIn: { default: 'bubblewrap' },
+};
+
+/**
+ * @param {string} purpose
+ * @param {string} root
+ * @returns {Need[]}
+ */
+export function programsFor(purpose, root) {
+  const { required = [], wanted = [] } = listFor(purpose, root);
+  return [...required, ...wanted]
+    .filter((program) => program !== BWRAP || process.platform === 'linux')
+    .map((program) => ({ program, required: required.includes(program) }));
+}
+
+/**
+ * @param {string} purpose
+ * @param {string} root
+ * @returns {{ required?: Program[], wanted?: Program[] }}
+ */
+function listFor(purpose, root) {
+  switch (purpose) {
+    case 'build':
+      return {};
+    case 'test':
+      return { required: [REDIS, BWRAP] };
+    case 'demo':
+      return { required: [REDIS], wanted: [BWRAP] };
+    case 'lathe':
+      return { wanted: [REDIS, BWRAP] };
+    case 'start':
+      return {
+        wanted: [
+          ...(setting('REDIS_URL', root) ? [] : [REDIS]),
+          ...(setting('LATHE_SANDBOX', root)?.toLowerCase() === 'none' ? [] : [BWRAP]),
+        ],
+      };
+    default:
+      throw new SetUpError('Usage: node scripts/set-up.mjs build|test|demo|lathe|start');
+  }
+}
+
+/**
+ * @param {string} name
+ * @param {string} root
+ * @returns {string | undefined}
+ */
+function setting(name, root) {
+  const file = join(root, '.env');
+  /** @type {NodeJS.Dict<string>} */
+  const inFile = existsSync(file) ? { ...util.parseEnv(readFileSync(file, 'utf8')) } : {};
+  return process.env[name]?.trim() || inFile[name]?.trim();
+}
