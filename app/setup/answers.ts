@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import type { Environment, Settings } from '../../lib/config/settings.ts';
+import { BadAnswer, checkReachable, readModelKey, readOwner, readProxyUrl, readPublicUrl } from './pasted.ts';
+
+const field = z.string().trim().catch('');
+
+export const Form = z.object({
+  ownerKind: field,
+  owner: field,
+  publicUrl: field,
+  proxyUrl: field,
+  anthropicKey: field,
+  openaiKey: field,
+});
+export type Form = z.infer<typeof Form>;
+export type Faults = Partial<Record<keyof Form, string>>;
+
+export interface ModelKeys {
+  anthropicKey?: string;
+  openaiKey?: string;
+}
+
+export interface Answers extends ModelKeys {
+  owner: string;
+  isOrganisation: boolean;
+  publicUrl?: string;
+  proxyUrl?: string;
+}
+
+export interface Known {
+  settings: Settings;
+  /** What the settings file holds now. */
+  saved: Environment;
+  /** Keys from an earlier try at the form, which is never shown them again. */
+  keys: ModelKeys;
+}
+
+export type Reading = { keys: ModelKeys } & ({ answers: Answers } | { faults: Faults });
+
+export function needsModelKey({ agent }: Settings): boolean {
+  return !agent.anthropic.apiKey && !agent.openai.apiKey;
+}
+
+export function readAnswers(form: Form, { settings, saved, keys: earlierKeys }: Known): Reading {
+  const faults: Faults = {};
+  function read(name: keyof Form, reader: (text: string) => string): string | undefined {
+    try {
+      return form[name] ? reader(form[name]) : undefined;
+    } catch (error) {
+      if (!(error instanceof BadAnswer)) throw error;
+      faults[name] = error.message;
+      return undefined;
+    }
+  }
+  function reachable(url: string): string {
+    checkReachable(url, settings.github.webUrl);
+    return url;
+  }
+
+  if (!['user', 'organisation'].includes(form.ownerKind)) faults.ownerKind = 'Choose who will own the App.';
+  const owner = read('owner', readOwner);
+  if (!form.owner) faults.owner = 'Enter the name of the account.';
+
+  // Beside a proxy, the public URL is only the base of links.
+  const publicUrl = read('publicUrl', (text) =>
+    form.proxyUrl ? readPublicUrl(text) : reachable(readPublicUrl(text)),
+  );
+  const proxyUrl = read('proxyUrl', (text) => reachable(readProxyUrl(text)));
+  if (!form.publicUrl && !form.proxyUrl)
+    faults.publicUrl = 'Enter the public URL, or a webhook proxy URL below.';
+  for (const [name, variable, answer, current] of [
+    ['publicUrl', 'LATHE_PUBLIC_URL', publicUrl, settings.publicUrl],
+    ['proxyUrl', 'WEBHOOK_PROXY_URL', proxyUrl, settings.webhookProxyUrl],
+  ] as const) {
+    if (answer && current && !saved[variable] && form[name] !== current && answer !== current) {
+      faults[name] =
+        `${variable} is ${current} in the environment or .env, which wins over this page. Change it there and start Lathe again.`;
+    }
+  }
+
+  const keys = {
+    anthropicKey: read('anthropicKey', (text) => readModelKey(text, 'Anthropic')) ?? earlierKeys.anthropicKey,
+    openaiKey: read('openaiKey', (text) => readModelKey(text, 'OpenAI')) ?? earlierKeys.openaiKey,
+  };
+  if (needsModelKey(settings) && !faults.anthropicKey && !faults.openaiKey) {
+    Object.assign(faults, missingKey(keys, settings));
+  }
+
+  if (!owner || Object.keys(faults).length > 0) return { keys, faults };
+  return {
+    keys,
+    answers: { ...keys, owner, isOrganisation: form.ownerKind === 'organisation', publicUrl, proxyUrl },
+  };
+}
+
+export function variablesFor(answers: Answers, { agent }: Settings): Environment {
+  const { anthropicKey, openaiKey } = answers;
+  const isOpenAiAlone = (openaiKey ?? agent.openai.apiKey) && !(anthropicKey ?? agent.anthropic.apiKey);
+  return {
+    LATHE_PUBLIC_URL: answers.publicUrl,
+    WEBHOOK_PROXY_URL: answers.proxyUrl,
+    ...(anthropicKey && { LATHE_ANTHROPIC_API_KEY: anthropicKey }),
+    ...(openaiKey && { LATHE_OPENAI_API_KEY: openaiKey }),
+    ...(isOpenAiAlone && agent.defaultRunner !== 'command' && { LATHE_AGENT_RUNNER: 'codex-exec' }),
+  };
+}
+
+function missingKey({ anthropicKey, openaiKey }: ModelKeys, { agent }: Settings): Faults {
+  if (openaiKey || agent.defaultRunner === 'command') return {};
+  if (agent.defaultRunner === 'codex-exec') {
+    return { openaiKey: 'LATHE_AGENT_RUNNER is codex-exec, which needs an OpenAI key.' };
+  }
+  return anthropicKey ? {} : { anthropicKey: 'Enter an Anthropic key, or an OpenAI key below.' };
+}

@@ -1,0 +1,78 @@
+import type { Settings } from '../../lib/config/settings.ts';
+import { type Faults, type Form, type ModelKeys, needsModelKey } from './answers.ts';
+import { type Html, html } from './html.ts';
+import type { Page } from './layout.ts';
+
+export interface FormView {
+  token: string;
+  settings: Settings;
+  typed: Partial<Form>;
+  keys: ModelKeys;
+  faults: Faults;
+  /** A fault that belongs to no field. */
+  problem?: string;
+}
+
+export function formPage(view: FormView): Page {
+  const hasFaults = Object.keys(view.faults).length > 0;
+  const alert = view.problem ?? (hasFaults && 'Some answers need a change. Each is marked below.');
+  return {
+    status: view.problem ? 500 : hasFaults ? 400 : 200,
+    title: 'Set up Lathe',
+    step: 1,
+    body: html`<p>Lathe works through a private GitHub App of your own. These answers create it.</p>
+${alert && html`<p class="alert" role="alert">${alert}</p>`}
+<form method="post" action="setup">
+<input type="hidden" name="token" value="${view.token}">
+<fieldset aria-describedby="ownerKind-note">
+<legend>Who owns the repositories?</legend>
+<div id="ownerKind-note">
+<p class="quiet">A private App can be installed only on the account that owns it.</p>${fault(view, 'ownerKind')}
+</div>
+${choice(view, 'user', 'My personal account')}${choice(view, 'organisation', 'An organisation')}
+${field(view, 'owner', 'Account name', 'Such as acme, for github.com/acme.')}
+</fieldset>
+<fieldset>
+<legend>Where should GitHub send webhooks?</legend>
+${field(view, 'publicUrl', 'Public URL', 'On a server: its address, such as https://lathe.example.com.')}
+${field(view, 'proxyUrl', 'Or a webhook proxy URL', PROXY_HINT)}
+</fieldset>
+<fieldset>
+<legend>Model key</legend>
+${needsModelKey(view.settings) ? keyFields(view) : html`<p class="quiet">A key is already set.</p>`}
+</fieldset>
+<button>Continue</button>
+</form>`,
+  };
+}
+
+const PROXY_HINT = html`On a laptop: <a href="https://smee.io/new" target="_blank" rel="noreferrer">start a
+smee.io channel</a> and paste its address. Anyone who has that address can read the webhooks.`;
+
+function keyFields(view: FormView): Html {
+  const hint = (name: keyof ModelKeys, use: string): string =>
+    view.keys[name] ? 'Lathe has kept the key that you entered. Leave this empty to use it.' : use;
+  const needed =
+    view.settings.agent.defaultRunner === 'command' ? 'The command runner needs none' : 'One is enough';
+  return html`<p class="quiet">${needed}. It is saved on this server, and never sent to GitHub.</p>
+${field(view, 'anthropicKey', 'Anthropic API key', hint('anthropicKey', 'For Claude Code.'))}
+${field(view, 'openaiKey', 'OpenAI API key', hint('openaiKey', 'For Codex.'))}`;
+}
+
+function field(view: FormView, name: keyof Form, label: string, hint: Html | string): Html {
+  const kind = name.endsWith('Key') ? html`type="password"` : html`type="text" value="${view.typed[name]}"`;
+  return html`<label for="${name}">${label}</label>
+<div id="${name}-note"><p class="quiet">${hint}</p>${fault(view, name)}</div>
+<input id="${name}" name="${name}" ${kind} aria-describedby="${name}-note"
+autocomplete="off" autocapitalize="none" spellcheck="false"${view.faults[name] && html` aria-invalid="true"`}>`;
+}
+
+function choice({ typed }: FormView, value: string, label: string): Html {
+  return html`<label class="choice"><input type="radio" name="ownerKind" value="${value}" required${
+    typed.ownerKind === value && html` checked`
+  }> ${label}</label>`;
+}
+
+function fault({ faults }: FormView, name: keyof Form): Html {
+  return html`${faults[name] && html`<p class="fault">${faults[name]}</p>`}`;
+}

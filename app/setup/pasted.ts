@@ -1,0 +1,89 @@
+import { BlockList, isIPv6 } from 'node:net';
+import { WEBHOOK_PATH } from '../../lib/github/manifest.ts';
+
+/** A fault in one answer. Its message is shown beside the field. */
+export class BadAnswer extends Error {}
+
+export function readOwner(text: string): string {
+  const profile = /^(?:https?:\/\/[^/]+|[\w-]+(?:\.[\w-]+)+)\/(?:orgs\/|organizations\/)?([^/?#]*)/i;
+  const login = (profile.exec(text)?.[1] ?? text).replace(/^@|\/$/g, '');
+  if (/^[a-z\d][\w-]{0,38}$/i.test(login)) return login;
+  throw new BadAnswer('Enter the name as it appears in GitHub’s addresses: acme for github.com/acme.');
+}
+
+export function readPublicUrl(text: string): string {
+  const url = readUrl(text);
+  if (url.hostname === 'smee.io')
+    throw new BadAnswer('This is a webhook proxy URL. Put it in the next field.');
+  const ownPage = new RegExp(`(${WEBHOOK_PATH}|/setup)$`);
+  return url.origin + url.pathname.replace(/\/+$/, '').replace(ownPage, '');
+}
+
+export function readProxyUrl(text: string): string {
+  const url = readUrl(text);
+  const channel = url.pathname.replace(/\/+$/, '');
+  if (url.hostname === 'smee.io' && ['', '/new'].includes(channel)) {
+    throw new BadAnswer(
+      'Open smee.io/new in your browser, and paste the address of the channel that it makes.',
+    );
+  }
+  return url.origin + channel;
+}
+
+/** Throws if GitHub could never deliver a webhook to `url`. */
+export function checkReachable(url: string, githubUrl: string): void {
+  const { hostname } = new URL(url);
+  const github = new URL(githubUrl).hostname;
+  if (hostname === github) return;
+  const isLoopback = /(^|\.)localhost\.?$/.test(hostname) || isWithin(hostname, LOOPBACK);
+  // GitHub Enterprise Server may well share a private network with Lathe.
+  const isPrivate = github === 'github.com' && (!/[.:]/.test(hostname) || isWithin(hostname, PRIVATE));
+  if (isLoopback || isPrivate) {
+    throw new BadAnswer(
+      `GitHub sends webhooks from its own servers, which cannot reach ${hostname}. ` +
+        'On a laptop, leave the public URL empty and give a webhook proxy URL, such as a smee.io channel.',
+    );
+  }
+}
+
+export function readModelKey(text: string, maker: 'Anthropic' | 'OpenAI'): string {
+  const key = text.replace(/^(export\s+)?[A-Z_]+_KEY\s*=\s*|^Bearer\s+/, '').replace(/^(["'])(.*)\1$/, '$2');
+  if (/\.\.\.|…|\*\*\*/.test(key)) throw new BadAnswer('This key is cut short. Paste the whole of it.');
+  if (!/^[!-~]+$/.test(key) || /["'`\\]/.test(key)) {
+    throw new BadAnswer('A key has no spaces, quotes or accents. Paste the key alone.');
+  }
+  // The wrong field would send the key to the other company.
+  const otherMakers = maker === 'Anthropic' ? /^sk-(proj|svcacct)-/ : /^sk-ant-/;
+  if (otherMakers.test(key)) throw new BadAnswer(`This key is not from ${maker}. Put it in the other field.`);
+  return key;
+}
+
+function readUrl(text: string): URL {
+  const address = /^\w+:\/|^https?\W/i.test(text) ? text : `https://${text}`;
+  const url = URL.canParse(address) && /^https?:\/\/\S+$/i.test(address) ? new URL(address) : undefined;
+  if (!url || !/^([\w.-]+|\[.+\])$/.test(url.hostname)) {
+    throw new BadAnswer('Enter an address that starts with https:// or http://, with no spaces.');
+  }
+  if (url.username || url.password) throw new BadAnswer('Leave out the user name and password.');
+  return url;
+}
+
+const LOOPBACK = ['127.0.0.0/8', '0.0.0.0/8', '::/127'];
+const PRIVATE = [
+  '10.0.0.0/8',
+  '172.16.0.0/12',
+  '192.168.0.0/16',
+  '169.254.0.0/16',
+  '100.64.0.0/10',
+  'fc00::/7',
+];
+
+function isWithin(hostname: string, ranges: string[]): boolean {
+  const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIPv6(address) ? 'ipv6' : 'ipv4');
+  const list = new BlockList();
+  for (const [network = '', bits] of ranges.map((range) => range.split('/'))) {
+    list.addSubnet(network, Number(bits), familyOf(network));
+  }
+  const address = hostname.replace(/^\[|\]$/g, '');
+  return list.check(address, familyOf(address));
+}
