@@ -1,0 +1,80 @@
+import { type FastifyReply, fastify } from 'fastify';
+import { z } from 'zod';
+import { anthropic } from './anthropic.ts';
+import { type Answer, type Dialect, textOf } from './dialect.ts';
+import { openai } from './openai.ts';
+import { type Expectation, type ModelRequest, Playback, type Step } from './script.ts';
+
+export type { Expectation, ModelRequest, Step } from './script.ts';
+
+/** Plays a script over the Anthropic Messages API and the OpenAI Responses API, on loopback. */
+export interface ScriptedModel {
+  readonly anthropicUrl: string;
+  readonly openaiUrl: string;
+  /** Replaces the script. Every request must hold what `always` lists. `requests` and `faults` are kept. */
+  script(steps: Step[], options?: { always?: Expectation[] }): void;
+  readonly requests: ModelRequest[];
+  /** How the requests departed from the script. */
+  readonly faults: string[];
+  readonly remainingSteps: number;
+  close(): Promise<void>;
+}
+
+const DIALECTS: Record<string, Dialect> = { '/v1/messages': anthropic, '/v1/responses': openai };
+const DEFAULT_USAGE = { inputTokens: 1000, outputTokens: 100 };
+const Body = z.looseObject({ model: z.string() });
+
+export async function startModel({ apiKey }: { apiKey: string }): Promise<ScriptedModel> {
+  const requests: ModelRequest[] = [];
+  const faults: string[] = [];
+  let playback = new Playback([], []);
+
+  async function play(dialect: Dialect, request: ModelRequest, reply: FastifyReply): Promise<FastifyReply> {
+    const id = `call_${requests.push(request)}`;
+    const { step, faults: found } = playback.next(request, id);
+    faults.push(...found);
+    if (!step) return refuse(reply, 400, 'The script has ended.');
+    await step.before?.().catch((error: unknown) => faults.push(`A step's \`before\` failed: ${error}`));
+    if ('hang' in step) return reply.hijack();
+    if ('status' in step) return refuse(reply, step.status, 'The script fails here.');
+    const answer = dialect.answer(request, { id, move: step, usage: step.usage ?? DEFAULT_USAGE });
+    if (!request.body.stream) return reply.send(answer.whole);
+    return reply.type('text/event-stream').send(eventStream(answer));
+  }
+
+  const server = fastify({ bodyLimit: 64 * 1024 * 1024, forceCloseConnections: true });
+  for (const [path, dialect] of Object.entries(DIALECTS)) {
+    server.post(path, async ({ headers, body: sent }, reply) => {
+      if (dialect.keyOf(headers) !== apiKey) return refuse(reply, 401, 'The API key is wrong.');
+      const body = Body.safeParse(sent).data;
+      if (!body) return refuse(reply, 400, 'The request names no model.');
+      const read = { model: body.model, text: textOf(body), toolResults: dialect.toolResults(body) };
+      return play(dialect, { api: dialect.api, ...read, body }, reply);
+    });
+  }
+  const url = await server.listen({ host: '127.0.0.1', port: 0 });
+
+  return {
+    anthropicUrl: url,
+    openaiUrl: `${url}/v1`,
+    script(steps: Step[], { always = [] }: { always?: Expectation[] } = {}): void {
+      playback = new Playback(steps, always);
+    },
+    requests,
+    faults,
+    get remainingSteps(): number {
+      return playback.remainingSteps;
+    },
+    close: () => server.close(),
+  };
+}
+
+function refuse(reply: FastifyReply, status: number, message: string): FastifyReply {
+  // Without this header Claude Code backs off and asks again for minutes.
+  reply.header('x-should-retry', 'false');
+  return reply.code(status).send({ type: 'error', error: { type: 'api_error', message } });
+}
+
+function eventStream({ events }: Answer): string {
+  return events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');
+}

@@ -1,0 +1,80 @@
+export type Expectation = string | RegExp;
+
+/** What the model does when it is asked. */
+export type Move =
+  | { shell: string }
+  /** Any other tool, under the name that the asking CLI knows it by. */
+  | { tool: string; input: object }
+  | { say: string }
+  /** A structured result, in the form that the request asks for. If it asks for none, the summary as text. */
+  | { finish: { status: string; summary: string; [field: string]: unknown } }
+  | { hang: true }
+  | { status: number };
+
+export interface StepUsage {
+  inputTokens: number;
+  outputTokens: number;
+}
+
+export type Step = Move & {
+  /** What the request must hold. After a tool step, what that tool's result must hold. */
+  expect?: Expectation[];
+  usage?: StepUsage;
+  /** Awaited once the request has arrived, before it is answered. */
+  before?(): Promise<unknown>;
+};
+
+export interface ModelRequest {
+  api: 'anthropic' | 'openai';
+  model: string;
+  /** Every string in the body, unescaped, one after another. */
+  text: string;
+  /** By the id of the call. */
+  toolResults: Record<string, string>;
+  body: Record<string, unknown>;
+}
+
+/** One pass through a script. It checks each request against the step that answers it. */
+export class Playback {
+  readonly #steps: Step[];
+  readonly #always: Expectation[];
+  #played = 0;
+  #awaitedCall: string | undefined;
+
+  constructor(steps: Step[], always: Expectation[]) {
+    this.#steps = steps;
+    this.#always = always;
+  }
+
+  get remainingSteps(): number {
+    return Math.max(0, this.#steps.length - this.#played);
+  }
+
+  /** `callId` names the tool call, if the step makes one. */
+  next(request: ModelRequest, callId: string): { step?: Step; faults: string[] } {
+    const step = this.#steps[this.#played++];
+    const faults = step ? this.#check(step, request) : ["it came after the script's end"];
+    this.#awaitedCall = step && ('shell' in step || 'tool' in step) ? callId : undefined;
+    return { step, faults: faults.map((fault) => `Request ${this.#played}: ${fault}`) };
+  }
+
+  #check({ expect = [] }: Step, { text, toolResults }: ModelRequest): string[] {
+    const lacks = (wanted: Expectation): string => `it lacks ${show(wanted)}`;
+    const faults = unmet(this.#always, text).map(lacks);
+    if (!this.#awaitedCall) return [...faults, ...unmet(expect, text).map(lacks)];
+    const result = toolResults[this.#awaitedCall];
+    if (result === undefined) return [...faults, 'it lacks the result of the previous tool call'];
+    const wrong = unmet(expect, result).map((wanted) => `the tool's result lacks ${show(wanted)}: ${result}`);
+    return [...faults, ...wrong];
+  }
+}
+
+function unmet(expectations: Expectation[], text: string): Expectation[] {
+  return expectations.filter((wanted) =>
+    typeof wanted === 'string' ? !text.includes(wanted) : text.search(wanted) === -1,
+  );
+}
+
+function show(wanted: Expectation): string {
+  return typeof wanted === 'string' ? JSON.stringify(wanted) : String(wanted);
+}
