@@ -3,7 +3,7 @@ export interface Usage {
   inputTokens: number;
   outputTokens: number;
   costUsd: number;
-  /** The model has no known price, so `costUsd` was counted at the highest known one. */
+  /** The model has no known price and was counted at the highest one, or its answer ended without its usage. */
   estimated: boolean;
   model: string;
 }

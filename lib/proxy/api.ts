@@ -1,0 +1,33 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Provider, Tokens } from './prices.ts';
+
+/** What one event of a stream, or a whole answer, says about spending. */
+export interface Report {
+  model?: string;
+  /** Running totals. A field that is absent keeps its value. */
+  tokens?: Partial<Tokens>;
+  /** These are the totals that the provider bills. */
+  final?: boolean;
+  /** The provider gave up on the request. */
+  failed?: boolean;
+  /** Characters that the model wrote in this event. */
+  written?: number;
+}
+
+/** What the proxy must know of one provider's API. */
+export interface Api {
+  provider: Provider;
+  /** The one path that the agent may post to, and that path below the operator's base URL. */
+  path: string;
+  upstreamPath: string;
+  forwardedHeaders: string[];
+  keyOf(headers: IncomingHttpHeaders): string | undefined;
+  keyHeader(key: string): Record<string, string>;
+  /** Tool types that the agent runs itself. The provider runs the others, with its own network and prices. */
+  localTools: RegExp;
+  /** Request fields that reach outside, or spend in a way that the answer does not report. */
+  refusedFields: string[];
+  /** Fields that hold a tool's own data, in which any name may appear. */
+  opaqueFields: string[];
+  report(event: unknown): Report;
+}

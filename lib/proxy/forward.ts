@@ -1,0 +1,94 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { z } from 'zod';
+import type { Api } from './api.ts';
+import { hideKey, hideKeyInStream } from './hide-key.ts';
+import type { Usage } from './meter.ts';
+import { Refusal } from './refusal.ts';
+import type { Tally } from './tally.ts';
+
+export interface Upstream {
+  baseUrl: string;
+  apiKey: string;
+}
+
+export interface Exchange {
+  api: Api;
+  upstream: Upstream;
+  request: IncomingMessage;
+  json: string;
+  response: ServerResponse;
+  tally: Tally;
+  /** Only the proxy's end cuts an answer off. If the agent hangs up, the rest is still read, for its usage. */
+  signal: AbortSignal;
+}
+
+/** `fault` is what kept the answer from arriving whole. */
+export interface Outcome {
+  usage?: Usage;
+  fault?: Refusal;
+}
+
+const RETURNED_HEADERS = [
+  'content-type',
+  'retry-after',
+  'retry-after-ms',
+  'x-should-retry',
+  'request-id',
+  'x-request-id',
+];
+/** A shorter key is a placeholder for a local gateway, such as `none`. Hiding it would garble the model's text. */
+const SHORTEST_REAL_KEY = 12;
+const NetworkError = z.object({ cause: z.object({ code: z.string() }) });
+
+/** Sends the request on and streams the answer back. The caller ends the response. */
+export async function forward(exchange: Exchange): Promise<Outcome> {
+  const { signal, tally } = exchange;
+  let answer: Response | undefined;
+  try {
+    answer = await send(exchange);
+    if (answer.status >= 300 && answer.status < 400) {
+      await answer.body?.cancel();
+      return { fault: new Refusal(502, "The model's API redirected the request. Check its base URL.") };
+    }
+    await relay(answer, exchange);
+    return { usage: answer.ok ? tally.finish() : undefined };
+  } catch (error) {
+    // Only the code is passed on, since an error's message can quote the key.
+    const code = NetworkError.safeParse(error).data?.cause.code ?? 'no answer';
+    const modelBegan = answer?.ok ?? (signal.aborted || code === 'UND_ERR_HEADERS_TIMEOUT');
+    return {
+      usage: modelBegan ? tally.finish() : undefined,
+      fault: new Refusal(502, `The model's API could not be reached (${code}).`),
+    };
+  }
+}
+
+function send({ api, upstream, request, json, signal }: Exchange): Promise<Response> {
+  const passed = Object.entries(request.headers).filter(([name]) => api.forwardedHeaders.includes(name));
+  const query = request.url?.endsWith('?beta=true') ? '?beta=true' : '';
+  return fetch(`${upstream.baseUrl}${api.upstreamPath}${query}`, {
+    method: 'POST',
+    headers: {
+      ...Object.fromEntries(passed.map(([name, value]) => [name, String(value)])),
+      ...api.keyHeader(upstream.apiKey),
+      'content-type': 'application/json',
+    },
+    body: json,
+    redirect: 'manual',
+    signal,
+  });
+}
+
+async function relay(answer: Response, { upstream: { apiKey }, response, tally }: Exchange): Promise<void> {
+  const headers = [...answer.headers].filter(([name]) => RETURNED_HEADERS.includes(name));
+  const hidden = headers.map(([name, value]) => [name, hideKey(value, apiKey)]);
+  response.writeHead(answer.status, Object.fromEntries(hidden));
+  if (!answer.body) return;
+  const chunks = answer.body.pipeThrough(new TextDecoderStream());
+  const harmless = answer.ok && apiKey.length < SHORTEST_REAL_KEY;
+  for await (const text of harmless ? chunks : hideKeyInStream(chunks, apiKey)) {
+    tally.feed(text);
+    // No waiting for the agent to read: it must not be able to put off the count.
+    response.write(text);
+  }
+}

@@ -1,0 +1,124 @@
+import { randomUUID } from 'node:crypto';
+import { once, setMaxListeners } from 'node:events';
+import { chmod, mkdtemp, rm } from 'node:fs/promises';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { anthropic } from './anthropic.ts';
+import { Budget, type ProxyStop } from './budget.ts';
+import { forward, type Upstream } from './forward.ts';
+import type { Meter } from './meter.ts';
+import { openai } from './openai.ts';
+import type { Provider } from './prices.ts';
+import { Refusal } from './refusal.ts';
+import { screen } from './screen.ts';
+import { Tally } from './tally.ts';
+
+export interface ProxyOptions {
+  /** The providers that this run may use. */
+  upstreams: Partial<Record<Provider, Upstream>>;
+  meter: Meter;
+  /** Called at most once. Every later request is refused. */
+  onStop(stop: ProxyStop): void;
+}
+
+/** One run's way to the model. */
+export interface ModelProxy {
+  socketPath: string;
+  /** Made up for this run, and good for nothing else. */
+  key: string;
+  /** Cuts off what is under way, and resolves once all spending is recorded. */
+  close(): Promise<void>;
+}
+
+const APIS = [anthropic, openai];
+const MAX_REQUEST_MB = 32;
+const MAX_REQUESTS_AT_ONCE = 16;
+/** A socket's path may have 103 bytes on macOS and 107 on Linux, and 30 of them are ours. */
+const MAX_TMPDIR_BYTES = 70;
+
+export async function startProxy({ upstreams, meter, onStop }: ProxyOptions): Promise<ModelProxy> {
+  const key = `lathe-run-${randomUUID()}`;
+  const budget = new Budget(meter, onStop);
+  const closing = new AbortController();
+  const { signal } = closing;
+  setMaxListeners(0, signal);
+  const underWay = new Set<Promise<void>>();
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const api = APIS.find(({ path }) => request.method === 'POST' && request.url?.split('?')[0] === path);
+    const upstream = api && upstreams[api.provider];
+    if (!api || !upstream) throw new Refusal(403, 'This method and path are not allowed.');
+    if (api.keyOf(request.headers) !== key) throw new Refusal(401, "The key is not this run's.");
+    if (underWay.size >= MAX_REQUESTS_AT_ONCE) throw new Refusal(429, 'Too many requests at once.');
+    const screened = screen(api, await readBody(request));
+    const tally = new Tally(api, screened);
+    const settle = await budget.admit(tally.worstCaseUsd, signal);
+    if (response.destroyed) return settle(undefined);
+    const { usage, fault } = await forward({
+      api,
+      upstream,
+      request,
+      json: screened.json,
+      response,
+      tally,
+      signal,
+    });
+    await settle(usage);
+    if (fault) throw fault;
+    response.end();
+  }
+
+  const server = createServer((request, response) => {
+    const served: Promise<void> = serve(request, response)
+      .catch((error: unknown) => refuse(response, error))
+      .finally(() => underWay.delete(served));
+    underWay.add(served);
+  });
+  server.maxConnections = 4 * MAX_REQUESTS_AT_ONCE;
+
+  const parent = Buffer.byteLength(tmpdir()) > MAX_TMPDIR_BYTES ? '/tmp' : tmpdir();
+  const folder = await mkdtemp(join(parent, 'lathe-proxy-'));
+  const socketPath = join(folder, 'model.sock');
+  await once(server.listen(socketPath), 'listening');
+  // The sandbox's user is given the socket itself. The folder, of mode 700, keeps everyone else out.
+  await chmod(socketPath, 0o666);
+
+  async function close(): Promise<void> {
+    closing.abort();
+    server.close();
+    server.closeAllConnections();
+    await Promise.all(underWay);
+    await rm(folder, { recursive: true, force: true });
+  }
+  return { socketPath, key, close };
+}
+
+async function readBody(request: IncomingMessage): Promise<string> {
+  const limit = MAX_REQUEST_MB * 1024 * 1024;
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
+    bytes += chunk.length;
+    if (bytes > limit) break;
+    chunks.push(chunk);
+  }
+  if (bytes <= limit) return Buffer.concat(chunks).toString();
+  // The rest is thrown away, so that a client that is still writing gets to read the refusal.
+  request.resume();
+  throw new Refusal(413, `The request is larger than ${MAX_REQUEST_MB} MB.`);
+}
+
+function refuse(response: ServerResponse, error: unknown): void {
+  if (response.headersSent) {
+    // An answer that broke off must not look complete.
+    response.destroy();
+    return;
+  }
+  const { status, message } =
+    error instanceof Refusal ? error : new Refusal(400, 'The request is unreadable.');
+  response.writeHead(status, { 'content-type': 'application/json' });
+  response.end(
+    JSON.stringify({ type: 'error', error: { type: 'proxy_error', message: `Lathe: ${message}` } }),
+  );
+}

@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import type { Api } from './api.ts';
+import { Refusal } from './refusal.ts';
+
+export interface ScreenedRequest {
+  model: string;
+  maxOutputTokens?: number;
+  /** Written anew from what was checked, so that the provider cannot read it another way. */
+  json: string;
+}
+
+const limit = z.number().positive().nullish();
+const Body = z.looseObject({
+  model: z.string().min(1).max(200),
+  max_tokens: limit,
+  max_output_tokens: limit,
+  // The other tiers cost a multiple of the listed price.
+  speed: z.literal('standard').nullish(),
+  service_tier: z.enum(['auto', 'default', 'flex', 'standard_only']).nullish(),
+});
+
+const TOOL_FIELDS = ['tools', 'tool', 'definition'];
+const MAX_DEPTH = 32;
+
+/** Lets through only a request that stays between the agent and the model, and whose cost can be counted. */
+export function screen(api: Api, text: string): ScreenedRequest {
+  const sent = parseJson(text);
+  const parsed = Body.safeParse(sent);
+  if (!parsed.success) throw new Refusal(400, z.prettifyError(parsed.error));
+  const body = parsed.data;
+  const refused = api.refusedFields.find((field) => isSet(body[field]));
+  if (refused) throw new Refusal(400, `\`${refused}\` is not allowed.`);
+  for (const [field, value] of Object.entries(body)) inspect(api, field, value, 0);
+  const maxOutputTokens =
+    (api.provider === 'anthropic' ? body.max_tokens : body.max_output_tokens) ?? undefined;
+  return { model: body.model, maxOutputTokens, json: JSON.stringify(body) };
+}
+
+/** Both APIs also take tools and links in the middle of a conversation, so the whole request is searched. */
+function inspect(api: Api, field: string, value: unknown, depth: number): void {
+  if (api.opaqueFields.includes(field)) return;
+  if (depth > MAX_DEPTH) throw new Refusal(400, 'The request is nested too deeply.');
+  if (typeof value === 'string' && pointsOutside(field, value)) {
+    throw new Refusal(400, `\`${field}\` is not allowed: send the content itself.`);
+  }
+  if (typeof value !== 'object' || value === null) return;
+  if (TOOL_FIELDS.includes(field) && 'type' in value && !isLocalTool(api, value.type)) {
+    throw new Refusal(
+      400,
+      `Tools of type ${JSON.stringify(value.type)} run at the provider, and are not allowed.`,
+    );
+  }
+  for (const [key, inner] of Object.entries(value)) {
+    inspect(api, Array.isArray(value) ? field : key, inner, depth + 1);
+  }
+}
+
+function pointsOutside(field: string, value: string): boolean {
+  return field === 'file_id' || (/(^|_)url$/.test(field) && !value.startsWith('data:'));
+}
+
+function isLocalTool(api: Api, type: unknown): boolean {
+  return type === null || (typeof type === 'string' && api.localTools.test(type));
+}
+
+function isSet(value: unknown): boolean {
+  return Array.isArray(value) ? value.length > 0 : Boolean(value);
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Refusal(400, 'The request is not JSON.');
+  }
+}
