@@ -1,0 +1,56 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { open } from 'node:fs/promises';
+import { createInterface } from 'node:readline';
+import type { Duplex, Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import type { SandboxEnding } from '../sandbox.ts';
+import type { Launched } from '../supervise.ts';
+import { type BoxPlan, bwrapArguments } from './arguments.ts';
+import { findInitProcess } from './init-process.ts';
+import { watch } from './watch.ts';
+
+export function launch(bwrap: string, plan: BoxPlan, stop: AbortSignal): Launched {
+  const child = spawn(bwrap, bwrapArguments(plan), {
+    // Inside, bwrap is process 1, and its environment can be read.
+    env: {},
+    // Ctrl-C in Lathe's terminal is for Lathe to act on.
+    detached: true,
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe', 'pipe'],
+  }) as ChildProcessWithoutNullStreams;
+  const ending = Promise.all([attend(child, plan, stop), once(child, 'exit')]).then(([end]) => end);
+  return { child, ending };
+}
+
+async function attend(
+  child: ChildProcessWithoutNullStreams,
+  plan: BoxPlan,
+  stop: AbortSignal,
+): Promise<SandboxEnding | undefined> {
+  const launcher = talkTo(child.stdio[3] as Duplex, stop);
+  const init = await findInitProcess(await text(child.stdio[4] as Readable));
+  if (!init) return undefined;
+  try {
+    if (!(await launcher.nextLine())) return undefined;
+    const proc = await open(`/proc/${init.pid}/root/proc`);
+    launcher.proceed();
+    return await watch(launcher.nextLine(), `/proc/self/fd/${proc.fd}`, plan).finally(() => proc.close());
+  } finally {
+    await init.kill();
+  }
+}
+
+/** `nextLine` gives `undefined` once the launcher is gone, or the run is stopped. */
+function talkTo(
+  channel: Duplex,
+  stop: AbortSignal,
+): { nextLine(): Promise<string | undefined>; proceed(): void } {
+  channel.on('error', () => {});
+  const lines = createInterface({ input: channel, signal: stop })
+    .on('error', () => {})
+    [Symbol.asyncIterator]();
+  return {
+    nextLine: async () => (await lines.next().catch(() => undefined))?.value,
+    proceed: () => channel.write('\n'),
+  };
+}

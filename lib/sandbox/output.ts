@@ -1,0 +1,52 @@
+import { StringDecoder } from 'node:string_decoder';
+
+const STDERR_BYTES = 64 * 1024;
+
+/** Keeps what a command prints, in bounded memory, and passes on its whole lines. */
+export class Output {
+  readonly #decoder = new StringDecoder('utf8');
+  readonly #stdout: Buffer[] = [];
+  readonly #onLine?: (line: string) => void;
+  #room: number;
+  #unfinishedLine = '';
+  #stderr = Buffer.alloc(0);
+
+  constructor(maxBytes: number, onLine?: (line: string) => void) {
+    this.#room = maxBytes;
+    this.#onLine = onLine;
+  }
+
+  get overflowed(): boolean {
+    return this.#room < 0;
+  }
+
+  get stdout(): Buffer {
+    return Buffer.concat(this.#stdout);
+  }
+
+  get stderr(): string {
+    return this.#stderr.toString();
+  }
+
+  addStdout(chunk: Buffer): void {
+    if (this.overflowed) return;
+    const kept = chunk.subarray(0, this.#room);
+    this.#room -= chunk.length;
+    this.#stdout.push(kept);
+    if (!this.#onLine) return;
+    const lines = this.#decoder.write(kept).split('\n');
+    lines[0] = this.#unfinishedLine + lines[0];
+    this.#unfinishedLine = lines.pop() ?? '';
+    for (const line of lines) this.#onLine(line);
+  }
+
+  addStderr(chunk: Buffer): void {
+    this.#stderr = Buffer.concat([this.#stderr, chunk]).subarray(-STDERR_BYTES);
+  }
+
+  /** Passes on a last line that has no line break. */
+  finishLine(): void {
+    const line = this.#unfinishedLine + this.#decoder.end();
+    if (line) this.#onLine?.(line);
+  }
+}

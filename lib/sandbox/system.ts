@@ -1,0 +1,36 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+
+/** Where the system's own tools are, on the host and in a box alike. */
+export const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin';
+
+/** Runs a system tool on the host. Unlike Node's file functions, these walk trees deeper than PATH_MAX. */
+export async function runSystemTool(tool: string, args: string[]): Promise<string> {
+  const { stdout } = await promisify(execFile)(tool, args, { env: { PATH: SYSTEM_PATH, LC_ALL: 'C' } });
+  return stdout;
+}
+
+/** For `catch`: a file or process that is not there gives `undefined`; any other fault is thrown again. */
+export function ignoreMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code === 'ENOENT' || error.code === 'ENOTDIR' || error.code === 'ESRCH') return undefined;
+  throw error;
+}
+
+/** A negative `pid` names a process group. */
+export function killIfRunning(pid: number): void {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch {
+    // It has ended already. For a group of zombies, macOS says EPERM where Linux says ESRCH.
+  }
+}
+
+export async function removeFolder(folder: string): Promise<void> {
+  try {
+    await runSystemTool('rm', ['-rf', '--', folder]);
+  } catch {
+    // Only root can empty a folder that a command locked. `chmod -R` passes over the symlinks it meets.
+    await runSystemTool('chmod', ['-R', '--', 'u+rwX', folder]);
+    await runSystemTool('rm', ['-rf', '--', folder]);
+  }
+}

@@ -1,0 +1,83 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { chmod, mkdir, mkdtemp, readdir, readFile, realpath, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { parseSettings } from '../../lib/config/settings.ts';
+import { openSandbox } from '../../lib/sandbox/open-sandbox.ts';
+import { removeFolder } from '../../lib/sandbox/system.ts';
+
+export const KINDS = ['bwrap', 'none'];
+export const SUCCESS = { kind: 'exited', code: 0 };
+export const limitHit = (limit) => ({ kind: 'limit-hit', limit });
+
+export const settingsWith = (variables = {}) =>
+  parseSettings({ PATH: process.env.PATH, ...variables }, tmpdir());
+
+/** Mode 0700, so every test also shows that the box's user need not be able to enter it. */
+export async function temporaryFolder() {
+  const folder = await realpath(await mkdtemp(join(tmpdir(), 'lathe-sandbox-')));
+  onTestFinished(() => removeFolder(folder));
+  return folder;
+}
+
+/** Writes files that every user may read and run, and returns their folder. */
+export async function writeFiles(folder, files) {
+  for (const [name, text] of Object.entries(files)) {
+    await mkdir(dirname(join(folder, name)), { recursive: true });
+    await writeFile(join(folder, name), text);
+    await chmod(join(folder, name), 0o755);
+  }
+  return folder;
+}
+
+export async function openBox(kind = 'bwrap', variables = {}, hidden = []) {
+  const settings = settingsWith({ LATHE_SANDBOX: kind, ...variables });
+  const sandbox = await openSandbox(settings.sandbox, settings.searchPath, hidden);
+  const folder = await temporaryFolder();
+  const box = {
+    workspace: join(folder, 'work'),
+    home: join(folder, 'home'),
+    objects: join(folder, 'objects'),
+  };
+  for (const path of Object.values(box)) await mkdir(path);
+  await sandbox.handOver(box.workspace, box.home);
+
+  const run = async (argv, options = {}) => {
+    const result = await sandbox.run({ box, argv, timeoutMs: 60_000, maxOutputBytes: 1 << 20, ...options });
+    return { ...result, text: result.stdout.toString().trim() };
+  };
+  return {
+    sandbox,
+    box,
+    folder,
+    run,
+    sh: (script, options) => run(['sh', '-c', script], options),
+    node: (script, options) => run(['node', '--input-type=module', '-e', script], options),
+  };
+}
+
+export async function serve(address, handler) {
+  const server = createServer(handler).listen(address);
+  onTestFinished(() => {
+    server.closeAllConnections();
+    server.close();
+  });
+  await once(server, 'listening');
+  return server;
+}
+
+/** A word for the command lines of a test's own processes, and a way to count those from the host. */
+export function processTag() {
+  const tag = randomUUID();
+  const count = async () => {
+    const pids = (await readdir('/proc')).filter((name) => /^\d+$/.test(name));
+    const lines = await Promise.all(
+      pids.map((pid) => readFile(`/proc/${pid}/cmdline`, 'utf8').catch(() => '')),
+    );
+    return lines.filter((line) => line.includes(tag)).length;
+  };
+  return { tag, count };
+}
