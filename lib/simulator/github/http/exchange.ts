@@ -1,0 +1,47 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+
+export interface Incoming {
+  method: string;
+  url: URL;
+  headers: IncomingHttpHeaders;
+  body: Buffer;
+}
+
+export interface Answer {
+  status: number;
+  headers: Record<string, string>;
+  body: Buffer | string;
+}
+
+export function plainText(status: number, text: string, headers?: Record<string, string>): Answer {
+  return { status, headers: { 'content-type': 'text/plain; charset=utf-8', ...headers }, body: `${text}\n` };
+}
+
+/** Writes a bigint as a bare number, which `JSON.stringify` cannot. */
+export function json(status: number, value: unknown, headers?: Record<string, string>): Answer {
+  const mark = randomUUID();
+  const marked = JSON.stringify(value, (_, each) => (typeof each === 'bigint' ? `${mark}${each}` : each));
+  const body = marked.replaceAll(new RegExp(`"${mark}(\\d+)"`, 'g'), '$1');
+  return { status, headers: { 'content-type': 'application/json; charset=utf-8', ...headers }, body };
+}
+
+/** A "no" that a correct client can get in the normal course of things. */
+export class Refusal extends Error {
+  readonly status: number;
+  readonly headers?: Record<string, string>;
+
+  constructor(status: number, message: string, headers?: Record<string, string>) {
+    super(message);
+    this.status = status;
+    this.headers = headers;
+  }
+}
+
+/** A "no" that only a bug can earn. It is also recorded in `faults`. */
+export class Fault extends Refusal {}
+
+export function found<T>(value: T | undefined): T {
+  if (value === undefined) throw new Refusal(404, 'Not Found');
+  return value;
+}

@@ -1,0 +1,78 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { gitRoute, serveGit } from '../git/smart-http.ts';
+import { serveRest } from '../rest/router.ts';
+import type { Simulation } from '../simulation.ts';
+import { type Answer, Fault, type Incoming, json, Refusal } from './exchange.ts';
+import type { Interference } from './interference.ts';
+import { serveWeb } from './web.ts';
+
+const apiPrefix = /^\/api\/v3(?=\/)/;
+
+export interface RecordedRequest {
+  method: string;
+  /** Without `/api/v3` and without the query. */
+  path: string;
+  status: number;
+}
+
+/** Takes each HTTP request to REST, git or the web pages, and keeps the record. */
+export class FrontDoor {
+  readonly requests: RecordedRequest[] = [];
+  readonly #simulation: Simulation;
+  readonly #interference: Interference;
+  readonly #inFlight = new Set<Promise<void>>();
+
+  constructor(simulation: Simulation, interference: Interference) {
+    this.#simulation = simulation;
+    this.#interference = interference;
+  }
+
+  accept(message: IncomingMessage, response: ServerResponse): void {
+    const flight = this.#serve(message, response).finally(() => this.#inFlight.delete(flight));
+    this.#inFlight.add(flight);
+  }
+
+  async drained(): Promise<void> {
+    await Promise.all(this.#inFlight);
+  }
+
+  async #serve(message: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { world } = this.#simulation;
+    const body = await buffer(message).catch(() => undefined);
+    if (!body) return; // The client left half-way.
+    const { method = 'GET', headers, socket } = message;
+    const url = new URL(world.url + message.url?.replace(/^(?!\/)/, '/'));
+    const path = url.pathname.replace(apiPrefix, '');
+
+    const carryOut = async (): Promise<Answer> => {
+      const answer = await this.#answer({ method, url, headers, body }, path);
+      world.changes.notify();
+      return answer;
+    };
+    // Before a large push, git tries its credentials with an empty one. That is not the push a test waits for.
+    const isProbe = body.length === 4 && body.toString() === '0000';
+    const isAbandoned = (): boolean => socket.destroyed || socket.readableEnded;
+    const answer = await (isProbe
+      ? carryOut()
+      : this.#interference.around({ method, path, isAbandoned }, carryOut));
+    if (!answer) return;
+    this.requests.push({ method, path, status: answer.status });
+    response.writeHead(answer.status, answer.headers).end(answer.body);
+    world.changes.notify();
+  }
+
+  async #answer(request: Incoming, path: string): Promise<Answer> {
+    const simulation = this.#simulation;
+    try {
+      if (apiPrefix.test(request.url.pathname)) return await serveRest(simulation, request, path);
+      if (gitRoute.test(path)) return await serveGit(simulation, request);
+      return await serveWeb(simulation.world, request);
+    } catch (error) {
+      const refusal = error instanceof Refusal ? error : new Fault(500, `The simulator failed: ${error}`);
+      const { status, message, headers } = refusal;
+      if (refusal instanceof Fault) simulation.world.faults.push(`${request.method} ${path}: ${message}`);
+      return json(status, { message, status: String(status) }, headers);
+    }
+  }
+}

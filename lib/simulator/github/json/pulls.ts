@@ -1,0 +1,61 @@
+import type { Pull, Repository } from '../state.ts';
+import type { World } from '../world.ts';
+import { identified, type Json, urls, userJson } from './accounts.ts';
+import { issueHtmlUrl, threadJson } from './issues.ts';
+import { repositoryJson, repositoryUrls } from './repositories.ts';
+
+async function comparison({ git }: Repository, base: string, head: string): Promise<Json> {
+  const [commits, stat] = await Promise.all([
+    git.text(['rev-list', '--count', `${base}..${head}`]),
+    // Fails, and so counts nothing, when the histories are unrelated.
+    git.text(['diff', '--shortstat', `${base}...${head}`], { mayFail: true }),
+  ]);
+  const count = (word: string): number => Number(new RegExp(`(\\d+) ${word}`).exec(stat)?.[1] ?? 0);
+  return {
+    commits: Number(commits),
+    changed_files: count('file'),
+    additions: count('insertion'),
+    deletions: count('deletion'),
+  };
+}
+
+function headRepositoryJson(world: World, repository: Repository, { fork, author }: Pull): Json | null {
+  if (!fork) return repositoryJson(world, repository);
+  return fork.isDeleted ? null : repositoryJson(world, { ...repository, id: fork.id, owner: author }, true);
+}
+
+export async function pullJson(world: World, repository: Repository, pull: Pull): Promise<Json> {
+  const { headSha } = pull;
+  const baseSha = (await repository.git.resolve(`refs/heads/${pull.baseBranch}`)) ?? headSha;
+  const { api } = repositoryUrls(world, repository);
+  const url = `${api}/pulls/${pull.number}`;
+  const side = (owner: string, ref: string, sha: string, repo: Json | null): Json => {
+    return { label: `${owner}:${ref}`, ref, sha, user: userJson(world, owner), repo };
+  };
+  const html = issueHtmlUrl(world, repository, pull);
+  const related = {
+    issue: `${api}/issues/${pull.number}`,
+    comments: `${api}/issues/${pull.number}/comments`,
+    review_comments: `${url}/comments`,
+    review_comment: `${api}/pulls/comments{/number}`,
+    commits: `${url}/commits`,
+    statuses: `${api}/statuses/${headSha}`,
+  };
+  const links = Object.entries({ self: url, html, ...related }).map(([name, href]) => [name, { href }]);
+  const headOwner = pull.fork ? pull.author : repository.owner;
+  return {
+    ...identified('PullRequest', pull.id),
+    ...threadJson(world, repository, pull),
+    ...(await comparison(repository, baseSha, headSha)),
+    head: side(headOwner, pull.headBranch, headSha, headRepositoryJson(world, repository, pull)),
+    base: side(repository.owner, pull.baseBranch, baseSha, repositoryJson(world, repository)),
+    url,
+    ...urls('', related),
+    ...urls(html, { diff: '.diff', patch: '.patch' }),
+    _links: Object.fromEntries(links),
+    ...{ draft: false, maintainer_can_modify: false, auto_merge: null },
+    ...{ requested_reviewers: [], requested_teams: [], review_comments: 0 },
+    ...{ merged: false, merged_at: null, merged_by: null, merge_commit_sha: null },
+    ...{ mergeable: null, mergeable_state: 'unknown' },
+  };
+}

@@ -1,0 +1,166 @@
+import { join } from 'node:path';
+import { BareRepository } from '../git/bare-repository.ts';
+import { type Files, importHead, writeCommit } from '../git/commits.ts';
+import { repositoryUrls } from '../json/repositories.ts';
+import { announcePull } from '../pulls.ts';
+import type { Simulation } from '../simulation.ts';
+import {
+  headRef,
+  type Issue,
+  type Pull,
+  type PushRefusal,
+  pullRef,
+  type Repository,
+  type Role,
+  timestamp,
+} from '../state.ts';
+import { SimulatedIssue } from './issue.ts';
+import { SimulatedPullRequest } from './pull-request.ts';
+import { type PushOptions, pushCommit } from './pushing.ts';
+
+export interface NewRepository {
+  owner: string;
+  name: string;
+  private?: boolean;
+  defaultBranch?: string;
+  files?: Files;
+  /** A local repository whose HEAD becomes the default branch. `files` go on top. */
+  cloneOf?: string;
+}
+
+export interface NewIssue {
+  author: string;
+  title: string;
+  body?: string;
+}
+
+export interface NewPullRequest extends Partial<NewIssue> {
+  author: string;
+  /** The branch. If it exists already, `files` go on top of it. */
+  head: string;
+  base?: string;
+  files: Files;
+  fork?: boolean;
+}
+
+/** A repository with the App installed on it, and what people do there. */
+export class SimulatedRepository {
+  readonly id: number;
+  readonly owner: string;
+  readonly name: string;
+  readonly fullName: string;
+  readonly installationId: number;
+  readonly htmlUrl: string;
+  readonly cloneUrl: string;
+  readonly gitDir: string;
+  readonly #simulation: Simulation;
+  readonly #state: Repository;
+  #lastNumber = 0;
+
+  private constructor(simulation: Simulation, state: Repository) {
+    this.id = state.id;
+    this.owner = state.owner;
+    this.name = state.name;
+    this.fullName = `${state.owner}/${state.name}`;
+    this.installationId = state.installationId;
+    this.htmlUrl = repositoryUrls(simulation.world, state).html;
+    this.cloneUrl = `${this.htmlUrl}.git`;
+    this.gitDir = state.git.dir;
+    this.#simulation = simulation;
+    this.#state = state;
+  }
+
+  static async create(
+    simulation: Simulation,
+    dir: string,
+    options: NewRepository,
+  ): Promise<SimulatedRepository> {
+    const { world } = simulation;
+    const { owner, name, defaultBranch = 'main', files, cloneOf } = options;
+    if (world.findRepository(owner, name)) throw new Error(`${owner}/${name} exists already.`);
+    const git = await BareRepository.create(join(dir, owner, `${name}.git`), defaultBranch);
+    const ref = `refs/heads/${defaultBranch}`;
+    if (cloneOf) await importHead(git, cloneOf, ref, owner);
+    if (files || !cloneOf) {
+      const parent = cloneOf && `${ref}^0`;
+      await writeCommit(git, { ref, parent, author: owner, message: `Start ${name}`, files: files ?? {} });
+    }
+    const state: Repository = {
+      ...{ id: world.nextId(), owner, name, isPrivate: options.private ?? false, defaultBranch, git },
+      installationId: world.install(owner),
+      roles: new Map([[owner, 'admin']]),
+      ...{ refusals: new Map(), issues: [], checkRuns: [] },
+    };
+    world.repositories.push(state);
+    world.changes.notify();
+    return new SimulatedRepository(simulation, state);
+  }
+
+  setRole(login: string, role: Role): void {
+    this.#state.roles.set(login, role);
+  }
+
+  push({ branch, ...options }: PushOptions & { branch: string }): Promise<string> {
+    return pushCommit(this.#simulation, this.#state, `refs/heads/${branch}`, options);
+  }
+
+  /** Runs git in the bare repository. For looking: pull requests do not follow a ref that is moved here. */
+  git(...args: string[]): Promise<string> {
+    return this.#state.git.text(args);
+  }
+
+  async read(revision: string, path: string): Promise<Buffer | undefined> {
+    const blob = await this.#state.git.resolve(`${revision}:${path}`);
+    return blob ? this.#state.git.bytes(['cat-file', 'blob', blob]) : undefined;
+  }
+
+  async head(branch: string): Promise<string | undefined> {
+    return (await this.#state.git.refs()).get(`refs/heads/${branch}`);
+  }
+
+  /** Refuses the App's pushes to a branch, until the returned function is called. */
+  refusePushes(branch: string, refusal: PushRefusal): () => void {
+    this.#state.refusals.set(`refs/heads/${branch}`, refusal);
+    return () => void this.#state.refusals.delete(`refs/heads/${branch}`);
+  }
+
+  async openIssue(options: NewIssue): Promise<SimulatedIssue> {
+    const issue = this.#newIssue(options);
+    this.#state.issues.push(issue);
+    this.#simulation.world.changes.notify();
+    return new SimulatedIssue(this.#simulation, this.#state, issue);
+  }
+
+  async openPullRequest(options: NewPullRequest): Promise<SimulatedPullRequest> {
+    const [simulation, repository] = [this.#simulation, this.#state];
+    const { author, head, base = repository.defaultBranch, title = `Update ${head}`, body, files } = options;
+    const fork = options.fork ? { id: simulation.world.nextId(), isDeleted: false } : undefined;
+    const draft = { ...this.#newIssue({ author, title, body }), headBranch: head, baseBranch: base, fork };
+    const from = !fork && (await this.head(head)) ? undefined : `refs/heads/${base}`;
+    const message = options.title && `${title}\n\nOn ${head}.`;
+    const headSha = await pushCommit(simulation, repository, headRef(draft), {
+      by: author,
+      from,
+      files,
+      message,
+    });
+    const pull: Pull = { ...draft, headSha, formerHeads: [] };
+    await repository.git.bytes(['update-ref', pullRef(pull), headSha]);
+    repository.issues.push(pull);
+    await (await announcePull(simulation, repository, pull, 'opened', author)).delivered;
+    return new SimulatedPullRequest(simulation, repository, pull);
+  }
+
+  #newIssue({ author, title, body }: NewIssue): Issue {
+    const id = this.#simulation.world.nextId();
+    return {
+      id,
+      number: ++this.#lastNumber,
+      author,
+      title,
+      body: body || null,
+      comments: [],
+      createdAt: timestamp(),
+    };
+  }
+}

@@ -1,0 +1,63 @@
+import { announce } from './announce.ts';
+import type { Json } from './json/accounts.ts';
+import { pullJson } from './json/pulls.ts';
+import type { Simulation } from './simulation.ts';
+import { headRef, openPulls, type Pull, pullRef, type Repository, timestamp } from './state.ts';
+import type { Delivery } from './webhooks.ts';
+
+/** A webhook on its way. Wrapped, so that a push can end its turn without waiting for the receiver. */
+export interface Announced {
+  delivered: Promise<Delivery>;
+}
+
+export async function announcePull(
+  simulation: Simulation,
+  repository: Repository,
+  pull: Pull,
+  action: 'opened' | 'synchronize' | 'closed',
+  sender: string,
+  more?: Json,
+): Promise<Announced> {
+  const subject = {
+    ...more,
+    number: pull.number,
+    pull_request: await pullJson(simulation.world, repository, pull),
+  };
+  return { delivered: announce(simulation, repository, `pull_request.${action}`, sender, subject) };
+}
+
+export function closePull(
+  simulation: Simulation,
+  repository: Repository,
+  pull: Pull,
+  by: string,
+): Promise<Announced> {
+  pull.closedAt = timestamp();
+  return announcePull(simulation, repository, pull, 'closed', by);
+}
+
+/** Brings each open pull request up to its branch in git. Call it in the same turn as the push. */
+export async function followBranches(
+  simulation: Simulation,
+  repository: Repository,
+  pusher: string,
+): Promise<Announced[]> {
+  const refs = await repository.git.refs();
+  const announced: Announced[] = [];
+  for (const pull of openPulls(repository)) {
+    const before = pull.headSha;
+    const after = refs.get(headRef(pull));
+    if (!after) {
+      announced.push(await closePull(simulation, repository, pull, pusher));
+    } else if (after !== before) {
+      await repository.git.bytes(['update-ref', pullRef(pull), after]);
+      pull.formerHeads.push(before);
+      pull.headSha = after;
+      if (simulation.world.switches.pullRefLags) pull.laggingSha = before;
+      announced.push(
+        await announcePull(simulation, repository, pull, 'synchronize', pusher, { before, after }),
+      );
+    }
+  }
+  return announced;
+}

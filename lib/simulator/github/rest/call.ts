@@ -1,0 +1,49 @@
+import { found, Refusal } from '../http/exchange.ts';
+import type { OperationId } from '../schemas/schemas.ts';
+import type { Simulation } from '../simulation.ts';
+import type { Access, Repository } from '../state.ts';
+import { allows, covers, type Grant, jwtProblem } from '../tokens.ts';
+
+/** A REST request that has passed its schema. */
+export interface Call extends Simulation {
+  url: URL;
+  /** A parameter of the path, decoded. */
+  param(name: string): string;
+  body: unknown;
+  authorization?: string;
+}
+
+export interface Reply {
+  status?: number;
+  headers?: Record<string, string>;
+  body: unknown;
+}
+
+export type Routes = Partial<Record<OperationId, (call: Call) => Reply | Promise<Reply>>>;
+
+export function authenticateApp({ authorization = '', world }: Call): void {
+  const problem = jwtProblem(/^bearer (\S+)$/i.exec(authorization)?.[1] ?? '', world.registeredApp);
+  if (problem) throw new Refusal(401, problem);
+}
+
+export function authenticateInstallation({ authorization, tokens }: Call): Grant {
+  if (!authorization) throw new Refusal(401, 'Requires authentication');
+  const grant = tokens.grantOf(/^(?:bearer|token) (\S+)$/i.exec(authorization)?.[1] ?? '');
+  if (!grant) throw new Refusal(401, 'Bad credentials');
+  return grant;
+}
+
+export function requirePermission(call: Call, name: string, access: Access): void {
+  if (allows(authenticateInstallation(call).permissions, name, access)) return;
+  const headers = { 'x-accepted-github-permissions': `${name}=${access}` };
+  throw new Refusal(403, 'Resource not accessible by integration', headers);
+}
+
+/** The repository in the path, if the token reaches it with that permission. */
+export function repositoryOf(call: Call, permission: string, access: Access): Repository {
+  const grant = authenticateInstallation(call);
+  const repository = found(call.world.findRepository(call.param('owner'), call.param('repo')));
+  if (!covers(grant, repository)) throw new Refusal(404, 'Not Found');
+  requirePermission(call, permission, access);
+  return repository;
+}

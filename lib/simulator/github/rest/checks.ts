@@ -1,0 +1,140 @@
+import { announce } from '../announce.ts';
+import { Fault, found, Refusal } from '../http/exchange.ts';
+import { checkRunJson } from '../json/checks.ts';
+import { type Button, type CheckRun, type Repository, timestamp } from '../state.ts';
+import type { Switches } from '../switches.ts';
+import { type Call, type Reply, type Routes, repositoryOf } from './call.ts';
+import { pageOf } from './paging.ts';
+
+const longestOutput = 65_535;
+
+interface Update {
+  name?: string;
+  external_id?: string;
+  details_url?: string;
+  status?: CheckRun['status'];
+  conclusion?: string;
+  started_at?: string;
+  completed_at?: string;
+  output?: { title?: string; summary: string; text?: string };
+  actions?: Button[];
+}
+
+/** Checks the rules that the schema does not hold. */
+function updateOf(call: Call): Update {
+  const update = call.body as Update;
+  const invalid = (problem: string): Fault => new Fault(422, `Invalid request: ${problem}`);
+  if (update.conclusion === 'stale') throw invalid('only GitHub can set the conclusion "stale"');
+  if ((update.status === 'completed' || update.completed_at) && !update.conclusion) {
+    throw invalid('"conclusion" wasn\'t supplied');
+  }
+  if (update.output && !update.output.title) throw invalid('"title" wasn\'t supplied');
+  if (update.details_url !== undefined && !/^https?:\/\/\S+$/.test(update.details_url)) {
+    throw invalid('details_url must use the http or https scheme');
+  }
+  for (const field of ['summary', 'text'] as const) {
+    if (Buffer.byteLength(update.output?.[field] ?? '') > longestOutput) {
+      throw invalid(`${field} exceeds a maximum bytesize of ${longestOutput}`);
+    }
+  }
+  return update;
+}
+
+function apply(run: CheckRun, update: Update, switches: Switches): void {
+  const { output, actions } = update;
+  run.name = update.name ?? run.name;
+  run.externalId = update.external_id ?? run.externalId;
+  run.detailsUrl = update.details_url ?? run.detailsUrl;
+  run.startedAt = update.started_at ?? run.startedAt;
+  if (output)
+    Object.assign(run, { title: output.title, summary: output.summary, text: output.text ?? run.text });
+  if (actions && (actions.length > 0 || switches.emptyActionsRemoveButtons)) {
+    run.actions = actions;
+    run.offered.push(...actions.map(({ identifier }) => identifier));
+  }
+
+  // A completed run never reopens, though the request succeeds.
+  if (run.status === 'completed') {
+    if (switches.conclusionCanChange) run.conclusion = update.conclusion ?? run.conclusion;
+  } else if (update.conclusion) {
+    run.status = 'completed';
+    run.conclusion = update.conclusion;
+    run.completedAt = update.completed_at ?? timestamp();
+  } else {
+    run.status = update.status ?? run.status;
+  }
+}
+
+function runInPath(call: Call, repository: Repository): CheckRun {
+  return found(repository.checkRuns.find(({ id }) => id === Number(call.param('check_run_id'))));
+}
+
+async function commitOf({ git }: Repository, ref: string): Promise<string> {
+  const refs = /^[0-9a-f]{40}$/.test(ref) ? undefined : await git.refs();
+  const sha = refs
+    ? (refs.get(`refs/heads/${ref}`) ?? refs.get(`refs/${ref}`))
+    : await git.resolve(`${ref}^{commit}`);
+  if (!sha) throw new Refusal(422, `No commit found for SHA: ${ref}`);
+  return sha;
+}
+
+async function create(call: Call): Promise<Reply> {
+  const { world } = call;
+  const repository = repositoryOf(call, 'checks', 'write');
+  const update = updateOf(call);
+  const { name, head_sha } = call.body as { name: string; head_sha: string };
+  const headSha = await commitOf(repository, head_sha);
+  if (headSha !== head_sha) throw new Fault(422, 'Invalid request: head_sha must be a full commit id');
+  const run: CheckRun = {
+    id: world.nextId(),
+    suiteId: repository.checkRuns.find((each) => each.headSha === headSha)?.suiteId ?? world.nextId(),
+    ...{ name, headSha, externalId: '', actions: [], offered: [], startedAt: timestamp() },
+    status: 'queued',
+  };
+  apply(run, update, world.switches);
+  repository.checkRuns.push(run);
+  const check_run = await checkRunJson(world, repository, run);
+  void announce(call, repository, 'check_run.created', world.botLogin, { check_run });
+  if (update.conclusion)
+    void announce(call, repository, 'check_run.completed', world.botLogin, { check_run });
+  return { status: 201, body: check_run };
+}
+
+async function update(call: Call): Promise<Reply> {
+  const { world } = call;
+  const repository = repositoryOf(call, 'checks', 'write');
+  const run = runInPath(call, repository);
+  const before = run.conclusion;
+  apply(run, updateOf(call), world.switches);
+  const hasConcluded = run.conclusion !== before;
+  const check_run = await checkRunJson(world, repository, run);
+  if (hasConcluded) void announce(call, repository, 'check_run.completed', world.botLogin, { check_run });
+  return { body: check_run };
+}
+
+/** Newest first. Unless `filter=all`, a run hides the older ones of its name. */
+async function list(call: Call): Promise<Reply> {
+  const repository = repositoryOf(call, 'checks', 'read');
+  const sha = await commitOf(repository, call.param('ref'));
+  const query = call.url.searchParams;
+  const fits = (parameter: string, value: string): boolean => (query.get(parameter) ?? value) === value;
+  const onCommit = repository.checkRuns.filter(({ headSha }) => headSha === sha).toReversed();
+  const runs = onCommit
+    .filter((run) => query.get('filter') === 'all' || run === onCommit.find(({ name }) => name === run.name))
+    .filter((run) => fits('check_name', run.name) && fits('status', run.status))
+    .filter(() => fits('app_id', String(call.world.app.id)));
+  const { items, headers } = pageOf(call.url, runs);
+  const check_runs = await Promise.all(items.map((run) => checkRunJson(call.world, repository, run)));
+  return { headers, body: { total_count: runs.length, check_runs } };
+}
+
+export const checkRoutes = {
+  'checks/create': create,
+  'checks/update': update,
+  'checks/list-for-ref': list,
+
+  async 'checks/get'(call: Call): Promise<Reply> {
+    const repository = repositoryOf(call, 'checks', 'read');
+    return { body: await checkRunJson(call.world, repository, runInPath(call, repository)) };
+  },
+} satisfies Routes;

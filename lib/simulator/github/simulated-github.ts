@@ -1,0 +1,145 @@
+import { once, setMaxListeners } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { resolve } from 'node:path';
+import { registerApp, shippedManifest } from './app.ts';
+import { describeWorld } from './describe.ts';
+import { FrontDoor, type RecordedRequest } from './http/front-door.ts';
+import { type Failure, Interference, type Pause, type RequestPattern } from './http/interference.ts';
+import { signedInUser } from './http/web.ts';
+import { type NewRepository, SimulatedRepository } from './people/repository.ts';
+import type { Simulation } from './simulation.ts';
+import type { App } from './state.ts';
+import { type Switches, strictSwitches } from './switches.ts';
+import { Tokens } from './tokens.ts';
+import { type Delivery, Webhooks } from './webhooks.ts';
+import { World } from './world.ts';
+
+export interface GitHubOptions {
+  /** Where the bare repositories go. The caller removes it. */
+  dir: string;
+  /** `false`: no App until the manifest flow makes one. Otherwise it is the one in `app.yml`. */
+  app?: boolean;
+  switches?: Partial<Switches>;
+}
+
+type Truthy<T> = Exclude<T, false | 0 | '' | null | undefined>;
+
+export class SimulatedGitHub {
+  /** `127.0.0.1:<port>` */
+  readonly host: string;
+  readonly url: string;
+  /** Unknown routes, invalid requests, and answers of the simulator's own that fail GitHub's schemas. */
+  readonly faults: string[];
+  readonly requests: RecordedRequest[];
+  readonly deliveries: Delivery[];
+  readonly #server: Server;
+  readonly #dir: string;
+  readonly #simulation: Simulation;
+  readonly #frontDoor: FrontDoor;
+  readonly #interference = new Interference();
+  readonly #closing = new AbortController();
+
+  constructor(server: Server, world: World, dir: string) {
+    setMaxListeners(0, this.#closing.signal);
+    this.#server = server;
+    this.#dir = resolve(dir);
+    this.#simulation = { world, tokens: new Tokens(), webhooks: new Webhooks(world, this.#closing.signal) };
+    this.#frontDoor = new FrontDoor(this.#simulation, this.#interference);
+    this.host = new URL(world.url).host;
+    this.url = world.url;
+    this.faults = world.faults;
+    this.requests = this.#frontDoor.requests;
+    this.deliveries = this.#simulation.webhooks.deliveries;
+    server.on('request', (message, response) => this.#frontDoor.accept(message, response));
+  }
+
+  /** Live: a change to its `permissions` or `events` takes effect. Throws while there is no App. */
+  get app(): App {
+    return this.#simulation.world.app;
+  }
+
+  get issuedTokens(): string[] {
+    return this.#simulation.tokens.all;
+  }
+
+  createRepository(options: NewRepository): Promise<SimulatedRepository> {
+    return SimulatedRepository.create(this.#simulation, this.#dir, options);
+  }
+
+  /** Sets the App's webhook URL. Only plain HTTP to loopback is ever sent. */
+  deliverTo(url: string): void {
+    this.#simulation.world.hookUrl = url;
+  }
+
+  redeliver(delivery: Delivery, options: { newGuid?: boolean } = {}): Promise<Delivery> {
+    return this.#simulation.webhooks.redeliver(delivery, options.newGuid ?? false);
+  }
+
+  /** Queues webhooks until the returned function sends them, in order. */
+  holdDeliveries(): () => Promise<void> {
+    return this.#simulation.webhooks.hold();
+  }
+
+  /** Loses the next webhooks of a kind, such as `pull_request` or `check_run.requested_action`. */
+  dropDeliveries(event: string, count: number = 1): void {
+    this.#simulation.webhooks.drop(event, count);
+  }
+
+  /** Resolves when no webhook is waiting for its answer. */
+  settled(): Promise<void> {
+    return this.#simulation.webhooks.settled();
+  }
+
+  expireTokens(): void {
+    this.#simulation.tokens.expireAll();
+  }
+
+  failNext(failure: Failure): void {
+    this.#interference.failNext(failure);
+  }
+
+  /** Stalls the next matching request. If its client has left by the release, it is not carried out. */
+  pause(pattern: RequestPattern): Pause {
+    return this.#interference.pause(pattern);
+  }
+
+  /** The first truthy value of `look`, which is tried now and after every change. */
+  async until<T>(
+    look: () => T | Promise<T>,
+    description: string = look.toString(),
+    deadlineMs: number = 90_000,
+  ): Promise<Truthy<T>> {
+    const { world } = this.#simulation;
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), deadlineMs);
+    const signal = AbortSignal.any([deadline.signal, this.#closing.signal]);
+    const value = await world.changes.first(look, signal).finally(() => clearTimeout(timer));
+    if (value) return value as Truthy<T>;
+    throw new Error(`Gave up waiting for: ${description}\n${describeWorld(world, this.deliveries)}`);
+  }
+
+  /** Returns the function that stops the calls. */
+  onChange(listener: () => void): () => void {
+    return this.#simulation.world.changes.listen(listener);
+  }
+
+  /** Afterwards nothing writes to `dir`. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    const closed = new Promise((done) => this.#server.close(done));
+    this.#server.closeAllConnections();
+    this.#interference.releaseAll();
+    await Promise.all([closed, this.#frontDoor.drained(), this.settled()]);
+  }
+}
+
+export async function startGitHub({ dir, app = true, switches }: GitHubOptions): Promise<SimulatedGitHub> {
+  // No time limit on an idle connection: closing one just as a client reuses it would fail a request at random.
+  const server = createServer({ keepAliveTimeout: 0 }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  const world = new World(`http://127.0.0.1:${port}`, { ...strictSwitches, ...switches });
+  if (app) await registerApp(world, signedInUser, await shippedManifest(world.url));
+  return new SimulatedGitHub(server, world, dir);
+}

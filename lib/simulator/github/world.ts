@@ -1,0 +1,68 @@
+import { Changes } from './changes.ts';
+import { type App, type Repository, timestamp } from './state.ts';
+import type { Switches } from './switches.ts';
+
+/** Everything that the simulated GitHub knows, but for what is in git. */
+export class World {
+  readonly url: string;
+  readonly apiUrl: string;
+  readonly switches: Switches;
+  readonly createdAt: string = timestamp();
+  readonly changes: Changes = new Changes();
+  readonly faults: string[] = [];
+  readonly repositories: Repository[] = [];
+  readonly organizations = new Set<string>();
+  /** Installation ids by the login of the account. */
+  readonly installations = new Map<string, number>();
+  /** When each unused code from the manifest flow expires. */
+  readonly manifestCodes = new Map<string, number>();
+  registeredApp?: App;
+  hookUrl?: string;
+  readonly #userIds = new Map<string, number>();
+  #lastId = 1000;
+
+  constructor(url: string, switches: Switches) {
+    this.url = url;
+    this.apiUrl = `${url}/api/v3`;
+    this.switches = switches;
+  }
+
+  get app(): App {
+    if (!this.registeredApp) throw new Error('The simulated GitHub has no App yet.');
+    return this.registeredApp;
+  }
+
+  get botLogin(): string {
+    return `${this.app.slug}[bot]`;
+  }
+
+  /** One sequence for every kind of thing, so that an id of the wrong kind finds nothing. */
+  nextId(): number {
+    return ++this.#lastId;
+  }
+
+  userId(login: string): number {
+    return this.#idIn(this.#userIds, login);
+  }
+
+  /** Any person's login has an account. `Copilot` acts without one, and a bot needs an App behind it. */
+  hasAccount(login: string): boolean {
+    if (!login.endsWith('[bot]')) return login !== 'Copilot';
+    return login === `${this.registeredApp?.slug}[bot]` || this.#userIds.has(login);
+  }
+
+  install(account: string): number {
+    return this.#idIn(this.installations, account);
+  }
+
+  findRepository(owner: string, name: string): Repository | undefined {
+    const wanted = `${owner}/${name}`.toLowerCase();
+    return this.repositories.find((each) => `${each.owner}/${each.name}`.toLowerCase() === wanted);
+  }
+
+  #idIn(ids: Map<string, number>, login: string): number {
+    const id = ids.get(login) ?? this.nextId();
+    ids.set(login, id);
+    return id;
+  }
+}
