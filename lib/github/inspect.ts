@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { parseAnswer, unless } from './errors.ts';
+import { type AppConnection, createAppOctokit } from './octokit.ts';
+
+const Grants = z.object({ permissions: z.record(z.string(), z.string()), events: z.array(z.string()) });
+/** An enterprise has a slug where others have a login. */
+const Account = z.object({
+  login: z.string().optional(),
+  slug: z.string().optional(),
+  type: z.string().optional(),
+});
+const App = Grants.extend({
+  name: z.string(),
+  slug: z.string(),
+  html_url: z.string(),
+  owner: Account.nullable(),
+});
+const Installation = Grants.extend({
+  account: Account.nullable(),
+  html_url: z.string(),
+  suspended_at: z.string().nullish(),
+});
+const Hook = z.object({ url: z.string().optional(), content_type: z.string().optional() });
+const Delivery = z.object({
+  guid: z.string(),
+  event: z.string(),
+  status: z.string(),
+  status_code: z.int(),
+  delivered_at: z.string(),
+});
+
+export type Grants = z.infer<typeof Grants>;
+export type AppFacts = z.infer<typeof App>;
+export type InstallationFacts = z.infer<typeof Installation>;
+export type Hook = z.infer<typeof Hook>;
+export type Delivery = z.infer<typeof Delivery>;
+
+/** What GitHub knows of the App itself. Only reads. */
+export interface AppInspector {
+  app(): Promise<AppFacts>;
+  installations(): Promise<InstallationFacts[]>;
+  /** Empty when the webhook is switched off. */
+  hook(): Promise<Hook>;
+  /** Newest first. */
+  recentDeliveries(): Promise<Delivery[]>;
+}
+
+export function inspectApp(connection: AppConnection): AppInspector {
+  const { rest, paginate } = createAppOctokit(connection);
+  return {
+    app: async () => parseAnswer(App, await rest.apps.getAuthenticated()),
+    installations: () =>
+      paginate(rest.apps.listInstallations, { per_page: 100 }, (page) =>
+        parseAnswer(z.array(Installation), page),
+      ),
+    async hook() {
+      const answer = await unless([404], rest.apps.getWebhookConfigForApp());
+      return answer ? parseAnswer(Hook, answer) : {};
+    },
+    recentDeliveries: async () =>
+      parseAnswer(z.array(Delivery), await rest.apps.listWebhookDeliveries({ per_page: 100 })),
+  };
+}

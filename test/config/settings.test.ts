@@ -1,0 +1,106 @@
+import { readFile } from 'node:fs/promises';
+import { describe, expect, test } from 'vitest';
+import { packagePath } from '../../lib/config/package.ts';
+import { parseSettings } from '../../lib/config/settings.ts';
+import { UserError } from '../../lib/config/user-error.ts';
+import { Variables } from '../../lib/config/variables.ts';
+
+const parse = (environment) => parseSettings(environment, '/home/operator');
+
+function refusalOf(environment) {
+  try {
+    parse(environment);
+  } catch (error) {
+    expect(error).toBeInstanceOf(UserError);
+    return error.message;
+  }
+  return expect.unreachable('The settings were accepted');
+}
+
+test('with nothing set, there is no App, no key and a sandbox', () => {
+  expect(parse({})).toMatchObject({
+    app: undefined,
+    dataDir: '/home/operator/.local/share/lathe',
+    github: { apiUrl: 'https://api.github.com', webUrl: 'https://github.com' },
+    sandbox: { kind: 'bwrap' },
+    agent: { defaultRunner: 'claude-p-stream', anthropic: { apiKey: undefined } },
+  });
+});
+
+test('a key or URL without the LATHE_ prefix is never picked up', () => {
+  const others = { ANTHROPIC_API_KEY: 'a', ANTHROPIC_BASE_URL: 'https://a.test', OPENAI_API_KEY: 'o' };
+  expect(parse(others).agent).toEqual(parse({}).agent);
+});
+
+test('values are taken as people type them', () => {
+  const settings = parse({
+    PORT: ' 8080 ',
+    REDIS_URL: '',
+    LOG_LEVEL: 'DEBUG',
+    LATHE_PUBLIC_URL: 'https://lathe.example.com/',
+    LATHE_DATA_DIR: '~/lathe',
+    GHE_HOST: 'github.example.com',
+  });
+  expect(settings).toMatchObject({
+    port: 8080,
+    redisUrl: undefined,
+    logLevel: 'debug',
+    publicUrl: 'https://lathe.example.com',
+    dataDir: '/home/operator/lathe',
+    github: { apiUrl: 'https://github.example.com/api/v3', webUrl: 'https://github.example.com' },
+  });
+});
+
+test("a runner's own timeout wins over the common one", () => {
+  const { agent } = parse({ LATHE_AGENT_TIMEOUT_SECONDS: '600', LATHE_CODEX_TIMEOUT_SECONDS: '900' });
+  expect(agent.timeoutSeconds).toEqual({
+    'claude-p-stream': 600,
+    'claude-print': 600,
+    'codex-exec': 900,
+    command: 600,
+  });
+});
+
+describe('a bad value is refused by name', () => {
+  test.each([
+    ['PORT', 'eighty', 'whole number from 0 to 65535'],
+    ['LATHE_CONCURRENCY', '0', 'whole number from 1 to 64'],
+    ['LATHE_AGENT_TIMEOUT_SECONDS', '30m', 'whole number'],
+    ['LATHE_MAX_BUDGET_USD', '$5', 'amount such as 2.50'],
+    ['LATHE_MAX_BUDGET_USD', '2,50', 'amount such as 2.50'],
+    ['LATHE_MAX_DAILY_BUDGET_USD', '-1', 'more than 0'],
+    ['LATHE_PUBLIC_URL', 'lathe.example.com', 'https:// URL'],
+    ['REDIS_URL', 'localhost:6379', 'redis://'],
+    ['GHE_HOST', 'https://github.example.com', 'without https://'],
+    ['LATHE_SANDBOX', 'off', 'one of bwrap, none'],
+    ['LATHE_SANDBOX_PATHS', '/opt/go:tools', 'absolute paths'],
+    ['LATHE_AGENT_RUNNER', 'claude', 'one of claude-p-stream'],
+    ['LATHE_AGENT_RUNNER', 'command', 'set LATHE_RUNNER_COMMAND'],
+    ['PRIVATE_KEY', '-----BEGIN RSA PRIVATE KEY-----', '.pem file'],
+    ['APP_ID', 'Iv1.0123456789abcdef', 'whole number'],
+  ])('%s=%s', (name, value, advice) => {
+    const message = refusalOf({ [name]: value });
+    expect(message).toMatch(new RegExp(`^${name} `));
+    expect(message).toContain(advice);
+  });
+
+  test('all at once, and without quoting a value', () => {
+    const message = refusalOf({ PORT: 'x', PRIVATE_KEY: 'hunter2', REDIS_URL: 'http://:hunter2@cache' });
+    expect(message.split('\n').map((line) => line.split(' ')[0])).toEqual([
+      'PRIVATE_KEY',
+      'PORT',
+      'REDIS_URL',
+    ]);
+    expect(message).not.toContain('hunter2');
+  });
+
+  test('half of the credentials', () => {
+    expect(refusalOf({ APP_ID: '12' })).toContain('set PRIVATE_KEY and WEBHOOK_SECRET');
+  });
+});
+
+test('docs/settings.md has a row for every variable, and for no other', async () => {
+  const page = await readFile(packagePath('docs', 'settings.md'), 'utf8');
+  const documented = [...page.matchAll(/^\| `([A-Z_]+)` \|/gm)].map(([, name]) => name);
+  expect(documented.sort()).toEqual(Object.keys(Variables.shape).sort());
+});
