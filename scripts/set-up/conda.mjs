@@ -11,15 +11,9 @@ export const conda = {
   unpack(program, folder, downloads) {
     const client = CLIENTS.find(isOnPath) ?? 'conda';
     const onlyCondaForge = ['--override-channels', '--channel', 'conda-forge'];
-    // The user's own package cache and list of environments are left as they were.
-    const env = {
-      ...process.env,
-      CONDA_PKGS_DIRS: join(downloads, 'packages'),
-      CONDA_REGISTER_ENVS: 'false',
-    };
-    run(client, ['create', '--yes', '--quiet', '--prefix', folder, ...onlyCondaForge, program.conda], {
-      env,
-    });
+    const args = ['create', '--yes', '--quiet', '--prefix', folder, ...onlyCondaForge, program.conda];
+    // The client's own package cache may be read-only for this user.
+    run(client, args, { env: { ...process.env, CONDA_PKGS_DIRS: join(downloads, 'packages') } });
     // Its programs find their libraries relative to themselves.
     return { executable: join(folder, 'bin', program.name), libraryFolders: [] };
   },
