@@ -1,0 +1,32 @@
+services:
+  lathe:
+    build: .
+    restart: unless-stopped
+    env_file:
+      - path: .env
+        required: false
+    # Inside the container these are fixed, whatever .env says.
+    environment:
+      HOST: 0.0.0.0
+      PORT: "3000"
+      LATHE_DATA_DIR: /data
+    ports:
+      - "${PORT:-3000}:3000"
+    volumes:
+      - data:/data
+    # Docker's own ten seconds can be too few to save a run and stop Redis.
+    stop_grace_period: 1m
+    # bubblewrap works in a user namespace, so it needs no capability and no privileged mode.
+    cap_drop:
+      - ALL
+    security_opt:
+      - no-new-privileges=true
+      # Docker's seccomp profile forbids creating a user namespace.
+      - seccomp=unconfined
+      # Docker's AppArmor profile forbids mounting, even inside one.
+      - apparmor=unconfined
+      # The kernel mounts no new /proc for a sandbox while Docker masks parts of the container's.
+      - systempaths=unconfined
+
+volumes:
+  data:
