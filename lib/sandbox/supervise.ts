@@ -1,11 +1,12 @@
-import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { Output } from './output.ts';
 import type { SandboxCommand, SandboxEnding, SandboxResult } from './sandbox.ts';
 
 export interface Launched {
-  child: ChildProcessWithoutNullStreams;
+  stdout: Readable;
+  stderr: Readable;
   /** Settles when its processes are gone, with `undefined` if it never got as far as the command. */
   ending: Promise<SandboxEnding | undefined>;
 }
@@ -23,7 +24,7 @@ export class StartFailure extends Error {
 
 const DRAIN_MS = 1000;
 
-/** What every kind of sandbox shares: input, output, deadline and abort. `launch` kills all on `stop`. */
+/** What every kind of sandbox shares: output, deadline and abort. `launch` kills all on `stop`. */
 export async function supervise(
   command: SandboxCommand,
   launch: (stop: AbortSignal) => Launched,
@@ -33,10 +34,10 @@ export async function supervise(
   // The first reason to stop is the one that is reported.
   const stopper = new AbortController();
   const stop = (reason: SandboxEnding | Error): void => stopper.abort(reason);
-  const { child, ending } = launch(stopper.signal);
+  const { stdout, stderr, ending } = launch(stopper.signal);
   const output = new Output(command.maxOutputBytes, command.onLine);
 
-  child.stdout.on('data', (chunk: Buffer) => {
+  stdout.on('data', (chunk: Buffer) => {
     try {
       output.addStdout(chunk);
     } catch (error) {
@@ -44,9 +45,7 @@ export async function supervise(
     }
     if (output.overflowed) stop({ kind: 'limit-hit', limit: 'output' });
   });
-  child.stderr.on('data', (chunk: Buffer) => output.addStderr(chunk));
-  // A command is free to end without reading its input.
-  child.stdin.on('error', () => {}).end(command.stdin);
+  stderr.on('data', (chunk: Buffer) => output.addStderr(chunk));
 
   const abort = (): void => stop({ kind: 'aborted' });
   const deadline = setTimeout(() => stop({ kind: 'limit-hit', limit: 'time' }), command.timeoutMs);
@@ -54,7 +53,7 @@ export async function supervise(
   const ownEnding = await ending.finally(() => {
     clearTimeout(deadline);
     command.signal?.removeEventListener('abort', abort);
-    return drain(child);
+    return drain([stdout, stderr]);
   });
 
   const outcome: SandboxEnding | Error | undefined = stopper.signal.reason ?? ownEnding;
@@ -65,8 +64,8 @@ export async function supervise(
 }
 
 /** Without a box, a process can leave its group and hold the pipes open, so this does not wait for ever. */
-async function drain(child: ChildProcessWithoutNullStreams): Promise<void> {
-  const closed = Promise.allSettled([finished(child.stdout), finished(child.stderr)]);
+async function drain(streams: Readable[]): Promise<void> {
+  const closed = Promise.allSettled(streams.map((stream) => finished(stream)));
   await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false }).then(() => setImmediate())]);
-  for (const stream of child.stdio) stream?.destroy();
+  for (const stream of streams) stream.destroy();
 }

@@ -22,6 +22,13 @@ export function programMissing(program: string, systemPackage: string): SandboxU
   );
 }
 
+export function noAgentUser(complaint: string): SandboxUnavailable {
+  return new SandboxUnavailable(
+    `The sandbox cannot start: ${complaint.trim()}\n` +
+      'This root may not give files to another user, as in some containers. Start Lathe as an ordinary user.',
+  );
+}
+
 const REFUSAL =
   /namespace|uid.map|RTM_NEW|unshare failed|pivot_root|Failed to make \/ slave|mount proc|capset/i;
 

@@ -47,12 +47,18 @@ test('only the workspace, the home and the temporary folders are writable', asyn
   expect(text.split('\n')).toEqual(['/dev/shm', '/home/agent', '/tmp', '/workspace']);
 });
 
+test('the standard streams can be opened by name', async () => {
+  const { sh } = await openBox();
+  const result = await sh('cat /dev/stdin > /dev/stdout; echo warning > /dev/stderr', { stdin: 'prompt' });
+  expect(result).toMatchObject({ ending: SUCCESS, text: 'prompt', stderr: 'warning\n' });
+});
+
 test('the network is loopback alone, and a command can use it', async () => {
   const { node } = await openBox();
   const { text } = await node(`
     import { createServer } from 'node:http';
     import { networkInterfaces } from 'node:os';
-    createServer((_, response) => response.end('ok')).listen(8080, 'localhost').unref();
+    createServer((_, response) => response.setHeader('connection', 'close').end('ok')).listen(8080).unref();
     console.log(Object.keys(networkInterfaces()).join(), await (await fetch('http://localhost:8080')).text());`);
   expect(text).toBe('lo ok');
 });

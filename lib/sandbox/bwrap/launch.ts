@@ -1,4 +1,4 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { open } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
@@ -8,22 +8,25 @@ import type { SandboxEnding } from '../sandbox.ts';
 import type { Launched } from '../supervise.ts';
 import { type BoxPlan, bwrapArguments } from './arguments.ts';
 import { findInitProcess } from './init-process.ts';
+import { connectStdio } from './stdio.ts';
 import { watch } from './watch.ts';
 
 export function launch(bwrap: string, plan: BoxPlan, stop: AbortSignal): Launched {
-  const child = spawn(bwrap, bwrapArguments(plan), {
-    // Inside, bwrap is process 1, and its environment can be read.
-    env: {},
-    // Ctrl-C in Lathe's terminal is for Lathe to act on.
-    detached: true,
-    stdio: ['pipe', 'pipe', 'pipe', 'pipe', 'pipe'],
-  }) as ChildProcessWithoutNullStreams;
+  const { child, stdout, stderr } = connectStdio(plan.scratch.folder, (descriptors) =>
+    spawn(bwrap, bwrapArguments(plan), {
+      // Inside, bwrap is process 1, and its environment can be read.
+      env: {},
+      // Ctrl-C in Lathe's terminal is for Lathe to act on.
+      detached: true,
+      stdio: [...descriptors, 'pipe', 'pipe'],
+    }),
+  );
   const ending = Promise.all([attend(child, plan, stop), once(child, 'exit')]).then(([end]) => end);
-  return { child, ending };
+  return { stdout, stderr, ending };
 }
 
 async function attend(
-  child: ChildProcessWithoutNullStreams,
+  child: ChildProcess,
   plan: BoxPlan,
   stop: AbortSignal,
 ): Promise<SandboxEnding | undefined> {
@@ -45,6 +48,7 @@ function talkTo(
   channel: Duplex,
   stop: AbortSignal,
 ): { nextLine(): Promise<string | undefined>; proceed(): void } {
+  // Writing to a launcher that has just been killed is no fault.
   channel.on('error', () => {});
   const lines = createInterface({ input: channel, signal: stop })
     .on('error', () => {})

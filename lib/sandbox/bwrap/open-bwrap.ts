@@ -6,7 +6,7 @@ import { findProgram } from '../find-program.ts';
 import type { Sandbox, SandboxCommand, SandboxResult } from '../sandbox.ts';
 import { StartFailure, supervise } from '../supervise.ts';
 import { removeFolder, runSystemTool, SYSTEM_PATH } from '../system.ts';
-import { notLinux, programMissing, trialFailed } from '../unavailable.ts';
+import { noAgentUser, notLinux, programMissing, trialFailed } from '../unavailable.ts';
 import { UTILITIES } from './arguments.ts';
 import { type Exposure, viewHost } from './host-view.ts';
 import { launch } from './launch.ts';
@@ -14,6 +14,7 @@ import { AGENT_ID, INSIDE, locateTool } from './layout.ts';
 import { type Limits, withThreadCeiling } from './limits.ts';
 import { findOwnPrograms } from './own-programs.ts';
 import { createScratch } from './scratch.ts';
+import { createStdio } from './stdio.ts';
 
 export async function openBwrap(
   { readOnlyPaths, limits }: SandboxSettings,
@@ -45,6 +46,7 @@ function bwrapSandbox(bwrap: string, exposure: Exposure, limits: Limits): Sandbo
     if (asRoot && command.relay) await lchown(command.relay.socketPath, AGENT_ID, AGENT_ID);
     const scratch = await createScratch(command.box.home);
     try {
+      await createStdio(scratch.folder, command.stdin ?? '');
       const plan = { command, view, scratch, limits, asRoot };
       return await supervise(command, (stop) => launch(bwrap, plan, stop));
     } finally {
@@ -60,7 +62,9 @@ async function tryOut(sandbox: Sandbox): Promise<void> {
   try {
     const empty = join(folder, 'empty');
     await mkdir(empty);
-    await sandbox.handOver(empty);
+    await sandbox.handOver(empty).catch((error: Error) => {
+      throw noAgentUser(error.message);
+    });
     const { ending, stderr } = await sandbox.run({
       box: { workspace: empty, home: empty, objects: empty },
       argv: ['sh', '-c', 'node --version && git --version'],
