@@ -43,17 +43,24 @@ const prose = new Set(['description', 'title', 'example', 'examples', 'default',
 const mapValues = (object, map) => Object.fromEntries(Object.entries(object).map(([k, v]) => [k, map(v)]));
 const jsonSchemaOf = (message) => message?.content?.['application/json']?.schema;
 
+/** Two places where the descriptions refuse what GitHub sends. */
+function correct({ 'pull-request': pull, installation }) {
+  // A pull request from a deleted fork has `head.repo: null`.
+  const head = pull.properties.head.properties;
+  head.repo = { nullable: true, allOf: [head.repo] };
+  // An installation's account is a user or an enterprise, not both at once.
+  const account = installation.properties.account;
+  if (account.allOf) installation.properties.account = { nullable: true, anyOf: account.allOf };
+}
+
 function load(folder) {
   const read = (path) => readFileSync(join(folder, path), 'utf8');
   const { name, version } = JSON.parse(read('package.json'));
   const spec = JSON.parse(read('generated/api.github.com.json'));
+  correct(spec.components.schemas);
   const follow = (node) =>
     node.$ref ? node.$ref.split('/').reduce((at, key) => (key === '#' ? spec : at[key]), spec) : node;
   const schemas = {};
-
-  // The descriptions leave out that a pull request from a deleted fork has `head.repo: null`.
-  const head = spec.components.schemas['pull-request'].properties.head.properties;
-  head.repo = { nullable: true, allOf: [head.repo] };
 
   /** OpenAPI's dialect to plain JSON Schema, collecting what it refers to in `schemas`. */
   function convert(schema) {
