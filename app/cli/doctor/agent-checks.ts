@@ -1,0 +1,62 @@
+import type { AgentSettings, Settings } from '../../../lib/config/settings.ts';
+import { checkKey } from '../../../lib/proxy/check-key.ts';
+import { runnerProblem } from '../../../lib/runners/availability.ts';
+import { RUNNERS } from '../../../lib/runners/registry.ts';
+import { openSandbox } from '../../../lib/sandbox/open-sandbox.ts';
+import { type Finding, failed, ok, warning } from './finding.ts';
+
+const PROVIDERS = [
+  { provider: 'anthropic', name: 'Anthropic', prefix: 'LATHE_ANTHROPIC', baseUrlForm: 'without /v1' },
+  { provider: 'openai', name: 'OpenAI', prefix: 'LATHE_OPENAI', baseUrlForm: 'with /v1' },
+] as const;
+
+/** A sandbox that cannot start throws an error that says how to mend it. */
+export async function checkSandbox({ sandbox, searchPath }: Settings): Promise<Finding[]> {
+  const { kind } = await openSandbox(sandbox, searchPath);
+  if (kind === 'bwrap') return [ok('bubblewrap ran a trial command.')];
+  const found = 'LATHE_SANDBOX is none, so agents can reach all that Lathe can, including its keys.';
+  return [warning(found, 'Unset LATHE_SANDBOX, on Linux with bubblewrap installed.')];
+}
+
+export async function checkRunner({ agent, searchPath }: Settings): Promise<Finding[]> {
+  const problem = await runnerProblem(agent.defaultRunner, agent, searchPath);
+  return [problem ? failed(problem) : ok(`${agent.defaultRunner} is ready.`)];
+}
+
+export async function checkModelKeys({ agent }: Settings): Promise<Finding[]> {
+  const tried = await Promise.all(PROVIDERS.map((provider) => tryKey(provider, agent)));
+  const findings = tried.filter((finding) => finding !== undefined);
+  return findings.length > 0 ? findings : [ok('None is set, and the command runner needs none.')];
+}
+
+async function tryKey(
+  { provider, name, prefix, baseUrlForm }: (typeof PROVIDERS)[number],
+  agent: AgentSettings,
+): Promise<Finding | undefined> {
+  const { apiKey, baseUrl } = agent[provider];
+  const setKey = `Set ${prefix}_API_KEY to a current key.`;
+  if (!apiKey) {
+    const isNeeded = RUNNERS[agent.defaultRunner].cli?.provider === provider;
+    return isNeeded
+      ? failed(`${agent.defaultRunner} needs an ${name} key, and none is set.`, setKey)
+      : undefined;
+  }
+  const { host } = new URL(baseUrl);
+  const checkUrl = `Check ${prefix}_BASE_URL, which is written ${baseUrlForm}.`;
+  const check = await checkKey(provider, baseUrl, apiKey);
+  switch (check.kind) {
+    case 'accepted':
+      return ok(`${host} accepts the ${name} key.`);
+    case 'refused':
+      return failed(`${host} refuses the ${name} key.`, setKey);
+    case 'redirected':
+      return failed(`${host} answers with a redirect, which Lathe does not follow with a key.`, checkUrl);
+    case 'unreachable':
+      return failed(`${host} cannot be reached (${check.reason}).`, `${checkUrl} Check the network too.`);
+    case 'unclear':
+      return warning(
+        `${host} gave no list of models (status ${check.status}), so the ${name} key is untested.`,
+        `${checkUrl} A gateway or a restricted key may work all the same.`,
+      );
+  }
+}

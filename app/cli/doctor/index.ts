@@ -1,0 +1,43 @@
+import { type Settings, secretsOf } from '../../../lib/config/settings.ts';
+import { createRedactor } from '../../../lib/redact/redactor.ts';
+import { checkModelKeys, checkRunner, checkSandbox } from './agent-checks.ts';
+import { type Check, type Finding, failed, messageOf } from './finding.ts';
+import { githubChecks } from './github-checks.ts';
+import { checkRedis } from './redis-check.ts';
+
+const LEVEL_WIDTH = 9;
+const NAME_WIDTH = 15;
+const ADVICE = [
+  'Whoever can push to a repository’s `lathe` branch can change what its agents are told.',
+  'Protect that branch with a ruleset, and put the App on the ruleset’s bypass list.',
+];
+
+/** Prints each finding as it is made. True if no check failed; warnings do not count. */
+export async function runDoctor(settings: Settings, print: (line: string) => void): Promise<boolean> {
+  const { redactQuickly } = createRedactor(secretsOf(settings));
+  const checks: Check[] = [
+    ...githubChecks(settings),
+    { name: 'Redis', run: () => checkRedis(settings) },
+    { name: 'Sandbox', run: () => checkSandbox(settings) },
+    { name: 'Runner', run: () => checkRunner(settings) },
+    { name: 'Model key', run: () => checkModelKeys(settings) },
+  ];
+  const failures = new Set<string>();
+  for (const { name, run } of checks) {
+    for (const finding of await run().catch((error: unknown) => [failed(messageOf(error))])) {
+      if (finding.level === 'failed') failures.add(name);
+      for (const line of linesOf(name, finding, redactQuickly)) print(line);
+    }
+  }
+  const verdict = failures.size === 0 ? 'No check failed.' : `Failed: ${[...failures].join(', ')}.`;
+  for (const line of ['', verdict, '', ...ADVICE]) print(line);
+  return failures.size === 0;
+}
+
+function linesOf(name: string, finding: Finding, redact: (text: string) => string): string[] {
+  const text = finding.level !== 'ok' && finding.mend ? `${finding.found}\n${finding.mend}` : finding.found;
+  const label = finding.level.padEnd(LEVEL_WIDTH) + name.padEnd(NAME_WIDTH);
+  return redact(text)
+    .split('\n')
+    .map((line, index) => (index === 0 ? label : ' '.repeat(label.length)) + line);
+}

@@ -1,0 +1,81 @@
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseEnv } from 'node:util';
+import Fastify from 'fastify';
+import { expect, onTestFinished, vi } from 'vitest';
+import { savedSettingsPath } from '../../app/cli/environment.ts';
+import { createSetup } from '../../app/setup/index.ts';
+import { parseSettings } from '../../lib/config/settings.ts';
+import { startGitHub } from '../../lib/simulator/github/index.ts';
+
+export const ANTHROPIC_KEY = 'sk-ant-made-up-for-the-setup-page';
+export const ANSWERS = {
+  ownerKind: 'organisation',
+  owner: 'acme',
+  publicUrl: 'https://lathe.example.com',
+  anthropicKey: ANTHROPIC_KEY,
+};
+
+const unescaped = (markup) => markup?.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
+
+export async function open(url, init = {}) {
+  const response = await fetch(url, init);
+  const markup = await response.text();
+  const find = (pattern) => unescaped(new RegExp(pattern).exec(markup)?.[1]);
+  return {
+    status: response.status,
+    headers: response.headers,
+    markup,
+    action: find('<form[^>]* action="([^"]*)"'),
+    valueOf: (name) => find(`name="${name}"[^>]* value="([^"]*)"`),
+    faultOf: (name) => find(`id="${name}-note">\\s*<p[^>]*>[^]*?</p>(?:<p class="fault">([^<]*))?`),
+  };
+}
+
+/** A setup page on loopback, beside a simulated GitHub that has no App yet. */
+export async function startSetup(environment = {}) {
+  const dir = await mkdtemp(join(tmpdir(), 'lathe-setup-'));
+  const github = await startGitHub({ dir, app: false });
+  const dataDir = join(dir, 'data');
+  const variables = { LATHE_DATA_DIR: dataDir, GHE_HOST: github.host, GHE_PROTOCOL: 'http', ...environment };
+  const onCreated = vi.fn(async () => {});
+  const { plugin, path } = createSetup({ settings: parseSettings(variables, dir), onCreated });
+  const log = [];
+  const server = Fastify({ logger: { stream: { write: (line) => log.push(line) } } }).register(plugin);
+  const origin = await server.listen({ host: '127.0.0.1', port: 0 });
+  onTestFinished(async () => {
+    await Promise.all([server.close(), github.close()]);
+    await rm(dir, { recursive: true });
+    expect(github.faults).toEqual([]);
+  });
+  const token = new URL(path, origin).searchParams.get('token');
+  const file = savedSettingsPath(dataDir);
+
+  function submit(changes = {}, headers = {}) {
+    const body = new URLSearchParams({ token, ...ANSWERS, ...changes });
+    return open(`${origin}/setup`, { method: 'POST', body, headers });
+  }
+
+  /** Submits the form and confirms on GitHub. Gives the URL that GitHub sends the browser back to. */
+  async function register(changes = {}) {
+    const review = await submit(changes);
+    const body = new URLSearchParams({ manifest: review.valueOf('manifest') });
+    return (await open(review.action, { method: 'POST', body, redirect: 'manual' })).headers.get('location');
+  }
+
+  const saved = async () => parseEnv(await readFile(file, 'utf8'));
+  return {
+    github,
+    origin,
+    link: origin + path,
+    token,
+    dataDir,
+    file,
+    log,
+    onCreated,
+    submit,
+    register,
+    saved,
+  };
+}
