@@ -37,6 +37,7 @@ a { color: var(--accent); }
 code { padding: .1em .3em; font: .9em ui-monospace, monospace; background: var(--page); border-radius: .25rem; }
 dt { margin-top: .75rem; font-weight: 600; }
 dd { margin: 0; }
+dd code { white-space: nowrap; }
 li { margin: .5rem 0; }
 .quiet { margin: 0; color: var(--quiet); font-size: .9rem; }
 .fault { margin: .25rem 0 0; color: var(--fault); font-weight: 500; }
