@@ -6,7 +6,7 @@ const layers = [
   ['lib/task'],
   ['lib/workspace', 'lib/harness', 'lib/control-branch', 'lib/runners'],
   ['lib/git', 'lib/github', 'lib/sandbox', 'lib/proxy', 'lib/store'],
-  ['lib/intent', 'lib/policy', 'lib/commands', 'lib/messages', 'lib/config', 'lib/redact'],
+  ['lib/intent', 'lib/policy', 'lib/commands', 'lib/messages', 'lib/config', 'lib/redact', 'lib/outcome'],
 ];
 const anyOf = (folders) => `^(${folders.join('|')})/`;
 const packages = (...names) => `node_modules/(${names.join('|')})/`;

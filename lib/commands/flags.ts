@@ -1,0 +1,57 @@
+import { RUNNER_NAMES } from '../config/runner-names.ts';
+import type { Flags } from '../intent/intent.ts';
+import { type Parsed, suggest } from './command.ts';
+
+const FLAGS = ['--runner', '--model', '--budget'];
+const NOT_YET_AVAILABLE = ['--fresh', '--yes'];
+
+// Phones and word processors turn `--` into a dash, and straight quotes into curly ones.
+const LEADING_FLAG = /^\s*(?:--|[–—])(?<name>[a-z][\w-]*)(?:(?:=|[^\S\n]+)(?<value>(?!--|[–—])\S+)?)?/i;
+const QUOTES = /^["'`“”‘’]+|["'`“”‘’,]+$/g;
+const LATER_FLAG = /(?<=\s)(?:--|[–—])(?:runner|model|budget)(?=[=\s])/i;
+
+/** Splits the flags that follow a command from the instructions that follow them. */
+export function parseFlags(text: string): Parsed<{ flags: Flags; instructions: string }> {
+  const seen = new Set<string>();
+  let flags: Flags = {};
+  let rest = text;
+  for (let match = LEADING_FLAG.exec(rest); match; match = LEADING_FLAG.exec(rest)) {
+    const name = `--${match.groups?.name?.toLowerCase()}`;
+    if (seen.has(name)) return { mistake: { kind: 'repeated-flag', typed: name } };
+    const flag = parseFlag(name, match.groups?.value?.replace(QUOTES, ''));
+    if ('mistake' in flag) return flag;
+    seen.add(name);
+    flags = { ...flags, ...flag.ok };
+    rest = rest.slice(match[0].length);
+  }
+  // Meant for Lathe, or part of the instructions? A wrong guess could lift a budget.
+  const misplaced = LATER_FLAG.exec(rest.split('\n', 1)[0]?.replace(/`[^`]*`/g, '') ?? '');
+  if (misplaced) return { mistake: { kind: 'misplaced-flag', typed: misplaced[0] } };
+  return { ok: { flags, instructions: rest.trim() } };
+}
+
+function parseFlag(name: string, value: string | undefined): Parsed<Flags> {
+  if (NOT_YET_AVAILABLE.includes(name)) return { mistake: { kind: 'unavailable', typed: name } };
+  if (!FLAGS.includes(name)) {
+    return { mistake: { kind: 'unknown-flag', typed: name, suggestion: suggest(name, FLAGS) } };
+  }
+  if (!value) return { mistake: { kind: 'missing-value', typed: name } };
+  if (name === '--runner') return parseRunner(value.toLowerCase());
+  return name === '--model' ? parseModel(value) : parseBudget(value);
+}
+
+function parseRunner(typed: string): Parsed<Flags> {
+  const runner = RUNNER_NAMES.find((known) => known === typed);
+  if (runner) return { ok: { runner } };
+  return { mistake: { kind: 'unknown-runner', typed, suggestion: suggest(typed, RUNNER_NAMES) } };
+}
+
+function parseModel(typed: string): Parsed<Flags> {
+  const isName = /^[a-z0-9][\w.:/@[\]-]{0,99}$/i.test(typed);
+  return isName ? { ok: { model: typed } } : { mistake: { kind: 'bad-model', typed } };
+}
+
+function parseBudget(typed: string): Parsed<Flags> {
+  const budgetUsd = Number(/^\$?(\d*\.?\d+)\$?$/.exec(typed.slice(0, 20))?.[1]);
+  return budgetUsd > 0 ? { ok: { budgetUsd } } : { mistake: { kind: 'bad-budget', typed } };
+}

@@ -1,0 +1,46 @@
+import type { Nodes, Root } from 'mdast';
+import { fromMarkdown } from 'mdast-util-from-markdown';
+import { visit } from 'unist-util-visit';
+
+export interface Located {
+  node: Nodes;
+  start: number;
+  end: number;
+}
+
+/** Characters that a browser does not draw. Joiners stay, since emoji and some scripts need them. */
+const UNDRAWN = /(?![\n\t]|\u200C|\u200D|\uFE0F)[\p{Default_Ignorable_Code_Point}\p{Cc}]/gu;
+
+// Emphasis and very deep nesting take the parser quadratic time, and neither can hide anything more.
+const WITHOUT_EMPHASIS = { extensions: [{ disable: { null: ['attention'] } }] };
+const TOO_DEEP = /^((?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){20})[-+*>\d \t]/gm;
+
+/** One kind of line end, and nothing that is in the text but not on the screen. */
+export function normalise(text: string): string {
+  return text.replace(/\r\n?/g, '\n').replace(UNDRAWN, '');
+}
+
+export function parseMarkdown(markdown: string): Root {
+  return fromMarkdown(markdown.replace(TOO_DEEP, '$1_'), WITHOUT_EMPHASIS);
+}
+
+/** Every node of a Markdown text, parents first, with its place in that text. */
+export function locateNodes(markdown: string): Located[] {
+  const found: Located[] = [];
+  visit(parseMarkdown(markdown), (node) => {
+    found.push({ node, start: node.position?.start.offset ?? 0, end: node.position?.end.offset ?? 0 });
+  });
+  return found;
+}
+
+/** Rewrites parts of a text, given in order. A part inside an earlier one is skipped. */
+export function rewrite(text: string, parts: Located[], replacement: (part: Located) => string): string {
+  let result = '';
+  let done = 0;
+  for (const part of parts) {
+    if (part.start < done) continue;
+    result += text.slice(done, part.start) + replacement(part);
+    done = part.end;
+  }
+  return result + text.slice(done);
+}

@@ -1,0 +1,106 @@
+import type { TaskPayload } from '../intent/intent.ts';
+import type { Hold, Limit, Obstacle, Outcome } from '../outcome/outcome.ts';
+import type { RunReport } from '../outcome/report.ts';
+import { dollars, duration, shortSha } from './format.ts';
+import { bullets, code, cut, fenced, paragraphs, plain, quoted } from './markdown.ts';
+
+const RETRY = 'Comment `/lathe retry` to try again.';
+
+const TITLES: Record<Outcome['kind'], string> = {
+  pushed: 'Pushed, not verified',
+  unchanged: 'Nothing changed',
+  'already-applied': 'Already on the branch',
+  'handed-over': 'Not pushed: the patch is ready to apply',
+  held: 'Not pushed: the patch is held',
+  'secret-stopped': 'Stopped: the patch adds a secret',
+  'needs-input': 'The agent has a question',
+  'gave-up': 'The agent gave up',
+  'agent-failed': 'The agent failed',
+  'limit-hit': 'Stopped at a limit',
+  canceled: 'Canceled',
+  error: 'Lathe could not finish',
+};
+
+const OBSTACLES: Record<Obstacle, string> = {
+  fork: 'This pull request comes from a fork, and Lathe never pushes to one.',
+  oversize: "The patch is larger than the operator's limit (`LATHE_MAX_PATCH_MB`).",
+  conflict: 'The branch moved during the run, and the patch conflicts with it in:',
+  refused: 'GitHub refused the push:',
+  'branch-gone': 'The branch was deleted during the run.',
+  withdrawn: 'The approval no longer held when the patch was ready:',
+  unconfirmed: 'Lathe could not confirm a push. Look at the branch before you apply the patch.',
+};
+
+const HOLD_RULES: Record<Hold['reasons'][number]['rule'], string> = {
+  'protected-path': 'It changes a protected path:',
+  submodule: 'It changes a submodule:',
+  'escaping-symlink': 'It adds a link that leaves the repository:',
+  'mass-deletion': 'It deletes many files:',
+  always: 'The policy holds every patch.',
+};
+
+export function outcomeTitle(outcome: Outcome): string {
+  return TITLES[outcome.kind];
+}
+
+/** What happened, and what to do next. */
+export function outcomeText({ outcome, spending }: RunReport, payload: TaskPayload): string | undefined {
+  switch (outcome.kind) {
+    case 'pushed': {
+      const link = `[\`${shortSha(outcome.commit)}\`](${payload.repository.htmlUrl}/commit/${outcome.commit})`;
+      const moved = outcome.parent !== payload.headSha;
+      const note = moved ? ' The branch had moved, so the change was applied on top of it.' : '';
+      return `Pushed ${link} to ${code(payload.pull.headBranch)}.${note}`;
+    }
+    case 'unchanged':
+      return 'The agent left nothing to push.';
+    case 'already-applied':
+      return "The branch moved during the run, and already has the agent's change.";
+    case 'handed-over':
+      return paragraphs(OBSTACLES[outcome.obstacle], outcome.detail && fenced(cut(outcome.detail, 4000)));
+    case 'held':
+      return paragraphs(
+        ...outcome.hold.reasons.map(({ rule, paths }) => `${HOLD_RULES[rule]}\n${bullets(paths, pathText)}`),
+        "This version of Lathe cannot push a held patch. The diff is on the check run's page. " +
+          'Comment `/lathe cancel` to close the request.',
+      );
+    case 'secret-stopped':
+      return paragraphs(
+        bullets(outcome.findings, ({ path, kind }) => `${pathText(path)}: ${plain(kind)}`),
+        'The patch was discarded. It is on no branch and in no archive.',
+      );
+    case 'needs-input':
+      return paragraphs(
+        quoted([outcome.question, ...outcome.choices.map((choice) => `- ${cut(choice, 300)}`)].join('\n')),
+        'Nothing was pushed. Comment `/lathe process` again, with the answer in the instructions.',
+      );
+    case 'gave-up':
+      return 'Nothing was pushed.';
+    case 'agent-failed':
+    case 'error':
+      return paragraphs(fenced(cut(outcome.reason, 4000)), `Nothing was pushed. ${RETRY}`);
+    case 'limit-hit':
+      return `${limitText(outcome.limit, payload, spending.costUsd)} Nothing was pushed. ${RETRY}`;
+    case 'canceled':
+      return undefined;
+  }
+}
+
+export function pathText(path: string): string {
+  return code(cut(path, 150));
+}
+
+function limitText(limit: Limit, { limits }: TaskPayload, spentUsd: number): string {
+  const texts: Record<Limit, string> = {
+    time: `The agent was still running after ${duration(limits.timeoutMs)}.`,
+    budget:
+      spentUsd >= limits.budgetUsd
+        ? `The run used up its budget of ${dollars(limits.budgetUsd)}.`
+        : 'The daily budget is used up. It starts anew at 00:00 UTC.',
+    memory: 'The agent used more memory than `LATHE_SANDBOX_MEMORY_MB` allows.',
+    processes: 'The agent started more processes than `LATHE_SANDBOX_PROCESSES` allows.',
+    'file-size': 'The agent wrote a larger file than `LATHE_SANDBOX_FILE_MB` allows.',
+    output: 'The agent printed more than Lathe keeps.',
+  };
+  return texts[limit];
+}

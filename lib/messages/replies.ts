@@ -1,0 +1,120 @@
+import type { Mistake, Steering } from '../commands/command.ts';
+import { RUNNER_NAMES } from '../config/runner-names.ts';
+import type { Intent } from '../intent/intent.ts';
+import { excerpt } from '../outcome/excerpt.ts';
+import { dollars, shortSha } from './format.ts';
+import { bullets, code, cut, fenced, paragraphs, plain } from './markdown.ts';
+import { person, statusTitle } from './status.ts';
+
+export const HELP = `Start a line of a new comment on a pull request with one of these. All need write access.
+
+| Command | Does |
+| --- | --- |
+| \`/lathe process [instructions]\` | Once approved, runs an agent and pushes its change to the pull request |
+| \`/lathe approve [id]\` | Approves the waiting request, as the **Approve** button does |
+| \`/lathe reject [id] [reason]\` | Rejects it |
+| \`/lathe cancel [id]\` | Stops every unfinished request here, or the one named |
+| \`/lathe retry [id]\` | Makes the latest request anew, for the current commit |
+| \`/lathe status\` | Lists the requests here |
+| \`/lathe help\` | Shows this |
+
+Flags go straight after \`process\`: \`--runner NAME\`, \`--model NAME\`, \`--budget DOLLARS\`.
+Runners: ${RUNNER_NAMES.map(code).join(', ')}.`;
+
+export const ONLY_PULL_REQUESTS = 'This version of Lathe works on pull requests only.';
+export const CLOSED = 'This pull request is closed. Reopen it, then ask again.';
+export const TOO_LATE = 'The result is already being pushed, so it is too late to cancel.';
+
+export function noWriteAccess(login: string): string {
+  return `${person(login)}, only people with write access to this repository can use Lathe.`;
+}
+
+export function mistakeText(mistake: Mistake): string {
+  const typed = code(cut(mistake.typed, 100));
+  const hint = (prefix = ''): string =>
+    'suggestion' in mistake && mistake.suggestion
+      ? ` Did you mean ${code(prefix + mistake.suggestion)}?`
+      : '';
+  const texts: Record<Mistake['kind'], string> = {
+    'unknown-command': `${typed} is not a command.${hint('/lathe ')}`,
+    'unknown-flag': `${typed} is not a flag.${hint()}`,
+    'unknown-runner': `${typed} is not a runner.${hint()}`,
+    unavailable: `${typed} is not available in this version of Lathe.`,
+    'missing-value': `${typed} needs a value on the same line.`,
+    'repeated-flag': `${typed} is given twice.`,
+    'misplaced-flag': `If ${typed} is meant for Lathe, put it straight after \`process\`. If it is part of the instructions, put it in backticks.`,
+    'bad-budget': `${typed} is not a budget. Give dollars, as in \`--budget 2.50\`.`,
+    'bad-model': `${typed} is not a model's name.`,
+  };
+  return `${texts[mistake.kind]} Nothing was started. \`/lathe help\` lists the commands.`;
+}
+
+export function overBudget(askedUsd: number, limitUsd: number): string {
+  return `A budget of ${dollars(askedUsd)} is above the limit of ${dollars(limitUsd)} a run. Nothing was started.`;
+}
+
+export function tooLong(limitBytes: number): string {
+  return (
+    `The instructions, or the pull request's title and description, are longer than ${limitBytes / 1000} kB, ` +
+    'which is all that a check run can show the approver. Shorten them, or put the long part in a file.'
+  );
+}
+
+export function runnerNotReady(runner: string, problem: string): string {
+  return paragraphs(
+    `${code(runner)} cannot run on this server, so nothing was started. Its operator can mend that:`,
+    fenced(problem),
+  );
+}
+
+export function nothingTo(action: Steering): string {
+  return `There is no request to ${action} here. \`/lathe status\` lists them.`;
+}
+
+export function noSuchRequest(id: string): string {
+  return `There is no request ${code(cut(id, 100))} here. \`/lathe status\` lists them.`;
+}
+
+export function whichRequest(action: Steering, intents: Intent[]): string {
+  return paragraphs(
+    `More than one request is waiting. Name one, as in \`/lathe ${action} <id>\`:`,
+    listOf(intents),
+  );
+}
+
+export function cannot(action: Steering, intent: Intent): string {
+  return `Cannot ${action} ${code(intent.id)}. Its status is: ${statusTitle(intent)}.`;
+}
+
+export function alreadyRetried({ id }: Intent, retriedAs: string): string {
+  return `${code(id)} was already retried, as ${code(retriedAs)}.`;
+}
+
+export function notYetShown({ id }: Intent): string {
+  return `That approval was written before Lathe had shown ${code(id)}, so it does not count. Read the request, then approve again.`;
+}
+
+export function mayNotApprove(login: string, reason: string): string {
+  return `${person(login)}, that approval does not count: ${reason}.`;
+}
+
+export function statusList(intents: Intent[]): string {
+  return intents.length === 0
+    ? 'Lathe has had no request here.'
+    : `Newest first:\n\n${listOf(intents.toReversed())}`;
+}
+
+export function couldNotHandle(reason: string): string {
+  return paragraphs(
+    'Lathe could not handle that, and changed nothing. Please ask again.',
+    fenced(cut(reason, 1000)),
+  );
+}
+
+function listOf(intents: Intent[]): string {
+  return bullets(excerpt(intents), (intent) => {
+    const { headSha, input } = intent.payload;
+    const asked = input.instructions ? `: ${plain(cut(input.instructions, 80))}` : '';
+    return `${code(intent.id)} **${statusTitle(intent)}**, for \`${shortSha(headSha)}\`${asked}`;
+  });
+}

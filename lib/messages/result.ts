@@ -1,0 +1,63 @@
+import type { TaskPayload } from '../intent/intent.ts';
+import type { Archival, ChangedFile, DroppedEdit, RunReport } from '../outcome/report.ts';
+import { dollars, duration } from './format.ts';
+import { bullets, code, cut, fenced, paragraphs, quoted } from './markdown.ts';
+import { outcomeText, pathText } from './outcome.ts';
+
+const DROPPED_BECAUSE: Record<DroppedEdit['because'], string> = {
+  filtered: 'a filtered path',
+  lfs: 'belongs in Git LFS',
+};
+
+/** The account of a finished run, for the status comment and the check run alike. */
+export function resultText(report: RunReport, payload: TaskPayload): string {
+  const { agentSummary, files, dropped, archival, outcome } = report;
+  const isToApply = outcome.kind !== 'pushed' && outcome.kind !== 'already-applied';
+  return paragraphs(
+    outcomeText(report, payload),
+    isToApply && applyText(archival, payload),
+    agentSummary && `**The agent says**\n\n${quoted(cut(agentSummary, 6000))}`,
+    files.total > 0 && `**Files**\n\n${bullets(files, fileLine)}`,
+    dropped.total > 0 &&
+      `**Edits left out**\n\n${bullets(dropped, ({ path, because }) => `${pathText(path)}: ${DROPPED_BECAUSE[because]}`)}`,
+    factsTable(report, payload),
+    report.sandbox === 'none' && '> [!WARNING]\n> The agent ran without a sandbox (`LATHE_SANDBOX=none`).',
+    archival.kind === 'pending' &&
+      `The run is not archived yet. Lathe keeps it, and tries again every hour:\n\n${fenced(cut(archival.reason, 4000))}`,
+  );
+}
+
+function applyText(archival: Archival, { repository, policy }: TaskPayload): string | undefined {
+  if (archival.kind !== 'archived' || !archival.hasPatch) return undefined;
+  const fetch = `git fetch ${shellWord(repository.cloneUrl)} ${shellWord(policy.archive.branch)}`;
+  const patch = `${archival.commit}:${archival.path}/patches/export.diff`;
+  return paragraphs(
+    "To apply the agent's work, run this at the root of a checkout of the branch:",
+    fenced(`${fetch} && git cat-file blob ${patch} | git apply --3way`, 'sh'),
+  );
+}
+
+function fileLine({ path, status, lines }: ChangedFile): string {
+  const counts = lines ? `+${lines.added} −${lines.removed}` : 'binary';
+  return `${pathText(path)} ${status === 'modified' ? counts : `${status}, ${counts}`}`;
+}
+
+function factsTable({ spending, durationMs, archival }: RunReport, payload: TaskPayload): string {
+  const model = spending.model ?? payload.model;
+  const cells = {
+    Verification: 'not verified',
+    Runner: code(payload.runner) + (model ? `, ${code(cut(model, 100).replaceAll('|', ''))}` : ''),
+    Cost: `${spending.isEstimated ? 'about ' : ''}${dollars(spending.costUsd)}`,
+    Time: duration(durationMs),
+    Archive:
+      archival.kind === 'archived'
+        ? `[\`${archival.path.split('/').at(-1)}\`](${payload.repository.htmlUrl}/tree/${archival.commit}/${archival.path})`
+        : 'pending',
+  };
+  const rows = [Object.keys(cells), Object.keys(cells).map(() => '---'), Object.values(cells)];
+  return rows.map((row) => `| ${row.join(' | ')} |`).join('\n');
+}
+
+function shellWord(text: string): string {
+  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}

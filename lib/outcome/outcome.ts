@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { excerptOf } from './excerpt.ts';
+
+export const Hold = z.object({
+  level: z.enum(['controlled', 'dangerous']),
+  reasons: z.array(
+    z.object({
+      rule: z.enum(['protected-path', 'submodule', 'escaping-symlink', 'mass-deletion', 'always']),
+      paths: excerptOf(z.string()),
+    }),
+  ),
+});
+export type Hold = z.infer<typeof Hold>;
+
+export const SecretFinding = z.object({ path: z.string(), kind: z.string() });
+export type SecretFinding = z.infer<typeof SecretFinding>;
+
+/** Why a good patch went to the archive instead of the branch. */
+export const Obstacle = z.enum([
+  'fork',
+  'oversize',
+  'conflict',
+  'refused',
+  'branch-gone',
+  'withdrawn',
+  'unconfirmed',
+]);
+export type Obstacle = z.infer<typeof Obstacle>;
+
+export const Limit = z.enum(['time', 'budget', 'memory', 'processes', 'file-size', 'output']);
+export type Limit = z.infer<typeof Limit>;
+
+/** How a run ended, as Lathe observed it. */
+export const Outcome = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('pushed'), commit: z.string(), parent: z.string() }),
+  z.object({ kind: z.literal('unchanged') }),
+  z.object({ kind: z.literal('already-applied') }),
+  z.object({ kind: z.literal('handed-over'), obstacle: Obstacle, detail: z.string().optional() }),
+  z.object({ kind: z.literal('held'), hold: Hold }),
+  z.object({ kind: z.literal('secret-stopped'), findings: excerptOf(SecretFinding) }),
+  z.object({ kind: z.literal('needs-input'), question: z.string(), choices: z.array(z.string()) }),
+  z.object({ kind: z.literal('gave-up') }),
+  z.object({ kind: z.literal('agent-failed'), reason: z.string() }),
+  z.object({ kind: z.literal('limit-hit'), limit: Limit }),
+  z.object({ kind: z.literal('canceled') }),
+  z.object({ kind: z.literal('error'), reason: z.string() }),
+]);
+export type Outcome = z.infer<typeof Outcome>;

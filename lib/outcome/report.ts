@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { excerptOf } from './excerpt.ts';
+import { Outcome } from './outcome.ts';
+
+export const ChangedFile = z.object({
+  path: z.string(),
+  status: z.enum(['added', 'modified', 'deleted']),
+  /** Absent for a binary file. */
+  lines: z.object({ added: z.number(), removed: z.number() }).optional(),
+});
+export type ChangedFile = z.infer<typeof ChangedFile>;
+
+/** An edit of the agent's that is no part of the patch. */
+export const DroppedEdit = z.object({ path: z.string(), because: z.enum(['filtered', 'lfs']) });
+export type DroppedEdit = z.infer<typeof DroppedEdit>;
+
+export const Spending = z.object({
+  costUsd: z.number(),
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  isEstimated: z.boolean(),
+  /** The model that answered last. */
+  model: z.string().optional(),
+});
+export type Spending = z.infer<typeof Spending>;
+
+export const Archival = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('archived'), commit: z.string(), path: z.string(), hasPatch: z.boolean() }),
+  z.object({ kind: z.literal('pending'), reason: z.string() }),
+]);
+export type Archival = z.infer<typeof Archival>;
+
+/** All there is to tell of a finished run. Its text is redacted. */
+export const RunReport = z.object({
+  outcome: Outcome,
+  /** The agent's own words, which Lathe has not checked. */
+  agentSummary: z.string().optional(),
+  files: excerptOf(ChangedFile),
+  dropped: excerptOf(DroppedEdit),
+  spending: Spending,
+  durationMs: z.number(),
+  sandbox: z.enum(['bwrap', 'none']),
+  archival: Archival,
+});
+export type RunReport = z.infer<typeof RunReport>;

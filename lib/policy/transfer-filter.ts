@@ -1,0 +1,28 @@
+import ignore from 'ignore';
+
+/** What would configure or instruct an agent. These match at any depth, as a file, folder or link. */
+const AGENT_RUNTIME_PATHS = [
+  '.lathe',
+  '.claude',
+  '.codex',
+  '.agents',
+  '.mcp.json',
+  '.mcp.local.json',
+  'CLAUDE.md',
+  'CLAUDE.local.md',
+  'CLAUDE.override.md',
+  'AGENTS.md',
+  'AGENTS.local.md',
+  'AGENTS.override.md',
+];
+
+/** True for a path that neither reaches the agent nor comes back from it. */
+export type TransferFilter = (path: string) => boolean;
+
+export function transferFilter(latheignore: string): TransferFilter {
+  // Case matters, as it does to the agents: `docs/agents.md` is an ordinary page.
+  const options = { ignorecase: false, allowRelativePaths: true };
+  // Two lists, so that a `!` line cannot let a runtime path back in.
+  const lists = [ignore(options).add(AGENT_RUNTIME_PATHS), ignore(options).add(latheignore)];
+  return (path) => lists.some((list) => list.ignores(path));
+}

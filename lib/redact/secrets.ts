@@ -1,0 +1,57 @@
+import { lintSource } from '@secretlint/core';
+import { secretLintProfiler } from '@secretlint/profiler';
+import { creator as recommendedRules } from '@secretlint/secretlint-rule-preset-recommend';
+
+// The profiler has no switch, and keeps every mark for good: a server would grow with each scan.
+secretLintProfiler.mark = () => {};
+
+export interface Secret {
+  value: string;
+  kind: string;
+}
+
+/** Forms that secretlint misses: GitHub's long installation tokens, and keys inside JSON strings. */
+const PATTERNS: Record<string, RegExp> = {
+  'GitHub token': /ghs_[A-Za-z0-9._-]{36,}/g,
+  'private key':
+    /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\+[rn])+[A-Za-z0-9+/]{40}[A-Za-z0-9+/=\s\\]*(?:-----END [A-Z ]*PRIVATE KEY-----)?/g,
+};
+
+const SECRETLINT_CONFIG = {
+  rules: [
+    {
+      id: recommendedRules.meta.id,
+      rule: recommendedRules,
+      // Or an agent could switch the scan off with a `secretlint-disable` comment.
+      rules: [{ id: '@secretlint/secretlint-rule-filter-comments', disabled: true }],
+    },
+  ],
+};
+
+/** Shorter settings, such as a placeholder key, would match ordinary words. */
+const SHORTEST_SECRET = 8;
+
+/** The part of the search that is quick enough for every log line. */
+export function findObviousSecrets(text: string, known: readonly string[]): Secret[] {
+  const ours = known
+    .filter((value) => value.length >= SHORTEST_SECRET && text.includes(value))
+    .map((value) => ({ value, kind: "one of Lathe's own secrets" }));
+  const matched = Object.entries(PATTERNS).flatMap(([kind, pattern]) =>
+    Array.from(text.matchAll(pattern), ([value]) => ({ value, kind })),
+  );
+  return [...ours, ...matched];
+}
+
+export async function findSecrets(text: string, known: readonly string[], path = 'text'): Promise<Secret[]> {
+  // secretlint drops a byte order mark before it counts, and would shift every range.
+  const content = text.replace(/^\uFEFF/, '');
+  const { messages } = await lintSource({
+    source: { content, filePath: path, ext: /\.\w+$/.exec(path)?.[0], contentType: 'text' },
+    options: { config: SECRETLINT_CONFIG, noPhysicFilePath: true },
+  });
+  const linted = messages.map(({ range, messageId }) => ({
+    value: content.slice(...range),
+    kind: messageId,
+  }));
+  return [...findObviousSecrets(text, known), ...linted];
+}
