@@ -1,0 +1,54 @@
+import { type GitDir, git } from '../git/git.ts';
+import { type Author, readFiles, resolve, treeOf, writeCommit } from '../git/objects.ts';
+import { gitPath } from '../git/paths.ts';
+import { editTree, file, folder } from '../git/trees.ts';
+import { defaultControlFiles } from '../harness/defaults.ts';
+import { ArchiveIndex, admit, EMPTY_INDEX, INDEX, RUNS } from './retention.ts';
+
+export interface RunArchive {
+  subject: string;
+  runId: string;
+  /** The run's folder, without `source/`. */
+  tree: string;
+  source?: string;
+  author: Author;
+  date: Date;
+}
+
+export function pathOf({ subject, runId }: Pick<RunArchive, 'subject' | 'runId'>): string {
+  return `${RUNS}/${subject}/${runId}`;
+}
+
+export async function firstCommit(dir: GitDir, { author, date }: RunArchive): Promise<string> {
+  const tree = await editTree(dir, undefined, await defaultControlFiles());
+  return writeCommit(dir, { tree, author, date, message: "Start Lathe's control branch\n\n[skip ci]" });
+}
+
+export async function commitRun(dir: GitDir, parent: string, run: RunArchive): Promise<string> {
+  const { index, evicted } = admit(await readIndex(dir, parent), { ...run, hasSource: Boolean(run.source) });
+  const tree = await editTree(dir, await treeOf(dir, parent), [
+    ...evicted.map((path) => ({ path: gitPath(path), remove: true as const })),
+    folder(pathOf(run), run.tree),
+    ...(run.source ? [folder(`${pathOf(run)}/source`, run.source)] : []),
+    file(INDEX, `${JSON.stringify(index, null, 2)}\n`),
+  ]);
+  const message = `Archive ${run.subject} ${run.runId}\n\n[skip ci]`;
+  return writeCommit(dir, { tree, parent, message, author: run.author, date: run.date });
+}
+
+/** The commit that archived this run, if an earlier try got that far. */
+export async function commitOfRun(dir: GitDir, tip: string, run: RunArchive): Promise<string | undefined> {
+  const summary = `${pathOf(run)}/summary.json`;
+  if (!(await resolve(dir, `${tip}:${summary}`))) return undefined;
+  return git(dir, ['rev-list', '--max-count=1', tip, '--', summary]);
+}
+
+/** A damaged index must not stop archiving. Starting anew only keeps older runs at the tip. */
+async function readIndex(dir: GitDir, commit: string): Promise<ArchiveIndex> {
+  const [content] = await readFiles(dir, [`${commit}:${INDEX}`]);
+  try {
+    return ArchiveIndex.parse(JSON.parse(new TextDecoder().decode(content)));
+  } catch {
+    return EMPTY_INDEX;
+  }
+}

@@ -1,0 +1,20 @@
+import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type GitDir, git, gitBytes } from './git.ts';
+import { fieldsOf, type GitPath } from './paths.ts';
+
+/** Those of the paths that the tree's `.gitattributes` files give to Git LFS. */
+export async function lfsPaths(dir: GitDir, tree: string, paths: GitPath[]): Promise<Set<GitPath>> {
+  const env = { GIT_INDEX_FILE: join(dir.path, `index-${randomUUID()}`) };
+  try {
+    await git(dir, ['read-tree', tree], { env });
+    const input = Buffer.from(paths.map((path) => `${path}\0`).join(''), 'latin1');
+    const answers = fieldsOf(
+      await gitBytes(dir, ['check-attr', '--cached', '--stdin', '-z', 'filter'], { input, env }),
+    );
+    return new Set(paths.filter((_, index) => answers[index * 3 + 2] === 'lfs'));
+  } finally {
+    await rm(env.GIT_INDEX_FILE, { force: true });
+  }
+}

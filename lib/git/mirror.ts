@@ -1,0 +1,75 @@
+import { createHash } from 'node:crypto';
+import { mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { type GitDir, git } from './git.ts';
+import { hasCommit } from './objects.ts';
+import { fetchRef, type PushResult, pushBranch, type Remote, RemoteError } from './remote.ts';
+
+const CONFIG = {
+  // The sandbox's user reads the objects, whatever the operator's umask.
+  'core.sharedRepository': '0644',
+  'core.quotePath': 'false',
+  // With the sparse walk, every archive would send its source snapshots again.
+  'pack.useSparse': 'false',
+  'gc.autoDetach': 'false',
+};
+
+/** A bare cache of one remote repository. Nothing in it is the only copy. */
+export class Mirror implements GitDir {
+  readonly path: string;
+  readonly searchPath: string;
+  /** Replaced when the repository is renamed or the App is installed anew. */
+  remote: Remote;
+  readonly #oneAtATime: LimitFunction = pLimit(1);
+
+  private constructor(dir: GitDir, remote: Remote) {
+    this.path = dir.path;
+    this.searchPath = dir.searchPath;
+    this.remote = remote;
+  }
+
+  /** The caller must be the only user of the folder. */
+  static async open(dir: GitDir, remote: Remote): Promise<Mirror> {
+    await mkdir(dir.path, { recursive: true });
+    // A git that was killed leaves its locks behind.
+    await rm(join(dir.path, 'config.lock'), { force: true });
+    await rm(join(dir.path, 'packed-refs.lock'), { force: true });
+    await git(dir, ['init', '--quiet', '--bare', '--template=', '--shared=0644']);
+    for (const setting of Object.entries(CONFIG)) await git(dir, ['config', ...setting]);
+    return new Mirror(dir, remote);
+  }
+
+  get objects(): string {
+    return join(this.path, 'objects');
+  }
+
+  /** Where the remote's ref is now, if it exists. */
+  fetch(ref: string): Promise<string | undefined> {
+    // By hash, since the remote may have `a` one day and `a/b` the next.
+    const local = `refs/fetched/${createHash('sha256').update(ref).digest('hex')}`;
+    return this.#oneAtATime(async () => {
+      await rm(join(this.path, `${local}.lock`), { force: true });
+      return (await fetchRef(this, this.remote, ref, local)) ? git(this, ['rev-parse', local]) : undefined;
+    });
+  }
+
+  /** Makes sure of a commit that `ref` led to. */
+  async obtain(sha: string, ref: string): Promise<void> {
+    if (await hasCommit(this, sha)) return;
+    await this.fetch(ref);
+    // After a force-push, only the id still leads there.
+    if (!(await hasCommit(this, sha)) && !(await this.fetch(sha))) {
+      throw new RemoteError(`Could not fetch ${sha} of ${ref}`);
+    }
+  }
+
+  push(update: { branch: string; from: string | undefined; to: string }): Promise<PushResult> {
+    return pushBranch(this, this.remote, update);
+  }
+
+  /** Repacks once enough has piled up. It prunes nothing younger than two weeks, so runs are safe. */
+  async tidy(): Promise<void> {
+    await this.#oneAtATime(() => git(this, ['gc', '--auto', '--quiet']));
+  }
+}

@@ -1,0 +1,83 @@
+import { type GitDir, git, gitBytes, gitOrNo } from './git.ts';
+
+export interface Author {
+  name: string;
+  email: string;
+}
+
+export interface CommitSpec {
+  tree: string;
+  parent?: string;
+  message: string;
+  author?: Author;
+  date?: Date;
+}
+
+const INTERNAL_AUTHOR: Author = { name: 'Lathe', email: 'lathe@localhost' };
+
+/** The same spec gives the same commit, on any worker and at any time. */
+export async function writeCommit(dir: GitDir, spec: CommitSpec): Promise<string> {
+  const { name, email } = spec.author ?? INTERNAL_AUTHOR;
+  const date = `@${Math.floor((spec.date?.getTime() ?? 0) / 1000)} +0000`;
+  const env = Object.fromEntries(
+    ['AUTHOR', 'COMMITTER'].flatMap((role) => [
+      [`GIT_${role}_NAME`, name],
+      [`GIT_${role}_EMAIL`, email],
+      [`GIT_${role}_DATE`, date],
+    ]),
+  );
+  const parent = spec.parent ? ['-p', spec.parent] : [];
+  return git(dir, ['commit-tree', ...parent, spec.tree], { input: `${spec.message}\n`, env });
+}
+
+/** The id of a revision, or of `<revision>:<path>`, if there is one. */
+export function resolve(dir: GitDir, revision: string): Promise<string | undefined> {
+  return gitOrNo(dir, ['rev-parse', '--verify', '--quiet', revision]);
+}
+
+export function treeOf(dir: GitDir, commit: string): Promise<string> {
+  return git(dir, ['rev-parse', '--verify', `${commit}^{tree}`]);
+}
+
+export async function hasCommit(dir: GitDir, sha: string): Promise<boolean> {
+  return (await resolve(dir, `${sha}^{commit}`)) !== undefined;
+}
+
+export async function isAncestor(dir: GitDir, ancestor: string, descendant: string): Promise<boolean> {
+  if (!(await hasCommit(dir, ancestor))) return false;
+  return (await gitOrNo(dir, ['merge-base', '--is-ancestor', ancestor, descendant])) !== undefined;
+}
+
+/**
+ * Each name is a blob's id or `<commit>:<path>`, where a link is followed within the tree.
+ * Whatever is missing or not a file gives undefined.
+ */
+export async function readFiles(dir: GitDir, names: string[]): Promise<(Buffer | undefined)[]> {
+  const output = await gitBytes(dir, ['cat-file', '--batch', '--follow-symlinks'], { input: lines(names) });
+  let offset = 0;
+  return names.map(() => {
+    const start = output.indexOf('\n', offset) + 1;
+    const [, type, size] = /(\w+) (\d+)\n$/.exec(output.toString('latin1', offset, start)) ?? [];
+    offset = size ? start + Number(size) + 1 : start;
+    return type === 'blob' ? output.subarray(start, offset - 1) : undefined;
+  });
+}
+
+export async function totalSize(dir: GitDir, ids: string[]): Promise<number> {
+  const sizes = await git(dir, ['cat-file', '--batch-check=%(objectsize)'], { input: lines(ids) });
+  return sizes.split('\n').reduce((sum, size) => sum + Number(size), 0);
+}
+
+/** A pack of everything that these trees hold. */
+export function writePack(dir: GitDir, trees: string[]): Promise<Buffer> {
+  return gitBytes(dir, ['pack-objects', '--revs', '--stdout', '--quiet'], { input: lines(trees) });
+}
+
+/** `strict` is for a pack that an agent could have shaped: it refuses a `.git` entry, among others. */
+export async function importPack(dir: GitDir, pack: Buffer, { strict }: { strict: boolean }): Promise<void> {
+  await git(dir, ['index-pack', '--stdin', ...(strict ? ['--strict'] : [])], { input: pack });
+}
+
+function lines(values: string[]): string {
+  return values.map((value) => `${value}\n`).join('');
+}

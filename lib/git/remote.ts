@@ -1,0 +1,95 @@
+import { simpleGit } from 'simple-git';
+import { type GitDir, gitEnvironment } from './git.ts';
+
+export interface Remote {
+  /** A URL, or the path of a local repository. */
+  url: string;
+  /** Called for each operation, so that no token is old when it is used. */
+  token?(access: 'read' | 'write'): Promise<string>;
+}
+
+export type PushResult = { accepted: true } | { accepted: false; reason: string };
+
+/** The remote gave no answer that settles the matter. Trying again may. */
+export class RemoteError extends Error {
+  override name = 'RemoteError';
+}
+
+const SILENCE_MS = 5 * 60_000;
+
+/** False when the remote has no such ref. */
+export async function fetchRef(dir: GitDir, remote: Remote, ref: string, into: string): Promise<boolean> {
+  const flags = [
+    '--progress',
+    '--no-tags',
+    '--no-recurse-submodules',
+    '--no-write-fetch-head',
+    '--no-auto-gc',
+  ];
+  const answer = await talk(dir, remote, 'read', ['fetch', ...flags, '--', remote.url, `+${ref}:${into}`]);
+  if (answer.succeeded) return true;
+  if (answer.stderr.includes("couldn't find remote ref")) return false;
+  throw new RemoteError(`Could not fetch ${ref}: ${complaintIn(answer.stderr)}`);
+}
+
+/** Moves a branch only if it is still at `from`, or, with no `from`, does not exist yet. */
+export async function pushBranch(
+  dir: GitDir,
+  remote: Remote,
+  { branch, from, to }: { branch: string; from: string | undefined; to: string },
+): Promise<PushResult> {
+  const ref = `refs/heads/${branch}`;
+  const flags = ['--progress', '--porcelain', `--force-with-lease=${ref}:${from ?? ''}`];
+  const answer = await talk(dir, remote, 'write', ['push', ...flags, '--', remote.url, `${to}:${ref}`]);
+  if (answer.succeeded) return { accepted: true };
+  const verdict = /^!\t.*\t(\[(?:remote )?rejected\].*)$/m.exec(answer.stdout)?.[1];
+  const complaint = complaintIn(answer.stderr);
+  if (!verdict && !complaint.includes('returned error: 403')) {
+    throw new RemoteError(`Could not push ${branch}: ${complaint}`);
+  }
+  return { accepted: false, reason: [complaint, verdict].filter(Boolean).join('\n') };
+}
+
+interface Answer {
+  succeeded: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+async function talk(dir: GitDir, remote: Remote, access: 'read' | 'write', args: string[]): Promise<Answer> {
+  const env = { ...gitEnvironment(dir), ...credentials(await remote.token?.(access)) };
+  let answer: Answer | undefined;
+  const client = simpleGit({
+    baseDir: dir.path,
+    allowEnvironment: Object.keys(env),
+    allowConfig: ['http.extraHeader'],
+    timeout: { block: SILENCE_MS },
+    // A refusal is an answer, and only the caller can tell it from a fault.
+    errors: (_, { exitCode, stdOut, stdErr }) => {
+      const [stdout = '', stderr = ''] = [stdOut, stdErr].map((chunks) => Buffer.concat(chunks).toString());
+      answer = { succeeded: exitCode === 0, stdout, stderr };
+      return undefined;
+    },
+  });
+  await client.env(env).raw(args);
+  if (!answer) throw new RemoteError(`git ${args[0]} did not run`);
+  return answer;
+}
+
+/** Through the environment, since a URL or an argument shows in `ps` and in error messages. */
+function credentials(token: string | undefined): Record<string, string> {
+  if (!token) return {};
+  return {
+    GIT_CONFIG_COUNT: '1',
+    GIT_CONFIG_KEY_0: 'http.extraHeader',
+    GIT_CONFIG_VALUE_0: `Authorization: Basic ${btoa(`x-access-token:${token}`)}`,
+  };
+}
+
+/** What git and the remote said, without the progress lines. */
+function complaintIn(stderr: string): string {
+  const said = stderr.split(/[\r\n]/).filter((line) => /^(remote|fatal|error): *\S/.test(line));
+  const noise = /\d+% \(|objects: \d|^remote: Total \d|failed to push some refs/;
+  const lines = said.filter((line) => !noise.test(line)).map((line) => line.trimEnd());
+  return lines.slice(0, 20).join('\n');
+}

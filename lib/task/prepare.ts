@@ -1,0 +1,66 @@
+import { UserError } from '../config/user-error.ts';
+import type { Mirror } from '../git/mirror.ts';
+import { readFiles, writeCommit } from '../git/objects.ts';
+import { pathText } from '../git/paths.ts';
+import { editTree, MODE } from '../git/trees.ts';
+import { harnessFiles } from '../harness/materialise.ts';
+import { transferFilter } from '../policy/transfer-filter.ts';
+import type { Boundary } from '../workspace/export.ts';
+import { filterTree } from '../workspace/filtered-tree.ts';
+import type { Checkout } from '../workspace/workspace.ts';
+import type { Source } from './task.ts';
+
+const GUIDANCE_FILES = ['CLAUDE.md', 'AGENTS.md'];
+
+export interface Prepared {
+  checkout: Checkout;
+  startTree: string;
+  boundary: Boundary;
+  latheignore: string;
+  fileCount: number;
+  /** The base branch's own notes for agents, by file name. */
+  guidance: Map<string, string>;
+}
+
+/** Works out what the agent's workspace holds: the filtered head, and the harness. */
+export async function prepare(source: Source, mirror: Mirror): Promise<Prepared> {
+  const { head, base, control } = source;
+  await mirror.obtain(head.sha, head.ref);
+  await mirror.obtain(base.sha, `refs/heads/${base.branch}`);
+  if (control.sha) await mirror.obtain(control.sha, `refs/heads/${control.branch}`);
+
+  // From the base, since the pull request's author may not be trusted with either.
+  const names = ['.latheignore', ...GUIDANCE_FILES];
+  const [patterns, ...notes] = await readFiles(
+    mirror,
+    names.map((name) => `${base.sha}:${name}`),
+  );
+  const latheignore = patternsIn(patterns);
+  const filter = transferFilter(latheignore);
+
+  const { tree, kept, withheld } = await filterTree(mirror, head.sha, filter);
+  const startTree = await editTree(mirror, tree, await harnessFiles(mirror, control.sha));
+  const message = "Set up Lathe's workspace\n\nNo part of the pull request.";
+  const commit = await writeCommit(mirror, { tree: startTree, parent: head.sha, message });
+  const submodules = kept.filter(({ mode }) => mode === MODE.submodule).map(({ path }) => pathText(path));
+  return {
+    checkout: { mirror, branch: `lathe-task/${source.subject}`, commit, submodules },
+    startTree,
+    boundary: { filter, withheld },
+    latheignore,
+    fileCount: kept.length,
+    guidance: new Map(
+      GUIDANCE_FILES.flatMap((name, i) =>
+        notes[i] ? [[name, new TextDecoder().decode(notes[i])] as const] : [],
+      ),
+    ),
+  };
+}
+
+function patternsIn(file: Buffer | undefined): string {
+  const text = new TextDecoder().decode(file);
+  // Read as UTF-8, a UTF-16 file would match nothing, and let through what it was written to keep out.
+  if (text.includes('\0'))
+    throw new UserError('.latheignore on the base branch is not UTF-8. Save it as UTF-8.');
+  return text.replace(/\r\n?/g, '\n');
+}

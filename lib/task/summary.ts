@@ -1,0 +1,53 @@
+import type { Spending } from '../outcome/report.ts';
+import type { Work } from './progress.ts';
+import type { Ending } from './publish.ts';
+import type { Task } from './task.ts';
+import { json, sourceRecord } from './task-files.ts';
+
+/** The text of `summary.json`. docs/archive.md describes the format. */
+export function summaryOf(
+  task: Task,
+  work: Work,
+  { outcome, at }: Ending,
+  { spending, provenance }: { spending: Spending; provenance: Record<string, string> },
+): string {
+  const { head, base, control, subject } = task.source;
+  return json({
+    schema_version: 1,
+    run_id: task.runId,
+    subject,
+    mode: task.mode,
+    source: sourceRecord(task),
+    outcome,
+    agent_summary: work.agentSummary ?? null,
+    requester: task.requester,
+    approver: task.approver,
+    shas: {
+      head: head.sha,
+      base: base.sha,
+      harness: control.sha ?? null,
+      pushed: outcome.kind === 'pushed' ? outcome.commit : null,
+    },
+    runner: task.runner,
+    model: spending.model ?? task.model ?? null,
+    sandbox: work.sandbox,
+    cost: {
+      usd: Number(spending.costUsd.toFixed(6)),
+      estimated: spending.isEstimated,
+      budget_usd: task.limits.budgetUsd,
+      input_tokens: spending.inputTokens,
+      output_tokens: spending.outputTokens,
+    },
+    timings: {
+      started_at: new Date(work.startedAt).toISOString(),
+      ended_at: new Date(at).toISOString(),
+      agent_ms: work.agentMs,
+    },
+    files: work.files,
+    dropped_edits: work.dropped,
+    workflow: null,
+    verification: { status: 'not_verified' },
+    skills_used: work.skillsUsed,
+    ...provenance,
+  });
+}

@@ -1,0 +1,41 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+
+const CONFIG = `[core]
+\trepositoryformatversion = 0
+\tfilemode = true
+[user]
+\tname = Lathe agent
+\temail = agent@localhost
+[gc]
+\tauto = 0
+`;
+
+/** Overrules the tree's own attributes: bytes go in and come out as they are, and no filter runs. */
+const VERBATIM = '* -text !eol -ident -working-tree-encoding -filter\n';
+
+export interface PrivateGitDir {
+  branch: string;
+  commit: string;
+  /** The mirror's objects, at the path by which the directory's user reaches them. */
+  objects: string;
+}
+
+/** A git directory with one branch and nothing of the mirror's but its objects. */
+export async function writePrivateGitDir(
+  path: string,
+  { branch, commit, objects }: PrivateGitDir,
+): Promise<void> {
+  const files = {
+    HEAD: `ref: refs/heads/${branch}\n`,
+    config: CONFIG,
+    [`refs/heads/${branch}`]: `${commit}\n`,
+    'objects/info/alternates': `${objects}\n`,
+    'info/attributes': VERBATIM,
+    'info/exclude': '/.lathe/\n',
+  };
+  for (const [name, content] of Object.entries(files)) {
+    await mkdir(dirname(join(path, name)), { recursive: true });
+    await writeFile(join(path, name), content);
+  }
+}
