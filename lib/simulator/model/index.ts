@@ -70,8 +70,8 @@ export async function startModel({ apiKey }: { apiKey: string }): Promise<Script
 }
 
 function refuse(reply: FastifyReply, status: number, message: string): FastifyReply {
-  // Without this header Claude Code backs off and asks again for minutes.
-  reply.header('x-should-retry', 'false');
+  // Without these headers the CLIs back off and ask again, for up to minutes.
+  reply.headers({ 'x-should-retry': 'false', 'retry-after': '0' });
   return reply.code(status).send({ type: 'error', error: { type: 'api_error', message } });
 }
 

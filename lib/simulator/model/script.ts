@@ -9,6 +9,7 @@ export type Move =
   /** A structured result, in the form that the request asks for. If it asks for none, the summary as text. */
   | { finish: { status: string; summary: string; [field: string]: unknown } }
   | { hang: true }
+  /** An API error. At the end of a script it also answers the retries. */
   | { status: number };
 
 export interface StepUsage {
@@ -52,6 +53,9 @@ export class Playback {
 
   /** `callId` names the tool call, if the step makes one. */
   next(request: ModelRequest, callId: string): { step?: Step; faults: string[] } {
+    const last = this.#steps.at(-1);
+    if (this.remainingSteps === 0 && last && 'status' in last)
+      return { step: { status: last.status }, faults: [] };
     const step = this.#steps[this.#played++];
     const faults = step ? this.#check(step, request) : ["it came after the script's end"];
     this.#awaitedCall = step && ('shell' in step || 'tool' in step) ? callId : undefined;

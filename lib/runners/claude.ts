@@ -1,0 +1,109 @@
+import { z } from 'zod';
+import type { AgentEvent } from './agent.ts';
+import { failed, parseResult, plainResult, RESULT_SCHEMA } from './result.ts';
+import type { Launch, LaunchFacts, Reading, Runner, Verdict } from './runner.ts';
+
+/** No web tools, which have no network, and none that schedule work for after the run. */
+const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Skill,Agent';
+
+const Block = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('text'), text: z.string() }),
+  z.object({ type: z.literal('tool_use'), id: z.string(), name: z.string(), input: z.unknown() }),
+  z.object({
+    type: z.literal('tool_result'),
+    tool_use_id: z.string(),
+    is_error: z.boolean().default(false),
+    content: z.union([z.string(), z.array(z.object({ text: z.string().default('') }))]).default(''),
+  }),
+]);
+
+const ResultLine = z.object({
+  type: z.literal('result'),
+  session_id: z.string().optional(),
+  subtype: z.string().optional(),
+  is_error: z.boolean(),
+  result: z.string().nullish(),
+  errors: z.array(z.string()).catch([]),
+  structured_output: z.unknown().optional(),
+});
+
+const Line = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('system'), subtype: z.literal('init'), session_id: z.string() }),
+  z.object({ type: z.enum(['assistant', 'user']), message: z.object({ content: z.array(z.unknown()) }) }),
+  ResultLine,
+]);
+
+const cli = { name: 'claude', npmPackage: '@anthropic-ai/claude-code', provider: 'anthropic' } as const;
+
+export const claudeStream: Runner = {
+  cli,
+  outputFile: 'stdout.jsonl',
+  launch: (facts) => launch(facts, ['--output-format', 'stream-json', '--verbose']),
+  createReader: () => readStream,
+};
+
+export const claudePrint: Runner = {
+  cli,
+  outputFile: 'stdout.json',
+  launch: (facts) => launch(facts, ['--output-format', 'json']),
+  createReader: () => readPrint,
+};
+
+function launch({ program, model, sessionId, asRoot }: LaunchFacts, format: string[]): Launch {
+  const argv = [
+    [program, '--print', ...format, '--session-id', sessionId, '--json-schema', RESULT_SCHEMA],
+    // The project's CLAUDE.md and skills are loaded. Its hooks and MCP servers are not.
+    ['--setting-sources', 'project', '--settings', '{"disableAllHooks":true}', '--strict-mcp-config'],
+    ['--tools', TOOLS],
+    // Claude Code refuses bypassPermissions to root.
+    ['--permission-mode', ...(asRoot ? ['dontAsk', '--allowedTools', TOOLS] : ['bypassPermissions'])],
+    model ? [`--model=${model}`] : [],
+  ].flat();
+  const env = {
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    DISABLE_AUTOUPDATER: '1',
+    // Otherwise a result can be printed while work is still going on.
+    CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+  };
+  return { argv, env };
+}
+
+function readStream(data: unknown): Reading {
+  const line = Line.safeParse(data).data;
+  if (!line) return {};
+  if (line.type === 'result') return { verdict: verdictOf(line) };
+  if (line.type === 'system') return { events: [{ kind: 'started', sessionId: line.session_id }] };
+  const events = line.message.content.flatMap(eventsOf);
+  // Text in the user's turn is the CLI's own, such as the body of a skill.
+  return { events: events.filter(({ kind }) => line.type === 'assistant' || kind === 'tool-result') };
+}
+
+function readPrint(data: unknown): Reading {
+  const line = ResultLine.safeParse(data).data;
+  if (!line) return {};
+  const verdict = verdictOf(line);
+  const events: AgentEvent[] = line.session_id ? [{ kind: 'started', sessionId: line.session_id }] : [];
+  if (verdict.kind === 'finished') events.push({ kind: 'message', text: verdict.result.summary });
+  return { events, verdict };
+}
+
+function eventsOf(data: unknown): AgentEvent[] {
+  const block = Block.safeParse(data).data;
+  if (!block) return [];
+  if (block.type === 'text') return [{ kind: 'message', text: block.text }];
+  if (block.type === 'tool_use')
+    return [{ kind: 'tool-call', id: block.id, tool: block.name, input: block.input }];
+  const { tool_use_id: id, is_error: isError, content } = block;
+  const output = typeof content === 'string' ? content : content.map(({ text }) => text).join('\n');
+  return [{ kind: 'tool-result', id, isError, output }];
+}
+
+function verdictOf(line: z.infer<typeof ResultLine>): Verdict {
+  // An API error has the subtype `success`, and some errors have no text but their subtype.
+  if (line.is_error || line.subtype?.startsWith('error')) {
+    const subtype = line.subtype === 'success' ? undefined : line.subtype;
+    return failed(line.result || line.errors.join('; ') || subtype || 'Claude Code reported an error.');
+  }
+  if (line.structured_output) return parseResult(line.structured_output, "The agent's result");
+  return plainResult(line.result ?? '');
+}

@@ -1,0 +1,39 @@
+import type { AgentSettings } from '../config/settings.ts';
+import type { Provider } from '../proxy/prices.ts';
+import type { AgentEnding, AgentEvent, AgentRequest } from './agent.ts';
+
+/** The agent's own word on how it ended. */
+export type Verdict = Extract<AgentEnding, { kind: 'finished' | 'failed' }>;
+
+/** What one line of a CLI's output means. */
+export interface Reading {
+  events?: AgentEvent[];
+  verdict?: Verdict;
+}
+
+export interface LaunchFacts extends Pick<AgentRequest, 'mode' | 'model'> {
+  settings: AgentSettings;
+  sessionId: string;
+  /** The CLI and the home folder, as the sandbox sees them. */
+  program: string;
+  home: string;
+  asRoot: boolean;
+}
+
+export interface Launch {
+  argv: string[];
+  env: Record<string, string>;
+  /** By path in the home folder. */
+  files?: Record<string, string>;
+}
+
+/** How one runner is started and understood. It has no effects of its own. */
+export interface Runner {
+  /** Absent for `command`, which needs no CLI and may use every provider that has a key. */
+  cli?: { name: 'claude' | 'codex'; npmPackage: string; provider: Provider };
+  /** The name of its raw output among the transcripts. */
+  outputFile: string;
+  launch(facts: LaunchFacts): Launch;
+  /** Reads one run's JSON lines in order. Absent where the output is plain text. */
+  createReader?(): (line: unknown) => Reading;
+}

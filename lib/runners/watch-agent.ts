@@ -1,0 +1,60 @@
+import type { ProxyStop } from '../proxy/budget.ts';
+import { type ProxyOptions, startProxy } from '../proxy/model-proxy.ts';
+import type { Sandbox, SandboxCommand } from '../sandbox/sandbox.ts';
+import type { AgentRequest } from './agent.ts';
+import type { Observed } from './ending.ts';
+import { proxyVariables } from './model-access.ts';
+import { parseJsonObject } from './result.ts';
+import type { Reading, Verdict } from './runner.ts';
+
+export interface Invocation extends Pick<SandboxCommand, 'argv' | 'env' | 'tools' | 'timeoutMs'> {
+  upstreams: ProxyOptions['upstreams'];
+  read?(line: unknown): Reading;
+}
+
+const MAX_OUTPUT_BYTES = 20 * 1024 * 1024;
+/** How long a CLI may stay once it has given its verdict. */
+const GRACE_MS = 5000;
+
+/** Runs the agent behind a proxy of its own. Resolves once it is gone and all its spending is recorded. */
+export async function watchAgent(
+  sandbox: Sandbox,
+  { box, prompt, meter, signal, onEvent }: AgentRequest,
+  { upstreams, read, ...command }: Invocation,
+): Promise<Observed & { stdout: string }> {
+  const stopper = new AbortController();
+  const stop = (): void => stopper.abort();
+  let proxyStop: ProxyStop | undefined;
+  let verdict: Verdict | undefined;
+  let grace: NodeJS.Timeout | undefined;
+
+  function onStop(reason: ProxyStop): void {
+    proxyStop = reason;
+    stop();
+  }
+
+  function onLine(line: string): void {
+    const data = parseJsonObject(line);
+    const reading = data ? read?.(data) : undefined;
+    for (const event of reading?.events ?? []) onEvent?.(event);
+    verdict = reading?.verdict ?? verdict;
+    if (verdict) grace ??= setTimeout(stop, GRACE_MS);
+  }
+
+  const proxy = await startProxy({ upstreams, meter, onStop });
+  const { ending, stdout, stderr } = await sandbox
+    .run({
+      ...command,
+      box,
+      stdin: prompt,
+      relay: { socketPath: proxy.socketPath, env: (url) => proxyVariables(upstreams, url, proxy.key) },
+      maxOutputBytes: MAX_OUTPUT_BYTES,
+      signal: AbortSignal.any([signal, stopper.signal]),
+      onLine: read && onLine,
+    })
+    .finally(() => {
+      clearTimeout(grace);
+      return proxy.close();
+    });
+  return { canceled: signal.aborted, proxyStop, ending, verdict, stdout: stdout.toString(), stderr };
+}
