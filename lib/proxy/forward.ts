@@ -80,12 +80,12 @@ function send({ api, upstream, request, json, signal }: Exchange): Promise<Respo
 }
 
 async function relay(answer: Response, { upstream: { apiKey }, response, tally }: Exchange): Promise<void> {
+  const harmless = answer.ok && apiKey.length < SHORTEST_REAL_KEY;
   const headers = [...answer.headers].filter(([name]) => RETURNED_HEADERS.includes(name));
   const hidden = headers.map(([name, value]) => [name, hideKey(value, apiKey)]);
-  response.writeHead(answer.status, Object.fromEntries(hidden));
+  response.writeHead(answer.status, Object.fromEntries(harmless ? headers : hidden));
   if (!answer.body) return;
   const chunks = answer.body.pipeThrough(new TextDecoderStream());
-  const harmless = answer.ok && apiKey.length < SHORTEST_REAL_KEY;
   for await (const text of harmless ? chunks : hideKeyInStream(chunks, apiKey)) {
     tally.feed(text);
     // No waiting for the agent to read: it must not be able to put off the count.
