@@ -145,3 +145,27 @@ test('Codex uses the model that the operator set', async () => {
   expect(model.requests.map((request) => request.model)).toEqual(['gpt-5.5', 'gpt-5.5']);
   expect(model.faults).toEqual([]);
 });
+
+test('Codex reports a patch as a file change', async () => {
+  const { model, run, read, events } = await agentBench();
+  const patch = '*** Begin Patch\n*** Add File: greeting.txt\n+hello\n*** End Patch';
+  model.script([{ shell: `apply_patch <<'END'\n${patch}\nEND` }, { finish: DONE }]);
+
+  await run('codex-exec');
+
+  expect(await read('greeting.txt')).toBe('hello\n');
+  expect(events.slice(1, 3)).toMatchObject([
+    { kind: 'tool-call', tool: 'file_change', input: { changes: [{ kind: 'add' }] } },
+    { kind: 'tool-result', isError: false },
+  ]);
+});
+
+test("Claude Code's subagents go through the proxy too", async () => {
+  const { model, run, spent } = await agentBench();
+  const input = { description: 'Look around', prompt: 'Find the greeting', subagent_type: 'general-purpose' };
+  model.script([{ tool: 'Agent', input }, { say: 'It is ahoy.' }, { finish: DONE }]);
+
+  expect((await run('claude-p-stream')).ending).toEqual({ kind: 'finished', result: DONE });
+  expect(model.requests[2]?.toolResults.call_1).toContain('It is ahoy.');
+  expect(spent).toHaveLength(3);
+});
