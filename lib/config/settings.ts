@@ -1,4 +1,5 @@
 import { delimiter, join, resolve } from 'node:path';
+import { unescape as percentDecoded } from 'node:querystring';
 import { packagePath } from './package.ts';
 import type { RunnerName } from './runner-names.ts';
 import { UserError } from './user-error.ts';
@@ -48,6 +49,7 @@ export interface Settings {
   github: { apiUrl: string; webUrl: string };
   /** Absent until the App is set up. */
   app?: AppCredentials;
+  privateKeyPath?: string;
   agent: AgentSettings;
   sandbox: SandboxSettings;
   ceilings: { budgetUsd?: number; dailyBudgetUsd?: number; patchBytes: number };
@@ -73,6 +75,7 @@ export function parseSettings(environment: Environment, homeDir: string): Settin
       ? { apiUrl: `${enterprise}/api/v3`, webUrl: enterprise }
       : { apiUrl: 'https://api.github.com', webUrl: 'https://github.com' },
     app: appCredentials(variables),
+    privateKeyPath: variables.PRIVATE_KEY_PATH,
     agent: agentSettings(variables),
     sandbox: {
       kind: variables.LATHE_SANDBOX,
@@ -102,7 +105,9 @@ export function dataDirOf(environment: Environment, homeDir: string): string {
 export function secretsOf({ app, agent, redisUrl }: Settings): string[] {
   const redisPassword = redisUrl && new URL(redisUrl).password;
   const values = [app?.privateKey, app?.webhookSecret, agent.anthropic.apiKey, agent.openai.apiKey];
-  return [...values, redisPassword].filter((value): value is string => Boolean(value));
+  return [...values, redisPassword, redisPassword && percentDecoded(redisPassword)].filter(
+    (value): value is string => Boolean(value),
+  );
 }
 
 function parseVariables(environment: Environment): Variables {

@@ -65,6 +65,8 @@ export type Transition = z.infer<typeof Transition>;
 
 export const Intent = z.object({
   id: z.string(),
+  /** How often it has been stored. */
+  revision: z.number(),
   state: z.enum(STATES),
   requester: z.string(),
   classification: Classification,

@@ -17,6 +17,7 @@ export function propose(id: string, payload: TaskPayload, cause: Cause): Intent 
   const classification = classify(payload.command);
   const proposed: Intent = {
     id,
+    revision: 0,
     state: 'proposed',
     requester: cause.actor,
     classification,
@@ -50,6 +51,28 @@ export function expiryOf(intent: Intent): Date | undefined {
   if (!waitsForPerson(intent.state)) return undefined;
   const since = Date.parse(lastTransition(intent).timestamp);
   return new Date(since + intent.payload.policy.approval.expires_hours * HOUR_MS);
+}
+
+export function expireIfDue(intent: Intent, now: Date): Intent {
+  const expiry = expiryOf(intent);
+  if (!expiry || expiry > now) return intent;
+  const reason = `it had waited for ${intent.payload.policy.approval.expires_hours} hours`;
+  return move(intent, 'canceled', { actor: LATHE, reason, at: now });
+}
+
+export function awaitsArchive({ state, run }: Intent): boolean {
+  return run !== undefined && state !== 'running' && run.report?.archival.kind !== 'archived';
+}
+
+/** When upkeep should next look at the Intent, if ever. */
+export function alarmOf(intent: Intent, now: Date): Date | undefined {
+  return awaitsArchive(intent) ? new Date(now.getTime() + HOUR_MS) : expiryOf(intent);
+}
+
+/** The commit that carries the Intent's check run: it follows Lathe's own push. */
+export function checkedCommit({ run, payload }: Intent): string {
+  const outcome = run?.report?.outcome;
+  return outcome?.kind === 'pushed' ? outcome.commit : payload.headSha;
 }
 
 export function stateAfter(outcome: Outcome): State {

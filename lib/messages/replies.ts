@@ -23,6 +23,7 @@ Runners: ${RUNNER_NAMES.map(code).join(', ')}.`;
 
 export const ONLY_PULL_REQUESTS = 'This version of Lathe works on pull requests only.';
 export const CLOSED = 'This pull request is closed. Reopen it, then ask again.';
+export const NOT_ON_CONTROL_BRANCH = 'This version of Lathe does not work on its own control branch.';
 export const TOO_LATE = 'The result is already being pushed, so it is too late to cancel.';
 
 export function noWriteAccess(login: string): string {
@@ -55,7 +56,7 @@ export function overBudget(askedUsd: number, limitUsd: number): string {
 
 export function tooLong(limitBytes: number): string {
   return (
-    `The instructions, or the pull request's title and description, are longer than ${limitBytes / 1000} kB, ` +
+    `The instructions are longer than ${limitBytes / 1000} kB, ` +
     'which is all that a check run can show the approver. Shorten them, or put the long part in a file.'
   );
 }

@@ -1,3 +1,4 @@
+import type { Steering } from '../commands/command.ts';
 import { type Intent, LATHE } from '../intent/intent.ts';
 import { approverOf, expiryOf, lastTransition } from '../intent/lifecycle.ts';
 import type { State } from '../intent/states.ts';
@@ -22,6 +23,19 @@ const TITLES: Record<State, string> = {
 
 /** Two texts of this size fit GitHub's 65,535 bytes for a check run's page. */
 export const INPUT_BYTES = 30_000;
+
+export const BUTTONS: Record<Steering, { label: string; description: string }> = {
+  approve: { label: 'Approve', description: 'Run the agent on this commit' },
+  reject: { label: 'Reject', description: 'End this request without a run' },
+  cancel: { label: 'Cancel', description: 'Stop this request' },
+  retry: { label: 'Retry', description: 'Ask again, for the current commit' },
+};
+
+export const MOVED_ON = {
+  title: 'Moved to a newer commit',
+  summary: 'This request goes on there.',
+  buttons: [],
+};
 
 export function marker(key: string): string {
   return `<!-- lathe:${key} -->`;
@@ -74,7 +88,7 @@ export function person(actor: string): string {
 
 function stateText(intent: Intent): string | undefined {
   const { actor, reason } = lastTransition(intent);
-  const ending = actor === LATHE ? `This request ended because ${plain(reason)}.` : undefined;
+  const ending = actor === LATHE ? `This request ended because ${plain(cut(reason, 1000))}.` : undefined;
   const given = reason ? `: ${plain(cut(reason, 500))}` : '.';
   switch (intent.state) {
     case 'awaiting_approval':
@@ -90,6 +104,8 @@ function stateText(intent: Intent): string | undefined {
         ending ?? `Canceled by ${person(actor)}${given}`,
         'Nothing was pushed. Press **Retry** on the check run, or comment `/lathe retry`, to ask again.',
       );
+    case 'failed':
+      return intent.run?.report ? undefined : ending;
     default:
       return undefined;
   }

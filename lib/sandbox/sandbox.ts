@@ -14,7 +14,7 @@ export interface SandboxCommand {
   argv: string[];
   /** All that the command gets, beside the sandbox's own PATH, HOME, TMPDIR and LANG. */
   env?: Record<string, string>;
-  /** Host folders of programs that the command needs. They appear read-only, at `Sandbox.locateTool`. */
+  /** Host folders or files of programs that the command needs. They appear read-only, at `Sandbox.locateTool`. */
   tools?: string[];
   stdin?: string;
   /** The only way out: a host unix socket, offered inside at the URL that `env` is given. */

@@ -1,0 +1,62 @@
+import { createHash } from 'node:crypto';
+import type { CheckRunContent, CheckRunKey } from '../github/github.ts';
+import type { Intent } from '../intent/intent.ts';
+import { checkedCommit } from '../intent/lifecycle.ts';
+import { checkName, MOVED_ON } from '../messages/status.ts';
+import type { Shown } from '../store/shown.ts';
+import { recallDiff } from '../task/progress.ts';
+import { checkContent, isCompleted } from './check-content.ts';
+import type { Context } from './context.ts';
+
+export function digestOf(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('base64url');
+}
+
+/**
+ * Makes GitHub's check run say what the Intent does. True if that took a write. With `anew`, a check that is
+ * right already is posted again.
+ */
+export async function showCheck(context: Context, intent: Intent, { anew = false } = {}): Promise<boolean> {
+  const { store, github } = context;
+  const client = github.repository(intent.payload.thread.repository);
+  const key = { name: checkName(intent), headSha: checkedCommit(intent), externalId: intent.id };
+  const content = await redactedContent(context, intent);
+  const digest = digestOf([key, content]);
+  const wanted = { headSha: key.headSha, isCompleted: isCompleted(content), digest };
+  const shown = await lastCheck(context, intent);
+  if (shown?.digest === digest && !anew) return false;
+
+  if (shown && !shown.isCompleted) {
+    const staysHere = shown.headSha === key.headSha;
+    // Left running on an earlier commit, a check would never end.
+    await client.updateCheckRun(
+      shown.id,
+      staysHere || wanted.isCompleted ? content : { ...content, ...MOVED_ON, state: 'cancelled' },
+    );
+    const check = staysHere ? { ...shown, ...wanted } : { ...shown, isCompleted: true };
+    await store.shown.update(intent.id, { check });
+    if (staysHere) return true;
+  }
+  // GitHub does not reopen a completed check run. A newer one of the same name takes its place.
+  await store.shown.update(intent.id, { creating: wanted });
+  const id = await client.createCheckRun(key, content);
+  await store.shown.update(intent.id, { check: { id, ...wanted }, creating: undefined });
+  return true;
+}
+
+/** Takes in a check run that GitHub created although its answer was lost. */
+async function lastCheck({ store, github }: Context, intent: Intent): Promise<Shown['check']> {
+  const { check, creating } = await store.shown.of(intent.id);
+  if (!creating) return check;
+  const key: CheckRunKey = { name: checkName(intent), headSha: creating.headSha, externalId: intent.id };
+  const found = await github.repository(intent.payload.thread.repository).findOwnCheckRun(key);
+  const latest = found && found.id !== check?.id ? { id: found.id, ...creating } : check;
+  await store.shown.update(intent.id, { check: latest, creating: undefined });
+  return latest;
+}
+
+async function redactedContent({ store, redactor }: Context, intent: Intent): Promise<CheckRunContent> {
+  const diff = intent.run?.report && (await recallDiff(store.journal(intent.run.id)));
+  const { summary, text = '', ...rest } = checkContent(intent, diff);
+  return { ...rest, summary: await redactor.redact(summary), text: await redactor.redact(text) };
+}

@@ -1,0 +1,30 @@
+import type { Redis } from 'ioredis';
+
+export type RedisCommand = (string | number)[];
+
+export interface Guard {
+  read: RedisCommand;
+  /** Undefined for a value that must not exist. */
+  is: string | undefined;
+}
+
+const SCRIPT = `
+local plan = cjson.decode(ARGV[1])
+for index, guard in ipairs(plan.guards) do
+  if (redis.call(unpack(guard.read)) or '') ~= guard.is then return index end
+end
+for _, command in ipairs(plan.commands) do redis.call(unpack(command)) end
+return 0`;
+
+/** Compare-and-set: runs all the commands if every guard holds, or none. Gives the guard that did not. */
+export async function writeIf(
+  redis: Redis,
+  guards: Guard[],
+  commands: RedisCommand[],
+): Promise<Guard | undefined> {
+  const plan = {
+    guards: guards.map(({ read, is }) => ({ read: read.map(String), is: is ?? '' })),
+    commands: commands.map((command) => command.map(String)),
+  };
+  return guards[Number(await redis.eval(SCRIPT, 0, JSON.stringify(plan))) - 1];
+}

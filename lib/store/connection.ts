@@ -1,0 +1,33 @@
+import { Redis, type RedisOptions } from 'ioredis';
+import { UserError } from '../config/user-error.ts';
+
+export type RedisAddress = { url: string } | { socketPath: string };
+
+/**
+ * A webhook has ten seconds, so intake must learn at once that Redis is away. A worker has work in hand
+ * that must not be lost, so it waits.
+ */
+const PATIENCE: Record<'fail-fast' | 'wait', RedisOptions> = {
+  'fail-fast': { enableOfflineQueue: false, maxRetriesPerRequest: 0, commandTimeout: 5000 },
+  wait: { maxRetriesPerRequest: null },
+};
+
+export async function connectRedis(
+  address: RedisAddress,
+  patience: keyof typeof PATIENCE,
+  onError: (error: Error) => void,
+): Promise<Redis> {
+  const options = { ...PATIENCE[patience], lazyConnect: true };
+  const redis =
+    'url' in address ? new Redis(address.url, options) : new Redis({ ...options, path: address.socketPath });
+  const failure = new Promise<never>((_, reject) => redis.once('error', reject));
+  try {
+    await Promise.race([failure, redis.connect()]);
+  } catch (error) {
+    redis.disconnect();
+    const where = 'url' in address ? `${new URL(address.url).host} (REDIS_URL)` : address.socketPath;
+    const { message, code } = error as NodeJS.ErrnoException;
+    throw new UserError(`Cannot use Redis at ${where}: ${message || code}`);
+  }
+  return redis.on('error', onError);
+}

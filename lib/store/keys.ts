@@ -1,0 +1,32 @@
+/** The number is the format's version. */
+const PREFIX = 'lathe:1';
+
+const DAY = 86_400;
+
+export const RETENTION_SECONDS = {
+  /** GitHub Enterprise Server can redeliver for seven days. */
+  seen: 30 * DAY,
+  /** Counted from the moment the run is archived. */
+  journal: 7 * DAY,
+  latestOnCommit: 90 * DAY,
+  dailySpending: 2 * DAY,
+};
+
+/** Every key that Lathe writes. docs/storage.md describes each. */
+export const KEYS = {
+  queues: `${PREFIX}:bull`,
+  seen: (what: string): string => `${PREFIX}:seen:${what}`,
+  lane: (queue: string, lane: string): string => `${PREFIX}:lane:${queue}:${lane}`,
+  busyLanes: (queue: string): string => `${PREFIX}:lanes:${queue}`,
+  tries: `${PREFIX}:tries`,
+  intent: (id: string): string => `${PREFIX}:intent:${id}`,
+  intentsOf: (thread: string): string => `${PREFIX}:intents:${thread}`,
+  latestOnCommit: (repositoryId: number, sha: string): string => `${PREFIX}:latest:${repositoryId}:${sha}`,
+  ownCommits: (thread: string): string => `${PREFIX}:commits:${thread}`,
+  alarms: `${PREFIX}:alarms`,
+  audit: `${PREFIX}:audit`,
+  auditHead: `${PREFIX}:audit-head`,
+  shown: (intentId: string): string => `${PREFIX}:shown:${intentId}`,
+  journal: (runId: string): string => `${PREFIX}:journal:${runId}`,
+  dailySpending: (day: string): string => `${PREFIX}:spending:${day}`,
+};

@@ -1,0 +1,102 @@
+import { randomUUID } from 'node:crypto';
+import { Queue } from 'bullmq';
+import type { Redis } from 'ioredis';
+import { z } from 'zod';
+import { type Guard, type RedisCommand, writeIf } from './atomic.ts';
+import { JOBS, type Jobs, type OwedJob, type QueueName } from './jobs.ts';
+import { KEYS, RETENTION_SECONDS } from './keys.ts';
+
+const Entry = z.object({ id: z.string(), job: z.unknown() });
+
+/** The first job of a lane. It stays there until it is finished, so a crash cannot lose it. */
+export interface Turn<Job = unknown> {
+  job: Job;
+  /** Counts from 1, crashes included. */
+  attempt: number;
+  /** Finishes the job as part of another write, which then happens at most once. */
+  finishing: { guard: Guard; commands: RedisCommand[] };
+}
+
+/**
+ * Jobs wait in lists of our own, and BullMQ carries only a wake-up for each list. That gives order within
+ * a lane, which open-source BullMQ lacks, and lets a job be added in the same write as its cause.
+ */
+export class Lanes {
+  readonly #redis: Redis;
+  readonly #queues: Map<string, Queue>;
+  readonly #onError: (error: Error) => void;
+
+  constructor(redis: Redis, onError: (error: Error) => void) {
+    this.#redis = redis;
+    this.#onError = onError;
+    const open = (name: string): Queue =>
+      new Queue(name, { connection: redis, prefix: KEYS.queues }).on('error', onError);
+    this.#queues = new Map(Object.keys(JOBS).map((name) => [name, open(name)]));
+  }
+
+  /** Stores a job, unless one of its identities has been seen before. */
+  async addOnce(owed: OwedJob, identities: string[]): Promise<'added' | 'duplicate'> {
+    const keys = identities.map(KEYS.seen);
+    const guards = keys.map((key) => ({ read: ['GET', key], is: undefined }));
+    const marks = keys.map((key) => ['SET', key, 1, 'EX', RETENTION_SECONDS.seen]);
+    if (await writeIf(this.#redis, guards, [...marks, ...commandsToAdd(owed)])) return 'duplicate';
+    this.wake(owed.queue, owed.lane);
+    return 'added';
+  }
+
+  /** Not awaited: the job is safe already, and `sweep` makes up for a wake-up that is lost. */
+  wake(queue: string, lane: string): void {
+    const options = {
+      deduplication: { id: lane, keepLastIfActive: true },
+      removeOnComplete: true,
+      removeOnFail: true,
+    };
+    this.#queues.get(queue)?.add(lane, {}, options).catch(this.#onError);
+  }
+
+  async sweep(): Promise<void> {
+    for (const queue of this.#queues.keys()) {
+      for (const lane of await this.#redis.smembers(KEYS.busyLanes(queue))) this.wake(queue, lane);
+    }
+  }
+
+  async next<Name extends QueueName>(queue: Name, lane: string): Promise<Turn<Jobs[Name]> | undefined> {
+    const key = KEYS.lane(queue, lane);
+    const first = await this.#redis.lindex(key, 0);
+    if (first === null) return undefined;
+    const { id, job } = Entry.parse(JSON.parse(first));
+    return {
+      job: JOBS[queue].parse(job),
+      attempt: await this.#redis.hincrby(KEYS.tries, id, 1),
+      finishing: {
+        guard: { read: ['LINDEX', key, 0], is: first },
+        commands: [
+          ['LPOP', key],
+          ['HDEL', KEYS.tries, id],
+        ],
+      },
+    };
+  }
+
+  async finish({ finishing }: Turn): Promise<void> {
+    await writeIf(this.#redis, [finishing.guard], finishing.commands);
+  }
+
+  /** Wakes the lane for its next job, behind the other lanes, or marks it idle. */
+  async moveOn(queue: QueueName, lane: string): Promise<void> {
+    const isEmpty = { read: ['LINDEX', KEYS.lane(queue, lane), 0], is: undefined };
+    if (await writeIf(this.#redis, [isEmpty], [['SREM', KEYS.busyLanes(queue), lane]]))
+      this.wake(queue, lane);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#queues.values()].map((queue) => queue.close()));
+  }
+}
+
+export function commandsToAdd({ queue, lane, job }: OwedJob): RedisCommand[] {
+  return [
+    ['RPUSH', KEYS.lane(queue, lane), JSON.stringify({ id: randomUUID(), job })],
+    ['SADD', KEYS.busyLanes(queue), lane],
+  ];
+}

@@ -1,0 +1,123 @@
+import type { Redis } from 'ioredis';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { type AuditFact, EMPTY_CHAIN, extendChain } from '../intent/audit.ts';
+import type { OwnCommits } from '../intent/drift.ts';
+import { Intent, type Thread, threadKey } from '../intent/intent.ts';
+import { checkedCommit } from '../intent/lifecycle.ts';
+import { type Guard, type RedisCommand, writeIf } from './atomic.ts';
+import type { OwedJob } from './jobs.ts';
+import { KEYS, RETENTION_SECONDS } from './keys.ts';
+import { commandsToAdd, type Lanes, type Turn } from './lanes.ts';
+
+export interface LedgerWrite {
+  /** Each carries the revision that it was read at. `alarm` is when upkeep should look at it. */
+  intents: { intent: Intent; alarm: Date | undefined }[];
+  audit: AuditFact[];
+  jobs: OwedJob[];
+  ownCommit?: { thread: Thread; sha: string; parent: string };
+  finishes?: Turn;
+}
+
+/** Intents and their audit trail. */
+export class Ledger {
+  readonly #redis: Redis;
+  readonly #lanes: Lanes;
+  /** Spares this process's writers a race for the chain's head. */
+  readonly #oneAtATime: LimitFunction = pLimit(1);
+
+  constructor(redis: Redis, lanes: Lanes) {
+    this.#redis = redis;
+    this.#lanes = lanes;
+  }
+
+  async find(id: string): Promise<Intent | undefined> {
+    const stored = await this.#redis.hget(KEYS.intent(id), 'json');
+    return stored === null ? undefined : Intent.parse(JSON.parse(stored));
+  }
+
+  /** For an id that Lathe itself has stored. */
+  async get(id: string): Promise<Intent> {
+    const intent = await this.find(id);
+    if (!intent) throw new Error(`${id} is missing from Redis`);
+    return intent;
+  }
+
+  /** Oldest first. */
+  async ofThread(thread: Thread): Promise<Intent[]> {
+    const ids = await this.#redis.lrange(KEYS.intentsOf(threadKey(thread)), 0, -1);
+    return Promise.all(ids.map((id) => this.get(id)));
+  }
+
+  async latestOnCommit(repositoryId: number, sha: string): Promise<Intent | undefined> {
+    const id = await this.#redis.get(KEYS.latestOnCommit(repositoryId, sha));
+    return id === null ? undefined : this.find(id);
+  }
+
+  async ownCommits(thread: Thread): Promise<OwnCommits> {
+    return new Map(Object.entries(await this.#redis.hgetall(KEYS.ownCommits(threadKey(thread)))));
+  }
+
+  idsDueBy(time: Date): Promise<string[]> {
+    return this.#redis.zrangebyscore(KEYS.alarms, '-inf', time.getTime());
+  }
+
+  async auditHead(): Promise<string> {
+    return (await this.#redis.get(KEYS.auditHead)) ?? EMPTY_CHAIN;
+  }
+
+  /** All or nothing. `stale` means that an Intent has changed since it was read. */
+  async write(write: LedgerWrite): Promise<'written' | 'stale' | 'finished-before'> {
+    const { intents, audit, jobs, ownCommit, finishes } = write;
+    const guards = [
+      ...(finishes ? [finishes.finishing.guard] : []),
+      ...intents.map(({ intent }) => isUnchanged(intent)),
+    ];
+    const commands = [
+      ...intents.flatMap(({ intent, alarm }) => commandsToStore(intent, alarm)),
+      ...jobs.flatMap(commandsToAdd),
+      ...(finishes?.finishing.commands ?? []),
+      ...(ownCommit
+        ? [['HSET', KEYS.ownCommits(threadKey(ownCommit.thread)), ownCommit.sha, ownCommit.parent]]
+        : []),
+    ];
+    const failed = await this.#oneAtATime(() => this.#writeAudited(guards, commands, audit));
+    if (failed) return failed === finishes?.finishing.guard ? 'finished-before' : 'stale';
+    for (const { queue, lane } of jobs) this.#lanes.wake(queue, lane);
+    return 'written';
+  }
+
+  async #writeAudited(
+    guards: Guard[],
+    commands: RedisCommand[],
+    audit: AuditFact[],
+  ): Promise<Guard | undefined> {
+    if (audit.length === 0) return writeIf(this.#redis, guards, commands);
+    for (;;) {
+      const previous = await this.auditHead();
+      const { lines, head } = extendChain(previous, audit);
+      const isLast = { read: ['GET', KEYS.auditHead], is: previous === EMPTY_CHAIN ? undefined : previous };
+      const append = [
+        ['RPUSH', KEYS.audit, ...lines],
+        ['SET', KEYS.auditHead, head],
+      ];
+      const failed = await writeIf(this.#redis, [...guards, isLast], [...commands, ...append]);
+      if (failed !== isLast) return failed;
+    }
+  }
+}
+
+function isUnchanged({ id, revision }: Intent): Guard {
+  return { read: ['HGET', KEYS.intent(id), 'revision'], is: revision === 0 ? undefined : String(revision) };
+}
+
+function commandsToStore(intent: Intent, alarm: Date | undefined): RedisCommand[] {
+  const { id, payload } = intent;
+  const revision = intent.revision + 1;
+  const onCommit = ['SET', KEYS.latestOnCommit(payload.thread.repository.id, checkedCommit(intent)), id];
+  return [
+    ['HSET', KEYS.intent(id), 'revision', revision, 'json', JSON.stringify({ ...intent, revision })],
+    alarm ? ['ZADD', KEYS.alarms, alarm.getTime(), id] : ['ZREM', KEYS.alarms, id],
+    [...onCommit, 'EX', RETENTION_SECONDS.latestOnCommit, ...(revision === 1 ? [] : ['NX'])],
+    ...(revision === 1 ? [['RPUSH', KEYS.intentsOf(threadKey(payload.thread)), id]] : []),
+  ];
+}
