@@ -1,0 +1,49 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { Command, Option } from 'commander';
+import { z } from 'zod';
+import { packagePath } from '../../lib/config/package.ts';
+import { RUNNER_NAMES } from '../../lib/config/runner-names.ts';
+import { UserError } from '../../lib/config/user-error.ts';
+
+const { version, description } = z
+  .object({ version: z.string(), description: z.string() })
+  .parse(JSON.parse(readFileSync(packagePath('package.json'), 'utf8')));
+
+// Each command loads its own libraries, so that `--help` need not wait for the server's.
+const lathe = new Command('lathe').description(description).version(version).showHelpAfterError();
+
+lathe
+  .command('serve')
+  .description('take webhooks and run agents; with no App yet, offer to create one')
+  .option('--no-worker', 'only take webhooks, and leave the work to `lathe worker`')
+  .action(async (options) => (await import('./serve.ts')).serve(options));
+
+lathe
+  .command('worker')
+  .description('run agents for a `lathe serve` that shares REDIS_URL')
+  .action(async () => (await import('./worker.ts')).worker());
+
+lathe
+  .command('doctor')
+  .description('check the App, Redis, the sandbox, the runner and the model key')
+  .action(async () => {
+    const { loadSettings } = await import('./environment.ts');
+    const { runDoctor } = await import('./doctor/index.ts');
+    if (!(await runDoctor(await loadSettings(process.env), console.log))) process.exitCode = 1;
+  });
+
+lathe
+  .command('demo')
+  .description('fix a real bug from comment to commit, with a simulated GitHub and a scripted model')
+  .addOption(new Option('--runner <name>', 'the agent to run').choices(RUNNER_NAMES))
+  .action(async (options) => (await import('./demo/index.ts')).demo(options));
+
+try {
+  await lathe.parseAsync();
+} catch (error) {
+  console.error(error instanceof UserError ? `lathe: ${error.message}` : error);
+  process.exitCode = 1;
+}
+// A connection that could not be closed in time must not keep the process alive.
+process.stdout.write('', () => process.exit());

@@ -1,0 +1,102 @@
+import type { AddressInfo } from 'node:net';
+import { type FastifyBaseLogger, type FastifyInstance, fastify } from 'fastify';
+import type { Logger } from 'pino';
+import type { Probot } from 'probot';
+import { SmeeClient } from 'smee-client';
+import type { Settings } from '../../lib/config/settings.ts';
+import { UserError } from '../../lib/config/user-error.ts';
+import { WEBHOOK_PATH } from '../../lib/github/manifest.ts';
+import type { RedisAddress } from '../../lib/store/connection.ts';
+import { startPrivateRedis } from '../../lib/store/private-redis.ts';
+import { openStore } from '../../lib/store/store.ts';
+import { createProbotApp } from '../github/probot-app.ts';
+import { webhookRoute } from '../github/webhook-route.ts';
+import { createSetup } from '../setup/index.ts';
+import { loadSettings } from './environment.ts';
+import { Lifetime } from './lifetime.ts';
+import { createLogger } from './logger.ts';
+import { sandboxFor, startWorker } from './worker.ts';
+
+/** `lathe serve` */
+export async function serve({ worker: hasWorker }: { worker: boolean }): Promise<void> {
+  let settings = await loadSettings(process.env);
+  if (!hasWorker && !settings.redisUrl) {
+    throw new UserError('`--no-worker` needs REDIS_URL, so that `lathe worker` can reach the same Redis.');
+  }
+  const log = createLogger(() => settings);
+  const lifetime = new Lifetime();
+  await lifetime.run(async () => {
+    const sandbox = hasWorker ? await sandboxFor(settings) : undefined;
+    const address = await redisFor(settings, lifetime);
+    const store = await openStore(address, 'fail-fast', (err) => log.warn({ err }, 'Redis had a fault'));
+    lifetime.onClose(store.close);
+
+    let probot: Probot | undefined;
+    async function goLive(): Promise<void> {
+      const { app, github } = settings;
+      if (!app) throw new UserError('The App was saved, but its credentials could not be read back.');
+      probot = await createProbotApp(app, { store, apiUrl: github.apiUrl, log });
+      if (sandbox) await startWorker({ settings, app, address, sandbox, log, lifetime });
+    }
+    async function onCreated(): Promise<void> {
+      settings = await loadSettings(process.env);
+      await goLive();
+      await announce(settings, origin, log, lifetime);
+    }
+
+    const server = fastify({ loggerInstance: log as FastifyBaseLogger, disableRequestLogging: true });
+    server.register(webhookRoute(() => probot));
+    server.get('/health', async (_, reply) =>
+      (await store.isReachable()) ? { status: 'ok' } : reply.code(503).send({ status: 'redis_unreachable' }),
+    );
+    const setup = settings.app ? undefined : createSetup({ settings, onCreated });
+    await (setup ? server.register(setup.plugin) : goLive());
+    const origin = await listen(server, settings);
+    lifetime.onClose(() => server.close());
+    if (!setup) return announce(settings, origin, log, lifetime);
+    console.log(
+      `Lathe has no GitHub App yet. To create one, open this one-time link:\n\n  ${settings.publicUrl ?? origin}${setup.path}\n`,
+    );
+  });
+}
+
+async function redisFor(
+  { redisUrl, dataDir, searchPath }: Settings,
+  lifetime: Lifetime,
+): Promise<RedisAddress> {
+  if (redisUrl) return { url: redisUrl };
+  const { socketPath, stop } = await startPrivateRedis({ dataDir, searchPath, onLost: lifetime.end });
+  lifetime.onClose(stop);
+  return { socketPath };
+}
+
+/** Gives the origin at which this machine reaches the server. */
+async function listen(server: FastifyInstance, { host, port }: Settings): Promise<string> {
+  await server.listen({ host, port }).catch((error: Error) => {
+    throw new UserError(`Cannot listen on ${host}:${port}: ${error.message}. Set HOST or PORT.`);
+  });
+  const name = ['0.0.0.0', '::'].includes(host) ? 'localhost' : host;
+  return `http://${name.includes(':') ? `[${name}]` : name}:${(server.server.address() as AddressInfo).port}`;
+}
+
+async function announce(
+  { webhookProxyUrl: source }: Settings,
+  origin: string,
+  log: Logger,
+  lifetime: Lifetime,
+): Promise<void> {
+  const target = origin + WEBHOOK_PATH;
+  if (source) {
+    // The channel's URL is all that guards its payloads, and the client's own messages would print it.
+    const logger = {
+      info: () => {},
+      error: () => log.warn('The connection to WEBHOOK_PROXY_URL had a fault'),
+    };
+    const relay = new SmeeClient({ source, target, logger });
+    lifetime.onClose(() => relay.stop());
+    await relay.start().catch((error: Error) => {
+      throw new UserError(`Cannot connect to WEBHOOK_PROXY_URL: ${error.message}`);
+    });
+  }
+  console.log(`Lathe is ready. Webhooks go to ${target}${source ? ', relayed from WEBHOOK_PROXY_URL' : ''}`);
+}

@@ -1,0 +1,79 @@
+import { resolve } from 'node:path';
+import type { Logger } from 'pino';
+import { packagePath } from '../../lib/config/package.ts';
+import { type AppCredentials, type Settings, secretsOf } from '../../lib/config/settings.ts';
+import { UserError } from '../../lib/config/user-error.ts';
+import { openSite } from '../../lib/fleet/site.ts';
+import { connectGitHub } from '../../lib/github/connect.ts';
+import { createRedactor } from '../../lib/redact/redactor.ts';
+import { openSandbox } from '../../lib/sandbox/open-sandbox.ts';
+import type { Sandbox } from '../../lib/sandbox/sandbox.ts';
+import type { RedisAddress } from '../../lib/store/connection.ts';
+import { openStore } from '../../lib/store/store.ts';
+import { startWorkers } from '../../workers/index.ts';
+import { loadSettings } from './environment.ts';
+import { Lifetime } from './lifetime.ts';
+import { createLogger } from './logger.ts';
+
+/** `lathe worker` */
+export async function worker(): Promise<void> {
+  const settings = await loadSettings(process.env);
+  const { app, redisUrl } = settings;
+  if (!redisUrl)
+    throw new UserError('`lathe worker` needs REDIS_URL, set to the Redis that `lathe serve` uses.');
+  if (!app)
+    throw new UserError(
+      '`lathe worker` needs APP_ID, PRIVATE_KEY and WEBHOOK_SECRET, as `lathe serve` has them.',
+    );
+  const lifetime = new Lifetime();
+  await lifetime.run(async () => {
+    const log = createLogger(() => settings);
+    await startWorker({
+      settings,
+      app,
+      address: { url: redisUrl },
+      sandbox: await sandboxFor(settings),
+      log,
+      lifetime,
+    });
+    console.log(`Lathe's worker is ready, for ${settings.concurrency} runs at once.`);
+  });
+}
+
+export function sandboxFor({ sandbox, searchPath, dataDir, privateKeyPath }: Settings): Promise<Sandbox> {
+  // These could lie under a system folder, which the sandbox shows.
+  const hidden = [
+    dataDir,
+    resolve('.env'),
+    packagePath('.env'),
+    ...(privateKeyPath ? [resolve(privateKeyPath)] : []),
+  ];
+  return openSandbox(sandbox, searchPath, hidden);
+}
+
+export interface WorkerParts {
+  settings: Settings;
+  app: AppCredentials;
+  address: RedisAddress;
+  sandbox: Sandbox;
+  log: Logger;
+  lifetime: Lifetime;
+}
+
+export async function startWorker({
+  settings,
+  app,
+  address,
+  sandbox,
+  log,
+  lifetime,
+}: WorkerParts): Promise<void> {
+  if (sandbox.kind === 'none') log.warn('LATHE_SANDBOX is none: agents can reach all that this user can');
+  const store = await openStore(address, 'wait', (err) => log.warn({ err }, 'Redis had a fault'));
+  lifetime.onClose(store.close);
+  const site = await openSite(settings, sandbox, lifetime.end);
+  lifetime.onClose(site.close);
+  const github = connectGitHub({ apiUrl: settings.github.apiUrl, app });
+  const redactor = createRedactor(secretsOf(settings));
+  lifetime.onClose(startWorkers({ store, site, github, settings, redactor, log, now: () => new Date() }));
+}

@@ -1,0 +1,40 @@
+import type { Logger } from 'pino';
+import { Probot } from 'probot';
+import type { AppCredentials } from '../../lib/config/settings.ts';
+import { acceptEvent } from '../../lib/requests/accept.ts';
+import type { GitHubEvent } from '../../lib/store/jobs.ts';
+import type { Store } from '../../lib/store/store.ts';
+import { checkRunEvent, checkSuiteEvent, commentEvent, pullRequestEvent } from './payloads.ts';
+
+type Handler = (delivery: { id: string; payload: unknown }) => Promise<void>;
+
+/** Its handlers only store. All talk with GitHub is left to the workers. */
+export async function createProbotApp(
+  app: AppCredentials,
+  { store, apiUrl, log }: { store: Store; apiUrl: string; log: Logger },
+): Promise<Probot> {
+  const probot = new Probot({
+    appId: app.id,
+    privateKey: app.privateKey,
+    secret: app.webhookSecret,
+    baseUrl: apiUrl,
+    // Probot would log the whole payload of a delivery that fails. The route logs the cause.
+    log: log.child({}, { level: 'silent' }),
+  });
+
+  function keep(translate: (payload: unknown) => GitHubEvent | undefined): Handler {
+    return async ({ id, payload }) => {
+      const event = translate(payload);
+      if (event) log.debug({ delivery: id, result: await acceptEvent(store, id, event) }, 'Took a delivery');
+    };
+  }
+
+  probot.on('issue_comment.created', keep(commentEvent));
+  probot.on(['check_run.requested_action', 'check_run.rerequested'], keep(checkRunEvent));
+  probot.on('check_suite.rerequested', keep(checkSuiteEvent));
+  probot.on(
+    ['pull_request.synchronize', 'pull_request.edited', 'pull_request.closed'],
+    keep(pullRequestEvent),
+  );
+  return probot.ready();
+}

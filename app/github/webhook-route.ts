@@ -1,0 +1,72 @@
+import type { EmitterWebhookEvent } from '@octokit/webhooks';
+import type { FastifyPluginAsync, FastifyRequest } from 'fastify';
+import type { Probot } from 'probot';
+import { z } from 'zod';
+import { WEBHOOK_PATH } from '../../lib/github/manifest.ts';
+
+/** GitHub sends nothing larger. */
+const MAX_BODY_BYTES = 25 * 1024 * 1024;
+
+const Headers = z.object({
+  'x-github-event': z.string().regex(/^[a-z_\d]{1,100}$/),
+  'x-github-delivery': z.string().regex(/^[\w-]{1,100}$/),
+});
+
+const Payload = z.looseObject({ action: z.string().optional() });
+
+interface Answer {
+  status: number;
+  message: string;
+}
+
+/**
+ * Verifies, stores, and only then acknowledges. Probot's own middleware would say 202 after nine seconds
+ * whatever had happened, and has no limit on the body.
+ */
+export function webhookRoute(currentProbot: () => Probot | undefined): FastifyPluginAsync {
+  return async (server) => {
+    server.removeAllContentTypeParsers();
+    server.addContentTypeParser('application/json', { parseAs: 'string' }, (_, body, done) =>
+      done(null, body),
+    );
+    server.post<{ Body: string | undefined }>(
+      WEBHOOK_PATH,
+      { bodyLimit: MAX_BODY_BYTES },
+      async (request, reply) => {
+        const { status, message } = await receive(currentProbot(), request);
+        if (status >= 400)
+          request.log.warn({ status, delivery: request.headers['x-github-delivery'] }, message);
+        return reply.code(status).send({ message });
+      },
+    );
+  };
+}
+
+async function receive(
+  probot: Probot | undefined,
+  request: FastifyRequest<{ Body: string | undefined }>,
+): Promise<Answer> {
+  if (!probot) return { status: 503, message: 'Lathe has no App yet. Open the setup link that it printed.' };
+  const { body, headers } = request;
+  const signature = headers['x-hub-signature-256'];
+  if (!body || !signature || !(await probot.webhooks.verify(body, String(signature)))) {
+    return {
+      status: 401,
+      message: 'X-Hub-Signature-256 is missing, or does not match the body and WEBHOOK_SECRET.',
+    };
+  }
+  try {
+    const { 'x-github-delivery': id, 'x-github-event': name } = Headers.parse(headers);
+    await probot.receive({ id, name, payload: Payload.parse(JSON.parse(body)) } as EmitterWebhookEvent);
+    return { status: 202, message: 'Accepted.' };
+  } catch (thrown) {
+    const error: unknown = thrown instanceof AggregateError ? thrown.errors[0] : thrown;
+    if (error instanceof SyntaxError) return { status: 400, message: 'The body is not JSON.' };
+    if (error instanceof z.ZodError) {
+      const faults = error.issues.map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);
+      return { status: 400, message: `This is not a delivery as GitHub sends them. ${faults.join('; ')}` };
+    }
+    request.log.error({ cause: (error as Error).message }, 'Redis did not take a delivery');
+    return { status: 503, message: 'The delivery could not be stored. Redeliver it once Redis is back.' };
+  }
+}

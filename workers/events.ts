@@ -1,0 +1,18 @@
+import { transact } from '../lib/requests/decision.ts';
+import { apologise, decideEvent } from '../lib/requests/events.ts';
+import type { WorkerContext } from './context.ts';
+import type { Processor } from './lane-worker.ts';
+
+/** Turns stored webhooks into Intents, transitions and replies. */
+export function eventsProcessor(context: WorkerContext): Processor<'events'> {
+  return {
+    queue: 'events',
+    concurrency: 8,
+    async handle(turn): Promise<void> {
+      await transact(context, () => decideEvent(context, turn.job), turn);
+    },
+    async giveUp(turn, reason): Promise<void> {
+      await transact(context, async () => apologise(turn.job, reason), turn);
+    },
+  };
+}

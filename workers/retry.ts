@@ -1,0 +1,19 @@
+import { UserError } from '../lib/config/user-error.ts';
+import { RemoteError } from '../lib/git/remote.ts';
+import { GitHubError } from '../lib/github/github.ts';
+import { LeaseLost } from '../lib/store/run-journal.ts';
+import { Interruption } from '../lib/task/task.ts';
+
+/** With the back-off below, twelve attempts span about 25 minutes. */
+const ATTEMPTS = { outage: 12, unknownFault: 3 };
+const BACK_OFF_MS = { first: 1000, longest: 300_000 };
+
+/** How long to wait after a failed attempt. Undefined when it is time to give up. */
+export function retryDelayMs(fault: unknown, attempt: number): number | undefined {
+  if (fault instanceof Interruption || fault instanceof LeaseLost) return 0;
+  const asked = fault instanceof GitHubError ? fault.retryAfterMs : 0;
+  if (asked === undefined || fault instanceof UserError) return undefined;
+  const isOutage = fault instanceof GitHubError || fault instanceof RemoteError;
+  if (attempt >= (isOutage ? ATTEMPTS.outage : ATTEMPTS.unknownFault)) return undefined;
+  return Math.max(asked, Math.min(BACK_OFF_MS.first * 2 ** (attempt - 1), BACK_OFF_MS.longest));
+}
