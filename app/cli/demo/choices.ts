@@ -1,0 +1,40 @@
+import type { RunnerName } from '../../../lib/config/runner-names.ts';
+import type { Settings } from '../../../lib/config/settings.ts';
+import { UserError } from '../../../lib/config/user-error.ts';
+import { runnerProblem } from '../../../lib/runners/availability.ts';
+import { openSandbox, SandboxUnavailable } from '../../../lib/sandbox/open-sandbox.ts';
+
+/** What the demo can do on this machine, and the words that tell the user. */
+export interface Choice<T> {
+  value: T;
+  note: string;
+}
+
+export async function chooseRunner(
+  asked: RunnerName | undefined,
+  settings: Settings,
+): Promise<Choice<RunnerName>> {
+  for (const runner of asked ? [asked] : (['claude-p-stream', 'codex-exec'] as const)) {
+    const problem = await runnerProblem(runner, settings.agent, settings.searchPath);
+    if (!problem) return { value: runner, note: `The runner is ${runner}.` };
+    if (asked) throw new UserError(problem);
+  }
+  return {
+    value: 'command',
+    note: 'Neither claude nor codex is installed, so the runner is command: a shell line.',
+  };
+}
+
+/** Only the demo may go on without a sandbox unasked, since its agent does just what the script says. */
+export async function chooseSandbox({ sandbox, searchPath }: Settings): Promise<Choice<'bwrap' | 'none'>> {
+  try {
+    await openSandbox(sandbox, searchPath);
+    return { value: 'bwrap', note: 'The agent runs in a bubblewrap sandbox.' };
+  } catch (error) {
+    if (!(error instanceof SandboxUnavailable)) throw error;
+    return {
+      value: 'none',
+      note: `No sandbox can run here, so the demo goes on without one.\n${error.message}`,
+    };
+  }
+}

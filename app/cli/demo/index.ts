@@ -1,0 +1,66 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { RunnerName } from '../../../lib/config/runner-names.ts';
+import { parseSettings } from '../../../lib/config/settings.ts';
+import { UserError } from '../../../lib/config/user-error.ts';
+import { startGitHub } from '../../../lib/simulator/github/index.ts';
+import { startModel } from '../../../lib/simulator/model/index.ts';
+import { Lifetime } from '../lifetime.ts';
+import { chooseRunner, chooseSandbox } from './choices.ts';
+import { launchLathe, simulatedSettings, webhookUrlOf } from './lathe-process.ts';
+import { say } from './narrator.ts';
+import { play } from './play.ts';
+import { INSTRUCTIONS, MODEL_SCRIPT, RUNNER_COMMAND } from './story.ts';
+
+const MODEL_KEY = 'made-up-key-of-the-demo';
+
+const INTRODUCTION = `GitHub is simulated and the model is scripted: nothing leaves this machine, and nothing is paid.
+Lathe's server, its queue, git and the agent's program are the real ones.`;
+
+/** `lathe demo`. It reads none of the user's settings, and leaves nothing behind. */
+export async function demo({ runner: asked }: { runner?: RunnerName }): Promise<void> {
+  const lifetime = new Lifetime();
+  let hasLanded = false;
+  await lifetime.run(async () => {
+    const dir = await mkdtemp(join(tmpdir(), 'lathe-demo-'));
+    lifetime.onClose(() => rm(dir, { recursive: true, force: true }));
+    const github = await startGitHub({ dir: join(dir, 'github') });
+    lifetime.onClose(() => github.close());
+    const model = await startModel({ apiKey: MODEL_KEY });
+    lifetime.onClose(() => model.close());
+    model.script(MODEL_SCRIPT, { always: [INSTRUCTIONS] });
+
+    const env = {
+      ...simulatedSettings(github, model, MODEL_KEY),
+      PATH: process.env.PATH,
+      HOME: dir,
+      LATHE_DATA_DIR: join(dir, 'data'),
+      LATHE_RUNNER_COMMAND: RUNNER_COMMAND,
+    };
+    const settings = parseSettings(env, dir);
+    const [runner, sandbox] = [await chooseRunner(asked, settings), await chooseSandbox(settings)];
+    say('Lathe demo', [INTRODUCTION, runner.note, sandbox.note].join('\n'));
+
+    const lathe = launchLathe(
+      ['serve'],
+      { ...env, LATHE_AGENT_RUNNER: runner.value, LATHE_SANDBOX: sandbox.value },
+      dir,
+    );
+    lifetime.onClose(() => {
+      lathe.signal('SIGTERM');
+      return lathe.exitCode;
+    });
+    github.deliverTo(await webhookUrlOf(lathe));
+    // Not awaited, so that Ctrl-C ends the demo at once.
+    play(github, dir).then(
+      () => {
+        hasLanded = true;
+        lifetime.end();
+      },
+      (error: Error) =>
+        lifetime.end(new UserError([error.message, ...model.faults, lathe.output()].join('\n'))),
+    );
+  });
+  if (!hasLanded) throw new UserError('The demo was stopped before the fix landed.');
+}

@@ -1,0 +1,40 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { packagePath } from '../../../lib/config/package.ts';
+import type {
+  Files,
+  SimulatedPullRequest,
+  SimulatedRepository,
+} from '../../../lib/simulator/github/index.ts';
+import type { Step } from '../../../lib/simulator/model/index.ts';
+
+export const INSTRUCTIONS = 'fix the failing test';
+export const RUN_TESTS: string[] = ['--test', '--test-reporter=tap', 'median.test.js'];
+
+const TEST = `node ${RUN_TESTS.join(' ')}`;
+const FIX = "sed 's/toSorted()/toSorted((a, b) => a - b)/' median.js > fixed && mv fixed median.js";
+const SUMMARY =
+  '`median` sorted its numbers as text, which put 100 before 9. It now compares them as numbers, and both tests pass.';
+
+/** The model's lines. Each is given only if the agent's real tools gave the result that it expects. */
+export const MODEL_SCRIPT: Step[] = [
+  { expect: [INSTRUCTIONS], shell: TEST },
+  { expect: [/not ok \d - median of larger numbers/], shell: 'cat median.js' },
+  { expect: ['values.toSorted()'], shell: `${FIX} && ${TEST}` },
+  { expect: ['# fail 0'], finish: { status: 'done', summary: SUMMARY } },
+];
+
+/** The same fix as a shell line, for the `command` runner, which needs no model. */
+export const RUNNER_COMMAND: string = `grep -q '${INSTRUCTIONS}' && ${FIX} && ${TEST} >&2 && echo '${SUMMARY}'`;
+
+export async function fixtureFiles(branch: 'main' | 'pull-request'): Promise<Files> {
+  const folder = packagePath('fixtures', 'demo', branch);
+  const names = await readdir(folder);
+  return Object.fromEntries(
+    await Promise.all(names.map(async (name) => [name, await readFile(`${folder}/${name}`)])),
+  );
+}
+
+export async function openBuggyPullRequest(repository: SimulatedRepository): Promise<SimulatedPullRequest> {
+  const files = await fixtureFiles('pull-request');
+  return repository.openPullRequest({ author: 'writer', head: 'median', title: 'Add median', files });
+}
