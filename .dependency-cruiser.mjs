@@ -3,6 +3,7 @@ const layers = [
   ['app'],
   ['workers'],
   ['lib/requests'],
+  ['lib/fleet'],
   ['lib/task'],
   ['lib/workspace', 'lib/harness', 'lib/control-branch', 'lib/runners'],
   ['lib/git', 'lib/github', 'lib/sandbox', 'lib/proxy', 'lib/store'],
@@ -32,7 +33,7 @@ export default {
     },
     {
       name: 'pipeline-knows-no-redis-github-or-intents',
-      from: { path: anyOf(['lib/task', ...layers[4]]) },
+      from: { path: anyOf(['lib/task', ...layers[5]]) },
       to: { path: anyOf(['lib/store', 'lib/github', 'lib/intent']) },
     },
     { name: 'probot-stays-in-app', from: { pathNot: '^app/' }, to: { path: packages('probot') } },

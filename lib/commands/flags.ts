@@ -1,6 +1,7 @@
 import { RUNNER_NAMES } from '../config/runner-names.ts';
 import type { Flags } from '../intent/intent.ts';
 import { type Parsed, suggest } from './command.ts';
+import { blot } from './markdown-ranges.ts';
 
 const FLAGS = ['--runner', '--model', '--budget'];
 const NOT_YET_AVAILABLE = ['--fresh', '--yes'];
@@ -8,7 +9,8 @@ const NOT_YET_AVAILABLE = ['--fresh', '--yes'];
 // Phones and word processors turn `--` into a dash, and straight quotes into curly ones.
 const LEADING_FLAG = /^\s*(?:--|[–—])(?<name>[a-z][\w-]*)(?:(?:=|[^\S\n]+)(?<value>(?!--|[–—])\S+)?)?/i;
 const QUOTES = /^["'`“”‘’]+|["'`“”‘’,]+$/g;
-const LATER_FLAG = /(?<=\s)(?:--|[–—])(?:runner|model|budget)(?=[=\s])/i;
+/** Further along the command's line, or at the start of another. */
+const LATER_FLAG = /(?:^.*[^\S\n]|\n)((?:--|[–—])(?:runner|model|budget))[= ]/i;
 
 /** Splits the flags that follow a command from the instructions that follow them. */
 export function parseFlags(text: string): Parsed<{ flags: Flags; instructions: string }> {
@@ -25,8 +27,8 @@ export function parseFlags(text: string): Parsed<{ flags: Flags; instructions: s
     rest = rest.slice(match[0].length);
   }
   // Meant for Lathe, or part of the instructions? A wrong guess could lift a budget.
-  const misplaced = LATER_FLAG.exec(rest.split('\n', 1)[0]?.replace(/`[^`]*`/g, '') ?? '');
-  if (misplaced) return { mistake: { kind: 'misplaced-flag', typed: misplaced[0] } };
+  const misplaced = LATER_FLAG.exec(blot(`_${rest}`, ['code', 'inlineCode', 'blockquote']))?.[1];
+  if (misplaced) return { mistake: { kind: 'misplaced-flag', typed: misplaced } };
   return { ok: { flags, instructions: rest.trim() } };
 }
 

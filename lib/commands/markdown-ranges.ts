@@ -17,7 +17,10 @@ const TOO_DEEP = /^((?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){20})[-+*>\d \t]/
 
 /** One kind of line end, and nothing that is in the text but not on the screen. */
 export function normalise(text: string): string {
-  return text.replace(/\r\n?/g, '\n').replace(UNDRAWN, '');
+  return text
+    .replace(/\r\n?/g, '\n')
+    .replace(/[\u2028\u2029]/g, ' ')
+    .replace(UNDRAWN, '');
 }
 
 export function parseMarkdown(markdown: string): Root {
@@ -31,6 +34,12 @@ export function locateNodes(markdown: string): Located[] {
     found.push({ node, start: node.position?.start.offset ?? 0, end: node.position?.end.offset ?? 0 });
   });
   return found;
+}
+
+/** Blots out the nodes of these types, keeping every offset. */
+export function blot(markdown: string, types: Nodes['type'][]): string {
+  const parts = locateNodes(markdown).filter(({ node }) => types.includes(node.type));
+  return rewrite(markdown, parts, ({ start, end }) => '#'.repeat(end - start));
 }
 
 /** Rewrites parts of a text, given in order. A part inside an earlier one is skipped. */

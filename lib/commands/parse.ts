@@ -1,13 +1,12 @@
 import { type Command, type Parsed, STEERING, suggest } from './command.ts';
 import { parseFlags } from './flags.ts';
-import { locateNodes, normalise, rewrite } from './markdown-ranges.ts';
+import { blot, normalise } from './markdown-ranges.ts';
 import { visibleText } from './visible-text.ts';
 
 const COMMANDS = ['process', ...STEERING, 'status', 'help'];
 const NOT_YET_AVAILABLE = ['fix-ci', 'undo', 'plan', 'ask', 'review', 'learn', 'eval', 'harness', 'answer'];
 
 const TRIGGER = /^[^\S\n\t]{0,3}\/lathe:?(?=\s|$)/im;
-const QUOTING_NODES = ['code', 'inlineCode', 'blockquote'];
 const QUOTING_HTML =
   /<!--[\s\S]*?(?:-->|$)|<(pre|code|blockquote|script|style|textarea)\b[\s\S]*?(?:<\/\1>|$)|<[a-z][^<>]*>/gi;
 
@@ -45,9 +44,16 @@ function idAndReason(text: string): { intentId?: string; reason: string } {
   return { intentId: id?.[1], reason: text.replace(id?.[0] ?? '', '').trim() };
 }
 
-/** Blots out code, quotes and HTML, keeping every offset. */
+/** Blots out code, quotes, links and HTML, keeping every offset. */
 function withoutQuotedText(text: string): string {
-  const quoting = locateNodes(text).filter(({ node }) => QUOTING_NODES.includes(node.type));
-  const blotted = rewrite(text, quoting, ({ start, end }) => '#'.repeat(end - start));
+  const blotted = blot(text, [
+    'code',
+    'inlineCode',
+    'blockquote',
+    'link',
+    'image',
+    'imageReference',
+    'definition',
+  ]);
   return blotted.replace(QUOTING_HTML, (html) => '#'.repeat(html.length));
 }

@@ -12,7 +12,7 @@ export function commitMessage({ runId, requester, approver, input }: CommitFacts
   const firstLine = input.instructions
     .split('\n')
     .find((line) => /[\p{L}\p{N}]/u.test(line) && !line.startsWith('```'));
-  const [initial = '', ...rest] = defused(firstLine?.trim() ?? 'carry out the pull request’s description');
+  const [initial = '', ...rest] = defused(firstLine?.trim() ?? "carry out the pull request's description");
   const subject = rest.length < SUBJECT_LENGTH ? rest : [...rest.slice(0, SUBJECT_LENGTH - 2), '…'];
   const trailers = [`Requested-by: ${requester}`, `Approved-by: ${approver}`, `Lathe-Run: ${runId}`];
   return `${initial.toUpperCase()}${subject.join('')}\n\n${trailers.join('\n')}`;

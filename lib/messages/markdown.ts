@@ -10,7 +10,7 @@ export function plain(text: string): string {
   return text
     .replace(/\s+/g, ' ')
     .replace(/[\\`*_[\]<>&~|$]|^[-+#=]|(?<=^\d+)[.)]/g, '\\$&')
-    .replace(/[@#](?=\w)|:(?=\/\/)|\bwww(?=\.)|\bGH(?=-\d)/gi, `$&${BREAK}`);
+    .replace(/[@#](?=\S)|:(?=\/\/)|\bwww(?=\.)|\bGH(?=-\d)/gi, `$&${BREAK}`);
 }
 
 export function code(text: string): string {
@@ -59,10 +59,18 @@ function inert(node: Nodes): string {
       return code(node.value);
     case 'break':
       return ' ';
-    default:
-      if ('children' in node) return node.children.map(inert).join('');
-      // Bold is left as stars by the parser, and would show as such once escaped.
-      return 'value' in node ? plain(node.value.replace(/\*\*(?=\w)|(?<=[\w:.])\*\*/g, '')) : '';
+    case 'paragraph':
+    case 'heading':
+      return node.children.map(inert).join('').trim();
+    case 'text':
+      // The parser leaves bold as stars, which would show once escaped.
+      return plain(node.value.replace(/\*\*(?=\w)|(?<=[\w:.])\*\*/g, ''));
+    default: {
+      // A link, an image or HTML. Without its marks, it must not run together with its neighbours.
+      const words =
+        'children' in node ? node.children.map(inert).join('') : 'value' in node ? plain(node.value) : '';
+      return BREAK + words + BREAK;
+    }
   }
 }
 

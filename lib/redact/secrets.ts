@@ -1,6 +1,6 @@
 import { lintSource } from '@secretlint/core';
 import { secretLintProfiler } from '@secretlint/profiler';
-import { creator as recommendedRules } from '@secretlint/secretlint-rule-preset-recommend';
+import { rules as recommendedRules } from '@secretlint/secretlint-rule-preset-recommend';
 
 // The profiler has no switch, and keeps every mark for good: a server would grow with each scan.
 secretLintProfiler.mark = () => {};
@@ -18,15 +18,14 @@ const PATTERNS: Record<string, RegExp> = {
 };
 
 const SECRETLINT_CONFIG = {
-  rules: [
-    {
-      id: recommendedRules.meta.id,
-      rule: recommendedRules,
-      // Or an agent could switch the scan off with a `secretlint-disable` comment.
-      rules: [{ id: '@secretlint/secretlint-rule-filter-comments', disabled: true }],
-    },
-  ],
+  rules: recommendedRules
+    // With this one, an agent could switch the scan off by a `secretlint-disable` comment.
+    .filter(({ meta }) => meta.id !== '@secretlint/secretlint-rule-filter-comments')
+    .map((rule) => ({ id: rule.meta.id, rule })),
 };
+
+/** A string's escape or a terminal's colour code ends in a letter, which hides where the next word starts. */
+const ESCAPE = /\\(?:[nrt]|u[0-9a-f]{4})|\[[\d;]{0,20}m/g;
 
 /** Shorter settings, such as a placeholder key, would match ordinary words. */
 const SHORTEST_SECRET = 8;
@@ -43,15 +42,18 @@ export function findObviousSecrets(text: string, known: readonly string[]): Secr
 }
 
 export async function findSecrets(text: string, known: readonly string[], path = 'text'): Promise<Secret[]> {
+  const spaced = text.replace(ESCAPE, '$& ');
+  const unglued =
+    spaced === text ? [] : (await lint(spaced, path)).filter(({ value }) => text.includes(value));
+  return [...findObviousSecrets(text, known), ...(await lint(text, path)), ...unglued];
+}
+
+async function lint(text: string, path: string): Promise<Secret[]> {
   // secretlint drops a byte order mark before it counts, and would shift every range.
   const content = text.replace(/^\uFEFF/, '');
   const { messages } = await lintSource({
     source: { content, filePath: path, ext: /\.\w+$/.exec(path)?.[0], contentType: 'text' },
     options: { config: SECRETLINT_CONFIG, noPhysicFilePath: true },
   });
-  const linted = messages.map(({ range, messageId }) => ({
-    value: content.slice(...range),
-    kind: messageId,
-  }));
-  return [...findObviousSecrets(text, known), ...linted];
+  return messages.map(({ range, messageId }) => ({ value: content.slice(...range), kind: messageId }));
 }

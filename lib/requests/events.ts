@@ -13,6 +13,9 @@ import { targetsOf } from './targets.ts';
 
 type Event<Kind> = Extract<GitHubEvent, { kind: Kind }>;
 
+/** Characters. A long comment can be made to take the Markdown parser seconds. */
+const READ_OF_STRANGERS = 4000;
+
 /** What follows from an event. Deciding changes nothing, so it is safe to repeat. */
 export async function decideEvent(context: Context, event: GitHubEvent): Promise<Decision> {
   const { ledger } = context.store;
@@ -43,10 +46,10 @@ export function apologise(event: GitHubEvent, reason: string): Decision {
 }
 
 async function decideComment(context: Context, event: Event<'comment'>): Promise<Decision> {
-  const parsed = parseCommand(event.body);
-  if (!parsed) return {};
   const { thread, actor, commentId } = event;
   const occasion = await occasionOf(context, { thread, actor, commentId, key: `reply-${commentId}` });
+  const parsed = parseCommand(occasion.role === 'none' ? event.body.slice(0, READ_OF_STRANGERS) : event.body);
+  if (!parsed) return {};
   if (occasion.role === 'none')
     return turnAway(occasion, 'ok' in parsed ? parsed.ok.name : 'a mistyped command');
   if ('mistake' in parsed) return reply(occasion, replies.mistakeText(parsed.mistake));

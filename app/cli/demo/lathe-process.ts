@@ -5,6 +5,7 @@ import type { SimulatedGitHub } from '../../../lib/simulator/github/index.ts';
 import type { ScriptedModel } from '../../../lib/simulator/model/index.ts';
 
 export interface LatheProcess {
+  pid: number | undefined;
   /** Everything that it has printed so far. */
   output(): string;
   /** The first match in its output. Fails if it exits without printing one. */
@@ -43,6 +44,7 @@ export function launchLathe(
     return result.exitCode;
   });
   return {
+    pid: child.pid,
     output: () => output,
     async printed(pattern): Promise<RegExpExecArray> {
       for (;;) {
