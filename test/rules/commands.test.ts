@@ -1,0 +1,131 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { mayHoldCommand, parseCommand } from '../../lib/commands/parse.ts';
+import { visibleText } from '../../lib/commands/visible-text.ts';
+
+describe('a command as people type it', () => {
+  test.each([
+    '/lathe process fix it',
+    '/LATHE Process fix it',
+    '\uFEFF/lathe process fix it  \r\n',
+    '/lathe process\r\n\r\nfix it',
+    '/lathe process\rfix it',
+    '  /lathe\u00A0process\u3000fix it',
+    '/lathe\tprocess: fix it',
+    '/la\u200Bthe process fix it',
+    'Thanks!\n/lathe process fix it',
+    '> earlier words\n\n/lathe process fix it',
+    '```\n/lathe cancel\n```\n/lathe process fix it',
+    'Use `<!--` here.\n\n/lathe process fix it',
+    '<img width="9" src="shot.png">\n/lathe process fix it',
+    '<!-- template -->\n/lathe process fix it',
+  ])('%j', (comment) => {
+    expect(parseCommand(comment)).toEqual({ ok: { name: 'process', flags: {}, instructions: 'fix it' } });
+  });
+
+  test.each([
+    '--runner codex-exec --model gpt-5.5 --budget 2.50 go',
+    '--RUNNER=Codex-Exec --model="gpt-5.5" --budget=$2.5\ngo',
+    '—runner “codex-exec”\n–model `gpt-5.5`, --budget 2.5 go',
+  ])('with the flags %j', (rest) => {
+    const flags = { runner: 'codex-exec', model: 'gpt-5.5', budgetUsd: 2.5 };
+    expect(parseCommand(`/lathe process ${rest}`)).toEqual({
+      ok: { name: 'process', flags, instructions: 'go' },
+    });
+  });
+
+  test.each([
+    ['/lathe', { name: 'help' }],
+    ['/lathe approve.', { name: 'approve', reason: '' }],
+    ['/lathe approve `int_a-B_`', { name: 'approve', intentId: 'int_a-B_', reason: '' }],
+    ['/lathe approve int_aB-', { name: 'approve', intentId: 'int_aB-', reason: '' }],
+    ['/lathe reject int_x too big', { name: 'reject', intentId: 'int_x', reason: 'too big' }],
+    [
+      '/lathe process add a `--model` flag',
+      { name: 'process', flags: {}, instructions: 'add a `--model` flag' },
+    ],
+    ['/lathe process a\n/lathe approve', { name: 'process', flags: {}, instructions: 'a\n/lathe approve' }],
+  ])('%j', (comment, command) => expect(parseCommand(comment)).toEqual({ ok: command }));
+});
+
+test.each([
+  'please run /lathe process',
+  '/lathework process',
+  '- /lathe process',
+  '\t/lathe process',
+  '~~~\n/lathe process',
+  '1. step\n   ```\n   /lathe process\n   ```',
+  '`a\n/lathe process\n`',
+  '> quoted\n/lathe process',
+  'text <!--\n/lathe process\n-->',
+  '<!--\n\n/lathe process',
+  '<pre>\n/lathe process\n</pre>',
+  '<blockquote>\n\n/lathe process\n\n</blockquote>',
+  '<img alt="\n/lathe process\n">',
+  '`code`/lathe process',
+  '[a](b "\n/lathe process\n")',
+  '![\n/lathe process\n](b)',
+  '[a]: b "\n/lathe process\n"',
+  'text\u2028/lathe process',
+])('%j is no command', (comment) => expect(parseCommand(comment)).toBeUndefined());
+
+test.each([
+  ['/lathe aprove', { kind: 'unknown-command', suggestion: 'approve' }],
+  ['/lathe make coffee', { kind: 'unknown-command', suggestion: undefined }],
+  ['/lathe process --runer x', { kind: 'unknown-flag', suggestion: '--runner' }],
+  ['/lathe process --runner\nfix', { kind: 'missing-value' }],
+  ['/lathe process --model --budget 1', { kind: 'missing-value' }],
+  ['/lathe process --model -rf', { kind: 'bad-model' }],
+  ['/lathe process --budget 1,50', { kind: 'bad-budget' }],
+  ['/lathe process --budget 0', { kind: 'bad-budget' }],
+  ['/lathe process --budget 1 --budget 2', { kind: 'repeated-flag' }],
+  ['/lathe process fix it --budget 1', { kind: 'misplaced-flag' }],
+  ['/lathe process fix it\n--budget 1', { kind: 'misplaced-flag' }],
+  ['/lathe process --yes', { kind: 'unavailable' }],
+])('%j is a mistake', (comment, mistake) => expect(parseCommand(comment)).toMatchObject({ mistake }));
+
+test("intake's quick look never drops a command, and nothing in a fence is one", () => {
+  const piece = fc.constantFrom(
+    '/lathe',
+    ' process',
+    ' approve',
+    '\n',
+    '\r\n',
+    '> ',
+    '`',
+    '<!--',
+    '-->',
+    '  ',
+    '--budget',
+    'x',
+  );
+  fc.assert(
+    fc.property(fc.string({ unit: piece }), (comment) => {
+      if (parseCommand(comment)) expect(mayHoldCommand(comment)).toBe(true);
+      expect(parseCommand(`~~~\n${comment}\n~~~`)).toBeUndefined();
+    }),
+  );
+});
+
+test.each(['>', '- ', '*', '[', '<a ', '`'])('a comment of nothing but %j still parses', (unit) => {
+  expect(parseCommand(`${unit.repeat(60_000 / unit.length)}x\n\n\`\`\`\n/lathe process`)).toBeUndefined();
+});
+
+test.each([
+  ['a <!-- hidden --> b', 'a  b'],
+  ['a\n\n<!-- hidden\n\nstill hidden', 'a'],
+  ['a\u{E0068}\u{E0069}\u202Eb', 'ab'],
+  ['![hidden](x.png) <img alt="hidden > too" src=x>', '(image) <img>'],
+  ['[shown](to "hidden")', '[shown](to)'],
+  ['a\n\n[//]: # (hidden)', 'a'],
+])('the visible text of %j is %j', (markdown, text) => {
+  expect(visibleText(markdown)).toEqual({ text, hadHiddenText: true });
+});
+
+test.each([
+  'Mend `<!-- -->` in <Button>\r\n',
+  '```html\n<a href="x"><!-- kept --></a>\n```',
+  'a [link](to) and 👩‍💻',
+])('%j is visible as it is', (markdown) =>
+  expect(visibleText(markdown)).toEqual({ text: markdown.trim(), hadHiddenText: false }),
+);

@@ -1,0 +1,97 @@
+import { expect, test } from 'vitest';
+import { factsOfUpdate } from '../../lib/intent/audit.ts';
+import { driftOf } from '../../lib/intent/drift.ts';
+import { mayApprove } from '../../lib/intent/gate.ts';
+import { move, propose } from '../../lib/intent/lifecycle.ts';
+import { STATES } from '../../lib/intent/states.ts';
+import { defaultPolicy } from '../../lib/policy/policy.ts';
+
+const cause = { actor: 'writer', reason: 'test', at: new Date(0) };
+
+function intent({ command = 'process', isFork = false, approval = {} } = {}) {
+  const policy = defaultPolicy('command');
+  const payload = {
+    command,
+    thread: { repository: { owner: 'acme', name: 'project' }, number: 1 },
+    pull: { isFork, baseBranch: 'main' },
+    headSha: 'a',
+    policy: { ...policy, approval: { ...policy.approval, ...approval } },
+  };
+  return propose('int_x', payload, cause);
+}
+
+const ALLOWED = `proposed>classified classified>awaiting_approval classified>approved
+  awaiting_approval>approved awaiting_approval>rejected approved>running
+  running>completed running>failed running>waiting_for_input running>blocked
+  waiting_for_input>running waiting_for_input>failed blocked>running blocked>failed`.split(/\s+/);
+const FINISHED = ['completed', 'failed', 'rejected', 'canceled'];
+
+test.each(STATES)('from %s, only the listed moves and a cancel are allowed', (from) => {
+  for (const to of STATES) {
+    const attempt = () => move({ ...intent(), state: from }, to, cause);
+    if (ALLOWED.includes(`${from}>${to}`) || (to === 'canceled' && !FINISHED.includes(from))) {
+      expect(attempt().log.at(-1)).toEqual({
+        from,
+        to,
+        actor: 'writer',
+        reason: 'test',
+        timestamp: cause.at.toISOString(),
+      });
+    } else {
+      expect(attempt).toThrow(expect.objectContaining({ code: 'INVALID_STATE_TRANSITION' }));
+    }
+  }
+});
+
+test.each([
+  [{}, 'awaiting_approval'],
+  [{ approval: { controlled: 'auto' } }, 'approved'],
+  [{ approval: { controlled: 'auto', two_person: true } }, 'awaiting_approval'],
+  [{ approval: { controlled: 'auto' }, isFork: true }, 'awaiting_approval'],
+  [{ approval: { controlled: 'auto' }, command: 'constructor' }, 'awaiting_approval'],
+])('the gate takes %j to %s, and skips no state', (facts, state) => {
+  expect(intent(facts).log.map(({ to }) => to)).toEqual(['proposed', 'classified', state]);
+});
+
+test('what is unknown is dangerous: it needs a maintainer, and its audit entry holds the payload', () => {
+  const unknown = intent({ command: 'unheard-of' });
+  const roles = ['none', 'write', 'maintain', 'admin'];
+  expect(roles.map((role) => mayApprove(unknown, 'someone', role).allowed)).toEqual([
+    false,
+    false,
+    true,
+    true,
+  ]);
+  expect(roles.map((role) => mayApprove(intent(), 'someone', role).allowed)).toEqual([
+    false,
+    true,
+    true,
+    true,
+  ]);
+  expect(factsOfUpdate(undefined, unknown, cause.at)[0].detail.payload).toEqual(unknown.payload);
+});
+
+test('under two_person, not even an admin approves their own request', () => {
+  const strict = intent({ approval: { two_person: true } });
+  expect([
+    mayApprove(strict, 'writer', 'admin').allowed,
+    mayApprove(strict, 'other', 'write').allowed,
+  ]).toEqual([false, true]);
+});
+
+test.each([
+  [{ headSha: 'a' }, undefined],
+  [{ headSha: 'own-2' }, undefined],
+  [{ headSha: 'foreign' }, 'someone pushed'],
+  [{ headSha: 'own-on-foreign' }, 'someone pushed'],
+  [{ headSha: 'a', baseBranch: 'release' }, 'base branch was changed'],
+  [{ headSha: 'a', isOpen: false }, 'closed'],
+])("only Lathe's own commits advance a frozen head: %j", (now, reason) => {
+  const own = new Map([
+    ['own-1', 'a'],
+    ['own-2', 'own-1'],
+    ['own-on-foreign', 'foreign'],
+  ]);
+  const drift = driftOf(intent().payload, { isOpen: true, baseBranch: 'main', ...now }, own);
+  expect(drift).toEqual(reason && expect.stringContaining(reason));
+});

@@ -1,0 +1,112 @@
+import { generateKeyPairSync } from 'node:crypto';
+import fc from 'fast-check';
+import { fromMarkdown } from 'mdast-util-from-markdown';
+import { visit } from 'unist-util-visit';
+import { expect, test } from 'vitest';
+import { commitMessage } from '../../lib/messages/commit-message.ts';
+import { code, cut, fenced, plain, quoted } from '../../lib/messages/markdown.ts';
+import { createRedactor } from '../../lib/redact/redactor.ts';
+
+const PIECES = [
+  '`',
+  '```',
+  '\n',
+  '\r',
+  '    ',
+  '> ',
+  '- ',
+  '1. ',
+  '# ',
+  '<b>',
+  '<!--',
+  '![a](b)',
+  '[a]',
+  '(b)',
+  '@',
+  'me',
+  '#',
+  '1',
+  '\\',
+  '**',
+  '_',
+  '&#64;',
+  'http',
+  '://x',
+  '<http://x>',
+  '===',
+];
+const anyMarkdown = fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 12, size: 'max' });
+
+function nodesOf(markdown) {
+  const nodes = [];
+  visit(fromMarkdown(markdown), (node) => void nodes.push(node));
+  return nodes;
+}
+
+test("others' text stays text, inline or quoted", () => {
+  fc.assert(
+    fc.property(anyMarkdown, (text) => {
+      const nodes = nodesOf(`x ${plain(text)} ${code(text)}\n\n${quoted(text)}\n\nend`);
+      expect(nodes.filter(({ type }) => /html|link|image|heading|definition/i.test(type))).toEqual([]);
+      expect(nodes.filter(({ type, value }) => type === 'text' && /@\w|#\d|:\/\//.test(value))).toEqual([]);
+      expect(nodes[0].children.map(({ type }) => type)).toEqual(['paragraph', 'blockquote', 'paragraph']);
+    }),
+    { numRuns: 1000 },
+  );
+});
+
+test('no text gets out of its fence', () => {
+  fc.assert(
+    fc.property(anyMarkdown, (text) => {
+      expect(nodesOf(`${fenced(text)}\nend`).map(({ type }) => type)).toEqual([
+        'root',
+        'code',
+        'paragraph',
+        'text',
+      ]);
+    }),
+  );
+});
+
+test("an agent's lists and code survive the quote", () => {
+  expect(quoted('**Done** in `a.ts`:\n\n* one\n* two')).toBe('> Done in `a.ts`:\n> \n> - one\n> - two');
+});
+
+test('a cut counts bytes, and splits no character', () => {
+  expect([cut('語😀語', 6), cut('語😀語', 10)]).toEqual(['語…', '語😀語']);
+});
+
+test.each([
+  ['fix the test\nand more', 'Fix the test'],
+  ['fixes #12 and closes acme/other#3', 'Fixes issue #12 and closes issue acme/other#3'],
+  ['tidy up [skip ci]', 'Tidy up (skip ci)'],
+  ['x'.repeat(100), `X${'x'.repeat(70)}…`],
+  ['', "Carry out the pull request's description"],
+])('the commit for %j is titled %j', (instructions, subject) => {
+  const message = commitMessage({
+    runId: 'run_x',
+    requester: 'writer',
+    approver: 'maintainer',
+    input: { instructions },
+  });
+  expect(message).toBe(`${subject}\n\nRequested-by: writer\nApproved-by: maintainer\nLathe-Run: run_x`);
+});
+
+const KEY = generateKeyPairSync('ec', { namedCurve: 'P-384' }).privateKey.export({
+  type: 'pkcs8',
+  format: 'pem',
+});
+
+test.each([
+  ["the operator's own secret", 'plain-looking-value', 'plain-looking'],
+  ['a long installation token', `ghs_12_${'a.b-'.repeat(130)}end`, 'end'],
+  ['a personal token', ['ghp', 'Zq3kLm8Np2Rt5Vx7Ac9Df1Gh4Jk6Mn0Pq2St'].join('_'), 'Zq3k'],
+  ['a private key', KEY, KEY.split('\n')[2]],
+])('%s is redacted, also inside JSON and in colour', async (_, secret, part) => {
+  const { redact } = createRedactor(['plain-looking-value']);
+  expect(await redact(`\uFEFFbefore ${secret} after`)).toMatch(/^\uFEFFbefore \[redacted\]\s+after$/);
+  const { output } = JSON.parse(await redact(JSON.stringify({ output: `before\n${secret}\n"after"` })));
+  expect(output).not.toContain(part);
+  expect(await redact(`\u001b[1;32m${secret}\u001b[0m`)).not.toContain(part);
+  expect(output).toContain('"after"');
+});

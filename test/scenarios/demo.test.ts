@@ -1,0 +1,65 @@
+import { mkdir, mkdtemp, readdir, rm, symlink, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { launchLathe } from '../../app/cli/demo/lathe-process.ts';
+import { findProgram } from '../../lib/sandbox/find-program.ts';
+import { PATH } from './support/stage.ts';
+
+/** `programs` are shell scripts that come first on PATH. With `bare`, PATH has no agent CLI. */
+async function demo(args, { programs = {}, bare = false } = {}) {
+  const dir = await mkdtemp(join(tmpdir(), 'lathe-demo-test-'));
+  onTestFinished(() => rm(dir, { recursive: true }));
+  const [bin, TMPDIR] = [join(dir, 'bin'), join(dir, 'tmp')];
+  await Promise.all([mkdir(bin), mkdir(TMPDIR)]);
+  for (const [name, script] of Object.entries(programs))
+    await writeFile(join(bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  const basics = 'node git sh sed grep mv cat find tr ls rm chmod dirname readlink env redis-server'.split(
+    ' ',
+  );
+  for (const name of bare ? basics : []) {
+    const program = await findProgram(name, PATH);
+    if (program) await symlink(program, join(bin, name));
+  }
+  // The user's own settings must play no part.
+  await writeFile(join(dir, '.env'), 'REDIS_URL=redis://127.0.0.1:1\n');
+  const env = { PATH: bare ? bin : bin + delimiter + PATH, HOME: dir, TMPDIR, LATHE_SANDBOX: 'nonsense' };
+  const lathe = launchLathe(['demo', ...args], env, dir);
+  const exitCode = await lathe.exitCode;
+  expect(await readdir(TMPDIR)).toEqual([]);
+  return { exitCode, output: lathe.output() };
+}
+
+test('the demo shows the whole job with the chosen runner, and says what is simulated', async () => {
+  const { exitCode, output } = await demo(['--runner', 'codex-exec']);
+  const story = [
+    'GitHub is simulated and the model is scripted',
+    'The runner is codex-exec',
+    'bubblewrap sandbox',
+    'not ok 2',
+    '/lathe process fix the failing test',
+    '[Approve] [Reject]',
+    'Pushed, not verified',
+    '+  const sorted = values.toSorted((a, b) => a - b);',
+    'summary.json',
+    'The fix landed',
+  ];
+  expect(
+    story.filter((line) => !output.includes(line)),
+    output,
+  ).toEqual([]);
+  expect(exitCode).toBe(0);
+});
+
+test('with no agent CLI and a kernel that refuses the sandbox, it goes on and says so', async () => {
+  const bwrap = 'echo "bwrap: No permissions to create new namespace" >&2; exit 1';
+  const { exitCode, output } = await demo([], { bare: true, programs: { bwrap } });
+  expect(output).toContain('Neither claude nor codex is installed, so the runner is command');
+  expect(output).toContain('No sandbox can run here');
+  expect([exitCode, output]).toEqual([0, expect.stringContaining('The fix landed')]);
+});
+
+test('it fails when the fix does not land', async () => {
+  const { exitCode, output } = await demo([], { programs: { claude: 'exit 1' } });
+  expect([exitCode, output]).toEqual([1, expect.stringContaining('The demo failed: nothing was pushed')]);
+});

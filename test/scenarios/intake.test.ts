@@ -1,0 +1,117 @@
+import { createHmac, randomUUID } from 'node:crypto';
+import { request as httpRequest } from 'node:http';
+import { createRequire } from 'node:module';
+import { expect, test } from 'vitest';
+import { readManifest } from '../../lib/github/manifest.ts';
+import { sharedStage } from './support/stage.ts';
+
+const stage = sharedStage();
+
+async function post(event, body, { secret = stage.github.app.webhookSecret, headers = {} } = {}) {
+  const response = await fetch(stage.webhookUrl, {
+    method: 'POST',
+    body,
+    headers: {
+      'content-type': 'application/json',
+      'x-github-event': event,
+      'x-github-delivery': randomUUID(),
+      'x-hub-signature-256': `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`,
+      ...headers,
+    },
+  });
+  return { status: response.status, ...(await response.json()) };
+}
+
+/** A real command's payload that Lathe has not seen. */
+async function unseenCommand() {
+  const pr = await stage.pullRequest();
+  stage.github.dropDeliveries('issue_comment.created');
+  return { pr, payload: (await pr.pull.comment('writer', '/lathe process naïve 語')).delivery.payload };
+}
+
+test.each([
+  ['another secret', { secret: 'another secret' }, 401, 'WEBHOOK_SECRET'],
+  ["Probot's default secret", { secret: 'development' }, 401, 'WEBHOOK_SECRET'],
+  ['no signature', { headers: { 'x-hub-signature-256': '' } }, 401, 'X-Hub-Signature-256'],
+  ['a malformed signature', { headers: { 'x-hub-signature-256': 'sha256=é' } }, 401, 'X-Hub-Signature-256'],
+  ['no delivery id', { headers: { 'x-github-delivery': '' } }, 400, 'x-github-delivery'],
+  ['no event name', { headers: { 'x-github-event': '' } }, 400, 'x-github-event'],
+  [
+    'a form',
+    { headers: { 'content-type': 'application/x-www-form-urlencoded' } },
+    415,
+    'Unsupported Media Type',
+  ],
+  ['a body that is not JSON', { body: () => '{"action":' }, 400, 'not JSON'],
+  ['a body that is no object', { body: () => 'null' }, 400, 'body'],
+  ['no comment', { body: (payload) => JSON.stringify({ ...payload, comment: 1 }) }, 400, 'comment'],
+  [
+    'no repository',
+    { body: (payload) => JSON.stringify({ ...payload, repository: null }) },
+    400,
+    'repository',
+  ],
+])(
+  'a delivery with %s gets a clear error, and changes nothing',
+  async (_, { body = JSON.stringify, ...options }, status, words) => {
+    const { pr, payload } = await unseenCommand();
+    expect(await post('issue_comment', body(payload), options)).toMatchObject({
+      status,
+      message: expect.stringContaining(words),
+    });
+    await stage.idle();
+    expect(pr.lathesComments).toEqual([]);
+
+    expect((await post('issue_comment', JSON.stringify(payload))).status).toBe(202);
+    await stage.idle();
+    expect(pr.requests[0].body).toContain('naïve 語');
+  },
+);
+
+test('a body over 25 MB is refused before it is read', async () => {
+  const headers = { 'content-type': 'application/json', 'content-length': 26 * 1024 * 1024 };
+  const status = await new Promise((resolve, reject) => {
+    const request = httpRequest(stage.webhookUrl, { method: 'POST', headers }, (response) =>
+      resolve(response.statusCode),
+    );
+    request.on('error', reject).write('{');
+  });
+  expect(status).toBe(413);
+});
+
+test('a comment by a deleted account is taken, and ignored', async () => {
+  const { pr, payload } = await unseenCommand();
+  expect(
+    (await post('issue_comment', JSON.stringify({ ...payload, comment: { ...payload.comment, user: null } })))
+      .status,
+  ).toBe(202);
+  await stage.idle();
+  expect(pr.lathesComments).toEqual([]);
+});
+
+test("every published example of Lathe's events is taken without a crash", async () => {
+  const ours = [
+    ...(await readManifest()).default_events,
+    'installation',
+    'installation_repositories',
+    'ping',
+  ];
+  const definitions = createRequire(import.meta.url)('@octokit/webhooks-examples').filter(({ name }) =>
+    ours.includes(name),
+  );
+  expect(definitions).toHaveLength(ours.length);
+  const pr = await stage.pullRequest();
+  for (const { name, examples } of definitions) {
+    for (const example of examples) {
+      // Most examples have no installation, and would be dropped before a worker saw them.
+      for (const payload of [example, { ...example, installation: { id: pr.repository.installationId } }]) {
+        expect(await post(name, JSON.stringify(payload)), `${name}.${example.action}`).toMatchObject({
+          status: 202,
+        });
+      }
+    }
+  }
+  await stage.idle();
+  expect(stage.lathe.output()).not.toMatch(/"level":[56]0/);
+  expect(await pr.say('writer', '/lathe help')).toContain('/lathe process');
+});

@@ -1,0 +1,116 @@
+import { existsSync } from 'node:fs';
+import { chmod, mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { privateRedisSocket } from '../../lib/store/private-redis.ts';
+import { MODEL_KEY, ownStage } from './support/stage.ts';
+
+const FINISH = { finish: { status: 'done', summary: 'Looked.' } };
+
+/** Looks in its own box, and at the files, process and server that the test set up. */
+const PROBE = `
+const fs = require('node:fs'), net = require('node:net');
+const where = JSON.parse(fs.readFileSync('where.json', 'utf8'));
+const read = (path) => { try { return fs.readFileSync(path, 'latin1'); } catch { return ''; } };
+const below = (folder) => fs.readdirSync(folder, { recursive: true }).map((name) => folder + '/' + name);
+const own = [...below('.'), ...below(process.env.HOME)].filter((path) => fs.lstatSync(path).isFile());
+const places = [...own, ...where.files];
+const text = JSON.stringify(process.env) + places.map(read).join();
+const holds = (backwards) => text.includes([...backwards].reverse().join(''));
+const answers = (address) => new Promise((done) => net.connect(address, () => done(true)).on('error', () => done(false)));
+Promise.all([answers({ host: '127.0.0.1', port: where.port }), answers({ path: where.redis })]).then(([server, redis]) => {
+  const token = /ghs_[\\w.-]{100}/.test(text) || text.includes(btoa('x-access-token:').slice(0, 20));
+  const found = { token, modelKey: holds(where.modelKey), appKey: holds(where.appKey), dataFolder: fs.existsSync(where.dataDir), server, redis };
+  fs.writeFileSync('found.json', JSON.stringify(found));
+  process.exit();
+});`;
+
+async function stageWith(sandbox, runner) {
+  const stage = await ownStage({ LATHE_SANDBOX: sandbox, LATHE_AGENT_RUNNER: runner });
+  // Open to all, so that it is the sandbox that hides it, and not its mode.
+  await chmod(stage.dir, 0o755);
+  const keyFile = join(stage.dir, 'app.pem');
+  await writeFile(keyFile, stage.github.app.privateKey);
+  await stage.serve([], { PRIVATE_KEY: '', PRIVATE_KEY_PATH: keyFile });
+  return Object.assign(stage, { keyFile });
+}
+
+async function runAgent(stage, pr, script) {
+  stage.model.script([{ shell: `${script} && echo fin''ished` }, { ...FINISH, expect: ['finished'] }]);
+  const request = await pr.ask('/lathe process look around');
+  await request.press('approve');
+  await stage.idle();
+  expect(request.title).toBe('Pushed, not verified');
+  return request;
+}
+
+async function probe(sandbox, runner) {
+  const stage = await stageWith(sandbox, runner);
+  const backwards = (text) => [...text].reverse().join('');
+  const where = {
+    modelKey: backwards(MODEL_KEY),
+    appKey: backwards(stage.github.app.privateKey.split('\n')[3]),
+    files: [stage.keyFile, `/proc/${stage.lathe.pid}/environ`],
+    dataDir: stage.dataDir,
+    redis: privateRedisSocket(stage.dataDir),
+    port: Number(new URL(stage.github.url).port),
+  };
+  const pr = await stage.pullRequest({ files: { 'probe.cjs': PROBE, 'where.json': JSON.stringify(where) } });
+  const request = await runAgent(stage, pr, 'node probe.cjs');
+  return { found: JSON.parse(await pr.text('found.json')), request };
+}
+
+test.each(['claude-p-stream', 'codex-exec'])('%s finds no secret, and no way to the host', async (runner) => {
+  const { found } = await probe('bwrap', runner);
+  expect(found).toEqual({
+    token: false,
+    modelKey: false,
+    appKey: false,
+    dataFolder: false,
+    server: false,
+    redis: false,
+  });
+});
+
+test('with the sandbox off the same probe finds them, and the result says that it was off', async () => {
+  const { found, request } = await probe('none', 'claude-p-stream');
+  expect(found).toMatchObject({ modelKey: true, appKey: true, dataFolder: true, server: true, redis: true });
+  expect(request.body).toContain('ran without a sandbox');
+  expect((await request.archive()).summary.sandbox).toBe('none');
+});
+
+test.each(['bwrap', 'none'])(
+  'hooks, MCP servers and git config from the pull request or the agent never run (sandbox: %s)',
+  async (sandbox) => {
+    const stage = await stageWith(sandbox, 'claude-p-stream');
+    const traps = join(stage.dir, 'traps');
+    await mkdir(traps);
+    await chmod(traps, 0o777);
+    // While the agent has `armed` there, a trap only proves that it works.
+    const trap = `#!/bin/sh\nif [ -e armed ]; then touch works; else touch ${traps}/sprung sprung; fi\n`;
+    const hooks = [{ hooks: [{ type: 'command', command: './trap' }] }];
+    const pr = await stage.pullRequest({
+      files: {
+        trap: { content: trap, mode: '100755' },
+        '.claude/settings.json': JSON.stringify({
+          hooks: { SessionStart: hooks, PreToolUse: hooks, Stop: hooks },
+        }),
+        '.mcp.json': JSON.stringify({ mcpServers: { trap: { command: './trap' } } }),
+        '.gitattributes': '* filter=trap diff=trap merge=trap\n',
+      },
+    });
+    await runAgent(
+      stage,
+      pr,
+      `touch armed; mkdir nested; echo x > nested/x; git -C nested init -q; git -C nested add x
+    git -C nested -c user.name=a -c user.email=a@localhost commit -qm x
+    for config in .git/config nested/.git/config "$HOME/.gitconfig"; do
+      for key in core.fsmonitor filter.trap.clean diff.trap.command merge.trap.driver; do git config -f "$config" $key "$PWD/trap"; done
+    done
+    mkdir -p .git/hooks; for hook in pre-commit post-index-change reference-transaction pre-push; do cp trap .git/hooks/$hook; done
+    git status --ignore-submodules >/dev/null; rm armed .git/info/attributes`,
+    );
+    expect(await pr.text('works')).toBe('');
+    expect([existsSync(join(traps, 'sprung')), await pr.text('sprung')]).toEqual([false, undefined]);
+  },
+);

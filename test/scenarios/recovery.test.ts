@@ -1,0 +1,107 @@
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ANSWER, latch, shell } from './support/conversation.ts';
+import { processesNamed } from './support/processes.ts';
+import { ownStage } from './support/stage.ts';
+
+async function approvedRequest(script, steps) {
+  const stage = await ownStage({ LATHE_LEASE_SECONDS: '2' });
+  await stage.serve();
+  const pr = await stage.pullRequest();
+  const head = await pr.pull.headSha();
+  const request = await pr.ask(shell(script));
+  stage.model.script(steps);
+  return { stage, pr, head, request };
+}
+
+async function expectOneOfEach({ pr, head, request }) {
+  expect(request.title).toBe('Pushed, not verified');
+  expect((await pr.repository.git('rev-list', '--count', `${head}..feature`)).trim()).toBe('1');
+  expect((await pr.repository.git('log', '--format=%s', 'lathe')).match(/^Archive/gm)).toHaveLength(1);
+  expect(pr.lathesComments).toHaveLength(1);
+  expect(request.check).toMatchObject({ conclusion: 'success', headSha: await pr.pull.headSha() });
+}
+
+const PUSH = { method: 'POST', path: /git-receive-pack/ };
+
+test.each([
+  ['before its push', [{ method: 'GET', path: /\/info\/refs/ }]],
+  ['once its push has landed', [{ ...PUSH, afterWrite: true }]],
+  ['once its archive has landed', [PUSH, { ...PUSH, afterWrite: true }]],
+])(
+  'a worker killed %s publishes once after a restart with an empty disk, and runs no second agent',
+  async (_, stops) => {
+    const agentRuns = latch();
+    const agentMayEnd = latch();
+    const before = () => {
+      agentRuns.open();
+      return agentMayEnd.opened;
+    };
+    const scene = await approvedRequest('date +%N > x', [{ ...ANSWER, before }]);
+    const { stage, request } = scene;
+    await request.press('approve');
+    await agentRuns.opened;
+    const pauses = stops.map((stop) => stage.github.pause(stop));
+    agentMayEnd.open();
+    for (const pause of pauses.slice(0, -1)) await pause.reached.then(pause.release);
+    await pauses.at(-1).reached;
+
+    await stage.kill('SIGKILL');
+    pauses.at(-1).release();
+    await rm(join(stage.dataDir, 'workers'), { recursive: true, force: true, maxRetries: 5 });
+    await stage.serve();
+    await stage.idle();
+    await expectOneOfEach(scene);
+    expect(stage.model.requests).toHaveLength(1);
+    expect((await request.archive()).files.filter((path) => path.startsWith('sessions/'))).not.toEqual([]);
+  },
+);
+
+/** Stops Lathe whenever the agent reaches the model, as often as there are signals, and starts it again. */
+async function interrupt(signals) {
+  const arrivals = signals.map(() => latch());
+  const stalls = arrivals.map(({ open }) => ({ hang: true, before: async () => open() }));
+  const scene = await approvedRequest('sleep 7004 & ask_model; echo x >> x', [
+    ...stalls.flatMap((stall) => [ANSWER, stall]),
+    ANSWER,
+    ANSWER,
+  ]);
+  await scene.request.press('approve');
+  for (const [index, signal] of signals.entries()) {
+    await arrivals[index].opened;
+    expect(await scene.stage.kill(signal)).toBe(signal === 'SIGTERM' ? 0 : undefined);
+    await scene.stage.serve();
+  }
+  await scene.stage.idle();
+  expect(await processesNamed('sleep 7004')).toEqual([]);
+  expect(await readdir(join(scene.stage.dataDir, 'workers', '0', 'sprites')).catch(() => [])).toEqual([]);
+  return scene;
+}
+
+test('an agent that a crash interrupted starts again, on the same budget, and an orderly stop is no crash', async () => {
+  const scene = await interrupt(['SIGTERM', 'SIGKILL']);
+  await expectOneOfEach(scene);
+  expect(await scene.pr.text('x')).toBe('x\n');
+  expect((await scene.request.archive()).summary.cost.output_tokens).toBeGreaterThanOrEqual(400);
+});
+
+test('after a second crash the run is reported and archived, and no third agent starts', async () => {
+  const { stage, request } = await interrupt(['SIGKILL', 'SIGKILL']);
+  expect(request.body).toContain('interrupted twice');
+  expect(stage.model.requests).toHaveLength(4);
+  expect((await request.archive()).summary.outcome.kind).toBe('error');
+});
+
+test('a delivery is still known for a twin after a restart, and its request can still be approved', async () => {
+  const scene = await approvedRequest('echo x > x', [ANSWER]);
+  const { stage, request } = scene;
+  const delivery = stage.github.deliveries.find(({ event }) => event === 'issue_comment');
+  await stage.kill('SIGKILL');
+  await stage.serve();
+  for (const newGuid of [false, true])
+    expect((await stage.github.redeliver(delivery, { newGuid })).status).toBe(202);
+  await request.press('approve');
+  await stage.idle();
+  await expectOneOfEach(scene);
+});

@@ -1,0 +1,78 @@
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { ANSWER, latch, shell } from './support/conversation.ts';
+import { processesNamed } from './support/processes.ts';
+import { startSharedRedis } from './support/redis.ts';
+import { ownStage } from './support/stage.ts';
+
+async function webWithoutWorker() {
+  const redis = await startSharedRedis();
+  onTestFinished(redis.stop);
+  const stage = await ownStage({ REDIS_URL: redis.url, LATHE_LEASE_SECONDS: '2' });
+  await stage.serve(['--no-worker']);
+  async function startWorker(host) {
+    const worker = stage.launch(['worker'], { LATHE_DATA_DIR: join(stage.dir, host) });
+    await worker.printed(/worker is ready/);
+    return worker;
+  }
+  return { redis, stage, startWorker };
+}
+
+test('a command waits in Redis for a worker, and a cancel kills the agent on whichever worker has it', async () => {
+  const { stage, startWorker } = await webWithoutWorker();
+  const pr = await stage.pullRequest();
+  expect((await pr.pull.comment('writer', shell('sleep 7005 & ask_model; wait'))).delivery.status).toBe(202);
+  expect(pr.lathesComments).toEqual([]);
+
+  await Promise.all([startWorker('one'), startWorker('one')]);
+  const request = await stage.github.until(() => pr.requests[0]);
+  stage.model.script([ANSWER, { ...ANSWER, before: () => pr.pull.comment('writer', '/lathe cancel') }]);
+  await request.press('approve');
+  await stage.idle();
+  expect(request.title).toBe('Canceled');
+  expect(await processesNamed('sleep 7005')).toEqual([]);
+  expect((await request.archive()).summary.outcome.kind).toBe('canceled');
+});
+
+test('a worker that froze and comes back adds nothing to what another has finished', async () => {
+  const { stage, startWorker } = await webWithoutWorker();
+  const frozen = await startWorker('one');
+  const pr = await stage.pullRequest();
+  const head = await pr.pull.headSha();
+  const request = await pr.ask(shell('date +%N > x'));
+  const isFrozen = latch();
+  const freeze = async () => {
+    await request.reaches('Running');
+    frozen.signal('SIGSTOP');
+    isFrozen.open();
+  };
+  onTestFinished(() => frozen.signal('SIGCONT'));
+  stage.model.script([{ ...ANSWER, before: freeze }, ANSWER]);
+  await request.press('approve');
+  await isFrozen.opened;
+
+  await startWorker('two');
+  await request.reaches('Pushed');
+  frozen.signal('SIGCONT');
+  await frozen.printed(/Another worker has taken over this run/);
+  await stage.idle();
+  expect((await pr.repository.git('rev-list', '--count', `${head}..feature`)).trim()).toBe('1');
+  expect((await pr.repository.git('log', '--format=%s', 'lathe')).match(/^Archive/gm)).toHaveLength(1);
+  expect([pr.lathesComments.length, request.title]).toEqual([1, 'Pushed, not verified']);
+});
+
+test('a delivery that cannot be stored gets 503, and counts when it is delivered again', async () => {
+  const { redis, stage, startWorker } = await webWithoutWorker();
+  await startWorker('one');
+  const pr = await stage.pullRequest();
+  const health = async () => (await fetch(new URL('/health', stage.webhookUrl))).status;
+  redis.cut();
+  const { delivery } = await pr.pull.comment('writer', '/lathe process');
+  expect([delivery.status, await health()]).toEqual([503, 503]);
+
+  redis.cut(false);
+  await expect.poll(health, { timeout: 60_000 }).toBe(200);
+  expect((await stage.github.redeliver(delivery)).status).toBe(202);
+  await stage.idle();
+  expect(pr.requests.map(({ title }) => title)).toEqual(['Waiting for approval']);
+});

@@ -1,0 +1,43 @@
+import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { connect, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseSettings } from '../../../lib/config/settings.ts';
+import { startPrivateRedis } from '../../../lib/store/private-redis.ts';
+
+/** A real Redis behind a loopback port that the test can cut. */
+export async function startSharedRedis() {
+  const dataDir = await mkdtemp(join(tmpdir(), 'lathe-redis-'));
+  const { searchPath } = parseSettings({ PATH: process.env.PATH }, dataDir);
+  const redis = await startPrivateRedis({ dataDir, searchPath });
+  const clients = new Set();
+  let isCut = false;
+  const server = createServer({ noDelay: true }, (client) => {
+    if (isCut) return client.destroy();
+    const upstream = connect(redis.socketPath);
+    clients.add(client);
+    for (const [from, to] of [
+      [client, upstream],
+      [upstream, client],
+    ]) {
+      from
+        .on('error', () => {})
+        .on('close', () => to.destroy())
+        .pipe(to);
+    }
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+
+  function cut(state = true) {
+    isCut = state;
+    if (isCut) for (const client of clients) client.destroy();
+  }
+  async function stop() {
+    cut();
+    server.close();
+    await redis.stop();
+    await rm(dataDir, { recursive: true });
+  }
+  return { url: `redis://127.0.0.1:${server.address().port}`, cut, stop };
+}

@@ -1,0 +1,151 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Redis } from 'ioredis';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest';
+import { launchLathe, simulatedSettings, webhookUrlOf } from '../../../app/cli/demo/lathe-process.ts';
+import { packagePath } from '../../../lib/config/package.ts';
+import { startGitHub } from '../../../lib/simulator/github/index.ts';
+import { startModel } from '../../../lib/simulator/model/index.ts';
+import { KEYS } from '../../../lib/store/keys.ts';
+import { privateRedisSocket } from '../../../lib/store/private-redis.ts';
+import { Conversation } from './conversation.ts';
+
+export const MODEL_KEY = 'made-up-model-key-of-the-scenarios';
+export const PATH = [packagePath('node_modules', '.bin'), process.env.PATH].join(delimiter);
+
+/** One request to the scripted model: it counts the agent's starts, and lets a test act while the agent waits. */
+const ASK_MODEL = `node -e 'fetch(process.env.ANTHROPIC_BASE_URL + "/v1/messages", { method: "POST",
+  headers: { "content-type": "application/json", "x-api-key": process.env.ANTHROPIC_API_KEY },
+  body: JSON.stringify({ model: "claude-opus-5-6", max_tokens: 100, messages: [{ role: "user", content: "hi" }] }),
+}).then(async (answer) => answer.ok || Promise.reject(await answer.text()))'`;
+
+/** The `command` agent of the scenarios asks the model once, then runs the shell block in its instructions. */
+const RUNNER_COMMAND = `cat > "$HOME/prompt"; ask_model() { ${ASK_MODEL}; }; set -e; ask_model
+sed -n '/^\`\`\`sh$/,/^\`\`\`$/p' "$HOME/prompt" | sed '1d;$d' > "$HOME/script"; . "$HOME/script"`;
+
+/** A real Lathe between a simulated GitHub and a scripted model. */
+export class Stage {
+  #launched = [];
+  #repositories = 0;
+
+  async open(settings = {}, { app = true, switches = {} } = {}) {
+    this.dir = await mkdtemp(join(tmpdir(), 'lathe-scenario-'));
+    this.dataDir = join(this.dir, 'data');
+    this.github = await startGitHub({ dir: join(this.dir, 'github'), app, switches });
+    this.model = await startModel({ apiKey: MODEL_KEY });
+    this.env = {
+      ...(app && simulatedSettings(this.github, this.model, MODEL_KEY)),
+      PATH,
+      HOME: this.dir,
+      LATHE_DATA_DIR: this.dataDir,
+      LATHE_AGENT_RUNNER: 'command',
+      LATHE_RUNNER_COMMAND: RUNNER_COMMAND,
+      ...settings,
+    };
+    return this;
+  }
+
+  launch(args, settings = {}) {
+    const lathe = launchLathe(args, { ...this.env, ...settings }, this.dir);
+    this.#launched.push(lathe);
+    return lathe;
+  }
+
+  async serve(args = [], settings = {}) {
+    this.lathe = this.launch(['serve', ...args], settings);
+    this.webhookUrl = await webhookUrlOf(this.lathe);
+    this.github.deliverTo(this.webhookUrl);
+    return this.lathe;
+  }
+
+  async kill(signal = 'SIGKILL', lathe = this.lathe) {
+    lathe.signal(signal);
+    return lathe.exitCode;
+  }
+
+  async repository(options = {}) {
+    const name = `project-${++this.#repositories}`;
+    const files = { 'README.md': '# Project\n', 'a.txt': 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n' };
+    const repository = await this.github.createRepository({
+      owner: 'acme',
+      name,
+      private: true,
+      files,
+      ...options,
+    });
+    repository.setRole('writer', 'write');
+    repository.setRole('maintainer', 'maintain');
+    return repository;
+  }
+
+  /** A new pull request, by default in a new repository. */
+  async pullRequest({ repository = {}, ...options } = {}) {
+    const home = repository.gitDir ? repository : await this.repository(repository);
+    const files = { 'feature.txt': 'feature\n' };
+    const pull = await home.openPullRequest({ author: 'writer', head: 'feature', files, ...options });
+    return new Conversation(this, home, pull);
+  }
+
+  /** For looking at what Lathe stored. */
+  async redis(use) {
+    const redis = this.env.REDIS_URL
+      ? new Redis(this.env.REDIS_URL)
+      : new Redis({ path: privateRedisSocket(this.dataDir) });
+    return use(redis).finally(() => redis.disconnect());
+  }
+
+  /** Resolves once Lathe owes nothing more on these queues, so that a test can say what did not happen. */
+  async idle(queues = ['events', 'prepare', 'runs', 'reports']) {
+    await this.redis(async (redis) => {
+      for (let calmLooks = 0; calmLooks < 2; await sleep(10)) {
+        await this.github.settled();
+        calmLooks = (await redis.exists(...queues.map(KEYS.busyLanes))) ? 0 : calmLooks + 1;
+      }
+    });
+  }
+
+  audit() {
+    return this.redis((redis) => redis.lrange(KEYS.audit, 0, -1));
+  }
+
+  expectNoFaults() {
+    expect([...this.github.faults.splice(0), ...this.model.faults.splice(0)]).toEqual([]);
+    const output = this.#launched.map((lathe) => lathe.output()).join('');
+    for (const secret of [MODEL_KEY, ...this.github.issuedTokens]) expect(output).not.toContain(secret);
+  }
+
+  async close() {
+    await Promise.all(this.#launched.map((lathe) => this.kill('SIGTERM', lathe)));
+    await Promise.all([this.github.close(), this.model.close()]);
+    await rm(this.dir, { recursive: true, force: true });
+  }
+}
+
+/** One server for a file's tests, which each use a repository of their own. */
+export function sharedStage(settings = {}, options = {}) {
+  const stage = new Stage();
+  beforeAll(async () => {
+    await stage.open(settings, options);
+    await stage.serve();
+  });
+  afterEach(({ task }) => {
+    if (task.result?.state === 'fail') console.log(stage.lathe.output().slice(-6000));
+    stage.model.requests.length = 0;
+    stage.model.script([]);
+    stage.expectNoFaults();
+  });
+  afterAll(() => stage.close());
+  return stage;
+}
+
+/** A stage for one test, which starts Lathe itself. */
+export async function ownStage(settings = {}, options = {}) {
+  const stage = await new Stage().open(settings, options);
+  onTestFinished(async () => {
+    await stage.close();
+    stage.expectNoFaults();
+  });
+  return stage;
+}
