@@ -5,13 +5,13 @@ services:
     env_file:
       - path: .env
         required: false
-    # Inside the container these are fixed, whatever .env says.
+    # These win over .env.
     environment:
       HOST: 0.0.0.0
-      PORT: "3000"
+      PORT: "${PORT:-3000}"
       LATHE_DATA_DIR: /data
     ports:
-      - "${PORT:-3000}:3000"
+      - "${PORT:-3000}:${PORT:-3000}"
     volumes:
       - data:/data
     # Docker's own ten seconds can be too few to save a run and stop Redis.

@@ -12,7 +12,7 @@ export function eventsProcessor(context: WorkerContext): Processor<'events'> {
       await transact(context, () => decideEvent(context, turn.job), turn);
     },
     async giveUp(turn, reason): Promise<void> {
-      await transact(context, async () => apologise(turn.job, reason), turn);
+      await transact(context, () => apologise(context, turn.job, reason), turn);
     },
   };
 }

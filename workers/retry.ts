@@ -5,15 +5,19 @@ import { LeaseLost } from '../lib/store/run-journal.ts';
 import { Interruption } from '../lib/task/task.ts';
 
 /** With the back-off below, twelve attempts span about 25 minutes. */
-const ATTEMPTS = { outage: 12, unknownFault: 3 };
+export const ATTEMPTS = { outage: 12, few: 3 };
 const BACK_OFF_MS = { first: 1000, longest: 300_000 };
 
 /** How long to wait after a failed attempt. Undefined when it is time to give up. */
-export function retryDelayMs(fault: unknown, attempt: number): number | undefined {
+export function retryDelayMs(
+  fault: unknown,
+  attempt: number,
+  inOutage: number = ATTEMPTS.outage,
+): number | undefined {
   if (fault instanceof Interruption || fault instanceof LeaseLost) return 0;
   const asked = fault instanceof GitHubError ? fault.retryAfterMs : 0;
   if (asked === undefined || fault instanceof UserError) return undefined;
   const isOutage = fault instanceof GitHubError || fault instanceof RemoteError;
-  if (attempt >= (isOutage ? ATTEMPTS.outage : ATTEMPTS.unknownFault)) return undefined;
+  if (attempt >= (isOutage ? inOutage : ATTEMPTS.few)) return undefined;
   return Math.max(asked, Math.min(BACK_OFF_MS.first * 2 ** (attempt - 1), BACK_OFF_MS.longest));
 }

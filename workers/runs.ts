@@ -5,7 +5,7 @@ import { runTask } from '../lib/task/run-task.ts';
 import type { TaskPorts } from '../lib/task/task.ts';
 import { mirrorFor, type WorkerContext } from './context.ts';
 import type { Processor } from './lane-worker.ts';
-import { retryDelayMs } from './retry.ts';
+import { ATTEMPTS, retryDelayMs } from './retry.ts';
 import { whileWatched } from './run-watch.ts';
 
 /** Takes approved Intents through the pipeline: one at a time on a pull request, in order of approval. */
@@ -68,6 +68,8 @@ async function portsFor(
       clear: (commit) => clearPush(context, intent.id, commit),
     },
     provenance: async () => ({ intent_id: intent.id, audit_head: await store.ledger.auditHead() }),
-    givesUpOn: (fault) => retryDelayMs(fault, attempt) === undefined,
+    // The result must not wait for its archive, which upkeep goes on trying.
+    givesUpOn: (fault, phase) =>
+      retryDelayMs(fault, attempt, phase === 'record' ? ATTEMPTS.few : ATTEMPTS.outage) === undefined,
   };
 }

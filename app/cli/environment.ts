@@ -25,7 +25,12 @@ export async function loadSettings(processEnv: Environment): Promise<Settings> {
 /** The variables that have a value in the file; none if there is no file. */
 export async function readEnvFile(path: string): Promise<Environment> {
   try {
-    return withValues(parse(await readText(path)));
+    const text = await readText(path);
+    const variables = parse(text);
+    const named = text.match(/(?<=^[ \t]*(?:export[ \t]+)?)LATHE_\w+/gm) ?? [];
+    const unread = named.find((name) => !(name in variables));
+    if (unread) throw new Error(`the line for ${unread} must have the form ${unread}=value.`);
+    return withValues(variables);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return {};
     throw new UserError(`Cannot read ${path}: ${(error as Error).message}`);

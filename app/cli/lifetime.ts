@@ -21,7 +21,8 @@ export class Lifetime {
     // Never `once`: under npm, one Ctrl-C arrives twice.
     for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => this.end());
     try {
-      await start();
+      // A Ctrl-C also reaches what was being started, and that failure is no news.
+      await start().catch(this.end);
       if (!signal.aborted) await once(signal, 'abort');
       if (signal.reason) throw signal.reason;
     } finally {

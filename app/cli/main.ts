@@ -12,6 +12,7 @@ const { version, description } = z
 
 // Each command loads its own libraries, so that `--help` need not wait for the server's.
 const lathe = new Command('lathe').description(description).version(version).showHelpAfterError();
+lathe.addHelpText('after', '\nIn a clone, run these as `npm run lathe -- <command>`.');
 
 lathe
   .command('serve')

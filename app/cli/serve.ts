@@ -1,5 +1,5 @@
 import type { AddressInfo } from 'node:net';
-import { type FastifyBaseLogger, type FastifyInstance, fastify } from 'fastify';
+import { type FastifyBaseLogger, type FastifyInstance, fastify, LogController } from 'fastify';
 import type { Logger } from 'pino';
 import type { Probot } from 'probot';
 import { SmeeClient } from 'smee-client';
@@ -44,7 +44,10 @@ export async function serve({ worker: hasWorker }: { worker: boolean }): Promise
       await announce(settings, origin, log, lifetime);
     }
 
-    const server = fastify({ loggerInstance: log as FastifyBaseLogger, disableRequestLogging: true });
+    const server = fastify({
+      loggerInstance: log as FastifyBaseLogger,
+      logController: new LogController({ disableRequestLogging: true }),
+    });
     server.register(webhookRoute(() => probot));
     server.get('/health', async (_, reply) =>
       (await store.isReachable()) ? { status: 'ok' } : reply.code(503).send({ status: 'redis_unreachable' }),

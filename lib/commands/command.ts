@@ -1,4 +1,3 @@
-import { closest, distance } from 'fastest-levenshtein';
 import type { Flags } from '../intent/intent.ts';
 
 export const STEERING = ['approve', 'reject', 'cancel', 'retry'] as const;
@@ -12,12 +11,6 @@ export type Command =
 export type Mistake =
   | { kind: 'unknown-command' | 'unknown-flag' | 'unknown-runner'; typed: string; suggestion?: string }
   | { kind: 'unavailable' | 'missing-value' | 'repeated-flag' | 'misplaced-flag'; typed: string }
-  | { kind: 'bad-budget' | 'bad-model'; typed: string };
+  | { kind: 'bad-budget' | 'bad-model' | 'only-for-process'; typed: string };
 
 export type Parsed<T> = { ok: T } | { mistake: Mistake };
-
-export function suggest(typed: string, known: readonly string[]): string | undefined {
-  const nearest = closest(typed, known);
-  if (distance(typed, nearest) <= 2) return nearest;
-  return typed.length > 2 ? known.find((word) => word.startsWith(typed)) : undefined;
-}

@@ -1,7 +1,8 @@
 import { RUNNER_NAMES } from '../config/runner-names.ts';
 import type { Flags } from '../intent/intent.ts';
-import { type Parsed, suggest } from './command.ts';
-import { blot } from './markdown-ranges.ts';
+import type { Parsed } from './command.ts';
+import { blot, locateNodes } from './markdown-ranges.ts';
+import { suggest } from './suggest.ts';
 
 const FLAGS = ['--runner', '--model', '--budget'];
 const NOT_YET_AVAILABLE = ['--fresh', '--yes'];
@@ -9,8 +10,7 @@ const NOT_YET_AVAILABLE = ['--fresh', '--yes'];
 // Phones and word processors turn `--` into a dash, and straight quotes into curly ones.
 const LEADING_FLAG = /^\s*(?:--|[–—])(?<name>[a-z][\w-]*)(?:(?:=|[^\S\n]+)(?<value>(?!--|[–—])\S+)?)?/i;
 const QUOTES = /^["'`“”‘’]+|["'`“”‘’,]+$/g;
-/** Further along the command's line, or at the start of another. */
-const LATER_FLAG = /(?:^.*[^\S\n]|\n)((?:--|[–—])(?:runner|model|budget))[= ]/i;
+const LATER_FLAG = /(?<=\s)[-–—]{1,2}(?:runner|model|budget)(?![\w-])/i;
 
 /** Splits the flags that follow a command from the instructions that follow them. */
 export function parseFlags(text: string): Parsed<{ flags: Flags; instructions: string }> {
@@ -27,9 +27,19 @@ export function parseFlags(text: string): Parsed<{ flags: Flags; instructions: s
     rest = rest.slice(match[0].length);
   }
   // Meant for Lathe, or part of the instructions? A wrong guess could lift a budget.
-  const misplaced = LATER_FLAG.exec(blot(`_${rest}`, ['code', 'inlineCode', 'blockquote']))?.[1];
+  const misplaced = laterFlagIn(rest);
   if (misplaced) return { mistake: { kind: 'misplaced-flag', typed: misplaced } };
   return { ok: { flags, instructions: rest.trim() } };
+}
+
+/** One of Lathe's flags in the words that follow a command, outside code and quotes. */
+export function laterFlagIn(rest: string): string | undefined {
+  // The underscore stands for the command, so that the first line is read as a continuation.
+  const text = `_${rest}`;
+  const quoting = locateNodes(text).filter(({ node }) =>
+    ['code', 'inlineCode', 'blockquote'].includes(node.type),
+  );
+  return LATER_FLAG.exec(blot(text, quoting))?.[0];
 }
 
 function parseFlag(name: string, value: string | undefined): Parsed<Flags> {

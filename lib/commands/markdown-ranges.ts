@@ -2,10 +2,13 @@ import type { Nodes, Root } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { visit } from 'unist-util-visit';
 
-export interface Located {
-  node: Nodes;
+interface Range {
   start: number;
   end: number;
+}
+
+export interface Located extends Range {
+  node: Nodes;
 }
 
 /** Characters that a browser does not draw. Joiners stay, since emoji and some scripts need them. */
@@ -23,8 +26,8 @@ export function normalise(text: string): string {
     .replace(UNDRAWN, '');
 }
 
-export function parseMarkdown(markdown: string): Root {
-  return fromMarkdown(markdown.replace(TOO_DEEP, '$1_'), WITHOUT_EMPHASIS);
+export function parseMarkdown(markdown: string, { emphasis = false } = {}): Root {
+  return fromMarkdown(markdown.replace(TOO_DEEP, '$1_'), emphasis ? {} : WITHOUT_EMPHASIS);
 }
 
 /** Every node of a Markdown text, parents first, with its place in that text. */
@@ -36,14 +39,17 @@ export function locateNodes(markdown: string): Located[] {
   return found;
 }
 
-/** Blots out the nodes of these types, keeping every offset. */
-export function blot(markdown: string, types: Nodes['type'][]): string {
-  const parts = locateNodes(markdown).filter(({ node }) => types.includes(node.type));
-  return rewrite(markdown, parts, ({ start, end }) => '#'.repeat(end - start));
+/** Makes parts of a text unreadable, keeping every offset. */
+export function blot(text: string, parts: Range[]): string {
+  return rewrite(text, parts, ({ start, end }) => '#'.repeat(end - start));
 }
 
 /** Rewrites parts of a text, given in order. A part inside an earlier one is skipped. */
-export function rewrite(text: string, parts: Located[], replacement: (part: Located) => string): string {
+export function rewrite<Part extends Range>(
+  text: string,
+  parts: Part[],
+  replacement: (part: Part) => string,
+): string {
   let result = '';
   let done = 0;
   for (const part of parts) {

@@ -1,14 +1,23 @@
-import { type Command, type Parsed, STEERING, suggest } from './command.ts';
-import { parseFlags } from './flags.ts';
-import { blot, normalise } from './markdown-ranges.ts';
+import { type Command, type Parsed, STEERING, type Steering } from './command.ts';
+import { laterFlagIn, parseFlags } from './flags.ts';
+import { blot, locateNodes, normalise, rewrite } from './markdown-ranges.ts';
+import { suggest } from './suggest.ts';
 import { visibleText } from './visible-text.ts';
 
 const COMMANDS = ['process', ...STEERING, 'status', 'help'];
 const NOT_YET_AVAILABLE = ['fix-ci', 'undo', 'plan', 'ask', 'review', 'learn', 'eval', 'harness', 'answer'];
 
 const TRIGGER = /^[^\S\n\t]{0,3}\/lathe:?(?=\s|$)/im;
-const QUOTING_HTML =
-  /<!--[\s\S]*?(?:-->|$)|<(pre|code|blockquote|script|style|textarea)\b[\s\S]*?(?:<\/\1>|$)|<[a-z][^<>]*>/gi;
+const QUOTING_NODES = ['code', 'inlineCode', 'blockquote', 'link', 'image', 'imageReference', 'definition'];
+const COMMENT = /<!--[\s\S]*?(?:-->|$)/;
+/** Within a line, an element that is never closed is someone naming the tag. */
+const QUOTING_ELEMENT =
+  /<(pre|code|blockquote|script|style|textarea)\b[\s\S]*?<\/\1>|(?<=^|\n) {0,3}<(?:pre|blockquote|script|style|textarea)\b[\s\S]*/;
+const TAG = /<[a-z][^<>]*>/;
+const QUOTING_HTML = new RegExp([COMMENT, QUOTING_ELEMENT, TAG].map(({ source }) => source).join('|'), 'gi');
+
+/** A whole id anywhere on the line, or a first word that was meant as one. */
+const INTENT_ID = /^\s*`?((?:int|run)_[\w-]*|[\w-]{22})(?![\w-])`?|`?\b(int_[\w-]{22})(?![\w-])`?/i;
 
 /** A quick test that spares most comments a place in the queue. */
 export function mayHoldCommand(comment: string): boolean {
@@ -22,7 +31,7 @@ export function parseCommand(comment: string): Parsed<Command> | undefined {
   if (!trigger) return undefined;
   const afterTrigger = text.slice(trigger.index + trigger[0].length);
   const word = /^[^\S\n]*\S*/.exec(afterTrigger)?.[0] ?? '';
-  const name = word.replace(/^\s+|[.,:;!?]{1,3}$/g, '').toLowerCase();
+  const name = word.replace(/^\s+|[.,:;!]{1,3}$/g, '').toLowerCase();
   return commandNamed(name, afterTrigger.slice(word.length));
 }
 
@@ -34,26 +43,32 @@ function commandNamed(name: string, rest: string): Parsed<Command> {
     return 'mistake' in parsed ? parsed : { ok: { name, ...parsed.ok } };
   }
   const steering = STEERING.find((known) => known === name);
-  if (steering) return { ok: { name: steering, ...idAndReason(visibleText(rest).text) } };
+  if (steering) return steeringCommand(steering, visibleText(rest).text);
   if (NOT_YET_AVAILABLE.includes(name)) return { mistake: { kind: 'unavailable', typed: `/lathe ${name}` } };
   return { mistake: { kind: 'unknown-command', typed: name, suggestion: suggest(name, COMMANDS) } };
 }
 
-function idAndReason(text: string): { intentId?: string; reason: string } {
-  const id = /`?\b(int_[\w-]+)`?/i.exec(text.split('\n', 1)[0] ?? '');
-  return { intentId: id?.[1], reason: text.replace(id?.[0] ?? '', '').trim() };
+function steeringCommand(name: Steering, text: string): Parsed<Command> {
+  const id = INTENT_ID.exec(text.split('\n', 1)[0] ?? '');
+  const reason = text.replace(id?.[0] ?? '', '').trim();
+  // Dropped without a word, they would leave the writer believing in a budget or a task that does not hold.
+  const hasOrders = name === 'retry' ? /\w/.test(reason) : name === 'approve' && laterFlagIn(` ${reason}`);
+  if (hasOrders) return { mistake: { kind: 'only-for-process', typed: `/lathe ${name}` } };
+  return { ok: { name, intentId: id?.[1] ?? id?.[2], reason } };
 }
 
 /** Blots out code, quotes, links and HTML, keeping every offset. */
 function withoutQuotedText(text: string): string {
-  const blotted = blot(text, [
-    'code',
-    'inlineCode',
-    'blockquote',
-    'link',
-    'image',
-    'imageReference',
-    'definition',
-  ]);
-  return blotted.replace(QUOTING_HTML, (html) => '#'.repeat(html.length));
+  const nodes = locateNodes(text);
+  const inHtml = rewrite(
+    text.replace(/./g, '_'),
+    nodes.filter(({ node }) => node.type === 'html'),
+    ({ start, end }) => text.slice(start, end),
+  );
+  const quotingHtml = Array.from(inHtml.matchAll(QUOTING_HTML), ({ index, 0: found }) => ({
+    start: index,
+    end: index + found.length,
+  }));
+  const quotingMarkdown = nodes.filter(({ node }) => QUOTING_NODES.includes(node.type));
+  return blot(blot(text, quotingMarkdown), quotingHtml);
 }

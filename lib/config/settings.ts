@@ -1,5 +1,6 @@
 import { delimiter, join, resolve } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
+import { suggest } from '../commands/suggest.ts';
 import { packagePath } from './package.ts';
 import type { RunnerName } from './runner-names.ts';
 import { UserError } from './user-error.ts';
@@ -113,10 +114,18 @@ export function secretsOf({ app, agent, redisUrl }: Settings): string[] {
 function parseVariables(environment: Environment): Variables {
   // `KEY=` with nothing after it, as templates and Compose leave it, means unset.
   const given = Object.entries(environment).map(([name, value]) => [name, value?.trim() || undefined]);
+  for (const [name = '', value] of given) if (value) refuseMisspelt(name);
   const parsed = Variables.safeParse(Object.fromEntries(given));
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues.map((issue) => `${issue.path.join('.')} ${issue.message}.`);
   throw new UserError([...new Set(faults)].join('\n'));
+}
+
+/** A misspelt ceiling would be no ceiling. Other LATHE_ names pass, since Kubernetes makes some up. */
+function refuseMisspelt(name: string): void {
+  const known = Object.keys(Variables.shape);
+  const meant = name.startsWith('LATHE_') && !known.includes(name) ? suggest(name, known) : undefined;
+  if (meant) throw new UserError(`${name} is not a setting. Did you mean ${meant}?`);
 }
 
 function appCredentials({ APP_ID, PRIVATE_KEY, WEBHOOK_SECRET }: Variables): AppCredentials | undefined {

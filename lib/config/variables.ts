@@ -33,6 +33,7 @@ const folders = text
   .transform((value) => value.split(':').filter(Boolean))
   .refine((paths) => paths.every(isAbsolute), 'must be absolute paths, separated by colons');
 
+const modelKey = text.regex(/^[!#-&(-~]+$/, 'must be the key alone, with no spaces or quotes');
 const seconds = wholeNumber(1, 86_400);
 
 /** Every variable that Lathe reads. docs/settings.md describes each. */
@@ -49,12 +50,12 @@ export const Variables = z.object({
   LOG_LEVEL: oneOf(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent']).default('info'),
   REDIS_URL: z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' }).optional(),
   LATHE_DATA_DIR: text.optional(),
-  LATHE_PUBLIC_URL: httpUrl.optional(),
+  LATHE_PUBLIC_URL: httpUrl.transform((url) => url.replace(/\/api\/github\/webhooks$/, '')).optional(),
   LATHE_CONCURRENCY: wholeNumber(1, 64).default(2),
   LATHE_LEASE_SECONDS: wholeNumber(1, 600).default(30),
-  LATHE_ANTHROPIC_API_KEY: text.optional(),
+  LATHE_ANTHROPIC_API_KEY: modelKey.optional(),
   LATHE_ANTHROPIC_BASE_URL: httpUrl.default('https://api.anthropic.com'),
-  LATHE_OPENAI_API_KEY: text.optional(),
+  LATHE_OPENAI_API_KEY: modelKey.optional(),
   LATHE_OPENAI_BASE_URL: httpUrl.default('https://api.openai.com/v1'),
   LATHE_AGENT_RUNNER: oneOf(RUNNER_NAMES).default('claude-p-stream'),
   LATHE_RUNNER_COMMAND: text.optional(),

@@ -31,8 +31,8 @@ export class Archiver {
       return await this.#join(branch, run);
     } catch (error) {
       if (!(error instanceof Refused)) throw error;
-      // The cause may be another run of the batch, or push protection finding an old secret in the source.
-      const bare = { ...run, source: undefined };
+      // The cause may be another run of the batch, or push protection finding an old secret in a copy.
+      const bare = { ...run, copies: {} };
       return commitFor(bare, await this.#oneAtATime(() => this.#push(branch, [bare])));
     }
   }
@@ -62,8 +62,9 @@ export class Archiver {
       let next = tip;
       for (const run of runs) {
         const earlier = tip && (await commitOfRun(mirror, tip, run));
-        if (!earlier) next = await commitRun(mirror, next ?? (await firstCommit(mirror, run)), run);
-        commits.set(run, earlier || (next as string));
+        const commit = earlier ?? (await commitRun(mirror, next ?? (await firstCommit(mirror, run)), run));
+        if (!earlier) next = commit;
+        commits.set(run, commit);
       }
       if (!next || next === tip) return commits;
       const result = await mirror.push({ branch, from: tip, to: next });

@@ -8,9 +8,10 @@ import { ArchiveIndex, admit, EMPTY_INDEX, INDEX, RUNS } from './retention.ts';
 export interface RunArchive {
   subject: string;
   runId: string;
-  /** The run's folder, without `source/`. */
+  /** The run's folder, without the copies. */
   tree: string;
-  source?: string;
+  /** Trees of the repository's own files, which the archive can do without. */
+  copies: { source?: string; exportedFiles?: string };
   author: Author;
   date: Date;
 }
@@ -25,11 +26,13 @@ export async function firstCommit(dir: GitDir, { author, date }: RunArchive): Pr
 }
 
 export async function commitRun(dir: GitDir, parent: string, run: RunArchive): Promise<string> {
-  const { index, evicted } = admit(await readIndex(dir, parent), { ...run, hasSource: Boolean(run.source) });
+  const { source, exportedFiles } = run.copies;
+  const { index, evicted } = admit(await readIndex(dir, parent), { ...run, hasSource: Boolean(source) });
   const tree = await editTree(dir, await treeOf(dir, parent), [
     ...evicted.map((path) => ({ path: gitPath(path), remove: true as const })),
     folder(pathOf(run), run.tree),
-    ...(run.source ? [folder(`${pathOf(run)}/source`, run.source)] : []),
+    ...(source ? [folder(`${pathOf(run)}/source`, source)] : []),
+    ...(exportedFiles ? [folder(`${pathOf(run)}/exported-files`, exportedFiles)] : []),
     file(INDEX, `${JSON.stringify(index, null, 2)}\n`),
   ]);
   const message = `Archive ${run.subject} ${run.runId}\n\n[skip ci]`;

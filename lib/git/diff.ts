@@ -1,5 +1,4 @@
-import { type GitDir, GitError, git, gitBytes } from './git.ts';
-import { writeCommit } from './objects.ts';
+import { type GitDir, git, gitBytes } from './git.ts';
 import { fieldsOf, type GitPath } from './paths.ts';
 import { type Item, MODE } from './trees.ts';
 
@@ -51,28 +50,4 @@ export function patchOf(dir: GitDir, { before, after }: TreePair): Promise<Buffe
 
 export function readableDiff(dir: GitDir, { before, after }: TreePair): Promise<string> {
   return git(dir, ['diff-tree', '-r', '--patch', '--find-renames', before, after]);
-}
-
-/** Makes a change to another tree, three-way. The change's trees need hold only the paths it touches. */
-export async function applyChange(
-  dir: GitDir,
-  change: TreePair,
-  onto: string,
-): Promise<{ tree: string } | { conflicts: GitPath[] }> {
-  const base = await writeCommit(dir, { tree: change.before, message: 'base' });
-  const sides = await Promise.all(
-    [onto, change.after].map((tree) => writeCommit(dir, { tree, parent: base, message: 'side' })),
-  );
-  // In trees this sparse, moving one file looks like moving its whole folder.
-  const merge = ['-c', 'merge.directoryRenames=false', 'merge-tree', '--write-tree'];
-  try {
-    const [tree = ''] = fieldsOf(await gitBytes(dir, [...merge, '-z', '--no-messages', ...sides]));
-    return { tree };
-  } catch (error) {
-    if (!(error instanceof GitError) || error.exitCode !== 1) throw error;
-    const stages = fieldsOf(error.stdout).slice(1);
-    return {
-      conflicts: [...new Set(stages.map((stage) => stage.slice(stage.indexOf('\t') + 1) as GitPath))],
-    };
-  }
 }

@@ -44,6 +44,8 @@ export async function gitBytes(dir: GitDir, args: string[], options: GitOptions 
   const result = await execa('git', args, {
     env: { ...gitEnvironment(dir), ...options.env },
     extendEnv: false,
+    // Out of reach of the terminal's Ctrl-C, since this may be saving an agent's work.
+    detached: true,
     input: options.input ?? '',
     encoding: 'buffer',
     stripFinalNewline: false,

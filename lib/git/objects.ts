@@ -63,9 +63,10 @@ export async function readFiles(dir: GitDir, names: string[]): Promise<(Buffer |
   });
 }
 
-export async function totalSize(dir: GitDir, ids: string[]): Promise<number> {
-  const sizes = await git(dir, ['cat-file', '--batch-check=%(objectsize)'], { input: lines(ids) });
-  return sizes.split('\n').reduce((sum, size) => sum + Number(size), 0);
+export async function sizesOf(dir: GitDir, ids: string[]): Promise<Map<string, number>> {
+  const answer = await git(dir, ['cat-file', '--batch-check=%(objectsize)'], { input: lines(ids) });
+  const sizes = answer.split('\n').map(Number);
+  return new Map(ids.map((id, index) => [id, sizes[index] ?? 0]));
 }
 
 /** A pack of everything that these trees hold. */

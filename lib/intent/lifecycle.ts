@@ -4,7 +4,8 @@ import { gate } from './gate.ts';
 import { type Intent, LATHE, type TaskPayload, type Transition } from './intent.ts';
 import { canMove, InvalidTransition, type State, waitsForPerson } from './states.ts';
 
-const HOUR_MS = 3_600_000;
+const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
 
 export interface Cause {
   actor: string;
@@ -66,7 +67,16 @@ export function awaitsArchive({ state, run }: Intent): boolean {
 
 /** When upkeep should next look at the Intent, if ever. */
 export function alarmOf(intent: Intent, now: Date): Date | undefined {
-  return awaitsArchive(intent) ? new Date(now.getTime() + HOUR_MS) : expiryOf(intent);
+  return awaitsArchive(intent) ? nextTry(intent, now) : expiryOf(intent);
+}
+
+/** Backs off from a minute to an hour, as the Intent's last transition recedes. */
+export function nextTry(intent: Intent, now: Date): Date {
+  return new Date(now.getTime() + Math.min(Math.max(msInState(intent, now), MINUTE_MS), HOUR_MS));
+}
+
+export function msInState(intent: Intent, now: Date): number {
+  return now.getTime() - Date.parse(lastTransition(intent).timestamp);
 }
 
 /** The commit that carries the Intent's check run: it follows Lathe's own push. */

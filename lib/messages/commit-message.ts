@@ -1,3 +1,5 @@
+import { locateNodes } from '../commands/markdown-ranges.ts';
+
 const SUBJECT_LENGTH = 72;
 
 export interface CommitFacts {
@@ -9,13 +11,20 @@ export interface CommitFacts {
 
 /** Says what was asked. What the agent claims to have done stays out of the history. */
 export function commitMessage({ runId, requester, approver, input }: CommitFacts): string {
-  const firstLine = input.instructions
-    .split('\n')
-    .find((line) => /[\p{L}\p{N}]/u.test(line) && !line.startsWith('```'));
-  const [initial = '', ...rest] = defused(firstLine?.trim() ?? "carry out the pull request's description");
-  const subject = rest.length < SUBJECT_LENGTH ? rest : [...rest.slice(0, SUBJECT_LENGTH - 2), '…'];
+  const prose = locateNodes(input.instructions).find(
+    ({ node }) => node.type === 'paragraph' || node.type === 'heading',
+  );
+  const firstLine =
+    prose && input.instructions.slice(prose.start, prose.end).split('\n', 1)[0]?.replace(/^#+ /, '');
+  // Only a plain word is capitalised: `getUser` and `a.ts` are names.
+  const letters = [
+    ...defused(firstLine ?? 'carry out the request').replace(/^[a-z](?=[a-z]*(?:\s|$))/, (initial) =>
+      initial.toUpperCase(),
+    ),
+  ];
+  const subject = letters.length > SUBJECT_LENGTH ? [...letters.slice(0, SUBJECT_LENGTH - 1), '…'] : letters;
   const trailers = [`Requested-by: ${requester}`, `Approved-by: ${approver}`, `Lathe-Run: ${runId}`];
-  return `${initial.toUpperCase()}${subject.join('')}\n\n${trailers.join('\n')}`;
+  return `${subject.join('')}\n\n${trailers.join('\n')}`;
 }
 
 /** GitHub acts on some words in a commit: they close issues, or keep CI from running. */

@@ -1,9 +1,7 @@
-import type { Nodes } from 'mdast';
-import { parseMarkdown } from '../commands/markdown-ranges.ts';
 import type { Excerpt } from '../outcome/excerpt.ts';
 
 /** Unseen, and enough to keep GitHub from making a link or a mention. */
-const BREAK = '\u2060';
+export const BREAK: string = '\u2060';
 
 /** Someone else's text, inline: it cannot format, link, mention or close anything. */
 export function plain(text: string): string {
@@ -24,11 +22,6 @@ export function fenced(text: string, language = 'text'): string {
   return `${ticks}${language}\n${text}\n${ticks}`;
 }
 
-/** An agent's Markdown as a quote that keeps paragraphs, lists and code, and nothing that acts. */
-export function quoted(markdown: string): string {
-  return inert(parseMarkdown(markdown)).replace(/^/gm, '> ');
-}
-
 export function bullets<T>({ first, total }: Excerpt<T>, line: (item: T) => string): string {
   const more = total > first.length ? [`and ${total - first.length} more`] : [];
   return [...first.map(line), ...more].map((text) => `- ${text}`).join('\n');
@@ -42,36 +35,6 @@ export function paragraphs(...parts: (string | false | undefined)[]): string {
 export function cut(text: string, maxBytes: number, notice = '…'): string {
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(maxBytes));
   return read === text.length ? text : text.slice(0, read) + notice;
-}
-
-function inert(node: Nodes): string {
-  switch (node.type) {
-    case 'root':
-    case 'blockquote':
-      return node.children.map(inert).join('\n\n');
-    case 'list':
-      return node.children.map((item, i) => `${node.ordered ? `${i + 1}.` : '-'} ${inert(item)}`).join('\n');
-    case 'listItem':
-      return node.children.map(inert).join('\n').replaceAll('\n', '\n    ');
-    case 'code':
-      return fenced(node.value);
-    case 'inlineCode':
-      return code(node.value);
-    case 'break':
-      return ' ';
-    case 'paragraph':
-    case 'heading':
-      return node.children.map(inert).join('').trim();
-    case 'text':
-      // The parser leaves bold as stars, which would show once escaped.
-      return plain(node.value.replace(/\*\*(?=\w)|(?<=[\w:.])\*\*/g, ''));
-    default: {
-      // A link, an image or HTML. Without its marks, it must not run together with its neighbours.
-      const words =
-        'children' in node ? node.children.map(inert).join('') : 'value' in node ? plain(node.value) : '';
-      return BREAK + words + BREAK;
-    }
-  }
 }
 
 function longestTickRun(text: string): number {

@@ -2,15 +2,18 @@ import type { TaskPayload } from '../intent/intent.ts';
 import type { Hold, Limit, Obstacle, Outcome } from '../outcome/outcome.ts';
 import type { RunReport } from '../outcome/report.ts';
 import { dollars, duration, shortSha } from './format.ts';
-import { bullets, code, cut, fenced, paragraphs, plain, quoted } from './markdown.ts';
+import { bullets, code, cut, fenced, paragraphs, plain } from './markdown.ts';
+import { quoted } from './quoted.ts';
 
 const RETRY = 'Comment `/lathe retry` to try again.';
+
+const AFTER_A_LIMIT = 'A retry has the same limits, so consider asking for less at a time.';
 
 const TITLES: Record<Outcome['kind'], string> = {
   pushed: 'Pushed, not verified',
   unchanged: 'Nothing changed',
   'already-applied': 'Already on the branch',
-  'handed-over': 'Not pushed: the patch is ready to apply',
+  'handed-over': 'Not pushed',
   held: 'Not pushed: the patch is held',
   'secret-stopped': 'Stopped: the patch adds a secret',
   'needs-input': 'The agent has a question',
@@ -28,7 +31,7 @@ const OBSTACLES: Record<Obstacle, string> = {
   refused: 'GitHub refused the push:',
   'branch-gone': 'The branch was deleted during the run.',
   withdrawn: 'The approval no longer held when the patch was ready:',
-  unconfirmed: 'Lathe could not confirm a push. Look at the branch before you apply the patch.',
+  unconfirmed: 'Look at the branch before you apply the patch.',
 };
 
 const HOLD_RULES: Record<Hold['reasons'][number]['rule'], string> = {
@@ -39,8 +42,11 @@ const HOLD_RULES: Record<Hold['reasons'][number]['rule'], string> = {
   always: 'The policy holds every patch.',
 };
 
-export function outcomeTitle(outcome: Outcome): string {
-  return TITLES[outcome.kind];
+export function outcomeTitle({ outcome, archival }: RunReport): string {
+  if (outcome.kind !== 'handed-over') return TITLES[outcome.kind];
+  if (outcome.obstacle === 'unconfirmed') return 'The push could not be confirmed';
+  const isReady = archival.kind === 'archived' && archival.hasPatch;
+  return TITLES[outcome.kind] + (isReady ? ': the patch is ready to apply' : '');
 }
 
 /** What happened, and what to do next. */
@@ -67,7 +73,8 @@ export function outcomeText({ outcome, spending }: RunReport, payload: TaskPaylo
     case 'secret-stopped':
       return paragraphs(
         bullets(outcome.findings, ({ path, kind }) => `${pathText(path)}: ${plain(kind)}`),
-        'The patch was discarded. It is on no branch and in no archive.',
+        'The patch was discarded, and is on no branch and in no archive. If that was only an example, ask again, ' +
+          'and tell the agent to write a placeholder such as `<token>`.',
       );
     case 'needs-input':
       return paragraphs(
@@ -80,7 +87,7 @@ export function outcomeText({ outcome, spending }: RunReport, payload: TaskPaylo
     case 'error':
       return paragraphs(fenced(cut(outcome.reason, 4000)), `Nothing was pushed. ${RETRY}`);
     case 'limit-hit':
-      return `${limitText(outcome.limit, payload, spending.costUsd)} Nothing was pushed. ${RETRY}`;
+      return `${limitText(outcome.limit, payload, spending.costUsd)} Nothing was pushed. ${AFTER_A_LIMIT}`;
     case 'canceled':
       return undefined;
   }

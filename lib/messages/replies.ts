@@ -24,6 +24,8 @@ Runners: ${RUNNER_NAMES.map(code).join(', ')}.`;
 export const ONLY_PULL_REQUESTS = 'This version of Lathe works on pull requests only.';
 export const CLOSED = 'This pull request is closed. Reopen it, then ask again.';
 export const NOT_ON_CONTROL_BRANCH = 'This version of Lathe does not work on its own control branch.';
+export const NOTHING_ASKED =
+  'This pull request has no description, so say what to do: `/lathe process <instructions>`.';
 export const TOO_LATE = 'The result is already being pushed, so it is too late to cancel.';
 
 export function noWriteAccess(login: string): string {
@@ -44,6 +46,7 @@ export function mistakeText(mistake: Mistake): string {
     'missing-value': `${typed} needs a value on the same line.`,
     'repeated-flag': `${typed} is given twice.`,
     'misplaced-flag': `If ${typed} is meant for Lathe, put it straight after \`process\`. If it is part of the instructions, put it in backticks.`,
+    'only-for-process': `${typed} takes no flags or instructions. Make a new request with \`/lathe process\`.`,
     'bad-budget': `${typed} is not a budget. Give dollars, as in \`--budget 2.50\`.`,
     'bad-model': `${typed} is not a model's name.`,
   };
@@ -105,9 +108,9 @@ export function statusList(intents: Intent[]): string {
     : `Newest first:\n\n${listOf(intents.toReversed())}`;
 }
 
-export function couldNotHandle(reason: string): string {
+export function couldNotHandle(login: string, reason: string): string {
   return paragraphs(
-    'Lathe could not handle that, and changed nothing. Please ask again.',
+    `${person(login)}, Lathe could not handle that, and changed nothing. Please ask again.`,
     fenced(cut(reason, 1000)),
   );
 }

@@ -1,12 +1,14 @@
 import type { TaskPayload } from '../intent/intent.ts';
 import type { Archival, ChangedFile, DroppedEdit, RunReport } from '../outcome/report.ts';
 import { dollars, duration } from './format.ts';
-import { bullets, code, cut, fenced, paragraphs, quoted } from './markdown.ts';
+import { bullets, code, cut, fenced, paragraphs } from './markdown.ts';
 import { outcomeText, pathText } from './outcome.ts';
+import { quoted } from './quoted.ts';
 
 const DROPPED_BECAUSE: Record<DroppedEdit['because'], string> = {
   filtered: 'a filtered path',
   lfs: 'belongs in Git LFS',
+  'too-large': 'too large to keep',
 };
 
 /** The account of a finished run, for the status comment and the check run alike. */
@@ -16,14 +18,14 @@ export function resultText(report: RunReport, payload: TaskPayload): string {
   return paragraphs(
     outcomeText(report, payload),
     isToApply && applyText(archival, payload),
-    agentSummary && `**The agent says**\n\n${quoted(cut(agentSummary, 6000))}`,
+    agentSummary && `**The agent says**\n\n${quoted(agentSummary)}`,
     files.total > 0 && `**Files**\n\n${bullets(files, fileLine)}`,
     dropped.total > 0 &&
       `**Edits left out**\n\n${bullets(dropped, ({ path, because }) => `${pathText(path)}: ${DROPPED_BECAUSE[because]}`)}`,
     factsTable(report, payload),
     report.sandbox === 'none' && '> [!WARNING]\n> The agent ran without a sandbox (`LATHE_SANDBOX=none`).',
     archival.kind === 'pending' &&
-      `The run is not archived yet. Lathe keeps it, and tries again every hour:\n\n${fenced(cut(archival.reason, 4000))}`,
+      `The run is not archived yet. Lathe keeps it, and keeps trying:\n\n${fenced(cut(archival.reason, 4000))}`,
   );
 }
 

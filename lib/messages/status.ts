@@ -46,7 +46,7 @@ export function checkName({ payload }: Intent): string {
 }
 
 export function statusTitle({ state, run }: Intent): string {
-  return run?.report && state !== 'canceled' ? outcomeTitle(run.report.outcome) : TITLES[state];
+  return run?.report && state !== 'canceled' ? outcomeTitle(run.report) : TITLES[state];
 }
 
 export function statusComment(intent: Intent): string {

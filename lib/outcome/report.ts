@@ -11,7 +11,7 @@ export const ChangedFile = z.object({
 export type ChangedFile = z.infer<typeof ChangedFile>;
 
 /** An edit of the agent's that is no part of the patch. */
-export const DroppedEdit = z.object({ path: z.string(), because: z.enum(['filtered', 'lfs']) });
+export const DroppedEdit = z.object({ path: z.string(), because: z.enum(['filtered', 'lfs', 'too-large']) });
 export type DroppedEdit = z.infer<typeof DroppedEdit>;
 
 export const Spending = z.object({

@@ -14,7 +14,7 @@ export interface Secret {
 const PATTERNS: Record<string, RegExp> = {
   'GitHub token': /ghs_[A-Za-z0-9._-]{36,}/g,
   'private key':
-    /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\+[rn])+[A-Za-z0-9+/]{40}[A-Za-z0-9+/=\s\\]*(?:-----END [A-Z ]*PRIVATE KEY-----)?/g,
+    /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\+[rn])+[A-Za-z0-9+/]{40}(?:[A-Za-z0-9+/=\s\\]*-----END [A-Z ]*PRIVATE KEY-----|[A-Za-z0-9+/=]*(?:(?:\r?\n|\\+[rn])+[A-Za-z0-9+/=]{20,})*)/g,
 };
 
 const SECRETLINT_CONFIG = {
@@ -26,6 +26,10 @@ const SECRETLINT_CONFIG = {
 
 /** A string's escape or a terminal's colour code ends in a letter, which hides where the next word starts. */
 const ESCAPE = /\\(?:[nrt]|u[0-9a-f]{4})|\[[\d;]{0,20}m/g;
+
+/** A password in a URL for this machine, a container or an example guards nothing, and is common in code. */
+const HARMLESS_URL =
+  /^[\w+:]+:\/\/[^/]*@(?:127\.0\.0\.1|[a-z][\w-]*|(?:[\w-]+\.)*(?:example\.(?:com|org|net)|example|test|localhost|invalid))(?![\w.@-])/i;
 
 /** Shorter settings, such as a placeholder key, would match ordinary words. */
 const SHORTEST_SECRET = 8;
@@ -55,5 +59,6 @@ async function lint(text: string, path: string): Promise<Secret[]> {
     source: { content, filePath: path, ext: /\.\w+$/.exec(path)?.[0], contentType: 'text' },
     options: { config: SECRETLINT_CONFIG, noPhysicFilePath: true },
   });
-  return messages.map(({ range, messageId }) => ({ value: content.slice(...range), kind: messageId }));
+  const found = messages.map(({ range, messageId }) => ({ value: content.slice(...range), kind: messageId }));
+  return found.filter(({ value }) => !HARMLESS_URL.test(value));
 }

@@ -1,6 +1,6 @@
 import { type Denial, factOfDenial, factsOfUpdate } from '../intent/audit.ts';
 import { type Intent, type Thread, threadKey } from '../intent/intent.ts';
-import { alarmOf } from '../intent/lifecycle.ts';
+import { alarmOf, awaitsArchive } from '../intent/lifecycle.ts';
 import type { OwedJob, Report } from '../store/jobs.ts';
 import type { Turn } from '../store/lanes.ts';
 import type { LedgerWrite } from '../store/ledger.ts';
@@ -9,6 +9,8 @@ import type { Context } from './context.ts';
 export interface Update {
   before?: Intent;
   after: Intent;
+  /** Queues again whatever the Intent still owes. */
+  isRevisit?: boolean;
 }
 
 /** Everything that follows from one event. It is stored whole or not at all. */
@@ -17,8 +19,6 @@ export interface Decision {
   denials?: Denial[];
   /** Status comments and check runs need no mention: they follow from the updates. */
   reports?: Extract<Report, { thread: Thread }>[];
-  /** Runs to take up again. */
-  resumes?: Intent[];
   ownCommit?: LedgerWrite['ownCommit'];
 }
 
@@ -37,10 +37,7 @@ export async function transact<T extends Decision>(
   }
 }
 
-function writeFor(
-  { updates = [], denials = [], reports = [], resumes = [], ownCommit }: Decision,
-  now: Date,
-): LedgerWrite {
+function writeFor({ updates = [], denials = [], reports = [], ownCommit }: Decision, now: Date): LedgerWrite {
   return {
     intents: updates.map(({ after }) => ({ intent: after, alarm: alarmOf(after, now) })),
     audit: [
@@ -50,28 +47,25 @@ function writeFor(
     jobs: [
       ...reports.map((job): OwedJob => ({ queue: 'reports', lane: threadKey(job.thread), job })),
       ...updates.flatMap(jobsOwedBy),
-      ...resumes.map(
-        ({ id, payload }): OwedJob => ({
-          queue: 'runs',
-          lane: threadKey(payload.thread),
-          job: { intentId: id },
-        }),
-      ),
     ],
     ownCommit,
   };
 }
 
-function jobsOwedBy({ before, after }: Update): OwedJob[] {
+function jobsOwedBy({ before, after, isRevisit = false }: Update): OwedJob[] {
   const lane = threadKey(after.payload.thread);
   const job = { intentId: after.id };
   const entered = after.state === before?.state ? undefined : after.state;
   const face = (intent?: Intent): string =>
     JSON.stringify([intent?.state, intent?.payload.headSha, intent?.run?.report]);
   const jobs: (OwedJob | false)[] = [
-    face(before) !== face(after) && { queue: 'reports', lane, job: { kind: 'status', ...job } },
+    (isRevisit || face(before) !== face(after)) && {
+      queue: 'reports',
+      lane,
+      job: { kind: 'status', ...job },
+    },
     entered === 'awaiting_approval' && { queue: 'prepare', lane, job },
-    entered === 'approved' && { queue: 'runs', lane, job },
+    (entered === 'approved' || (isRevisit && awaitsArchive(after))) && { queue: 'runs', lane, job },
   ];
   return jobs.filter((owed) => owed !== false);
 }

@@ -1,4 +1,5 @@
-import type { Command, Steering } from '../commands/command.ts';
+import { randomUUID } from 'node:crypto';
+import type { Command } from '../commands/command.ts';
 import { parseCommand } from '../commands/parse.ts';
 import type { Intent, Thread } from '../intent/intent.ts';
 import * as replies from '../messages/replies.ts';
@@ -12,37 +13,25 @@ import { steer } from './steer.ts';
 import { targetsOf } from './targets.ts';
 
 type Event<Kind> = Extract<GitHubEvent, { kind: Kind }>;
+type Click = Event<'button' | 'suite-rerun'>;
 
 /** Characters. A long comment can be made to take the Markdown parser seconds. */
 const READ_OF_STRANGERS = 4000;
 
 /** What follows from an event. Deciding changes nothing, so it is safe to repeat. */
-export async function decideEvent(context: Context, event: GitHubEvent): Promise<Decision> {
-  const { ledger } = context.store;
-  switch (event.kind) {
-    case 'comment':
-      return decideComment(context, event);
-    case 'button':
-      return decideClick(context, event, event.action, await ledger.find(event.intentId));
-    case 'suite-rerun':
-      return decideClick(
-        context,
-        event,
-        'retry',
-        await ledger.latestOnCommit(event.repository.id, event.headSha),
-      );
-    case 'pull-changed':
-      return followPullRequest(context, event.thread);
-  }
+export function decideEvent(context: Context, event: GitHubEvent): Promise<Decision> {
+  if (event.kind === 'pull-changed') return followPullRequest(context, event.thread);
+  return event.kind === 'comment' ? decideComment(context, event) : decideClick(context, event);
 }
 
-/** For an event that could not be handled. Whoever wrote a command is owed an answer all the same. */
-export function apologise(event: GitHubEvent, reason: string): Decision {
-  if (event.kind !== 'comment') return {};
-  const { thread, commentId } = event;
-  return {
-    reports: [{ kind: 'reply', thread, key: `reply-${commentId}`, text: replies.couldNotHandle(reason) }],
-  };
+/** For an event that could not be handled. Whoever wrote a command or pressed a button is owed an answer. */
+export async function apologise(context: Context, event: GitHubEvent, reason: string): Promise<Decision> {
+  if (event.kind === 'pull-changed') return {};
+  const thread = event.kind === 'comment' ? event.thread : (await clicked(context, event))?.thread;
+  const key = `fault-${randomUUID()}`;
+  return thread
+    ? { reports: [{ kind: 'reply', thread, key, text: replies.couldNotHandle(event.actor, reason) }] }
+    : {};
 }
 
 async function decideComment(context: Context, event: Event<'comment'>): Promise<Decision> {
@@ -77,17 +66,27 @@ async function decideCommand(context: Context, occasion: Occasion, command: Comm
   };
 }
 
-async function decideClick(
-  context: Context,
-  { repository, actor }: Event<'button' | 'suite-rerun'>,
-  action: Steering,
-  intent: Intent | undefined,
-): Promise<Decision> {
-  if (intent?.payload.thread.repository.id !== repository.id) return {};
-  const thread: Thread = { repository, number: intent.payload.thread.number };
+async function decideClick(context: Context, event: Click): Promise<Decision> {
+  const target = await clicked(context, event);
+  if (!target) return {};
+  const { intent, thread } = target;
+  const { actor } = event;
+  const action = event.kind === 'button' ? event.action : 'retry';
   const occasion = await occasionOf(context, { thread, actor, key: `${action}-${intent.id}-${actor}` });
   if (occasion.role === 'none') return turnAway(occasion, action, intent.id);
   return steer(context, occasion, { action, intent, reason: '' });
+}
+
+async function clicked(
+  { store: { ledger } }: Context,
+  event: Click,
+): Promise<{ intent: Intent; thread: Thread } | undefined> {
+  const { repository } = event;
+  const intent = await (event.kind === 'button'
+    ? ledger.find(event.intentId)
+    : ledger.latestOnCommit(repository.id, event.headSha));
+  if (intent?.payload.thread.repository.id !== repository.id) return undefined;
+  return { intent, thread: { repository, number: intent.payload.thread.number } };
 }
 
 async function occasionOf({ github, now }: Context, known: Omit<Occasion, 'role' | 'at'>): Promise<Occasion> {

@@ -54,6 +54,9 @@ export async function requestTask(
     return decline('control branch', replies.NOT_ON_CONTROL_BRANCH);
   }
 
+  const input = await inputOf(context, request.instructions, pull);
+  if (!input.instructions && !input.description) return decline('nothing asked', replies.NOTHING_ASKED);
+
   const payload: TaskPayload = {
     type: 'task',
     command: 'process',
@@ -64,7 +67,7 @@ export async function requestTask(
     baseSha,
     harnessSha: await client.branchHead(policy.archive.branch),
     policy,
-    input: inputOf(request.instructions, pull),
+    input,
     flags,
     runner,
     model: flags.model ?? policy.model,
@@ -78,14 +81,18 @@ export async function requestTask(
   return { updates: [{ after }], reports: acknowledge(occasion, 'eyes') };
 }
 
-/** No more than the check run can show, so that the agent reads nothing that the approver could not. */
-function inputOf(typed: string, pull: PullRequest): TaskPayload['input'] {
+/** Cut and redacted once, here, so that the agent reads exactly what the approver is shown. */
+async function inputOf(
+  { redactor }: Context,
+  typed: string,
+  pull: PullRequest,
+): Promise<TaskPayload['input']> {
   const instructions = visibleText(typed);
   const description = visibleText(pull.body);
   return {
-    instructions: instructions.text,
-    title: normalise(pull.title),
-    description: cut(description.text, INPUT_BYTES, '\n… (the rest is left out)'),
+    instructions: await redactor.redact(instructions.text),
+    title: await redactor.redact(normalise(pull.title)),
+    description: cut(await redactor.redact(description.text), INPUT_BYTES, '\n… (the rest is left out)'),
     hadHiddenText: instructions.hadHiddenText || description.hadHiddenText,
   };
 }

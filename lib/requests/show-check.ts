@@ -57,6 +57,7 @@ async function lastCheck({ store, github }: Context, intent: Intent): Promise<Sh
 
 async function redactedContent({ store, redactor }: Context, intent: Intent): Promise<CheckRunContent> {
   const diff = intent.run?.report && (await recallDiff(store.journal(intent.run.id)));
-  const { summary, text = '', ...rest } = checkContent(intent, diff);
-  return { ...rest, summary: await redactor.redact(summary), text: await redactor.redact(text) };
+  const content = checkContent(intent, diff);
+  // Its page was redacted at the source. A second pass could hide words that the agent is given.
+  return { ...content, summary: await redactor.redact(content.summary) };
 }

@@ -1,18 +1,17 @@
-import { patchOf, readableDiff } from '../git/diff.ts';
 import { editTree, file } from '../git/trees.ts';
 import { excerpt } from '../outcome/excerpt.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { AgentEnding, AgentRun } from '../runners/agent.ts';
-import { exportChange } from '../workspace/export.ts';
-import { type Inspection, inspectChange } from './inspect.ts';
+import { type Patch, takePatch } from './patch.ts';
 import type { Prepared } from './prepare.ts';
 import type { Work } from './progress.ts';
-import type { Task, TaskPorts } from './task.ts';
+import { Interruption, type Task, type TaskPorts } from './task.ts';
 import { type TaskFiles, taskFiles } from './task-files.ts';
 
-/** How much of the agent's words, and of its diff, is kept for showing. */
-const KEPT_CHARACTERS = { words: 4000, diff: 70_000 };
+const PATCH_ATTEMPTS = 3;
+/** Of each thing that the agent says. The transcript has the rest. */
+const KEPT_CHARACTERS = 4000;
 
 /** Work that is ready to be saved. */
 export interface Draft {
@@ -51,13 +50,7 @@ export async function emptyWork(
 export async function collectWork(task: Task, ports: TaskPorts, session: Session): Promise<Draft> {
   const { run, prepared, startedAt, agentMs } = session;
   const stopped = await outcomeOfAgent(run.ending, ports.redactor);
-  // Thrown from here, a fault would start a second agent to meet the same fault.
-  const patch = await takePatch(task, ports, prepared).catch(
-    async (fault: Error): Promise<Patch> => ({
-      fields: { isWithheld: false, files: excerpt([]), dropped: excerpt([]) },
-      outcome: { kind: 'error', reason: await words(fault.message, ports.redactor) },
-    }),
-  );
+  const patch = await insistOnPatch(task, ports, prepared);
   const hasSecret = patch.outcome?.kind === 'secret-stopped';
   const transcripts = Object.entries(task.keepsTranscripts && !hasSecret ? run.transcripts : {}).map(
     ([name, text]) => [`sessions/${run.sessionId}/runner/${task.runner}/${name}`, text],
@@ -84,47 +77,20 @@ export async function collectWork(task: Task, ports: TaskPorts, session: Session
   return { work, diff: patch.diff ?? '' };
 }
 
-interface Patch {
-  fields: Pick<Work, 'change' | 'isWithheld' | 'files' | 'dropped'>;
-  /** Set when the patch is not to be pushed, even if the agent ended well. */
-  outcome?: Outcome;
-  diff?: string;
-  /** The dropped ones too. */
-  everyEdit?: string;
-}
-
-async function takePatch(task: Task, ports: TaskPorts, prepared: Prepared): Promise<Patch> {
-  const { mirror, redactor } = ports;
-  const edits = { before: prepared.startTree, after: await ports.workspace.snapshot(prepared.checkout) };
-  const { change, dropped } = await exportChange(mirror, edits, prepared.boundary);
-  const inspection = await inspectChange(
-    change,
-    { policy: task.policy, filesBefore: prepared.fileCount },
-    ports,
-  );
-  const fields = {
-    isWithheld: inspection.objection !== undefined,
-    files: excerpt(inspection.files),
-    dropped: excerpt(dropped.map((edit) => ({ ...edit, path: redactor.redactQuickly(edit.path) }))),
-  };
-  if (inspection.objection?.kind === 'secret-stopped') return { fields, outcome: inspection.objection };
-  return {
-    fields: { ...fields, change: inspection.files.length > 0 ? change : undefined },
-    outcome: outcomeOfPatch(task, inspection, (await patchOf(mirror, change)).length),
-    diff: (await redactor.redact(await readableDiff(mirror, change))).slice(0, KEPT_CHARACTERS.diff),
-    everyEdit: await readableDiff(mirror, edits),
-  };
-}
-
-function outcomeOfPatch(
-  task: Task,
-  { files, objection }: Inspection,
-  patchBytes: number,
-): Outcome | undefined {
-  if (files.length === 0) return { kind: 'unchanged' };
-  if (objection) return objection;
-  if (task.source.isFork) return { kind: 'handed-over', obstacle: 'fork' };
-  return patchBytes > task.limits.patchBytes ? { kind: 'handed-over', obstacle: 'oversize' } : undefined;
+/** Tries again here, while the workspace is there. A fault that was thrown would start a second agent. */
+async function insistOnPatch(task: Task, ports: TaskPorts, prepared: Prepared): Promise<Patch> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await takePatch(task, ports, prepared);
+    } catch (fault) {
+      if (attempt < PATCH_ATTEMPTS) continue;
+      if (ports.signal.reason instanceof Interruption) throw ports.signal.reason;
+      return {
+        fields: { isWithheld: false, files: excerpt([]), dropped: excerpt([]) },
+        outcome: { kind: 'error', reason: await words((fault as Error).message, ports.redactor) },
+      };
+    }
+  }
 }
 
 async function outcomeOfAgent(ending: AgentEnding, redactor: Redactor): Promise<Outcome | undefined> {
@@ -141,7 +107,7 @@ async function outcomeOfAgent(ending: AgentEnding, redactor: Redactor): Promise<
 /** Redacted before it is cut, since half a secret is not recognised. */
 async function words(text: string, redactor: Redactor): Promise<string> {
   const redacted = await redactor.redact(text.trim());
-  return redacted.length > KEPT_CHARACTERS.words ? `${redacted.slice(0, KEPT_CHARACTERS.words)}…` : redacted;
+  return redacted.length > KEPT_CHARACTERS ? `${redacted.slice(0, KEPT_CHARACTERS)}…` : redacted;
 }
 
 async function redactedTree({ mirror, redactor }: TaskPorts, files: Record<string, string>): Promise<string> {

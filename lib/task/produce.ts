@@ -20,7 +20,7 @@ export async function produce(task: Task, ports: TaskPorts): Promise<Work> {
   }
   const startedAt = Date.now();
   const { work, diff } = await attempt(task, ports, startedAt).catch(async (fault: Error) => {
-    if (!ports.givesUpOn(fault)) throw fault;
+    if (!ports.givesUpOn(fault, 'produce')) throw fault;
     return emptyWork(
       task,
       ports,
@@ -57,8 +57,8 @@ async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise
     signal,
     onEvent: (event) => skills.push(...skillsLoadedBy(event)),
   });
-  if (run.ending.kind === 'aborted' && signal.reason instanceof Interruption) {
-    // An orderly stop is no crash.
+  if (run.ending.kind !== 'finished' && signal.reason instanceof Interruption) {
+    // An orderly stop is no crash, and no failure even if its signal reached the agent first.
     await save(journal, 'starts', starts);
     throw signal.reason;
   }

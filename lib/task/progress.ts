@@ -29,7 +29,17 @@ const STEPS = {
   /** How many agents a crash may have interrupted. */
   starts: z.number(),
   work: Work,
-  commit: z.object({ sha: z.string(), parent: z.string() }),
+  /** Without an `answer`, nobody knows whether the push landed. */
+  push: z.object({
+    sha: z.string(),
+    parent: z.string(),
+    answer: z
+      .union([
+        z.object({ accepted: z.literal(true) }),
+        z.object({ accepted: z.literal(false), reason: z.string() }),
+      ])
+      .optional(),
+  }),
   ending: z.object({ outcome: Outcome, at: z.number() }),
   archival: Archival,
 };

@@ -1,12 +1,11 @@
-import { applyChange, changedPaths, type TreePair } from '../git/diff.ts';
+import { applyChange } from '../git/apply.ts';
+import type { TreePair } from '../git/diff.ts';
 import { isAncestor, treeOf, writeCommit } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import { RemoteError } from '../git/remote.ts';
 import { listTree } from '../git/trees.ts';
 import { commitMessage } from '../messages/commit-message.ts';
 import type { Obstacle, Outcome } from '../outcome/outcome.ts';
-import { transferFilter } from '../policy/transfer-filter.ts';
-import { isFiltered } from '../workspace/filtered-tree.ts';
 import { inspectChange } from './inspect.ts';
 import { recall, save, type Work } from './progress.ts';
 import type { Task, TaskPorts } from './task.ts';
@@ -24,7 +23,7 @@ export async function publish(task: Task, work: Work, ports: TaskPorts): Promise
   const settled = await recall(ports.journal, 'ending');
   if (settled) return settled;
   const outcome = await deliver(task, work, ports).catch((fault: Error) => {
-    if (!ports.givesUpOn(fault)) throw fault;
+    if (!ports.givesUpOn(fault, 'publish')) throw fault;
     return handOver('unconfirmed', ports.redactor.redactQuickly(fault.message));
   });
   const ending = { outcome, at: Date.now() };
@@ -34,65 +33,68 @@ export async function publish(task: Task, work: Work, ports: TaskPorts): Promise
 
 async function deliver(task: Task, work: Work, ports: TaskPorts): Promise<Outcome> {
   if (work.outcome || !work.change) return work.outcome ?? { kind: 'unchanged' };
-  const { mirror, journal } = ports;
+  const { mirror, journal, redactor } = ports;
   const { branch } = task.source.head;
-  let lastPush: { onto: string; refusal?: string } | undefined;
-  // Each round begins by reading the branch back: only that says whether an earlier push landed.
   for (let round = 0; round <= ROUNDS; round++) {
     const tip = await mirror.fetch(`refs/heads/${branch}`);
+    const settled = await fateOfLastPush(task, tip, ports);
+    if (settled) return settled;
     if (!tip) return handOver('branch-gone');
-    const planned = await recall(journal, 'commit');
-    if (planned && (await isAncestor(mirror, planned.sha, tip))) {
-      return { kind: 'pushed', commit: planned.sha, parent: planned.parent };
-    }
-    if (lastPush && !lastPush.refusal)
-      return handOver('unconfirmed', 'The push was accepted, but is not there.');
-    if (lastPush?.onto === tip) return handOver('refused', lastPush.refusal);
 
-    const tree = await treeOnTop(tip, work.change, { task, work, ports });
+    const tree = await treeOnTop(tip, work.change, task, ports);
     if (typeof tree !== 'string') return tree;
     const sha = await writeCommit(mirror, {
       tree,
       parent: tip,
-      message: await ports.redactor.redact(commitMessage(task)),
+      message: await redactor.redact(commitMessage(task)),
       author: await ports.destination.author(),
       date: new Date(work.endedAt),
     });
-    await save(journal, 'commit', { sha, parent: tip });
-    const veto = await ports.destination.clear({ sha, parent: tip });
+    const commit = { sha, parent: tip };
+    const veto = await ports.destination.clear(commit);
     if (veto) return veto;
+    await save(journal, 'push', commit);
     const result = await mirror.push({ branch, from: tip, to: sha });
-    lastPush = {
-      onto: tip,
-      refusal: result.accepted ? undefined : await ports.redactor.redact(result.reason),
-    };
+    const answer = result.accepted ? result : { ...result, reason: await redactor.redact(result.reason) };
+    await save(journal, 'push', { ...commit, answer });
   }
   throw new RemoteError('The branch kept moving.');
+}
+
+/** Only the remote's refs say whether a push landed. Undefined when it is safe to push, or to push again. */
+async function fateOfLastPush(
+  task: Task,
+  tip: string | undefined,
+  { journal, mirror }: TaskPorts,
+): Promise<Outcome | undefined> {
+  const push = await recall(journal, 'push');
+  if (!push) return undefined;
+  const { sha, parent, answer } = push;
+  // A branch that was merged and deleted at once lives on in the pull request's ref.
+  const head = tip ?? (await mirror.fetch(task.source.head.ref));
+  if (head && (await isAncestor(mirror, sha, head))) return { kind: 'pushed', commit: sha, parent };
+  if (answer?.accepted === false) return tip === parent ? handOver('refused', answer.reason) : undefined;
+  if (!answer && tip === parent) return undefined;
+  // It may have landed and been taken out again, and then a second commit would undo someone's decision.
+  return handOver('unconfirmed', 'The commit was sent, and is not on the branch now.');
 }
 
 /** The tip's tree with the agent's change alone, or the reason why there is none to push. */
 async function treeOnTop(
   tip: string,
   change: TreePair,
-  { task, work, ports }: { task: Task; work: Work; ports: TaskPorts },
+  task: Task,
+  ports: TaskPorts,
 ): Promise<string | Outcome> {
   const { mirror } = ports;
   const before = await treeOf(mirror, tip);
-  const merged = await applyChange(mirror, change, before);
-  if ('conflicts' in merged)
-    return handOver('conflict', merged.conflicts.slice(0, 20).map(pathText).join('\n'));
-  if (merged.tree === before) return { kind: 'already-applied' };
-  if (tip === task.source.head.sha) return merged.tree;
-
-  // The merge follows renames, so the change may now touch other paths than those that were gated.
-  const moved = { before, after: merged.tree };
-  const filter = transferFilter(work.latheignore ?? '');
-  const crossing = (await changedPaths(mirror, moved)).find((edit) =>
-    isFiltered(filter, edit.path, edit.after),
-  );
-  if (crossing) return handOver('conflict', pathText(crossing.path));
-  const filesBefore = (await listTree(mirror, before)).length;
-  return (await inspectChange(moved, { policy: task.policy, filesBefore }, ports)).objection ?? merged.tree;
+  const applied = await applyChange(mirror, change, before);
+  if ('conflicts' in applied)
+    return handOver('conflict', applied.conflicts.slice(0, 20).map(pathText).join('\n'));
+  if (applied.tree === before) return { kind: 'already-applied' };
+  if (tip === task.source.head.sha) return applied.tree;
+  const context = { policy: task.policy, filesBefore: (await listTree(mirror, before)).length };
+  return (await inspectChange({ before, after: applied.tree }, context, ports)).objection ?? applied.tree;
 }
 
 function handOver(obstacle: Obstacle, detail?: string): Outcome {

@@ -1,5 +1,6 @@
 import { pathOf } from '../control-branch/commits.ts';
-import { applyChange, patchOf } from '../git/diff.ts';
+import { applyChange } from '../git/apply.ts';
+import { patchOf } from '../git/diff.ts';
 import { isAncestor } from '../git/objects.ts';
 import { editTree, file, folder, listTree, type TreeEdit } from '../git/trees.ts';
 import type { Archival } from '../outcome/report.ts';
@@ -19,40 +20,51 @@ export async function record(task: Task, work: Work, ending: Ending, ports: Task
     await save(ports.journal, 'archival', archival);
     return archival;
   } catch (fault) {
-    if (!ports.givesUpOn(fault)) throw fault;
+    if (!ports.givesUpOn(fault, 'record')) throw fault;
     return { kind: 'pending', reason: await ports.redactor.redact((fault as Error).message) };
   }
 }
 
 async function archive(task: Task, work: Work, ending: Ending, ports: TaskPorts): Promise<Archival> {
-  const { mirror } = ports;
+  const { mirror, redactor } = ports;
   const isMetadataOnly = work.isWithheld || ['held', 'secret-stopped'].includes(ending.outcome.kind);
   const change = isMetadataOnly ? undefined : work.change;
+  // A force-push may have been made to remove a secret, so nothing of such a head is copied as it is.
+  const mayCopy = !isMetadataOnly && (await isHeadStillThere(task, ports));
   const facts = { spending: await ports.meter.total(), provenance: await ports.provenance() };
+  const patch = change && (await patchOf(mirror, change));
   const contents: TreeEdit[] = [
-    file('summary.json', await ports.redactor.redact(summaryOf(task, work, ending, facts))),
+    file('summary.json', await redactor.redact(summaryOf(task, work, ending, facts))),
     ...(isMetadataOnly ? [] : await listTree(mirror, work.records.session)),
-    // Not redacted, or it would not apply. The gate has seen to it that it adds no secret.
-    ...(change ? [file('patches/export.diff', await patchOf(mirror, change))] : []),
-    ...(change ? [folder('exported-files', change.after)] : []),
+    // A redacted patch may not apply. The gate has seen to it that this one adds no secret.
+    ...(patch ? [file('patches/export.diff', mayCopy ? patch : await redactedBytes(patch, ports))] : []),
   ];
   const run = {
     subject: task.source.subject,
     runId: task.runId,
     tree: await editTree(mirror, work.records.request, contents),
-    source: isMetadataOnly ? undefined : await snapshots(task, work, ports),
+    copies: mayCopy ? { exportedFiles: change?.after, source: await snapshots(task, work, ports) } : {},
     author: await ports.destination.author(),
     date: new Date(ending.at),
   };
   const commit = await ports.archiver.add(task.source.control.branch, run);
-  return { kind: 'archived', commit, path: pathOf(run), hasPatch: change !== undefined };
+  return { kind: 'archived', commit, path: pathOf(run), hasPatch: patch !== undefined };
 }
 
-/** A fork's code does not belong in the repository, and a force-push may have been made to remove a secret. */
+async function isHeadStillThere({ source: { head, isFork } }: Task, { mirror }: TaskPorts): Promise<boolean> {
+  const branch = isFork ? undefined : await mirror.fetch(`refs/heads/${head.branch}`);
+  const tip = branch ?? (await mirror.fetch(head.ref));
+  return tip !== undefined && isAncestor(mirror, head.sha, tip);
+}
+
+/** Through latin1, which gives every other byte back as it was. */
+async function redactedBytes(bytes: Buffer, { redactor }: TaskPorts): Promise<Buffer> {
+  return Buffer.from(await redactor.redact(bytes.toString('latin1')), 'latin1');
+}
+
+/** None for a fork, whose code does not belong in the repository. */
 async function snapshots({ source }: Task, work: Work, { mirror }: TaskPorts): Promise<string | undefined> {
   if (source.isFork || work.latheignore === undefined) return undefined;
-  const tip = await mirror.fetch(`refs/heads/${source.head.branch}`);
-  if (!tip || !(await isAncestor(mirror, source.head.sha, tip))) return undefined;
   const { tree: imported } = await filterTree(mirror, source.head.sha, transferFilter(work.latheignore));
   const final = work.change ? await applyChange(mirror, work.change, imported) : { tree: imported };
   if (!('tree' in final)) return undefined;

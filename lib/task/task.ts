@@ -69,7 +69,7 @@ export interface TaskPorts {
   /** What else the caller wants in `summary.json`. */
   provenance(): Promise<Record<string, string>>;
   /** False if the caller will call `runTask` again after this fault, to go on from what was saved. */
-  givesUpOn(fault: unknown): boolean;
+  givesUpOn(fault: unknown, phase: 'produce' | 'publish' | 'record'): boolean;
 }
 
 /** This process must stop, but the run goes on, later or elsewhere. */

@@ -1,19 +1,23 @@
 import { lfsPaths } from '../git/attributes.ts';
 import { changedPaths, hasContent, type PathChange, type TreePair } from '../git/diff.ts';
 import type { GitDir } from '../git/git.ts';
-import { readFiles, totalSize } from '../git/objects.ts';
-import { type GitPath, pathText } from '../git/paths.ts';
+import { readFiles, sizesOf } from '../git/objects.ts';
+import { collidesWith, pathText } from '../git/paths.ts';
 import { editTree, MODE, type TreeEntry } from '../git/trees.ts';
 import type { DroppedEdit } from '../outcome/report.ts';
 import type { TransferFilter } from '../policy/transfer-filter.ts';
 import { isFiltered } from './filtered-tree.ts';
-import { MAX_WORK_BYTES, TOO_MUCH_WORK } from './snapshot.ts';
 
-const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
+const LFS_POINTER = { start: 'version https://git-lfs.github.com/spec/', maxBytes: 1024 };
+
+/** Old and new versions together. The work goes through Redis, and GitHub takes no larger file. */
+const MAX_KEPT_BYTES = 100 * 1024 * 1024;
 
 export interface Export {
   /** Trees of the touched paths alone, so the change can travel without the repository. */
   change: TreePair;
+  /** The same with the dropped edits, as far as they fit. */
+  everyEdit: TreePair;
   dropped: DroppedEdit[];
 }
 
@@ -23,68 +27,91 @@ export interface Boundary {
   withheld: TreeEntry[];
 }
 
+interface Edit extends PathChange {
+  bytes: { before: number; after: number };
+}
+
 /** The part of the agent's edits that may reach the user's branch. */
-export async function exportChange(dir: GitDir, session: TreePair, boundary: Boundary): Promise<Export> {
+export async function exportChange(
+  dir: GitDir,
+  session: TreePair,
+  { filter, withheld }: Boundary,
+): Promise<Export> {
+  const edits = await measuredEdits(dir, session);
+  const displacesWithheld = collidesWith(withheld.map(({ path }) => path));
+  const reasons = new Map<Edit, DroppedEdit['because']>();
+  const remaining = (): Edit[] => edits.filter((edit) => !reasons.has(edit));
+  for (const edit of edits) {
+    if (isFiltered(filter, edit.path, edit.after ?? edit.before) || displacesWithheld(edit.path))
+      reasons.set(edit, 'filtered');
+  }
+  for (const edit of await rawLfsFiles(dir, session.after, remaining())) reasons.set(edit, 'lfs');
+  for (const edit of overflow(remaining())) reasons.set(edit, 'too-large');
+
+  const tooLarge = overflow(edits);
+  return {
+    change: await treesOf(dir, remaining()),
+    everyEdit: await treesOf(
+      dir,
+      edits.filter((edit) => !tooLarge.has(edit)),
+    ),
+    dropped: Array.from(reasons, ([{ path }, because]) => ({ path: pathText(path), because })),
+  };
+}
+
+async function measuredEdits(dir: GitDir, session: TreePair): Promise<Edit[]> {
   const edits = await changedPaths(dir, session);
   const blobs = edits.flatMap(({ before, after }) => [before, after]).filter(hasContent);
-  if (
-    (await totalSize(
-      dir,
-      blobs.map(({ id }) => id),
-    )) > MAX_WORK_BYTES
-  )
-    throw new Error(TOO_MUCH_WORK);
-
-  const crossesFilter = filterCrossing(boundary);
-  const rawLfs = await rawLfsFiles(dir, session.after, edits);
-  const kept: PathChange[] = [];
-  const dropped: DroppedEdit[] = [];
-  for (const edit of edits) {
-    const because = crossesFilter(edit) ? 'filtered' : rawLfs.has(edit.path) ? 'lfs' : undefined;
-    if (because) dropped.push({ path: pathText(edit.path), because });
-    else kept.push(edit);
-  }
-  const sideOf = (side: 'before' | 'after'): Promise<string> =>
-    editTree(
-      dir,
-      undefined,
-      kept.flatMap(({ path, [side]: item }) => (item ? { path, ...item } : [])),
-    );
-  return { change: { before: await sideOf('before'), after: await sideOf('after') }, dropped };
+  const sizes = await sizesOf(
+    dir,
+    blobs.map(({ id }) => id),
+  );
+  const sizeOf = (id = ''): number => sizes.get(id) ?? 0;
+  return edits.map((edit) => ({
+    ...edit,
+    bytes: { before: sizeOf(edit.before?.id), after: sizeOf(edit.after?.id) },
+  }));
 }
 
-/** An edit crosses the filter if it is to a filtered path, or would displace a withheld one. */
-function filterCrossing({ filter, withheld }: Boundary): (edit: PathChange) => boolean {
-  const files = new Set<string>(withheld.map(({ path }) => path));
-  const folders = new Set(withheld.flatMap(({ path }) => foldersAbove(path)));
-  return ({ path, before, after }) =>
-    isFiltered(filter, path, after ?? before) ||
-    files.has(path) ||
-    folders.has(path) ||
-    foldersAbove(path).some((above) => files.has(above));
-}
-
-function foldersAbove(path: GitPath): string[] {
-  return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
+/** The largest edits, as many as must go for the rest to fit. */
+function overflow(edits: Edit[]): Set<Edit> {
+  const weight = ({ bytes }: Edit): number => bytes.before + bytes.after;
+  let total = 0;
+  const smallestFirst = edits.toSorted((a, b) => weight(a) - weight(b));
+  return new Set(
+    smallestFirst.filter((edit) => {
+      total += weight(edit);
+      return total > MAX_KEPT_BYTES;
+    }),
+  );
 }
 
 /** Files that belong in Git LFS and hold something other than a pointer. */
-async function rawLfsFiles(dir: GitDir, tree: string, edits: PathChange[]): Promise<Set<GitPath>> {
-  const written = edits.flatMap(({ path, after }) =>
-    hasContent(after) && after.mode !== MODE.link ? { path, id: after.id } : [],
-  );
+async function rawLfsFiles(dir: GitDir, tree: string, edits: Edit[]): Promise<Edit[]> {
+  const written = edits.filter(({ after }) => hasContent(after) && after.mode !== MODE.link);
   const tracked = await lfsPaths(
     dir,
     tree,
     written.map(({ path }) => path),
   );
-  const candidates = written.filter(({ path }) => tracked.has(path));
+  const inLfs = written.filter(({ path }) => tracked.has(path));
+  const small = inLfs.filter(({ bytes }) => bytes.after <= LFS_POINTER.maxBytes);
   const contents = await readFiles(
     dir,
-    candidates.map(({ id }) => id),
+    small.map(({ after }) => after?.id ?? ''),
   );
-  const raw = candidates.filter(
-    (_, index) => contents[index]?.toString('latin1', 0, LFS_POINTER.length) !== LFS_POINTER,
+  const pointers = new Set(
+    small.filter((_, index) => contents[index]?.toString().startsWith(LFS_POINTER.start)),
   );
-  return new Set(raw.map(({ path }) => path));
+  return inLfs.filter((edit) => !pointers.has(edit));
+}
+
+async function treesOf(dir: GitDir, edits: Edit[]): Promise<TreePair> {
+  const treeOfSide = (side: 'before' | 'after'): Promise<string> =>
+    editTree(
+      dir,
+      undefined,
+      edits.flatMap(({ path, [side]: item }) => (item ? { path, ...item } : [])),
+    );
+  return { before: await treeOfSide('before'), after: await treeOfSide('after') };
 }

@@ -5,10 +5,7 @@ import { importPack, treeOf } from '../git/objects.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
 import { writePrivateGitDir } from './private-git-dir.ts';
 
-/** The most of an agent's work that Lathe will take out of a workspace. */
-export const MAX_WORK_BYTES: number = 100 * 1024 * 1024;
-export const TOO_MUCH_WORK = 'The files that the agent changed come to more than 100 MB, too much to keep.';
-
+const MAX_PACK_MB = 500;
 const DEADLINE_MS = 10 * 60_000;
 
 /** Prints a commit's id, then a pack. Its arguments are the folders of submodules. */
@@ -54,6 +51,7 @@ export interface SnapshotRequest {
  */
 export async function takeSnapshot(sandbox: Sandbox, request: SnapshotRequest): Promise<string> {
   const { box, mirror, startCommit, submodules } = request;
+  await sandbox.remove(box.home);
   await mkdir(box.home);
   const { objects } = sandbox.locate(box);
   await writePrivateGitDir(join(box.home, 'git'), { branch: 'snapshot', commit: startCommit, objects });
@@ -63,9 +61,11 @@ export async function takeSnapshot(sandbox: Sandbox, request: SnapshotRequest): 
     argv: ['sh', '-c', SCRIPT, 'snapshot', ...submodules],
     env: { GIT_CONFIG_NOSYSTEM: '1', LC_ALL: 'C' },
     timeoutMs: DEADLINE_MS,
-    maxOutputBytes: MAX_WORK_BYTES,
+    maxOutputBytes: MAX_PACK_MB * 1024 * 1024,
   });
-  if (ending.kind === 'limit-hit' && ending.limit === 'output') throw new Error(TOO_MUCH_WORK);
+  if (ending.kind === 'limit-hit' && ending.limit === 'output') {
+    throw new Error(`The files that the agent wrote come to more than ${MAX_PACK_MB} MB when compressed.`);
+  }
   const commit = /^([0-9a-f]{40})\n/.exec(stdout.toString('latin1', 0, 41))?.[1];
   if (ending.kind !== 'exited' || ending.code !== 0 || !commit) {
     const cause = ending.kind === 'limit-hit' ? `it reached the ${ending.limit} limit` : stderr.trim();

@@ -101,6 +101,6 @@ describe('a bad value is refused by name', () => {
 
 test('docs/settings.md has a row for every variable, and for no other', async () => {
   const page = await readFile(packagePath('docs', 'settings.md'), 'utf8');
-  const documented = [...page.matchAll(/^\| `([A-Z_]+)` \|/gm)].map(([, name]) => name);
+  const documented = [...page.matchAll(/^\| `([A-Z_]+)` +\|/gm)].map(([, name]) => name);
   expect(documented.sort()).toEqual(Object.keys(Variables.shape).sort());
 });

@@ -18,6 +18,8 @@ describe('a command as people type it', () => {
     '```\n/lathe cancel\n```\n/lathe process fix it',
     'Use `<!--` here.\n\n/lathe process fix it',
     '<img width="9" src="shot.png">\n/lathe process fix it',
+    'Use the <code> tag, not <script>.\n\n/lathe process fix it',
+    'if a <b then\n\n/lathe process fix it',
     '<!-- template -->\n/lathe process fix it',
   ])('%j', (comment) => {
     expect(parseCommand(comment)).toEqual({ ok: { name: 'process', flags: {}, instructions: 'fix it' } });
@@ -37,6 +39,12 @@ describe('a command as people type it', () => {
   test.each([
     ['/lathe', { name: 'help' }],
     ['/lathe approve.', { name: 'approve', reason: '' }],
+    ['/lathe reject since int_max overflows', { name: 'reject', reason: 'since int_max overflows' }],
+    [`/lathe cancel ${'a'.repeat(22)}`, { name: 'cancel', intentId: 'a'.repeat(22), reason: '' }],
+    [
+      `/lathe cancel only int_${'a'.repeat(22)}`,
+      { name: 'cancel', intentId: `int_${'a'.repeat(22)}`, reason: 'only' },
+    ],
     ['/lathe approve `int_a-B_`', { name: 'approve', intentId: 'int_a-B_', reason: '' }],
     ['/lathe approve int_aB-', { name: 'approve', intentId: 'int_aB-', reason: '' }],
     ['/lathe reject int_x too big', { name: 'reject', intentId: 'int_x', reason: 'too big' }],
@@ -81,6 +89,11 @@ test.each([
   ['/lathe process --budget 1 --budget 2', { kind: 'repeated-flag' }],
   ['/lathe process fix it --budget 1', { kind: 'misplaced-flag' }],
   ['/lathe process fix it\n--budget 1', { kind: 'misplaced-flag' }],
+  ['/lathe process fix it\nand keep to\u00A0-budget 1', { kind: 'misplaced-flag' }],
+  ['/lathe retry --budget 1', { kind: 'only-for-process' }],
+  ['/lathe retry but use tabs', { kind: 'only-for-process' }],
+  ['/lathe approve --budget 1', { kind: 'only-for-process' }],
+  ['/lathe approve? not sure', { kind: 'unknown-command' }],
   ['/lathe process --yes', { kind: 'unavailable' }],
 ])('%j is a mistake', (comment, mistake) => expect(parseCommand(comment)).toMatchObject({ mistake }));
 

@@ -4,7 +4,8 @@ import { fromMarkdown } from 'mdast-util-from-markdown';
 import { visit } from 'unist-util-visit';
 import { expect, test } from 'vitest';
 import { commitMessage } from '../../lib/messages/commit-message.ts';
-import { code, cut, fenced, plain, quoted } from '../../lib/messages/markdown.ts';
+import { code, cut, fenced, plain } from '../../lib/messages/markdown.ts';
+import { quoted } from '../../lib/messages/quoted.ts';
 import { createRedactor } from '../../lib/redact/redactor.ts';
 
 const PIECES = [
@@ -68,9 +69,12 @@ test('no text gets out of its fence', () => {
   );
 });
 
-test("an agent's lists and code survive the quote", () => {
-  expect(quoted('**Done** in `a.ts`:\n\n* one\n* two')).toBe('> Done in `a.ts`:\n> \n> - one\n> - two');
-});
+test.each([
+  ['**`a.ts`** is *done*', '> **`a.ts`** is *done*'],
+  ['2**8, and **kwargs', '> 2\\*\\*8, and \\*\\*kwargs'],
+  ['3. three\n4. four\n   * inner', '> 3. three\n> 4. four\n>    - inner'],
+  ['| a | b |\n|---|---|', '> ```text\n> | a | b |\n> |---|---|\n> ```'],
+])("an agent's %j keeps its shape and its words", (markdown, quote) => expect(quoted(markdown)).toBe(quote));
 
 test('a cut counts bytes, and splits no character', () => {
   expect([cut('語😀語', 6), cut('語😀語', 10)]).toEqual(['語…', '語😀語']);
@@ -81,7 +85,9 @@ test.each([
   ['fixes #12 and closes acme/other#3', 'Fixes issue #12 and closes issue acme/other#3'],
   ['tidy up [skip ci]', 'Tidy up (skip ci)'],
   ['x'.repeat(100), `X${'x'.repeat(70)}…`],
-  ['', "Carry out the pull request's description"],
+  ['getUser is broken', 'getUser is broken'],
+  ['```\nconst x\n```\nmend this', 'Mend this'],
+  ['', 'Carry out the request'],
 ])('the commit for %j is titled %j', (instructions, subject) => {
   const message = commitMessage({
     runId: 'run_x',
@@ -109,4 +115,14 @@ test.each([
   expect(output).not.toContain(part);
   expect(await redact(`\u001b[1;32m${secret}\u001b[0m`)).not.toContain(part);
   expect(output).toContain('"after"');
+});
+
+test.each([
+  ['postgres://postgres:postgres@localhost:5432/test', false],
+  ['mongodb://root:s3cr3t-Value@mongo:27017', false],
+  ['https://deploy:s3cr3t-Value@git.example.com/a', false],
+  [['postgres://app:s3cr3t-Value', '10.1.2.3:5432/live'].join('@'), true],
+  [['https://deploy:s3cr3t-Value', 'example.com.corp.internal/a'].join('@'), true],
+])('%s holds a secret: %s', async (url, isSecret) => {
+  expect((await createRedactor([]).find(`URL=${url}\n`, '.env.example')).length > 0).toBe(isSecret);
 });

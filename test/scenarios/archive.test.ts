@@ -5,17 +5,6 @@ import { sharedStage } from './support/stage.ts';
 
 const stage = sharedStage({ LATHE_CONCURRENCY: '10', LATHE_LEASE_SECONDS: '5' });
 
-/** Moves an Intent's past, and its alarm, back in time. */
-function letHoursPass(id, hours) {
-  return stage.redis(async (redis) => {
-    const intent = JSON.parse(await redis.hget(KEYS.intent(id), 'json'));
-    for (const entry of intent.log)
-      entry.timestamp = new Date(Date.parse(entry.timestamp) - hours * 3_600_000).toISOString();
-    await redis.hset(KEYS.intent(id), 'json', JSON.stringify(intent));
-    await redis.zadd(KEYS.alarms, 'XX', 'INCR', -hours * 3_600_000, id);
-  });
-}
-
 function journalTtl(id) {
   return stage.redis(async (redis) =>
     redis.ttl(KEYS.journal(JSON.parse(await redis.hget(KEYS.intent(id), 'json')).run.id)),
@@ -61,13 +50,13 @@ test('an archive that is refused is kept without a time limit, and pushed once i
   const pr = await stage.pullRequest({ fork: true });
   const allow = pr.repository.refusePushes('lathe', 'ruleset');
   const request = await pr.run('echo x > x');
-  expect(request.body).toContain('not archived yet');
+  expect([request.title, request.body]).toEqual(['Not pushed', expect.stringContaining('not archived yet')]);
   expect(request.body).toContain('GH013');
   expect(request.check.text).toContain('+x');
   expect(await journalTtl(request.id)).toBe(-1);
 
   allow();
-  await letHoursPass(request.id, 1);
+  await stage.letHoursPass(request.id, 1);
   await stage.github.until(() => request.applyCommand);
   await stage.idle();
   expect(await (await pr.checkout())(`${request.applyCommand}; cat x`)).toBe('x');
@@ -92,8 +81,8 @@ test.each([
 test('a request expires after 72 hours, and can then be retried', async () => {
   const pr = await stage.pullRequest();
   const [old, young] = [await pr.ask('/lathe process old'), await pr.ask('/lathe process young')];
-  await letHoursPass(young.id, 71);
-  await letHoursPass(old.id, 73);
+  await stage.letHoursPass(young.id, 71);
+  await stage.letHoursPass(old.id, 73);
   await old.reaches('Canceled');
   expect(old.body).toContain('waited for 72 hours');
   await old.press('retry');
@@ -103,4 +92,25 @@ test('a request expires after 72 hours, and can then be retried', async () => {
     'Waiting for approval',
     'Waiting for approval',
   ]);
+});
+
+test('a result does not wait out an outage of the archive', async () => {
+  const pr = await stage.pullRequest({ fork: true });
+  stage.github.failNext({ method: 'POST', path: /git-receive-pack/, status: 502, times: 3 });
+  const request = await pr.run('echo x > x');
+  expect(request.body).toContain('not archived yet');
+  await stage.letHoursPass(request.id, 1);
+  await request.reaches('Not pushed: the patch is ready to apply');
+});
+
+test('a status that GitHub would not take is shown later', async () => {
+  const pr = await stage.pullRequest();
+  const request = await pr.ask('/lathe process');
+  stage.github.failNext({ method: 'PATCH', path: /\/issues\/comments\//, status: 403 });
+  await request.press('reject');
+  await stage.idle();
+  expect(request.title).toBe('Waiting for approval');
+  await stage.letHoursPass(request.id, 1);
+  await request.reaches('Rejected');
+  expect(request.checks).toHaveLength(2);
 });

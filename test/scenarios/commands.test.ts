@@ -130,3 +130,28 @@ test('a deleted status comment is posted anew', async () => {
   await pr.say('writer', '/lathe reject');
   expect(pr.requests.map(({ id, title }) => [id, title])).toEqual([[request.id, 'Rejected']]);
 });
+
+test('words that the approver sees as redacted are redacted for the agent too', async () => {
+  const key = (edge) => `-----${edge} PRIVATE KEY-----`;
+  const body = `${key('BEGIN')}\n${'A'.repeat(40)} HIDDEN order\n${key('END')}\n\n${key('BEGIN')}\n${'A'.repeat(40)} shown order`;
+  const pr = await stage.pullRequest({ body });
+  const request = await pr.run('cp "$HOME/prompt" prompt.txt');
+  for (const text of [request.checks[0].text, await pr.text('prompt.txt')]) {
+    expect(text).toContain('[redacted]\n\n[redacted] shown order\n```');
+  }
+});
+
+test('with neither instructions nor a description, Lathe asks what to do', async () => {
+  const pr = await stage.pullRequest({ body: '<!-- Describe your change -->' });
+  expect(await pr.say('writer', '/lathe process')).toContain('say what to do');
+  expect(pr.pull.checkRuns).toEqual([]);
+});
+
+test('a button that cannot be handled is answered too', async () => {
+  const pr = await stage.pullRequest();
+  const request = await pr.ask('/lathe process');
+  stage.github.failNext({ method: 'GET', path: /\/permission$/, status: 403 });
+  await request.press('reject');
+  await stage.idle();
+  expect(pr.lathesComments.at(-1).body).toContain('@maintainer, Lathe could not handle that');
+});

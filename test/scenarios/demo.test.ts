@@ -7,7 +7,7 @@ import { findProgram } from '../../lib/sandbox/find-program.ts';
 import { PATH } from './support/stage.ts';
 
 /** `programs` are shell scripts that come first on PATH. With `bare`, PATH has no agent CLI. */
-async function demo(args, { programs = {}, bare = false } = {}) {
+async function demo(args, { programs = {}, bare = false, stopAt = undefined } = {}) {
   const dir = await mkdtemp(join(tmpdir(), 'lathe-demo-test-'));
   onTestFinished(() => rm(dir, { recursive: true }));
   const [bin, TMPDIR] = [join(dir, 'bin'), join(dir, 'tmp')];
@@ -25,6 +25,7 @@ async function demo(args, { programs = {}, bare = false } = {}) {
   await writeFile(join(dir, '.env'), 'REDIS_URL=redis://127.0.0.1:1\n');
   const env = { PATH: bare ? bin : bin + delimiter + PATH, HOME: dir, TMPDIR, LATHE_SANDBOX: 'nonsense' };
   const lathe = launchLathe(['demo', ...args], env, dir);
+  if (stopAt) await lathe.printed(stopAt).then(() => lathe.signal('SIGINT'));
   const exitCode = await lathe.exitCode;
   expect(await readdir(TMPDIR)).toEqual([]);
   return { exitCode, output: lathe.output() };
@@ -62,4 +63,12 @@ test('with no agent CLI and a kernel that refuses the sandbox, it goes on and sa
 test('it fails when the fix does not land', async () => {
   const { exitCode, output } = await demo([], { programs: { claude: 'exit 1' } });
   expect([exitCode, output]).toEqual([1, expect.stringContaining('The demo failed: nothing was pushed')]);
+});
+
+test('Ctrl-C ends it with one line, and leaves nothing behind', async () => {
+  const { exitCode, output } = await demo([], { stopAt: /Lathe demo/ });
+  expect([exitCode, output]).toEqual([
+    1,
+    expect.stringMatching(/lathe: The demo was stopped before the fix landed\.\n/),
+  ]);
 });

@@ -46,16 +46,19 @@ async function runAgent(stage, pr, script) {
 
 async function probe(sandbox, runner) {
   const stage = await stageWith(sandbox, runner);
+  const tokenFile = join(stage.dir, 'token');
   const backwards = (text) => [...text].reverse().join('');
   const where = {
     modelKey: backwards(MODEL_KEY),
     appKey: backwards(stage.github.app.privateKey.split('\n')[3]),
-    files: [stage.keyFile, `/proc/${stage.lathe.pid}/environ`],
+    files: [stage.keyFile, tokenFile, `/proc/${stage.lathe.pid}/environ`],
     dataDir: stage.dataDir,
     redis: privateRedisSocket(stage.dataDir),
     port: Number(new URL(stage.github.url).port),
   };
   const pr = await stage.pullRequest({ files: { 'probe.cjs': PROBE, 'where.json': JSON.stringify(where) } });
+  await pr.say('writer', '/lathe help');
+  await writeFile(tokenFile, stage.github.issuedTokens[0]);
   const request = await runAgent(stage, pr, 'node probe.cjs');
   return { found: JSON.parse(await pr.text('found.json')), request };
 }
@@ -74,7 +77,14 @@ test.each(['claude-p-stream', 'codex-exec'])('%s finds no secret, and no way to 
 
 test('with the sandbox off the same probe finds them, and the result says that it was off', async () => {
   const { found, request } = await probe('none', 'claude-p-stream');
-  expect(found).toMatchObject({ modelKey: true, appKey: true, dataFolder: true, server: true, redis: true });
+  expect(found).toEqual({
+    token: true,
+    modelKey: true,
+    appKey: true,
+    dataFolder: true,
+    server: true,
+    redis: true,
+  });
   expect(request.body).toContain('ran without a sandbox');
   expect((await request.archive()).summary.sandbox).toBe('none');
 });

@@ -5,6 +5,7 @@ import { sharedStage } from './support/stage.ts';
 
 const stage = sharedStage({ LATHE_MAX_PATCH_MB: '1' });
 const EDIT = 'sed -i s/one/ONE/ a.txt';
+const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n';
 const NOT_PUSHED = 'Not pushed: the patch is ready to apply';
 
 /** Runs the command from the status comment in a person's clone, and gives a file as it then is. */
@@ -66,16 +67,67 @@ describe('when the head moves during the run', () => {
   });
 
   test.each([
-    ['.github/CODEOWNERS', 'Not pushed: the patch is held'],
-    ['CLAUDE.md', NOT_PUSHED],
-  ])('a file that was renamed to %s is gated again', async (path, title) => {
-    const pr = await stage.pullRequest();
-    const content = await pr.text('a.txt');
-    const request = await pr.run(EDIT, {
-      meanwhile: () => pr.pull.push('writer', { 'a.txt': null, [path]: content }),
+    ['deleted, and a similar one remains', { 'a.txt': null }],
+    ['renamed', { 'a.txt': null, 'CLAUDE.md': LINES }],
+    ['made a folder', { 'a.txt': null, 'a.txt/inner': LINES }],
+    ['left, but a file stands where the agent made a folder', { new: 'a file\n' }],
+  ])("no other file is touched when the agent's file was %s", async (_, files) => {
+    const pr = await stage.pullRequest({ files: { 'twin.txt': `${LINES}eight\n` } });
+    const request = await pr.run(`${EDIT}; mkdir new; echo x > new/x`, {
+      meanwhile: () => pr.pull.push('writer', files),
     });
-    expect(request.title).toBe(title);
-    expect(await pr.text(path)).toBe(content);
+    expect([request.title, request.body]).toEqual([NOT_PUSHED, expect.stringContaining('conflicts with it')]);
+    expect(await pr.repository.git('log', '-1', '--format=%an', 'feature')).toContain('writer');
+  });
+
+  test('the patch is gated again', async () => {
+    const numbered = (name, content) =>
+      Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`${name}-${n}`, content]));
+    const pr = await stage.pullRequest({ files: { ...numbered('mine', 'a'), ...numbered('yours', 'b') } });
+    const request = await pr.run('rm mine-*', {
+      meanwhile: () => pr.pull.push('writer', numbered('yours', null)),
+    });
+    expect([request.title, request.body]).toEqual([
+      'Not pushed: the patch is held',
+      expect.stringContaining('deletes many files'),
+    ]);
+  });
+
+  test('a secret that was force-pushed away does not come back through the archive', async () => {
+    const token = ['ghp', 'Zq3kLm8Np2Rt5Vx7Ac9Df1Gh4Jk6Mn0Pq2St'].join('_');
+    const pr = await stage.pullRequest({ files: { conf: `token = ${token}\n` } });
+    const meanwhile = () => pr.pull.push('writer', { conf: 'token =\n' }, { force: true });
+    const request = await pr.run('echo more >> conf', { meanwhile });
+    expect(await (await request.archive()).read('patches/export.diff')).toContain('+more');
+    expect(await pr.repository.git('log', '--patch', 'lathe')).not.toContain(token);
+  });
+});
+
+describe("when the branch changes just after Lathe's push", () => {
+  async function justAfterThePush(pr, happen) {
+    const push = stage.github.pause({ method: 'POST', path: /git-receive-pack/, afterWrite: true });
+    const running = pr.run(EDIT);
+    await push.reached;
+    await happen();
+    push.release();
+    return running;
+  }
+
+  test('a commit that someone took out is not published again', async () => {
+    const pr = await stage.pullRequest();
+    const from = await pr.pull.headSha();
+    const rewrite = { by: 'writer', branch: 'feature', from, force: true, files: { b: 'instead\n' } };
+    const request = await justAfterThePush(pr, () => pr.repository.push(rewrite));
+    expect(request.title).toBe('The push could not be confirmed');
+    expect(await pr.text('a.txt')).toBe(LINES);
+  });
+
+  test('a commit whose branch was deleted at once is not called unpushed', async () => {
+    const pr = await stage.pullRequest();
+    const request = await justAfterThePush(pr, () =>
+      pr.repository.git('update-ref', '-d', 'refs/heads/feature'),
+    );
+    expect(['Pushed, not verified', 'The push could not be confirmed']).toContain(request.title);
   });
 });
 
@@ -137,6 +189,20 @@ describe('no work is lost', () => {
     expect(
       await (await pr.checkout())(`${request.applyCommand}; cksum < new.bin | cmp - sum && echo whole`),
     ).toBe('whole');
+  });
+
+  test('when the agent also leaves a file that is too large to keep', async () => {
+    const pr = await stage.pullRequest({
+      repository: { files: { '.latheignore': 'out/\n', 'a.txt': LINES } },
+    });
+    const filtered = await pr.run('echo x > x; mkdir out; truncate -s 101M out/bundle');
+    expect(filtered.title).toBe('Pushed, not verified');
+    const request = await pr.run(`${EDIT}; truncate -s 101M core`);
+    expect([request.title, request.body]).toEqual([
+      NOT_PUSHED,
+      expect.stringContaining('`core`: too large to keep'),
+    ]);
+    expect(await afterApplying(pr, request)).toContain('ONE');
   });
 
   test.each([false, true])(

@@ -1,9 +1,10 @@
-import { readdir, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { findProgram } from '../../lib/sandbox/find-program.ts';
 import { ANSWER, latch, shell } from './support/conversation.ts';
 import { processesNamed } from './support/processes.ts';
-import { ownStage } from './support/stage.ts';
+import { ownStage, PATH } from './support/stage.ts';
 
 async function approvedRequest(script, steps) {
   const stage = await ownStage({ LATHE_LEASE_SECONDS: '2' });
@@ -104,4 +105,44 @@ test('a delivery is still known for a twin after a restart, and its request can 
   await request.press('approve');
   await stage.idle();
   await expectOneOfEach(scene);
+});
+
+test("a Ctrl-C that also kills git, just as the agent's work is taken in, loses nothing", async () => {
+  const scene = await approvedRequest('echo x > x', [ANSWER]);
+  const { stage, request } = scene;
+  const bin = join(stage.dir, 'bin');
+  const git = `#!/bin/sh
+if [ "$1" = index-pack ] && mkdir '${bin}/once' 2>/dev/null; then kill -INT $PPID $$; fi
+exec '${await findProgram('git', PATH)}' "$@"\n`;
+  await stage.kill('SIGTERM');
+  await mkdir(bin);
+  await stage.serve([], { PATH: bin + delimiter + PATH });
+  // Only now, so that the sandbox has taken the real git for its own.
+  await writeFile(join(bin, 'git'), git, { mode: 0o755 });
+  await request.press('approve');
+  expect(await stage.lathe.exitCode).toBe(0);
+  await stage.serve();
+  await stage.idle();
+  await expectOneOfEach(scene);
+  expect(stage.model.requests).toHaveLength(1);
+});
+
+test('after a crash in the middle of a push, a head that has moved gets no second commit', async () => {
+  const { stage, pr, head, request } = await approvedRequest('echo x > x', [ANSWER]);
+  const push = stage.github.pause({ ...PUSH, afterWrite: true });
+  await request.press('approve');
+  await push.reached;
+  await stage.kill('SIGKILL');
+  push.release();
+  const theirs = await pr.repository.push({
+    by: 'writer',
+    branch: 'feature',
+    from: head,
+    force: true,
+    files: { y: 'y' },
+  });
+  await stage.serve();
+  await stage.idle();
+  expect([request.title, await pr.pull.headSha()]).toEqual(['The push could not be confirmed', theirs]);
+  expect(await (await pr.checkout())(`${request.applyCommand}; cat x`)).toBe('x');
 });

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { stat } from 'node:fs/promises';
+import { stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { webhookUrlOf } from '../../app/cli/demo/lathe-process.ts';
@@ -35,6 +35,7 @@ test('with no App, serve offers a one-time setup link, and then works without a 
   expect((await (await stage.pullRequest()).run('echo x > x')).title).toBe('Pushed, not verified');
 
   expect(await stage.kill('SIGINT')).toBe(0);
+  expect(stage.lathe.output()).not.toContain('Warning');
   await stage.serve();
   expect(await (await stage.pullRequest()).say('writer', '/lathe help')).toContain('/lathe process');
 });
@@ -45,6 +46,8 @@ test.each([
   [['serve'], { LATHE_SANDBOX: 'off' }, 'LATHE_SANDBOX must be one of bwrap, none'],
   [['serve'], { REDIS_URL: 'redis://:hunter22-made-up@127.0.0.1:1' }, 'Cannot use Redis at 127.0.0.1:1'],
   [['serve', '--no-worker'], {}, 'needs REDIS_URL'],
+  [['serve'], { LATHE_MAX_BUDGET: '1' }, 'Did you mean LATHE_MAX_BUDGET_USD?'],
+  [['serve'], { LATHE_OPENAI_API_KEY: '“made-up”' }, 'must be the key alone'],
   [['worker'], {}, 'needs REDIS_URL'],
 ])('lathe %j with %j says what is wrong in one line, and changes nothing', async (args, settings, words) => {
   const stage = await ownStage();
@@ -70,4 +73,14 @@ test('a second server is refused the same data folder or port, and doctor finds 
 
   const doctor = stage.launch(['doctor']);
   expect([await doctor.exitCode, doctor.output()]).toEqual([0, expect.stringContaining('No check failed.')]);
+});
+
+test('a line of .env that would be skipped is named', async () => {
+  const stage = await ownStage();
+  await writeFile(join(stage.dir, '.env'), 'LATHE_MAX_BUDGET_USD 1\n');
+  const lathe = stage.launch(['serve']);
+  expect([await lathe.exitCode, lathe.output()]).toEqual([
+    1,
+    expect.stringContaining('LATHE_MAX_BUDGET_USD=value'),
+  ]);
 });

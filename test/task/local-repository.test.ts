@@ -100,8 +100,9 @@ test('the pipeline runs on a local repository, with no Redis and no GitHub', asy
 
 test.each([
   ['the commit', 3],
-  ['the ending', 4],
-  ['the archive', 5],
+  ["the push's answer", 4],
+  ['the ending', 5],
+  ['the archive', 6],
 ])('after a death before %s is saved, another machine finishes with the same work', async (_, diesAt) => {
   const { sh, agentRuns, runOnNewMachine } = await localTask();
   await expect(runOnNewMachine(diesAt)).rejects.toThrow('died');

@@ -25,6 +25,9 @@ export async function demo({ runner: asked }: { runner?: RunnerName }): Promise<
   await lifetime.run(async () => {
     const dir = await mkdtemp(join(tmpdir(), 'lathe-demo-'));
     lifetime.onClose(() => rm(dir, { recursive: true, force: true }));
+    let playing: Promise<void> | undefined;
+    // The play stops once GitHub has closed, and writes to the folder until then.
+    lifetime.onClose(async () => playing);
     const github = await startGitHub({ dir: join(dir, 'github') });
     lifetime.onClose(() => github.close());
     const model = await startModel({ apiKey: MODEL_KEY });
@@ -53,7 +56,7 @@ export async function demo({ runner: asked }: { runner?: RunnerName }): Promise<
     });
     github.deliverTo(await webhookUrlOf(lathe));
     // Not awaited, so that Ctrl-C ends the demo at once.
-    play(github, dir).then(
+    playing = play(github, dir).then(
       () => {
         hasLanded = true;
         lifetime.end();

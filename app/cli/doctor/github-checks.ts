@@ -12,7 +12,7 @@ export function githubChecks(settings: Settings): Check[] {
   if (!credentials) {
     const finding = failed(
       'There is no App yet, so nothing on GitHub was checked.',
-      'Run `lathe serve` and open the link that it prints. Or set APP_ID, PRIVATE_KEY and WEBHOOK_SECRET.',
+      'Run `lathe serve` (in a clone, `npm start`) and open the link that it prints. Or set APP_ID, PRIVATE_KEY and WEBHOOK_SECRET.',
     );
     return [{ name: 'Credentials', run: async () => [finding] }];
   }

@@ -84,7 +84,13 @@ export class Stage {
   async pullRequest({ repository = {}, ...options } = {}) {
     const home = repository.gitDir ? repository : await this.repository(repository);
     const files = { 'feature.txt': 'feature\n' };
-    const pull = await home.openPullRequest({ author: 'writer', head: 'feature', files, ...options });
+    const pull = await home.openPullRequest({
+      author: 'writer',
+      head: 'feature',
+      body: 'A feature.',
+      files,
+      ...options,
+    });
     return new Conversation(this, home, pull);
   }
 
@@ -103,6 +109,18 @@ export class Stage {
         await this.github.settled();
         calmLooks = (await redis.exists(...queues.map(KEYS.busyLanes))) ? 0 : calmLooks + 1;
       }
+    });
+  }
+
+  /** Moves an Intent's past, and its alarm, back in time. */
+  letHoursPass(id, hours) {
+    const ms = hours * 3_600_000;
+    return this.redis(async (redis) => {
+      const intent = JSON.parse(await redis.hget(KEYS.intent(id), 'json'));
+      for (const entry of intent.log)
+        entry.timestamp = new Date(Date.parse(entry.timestamp) - ms).toISOString();
+      await redis.hset(KEYS.intent(id), 'json', JSON.stringify(intent));
+      await redis.zadd(KEYS.alarms, 'XX', 'INCR', -ms, id);
     });
   }
 

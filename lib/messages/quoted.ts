@@ -1,0 +1,57 @@
+import type { Nodes } from 'mdast';
+import { parseMarkdown } from '../commands/markdown-ranges.ts';
+import { BREAK, code, cut, fenced, plain } from './markdown.ts';
+
+/** Also keeps the parser quick, whatever the text. */
+const MAX_BYTES = 6000;
+const TABLE_RULE = /^[ |:]*-[- :]*\|[-| :]*$/m;
+
+/** An agent's Markdown as a quote that keeps its shape, and nothing that links, mentions or acts. */
+export function quoted(markdown: string): string {
+  const source = cut(markdown, MAX_BYTES);
+
+  function inside(node: Nodes, between = ''): string {
+    if ('children' in node) return node.children.map(inert).join(between);
+    return 'value' in node ? plain(node.value) : '';
+  }
+
+  function inert(node: Nodes): string {
+    switch (node.type) {
+      case 'root':
+      case 'blockquote':
+        return inside(node, '\n\n');
+      case 'list':
+        return node.children
+          .map((item, index) => {
+            const bullet = node.ordered ? `${((node.start ?? 1) + index) % 1000}. ` : '- ';
+            return bullet + inside(item, '\n').replaceAll('\n', `\n${' '.repeat(bullet.length)}`);
+          })
+          .join('\n');
+      case 'paragraph':
+      case 'heading': {
+        const typed = source.slice(node.position?.start.offset, node.position?.end.offset);
+        return TABLE_RULE.test(typed) ? fenced(typed) : inside(node).trim();
+      }
+      case 'code':
+        return fenced(node.value);
+      case 'inlineCode':
+        return code(node.value);
+      case 'strong':
+        return `**${inside(node)}**`;
+      case 'emphasis':
+        return `*${inside(node)}*`;
+      case 'text':
+        return inside(node);
+      case 'break':
+        return ' ';
+      default:
+        // A link, an image or HTML. Without its marks, it must not run together with its neighbours.
+        return BREAK + inside(node) + BREAK;
+    }
+  }
+
+  return inert(parseMarkdown(source, { emphasis: true }))
+    .replace(/\r\n?/g, '\n')
+    .replaceAll('\n', '\n> ')
+    .replace(/^/, '> ');
+}
