@@ -172,6 +172,6 @@ describe('the budget', () => {
 test('docs/runners.md lists every price', async () => {
   const page = await readFile(packagePath('docs', 'runners.md'), 'utf8');
   for (const [model, { input, cacheRead, output }] of Object.values(PRICES).flatMap(Object.entries)) {
-    expect(page).toContain(`| \`${model}\` | ${input} | ${cacheRead} | ${output} |`);
+    expect(page.replace(/ +/g, ' ')).toContain(`| \`${model}\` | ${input} | ${cacheRead} | ${output} |`);
   }
 });
