@@ -1,12 +1,17 @@
 import type { RunnerName } from '../config/runner-names.ts';
+import type { Finding } from '../outcome/finding.ts';
 import type { Meter } from '../proxy/meter.ts';
 import type { Box, SandboxLimit } from '../sandbox/sandbox.ts';
 
 export interface AgentRequest {
   runner: RunnerName;
   model?: string;
-  mode: 'process';
+  mode: 'process' | 'ask' | 'review';
   prompt: string;
+  /** From an earlier run, to resume it. One that this runner cannot use is ignored. */
+  conversation?: Buffer;
+  /** Files to show to the model, by path in the workspace. */
+  images?: string[];
   /** Fresh, and not yet handed over to the sandbox's user. */
   box: Box;
   meter: Meter;
@@ -24,9 +29,12 @@ export type AgentEvent =
 /** What the agent says of its own work. */
 export interface AgentResult {
   status: 'done' | 'needs_input' | 'gave_up';
+  /** In `ask` mode, the answer. */
   summary: string;
   question?: string;
   choices?: string[];
+  /** In `review` mode only. */
+  findings?: Finding[];
 }
 
 export type AgentEnding =
@@ -44,6 +52,9 @@ export interface AgentRun {
   argv: string[];
   /** By file name: the raw output, the typed events, stderr. */
   transcripts: Record<string, string>;
+  /** Opaque: all that a later run, on any worker, needs to resume this one. */
+  conversation?: Buffer;
+  wasResumed: boolean;
 }
 
 export type RunAgent = (request: AgentRequest) => Promise<AgentRun>;

@@ -28,7 +28,7 @@ export function createAgentRunner(deps: RunnerDeps): RunAgent {
     const problem = MODEL_NAME.test(request.model ?? '')
       ? await runnerProblem(request.runner, deps.settings, deps.searchPath)
       : "The model's name must be one line of at most 200 characters.";
-    if (problem) return { ending: failed(problem), sessionId, argv: [], transcripts: {} };
+    if (problem) return { ending: failed(problem), sessionId, argv: [], transcripts: {}, wasResumed: false };
     return run(deps.sandbox, request, await prepare(deps, request, sessionId), sessionId);
   };
 }
@@ -91,6 +91,7 @@ async function run(
     ending,
     sessionId: reported && FOLDER_NAME.test(reported) ? reported : ownSessionId,
     argv: invocation.argv,
+    wasResumed: false,
     transcripts: {
       [RUNNERS[request.runner].outputFile]: stdout,
       'events.jsonl': events.map((event) => `${JSON.stringify(event)}\n`).join(''),
