@@ -6,13 +6,17 @@ public: false
 default_permissions:
   metadata: read # who has write access
   contents: write # fetch the code; push results and the archive
-  pull_requests: write # comments and reactions on pull requests
-  issues: write # GitHub delivers and stores pull request comments as issue comments
+  pull_requests: write # open and review pull requests; comment and react on them
+  issues: write # comments and labels; a pull request's comments are issue comments too
   checks: write # the approval check run and its buttons
+  actions: read # the logs of failed jobs
   # No `workflows`: GitHub itself then refuses any change to CI from Lathe.
 
 default_events:
   - check_run
   - check_suite
   - issue_comment
+  - issues
   - pull_request
+  - pull_request_review
+  - pull_request_review_comment

@@ -1,3 +1,13 @@
+import type { BranchClient } from './types/branches.ts';
+import type { CheckClient } from './types/checks.ts';
+import type { ConversationClient } from './types/conversation.ts';
+import type { PullClient, Repository } from './types/pulls.ts';
+
+export type * from './types/branches.ts';
+export type * from './types/checks.ts';
+export type * from './types/conversation.ts';
+export type * from './types/pulls.ts';
+
 export interface RepositoryRef {
   /** Stays the same when the repository is renamed. */
   id: number;
@@ -6,83 +16,34 @@ export interface RepositoryRef {
   installationId: number;
 }
 
-export interface Repository {
-  htmlUrl: string;
-  cloneUrl: string;
-  isPrivate: boolean;
-}
-
-export interface PullRequest {
-  number: number;
-  title: string;
-  body: string;
-  htmlUrl: string;
-  isOpen: boolean;
-  headSha: string;
-  headBranch: string;
-  baseBranch: string;
-  /** Also true once the fork has been deleted. */
-  isFork: boolean;
-  repository: Repository;
-}
-
 /** `none` stands for everyone without write access. */
 export type Role = 'admin' | 'maintain' | 'write' | 'none';
 
-export interface OwnComment {
-  id: number;
-  body: string;
-}
-
-export interface CheckButton {
-  identifier: string;
-  label: string;
-  description: string;
-}
-
-export interface CheckRunContent {
-  state: 'queued' | 'in_progress' | 'action_required' | 'success' | 'failure' | 'cancelled' | 'timed_out';
-  title: string;
-  summary: string;
-  text?: string;
-  buttons: CheckButton[];
-  detailsUrl?: string;
-}
-
-export interface CheckRunKey {
+export interface GitIdentity {
   name: string;
-  headSha: string;
-  externalId: string;
-}
-
-export interface OwnCheckRun {
-  id: number;
-  isCompleted: boolean;
+  email: string;
 }
 
 /** One repository, as the App's installation sees it. Nothing here retries a write. */
-export interface RepositoryClient {
-  pullRequest(number: number): Promise<PullRequest>;
+export interface RepositoryClient extends BranchClient, CheckClient, ConversationClient, PullClient {
+  describe(): Promise<Repository>;
+  /** What the installation has been granted by now, e.g. `{ contents: 'write' }`. */
+  permissions(): Promise<Record<string, string>>;
   roleOf(login: string): Promise<Role>;
-  branchHead(branch: string): Promise<string | undefined>;
-  react(commentId: number, reaction: 'eyes' | '+1'): Promise<void>;
-  /** The first comment by this App that starts with `marker`. */
-  findOwnComment(issueNumber: number, marker: string): Promise<OwnComment | undefined>;
-  postComment(issueNumber: number, body: string): Promise<number>;
-  /** False when someone has deleted the comment. */
-  editComment(commentId: number, body: string): Promise<boolean>;
-  /** This App's newest check run with that key. */
-  findOwnCheckRun(key: CheckRunKey): Promise<OwnCheckRun | undefined>;
-  createCheckRun(key: CheckRunKey, content: CheckRunContent): Promise<number>;
-  updateCheckRun(id: number, content: CheckRunContent): Promise<void>;
-  /** A new token for git, good for this repository's contents alone. */
+  /** A person's name and noreply address, for a Co-authored-by trailer. */
+  commitIdentity(login: string): Promise<GitIdentity>;
+  /** Does nothing if it exists, in any letter case. */
+  ensureLabel(label: { name: string; color: string; description: string }): Promise<void>;
+  /** A new token for this repository's contents. A `write` one also has `workflows` if the installation has. */
   mintGitToken(access: 'read' | 'write'): Promise<string>;
 }
 
 export interface GitHub {
   repository(ref: RepositoryRef): RepositoryClient;
+  /** Undefined when the App is not installed there. */
+  locate(owner: string, name: string): Promise<RepositoryRef | undefined>;
   /** The App's bot user, as the author of commits. */
-  committer(ref: RepositoryRef): Promise<{ name: string; email: string }>;
+  committer(ref: RepositoryRef): Promise<GitIdentity>;
 }
 
 export class GitHubError extends Error {

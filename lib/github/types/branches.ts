@@ -1,0 +1,44 @@
+export interface BranchRule {
+  type: string;
+  /** False also when GitHub does not say. */
+  canBypass: boolean;
+}
+
+/** `content` is absent for a deletion (no `mode`) and for a submodule (`id`). */
+export interface CommitEntry {
+  path: string;
+  mode?: string;
+  id?: string;
+  content?: Buffer;
+}
+
+export interface NewCommit {
+  parent: string;
+  parentTree: string;
+  entries: CommitEntry[];
+  message: string;
+}
+
+export interface SignedCommit {
+  sha: string;
+  tree: string;
+  isVerified: boolean;
+}
+
+export type BranchMove = { accepted: true } | { accepted: false; reason: string };
+
+export interface BranchClient {
+  branchHead(branch: string): Promise<string | undefined>;
+  branchesStartingWith(prefix: string): Promise<string[]>;
+  /** Active ruleset rules, also for a branch that does not exist yet. A plan or server without rulesets gives []. */
+  branchRules(branch: string): Promise<BranchRule[]>;
+  /**
+   * From the default branch unless `ref` is given. Missing is undefined.
+   * A folder, submodule, dangling link or a file over 1 MB throws a `GitHubError` that says so.
+   */
+  readFile(path: string, ref?: string): Promise<Buffer | undefined>;
+  /** Made through the API with no author or committer, so that GitHub signs it. Moves no branch. */
+  createSignedCommit(commit: NewCommit): Promise<SignedCommit>;
+  /** Never forced. With `create`, the branch must not exist yet. */
+  moveBranch(move: { branch: string; to: string; create: boolean }): Promise<BranchMove>;
+}

@@ -1,0 +1,54 @@
+export interface CheckButton {
+  identifier: string;
+  label: string;
+  description: string;
+}
+
+export interface Annotation {
+  path: string;
+  startLine: number;
+  endLine: number;
+  level: 'notice' | 'warning' | 'failure';
+  title?: string;
+  message: string;
+}
+
+export interface CheckRunContent {
+  state: 'queued' | 'in_progress' | 'action_required' | 'success' | 'failure' | 'cancelled' | 'timed_out';
+  title: string;
+  summary: string;
+  text?: string;
+  buttons: CheckButton[];
+  detailsUrl?: string;
+  /** At most 50. Each write appends them to those that the run has. */
+  annotations?: Annotation[];
+}
+
+export interface CheckRunKey {
+  name: string;
+  headSha: string;
+  externalId: string;
+}
+
+export interface OwnCheckRun {
+  id: number;
+  isCompleted: boolean;
+}
+
+export interface FailedCheck {
+  /** `<workflow> / <job>`, or another App's check name. */
+  name: string;
+  failedStep?: string;
+  /** The last 1 MB of an Actions job's log, or another App's output. Absent, with `unavailable`, when it cannot be had. */
+  log?: string;
+  unavailable?: string;
+}
+
+export interface CheckClient {
+  /** This App's newest check run with that key. */
+  findOwnCheckRun(key: CheckRunKey): Promise<OwnCheckRun | undefined>;
+  createCheckRun(key: CheckRunKey, content: CheckRunContent): Promise<number>;
+  updateCheckRun(id: number, content: CheckRunContent): Promise<void>;
+  /** The latest attempt's failed Actions jobs on the commit, and other Apps' failed check runs; never this App's. At most 10. */
+  failedChecks(sha: string): Promise<FailedCheck[]>;
+}

@@ -1,0 +1,59 @@
+export interface Issue {
+  title: string;
+  body: string;
+  bodyHtml: string;
+  htmlUrl: string;
+  isOpen: boolean;
+  author: string | undefined;
+}
+
+/** Where a comment stands: in the conversation, or in an inline review thread, named by its first comment. */
+export interface CommentPlace {
+  number: number;
+  inlineThread?: number;
+}
+
+export interface OwnComment {
+  id: number;
+  body: string;
+  updatedAt: string;
+}
+
+export interface Remark {
+  id: number;
+  /** Absent for a deleted account. */
+  author: string | undefined;
+  /** `own` is this App. */
+  authorKind: 'person' | 'bot' | 'own';
+  body: string;
+  /** As GitHub renders it; a private image's link in it is good for a few minutes. */
+  bodyHtml: string;
+  /** When it was written, or last edited, as GitHub's own ISO string. */
+  updatedAt: string;
+}
+
+export interface Image {
+  extension: 'png' | 'jpg' | 'gif' | 'webp';
+  bytes: Buffer;
+}
+
+export interface Images {
+  images: Image[];
+  /** Why each of the others was left out. No reason holds a URL. */
+  skipped: string[];
+}
+
+export interface ConversationClient {
+  /** Works for a pull request too. */
+  issue(number: number): Promise<Issue>;
+  /** The conversation, oldest first. */
+  remarks(number: number): Promise<Remark[]>;
+  /** Downloads the images that GitHub itself hosts, from rendered HTML. Never fails. */
+  images(html: string[]): Promise<Images>;
+  react(comment: { id: number; isInline: boolean }, reaction: 'eyes' | '+1'): Promise<void>;
+  /** The first comment there by this App that starts with `marker`. */
+  findOwnComment(place: CommentPlace, marker: string): Promise<OwnComment | undefined>;
+  postComment(place: CommentPlace, body: string): Promise<OwnComment>;
+  /** Undefined when someone has deleted the comment. */
+  editComment(place: CommentPlace, commentId: number, body: string): Promise<OwnComment | undefined>;
+}

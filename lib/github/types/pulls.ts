@@ -1,0 +1,70 @@
+import type { Remark } from './conversation.ts';
+
+export interface Repository {
+  htmlUrl: string;
+  cloneUrl: string;
+  isPrivate: boolean;
+  defaultBranch: string;
+}
+
+export interface PullRequest {
+  number: number;
+  title: string;
+  body: string;
+  htmlUrl: string;
+  isOpen: boolean;
+  author: string | undefined;
+  headSha: string;
+  headBranch: string;
+  baseBranch: string;
+  /** Also true once the fork has been deleted. */
+  isFork: boolean;
+  repository: Repository;
+}
+
+export interface PullLink {
+  number: number;
+  htmlUrl: string;
+}
+
+export interface Review extends Remark {
+  state: 'approved' | 'changes_requested' | 'commented' | 'dismissed';
+  commitSha: string | undefined;
+  htmlUrl: string;
+}
+
+export interface ReviewThread {
+  path: string;
+  startLine?: number;
+  line?: number;
+  diffHunk: string;
+  isResolved: boolean;
+  isOutdated: boolean;
+  /** Oldest first; the first one's id names the thread. */
+  remarks: Remark[];
+}
+
+/** On the new side of the diff. */
+export interface InlineComment {
+  path: string;
+  startLine?: number;
+  line: number;
+  body: string;
+}
+
+export interface PullClient {
+  pullRequest(number: number): Promise<PullRequest>;
+  /** Also former names of renamed files. */
+  changedFiles(number: number): Promise<string[]>;
+  findOpenPullRequest(headBranch: string): Promise<PullLink | undefined>;
+  /** A draft, or an ordinary one where the plan has no drafts. If one is open for the branch already, gives that. */
+  openPullRequest(pull: { head: string; base: string; title: string; body: string }): Promise<PullLink>;
+  /** Oldest first, without pending ones. */
+  reviews(number: number): Promise<Review[]>;
+  reviewThreads(number: number): Promise<ReviewThread[]>;
+  /** Only comments, never approves. Gives its URL. Throws a 422 if a comment is outside the diff. */
+  postReview(
+    number: number,
+    review: { commitSha: string; body: string; comments: InlineComment[] },
+  ): Promise<string>;
+}
