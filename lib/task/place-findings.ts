@@ -10,6 +10,8 @@ import type { Redactor } from '../redact/redactor.ts';
 import { INSIDE } from '../sandbox/bwrap/layout.ts';
 
 const MAX_BYTES = { title: 200, detail: 4000, path: 1000, suggestion: 8000 };
+/** Enough to tell passages apart, and it keeps the search for earlier ones quick. */
+const FINGERPRINTED_LINES = 20;
 const WORD = /[\p{L}\p{M}\p{N}]+/gu;
 
 interface Place extends Pick<PlacedFinding, 'path' | 'lines' | 'placement'> {
@@ -31,7 +33,7 @@ export async function placeFindings(
     subjects.push(subject);
     placed.push({
       severity: finding.severity,
-      title: await showable(finding.title.replace(/\s+/g, ' ').trim(), MAX_BYTES.title, redactor),
+      title: (await showable(finding.title, MAX_BYTES.title, redactor)).replace(/\s+/g, ' ').trim(),
       detail: await showable(finding.detail, MAX_BYTES.detail, redactor),
       path: place.path && cut(await redactor.redact(place.path), MAX_BYTES.path),
       lines: place.lines,
@@ -74,7 +76,7 @@ function subjectOf({ title }: Finding, { path, lines, file }: Place): string {
 /** The text, and how often it has come before: one `return null;` is not another. */
 function passageOf(file: DiffedFile, { start, end }: Lines): { text: string[]; earlier: number } {
   const lines = file.lines.slice(0, end).map((line) => line.trim());
-  const text = lines.slice(start - 1);
+  const text = lines.slice(start - 1).slice(0, FINGERPRINTED_LINES);
   const startsAt = (_: string, at: number): boolean => text.every((line, step) => line === lines[at + step]);
   return { text, earlier: lines.slice(0, start - 1).filter(startsAt).length };
 }
