@@ -28,10 +28,22 @@ lathe
 lathe
   .command('doctor')
   .description('check the App, Redis, the sandbox, the runner and the model key')
-  .action(async () => {
+  .option('--repo <OWNER/NAME>', 'also check a repository (or its URL), and create its labels')
+  .action(async ({ repo }) => {
     const { loadSettings } = await import('./environment.ts');
     const { runDoctor } = await import('./doctor/index.ts');
-    if (!(await runDoctor(await loadSettings(process.env), console.log))) process.exitCode = 1;
+    if (!(await runDoctor(await loadSettings(process.env), console.log, repo))) process.exitCode = 1;
+  });
+
+lathe
+  .command('policy')
+  .description('work with a repository’s .github/lathe.yml')
+  .command('check')
+  .description('validate a settings file, and name the line and key of each fault')
+  .argument('<file>', 'usually .github/lathe.yml')
+  .action(async (file) => {
+    const { checkPolicyFile } = await import('./policy.ts');
+    if (!(await checkPolicyFile(file, console.log))) process.exitCode = 1;
   });
 
 lathe

@@ -4,6 +4,7 @@ import { checkModelKeys, checkRunner, checkSandbox } from './agent-checks.ts';
 import { type Check, type Finding, failed, messageOf } from './finding.ts';
 import { githubChecks } from './github-checks.ts';
 import { checkRedis } from './redis-check.ts';
+import { repositoryChecks } from './repository-checks.ts';
 
 const LEVEL_WIDTH = 9;
 const NAME_WIDTH = 15;
@@ -13,7 +14,11 @@ const ADVICE = [
 ];
 
 /** Prints each finding as it is made. True if no check failed; warnings do not count. */
-export async function runDoctor(settings: Settings, print: (line: string) => void): Promise<boolean> {
+export async function runDoctor(
+  settings: Settings,
+  print: (line: string) => void,
+  repository?: string,
+): Promise<boolean> {
   const { redactQuickly } = createRedactor(secretsOf(settings));
   const checks: Check[] = [
     ...githubChecks(settings),
@@ -21,6 +26,7 @@ export async function runDoctor(settings: Settings, print: (line: string) => voi
     { name: 'Sandbox', run: () => checkSandbox(settings) },
     { name: 'Runner', run: () => checkRunner(settings) },
     { name: 'Model key', run: () => checkModelKeys(settings) },
+    ...(repository === undefined ? [] : repositoryChecks(settings, repository)),
   ];
   const failures = new Set<string>();
   for (const { name, run } of checks) {

@@ -1,0 +1,82 @@
+import type { Settings } from '../../../lib/config/settings.ts';
+import { UserError } from '../../../lib/config/user-error.ts';
+import { connectGitHub } from '../../../lib/github/connect.ts';
+import type { RepositoryClient } from '../../../lib/github/github.ts';
+import type { PolicyTrouble } from '../../../lib/messages/policy.ts';
+import type { Policy } from '../../../lib/policy/policy.ts';
+import { describeFault, MISNAMED_POLICY_PATH, POLICY_PATH } from '../../../lib/policy/policy-fault.ts';
+import { preflight } from '../../../lib/requests/preflight.ts';
+import { findPolicy } from '../../../lib/requests/read-policy.ts';
+import { type Check, type Finding, failed, ok, warning } from './finding.ts';
+
+const NAME = /^(?<owner>[\w-]+)\/(?<name>(?!\.+$)[\w.-]+?)(?:\.git)?\/?$/;
+
+/** In order: each check learns what the next one needs. */
+export function repositoryChecks(settings: Settings, typed: string): Check[] {
+  const { owner, name } = parseRepository(typed, settings.github.webUrl);
+  let client: RepositoryClient | undefined;
+  let policy: Policy | undefined;
+
+  async function checkInstalled(): Promise<Finding[]> {
+    if (!settings.app) return [warning('Not checked: it needs working credentials.')];
+    const github = connectGitHub({ apiUrl: settings.github.apiUrl, app: settings.app });
+    const ref = await github.locate(owner, name);
+    if (!ref) {
+      const mend = 'Check the name, and add the repository to the App’s installation.';
+      return [failed(`The App is not installed on ${owner}/${name}, or there is no such repository.`, mend)];
+    }
+    client = github.repository(ref);
+    return [ok(`The App is installed on ${ref.owner}/${ref.name}.`)];
+  }
+
+  async function checkPolicy(): Promise<Finding[]> {
+    if (!client) return [warning('Not checked: it needs the repository.')];
+    const found = await findPolicy(client, settings);
+    if ('trouble' in found) return [judgeTrouble(found.trouble)];
+    policy = found.policy;
+    return [
+      ok(found.hasFile ? `${POLICY_PATH} is valid.` : `There is no ${POLICY_PATH}, so the defaults apply.`),
+    ];
+  }
+
+  async function checkObstacles(): Promise<Finding[]> {
+    if (!client || !policy) return [warning('Not checked: it needs the policy.')];
+    const { blockers, warnings } = await preflight(client, policy);
+    const findings = [...blockers.map((found) => failed(found)), ...warnings.map((found) => warning(found))];
+    return findings.length > 0 ? findings : [ok('Nothing was found in a run’s way, and both labels exist.')];
+  }
+
+  return [
+    { name: 'Repository', run: checkInstalled },
+    { name: 'Policy', run: checkPolicy },
+    { name: 'Preflight', run: checkObstacles },
+  ];
+}
+
+function judgeTrouble(trouble: PolicyTrouble): Finding {
+  const mend = 'Lathe starts no new work there until this is mended on the default branch.';
+  switch (trouble.kind) {
+    case 'invalid': {
+      const lines = trouble.faults.map((fault) => `${POLICY_PATH}:${fault.line}: ${describeFault(fault)}`);
+      return failed(lines.join('\n'), mend);
+    }
+    case 'unreadable':
+      return failed(`${POLICY_PATH} cannot be read: ${trouble.reason}`, mend);
+    case 'misnamed':
+      return failed(`Lathe does not read ${MISNAMED_POLICY_PATH}. Rename it to ${POLICY_PATH}.`, mend);
+  }
+}
+
+/** Takes OWNER/NAME, a clone URL, or the address of any page of the repository. */
+function parseRepository(typed: string, webUrl: string): { owner: string; name: string } {
+  const text = typed.trim();
+  const { hostname } = new URL(webUrl);
+  const address = text.replace(/^git@([^:/]+):/, 'ssh://$1/').replace(/^(?=[\w-]+\.[\w.:-]+\/)/, 'https://');
+  const url = address.includes('://') ? URL.parse(address) : null;
+  if (url && url.hostname.replace(/^www\./, '') !== hostname) {
+    throw new UserError(`--repo names ${url.hostname}, but the App is on ${hostname}. Check GHE_HOST.`);
+  }
+  const { owner, name } = NAME.exec(url ? url.pathname.split('/').slice(1, 3).join('/') : text)?.groups ?? {};
+  if (!owner || !name) throw new UserError('--repo takes OWNER/NAME, or the repository’s URL.');
+  return { owner, name };
+}

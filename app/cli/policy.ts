@@ -1,0 +1,35 @@
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { RUNNER_NAMES } from '../../lib/config/runner-names.ts';
+import { UserError } from '../../lib/config/user-error.ts';
+import { describeFault, POLICY_PATH } from '../../lib/policy/policy-fault.ts';
+import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/policy/policy-file.ts';
+
+const READ_ERRORS: Record<string, string> = {
+  ENOENT: 'does not exist',
+  EISDIR: 'is a folder',
+  EACCES: 'may not be read by this user',
+};
+
+/** Prints each fault, in the form that editors link to. True if there is none. */
+export async function checkPolicyFile(file: string, print: (line: string) => void): Promise<boolean> {
+  // Which runner the operator prefers has no bearing on whether a file is valid.
+  const parsed = parsePolicy(await readStart(file), RUNNER_NAMES[0]);
+  if ('policy' in parsed) {
+    print(`${file} is valid.${file.endsWith('.yaml') ? ` Lathe reads it only as ${POLICY_PATH}.` : ''}`);
+    return true;
+  }
+  for (const fault of parsed.faults) print(`${file}:${fault.line}: ${describeFault(fault)}`);
+  return false;
+}
+
+/** One byte past the limit is enough to refuse a file. */
+async function readStart(file: string): Promise<Buffer> {
+  try {
+    return await buffer(createReadStream(file, { end: MAX_POLICY_BYTES }));
+  } catch (error) {
+    const { code = '', message } = error as NodeJS.ErrnoException;
+    const reason = READ_ERRORS[code] ?? `cannot be read (${message})`;
+    throw new UserError(`${file} ${reason}. Name the settings file, usually ${POLICY_PATH}.`);
+  }
+}

@@ -1,0 +1,45 @@
+import { findLookalike } from './policy-lookalikes.ts';
+
+export const ISSUE_BRANCHES = 'lathe-issue';
+
+const IF_MEANT = 'If the name really has one, write ? in its place.';
+
+/** Gitignore syntax takes all of these without a word, and then matches nothing that was meant. */
+const PATTERN_SLIPS: [RegExp, string][] = [
+  [/^!?\/?$/, 'names no path. Write ** to protect everything.'],
+  [/[{}]/, 'has braces, which gitignore syntax does not expand. List each path by itself.'],
+  [/[,;]/, `has a comma or semicolon. List each path by itself. ${IF_MEANT}`],
+  [/[\s\p{Cc}]/u, `has a space or line break. ${IF_MEANT}`],
+  [/["'`]/, `has a stray quote. ${IF_MEANT}`],
+  [/\\(?![[\]#!])/, 'has a backslash. Separate folders with /.'],
+  [/(^!?|\/)\.\.?(\/|$)|\/\//, 'has ./, ../ or // in it. Write the path from the root, as in /src/keys/.'],
+  [/^#/, 'starts with #, which makes it a comment. Write \\# for a name that starts so.'],
+  [/^\^|\$$/, `looks like a regular expression. Use gitignore syntax, as in *.pem. ${IF_MEANT}`],
+  [
+    /(?<!\\)\[[^\]]*$|(^|\/)\[+[^\]/]*\]+(\/|$)/,
+    'has brackets, which stand for one character. For a name with brackets, write \\[ and \\].',
+  ],
+];
+
+export function pathPatternProblem(pattern: string): string | undefined {
+  const lookalike = findLookalike(pattern);
+  if (lookalike) return `has ${lookalike.name}. ${lookalike.mend}. ${IF_MEANT}`;
+  return PATTERN_SLIPS.find(([slip]) => slip.test(pattern))?.[1];
+}
+
+/** The rules of `git check-ref-format --branch`. */
+const REFUSED_BY_GIT = /^$|^-|^(@|HEAD)$|[\p{Cc} ~^:?*[\\]|\.\.|@\{|(^|\/)[./]|\.lock(\/|$)|[./]$/u;
+
+export function archiveBranchProblem(branch: string): string | undefined {
+  if (REFUSED_BY_GIT.test(branch)) return 'is not a branch name that git accepts.';
+  if (branch.startsWith('refs/')) return 'must be the name of the branch alone, without refs/heads/.';
+  if (branch.startsWith('lathe/'))
+    return 'starts with lathe/, which git forbids beside a branch named lathe.';
+  if (branch.split('/')[0] === ISSUE_BRANCHES) return `clashes with Lathe’s ${ISSUE_BRANCHES}/<n> branches.`;
+  return undefined;
+}
+
+export function labelProblem(label: string): string | undefined {
+  if (label !== label.trim()) return 'starts or ends with a space. Delete it.';
+  return /\p{Cc}/u.test(label) ? 'has a line break or a tab. Delete it.' : undefined;
+}

@@ -1,0 +1,39 @@
+import type { Settings } from '../config/settings.ts';
+import { GitHubError, type RepositoryClient } from '../github/github.ts';
+import { type PolicyTrouble, policyProblem } from '../messages/policy.ts';
+import { defaultPolicy, type Policy } from '../policy/policy.ts';
+import { MISNAMED_POLICY_PATH, POLICY_PATH } from '../policy/policy-fault.ts';
+import { parsePolicy } from '../policy/policy-file.ts';
+
+/** The default branch's policy, or the reply that says why there is none. It never falls back. */
+export async function readPolicy(
+  client: RepositoryClient,
+  settings: Settings,
+): Promise<{ policy: Policy } | { problem: string }> {
+  const found = await findPolicy(client, settings);
+  return 'trouble' in found ? { problem: policyProblem(found.trouble) } : { policy: found.policy };
+}
+
+/** At a commit, or else on the default branch. Throws when trying again may help. */
+export async function findPolicy(
+  client: RepositoryClient,
+  { agent }: Settings,
+  commit?: string,
+): Promise<{ policy: Policy; hasFile: boolean } | { trouble: PolicyTrouble }> {
+  try {
+    const bytes = await client.readFile(POLICY_PATH, commit);
+    if (bytes) {
+      const parsed = parsePolicy(bytes, agent.defaultRunner);
+      return 'faults' in parsed ? { trouble: { kind: 'invalid', ...parsed } } : { ...parsed, hasFile: true };
+    }
+    if (await client.readFile(MISNAMED_POLICY_PATH, commit)) return { trouble: { kind: 'misnamed' } };
+    return { policy: defaultPolicy(agent.defaultRunner), hasFile: false };
+  } catch (error) {
+    if (!isLasting(error)) throw error;
+    return { trouble: { kind: 'unreadable', reason: error.message } };
+  }
+}
+
+export function isLasting(error: unknown): error is GitHubError {
+  return error instanceof GitHubError && error.retryAfterMs === undefined;
+}
