@@ -21,6 +21,7 @@ const Event = Message.extend({
   message: Message.optional(),
   delta: z.record(z.string(), z.unknown()).optional(),
 });
+const Image = z.object({ type: z.literal('image'), source: z.object({ data: z.string() }) });
 
 export const anthropic: Api = {
   provider: 'anthropic',
@@ -33,6 +34,7 @@ export const anthropic: Api = {
     /^(custom|tool_reference|tool_definition|(bash|text_editor|memory|tool_search_tool_\w+)_\d{8})$/,
   refusedFields: ['mcp_servers', 'container'],
   opaqueFields: ['input', 'input_schema', 'input_examples', 'schema'],
+  imageData: (part) => Image.safeParse(part).data?.source.data,
   report,
 };
 

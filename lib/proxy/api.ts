@@ -29,5 +29,7 @@ export interface Api {
   refusedFields: string[];
   /** Fields that hold a tool's own data, in which any name may appear. */
   opaqueFields: string[];
+  /** The encoded image, if this part of a request is one. */
+  imageData(part: object): string | undefined;
   report(event: unknown): Report;
 }

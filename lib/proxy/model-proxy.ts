@@ -27,6 +27,8 @@ export interface ModelProxy {
   socketPath: string;
   /** Made up for this run, and good for nothing else. */
   key: string;
+  /** Whether any request has been sent on to a provider. */
+  hasForwarded(): boolean;
   /** Cuts off what is under way, and resolves once all spending is recorded. */
   close(): Promise<void>;
 }
@@ -44,6 +46,7 @@ export async function startProxy({ upstreams, meter, onStop }: ProxyOptions): Pr
   const { signal } = closing;
   setMaxListeners(0, signal);
   const underWay = new Set<Promise<void>>();
+  let hasForwarded = false;
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const api = APIS.find(({ path }) => request.method === 'POST' && request.url?.split('?')[0] === path);
@@ -55,6 +58,7 @@ export async function startProxy({ upstreams, meter, onStop }: ProxyOptions): Pr
     const tally = new Tally(api, screened);
     const settle = await budget.admit(tally.worstCaseUsd, signal);
     if (response.destroyed) return settle(undefined);
+    hasForwarded = true;
     const { usage, fault } = await forward({
       api,
       upstream,
@@ -91,7 +95,7 @@ export async function startProxy({ upstreams, meter, onStop }: ProxyOptions): Pr
     await Promise.all(underWay);
     await rm(folder, { recursive: true, force: true });
   }
-  return { socketPath, key, close };
+  return { socketPath, key, hasForwarded: () => hasForwarded, close };
 }
 
 async function readBody(request: IncomingMessage): Promise<string> {

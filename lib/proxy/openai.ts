@@ -16,6 +16,7 @@ const Event = Response.extend({
   response: Response.optional(),
   delta: z.string().optional(),
 });
+const Image = z.object({ type: z.literal('input_image'), image_url: z.string() });
 
 export const openai: Api = {
   provider: 'openai',
@@ -36,6 +37,7 @@ export const openai: Api = {
   // A stored `prompt` brings tools of its own.
   refusedFields: ['background', 'prompt', 'conversation'],
   opaqueFields: ['parameters', 'arguments', 'schema', 'output_schema', 'metadata', 'client_metadata'],
+  imageData: (part) => Image.safeParse(part).data?.image_url,
   report,
 };
 

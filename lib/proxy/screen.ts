@@ -7,6 +7,8 @@ export interface ScreenedRequest {
   maxOutputTokens?: number;
   /** Written anew from what was checked, so that the provider cannot read it another way. */
   json: string;
+  /** How many characters of it each image takes. */
+  imageLengths: number[];
 }
 
 const limit = z.number().positive().nullish();
@@ -30,29 +32,34 @@ export function screen(api: Api, text: string): ScreenedRequest {
   const body = parsed.data;
   const refused = api.refusedFields.find((field) => isSet(body[field]));
   if (refused) throw new Refusal(400, `\`${refused}\` is not allowed.`);
-  for (const [field, value] of Object.entries(body)) inspect(api, field, value, 0);
+  const imageLengths = Object.entries(body).flatMap(([field, value]) => inspect(api, field, value, 0));
   const maxOutputTokens =
     (api.provider === 'anthropic' ? body.max_tokens : body.max_output_tokens) ?? undefined;
-  return { model: body.model, maxOutputTokens, json: JSON.stringify(body) };
+  return { model: body.model, maxOutputTokens, json: JSON.stringify(body), imageLengths };
 }
 
-/** Both APIs also take tools and links in the middle of a conversation, so the whole request is searched. */
-function inspect(api: Api, field: string, value: unknown, depth: number): void {
-  if (api.opaqueFields.includes(field)) return;
+/**
+ * Both APIs also take tools and links in the middle of a conversation, so the whole request is searched.
+ * Returns the lengths of the images on the way.
+ */
+function inspect(api: Api, field: string, value: unknown, depth: number): number[] {
+  if (api.opaqueFields.includes(field)) return [];
   if (depth > MAX_DEPTH) throw new Refusal(400, 'The request is nested too deeply.');
   if (typeof value === 'string' && pointsOutside(field, value)) {
     throw new Refusal(400, `\`${field}\` is not allowed: send the content itself.`);
   }
-  if (typeof value !== 'object' || value === null) return;
+  if (typeof value !== 'object' || value === null) return [];
   if (TOOL_FIELDS.includes(field) && 'type' in value && !isLocalTool(api, value.type)) {
     throw new Refusal(
       400,
       `Tools of type ${JSON.stringify(value.type)} run at the provider, and are not allowed.`,
     );
   }
-  for (const [key, inner] of Object.entries(value)) {
-    inspect(api, Array.isArray(value) ? field : key, inner, depth + 1);
-  }
+  const within = Object.entries(value).flatMap(([key, inner]) =>
+    inspect(api, Array.isArray(value) ? field : key, inner, depth + 1),
+  );
+  const image = api.imageData(value);
+  return image ? [image.length] : within;
 }
 
 function pointsOutside(field: string, value: string): boolean {

@@ -6,6 +6,8 @@ import type { ScreenedRequest } from './screen.ts';
 
 /** Fewer than in most text, so that a guess errs high. */
 const CHARS_PER_TOKEN = 3;
+/** An image is charged by its pixels, not by the length of its encoding. */
+const TOKENS_PER_IMAGE = 10_000;
 const MAX_INPUT_TOKENS = 1_000_000;
 const MAX_OUTPUT_TOKENS = 128_000;
 
@@ -62,8 +64,10 @@ export class Tally {
   }
 
   #guessedInput(): Tokens {
-    const input = Math.min(MAX_INPUT_TOKENS, Math.ceil(this.#request.json.length / CHARS_PER_TOKEN));
-    return { ...NO_TOKENS, input };
+    const { json, imageLengths } = this.#request;
+    const textLength = imageLengths.reduce((rest, length) => rest - length, json.length);
+    const tokens = Math.ceil(textLength / CHARS_PER_TOKEN) + imageLengths.length * TOKENS_PER_IMAGE;
+    return { ...NO_TOKENS, input: Math.min(MAX_INPUT_TOKENS, tokens) };
   }
 
   #price(tokens: Tokens): Usage {

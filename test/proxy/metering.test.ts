@@ -175,3 +175,18 @@ test('docs/runners.md lists every price', async () => {
     expect(page.replace(/ +/g, ' ')).toContain(`| \`${model}\` | ${input} | ${cacheRead} | ${output} |`);
   }
 });
+
+const ENCODED = 'A'.repeat(3_000_000);
+test.each([
+  [MESSAGES, { messages: [{ content: [{ type: 'image', source: { type: 'base64', data: ENCODED } }] }] }],
+  [
+    RESPONSES,
+    { input: [{ content: [{ type: 'input_image', image_url: `data:image/png;base64,${ENCODED}` }] }] },
+  ],
+])('an estimate for %s does not count an image as text', async (path, body) => {
+  const { post, spent } = await proxyBench((response) => response.end(sse({})));
+
+  await post(path, { model: 'a-model', ...body });
+
+  expect(spent).toMatchObject([{ inputTokens: expect.closeTo(10_000, -3), estimated: true }]);
+});
