@@ -7,6 +7,7 @@ const Body = z.object({
   messages: z.array(z.object({ content: z.array(Block).catch([]) })).catch([]),
   tools: z.array(z.object({ name: z.string() })).catch([]),
 });
+const Image = z.object({ type: z.literal('image'), source: z.object({ media_type: z.string() }) });
 
 type Content = { type: 'text'; text: string } | { type: 'tool_use'; id: string; name: string; input: object };
 
@@ -21,6 +22,7 @@ export const anthropic: Dialect = {
     const results = blocks.filter((block) => block.tool_use_id);
     return Object.fromEntries(results.map((block) => [block.tool_use_id, textOf(block.content)]));
   },
+  imageType: (part) => Image.safeParse(part).data?.source.media_type,
   answer,
 };
 

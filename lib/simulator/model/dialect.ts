@@ -19,7 +19,15 @@ export interface Dialect {
   api: ModelRequest['api'];
   keyOf(headers: IncomingHttpHeaders): string | undefined;
   toolResults(body: unknown): Record<string, string>;
+  /** The media type, if this part of a request is an image. */
+  imageType(part: object): string | undefined;
   answer(request: ModelRequest, turn: Turn): Answer;
+}
+
+export function imagesOf(dialect: Dialect, value: unknown): string[] {
+  if (typeof value !== 'object' || value === null) return [];
+  const type = dialect.imageType(value);
+  return type ? [type] : Object.values(value).flatMap((inner) => imagesOf(dialect, inner));
 }
 
 export function textOf(value: unknown): string {

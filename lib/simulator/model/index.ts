@@ -1,7 +1,7 @@
 import { type FastifyReply, fastify } from 'fastify';
 import { z } from 'zod';
 import { anthropic } from './anthropic.ts';
-import { type Answer, type Dialect, textOf } from './dialect.ts';
+import { type Answer, type Dialect, imagesOf, textOf } from './dialect.ts';
 import { openai } from './openai.ts';
 import { type Expectation, type ModelRequest, Playback, type Step } from './script.ts';
 
@@ -49,7 +49,7 @@ export async function startModel({ apiKey }: { apiKey: string }): Promise<Script
       const body = Body.safeParse(sent).data;
       if (!body) return refuse(reply, 400, 'The request names no model.');
       const read = { model: body.model, text: textOf(body), toolResults: dialect.toolResults(body) };
-      return play(dialect, { api: dialect.api, ...read, body }, reply);
+      return play(dialect, { api: dialect.api, ...read, images: imagesOf(dialect, body), body }, reply);
     });
   }
   const url = await server.listen({ host: '127.0.0.1', port: 0 });

@@ -5,6 +5,7 @@ import type { ModelRequest } from './script.ts';
 const Body = z.object({
   input: z.array(z.object({ call_id: z.string().optional(), output: z.unknown().optional() })).catch([]),
 });
+const Image = z.object({ type: z.literal('input_image'), image_url: z.string() });
 const WantsSchema = z.object({
   text: z.object({ format: z.object({ schema: z.object({ required: z.array(z.string()) }) }) }),
 });
@@ -19,6 +20,7 @@ export const openai: Dialect = {
     const results = Body.parse(body).input.filter((item) => item.call_id && item.output !== undefined);
     return Object.fromEntries(results.map((item) => [item.call_id, textOf(item.output)]));
   },
+  imageType: (part) => Image.safeParse(part).data?.image_url.match(/^data:([^;,]+)/)?.[1],
   answer,
 };
 

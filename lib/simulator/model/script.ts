@@ -32,6 +32,8 @@ export interface ModelRequest {
   text: string;
   /** By the id of the call. */
   toolResults: Record<string, string>;
+  /** The media type of each image in it. */
+  images: string[];
   body: Record<string, unknown>;
 }
 
