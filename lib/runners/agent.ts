@@ -3,10 +3,12 @@ import type { Finding } from '../outcome/finding.ts';
 import type { Meter } from '../proxy/meter.ts';
 import type { Box, SandboxLimit } from '../sandbox/sandbox.ts';
 
+export type AgentMode = 'process' | 'ask' | 'review';
+
 export interface AgentRequest {
   runner: RunnerName;
   model?: string;
-  mode: 'process' | 'ask' | 'review';
+  mode: AgentMode;
   prompt: string;
   /** From an earlier run, to resume it. One that this runner cannot use is ignored. */
   conversation?: Buffer;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { AgentEvent } from './agent.ts';
-import { failed, parseResult, plainResult, RESULT_SCHEMA } from './result.ts';
-import type { Launch, LaunchFacts, Reading, Runner, Verdict } from './runner.ts';
+import type { AgentEvent, AgentMode } from './agent.ts';
+import { failed, parseResult, plainResult, resultSchema } from './result.ts';
+import type { Cli, Launch, LaunchFacts, Reading, Runner, Verdict } from './runner.ts';
 
 /** No web tools, which have no network, and none that schedule work for after the run. */
 const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Skill,Agent';
@@ -33,31 +33,41 @@ const Line = z.discriminatedUnion('type', [
   ResultLine,
 ]);
 
-const cli = { name: 'claude', npmPackage: '@anthropic-ai/claude-code', provider: 'anthropic' } as const;
+const cli: Cli = {
+  name: 'claude',
+  npmPackage: '@anthropic-ai/claude-code',
+  provider: 'anthropic',
+  sessionsFolder: '.claude/projects',
+  // Claude Code names the folder after the working directory, but looks for a session in all of them.
+  sessionFile: (id) => `resumed/${id}.jsonl`,
+};
 
 export const claudeStream: Runner = {
   cli,
   outputFile: 'stdout.jsonl',
   launch: (facts) => launch(facts, ['--output-format', 'stream-json', '--verbose']),
-  createReader: () => readStream,
+  createReader: (mode) => (data) => readStream(mode, data),
 };
 
 export const claudePrint: Runner = {
   cli,
   outputFile: 'stdout.json',
   launch: (facts) => launch(facts, ['--output-format', 'json']),
-  createReader: () => readPrint,
+  createReader: (mode) => (data) => readPrint(mode, data),
 };
 
-function launch({ program, model, sessionId, asRoot }: LaunchFacts, format: string[]): Launch {
+function launch(facts: LaunchFacts, format: string[]): Launch {
+  const { program, mode, model, sessionId, resumes, asRoot } = facts;
   const argv = [
-    [program, '--print', ...format, '--session-id', sessionId, '--json-schema', RESULT_SCHEMA],
+    [program, '--print', ...format, resumes ? '--resume' : '--session-id', sessionId],
+    ['--json-schema', resultSchema(mode, { strict: false })],
     // The project's CLAUDE.md and skills are loaded. Its hooks and MCP servers are not.
     ['--setting-sources', 'project', '--settings', '{"disableAllHooks":true}', '--strict-mcp-config'],
     ['--tools', TOOLS],
     // Claude Code refuses bypassPermissions to root.
     ['--permission-mode', ...(asRoot ? ['dontAsk', '--allowedTools', TOOLS] : ['bypassPermissions'])],
-    model ? [`--model=${model}`] : [],
+    // Without the flag, a resumed session would keep the model of its last run.
+    [`--model=${model || 'default'}`],
   ].flat();
   const env = {
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
@@ -65,23 +75,30 @@ function launch({ program, model, sessionId, asRoot }: LaunchFacts, format: stri
     // Otherwise a result can be printed while work is still going on.
     CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
   };
-  return { argv, env };
+  return { argv, env, stdin: withImages(facts) };
 }
 
-function readStream(data: unknown): Reading {
+/** Claude Code attaches the files that a prompt mentions, but passes over large ones in silence. */
+function withImages({ prompt, images }: LaunchFacts): string {
+  if (images.length === 0) return prompt;
+  const mentions = images.map((path) => `@"${path}"`).join('\n');
+  return `${prompt}\n\nThese images belong to the request. Before you start, use Read on each one that is not attached.\n${mentions}\n`;
+}
+
+function readStream(mode: AgentMode, data: unknown): Reading {
   const line = Line.safeParse(data).data;
   if (!line) return {};
-  if (line.type === 'result') return { verdict: verdictOf(line) };
+  if (line.type === 'result') return { verdict: verdictOf(mode, line) };
   if (line.type === 'system') return { events: [{ kind: 'started', sessionId: line.session_id }] };
   const events = line.message.content.flatMap(eventsOf);
   // Text in the user's turn is the CLI's own, such as the body of a skill.
   return { events: events.filter(({ kind }) => line.type === 'assistant' || kind === 'tool-result') };
 }
 
-function readPrint(data: unknown): Reading {
+function readPrint(mode: AgentMode, data: unknown): Reading {
   const line = ResultLine.safeParse(data).data;
   if (!line) return {};
-  const verdict = verdictOf(line);
+  const verdict = verdictOf(mode, line);
   const events: AgentEvent[] = line.session_id ? [{ kind: 'started', sessionId: line.session_id }] : [];
   if (verdict.kind === 'finished') events.push({ kind: 'message', text: verdict.result.summary });
   return { events, verdict };
@@ -98,12 +115,12 @@ function eventsOf(data: unknown): AgentEvent[] {
   return [{ kind: 'tool-result', id, isError, output }];
 }
 
-function verdictOf(line: z.infer<typeof ResultLine>): Verdict {
+function verdictOf(mode: AgentMode, line: z.infer<typeof ResultLine>): Verdict {
   // An API error has the subtype `success`, and some errors have no text but their subtype.
   if (line.is_error || line.subtype?.startsWith('error')) {
     const subtype = line.subtype === 'success' ? undefined : line.subtype;
     return failed(line.result || line.errors.join('; ') || subtype || 'Claude Code reported an error.');
   }
-  if (line.structured_output) return parseResult(line.structured_output, "The agent's result");
+  if (line.structured_output) return parseResult(mode, line.structured_output, "The agent's result");
   return plainResult(line.result ?? '');
 }

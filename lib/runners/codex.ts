@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { AgentEvent } from './agent.ts';
-import { failed, parseJsonObject, parseResult, plainResult, STRICT_RESULT_SCHEMA } from './result.ts';
+import type { AgentEvent, AgentMode } from './agent.ts';
+import { failed, parseJsonObject, parseResult, plainResult, resultSchema } from './result.ts';
 import type { Launch, LaunchFacts, Reading, Runner, Verdict } from './runner.ts';
 
 const CONFIG = `model_provider = "lathe"
@@ -29,8 +29,8 @@ env_key = "OPENAI_API_KEY"
 wire_api = "responses"
 `;
 
-/** Codex takes its URL from that file alone, and the URL is known only once the sandbox is up. */
-const ADD_URL = `printf 'base_url = "%s"\\n' "$OPENAI_BASE_URL" >>"$CODEX_HOME/config.toml" && exec "$@"`;
+/** Codex takes its URL from its config file alone, and the URL is known only once the sandbox is up. */
+const WRITE_CONFIG = `{ cat "$CODEX_HOME/base.toml" && printf 'base_url = "%s"\\n' "$OPENAI_BASE_URL"; } >"$CODEX_HOME/config.toml" && exec "$@"`;
 
 const Item = z.discriminatedUnion('type', [
   z.object({ type: z.literal('agent_message'), text: z.string() }),
@@ -54,23 +54,37 @@ const Line = z.discriminatedUnion('type', [
 ]);
 
 export const codexExec: Runner = {
-  cli: { name: 'codex', npmPackage: '@openai/codex', provider: 'openai' },
+  cli: {
+    name: 'codex',
+    npmPackage: '@openai/codex',
+    provider: 'openai',
+    sessionsFolder: '.codex/sessions',
+    // The name must hold a time, but any will do.
+    sessionFile: (id) => `2000/01/01/rollout-2000-01-01T00-00-00-${id}.jsonl`,
+  },
   outputFile: 'stdout.jsonl',
   launch,
   createReader,
 };
 
-function launch({ program, home, settings, model = settings.codexModel }: LaunchFacts): Launch {
+function launch(facts: LaunchFacts): Launch {
+  const { program, home, settings, mode, model = settings.codexModel, sessionId, resumes } = facts;
   const argv = [
-    ['sh', '-c', ADD_URL, 'sh', program, 'exec', '--json', '--skip-git-repo-check'],
-    ['--dangerously-bypass-approvals-and-sandbox', '--output-schema', `${home}/.codex/result-schema.json`],
-    model ? [`--model=${model}`, '-'] : ['-'],
+    ['sh', '-c', WRITE_CONFIG, 'sh', program, 'exec', ...(resumes ? ['resume'] : [])],
+    facts.images.map((path) => `--image=${path}`),
+    ['--json', '--skip-git-repo-check', '--dangerously-bypass-approvals-and-sandbox'],
+    ['--output-schema', `${home}/.codex/result-schema.json`],
+    model ? [`--model=${model}`] : [],
+    resumes ? [sessionId, '-'] : ['-'],
   ].flat();
-  const files = { '.codex/config.toml': CONFIG, '.codex/result-schema.json': STRICT_RESULT_SCHEMA };
-  return { argv, env: { CODEX_HOME: `${home}/.codex` }, files };
+  const files = {
+    '.codex/base.toml': CONFIG,
+    '.codex/result-schema.json': resultSchema(mode, { strict: true }),
+  };
+  return { argv, env: { CODEX_HOME: `${home}/.codex` }, stdin: facts.prompt, files };
 }
 
-function createReader(): (data: unknown) => Reading {
+function createReader(mode: AgentMode): (data: unknown) => Reading {
   const announced = new Set<string>();
   let lastMessage = '';
 
@@ -91,7 +105,7 @@ function createReader(): (data: unknown) => Reading {
     const line = Line.safeParse(data).data;
     if (!line) return {};
     if (line.type === 'thread.started') return { events: [{ kind: 'started', sessionId: line.thread_id }] };
-    if (line.type === 'turn.completed') return { verdict: verdictOf(lastMessage) };
+    if (line.type === 'turn.completed') return { verdict: verdictOf(mode, lastMessage) };
     if (line.type === 'turn.failed') return { verdict: failed(line.error.message) };
     return { events: eventsOf(line.item, line.type === 'item.completed') };
   };
@@ -113,7 +127,7 @@ function toolEvents(item: Exclude<Item, { type: 'agent_message' }>): {
 }
 
 /** Codex sends the schema to the model, but does not check the answer against it. */
-function verdictOf(message: string): Verdict {
+function verdictOf(mode: AgentMode, message: string): Verdict {
   const value = parseJsonObject(message);
-  return value ? parseResult(value, "The agent's result") : plainResult(message);
+  return value ? parseResult(mode, value, "The agent's result") : plainResult(message);
 }

@@ -1,5 +1,5 @@
-import type { Box, Sandbox } from '../sandbox/sandbox.ts';
-import type { AgentEnding } from './agent.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { AgentEnding, AgentRequest } from './agent.ts';
 import { failed, parseResult, plainResult } from './result.ts';
 import type { Runner } from './runner.ts';
 
@@ -11,16 +11,17 @@ const READ_RESULT = `[ -e "$1" ] || [ -L "$1" ] || exit ${ABSENT}; [ -f "$1" ] &
 
 export const command: Runner = {
   outputFile: 'stdout.txt',
-  launch: ({ settings, mode, model }) => ({
+  launch: ({ settings, mode, model, prompt }) => ({
     argv: ['sh', '-c', '--', settings.command ?? ''],
     env: { LATHE_MODE: mode, ...(model ? { LATHE_MODEL: model } : {}) },
+    stdin: prompt,
   }),
 };
 
 /** The file is read inside the sandbox, since the command could have made it a link to a file of the host's. */
 export async function commandResult(
   sandbox: Sandbox,
-  { box, signal }: { box: Box; signal: AbortSignal },
+  { box, mode, signal }: AgentRequest,
   summary: string,
 ): Promise<AgentEnding> {
   const { ending, stdout } = await sandbox.run({
@@ -38,7 +39,7 @@ export async function commandResult(
   if (ending.code !== 0) return failed(`${RESULT_FILE} is not a regular file that can be read.`);
   try {
     // TextDecoder drops a byte order mark.
-    return parseResult(JSON.parse(new TextDecoder().decode(stdout)), RESULT_FILE);
+    return parseResult(mode, JSON.parse(new TextDecoder().decode(stdout)), RESULT_FILE);
   } catch (error) {
     return failed(`${RESULT_FILE} is not JSON (${error})`);
   }

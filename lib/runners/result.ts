@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import type { AgentMode } from './agent.ts';
+import { ReportedFinding, review } from './findings.ts';
 import type { Verdict } from './runner.ts';
 
 const Result = z.object({
@@ -12,23 +14,44 @@ const Result = z.object({
   choices: z.array(z.string()).nullish().describe('With needs_input only: answers to pick from, if any.'),
 });
 
-const { $schema: _, ...schema } = z.toJSONSchema(Result);
+const RESULTS = {
+  process: Result,
+  ask: Result.extend({ summary: z.string().describe('The whole answer to the question, in Markdown.') }),
+  review: Result.extend({
+    summary: z
+      .string()
+      .describe('Your view of the change as a whole, in Markdown. Do not repeat the findings.'),
+    findings: z
+      .array(ReportedFinding)
+      .nullish()
+      .describe('One entry for each fault. Empty if there is none.'),
+  }),
+} satisfies Record<AgentMode, z.ZodType>;
 
-export const RESULT_SCHEMA = JSON.stringify(schema);
-
-/** OpenAI's strict mode wants every field listed as required. */
-export const STRICT_RESULT_SCHEMA = JSON.stringify({ ...schema, required: Object.keys(Result.shape) });
+/** As JSON Schema. OpenAI's strict mode wants every field listed as required, and no defaults. */
+export function resultSchema(mode: AgentMode, { strict }: { strict: boolean }): string {
+  const { $schema: _, ...schema } = z.toJSONSchema(RESULTS[mode], {
+    override({ jsonSchema }): void {
+      delete jsonSchema.default;
+      if (strict && jsonSchema.properties) jsonSchema.required = Object.keys(jsonSchema.properties);
+    },
+  });
+  return JSON.stringify(schema);
+}
 
 /** `source` names the value in the reason for a failure. */
-export function parseResult(value: unknown, source: string): Verdict {
-  const parsed = Result.safeParse(value);
+export function parseResult(mode: AgentMode, value: unknown, source: string): Verdict {
+  const parsed = RESULTS[mode].safeParse(value);
   if (!parsed.success) {
     const faults = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
     return failed(`${source} is not valid: ${faults.join('; ')}`);
   }
-  const { status, summary, question, choices } = parsed.data;
+  const { status, summary, question, choices, findings }: z.infer<typeof RESULTS.review> = parsed.data;
   const asked = { ...(question ? { question } : {}), ...(choices?.length ? { choices } : {}) };
-  return { kind: 'finished', result: { status, summary, ...asked } };
+  return {
+    kind: 'finished',
+    result: { status, summary, ...asked, ...(findings && review(summary, findings)) },
+  };
 }
 
 export function plainResult(text: string): Verdict {

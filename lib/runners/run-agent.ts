@@ -1,75 +1,67 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import type { AgentSettings } from '../config/settings.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { AgentEnding, AgentEvent, AgentRequest, AgentRun, RunAgent } from './agent.ts';
 import { runnerProblem } from './availability.ts';
 import { commandResult } from './command.ts';
+import { openConversation, type Session, takeConversation } from './conversation.ts';
 import { decideEnding } from './ending.ts';
-import { findCli } from './find-cli.ts';
-import { upstreamsOf } from './model-access.ts';
+import { furnishHome, type Invocation, invocationOf, type RunnerDeps } from './invocation.ts';
 import { RUNNERS } from './registry.ts';
 import { failed, plainResult } from './result.ts';
-import { type Invocation, watchAgent } from './watch-agent.ts';
+import { watchAgent } from './watch-agent.ts';
 
-export interface RunnerDeps {
-  sandbox: Sandbox;
-  settings: AgentSettings;
-  searchPath: string;
+/** One start of the agent. */
+interface Attempt extends Omit<AgentRun, 'conversation'> {
+  reachedModel: boolean;
 }
 
 const MODEL_NAME = /^\P{Cc}{0,200}$/u;
 const FOLDER_NAME = /^\w[\w-]{0,99}$/;
+const WAY_OUT = 'This run resumed an earlier conversation. If it fails again, start a new one with --fresh.';
 
 export function createAgentRunner(deps: RunnerDeps): RunAgent {
   return async (request) => {
-    const sessionId = randomUUID();
     const problem = MODEL_NAME.test(request.model ?? '')
       ? await runnerProblem(request.runner, deps.settings, deps.searchPath)
       : "The model's name must be one line of at most 200 characters.";
-    if (problem) return { ending: failed(problem), sessionId, argv: [], transcripts: {}, wasResumed: false };
-    return run(deps.sandbox, request, await prepare(deps, request, sessionId), sessionId);
+    if (problem) {
+      return {
+        ending: failed(problem),
+        sessionId: randomUUID(),
+        argv: [],
+        transcripts: {},
+        wasResumed: false,
+      };
+    }
+    const { cli } = RUNNERS[request.runner];
+    const earlier = cli && request.conversation && (await openConversation(request.conversation, cli));
+    const { reachedModel: _, ...run } = await resumeOrStart(deps, request, earlier);
+    // The agent's work is worth more than its memory of it.
+    const conversation =
+      cli && (await takeConversation(deps.sandbox, request.box, cli, run.sessionId).catch(() => undefined));
+    return { ...run, conversation };
   };
 }
 
-async function prepare(
-  { sandbox, settings, searchPath }: RunnerDeps,
-  { runner: name, box, mode, model, timeoutMs }: AgentRequest,
-  sessionId: string,
-): Promise<Invocation> {
-  const runner = RUNNERS[name];
-  const cli = runner.cli && (await findCli(runner.cli.name, searchPath));
-  const { argv, env, files } = runner.launch({
-    settings,
-    mode,
-    model,
-    sessionId,
-    program: cli ? join(sandbox.locateTool(cli.mount), cli.entry) : '',
-    home: sandbox.locate(box).home,
-    asRoot: sandbox.kind === 'none' && process.getuid?.() === 0,
-  });
-  for (const [path, text] of Object.entries(files ?? {})) {
-    await mkdir(dirname(join(box.home, path)), { recursive: true });
-    await writeFile(join(box.home, path), text);
+async function resumeOrStart(deps: RunnerDeps, request: AgentRequest, earlier?: Session): Promise<Attempt> {
+  const invocation = await invocationOf(deps, request, earlier?.id);
+  await furnishHome(deps.sandbox, request, invocation, earlier);
+  const startedAt = Date.now();
+  const first = await attempt(deps, request, invocation);
+  if (!earlier || first.ending.kind !== 'failed') return first;
+  if (first.reachedModel) {
+    return { ...first, ending: { kind: 'failed', reason: `${first.ending.reason}\n\n${WAY_OUT}` } };
   }
-  await sandbox.handOver(box.workspace, box.home);
-  return {
-    argv,
-    env,
-    tools: cli ? [cli.mount] : [],
-    timeoutMs: Math.min(timeoutMs, (settings.timeoutSeconds[name] ?? Infinity) * 1000),
-    upstreams: upstreamsOf(runner, settings),
-    read: runner.createReader?.(),
-  };
+  // The box has been used, so the host writes nothing more into it.
+  const timeoutMs = Math.max(0, invocation.timeoutMs - (Date.now() - startedAt));
+  const second = await attempt(deps, request, await invocationOf(deps, { ...request, timeoutMs }));
+  return { ...second, transcripts: { ...second.transcripts, 'not-resumed.txt': first.ending.reason } };
 }
 
-async function run(
-  sandbox: Sandbox,
+async function attempt(
+  { sandbox }: RunnerDeps,
   request: AgentRequest,
   invocation: Invocation,
-  ownSessionId: string,
-): Promise<AgentRun> {
+): Promise<Attempt> {
   const events: AgentEvent[] = [];
   function onEvent(event: AgentEvent): void {
     events.push(event);
@@ -77,8 +69,12 @@ async function run(
   }
 
   const isPlain = !invocation.read;
-  if (isPlain) onEvent({ kind: 'started', sessionId: ownSessionId });
-  const { stdout, ...observed } = await watchAgent(sandbox, { ...request, onEvent }, invocation);
+  if (isPlain) onEvent({ kind: 'started', sessionId: invocation.sessionId });
+  const { stdout, reachedModel, ...observed } = await watchAgent(
+    sandbox,
+    { ...request, onEvent },
+    invocation,
+  );
   if (isPlain && stdout.trim()) onEvent({ kind: 'message', text: stdout.trim() });
 
   // Plain output has no closing line: only the exit says that it is whole.
@@ -87,15 +83,17 @@ async function run(
   if (isPlain && ending.kind === 'finished') ending = await commandResult(sandbox, request, stdout);
 
   const reported = events.find((event) => event.kind === 'started')?.sessionId;
+  const sessionId = reported && FOLDER_NAME.test(reported) ? reported : invocation.sessionId;
   return {
     ending,
-    sessionId: reported && FOLDER_NAME.test(reported) ? reported : ownSessionId,
+    sessionId,
     argv: invocation.argv,
-    wasResumed: false,
     transcripts: {
       [RUNNERS[request.runner].outputFile]: stdout,
       'events.jsonl': events.map((event) => `${JSON.stringify(event)}\n`).join(''),
       'stderr.txt': observed.stderr,
     },
+    wasResumed: invocation.resumes && sessionId === invocation.sessionId,
+    reachedModel,
   };
 }

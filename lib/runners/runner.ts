@@ -1,6 +1,6 @@
 import type { AgentSettings } from '../config/settings.ts';
 import type { Provider } from '../proxy/prices.ts';
-import type { AgentEnding, AgentEvent, AgentRequest } from './agent.ts';
+import type { AgentEnding, AgentEvent, AgentMode, AgentRequest } from './agent.ts';
 
 /** The agent's own word on how it ended. */
 export type Verdict = Extract<AgentEnding, { kind: 'finished' | 'failed' }>;
@@ -11,9 +11,12 @@ export interface Reading {
   verdict?: Verdict;
 }
 
-export interface LaunchFacts extends Pick<AgentRequest, 'mode' | 'model'> {
+export interface LaunchFacts extends Pick<AgentRequest, 'mode' | 'model' | 'prompt'> {
   settings: AgentSettings;
+  images: string[];
   sessionId: string;
+  /** Whether that session exists already. */
+  resumes: boolean;
   /** The CLI and the home folder, as the sandbox sees them. */
   program: string;
   home: string;
@@ -23,17 +26,28 @@ export interface LaunchFacts extends Pick<AgentRequest, 'mode' | 'model'> {
 export interface Launch {
   argv: string[];
   env: Record<string, string>;
-  /** By path in the home folder. */
+  stdin: string;
+  /** By path in the home folder. The same whether it resumes or not. */
   files?: Record<string, string>;
+}
+
+export interface Cli {
+  name: 'claude' | 'codex';
+  npmPackage: string;
+  provider: Provider;
+  /** In the home folder. A session is one file somewhere below, whose name ends in `<id>.jsonl`. */
+  sessionsFolder: string;
+  /** A path in that folder at which the CLI finds a session. */
+  sessionFile(id: string): string;
 }
 
 /** How one runner is started and understood. It has no effects of its own. */
 export interface Runner {
   /** Absent for `command`, which needs no CLI and may use every provider that has a key. */
-  cli?: { name: 'claude' | 'codex'; npmPackage: string; provider: Provider };
+  cli?: Cli;
   /** The name of its raw output among the transcripts. */
   outputFile: string;
   launch(facts: LaunchFacts): Launch;
   /** Reads one run's JSON lines in order. Absent where the output is plain text. */
-  createReader?(): (line: unknown) => Reading;
+  createReader?(mode: AgentMode): (line: unknown) => Reading;
 }

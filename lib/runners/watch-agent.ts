@@ -1,16 +1,12 @@
 import type { ProxyStop } from '../proxy/budget.ts';
-import { type ProxyOptions, startProxy } from '../proxy/model-proxy.ts';
-import type { Sandbox, SandboxCommand } from '../sandbox/sandbox.ts';
+import { startProxy } from '../proxy/model-proxy.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { AgentRequest } from './agent.ts';
 import type { Observed } from './ending.ts';
+import type { Invocation } from './invocation.ts';
 import { proxyVariables } from './model-access.ts';
 import { parseJsonObject } from './result.ts';
-import type { Reading, Verdict } from './runner.ts';
-
-export interface Invocation extends Pick<SandboxCommand, 'argv' | 'env' | 'tools' | 'timeoutMs'> {
-  upstreams: ProxyOptions['upstreams'];
-  read?(line: unknown): Reading;
-}
+import type { Verdict } from './runner.ts';
 
 const MAX_OUTPUT_BYTES = 20 * 1024 * 1024;
 /** How long a CLI may stay once it has given its verdict. */
@@ -19,9 +15,9 @@ const GRACE_MS = 5000;
 /** Runs the agent behind a proxy of its own. Resolves once it is gone and all its spending is recorded. */
 export async function watchAgent(
   sandbox: Sandbox,
-  { box, prompt, meter, signal, onEvent }: AgentRequest,
-  { upstreams, read, ...command }: Invocation,
-): Promise<Observed & { stdout: string }> {
+  { box, meter, signal, onEvent }: AgentRequest,
+  { argv, env, stdin, tools, timeoutMs, upstreams, read }: Invocation,
+): Promise<Observed & { stdout: string; reachedModel: boolean }> {
   const stopper = new AbortController();
   const stop = (): void => stopper.abort();
   let proxyStop: ProxyStop | undefined;
@@ -44,9 +40,12 @@ export async function watchAgent(
   const proxy = await startProxy({ upstreams, meter, onStop });
   const { ending, stdout, stderr } = await sandbox
     .run({
-      ...command,
       box,
-      stdin: prompt,
+      argv,
+      env,
+      stdin,
+      tools,
+      timeoutMs,
       relay: { socketPath: proxy.socketPath, env: (url) => proxyVariables(upstreams, url, proxy.key) },
       maxOutputBytes: MAX_OUTPUT_BYTES,
       signal: AbortSignal.any([signal, stopper.signal]),
@@ -56,5 +55,6 @@ export async function watchAgent(
       clearTimeout(grace);
       return proxy.close();
     });
-  return { canceled: signal.aborted, proxyStop, ending, verdict, stdout: stdout.toString(), stderr };
+  const observed = { canceled: signal.aborted, proxyStop, ending, verdict, stderr };
+  return { ...observed, stdout: stdout.toString(), reachedModel: proxy.hasForwarded() };
 }

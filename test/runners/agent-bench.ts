@@ -14,23 +14,29 @@ export const MODEL_KEY = 'made-up-model-key-of-the-host';
 export const PROMPT = 'Greet the world in greeting.txt';
 export const DONE = { status: 'done', summary: 'Greeted.' };
 
-export async function writeFiles(root: string, files: Record<string, string>) {
+export async function writeFiles(root: string, files: Record<string, string | Buffer>) {
   for (const [path, text] of Object.entries(files)) {
     await mkdir(dirname(join(root, path)), { recursive: true });
     await writeFile(join(root, path), text, { mode: 0o755 });
   }
 }
 
-/** A box, a scripted model and a meter, for one run. `bin` comes first on the search path, then the pinned CLIs. */
+/** A box, a scripted model and a meter, for one run. A later run needs a `newBox`. `bin` comes first on the search path, then the pinned CLIs. */
 export async function agentBench(variables: Record<string, string> = {}, budgetUsd = 5) {
   const root = await mkdtemp(join(tmpdir(), 'lathe-test-'));
-  const box = {
-    workspace: join(root, 'workspace'),
-    home: join(root, 'home'),
-    objects: join(root, 'objects'),
-  };
+  async function newBox() {
+    const folder = await mkdtemp(join(root, 'box-'));
+    const box = {
+      workspace: join(folder, 'workspace'),
+      home: join(folder, 'home'),
+      objects: join(folder, 'objects'),
+    };
+    for (const path of Object.values(box)) await mkdir(path);
+    return box;
+  }
+  const box = await newBox();
   const bin = join(root, 'bin');
-  for (const folder of [...Object.values(box), bin]) await mkdir(folder);
+  await mkdir(bin);
   const model = await startModel({ apiKey: MODEL_KEY });
   const { agent, searchPath, ...settings } = parseSettings(
     {
@@ -70,5 +76,5 @@ export async function agentBench(variables: Record<string, string> = {}, budgetU
       ...overrides,
     });
   const read = (path: string) => readFile(join(box.workspace, path), 'utf8');
-  return { root, bin, box, model, events, spent, spentUsd, run, read };
+  return { root, bin, box, newBox, model, events, spent, spentUsd, run, read };
 }
