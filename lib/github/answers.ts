@@ -1,59 +1,51 @@
 import { z } from 'zod';
-import type { PullRequest, Role } from './github.ts';
+import type { Remark, Repository } from './github.ts';
+
+/** Asks for `body_html` beside `body`. */
+export const WITH_HTML = { headers: { accept: 'application/vnd.github.full+json' } };
 
 export const Identified = z.object({ id: z.int() });
 
-export const Ref = z.object({ object: z.object({ sha: z.string() }) });
+export const Text = z
+  .string()
+  .nullish()
+  .transform((text) => text ?? '');
 
-export const Comments = z.array(
-  z.object({ id: z.int(), body: z.string().nullish(), user: Identified.nullable() }),
-);
+/** A deleted account comes as null, or as the user `ghost`. */
+export const Author = z
+  .object({ id: z.int(), login: z.string(), type: z.string().optional() })
+  .nullable()
+  .transform((user) => (user && user.login !== 'ghost' ? user : undefined));
 
-export const CheckRuns = z.array(
-  z.object({ id: z.int(), external_id: z.string().nullable(), status: z.string() }),
-);
+export const Written = z.object({ id: z.int(), user: Author, body: Text, body_html: Text });
 
-export const Pull = z
-  .object({
-    number: z.int(),
-    title: z.string(),
-    body: z.string().nullable(),
-    html_url: z.string(),
-    state: z.string(),
-    head: z.object({ sha: z.string(), ref: z.string(), repo: Identified.nullable() }),
-    base: z.object({
-      ref: z.string(),
-      repo: z.object({ id: z.int(), html_url: z.string(), clone_url: z.string(), private: z.boolean() }),
-    }),
-  })
-  .transform(
-    ({ head, base, ...pull }): PullRequest => ({
-      number: pull.number,
-      title: pull.title,
-      body: pull.body ?? '',
-      htmlUrl: pull.html_url,
-      isOpen: pull.state === 'open',
-      headSha: head.sha,
-      headBranch: head.ref,
-      baseBranch: base.ref,
-      isFork: head.repo?.id !== base.repo.id,
-      repository: {
-        htmlUrl: base.repo.html_url,
-        cloneUrl: base.repo.clone_url,
-        isPrivate: base.repo.private,
-      },
-    }),
-  );
+export const Comment = Written.extend({ updated_at: z.string(), in_reply_to_id: z.int().nullish() });
+export type Comment = z.infer<typeof Comment>;
 
-/** `permission` shows a maintainer as `write`, and `role_name` may be any name that an organisation chose. */
-export const Permission = z
-  .object({
-    permission: z.string(),
-    role_name: z.string().optional(),
-    user: z.object({ permissions: z.object({ maintain: z.boolean().optional() }).optional() }).nullish(),
-  })
-  .transform(({ permission, role_name, user }): Role => {
-    if (permission === 'admin') return 'admin';
-    if (permission !== 'write') return 'none';
-    return role_name === 'maintain' || user?.permissions?.maintain ? 'maintain' : 'write';
-  });
+export const Repo = z.object({
+  id: z.int(),
+  html_url: z.string(),
+  clone_url: z.string(),
+  private: z.boolean(),
+  default_branch: z.string(),
+});
+
+export function toRepository(repo: z.infer<typeof Repo>): Repository {
+  return {
+    htmlUrl: repo.html_url,
+    cloneUrl: repo.clone_url,
+    isPrivate: repo.private,
+    defaultBranch: repo.default_branch,
+  };
+}
+
+export function toRemark({ id, user, body, body_html, updated_at }: Comment, botUserId: number): Remark {
+  const otherKind = user?.type === 'Bot' ? 'bot' : 'person';
+  const authorKind = user?.id === botUserId ? 'own' : otherKind;
+  return { id, author: user?.login, authorKind, body, bodyHtml: body_html, updatedAt: updated_at };
+}
+
+/** A reply always points at its thread's first comment. */
+export function threadOf(comment: Comment): number {
+  return comment.in_reply_to_id ?? comment.id;
+}

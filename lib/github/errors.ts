@@ -2,12 +2,27 @@ import { RequestError } from '@octokit/request-error';
 import { z } from 'zod';
 import { GitHubError } from './github.ts';
 
-type Answer = NonNullable<RequestError['response']>;
+export interface Answer {
+  status: number;
+  data: unknown;
+}
+type Refusal = Pick<NonNullable<RequestError['response']>, 'status' | 'headers'>;
+
+export const FORBIDDEN = 403;
+export const NOT_FOUND = 404;
+export const CONFLICT = 409;
+export const GONE = 410;
+export const UNPROCESSABLE = 422;
 
 const OUTAGE_WAIT_MS = 5_000;
 const RATE_LIMIT_WAIT_MS = 60_000;
 /** Installation tokens, the App's JWT, and the code that buys a new App's key. */
 const CREDENTIAL = /\b(gh[a-z]_|eyJ)[\w.-]{16,}|(?<=app-manifests\/)[^/]+/g;
+
+const GraphqlFailure = z.object({
+  errors: z.array(z.object({ type: z.string().optional(), message: z.string() })),
+  headers: z.record(z.string(), z.string()),
+});
 
 /** Octokit's error holds the whole request and answer, so it is never kept as the `cause`. */
 export function toGitHubError(error: unknown, request: string): GitHubError {
@@ -26,28 +41,57 @@ export function toGitHubError(error: unknown, request: string): GitHubError {
   });
 }
 
-export function parseAnswer<T>(schema: z.ZodType<T>, answer: { status: number; data: unknown }): T {
+/** GraphQL reports its faults, even a spent rate limit, in an answer with status 200. */
+export function fromGraphql(error: unknown): unknown {
+  const failure = GraphqlFailure.safeParse(error).data;
+  if (!failure) return error;
+  const said = failure.errors.map(({ message }) => message).join(' ');
+  const status = restStatus(failure.errors[0]?.type, said);
+  return new GitHubError(withoutCredentials(`GitHub refused a GraphQL query: ${said}`), {
+    status,
+    retryAfterMs: waitAfter({ status, headers: failure.headers }, said),
+  });
+}
+
+export function parseAnswer<T>(schema: z.ZodType<T>, answer: Answer): T {
   const parsed = schema.safeParse(answer.data);
   if (parsed.success) return parsed.data;
   const message = `GitHub's answer is not in the form that Lathe expects:\n${z.prettifyError(parsed.error)}`;
   throw new GitHubError(message, { status: answer.status });
 }
 
-export function hasStatus(error: unknown, ...statuses: number[]): boolean {
-  return error instanceof GitHubError && statuses.some((status) => status === error.status);
+/** Parses each page of a list, for `paginate`. */
+export function parseEach<T>(item: z.ZodType<T>): (page: Answer) => T[] {
+  return (page) => parseAnswer(z.array(item), page);
 }
 
-/** The answer, or undefined when GitHub refuses with one of these statuses. */
-export async function unless<T>(statuses: number[], request: Promise<T>): Promise<T | undefined> {
+/** Whether GitHub refused for good with one of these statuses. A rate limit's 403 does not count. */
+export function hasStatus(error: unknown, ...statuses: number[]): error is GitHubError {
+  const isFinal = error instanceof GitHubError && error.retryAfterMs === undefined;
+  return isFinal && statuses.some((status) => status === error.status);
+}
+
+/** The answer, or undefined when GitHub refuses with one of these statuses, in these words if given. */
+export async function unless<T>(
+  statuses: number[],
+  request: Promise<T>,
+  words?: RegExp,
+): Promise<T | undefined> {
   try {
     return await request;
   } catch (error) {
-    if (hasStatus(error, ...statuses)) return undefined;
+    if (hasStatus(error, ...statuses) && (!words || words.test(error.message))) return undefined;
     throw error;
   }
 }
 
-function waitAfter({ status, headers }: Answer, said: string): number | undefined {
+function restStatus(graphqlType: string | undefined, said: string): number {
+  if (graphqlType === 'NOT_FOUND') return NOT_FOUND;
+  if (graphqlType === 'FORBIDDEN' || graphqlType?.startsWith('RATE_LIMIT')) return FORBIDDEN;
+  return /something went wrong/i.test(said) ? 502 : UNPROCESSABLE;
+}
+
+function waitAfter({ status, headers }: Refusal, said: string): number | undefined {
   const asked = Number(headers['retry-after']) * 1000;
   if (status >= 500) return asked > 0 ? asked : OUTAGE_WAIT_MS;
   if (status !== 403 && status !== 429) return undefined;
@@ -59,7 +103,7 @@ function waitAfter({ status, headers }: Answer, said: string): number | undefine
   return status === 429 || /rate limit/i.test(said) ? RATE_LIMIT_WAIT_MS : undefined;
 }
 
-function missingPermission({ headers }: Answer, said: string): string {
+function missingPermission({ headers }: Refusal, said: string): string {
   // The header also comes with refusals that have another cause, such as an archived repository.
   const accepted = /not accessible/i.test(said) && headers['x-accepted-github-permissions'];
   if (!accepted) return '';

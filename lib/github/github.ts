@@ -1,7 +1,7 @@
 import type { BranchClient } from './types/branches.ts';
 import type { CheckClient } from './types/checks.ts';
 import type { ConversationClient } from './types/conversation.ts';
-import type { PullClient, Repository } from './types/pulls.ts';
+import type { PullClient, Repository, ReviewClient } from './types/pulls.ts';
 
 export type * from './types/branches.ts';
 export type * from './types/checks.ts';
@@ -25,7 +25,12 @@ export interface GitIdentity {
 }
 
 /** One repository, as the App's installation sees it. Nothing here retries a write. */
-export interface RepositoryClient extends BranchClient, CheckClient, ConversationClient, PullClient {
+export interface RepositoryClient
+  extends BranchClient,
+    CheckClient,
+    ConversationClient,
+    PullClient,
+    ReviewClient {
   describe(): Promise<Repository>;
   /** What the installation has been granted by now, e.g. `{ contents: 'write' }`. */
   permissions(): Promise<Record<string, string>>;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseAnswer, unless } from './errors.ts';
+import { NOT_FOUND, parseAnswer, parseEach, unless } from './errors.ts';
 import { type AppConnection, createAppOctokit } from './octokit.ts';
 
 const Grants = z.object({ permissions: z.record(z.string(), z.string()), events: z.array(z.string()) });
@@ -49,12 +49,9 @@ export function inspectApp(connection: AppConnection): AppInspector {
   const { rest, paginate } = createAppOctokit(connection);
   return {
     app: async () => parseAnswer(App, await rest.apps.getAuthenticated()),
-    installations: () =>
-      paginate(rest.apps.listInstallations, { per_page: 100 }, (page) =>
-        parseAnswer(z.array(Installation), page),
-      ),
+    installations: () => paginate(rest.apps.listInstallations, { per_page: 100 }, parseEach(Installation)),
     async hook() {
-      const answer = await unless([404], rest.apps.getWebhookConfigForApp());
+      const answer = await unless([NOT_FOUND], rest.apps.getWebhookConfigForApp());
       return answer ? parseAnswer(Hook, answer) : {};
     },
     recentDeliveries: async () =>

@@ -18,6 +18,14 @@ type Authentication = Pick<NonNullable<ConstructorParameters<typeof Octokit>[0]>
 
 const API_VERSION = '2022-11-28';
 const DEADLINE_MS = 30_000;
+/** A 302 is seen only by a request that asks not to follow it. */
+const BODILESS = [204, 302];
+
+/** Enterprise Server has its API under a path of the site; elsewhere the API is a subdomain. */
+export function webUrlOf({ apiUrl }: GitHubApi): URL {
+  const { origin, pathname } = new URL(apiUrl);
+  return new URL(pathname === '/' ? origin.replace('//api.', '//') : origin);
+}
 
 /** An Octokit that sends each request once, and fails with a `GitHubError`. */
 export function createOctokit(api: GitHubApi, authentication: Authentication = {}): Octokit {
@@ -36,7 +44,7 @@ export function createOctokit(api: GitHubApi, authentication: Authentication = {
     const answer = await Promise.resolve(send(options)).catch((error: unknown) => {
       throw toGitHubError(error, request);
     });
-    if (typeof answer.data === 'object' || answer.status === 204) return answer;
+    if (typeof answer.data === 'object' || BODILESS.includes(answer.status)) return answer;
     throw new GitHubError(`The answer from ${api.apiUrl} is not JSON.`, { status: answer.status });
   });
   return octokit;

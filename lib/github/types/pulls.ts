@@ -22,6 +22,13 @@ export interface PullRequest {
   repository: Repository;
 }
 
+export interface NewPull {
+  head: string;
+  base: string;
+  title: string;
+  body: string;
+}
+
 export interface PullLink {
   number: number;
   htmlUrl: string;
@@ -54,11 +61,14 @@ export interface InlineComment {
 
 export interface PullClient {
   pullRequest(number: number): Promise<PullRequest>;
-  /** Also former names of renamed files. */
+  /** Also former names of renamed files. GitHub lists at most 3,000 files. */
   changedFiles(number: number): Promise<string[]>;
   findOpenPullRequest(headBranch: string): Promise<PullLink | undefined>;
   /** A draft, or an ordinary one where the plan has no drafts. If one is open for the branch already, gives that. */
-  openPullRequest(pull: { head: string; base: string; title: string; body: string }): Promise<PullLink>;
+  openPullRequest(pull: NewPull): Promise<PullLink>;
+}
+
+export interface ReviewClient {
   /** Oldest first, without pending ones. */
   reviews(number: number): Promise<Review[]>;
   reviewThreads(number: number): Promise<ReviewThread[]>;

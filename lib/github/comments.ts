@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { Author, Comment, Text, threadOf, toRemark, WITH_HTML } from './answers.ts';
+import { type Answer, NOT_FOUND, parseAnswer, parseEach, unless } from './errors.ts';
+import type { ConversationClient, Issue, OwnComment } from './github.ts';
+import type { Scope } from './scope.ts';
+
+const IssueAnswer = z
+  .object({
+    title: z.string(),
+    body: Text,
+    body_html: Text,
+    html_url: z.string(),
+    state: z.string(),
+    user: Author,
+  })
+  .transform(
+    (issue): Issue => ({
+      title: issue.title,
+      body: issue.body,
+      bodyHtml: issue.body_html,
+      htmlUrl: issue.html_url,
+      isOpen: issue.state === 'open',
+      author: issue.user?.login,
+    }),
+  );
+
+const Own = Comment.pick({ id: true, body: true, updated_at: true });
+
+export function commentClient({ call, repo, list, botUserId }: Scope): Omit<ConversationClient, 'images'> {
+  return {
+    issue: (issue_number) =>
+      call(async ({ rest }) =>
+        parseAnswer(IssueAnswer, await rest.issues.get({ ...repo, ...WITH_HTML, issue_number })),
+      ),
+
+    async remarks(issue_number) {
+      const self = await botUserId();
+      const comments = await call(({ rest, paginate }) =>
+        paginate(rest.issues.listComments, { ...list, ...WITH_HTML, issue_number }, parseEach(Comment)),
+      );
+      return comments.map((comment) => toRemark(comment, self));
+    },
+
+    react: ({ id, isInline }, content) =>
+      call(async ({ rest: { reactions } }) => {
+        const create = isInline
+          ? reactions.createForPullRequestReviewComment
+          : reactions.createForIssueComment;
+        await create({ ...repo, comment_id: id, content });
+      }),
+
+    async findOwnComment({ number, inlineThread }, marker) {
+      const self = await botUserId();
+      const isWanted = (comment: Comment): boolean =>
+        comment.user?.id === self &&
+        comment.body.startsWith(marker) &&
+        (inlineThread === undefined || threadOf(comment) === inlineThread);
+      return call(async ({ rest, paginate }) => {
+        const pages =
+          inlineThread === undefined
+            ? paginate.iterator(rest.issues.listComments, { ...list, issue_number: number })
+            : paginate.iterator(rest.pulls.listReviewComments, { ...list, pull_number: number });
+        for await (const page of pages) {
+          const found = parseAnswer(z.array(Comment), page).find(isWanted);
+          if (found) return toOwnComment(found);
+        }
+        return undefined;
+      });
+    },
+
+    postComment: ({ number, inlineThread }, body) =>
+      call(async ({ rest: { issues, pulls } }) => {
+        const answer = await (inlineThread === undefined
+          ? issues.createComment({ ...repo, issue_number: number, body })
+          : pulls.createReplyForReviewComment({
+              ...repo,
+              pull_number: number,
+              comment_id: inlineThread,
+              body,
+            }));
+        return toOwnComment(parseAnswer(Own, answer));
+      }),
+
+    editComment: ({ inlineThread }, comment_id, body) =>
+      call(async ({ rest: { issues, pulls } }) => {
+        const update = inlineThread === undefined ? issues.updateComment : pulls.updateReviewComment;
+        const answer = await unless<Answer>([NOT_FOUND], update({ ...repo, comment_id, body }));
+        return answer && toOwnComment(parseAnswer(Own, answer));
+      }),
+  };
+}
+
+function toOwnComment({ id, body, updated_at }: z.infer<typeof Own>): OwnComment {
+  return { id, body, updatedAt: updated_at };
+}
