@@ -13,8 +13,8 @@ const SERVER_STORE_PATH = /^(\/storage)?\/user\/\d+\/files\/[\w.-]+$/;
 /** Whether the GitHub at `web` hosts this address as an upload. Its proxy for other sites' images does not count. */
 export function isAttachment(address: string, web: URL): boolean {
   if (!URL.canParse(address)) return false;
-  const { origin, pathname, username, password } = new URL(address);
-  if (username || password) return false;
+  const { protocol, origin, pathname, username, password } = new URL(address);
+  if (protocol !== web.protocol || username || password) return false;
   if (origin === web.origin && UPLOAD_PATH.test(pathname)) return true;
   if (web.host === 'github.com') return CLOUD_STORES.includes(origin);
   return (

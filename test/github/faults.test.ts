@@ -7,7 +7,9 @@ import { GitHubError } from '../../lib/github/github.ts';
 import { createOctokit } from '../../lib/github/octokit.ts';
 import {
   api,
+  comment,
   connect,
+  expectGrants,
   expectMint,
   REF,
   REPO,
@@ -34,19 +36,20 @@ async function failureOf(request) {
 describe('tokens', () => {
   test('an expired token is replaced, and the new one is kept', async () => {
     const client = repository();
-    postWith('first').reply(201, { id: 1 });
+    postWith('first').reply(201, comment(1));
     postWith('first').reply(401, { message: 'Bad credentials' });
     expectMint('second');
-    postWith('second').reply(201, { id: 2 });
-    postWith('second').reply(201, { id: 3 });
-    for (const id of [1, 2, 3]) expect(await client.postComment(3, 'hello')).toBe(id);
+    postWith('second').reply(201, comment(2));
+    postWith('second').reply(201, comment(3));
+    for (const id of [1, 2, 3])
+      expect(await client.postComment({ number: 3 }, 'hello')).toMatchObject({ id });
   });
 
   test('a second 401 is final', async () => {
     const client = repository();
     expectMint('second');
     api().post(COMMENTS).twice().reply(401, { message: 'Bad credentials' });
-    expect(await failureOf(client.postComment(3, 'hello'))).toMatchObject({
+    expect(await failureOf(client.postComment({ number: 3 }, 'hello'))).toMatchObject({
       status: 401,
       retryAfterMs: undefined,
     });
@@ -59,9 +62,17 @@ describe('tokens', () => {
       ['second', 'write'],
       ['third', 'write'],
     ] as const) {
+      if (contents === 'write') expectGrants({ contents, issues: 'write' });
       expectMint(name, { permissions: { contents } });
       expect(await client.mintGitToken(contents)).toBe(tokenNamed(name));
     }
+  });
+
+  test('a token for pushing has `workflows` once the installation has it', async () => {
+    const permissions = { contents: 'write', workflows: 'write' };
+    expectGrants({ ...permissions, issues: 'write' });
+    expectMint('first', { permissions });
+    expect(await connect().repository(REF).mintGitToken('write')).toBe(tokenNamed('first'));
   });
 
   test('an uninstalled App is not taken for a missing user, branch or comment', async () => {
@@ -70,7 +81,7 @@ describe('tokens', () => {
     for (const ask of [
       () => client.roleOf('writer'),
       () => client.branchHead('main'),
-      () => client.editComment(1, 'x'),
+      () => client.editComment({ number: 3 }, 1, 'x'),
     ]) {
       expect((await failureOf(ask())).message).toContain(TOKENS);
     }
@@ -83,7 +94,7 @@ describe('tokens', () => {
     api().post(TOKENS).reply(echo);
     const minting = await failureOf(connect().repository(REF).mintGitToken('read'));
     api().post(COMMENTS).reply(echo);
-    const posting = await failureOf(repository().postComment(3, 'hello'));
+    const posting = await failureOf(repository().postComment({ number: 3 }, 'hello'));
     for (const error of [minting, posting]) {
       expect(error.message).toContain('[redacted]');
       expect(inspect(error, { depth: null, showHidden: true })).not.toMatch(/ghs_|eyJ/);
@@ -105,7 +116,7 @@ describe('a write is sent once, and its error says when to try again', () => {
     [422, {}, 'Validation Failed', undefined],
   ])('%i %j %s', async (status, headers, message, retryAfterMs) => {
     api().post(COMMENTS).reply(status, { message }, headers);
-    expect(await failureOf(repository().postComment(3, 'hello'))).toMatchObject({
+    expect(await failureOf(repository().postComment({ number: 3 }, 'hello'))).toMatchObject({
       message: `GitHub answered ${status} to POST ${COMMENTS}: ${message}`,
       status,
       retryAfterMs,
@@ -117,14 +128,14 @@ describe('a write is sent once, and its error says when to try again', () => {
     const headers = { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': String(reset) };
     api().post(COMMENTS).reply(403, { message: 'API rate limit exceeded' }, headers);
     const before = Date.now();
-    const { retryAfterMs } = await failureOf(repository().postComment(3, 'hello'));
+    const { retryAfterMs } = await failureOf(repository().postComment({ number: 3 }, 'hello'));
     expect(before + retryAfterMs).toBeLessThanOrEqual(reset * 1000);
     expect(Date.now() + retryAfterMs).toBeGreaterThanOrEqual(reset * 1000);
   });
 
   test('a dropped connection', async () => {
     api().post(COMMENTS).replyWithError('socket hang up');
-    const error = await failureOf(repository().postComment(3, 'hello'));
+    const error = await failureOf(repository().postComment({ number: 3 }, 'hello'));
     expect(error).toMatchObject({ status: undefined, retryAfterMs: 5000 });
     expect(error.message).toContain('socket hang up');
   });
@@ -133,7 +144,7 @@ describe('a write is sent once, and its error says when to try again', () => {
 test('a refusal names the missing permission', async () => {
   const headers = { 'x-accepted-github-permissions': 'issues=write; pull_requests=write' };
   api().post(COMMENTS).reply(403, { message: 'Resource not accessible by integration' }, headers);
-  const error = await failureOf(repository().postComment(3, 'hello'));
+  const error = await failureOf(repository().postComment({ number: 3 }, 'hello'));
   expect(error.message).toContain('needs the permission issues: write, or pull_requests: write');
   expect(error.retryAfterMs).toBeUndefined();
 });
@@ -143,7 +154,7 @@ test.each([
   ['JSON of another form', { id: 'seven' }, 'at id'],
 ])('%s in place of an answer is an error', async (_, body, message) => {
   api().post(COMMENTS).reply(201, body);
-  expect((await failureOf(repository().postComment(3, 'hello'))).message).toContain(message);
+  expect((await failureOf(repository().postComment({ number: 3 }, 'hello'))).message).toContain(message);
 });
 
 test.each([

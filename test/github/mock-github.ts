@@ -7,7 +7,10 @@ export const API_URL = 'https://api.github.test';
 export const REF = { id: 77, owner: 'acme', name: 'widgets', installationId: 5 };
 export const REPO = '/repos/acme/widgets';
 export const TOKENS = '/app/installations/5/access_tokens';
-export const BOT = { id: 900, login: 'lathe-acme[bot]' };
+export const BOT = { id: 900, login: 'lathe-acme[bot]', type: 'Bot' };
+export const WRITER = { id: 1, login: 'writer', type: 'User' };
+export const SHA = 'a'.repeat(40);
+export const TIME = '2026-01-02T03:04:05Z';
 
 const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
 export const APP = {
@@ -28,6 +31,14 @@ export function useMockGitHub() {
 }
 
 export const api = () => nock(API_URL, { reqheaders: { 'x-github-api-version': '2022-11-28' } });
+export const nextPage = (path) => ({ link: `<${API_URL}${path}>; rel="next"` });
+export const comment = (id, fields = {}) => ({
+  id,
+  body: `text ${id}`,
+  user: WRITER,
+  updated_at: TIME,
+  ...fields,
+});
 export const tokenNamed = (name) => `ghs_12_${name}.${'x'.repeat(40)}`;
 export const connect = (options = {}) => connectGitHub({ apiUrl: API_URL, app: APP, ...options });
 
@@ -35,6 +46,10 @@ export function expectMint(name = 'first', scope = {}) {
   api()
     .post(TOKENS, { repository_ids: [REF.id], ...scope })
     .reply(201, { token: tokenNamed(name), expires_at: '2099-01-01T00:00:00Z' });
+}
+
+export function expectGrants(permissions) {
+  api().get('/app/installations/5').reply(200, { permissions });
 }
 
 export function expectBotLookup() {
