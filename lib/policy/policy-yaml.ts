@@ -52,20 +52,18 @@ export function readYaml(text: string): PolicyYaml | { faults: PolicyFault[] } {
       const isTooDeep = ancestors.length > MAX_DEPTH;
       const slip = isTooDeep
         ? { offset: startOf(node), message: TOO_DEEP }
-        : (lookalikeIn(node, text) ?? misreading(node, document) ?? repetition(node, ancestors));
+        : (lookalikeIn(node, text) ??
+          misreading(node, document) ??
+          repetition(node, ancestors) ??
+          (error ? undefined : runOn(node, text)));
       if (slip) faults.push({ line: lineAt(slip.offset), key: keyOf(ancestors), message: slip.message });
-      if (!slip && !error && spansLines(node, text)) {
-        const message =
-          'This value runs on into the next line. Check that line’s indentation, colon or dash.';
-        faults.push({ line: lineAt(startOf(node)), key: keyOf(ancestors), message });
-      }
       return isTooDeep ? visit.BREAK : undefined;
     },
   });
   if (error) {
     const line = lineAt(error.pos[0]);
     const isExplained = error.code !== 'TAB_AS_INDENT' && faults.some((fault) => fault.line <= line + 1);
-    if (!isExplained) return { faults: [{ line, key: '', message: syntaxMessage(error) }] };
+    if (!isExplained) return { faults: [{ line, key: '', message: syntaxMessage(error, text) }] };
   }
   if (faults.length > 0) return { faults };
 
@@ -79,7 +77,8 @@ export function readYaml(text: string): PolicyYaml | { faults: PolicyFault[] } {
   }
 }
 
-function syntaxMessage({ code, message }: YAMLError): string {
+function syntaxMessage({ code, message, pos }: YAMLError, text: string): string {
+  if (text.startsWith('```', pos[0])) return 'This is a Markdown code fence. Delete the ``` lines.';
   const advice = 'Check the indentation, the quotes, and the space after each colon.';
   return SYNTAX[code] ?? `This is not valid YAML (${shown(message)}). ${advice}`;
 }
@@ -108,8 +107,10 @@ function repetition(node: Node, ancestors: readonly unknown[]): Slip | undefined
 }
 
 /** YAML joins a list item and an over-indented next one into a single value. */
-function spansLines(node: Node, text: string): boolean {
-  return unquotedSource(node, text).includes('\n');
+function runOn(node: Node, text: string): Slip | undefined {
+  if (!unquotedSource(node, text).includes('\n')) return undefined;
+  const message = 'This value runs on into the next line. Check that line’s indentation, colon or dash.';
+  return { offset: startOf(node), message };
 }
 
 function unquotedSource(node: Node, text: string): string {
@@ -121,8 +122,9 @@ function startOf(node: Node): number {
 }
 
 function keyOf(ancestors: readonly unknown[]): string {
-  const names = ancestors.filter(isPair).map(({ key }) => (isScalar(key) ? String(key.value).trim() : '?'));
-  return shown(names.join('.'));
+  const names = ancestors.filter(isPair).map(({ key }) => (isScalar(key) ? String(key.value) : ''));
+  // A key that is itself garbled would only distract from the message.
+  return names.every((name) => /^[\w-]+$/.test(name)) ? shown(names.join('.')) : '';
 }
 
 function offsetOf(node: unknown, [step, ...rest]: PropertyKey[]): number | undefined {

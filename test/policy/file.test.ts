@@ -118,6 +118,8 @@ describe('a fault names its line, key and cause', () => {
     ['# 設定', 'runner: claude–print', /^1: runner: .*not a hyphen/],
     ['# 設定', 'runner: codex', /^1: runner: .*Did you mean codex-exec\?/],
     ['# 設定', 'setup: npm ci', /^1: setup: .*auto, or a list/],
+    ['# 設定', '```yaml', /^1: This is a Markdown code fence/],
+    ['# 設定', 'runner:\u00a0command', /^1: There is a no-break space/],
     ['limits:', '---\nlimits:', /^9: A second YAML document/],
     ['"*.pem"', '"*.pem', /not valid YAML .*quote/],
     ['- "*.pem"', '– "*.pem"', /^6: .*not a hyphen/],

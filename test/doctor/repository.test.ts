@@ -1,0 +1,80 @@
+import { expect, test } from 'vitest';
+import { runDoctor } from '../../app/cli/doctor/index.ts';
+import { startClinic } from './clinic.ts';
+
+async function start(files = {}) {
+  const { github, settingsWith } = await startClinic();
+  const repository = await github.createRepository({ owner: 'acme', name: 'widgets.js', files });
+  /** `report` is the part about the repository, on one line. */
+  async function examine(typed = repository.fullName, changes = {}) {
+    const settings = settingsWith({
+      LATHE_AGENT_RUNNER: 'command',
+      LATHE_RUNNER_COMMAND: 'true',
+      ...changes,
+    });
+    const lines = [];
+    const isWell = await runDoctor(settings, (line) => lines.push(line), typed);
+    const [report] = /^\w+ +Repository .*?(?=\n\n)/ms.exec(lines.join('\n'));
+    return { isWell, report: report.replace(/\s+/g, ' ') };
+  }
+  return { github, repository, examine };
+}
+
+test('a sound repository passes, by name or by URL, and gets its labels', async () => {
+  const { repository, examine } = await start({ '.github/lathe.yml': 'labels: { process: 自動 }' });
+  const { fullName, htmlUrl, cloneUrl } = repository;
+  for (const typed of [fullName, `${htmlUrl}/pull/1?w=1`, cloneUrl, `git@127.0.0.1:${fullName}.git`]) {
+    expect(await examine(typed)).toEqual({
+      isWell: true,
+      report: expect.stringMatching(/^ok Repository .* ok Policy \S+ is valid\. ok Preflight/),
+    });
+  }
+  expect(repository.labels).toEqual(['自動', 'lathe:plan']);
+});
+
+test('a repository without the App fails', async () => {
+  const { examine } = await start();
+  const { isWell, report } = await examine('acme/other');
+  expect(isWell).toBe(false);
+  expect(report).toMatch(/^failed Repository The App is not installed on acme\/other.* Not checked/);
+});
+
+test('an invalid policy fails with its line, and no label is guessed', async () => {
+  const { repository, examine } = await start({ '.github/lathe.yml': '\nlabel: bot\n' });
+  const { isWell, report } = await examine();
+  expect(isWell).toBe(false);
+  expect(report).toContain('failed Policy .github/lathe.yml:2: label: There is no such setting.');
+  expect(repository.labels).toEqual([]);
+});
+
+test('an obstacle to issues warns, and one to every run fails', async () => {
+  const { repository, examine } = await start();
+  repository.addRule('lathe-issue/*', 'creation');
+  expect(await examine()).toEqual({
+    isWell: true,
+    report: expect.stringMatching(/defaults apply\. warning Preflight A ruleset/),
+  });
+  repository.addRule('lathe', 'pull_request');
+  expect(await examine()).toEqual({
+    isWell: false,
+    report: expect.stringContaining('failed Preflight A ruleset'),
+  });
+});
+
+test('with no App, the repository is not checked', async () => {
+  const { examine } = await start();
+  const { report } = await examine('acme/widgets.js', { APP_ID: '', PRIVATE_KEY: '', WEBHOOK_SECRET: '' });
+  expect(report).toMatch(/^warning Repository Not checked: it needs working credentials/);
+});
+
+test.each([
+  ['widgets', 'takes OWNER/NAME'],
+  ['', 'takes OWNER/NAME'],
+  ['acme/..', 'takes OWNER/NAME'],
+  ['acme/widgets/more', 'takes OWNER/NAME'],
+  ['elsewhere.invalid/acme/widgets', 'names elsewhere.invalid, but the App is on 127.0.0.1'],
+])('%j is refused before GitHub is asked', async (typed, message) => {
+  const { github, examine } = await start();
+  await expect(examine(typed)).rejects.toThrow(message);
+  expect(github.requests).toEqual([]);
+});
