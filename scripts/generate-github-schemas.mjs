@@ -4,9 +4,14 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const operationIds = [
+  'actions/download-job-logs-for-workflow-run',
+  'actions/list-jobs-for-workflow-run',
+  'actions/list-workflow-runs-for-repo',
   'apps/create-from-manifest',
   'apps/create-installation-access-token',
   'apps/get-authenticated',
+  'apps/get-installation',
+  'apps/get-repo-installation',
   'apps/get-webhook-config-for-app',
   'apps/list-installations',
   'apps/list-webhook-deliveries',
@@ -14,14 +19,34 @@ const operationIds = [
   'checks/get',
   'checks/list-for-ref',
   'checks/update',
+  'git/create-blob',
+  'git/create-commit',
+  'git/create-ref',
+  'git/create-tree',
   'git/get-ref',
+  'git/list-matching-refs',
+  'git/update-ref',
   'issues/create-comment',
+  'issues/create-label',
+  'issues/get',
   'issues/list-comments',
   'issues/update-comment',
+  'pulls/create',
+  'pulls/create-reply-for-review-comment',
+  'pulls/create-review',
   'pulls/get',
+  'pulls/list',
+  'pulls/list-files',
+  'pulls/list-review-comments',
+  'pulls/list-reviews',
+  'pulls/update-review-comment',
   'reactions/create-for-issue-comment',
+  'reactions/create-for-pull-request-review-comment',
   'repos/get',
+  'repos/get-branch-rules',
   'repos/get-collaborator-permission-level',
+  'repos/get-content',
+  'repos/get-repo-ruleset',
   'users/get-by-username',
 ];
 
@@ -34,23 +59,37 @@ const events = [
   'issue_comment.created',
   'issue_comment.deleted',
   'issue_comment.edited',
+  'issues.closed',
+  'issues.edited',
+  'issues.labeled',
+  'issues.opened',
+  'issues.unlabeled',
   'pull_request.closed',
+  'pull_request.edited',
+  'pull_request.labeled',
   'pull_request.opened',
   'pull_request.synchronize',
+  'pull_request.unlabeled',
+  'pull_request_review.dismissed',
+  'pull_request_review.submitted',
+  'pull_request_review_comment.created',
+  'pull_request_review_comment.edited',
 ];
 
 const prose = new Set(['description', 'title', 'example', 'examples', 'default', 'discriminator']);
 const mapValues = (object, map) => Object.fromEntries(Object.entries(object).map(([k, v]) => [k, map(v)]));
 const jsonSchemaOf = (message) => message?.content?.['application/json']?.schema;
 
-/** Two places where the descriptions refuse what GitHub sends. */
-function correct({ 'pull-request': pull, installation }) {
+/** Places where the descriptions refuse what GitHub sends. */
+function correct({ 'pull-request': pull, installation, issue }) {
   // A pull request from a deleted fork has `head.repo: null`.
   const head = pull.properties.head.properties;
   head.repo = { nullable: true, allOf: [head.repo] };
   // An installation's account is a user or an enterprise, not both at once.
   const account = installation.properties.account;
   if (account.allOf) installation.properties.account = { nullable: true, anyOf: account.allOf };
+  // An issue with no body has no rendering of it either.
+  if (issue) issue.properties.body_html.nullable = true;
 }
 
 function load(folder) {

@@ -2,8 +2,23 @@ import { announce } from './announce.ts';
 import type { Json } from './json/accounts.ts';
 import { commentJson, issueJson } from './json/issues.ts';
 import type { Simulation } from './simulation.ts';
-import { type Comment, type Issue, type Repository, timestamp } from './state.ts';
+import type { Comment, Issue, Repository } from './state.ts';
 import type { Delivery } from './webhooks.ts';
+import type { World } from './world.ts';
+
+export function newComment(world: World, author: string, body: string): Comment {
+  const now = world.now();
+  return { id: world.nextId(), author, body, reactions: [], edits: [], createdAt: now, updatedAt: now };
+}
+
+/** Gives the change as a webhook reports it. */
+export function rewrite(world: World, comment: Comment, body: string): Json {
+  const from = comment.body;
+  comment.edits.push(from);
+  comment.body = body;
+  comment.updatedAt = world.now();
+  return { changes: { body: { from } } };
+}
 
 /** The comments on one issue or pull request, changed alike by people and by the App. */
 export class Conversation {
@@ -18,19 +33,14 @@ export class Conversation {
   }
 
   add(author: string, body: string): { comment: Comment; delivered: Promise<Delivery> } {
-    const now = timestamp();
-    const id = this.#simulation.world.nextId();
-    const comment = { id, author, body, reactions: [], edits: [], createdAt: now, updatedAt: now };
+    const comment = newComment(this.#simulation.world, author, body);
     this.#issue.comments.push(comment);
+    this.#issue.updatedAt = comment.createdAt;
     return { comment, delivered: this.#announce('created', author, comment) };
   }
 
   edit(editor: string, comment: Comment, body: string): Promise<Delivery> {
-    const from = comment.body;
-    comment.edits.push(from);
-    comment.body = body;
-    comment.updatedAt = timestamp();
-    return this.#announce('edited', editor, comment, { changes: { body: { from } } });
+    return this.#announce('edited', editor, comment, rewrite(this.#simulation.world, comment, body));
   }
 
   delete(deleter: string, comment: Comment): Promise<Delivery> {

@@ -1,4 +1,4 @@
-import type { CheckRun, Comment } from './state.ts';
+import { type CheckRun, type Comment, type Issue, isPull } from './state.ts';
 import type { Delivery } from './webhooks.ts';
 import type { World } from './world.ts';
 
@@ -8,6 +8,16 @@ function excerpt(text: string): string {
 
 function commentLine({ author, body, reactions }: Comment): string {
   return `  ${author}${reactions.map((reaction) => ` :${reaction}:`).join('')}: ${excerpt(body)}`;
+}
+
+function issueLines(issue: Issue): string[] {
+  const conversation = issue.comments.map(commentLine);
+  if (!isPull(issue)) return conversation;
+  return [
+    ...conversation,
+    ...issue.reviews.map(({ author, state, body }) => `  ${author} (review, ${state}): ${excerpt(body)}`),
+    ...issue.inlineComments.map((comment) => `  ${comment.path}:${comment.line}${commentLine(comment)}`),
+  ];
 }
 
 function checkRunLine(run: CheckRun): string {
@@ -21,9 +31,7 @@ export function describeWorld(world: World, deliveries: Delivery[]): string {
   const section = (heading: string, lines: string[]): string[] =>
     lines.length > 0 ? [heading, ...lines] : [];
   const repositories = world.repositories.flatMap(({ owner, name, issues, checkRuns }) => [
-    ...issues.flatMap(({ number, comments }) =>
-      section(`${owner}/${name}#${number}`, comments.map(commentLine)),
-    ),
+    ...issues.flatMap((issue) => section(`${owner}/${name}#${issue.number}`, issueLines(issue))),
     ...section(`Check runs in ${owner}/${name}`, checkRuns.map(checkRunLine)),
   ]);
   const latest = deliveries

@@ -2,7 +2,7 @@ import { announce } from './announce.ts';
 import type { Json } from './json/accounts.ts';
 import { pullJson } from './json/pulls.ts';
 import type { Simulation } from './simulation.ts';
-import { headRef, openPulls, type Pull, pullRef, type Repository, timestamp } from './state.ts';
+import { headRef, type Issue, openPulls, type Pull, pullRef, type Repository } from './state.ts';
 import type { Delivery } from './webhooks.ts';
 
 /** A webhook on its way. Wrapped, so that a push can end its turn without waiting for the receiver. */
@@ -10,14 +10,17 @@ export interface Announced {
   delivered: Promise<Delivery>;
 }
 
+export type IssueAction = 'opened' | 'edited' | 'labeled' | 'unlabeled' | 'closed';
+
 export async function announcePull(
   simulation: Simulation,
   repository: Repository,
   pull: Pull,
-  action: 'opened' | 'synchronize' | 'closed',
+  action: IssueAction | 'synchronize',
   sender: string,
   more?: Json,
 ): Promise<Announced> {
+  pull.updatedAt = simulation.world.now();
   const subject = {
     ...more,
     number: pull.number,
@@ -26,14 +29,22 @@ export async function announcePull(
   return { delivered: announce(simulation, repository, `pull_request.${action}`, sender, subject) };
 }
 
-export function closePull(
+/** Call it in a turn of the repository's git. */
+export async function openPull(
   simulation: Simulation,
   repository: Repository,
-  pull: Pull,
-  by: string,
-): Promise<Announced> {
-  pull.closedAt = timestamp();
-  return announcePull(simulation, repository, pull, 'closed', by);
+  start: Issue & Pick<Pull, 'headBranch' | 'baseBranch' | 'headSha' | 'fork' | 'isDraft'>,
+): Promise<Announced & { pull: Pull }> {
+  const pull: Pull = {
+    ...start,
+    formerHeads: [],
+    reviews: [],
+    inlineComments: [],
+    resolvedThreads: new Set(),
+  };
+  await repository.git.bytes(['update-ref', pullRef(pull), pull.headSha]);
+  repository.issues.push(pull);
+  return { pull, ...(await announcePull(simulation, repository, pull, 'opened', pull.author)) };
 }
 
 /** Brings each open pull request up to its branch in git. Call it in the same turn as the push. */
@@ -48,7 +59,8 @@ export async function followBranches(
     const before = pull.headSha;
     const after = refs.get(headRef(pull));
     if (!after) {
-      announced.push(await closePull(simulation, repository, pull, pusher));
+      pull.closedAt = simulation.world.now();
+      announced.push(await announcePull(simulation, repository, pull, 'closed', pusher));
     } else if (after !== before) {
       await repository.git.bytes(['update-ref', pullRef(pull), after]);
       pull.formerHeads.push(before);

@@ -91,6 +91,11 @@ export class SimulatedGitHub {
     return this.#simulation.webhooks.settled();
   }
 
+  /** Moves on the clock by which GitHub dates things and signed links expire. Tokens are not affected. */
+  tick(seconds: number = 2): void {
+    this.#simulation.world.tick(seconds);
+  }
+
   expireTokens(): void {
     this.#simulation.tokens.expireAll();
   }

@@ -35,6 +35,15 @@ export interface Button {
   description: string;
 }
 
+export interface Annotation {
+  path: string;
+  startLine: number;
+  endLine: number;
+  level: 'notice' | 'warning' | 'failure';
+  title?: string;
+  message: string;
+}
+
 export interface CheckRun {
   id: number;
   suiteId: number;
@@ -50,8 +59,75 @@ export interface CheckRun {
   actions: Button[];
   /** The identifier of every button that the run has ever shown. */
   offered: string[];
+  annotations: Annotation[];
   startedAt: string;
   completedAt?: string;
+  /** The slug of the App that made the run, unless it is the App under test. */
+  foreignApp?: string;
+}
+
+export interface Job {
+  /** Also the id of its check run. */
+  id: number;
+  name: string;
+  attempt: number;
+  conclusion: 'failure' | 'success';
+  failedStep?: string;
+  /** Absent once it has expired. */
+  log?: string;
+}
+
+export interface WorkflowRun {
+  id: number;
+  suiteId: number;
+  workflow: string;
+  headSha: string;
+  createdAt: string;
+  jobs: Job[];
+}
+
+export interface Label {
+  id: number;
+  name: string;
+  color: string;
+  description: string;
+}
+
+export interface Rule {
+  /** Of the ruleset, which holds just this rule. */
+  id: number;
+  /** A name, in which `*` stands for anything but a slash. */
+  branch: string;
+  type: 'required_signatures' | 'pull_request' | 'update' | 'creation';
+  appMayBypass?: boolean;
+  /** Branch protection from before rulesets: enforced, but not listed with the rules. */
+  classic?: boolean;
+}
+
+export interface Review {
+  id: number;
+  author: string;
+  state: 'approved' | 'changes_requested' | 'commented' | 'dismissed' | 'pending';
+  body: string;
+  commitSha: string;
+  submittedAt: string;
+}
+
+/** Where an inline comment was made. */
+export interface Anchor {
+  commitSha: string;
+  path: string;
+  side: 'LEFT' | 'RIGHT';
+  line: number;
+  startLine?: number;
+  /** The hunk, down to `line`. */
+  diffHunk: string;
+}
+
+export interface InlineComment extends Comment, Anchor {
+  reviewId: number;
+  /** The first comment of the thread. */
+  inReplyTo?: number;
 }
 
 export interface Issue {
@@ -61,7 +137,9 @@ export interface Issue {
   title: string;
   body: string | null;
   comments: Comment[];
+  labels: Label[];
   createdAt: string;
+  updatedAt: string;
   closedAt?: string;
 }
 
@@ -74,6 +152,11 @@ export interface Pull extends Issue {
   /** What the next fetch is told `refs/pull/N/head` is, while that lags. */
   laggingSha?: string;
   fork?: { id: number; isDeleted: boolean };
+  isDraft: boolean;
+  reviews: Review[];
+  inlineComments: InlineComment[];
+  /** By the id of the first comment. */
+  resolvedThreads: Set<number>;
 }
 
 export interface RepositoryIdentity {
@@ -92,7 +175,17 @@ export interface Repository extends RepositoryIdentity {
   refusals: Map<string, PushRefusal>;
   /** Pull requests too: they share the numbering. */
   issues: Issue[];
+  lastNumber: number;
+  labels: Label[];
+  rules: Rule[];
+  /** The commits whose signature GitHub accepts: those that it made itself. */
+  verifiedCommits: Set<string>;
+  /** The App's own. */
   checkRuns: CheckRun[];
+  foreignCheckRuns: CheckRun[];
+  workflowRuns: WorkflowRun[];
+  /** By uuid. */
+  attachments: Map<string, Buffer>;
 }
 
 export function isPull(issue: Issue): issue is Pull {
@@ -101,6 +194,17 @@ export function isPull(issue: Issue): issue is Pull {
 
 export function openPulls(repository: Repository): Pull[] {
   return repository.issues.filter(isPull).filter((pull) => !pull.closedAt);
+}
+
+export function findLabel({ labels }: Repository, name: string): Label | undefined {
+  return labels.find((label) => label.name.toLowerCase() === name.toLowerCase());
+}
+
+export function rulesFor({ rules }: Repository, ref: string): Rule[] {
+  return rules.filter(({ branch }) => {
+    const literals = branch.split('*').map((part) => part.replaceAll(/\W/g, '\\$&'));
+    return new RegExp(`^refs/heads/${literals.join('[^/]*')}$`).test(ref);
+  });
 }
 
 export function checkRunsOf(repository: Repository, pull: Pull): CheckRun[] {

@@ -12,6 +12,10 @@ export interface Switches {
   commentLimitCountsBytes: boolean;
   /** A workflow file that some branch already holds can be pushed without the `workflows` permission. */
   knownWorkflowsAreExempt: boolean;
+  /** The plan has draft pull requests in private repositories. Public ones always have them. */
+  privateDraftsAllowed: boolean;
+  /** The App can review a commit that a force push has taken out of the pull request. */
+  replacedCommitsCanBeReviewed: boolean;
 }
 
 export const strictSwitches: Switches = {
@@ -21,4 +25,6 @@ export const strictSwitches: Switches = {
   pullRefLags: true,
   commentLimitCountsBytes: true,
   knownWorkflowsAreExempt: false,
+  privateDraftsAllowed: false,
+  replacedCommitsCanBeReviewed: false,
 };

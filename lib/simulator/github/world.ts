@@ -1,4 +1,5 @@
 import { Changes } from './changes.ts';
+import type { Answer } from './http/exchange.ts';
 import { type App, type Repository, timestamp } from './state.ts';
 import type { Switches } from './switches.ts';
 
@@ -16,10 +17,13 @@ export class World {
   readonly installations = new Map<string, number>();
   /** When each unused code from the manifest flow expires. */
   readonly manifestCodes = new Map<string, number>();
+  /** What each signed link serves, and until when, by its whole URL. */
+  readonly signedLinks = new Map<string, { answer: Answer; expiresAt: number }>();
   registeredApp?: App;
   hookUrl?: string;
   readonly #userIds = new Map<string, number>();
   #lastId = 1000;
+  #secondsAhead = 0;
 
   constructor(url: string, switches: Switches) {
     this.url = url;
@@ -34,6 +38,15 @@ export class World {
 
   get botLogin(): string {
     return `${this.app.slug}[bot]`;
+  }
+
+  /** The time that GitHub writes on things. Tokens go by the real one. */
+  now(): string {
+    return timestamp(Date.now() + this.#secondsAhead * 1000);
+  }
+
+  tick(seconds: number): void {
+    this.#secondsAhead += seconds;
   }
 
   /** One sequence for every kind of thing, so that an id of the wrong kind finds nothing. */

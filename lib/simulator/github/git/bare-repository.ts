@@ -77,6 +77,16 @@ export class BareRepository {
     return (await this.text(args, { mayFail: true })) || undefined;
   }
 
+  /** The kind of object that has this full id, if any does. */
+  async typeOf(id: string): Promise<string | undefined> {
+    if (!/^[0-9a-f]{40}$/.test(id)) return undefined;
+    return (await this.text(['cat-file', '-t', id], { mayFail: true })) || undefined;
+  }
+
+  async isAncestor(ancestor: string, of: string): Promise<boolean> {
+    return (await this.text(['merge-base', ancestor, of], { mayFail: true })) === ancestor;
+  }
+
   /** The id of every ref, by full name. Look outside names up here: `resolve` would read `main~1` as syntax. */
   async refs(): Promise<Map<string, string>> {
     const listing = await this.text(['for-each-ref', '--format=%(objectname)%(refname)']);

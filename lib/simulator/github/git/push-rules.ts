@@ -1,9 +1,19 @@
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { PushRefusal, Repository } from '../state.ts';
+import { type PushRefusal, type Repository, type Rule, rulesFor } from '../state.ts';
 import type { Switches } from '../switches.ts';
 import { allows, type Grant } from '../tokens.ts';
-import type { Push, Rejection } from './receive-pack.ts';
+import type { Push, RefUpdate, Rejection } from './receive-pack.ts';
+
+const ruleWording: Record<Rule['type'], string> = {
+  required_signatures: 'Commits must have verified signatures.',
+  pull_request: 'Changes must be made through a pull request.',
+  update: 'Cannot update this protected ref.',
+  creation: 'Cannot create ref due to creations being restricted.',
+};
+
+/** The environment in which git sees the objects of a push. */
+type Incoming = Record<string, string>;
 
 function ruleViolation(ref: string, ...details: string[]): Rejection {
   return {
@@ -12,16 +22,16 @@ function ruleViolation(ref: string, ...details: string[]): Rejection {
   };
 }
 
-const rejections: Record<PushRefusal, (ref: string) => Rejection> = {
-  protected: (ref) => ({
+function protectionFailure(ref: string, ...details: string[]): Rejection {
+  return {
     reason: 'protected branch hook declined',
-    lines: [
-      `error: GH006: Protected branch update failed for ${ref}.`,
-      '',
-      '- Changes must be made through a pull request.',
-    ],
-  }),
-  ruleset: (ref) => ruleViolation(ref, '- Cannot update this protected ref.'),
+    lines: [`error: GH006: Protected branch update failed for ${ref}.`, '', ...details],
+  };
+}
+
+const rejections: Record<PushRefusal, (ref: string) => Rejection> = {
+  protected: (ref) => protectionFailure(ref, `- ${ruleWording.pull_request}`),
+  ruleset: (ref) => ruleViolation(ref, `- ${ruleWording.update}`),
   secret: (ref) =>
     ruleViolation(
       ref,
@@ -36,41 +46,74 @@ const rejections: Record<PushRefusal, (ref: string) => Rejection> = {
   }),
 };
 
+/** The pack is read into a folder of its own, so that a refused push leaves no object behind. */
+async function inQuarantine<T>(
+  { git }: Repository,
+  { pack }: Push,
+  look: (env: Incoming) => Promise<T>,
+): Promise<T> {
+  const quarantine = await mkdtemp(join(git.dir, 'incoming-'));
+  const env = { GIT_OBJECT_DIRECTORY: quarantine, GIT_ALTERNATE_OBJECT_DIRECTORIES: 'objects' };
+  try {
+    await mkdir(join(quarantine, 'pack'));
+    if (pack.length > 0) await git.bytes(['index-pack', '--stdin', '--fix-thin'], { env, input: pack });
+    return await look(env);
+  } finally {
+    await rm(quarantine, { recursive: true });
+  }
+}
+
+async function breaks(
+  repository: Repository,
+  { type }: Rule,
+  { from, to }: RefUpdate,
+  env: Incoming,
+): Promise<boolean> {
+  if (type === 'creation') return !from;
+  if (!to) return false;
+  if (type !== 'required_signatures') return from !== undefined;
+  const added = await repository.git.text(['rev-list', to, '--not', from ?? '--branches'], { env });
+  return added.split('\n').some((sha) => sha && !repository.verifiedCommits.has(sha));
+}
+
+async function ruleRejection(
+  repository: Repository,
+  update: RefUpdate,
+  env: Incoming,
+): Promise<Rejection | undefined> {
+  const broken: Rule[] = [];
+  for (const rule of rulesFor(repository, update.ref)) {
+    if (!rule.appMayBypass && (await breaks(repository, rule, update, env))) broken.push(rule);
+  }
+  if (broken.length === 0) return undefined;
+  const refuse = broken.every(({ classic }) => classic) ? protectionFailure : ruleViolation;
+  return refuse(update.ref, ...broken.map(({ type }) => `- ${ruleWording[type]}`));
+}
+
 /** The first workflow file that the push changes, in its result or in any commit on the way. */
 async function changedWorkflow(
   { git, defaultBranch }: Repository,
-  push: Push,
+  { from, to }: RefUpdate,
   exemptIn: string[],
+  env: Incoming,
 ): Promise<string | undefined> {
-  // The pack is read into a folder of its own, so that a refused push leaves no object behind.
-  const quarantine = await mkdtemp(join(git.dir, 'incoming-'));
-  const env = { GIT_OBJECT_DIRECTORY: quarantine, GIT_ALTERNATE_OBJECT_DIRECTORIES: 'objects' };
+  if (!to) return undefined;
   const pathsIn = async (...args: string[]): Promise<string[]> => {
     const listing = await git.text([...args, '--name-only', '-z', '--', '.github/workflows/'], { env });
     return listing.split('\0').filter(Boolean);
   };
-  try {
-    await mkdir(join(quarantine, 'pack'));
-    if (push.pack.length > 0)
-      await git.bytes(['index-pack', '--stdin', '--fix-thin'], { env, input: push.pack });
-    for (const { from, to } of push.updates) {
-      if (!to) continue;
-      // A new branch is held against the default branch, and is free to lack its workflows.
-      const start = from ? [from] : ['--diff-filter=d', `refs/heads/${defaultBranch}`];
-      const inResult = await pathsIn('diff-tree', '-r', ...start, to);
-      const onTheWay = await pathsIn('log', '--format=', '--full-history', to, '--not', '--all');
-      for (const path of [...inResult, ...onTheWay]) {
-        const input = [to, ...exemptIn].map((commit) => `${commit}:${path}\n`).join('');
-        const [pushed = '', ...known] = (await git.text(['cat-file', '--batch-check'], { env, input })).split(
-          '\n',
-        );
-        if (!known.includes(pushed)) return path;
-      }
-    }
-    return undefined;
-  } finally {
-    await rm(quarantine, { recursive: true });
+  // A new branch is held against the default branch, and is free to lack its workflows.
+  const start = from ? [from] : ['--diff-filter=d', `refs/heads/${defaultBranch}`];
+  const inResult = await pathsIn('diff-tree', '-r', ...start, to);
+  const onTheWay = await pathsIn('log', '--format=', '--full-history', to, '--not', '--all');
+  for (const path of [...inResult, ...onTheWay]) {
+    const input = [to, ...exemptIn].map((commit) => `${commit}:${path}\n`).join('');
+    const [pushed = '', ...known] = (await git.text(['cat-file', '--batch-check'], { env, input })).split(
+      '\n',
+    );
+    if (!known.includes(pushed)) return path;
   }
+  return undefined;
 }
 
 /** What GitHub refuses beyond what git itself does, in GitHub's words. */
@@ -88,9 +131,17 @@ export async function rejectionOf(
       return { reason: 'directory file conflict', lines: [] };
     }
   }
-  if (allows(grant.permissions, 'workflows', 'write')) return undefined;
-  const path = await changedWorkflow(repository, push, switches.knownWorkflowsAreExempt ? branches : []);
-  if (!path) return undefined;
-  const reason = `refusing to allow a GitHub App to create or update workflow \`${path}\` without \`workflows\` permission`;
-  return { reason, lines: [] };
+  const mayChangeWorkflows = allows(grant.permissions, 'workflows', 'write');
+  const exemptIn = switches.knownWorkflowsAreExempt ? branches : [];
+  return inQuarantine(repository, push, async (env) => {
+    for (const update of push.updates) {
+      const rejection = await ruleRejection(repository, update, env);
+      if (rejection) return rejection;
+      const path = !mayChangeWorkflows && (await changedWorkflow(repository, update, exemptIn, env));
+      if (!path) continue;
+      const reason = `refusing to allow a GitHub App to create or update workflow \`${path}\` without \`workflows\` permission`;
+      return { reason, lines: [] };
+    }
+    return undefined;
+  });
 }

@@ -30,6 +30,7 @@ export function json(status: number, value: unknown, headers?: Record<string, st
 export class Refusal extends Error {
   readonly status: number;
   readonly headers?: Record<string, string>;
+  errors?: unknown[];
 
   constructor(status: number, message: string, headers?: Record<string, string>) {
     super(message);
@@ -40,6 +41,20 @@ export class Refusal extends Error {
 
 /** A "no" that only a bug can earn. It is also recorded in `faults`. */
 export class Fault extends Refusal {}
+
+/** A 422 whose cause is not in `message` but in `errors`, which holds objects or bare strings. */
+export function unprocessable(error: string | Record<string, string>): Refusal {
+  const message = typeof error === 'string' ? 'Unprocessable Entity' : 'Validation Failed';
+  return Object.assign(new Refusal(422, message), { errors: [error] });
+}
+
+export function parseJson(body: Buffer): unknown {
+  try {
+    return body.length > 0 ? JSON.parse(body.toString()) : {};
+  } catch {
+    throw new Fault(400, 'Problems parsing JSON');
+  }
+}
 
 export function found<T>(value: T | undefined): T {
   if (value === undefined) throw new Refusal(404, 'Not Found');

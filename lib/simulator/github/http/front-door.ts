@@ -1,8 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { gitRoute, serveGit } from '../git/smart-http.ts';
+import { serveGraphql } from '../graphql/serve.ts';
 import { serveRest } from '../rest/router.ts';
 import type { Simulation } from '../simulation.ts';
+import { downloadRoute, serveDownload } from './downloads.ts';
 import { type Answer, Fault, type Incoming, json, Refusal } from './exchange.ts';
 import type { Interference } from './interference.ts';
 import { serveWeb } from './web.ts';
@@ -16,7 +18,7 @@ export interface RecordedRequest {
   status: number;
 }
 
-/** Takes each HTTP request to REST, git or the web pages, and keeps the record. */
+/** Takes each HTTP request to REST, GraphQL, git, downloads or the web pages, and keeps the record. */
 export class FrontDoor {
   readonly requests: RecordedRequest[] = [];
   readonly #simulation: Simulation;
@@ -66,13 +68,16 @@ export class FrontDoor {
     const simulation = this.#simulation;
     try {
       if (apiPrefix.test(request.url.pathname)) return await serveRest(simulation, request, path);
+      if (`${request.method} ${path}` === 'POST /api/graphql') return await serveGraphql(simulation, request);
+      if (request.method === 'GET' && downloadRoute.test(path))
+        return serveDownload(simulation.world, request);
       if (gitRoute.test(path)) return await serveGit(simulation, request);
       return await serveWeb(simulation.world, request);
     } catch (error) {
       const refusal = error instanceof Refusal ? error : new Fault(500, `The simulator failed: ${error}`);
-      const { status, message, headers } = refusal;
+      const { status, message, headers, errors } = refusal;
       if (refusal instanceof Fault) simulation.world.faults.push(`${request.method} ${path}: ${message}`);
-      return json(status, { message, status: String(status) }, headers);
+      return json(status, { message, errors, status: String(status) }, headers);
     }
   }
 }

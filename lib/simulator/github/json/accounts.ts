@@ -11,7 +11,7 @@ export function urls(base: string, paths: Record<string, string>): Json {
   return Object.fromEntries(Object.entries(paths).map(([name, path]) => [`${name}_url`, base + path]));
 }
 
-function accountType(world: World, login: string): string {
+export function accountType(world: World, login: string): string {
   if (login.endsWith('[bot]') || login === 'Copilot') return 'Bot';
   return world.organizations.has(login) ? 'Organization' : 'User';
 }

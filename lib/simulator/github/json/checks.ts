@@ -1,6 +1,6 @@
 import { type CheckRun, openPulls, type Repository } from '../state.ts';
 import type { World } from '../world.ts';
-import { appJson, identified, type Json } from './accounts.ts';
+import { appJson, identified, type Json, userJson } from './accounts.ts';
 import { repositoryUrls } from './repositories.ts';
 
 /** Pull requests from forks are never listed, so a check run cannot be traced to its pull request this way. */
@@ -24,6 +24,20 @@ async function pullsAt(
   }));
 }
 
+function makerJson(world: World, { foreignApp: slug }: CheckRun): Json {
+  if (!slug) return appJson(world);
+  return {
+    ...appJson(world),
+    ...identified('Integration', appIdOf(world, slug)),
+    ...{ slug, name: slug, client_id: `Iv23${slug}`, owner: userJson(world, slug) },
+    html_url: `${world.url}/github-apps/${slug}`,
+  };
+}
+
+export function appIdOf(world: World, foreignApp: string | undefined): number {
+  return foreignApp ? world.userId(`app/${foreignApp}`) : world.app.id;
+}
+
 /** The suite that holds a run. Its own status is not simulated: it is always `queued`, as after a re-request. */
 async function suiteJson(world: World, repository: Repository, run: CheckRun): Promise<Json> {
   const pulls = await pullsAt(world, repository, run.headSha);
@@ -34,7 +48,7 @@ async function suiteJson(world: World, repository: Repository, run: CheckRun): P
     pull_requests: pulls,
     ...{ status: 'queued', conclusion: null, before: null, after: run.headSha },
     url: `${repositoryUrls(world, repository).api}/check-suites/${run.suiteId}`,
-    app: appJson(world),
+    app: makerJson(world, run),
     created_at: run.startedAt,
     updated_at: run.startedAt,
   };
@@ -72,7 +86,7 @@ export async function checkRunJson(world: World, repository: Repository, run: Ch
       title: run.title ?? null,
       summary: run.summary ?? null,
       text: run.text ?? null,
-      annotations_count: 0,
+      annotations_count: run.annotations.length,
       annotations_url: `${api}/check-runs/${run.id}/annotations`,
     },
     url: `${api}/check-runs/${run.id}`,
@@ -80,7 +94,7 @@ export async function checkRunJson(world: World, repository: Repository, run: Ch
     details_url: run.detailsUrl ?? world.app.homepage,
     started_at: run.startedAt,
     completed_at: run.completedAt ?? null,
-    app: appJson(world),
+    app: makerJson(world, run),
   };
   const suite = await suiteJson(world, repository, run);
   return { ...own, check_suite: suite, pull_requests: suite.pull_requests };

@@ -1,23 +1,35 @@
-import { type Comment, type Issue, isPull, type Repository } from '../state.ts';
+import { type Comment, type Issue, isPull, type Label, type Repository } from '../state.ts';
 import type { World } from '../world.ts';
 import { appJson, identified, type Json, urls, userJson } from './accounts.ts';
 import { repositoryUrls } from './repositories.ts';
 
 const reactionKinds = ['+1', '-1', 'laugh', 'confused', 'heart', 'hooray', 'rocket', 'eyes'];
 
-function reactionsJson(subjectUrl: string, reactions: string[]): Json {
+export function reactionsJson(subjectUrl: string, reactions: string[]): Json {
   const counts = reactionKinds.map((kind) => [kind, reactions.filter((each) => each === kind).length]);
   return { url: `${subjectUrl}/reactions`, total_count: reactions.length, ...Object.fromEntries(counts) };
 }
 
 /** A relationship, not an access level: a collaborator may be able only to read. */
-function association(repository: Repository, login: string): string {
+export function association(repository: Repository, login: string): string {
   if (login === repository.owner) return 'OWNER';
   return (repository.roles.get(login) ?? 'none') === 'none' ? 'NONE' : 'COLLABORATOR';
 }
 
 export function issueHtmlUrl(world: World, repository: Repository, issue: Issue): string {
   return `${repositoryUrls(world, repository).html}/${isPull(issue) ? 'pull' : 'issues'}/${issue.number}`;
+}
+
+export function labelJson(world: World, repository: Repository, label: Label): Json {
+  const url = `${repositoryUrls(world, repository).api}/labels/${encodeURIComponent(label.name)}`;
+  return {
+    ...label,
+    ...identified('Label', label.id),
+    url,
+    default: false,
+    archived_at: null,
+    archived_by: null,
+  };
 }
 
 /** The fields that an issue and a pull request have in common. */
@@ -32,16 +44,10 @@ export function threadJson(world: World, repository: Repository, issue: Issue): 
     comments: issue.comments.length,
     html_url: issueHtmlUrl(world, repository, issue),
     created_at: issue.createdAt,
-    updated_at: issue.closedAt ?? issue.comments.at(-1)?.createdAt ?? issue.createdAt,
+    updated_at: issue.updatedAt,
     closed_at: issue.closedAt ?? null,
-    ...{
-      labels: [],
-      assignee: null,
-      assignees: [],
-      milestone: null,
-      locked: false,
-      active_lock_reason: null,
-    },
+    labels: issue.labels.map((label) => labelJson(world, repository, label)),
+    ...{ assignee: null, assignees: [], milestone: null, locked: false, active_lock_reason: null },
   };
 }
 

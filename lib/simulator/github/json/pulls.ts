@@ -53,9 +53,20 @@ export async function pullJson(world: World, repository: Repository, pull: Pull)
     ...urls('', related),
     ...urls(html, { diff: '.diff', patch: '.patch' }),
     _links: Object.fromEntries(links),
-    ...{ draft: false, maintainer_can_modify: false, auto_merge: null },
-    ...{ requested_reviewers: [], requested_teams: [], review_comments: 0 },
+    ...{ draft: pull.isDraft, maintainer_can_modify: false, auto_merge: null },
+    ...{ requested_reviewers: [], requested_teams: [], review_comments: pull.inlineComments.length },
     ...{ merged: false, merged_at: null, merged_by: null, merge_commit_sha: null },
     ...{ mergeable: null, mergeable_state: 'unknown' },
   };
+}
+
+const detailsOfOne = [
+  ...['comments', 'review_comments', 'commits', 'changed_files', 'additions', 'deletions'],
+  ...['merged', 'merged_by', 'mergeable', 'mergeable_state', 'maintainer_can_modify'],
+];
+
+/** Lists and review webhooks carry less than a request for the one pull request does. */
+export async function slimPullJson(world: World, repository: Repository, pull: Pull): Promise<Json> {
+  const fields = Object.entries(await pullJson(world, repository, pull));
+  return Object.fromEntries(fields.filter(([name]) => !detailsOfOne.includes(name)));
 }

@@ -1,7 +1,10 @@
 import { Conversation } from '../comments.ts';
-import { issueHtmlUrl } from '../json/issues.ts';
+import { announceIssue, ensureLabel } from '../issues.ts';
+import type { Json } from '../json/accounts.ts';
+import { issueHtmlUrl, labelJson } from '../json/issues.ts';
+import type { IssueAction } from '../pulls.ts';
 import type { Simulation } from '../simulation.ts';
-import type { Comment, Issue, Repository } from '../state.ts';
+import { type Comment, findLabel, type Issue, type Repository } from '../state.ts';
 import type { Delivery } from '../webhooks.ts';
 
 /** What people do on an issue. Each action resolves once its webhook has been answered, held or lost. */
@@ -22,6 +25,14 @@ export class SimulatedIssue<State extends Issue = Issue> {
     this.#conversation = new Conversation(simulation, repository, state);
   }
 
+  get title(): string {
+    return this.state.title;
+  }
+
+  get body(): string {
+    return this.state.body ?? '';
+  }
+
   /** Oldest first. Each one is live: it shows later edits and reactions. */
   get comments(): Comment[] {
     return [...this.state.comments];
@@ -38,6 +49,45 @@ export class SimulatedIssue<State extends Issue = Issue> {
 
   deleteComment(id: number): Promise<Delivery> {
     return this.#conversation.delete(this.repository.owner, this.#commentWith(id));
+  }
+
+  /** Makes the label if the repository lacks it. */
+  async label(login: string, name: string): Promise<Delivery> {
+    const { world } = this.simulation;
+    const label = ensureLabel(world, this.repository, { name });
+    if (this.state.labels.includes(label))
+      throw new Error(`#${this.number} has the label "${name}" already.`);
+    this.state.labels.push(label);
+    return this.#announce('labeled', login, { label: labelJson(world, this.repository, label) });
+  }
+
+  async unlabel(login: string, name: string): Promise<Delivery> {
+    const label = findLabel(this.repository, name);
+    if (!label || !this.state.labels.includes(label))
+      throw new Error(`#${this.number} has no label "${name}".`);
+    this.state.labels = this.state.labels.filter((each) => each !== label);
+    return this.#announce('unlabeled', login, {
+      label: labelJson(this.simulation.world, this.repository, label),
+    });
+  }
+
+  edit(login: string, { title, body }: { title?: string; body?: string }): Promise<Delivery> {
+    const changes = {
+      ...(title !== undefined && { title: { from: this.title } }),
+      ...(body !== undefined && { body: { from: this.body } }),
+    };
+    this.state.title = title ?? this.title;
+    this.state.body = (body ?? this.body) || null;
+    return this.#announce('edited', login, { changes });
+  }
+
+  close(login: string): Promise<Delivery> {
+    this.state.closedAt = this.simulation.world.now();
+    return this.#announce('closed', login);
+  }
+
+  #announce(action: IssueAction, sender: string, more?: Json): Promise<Delivery> {
+    return announceIssue(this.simulation, this.repository, this.state, action, sender, more);
   }
 
   #commentWith(id: number): Comment {

@@ -1,14 +1,24 @@
 import { announce } from '../announce.ts';
 import type { Files } from '../git/commits.ts';
+import { anchorIn, diffOf } from '../git/diffs.ts';
 import { checkRunJson, checkSuiteJson } from '../json/checks.ts';
-import { closePull } from '../pulls.ts';
-import { type CheckRun, checkRunsOf, headRef, type Pull } from '../state.ts';
+import { Reviewing, replyPlace } from '../reviews.ts';
+import { type CheckRun, checkRunsOf, headRef, type InlineComment, type Pull, type Review } from '../state.ts';
 import type { Delivery } from '../webhooks.ts';
 import { SimulatedIssue } from './issue.ts';
 import { pushCommit } from './pushing.ts';
 
 /** What people do on a pull request. Nobody's role is checked here: that is for the App to do. */
 export class SimulatedPullRequest extends SimulatedIssue<Pull> {
+  readonly headBranch: string = this.state.headBranch;
+  readonly baseBranch: string = this.state.baseBranch;
+  readonly isDraft: boolean = this.state.isDraft;
+  /** Live, oldest first. A single inline comment or a reply adds one with no body. */
+  readonly reviews: Review[] = this.state.reviews;
+  /** Live, oldest first. Their lines are those of the commit that they were made on. */
+  readonly inlineComments: InlineComment[] = this.state.inlineComments;
+  readonly #reviewing = new Reviewing(this.simulation, this.repository, this.state);
+
   /** The runs on every commit that has been the head, oldest first. Each one is live. */
   get checkRuns(): CheckRun[] {
     return checkRunsOf(this.repository, this.state);
@@ -28,8 +38,49 @@ export class SimulatedPullRequest extends SimulatedIssue<Pull> {
     });
   }
 
-  async close(login: string): Promise<Delivery> {
-    return (await closePull(this.simulation, this.repository, this.state, login)).delivered;
+  async review(
+    login: string,
+    review: { state: 'approved' | 'changes_requested' | 'commented'; body?: string; commit?: string },
+  ): Promise<{ id: number; delivery: Delivery }> {
+    const { state, body = '', commit: commitSha = this.state.headSha } = review;
+    if (login === this.state.author && state !== 'commented') {
+      throw new Error(`${login} wrote #${this.number}, and so can only comment on it.`);
+    }
+    const { id, delivered } = await this.#reviewing.submit({ author: login, state, body, commitSha });
+    return { id, delivery: await delivered };
+  }
+
+  async dismissReview(login: string, id: number): Promise<Delivery> {
+    const review = this.state.reviews.find((each) => each.id === id);
+    if (review?.state !== 'approved' && review?.state !== 'changes_requested') {
+      throw new Error(`#${this.number} has no review ${id} that can be dismissed.`);
+    }
+    return this.#reviewing.dismiss(login, review);
+  }
+
+  /** As on GitHub, the comment comes in a review with no body, which has a webhook of its own. */
+  async commentInline(
+    login: string,
+    comment:
+      | { path: string; line: number; startLine?: number; body: string }
+      | { replyTo: number; body: string },
+  ): Promise<{ id: number; delivery: Delivery }> {
+    const place =
+      'replyTo' in comment
+        ? replyPlace(this.#threadWith(comment.replyTo))
+        : anchorIn(await diffOf(this.repository, this.state), this.state.headSha, {
+            ...comment,
+            side: 'RIGHT',
+          });
+    if (typeof place === 'string') throw new Error(`Nobody can comment there on #${this.number}: ${place}`);
+    const added = await this.#reviewing.addSingle(login, place, comment.body);
+    return { id: added.comment.id, delivery: await added.delivered };
+  }
+
+  /** GitHub's webhook for this is `pull_request_review_thread`, which is not simulated. */
+  resolveThread(firstCommentId: number): void {
+    this.state.resolvedThreads.add(this.#threadWith(firstCommentId).id);
+    this.simulation.world.changes.notify();
   }
 
   async deleteFork(): Promise<void> {
@@ -60,6 +111,13 @@ export class SimulatedPullRequest extends SimulatedIssue<Pull> {
     if (!run) throw new Error(`#${this.number} has no checks to run again.`);
     const check_suite = await checkSuiteJson(this.simulation.world, this.repository, run);
     return announce(this.simulation, this.repository, 'check_suite.rerequested', login, { check_suite });
+  }
+
+  /** The first comment of the thread that holds this one. */
+  #threadWith(id: number): InlineComment {
+    const comment = this.inlineComments.find((each) => each.id === id);
+    if (!comment) throw new Error(`#${this.number} has no inline comment ${id}.`);
+    return comment.inReplyTo ? this.#threadWith(comment.inReplyTo) : comment;
   }
 
   #runWith(id: number): CheckRun {

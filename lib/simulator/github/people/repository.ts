@@ -1,19 +1,22 @@
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { BareRepository } from '../git/bare-repository.ts';
 import { type Files, importHead, writeCommit } from '../git/commits.ts';
+import { attachmentUrl } from '../http/downloads.ts';
+import { announceIssue, type NewIssue, newIssue } from '../issues.ts';
 import { repositoryUrls } from '../json/repositories.ts';
-import { announcePull } from '../pulls.ts';
+import { openPull } from '../pulls.ts';
 import type { Simulation } from '../simulation.ts';
 import {
   headRef,
-  type Issue,
+  isPull,
   type Pull,
   type PushRefusal,
-  pullRef,
   type Repository,
   type Role,
-  timestamp,
+  type Rule,
 } from '../state.ts';
+import { addForeignCheck, addJob, type NewForeignCheck, type NewJob } from './ci.ts';
 import { SimulatedIssue } from './issue.ts';
 import { SimulatedPullRequest } from './pull-request.ts';
 import { type PushOptions, pushCommit } from './pushing.ts';
@@ -26,12 +29,6 @@ export interface NewRepository {
   files?: Files;
   /** A local repository whose HEAD becomes the default branch. `files` go on top. */
   cloneOf?: string;
-}
-
-export interface NewIssue {
-  author: string;
-  title: string;
-  body?: string;
 }
 
 export interface NewPullRequest extends Partial<NewIssue> {
@@ -55,7 +52,7 @@ export class SimulatedRepository {
   readonly gitDir: string;
   readonly #simulation: Simulation;
   readonly #state: Repository;
-  #lastNumber = 0;
+  readonly #handles = new Map<Pull, SimulatedPullRequest>();
 
   private constructor(simulation: Simulation, state: Repository) {
     this.id = state.id;
@@ -89,11 +86,22 @@ export class SimulatedRepository {
       ...{ id: world.nextId(), owner, name, isPrivate: options.private ?? false, defaultBranch, git },
       installationId: world.install(owner),
       roles: new Map([[owner, 'admin']]),
-      ...{ refusals: new Map(), issues: [], checkRuns: [] },
+      ...{ refusals: new Map(), rules: [], verifiedCommits: new Set() },
+      ...{ issues: [], lastNumber: 0, labels: [], attachments: new Map() },
+      ...{ checkRuns: [], foreignCheckRuns: [], workflowRuns: [] },
     };
     world.repositories.push(state);
     world.changes.notify();
     return new SimulatedRepository(simulation, state);
+  }
+
+  get labels(): string[] {
+    return this.#state.labels.map(({ name }) => name);
+  }
+
+  /** Oldest first, the App's and closed ones too. */
+  get pullRequests(): SimulatedPullRequest[] {
+    return this.#state.issues.filter(isPull).map((pull) => this.#handleOf(pull));
   }
 
   setRole(login: string, role: Role): void {
@@ -124,10 +132,39 @@ export class SimulatedRepository {
     return () => void this.#state.refusals.delete(`refs/heads/${branch}`);
   }
 
+  /** Binds the App, not people, until the returned function is called. `*` in `branch` is a wildcard. */
+  addRule(
+    branch: string,
+    type: Rule['type'],
+    options: Pick<Rule, 'appMayBypass' | 'classic'> = {},
+  ): () => void {
+    const rule = { id: this.#simulation.world.nextId(), branch, type, ...options };
+    this.#state.rules.push(rule);
+    return () => {
+      this.#state.rules = this.#state.rules.filter((each) => each !== rule);
+    };
+  }
+
+  /** Uploads a file and gives its link. Without bytes, the link is dead. */
+  attach(bytes: Buffer | undefined): string {
+    const uuid = randomUUID();
+    if (bytes) this.#state.attachments.set(uuid, bytes);
+    return attachmentUrl(this.#simulation.world, uuid);
+  }
+
+  /** A finished Actions job. The same job on the same commit again is a new attempt. */
+  addJob(job: NewJob): Promise<void> {
+    return addJob(this.#simulation.world, this.#state, job);
+  }
+
+  addForeignCheck(check: NewForeignCheck): void {
+    addForeignCheck(this.#simulation.world, this.#state, check);
+  }
+
   async openIssue(options: NewIssue): Promise<SimulatedIssue> {
-    const issue = this.#newIssue(options);
+    const issue = newIssue(this.#simulation.world, this.#state, options);
     this.#state.issues.push(issue);
-    this.#simulation.world.changes.notify();
+    await announceIssue(this.#simulation, this.#state, issue, 'opened', issue.author);
     return new SimulatedIssue(this.#simulation, this.#state, issue);
   }
 
@@ -135,7 +172,12 @@ export class SimulatedRepository {
     const [simulation, repository] = [this.#simulation, this.#state];
     const { author, head, base = repository.defaultBranch, title = `Update ${head}`, body, files } = options;
     const fork = options.fork ? { id: simulation.world.nextId(), isDeleted: false } : undefined;
-    const draft = { ...this.#newIssue({ author, title, body }), headBranch: head, baseBranch: base, fork };
+    const draft = {
+      ...newIssue(simulation.world, repository, { author, title, body }),
+      headBranch: head,
+      baseBranch: base,
+      fork,
+    };
     const from = !fork && (await this.head(head)) ? undefined : `refs/heads/${base}`;
     const message = options.title && `${title}\n\nOn ${head}.`;
     const headSha = await pushCommit(simulation, repository, headRef(draft), {
@@ -144,23 +186,16 @@ export class SimulatedRepository {
       files,
       message,
     });
-    const pull: Pull = { ...draft, headSha, formerHeads: [] };
-    await repository.git.bytes(['update-ref', pullRef(pull), headSha]);
-    repository.issues.push(pull);
-    await (await announcePull(simulation, repository, pull, 'opened', author)).delivered;
-    return new SimulatedPullRequest(simulation, repository, pull);
+    const { pull, delivered } = await repository.git.exclusively(() =>
+      openPull(simulation, repository, { ...draft, headSha, isDraft: false }),
+    );
+    await delivered;
+    return this.#handleOf(pull);
   }
 
-  #newIssue({ author, title, body }: NewIssue): Issue {
-    const id = this.#simulation.world.nextId();
-    return {
-      id,
-      number: ++this.#lastNumber,
-      author,
-      title,
-      body: body || null,
-      comments: [],
-      createdAt: timestamp(),
-    };
+  #handleOf(pull: Pull): SimulatedPullRequest {
+    const handle = this.#handles.get(pull) ?? new SimulatedPullRequest(this.#simulation, this.#state, pull);
+    this.#handles.set(pull, handle);
+    return handle;
   }
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { Refusal } from '../http/exchange.ts';
+import { found, Refusal } from '../http/exchange.ts';
 import { appJson, installationJson, type Json } from '../json/accounts.ts';
 import { repositoryJson } from '../json/repositories.ts';
 import { type Permissions, type Repository, timestamp } from '../state.ts';
@@ -116,6 +116,21 @@ export const appRoutes = {
   'apps/get-webhook-config-for-app'(call: Call): Reply {
     authenticateApp(call);
     return { body: { url: call.world.hookUrl, content_type: 'json', insecure_ssl: '0', secret: '********' } };
+  },
+
+  'apps/get-installation'(call: Call): Reply {
+    authenticateApp(call);
+    const wanted = Number(call.param('installation_id'));
+    const [account, id] = found([...call.world.installations].find(([, each]) => each === wanted));
+    return { body: installationJson(call.world, account, id) };
+  },
+
+  'apps/get-repo-installation'(call: Call): Reply {
+    authenticateApp(call);
+    const { owner, installationId } = found(
+      call.world.findRepository(call.param('owner'), call.param('repo')),
+    );
+    return { body: installationJson(call.world, owner, installationId) };
   },
 
   'apps/list-installations'(call: Call): Reply {

@@ -1,7 +1,7 @@
-import { found, Refusal } from '../http/exchange.ts';
+import { type Answer, found, Refusal } from '../http/exchange.ts';
 import type { OperationId } from '../schemas/schemas.ts';
 import type { Simulation } from '../simulation.ts';
-import type { Access, Repository } from '../state.ts';
+import { type Access, isPull, type Pull, type Repository } from '../state.ts';
 import { allows, covers, type Grant, jwtProblem } from '../tokens.ts';
 
 /** A REST request that has passed its schema. */
@@ -11,6 +11,7 @@ export interface Call extends Simulation {
   param(name: string): string;
   body: unknown;
   authorization?: string;
+  accept: string;
 }
 
 export interface Reply {
@@ -19,14 +20,24 @@ export interface Reply {
   body: unknown;
 }
 
-export type Routes = Partial<Record<OperationId, (call: Call) => Reply | Promise<Reply>>>;
+/** A redirect or a file's own bytes, for which there is no schema. */
+export interface Verbatim {
+  verbatim: Answer;
+}
+
+export type Routes = Partial<
+  Record<OperationId, (call: Call) => Reply | Verbatim | Promise<Reply | Verbatim>>
+>;
 
 export function authenticateApp({ authorization = '', world }: Call): void {
   const problem = jwtProblem(/^bearer (\S+)$/i.exec(authorization)?.[1] ?? '', world.registeredApp);
   if (problem) throw new Refusal(401, problem);
 }
 
-export function authenticateInstallation({ authorization, tokens }: Call): Grant {
+export function authenticateInstallation({
+  authorization,
+  tokens,
+}: Pick<Call, 'authorization' | 'tokens'>): Grant {
   if (!authorization) throw new Refusal(401, 'Requires authentication');
   const grant = tokens.grantOf(/^(?:bearer|token) (\S+)$/i.exec(authorization)?.[1] ?? '');
   if (!grant) throw new Refusal(401, 'Bad credentials');
@@ -46,4 +57,10 @@ export function repositoryOf(call: Call, permission: string, access: Access): Re
   if (!covers(grant, repository)) throw new Refusal(404, 'Not Found');
   requirePermission(call, permission, access);
   return repository;
+}
+
+export function pullOf(call: Call, access: Access): [Repository, Pull] {
+  const repository = repositoryOf(call, 'pull_requests', access);
+  const number = Number(call.param('pull_number'));
+  return [repository, found(repository.issues.filter(isPull).find((each) => each.number === number))];
 }

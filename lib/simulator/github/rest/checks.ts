@@ -1,12 +1,23 @@
 import { announce } from '../announce.ts';
 import { Fault, found, Refusal } from '../http/exchange.ts';
-import { checkRunJson } from '../json/checks.ts';
-import { type Button, type CheckRun, type Repository, timestamp } from '../state.ts';
-import type { Switches } from '../switches.ts';
+import { appIdOf, checkRunJson } from '../json/checks.ts';
+import type { Annotation, Button, CheckRun, Repository } from '../state.ts';
+import type { World } from '../world.ts';
 import { type Call, type Reply, type Routes, repositoryOf } from './call.ts';
 import { pageOf } from './paging.ts';
 
 const longestOutput = 65_535;
+
+interface SentAnnotation {
+  path: string;
+  start_line: number;
+  end_line: number;
+  start_column?: number;
+  end_column?: number;
+  annotation_level: Annotation['level'];
+  title?: string;
+  message: string;
+}
 
 interface Update {
   name?: string;
@@ -16,8 +27,17 @@ interface Update {
   conclusion?: string;
   started_at?: string;
   completed_at?: string;
-  output?: { title?: string; summary: string; text?: string };
+  output?: { title?: string; summary: string; text?: string; annotations?: SentAnnotation[] };
   actions?: Button[];
+}
+
+function annotationProblem(sent: SentAnnotation): string | undefined {
+  if (!sent.path || !sent.message) return 'path and message cannot be blank';
+  if (sent.start_line < 1 || sent.end_line < sent.start_line) return 'lines must run forwards from 1';
+  if (sent.start_line !== sent.end_line && (sent.start_column || sent.end_column))
+    return 'columns need one line';
+  if ([...(sent.title ?? '')].length > 255) return 'title is too long (maximum is 255 characters)';
+  return Buffer.byteLength(sent.message) > longestOutput ? 'message is over 64 KB' : undefined;
 }
 
 /** Checks the rules that the schema does not hold. */
@@ -37,10 +57,13 @@ function updateOf(call: Call): Update {
       throw invalid(`${field} exceeds a maximum bytesize of ${longestOutput}`);
     }
   }
+  const problem = update.output?.annotations?.map(annotationProblem).find(Boolean);
+  if (problem) throw invalid(`an annotation's ${problem}`);
   return update;
 }
 
-function apply(run: CheckRun, update: Update, switches: Switches): void {
+function apply(run: CheckRun, update: Update, world: World): void {
+  const { switches } = world;
   const { output, actions } = update;
   run.name = update.name ?? run.name;
   run.externalId = update.external_id ?? run.externalId;
@@ -48,6 +71,10 @@ function apply(run: CheckRun, update: Update, switches: Switches): void {
   run.startedAt = update.started_at ?? run.startedAt;
   if (output)
     Object.assign(run, { title: output.title, summary: output.summary, text: output.text ?? run.text });
+  for (const { path, title, message, ...sent } of output?.annotations ?? []) {
+    const lines = { startLine: sent.start_line, endLine: sent.end_line };
+    run.annotations.push({ path, ...lines, level: sent.annotation_level, title, message });
+  }
   if (actions && (actions.length > 0 || switches.emptyActionsRemoveButtons)) {
     run.actions = actions;
     run.offered.push(...actions.map(({ identifier }) => identifier));
@@ -59,7 +86,7 @@ function apply(run: CheckRun, update: Update, switches: Switches): void {
   } else if (update.conclusion) {
     run.status = 'completed';
     run.conclusion = update.conclusion;
-    run.completedAt = update.completed_at ?? timestamp();
+    run.completedAt = update.completed_at ?? world.now();
   } else {
     run.status = update.status ?? run.status;
   }
@@ -88,10 +115,10 @@ async function create(call: Call): Promise<Reply> {
   const run: CheckRun = {
     id: world.nextId(),
     suiteId: repository.checkRuns.find((each) => each.headSha === headSha)?.suiteId ?? world.nextId(),
-    ...{ name, headSha, externalId: '', actions: [], offered: [], startedAt: timestamp() },
+    ...{ name, headSha, externalId: '', actions: [], offered: [], annotations: [], startedAt: world.now() },
     status: 'queued',
   };
-  apply(run, update, world.switches);
+  apply(run, update, world);
   repository.checkRuns.push(run);
   const check_run = await checkRunJson(world, repository, run);
   void announce(call, repository, 'check_run.created', world.botLogin, { check_run });
@@ -105,24 +132,28 @@ async function update(call: Call): Promise<Reply> {
   const repository = repositoryOf(call, 'checks', 'write');
   const run = runInPath(call, repository);
   const before = run.conclusion;
-  apply(run, updateOf(call), world.switches);
+  apply(run, updateOf(call), world);
   const hasConcluded = run.conclusion !== before;
   const check_run = await checkRunJson(world, repository, run);
   if (hasConcluded) void announce(call, repository, 'check_run.completed', world.botLogin, { check_run });
   return { body: check_run };
 }
 
-/** Newest first. Unless `filter=all`, a run hides the older ones of its name. */
+/** Newest first. Unless `filter=all`, a run hides the older ones of its name in its suite. */
 async function list(call: Call): Promise<Reply> {
   const repository = repositoryOf(call, 'checks', 'read');
   const sha = await commitOf(repository, call.param('ref'));
   const query = call.url.searchParams;
   const fits = (parameter: string, value: string): boolean => (query.get(parameter) ?? value) === value;
-  const onCommit = repository.checkRuns.filter(({ headSha }) => headSha === sha).toReversed();
+  const onCommit = [...repository.checkRuns, ...repository.foreignCheckRuns]
+    .filter(({ headSha }) => headSha === sha)
+    .sort((a, b) => b.id - a.id);
+  const isLatest = (run: CheckRun): boolean =>
+    run === onCommit.find(({ name, suiteId }) => name === run.name && suiteId === run.suiteId);
   const runs = onCommit
-    .filter((run) => query.get('filter') === 'all' || run === onCommit.find(({ name }) => name === run.name))
+    .filter((run) => query.get('filter') === 'all' || isLatest(run))
     .filter((run) => fits('check_name', run.name) && fits('status', run.status))
-    .filter(() => fits('app_id', String(call.world.app.id)));
+    .filter((run) => fits('app_id', String(appIdOf(call.world, run.foreignApp))));
   const { items, headers } = pageOf(call.url, runs);
   const check_runs = await Promise.all(items.map((run) => checkRunJson(call.world, repository, run)));
   return { headers, body: { total_count: runs.length, check_runs } };

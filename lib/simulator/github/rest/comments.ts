@@ -1,11 +1,9 @@
 import { Conversation } from '../comments.ts';
-import { Fault, found } from '../http/exchange.ts';
-import { identified, userJson } from '../json/accounts.ts';
+import { found } from '../http/exchange.ts';
 import { type Access, type Comment, type Issue, isPull, timestamp } from '../state.ts';
 import { type Call, type Reply, type Routes, repositoryOf, requirePermission } from './call.ts';
 import { pageOf } from './paging.ts';
-
-const longestComment = 65_536;
+import { inMediaType, react, textOf } from './text.ts';
 
 /** The routes are the same for both, but a pull request's comments need the `pull_requests` permission. */
 function open(call: Call, access: Access, isWanted: (issue: Issue) => boolean): [Conversation, Issue] {
@@ -15,7 +13,7 @@ function open(call: Call, access: Access, isWanted: (issue: Issue) => boolean): 
   return [new Conversation(call, repository, issue), issue];
 }
 
-function issueInPath(call: Call, access: Access): [Conversation, Issue] {
+export function issueInPath(call: Call, access: Access): [Conversation, Issue] {
   return open(call, access, ({ number }) => number === Number(call.param('issue_number')));
 }
 
@@ -25,48 +23,28 @@ function commentInPath(call: Call): [Conversation, Comment] {
   return [conversation, found(issue.comments.find(isWanted))];
 }
 
-function textOf(call: Call): string {
-  const { body } = call.body as { body: string };
-  if (body.trim() === '') throw new Fault(422, 'Validation Failed: Body cannot be blank');
-  const length = call.world.switches.commentLimitCountsBytes ? Buffer.byteLength(body) : [...body].length;
-  if (length > longestComment) {
-    throw new Fault(422, `Validation Failed: Body is too long (maximum is ${longestComment} characters)`);
-  }
-  return body;
-}
-
 export const commentRoutes = {
   'issues/list-comments'(call: Call): Reply {
     const [conversation, issue] = issueInPath(call, 'read');
     const since = Date.parse(call.url.searchParams.get('since') ?? timestamp(0));
     const recent = issue.comments.filter(({ updatedAt }) => Date.parse(updatedAt) >= since);
     const { items, headers } = pageOf(call.url, recent);
-    return { headers, body: items.map((comment) => conversation.json(comment)) };
+    return { headers, body: items.map((comment) => inMediaType(call, conversation.json(comment))) };
   },
 
   'issues/create-comment'(call: Call): Reply {
     const [conversation] = issueInPath(call, 'write');
     const { comment } = conversation.add(call.world.botLogin, textOf(call));
-    return { status: 201, body: conversation.json(comment) };
+    return { status: 201, body: inMediaType(call, conversation.json(comment)) };
   },
 
   'issues/update-comment'(call: Call): Reply {
     const [conversation, comment] = commentInPath(call);
     void conversation.edit(call.world.botLogin, comment, textOf(call));
-    return { body: conversation.json(comment) };
+    return { body: inMediaType(call, conversation.json(comment)) };
   },
 
   'reactions/create-for-issue-comment'(call: Call): Reply {
-    const [, { id, reactions }] = commentInPath(call);
-    const { content } = call.body as { content: string };
-    const isNew = !reactions.includes(content);
-    if (isNew) reactions.push(content);
-    const body = {
-      ...identified('Reaction', id * 10 + reactions.indexOf(content)),
-      content,
-      user: userJson(call.world, call.world.botLogin),
-      created_at: timestamp(),
-    };
-    return { status: isNew ? 201 : 200, body };
+    return react(call, commentInPath(call)[1]);
   },
 } satisfies Routes;

@@ -1,9 +1,9 @@
 import { found, Refusal } from '../http/exchange.ts';
 import { identified, profileJson, userJson } from '../json/accounts.ts';
-import { pullJson } from '../json/pulls.ts';
-import { repositoryJson, repositoryUrls } from '../json/repositories.ts';
-import { isPull, type Repository, type Role } from '../state.ts';
+import { repositoryJson } from '../json/repositories.ts';
+import { type Repository, type Role, rulesFor } from '../state.ts';
 import { authenticateInstallation, type Call, type Reply, type Routes, repositoryOf } from './call.ts';
+import { pageOf } from './paging.ts';
 
 /** The `permission` field predates two of the roles. */
 const legacyPermission: Partial<Record<Role, Role>> = { maintain: 'write', triage: 'read' };
@@ -36,23 +36,27 @@ export const repositoryRoutes = {
     return { body: { permission: legacyPermission[role] ?? role, role_name, user } };
   },
 
-  async 'pulls/get'(call: Call): Promise<Reply> {
-    const repository = repositoryOf(call, 'pull_requests', 'read');
-    const number = Number(call.param('pull_number'));
-    const pull = found(repository.issues.filter(isPull).find((each) => each.number === number));
-    return { body: await repository.git.exclusively(() => pullJson(call.world, repository, pull)) };
+  'repos/get-branch-rules'(call: Call): Reply {
+    const repository = repositoryOf(call, 'metadata', 'read');
+    const rules = rulesFor(repository, `refs/heads/${call.param('branch')}`).filter(
+      ({ classic }) => !classic,
+    );
+    const { items, headers } = pageOf(call.url, rules);
+    const source = {
+      ruleset_source_type: 'Repository',
+      ruleset_source: `${repository.owner}/${repository.name}`,
+    };
+    return { headers, body: items.map(({ id, type }) => ({ type, ...source, ruleset_id: id })) };
   },
 
-  async 'git/get-ref'(call: Call): Promise<Reply> {
-    const repository = repositoryOf(call, 'contents', 'read');
-    const ref = `refs/${call.param('ref')}`;
-    const sha = found((await repository.git.refs()).get(ref));
-    const { api } = repositoryUrls(call.world, repository);
+  'repos/get-repo-ruleset'(call: Call): Reply {
+    const { owner, name, rules } = repositoryOf(call, 'metadata', 'read');
+    const rule = found(rules.find(({ id, classic }) => !classic && id === Number(call.param('ruleset_id'))));
     const body = {
-      ref,
-      node_id: identified(ref, repository.id).node_id,
-      url: `${api}/git/${ref.split('/').map(encodeURIComponent).join('/')}`,
-      object: { type: 'commit', sha, url: `${api}/git/commits/${sha}` },
+      ...identified('RepositoryRuleset', rule.id),
+      ...{ name: rule.type, target: 'branch', enforcement: 'active', rules: [{ type: rule.type }] },
+      ...{ source_type: 'Repository', source: `${owner}/${name}` },
+      current_user_can_bypass: rule.appMayBypass ? 'always' : 'never',
     };
     return { body };
   },

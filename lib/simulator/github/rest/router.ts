@@ -1,36 +1,47 @@
-import { type Answer, Fault, type Incoming, json } from '../http/exchange.ts';
+import { type Answer, Fault, type Incoming, json, parseJson } from '../http/exchange.ts';
 import { type OperationId, operations, requestProblem, responseProblem } from '../schemas/schemas.ts';
 import type { Simulation } from '../simulation.ts';
+import { actionRoutes } from './actions.ts';
 import { appRoutes } from './apps.ts';
 import type { Routes } from './call.ts';
 import { checkRoutes } from './checks.ts';
 import { commentRoutes } from './comments.ts';
+import { contentRoutes } from './contents.ts';
+import { issueRoutes } from './issues.ts';
+import { objectRoutes } from './objects.ts';
+import { pullRoutes } from './pulls.ts';
+import { refRoutes } from './refs.ts';
 import { repositoryRoutes } from './repositories.ts';
+import { reviewRoutes } from './reviews.ts';
 
-const handlers: Required<Routes> = { ...appRoutes, ...repositoryRoutes, ...commentRoutes, ...checkRoutes };
+const handlers: Required<Routes> = {
+  ...appRoutes,
+  ...repositoryRoutes,
+  ...commentRoutes,
+  ...checkRoutes,
+  ...issueRoutes,
+  ...pullRoutes,
+  ...reviewRoutes,
+  ...contentRoutes,
+  ...objectRoutes,
+  ...refRoutes,
+  ...actionRoutes,
+};
 
-/** Methods and paths come from GitHub's description. Only a ref may hold slashes. */
+/** Methods and paths come from GitHub's description. Only refs and files' paths may hold slashes. */
 const routes = Object.entries(operations).map(([id, { method, path }]) => {
   const pattern = path.replaceAll(
     /\{(\w+)\}/g,
-    (_, name) => `(?<${name}>${name === 'ref' ? '.+' : '[^/]+'})`,
+    (_, name) => `(?<${name}>${['ref', 'branch', 'path'].includes(name) ? '.+' : '[^/]+'})`,
   );
   return { id: id as OperationId, method, pattern: new RegExp(`^${pattern}$`) };
 });
-
-function parseBody(body: Buffer): unknown {
-  try {
-    return body.length > 0 ? JSON.parse(body.toString()) : {};
-  } catch {
-    throw new Fault(400, 'Problems parsing JSON');
-  }
-}
 
 export async function serveRest(simulation: Simulation, request: Incoming, path: string): Promise<Answer> {
   const route = routes.find(({ method, pattern }) => method === request.method && pattern.test(path));
   if (!route) throw new Fault(404, 'The simulator has no such route');
   const { url, headers } = request;
-  const body = parseBody(request.body);
+  const body = parseJson(request.body);
   const invalid = requestProblem(route.id, url.searchParams, body);
   if (invalid) throw new Fault(422, `Invalid request: ${invalid}`);
 
@@ -42,7 +53,9 @@ export async function serveRest(simulation: Simulation, request: Incoming, path:
     param,
     body,
     authorization: headers.authorization,
+    accept: headers.accept ?? '',
   });
+  if ('verbatim' in reply) return reply.verbatim;
 
   const answer = json(reply.status ?? 200, reply.body, reply.headers);
   const problem = responseProblem(route.id, answer.status, JSON.parse(answer.body.toString()));

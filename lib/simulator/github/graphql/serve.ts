@@ -1,0 +1,62 @@
+import { graphql } from 'graphql';
+import { z } from 'zod';
+import { type Answer, Fault, type Incoming, json, parseJson } from '../http/exchange.ts';
+import type { Json } from '../json/accounts.ts';
+import { authenticateInstallation } from '../rest/call.ts';
+import type { Simulation } from '../simulation.ts';
+import { isPull } from '../state.ts';
+import { allows, covers, type Grant } from '../tokens.ts';
+import type { World } from '../world.ts';
+import { schema } from './schema.ts';
+import { pullRequestNode } from './threads.ts';
+
+const requestSchema = z.strictObject({
+  query: z.string(),
+  variables: z.record(z.string(), z.unknown()).optional(),
+  operationName: z.string().optional(),
+});
+
+/** An error that a correct query can get. Any other is a fault. */
+class Denial extends Error {
+  readonly type: string;
+
+  constructor(type: 'NOT_FOUND' | 'FORBIDDEN', message: string) {
+    super(message);
+    this.type = type;
+  }
+}
+
+function repositoryNode(world: World, grant: Grant, { owner, name }: { owner: string; name: string }): Json {
+  const repository = world.findRepository(owner, name);
+  if (!repository || !covers(grant, repository)) {
+    throw new Denial('NOT_FOUND', `Could not resolve to a Repository with the name '${owner}/${name}'.`);
+  }
+  return {
+    pullRequest({ number }: { number: number }): Json {
+      if (!allows(grant.permissions, 'pull_requests', 'read'))
+        throw new Denial('FORBIDDEN', 'Resource not accessible by integration');
+      const pull = repository.issues.filter(isPull).find((each) => each.number === number);
+      if (!pull)
+        throw new Denial('NOT_FOUND', `Could not resolve to a PullRequest with the number of ${number}.`);
+      return pullRequestNode(world, repository, pull);
+    },
+  };
+}
+
+/** As on GitHub, a query that fails is still answered with 200. */
+export async function serveGraphql({ world, tokens }: Simulation, request: Incoming): Promise<Answer> {
+  const grant = authenticateInstallation({ tokens, authorization: request.headers.authorization });
+  const sent = requestSchema.safeParse(parseJson(request.body));
+  if (!sent.success) throw new Fault(400, `Invalid request: ${z.prettifyError(sent.error)}`);
+  const { query: source, variables: variableValues, operationName } = sent.data;
+  const rootValue = {
+    repository: (name: { owner: string; name: string }): Json => repositoryNode(world, grant, name),
+  };
+  const { data, errors } = await graphql({ schema, source, variableValues, operationName, rootValue });
+  const reported = errors?.map((error) => {
+    if (error.originalError instanceof Denial) return { type: error.originalError.type, ...error.toJSON() };
+    world.faults.push(`POST ${request.url.pathname}: ${error.message}`);
+    return error.toJSON();
+  });
+  return json(200, { data, errors: reported });
+}

@@ -1,0 +1,17 @@
+import { micromark } from 'micromark';
+import { imageLink } from './http/downloads.ts';
+import type { Repository } from './state.ts';
+import type { World } from './world.ts';
+
+/** CommonMark, with what GitHub does to comments and images: it drops the first and links the second. */
+export function renderHtml(world: World, repository: Repository, markdown: string): string {
+  return micromark(markdown, { allowDangerousHtml: true })
+    .replaceAll(/<!--.*?-->/gs, '')
+    .replaceAll(
+      /<img\b([^>]*?)\ssrc=(["']?)([^\s"'>]*)\2([^>]*?)\s*\/?>/gi,
+      (_, before, _quote, source, after) => {
+        const link = imageLink(world, repository, source);
+        return `<a target="_blank" rel="noopener noreferrer" href="${link}"><img${before} src="${link}"${after} style="max-width: 100%;"></a>`;
+      },
+    );
+}

@@ -1,0 +1,33 @@
+import { Fault, unprocessable } from '../http/exchange.ts';
+import { ensureLabel, type NewLabel } from '../issues.ts';
+import { issueJson, labelJson } from '../json/issues.ts';
+import { findLabel } from '../state.ts';
+import { type Call, type Reply, type Routes, repositoryOf } from './call.ts';
+import { issueInPath } from './comments.ts';
+import { inMediaType } from './text.ts';
+
+function labelProblem({ name, color = 'ededed', description = '' }: NewLabel): string | undefined {
+  if (name.trim() === '' || [...name].length > 50) return 'name must have 1 to 50 characters';
+  if (!/^[0-9a-f]{6}$/i.test(color)) return 'color must be six hexadecimal digits';
+  return [...description].length > 100 ? 'description is too long (maximum is 100 characters)' : undefined;
+}
+
+export const issueRoutes = {
+  'issues/get'(call: Call): Reply {
+    const [, issue] = issueInPath(call, 'read');
+    return { body: inMediaType(call, issueJson(call.world, repositoryOf(call, 'metadata', 'read'), issue)) };
+  },
+
+  'issues/create-label'(call: Call): Reply {
+    const repository = repositoryOf(call, 'issues', 'write');
+    const wanted = call.body as NewLabel;
+    const problem = labelProblem(wanted);
+    if (problem) throw new Fault(422, `Validation Failed: ${problem}`);
+    if (findLabel(repository, wanted.name))
+      throw unprocessable({ resource: 'Label', code: 'already_exists', field: 'name' });
+    return {
+      status: 201,
+      body: labelJson(call.world, repository, ensureLabel(call.world, repository, wanted)),
+    };
+  },
+} satisfies Routes;

@@ -1,0 +1,132 @@
+import { type ChangedFile, diffOf } from '../git/diffs.ts';
+import { Fault, type Refusal, unprocessable } from '../http/exchange.ts';
+import { newIssue } from '../issues.ts';
+import type { Json } from '../json/accounts.ts';
+import { pullJson, slimPullJson } from '../json/pulls.ts';
+import { repositoryUrls } from '../json/repositories.ts';
+import { openPull } from '../pulls.ts';
+import { isPull, openPulls, type Pull, type Repository } from '../state.ts';
+import { type Call, pullOf, type Reply, type Routes, repositoryOf, requirePermission } from './call.ts';
+import { pageOf } from './paging.ts';
+import { inMediaType, withinLimit } from './text.ts';
+
+const mostFiles = 3000;
+const statuses: Record<string, string> = {
+  A: 'added',
+  D: 'removed',
+  M: 'modified',
+  R: 'renamed',
+  T: 'changed',
+};
+
+interface Opening {
+  head: string;
+  base: string;
+  title?: string;
+  body?: string;
+  draft?: boolean;
+}
+
+/** The head commit, if a pull request can be opened between these branches. */
+async function comparableHead(repository: Repository, head: string, base: string): Promise<string> {
+  const { git, owner } = repository;
+  const resource = 'PullRequest';
+  const refuse = (message: string): Refusal => unprocessable({ resource, code: 'custom', message });
+  const refs = await git.refs();
+  const [headSha, baseSha] = [head, base].map((branch) => refs.get(`refs/heads/${branch}`));
+  if (!headSha || !baseSha)
+    throw unprocessable({ resource, field: baseSha ? 'head' : 'base', code: 'invalid' });
+  if (
+    openPulls(repository).some((pull) => !pull.fork && pull.headBranch === head && pull.baseBranch === base)
+  ) {
+    throw refuse(`A pull request already exists for ${owner}:${head}.`);
+  }
+  const shared = await git.text(['merge-base', baseSha, headSha], { mayFail: true });
+  if (!shared) throw refuse(`The ${head} branch has no history in common with ${base}`);
+  if (shared === headSha) throw refuse(`No commits between ${base} and ${head}`);
+  return headSha;
+}
+
+function create(call: Call): Promise<Reply> {
+  const { world } = call;
+  const repository = repositoryOf(call, 'pull_requests', 'write');
+  requirePermission(call, 'contents', 'read');
+  const { head, base, title = '', body = '', draft = false } = call.body as Opening;
+  if (title.trim() === '' || [...title].length > 256)
+    throw new Fault(422, 'Validation Failed: title must have 1 to 256 characters');
+  withinLimit(call, body);
+  if (draft && repository.isPrivate && !world.switches.privateDraftsAllowed) {
+    const message = 'Draft pull requests are not supported in this repository.';
+    throw unprocessable({ resource: 'PullRequest', code: 'custom', message });
+  }
+  const headBranch = head.replace(`${repository.owner}:`, '');
+  return repository.git.exclusively(async () => {
+    const headSha = await comparableHead(repository, headBranch, base);
+    const issue = newIssue(world, repository, { author: world.botLogin, title, body });
+    const { pull } = await openPull(call, repository, {
+      ...issue,
+      headBranch,
+      headSha,
+      baseBranch: base,
+      isDraft: draft,
+    });
+    return { status: 201, body: await pullJson(world, repository, pull) };
+  });
+}
+
+/** Newest first. A `head` that is not `owner:branch` is ignored, as on GitHub. */
+function list(call: Call): Promise<Reply> {
+  const repository = repositoryOf(call, 'pull_requests', 'read');
+  const { state = 'open', head = '', base, direction } = Object.fromEntries(call.url.searchParams);
+  const [owner = '', branch] = head.split(':');
+  const hasHead = ({ fork, author, headBranch }: Pull): boolean =>
+    headBranch === branch && (fork ? author : repository.owner).toLowerCase() === owner.toLowerCase();
+  return repository.git.exclusively(async () => {
+    const pulls = repository.issues
+      .filter(isPull)
+      .filter(({ closedAt }) => ['all', closedAt ? 'closed' : 'open'].includes(state))
+      .filter((pull) => (!branch || hasHead(pull)) && (!base || pull.baseBranch === base));
+    const { items, headers } = pageOf(call.url, direction === 'asc' ? pulls : pulls.toReversed());
+    return {
+      headers,
+      body: await Promise.all(items.map((pull) => slimPullJson(call.world, repository, pull))),
+    };
+  });
+}
+
+function fileJson({ api, html }: { api: string; html: string }, commit: string, file: ChangedFile): Json {
+  const patch = file.hunks.join('\n');
+  const [additions, deletions] = [patch.split('\n+').length - 1, patch.split('\n-').length - 1];
+  const path = encodeURIComponent(file.path);
+  return {
+    ...{
+      sha: file.blob,
+      filename: file.path,
+      previous_filename: file.formerPath,
+      status: statuses[file.status],
+    },
+    ...{ additions, deletions, changes: additions + deletions, patch: patch || undefined },
+    blob_url: `${html}/blob/${commit}/${path}`,
+    raw_url: `${html}/raw/${commit}/${path}`,
+    contents_url: `${api}/contents/${path}?ref=${commit}`,
+  };
+}
+
+export const pullRoutes = {
+  'pulls/create': create,
+  'pulls/list': list,
+
+  async 'pulls/get'(call: Call): Promise<Reply> {
+    const [repository, pull] = pullOf(call, 'read');
+    return {
+      body: inMediaType(call, await repository.git.exclusively(() => pullJson(call.world, repository, pull))),
+    };
+  },
+
+  async 'pulls/list-files'(call: Call): Promise<Reply> {
+    const [repository, pull] = pullOf(call, 'read');
+    const { items, headers } = pageOf(call.url, (await diffOf(repository, pull)).slice(0, mostFiles));
+    const urls = repositoryUrls(call.world, repository);
+    return { headers, body: items.map((file) => fileJson(urls, pull.headSha, file)) };
+  },
+} satisfies Routes;

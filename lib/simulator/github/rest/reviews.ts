@@ -1,0 +1,145 @@
+import { anchorIn, type ChangedFile, diffOf } from '../git/diffs.ts';
+import { Fault, found, unprocessable } from '../http/exchange.ts';
+import type { Json } from '../json/accounts.ts';
+import { inlineCommentJson, reviewJson } from '../json/reviews.ts';
+import { publishedComments, Reviewing, replyPlace } from '../reviews.ts';
+import { type Anchor, type InlineComment, isPull, type Pull, type Repository } from '../state.ts';
+import { type Call, pullOf, type Reply, type Routes, repositoryOf } from './call.ts';
+import { pageOf } from './paging.ts';
+import { inMediaType, react, textOf, withinLimit } from './text.ts';
+
+const states = { APPROVE: 'approved', REQUEST_CHANGES: 'changes_requested', COMMENT: 'commented' } as const;
+
+interface SentComment {
+  path: string;
+  body: string;
+  line?: number;
+  side?: string;
+  start_line?: number;
+  start_side?: string;
+}
+
+interface SentReview {
+  commit_id?: string;
+  body?: string;
+  event?: keyof typeof states;
+  comments?: SentComment[];
+}
+
+function placeOf(diff: ChangedFile[], commitSha: string, sent: SentComment): Anchor {
+  const { path, line, side = 'RIGHT', start_line: startLine } = sent;
+  if (line === undefined)
+    throw new Fault(422, 'Invalid request: a comment needs `line`, as `position` is being retired');
+  if (side !== 'LEFT' && side !== 'RIGHT')
+    throw new Fault(422, 'Invalid request: side must be LEFT or RIGHT');
+  if (sent.start_side !== (startLine === undefined ? undefined : side)) {
+    throw new Fault(422, 'Invalid request: a range, and only a range, needs a start_side that equals side');
+  }
+  const place = anchorIn(diff, commitSha, { path, line, side, startLine });
+  if (typeof place === 'string') throw unprocessable(place);
+  return place;
+}
+
+async function isPartOf({ world }: Call, { git }: Repository, pull: Pull, sha: string): Promise<boolean> {
+  if (sha === pull.headSha) return true;
+  if (world.switches.replacedCommitsCanBeReviewed && pull.formerHeads.includes(sha)) return true;
+  return (await git.text(['rev-list', `refs/heads/${pull.baseBranch}..${pull.headSha}`]))
+    .split('\n')
+    .includes(sha);
+}
+
+/** One comment that cannot be placed fails the whole review. */
+async function create(call: Call): Promise<Reply> {
+  const [repository, pull] = pullOf(call, 'write');
+  const { commit_id: commitSha = pull.headSha, body = '', event, comments = [] } = call.body as SentReview;
+  const author = call.world.botLogin;
+  if (event === 'COMMENT' || event === 'REQUEST_CHANGES') textOf(call, body);
+  else withinLimit(call, body);
+  if (author === pull.author && event && event !== 'COMMENT') {
+    throw unprocessable(
+      `Can not ${event === 'APPROVE' ? 'approve' : 'request changes on'} your own pull request`,
+    );
+  }
+  if (pull.reviews.some(({ state }) => state === 'pending'))
+    throw unprocessable('User can only have one pending review per pull request');
+  if (!(await isPartOf(call, repository, pull, commitSha)))
+    throw unprocessable('The commitOID is not part of the pull request');
+
+  const diff = await diffOf(repository, pull, commitSha);
+  const inline = comments.map((sent) => ({
+    place: placeOf(diff, commitSha, sent),
+    body: textOf(call, sent.body),
+  }));
+  const reviewing = new Reviewing(call, repository, pull);
+  const review = event
+    ? await reviewing.submit({ author, body, commitSha, state: states[event] }, inline)
+    : reviewing.keepPending({ author, body, commitSha }, inline);
+  return { body: inMediaType(call, reviewJson(call.world, repository, pull, review)) };
+}
+
+function commentInPath(call: Call): [Repository, Pull, InlineComment] {
+  const repository = repositoryOf(call, 'pull_requests', 'write');
+  const isWanted = ({ id }: InlineComment): boolean => id === Number(call.param('comment_id'));
+  const pull = found(
+    repository.issues.filter(isPull).find(({ inlineComments }) => inlineComments.some(isWanted)),
+  );
+  return [repository, pull, found(pull.inlineComments.find(isWanted))];
+}
+
+async function commentJson(
+  call: Call,
+  repository: Repository,
+  pull: Pull,
+  comment: InlineComment,
+): Promise<Json> {
+  return inMediaType(call, await inlineCommentJson(call.world, repository, pull, comment));
+}
+
+export const reviewRoutes = {
+  'pulls/create-review': create,
+
+  'pulls/list-reviews'(call: Call): Reply {
+    const [repository, pull] = pullOf(call, 'read');
+    const { items, headers } = pageOf(call.url, pull.reviews);
+    return {
+      headers,
+      body: items.map((review) => inMediaType(call, reviewJson(call.world, repository, pull, review))),
+    };
+  },
+
+  async 'pulls/list-review-comments'(call: Call): Promise<Reply> {
+    const [repository, pull] = pullOf(call, 'read');
+    const { since, sort, direction } = Object.fromEntries(call.url.searchParams);
+    const comments = publishedComments(pull).filter(
+      ({ updatedAt }) => !since || Date.parse(updatedAt) >= Date.parse(since),
+    );
+    if (sort === 'updated') comments.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
+    const { items, headers } = pageOf(
+      call.url,
+      sort && direction === 'desc' ? comments.toReversed() : comments,
+    );
+    return {
+      headers,
+      body: await Promise.all(items.map((comment) => commentJson(call, repository, pull, comment))),
+    };
+  },
+
+  async 'pulls/create-reply-for-review-comment'(call: Call): Promise<Reply> {
+    const [repository, pull] = pullOf(call, 'write');
+    const first = found(pull.inlineComments.find(({ id }) => id === Number(call.param('comment_id'))));
+    if (first.inReplyTo) throw new Fault(422, 'Validation Failed: Replies to replies are not supported');
+    const reviewing = new Reviewing(call, repository, pull);
+    const { comment } = await reviewing.addSingle(call.world.botLogin, replyPlace(first), textOf(call));
+    return { status: 201, body: await commentJson(call, repository, pull, comment) };
+  },
+
+  async 'pulls/update-review-comment'(call: Call): Promise<Reply> {
+    const [repository, pull, comment] = commentInPath(call);
+    await new Reviewing(call, repository, pull).edit(call.world.botLogin, comment, textOf(call));
+    return { body: await commentJson(call, repository, pull, comment) };
+  },
+
+  'reactions/create-for-pull-request-review-comment'(call: Call): Reply {
+    return react(call, commentInPath(call)[2]);
+  },
+} satisfies Routes;
