@@ -5,7 +5,7 @@ import { githubWithPull } from './github-support.ts';
 
 const button = (identifier) => ({ identifier, label: 'Go', description: 'Go on' });
 
-test("Lathe's own client can do everything it offers without a fault", async () => {
+test("Lathe's own client can comment and run checks without a fault", async () => {
   const { github, repo, pr } = await githubWithPull();
   const connection = connectGitHub({ apiUrl: `${github.url}/api/v3`, app: github.app });
   const client = connection.repository(repo);
@@ -23,13 +23,17 @@ test("Lathe's own client can do everything it offers without a fault", async () 
   expect((await connection.committer(repo)).name).toBe('lathe[bot]');
   expect(await client.mintGitToken('write')).toBe(github.issuedTokens.at(-1));
 
-  await client.react((await pr.comment('writer', '/lathe help')).id, 'eyes');
-  const id = await client.postComment(1, '<!-- mark -->Working');
-  await client.editComment(id, '<!-- mark -->Done');
-  expect(await client.findOwnComment(1, '<!-- mark -->')).toEqual({ id, body: '<!-- mark -->Done' });
+  await client.react({ id: (await pr.comment('writer', '/lathe help')).id, isInline: false }, 'eyes');
+  const place = { number: 1 };
+  const { id } = await client.postComment(place, '<!-- mark -->Working');
+  await client.editComment(place, id, '<!-- mark -->Done');
+  expect(await client.findOwnComment(place, '<!-- mark -->')).toMatchObject({
+    id,
+    body: '<!-- mark -->Done',
+  });
   expect(pr.comments).toMatchObject([{ reactions: ['eyes'] }, { edits: ['<!-- mark -->Working'] }]);
   await pr.deleteComment(id);
-  expect(await client.editComment(id, 'Again')).toBe(false);
+  expect(await client.editComment(place, id, 'Again')).toBeUndefined();
 
   const key = { name: 'Lathe', headSha, externalId: 'one' };
   const content = { title: 'Working', summary: 'Soon', buttons: [] };

@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { execa } from 'execa';
 import { expect, onTestFinished } from 'vitest';
+import { connectGitHub } from '../../lib/github/connect.ts';
 import { startGitHub } from '../../lib/simulator/github/index.ts';
 
 export function appJwt(app, claims = {}, key = app.privateKey) {
@@ -60,7 +61,7 @@ export async function bareGitHub(options = {}) {
   return { github, dir, received, hookUrl, api, git };
 }
 
-/** Adds the repository `acme/shop`, its pull request 1 from the branch `fix`, and a token. */
+/** Adds the repository `acme/shop`, its pull request 1 from the branch `fix`, a token and Lathe's client. */
 export async function githubWithPull({ isPrivate = false, fork = false, ...options } = {}) {
   const base = await bareGitHub(options);
   const { github, api } = base;
@@ -71,5 +72,6 @@ export async function githubWithPull({ isPrivate = false, fork = false, ...optio
     api(appJwt(github.app), `POST /app/installations/${repo.installationId}/access_tokens`, narrowing);
   const { token } = (await mint()).body;
   const inRepo = (route, body, signal) => api(token, route.replace(' ', ' /repos/acme/shop'), body, signal);
-  return { ...base, repo, pr, mint, token, inRepo };
+  const client = connectGitHub({ apiUrl: `${github.url}/api/v3`, app: github.app }).repository(repo);
+  return { ...base, repo, pr, mint, token, inRepo, client };
 }
