@@ -34,6 +34,7 @@ export interface PullLink {
   htmlUrl: string;
 }
 
+/** Its `updatedAt` is when it was submitted: REST does not tell of a later edit. */
 export interface Review extends Remark {
   state: 'approved' | 'changes_requested' | 'commented' | 'dismissed';
   commitSha: string | undefined;
