@@ -1,16 +1,20 @@
-import type { Flags } from '../intent/intent.ts';
+import type { Flags, TaskCommand } from '../intent/payload.ts';
 
 export const STEERING = ['approve', 'reject', 'cancel', 'retry'] as const;
 export type Steering = (typeof STEERING)[number];
 
 export type Command =
-  | { name: 'process'; flags: Flags; instructions: string }
+  | { name: TaskCommand; flags: Flags; instructions: string }
+  | { name: 'answer'; intentId?: string; text: string }
   | { name: Steering; intentId?: string; reason: string }
   | { name: 'status' | 'help' };
 
 export type Mistake =
   | { kind: 'unknown-command' | 'unknown-flag' | 'unknown-runner'; typed: string; suggestion?: string }
-  | { kind: 'unavailable' | 'missing-value' | 'repeated-flag' | 'misplaced-flag'; typed: string }
-  | { kind: 'bad-budget' | 'bad-model' | 'only-for-process'; typed: string };
+  | {
+      kind: 'unavailable' | 'missing-value' | 'needless-value' | 'repeated-flag' | 'misplaced-flag';
+      typed: string;
+    }
+  | { kind: 'bad-budget' | 'bad-model' | 'only-for-tasks' | 'missing-text'; typed: string };
 
 export type Parsed<T> = { ok: T } | { mistake: Mistake };

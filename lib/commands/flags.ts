@@ -4,13 +4,13 @@ import type { Parsed } from './command.ts';
 import { blot, locateNodes } from './markdown-ranges.ts';
 import { suggest } from './suggest.ts';
 
-const FLAGS = ['--runner', '--model', '--budget'];
-const NOT_YET_AVAILABLE = ['--fresh', '--yes'];
+const SWITCHES = ['--fresh', '--yes'];
+export const FLAGS: readonly string[] = ['--runner', '--model', '--budget', ...SWITCHES];
 
 // Phones and word processors turn `--` into a dash, and straight quotes into curly ones.
 const LEADING_FLAG = /^\s*(?:--|[–—])(?<name>[a-z][\w-]*)(?:(?:=|[^\S\n]+)(?<value>(?!--|[–—])\S+)?)?/i;
 const QUOTES = /^["'`“”‘’]+|["'`“”‘’,]+$/g;
-const LATER_FLAG = /(?<=\s)[-–—]{1,2}(?:runner|model|budget)(?![\w-])/i;
+const LATER_FLAG = /(?<=\s)[-–—]{1,2}(?:runner|model|budget|fresh|yes)(?![\w-])/i;
 
 /** Splits the flags that follow a command from the instructions that follow them. */
 export function parseFlags(text: string): Parsed<{ flags: Flags; instructions: string }> {
@@ -20,11 +20,14 @@ export function parseFlags(text: string): Parsed<{ flags: Flags; instructions: s
   for (let match = LEADING_FLAG.exec(rest); match; match = LEADING_FLAG.exec(rest)) {
     const name = `--${match.groups?.name?.toLowerCase()}`;
     if (seen.has(name)) return { mistake: { kind: 'repeated-flag', typed: name } };
+    if (SWITCHES.includes(name) && /^\s*[^\s=]+=/.test(rest))
+      return { mistake: { kind: 'needless-value', typed: name } };
     const flag = parseFlag(name, match.groups?.value?.replace(QUOTES, ''));
     if ('mistake' in flag) return flag;
     seen.add(name);
     flags = { ...flags, ...flag.ok };
-    rest = rest.slice(match[0].length);
+    // The word after a switch is no value, but the start of the instructions.
+    rest = SWITCHES.includes(name) ? rest.replace(/^\s*\S+/, '') : rest.slice(match[0].length);
   }
   // Meant for Lathe, or part of the instructions? A wrong guess could lift a budget.
   const misplaced = laterFlagIn(rest);
@@ -43,7 +46,7 @@ export function laterFlagIn(rest: string): string | undefined {
 }
 
 function parseFlag(name: string, value: string | undefined): Parsed<Flags> {
-  if (NOT_YET_AVAILABLE.includes(name)) return { mistake: { kind: 'unavailable', typed: name } };
+  if (SWITCHES.includes(name)) return { ok: { [name.slice(2)]: true } };
   if (!FLAGS.includes(name)) {
     return { mistake: { kind: 'unknown-flag', typed: name, suggestion: suggest(name, FLAGS) } };
   }

@@ -1,13 +1,14 @@
+import { TASK_COMMANDS, type TaskCommand } from '../intent/payload.ts';
 import { type Command, type Parsed, STEERING, type Steering } from './command.ts';
 import { laterFlagIn, parseFlags } from './flags.ts';
 import { blot, locateNodes, normalise, rewrite } from './markdown-ranges.ts';
 import { suggest } from './suggest.ts';
 import { visibleText } from './visible-text.ts';
 
-const COMMANDS = ['process', ...STEERING, 'status', 'help'];
-const NOT_YET_AVAILABLE = ['fix-ci', 'undo', 'plan', 'ask', 'review', 'learn', 'eval', 'harness', 'answer'];
+export const COMMANDS: readonly string[] = [...TASK_COMMANDS, ...STEERING, 'answer', 'status', 'help'];
+const NOT_YET_AVAILABLE = ['plan', 'learn', 'eval', 'harness'];
 
-const TRIGGER = /^[^\S\n\t]{0,3}\/lathe:?(?=\s|$)/im;
+const TRIGGER = /^[^\S\n\t]{0,3}[/／](?:lathe|ｌａｔｈｅ):?(?=\s|$)/im;
 const QUOTING_NODES = ['code', 'inlineCode', 'blockquote', 'link', 'image', 'imageReference', 'definition'];
 const COMMENT = /<!--[\s\S]*?(?:-->|$)/;
 /** Within a line, an element that is never closed is someone naming the tag. */
@@ -31,21 +32,40 @@ export function parseCommand(comment: string): Parsed<Command> | undefined {
   if (!trigger) return undefined;
   const afterTrigger = text.slice(trigger.index + trigger[0].length);
   const word = /^[^\S\n]*\S*/.exec(afterTrigger)?.[0] ?? '';
-  const name = word.replace(/^\s+|[.,:;!]{1,3}$/g, '').toLowerCase();
+  const name = word
+    .replace(/^\s+|[.,:;!。、：！]{1,3}$/g, '')
+    .normalize('NFKC')
+    .replace(/\p{Pd}|−/gu, '-')
+    .toLowerCase();
   return commandNamed(name, afterTrigger.slice(word.length));
 }
 
 function commandNamed(name: string, rest: string): Parsed<Command> {
   if (name === '' || name === 'help' || name === '--help') return { ok: { name: 'help' } };
   if (name === 'status') return { ok: { name } };
-  if (name === 'process') {
-    const parsed = parseFlags(rest);
-    return 'mistake' in parsed ? parsed : { ok: { name, ...parsed.ok } };
-  }
+  const task = TASK_COMMANDS.find((known) => known === name);
+  if (task) return taskCommand(task, rest);
+  if (name === 'answer') return answerCommand(visibleText(rest).text);
   const steering = STEERING.find((known) => known === name);
   if (steering) return steeringCommand(steering, visibleText(rest).text);
   if (NOT_YET_AVAILABLE.includes(name)) return { mistake: { kind: 'unavailable', typed: `/lathe ${name}` } };
   return { mistake: { kind: 'unknown-command', typed: name, suggestion: suggest(name, COMMANDS) } };
+}
+
+function taskCommand(name: TaskCommand, rest: string): Parsed<Command> {
+  const parsed = parseFlags(rest);
+  if ('mistake' in parsed) return parsed;
+  if (name === 'ask' && !parsed.ok.instructions)
+    return { mistake: { kind: 'missing-text', typed: '/lathe ask' } };
+  return { ok: { name, ...parsed.ok } };
+}
+
+function answerCommand(rest: string): Parsed<Command> {
+  const id = /^`?(int_[\w-]{22})(?![\w-])`?/.exec(rest);
+  const text = rest.slice(id?.[0].length).trim();
+  return text
+    ? { ok: { name: 'answer', intentId: id?.[1], text } }
+    : { mistake: { kind: 'missing-text', typed: '/lathe answer' } };
 }
 
 function steeringCommand(name: Steering, text: string): Parsed<Command> {
@@ -53,7 +73,7 @@ function steeringCommand(name: Steering, text: string): Parsed<Command> {
   const reason = text.replace(id?.[0] ?? '', '').trim();
   // Dropped without a word, they would leave the writer believing in a budget or a task that does not hold.
   const hasOrders = name === 'retry' ? /\w/.test(reason) : name === 'approve' && laterFlagIn(` ${reason}`);
-  if (hasOrders) return { mistake: { kind: 'only-for-process', typed: `/lathe ${name}` } };
+  if (hasOrders) return { mistake: { kind: 'only-for-tasks', typed: `/lathe ${name}` } };
   return { ok: { name, intentId: id?.[1] ?? id?.[2], reason } };
 }
 

@@ -1,10 +1,27 @@
 import type { Classification } from './intent.ts';
+import type { Payload } from './payload.ts';
 
-/** A command that is missing here is dangerous. */
+const CHANGES: Classification = {
+  kind: 'action',
+  level: 'controlled',
+  reason: 'it runs an agent that may change code',
+};
+const READS: Classification = { kind: 'inquiry', level: 'safe', reason: 'it cannot change code' };
+const UNKNOWN: Classification = { kind: 'action', level: 'dangerous', reason: 'its effects are unknown' };
+
 const COMMANDS: ReadonlyMap<string, Classification> = new Map([
-  ['process', { kind: 'action', level: 'controlled', reason: 'it runs an agent that may change code' }],
+  ['process', CHANGES],
+  ['fix-ci', CHANGES],
+  ['undo', { ...CHANGES, reason: 'it changes code' }],
+  ['ask', READS],
+  ['review', READS],
 ]);
 
-export function classify(command: string): Classification {
-  return COMMANDS.get(command) ?? { kind: 'action', level: 'dangerous', reason: 'its effects are unknown' };
+export function classify(payload: Payload): Classification {
+  if (payload.type === 'publish') {
+    return { kind: 'action', level: payload.hold.level, reason: 'the patch gate held the patch' };
+  }
+  const usual = COMMANDS.get(payload.command) ?? UNKNOWN;
+  if (usual.level !== 'safe' || !payload.target.isFork) return usual;
+  return { ...usual, level: 'controlled', reason: "it runs an agent on a fork's code" };
 }

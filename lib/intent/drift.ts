@@ -1,29 +1,28 @@
-import type { TaskPayload } from './intent.ts';
+import type { Payload } from './payload.ts';
 
-export interface PullRequestNow {
+/** Stands for the tip of a branch that does not exist. */
+export const NO_BRANCH = 'none';
+
+export interface SubjectNow {
   isOpen: boolean;
-  headSha: string;
+  tip: string;
   baseBranch: string;
 }
 
-/** The parent of each commit that Lathe made on a pull request. */
-export type OwnCommits = ReadonlyMap<string, string>;
-
-/** Why a request no longer describes the pull request, if it does not. */
-export function driftOf(payload: TaskPayload, now: PullRequestNow, own: OwnCommits): string | undefined {
+/**
+ * Why a request no longer describes its subject, if it does not. `ownAncestry` is the tip, and each tip
+ * before it that only Lathe has pushed on from.
+ */
+export function driftOf(payload: Payload, now: SubjectNow, ownAncestry: string[]): string | undefined {
+  const frozen = payload.isNewBranch ? NO_BRANCH : payload.headSha;
   const reason = retargeting(payload, now);
-  if (reason || leadsBackTo(payload.headSha, now.headSha, own)) return reason;
-  return `someone pushed after the request (${payload.headSha.slice(0, 7)} is now ${now.headSha.slice(0, 7)})`;
+  if (reason || ownAncestry.includes(frozen)) return reason;
+  if (now.tip === NO_BRANCH) return 'the branch was deleted after the request';
+  return `someone pushed after the request (${payload.headSha.slice(0, 7)} is now ${now.tip.slice(0, 7)})`;
 }
 
 /** The kinds of drift that also stop finished work from being pushed. */
-export function retargeting(payload: TaskPayload, now: PullRequestNow): string | undefined {
-  if (!now.isOpen) return 'the pull request was closed';
-  return now.baseBranch === payload.pull.baseBranch
-    ? undefined
-    : 'the base branch was changed after the request';
-}
-
-function leadsBackTo(frozen: string, head: string | undefined, own: OwnCommits): boolean {
-  return head !== undefined && (head === frozen || leadsBackTo(frozen, own.get(head), own));
+export function retargeting({ target }: Payload, now: SubjectNow): string | undefined {
+  if (!now.isOpen) return `the ${target.kind === 'pr' ? 'pull request' : 'issue'} was closed`;
+  return now.baseBranch === target.baseBranch ? undefined : 'the base branch was changed after the request';
 }

@@ -2,27 +2,54 @@ import type { Intent } from './intent.ts';
 
 export type Role = 'admin' | 'maintain' | 'write' | 'none';
 
-export type Verdict = { allowed: true; reason: string } | { allowed: false; reason: string };
-
-/** Whether an Intent may run without anyone approving it. */
-export function gate({ classification: { level }, payload }: Intent): Verdict {
-  if (payload.pull.isFork) return { allowed: false, reason: 'work on a fork always needs approval' };
-  if (level === 'safe') return { allowed: true, reason: 'safe work runs at once' };
-  if (level === 'controlled' && payload.policy.approval.controlled === 'auto') {
-    const { two_person: needsSecondPerson } = payload.policy.approval;
-    if (!needsSecondPerson)
-      return { allowed: true, reason: "the policy takes a writer's request as approval" };
-  }
-  return { allowed: false, reason: `${level} work needs approval` };
+export interface Verdict {
+  allowed: boolean;
+  reason: string;
 }
 
-export function mayApprove(intent: Intent, login: string, role: Role): Verdict {
-  if (role === 'none') return { allowed: false, reason: 'approval needs write access' };
-  if (intent.classification.level === 'dangerous' && role === 'write') {
-    return { allowed: false, reason: 'dangerous work needs a maintainer or an admin' };
-  }
-  if (intent.payload.policy.approval.two_person && login === intent.requester) {
-    return { allowed: false, reason: 'the policy wants someone other than the requester to approve' };
+/** Whether an Intent may run without anyone approving it. */
+export function gate(intent: Intent): Verdict {
+  const { classification, payload } = intent;
+  if (classification.level === 'safe') return { allowed: true, reason: 'safe work runs at once' };
+  if (payload.policy.approval.controlled === 'auto') return mayApproveUnseen(intent);
+  return refusal(`${classification.level} work needs approval`);
+}
+
+/** For `auto` and `--yes`, where a writer's request stands for their approval. */
+export function mayApproveUnseen(intent: Intent): Verdict {
+  const { classification, payload, requester } = intent;
+  if (payload.type !== 'task' || classification.level === 'dangerous')
+    return refusal('it needs an explicit approval');
+  if (payload.target.isFork) return refusal('work on a fork needs an explicit approval');
+  if (payload.input.wasEdited) return refusal('the title or description was edited after the request');
+  const verdict = mayApprove(intent, requester, 'write');
+  return verdict.allowed ? { allowed: true, reason: "the writer's own request counts as approval" } : verdict;
+}
+
+export function mayApprove(
+  { classification: { level }, payload, requester }: Intent,
+  login: string,
+  role: Role,
+): Verdict {
+  if (role === 'none') return refusal('approval needs write access');
+  if (level === 'dangerous' && role === 'write')
+    return refusal('dangerous work needs a maintainer or an admin');
+  if (level !== 'safe' && payload.policy.approval.two_person && login === requester) {
+    return refusal('the policy wants someone other than the requester to approve');
   }
   return { allowed: true, reason: `approved with ${role} access` };
+}
+
+/** Whether an approving review can count for this Intent at all. */
+export function takesReviews({ classification, payload: { policy, target } }: Intent): boolean {
+  return (
+    classification.level === 'controlled' &&
+    policy.approval.by_review &&
+    target.kind === 'pr' &&
+    !target.isFork
+  );
+}
+
+function refusal(reason: string): Verdict {
+  return { allowed: false, reason };
 }

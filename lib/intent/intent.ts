@@ -1,51 +1,12 @@
 import { z } from 'zod';
-import { RUNNER_NAMES } from '../config/runner-names.ts';
 import { RunReport } from '../outcome/report.ts';
-import { Policy } from '../policy/policy.ts';
+import { Payload, type TaskPayload, type Thread } from './payload.ts';
 import { STATES } from './states.ts';
+
+export { Flags, type TaskPayload, Thread } from './payload.ts';
 
 /** The actor of whatever Lathe does by itself. No GitHub login can have this form. */
 export const LATHE = 'system:lathe';
-
-/** A pull request or an issue. */
-export const Thread = z.object({
-  repository: z.object({ id: z.number(), owner: z.string(), name: z.string(), installationId: z.number() }),
-  number: z.number(),
-});
-export type Thread = z.infer<typeof Thread>;
-
-export const Flags = z.object({
-  runner: z.enum(RUNNER_NAMES).optional(),
-  model: z.string().optional(),
-  budgetUsd: z.number().optional(),
-});
-export type Flags = z.infer<typeof Flags>;
-
-/** All that an approval covers. Only `headSha` ever changes, and only to a commit of Lathe's own. */
-export const TaskPayload = z.object({
-  type: z.literal('task'),
-  command: z.literal('process'),
-  thread: Thread,
-  repository: z.object({ htmlUrl: z.string(), cloneUrl: z.string(), isPrivate: z.boolean() }),
-  pull: z.object({ url: z.string(), headBranch: z.string(), baseBranch: z.string(), isFork: z.boolean() }),
-  headSha: z.string(),
-  baseSha: z.string(),
-  /** Absent before the control branch exists. */
-  harnessSha: z.string().optional(),
-  policy: Policy,
-  input: z.object({
-    instructions: z.string(),
-    title: z.string(),
-    description: z.string(),
-    hadHiddenText: z.boolean(),
-  }),
-  /** As typed, for `retry`. The three fields below are what they came to. */
-  flags: Flags,
-  runner: z.enum(RUNNER_NAMES),
-  model: z.string().optional(),
-  limits: z.object({ budgetUsd: z.number(), timeoutMs: z.number(), patchBytes: z.number() }),
-});
-export type TaskPayload = z.infer<typeof TaskPayload>;
 
 export const Classification = z.object({
   kind: z.enum(['action', 'inquiry', 'maintenance']),
@@ -63,6 +24,28 @@ export const Transition = z.object({
 });
 export type Transition = z.infer<typeof Transition>;
 
+/** What a run led to on GitHub, beyond its commit. */
+export const Sequel = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('pull-request'), number: z.number(), url: z.string() }),
+  z.object({ kind: z.literal('review'), url: z.string(), posted: z.number(), repeats: z.number() }),
+  z.object({ kind: z.literal('refused'), reason: z.string() }),
+]);
+export type Sequel = z.infer<typeof Sequel>;
+
+export const Run = z.object({
+  id: z.string(),
+  /** Counts from 1. A run that paused goes on in a new leg, with an answer or with leave to push. */
+  leg: z.number(),
+  answer: z.string().optional(),
+  /** The publish Intent for the patch that this run holds, or is pushing. */
+  gateId: z.string().optional(),
+  /** Set just before the push, which a cancel can then no longer stop. */
+  isPublishing: z.boolean(),
+  report: RunReport.optional(),
+  sequel: Sequel.optional(),
+});
+export type Run = z.infer<typeof Run>;
+
 export const Intent = z.object({
   id: z.string(),
   /** How often it has been stored. */
@@ -70,22 +53,30 @@ export const Intent = z.object({
   state: z.enum(STATES),
   requester: z.string(),
   classification: Classification,
-  payload: z.discriminatedUnion('type', [TaskPayload]),
+  payload: Payload,
   log: z.array(Transition),
-  run: z
-    .object({
-      id: z.string(),
-      /** Set just before the push, which a cancel can then no longer stop. */
-      isPublishing: z.boolean(),
-      report: RunReport.optional(),
-    })
-    .optional(),
+  /** Such an approval holds only as long as the review stands. */
+  isApprovedByReview: z.boolean().optional(),
+  run: Run.optional(),
+  /** For a request to publish: the commit that it led to. */
+  pushedAs: z.string().optional(),
   retriedAs: z.string().optional(),
 });
 export type Intent = z.infer<typeof Intent>;
 
+export type TaskIntent = Intent & { payload: TaskPayload };
+
+export function isTask(intent: Intent): intent is TaskIntent {
+  return intent.payload.type === 'task';
+}
+
+/** The task that an Intent is, or whose patch it is about. */
+export function taskIdOf({ id, payload }: Intent): string {
+  return payload.type === 'publish' ? payload.taskId : id;
+}
+
 export function subjectOf({ payload }: Intent): string {
-  return `pr-${payload.thread.number}`;
+  return `${payload.target.kind}-${payload.thread.number}`;
 }
 
 /** Names a thread for good: a repository keeps its id when it is renamed. */

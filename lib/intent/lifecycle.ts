@@ -1,9 +1,12 @@
 import type { Outcome } from '../outcome/outcome.ts';
 import { classify } from './classify.ts';
-import { gate } from './gate.ts';
-import { type Intent, LATHE, type TaskPayload, type Transition } from './intent.ts';
-import { canMove, InvalidTransition, type State, waitsForPerson } from './states.ts';
+import { gate, mayApproveUnseen } from './gate.ts';
+import { type Intent, LATHE, type Transition } from './intent.ts';
+import type { Payload } from './payload.ts';
+import { canMove, InvalidTransition, isUnderWay, type State, waitsForPerson } from './states.ts';
 
+/** The shortest time between two edits that show nothing but progress. */
+export const PROGRESS_MS = 15_000;
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
 
@@ -14,8 +17,8 @@ export interface Cause {
 }
 
 /** Takes a new request through classification and the gate. */
-export function propose(id: string, payload: TaskPayload, cause: Cause): Intent {
-  const classification = classify(payload.command);
+export function propose(id: string, payload: Payload, cause: Cause): Intent {
+  const classification = classify(payload);
   const proposed: Intent = {
     id,
     revision: 0,
@@ -31,7 +34,9 @@ export function propose(id: string, payload: TaskPayload, cause: Cause): Intent 
     reason: `${classification.level}: ${classification.reason}`,
   });
   const { allowed, reason } = gate(classified);
-  return move(classified, allowed ? 'approved' : 'awaiting_approval', { ...byLathe, reason });
+  const gated = move(classified, allowed ? 'approved' : 'awaiting_approval', { ...byLathe, reason });
+  const saidYes = !allowed && payload.type === 'task' && payload.flags.yes && mayApproveUnseen(gated).allowed;
+  return saidYes ? move(gated, 'approved', { ...cause, reason: '--yes' }) : gated;
 }
 
 export function move(intent: Intent, to: State, cause: Cause): Intent {
@@ -67,6 +72,10 @@ export function awaitsArchive({ state, run }: Intent): boolean {
 
 /** When upkeep should next look at the Intent, if ever. */
 export function alarmOf(intent: Intent, now: Date): Date | undefined {
+  if (isUnderWay(intent.state) && intent.payload.type === 'task') {
+    // Ever less often, since GitHub allows an App about 500 writes an hour.
+    return new Date(now.getTime() + Math.min(Math.max(msInState(intent, now) / 8, PROGRESS_MS), MINUTE_MS));
+  }
   return awaitsArchive(intent) ? nextTry(intent, now) : expiryOf(intent);
 }
 
@@ -80,9 +89,9 @@ export function msInState(intent: Intent, now: Date): number {
 }
 
 /** The commit that carries the Intent's check run: it follows Lathe's own push. */
-export function checkedCommit({ run, payload }: Intent): string {
+export function checkedCommit({ run, payload, pushedAs }: Intent): string {
   const outcome = run?.report?.outcome;
-  return outcome?.kind === 'pushed' ? outcome.commit : payload.headSha;
+  return outcome?.kind === 'pushed' ? outcome.commit : (pushedAs ?? payload.headSha);
 }
 
 export function stateAfter(outcome: Outcome): State {
@@ -90,12 +99,16 @@ export function stateAfter(outcome: Outcome): State {
     case 'pushed':
     case 'unchanged':
     case 'already-applied':
+    case 'answered':
+    case 'reviewed':
       return 'completed';
     case 'handed-over':
       // A patch is all that a fork is promised.
       return outcome.obstacle === 'fork' ? 'completed' : 'failed';
     case 'held':
       return 'blocked';
+    case 'needs-input':
+      return 'waiting_for_input';
     case 'canceled':
       return 'canceled';
     default:

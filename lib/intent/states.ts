@@ -36,6 +36,10 @@ export function isFinished(state: State): boolean {
   return NEXT[state].length === 0;
 }
 
+export function isUnderWay(state: State): boolean {
+  return state === 'approved' || state === 'running';
+}
+
 /** These wait for a person, hold no worker, and expire. */
 export function waitsForPerson(state: State): boolean {
   return state === 'awaiting_approval' || state === 'waiting_for_input' || state === 'blocked';

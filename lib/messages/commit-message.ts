@@ -6,11 +6,14 @@ export interface CommitFacts {
   runId: string;
   requester: string;
   approver: string;
+  patchApprover?: string;
+  coAuthor?: { name: string; email: string };
   input: { instructions: string };
 }
 
 /** Says what was asked. What the agent claims to have done stays out of the history. */
-export function commitMessage({ runId, requester, approver, input }: CommitFacts): string {
+export function commitMessage(facts: CommitFacts): string {
+  const { runId, requester, approver, patchApprover, coAuthor, input } = facts;
   const prose = locateNodes(input.instructions).find(
     ({ node }) => node.type === 'paragraph' || node.type === 'heading',
   );
@@ -23,12 +26,18 @@ export function commitMessage({ runId, requester, approver, input }: CommitFacts
     ),
   ];
   const subject = letters.length > SUBJECT_LENGTH ? [...letters.slice(0, SUBJECT_LENGTH - 1), '…'] : letters;
-  const trailers = [`Requested-by: ${requester}`, `Approved-by: ${approver}`, `Lathe-Run: ${runId}`];
+  const trailers = [
+    `Requested-by: ${requester}`,
+    `Approved-by: ${approver}`,
+    patchApprover && `Patch-approved-by: ${patchApprover}`,
+    `Lathe-Run: ${runId}`,
+    coAuthor && `Co-authored-by: ${coAuthor.name.replace(/[<>\p{Cc}]/gu, '')} <${coAuthor.email}>`,
+  ].filter(Boolean);
   return `${subject.join('')}\n\n${trailers.join('\n')}`;
 }
 
 /** GitHub acts on some words in a commit: they close issues, or keep CI from running. */
-function defused(text: string): string {
+export function defused(text: string): string {
   return text
     .replace(/\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s*)(?=[\w./-]*#\d|GH-\d|https?:)/gi, '$1issue ')
     .replace(/\[((?:skip|no)[ -]\w+|\w+[ -]skip)\]/gi, '($1)')

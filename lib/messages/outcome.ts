@@ -9,12 +9,17 @@ const RETRY = 'Comment `/lathe retry` to try again.';
 
 const AFTER_A_LIMIT = 'A retry has the same limits, so consider asking for less at a time.';
 
+const ANSWER_BYTES = 16_000;
+const HOLD_PATHS = 8;
+
 const TITLES: Record<Outcome['kind'], string> = {
   pushed: 'Pushed, not verified',
   unchanged: 'Nothing changed',
   'already-applied': 'Already on the branch',
   'handed-over': 'Not pushed',
-  held: 'Not pushed: the patch is held',
+  held: 'The patch is waiting for approval',
+  answered: 'Answer',
+  reviewed: 'Reviewed',
   'secret-stopped': 'Stopped: the patch adds a secret',
   'needs-input': 'The agent has a question',
   'gave-up': 'The agent gave up',
@@ -29,6 +34,11 @@ const OBSTACLES: Record<Obstacle, string> = {
   oversize: "The patch is larger than the operator's limit (`LATHE_MAX_PATCH_MB`).",
   conflict: 'The branch moved during the run, and the patch conflicts with it in:',
   refused: 'GitHub refused the push:',
+  'no-workflows':
+    'The patch changes a workflow, and the App lacks the `workflows` permission. Read it before you apply it.',
+  unshowable:
+    'The patch needs an approval, and is too long to be shown for one. Read it before you apply it.',
+  unsignable: 'The commit must be signed, and could not be:',
   'branch-gone': 'The branch was deleted during the run.',
   withdrawn: 'The approval no longer held when the patch was ready:',
   unconfirmed: 'Look at the branch before you apply the patch.',
@@ -50,13 +60,16 @@ export function outcomeTitle({ outcome, archival }: RunReport): string {
 }
 
 /** What happened, and what to do next. */
-export function outcomeText({ outcome, spending }: RunReport, payload: TaskPayload): string | undefined {
+export function outcomeText(
+  { outcome, spending, agentSummary }: RunReport,
+  payload: TaskPayload,
+): string | undefined {
   switch (outcome.kind) {
     case 'pushed': {
       const link = `[\`${shortSha(outcome.commit)}\`](${payload.repository.htmlUrl}/commit/${outcome.commit})`;
       const moved = outcome.parent !== payload.headSha;
       const note = moved ? ' The branch had moved, so the change was applied on top of it.' : '';
-      return `Pushed ${link} to ${code(payload.pull.headBranch)}.${note}`;
+      return `Pushed ${link} to ${code(payload.target.headBranch)}.${note}`;
     }
     case 'unchanged':
       return 'The agent left nothing to push.';
@@ -65,11 +78,11 @@ export function outcomeText({ outcome, spending }: RunReport, payload: TaskPaylo
     case 'handed-over':
       return paragraphs(OBSTACLES[outcome.obstacle], outcome.detail && fenced(cut(outcome.detail, 4000)));
     case 'held':
-      return paragraphs(
-        ...outcome.hold.reasons.map(({ rule, paths }) => `${HOLD_RULES[rule]}\n${bullets(paths, pathText)}`),
-        "This version of Lathe cannot push a held patch. The diff is on the check run's page. " +
-          'Comment `/lathe cancel` to close the request.',
-      );
+      return holdText(outcome.hold);
+    case 'answered':
+      return agentSummary && quoted(agentSummary, ANSWER_BYTES);
+    case 'reviewed':
+      return undefined;
     case 'secret-stopped':
       return paragraphs(
         bullets(outcome.findings, ({ path, kind }) => `${pathText(path)}: ${plain(kind)}`),
@@ -77,12 +90,11 @@ export function outcomeText({ outcome, spending }: RunReport, payload: TaskPaylo
           'and tell the agent to write a placeholder such as `<token>`.',
       );
     case 'needs-input':
-      return paragraphs(
-        quoted([outcome.question, ...outcome.choices.map((choice) => `- ${cut(choice, 300)}`)].join('\n')),
-        'Nothing was pushed. Comment `/lathe process` again, with the answer in the instructions.',
+      return quoted(
+        [outcome.question, ...outcome.choices.map((choice) => `- ${cut(choice, 300)}`)].join('\n'),
       );
     case 'gave-up':
-      return 'Nothing was pushed.';
+      return 'Nothing was pushed. Ask again, with what it says is missing.';
     case 'agent-failed':
     case 'error':
       return paragraphs(fenced(cut(outcome.reason, 4000)), `Nothing was pushed. ${RETRY}`);
@@ -91,6 +103,14 @@ export function outcomeText({ outcome, spending }: RunReport, payload: TaskPaylo
     case 'canceled':
       return undefined;
   }
+}
+
+export function holdText({ reasons }: Hold): string {
+  const listed = reasons.map(({ rule, paths }) => {
+    const few = { ...paths, first: paths.first.slice(0, HOLD_PATHS) };
+    return `${HOLD_RULES[rule]}\n${bullets(few, pathText)}`.trim();
+  });
+  return paragraphs(...listed);
 }
 
 export function pathText(path: string): string {

@@ -2,13 +2,22 @@ import type { Nodes } from 'mdast';
 import { parseMarkdown } from '../commands/markdown-ranges.ts';
 import { BREAK, code, cut, fenced, plain } from './markdown.ts';
 
-/** Also keeps the parser quick, whatever the text. */
-const MAX_BYTES = 6000;
+const DEFAULT_BYTES = 6000;
+/** More marks than this take the parser seconds, and are no emphasis. */
+const MAX_EMPHASIS_MARKS = 2000;
 const TABLE_RULE = /^[ |:]*-[- :]*\|[-| :]*$/m;
 
 /** An agent's Markdown as a quote that keeps its shape, and nothing that links, mentions or acts. */
-export function quoted(markdown: string): string {
-  const source = cut(markdown, MAX_BYTES);
+export function quoted(markdown: string, maxBytes: number = DEFAULT_BYTES): string {
+  const quote = quoteOf(cut(markdown, maxBytes));
+  // Escaping can multiply a text's size, and the caller counts on twice at most.
+  return Buffer.byteLength(quote) <= Math.max(2 * maxBytes, 100)
+    ? quote
+    : quoted(markdown, Math.floor(maxBytes / 2));
+}
+
+function quoteOf(source: string): string {
+  const emphasis = (source.match(/[*_]/g)?.length ?? 0) <= MAX_EMPHASIS_MARKS;
 
   function inside(node: Nodes, between = ''): string {
     if ('children' in node) return node.children.map(inert).join(between);
@@ -50,7 +59,7 @@ export function quoted(markdown: string): string {
     }
   }
 
-  return inert(parseMarkdown(source, { emphasis: true }))
+  return inert(parseMarkdown(source, { emphasis }))
     .replace(/\r\n?/g, '\n')
     .replaceAll('\n', '\n> ')
     .replace(/^/, '> ');

@@ -1,4 +1,4 @@
-import type { Mistake, Steering } from '../commands/command.ts';
+import type { Mistake } from '../commands/command.ts';
 import { RUNNER_NAMES } from '../config/runner-names.ts';
 import type { Intent } from '../intent/intent.ts';
 import { excerpt } from '../outcome/excerpt.ts';
@@ -6,27 +6,58 @@ import { dollars, shortSha } from './format.ts';
 import { bullets, code, cut, fenced, paragraphs, plain } from './markdown.ts';
 import { person, statusTitle } from './status.ts';
 
-export const HELP = `Start a line of a new comment on a pull request with one of these. All need write access.
+export const HELP = `Start a line of a new comment or review with one of these. All need write access.
 
 | Command | Does |
 | --- | --- |
-| \`/lathe process [instructions]\` | Once approved, runs an agent and pushes its change to the pull request |
+| \`/lathe process [instructions]\` | Once approved, runs an agent and pushes its change. On an issue, opens or updates a draft pull request |
+| \`/lathe fix-ci [instructions]\` | The same, given the logs of the failed checks |
+| \`/lathe undo\` | Once approved, reverts Lathe's last commit |
+| \`/lathe ask <question>\` | Answers from the code |
+| \`/lathe review [instructions]\` | Reviews the pull request, and never approves it |
 | \`/lathe approve [id]\` | Approves the waiting request, as the **Approve** button does |
 | \`/lathe reject [id] [reason]\` | Rejects it |
+| \`/lathe answer [id] <text>\` | Answers the agent's question |
 | \`/lathe cancel [id]\` | Stops every unfinished request here, or the one named |
 | \`/lathe retry [id]\` | Makes the latest request anew, for the current commit |
 | \`/lathe status\` | Lists the requests here |
 | \`/lathe help\` | Shows this |
 
-Flags go straight after \`process\`: \`--runner NAME\`, \`--model NAME\`, \`--budget DOLLARS\`.
+Flags go straight after the command: \`--yes\` (approve at once), \`--fresh\` (start a new conversation), \`--runner NAME\`, \`--model NAME\`, \`--budget DOLLARS\`.
 Runners: ${RUNNER_NAMES.map(code).join(', ')}.`;
 
-export const ONLY_PULL_REQUESTS = 'This version of Lathe works on pull requests only.';
-export const CLOSED = 'This pull request is closed. Reopen it, then ask again.';
+export const NO_BASE = 'The base branch has no commit to start from. Push one, then ask again.';
+export const NOTHING_FAILED =
+  'No check has failed on the current commit. If one is still running, ask again when it has ended.';
+export const NOTHING_TO_UNDO =
+  'Lathe has pushed no commit from here that is left to undo. Ask where the commit was requested.';
 export const NOT_ON_CONTROL_BRANCH = 'This version of Lathe does not work on its own control branch.';
 export const NOTHING_ASKED =
-  'This pull request has no description, so say what to do: `/lathe process <instructions>`.';
+  'This pull request has no description and no unresolved feedback, so say what to do: `/lathe process <instructions>`.';
 export const TOO_LATE = 'The result is already being pushed, so it is too late to cancel.';
+
+export function closed(isPullRequest: boolean): string {
+  return `This ${isPullRequest ? 'pull request' : 'issue'} is closed. Reopen it, then ask again.`;
+}
+
+export function needsPullRequest(command: string): string {
+  return `${code(`/lathe ${command}`)} needs a pull request. On an issue, use \`/lathe process\` or \`/lathe ask\`.`;
+}
+
+export function notReady(blockers: string[]): string {
+  return paragraphs(
+    'Nothing was started, since Lathe could not keep its work in this repository yet. Mend this, then ask again:',
+    fenced(cut(blockers.join('\n\n'), 8000)),
+  );
+}
+
+export function nameThePatch({ id }: Intent): string {
+  return `A patch is waiting. Read it in the status comment, then approve it by name: ${code(`/lathe approve ${id}`)}.`;
+}
+
+export function mayNotAnswer(login: string, reason: string): string {
+  return `${person(login)}, only someone who could approve this request can answer for it: ${reason}.`;
+}
 
 export function noWriteAccess(login: string): string {
   return `${person(login)}, only people with write access to this repository can use Lathe.`;
@@ -45,8 +76,10 @@ export function mistakeText(mistake: Mistake): string {
     unavailable: `${typed} is not available in this version of Lathe.`,
     'missing-value': `${typed} needs a value on the same line.`,
     'repeated-flag': `${typed} is given twice.`,
-    'misplaced-flag': `If ${typed} is meant for Lathe, put it straight after \`process\`. If it is part of the instructions, put it in backticks.`,
-    'only-for-process': `${typed} takes no flags or instructions. Make a new request with \`/lathe process\`.`,
+    'misplaced-flag': `If ${typed} is meant for Lathe, put it straight after the command. If it is part of the instructions, put it in backticks.`,
+    'missing-text': `${typed} needs some words after it.`,
+    'needless-value': `${typed} takes no value.`,
+    'only-for-tasks': `${typed} takes no flags or instructions. Make a new request with \`/lathe process\`.`,
     'bad-budget': `${typed} is not a budget. Give dollars, as in \`--budget 2.50\`.`,
     'bad-model': `${typed} is not a model's name.`,
   };
@@ -60,7 +93,7 @@ export function overBudget(askedUsd: number, limitUsd: number): string {
 export function tooLong(limitBytes: number): string {
   return (
     `The instructions are longer than ${limitBytes / 1000} kB, ` +
-    'which is all that a check run can show the approver. Shorten them, or put the long part in a file.'
+    'and an approver must be shown them whole. Shorten them, or put the long part in a file.'
   );
 }
 
@@ -71,7 +104,7 @@ export function runnerNotReady(runner: string, problem: string): string {
   );
 }
 
-export function nothingTo(action: Steering): string {
+export function nothingTo(action: string): string {
   return `There is no request to ${action} here. \`/lathe status\` lists them.`;
 }
 
@@ -79,14 +112,14 @@ export function noSuchRequest(id: string): string {
   return `There is no request ${code(cut(id, 100))} here. \`/lathe status\` lists them.`;
 }
 
-export function whichRequest(action: Steering, intents: Intent[]): string {
+export function whichRequest(action: string, intents: Intent[]): string {
   return paragraphs(
     `More than one request is waiting. Name one, as in \`/lathe ${action} <id>\`:`,
     listOf(intents),
   );
 }
 
-export function cannot(action: Steering, intent: Intent): string {
+export function cannot(action: string, intent: Intent): string {
   return `Cannot ${action} ${code(intent.id)}. Its status is: ${statusTitle(intent)}.`;
 }
 
@@ -117,8 +150,9 @@ export function couldNotHandle(login: string, reason: string): string {
 
 function listOf(intents: Intent[]): string {
   return bullets(excerpt(intents), (intent) => {
-    const { headSha, input } = intent.payload;
-    const asked = input.instructions ? `: ${plain(cut(input.instructions, 80))}` : '';
-    return `${code(intent.id)} **${statusTitle(intent)}**, for \`${shortSha(headSha)}\`${asked}`;
+    const { payload } = intent;
+    const instructions = payload.type === 'task' ? ` ${cut(payload.input.instructions, 80)}` : '';
+    const asked = `: ${plain(payload.command + instructions).trim()}`;
+    return `${code(intent.id)} **${statusTitle(intent)}**, for \`${shortSha(payload.headSha)}\`${asked}`;
   });
 }

@@ -1,4 +1,4 @@
-import type { TaskPayload } from '../intent/intent.ts';
+import type { Sequel, TaskPayload } from '../intent/intent.ts';
 import type { Archival, ChangedFile, DroppedEdit, RunReport } from '../outcome/report.ts';
 import { dollars, duration } from './format.ts';
 import { bullets, code, cut, fenced, paragraphs } from './markdown.ts';
@@ -11,21 +11,46 @@ const DROPPED_BECAUSE: Record<DroppedEdit['because'], string> = {
   'too-large': 'too large to keep',
 };
 
-/** The account of a finished run, for the status comment and the check run alike. */
-export function resultText(report: RunReport, payload: TaskPayload): string {
-  const { agentSummary, files, dropped, archival, outcome } = report;
-  const isToApply = outcome.kind !== 'pushed' && outcome.kind !== 'already-applied';
+/** The account of a finished run. A brief one leaves room for the patch beside it. */
+export function resultText(
+  report: RunReport,
+  payload: TaskPayload,
+  { sequel, isBrief }: { sequel: Sequel | undefined; isBrief: boolean },
+): string {
+  const { agentSummary, files, archival, outcome } = report;
+  const dropped = { ...report.dropped, first: report.dropped.first.slice(0, isBrief ? 8 : undefined) };
+  const isToApply = !['pushed', 'already-applied', 'needs-input'].includes(outcome.kind);
+  const isSaidElsewhere = outcome.kind === 'answered' || sequel?.kind === 'review';
   return paragraphs(
     outcomeText(report, payload),
+    sequel && sequelText(sequel, outcome.kind === 'reviewed'),
     isToApply && applyText(archival, payload),
-    agentSummary && `**The agent says**\n\n${quoted(agentSummary)}`,
-    files.total > 0 && `**Files**\n\n${bullets(files, fileLine)}`,
+    agentSummary &&
+      !isSaidElsewhere &&
+      `**The agent says**\n\n${quoted(agentSummary, isBrief ? 1500 : undefined)}`,
+    files.total > 0 && !isBrief && `**Files**\n\n${bullets(files, fileLine)}`,
     dropped.total > 0 &&
       `**Edits left out**\n\n${bullets(dropped, ({ path, because }) => `${pathText(path)}: ${DROPPED_BECAUSE[because]}`)}`,
     factsTable(report, payload),
     report.sandbox === 'none' && '> [!WARNING]\n> The agent ran without a sandbox (`LATHE_SANDBOX=none`).',
     archival.kind === 'pending' &&
-      `The run is not archived yet. Lathe keeps it, and keeps trying:\n\n${fenced(cut(archival.reason, 4000))}`,
+      `The run is not archived yet. Lathe keeps it, and keeps trying:\n\n${fenced(cut(archival.reason, 1500))}`,
+  );
+}
+
+function sequelText(sequel: Sequel, isReview: boolean): string {
+  if (sequel.kind === 'pull-request')
+    return `The work is in [pull request #${sequel.number}](${sequel.url}).`;
+  if (sequel.kind === 'review') {
+    const repeats =
+      sequel.repeats > 0 ? ` ${sequel.repeats} that an earlier review made are not repeated.` : '';
+    const next = sequel.posted > 0 ? ' Comment `/lathe process` to have the inline ones mended.' : '';
+    return `[The review](${sequel.url}) has ${sequel.posted} new finding(s).${repeats}${next}`;
+  }
+  const next = isReview ? 'Its findings are in the archive.' : 'Open one from the branch yourself.';
+  return paragraphs(
+    `GitHub refused the ${isReview ? 'review' : 'pull request'}. ${next}`,
+    fenced(cut(sequel.reason, 1500)),
   );
 }
 
@@ -47,8 +72,10 @@ function fileLine({ path, status, lines }: ChangedFile): string {
 function factsTable({ spending, durationMs, archival }: RunReport, payload: TaskPayload): string {
   const model = spending.model ?? payload.model;
   const cells = {
-    Verification: 'not verified',
-    Runner: code(payload.runner) + (model ? `, ${code(cut(model, 100).replaceAll('|', ''))}` : ''),
+    ...(payload.command !== 'ask' && payload.command !== 'review' && { Verification: 'not verified' }),
+    Runner:
+      (payload.command === 'undo' ? 'none' : code(payload.runner)) +
+      (model ? `, ${code(cut(model, 100).replaceAll('|', ''))}` : ''),
     Cost: `${spending.isEstimated ? 'about ' : ''}${dollars(spending.costUsd)}`,
     Time: duration(durationMs),
     Archive:

@@ -1,10 +1,11 @@
-import type { Steering } from '../commands/command.ts';
-import { type Intent, LATHE } from '../intent/intent.ts';
-import { approverOf, expiryOf, lastTransition } from '../intent/lifecycle.ts';
+import { type Intent, isTask, LATHE, type TaskIntent } from '../intent/intent.ts';
+import { approverOf, expiryOf, lastTransition, msInState } from '../intent/lifecycle.ts';
 import type { State } from '../intent/states.ts';
+import type { RunStep } from '../outcome/report.ts';
+import { approvalText, howToDecide } from './approval.ts';
 import { dollars, duration, moment, shortSha } from './format.ts';
-import { code, cut, fenced, paragraphs, plain } from './markdown.ts';
-import { outcomeTitle } from './outcome.ts';
+import { code, cut, paragraphs, plain } from './markdown.ts';
+import { holdText, outcomeTitle } from './outcome.ts';
 import { resultText } from './result.ts';
 
 const TITLES: Record<State, string> = {
@@ -21,117 +22,101 @@ const TITLES: Record<State, string> = {
   canceled: 'Canceled',
 };
 
-/** Two texts of this size fit GitHub's 65,535 bytes for a check run's page. */
-export const INPUT_BYTES = 30_000;
-
-export const BUTTONS: Record<Steering, { label: string; description: string }> = {
-  approve: { label: 'Approve', description: 'Run the agent on this commit' },
-  reject: { label: 'Reject', description: 'End this request without a run' },
-  cancel: { label: 'Cancel', description: 'Stop this request' },
-  retry: { label: 'Retry', description: 'Ask again, for the current commit' },
+const STEPS: Record<RunStep, string> = {
+  preparing: 'Preparing the workspace',
+  agent: 'The agent is working',
+  publishing: 'Checking and publishing the result',
+  archiving: 'Archiving the run',
 };
 
-export const MOVED_ON = {
-  title: 'Moved to a newer commit',
-  summary: 'This request goes on there.',
-  buttons: [],
-};
+/** What a status shows beside the Intent itself. */
+export interface Live {
+  now: Date;
+  progress?: { step: RunStep; spentUsd: number };
+  placeInQueue?: number;
+  /** The request to publish the task's held patch. */
+  gate?: Intent;
+  diff?: string;
+}
 
 export function marker(key: string): string {
   return `<!-- lathe:${key} -->`;
-}
-
-export function checkName({ payload }: Intent): string {
-  return `Lathe / ${payload.command}`;
-}
-
-export function statusTitle({ state, run }: Intent): string {
-  return run?.report && state !== 'canceled' ? outcomeTitle(run.report) : TITLES[state];
-}
-
-export function statusComment(intent: Intent): string {
-  return paragraphs(`${marker(intent.id)}\n### Lathe: ${statusTitle(intent)}`, statusText(intent));
-}
-
-export function statusText(intent: Intent): string {
-  const report = intent.run?.report;
-  const approver = approverOf(intent);
-  const people = [
-    `requested by ${person(intent.requester)}`,
-    ...(approver ? [`approved by ${person(approver)}`] : []),
-  ];
-  return paragraphs(
-    stateText(intent),
-    report && resultText(report, intent.payload),
-    `<sub>${[code(intent.id), ...people].join(' · ')}</sub>`,
-  );
-}
-
-/** The check run's own page: before the run, exactly what is being approved; after it, the diff. */
-export function checkPage({ payload }: Intent, diff: string | undefined): string {
-  if (diff) return `### The agent's change\n\n${page(diff, 'diff')}`;
-  const { instructions, title, description, hadHiddenText } = payload.input;
-  return paragraphs(
-    '### What the agent is given',
-    instructions ? page(instructions) : 'No instructions: it carries out the description.',
-    "The pull request's title and description:",
-    page(`${title}\n\n${description}`.trim()),
-    hadHiddenText && 'Text that GitHub does not show, such as HTML comments, was left out.',
-    `It also gets the code at \`${shortSha(payload.headSha)}\`, the harness, and the base branch's ` +
-      '`CLAUDE.md` and `AGENTS.md`. It gets no other comment.',
-  );
 }
 
 export function person(actor: string): string {
   return actor === LATHE ? 'Lathe' : `@${actor}`;
 }
 
-function stateText(intent: Intent): string | undefined {
-  const { actor, reason } = lastTransition(intent);
-  const ending = actor === LATHE ? `This request ended because ${plain(cut(reason, 1000))}.` : undefined;
-  const given = reason ? `: ${plain(cut(reason, 500))}` : '.';
+export function statusTitle({ state, run }: Intent): string {
+  if (!run?.report || state === 'canceled') return TITLES[state];
+  return state === 'failed' && run.report.outcome.kind === 'held'
+    ? 'The patch was rejected'
+    : outcomeTitle(run.report);
+}
+
+/** The account of an Intent, for its status comment and its check run alike. */
+export function statusText(intent: Intent, live: Live): string {
+  const approver = approverOf(intent);
+  const people = [
+    `requested by ${person(intent.requester)}`,
+    ...(approver && approver !== LATHE ? [`approved by ${person(approver)}`] : []),
+  ];
+  const body = isTask(intent) ? taskText(intent, live) : gateText(intent);
+  return paragraphs(body, `<sub>${[code(intent.id), ...people].join(' · ')}</sub>`);
+}
+
+function taskText(intent: TaskIntent, live: Live): string {
+  const { run, payload, state } = intent;
+  const result =
+    run?.report && resultText(run.report, payload, { sequel: run.sequel, isBrief: state === 'blocked' });
+  const ending = endingText(intent);
+  return ending ? paragraphs(ending, result) : paragraphs(result, nextText(intent, live));
+}
+
+function gateText(gate: Intent): string {
+  const reasons = gate.payload.type === 'publish' && holdText(gate.payload.hold);
+  const next =
+    gate.state === 'awaiting_approval' ? howToDecide(gate) : "The request's status comment has the result.";
+  return paragraphs(endingText(gate), reasons, next);
+}
+
+/** For an end that came from outside the run. */
+function endingText(intent: Intent): string | undefined {
+  const { from, actor, reason } = lastTransition(intent);
+  const by = (verb: string): string =>
+    actor === LATHE
+      ? `This request ended because ${plain(cut(reason, 1000))}.`
+      : `${verb} by ${person(actor)}${reason ? `: ${plain(cut(reason, 500))}` : '.'}`;
+  const again = 'Nothing was pushed. Comment `/lathe retry` to ask again.';
+  if (intent.state === 'canceled') return paragraphs(by('Canceled'), again);
+  if (intent.state === 'rejected' || (intent.state === 'failed' && from === 'blocked'))
+    return paragraphs(by('Rejected'), again);
+  return intent.state === 'failed' && isTask(intent) && !intent.run?.report ? by('Ended') : undefined;
+}
+
+function nextText(intent: TaskIntent, { now, progress, placeInQueue, gate }: Live): string | undefined {
+  const { limits, headSha } = intent.payload;
+  const elapsed = duration(msInState(intent, now));
+  const expiry = expiryOf(intent);
   switch (intent.state) {
     case 'awaiting_approval':
       return approvalText(intent);
     case 'approved':
-      return 'It starts when a worker is free, and any earlier run on this pull request has ended.';
-    case 'running':
-      return `${code(intent.payload.runner)} is working on \`${shortSha(intent.payload.headSha)}\`. Comment \`/lathe cancel\` to stop it.`;
-    case 'rejected':
-      return `Rejected by ${person(actor)}${given}\n\nNo agent ran.`;
-    case 'canceled':
-      return paragraphs(
-        ending ?? `Canceled by ${person(actor)}${given}`,
-        'Nothing was pushed. Press **Retry** on the check run, or comment `/lathe retry`, to ask again.',
+      return `Number ${placeInQueue ?? 1} in the queue, for ${elapsed}. Runs on one subject go one at a time. Comment \`/lathe cancel\` to withdraw it.`;
+    case 'running': {
+      const spent = `${dollars(progress?.spentUsd ?? 0)} of ${dollars(limits.budgetUsd)}`;
+      const line = [STEPS[progress?.step ?? 'preparing'], `\`${shortSha(headSha)}\``, elapsed, spent].join(
+        ' · ',
       );
-    case 'failed':
-      return intent.run?.report ? undefined : ending;
+      return paragraphs(line, 'Comment `/lathe cancel` to stop it.');
+    }
+    case 'waiting_for_input':
+      return `Comment \`/lathe answer <text>\`, and the agent goes on from where it stopped.${expiry ? ` The question expires at ${moment(expiry)}.` : ''}`;
+    case 'blocked':
+      return gate?.state === 'awaiting_approval'
+        ? `Approving pushes exactly the patch below, with no new agent run. ${howToDecide(gate)}`
+        : 'The patch is approved, and waits for a worker.';
     default:
       return undefined;
   }
-}
-
-function approvalText(intent: Intent): string {
-  const { headSha, runner, model, limits, pull, input } = intent.payload;
-  const { level, reason } = intent.classification;
-  const expiry = expiryOf(intent);
-  return paragraphs(
-    input.instructions
-      ? fenced(cut(input.instructions, 1000, '\n… (the check run has the rest)'))
-      : "No instructions were given, so the agent will carry out the pull request's description.",
-    [
-      `- **Commit:** \`${shortSha(headSha)}\`. A push by anyone else cancels this request.`,
-      `- **Result:** ${pull.isFork ? 'a patch to apply, since Lathe never pushes to a fork' : `one commit on ${code(pull.headBranch)}`}.`,
-      `- **Runner:** ${code(runner)}${model ? ` with ${code(model)}` : ''}, for up to ${dollars(limits.budgetUsd)} and ${duration(limits.timeoutMs)}.`,
-      `- **Level:** ${level}, since ${reason}.`,
-    ].join('\n'),
-    `With write access, press **Approve** or **Reject** on the \`${checkName(intent)}\` check, or comment ` +
-      `\`/lathe approve\` or \`/lathe reject\`.${expiry ? ` The request expires at ${moment(expiry)}.` : ''}`,
-  );
-}
-
-function page(text: string, language?: string): string {
-  // A long run of backticks would need two fences as long again.
-  const fenceable = text.replace(/`{100,}/g, (ticks) => `(${ticks.length} backticks)`);
-  return fenced(cut(fenceable, INPUT_BYTES * 2, '\n… (cut short: too long for this page)'), language);
 }

@@ -24,6 +24,9 @@ export const Obstacle = z.enum([
   'branch-gone',
   'withdrawn',
   'unconfirmed',
+  'no-workflows',
+  'unshowable',
+  'unsignable',
 ]);
 export type Obstacle = z.infer<typeof Obstacle>;
 
@@ -36,7 +39,15 @@ export const Outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('unchanged') }),
   z.object({ kind: z.literal('already-applied') }),
   z.object({ kind: z.literal('handed-over'), obstacle: Obstacle, detail: z.string().optional() }),
-  z.object({ kind: z.literal('held'), hold: Hold }),
+  z.object({
+    kind: z.literal('held'),
+    hold: Hold,
+    digest: z.string(),
+    onto: z.string(),
+    isNewBranch: z.boolean(),
+  }),
+  z.object({ kind: z.literal('answered') }),
+  z.object({ kind: z.literal('reviewed') }),
   z.object({ kind: z.literal('secret-stopped'), findings: excerptOf(SecretFinding) }),
   z.object({ kind: z.literal('needs-input'), question: z.string(), choices: z.array(z.string()) }),
   z.object({ kind: z.literal('gave-up') }),

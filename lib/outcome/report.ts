@@ -43,3 +43,5 @@ export const RunReport = z.object({
   archival: Archival,
 });
 export type RunReport = z.infer<typeof RunReport>;
+
+export type RunStep = 'preparing' | 'agent' | 'publishing' | 'archiving';

@@ -53,6 +53,11 @@ export function holdFor(patch: PatchFacts, policy: Policy): Hold | undefined {
   return { level: 'controlled', reasons: [{ rule: 'always', paths: excerpt([]) }] };
 }
 
+/** GitHub takes these only from an App that has the `workflows` permission. */
+export function isWorkflow(path: string): boolean {
+  return path.startsWith('.github/workflows/');
+}
+
 function linksOutOfTree({ path, linkTarget }: PatchedPath): boolean {
   if (linkTarget === undefined) return false;
   const steps = linkTarget.split('/').filter((step) => step !== '' && step !== '.');

@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { RUNNER_NAMES } from '../config/runner-names.ts';
+import { Hold } from '../outcome/outcome.ts';
+import { Policy } from '../policy/policy.ts';
+
+export const TASK_COMMANDS = ['process', 'fix-ci', 'undo', 'ask', 'review'] as const;
+export type TaskCommand = (typeof TASK_COMMANDS)[number];
+
+/** A pull request or an issue. */
+export const Thread = z.object({
+  repository: z.object({ id: z.number(), owner: z.string(), name: z.string(), installationId: z.number() }),
+  number: z.number(),
+});
+export type Thread = z.infer<typeof Thread>;
+
+export const Flags = z.object({
+  runner: z.enum(RUNNER_NAMES).optional(),
+  model: z.string().optional(),
+  budgetUsd: z.number().optional(),
+  fresh: z.boolean().optional(),
+  yes: z.boolean().optional(),
+});
+export type Flags = z.infer<typeof Flags>;
+
+/** What every Intent on a thread freezes. Only the head ever changes, and only to a commit of Lathe's own. */
+const OnThread = z.object({
+  thread: Thread,
+  /** The inline review thread in which the request was made, and is answered. */
+  inlineThread: z.number().optional(),
+  repository: z.object({ htmlUrl: z.string(), cloneUrl: z.string(), isPrivate: z.boolean() }),
+  target: z.object({
+    kind: z.enum(['pr', 'issue']),
+    url: z.string(),
+    headBranch: z.string(),
+    baseBranch: z.string(),
+    isFork: z.boolean(),
+  }),
+  headSha: z.string(),
+  /** An issue's branch does not exist yet, and would start at `headSha`. */
+  isNewBranch: z.boolean(),
+  policy: Policy,
+});
+
+export const Input = z.object({
+  instructions: z.string(),
+  title: z.string(),
+  /** All of people's words and CI's logs that the agent gets, exactly as the approver is shown them. */
+  text: z.string(),
+  leftOut: z.array(z.string()),
+  /** File names. The bytes are stored beside the Intent. */
+  images: z.array(z.string()),
+  /** Of the title and description as they were read. */
+  subjectDigest: z.string(),
+  /** They changed between the command and that reading, so the requester has not seen them. */
+  wasEdited: z.boolean(),
+});
+export type Input = z.infer<typeof Input>;
+
+export const TaskPayload = OnThread.extend({
+  type: z.literal('task'),
+  command: z.enum(TASK_COMMANDS),
+  baseSha: z.string(),
+  /** Absent before the control branch exists. */
+  harnessSha: z.string().optional(),
+  input: Input,
+  /** As typed, for `retry`. The three fields below are what they came to. */
+  flags: Flags,
+  runner: z.enum(RUNNER_NAMES),
+  model: z.string().optional(),
+  limits: z.object({ budgetUsd: z.number(), timeoutMs: z.number(), patchBytes: z.number() }),
+  mayPushWorkflows: z.boolean(),
+  /** The commit that `undo` reverts. */
+  undoes: z.string().optional(),
+  /** A retry takes over the work of a run that was canceled while it waited. */
+  inherits: z.object({ runId: z.string(), leg: z.number(), isFinished: z.boolean() }).optional(),
+});
+export type TaskPayload = z.infer<typeof TaskPayload>;
+
+/** Leave to push one patch, which the gate has held. */
+export const PublishPayload = OnThread.extend({
+  type: z.literal('publish'),
+  command: z.literal('publish'),
+  taskId: z.string(),
+  digest: z.string(),
+  hold: Hold,
+});
+export type PublishPayload = z.infer<typeof PublishPayload>;
+
+export const Payload = z.discriminatedUnion('type', [TaskPayload, PublishPayload]);
+export type Payload = z.infer<typeof Payload>;

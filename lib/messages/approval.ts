@@ -1,0 +1,92 @@
+import { mayApproveUnseen, takesReviews } from '../intent/gate.ts';
+import type { Intent, TaskIntent } from '../intent/intent.ts';
+import { expiryOf } from '../intent/lifecycle.ts';
+import type { TaskPayload } from '../intent/payload.ts';
+import { dollars, duration, moment, shortSha } from './format.ts';
+import { code, cut, fenced, paragraphs, plain } from './markdown.ts';
+
+export function checkName({ payload }: Intent): string {
+  return `Lathe / ${payload.command}`;
+}
+
+/** What a task would do, for the person who decides. */
+export function approvalText(intent: TaskIntent): string {
+  const { headSha, isNewBranch, target, input, flags } = intent.payload;
+  const { level, reason } = intent.classification;
+  const unseen = mayApproveUnseen(intent);
+  const facts = [
+    `**Commit:** \`${shortSha(headSha)}\`${isNewBranch ? ` of ${code(target.baseBranch)}.` : '. A push by anyone else cancels this request.'}`,
+    `**Result:** ${resultOf(intent.payload)}`,
+    `**Runner:** ${runnerOf(intent.payload)}`,
+    `**Level:** ${level}, since ${reason}.`,
+  ];
+  return paragraphs(
+    input.instructions && fenced(cut(input.instructions, 1000, '\n…')),
+    facts.map((fact) => `- ${fact}`).join('\n'),
+    flags.yes && `\`--yes\` does not count here: ${unseen.reason}.`,
+    howToDecide(intent),
+    target.kind === 'issue' &&
+      unseen.allowed &&
+      'To skip this step next time, add `--yes` to the command, or set `approval: { controlled: auto }` in `.github/lathe.yml`.',
+  );
+}
+
+export function howToDecide(intent: Intent): string {
+  const { payload, classification, id } = intent;
+  const who = classification.level === 'dangerous' ? 'As a maintainer or admin' : 'With write access';
+  const other = payload.policy.approval.two_person ? ', and if you are not the requester' : '';
+  // The status comment is older than the patch, so only the id shows that its writer has seen this one.
+  const approve = payload.type === 'publish' ? `/lathe approve ${id}` : '/lathe approve';
+  const buttons =
+    payload.target.kind === 'pr' &&
+    `press **Approve** or **Reject** on the \`${checkName(intent)}\` check, or `;
+  const expiry = expiryOf(intent);
+  return [
+    `${who}${other}, ${buttons || ''}comment \`${approve}\` or \`/lathe reject\`.`,
+    takesReviews(intent) && 'An approving review counts too.',
+    expiry && `The request expires at ${moment(expiry)}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** Exactly what the agent will read of people's words, and what it will not. */
+export function inputExhibit({ input, headSha, flags, command, inherits }: TaskPayload): string | undefined {
+  if (command === 'undo' || inherits?.isFinished) return undefined;
+  const extras = [
+    `the code at \`${shortSha(headSha)}\``,
+    ...(input.images.length > 0 ? [`the ${input.images.length} image(s) in that text`] : []),
+    'the harness',
+    "the base branch's `CLAUDE.md` and `AGENTS.md`",
+    ...(flags.fresh ? [] : ['its own earlier conversation here, if there is one']),
+  ];
+  return paragraphs(
+    fenced(input.text),
+    `It also gets ${new Intl.ListFormat('en').format(extras)}.`,
+    input.leftOut.length > 0 &&
+      `Left out:\n\n${input.leftOut.map((note) => `- ${plain(cut(note, 200))}`).join('\n')}`,
+  );
+}
+
+function resultOf({ command, target, undoes, mayPushWorkflows, policy }: TaskPayload): string {
+  if (command === 'ask') return 'an answer here.';
+  if (command === 'review') return 'a review, which never approves.';
+  if (target.isFork) return 'a patch to apply, since Lathe never pushes to a fork.';
+  return [
+    `one commit on ${code(target.headBranch)}`,
+    undoes && ` that reverts \`${shortSha(undoes)}\``,
+    target.kind === 'issue' ? ', in a draft pull request.' : '.',
+    policy.approval.publish === 'always' && ' You will be shown the patch first.',
+    !mayPushWorkflows &&
+      !undoes &&
+      ' The App may not push workflow files, so a change to one would come back as a patch.',
+  ]
+    .filter(Boolean)
+    .join('');
+}
+
+function runnerOf({ command, runner, model, limits, inherits }: TaskPayload): string {
+  if (command === 'undo') return 'none.';
+  if (inherits?.isFinished) return 'none. The patch of the earlier run is put before the gate again.';
+  return `${code(runner)}${model ? ` with ${code(model)}` : ''}, for up to ${dollars(limits.budgetUsd)} and ${duration(limits.timeoutMs)}.`;
+}

@@ -1,0 +1,63 @@
+import type { Steering } from '../commands/command.ts';
+import { type Intent, isTask, type TaskIntent } from '../intent/intent.ts';
+import { inputExhibit } from './approval.ts';
+import { defused } from './commit-message.ts';
+import { EXHIBIT_BYTES, fenceable } from './exhibit.ts';
+import { cut, fenced, paragraphs } from './markdown.ts';
+import { quoted } from './quoted.ts';
+import { type Live, marker, person, statusText, statusTitle } from './status.ts';
+
+export const BUTTONS: Record<Steering, { label: string; description: string }> = {
+  approve: { label: 'Approve', description: 'Allow exactly what is shown here' },
+  reject: { label: 'Reject', description: 'End this request' },
+  cancel: { label: 'Cancel', description: 'Stop this request' },
+  retry: { label: 'Retry', description: 'Ask again, for the current commit' },
+};
+
+export const MOVED_ON = {
+  title: 'Moved to a newer commit',
+  summary: 'This request goes on there.',
+  buttons: [],
+};
+
+/** `exhibit` is what an approval would cover. It was redacted at its source, and must be posted as it is. */
+export function statusComment(task: TaskIntent, live: Live): { text: string; exhibit?: string } {
+  const text = paragraphs(`${marker(task.id)}\n### Lathe: ${statusTitle(task)}`, statusText(task, live));
+  if (task.state === 'blocked' && live.diff)
+    return { text, exhibit: folded('The patch', diffBlock(live.diff)) };
+  // An issue has no check run to show it.
+  const input =
+    task.state === 'awaiting_approval' && task.payload.target.kind === 'issue' && inputExhibit(task.payload);
+  return { text, exhibit: input ? folded('What the agent is given', input) : undefined };
+}
+
+/** The check run's own page: before the run, exactly what is being approved; after it, the diff. */
+export function checkPage(intent: Intent, { diff }: Live): string | undefined {
+  if (diff) return `### The patch\n\n${diffBlock(diff)}`;
+  const input = isTask(intent) && inputExhibit(intent.payload);
+  return input ? `### What the agent is given\n\n${input}` : undefined;
+}
+
+/** The pull request for an issue. Only this one line may close anything. */
+export function pullRequestFor(
+  task: TaskIntent,
+  agentSummary: string | undefined,
+): { title: string; body: string } {
+  const { input, thread } = task.payload;
+  return {
+    title: cut(defused(input.title), 240),
+    body: paragraphs(
+      `Closes #${thread.number}.`,
+      agentSummary && `**The agent says**\n\n${quoted(agentSummary)}`,
+      `Requested by ${person(task.requester)}, and not verified. For more changes, comment \`/lathe process <instructions>\` here or on the issue.`,
+    ),
+  };
+}
+
+function diffBlock(diff: string): string {
+  return fenced(cut(fenceable(diff), EXHIBIT_BYTES, '\n… (cut short: too long for this page)'), 'diff');
+}
+
+function folded(title: string, content: string): string {
+  return `<details><summary>${title}</summary>\n\n${content}\n\n</details>`;
+}
