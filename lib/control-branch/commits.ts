@@ -8,6 +8,8 @@ import { ArchiveIndex, admit, EMPTY_INDEX, INDEX, RUNS } from './retention.ts';
 export interface RunArchive {
   subject: string;
   runId: string;
+  /** A later leg's folder replaces an earlier one's. */
+  leg: number;
   /** The run's folder, without the copies. */
   tree: string;
   /** Trees of the repository's own files, which the archive can do without. */
@@ -35,7 +37,7 @@ export async function commitRun(dir: GitDir, parent: string, run: RunArchive): P
     ...(exportedFiles ? [folder(`${pathOf(run)}/exported-files`, exportedFiles)] : []),
     file(INDEX, `${JSON.stringify(index, null, 2)}\n`),
   ]);
-  const message = `Archive ${run.subject} ${run.runId}\n\n[skip ci]`;
+  const message = `${subjectLine(run)}\n\n[skip ci]`;
   return writeCommit(dir, { tree, parent, message, author: run.author, date: run.date });
 }
 
@@ -43,7 +45,12 @@ export async function commitRun(dir: GitDir, parent: string, run: RunArchive): P
 export async function commitOfRun(dir: GitDir, tip: string, run: RunArchive): Promise<string | undefined> {
   const summary = `${pathOf(run)}/summary.json`;
   if (!(await resolve(dir, `${tip}:${summary}`))) return undefined;
-  return git(dir, ['rev-list', '--max-count=1', tip, '--', summary]);
+  const latest = await git(dir, ['log', '--max-count=1', '--format=%H %s', tip, '--', summary]);
+  return latest.slice(41) === subjectLine(run) ? latest.slice(0, 40) : undefined;
+}
+
+function subjectLine({ subject, runId, leg }: RunArchive): string {
+  return `Archive ${subject} ${runId}${leg > 1 ? `, leg ${leg}` : ''}`;
 }
 
 /** A damaged index must not stop archiving. Starting anew only keeps older runs at the tip. */

@@ -21,8 +21,12 @@ export function admit(
   index: ArchiveIndex,
   run: { subject: string; runId: string; hasSource: boolean },
 ): { index: ArchiveIndex; evicted: string[] } {
+  const folder = `${run.subject}/${run.runId}`;
   const subjects = [...index.subjects.filter((subject) => subject !== run.subject), run.subject];
-  const withSource = [...index.runs_with_source, ...(run.hasSource ? [`${run.subject}/${run.runId}`] : [])];
+  const withSource = [
+    ...index.runs_with_source.filter((path) => path !== folder),
+    ...(run.hasSource ? [folder] : []),
+  ];
   return {
     index: {
       ...index,

@@ -1,6 +1,6 @@
 import { type GitDir, git, gitBytes } from './git.ts';
 import { fieldsOf, type GitPath } from './paths.ts';
-import { type Item, MODE } from './trees.ts';
+import { editTree, type Item, MODE } from './trees.ts';
 
 /** Two trees, and so the change from one to the other. */
 export interface TreePair {
@@ -22,6 +22,17 @@ export async function changedPaths(dir: GitDir, { before, after }: TreePair): Pr
     const [oldMode, newMode, oldId, newId] = fields[index - 1]?.slice(1).split(' ') ?? [];
     return { path, before: item(oldMode, oldId), after: item(newMode, newId) };
   });
+}
+
+/** The change as two trees of the touched paths alone. */
+export async function treesOfChanges(dir: GitDir, changes: PathChange[]): Promise<TreePair> {
+  const treeOfSide = (side: 'before' | 'after'): Promise<string> =>
+    editTree(
+      dir,
+      undefined,
+      changes.flatMap(({ path, [side]: item }) => (item ? { path, ...item } : [])),
+    );
+  return { before: await treeOfSide('before'), after: await treeOfSide('after') };
 }
 
 /** A submodule's id names a commit of another repository, so it has no content here. */

@@ -1,17 +1,19 @@
-import { patchOf, readableDiff } from '../git/diff.ts';
+import { patchOf, readableDiff, type TreePair } from '../git/diff.ts';
 import { excerpt } from '../outcome/excerpt.ts';
 import type { Outcome } from '../outcome/outcome.ts';
+import type { DroppedEdit } from '../outcome/report.ts';
 import { exportChange } from '../workspace/export.ts';
-import { type Inspection, inspectChange } from './inspect.ts';
+import { inspectChange } from './inspect.ts';
 import type { Prepared } from './prepare.ts';
 import type { Work } from './progress.ts';
-import type { Task, TaskPorts } from './task.ts';
+import { Interruption, type Task, type TaskPorts } from './task.ts';
 
+const ATTEMPTS = 3;
 /** A little more than a check run can show. */
 const SHOWN_DIFF_CHARACTERS = 70_000;
 
 export interface Patch {
-  fields: Pick<Work, 'change' | 'isWithheld' | 'files' | 'dropped'>;
+  fields: Pick<Work, 'change' | 'files' | 'dropped'>;
   /** Set when the patch is not to be pushed, even if the agent ended well. */
   outcome?: Outcome;
   diff?: string;
@@ -19,40 +21,55 @@ export interface Patch {
   everyEdit?: string;
 }
 
-/** Takes the agent's change out of the workspace, and judges it. */
+export function noPatch(outcome?: Outcome): Patch {
+  return { fields: { files: excerpt([]), dropped: excerpt([]) }, outcome };
+}
+
+/** Takes the agent's change out of the workspace. It tries again here: thrown, a fault would start a second agent. */
 export async function takePatch(task: Task, ports: TaskPorts, prepared: Prepared): Promise<Patch> {
+  const { mirror, workspace, signal } = ports;
+  for (let attempt = 1; ; attempt++) {
+    try {
+      const session = { before: prepared.startTree, after: await workspace.snapshot(prepared.checkout) };
+      const exported = await exportChange(mirror, session, prepared.boundary);
+      const patch = await judgePatch(task, ports, exported);
+      if (patch.outcome?.kind === 'secret-stopped') return patch;
+      return { ...patch, everyEdit: await readableDiff(mirror, exported.everyEdit) };
+    } catch (fault) {
+      if (attempt < ATTEMPTS) continue;
+      if (signal.reason instanceof Interruption) throw signal.reason;
+      const reason = await ports.redactor.redact((fault as Error).message);
+      return noPatch({ kind: 'error', reason: reason.slice(0, 4000) });
+    }
+  }
+}
+
+/** All that can be said of a change without knowing the commit that it will go on. */
+export async function judgePatch(
+  task: Task,
+  ports: TaskPorts,
+  { change, dropped }: { change: TreePair; dropped: DroppedEdit[] },
+): Promise<Patch> {
   const { mirror, redactor } = ports;
-  const session = { before: prepared.startTree, after: await ports.workspace.snapshot(prepared.checkout) };
-  const { change, everyEdit, dropped } = await exportChange(mirror, session, prepared.boundary);
-  const inspection = await inspectChange(
-    change,
-    { policy: task.policy, filesBefore: prepared.fileCount },
-    ports,
-  );
-  const fields = {
-    isWithheld: inspection.objection !== undefined,
-    files: excerpt(inspection.files),
-    dropped: excerpt(dropped.map((edit) => ({ ...edit, path: redactor.redactQuickly(edit.path) }))),
-  };
-  if (inspection.objection?.kind === 'secret-stopped') return { fields, outcome: inspection.objection };
+  const { files, findings } = await inspectChange(change, ports);
+  // Even a file's name may be the secret.
+  if (findings.length > 0) return noPatch({ kind: 'secret-stopped', findings: excerpt(findings) });
   const isOversize =
     dropped.some(({ because }) => because === 'too-large') ||
     (await patchOf(mirror, change)).length > task.limits.patchBytes;
   return {
-    fields: { ...fields, change: inspection.files.length > 0 ? change : undefined },
-    outcome: outcomeOfPatch(task, inspection, isOversize),
+    fields: {
+      change: files.length > 0 ? change : undefined,
+      files: excerpt(files),
+      dropped: excerpt(dropped.map((edit) => ({ ...edit, path: redactor.redactQuickly(edit.path) }))),
+    },
+    outcome: outcomeOfPatch(task, files.length, isOversize),
     diff: (await redactor.redact(await readableDiff(mirror, change))).slice(0, SHOWN_DIFF_CHARACTERS),
-    everyEdit: await readableDiff(mirror, everyEdit),
   };
 }
 
-function outcomeOfPatch(
-  task: Task,
-  { files, objection }: Inspection,
-  isOversize: boolean,
-): Outcome | undefined {
-  if (objection) return objection;
+function outcomeOfPatch(task: Task, fileCount: number, isOversize: boolean): Outcome | undefined {
   if (isOversize) return { kind: 'handed-over', obstacle: 'oversize' };
-  if (files.length === 0) return { kind: 'unchanged' };
+  if (fileCount === 0) return { kind: 'unchanged' };
   return task.source.isFork ? { kind: 'handed-over', obstacle: 'fork' } : undefined;
 }

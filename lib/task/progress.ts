@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { excerptOf } from '../outcome/excerpt.ts';
 import { Outcome } from '../outcome/outcome.ts';
-import { Archival, ChangedFile, DroppedEdit } from '../outcome/report.ts';
+import { PlacedFinding } from '../outcome/placed-finding.ts';
+import { Archival, ChangedFile, DroppedEdit, type RunStep } from '../outcome/report.ts';
 import type { Journal } from './task.ts';
 
 /** What the agent left. The trees that it names are in a pack beside it, so any worker can go on. */
@@ -10,8 +11,7 @@ export const Work = z.object({
   outcome: Outcome.optional(),
   agentSummary: z.string().optional(),
   change: z.object({ before: z.string(), after: z.string() }).optional(),
-  /** The patch gate objects, so the patch must stay out of the archive too. */
-  isWithheld: z.boolean(),
+  findings: z.array(PlacedFinding).optional(),
   files: excerptOf(ChangedFile),
   dropped: excerptOf(DroppedEdit),
   skillsUsed: z.array(z.string()),
@@ -25,21 +25,26 @@ export const Work = z.object({
 });
 export type Work = z.infer<typeof Work>;
 
+/** `from` is the tip that it replaces, if there was one. Without an `answer`, nobody knows whether it landed. */
+export const Push = z.object({
+  sha: z.string(),
+  parent: z.string(),
+  from: z.string().optional(),
+  isSigned: z.boolean(),
+  answer: z
+    .union([
+      z.object({ accepted: z.literal(true) }),
+      z.object({ accepted: z.literal(false), reason: z.string() }),
+    ])
+    .optional(),
+});
+export type Push = z.infer<typeof Push>;
+
 const STEPS = {
   /** How many agents a crash may have interrupted. */
   starts: z.number(),
   work: Work,
-  /** Without an `answer`, nobody knows whether the push landed. */
-  push: z.object({
-    sha: z.string(),
-    parent: z.string(),
-    answer: z
-      .union([
-        z.object({ accepted: z.literal(true) }),
-        z.object({ accepted: z.literal(false), reason: z.string() }),
-      ])
-      .optional(),
-  }),
+  push: Push,
   ending: z.object({ outcome: Outcome, at: z.number() }),
   archival: Archival,
 };
@@ -71,11 +76,21 @@ export function saveWork(
   return journal.write({ work: JSON.stringify(work), pack, diff });
 }
 
-export function recallPack(journal: Journal): Promise<Buffer | undefined> {
+export function saveDiff(journal: Journal, diff: string): Promise<void> {
+  return journal.write({ diff });
+}
+
+export function recallPack(journal: Pick<Journal, 'read'>): Promise<Buffer | undefined> {
   return journal.read('pack');
 }
 
-/** The start of the patch, redacted, for people to read. */
+/** The patch, redacted, for people to read: the whole of a held one, and the start of any other. */
 export async function recallDiff(journal: Pick<Journal, 'read'>): Promise<string | undefined> {
   return (await journal.read('diff'))?.toString() || undefined;
+}
+
+export async function currentStep(journal: Pick<Journal, 'read'>): Promise<RunStep> {
+  if (await journal.read('ending')) return 'archiving';
+  if (await journal.read('work')) return 'publishing';
+  return (await recall(journal, 'starts')) ? 'agent' : 'preparing';
 }

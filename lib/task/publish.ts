@@ -1,14 +1,13 @@
 import { applyChange } from '../git/apply.ts';
 import type { TreePair } from '../git/diff.ts';
-import { isAncestor, treeOf, writeCommit } from '../git/objects.ts';
+import { isAncestor, treeOf } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import { RemoteError } from '../git/remote.ts';
-import { listTree } from '../git/trees.ts';
-import { commitMessage } from '../messages/commit-message.ts';
 import type { Obstacle, Outcome } from '../outcome/outcome.ts';
-import { inspectChange } from './inspect.ts';
-import { recall, save, type Work } from './progress.ts';
-import type { Task, TaskPorts } from './task.ts';
+import { localCommit, type Step, signedCommit } from './commit.ts';
+import { objectionTo } from './gate-patch.ts';
+import { type Push, recall, save, type Work } from './progress.ts';
+import type { Signer, Task, TaskPorts } from './task.ts';
 
 /** How often to start over on a head that moves during the push, before leaving it for later. */
 const ROUNDS = 5;
@@ -33,68 +32,103 @@ export async function publish(task: Task, work: Work, ports: TaskPorts): Promise
 
 async function deliver(task: Task, work: Work, ports: TaskPorts): Promise<Outcome> {
   if (work.outcome || !work.change) return work.outcome ?? { kind: 'unchanged' };
-  const { mirror, journal, redactor } = ports;
-  const { branch } = task.source.head;
+  const { head } = task.source;
   for (let round = 0; round <= ROUNDS; round++) {
-    const tip = await mirror.fetch(`refs/heads/${branch}`);
-    const settled = await fateOfLastPush(task, tip, ports);
+    const tip = await ports.mirror.fetch(`refs/heads/${head.branch}`);
+    const last = await recall(ports.journal, 'push');
+    const settled = last && (await fateOf(last, tip, task, ports));
     if (settled) return settled;
-    if (!tip) return handOver('branch-gone');
-
-    const tree = await treeOnTop(tip, work.change, task, ports);
-    if (typeof tree !== 'string') return tree;
-    const sha = await writeCommit(mirror, {
-      tree,
-      parent: tip,
-      message: await redactor.redact(commitMessage(task)),
-      author: await ports.destination.author(),
-      date: new Date(work.endedAt),
-    });
-    const commit = { sha, parent: tip };
-    const veto = await ports.destination.clear(commit);
-    if (veto) return veto;
-    await save(journal, 'push', commit);
-    const result = await mirror.push({ branch, from: tip, to: sha });
-    const answer = result.accepted ? result : { ...result, reason: await redactor.redact(result.reason) };
-    await save(journal, 'push', { ...commit, answer });
+    if (!tip && !head.isNew) return handOver('branch-gone');
+    const step = await stepFrom(tip, work.change, task, ports);
+    const stopped = 'kind' in step ? step : await send(step, { tip, last, work }, task, ports);
+    if (stopped) return stopped;
   }
   throw new RemoteError('The branch kept moving.');
 }
 
-/** Only the remote's refs say whether a push landed. Undefined when it is safe to push, or to push again. */
-async function fateOfLastPush(
-  task: Task,
+/** Only the remote's refs say whether a push landed. Undefined when it is safe to push again. */
+async function fateOf(
+  push: Push,
   tip: string | undefined,
-  { journal, mirror }: TaskPorts,
+  task: Task,
+  ports: TaskPorts,
 ): Promise<Outcome | undefined> {
-  const push = await recall(journal, 'push');
-  if (!push) return undefined;
-  const { sha, parent, answer } = push;
+  const { sha, parent, from, answer } = push;
   // A branch that was merged and deleted at once lives on in the pull request's ref.
-  const head = tip ?? (await mirror.fetch(task.source.head.ref));
-  if (head && (await isAncestor(mirror, sha, head))) return { kind: 'pushed', commit: sha, parent };
-  if (answer?.accepted === false) return tip === parent ? handOver('refused', answer.reason) : undefined;
-  if (!answer && tip === parent) return undefined;
+  const head = tip ?? (await ports.mirror.fetch(task.source.head.ref));
+  if (head && (await isAncestor(ports.mirror, sha, head))) return { kind: 'pushed', commit: sha, parent };
+  if (answer?.accepted === false) {
+    const maySign = wantedSignature(push) && task.policy.commits.sign === 'auto' && ports.destination.signer;
+    return tip === from && !maySign ? handOver('refused', answer.reason) : undefined;
+  }
+  if (!answer && tip === from) return undefined;
   // It may have landed and been taken out again, and then a second commit would undo someone's decision.
   return handOver('unconfirmed', 'The commit was sent, and is not on the branch now.');
 }
 
-/** The tip's tree with the agent's change alone, or the reason why there is none to push. */
-async function treeOnTop(
-  tip: string,
+/** The agent's change alone on top of the branch, or the reason why that is not to be pushed. */
+async function stepFrom(
+  tip: string | undefined,
   change: TreePair,
   task: Task,
   ports: TaskPorts,
-): Promise<string | Outcome> {
+): Promise<Step | Outcome> {
   const { mirror } = ports;
-  const before = await treeOf(mirror, tip);
+  const { head } = task.source;
+  if (!tip) await mirror.obtain(head.sha, head.ref);
+  const onto = tip ?? head.sha;
+  const before = await treeOf(mirror, onto);
   const applied = await applyChange(mirror, change, before);
   if ('conflicts' in applied)
     return handOver('conflict', applied.conflicts.slice(0, 20).map(pathText).join('\n'));
   if (applied.tree === before) return { kind: 'already-applied' };
-  if (tip === task.source.head.sha) return applied.tree;
-  const context = { policy: task.policy, filesBefore: (await listTree(mirror, before)).length };
-  return (await inspectChange({ before, after: applied.tree }, context, ports)).objection ?? applied.tree;
+  const step = { before, after: applied.tree, onto };
+  return (await objectionTo({ ...step, isNewBranch: !tip }, task, ports)) ?? step;
+}
+
+/** Makes the commit, saves it, and only then pushes it. An outcome means that nothing was sent. */
+async function send(
+  step: Step,
+  { tip, last, work }: { tip: string | undefined; last: Push | undefined; work: Work },
+  task: Task,
+  ports: TaskPorts,
+): Promise<Outcome | undefined> {
+  const { journal, mirror, redactor, destination } = ports;
+  const signer = await signerFor(task, ports, last);
+  // GitHub would sign a different commit each time, and a repeated push must be the same push.
+  const unanswered = last?.isSigned && !last.answer ? last.sha : undefined;
+  const sha = signer
+    ? (unanswered ?? (await signedCommit(step, signer, task, ports)))
+    : await localCommit(step, work, task, ports);
+  if (typeof sha !== 'string') return handOver('unsignable', sha.problem);
+  const veto = await destination.clear({ sha, from: tip });
+  if (veto) return veto;
+
+  const push = { sha, parent: step.onto, from: tip, isSigned: signer !== undefined };
+  const { branch } = task.source.head;
+  await save(journal, 'push', push);
+  const result = await (signer?.moveBranch({ branch, to: sha, create: !tip }) ??
+    mirror.push({ branch, from: tip, to: sha }));
+  const answer = result.accepted ? result : { ...result, reason: await redactor.redact(result.reason) };
+  await save(journal, 'push', { ...push, answer });
+  return undefined;
+}
+
+async function signerFor(
+  { policy }: Task,
+  { destination: { signer } }: TaskPorts,
+  last: Push | undefined,
+): Promise<Signer | undefined> {
+  const { sign } = policy.commits;
+  if (sign !== 'auto') return sign ? signer : undefined;
+  return last?.isSigned || (last && wantedSignature(last)) || (await signer?.isRequired())
+    ? signer
+    : undefined;
+}
+
+/** Classic branch protection shows itself to the App only by its refusal. */
+function wantedSignature({ isSigned, answer }: Push): boolean {
+  return !isSigned && answer?.accepted === false && /verified signature/i.test(answer.reason);
 }
 
 function handOver(obstacle: Obstacle, detail?: string): Outcome {

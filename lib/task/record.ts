@@ -6,6 +6,7 @@ import { editTree, file, folder, listTree, type TreeEdit } from '../git/trees.ts
 import type { Archival } from '../outcome/report.ts';
 import { transferFilter } from '../policy/transfer-filter.ts';
 import { filterTree } from '../workspace/filtered-tree.ts';
+import { MODES } from './modes.ts';
 import { recall, save, type Work } from './progress.ts';
 import type { Ending } from './publish.ts';
 import { summaryOf } from './summary.ts';
@@ -27,7 +28,7 @@ export async function record(task: Task, work: Work, ending: Ending, ports: Task
 
 async function archive(task: Task, work: Work, ending: Ending, ports: TaskPorts): Promise<Archival> {
   const { mirror, redactor } = ports;
-  const isMetadataOnly = work.isWithheld || ['held', 'secret-stopped'].includes(ending.outcome.kind);
+  const isMetadataOnly = ['held', 'secret-stopped'].includes(ending.outcome.kind);
   const change = isMetadataOnly ? undefined : work.change;
   // A force-push may have been made to remove a secret, so nothing of such a head is copied as it is.
   const mayCopy = !isMetadataOnly && (await isHeadStillThere(task, ports));
@@ -42,6 +43,7 @@ async function archive(task: Task, work: Work, ending: Ending, ports: TaskPorts)
   const run = {
     subject: task.source.subject,
     runId: task.runId,
+    leg: task.leg,
     tree: await editTree(mirror, work.records.request, contents),
     copies: mayCopy ? { exportedFiles: change?.after, source: await snapshots(task, work, ports) } : {},
     author: await ports.destination.author(),
@@ -62,9 +64,13 @@ async function redactedBytes(bytes: Buffer, { redactor }: TaskPorts): Promise<Bu
   return Buffer.from(await redactor.redact(bytes.toString('latin1')), 'latin1');
 }
 
-/** None for a fork, whose code does not belong in the repository. */
-async function snapshots({ source }: Task, work: Work, { mirror }: TaskPorts): Promise<string | undefined> {
-  if (source.isFork || work.latheignore === undefined) return undefined;
+/** None for a fork, whose code does not belong in the repository, or for a run that only reads. */
+async function snapshots(
+  { source, mode }: Task,
+  work: Work,
+  { mirror }: TaskPorts,
+): Promise<string | undefined> {
+  if (source.isFork || !MODES[mode].exportsChanges || work.latheignore === undefined) return undefined;
   const { tree: imported } = await filterTree(mirror, source.head.sha, transferFilter(work.latheignore));
   const final = work.change ? await applyChange(mirror, work.change, imported) : { tree: imported };
   if (!('tree' in final)) return undefined;

@@ -22,6 +22,7 @@ export function summaryOf(
     agent_summary: work.agentSummary ?? null,
     requester: task.requester,
     approver: task.approver,
+    patch_approver: (task.continuation?.kind === 'publish' && task.continuation.approval?.by) || null,
     shas: {
       head: head.sha,
       base: base.sha,
@@ -45,6 +46,7 @@ export function summaryOf(
     },
     files: work.files,
     dropped_edits: work.dropped,
+    findings: work.findings,
     workflow: null,
     verification: { status: 'not_verified' },
     skills_used: work.skillsUsed,

@@ -2,6 +2,7 @@ import type { RunnerName } from '../config/runner-names.ts';
 import type { Archiver } from '../control-branch/archiver.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { Author } from '../git/objects.ts';
+import type { PushResult } from '../git/remote.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { Spending } from '../outcome/report.ts';
 import type { RunLimits } from '../policy/limits.ts';
@@ -10,28 +11,43 @@ import type { Meter } from '../proxy/meter.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { RunAgent } from '../runners/agent.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import type { Mode } from './modes.ts';
 
 /** The code that a task is about. It is known, and can be checked out, before the task is approved. */
 export interface Source {
-  type: 'pr';
+  type: 'pr' | 'issue';
   id: string;
   subject: string;
   url: string;
-  head: { sha: string; ref: string; branch: string };
+  /** `ref` leads to `sha`. A new branch is created there by the first push. */
+  head: { sha: string; ref: string; branch: string; isNew?: boolean };
   base: { sha: string; branch: string };
   isFork: boolean;
   control: { sha?: string; branch: string };
 }
 
+/** How a task takes up the work in `TaskPorts.earlier`. */
+export type Continuation =
+  { kind: 'work-on'; answer?: string } | { kind: 'publish'; approval?: { digest: string; by: string } };
+
 export interface Task {
   runId: string;
-  mode: 'process';
+  /** A run that paused goes on in a new leg, which has a journal of its own. */
+  leg: number;
+  continuation?: Continuation;
+  mode: Mode;
   source: Source;
-  input: { instructions: string; title: string; description: string };
+  /** `text` is what the agent reads. The other two name the commit and the archive. */
+  input: { instructions: string; title: string; text: string };
+  /** The commit that `undo` reverts. */
+  undoes?: string;
   runner: RunnerName;
   model?: string;
+  /** Begins a new conversation, even if there is one to resume. */
+  isFresh?: boolean;
   limits: RunLimits;
   policy: Policy;
+  mayPushWorkflows: boolean;
   keepsTranscripts: boolean;
   requester: string;
   approver: string;
@@ -48,10 +64,30 @@ export interface RunMeter extends Meter {
   total(): Promise<Spending>;
 }
 
+/** The agent's own conversation on this subject, and the head that it last saw. */
+export interface Memory {
+  recall(): Promise<{ conversation: Buffer; headSha: string } | undefined>;
+  keep(latest: { conversation: Buffer; headSha: string }): Promise<void>;
+}
+
+/** A remote that makes and signs commits itself. */
+export interface Signer {
+  isRequired(): Promise<boolean>;
+  createCommit(commit: {
+    parent: string;
+    parentTree: string;
+    entries: { path: string; mode?: string; id?: string; content?: Buffer }[];
+    message: string;
+  }): Promise<{ sha: string; tree: string; isVerified: boolean }>;
+  moveBranch(move: { branch: string; to: string; create: boolean }): Promise<PushResult>;
+}
+
 export interface Destination {
   author(): Promise<Author>;
+  coAuthor?(): Promise<Author>;
+  signer?: Signer;
   /** Told of each commit before it is pushed. An outcome is a veto, and ends the run that way. */
-  clear(commit: { sha: string; parent: string }): Promise<Outcome | undefined>;
+  clear(push: { sha: string; from: string | undefined }): Promise<Outcome | undefined>;
 }
 
 export interface TaskPorts {
@@ -62,6 +98,11 @@ export interface TaskPorts {
   runAgent: RunAgent;
   redactor: Redactor;
   journal: Journal;
+  /** The journal that a continuation goes on from. */
+  earlier?: Pick<Journal, 'read'>;
+  memory?: Memory;
+  /** By file name. */
+  images?(): Promise<Record<string, Buffer>>;
   meter: RunMeter;
   destination: Destination;
   /** Cancels the run, unless its reason is an `Interruption`. */

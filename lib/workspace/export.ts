@@ -1,9 +1,9 @@
 import { lfsPaths } from '../git/attributes.ts';
-import { changedPaths, hasContent, type PathChange, type TreePair } from '../git/diff.ts';
+import { changedPaths, hasContent, type PathChange, type TreePair, treesOfChanges } from '../git/diff.ts';
 import type { GitDir } from '../git/git.ts';
 import { readFiles, sizesOf } from '../git/objects.ts';
 import { collidesWith, pathText } from '../git/paths.ts';
-import { editTree, MODE, type TreeEntry } from '../git/trees.ts';
+import { MODE, type TreeEntry } from '../git/trees.ts';
 import type { DroppedEdit } from '../outcome/report.ts';
 import type { TransferFilter } from '../policy/transfer-filter.ts';
 import { isFiltered } from './filtered-tree.ts';
@@ -50,8 +50,8 @@ export async function exportChange(
 
   const tooLarge = overflow(edits);
   return {
-    change: await treesOf(dir, remaining()),
-    everyEdit: await treesOf(
+    change: await treesOfChanges(dir, remaining()),
+    everyEdit: await treesOfChanges(
       dir,
       edits.filter((edit) => !tooLarge.has(edit)),
     ),
@@ -104,14 +104,4 @@ async function rawLfsFiles(dir: GitDir, tree: string, edits: Edit[]): Promise<Ed
     small.filter((_, index) => contents[index]?.toString().startsWith(LFS_POINTER.start)),
   );
   return inLfs.filter((edit) => !pointers.has(edit));
-}
-
-async function treesOf(dir: GitDir, edits: Edit[]): Promise<TreePair> {
-  const treeOfSide = (side: 'before' | 'after'): Promise<string> =>
-    editTree(
-      dir,
-      undefined,
-      edits.flatMap(({ path, [side]: item }) => (item ? { path, ...item } : [])),
-    );
-  return { before: await treeOfSide('before'), after: await treeOfSide('after') };
 }

@@ -1,5 +1,5 @@
 import { mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { git } from '../git/git.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
@@ -46,13 +46,14 @@ export class Workspace {
   }
 
   /** Gives the checkout to an agent, with the task's own files in `.lathe/`. */
-  async lend(checkout: Checkout, taskFiles: Record<string, string>): Promise<Box> {
+  async lend(checkout: Checkout, taskFiles: Record<string, string | Buffer>): Promise<Box> {
     await this.checkOut(checkout);
     this.#untouched = undefined;
     const box = this.#box(checkout, 'home');
-    await mkdir(join(box.workspace, '.lathe'));
     for (const [name, content] of Object.entries(taskFiles)) {
-      await writeFile(join(box.workspace, '.lathe', name), content);
+      const path = join(box.workspace, '.lathe', name);
+      await mkdir(dirname(path), { recursive: true });
+      await writeFile(path, content);
     }
     return box;
   }

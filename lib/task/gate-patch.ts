@@ -1,0 +1,56 @@
+import { createHash } from 'node:crypto';
+import { changedPaths, type PathChange, readableDiff, type TreePair } from '../git/diff.ts';
+import { readFiles } from '../git/objects.ts';
+import { pathText } from '../git/paths.ts';
+import { listTree, MODE } from '../git/trees.ts';
+import { exhibitOf } from '../messages/exhibit.ts';
+import { excerpt } from '../outcome/excerpt.ts';
+import type { Outcome } from '../outcome/outcome.ts';
+import { holdFor, isWorkflow, type PatchedPath } from '../policy/patch-gate.ts';
+import { inspectChange } from './inspect.ts';
+import { saveDiff } from './progress.ts';
+import type { Task, TaskPorts } from './task.ts';
+
+/** What stops the change from one whole tree to the next from being pushed, if anything does. */
+export async function objectionTo(
+  push: TreePair & { onto: string; isNewBranch: boolean },
+  task: Task,
+  ports: TaskPorts,
+): Promise<Outcome | undefined> {
+  const { mirror, redactor } = ports;
+  const { onto, isNewBranch } = push;
+  if (onto !== task.source.head.sha) {
+    const { findings } = await inspectChange(push, ports);
+    if (findings.length > 0) return { kind: 'secret-stopped', findings: excerpt(findings) };
+  }
+  const edits = await changedPaths(mirror, push);
+  const paths = await gateFacts(edits, ports);
+  if (!task.mayPushWorkflows && paths.some(({ path }) => isWorkflow(path))) {
+    return { kind: 'handed-over', obstacle: 'no-workflows' };
+  }
+  const hold = holdFor({ paths, filesBefore: (await listTree(mirror, push.before)).length }, task.policy);
+  // Of paths, modes and contents, so an approval outlasts a push to other files, and no other change.
+  const digest = createHash('sha256').update(JSON.stringify(edits)).digest('hex');
+  const approved = task.continuation?.kind === 'publish' ? task.continuation.approval?.digest : undefined;
+  if (!hold || digest === approved) return undefined;
+
+  const diff = exhibitOf(await redactor.redact(await readableDiff(mirror, push)));
+  // An approval covers what was shown, so what cannot be shown whole cannot be approved.
+  if (diff === undefined) return { kind: 'handed-over', obstacle: 'unshowable' };
+  await saveDiff(ports.journal, diff);
+  return { kind: 'held', hold, digest, onto, isNewBranch };
+}
+
+async function gateFacts(edits: PathChange[], { mirror }: TaskPorts): Promise<PatchedPath[]> {
+  const written = new Set(edits.map(({ after }) => after?.id));
+  const links = edits.flatMap(({ after }) => (after?.mode === MODE.link ? after.id : []));
+  const targets = new Map(
+    (await readFiles(mirror, links)).map((target, i) => [links[i], target?.toString()]),
+  );
+  return edits.map(({ path, before, after }) => ({
+    path: pathText(path),
+    isDeleted: !after && !written.has(before?.id),
+    isSubmodule: before?.mode === MODE.submodule || after?.mode === MODE.submodule,
+    linkTarget: after?.mode === MODE.link ? targets.get(after.id) : undefined,
+  }));
+}
