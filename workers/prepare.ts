@@ -7,7 +7,7 @@ import type { Processor } from './lane-worker.ts';
 /** Checks the code out while a request waits for approval. The run does not depend on it. */
 export function prepareProcessor(context: WorkerContext): Processor<'prepare'> {
   async function warmUp(intentId: string): Promise<void> {
-    const intent = await context.store.ledger.get(intentId);
+    const intent = await context.store.ledger.getTask(intentId);
     if (intent.state !== 'awaiting_approval') return;
     const { mirror } = await mirrorFor(context, intent);
     await context.site.sprites.warm(threadKey(intent.payload.thread), async (workspace) => {

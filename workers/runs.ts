@@ -1,75 +1,68 @@
-import { type Intent, threadKey } from '../lib/intent/intent.ts';
-import { abandonRun, clearPush, finishRun, startRun } from '../lib/requests/run-states.ts';
+import { type Run, type Sequel, type TaskIntent, taskIdOf, threadKey } from '../lib/intent/intent.ts';
+import { expiryOf } from '../lib/intent/lifecycle.ts';
+import type { RunReport } from '../lib/outcome/report.ts';
+import { abandonRun, finishRun, startRun } from '../lib/requests/run-states.ts';
+import { deliverSequel } from '../lib/requests/sequel.ts';
 import { taskOf } from '../lib/requests/task-of.ts';
 import { runTask } from '../lib/task/run-task.ts';
-import type { TaskPorts } from '../lib/task/task.ts';
-import { mirrorFor, type WorkerContext } from './context.ts';
+import type { WorkerContext } from './context.ts';
 import type { Processor } from './lane-worker.ts';
-import { ATTEMPTS, retryDelayMs } from './retry.ts';
+import { retryDelayMs } from './retry.ts';
+import { portsFor } from './run-ports.ts';
 import { whileWatched } from './run-watch.ts';
 
-/** Takes approved Intents through the pipeline: one at a time on a pull request, in order of approval. */
+/** Takes approved Intents through the pipeline: one at a time on a subject, in order of approval. */
 export function runsProcessor(context: WorkerContext): Processor<'runs'> {
+  const { store, now } = context;
   return {
     queue: 'runs',
     concurrency: context.settings.concurrency,
     async handle({ job: { intentId }, attempt }): Promise<void> {
       await startRun(context, intentId);
-      const intent = await context.store.ledger.get(intentId);
-      if (intent.run) await carryOut(context, intent, intent.run.id, attempt);
+      const task = await store.ledger.getTask(taskIdOf(await store.ledger.get(intentId)));
+      if (!task.run) return;
+      if (!isArchived(task.run)) await carryOut(context, task, task.run, attempt);
+      const latest = await store.ledger.get(task.id);
+      if (latest.run && isArchived(latest.run))
+        await store.journal(latest.run).startRetention(expiryOf(latest) ?? now());
     },
     giveUp: ({ job }, reason) => abandonRun(context, job.intentId, reason),
   };
 }
 
+function isArchived({ report }: Run): boolean {
+  return report?.archival.kind === 'archived';
+}
+
 async function carryOut(
   context: WorkerContext,
-  intent: Intent,
-  runId: string,
+  intent: TaskIntent,
+  run: Run,
   attempt: number,
 ): Promise<void> {
   const { store, site, log } = context;
-  const journal = store.journal(runId);
-  if (intent.run?.report?.archival.kind === 'archived') return journal.startRetention();
+  const journal = store.journal(run);
   await journal.claim();
-  log.info({ intent: intent.id, run: runId, attempt }, 'Took up a run');
-  const ports = { ...(await portsFor(context, intent, runId, attempt)), journal };
+  log.info({ intent: intent.id, run: run.id, leg: run.leg, attempt }, 'Took up a run');
+  const task = taskOf(intent, run, run.gateId ? await store.ledger.get(run.gateId) : undefined);
+  const ports = { ...(await portsFor(context, intent, run, attempt)), journal };
   await site.sprites.run(threadKey(intent.payload.thread), async (workspace) => {
     const report = await whileWatched(context, { intentId: intent.id, journal }, (signal) =>
-      runTask(taskOf(intent, runId), { ...ports, workspace, signal }),
+      runTask(task, { ...ports, workspace, signal }),
     );
-    await finishRun(context, intent.id, report);
-    if (report.archival.kind === 'archived') await journal.startRetention();
-    log.info({ intent: intent.id, run: runId, outcome: report.outcome.kind }, 'Finished a run');
+    const sequel = await sequelOf(context, { intent, run, report }, attempt);
+    await finishRun(context, intent.id, { leg: run.leg, report, sequel });
+    log.info({ intent: intent.id, run: run.id, outcome: report.outcome.kind }, 'Finished a run');
   });
 }
 
-async function portsFor(
+async function sequelOf(
   context: WorkerContext,
-  intent: Intent,
-  runId: string,
+  { intent, run, report }: { intent: TaskIntent; run: Run; report: RunReport },
   attempt: number,
-): Promise<Omit<TaskPorts, 'journal' | 'workspace' | 'signal'>> {
-  const { store, site, github, settings, redactor } = context;
-  const { thread, limits, policy } = intent.payload;
-  const budgets = {
-    runUsd: limits.budgetUsd,
-    repositoryDailyUsd: policy.limits.daily_budget_usd,
-    dailyUsd: settings.ceilings.dailyBudgetUsd,
-  };
-  return {
-    ...(await mirrorFor(context, intent)),
-    sandbox: site.sandbox.kind,
-    runAgent: site.runAgent,
-    redactor,
-    meter: store.meter({ id: runId, repositoryId: thread.repository.id }, budgets),
-    destination: {
-      author: () => github.committer(thread.repository),
-      clear: (commit) => clearPush(context, intent.id, commit),
-    },
-    provenance: async () => ({ intent_id: intent.id, audit_head: await store.ledger.auditHead() }),
-    // The result must not wait for its archive, which upkeep goes on trying.
-    givesUpOn: (fault, phase) =>
-      retryDelayMs(fault, attempt, phase === 'record' ? ATTEMPTS.few : ATTEMPTS.outage) === undefined,
-  };
+): Promise<Sequel | undefined> {
+  return deliverSequel(context, intent, run, report).catch(async (fault: Error) => {
+    if (retryDelayMs(fault, attempt) !== undefined) throw fault;
+    return { kind: 'refused', reason: await context.redactor.redact(fault.message) };
+  });
 }

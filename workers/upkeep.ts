@@ -2,17 +2,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { attendToAlarms } from '../lib/requests/alarms.ts';
 import type { WorkerContext } from './context.ts';
 
+const ALARMS_EVERY_MS = 2000;
 const TIDY_EVERY_MS = 3_600_000;
 
 /**
- * Every worker does this on a timer of its own, at start and then once a lease. It is what mends a lost
+ * Every worker does this on timers of its own. It is what mends a lost
  * wake-up, so it cannot depend on one, and each worker has its own mirrors to tidy.
  */
 export function startUpkeep(context: WorkerContext): { close(): Promise<void> } {
   const { store, site, settings, log } = context;
   const chores = [
     repeat(settings.leaseMs, () => store.lanes.sweep()),
-    repeat(settings.leaseMs, () => attendToAlarms(context)),
+    repeat(ALARMS_EVERY_MS, () => attendToAlarms(context)),
     repeat(TIDY_EVERY_MS, () => site.mirrors.tidy()),
   ];
 

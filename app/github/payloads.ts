@@ -2,76 +2,151 @@ import { z } from 'zod';
 import { STEERING } from '../../lib/commands/command.ts';
 import { mayHoldCommand } from '../../lib/commands/parse.ts';
 import type { RepositoryRef } from '../../lib/github/github.ts';
-import type { GitHubEvent } from '../../lib/store/jobs.ts';
+import { subjectDigest } from '../../lib/requests/subject.ts';
+import type { GitHubEvent, Origin } from '../../lib/store/jobs.ts';
 
 const Id = z.int().positive();
 const Login = z.string().regex(/^[\w.[\]-]{1,100}$/);
 const User = z.object({ login: Login, type: z.string() });
+const Time = z.iso.datetime({ offset: true });
+// GitHub's own limit, in its most generous reading.
+const Body = z.string().max(262_144).nullish();
+
+const Subject = z.object({
+  number: Id,
+  title: z.string(),
+  body: Body,
+  updated_at: Time,
+  pull_request: z.object({}).nullish(),
+});
 
 const Delivery = z.object({
+  action: z.string(),
   repository: z.object({ id: Id, name: z.string().min(1), owner: z.object({ login: Login }) }),
   /** Absent when the webhook is not an App's, and then there is nothing that Lathe could act as. */
   installation: z.object({ id: Id }).optional(),
   sender: User,
 });
 
-const Comment = Delivery.extend({
-  issue: z.object({ number: Id, pull_request: z.object({}).nullish() }),
-  // GitHub's own limit, in its most generous reading.
-  comment: z.object({ id: Id, body: z.string().max(262_144), user: User.nullable() }),
+const OnSubject = z.union([Delivery.extend({ issue: Subject }), Delivery.extend({ pull_request: Subject })], {
+  error: ({ errors }) =>
+    `needs an issue or a pull request (${errors
+      .flat()
+      .map(({ path }) => path.join('.'))
+      .join(', ')})`,
 });
+const Remark = z.object({ id: Id, body: Body, user: User.nullable() });
+const Comment = z.object({ comment: Remark.extend({ created_at: Time, in_reply_to_id: Id.nullish() }) });
+const Review = z.object({ review: Remark.extend({ state: z.string(), submitted_at: Time }) });
+const Label = z.object({ label: z.object({ name: z.string().max(200) }).optional() });
 
 const CheckRun = Delivery.extend({
-  action: z.string(),
   check_run: z.object({ external_id: z.string().nullish() }),
   requested_action: z.object({ identifier: z.string().optional() }).nullish(),
 });
-
 const CheckSuite = Delivery.extend({
   check_suite: z.object({ head_sha: z.string().regex(/^[0-9a-f]{40}$/) }),
 });
-const PullRequest = Delivery.extend({ pull_request: z.object({ number: Id }) });
 
-// Each gives what Lathe keeps of a payload, or nothing if it is of no concern. A malformed one throws.
+// Each gives what Lathe keeps of a payload, which is nothing if it is of no concern. A malformed one throws.
 
-export function commentEvent(payload: unknown): GitHubEvent | undefined {
-  const { issue, comment, ...delivery } = Comment.parse(payload);
-  const repository = repositoryOf(delivery);
-  const author = comment.user;
-  if (!repository || !author || isBot(author) || isBot(delivery.sender) || !mayHoldCommand(comment.body))
-    return undefined;
-  return {
-    kind: 'comment',
-    thread: { repository, number: issue.number },
-    isPullRequest: Boolean(issue.pull_request),
-    commentId: comment.id,
-    actor: author.login,
-    body: comment.body,
-  };
+export function commentEvents(payload: unknown): GitHubEvent[] {
+  const { comment } = Comment.parse(payload);
+  return commandIn(comment, comment.created_at, { kind: 'conversation', id: comment.id }, payload);
 }
 
-export function checkRunEvent(payload: unknown): GitHubEvent | undefined {
+export function inlineCommentEvents(payload: unknown): GitHubEvent[] {
+  const { comment } = Comment.parse(payload);
+  const origin: Origin = {
+    kind: 'inline',
+    id: comment.id,
+    inlineThread: comment.in_reply_to_id ?? comment.id,
+  };
+  return commandIn(comment, comment.created_at, origin, payload);
+}
+
+export function reviewEvents(payload: unknown): GitHubEvent[] {
+  const { review } = Review.parse(payload);
+  const { id, user, state, submitted_at: at } = review;
+  const thread = aboutSubject(payload)?.thread;
+  const approves = thread && user && !isBot(user) && state.toLowerCase() === 'approved';
+  const approval: GitHubEvent[] = approves
+    ? [{ kind: 'approving-review', thread, reviewId: id, actor: user.login, at }]
+    : [];
+  return [...approval, ...commandIn(review, at, { kind: 'review', id }, payload)];
+}
+
+export function labelEvents(payload: unknown): GitHubEvent[] {
+  const { label } = Label.parse(payload);
+  const about = aboutSubject(payload);
+  if (!about || !label || isBot(about.sender)) return [];
+  const { thread, isPullRequest, sender, updatedAt: at, subjectDigest } = about;
+  return [
+    { kind: 'label', thread, isPullRequest, actor: sender.login, at, subjectDigest, label: label.name },
+  ];
+}
+
+/** A bot's push counts too: it starts nothing, but it may end an approval. */
+export function subjectEvents(payload: unknown): GitHubEvent[] {
+  const about = aboutSubject(payload);
+  if (!about) return [];
+  const hasNewCode = about.isPullRequest && ['opened', 'reopened', 'synchronize'].includes(about.action);
+  return [{ kind: 'subject-changed', thread: about.thread, hasNewCode }];
+}
+
+export function checkRunEvents(payload: unknown): GitHubEvent[] {
   const { check_run: run, requested_action: button, ...delivery } = CheckRun.parse(payload);
   const repository = repositoryOf(delivery);
   const action =
     delivery.action === 'rerequested' ? 'retry' : STEERING.find((name) => name === button?.identifier);
   const intentId = run.external_id?.match(/^int_[\w-]{22}$/)?.[0];
-  if (!repository || !action || !intentId || isBot(delivery.sender)) return undefined;
-  return { kind: 'button', repository, intentId, actor: delivery.sender.login, action };
+  if (!repository || !action || !intentId || isBot(delivery.sender)) return [];
+  return [{ kind: 'button', repository, intentId, actor: delivery.sender.login, action }];
 }
 
-export function checkSuiteEvent(payload: unknown): GitHubEvent | undefined {
+export function checkSuiteEvents(payload: unknown): GitHubEvent[] {
   const { check_suite: suite, ...delivery } = CheckSuite.parse(payload);
   const repository = repositoryOf(delivery);
-  if (!repository || isBot(delivery.sender)) return undefined;
-  return { kind: 'suite-rerun', repository, headSha: suite.head_sha, actor: delivery.sender.login };
+  if (!repository || isBot(delivery.sender)) return [];
+  return [{ kind: 'suite-rerun', repository, headSha: suite.head_sha, actor: delivery.sender.login }];
 }
 
-/** A bot's push counts too: it starts nothing, but it may end an approval. */
-export function pullRequestEvent(payload: unknown): GitHubEvent | undefined {
-  const { pull_request: pull, ...delivery } = PullRequest.parse(payload);
+function commandIn(
+  { user, body }: z.infer<typeof Remark>,
+  at: string,
+  origin: Origin,
+  payload: unknown,
+): GitHubEvent[] {
+  const about = aboutSubject(payload);
+  if (!about || !user || !body || isBot(user) || isBot(about.sender) || !mayHoldCommand(body)) return [];
+  const { thread, isPullRequest, subjectDigest } = about;
+  return [{ kind: 'comment', thread, isPullRequest, actor: user.login, at, subjectDigest, origin, body }];
+}
+
+interface About {
+  action: string;
+  sender: z.infer<typeof User>;
+  thread: { repository: RepositoryRef; number: number };
+  isPullRequest: boolean;
+  updatedAt: string;
+  subjectDigest: string;
+}
+
+function aboutSubject(payload: unknown): About | undefined {
+  const delivery = OnSubject.parse(payload);
   const repository = repositoryOf(delivery);
-  return repository && { kind: 'pull-changed', thread: { repository, number: pull.number } };
+  const { number, title, body, updated_at, pull_request } =
+    'issue' in delivery ? delivery.issue : delivery.pull_request;
+  return (
+    repository && {
+      action: delivery.action,
+      sender: delivery.sender,
+      thread: { repository, number },
+      isPullRequest: !('issue' in delivery) || Boolean(pull_request),
+      updatedAt: updated_at,
+      subjectDigest: subjectDigest(title, body),
+    }
+  );
 }
 
 function repositoryOf({ repository, installation }: z.infer<typeof Delivery>): RepositoryRef | undefined {

@@ -4,7 +4,7 @@ import type { AppCredentials } from '../../lib/config/settings.ts';
 import { acceptEvent } from '../../lib/requests/accept.ts';
 import type { GitHubEvent } from '../../lib/store/jobs.ts';
 import type { Store } from '../../lib/store/store.ts';
-import { checkRunEvent, checkSuiteEvent, commentEvent, pullRequestEvent } from './payloads.ts';
+import * as payloads from './payloads.ts';
 
 type Handler = (delivery: { id: string; payload: unknown }) => Promise<void>;
 
@@ -22,19 +22,31 @@ export async function createProbotApp(
     log: log.child({}, { level: 'silent' }),
   });
 
-  function keep(translate: (payload: unknown) => GitHubEvent | undefined): Handler {
+  function keep(translate: (payload: unknown) => GitHubEvent[]): Handler {
     return async ({ id, payload }) => {
-      const event = translate(payload);
-      if (event) log.debug({ delivery: id, result: await acceptEvent(store, id, event) }, 'Took a delivery');
+      for (const event of translate(payload)) {
+        const result = await acceptEvent(store, id, event);
+        log.debug({ delivery: id, kind: event.kind, result }, 'Took a delivery');
+      }
     };
   }
 
-  probot.on('issue_comment.created', keep(commentEvent));
-  probot.on(['check_run.requested_action', 'check_run.rerequested'], keep(checkRunEvent));
-  probot.on('check_suite.rerequested', keep(checkSuiteEvent));
+  probot.on('issue_comment.created', keep(payloads.commentEvents));
+  probot.on('pull_request_review_comment.created', keep(payloads.inlineCommentEvents));
+  probot.on('pull_request_review.submitted', keep(payloads.reviewEvents));
+  probot.on(['issues.labeled', 'pull_request.labeled'], keep(payloads.labelEvents));
+  probot.on(['check_run.requested_action', 'check_run.rerequested'], keep(payloads.checkRunEvents));
+  probot.on('check_suite.rerequested', keep(payloads.checkSuiteEvents));
   probot.on(
-    ['pull_request.synchronize', 'pull_request.edited', 'pull_request.closed'],
-    keep(pullRequestEvent),
+    [
+      'issues.closed',
+      'pull_request.opened',
+      'pull_request.reopened',
+      'pull_request.synchronize',
+      'pull_request.edited',
+      'pull_request.closed',
+    ],
+    keep(payloads.subjectEvents),
   );
   return probot.ready();
 }

@@ -2,17 +2,28 @@ import { threadKey } from '../intent/intent.ts';
 import type { GitHubEvent } from '../store/jobs.ts';
 import type { Store } from '../store/store.ts';
 
-/** Stores an event for the workers. GitHub can send one comment twice, even under two delivery ids. */
+/** Stores an event for the workers. GitHub can send one event twice, even under two delivery ids. */
 export function acceptEvent(
   { lanes }: Store,
   deliveryId: string,
   event: GitHubEvent,
 ): Promise<'added' | 'duplicate'> {
-  const identities = [
-    `delivery:${deliveryId}`,
-    ...(event.kind === 'comment' ? [`comment:${event.commentId}`] : []),
-  ];
+  // One review's delivery can hold both an approval and a command.
+  const identities = [`delivery:${deliveryId}:${event.kind}`, ...identityOf(event)];
   return lanes.addOnce({ queue: 'events', lane: laneOf(event), job: event }, identities);
+}
+
+function identityOf(event: GitHubEvent): string[] {
+  switch (event.kind) {
+    case 'comment':
+      return [`comment:${event.origin.kind}:${event.origin.id}`];
+    case 'approving-review':
+      return [`review:${event.reviewId}`];
+    case 'label':
+      return [`label:${threadKey(event.thread)}:${event.at}:${Buffer.from(event.label).toString('hex')}`];
+    default:
+      return [];
+  }
 }
 
 /** A check's webhook does not reliably name its pull request. */

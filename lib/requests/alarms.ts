@@ -5,7 +5,7 @@ import { transact } from './decision.ts';
 /** After this, a status that cannot be shown is taken to belong to a repository that is gone. */
 const SHOW_FOR_MS = 7 * 24 * 3_600_000;
 
-/** Ends requests that have waited too long, and takes up an archive or a status that is still owed. */
+/** Ends requests that have waited too long, and takes up progress, an archive or a status that is owed. */
 export async function attendToAlarms(context: Context): Promise<void> {
   const { store, now } = context;
   for (const id of await store.ledger.idsDueBy(now())) {

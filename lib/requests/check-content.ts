@@ -2,7 +2,8 @@ import type { Steering } from '../commands/command.ts';
 import type { CheckButton, CheckRunContent } from '../github/github.ts';
 import type { Intent } from '../intent/intent.ts';
 import type { State } from '../intent/states.ts';
-import { BUTTONS, checkPage, statusText, statusTitle } from '../messages/status.ts';
+import { BUTTONS, checkPage } from '../messages/pages.ts';
+import { type Live, statusText, statusTitle } from '../messages/status.ts';
 
 /** A refusal is never `neutral` or `skipped`, since a required check would take those for a pass. */
 const LOOKS: Record<State, { state: CheckRunContent['state']; offers: Steering[] }> = {
@@ -12,24 +13,24 @@ const LOOKS: Record<State, { state: CheckRunContent['state']; offers: Steering[]
   approved: { state: 'queued', offers: ['cancel'] },
   running: { state: 'in_progress', offers: ['cancel'] },
   waiting_for_input: { state: 'action_required', offers: ['cancel'] },
-  blocked: { state: 'action_required', offers: ['retry', 'cancel'] },
+  blocked: { state: 'action_required', offers: ['cancel'] },
   completed: { state: 'success', offers: [] },
   failed: { state: 'failure', offers: ['retry'] },
   rejected: { state: 'failure', offers: ['retry'] },
   canceled: { state: 'cancelled', offers: ['retry'] },
 };
 
-export function checkContent(intent: Intent, diff: string | undefined): CheckRunContent {
+export function checkContent(intent: Intent, live: Live): CheckRunContent {
   const { state, offers } = LOOKS[intent.state];
   const outcome = intent.run?.report?.outcome;
   const ranOutOfTime = state === 'failure' && outcome?.kind === 'limit-hit' && outcome.limit === 'time';
   return {
     state: ranOutOfTime ? 'timed_out' : state,
     title: statusTitle(intent),
-    summary: statusText(intent),
-    text: checkPage(intent, diff),
+    summary: statusText(intent, live),
+    text: checkPage(intent, live),
     buttons: offers.map((identifier): CheckButton => ({ identifier, ...BUTTONS[identifier] })),
-    detailsUrl: intent.payload.pull.url,
+    detailsUrl: intent.payload.target.url,
   };
 }
 

@@ -1,6 +1,7 @@
 import { type Denial, factOfDenial, factsOfUpdate } from '../intent/audit.ts';
-import { type Intent, type Thread, threadKey } from '../intent/intent.ts';
+import { type Intent, isTask, type Thread, taskIdOf, threadKey } from '../intent/intent.ts';
 import { alarmOf, awaitsArchive } from '../intent/lifecycle.ts';
+import { gateAfter, taskAfter } from '../intent/patch-approval.ts';
 import type { OwedJob, Report } from '../store/jobs.ts';
 import type { Turn } from '../store/lanes.ts';
 import type { LedgerWrite } from '../store/ledger.ts';
@@ -27,14 +28,42 @@ export interface Decision {
  * caused it ends in the same write, so no event takes effect twice.
  */
 export async function transact<T extends Decision>(
-  { store, now }: Context,
+  context: Context,
   decide: () => Promise<T>,
   finishes?: Turn,
 ): Promise<T> {
   for (;;) {
     const decision = await decide();
-    if ((await store.ledger.write({ ...writeFor(decision, now()), finishes })) !== 'stale') return decision;
+    const updates = await withCompanions(context, decision.updates ?? []);
+    const write = { ...writeFor({ ...decision, updates }, context.now()), finishes };
+    if ((await context.store.ledger.write(write)) !== 'stale') return decision;
   }
+}
+
+export function combined(decisions: Decision[]): Decision {
+  return {
+    updates: decisions.flatMap(({ updates = [] }) => updates),
+    denials: decisions.flatMap(({ denials = [] }) => denials),
+    reports: decisions.flatMap(({ reports = [] }) => reports),
+  };
+}
+
+/** What GitHub shows of an Intent, apart from progress. */
+export function faceOf(intent: Intent | undefined): string {
+  return JSON.stringify([intent?.log.length, intent?.payload.headSha, intent?.run?.report]);
+}
+
+/** A task and the request to publish its patch end together, whichever of them an event names. */
+async function withCompanions({ store }: Context, updates: Update[]): Promise<Update[]> {
+  const all = [...updates];
+  for (const { before, after } of updates) {
+    const id = isTask(after) ? before?.run?.gateId : taskIdOf(after);
+    if (!id || all.some((update) => update.after.id === id)) continue;
+    const companion = await store.ledger.get(id);
+    const followed = isTask(after) ? gateAfter(after, companion) : taskAfter(after, companion);
+    if (followed !== companion) all.push({ before: companion, after: followed });
+  }
+  return all;
 }
 
 function writeFor({ updates = [], denials = [], reports = [], ownCommit }: Decision, now: Date): LedgerWrite {
@@ -56,16 +85,19 @@ function jobsOwedBy({ before, after, isRevisit = false }: Update): OwedJob[] {
   const lane = threadKey(after.payload.thread);
   const job = { intentId: after.id };
   const entered = after.state === before?.state ? undefined : after.state;
-  const face = (intent?: Intent): string =>
-    JSON.stringify([intent?.state, intent?.payload.headSha, intent?.run?.report]);
+  const isAnswered = entered === 'running' && before?.state === 'waiting_for_input';
   const jobs: (OwedJob | false)[] = [
-    (isRevisit || face(before) !== face(after)) && {
+    (isRevisit || faceOf(before) !== faceOf(after)) && {
       queue: 'reports',
       lane,
       job: { kind: 'status', ...job },
     },
-    entered === 'awaiting_approval' && { queue: 'prepare', lane, job },
-    (entered === 'approved' || (isRevisit && awaitsArchive(after))) && { queue: 'runs', lane, job },
+    entered === 'awaiting_approval' && isTask(after) && { queue: 'prepare', lane, job },
+    (entered === 'approved' || isAnswered || (isRevisit && awaitsArchive(after))) && {
+      queue: 'runs',
+      lane,
+      job,
+    },
   ];
   return jobs.filter((owed) => owed !== false);
 }

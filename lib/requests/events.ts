@@ -4,12 +4,14 @@ import { parseCommand } from '../commands/parse.ts';
 import type { Intent, Thread } from '../intent/intent.ts';
 import * as replies from '../messages/replies.ts';
 import type { GitHubEvent } from '../store/jobs.ts';
+import { answer, approveByReview } from './approve.ts';
 import type { Context } from './context.ts';
-import type { Decision } from './decision.ts';
+import { combined, type Decision } from './decision.ts';
+import { commandOfLabel, decideLabel } from './labels.ts';
 import { type Occasion, refuse, reply } from './occasion.ts';
-import { followPullRequest } from './pull-request.ts';
 import { requestTask } from './request-task.ts';
 import { steer } from './steer.ts';
+import { followSubject } from './subject.ts';
 import { targetsOf } from './targets.ts';
 
 type Event<Kind> = Extract<GitHubEvent, { kind: Kind }>;
@@ -18,52 +20,73 @@ type Click = Event<'button' | 'suite-rerun'>;
 /** Characters. A long comment can be made to take the Markdown parser seconds. */
 const READ_OF_STRANGERS = 4000;
 
-/** What follows from an event. Deciding changes nothing, so it is safe to repeat. */
-export function decideEvent(context: Context, event: GitHubEvent): Promise<Decision> {
-  if (event.kind === 'pull-changed') return followPullRequest(context, event.thread);
-  return event.kind === 'comment' ? decideComment(context, event) : decideClick(context, event);
+/** What follows from an event. Deciding changes no Intent, so it is safe to repeat. */
+export async function decideEvent(context: Context, event: GitHubEvent): Promise<Decision> {
+  switch (event.kind) {
+    case 'comment':
+      return decideComment(context, event);
+    case 'label': {
+      const command = await commandOfLabel(context, event);
+      if (!command) return {};
+      const occasion = await occasionOf(context, event, `label-${randomUUID()}`);
+      return occasion.role === 'none' ? turnAway(occasion, command) : decideLabel(context, occasion, command);
+    }
+    case 'approving-review':
+      return approveByReview(context, event);
+    case 'subject-changed': {
+      const { thread, hasNewCode } = event;
+      return {
+        ...(await followSubject(context, thread)),
+        reports: hasNewCode ? [{ kind: 'policy-check', thread }] : [],
+      };
+    }
+    default:
+      return decideClick(context, event);
+  }
 }
 
 /** For an event that could not be handled. Whoever wrote a command or pressed a button is owed an answer. */
 export async function apologise(context: Context, event: GitHubEvent, reason: string): Promise<Decision> {
-  if (event.kind === 'pull-changed') return {};
-  const thread = event.kind === 'comment' ? event.thread : (await clicked(context, event))?.thread;
-  const key = `fault-${randomUUID()}`;
-  return thread
-    ? { reports: [{ kind: 'reply', thread, key, text: replies.couldNotHandle(event.actor, reason) }] }
-    : {};
+  if (event.kind === 'subject-changed' || event.kind === 'approving-review') return {};
+  if (event.kind === 'label' && !/lathe/i.test(event.label)) return {};
+  const thread = 'thread' in event ? event.thread : (await clicked(context, event))?.thread;
+  const text = replies.couldNotHandle(event.actor, reason);
+  return thread ? { reports: [{ kind: 'reply', thread, key: `fault-${randomUUID()}`, text }] } : {};
 }
 
 async function decideComment(context: Context, event: Event<'comment'>): Promise<Decision> {
-  const { thread, actor, commentId } = event;
-  const occasion = await occasionOf(context, { thread, actor, commentId, key: `reply-${commentId}` });
-  const parsed = parseCommand(occasion.role === 'none' ? event.body.slice(0, READ_OF_STRANGERS) : event.body);
+  const { origin, body } = event;
+  const occasion = { ...(await occasionOf(context, event, `reply-${origin.kind}-${origin.id}`)), origin };
+  const isStranger = occasion.role === 'none';
+  const parsed = parseCommand(isStranger ? body.slice(0, READ_OF_STRANGERS) : body);
   if (!parsed) return {};
-  if (occasion.role === 'none')
-    return turnAway(occasion, 'ok' in parsed ? parsed.ok.name : 'a mistyped command');
-  if ('mistake' in parsed) return reply(occasion, replies.mistakeText(parsed.mistake));
-  if (parsed.ok.name === 'help') return reply(occasion, replies.HELP);
-  if (!event.isPullRequest) return reply(occasion, replies.ONLY_PULL_REQUESTS);
-  return decideCommand(context, occasion, parsed.ok);
+  if (isStranger) return turnAway(occasion, 'ok' in parsed ? parsed.ok.name : 'a mistyped command');
+  return 'ok' in parsed
+    ? decideCommand(context, occasion, parsed.ok)
+    : reply(occasion, replies.mistakeText(parsed.mistake));
 }
 
 async function decideCommand(context: Context, occasion: Occasion, command: Command): Promise<Decision> {
-  if (command.name === 'process') {
-    return requestTask(context, occasion, { ...command, reason: `comment ${occasion.commentId}` });
+  const { thread, origin } = occasion;
+  if ('flags' in command) {
+    const reason = `${origin?.kind} comment ${origin?.id}`;
+    return requestTask(context, occasion, {
+      ...command,
+      command: command.name,
+      inlineThread: origin?.inlineThread,
+      reason,
+    });
   }
-  const intents = await context.store.ledger.ofThread(occasion.thread);
-  if (!('reason' in command)) return reply(occasion, replies.statusList(intents));
-  const { name: action, intentId, reason } = command;
-  const targets = targetsOf(action, intentId, intents);
+  if (command.name === 'help') return reply(occasion, replies.HELP);
+  const intents = await context.store.ledger.ofThread(thread);
+  if (!('reason' in command || 'text' in command)) return reply(occasion, replies.statusList(intents));
+  const targets = targetsOf(command.name, command.intentId, intents);
   if (typeof targets === 'string') return reply(occasion, targets);
-  const each = await Promise.all(
-    targets.map((intent) => steer(context, occasion, { action, intent, reason })),
-  );
-  return {
-    updates: each.flatMap(({ updates = [] }) => updates),
-    denials: each.flatMap(({ denials = [] }) => denials),
-    reports: each.flatMap(({ reports = [] }) => reports),
-  };
+  const decide = (intent: Intent): Promise<Decision> =>
+    'text' in command
+      ? answer(context, occasion, intent, command.text)
+      : steer(context, occasion, { action: command.name, intent, reason: command.reason });
+  return combined(await Promise.all(targets.map(decide)));
 }
 
 async function decideClick(context: Context, event: Click): Promise<Decision> {
@@ -72,9 +95,18 @@ async function decideClick(context: Context, event: Click): Promise<Decision> {
   const { intent, thread } = target;
   const { actor } = event;
   const action = event.kind === 'button' ? event.action : 'retry';
-  const occasion = await occasionOf(context, { thread, actor, key: `${action}-${intent.id}-${actor}` });
-  if (occasion.role === 'none') return turnAway(occasion, action, intent.id);
-  return steer(context, occasion, { action, intent, reason: '' });
+  const role = await context.github.repository(thread.repository).roleOf(actor);
+  const occasion = {
+    thread,
+    isPullRequest: true,
+    actor,
+    role,
+    key: `${action}-${intent.id}-${actor}`,
+    at: context.now(),
+  };
+  return role === 'none'
+    ? turnAway(occasion, action, intent.id)
+    : steer(context, occasion, { action, intent, reason: '' });
 }
 
 async function clicked(
@@ -85,17 +117,24 @@ async function clicked(
   const intent = await (event.kind === 'button'
     ? ledger.find(event.intentId)
     : ledger.latestOnCommit(repository.id, event.headSha));
-  if (intent?.payload.thread.repository.id !== repository.id) return undefined;
+  if (intent?.payload.thread.repository.id !== repository.id || intent.payload.target.kind !== 'pr')
+    return undefined;
   return { intent, thread: { repository, number: intent.payload.thread.number } };
 }
 
-async function occasionOf({ github, now }: Context, known: Omit<Occasion, 'role' | 'at'>): Promise<Occasion> {
-  return { ...known, role: await github.repository(known.thread.repository).roleOf(known.actor), at: now() };
+async function occasionOf(
+  { github, now }: Context,
+  event: Event<'comment' | 'label'>,
+  key: string,
+): Promise<Occasion> {
+  const { thread, isPullRequest, actor, at, subjectDigest } = event;
+  const role = await github.repository(thread.repository).roleOf(actor);
+  return { thread, isPullRequest, actor, role, seen: { at, subjectDigest }, key, at: now() };
 }
 
-/** Every attempt is audited, but under one key a person is answered only once a thread. */
+/** Every attempt is audited, but under one key, in one place, a person is answered only once a thread. */
 function turnAway(occasion: Occasion, attempted: string, intent?: string): Decision {
-  const once = { ...occasion, key: `no-access-${occasion.actor}` };
+  const once = { ...occasion, origin: undefined, key: `no-access-${occasion.actor}` };
   return refuse(
     once,
     { attempted, intent, reason: 'no write access' },

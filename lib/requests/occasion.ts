@@ -1,21 +1,25 @@
 import type { Role } from '../github/github.ts';
 import type { Thread } from '../intent/intent.ts';
+import type { Origin } from '../store/jobs.ts';
 import type { Decision } from './decision.ts';
 
 /** Who asked for something, and where. */
 export interface Occasion {
   thread: Thread;
+  isPullRequest: boolean;
   actor: string;
   role: Role;
-  /** Absent for a button. */
-  commentId?: number;
+  /** Absent for a button or a label. */
+  origin?: Origin;
+  /** GitHub's time of the request, and the subject's text then. A button's webhook tells neither. */
+  seen?: { at: string; subjectDigest: string };
   /** Names the reply, so that it is posted once. */
   key: string;
   at: Date;
 }
 
-export function reply({ thread, key }: Occasion, text: string): Decision {
-  return { reports: [{ kind: 'reply', thread, key, text }] };
+export function reply({ thread, origin, key }: Occasion, text: string): Decision {
+  return { reports: [{ kind: 'reply', thread, inlineThread: origin?.inlineThread, key, text }] };
 }
 
 /** A reply, and an audit entry. */
@@ -30,6 +34,7 @@ export function refuse(
   };
 }
 
-export function acknowledge({ thread, commentId }: Occasion, reaction: 'eyes' | '+1'): Decision['reports'] {
-  return commentId === undefined ? [] : [{ kind: 'reaction', thread, commentId, reaction }];
+/** GitHub has no reactions for the body of a review. */
+export function acknowledge({ thread, origin }: Occasion, reaction: 'eyes' | '+1'): Decision['reports'] {
+  return origin && origin.kind !== 'review' ? [{ kind: 'reaction', thread, origin, reaction }] : [];
 }

@@ -1,18 +1,29 @@
-import type { Intent, Thread } from '../intent/intent.ts';
-import { checkedCommit } from '../intent/lifecycle.ts';
-import { isFinished } from '../intent/states.ts';
-import { marker, statusComment } from '../messages/status.ts';
+import { type Intent, isTask, type TaskIntent, taskIdOf } from '../intent/intent.ts';
+import { checkedCommit, PROGRESS_MS } from '../intent/lifecycle.ts';
+import { isFinished, isUnderWay } from '../intent/states.ts';
+import { paragraphs } from '../messages/markdown.ts';
+import { statusComment } from '../messages/pages.ts';
+import { marker } from '../messages/status.ts';
 import type { Report } from '../store/jobs.ts';
 import type { Context } from './context.ts';
+import { faceOf } from './decision.ts';
+import { liveFacts } from './live.ts';
+import { checkPolicyEdit } from './policy-check.ts';
 import { digestOf, showCheck } from './show-check.ts';
 
 /** Sends only what GitHub does not show yet, so it is safe to repeat. */
 export async function deliverReport(context: Context, report: Report): Promise<void> {
   switch (report.kind) {
-    case 'reaction':
-      return context.github.repository(report.thread.repository).react(report.commentId, report.reaction);
+    case 'reaction': {
+      const { id, kind } = report.origin;
+      return context.github
+        .repository(report.thread.repository)
+        .react({ id, isInline: kind === 'inline' }, report.reaction);
+    }
     case 'reply':
-      return postReply(context, report.thread, report.key, report.text);
+      return postReply(context, report);
+    case 'policy-check':
+      return checkPolicyEdit(context, report.thread);
     case 'status':
       return showStatus(context, await context.store.ledger.get(report.intentId));
   }
@@ -20,48 +31,67 @@ export async function deliverReport(context: Context, report: Report): Promise<v
 
 async function postReply(
   { github, redactor }: Context,
-  thread: Thread,
-  key: string,
-  text: string,
+  report: Extract<Report, { kind: 'reply' }>,
 ): Promise<void> {
+  const { thread, inlineThread, key, text } = report;
   const client = github.repository(thread.repository);
-  if (await client.findOwnComment(thread.number, marker(key))) return;
-  await client.postComment(thread.number, `${marker(key)}\n${await redactor.redact(text)}`);
+  const place = { number: thread.number, inlineThread };
+  if (await client.findOwnComment(place, marker(key))) return;
+  await client.postComment(place, `${marker(key)}\n${await redactor.redact(text)}`);
 }
 
 async function showStatus(context: Context, intent: Intent): Promise<void> {
+  const { store, now } = context;
+  const face = digestOf(faceOf(intent));
+  const { edit } = await store.shown.of(intent.id);
+  if (isUnderWay(intent.state) && edit?.face === face && now().getTime() - edit.at < PROGRESS_MS) return;
   // The comment points to the check, so the check goes first. A locked thread or a missing permission
   // stops only one of them, and the other must still be tried.
   try {
-    if ((await showCheck(context, intent)) && isFinished(intent.state)) await uncoverGate(context, intent);
+    const wasWritten = intent.payload.target.kind === 'pr' && (await showCheck(context, intent));
+    if (wasWritten && isFinished(intent.state)) await uncoverGate(context, intent);
   } finally {
-    await showComment(context, intent);
+    // A patch's request has no comment of its own. Once the task runs again, its own status has the word.
+    const task = isTask(intent) ? intent : await store.ledger.getTask(taskIdOf(intent));
+    if (task === intent || task.state === 'blocked') await showComment(context, task);
   }
+  await store.shown.update(intent.id, { edit: { face, at: now().getTime() } });
 }
 
 /** GitHub shows only the newest check of a name on a commit, and that should be one that needs a person. */
 async function uncoverGate(context: Context, finished: Intent): Promise<void> {
   const intents = await context.store.ledger.ofThread(finished.payload.thread);
   const waiting = intents.findLast(
-    (intent) => intent.state === 'awaiting_approval' && checkedCommit(intent) === checkedCommit(finished),
+    (intent) =>
+      intent.state === 'awaiting_approval' &&
+      intent.payload.command === finished.payload.command &&
+      checkedCommit(intent) === checkedCommit(finished),
   );
   const isShown = waiting && (await context.store.shown.of(waiting.id)).check;
   if (waiting && isShown) await showCheck(context, waiting, { anew: true });
 }
 
-async function showComment({ store, github, redactor }: Context, intent: Intent): Promise<void> {
-  const { repository, number } = intent.payload.thread;
-  const client = github.repository(repository);
-  const body = await redactor.redact(statusComment(intent));
+async function showComment(context: Context, task: TaskIntent): Promise<void> {
+  const { store, github, redactor } = context;
+  const { thread, inlineThread } = task.payload;
+  const client = github.repository(thread.repository);
+  const place = { number: thread.number, inlineThread };
+  const live = await liveFacts(context, task);
+  const { text, exhibit } = statusComment(task, live);
+  const body = paragraphs(await redactor.redact(text), exhibit);
   const digest = digestOf(body);
-  const { comment: shown } = await store.shown.of(intent.id);
+  const { comment: shown } = await store.shown.of(task.id);
   if (shown?.digest === digest) return;
-  let id = shown?.id;
-  if (id === undefined || !(await client.editComment(id, body))) {
+
+  let comment = shown && (await client.editComment(place, shown.id, body));
+  if (!comment) {
     // A post whose answer was lost is found by its marker.
-    const found = await client.findOwnComment(number, marker(intent.id));
-    if (found && found.body !== body) await client.editComment(found.id, body);
-    id = found?.id ?? (await client.postComment(number, body));
+    const found = await client.findOwnComment(place, marker(task.id));
+    const mended = found && (found.body === body ? found : await client.editComment(place, found.id, body));
+    comment = mended ?? (await client.postComment(place, body));
   }
-  await store.shown.update(intent.id, { comment: { id, digest } });
+  const asking = [task, live.gate].find((intent) => intent?.state === 'awaiting_approval');
+  if (asking && !(await store.shown.of(asking.id)).askedAt)
+    await store.shown.update(asking.id, { askedAt: comment.updatedAt });
+  await store.shown.update(task.id, { comment: { id: comment.id, digest } });
 }

@@ -1,25 +1,40 @@
-import { normalise } from '../commands/markdown-ranges.ts';
-import { visibleText } from '../commands/visible-text.ts';
-import type { PullRequest } from '../github/github.ts';
+import { cliOf } from '../config/runner-names.ts';
+import { NO_BRANCH } from '../intent/drift.ts';
 import { newIntentId } from '../intent/ids.ts';
-import type { Flags, TaskPayload } from '../intent/intent.ts';
+import type { Intent } from '../intent/intent.ts';
 import { propose } from '../intent/lifecycle.ts';
-import { cut } from '../messages/markdown.ts';
+import type { Flags, TaskCommand, TaskPayload } from '../intent/payload.ts';
+import { INSTRUCTION_BYTES } from '../messages/input.ts';
 import * as replies from '../messages/replies.ts';
-import { INPUT_BYTES } from '../messages/status.ts';
 import { runLimits } from '../policy/limits.ts';
-import { defaultPolicy } from '../policy/policy.ts';
+import type { Policy } from '../policy/policy.ts';
 import { runnerProblem } from '../runners/availability.ts';
 import type { Context } from './context.ts';
 import type { Decision } from './decision.ts';
+import { gatherInput } from './gather-input.ts';
 import { acknowledge, type Occasion, refuse } from './occasion.ts';
-import { readPullRequest } from './pull-request.ts';
+import { preflight } from './preflight.ts';
+import { readPolicy } from './read-policy.ts';
+import { readSubject } from './subject.ts';
 
 export interface TaskRequest {
+  command: TaskCommand;
   flags: Flags;
   instructions: string;
+  inlineThread?: number;
+  inherits?: TaskPayload['inherits'];
   /** For the Intent's log. */
   reason: string;
+}
+
+/** A request that is answered with a reply instead of an Intent. */
+class Declined extends Error {
+  readonly reply: string;
+
+  constructor(reason: string, reply: string) {
+    super(reason);
+    this.reply = reply;
+  }
 }
 
 /** Freezes a request as a new Intent, or says why not. */
@@ -28,71 +43,117 @@ export async function requestTask(
   occasion: Occasion,
   request: TaskRequest,
 ): Promise<Decision> {
-  const { settings } = context;
-  const { thread } = occasion;
-  const { flags } = request;
-  const decline = (reason: string, text: string): Decision =>
-    refuse(occasion, { attempted: 'process', reason }, text);
-
-  const policy = defaultPolicy(settings.agent.defaultRunner);
-  const runner = flags.runner ?? policy.runner;
-  const limits = runLimits(policy, runner, settings);
-  const budgetUsd = flags.budgetUsd ?? limits.budgetUsd;
-  if (budgetUsd > limits.budgetUsd)
-    return decline('budget above the limit', replies.overBudget(budgetUsd, limits.budgetUsd));
-  if (Buffer.byteLength(request.instructions) > INPUT_BYTES)
-    return decline('too long', replies.tooLong(INPUT_BYTES));
-  const problem = await runnerProblem(runner, settings.agent, settings.searchPath);
-  if (problem) return decline('runner not ready', replies.runnerNotReady(runner, problem));
-
-  const client = context.github.repository(thread.repository);
-  const pull = await readPullRequest(context, thread);
-  const { htmlUrl: url, headBranch, baseBranch, isFork } = pull;
-  const baseSha = pull.isOpen ? await client.branchHead(baseBranch) : undefined;
-  if (!baseSha) return decline('pull request closed', replies.CLOSED);
-  if (baseBranch === policy.archive.branch || (!isFork && headBranch === policy.archive.branch)) {
-    return decline('control branch', replies.NOT_ON_CONTROL_BRANCH);
+  try {
+    const { payload, images } = await freeze(context, occasion, request);
+    const after = propose(newIntentId(), payload, {
+      actor: occasion.actor,
+      reason: request.reason,
+      at: occasion.at,
+    });
+    await context.store.keepsakes.keepImages(after.id, images, payload.policy.approval.expires_hours);
+    return { updates: [{ after }], reports: acknowledge(occasion, 'eyes') };
+  } catch (error) {
+    if (!(error instanceof Declined)) throw error;
+    return refuse(occasion, { attempted: request.command, reason: error.message }, error.reply);
   }
-
-  const input = await inputOf(context, request.instructions, pull);
-  if (!input.instructions && !input.description) return decline('nothing asked', replies.NOTHING_ASKED);
-
-  const payload: TaskPayload = {
-    type: 'task',
-    command: 'process',
-    thread,
-    repository: pull.repository,
-    pull: { url, headBranch, baseBranch, isFork },
-    headSha: pull.headSha,
-    baseSha,
-    harnessSha: await client.branchHead(policy.archive.branch),
-    policy,
-    input,
-    flags,
-    runner,
-    model: flags.model ?? policy.model,
-    limits: { ...limits, budgetUsd },
-  };
-  const after = propose(newIntentId(), payload, {
-    actor: occasion.actor,
-    reason: request.reason,
-    at: occasion.at,
-  });
-  return { updates: [{ after }], reports: acknowledge(occasion, 'eyes') };
 }
 
-/** Cut and redacted once, here, so that the agent reads exactly what the approver is shown. */
-async function inputOf(
-  { redactor }: Context,
-  typed: string,
-  pull: PullRequest,
-): Promise<TaskPayload['input']> {
-  const instructions = visibleText(typed);
-  const description = visibleText(pull.body);
-  return {
-    instructions: await redactor.redact(instructions.text),
-    title: await redactor.redact(normalise(pull.title)),
-    description: cut(await redactor.redact(description.text), INPUT_BYTES, '\n… (the rest is left out)'),
-    hadHiddenText: instructions.hadHiddenText || description.hadHiddenText,
+async function freeze(
+  context: Context,
+  occasion: Occasion,
+  { command, flags, instructions, inlineThread, inherits }: TaskRequest,
+): Promise<{ payload: TaskPayload; images: Record<string, Buffer> }> {
+  const { thread, isPullRequest } = occasion;
+  const client = context.github.repository(thread.repository);
+  if (!isPullRequest && (command === 'review' || command === 'fix-ci'))
+    throw new Declined('not a pull request', replies.needsPullRequest(command));
+  if (Buffer.byteLength(instructions) > INSTRUCTION_BYTES)
+    throw new Declined('too long', replies.tooLong(INSTRUCTION_BYTES));
+  const read = await readPolicy(client, context.settings);
+  if ('problem' in read) throw new Declined('unusable policy', read.problem);
+  const { policy } = read;
+  const agent = await agentFor(context, policy, flags, command !== 'undo');
+
+  const { isOpen, tip, target, repository } = await readSubject(context, thread, isPullRequest);
+  if (!isOpen) throw new Declined('closed', replies.closed(isPullRequest));
+  const baseSha = await client.branchHead(target.baseBranch);
+  if (!baseSha) throw new Declined('no base branch', replies.NO_BASE);
+  const { branch: control } = policy.archive;
+  if (target.baseBranch === control || (!target.isFork && target.headBranch === control)) {
+    throw new Declined('control branch', replies.NOT_ON_CONTROL_BRANCH);
+  }
+  const undoes = command === 'undo' ? lastCommitOf(await context.store.ledger.ofThread(thread)) : undefined;
+  if (command === 'undo' && !undoes) throw new Declined('nothing to undo', replies.NOTHING_TO_UNDO);
+  await requireReadiness(context, occasion, policy);
+
+  const headSha = tip === NO_BRANCH ? baseSha : tip;
+  const gathered = await gatherInput(context, occasion, { command, instructions, inlineThread, headSha });
+  if ('problem' in gathered) throw new Declined('nothing to work on', gathered.problem);
+  const payload: TaskPayload = {
+    type: 'task',
+    command,
+    thread,
+    inlineThread,
+    repository,
+    target,
+    headSha,
+    isNewBranch: tip === NO_BRANCH,
+    baseSha,
+    harnessSha: await client.branchHead(control),
+    policy,
+    input: gathered.input,
+    flags,
+    ...agent,
+    mayPushWorkflows: (await client.permissions()).workflows === 'write',
+    undoes,
+    inherits,
   };
+  return { payload, images: gathered.images };
+}
+
+async function agentFor(
+  { settings }: Context,
+  policy: Policy,
+  flags: Flags,
+  isNeeded: boolean,
+): Promise<Pick<TaskPayload, 'runner' | 'model' | 'limits'>> {
+  const runner = flags.runner ?? policy.runner;
+  const limits = runLimits(policy, runner, settings);
+  const { budgetUsd = limits.budgetUsd } = flags;
+  if (budgetUsd > limits.budgetUsd)
+    throw new Declined('budget above the limit', replies.overBudget(budgetUsd, limits.budgetUsd));
+  const problem = isNeeded && (await runnerProblem(runner, settings.agent, settings.searchPath));
+  if (problem) throw new Declined('runner not ready', replies.runnerNotReady(runner, problem));
+  // The policy's model is one that its own runner knows.
+  const isSameCli = cliOf(runner) === cliOf(policy.runner);
+  return {
+    runner,
+    model: flags.model ?? (isSameCli ? policy.model : undefined),
+    limits: { ...limits, budgetUsd },
+  };
+}
+
+/** Before a repository's first run, so that no money is spent on a result that could not be kept. */
+async function requireReadiness(
+  { store, github }: Context,
+  { thread }: Occasion,
+  policy: Policy,
+): Promise<void> {
+  if (await store.keepsakes.isReady(thread.repository.id)) return;
+  const { blockers } = await preflight(github.repository(thread.repository), policy);
+  if (blockers.length > 0) throw new Declined('repository not ready', replies.notReady(blockers));
+  await store.keepsakes.markReady(thread.repository.id);
+}
+
+/** The newest commit that Lathe pushed for this thread, and has not reverted. */
+function lastCommitOf(intents: Intent[]): string | undefined {
+  const pushes = intents.flatMap(({ payload, run, log }) => {
+    const outcome = run?.report?.outcome;
+    if (payload.type !== 'task' || outcome?.kind !== 'pushed') return [];
+    return { commit: outcome.commit, undoes: payload.undoes, at: log.at(-1)?.timestamp ?? '' };
+  });
+  const standing = pushes.filter(
+    ({ commit, undoes }) => !undoes && !pushes.some((other) => other.undoes === commit),
+  );
+  return standing.toSorted((a, b) => a.at.localeCompare(b.at)).at(-1)?.commit;
 }

@@ -1,93 +1,143 @@
-import { retargeting } from '../intent/drift.ts';
+import { NO_BRANCH, retargeting } from '../intent/drift.ts';
 import { mayApprove } from '../intent/gate.ts';
-import { newRunId } from '../intent/ids.ts';
-import { type Intent, LATHE } from '../intent/intent.ts';
+import { newIntentId, newRunId } from '../intent/ids.ts';
+import { type Intent, isTask, LATHE, type Sequel, taskIdOf } from '../intent/intent.ts';
 import { approverOf, move, stateAfter } from '../intent/lifecycle.ts';
-import type { State } from '../intent/states.ts';
+import { proposePublishing } from '../intent/patch-approval.ts';
+import { isUnderWay, type State } from '../intent/states.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { RunReport } from '../outcome/report.ts';
 import { recall } from '../task/progress.ts';
 import type { Context } from './context.ts';
 import { type Decision, transact } from './decision.ts';
-import { keepInStep, readPullRequest } from './pull-request.ts';
+import { standingReviews } from './gather-input.ts';
+import { keepInStep, subjectOfIntent } from './subject.ts';
 
-/** Before an agent starts, or starts again: cancels the Intent if its approval no longer holds. */
+/**
+ * Before an agent starts or starts again, and before a held patch goes on: cancels the Intent if its
+ * approval no longer holds.
+ */
 export async function startRun(context: Context, intentId: string): Promise<void> {
-  await update(context, intentId, async (intent) => {
-    if (intent.state !== 'approved' && intent.state !== 'running') return intent;
-    if (intent.run && (await recall(context.store.journal(intent.run.id), 'work'))) return intent;
-    const lapse = await lapsedAccess(context, intent);
-    if (lapse) return moveByLathe(context, intent, 'canceled', lapse);
-    const current = await keepInStep(context, intent, await readPullRequest(context, intent.payload.thread));
-    if (current.state !== 'approved') return current;
-    const run = { id: newRunId(), isPublishing: false };
-    return { ...moveByLathe(context, current, 'running', `started as ${run.id}`), run };
+  const { ledger } = context.store;
+  await transact(context, async () => {
+    const before = await ledger.get(intentId);
+    if (!(await isAboutToStart(context, before))) return {};
+    const lapse = await lapsedApproval(context, before);
+    const current = lapse
+      ? moveByLathe(context, before, 'canceled', lapse)
+      : await keepInStep(context, before, await subjectOfIntent(context, before));
+    if (current.state !== 'approved')
+      return current === before ? {} : { updates: [{ before, after: current }] };
+    const after = moveByLathe(context, current, 'running', 'a worker took it up');
+    if (isTask(before))
+      return {
+        updates: [{ before, after: { ...after, run: { id: newRunId(), leg: 1, isPublishing: false } } }],
+      };
+
+    const task = await ledger.get(taskIdOf(before));
+    const run = task.run && {
+      id: task.run.id,
+      leg: task.run.leg + 1,
+      gateId: before.id,
+      isPublishing: false,
+    };
+    const released = {
+      ...moveByLathe(context, task, 'running', `its patch was approved in ${before.id}`),
+      run,
+    };
+    return {
+      updates: [
+        { before, after },
+        { before: task, after: released },
+      ],
+    };
   });
 }
 
 /** The last look before a push. From here on the commit counts as Lathe's own, and a cancel is too late. */
 export async function clearPush(
   context: Context,
-  intentId: string,
-  commit: { sha: string; parent: string },
+  taskId: string,
+  { sha, from = NO_BRANCH }: { sha: string; from: string | undefined },
 ): Promise<Outcome | undefined> {
+  const { ledger } = context.store;
   const { veto } = await transact(context, async (): Promise<Decision & { veto?: Outcome }> => {
-    const intent = await context.store.ledger.get(intentId);
-    const { run, payload } = intent;
-    if (intent.state !== 'running' || !run) return { veto: { kind: 'canceled' } };
-    const pull = await context.github
-      .repository(payload.thread.repository)
-      .pullRequest(payload.thread.number);
-    const lapse = retargeting(payload, pull) ?? (await lapsedAccess(context, intent));
+    const task = await ledger.get(taskId);
+    const { run, payload } = task;
+    if (task.state !== 'running' || !run) return { veto: { kind: 'canceled' } };
+    const lapse =
+      retargeting(payload, await subjectOfIntent(context, task)) ??
+      (await lapsedApproval(context, task)) ??
+      (run.gateId && (await lapsedApproval(context, await ledger.get(run.gateId))));
     if (lapse) return { veto: { kind: 'handed-over', obstacle: 'withdrawn', detail: lapse } };
-    const after = { ...intent, run: { ...run, isPublishing: true } };
-    return { updates: [{ before: intent, after }], ownCommit: { thread: payload.thread, ...commit } };
+    const after = { ...task, run: { ...run, isPublishing: true } };
+    return {
+      updates: [{ before: task, after }],
+      ownCommit: { repositoryId: payload.thread.repository.id, sha, from },
+    };
   });
   return veto;
 }
 
-/** A canceled Intent stays canceled, and gains the report. */
-export async function finishRun(context: Context, intentId: string, report: RunReport): Promise<void> {
-  await update(context, intentId, async (intent) => {
+/** A canceled Intent stays canceled, and gains the report. A held patch gets its request to publish. */
+export async function finishRun(
+  context: Context,
+  taskId: string,
+  { leg, report, sequel }: { leg: number; report: RunReport; sequel: Sequel | undefined },
+): Promise<void> {
+  await transact(context, async () => {
+    const before = await context.store.ledger.getTask(taskId);
+    if (before.run?.leg !== leg) return {};
+    const run = { ...before.run, report, sequel: sequel ?? before.run.sequel };
+    if (before.state !== 'running') return { updates: [{ before, after: { ...before, run } }] };
     const { outcome } = report;
-    const ended =
-      intent.state === 'running' ? moveByLathe(context, intent, stateAfter(outcome), outcome.kind) : intent;
-    return { ...ended, run: intent.run && { ...intent.run, report } };
+    const state = sequel?.kind === 'refused' ? 'failed' : stateAfter(outcome);
+    const ended = moveByLathe(context, before, state, outcome.kind);
+    if (outcome.kind !== 'held') return { updates: [{ before, after: { ...ended, run } }] };
+    const gate = proposePublishing(newIntentId(), before, outcome, context.now());
+    return { updates: [{ after: gate }, { before, after: { ...ended, run: { ...run, gateId: gate.id } } }] };
   });
 }
 
 /** For a fault that kept the pipeline itself from reporting. Whatever it saved is archived later. */
 export async function abandonRun(context: Context, intentId: string, fault: string): Promise<void> {
-  await update(context, intentId, async (intent) => {
-    const to = intent.state === 'approved' ? 'canceled' : 'failed';
-    const isAtWork = intent.state === 'approved' || intent.state === 'running';
-    return isAtWork ? moveByLathe(context, intent, to, `of a fault in Lathe: ${fault}`) : intent;
+  const { ledger } = context.store;
+  await transact(context, async () => {
+    const given = await ledger.get(intentId);
+    const before = given.state === 'running' ? await ledger.get(taskIdOf(given)) : given;
+    if (!isUnderWay(before.state)) return {};
+    const to = before.state === 'approved' ? 'canceled' : 'failed';
+    return {
+      updates: [{ before, after: moveByLathe(context, before, to, `of a fault in Lathe: ${fault}`) }],
+    };
   });
 }
 
-async function lapsedAccess({ github }: Context, intent: Intent): Promise<string | undefined> {
-  const client = github.repository(intent.payload.thread.repository);
-  const { requester } = intent;
-  const role = await client.roleOf(requester);
-  if (role === 'none') return `${requester} no longer has write access`;
+async function isAboutToStart({ store }: Context, { state, run }: Intent): Promise<boolean> {
+  if (state !== 'running') return state === 'approved';
+  return run !== undefined && run.gateId === undefined && !(await recall(store.journal(run), 'work'));
+}
+
+async function lapsedApproval({ github }: Context, intent: Intent): Promise<string | undefined> {
+  const { thread } = intent.payload;
+  const client = github.repository(thread.repository);
+  const answerers = intent.log
+    .filter(({ from, to }) => from === 'waiting_for_input' && to === 'running')
+    .map(({ actor }) => actor);
   const approver = approverOf(intent);
-  if (!approver || approver === LATHE) return undefined;
-  const verdict = mayApprove(intent, approver, approver === requester ? role : await client.roleOf(approver));
-  return verdict.allowed ? undefined : `${approver} may no longer approve: ${verdict.reason}`;
+  const deciders = [...(approver && approver !== LATHE ? [approver] : []), ...answerers];
+  for (const login of new Set([intent.requester, ...deciders])) {
+    const role = await client.roleOf(login);
+    if (login === intent.requester && role === 'none') return `${login} no longer has write access`;
+    const verdict = deciders.includes(login) ? mayApprove(intent, login, role) : undefined;
+    if (verdict && !verdict.allowed) return `${login} may no longer approve: ${verdict.reason}`;
+  }
+  if (!intent.isApprovedByReview) return undefined;
+  const reviews = standingReviews(await client.reviews(thread.number));
+  const stands = reviews.some(({ author, state }) => author === approver && state === 'approved');
+  return stands ? undefined : `the approving review by ${approver} no longer stands`;
 }
 
 function moveByLathe({ now }: Context, intent: Intent, to: State, reason: string): Intent {
   return move(intent, to, { actor: LATHE, reason, at: now() });
-}
-
-async function update(
-  context: Context,
-  intentId: string,
-  change: (intent: Intent) => Promise<Intent>,
-): Promise<void> {
-  await transact(context, async () => {
-    const before = await context.store.ledger.get(intentId);
-    const after = await change(before);
-    return after === before ? {} : { updates: [{ before, after }] };
-  });
 }

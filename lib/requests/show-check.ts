@@ -2,11 +2,14 @@ import { createHash } from 'node:crypto';
 import type { CheckRunContent, CheckRunKey } from '../github/github.ts';
 import type { Intent } from '../intent/intent.ts';
 import { checkedCommit } from '../intent/lifecycle.ts';
-import { checkName, MOVED_ON } from '../messages/status.ts';
+import { checkName } from '../messages/approval.ts';
+import { MOVED_ON } from '../messages/pages.ts';
 import type { Shown } from '../store/shown.ts';
-import { recallDiff } from '../task/progress.ts';
+import { recall } from '../task/progress.ts';
 import { checkContent, isCompleted } from './check-content.ts';
 import type { Context } from './context.ts';
+import { liveFacts } from './live.ts';
+import { annotationsOf } from './post-review.ts';
 
 export function digestOf(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('base64url');
@@ -28,10 +31,13 @@ export async function showCheck(context: Context, intent: Intent, { anew = false
 
   if (shown && !shown.isCompleted) {
     const staysHere = shown.headSha === key.headSha;
+    // Annotations are appended, so an update whose answer was lost must not bring them again.
+    const isDone = content.annotations?.length && (await client.findOwnCheckRun(key))?.isCompleted;
+    const here = isDone ? { ...content, annotations: undefined } : content;
     // Left running on an earlier commit, a check would never end.
     await client.updateCheckRun(
       shown.id,
-      staysHere || wanted.isCompleted ? content : { ...content, ...MOVED_ON, state: 'cancelled' },
+      staysHere || wanted.isCompleted ? here : { ...content, ...MOVED_ON, state: 'cancelled' },
     );
     const check = staysHere ? { ...shown, ...wanted } : { ...shown, isCompleted: true };
     await store.shown.update(intent.id, { check });
@@ -55,9 +61,11 @@ async function lastCheck({ store, github }: Context, intent: Intent): Promise<Sh
   return latest;
 }
 
-async function redactedContent({ store, redactor }: Context, intent: Intent): Promise<CheckRunContent> {
-  const diff = intent.run?.report && (await recallDiff(store.journal(intent.run.id)));
-  const content = checkContent(intent, diff);
+async function redactedContent(context: Context, intent: Intent): Promise<CheckRunContent> {
+  const content = checkContent(intent, await liveFacts(context, intent));
   // Its page was redacted at the source. A second pass could hide words that the agent is given.
-  return { ...content, summary: await redactor.redact(content.summary) };
+  const summary = await context.redactor.redact(content.summary);
+  const { run } = intent;
+  const work = run?.sequel?.kind === 'review' ? await recall(context.store.journal(run), 'work') : undefined;
+  return { ...content, summary, annotations: work?.findings && annotationsOf(work.findings) };
 }

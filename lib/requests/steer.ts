@@ -1,15 +1,15 @@
 import type { Steering } from '../commands/command.ts';
-import { mayApprove } from '../intent/gate.ts';
-import type { Intent } from '../intent/intent.ts';
-import { expireIfDue, move } from '../intent/lifecycle.ts';
+import { type Intent, type TaskIntent, taskIdOf } from '../intent/intent.ts';
+import { move } from '../intent/lifecycle.ts';
+import type { TaskPayload } from '../intent/payload.ts';
 import { isFinished } from '../intent/states.ts';
 import { cut } from '../messages/markdown.ts';
 import * as replies from '../messages/replies.ts';
-import { marker } from '../messages/status.ts';
+import { recall } from '../task/progress.ts';
+import { approve } from './approve.ts';
 import type { Context } from './context.ts';
 import type { Decision } from './decision.ts';
 import { acknowledge, type Occasion, refuse } from './occasion.ts';
-import { keepInStep, readPullRequest } from './pull-request.ts';
 import { requestTask } from './request-task.ts';
 
 export interface Order {
@@ -20,81 +20,62 @@ export interface Order {
 }
 
 /** Carries out a writer's approve, reject, cancel or retry, whether by comment or by button. */
-export async function steer(context: Context, occasion: Occasion, order: Order): Promise<Decision> {
-  const { action, intent } = order;
+export async function steer(context: Context, occasion: Occasion, given: Order): Promise<Decision> {
+  const { action } = given;
+  const task = await context.store.ledger.getTask(taskIdOf(given.intent));
+  // To cancel or retry a held patch is to cancel or retry its task.
+  const intent = action === 'approve' || action === 'reject' ? given.intent : task;
+  const order = { ...given, intent };
   // A double click needs no answer.
-  if (occasion.commentId === undefined && isCarriedOut(order)) return {};
-  if (action === 'retry') return retry(context, occasion, intent);
+  if (!occasion.origin && isCarriedOut(order)) return {};
+  if (action === 'retry') return retry(context, occasion, task);
   if (action === 'cancel' ? isFinished(intent.state) : intent.state !== 'awaiting_approval') {
     return deny(occasion, order, `it is ${intent.state}`, replies.cannot(action, intent));
   }
-  if (action === 'approve') return approve(context, occasion, order);
-  if (intent.run?.isPublishing && intent.state === 'running') {
+  if (action === 'approve') return approve(context, occasion, intent);
+  if (intent.run?.isPublishing && intent.state === 'running')
     return deny(occasion, order, 'it is being pushed', replies.TOO_LATE);
-  }
-  const cause = {
-    ...occasion,
-    reason: await context.redactor.redact(order.reason).then((text) => cut(text, 500)),
-  };
+  const cause = { ...occasion, reason: cut(await context.redactor.redact(order.reason), 500) };
   const after = move(intent, action === 'reject' ? 'rejected' : 'canceled', cause);
   return { updates: [{ before: intent, after }], reports: acknowledge(occasion, '+1') };
 }
 
-async function approve(context: Context, occasion: Occasion, order: Order): Promise<Decision> {
-  const { intent } = order;
-  const verdict = mayApprove(intent, occasion.actor, occasion.role);
-  if (!verdict.allowed)
-    return deny(occasion, order, verdict.reason, replies.mayNotApprove(occasion.actor, verdict.reason));
-  if (!(await wasShownBefore(context, occasion, intent))) {
-    return deny(occasion, order, 'it had not been shown yet', replies.notYetShown(intent));
-  }
-  const unexpired = expireIfDue(intent, occasion.at);
-  const current =
-    unexpired === intent
-      ? await keepInStep(context, intent, await readPullRequest(context, occasion.thread))
-      : unexpired;
-  if (current.state === 'canceled') {
-    const refusal = deny(occasion, order, 'it no longer holds', replies.cannot('approve', current));
-    return { ...refusal, updates: [{ before: intent, after: current }] };
-  }
-  const after = move(current, 'approved', { ...occasion, reason: verdict.reason });
-  return { updates: [{ before: intent, after }], reports: acknowledge(occasion, '+1') };
-}
-
-/** A comment names no commit, so it approves only what its writer could see. Comment ids rise with time. */
-async function wasShownBefore(
-  { store, github }: Context,
-  { thread, commentId }: Occasion,
-  intent: Intent,
-): Promise<boolean> {
-  if (commentId === undefined) return true;
-  const status =
-    (await store.shown.of(intent.id)).comment ??
-    (await github.repository(thread.repository).findOwnComment(thread.number, marker(intent.id)));
-  return status !== undefined && status.id < commentId;
-}
-
-/** The new Intent is for the present head, and needs an approval of its own. */
-async function retry(context: Context, occasion: Occasion, intent: Intent): Promise<Decision> {
+/** The new Intent is for the present head, and goes through the gate like any other. */
+async function retry(context: Context, occasion: Occasion, intent: TaskIntent): Promise<Decision> {
   const order: Order = { action: 'retry', intent, reason: '' };
   if (intent.retriedAs)
     return deny(occasion, order, 'retried before', replies.alreadyRetried(intent, intent.retriedAs));
-  if (!isFinished(intent.state) && intent.state !== 'blocked') {
+  if (!isFinished(intent.state))
     return deny(occasion, order, `it is ${intent.state}`, replies.cannot('retry', intent));
-  }
-  const { flags, input } = intent.payload;
-  const decision = await requestTask(context, occasion, {
-    flags,
-    instructions: input.instructions,
-    reason: `retry of ${intent.id}`,
-  });
+  const { command, flags, input, inlineThread } = intent.payload;
+  // Whoever pressed Retry has seen no more than the old request showed.
+  const seen = occasion.seen ?? { at: intent.log[0]?.timestamp ?? '', subjectDigest: input.subjectDigest };
+  const decision = await requestTask(
+    context,
+    { ...occasion, seen },
+    {
+      command,
+      flags: { ...flags, yes: undefined },
+      instructions: input.instructions,
+      inlineThread,
+      inherits: await workToInherit(context, intent),
+      reason: `retry of ${intent.id}`,
+    },
+  );
   const [created] = decision.updates ?? [];
   if (!created) return decision;
-  const retriedAs = created.after.id;
-  const ended = isFinished(intent.state)
-    ? intent
-    : move(intent, 'canceled', { ...occasion, reason: `retried as ${retriedAs}` });
-  return { ...decision, updates: [{ before: intent, after: { ...ended, retriedAs } }, created] };
+  return {
+    ...decision,
+    updates: [{ before: intent, after: { ...intent, retriedAs: created.after.id } }, created],
+  };
+}
+
+/** Work that was waiting for a person when its request was canceled is not paid for twice. */
+async function workToInherit({ store }: Context, { state, run }: Intent): Promise<TaskPayload['inherits']> {
+  const kind = run?.report?.outcome.kind;
+  if (!run || state !== 'canceled' || (kind !== 'held' && kind !== 'needs-input')) return undefined;
+  const isKept = await recall(store.journal(run), 'work');
+  return isKept && { runId: run.id, leg: run.leg, isFinished: kind === 'held' };
 }
 
 function isCarriedOut({ action, intent: { state, log, retriedAs } }: Order): boolean {

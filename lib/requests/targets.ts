@@ -1,11 +1,21 @@
 import type { Steering } from '../commands/command.ts';
-import type { Intent } from '../intent/intent.ts';
+import { type Intent, isTask } from '../intent/intent.ts';
 import { isFinished } from '../intent/states.ts';
 import * as replies from '../messages/replies.ts';
 
+export type Action = Steering | 'answer';
+
+const FITS: Record<Action, (intent: Intent) => boolean> = {
+  approve: ({ state }) => state === 'awaiting_approval',
+  reject: ({ state }) => state === 'awaiting_approval',
+  answer: ({ state }) => state === 'waiting_for_input',
+  cancel: (intent) => isTask(intent) && !isFinished(intent.state),
+  retry: () => false,
+};
+
 /** Which of a thread's Intents, oldest first, a comment means. A string is the reply when that is unclear. */
 export function targetsOf(
-  action: Steering,
+  action: Action,
   intentId: string | undefined,
   intents: Intent[],
 ): Intent[] | string {
@@ -14,10 +24,10 @@ export function targetsOf(
     return named.length > 0 ? named : replies.noSuchRequest(intentId);
   }
   if (intents.length === 0) return replies.nothingTo(action);
-  const fitting = intents.filter(({ state }) =>
-    action === 'cancel' ? !isFinished(state) : action !== 'retry' && state === 'awaiting_approval',
-  );
+  const fitting = intents.filter(FITS[action]);
   // With none that fits, the latest is meant, and the refusal can say what became of it.
-  if (fitting.length === 0) return intents.slice(-1);
-  return action === 'cancel' || fitting.length === 1 ? fitting : replies.whichRequest(action, fitting);
+  if (!fitting[0]) return intents.filter(isTask).slice(-1);
+  if (action !== 'cancel' && fitting.length > 1) return replies.whichRequest(action, fitting);
+  // A late or doubled approval of the task must not pass for one of its patch.
+  return action === 'approve' && !isTask(fitting[0]) ? replies.nameThePatch(fitting[0]) : fitting;
 }

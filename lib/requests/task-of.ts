@@ -1,36 +1,73 @@
-import { type Intent, LATHE, subjectOf } from '../intent/intent.ts';
+import { type Intent, LATHE, type Run, subjectOf, type TaskIntent } from '../intent/intent.ts';
 import { approverOf } from '../intent/lifecycle.ts';
 import { keepsTranscripts } from '../policy/policy.ts';
-import type { Source, Task } from '../task/task.ts';
+import type { Continuation, Source, Task } from '../task/task.ts';
 
-export function sourceOf(intent: Intent): Source {
-  const { thread, pull, headSha, baseSha, harnessSha, policy } = intent.payload;
+export function sourceOf(intent: TaskIntent): Source {
+  const { thread, target, headSha, isNewBranch, baseSha, harnessSha, policy } = intent.payload;
+  const branchRef = `refs/heads/${isNewBranch ? target.baseBranch : target.headBranch}`;
+  const ref = target.kind === 'pr' ? `refs/pull/${thread.number}/head` : branchRef;
   return {
-    type: 'pr',
+    type: target.kind,
     id: String(thread.number),
     subject: subjectOf(intent),
-    url: pull.url,
-    head: { sha: headSha, ref: `refs/pull/${thread.number}/head`, branch: pull.headBranch },
-    base: { sha: baseSha, branch: pull.baseBranch },
-    isFork: pull.isFork,
+    url: target.url,
+    head: { sha: headSha, ref, branch: target.headBranch, isNew: isNewBranch },
+    base: { sha: baseSha, branch: target.baseBranch },
+    isFork: target.isFork,
     control: { sha: harnessSha, branch: policy.archive.branch },
   };
 }
 
-/** The Intent in the pipeline's terms. */
-export function taskOf(intent: Intent, runId: string): Task {
-  const { command, input, runner, model, limits, policy, repository } = intent.payload;
+/** The Intent in the pipeline's terms. `gate` is the run's request to publish, if it has one. */
+export function taskOf(intent: TaskIntent, run: Run, gate: Intent | undefined): Task {
+  const { command, input, flags, undoes, runner, model, limits, policy, mayPushWorkflows, repository } =
+    intent.payload;
   return {
-    runId,
-    mode: command,
+    runId: run.id,
+    leg: run.leg,
+    continuation: continuationOf(intent, run, gate),
+    mode: command === 'fix-ci' ? 'process' : command,
     source: sourceOf(intent),
-    input,
+    input: { ...input, instructions: input.instructions || subjectLineOf(intent) },
+    undoes,
     runner,
     model,
+    isFresh: flags.fresh && run.leg === 1,
     limits,
     policy,
+    mayPushWorkflows,
     keepsTranscripts: keepsTranscripts(policy, repository.isPrivate),
     requester: intent.requester,
     approver: approverOf(intent) ?? LATHE,
   };
+}
+
+/** The run and leg whose work this leg goes on from. */
+export function earlierLegOf(
+  { payload: { inherits } }: TaskIntent,
+  { id, leg }: Run,
+): { id: string; leg: number } | undefined {
+  return leg > 1 ? { id, leg: leg - 1 } : inherits && { id: inherits.runId, leg: inherits.leg };
+}
+
+function continuationOf(
+  { payload }: TaskIntent,
+  { leg, answer }: Run,
+  gate: Intent | undefined,
+): Continuation | undefined {
+  if (leg === 1) return payload.inherits && { kind: payload.inherits.isFinished ? 'publish' : 'work-on' };
+  if (answer !== undefined) return { kind: 'work-on', answer };
+  const by = gate?.state === 'running' || gate?.state === 'completed' ? approverOf(gate) : undefined;
+  return {
+    kind: 'publish',
+    approval: by && gate?.payload.type === 'publish' ? { digest: gate.payload.digest, by } : undefined,
+  };
+}
+
+/** What names the commit when the request gave no instructions. */
+function subjectLineOf({ payload: { command, target, input, undoes } }: TaskIntent): string {
+  if (undoes) return `Revert ${undoes.slice(0, 12)}`;
+  if (command === 'fix-ci') return 'Mend the failed checks';
+  return target.kind === 'issue' ? input.title : '';
 }

@@ -4,15 +4,33 @@ import { Thread } from '../intent/intent.ts';
 
 const Repository = Thread.shape.repository;
 
+/** Where a command was written. An inline comment's thread is named by its first comment. */
+export const Origin = z.object({
+  kind: z.enum(['conversation', 'inline', 'review']),
+  id: z.number(),
+  inlineThread: z.number().optional(),
+});
+export type Origin = z.infer<typeof Origin>;
+
+/** `at` is GitHub's time. `subjectDigest` is of the title and description as they were then. */
+const Request = z.object({
+  thread: Thread,
+  isPullRequest: z.boolean(),
+  actor: z.string(),
+  at: z.string(),
+  subjectDigest: z.string(),
+});
+
 /** What Lathe keeps of a webhook. */
 export const GitHubEvent = z.discriminatedUnion('kind', [
+  Request.extend({ kind: z.literal('comment'), origin: Origin, body: z.string() }),
+  Request.extend({ kind: z.literal('label'), label: z.string() }),
   z.object({
-    kind: z.literal('comment'),
+    kind: z.literal('approving-review'),
     thread: Thread,
-    isPullRequest: z.boolean(),
-    commentId: z.number(),
+    reviewId: z.number(),
     actor: z.string(),
-    body: z.string(),
+    at: z.string(),
   }),
   z.object({
     kind: z.literal('button'),
@@ -27,20 +45,22 @@ export const GitHubEvent = z.discriminatedUnion('kind', [
     headSha: z.string(),
     actor: z.string(),
   }),
-  z.object({ kind: z.literal('pull-changed'), thread: Thread }),
+  z.object({ kind: z.literal('subject-changed'), thread: Thread, hasNewCode: z.boolean() }),
 ]);
 export type GitHubEvent = z.infer<typeof GitHubEvent>;
 
 /** Something that Lathe owes to a thread on GitHub. */
 export const Report = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('status'), intentId: z.string() }),
-  z.object({ kind: z.literal('reply'), thread: Thread, key: z.string(), text: z.string() }),
   z.object({
-    kind: z.literal('reaction'),
+    kind: z.literal('reply'),
     thread: Thread,
-    commentId: z.number(),
-    reaction: z.enum(['eyes', '+1']),
+    inlineThread: z.number().optional(),
+    key: z.string(),
+    text: z.string(),
   }),
+  z.object({ kind: z.literal('reaction'), thread: Thread, origin: Origin, reaction: z.enum(['eyes', '+1']) }),
+  z.object({ kind: z.literal('policy-check'), thread: Thread }),
 ]);
 export type Report = z.infer<typeof Report>;
 

@@ -6,10 +6,11 @@ const DAY = 86_400;
 export const RETENTION_SECONDS = {
   /** GitHub Enterprise Server can redeliver for seven days. */
   seen: 30 * DAY,
-  /** Counted from the moment the run is archived. */
+  /** Counted from the moment the run is archived, or would expire if it waits. Images are kept as long. */
   journal: 7 * DAY,
   latestOnCommit: 90 * DAY,
   dailySpending: 2 * DAY,
+  conversation: 30 * DAY,
 };
 
 /** Every key that Lathe writes. docs/storage.md describes each. */
@@ -22,7 +23,11 @@ export const KEYS = {
   intent: (id: string): string => `${PREFIX}:intent:${id}`,
   intentsOf: (thread: string): string => `${PREFIX}:intents:${thread}`,
   latestOnCommit: (repositoryId: number, sha: string): string => `${PREFIX}:latest:${repositoryId}:${sha}`,
-  ownCommits: (thread: string): string => `${PREFIX}:commits:${thread}`,
+  ownCommits: (repositoryId: number): string => `${PREFIX}:commits:${repositoryId}`,
+  queued: `${PREFIX}:queued`,
+  conversation: (thread: string, cli: string): string => `${PREFIX}:conversation:${thread}:${cli}`,
+  images: (intentId: string): string => `${PREFIX}:images:${intentId}`,
+  readyRepositories: `${PREFIX}:ready`,
   alarms: `${PREFIX}:alarms`,
   audit: `${PREFIX}:audit`,
   auditHead: `${PREFIX}:audit-head`,

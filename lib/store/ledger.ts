@@ -1,9 +1,8 @@
 import type { Redis } from 'ioredis';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { type AuditFact, EMPTY_CHAIN, extendChain } from '../intent/audit.ts';
-import type { OwnCommits } from '../intent/drift.ts';
-import { Intent, type Thread, threadKey } from '../intent/intent.ts';
-import { checkedCommit } from '../intent/lifecycle.ts';
+import { Intent, isTask, type TaskIntent, type Thread, threadKey } from '../intent/intent.ts';
+import { checkedCommit, lastTransition } from '../intent/lifecycle.ts';
 import { type Guard, type RedisCommand, writeIf } from './atomic.ts';
 import type { OwedJob } from './jobs.ts';
 import { KEYS, RETENTION_SECONDS } from './keys.ts';
@@ -14,7 +13,7 @@ export interface LedgerWrite {
   intents: { intent: Intent; alarm: Date | undefined }[];
   audit: AuditFact[];
   jobs: OwedJob[];
-  ownCommit?: { thread: Thread; sha: string; parent: string };
+  ownCommit?: { repositoryId: number; sha: string; from: string };
   finishes?: Turn;
 }
 
@@ -42,6 +41,12 @@ export class Ledger {
     return intent;
   }
 
+  async getTask(id: string): Promise<TaskIntent> {
+    const intent = await this.get(id);
+    if (!isTask(intent)) throw new Error(`${id} is not a task`);
+    return intent;
+  }
+
   /** Oldest first. */
   async ofThread(thread: Thread): Promise<Intent[]> {
     const ids = await this.#redis.lrange(KEYS.intentsOf(threadKey(thread)), 0, -1);
@@ -53,8 +58,16 @@ export class Ledger {
     return id === null ? undefined : this.find(id);
   }
 
-  async ownCommits(thread: Thread): Promise<OwnCommits> {
-    return new Map(Object.entries(await this.#redis.hgetall(KEYS.ownCommits(threadKey(thread)))));
+  /** The tip, and each tip before it that only Lathe has pushed on from. */
+  async ownAncestry(repositoryId: number, tip: string): Promise<string[]> {
+    const from = await this.#redis.hget(KEYS.ownCommits(repositoryId), tip);
+    return [tip, ...(from === null ? [] : await this.ownAncestry(repositoryId, from))];
+  }
+
+  /** Counts from 1, among all approved tasks that have not started. */
+  async placeInQueue(id: string): Promise<number | undefined> {
+    const rank = await this.#redis.zrank(KEYS.queued, id);
+    return rank === null ? undefined : rank + 1;
   }
 
   idsDueBy(time: Date): Promise<string[]> {
@@ -82,7 +95,7 @@ export class Ledger {
       ...jobs.flatMap(commandsToAdd),
       ...(finishes?.finishing.commands ?? []),
       ...(ownCommit
-        ? [['HSET', KEYS.ownCommits(threadKey(ownCommit.thread)), ownCommit.sha, ownCommit.parent]]
+        ? [['HSET', KEYS.ownCommits(ownCommit.repositoryId), ownCommit.sha, ownCommit.from]]
         : []),
     ];
     const failed = await this.#oneAtATime(() => this.#writeAudited(guards, commands, audit));
@@ -122,6 +135,9 @@ function commandsToStore(intent: Intent, alarm: Date | undefined): RedisCommand[
   return [
     ['HSET', KEYS.intent(id), 'revision', revision, 'json', JSON.stringify({ ...intent, revision })],
     alarm ? ['ZADD', KEYS.alarms, alarm.getTime(), id] : ['ZREM', KEYS.alarms, id],
+    intent.state === 'approved' && isTask(intent)
+      ? ['ZADD', KEYS.queued, 'NX', Date.parse(lastTransition(intent).timestamp), id]
+      : ['ZREM', KEYS.queued, id],
     [...onCommit, 'EX', RETENTION_SECONDS.latestOnCommit, ...(revision === 1 ? [] : ['NX'])],
     ...(revision === 1 ? [['RPUSH', KEYS.intentsOf(threadKey(payload.thread)), id]] : []),
   ];

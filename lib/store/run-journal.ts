@@ -24,13 +24,16 @@ export class RunJournal {
   readonly #key: string;
   readonly #signature: string = randomUUID();
 
-  constructor(redis: Redis, runId: string) {
+  readonly #leg: number;
+
+  constructor(redis: Redis, { id: runId, leg }: { id: string; leg: number }) {
+    this.#leg = leg;
     this.#redis = redis;
     this.#key = KEYS.journal(runId);
   }
 
   async claim(): Promise<void> {
-    await this.#redis.hset(this.#key, 'holder', this.#signature);
+    await this.#redis.multi().hset(this.#key, 'holder', this.#signature).persist(this.#key).exec();
   }
 
   async isHeld(): Promise<boolean> {
@@ -38,17 +41,17 @@ export class RunJournal {
   }
 
   async read(name: string): Promise<Buffer | undefined> {
-    return (await this.#redis.hgetBuffer(this.#key, name)) ?? undefined;
+    return (await this.#redis.hgetBuffer(this.#key, `${this.#leg}/${name}`)) ?? undefined;
   }
 
   async write(entries: Record<string, string | Buffer>): Promise<void> {
-    const fields = Object.entries(entries).flat();
+    const fields = Object.entries(entries).flatMap(([name, value]) => [`${this.#leg}/${name}`, value]);
     if (!(await this.#redis.eval(WRITE_IF_HOLDER, 1, this.#key, this.#signature, ...fields)))
       throw new LeaseLost();
   }
 
   /** Only for a run that is archived: until then, this is the only copy of its work. */
-  async startRetention(): Promise<void> {
-    await this.#redis.expire(this.#key, RETENTION_SECONDS.journal);
+  async startRetention(from: Date): Promise<void> {
+    await this.#redis.pexpireat(this.#key, from.getTime() + RETENTION_SECONDS.journal * 1000);
   }
 }

@@ -14,13 +14,13 @@ export interface Budgets {
 /** Counts in Redis, so a run that starts again, and runs on other workers, spend from the same budgets. */
 export class RedisMeter implements Meter {
   readonly #redis: Redis;
-  readonly #run: string;
+  readonly #runId: string;
   readonly #repository: string;
   readonly #budgets: Budgets;
 
   constructor(redis: Redis, run: { id: string; repositoryId: number }, budgets: Budgets) {
     this.#redis = redis;
-    this.#run = KEYS.journal(run.id);
+    this.#runId = run.id;
     this.#repository = String(run.repositoryId);
     this.#budgets = budgets;
   }
@@ -33,14 +33,14 @@ export class RedisMeter implements Meter {
   }
 
   async record({ costUsd, inputTokens, outputTokens, estimated, model }: Usage): Promise<void> {
-    const day = today();
+    const [run, day] = [KEYS.journal(this.#runId), today()];
     const commands: RedisCommand[] = [
-      ['HINCRBYFLOAT', this.#run, 'cost', costUsd],
-      ['HINCRBYFLOAT', this.#run, 'input-tokens', inputTokens],
-      ['HINCRBYFLOAT', this.#run, 'output-tokens', outputTokens],
+      ['HINCRBYFLOAT', run, 'cost', costUsd],
+      ['HINCRBYFLOAT', run, 'input-tokens', inputTokens],
+      ['HINCRBYFLOAT', run, 'output-tokens', outputTokens],
       // The agent names the model, so the name is not trusted to be short or harmless.
-      ['HSET', this.#run, 'model', model.replace(/[^\w.:/@[\]-]/g, '').slice(0, 100)],
-      ...(estimated ? [['HSET', this.#run, 'estimated', 1]] : []),
+      ['HSET', run, 'model', model.replace(/[^\w.:/@[\]-]/g, '').slice(0, 100)],
+      ...(estimated ? [['HSET', run, 'estimated', 1]] : []),
       ['HINCRBYFLOAT', day, this.#repository, costUsd],
       ['HINCRBYFLOAT', day, 'all', costUsd],
       ['EXPIRE', day, RETENTION_SECONDS.dailySpending],
@@ -48,17 +48,21 @@ export class RedisMeter implements Meter {
     await writeIf(this.#redis, [], commands);
   }
 
-  async total(): Promise<Spending> {
-    const fields = ['cost', 'input-tokens', 'output-tokens', 'estimated', 'model'];
-    const [cost, input, output, estimated, model] = await this.#redis.hmget(this.#run, ...fields);
-    return {
-      costUsd: Number(cost),
-      inputTokens: Number(input),
-      outputTokens: Number(output),
-      isEstimated: Boolean(estimated),
-      model: model || undefined,
-    };
+  total(): Promise<Spending> {
+    return spendingOf(this.#redis, this.#runId);
   }
+}
+
+export async function spendingOf(redis: Redis, runId: string): Promise<Spending> {
+  const fields = ['cost', 'input-tokens', 'output-tokens', 'estimated', 'model'];
+  const [cost, input, output, estimated, model] = await redis.hmget(KEYS.journal(runId), ...fields);
+  return {
+    costUsd: Number(cost),
+    inputTokens: Number(input),
+    outputTokens: Number(output),
+    isEstimated: Boolean(estimated),
+    model: model || undefined,
+  };
 }
 
 function today(): string {

@@ -7,6 +7,10 @@ const Check = z.object({ headSha: z.string(), isCompleted: z.boolean(), digest: 
 /** What GitHub shows of an Intent. A digest spares a write that would change nothing. */
 export const Shown = z.object({
   comment: z.object({ id: z.number(), digest: z.string() }).optional(),
+  /** When, by GitHub's clock, the request for approval first stood in the status comment. */
+  askedAt: z.string().optional(),
+  /** What the last edit showed apart from progress, and when it was made. */
+  edit: z.object({ face: z.string(), at: z.number() }).optional(),
   check: Check.extend({ id: z.number() }).optional(),
   /** A check run whose creation was begun, and may have gone through unseen. */
   creating: Check.optional(),

@@ -1,9 +1,10 @@
 import type { Redis } from 'ioredis';
 import { connectRedis, type RedisAddress } from './connection.ts';
+import { Keepsakes } from './keepsakes.ts';
 import { Lanes } from './lanes.ts';
 import { Ledger } from './ledger.ts';
 import { RunJournal } from './run-journal.ts';
-import { type Budgets, RedisMeter } from './run-meter.ts';
+import { type Budgets, RedisMeter, spendingOf } from './run-meter.ts';
 import { ShownRecords } from './shown.ts';
 
 /** All the state that Lathe's processes share. */
@@ -12,8 +13,10 @@ export interface Store {
   lanes: Lanes;
   ledger: Ledger;
   shown: ShownRecords;
-  journal(runId: string): RunJournal;
+  journal(run: { id: string; leg: number }): RunJournal;
+  keepsakes: Keepsakes;
   meter(run: { id: string; repositoryId: number }, budgets: Budgets): RedisMeter;
+  spentUsd(runId: string): Promise<number>;
   isReachable(): Promise<boolean>;
   close(): Promise<void>;
 }
@@ -30,8 +33,10 @@ export async function openStore(
     lanes,
     ledger: new Ledger(redis, lanes),
     shown: new ShownRecords(redis),
-    journal: (runId) => new RunJournal(redis, runId),
+    journal: (run) => new RunJournal(redis, run),
+    keepsakes: new Keepsakes(redis),
     meter: (run, budgets) => new RedisMeter(redis, run, budgets),
+    spentUsd: async (runId) => (await spendingOf(redis, runId)).costUsd,
     isReachable: () => redis.ping().then(Boolean, () => false),
     async close(): Promise<void> {
       await lanes.close();

@@ -1,0 +1,41 @@
+import { isTask } from '../intent/intent.ts';
+import { isFinished } from '../intent/states.ts';
+import * as replies from '../messages/replies.ts';
+import { defaultPolicy } from '../policy/policy.ts';
+import type { GitHubEvent } from '../store/jobs.ts';
+import type { Context } from './context.ts';
+import type { Decision } from './decision.ts';
+import { type Occasion, reply } from './occasion.ts';
+import { readPolicy } from './read-policy.ts';
+import { requestTask } from './request-task.ts';
+
+const BY_LABEL = 'label';
+
+/** Which command a label stands for, if any. With a broken policy the usual names count, and get its reply. */
+export async function commandOfLabel(
+  { github, settings }: Context,
+  { thread, label }: Extract<GitHubEvent, { kind: 'label' }>,
+): Promise<'process' | 'plan' | undefined> {
+  const read = await readPolicy(github.repository(thread.repository), settings);
+  const { labels } = 'policy' in read ? read.policy : defaultPolicy(settings.agent.defaultRunner);
+  const plain = (name: string): string => name.normalize('NFKC').trim().toLowerCase();
+  return (['process', 'plan'] as const).find((command) => plain(labels[command]) === plain(label));
+}
+
+export async function decideLabel(
+  context: Context,
+  occasion: Occasion,
+  command: 'process' | 'plan',
+): Promise<Decision> {
+  if (command === 'plan')
+    return reply(occasion, replies.mistakeText({ kind: 'unavailable', typed: '/lathe plan' }));
+  const intents = await context.store.ledger.ofThread(occasion.thread);
+  // A label has no id of its own by which a twin could be told, and taking it off and on again adds nothing.
+  if (
+    intents.some(
+      (intent) => isTask(intent) && !isFinished(intent.state) && intent.log[0]?.reason === BY_LABEL,
+    )
+  )
+    return {};
+  return requestTask(context, occasion, { command, flags: {}, instructions: '', reason: BY_LABEL });
+}

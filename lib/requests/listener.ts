@@ -1,0 +1,82 @@
+import { visibleText } from '../commands/visible-text.ts';
+import type { Remark, RepositoryClient, Role } from '../github/github.ts';
+import type { Said } from '../messages/input.ts';
+import type { Redactor } from '../redact/redactor.ts';
+
+/** Each costs a request to GitHub. Whoever comes after them is taken for a stranger. */
+const MAX_PEOPLE = 40;
+const MAX_COMMENT_CHARACTERS = 8000;
+const FINDING = '<!-- lathe:finding:';
+const IS_A_COMMAND =
+  /^\s*\/lathe\s+(?:approve|reject|cancel|retry|status|help|undo)\b|^\s*\/lathe\s*\S*\s*$/i;
+
+/** Decides whose words reach the agent, and keeps count of what does not. */
+export class Listener {
+  /** GitHub's rendering of everything that was heard, for its images. */
+  readonly html: string[] = [];
+  readonly #client: RepositoryClient;
+  readonly #redactor: Redactor;
+  readonly #subjectAuthor: string | undefined;
+  readonly #askedAt: string | undefined;
+  readonly #roles = new Map<string, Role>();
+  readonly #missed = { strangers: 0, late: 0, hidden: 0 };
+
+  constructor(
+    client: RepositoryClient,
+    redactor: Redactor,
+    request: { subjectAuthor?: string; at?: string },
+  ) {
+    this.#client = client;
+    this.#redactor = redactor;
+    this.#subjectAuthor = request.subjectAuthor;
+    this.#askedAt = request.at;
+  }
+
+  /** Redacted here, once, so that the agent reads exactly what the approver is shown. */
+  visible(markdown: string): Promise<string> {
+    const { text, hadHiddenText } = visibleText(markdown);
+    if (hadHiddenText) this.#missed.hidden++;
+    return this.#redactor.redact(text);
+  }
+
+  /** Writers, the subject's author, and Lathe's own findings. */
+  async hear(remarks: Remark[]): Promise<Said[]> {
+    const heard: Said[] = [];
+    for (const remark of remarks) {
+      if (!(await this.#listensTo(remark))) continue;
+      const body = remark.authorKind === 'own' ? remark.body.replace(/^<!--.*?-->/, '') : remark.body;
+      const text = await this.visible(body.slice(0, MAX_COMMENT_CHARACTERS));
+      if (text) heard.push({ author: remark.author ?? '', text });
+      this.html.push(remark.bodyHtml);
+    }
+    return heard;
+  }
+
+  async isWriter(login: string | undefined): Promise<boolean> {
+    if (login === undefined) return false;
+    if (!this.#roles.has(login) && this.#roles.size < MAX_PEOPLE)
+      this.#roles.set(login, await this.#client.roleOf(login));
+    return (this.#roles.get(login) ?? 'none') !== 'none';
+  }
+
+  get leftOut(): string[] {
+    const { strangers, late, hidden } = this.#missed;
+    return [
+      strangers > 0 && `${strangers} comment(s) by bots or by people without write access`,
+      late > 0 && `${late} comment(s) that the author wrote or edited after the request`,
+      hidden > 0 && 'text that GitHub does not show, such as HTML comments',
+    ].filter((note) => note !== false);
+  }
+
+  async #listensTo({ author, authorKind, body, updatedAt }: Remark): Promise<boolean> {
+    if (authorKind === 'own') return body.startsWith(FINDING);
+    if (IS_A_COMMAND.test(body)) return false;
+    if (authorKind === 'person' && (await this.isWriter(author))) return true;
+    const isAuthor = author !== undefined && author === this.#subjectAuthor;
+    // With `--yes` nobody looks again, so the requester must have been able to read it.
+    const isLate = this.#askedAt !== undefined && Date.parse(updatedAt) >= Date.parse(this.#askedAt);
+    if (!isAuthor) this.#missed.strangers++;
+    else if (isLate) this.#missed.late++;
+    return isAuthor && !isLate;
+  }
+}

@@ -1,0 +1,28 @@
+import { type Intent, isTask, taskIdOf } from '../intent/intent.ts';
+import type { Live } from '../messages/status.ts';
+import { currentStep, recallDiff } from '../task/progress.ts';
+import type { Context } from './context.ts';
+
+/** What an Intent's status shows that is not in the Intent. */
+export async function liveFacts({ store, now }: Context, intent: Intent): Promise<Live> {
+  const { ledger } = store;
+  const { run, state } = intent;
+  if (!isTask(intent)) {
+    const held = state === 'awaiting_approval' ? (await ledger.get(taskIdOf(intent))).run : undefined;
+    // Read after the gate, the task may have moved on to another patch.
+    return {
+      now: now(),
+      diff: held?.gateId === intent.id ? await recallDiff(store.journal(held)) : undefined,
+    };
+  }
+  if (!run) return { now: now(), placeInQueue: await ledger.placeInQueue(intent.id) };
+  const journal = store.journal(run);
+  if (state === 'running') {
+    return {
+      now: now(),
+      progress: { step: await currentStep(journal), spentUsd: await store.spentUsd(run.id) },
+    };
+  }
+  const gate = run.gateId ? await ledger.get(run.gateId) : undefined;
+  return { now: now(), gate, diff: run.report && (await recallDiff(journal)) };
+}

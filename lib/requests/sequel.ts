@@ -1,0 +1,36 @@
+import type { Run, Sequel, TaskIntent } from '../intent/intent.ts';
+import { pullRequestFor } from '../messages/pages.ts';
+import type { RunReport } from '../outcome/report.ts';
+import { recall } from '../task/progress.ts';
+import type { Context } from './context.ts';
+import { postReview } from './post-review.ts';
+
+/** Posts a review's findings, or sees to it that an issue's branch has its pull request. Safe to repeat. */
+export async function deliverSequel(
+  context: Context,
+  task: TaskIntent,
+  run: Run,
+  report: RunReport,
+): Promise<Sequel | undefined> {
+  const { store, github } = context;
+  const { thread, target, headSha, isNewBranch, command } = task.payload;
+  const { outcome, agentSummary } = report;
+  if ((await store.ledger.get(task.id)).state !== 'running') return undefined;
+  if (outcome.kind === 'reviewed') {
+    const findings = (await recall(store.journal(run), 'work'))?.findings ?? [];
+    const review = { runId: run.id, headSha, summary: agentSummary ?? '', findings };
+    return { kind: 'review', ...(await postReview(context, thread, review)) };
+  }
+  // An unchanged branch may still lack the pull request that an earlier run could not open.
+  const hasWork = outcome.kind === 'pushed' || (outcome.kind === 'unchanged' && !isNewBranch);
+  if (target.kind !== 'issue' || command !== 'process' || !hasWork) return undefined;
+  const client = github.repository(thread.repository);
+  const { number, htmlUrl: url } =
+    (await client.findOpenPullRequest(target.headBranch)) ??
+    (await client.openPullRequest({
+      head: target.headBranch,
+      base: target.baseBranch,
+      ...pullRequestFor(task, agentSummary),
+    }));
+  return { kind: 'pull-request', number, url };
+}

@@ -1,0 +1,97 @@
+import { createHash } from 'node:crypto';
+import type { Repository } from '../github/github.ts';
+import { driftOf, NO_BRANCH, type SubjectNow } from '../intent/drift.ts';
+import { type Intent, LATHE, type Thread } from '../intent/intent.ts';
+import { move } from '../intent/lifecycle.ts';
+import type { Payload } from '../intent/payload.ts';
+import { isFinished } from '../intent/states.ts';
+import type { Context } from './context.ts';
+import type { Decision } from './decision.ts';
+
+/** A pull request or an issue, with the branch that Lathe would push to. */
+export interface Subject extends SubjectNow {
+  target: Payload['target'];
+  repository: Repository;
+}
+
+export function subjectDigest(title: string, body: string | null | undefined): string {
+  return createHash('sha256')
+    .update(`${title}\0${body ?? ''}`)
+    .digest('base64url');
+}
+
+/** Webhooks come late and out of order, so every decision reads the subject anew. */
+export async function readSubject(
+  { github }: Context,
+  thread: Thread,
+  isPullRequest: boolean,
+): Promise<Subject> {
+  const client = github.repository(thread.repository);
+  if (isPullRequest) {
+    const {
+      isOpen,
+      htmlUrl: url,
+      headSha,
+      headBranch,
+      baseBranch,
+      isFork,
+      repository,
+    } = await client.pullRequest(thread.number);
+    // A pull request's own record of its head can lag a push. Its branch cannot.
+    const tip = (isFork || !isOpen ? undefined : await client.branchHead(headBranch)) ?? headSha;
+    return {
+      isOpen,
+      tip,
+      baseBranch,
+      repository,
+      target: { kind: 'pr', url, headBranch, baseBranch, isFork },
+    };
+  }
+  const headBranch = `lathe-issue/${thread.number}`;
+  const { isOpen, htmlUrl: url } = await client.issue(thread.number);
+  const repository = await client.describe();
+  const baseBranch = repository.defaultBranch;
+  const tip = (await client.branchHead(headBranch)) ?? NO_BRANCH;
+  return {
+    isOpen,
+    tip,
+    baseBranch,
+    repository,
+    target: { kind: 'issue', url, headBranch, baseBranch, isFork: false },
+  };
+}
+
+export function subjectOfIntent(context: Context, { payload }: Intent): Promise<Subject> {
+  return readSubject(context, payload.thread, payload.target.kind === 'pr');
+}
+
+/** The Intent as it must be, given its subject: canceled, moved on to Lathe's own commit, or the same. */
+export async function keepInStep(context: Context, intent: Intent, subject: Subject): Promise<Intent> {
+  const { payload } = intent;
+  const { tip } = subject;
+  const reason = driftOf(
+    payload,
+    subject,
+    await context.store.ledger.ownAncestry(payload.thread.repository.id, tip),
+  );
+  if (reason) return move(intent, 'canceled', { actor: LATHE, reason, at: context.now() });
+  if (tip === payload.headSha || tip === NO_BRANCH) return intent;
+  return { ...intent, payload: { ...payload, headSha: tip, isNewBranch: false } };
+}
+
+/** After a push, a close or a change of base. */
+export async function followSubject(context: Context, thread: Thread): Promise<Decision> {
+  const unfinished = (await context.store.ledger.ofThread(thread)).filter(({ state }) => !isFinished(state));
+  if (!unfinished[0]) return {};
+  const subject = await subjectOfIntent(context, unfinished[0]);
+  // A run in progress takes a push in its stride, and a held patch has its own Intent to keep in step.
+  const affected = unfinished.filter(({ state, run, payload }) =>
+    state === 'running'
+      ? !subject.isOpen && payload.type === 'task' && !run?.isPublishing
+      : state !== 'blocked',
+  );
+  const updates = await Promise.all(
+    affected.map(async (before) => ({ before, after: await keepInStep(context, before, subject) })),
+  );
+  return { updates: updates.filter(({ before, after }) => before !== after) };
+}

@@ -1,0 +1,58 @@
+import { cliOf } from '../lib/config/runner-names.ts';
+import type { RepositoryClient } from '../lib/github/github.ts';
+import { type Run, type TaskIntent, threadKey } from '../lib/intent/intent.ts';
+import { clearPush } from '../lib/requests/run-states.ts';
+import { earlierLegOf } from '../lib/requests/task-of.ts';
+import type { Signer, TaskPorts } from '../lib/task/task.ts';
+import { mirrorFor, type WorkerContext } from './context.ts';
+import { ATTEMPTS, retryDelayMs } from './retry.ts';
+
+/** Ties the pipeline to Redis and GitHub, for one attempt at one run. */
+export async function portsFor(
+  context: WorkerContext,
+  intent: TaskIntent,
+  run: Run,
+  attempt: number,
+): Promise<Omit<TaskPorts, 'journal' | 'workspace' | 'signal'>> {
+  const { store, site, github, settings, redactor } = context;
+  const { thread, target, runner, limits, policy } = intent.payload;
+  const client = github.repository(thread.repository);
+  const budgets = {
+    runUsd: limits.budgetUsd,
+    repositoryDailyUsd: policy.limits.daily_budget_usd,
+    dailyUsd: settings.ceilings.dailyBudgetUsd,
+  };
+  const earlier = earlierLegOf(intent, run);
+  return {
+    ...(await mirrorFor(context, intent)),
+    sandbox: site.sandbox.kind,
+    runAgent: site.runAgent,
+    redactor,
+    earlier: earlier && store.journal(earlier),
+    memory: {
+      recall: () => store.keepsakes.conversation(threadKey(thread), cliOf(runner)),
+      keep: (latest) => store.keepsakes.keepConversation(threadKey(thread), cliOf(runner), latest),
+    },
+    images: () => store.keepsakes.images(intent.id),
+    meter: store.meter({ id: run.id, repositoryId: thread.repository.id }, budgets),
+    destination: {
+      author: () => github.committer(thread.repository),
+      coAuthor: () => client.commitIdentity(intent.requester),
+      signer: signerFor(client, target.headBranch),
+      clear: (push) => clearPush(context, intent.id, push),
+    },
+    provenance: async () => ({ intent_id: intent.id, audit_head: await store.ledger.auditHead() }),
+    // The result must not wait for its archive, which upkeep goes on trying.
+    givesUpOn: (fault, phase) =>
+      retryDelayMs(fault, attempt, phase === 'record' ? ATTEMPTS.few : ATTEMPTS.outage) === undefined,
+  };
+}
+
+function signerFor(client: RepositoryClient, branch: string): Signer {
+  return {
+    isRequired: async () =>
+      (await client.branchRules(branch)).some(({ type }) => type === 'required_signatures'),
+    createCommit: (commit) => client.createSignedCommit(commit),
+    moveBranch: (move) => client.moveBranch(move),
+  };
+}
