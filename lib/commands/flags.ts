@@ -1,4 +1,4 @@
-import { RUNNER_NAMES } from '../config/runner-names.ts';
+import { MODEL_NAME, RUNNER_NAMES } from '../config/runner-names.ts';
 import type { Flags } from '../intent/intent.ts';
 import type { Parsed } from './command.ts';
 import { blot, locateNodes } from './markdown-ranges.ts';
@@ -62,8 +62,7 @@ function parseRunner(typed: string): Parsed<Flags> {
 }
 
 function parseModel(typed: string): Parsed<Flags> {
-  const isName = /^[a-z0-9][\w.:/@[\]-]{0,99}$/i.test(typed);
-  return isName ? { ok: { model: typed } } : { mistake: { kind: 'bad-model', typed } };
+  return MODEL_NAME.test(typed) ? { ok: { model: typed } } : { mistake: { kind: 'bad-model', typed } };
 }
 
 function parseBudget(typed: string): Parsed<Flags> {

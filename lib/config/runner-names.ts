@@ -6,3 +6,5 @@ export type RunnerName = (typeof RUNNER_NAMES)[number];
 export function cliOf(runner: RunnerName): string {
   return runner.replace(/-.*/, '');
 }
+
+export const MODEL_NAME: RegExp = /^[a-zA-Z0-9][\w.:/@[\]-]{0,99}$/;

@@ -48,7 +48,8 @@ async function download(
   redirects = 0,
 ): Promise<Image | Reason> {
   const { ok, status, headers, body } = await fetch(address, { redirect: 'manual', signal });
-  if (ok && body) return readImage(body);
+  // The deadline holds for the body too.
+  if (ok && body) return readImage(body.pipeThrough(new TransformStream(), { signal }));
   await body?.cancel();
   const location = status < 400 && headers.get('location');
   if (!location) return failure(String(status));

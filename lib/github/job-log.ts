@@ -34,8 +34,10 @@ export async function jobLog({ api, call, repo }: Scope, job_id: number): Promis
 /** The link is signed, so it needs no token and must appear in no message. */
 async function download(link: string, deadlineMs: number): Promise<Log> {
   try {
-    const { ok, status, body } = await fetch(link, { signal: AbortSignal.timeout(deadlineMs) });
-    if (ok && body) return { log: await lastLines(body) };
+    const signal = AbortSignal.timeout(deadlineMs);
+    const { ok, status, body } = await fetch(link, { signal });
+    // The deadline holds for the body too.
+    if (ok && body) return { log: await lastLines(body.pipeThrough(new TransformStream(), { signal })) };
     await body?.cancel();
     const isGone = status === NOT_FOUND || status === GONE;
     return { unavailable: isGone ? EXPIRED : `the log could not be downloaded (${status})` };

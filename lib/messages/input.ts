@@ -1,6 +1,5 @@
 import type { TaskCommand } from '../intent/payload.ts';
 import { EXHIBIT_BYTES, fenceable } from './exhibit.ts';
-import { logExcerpt } from './log-excerpt.ts';
 import { cut, fenced, paragraphs } from './markdown.ts';
 
 export const INSTRUCTION_BYTES = 20_000;
@@ -35,6 +34,11 @@ export interface Material {
   discussion: Said[];
 }
 
+/** A fair share for each of so many logs. */
+export function logBytes(count: number): number {
+  return Math.floor(SECTION_BYTES.focus / count) - FRAME_BYTES;
+}
+
 /** The text that the agent reads, small enough to show its approver whole. What matters most gets room first. */
 export function composeInput(material: Material): { text: string; leftOut: string[] } {
   const { here, unresolved, failures, discussion, isPullRequest } = material;
@@ -57,8 +61,7 @@ export function composeInput(material: Material): { text: string; leftOut: strin
     return kept;
   }
 
-  const logBytes = Math.floor(SECTION_BYTES.focus / Math.max(failures.length, 1)) - FRAME_BYTES;
-  const logs = failures.map(({ name, log }) => `### ${name}\n\n${block(logExcerpt(log, logBytes))}`);
+  const logs = failures.map(({ name, log }) => `### ${name}\n\n${block(log)}`);
   const focus = [
     ...titled(
       'Where it was written',

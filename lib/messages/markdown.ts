@@ -37,6 +37,10 @@ export function cut(text: string, maxBytes: number, notice = '…'): string {
   return read === text.length ? text : text.slice(0, read) + notice;
 }
 
+export function oneLine(text: string): string {
+  return cut(text.replace(/\s+/g, ' '), 300);
+}
+
 function longestTickRun(text: string): number {
   return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
 }

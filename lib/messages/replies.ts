@@ -30,7 +30,7 @@ export const NO_BASE = 'The base branch has no commit to start from. Push one, t
 export const NOTHING_FAILED =
   'No check has failed on the current commit. If one is still running, ask again when it has ended.';
 export const NOTHING_TO_UNDO =
-  'Lathe has pushed no commit from here that is left to undo. Ask where the commit was requested.';
+  'Lathe has no commit on this branch that is left to undo. Use `git revert` for any other.';
 export const NOT_ON_CONTROL_BRANCH = 'This version of Lathe does not work on its own control branch.';
 export const NOTHING_ASKED =
   'This pull request has no description and no unresolved feedback, so say what to do: `/lathe process <instructions>`.';

@@ -44,7 +44,7 @@ function sequelText(sequel: Sequel, isReview: boolean): string {
   if (sequel.kind === 'review') {
     const repeats =
       sequel.repeats > 0 ? ` ${sequel.repeats} that an earlier review made are not repeated.` : '';
-    const next = sequel.posted > 0 ? ' Comment `/lathe process` to have the inline ones mended.' : '';
+    const next = sequel.posted > 0 ? ' Comment `/lathe process` to have them mended.' : '';
     return `[The review](${sequel.url}) has ${sequel.posted} new finding(s).${repeats}${next}`;
   }
   const next = isReview ? 'Its findings are in the archive.' : 'Open one from the branch yourself.';

@@ -1,12 +1,12 @@
 import { mayHoldCommand } from '../commands/parse.ts';
 import { bySeverity, type PlacedFinding, Severity } from '../outcome/placed-finding.ts';
 import { shortSha } from './format.ts';
-import { code, cut, fenced, paragraphs, plain } from './markdown.ts';
+import { code, fenced, paragraphs, plain } from './markdown.ts';
 import { quoted } from './quoted.ts';
 
 /** GitHub takes 65,536. The rest is for the closing lines. */
 const MAX_BODY_BYTES = 64_000;
-const MAX_QUOTE_BYTES = 25_000;
+const NEXT_STEP = 'To have Lathe work through the feedback, comment `/lathe process`.';
 const RECORD = /^<!-- lathe:review:(\S+) repeats=(\d+)((?: [\w-]+:\w+)*) -->/;
 
 const LABELS: Record<Severity, string> = { blocker: 'Blocker', major: 'Major', minor: 'Minor', nit: 'Nit' };
@@ -41,6 +41,13 @@ export function recordIn(body: string): ReviewRecord | undefined {
   return { runId, repeats: Number(repeats), made };
 }
 
+/** The findings that have no inline thread. The agent's words are quoted, so none can pass for a finding's start. */
+export function findingsIn(body: string): string | undefined {
+  return new RegExp(`^\\*\\*(?:${Object.values(LABELS).join('|')})\\*\\*[^]*`, 'm')
+    .exec(body)?.[0]
+    .replace(`\n\n${NEXT_STEP}`, '');
+}
+
 /** A finding that has become more severe is news. */
 export function isRepeat(finding: PlacedFinding, earlier: Made[]): boolean {
   return earlier.some((made) => made.fingerprint === finding.fingerprint && bySeverity(made, finding) <= 0);
@@ -49,7 +56,7 @@ export function isRepeat(finding: PlacedFinding, earlier: Made[]): boolean {
 /** Findings that do not fit are not recorded as made, so the next review brings them up. */
 export function reviewBody(draft: ReviewDraft): { body: string; posted: number } {
   const { runId, repeats, inline, inBody, summary } = draft;
-  const opening = paragraphs(headline(draft), summary.trim() && boundedQuote(summary));
+  const opening = paragraphs(headline(draft), summary.trim() && quoted(summary));
   const made = [...inline];
   const sections: string[] = [];
   const written = (): string =>
@@ -65,7 +72,7 @@ export function reviewBody(draft: ReviewDraft): { body: string; posted: number }
     written(),
     repeats > 0 && `Left out: ${findings(repeats)} that an earlier review already made.`,
     unshown > 0 && `${findings(unshown)} did not fit. Comment \`/lathe review\` again to see more.`,
-    made.length > 0 && 'To have Lathe work through the feedback, comment `/lathe process`.',
+    made.length > 0 && NEXT_STEP,
   );
   return { body, posted: made.length };
 }
@@ -100,7 +107,7 @@ function findingText(finding: PlacedFinding, { isInline }: { isInline: boolean }
   const where = isInline ? '' : location(finding);
   return paragraphs(
     `**${LABELS[severity]}**${where}: ${plain(title)}`,
-    detail.trim() && boundedQuote(detail),
+    detail.trim() && quoted(detail),
     suggestion && suggestionText(suggestion.text, isInline && suggestion.canApply),
   );
 }
@@ -115,14 +122,7 @@ function suggestionText(text: string, canApply: boolean): string | undefined {
   if (text === '') return canApply ? '```suggestion\n```' : undefined;
   // A suggestion block must hold the exact text, so a line that reads as a command rules it out.
   if (canApply && !mayHoldCommand(text)) return fenced(text, 'suggestion');
-  return `Suggested code:\n\n${boundedQuote(fenced(text))}`;
-}
-
-/** Quoting can multiply a text's size. A cut between lines opens no code span, and a fence ends with its quote. */
-function boundedQuote(markdown: string): string {
-  const quote = quoted(markdown);
-  const start = cut(quote, MAX_QUOTE_BYTES, '');
-  return start === quote ? quote : `${start.slice(0, start.lastIndexOf('\n') + 1)}> …`;
+  return `Suggested code:\n\n${quoted(fenced(text))}`;
 }
 
 function findings(count: number): string {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { RUNNER_NAMES } from '../config/runner-names.ts';
+import { MODEL_NAME, RUNNER_NAMES } from '../config/runner-names.ts';
 import { defaultPolicy } from './policy.ts';
 import { archiveBranchProblem, labelProblem, pathPatternProblem } from './policy-names.ts';
 
@@ -7,7 +7,6 @@ import { archiveBranchProblem, labelProblem, pathPatternProblem } from './policy
 
 const { runner: _operatorsChoice, ...DEFAULTS } = defaultPolicy(RUNNER_NAMES[0]);
 const NO_EFFECT = 'No effect in this version.';
-const MODEL_NAME = /^[a-zA-Z0-9][\w.:/@[\]-]{0,99}$/;
 const HOST_NAME = /^(\*\.)?[a-zA-Z0-9-]+(\.[a-zA-Z0-9-]+)*(:\d{1,5})?$/;
 
 const flag = z.boolean('true or false');

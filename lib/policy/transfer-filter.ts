@@ -23,6 +23,7 @@ export function transferFilter(latheignore: string): TransferFilter {
   // Case matters, as it does to the agents: `docs/agents.md` is an ordinary page.
   const options = { ignorecase: false, allowRelativePaths: true };
   // Two lists, so that a `!` line cannot let a runtime path back in.
-  const lists = [ignore(options).add(AGENT_RUNTIME_PATHS), ignore(options).add(latheignore)];
-  return (path) => lists.some((list) => list.ignores(path));
+  const lists = [ignore(options).add(AGENT_RUNTIME_PATHS), ignore(options).add(latheignore.normalize())];
+  // macOS writes an accent as a character of its own, in file names and in what is copied from them.
+  return (path) => lists.some((list) => list.ignores(path.normalize()));
 }

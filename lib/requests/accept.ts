@@ -19,8 +19,11 @@ function identityOf(event: GitHubEvent): string[] {
       return [`comment:${event.origin.kind}:${event.origin.id}`];
     case 'approving-review':
       return [`review:${event.reviewId}`];
-    case 'label':
-      return [`label:${threadKey(event.thread)}:${event.at}:${Buffer.from(event.label).toString('hex')}`];
+    case 'label': {
+      // A labelling has no id, and its time is only to the second.
+      const what = Buffer.from(JSON.stringify([event.actor, event.label])).toString('hex');
+      return [`label:${threadKey(event.thread)}:${event.at}:${what}`];
+    }
     default:
       return [];
   }

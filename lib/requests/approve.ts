@@ -7,7 +7,7 @@ import { marker } from '../messages/status.ts';
 import type { GitHubEvent } from '../store/jobs.ts';
 import type { Context } from './context.ts';
 import { combined, type Decision } from './decision.ts';
-import { standingReviews } from './gather-input.ts';
+import { standingReviews } from './feedback.ts';
 import { acknowledge, type Occasion, refuse } from './occasion.ts';
 import { keepInStep, subjectOfIntent } from './subject.ts';
 

@@ -1,3 +1,4 @@
+import { normalise } from '../commands/markdown-ranges.ts';
 import { visibleText } from '../commands/visible-text.ts';
 import type { Remark, RepositoryClient, Role } from '../github/github.ts';
 import type { Said } from '../messages/input.ts';
@@ -37,6 +38,11 @@ export class Listener {
     const { text, hadHiddenText } = visibleText(markdown);
     if (hadHiddenText) this.#missed.hidden++;
     return this.#redactor.redact(text);
+  }
+
+  /** For what GitHub shows as it is typed: titles, names and code. */
+  literal(text: string): Promise<string> {
+    return this.#redactor.redact(normalise(text));
   }
 
   /** Writers, the subject's author, and Lathe's own findings. */

@@ -9,6 +9,7 @@ import type { Context } from './context.ts';
 import { faceOf } from './decision.ts';
 import { liveFacts } from './live.ts';
 import { checkPolicyEdit } from './policy-check.ts';
+import { putComment } from './put-comment.ts';
 import { digestOf, showCheck } from './show-check.ts';
 
 /** Sends only what GitHub does not show yet, so it is safe to repeat. */
@@ -34,10 +35,12 @@ async function postReply(
   report: Extract<Report, { kind: 'reply' }>,
 ): Promise<void> {
   const { thread, inlineThread, key, text } = report;
-  const client = github.repository(thread.repository);
-  const place = { number: thread.number, inlineThread };
-  if (await client.findOwnComment(place, marker(key))) return;
-  await client.postComment(place, `${marker(key)}\n${await redactor.redact(text)}`);
+  const body = `${marker(key)}\n${await redactor.redact(text)}`;
+  await putComment(
+    github.repository(thread.repository),
+    { number: thread.number, inlineThread },
+    { key, body },
+  );
 }
 
 async function showStatus(context: Context, intent: Intent): Promise<void> {
@@ -75,7 +78,7 @@ async function showComment(context: Context, task: TaskIntent): Promise<void> {
   const { store, github, redactor } = context;
   const { thread, inlineThread } = task.payload;
   const client = github.repository(thread.repository);
-  const place = { number: thread.number, inlineThread };
+  const { number } = thread;
   const live = await liveFacts(context, task);
   const { text, exhibit } = statusComment(task, live);
   const body = paragraphs(await redactor.redact(text), exhibit);
@@ -83,15 +86,15 @@ async function showComment(context: Context, task: TaskIntent): Promise<void> {
   const { comment: shown } = await store.shown.of(task.id);
   if (shown?.digest === digest) return;
 
-  let comment = shown && (await client.editComment(place, shown.id, body));
-  if (!comment) {
-    // A post whose answer was lost is found by its marker.
-    const found = await client.findOwnComment(place, marker(task.id));
-    const mended = found && (found.body === body ? found : await client.editComment(place, found.id, body));
-    comment = mended ?? (await client.postComment(place, body));
-  }
+  const edited =
+    shown && (await client.editComment({ number, inlineThread: shown.inlineThread }, shown.id, body));
+  const comment = edited
+    ? { ...edited, inlineThread: shown.inlineThread }
+    : await putComment(client, { number, inlineThread }, { key: task.id, body });
   const asking = [task, live.gate].find((intent) => intent?.state === 'awaiting_approval');
   if (asking && !(await store.shown.of(asking.id)).askedAt)
     await store.shown.update(asking.id, { askedAt: comment.updatedAt });
-  await store.shown.update(task.id, { comment: { id: comment.id, digest } });
+  await store.shown.update(task.id, {
+    comment: { id: comment.id, inlineThread: comment.inlineThread, digest },
+  });
 }

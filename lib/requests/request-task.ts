@@ -1,7 +1,6 @@
 import { cliOf } from '../config/runner-names.ts';
 import { NO_BRANCH } from '../intent/drift.ts';
 import { newIntentId } from '../intent/ids.ts';
-import type { Intent } from '../intent/intent.ts';
 import { propose } from '../intent/lifecycle.ts';
 import type { Flags, TaskCommand, TaskPayload } from '../intent/payload.ts';
 import { INSTRUCTION_BYTES } from '../messages/input.ts';
@@ -13,6 +12,7 @@ import type { Context } from './context.ts';
 import type { Decision } from './decision.ts';
 import { gatherInput } from './gather-input.ts';
 import { acknowledge, type Occasion, refuse } from './occasion.ts';
+import { commitToUndo } from './own-work.ts';
 import { preflight } from './preflight.ts';
 import { readPolicy } from './read-policy.ts';
 import { readSubject } from './subject.ts';
@@ -82,7 +82,7 @@ async function freeze(
   if (target.baseBranch === control || (!target.isFork && target.headBranch === control)) {
     throw new Declined('control branch', replies.NOT_ON_CONTROL_BRANCH);
   }
-  const undoes = command === 'undo' ? lastCommitOf(await context.store.ledger.ofThread(thread)) : undefined;
+  const undoes = command === 'undo' ? await commitToUndo(context, thread, target) : undefined;
   if (command === 'undo' && !undoes) throw new Declined('nothing to undo', replies.NOTHING_TO_UNDO);
   await requireReadiness(context, occasion, policy);
 
@@ -143,17 +143,4 @@ async function requireReadiness(
   const { blockers } = await preflight(github.repository(thread.repository), policy);
   if (blockers.length > 0) throw new Declined('repository not ready', replies.notReady(blockers));
   await store.keepsakes.markReady(thread.repository.id);
-}
-
-/** The newest commit that Lathe pushed for this thread, and has not reverted. */
-function lastCommitOf(intents: Intent[]): string | undefined {
-  const pushes = intents.flatMap(({ payload, run, log }) => {
-    const outcome = run?.report?.outcome;
-    if (payload.type !== 'task' || outcome?.kind !== 'pushed') return [];
-    return { commit: outcome.commit, undoes: payload.undoes, at: log.at(-1)?.timestamp ?? '' };
-  });
-  const standing = pushes.filter(
-    ({ commit, undoes }) => !undoes && !pushes.some((other) => other.undoes === commit),
-  );
-  return standing.toSorted((a, b) => a.at.localeCompare(b.at)).at(-1)?.commit;
 }

@@ -10,7 +10,7 @@ import type { RunReport } from '../outcome/report.ts';
 import { recall } from '../task/progress.ts';
 import type { Context } from './context.ts';
 import { type Decision, transact } from './decision.ts';
-import { standingReviews } from './gather-input.ts';
+import { standingReviews } from './feedback.ts';
 import { keepInStep, subjectOfIntent } from './subject.ts';
 
 /**

@@ -5,6 +5,7 @@ import { type Intent, LATHE, type Thread } from '../intent/intent.ts';
 import { move } from '../intent/lifecycle.ts';
 import type { Payload } from '../intent/payload.ts';
 import { isFinished } from '../intent/states.ts';
+import { ISSUE_BRANCHES } from '../policy/policy-names.ts';
 import type { Context } from './context.ts';
 import type { Decision } from './decision.ts';
 
@@ -47,7 +48,7 @@ export async function readSubject(
       target: { kind: 'pr', url, headBranch, baseBranch, isFork },
     };
   }
-  const headBranch = `lathe-issue/${thread.number}`;
+  const headBranch = `${ISSUE_BRANCHES}/${thread.number}`;
   const { isOpen, htmlUrl: url } = await client.issue(thread.number);
   const repository = await client.describe();
   const baseBranch = repository.defaultBranch;

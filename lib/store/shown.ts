@@ -6,7 +6,7 @@ const Check = z.object({ headSha: z.string(), isCompleted: z.boolean(), digest: 
 
 /** What GitHub shows of an Intent. A digest spares a write that would change nothing. */
 export const Shown = z.object({
-  comment: z.object({ id: z.number(), digest: z.string() }).optional(),
+  comment: z.object({ id: z.number(), inlineThread: z.number().optional(), digest: z.string() }).optional(),
   /** When, by GitHub's clock, the request for approval first stood in the status comment. */
   askedAt: z.string().optional(),
   /** What the last edit showed apart from progress, and when it was made. */

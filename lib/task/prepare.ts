@@ -1,4 +1,3 @@
-import { UserError } from '../config/user-error.ts';
 import { applyChange } from '../git/apply.ts';
 import type { TreePair } from '../git/diff.ts';
 import type { Mirror } from '../git/mirror.ts';
@@ -6,6 +5,7 @@ import { readFiles, writeCommit } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import { editTree, MODE } from '../git/trees.ts';
 import { harnessFiles } from '../harness/materialise.ts';
+import { patternsIn } from '../policy/latheignore.ts';
 import { transferFilter } from '../policy/transfer-filter.ts';
 import type { Boundary } from '../workspace/export.ts';
 import { filterTree } from '../workspace/filtered-tree.ts';
@@ -64,12 +64,4 @@ export async function prepare(source: Source, mirror: Mirror, earlierWork?: Tree
       ),
     ),
   };
-}
-
-function patternsIn(file: Buffer | undefined): string {
-  const text = new TextDecoder().decode(file);
-  // Read as UTF-8, a UTF-16 file would match nothing, and let through what it was written to keep out.
-  if (text.includes('\0'))
-    throw new UserError('.latheignore on the base branch is not UTF-8. Save it as UTF-8.');
-  return text.replace(/\r\n?/g, '\n');
 }

@@ -42,11 +42,11 @@ test('one request that fails hides no other', async () => {
 
 test('missing and spare permissions are named, with the page that changes them', async () => {
   const { github, examine } = await startClinic();
-  Object.assign(github.app.permissions, { checks: 'read', workflows: 'write' });
+  Object.assign(github.app.permissions, { checks: 'read', workflows: 'write', secrets: 'read' });
   github.app.events = github.app.events.filter((event) => event !== 'issue_comment');
   const { Permissions } = (await examine()).checks;
   expect(Permissions).toMatch(/^failed The App lacks checks: write, the issue_comment event\./);
-  expect(Permissions).toMatch(/^warning .*workflows: write/m);
+  expect(Permissions).toMatch(/^warning .*needs: secrets: read\./m);
   expect(Permissions).toContain(`${github.url}/settings/apps/lathe/permissions`);
 });
 

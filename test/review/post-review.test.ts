@@ -150,7 +150,7 @@ test("text that grows when it is quoted stays within GitHub's limit", async () =
   ];
   expect(await review('run_1', findings, swelling)).toMatchObject({ posted: 2 });
   const sizes = [...pr.inlineComments, ...pr.reviews].map(({ body }) => Buffer.byteLength(body));
-  expect(sizes.map((size) => size > 20_000 && size < 65_536)).toEqual([true, true]);
+  expect(sizes.map((size) => size < 30_000)).toEqual([true, true]);
 });
 
 test('annotations are the 50 most severe findings whose lines exist', () => {

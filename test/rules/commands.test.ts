@@ -38,6 +38,14 @@ describe('a command as people type it', () => {
 
   test.each([
     ['/lathe', { name: 'help' }],
+    ['／ｌａｔｈｅ\u3000ｕｎｄｏ', { name: 'undo', flags: {}, instructions: '' }],
+    ['/Lathe Fix–CI —Yes\r\n', { name: 'fix-ci', flags: { yes: true }, instructions: '' }],
+    [
+      '/lathe review –fresh\u3000型を見て',
+      { name: 'review', flags: { fresh: true }, instructions: '型を見て' },
+    ],
+    ['/lathe ask： なぜ“遅い”の？', { name: 'ask', flags: {}, instructions: 'なぜ“遅い”の？' }],
+    ['/Lathe Answer\r\n\r\n二つ目で。', { name: 'answer', text: '二つ目で。' }],
     ['/lathe approve.', { name: 'approve', reason: '' }],
     ['/lathe reject since int_max overflows', { name: 'reject', reason: 'since int_max overflows' }],
     [`/lathe cancel ${'a'.repeat(22)}`, { name: 'cancel', intentId: 'a'.repeat(22), reason: '' }],
@@ -90,11 +98,14 @@ test.each([
   ['/lathe process fix it --budget 1', { kind: 'misplaced-flag' }],
   ['/lathe process fix it\n--budget 1', { kind: 'misplaced-flag' }],
   ['/lathe process fix it\nand keep to\u00A0-budget 1', { kind: 'misplaced-flag' }],
-  ['/lathe retry --budget 1', { kind: 'only-for-process' }],
-  ['/lathe retry but use tabs', { kind: 'only-for-process' }],
-  ['/lathe approve --budget 1', { kind: 'only-for-process' }],
+  ['/lathe retry --budget 1', { kind: 'only-for-tasks' }],
+  ['/lathe retry but use tabs', { kind: 'only-for-tasks' }],
+  ['/lathe approve --budget 1', { kind: 'only-for-tasks' }],
   ['/lathe approve? not sure', { kind: 'unknown-command' }],
-  ['/lathe process --yes', { kind: 'unavailable' }],
+  ['/lathe process --yes=no', { kind: 'needless-value' }],
+  ['/lathe process fix it —yes', { kind: 'misplaced-flag' }],
+  ['/lathe ask --fresh', { kind: 'missing-text' }],
+  ['/lathe fixci', { kind: 'unknown-command', suggestion: 'fix-ci' }],
 ])('%j is a mistake', (comment, mistake) => expect(parseCommand(comment)).toMatchObject({ mistake }));
 
 test("intake's quick look never drops a command, and nothing in a fence is one", () => {

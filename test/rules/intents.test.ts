@@ -8,12 +8,15 @@ import { defaultPolicy } from '../../lib/policy/policy.ts';
 
 const cause = { actor: 'writer', reason: 'test', at: new Date(0) };
 
-function intent({ command = 'process', isFork = false, approval = {} } = {}) {
+function intent({ command = 'process', isFork = false, approval = {}, yes = false, wasEdited = false } = {}) {
   const policy = defaultPolicy('command');
   const payload = {
+    type: 'task',
     command,
+    flags: { yes },
+    input: { wasEdited },
     thread: { repository: { owner: 'acme', name: 'project' }, number: 1 },
-    pull: { isFork, baseBranch: 'main' },
+    target: { kind: 'pr', isFork, baseBranch: 'main' },
     headSha: 'a',
     policy: { ...policy, approval: { ...policy.approval, ...approval } },
   };
@@ -49,6 +52,12 @@ test.each([
   [{ approval: { controlled: 'auto', two_person: true } }, 'awaiting_approval'],
   [{ approval: { controlled: 'auto' }, isFork: true }, 'awaiting_approval'],
   [{ approval: { controlled: 'auto' }, command: 'constructor' }, 'awaiting_approval'],
+  [{ approval: { controlled: 'auto' }, wasEdited: true }, 'awaiting_approval'],
+  [{ command: 'ask' }, 'approved'],
+  [{ command: 'review', isFork: true }, 'awaiting_approval'],
+  [{ yes: true, isFork: true }, 'awaiting_approval'],
+  [{ yes: true, approval: { two_person: true } }, 'awaiting_approval'],
+  [{ yes: true, command: 'unheard-of' }, 'awaiting_approval'],
 ])('the gate takes %j to %s, and skips no state', (facts, state) => {
   expect(intent(facts).log.map(({ to }) => to)).toEqual(['proposed', 'classified', state]);
 });
@@ -80,18 +89,13 @@ test('under two_person, not even an admin approves their own request', () => {
 });
 
 test.each([
-  [{ headSha: 'a' }, undefined],
-  [{ headSha: 'own-2' }, undefined],
-  [{ headSha: 'foreign' }, 'someone pushed'],
-  [{ headSha: 'own-on-foreign' }, 'someone pushed'],
-  [{ headSha: 'a', baseBranch: 'release' }, 'base branch was changed'],
-  [{ headSha: 'a', isOpen: false }, 'closed'],
-])("only Lathe's own commits advance a frozen head: %j", (now, reason) => {
-  const own = new Map([
-    ['own-1', 'a'],
-    ['own-2', 'own-1'],
-    ['own-on-foreign', 'foreign'],
-  ]);
-  const drift = driftOf(intent().payload, { isOpen: true, baseBranch: 'main', ...now }, own);
-  expect(drift).toEqual(reason && expect.stringContaining(reason));
+  [{}, ['a'], undefined],
+  [{}, ['own-2', 'own-1', 'a'], undefined],
+  [{}, ['foreign'], 'someone pushed'],
+  [{}, ['own-on-foreign', 'foreign'], 'someone pushed'],
+  [{ baseBranch: 'release' }, ['a'], 'base branch was changed'],
+  [{ isOpen: false }, ['a'], 'closed'],
+])("only Lathe's own commits advance a frozen head: %j %j", (change, ancestry, reason) => {
+  const now = { isOpen: true, baseBranch: 'main', tip: ancestry[0], ...change };
+  expect(driftOf(intent().payload, now, ancestry)).toEqual(reason && expect.stringContaining(reason));
 });

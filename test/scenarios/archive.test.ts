@@ -68,11 +68,14 @@ test.each([
   ['lathe', 'is not Lathe'],
   ['lathe/old', 'beside any branch named "lathe/…"'],
 ])(
-  'a branch of the user’s named %s is left alone, and the result says why there is no archive',
+  'a branch named %s that a user makes later is left alone, and the result says why there is no archive',
   async (branch, words) => {
     const pr = await stage.pullRequest();
-    const theirs = await pr.repository.push({ by: 'writer', branch, from: 'main', files: { mine: 'x' } });
-    const request = await pr.run('echo x > x');
+    let theirs = '';
+    const meanwhile = async () => {
+      theirs = await pr.repository.push({ by: 'writer', branch, from: 'main', files: { mine: 'x' } });
+    };
+    const request = await pr.run('echo x > x', { meanwhile });
     expect([request.title, request.body]).toEqual(['Pushed, not verified', expect.stringContaining(words)]);
     expect(await pr.repository.head(branch)).toBe(theirs);
   },

@@ -7,7 +7,7 @@ const stage = sharedStage({ LATHE_MAX_BUDGET_USD: '3', LATHE_OPENAI_API_KEY: '' 
 test("a browser's CRLF after the command changes nothing", async () => {
   const pr = await stage.pullRequest();
   const request = await pr.ask('/lathe process\r\n\r\nfix tests');
-  expect(request.check.text).toContain('```text\nfix tests\n```');
+  expect(request.check.text).toContain('## The request\n\nfix tests\n\n');
 });
 
 test('a command in code, a quote or an HTML comment does nothing', async () => {
@@ -58,7 +58,10 @@ test('twin webhooks make one request, and two commands at once make two', async 
   );
   await stage.idle();
   expect(twins.map(({ status }) => status)).toEqual([202, 202, 202]);
-  expect(pr.requests.map(({ check }) => /```text\n(\w+)/.exec(check.text)[1]).sort()).toEqual(['one', 'two']);
+  expect(pr.requests.map(({ check }) => /## The request\n\n(\w+)/.exec(check.text)[1]).sort()).toEqual([
+    'one',
+    'two',
+  ]);
 });
 
 test.each([
@@ -67,7 +70,7 @@ test.each([
   ['/lathe process --budget 4 fix it', 'above the limit of $3.00'],
   ['/lathe process --runner codex-exec', 'LATHE_OPENAI_API_KEY'],
   ['/lathe plan', 'not available in this version'],
-  [`/lathe process ${'long '.repeat(7000)}`, 'longer than 30 kB'],
+  [`/lathe process ${'long '.repeat(7000)}`, 'longer than 20 kB'],
   ['/lathe approve', 'There is no request to approve'],
   ['/lathe cancel int_unknown', 'There is no request `int_unknown`'],
   ['/lathe status', 'no request here'],
@@ -79,16 +82,10 @@ test.each([
 
 test('a command that GitHub will not let Lathe look into is answered all the same', async () => {
   const pr = await stage.pullRequest();
+  await stage.idle();
   stage.github.failNext({ method: 'GET', path: /\/pulls\/1$/, status: 403 });
   expect(await pr.say('writer', '/lathe process')).toContain('could not handle that, and changed nothing');
   expect(pr.pull.checkRuns).toEqual([]);
-});
-
-test('on an issue, Lathe says that it needs a pull request', async () => {
-  const issue = await (await stage.repository()).openIssue({ author: 'writer', title: 'A bug' });
-  await issue.comment('writer', '/lathe process');
-  await stage.idle();
-  expect(issue.comments[1].body).toContain('pull requests only');
 });
 
 test('status lists the requests, and cancel ends all that are unfinished', async () => {
@@ -105,7 +102,7 @@ test('the agent reads what the approver was shown, and neither hidden nor later 
   const request = await pr.ask(`${shell('cp "$HOME/prompt" prompt.txt', '--budget $0.50')}\n<!-- HIDDEN -->`);
   await pr.pull.comment('stranger', 'HIDDEN from the agent, since it came later');
   expect(request.check.text).toContain('Adds a feature.');
-  expect(request.check.text).toContain('was left out');
+  expect(request.check.text).toContain('Left out:');
   expect(request.body).toContain('up to $0.50');
   stage.model.script([ANSWER]);
   await request.press('approve');
@@ -116,7 +113,7 @@ test('the agent reads what the approver was shown, and neither hidden nor later 
 
 test("the longest texts still fit GitHub's limits", async () => {
   const pr = await stage.pullRequest({ body: '語'.repeat(60_000) });
-  const script = `# ${'語'.repeat(9000)}\nfor i in $(seq 40); do seq 2000 > "$(printf '語%.0s' $(seq 70))$i"; done; yes '* <語> ' | head -c 500000`;
+  const script = `# ${'語'.repeat(6000)}\nfor i in $(seq 40); do seq 2000 > "$(printf '語%.0s' $(seq 70))$i"; done; yes '* <語> ' | head -c 500000`;
   const request = await pr.run(script);
   expect(request.title).toBe('Pushed, not verified');
   expect(request.body).toContain('and 10 more');

@@ -34,7 +34,7 @@ describe('an agent is reported as it ended, and archived', () => {
       result({ status: 'needs_input', summary: '', question: 'Tabs?', choices: ['yes'] }),
       'needs-input',
       '> Tabs?',
-      'failure',
+      'action_required',
     ],
     [
       'eats memory',
@@ -149,7 +149,7 @@ test("a CLI's word is not taken for success, nor its hanging after a result for 
     join(bin, 'claude'),
     `#!/bin/sh
 echo x >> x
-case "$(cat)" in
+case "$(sed '/^## The pull request/q')" in
   *flag-an-error*) echo '${result(true, 'Credit balance is too low')}' ;;
   *say-nothing*) echo "bad token ghs_${'x'.repeat(40)}" >&2 ;;
   *) echo '${result(false, 'Done.')}'; sleep 7003 ;;

@@ -2,13 +2,13 @@ import { expect, test } from 'vitest';
 import { sharedStage } from './support/stage.ts';
 
 const stage = sharedStage();
+const HELD = 'The patch is waiting for approval';
 const METADATA = ['brief.md', 'invocation.json', 'summary.json', 'task.json'];
 // In halves, so that neither this file nor the request holds the token.
 const [PREFIX, REST] = ['ghp_', 'Zq3kLm8Np2Rt5Vx7Ac9Df1Gh4Jk6Mn0Pq2St'];
 const TOKEN = `"$(printf '%s%s' ${PREFIX} ${REST})"`;
 
 test.each([
-  ['a workflow', 'mkdir -p .github/workflows; echo on: push > .github/workflows/ci.yml', 'protected path'],
   ['.latheignore', 'echo x > .latheignore', 'protected path'],
   ['a submodule', `git update-index --cacheinfo 160000,${'2'.repeat(40)},lib`, 'submodule'],
   ["a submodule's folder", 'echo x > lib/x', 'submodule'],
@@ -22,23 +22,11 @@ test.each([
   const head = await pr.pull.headSha();
   const request = await pr.run(`${script}; echo harmless > harmless`);
   expect(await pr.pull.headSha()).toBe(head);
-  expect([request.title, request.check.conclusion]).toEqual([
-    'Not pushed: the patch is held',
-    'action_required',
-  ]);
+  expect(request.title).toBe(HELD);
+  expect(request.gate.check).toMatchObject({ name: 'Lathe / publish', conclusion: 'action_required' });
   expect(request.body).toContain(reason);
-  expect(request.check.text).toContain('+harmless');
+  for (const page of [request.body, request.gate.check.text]) expect(page).toContain('+harmless');
   expect((await request.archive()).files).toEqual(METADATA);
-});
-
-test('a held patch cannot be approved, and does not hold up the next request', async () => {
-  const pr = await stage.pullRequest();
-  const held = await pr.run('echo @writer > CODEOWNERS');
-  expect(await pr.say('maintainer', '/lathe approve')).toContain('Cannot approve');
-  expect((await pr.run('echo x > x')).title).toBe('Pushed, not verified');
-  await held.press('cancel');
-  await held.reaches('Canceled');
-  expect(await pr.text('CODEOWNERS')).toBeUndefined();
 });
 
 test.each([

@@ -88,7 +88,7 @@ describe('when the head moves during the run', () => {
       meanwhile: () => pr.pull.push('writer', numbered('yours', null)),
     });
     expect([request.title, request.body]).toEqual([
-      'Not pushed: the patch is held',
+      'The patch is waiting for approval',
       expect.stringContaining('deletes many files'),
     ]);
   });

@@ -148,7 +148,7 @@ test('people rewrite history only by force', async () => {
   expect(await repo.git('diff', '--name-only', before, 'fix')).toBe('b');
 
   const restart = { by: 'writer', branch: 'fix', orphan: true, files: { c: 'c' } };
-  await expect(repo.push(restart)).rejects.toThrow('Not updating');
+  await expect(repo.push(restart)).rejects.toThrow(/not updating/i);
   const root = await repo.push({ ...restart, force: true });
   expect(await repo.git('rev-list', 'fix')).toBe(root);
   expect(await pr.headSha()).toBe(root);

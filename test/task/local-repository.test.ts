@@ -34,13 +34,14 @@ async function localTask() {
   const policy = defaultPolicy('command');
   const task = {
     runId: 'run_local',
+    leg: 1,
     mode: 'process',
     source: {
       ...{ type: 'pr', id: '1', subject: 'pr-1', url: cwd, isFork: false, control: { branch: 'lathe' } },
       head: { sha, ref: 'refs/heads/work', branch: 'work' },
       base: { sha, branch: 'main' },
     },
-    input: { instructions: 'add a note', title: 'Notes', description: '' },
+    input: { instructions: 'add a note', title: 'Notes', text: 'Add a note.' },
     ...{ runner: 'command', limits: runLimits(policy, 'command', settings), policy, keepsTranscripts: true },
     ...{ requester: 'writer', approver: 'writer' },
   };

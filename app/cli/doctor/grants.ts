@@ -3,10 +3,12 @@ import type { Manifest } from '../../../lib/github/manifest.ts';
 import { type Finding, failed, ok, warning } from './finding.ts';
 
 const LEVELS = ['read', 'write', 'admin'];
+/** With it, a maintainer can approve a patch to a workflow instead of applying it by hand. */
+const OPTIONAL = { workflows: 'write' };
 
 export function judgeGrants(app: Grants, manifest: Manifest, settingsUrl: string): Finding[] {
   const missing = missingFrom(app, manifest);
-  const spare = beyond(app.permissions, manifest.default_permissions);
+  const spare = beyond(app.permissions, { ...manifest.default_permissions, ...OPTIONAL });
   const page = `${settingsUrl}/permissions`;
   const findings: Finding[] = [];
   if (missing.length > 0) {

@@ -13,18 +13,41 @@ export function latch() {
   return { opened, open };
 }
 
-export function shell(script, flags = '') {
-  return `/lathe process ${flags} run this\n\`\`\`sh\n${script}\n\`\`\``;
+export function block(script) {
+  return `\`\`\`sh\n${script}\n\`\`\``;
 }
 
-/** What a test does and sees on one pull request. */
+export function shell(script, flags = '', command = 'process') {
+  return `/lathe ${command} ${flags} run this\n${block(script)}`;
+}
+
+/** A line of shell by which the agent gives a structured result. */
+export function result(fields) {
+  const json = JSON.stringify({ status: 'done', summary: 'Done.', ...fields });
+  return `echo ${Buffer.from(json).toString('base64')} | base64 -d > .lathe/result.json`;
+}
+
+/** What a test does and sees on one pull request or issue. */
 export class Conversation {
-  constructor(stage, repository, pull) {
-    Object.assign(this, { stage, repository, pull, github: stage.github });
+  constructor(stage, repository, subject) {
+    const pull = 'headBranch' in subject ? subject : undefined;
+    Object.assign(this, { stage, repository, subject, pull, github: stage.github });
   }
 
   get lathesComments() {
-    return this.pull.comments.filter(({ author }) => author === `${this.github.app.slug}[bot]`);
+    return [...this.subject.comments, ...(this.pull?.inlineComments ?? [])]
+      .filter(({ author }) => author === `${this.github.app.slug}[bot]`)
+      .sort((a, b) => a.id - b.id);
+  }
+
+  /** The one that Lathe opened for this issue. */
+  get pullRequest() {
+    const branch = `lathe-issue/${this.subject.number}`;
+    return new Conversation(
+      this.stage,
+      this.repository,
+      this.repository.pullRequests.findLast(({ headBranch }) => headBranch === branch),
+    );
   }
 
   get requests() {
@@ -33,10 +56,14 @@ export class Conversation {
       .map((status) => new Request(this, status));
   }
 
-  /** Comments, and gives what Lathe said in reply: nothing, if it said nothing. */
-  async say(login, body) {
+  say(login, body) {
+    return this.replyTo(() => this.subject.comment(login, body));
+  }
+
+  /** What Lathe posts after an action: nothing, if it says nothing. */
+  async replyTo(act) {
     const known = this.lathesComments.length;
-    await this.pull.comment(login, body);
+    await act();
     await this.stage.idle(['events', 'reports']);
     return this.lathesComments
       .slice(known)
@@ -52,12 +79,20 @@ export class Conversation {
   }
 
   /** Asks, approves and waits for the end. `meanwhile` happens while the agent is running. */
-  async run(script, { meanwhile = undefined, flags = '' } = {}) {
-    this.stage.model.script([{ ...ANSWER, before: meanwhile }]);
+  async run(script, { meanwhile = undefined, flags = '', more = [] } = {}) {
+    this.stage.model.script([{ ...ANSWER, before: meanwhile }, ...more]);
     const request = await this.ask(shell(script, flags));
     await request.press('approve');
     await this.stage.idle();
     return request;
+  }
+
+  /** For what needs no approval, or gives it: comments, and waits for the end. */
+  async carryOut(body, { login = 'writer', script = [ANSWER] } = {}) {
+    this.stage.model.script(script);
+    await this.subject.comment(login, body);
+    await this.stage.idle();
+    return this.requests.at(-1);
   }
 
   async text(path) {
@@ -81,8 +116,8 @@ export class Conversation {
 
 /** One Intent, as GitHub shows it. */
 class Request {
-  constructor(conversation, status) {
-    Object.assign(this, { conversation, status, id: /int_[\w-]{22}/.exec(status.body)[0] });
+  constructor(conversation, status, id = /int_[\w-]{22}/.exec(status.body)[0]) {
+    Object.assign(this, { conversation, status, id });
   }
 
   get body() {
@@ -99,6 +134,12 @@ class Request {
 
   get check() {
     return this.checks.at(-1);
+  }
+
+  /** The request to publish this one's held patch, while it waits. */
+  get gate() {
+    const [, id] = /`\/lathe approve (int_[\w-]{22})`/.exec(this.body) ?? [];
+    return id && new Request(this.conversation, this.status, id);
   }
 
   get applyCommand() {

@@ -6,6 +6,7 @@ import { Redis } from 'ioredis';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest';
 import { launchLathe, simulatedSettings, webhookUrlOf } from '../../../app/cli/demo/lathe-process.ts';
 import { packagePath } from '../../../lib/config/package.ts';
+import { POLICY_PATH } from '../../../lib/policy/policy-fault.ts';
 import { startGitHub } from '../../../lib/simulator/github/index.ts';
 import { startModel } from '../../../lib/simulator/model/index.ts';
 import { KEYS } from '../../../lib/store/keys.ts';
@@ -18,12 +19,12 @@ export const PATH = [packagePath('node_modules', '.bin'), process.env.PATH].join
 /** One request to the scripted model: it counts the agent's starts, and lets a test act while the agent waits. */
 const ASK_MODEL = `node -e 'fetch(process.env.ANTHROPIC_BASE_URL + "/v1/messages", { method: "POST",
   headers: { "content-type": "application/json", "x-api-key": process.env.ANTHROPIC_API_KEY },
-  body: JSON.stringify({ model: "claude-opus-5-6", max_tokens: 100, messages: [{ role: "user", content: "hi" }] }),
+  body: JSON.stringify({ model: "claude-opus-5-6", max_tokens: 100, messages: [{ role: "user", content: fs.readFileSync(process.env.HOME + "/prompt", "utf8") }] }),
 }).then(async (answer) => answer.ok || Promise.reject(await answer.text()))'`;
 
-/** The `command` agent of the scenarios asks the model once, then runs the shell block in its instructions. */
+/** The `command` agent of the scenarios gives the model its prompt, then runs the first shell block in it. */
 const RUNNER_COMMAND = `cat > "$HOME/prompt"; ask_model() { ${ASK_MODEL}; }; set -e; ask_model
-sed -n '/^\`\`\`sh$/,/^\`\`\`$/p' "$HOME/prompt" | sed '1d;$d' > "$HOME/script"; . "$HOME/script"`;
+sed -n '/^\`\`\`sh$/,/^\`\`\`$/{p;/^\`\`\`$/q}' "$HOME/prompt" | sed '1d;$d' > "$HOME/script"; . "$HOME/script"`;
 
 /** A real Lathe between a simulated GitHub and a scripted model. */
 export class Stage {
@@ -65,15 +66,15 @@ export class Stage {
     return lathe.exitCode;
   }
 
-  async repository(options = {}) {
+  async repository({ policy = undefined, ...options } = {}) {
     const name = `project-${++this.#repositories}`;
     const files = { 'README.md': '# Project\n', 'a.txt': 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n' };
     const repository = await this.github.createRepository({
       owner: 'acme',
       name,
       private: true,
-      files,
       ...options,
+      files: 'files' in options ? options.files : { ...files, ...(policy && { [POLICY_PATH]: policy }) },
     });
     repository.setRole('writer', 'write');
     repository.setRole('maintainer', 'maintain');
@@ -94,6 +95,18 @@ export class Stage {
     return new Conversation(this, home, pull);
   }
 
+  /** A new issue, by default in a new repository. */
+  async issue({ repository = {}, ...options } = {}) {
+    const home = repository.gitDir ? repository : await this.repository(repository);
+    const issue = await home.openIssue({
+      author: 'reporter',
+      title: 'It is broken',
+      body: 'Mend it.',
+      ...options,
+    });
+    return new Conversation(this, home, issue);
+  }
+
   /** For looking at what Lathe stored. */
   async redis(use) {
     const redis = this.env.REDIS_URL
@@ -112,7 +125,7 @@ export class Stage {
     });
   }
 
-  /** Moves an Intent's past, and its alarm, back in time. */
+  /** Moves an Intent's past, its last edit and its alarm back in time. */
   letHoursPass(id, hours) {
     const ms = hours * 3_600_000;
     return this.redis(async (redis) => {
@@ -120,6 +133,12 @@ export class Stage {
       for (const entry of intent.log)
         entry.timestamp = new Date(Date.parse(entry.timestamp) - ms).toISOString();
       await redis.hset(KEYS.intent(id), 'json', JSON.stringify(intent));
+      const shown = JSON.parse(await redis.get(KEYS.shown(id)));
+      if (shown?.edit)
+        await redis.set(
+          KEYS.shown(id),
+          JSON.stringify({ ...shown, edit: { ...shown.edit, at: shown.edit.at - ms } }),
+        );
       await redis.zadd(KEYS.alarms, 'XX', 'INCR', -ms, id);
     });
   }

@@ -126,6 +126,11 @@ export class SimulatedRepository {
     return (await this.#state.git.refs()).get(`refs/heads/${branch}`);
   }
 
+  /** Whether GitHub signed the commit. */
+  isVerified(sha: string): boolean {
+    return this.#state.verifiedCommits.has(sha);
+  }
+
   /** Refuses the App's pushes to a branch, until the returned function is called. */
   refusePushes(branch: string, refusal: PushRefusal): () => void {
     this.#state.refusals.set(`refs/heads/${branch}`, refusal);

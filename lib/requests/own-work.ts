@@ -1,0 +1,49 @@
+import { type Intent, isTask, type Thread } from '../intent/intent.ts';
+import { lastTransition } from '../intent/lifecycle.ts';
+import type { Payload } from '../intent/payload.ts';
+import { ISSUE_BRANCHES } from '../policy/policy-names.ts';
+import type { Context } from './context.ts';
+
+const ISSUE_BRANCH = new RegExp(`^${ISSUE_BRANCHES}/(\\d+)$`);
+
+/** The newest commit that Lathe pushed to the subject's branch, and has not reverted. */
+export async function commitToUndo(
+  context: Context,
+  thread: Thread,
+  target: Payload['target'],
+): Promise<string | undefined> {
+  const threads = [thread, ...(await threadsSharingBranch(context, thread, target))];
+  const intents = await Promise.all(threads.map((each) => context.store.ledger.ofThread(each)));
+  const pushes = byEnd(intents.flat())
+    .filter(isTask)
+    .flatMap(({ payload: { undoes }, run }) => {
+      const outcome = run?.report?.outcome;
+      return outcome?.kind === 'pushed' ? { commit: outcome.commit, undoes } : [];
+    });
+  return pushes.findLast(({ commit, undoes }) => !undoes && !pushes.some((other) => other.undoes === commit))
+    ?.commit;
+}
+
+/** The runs that have reviewed a pull request since Lathe last pushed to it. */
+export async function reviewsSinceLastPush({ store }: Context, thread: Thread): Promise<string[]> {
+  const runs = byEnd(await store.ledger.ofThread(thread)).flatMap(({ run }) => run ?? []);
+  const since = runs.slice(runs.findLastIndex(({ report }) => report?.outcome.kind === 'pushed') + 1);
+  return since.filter(({ sequel }) => sequel?.kind === 'review').map(({ id }) => id);
+}
+
+/** An issue and the pull request that it led to are two subjects with one branch. */
+async function threadsSharingBranch(
+  { github }: Context,
+  thread: Thread,
+  { kind, headBranch, isFork }: Payload['target'],
+): Promise<Thread[]> {
+  const number =
+    kind === 'issue'
+      ? (await github.repository(thread.repository).findOpenPullRequest(headBranch))?.number
+      : !isFork && Number(ISSUE_BRANCH.exec(headBranch)?.[1]);
+  return number ? [{ ...thread, number }] : [];
+}
+
+function byEnd(intents: Intent[]): Intent[] {
+  return intents.toSorted((a, b) => lastTransition(a).timestamp.localeCompare(lastTransition(b).timestamp));
+}
