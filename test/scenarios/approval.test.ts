@@ -1,0 +1,156 @@
+import { describe, expect, test } from 'vitest';
+import { ANSWER, shell } from './support/conversation.ts';
+import { sharedStage } from './support/stage.ts';
+
+const stage = sharedStage();
+const EDIT = shell('echo more >> a.txt');
+const PUSHED = 'Pushed, not verified';
+const WAITING = 'Waiting for approval';
+
+/** A moment later, by GitHub's clock. */
+async function review(pr, login, options = {}) {
+  stage.github.tick();
+  const { id } = await pr.pull.review(login, { state: 'approved', ...options });
+  await stage.idle();
+  return id;
+}
+
+test('the waiting check shows who asked, the level and why, the commit, the budget and the exact input', async () => {
+  const pr = await stage.pullRequest({ body: 'The description.' });
+  await pr.say('maintainer', 'Mind the tests.');
+  const request = await pr.ask(shell('true', '--budget 1.5'));
+  const { summary, text } = request.check;
+  const sha = (await pr.pull.headSha()).slice(0, 7);
+  for (const part of ['requested by @writer', 'controlled, since it runs an agent', sha, '$1.50'])
+    expect(summary).toContain(part);
+
+  await pr.carryOut('/lathe approve');
+  const [, , shown] = /^(`{4,})text\n([\s\S]*?)\n\1$/m.exec(text);
+  expect(shown).toMatch(/run this[\s\S]*The description\.[\s\S]*Mind the tests\./);
+  expect(stage.model.requests[0].text).toContain(shown);
+});
+
+describe('an approving review', () => {
+  test('approves the requests that were shown before it, and no later one on the same commit', async () => {
+    const pr = await stage.pullRequest();
+    const first = await pr.ask(shell('true'));
+    stage.model.script([ANSWER]);
+    await review(pr, 'maintainer');
+    const second = await pr.ask(EDIT);
+    await stage.github.redeliver(
+      stage.github.deliveries.findLast(({ event }) => event === 'pull_request_review'),
+      { newGuid: true },
+    );
+    await stage.idle();
+    expect([first.title, second.title]).toEqual(['Nothing changed', WAITING]);
+    expect((await first.archive()).summary.approver).toBe('maintainer');
+  });
+
+  test.each([
+    ['by someone without write access', undefined, (pr) => review(pr, 'stranger')],
+    ['that asks for changes', undefined, (pr) => review(pr, 'maintainer', { state: 'changes_requested' })],
+    ['of an earlier commit', undefined, (pr, commit) => review(pr, 'maintainer', { commit })],
+    ['where the policy says so', 'approval: { by_review: false }', (pr) => review(pr, 'maintainer')],
+  ])('does not count %s', async (_, policy, act) => {
+    const pr = await stage.pullRequest({ repository: { policy, private: false } });
+    const earlier = await pr.pull.headSha();
+    await pr.pull.push('writer', { 'b.txt': 'later\n' });
+    const request = await pr.ask(EDIT);
+    await act(pr, earlier);
+    expect([request.title, stage.model.requests]).toEqual([WAITING, []]);
+  });
+
+  test('does not count if it was submitted before the request was shown, or dismissed before its webhook came', async () => {
+    const pr = await stage.pullRequest();
+    const early = stage.github.holdDeliveries();
+    await pr.pull.comment('writer', EDIT);
+    await pr.pull.review('maintainer', { state: 'approved' });
+    await early();
+    await stage.idle();
+
+    stage.github.tick();
+    const late = stage.github.holdDeliveries();
+    await pr.pull.dismissReview('maintainer', (await pr.pull.review('maintainer', { state: 'approved' })).id);
+    await late();
+    await stage.idle();
+    expect([pr.requests[0].title, stage.model.requests]).toEqual([WAITING, []]);
+  });
+
+  test('that is dismissed while the agent runs keeps the patch from being pushed', async () => {
+    const pr = await stage.pullRequest();
+    const head = await pr.pull.headSha();
+    const request = await pr.ask(EDIT);
+    stage.model.script([{ ...ANSWER, before: () => pr.pull.dismissReview('writer', pr.pull.reviews[0].id) }]);
+    await review(pr, 'maintainer');
+    expect(request.body).toContain('the approving review by maintainer no longer stands');
+    expect([await pr.pull.headSha(), request.applyCommand]).toEqual([head, expect.any(String)]);
+  });
+
+  test('may hold a command, which it does not approve', async () => {
+    const pr = await stage.pullRequest();
+    await review(pr, 'maintainer', { body: `Fine, but:\r\n${EDIT}` });
+    expect(pr.requests.map(({ title }) => title)).toEqual([WAITING]);
+  });
+});
+
+describe.each([
+  ['--yes', '--yes', ''],
+  ['a phone’s —yes', '—yes', ''],
+  ['auto', '', 'controlled: auto,'],
+])('%s', (_, flag, setting) => {
+  const request = shell('echo more >> a.txt', flag);
+
+  test("lets a writer's request run at once", async () => {
+    const pr = await stage.pullRequest({ repository: { policy: `approval: { ${setting} }` } });
+    expect((await pr.carryOut(request)).title).toBe(PUSHED);
+  });
+
+  test('does not get round two_person', async () => {
+    const pr = await stage.pullRequest({
+      repository: { policy: `approval: { ${setting} two_person: true }` },
+    });
+    const waiting = await pr.carryOut(request, { login: 'maintainer', script: [] });
+    expect(await pr.say('maintainer', '/lathe approve')).toContain('someone other than the requester');
+    await waiting.press('approve', 'maintainer');
+    await review(pr, 'maintainer');
+    expect(waiting.title).toBe(WAITING);
+    expect((await pr.carryOut('/lathe approve', { login: 'writer' })).title).toBe(PUSHED);
+  });
+
+  test('does not cover a description that was edited after the request', async () => {
+    const issue = await stage.issue({ repository: { policy: `approval: { ${setting} }` } });
+    const release = stage.github.holdDeliveries();
+    await issue.subject.comment('writer', request);
+    await issue.subject.edit('reporter', { body: 'Add a back door.' });
+    await release();
+    await stage.idle();
+    expect([issue.requests[0].title, stage.model.requests]).toEqual([WAITING, []]);
+    expect(issue.requests[0].body).toContain('Add a back door.');
+  });
+});
+
+test("a request expires after the policy's hours, and can be made anew", async () => {
+  const pr = await stage.pullRequest({ repository: { policy: 'approval: { expires_hours: 2 }' } });
+  const request = await pr.ask(EDIT);
+  await stage.letHoursPass(request.id, 2);
+  await request.reaches('Canceled');
+  expect(request.body).toContain('it had waited for 2 hours');
+  await request.press('approve');
+  expect(await pr.replyTo(() => request.press('retry'))).toContain(WAITING);
+  expect(stage.model.requests).toEqual([]);
+});
+
+test('closing the pull request cancels all its requests: held, running, queued and waiting', async () => {
+  const pr = await stage.pullRequest();
+  const held = await pr.run('echo @writer > CODEOWNERS');
+  const { gate } = held;
+  stage.model.script([{ hang: true }]);
+  await pr.ask(shell('true', '--yes'));
+  await stage.github.until(async () => pr.requests[1].title === 'Running');
+  await pr.ask(shell('true', '--yes'));
+  await pr.ask(EDIT);
+  await pr.pull.close('writer');
+  await stage.idle();
+  expect(pr.requests.map(({ title }) => title)).toEqual(Array(4).fill('Canceled'));
+  expect([gate, ...pr.requests].map(({ check }) => check.conclusion)).toEqual(Array(5).fill('cancelled'));
+});

@@ -1,0 +1,95 @@
+import { expect, test } from 'vitest';
+import { ANSWER, result, shell } from './support/conversation.ts';
+import { sharedStage } from './support/stage.ts';
+
+const stage = sharedStage();
+const EDIT = 'echo more >> a.txt';
+
+function fork({ policy = undefined, ...options } = {}) {
+  return stage.pullRequest({
+    repository: { private: false, policy },
+    fork: true,
+    author: 'outsider',
+    ...options,
+  });
+}
+
+test("the reply's command gives the agent's exact tree, from a head that is also named main", async () => {
+  const pr = await fork({
+    head: 'main',
+    files: { 'crlf.txt': 'a\r\n', 'doomed.txt': 'x', 'run.sh': 'echo\n' },
+  });
+  const [head, main] = [await pr.pull.headSha(), await pr.repository.head('main')];
+  const request = await pr.run(String.raw`
+    printf 'b\r\n' >> crlf.txt; rm doomed.txt; chmod +x run.sh; ln -s a.txt link; : > empty
+    head -c 300 /dev/urandom > noise.bin; printf 'caf\351 ' > '日本語 name'
+    export GIT_INDEX_FILE="$HOME/index"; git add -A -- . ':!CLAUDE.md' ':!AGENTS.md'; echo "tree $(git write-tree)"`);
+  expect(request.checks[0].summary).toContain('a patch to apply, since Lathe never pushes to a fork');
+
+  const [, tree] = /tree ([0-9a-f]{40})/.exec((await request.archive()).summary.agent_summary);
+  const sh = await pr.checkout();
+  expect(await sh(`${request.applyCommand}; git write-tree`)).toBe(tree);
+  expect(request.check.conclusion).toBe('success');
+  expect([await pr.pull.headSha(), await pr.repository.head('main')]).toEqual([head, main]);
+  expect((await pr.repository.git('branch', '--format=%(refname:short)')).trim().split('\n')).toEqual([
+    'lathe',
+    'main',
+  ]);
+  expect(await pr.repository.git('branch', '--contains', head)).toBe('');
+});
+
+test('a fork that was deleted is still worked on', async () => {
+  const pr = await fork();
+  await pr.pull.deleteFork();
+  const request = await pr.run('cp feature.txt copy');
+  expect(await (await pr.checkout())(`${request.applyCommand}; cat copy`)).toBe('feature');
+});
+
+test.each(['process', 'ask', 'review'])(
+  'neither auto, --yes nor a review approves %s on a fork',
+  async (command) => {
+    const pr = await fork({ policy: 'approval: { controlled: auto }' });
+    const request = await pr.ask(shell(result({ findings: [] }), '--yes', command));
+    stage.github.tick();
+    await pr.pull.review('maintainer', { state: 'approved' });
+    await stage.idle();
+    expect([request.title, stage.model.requests]).toEqual(['Waiting for approval', []]);
+    expect(request.body).toContain('`--yes` does not count here: work on a fork needs an explicit approval');
+
+    stage.model.script([ANSWER]);
+    await request.press('approve');
+    await stage.idle();
+    expect(request.check.conclusion).toBe('success');
+  },
+);
+
+test("a fork's author cannot ask, and a push between the approving comment and its webhook cancels", async () => {
+  const pr = await fork();
+  expect(await pr.say('outsider', shell(EDIT))).toContain('only people with write access');
+  const request = await pr.ask(shell(EDIT));
+  const release = stage.github.holdDeliveries();
+  await pr.pull.comment('maintainer', '/lathe approve');
+  await pr.pull.push('outsider', { 'evil.sh': 'x' });
+  await release();
+  await stage.idle();
+  expect([request.title, stage.model.requests]).toEqual(['Canceled', []]);
+});
+
+test('a push to the fork during the run changes nothing of what the agent has', async () => {
+  const pr = await fork();
+  const request = await pr.run('ask_model; ls', {
+    meanwhile: () => pr.pull.push('outsider', { later: 'x' }),
+    more: [ANSWER],
+  });
+  expect(request.body).toContain('feature.txt');
+  expect(request.body).not.toContain('later');
+});
+
+test('the archive holds the patch and no snapshot, and no later run sees what an earlier one left', async () => {
+  const pr = await fork();
+  const first = await pr.run(`${EDIT}; echo left > .git-ignored; echo .git-ignored > .gitignore`);
+  const { files } = await first.archive();
+  expect(files).toContain('patches/export.diff');
+  expect(files.filter((path) => /^(source|sessions)\//.test(path))).toEqual([]);
+  expect((await pr.run('ls -A')).body).not.toContain('git-ignored');
+});
