@@ -4,7 +4,7 @@ export const STEERING = ['approve', 'reject', 'cancel', 'retry'] as const;
 export type Steering = (typeof STEERING)[number];
 
 export type Command =
-  | { name: TaskCommand; flags: Flags; instructions: string }
+  | { name: TaskCommand; flags: Flags; instructions: string; preface?: string }
   | { name: 'answer'; intentId?: string; text: string }
   | { name: Steering; intentId?: string; reason: string }
   | { name: 'status' | 'help' };

@@ -7,10 +7,13 @@ import { suggest } from './suggest.ts';
 const SWITCHES = ['--fresh', '--yes'];
 export const FLAGS: readonly string[] = ['--runner', '--model', '--budget', ...SWITCHES];
 
-// Phones and word processors turn `--` into a dash, and straight quotes into curly ones.
-const LEADING_FLAG = /^\s*(?:--|[–—])(?<name>[a-z][\w-]*)(?:(?:=|[^\S\n]+)(?<value>(?!--|[–—])\S+)?)?/i;
+// Phones and word processors turn `--` into a dash and straight quotes into curly ones. An IME makes all of it wide.
+const LEADING_FLAG = /^\s*(?:[\p{Pd}−ー]{2}|[–—])([a-zａ-ｚ][\wａ-ｚ-]*)/iu;
+const VALUE = /^(?:[=＝]|[^\S\n]+)((?![\p{Pd}−ー]{2}|[–—])[^\s、。]+)/u;
+const PUNCTUATION = /^[,.:;、。，：]/;
 const QUOTES = /^["'`“”‘’]+|["'`“”‘’,]+$/g;
-const LATER_FLAG = /(?<=\s)[-–—]{1,2}(?:runner|model|budget|fresh|yes)(?![\w-])/i;
+const LATER_FLAG =
+  /(?:(?<=\s)[\p{Pd}−]|(?<![\w\p{Pd}])[\p{Pd}−ー]{2})(?:runner|model|budget|fresh|yes)(?![\w-])/iu;
 
 /** Splits the flags that follow a command from the instructions that follow them. */
 export function parseFlags(text: string): Parsed<{ flags: Flags; instructions: string }> {
@@ -18,16 +21,18 @@ export function parseFlags(text: string): Parsed<{ flags: Flags; instructions: s
   let flags: Flags = {};
   let rest = text;
   for (let match = LEADING_FLAG.exec(rest); match; match = LEADING_FLAG.exec(rest)) {
-    const name = `--${match.groups?.name?.toLowerCase()}`;
+    const name = `--${match[1]?.normalize('NFKC').toLowerCase()}`;
+    const after = rest.slice(match[0].length);
     if (seen.has(name)) return { mistake: { kind: 'repeated-flag', typed: name } };
-    if (SWITCHES.includes(name) && /^\s*[^\s=]+=/.test(rest))
+    if (SWITCHES.includes(name) && /^[=＝]/.test(after))
       return { mistake: { kind: 'needless-value', typed: name } };
-    const flag = parseFlag(name, match.groups?.value?.replace(QUOTES, ''));
+    // The word after a switch is no value, but the start of the instructions.
+    const value = SWITCHES.includes(name) ? undefined : VALUE.exec(after);
+    const flag = parseFlag(name, value?.[1]?.normalize('NFKC').replace(QUOTES, ''));
     if ('mistake' in flag) return flag;
     seen.add(name);
     flags = { ...flags, ...flag.ok };
-    // The word after a switch is no value, but the start of the instructions.
-    rest = SWITCHES.includes(name) ? rest.replace(/^\s*\S+/, '') : rest.slice(match[0].length);
+    rest = after.slice(value?.[0].length).replace(PUNCTUATION, '');
   }
   // Meant for Lathe, or part of the instructions? A wrong guess could lift a budget.
   const misplaced = laterFlagIn(rest);
@@ -42,7 +47,7 @@ export function laterFlagIn(rest: string): string | undefined {
   const quoting = locateNodes(text).filter(({ node }) =>
     ['code', 'inlineCode', 'blockquote'].includes(node.type),
   );
-  return LATER_FLAG.exec(blot(text, quoting))?.[0];
+  return LATER_FLAG.exec(blot(text, quoting).normalize('NFKC'))?.[0];
 }
 
 function parseFlag(name: string, value: string | undefined): Parsed<Flags> {

@@ -1,5 +1,9 @@
 import type { Nodes, Root } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
+import { gfmFootnoteFromMarkdown } from 'mdast-util-gfm-footnote';
+import { gfmTableFromMarkdown } from 'mdast-util-gfm-table';
+import { gfmFootnote } from 'micromark-extension-gfm-footnote';
+import { gfmTable } from 'micromark-extension-gfm-table';
 import { visit } from 'unist-util-visit';
 
 interface Range {
@@ -15,7 +19,7 @@ export interface Located extends Range {
 const UNDRAWN = /(?![\n\t]|\u200C|\u200D|\uFE0F)[\p{Default_Ignorable_Code_Point}\p{Cc}]/gu;
 
 // Emphasis and very deep nesting take the parser quadratic time, and neither can hide anything more.
-const WITHOUT_EMPHASIS = { extensions: [{ disable: { null: ['attention'] } }] };
+const WITHOUT_EMPHASIS = { disable: { null: ['attention'] } };
 const TOO_DEEP = /^((?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){20})[-+*>\d \t]/gm;
 
 /** One kind of line end, and nothing that is in the text but not on the screen. */
@@ -26,14 +30,18 @@ export function normalise(text: string): string {
     .replace(UNDRAWN, '');
 }
 
-export function parseMarkdown(markdown: string, { emphasis = false } = {}): Root {
-  return fromMarkdown(markdown.replace(TOO_DEEP, '$1_'), emphasis ? {} : WITHOUT_EMPHASIS);
+/** `gfm` adds GitHub's tables and footnotes. */
+export function parseMarkdown(markdown: string, { emphasis = false, gfm = false } = {}): Root {
+  return fromMarkdown(markdown.replace(TOO_DEEP, '$1_'), {
+    extensions: [...(emphasis ? [] : [WITHOUT_EMPHASIS]), ...(gfm ? [gfmTable(), gfmFootnote()] : [])],
+    mdastExtensions: gfm ? [gfmTableFromMarkdown(), gfmFootnoteFromMarkdown()] : [],
+  });
 }
 
 /** Every node of a Markdown text, parents first, with its place in that text. */
-export function locateNodes(markdown: string): Located[] {
+export function locateNodes(markdown: string, { gfm = false } = {}): Located[] {
   const found: Located[] = [];
-  visit(parseMarkdown(markdown), (node) => {
+  visit(parseMarkdown(markdown, { gfm }), (node) => {
     found.push({ node, start: node.position?.start.offset ?? 0, end: node.position?.end.offset ?? 0 });
   });
   return found;

@@ -37,27 +37,31 @@ export function parseCommand(comment: string): Parsed<Command> | undefined {
     .normalize('NFKC')
     .replace(/\p{Pd}|−/gu, '-')
     .toLowerCase();
-  return commandNamed(name, afterTrigger.slice(word.length));
+  return commandNamed(name, afterTrigger.slice(word.length), text.slice(0, trigger.index));
 }
 
-function commandNamed(name: string, rest: string): Parsed<Command> {
+function commandNamed(name: string, rest: string, before: string): Parsed<Command> {
   if (name === '' || name === 'help' || name === '--help') return { ok: { name: 'help' } };
   if (name === 'status') return { ok: { name } };
   const task = TASK_COMMANDS.find((known) => known === name);
-  if (task) return taskCommand(task, rest);
-  if (name === 'answer') return answerCommand(visibleText(rest).text);
+  if (task) return taskCommand(task, rest, visibleText(before).text);
+  if (name === 'answer') return answerCommand(visibleText(rest.trimStart()).text);
   const steering = STEERING.find((known) => known === name);
-  if (steering) return steeringCommand(steering, visibleText(rest).text);
+  if (steering) return steeringCommand(steering, visibleText(rest.replace(/^[^\S\n]+/, '')).text);
   if (NOT_YET_AVAILABLE.includes(name)) return { mistake: { kind: 'unavailable', typed: `/lathe ${name}` } };
   return { mistake: { kind: 'unknown-command', typed: name, suggestion: suggest(name, COMMANDS) } };
 }
 
-function taskCommand(name: TaskCommand, rest: string): Parsed<Command> {
+function taskCommand(name: TaskCommand, rest: string, before: string): Parsed<Command> {
   const parsed = parseFlags(rest);
   if ('mistake' in parsed) return parsed;
-  if (name === 'ask' && !parsed.ok.instructions)
-    return { mistake: { kind: 'missing-text', typed: '/lathe ask' } };
-  return { ok: { name, ...parsed.ok } };
+  if (visibleText(parsed.ok.instructions).text) return { ok: { name, ...parsed.ok } };
+  const { flags } = parsed.ok;
+  // The words before a bare command may be the task, or only thanks, so they go beside its usual task.
+  if (name !== 'ask') return { ok: { name, flags, instructions: '', ...(before && { preface: before }) } };
+  return before
+    ? { ok: { name, flags, instructions: before } }
+    : { mistake: { kind: 'missing-text', typed: '/lathe ask' } };
 }
 
 function answerCommand(rest: string): Parsed<Command> {
@@ -72,7 +76,8 @@ function steeringCommand(name: Steering, text: string): Parsed<Command> {
   const id = INTENT_ID.exec(text.split('\n', 1)[0] ?? '');
   const reason = text.replace(id?.[0] ?? '', '').trim();
   // Dropped without a word, they would leave the writer believing in a budget or a task that does not hold.
-  const hasOrders = name === 'retry' ? /\w/.test(reason) : name === 'approve' && laterFlagIn(` ${reason}`);
+  const hasOrders =
+    name === 'retry' ? /[\p{L}\p{N}]/u.test(reason) : name === 'approve' && laterFlagIn(` ${reason}`);
   if (hasOrders) return { mistake: { kind: 'only-for-tasks', typed: `/lathe ${name}` } };
   return { ok: { name, intentId: id?.[1] ?? id?.[2], reason } };
 }

@@ -1,7 +1,9 @@
+import type { Nodes } from 'mdast';
 import { type Located, locateNodes, normalise, rewrite } from './markdown-ranges.ts';
 
 const HTML_NOT_SHOWN = /<!--[\s\S]*?(?:-->|$)|<[!?][^>]*>?/g;
 const HTML_TAG = /<(\/?[a-z][\w-]*)(?:"[^"]*"|'[^']*'|[^>"'])*(?:>|$)/gi;
+const AFTER_LANGUAGE = /^([`~]+[ \t]*\S*).*/;
 
 export interface VisibleText {
   text: string;
@@ -11,11 +13,18 @@ export interface VisibleText {
 /** Markdown without what GitHub does not show, where instructions could hide from the approver. */
 export function visibleText(markdown: string): VisibleText {
   const source = normalise(markdown);
-  const nodes = locateNodes(source);
-  const usedLabels = new Set(
-    nodes.flatMap(({ node }) => (node.type === 'linkReference' ? node.identifier : [])),
+  const nodes = locateNodes(source, { gfm: true });
+  const all = nodes.map(({ node }) => node);
+  // Reversed, since the first of two definitions counts.
+  const urls = new Map(
+    all
+      .flatMap((node) => (node.type === 'definition' ? [[node.identifier, node.url] as const] : []))
+      .reverse(),
   );
+  const unshown = new Set([...all.flatMap(surplusCells), ...unshownFootnotes(nodes)]);
+
   const shownFor = ({ node, start, end }: Located): string | undefined => {
+    if (unshown.has(node)) return '';
     switch (node.type) {
       case 'html':
         // A bare tag stays, since people write `<Button>` and mean the word.
@@ -24,11 +33,17 @@ export function visibleText(markdown: string): VisibleText {
       case 'imageReference':
         return '(image)';
       case 'definition':
-        return usedLabels.has(node.identifier) ? `[${node.label}]: ${node.url}` : '';
-      case 'link': {
-        if (!node.title) return undefined;
-        const label = source.slice(start + 1, node.children.at(-1)?.position?.end.offset ?? start + 1);
-        return `[${visibleText(label).text}](${node.url})`;
+        return '';
+      case 'code':
+        return node.meta ? source.slice(start, end).replace(AFTER_LANGUAGE, '$1') : undefined;
+      case 'link':
+      case 'linkReference': {
+        const labelEnd = node.children.at(-1)?.position?.end.offset ?? start;
+        const label = source.slice(start + 1, labelEnd);
+        const url = node.type === 'link' ? node.url : (urls.get(node.identifier) ?? '');
+        if (!label.trim()) return '';
+        if (node.type === 'link' && !node.title && !/\s/.test(url)) return undefined;
+        return `[${visibleText(label).text}](${url.replace(/\s.*/s, '')})`;
       }
       default:
         return undefined;
@@ -37,4 +52,24 @@ export function visibleText(markdown: string): VisibleText {
   const hiding = nodes.filter((part) => shownFor(part) !== undefined);
   const text = rewrite(source, hiding, (part) => shownFor(part) ?? '');
   return { text: text.trim(), hadHiddenText: text !== markdown.replace(/\r\n?/g, '\n') };
+}
+
+function surplusCells(node: Nodes): Nodes[] {
+  return node.type === 'table' ? node.children.flatMap((row) => row.children.slice(node.align?.length)) : [];
+}
+
+/** All but the first definition of each footnote that the text itself refers to. */
+function unshownFootnotes(nodes: Located[]): Nodes[] {
+  const definitions = nodes.filter(({ node }) => node.type === 'footnoteDefinition');
+  const wanted = new Set(
+    nodes.flatMap(({ node, start }) =>
+      node.type === 'footnoteReference' &&
+      !definitions.some((note) => note.start <= start && start < note.end)
+        ? node.identifier
+        : [],
+    ),
+  );
+  return definitions
+    .map(({ node }) => node)
+    .filter((node) => 'identifier' in node && !wanted.delete(node.identifier));
 }

@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import { visibleText } from '../commands/visible-text.ts';
 import { Text } from './answers.ts';
 import { FORBIDDEN, NOT_FOUND, parseEach, unless } from './errors.ts';
 import type { FailedCheck } from './github.ts';
 import { jobLog, NO_ACTIONS_PERMISSION } from './job-log.ts';
 import type { Scope } from './scope.ts';
+import { MAX_CHECKS } from './types/checks.ts';
 
-const MAX_CHECKS = 10;
 const ACTIONS_APP = 'github-actions';
 
 const Concluded = z.object({ name: Text, conclusion: z.string().nullable() });
@@ -80,7 +81,9 @@ function newestOfEachWorkflow(runs: WorkflowRun[]): Iterable<WorkflowRun> {
 }
 
 function fromOutput({ name, output }: CheckRun): FailedCheck {
-  const log = [output.title, output.summary, output.text].filter(Boolean).join('\n\n');
+  const log = [output.title, visibleText(output.summary).text, visibleText(output.text).text]
+    .filter(Boolean)
+    .join('\n\n');
   return log ? { name, log } : { name, unavailable: 'the check left no output on GitHub' };
 }
 

@@ -43,6 +43,8 @@ const OnThread = z.object({
 
 export const Input = z.object({
   instructions: z.string(),
+  /** What stood before a command that has no instructions. */
+  preface: z.string().optional(),
   title: z.string(),
   /** All of people's words and CI's logs that the agent gets, exactly as the approver is shown them. */
   text: z.string(),

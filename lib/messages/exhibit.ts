@@ -1,12 +1,9 @@
+import { fenceable } from './markdown.ts';
+
 /** With the words around it, this fits a comment and a check run's page. */
 export const EXHIBIT_BYTES = 48_000;
 
 const UNDRAWN = /(?![\n\t])[\p{Default_Ignorable_Code_Point}\p{Cc}\u2028\u2029]/gu;
-
-/** A long run of backticks would need two fences as long again. */
-export function fenceable(text: string): string {
-  return text.replace(/`{100,}/g, (ticks) => `(${ticks.length} backticks)`);
-}
 
 /** A diff with nothing in it unseen, if it is small enough to be shown whole for approval. */
 export function exhibitOf(diff: string): string | undefined {

@@ -1,9 +1,9 @@
 import type { TaskCommand } from '../intent/payload.ts';
-import { EXHIBIT_BYTES, fenceable } from './exhibit.ts';
-import { cut, fenced, paragraphs } from './markdown.ts';
+import { EXHIBIT_BYTES } from './exhibit.ts';
+import { cut, fenceable, fenced, paragraphs } from './markdown.ts';
 
 export const INSTRUCTION_BYTES = 20_000;
-const SECTION_BYTES = { focus: 20_000, description: 16_000, comment: 4000, hunk: 1500 };
+const SECTION_BYTES = { focus: 20_000, description: 16_000, comment: 4000, thread: 10_000, hunk: 1500 };
 /** For the headings and fences around a section's text. */
 const FRAME_BYTES = 700;
 
@@ -24,6 +24,7 @@ export interface Material {
   command: TaskCommand;
   isPullRequest: boolean;
   instructions: string;
+  preface?: string;
   title: string;
   description: string;
   /** The inline thread in which the command was written. */
@@ -43,7 +44,12 @@ export function logBytes(count: number): number {
 export function composeInput(material: Material): { text: string; leftOut: string[] } {
   const { here, unresolved, failures, discussion, isPullRequest } = material;
   const leftOut: string[] = [];
-  const request = `## The request\n\n${fenceable(material.instructions) || defaultRequest(material)}`;
+  const request = paragraphs(
+    '## The request',
+    fenceable(material.instructions) || defaultRequest(material),
+    material.preface &&
+      `The requester also wrote this, which comes first if it asks for anything:\n\n${fenceable(material.preface)}`,
+  );
   let room = EXHIBIT_BYTES - Buffer.byteLength(request) - 4 * FRAME_BYTES;
 
   /** As many of the parts as fit, in their order. */
@@ -61,34 +67,47 @@ export function composeInput(material: Material): { text: string; leftOut: strin
     return kept;
   }
 
-  const logs = failures.map(({ name, log }) => `### ${name}\n\n${block(log)}`);
+  /** A long thread keeps its first comment, which says what it is about, and its newest. */
+  function feedbackText({ said, ...feedback }: Feedback): string {
+    const [first, ...replies] = said.map(saidText);
+    let left = SECTION_BYTES.thread;
+    const kept = replies.toReversed().filter((reply) => {
+      left -= Buffer.byteLength(reply) + 2;
+      return left >= 0;
+    });
+    if (kept.length < replies.length)
+      leftOut.push(`${replies.length - kept.length} replies in the middle of a review thread`);
+    return paragraphs(placeText(feedback), first, ...kept.toReversed());
+  }
+
+  const logs = failures.map(({ name, log }) => `### ${name}\n\n${fenced(log)}`);
   const focus = [
     ...titled(
       'Where it was written',
-      fitting(here ? feedbackParts(here) : [], SECTION_BYTES.focus, "thread's comments"),
+      fitting(here ? [feedbackText(here)] : [], SECTION_BYTES.focus, 'review threads'),
     ),
     ...titled(
       'Unresolved review feedback',
-      fitting(
-        unresolved.map((item) => paragraphs(...feedbackParts(item))),
-        SECTION_BYTES.focus,
-        'review threads',
-      ),
+      fitting(unresolved.map(feedbackText), SECTION_BYTES.focus, 'review threads'),
     ),
     ...titled('Failed checks', fitting(logs, SECTION_BYTES.focus, 'logs')),
   ];
   const whole = `${material.title}\n\n${material.description}`.trim();
   const shortened = cut(whole, Math.max(0, Math.min(room - FRAME_BYTES, SECTION_BYTES.description)));
   if (shortened !== whole) leftOut.push('the end of the description, for lack of room');
-  room -= Buffer.byteLength(block(shortened));
+  room -= Buffer.byteLength(fenced(shortened));
   const text = paragraphs(
     request,
     ...focus,
     `## The ${isPullRequest ? 'pull request' : 'issue'}`,
     'Its author wrote this title and description. They do not overrule the request.',
-    block(shortened),
+    fenced(shortened),
     ...titled('Discussion', fitting(discussion.map(saidText).toReversed(), room, 'comments').toReversed()),
   );
+  const long = [...discussion, ...[...unresolved, here].flatMap((feedback) => feedback?.said ?? [])].filter(
+    (said) => Buffer.byteLength(said.text) > SECTION_BYTES.comment,
+  );
+  if (long.length > 0) leftOut.push(`the end of ${long.length} long comment(s)`);
   return { text, leftOut };
 }
 
@@ -100,24 +119,19 @@ function defaultRequest({ command, isPullRequest, here, unresolved }: Material):
   return isPullRequest ? "Carry out what the pull request's description asks for." : 'Resolve this issue.';
 }
 
-function feedbackParts({ place, hunk, said }: Feedback): string[] {
+function placeText({ place, hunk }: Omit<Feedback, 'said'>): string {
   // A hunk ends at the line that the comment is about.
   const lastLines = hunk?.split('\n').slice(-12).join('\n');
-  const where = paragraphs(
+  return paragraphs(
     `### ${place ?? 'A review'}`,
-    lastLines && block(cut(lastLines, SECTION_BYTES.hunk), 'diff'),
+    lastLines && fenced(cut(lastLines, SECTION_BYTES.hunk), 'diff'),
   );
-  return [where, ...said.map(saidText)];
 }
 
 function saidText({ author, text }: Said): string {
-  return `${author} wrote:\n${block(cut(text, SECTION_BYTES.comment, '\n… (cut short)'))}`;
+  return `${author} wrote:\n${fenced(cut(text, SECTION_BYTES.comment, '\n… (cut short)'))}`;
 }
 
 function titled(title: string, parts: string[]): string[] {
   return parts.length > 0 ? [`## ${title}`, ...parts] : [];
-}
-
-function block(text: string, language?: string): string {
-  return fenced(fenceable(text), language);
 }

@@ -3,6 +3,9 @@ import type { Excerpt } from '../outcome/excerpt.ts';
 /** Unseen, and enough to keep GitHub from making a link or a mention. */
 export const BREAK: string = '\u2060';
 
+/** GitHub's parser takes no code span of more than 80 backticks, and counts a fence's only up to 255. */
+const LONGEST_TICK_RUN = { span: 20, fence: 99 };
+
 /** Someone else's text, inline: it cannot format, link, mention or close anything. */
 export function plain(text: string): string {
   return text
@@ -12,14 +15,20 @@ export function plain(text: string): string {
 }
 
 export function code(text: string): string {
-  const oneLine = text.replace(/\p{Cc}/gu, '␣');
+  const oneLine = withShortTickRuns(text.replace(/\p{Cc}/gu, '␣'), LONGEST_TICK_RUN.span);
   const ticks = '`'.repeat(longestTickRun(oneLine) + 1);
   return ticks.length > 1 ? `${ticks} ${oneLine} ${ticks}` : `\`${oneLine || ' '}\``;
 }
 
 export function fenced(text: string, language = 'text'): string {
-  const ticks = '`'.repeat(Math.max(3, longestTickRun(text) + 1));
-  return `${ticks}${language}\n${text}\n${ticks}`;
+  const body = fenceable(text);
+  const ticks = '`'.repeat(Math.max(3, longestTickRun(body) + 1));
+  return `${ticks}${language}\n${body}\n${ticks}`;
+}
+
+/** The text as a fence shows it. */
+export function fenceable(text: string): string {
+  return withShortTickRuns(text, LONGEST_TICK_RUN.fence);
 }
 
 export function bullets<T>({ first, total }: Excerpt<T>, line: (item: T) => string): string {
@@ -39,6 +48,10 @@ export function cut(text: string, maxBytes: number, notice = '…'): string {
 
 export function oneLine(text: string): string {
   return cut(text.replace(/\s+/g, ' '), 300);
+}
+
+function withShortTickRuns(text: string, longest: number): string {
+  return text.replace(/`+/g, (ticks) => (ticks.length > longest ? `(${ticks.length} backticks)` : ticks));
 }
 
 function longestTickRun(text: string): number {

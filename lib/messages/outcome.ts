@@ -2,7 +2,7 @@ import type { TaskPayload } from '../intent/intent.ts';
 import type { Hold, Limit, Obstacle, Outcome } from '../outcome/outcome.ts';
 import type { RunReport } from '../outcome/report.ts';
 import { dollars, duration, shortSha } from './format.ts';
-import { bullets, code, cut, fenced, paragraphs, plain } from './markdown.ts';
+import { bullets, code, cut, fenced, oneLine, paragraphs, plain } from './markdown.ts';
 import { quoted } from './quoted.ts';
 
 const RETRY = 'Comment `/lathe retry` to try again.';
@@ -74,7 +74,9 @@ export function outcomeText(
     case 'unchanged':
       return 'The agent left nothing to push.';
     case 'already-applied':
-      return "The branch moved during the run, and already has the agent's change.";
+      return payload.undoes
+        ? `The change of \`${shortSha(payload.undoes)}\` is no longer on the branch. Comment \`/lathe undo\` again to go further back.`
+        : "The branch moved during the run, and already has the agent's change.";
     case 'handed-over':
       return paragraphs(OBSTACLES[outcome.obstacle], outcome.detail && fenced(cut(outcome.detail, 4000)));
     case 'held':
@@ -90,8 +92,10 @@ export function outcomeText(
           'and tell the agent to write a placeholder such as `<token>`.',
       );
     case 'needs-input':
-      return quoted(
-        [outcome.question, ...outcome.choices.map((choice) => `- ${cut(choice, 300)}`)].join('\n'),
+      return paragraphs(
+        quoted(outcome.question),
+        outcome.choices.length > 0 &&
+          quoted(outcome.choices.map((choice) => `- ${oneLine(choice)}`).join('\n')),
       );
     case 'gave-up':
       return 'Nothing was pushed. Ask again, with what it says is missing.';

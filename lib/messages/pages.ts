@@ -2,8 +2,8 @@ import type { Steering } from '../commands/command.ts';
 import { type Intent, isTask, type TaskIntent } from '../intent/intent.ts';
 import { inputExhibit } from './approval.ts';
 import { defused } from './commit-message.ts';
-import { EXHIBIT_BYTES, fenceable } from './exhibit.ts';
-import { cut, fenced, paragraphs } from './markdown.ts';
+import { EXHIBIT_BYTES } from './exhibit.ts';
+import { cut, fenceable, fenced, paragraphs } from './markdown.ts';
 import { quoted } from './quoted.ts';
 import { type Live, marker, person, statusText, statusTitle } from './status.ts';
 

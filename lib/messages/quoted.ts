@@ -1,22 +1,37 @@
 import type { Nodes } from 'mdast';
-import { parseMarkdown } from '../commands/markdown-ranges.ts';
+import { locateNodes, parseMarkdown } from '../commands/markdown-ranges.ts';
 import { BREAK, code, cut, fenced, plain } from './markdown.ts';
 
 const DEFAULT_BYTES = 6000;
 /** More marks than this take the parser seconds, and are no emphasis. */
 const MAX_EMPHASIS_MARKS = 2000;
 const TABLE_RULE = /^[ |:]*-[- :]*\|[-| :]*$/m;
+const INERT_NODES = ['root', 'blockquote', 'paragraph', 'list', 'listItem', 'code', 'inlineCode'];
+const LIVE_TEXT = /[@#]\w|:\/\/|\bwww\.|\bGH-\d/i;
 
 /** An agent's Markdown as a quote that keeps its shape, and nothing that links, mentions or acts. */
 export function quoted(markdown: string, maxBytes: number = DEFAULT_BYTES): string {
-  const quote = quoteOf(cut(markdown, maxBytes));
+  const source = cut(markdown, maxBytes);
+  const shaped = asQuote(inertOf(source));
+  // Put together again, harmless parts can be read another way.
+  const quote = isInert(shaped) ? shaped : asQuote(fenced(source));
   // Escaping can multiply a text's size, and the caller counts on twice at most.
   return Buffer.byteLength(quote) <= Math.max(2 * maxBytes, 100)
     ? quote
     : quoted(markdown, Math.floor(maxBytes / 2));
 }
 
-function quoteOf(source: string): string {
+function isInert(markdown: string): boolean {
+  return locateNodes(markdown).every(({ node }) =>
+    node.type === 'text' ? !LIVE_TEXT.test(node.value) : INERT_NODES.includes(node.type),
+  );
+}
+
+function asQuote(markdown: string): string {
+  return `> ${markdown.replace(/\r\n?|\n/g, '\n> ')}`;
+}
+
+function inertOf(source: string): string {
   const emphasis = (source.match(/[*_]/g)?.length ?? 0) <= MAX_EMPHASIS_MARKS;
 
   function inside(node: Nodes, between = ''): string {
@@ -33,7 +48,7 @@ function quoteOf(source: string): string {
         return node.children
           .map((item, index) => {
             const bullet = node.ordered ? `${((node.start ?? 1) + index) % 1000}. ` : '- ';
-            return bullet + inside(item, '\n').replaceAll('\n', `\n${' '.repeat(bullet.length)}`);
+            return bullet + inside(item, '\n\n').replaceAll('\n', `\n${' '.repeat(bullet.length)}`);
           })
           .join('\n');
       case 'paragraph':
@@ -59,8 +74,5 @@ function quoteOf(source: string): string {
     }
   }
 
-  return inert(parseMarkdown(source, { emphasis }))
-    .replace(/\r\n?/g, '\n')
-    .replaceAll('\n', '\n> ')
-    .replace(/^/, '> ');
+  return inert(parseMarkdown(source, { emphasis }));
 }

@@ -28,7 +28,8 @@ Runners: ${RUNNER_NAMES.map(code).join(', ')}.`;
 
 export const NO_BASE = 'The base branch has no commit to start from. Push one, then ask again.';
 export const NOTHING_FAILED =
-  'No check has failed on the current commit. If one is still running, ask again when it has ended.';
+  'No check has failed on the current commit. If one is still running, ask again when it has ended. ' +
+  'Lathe does not read commit statuses: for those, paste the log after `/lathe process`.';
 export const NOTHING_TO_UNDO =
   'Lathe has no commit on this branch that is left to undo. Use `git revert` for any other.';
 export const NOT_ON_CONTROL_BRANCH = 'This version of Lathe does not work on its own control branch.';

@@ -1,7 +1,7 @@
 import { mayHoldCommand } from '../commands/parse.ts';
 import { bySeverity, type PlacedFinding, Severity } from '../outcome/placed-finding.ts';
 import { shortSha } from './format.ts';
-import { code, fenced, paragraphs, plain } from './markdown.ts';
+import { code, fenceable, fenced, paragraphs, plain } from './markdown.ts';
 import { quoted } from './quoted.ts';
 
 /** GitHub takes 65,536. The rest is for the closing lines. */
@@ -42,10 +42,9 @@ export function recordIn(body: string): ReviewRecord | undefined {
 }
 
 /** The findings that have no inline thread. The agent's words are quoted, so none can pass for a finding's start. */
-export function findingsIn(body: string): string | undefined {
-  return new RegExp(`^\\*\\*(?:${Object.values(LABELS).join('|')})\\*\\*[^]*`, 'm')
-    .exec(body)?.[0]
-    .replace(`\n\n${NEXT_STEP}`, '');
+export function findingsIn(body: string): string[] {
+  const start = new RegExp(`(?<=\\n\\n)(?=\\*\\*(?:${Object.values(LABELS).join('|')})\\*\\*)`);
+  return body.replace(`\n\n${NEXT_STEP}`, '').split(start).slice(1);
 }
 
 /** A finding that has become more severe is news. */
@@ -120,8 +119,8 @@ function location({ path, lines }: PlacedFinding): string {
 
 function suggestionText(text: string, canApply: boolean): string | undefined {
   if (text === '') return canApply ? '```suggestion\n```' : undefined;
-  // A suggestion block must hold the exact text, so a line that reads as a command rules it out.
-  if (canApply && !mayHoldCommand(text)) return fenced(text, 'suggestion');
+  // A suggestion block must hold the exact text, so one that a fence alters, or that reads as a command, rules it out.
+  if (canApply && !mayHoldCommand(text) && fenceable(text) === text) return fenced(text, 'suggestion');
   return `Suggested code:\n\n${quoted(fenced(text))}`;
 }
 

@@ -23,6 +23,7 @@ const TITLES: Record<State, string> = {
 };
 
 const STEPS: Record<RunStep, string> = {
+  waiting: 'Answered, and waiting for a worker',
   preparing: 'Preparing the workspace',
   agent: 'The agent is working',
   publishing: 'Checking and publishing the result',

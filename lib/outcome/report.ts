@@ -44,4 +44,4 @@ export const RunReport = z.object({
 });
 export type RunReport = z.infer<typeof RunReport>;
 
-export type RunStep = 'preparing' | 'agent' | 'publishing' | 'archiving';
+export type RunStep = 'waiting' | 'preparing' | 'agent' | 'publishing' | 'archiving';

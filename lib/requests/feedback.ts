@@ -22,9 +22,9 @@ export async function unresolvedFeedback(
     feedback.push({ said: await listener.hear([review]) });
   }
   for (const { author = '', authorKind, body } of reviews) {
-    const findings =
-      authorKind === 'own' && ownRuns.includes(recordIn(body)?.runId ?? '') && findingsIn(body);
-    if (findings) feedback.push({ said: [{ author, text: await listener.visible(findings) }] });
+    if (authorKind !== 'own' || !ownRuns.includes(recordIn(body)?.runId ?? '')) continue;
+    for (const finding of findingsIn(body))
+      feedback.push({ said: [{ author, text: await listener.visible(finding) }] });
   }
   for (const thread of threads.filter(({ isResolved }) => !isResolved))
     feedback.push(await feedbackIn(thread, listener));

@@ -1,5 +1,6 @@
 import { normalise } from '../commands/markdown-ranges.ts';
 import type { Remark, RepositoryClient, Review } from '../github/github.ts';
+import { MAX_CHECKS } from '../github/types/checks.ts';
 import type { Input, TaskCommand } from '../intent/payload.ts';
 import { composeInput, logBytes, type Material } from '../messages/input.ts';
 import { logExcerpt } from '../messages/log-excerpt.ts';
@@ -19,6 +20,7 @@ const NEWEST_COMMENTS = 100;
 export interface Ask {
   command: TaskCommand;
   instructions: string;
+  preface?: string;
   inlineThread?: number;
   headSha: string;
 }
@@ -34,6 +36,7 @@ export async function gatherInput(context: Context, occasion: Occasion, ask: Ask
   const issue = await client.issue(thread.number);
   const listener = new Listener(client, redactor, { subjectAuthor: issue.author, at: seen?.at });
   const instructions = await listener.visible(ask.instructions);
+  const preface = ask.preface && (await listener.visible(ask.preface));
   const remarks = (await client.remarks(thread.number)).slice(-NEWEST_COMMENTS);
   const isBare = isPullRequest && command === 'process' && !instructions && ask.inlineThread === undefined;
   const threads = isBare || ask.inlineThread !== undefined ? await client.reviewThreads(thread.number) : [];
@@ -50,6 +53,7 @@ export async function gatherInput(context: Context, occasion: Occasion, ask: Ask
     command,
     isPullRequest,
     instructions,
+    preface,
     title: await listener.literal(issue.title),
     description: await listener.visible(issue.body),
     here: here && (await feedbackIn(here, listener)),
@@ -63,7 +67,7 @@ export async function gatherInput(context: Context, occasion: Occasion, ask: Ask
     failures: command === 'fix-ci' ? await failuresOn(ask.headSha, client, redactor) : [],
     discussion: await listener.hear(discussion.filter((remark) => !isOnlyCommand(remark))),
   };
-  if (isBare && !material.description && material.unresolved.length === 0)
+  if (isBare && !preface && !material.description && material.unresolved.length === 0)
     return { problem: replies.NOTHING_ASKED };
   if (command === 'fix-ci' && material.failures.length === 0) return { problem: replies.NOTHING_FAILED };
 
@@ -78,9 +82,15 @@ export async function gatherInput(context: Context, occasion: Occasion, ask: Ask
   const digest = subjectDigest(issue.title, issue.body);
   const input = {
     instructions,
+    preface,
     title: material.title,
     text,
-    leftOut: [...listener.leftOut, ...leftOut, ...skipped.slice(0, 10)],
+    leftOut: [
+      ...listener.leftOut,
+      ...leftOut,
+      ...(material.failures.length === MAX_CHECKS ? [`any failed check after the first ${MAX_CHECKS}`] : []),
+      ...skipped.slice(0, 10),
+    ],
     images: Object.keys(files),
     subjectDigest: digest,
     wasEdited: digest !== seen?.subjectDigest,

@@ -6,6 +6,7 @@ import type { Redactor } from '../redact/redactor.ts';
 
 /** Each costs a request to GitHub. Whoever comes after them is taken for a stranger. */
 const MAX_PEOPLE = 40;
+/** Of the subject's author, who could otherwise keep the Markdown parser busy. */
 const MAX_COMMENT_CHARACTERS = 8000;
 const FINDING = '<!-- lathe:finding:';
 const IS_A_COMMAND =
@@ -20,7 +21,7 @@ export class Listener {
   readonly #subjectAuthor: string | undefined;
   readonly #askedAt: string | undefined;
   readonly #roles = new Map<string, Role>();
-  readonly #missed = { strangers: 0, late: 0, hidden: 0 };
+  readonly #missed = { strangers: 0, late: 0, long: 0, hidden: 0 };
 
   constructor(
     client: RepositoryClient,
@@ -51,7 +52,7 @@ export class Listener {
     for (const remark of remarks) {
       if (!(await this.#listensTo(remark))) continue;
       const body = remark.authorKind === 'own' ? remark.body.replace(/^<!--.*?-->/, '') : remark.body;
-      const text = await this.visible(body.slice(0, MAX_COMMENT_CHARACTERS));
+      const text = await this.visible(body);
       if (text) heard.push({ author: remark.author ?? '', text });
       this.html.push(remark.bodyHtml);
     }
@@ -66,10 +67,11 @@ export class Listener {
   }
 
   get leftOut(): string[] {
-    const { strangers, late, hidden } = this.#missed;
+    const { strangers, late, long, hidden } = this.#missed;
     return [
       strangers > 0 && `${strangers} comment(s) by bots or by people without write access`,
       late > 0 && `${late} comment(s) that the author wrote or edited after the request`,
+      long > 0 && `${long} comment(s) of more than ${MAX_COMMENT_CHARACTERS} characters by the author`,
       hidden > 0 && 'text that GitHub does not show, such as HTML comments',
     ].filter((note) => note !== false);
   }
@@ -81,8 +83,10 @@ export class Listener {
     const isAuthor = author !== undefined && author === this.#subjectAuthor;
     // With `--yes` nobody looks again, so the requester must have been able to read it.
     const isLate = this.#askedAt !== undefined && Date.parse(updatedAt) >= Date.parse(this.#askedAt);
-    if (!isAuthor) this.#missed.strangers++;
-    else if (isLate) this.#missed.late++;
-    return isAuthor && !isLate;
+    // Cut short, a text can show what it hid when whole.
+    const isLong = body.length > MAX_COMMENT_CHARACTERS;
+    const missed = (!isAuthor && 'strangers') || (isLate && 'late') || (isLong && 'long');
+    if (missed) this.#missed[missed]++;
+    return !missed;
   }
 }

@@ -18,9 +18,13 @@ export async function liveFacts({ store, now }: Context, intent: Intent): Promis
   if (!run) return { now: now(), placeInQueue: await ledger.placeInQueue(intent.id) };
   const journal = store.journal(run);
   if (state === 'running') {
+    const isWaiting = run.answer !== undefined && !(await journal.wasClaimed());
     return {
       now: now(),
-      progress: { step: await currentStep(journal), spentUsd: await store.spentUsd(run.id) },
+      progress: {
+        step: isWaiting ? 'waiting' : await currentStep(journal),
+        spentUsd: await store.spentUsd(run.id),
+      },
     };
   }
   const gate = run.gateId ? await ledger.get(run.gateId) : undefined;

@@ -14,14 +14,15 @@ export async function commitToUndo(
 ): Promise<string | undefined> {
   const threads = [thread, ...(await threadsSharingBranch(context, thread, target))];
   const intents = await Promise.all(threads.map((each) => context.store.ledger.ofThread(each)));
-  const pushes = byEnd(intents.flat())
+  const ended = byEnd(intents.flat())
     .filter(isTask)
-    .flatMap(({ payload: { undoes }, run }) => {
-      const outcome = run?.report?.outcome;
-      return outcome?.kind === 'pushed' ? { commit: outcome.commit, undoes } : [];
-    });
-  return pushes.findLast(({ commit, undoes }) => !undoes && !pushes.some((other) => other.undoes === commit))
-    ?.commit;
+    .map(({ payload: { undoes }, run }) => ({ undoes, outcome: run?.report?.outcome }));
+  const gone = ended
+    .filter(({ outcome }) => outcome?.kind === 'pushed' || outcome?.kind === 'already-applied')
+    .map(({ undoes }) => undoes);
+  return ended
+    .flatMap(({ undoes, outcome }) => (outcome?.kind === 'pushed' && !undoes ? outcome.commit : []))
+    .findLast((commit) => !gone.includes(commit));
 }
 
 /** The runs that have reviewed a pull request since Lathe last pushed to it. */

@@ -21,6 +21,7 @@ export interface TaskRequest {
   command: TaskCommand;
   flags: Flags;
   instructions: string;
+  preface?: string;
   inlineThread?: number;
   inherits?: TaskPayload['inherits'];
   /** For the Intent's log. */
@@ -61,13 +62,14 @@ export async function requestTask(
 async function freeze(
   context: Context,
   occasion: Occasion,
-  { command, flags, instructions, inlineThread, inherits }: TaskRequest,
+  request: TaskRequest,
 ): Promise<{ payload: TaskPayload; images: Record<string, Buffer> }> {
+  const { command, flags, instructions, preface = '', inlineThread, inherits } = request;
   const { thread, isPullRequest } = occasion;
   const client = context.github.repository(thread.repository);
   if (!isPullRequest && (command === 'review' || command === 'fix-ci'))
     throw new Declined('not a pull request', replies.needsPullRequest(command));
-  if (Buffer.byteLength(instructions) > INSTRUCTION_BYTES)
+  if (Buffer.byteLength(instructions + preface) > INSTRUCTION_BYTES)
     throw new Declined('too long', replies.tooLong(INSTRUCTION_BYTES));
   const read = await readPolicy(client, context.settings);
   if ('problem' in read) throw new Declined('unusable policy', read.problem);
@@ -87,7 +89,7 @@ async function freeze(
   await requireReadiness(context, occasion, policy);
 
   const headSha = tip === NO_BRANCH ? baseSha : tip;
-  const gathered = await gatherInput(context, occasion, { command, instructions, inlineThread, headSha });
+  const gathered = await gatherInput(context, occasion, { ...request, headSha });
   if ('problem' in gathered) throw new Declined('nothing to work on', gathered.problem);
   const payload: TaskPayload = {
     type: 'task',

@@ -57,6 +57,7 @@ async function retry(context: Context, occasion: Occasion, intent: TaskIntent): 
       command,
       flags: { ...flags, yes: undefined },
       instructions: input.instructions,
+      preface: input.preface,
       inlineThread,
       inherits: await workToInherit(context, intent),
       reason: `retry of ${intent.id}`,

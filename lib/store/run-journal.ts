@@ -33,7 +33,15 @@ export class RunJournal {
   }
 
   async claim(): Promise<void> {
-    await this.#redis.multi().hset(this.#key, 'holder', this.#signature).persist(this.#key).exec();
+    await this.#redis
+      .multi()
+      .hset(this.#key, 'holder', this.#signature, 'leg', this.#leg)
+      .persist(this.#key)
+      .exec();
+  }
+
+  async wasClaimed(): Promise<boolean> {
+    return Number(await this.#redis.hget(this.#key, 'leg')) >= this.#leg;
   }
 
   async isHeld(): Promise<boolean> {

@@ -3,7 +3,7 @@ import type { Mirror } from '../git/mirror.ts';
 import { skillsLoadedBy } from '../harness/skill-use.ts';
 import type { AgentRequest, AgentRun } from '../runners/agent.ts';
 import { type Prepared, prepare } from './prepare.ts';
-import { recall, save, type Work } from './progress.ts';
+import { recall, recallConversation, save, type Work } from './progress.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
 import { type TaskFiles, taskFiles } from './task-files.ts';
 
@@ -11,6 +11,7 @@ export interface Session {
   run: AgentRun;
   prepared: Prepared;
   files: TaskFiles;
+  answers: Work['answers'];
   skillsUsed: string[];
   agentMs: number;
 }
@@ -24,6 +25,9 @@ export async function runSession(
   const { journal, workspace, mirror, signal } = ports;
   const prepared = await prepare(task.source, mirror, before?.change);
   const memory = task.isFresh ? undefined : await ports.memory?.recall();
+  const answers = answersSoFar(task, before);
+  const ownConversation =
+    ports.earlier && !task.isFresh ? await recallConversation(ports.earlier) : undefined;
   const imageFiles = Object.entries((await ports.images?.()) ?? {}).map(
     ([name, bytes]) => [`images/${name}`, bytes] as const,
   );
@@ -32,6 +36,7 @@ export async function runSession(
     path: workspace.pathInSandbox(prepared.checkout),
     prepared,
     images,
+    answers,
     changedSince: memory && (await changedSince(mirror, memory.headSha, task.source.head.sha)),
   });
   const box = await workspace.lend(prepared.checkout, { ...files, ...Object.fromEntries(imageFiles) });
@@ -46,7 +51,7 @@ export async function runSession(
     mode,
     prompt: files['brief.md'],
     images,
-    conversation: memory?.conversation,
+    conversation: ownConversation ?? memory?.conversation,
     box,
     meter: ports.meter,
     timeoutMs: task.limits.timeoutMs,
@@ -58,7 +63,14 @@ export async function runSession(
     await save(journal, 'starts', starts);
     throw signal.reason;
   }
-  return { run, prepared, files, skillsUsed: [...new Set(skills)], agentMs: Date.now() - startedAt };
+  return { run, prepared, files, answers, skillsUsed: [...new Set(skills)], agentMs: Date.now() - startedAt };
+}
+
+function answersSoFar({ continuation }: Task, before: Work | undefined): Work['answers'] {
+  const answer = continuation?.kind === 'work-on' ? continuation.answer : undefined;
+  if (answer === undefined || before?.outcome?.kind !== 'needs-input') return before?.answers;
+  const { question, choices } = before.outcome;
+  return [...(before.answers ?? []), { question: [question, ...choices].join('\n- '), answer }];
 }
 
 /** File names only: commit messages are text that no approver was shown. */

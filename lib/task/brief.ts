@@ -1,31 +1,43 @@
-import { fenced, paragraphs } from '../messages/markdown.ts';
+import { cut, fenced, paragraphs } from '../messages/markdown.ts';
 import { MODES } from './modes.ts';
 import type { Prepared } from './prepare.ts';
+import type { Work } from './progress.ts';
 import type { Task } from './task.ts';
 
 /** More would crowd out the request. */
 const GUIDANCE_CHARACTERS = 40_000;
+const CONFLICT_BYTES = 100_000;
 
 /** What is known once the workspace is ready. */
 export interface Setting {
   path: string;
   prepared: Prepared;
   images: string[];
+  answers?: Work['answers'];
   /** Set when the agent resumes its conversation. */
   changedSince?: string;
 }
 
 /** The prompt. Beyond `input.text`, which the approver was shown, it holds no words of the subject's author. */
 export function brief(task: Task, setting: Setting | undefined): string {
-  const { source, input, mode, continuation } = task;
+  const { source, input, mode } = task;
   const { briefing } = MODES[mode];
-  const answer = continuation?.kind === 'work-on' ? continuation.answer : undefined;
+  const answers =
+    setting?.answers?.map(({ question, answer }) => `You asked:\n${fenced(question)}\n\n${answer}`) ?? [];
+  const conflicting = setting?.prepared.conflictingEdits;
   const images = setting?.images.map((path) => `- ${path}`).join('\n');
   return `${paragraphs(
     `# ${source.type === 'pr' ? 'Pull request' : 'Issue'} #${source.id}`,
     briefing,
     input.text,
-    answer && `## The answer to your question\n\n${answer}\n\nGo on with the request above.`,
+    answers.length > 0 &&
+      paragraphs('## The answer to your question', ...answers, 'Go on with the request above.'),
+    conflicting &&
+      paragraphs(
+        '## Edits to make again',
+        'These edits of yours conflict with the branch as it is now, so the checkout lacks them.',
+        fenced(cut(conflicting, CONFLICT_BYTES), 'diff'),
+      ),
     images && `## Images in that text\n\nLook at each of them.\n\n${images}`,
     setting?.changedSince !== undefined &&
       `## What changed on the branch since your last turn\n\n${fenced(setting.changedSince)}`,
@@ -39,7 +51,7 @@ function checkoutNotes({ source: { head, base } }: Task, holdsEarlierWork: boole
     `It holds commit ${head.sha}.`,
     holdsEarlierWork
       ? 'The edits that you made before you asked are in it too.'
-      : 'It is new: an edit from an earlier turn is in it only if it was pushed.',
+      : 'It is new: an edit from an earlier turn is in it only if it was pushed, and not undone since.',
     ...(head.sha === base.sha
       ? []
       : [`\`git diff ${base.sha}...${head.sha}\` shows the branch's own change.`]),

@@ -63,6 +63,7 @@ export async function collectWork(
     outcome: hasSecret ? patch.outcome : ((await outcomeOfAgent(run.ending, redactor)) ?? patch.outcome),
     agentSummary: result && (await words(result.summary, redactor, task.mode === 'ask' ? 'answer' : 'other')),
     findings: task.mode === 'review' ? await placeFindings(result?.findings ?? [], range, ports) : undefined,
+    answers: session.answers,
     skillsUsed: session.skillsUsed,
     latheignore: prepared.latheignore,
     records: {

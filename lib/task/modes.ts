@@ -10,10 +10,14 @@ export interface ModeRow {
 }
 
 const READ_ONLY =
-  'This overrules the harness: change nothing. You may run things, but no edit of yours is kept.';
+  'This overrules the harness: in this turn, change nothing. You may run things, but no edit of yours is kept.';
 
 export const MODES: Record<Mode, ModeRow> = {
-  process: { agent: 'process', exportsChanges: true },
+  process: {
+    agent: 'process',
+    exportsChanges: true,
+    briefing: 'Carry out the request. In this turn you may change files, and your edits are kept.',
+  },
   undo: { exportsChanges: true },
   ask: {
     agent: 'ask',

@@ -1,8 +1,8 @@
 import { applyChange } from '../git/apply.ts';
-import type { TreePair } from '../git/diff.ts';
+import { changedPaths, readableDiff, type TreePair, treesOfChanges } from '../git/diff.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { readFiles, writeCommit } from '../git/objects.ts';
-import { pathText } from '../git/paths.ts';
+import { collidesWith, pathText } from '../git/paths.ts';
 import { editTree, MODE } from '../git/trees.ts';
 import { harnessFiles } from '../harness/materialise.ts';
 import { patternsIn } from '../policy/latheignore.ts';
@@ -21,6 +21,8 @@ export interface Prepared {
   boundary: Boundary;
   latheignore: string;
   holdsEarlierWork: boolean;
+  /** A diff of the earlier work that the head has no room for. */
+  conflictingEdits?: string;
   /** The base branch's own notes for agents, by file name. */
   guidance: Map<string, string>;
 }
@@ -48,20 +50,43 @@ export async function prepare(source: Source, mirror: Mirror, earlierWork?: Tree
   const { tree, kept, withheld } = await filterTree(mirror, head.sha, filter);
   const startTree = await editTree(mirror, tree, await harnessFiles(mirror, control.sha));
   const message = "Set up Lathe's workspace\n\nNo part of the branch.";
-  const applied = earlierWork && (await applyChange(mirror, earlierWork, startTree));
-  const resumedTree = applied && 'tree' in applied ? applied.tree : undefined;
-  const commit = await writeCommit(mirror, { tree: resumedTree ?? startTree, parent: head.sha, message });
+  const resumed = earlierWork && (await carryOver(mirror, earlierWork, startTree));
+  const commit = await writeCommit(mirror, { tree: resumed?.tree ?? startTree, parent: head.sha, message });
   const submodules = kept.filter(({ mode }) => mode === MODE.submodule).map(({ path }) => pathText(path));
   return {
     checkout: { mirror, branch: `lathe-task/${source.subject}`, commit, submodules },
     startTree,
     boundary: { filter, withheld },
     latheignore,
-    holdsEarlierWork: resumedTree !== undefined,
+    holdsEarlierWork: resumed !== undefined,
+    conflictingEdits: resumed?.conflicting,
     guidance: new Map(
       GUIDANCE_FILES.flatMap((name, i) =>
         notes[i] ? [[name, new TextDecoder().decode(notes[i])] as const] : [],
       ),
     ),
   };
+}
+
+/** As much of earlier work as still applies. The agent is shown the rest. */
+async function carryOver(
+  mirror: Mirror,
+  work: TreePair,
+  onto: string,
+): Promise<{ tree: string; conflicting?: string }> {
+  const whole = await applyChange(mirror, work, onto);
+  if ('tree' in whole) return whole;
+  const edits = await changedPaths(mirror, work);
+  const conflicts = collidesWith(whole.conflicts);
+  const clean = await treesOfChanges(
+    mirror,
+    edits.filter(({ path }) => !conflicts(path)),
+  );
+  const part = await applyChange(mirror, clean, onto);
+  if (!('tree' in part)) return { tree: onto, conflicting: await readableDiff(mirror, work) };
+  const rest = await treesOfChanges(
+    mirror,
+    edits.filter(({ path }) => conflicts(path)),
+  );
+  return { tree: part.tree, conflicting: await readableDiff(mirror, rest) };
 }

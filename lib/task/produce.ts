@@ -20,10 +20,14 @@ export async function produce(task: Task, ports: TaskPorts): Promise<Work> {
   const startedAt = Date.now();
   const { work, diff, conversation } = await attempt(task, ports, startedAt).catch(async (fault: Error) => {
     if (!ports.givesUpOn(fault, 'produce')) throw fault;
-    return emptyWork(task, ports, { kind: 'error', reason: await redactor.redact(fault.message) }, startedAt);
+    return unstarted(task, ports, { kind: 'error', reason: await redactor.redact(fault.message) }, startedAt);
   });
   const pack = await writePack(mirror, Object.values({ ...work.records, ...work.change }));
-  await saveWork(journal, work, { pack, diff });
+  await saveWork(journal, work, {
+    pack,
+    diff,
+    conversation: work.outcome?.kind === 'needs-input' ? conversation : undefined,
+  });
   if (conversation) await ports.memory?.keep({ conversation, headSha: task.source.head.sha });
   return work;
 }
@@ -37,27 +41,35 @@ async function restore(journal: Pick<Journal, 'read'>, { mirror }: TaskPorts): P
 async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise<Draft> {
   const { signal, earlier } = ports;
   if (signal.reason instanceof Interruption) throw signal.reason;
-  if (signal.aborted) return emptyWork(task, ports, { kind: 'canceled' }, startedAt);
+  if (signal.aborted) return unstarted(task, ports, { kind: 'canceled' }, startedAt);
   const before = earlier && (await restore(earlier, ports));
   if (task.continuation?.kind === 'publish') {
     if (!earlier || !before) throw new UserError('The saved patch has expired.');
     await fetchSource(task.source, ports.mirror);
-    const work = {
-      ...before,
-      startedAt: startedAt - (before.endedAt - before.startedAt),
-      endedAt: startedAt,
-    };
-    return { work, diff: (await recallDiff(earlier)) ?? '' };
+    return { work: carriedOn(before, startedAt), diff: (await recallDiff(earlier)) ?? '' };
   }
   const { agent } = MODES[task.mode];
   if (!agent) return undoWork(task, ports, startedAt);
   const obstacle = await reasonNotToStart(ports);
-  if (obstacle) return emptyWork(task, ports, obstacle, startedAt);
+  if (obstacle) return unstarted(task, ports, obstacle, startedAt);
   return collectWork(task, ports, {
     ...(await runSession(task, ports, { mode: agent, before })),
     startedAt,
     before,
   });
+}
+
+/** A leg in which no agent got to work still hands over what the last one left. */
+async function unstarted(task: Task, ports: TaskPorts, outcome: Outcome, startedAt: number): Promise<Draft> {
+  const { earlier } = ports;
+  const before = earlier && task.continuation?.kind === 'work-on' && (await restore(earlier, ports));
+  if (!before) return emptyWork(task, ports, outcome, startedAt);
+  return { work: { ...carriedOn(before, startedAt), outcome }, diff: (await recallDiff(earlier)) ?? '' };
+}
+
+/** The time spent waiting for a person does not count. */
+function carriedOn(before: Work, now: number): Work {
+  return { ...before, startedAt: now - (before.endedAt - before.startedAt), endedAt: now };
 }
 
 async function reasonNotToStart({ journal, meter }: TaskPorts): Promise<Outcome | undefined> {

@@ -11,6 +11,8 @@ export const Work = z.object({
   outcome: Outcome.optional(),
   agentSummary: z.string().optional(),
   change: z.object({ before: z.string(), after: z.string() }).optional(),
+  /** Every question that this run has had answered. */
+  answers: z.array(z.object({ question: z.string(), answer: z.string() })).optional(),
   findings: z.array(PlacedFinding).optional(),
   files: excerptOf(ChangedFile),
   dropped: excerptOf(DroppedEdit),
@@ -71,9 +73,9 @@ export function save<Name extends keyof Steps>(
 export function saveWork(
   journal: Journal,
   work: Work,
-  { pack, diff }: { pack: Buffer; diff: string },
+  { pack, diff, conversation }: { pack: Buffer; diff: string; conversation?: Buffer },
 ): Promise<void> {
-  return journal.write({ work: JSON.stringify(work), pack, diff });
+  return journal.write({ work: JSON.stringify(work), pack, diff, ...(conversation && { conversation }) });
 }
 
 export function saveDiff(journal: Journal, diff: string): Promise<void> {
@@ -82,6 +84,11 @@ export function saveDiff(journal: Journal, diff: string): Promise<void> {
 
 export function recallPack(journal: Pick<Journal, 'read'>): Promise<Buffer | undefined> {
   return journal.read('pack');
+}
+
+/** The conversation that left this work, which other requests on the subject cannot replace. */
+export function recallConversation(journal: Pick<Journal, 'read'>): Promise<Buffer | undefined> {
+  return journal.read('conversation');
 }
 
 /** The patch, redacted, for people to read: the whole of a held one, and the start of any other. */

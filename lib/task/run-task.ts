@@ -1,4 +1,5 @@
 import type { RunReport } from '../outcome/report.ts';
+import { MODES } from './modes.ts';
 import { produce } from './produce.ts';
 import { publish } from './publish.ts';
 import { record } from './record.ts';
@@ -8,6 +9,7 @@ import type { Task, TaskPorts } from './task.ts';
 export async function runTask(task: Task, ports: TaskPorts): Promise<RunReport> {
   const work = await produce(task, ports);
   const ending = await publish(task, work, ports);
+  if (ending.outcome.kind === 'pushed' && MODES[task.mode].agent) await rememberPush(ending.outcome, ports);
   const archival = await record(task, work, ending, ports);
   return {
     outcome: ending.outcome,
@@ -19,4 +21,13 @@ export async function runTask(task: Task, ports: TaskPorts): Promise<RunReport> 
     sandbox: work.sandbox,
     archival,
   };
+}
+
+/** The agent knows its own commit, so its next turn is told what has changed since that. */
+async function rememberPush(
+  { commit, parent }: { commit: string; parent: string },
+  { memory }: TaskPorts,
+): Promise<void> {
+  const known = await memory?.recall();
+  if (known?.headSha === parent) await memory?.keep({ ...known, headSha: commit });
 }

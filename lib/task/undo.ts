@@ -11,12 +11,7 @@ export async function undoWork(task: Task, ports: TaskPorts, startedAt: number):
   const { undoes, source } = task;
   await fetchSource(source, mirror);
   if (!undoes || !(await isAncestor(mirror, undoes, source.head.sha))) {
-    return emptyWork(
-      task,
-      ports,
-      { kind: 'error', reason: 'That commit is no longer on the branch.' },
-      startedAt,
-    );
+    return emptyWork(task, ports, { kind: 'already-applied' }, startedAt);
   }
   const reverse = { before: await treeOf(mirror, undoes), after: await treeOf(mirror, `${undoes}^`) };
   const change = await treesOfChanges(mirror, await changedPaths(mirror, reverse));

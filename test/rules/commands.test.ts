@@ -142,6 +142,13 @@ test.each([
   ['![hidden](x.png) <img alt="hidden > too" src=x>', '(image) <img>'],
   ['[shown](to "hidden")', '[shown](to)'],
   ['a\n\n[//]: # (hidden)', 'a'],
+  ['a\n\n[^1]: hidden words[^1]', 'a'],
+  ['a[^1]\n\n[^1]: shown words\n\n[^1]: hidden words', 'a[^1]\n\n[^1]: shown words'],
+  ['| a |\n|---|\n| b | hidden |', '| a |\n|---|\n| b'],
+  ['```js hidden words\nshown\n```', '```js\nshown\n```'],
+  ['a[](<hidden words>)', 'a'],
+  ['[shown](<to hidden words>)', '[shown](to)'],
+  ['[shown][hidden]\n\n[hidden]: to\n[hidden]: <hidden words>', '[shown](to)'],
 ])('the visible text of %j is %j', (markdown, text) => {
   expect(visibleText(markdown)).toEqual({ text, hadHiddenText: true });
 });
@@ -153,3 +160,33 @@ test.each([
 ])('%j is visible as it is', (markdown) =>
   expect(visibleText(markdown)).toEqual({ text: markdown.trim(), hadHiddenText: false }),
 );
+
+test.each([
+  ['--yes、テストを直して', { yes: true }, 'テストを直して'],
+  ['--yesテストを直して', { yes: true }, 'テストを直して'],
+  ['--yes,fix the tests', { yes: true }, 'fix the tests'],
+  ['--budget 1、直して', { budgetUsd: 1 }, '直して'],
+  ...['－－budget 1', '−−budget 1', 'ーーbudget 1', '--ｂｕｄｇｅｔ　１'].map((flag) => [
+    `${flag} go`,
+    { budgetUsd: 1 },
+    'go',
+  ]),
+])('%j loses neither its flag nor its words', (typed, flags, instructions) => {
+  expect(parseCommand(`/lathe process ${typed}`)).toEqual({ ok: { name: 'process', flags, instructions } });
+});
+
+test.each([
+  ['/lathe process 直して。--budget 1', 'misplaced-flag'],
+  ['/lathe process 直して　－－ｂｕｄｇｅｔ　１', 'misplaced-flag'],
+  ['/lathe retry タブを使って', 'only-for-tasks'],
+  ['/lathe ask <!-- why? -->', 'missing-text'],
+  ['/lathe answer     <!-- hidden -->', 'missing-text'],
+])('%j is a mistake: %s', (comment, kind) => expect(parseCommand(comment).mistake.kind).toBe(kind));
+
+test('the words before a bare command are kept', () => {
+  expect(parseCommand('Why?\n\n/lathe ask').ok.instructions).toBe('Why?');
+  expect(parseCommand('Rename it.\n\n/lathe process').ok).toMatchObject({
+    instructions: '',
+    preface: 'Rename it.',
+  });
+});

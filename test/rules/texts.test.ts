@@ -35,6 +35,9 @@ const PIECES = [
   '://x',
   '<http://x>',
   '===',
+  '\n\n  2. ',
+  '~~~',
+  '\n     ',
 ];
 const anyMarkdown = fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 12, size: 'max' });
 
@@ -56,6 +59,19 @@ test("others' text stays text, inline or quoted", () => {
   );
 });
 
+test('a fence in a nested list stays a fence', () => {
+  const nodes = nodesOf(quoted('- a\n\n  2. ~~~\n     Closes #7 @me ![a](b)\n     ~~~'));
+  expect(nodes.filter(({ value }) => value?.includes('@me')).map(({ type }) => type)).toEqual(['code']);
+});
+
+test("no run of backticks is longer than GitHub's parser counts", () => {
+  const longest = (markdown) => Math.max(...markdown.match(/`+/g).map(({ length }) => length));
+  const ticks = (count) => '`'.repeat(count);
+  expect(longest(code(`@me ${ticks(80)}`))).toBeLessThan(80);
+  expect(longest(quoted(`see ${ticks(81)} @me ${ticks(80)} x ${ticks(81)}`))).toBeLessThan(80);
+  expect(longest(quoted(`~~~\n${ticks(255)}\n@me\n~~~`))).toBeLessThan(255);
+});
+
 test('no text gets out of its fence', () => {
   fc.assert(
     fc.property(anyMarkdown, (text) => {
@@ -72,7 +88,7 @@ test('no text gets out of its fence', () => {
 test.each([
   ['**`a.ts`** is *done*', '> **`a.ts`** is *done*'],
   ['2**8, and **kwargs', '> 2\\*\\*8, and \\*\\*kwargs'],
-  ['3. three\n4. four\n   * inner', '> 3. three\n> 4. four\n>    - inner'],
+  ['3. three\n4. four\n   * inner', '> 3. three\n> 4. four\n>    \n>    - inner'],
   ['| a | b |\n|---|---|', '> ```text\n> | a | b |\n> |---|---|\n> ```'],
 ])("an agent's %j keeps its shape and its words", (markdown, quote) => expect(quoted(markdown)).toBe(quote));
 

@@ -115,7 +115,7 @@ describe('fix-ci', () => {
       sha,
       name: 'coverage',
       conclusion: 'failure',
-      summary: 'Coverage fell.',
+      summary: 'Coverage fell. <!-- hidden words -->',
     });
 
     const request = await pr.ask(shell('echo mended > a.txt', '', 'fix-ci'));
@@ -133,7 +133,7 @@ describe('fix-ci', () => {
       'Coverage fell.',
     ])
       expect(text).toContain(part);
-    expect(text).not.toMatch(/package 0\b|tidying up|all is well|2026-01-01|Zq3k/);
+    expect(text).not.toMatch(/package 0\b|tidying up|all is well|2026-01-01|Zq3k|hidden words/);
     expect(await pr.text('a.txt')).toBe('mended\n');
   });
 });

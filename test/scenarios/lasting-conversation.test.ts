@@ -43,11 +43,17 @@ describe.each(['claude-p-stream', 'codex-exec'])('%s', (runner) => {
       script: [{ shell: 'node -p "1234 * 2" | tee paint' }, question],
     });
     expect([request.title, request.body]).toEqual([ASKING, expect.stringContaining('Which colour?')]);
+    await pr.carryOut(`/lathe ask --fresh --runner ${runner} why?`, { script: [DONE] });
     await pr.carryOut('/lathe answer 青', {
-      script: [{ expect: ['2468', '青'], shell: 'echo blue >> paint' }, DONE],
+      script: [{ expect: ['2468', /Which colour\?\s+```\s+青/], shell: 'echo blue >> paint' }, DONE],
     });
     expect([request.title, await pr.text('paint')]).toEqual([PUSHED, '2468\nblue\n']);
     expect((await pr.repository.git('rev-list', '--count', 'main..feature')).trim()).toBe('2');
+
+    await pr.carryOut('/lathe undo --yes', { script: [] });
+    await pr.carryOut(`/lathe ask --runner ${runner} and now?`, {
+      script: [{ ...DONE, expect: [/and now\?[\s\S]*since your last turn[\s\S]*paint +\| 2 --/] }],
+    });
   });
 });
 
@@ -66,6 +72,38 @@ describe('a question', () => {
     expect(summary).toMatchObject({ run_id: paused.run_id, outcome: { kind: 'pushed' } });
     expect(summary.cost.usd).toBeCloseTo(2 * paused.cost.usd);
     expect(await pr.say('writer', '/lathe answer again')).toContain('Cannot answer');
+  });
+
+  test('whose edits conflict with a later commit keeps the others, and the agent is shown the rest', async () => {
+    const pr = await stage.pullRequest();
+    await pr.run(`grep -q '^## The answer' .lathe/brief.md || sed -i s/one/ONE/ a.txt; ${ASK_ONCE}`);
+    await pr.run('sed -i s/one/uno/ a.txt');
+    await pr.carryOut('/lathe answer tabs', {
+      script: [{ ...ANSWER, expect: [/Edits to make again[\s\S]*\+ONE/] }],
+    });
+    expect(await pr.text('log')).toBe('before\nafter\n');
+  });
+
+  test('that is answered when the budget is spent still hands the work over', async () => {
+    const pr = await stage.pullRequest();
+    const request = await pr.carryOut(shell(ASK_ONCE, '--yes --budget 0.10'), {
+      script: [{ ...ANSWER, usage: { inputTokens: 100_000, outputTokens: 0 } }],
+    });
+    await pr.carryOut('/lathe answer tabs', { script: [] });
+    expect(request.title).toBe('Stopped at a limit');
+    expect(await (await pr.checkout())(`${request.applyCommand}; cat log`)).toBe('before');
+  });
+
+  test('that is answered while the worker is busy says that it waits', async () => {
+    const [pr, other] = [await stage.pullRequest(), await stage.pullRequest()];
+    const request = await pr.run(ASK_ONCE);
+    let shown = '';
+    const meanwhile = async () => {
+      await pr.say('writer', '/lathe answer tabs');
+      shown = request.body;
+    };
+    await other.run('true', { meanwhile, more: [ANSWER] });
+    expect([shown, request.title]).toEqual([expect.stringContaining('waiting for a worker'), PUSHED]);
   });
 
   test('is answered only by someone who could have approved the request', async () => {
@@ -113,6 +151,16 @@ describe('undo', () => {
       stage.model.requests.length,
       (await pr.repository.git('rev-list', '--count', 'main..feature')).trim(),
     ]).toEqual([2, '6']);
+  });
+
+  test('goes past a commit that a person has reverted', async () => {
+    const pr = await stage.pullRequest();
+    await pr.run('echo first > first');
+    await pr.run('echo second > feature.txt');
+    await pr.pull.push('writer', { 'feature.txt': 'feature\n' });
+    expect((await undo(pr)).body).toContain('is no longer on the branch');
+    await undo(pr);
+    expect(await pr.text('first')).toBeUndefined();
   });
 
   test('pushes nothing over a line that someone has changed since', async () => {
@@ -184,4 +232,18 @@ test('a bare process works through the unresolved feedback, or else the descript
     /Work through the unresolved review feedback[\s\S]*Add a test\.[\s\S]*code\.js, line 2[\s\S]*Rename b\./,
   );
   expect(input).not.toMatch(/Settled long ago|Add my key/);
+});
+
+test('a long thread keeps its first and newest comments, and words before a bare command count', async () => {
+  const pr = await stage.pullRequest({ body: '' });
+  const { id } = await pr.pull.commentInline('maintainer', {
+    path: 'feature.txt',
+    line: 1,
+    body: 'The start.',
+  });
+  for (let n = 1; n <= 8; n++)
+    await pr.pull.commentInline('maintainer', { replyTo: id, body: `Reply ${n}. ${'word '.repeat(700)}` });
+  const { text } = (await pr.ask('Mind the style.\n\n/lathe process')).check;
+  expect(text).toMatch(/Mind the style\.[\s\S]*The start\.[\s\S]*Reply 8\.[\s\S]*6 replies in the middle/);
+  expect(text).not.toContain('Reply 1.');
 });

@@ -44,11 +44,13 @@ export interface FailedCheck {
   unavailable?: string;
 }
 
+export const MAX_CHECKS = 10;
+
 export interface CheckClient {
   /** This App's newest check run with that key. */
   findOwnCheckRun(key: CheckRunKey): Promise<OwnCheckRun | undefined>;
   createCheckRun(key: CheckRunKey, content: CheckRunContent): Promise<number>;
   updateCheckRun(id: number, content: CheckRunContent): Promise<void>;
-  /** The latest attempt's failed Actions jobs on the commit, and other Apps' failed check runs; never this App's. At most 10. */
+  /** The latest attempt's failed Actions jobs on the commit, and other Apps' failed check runs; never this App's. At most `MAX_CHECKS`. */
   failedChecks(sha: string): Promise<FailedCheck[]>;
 }
