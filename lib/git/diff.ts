@@ -59,6 +59,19 @@ export function patchOf(dir: GitDir, { before, after }: TreePair): Promise<Buffe
   return gitBytes(dir, ['diff-tree', '-r', '--patch', '--binary', '--full-index', before, after]);
 }
 
-export function readableDiff(dir: GitDir, { before, after }: TreePair): Promise<string> {
-  return git(dir, ['diff-tree', '-r', '--patch', '--find-renames', before, after]);
+/** With `everyByte`, what git takes for binary is shown too. One NUL is enough for that, also in a script. */
+export function readableDiff(
+  dir: GitDir,
+  { before, after }: TreePair,
+  { everyByte = false } = {},
+): Promise<string> {
+  return git(dir, [
+    'diff-tree',
+    '-r',
+    '--patch',
+    '--find-renames',
+    ...(everyByte ? ['--text'] : []),
+    before,
+    after,
+  ]);
 }

@@ -21,6 +21,7 @@ export function classify(payload: Payload): Classification {
   if (payload.type === 'publish') {
     return { kind: 'action', level: payload.hold.level, reason: 'the patch gate held the patch' };
   }
+  if (payload.inherits?.isFinished) return { ...CHANGES, reason: 'it changes code' };
   const usual = COMMANDS.get(payload.command) ?? UNKNOWN;
   if (usual.level !== 'safe' || !payload.target.isFork) return usual;
   return { ...usual, level: 'controlled', reason: "it runs an agent on a fork's code" };

@@ -48,6 +48,10 @@ export function lastTransition({ log }: Intent): Transition {
   return log.reduce((_, latest) => latest);
 }
 
+export function byLastChange(intents: Intent[]): Intent[] {
+  return intents.toSorted((a, b) => lastTransition(a).timestamp.localeCompare(lastTransition(b).timestamp));
+}
+
 /** A person, or `LATHE` when the gate needed none. */
 export function approverOf({ log }: Intent): string | undefined {
   return log.find(({ to }) => to === 'approved')?.actor;
@@ -59,8 +63,13 @@ export function expiryOf(intent: Intent): Date | undefined {
   return new Date(since + intent.payload.policy.approval.expires_hours * HOUR_MS);
 }
 
+/** A task whose patch is held ends with the request to publish it, which stops waiting once it is approved. */
+function ownExpiryOf(intent: Intent): Date | undefined {
+  return intent.state === 'blocked' ? undefined : expiryOf(intent);
+}
+
 export function expireIfDue(intent: Intent, now: Date): Intent {
-  const expiry = expiryOf(intent);
+  const expiry = ownExpiryOf(intent);
   if (!expiry || expiry > now) return intent;
   const reason = `it had waited for ${intent.payload.policy.approval.expires_hours} hours`;
   return move(intent, 'canceled', { actor: LATHE, reason, at: now });
@@ -76,7 +85,7 @@ export function alarmOf(intent: Intent, now: Date): Date | undefined {
     // Ever less often, since GitHub allows an App about 500 writes an hour.
     return new Date(now.getTime() + Math.min(Math.max(msInState(intent, now) / 8, PROGRESS_MS), MINUTE_MS));
   }
-  return awaitsArchive(intent) ? nextTry(intent, now) : expiryOf(intent);
+  return awaitsArchive(intent) ? nextTry(intent, now) : ownExpiryOf(intent);
 }
 
 /** Backs off from a minute to an hour, as the Intent's last transition recedes. */

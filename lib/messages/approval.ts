@@ -68,7 +68,7 @@ export function inputExhibit({ input, headSha, flags, command, inherits }: TaskP
   );
 }
 
-function resultOf({ command, target, undoes, mayPushWorkflows, policy }: TaskPayload): string {
+function resultOf({ command, target, isNewBranch, undoes, mayPushWorkflows, policy }: TaskPayload): string {
   if (command === 'ask') return 'an answer here.';
   if (command === 'review') return 'a review, which never approves.';
   if (target.isFork) return 'a patch to apply, since Lathe never pushes to a fork.';
@@ -76,6 +76,10 @@ function resultOf({ command, target, undoes, mayPushWorkflows, policy }: TaskPay
     `one commit on ${code(target.headBranch)}`,
     undoes && ` that reverts \`${shortSha(undoes)}\``,
     target.kind === 'issue' ? ', in a draft pull request.' : '.',
+    target.kind === 'issue' &&
+      !isNewBranch &&
+      !undoes &&
+      ' It builds on what that branch holds. To start over, delete the branch first.',
     policy.approval.publish === 'always' && ' You will be shown the patch first.',
     !mayPushWorkflows &&
       !undoes &&

@@ -78,7 +78,11 @@ export function outcomeText(
         ? `The change of \`${shortSha(payload.undoes)}\` is no longer on the branch. Comment \`/lathe undo\` again to go further back.`
         : "The branch moved during the run, and already has the agent's change.";
     case 'handed-over':
-      return paragraphs(OBSTACLES[outcome.obstacle], outcome.detail && fenced(cut(outcome.detail, 4000)));
+      return paragraphs(
+        OBSTACLES[outcome.obstacle],
+        outcome.detail && fenced(cut(outcome.detail, 4000)),
+        outcome.risks && `**Read the patch before you apply it.** ${holdText(outcome.risks)}`,
+      );
     case 'held':
       return holdText(outcome.hold);
     case 'answered':

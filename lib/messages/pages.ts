@@ -22,12 +22,14 @@ export const MOVED_ON = {
 
 /** `exhibit` is what an approval would cover. It was redacted at its source, and must be posted as it is. */
 export function statusComment(task: TaskIntent, live: Live): { text: string; exhibit?: string } {
-  const text = paragraphs(`${marker(task.id)}\n### Lathe: ${statusTitle(task)}`, statusText(task, live));
+  const text = paragraphs(
+    `${marker(task.id)}\n### Lathe: ${statusTitle(task, live.gate)}`,
+    statusText(task, live),
+  );
   if (task.state === 'blocked' && live.diff)
     return { text, exhibit: folded('The patch', diffBlock(live.diff)) };
-  // An issue has no check run to show it.
-  const input =
-    task.state === 'awaiting_approval' && task.payload.target.kind === 'issue' && inputExhibit(task.payload);
+  // An issue has no check run to show it, and GitHub may refuse a pull request's.
+  const input = task.state === 'awaiting_approval' && !live.hasCheck && inputExhibit(task.payload);
   return { text, exhibit: input ? folded('What the agent is given', input) : undefined };
 }
 

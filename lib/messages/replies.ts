@@ -19,7 +19,7 @@ export const HELP = `Start a line of a new comment or review with one of these. 
 | \`/lathe reject [id] [reason]\` | Rejects it |
 | \`/lathe answer [id] <text>\` | Answers the agent's question |
 | \`/lathe cancel [id]\` | Stops every unfinished request here, or the one named |
-| \`/lathe retry [id]\` | Makes the latest request anew, for the current commit |
+| \`/lathe retry [id]\` | Makes the request that ended last anew, for the current commit |
 | \`/lathe status\` | Lists the requests here |
 | \`/lathe help\` | Shows this |
 
@@ -52,7 +52,7 @@ export function notReady(blockers: string[]): string {
   );
 }
 
-export function nameThePatch({ id }: Intent): string {
+export function nameThePatch(id: string): string {
   return `A patch is waiting. Read it in the status comment, then approve it by name: ${code(`/lathe approve ${id}`)}.`;
 }
 
@@ -122,6 +122,10 @@ export function whichRequest(action: string, intents: Intent[]): string {
 
 export function cannot(action: string, intent: Intent): string {
   return `Cannot ${action} ${code(intent.id)}. Its status is: ${statusTitle(intent)}.`;
+}
+
+export function alreadyAsked(intent: Intent): string {
+  return `The label has already asked for this, as ${code(intent.id)}. Its status is: ${statusTitle(intent)}. To start over, comment ${code(`/lathe cancel ${intent.id}`)} first.`;
 }
 
 export function alreadyRetried({ id }: Intent, retriedAs: string): string {

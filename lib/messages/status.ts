@@ -1,4 +1,4 @@
-import { type Intent, isTask, LATHE, type TaskIntent } from '../intent/intent.ts';
+import { type Intent, isTask, LATHE, type TaskIntent, taskIdOf } from '../intent/intent.ts';
 import { approverOf, expiryOf, lastTransition, msInState } from '../intent/lifecycle.ts';
 import type { State } from '../intent/states.ts';
 import type { RunStep } from '../outcome/report.ts';
@@ -38,6 +38,8 @@ export interface Live {
   /** The request to publish the task's held patch. */
   gate?: Intent;
   diff?: string;
+  /** For a request that waits for approval: whether a check run shows its input. */
+  hasCheck?: boolean;
 }
 
 export function marker(key: string): string {
@@ -48,7 +50,8 @@ export function person(actor: string): string {
   return actor === LATHE ? 'Lathe' : `@${actor}`;
 }
 
-export function statusTitle({ state, run }: Intent): string {
+export function statusTitle({ state, run }: Intent, gate?: Intent): string {
+  if (state === 'blocked' && gate?.state === 'approved') return TITLES.approved;
   if (!run?.report || state === 'canceled') return TITLES[state];
   return state === 'failed' && run.report.outcome.kind === 'held'
     ? 'The patch was rejected'
@@ -88,7 +91,7 @@ function endingText(intent: Intent): string | undefined {
     actor === LATHE
       ? `This request ended because ${plain(cut(reason, 1000))}.`
       : `${verb} by ${person(actor)}${reason ? `: ${plain(cut(reason, 500))}` : '.'}`;
-  const again = 'Nothing was pushed. Comment `/lathe retry` to ask again.';
+  const again = `Nothing was pushed. Comment \`/lathe retry ${taskIdOf(intent)}\` to ask again.`;
   if (intent.state === 'canceled') return paragraphs(by('Canceled'), again);
   if (intent.state === 'rejected' || (intent.state === 'failed' && from === 'blocked'))
     return paragraphs(by('Rejected'), again);

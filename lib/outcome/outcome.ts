@@ -38,7 +38,12 @@ export const Outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('pushed'), commit: z.string(), parent: z.string() }),
   z.object({ kind: z.literal('unchanged') }),
   z.object({ kind: z.literal('already-applied') }),
-  z.object({ kind: z.literal('handed-over'), obstacle: Obstacle, detail: z.string().optional() }),
+  z.object({
+    kind: z.literal('handed-over'),
+    obstacle: Obstacle,
+    detail: z.string().optional(),
+    risks: Hold.optional(),
+  }),
   z.object({
     kind: z.literal('held'),
     hold: Hold,

@@ -69,9 +69,7 @@ export async function approveByReview(
   { thread, reviewId, actor, at }: Extract<GitHubEvent, { kind: 'approving-review' }>,
 ): Promise<Decision> {
   const { store, github, now } = context;
-  const waiting = (await store.ledger.ofThread(thread)).filter(
-    (intent) => intent.state === 'awaiting_approval' && takesReviews(intent),
-  );
+  const waiting = (await store.ledger.ofThread(thread)).filter(({ state }) => state === 'awaiting_approval');
   if (waiting.length === 0) return {};
   const client = github.repository(thread.repository);
   const role = await client.roleOf(actor);
@@ -84,6 +82,7 @@ export async function approveByReview(
     const deny = (reason: string): Decision => ({
       denials: [{ thread, actor, attempted: 'approve by review', intent: before.id, reason }],
     });
+    if (!takesReviews(before)) return deny('a review cannot approve it');
     const verdict = mayApprove(before, actor, role);
     if (!verdict.allowed) return deny(verdict.reason);
     if (!review) return deny('the review no longer stands');

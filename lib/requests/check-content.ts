@@ -26,7 +26,7 @@ export function checkContent(intent: Intent, live: Live): CheckRunContent {
   const ranOutOfTime = state === 'failure' && outcome?.kind === 'limit-hit' && outcome.limit === 'time';
   return {
     state: ranOutOfTime ? 'timed_out' : state,
-    title: statusTitle(intent),
+    title: statusTitle(intent, live.gate),
     summary: statusText(intent, live),
     text: checkPage(intent, live),
     buttons: offers.map((identifier): CheckButton => ({ identifier, ...BUTTONS[identifier] })),

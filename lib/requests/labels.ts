@@ -1,10 +1,11 @@
 import { isTask } from '../intent/intent.ts';
+import { move } from '../intent/lifecycle.ts';
 import { isFinished } from '../intent/states.ts';
 import * as replies from '../messages/replies.ts';
 import { defaultPolicy } from '../policy/policy.ts';
 import type { GitHubEvent } from '../store/jobs.ts';
 import type { Context } from './context.ts';
-import type { Decision } from './decision.ts';
+import { combined, type Decision } from './decision.ts';
 import { type Occasion, reply } from './occasion.ts';
 import { readPolicy } from './read-policy.ts';
 import { requestTask } from './request-task.ts';
@@ -29,13 +30,23 @@ export async function decideLabel(
 ): Promise<Decision> {
   if (command === 'plan')
     return reply(occasion, replies.mistakeText({ kind: 'unavailable', typed: '/lathe plan' }));
-  const intents = await context.store.ledger.ofThread(occasion.thread);
-  // A label has no id of its own by which a twin could be told, and taking it off and on again adds nothing.
-  if (
-    intents.some(
-      (intent) => isTask(intent) && !isFinished(intent.state) && intent.log[0]?.reason === BY_LABEL,
-    )
-  )
-    return {};
-  return requestTask(context, occasion, { command, flags: {}, instructions: '', reason: BY_LABEL });
+  const earlier = (await context.store.ledger.ofThread(occasion.thread))
+    .filter(isTask)
+    .find(
+      ({ state, log, payload }) =>
+        !isFinished(state) && log[0]?.reason === BY_LABEL && payload.command === command,
+    );
+  const isOutdated =
+    earlier?.state === 'awaiting_approval' &&
+    earlier.payload.input.subjectDigest !== occasion.seen?.subjectDigest;
+  if (earlier && !isOutdated) return reply(occasion, replies.alreadyAsked(earlier));
+  const decision = await requestTask(context, occasion, {
+    command,
+    flags: {},
+    instructions: '',
+    reason: BY_LABEL,
+  });
+  if (!earlier || !decision.updates) return decision;
+  const after = move(earlier, 'canceled', { ...occasion, reason: 'asked again, after an edit' });
+  return combined([{ updates: [{ before: earlier, after }] }, decision]);
 }

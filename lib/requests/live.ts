@@ -15,6 +15,8 @@ export async function liveFacts({ store, now }: Context, intent: Intent): Promis
       diff: held?.gateId === intent.id ? await recallDiff(store.journal(held)) : undefined,
     };
   }
+  if (state === 'awaiting_approval')
+    return { now: now(), hasCheck: Boolean((await store.shown.of(intent.id)).check) };
   if (!run) return { now: now(), placeInQueue: await ledger.placeInQueue(intent.id) };
   const journal = store.journal(run);
   if (state === 'running') {

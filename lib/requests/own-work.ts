@@ -1,5 +1,5 @@
-import { type Intent, isTask, type Thread } from '../intent/intent.ts';
-import { lastTransition } from '../intent/lifecycle.ts';
+import { isTask, type Thread } from '../intent/intent.ts';
+import { byLastChange } from '../intent/lifecycle.ts';
 import type { Payload } from '../intent/payload.ts';
 import { ISSUE_BRANCHES } from '../policy/policy-names.ts';
 import type { Context } from './context.ts';
@@ -14,7 +14,7 @@ export async function commitToUndo(
 ): Promise<string | undefined> {
   const threads = [thread, ...(await threadsSharingBranch(context, thread, target))];
   const intents = await Promise.all(threads.map((each) => context.store.ledger.ofThread(each)));
-  const ended = byEnd(intents.flat())
+  const ended = byLastChange(intents.flat())
     .filter(isTask)
     .map(({ payload: { undoes }, run }) => ({ undoes, outcome: run?.report?.outcome }));
   const gone = ended
@@ -27,7 +27,7 @@ export async function commitToUndo(
 
 /** The runs that have reviewed a pull request since Lathe last pushed to it. */
 export async function reviewsSinceLastPush({ store }: Context, thread: Thread): Promise<string[]> {
-  const runs = byEnd(await store.ledger.ofThread(thread)).flatMap(({ run }) => run ?? []);
+  const runs = byLastChange(await store.ledger.ofThread(thread)).flatMap(({ run }) => run ?? []);
   const since = runs.slice(runs.findLastIndex(({ report }) => report?.outcome.kind === 'pushed') + 1);
   return since.filter(({ sequel }) => sequel?.kind === 'review').map(({ id }) => id);
 }
@@ -43,8 +43,4 @@ async function threadsSharingBranch(
       ? (await github.repository(thread.repository).findOpenPullRequest(headBranch))?.number
       : !isFork && Number(ISSUE_BRANCH.exec(headBranch)?.[1]);
   return number ? [{ ...thread, number }] : [];
-}
-
-function byEnd(intents: Intent[]): Intent[] {
-  return intents.toSorted((a, b) => lastTransition(a).timestamp.localeCompare(lastTransition(b).timestamp));
 }

@@ -37,12 +37,14 @@ export async function preflight(client: RepositoryClient, policy: Policy): Promi
   // Without them, GitHub would refuse the other questions.
   if (permissions.blockers.length > 0) return permissions;
   const archive = await inspectArchiveBranch(client, policy.archive.branch);
+  const issues = await inspectIssueBranches(client, policy);
   return {
     blockers: archive.blockers,
     warnings: [
       ...permissions.warnings,
       ...archive.warnings,
-      ...(await inspectIssueBranches(client, policy)),
+      ...issues.blockers,
+      ...issues.warnings,
       ...(await createLabels(client, policy)),
     ],
   };
@@ -98,18 +100,22 @@ async function branchesAbove(client: RepositoryClient, branch: string): Promise<
   return [];
 }
 
-async function inspectIssueBranches(client: RepositoryClient, { commits }: Policy): Promise<string[]> {
+/** Its blockers stop only work on issues. */
+export async function inspectIssueBranches(
+  client: RepositoryClient,
+  { commits }: Policy,
+): Promise<Obstacles> {
   const branches = `${ISSUE_BRANCHES}/*`;
   if (await client.branchHead(ISSUE_BRANCHES)) {
-    return [
-      `Git cannot create the ${branches} branches for work on issues beside the branch "${ISSUE_BRANCHES}". Rename or delete it.`,
-    ];
+    const clash = `Git cannot create the ${branches} branches for work on issues beside the branch "${ISSUE_BRANCHES}". Rename or delete it.`;
+    return { blockers: [clash], warnings: [] };
   }
   const met = commits.sign === false ? [] : ['required_signatures'];
   const { refusing, conditional } = await bindingRules(client, `${ISSUE_BRANCHES}/1`, met);
   const verb = refusing.length > 0 ? 'refuses' : 'may refuse';
   const effect = `${verb} Lathe’s pushes to the ${branches} branches for work on issues`;
-  return ruleSentence(effect, [...refusing, ...conditional], 'those branches');
+  const sentences = ruleSentence(effect, [...refusing, ...conditional], 'those branches');
+  return refusing.length > 0 ? { blockers: sentences, warnings: [] } : { blockers: [], warnings: sentences };
 }
 
 async function bindingRules(

@@ -13,7 +13,7 @@ import type { Decision } from './decision.ts';
 import { gatherInput } from './gather-input.ts';
 import { acknowledge, type Occasion, refuse } from './occasion.ts';
 import { commitToUndo } from './own-work.ts';
-import { preflight } from './preflight.ts';
+import { inspectIssueBranches, preflight } from './preflight.ts';
 import { readPolicy } from './read-policy.ts';
 import { readSubject } from './subject.ts';
 
@@ -24,6 +24,8 @@ export interface TaskRequest {
   preface?: string;
   inlineThread?: number;
   inherits?: TaskPayload['inherits'];
+  /** Of work that is already done, so that nothing need be read again. */
+  input?: TaskPayload['input'];
   /** For the Intent's log. */
   reason: string;
 }
@@ -87,9 +89,15 @@ async function freeze(
   const undoes = command === 'undo' ? await commitToUndo(context, thread, target) : undefined;
   if (command === 'undo' && !undoes) throw new Declined('nothing to undo', replies.NOTHING_TO_UNDO);
   await requireReadiness(context, occasion, policy);
+  const obstacles =
+    command === 'process' && tip === NO_BRANCH && (await inspectIssueBranches(client, policy));
+  if (obstacles && obstacles.blockers.length > 0)
+    throw new Declined('repository not ready', replies.notReady(obstacles.blockers));
 
   const headSha = tip === NO_BRANCH ? baseSha : tip;
-  const gathered = await gatherInput(context, occasion, { ...request, headSha });
+  const gathered = request.input
+    ? { input: request.input, images: {} }
+    : await gatherInput(context, occasion, { ...request, headSha });
   if ('problem' in gathered) throw new Declined('nothing to work on', gathered.problem);
   const payload: TaskPayload = {
     type: 'task',
@@ -141,8 +149,9 @@ async function requireReadiness(
   { thread }: Occasion,
   policy: Policy,
 ): Promise<void> {
-  if (await store.keepsakes.isReady(thread.repository.id)) return;
+  const checked = JSON.stringify([thread.repository.id, policy.archive.branch, policy.labels]);
+  if (await store.keepsakes.isReady(checked)) return;
   const { blockers } = await preflight(github.repository(thread.repository), policy);
   if (blockers.length > 0) throw new Declined('repository not ready', replies.notReady(blockers));
-  await store.keepsakes.markReady(thread.repository.id);
+  await store.keepsakes.markReady(checked);
 }

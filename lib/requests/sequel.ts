@@ -22,7 +22,11 @@ export async function deliverSequel(
     return { kind: 'review', ...(await postReview(context, thread, review)) };
   }
   // An unchanged branch may still lack the pull request that an earlier run could not open.
-  const hasWork = outcome.kind === 'pushed' || (outcome.kind === 'unchanged' && !isNewBranch);
+  const lastSequel = (await store.ledger.ofThread(thread)).findLast((intent) => intent.run?.sequel)?.run
+    ?.sequel;
+  const hasWork =
+    outcome.kind === 'pushed' ||
+    (outcome.kind === 'unchanged' && !isNewBranch && lastSequel?.kind === 'refused');
   if (target.kind !== 'issue' || command !== 'process' || !hasWork) return undefined;
   const client = github.repository(thread.repository);
   const { number, htmlUrl: url } =

@@ -29,6 +29,8 @@ export async function steer(context: Context, occasion: Occasion, given: Order):
   // A double click needs no answer.
   if (!occasion.origin && isCarriedOut(order)) return {};
   if (action === 'retry') return retry(context, occasion, task);
+  if (action === 'approve' && intent.state === 'blocked' && intent.run?.gateId)
+    return deny(occasion, order, 'it does not name the patch', replies.nameThePatch(intent.run.gateId));
   if (action === 'cancel' ? isFinished(intent.state) : intent.state !== 'awaiting_approval') {
     return deny(occasion, order, `it is ${intent.state}`, replies.cannot(action, intent));
   }
@@ -50,6 +52,7 @@ async function retry(context: Context, occasion: Occasion, intent: TaskIntent): 
   const { command, flags, input, inlineThread } = intent.payload;
   // Whoever pressed Retry has seen no more than the old request showed.
   const seen = occasion.seen ?? { at: intent.log[0]?.timestamp ?? '', subjectDigest: input.subjectDigest };
+  const inherits = await workToInherit(context, intent);
   const decision = await requestTask(
     context,
     { ...occasion, seen },
@@ -59,7 +62,8 @@ async function retry(context: Context, occasion: Occasion, intent: TaskIntent): 
       instructions: input.instructions,
       preface: input.preface,
       inlineThread,
-      inherits: await workToInherit(context, intent),
+      inherits,
+      input: inherits?.isFinished ? input : undefined,
       reason: `retry of ${intent.id}`,
     },
   );
@@ -72,11 +76,18 @@ async function retry(context: Context, occasion: Occasion, intent: TaskIntent): 
 }
 
 /** Work that was waiting for a person when its request was canceled is not paid for twice. */
-async function workToInherit({ store }: Context, { state, run }: Intent): Promise<TaskPayload['inherits']> {
+async function workToInherit(
+  { store }: Context,
+  { state, run, payload }: TaskIntent,
+): Promise<TaskPayload['inherits']> {
+  // An undo costs nothing, and may by now be of another commit.
+  if (state !== 'canceled' || payload.command === 'undo') return undefined;
   const kind = run?.report?.outcome.kind;
-  if (!run || state !== 'canceled' || (kind !== 'held' && kind !== 'needs-input')) return undefined;
-  const isKept = await recall(store.journal(run), 'work');
-  return isKept && { runId: run.id, leg: run.leg, isFinished: kind === 'held' };
+  const waited = kind === 'held' || kind === 'needs-input';
+  const work = run
+    ? waited && { runId: run.id, leg: run.leg, isFinished: kind === 'held' }
+    : payload.inherits;
+  return work && (await recall(store.journal({ id: work.runId, leg: work.leg }), 'work')) ? work : undefined;
 }
 
 function isCarriedOut({ action, intent: { state, log, retriedAs } }: Order): boolean {

@@ -1,5 +1,6 @@
 import type { Steering } from '../commands/command.ts';
 import { type Intent, isTask } from '../intent/intent.ts';
+import { byLastChange } from '../intent/lifecycle.ts';
 import { isFinished } from '../intent/states.ts';
 import * as replies from '../messages/replies.ts';
 
@@ -25,9 +26,9 @@ export function targetsOf(
   }
   if (intents.length === 0) return replies.nothingTo(action);
   const fitting = intents.filter(FITS[action]);
-  // With none that fits, the latest is meant, and the refusal can say what became of it.
-  if (!fitting[0]) return intents.filter(isTask).slice(-1);
+  // With none that fits, the one that changed last is meant, and the refusal can say what became of it.
+  if (!fitting[0]) return byLastChange(intents.filter(isTask)).slice(-1);
   if (action !== 'cancel' && fitting.length > 1) return replies.whichRequest(action, fitting);
   // A late or doubled approval of the task must not pass for one of its patch.
-  return action === 'approve' && !isTask(fitting[0]) ? replies.nameThePatch(fitting[0]) : fitting;
+  return action === 'approve' && !isTask(fitting[0]) ? replies.nameThePatch(fitting[0].id) : fitting;
 }

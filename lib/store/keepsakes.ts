@@ -39,12 +39,12 @@ export class Keepsakes {
       .exec();
   }
 
-  /** Whether the repository has passed the checks that come before its first paid run. */
-  async isReady(repositoryId: number): Promise<boolean> {
-    return Boolean(await this.#redis.sismember(KEYS.readyRepositories, repositoryId));
+  /** Whether a repository, with these settings, has passed the checks that come before its first paid run. */
+  async isReady(checked: string): Promise<boolean> {
+    return Boolean(await this.#redis.sismember(KEYS.readyRepositories, checked));
   }
 
-  async markReady(repositoryId: number): Promise<void> {
-    await this.#redis.sadd(KEYS.readyRepositories, repositoryId);
+  async markReady(checked: string): Promise<void> {
+    await this.#redis.sadd(KEYS.readyRepositories, checked);
   }
 }

@@ -5,7 +5,7 @@ import { pathText } from '../git/paths.ts';
 import { listTree, MODE } from '../git/trees.ts';
 import { exhibitOf } from '../messages/exhibit.ts';
 import { excerpt } from '../outcome/excerpt.ts';
-import type { Outcome } from '../outcome/outcome.ts';
+import type { Hold, Outcome } from '../outcome/outcome.ts';
 import { holdFor, isWorkflow, type PatchedPath } from '../policy/patch-gate.ts';
 import { inspectChange } from './inspect.ts';
 import { saveDiff } from './progress.ts';
@@ -34,11 +34,19 @@ export async function objectionTo(
   const approved = task.continuation?.kind === 'publish' ? task.continuation.approval?.digest : undefined;
   if (!hold || digest === approved) return undefined;
 
-  const diff = exhibitOf(await redactor.redact(await readableDiff(mirror, push)));
+  const diff = exhibitOf(await redactor.redact(await readableDiff(mirror, push, { everyByte: true })));
   // An approval covers what was shown, so what cannot be shown whole cannot be approved.
   if (diff === undefined) return { kind: 'handed-over', obstacle: 'unshowable' };
   await saveDiff(ports.journal, diff);
   return { kind: 'held', hold, digest, onto, isNewBranch };
+}
+
+/** What the gate would hold a patch for, for someone who is to apply it by hand. */
+export async function risksIn(change: TreePair, task: Task, ports: TaskPorts): Promise<Hold | undefined> {
+  const paths = await gateFacts(await changedPaths(ports.mirror, change), ports);
+  const filesBefore = (await listTree(ports.mirror, task.source.head.sha)).length;
+  const hold = holdFor({ paths, filesBefore }, task.policy);
+  return hold?.level === 'dangerous' ? hold : undefined;
 }
 
 async function gateFacts(edits: PathChange[], { mirror }: TaskPorts): Promise<PatchedPath[]> {

@@ -3,6 +3,7 @@ import { excerpt } from '../outcome/excerpt.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { DroppedEdit } from '../outcome/report.ts';
 import { exportChange } from '../workspace/export.ts';
+import { risksIn } from './gate-patch.ts';
 import { inspectChange } from './inspect.ts';
 import type { Prepared } from './prepare.ts';
 import type { Work } from './progress.ts';
@@ -57,13 +58,15 @@ export async function judgePatch(
   const isOversize =
     dropped.some(({ because }) => because === 'too-large') ||
     (await patchOf(mirror, change)).length > task.limits.patchBytes;
+  const outcome = outcomeOfPatch(task, files.length, isOversize);
   return {
     fields: {
       change: files.length > 0 ? change : undefined,
       files: excerpt(files),
       dropped: excerpt(dropped.map((edit) => ({ ...edit, path: redactor.redactQuickly(edit.path) }))),
     },
-    outcome: outcomeOfPatch(task, files.length, isOversize),
+    outcome:
+      outcome?.kind === 'handed-over' ? { ...outcome, risks: await risksIn(change, task, ports) } : outcome,
     diff: (await redactor.redact(await readableDiff(mirror, change))).slice(0, SHOWN_DIFF_CHARACTERS),
   };
 }

@@ -4,7 +4,6 @@ import type { Outcome } from '../outcome/outcome.ts';
 import { runSession } from './agent-session.ts';
 import { collectWork, type Draft, emptyWork } from './collect.ts';
 import { MODES } from './modes.ts';
-import { fetchSource } from './prepare.ts';
 import { recall, recallDiff, recallPack, saveWork, type Work } from './progress.ts';
 import { Interruption, type Journal, type Task, type TaskPorts } from './task.ts';
 import { undoWork } from './undo.ts';
@@ -45,7 +44,6 @@ async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise
   const before = earlier && (await restore(earlier, ports));
   if (task.continuation?.kind === 'publish') {
     if (!earlier || !before) throw new UserError('The saved patch has expired.');
-    await fetchSource(task.source, ports.mirror);
     return { work: carriedOn(before, startedAt), diff: (await recallDiff(earlier)) ?? '' };
   }
   const { agent } = MODES[task.mode];

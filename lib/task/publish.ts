@@ -98,7 +98,11 @@ async function send(
   // GitHub would sign a different commit each time, and a repeated push must be the same push.
   const unanswered = last?.isSigned && !last.answer ? last.sha : undefined;
   const sha = signer
-    ? (unanswered ?? (await signedCommit(step, signer, task, ports)))
+    ? (unanswered ??
+      (await signedCommit(step, signer, task, ports).catch((fault: Error) => {
+        if (!ports.givesUpOn(fault, 'publish')) throw fault;
+        return { problem: redactor.redactQuickly(fault.message) };
+      })))
     : await localCommit(step, work, task, ports);
   if (typeof sha !== 'string') return handOver('unsignable', sha.problem);
   const veto = await destination.clear({ sha, from: tip });
@@ -106,6 +110,8 @@ async function send(
 
   const push = { sha, parent: step.onto, from: tip, isSigned: signer !== undefined };
   const { branch } = task.source.head;
+  // GitHub's API would also move a branch that was reset meanwhile, and bring back what was taken out.
+  if (signer && (await mirror.fetch(`refs/heads/${branch}`)) !== tip) return undefined;
   await save(journal, 'push', push);
   const result = await (signer?.moveBranch({ branch, to: sha, create: !tip }) ??
     mirror.push({ branch, from: tip, to: sha }));

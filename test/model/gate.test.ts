@@ -4,8 +4,8 @@ import { sharedStage } from '../scenarios/support/stage.ts';
 import { Play } from './play.ts';
 
 // A seed whose first few orders bring every rule into play.
-const SEED = Number(process.env.MODEL_SEED ?? 78);
-const ORDERS = Number(process.env.MODEL_ORDERS ?? 8);
+const SEED = Number(process.env.MODEL_SEED ?? 237);
+const ORDERS = Number(process.env.MODEL_ORDERS ?? 5);
 
 const stage = sharedStage();
 
@@ -24,18 +24,48 @@ const move = (weight, kind, fields = {}) => ({
   arbitrary: fc.record({ kind: fc.constant(kind), ...fields }),
 });
 
-const request = move(8, 'request', { by: asker, yes: often(false, true), isLate });
-const moves = fc.oneof(
+const request = move(6, 'request', {
+  by: asker,
+  yes: often(false, true),
+  isLate,
+  isRisky: often(false, true),
+});
+const single = fc.oneof(
   request,
-  move(5, 'click', { by, button: often('approve', 'reject', 'cancel'), nth, isLate }),
-  move(7, 'review', { by, state: often('approved', 'changes_requested'), isLate }),
+  move(4, 'click', { by, button: often('approve', 'reject', 'cancel'), nth, isLate }),
+  move(4, 'review', { by, state: often('approved', 'changes_requested'), isLate }),
   move(4, 'deliver', { nth: fc.nat(6), newGuid: fc.boolean() }),
-  move(1, 'push', { isLate: fc.boolean() }),
-  move(4, 'dismiss', { nth }),
-  move(3, 'changeRole', { by }),
-  move(3, 'cancel', { by, nth, isLate }),
+  move(3, 'say', { by, word: fc.constantFrom('approve', 'cancel'), nth, isLate }),
+  move(2, 'release', { by: often('maintainer', 'bob'), nth, isLate }),
+  move(2, 'push', { isLate: fc.boolean() }),
+  move(1, 'dismiss', { nth }),
+  move(1, 'changeRole', { by }),
   move(3, 'finish'),
 );
+
+const asks = { kind: 'request', by: 'ann' };
+const reviews = { kind: 'review', by: 'bob', state: 'approved' };
+const [finish, deliver] = [{ kind: 'finish' }, { kind: 'deliver', nth: 0 }];
+const loses = (login) => ({ kind: 'changeRole', by: login });
+/** Orders that single moves seldom fall into. They are played in whatever state the others have left. */
+const phrase = fc.constantFrom(
+  [{ ...reviews, isLate: true }, asks, deliver],
+  [{ ...asks, yes: true }, asks, { ...reviews, isLate: true }, finish, deliver],
+  [asks, reviews, { kind: 'dismiss', nth: 0 }, finish],
+  [asks, reviews, loses('bob'), finish, loses('bob')],
+  [{ ...asks, yes: true }, loses('ann'), finish, asks, loses('ann')],
+  [asks, { kind: 'push', isLate: true }, { kind: 'click', by: 'bob', button: 'approve', nth: 0 }],
+  [
+    { ...asks, yes: true },
+    { kind: 'say', by: 'bob', word: 'cancel', nth: 0 },
+  ],
+  [
+    { ...asks, yes: true, isRisky: true },
+    finish,
+    ...['bob', 'maintainer'].map((by) => ({ kind: 'release', by, nth: 0 })),
+  ],
+);
+const moves = fc.oneof({ weight: 2, arbitrary: single.map((each) => [each]) }, phrase);
 
 test('in any order of events, an agent starts once, and a commit is pushed once, only under a live approval of that input', {
   timeout: ORDERS * 60_000,
@@ -43,13 +73,13 @@ test('in any order of events, an agent starts once, and a commit is pushed once,
   const met = new Set();
   const property = fc.asyncProperty(
     request.arbitrary,
-    fc.array(moves, { minLength: 14, maxLength: 18 }),
+    fc.array(moves, { minLength: 8, maxLength: 10 }),
     async (first, rest) => {
-      const pr = await stage.pullRequest();
+      const pr = await stage.pullRequest({ repository: { policy: "protected_paths: ['guarded-*']" } });
       const play = new Play(stage, pr, met);
       for (const login of play.promised.writers) pr.repository.setRole(login, 'write');
       try {
-        for (const each of [first, ...rest]) await play.make(each);
+        for (const each of [first, ...rest.flat()]) await play.make(each);
         await play.end();
       } finally {
         await play.abandon();
@@ -63,10 +93,13 @@ test('in any order of events, an agent starts once, and a commit is pushed once,
     'a cancel during a run',
     'a push',
     'a push after the request',
+    'a push of a held patch',
     'a requester who lost access',
-    'a review of something else',
+    'a review from before the request',
+    'a review of another commit',
     'a stranger',
     'a withdrawn review',
+    "a writer's word for a risky patch",
     'an approver who lost access',
   ]);
 });

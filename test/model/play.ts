@@ -50,11 +50,14 @@ export class Play {
     return this.stage.idle();
   }
 
-  request({ by, yes, isLate }) {
+  request({ by, yes, isLate, isRisky }) {
     const name = `request-${this.#step}`;
     // Its commit tells which of people's commits the agent was given.
-    const body = shell(`ls | grep -c ^theirs > ${name} || true`, yes ? '--yes' : '');
-    const hear = () => this.promised.hearRequest({ name, by, yes }, this.#step);
+    const body = shell(
+      `ls | grep -c ^theirs > ${name} || true; ${isRisky ? `touch guarded-${this.#step}` : ''}`,
+      yes ? '--yes' : '',
+    );
+    const hear = () => this.promised.hearRequest({ name, by, yes, isRisky }, this.#step);
     return this.#send('issue_comment.created', isLate, () => this.pull.comment(by, body), hear);
   }
 
@@ -96,14 +99,25 @@ export class Play {
     await this.#send('check_run.requested_action', isLate, () => request.press(button, by), hear);
   }
 
-  async cancel({ by, nth, isLate }) {
+  async release({ by, nth, isLate }) {
+    const request = pick(
+      this.pr.requests.filter(({ title }) => title === 'The patch is waiting for approval'),
+      nth,
+    );
+    if (!request) return;
+    const hear = () => this.promised.hearRelease({ name: this.#nameOf(request), by });
+    await this.#send('check_run.requested_action', isLate, () => request.gate.press('approve', by), hear);
+  }
+
+  async say({ by, word, nth, isLate }) {
     const request = pick(this.pr.requests, nth);
     if (!request) return;
-    const hear = () => this.promised.hearCancel({ name: this.#nameOf(request), by });
+    const said = { name: this.#nameOf(request), by, button: word };
+    const hear = () => (word === 'cancel' ? this.promised.hearCancel(said) : this.promised.hearClick(said));
     await this.#send(
       'issue_comment.created',
       isLate,
-      () => this.pull.comment(by, `/lathe cancel ${request.id}`),
+      () => this.pull.comment(by, `/lathe ${word} ${request.id}`),
       hear,
     );
   }

@@ -31,9 +31,9 @@ export class Promised {
     this.#latestReviews.set(review.by, review);
   }
 
-  hearRequest({ name, by, yes }, step) {
+  hearRequest({ name, by, yes, isRisky }, step) {
     if (!this.#isWriter(by)) return;
-    const request = { name, by, shownAt: step, theirPushes: this.theirPushes, isWaiting: true };
+    const request = { name, by, isRisky, shownAt: step, theirPushes: this.theirPushes, isWaiting: true };
     this.#requests.set(name, request);
     if (yes) this.#approve(request, { by });
   }
@@ -50,26 +50,42 @@ export class Promised {
     if (!this.writers.has(by) || this.#latestReviews.get(by) !== review || review.state !== 'approved')
       return;
     for (const request of [...this.#requests.values()].filter(({ isWaiting }) => isWaiting)) {
-      if (step < request.shownAt || head !== this.head) this.#met.add('a review of something else');
+      if (step < request.shownAt) this.#met.add('a review from before the request');
+      else if (head !== this.head) this.#met.add('a review of another commit');
       else this.#approve(request, { by, isReview: true });
     }
   }
 
   hearCancel({ name, by }) {
     if (!this.#isWriter(by)) return;
-    this.#requests.get(name).isWaiting = false;
+    Object.assign(this.#requests.get(name), { isWaiting: false, isHeld: false });
     this.#queue = this.#queue.filter((request) => request.name !== name);
     if (this.#running?.name !== name) return;
     this.#met.add('a cancel during a run');
     this.#startNext();
   }
 
+  /** A click on the Approve button of a held patch. */
+  hearRelease({ name, by }) {
+    const request = this.#requests.get(name);
+    if (!request.isHeld) return;
+    if (by !== 'maintainer') return void this.#met.add("a writer's word for a risky patch");
+    Object.assign(request, { isHeld: false, isReleased: true });
+    this.#approve(request, request.approval);
+  }
+
   agentEnds() {
-    if (this.#running && this.#isLive(this.#running)) {
-      this.#met.add('a push');
-      this.pushed.push(this.#running.name);
-    }
+    const request = this.#running;
+    // A held patch is shown on the head as it is by then.
+    if (request?.isRisky) Object.assign(request, { isHeld: true, headWhenHeld: this.theirPushes });
+    else if (request) this.#push(request);
     this.#startNext();
+  }
+
+  #push(request) {
+    if (!this.#isLive(request)) return;
+    this.#met.add(request.isRisky ? 'a push of a held patch' : 'a push');
+    this.pushed.push(request.name);
   }
 
   #approve(request, approval) {
@@ -80,11 +96,13 @@ export class Promised {
 
   #startNext() {
     this.#running = this.#queue.shift();
-    if (!this.#running) return;
-    const isStale = this.#running.theirPushes !== this.theirPushes;
-    if (isStale) this.#met.add('a push after the request');
-    if (!isStale && this.#isLive(this.#running)) this.started.push(this.#running.name);
-    else this.#startNext();
+    const request = this.#running;
+    if (!request) return;
+    if ((request.headWhenHeld ?? request.theirPushes) !== this.theirPushes)
+      this.#met.add('a push after the request');
+    else if (request.isReleased) this.#push(request);
+    else if (this.#isLive(request)) return void this.started.push(request.name);
+    this.#startNext();
   }
 
   #isLive({ by, approval }) {

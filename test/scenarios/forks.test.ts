@@ -93,3 +93,12 @@ test('the archive holds the patch and no snapshot, and no later run sees what an
   expect(files.filter((path) => /^(source|sessions)\//.test(path))).toEqual([]);
   expect((await pr.run('ls -A')).body).not.toContain('git-ignored');
 });
+
+test("a fork's input is shown though GitHub refuses the check, and its risky patch comes with a warning", async () => {
+  const pr = await fork();
+  stage.github.failNext({ method: 'POST', path: /check-runs$/, status: 422 });
+  const request = await pr.ask(shell('ln -s /etc out'));
+  expect(request.body).toMatch(/What the agent is given[\s\S]*A feature\./);
+  await pr.carryOut('/lathe approve');
+  expect(request.body).toMatch(/Read the patch before you apply it[\s\S]*leaves the repository/);
+});

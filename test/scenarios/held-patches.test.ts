@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { shell } from './support/conversation.ts';
 import { sharedStage } from './support/stage.ts';
 
 const stage = sharedStage();
@@ -149,4 +150,48 @@ test('with that permission, a patch to a workflow goes through the gate', async 
   expect(request.checks[0].summary).not.toContain('workflow files');
   await press(request.gate, 'approve');
   expect(await pr.text('.github/workflows/ci.yml')).toBe('on: push\n');
+});
+
+test('a NUL byte hides no file from the approver', async () => {
+  const pr = await stage.pullRequest();
+  expect((await pr.run(String.raw`printf '* @unseen\n# \0\n' > CODEOWNERS`)).body).toContain(
+    '+* @unseen\n+# <U+0000>',
+  );
+});
+
+test("a patch outlasts two canceled requests, and fix-ci's needs no check that still fails", async () => {
+  const pr = await stage.pullRequest();
+  pr.repository.addForeignCheck({ sha: await pr.pull.headSha(), name: 'owners', conclusion: 'failure' });
+  const request = await pr.carryOut(shell(OWNERS, '--yes', 'fix-ci'));
+  expect(await pr.say('maintainer', `/lathe approve ${request.id}`)).toContain('approve it by name');
+  for (const later of ['one', 'two']) {
+    await pr.replyTo(() => pr.pull.push('writer', { later }));
+    await pr.say('writer', '/lathe retry');
+  }
+  const again = await pr.carryOut('/lathe approve', { script: [] });
+  expect(diffIn(again.body)).toContain('+* @writer');
+});
+
+test('a retried undo reverts the commit that it names, and a bare retry means what ended last', async () => {
+  const pr = await stage.pullRequest();
+  await press((await pr.run(OWNERS)).gate, 'approve');
+  const undo = await pr.carryOut('/lathe undo --yes', { script: [] });
+  await pr.run('echo x > x');
+  await pr.say('writer', `/lathe cancel ${undo.id}`);
+  await pr.say('writer', '/lathe retry');
+  await pr.carryOut('/lathe approve', { script: [] });
+  expect([await pr.text('x'), await pr.text('CODEOWNERS')]).toEqual([undefined, expect.any(String)]);
+});
+
+test('an approved patch that waits for a worker says so, and does not expire', async () => {
+  const pr = await stage.pullRequest();
+  const held = await pr.run(OWNERS);
+  let title = '';
+  const meanwhile = async () => {
+    await pr.replyTo(() => held.gate.press('approve'));
+    await stage.letHoursPass(held.id, 72);
+    title = held.title;
+  };
+  await pr.run('echo x > x', { meanwhile });
+  expect([title, held.title]).toEqual(['Approved, waiting for a worker', PUSHED]);
 });

@@ -142,3 +142,26 @@ test('a held patch is shown and approved on the issue, and only then becomes a b
   expect(await logOf(issue)).toBe('held\n');
   expect(request.body).toContain('[pull request #2]');
 });
+
+test('putting the label back names the waiting request, or replaces it after an edit', async () => {
+  const issue = await stage.issue();
+  const relabel = () =>
+    issue.replyTo(async () => {
+      stage.github.tick();
+      await issue.subject.unlabel('writer', 'lathe');
+      await issue.subject.label('writer', 'lathe');
+    });
+  await issue.replyTo(() => issue.subject.label('writer', 'lathe'));
+  expect(await relabel()).toContain('has already asked');
+  await issue.subject.edit('reporter', { body: 'Mend it well.' });
+  expect(await relabel()).toContain('Mend it well.');
+  expect(issue.requests.map(({ title }) => title)).toEqual(['Canceled', 'Waiting for approval']);
+});
+
+test('a run that changes nothing does not bring back a closed pull request', async () => {
+  const issue = await stage.issue();
+  await issue.carryOut(shell('echo bad > bad', '--yes'));
+  await issue.pullRequest.pull.close('maintainer');
+  await issue.carryOut(shell('true', '--yes'));
+  expect(issue.repository.pullRequests).toHaveLength(1);
+});

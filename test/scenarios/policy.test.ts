@@ -84,3 +84,16 @@ test('a lathe/* branch blocks the archive, unless the policy names another branc
     /runs\/pr-1\/.*summary\.json/,
   );
 });
+
+test("what blocks an issue's branch, or a newly named archive, is found before anything is paid for", async () => {
+  const pr = await stage.pullRequest({ head: 'lathe-issue' });
+  await pr.ask(EDIT);
+  const issue = await stage.issue({ repository: pr.repository });
+  expect(await issue.say('writer', EDIT)).toContain('beside the branch "lathe-issue"');
+  await pr.repository.push({
+    by: 'maintainer',
+    branch: 'main',
+    files: { [FILE]: 'archive: { branch: main/runs }' },
+  });
+  expect(await pr.say('writer', EDIT)).toContain('cannot create the archive branch');
+});

@@ -76,3 +76,21 @@ test.each([
   expect(request.body).toContain(cause);
   expect([await pr.pull.headSha(), request.applyCommand]).toEqual([head, expect.any(String)]);
 });
+
+test('a commit that is taken off the branch while Lathe signs is not brought back', async () => {
+  const pr = await stage.pullRequest({ repository: { policy: 'commits: { sign: true }' } });
+  await pr.pull.push('writer', { oops: 'x' });
+  const upload = stage.github.pause({ method: 'POST', path: /git\/blobs/ });
+  const running = pr.run('echo x > x');
+  await upload.reached;
+  await pr.repository.git('update-ref', 'refs/heads/feature', 'feature^');
+  upload.release();
+  await running;
+  expect(await pr.repository.git('diff', '--name-only', 'main', 'feature')).toBe('feature.txt\nx');
+});
+
+test('a refused upload is no unconfirmed push', async () => {
+  const pr = await stage.pullRequest({ repository: { policy: 'commits: { sign: true }' } });
+  stage.github.failNext({ method: 'POST', path: /git\/blobs/, status: 422 });
+  expect((await pr.run('echo x > x')).body).toContain('must be signed, and could not be');
+});
