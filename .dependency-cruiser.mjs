@@ -5,7 +5,7 @@ const layers = [
   ['lib/requests'],
   ['lib/fleet'],
   ['lib/task'],
-  ['lib/workspace', 'lib/harness', 'lib/control-branch', 'lib/runners'],
+  ['lib/workshop', 'lib/workspace', 'lib/harness', 'lib/control-branch', 'lib/runners'],
   ['lib/git', 'lib/github', 'lib/sandbox', 'lib/proxy', 'lib/store'],
   ['lib/intent', 'lib/policy', 'lib/commands', 'lib/messages', 'lib/config', 'lib/redact', 'lib/outcome'],
 ];

@@ -53,6 +53,7 @@ export interface Settings {
   privateKeyPath?: string;
   agent: AgentSettings;
   sandbox: SandboxSettings;
+  setup: { env: Record<string, string>; cacheBytes: number };
   ceilings: { budgetUsd?: number; dailyBudgetUsd?: number; patchBytes: number };
 }
 
@@ -87,6 +88,7 @@ export function parseSettings(environment: Environment, homeDir: string): Settin
         fileBytes: variables.LATHE_SANDBOX_FILE_MB * MB,
       },
     },
+    setup: { env: variables.LATHE_SETUP_ENV, cacheBytes: variables.LATHE_CACHE_MB * MB },
     ceilings: {
       budgetUsd: variables.LATHE_MAX_BUDGET_USD,
       dailyBudgetUsd: variables.LATHE_MAX_DAILY_BUDGET_USD,

@@ -33,6 +33,11 @@ const folders = text
   .transform((value) => value.split(':').filter(Boolean))
   .refine((paths) => paths.every(isAbsolute), 'must be absolute paths, separated by colons');
 
+const assignments = text
+  .regex(/^(?:[A-Za-z_]\w*=\S*(?:\s+|$))+$/, 'must be NAME=value pairs, separated by spaces')
+  .transform((value) => Object.fromEntries(value.split(/\s+/).map((pair) => pair.split(/=(.*)/, 2))))
+  .pipe(z.record(text, text));
+
 const modelKey = text.regex(/^[!#-&(-~]+$/, 'must be the key alone, with no spaces or quotes');
 const seconds = wholeNumber(1, 86_400);
 
@@ -68,6 +73,8 @@ export const Variables = z.object({
   LATHE_SANDBOX_MEMORY_MB: wholeNumber(16, 1_048_576).default(4096),
   LATHE_SANDBOX_PROCESSES: wholeNumber(8, 65_536).default(512),
   LATHE_SANDBOX_FILE_MB: wholeNumber(1, 1_048_576).default(1024),
+  LATHE_SETUP_ENV: assignments.default({}),
+  LATHE_CACHE_MB: wholeNumber(0, 10_485_760).default(10_240),
   LATHE_MAX_PATCH_MB: wholeNumber(1, 50).default(10),
   LATHE_MAX_BUDGET_USD: dollars.optional(),
   LATHE_MAX_DAILY_BUDGET_USD: dollars.optional(),

@@ -1,9 +1,19 @@
 import type { RunnerName } from '../config/runner-names.ts';
 import type { Finding } from '../outcome/finding.ts';
 import type { Meter } from '../proxy/meter.ts';
+import type { NetworkAccess } from '../proxy/network-access.ts';
 import type { Box, SandboxLimit } from '../sandbox/sandbox.ts';
 
 export type AgentMode = 'process' | 'ask' | 'review';
+
+/** What makes a project's dependencies usable in a box. */
+export interface Equipment {
+  /** Runs in the sandbox, so from then on the host writes nothing into the box. */
+  copyIn(): Promise<void>;
+  env: Record<string, string>;
+  /** Folders, as the sandbox sees them, that come first on its PATH. */
+  pathFirst: string[];
+}
 
 export interface AgentRequest {
   runner: RunnerName;
@@ -16,6 +26,9 @@ export interface AgentRequest {
   images?: string[];
   /** Fresh, and not yet handed over to the sandbox's user. */
   box: Box;
+  equipment?: Equipment;
+  /** Without it, the agent reaches the model alone. */
+  network?: NetworkAccess;
   meter: Meter;
   timeoutMs: number;
   signal: AbortSignal;

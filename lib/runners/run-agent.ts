@@ -45,6 +45,7 @@ export function createAgentRunner(deps: RunnerDeps): RunAgent {
 async function resumeOrStart(deps: RunnerDeps, request: AgentRequest, earlier?: Session): Promise<Attempt> {
   const invocation = await invocationOf(deps, request, earlier?.id);
   await furnishHome(deps.sandbox, request, invocation, earlier);
+  await request.equipment?.copyIn();
   const startedAt = Date.now();
   const first = await attempt(deps, request, invocation);
   if (!earlier || first.ending.kind !== 'failed') return first;

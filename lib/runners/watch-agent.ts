@@ -15,7 +15,7 @@ const GRACE_MS = 5000;
 /** Runs the agent behind a proxy of its own. Resolves once it is gone and all its spending is recorded. */
 export async function watchAgent(
   sandbox: Sandbox,
-  { box, meter, signal, onEvent }: AgentRequest,
+  { box, meter, signal, equipment, onEvent }: AgentRequest,
   { argv, env, stdin, tools, timeoutMs, upstreams, read }: Invocation,
 ): Promise<Observed & { stdout: string; reachedModel: boolean }> {
   const stopper = new AbortController();
@@ -42,7 +42,8 @@ export async function watchAgent(
     .run({
       box,
       argv,
-      env,
+      env: { ...equipment?.env, ...env },
+      pathFirst: equipment?.pathFirst,
       stdin,
       tools,
       timeoutMs,

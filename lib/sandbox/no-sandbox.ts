@@ -32,7 +32,12 @@ async function run(command: SandboxCommand, searchPath: string): Promise<Sandbox
   const relay = command.relay && (await startRelay(command.relay.socketPath, 0));
   try {
     const scratch = await mkdtemp(join(tmpdir(), 'lathe-'));
-    const own = { PATH: searchPath, HOME: command.box.home, TMPDIR: scratch, LANG: 'C.UTF-8' };
+    const own = {
+      PATH: [...(command.pathFirst ?? []), searchPath].join(':'),
+      HOME: command.box.home,
+      TMPDIR: scratch,
+      LANG: 'C.UTF-8',
+    };
     const start = (stop: AbortSignal): Launched =>
       launch(command, { ...own, ...command.env, ...(relay && command.relay?.env(relay.url)) }, stop);
     return await supervise(command, start).finally(() => removeFolder(scratch));

@@ -14,6 +14,8 @@ export interface SandboxCommand {
   argv: string[];
   /** All that the command gets, beside the sandbox's own PATH, HOME, TMPDIR and LANG. */
   env?: Record<string, string>;
+  /** Folders, as the command sees them, that come first on its PATH. */
+  pathFirst?: string[];
   /** Host folders or files of programs that the command needs. They appear read-only, at `Sandbox.locateTool`. */
   tools?: string[];
   stdin?: string;

@@ -63,7 +63,12 @@ function leaveRoot(): string[] {
 }
 
 function environment({ command, view }: BoxPlan): string[] {
-  const own = { PATH: view.path, HOME: INSIDE.home, TMPDIR: '/tmp', LANG: 'C.UTF-8' };
+  const own = {
+    PATH: [...(command.pathFirst ?? []), view.path].join(':'),
+    HOME: INSIDE.home,
+    TMPDIR: '/tmp',
+    LANG: 'C.UTF-8',
+  };
   const all = { ...own, ...command.env, ...command.relay?.env(`http://127.0.0.1:${RELAY.port}`) };
   return Object.entries(all).map(([name, value]) => `${name}=${value}`);
 }

@@ -1,0 +1,19 @@
+import { z } from 'zod';
+
+/** A shell line that Lathe ran itself. */
+export const CommandResult = z.object({
+  command: z.string(),
+  /** Absent if it passed. Otherwise such as `exited with code 1`, or `reached the time limit`. */
+  failure: z.string().optional(),
+  /** The end of its stdout and stderr together. */
+  output: z.string(),
+  ms: z.number(),
+});
+export type CommandResult = z.infer<typeof CommandResult>;
+
+export const SetupReport = z.discriminatedUnion('status', [
+  z.object({ status: z.literal('none') }),
+  z.object({ status: z.enum(['installed', 'cached']), commands: z.array(z.string()) }),
+  z.object({ status: z.literal('failed'), failed: CommandResult }),
+]);
+export type SetupReport = z.infer<typeof SetupReport>;

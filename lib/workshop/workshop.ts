@@ -1,0 +1,46 @@
+import type { Mirror } from '../git/mirror.ts';
+import type { BlockedHost } from '../outcome/blocked-host.ts';
+import type { CommandResult, SetupReport } from '../outcome/commands.ts';
+import type { Policy } from '../policy/policy.ts';
+import type { Equipment } from '../runners/agent.ts';
+import type { Box } from '../sandbox/sandbox.ts';
+
+/** One run's repository. Its commits are in the mirror. */
+export interface Project {
+  mirror: Mirror;
+  subject: string;
+  isFork: boolean;
+  /** The default branch. */
+  trunkSha: string;
+  /** The commit that was approved. Any other holds an agent's work. */
+  headSha: string;
+  policy: Pick<Policy, 'setup' | 'network'>;
+  /** For one setup, and for one list of commands. */
+  timeoutMs: number;
+  signal: AbortSignal;
+  onBlocked(blocked: BlockedHost): void;
+}
+
+export interface Dependencies {
+  /** Not redacted yet. */
+  report: SetupReport;
+  /** `network.allow`, and the hosts that the default branch's setup used. */
+  allowedHosts: string[];
+  /** Gitignore patterns of what setup leaves in a checkout. */
+  leftovers: string[];
+  equipment: Equipment;
+}
+
+/** Runs a project's own commands, in sandboxes that no agent has touched. Once aborted, it throws the signal's reason. */
+export interface Workshop {
+  /** Those of the programs, and of the ones that the head's setup needs, that the sandbox lacks. Runs no code of the repository's. */
+  missingTools(project: Project, programs: string[]): Promise<string[]>;
+  /** Installs a commit's dependencies, or finds them in the cache. `box` is where they are to be used. */
+  provide(project: Project, commit: string, box: Box): Promise<Dependencies>;
+  /** In a fresh checkout with untouched dependencies, up to the first that fails. If setup fails, none runs. Not redacted yet. */
+  run(
+    project: Project,
+    commit: string,
+    commands: string[],
+  ): Promise<{ setup: SetupReport; results: CommandResult[] }>;
+}
