@@ -1,6 +1,7 @@
 import { delimiter, join, resolve } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
 import { suggest } from '../commands/suggest.ts';
+import { type Destination, destinationOf, type HostRule } from './hosts.ts';
 import { packagePath } from './package.ts';
 import type { RunnerName } from './runner-names.ts';
 import { UserError } from './user-error.ts';
@@ -19,6 +20,13 @@ export interface ModelAccess {
   baseUrl: string;
 }
 
+export interface NetworkSettings {
+  /** The only loopback, private or link-local places that a sandbox may reach. */
+  privateHosts: HostRule[];
+  /** The forward proxy refuses them, since it meters nothing. */
+  modelHosts: Destination[];
+}
+
 export interface AgentSettings {
   defaultRunner: RunnerName;
   command?: string;
@@ -27,6 +35,7 @@ export interface AgentSettings {
   timeoutSeconds: Record<RunnerName, number | undefined>;
   anthropic: ModelAccess;
   openai: ModelAccess;
+  network: NetworkSettings;
 }
 
 export interface SandboxSettings {
@@ -53,6 +62,7 @@ export interface Settings {
   privateKeyPath?: string;
   agent: AgentSettings;
   sandbox: SandboxSettings;
+  network: NetworkSettings;
   setup: { env: Record<string, string>; cacheBytes: number };
   ceilings: { budgetUsd?: number; dailyBudgetUsd?: number; patchBytes: number };
 }
@@ -88,6 +98,7 @@ export function parseSettings(environment: Environment, homeDir: string): Settin
         fileBytes: variables.LATHE_SANDBOX_FILE_MB * MB,
       },
     },
+    network: networkSettings(variables),
     setup: { env: variables.LATHE_SETUP_ENV, cacheBytes: variables.LATHE_CACHE_MB * MB },
     ceilings: {
       budgetUsd: variables.LATHE_MAX_BUDGET_USD,
@@ -161,5 +172,14 @@ function agentSettings(variables: Variables): AgentSettings {
     },
     anthropic: { apiKey: variables.LATHE_ANTHROPIC_API_KEY, baseUrl: variables.LATHE_ANTHROPIC_BASE_URL },
     openai: { apiKey: variables.LATHE_OPENAI_API_KEY, baseUrl: variables.LATHE_OPENAI_BASE_URL },
+    network: networkSettings(variables),
+  };
+}
+
+function networkSettings(variables: Variables): NetworkSettings {
+  const urls = [variables.LATHE_ANTHROPIC_BASE_URL, variables.LATHE_OPENAI_BASE_URL];
+  return {
+    privateHosts: variables.LATHE_PRIVATE_HOSTS,
+    modelHosts: urls.flatMap((url) => destinationOf(new URL(url)) ?? []),
   };
 }

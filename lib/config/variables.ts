@@ -1,6 +1,7 @@
 import { createPrivateKey } from 'node:crypto';
 import { isAbsolute } from 'node:path';
 import { z } from 'zod';
+import { parseHostRule } from './hosts.ts';
 import { RUNNER_NAMES } from './runner-names.ts';
 
 const text = z.string();
@@ -38,6 +39,16 @@ const assignments = text
   .transform((value) => Object.fromEntries(value.split(/\s+/).map((pair) => pair.split(/=(.*)/, 2))))
   .pipe(z.record(text, text));
 
+const hostRules = text.transform((value, context) =>
+  (value.match(/[^,\s]+/g) ?? []).flatMap((entry, index) => {
+    const rule = parseHostRule(entry);
+    // The entry is not quoted: a URL that was pasted here may hold a password.
+    const expected = 'names, addresses or CIDR ranges, such as npm.internal:4873 or 10.1.0.0/16';
+    if (!rule) context.addIssue(`must list ${expected}, and entry ${index + 1} is none of these`);
+    return rule ?? [];
+  }),
+);
+
 const modelKey = text.regex(/^[!#-&(-~]+$/, 'must be the key alone, with no spaces or quotes');
 const seconds = wholeNumber(1, 86_400);
 
@@ -73,6 +84,7 @@ export const Variables = z.object({
   LATHE_SANDBOX_MEMORY_MB: wholeNumber(16, 1_048_576).default(4096),
   LATHE_SANDBOX_PROCESSES: wholeNumber(8, 65_536).default(512),
   LATHE_SANDBOX_FILE_MB: wholeNumber(1, 1_048_576).default(1024),
+  LATHE_PRIVATE_HOSTS: hostRules.default([]),
   LATHE_SETUP_ENV: assignments.default({}),
   LATHE_CACHE_MB: wholeNumber(0, 10_485_760).default(10_240),
   LATHE_MAX_PATCH_MB: wholeNumber(1, 50).default(10),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { excerptOf } from './excerpt.ts';
 import { Outcome } from './outcome.ts';
+import { Spending } from './spending.ts';
 
 export const ChangedFile = z.object({
   path: z.string(),
@@ -13,16 +14,6 @@ export type ChangedFile = z.infer<typeof ChangedFile>;
 /** An edit of the agent's that is no part of the patch. */
 export const DroppedEdit = z.object({ path: z.string(), because: z.enum(['filtered', 'lfs', 'too-large']) });
 export type DroppedEdit = z.infer<typeof DroppedEdit>;
-
-export const Spending = z.object({
-  costUsd: z.number(),
-  inputTokens: z.number(),
-  outputTokens: z.number(),
-  isEstimated: z.boolean(),
-  /** The model that answered last. */
-  model: z.string().optional(),
-});
-export type Spending = z.infer<typeof Spending>;
 
 export const Archival = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('archived'), commit: z.string(), path: z.string(), hasPatch: z.boolean() }),

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { once, setMaxListeners } from 'node:events';
-import { chmod, mkdtemp, rm } from 'node:fs/promises';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { setMaxListeners } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { anthropic } from './anthropic.ts';
 import { Budget, type ProxyStop } from './budget.ts';
 import { forward, type Upstream } from './forward.ts';
+import type { ForwardProxy } from './forward-proxy.ts';
+import { listen } from './listen.ts';
 import type { Meter } from './meter.ts';
 import { openai } from './openai.ts';
 import type { Provider } from './prices.ts';
@@ -18,6 +17,8 @@ export interface ProxyOptions {
   /** The providers that this run may use. */
   upstreams: Partial<Record<Provider, Upstream>>;
   meter: Meter;
+  /** Shares the socket. Without it, the model is all that can be reached. */
+  outside?: ForwardProxy;
   /** Called at most once. Every later request is refused. */
   onStop(stop: ProxyStop): void;
 }
@@ -36,10 +37,8 @@ export interface ModelProxy {
 const APIS = [anthropic, openai];
 const MAX_REQUEST_MB = 32;
 const MAX_REQUESTS_AT_ONCE = 16;
-/** A socket's path may have 103 bytes on macOS and 107 on Linux, and 30 of them are ours. */
-const MAX_TMPDIR_BYTES = 70;
 
-export async function startProxy({ upstreams, meter, onStop }: ProxyOptions): Promise<ModelProxy> {
+export async function startProxy({ upstreams, meter, outside, onStop }: ProxyOptions): Promise<ModelProxy> {
   const key = `lathe-run-${randomUUID()}`;
   const budget = new Budget(meter, onStop);
   const closing = new AbortController();
@@ -73,29 +72,19 @@ export async function startProxy({ upstreams, meter, onStop }: ProxyOptions): Pr
     response.end();
   }
 
-  const server = createServer((request, response) => {
+  function model(request: IncomingMessage, response: ServerResponse): void {
     const served: Promise<void> = serve(request, response)
       .catch((error: unknown) => refuse(response, error))
       .finally(() => underWay.delete(served));
     underWay.add(served);
-  });
-  server.maxConnections = 4 * MAX_REQUESTS_AT_ONCE;
-
-  const parent = Buffer.byteLength(tmpdir()) > MAX_TMPDIR_BYTES ? '/tmp' : tmpdir();
-  const folder = await mkdtemp(join(parent, 'lathe-proxy-'));
-  const socketPath = join(folder, 'model.sock');
-  await once(server.listen(socketPath), 'listening');
-  // The sandbox's user is given the socket itself. The folder, of mode 700, keeps everyone else out.
-  await chmod(socketPath, 0o666);
+  }
+  const listener = await listen({ model, outside });
 
   async function close(): Promise<void> {
     closing.abort();
-    server.close();
-    server.closeAllConnections();
-    await Promise.all(underWay);
-    await rm(folder, { recursive: true, force: true });
+    await Promise.all([listener.close(), ...underWay]);
   }
-  return { socketPath, key, hasForwarded: () => hasForwarded, close };
+  return { socketPath: listener.socketPath, key, hasForwarded: () => hasForwarded, close };
 }
 
 async function readBody(request: IncomingMessage): Promise<string> {

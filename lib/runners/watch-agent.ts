@@ -1,4 +1,6 @@
 import type { ProxyStop } from '../proxy/budget.ts';
+import { egressVariables } from '../proxy/egress.ts';
+import { ForwardProxy } from '../proxy/forward-proxy.ts';
 import { startProxy } from '../proxy/model-proxy.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { AgentRequest } from './agent.ts';
@@ -15,8 +17,8 @@ const GRACE_MS = 5000;
 /** Runs the agent behind a proxy of its own. Resolves once it is gone and all its spending is recorded. */
 export async function watchAgent(
   sandbox: Sandbox,
-  { box, meter, signal, equipment, onEvent }: AgentRequest,
-  { argv, env, stdin, tools, timeoutMs, upstreams, read }: Invocation,
+  { box, meter, signal, equipment, network, onEvent }: AgentRequest,
+  { argv, env, stdin, tools, timeoutMs, upstreams, networkRules, read }: Invocation,
 ): Promise<Observed & { stdout: string; reachedModel: boolean }> {
   const stopper = new AbortController();
   const stop = (): void => stopper.abort();
@@ -37,7 +39,8 @@ export async function watchAgent(
     if (verdict) grace ??= setTimeout(stop, GRACE_MS);
   }
 
-  const proxy = await startProxy({ upstreams, meter, onStop });
+  const outside = network && new ForwardProxy(networkRules, network);
+  const proxy = await startProxy({ upstreams, meter, outside, onStop });
   const { ending, stdout, stderr } = await sandbox
     .run({
       box,
@@ -47,7 +50,13 @@ export async function watchAgent(
       stdin,
       tools,
       timeoutMs,
-      relay: { socketPath: proxy.socketPath, env: (url) => proxyVariables(upstreams, url, proxy.key) },
+      relay: {
+        socketPath: proxy.socketPath,
+        env: (url) => ({
+          ...(outside && egressVariables(url)),
+          ...proxyVariables(upstreams, url, proxy.key),
+        }),
+      },
       maxOutputBytes: MAX_OUTPUT_BYTES,
       signal: AbortSignal.any([signal, stopper.signal]),
       onLine: read && onLine,

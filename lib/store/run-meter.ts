@@ -1,5 +1,5 @@
 import type { Redis } from 'ioredis';
-import type { Spending } from '../outcome/report.ts';
+import type { Spending } from '../outcome/spending.ts';
 import type { Meter, Usage } from '../proxy/meter.ts';
 import { type RedisCommand, writeIf } from './atomic.ts';
 import { KEYS, RETENTION_SECONDS } from './keys.ts';

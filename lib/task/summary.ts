@@ -1,4 +1,4 @@
-import type { Spending } from '../outcome/report.ts';
+import type { Spending } from '../outcome/spending.ts';
 import type { Work } from './progress.ts';
 import type { Ending } from './publish.ts';
 import type { Task } from './task.ts';

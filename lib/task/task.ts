@@ -4,7 +4,7 @@ import type { Mirror } from '../git/mirror.ts';
 import type { Author } from '../git/objects.ts';
 import type { PushResult } from '../git/remote.ts';
 import type { Outcome } from '../outcome/outcome.ts';
-import type { Spending } from '../outcome/report.ts';
+import type { Spending } from '../outcome/spending.ts';
 import type { RunLimits } from '../policy/limits.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Meter } from '../proxy/meter.ts';
