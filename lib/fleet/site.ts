@@ -5,6 +5,8 @@ import type { Settings } from '../config/settings.ts';
 import type { RunAgent } from '../runners/agent.ts';
 import { createAgentRunner } from '../runners/run-agent.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { openWorkshop } from '../workshop/open-workshop.ts';
+import type { Workshop } from '../workshop/workshop.ts';
 import { Mirrors } from './mirrors.ts';
 import { Sprites } from './sprites.ts';
 
@@ -14,6 +16,7 @@ export interface Site {
   runAgent: RunAgent;
   mirrors: Mirrors;
   sprites: Sprites;
+  workshop: Workshop;
   close(): Promise<void>;
 }
 
@@ -37,6 +40,7 @@ export async function openSite(
     runAgent: createAgentRunner({ sandbox, settings: settings.agent, searchPath }),
     mirrors: new Mirrors(join(folder.path, 'mirrors'), searchPath),
     sprites: new Sprites(workspaces, settings.concurrency, sandbox),
+    workshop: openWorkshop({ folder: join(folder.path, 'workshop'), sandbox, settings }),
     async close(): Promise<void> {
       await sandbox.remove(workspaces);
       await folder.release();

@@ -1,4 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
+import type { SandboxCommand } from './sandbox.ts';
 
 const STDERR_BYTES = 64 * 1024;
 
@@ -7,13 +8,15 @@ export class Output {
   readonly #decoder = new StringDecoder('utf8');
   readonly #stdout: Buffer[] = [];
   readonly #onLine?: (line: string) => void;
+  readonly #onBytes?: (chunk: Buffer) => void;
   #room: number;
   #unfinishedLine = '';
   #stderr = Buffer.alloc(0);
 
-  constructor(maxBytes: number, onLine?: (line: string) => void) {
-    this.#room = maxBytes;
-    this.#onLine = onLine;
+  constructor({ maxOutputBytes, onLine, onBytes }: SandboxCommand) {
+    this.#room = maxOutputBytes;
+    this.#onLine = onBytes ? undefined : onLine;
+    this.#onBytes = onBytes;
   }
 
   get overflowed(): boolean {
@@ -32,7 +35,8 @@ export class Output {
     if (this.overflowed) return;
     const kept = chunk.subarray(0, this.#room);
     this.#room -= chunk.length;
-    this.#stdout.push(kept);
+    if (this.#onBytes) this.#onBytes(kept);
+    else this.#stdout.push(kept);
     if (!this.#onLine) return;
     const lines = this.#decoder.write(kept).split('\n');
     lines[0] = this.#unfinishedLine + lines[0];

@@ -18,7 +18,7 @@ export interface SandboxCommand {
   pathFirst?: string[];
   /** Host folders or files of programs that the command needs. They appear read-only, at `Sandbox.locateTool`. */
   tools?: string[];
-  stdin?: string;
+  stdin?: string | Buffer;
   /** The only way out: a host unix socket, offered inside at the URL that `env` is given. */
   relay?: { socketPath: string; env(url: string): Record<string, string> };
   timeoutMs: number;
@@ -26,6 +26,8 @@ export interface SandboxCommand {
   maxOutputBytes: number;
   signal?: AbortSignal;
   onLine?(line: string): void;
+  /** Takes stdout as it comes, in place of `onLine` and the result. */
+  onBytes?(chunk: Buffer): void;
 }
 
 export type SandboxLimit = 'time' | 'memory' | 'processes' | 'file-size' | 'output';

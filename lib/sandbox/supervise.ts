@@ -35,7 +35,7 @@ export async function supervise(
   const stopper = new AbortController();
   const stop = (reason: SandboxEnding | Error): void => stopper.abort(reason);
   const { stdout, stderr, ending } = launch(stopper.signal);
-  const output = new Output(command.maxOutputBytes, command.onLine);
+  const output = new Output(command);
 
   stdout.on('data', (chunk: Buffer) => {
     try {

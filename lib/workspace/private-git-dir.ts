@@ -14,17 +14,22 @@ const CONFIG = `[core]
 /** Overrules the tree's own attributes: bytes go in and come out as they are, and no filter runs. */
 const VERBATIM = '* -text !eol -ident -working-tree-encoding -filter\n';
 
+/** The harness is the one part of `.lathe/` that an agent may be asked to edit. */
+const TASK_FILES = ['/.lathe/*', '!/.lathe/harness/'];
+
 export interface PrivateGitDir {
   branch: string;
   commit: string;
   /** The mirror's objects, at the path by which the directory's user reaches them. */
   objects: string;
+  /** Gitignore patterns. */
+  excluded?: string[];
 }
 
 /** A git directory with one branch and nothing of the mirror's but its objects. */
 export async function writePrivateGitDir(
   path: string,
-  { branch, commit, objects }: PrivateGitDir,
+  { branch, commit, objects, excluded = [] }: PrivateGitDir,
 ): Promise<void> {
   const files = {
     HEAD: `ref: refs/heads/${branch}\n`,
@@ -32,7 +37,7 @@ export async function writePrivateGitDir(
     [`refs/heads/${branch}`]: `${commit}\n`,
     'objects/info/alternates': `${objects}\n`,
     'info/attributes': VERBATIM,
-    'info/exclude': '/.lathe/\n',
+    'info/exclude': [...TASK_FILES, ...excluded, ''].join('\n'),
   };
   for (const [name, content] of Object.entries(files)) {
     await mkdir(dirname(join(path, name)), { recursive: true });

@@ -2,7 +2,9 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Mirror } from '../git/mirror.ts';
 import { importPack, treeOf } from '../git/objects.ts';
+import { listTree } from '../git/trees.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
+import { sparingTracked } from './leftovers.ts';
 import { writePrivateGitDir } from './private-git-dir.ts';
 
 const MAX_PACK_MB = 500;
@@ -43,6 +45,8 @@ export interface SnapshotRequest {
   mirror: Mirror;
   startCommit: string;
   submodules: string[];
+  /** Gitignore patterns of untracked files to leave out. */
+  leftovers: string[];
 }
 
 /**
@@ -50,11 +54,18 @@ export interface SnapshotRequest {
  * with a directory that the agent never saw, and the host takes its output only as data.
  */
 export async function takeSnapshot(sandbox: Sandbox, request: SnapshotRequest): Promise<string> {
-  const { box, mirror, startCommit, submodules } = request;
+  const { box, mirror, startCommit, submodules, leftovers } = request;
+  const tracked = leftovers.length > 0 ? await listTree(mirror, startCommit) : [];
+  const excluded = sparingTracked(leftovers, tracked);
   await sandbox.remove(box.home);
   await mkdir(box.home);
   const { objects } = sandbox.locate(box);
-  await writePrivateGitDir(join(box.home, 'git'), { branch: 'snapshot', commit: startCommit, objects });
+  await writePrivateGitDir(join(box.home, 'git'), {
+    branch: 'snapshot',
+    commit: startCommit,
+    objects,
+    excluded,
+  });
   await sandbox.handOver(box.home);
   const { ending, stdout, stderr } = await sandbox.run({
     box,

@@ -1,9 +1,8 @@
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { git } from '../git/git.ts';
+import { join } from 'node:path';
 import type { Mirror } from '../git/mirror.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
-import { writePrivateGitDir } from './private-git-dir.ts';
+import { fillBox } from './fill-box.ts';
+import { placeFile } from './place-file.ts';
 import { takeSnapshot } from './snapshot.ts';
 
 /** What a workspace holds before an agent has touched it. */
@@ -31,41 +30,40 @@ export class Workspace {
     const held = this.#untouched;
     if (held?.mirror === mirror && held.branch === branch && held.commit === commit) return;
     await this.clear();
-    const box = this.#box(checkout, 'home');
-    const gitDir = { path: join(box.workspace, '.git'), searchPath: mirror.searchPath };
-    await mkdir(box.home, { recursive: true });
-    await writePrivateGitDir(gitDir.path, { branch, commit, objects: box.objects });
-    await git(gitDir, ['read-tree', '--reset', '-u', commit], { env: { GIT_WORK_TREE: box.workspace } });
-    await writePrivateGitDir(gitDir.path, { branch, commit, objects: this.#sandbox.locate(box).objects });
+    await fillBox(this.#sandbox, this.boxFor(checkout), checkout);
     this.#untouched = checkout;
+  }
+
+  /** The box that `lend` will give. */
+  boxFor(checkout: Checkout): Box {
+    return this.#box(checkout, 'home');
   }
 
   /** Where the agent will see its files. */
   pathInSandbox(checkout: Checkout): string {
-    return this.#sandbox.locate(this.#box(checkout, 'home')).workspace;
+    return this.#sandbox.locate(this.boxFor(checkout)).workspace;
   }
 
   /** Gives the checkout to an agent, with the task's own files in `.lathe/`. */
   async lend(checkout: Checkout, taskFiles: Record<string, string | Buffer>): Promise<Box> {
     await this.checkOut(checkout);
     this.#untouched = undefined;
-    const box = this.#box(checkout, 'home');
+    const box = this.boxFor(checkout);
     for (const [name, content] of Object.entries(taskFiles)) {
-      const path = join(box.workspace, '.lathe', name);
-      await mkdir(dirname(path), { recursive: true });
-      await writeFile(path, content);
+      await placeFile(box.workspace, join('.lathe', name), content);
     }
     return box;
   }
 
-  /** The tree of the files as the agent left them. */
-  snapshot(checkout: Checkout): Promise<string> {
+  /** The tree of the files as the agent left them, without the untracked ones that the gitignore patterns match. */
+  snapshot(checkout: Checkout, leftovers: string[] = []): Promise<string> {
     const { mirror, commit: startCommit, submodules } = checkout;
     return takeSnapshot(this.#sandbox, {
       box: this.#box(checkout, 'snapshot'),
       mirror,
       startCommit,
       submodules,
+      leftovers,
     });
   }
 

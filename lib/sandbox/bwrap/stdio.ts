@@ -9,7 +9,7 @@ import { runSystemTool } from '../system.ts';
  * Node would give the command sockets, which Linux cannot open by name: `echo > /dev/stderr` and
  * `cat /dev/stdin` would fail. So its input is a file, and its outputs are named pipes.
  */
-export async function createStdio(folder: string, stdin: string): Promise<void> {
+export async function createStdio(folder: string, stdin: string | Buffer): Promise<void> {
   await writeFile(join(folder, 'stdin'), stdin);
   await chmod(join(folder, 'stdin'), 0o444);
   await runSystemTool('mkfifo', ['-m', '666', join(folder, 'stdout'), join(folder, 'stderr')]);

@@ -1,0 +1,60 @@
+import type { CommandResult } from '../outcome/commands.ts';
+import type { Sandbox, SandboxCommand, SandboxEnding } from '../sandbox/sandbox.ts';
+
+const KEPT_BYTES = 32 * 1024;
+const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+
+export type Shell = Pick<SandboxCommand, 'box' | 'env' | 'pathFirst' | 'relay' | 'timeoutMs'> & {
+  signal: AbortSignal;
+};
+
+/** Up to the first that fails. The time limit is for them all. */
+export async function runLines(sandbox: Sandbox, shell: Shell, commands: string[]): Promise<CommandResult[]> {
+  const deadline = Date.now() + shell.timeoutMs;
+  const results: CommandResult[] = [];
+  for (const command of commands) {
+    const result = await runLine(
+      sandbox,
+      { ...shell, timeoutMs: Math.max(0, deadline - Date.now()) },
+      command,
+    );
+    results.push(result);
+    if (result.failure) break;
+  }
+  return results;
+}
+
+async function runLine(sandbox: Sandbox, shell: Shell, command: string): Promise<CommandResult> {
+  const startedAt = Date.now();
+  let tail = Buffer.alloc(0);
+  const { ending } = await sandbox.run({
+    ...shell,
+    argv: ['/bin/sh', '-c', 'exec /bin/sh -c "$1" 2>&1', 'sh', command],
+    // Nobody is there to answer a prompt, or to end a test runner's watch mode.
+    env: { CI: 'true', NO_COLOR: '1', ...shell.env },
+    maxOutputBytes: MAX_OUTPUT_BYTES,
+    onBytes(chunk) {
+      tail = Buffer.concat([tail, chunk]).subarray(-KEPT_BYTES);
+    },
+  });
+  shell.signal.throwIfAborted();
+  const failure = failureOf(ending);
+  return { command, ...(failure && { failure }), output: fromWholeLine(tail), ms: Date.now() - startedAt };
+}
+
+/** Half a line could be half a secret, which the redactor would not know. */
+function fromWholeLine(tail: Buffer): string {
+  const start = tail.length < KEPT_BYTES ? 0 : tail.subarray(0, KEPT_BYTES / 2).indexOf('\n') + 1;
+  return tail.toString('utf8', start);
+}
+
+export function failureOf(ending: SandboxEnding): string | undefined {
+  switch (ending.kind) {
+    case 'exited':
+      return ending.code === 0 ? undefined : `exited with code ${ending.code}`;
+    case 'limit-hit':
+      return `reached the ${ending.limit} limit`;
+    case 'aborted':
+      return 'was stopped';
+  }
+}

@@ -1,0 +1,121 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { treeOf } from '../git/objects.ts';
+import type { SetupReport } from '../outcome/commands.ts';
+import type { Box } from '../sandbox/sandbox.ts';
+import type { Loan } from './cache.ts';
+import { type Installation, installOnce, type Shop } from './install.ts';
+import { type Survey, survey } from './survey.ts';
+import { probeTools } from './toolchain.ts';
+import type { Project } from './workshop.ts';
+
+/** Part of every key. It changes when what an entry holds does. */
+const FORMAT = 1;
+
+export interface Supply {
+  survey: Survey;
+  report: SetupReport;
+  allowedHosts: string[];
+  /** The caller releases it. */
+  loan?: Loan;
+}
+
+/** Decides, for one run, whose setup serves a commit, what that setup may reach, and who else may use it. */
+export class Supplier {
+  readonly #shop: Shop;
+  readonly #project: Project;
+  readonly #run = randomUUID();
+  readonly #surveys = new Map<string, Survey>();
+  readonly #versions = new Map<string, string>();
+  /** By commit. */
+  readonly #tried = new Map<string, Pick<Installation, 'status' | 'hosts'>>();
+
+  constructor(shop: Shop, project: Project) {
+    this.#shop = shop;
+    this.#project = project;
+  }
+
+  async survey(commit: string): Promise<Survey> {
+    const known = this.#surveys.get(commit) ?? (await survey(this.#project, commit));
+    this.#surveys.set(commit, known);
+    return known;
+  }
+
+  /** Empty for a program that the sandbox lacks. Asked anew for each run, since the host may be upgraded. */
+  async versionsOf(names: string[]): Promise<string[]> {
+    const unknown = [...new Set(names)].filter((name) => !this.#versions.has(name));
+    if (unknown.length > 0) {
+      const found = await probeTools(
+        { ...this.#shop, env: this.#shop.settings.setup.env },
+        this.#project,
+        unknown,
+      );
+      for (const [name, version] of found) this.#versions.set(name, version);
+    }
+    return names.map((name) => this.#versions.get(name) ?? '');
+  }
+
+  async supply(commit: string, box: Box): Promise<Supply> {
+    const wanted = await this.survey(commit);
+    const { commands } = wanted.recipe;
+    const installation = await this.#serve(wanted, box);
+    const known = { survey: wanted, allowedHosts: this.#hostsWith([this.#project.trunkSha]) };
+    if (!installation) return { ...known, report: { status: 'none' } };
+    if (installation.status === 'failed')
+      return { ...known, report: { status: 'failed', failed: installation.failed } };
+    return { ...known, report: { status: installation.status, commands }, loan: installation.loan };
+  }
+
+  /**
+   * Goes from the default branch to the head, and on to the agent's work. The first with the same manifests
+   * whose setup succeeds serves. The others are set up for the hosts that they use.
+   */
+  async #serve(wanted: Survey, box: Box): Promise<Installation | undefined> {
+    const { trunkSha, headSha } = this.#project;
+    const lineage = [...new Set([trunkSha, headSha, wanted.commit])];
+    const sources =
+      wanted.recipe.commands.length > 0 ? lineage.slice(0, lineage.indexOf(wanted.commit) + 1) : [trunkSha];
+    const done = new Set<string>();
+    for (const commit of sources) {
+      const source = await this.survey(commit);
+      if (source.recipe.commands.length === 0 || done.has(source.fingerprint)) continue;
+      const serves = source.fingerprint === wanted.fingerprint;
+      const before = this.#tried.get(commit);
+      if (!before || source === wanted || (serves && before.status !== 'failed')) {
+        const installation = await this.#install(source, box);
+        if (source === wanted || (serves && installation.status !== 'failed')) return installation;
+        if (installation.status !== 'failed') await installation.loan.release();
+      }
+      if (this.#tried.get(commit)?.status !== 'failed') done.add(source.fingerprint);
+    }
+    return undefined;
+  }
+
+  async #install(source: Survey, box: Box): Promise<Installation> {
+    const { trunkSha, headSha, mirror } = this.#project;
+    const { sandbox, settings } = this.#shop;
+    const { commit, fingerprint, recipe } = source;
+    const isApproved = commit === trunkSha || commit === headSha;
+    const facts = [
+      [FORMAT, mirror.path, fingerprint, await this.#audienceOf(commit)],
+      [await this.versionsOf(recipe.toolchain), sandbox.locate(box), settings.setup.env],
+    ];
+    const key = createHash('sha256').update(JSON.stringify(facts)).digest('hex');
+    const allow = isApproved ? 'public' : this.#hostsWith([trunkSha, headSha]);
+    const installation = await installOnce(this.#shop, this.#project, { key, survey: source, allow, box });
+    this.#tried.set(commit, installation);
+    return installation;
+  }
+
+  /** Any file of an agent's may have shaped its setup, so that serves no other tree. */
+  async #audienceOf(commit: string): Promise<string[]> {
+    const { trunkSha, headSha, subject, isFork, mirror } = this.#project;
+    if (commit === trunkSha) return [];
+    return [subject, isFork ? this.#run : '', commit === headSha ? '' : await treeOf(mirror, commit)];
+  }
+
+  /** `network.allow`, and the hosts that the setups of these commits used. */
+  #hostsWith(commits: string[]): string[] {
+    const used = commits.flatMap((commit) => this.#tried.get(commit)?.hosts ?? []);
+    return [...new Set([...this.#project.policy.network.allow, ...used])];
+  }
+}

@@ -1,0 +1,31 @@
+import { appendFile, realpath } from 'node:fs/promises';
+import { join } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { pathText } from '../git/paths.ts';
+import type { TreeEntry } from '../git/trees.ts';
+import type { Box } from '../sandbox/sandbox.ts';
+
+/** The gitignore patterns that match no tracked file. One that does may name a real source folder. */
+export function sparingTracked(patterns: string[], tracked: TreeEntry[]): string[] {
+  const usable = [...new Set(patterns)].filter((pattern) => /^[^!\r\n][^\r\n]*$/.test(pattern));
+  if (usable.length === 0) return [];
+  const all = matcher(usable);
+  const matched = tracked.map(({ path }) => pathText(path)).filter((path) => all.ignores(path));
+  return usable.filter((pattern) => {
+    const one = matcher([pattern]);
+    return !matched.some((path) => one.ignores(path));
+  });
+}
+
+function matcher(patterns: string[]): Ignore {
+  return ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
+}
+
+/** Tells the box's own git. Otherwise an agent's `git add -A` would count as adding them by force. */
+export async function hideLeftovers({ workspace }: Box, patterns: string[]): Promise<void> {
+  if (patterns.length === 0) return;
+  const path = join(await realpath(workspace), '.git', 'info', 'exclude');
+  if ((await realpath(path)) !== path)
+    throw new Error('The box has been used: its git directory holds a link');
+  await appendFile(path, `${patterns.join('\n')}\n`);
+}
