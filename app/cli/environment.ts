@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 // Node 20's own parseEnv silently loses the variable that follows a line of spaces.
 import { parse } from 'dotenv';
+import { type Prices, parsePrices } from '../../lib/config/price-file.ts';
 import { dataDirOf, type Environment, parseSettings, type Settings } from '../../lib/config/settings.ts';
 import { UserError } from '../../lib/config/user-error.ts';
 
@@ -19,7 +20,8 @@ export async function loadSettings(processEnv: Environment): Promise<Settings> {
   const keySource = [given, dotEnv, saved].find((source) => source.PRIVATE_KEY || source.PRIVATE_KEY_PATH);
   const keyPath = keySource?.PRIVATE_KEY_PATH;
   const PRIVATE_KEY = keySource?.PRIVATE_KEY ?? (keyPath && (await readKeyFile(keyPath)));
-  return parseSettings({ ...saved, ...dotEnv, ...given, PRIVATE_KEY }, homedir());
+  const environment: Environment = { ...saved, ...dotEnv, ...given, PRIVATE_KEY };
+  return parseSettings(environment, homedir(), await readPrices(environment.LATHE_PRICES_PATH));
 }
 
 /** The variables that have a value in the file; none if there is no file. */
@@ -41,10 +43,22 @@ async function readKeyFile(path: string): Promise<string> {
   if (path.includes('-----BEGIN')) {
     throw new UserError('PRIVATE_KEY_PATH holds a key, not a path. Set PRIVATE_KEY to it instead.');
   }
-  // No shell has expanded a `~` that was written in `.env`.
-  return readText(path.trim().replace(/^~(?=\/)/, homedir)).catch((error: Error) => {
+  return readText(expanded(path)).catch((error: Error) => {
     throw new UserError(`Cannot read the file in PRIVATE_KEY_PATH: ${error.message}`);
   });
+}
+
+async function readPrices(path: string | undefined): Promise<Prices> {
+  try {
+    return path ? parsePrices(await readText(expanded(path))) : {};
+  } catch (error) {
+    throw new UserError(`Cannot use ${path}, the file in LATHE_PRICES_PATH:\n${(error as Error).message}`);
+  }
+}
+
+/** No shell has expanded a `~` that was written in `.env`. */
+function expanded(path: string): string {
+  return path.trim().replace(/^~(?=\/)/, homedir);
 }
 
 async function readText(path: string): Promise<string> {

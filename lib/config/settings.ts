@@ -3,6 +3,7 @@ import { unescape as percentDecoded } from 'node:querystring';
 import { suggest } from '../commands/suggest.ts';
 import { type Destination, destinationOf, type HostRule } from './hosts.ts';
 import { packagePath } from './package.ts';
+import type { Prices } from './price-file.ts';
 import type { RunnerName } from './runner-names.ts';
 import { UserError } from './user-error.ts';
 import { Variables } from './variables.ts';
@@ -35,6 +36,8 @@ export interface AgentSettings {
   timeoutSeconds: Record<RunnerName, number | undefined>;
   anthropic: ModelAccess;
   openai: ModelAccess;
+  /** From LATHE_PRICES_PATH. */
+  prices: Prices;
   network: NetworkSettings;
 }
 
@@ -69,7 +72,7 @@ export interface Settings {
 
 const MB = 1024 * 1024;
 
-export function parseSettings(environment: Environment, homeDir: string): Settings {
+export function parseSettings(environment: Environment, homeDir: string, prices: Prices = {}): Settings {
   const variables = parseVariables(environment);
   const enterprise = variables.GHE_HOST && `${variables.GHE_PROTOCOL}://${variables.GHE_HOST}`;
   return {
@@ -88,7 +91,7 @@ export function parseSettings(environment: Environment, homeDir: string): Settin
       : { apiUrl: 'https://api.github.com', webUrl: 'https://github.com' },
     app: appCredentials(variables),
     privateKeyPath: variables.PRIVATE_KEY_PATH,
-    agent: agentSettings(variables),
+    agent: agentSettings(variables, prices),
     sandbox: {
       kind: variables.LATHE_SANDBOX,
       readOnlyPaths: variables.LATHE_SANDBOX_PATHS,
@@ -154,7 +157,7 @@ function appCredentials({ APP_ID, PRIVATE_KEY, WEBHOOK_SECRET }: Variables): App
   );
 }
 
-function agentSettings(variables: Variables): AgentSettings {
+function agentSettings(variables: Variables, prices: Prices): AgentSettings {
   if (variables.LATHE_AGENT_RUNNER === 'command' && !variables.LATHE_RUNNER_COMMAND) {
     throw new UserError('LATHE_AGENT_RUNNER is `command`, so set LATHE_RUNNER_COMMAND to a shell line.');
   }
@@ -172,6 +175,7 @@ function agentSettings(variables: Variables): AgentSettings {
     },
     anthropic: { apiKey: variables.LATHE_ANTHROPIC_API_KEY, baseUrl: variables.LATHE_ANTHROPIC_BASE_URL },
     openai: { apiKey: variables.LATHE_OPENAI_API_KEY, baseUrl: variables.LATHE_OPENAI_BASE_URL },
+    prices,
     network: networkSettings(variables),
   };
 }

@@ -88,6 +88,7 @@ export const Variables = z.object({
   LATHE_SETUP_ENV: assignments.default({}),
   LATHE_CACHE_MB: wholeNumber(0, 10_485_760).default(10_240),
   LATHE_MAX_PATCH_MB: wholeNumber(1, 50).default(10),
+  LATHE_PRICES_PATH: text.optional(),
   LATHE_MAX_BUDGET_USD: dollars.optional(),
   LATHE_MAX_DAILY_BUDGET_USD: dollars.optional(),
 });

@@ -1,5 +1,6 @@
 import { EventEmitter, once } from 'node:events';
-import type { Meter, Usage } from './meter.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Meter, Release, Usage } from './meter.ts';
 import { Refusal } from './refusal.ts';
 
 /** Why the proxy serves no more requests. */
@@ -7,6 +8,9 @@ export type ProxyStop = { kind: 'budget' } | { kind: 'meter-failed'; cause: unkn
 
 /** Ends an admitted request, with what it spent. */
 export type Settle = (usage: Usage | undefined) => Promise<void>;
+
+/** Another worker's request ends unannounced. */
+const ASK_AGAIN_MS = 250;
 
 /**
  * Admits a request only while the budget exceeds the worst case of those under way,
@@ -25,31 +29,47 @@ export class Budget {
     this.#onStop = onStop;
   }
 
-  admit(worstCaseUsd: number, signal: AbortSignal): Promise<Settle> {
-    const turn = this.#queue.then(() => this.#admitNext(worstCaseUsd, signal));
+  admit(worstCase: Usage, signal: AbortSignal): Promise<Settle> {
+    const turn = this.#queue.then(() => this.#admitNext(worstCase, signal));
     this.#queue = turn.catch(() => undefined);
     return turn;
   }
 
-  async #admitNext(worstCaseUsd: number, signal: AbortSignal): Promise<Settle> {
+  async #admitNext(worstCase: Usage, signal: AbortSignal): Promise<Settle> {
+    const release = await this.#awaitRoom(worstCase.costUsd, signal);
+    // With no price there is no true worst case, so the next request waits for this one.
+    const hold = { heldUsd: worstCase.unpriced ? Infinity : worstCase.costUsd };
+    this.#underWay.add(hold);
+    const settle: Settle = async (usage) => {
+      hold.heldUsd = Math.max(hold.heldUsd, usage?.costUsd ?? 0);
+      if (usage) await this.#ask(() => this.#meter.record(usage));
+      await this.#ask(release);
+      this.#underWay.delete(hold);
+      this.#settlements.emit('settled');
+    };
+    if (!signal.aborted) return settle;
+    await settle(undefined);
+    throw signal.reason;
+  }
+
+  async #awaitRoom(worstCaseUsd: number, signal: AbortSignal): Promise<Release> {
     for (;;) {
       signal.throwIfAborted();
       // Taken before the meter is asked: a request that settles in between is counted twice, never missed.
       const others = [...this.#underWay];
       const remainingUsd = await this.#remainingUsd();
-      if (remainingUsd > others.reduce((sum, other) => sum + other.heldUsd, 0)) break;
-      if (others.every((other) => this.#underWay.has(other)))
+      if (remainingUsd > others.reduce((sum, other) => sum + other.heldUsd, 0)) {
+        const release = await this.#ask(() => this.#reserve(worstCaseUsd));
+        if (release) return release;
+        await sleep(ASK_AGAIN_MS, undefined, { signal });
+      } else if (others.every((other) => this.#underWay.has(other))) {
         await once(this.#settlements, 'settled', { signal });
+      }
     }
-    signal.throwIfAborted();
-    const hold = { heldUsd: worstCaseUsd };
-    this.#underWay.add(hold);
-    return async (usage) => {
-      hold.heldUsd = Math.max(hold.heldUsd, usage?.costUsd ?? 0);
-      if (usage) await this.#ask(() => this.#meter.record(usage));
-      this.#underWay.delete(hold);
-      this.#settlements.emit('settled');
-    };
+  }
+
+  async #reserve(worstCaseUsd: number): Promise<Release | undefined> {
+    return this.#meter.reserve ? this.#meter.reserve(worstCaseUsd) : async () => {};
   }
 
   async #remainingUsd(): Promise<number> {

@@ -1,16 +1,28 @@
 export interface Usage {
   /** Cached input included. */
   inputTokens: number;
+  /** Read from the cache. */
+  cachedTokens: number;
   outputTokens: number;
+  /** What it takes from the budgets. */
   costUsd: number;
-  /** The model has no known price and was counted at the highest one, or its answer ended without its usage. */
+  /** The model has no known price, so `costUsd` is what the dearest one would have cost. */
+  unpriced: boolean;
+  /** The answer ended without its usage. */
   estimated: boolean;
   model: string;
 }
+
+export type Release = () => Promise<void>;
 
 /** What the model proxy spends against. The caller decides where the totals live. */
 export interface Meter {
   /** Asked before each model request. At zero or less the request is refused. */
   remainingUsd(): Promise<number>;
+  /**
+   * For a budget that other runs share: sets a request's worst case aside.
+   * Gives nothing while the requests under way could use up all that is left.
+   */
+  reserve?(worstCaseUsd: number): Promise<Release | undefined>;
   record(usage: Usage): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Prices } from '../config/price-file.ts';
 import { anthropic } from './anthropic.ts';
 import { Budget, type ProxyStop } from './budget.ts';
 import { forward, type Upstream } from './forward.ts';
@@ -8,7 +9,7 @@ import type { ForwardProxy } from './forward-proxy.ts';
 import { listen } from './listen.ts';
 import type { Meter } from './meter.ts';
 import { openai } from './openai.ts';
-import type { Provider } from './prices.ts';
+import { type Provider, priceTable } from './prices.ts';
 import { Refusal } from './refusal.ts';
 import { screen } from './screen.ts';
 import { Tally } from './tally.ts';
@@ -17,6 +18,8 @@ export interface ProxyOptions {
   /** The providers that this run may use. */
   upstreams: Partial<Record<Provider, Upstream>>;
   meter: Meter;
+  /** The operator's, which add to the built-in ones or replace them. */
+  prices: Prices;
   /** Shares the socket. Without it, the model is all that can be reached. */
   outside?: ForwardProxy;
   /** Called at most once. Every later request is refused. */
@@ -38,7 +41,8 @@ const APIS = [anthropic, openai];
 const MAX_REQUEST_MB = 32;
 const MAX_REQUESTS_AT_ONCE = 16;
 
-export async function startProxy({ upstreams, meter, outside, onStop }: ProxyOptions): Promise<ModelProxy> {
+export async function startProxy(options: ProxyOptions): Promise<ModelProxy> {
+  const { upstreams, meter, prices, outside, onStop } = options;
   const key = `lathe-run-${randomUUID()}`;
   const budget = new Budget(meter, onStop);
   const closing = new AbortController();
@@ -54,8 +58,8 @@ export async function startProxy({ upstreams, meter, outside, onStop }: ProxyOpt
     if (api.keyOf(request.headers) !== key) throw new Refusal(401, "The key is not this run's.");
     if (underWay.size >= MAX_REQUESTS_AT_ONCE) throw new Refusal(429, 'Too many requests at once.');
     const screened = screen(api, await readBody(request));
-    const tally = new Tally(api, screened);
-    const settle = await budget.admit(tally.worstCaseUsd, signal);
+    const tally = new Tally(api, screened, priceTable(api.provider, prices));
+    const settle = await budget.admit(tally.worstCase, signal);
     if (response.destroyed) return settle(undefined);
     hasForwarded = true;
     const { usage, fault } = await forward({

@@ -1,3 +1,4 @@
+import type { Price, Prices } from '../config/price-file.ts';
 import type { Usage } from './meter.ts';
 
 export type Provider = 'anthropic' | 'openai';
@@ -14,22 +15,13 @@ export interface Tokens {
 
 export const NO_TOKENS: Tokens = { input: 0, cacheRead: 0, cacheWrite: 0, cacheWriteHour: 0, output: 0 };
 
-/** US dollars per million tokens. */
-interface Price {
-  input: number;
-  cacheRead: number;
-  output: number;
-  /** A longer prompt multiplies the price of the whole request. */
-  long?: { above: number; input: number; output: number };
-}
-
 const CACHE_WRITE_FACTOR = 1.25;
 const CACHE_WRITE_HOUR_FACTOR = 2;
 const GPT_LONG = { above: 272_000, input: 2, output: 1.5 };
 const HAIKU_LONG = { above: 100_000, input: 5, output: 5 };
 
 /** docs/runners.md gives the sources. */
-export const PRICES: Record<Provider, Record<string, Price>> = {
+export const PRICES: Record<Provider, Prices> = {
   anthropic: {
     'claude-fable-5-2': { input: 8, cacheRead: 0.2, output: 40 },
     'claude-fable-5-1': { input: 10, cacheRead: 0.25, output: 50 },
@@ -56,18 +48,27 @@ export const PRICES: Record<Provider, Record<string, Price>> = {
 
 const SNAPSHOT_DATE = /-\d{4}-?\d{2}-?\d{2}$/;
 
-export function priceUsage(provider: Provider, model: string, tokens: Tokens): Usage {
-  const table = new Map(Object.entries(PRICES[provider]));
-  const known = table.get(model.replace(SNAPSHOT_DATE, ''));
+export type PriceTable = ReadonlyMap<string, Price>;
+
+/** The operator's prices hold for both APIs, since a gateway may serve any model through either. */
+export function priceTable(provider: Provider, overrides: Prices): PriceTable {
+  return new Map(Object.entries({ ...PRICES[provider], ...overrides }));
+}
+
+export function priceUsage(table: PriceTable, model: string, tokens: Tokens): Usage {
+  const known = table.get(model) ?? table.get(model.replace(SNAPSHOT_DATE, ''));
   const price = known ?? [...table.values()].reduce(dearer);
   const inputTokens = tokens.input + tokens.cacheRead + tokens.cacheWrite;
   const factor = price.long && inputTokens > price.long.above ? price.long : { input: 1, output: 1 };
-  const written =
-    (tokens.cacheWrite - tokens.cacheWriteHour) * CACHE_WRITE_FACTOR +
-    tokens.cacheWriteHour * CACHE_WRITE_HOUR_FACTOR;
-  const inputCost = (tokens.input + written) * price.input + tokens.cacheRead * price.cacheRead;
+  const writePrice = price.cacheWrite ?? price.input * CACHE_WRITE_FACTOR;
+  const inputCost =
+    tokens.input * price.input +
+    tokens.cacheRead * price.cacheRead +
+    (tokens.cacheWrite - tokens.cacheWriteHour) * writePrice +
+    tokens.cacheWriteHour * Math.max(writePrice, price.input * CACHE_WRITE_HOUR_FACTOR);
   const costUsd = (inputCost * factor.input + tokens.output * price.output * factor.output) / 1e6;
-  return { inputTokens, outputTokens: tokens.output, costUsd, estimated: !known, model };
+  const counts = { inputTokens, cachedTokens: tokens.cacheRead, outputTokens: tokens.output };
+  return { ...counts, costUsd, unpriced: !known, estimated: false, model };
 }
 
 function dearer(a: Price, b: Price): Price {

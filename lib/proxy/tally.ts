@@ -1,7 +1,7 @@
 import { createParser } from 'eventsource-parser';
 import type { Api } from './api.ts';
 import type { Usage } from './meter.ts';
-import { NO_TOKENS, priceUsage, type Tokens } from './prices.ts';
+import { NO_TOKENS, type PriceTable, priceUsage, type Tokens } from './prices.ts';
 import type { ScreenedRequest } from './screen.ts';
 
 /** Fewer than in most text, so that a guess errs high. */
@@ -15,6 +15,7 @@ const MAX_OUTPUT_TOKENS = 128_000;
 export class Tally {
   readonly #api: Api;
   readonly #request: ScreenedRequest;
+  readonly #prices: PriceTable;
   readonly #events = createParser({ onEvent: ({ data }) => this.#read(data) });
   #text = '';
   #model: string | undefined;
@@ -23,15 +24,16 @@ export class Tally {
   #final = false;
   #failed = false;
 
-  constructor(api: Api, request: ScreenedRequest) {
+  constructor(api: Api, request: ScreenedRequest, prices: PriceTable) {
     this.#api = api;
     this.#request = request;
+    this.#prices = prices;
   }
 
-  /** What the request would cost if the model wrote all that it may. */
-  get worstCaseUsd(): number {
+  /** What the request would use if the model wrote all that it may. */
+  get worstCase(): Usage {
     const output = this.#request.maxOutputTokens ?? MAX_OUTPUT_TOKENS;
-    return this.#price({ ...this.#guessedInput(), output }).costUsd;
+    return this.#price({ ...this.#guessedInput(), output });
   }
 
   feed(text: string): void {
@@ -71,7 +73,7 @@ export class Tally {
   }
 
   #price(tokens: Tokens): Usage {
-    return priceUsage(this.#api.provider, this.#model ?? this.#request.model, tokens);
+    return priceUsage(this.#prices, this.#model ?? this.#request.model, tokens);
   }
 }
 

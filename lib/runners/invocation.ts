@@ -22,6 +22,7 @@ export interface Invocation extends Launch, Pick<LaunchFacts, 'sessionId' | 'res
   tools: string[];
   timeoutMs: number;
   upstreams: ProxyOptions['upstreams'];
+  prices: ProxyOptions['prices'];
   networkRules: AgentSettings['network'];
   read?(line: unknown): Reading;
 }
@@ -51,6 +52,7 @@ export async function invocationOf(
     tools: cli ? [cli.mount] : [],
     timeoutMs: Math.min(timeoutMs, (settings.timeoutSeconds[name] ?? Infinity) * 1000),
     upstreams: upstreamsOf(runner, settings),
+    prices: settings.prices,
     networkRules: settings.network,
     read: runner.createReader?.(mode),
   };

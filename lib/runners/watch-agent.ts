@@ -18,7 +18,7 @@ const GRACE_MS = 5000;
 export async function watchAgent(
   sandbox: Sandbox,
   { box, meter, signal, equipment, network, onEvent }: AgentRequest,
-  { argv, env, stdin, tools, timeoutMs, upstreams, networkRules, read }: Invocation,
+  { argv, env, stdin, tools, timeoutMs, upstreams, prices, networkRules, read }: Invocation,
 ): Promise<Observed & { stdout: string; reachedModel: boolean }> {
   const stopper = new AbortController();
   const stop = (): void => stopper.abort();
@@ -40,7 +40,7 @@ export async function watchAgent(
   }
 
   const outside = network && new ForwardProxy(networkRules, network);
-  const proxy = await startProxy({ upstreams, meter, outside, onStop });
+  const proxy = await startProxy({ upstreams, meter, prices, outside, onStop });
   const { ending, stdout, stderr } = await sandbox
     .run({
       box,

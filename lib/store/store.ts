@@ -1,4 +1,5 @@
 import type { Redis } from 'ioredis';
+import type { Spending } from '../outcome/spending.ts';
 import { connectRedis, type RedisAddress } from './connection.ts';
 import { Keepsakes } from './keepsakes.ts';
 import { Lanes } from './lanes.ts';
@@ -16,6 +17,7 @@ export interface Store {
   journal(run: { id: string; leg: number }): RunJournal;
   keepsakes: Keepsakes;
   meter(run: { id: string; repositoryId: number }, budgets: Budgets): RedisMeter;
+  spending(runId: string): Promise<Spending>;
   spentUsd(runId: string): Promise<number>;
   isReachable(): Promise<boolean>;
   close(): Promise<void>;
@@ -36,6 +38,7 @@ export async function openStore(
     journal: (run) => new RunJournal(redis, run),
     keepsakes: new Keepsakes(redis),
     meter: (run, budgets) => new RedisMeter(redis, run, budgets),
+    spending: (runId) => spendingOf(redis, runId),
     spentUsd: async (runId) => (await spendingOf(redis, runId)).costUsd,
     isReachable: () => redis.ping().then(Boolean, () => false),
     async close(): Promise<void> {

@@ -4,6 +4,7 @@ import type { ServerResponse } from 'node:http';
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import { packagePath } from '../../lib/config/package.ts';
+import { parsePrices } from '../../lib/config/price-file.ts';
 import type { Usage } from '../../lib/proxy/meter.ts';
 import { PRICES } from '../../lib/proxy/prices.ts';
 import { MESSAGES, proxyBench, RESPONSES, sse } from './proxy-bench.ts';
@@ -21,6 +22,13 @@ async function costOf(path: string, ask: object, answer: object | string) {
 }
 
 describe('a whole answer', () => {
+  const COUNTED = {
+    inputTokens: 54_000,
+    cachedTokens: 50_000,
+    outputTokens: 500,
+    unpriced: false,
+    estimated: false,
+  };
   const input = {
     input_tokens: 1000,
     cache_read_input_tokens: 50_000,
@@ -41,9 +49,7 @@ describe('a whole answer', () => {
     ],
   ])('from Anthropic is priced with its cache reads and both kinds of write, %s', async (_, answer) => {
     const costUsd = usd((1000 * 4 + 50_000 * 0.2 + 2000 * 5 + 1000 * 8 + 500 * 20) / 1e6);
-    expect(await costOf(MESSAGES, OPUS, answer)).toEqual([
-      { ...OPUS, inputTokens: 54_000, outputTokens: 500, costUsd, estimated: false },
-    ]);
+    expect(await costOf(MESSAGES, OPUS, answer)).toEqual([{ ...OPUS, ...COUNTED, costUsd }]);
   });
 
   const details = { cached_tokens: 50_000, cache_write_tokens: 3000 };
@@ -60,21 +66,35 @@ describe('a whole answer', () => {
     ['stopped at its length limit', sse({ type: 'response.incomplete', response })],
   ])('from OpenAI is priced with its cache reads and writes, %s', async (_, answer) => {
     const costUsd = usd((1000 * 8 + 50_000 * 0.4 + 3000 * 10 + 500 * 40) / 1e6);
-    expect(await costOf(RESPONSES, ASTRA, answer)).toEqual([
-      { ...ASTRA, inputTokens: 54_000, outputTokens: 500, costUsd, estimated: false },
-    ]);
+    expect(await costOf(RESPONSES, ASTRA, answer)).toEqual([{ ...ASTRA, ...COUNTED, costUsd }]);
   });
 
   test.each([
     ['a dated snapshot has its model’s price', MESSAGES, 'claude-haiku-4-5-20251001', 100_000, 0.1, false],
     ['a long prompt costs more', RESPONSES, 'gpt-6.3-astra', 300_000, 4.8, false],
-    ['an unknown Anthropic model has the highest price', MESSAGES, 'constructor', 100_000, 1, true],
-    ['an unknown OpenAI model has the highest price', RESPONSES, 'gpt-6.3-astra-max', 100_000, 3, true],
-  ])('%s', async (_, path, model, tokens, cost, estimated) => {
+    ['an unknown Anthropic model counts as the dearest', MESSAGES, 'constructor', 100_000, 1, true],
+    ['an unknown OpenAI model counts as the dearest', RESPONSES, 'gpt-6.3-astra-max', 100_000, 3, true],
+  ])('%s', async (_, path, model, tokens, cost, unpriced) => {
     const answer = { model, usage: { input_tokens: tokens, output_tokens: 0 } };
     expect(await costOf(path, { model: 'alias' }, answer)).toMatchObject([
-      { model, costUsd: usd(cost), estimated },
+      { model, costUsd: usd(cost), unpriced },
     ]);
+  });
+
+  test.each([
+    ['claude-opus-5-6', '{ input: 1, output: 2 }', 1000 + 50_000 + 2000 * 1.25 + 1000 * 2 + 500 * 2],
+    ['local-20260101', '{ input: 0, output: 0 }', 0],
+    [
+      'ours',
+      '{ input: 1, output: 2, cache_read: 0.1, cache_write: 3, long_prompt: { above: 9, input_factor: 2, output_factor: 4 } }',
+      (1000 + 5000 + 3000 * 3) * 2 + 500 * 2 * 4,
+    ],
+  ])('from %s has the operator’s price', async (model, price, microUsd) => {
+    const body = JSON.stringify({ model, usage: { ...input, output_tokens: 500 } });
+    const prices = parsePrices(`${model}: ${price}`);
+    const { post, spent } = await proxyBench((response) => response.end(body), { prices });
+    await post(MESSAGES, { model });
+    expect(spent).toEqual([{ model, ...COUNTED, costUsd: usd(microUsd / 1e6) }]);
   });
 
   test('counts every iteration, such as a compaction', async () => {
@@ -155,6 +175,12 @@ describe('the budget', () => {
       ...Array(9).fill(402),
     ]);
     expect([spent.length, stops]).toEqual([3, [{ kind: 'budget' }]]);
+  });
+
+  test('is overshot by one request of an unknown model, however much more it uses than it said', async () => {
+    const { post, spent } = await proxyBench((response) => response.end(dollar), { budgetUsd: 1 });
+    await Promise.all(Array.from({ length: 4 }, () => post(MESSAGES, { model: 'new', max_tokens: 1 })));
+    expect(spent).toMatchObject([{ unpriced: true }]);
   });
 
   test('lets 16 requests run side by side while it covers them, and no more', async () => {

@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, request, type ServerResponse } from
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
+import type { Prices } from '../../lib/config/price-file.ts';
 import type { ProxyStop } from '../../lib/proxy/budget.ts';
 import type { Meter, Usage } from '../../lib/proxy/meter.ts';
 import { startProxy } from '../../lib/proxy/model-proxy.ts';
@@ -19,6 +20,7 @@ interface Options {
   budgetUsd?: number;
   providers?: Provider[];
   apiKey?: string;
+  prices?: Prices;
   meter?: Partial<Meter>;
 }
 
@@ -42,6 +44,7 @@ export async function proxyBench(answer: (response: ServerResponse) => unknown, 
       record: async (usage) => void spent.push(usage),
       ...options.meter,
     },
+    prices: options.prices ?? {},
     onStop: (stop) => stops.push(stop),
   });
   onTestFinished(async () => {
