@@ -16,14 +16,15 @@ FROM base AS dependencies
 WORKDIR /source
 COPY package.json package-lock.json ./
 RUN npm ci --omit=dev --ignore-scripts --no-audit --no-fund
-# The agent CLIs, at the versions that the tests drive.
+# The agent CLIs and pnpm, at the versions that the tests drive. The base image has npm and Yarn 1.
 RUN pinned() { echo "$1@$(node --print "require('./package.json').devDependencies['$1']")"; } \
  && npm install --global --prefix /agents --allow-scripts=@anthropic-ai/claude-code --no-audit --no-fund \
-      "$(pinned @anthropic-ai/claude-code)" "$(pinned @openai/codex)"
+      "$(pinned @anthropic-ai/claude-code)" "$(pinned @openai/codex)" "$(pinned pnpm)"
 
 FROM base
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git redis-server tini \
+      python3 python3-venv \
  && rm -rf /var/lib/apt/lists/* \
  && install --directory --owner node --group node --mode 700 /data
 COPY --from=dependencies /agents /usr/local

@@ -9,6 +9,8 @@ const NO_HOOKS = ['Pre-Invoke', 'Post-Invoke', 'Post-Invoke-Success']
   .map((hook) => `#clear APT::Update::${hook};\n`)
   .join('');
 
+const NOTHING_INSTALLED = ['-o', 'Dir::State::status=/dev/null'];
+
 /** @type {import('./programs.mjs').Source} */
 export const debian = {
   name: 'Debian',
@@ -22,13 +24,20 @@ export const debian = {
       if (!(error instanceof SetUpError)) throw error;
       say(error.message);
     }
-    const plan = apt('--simulate', '--no-install-recommends', 'install', ...program.debian);
-    const missingLibraries = plan.match(/(?<=^Inst )lib\S+/gm) ?? [];
-    apt('download', ...program.debian, ...missingLibraries);
+    /** @type {(...flags: string[]) => string[]} */
+    const plan = (...flags) =>
+      apt(...flags, '--simulate', '--no-install-recommends', 'install', ...program.debian).match(
+        /(?<=^Inst )\S+/gm,
+      ) ?? [];
+    const { debianParts } = program;
+    const missingLibraries = plan().filter((name) => name.startsWith('lib'));
+    const parts = debianParts ? plan(...NOTHING_INSTALLED).filter((name) => debianParts.test(name)) : [];
+    apt('download', ...new Set([...program.debian, ...parts, ...missingLibraries]));
     for (const archive of readdirSync(downloads).filter((name) => name.endsWith('.deb'))) {
       run('dpkg-deb', ['--extract', join(downloads, archive), folder]);
     }
-    const libraries = filesUnder(folder).filter((file) => /\.so(\.\d+)*$/.test(file));
+    program.relocate?.(folder);
+    const libraries = filesUnder(folder).filter((file) => /\/lib[^/]*\.so(\.\d+)*$/.test(file));
     return {
       executable: join(folder, 'usr', 'bin', program.name),
       libraryFolders: [...new Set(libraries.map(dirname))],

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 // Not a named import: a Node without `parseEnv` must get as far as the version check.
 import util from 'node:util';
+import { PYTHON } from './python.mjs';
 import { SetUpError } from './terminal.mjs';
 
 /**
@@ -10,6 +11,9 @@ import { SetUpError } from './terminal.mjs';
  * @property {string[]} debian the packages that hold its files
  * @property {string} conda
  * @property {Record<string, string>} packageIn its package's name, by the system's package manager
+ * @property {() => boolean} [isInstalled] where being on PATH is not enough
+ * @property {RegExp} [debianParts] those of the packages' dependencies that must lie beside them, installed or not
+ * @property {(folder: string) => void} [relocate] mends the paths that Debian's build has fixed
  *
  * @typedef {object} Need
  * @property {Program} program
@@ -54,7 +58,7 @@ function listFor(purpose, root) {
     case 'build':
       return {};
     case 'test':
-      return { required: [REDIS, BWRAP] };
+      return { required: [REDIS, BWRAP, PYTHON] };
     case 'demo':
       return { required: [REDIS], wanted: [BWRAP] };
     case 'lathe':

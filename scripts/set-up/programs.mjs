@@ -32,8 +32,8 @@ const INSTALL_COMMANDS = {
  * @param {string} tools
  * @returns {boolean}
  */
-export function hasProgram({ name }, tools) {
-  return isOnPath(name) || works(join(tools, 'bin', name));
+export function hasProgram({ name, isInstalled = () => isOnPath(name) }, tools) {
+  return isInstalled() || works(join(tools, 'bin', name));
 }
 
 /**

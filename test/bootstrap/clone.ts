@@ -18,6 +18,7 @@ export const STAND_INS = {
   'apt-get': `
     case " $* " in
       *" --simulate "*redis*) echo 'Inst libneeded1 (1.0 Debian)'; echo 'Inst init-helpers (1.0 Debian)' ;;
+      *status=/dev/null*) echo 'Inst python3-minimal (1.0 Debian)'; echo 'Inst libc6 (1.0 Debian)' ;;
       *" download "*) for word; do [ -n "$seen" ] && touch "$word.deb"; [ "$word" = download ] && seen=1; done ;;
     esac; true`,
   'dpkg-deb': `
@@ -26,6 +27,8 @@ export const STAND_INS = {
     case "$2" in
       */redis-server.deb) program "$3/usr/bin/redis-server" '[ -f "$LD_LIBRARY_PATH/libneeded.so.1" ] && echo "debian $1"' ;;
       */bubblewrap.deb) program "$3/usr/bin/bwrap" 'echo "debian $1"' ;;
+      */python3-minimal.deb) program "$3/usr/bin/python3" 'echo "debian $1"' ;;
+      */python3-venv.deb) echo "'/usr/share/python-wheels/'" > "$3/usr/lib/_sysconfigdata_arch.py" ;;
       */libneeded1.deb) touch "$3/usr/lib/arch/libneeded.so.1" ;;
     esac`,
   conda: `
@@ -78,6 +81,9 @@ export async function makeClone(programs: Record<string, string> = {}) {
   await mkdir(bin);
   await symlink(process.execPath, join(bin, 'node'));
   await symlink('/bin/sh', join(bin, 'sh'));
+  // No Python on this PATH is the system's, so one has been provided already.
+  await mkdir(path('.tools/bin'), { recursive: true });
+  await writeFile(path('.tools/bin/python3'), '#!/bin/sh\n', { mode: 0o755 });
   const all = { git: 'echo git version 2.39.5', npm: STAND_INS.npm, ...programs };
   for (const [name, body] of Object.entries(all)) await putOnPath(name, body);
 

@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { makeClone, onPlatform, STAND_INS } from './clone.ts';
 
@@ -25,6 +25,17 @@ test("unpacks Debian's builds once, with their missing libraries and lists of it
 
   expect(await clone.setUp('test', linux)).toMatchObject({ exitCode: 0, stderr: '' });
   expect(await clone.callsTo('apt-get')).toEqual(calls);
+});
+
+test('gives the tests a whole Python of their own, if the sandbox would not see the one on PATH', async () => {
+  const clone = await makeClone({ ...apt, 'redis-server': '', bwrap: '', python3: '' });
+  await rm(clone.path('.tools'), { recursive: true });
+  expect((await clone.setUp('test', linux)).exitCode).toBe(0);
+  expect(await clone.launch('python3')).toBe('debian a b');
+  expect((await clone.callsTo('apt-get')).at(-1)).toMatch(/ download python3-venv python3-minimal$/);
+  expect(await readFile(clone.path('.tools/python3/usr/lib/_sysconfigdata_arch.py'), 'utf8')).toBe(
+    `"${clone.path('.tools/python3/usr/share/python-wheels/')}"\n`,
+  );
 });
 
 test('goes on when one of the sources fails to update', async () => {
