@@ -49,13 +49,13 @@ export class Cache {
     const now = new Date();
     try {
       await utimes(join(entry.folder, LABEL_FILE), now, now);
-      return loan;
+      if ((await archiveBytes(entry.folder)) === entry.bytes) return loan;
     } catch {
-      // The operator has emptied the cache.
-      loan.discard();
-      await loan.release();
-      return undefined;
+      // The operator is free to empty the cache.
     }
+    loan.discard();
+    await loan.release();
+    return undefined;
   }
 
   /** `fill` writes the archives into a new folder. */
@@ -65,7 +65,7 @@ export class Cache {
     await mkdir(folder, { recursive: true });
     try {
       const contents = await fill(folder);
-      const label = { key, contents, bytes: await bytesIn(folder) };
+      const label = { key, contents, bytes: await archiveBytes(folder) };
       await writeFile(join(folder, LABEL_FILE), JSON.stringify(label));
       const entry = { ...label, folder, usedAt: 0, borrowers: 0 };
       entries.add(entry);
@@ -130,12 +130,12 @@ async function load(cache: string): Promise<Set<Entry>> {
 }
 
 /** An entry takes a block of the disk even when it holds no archive. */
-async function bytesIn(folder: string): Promise<number> {
-  const files = await Promise.all((await readdir(folder)).map((name) => stat(join(folder, name))));
+async function archiveBytes(folder: string): Promise<number> {
+  const names = (await readdir(folder)).filter((name) => name !== LABEL_FILE);
+  const files = await Promise.all(names.map((name) => stat(join(folder, name))));
   return files.reduce((sum, { size }) => sum + size, 4096);
 }
 
-async function remove(folder: string): Promise<void> {
-  await rm(join(folder, LABEL_FILE), { force: true }).catch(() => {});
-  await rm(folder, { recursive: true, force: true });
+function remove(folder: string): Promise<void> {
+  return rm(folder, { recursive: true, force: true });
 }

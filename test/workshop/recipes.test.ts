@@ -1,0 +1,107 @@
+import { expect, test } from 'vitest';
+import { isManifest, recipeFor } from '../../lib/workshop/recipe.ts';
+
+function recipe(files, setup = 'auto') {
+  const texts = new Map(Object.entries(files).filter(([path]) => isManifest(path)));
+  return recipeFor(setup, { paths: new Set(Object.keys(files)), texts });
+}
+
+const pkg = (more = {}) => ({ 'package.json': JSON.stringify({ dependencies: { a: '1' }, ...more }) });
+const berry = (version) => `npm install --global --prefix "$HOME/.local" @yarnpkg/cli-dist@${version}`;
+const pip = (...lines) => [
+  'python3 -m venv "$HOME/.venv"',
+  ...lines.map((line) => `python -m pip install ${line}`),
+];
+const BUILT = '[build-system]\nrequires = ["hatchling"]\n';
+
+test.each([
+  ['no manifest', { 'a.txt': '', 'web/package.json': pkg()['package.json'] }],
+  ['a package with no dependencies', { 'package.json': '{"scripts":{"test":"node --test"}}' }],
+  ['a pyproject.toml that configures tools', { 'pyproject.toml': `${BUILT}[tool.ruff]\nline-length = 100` }],
+  ['requirements that are all comments', { 'requirements.txt': '# none yet\n\n' }],
+  ['a Go module that requires nothing', { 'go.mod': 'module m\n' }],
+  ['vendored Go modules', { 'go.mod': 'require a v1.0.0', 'vendor/modules.txt': '' }],
+  ['a crate with no dependencies', { 'Cargo.toml': '[package]\nname = "c"' }],
+])('nothing to install: %s', (_, files) => {
+  expect(recipe(files)).toMatchObject({ commands: [], tools: [] });
+});
+
+test.each([
+  [pkg(), ['npm install']],
+  [{ 'package.json': '{ broken' }, ['npm install']],
+  [{ 'package.json': '{"workspaces":["packages/*"]}', 'package-lock.json': '' }, ['npm ci']],
+  [{ 'package.json': '{}', 'pnpm-workspace.yaml': '' }, ['pnpm install --no-frozen-lockfile']],
+  [{ ...pkg(), 'pnpm-lock.yaml': '' }, ['pnpm install --frozen-lockfile']],
+  [{ ...pkg({ packageManager: 'npm@10.0.0' }), 'yarn.lock': '' }, ['npm install']],
+  [{ ...pkg(), 'yarn.lock': '# yarn lockfile v1' }, ['yarn install --frozen-lockfile']],
+  [pkg({ packageManager: 'yarn@1.22.22' }), ['yarn install --pure-lockfile']],
+  [pkg({ packageManager: 'yarn@4.1.0+sha512.abc' }), [berry('4.1.0'), 'yarn install --no-immutable']],
+  [{ ...pkg(), 'yarn.lock': '__metadata:\n  version: 6\n' }, [berry('3'), 'yarn install --immutable']],
+  [
+    { ...pkg(), 'yarn.lock': '__metadata:\n  version: 8\n', '.yarnrc.yml': 'yarnPath: y.cjs' },
+    ['yarn install --immutable'],
+  ],
+  [
+    { 'requirements-dev.txt': 'b', 'requirements-gpu.txt': 'c', 'requirements.txt': 'a' },
+    pip('-r requirements.txt', '-r requirements-dev.txt'),
+  ],
+  [{ 'requirements $x.txt': 'c' }, pip("-r 'requirements $x.txt'")],
+  [{ 'setup.py': '' }, pip('-e .')],
+  [{ 'pyproject.toml': '[broken' }, pip('-e .')],
+  [
+    {
+      'pyproject.toml': `${BUILT}[project]\nname = "p"\n[project.optional-dependencies]\ntest = ["t"]\ndocs = ["d"]`,
+    },
+    pip("-e '.[test]'"),
+  ],
+  [
+    {
+      'pyproject.toml': `[project]\nname = "my_app"\ndependencies = ["a>=1"]
+[dependency-groups]\ndev = ["My-App[x]", { include-group = "lint" }]\nlint = ["l", { include-group = "dev" }]\ndocs = ["d"]`,
+    },
+    pip("'a>=1' l"),
+  ],
+  [
+    {
+      'pyproject.toml': `${BUILT}[tool.poetry]\nname = "p"\n[tool.poetry.group.test.dependencies]\nt = "^1"\nu = { path = "u" }`,
+    },
+    pip('-e . t'),
+  ],
+  [{ 'Cargo.toml': '[dependencies]', 'Cargo.lock': '' }, ['cargo fetch --locked']],
+  [
+    { ...pkg(), 'go.mod': 'require (\n)', 'Cargo.toml': '[workspace]' },
+    ['npm install', 'go mod download', 'cargo fetch'],
+  ],
+])('auto for %j', (files, commands) => {
+  expect(recipe(files).commands).toEqual(commands);
+});
+
+test('the result depends on manifests, local packages and what install scripts name, and on no other file', () => {
+  const inputs = {
+    ...pkg({ dependencies: { a: 'file:./local' }, scripts: { postinstall: 'node ./fix.js' } }),
+    ...{
+      'packages/b/package.json': '{}',
+      '.npmrc': '',
+      'patches/a.patch': '',
+      'local/a.js': '',
+      'fix.js': '',
+    },
+    ...{ 'requirements.txt': '-r deps/base.in\n-e .', 'deps/base.in': '' },
+  };
+  expect(recipe({ ...inputs, 'src/a.js': '', 'localised.js': '', 'go.sum': '' }).inputs).toEqual(
+    Object.keys(inputs),
+  );
+});
+
+test("a repository's own commands depend on every manifest and on the files that they name", () => {
+  const files = { 'web/package.json': '{}', Makefile: '', 'tools/get.sh': '', 'src/a.c': '' };
+  expect(recipe(files, ['sh "./tools/get.sh" src', 'later'])).toMatchObject({
+    inputs: ['web/package.json', 'Makefile', 'tools/get.sh'],
+    tools: ['sh'],
+  });
+  expect(recipe(files, ['A=1 make']).tools).toEqual([]);
+  expect(recipe(pkg(), [])).toMatchObject({
+    commands: [],
+    leftovers: expect.arrayContaining(['node_modules/']),
+  });
+});

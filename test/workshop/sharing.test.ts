@@ -1,0 +1,139 @@
+import { chmod, readdir, rm, truncate } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { KINDS } from '../sandbox/support.ts';
+import { openShop } from './support.ts';
+
+const setup = ['sh get.sh'];
+/** What it installs tells which commit it ran on. */
+const FILES = { 'get.sh': 'mkdir deps; cp name deps/', name: 'trunk' };
+const changed = (name) => ({ 'get.sh': `${FILES['get.sh']} # changed`, name });
+const SHOW = 'cat deps/name';
+
+test('subjects share what the default branch installed, and nothing else', async () => {
+  const shop = await openShop();
+  const trunk = await shop.commit(FILES);
+  const show = (options, commit = undefined) =>
+    shop.run(shop.project(trunk, { setup, ...options }), SHOW, commit);
+
+  const sameManifests = await shop.commit({ name: 'head' }, trunk);
+  expect(await show({ headSha: sameManifests })).toEqual(['installed', 'trunk']);
+  shop.restart();
+  expect(await show({ headSha: sameManifests, subject: 'pr-2', isFork: true })).toEqual(['cached', 'trunk']);
+
+  const [one, two] = [await shop.commit(changed('one'), trunk), await shop.commit(changed('two'), trunk)];
+  expect(await show({ headSha: one })).toEqual(['installed', 'one']);
+  expect(await show({ headSha: two })).toEqual(['cached', 'one']);
+  expect(await show({ headSha: two, subject: 'pr-2' })).toEqual(['installed', 'two']);
+
+  const fork = { setup, headSha: one, subject: 'pr-3', isFork: true };
+  const firstRun = shop.project(trunk, fork);
+  expect(await shop.run(firstRun, SHOW)).toEqual(['installed', 'one']);
+  expect(await shop.run(firstRun, SHOW)).toEqual(['cached', 'one']);
+  expect(await show(fork)).toEqual(['installed', 'one']);
+
+  // As an agent's work, each tree gets its own.
+  expect(await show({ subject: 'pr-4' }, one)).toEqual(['installed', 'one']);
+  expect(await show({ subject: 'pr-4' }, two)).toEqual(['installed', 'two']);
+});
+
+test("an agent's setup reaches only what earlier setups did, and commands only what the default branch's did", async () => {
+  const shop = await openShop();
+  const { host, url } = shop.server;
+  const get = `git ls-remote ${url}/any 2>&1 | grep -o 'error: 403' || echo reached`;
+  const [quiet, fetching] = [
+    await shop.commit({ 'get.sh': 'true' }),
+    await shop.commit({ 'get.sh': `(${get}) > got` }),
+  ];
+  const agents = await shop.commit({ 'get.sh': `(${get}) > got # changed` });
+  const run = (trunk, headSha, commit, more = {}) =>
+    shop
+      .run(shop.project(trunk, { setup, headSha, ...more }), `cat got; ${get}`, commit)
+      .then(([, output]) => output);
+
+  expect(await run(quiet, fetching, agents, { subject: 'pr-1' })).toBe('reached\nerror: 403');
+  expect(await run(quiet, quiet, agents, { subject: 'pr-2' })).toBe('error: 403\nerror: 403');
+  expect(shop.blocked).toContainEqual({ host, because: 'not-allowed' });
+  expect(await run(quiet, quiet, agents, { subject: 'pr-3', allow: [host] })).toBe('reached\nreached');
+  expect(await run(fetching, fetching, agents, { subject: 'pr-4' })).toBe('reached\nreached');
+  const { report, allowedHosts } = await shop.asAgent(shop.project(fetching, { setup }), 'true');
+  expect([report.status, allowedHosts]).toEqual(['cached', [host]]);
+});
+
+test('a failed setup is reported and not cached, the agent starts, and a head may mend it', async () => {
+  const shop = await openShop();
+  const trunk = await shop.commit({ 'get.sh': 'cat name' });
+  const project = shop.project(trunk, { setup: [...setup, 'true'] });
+  const failed = {
+    command: setup[0],
+    failure: 'exited with code 1',
+    output: expect.stringContaining('name'),
+  };
+  expect(await shop.asAgent(project, 'echo started')).toMatchObject({
+    report: { failed },
+    output: 'started',
+  });
+  expect(await shop.workshop.run(project, trunk, ['true'])).toMatchObject({ setup: { failed }, results: [] });
+  expect(await shop.run(project, 'true', await shop.commit({ name: '' }, trunk))).toEqual(['installed', '']);
+});
+
+test('runs at the same time install once', async () => {
+  const shop = await openShop();
+  const trunk = await shop.commit(FILES);
+  const runs = ['pr-1', 'pr-2', 'pr-3'].map((subject) =>
+    shop.run(shop.project(trunk, { setup, subject }), SHOW),
+  );
+  expect((await Promise.all(runs)).map(String).sort()).toEqual([
+    'cached,trunk',
+    'cached,trunk',
+    'installed,trunk',
+  ]);
+});
+
+test('a full cache drops what was used least recently', async () => {
+  const shop = await openShop({ LATHE_CACHE_MB: '1' });
+  const trunk = await shop.commit(FILES);
+  const use = async (name, bytes = 400_000) =>
+    (
+      await shop.run(
+        shop.project(trunk, { setup: [`head -c ${bytes} /dev/zero > ${name}`] }),
+        `test -s ${name}`,
+      )
+    )[0];
+  const statuses = [
+    await use('a'),
+    await use('b'),
+    await use('a'),
+    await use('c'),
+    await use('huge', 2_000_000),
+  ];
+  expect(statuses).toEqual(['installed', 'installed', 'cached', 'installed', 'installed']);
+  expect([await use('a'), await use('b')]).toEqual(['cached', 'installed']);
+});
+
+test('a cache that is damaged or deleted is filled again', async () => {
+  const shop = await openShop();
+  const project = shop.project(await shop.commit(FILES), { setup });
+  const cache = join(shop.folder, 'cache');
+  await shop.run(project, SHOW);
+  await rm(cache, { recursive: true });
+  expect(await shop.run(project, SHOW)).toEqual(['installed', 'trunk']);
+  const archive = join(cache, (await readdir(cache))[0], 'workspace.tar');
+  await chmod(archive, 0o644);
+  await truncate(archive, 1030);
+  expect(await shop.run(project, SHOW)).toEqual(['installed', 'trunk']);
+});
+
+test.each(KINDS)(
+  'with the sandbox %s and no cache, what is installed knows the paths that it is used at',
+  async (kind) => {
+    const shop = await openShop({ LATHE_SANDBOX: kind, LATHE_CACHE_MB: '0' });
+    const project = shop.project(await shop.commit(FILES), {
+      setup: ['echo "$PWD $HOME" | tee here > ~/here'],
+    });
+    const check = 'test "$(cat here)" = "$PWD $HOME" && cmp here ~/here && cat name';
+    expect((await shop.asAgent(project, check)).output).toBe('trunk');
+    expect(await shop.run(project, check)).toEqual(['installed', 'trunk']);
+    expect(await readdir(join(shop.folder, 'cache'))).toEqual([]);
+  },
+);

@@ -1,0 +1,91 @@
+import { mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { git } from '../../lib/git/git.ts';
+import { Mirror } from '../../lib/git/mirror.ts';
+import { writeCommit } from '../../lib/git/objects.ts';
+import { gitPath, pathText } from '../../lib/git/paths.ts';
+import { editTree, file, listTree, MODE } from '../../lib/git/trees.ts';
+import { withEgress } from '../../lib/proxy/egress.ts';
+import { openSandbox } from '../../lib/sandbox/open-sandbox.ts';
+import { openWorkshop } from '../../lib/workshop/open-workshop.ts';
+import { Workspace } from '../../lib/workspace/workspace.ts';
+import { settingsWith, temporaryFolder } from '../sandbox/support.ts';
+import { startPackageServer } from '../scenarios/support/package-server.ts';
+import { toolchainSettings } from '../scenarios/support/toolchains.ts';
+
+/** A workshop with the real sandbox, a mirror and a package server. */
+export async function openShop(variables = {}, packages = {}) {
+  const dir = await temporaryFolder();
+  const server = await startPackageServer(dir, packages);
+  onTestFinished(server.close);
+  const settings = settingsWith({ ...(await toolchainSettings(dir, server)), ...variables });
+  const real = await openSandbox(settings.sandbox, settings.searchPath);
+  const started = [];
+  const sandbox = {
+    ...real,
+    run(command) {
+      started.push(command.argv);
+      return real.run(command);
+    },
+  };
+  const mirror = await Mirror.open(
+    { path: join(dir, 'mirror'), searchPath: settings.searchPath },
+    { url: dir },
+  );
+  const folder = join(dir, 'workshop');
+  const shop = { dir, folder, server, sandbox, mirror, started, blocked: [] };
+
+  shop.restart = () => {
+    shop.workshop = openWorkshop({ folder, sandbox, settings });
+  };
+  shop.restart();
+
+  /** A file is its text, or `{ link }`. */
+  shop.commit = async (files, parent = undefined) => {
+    const edits = [];
+    for (const [path, content] of Object.entries(files)) {
+      const id =
+        typeof content !== 'string' &&
+        (await git(mirror, ['hash-object', '-w', '--stdin'], { input: content.link }));
+      edits.push(id ? { path: gitPath(path), mode: MODE.link, id } : file(path, content));
+    }
+    const base = parent && (await git(mirror, ['rev-parse', `${parent}^{tree}`]));
+    return writeCommit(mirror, { tree: await editTree(mirror, base, edits), parent, message: 'Change' });
+  };
+
+  shop.project = (trunkSha, { setup = 'auto', allow = [], ...more } = {}) => ({
+    ...{ mirror, subject: 'pr-1', isFork: false, trunkSha, headSha: trunkSha, timeoutMs: 100_000 },
+    policy: { setup, network: { allow } },
+    signal: new AbortController().signal,
+    onBlocked: (blocked) => shop.blocked.push(blocked),
+    ...more,
+  });
+
+  /** The setup's status, and what the line printed. */
+  shop.run = async (project, line, commit = project.headSha) => {
+    const { setup, results } = await shop.workshop.run(project, commit, [line]);
+    return [setup.status, (setup.failed ?? results[0]).output.trim()];
+  };
+
+  /** Does what the pipeline does around an agent, and runs a script in its place. */
+  shop.asAgent = async (project, script, taskFiles = {}) => {
+    const workspace = new Workspace(await mkdtemp(join(dir, 'sprite-')), sandbox);
+    const checkout = { mirror, branch: 'work', commit: project.headSha, submodules: [] };
+    await workspace.checkOut(checkout);
+    const dependencies = await shop.workshop.provide(project, project.headSha, workspace.boxFor(checkout));
+    const box = await workspace.lend(checkout, taskFiles);
+    await sandbox.handOver(box.workspace, box.home);
+    const { copyIn, env, pathFirst } = dependencies.equipment;
+    await copyIn();
+    const argv = ['sh', '-ec', `exec 2>&1\n${script}`];
+    const access = { allow: dependencies.allowedHosts, onBlocked: project.onBlocked };
+    const { stdout } = await withEgress(settings.network, access, (relay) =>
+      real.run({ box, argv, env, pathFirst, relay, timeoutMs: 100_000, maxOutputBytes: 1 << 20 }),
+    );
+    const tree = await workspace.snapshot(checkout, dependencies.leftovers);
+    const files = (await listTree(mirror, tree)).map(({ path }) => pathText(path));
+    return { ...dependencies, box, files, output: stdout.toString().trim() };
+  };
+  return shop;
+}
