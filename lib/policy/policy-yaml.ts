@@ -12,11 +12,19 @@ import {
   visit,
   type YAMLError,
 } from 'yaml';
-import { type PolicyFault, shown } from './policy-fault.ts';
+import type { z } from 'zod';
+import {
+  characterFault,
+  faultsOf,
+  type NamesBySection,
+  type PolicyFault,
+  shown,
+  sizeFault,
+} from './policy-fault.ts';
 import { findLookalike } from './policy-lookalikes.ts';
 
 const MAX_ALIASES = 20;
-/** Counted in YAML nodes. The deepest setting has six above it. */
+/** Counted in YAML nodes. The deepest setting has nine above it. */
 const MAX_DEPTH = 12;
 const TOO_DEEP = 'This is nested more deeply than any setting.';
 
@@ -26,7 +34,16 @@ const SYNTAX: Partial<Record<YAMLError['code'], string>> = {
   RESOURCE_EXHAUSTION: TOO_DEEP,
 };
 
-export interface PolicyYaml {
+/** A kind of YAML file that people write by hand. */
+export interface YamlFormat<T> {
+  schema: z.ZodType<T>;
+  maxBytes: number;
+  names: NamesBySection;
+  /** Keys whose values are sentences, which may be wrapped and have any punctuation. */
+  prose?: string[];
+}
+
+interface Yaml {
   value: unknown;
   /** The line of a key or list item, or else of the nearest thing around it. */
   lineOf(path: PropertyKey[]): number;
@@ -37,8 +54,28 @@ interface Slip {
   message: string;
 }
 
+/** What a file holds, or its faults in the order of their lines. */
+export function parseYaml<T>(
+  bytes: Uint8Array,
+  { schema, maxBytes, names, prose = [] }: YamlFormat<T>,
+): { data: T; lineOf: Yaml['lineOf'] } | { faults: PolicyFault[] } {
+  if (bytes.length > maxBytes) return { faults: [sizeFault(maxBytes)] };
+  // The parser would let a comment run on past a lone CR, and swallow the settings after it.
+  const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
+  const unreadable = characterFault(text);
+  if (unreadable) return { faults: [unreadable] };
+  const yaml = readYaml(text, prose);
+  if ('faults' in yaml) return yaml;
+
+  const { value, lineOf } = yaml;
+  const result = schema.safeParse(value, { reportInput: true });
+  if (result.success) return { data: result.data, lineOf };
+  const faults = result.error.issues.flatMap((issue) => faultsOf(issue, lineOf, names));
+  return { faults: faults.sort((a, b) => a.line - b.line) };
+}
+
 /** Refuses what is not YAML, and also what YAML would read otherwise than its writer meant. */
-export function readYaml(text: string): PolicyYaml | { faults: PolicyFault[] } {
+function readYaml(text: string, prose: string[]): Yaml | { faults: PolicyFault[] } {
   const lineCounter = new LineCounter();
   const options = { lineCounter, schema: 'core', uniqueKeys: false, prettyErrors: false } as const;
   const document = parseDocument(text, { ...options, logLevel: 'error' });
@@ -48,14 +85,16 @@ export function readYaml(text: string): PolicyYaml | { faults: PolicyFault[] } {
   const [error] = document.errors;
   // One syntax error brings on others. Lookalikes are still sought, since they are often its cause.
   visit(document, {
-    Node(_, node, ancestors) {
+    Node(place, node, ancestors) {
+      const isProse = place !== 'key' && prose.includes(keyOf(ancestors));
       const isTooDeep = ancestors.length > MAX_DEPTH;
       const slip = isTooDeep
         ? { offset: startOf(node), message: TOO_DEEP }
-        : (lookalikeIn(node, text) ??
+        : (lookalikeIn(node, text, isProse) ??
           misreading(node, document) ??
           repetition(node, ancestors) ??
-          (error ? undefined : runOn(node, text)));
+          (isProse ? cutShort(node, text) : undefined) ??
+          (error ? undefined : runOn(node, text, isProse)));
       if (slip) faults.push({ line: lineAt(slip.offset), key: keyOf(ancestors), message: slip.message });
       return isTooDeep ? visit.BREAK : undefined;
     },
@@ -83,8 +122,11 @@ function syntaxMessage({ code, message, pos }: YAMLError, text: string): string 
   return SYNTAX[code] ?? `This is not valid YAML (${shown(message)}). ${advice}`;
 }
 
-function lookalikeIn(node: Node, text: string): Slip | undefined {
-  const found = findLookalike(unquotedSource(node, text));
+/** In a sentence, only the first character of a line can have been meant as YAML's own punctuation. */
+function lookalikeIn(node: Node, text: string, isProse: boolean): Slip | undefined {
+  const source = unquotedSource(node, text);
+  const blanked = (_: string, start: string, rest: string): string => start + ' '.repeat(rest.length);
+  const found = findLookalike(isProse ? source.replace(/^( *.)(.*)/gm, blanked) : source);
   if (!found) return undefined;
   const message = `There is ${found.name} here. ${found.mend}. If it belongs to the value, put the value in straight quotes.`;
   return { offset: startOf(node) + found.index, message };
@@ -107,10 +149,18 @@ function repetition(node: Node, ancestors: readonly unknown[]): Slip | undefined
 }
 
 /** YAML joins a list item and an over-indented next one into a single value. */
-function runOn(node: Node, text: string): Slip | undefined {
-  if (!unquotedSource(node, text).includes('\n')) return undefined;
+function runOn(node: Node, text: string, isProse: boolean): Slip | undefined {
+  if (!(isProse ? /\n *-/ : /\n/).test(unquotedSource(node, text))) return undefined;
   const message = 'This value runs on into the next line. Check that line’s indentation, colon or dash.';
   return { offset: startOf(node), message };
+}
+
+/** To YAML, `see #12 first` ends after `see`. */
+function cutShort(node: Node, text: string): Slip | undefined {
+  const end = node.range?.[1] ?? 0;
+  if (!unquotedSource(node, text) || !/^ #\w/.test(text.slice(end, end + 3))) return undefined;
+  const message = 'YAML drops all from the # on. Put the value in quotes, or a space after a comment’s #.';
+  return { offset: end, message };
 }
 
 function unquotedSource(node: Node, text: string): string {
