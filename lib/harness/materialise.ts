@@ -1,14 +1,26 @@
+import { isUtf8 } from 'node:buffer';
+import { UserError } from '../config/user-error.ts';
 import type { GitDir } from '../git/git.ts';
-import { readFiles, resolve } from '../git/objects.ts';
-import { under } from '../git/paths.ts';
-import { file, listTree, MODE, type TreeEdit, type TreeEntry } from '../git/trees.ts';
-import { defaultInstructions, TASK_HARNESS } from './defaults.ts';
+import { readFiles } from '../git/objects.ts';
+import { type GitPath, under } from '../git/paths.ts';
+import { file, type TreeEdit, type TreeEntry } from '../git/trees.ts';
+import { defaultInstructions, type Runtime, TASK_HARNESS } from './defaults.ts';
+import { isOrdinaryFile, listFiles } from './listing.ts';
+
+const SKILLS = `${TASK_HARNESS}/skills/`;
 
 /** The harness of a control commit, as the files that each agent CLI looks for. */
-export async function harnessFiles(dir: GitDir, controlSha: string | undefined): Promise<TreeEdit[]> {
-  const [edited] = controlSha ? await readFiles(dir, [`${controlSha}:${TASK_HARNESS}/instructions.md`]) : [];
-  const instructions = edited ?? (await defaultInstructions());
-  const skills = controlSha ? await liveSkills(dir, controlSha) : [];
+export async function harnessFiles(
+  dir: GitDir,
+  controlSha: string | undefined,
+  runtime: Runtime = 'task',
+): Promise<TreeEdit[]> {
+  const { path, content } = await defaultInstructions(runtime);
+  const [instructions = content] = controlSha ? await readFiles(dir, [`${controlSha}:${path}`]) : [];
+  if (!isUtf8(instructions) || instructions.includes(0)) {
+    throw new UserError(`${path} on the control branch is not UTF-8. Save it as UTF-8.`);
+  }
+  const skills = controlSha && runtime === 'task' ? await liveSkills(dir, controlSha) : [];
   return [
     file('CLAUDE.md', instructions),
     file('AGENTS.md', instructions),
@@ -19,9 +31,7 @@ export async function harnessFiles(dir: GitDir, controlSha: string | undefined):
 }
 
 async function liveSkills(dir: GitDir, controlSha: string): Promise<TreeEntry[]> {
-  const skills = await resolve(dir, `${controlSha}:${TASK_HARNESS}/skills`);
-  const entries = skills ? await listTree(dir, skills) : [];
-  return entries.filter(
-    ({ path, mode }) => !path.startsWith('.') && mode !== MODE.link && mode !== MODE.submodule,
-  );
+  return (await listFiles(dir, controlSha, [SKILLS]))
+    .map(({ mode, id, path }) => ({ mode, id, path: path.slice(SKILLS.length) as GitPath }))
+    .filter((entry) => !entry.path.startsWith('.') && isOrdinaryFile(entry));
 }

@@ -1,0 +1,25 @@
+import { type GitDir, gitBytes } from '../git/git.ts';
+import { fieldsOf, type GitPath, pathText } from '../git/paths.ts';
+import { MODE, type TreeEntry } from '../git/trees.ts';
+
+export interface Listed extends TreeEntry {
+  /** The path as text. */
+  name: string;
+  size: number;
+}
+
+/** What a commit or tree has at or below these paths, or anywhere if none is given, in one process. */
+export async function listFiles(dir: GitDir, tree: string, paths: string[] = []): Promise<Listed[]> {
+  return fieldsOf(await gitBytes(dir, ['ls-tree', '-r', '-z', '--long', tree, '--', ...paths])).map(
+    (line) => {
+      const tab = line.indexOf('\t');
+      const [mode = '', , id = '', size] = line.slice(0, tab).split(/ +/);
+      const path = line.slice(tab + 1) as GitPath;
+      return { mode, id, path, name: pathText(path), size: Number(size) || 0 };
+    },
+  );
+}
+
+export function isOrdinaryFile({ mode }: { mode: string }): boolean {
+  return mode !== MODE.link && mode !== MODE.submodule;
+}

@@ -1,0 +1,95 @@
+import { posix } from 'node:path';
+import ignore from 'ignore';
+import { parse as parseYaml } from 'yaml';
+import { z } from 'zod';
+import type { GitDir } from '../git/git.ts';
+import { readFiles } from '../git/objects.ts';
+import { type Listed, listFiles } from './listing.ts';
+
+type Scripts = Record<string, string>;
+
+/** All that a profile's conditions can ask about a tree. */
+export interface ProjectFacts {
+  files: string[];
+  manager: string;
+  /** Of the root's package.json. */
+  scripts: Scripts;
+  workspaceScripts: Scripts[];
+}
+
+const MAX_MANIFEST_BYTES = 512 * 1024;
+const MAX_WORKSPACES = 500;
+const PLACEHOLDER = /^\s*echo ["']?Error: no test specified["']?(\s*&&\s*exit \d)?\s*$/;
+
+const Globs = z.array(z.string());
+const Packages = z.object({ packages: Globs }).transform(({ packages }) => packages);
+const Manifest = z.object({
+  scripts: z.record(z.string(), z.string().catch('')).catch({}),
+  workspaces: z.union([Globs, Packages]).catch([]),
+  packageManager: z.string().catch(''),
+});
+type Manifest = z.infer<typeof Manifest>;
+
+/** Only reads: no code of the repository's runs. A manifest that cannot be parsed says nothing. */
+export async function projectFacts(dir: GitDir, tree: string): Promise<ProjectFacts> {
+  const listed = await listFiles(dir, tree);
+  const files = listed.map(({ name }) => name);
+  const small = listed.filter(({ size }) => size <= MAX_MANIFEST_BYTES);
+  const atRoot = small.filter(({ name }) => ['package.json', 'pnpm-workspace.yaml'].includes(name));
+  const texts = await textsOf(dir, atRoot);
+  const root = manifestIn(texts.get('package.json'));
+  const manager = managerOf(root, files);
+  const globs = manager === 'pnpm' ? pnpmGlobsIn(texts.get('pnpm-workspace.yaml')) : root.workspaces;
+  const members = await textsOf(dir, membersOf(globs, small));
+  const workspaceScripts = [...members.values()].map((text) => realScripts(manifestIn(text)));
+  return { files, manager, scripts: realScripts(root), workspaceScripts };
+}
+
+async function textsOf(dir: GitDir, entries: Listed[]): Promise<Map<string, string>> {
+  const ids = entries.map(({ id }) => id);
+  const contents = ids.length > 0 ? await readFiles(dir, ids) : [];
+  return new Map(entries.map(({ name }, index) => [name, new TextDecoder().decode(contents[index])]));
+}
+
+function manifestIn(text = '{}'): Manifest {
+  try {
+    return Manifest.parse(JSON.parse(text));
+  } catch {
+    return Manifest.parse({});
+  }
+}
+
+function pnpmGlobsIn(text = ''): string[] {
+  try {
+    return Packages.parse(parseYaml(text, { logLevel: 'error' }));
+  } catch {
+    return [];
+  }
+}
+
+function managerOf({ packageManager }: Manifest, files: string[]): string {
+  const declared = /^(npm|pnpm|yarn)@/.exec(packageManager)?.[1];
+  if (declared) return declared;
+  if (files.includes('pnpm-lock.yaml') || files.includes('pnpm-workspace.yaml')) return 'pnpm';
+  return files.includes('yarn.lock') ? 'yarn' : 'npm';
+}
+
+function membersOf(globs: string[], entries: Listed[]): Listed[] {
+  const patterns = globs.map((glob) =>
+    glob.replace(
+      /^(!?)(.*)/s,
+      (_, not: string, folder: string) => not + posix.join('/', folder, 'package.json'),
+    ),
+  );
+  const members = ignore({ allowRelativePaths: true }).add(patterns.slice(0, MAX_WORKSPACES));
+  return entries
+    .filter(({ name }) => name.endsWith('/package.json') && !name.includes('node_modules/'))
+    .filter(({ name }) => members.ignores(name))
+    .slice(0, MAX_WORKSPACES);
+}
+
+function realScripts({ scripts }: Manifest): Scripts {
+  return Object.fromEntries(
+    Object.entries(scripts).filter(([, line]) => line.trim() && !PLACEHOLDER.test(line)),
+  );
+}

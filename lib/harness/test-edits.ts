@@ -1,0 +1,93 @@
+import { changedPaths, hasContent, type TreePair } from '../git/diff.ts';
+import type { GitDir } from '../git/git.ts';
+import { readFiles } from '../git/objects.ts';
+import { pathText } from '../git/paths.ts';
+import type { Item } from '../git/trees.ts';
+import { casesIn, isTestFile, mayHoldTests, skipsIn } from './test-cases.ts';
+import { mayConfigureTests, testConfigIn } from './test-config.ts';
+
+export interface TestEdit {
+  path: string;
+  edit: 'deleted' | 'fewer' | 'config';
+}
+
+/** A side is absent where there is no such file. */
+export interface EditedFile {
+  path: string;
+  before?: string;
+  after?: string;
+}
+
+/** Where a patch deletes tests, leaves fewer of them to run, or changes how they run. It goes by names and patterns. */
+export async function testEditsIn(dir: GitDir, change: TreePair): Promise<TestEdit[]> {
+  const edits = (await changedPaths(dir, change))
+    .map((edit) => ({ ...edit, path: pathText(edit.path) }))
+    .filter(({ path }) => mayHoldTests(path) || mayConfigureTests(path));
+  const ids = edits
+    .flatMap(({ before, after }) => [before, after])
+    .filter(hasContent)
+    .map(({ id }) => id);
+  const blobs = ids.length > 0 ? await readFiles(dir, ids) : [];
+  const texts = new Map(
+    ids.map((id, i) => [id, new TextDecoder().decode(blobs[i]).replaceAll('\r\n', '\n')]),
+  );
+  const textOf = (item: Item | undefined): string | undefined => item && texts.get(item.id);
+  return judgeEdits(
+    edits.map(({ path, before, after }) => ({ path, before: textOf(before), after: textOf(after) })),
+  );
+}
+
+export function judgeEdits(files: EditedFile[]): TestEdit[] {
+  const tests = files.filter(({ path }) => mayHoldTests(path));
+  const arrived = tests.map((file) => ({
+    file,
+    cases: without(casesIn(file.path, file.after), casesIn(file.path, file.before)),
+  }));
+
+  function editOf({ path, before, after }: EditedFile): TestEdit['edit'] | undefined {
+    if (mayConfigureTests(path)) {
+      return testConfigIn(path, before) === testConfigIn(path, after) ? undefined : 'config';
+    }
+    if (before === undefined) return undefined;
+    const [had, has] = [casesIn(path, before), casesIn(path, after)];
+    const gone = without(had, has);
+    // A case that turns up in another file has only moved, as long as a runner would find it there.
+    const homes = arrived.filter(
+      ({ file, cases }) =>
+        (isTestFile(file.path) || !isTestFile(path)) &&
+        (cases.some((name) => gone.includes(name)) || (file.before === undefined && file.after === before)),
+    );
+    const moved =
+      gone.length -
+      without(
+        gone,
+        homes.flatMap(({ cases }) => cases),
+      ).length;
+    if (after === undefined && homes.length === 0) {
+      return had.length > 0 || isTestFile(path) ? 'deleted' : undefined;
+    }
+    const skipsGained = homes.reduce(
+      (sum, { file }) => sum + skipsIn(file.after) - skipsIn(file.before),
+      skipsIn(after) - skipsIn(before),
+    );
+    return has.length + moved < had.length || (skipsGained > 0 && (had.length > 0 || isTestFile(path)))
+      ? 'fewer'
+      : undefined;
+  }
+
+  return files.flatMap((file) => {
+    const edit = editOf(file);
+    return edit ? { path: file.path, edit } : [];
+  });
+}
+
+/** Each of `others` takes away one equal name. */
+function without(names: string[], others: string[]): string[] {
+  const counts = new Map<string, number>();
+  for (const name of others) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return names.filter((name) => {
+    const left = counts.get(name) ?? 0;
+    counts.set(name, left - 1);
+    return left <= 0;
+  });
+}
