@@ -48,7 +48,7 @@ export function judgeEdits(files: EditedFile[]): TestEdit[] {
     if (mayConfigureTests(path)) {
       return testConfigIn(path, before) === testConfigIn(path, after) ? undefined : 'config';
     }
-    if (before === undefined) return undefined;
+    if (before === undefined || !mayHoldTests(path)) return undefined;
     const [had, has] = [casesIn(path, before), casesIn(path, after)];
     const gone = without(had, has);
     // A case that turns up in another file has only moved, as long as a runner would find it there.

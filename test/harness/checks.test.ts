@@ -1,0 +1,117 @@
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { expect, onTestFinished, test } from 'vitest';
+import { readCatalog } from '../../lib/harness/catalog.ts';
+import { checksFor, chooseChecks } from '../../lib/harness/checks.ts';
+import { scratchRepository } from './support.ts';
+
+const { dir, treeOf } = await scratchRepository();
+const catalog = await readCatalog(dir, undefined);
+const json = JSON.stringify;
+const TESTED = json({ scripts: { test: 'node --test' } });
+const PLACEHOLDER = { test: 'echo "Error: no test specified" && exit 1' };
+const MONOREPO = {
+  'package.json': json({ workspaces: ['./packages/*/'], scripts: PLACEHOLDER }),
+  'packages/a/package.json': TESTED,
+};
+
+const checksOf = async (...trees) =>
+  checksFor(dir, catalog, { trees: await Promise.all(trees.map((files) => treeOf(files))) });
+const commandsOf = async (...trees) => (await checksOf(...trees)).commands.map(({ run }) => run);
+
+test.each([
+  [['npm test'], { 'package.json': `\ufeff${TESTED}` }],
+  [['pnpm test'], { 'package.json': TESTED, 'pnpm-lock.yaml': '' }],
+  [['yarn test'], { 'package.json': TESTED, 'yarn.lock': '' }],
+  [
+    ['pnpm test'],
+    { 'package.json': json({ ...JSON.parse(TESTED), packageManager: 'pnpm@9.0.0' }), 'yarn.lock': '' },
+  ],
+  [['npm test --workspaces --if-present'], MONOREPO],
+  [['npm test --workspaces --if-present'], { ...MONOREPO, 'yarn.lock': '' }],
+  [['yarn workspaces foreach --all run test'], { ...MONOREPO, 'yarn.lock': '', '.yarnrc.yml': '' }],
+  [
+    ['pnpm --recursive --if-present run test'],
+    { ...MONOREPO, 'pnpm-workspace.yaml': 'packages: ["packages/**"]' },
+  ],
+  [[], { ...MONOREPO, 'pnpm-workspace.yaml': 'packages: ["packages/*", "!packages/a"]' }],
+  [[], { 'package.json': json({ scripts: PLACEHOLDER }), 'examples/a/package.json': TESTED }],
+  [[], { 'package.json': '{ broken' }],
+  [[], { 'requirements.txt': '', 'app.py': '' }],
+  [[], { 'go.mod': '', 'main.go': '' }],
+  [[], { 'README.md': '', 'vendor/go.mod': '', 'vendor/a_test.go': '' }],
+  [
+    ['go test ./...', 'cargo test --workspace --offline'],
+    { 'go.mod': '', 'a/a_test.go': '', 'Cargo.toml': '' },
+  ],
+])('%j is what there is to run (%#)', async (commands, files) => {
+  expect(await commandsOf(files)).toEqual(commands);
+});
+
+test('an agent cannot dodge a command by deleting a file, and the final tree picks the package manager', async () => {
+  const head = { 'package.json': TESTED, 'yarn.lock': '' };
+  expect(await commandsOf(head, { 'a.js': '' })).toEqual(['yarn test']);
+  expect(await commandsOf(head, { 'package.json': '{}' })).toEqual(['yarn test']);
+  expect(await commandsOf({ 'a.js': '' }, head)).toEqual(['yarn test']);
+  expect(await commandsOf(head, { 'package.json': TESTED, 'pnpm-lock.yaml': '' })).toEqual(['pnpm test']);
+});
+
+test.each([
+  ['docs', ['README.md', 'docs/guide/start.rst', 'docs/shot.png', 'LICENSE']],
+  ['node', undefined],
+  ['node', []],
+  ...[
+    'requirements.txt',
+    'docs/requirements.txt',
+    'CMakeLists.txt',
+    'docs/conf.py',
+    'a.md/run.js',
+    'README/run.js',
+    'test/fixtures/page.md',
+    'src/prompt.md',
+  ].map((path) => ['node', ['README.md', path]]),
+])('the %s profile applies alone to a patch of %j', (id, changed) => {
+  const tree = { files: ['package.json'], manager: 'npm', scripts: { test: 'jest' }, workspaceScripts: [] };
+  const { profiles, commands } = chooseChecks(catalog.profiles, [tree], changed);
+  expect([profiles.map((profile) => profile.id), commands.length]).toEqual([[id], id === 'docs' ? 0 : 1]);
+});
+
+const node = (script) => ({ 'package.json': json({ scripts: { test: script } }) });
+const unit = (body) =>
+  `import unittest\nimport mean\nclass T(unittest.TestCase):\n  ${body}\n  def test_a(self): assert mean.OK\n`;
+const python = (path, body = 'pass', module = 'OK = True') => ({ [path]: unit(body), 'mean.py': module });
+/** As if pytest were not installed. */
+const WITHOUT_PYTEST = { 'pytest.py': 'raise ImportError' };
+
+test.each([
+  ['empty', node('node --test')],
+  ['failed', node('node --test && false')],
+  ['failed', { ...node('node --test'), 'a.test.js': 'throw 1' }],
+  ['passed', { ...MONOREPO, 'packages/b/package.json': '{"name":"b"}', 'packages/a/a.test.js': '' }],
+  ...[{}, WITHOUT_PYTEST].flatMap((pytest) => [
+    ['passed', { ...pytest, ...python('tests/test_mean.py') }],
+    ['empty', { ...pytest, 'test_mean.py': '' }],
+    ['failed', { ...pytest, ...python('test_mean.py', 'pass', 'raise SystemExit(1)') }],
+    ['failed', { ...pytest, ...python('test/test_mean.py', 'setUpClass = classmethod(lambda _: 1 / 0)') }],
+  ]),
+])('the real runner’s output reads as %s (%#)', async (expected, files) => {
+  const cwd = await mkdtemp(join(tmpdir(), 'lathe-checks-'));
+  onTestFinished(() => rm(cwd, { recursive: true }));
+  for (const [path, content] of Object.entries(files)) {
+    await mkdir(dirname(join(cwd, path)), { recursive: true });
+    await writeFile(join(cwd, path), content);
+  }
+  const [{ run, emptyWhen }] = (await checksOf(files)).commands;
+  const env = { PATH: process.env.PATH, HOME: cwd, npm_config_update_notifier: 'false' };
+  const { all, failed } = await execa('sh', ['-c', run], {
+    cwd,
+    env,
+    extendEnv: false,
+    all: true,
+    reject: false,
+  });
+  const isEmpty = emptyWhen.some((text) => all.includes(text));
+  expect(isEmpty ? 'empty' : failed ? 'failed' : 'passed', all).toBe(expected);
+});
