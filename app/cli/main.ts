@@ -46,6 +46,21 @@ lathe
     if (!(await checkPolicyFile(file, console.log))) process.exitCode = 1;
   });
 
+const harness = lathe
+  .command('harness')
+  .description('work with the harness on a repository’s control branch');
+
+harness
+  .command('upgrade')
+  .description('offer newer defaults as a pull request, and keep the files that were edited')
+  .requiredOption('--repo <OWNER/NAME>', 'the repository (or its URL)')
+  .option('--dry-run', 'only print what would change')
+  .action(async (options) => {
+    const { loadSettings } = await import('./environment.ts');
+    const { upgradeHarness } = await import('./harness-upgrade.ts');
+    await upgradeHarness(await loadSettings(process.env), options, console.log);
+  });
+
 lathe
   .command('demo')
   .description('fix a real bug from comment to commit, with a simulated GitHub and a scripted model')

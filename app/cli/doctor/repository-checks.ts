@@ -1,5 +1,4 @@
 import type { Settings } from '../../../lib/config/settings.ts';
-import { UserError } from '../../../lib/config/user-error.ts';
 import { connectGitHub } from '../../../lib/github/connect.ts';
 import type { RepositoryClient } from '../../../lib/github/github.ts';
 import type { PolicyTrouble } from '../../../lib/messages/policy.ts';
@@ -7,9 +6,8 @@ import type { Policy } from '../../../lib/policy/policy.ts';
 import { describeFault, MISNAMED_POLICY_PATH, POLICY_PATH } from '../../../lib/policy/policy-fault.ts';
 import { preflight } from '../../../lib/requests/preflight.ts';
 import { findPolicy } from '../../../lib/requests/read-policy.ts';
+import { parseRepository } from '../repository-option.ts';
 import { type Check, type Finding, failed, ok, warning } from './finding.ts';
-
-const NAME = /^(?<owner>[\w-]+)\/(?<name>(?!\.+$)[\w.-]+?)(?:\.git)?\/?$/;
 
 /** In order: each check learns what the next one needs. */
 export function repositoryChecks(settings: Settings, typed: string): Check[] {
@@ -53,7 +51,7 @@ export function repositoryChecks(settings: Settings, typed: string): Check[] {
   ];
 }
 
-function judgeTrouble(trouble: PolicyTrouble): Finding {
+export function judgeTrouble(trouble: PolicyTrouble): Finding {
   const mend = 'Lathe starts no new work there until this is mended on the default branch.';
   switch (trouble.kind) {
     case 'invalid': {
@@ -65,18 +63,4 @@ function judgeTrouble(trouble: PolicyTrouble): Finding {
     case 'misnamed':
       return failed(`Lathe does not read ${MISNAMED_POLICY_PATH}. Rename it to ${POLICY_PATH}.`, mend);
   }
-}
-
-/** Takes OWNER/NAME, a clone URL, or the address of any page of the repository. */
-function parseRepository(typed: string, webUrl: string): { owner: string; name: string } {
-  const text = typed.trim();
-  const { hostname } = new URL(webUrl);
-  const address = text.replace(/^git@([^:/]+):/, 'ssh://$1/').replace(/^(?=[\w-]+\.[\w.:-]+\/)/, 'https://');
-  const url = address.includes('://') ? URL.parse(address) : null;
-  if (url && url.hostname.replace(/^www\./, '') !== hostname) {
-    throw new UserError(`--repo names ${url.hostname}, but the App is on ${hostname}. Check GHE_HOST.`);
-  }
-  const { owner, name } = NAME.exec(url ? url.pathname.split('/').slice(1, 3).join('/') : text)?.groups ?? {};
-  if (!owner || !name) throw new UserError('--repo takes OWNER/NAME, or the repository’s URL.');
-  return { owner, name };
 }

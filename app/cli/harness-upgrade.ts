@@ -1,0 +1,85 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Settings } from '../../lib/config/settings.ts';
+import { UserError } from '../../lib/config/user-error.ts';
+import { prepareUpgrade, pushUpgrade } from '../../lib/control-branch/upgrade.ts';
+import { Mirror } from '../../lib/git/mirror.ts';
+import type { Author } from '../../lib/git/objects.ts';
+import { RemoteError } from '../../lib/git/remote.ts';
+import { connectGitHub } from '../../lib/github/connect.ts';
+import { GitHubError, type RepositoryClient } from '../../lib/github/github.ts';
+import { allDefaults } from '../../lib/harness/defaults.ts';
+import { stepLine, UPGRADE_TITLE, upgradeBody } from '../../lib/harness/upgrade-words.ts';
+import { findPolicy } from '../../lib/requests/read-policy.ts';
+import { judgeTrouble } from './doctor/repository-checks.ts';
+import { parseRepository } from './repository-option.ts';
+
+interface Target {
+  client: RepositoryClient;
+  controlBranch: string;
+  author(): Promise<Author>;
+}
+
+type Print = (line: string) => void;
+
+export async function upgradeHarness(
+  settings: Settings,
+  { repo, dryRun = false }: { repo: string; dryRun?: boolean },
+  print: Print,
+): Promise<void> {
+  // Not a worker's mirror, since one may be running, and must be that folder's only user.
+  const path = await mkdtemp(join(tmpdir(), 'lathe-upgrade-'));
+  try {
+    const target = await findTarget(settings, repo);
+    const { client } = target;
+    const remote = { url: (await client.describe()).cloneUrl, token: client.mintGitToken };
+    await offer(await Mirror.open({ path, searchPath: settings.searchPath }, remote), target, dryRun, print);
+  } catch (error) {
+    if (!(error instanceof GitHubError || error instanceof RemoteError)) throw error;
+    throw new UserError(`${error.message}\n\`lathe doctor --repo ${repo}\` checks the App’s access.`);
+  } finally {
+    await rm(path, { recursive: true, force: true });
+  }
+}
+
+async function findTarget(settings: Settings, typed: string): Promise<Target> {
+  const { owner, name } = parseRepository(typed, settings.github.webUrl);
+  if (!settings.app) {
+    throw new UserError(
+      'There is no App yet. Run `lathe serve`, or set APP_ID, PRIVATE_KEY and WEBHOOK_SECRET.',
+    );
+  }
+  const github = connectGitHub({ apiUrl: settings.github.apiUrl, app: settings.app });
+  const ref = await github.locate(owner, name);
+  if (!ref)
+    throw new UserError(`The App is not installed on ${owner}/${name}, or there is no such repository.`);
+  const client = github.repository(ref);
+  const found = await findPolicy(client, settings);
+  if ('trouble' in found) {
+    throw new UserError(
+      `The settings name the control branch, and cannot be used.\n${judgeTrouble(found.trouble).found}`,
+    );
+  }
+  return { client, controlBranch: found.policy.archive.branch, author: () => github.committer(ref) };
+}
+
+async function offer(mirror: Mirror, target: Target, dryRun: boolean, print: Print): Promise<void> {
+  const { client, controlBranch } = target;
+  const tip = await mirror.fetch(`refs/heads/${controlBranch}`);
+  if (!tip)
+    return print(
+      `There is no branch ${controlBranch} yet. The first run creates it with the newest defaults.`,
+    );
+  const upgrade = await prepareUpgrade(mirror, tip, await allDefaults());
+  const { steps, branch } = upgrade;
+  if (steps.every(({ action }) => action === 'same')) return print(`${controlBranch} is up to date.`);
+  const open = await client.findOpenPullRequest(branch);
+  if (open) return print(`These defaults are already offered in ${open.htmlUrl}`);
+
+  for (const step of steps) print(stepLine(step));
+  if (dryRun) return print('This was a dry run, and nothing was changed.');
+  await pushUpgrade(mirror, upgrade, await target.author());
+  const pull = { head: branch, base: controlBranch, title: UPGRADE_TITLE, body: upgradeBody(steps) };
+  print(`Opened ${(await client.openPullRequest(pull)).htmlUrl}`);
+}
