@@ -1,5 +1,5 @@
 import { threadKey } from '../lib/intent/intent.ts';
-import { sourceOf } from '../lib/requests/task-of.ts';
+import { modeOf, sourceOf } from '../lib/requests/task-of.ts';
 import { prepare } from '../lib/task/prepare.ts';
 import { mirrorFor, type WorkerContext } from './context.ts';
 import type { Processor } from './lane-worker.ts';
@@ -11,7 +11,9 @@ export function prepareProcessor(context: WorkerContext): Processor<'prepare'> {
     if (intent.state !== 'awaiting_approval') return;
     const { mirror } = await mirrorFor(context, intent);
     await context.site.sprites.warm(threadKey(intent.payload.thread), async (workspace) => {
-      await workspace.checkOut((await prepare(sourceOf(intent), mirror)).checkout);
+      await workspace.checkOut(
+        (await prepare({ source: sourceOf(intent), mode: modeOf(intent), runId: '' }, mirror)).checkout,
+      );
     });
   }
 

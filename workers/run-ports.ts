@@ -15,23 +15,26 @@ export async function portsFor(
   attempt: number,
 ): Promise<Omit<TaskPorts, 'journal' | 'workspace' | 'signal'>> {
   const { store, site, github, settings, redactor } = context;
-  const { thread, target, runner, limits, policy } = intent.payload;
+  const { command, thread, target, runner, limits, policy } = intent.payload;
   const client = github.repository(thread.repository);
   const budgets = {
     runUsd: limits.budgetUsd,
     repositoryDailyUsd: policy.limits.daily_budget_usd,
     dailyUsd: settings.ceilings.dailyBudgetUsd,
   };
+  // The harness agent works in another tree, under other instructions.
+  const agent = command === 'harness' ? `${cliOf(runner)}-harness` : cliOf(runner);
   const earlier = earlierLegOf(intent, run);
   return {
     ...(await mirrorFor(context, intent)),
     sandbox: site.sandbox.kind,
     runAgent: site.runAgent,
+    workshop: site.workshop,
     redactor,
     earlier: earlier && store.journal(earlier),
     memory: {
-      recall: () => store.keepsakes.conversation(threadKey(thread), cliOf(runner)),
-      keep: (latest) => store.keepsakes.keepConversation(threadKey(thread), cliOf(runner), latest),
+      recall: () => store.keepsakes.conversation(threadKey(thread), agent),
+      keep: (latest) => store.keepsakes.keepConversation(threadKey(thread), agent, latest),
     },
     images: () => store.keepsakes.images(intent.id),
     meter: store.meter({ id: run.id, repositoryId: thread.repository.id }, budgets),

@@ -6,7 +6,7 @@ import { suggest } from './suggest.ts';
 import { visibleText } from './visible-text.ts';
 
 export const COMMANDS: readonly string[] = [...TASK_COMMANDS, ...STEERING, 'answer', 'status', 'help'];
-const NOT_YET_AVAILABLE = ['plan', 'learn', 'eval', 'harness'];
+const NOT_YET_AVAILABLE = ['learn', 'eval'];
 
 const TRIGGER = /^[^\S\n\t]{0,3}[/／](?:lathe|ｌａｔｈｅ):?(?=\s|$)/im;
 const QUOTING_NODES = ['code', 'inlineCode', 'blockquote', 'link', 'image', 'imageReference', 'definition'];
@@ -58,10 +58,11 @@ function taskCommand(name: TaskCommand, rest: string, before: string): Parsed<Co
   if (visibleText(parsed.ok.instructions).text) return { ok: { name, ...parsed.ok } };
   const { flags } = parsed.ok;
   // The words before a bare command may be the task, or only thanks, so they go beside its usual task.
-  if (name !== 'ask') return { ok: { name, flags, instructions: '', ...(before && { preface: before }) } };
+  if (name !== 'ask' && name !== 'harness')
+    return { ok: { name, flags, instructions: '', ...(before && { preface: before }) } };
   return before
     ? { ok: { name, flags, instructions: before } }
-    : { mistake: { kind: 'missing-text', typed: '/lathe ask' } };
+    : { mistake: { kind: 'missing-text', typed: `/lathe ${name}` } };
 }
 
 function answerCommand(rest: string): Parsed<Command> {

@@ -3,7 +3,7 @@ import { type Author, readFiles, resolve, treeOf, writeCommit } from '../git/obj
 import { gitPath } from '../git/paths.ts';
 import { editTree, file, folder } from '../git/trees.ts';
 import { defaultControlFiles } from '../harness/defaults.ts';
-import { ArchiveIndex, admit, EMPTY_INDEX, INDEX, RUNS } from './retention.ts';
+import { ArchiveIndex, admit, EMPTY_INDEX, INDEX, planPath, RUNS } from './retention.ts';
 
 export interface RunArchive {
   subject: string;
@@ -12,6 +12,8 @@ export interface RunArchive {
   leg: number;
   /** The run's folder, without the copies. */
   tree: string;
+  /** The page of a plan that this run made. */
+  plan?: string;
   /** Trees of the repository's own files, which the archive can do without. */
   copies: { source?: string; exportedFiles?: string };
   author: Author;
@@ -35,6 +37,7 @@ export async function commitRun(dir: GitDir, parent: string, run: RunArchive): P
     folder(pathOf(run), run.tree),
     ...(source ? [folder(`${pathOf(run)}/source`, source)] : []),
     ...(exportedFiles ? [folder(`${pathOf(run)}/exported-files`, exportedFiles)] : []),
+    ...(run.plan ? [file(planPath(run.subject, run.runId), run.plan)] : []),
     file(INDEX, `${JSON.stringify(index, null, 2)}\n`),
   ]);
   const message = `${subjectLine(run)}\n\n[skip ci]`;

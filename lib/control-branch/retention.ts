@@ -1,6 +1,7 @@
 import { z } from 'zod';
 
 export const RUNS = '.lathe/runs';
+const PLANS = '.lathe/plans';
 export const INDEX = `${RUNS}/index.json`;
 
 /** What the tip keeps. The rest stays in history. GitHub advises at most 3,000 entries in a folder. */
@@ -15,6 +16,10 @@ export const ArchiveIndex = z.object({
 export type ArchiveIndex = z.infer<typeof ArchiveIndex>;
 
 export const EMPTY_INDEX: ArchiveIndex = { schema_version: 1, subjects: [], runs_with_source: [] };
+
+export function planPath(subject: string, runId: string): string {
+  return `${PLANS}/${subject}/${runId}.html`;
+}
 
 /** The index with one more run, and the paths that leave the tip to make room. */
 export function admit(
@@ -34,7 +39,9 @@ export function admit(
       runs_with_source: withSource.slice(-KEPT.snapshots),
     },
     evicted: [
-      ...subjects.slice(0, -KEPT.subjects).map((subject) => `${RUNS}/${subject}`),
+      ...subjects
+        .slice(0, -KEPT.subjects)
+        .flatMap((subject) => [`${RUNS}/${subject}`, `${PLANS}/${subject}`]),
       ...withSource.slice(0, -KEPT.snapshots).map((path) => `${RUNS}/${path}/source`),
     ],
   };

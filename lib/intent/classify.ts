@@ -13,6 +13,8 @@ const COMMANDS: ReadonlyMap<string, Classification> = new Map([
   ['process', CHANGES],
   ['fix-ci', CHANGES],
   ['undo', { ...CHANGES, reason: 'it changes code' }],
+  ['harness', { ...CHANGES, reason: 'it runs an agent that may propose a change to the harness' }],
+  ['plan', READS],
   ['ask', READS],
   ['review', READS],
 ]);

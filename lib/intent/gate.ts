@@ -46,7 +46,8 @@ export function takesReviews({ classification, payload: { policy, target } }: In
     classification.level === 'controlled' &&
     policy.approval.by_review &&
     target.kind === 'pr' &&
-    !target.isFork
+    !target.isFork &&
+    !target.aside
   );
 }
 

@@ -99,6 +99,7 @@ export function msInState(intent: Intent, now: Date): number {
 
 /** The commit that carries the Intent's check run: it follows Lathe's own push. */
 export function checkedCommit({ run, payload, pushedAs }: Intent): string {
+  if (payload.target.aside) return payload.target.aside.checkedSha;
   const outcome = run?.report?.outcome;
   return outcome?.kind === 'pushed' ? outcome.commit : (pushedAs ?? payload.headSha);
 }
@@ -108,6 +109,7 @@ export function stateAfter(outcome: Outcome): State {
     case 'pushed':
     case 'unchanged':
     case 'already-applied':
+    case 'planned':
     case 'answered':
     case 'reviewed':
       return 'completed';

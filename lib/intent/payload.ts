@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { RUNNER_NAMES } from '../config/runner-names.ts';
 import { Hold } from '../outcome/outcome.ts';
+import { Plan } from '../outcome/plan.ts';
 import { Policy } from '../policy/policy.ts';
 
-export const TASK_COMMANDS = ['process', 'fix-ci', 'undo', 'ask', 'review'] as const;
+export const TASK_COMMANDS = ['process', 'fix-ci', 'undo', 'plan', 'ask', 'review', 'harness'] as const;
 export type TaskCommand = (typeof TASK_COMMANDS)[number];
 
 /** A pull request or an issue. */
@@ -34,6 +35,8 @@ const OnThread = z.object({
     headBranch: z.string(),
     baseBranch: z.string(),
     isFork: z.boolean(),
+    /** Set when the work is not on the thread's own branch. A pull request's check is then on `checkedSha`. */
+    aside: z.object({ checkedSha: z.string() }).optional(),
   }),
   headSha: z.string(),
   /** An issue's branch does not exist yet, and would start at `headSha`. */
@@ -62,9 +65,13 @@ export const TaskPayload = OnThread.extend({
   type: z.literal('task'),
   command: z.enum(TASK_COMMANDS),
   baseSha: z.string(),
+  /** The default branch. */
+  trunk: z.object({ sha: z.string(), branch: z.string() }),
   /** Absent before the control branch exists. */
   harnessSha: z.string().optional(),
   input: Input,
+  /** The plan that is in the input. */
+  plan: Plan.optional(),
   /** As typed, for `retry`. The three fields below are what they came to. */
   flags: Flags,
   runner: z.enum(RUNNER_NAMES),

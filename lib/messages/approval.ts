@@ -11,12 +11,13 @@ export function checkName({ payload }: Intent): string {
 
 /** What a task would do, for the person who decides. */
 export function approvalText(intent: TaskIntent): string {
-  const { headSha, isNewBranch, target, input, flags } = intent.payload;
+  const { headSha, isNewBranch, target, input, flags, plan } = intent.payload;
   const { level, reason } = intent.classification;
   const unseen = mayApproveUnseen(intent);
   const facts = [
     `**Commit:** \`${shortSha(headSha)}\`${isNewBranch ? ` of ${code(target.baseBranch)}.` : '. A push by anyone else cancels this request.'}`,
     `**Result:** ${resultOf(intent.payload)}`,
+    ...(plan ? ['**Plan:** the one above. To go without it, ask with `--fresh`.'] : []),
     `**Runner:** ${runnerOf(intent.payload)}`,
     `**Level:** ${level}, since ${reason}.`,
   ];
@@ -71,6 +72,8 @@ export function inputExhibit({ input, headSha, flags, command, inherits }: TaskP
 function resultOf({ command, target, isNewBranch, undoes, mayPushWorkflows, policy }: TaskPayload): string {
   if (command === 'ask') return 'an answer here.';
   if (command === 'review') return 'a review, which never approves.';
+  if (command === 'plan') return 'a plan here.';
+  if (target.aside) return `a pull request against ${code(target.baseBranch)} that changes the harness.`;
   if (target.isFork) return 'a patch to apply, since Lathe never pushes to a fork.';
   return [
     `one commit on ${code(target.headBranch)}`,

@@ -25,6 +25,7 @@ export interface Material {
   isPullRequest: boolean;
   instructions: string;
   preface?: string;
+  plan?: string;
   title: string;
   description: string;
   /** The inline thread in which the command was written. */
@@ -49,6 +50,9 @@ export function composeInput(material: Material): { text: string; leftOut: strin
     fenceable(material.instructions) || defaultRequest(material),
     material.preface &&
       `The requester also wrote this, which comes first if it asks for anything:\n\n${fenceable(material.preface)}`,
+    material.plan && '## The plan',
+    material.plan && 'An earlier run made it. Follow it: a change to any other file is held for approval.',
+    material.plan && fenced(material.plan, 'markdown'),
   );
   let room = EXHIBIT_BYTES - Buffer.byteLength(request) - 4 * FRAME_BYTES;
 
@@ -111,7 +115,8 @@ export function composeInput(material: Material): { text: string; leftOut: strin
   return { text, leftOut };
 }
 
-function defaultRequest({ command, isPullRequest, here, unresolved }: Material): string {
+function defaultRequest({ command, isPullRequest, here, unresolved, plan }: Material): string {
+  if (plan) return 'Carry out the plan.';
   if (command === 'review') return 'Review this pull request.';
   if (command === 'fix-ci') return 'Make the failed checks pass, by mending their cause.';
   if (here) return 'Do what this review thread asks.';

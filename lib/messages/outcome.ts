@@ -3,21 +3,24 @@ import type { Hold, Limit, Obstacle, Outcome } from '../outcome/outcome.ts';
 import type { RunReport } from '../outcome/report.ts';
 import { dollars, duration, shortSha } from './format.ts';
 import { bullets, code, cut, fenced, oneLine, paragraphs, plain } from './markdown.ts';
+import { planMarkdown } from './plan.ts';
 import { quoted } from './quoted.ts';
+import { verdict } from './verification.ts';
 
 const RETRY = 'Comment `/lathe retry` to try again.';
 
 const AFTER_A_LIMIT = 'A retry has the same limits, so consider asking for less at a time.';
 
 const ANSWER_BYTES = 16_000;
-const HOLD_PATHS = 8;
+const HOLD_PATHS = 5;
 
 const TITLES: Record<Outcome['kind'], string> = {
-  pushed: 'Pushed, not verified',
+  pushed: 'Pushed',
   unchanged: 'Nothing changed',
   'already-applied': 'Already on the branch',
   'handed-over': 'Not pushed',
   held: 'The patch is waiting for approval',
+  planned: 'Plan',
   answered: 'Answer',
   reviewed: 'Reviewed',
   'secret-stopped': 'Stopped: the patch adds a secret',
@@ -49,19 +52,23 @@ const HOLD_RULES: Record<Hold['reasons'][number]['rule'], string> = {
   submodule: 'It changes a submodule:',
   'escaping-symlink': 'It adds a link that leaves the repository:',
   'mass-deletion': 'It deletes many files:',
+  'failed-verification': 'It did not pass verification.',
+  'outside-plan': 'It changes files outside the plan:',
   always: 'The policy holds every patch.',
 };
 
-export function outcomeTitle({ outcome, archival }: RunReport): string {
+export function outcomeTitle({ outcome, archival, verification }: RunReport): string {
+  if (outcome.kind === 'pushed') return `${TITLES.pushed}, ${verdict(verification)}`;
   if (outcome.kind !== 'handed-over') return TITLES[outcome.kind];
   if (outcome.obstacle === 'unconfirmed') return 'The push could not be confirmed';
+  if (verification?.status === 'failed') return `${TITLES[outcome.kind]}: ${verdict(verification)}`;
   const isReady = archival.kind === 'archived' && archival.hasPatch;
   return TITLES[outcome.kind] + (isReady ? ': the patch is ready to apply' : '');
 }
 
 /** What happened, and what to do next. */
 export function outcomeText(
-  { outcome, spending, agentSummary }: RunReport,
+  { outcome, spending, agentSummary, plan, archival }: RunReport,
   payload: TaskPayload,
 ): string | undefined {
   switch (outcome.kind) {
@@ -85,6 +92,14 @@ export function outcomeText(
       );
     case 'held':
       return holdText(outcome.hold);
+    case 'planned':
+      return paragraphs(
+        plan && planMarkdown(plan),
+        plan &&
+          archival.kind === 'archived' &&
+          `[This plan as a page](${payload.repository.htmlUrl}/blob/${archival.commit}/${archival.path}/plans/${plan.runId}.html).`,
+        'Comment `/lathe process` to carry it out, or `/lathe plan <changes>` to revise it.',
+      );
     case 'answered':
       return agentSummary && quoted(agentSummary, ANSWER_BYTES);
     case 'reviewed':

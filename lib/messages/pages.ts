@@ -1,11 +1,14 @@
 import type { Steering } from '../commands/command.ts';
 import { type Intent, isTask, type TaskIntent } from '../intent/intent.ts';
+import type { RunReport } from '../outcome/report.ts';
 import { inputExhibit } from './approval.ts';
 import { defused } from './commit-message.ts';
 import { EXHIBIT_BYTES } from './exhibit.ts';
-import { cut, fenceable, fenced, paragraphs } from './markdown.ts';
+import { improvementText } from './improvement.ts';
+import { cut, fenceable, fenced, oneLine, paragraphs } from './markdown.ts';
 import { quoted } from './quoted.ts';
 import { type Live, marker, person, statusText, statusTitle } from './status.ts';
+import { verdict } from './verification.ts';
 
 export const BUTTONS: Record<Steering, { label: string; description: string }> = {
   approve: { label: 'Approve', description: 'Allow exactly what is shown here' },
@@ -40,18 +43,31 @@ export function checkPage(intent: Intent, { diff }: Live): string | undefined {
   return input ? `### What the agent is given\n\n${input}` : undefined;
 }
 
-/** The pull request for an issue. Only this one line may close anything. */
+/** The pull request for a branch of Lathe's own. Only its first line may close anything. */
 export function pullRequestFor(
   task: TaskIntent,
-  agentSummary: string | undefined,
+  { agentSummary, improvement, verification }: RunReport,
 ): { title: string; body: string } {
   const { input, thread } = task.payload;
+  const requested = `Requested by ${person(task.requester)}`;
+  const says = agentSummary && `**The agent says**\n\n${quoted(agentSummary)}`;
+  if (improvement) {
+    return {
+      title: cut(defused(`Harness: ${oneLine(input.instructions)}`), 240),
+      body: paragraphs(
+        `${requested} in #${thread.number}. Once merged, this changes what every later agent is told.`,
+        improvementText(improvement),
+        agentSummary !== improvement.hypothesis && says,
+        'For more changes, comment `/lathe process <instructions>` here.',
+      ),
+    };
+  }
   return {
     title: cut(defused(input.title), 240),
     body: paragraphs(
       `Closes #${thread.number}.`,
-      agentSummary && `**The agent says**\n\n${quoted(agentSummary)}`,
-      `Requested by ${person(task.requester)}, and not verified. For more changes, comment \`/lathe process <instructions>\` here or on the issue.`,
+      says,
+      `${requested}. First commit: ${verdict(verification)}. For more changes, comment \`/lathe process <instructions>\` here or on the issue.`,
     ),
   };
 }

@@ -13,8 +13,10 @@ export const HELP = `Start a line of a new comment or review with one of these. 
 | \`/lathe process [instructions]\` | Once approved, runs an agent and pushes its change. On an issue, opens or updates a draft pull request |
 | \`/lathe fix-ci [instructions]\` | The same, given the logs of the failed checks |
 | \`/lathe undo\` | Once approved, reverts Lathe's last commit |
+| \`/lathe plan [instructions]\` | Writes a plan, which the next \`process\` follows |
 | \`/lathe ask <question>\` | Answers from the code |
 | \`/lathe review [instructions]\` | Reviews the pull request, and never approves it |
+| \`/lathe harness <prompt>\` | Once approved, proposes a change to the agent's instructions, as a pull request |
 | \`/lathe approve [id]\` | Approves the waiting request, as the **Approve** button does |
 | \`/lathe reject [id] [reason]\` | Rejects it |
 | \`/lathe answer [id] <text>\` | Answers the agent's question |
@@ -32,7 +34,12 @@ export const NOTHING_FAILED =
   'Lathe does not read commit statuses: for those, paste the log after `/lathe process`.';
 export const NOTHING_TO_UNDO =
   'Lathe has no commit on this branch that is left to undo. Use `git revert` for any other.';
-export const NOT_ON_CONTROL_BRANCH = 'This version of Lathe does not work on its own control branch.';
+export const FROM_CONTROL_BRANCH =
+  'This pull request comes from the control branch, to which Lathe pushes only its archive. Close it.';
+export const ONLY_HARNESS_HERE =
+  'On a pull request against the control branch, use `/lathe process <instructions>`, which runs the harness agent.';
+export const NO_RUNS_YET =
+  'There is no harness to change yet. The first run creates it, so ask for one, such as with `/lathe ask`.';
 export const NOTHING_ASKED =
   'This pull request has no description and no unresolved feedback, so say what to do: `/lathe process <instructions>`.';
 export const TOO_LATE = 'The result is already being pushed, so it is too late to cancel.';

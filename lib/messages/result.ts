@@ -1,9 +1,12 @@
 import type { Sequel, TaskPayload } from '../intent/intent.ts';
 import type { Archival, ChangedFile, DroppedEdit, RunReport } from '../outcome/report.ts';
-import { dollars, duration } from './format.ts';
+import { duration } from './format.ts';
 import { bullets, code, cut, fenced, paragraphs } from './markdown.ts';
+import { blockedText } from './network.ts';
 import { outcomeText, pathText } from './outcome.ts';
 import { quoted } from './quoted.ts';
+import { costText, receiptText } from './receipt.ts';
+import { verdict, verificationText } from './verification.ts';
 
 const DROPPED_BECAUSE: Record<DroppedEdit['because'], string> = {
   filtered: 'a filtered path',
@@ -18,12 +21,14 @@ export function resultText(
   { sequel, isBrief }: { sequel: Sequel | undefined; isBrief: boolean },
 ): string {
   const { agentSummary, files, archival, outcome } = report;
-  const dropped = { ...report.dropped, first: report.dropped.first.slice(0, isBrief ? 8 : undefined) };
+  const dropped = { ...report.dropped, first: report.dropped.first.slice(0, isBrief ? 5 : undefined) };
   const isToApply = !['pushed', 'already-applied', 'needs-input'].includes(outcome.kind);
-  const isSaidElsewhere = outcome.kind === 'answered' || sequel?.kind === 'review';
+  const isSaidElsewhere =
+    outcome.kind === 'answered' || outcome.kind === 'planned' || sequel?.kind === 'review';
   return paragraphs(
     outcomeText(report, payload),
     sequel && sequelText(sequel, outcome.kind === 'reviewed'),
+    verificationText(report, { isBrief }),
     isToApply && applyText(archival, payload),
     agentSummary &&
       !isSaidElsewhere &&
@@ -31,7 +36,9 @@ export function resultText(
     files.total > 0 && !isBrief && `**Files**\n\n${bullets(files, fileLine)}`,
     dropped.total > 0 &&
       `**Edits left out**\n\n${bullets(dropped, ({ path, because }) => `${pathText(path)}: ${DROPPED_BECAUSE[because]}`)}`,
+    blockedText({ first: report.blocked.slice(0, isBrief ? 3 : 10), total: report.blocked.length }),
     factsTable(report, payload),
+    payload.command !== 'undo' && receiptText(report.spending, payload.limits.budgetUsd),
     report.sandbox === 'none' && '> [!WARNING]\n> The agent ran without a sandbox (`LATHE_SANDBOX=none`).',
     archival.kind === 'pending' &&
       `The run is not archived yet. Lathe keeps it, and keeps trying:\n\n${fenced(cut(archival.reason, 1500))}`,
@@ -69,14 +76,18 @@ function fileLine({ path, status, lines }: ChangedFile): string {
   return `${pathText(path)} ${status === 'modified' ? counts : `${status}, ${counts}`}`;
 }
 
-function factsTable({ spending, durationMs, archival }: RunReport, payload: TaskPayload): string {
+function factsTable(
+  { spending, durationMs, archival, verification, setup }: RunReport,
+  payload: TaskPayload,
+): string {
   const model = spending.model ?? payload.model;
   const cells = {
-    ...(payload.command !== 'ask' && payload.command !== 'review' && { Verification: 'not verified' }),
+    ...(!['plan', 'ask', 'review'].includes(payload.command) && { Verification: verdict(verification) }),
+    ...(setup && setup.status !== 'none' && { Setup: setup.status }),
     Runner:
       (payload.command === 'undo' ? 'none' : code(payload.runner)) +
       (model ? `, ${code(cut(model, 100).replaceAll('|', ''))}` : ''),
-    Cost: `${spending.isEstimated ? 'about ' : ''}${dollars(spending.costUsd)}`,
+    Cost: costText(spending),
     Time: duration(durationMs),
     Archive:
       archival.kind === 'archived'

@@ -1,12 +1,13 @@
 import { type Intent, isTask, LATHE, type TaskIntent, taskIdOf } from '../intent/intent.ts';
 import { approverOf, expiryOf, lastTransition, msInState } from '../intent/lifecycle.ts';
 import type { State } from '../intent/states.ts';
-import type { RunStep } from '../outcome/report.ts';
+import type { RunReport, RunStep } from '../outcome/report.ts';
 import { approvalText, howToDecide } from './approval.ts';
 import { dollars, duration, moment, shortSha } from './format.ts';
 import { code, cut, paragraphs, plain } from './markdown.ts';
 import { holdText, outcomeTitle } from './outcome.ts';
 import { resultText } from './result.ts';
+import { verificationText } from './verification.ts';
 
 const TITLES: Record<State, string> = {
   proposed: 'Received',
@@ -25,7 +26,10 @@ const TITLES: Record<State, string> = {
 const STEPS: Record<RunStep, string> = {
   waiting: 'Answered, and waiting for a worker',
   preparing: 'Preparing the workspace',
+  setup: 'Installing dependencies',
   agent: 'The agent is working',
+  verifying: 'Verifying the result',
+  repairing: 'The agent is mending a failed verification',
   publishing: 'Checking and publishing the result',
   archiving: 'Archiving the run',
 };
@@ -38,6 +42,8 @@ export interface Live {
   /** The request to publish the task's held patch. */
   gate?: Intent;
   diff?: string;
+  /** For a request to publish: the run that made the patch. */
+  held?: RunReport;
   /** For a request that waits for approval: whether a check run shows its input. */
   hasCheck?: boolean;
 }
@@ -65,7 +71,7 @@ export function statusText(intent: Intent, live: Live): string {
     `requested by ${person(intent.requester)}`,
     ...(approver && approver !== LATHE ? [`approved by ${person(approver)}`] : []),
   ];
-  const body = isTask(intent) ? taskText(intent, live) : gateText(intent);
+  const body = isTask(intent) ? taskText(intent, live) : gateText(intent, live);
   return paragraphs(body, `<sub>${[code(intent.id), ...people].join(' · ')}</sub>`);
 }
 
@@ -77,11 +83,11 @@ function taskText(intent: TaskIntent, live: Live): string {
   return ending ? paragraphs(ending, result) : paragraphs(result, nextText(intent, live));
 }
 
-function gateText(gate: Intent): string {
+function gateText(gate: Intent, { held }: Live): string {
   const reasons = gate.payload.type === 'publish' && holdText(gate.payload.hold);
   const next =
     gate.state === 'awaiting_approval' ? howToDecide(gate) : "The request's status comment has the result.";
-  return paragraphs(endingText(gate), reasons, next);
+  return paragraphs(endingText(gate), reasons, held && verificationText(held, { isBrief: false }), next);
 }
 
 /** For an end that came from outside the run. */

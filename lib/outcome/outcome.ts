@@ -5,7 +5,15 @@ export const Hold = z.object({
   level: z.enum(['controlled', 'dangerous']),
   reasons: z.array(
     z.object({
-      rule: z.enum(['protected-path', 'submodule', 'escaping-symlink', 'mass-deletion', 'always']),
+      rule: z.enum([
+        'protected-path',
+        'submodule',
+        'escaping-symlink',
+        'mass-deletion',
+        'failed-verification',
+        'outside-plan',
+        'always',
+      ]),
       paths: excerptOf(z.string()),
     }),
   ),
@@ -51,6 +59,7 @@ export const Outcome = z.discriminatedUnion('kind', [
     onto: z.string(),
     isNewBranch: z.boolean(),
   }),
+  z.object({ kind: z.literal('planned') }),
   z.object({ kind: z.literal('answered') }),
   z.object({ kind: z.literal('reviewed') }),
   z.object({ kind: z.literal('secret-stopped'), findings: excerptOf(SecretFinding) }),

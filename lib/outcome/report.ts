@@ -1,7 +1,11 @@
 import { z } from 'zod';
+import { BlockedHost } from './blocked-host.ts';
+import { SetupReport } from './commands.ts';
 import { excerptOf } from './excerpt.ts';
 import { Outcome } from './outcome.ts';
 import { Spending } from './spending.ts';
+import { Plan } from './plan.ts';
+import { Repairs, TestEdit, Verification } from './verification.ts';
 
 export const ChangedFile = z.object({
   path: z.string(),
@@ -21,6 +25,10 @@ export const Archival = z.discriminatedUnion('kind', [
 ]);
 export type Archival = z.infer<typeof Archival>;
 
+/** Why the harness agent made a change, in its own words. */
+export const Improvement = z.object({ hypothesis: z.string(), rollback: z.string().optional() });
+export type Improvement = z.infer<typeof Improvement>;
+
 /** All there is to tell of a finished run. Its text is redacted. */
 export const RunReport = z.object({
   outcome: Outcome,
@@ -28,6 +36,13 @@ export const RunReport = z.object({
   agentSummary: z.string().optional(),
   files: excerptOf(ChangedFile),
   dropped: excerptOf(DroppedEdit),
+  testEdits: excerptOf(TestEdit),
+  plan: Plan.optional(),
+  improvement: Improvement.optional(),
+  setup: SetupReport.optional(),
+  verification: Verification.optional(),
+  repairs: Repairs,
+  blocked: z.array(BlockedHost),
   spending: Spending,
   durationMs: z.number(),
   sandbox: z.enum(['bwrap', 'none']),
@@ -35,4 +50,14 @@ export const RunReport = z.object({
 });
 export type RunReport = z.infer<typeof RunReport>;
 
-export type RunStep = 'waiting' | 'preparing' | 'agent' | 'publishing' | 'archiving';
+export const RunStep = z.enum([
+  'waiting',
+  'preparing',
+  'setup',
+  'agent',
+  'verifying',
+  'repairing',
+  'publishing',
+  'archiving',
+]);
+export type RunStep = z.infer<typeof RunStep>;

@@ -17,6 +17,8 @@ const PROTECTED_PATHS = [
 /** Deleting this many files is a mass deletion; so is deleting most of a repository. */
 const MASS_DELETION = { files: 50, filesOfSmallRepository: 5 };
 
+type Rule = Hold['reasons'][number]['rule'];
+
 export interface PatchedPath {
   path: string;
   /** Gone, and not merely moved. */
@@ -28,6 +30,9 @@ export interface PatchedPath {
 export interface PatchFacts {
   paths: PatchedPath[];
   filesBefore: number;
+  failsVerification?: boolean;
+  /** The files and folders of the plan that it follows. With none, there is no scope to leave. */
+  scope?: string[];
 }
 
 /** Why a finished patch may not be pushed on the strength of the request's approval, if it may not. */
@@ -36,21 +41,36 @@ export function holdFor(patch: PatchFacts, policy: Policy): Hold | undefined {
     ...policy.protected_paths,
     ...PROTECTED_PATHS,
   ]);
-  const rules: Record<Exclude<Hold['reasons'][number]['rule'], 'always'>, PatchedPath[]> = {
+  const rules: Partial<Record<Rule, PatchedPath[]>> = {
     'protected-path': patch.paths.filter(({ path }) => isProtected.ignores(path)),
     submodule: patch.paths.filter(({ path, isSubmodule }) => isSubmodule || path === '.gitmodules'),
     'escaping-symlink': patch.paths.filter(linksOutOfTree),
     'mass-deletion': massDeletion(patch),
   };
-  const reasons = Object.entries(rules)
-    .filter(([, found]) => found.length > 0)
-    .map(([rule, found]) => ({
-      rule: rule as keyof typeof rules,
-      paths: excerpt(found.map(({ path }) => path)),
-    }));
-  if (reasons.length > 0) return { level: 'dangerous', reasons };
-  if (policy.approval.publish === 'risky') return undefined;
-  return { level: 'controlled', reasons: [{ rule: 'always', paths: excerpt([]) }] };
+  const reason = (rule: Rule, found: PatchedPath[] = []): Hold['reasons'][number] => ({
+    rule,
+    paths: excerpt(found.map(({ path }) => path)),
+  });
+  const dangers = Object.entries(rules).flatMap(([rule, found]) =>
+    found.length > 0 ? reason(rule as Rule, found) : [],
+  );
+  const strays = outsideScope(patch);
+  const reasons = [
+    ...dangers,
+    ...(patch.failsVerification ? [reason('failed-verification')] : []),
+    ...(strays.length > 0 ? [reason('outside-plan', strays)] : []),
+  ];
+  if (reasons.length > 0) return { level: dangers.length > 0 ? 'dangerous' : 'controlled', reasons };
+  return policy.approval.publish === 'always'
+    ? { level: 'controlled', reasons: [reason('always')] }
+    : undefined;
+}
+
+function outsideScope({ paths, scope = [] }: PatchFacts): PatchedPath[] {
+  const folders = scope.map((entry) => entry.normalize().replace(/\/?$/, '/'));
+  const isInside = (path: string): boolean =>
+    folders.some((folder) => `${path.normalize()}/`.startsWith(folder));
+  return scope.length > 0 ? paths.filter(({ path }) => !isInside(path)) : [];
 }
 
 /** GitHub takes these only from an App that has the `workflows` permission. */

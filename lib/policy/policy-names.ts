@@ -1,6 +1,7 @@
 import { findLookalike } from './policy-lookalikes.ts';
 
 export const ISSUE_BRANCHES = 'lathe-issue';
+export const HARNESS_BRANCHES = 'lathe-harness';
 
 const IF_MEANT = 'If the name really has one, write ? in its place.';
 
@@ -35,8 +36,8 @@ export function archiveBranchProblem(branch: string): string | undefined {
   if (branch.startsWith('refs/')) return 'must be the name of the branch alone, without refs/heads/.';
   if (branch.startsWith('lathe/'))
     return 'starts with lathe/, which git forbids beside a branch named lathe.';
-  if (branch.split('/')[0] === ISSUE_BRANCHES) return `clashes with Lathe’s ${ISSUE_BRANCHES}/<n> branches.`;
-  return undefined;
+  const own = [ISSUE_BRANCHES, HARNESS_BRANCHES].find((folder) => folder === branch.split('/')[0]);
+  return own && `clashes with Lathe’s ${own}/<n> branches.`;
 }
 
 export function labelProblem(label: string): string | undefined {

@@ -49,7 +49,7 @@ export const PolicyFile = section({
   ),
   labels: section({
     process: label.default(DEFAULTS.labels.process).describe('The label that means /lathe process.'),
-    plan: label.default(DEFAULTS.labels.plan).describe(`The label that asks for a plan. ${NO_EFFECT}`),
+    plan: label.default(DEFAULTS.labels.plan).describe('The label that means /lathe plan.'),
   })
     .check(({ value: { process, plan }, issues }) => {
       if (process.toLowerCase() !== plan.toLowerCase()) return;
@@ -71,13 +71,17 @@ export const PolicyFile = section({
       .min(0)
       .max(10)
       .default(DEFAULTS.limits.repair_rounds)
-      .describe(`How often an agent may try to mend a failed verification. ${NO_EFFECT}`),
+      .describe('How often an agent may try to mend a failed verification.'),
   }).describe('The operator’s ceilings can lower these.'),
-  setup: autoOrCommands.default(DEFAULTS.setup).describe(`Commands that install dependencies. ${NO_EFFECT}`),
-  verify: autoOrCommands.default(DEFAULTS.verify).describe(`Commands that test a patch. ${NO_EFFECT}`),
+  setup: autoOrCommands
+    .default(DEFAULTS.setup)
+    .describe('Commands that install dependencies. With auto, Lathe goes by the manifests.'),
+  verify: autoOrCommands
+    .default(DEFAULTS.verify)
+    .describe('Commands that test a patch. With auto, those of the verification profiles.'),
   network: section({
     allow: list('hosts', z.string('a host’s name, such as api.example.com').regex(HOST_NAME)).describe(
-      `Hosts that the agent may reach. ${NO_EFFECT}`,
+      'Hosts that the agent and verification may reach.',
     ),
   }).describe('The agent’s access to the network.'),
   commits: section({

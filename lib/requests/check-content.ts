@@ -24,8 +24,10 @@ export function checkContent(intent: Intent, live: Live): CheckRunContent {
   const { state, offers } = LOOKS[intent.state];
   const outcome = intent.run?.report?.outcome;
   const ranOutOfTime = state === 'failure' && outcome?.kind === 'limit-hit' && outcome.limit === 'time';
+  // The request was carried out, but a green check would vouch for the code.
+  const isFailing = state === 'success' && intent.run?.report?.verification?.status === 'failed';
   return {
-    state: ranOutOfTime ? 'timed_out' : state,
+    state: isFailing ? 'neutral' : ranOutOfTime ? 'timed_out' : state,
     title: statusTitle(intent, live.gate),
     summary: statusText(intent, live),
     text: checkPage(intent, live),

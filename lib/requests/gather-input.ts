@@ -5,7 +5,9 @@ import type { Input, TaskCommand } from '../intent/payload.ts';
 import { composeInput, logBytes, type Material } from '../messages/input.ts';
 import { logExcerpt } from '../messages/log-excerpt.ts';
 import { oneLine } from '../messages/markdown.ts';
+import { planText } from '../messages/plan.ts';
 import * as replies from '../messages/replies.ts';
+import type { Plan } from '../outcome/plan.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { Context } from './context.ts';
 import { feedbackIn, unresolvedFeedback } from './feedback.ts';
@@ -16,6 +18,7 @@ import { subjectDigest } from './subject.ts';
 
 /** Older ones would not fit in any case. */
 const NEWEST_COMMENTS = 100;
+const TAKE_FEEDBACK: TaskCommand[] = ['process', 'plan', 'harness'];
 
 export interface Ask {
   command: TaskCommand;
@@ -23,6 +26,7 @@ export interface Ask {
   preface?: string;
   inlineThread?: number;
   headSha: string;
+  plan?: Plan;
 }
 
 export type Gathered = { input: Input; images: Record<string, Buffer> } | { problem: string };
@@ -38,7 +42,12 @@ export async function gatherInput(context: Context, occasion: Occasion, ask: Ask
   const instructions = await listener.visible(ask.instructions);
   const preface = ask.preface && (await listener.visible(ask.preface));
   const remarks = (await client.remarks(thread.number)).slice(-NEWEST_COMMENTS);
-  const isBare = isPullRequest && command === 'process' && !instructions && ask.inlineThread === undefined;
+  const isBare =
+    isPullRequest &&
+    TAKE_FEEDBACK.includes(command) &&
+    !instructions &&
+    !ask.plan &&
+    ask.inlineThread === undefined;
   const threads = isBare || ask.inlineThread !== undefined ? await client.reviewThreads(thread.number) : [];
   const reviews = isPullRequest ? await client.reviews(thread.number) : [];
   const here = threads.find(({ remarks }) => remarks[0]?.id === ask.inlineThread);
@@ -54,6 +63,7 @@ export async function gatherInput(context: Context, occasion: Occasion, ask: Ask
     isPullRequest,
     instructions,
     preface,
+    plan: ask.plan && planText(ask.plan),
     title: await listener.literal(issue.title),
     description: await listener.visible(issue.body),
     here: here && (await feedbackIn(here, listener)),

@@ -28,8 +28,6 @@ export async function decideLabel(
   occasion: Occasion,
   command: 'process' | 'plan',
 ): Promise<Decision> {
-  if (command === 'plan')
-    return reply(occasion, replies.mistakeText({ kind: 'unavailable', typed: '/lathe plan' }));
   const earlier = (await context.store.ledger.ofThread(occasion.thread))
     .filter(isTask)
     .find(

@@ -10,10 +10,8 @@ export async function liveFacts({ store, now }: Context, intent: Intent): Promis
   if (!isTask(intent)) {
     const held = state === 'awaiting_approval' ? (await ledger.get(taskIdOf(intent))).run : undefined;
     // Read after the gate, the task may have moved on to another patch.
-    return {
-      now: now(),
-      diff: held?.gateId === intent.id ? await recallDiff(store.journal(held)) : undefined,
-    };
+    if (held?.gateId !== intent.id) return { now: now() };
+    return { now: now(), held: held.report, diff: await recallDiff(store.journal(held)) };
   }
   if (state === 'awaiting_approval')
     return { now: now(), hasCheck: Boolean((await store.shown.of(intent.id)).check) };

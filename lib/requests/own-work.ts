@@ -1,6 +1,7 @@
 import { isTask, type Thread } from '../intent/intent.ts';
 import { byLastChange } from '../intent/lifecycle.ts';
 import type { Payload } from '../intent/payload.ts';
+import type { Plan } from '../outcome/plan.ts';
 import { ISSUE_BRANCHES } from '../policy/policy-names.ts';
 import type { Context } from './context.ts';
 
@@ -16,6 +17,7 @@ export async function commitToUndo(
   const intents = await Promise.all(threads.map((each) => context.store.ledger.ofThread(each)));
   const ended = byLastChange(intents.flat())
     .filter(isTask)
+    .filter(({ payload }) => !payload.target.aside)
     .map(({ payload: { undoes }, run }) => ({ undoes, outcome: run?.report?.outcome }));
   const gone = ended
     .filter(({ outcome }) => outcome?.kind === 'pushed' || outcome?.kind === 'already-applied')
@@ -27,9 +29,23 @@ export async function commitToUndo(
 
 /** The runs that have reviewed a pull request since Lathe last pushed to it. */
 export async function reviewsSinceLastPush({ store }: Context, thread: Thread): Promise<string[]> {
-  const runs = byLastChange(await store.ledger.ofThread(thread)).flatMap(({ run }) => run ?? []);
+  const runs = byLastChange(await store.ledger.ofThread(thread)).flatMap(({ run, payload }) =>
+    run && !payload.target.aside ? run : [],
+  );
   const since = runs.slice(runs.findLastIndex(({ report }) => report?.outcome.kind === 'pushed') + 1);
   return since.filter(({ sequel }) => sequel?.kind === 'review').map(({ id }) => id);
+}
+
+/** The newest plan, until a request has carried it out. */
+export async function openPlan({ store }: Context, thread: Thread): Promise<Plan | undefined> {
+  const completed = byLastChange(await store.ledger.ofThread(thread))
+    .filter(isTask)
+    .filter(({ state }) => state === 'completed');
+  const plan = completed.findLast(({ run }) => run?.report?.plan)?.run?.report?.plan;
+  const isCarriedOut = completed.some(
+    ({ payload, run }) => payload.plan?.runId === plan?.runId && run?.report?.files.total,
+  );
+  return isCarriedOut ? undefined : plan;
 }
 
 /** An issue and the pull request that it led to are two subjects with one branch. */

@@ -10,12 +10,13 @@ import type { Policy } from '../policy/policy.ts';
 import { runnerProblem } from '../runners/availability.ts';
 import type { Context } from './context.ts';
 import type { Decision } from './decision.ts';
+import { Declined } from './declined.ts';
+import { destinationOf } from './destination.ts';
 import { gatherInput } from './gather-input.ts';
 import { acknowledge, type Occasion, refuse } from './occasion.ts';
-import { commitToUndo } from './own-work.ts';
+import { commitToUndo, openPlan } from './own-work.ts';
 import { inspectIssueBranches, preflight } from './preflight.ts';
 import { readPolicy } from './read-policy.ts';
-import { readSubject } from './subject.ts';
 
 export interface TaskRequest {
   command: TaskCommand;
@@ -25,19 +26,9 @@ export interface TaskRequest {
   inlineThread?: number;
   inherits?: TaskPayload['inherits'];
   /** Of work that is already done, so that nothing need be read again. */
-  input?: TaskPayload['input'];
+  done?: Pick<TaskPayload, 'input' | 'plan'>;
   /** For the Intent's log. */
   reason: string;
-}
-
-/** A request that is answered with a reply instead of an Intent. */
-class Declined extends Error {
-  readonly reply: string;
-
-  constructor(reason: string, reply: string) {
-    super(reason);
-    this.reply = reply;
-  }
 }
 
 /** Freezes a request as a new Intent, or says why not. */
@@ -66,26 +57,29 @@ async function freeze(
   occasion: Occasion,
   request: TaskRequest,
 ): Promise<{ payload: TaskPayload; images: Record<string, Buffer> }> {
-  const { command, flags, instructions, preface = '', inlineThread, inherits } = request;
+  const { flags, instructions, preface = '', inlineThread, inherits } = request;
   const { thread, isPullRequest } = occasion;
   const client = context.github.repository(thread.repository);
-  if (!isPullRequest && (command === 'review' || command === 'fix-ci'))
-    throw new Declined('not a pull request', replies.needsPullRequest(command));
+  if (!isPullRequest && (request.command === 'review' || request.command === 'fix-ci'))
+    throw new Declined('not a pull request', replies.needsPullRequest(request.command));
   if (Buffer.byteLength(instructions + preface) > INSTRUCTION_BYTES)
     throw new Declined('too long', replies.tooLong(INSTRUCTION_BYTES));
   const read = await readPolicy(client, context.settings);
   if ('problem' in read) throw new Declined('unusable policy', read.problem);
   const { policy } = read;
-  const agent = await agentFor(context, policy, flags, command !== 'undo');
+  const agent = await agentFor(context, policy, flags, request.command !== 'undo');
 
-  const { isOpen, tip, target, repository } = await readSubject(context, thread, isPullRequest);
-  if (!isOpen) throw new Declined('closed', replies.closed(isPullRequest));
+  const { command, tip, target, repository } = await destinationOf(
+    context,
+    occasion,
+    request.command,
+    policy,
+  );
   const baseSha = await client.branchHead(target.baseBranch);
-  if (!baseSha) throw new Declined('no base branch', replies.NO_BASE);
-  const { branch: control } = policy.archive;
-  if (target.baseBranch === control || (!target.isFork && target.headBranch === control)) {
-    throw new Declined('control branch', replies.NOT_ON_CONTROL_BRANCH);
-  }
+  if (!baseSha) throw new Declined('no base branch', target.aside ? replies.NO_RUNS_YET : replies.NO_BASE);
+  const { defaultBranch } = repository;
+  const trunkSha = defaultBranch === target.baseBranch ? baseSha : await client.branchHead(defaultBranch);
+  if (!trunkSha) throw new Declined('no default branch', replies.NO_BASE);
   const undoes = command === 'undo' ? await commitToUndo(context, thread, target) : undefined;
   if (command === 'undo' && !undoes) throw new Declined('nothing to undo', replies.NOTHING_TO_UNDO);
   await requireReadiness(context, occasion, policy);
@@ -95,9 +89,11 @@ async function freeze(
     throw new Declined('repository not ready', replies.notReady(obstacles.blockers));
 
   const headSha = tip === NO_BRANCH ? baseSha : tip;
-  const gathered = request.input
-    ? { input: request.input, images: {} }
-    : await gatherInput(context, occasion, { ...request, headSha });
+  const takesPlan = command === 'process' && !flags.fresh && inlineThread === undefined;
+  const plan = request.done ? request.done.plan : takesPlan ? await openPlan(context, thread) : undefined;
+  const gathered = request.done
+    ? { input: request.done.input, images: {} }
+    : await gatherInput(context, occasion, { ...request, command, headSha, plan });
   if ('problem' in gathered) throw new Declined('nothing to work on', gathered.problem);
   const payload: TaskPayload = {
     type: 'task',
@@ -109,9 +105,11 @@ async function freeze(
     headSha,
     isNewBranch: tip === NO_BRANCH,
     baseSha,
-    harnessSha: await client.branchHead(control),
+    harnessSha: await client.branchHead(policy.archive.branch),
+    trunk: { sha: trunkSha, branch: defaultBranch },
     policy,
     input: gathered.input,
+    plan,
     flags,
     ...agent,
     mayPushWorkflows: (await client.permissions()).workflows === 'write',

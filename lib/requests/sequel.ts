@@ -5,7 +5,7 @@ import { recall } from '../task/progress.ts';
 import type { Context } from './context.ts';
 import { postReview } from './post-review.ts';
 
-/** Posts a review's findings, or sees to it that an issue's branch has its pull request. Safe to repeat. */
+/** Posts a review's findings, or sees to it that a branch of Lathe's own has its pull request. Safe to repeat. */
 export async function deliverSequel(
   context: Context,
   task: TaskIntent,
@@ -27,14 +27,15 @@ export async function deliverSequel(
   const hasWork =
     outcome.kind === 'pushed' ||
     (outcome.kind === 'unchanged' && !isNewBranch && lastSequel?.kind === 'refused');
-  if (target.kind !== 'issue' || command !== 'process' || !hasWork) return undefined;
+  const isOwnBranch = target.aside || (target.kind === 'issue' && command === 'process');
+  if (!isOwnBranch || !hasWork) return undefined;
   const client = github.repository(thread.repository);
   const { number, htmlUrl: url } =
     (await client.findOpenPullRequest(target.headBranch)) ??
     (await client.openPullRequest({
       head: target.headBranch,
       base: target.baseBranch,
-      ...pullRequestFor(task, agentSummary),
+      ...pullRequestFor(task, report),
     }));
   return { kind: 'pull-request', number, url };
 }

@@ -63,7 +63,7 @@ async function retry(context: Context, occasion: Occasion, intent: TaskIntent): 
       preface: input.preface,
       inlineThread,
       inherits,
-      input: inherits?.isFinished ? input : undefined,
+      done: inherits?.isFinished ? intent.payload : undefined,
       reason: `retry of ${intent.id}`,
     },
   );

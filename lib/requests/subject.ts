@@ -62,8 +62,14 @@ export async function readSubject(
   };
 }
 
-export function subjectOfIntent(context: Context, { payload }: Intent): Promise<Subject> {
-  return readSubject(context, payload.thread, payload.target.kind === 'pr');
+export async function subjectOfIntent(
+  context: Context,
+  { payload: { thread, target } }: Intent,
+): Promise<Subject> {
+  const subject = await readSubject(context, thread, target.kind === 'pr');
+  if (!target.aside) return subject;
+  const tip = await context.github.repository(thread.repository).branchHead(target.headBranch);
+  return { ...subject, target, baseBranch: target.baseBranch, tip: tip ?? NO_BRANCH };
 }
 
 /** The Intent as it must be, given its subject: canceled, moved on to Lathe's own commit, or the same. */
@@ -84,7 +90,7 @@ export async function keepInStep(context: Context, intent: Intent, subject: Subj
 export async function followSubject(context: Context, thread: Thread): Promise<Decision> {
   const unfinished = (await context.store.ledger.ofThread(thread)).filter(({ state }) => !isFinished(state));
   if (!unfinished[0]) return {};
-  const subject = await subjectOfIntent(context, unfinished[0]);
+  const subject = await readSubject(context, thread, unfinished[0].payload.target.kind === 'pr');
   // A run in progress takes a push in its stride, and a held patch has its own Intent to keep in step.
   const affected = unfinished.filter(({ state, run, payload }) =>
     state === 'running'
@@ -92,7 +98,14 @@ export async function followSubject(context: Context, thread: Thread): Promise<D
       : state !== 'blocked',
   );
   const updates = await Promise.all(
-    affected.map(async (before) => ({ before, after: await keepInStep(context, before, subject) })),
+    affected.map(async (before) => ({
+      before,
+      after: await keepInStep(
+        context,
+        before,
+        before.payload.target.aside ? await subjectOfIntent(context, before) : subject,
+      ),
+    })),
   );
   return { updates: updates.filter(({ before, after }) => before !== after) };
 }

@@ -4,9 +4,9 @@ import { keepsTranscripts } from '../policy/policy.ts';
 import type { Continuation, Source, Task } from '../task/task.ts';
 
 export function sourceOf(intent: TaskIntent): Source {
-  const { thread, target, headSha, isNewBranch, baseSha, harnessSha, policy } = intent.payload;
+  const { thread, target, headSha, isNewBranch, baseSha, trunk, harnessSha, policy } = intent.payload;
   const branchRef = `refs/heads/${isNewBranch ? target.baseBranch : target.headBranch}`;
-  const ref = target.kind === 'pr' ? `refs/pull/${thread.number}/head` : branchRef;
+  const ref = target.kind === 'pr' && !target.aside ? `refs/pull/${thread.number}/head` : branchRef;
   return {
     type: target.kind,
     id: String(thread.number),
@@ -14,9 +14,14 @@ export function sourceOf(intent: TaskIntent): Source {
     url: target.url,
     head: { sha: headSha, ref, branch: target.headBranch, isNew: isNewBranch },
     base: { sha: baseSha, branch: target.baseBranch },
-    isFork: target.isFork,
+    trunk,
+    isFork: target.isFork && !target.aside,
     control: { sha: harnessSha, branch: policy.archive.branch },
   };
+}
+
+export function modeOf({ payload: { command } }: TaskIntent): Task['mode'] {
+  return command === 'fix-ci' ? 'process' : command;
 }
 
 /** The Intent in the pipeline's terms. `gate` is the run's request to publish, if it has one. */
@@ -27,7 +32,9 @@ export function taskOf(intent: TaskIntent, run: Run, gate: Intent | undefined): 
     runId: run.id,
     leg: run.leg,
     continuation: continuationOf(intent, run, gate),
-    mode: command === 'fix-ci' ? 'process' : command,
+    mode: modeOf(intent),
+    plan: intent.payload.plan,
+    workflow: command === 'fix-ci' ? 'ci-failure' : undefined,
     source: sourceOf(intent),
     input: { ...input, instructions: input.instructions || subjectLineOf(intent) },
     undoes,
@@ -66,8 +73,9 @@ function continuationOf(
 }
 
 /** What names the commit when the request gave no instructions. */
-function subjectLineOf({ payload: { command, target, input, undoes } }: TaskIntent): string {
+function subjectLineOf({ payload: { command, target, input, undoes, plan } }: TaskIntent): string {
   if (undoes) return `Revert ${undoes.slice(0, 12)}`;
   if (command === 'fix-ci') return 'Mend the failed checks';
-  return target.kind === 'issue' ? input.title : '';
+  if (target.kind === 'issue') return input.title;
+  return plan ? 'Carry out the plan' : '';
 }

@@ -3,8 +3,9 @@ import type { Finding } from '../outcome/finding.ts';
 import type { Meter } from '../proxy/meter.ts';
 import type { NetworkAccess } from '../proxy/network-access.ts';
 import type { Box, SandboxLimit } from '../sandbox/sandbox.ts';
+import type { ReportedPlan } from './plan-result.ts';
 
-export type AgentMode = 'process' | 'ask' | 'review';
+export type AgentMode = 'process' | 'plan' | 'ask' | 'review' | 'harness';
 
 /** What makes a project's dependencies usable in a box. */
 export interface Equipment {
@@ -50,6 +51,12 @@ export interface AgentResult {
   choices?: string[];
   /** In `review` mode only. */
   findings?: Finding[];
+  plan?: ReportedPlan;
+  /** Of a failed verification that was sent back. */
+  failureIsOld?: boolean;
+  /** In `harness` mode only. */
+  hypothesis?: string;
+  rollback?: string;
 }
 
 export type AgentEnding =

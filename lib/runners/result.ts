@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { AgentMode } from './agent.ts';
 import { ReportedFinding, review } from './findings.ts';
+import { ReportedPlan } from './plan-result.ts';
 import type { Verdict } from './runner.ts';
 
 const Result = z.object({
@@ -15,7 +16,26 @@ const Result = z.object({
 });
 
 const RESULTS = {
-  process: Result,
+  process: Result.extend({
+    // Only a record, so a fault in it must not cost the work.
+    plan: ReportedPlan.nullish()
+      .catch(null)
+      .describe('The plan that you followed, unless you were given one.'),
+    failure_is_old: z
+      .boolean()
+      .nullish()
+      .describe(
+        'True only if checks fail that also failed before your change, and mending them is outside the request.',
+      ),
+  }),
+  plan: Result.extend({ plan: ReportedPlan.nullish().describe('With done: the plan.') }),
+  harness: Result.extend({
+    hypothesis: z
+      .string()
+      .nullish()
+      .describe('What your change should improve, and the runs that suggest so.'),
+    rollback: z.string().nullish().describe('What, seen in later runs, means that it should be taken back.'),
+  }),
   ask: Result.extend({ summary: z.string().describe('The whole answer to the question, in Markdown.') }),
   review: Result.extend({
     summary: z
@@ -27,6 +47,10 @@ const RESULTS = {
       .describe('One entry for each fault. Empty if there is none.'),
   }),
 } satisfies Record<AgentMode, z.ZodType>;
+
+type AnyResult = z.infer<typeof RESULTS.process> &
+  z.infer<typeof RESULTS.review> &
+  z.infer<typeof RESULTS.harness>;
 
 /** As JSON Schema. OpenAI's strict mode wants every field listed as required, and no defaults. */
 export function resultSchema(mode: AgentMode, { strict }: { strict: boolean }): string {
@@ -46,11 +70,12 @@ export function parseResult(mode: AgentMode, value: unknown, source: string): Ve
     const faults = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
     return failed(`${source} is not valid: ${faults.join('; ')}`);
   }
-  const { status, summary, question, choices, findings }: z.infer<typeof RESULTS.review> = parsed.data;
-  const asked = { ...(question ? { question } : {}), ...(choices?.length ? { choices } : {}) };
+  const { status, summary, choices, findings, failure_is_old, ...rest }: AnyResult = parsed.data;
+  const optional = { ...rest, failureIsOld: failure_is_old, choices: choices?.length ? choices : undefined };
+  const given = Object.fromEntries(Object.entries(optional).filter(([, field]) => field));
   return {
     kind: 'finished',
-    result: { status, summary, ...asked, ...(findings && review(summary, findings)) },
+    result: { status, summary, ...given, ...(findings && review(summary, findings)) },
   };
 }
 

@@ -1,49 +1,84 @@
+import { UserError } from '../config/user-error.ts';
 import { git } from '../git/git.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { skillsLoadedBy } from '../harness/skill-use.ts';
-import type { AgentRequest, AgentRun } from '../runners/agent.ts';
+import type { BlockedHost } from '../outcome/blocked-host.ts';
+import type { Outcome } from '../outcome/outcome.ts';
+import type { Verification } from '../outcome/verification.ts';
+import type { AgentRun } from '../runners/agent.ts';
+import type { Dependencies } from '../workshop/workshop.ts';
+import { type Method, methodFor } from './method.ts';
+import { MODES } from './modes.ts';
 import { type Prepared, prepare } from './prepare.ts';
 import { recall, recallConversation, save, type Work } from './progress.ts';
+import { BlockedHosts } from './project.ts';
+import { setUp } from './set-up.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
 import { type TaskFiles, taskFiles } from './task-files.ts';
+
+/** An agent that a crash interrupted starts again once. */
+const MAX_STARTS = 2;
 
 export interface Session {
   run: AgentRun;
   prepared: Prepared;
+  method?: Method;
+  dependencies?: Dependencies;
   files: TaskFiles;
   answers: Work['answers'];
+  isRepair: boolean;
+  blocked: BlockedHost[];
   skillsUsed: string[];
   agentMs: number;
 }
 
-/** Fills the workspace, and runs the agent in it until it ends. `before` is work that it goes on with. */
-export async function runSession(
-  task: Task,
-  ports: TaskPorts,
-  { mode, before }: { mode: AgentRequest['mode']; before: Work | undefined },
-): Promise<Session> {
+/** `before` is work that the agent goes on with, and `failed` the verification that it is to mend. */
+export interface Turn {
+  before: Work | undefined;
+  failed?: Verification;
+}
+
+export async function reasonNotToStart({ journal, meter }: TaskPorts): Promise<Outcome | undefined> {
+  const starts = (await recall(journal, 'starts')) ?? 0;
+  if (starts >= MAX_STARTS) return { kind: 'error', reason: 'The agent was interrupted twice.' };
+  return (await meter.remainingUsd()) > 0 ? undefined : { kind: 'limit-hit', limit: 'budget' };
+}
+
+/** Fills the workspace, and runs the agent in it until it ends. */
+export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Promise<Session> {
   const { journal, workspace, mirror, signal } = ports;
-  const prepared = await prepare(task.source, mirror, before?.change);
-  const memory = task.isFresh ? undefined : await ports.memory?.recall();
+  const { before, failed } = turn;
+  const { agent: mode, followsWorkflow, endsAs } = MODES[task.mode];
+  if (!mode) throw new UserError(`No agent runs for ${task.mode}.`);
+  const change = before?.change;
+  const prepared = await prepare(task, mirror, change);
+  const method = followsWorkflow ? await methodFor(task, mirror) : undefined;
+  const blocked = new BlockedHosts(ports.redactor, before?.blocked);
+  const dependencies =
+    method && !endsAs ? await setUp(task, ports, { prepared, method, change, blocked }) : undefined;
+  const { conversation, changedSince } = await memoryFor(task, ports, turn);
   const answers = answersSoFar(task, before);
-  const ownConversation =
-    ports.earlier && !task.isFresh ? await recallConversation(ports.earlier) : undefined;
   const imageFiles = Object.entries((await ports.images?.()) ?? {}).map(
     ([name, bytes]) => [`images/${name}`, bytes] as const,
   );
   const images = imageFiles.map(([name]) => `.lathe/${name}`);
+  const path = workspace.pathInSandbox(prepared.checkout);
   const files = taskFiles(task, {
-    path: workspace.pathInSandbox(prepared.checkout),
+    path,
     prepared,
+    method,
+    dependencies,
     images,
     answers,
-    changedSince: memory && (await changedSince(mirror, memory.headSha, task.source.head.sha)),
+    failed,
+    changedSince,
   });
   const box = await workspace.lend(prepared.checkout, { ...files, ...Object.fromEntries(imageFiles) });
 
   const starts = (await recall(journal, 'starts')) ?? 0;
+  await save(journal, 'step', failed ? 'repairing' : 'agent');
   await save(journal, 'starts', starts + 1);
-  const skills: string[] = [];
+  const skills = new Set(before?.skillsUsed);
   const startedAt = Date.now();
   const run = await ports.runAgent({
     runner: task.runner,
@@ -51,19 +86,42 @@ export async function runSession(
     mode,
     prompt: files['brief.md'],
     images,
-    conversation: ownConversation ?? memory?.conversation,
+    conversation,
     box,
+    equipment: dependencies?.equipment,
+    network: {
+      allow: dependencies?.allowedHosts ?? task.policy.network.allow,
+      onBlocked: (host) => blocked.add(host),
+    },
     meter: ports.meter,
-    timeoutMs: task.limits.timeoutMs,
+    timeoutMs: task.limits.timeoutMs - (failed && before ? before.agentMs : 0),
     signal,
-    onEvent: (event) => skills.push(...skillsLoadedBy(event)),
+    onEvent(event): void {
+      for (const skill of skillsLoadedBy(event)) skills.add(skill);
+    },
   });
   if (run.ending.kind !== 'finished' && signal.reason instanceof Interruption) {
     // An orderly stop is no crash, and no failure even if its signal reached the agent first.
     await save(journal, 'starts', starts);
     throw signal.reason;
   }
-  return { run, prepared, files, answers, skillsUsed: [...new Set(skills)], agentMs: Date.now() - startedAt };
+  const facts = { isRepair: failed !== undefined, blocked: blocked.all, skillsUsed: [...skills] };
+  return { run, prepared, method, dependencies, files, answers, ...facts, agentMs: Date.now() - startedAt };
+}
+
+/** A run goes on in its own conversation, whatever has been asked on the subject since. */
+async function memoryFor(
+  task: Task,
+  { journal, earlier, memory, mirror }: TaskPorts,
+  { failed }: Turn,
+): Promise<{ conversation?: Buffer; changedSince?: string }> {
+  if (failed) return { conversation: await recallConversation(journal) };
+  const latest = task.isFresh ? undefined : await memory?.recall();
+  const own = earlier && (await recallConversation(earlier));
+  return {
+    conversation: own ?? latest?.conversation,
+    changedSince: latest && (await changesSince(mirror, latest.headSha, task.source.head.sha)),
+  };
 }
 
 function answersSoFar({ continuation }: Task, before: Work | undefined): Work['answers'] {
@@ -74,7 +132,7 @@ function answersSoFar({ continuation }: Task, before: Work | undefined): Work['a
 }
 
 /** File names only: commit messages are text that no approver was shown. */
-async function changedSince(mirror: Mirror, then: string, now: string): Promise<string> {
+async function changesSince(mirror: Mirror, then: string, now: string): Promise<string> {
   if (then === now) return 'Nothing: the branch is at the same commit.';
   const stat = git(mirror, ['diff-tree', '-r', '--stat=200', '--stat-count=100', then, now]);
   return stat.then(

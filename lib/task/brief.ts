@@ -1,4 +1,8 @@
 import { cut, fenced, paragraphs } from '../messages/markdown.ts';
+import { failureText, setupFailureText } from '../messages/verification.ts';
+import { failureIn, type Verification } from '../outcome/verification.ts';
+import type { Dependencies } from '../workshop/workshop.ts';
+import type { Method } from './method.ts';
 import { MODES } from './modes.ts';
 import type { Prepared } from './prepare.ts';
 import type { Work } from './progress.ts';
@@ -7,11 +11,26 @@ import type { Task } from './task.ts';
 /** More would crowd out the request. */
 const GUIDANCE_CHARACTERS = 40_000;
 const CONFLICT_BYTES = 100_000;
+const OUTPUT_BYTES = 12_000;
+
+const TREE_NOTES = {
+  code: [
+    "Agent settings and the paths in `.latheignore` are left out. CLAUDE.md and AGENTS.md are Lathe's. Edits to any of these are dropped.",
+    'Submodules are empty. Git LFS files are pointers, and edits to their contents are dropped.',
+  ],
+  control: [
+    "It is the control branch, without the runs' source snapshots. Edits outside `.lathe/harness/` are dropped.",
+  ],
+};
 
 /** What is known once the workspace is ready. */
 export interface Setting {
   path: string;
   prepared: Prepared;
+  method?: Method;
+  dependencies?: Dependencies;
+  /** Set in a round of repair. */
+  failed?: Verification;
   images: string[];
   answers?: Work['answers'];
   /** Set when the agent resumes its conversation. */
@@ -38,6 +57,10 @@ export function brief(task: Task, setting: Setting | undefined): string {
         'These edits of yours conflict with the branch as it is now, so the checkout lacks them.',
         fenced(cut(conflicting, CONFLICT_BYTES), 'diff'),
       ),
+    setting?.failed && repairNotes(setting.failed),
+    setting?.method && workflowNotes(task, setting.method),
+    setting?.method && verificationNotes(setting.method),
+    setting?.dependencies && dependencyNotes(setting.dependencies),
     images && `## Images in that text\n\nLook at each of them.\n\n${images}`,
     setting?.changedSince !== undefined &&
       `## What changed on the branch since your last turn\n\n${fenced(setting.changedSince)}`,
@@ -46,17 +69,64 @@ export function brief(task: Task, setting: Setting | undefined): string {
   )}\n`;
 }
 
-function checkoutNotes({ source: { head, base } }: Task, holdsEarlierWork: boolean): string {
+function repairNotes(failed: Verification): string {
+  const failure = failureIn(failed);
+  return paragraphs(
+    '## Your work did not pass',
+    'You have already worked on the request, and Lathe has checked the result in a fresh checkout.',
+    failure && failureText(failed, failure, OUTPUT_BYTES),
+    'Mend the cause, and do not weaken the checks. Your summary replaces the last one, so cover the whole change.',
+    failed.withoutPatch === 'failed' &&
+      'If all that fails is older than your change and outside the request, leave it, and set `failure_is_old`.',
+  );
+}
+
+function workflowNotes({ plan }: Task, { workflows }: Method): string | undefined {
+  if (workflows.length === 0) return undefined;
+  const described = workflows.map(({ id, when, steps }) =>
+    paragraphs(`### ${id}`, when, steps.map((step, i) => `${i + 1}. ${step}`).join('\n')),
+  );
+  const order = workflows.length > 1 ? 'Choose the one that fits, and follow it.' : 'Follow this one.';
+  return paragraphs(
+    '## Workflow',
+    plan ? order : `${order} Name it in your result's \`plan\`.`,
+    ...described,
+  );
+}
+
+function verificationNotes({ checks: { commands, profiles } }: Method): string {
+  const evidence = profiles.flatMap((profile) => profile.evidence);
+  return paragraphs(
+    '## Verification',
+    commands.length > 0
+      ? `Lathe runs these itself on the finished change:\n\n${fenced(commands.map(({ run }) => run).join('\n'))}`
+      : 'Lathe has found no checks to run in this project, so check the change as well as you can.',
+    evidence.length > 0 && `Evidence to give:\n\n${evidence.map((item) => `- ${item}`).join('\n')}`,
+  );
+}
+
+function dependencyNotes({ report, allowedHosts }: Dependencies): string {
+  return paragraphs(
+    '## Dependencies and network',
+    report.status === 'failed' && setupFailureText(report.failed, OUTPUT_BYTES),
+    'commands' in report &&
+      'Dependencies are installed. Verification installs its own from the manifests, so add one with the package manager.',
+    allowedHosts.length > 0
+      ? `You can reach only these hosts: ${allowedHosts.join(', ')}.`
+      : 'You can reach no host.',
+  );
+}
+
+function checkoutNotes({ mode, source: { head, base } }: Task, holdsEarlierWork: boolean): string {
   const notes = [
     `It holds commit ${head.sha}.`,
     holdsEarlierWork
-      ? 'The edits that you made before you asked are in it too.'
+      ? 'The edits that you have made so far are in it too.'
       : 'It is new: an edit from an earlier turn is in it only if it was pushed, and not undone since.',
     ...(head.sha === base.sha
       ? []
       : [`\`git diff ${base.sha}...${head.sha}\` shows the branch's own change.`]),
-    "Agent settings and the paths in `.latheignore` are left out. CLAUDE.md and AGENTS.md are Lathe's. Edits to any of these are dropped.",
-    'Submodules are empty. Git LFS files are pointers, and edits to their contents are dropped.',
+    ...TREE_NOTES[MODES[mode].tree],
   ];
   return notes.map((note) => `- ${note}`).join('\n');
 }

@@ -1,8 +1,11 @@
 import { editTree, file } from '../git/trees.ts';
 import type { Outcome } from '../outcome/outcome.ts';
+import type { Plan } from '../outcome/plan.ts';
+import type { Improvement } from '../outcome/report.ts';
 import type { Redactor } from '../redact/redactor.ts';
-import type { AgentEnding } from '../runners/agent.ts';
+import type { AgentEnding, AgentResult } from '../runners/agent.ts';
 import type { Session } from './agent-session.ts';
+import { makePlan } from './make-plan.ts';
 import { MODES } from './modes.ts';
 import { noPatch, takePatch } from './patch.ts';
 import { placeFindings } from './place-findings.ts';
@@ -33,12 +36,22 @@ export async function emptyWork(
   };
   const times = { startedAt, endedAt: Date.now(), agentMs: 0 };
   return {
-    work: { ...noPatch().fields, ...times, outcome, records, skillsUsed: [], sandbox: ports.sandbox },
+    work: {
+      ...noPatch().fields,
+      ...times,
+      outcome,
+      records,
+      repairs: { rounds: 0, saysFailureIsOld: false },
+      blocked: [],
+      turns: 0,
+      skillsUsed: [],
+      sandbox: ports.sandbox,
+    },
     diff: '',
   };
 }
 
-/** Turns what an agent left, however it ended, into work that can be saved. `before` is its last leg's work. */
+/** Turns what an agent left, however it ended, into work that can be saved. `before` is its last turn's work. */
 export async function collectWork(
   task: Task,
   ports: TaskPorts,
@@ -47,11 +60,15 @@ export async function collectWork(
   const { run, prepared, before } = session;
   const { redactor } = ports;
   const result = run.ending.kind === 'finished' ? run.ending.result : undefined;
-  const patch = MODES[task.mode].exportsChanges
-    ? await takePatch(task, ports, prepared)
-    : noPatch({ kind: task.mode === 'review' ? 'reviewed' : 'answered' });
+  const { endsAs, tree } = MODES[task.mode];
+  const improvement = tree === 'control' ? await improvementOf(result, before, redactor) : undefined;
+  const leftovers = session.dependencies?.leftovers ?? [];
+  const patch = endsAs
+    ? noPatch({ kind: endsAs })
+    : await takePatch(task, ports, { prepared, leftovers, improvement });
   const hasSecret = patch.outcome?.kind === 'secret-stopped';
-  const folder = `sessions/${run.sessionId}${before ? `-${task.leg}` : ''}/runner/${task.runner}`;
+  const turns = (before?.turns ?? 0) + 1;
+  const folder = `sessions/${run.sessionId}${turns > 1 ? `-${turns}` : ''}/runner/${task.runner}`;
   const transcripts = Object.entries(task.keepsTranscripts && !hasSecret ? run.transcripts : {});
   const sessionFiles = {
     ...Object.fromEntries(transcripts.map(([name, text]) => [`${folder}/${name}`, text])),
@@ -64,19 +81,52 @@ export async function collectWork(
     agentSummary: result && (await words(result.summary, redactor, task.mode === 'ask' ? 'answer' : 'other')),
     findings: task.mode === 'review' ? await placeFindings(result?.findings ?? [], range, ports) : undefined,
     answers: session.answers,
+    plan: hasSecret ? undefined : await planOf(task, session, redactor),
+    improvement: hasSecret ? undefined : improvement,
+    setup: (session.isRepair && before?.setup) || session.dependencies?.report,
+    repairs: {
+      rounds: (before?.repairs.rounds ?? 0) + (session.isRepair ? 1 : 0),
+      saysFailureIsOld: result?.failureIsOld ?? false,
+    },
+    blocked: session.blocked,
+    turns,
     skillsUsed: session.skillsUsed,
     latheignore: prepared.latheignore,
     records: {
       request: await redactedTree(ports, session.files),
       session: await redactedTree(ports, sessionFiles, before?.records.session),
     },
-    startedAt: session.startedAt - (before ? before.endedAt - before.startedAt : 0),
+    startedAt: session.startedAt,
     endedAt: Date.now(),
     agentMs: session.agentMs + (before?.agentMs ?? 0),
     sandbox: ports.sandbox,
   };
   // A conversation that holds a secret would hand it to the next run.
   return { work, diff: patch.diff ?? '', conversation: hasSecret ? undefined : run.conversation };
+}
+
+/** The one that the task was given, or else the first that the agent finished. */
+async function planOf(
+  task: Task,
+  { run, method, before }: Session & { before: Work | undefined },
+  redactor: Redactor,
+): Promise<Plan | undefined> {
+  const known = task.plan ?? before?.plan;
+  if (known || !method || run.ending.kind !== 'finished' || run.ending.result.status !== 'done') return known;
+  return makePlan(run.ending.result, task, method, redactor);
+}
+
+async function improvementOf(
+  result: AgentResult | undefined,
+  before: Work | undefined,
+  redactor: Redactor,
+): Promise<Improvement> {
+  const hypothesis = result?.hypothesis ?? before?.improvement?.hypothesis ?? result?.summary ?? '';
+  const rollback = result?.rollback ?? before?.improvement?.rollback;
+  return {
+    hypothesis: await words(hypothesis, redactor),
+    rollback: rollback && (await words(rollback, redactor)),
+  };
 }
 
 async function outcomeOfAgent(ending: AgentEnding, redactor: Redactor): Promise<Outcome | undefined> {

@@ -10,6 +10,7 @@ import { holdFor, isWorkflow, type PatchedPath } from '../policy/patch-gate.ts';
 import { inspectChange } from './inspect.ts';
 import { saveDiff } from './progress.ts';
 import type { Task, TaskPorts } from './task.ts';
+import { verify } from './verify.ts';
 
 /** What stops the change from one whole tree to the next from being pushed, if anything does. */
 export async function objectionTo(
@@ -28,11 +29,16 @@ export async function objectionTo(
   if (!task.mayPushWorkflows && paths.some(({ path }) => isWorkflow(path))) {
     return { kind: 'handed-over', obstacle: 'no-workflows' };
   }
-  const hold = holdFor({ paths, filesBefore: (await listTree(mirror, push.before)).length }, task.policy);
-  // Of paths, modes and contents, so an approval outlasts a push to other files, and no other change.
-  const digest = createHash('sha256').update(JSON.stringify(edits)).digest('hex');
+  const verification = await verify({ tree: push.after, onto }, task, ports);
+  if (!verification) return { kind: 'canceled' };
+  const failsVerification = verification.status === 'failed';
+  const filesBefore = (await listTree(mirror, push.before)).length;
+  const scope = task.plan?.files.map(({ path }) => path);
+  const hold = holdFor({ paths, filesBefore, failsVerification, scope }, task.policy);
+  const digest = digestOf(edits, failsVerification);
   const approved = task.continuation?.kind === 'publish' ? task.continuation.approval?.digest : undefined;
-  if (!hold || digest === approved) return undefined;
+  // Whoever approved a patch that failed has no quarrel with its passing.
+  if (!hold || approved === digest || approved === digestOf(edits, true)) return undefined;
 
   const diff = exhibitOf(await redactor.redact(await readableDiff(mirror, push, { everyByte: true })));
   // An approval covers what was shown, so what cannot be shown whole cannot be approved.
@@ -41,12 +47,20 @@ export async function objectionTo(
   return { kind: 'held', hold, digest, onto, isNewBranch };
 }
 
+/** Of paths, modes and contents, so an approval outlasts a push to other files, unless that makes it fail. */
+function digestOf(edits: PathChange[], failsVerification: boolean): string {
+  return createHash('sha256')
+    .update(JSON.stringify([edits, failsVerification]))
+    .digest('hex');
+}
+
 /** What the gate would hold a patch for, for someone who is to apply it by hand. */
 export async function risksIn(change: TreePair, task: Task, ports: TaskPorts): Promise<Hold | undefined> {
   const paths = await gateFacts(await changedPaths(ports.mirror, change), ports);
   const filesBefore = (await listTree(ports.mirror, task.source.head.sha)).length;
-  const hold = holdFor({ paths, filesBefore }, task.policy);
-  return hold?.level === 'dangerous' ? hold : undefined;
+  const scope = task.plan?.files.map(({ path }) => path);
+  const hold = holdFor({ paths, filesBefore, scope }, task.policy);
+  return hold?.reasons[0]?.rule === 'always' ? undefined : hold;
 }
 
 async function gateFacts(edits: PathChange[], { mirror }: TaskPorts): Promise<PatchedPath[]> {

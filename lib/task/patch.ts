@@ -1,9 +1,11 @@
 import { patchOf, readableDiff, type TreePair } from '../git/diff.ts';
+import { testEditsIn } from '../harness/test-edits.ts';
 import { excerpt } from '../outcome/excerpt.ts';
 import type { Outcome } from '../outcome/outcome.ts';
-import type { DroppedEdit } from '../outcome/report.ts';
+import type { DroppedEdit, Improvement } from '../outcome/report.ts';
 import { exportChange } from '../workspace/export.ts';
 import { risksIn } from './gate-patch.ts';
+import { withRecord } from './improvement.ts';
 import { inspectChange } from './inspect.ts';
 import type { Prepared } from './prepare.ts';
 import type { Work } from './progress.ts';
@@ -14,7 +16,7 @@ const ATTEMPTS = 3;
 const SHOWN_DIFF_CHARACTERS = 70_000;
 
 export interface Patch {
-  fields: Pick<Work, 'change' | 'files' | 'dropped'>;
+  fields: Pick<Work, 'change' | 'files' | 'dropped' | 'testEdits'>;
   /** Set when the patch is not to be pushed, even if the agent ended well. */
   outcome?: Outcome;
   diff?: string;
@@ -23,17 +25,31 @@ export interface Patch {
 }
 
 export function noPatch(outcome?: Outcome): Patch {
-  return { fields: { files: excerpt([]), dropped: excerpt([]) }, outcome };
+  return { fields: { files: excerpt([]), dropped: excerpt([]), testEdits: excerpt([]) }, outcome };
 }
 
 /** Takes the agent's change out of the workspace. It tries again here: thrown, a fault would start a second agent. */
-export async function takePatch(task: Task, ports: TaskPorts, prepared: Prepared): Promise<Patch> {
+export async function takePatch(
+  task: Task,
+  ports: TaskPorts,
+  {
+    prepared,
+    leftovers,
+    improvement,
+  }: { prepared: Prepared; leftovers: string[]; improvement?: Improvement },
+): Promise<Patch> {
   const { mirror, workspace, signal } = ports;
   for (let attempt = 1; ; attempt++) {
     try {
-      const session = { before: prepared.startTree, after: await workspace.snapshot(prepared.checkout) };
+      const session = {
+        before: prepared.startTree,
+        after: await workspace.snapshot(prepared.checkout, leftovers),
+      };
       const exported = await exportChange(mirror, session, prepared.boundary);
-      const patch = await judgePatch(task, ports, exported);
+      const change = improvement
+        ? await withRecord(mirror, exported.change, task, improvement)
+        : exported.change;
+      const patch = await judgePatch(task, ports, { ...exported, change });
       if (patch.outcome?.kind === 'secret-stopped') return patch;
       return { ...patch, everyEdit: await readableDiff(mirror, exported.everyEdit) };
     } catch (fault) {
@@ -63,6 +79,7 @@ export async function judgePatch(
     fields: {
       change: files.length > 0 ? change : undefined,
       files: excerpt(files),
+      testEdits: excerpt(files.length > 0 ? await testEditsIn(mirror, change) : []),
       dropped: excerpt(dropped.map((edit) => ({ ...edit, path: redactor.redactQuickly(edit.path) }))),
     },
     outcome:

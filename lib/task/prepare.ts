@@ -10,7 +10,9 @@ import { transferFilter } from '../policy/transfer-filter.ts';
 import type { Boundary } from '../workspace/export.ts';
 import { filterTree } from '../workspace/filtered-tree.ts';
 import type { Checkout } from '../workspace/workspace.ts';
-import type { Source } from './task.ts';
+import { isClosedToHarnessAgent, isHiddenFromHarnessAgent } from './improvement.ts';
+import { MODES } from './modes.ts';
+import type { Source, Task } from './task.ts';
 
 const GUIDANCE_FILES = ['CLAUDE.md', 'AGENTS.md'];
 
@@ -34,21 +36,31 @@ export async function fetchSource({ head, base, control }: Source, mirror: Mirro
 }
 
 /** Works out what the agent's workspace holds: the filtered head, the harness, and any work to go on with. */
-export async function prepare(source: Source, mirror: Mirror, earlierWork?: TreePair): Promise<Prepared> {
+export async function prepare(
+  { source, mode, runId }: Pick<Task, 'source' | 'mode' | 'runId'>,
+  mirror: Mirror,
+  earlierWork?: TreePair,
+): Promise<Prepared> {
   const { head, base, control } = source;
+  const isCode = MODES[mode].tree === 'code';
   await fetchSource(source, mirror);
 
   // From the base, since the pull request's author may not be trusted with either.
-  const names = ['.latheignore', ...GUIDANCE_FILES];
+  const names = isCode ? ['.latheignore', ...GUIDANCE_FILES] : [];
   const [patterns, ...notes] = await readFiles(
     mirror,
     names.map((name) => `${base.sha}:${name}`),
   );
   const latheignore = patternsIn(patterns);
-  const filter = transferFilter(latheignore);
+  const hides = isCode ? transferFilter(latheignore) : isHiddenFromHarnessAgent;
+  const filter = isCode ? hides : (path: string): boolean => isClosedToHarnessAgent(path, runId);
 
-  const { tree, kept, withheld } = await filterTree(mirror, head.sha, filter);
-  const startTree = await editTree(mirror, tree, await harnessFiles(mirror, control.sha));
+  const { tree, kept, withheld } = await filterTree(mirror, head.sha, hides);
+  const startTree = await editTree(
+    mirror,
+    tree,
+    await harnessFiles(mirror, control.sha, isCode ? 'task' : 'harness'),
+  );
   const message = "Set up Lathe's workspace\n\nNo part of the branch.";
   const resumed = earlierWork && (await carryOver(mirror, earlierWork, startTree));
   const commit = await writeCommit(mirror, { tree: resumed?.tree ?? startTree, parent: head.sha, message });

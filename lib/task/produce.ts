@@ -1,34 +1,37 @@
 import { UserError } from '../config/user-error.ts';
 import { importPack, writePack } from '../git/objects.ts';
 import type { Outcome } from '../outcome/outcome.ts';
-import { runSession } from './agent-session.ts';
+import { reasonNotToStart, runSession } from './agent-session.ts';
 import { collectWork, type Draft, emptyWork } from './collect.ts';
 import { MODES } from './modes.ts';
 import { recall, recallDiff, recallPack, saveWork, type Work } from './progress.ts';
 import { Interruption, type Journal, type Task, type TaskPorts } from './task.ts';
 import { undoWork } from './undo.ts';
 
-/** An agent that a crash interrupted starts again once. */
-const MAX_STARTS = 2;
-
 /** Gets the work that is to be published, as a rule from an agent, and saves it. */
 export async function produce(task: Task, ports: TaskPorts): Promise<Work> {
-  const { journal, mirror, redactor } = ports;
+  const { journal, redactor, signal } = ports;
   const saved = await restore(journal, ports);
   if (saved) return saved;
   const startedAt = Date.now();
-  const { work, diff, conversation } = await attempt(task, ports, startedAt).catch(async (fault: Error) => {
+  const draft = await attempt(task, ports, startedAt).catch(async (fault: Error) => {
+    if (signal.aborted && !(signal.reason instanceof Interruption))
+      return unstarted(task, ports, { kind: 'canceled' }, startedAt);
     if (!ports.givesUpOn(fault, 'produce')) throw fault;
     return unstarted(task, ports, { kind: 'error', reason: await redactor.redact(fault.message) }, startedAt);
   });
-  const pack = await writePack(mirror, Object.values({ ...work.records, ...work.change }));
-  await saveWork(journal, work, {
-    pack,
-    diff,
-    conversation: work.outcome?.kind === 'needs-input' ? conversation : undefined,
-  });
+  await keepDraft(draft, task, ports);
+  return draft.work;
+}
+
+export async function keepDraft(
+  { work, diff, conversation }: Draft,
+  task: Task,
+  ports: TaskPorts,
+): Promise<void> {
+  const pack = await writePack(ports.mirror, Object.values({ ...work.records, ...work.change }));
+  await saveWork(ports.journal, work, { pack, diff, conversation });
   if (conversation) await ports.memory?.keep({ conversation, headSha: task.source.head.sha });
-  return work;
 }
 
 async function restore(journal: Pick<Journal, 'read'>, { mirror }: TaskPorts): Promise<Work | undefined> {
@@ -46,14 +49,14 @@ async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise
     if (!earlier || !before) throw new UserError('The saved patch has expired.');
     return { work: carriedOn(before, startedAt), diff: (await recallDiff(earlier)) ?? '' };
   }
-  const { agent } = MODES[task.mode];
-  if (!agent) return undoWork(task, ports, startedAt);
+  if (!MODES[task.mode].agent) return undoWork(task, ports, startedAt);
   const obstacle = await reasonNotToStart(ports);
   if (obstacle) return unstarted(task, ports, obstacle, startedAt);
+  const session = await runSession(task, ports, { before });
   return collectWork(task, ports, {
-    ...(await runSession(task, ports, { mode: agent, before })),
-    startedAt,
+    ...session,
     before,
+    startedAt: before ? carriedOn(before, startedAt).startedAt : startedAt,
   });
 }
 
@@ -68,10 +71,4 @@ async function unstarted(task: Task, ports: TaskPorts, outcome: Outcome, started
 /** The time spent waiting for a person does not count. */
 function carriedOn(before: Work, now: number): Work {
   return { ...before, startedAt: now - (before.endedAt - before.startedAt), endedAt: now };
-}
-
-async function reasonNotToStart({ journal, meter }: TaskPorts): Promise<Outcome | undefined> {
-  const starts = (await recall(journal, 'starts')) ?? 0;
-  if (starts >= MAX_STARTS) return { kind: 'error', reason: 'The agent was interrupted twice.' };
-  return (await meter.remainingUsd()) > 0 ? undefined : { kind: 'limit-hit', limit: 'budget' };
 }

@@ -1,8 +1,12 @@
 import { z } from 'zod';
+import { BlockedHost } from '../outcome/blocked-host.ts';
+import { SetupReport } from '../outcome/commands.ts';
 import { excerptOf } from '../outcome/excerpt.ts';
 import { Outcome } from '../outcome/outcome.ts';
 import { PlacedFinding } from '../outcome/placed-finding.ts';
-import { Archival, ChangedFile, DroppedEdit, type RunStep } from '../outcome/report.ts';
+import { Plan } from '../outcome/plan.ts';
+import { Archival, ChangedFile, DroppedEdit, Improvement, RunStep } from '../outcome/report.ts';
+import { Repairs, TestEdit, Verification } from '../outcome/verification.ts';
 import type { Journal } from './task.ts';
 
 /** What the agent left. The trees that it names are in a pack beside it, so any worker can go on. */
@@ -16,6 +20,14 @@ export const Work = z.object({
   findings: z.array(PlacedFinding).optional(),
   files: excerptOf(ChangedFile),
   dropped: excerptOf(DroppedEdit),
+  testEdits: excerptOf(TestEdit),
+  plan: Plan.optional(),
+  improvement: Improvement.optional(),
+  setup: SetupReport.optional(),
+  repairs: Repairs,
+  blocked: z.array(BlockedHost),
+  /** How often an agent has run. */
+  turns: z.number(),
   skillsUsed: z.array(z.string()),
   latheignore: z.string().optional(),
   /** Trees of the run's folder: what it was asked, and what it did. */
@@ -45,7 +57,9 @@ export type Push = z.infer<typeof Push>;
 const STEPS = {
   /** How many agents a crash may have interrupted. */
   starts: z.number(),
+  step: RunStep,
   work: Work,
+  verification: Verification,
   push: Push,
   ending: z.object({ outcome: Outcome, at: z.number() }),
   archival: Archival,
@@ -75,7 +89,14 @@ export function saveWork(
   work: Work,
   { pack, diff, conversation }: { pack: Buffer; diff: string; conversation?: Buffer },
 ): Promise<void> {
-  return journal.write({ work: JSON.stringify(work), pack, diff, ...(conversation && { conversation }) });
+  return journal.write({
+    work: JSON.stringify(work),
+    pack,
+    diff,
+    starts: '0',
+    step: JSON.stringify('publishing'),
+    ...(conversation && { conversation }),
+  });
 }
 
 export function saveDiff(journal: Journal, diff: string): Promise<void> {
@@ -98,6 +119,5 @@ export async function recallDiff(journal: Pick<Journal, 'read'>): Promise<string
 
 export async function currentStep(journal: Pick<Journal, 'read'>): Promise<RunStep> {
   if (await journal.read('ending')) return 'archiving';
-  if (await journal.read('work')) return 'publishing';
-  return (await recall(journal, 'starts')) ? 'agent' : 'preparing';
+  return (await recall(journal, 'step')) ?? 'preparing';
 }

@@ -1,26 +1,52 @@
 import type { RunReport } from '../outcome/report.ts';
+import type { Verification } from '../outcome/verification.ts';
 import { MODES } from './modes.ts';
 import { produce } from './produce.ts';
-import { publish } from './publish.ts';
+import { recall, type Work } from './progress.ts';
+import { BlockedHosts } from './project.ts';
+import { type Ending, publish } from './publish.ts';
 import { record } from './record.ts';
+import { isToBeUsed, verifyAndRepair } from './repair.ts';
 import type { Task, TaskPorts } from './task.ts';
 
 /** The whole pipeline. Called again with the same journal, on any machine, it goes on where it stopped. */
 export async function runTask(task: Task, ports: TaskPorts): Promise<RunReport> {
-  const work = await produce(task, ports);
+  const work = await verifyAndRepair(task, await produce(task, ports), ports);
   const ending = await publish(task, work, ports);
   if (ending.outcome.kind === 'pushed' && MODES[task.mode].agent) await rememberPush(ending.outcome, ports);
-  const archival = await record(task, work, ending, ports);
+  const verification = await verificationOf(work, ending, ports);
+  const blocked = new BlockedHosts(ports.redactor, work.blocked);
+  for (const host of verification?.blocked ?? []) blocked.add(host);
+  const result = { ...work, verification, blocked: blocked.all };
+  const archival = await record(task, result, ending, ports);
   return {
     outcome: ending.outcome,
     agentSummary: work.agentSummary,
     files: work.files,
     dropped: work.dropped,
+    testEdits: work.testEdits,
+    plan: ending.outcome.kind === 'planned' ? work.plan : undefined,
+    improvement: work.improvement,
+    setup: work.setup,
+    verification,
+    repairs: work.repairs,
+    blocked: blocked.all,
     spending: await ports.meter.total(),
     durationMs: ending.at - work.startedAt,
     sandbox: work.sandbox,
     archival,
   };
+}
+
+/** None where a later turn has left work that was not checked. */
+async function verificationOf(
+  work: Work,
+  { outcome }: Ending,
+  { journal }: TaskPorts,
+): Promise<Verification | undefined> {
+  return isToBeUsed(work.outcome) && outcome.kind !== 'secret-stopped'
+    ? recall(journal, 'verification')
+    : undefined;
 }
 
 /** The agent knows its own commit, so its next turn is told what has changed since that. */

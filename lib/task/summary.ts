@@ -1,13 +1,17 @@
 import type { Spending } from '../outcome/spending.ts';
+import { planPath } from '../control-branch/retention.ts';
+import type { Verification } from '../outcome/verification.ts';
 import type { Work } from './progress.ts';
 import type { Ending } from './publish.ts';
 import type { Task } from './task.ts';
 import { json, sourceRecord } from './task-files.ts';
 
+export type CheckedWork = Work & { verification?: Verification };
+
 /** The text of `summary.json`. docs/archive.md describes the format. */
 export function summaryOf(
   task: Task,
-  work: Work,
+  work: CheckedWork,
   { outcome, at }: Ending,
   { spending, provenance }: { spending: Spending; provenance: Record<string, string> },
 ): string {
@@ -47,9 +51,26 @@ export function summaryOf(
     files: work.files,
     dropped_edits: work.dropped,
     findings: work.findings,
-    workflow: null,
-    verification: { status: 'not_verified' },
+    test_edits: work.testEdits,
+    workflow: work.plan?.workflow ?? null,
+    plan: work.plan ? { run_id: work.plan.runId, path: planPath(subject, work.plan.runId) } : null,
+    setup: work.setup?.status ?? 'none',
+    verification: verificationRecord(work),
+    blocked_hosts: work.blocked,
     skills_used: work.skillsUsed,
     ...provenance,
   });
+}
+
+/** Without the output, which can quote a patch that is held. */
+function verificationRecord({ verification, repairs, plan }: CheckedWork): object {
+  return {
+    status: verification?.status ?? 'not_verified',
+    tree: verification?.tree ?? null,
+    profiles: verification?.profiles ?? plan?.profiles.map((id) => ({ id })) ?? [],
+    commands:
+      verification?.results.map(({ command, failure = null, ms }) => ({ command, failure, ms })) ?? [],
+    without_patch: verification?.withoutPatch ?? null,
+    repair_rounds: repairs.rounds,
+  };
 }

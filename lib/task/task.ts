@@ -5,11 +5,13 @@ import type { Author } from '../git/objects.ts';
 import type { PushResult } from '../git/remote.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { Spending } from '../outcome/spending.ts';
+import type { Plan } from '../outcome/plan.ts';
 import type { RunLimits } from '../policy/limits.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Meter } from '../proxy/meter.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { RunAgent } from '../runners/agent.ts';
+import type { Workshop } from '../workshop/workshop.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Mode } from './modes.ts';
 
@@ -22,6 +24,8 @@ export interface Source {
   /** `ref` leads to `sha`. A new branch is created there by the first push. */
   head: { sha: string; ref: string; branch: string; isNew?: boolean };
   base: { sha: string; branch: string };
+  /** The default branch. */
+  trunk: { sha: string; branch: string };
   isFork: boolean;
   control: { sha?: string; branch: string };
 }
@@ -39,6 +43,10 @@ export interface Task {
   source: Source;
   /** `text` is what the agent reads. The other two name the commit and the archive. */
   input: { instructions: string; title: string; text: string };
+  /** The plan in `input.text`, which the patch is held to. */
+  plan?: Plan;
+  /** The id of the workflow to follow, if the harness has it. */
+  workflow?: string;
   /** The commit that `undo` reverts. */
   undoes?: string;
   runner: RunnerName;
@@ -94,6 +102,7 @@ export interface TaskPorts {
   mirror: Mirror;
   archiver: Archiver;
   workspace: Workspace;
+  workshop: Workshop;
   sandbox: 'bwrap' | 'none';
   runAgent: RunAgent;
   redactor: Redactor;

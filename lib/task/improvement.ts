@@ -1,0 +1,43 @@
+import { changedPaths, patchOf, type TreePair, treesOfChanges } from '../git/diff.ts';
+import type { Mirror } from '../git/mirror.ts';
+import { editTree, file } from '../git/trees.ts';
+import { improvementPage } from '../messages/improvement.ts';
+import type { Improvement } from '../outcome/report.ts';
+import { transferFilter } from '../policy/transfer-filter.ts';
+import type { Task } from './task.ts';
+
+const HARNESS = '.lathe/harness/';
+const IMPROVEMENTS = '.lathe/improvements/';
+const READABLE = /^\.lathe\/((?:harness|runs|plans|improvements)\/.*)/s;
+const SNAPSHOT = /^runs\/[^/]+\/[^/]+\/source\//;
+const isAgentRuntime = transferFilter('');
+
+/** What the harness agent does not see of the control branch. */
+export function isHiddenFromHarnessAgent(path: string): boolean {
+  const inside = READABLE.exec(path)?.[1];
+  return !inside || SNAPSHOT.test(inside) || isAgentRuntime(inside);
+}
+
+/** What it may not change. Its own run's record passes, since Lathe writes that anew each time. */
+export function isClosedToHarnessAgent(path: string, runId: string): boolean {
+  const isOpen = path.startsWith(HARNESS) || path.startsWith(`${IMPROVEMENTS}${runId}/`);
+  return !isOpen || isHiddenFromHarnessAgent(path);
+}
+
+/** A change to the harness, with the record of why it was made and when to take it back. */
+export async function withRecord(
+  mirror: Mirror,
+  exported: TreePair,
+  task: Task,
+  improvement: Improvement,
+): Promise<TreePair> {
+  const edits = (await changedPaths(mirror, exported)).filter(({ path }) => path.startsWith(HARNESS));
+  const change = await treesOfChanges(mirror, edits);
+  if (edits.length === 0) return change;
+  const folder = `${IMPROVEMENTS}${task.runId}`;
+  const record = [
+    file(`${folder}/summary.md`, improvementPage(improvement, task)),
+    file(`${folder}/changes.patch`, await patchOf(mirror, change)),
+  ];
+  return { ...change, after: await editTree(mirror, change.after, record) };
+}

@@ -1,0 +1,38 @@
+import type { TreePair } from '../git/diff.ts';
+import type { Dependencies } from '../workshop/workshop.ts';
+import { type Method, missingToolsError, prerequisitesOf } from './method.ts';
+import type { Prepared } from './prepare.ts';
+import { save } from './progress.ts';
+import { type BlockedHosts, commitOfWork, fitToKeep, projectOf, treeWith } from './project.ts';
+import type { Task, TaskPorts } from './task.ts';
+
+/** Gets the dependencies that the agent starts with. `change` is its work so far, which may have added some. */
+export async function setUp(
+  task: Task,
+  ports: TaskPorts,
+  {
+    prepared,
+    method,
+    change,
+    blocked,
+  }: { prepared: Prepared; method: Method; change?: TreePair; blocked: BlockedHosts },
+): Promise<Dependencies> {
+  const { mirror, workshop, workspace, redactor } = ports;
+  const headSha = task.source.head.sha;
+  const project = await projectOf(task, ports, { headSha, blocked });
+  const missing = await workshop.missingTools(project, prerequisitesOf(task, method.checks));
+  if (missing.length > 0) throw missingToolsError(missing);
+
+  await save(ports.journal, 'step', 'setup');
+  const commit = change
+    ? await commitOfWork(mirror, await treeWith(mirror, headSha, change), headSha)
+    : headSha;
+  const dependencies = await workshop.provide(project, commit, workspace.boxFor(prepared.checkout));
+  const { report } = dependencies;
+  return {
+    ...dependencies,
+    report:
+      report.status === 'failed' ? { ...report, failed: await fitToKeep(report.failed, redactor) } : report,
+    leftovers: [...dependencies.leftovers, ...method.checks.profiles.flatMap(({ leftovers }) => leftovers)],
+  };
+}

@@ -1,0 +1,123 @@
+import { UserError } from '../config/user-error.ts';
+import { changedPaths } from '../git/diff.ts';
+import { treeOf } from '../git/objects.ts';
+import { pathText } from '../git/paths.ts';
+import { readCatalog } from '../harness/catalog.ts';
+import type { Checks } from '../harness/checks.ts';
+import type { CommandResult } from '../outcome/commands.ts';
+import type { Verification } from '../outcome/verification.ts';
+import type { Project } from '../workshop/workshop.ts';
+import { catalogOf, checksOf } from './method.ts';
+import { MODES } from './modes.ts';
+import { recall, save } from './progress.ts';
+import { BlockedHosts, commitOfWork, fitToKeep, projectOf } from './project.ts';
+import { Interruption, type Task, type TaskPorts } from './task.ts';
+
+/** A whole tree, and the commit that it would be pushed on. */
+type Candidate = Pick<Verification, 'tree' | 'onto'>;
+type Findings = Omit<Verification, 'status' | keyof Candidate>;
+
+/** Checks a tree, unless this run already has. Undefined if the run was canceled meanwhile. */
+export async function verify(
+  candidate: Candidate,
+  task: Task,
+  ports: TaskPorts,
+): Promise<Verification | undefined> {
+  const { journal, earlier, signal } = ports;
+  const own = await recall(journal, 'verification');
+  if (own?.tree === candidate.tree) return own;
+  const last = own ?? (earlier && task.leg > 1 ? await recall(earlier, 'verification') : undefined);
+  const verification = last?.tree === candidate.tree ? last : await runChecks(candidate, last, task, ports);
+  if (signal.reason instanceof Interruption) throw signal.reason;
+  if (signal.aborted) return undefined;
+  await save(journal, 'verification', verification);
+  await save(journal, 'step', 'publishing');
+  return verification;
+}
+
+async function runChecks(
+  candidate: Candidate,
+  last: Verification | undefined,
+  task: Task,
+  ports: TaskPorts,
+): Promise<Verification> {
+  const checking =
+    MODES[task.mode].tree === 'control'
+      ? checkHarness(candidate, ports)
+      : checkCode(candidate, last, task, ports);
+  const findings = await checking.catch(async (fault: Error): Promise<Findings> => {
+    if (!ports.signal.aborted && !ports.givesUpOn(fault, 'publish')) throw fault;
+    // Work that could not be checked is held, not lost.
+    const result = { command: 'verification', failure: 'could not be run', output: fault.message, ms: 0 };
+    return { profiles: [], results: [await fitToKeep(result, ports.redactor)], blocked: [] };
+  });
+  return { ...candidate, ...findings, status: statusOf(findings.results) };
+}
+
+async function checkCode(
+  { tree, onto }: Candidate,
+  last: Verification | undefined,
+  task: Task,
+  ports: TaskPorts,
+): Promise<Findings> {
+  const { mirror } = ports;
+  const catalog = await catalogOf(task, mirror);
+  const edits = await changedPaths(mirror, { before: await treeOf(mirror, onto), after: tree });
+  const changed = edits.map(({ path }) => pathText(path));
+  const checks = await checksOf(task, mirror, catalog, { trees: [onto, tree], changed });
+  const profiles =
+    task.policy.verify === 'auto'
+      ? checks.profiles.map(({ id, version, source }) => ({ id, version, source }))
+      : [];
+  if (checks.commands.length === 0) return { profiles, results: [], blocked: [] };
+
+  await save(ports.journal, 'step', 'verifying');
+  const blocked = new BlockedHosts(ports.redactor, last?.blocked);
+  const project = await projectOf(task, ports, { headSha: onto, blocked });
+  const results = await runCommands(project, await commitOfWork(mirror, tree, onto), checks.commands, ports);
+  const findings = { profiles, results, blocked: blocked.all };
+  const known = last?.onto === onto ? last.withoutPatch : undefined;
+  if (known || statusOf(results) !== 'failed') return { ...findings, withoutPatch: known };
+  const { commands } = await checksOf(task, mirror, catalog, { trees: [onto] });
+  return { ...findings, withoutPatch: statusOf(await runCommands(project, onto, commands, ports)) };
+}
+
+/** Up to the first failure. A command that found no test is left out, however it ended. */
+async function runCommands(
+  project: Project,
+  commit: string,
+  commands: Checks['commands'],
+  ports: TaskPorts,
+): Promise<CommandResult[]> {
+  if (commands.length === 0) return [];
+  const { setup, results } = await ports.workshop.run(
+    project,
+    commit,
+    commands.map(({ run }) => run),
+  );
+  if (setup.status === 'failed') return [await fitToKeep(setup.failed, ports.redactor)];
+  const real = results.filter(
+    ({ output }, i) => !commands[i]?.emptyWhen.some((sign) => output.includes(sign)),
+  );
+  const kept = await Promise.all(real.map((result) => fitToKeep(result, ports.redactor)));
+  if (statusOf(kept) === 'failed') return kept;
+  return [...kept, ...(await runCommands(project, commit, commands.slice(results.length), ports))];
+}
+
+/** A harness that cannot be read would stop every later run. */
+async function checkHarness({ tree }: Candidate, { mirror, redactor }: TaskPorts): Promise<Findings> {
+  const passed = { command: 'reading the workflows and profiles', output: '', ms: 0 };
+  const result = await readCatalog(mirror, tree).then(
+    () => passed,
+    (fault: unknown) => {
+      if (!(fault instanceof UserError)) throw fault;
+      return { ...passed, failure: 'found a fault', output: fault.message };
+    },
+  );
+  return { profiles: [], results: [await fitToKeep(result, redactor)], blocked: [] };
+}
+
+function statusOf(results: CommandResult[]): Verification['status'] {
+  if (results.length === 0) return 'not_verified';
+  return results.some(({ failure }) => failure) ? 'failed' : 'passed';
+}
