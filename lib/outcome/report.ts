@@ -3,8 +3,8 @@ import { BlockedHost } from './blocked-host.ts';
 import { SetupReport } from './commands.ts';
 import { excerptOf } from './excerpt.ts';
 import { Outcome } from './outcome.ts';
-import { Spending } from './spending.ts';
 import { Plan } from './plan.ts';
+import { Spending } from './spending.ts';
 import { Repairs, TestEdit, Verification } from './verification.ts';
 
 export const ChangedFile = z.object({

@@ -27,7 +27,7 @@ export function checkContent(intent: Intent, live: Live): CheckRunContent {
   // The request was carried out, but a green check would vouch for the code.
   const isFailing = state === 'success' && intent.run?.report?.verification?.status === 'failed';
   return {
-    state: isFailing ? 'neutral' : ranOutOfTime ? 'timed_out' : state,
+    state: isFailing ? 'failure' : ranOutOfTime ? 'timed_out' : state,
     title: statusTitle(intent, live.gate),
     summary: statusText(intent, live),
     text: checkPage(intent, live),

@@ -1,5 +1,5 @@
-import type { Spending } from '../outcome/spending.ts';
 import { planPath } from '../control-branch/retention.ts';
+import type { Spending } from '../outcome/spending.ts';
 import type { Verification } from '../outcome/verification.ts';
 import type { Work } from './progress.ts';
 import type { Ending } from './publish.ts';

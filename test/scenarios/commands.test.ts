@@ -69,7 +69,7 @@ test.each([
   ['/lathe process --runner codex', 'Did you mean `codex-exec`?'],
   ['/lathe process --budget 4 fix it', 'above the limit of $3.00'],
   ['/lathe process --runner codex-exec', 'LATHE_OPENAI_API_KEY'],
-  ['/lathe plan', 'not available in this version'],
+  ['/lathe learn', 'not available in this version'],
   [`/lathe process ${'long '.repeat(7000)}`, 'longer than 20 kB'],
   ['/lathe approve', 'There is no request to approve'],
   ['/lathe cancel int_unknown', 'There is no request `int_unknown`'],

@@ -40,7 +40,7 @@ test('the demo shows the whole job with the chosen runner, and says what is simu
     'not ok 2',
     '/lathe process fix the failing test',
     '[Approve] [Reject]',
-    'Pushed, not verified',
+    'Pushed, verified',
     '+  const sorted = values.toSorted((a, b) => a - b);',
     'summary.json',
     'The fix landed',

@@ -36,10 +36,10 @@ test.each([
   expect(await (await pr.checkout())('node --test --test-reporter=tap')).toContain('# fail 0');
 
   expect(pr.lathesComments).toHaveLength(1);
-  expect(request.title).toBe('Pushed, not verified');
+  expect(request.title).toBe('Pushed, verified');
   for (const part of ['sorted its numbers as text', '`median.js` +1 −1', `/commit/${pushed}`])
     expect(request.body).toContain(part);
-  expect(request.body).toMatch(/\| not verified \| .* \| (about )?\$\d\.\d+ \| \d+ s \|/);
+  expect(request.body).toMatch(/\| verified \| .* \| (about )?\$\d\.\d+ \| \d+ s \|/);
   expect(request.check).toMatchObject({ headSha: pushed, conclusion: 'success' });
   expect(request.checks.filter(({ status }) => status !== 'completed')).toEqual([]);
 

@@ -12,6 +12,7 @@ import { createRedactor } from '../../lib/redact/redactor.ts';
 import { createAgentRunner } from '../../lib/runners/run-agent.ts';
 import { openSandbox } from '../../lib/sandbox/open-sandbox.ts';
 import { runTask } from '../../lib/task/run-task.ts';
+import { openWorkshop } from '../../lib/workshop/open-workshop.ts';
 import { Workspace } from '../../lib/workspace/workspace.ts';
 
 /** The pipeline on a folder of this machine, with its journal in a Map. */
@@ -31,7 +32,7 @@ async function localTask() {
   const sha = await sh(`git init -qb main; echo start > notes.txt; git add .
     git -c user.name=writer -c user.email=writer@example.com commit -qm Start; git branch work; git rev-parse HEAD`);
 
-  const policy = defaultPolicy('command');
+  const policy = { ...defaultPolicy('command'), verify: ['test -s notes.txt'] };
   const task = {
     runId: 'run_local',
     leg: 1,
@@ -40,6 +41,7 @@ async function localTask() {
       ...{ type: 'pr', id: '1', subject: 'pr-1', url: cwd, isFork: false, control: { branch: 'lathe' } },
       head: { sha, ref: 'refs/heads/work', branch: 'work' },
       base: { sha, branch: 'main' },
+      trunk: { sha, branch: 'main' },
     },
     input: { instructions: 'add a note', title: 'Notes', text: 'Add a note.' },
     ...{ runner: 'command', limits: runLimits(policy, 'command', settings), policy, keepsTranscripts: true },
@@ -49,22 +51,22 @@ async function localTask() {
   const agentRuns = [];
   const runAgent = createAgentRunner({ sandbox, settings: settings.agent, searchPath });
 
-  /** Each call is another machine, which has only the journal. It dies instead of making write number `diesAt`. */
-  async function runOnNewMachine(diesAt = Infinity) {
+  /** Each call is another machine, which has only the journal. It dies instead of the first write that matches. */
+  async function runOnNewMachine(diesAt = undefined) {
     const machine = await mkdtemp(join(dir, 'machine-'));
     const mirror = await Mirror.open({ path: join(machine, 'mirror'), searchPath }, { url: cwd });
-    let writes = 0;
     return runTask(task, {
       mirror,
       archiver: new Archiver(mirror),
       workspace: new Workspace(join(machine, 'sprite'), sandbox),
+      workshop: openWorkshop({ folder: join(machine, 'workshop'), sandbox, settings }),
       sandbox: sandbox.kind,
       runAgent: (request) => agentRuns.push(request) && runAgent(request),
       redactor: createRedactor([]),
       journal: {
         read: async (name) => saved.get(name),
         async write(entries) {
-          if (++writes === diesAt) throw new Error('died');
+          if (diesAt?.test(JSON.stringify(entries))) throw new Error('died');
           for (const [name, value] of Object.entries(entries)) saved.set(name, Buffer.from(value));
         },
       },
@@ -100,16 +102,18 @@ test('the pipeline runs on a local repository, with no Redis and no GitHub', asy
 });
 
 test.each([
-  ['the commit', 3],
-  ["the push's answer", 4],
-  ['the ending', 5],
-  ['the archive', 6],
+  ['the verification', /^{"verification"/],
+  ['the commit', /^{"push"/],
+  ["the push's answer", /^{"push".*answer/],
+  ['the ending', /^{"ending"/],
+  ['the archive', /^{"archival"/],
 ])('after a death before %s is saved, another machine finishes with the same work', async (_, diesAt) => {
   const { sh, agentRuns, runOnNewMachine } = await localTask();
   await expect(runOnNewMachine(diesAt)).rejects.toThrow('died');
   const report = await runOnNewMachine();
   expect(report).toMatchObject({
     outcome: { kind: 'pushed' },
+    verification: { status: 'passed' },
     archival: { commit: await sh('git rev-parse lathe') },
   });
   expect([

@@ -143,6 +143,16 @@ export class Stage {
     });
   }
 
+  /** Sooner than the status comment would show it. */
+  reachesStep(id, step) {
+    return this.redis(async (redis) => {
+      for (; ; await sleep(20)) {
+        const { run } = JSON.parse(await redis.hget(KEYS.intent(id), 'json'));
+        if (run && (await redis.hget(KEYS.journal(run.id), `${run.leg}/step`)) === `"${step}"`) return;
+      }
+    });
+  }
+
   audit() {
     return this.redis((redis) => redis.lrange(KEYS.audit, 0, -1));
   }
