@@ -3,7 +3,7 @@ import type { RepositoryClient } from '../lib/github/github.ts';
 import { type Run, type TaskIntent, threadKey } from '../lib/intent/intent.ts';
 import { clearPush } from '../lib/requests/run-states.ts';
 import { earlierLegOf } from '../lib/requests/task-of.ts';
-import type { Signer, TaskPorts } from '../lib/task/task.ts';
+import type { CallerPorts, Signer } from '../lib/task/task.ts';
 import { mirrorFor, type WorkerContext } from './context.ts';
 import { ATTEMPTS, retryDelayMs } from './retry.ts';
 
@@ -13,7 +13,7 @@ export async function portsFor(
   intent: TaskIntent,
   run: Run,
   attempt: number,
-): Promise<Omit<TaskPorts, 'journal' | 'workspace' | 'signal'>> {
+): Promise<Omit<CallerPorts, 'journal' | 'workspace' | 'signal'>> {
   const { store, site, github, settings, redactor } = context;
   const { command, thread, target, runner, limits, policy } = intent.payload;
   const client = github.repository(thread.repository);

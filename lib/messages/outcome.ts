@@ -1,10 +1,12 @@
 import type { TaskPayload } from '../intent/intent.ts';
 import type { Hold, Limit, Obstacle, Outcome } from '../outcome/outcome.ts';
 import type { RunReport } from '../outcome/report.ts';
-import { dollars, duration, shortSha } from './format.ts';
+import type { Spending } from '../outcome/spending.ts';
+import { duration, shortSha } from './format.ts';
 import { bullets, code, cut, fenced, oneLine, paragraphs, plain } from './markdown.ts';
 import { planMarkdown } from './plan.ts';
 import { quoted } from './quoted.ts';
+import { budgetLimitText } from './receipt.ts';
 import { verdict } from './verification.ts';
 
 const RETRY = 'Comment `/lathe retry` to try again.';
@@ -122,7 +124,7 @@ export function outcomeText(
     case 'error':
       return paragraphs(fenced(cut(outcome.reason, 4000)), `Nothing was pushed. ${RETRY}`);
     case 'limit-hit':
-      return `${limitText(outcome.limit, payload, spending.costUsd)} Nothing was pushed. ${AFTER_A_LIMIT}`;
+      return `${limitText(outcome.limit, payload, spending)} Nothing was pushed. ${AFTER_A_LIMIT}`;
     case 'canceled':
       return undefined;
   }
@@ -140,13 +142,10 @@ export function pathText(path: string): string {
   return code(cut(path, 150));
 }
 
-function limitText(limit: Limit, { limits }: TaskPayload, spentUsd: number): string {
+function limitText(limit: Limit, { limits }: TaskPayload, spending: Spending): string {
   const texts: Record<Limit, string> = {
     time: `The agent was still running after ${duration(limits.timeoutMs)}.`,
-    budget:
-      spentUsd >= limits.budgetUsd
-        ? `The run used up its budget of ${dollars(limits.budgetUsd)}.`
-        : 'The daily budget is used up. It starts anew at 00:00 UTC.',
+    budget: budgetLimitText(spending, limits.budgetUsd),
     memory: 'The agent used more memory than `LATHE_SANDBOX_MEMORY_MB` allows.',
     processes: 'The agent started more processes than `LATHE_SANDBOX_PROCESSES` allows.',
     'file-size': 'The agent wrote a larger file than `LATHE_SANDBOX_FILE_MB` allows.',

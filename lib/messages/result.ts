@@ -80,13 +80,10 @@ function factsTable(
   { spending, durationMs, archival, verification, setup }: RunReport,
   payload: TaskPayload,
 ): string {
-  const model = spending.model ?? payload.model;
   const cells = {
     ...(!['plan', 'ask', 'review'].includes(payload.command) && { Verification: verdict(verification) }),
     ...(setup && setup.status !== 'none' && { Setup: setup.status }),
-    Runner:
-      (payload.command === 'undo' ? 'none' : code(payload.runner)) +
-      (model ? `, ${code(cut(model, 100).replaceAll('|', ''))}` : ''),
+    Runner: payload.command === 'undo' ? 'none' : code(payload.runner),
     Cost: costText(spending),
     Time: duration(durationMs),
     Archive:

@@ -2,10 +2,12 @@ import { type Intent, isTask, LATHE, type TaskIntent, taskIdOf } from '../intent
 import { approverOf, expiryOf, lastTransition, msInState } from '../intent/lifecycle.ts';
 import type { State } from '../intent/states.ts';
 import type { RunReport, RunStep } from '../outcome/report.ts';
+import type { Spending } from '../outcome/spending.ts';
 import { approvalText, howToDecide } from './approval.ts';
-import { dollars, duration, moment, shortSha } from './format.ts';
+import { duration, moment, shortSha } from './format.ts';
 import { code, cut, paragraphs, plain } from './markdown.ts';
 import { holdText, outcomeTitle } from './outcome.ts';
+import { spentText } from './receipt.ts';
 import { resultText } from './result.ts';
 import { verificationText } from './verification.ts';
 
@@ -37,7 +39,7 @@ const STEPS: Record<RunStep, string> = {
 /** What a status shows beside the Intent itself. */
 export interface Live {
   now: Date;
-  progress?: { step: RunStep; spentUsd: number };
+  progress?: { step: RunStep; spending: Spending };
   placeInQueue?: number;
   /** The request to publish the task's held patch. */
   gate?: Intent;
@@ -114,7 +116,7 @@ function nextText(intent: TaskIntent, { now, progress, placeInQueue, gate }: Liv
     case 'approved':
       return `Number ${placeInQueue ?? 1} in the queue, for ${elapsed}. Runs on one subject go one at a time. Comment \`/lathe cancel\` to withdraw it.`;
     case 'running': {
-      const spent = `${dollars(progress?.spentUsd ?? 0)} of ${dollars(limits.budgetUsd)}`;
+      const spent = progress && spentText(progress.spending, limits.budgetUsd);
       const line = [STEPS[progress?.step ?? 'preparing'], `\`${shortSha(headSha)}\``, elapsed, spent].join(
         ' · ',
       );

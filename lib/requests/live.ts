@@ -23,7 +23,7 @@ export async function liveFacts({ store, now }: Context, intent: Intent): Promis
       now: now(),
       progress: {
         step: isWaiting ? 'waiting' : await currentStep(journal),
-        spentUsd: await store.spentUsd(run.id),
+        spending: await store.spending(run.id),
       },
     };
   }

@@ -18,7 +18,6 @@ export interface Store {
   keepsakes: Keepsakes;
   meter(run: { id: string; repositoryId: number }, budgets: Budgets): RedisMeter;
   spending(runId: string): Promise<Spending>;
-  spentUsd(runId: string): Promise<number>;
   isReachable(): Promise<boolean>;
   close(): Promise<void>;
 }
@@ -39,7 +38,6 @@ export async function openStore(
     keepsakes: new Keepsakes(redis),
     meter: (run, budgets) => new RedisMeter(redis, run, budgets),
     spending: (runId) => spendingOf(redis, runId),
-    spentUsd: async (runId) => (await spendingOf(redis, runId)).costUsd,
     isReachable: () => redis.ping().then(Boolean, () => false),
     async close(): Promise<void> {
       await lanes.close();

@@ -11,7 +11,6 @@ import { type Method, methodFor } from './method.ts';
 import { MODES } from './modes.ts';
 import { type Prepared, prepare } from './prepare.ts';
 import { recall, recallConversation, save, type Work } from './progress.ts';
-import { BlockedHosts } from './project.ts';
 import { setUp } from './set-up.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
 import { type TaskFiles, taskFiles } from './task-files.ts';
@@ -46,16 +45,14 @@ export async function reasonNotToStart({ journal, meter }: TaskPorts): Promise<O
 
 /** Fills the workspace, and runs the agent in it until it ends. */
 export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Promise<Session> {
-  const { journal, workspace, mirror, signal } = ports;
+  const { journal, workspace, mirror, projects, signal } = ports;
   const { before, failed } = turn;
   const { agent: mode, followsWorkflow, endsAs } = MODES[task.mode];
   if (!mode) throw new UserError(`No agent runs for ${task.mode}.`);
   const change = before?.change;
   const prepared = await prepare(task, mirror, change);
   const method = followsWorkflow ? await methodFor(task, mirror) : undefined;
-  const blocked = new BlockedHosts(ports.redactor, before?.blocked);
-  const dependencies =
-    method && !endsAs ? await setUp(task, ports, { prepared, method, change, blocked }) : undefined;
+  const dependencies = method && !endsAs ? await setUp(task, ports, { prepared, method, change }) : undefined;
   const { conversation, changedSince } = await memoryFor(task, ports, turn);
   const answers = answersSoFar(task, before);
   const imageFiles = Object.entries((await ports.images?.()) ?? {}).map(
@@ -91,7 +88,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     equipment: dependencies?.equipment,
     network: {
       allow: dependencies?.allowedHosts ?? task.policy.network.allow,
-      onBlocked: (host) => blocked.add(host),
+      onBlocked: projects.onBlocked,
     },
     meter: ports.meter,
     timeoutMs: task.limits.timeoutMs - (failed && before ? before.agentMs : 0),
@@ -105,7 +102,11 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     await save(journal, 'starts', starts);
     throw signal.reason;
   }
-  const facts = { isRepair: failed !== undefined, blocked: blocked.all, skillsUsed: [...skills] };
+  const facts = {
+    isRepair: failed !== undefined,
+    blocked: projects.blockedWith(before?.blocked),
+    skillsUsed: [...skills],
+  };
   return { run, prepared, method, dependencies, files, answers, ...facts, agentMs: Date.now() - startedAt };
 }
 

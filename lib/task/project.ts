@@ -7,39 +7,44 @@ import type { BlockedHost } from '../outcome/blocked-host.ts';
 import type { CommandResult } from '../outcome/commands.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { Project } from '../workshop/workshop.ts';
-import type { Task, TaskPorts } from './task.ts';
+import type { CallerPorts, Projects, Task } from './task.ts';
 
 const OUTPUT_BYTES = 12_000;
 const MAX_BLOCKED_HOSTS = 30;
 
-/** The task as the workshop knows it. */
-export async function projectOf(
-  { source, policy }: Task,
-  { mirror, signal }: TaskPorts,
-  { headSha, blocked }: { headSha: string; blocked: BlockedHosts },
-): Promise<Project> {
+export function openProjects({ source, policy }: Task, { mirror, signal, redactor }: CallerPorts): Projects {
   const { subject, isFork, trunk } = source;
-  await mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
-  const timeoutMs = policy.limits.timeout_minutes * 60_000;
-  const onBlocked = (host: BlockedHost): void => blocked.add(host);
-  return { mirror, subject, isFork, trunkSha: trunk.sha, headSha, policy, timeoutMs, signal, onBlocked };
+  const opened = new Map<string, Project>();
+  let blocked: BlockedHost[] = [];
+
+  function onBlocked({ host, because }: BlockedHost): void {
+    blocked = firstFew([...blocked, { host: redactor.redactQuickly(host), because }]);
+  }
+
+  async function at(headSha: string): Promise<Project> {
+    await mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
+    const timeoutMs = policy.limits.timeout_minutes * 60_000;
+    const project = opened.get(headSha) ?? {
+      mirror,
+      subject,
+      isFork,
+      trunkSha: trunk.sha,
+      headSha,
+      policy,
+      timeoutMs,
+      signal,
+      onBlocked,
+    };
+    opened.set(headSha, project);
+    return project;
+  }
+
+  return { at, onBlocked, blockedWith: (earlier = []) => firstFew([...earlier, ...blocked]) };
 }
 
-/** The first few, once each. An agent can make up any number. */
-export class BlockedHosts {
-  readonly all: BlockedHost[];
-  readonly #redactor: Redactor;
-
-  constructor(redactor: Redactor, earlier: BlockedHost[] = []) {
-    this.#redactor = redactor;
-    this.all = [...earlier];
-  }
-
-  add({ host, because }: BlockedHost): void {
-    if (this.all.length >= MAX_BLOCKED_HOSTS) return;
-    const shown = this.#redactor.redactQuickly(host);
-    if (!this.all.some((known) => known.host === shown)) this.all.push({ host: shown, because });
-  }
+/** Once each. An agent can make up any number. */
+function firstFew(hosts: BlockedHost[]): BlockedHost[] {
+  return [...new Map(hosts.map((each) => [each.host, each])).values()].slice(0, MAX_BLOCKED_HOSTS);
 }
 
 /** The whole tree of a commit with a change, or without it if the two conflict. */

@@ -3,22 +3,21 @@ import type { Verification } from '../outcome/verification.ts';
 import { MODES } from './modes.ts';
 import { produce } from './produce.ts';
 import { recall, type Work } from './progress.ts';
-import { BlockedHosts } from './project.ts';
+import { openProjects } from './project.ts';
 import { type Ending, publish } from './publish.ts';
 import { record } from './record.ts';
 import { isToBeUsed, verifyAndRepair } from './repair.ts';
-import type { Task, TaskPorts } from './task.ts';
+import type { CallerPorts, Task, TaskPorts } from './task.ts';
 
 /** The whole pipeline. Called again with the same journal, on any machine, it goes on where it stopped. */
-export async function runTask(task: Task, ports: TaskPorts): Promise<RunReport> {
+export async function runTask(task: Task, given: CallerPorts): Promise<RunReport> {
+  const ports = { ...given, projects: openProjects(task, given) };
   const work = await verifyAndRepair(task, await produce(task, ports), ports);
   const ending = await publish(task, work, ports);
   if (ending.outcome.kind === 'pushed' && MODES[task.mode].agent) await rememberPush(ending.outcome, ports);
   const verification = await verificationOf(work, ending, ports);
-  const blocked = new BlockedHosts(ports.redactor, work.blocked);
-  for (const host of verification?.blocked ?? []) blocked.add(host);
-  const result = { ...work, verification, blocked: blocked.all };
-  const archival = await record(task, result, ending, ports);
+  const blocked = ports.projects.blockedWith([...work.blocked, ...(verification?.blocked ?? [])]);
+  const archival = await record(task, { ...work, verification, blocked }, ending, ports);
   return {
     outcome: ending.outcome,
     agentSummary: work.agentSummary,
@@ -30,7 +29,7 @@ export async function runTask(task: Task, ports: TaskPorts): Promise<RunReport> 
     setup: work.setup,
     verification,
     repairs: work.repairs,
-    blocked: blocked.all,
+    blocked,
     spending: await ports.meter.total(),
     durationMs: ending.at - work.startedAt,
     sandbox: work.sandbox,

@@ -3,23 +3,18 @@ import type { Dependencies } from '../workshop/workshop.ts';
 import { type Method, missingToolsError, prerequisitesOf } from './method.ts';
 import type { Prepared } from './prepare.ts';
 import { save } from './progress.ts';
-import { type BlockedHosts, commitOfWork, fitToKeep, projectOf, treeWith } from './project.ts';
+import { commitOfWork, fitToKeep, treeWith } from './project.ts';
 import type { Task, TaskPorts } from './task.ts';
 
 /** Gets the dependencies that the agent starts with. `change` is its work so far, which may have added some. */
 export async function setUp(
   task: Task,
   ports: TaskPorts,
-  {
-    prepared,
-    method,
-    change,
-    blocked,
-  }: { prepared: Prepared; method: Method; change?: TreePair; blocked: BlockedHosts },
+  { prepared, method, change }: { prepared: Prepared; method: Method; change?: TreePair },
 ): Promise<Dependencies> {
   const { mirror, workshop, workspace, redactor } = ports;
   const headSha = task.source.head.sha;
-  const project = await projectOf(task, ports, { headSha, blocked });
+  const project = await ports.projects.at(headSha);
   const missing = await workshop.missingTools(project, prerequisitesOf(task, method.checks));
   if (missing.length > 0) throw missingToolsError(missing);
 

@@ -1,4 +1,5 @@
 import { planPath } from '../control-branch/retention.ts';
+import { costRecord } from '../messages/receipt.ts';
 import type { Spending } from '../outcome/spending.ts';
 import type { Verification } from '../outcome/verification.ts';
 import type { Work } from './progress.ts';
@@ -36,13 +37,7 @@ export function summaryOf(
     runner: task.runner,
     model: spending.model ?? task.model ?? null,
     sandbox: work.sandbox,
-    cost: {
-      usd: Number(spending.costUsd.toFixed(6)),
-      estimated: spending.isEstimated,
-      budget_usd: task.limits.budgetUsd,
-      input_tokens: spending.inputTokens,
-      output_tokens: spending.outputTokens,
-    },
+    cost: costRecord(spending, task.limits.budgetUsd),
     timings: {
       started_at: new Date(work.startedAt).toISOString(),
       ended_at: new Date(at).toISOString(),

@@ -3,6 +3,7 @@ import type { Archiver } from '../control-branch/archiver.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { Author } from '../git/objects.ts';
 import type { PushResult } from '../git/remote.ts';
+import type { BlockedHost } from '../outcome/blocked-host.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { Plan } from '../outcome/plan.ts';
 import type { Spending } from '../outcome/spending.ts';
@@ -11,7 +12,7 @@ import type { Policy } from '../policy/policy.ts';
 import type { Meter } from '../proxy/meter.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { RunAgent } from '../runners/agent.ts';
-import type { Workshop } from '../workshop/workshop.ts';
+import type { Project, Workshop } from '../workshop/workshop.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Mode } from './modes.ts';
 
@@ -98,7 +99,7 @@ export interface Destination {
   clear(push: { sha: string; from: string | undefined }): Promise<Outcome | undefined>;
 }
 
-export interface TaskPorts {
+export interface CallerPorts {
   mirror: Mirror;
   archiver: Archiver;
   workspace: Workspace;
@@ -120,6 +121,18 @@ export interface TaskPorts {
   provenance(): Promise<Record<string, string>>;
   /** False if the caller will call `runTask` again after this fault, to go on from what was saved. */
   givesUpOn(fault: unknown, phase: 'produce' | 'publish' | 'record'): boolean;
+}
+
+/** The task as the workshop knows it, which remembers what it has set up for each. */
+export interface Projects {
+  at(headSha: string): Promise<Project>;
+  onBlocked(host: BlockedHost): void;
+  /** The hosts that were blocked in this process, after those that were saved. */
+  blockedWith(earlier: BlockedHost[] | undefined): BlockedHost[];
+}
+
+export interface TaskPorts extends CallerPorts {
+  projects: Projects;
 }
 
 /** This process must stop, but the run goes on, later or elsewhere. */

@@ -10,7 +10,7 @@ import type { Project } from '../workshop/workshop.ts';
 import { catalogOf, checksOf } from './method.ts';
 import { MODES } from './modes.ts';
 import { recall, save } from './progress.ts';
-import { BlockedHosts, commitOfWork, fitToKeep, projectOf } from './project.ts';
+import { commitOfWork, fitToKeep } from './project.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
 
 /** A whole tree, and the commit that it would be pushed on. */
@@ -72,10 +72,9 @@ async function checkCode(
   if (checks.commands.length === 0) return { profiles, results: [], blocked: [] };
 
   await save(ports.journal, 'step', 'verifying');
-  const blocked = new BlockedHosts(ports.redactor, last?.blocked);
-  const project = await projectOf(task, ports, { headSha: onto, blocked });
+  const project = await ports.projects.at(onto);
   const results = await runCommands(project, await commitOfWork(mirror, tree, onto), checks.commands, ports);
-  const findings = { profiles, results, blocked: blocked.all };
+  const findings = { profiles, results, blocked: ports.projects.blockedWith(last?.blocked) };
   const known = last?.onto === onto ? last.withoutPatch : undefined;
   if (known || statusOf(results) !== 'failed') return { ...findings, withoutPatch: known };
   const { commands } = await checksOf(task, mirror, catalog, { trees: [onto] });
