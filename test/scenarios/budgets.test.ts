@@ -1,0 +1,60 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { ANSWER, latch, shell } from './support/conversation.ts';
+import { startSharedRedis } from './support/redis.ts';
+import { ownStage, sharedStage } from './support/stage.ts';
+
+const stage = sharedStage();
+const DONE = { finish: { status: 'done', summary: 'Done.' } };
+const using = (inputTokens, step = ANSWER) => ({ ...step, usage: { inputTokens, outputTokens: 0 } });
+
+test.each([
+  ['claude-p-stream', 0.006],
+  ['codex-exec', 0.012],
+])('a conversation that %s resumes is not counted twice', async (runner, usd) => {
+  const pr = await stage.pullRequest();
+  await pr.carryOut(`/lathe ask --runner ${runner} what is first?`, { script: [using(50_000, DONE)] });
+  const second = await pr.carryOut(`/lathe ask --runner ${runner} and then?`, {
+    script: [{ ...DONE, expect: ['and then?'] }],
+  });
+
+  const { summary, files, read } = await second.archive();
+  expect(await read(files.find((name) => name.endsWith('stdout.jsonl')))).toMatch(/"input_?tokens":51000/i);
+  expect(summary.cost).toMatchObject({ usd, input_tokens: 1000, output_tokens: 100 });
+});
+
+test('two workers share the daily budget, at the operator’s prices', async () => {
+  const redis = await startSharedRedis();
+  onTestFinished(redis.stop);
+  const hosts = await ownStage({
+    REDIS_URL: redis.url,
+    LATHE_CONCURRENCY: '1',
+    LATHE_PRICES_PATH: 'prices.yml',
+  });
+  // Each request allows and gets 100 tokens of output, so it costs a dollar.
+  await writeFile(join(hosts.dir, 'prices.yml'), 'claude-opus-5-6: { input: 0, output: 10000 }\n');
+  hosts.launch(['worker'], { LATHE_DATA_DIR: join(hosts.dir, 'other') });
+  await hosts.serve();
+  const repository = await hosts.repository({ policy: 'limits: { daily_budget_usd: 4.5 }\n' });
+  const bothAsked = latch();
+  hosts.model.script([
+    { ...ANSWER, before: () => bothAsked.opened },
+    { ...ANSWER, before: async () => bothAsked.open() },
+    ...Array(10).fill(ANSWER),
+  ]);
+
+  const pulls = [];
+  for (const head of ['one', 'two']) {
+    const pr = await hosts.pullRequest({ repository, head, files: { [head]: head } });
+    await pr.pull.comment('writer', shell('while :; do ask_model || true; done', '--yes'));
+    pulls.push(pr);
+  }
+  await hosts.idle();
+
+  const requests = pulls.map((pr) => pr.requests[0]);
+  for (const { body } of requests) expect(body).toContain('The daily budget is used up');
+  const costs = await Promise.all(requests.map(async (request) => (await request.archive()).summary.cost));
+  for (const cost of costs) expect(cost.usd).toBe(cost.output_tokens / 100);
+  expect(costs[0].usd + costs[1].usd).toBe(5);
+});
