@@ -1,19 +1,15 @@
 import type { Nodes } from 'mdast';
 import { parseMarkdown } from '../commands/markdown-ranges.ts';
-import { codePoint } from '../policy/policy-fault.ts';
+import { revealed } from './plan.ts';
 
 /** More marks than this take the parser seconds, and are no emphasis. */
 const MAX_EMPHASIS_MARKS = 2000;
 const MAX_DEPTH = 20;
-/** What a browser would hide, or would turn the text around for. */
-const UNSEEN = /(?![\n\r\t])[\p{Cc}\p{Bidi_Control}]/gu;
 const TABLE_RULE = /^[ |:]*-[- :]*\|[-| :]*$/m;
 
 /** Safe in an element and in a quoted attribute. */
 export function escaped(text: string): string {
-  return text
-    .replace(UNSEEN, (character) => `<${codePoint(character)}>`)
-    .replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return revealed(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 /** An agent's Markdown in a few elements of form. A link, an image or HTML is shown as it was typed. */

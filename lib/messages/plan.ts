@@ -1,4 +1,5 @@
 import type { Plan } from '../outcome/plan.ts';
+import { codePoint } from '../policy/policy-fault.ts';
 import { shortSha } from './format.ts';
 import { code, cut, paragraphs, plain } from './markdown.ts';
 import { quoted } from './quoted.ts';
@@ -10,6 +11,8 @@ const MAX_BYTES = 30_000;
 const ALLOWANCES = [12_000, 4000, 2000, 1000, 300, 0];
 const LABEL_BYTES = 200;
 const SHOWN_PROFILES = 20;
+/** What a browser would hide, or would turn the text around for. */
+const UNSEEN = /(?![\n\r\t])[\p{Cc}\p{Bidi_Control}]/gu;
 
 /** For the status comment. The paths are a contract, so the prose gives way to them, and they are never cut. */
 export function planMarkdown(plan: Plan): string {
@@ -26,7 +29,7 @@ export function planText(plan: Plan): string {
   const { workflow, profiles, files } = plan;
   const list = (items: string[], mark: (index: number) => string = () => '- '): string =>
     items.map((item, i) => mark(i) + item.replaceAll('\n', `\n${' '.repeat(mark(i).length)}`)).join('\n');
-  const scope = list(files.map(({ path, change }) => `${code(path)}${change && `: ${change}`}`));
+  const scope = list(files.map(({ path, change }) => `${code(revealed(path))}${change && `: ${change}`}`));
   return paragraphs(
     list([
       `Made for commit ${plan.headSha}`,
@@ -41,11 +44,15 @@ export function planText(plan: Plan): string {
   );
 }
 
+export function revealed(text: string): string {
+  return text.replace(UNSEEN, (character) => `<${codePoint(character)}>`);
+}
+
 function within(plan: Plan, allowance: number): string {
   const perFile = Math.floor(allowance / plan.files.length);
   const scope = plan.files.map(({ path, change }) => {
     const note = perFile >= 20 && inline(change, perFile);
-    return `- ${code(path)}${note ? `: ${note}` : ''}`;
+    return `- ${code(revealed(path))}${note ? `: ${note}` : ''}`;
   });
   return paragraphs(
     allowance > 0 && plan.approach.trim() && quoted(plan.approach, allowance),

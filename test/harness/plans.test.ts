@@ -122,3 +122,9 @@ test('a plan with only an approach has no empty sections, and says that it sets 
     expect(rendered).not.toMatch(/Steps|Risks|undefined/);
   }
 });
+
+test('a path cannot pass for another by turning its text around', () => {
+  const plan = planOf('src/\u202esj.exe');
+  for (const rendered of [planMarkdown(plan), planText(plan)])
+    expect(rendered).toContain('`src/<U+202E>sj.exe`');
+});
