@@ -21,6 +21,18 @@ const MAX_MANIFEST_BYTES = 512 * 1024;
 const MAX_WORKSPACES = 500;
 const PLACEHOLDER = /^\s*echo ["']?Error: no test specified["']?(\s*&&\s*exit \d)?\s*$/;
 
+/** With no `packageManager`, the first of these that exists decides, as it does for setup. */
+const SIGNS = [
+  ['pnpm-lock.yaml', 'pnpm'],
+  ['yarn.lock', 'yarn'],
+  ['package-lock.json', 'npm'],
+  ['npm-shrinkwrap.json', 'npm'],
+  ['pnpm-workspace.yaml', 'pnpm'],
+  ['.yarnrc.yml', 'yarn'],
+] as const;
+/** The pull request chooses the globs, and many wildcards in one can take minutes to match. */
+const SLOW_GLOB = /\*[^/*]+\*|\*{3}|(\*\*.*){3}|^.{200}/s;
+
 const Globs = z.array(z.string());
 const Packages = z.object({ packages: Globs }).transform(({ packages }) => packages);
 const Manifest = z.object({
@@ -70,17 +82,18 @@ function pnpmGlobsIn(text = ''): string[] {
 function managerOf({ packageManager }: Manifest, files: string[]): string {
   const declared = /^(npm|pnpm|yarn)@/.exec(packageManager)?.[1];
   if (declared) return declared;
-  if (files.includes('pnpm-lock.yaml') || files.includes('pnpm-workspace.yaml')) return 'pnpm';
-  return files.includes('yarn.lock') ? 'yarn' : 'npm';
+  return SIGNS.find(([file]) => files.includes(file))?.[1] ?? 'npm';
 }
 
 function membersOf(globs: string[], entries: Listed[]): Listed[] {
-  const patterns = globs.map((glob) =>
-    glob.replace(
-      /^(!?)(.*)/s,
-      (_, not: string, folder: string) => not + posix.join('/', folder, 'package.json'),
-    ),
-  );
+  const patterns = globs
+    .filter((glob) => !SLOW_GLOB.test(glob.slice(0, 200)))
+    .map((glob) =>
+      glob.replace(
+        /^(!?)(.*)/s,
+        (_, not: string, folder: string) => not + posix.join('/', folder, 'package.json'),
+      ),
+    );
   const members = ignore({ allowRelativePaths: true }).add(patterns.slice(0, MAX_WORKSPACES));
   return entries
     .filter(({ name }) => name.endsWith('/package.json') && !name.includes('node_modules/'))

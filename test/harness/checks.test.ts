@@ -39,6 +39,13 @@ test.each([
   [[], { ...MONOREPO, 'pnpm-workspace.yaml': 'packages: ["packages/*", "!packages/a"]' }],
   [[], { 'package.json': json({ scripts: PLACEHOLDER }), 'examples/a/package.json': TESTED }],
   [[], { 'package.json': '{ broken' }],
+  [
+    [],
+    {
+      'package.json': json({ workspaces: [`${'*a'.repeat(30)}b`, '[z-a', '(\\'] }),
+      [`${'a'.repeat(99)}/package.json`]: TESTED,
+    },
+  ],
   [[], { 'requirements.txt': '', 'app.py': '' }],
   [[], { 'go.mod': '', 'main.go': '' }],
   [[], { 'README.md': '', 'vendor/go.mod': '', 'vendor/a_test.go': '' }],
