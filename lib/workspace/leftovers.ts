@@ -1,8 +1,9 @@
 import { appendFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import type { GitDir } from '../git/git.ts';
 import { pathText } from '../git/paths.ts';
-import type { TreeEntry } from '../git/trees.ts';
+import { listTree, type TreeEntry } from '../git/trees.ts';
 import type { Box } from '../sandbox/sandbox.ts';
 
 /** The gitignore patterns that match no tracked file. One that does may name a real source folder. */
@@ -15,6 +16,10 @@ export function sparingTracked(patterns: string[], tracked: TreeEntry[]): string
     const one = matcher([pattern]);
     return !matched.some((path) => one.ignores(path));
   });
+}
+
+export async function sparingFilesOf(dir: GitDir, commit: string, patterns: string[]): Promise<string[]> {
+  return patterns.length > 0 ? sparingTracked(patterns, await listTree(dir, commit)) : [];
 }
 
 function matcher(patterns: string[]): Ignore {

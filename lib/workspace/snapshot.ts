@@ -2,9 +2,8 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Mirror } from '../git/mirror.ts';
 import { importPack, treeOf } from '../git/objects.ts';
-import { listTree } from '../git/trees.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
-import { sparingTracked } from './leftovers.ts';
+import { sparingFilesOf } from './leftovers.ts';
 import { writePrivateGitDir } from './private-git-dir.ts';
 
 const MAX_PACK_MB = 500;
@@ -55,8 +54,7 @@ export interface SnapshotRequest {
  */
 export async function takeSnapshot(sandbox: Sandbox, request: SnapshotRequest): Promise<string> {
   const { box, mirror, startCommit, submodules, leftovers } = request;
-  const tracked = leftovers.length > 0 ? await listTree(mirror, startCommit) : [];
-  const excluded = sparingTracked(leftovers, tracked);
+  const excluded = await sparingFilesOf(mirror, startCommit, leftovers);
   await sandbox.remove(box.home);
   await mkdir(box.home);
   const { objects } = sandbox.locate(box);

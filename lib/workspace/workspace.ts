@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Mirror } from '../git/mirror.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
 import { fillBox } from './fill-box.ts';
+import { hideLeftovers, sparingFilesOf } from './leftovers.ts';
 import { placeFile } from './place-file.ts';
 import { takeSnapshot } from './snapshot.ts';
 
@@ -44,14 +45,19 @@ export class Workspace {
     return this.#sandbox.locate(this.boxFor(checkout)).workspace;
   }
 
-  /** Gives the checkout to an agent, with the task's own files in `.lathe/`. */
-  async lend(checkout: Checkout, taskFiles: Record<string, string | Buffer>): Promise<Box> {
+  /** Gives the checkout to an agent, with the task's own files in `.lathe/`. `leftovers` are as for `snapshot`. */
+  async lend(
+    checkout: Checkout,
+    taskFiles: Record<string, string | Buffer>,
+    leftovers: string[] = [],
+  ): Promise<Box> {
     await this.checkOut(checkout);
     this.#untouched = undefined;
     const box = this.boxFor(checkout);
     for (const [name, content] of Object.entries(taskFiles)) {
       await placeFile(box.workspace, join('.lathe', name), content);
     }
+    await hideLeftovers(box, await sparingFilesOf(checkout.mirror, checkout.commit, leftovers));
     return box;
   }
 

@@ -67,9 +67,9 @@ test("the default branch's result never replaces a head's files, or passes throu
 test('leftovers stay out of the snapshot, unless they are forced in or the pattern names real source', async () => {
   const shop = await openShop();
   const project = shop.project(await shop.commit({ ...PLAIN, 'coverage/old.js': '' }));
-  const script = `mkdir node_modules; touch node_modules/left node_modules/forced coverage/new.js .eslintcache
+  const script = `mkdir node_modules; touch node_modules/left node_modules/forced coverage/new.js a.log
     git add -A; git add -f node_modules/forced`;
-  expect((await shop.asAgent(project, script)).files).toEqual([
+  expect((await shop.asAgent(project, script, {}, ['*.log', '*.js'])).files).toEqual([
     ...['a.txt', 'coverage/new.js', 'coverage/old.js', 'node_modules/forced', 'package.json'],
   ]);
 });

@@ -69,12 +69,12 @@ export async function openShop(variables = {}, packages = {}) {
   };
 
   /** Does what the pipeline does around an agent, and runs a script in its place. */
-  shop.asAgent = async (project, script, taskFiles = {}) => {
+  shop.asAgent = async (project, script, taskFiles = {}, moreLeftovers = []) => {
     const workspace = new Workspace(await mkdtemp(join(dir, 'sprite-')), sandbox);
     const checkout = { mirror, branch: 'work', commit: project.headSha, submodules: [] };
     await workspace.checkOut(checkout);
     const dependencies = await shop.workshop.provide(project, project.headSha, workspace.boxFor(checkout));
-    const box = await workspace.lend(checkout, taskFiles);
+    const box = await workspace.lend(checkout, taskFiles, moreLeftovers);
     await sandbox.handOver(box.workspace, box.home);
     const { copyIn, env, pathFirst } = dependencies.equipment;
     await copyIn();
@@ -83,7 +83,7 @@ export async function openShop(variables = {}, packages = {}) {
     const { stdout } = await withEgress(settings.network, access, (relay) =>
       real.run({ box, argv, env, pathFirst, relay, timeoutMs: 100_000, maxOutputBytes: 1 << 20 }),
     );
-    const tree = await workspace.snapshot(checkout, dependencies.leftovers);
+    const tree = await workspace.snapshot(checkout, [...dependencies.leftovers, ...moreLeftovers]);
     const files = (await listTree(mirror, tree)).map(({ path }) => pathText(path));
     return { ...dependencies, box, files, output: stdout.toString().trim() };
   };
