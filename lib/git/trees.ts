@@ -1,5 +1,4 @@
 import { type GitDir, git, gitBytes } from './git.ts';
-import { treeOf } from './objects.ts';
 import { fieldsOf, type GitPath, gitPath } from './paths.ts';
 
 export const MODE = { file: '100644', link: '120000', submodule: '160000', tree: '040000' } as const;
@@ -39,13 +38,14 @@ export async function listTree(dir: GitDir, tree: string): Promise<TreeEntry[]> 
  */
 export async function editTree(dir: GitDir, base: string | undefined, edits: TreeEdit[]): Promise<string> {
   const input = Buffer.concat([
-    Buffer.from('commit refs/lathe/scratch\nmark :1\ncommitter Lathe <> 0 +0000\ndata 0\n'),
+    Buffer.from('commit refs/lathe/scratch\ncommitter Lathe <> 0 +0000\ndata 0\n'),
     Buffer.from(base ? `M ${MODE.tree} ${base} ""\n` : ''),
     ...edits.flatMap(importCommand),
     // With the reset, no ref is ever written, so edits can run side by side.
-    Buffer.from('\nget-mark :1\nreset refs/lathe/scratch\n'),
+    Buffer.from('ls ""\n\nreset refs/lathe/scratch\n'),
   ]);
-  return treeOf(dir, await git(dir, ['fast-import', '--quiet'], { input }));
+  const [, , id = ''] = (await git(dir, ['fast-import', '--quiet'], { input })).split(/\s/);
+  return id;
 }
 
 function importCommand(edit: TreeEdit): Buffer[] {

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import ignore from 'ignore';
 import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
+import { nodeManagerOf } from '../config/node-managers.ts';
 import type { GitDir } from '../git/git.ts';
 import { readFiles } from '../git/objects.ts';
 import { type Listed, listFiles } from './listing.ts';
@@ -21,15 +22,6 @@ const MAX_MANIFEST_BYTES = 512 * 1024;
 const MAX_WORKSPACES = 500;
 const PLACEHOLDER = /^\s*echo ["']?Error: no test specified["']?(\s*&&\s*exit \d)?\s*$/;
 
-/** With no `packageManager`, the first of these that exists decides, as it does for setup. */
-const SIGNS = [
-  ['pnpm-lock.yaml', 'pnpm'],
-  ['yarn.lock', 'yarn'],
-  ['package-lock.json', 'npm'],
-  ['npm-shrinkwrap.json', 'npm'],
-  ['pnpm-workspace.yaml', 'pnpm'],
-  ['.yarnrc.yml', 'yarn'],
-] as const;
 /** The pull request chooses the globs, and many wildcards in one can take minutes to match. */
 const SLOW_GLOB = /\*[^/*]+\*|\*{3}|(\*\*.*){3}|^.{200}/s;
 
@@ -50,7 +42,7 @@ export async function projectFacts(dir: GitDir, tree: string): Promise<ProjectFa
   const atRoot = small.filter(({ name }) => ['package.json', 'pnpm-workspace.yaml'].includes(name));
   const texts = await textsOf(dir, atRoot);
   const root = manifestIn(texts.get('package.json'));
-  const manager = managerOf(root, files);
+  const manager = nodeManagerOf(root.packageManager, (path) => files.includes(path));
   const globs = manager === 'pnpm' ? pnpmGlobsIn(texts.get('pnpm-workspace.yaml')) : root.workspaces;
   const members = await textsOf(dir, membersOf(globs, small));
   const workspaceScripts = [...members.values()].map((text) => realScripts(manifestIn(text)));
@@ -77,12 +69,6 @@ function pnpmGlobsIn(text = ''): string[] {
   } catch {
     return [];
   }
-}
-
-function managerOf({ packageManager }: Manifest, files: string[]): string {
-  const declared = /^(npm|pnpm|yarn)@/.exec(packageManager)?.[1];
-  if (declared) return declared;
-  return SIGNS.find(([file]) => files.includes(file))?.[1] ?? 'npm';
 }
 
 function membersOf(globs: string[], entries: Listed[]): Listed[] {

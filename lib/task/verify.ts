@@ -73,34 +73,48 @@ async function checkCode(
 
   await save(ports.journal, 'step', 'verifying');
   const project = await ports.projects.at(onto);
-  const results = await runCommands(project, await commitOfWork(mirror, tree, onto), checks.commands, ports);
-  const findings = { profiles, results, blocked: ports.projects.blockedWith(last?.blocked) };
+  const patched = await runCommands(project, await commitOfWork(mirror, tree, onto), checks.commands, ports);
+  const findings = { profiles, results: patched.results, blocked: ports.projects.blockedWith(last?.blocked) };
   const known = last?.onto === onto ? last.withoutPatch : undefined;
-  if (known || statusOf(results) !== 'failed') return { ...findings, withoutPatch: known };
+  const needsBaseline = patched.foundNoTest.length > 0 || (!known && statusOf(patched.results) === 'failed');
+  if (!needsBaseline) return { ...findings, withoutPatch: known };
+
   const { commands } = await checksOf(task, mirror, catalog, { trees: [onto] });
-  return { ...findings, withoutPatch: statusOf(await runCommands(project, onto, commands, ports)) };
+  const baseline = (await runCommands(project, onto, commands, ports)).results;
+  // Any test can print that there are none, so that counts only where there were none before.
+  const lost = patched.foundNoTest.find(({ command }) =>
+    baseline.some((before) => before.command === command),
+  );
+  const results =
+    lost && statusOf(patched.results) !== 'failed'
+      ? [...patched.results, { ...lost, failure: lost.failure ?? 'found no test' }]
+      : patched.results;
+  return { ...findings, results, withoutPatch: statusOf(baseline) };
 }
 
-/** Up to the first failure. A command that found no test is left out, however it ended. */
+/** Up to the first failure. A command that says it found no test is set apart, however it ended. */
 async function runCommands(
   project: Project,
   commit: string,
   commands: Checks['commands'],
   ports: TaskPorts,
-): Promise<CommandResult[]> {
-  if (commands.length === 0) return [];
-  const { setup, results } = await ports.workshop.run(
-    project,
-    commit,
-    commands.map(({ run }) => run),
-  );
-  if (setup.status === 'failed') return [await fitToKeep(setup.failed, ports.redactor)];
-  const real = results.filter(
-    ({ output }, i) => !commands[i]?.emptyWhen.some((sign) => output.includes(sign)),
-  );
-  const kept = await Promise.all(real.map((result) => fitToKeep(result, ports.redactor)));
-  if (statusOf(kept) === 'failed') return kept;
-  return [...kept, ...(await runCommands(project, commit, commands.slice(results.length), ports))];
+): Promise<{ results: CommandResult[]; foundNoTest: CommandResult[] }> {
+  const results: CommandResult[] = [];
+  const foundNoTest: CommandResult[] = [];
+  const left = [...commands];
+  while (left.length > 0 && statusOf(results) !== 'failed') {
+    const ran = await ports.workshop.run(
+      project,
+      commit,
+      left.map(({ run }) => run),
+    );
+    if (ran.setup.status === 'failed') results.push(await fitToKeep(ran.setup.failed, ports.redactor));
+    for (const result of ran.results) {
+      const isEmpty = left.shift()?.emptyWhen.some((sign) => result.output.includes(sign));
+      (isEmpty ? foundNoTest : results).push(await fitToKeep(result, ports.redactor));
+    }
+  }
+  return { results, foundNoTest };
 }
 
 /** A harness that cannot be read would stop every later run. */

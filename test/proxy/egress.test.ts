@@ -1,14 +1,11 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { request } from 'node:http';
 import { createServer as createHttpsServer } from 'node:https';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { connect as connectTls } from 'node:tls';
-import { execa } from 'execa';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { parseSettings } from '../../lib/config/settings.ts';
 import { withEgress } from '../../lib/proxy/egress.ts';
 import { MAX_CONNECTIONS } from '../../lib/proxy/forward-proxy.ts';
@@ -57,17 +54,22 @@ test('a request arrives as it was sent, under the name that was checked, and a r
   });
 });
 
-test('HTTPS passes through CONNECT, with the server’s own certificate', async () => {
-  const cwd = await mkdtemp(join(tmpdir(), 'lathe-tls-'));
-  onTestFinished(() => rm(cwd, { recursive: true }));
-  await execa({ cwd })`openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test
-    -addext subjectAltName=IP:127.0.0.2 -keyout key -out cert`;
-  const [key, cert] = await Promise.all(['key', 'cert'].map((name) => readFile(join(cwd, name))));
+test('HTTPS passes through CONNECT, encrypted from end to end', async () => {
+  // A shared key needs no certificate, and the proxy has it no more than it would have that.
+  const psk = randomBytes(32);
+  const tls = { ciphers: 'PSK+HIGH', maxVersion: 'TLSv1.2' };
   const body = 'x'.repeat(5_000_000);
-  const { host } = await serveOutside(createHttpsServer({ key, cert }, (_, response) => response.end(body)));
+  const { host } = await serveOutside(
+    createHttpsServer({ ...tls, pskCallback: () => psk }, (_, response) => response.end(body)),
+  );
 
   await through('public', { LATHE_PRIVATE_HOSTS: host }, async ({ tunnel, told }) => {
-    const secure = connectTls({ socket: (await tunnel(host)).socket, host: '127.0.0.2', ca: cert });
+    const secure = connectTls({
+      socket: (await tunnel(host)).socket,
+      ...tls,
+      pskCallback: () => ({ psk, identity: 'test' }),
+      checkServerIdentity: () => {},
+    });
     secure.write('GET / HTTP/1.0\r\n\r\n');
     expect((await text(secure)).split('\r\n\r\n')[1]).toHaveLength(body.length);
     expect(told).toEqual([host]);

@@ -174,3 +174,15 @@ test('a cancel during verification ends it, and keeps the work', async () => {
     expect.any(String),
   ]);
 });
+
+test('finding no test is no pass, and is a failure where the head has some', async () => {
+  const files = {
+    'package.json': '{ "scripts": { "test": "node --test" } }',
+    '.github/lathe.yml': 'limits: { repair_rounds: 0 }',
+  };
+  const pr = await stage.pullRequest({ repository: { files } });
+  expect((await pr.run('touch new.js')).title).toBe('Pushed, not verified');
+  await pr.pull.push('writer', { 'a.test.js': "require('node:test')('a', () => {});" });
+  const request = await pr.run('rm a.test.js');
+  expect([request.title, request.body]).toEqual([HELD, expect.stringContaining('`npm test` found no test')]);
+});
