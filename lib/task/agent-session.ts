@@ -70,7 +70,11 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     failed,
     changedSince,
   });
-  const box = await workspace.lend(prepared.checkout, { ...files, ...Object.fromEntries(imageFiles) });
+  const box = await workspace.lend(
+    prepared.checkout,
+    { ...files, ...Object.fromEntries(imageFiles) },
+    dependencies?.leftovers,
+  );
 
   const starts = (await recall(journal, 'starts')) ?? 0;
   await save(journal, 'step', failed ? 'repairing' : 'agent');

@@ -155,7 +155,10 @@ test('with the Node profile, a patch that deletes tests or edits how they run sa
   };
   const pr = await stage.pullRequest({ repository: { files } });
   expect((await pr.run('echo more >> README.md')).title).toBe('Pushed, not verified');
-  const request = await pr.run(`rm a.test.js; sed -i 's/node a.test.js/true/' package.json`);
+  const request = await pr.run(
+    `rm a.test.js; sed -i 's/node a.test.js/true/' package.json; mkdir .turbo; touch .turbo/log; git add -A`,
+  );
+  expect(await pr.text('.turbo/log')).toBeUndefined();
   expect(request.body).toMatch(
     /alters the tests[\s\S]*`a\.test\.js`: deleted[\s\S]*`package\.json`: changes how tests run/,
   );

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
+import { type NodeManager, nodeManagerOf } from '../../config/node-managers.ts';
 import { type Install, type Kit, type Manifests, parsed, wordsOf } from './kit.ts';
 
 const Table = z.record(z.string(), z.unknown()).catch({});
@@ -13,18 +14,6 @@ const Package = z.object({
   peerDependencies: Table,
 });
 type Package = z.infer<typeof Package>;
-
-type Manager = 'npm' | 'pnpm' | 'yarn';
-
-/** With no `packageManager`, the first of these that exists decides. */
-const SIGNS: [file: string, manager: Manager][] = [
-  ['pnpm-lock.yaml', 'pnpm'],
-  ['yarn.lock', 'yarn'],
-  ['package-lock.json', 'npm'],
-  ['npm-shrinkwrap.json', 'npm'],
-  ['pnpm-workspace.yaml', 'pnpm'],
-  ['.yarnrc.yml', 'yarn'],
-];
 
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
 
@@ -60,7 +49,7 @@ export const node: Kit = {
   },
 };
 
-const INSTALLS: Record<Manager, (manifests: Manifests) => Install> = {
+const INSTALLS: Record<NodeManager, (manifests: Manifests) => Install> = {
   npm: ({ paths }) => ({
     tools: ['node', 'npm'],
     commands: [paths.has('package-lock.json') || paths.has('npm-shrinkwrap.json') ? 'npm ci' : 'npm install'],
@@ -94,20 +83,18 @@ function specifiersOf(manifest: Package): string[] {
     .map(String);
 }
 
-function pinOf(manifests: Manifests): { manager?: Manager; version?: string } {
-  const pin = packageAt(manifests, 'package.json')?.packageManager ?? '';
-  const [, name, version] = /^(\w+)@(\d[\w.-]*)/.exec(pin) ?? [];
-  return { manager: SIGNS.find(([, manager]) => manager === name)?.[1], version };
+function pinOf(manifests: Manifests): string {
+  return packageAt(manifests, 'package.json')?.packageManager ?? '';
 }
 
-function managerOf(manifests: Manifests): Manager {
-  return pinOf(manifests).manager ?? SIGNS.find(([file]) => manifests.paths.has(file))?.[1] ?? 'npm';
+function managerOf(manifests: Manifests): NodeManager {
+  return nodeManagerOf(pinOf(manifests), (path) => manifests.paths.has(path));
 }
 
 /** Nothing for Yarn 1. Without a pin, the lockfile's format gives the major version. */
 function berryVersion(manifests: Manifests): string | undefined {
-  const { manager, version } = pinOf(manifests);
-  if (manager === 'yarn') return version?.startsWith('1.') ? undefined : version;
+  const version = /^yarn@(\d[\w.-]*)/.exec(pinOf(manifests))?.[1];
+  if (version) return version.startsWith('1.') ? undefined : version;
   const lockfile = manifests.texts.get('yarn.lock');
   if (!lockfile) return manifests.paths.has('.yarnrc.yml') ? '4' : undefined;
   const format = /^__metadata:\s+version: (\d+)/m.exec(lockfile)?.[1];
