@@ -15,7 +15,7 @@ export interface Checks {
   commands: Check[];
 }
 
-const ONE_RUNNER = /^(node|jest|vitest)\b[^&|;\n]*$/;
+const ONE_RUNNER = /^(node\b[^&|;\n]* --test|jest|vitest)\b[^&|;\n]*$/;
 
 /** `trees` is the head and, after the agent, the final tree. `changed` is the paths of the patch. */
 export async function checksFor(

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { TASK_HARNESS } from './defaults.ts';
 
 /** Gives the part of a file that bears on how tests run. */
 type Extract = (text: string) => string;
@@ -39,6 +40,7 @@ export function testConfigIn(path: string, text: string | undefined): string {
 }
 
 function extractFor(path: string): Extract | undefined {
+  if (path.startsWith(`${TASK_HARNESS}/verification/`)) return whole;
   const name = path.slice(path.lastIndexOf('/') + 1);
   return /[._](test|spec)\.\w+$/.test(name)
     ? undefined

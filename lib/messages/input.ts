@@ -51,7 +51,10 @@ export function composeInput(material: Material): { text: string; leftOut: strin
     material.preface &&
       `The requester also wrote this, which comes first if it asks for anything:\n\n${fenceable(material.preface)}`,
     material.plan && '## The plan',
-    material.plan && 'An earlier run made it. Follow it: a change to any other file is held for approval.',
+    material.plan &&
+      (material.command === 'plan'
+        ? 'An earlier run made it. Yours replaces it whole.'
+        : 'An earlier run made it. Follow it: a change to any other file is held for approval.'),
     material.plan && fenced(material.plan, 'markdown'),
   );
   let room = EXHIBIT_BYTES - Buffer.byteLength(request) - 4 * FRAME_BYTES;
@@ -116,7 +119,9 @@ export function composeInput(material: Material): { text: string; leftOut: strin
 }
 
 function defaultRequest({ command, isPullRequest, here, unresolved, plan }: Material): string {
-  if (plan) return 'Carry out the plan.';
+  if (plan && command === 'plan') return 'Revise the plan, for the code and the discussion as they are now.';
+  if (plan)
+    return `Carry out the plan${unresolved.length > 0 ? ', and work through the unresolved review feedback' : ''}.`;
   if (command === 'review') return 'Review this pull request.';
   if (command === 'fix-ci') return 'Make the failed checks pass, by mending their cause.';
   if (here) return 'Do what this review thread asks.';

@@ -14,6 +14,10 @@ export const Verification = z.object({
   results: z.array(CommandResult),
   /** After a failure: how the same commit fares without the patch. */
   withoutPatch: z.enum(['passed', 'failed', 'not_verified']).optional(),
+  /** The agent's turn that left the tree. */
+  turn: z.number().optional(),
+  /** The failure is Lathe's, and none of the patch's. */
+  couldNotRun: z.boolean().optional(),
   blocked: z.array(BlockedHost),
 });
 export type Verification = z.infer<typeof Verification>;

@@ -43,11 +43,7 @@ export async function gatherInput(context: Context, occasion: Occasion, ask: Ask
   const preface = ask.preface && (await listener.visible(ask.preface));
   const remarks = (await client.remarks(thread.number)).slice(-NEWEST_COMMENTS);
   const isBare =
-    isPullRequest &&
-    TAKE_FEEDBACK.includes(command) &&
-    !instructions &&
-    !ask.plan &&
-    ask.inlineThread === undefined;
+    isPullRequest && TAKE_FEEDBACK.includes(command) && !instructions && ask.inlineThread === undefined;
   const threads = isBare || ask.inlineThread !== undefined ? await client.reviewThreads(thread.number) : [];
   const reviews = isPullRequest ? await client.reviews(thread.number) : [];
   const here = threads.find(({ remarks }) => remarks[0]?.id === ask.inlineThread);
@@ -77,7 +73,7 @@ export async function gatherInput(context: Context, occasion: Occasion, ask: Ask
     failures: command === 'fix-ci' ? await failuresOn(ask.headSha, client, redactor) : [],
     discussion: await listener.hear(discussion.filter((remark) => !isOnlyCommand(remark))),
   };
-  if (isBare && !preface && !material.description && material.unresolved.length === 0)
+  if (isBare && !preface && !ask.plan && !material.description && material.unresolved.length === 0)
     return { problem: replies.NOTHING_ASKED };
   if (command === 'fix-ci' && material.failures.length === 0) return { problem: replies.NOTHING_FAILED };
 

@@ -36,16 +36,19 @@ export async function reviewsSinceLastPush({ store }: Context, thread: Thread): 
   return since.filter(({ sequel }) => sequel?.kind === 'review').map(({ id }) => id);
 }
 
-/** The newest plan, until a request has carried it out. */
+/** The newest plan, until a request has carried it out, or started over. */
 export async function openPlan({ store }: Context, thread: Thread): Promise<Plan | undefined> {
   const completed = byLastChange(await store.ledger.ofThread(thread))
     .filter(isTask)
     .filter(({ state }) => state === 'completed');
-  const plan = completed.findLast(({ run }) => run?.report?.plan)?.run?.report?.plan;
-  const isCarriedOut = completed.some(
-    ({ payload, run }) => payload.plan?.runId === plan?.runId && run?.report?.files.total,
-  );
-  return isCarriedOut ? undefined : plan;
+  const latest = completed.findLastIndex(({ run }) => run?.report?.plan);
+  const isOver = completed
+    .slice(latest + 1)
+    .some(
+      ({ payload, run }) =>
+        payload.command === 'process' && (payload.plan || payload.flags.fresh) && run?.report?.files.total,
+    );
+  return isOver ? undefined : completed[latest]?.run?.report?.plan;
 }
 
 /** An issue and the pull request that it led to are two subjects with one branch. */

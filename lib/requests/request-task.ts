@@ -89,7 +89,8 @@ async function freeze(
     throw new Declined('repository not ready', replies.notReady(obstacles.blockers));
 
   const headSha = tip === NO_BRANCH ? baseSha : tip;
-  const takesPlan = command === 'process' && !flags.fresh && inlineThread === undefined;
+  const takesPlan =
+    (command === 'process' || command === 'plan') && !flags.fresh && inlineThread === undefined;
   const plan = request.done ? request.done.plan : takesPlan ? await openPlan(context, thread) : undefined;
   const gathered = request.done
     ? { input: request.done.input, images: {} }
@@ -109,7 +110,8 @@ async function freeze(
     trunk: { sha: trunkSha, branch: defaultBranch },
     policy,
     input: gathered.input,
-    plan,
+    // A plan that is being revised binds nothing.
+    plan: command === 'plan' ? undefined : plan,
     flags,
     ...agent,
     mayPushWorkflows: (await client.permissions()).workflows === 'write',

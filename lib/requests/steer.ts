@@ -75,7 +75,7 @@ async function retry(context: Context, occasion: Occasion, intent: TaskIntent): 
   };
 }
 
-/** Work that was waiting for a person when its request was canceled is not paid for twice. */
+/** Work that was finished, or waiting for a person, when its request was canceled is not paid for twice. */
 async function workToInherit(
   { store }: Context,
   { state, run, payload }: TaskIntent,
@@ -83,9 +83,11 @@ async function workToInherit(
   // An undo costs nothing, and may by now be of another commit.
   if (state !== 'canceled' || payload.command === 'undo') return undefined;
   const kind = run?.report?.outcome.kind;
-  const waited = kind === 'held' || kind === 'needs-input';
+  const saved = run && (await recall(store.journal(run), 'work'));
+  // Canceled after the agent had finished, such as during verification.
+  const isFinished = kind === 'held' || Boolean(saved?.change && !saved.outcome);
   const work = run
-    ? waited && { runId: run.id, leg: run.leg, isFinished: kind === 'held' }
+    ? (isFinished || kind === 'needs-input') && { runId: run.id, leg: run.leg, isFinished }
     : payload.inherits;
   return work && (await recall(store.journal({ id: work.runId, leg: work.leg }), 'work')) ? work : undefined;
 }

@@ -78,7 +78,13 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
 
   const starts = (await recall(journal, 'starts')) ?? 0;
   await save(journal, 'step', failed ? 'repairing' : 'agent');
-  await save(journal, 'starts', starts + 1);
+  const countStart = (): Promise<void> => save(journal, 'starts', starts + 1);
+  // A stop while dependencies are copied in has interrupted no agent.
+  const equipment = dependencies && {
+    ...dependencies.equipment,
+    copyIn: () => dependencies.equipment.copyIn().then(countStart),
+  };
+  if (!equipment) await countStart();
   const skills = new Set(before?.skillsUsed);
   const startedAt = Date.now();
   const run = await ports.runAgent({
@@ -89,7 +95,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     images,
     conversation,
     box,
-    equipment: dependencies?.equipment,
+    equipment,
     network: {
       allow: dependencies?.allowedHosts ?? task.policy.network.allow,
       onBlocked: projects.onBlocked,

@@ -12,6 +12,7 @@ import type { Task } from './task.ts';
 const GUIDANCE_CHARACTERS = 40_000;
 const CONFLICT_BYTES = 100_000;
 const OUTPUT_BYTES = 12_000;
+const SHOWN_LEFTOVERS = 50;
 
 const TREE_NOTES = {
   code: [
@@ -105,12 +106,14 @@ function verificationNotes({ checks: { commands, profiles } }: Method): string {
   );
 }
 
-function dependencyNotes({ report, allowedHosts }: Dependencies): string {
+function dependencyNotes({ report, allowedHosts, leftovers }: Dependencies): string {
   return paragraphs(
     '## Dependencies and network',
     report.status === 'failed' && setupFailureText(report.failed, OUTPUT_BYTES),
     'commands' in report &&
       'Dependencies are installed. Verification installs its own from the manifests, so add one with the package manager.',
+    leftovers.length > 0 &&
+      `A new file that matches one of these is left out of the patch, unless you \`git add -f\` it:\n\n${fenced([...new Set(leftovers)].slice(0, SHOWN_LEFTOVERS).join(' '))}`,
     allowedHosts.length > 0
       ? `You can reach only these hosts: ${allowedHosts.join(', ')}.`
       : 'You can reach no host.',

@@ -1,4 +1,5 @@
 import { editTree, file } from '../git/trees.ts';
+import { excerpt } from '../outcome/excerpt.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { Plan } from '../outcome/plan.ts';
 import type { Improvement } from '../outcome/report.ts';
@@ -73,10 +74,17 @@ export async function collectWork(
   const sessionFiles = {
     ...Object.fromEntries(transcripts.map(([name, text]) => [`${folder}/${name}`, text])),
     ...(patch.everyEdit && { 'patches/task-branch.diff': patch.everyEdit }),
+    // The next turn starts without what was dropped.
+    ...(patch.everyEdit &&
+      patch.fields.dropped.total > 0 && { [`patches/turn-${turns}.diff`]: patch.everyEdit }),
+    // It quotes output that can quote the patch, so it stays out of the archive while that is held.
+    ...(session.isRepair && { [`repairs/${turns}/brief.md`]: session.files['brief.md'] }),
   };
   const range = { baseSha: task.source.base.sha, headSha: task.source.head.sha };
   const work: Work = {
     ...patch.fields,
+    dropped:
+      before && !hasSecret ? droppedInEither(before.dropped, patch.fields.dropped) : patch.fields.dropped,
     outcome: hasSecret ? patch.outcome : ((await outcomeOfAgent(run.ending, redactor)) ?? patch.outcome),
     agentSummary: result && (await words(result.summary, redactor, task.mode === 'ask' ? 'answer' : 'other')),
     findings: task.mode === 'review' ? await placeFindings(result?.findings ?? [], range, ports) : undefined,
@@ -93,7 +101,7 @@ export async function collectWork(
     skillsUsed: session.skillsUsed,
     latheignore: prepared.latheignore,
     records: {
-      request: await redactedTree(ports, session.files),
+      request: (session.isRepair && before?.records.request) || (await redactedTree(ports, session.files)),
       session: await redactedTree(ports, sessionFiles, before?.records.session),
     },
     startedAt: session.startedAt,
@@ -103,6 +111,14 @@ export async function collectWork(
   };
   // A conversation that holds a secret would hand it to the next run.
   return { work, diff: patch.diff ?? '', conversation: hasSecret ? undefined : run.conversation };
+}
+
+function droppedInEither(earlier: Work['dropped'], latest: Work['dropped']): Work['dropped'] {
+  const more = earlier.first.filter(({ path }) => !latest.first.some((edit) => edit.path === path));
+  return {
+    ...excerpt([...latest.first, ...more]),
+    total: Math.max(earlier.total, latest.total + more.length),
+  };
 }
 
 /** The one that the task was given, or else the first that the agent finished. */

@@ -21,7 +21,8 @@ export function isHiddenFromHarnessAgent(path: string): boolean {
 /** What it may not change. Its own run's record passes, since Lathe writes that anew each time. */
 export function isClosedToHarnessAgent(path: string, runId: string): boolean {
   const isOpen = path.startsWith(HARNESS) || path.startsWith(`${IMPROVEMENTS}${runId}/`);
-  return !isOpen || isHiddenFromHarnessAgent(path);
+  // A ledger would make a person's skill Lathe's own.
+  return !isOpen || path.endsWith('/.ledger.jsonl') || isHiddenFromHarnessAgent(path);
 }
 
 /** A change to the harness, with the record of why it was made and when to take it back. */

@@ -47,11 +47,14 @@ function firstFew(hosts: BlockedHost[]): BlockedHost[] {
   return [...new Map(hosts.map((each) => [each.host, each])).values()].slice(0, MAX_BLOCKED_HOSTS);
 }
 
-/** The whole tree of a commit with a change, or without it if the two conflict. */
-export async function treeWith(mirror: Mirror, commit: string, change: TreePair): Promise<string> {
-  const tree = await treeOf(mirror, commit);
-  const applied = await applyChange(mirror, change, tree);
-  return 'tree' in applied ? applied.tree : tree;
+/** The whole tree of a commit with a change, unless the two conflict. */
+export async function treeWith(
+  mirror: Mirror,
+  commit: string,
+  change: TreePair,
+): Promise<string | undefined> {
+  const applied = await applyChange(mirror, change, await treeOf(mirror, commit));
+  return 'tree' in applied ? applied.tree : undefined;
 }
 
 export function commitOfWork(mirror: Mirror, tree: string, parent: string): Promise<string> {

@@ -1,28 +1,38 @@
-import { readableDiff } from '../git/diff.ts';
+import { readableDiff, type TreePair } from '../git/diff.ts';
 import { editTree, file, listTree } from '../git/trees.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { Verification } from '../outcome/verification.ts';
 import { reasonNotToStart, runSession } from './agent-session.ts';
 import { collectWork, type Draft } from './collect.ts';
 import { MODES } from './modes.ts';
-import { fetchSource } from './prepare.ts';
 import { keepDraft } from './produce.ts';
 import { recall, recallDiff, type Work } from './progress.ts';
 import { treeWith } from './project.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
 import { verify } from './verify.ts';
 
+const UNFINISHED: Outcome['kind'][] = [
+  'gave-up',
+  'agent-failed',
+  'limit-hit',
+  'error',
+  'canceled',
+  'unchanged',
+];
+
 /** Verifies the work on the head that was approved, and sends each failure back to the agent. */
 export async function verifyAndRepair(task: Task, produced: Work, ports: TaskPorts): Promise<Work> {
-  const { mirror, journal } = ports;
+  const { journal } = ports;
   if (task.continuation?.kind === 'publish') return produced;
   // Past this point, the last verification may be of a head that has moved.
   if ((await recall(journal, 'ending')) || (await recall(journal, 'push'))) return produced;
   const onto = task.source.head.sha;
   let work = produced;
   while (work.change && isToBeUsed(work.outcome)) {
-    await fetchSource(task.source, mirror);
-    const verification = await verify({ tree: await treeWith(mirror, onto, work.change), onto }, task, ports);
+    const tree = await treeOnHead(task, work.change, ports);
+    // Publishing says what stands in the way, and verifies whatever it would push.
+    if (!tree) break;
+    const verification = await verify({ tree, onto, turn: work.turns }, task, ports);
     if (!verification) return { ...work, outcome: { kind: 'canceled' } };
     if (!callsForRepair(verification, work, task)) break;
     const draft = await repair(task, work, verification, ports);
@@ -32,17 +42,27 @@ export async function verifyAndRepair(task: Task, produced: Work, ports: TaskPor
   return work;
 }
 
+async function treeOnHead({ source }: Task, change: TreePair, ports: TaskPorts): Promise<string | undefined> {
+  try {
+    await ports.mirror.obtain(source.head.sha, source.head.ref);
+    return await treeWith(ports.mirror, source.head.sha, change);
+  } catch (fault) {
+    if (!ports.givesUpOn(fault, 'produce')) throw fault;
+    return undefined;
+  }
+}
+
 /** Whether work with this outcome is finished, and is pushed or offered as it is. */
 export function isToBeUsed(outcome: Outcome | undefined): boolean {
   return !outcome || (outcome.kind === 'handed-over' && outcome.obstacle === 'fork');
 }
 
 function callsForRepair(
-  { status, withoutPatch }: Verification,
+  { status, withoutPatch, couldNotRun }: Verification,
   { repairs }: Work,
   { mode, policy }: Task,
 ): boolean {
-  if (status !== 'failed' || !MODES[mode].agent || repairs.stoppedBy) return false;
+  if (status !== 'failed' || couldNotRun || !MODES[mode].agent || repairs.stoppedBy) return false;
   // The agent's word counts only where Lathe has seen the same.
   if (repairs.saysFailureIsOld && withoutPatch === 'failed') return false;
   return repairs.rounds < policy.limits.repair_rounds;
@@ -60,18 +80,25 @@ async function repair(task: Task, before: Work, failed: Verification, ports: Tas
     const session = await runSession(task, ports, { before, failed });
     const draft = await collectWork(task, ports, { ...session, before, startedAt: before.startedAt });
     const { outcome, change, records, repairs, agentMs, blocked } = draft.work;
-    if (!outcome || !['gave-up', 'agent-failed', 'limit-hit', 'error'].includes(outcome.kind)) return draft;
+    if (!outcome || !UNFINISHED.includes(outcome.kind)) return draft;
 
     // Half a repair is no better than none, so the finished work stands, and the rest is only archived.
     const unfinished = change && (await ports.redactor.redact(await readableDiff(ports.mirror, change)));
     const kept = await listTree(ports.mirror, before.records.session);
     const extra = unfinished ? [file('patches/unfinished-repair.diff', unfinished)] : [];
     const tree = await editTree(ports.mirror, records.session, [...kept, ...extra]);
-    const facts = { records: { ...records, session: tree }, repairs, agentMs, blocked };
+    const facts = {
+      records: { ...records, session: tree },
+      repairs,
+      agentMs,
+      blocked,
+      ...(outcome.kind === 'canceled' && { outcome }),
+    };
     return { ...(await stopped(causeOf(outcome), facts)), conversation: draft.conversation };
   } catch (fault) {
     if (ports.signal.reason instanceof Interruption) throw ports.signal.reason;
-    if (ports.signal.aborted) return stopped('it was canceled', { outcome: { kind: 'canceled' } });
+    if (ports.signal.aborted)
+      return stopped(causeOf({ kind: 'canceled' }), { outcome: { kind: 'canceled' } });
     if (!ports.givesUpOn(fault, 'produce')) throw fault;
     return stopped(await ports.redactor.redact((fault as Error).message));
   }
@@ -79,5 +106,7 @@ async function repair(task: Task, before: Work, failed: Verification, ports: Tas
 
 function causeOf(outcome: Outcome): string {
   if (outcome.kind === 'limit-hit') return `the ${outcome.limit} limit was reached`;
+  if (outcome.kind === 'unchanged') return 'the agent took its whole change back';
+  if (outcome.kind === 'canceled') return 'it was canceled';
   return 'reason' in outcome ? outcome.reason : 'the agent gave up';
 }

@@ -19,9 +19,8 @@ export async function setUp(
   if (missing.length > 0) throw missingToolsError(missing);
 
   await save(ports.journal, 'step', 'setup');
-  const commit = change
-    ? await commitOfWork(mirror, await treeWith(mirror, headSha, change), headSha)
-    : headSha;
+  const tree = change && (await treeWith(mirror, headSha, change));
+  const commit = tree ? await commitOfWork(mirror, tree, headSha) : headSha;
   const dependencies = await workshop.provide(project, commit, workspace.boxFor(prepared.checkout));
   const { report } = dependencies;
   return {

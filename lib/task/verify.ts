@@ -4,6 +4,7 @@ import { treeOf } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import { readCatalog } from '../harness/catalog.ts';
 import type { Checks } from '../harness/checks.ts';
+import { harnessFiles } from '../harness/materialise.ts';
 import type { CommandResult } from '../outcome/commands.ts';
 import type { Verification } from '../outcome/verification.ts';
 import type { Project } from '../workshop/workshop.ts';
@@ -14,10 +15,10 @@ import { commitOfWork, fitToKeep } from './project.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
 
 /** A whole tree, and the commit that it would be pushed on. */
-type Candidate = Pick<Verification, 'tree' | 'onto'>;
+type Candidate = Pick<Verification, 'tree' | 'onto' | 'turn'>;
 type Findings = Omit<Verification, 'status' | keyof Candidate>;
 
-/** Checks a tree, unless this run already has. Undefined if the run was canceled meanwhile. */
+/** Checks a tree, unless this run already has, in the same turn if one is named. Undefined if the run was canceled meanwhile. */
 export async function verify(
   candidate: Candidate,
   task: Task,
@@ -25,9 +26,11 @@ export async function verify(
 ): Promise<Verification | undefined> {
   const { journal, earlier, signal } = ports;
   const own = await recall(journal, 'verification');
-  if (own?.tree === candidate.tree) return own;
+  const covers = ({ tree, turn }: Verification): boolean =>
+    tree === candidate.tree && turn === (candidate.turn ?? turn);
+  if (own && covers(own)) return own;
   const last = own ?? (earlier && task.leg > 1 ? await recall(earlier, 'verification') : undefined);
-  const verification = last?.tree === candidate.tree ? last : await runChecks(candidate, last, task, ports);
+  const verification = last && covers(last) ? last : await runChecks(candidate, last, task, ports);
   if (signal.reason instanceof Interruption) throw signal.reason;
   if (signal.aborted) return undefined;
   await save(journal, 'verification', verification);
@@ -49,7 +52,12 @@ async function runChecks(
     if (!ports.signal.aborted && !ports.givesUpOn(fault, 'publish')) throw fault;
     // Work that could not be checked is held, not lost.
     const result = { command: 'verification', failure: 'could not be run', output: fault.message, ms: 0 };
-    return { profiles: [], results: [await fitToKeep(result, ports.redactor)], blocked: [] };
+    return {
+      profiles: [],
+      results: [await fitToKeep(result, ports.redactor)],
+      blocked: [],
+      couldNotRun: true,
+    };
   });
   return { ...candidate, ...findings, status: statusOf(findings.results) };
 }
@@ -80,16 +88,18 @@ async function checkCode(
   if (!needsBaseline) return { ...findings, withoutPatch: known };
 
   const { commands } = await checksOf(task, mirror, catalog, { trees: [onto] });
-  const baseline = (await runCommands(project, onto, commands, ports)).results;
+  const baseline = await runCommands(project, onto, commands, ports);
   // Any test can print that there are none, so that counts only where there were none before.
-  const lost = patched.foundNoTest.find(({ command }) =>
-    baseline.some((before) => before.command === command),
+  const lost = patched.foundNoTest.find(
+    ({ command, failure }) =>
+      baseline.results.some((before) => before.command === command) ||
+      baseline.foundNoTest.some((before) => before.command === command && failure && !before.failure),
   );
   const results =
     lost && statusOf(patched.results) !== 'failed'
       ? [...patched.results, { ...lost, failure: lost.failure ?? 'found no test' }]
       : patched.results;
-  return { ...findings, results, withoutPatch: statusOf(baseline) };
+  return { ...findings, results, withoutPatch: statusOf(baseline.results) };
 }
 
 /** Up to the first failure. A command that says it found no test is set apart, however it ended. */
@@ -119,8 +129,12 @@ async function runCommands(
 
 /** A harness that cannot be read would stop every later run. */
 async function checkHarness({ tree }: Candidate, { mirror, redactor }: TaskPorts): Promise<Findings> {
-  const passed = { command: 'reading the workflows and profiles', output: '', ms: 0 };
-  const result = await readCatalog(mirror, tree).then(
+  const passed = { command: 'loading the harness', output: '', ms: 0 };
+  const result = await Promise.all([
+    readCatalog(mirror, tree),
+    harnessFiles(mirror, tree, 'task'),
+    harnessFiles(mirror, tree, 'harness'),
+  ]).then(
     () => passed,
     (fault: unknown) => {
       if (!(fault instanceof UserError)) throw fault;

@@ -65,7 +65,9 @@ export function openWorkshop({ folder, sandbox, settings }: WorkshopOptions): Wo
 
   function run(project: Project, commit: string, commands: string[]): ReturnType<Workshop['run']> {
     return shop.benches.use(project.mirror.objects, async (box) => {
-      const { survey, report, allowedHosts, loan } = await supplierOf(project).supply(commit, box);
+      // A repository's own commands may build its source, and another tree's build would prove nothing.
+      const isOwn = project.policy.setup !== 'auto';
+      const { survey, report, allowedHosts, loan } = await supplierOf(project).supply(commit, box, { isOwn });
       if (report.status === 'failed') return { setup: report, results: [] };
       try {
         await checkOut(shop, project, box, commit);

@@ -54,10 +54,11 @@ export class Supplier {
     return names.map((name) => this.#versions.get(name) ?? '');
   }
 
-  async supply(commit: string, box: Box): Promise<Supply> {
+  /** With `isOwn`, no other tree's setup serves. */
+  async supply(commit: string, box: Box, { isOwn = false } = {}): Promise<Supply> {
     const wanted = await this.survey(commit);
     const { commands } = wanted.recipe;
-    const installation = await this.#serve(wanted, box);
+    const installation = await this.#serve(wanted, box, isOwn);
     const known = { survey: wanted, allowedHosts: this.#hostsWith([this.#project.trunkSha]) };
     if (!installation) return { ...known, report: { status: 'none' } };
     if (installation.status === 'failed')
@@ -69,7 +70,7 @@ export class Supplier {
    * Goes from the default branch to the head, and on to the agent's work. The first with the same manifests
    * whose setup succeeds serves. The others are set up for the hosts that they use.
    */
-  async #serve(wanted: Survey, box: Box): Promise<Installation | undefined> {
+  async #serve(wanted: Survey, box: Box, isOwn: boolean): Promise<Installation | undefined> {
     const { trunkSha, headSha } = this.#project;
     const lineage = [...new Set([trunkSha, headSha, wanted.commit])];
     const sources =
@@ -77,8 +78,10 @@ export class Supplier {
     const done = new Set<string>();
     for (const commit of sources) {
       const source = await this.survey(commit);
+      if (isOwn && source === wanted && source.recipe.commands.length > 0)
+        return this.#install(source, box, await treeOf(this.#project.mirror, commit));
       if (source.recipe.commands.length === 0 || done.has(source.fingerprint)) continue;
-      const serves = source.fingerprint === wanted.fingerprint;
+      const serves = !isOwn && source.fingerprint === wanted.fingerprint;
       const before = this.#tried.get(commit);
       if (!before || source === wanted || (serves && before.status !== 'failed')) {
         const installation = await this.#install(source, box);
@@ -90,13 +93,13 @@ export class Supplier {
     return undefined;
   }
 
-  async #install(source: Survey, box: Box): Promise<Installation> {
+  async #install(source: Survey, box: Box, tree?: string): Promise<Installation> {
     const { trunkSha, headSha, mirror } = this.#project;
     const { sandbox, settings } = this.#shop;
     const { commit, fingerprint, recipe } = source;
     const isApproved = commit === trunkSha || commit === headSha;
     const facts = [
-      [FORMAT, mirror.path, fingerprint, await this.#audienceOf(commit)],
+      [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
       [await this.versionsOf(recipe.toolchain), sandbox.locate(box), settings.setup.env],
     ];
     const key = createHash('sha256').update(JSON.stringify(facts)).digest('hex');

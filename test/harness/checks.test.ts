@@ -94,12 +94,14 @@ const WITHOUT_PYTEST = { 'pytest.py': 'raise ImportError' };
 
 test.each([
   ['empty', node('node --test')],
+  ['failed', { ...node('node run.js'), 'run.js': 'console.log("# tests 0"); process.exit(1)' }],
   ['failed', node('node --test && false')],
   ['failed', { ...node('node --test'), 'a.test.js': 'throw 1' }],
   ['passed', { ...MONOREPO, 'packages/b/package.json': '{"name":"b"}', 'packages/a/a.test.js': '' }],
   ...[{}, WITHOUT_PYTEST].flatMap((pytest) => [
     ['passed', { ...pytest, ...python('tests/test_mean.py') }],
     ['empty', { ...pytest, 'test_mean.py': '' }],
+    ['failed', { ...pytest, ...python('test_mean.py'), 'test_plain.py': 'def test_b(): assert False\n' }],
     ['failed', { ...pytest, ...python('test_mean.py', 'pass', 'raise SystemExit(1)') }],
     ['failed', { ...pytest, ...python('test/test_mean.py', 'setUpClass = classmethod(lambda _: 1 / 0)') }],
   ]),

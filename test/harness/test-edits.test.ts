@@ -43,6 +43,7 @@ test.each([
   ['config', 'package.json', manifest(), manifest({}, { jest: { testMatch: [] } })],
   ['config', 'package.json', manifest(), undefined],
   ['config', 'pyproject.toml', TOML, TOML.replace('-q', '-k nothing')],
+  ['config', '.lathe/harness/task/verification/node.yaml', 'commands: [a]', 'commands: []'],
   ['config', 'setup.cfg', '', '[tool:pytest]\ntestpaths = none\n'],
   ['config', 'vitest.config.mts', undefined, 'export default {}'],
   ['config', '.npmrc', undefined, 'script-shell=/bin/true\n'],

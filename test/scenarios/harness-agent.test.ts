@@ -27,7 +27,7 @@ test('reads the archives, and its change arrives as a pull request with its reco
   stage.model.script([
     {
       expect: ['hypothesis'],
-      shell: `${look}; echo Mind the changelog. >> ${INSTRUCTIONS}; rm .lathe/runs/index.json`,
+      shell: `${look}; echo Mind the changelog. >> ${INSTRUCTIONS}; rm .lathe/runs/index.json; touch .lathe/harness/task/.ledger.jsonl`,
     },
     {
       expect: ['"pushed"', /source': No such/, /a\.txt': No such/],

@@ -80,6 +80,15 @@ test('a patch that leaves its plan goes to the patch gate, and --fresh goes with
   expect(await pr.text('tests.txt')).toBe('');
 });
 
+test('a second plan is given the first, and work that starts over closes it', async () => {
+  const pr = await stage.pullRequest();
+  await plan(pr);
+  await plan(pr);
+  expect(stage.model.requests[1].text).toMatch(/Yours replaces it[\s\S]*Count from zero/);
+  await pr.run('touch elsewhere', { flags: '--fresh' });
+  expect((await pr.ask('/lathe process')).check.text).not.toContain('Count from zero');
+});
+
 test("the plan label plans an issue, and a command's output is its plan", async () => {
   const issue = await stage.issue({ body: '```sh\necho First look, then leap.\n```' });
   stage.model.script([ANSWER]);
@@ -113,4 +122,9 @@ test('an edited workflow holds from the next run, and a broken file is named wit
   await put('workflow/bug.yaml', 'id: bug\nversion: two\nwhen: Always.\nsteps: [Whistle first.]\n');
   const request = await pr.carryOut(shell('true', '--yes'), { script: [] });
   expect(request.body).toMatch(/workflow\/bug\.yaml[\s\S]*version/);
+  await put('verification/go.yaml', 'id: go\nversion: 1\nwhen: Always.\ncomands: []\n');
+  expect((await pr.carryOut(shell('true', '--yes'), { script: [] })).body).toMatch(
+    /verification\/go\.yaml.*comands/,
+  );
+  expect(stage.model.requests).toHaveLength(2);
 });

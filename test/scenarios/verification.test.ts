@@ -68,7 +68,8 @@ test('what still fails after the rounds is held with its output, and is never re
     expect(page).toMatch(
       /exited with code 1\. `\w{7}` passes without the patch\.\n\n```text\nfound: @bug\n```/,
     );
-  expect(JSON.stringify((await request.archive()).summary)).not.toContain('@bug');
+  const held = await request.archive();
+  for (const name of held.files) expect(await held.read(name)).not.toContain('found: @bug');
 
   await gate.press('approve', 'writer');
   await stage.idle();
@@ -165,7 +166,7 @@ test('with the Node profile, a patch that deletes tests or edits how they run sa
   expect((await request.archive()).summary.verification.profiles).toMatchObject([{ id: 'node' }]);
 });
 
-test('a cancel during verification ends it, and keeps the work', async () => {
+test('a cancel during verification ends it, and keeps the work for a retry', async () => {
   const pr = await checkedBy('sleep 600');
   stage.model.script([ANSWER]);
   const request = await pr.ask(shell('touch new', '--yes'));
@@ -176,6 +177,7 @@ test('a cancel during verification ends it, and keeps the work', async () => {
     undefined,
     expect.any(String),
   ]);
+  expect(await pr.say('writer', '/lathe retry')).toContain('**Runner:** none');
 });
 
 test('finding no test is no pass, and is a failure where the head has some', async () => {

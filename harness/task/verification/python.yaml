@@ -14,21 +14,26 @@ if:
 # Of commands with the same name, only the first that applies is run.
 # Where setup has made a virtual environment, python3 is that one's.
 commands:
-  # From the root, unittest does not look into a folder that is no package.
   - name: test
-    run: if python3 -c 'import pytest' 2>/dev/null; then python3 -m pytest; else python3 -m unittest discover -s tests; fi
-    if: { has: [/tests/test*.py], lacks: [/tests/__init__.py] }
+    run: python3 -m pytest
+    if: { has: [conftest.py, /pytest.ini] }
     # With what follows, since both runners also count 0 after some errors.
     empty_when: &empty
       - "collected 0 items\n\n"
       - "Ran 0 tests in 0.000s\n\nOK"
       - "\nNO TESTS RAN"
+  # unittest would pass over plain test functions, so those go to pytest, even if it is missing.
+  # From the root, unittest does not look into a folder that is no package.
   - name: test
-    run: if python3 -c 'import pytest' 2>/dev/null; then python3 -m pytest; else python3 -m unittest discover -s test; fi
+    run: if python3 -c 'import pytest' 2>/dev/null || grep -rqsE '^(async )?def test_' --include='*test*.py' .; then python3 -m pytest; else python3 -m unittest discover -s tests; fi
+    if: { has: [/tests/test*.py], lacks: [/tests/__init__.py] }
+    empty_when: *empty
+  - name: test
+    run: if python3 -c 'import pytest' 2>/dev/null || grep -rqsE '^(async )?def test_' --include='*test*.py' .; then python3 -m pytest; else python3 -m unittest discover -s test; fi
     if: { has: [/test/test*.py], lacks: [/test/__init__.py] }
     empty_when: *empty
   - name: test
-    run: if python3 -c 'import pytest' 2>/dev/null; then python3 -m pytest; else python3 -m unittest; fi
+    run: if python3 -c 'import pytest' 2>/dev/null || grep -rqsE '^(async )?def test_' --include='*test*.py' .; then python3 -m pytest; else python3 -m unittest; fi
     if: { has: ["test*.py", "*_test.py"] }
     empty_when: *empty
 evidence:
