@@ -122,7 +122,7 @@ describe.each(['claude-p-stream', 'codex-exec'] as const)('%s', (runner) => {
 
     expect((await run(runner, { model: name })).ending.kind).toBe('finished');
     expect(model.requests[0]?.model).toBe(name);
-    expect(spent).toMatchObject([{ model: name, estimated: true }]);
+    expect(spent).toMatchObject([{ model: name, unpriced: true }]);
   });
 });
 

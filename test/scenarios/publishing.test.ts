@@ -170,7 +170,15 @@ describe('no work is lost', () => {
       (pr) => pr.repository.setRole('maintainer', 'none'),
       'maintainer may no longer approve',
     ],
-    ['the pull request is closed', (pr) => pr.pull.close('writer'), 'the pull request was closed'],
+    [
+      // Had Lathe heard of it, it would have stopped the agent.
+      'the pull request is closed unheard',
+      (pr) => {
+        stage.github.dropDeliveries('pull_request.closed');
+        return pr.pull.close('writer');
+      },
+      'the pull request was closed',
+    ],
   ])('when %s during the run, which stops the push', async (_, happen, reason) => {
     const pr = await stage.pullRequest();
     const head = await pr.pull.headSha();

@@ -58,10 +58,8 @@ test("the default branch's result never replaces a head's files, or passes throu
   const trunk = await shop.commit(PLAIN);
   const headSha = await shop.commit({ one: 'head', two: 'head', three: { link: 'src' }, 'src/a': '' }, trunk);
   const setup = ['mkdir t"wo" t"hree"; echo trunk | tee o\\ne t"wo"/x t"hree"/x f"our"'];
-  expect(await shop.run(shop.project(trunk, { setup, headSha }), 'cat one two four; ls src')).toEqual([
-    'installed',
-    'headheadtrunk\na',
-  ]);
+  const { output } = await shop.asAgent(shop.project(trunk, { setup, headSha }), 'cat one two four; ls src');
+  expect(output).toBe('headheadtrunk\na');
 });
 
 test('leftovers stay out of the snapshot, unless they are forced in or the pattern names real source', async () => {

@@ -13,8 +13,10 @@ const SHOW = 'cat deps/name';
 test('subjects share what the default branch installed, and nothing else', async () => {
   const shop = await openShop();
   const trunk = await shop.commit(FILES);
-  const show = (options, commit = undefined) =>
-    shop.run(shop.project(trunk, { setup, ...options }), SHOW, commit);
+  const show = async (options) => {
+    const { report, output } = await shop.asAgent(shop.project(trunk, { setup, ...options }), SHOW);
+    return [report.status, output];
+  };
 
   const sameManifests = await shop.commit({ name: 'head' }, trunk);
   expect(await show({ headSha: sameManifests })).toEqual(['installed', 'trunk']);
@@ -32,9 +34,11 @@ test('subjects share what the default branch installed, and nothing else', async
   expect(await shop.run(firstRun, SHOW)).toEqual(['cached', 'one']);
   expect(await show(fork)).toEqual(['installed', 'one']);
 
-  // As an agent's work, each tree gets its own.
-  expect(await show({ subject: 'pr-4' }, one)).toEqual(['installed', 'one']);
-  expect(await show({ subject: 'pr-4' }, two)).toEqual(['installed', 'two']);
+  // To be verified, each tree gets its own, even where the manifests are the same.
+  const verified = (commit) => shop.run(shop.project(trunk, { setup, subject: 'pr-4' }), SHOW, commit);
+  expect(await verified(one)).toEqual(['installed', 'one']);
+  expect(await verified(two)).toEqual(['installed', 'two']);
+  expect(await verified(sameManifests)).toEqual(['installed', 'head']);
 });
 
 test("an agent's setup reaches only what earlier setups did, and commands only what the default branch's did", async () => {
