@@ -1,4 +1,4 @@
-import { type GitDir, git, gitBytes } from './git.ts';
+import { type GitDir, git, gitBytes, gitFact } from './git.ts';
 import { fieldsOf, type GitPath } from './paths.ts';
 import { editTree, type Item, MODE } from './trees.ts';
 
@@ -15,7 +15,7 @@ export interface PathChange {
 }
 
 export async function changedPaths(dir: GitDir, { before, after }: TreePair): Promise<PathChange[]> {
-  const fields = fieldsOf(await gitBytes(dir, ['diff-tree', '-r', '-z', '--raw', before, after]));
+  const fields = fieldsOf(await gitFact(dir, ['diff-tree', '-r', '-z', '--raw'], [before, after]));
   const item = (mode = '', id = ''): Item | undefined => (Number(mode) ? { mode, id } : undefined);
   return fields.flatMap((path, index) => {
     if (index % 2 === 0) return [];

@@ -1,10 +1,13 @@
 import { execa } from 'execa';
+import type { LRUCache } from 'lru-cache';
 
 /** A local repository that only Lathe has written to. */
 export interface GitDir {
   path: string;
   /** Where to find git, in the form of PATH. */
   searchPath: string;
+  /** Answers that cannot change, by command line. */
+  known?: LRUCache<string, Buffer>;
 }
 
 export interface GitOptions {
@@ -24,6 +27,7 @@ export class GitError extends Error {
   }
 }
 
+const BY_ID = /^[0-9a-f]{40}(\^\{tree\})?$/;
 const DEADLINE_MS = 10 * 60_000;
 const MAX_OUTPUT_BYTES = 500 * 1024 * 1024;
 
@@ -64,6 +68,15 @@ export async function gitBytes(dir: GitDir, args: string[], options: GitOptions 
 
 export async function git(dir: GitDir, args: string[], options?: GitOptions): Promise<string> {
   return (await gitBytes(dir, args, options)).toString().trimEnd();
+}
+
+/** For a question about objects alone. A run asks the same ones again and again, and each costs a process. */
+export async function gitFact(dir: GitDir, command: string[], objects: string[]): Promise<Buffer> {
+  const args = [...command, ...objects];
+  const known = objects.every((name) => BY_ID.test(name)) ? dir.known : undefined;
+  const answer = known?.get(args.join(' ')) ?? (await gitBytes(dir, args));
+  known?.set(args.join(' '), answer);
+  return answer;
 }
 
 /** For the commands that answer "no" with exit code 1. */

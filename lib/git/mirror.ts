@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { type GitDir, git } from './git.ts';
 import { hasCommit } from './objects.ts';
@@ -15,12 +16,21 @@ const CONFIG = {
   'gc.autoDetach': 'false',
 };
 
+const KNOWN_BYTES = 16 * 1024 * 1024;
+const KNOWN_MS = 60_000;
+
 /** A bare cache of one remote repository. Nothing in it is the only copy. */
 export class Mirror implements GitDir {
   readonly path: string;
   readonly searchPath: string;
   /** Replaced when the repository is renamed or the App is installed anew. */
   remote: Remote;
+  readonly known: LRUCache<string, Buffer> = new LRUCache({
+    maxSize: KNOWN_BYTES,
+    sizeCalculation: (answer, key) => answer.length + key.length,
+    ttl: KNOWN_MS,
+    ttlAutopurge: true,
+  });
   readonly #oneAtATime: LimitFunction = pLimit(1);
 
   private constructor(dir: GitDir, remote: Remote) {

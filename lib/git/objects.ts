@@ -1,4 +1,4 @@
-import { type GitDir, git, gitBytes, gitOrNo } from './git.ts';
+import { type GitDir, git, gitBytes, gitFact, gitOrNo } from './git.ts';
 
 export interface Author {
   name: string;
@@ -35,8 +35,8 @@ export function resolve(dir: GitDir, revision: string): Promise<string | undefin
   return gitOrNo(dir, ['rev-parse', '--verify', '--quiet', revision]);
 }
 
-export function treeOf(dir: GitDir, commit: string): Promise<string> {
-  return git(dir, ['rev-parse', '--verify', `${commit}^{tree}`]);
+export async function treeOf(dir: GitDir, commit: string): Promise<string> {
+  return (await gitFact(dir, ['rev-parse', '--verify'], [`${commit}^{tree}`])).toString().trim();
 }
 
 export async function hasCommit(dir: GitDir, sha: string): Promise<boolean> {

@@ -1,4 +1,4 @@
-import { type GitDir, git, gitBytes } from './git.ts';
+import { type GitDir, git, gitFact } from './git.ts';
 import { fieldsOf, type GitPath, gitPath } from './paths.ts';
 
 export const MODE = { file: '100644', link: '120000', submodule: '160000', tree: '040000' } as const;
@@ -25,7 +25,7 @@ export function folder(path: string, tree: string): TreeEdit {
 
 /** Every file, link and submodule, at any depth. */
 export async function listTree(dir: GitDir, tree: string): Promise<TreeEntry[]> {
-  return fieldsOf(await gitBytes(dir, ['ls-tree', '-r', '-z', tree])).map((line) => {
+  return fieldsOf(await gitFact(dir, ['ls-tree', '-r', '-z'], [tree])).map((line) => {
     const tab = line.indexOf('\t');
     const [mode = '', , id = ''] = line.slice(0, tab).split(' ');
     return { mode, id, path: line.slice(tab + 1) as GitPath };
