@@ -53,7 +53,7 @@ test.each([
     shas: { head, pushed },
     runner,
     sandbox: 'bwrap',
-    verification: { status: 'not_verified' },
+    verification: { status: 'passed' },
   });
   expect(summary.cost.usd > 0).toBe(runner !== 'command');
   expect(files).toEqual(
@@ -70,7 +70,10 @@ test.each([
 
 test("works on a clone of Lathe's own repository", async () => {
   const path = 'lib/config/user-error.ts';
-  const repository = { cloneOf: packagePath(), files: undefined };
+  const repository = await stage.repository({ cloneOf: packagePath(), files: undefined });
+  // Its own setup would leave loopback, and its own tests are these.
+  const policy = `setup: []\nverify: [grep -q UserError ${path}]`;
+  await repository.push({ by: 'maintainer', branch: 'main', files: { '.github/lathe.yml': policy } });
   const pr = await stage.pullRequest({
     repository,
     files: { [path]: 'export class UserEror extends Error {}\n' },
@@ -88,7 +91,7 @@ test("works on a clone of Lathe's own repository", async () => {
   await pr.say('maintainer', '/lathe approve');
   await stage.idle();
 
-  expect(request.title).toBe('Pushed, not verified');
+  expect(request.title).toBe('Pushed, verified');
   expect((await pr.repository.git('diff', '--name-only', head, 'feature')).trim()).toBe(path);
   expect(await pr.text(path)).toBe('export class UserError extends Error {}\n');
   expect((await request.archive()).files).toContain('source/final/package.json');

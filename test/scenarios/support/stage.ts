@@ -43,6 +43,8 @@ export class Stage {
       LATHE_DATA_DIR: this.dataDir,
       LATHE_AGENT_RUNNER: 'command',
       LATHE_RUNNER_COMMAND: RUNNER_COMMAND,
+      // The proxy refuses this address, so a setup that a test did not intend goes nowhere.
+      LATHE_SETUP_ENV: 'npm_config_registry=http://127.0.0.2:9 PIP_INDEX_URL=http://127.0.0.2:9',
       ...settings,
     };
     return this;
