@@ -13,7 +13,7 @@ export const ReportedPlan = z.object({
   files: z
     .array(
       z.object({
-        path: z.string().min(1).describe("From the repository's root, with no wildcard. A folder ends in /."),
+        path: z.string().describe("From the repository's root, with no wildcard. A folder ends in /."),
         change: z.string().describe('What happens to it, in a few words.'),
       }),
     )

@@ -40,7 +40,7 @@ async function archive(task: Task, work: CheckedWork, ending: Ending, ports: Tas
   const mayCopy = !isMetadataOnly && (await isHeadStillThere(task, ports));
   const facts = { spending: await ports.meter.total(), provenance: await ports.provenance() };
   const patch = change && (await patchOf(mirror, change));
-  const plan = pageOfPlan(task, work);
+  const plan = isMetadataOnly ? undefined : pageOfPlan(task, work);
   const log = isMetadataOnly ? '' : verificationLog(work);
   const contents: TreeEdit[] = [
     ...(plan ? [file(`plans/${work.plan?.runId}.html`, plan)] : []),

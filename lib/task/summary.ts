@@ -17,6 +17,8 @@ export function summaryOf(
   { spending, provenance }: { spending: Spending; provenance: Record<string, string> },
 ): string {
   const { head, base, control, subject } = task.source;
+  // The agent's own account of a held patch is archived only with it.
+  const plan = outcome.kind === 'held' ? task.plan : work.plan;
   return json({
     schema_version: 1,
     run_id: task.runId,
@@ -48,7 +50,7 @@ export function summaryOf(
     findings: work.findings,
     test_edits: work.testEdits,
     workflow: work.plan?.workflow ?? null,
-    plan: work.plan ? { run_id: work.plan.runId, path: planPath(subject, work.plan.runId) } : null,
+    plan: plan ? { run_id: plan.runId, path: planPath(subject, plan.runId) } : null,
     setup: work.setup?.status ?? 'none',
     verification: verificationRecord(work),
     blocked_hosts: work.blocked,

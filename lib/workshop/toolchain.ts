@@ -16,7 +16,7 @@ ask() {
 }
 for name; do
   answer=$(ask "$name" 2>/dev/null </dev/null) || answer=
-  printf '%s\n' "$answer" | head -n 1
+  printf '%s\n' "$answer" | { read -r line; printf '%s\n' "$line"; }
 done
 `;
 

@@ -75,5 +75,5 @@ test("the control branch's tip keeps 20 snapshots and the 2,000 subjects that we
     index = next.index;
     return next.evicted;
   });
-  expect(evicted).toEqual(['.lathe/runs/pr-0/run_0/source', '.lathe/runs/pr-1']);
+  expect(evicted).toEqual(['.lathe/runs/pr-0/run_0/source', '.lathe/runs/pr-1', '.lathe/plans/pr-1']);
 });

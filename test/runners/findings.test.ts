@@ -23,26 +23,29 @@ test.each(['claude-p-stream', 'claude-print', 'codex-exec'] as const)('%s gives 
   });
 });
 
-test.each(['process', 'ask', 'review'] as const)(
-  "Codex's schema for %s is strict throughout",
-  async (mode) => {
-    const { model, run } = await agentBench();
-    model.script([{ finish: DONE }]);
-    await run('codex-exec', { mode });
+test.each([
+  ['process', 3],
+  ['plan', 3],
+  ['ask', 1],
+  ['review', 2],
+  ['harness', 1],
+] as const)("Codex's schema for %s is strict throughout", async (mode, objectCount) => {
+  const { model, run } = await agentBench();
+  model.script([{ finish: DONE }]);
+  await run('codex-exec', { mode });
 
-    const objects = [];
-    const schema = JSON.stringify(model.requests[0]?.body.text, (_, value) => {
-      if (value?.type === 'object') objects.push(value);
-      return value;
-    });
+  const objects = [];
+  const schema = JSON.stringify(model.requests[0]?.body.text, (_, value) => {
+    if (value?.type === 'object') objects.push(value);
+    return value;
+  });
 
-    expect(objects).toHaveLength(mode === 'review' ? 2 : 1);
-    for (const { properties, required, additionalProperties } of objects) {
-      expect([required.toSorted(), additionalProperties]).toEqual([Object.keys(properties).sort(), false]);
-    }
-    expect(schema).not.toContain('"default"');
-  },
-);
+  expect(objects).toHaveLength(objectCount);
+  for (const { properties, required, additionalProperties } of objects) {
+    expect([required.toSorted(), additionalProperties]).toEqual([Object.keys(properties).sort(), false]);
+  }
+  expect(schema).not.toContain('"default"');
+});
 
 test('a finding that points nowhere loses its position, and no more', async () => {
   const faults = [

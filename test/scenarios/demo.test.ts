@@ -14,9 +14,8 @@ async function demo(args, { programs = {}, bare = false, stopAt = undefined } = 
   await Promise.all([mkdir(bin), mkdir(TMPDIR)]);
   for (const [name, script] of Object.entries(programs))
     await writeFile(join(bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
-  const basics = 'node git sh sed grep mv cat find tr ls rm chmod dirname readlink env redis-server'.split(
-    ' ',
-  );
+  const basics =
+    'node npm git sh sed grep mv cat find tr ls rm chmod dirname readlink env redis-server'.split(' ');
   for (const name of bare ? basics : []) {
     const program = await findProgram(name, PATH);
     if (program) await symlink(program, join(bin, name));
