@@ -122,6 +122,7 @@ test('an edited workflow holds from the next run, and a broken file is named wit
   await put('workflow/bug.yaml', 'id: bug\nversion: two\nwhen: Always.\nsteps: [Whistle first.]\n');
   const request = await pr.carryOut(shell('true', '--yes'), { script: [] });
   expect(request.body).toMatch(/workflow\/bug\.yaml[\s\S]*version/);
+  await put('workflow/bug.yaml', 'id: bug\nversion: 3\nwhen: Always.\nsteps: [Whistle first.]\n');
   await put('verification/go.yaml', 'id: go\nversion: 1\nwhen: Always.\ncomands: []\n');
   expect((await pr.carryOut(shell('true', '--yes'), { script: [] })).body).toMatch(
     /verification\/go\.yaml.*comands/,
