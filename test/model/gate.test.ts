@@ -4,7 +4,7 @@ import { sharedStage } from '../scenarios/support/stage.ts';
 import { Play } from './play.ts';
 
 // A seed whose first few orders bring every rule into play.
-const SEED = Number(process.env.MODEL_SEED ?? 237);
+const SEED = Number(process.env.MODEL_SEED ?? 696);
 const ORDERS = Number(process.env.MODEL_ORDERS ?? 5);
 
 const stage = sharedStage();
