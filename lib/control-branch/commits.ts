@@ -5,6 +5,9 @@ import { editTree, file, folder } from '../git/trees.ts';
 import { defaultControlFiles } from '../harness/defaults.ts';
 import { ArchiveIndex, admit, EMPTY_INDEX, INDEX, planPath, RUNS } from './retention.ts';
 
+/** An upgrade finds the branch's first defaults by this subject line. */
+export const FIRST_COMMIT = "Start Lathe's control branch";
+
 export interface RunArchive {
   subject: string;
   runId: string;
@@ -26,7 +29,7 @@ export function pathOf({ subject, runId }: Pick<RunArchive, 'subject' | 'runId'>
 
 export async function firstCommit(dir: GitDir, { author, date }: RunArchive): Promise<string> {
   const tree = await editTree(dir, undefined, await defaultControlFiles());
-  return writeCommit(dir, { tree, author, date, message: "Start Lathe's control branch\n\n[skip ci]" });
+  return writeCommit(dir, { tree, author, date, message: `${FIRST_COMMIT}\n\n[skip ci]` });
 }
 
 export async function commitRun(dir: GitDir, parent: string, run: RunArchive): Promise<string> {

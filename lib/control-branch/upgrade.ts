@@ -17,6 +17,7 @@ import {
 import { isOrdinaryFile, listFiles } from '../harness/listing.ts';
 import { type PresentFiles, planUpgrade, type UpgradeStep } from '../harness/upgrade.ts';
 import { UPGRADE_TITLE } from '../harness/upgrade-words.ts';
+import { FIRST_COMMIT } from './commits.ts';
 
 export interface Upgrade {
   steps: UpgradeStep[];
@@ -26,7 +27,6 @@ export interface Upgrade {
   branch: string;
 }
 
-const FIRST_COMMIT = "Start Lathe's control branch";
 const MAX_COMPARED_BYTES = 100_000;
 
 /** Works out the control branch's next tree, and changes nothing on the remote. */

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { normalise } from '../commands/markdown-ranges.ts';
+import type { Redactor } from '../redact/redactor.ts';
 import { cut } from './markdown.ts';
 
 const MAX_LINE_BYTES = 1000;
@@ -11,6 +12,11 @@ const TIMESTAMP = /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/;
 const GROUP_START = /^(?:##\[group\]|::group::)/;
 const GROUP_END = /^(?:##\[endgroup\]|::endgroup::)/;
 const CLEAN_UP = /^(?:Post job cleanup\.|Cleaning up orphan processes)$/;
+
+export async function redactedExcerpt(log: string, maxBytes: number, redactor: Redactor): Promise<string> {
+  // Before, since a secret that is cut is not found. After, since colour codes may have split one.
+  return redactor.redact(logExcerpt(await redactor.redact(log), maxBytes));
+}
 
 /** The end of a failed job's log, in whole lines. Redact it first: a secret in a shortened line is not found. */
 export function logExcerpt(log: string, maxBytes: number): string {

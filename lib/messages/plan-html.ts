@@ -1,11 +1,8 @@
 import type { Nodes } from 'mdast';
-import { parseMarkdown } from '../commands/markdown-ranges.ts';
+import { parseProse, TABLE_RULE } from '../commands/markdown-ranges.ts';
 import { revealed } from './plan.ts';
 
-/** More marks than this take the parser seconds, and are no emphasis. */
-const MAX_EMPHASIS_MARKS = 2000;
 const MAX_DEPTH = 20;
-const TABLE_RULE = /^[ |:]*-[- :]*\|[-| :]*$/m;
 
 /** Safe in an element and in a quoted attribute. */
 export function escaped(text: string): string {
@@ -14,8 +11,6 @@ export function escaped(text: string): string {
 
 /** An agent's Markdown in a few elements of form. A link, an image or HTML is shown as it was typed. */
 export function proseHtml(markdown: string): string {
-  const emphasis = (markdown.match(/[*_]/g)?.length ?? 0) <= MAX_EMPHASIS_MARKS;
-
   function render(node: Nodes, depth: number): string {
     const typed = (): string => markdown.slice(node.position?.start.offset, node.position?.end.offset);
     const inside = (): string =>
@@ -54,7 +49,7 @@ export function proseHtml(markdown: string): string {
     }
   }
 
-  return render(parseMarkdown(markdown, { emphasis }), 0);
+  return render(parseProse(markdown), 0);
 }
 
 /** A line of the agent's text. Only its code spans keep their form. */

@@ -1,11 +1,8 @@
 import type { Nodes } from 'mdast';
-import { locateNodes, parseMarkdown } from '../commands/markdown-ranges.ts';
+import { locateNodes, parseProse, TABLE_RULE } from '../commands/markdown-ranges.ts';
 import { BREAK, code, cut, fenced, plain } from './markdown.ts';
 
 const DEFAULT_BYTES = 6000;
-/** More marks than this take the parser seconds, and are no emphasis. */
-const MAX_EMPHASIS_MARKS = 2000;
-const TABLE_RULE = /^[ |:]*-[- :]*\|[-| :]*$/m;
 const INERT_NODES = ['root', 'blockquote', 'paragraph', 'list', 'listItem', 'code', 'inlineCode'];
 const LIVE_TEXT = /[@#]\w|:\/\/|\bwww\.|\bGH-\d/i;
 
@@ -32,8 +29,6 @@ function asQuote(markdown: string): string {
 }
 
 function inertOf(source: string): string {
-  const emphasis = (source.match(/[*_]/g)?.length ?? 0) <= MAX_EMPHASIS_MARKS;
-
   function inside(node: Nodes, between = ''): string {
     if ('children' in node) return node.children.map(inert).join(between);
     return 'value' in node ? plain(node.value) : '';
@@ -74,5 +69,5 @@ function inertOf(source: string): string {
     }
   }
 
-  return inert(parseMarkdown(source, { emphasis }));
+  return inert(parseProse(source));
 }

@@ -3,7 +3,7 @@ import type { Remark, RepositoryClient, Review } from '../github/github.ts';
 import { MAX_CHECKS } from '../github/types/checks.ts';
 import type { Input, TaskCommand } from '../intent/payload.ts';
 import { composeInput, logBytes, type Material } from '../messages/input.ts';
-import { logExcerpt } from '../messages/log-excerpt.ts';
+import { redactedExcerpt } from '../messages/log-excerpt.ts';
 import { oneLine } from '../messages/markdown.ts';
 import { planText } from '../messages/plan.ts';
 import * as replies from '../messages/replies.ts';
@@ -119,12 +119,9 @@ async function failuresOn(
   redactor: Redactor,
 ): Promise<Material['failures']> {
   const checks = await client.failedChecks(sha);
-  // Before, since a secret that is cut is not found. After, since colour codes may have split one.
-  const endOf = async (log: string): Promise<string> =>
-    redactor.redact(logExcerpt(await redactor.redact(log), logBytes(checks.length)));
   const failures = checks.map(async ({ name, failedStep, log, unavailable }) => ({
     name: oneLine(await redactor.redact(normalise(failedStep ? `${name}, step "${failedStep}"` : name))),
-    log: await endOf(log ?? `(No log: ${unavailable})`),
+    log: await redactedExcerpt(log ?? `(No log: ${unavailable})`, logBytes(checks.length), redactor),
   }));
   return Promise.all(failures);
 }

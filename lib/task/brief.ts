@@ -6,12 +6,12 @@ import type { Method } from './method.ts';
 import { MODES } from './modes.ts';
 import type { Prepared } from './prepare.ts';
 import type { Work } from './progress.ts';
+import { OUTPUT_BYTES } from './project.ts';
 import type { Task } from './task.ts';
 
 /** More would crowd out the request. */
 const GUIDANCE_CHARACTERS = 40_000;
 const CONFLICT_BYTES = 100_000;
-const OUTPUT_BYTES = 12_000;
 const SHOWN_LEFTOVERS = 50;
 
 const TREE_NOTES = {

@@ -6,7 +6,7 @@ import { listTree, MODE } from '../git/trees.ts';
 import { exhibitOf } from '../messages/exhibit.ts';
 import { excerpt } from '../outcome/excerpt.ts';
 import type { Hold, Outcome } from '../outcome/outcome.ts';
-import { holdFor, isWorkflow, type PatchedPath } from '../policy/patch-gate.ts';
+import { holdFor, isWorkflow, type PatchedPath, type PatchFacts } from '../policy/patch-gate.ts';
 import { inspectChange } from './inspect.ts';
 import { saveDiff } from './progress.ts';
 import type { Task, TaskPorts } from './task.ts';
@@ -32,9 +32,7 @@ export async function objectionTo(
   const verification = await verify({ tree: push.after, onto }, task, ports);
   if (!verification) return { kind: 'canceled' };
   const failsVerification = verification.status === 'failed';
-  const filesBefore = (await listTree(mirror, push.before)).length;
-  const scope = task.plan?.files.map(({ path }) => path);
-  const hold = holdFor({ paths, filesBefore, failsVerification, scope }, task.policy);
+  const hold = await holdOn(push.before, { paths, failsVerification }, task, ports);
   const digest = digestOf(edits, failsVerification);
   const approved = task.continuation?.kind === 'publish' ? task.continuation.approval?.digest : undefined;
   // Whoever approved a patch that failed has no quarrel with its passing.
@@ -57,10 +55,18 @@ function digestOf(edits: PathChange[], failsVerification: boolean): string {
 /** What the gate would hold a patch for, for someone who is to apply it by hand. */
 export async function risksIn(change: TreePair, task: Task, ports: TaskPorts): Promise<Hold | undefined> {
   const paths = await gateFacts(await changedPaths(ports.mirror, change), ports);
-  const filesBefore = (await listTree(ports.mirror, task.source.head.sha)).length;
-  const scope = task.plan?.files.map(({ path }) => path);
-  const hold = holdFor({ paths, filesBefore, scope }, task.policy);
+  const hold = await holdOn(task.source.head.sha, { paths }, task, ports);
   return hold?.reasons[0]?.rule === 'always' ? undefined : hold;
+}
+
+async function holdOn(
+  treeBefore: string,
+  patch: Pick<PatchFacts, 'paths' | 'failsVerification'>,
+  { plan, policy }: Task,
+  { mirror }: TaskPorts,
+): Promise<Hold | undefined> {
+  const filesBefore = (await listTree(mirror, treeBefore)).length;
+  return holdFor({ ...patch, filesBefore, scope: plan?.files.map(({ path }) => path) }, policy);
 }
 
 async function gateFacts(edits: PathChange[], { mirror }: TaskPorts): Promise<PatchedPath[]> {

@@ -1,12 +1,12 @@
 import { changedPaths, patchOf, type TreePair, treesOfChanges } from '../git/diff.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { editTree, file } from '../git/trees.ts';
+import { HARNESS } from '../harness/defaults.ts';
 import { improvementPage } from '../messages/improvement.ts';
 import type { Improvement } from '../outcome/report.ts';
 import { transferFilter } from '../policy/transfer-filter.ts';
 import type { Task } from './task.ts';
 
-const HARNESS = '.lathe/harness/';
 const IMPROVEMENTS = '.lathe/improvements/';
 const READABLE = /^\.lathe\/((?:harness|runs|plans|improvements)\/.*)/s;
 const SNAPSHOT = /^runs\/[^/]+\/[^/]+\/source\//;
@@ -20,7 +20,7 @@ export function isHiddenFromHarnessAgent(path: string): boolean {
 
 /** What it may not change. Its own run's record passes, since Lathe writes that anew each time. */
 export function isClosedToHarnessAgent(path: string, runId: string): boolean {
-  const isOpen = path.startsWith(HARNESS) || path.startsWith(`${IMPROVEMENTS}${runId}/`);
+  const isOpen = path.startsWith(`${HARNESS}/`) || path.startsWith(`${IMPROVEMENTS}${runId}/`);
   // A ledger would make a person's skill Lathe's own.
   return !isOpen || path.endsWith('/.ledger.jsonl') || isHiddenFromHarnessAgent(path);
 }
@@ -32,7 +32,7 @@ export async function withRecord(
   task: Task,
   improvement: Improvement,
 ): Promise<TreePair> {
-  const edits = (await changedPaths(mirror, exported)).filter(({ path }) => path.startsWith(HARNESS));
+  const edits = (await changedPaths(mirror, exported)).filter(({ path }) => path.startsWith(`${HARNESS}/`));
   const change = await treesOfChanges(mirror, edits);
   if (edits.length === 0) return change;
   const folder = `${IMPROVEMENTS}${task.runId}`;

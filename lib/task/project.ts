@@ -2,14 +2,15 @@ import { applyChange } from '../git/apply.ts';
 import type { TreePair } from '../git/diff.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { treeOf, writeCommit } from '../git/objects.ts';
-import { logExcerpt } from '../messages/log-excerpt.ts';
+import { redactedExcerpt } from '../messages/log-excerpt.ts';
 import type { BlockedHost } from '../outcome/blocked-host.ts';
 import type { CommandResult } from '../outcome/commands.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { Project } from '../workshop/workshop.ts';
 import type { CallerPorts, Projects, Task } from './task.ts';
 
-const OUTPUT_BYTES = 12_000;
+/** What is kept of a command's output. The agent is shown all of that. */
+export const OUTPUT_BYTES = 12_000;
 const MAX_BLOCKED_HOSTS = 30;
 
 export function openProjects({ source, policy }: Task, { mirror, signal, redactor }: CallerPorts): Projects {
@@ -62,7 +63,6 @@ export function commitOfWork(mirror: Mirror, tree: string, parent: string): Prom
 }
 
 export async function fitToKeep(result: CommandResult, redactor: Redactor): Promise<CommandResult> {
-  // Before, since a secret that is cut is not found. After, since colour codes may have split one.
-  const output = await redactor.redact(logExcerpt(await redactor.redact(result.output), OUTPUT_BYTES));
+  const output = await redactedExcerpt(result.output, OUTPUT_BYTES, redactor);
   return { ...result, command: await redactor.redact(result.command), output };
 }
