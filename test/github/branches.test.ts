@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { api, expectMint, REPO, repository, SHA, useMockGitHub } from './mock-github.ts';
+import { api, expectMint, REPO, repository, SHA, withMockGitHub } from './mock-github.ts';
 
-useMockGitHub();
+withMockGitHub();
 
 describe('branches', () => {
   test.each([

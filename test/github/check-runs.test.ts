@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { api, nextPage, REPO, repository, SHA, useMockGitHub } from './mock-github.ts';
+import { api, nextPage, REPO, repository, SHA, withMockGitHub } from './mock-github.ts';
 
-useMockGitHub();
+withMockGitHub();
 
 describe('check runs', () => {
   const key = { name: 'Lathe / process', headSha: SHA, externalId: 'intent-1' };

@@ -8,11 +8,11 @@ import {
   REPO,
   repository,
   TIME,
-  useMockGitHub,
   WRITER,
+  withMockGitHub,
 } from './mock-github.ts';
 
-useMockGitHub();
+withMockGitHub();
 
 describe('comments', () => {
   const path = `${REPO}/issues/3/comments`;

@@ -1,9 +1,9 @@
 import { Readable } from 'node:stream';
 import nock from 'nock';
 import { describe, expect, test } from 'vitest';
-import { api, REPO, repository, SHA, useMockGitHub } from './mock-github.ts';
+import { api, REPO, repository, SHA, withMockGitHub } from './mock-github.ts';
 
-useMockGitHub();
+withMockGitHub();
 
 const STORAGE = 'https://logs.test';
 const MEGABYTE = 1024 * 1024;

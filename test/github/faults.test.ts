@@ -16,10 +16,10 @@ import {
   repository,
   TOKENS,
   tokenNamed,
-  useMockGitHub,
+  withMockGitHub,
 } from './mock-github.ts';
 
-useMockGitHub();
+withMockGitHub();
 
 const COMMENTS = `${REPO}/issues/3/comments`;
 const postWith = (name) =>

@@ -4,9 +4,9 @@ import nock from 'nock';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { isAttachment } from '../../lib/github/attachments.ts';
 import { webUrlOf } from '../../lib/github/octokit.ts';
-import { connect, REF, useMockGitHub } from './mock-github.ts';
+import { connect, REF, withMockGitHub } from './mock-github.ts';
 
-useMockGitHub();
+withMockGitHub();
 
 describe('the host rule', () => {
   const cloud = new URL('https://github.com');

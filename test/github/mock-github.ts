@@ -20,7 +20,7 @@ export const APP = {
 };
 
 /** Blocks every host, and fails a test that leaves an expected request unmade. */
-export function useMockGitHub() {
+export function withMockGitHub() {
   beforeEach(() => nock.disableNetConnect());
   afterEach(() => {
     const unmade = nock.pendingMocks();

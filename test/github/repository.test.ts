@@ -9,11 +9,11 @@ import {
   repository,
   TOKENS,
   tokenNamed,
-  useMockGitHub,
   WRITER,
+  withMockGitHub,
 } from './mock-github.ts';
 
-useMockGitHub();
+withMockGitHub();
 
 describe('roles', () => {
   const path = `${REPO}/collaborators/someone/permission`;

@@ -8,11 +8,11 @@ import {
   repository,
   SHA,
   TIME,
-  useMockGitHub,
   WRITER,
+  withMockGitHub,
 } from './mock-github.ts';
 
-useMockGitHub();
+withMockGitHub();
 
 test('reviews come in lower case, without pending ones', async () => {
   expectBotLookup();
