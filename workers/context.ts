@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Cached } from '../lib/fleet/mirrors.ts';
 import type { Site } from '../lib/fleet/site.ts';
-import type { Intent } from '../lib/intent/intent.ts';
+import type { SubjectIntent } from '../lib/intent/intent.ts';
 import type { Context } from '../lib/requests/context.ts';
 
 export interface WorkerContext extends Context {
@@ -11,7 +11,7 @@ export interface WorkerContext extends Context {
   stopping: AbortSignal;
 }
 
-export function mirrorFor({ site, github }: WorkerContext, { payload }: Intent): Promise<Cached> {
+export function mirrorFor({ site, github }: WorkerContext, { payload }: SubjectIntent): Promise<Cached> {
   const { repository } = payload.thread;
   return site.mirrors.of(repository.id, {
     url: payload.repository.cloneUrl,

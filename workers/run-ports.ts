@@ -1,11 +1,13 @@
 import { cliOf } from '../lib/config/runner-names.ts';
 import type { RepositoryClient } from '../lib/github/github.ts';
+import { tokenIn } from '../lib/intent/callers.ts';
 import { type Run, type TaskIntent, threadKey } from '../lib/intent/intent.ts';
 import { clearPush } from '../lib/requests/run-states.ts';
 import { earlierLegOf } from '../lib/requests/task-of.ts';
 import type { CallerPorts, Signer } from '../lib/task/task.ts';
 import { mirrorFor, type WorkerContext } from './context.ts';
 import { ATTEMPTS, retryDelayMs } from './retry.ts';
+import { transcribe } from './transcript.ts';
 
 /** Ties the pipeline to Redis and GitHub, for one attempt at one run. */
 export async function portsFor(
@@ -36,11 +38,12 @@ export async function portsFor(
       recall: () => store.keepsakes.conversation(threadKey(thread), agent),
       keep: (latest) => store.keepsakes.keepConversation(threadKey(thread), agent, latest),
     },
+    onAgentEvent: transcribe(context, run.id),
     images: () => store.keepsakes.images(intent.id),
     meter: store.meter({ id: run.id, repositoryId: thread.repository.id }, budgets),
     destination: {
       author: () => github.committer(thread.repository),
-      coAuthor: () => client.commitIdentity(intent.requester),
+      coAuthor: tokenIn(intent.requester) ? undefined : () => client.commitIdentity(intent.requester),
       signer: signerFor(client, target.headBranch),
       clear: (push) => clearPush(context, intent.id, push),
     },

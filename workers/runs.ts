@@ -19,10 +19,10 @@ export function runsProcessor(context: WorkerContext): Processor<'runs'> {
     concurrency: context.settings.concurrency,
     async handle({ job: { intentId }, attempt }): Promise<void> {
       await startRun(context, intentId);
-      const task = await store.ledger.getTask(taskIdOf(await store.ledger.get(intentId)));
+      const task = await store.ledger.getTask(taskIdOf(await store.ledger.getOnSubject(intentId)));
       if (!task.run) return;
       if (!isArchived(task.run)) await carryOut(context, task, task.run, attempt);
-      const latest = await store.ledger.get(task.id);
+      const latest = await store.ledger.getOnSubject(task.id);
       if (latest.run && isArchived(latest.run))
         await store.journal(latest.run).startRetention(expiryOf(latest) ?? now());
     },
@@ -44,7 +44,7 @@ async function carryOut(
   const journal = store.journal(run);
   await journal.claim();
   log.info({ intent: intent.id, run: run.id, leg: run.leg, attempt }, 'Took up a run');
-  const task = taskOf(intent, run, run.gateId ? await store.ledger.get(run.gateId) : undefined);
+  const task = taskOf(intent, run, run.gateId ? await store.ledger.getOnSubject(run.gateId) : undefined);
   const ports = { ...(await portsFor(context, intent, run, attempt)), journal };
   await site.sprites.run(threadKey(intent.payload.thread), async (workspace) => {
     const report = await whileWatched(context, { intentId: intent.id, journal }, (signal) =>

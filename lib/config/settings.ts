@@ -59,6 +59,10 @@ export interface Settings {
   searchPath: string;
   concurrency: number;
   leaseMs: number;
+  /** How long running work may go on after SIGTERM. */
+  drainMs: number;
+  sprites: { idleMs: number; minFreeBytes: number };
+  apiToken?: string;
   github: { apiUrl: string; webUrl: string };
   /** Absent until the App is set up. */
   app?: AppCredentials;
@@ -86,6 +90,12 @@ export function parseSettings(environment: Environment, homeDir: string, prices:
     searchPath: [environment.PATH, packagePath('.tools', 'bin')].filter(Boolean).join(delimiter),
     concurrency: variables.LATHE_CONCURRENCY,
     leaseMs: variables.LATHE_LEASE_SECONDS * 1000,
+    drainMs: variables.LATHE_DRAIN_SECONDS * 1000,
+    sprites: {
+      idleMs: variables.LATHE_SPRITE_IDLE_SECONDS * 1000,
+      minFreeBytes: variables.LATHE_MIN_FREE_MB * MB,
+    },
+    apiToken: variables.LATHE_API_TOKEN,
     github: enterprise
       ? { apiUrl: `${enterprise}/api/v3`, webUrl: enterprise }
       : { apiUrl: 'https://api.github.com', webUrl: 'https://github.com' },
@@ -119,10 +129,10 @@ export function dataDirOf(environment: Environment, homeDir: string): string {
 }
 
 /** The values that must never appear in a log, comment, commit or archive. */
-export function secretsOf({ app, agent, redisUrl }: Settings): string[] {
+export function secretsOf({ app, agent, redisUrl, apiToken }: Settings): string[] {
   const redisPassword = redisUrl && new URL(redisUrl).password;
   const values = [app?.privateKey, app?.webhookSecret, agent.anthropic.apiKey, agent.openai.apiKey];
-  return [...values, redisPassword, redisPassword && percentDecoded(redisPassword)].filter(
+  return [...values, apiToken, redisPassword, redisPassword && percentDecoded(redisPassword)].filter(
     (value): value is string => Boolean(value),
   );
 }

@@ -1,12 +1,23 @@
 import { createHash } from 'node:crypto';
-import { type Intent, LATHE, type Thread } from './intent.ts';
+import { credit } from './callers.ts';
+import { hasSubject, type Intent, LATHE, repositoryName, type Thread } from './intent.ts';
+
+export const AUDIT_EVENTS = [
+  'transition',
+  'head-advanced',
+  'denial',
+  'token-created',
+  'token-revoked',
+] as const;
 
 export interface AuditFact {
-  event: 'transition' | 'head-advanced' | 'denial';
+  event: (typeof AUDIT_EVENTS)[number];
   timestamp: string;
+  /** With a `token`, this is whatever its holder said. */
   actor: string;
-  repository: string;
-  number: number;
+  token?: string;
+  repository?: string;
+  number?: number;
   intent?: string;
   detail: Record<string, unknown>;
 }
@@ -15,37 +26,36 @@ export interface AuditFact {
 export const EMPTY_CHAIN: string = '0'.repeat(64);
 
 export function factsOfUpdate(before: Intent | undefined, after: Intent, at: Date): AuditFact[] {
-  const about = { ...placeOf(after.payload.thread), intent: after.id };
+  const about = { ...(hasSubject(after) && placeOf(after.payload.thread)), intent: after.id };
   const { level } = after.classification;
-  const { headSha } = after.payload;
-  const payload = level === 'dangerous' ? after.payload : undefined;
-  const transitions = after.log.slice(before?.log.length).map(
-    ({ timestamp, actor, ...step }): AuditFact => ({
-      event: 'transition',
-      timestamp,
-      actor,
-      ...about,
-      detail: { ...step, level, headSha, payload },
-    }),
-  );
-  if (!before || before.payload.headSha === headSha) return transitions;
-  const detail = { from: before.payload.headSha, to: headSha };
+  const [from, to] = [before && headOf(before), headOf(after)];
+  const transitions = after.log
+    .slice(before?.log.length)
+    .map(({ timestamp, actor, onBehalfOf, ...step }): AuditFact => {
+      // Without a subject, only the payload says what was asked.
+      const isWhole = level === 'dangerous' || (step.from === null && !hasSubject(after));
+      const detail = { ...step, level, headSha: to, payload: isWhole ? after.payload : undefined };
+      return { event: 'transition', timestamp, ...credit({ actor, onBehalfOf }), ...about, detail };
+    });
+  if (!before || from === to) return transitions;
   return [
-    { event: 'head-advanced', timestamp: at.toISOString(), actor: LATHE, ...about, detail },
+    { event: 'head-advanced', timestamp: at.toISOString(), actor: LATHE, ...about, detail: { from, to } },
     ...transitions,
   ];
 }
 
 export interface Denial {
-  thread: Thread;
+  thread?: Thread;
   actor: string;
+  onBehalfOf?: string;
   attempted: string;
   reason: string;
   intent?: string;
 }
 
-export function factOfDenial({ thread, actor, intent, ...detail }: Denial, at: Date): AuditFact {
-  return { event: 'denial', timestamp: at.toISOString(), actor, ...placeOf(thread), intent, detail };
+export function factOfDenial({ thread, actor, onBehalfOf, intent, ...detail }: Denial, at: Date): AuditFact {
+  const about = { ...credit({ actor, onBehalfOf }), ...(thread && placeOf(thread)), intent };
+  return { event: 'denial', timestamp: at.toISOString(), ...about, detail };
 }
 
 /** Each line names the SHA-256 of the line before it, so none can change unnoticed. */
@@ -60,6 +70,10 @@ export function extendChain(head: string, facts: AuditFact[]): { lines: string[]
   return { lines, head: previous };
 }
 
+function headOf(intent: Intent): string | undefined {
+  return hasSubject(intent) ? intent.payload.headSha : undefined;
+}
+
 function placeOf({ repository, number }: Thread): Pick<AuditFact, 'repository' | 'number'> {
-  return { repository: `${repository.owner}/${repository.name}`, number };
+  return { repository: repositoryName(repository), number: number || undefined };
 }

@@ -1,5 +1,6 @@
+import { classifyFreeForm } from './free-form.ts';
 import type { Classification } from './intent.ts';
-import type { Payload } from './payload.ts';
+import type { Operation, Payload } from './payload.ts';
 
 const CHANGES: Classification = {
   kind: 'action',
@@ -19,7 +20,24 @@ const COMMANDS: ReadonlyMap<string, Classification> = new Map([
   ['review', READS],
 ]);
 
+const STEERS: Classification = { kind: 'action', level: 'controlled', reason: 'it changes a Sprite' };
+const OBSERVES: Classification = { kind: 'maintenance', level: 'safe', reason: 'it only records what is so' };
+
+const OPERATIONS: Record<Operation['name'], Classification> = {
+  create: STEERS,
+  tag: STEERS,
+  wake: STEERS,
+  sleep: STEERS,
+  exec: { ...STEERS, reason: "it runs a command in a Sprite's sandbox" },
+  'end-session': { ...STEERS, reason: 'it stops a command' },
+  delete: { ...STEERS, level: 'dangerous', reason: 'it deletes a Sprite' },
+  reconcile: OBSERVES,
+  'reconcile-fleet': OBSERVES,
+};
+
 export function classify(payload: Payload): Classification {
+  if (payload.type === 'fleet') return OPERATIONS[payload.operation.name];
+  if (payload.type === 'free-form') return classifyFreeForm(payload);
   if (payload.type === 'publish') {
     return { kind: 'action', level: payload.hold.level, reason: 'the patch gate held the patch' };
   }

@@ -1,4 +1,4 @@
-import type { Payload } from './payload.ts';
+import type { SubjectPayload } from './payload.ts';
 
 /** Stands for the tip of a branch that does not exist. */
 export const NO_BRANCH = 'none';
@@ -13,7 +13,7 @@ export interface SubjectNow {
  * Why a request no longer describes its subject, if it does not. `ownAncestry` is the tip, and each tip
  * before it that only Lathe has pushed on from.
  */
-export function driftOf(payload: Payload, now: SubjectNow, ownAncestry: string[]): string | undefined {
+export function driftOf(payload: SubjectPayload, now: SubjectNow, ownAncestry: string[]): string | undefined {
   const frozen = payload.isNewBranch ? NO_BRANCH : payload.headSha;
   const reason = retargeting(payload, now);
   if (reason || ownAncestry.includes(frozen)) return reason;
@@ -22,7 +22,7 @@ export function driftOf(payload: Payload, now: SubjectNow, ownAncestry: string[]
 }
 
 /** The kinds of drift that also stop finished work from being pushed. */
-export function retargeting({ target }: Payload, now: SubjectNow): string | undefined {
+export function retargeting({ target }: SubjectPayload, now: SubjectNow): string | undefined {
   if (!now.isOpen) return `the ${target.kind === 'pr' ? 'pull request' : 'issue'} was closed`;
   return now.baseBranch === target.baseBranch ? undefined : 'the base branch was changed after the request';
 }

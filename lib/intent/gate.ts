@@ -1,4 +1,5 @@
-import type { Intent } from './intent.ts';
+import { warningsOf } from './free-form.ts';
+import { hasSubject, type Intent, type SubjectIntent } from './intent.ts';
 
 export type Role = 'admin' | 'maintain' | 'write' | 'none';
 
@@ -10,8 +11,11 @@ export interface Verdict {
 /** Whether an Intent may run without anyone approving it. */
 export function gate(intent: Intent): Verdict {
   const { classification, payload } = intent;
+  if (payload.type === 'free-form' && warningsOf(payload).length > 0)
+    return refusal('an action that does not say what it affects, and how it is undone, needs approval');
   if (classification.level === 'safe') return { allowed: true, reason: 'safe work runs at once' };
-  if (payload.policy.approval.controlled === 'auto') return mayApproveUnseen(intent);
+  if (payload.type === 'task' && payload.policy.approval.controlled === 'auto')
+    return mayApproveUnseen(intent);
   return refusal(`${classification.level} work needs approval`);
 }
 
@@ -26,22 +30,20 @@ export function mayApproveUnseen(intent: Intent): Verdict {
   return verdict.allowed ? { allowed: true, reason: "the writer's own request counts as approval" } : verdict;
 }
 
-export function mayApprove(
-  { classification: { level }, payload, requester }: Intent,
-  login: string,
-  role: Role,
-): Verdict {
+export function mayApprove(intent: Intent, login: string, role: Role): Verdict {
+  const { level } = intent.classification;
+  const wantsTwo = hasSubject(intent) && intent.payload.policy.approval.two_person;
   if (role === 'none') return refusal('approval needs write access');
   if (level === 'dangerous' && role === 'write')
     return refusal('dangerous work needs a maintainer or an admin');
-  if (level !== 'safe' && payload.policy.approval.two_person && login === requester) {
+  if (level !== 'safe' && wantsTwo && login === intent.requester) {
     return refusal('the policy wants someone other than the requester to approve');
   }
   return { allowed: true, reason: `approved with ${role} access` };
 }
 
 /** Whether an approving review can count for this Intent at all. */
-export function takesReviews({ classification, payload: { policy, target } }: Intent): boolean {
+export function takesReviews({ classification, payload: { policy, target } }: SubjectIntent): boolean {
   return (
     classification.level === 'controlled' &&
     policy.approval.by_review &&

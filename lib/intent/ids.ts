@@ -7,3 +7,7 @@ export function newIntentId(): string {
 export function newRunId(): string {
   return `run_${randomBytes(12).toString('base64url')}`;
 }
+
+export function newSessionId(): string {
+  return `exec_${randomBytes(12).toString('base64url')}`;
+}

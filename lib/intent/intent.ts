@@ -1,6 +1,13 @@
 import { z } from 'zod';
 import { RunReport } from '../outcome/report.ts';
-import { Payload, type TaskPayload, type Thread } from './payload.ts';
+import {
+  type FleetPayload,
+  KINDS,
+  Payload,
+  type SubjectPayload,
+  type TaskPayload,
+  type Thread,
+} from './payload.ts';
 import { STATES } from './states.ts';
 
 export { Flags, type TaskPayload, Thread } from './payload.ts';
@@ -9,7 +16,7 @@ export { Flags, type TaskPayload, Thread } from './payload.ts';
 export const LATHE = 'system:lathe';
 
 export const Classification = z.object({
-  kind: z.enum(['action', 'inquiry', 'maintenance']),
+  kind: z.enum(KINDS),
   level: z.enum(['safe', 'controlled', 'dangerous']),
   reason: z.string(),
 });
@@ -20,6 +27,8 @@ export const Transition = z.object({
   to: z.enum(STATES),
   timestamp: z.iso.datetime(),
   actor: z.string(),
+  /** Whom a token's holder said that it acted for. Nothing is decided by it. */
+  onBehalfOf: z.string().optional(),
   reason: z.string(),
 });
 export type Transition = z.infer<typeof Transition>;
@@ -37,6 +46,8 @@ export const Run = z.object({
   /** Counts from 1. A run that paused goes on in a new leg, with an answer or with leave to push. */
   leg: z.number(),
   answer: z.string().optional(),
+  /** Where this leg runs, or ran. */
+  sprite: z.string().optional(),
   /** The publish Intent for the patch that this run holds, or is pushing. */
   gateId: z.string().optional(),
   /** Set just before the push, which a cancel can then no longer stop. */
@@ -61,10 +72,25 @@ export const Intent = z.object({
   /** For a request to publish: the commit that it led to. */
   pushedAs: z.string().optional(),
   retriedAs: z.string().optional(),
+  /** What came of an Intent that has no run. */
+  result: z.object({ output: z.unknown().optional(), error: z.string().optional() }).optional(),
 });
 export type Intent = z.infer<typeof Intent>;
 
-export type TaskIntent = Intent & { payload: TaskPayload };
+type IntentOf<P> = Omit<Intent, 'payload'> & { payload: P };
+
+/** A task, or the request to publish its patch. */
+export type SubjectIntent = IntentOf<SubjectPayload>;
+export type TaskIntent = IntentOf<TaskPayload>;
+export type FleetIntent = IntentOf<FleetPayload>;
+
+export function hasSubject(intent: Intent): intent is SubjectIntent {
+  return 'thread' in intent.payload;
+}
+
+export function isOperation(intent: Intent): intent is FleetIntent {
+  return intent.payload.type === 'fleet';
+}
 
 export function isTask(intent: Intent): intent is TaskIntent {
   return intent.payload.type === 'task';
@@ -75,11 +101,16 @@ export function taskIdOf({ id, payload }: Intent): string {
   return payload.type === 'publish' ? payload.taskId : id;
 }
 
-export function subjectOf({ payload }: Intent): string {
-  return `${payload.target.kind}-${payload.thread.number}`;
+export function subjectOf({ payload: { target, thread } }: SubjectIntent): string {
+  return `${target.kind}-${thread.slug ?? thread.number}`;
 }
 
 /** Names a thread for good: a repository keeps its id when it is renamed. */
-export function threadKey({ repository, number }: Thread): string {
-  return `${repository.id}-${number}`;
+export function threadKey({ repository, number, slug }: Thread): string {
+  return `${repository.id}-${slug ?? number}`;
+}
+
+/** As in `owner/name`. */
+export function repositoryName({ owner, name }: Thread['repository']): string {
+  return `${owner}/${name}`;
 }

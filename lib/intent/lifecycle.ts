@@ -1,7 +1,7 @@
 import type { Outcome } from '../outcome/outcome.ts';
 import { classify } from './classify.ts';
 import { gate, mayApproveUnseen } from './gate.ts';
-import { type Intent, LATHE, type Transition } from './intent.ts';
+import { hasSubject, type Intent, LATHE, type SubjectIntent, type Transition } from './intent.ts';
 import type { Payload } from './payload.ts';
 import { canMove, InvalidTransition, isUnderWay, type State, waitsForPerson } from './states.ts';
 
@@ -9,17 +9,20 @@ import { canMove, InvalidTransition, isUnderWay, type State, waitsForPerson } fr
 export const PROGRESS_MS = 15_000;
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
+/** For an Intent that no repository's policy governs. */
+const EXPIRES_HOURS = 72;
 
 export interface Cause {
   actor: string;
+  onBehalfOf?: string;
   reason: string;
   at: Date;
 }
 
 /** Takes a new request through classification and the gate. */
-export function propose(id: string, payload: Payload, cause: Cause): Intent {
+export function propose<P extends Payload>(id: string, payload: P, cause: Cause): Intent & { payload: P } {
   const classification = classify(payload);
-  const proposed: Intent = {
+  const proposed: Intent & { payload: P } = {
     id,
     revision: 0,
     state: 'proposed',
@@ -35,11 +38,20 @@ export function propose(id: string, payload: Payload, cause: Cause): Intent {
   });
   const { allowed, reason } = gate(classified);
   const gated = move(classified, allowed ? 'approved' : 'awaiting_approval', { ...byLathe, reason });
-  const saidYes = !allowed && payload.type === 'task' && payload.flags.yes && mayApproveUnseen(gated).allowed;
-  return saidYes ? move(gated, 'approved', { ...cause, reason: '--yes' }) : gated;
+  const ownApproval = allowed ? undefined : approvalInRequest(gated);
+  return ownApproval ? move(gated, 'approved', { ...cause, reason: ownApproval }) : gated;
 }
 
-export function move(intent: Intent, to: State, cause: Cause): Intent {
+/** Why the request itself is its requester's approval, if it is. */
+function approvalInRequest(intent: Intent): string | undefined {
+  const { payload, classification } = intent;
+  if (payload.type === 'fleet' && classification.level === 'controlled') return "the operator's own call";
+  return payload.type === 'task' && payload.flags.yes && mayApproveUnseen(intent).allowed
+    ? '--yes'
+    : undefined;
+}
+
+export function move<T extends Intent>(intent: T, to: State, cause: Cause): T {
   if (!canMove(intent.state, to)) throw new InvalidTransition(intent.state, to);
   return { ...intent, state: to, log: [...intent.log, logEntry(intent.state, to, cause)] };
 }
@@ -48,7 +60,7 @@ export function lastTransition({ log }: Intent): Transition {
   return log.reduce((_, latest) => latest);
 }
 
-export function byLastChange(intents: Intent[]): Intent[] {
+export function byLastChange<T extends Intent>(intents: T[]): T[] {
   return intents.toSorted((a, b) => lastTransition(a).timestamp.localeCompare(lastTransition(b).timestamp));
 }
 
@@ -58,9 +70,15 @@ export function approverOf({ log }: Intent): string | undefined {
 }
 
 export function expiryOf(intent: Intent): Date | undefined {
-  if (!waitsForPerson(intent.state)) return undefined;
+  // Leave that was given long ago, and never used, should not be usable for ever.
+  const awaitsCaller = intent.payload.type === 'free-form' && intent.state === 'approved';
+  if (!waitsForPerson(intent.state) && !awaitsCaller) return undefined;
   const since = Date.parse(lastTransition(intent).timestamp);
-  return new Date(since + intent.payload.policy.approval.expires_hours * HOUR_MS);
+  return new Date(since + hoursToWait(intent) * HOUR_MS);
+}
+
+function hoursToWait(intent: Intent): number {
+  return hasSubject(intent) ? intent.payload.policy.approval.expires_hours : EXPIRES_HOURS;
 }
 
 /** A task whose patch is held ends with the request to publish it, which stops waiting once it is approved. */
@@ -68,10 +86,10 @@ function ownExpiryOf(intent: Intent): Date | undefined {
   return intent.state === 'blocked' ? undefined : expiryOf(intent);
 }
 
-export function expireIfDue(intent: Intent, now: Date): Intent {
+export function expireIfDue<T extends Intent>(intent: T, now: Date): T {
   const expiry = ownExpiryOf(intent);
   if (!expiry || expiry > now) return intent;
-  const reason = `it had waited for ${intent.payload.policy.approval.expires_hours} hours`;
+  const reason = `it had waited for ${hoursToWait(intent)} hours`;
   return move(intent, 'canceled', { actor: LATHE, reason, at: now });
 }
 
@@ -98,7 +116,7 @@ export function msInState(intent: Intent, now: Date): number {
 }
 
 /** The commit that carries the Intent's check run: it follows Lathe's own push. */
-export function checkedCommit({ run, payload, pushedAs }: Intent): string {
+export function checkedCommit({ run, payload, pushedAs }: SubjectIntent): string {
   if (payload.target.aside) return payload.target.aside.checkedSha;
   const outcome = run?.report?.outcome;
   return outcome?.kind === 'pushed' ? outcome.commit : (pushedAs ?? payload.headSha);
@@ -127,6 +145,6 @@ export function stateAfter(outcome: Outcome): State {
   }
 }
 
-function logEntry(from: State | null, to: State, { actor, reason, at }: Cause): Transition {
-  return { from, to, timestamp: at.toISOString(), actor, reason };
+function logEntry(from: State | null, to: State, { actor, onBehalfOf, reason, at }: Cause): Transition {
+  return { from, to, timestamp: at.toISOString(), actor, onBehalfOf, reason };
 }

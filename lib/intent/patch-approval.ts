@@ -1,6 +1,6 @@
 import type { Outcome } from '../outcome/outcome.ts';
-import { type Intent, LATHE, type TaskIntent } from './intent.ts';
-import { lastTransition, move, propose } from './lifecycle.ts';
+import { LATHE, type SubjectIntent, type TaskIntent } from './intent.ts';
+import { type Cause, lastTransition, move, propose } from './lifecycle.ts';
 import { isFinished } from './states.ts';
 
 /** The publish Intent for a held patch. It is the task's requester who asks. */
@@ -9,7 +9,7 @@ export function proposePublishing(
   task: TaskIntent,
   held: Extract<Outcome, { kind: 'held' }>,
   at: Date,
-): Intent {
+): SubjectIntent {
   const { thread, inlineThread, repository, target, policy } = task.payload;
   const { hold, digest, onto: headSha, isNewBranch } = held;
   const frozen = { thread, inlineThread, repository, target, policy, headSha, isNewBranch };
@@ -18,24 +18,18 @@ export function proposePublishing(
 }
 
 /** A task ends with the request to publish its patch. */
-export function taskAfter(gate: Intent, task: Intent): Intent {
+export function taskAfter(gate: SubjectIntent, task: SubjectIntent): SubjectIntent {
   if (task.state !== 'blocked' || task.run?.gateId !== gate.id || !isFinished(gate.state)) return task;
-  const { actor, reason, timestamp } = lastTransition(gate);
-  return move(task, gate.state === 'rejected' ? 'failed' : 'canceled', {
-    actor,
-    reason,
-    at: new Date(timestamp),
-  });
+  return move(task, gate.state === 'rejected' ? 'failed' : 'canceled', lastCause(gate));
 }
 
 /** And the request to publish ends when its task does, or holds another patch. */
-export function gateAfter(task: Intent, gate: Intent): Intent {
+export function gateAfter(task: SubjectIntent, gate: SubjectIntent): SubjectIntent {
   if (isFinished(gate.state) || (!isFinished(task.state) && task.run?.gateId === gate.id)) return gate;
-  const { actor, reason, timestamp } = lastTransition(task);
-  const cause = { actor, reason, at: new Date(timestamp) };
+  const cause = lastCause(task);
   if (task.state === 'blocked') {
     return move(gate, 'canceled', {
-      ...cause,
+      at: cause.at,
       actor: LATHE,
       reason: 'the patch was no longer the one shown',
     });
@@ -43,4 +37,9 @@ export function gateAfter(task: Intent, gate: Intent): Intent {
   const outcome = task.run?.report?.outcome;
   const ended = move(gate, gate.state === 'running' ? task.state : 'canceled', cause);
   return { ...ended, pushedAs: outcome?.kind === 'pushed' ? outcome.commit : undefined };
+}
+
+function lastCause(intent: SubjectIntent): Cause {
+  const { actor, onBehalfOf, reason, timestamp } = lastTransition(intent);
+  return { actor, onBehalfOf, reason, at: new Date(timestamp) };
 }

@@ -7,10 +7,14 @@ import { Policy } from '../policy/policy.ts';
 export const TASK_COMMANDS = ['process', 'fix-ci', 'undo', 'plan', 'ask', 'review', 'harness'] as const;
 export type TaskCommand = (typeof TASK_COMMANDS)[number];
 
-/** A pull request or an issue. */
+/** GitHub counts from 1. */
+export const NO_NUMBER = 0;
+
+/** A pull request or an issue. A direct task has neither, and so has `NO_NUMBER` and a slug. */
 export const Thread = z.object({
   repository: z.object({ id: z.number(), owner: z.string(), name: z.string(), installationId: z.number() }),
   number: z.number(),
+  slug: z.string().optional(),
 });
 export type Thread = z.infer<typeof Thread>;
 
@@ -30,7 +34,7 @@ const OnThread = z.object({
   inlineThread: z.number().optional(),
   repository: z.object({ htmlUrl: z.string(), cloneUrl: z.string(), isPrivate: z.boolean() }),
   target: z.object({
-    kind: z.enum(['pr', 'issue']),
+    kind: z.enum(['pr', 'issue', 'task']),
     url: z.string(),
     headBranch: z.string(),
     baseBranch: z.string(),
@@ -61,6 +65,15 @@ export const Input = z.object({
 });
 export type Input = z.infer<typeof Input>;
 
+export const DirectTask = z.object({
+  /** The Sprite that it goes to, if that is free. */
+  sprite: z.string(),
+  kind: z.string(),
+  pullTitle: z.string().optional(),
+  pullBody: z.string().optional(),
+});
+export type DirectTask = z.infer<typeof DirectTask>;
+
 export const TaskPayload = OnThread.extend({
   type: z.literal('task'),
   command: z.enum(TASK_COMMANDS),
@@ -80,6 +93,8 @@ export const TaskPayload = OnThread.extend({
   mayPushWorkflows: z.boolean(),
   /** The commit that `undo` reverts. */
   undoes: z.string().optional(),
+  /** For a direct task: what its caller called it, and wants in its pull request. */
+  direct: DirectTask.optional(),
   /** A retry takes over the work of a run that was canceled while it waited. */
   inherits: z.object({ runId: z.string(), leg: z.number(), isFinished: z.boolean() }).optional(),
 });
@@ -95,5 +110,42 @@ export const PublishPayload = OnThread.extend({
 });
 export type PublishPayload = z.infer<typeof PublishPayload>;
 
-export const Payload = z.discriminatedUnion('type', [TaskPayload, PublishPayload]);
+export type SubjectPayload = TaskPayload | PublishPayload;
+
+const OnSprite = z.object({ sprite: z.string() });
+
+export const Operation = z.discriminatedUnion('name', [
+  OnSprite.extend({ name: z.enum(['create', 'tag']), tags: z.record(z.string(), z.string()) }),
+  OnSprite.extend({ name: z.enum(['wake', 'sleep', 'delete', 'reconcile']) }),
+  OnSprite.extend({ name: z.literal('exec'), sessionId: z.string(), command: z.string() }),
+  OnSprite.extend({ name: z.literal('end-session'), sessionId: z.string() }),
+  z.object({ name: z.literal('reconcile-fleet') }),
+]);
+export type Operation = z.infer<typeof Operation>;
+
+export const FleetPayload = z.object({ type: z.literal('fleet'), operation: Operation });
+export type FleetPayload = z.infer<typeof FleetPayload>;
+
+export const KINDS = ['action', 'inquiry', 'maintenance'] as const;
+export const CALLER_SOURCES = ['sprite', 'agent', 'cron', 'operator'] as const;
+
+/** Something that its caller does, once Lathe's gate has let it. All of it is the caller's word. */
+export const FreeFormPayload = z.object({
+  type: z.literal('free-form'),
+  kind: z.enum(KINDS),
+  source: z.object({ type: z.enum(CALLER_SOURCES), id: z.string() }),
+  summary: z.string(),
+  details: z.record(z.string(), z.unknown()),
+  affectedResources: z.array(z.string()),
+  expectedSideEffects: z.array(z.string()),
+  rollbackStrategy: z.string().optional(),
+});
+export type FreeFormPayload = z.infer<typeof FreeFormPayload>;
+
+export const Payload = z.discriminatedUnion('type', [
+  TaskPayload,
+  PublishPayload,
+  FleetPayload,
+  FreeFormPayload,
+]);
 export type Payload = z.infer<typeof Payload>;

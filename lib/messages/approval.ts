@@ -1,11 +1,11 @@
 import { mayApproveUnseen, takesReviews } from '../intent/gate.ts';
-import type { Intent, TaskIntent } from '../intent/intent.ts';
+import type { SubjectIntent, TaskIntent } from '../intent/intent.ts';
 import { expiryOf } from '../intent/lifecycle.ts';
 import type { TaskPayload } from '../intent/payload.ts';
 import { dollars, duration, moment, shortSha } from './format.ts';
 import { code, cut, fenced, paragraphs, plain } from './markdown.ts';
 
-export function checkName({ payload }: Intent): string {
+export function checkName({ payload }: SubjectIntent): string {
   return `Lathe / ${payload.command}`;
 }
 
@@ -32,7 +32,7 @@ export function approvalText(intent: TaskIntent): string {
   );
 }
 
-export function howToDecide(intent: Intent): string {
+export function howToDecide(intent: SubjectIntent): string {
   const { payload, classification, id } = intent;
   const who = classification.level === 'dangerous' ? 'As a maintainer or admin' : 'With write access';
   const other = payload.policy.approval.two_person ? ', and if you are not the requester' : '';

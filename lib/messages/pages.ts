@@ -1,5 +1,5 @@
 import type { Steering } from '../commands/command.ts';
-import { type Intent, isTask, type TaskIntent } from '../intent/intent.ts';
+import { isTask, type SubjectIntent, type TaskIntent } from '../intent/intent.ts';
 import type { RunReport } from '../outcome/report.ts';
 import { inputExhibit } from './approval.ts';
 import { defused } from './commit-message.ts';
@@ -37,7 +37,7 @@ export function statusComment(task: TaskIntent, live: Live): { text: string; exh
 }
 
 /** The check run's own page: before the run, exactly what is being approved; after it, the diff. */
-export function checkPage(intent: Intent, { diff }: Live): string | undefined {
+export function checkPage(intent: SubjectIntent, { diff }: Live): string | undefined {
   if (diff) return `### The patch\n\n${diffBlock(diff)}`;
   const input = isTask(intent) && inputExhibit(intent.payload);
   return input ? `### What the agent is given\n\n${input}` : undefined;

@@ -1,6 +1,6 @@
 import type { Mistake } from '../commands/command.ts';
 import { RUNNER_NAMES } from '../config/runner-names.ts';
-import type { Intent } from '../intent/intent.ts';
+import type { SubjectIntent } from '../intent/intent.ts';
 import { excerpt } from '../outcome/excerpt.ts';
 import { dollars, shortSha } from './format.ts';
 import { bullets, code, cut, fenced, paragraphs, plain } from './markdown.ts';
@@ -120,26 +120,26 @@ export function noSuchRequest(id: string): string {
   return `There is no request ${code(cut(id, 100))} here. \`/lathe status\` lists them.`;
 }
 
-export function whichRequest(action: string, intents: Intent[]): string {
+export function whichRequest(action: string, intents: SubjectIntent[]): string {
   return paragraphs(
     `More than one request is waiting. Name one, as in \`/lathe ${action} <id>\`:`,
     listOf(intents),
   );
 }
 
-export function cannot(action: string, intent: Intent): string {
+export function cannot(action: string, intent: SubjectIntent): string {
   return `Cannot ${action} ${code(intent.id)}. Its status is: ${statusTitle(intent)}.`;
 }
 
-export function alreadyAsked(intent: Intent): string {
+export function alreadyAsked(intent: SubjectIntent): string {
   return `The label has already asked for this, as ${code(intent.id)}. Its status is: ${statusTitle(intent)}. To start over, comment ${code(`/lathe cancel ${intent.id}`)} first.`;
 }
 
-export function alreadyRetried({ id }: Intent, retriedAs: string): string {
+export function alreadyRetried({ id }: SubjectIntent, retriedAs: string): string {
   return `${code(id)} was already retried, as ${code(retriedAs)}.`;
 }
 
-export function notYetShown({ id }: Intent): string {
+export function notYetShown({ id }: SubjectIntent): string {
   return `That approval was written before Lathe had shown ${code(id)}, so it does not count. Read the request, then approve again.`;
 }
 
@@ -147,7 +147,7 @@ export function mayNotApprove(login: string, reason: string): string {
   return `${person(login)}, that approval does not count: ${reason}.`;
 }
 
-export function statusList(intents: Intent[]): string {
+export function statusList(intents: SubjectIntent[]): string {
   return intents.length === 0
     ? 'Lathe has had no request here.'
     : `Newest first:\n\n${listOf(intents.toReversed())}`;
@@ -160,7 +160,7 @@ export function couldNotHandle(login: string, reason: string): string {
   );
 }
 
-function listOf(intents: Intent[]): string {
+function listOf(intents: SubjectIntent[]): string {
   return bullets(excerpt(intents), (intent) => {
     const { payload } = intent;
     const instructions = payload.type === 'task' ? ` ${cut(payload.input.instructions, 80)}` : '';

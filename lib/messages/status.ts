@@ -1,4 +1,4 @@
-import { type Intent, isTask, LATHE, type TaskIntent, taskIdOf } from '../intent/intent.ts';
+import { isTask, LATHE, type SubjectIntent, type TaskIntent, taskIdOf } from '../intent/intent.ts';
 import { approverOf, expiryOf, lastTransition, msInState } from '../intent/lifecycle.ts';
 import type { State } from '../intent/states.ts';
 import type { RunReport, RunStep } from '../outcome/report.ts';
@@ -42,7 +42,7 @@ export interface Live {
   progress?: { step: RunStep; spending: Spending };
   placeInQueue?: number;
   /** The request to publish the task's held patch. */
-  gate?: Intent;
+  gate?: SubjectIntent;
   diff?: string;
   /** For a request to publish: the run that made the patch. */
   held?: RunReport;
@@ -58,7 +58,7 @@ export function person(actor: string): string {
   return actor === LATHE ? 'Lathe' : `@${actor}`;
 }
 
-export function statusTitle({ state, run }: Intent, gate?: Intent): string {
+export function statusTitle({ state, run }: SubjectIntent, gate?: SubjectIntent): string {
   if (state === 'blocked' && gate?.state === 'approved') return TITLES.approved;
   if (!run?.report || state === 'canceled') return TITLES[state];
   return state === 'failed' && run.report.outcome.kind === 'held'
@@ -67,7 +67,7 @@ export function statusTitle({ state, run }: Intent, gate?: Intent): string {
 }
 
 /** The account of an Intent, for its status comment and its check run alike. */
-export function statusText(intent: Intent, live: Live): string {
+export function statusText(intent: SubjectIntent, live: Live): string {
   const approver = approverOf(intent);
   const people = [
     `requested by ${person(intent.requester)}`,
@@ -85,7 +85,7 @@ function taskText(intent: TaskIntent, live: Live): string {
   return ending ? paragraphs(ending, result) : paragraphs(result, nextText(intent, live));
 }
 
-function gateText(gate: Intent, { held }: Live): string {
+function gateText(gate: SubjectIntent, { held }: Live): string {
   const reasons = gate.payload.type === 'publish' && holdText(gate.payload.hold);
   const next =
     gate.state === 'awaiting_approval' ? howToDecide(gate) : "The request's status comment has the result.";
@@ -93,7 +93,7 @@ function gateText(gate: Intent, { held }: Live): string {
 }
 
 /** For an end that came from outside the run. */
-function endingText(intent: Intent): string | undefined {
+function endingText(intent: SubjectIntent): string | undefined {
   const { from, actor, reason } = lastTransition(intent);
   const by = (verb: string): string =>
     actor === LATHE

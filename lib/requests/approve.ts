@@ -1,5 +1,5 @@
 import { mayApprove, takesReviews } from '../intent/gate.ts';
-import { type Intent, isTask } from '../intent/intent.ts';
+import { isTask, type SubjectIntent } from '../intent/intent.ts';
 import { expireIfDue, move } from '../intent/lifecycle.ts';
 import { INSTRUCTION_BYTES } from '../messages/input.ts';
 import * as replies from '../messages/replies.ts';
@@ -12,7 +12,11 @@ import { acknowledge, type Occasion, refuse } from './occasion.ts';
 import { keepInStep, subjectOfIntent } from './subject.ts';
 
 /** By button or by comment. The Intent is awaiting approval. */
-export async function approve(context: Context, occasion: Occasion, intent: Intent): Promise<Decision> {
+export async function approve(
+  context: Context,
+  occasion: Occasion,
+  intent: SubjectIntent,
+): Promise<Decision> {
   const deny = (reason: string, text: string): Decision =>
     refuse(occasion, { attempted: 'approve', intent: intent.id, reason }, text);
   const verdict = mayApprove(intent, occasion.actor, occasion.role);
@@ -34,7 +38,7 @@ export async function approve(context: Context, occasion: Occasion, intent: Inte
 export async function answer(
   context: Context,
   occasion: Occasion,
-  intent: Intent,
+  intent: SubjectIntent,
   text: string,
 ): Promise<Decision> {
   const deny = (reason: string, reply: string): Decision =>
@@ -78,7 +82,7 @@ export async function approveByReview(
     ({ id, state }) => id === reviewId && state === 'approved',
   );
 
-  async function decide(before: Intent): Promise<Decision> {
+  async function decide(before: SubjectIntent): Promise<Decision> {
     const deny = (reason: string): Decision => ({
       denials: [{ thread, actor, attempted: 'approve by review', intent: before.id, reason }],
     });
@@ -96,7 +100,7 @@ export async function approveByReview(
   return combined(await Promise.all(waiting.map(decide)));
 }
 
-async function asItStands(context: Context, intent: Intent): Promise<Intent> {
+async function asItStands(context: Context, intent: SubjectIntent): Promise<SubjectIntent> {
   const unexpired = expireIfDue(intent, context.now());
   return unexpired === intent
     ? keepInStep(context, intent, await subjectOfIntent(context, intent))
@@ -107,7 +111,7 @@ async function asItStands(context: Context, intent: Intent): Promise<Intent> {
 async function wasShownBefore(
   { store, github }: Context,
   { thread, origin, seen }: Occasion,
-  intent: Intent,
+  intent: SubjectIntent,
 ): Promise<boolean> {
   // A button, and a patch's id, are found only where it is shown.
   if (!origin || !isTask(intent)) return true;

@@ -1,6 +1,6 @@
 import type { Steering } from '../commands/command.ts';
 import type { CheckButton, CheckRunContent } from '../github/github.ts';
-import type { Intent } from '../intent/intent.ts';
+import type { SubjectIntent } from '../intent/intent.ts';
 import type { State } from '../intent/states.ts';
 import { BUTTONS, checkPage } from '../messages/pages.ts';
 import { type Live, statusText, statusTitle } from '../messages/status.ts';
@@ -20,7 +20,7 @@ const LOOKS: Record<State, { state: CheckRunContent['state']; offers: Steering[]
   canceled: { state: 'cancelled', offers: ['retry'] },
 };
 
-export function checkContent(intent: Intent, live: Live): CheckRunContent {
+export function checkContent(intent: SubjectIntent, live: Live): CheckRunContent {
   const { state, offers } = LOOKS[intent.state];
   const outcome = intent.run?.report?.outcome;
   const ranOutOfTime = state === 'failure' && outcome?.kind === 'limit-hit' && outcome.limit === 'time';

@@ -1,5 +1,14 @@
 import { type Denial, factOfDenial, factsOfUpdate } from '../intent/audit.ts';
-import { type Intent, isTask, type Thread, taskIdOf, threadKey } from '../intent/intent.ts';
+import {
+  hasSubject,
+  type Intent,
+  isOperation,
+  isTask,
+  type SubjectIntent,
+  type Thread,
+  taskIdOf,
+  threadKey,
+} from '../intent/intent.ts';
 import { alarmOf, awaitsArchive } from '../intent/lifecycle.ts';
 import { gateAfter, taskAfter } from '../intent/patch-approval.ts';
 import type { OwedJob, Report } from '../store/jobs.ts';
@@ -21,6 +30,7 @@ export interface Decision {
   /** Status comments and check runs need no mention: they follow from the updates. */
   reports?: Extract<Report, { thread: Thread }>[];
   ownCommit?: LedgerWrite['ownCommit'];
+  along?: LedgerWrite['along'];
 }
 
 /**
@@ -28,7 +38,7 @@ export interface Decision {
  * caused it ends in the same write, so no event takes effect twice.
  */
 export async function transact<T extends Decision>(
-  context: Context,
+  context: Pick<Context, 'store' | 'now'>,
   decide: () => Promise<T>,
   finishes?: Turn,
 ): Promise<T> {
@@ -49,24 +59,28 @@ export function combined(decisions: Decision[]): Decision {
 }
 
 /** What GitHub shows of an Intent, apart from progress. */
-export function faceOf(intent: Intent | undefined): string {
-  return JSON.stringify([intent?.log.length, intent?.payload.headSha, intent?.run?.report]);
+export function faceOf({ log, payload, run }: SubjectIntent): string {
+  return JSON.stringify([log.length, payload.headSha, run?.report]);
 }
 
 /** A task and the request to publish its patch end together, whichever of them an event names. */
-async function withCompanions({ store }: Context, updates: Update[]): Promise<Update[]> {
+async function withCompanions({ store }: Pick<Context, 'store'>, updates: Update[]): Promise<Update[]> {
   const all = [...updates];
   for (const { before, after } of updates) {
+    if (!hasSubject(after)) continue;
     const id = isTask(after) ? before?.run?.gateId : taskIdOf(after);
     if (!id || all.some((update) => update.after.id === id)) continue;
-    const companion = await store.ledger.get(id);
+    const companion = await store.ledger.getOnSubject(id);
     const followed = isTask(after) ? gateAfter(after, companion) : taskAfter(after, companion);
     if (followed !== companion) all.push({ before: companion, after: followed });
   }
   return all;
 }
 
-function writeFor({ updates = [], denials = [], reports = [], ownCommit }: Decision, now: Date): LedgerWrite {
+function writeFor(
+  { updates = [], denials = [], reports = [], ownCommit, along }: Decision,
+  now: Date,
+): LedgerWrite {
   return {
     intents: updates.map(({ after }) => ({ intent: after, alarm: alarmOf(after, now) })),
     audit: [
@@ -78,20 +92,29 @@ function writeFor({ updates = [], denials = [], reports = [], ownCommit }: Decis
       ...updates.flatMap(jobsOwedBy),
     ],
     ownCommit,
+    along,
   };
 }
 
 function jobsOwedBy({ before, after, isRevisit = false }: Update): OwedJob[] {
-  const lane = threadKey(after.payload.thread);
   const job = { intentId: after.id };
   const entered = after.state === before?.state ? undefined : after.state;
+  if (isOperation(after) && entered === 'approved') {
+    const { operation } = after.payload;
+    return [{ queue: 'fleet', lane: 'sprite' in operation ? `sprite-${operation.sprite}` : 'all', job }];
+  }
+  if (!hasSubject(after)) return [];
+  const lane = threadKey(after.payload.thread);
+  const looksAnew = !before || !hasSubject(before) || faceOf(before) !== faceOf(after);
+  const isOnGitHub = after.payload.target.kind !== 'task';
   const isAnswered = entered === 'running' && before?.state === 'waiting_for_input';
   const jobs: (OwedJob | false)[] = [
-    (isRevisit || faceOf(before) !== faceOf(after)) && {
-      queue: 'reports',
-      lane,
-      job: { kind: 'status', ...job },
-    },
+    isOnGitHub &&
+      (isRevisit || looksAnew) && {
+        queue: 'reports',
+        lane,
+        job: { kind: 'status', ...job },
+      },
     entered === 'awaiting_approval' && isTask(after) && { queue: 'prepare', lane, job },
     (entered === 'approved' || isAnswered || (isRevisit && awaitsArchive(after))) && {
       queue: 'runs',

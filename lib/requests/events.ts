@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Command } from '../commands/command.ts';
 import { parseCommand } from '../commands/parse.ts';
-import type { Intent, Thread } from '../intent/intent.ts';
+import { hasSubject, type SubjectIntent, type Thread } from '../intent/intent.ts';
 import * as replies from '../messages/replies.ts';
 import type { GitHubEvent } from '../store/jobs.ts';
 import { answer, approveByReview } from './approve.ts';
@@ -82,7 +82,7 @@ async function decideCommand(context: Context, occasion: Occasion, command: Comm
   if (!('reason' in command || 'text' in command)) return reply(occasion, replies.statusList(intents));
   const targets = targetsOf(command.name, command.intentId, intents);
   if (typeof targets === 'string') return reply(occasion, targets);
-  const decide = (intent: Intent): Promise<Decision> =>
+  const decide = (intent: SubjectIntent): Promise<Decision> =>
     'text' in command
       ? answer(context, occasion, intent, command.text)
       : steer(context, occasion, { action: command.name, intent, reason: command.reason });
@@ -112,12 +112,13 @@ async function decideClick(context: Context, event: Click): Promise<Decision> {
 async function clicked(
   { store: { ledger } }: Context,
   event: Click,
-): Promise<{ intent: Intent; thread: Thread } | undefined> {
+): Promise<{ intent: SubjectIntent; thread: Thread } | undefined> {
   const { repository } = event;
   const intent = await (event.kind === 'button'
     ? ledger.find(event.intentId)
     : ledger.latestOnCommit(repository.id, event.headSha));
-  if (intent?.payload.thread.repository.id !== repository.id || intent.payload.target.kind !== 'pr')
+  if (!intent || !hasSubject(intent)) return undefined;
+  if (intent.payload.thread.repository.id !== repository.id || intent.payload.target.kind !== 'pr')
     return undefined;
   return { intent, thread: { repository, number: intent.payload.thread.number } };
 }

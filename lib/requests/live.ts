@@ -1,14 +1,15 @@
-import { type Intent, isTask, taskIdOf } from '../intent/intent.ts';
+import { isTask, type SubjectIntent, taskIdOf } from '../intent/intent.ts';
 import type { Live } from '../messages/status.ts';
 import { currentStep, recallDiff } from '../task/progress.ts';
 import type { Context } from './context.ts';
 
 /** What an Intent's status shows that is not in the Intent. */
-export async function liveFacts({ store, now }: Context, intent: Intent): Promise<Live> {
+export async function liveFacts({ store, now }: Context, intent: SubjectIntent): Promise<Live> {
   const { ledger } = store;
   const { run, state } = intent;
   if (!isTask(intent)) {
-    const held = state === 'awaiting_approval' ? (await ledger.get(taskIdOf(intent))).run : undefined;
+    const held =
+      state === 'awaiting_approval' ? (await ledger.getOnSubject(taskIdOf(intent))).run : undefined;
     // Read after the gate, the task may have moved on to another patch.
     if (held?.gateId !== intent.id) return { now: now() };
     return { now: now(), held: held.report, diff: await recallDiff(store.journal(held)) };
@@ -27,6 +28,6 @@ export async function liveFacts({ store, now }: Context, intent: Intent): Promis
       },
     };
   }
-  const gate = run.gateId ? await ledger.get(run.gateId) : undefined;
+  const gate = run.gateId ? await ledger.getOnSubject(run.gateId) : undefined;
   return { now: now(), gate, diff: run.report && (await recallDiff(journal)) };
 }

@@ -1,6 +1,6 @@
 import { isTask, type Thread } from '../intent/intent.ts';
 import { byLastChange } from '../intent/lifecycle.ts';
-import type { Payload } from '../intent/payload.ts';
+import type { SubjectPayload } from '../intent/payload.ts';
 import type { Plan } from '../outcome/plan.ts';
 import { ISSUE_BRANCHES } from '../policy/policy-names.ts';
 import type { Context } from './context.ts';
@@ -11,7 +11,7 @@ const ISSUE_BRANCH = new RegExp(`^${ISSUE_BRANCHES}/(\\d+)$`);
 export async function commitToUndo(
   context: Context,
   thread: Thread,
-  target: Payload['target'],
+  target: SubjectPayload['target'],
 ): Promise<string | undefined> {
   const threads = [thread, ...(await threadsSharingBranch(context, thread, target))];
   const intents = await Promise.all(threads.map((each) => context.store.ledger.ofThread(each)));
@@ -55,7 +55,7 @@ export async function openPlan({ store }: Context, thread: Thread): Promise<Plan
 async function threadsSharingBranch(
   { github }: Context,
   thread: Thread,
-  { kind, headBranch, isFork }: Payload['target'],
+  { kind, headBranch, isFork }: SubjectPayload['target'],
 ): Promise<Thread[]> {
   const number =
     kind === 'issue'

@@ -1,4 +1,4 @@
-import { type Intent, isTask, type TaskIntent, taskIdOf } from '../intent/intent.ts';
+import { isTask, type SubjectIntent, type TaskIntent, taskIdOf } from '../intent/intent.ts';
 import { checkedCommit, PROGRESS_MS } from '../intent/lifecycle.ts';
 import { isFinished, isUnderWay } from '../intent/states.ts';
 import { paragraphs } from '../messages/markdown.ts';
@@ -26,7 +26,7 @@ export async function deliverReport(context: Context, report: Report): Promise<v
     case 'policy-check':
       return checkPolicyEdit(context, report.thread);
     case 'status':
-      return showStatus(context, await context.store.ledger.get(report.intentId));
+      return showStatus(context, await context.store.ledger.getOnSubject(report.intentId));
   }
 }
 
@@ -43,7 +43,7 @@ async function postReply(
   );
 }
 
-async function showStatus(context: Context, intent: Intent): Promise<void> {
+async function showStatus(context: Context, intent: SubjectIntent): Promise<void> {
   const { store, now } = context;
   const face = digestOf(faceOf(intent));
   const { edit } = await store.shown.of(intent.id);
@@ -62,7 +62,7 @@ async function showStatus(context: Context, intent: Intent): Promise<void> {
 }
 
 /** GitHub shows only the newest check of a name on a commit, and that should be one that needs a person. */
-async function uncoverGate(context: Context, finished: Intent): Promise<void> {
+async function uncoverGate(context: Context, finished: SubjectIntent): Promise<void> {
   const intents = await context.store.ledger.ofThread(finished.payload.thread);
   const waiting = intents.findLast(
     (intent) =>

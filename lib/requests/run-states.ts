@@ -1,7 +1,7 @@
 import { NO_BRANCH, retargeting } from '../intent/drift.ts';
 import { mayApprove } from '../intent/gate.ts';
 import { newIntentId, newRunId } from '../intent/ids.ts';
-import { type Intent, isTask, LATHE, type Sequel, taskIdOf } from '../intent/intent.ts';
+import { isTask, LATHE, type Sequel, type SubjectIntent, taskIdOf } from '../intent/intent.ts';
 import { approverOf, move, stateAfter } from '../intent/lifecycle.ts';
 import { proposePublishing } from '../intent/patch-approval.ts';
 import { isUnderWay, type State } from '../intent/states.ts';
@@ -20,7 +20,7 @@ import { keepInStep, subjectOfIntent } from './subject.ts';
 export async function startRun(context: Context, intentId: string): Promise<void> {
   const { ledger } = context.store;
   await transact(context, async () => {
-    const before = await ledger.get(intentId);
+    const before = await ledger.getOnSubject(intentId);
     if (!(await isAboutToStart(context, before))) return {};
     const lapse = await lapsedApproval(context, before);
     const current = lapse
@@ -34,7 +34,7 @@ export async function startRun(context: Context, intentId: string): Promise<void
         updates: [{ before, after: { ...after, run: { id: newRunId(), leg: 1, isPublishing: false } } }],
       };
 
-    const task = await ledger.get(taskIdOf(before));
+    const task = await ledger.getOnSubject(taskIdOf(before));
     const run = task.run && {
       id: task.run.id,
       leg: task.run.leg + 1,
@@ -62,13 +62,13 @@ export async function clearPush(
 ): Promise<Outcome | undefined> {
   const { ledger } = context.store;
   const { veto } = await transact(context, async (): Promise<Decision & { veto?: Outcome }> => {
-    const task = await ledger.get(taskId);
+    const task = await ledger.getOnSubject(taskId);
     const { run, payload } = task;
     if (task.state !== 'running' || !run) return { veto: { kind: 'canceled' } };
     const lapse =
       retargeting(payload, await subjectOfIntent(context, task)) ??
       (await lapsedApproval(context, task)) ??
-      (run.gateId && (await lapsedApproval(context, await ledger.get(run.gateId))));
+      (run.gateId && (await lapsedApproval(context, await ledger.getOnSubject(run.gateId))));
     if (lapse) return { veto: { kind: 'handed-over', obstacle: 'withdrawn', detail: lapse } };
     const after = { ...task, run: { ...run, isPublishing: true } };
     return {
@@ -103,8 +103,8 @@ export async function finishRun(
 export async function abandonRun(context: Context, intentId: string, fault: string): Promise<void> {
   const { ledger } = context.store;
   await transact(context, async () => {
-    const given = await ledger.get(intentId);
-    const before = given.state === 'running' ? await ledger.get(taskIdOf(given)) : given;
+    const given = await ledger.getOnSubject(intentId);
+    const before = given.state === 'running' ? await ledger.getOnSubject(taskIdOf(given)) : given;
     if (!isUnderWay(before.state)) return {};
     const to = before.state === 'approved' ? 'canceled' : 'failed';
     return {
@@ -113,12 +113,12 @@ export async function abandonRun(context: Context, intentId: string, fault: stri
   });
 }
 
-async function isAboutToStart({ store }: Context, { state, run }: Intent): Promise<boolean> {
+async function isAboutToStart({ store }: Context, { state, run }: SubjectIntent): Promise<boolean> {
   if (state !== 'running') return state === 'approved';
   return run !== undefined && run.gateId === undefined && !(await recall(store.journal(run), 'work'));
 }
 
-async function lapsedApproval({ github }: Context, intent: Intent): Promise<string | undefined> {
+async function lapsedApproval({ github }: Context, intent: SubjectIntent): Promise<string | undefined> {
   const { thread } = intent.payload;
   const client = github.repository(thread.repository);
   const answerers = intent.log
@@ -138,6 +138,6 @@ async function lapsedApproval({ github }: Context, intent: Intent): Promise<stri
   return stands ? undefined : `the approving review by ${approver} no longer stands`;
 }
 
-function moveByLathe({ now }: Context, intent: Intent, to: State, reason: string): Intent {
+function moveByLathe({ now }: Context, intent: SubjectIntent, to: State, reason: string): SubjectIntent {
   return move(intent, to, { actor: LATHE, reason, at: now() });
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { CheckRunContent, CheckRunKey } from '../github/github.ts';
-import type { Intent } from '../intent/intent.ts';
+import type { SubjectIntent } from '../intent/intent.ts';
 import { checkedCommit } from '../intent/lifecycle.ts';
 import { checkName } from '../messages/approval.ts';
 import { MOVED_ON } from '../messages/pages.ts';
@@ -19,7 +19,11 @@ export function digestOf(value: unknown): string {
  * Makes GitHub's check run say what the Intent does. True if that took a write. With `anew`, a check that is
  * right already is posted again.
  */
-export async function showCheck(context: Context, intent: Intent, { anew = false } = {}): Promise<boolean> {
+export async function showCheck(
+  context: Context,
+  intent: SubjectIntent,
+  { anew = false } = {},
+): Promise<boolean> {
   const { store, github } = context;
   const client = github.repository(intent.payload.thread.repository);
   const key = { name: checkName(intent), headSha: checkedCommit(intent), externalId: intent.id };
@@ -51,7 +55,7 @@ export async function showCheck(context: Context, intent: Intent, { anew = false
 }
 
 /** Takes in a check run that GitHub created although its answer was lost. */
-async function lastCheck({ store, github }: Context, intent: Intent): Promise<Shown['check']> {
+async function lastCheck({ store, github }: Context, intent: SubjectIntent): Promise<Shown['check']> {
   const { check, creating } = await store.shown.of(intent.id);
   if (!creating) return check;
   const key: CheckRunKey = { name: checkName(intent), headSha: creating.headSha, externalId: intent.id };
@@ -61,7 +65,7 @@ async function lastCheck({ store, github }: Context, intent: Intent): Promise<Sh
   return latest;
 }
 
-async function redactedContent(context: Context, intent: Intent): Promise<CheckRunContent> {
+async function redactedContent(context: Context, intent: SubjectIntent): Promise<CheckRunContent> {
   const content = checkContent(intent, await liveFacts(context, intent));
   // Its page was redacted at the source. A second pass could hide words that the agent is given.
   const summary = await context.redactor.redact(content.summary);

@@ -1,5 +1,5 @@
 import type { Steering } from '../commands/command.ts';
-import { type Intent, type TaskIntent, taskIdOf } from '../intent/intent.ts';
+import { type SubjectIntent, type TaskIntent, taskIdOf } from '../intent/intent.ts';
 import { move } from '../intent/lifecycle.ts';
 import type { TaskPayload } from '../intent/payload.ts';
 import { isFinished } from '../intent/states.ts';
@@ -14,7 +14,7 @@ import { requestTask } from './request-task.ts';
 
 export interface Order {
   action: Steering;
-  intent: Intent;
+  intent: SubjectIntent;
   /** In the person's own words. */
   reason: string;
 }

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { Repository } from '../github/github.ts';
 import { driftOf, NO_BRANCH, type SubjectNow } from '../intent/drift.ts';
-import { type Intent, LATHE, type Thread } from '../intent/intent.ts';
+import { LATHE, type SubjectIntent, type Thread } from '../intent/intent.ts';
 import { move } from '../intent/lifecycle.ts';
-import type { Payload } from '../intent/payload.ts';
+import type { SubjectPayload } from '../intent/payload.ts';
 import { isFinished } from '../intent/states.ts';
 import { ISSUE_BRANCHES } from '../policy/policy-names.ts';
 import type { Context } from './context.ts';
@@ -11,7 +11,7 @@ import type { Decision } from './decision.ts';
 
 /** A pull request or an issue, with the branch that Lathe would push to. */
 export interface Subject extends SubjectNow {
-  target: Payload['target'];
+  target: SubjectPayload['target'];
   repository: Repository;
 }
 
@@ -64,7 +64,7 @@ export async function readSubject(
 
 export async function subjectOfIntent(
   context: Context,
-  { payload: { thread, target } }: Intent,
+  { payload: { thread, target } }: SubjectIntent,
 ): Promise<Subject> {
   const subject = await readSubject(context, thread, target.kind === 'pr');
   if (!target.aside) return subject;
@@ -73,7 +73,11 @@ export async function subjectOfIntent(
 }
 
 /** The Intent as it must be, given its subject: canceled, moved on to Lathe's own commit, or the same. */
-export async function keepInStep(context: Context, intent: Intent, subject: Subject): Promise<Intent> {
+export async function keepInStep(
+  context: Context,
+  intent: SubjectIntent,
+  subject: Subject,
+): Promise<SubjectIntent> {
   const { payload } = intent;
   const { tip } = subject;
   const reason = driftOf(

@@ -1,12 +1,12 @@
 import type { Steering } from '../commands/command.ts';
-import { type Intent, isTask } from '../intent/intent.ts';
+import { isTask, type SubjectIntent } from '../intent/intent.ts';
 import { byLastChange } from '../intent/lifecycle.ts';
 import { isFinished } from '../intent/states.ts';
 import * as replies from '../messages/replies.ts';
 
 export type Action = Steering | 'answer';
 
-const FITS: Record<Action, (intent: Intent) => boolean> = {
+const FITS: Record<Action, (intent: SubjectIntent) => boolean> = {
   approve: ({ state }) => state === 'awaiting_approval',
   reject: ({ state }) => state === 'awaiting_approval',
   answer: ({ state }) => state === 'waiting_for_input',
@@ -18,8 +18,8 @@ const FITS: Record<Action, (intent: Intent) => boolean> = {
 export function targetsOf(
   action: Action,
   intentId: string | undefined,
-  intents: Intent[],
-): Intent[] | string {
+  intents: SubjectIntent[],
+): SubjectIntent[] | string {
   if (intentId) {
     const named = intents.filter(({ id }) => id === intentId);
     return named.length > 0 ? named : replies.noSuchRequest(intentId);

@@ -1,4 +1,4 @@
-import { type Intent, LATHE, type Run, subjectOf, type TaskIntent } from '../intent/intent.ts';
+import { LATHE, type Run, type SubjectIntent, subjectOf, type TaskIntent } from '../intent/intent.ts';
 import { approverOf } from '../intent/lifecycle.ts';
 import { keepsTranscripts } from '../policy/policy.ts';
 import type { Continuation, Source, Task } from '../task/task.ts';
@@ -25,7 +25,7 @@ export function modeOf({ payload: { command } }: TaskIntent): Task['mode'] {
 }
 
 /** The Intent in the pipeline's terms. `gate` is the run's request to publish, if it has one. */
-export function taskOf(intent: TaskIntent, run: Run, gate: Intent | undefined): Task {
+export function taskOf(intent: TaskIntent, run: Run, gate: SubjectIntent | undefined): Task {
   const { command, input, flags, undoes, runner, model, limits, policy, mayPushWorkflows, repository } =
     intent.payload;
   return {
@@ -61,7 +61,7 @@ export function earlierLegOf(
 function continuationOf(
   { payload }: TaskIntent,
   { leg, answer }: Run,
-  gate: Intent | undefined,
+  gate: SubjectIntent | undefined,
 ): Continuation | undefined {
   if (leg === 1) return payload.inherits && { kind: payload.inherits.isFinished ? 'publish' : 'work-on' };
   if (answer !== undefined) return { kind: 'work-on', answer };

@@ -71,6 +71,7 @@ export interface Jobs {
   prepare: z.infer<typeof OfIntent>;
   runs: z.infer<typeof OfIntent>;
   reports: Report;
+  fleet: z.infer<typeof OfIntent>;
 }
 
 export type QueueName = keyof Jobs;
@@ -80,6 +81,7 @@ export const JOBS: { [Queue in QueueName]: z.ZodType<Jobs[Queue]> } = {
   prepare: OfIntent,
   runs: OfIntent,
   reports: Report,
+  fleet: OfIntent,
 };
 
 /** The jobs of one lane are done one at a time, in order. */

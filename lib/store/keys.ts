@@ -1,7 +1,7 @@
 /** The number is the format's version. */
-const PREFIX = 'lathe:1';
+export const PREFIX = 'lathe:1';
 
-const DAY = 86_400;
+export const DAY = 86_400;
 
 export const RETENTION_SECONDS = {
   /** GitHub Enterprise Server can redeliver for seven days. */
@@ -13,7 +13,7 @@ export const RETENTION_SECONDS = {
   conversation: 30 * DAY,
 };
 
-/** Every key that Lathe writes. docs/storage.md describes each. */
+/** docs/storage.md describes each key. */
 export const KEYS = {
   queues: `${PREFIX}:bull`,
   seen: (what: string): string => `${PREFIX}:seen:${what}`,
@@ -28,10 +28,12 @@ export const KEYS = {
   conversation: (thread: string, cli: string): string => `${PREFIX}:conversation:${thread}:${cli}`,
   images: (intentId: string): string => `${PREFIX}:images:${intentId}`,
   readyRepositories: `${PREFIX}:ready`,
+  feed: `${PREFIX}:feed`,
   alarms: `${PREFIX}:alarms`,
   audit: `${PREFIX}:audit`,
   auditHead: `${PREFIX}:audit-head`,
   shown: (intentId: string): string => `${PREFIX}:shown:${intentId}`,
   journal: (runId: string): string => `${PREFIX}:journal:${runId}`,
+  transcript: (runId: string): string => `${PREFIX}:transcript:${runId}`,
   dailySpending: (day: string): string => `${PREFIX}:spending:${day}`,
 };

@@ -1,9 +1,18 @@
 import type { Redis } from 'ioredis';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { type AuditFact, EMPTY_CHAIN, extendChain } from '../intent/audit.ts';
-import { Intent, isTask, type TaskIntent, type Thread, threadKey } from '../intent/intent.ts';
+import {
+  hasSubject,
+  Intent,
+  isTask,
+  type SubjectIntent,
+  type TaskIntent,
+  type Thread,
+  threadKey,
+} from '../intent/intent.ts';
 import { checkedCommit, lastTransition } from '../intent/lifecycle.ts';
 import { type Guard, type RedisCommand, writeIf } from './atomic.ts';
+import type { Change, Feed } from './feed.ts';
 import type { OwedJob } from './jobs.ts';
 import { KEYS, RETENTION_SECONDS } from './keys.ts';
 import { commandsToAdd, type Lanes, type Turn } from './lanes.ts';
@@ -15,18 +24,22 @@ export interface LedgerWrite {
   jobs: OwedJob[];
   ownCommit?: { repositoryId: number; sha: string; from: string };
   finishes?: Turn;
+  /** What another part of the store wants written with it. If a guard fails, the write is `stale`. */
+  along?: { guards?: Guard[]; commands: RedisCommand[] };
 }
 
 /** Intents and their audit trail. */
 export class Ledger {
   readonly #redis: Redis;
   readonly #lanes: Lanes;
+  readonly #feed: Feed;
   /** Spares this process's writers a race for the chain's head. */
   readonly #oneAtATime: LimitFunction = pLimit(1);
 
-  constructor(redis: Redis, lanes: Lanes) {
+  constructor(redis: Redis, lanes: Lanes, feed: Feed) {
     this.#redis = redis;
     this.#lanes = lanes;
+    this.#feed = feed;
   }
 
   async find(id: string): Promise<Intent | undefined> {
@@ -41,6 +54,12 @@ export class Ledger {
     return intent;
   }
 
+  async getOnSubject(id: string): Promise<SubjectIntent> {
+    const intent = await this.get(id);
+    if (!hasSubject(intent)) throw new Error(`${id} has no subject`);
+    return intent;
+  }
+
   async getTask(id: string): Promise<TaskIntent> {
     const intent = await this.get(id);
     if (!isTask(intent)) throw new Error(`${id} is not a task`);
@@ -48,9 +67,9 @@ export class Ledger {
   }
 
   /** Oldest first. */
-  async ofThread(thread: Thread): Promise<Intent[]> {
+  async ofThread(thread: Thread): Promise<SubjectIntent[]> {
     const ids = await this.#redis.lrange(KEYS.intentsOf(threadKey(thread)), 0, -1);
-    return Promise.all(ids.map((id) => this.get(id)));
+    return Promise.all(ids.map((id) => this.getOnSubject(id)));
   }
 
   async latestOnCommit(repositoryId: number, sha: string): Promise<Intent | undefined> {
@@ -85,14 +104,17 @@ export class Ledger {
 
   /** All or nothing. `stale` means that an Intent has changed since it was read. */
   async write(write: LedgerWrite): Promise<'written' | 'stale' | 'finished-before'> {
-    const { intents, audit, jobs, ownCommit, finishes } = write;
+    const { intents, audit, jobs, ownCommit, finishes, along } = write;
     const guards = [
       ...(finishes ? [finishes.finishing.guard] : []),
       ...intents.map(({ intent }) => isUnchanged(intent)),
+      ...(along?.guards ?? []),
     ];
     const commands = [
       ...intents.flatMap(({ intent, alarm }) => commandsToStore(intent, alarm)),
       ...jobs.flatMap(commandsToAdd),
+      ...(along?.commands ?? []),
+      ...this.#feed.commandsToAdd(...changesIn(write)),
       ...(finishes?.finishing.commands ?? []),
       ...(ownCommit
         ? [['HSET', KEYS.ownCommits(ownCommit.repositoryId), ownCommit.sha, ownCommit.from]]
@@ -129,16 +151,39 @@ function isUnchanged({ id, revision }: Intent): Guard {
 }
 
 function commandsToStore(intent: Intent, alarm: Date | undefined): RedisCommand[] {
-  const { id, payload } = intent;
+  const { id } = intent;
   const revision = intent.revision + 1;
-  const onCommit = ['SET', KEYS.latestOnCommit(payload.thread.repository.id, checkedCommit(intent)), id];
   return [
     ['HSET', KEYS.intent(id), 'revision', revision, 'json', JSON.stringify({ ...intent, revision })],
     alarm ? ['ZADD', KEYS.alarms, alarm.getTime(), id] : ['ZREM', KEYS.alarms, id],
     intent.state === 'approved' && isTask(intent)
       ? ['ZADD', KEYS.queued, 'NX', Date.parse(lastTransition(intent).timestamp), id]
       : ['ZREM', KEYS.queued, id],
-    [...onCommit, 'EX', RETENTION_SECONDS.latestOnCommit, ...(revision === 1 ? [] : ['NX'])],
-    ...(revision === 1 ? [['RPUSH', KEYS.intentsOf(threadKey(payload.thread)), id]] : []),
+    ...(hasSubject(intent) ? commandsToPlace(intent) : []),
   ];
+}
+
+function commandsToPlace(intent: SubjectIntent): RedisCommand[] {
+  const { id, payload, revision } = intent;
+  const key = KEYS.latestOnCommit(payload.thread.repository.id, checkedCommit(intent));
+  const onCommit = [
+    'SET',
+    key,
+    id,
+    'EX',
+    RETENTION_SECONDS.latestOnCommit,
+    ...(revision === 0 ? [] : ['NX']),
+  ];
+  return [
+    ...(payload.target.kind === 'task' ? [] : [onCommit]),
+    ...(revision === 0 ? [['RPUSH', KEYS.intentsOf(threadKey(payload.thread)), id]] : []),
+  ];
+}
+
+function changesIn({ intents, audit }: LedgerWrite): Change[] {
+  const changes = intents.flatMap(({ intent: { id, state, run } }): Change[] => [
+    { kind: 'intent', id, state },
+    ...(run ? [{ kind: 'run', id: run.id } as const] : []),
+  ]);
+  return audit.length > 0 ? [...changes, { kind: 'audit' }] : changes;
 }

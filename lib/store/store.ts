@@ -1,20 +1,34 @@
 import type { Redis } from 'ioredis';
 import type { Spending } from '../outcome/spending.ts';
+import { TranscriptEvent } from '../outcome/transcript.ts';
+import { AuditLog } from './audit-log.ts';
 import { connectRedis, type RedisAddress } from './connection.ts';
+import { type Feed, openFeed } from './feed.ts';
 import { Keepsakes } from './keepsakes.ts';
+import { KEYS, RETENTION_SECONDS } from './keys.ts';
 import { Lanes } from './lanes.ts';
 import { Ledger } from './ledger.ts';
+import { Roster } from './roster.ts';
 import { RunJournal } from './run-journal.ts';
 import { type Budgets, RedisMeter, spendingOf } from './run-meter.ts';
+import { Sessions } from './sessions.ts';
 import { ShownRecords } from './shown.ts';
+import { Stream } from './stream.ts';
+import { Tokens } from './tokens.ts';
 
 /** All the state that Lathe's processes share. */
 export interface Store {
   redis: Redis;
   lanes: Lanes;
   ledger: Ledger;
+  auditLog: AuditLog;
+  feed: Feed;
+  tokens: Tokens;
+  roster: Roster;
+  sessions: Sessions;
   shown: ShownRecords;
   journal(run: { id: string; leg: number }): RunJournal;
+  transcript(runId: string): Stream<TranscriptEvent>;
   keepsakes: Keepsakes;
   meter(run: { id: string; repositoryId: number }, budgets: Budgets): RedisMeter;
   spending(runId: string): Promise<Spending>;
@@ -29,12 +43,26 @@ export async function openStore(
 ): Promise<Store> {
   const redis = await connectRedis(address, patience, onError);
   const lanes = new Lanes(redis, onError);
+  const feed = openFeed(redis);
+  const ledger = new Ledger(redis, lanes, feed);
   return {
     redis,
     lanes,
-    ledger: new Ledger(redis, lanes),
+    ledger,
+    auditLog: new AuditLog(redis),
+    feed,
+    tokens: new Tokens(redis, ledger),
+    roster: new Roster(redis, feed),
+    sessions: new Sessions(redis, feed),
     shown: new ShownRecords(redis),
     journal: (run) => new RunJournal(redis, run),
+    transcript: (runId) =>
+      new Stream(redis, {
+        key: KEYS.transcript(runId),
+        schema: TranscriptEvent,
+        maxLength: 2000,
+        keptSeconds: RETENTION_SECONDS.journal,
+      }),
     keepsakes: new Keepsakes(redis),
     meter: (run, budgets) => new RedisMeter(redis, run, budgets),
     spending: (runId) => spendingOf(redis, runId),

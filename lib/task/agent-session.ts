@@ -104,6 +104,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     timeoutMs: task.limits.timeoutMs - (failed && before ? before.agentMs : 0),
     signal,
     onEvent(event): void {
+      ports.onAgentEvent?.(event);
       for (const skill of skillsLoadedBy(event)) skills.add(skill);
     },
   });

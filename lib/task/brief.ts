@@ -47,7 +47,7 @@ export function brief(task: Task, setting: Setting | undefined): string {
   const conflicting = setting?.prepared.conflictingEdits;
   const images = setting?.images.map((path) => `- ${path}`).join('\n');
   return `${paragraphs(
-    `# ${source.type === 'pr' ? 'Pull request' : 'Issue'} #${source.id}`,
+    source.type === 'task' ? '# Task' : `# ${source.type === 'pr' ? 'Pull request' : 'Issue'} #${source.id}`,
     briefing,
     input.text,
     answers.length > 0 &&

@@ -11,14 +11,14 @@ import type { RunLimits } from '../policy/limits.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Meter } from '../proxy/meter.ts';
 import type { Redactor } from '../redact/redactor.ts';
-import type { RunAgent } from '../runners/agent.ts';
+import type { AgentEvent, RunAgent } from '../runners/agent.ts';
 import type { Project, Workshop } from '../workshop/workshop.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Mode } from './modes.ts';
 
 /** The code that a task is about. It is known, and can be checked out, before the task is approved. */
 export interface Source {
-  type: 'pr' | 'issue';
+  type: 'pr' | 'issue' | 'task';
   id: string;
   subject: string;
   url: string;
@@ -115,6 +115,8 @@ export interface CallerPorts {
   images?(): Promise<Record<string, Buffer>>;
   meter: RunMeter;
   destination: Destination;
+  /** Told of all that the agent says and does, as it happens. Nothing in it is redacted yet. */
+  onAgentEvent?(event: AgentEvent): void;
   /** Cancels the run, unless its reason is an `Interruption`. */
   signal: AbortSignal;
   /** What else the caller wants in `summary.json`. */

@@ -1,0 +1,47 @@
+import type { Role } from './gate.ts';
+
+/** Each may do all that those before it may. */
+export const TOKEN_ROLES = ['viewer', 'operator', 'admin'] as const;
+export type TokenRole = (typeof TOKEN_ROLES)[number];
+
+/** The name of the admin token in the operator's settings. No stored token can have it. */
+export const SETTINGS_TOKEN = 'LATHE_API_TOKEN';
+
+/** No GitHub login can start so. */
+const TOKEN_ACTOR = 'token:';
+
+const AT_THE_GATE: Record<TokenRole, Role> = { viewer: 'none', operator: 'write', admin: 'admin' };
+
+/** Who calls the API: a token, by its name. */
+export interface Caller {
+  token: string;
+  role: TokenRole;
+  /** The `actor` in the request. */
+  onBehalfOf?: string;
+}
+
+export function actorOf({ token, onBehalfOf }: Caller): { actor: string; onBehalfOf?: string } {
+  return { actor: TOKEN_ACTOR + token, onBehalfOf };
+}
+
+/** The name of the token that an actor is, if it is one. */
+export function tokenIn(actor: string): string | undefined {
+  return actor.startsWith(TOKEN_ACTOR) ? actor.slice(TOKEN_ACTOR.length) : undefined;
+}
+
+/** An actor as the audit log and the API name it. */
+export function credit({ actor, onBehalfOf }: { actor: string; onBehalfOf?: string }): {
+  actor: string;
+  token?: string;
+} {
+  return { actor: onBehalfOf ?? actor, token: tokenIn(actor) };
+}
+
+export function hasRole(held: TokenRole, needed: TokenRole): boolean {
+  return TOKEN_ROLES.indexOf(held) >= TOKEN_ROLES.indexOf(needed);
+}
+
+/** A revoked token has no role. */
+export function roleAtGate(role: TokenRole | undefined): Role {
+  return role ? AT_THE_GATE[role] : 'none';
+}

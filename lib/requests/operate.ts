@@ -1,0 +1,36 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { actorOf, type Caller } from '../intent/callers.ts';
+import { newIntentId } from '../intent/ids.ts';
+import type { Intent } from '../intent/intent.ts';
+import { propose } from '../intent/lifecycle.ts';
+import type { Operation } from '../intent/payload.ts';
+import { isUnderWay } from '../intent/states.ts';
+import type { Context } from './context.ts';
+import { type Decision, transact } from './decision.ts';
+
+const POLL_MS = 50;
+
+/** Makes an Intent of a fleet operation. Once it is approved, the `fleet` queue has it. */
+export async function requestOperation(
+  context: Pick<Context, 'store' | 'now'>,
+  caller: Caller,
+  operation: Operation,
+  along?: Pick<NonNullable<Decision['along']>, 'commands'>,
+): Promise<Intent> {
+  const cause = { ...actorOf(caller), reason: 'API call', at: context.now() };
+  const after = propose(newIntentId(), { type: 'fleet', operation }, cause);
+  await transact(context, async () => ({ updates: [{ after }], along }));
+  return after;
+}
+
+/** The Intent once it has ended or needs a person, or as it stands when the time is up. */
+export async function settled(
+  { store }: Pick<Context, 'store'>,
+  id: string,
+  waitMs: number,
+): Promise<Intent> {
+  for (const deadline = Date.now() + waitMs; ; await sleep(POLL_MS)) {
+    const intent = await store.ledger.get(id);
+    if (!isUnderWay(intent.state) || Date.now() >= deadline) return intent;
+  }
+}
