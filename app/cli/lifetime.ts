@@ -8,6 +8,9 @@ export class Lifetime {
   readonly #closers: (() => Promise<unknown>)[] = [];
   readonly #end = new AbortController();
 
+  /** Aborts as soon as the command is to end, before anything is closed. */
+  readonly ending: AbortSignal = this.#end.signal;
+
   onClose(close: () => Promise<unknown>): void {
     this.#closers.unshift(close);
   }

@@ -3,12 +3,18 @@ import { type FastifyBaseLogger, type FastifyInstance, fastify, LogController } 
 import type { Logger } from 'pino';
 import type { Probot } from 'probot';
 import { SmeeClient } from 'smee-client';
-import type { Settings } from '../../lib/config/settings.ts';
+import { type Settings, secretsOf } from '../../lib/config/settings.ts';
 import { UserError } from '../../lib/config/user-error.ts';
+import { connectGitHub } from '../../lib/github/connect.ts';
+import type { GitHub } from '../../lib/github/github.ts';
 import { WEBHOOK_PATH } from '../../lib/github/manifest.ts';
+import { createRedactor } from '../../lib/redact/redactor.ts';
+import { Refusal } from '../../lib/requests/refusal.ts';
 import type { RedisAddress } from '../../lib/store/connection.ts';
 import { startPrivateRedis } from '../../lib/store/private-redis.ts';
 import { openStore } from '../../lib/store/store.ts';
+import type { ApiContext } from '../api/context.ts';
+import { controlPlane } from '../api/index.ts';
 import { createProbotApp } from '../github/probot-app.ts';
 import { webhookRoute } from '../github/webhook-route.ts';
 import { createSetup } from '../setup/index.ts';
@@ -16,6 +22,16 @@ import { loadSettings } from './environment.ts';
 import { Lifetime } from './lifetime.ts';
 import { createLogger } from './logger.ts';
 import { sandboxFor, startWorker } from './worker.ts';
+
+const NO_APP_YET: GitHub = {
+  repository: refuseWithoutApp,
+  locate: refuseWithoutApp,
+  committer: refuseWithoutApp,
+};
+
+function refuseWithoutApp(): never {
+  throw new Refusal('UNAVAILABLE', 'Lathe has no App yet. Open the setup link that it printed.');
+}
 
 /** `lathe serve` */
 export async function serve({ worker: hasWorker }: { worker: boolean }): Promise<void> {
@@ -31,10 +47,23 @@ export async function serve({ worker: hasWorker }: { worker: boolean }): Promise
     const store = await openStore(address, 'fail-fast', (err) => log.warn({ err }, 'Redis had a fault'));
     lifetime.onClose(store.close);
 
+    const context: ApiContext = {
+      store,
+      github: NO_APP_YET,
+      settings,
+      redactor: createRedactor(secretsOf(settings)),
+      now: () => new Date(),
+      stopping: lifetime.ending,
+    };
     let probot: Probot | undefined;
     async function goLive(): Promise<void> {
       const { app, github } = settings;
       if (!app) throw new UserError('The App was saved, but its credentials could not be read back.');
+      Object.assign(context, {
+        settings,
+        github: connectGitHub({ apiUrl: github.apiUrl, app }),
+        redactor: createRedactor(secretsOf(settings)),
+      });
       probot = await createProbotApp(app, { store, apiUrl: github.apiUrl, log });
       if (sandbox) await startWorker({ settings, app, address, sandbox, log, lifetime });
     }
@@ -49,9 +78,7 @@ export async function serve({ worker: hasWorker }: { worker: boolean }): Promise
       logController: new LogController({ disableRequestLogging: true }),
     });
     server.register(webhookRoute(() => probot));
-    server.get('/health', async (_, reply) =>
-      (await store.isReachable()) ? { status: 'ok' } : reply.code(503).send({ status: 'redis_unreachable' }),
-    );
+    server.register(controlPlane(context));
     const setup = settings.app ? undefined : createSetup({ settings, onCreated });
     await (setup ? server.register(setup.plugin) : goLive());
     const origin = await listen(server, settings);

@@ -11,6 +11,7 @@ import { startGitHub } from '../../../lib/simulator/github/index.ts';
 import { startModel } from '../../../lib/simulator/model/index.ts';
 import { KEYS } from '../../../lib/store/keys.ts';
 import { privateRedisSocket } from '../../../lib/store/private-redis.ts';
+import { ADMIN_TOKEN, apiAt } from './api.ts';
 import { Conversation } from './conversation.ts';
 
 export const MODEL_KEY = 'made-up-model-key-of-the-scenarios';
@@ -41,6 +42,9 @@ export class Stage {
       PATH,
       HOME: this.dir,
       LATHE_DATA_DIR: this.dataDir,
+      LATHE_API_TOKEN: ADMIN_TOKEN,
+      LATHE_DRAIN_SECONDS: '0',
+      LATHE_MIN_FREE_MB: '0',
       LATHE_AGENT_RUNNER: 'command',
       LATHE_RUNNER_COMMAND: RUNNER_COMMAND,
       // The proxy refuses this address, so a setup that a test did not intend goes nowhere.
@@ -59,6 +63,7 @@ export class Stage {
   async serve(args = [], settings = {}) {
     this.lathe = this.launch(['serve', ...args], settings);
     this.webhookUrl = await webhookUrlOf(this.lathe);
+    this.api = apiAt(new URL(this.webhookUrl).origin);
     this.github.deliverTo(this.webhookUrl);
     return this.lathe;
   }
@@ -118,7 +123,7 @@ export class Stage {
   }
 
   /** Resolves once Lathe owes nothing more on these queues, so that a test can say what did not happen. */
-  async idle(queues = ['events', 'prepare', 'runs', 'reports']) {
+  async idle(queues = ['events', 'prepare', 'runs', 'reports', 'fleet']) {
     await this.redis(async (redis) => {
       for (let calmLooks = 0; calmLooks < 2; await sleep(calmLooks > 0 ? 10 : 40)) {
         await this.github.settled();
@@ -162,7 +167,8 @@ export class Stage {
   expectNoFaults() {
     expect([...this.github.faults.splice(0), ...this.model.faults.splice(0)]).toEqual([]);
     const output = this.#launched.map((lathe) => lathe.output()).join('');
-    for (const secret of [MODEL_KEY, ...this.github.issuedTokens]) expect(output).not.toContain(secret);
+    for (const secret of [MODEL_KEY, ADMIN_TOKEN, ...this.github.issuedTokens])
+      expect(output).not.toContain(secret);
   }
 
   async close() {

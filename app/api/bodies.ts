@@ -1,0 +1,20 @@
+import { isUtf8 } from 'node:buffer';
+import { Refusal } from '../../lib/requests/refusal.ts';
+import type { Api } from './context.ts';
+
+/** Every body is JSON, whatever it is labelled: `curl -d` calls it a form. No body counts as `{}`. */
+export function readBodiesAsJson(api: Api): void {
+  const parseJson = api.getDefaultJsonParser('error', 'error');
+  api.removeAllContentTypeParsers();
+  api.addContentTypeParser('*', { parseAs: 'buffer' }, (request, bytes: Buffer, done) => {
+    if (!isUtf8(bytes)) return done(new Refusal('INVALID_BODY', 'The body is not UTF-8.'));
+    const text = new TextDecoder().decode(bytes).trim();
+    if (!text) return done(null, {});
+    return parseJson(request, text, (error, body) =>
+      done(error && new Refusal('INVALID_BODY', 'The body is not JSON.'), body),
+    );
+  });
+  api.addHook('preValidation', async (request) => {
+    request.body ??= {};
+  });
+}

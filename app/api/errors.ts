@@ -1,0 +1,82 @@
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import { hasZodFastifySchemaValidationErrors } from 'fastify-type-provider-zod';
+import { RemoteError } from '../../lib/git/remote.ts';
+import { GitHubError } from '../../lib/github/github.ts';
+import { InvalidTransition } from '../../lib/intent/states.ts';
+import { Refusal, type RefusalCode } from '../../lib/requests/refusal.ts';
+import type { ApiContext } from './context.ts';
+
+export const MAX_BODY_BYTES: number = 256 * 1024;
+
+export const STATUSES: Record<RefusalCode, number> = {
+  INVALID_BODY: 400,
+  UNAUTHORIZED: 401,
+  FORBIDDEN: 403,
+  NOT_FOUND: 404,
+  INTENT_NOT_FOUND: 404,
+  RUN_NOT_FOUND: 404,
+  SPRITE_NOT_FOUND: 404,
+  SESSION_NOT_FOUND: 404,
+  SKILL_NOT_FOUND: 404,
+  BODY_TOO_LARGE: 413,
+  MISSING_FIELD: 422,
+  INVALID_FIELD: 422,
+  INVALID_KIND: 422,
+  INVALID_SOURCE_TYPE: 422,
+  INVALID_TAGS: 422,
+  INVALID_STATE: 422,
+  INVALID_STATE_TRANSITION: 422,
+  SPRITE_ALREADY_EXISTS: 422,
+  TASK_REFUSED: 422,
+  INTERNAL_ERROR: 500,
+  UPSTREAM_API_ERROR: 502,
+  UNAVAILABLE: 503,
+};
+
+const OWN_CODES: [RegExp, RefusalCode][] = [
+  [/^kind$/, 'INVALID_KIND'],
+  [/^source[._]type$/, 'INVALID_SOURCE_TYPE'],
+  [/^tags(\.|$)/, 'INVALID_TAGS'],
+];
+
+export function errorHandler(
+  context: ApiContext,
+): (error: FastifyError, request: FastifyRequest, reply: FastifyReply) => Promise<FastifyReply> {
+  return async (error, request, reply) => {
+    const { code, message } = refusalFor(error, request) ?? (await ownFault(context, error, request));
+    if (code === 'UNAUTHORIZED') reply.header('www-authenticate', 'Bearer');
+    return reply.code(STATUSES[code]).send({ error: context.redactor.redactQuickly(message), code });
+  };
+}
+
+function refusalFor(error: FastifyError, request: FastifyRequest): Refusal | undefined {
+  if (error instanceof Refusal) return error;
+  if (error instanceof InvalidTransition) return new Refusal(error.code, `${error.message}.`);
+  if (error instanceof GitHubError || error instanceof RemoteError)
+    return new Refusal('UPSTREAM_API_ERROR', `GitHub: ${error.message}`);
+  if (hasZodFastifySchemaValidationErrors(error)) {
+    const [{ instancePath = '', message = '' } = {}] = error.validation;
+    const given = error.validationContext === 'body' ? request.body : undefined;
+    return invalidField(instancePath.split('/').slice(1), message, given);
+  }
+  if (error.statusCode === 413)
+    return new Refusal('BODY_TOO_LARGE', `The body is larger than ${MAX_BODY_BYTES / 1024} KiB.`);
+  return error.statusCode && error.statusCode < 500 ? new Refusal('INVALID_BODY', error.message) : undefined;
+}
+
+function invalidField(path: string[], problem: string, body: unknown): Refusal {
+  const field = path.join('.').slice(0, 100) || 'body';
+  const value = path.reduce((parent, key) => Object(parent)[key], body);
+  const isBlank = value === undefined || value === null || (typeof value === 'string' && !value.trim());
+  if (body !== undefined && isBlank && !field.startsWith('tags.'))
+    return new Refusal('MISSING_FIELD', `${field} is required.`);
+  const code = OWN_CODES.find(([pattern]) => pattern.test(field))?.[1] ?? 'INVALID_FIELD';
+  return new Refusal(code, `${field}: ${problem}`);
+}
+
+async function ownFault({ store }: ApiContext, err: Error, request: FastifyRequest): Promise<Refusal> {
+  request.log.error({ err, route: request.routeOptions.url }, 'A call of the API failed');
+  return (await store.isReachable())
+    ? new Refusal('INTERNAL_ERROR', `Lathe had a fault. Its log has the cause, under ${request.id}.`)
+    : new Refusal('UNAVAILABLE', 'Redis does not answer.');
+}

@@ -1,0 +1,24 @@
+import { z } from 'zod';
+import { Paging, Timestamp } from './common.ts';
+
+export const AuditQuery = Paging.extend({
+  intent_id: z.string().optional(),
+  event: z.string().optional(),
+});
+
+export const AuditEntry = z
+  .object({
+    sequence: z.int().describe('Counts from 1'),
+    event: z.string().describe('`transition`, `head-advanced`, `denial`, `token-created` or `token-revoked`'),
+    timestamp: Timestamp,
+    actor: z.string().describe('With a `token`, this is what its holder said'),
+    token: z.string().nullable(),
+    repository: z.string().nullable(),
+    number: z.int().nullable(),
+    intent_id: z.string().nullable(),
+    detail: z.record(z.string(), z.unknown()),
+    previous: z.string(),
+    hash: z.string(),
+  })
+  .meta({ id: 'AuditEntry' });
+export type AuditEntry = z.infer<typeof AuditEntry>;

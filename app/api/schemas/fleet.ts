@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { STATES } from '../../../lib/intent/states.ts';
+import { Timestamp } from './common.ts';
+
+export const SpriteStatus = z.enum(['cold', 'warm', 'running']);
+
+export const Worker = z
+  .object({
+    id: z.string(),
+    host: z.string(),
+    concurrency: z.int(),
+    sandbox: z.enum(['bwrap', 'none']),
+    is_draining: z.boolean(),
+    last_seen_at: Timestamp,
+  })
+  .meta({ id: 'Worker' });
+export type Worker = z.infer<typeof Worker>;
+
+export const Fleet = z
+  .object({
+    total: z.int(),
+    by_state: z.partialRecord(SpriteStatus, z.int()).describe('A status that no Sprite has is left out'),
+    workers: z.array(Worker).describe('The live ones'),
+  })
+  .meta({ id: 'Fleet' });
+export type Fleet = z.infer<typeof Fleet>;
+
+export const Sprite = z
+  .object({
+    id: z.string().describe('Its name'),
+    status: SpriteStatus,
+    worker: z.string().nullable(),
+    repo: z
+      .string()
+      .nullable()
+      .describe('The repository that it is tagged with, or else the one that it holds'),
+    run_id: z.string().nullable(),
+    tags: z.record(z.string(), z.string()),
+    failure_count: z.int(),
+    last_error: z.string().nullable(),
+    last_observed_at: Timestamp.nullable(),
+    started_at: Timestamp,
+    updated_at: Timestamp,
+  })
+  .meta({ id: 'Sprite' });
+export type Sprite = z.infer<typeof Sprite>;
+
+/** The Intent that a call made. */
+export const Operated = z.object({ intent_id: z.string(), state: z.enum(STATES) });
+
+export const OperatedSprite = Sprite.extend(Operated.shape);
+export type OperatedSprite = z.infer<typeof OperatedSprite>;
+
+export const Tagged = Operated.extend({ id: z.string(), tags: Sprite.shape.tags });
+
+export const Deletion = Operated.extend({
+  id: z.string(),
+  deleted: z.literal(false),
+  classification: z.literal('dangerous'),
+});
+
+export const Reconciliation = Operated.extend({
+  sprite_id: z.string(),
+  status: z.literal('reconciliation_triggered'),
+});
+
+export const FleetAudit = Operated.extend({ status: z.literal('audit_triggered') });

@@ -1,0 +1,140 @@
+import { z } from 'zod';
+import { CALLER_SOURCES, KINDS } from '../../../lib/intent/payload.ts';
+import { STATES } from '../../../lib/intent/states.ts';
+import { Actor, Paging, Timestamp, text } from './common.ts';
+
+const State = z.enum(STATES);
+const SourceType = z.enum([...CALLER_SOURCES, 'webhook']);
+const Level = z.enum(['safe', 'controlled', 'dangerous']);
+const Statements = z.array(text(1000)).max(100).nullish();
+
+export const IntentQuery = Paging.extend({
+  kind: z.enum(KINDS).optional(),
+  state: State.optional(),
+  source_type: SourceType.optional(),
+});
+
+export const Proposal = z.object({
+  kind: z.enum(KINDS),
+  source: z.object({ type: z.enum(CALLER_SOURCES), id: Actor }),
+  summary: z.string().trim().max(1000).nullish(),
+  payload: z.record(z.string(), z.unknown()).nullish(),
+  affected_resources: Statements,
+  expected_side_effects: Statements,
+  rollback_strategy: z.string().trim().max(4000).nullish(),
+});
+
+export const Signed = z.object({ actor: Actor.nullish() });
+export const Reasoned = Signed.extend({ reason: z.string().trim().max(500).nullish() });
+export const Completion = Signed.extend({ output: z.unknown().optional() });
+export const Failure = Completion.extend({ error: text(4000) });
+
+export const NewTask = Signed.extend({
+  repo: text(200).describe('`owner/name`, or its URL'),
+  task_kind: text(100).describe('Your own label. Every kind runs as `process`'),
+  instructions: text(20_000),
+  base_branch: text(250).nullish().describe('By default, the default branch'),
+  pr_title: text(240).nullish(),
+  pr_body: text(10_000).nullish(),
+  summary: text(240).nullish(),
+});
+
+export const TaskReceipt = z.object({
+  intent_id: z.string(),
+  state: State,
+  classification: Level,
+  sprite_name: z.string(),
+  repo: z.string(),
+});
+
+export const Subject = z.object({ name: z.string().describe('Such as `pr-7`'), url: z.string() });
+
+export const Question = z.object({ prompt: z.string(), choices: z.array(z.string()), default: z.null() });
+
+export const IntentBrief = z
+  .object({
+    id: z.string(),
+    type: z.enum(['task', 'publish', 'fleet', 'free-form']),
+    kind: z.enum(KINDS),
+    state: State,
+    source: z.object({ type: SourceType, id: z.string() }),
+    summary: z.string(),
+    classification: Level,
+    warnings: z.array(z.string()),
+    repo: z.string().nullable(),
+    subject: Subject.nullable(),
+    run_id: z.string().nullable(),
+    has_plan: z.boolean(),
+    plan_summary: z.object({ title: z.string(), step_count: z.int(), version: z.int() }).optional(),
+    expires_at: Timestamp.nullable(),
+    inserted_at: Timestamp,
+    updated_at: Timestamp,
+  })
+  .meta({ id: 'IntentBrief' });
+export type IntentBrief = z.infer<typeof IntentBrief>;
+
+export const LogEntry = z.object({
+  from: State.nullable(),
+  to: State,
+  timestamp: Timestamp,
+  actor: z.string().describe('With a `token`, this is what its holder said'),
+  token: z.string().nullable(),
+  reason: z.string(),
+});
+export type LogEntry = z.infer<typeof LogEntry>;
+
+export const INTENT_ACTIONS = ['approve', 'reject', 'cancel', 'retry', 'answer'] as const;
+
+export const IntentDetail = IntentBrief.extend({
+  classification_reason: z.string(),
+  actions: z.array(z.enum(INTENT_ACTIONS)).describe('What this caller may do now'),
+  payload: z
+    .record(z.string(), z.unknown())
+    .describe(
+      "A free-form Intent's is its caller's. For the others, flat facts such as the commit and the budget",
+    ),
+  input: z
+    .object({ text: z.string(), left_out: z.array(z.string()), images: z.array(z.string()) })
+    .nullable()
+    .describe("A task's frozen input. Each image is a path of this API"),
+  diff: z.string().nullable().describe('The whole patch of a request to publish, while it waits'),
+  holds: z
+    .array(z.object({ reason: z.string(), paths: z.array(z.string()) }))
+    .describe('Why the patch gate held it'),
+  plan: z
+    .object({
+      title: z.string(),
+      version: z.int(),
+      steps: z.array(z.object({ id: z.string(), description: z.string() })),
+      rendered_markdown: z.string(),
+    })
+    .nullable(),
+  result: z
+    .object({
+      status: z.enum(['success', 'failure']),
+      output: z.unknown(),
+      error: z.string().nullable(),
+      duration_ms: z.number().nullable(),
+      started_at: Timestamp.nullable(),
+      completed_at: Timestamp,
+    })
+    .nullable(),
+  metadata: z.object({
+    task_id: z.string().nullable().describe('The task whose patch this would publish'),
+    publish_intent_id: z.string().nullable().describe("The request to publish this task's patch"),
+    retried_as: z.string().nullable(),
+  }),
+  affected_resources: z.array(z.string()),
+  expected_side_effects: z.array(z.string()),
+  rollback_strategy: z.string().nullable(),
+  transition_log: z.array(LogEntry),
+  blocked_reason: z.string().nullable(),
+  pending_question: Question.nullable(),
+  classified_at: Timestamp.nullable(),
+  approved_at: Timestamp.nullable(),
+  started_at: Timestamp.nullable(),
+  blocked_at: Timestamp.nullable(),
+  resumed_at: Timestamp.nullable(),
+  completed_at: Timestamp.nullable(),
+}).meta({ id: 'Intent' });
+export type IntentDetail = z.infer<typeof IntentDetail>;

@@ -1,0 +1,116 @@
+import { z } from 'zod';
+import { RUN_STATUSES } from '../../../lib/intent/run-status.ts';
+import { RunStep } from '../../../lib/outcome/report.ts';
+import { TranscriptEvent } from '../../../lib/outcome/transcript.ts';
+import { Actor, Paging, Timestamp } from './common.ts';
+import { Question, Subject } from './intents.ts';
+
+export const RunQuery = Paging.extend({
+  intent_id: z.string().optional(),
+  sprite_name: z.string().optional(),
+  status: z.enum(RUN_STATUSES).optional(),
+});
+
+export const Answer = z.object({
+  selected_choice: z.string().trim().nullish(),
+  free_text: z.string().trim().nullish(),
+  answered_by: Actor.nullish(),
+});
+
+export const Receipt = z.object({
+  runner: z.string(),
+  model: z.string().nullable(),
+  cost_usd: z.number().nullable().describe('Null when a model has no price'),
+  is_estimated: z.boolean(),
+  budget_usd: z.number(),
+  requests: z.number(),
+  input_tokens: z.number(),
+  cached_tokens: z.number(),
+  output_tokens: z.number(),
+  duration_ms: z.number().nullable(),
+  sandbox: z.enum(['bwrap', 'none']).nullable(),
+  requester: z.string(),
+  approver: z.string(),
+});
+export type Receipt = z.infer<typeof Receipt>;
+
+export const Run = z
+  .object({
+    id: z.string(),
+    intent_id: z.string(),
+    sprite_name: z.string().nullable(),
+    command: z.string(),
+    mode: z.string(),
+    status: z.enum(RUN_STATUSES),
+    step: RunStep.nullable().describe('While it runs'),
+    summary: z.string().describe('What was asked'),
+    repo: z.string(),
+    subject: Subject,
+    outcome: z.object({ kind: z.string(), title: z.string() }).nullable().describe('What Lathe observed'),
+    agent_summary: z.string().nullable().describe("The agent's own words, which Lathe has not checked"),
+    artifacts: z.array(
+      z.object({
+        kind: z.enum(['commit', 'pull_request', 'review', 'archive']),
+        label: z.string(),
+        url: z.string(),
+      }),
+    ),
+    receipt: Receipt,
+    error: z.string().nullable(),
+    blocked_reason: z.string().nullable(),
+    question: Question.nullable(),
+    answer: z.string().nullable(),
+    started_at: Timestamp,
+    finished_at: Timestamp.nullable(),
+    inserted_at: Timestamp,
+    updated_at: Timestamp,
+  })
+  .meta({ id: 'Run' });
+export type Run = z.infer<typeof Run>;
+
+export const RunEvent = z
+  .intersection(
+    z.object({ id: z.string().describe('Also a cursor: the events after this one'), timestamp: Timestamp }),
+    TranscriptEvent,
+  )
+  .meta({ id: 'RunEvent' });
+export type RunEvent = z.infer<typeof RunEvent>;
+
+export const RunDiff = z
+  .object({
+    diff: z.string().nullable().describe('Redacted. Null if there is none yet, or it has expired'),
+    is_cut: z.boolean(),
+    files: z.array(
+      z.object({
+        path: z.string(),
+        status: z.enum(['added', 'modified', 'deleted']),
+        added: z.int().nullable(),
+        removed: z.int().nullable(),
+      }),
+    ),
+    file_count: z.int().describe('`files` lists the first 30'),
+  })
+  .meta({ id: 'RunDiff' });
+export type RunDiff = z.infer<typeof RunDiff>;
+
+const Command = z.object({
+  command: z.string(),
+  failure: z.string().nullable(),
+  output: z.string(),
+  duration_ms: z.number(),
+});
+const Verdict = z.enum(['passed', 'failed', 'not_verified']);
+
+export const RunVerification = z
+  .object({
+    status: z.enum([...Verdict.options, 'pending']),
+    results: z.array(Command),
+    without_patch: Verdict.nullable().describe(
+      'After a failure: how the same commit fares without the patch',
+    ),
+    failed_setup: Command.nullable(),
+    repair_rounds: z.int(),
+    test_edits: z.array(z.object({ path: z.string(), edit: z.enum(['deleted', 'fewer', 'config']) })),
+  })
+  .meta({ id: 'RunVerification' });
+export type RunVerification = z.infer<typeof RunVerification>;
