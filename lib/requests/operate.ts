@@ -10,16 +10,24 @@ import { type Decision, transact } from './decision.ts';
 
 const POLL_MS = 50;
 
-/** Makes an Intent of a fleet operation. Once it is approved, the `fleet` queue has it. */
+type Along = NonNullable<Decision['along']>;
+
+/**
+ * Makes an Intent of a fleet operation. Once it is approved, the `fleet` queue has it. As a function,
+ * `along` may have guards: it is asked again when one fails, and can throw to call the request off.
+ */
 export async function requestOperation(
   context: Pick<Context, 'store' | 'now'>,
   caller: Caller,
   operation: Operation,
-  along?: Pick<NonNullable<Decision['along']>, 'commands'>,
+  along?: Pick<Along, 'commands'> | ((intent: Intent) => Promise<Along>),
 ): Promise<Intent> {
   const cause = { ...actorOf(caller), reason: 'API call', at: context.now() };
   const after = propose(newIntentId(), { type: 'fleet', operation }, cause);
-  await transact(context, async () => ({ updates: [{ after }], along }));
+  await transact(context, async () => ({
+    updates: [{ after }],
+    along: typeof along === 'function' ? await along(after) : along,
+  }));
   return after;
 }
 
