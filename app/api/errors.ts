@@ -1,9 +1,6 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { hasZodFastifySchemaValidationErrors } from 'fastify-type-provider-zod';
-import { RemoteError } from '../../lib/git/remote.ts';
-import { GitHubError } from '../../lib/github/github.ts';
-import { InvalidTransition } from '../../lib/intent/states.ts';
-import { Refusal, type RefusalCode } from '../../lib/requests/refusal.ts';
+import { Refusal, type RefusalCode, refusalOf } from '../../lib/requests/refusal.ts';
 import type { ApiContext } from './context.ts';
 
 export const MAX_BODY_BYTES: number = 256 * 1024;
@@ -50,10 +47,8 @@ export function errorHandler(
 }
 
 function refusalFor(error: FastifyError, request: FastifyRequest): Refusal | undefined {
-  if (error instanceof Refusal) return error;
-  if (error instanceof InvalidTransition) return new Refusal(error.code, `${error.message}.`);
-  if (error instanceof GitHubError || error instanceof RemoteError)
-    return new Refusal('UPSTREAM_API_ERROR', `GitHub: ${error.message}`);
+  const known = refusalOf(error);
+  if (known) return known;
   if (hasZodFastifySchemaValidationErrors(error)) {
     const [{ instancePath = '', message = '' } = {}] = error.validation;
     const given = error.validationContext === 'body' ? request.body : undefined;

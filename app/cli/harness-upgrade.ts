@@ -1,6 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { parseRepository } from '../../lib/config/repository-name.ts';
 import type { Settings } from '../../lib/config/settings.ts';
 import { UserError } from '../../lib/config/user-error.ts';
 import { prepareUpgrade, pushUpgrade } from '../../lib/control-branch/upgrade.ts';
@@ -13,7 +14,6 @@ import { allDefaults } from '../../lib/harness/defaults.ts';
 import { stepLine, UPGRADE_TITLE, upgradeBody } from '../../lib/harness/upgrade-words.ts';
 import { findPolicy } from '../../lib/requests/read-policy.ts';
 import { judgeTrouble } from './doctor/repository-checks.ts';
-import { parseRepository } from './repository-option.ts';
 
 interface Target {
   client: RepositoryClient;

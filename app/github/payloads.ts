@@ -3,6 +3,7 @@ import { STEERING } from '../../lib/commands/command.ts';
 import { mayHoldCommand } from '../../lib/commands/parse.ts';
 import type { RepositoryRef } from '../../lib/github/github.ts';
 import { subjectDigest } from '../../lib/requests/subject.ts';
+import type { Fate } from '../../lib/store/figures.ts';
 import type { GitHubEvent, Origin } from '../../lib/store/jobs.ts';
 
 const Id = z.int().positive();
@@ -38,6 +39,7 @@ const OnSubject = z.union([Delivery.extend({ issue: Subject }), Delivery.extend(
 const Remark = z.object({ id: Id, body: Body, user: User.nullable() });
 const Comment = z.object({ comment: Remark.extend({ created_at: Time, in_reply_to_id: Id.nullish() }) });
 const Review = z.object({ review: Remark.extend({ state: z.string(), submitted_at: Time }) });
+const Closing = z.object({ pull_request: z.object({ merged: z.boolean().nullish() }) });
 const Label = z.object({ label: z.object({ name: z.string().max(200) }).optional() });
 
 const CheckRun = Delivery.extend({
@@ -91,7 +93,12 @@ export function subjectEvents(payload: unknown): GitHubEvent[] {
   const about = aboutSubject(payload);
   if (!about) return [];
   const hasNewCode = about.isPullRequest && ['opened', 'reopened', 'synchronize'].includes(about.action);
-  return [{ kind: 'subject-changed', thread: about.thread, hasNewCode }];
+  return [{ kind: 'subject-changed', thread: about.thread, hasNewCode, fate: fateIn(about, payload) }];
+}
+
+function fateIn({ isPullRequest, action }: About, payload: unknown): Fate | undefined {
+  if (!isPullRequest || (action !== 'closed' && action !== 'reopened')) return undefined;
+  return Closing.parse(payload).pull_request.merged ? 'merged' : action;
 }
 
 export function checkRunEvents(payload: unknown): GitHubEvent[] {

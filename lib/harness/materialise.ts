@@ -30,7 +30,8 @@ export async function harnessFiles(
   ];
 }
 
-async function liveSkills(dir: GitDir, controlSha: string): Promise<TreeEntry[]> {
+/** Their files, by path in the skills folder. */
+export async function liveSkills(dir: GitDir, controlSha: string): Promise<TreeEntry[]> {
   return (await listFiles(dir, controlSha, [SKILLS]))
     .map(({ mode, id, path }) => ({ mode, id, path: path.slice(SKILLS.length) as GitPath }))
     .filter((entry) => !entry.path.startsWith('.') && isOrdinaryFile(entry));

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { Role } from './gate.ts';
 
 /** Each may do all that those before it may. */
@@ -13,12 +14,13 @@ const TOKEN_ACTOR = 'token:';
 const AT_THE_GATE: Record<TokenRole, Role> = { viewer: 'none', operator: 'write', admin: 'admin' };
 
 /** Who calls the API: a token, by its name. */
-export interface Caller {
-  token: string;
-  role: TokenRole;
+export const Caller = z.object({
+  token: z.string(),
+  role: z.enum(TOKEN_ROLES),
   /** The `actor` in the request. */
-  onBehalfOf?: string;
-}
+  onBehalfOf: z.string().optional(),
+});
+export type Caller = z.infer<typeof Caller>;
 
 export function actorOf({ token, onBehalfOf }: Caller): { actor: string; onBehalfOf?: string } {
   return { actor: TOKEN_ACTOR + token, onBehalfOf };

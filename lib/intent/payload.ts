@@ -69,6 +69,8 @@ export const DirectTask = z.object({
   /** The Sprite that it goes to, if that is free. */
   sprite: z.string(),
   kind: z.string(),
+  title: z.string(),
+  baseBranch: z.string().optional(),
   pullTitle: z.string().optional(),
   pullBody: z.string().optional(),
 });

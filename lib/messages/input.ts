@@ -1,4 +1,4 @@
-import type { TaskCommand } from '../intent/payload.ts';
+import type { Input, TaskCommand } from '../intent/payload.ts';
 import { EXHIBIT_BYTES } from './exhibit.ts';
 import { cut, fenceable, fenced, paragraphs } from './markdown.ts';
 
@@ -116,6 +116,12 @@ export function composeInput(material: Material): { text: string; leftOut: strin
   );
   if (long.length > 0) leftOut.push(`the end of ${long.length} long comment(s)`);
   return { text, leftOut };
+}
+
+/** A direct task is its instructions alone. Nobody can edit them afterwards. */
+export function directInput(instructions: string, title: string): Input {
+  const text = paragraphs('## The request', instructions);
+  return { instructions, title, text, leftOut: [], images: [], subjectDigest: '', wasEdited: false };
 }
 
 function defaultRequest({ command, isPullRequest, here, unresolved, plan }: Material): string {

@@ -130,6 +130,32 @@ export function outcomeText(
   }
 }
 
+/** Why a run failed, as plain text. */
+export function failureText({ outcome, spending }: RunReport, payload: TaskPayload): string {
+  switch (outcome.kind) {
+    case 'agent-failed':
+    case 'error':
+      return outcome.reason;
+    case 'limit-hit':
+      return limitText(outcome.limit, payload, spending);
+    case 'handed-over':
+      return paragraphs(OBSTACLES[outcome.obstacle], outcome.detail);
+    case 'secret-stopped':
+      return [
+        `${TITLES[outcome.kind]}.`,
+        ...outcome.findings.first.map(({ path, kind }) => `${path}: ${kind}`),
+      ].join('\n');
+    case 'held':
+      return 'The patch was rejected.';
+    default:
+      return `${TITLES[outcome.kind]}.`;
+  }
+}
+
+export function holdReason(rule: keyof typeof HOLD_RULES): string {
+  return HOLD_RULES[rule];
+}
+
 export function holdText({ reasons }: Hold): string {
   const listed = reasons.map(({ rule, paths }) => {
     const few = { ...paths, first: paths.first.slice(0, HOLD_PATHS) };

@@ -17,6 +17,8 @@ export const BUTTONS: Record<Steering, { label: string; description: string }> =
   retry: { label: 'Retry', description: 'Ask again, for the current commit' },
 };
 
+const PULL_BODY_BYTES = 40_000;
+
 export const MOVED_ON = {
   title: 'Moved to a newer commit',
   summary: 'This request goes on there.',
@@ -48,7 +50,7 @@ export function pullRequestFor(
   task: TaskIntent,
   { agentSummary, improvement, verification }: RunReport,
 ): { title: string; body: string } {
-  const { input, thread } = task.payload;
+  const { input, thread, direct } = task.payload;
   const requested = `Requested by ${person(task.requester)}`;
   const says = agentSummary && `**The agent says**\n\n${quoted(agentSummary)}`;
   if (improvement) {
@@ -63,11 +65,11 @@ export function pullRequestFor(
     };
   }
   return {
-    title: cut(defused(input.title), 240),
+    title: cut(defused(oneLine(direct?.pullTitle ?? input.title)), 240),
     body: paragraphs(
-      `Closes #${thread.number}.`,
+      direct ? direct.pullBody && quoted(direct.pullBody, PULL_BODY_BYTES) : `Closes #${thread.number}.`,
       says,
-      `${requested}. First commit: ${verdict(verification)}. For more changes, comment \`/lathe process <instructions>\` here or on the issue.`,
+      `${requested}. First commit: ${verdict(verification)}. For more changes, comment \`/lathe process <instructions>\` here${direct ? '' : ' or on the issue'}.`,
     ),
   };
 }

@@ -36,6 +36,8 @@ export const NOTHING_TO_UNDO =
   'Lathe has no commit on this branch that is left to undo. Use `git revert` for any other.';
 export const FROM_CONTROL_BRANCH =
   'This pull request comes from the control branch, to which Lathe pushes only its archive. Close it.';
+export const ONTO_CONTROL_BRANCH =
+  'The base branch is the control branch. To change the harness, comment `/lathe harness <prompt>`.';
 export const ONLY_HARNESS_HERE =
   'On a pull request against the control branch, use `/lathe process <instructions>`, which runs the harness agent.';
 export const NO_RUNS_YET =

@@ -1,3 +1,4 @@
+import { tokenIn } from '../intent/callers.ts';
 import { isTask, LATHE, type SubjectIntent, type TaskIntent, taskIdOf } from '../intent/intent.ts';
 import { approverOf, expiryOf, lastTransition, msInState } from '../intent/lifecycle.ts';
 import type { State } from '../intent/states.ts';
@@ -55,6 +56,8 @@ export function marker(key: string): string {
 }
 
 export function person(actor: string): string {
+  const token = tokenIn(actor);
+  if (token) return `the API token ${code(token)}`;
   return actor === LATHE ? 'Lathe' : `@${actor}`;
 }
 

@@ -1,6 +1,7 @@
 import { findLookalike } from './policy-lookalikes.ts';
 
 export const ISSUE_BRANCHES = 'lathe-issue';
+export const TASK_BRANCHES = 'lathe-task';
 export const HARNESS_BRANCHES = 'lathe-harness';
 
 const IF_MEANT = 'If the name really has one, write ? in its place.';

@@ -20,7 +20,7 @@ const LOOKS: Record<State, { state: CheckRunContent['state']; offers: Steering[]
   canceled: { state: 'cancelled', offers: ['retry'] },
 };
 
-export function checkContent(intent: SubjectIntent, live: Live): CheckRunContent {
+export function checkContent(intent: SubjectIntent, live: Live, publicUrl?: string): CheckRunContent {
   const { state, offers } = LOOKS[intent.state];
   const outcome = intent.run?.report?.outcome;
   const ranOutOfTime = state === 'failure' && outcome?.kind === 'limit-hit' && outcome.limit === 'time';
@@ -32,8 +32,12 @@ export function checkContent(intent: SubjectIntent, live: Live): CheckRunContent
     summary: statusText(intent, live),
     text: checkPage(intent, live),
     buttons: offers.map((identifier): CheckButton => ({ identifier, ...BUTTONS[identifier] })),
-    detailsUrl: intent.payload.target.url,
+    detailsUrl: publicUrl ? publicUrl + pageOf(intent) : intent.payload.target.url,
   };
+}
+
+function pageOf({ id, run }: SubjectIntent): string {
+  return run ? `/runs/${run.id}` : `/intents/${id}`;
 }
 
 export function isCompleted({ state }: CheckRunContent): boolean {

@@ -82,7 +82,7 @@ function writeFor(
   now: Date,
 ): LedgerWrite {
   return {
-    intents: updates.map(({ after }) => ({ intent: after, alarm: alarmOf(after, now) })),
+    intents: updates.map(({ before, after }) => ({ before, intent: after, alarm: alarmOf(after, now) })),
     audit: [
       ...updates.flatMap(({ before, after }) => factsOfUpdate(before, after, now)),
       ...denials.map((denial) => factOfDenial(denial, now)),

@@ -34,7 +34,8 @@ export async function decideEvent(context: Context, event: GitHubEvent): Promise
     case 'approving-review':
       return approveByReview(context, event);
     case 'subject-changed': {
-      const { thread, hasNewCode } = event;
+      const { thread, hasNewCode, fate } = event;
+      if (fate) await context.store.figures.noteFate(thread, fate, context.now());
       return {
         ...(await followSubject(context, thread)),
         reports: hasNewCode ? [{ kind: 'policy-check', thread }] : [],

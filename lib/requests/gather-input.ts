@@ -1,8 +1,8 @@
 import { normalise } from '../commands/markdown-ranges.ts';
 import type { Remark, RepositoryClient, Review } from '../github/github.ts';
 import { MAX_CHECKS } from '../github/types/checks.ts';
-import type { Input, TaskCommand } from '../intent/payload.ts';
-import { composeInput, logBytes, type Material } from '../messages/input.ts';
+import type { DirectTask, Input, TaskCommand } from '../intent/payload.ts';
+import { composeInput, directInput, logBytes, type Material } from '../messages/input.ts';
 import { redactedExcerpt } from '../messages/log-excerpt.ts';
 import { oneLine } from '../messages/markdown.ts';
 import { planText } from '../messages/plan.ts';
@@ -27,6 +27,7 @@ export interface Ask {
   inlineThread?: number;
   headSha: string;
   plan?: Plan;
+  direct?: DirectTask;
 }
 
 export type Gathered = { input: Input; images: Record<string, Buffer> } | { problem: string };
@@ -35,7 +36,12 @@ export type Gathered = { input: Input; images: Record<string, Buffer> } | { prob
 export async function gatherInput(context: Context, occasion: Occasion, ask: Ask): Promise<Gathered> {
   const { thread, isPullRequest, origin, seen } = occasion;
   const { github, redactor } = context;
-  const { command } = ask;
+  const { command, direct } = ask;
+  if (direct)
+    return {
+      input: directInput(await redactor.redact(normalise(ask.instructions)), direct.title),
+      images: {},
+    };
   const client = github.repository(thread.repository);
   const issue = await client.issue(thread.number);
   const listener = new Listener(client, redactor, { subjectAuthor: issue.author, at: seen?.at });

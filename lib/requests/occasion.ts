@@ -8,6 +8,7 @@ export interface Occasion {
   thread: Thread;
   isPullRequest: boolean;
   actor: string;
+  onBehalfOf?: string;
   role: Role;
   /** Absent for a button or a label. */
   origin?: Origin;
@@ -30,7 +31,7 @@ export function refuse(
 ): Decision {
   return {
     ...reply(occasion, text),
-    denials: [{ thread: occasion.thread, actor: occasion.actor, ...denial }],
+    denials: [{ thread: occasion.thread, actor: occasion.actor, onBehalfOf: occasion.onBehalfOf, ...denial }],
   };
 }
 

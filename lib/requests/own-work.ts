@@ -1,10 +1,11 @@
 import { isTask, type Thread } from '../intent/intent.ts';
 import { byLastChange } from '../intent/lifecycle.ts';
-import type { SubjectPayload } from '../intent/payload.ts';
+import { NO_NUMBER, type SubjectPayload } from '../intent/payload.ts';
 import type { Plan } from '../outcome/plan.ts';
-import { ISSUE_BRANCHES } from '../policy/policy-names.ts';
+import { ISSUE_BRANCHES, TASK_BRANCHES } from '../policy/policy-names.ts';
 import type { Context } from './context.ts';
 
+const TASK_BRANCH = new RegExp(`^${TASK_BRANCHES}/(.*[a-f\\d]{6})$`);
 const ISSUE_BRANCH = new RegExp(`^${ISSUE_BRANCHES}/(\\d+)$`);
 
 /** The newest commit that Lathe pushed to the subject's branch, and has not reverted. */
@@ -51,12 +52,14 @@ export async function openPlan({ store }: Context, thread: Thread): Promise<Plan
   return isOver ? undefined : completed[latest]?.run?.report?.plan;
 }
 
-/** An issue and the pull request that it led to are two subjects with one branch. */
+/** An issue or a direct task, and the pull request that it led to, are two subjects with one branch. */
 async function threadsSharingBranch(
   { github }: Context,
   thread: Thread,
   { kind, headBranch, isFork }: SubjectPayload['target'],
 ): Promise<Thread[]> {
+  const slug = isFork ? undefined : TASK_BRANCH.exec(headBranch)?.[1];
+  if (slug) return [{ ...thread, number: NO_NUMBER, slug }];
   const number =
     kind === 'issue'
       ? (await github.repository(thread.repository).findOpenPullRequest(headBranch))?.number

@@ -1,7 +1,7 @@
 import type { RepositoryClient } from '../github/github.ts';
 import type { Policy } from '../policy/policy.ts';
 import { POLICY_PATH } from '../policy/policy-fault.ts';
-import { ISSUE_BRANCHES } from '../policy/policy-names.ts';
+import { ISSUE_BRANCHES, TASK_BRANCHES } from '../policy/policy-names.ts';
 import { isLasting } from './read-policy.ts';
 
 /** Plain sentences that say how to mend. A blocker would spoil every run, a warning only some. */
@@ -15,6 +15,10 @@ const GRANT = 'Add that in the App’s settings, then accept the change on the i
 const OTHER_ARCHIVE = `set archive.branch in ${POLICY_PATH} to another name`;
 const BYPASS = 'Put the App on the ruleset’s bypass list, or exclude';
 const LABEL_COLOR = '5319e7';
+const OWN_BRANCHES = {
+  issue: { folder: ISSUE_BRANCHES, purpose: 'work on issues' },
+  task: { folder: TASK_BRANCHES, purpose: 'direct tasks' },
+};
 
 /** Ruleset rules that no direct push meets. */
 const REFUSING_RULES = [
@@ -37,7 +41,7 @@ export async function preflight(client: RepositoryClient, policy: Policy): Promi
   // Without them, GitHub would refuse the other questions.
   if (permissions.blockers.length > 0) return permissions;
   const archive = await inspectArchiveBranch(client, policy.archive.branch);
-  const issues = await inspectIssueBranches(client, policy);
+  const issues = await inspectOwnBranches(client, policy, 'issue');
   return {
     blockers: archive.blockers,
     warnings: [
@@ -100,20 +104,22 @@ async function branchesAbove(client: RepositoryClient, branch: string): Promise<
   return [];
 }
 
-/** Its blockers stop only work on issues. */
-export async function inspectIssueBranches(
+/** Its blockers stop only that kind of work. */
+export async function inspectOwnBranches(
   client: RepositoryClient,
   { commits }: Policy,
+  kind: keyof typeof OWN_BRANCHES,
 ): Promise<Obstacles> {
-  const branches = `${ISSUE_BRANCHES}/*`;
-  if (await client.branchHead(ISSUE_BRANCHES)) {
-    const clash = `Git cannot create the ${branches} branches for work on issues beside the branch "${ISSUE_BRANCHES}". Rename or delete it.`;
+  const { folder, purpose } = OWN_BRANCHES[kind];
+  const branches = `${folder}/* branches for ${purpose}`;
+  if (await client.branchHead(folder)) {
+    const clash = `Git cannot create the ${branches} beside the branch "${folder}". Rename or delete it.`;
     return { blockers: [clash], warnings: [] };
   }
   const met = commits.sign === false ? [] : ['required_signatures'];
-  const { refusing, conditional } = await bindingRules(client, `${ISSUE_BRANCHES}/1`, met);
+  const { refusing, conditional } = await bindingRules(client, `${folder}/1`, met);
   const verb = refusing.length > 0 ? 'refuses' : 'may refuse';
-  const effect = `${verb} Lathe’s pushes to the ${branches} branches for work on issues`;
+  const effect = `${verb} Lathe’s pushes to the ${branches}`;
   const sentences = ruleSentence(effect, [...refusing, ...conditional], 'those branches');
   return refusing.length > 0 ? { blockers: sentences, warnings: [] } : { blockers: [], warnings: sentences };
 }

@@ -1,27 +1,32 @@
+import { RemoteError } from '../git/remote.ts';
+import { GitHubError } from '../github/github.ts';
+
 /** docs/api.md says what causes each. */
-export type RefusalCode =
-  | 'INVALID_BODY'
-  | 'UNAUTHORIZED'
-  | 'FORBIDDEN'
-  | 'NOT_FOUND'
-  | 'INTENT_NOT_FOUND'
-  | 'RUN_NOT_FOUND'
-  | 'SPRITE_NOT_FOUND'
-  | 'SESSION_NOT_FOUND'
-  | 'SKILL_NOT_FOUND'
-  | 'BODY_TOO_LARGE'
-  | 'MISSING_FIELD'
-  | 'INVALID_FIELD'
-  | 'INVALID_KIND'
-  | 'INVALID_SOURCE_TYPE'
-  | 'INVALID_TAGS'
-  | 'INVALID_STATE'
-  | 'INVALID_STATE_TRANSITION'
-  | 'SPRITE_ALREADY_EXISTS'
-  | 'TASK_REFUSED'
-  | 'INTERNAL_ERROR'
-  | 'UPSTREAM_API_ERROR'
-  | 'UNAVAILABLE';
+export const REFUSAL_CODES = [
+  'INVALID_BODY',
+  'UNAUTHORIZED',
+  'FORBIDDEN',
+  'NOT_FOUND',
+  'INTENT_NOT_FOUND',
+  'RUN_NOT_FOUND',
+  'SPRITE_NOT_FOUND',
+  'SESSION_NOT_FOUND',
+  'SKILL_NOT_FOUND',
+  'BODY_TOO_LARGE',
+  'MISSING_FIELD',
+  'INVALID_FIELD',
+  'INVALID_KIND',
+  'INVALID_SOURCE_TYPE',
+  'INVALID_TAGS',
+  'INVALID_STATE',
+  'INVALID_STATE_TRANSITION',
+  'SPRITE_ALREADY_EXISTS',
+  'TASK_REFUSED',
+  'INTERNAL_ERROR',
+  'UPSTREAM_API_ERROR',
+  'UNAVAILABLE',
+] as const;
+export type RefusalCode = (typeof REFUSAL_CODES)[number];
 
 /** Why a call of the API was not carried out, in words for its caller. */
 export class Refusal extends Error {
@@ -32,4 +37,11 @@ export class Refusal extends Error {
     super(message);
     this.code = code;
   }
+}
+
+/** Undefined for a fault of Lathe's own. */
+export function refusalOf(error: unknown): Refusal | undefined {
+  if (error instanceof GitHubError || error instanceof RemoteError)
+    return new Refusal('UPSTREAM_API_ERROR', error.message);
+  return error instanceof Refusal ? error : undefined;
 }

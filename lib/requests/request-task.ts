@@ -1,8 +1,9 @@
+import { normalise } from '../commands/markdown-ranges.ts';
 import { cliOf } from '../config/runner-names.ts';
 import { NO_BRANCH } from '../intent/drift.ts';
 import { newIntentId } from '../intent/ids.ts';
 import { propose } from '../intent/lifecycle.ts';
-import type { Flags, TaskCommand, TaskPayload } from '../intent/payload.ts';
+import { DirectTask, type Flags, type TaskCommand, type TaskPayload } from '../intent/payload.ts';
 import { INSTRUCTION_BYTES } from '../messages/input.ts';
 import * as replies from '../messages/replies.ts';
 import { runLimits } from '../policy/limits.ts';
@@ -15,7 +16,7 @@ import { destinationOf } from './destination.ts';
 import { gatherInput } from './gather-input.ts';
 import { acknowledge, type Occasion, refuse } from './occasion.ts';
 import { commitToUndo, openPlan } from './own-work.ts';
-import { inspectIssueBranches, preflight } from './preflight.ts';
+import { inspectOwnBranches, preflight } from './preflight.ts';
 import { readPolicy } from './read-policy.ts';
 
 export interface TaskRequest {
@@ -25,6 +26,7 @@ export interface TaskRequest {
   preface?: string;
   inlineThread?: number;
   inherits?: TaskPayload['inherits'];
+  direct?: TaskPayload['direct'];
   /** Of work that is already done, so that nothing need be read again. */
   done?: Pick<TaskPayload, 'input' | 'plan'>;
   /** For the Intent's log. */
@@ -41,6 +43,7 @@ export async function requestTask(
     const { payload, images } = await freeze(context, occasion, request);
     const after = propose(newIntentId(), payload, {
       actor: occasion.actor,
+      onBehalfOf: occasion.onBehalfOf,
       reason: request.reason,
       at: occasion.at,
     });
@@ -69,12 +72,7 @@ async function freeze(
   const { policy } = read;
   const agent = await agentFor(context, policy, flags, request.command !== 'undo');
 
-  const { command, tip, target, repository } = await destinationOf(
-    context,
-    occasion,
-    request.command,
-    policy,
-  );
+  const { command, tip, target, repository } = await destinationOf(context, occasion, request, policy);
   const baseSha = await client.branchHead(target.baseBranch);
   if (!baseSha) throw new Declined('no base branch', target.aside ? replies.NO_RUNS_YET : replies.NO_BASE);
   const { defaultBranch } = repository;
@@ -84,7 +82,9 @@ async function freeze(
   if (command === 'undo' && !undoes) throw new Declined('nothing to undo', replies.NOTHING_TO_UNDO);
   await requireReadiness(context, occasion, policy);
   const obstacles =
-    command === 'process' && tip === NO_BRANCH && (await inspectIssueBranches(client, policy));
+    command === 'process' &&
+    tip === NO_BRANCH &&
+    (await inspectOwnBranches(client, policy, target.kind === 'task' ? 'task' : 'issue'));
   if (obstacles && obstacles.blockers.length > 0)
     throw new Declined('repository not ready', replies.notReady(obstacles.blockers));
 
@@ -92,9 +92,10 @@ async function freeze(
   const takesPlan =
     (command === 'process' || command === 'plan') && !flags.fresh && inlineThread === undefined;
   const plan = request.done ? request.done.plan : takesPlan ? await openPlan(context, thread) : undefined;
+  const direct = request.direct && (await redactedDirect(context, request.direct));
   const gathered = request.done
     ? { input: request.done.input, images: {} }
-    : await gatherInput(context, occasion, { ...request, command, headSha, plan });
+    : await gatherInput(context, occasion, { ...request, command, headSha, plan, direct });
   if ('problem' in gathered) throw new Declined('nothing to work on', gathered.problem);
   const payload: TaskPayload = {
     type: 'task',
@@ -116,9 +117,18 @@ async function freeze(
     ...agent,
     mayPushWorkflows: (await client.permissions()).workflows === 'write',
     undoes,
+    direct,
     inherits,
   };
   return { payload, images: gathered.images };
+}
+
+async function redactedDirect({ redactor }: Context, direct: DirectTask): Promise<DirectTask> {
+  const texts = Object.entries(direct).map(async ([name, text]) => [
+    name,
+    text && (await redactor.redact(normalise(text))),
+  ]);
+  return DirectTask.parse(Object.fromEntries(await Promise.all(texts)));
 }
 
 async function agentFor(

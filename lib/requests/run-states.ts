@@ -1,8 +1,7 @@
 import { NO_BRANCH, retargeting } from '../intent/drift.ts';
-import { mayApprove } from '../intent/gate.ts';
 import { newIntentId, newRunId } from '../intent/ids.ts';
 import { isTask, LATHE, type Sequel, type SubjectIntent, taskIdOf } from '../intent/intent.ts';
-import { approverOf, move, stateAfter } from '../intent/lifecycle.ts';
+import { move, stateAfter } from '../intent/lifecycle.ts';
 import { proposePublishing } from '../intent/patch-approval.ts';
 import { isUnderWay, type State } from '../intent/states.ts';
 import type { Outcome } from '../outcome/outcome.ts';
@@ -10,7 +9,7 @@ import type { RunReport } from '../outcome/report.ts';
 import { recall } from '../task/progress.ts';
 import type { Context } from './context.ts';
 import { type Decision, transact } from './decision.ts';
-import { standingReviews } from './feedback.ts';
+import { lapsedApproval } from './roles.ts';
 import { keepInStep, subjectOfIntent } from './subject.ts';
 
 /**
@@ -116,26 +115,6 @@ export async function abandonRun(context: Context, intentId: string, fault: stri
 async function isAboutToStart({ store }: Context, { state, run }: SubjectIntent): Promise<boolean> {
   if (state !== 'running') return state === 'approved';
   return run !== undefined && run.gateId === undefined && !(await recall(store.journal(run), 'work'));
-}
-
-async function lapsedApproval({ github }: Context, intent: SubjectIntent): Promise<string | undefined> {
-  const { thread } = intent.payload;
-  const client = github.repository(thread.repository);
-  const answerers = intent.log
-    .filter(({ from, to }) => from === 'waiting_for_input' && to === 'running')
-    .map(({ actor }) => actor);
-  const approver = approverOf(intent);
-  const deciders = [...(approver && approver !== LATHE ? [approver] : []), ...answerers];
-  for (const login of new Set([intent.requester, ...deciders])) {
-    const role = await client.roleOf(login);
-    if (login === intent.requester && role === 'none') return `${login} no longer has write access`;
-    const verdict = deciders.includes(login) ? mayApprove(intent, login, role) : undefined;
-    if (verdict && !verdict.allowed) return `${login} may no longer approve: ${verdict.reason}`;
-  }
-  if (!intent.isApprovedByReview) return undefined;
-  const reviews = standingReviews(await client.reviews(thread.number));
-  const stands = reviews.some(({ author, state }) => author === approver && state === 'approved');
-  return stands ? undefined : `the approving review by ${approver} no longer stands`;
 }
 
 function moveByLathe({ now }: Context, intent: SubjectIntent, to: State, reason: string): SubjectIntent {

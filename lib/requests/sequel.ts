@@ -27,7 +27,7 @@ export async function deliverSequel(
   const hasWork =
     outcome.kind === 'pushed' ||
     (outcome.kind === 'unchanged' && !isNewBranch && lastSequel?.kind === 'refused');
-  const isOwnBranch = target.aside || (target.kind === 'issue' && command === 'process');
+  const isOwnBranch = target.aside || (target.kind !== 'pr' && command === 'process');
   if (!isOwnBranch || !hasWork) return undefined;
   const client = github.repository(thread.repository);
   const { number, htmlUrl: url } =

@@ -66,7 +66,7 @@ async function lastCheck({ store, github }: Context, intent: SubjectIntent): Pro
 }
 
 async function redactedContent(context: Context, intent: SubjectIntent): Promise<CheckRunContent> {
-  const content = checkContent(intent, await liveFacts(context, intent));
+  const content = checkContent(intent, await liveFacts(context, intent), context.settings.publicUrl);
   // Its page was redacted at the source. A second pass could hide words that the agent is given.
   const summary = await context.redactor.redact(content.summary);
   const { run } = intent;

@@ -49,7 +49,7 @@ async function retry(context: Context, occasion: Occasion, intent: TaskIntent): 
     return deny(occasion, order, 'retried before', replies.alreadyRetried(intent, intent.retriedAs));
   if (!isFinished(intent.state))
     return deny(occasion, order, `it is ${intent.state}`, replies.cannot('retry', intent));
-  const { command, flags, input, inlineThread } = intent.payload;
+  const { command, flags, input, inlineThread, direct } = intent.payload;
   // Whoever pressed Retry has seen no more than the old request showed.
   const seen = occasion.seen ?? { at: intent.log[0]?.timestamp ?? '', subjectDigest: input.subjectDigest };
   const inherits = await workToInherit(context, intent);
@@ -62,6 +62,7 @@ async function retry(context: Context, occasion: Occasion, intent: TaskIntent): 
       instructions: input.instructions,
       preface: input.preface,
       inlineThread,
+      direct,
       inherits,
       done: inherits?.isFinished ? intent.payload : undefined,
       reason: `retry of ${intent.id}`,

@@ -5,7 +5,7 @@ import { LATHE, type SubjectIntent, type Thread } from '../intent/intent.ts';
 import { move } from '../intent/lifecycle.ts';
 import type { SubjectPayload } from '../intent/payload.ts';
 import { isFinished } from '../intent/states.ts';
-import { ISSUE_BRANCHES } from '../policy/policy-names.ts';
+import { ISSUE_BRANCHES, TASK_BRANCHES } from '../policy/policy-names.ts';
 import type { Context } from './context.ts';
 import type { Decision } from './decision.ts';
 
@@ -62,10 +62,25 @@ export async function readSubject(
   };
 }
 
+/** A direct task has only its branches, and nobody can close it or change its base. */
+export async function readDirectSubject(
+  { github }: Context,
+  thread: Thread,
+  base: string | undefined,
+): Promise<Subject> {
+  const client = github.repository(thread.repository);
+  const repository = await client.describe();
+  const [headBranch, baseBranch] = [`${TASK_BRANCHES}/${thread.slug}`, base ?? repository.defaultBranch];
+  const tip = (await client.branchHead(headBranch)) ?? NO_BRANCH;
+  const target = { kind: 'task', url: repository.htmlUrl, headBranch, baseBranch, isFork: false } as const;
+  return { isOpen: true, tip, baseBranch, repository, target };
+}
+
 export async function subjectOfIntent(
   context: Context,
   { payload: { thread, target } }: SubjectIntent,
 ): Promise<Subject> {
+  if (target.kind === 'task') return readDirectSubject(context, thread, target.baseBranch);
   const subject = await readSubject(context, thread, target.kind === 'pr');
   if (!target.aside) return subject;
   const tip = await context.github.repository(thread.repository).branchHead(target.headBranch);

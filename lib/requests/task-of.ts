@@ -9,7 +9,7 @@ export function sourceOf(intent: TaskIntent): Source {
   const ref = target.kind === 'pr' && !target.aside ? `refs/pull/${thread.number}/head` : branchRef;
   return {
     type: target.kind,
-    id: String(thread.number),
+    id: thread.slug ?? String(thread.number),
     subject: subjectOf(intent),
     url: target.url,
     head: { sha: headSha, ref, branch: target.headBranch, isNew: isNewBranch },

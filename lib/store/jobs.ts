@@ -1,6 +1,9 @@
 import { z } from 'zod';
 import { STEERING } from '../commands/command.ts';
+import { Caller } from '../intent/callers.ts';
 import { Thread } from '../intent/intent.ts';
+import { DirectTask } from '../intent/payload.ts';
+import { FATES } from './figures.ts';
 
 const Repository = Thread.shape.repository;
 
@@ -45,7 +48,12 @@ export const GitHubEvent = z.discriminatedUnion('kind', [
     headSha: z.string(),
     actor: z.string(),
   }),
-  z.object({ kind: z.literal('subject-changed'), thread: Thread, hasNewCode: z.boolean() }),
+  z.object({
+    kind: z.literal('subject-changed'),
+    thread: Thread,
+    hasNewCode: z.boolean(),
+    fate: z.enum(FATES).optional(),
+  }),
 ]);
 export type GitHubEvent = z.infer<typeof GitHubEvent>;
 
@@ -64,6 +72,21 @@ export const Report = z.discriminatedUnion('kind', [
 ]);
 export type Report = z.infer<typeof Report>;
 
+/** What a web process asks of a worker, while its own caller waits. */
+const Call = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('task'),
+    caller: Caller,
+    repo: z.string(),
+    instructions: z.string(),
+    direct: DirectTask,
+  }),
+  z.object({ kind: z.literal('retry'), caller: Caller, intentId: z.string() }),
+  z.object({ kind: z.literal('skills'), repo: z.string() }),
+]);
+export type Call = z.infer<typeof Call>;
+
+const OfCall = z.object({ id: z.string(), call: Call });
 const OfIntent = z.object({ intentId: z.string() });
 
 export interface Jobs {
@@ -72,6 +95,7 @@ export interface Jobs {
   runs: z.infer<typeof OfIntent>;
   reports: Report;
   fleet: z.infer<typeof OfIntent>;
+  calls: z.infer<typeof OfCall>;
 }
 
 export type QueueName = keyof Jobs;
@@ -82,6 +106,7 @@ export const JOBS: { [Queue in QueueName]: z.ZodType<Jobs[Queue]> } = {
   runs: OfIntent,
   reports: Report,
   fleet: OfIntent,
+  calls: OfCall,
 };
 
 /** The jobs of one lane are done one at a time, in order. */

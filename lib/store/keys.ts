@@ -11,6 +11,7 @@ export const RETENTION_SECONDS = {
   latestOnCommit: 90 * DAY,
   dailySpending: 2 * DAY,
   conversation: 30 * DAY,
+  call: 120,
 };
 
 /** docs/storage.md describes each key. */
@@ -28,6 +29,13 @@ export const KEYS = {
   conversation: (thread: string, cli: string): string => `${PREFIX}:conversation:${thread}:${cli}`,
   images: (intentId: string): string => `${PREFIX}:images:${intentId}`,
   readyRepositories: `${PREFIX}:ready`,
+  list: (...names: string[]): string => `${PREFIX}:list:${names.join(':')}`,
+  listed: `${PREFIX}:listed`,
+  runs: `${PREFIX}:runs`,
+  pulls: `${PREFIX}:pulls`,
+  endedPulls: (end: string): string => `${PREFIX}:pulls:${end}`,
+  spent: `${PREFIX}:spent`,
+  call: (id: string): string => `${PREFIX}:call:${id}`,
   feed: `${PREFIX}:feed`,
   alarms: `${PREFIX}:alarms`,
   audit: `${PREFIX}:audit`,

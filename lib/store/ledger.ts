@@ -12,6 +12,7 @@ import {
 } from '../intent/intent.ts';
 import { checkedCommit, lastTransition } from '../intent/lifecycle.ts';
 import { type Guard, type RedisCommand, writeIf } from './atomic.ts';
+import { commandsToList } from './catalogue.ts';
 import type { Change, Feed } from './feed.ts';
 import type { OwedJob } from './jobs.ts';
 import { KEYS, RETENTION_SECONDS } from './keys.ts';
@@ -19,7 +20,7 @@ import { commandsToAdd, type Lanes, type Turn } from './lanes.ts';
 
 export interface LedgerWrite {
   /** Each carries the revision that it was read at. `alarm` is when upkeep should look at it. */
-  intents: { intent: Intent; alarm: Date | undefined }[];
+  intents: { before?: Intent; intent: Intent; alarm: Date | undefined }[];
   audit: AuditFact[];
   jobs: OwedJob[];
   ownCommit?: { repositoryId: number; sha: string; from: string };
@@ -112,6 +113,7 @@ export class Ledger {
     ];
     const commands = [
       ...intents.flatMap(({ intent, alarm }) => commandsToStore(intent, alarm)),
+      ...intents.flatMap(({ before, intent }) => commandsToList(before, intent)),
       ...jobs.flatMap(commandsToAdd),
       ...(along?.commands ?? []),
       ...this.#feed.commandsToAdd(...changesIn(write)),

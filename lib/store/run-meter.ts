@@ -3,6 +3,7 @@ import type { Redis } from 'ioredis';
 import { countedUsd, limitReached, type Spending } from '../outcome/spending.ts';
 import type { Meter, Release, Usage } from '../proxy/meter.ts';
 import { type RedisCommand, writeIf } from './atomic.ts';
+import { dayOf } from './figures.ts';
 import { KEYS, RETENTION_SECONDS } from './keys.ts';
 
 export interface Budgets {
@@ -85,7 +86,10 @@ export class RedisMeter implements Meter {
           ['HINCRBYFLOAT', run, 'unpriced-tokens', inputTokens + outputTokens],
           ['HSET', run, 'unpriced-model', model],
         ]
-      : [['HINCRBYFLOAT', run, 'cost', costUsd]];
+      : [
+          ['HINCRBYFLOAT', run, 'cost', costUsd],
+          ['HINCRBYFLOAT', KEYS.spent, dayOf(new Date()), costUsd],
+        ];
     const commands: RedisCommand[] = [
       ...cost,
       ['HINCRBY', run, 'requests', 1],
@@ -126,5 +130,5 @@ export async function spendingOf(redis: Redis, runId: string): Promise<Spending>
 }
 
 function today(): string {
-  return KEYS.dailySpending(new Date().toISOString().slice(0, 10));
+  return KEYS.dailySpending(dayOf(new Date()));
 }

@@ -2,8 +2,11 @@ import type { Redis } from 'ioredis';
 import type { Spending } from '../outcome/spending.ts';
 import { TranscriptEvent } from '../outcome/transcript.ts';
 import { AuditLog } from './audit-log.ts';
+import { Calls } from './calls.ts';
+import { Catalogue } from './catalogue.ts';
 import { connectRedis, type RedisAddress } from './connection.ts';
 import { type Feed, openFeed } from './feed.ts';
+import { Figures } from './figures.ts';
 import { Keepsakes } from './keepsakes.ts';
 import { KEYS, RETENTION_SECONDS } from './keys.ts';
 import { Lanes } from './lanes.ts';
@@ -22,6 +25,9 @@ export interface Store {
   lanes: Lanes;
   ledger: Ledger;
   auditLog: AuditLog;
+  catalogue: Catalogue;
+  figures: Figures;
+  calls: Calls;
   feed: Feed;
   tokens: Tokens;
   roster: Roster;
@@ -50,6 +56,9 @@ export async function openStore(
     lanes,
     ledger,
     auditLog: new AuditLog(redis),
+    catalogue: new Catalogue(redis),
+    figures: new Figures(redis),
+    calls: new Calls(redis, lanes),
     feed,
     tokens: new Tokens(redis, ledger),
     roster: new Roster(redis, feed),

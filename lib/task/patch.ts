@@ -13,7 +13,7 @@ import { Interruption, type Task, type TaskPorts } from './task.ts';
 
 const ATTEMPTS = 3;
 /** A little more than a check run can show. */
-const SHOWN_DIFF_CHARACTERS = 70_000;
+export const SHOWN_DIFF_CHARACTERS = 70_000;
 
 export interface Patch {
   fields: Pick<Work, 'change' | 'files' | 'dropped' | 'testEdits'>;

@@ -1,3 +1,64 @@
+import { setMaxListeners } from 'node:events';
+import { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { STREAM_ID } from '../../../lib/store/stream.ts';
+import { identify } from '../access.ts';
 import type { Api, ApiContext } from '../context.ts';
 
-export function eventRoutes(_api: Api, _context: ApiContext): void {}
+/** Often enough that no proxy takes the stream for dead, and that a revoked token soon loses it. */
+const PULSE_MS = 5000;
+
+const Resumption = z.looseObject({
+  'last-event-id': z.string().regex(STREAM_ID, "must be an event's id").optional(),
+});
+
+export function eventRoutes(api: Api, context: ApiContext): void {
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  api.addHook('preClose', async () => closing.abort());
+
+  api.get(
+    '/api/events',
+    {
+      exposeHeadRoute: false,
+      config: { role: 'viewer' },
+      schema: {
+        summary: 'Server-sent events that say what has changed',
+        tags: ['Operations'],
+        headers: Resumption,
+      },
+    },
+    async (request, reply) => {
+      const after = request.headers['last-event-id'] ?? (await context.store.feed.lastId());
+      const gone = new AbortController();
+      const leave = (): void => gone.abort();
+      closing.signal.addEventListener('abort', leave, { signal: gone.signal });
+      reply.raw.on('close', leave);
+      reply.type('text/event-stream').header('x-accel-buffering', 'no').header('connection', 'close');
+      return Readable.from(eventsAfter(context, request, after, gone.signal));
+    },
+  );
+}
+
+async function* eventsAfter(
+  context: ApiContext,
+  request: FastifyRequest,
+  after: string,
+  gone: AbortSignal,
+): AsyncGenerator<string> {
+  let last = after;
+  yield `retry: 1000\nid: ${last}\n\n`;
+  while (!gone.aborted && (await identify(context, request))) {
+    const pulse = new AbortController();
+    void sleep(PULSE_MS, undefined, { signal: gone })
+      .catch(() => undefined)
+      .then(() => pulse.abort());
+    for await (const { id, value } of context.store.feed.follow(last, pulse.signal)) {
+      last = id;
+      yield `id: ${id}\nevent: ${value.kind}\ndata: ${JSON.stringify(value)}\n\n`;
+    }
+    yield ':\n\n';
+  }
+}

@@ -1,3 +1,183 @@
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import type { Caller } from '../../../lib/intent/callers.ts';
+import { hasSubject, type Intent } from '../../../lib/intent/intent.ts';
+import type { FreeFormPayload } from '../../../lib/intent/payload.ts';
+import { type Order, requireIntent, steerByToken } from '../../../lib/requests/by-token.ts';
+import { proposeFreeForm, redactedResult } from '../../../lib/requests/free-form.ts';
+import { liveFacts } from '../../../lib/requests/live.ts';
+import { Refusal } from '../../../lib/requests/refusal.ts';
+import { askWorker } from '../ask-worker.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { listIntents } from '../listing.ts';
+import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
+import {
+  Completion,
+  Failure,
+  IntentBrief,
+  IntentDetail,
+  IntentQuery,
+  Proposal,
+  Reasoned,
+  Signed,
+} from '../schemas/intents.ts';
+import { briefOf } from '../views/intent-brief.ts';
+import { detailOf } from '../views/intent-detail.ts';
 
-export function intentRoutes(_api: Api, _context: ApiContext): void {}
+const tags = ['Intents'];
+const READ = { role: 'viewer' } as const;
+const CHANGE = { role: 'operator' } as const;
+const response = { 200: envelopeOf(IntentBrief) };
+
+interface Steering {
+  summary: string;
+  body: z.ZodType<{ actor?: string | null; reason?: string | null; output?: unknown; error?: string }>;
+}
+
+const STEERING: [Order['action'], Steering][] = [
+  ['approve', { summary: 'Approve an Intent. A dangerous one needs admin', body: Reasoned }],
+  ['reject', { summary: 'Reject an Intent that awaits approval', body: Reasoned }],
+  ['cancel', { summary: 'Cancel an unfinished Intent', body: Reasoned }],
+  ['start', { summary: 'Begin an approved free-form Intent. It succeeds only once', body: Signed }],
+  ['complete', { summary: 'Report that a free-form Intent was carried out', body: Completion }],
+  ['fail', { summary: 'Report that a free-form Intent failed', body: Failure }],
+];
+
+export function intentRoutes(api: Api, context: ApiContext): void {
+  api.get(
+    '/api/intents',
+    {
+      config: READ,
+      schema: {
+        summary: 'List Intents, newest first',
+        tags,
+        querystring: IntentQuery,
+        response: { 200: pageOf(IntentBrief) },
+      },
+    },
+    async ({ query }) => {
+      const facets = { kind: query.kind, state: query.state, source: query.source_type };
+      const { intents, nextCursor } = await listIntents(context, { collection: 'intents', facets }, query);
+      return page(intents.map(briefOf), nextCursor);
+    },
+  );
+
+  api.post(
+    '/api/intents',
+    {
+      config: CHANGE,
+      schema: {
+        summary: 'Propose something that you will carry out yourself',
+        tags,
+        body: Proposal,
+        response,
+      },
+    },
+    async ({ caller, body }) => envelope(briefOf(await proposeFreeForm(context, caller, payloadOf(body)))),
+  );
+
+  api.get(
+    '/api/intents/:id',
+    {
+      config: READ,
+      schema: {
+        summary: 'An Intent, with its transition log',
+        tags,
+        params: ById,
+        response: { 200: envelopeOf(IntentDetail) },
+      },
+    },
+    async ({ params, caller }) => {
+      const intent = await requireIntent(context, params.id);
+      return envelope(detailOf(intent, caller, await heldDiff(context, intent)));
+    },
+  );
+
+  api.get(
+    '/api/intents/:id/images/:name',
+    {
+      config: READ,
+      schema: {
+        summary: "An image in a task's frozen input",
+        tags,
+        params: ById.extend({ name: z.string() }),
+      },
+    },
+    async ({ params: { id, name } }, reply) => {
+      const images = await context.store.keepsakes.images((await requireIntent(context, id)).id);
+      if (!Object.hasOwn(images, name))
+        throw new Refusal('NOT_FOUND', 'The Intent has no such image, or it has expired.');
+      // The extension is Lathe's own, from the bytes.
+      return reply.type(`image/${name.split('.').at(-1)?.replace('jpg', 'jpeg')}`).send(images[name]);
+    },
+  );
+
+  for (const [action, { summary, body }] of STEERING) {
+    api.post(
+      `/api/intents/:id/${action}`,
+      { config: CHANGE, schema: { summary, tags, params: ById, body, response } },
+      async (request) => {
+        const { actor, reason, output, error } = request.body;
+        const hasResult = action === 'complete' || action === 'fail';
+        const result = hasResult ? await redactedResult(context.redactor, { output, error }) : undefined;
+        const order = { action, intentId: request.params.id, text: reason ?? '', result };
+        return envelope(briefOf(await steerByToken(context, signedBy(request, actor), order)));
+      },
+    );
+  }
+
+  api.post(
+    '/api/intents/:id/retry',
+    {
+      config: CHANGE,
+      schema: {
+        summary: 'Ask for a finished task again. Gives the new Intent',
+        tags,
+        params: ById,
+        body: Signed,
+        response,
+      },
+    },
+    async (request) => {
+      const { id: intentId } = await requireIntent(context, request.params.id);
+      const id = await askWorker(
+        context,
+        { kind: 'retry', caller: signedBy(request, request.body.actor), intentId },
+        z.string(),
+      );
+      return envelope(briefOf(await context.store.ledger.get(id)));
+    },
+  );
+}
+
+export function signedBy(
+  { caller }: Pick<FastifyRequest, 'caller'>,
+  actor: string | null | undefined,
+): Caller {
+  return { ...caller, onBehalfOf: actor ?? undefined };
+}
+
+function payloadOf({
+  kind,
+  source,
+  summary,
+  payload,
+  ...effects
+}: z.infer<typeof Proposal>): FreeFormPayload {
+  return {
+    type: 'free-form',
+    kind,
+    source,
+    summary: summary ?? '',
+    details: payload ?? {},
+    affectedResources: effects.affected_resources ?? [],
+    expectedSideEffects: effects.expected_side_effects ?? [],
+    rollbackStrategy: effects.rollback_strategy || undefined,
+  };
+}
+
+async function heldDiff(context: ApiContext, intent: Intent): Promise<string | undefined> {
+  return hasSubject(intent) && intent.payload.type === 'publish'
+    ? (await liveFacts(context, intent)).diff
+    : undefined;
+}

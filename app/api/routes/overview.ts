@@ -1,3 +1,60 @@
+import { dayOf } from '../../../lib/store/figures.ts';
+import { DAY } from '../../../lib/store/keys.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { envelope, envelopeOf } from '../schemas/common.ts';
+import { Overview, OverviewQuery } from '../schemas/overview.ts';
+import { describeFleet } from '../sprite-lookup.ts';
 
-export function overviewRoutes(_api: Api, _context: ApiContext): void {}
+type Day = Overview['days'][number];
+
+export function overviewRoutes(api: Api, context: ApiContext): void {
+  api.get(
+    '/api/overview',
+    {
+      config: { role: 'viewer' },
+      schema: {
+        summary: 'The fleet, the queue, and each day’s spend and results',
+        tags: ['Operations'],
+        querystring: OverviewQuery,
+        response: { 200: envelopeOf(Overview) },
+      },
+    },
+    async ({ query }) => {
+      const now = context.now().getTime();
+      const dates = Array.from({ length: query.days }, (_, ago) => dayOf(new Date(now - ago * DAY * 1000)));
+      const days = await Promise.all(dates.toReversed().map((day) => figuresOn(context, day)));
+      return envelope({
+        fleet: await describeFleet(context),
+        queue: await context.store.catalogue.countByState(),
+        days,
+        totals: totalsOf(days),
+        daily_budget_usd: context.settings.ceilings.dailyBudgetUsd ?? null,
+      });
+    },
+  );
+}
+
+async function figuresOn({ store: { catalogue, figures } }: ApiContext, day: string): Promise<Day> {
+  const [{ succeeded, failed, canceled }, spend_usd, merged, closed] = await Promise.all([
+    catalogue.countRunsByStatus(day),
+    figures.spentOn(day),
+    figures.pullsEndedOn(day, 'merged'),
+    figures.pullsEndedOn(day, 'closed'),
+  ]);
+  return { day, spend_usd, succeeded, failed, canceled, merged, closed };
+}
+
+function totalsOf(days: Day[]): Overview['totals'] {
+  const sum = (figure: Exclude<keyof Day, 'day'>): number =>
+    days.reduce((total, day) => total + day[figure], 0);
+  const [succeeded, failed, merged, closed] = [sum('succeeded'), sum('failed'), sum('merged'), sum('closed')];
+  return {
+    ...{ spend_usd: sum('spend_usd'), succeeded, failed, canceled: sum('canceled'), merged, closed },
+    success_rate: share(succeeded, failed),
+    merge_rate: share(merged, closed),
+  };
+}
+
+function share(part: number, rest: number): number | null {
+  return part + rest > 0 ? part / (part + rest) : null;
+}

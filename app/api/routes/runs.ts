@@ -1,3 +1,178 @@
+import type { z } from 'zod';
+import { type Intent, isTask, type Run as StoredRun, type TaskIntent } from '../../../lib/intent/intent.ts';
+import { runStatusOf } from '../../../lib/intent/run-status.ts';
+import { steerByToken } from '../../../lib/requests/by-token.ts';
+import { liveFacts } from '../../../lib/requests/live.ts';
+import { Refusal } from '../../../lib/requests/refusal.ts';
+import { STREAM_ID } from '../../../lib/store/stream.ts';
+import { recall, recallDiff } from '../../../lib/task/progress.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { badCursor, listIntents } from '../listing.ts';
+import { ById, envelope, envelopeOf, Paging, page, pageOf } from '../schemas/common.ts';
+import { Answer, Run, RunDiff, RunEvent, RunQuery, RunVerification } from '../schemas/runs.ts';
+import { runOf } from '../views/run.ts';
+import { questionOf } from '../views/run-ending.ts';
+import { diffOf, verificationOf, type WorkSoFar } from '../views/run-work.ts';
+import { signedBy } from './intents.ts';
 
-export function runRoutes(_api: Api, _context: ApiContext): void {}
+type RunIntent = TaskIntent & { run: StoredRun };
+
+const ofOne = { tags: ['Runs'], params: ById };
+const READ = { role: 'viewer' } as const;
+
+export function runRoutes(api: Api, context: ApiContext): void {
+  const { store } = context;
+
+  api.get(
+    '/api/runs',
+    {
+      config: READ,
+      schema: {
+        summary: 'List runs, newest first',
+        tags: ofOne.tags,
+        querystring: RunQuery,
+        response: { 200: pageOf(Run) },
+      },
+    },
+    async ({ query }) => {
+      const { intents, nextCursor } = await findRuns(context, query);
+      return page(
+        await Promise.all(intents.filter(hasRun).map((intent) => describe(context, intent))),
+        nextCursor,
+      );
+    },
+  );
+
+  api.get(
+    '/api/runs/:id',
+    {
+      config: READ,
+      schema: { summary: 'A run, with its receipt', ...ofOne, response: { 200: envelopeOf(Run) } },
+    },
+    async ({ params }) => envelope(await describe(context, await requireRun(context, params.id))),
+  );
+
+  api.get(
+    '/api/runs/:id/events',
+    {
+      config: READ,
+      schema: {
+        summary: 'What the agent has said and done, oldest first',
+        ...ofOne,
+        querystring: Paging,
+        response: { 200: pageOf(RunEvent) },
+      },
+    },
+    async ({ params, query: { cursor, limit } }) => {
+      const { run } = await requireRun(context, params.id);
+      if (cursor && !STREAM_ID.test(cursor)) throw badCursor();
+      const entries = await store.transcript(run.id).read(cursor || undefined, limit + 1);
+      const events = entries
+        .slice(0, limit)
+        .map(({ id, at, value }) => ({ id, timestamp: at.toISOString(), ...value }));
+      return page(events, entries.length > limit ? events.at(-1)?.id : undefined);
+    },
+  );
+
+  api.get(
+    '/api/runs/:id/diff',
+    {
+      config: READ,
+      schema: { summary: "The agent's change", ...ofOne, response: { 200: envelopeOf(RunDiff) } },
+    },
+    async ({ params }) => {
+      const { run } = await requireRun(context, params.id);
+      return envelope(diffOf(await workOf(context, run), await recallDiff(store.journal(run))));
+    },
+  );
+
+  api.get(
+    '/api/runs/:id/verification',
+    {
+      config: READ,
+      schema: {
+        summary: 'What Lathe saw when it ran the checks',
+        ...ofOne,
+        response: { 200: envelopeOf(RunVerification) },
+      },
+    },
+    async ({ params }) => {
+      const { run, state } = await requireRun(context, params.id);
+      return envelope(verificationOf(await workOf(context, run), state === 'running'));
+    },
+  );
+
+  api.post(
+    '/api/runs/:id/answer',
+    {
+      config: { role: 'operator' },
+      schema: {
+        summary: "Answer the agent's question",
+        ...ofOne,
+        body: Answer,
+        response: { 200: envelopeOf(Run) },
+      },
+    },
+    async (request) => {
+      const { params, body } = request;
+      const intent = await requireRun(context, params.id);
+      const order = { action: 'answer', intentId: intent.id, text: answerText(intent, body) } as const;
+      await steerByToken(context, signedBy(request, body.answered_by), order);
+      return envelope(await describe(context, await requireRun(context, params.id)));
+    },
+  );
+}
+
+function hasRun(intent: Intent | undefined): intent is RunIntent {
+  return intent?.run !== undefined && isTask(intent);
+}
+
+async function requireRun({ store }: ApiContext, runId: string): Promise<RunIntent> {
+  const id = await store.catalogue.intentOfRun(runId);
+  const intent = id ? await store.ledger.get(id) : undefined;
+  if (!hasRun(intent)) throw new Refusal('RUN_NOT_FOUND', 'No run has this id.');
+  return intent;
+}
+
+async function findRuns(
+  context: ApiContext,
+  query: z.infer<typeof RunQuery>,
+): ReturnType<typeof listIntents> {
+  const { intent_id: id, status, sprite_name: sprite } = query;
+  if (!id) return listIntents(context, { collection: 'runs', facets: { status, sprite } }, query);
+  const intent = await context.store.ledger.find(id);
+  const matches =
+    hasRun(intent) &&
+    (!status || runStatusOf(intent) === status) &&
+    (!sprite || intent.run.sprite === sprite);
+  return { intents: matches ? [intent] : [] };
+}
+
+async function describe(context: ApiContext, intent: RunIntent): Promise<Run> {
+  const { run, state } = intent;
+  const progress = state === 'running' ? (await liveFacts(context, intent)).progress : undefined;
+  const spending = progress?.spending ?? run.report?.spending ?? (await context.store.spending(run.id));
+  return runOf({ intent, run, spending, step: progress?.step });
+}
+
+async function workOf({ store }: ApiContext, run: StoredRun): Promise<WorkSoFar> {
+  const journal = store.journal(run);
+  return (
+    run.report ?? { ...(await recall(journal, 'work')), verification: await recall(journal, 'verification') }
+  );
+}
+
+function answerText(
+  intent: Intent,
+  { selected_choice: choice, free_text: text }: z.infer<typeof Answer>,
+): string {
+  const question = questionOf(intent);
+  if (question && !choice && !text)
+    throw new Refusal('MISSING_FIELD', 'selected_choice or free_text is required.');
+  if (question && choice && !question.choices.some((offered) => offered.trim() === choice))
+    throw new Refusal(
+      'INVALID_FIELD',
+      "selected_choice: is not one of the question's choices. Use free_text.",
+    );
+  return [choice, text].filter(Boolean).join('\n\n');
+}

@@ -1,3 +1,121 @@
+import { z } from 'zod';
+import { Skill as StoredSkill } from '../../../lib/harness/skills.ts';
+import { repositoryName } from '../../../lib/intent/intent.ts';
+import { firstLine } from '../../../lib/messages/summary.ts';
+import { Refusal } from '../../../lib/requests/refusal.ts';
+import { askWorker } from '../ask-worker.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { ById, envelope, envelopeOf } from '../schemas/common.ts';
+import { NewTask, TaskReceipt } from '../schemas/intents.ts';
+import { Skill, SkillBrief } from '../schemas/skills.ts';
+import { requireSprite } from '../sprite-lookup.ts';
+import { signedBy } from './intents.ts';
 
-export function taskRoutes(_api: Api, _context: ApiContext): void {}
+const tags = ['Sprites'];
+const READ = { role: 'viewer' } as const;
+
+/** What a Sprite is asked to do, and what it knows how to do. */
+export function taskRoutes(api: Api, context: ApiContext): void {
+  api.post(
+    '/api/sprites/:id/tasks',
+    {
+      config: { role: 'operator' },
+      schema: {
+        summary: 'Ask for a task that ends in a pull request',
+        tags,
+        params: ById,
+        body: NewTask,
+        response: { 200: envelopeOf(TaskReceipt) },
+      },
+    },
+    async (request) => {
+      const { id: sprite } = await requireSprite(context, request.params.id);
+      const {
+        repo,
+        instructions,
+        task_kind: kind,
+        summary,
+        base_branch,
+        pr_title,
+        pr_body,
+        actor,
+      } = request.body;
+      const direct = {
+        sprite,
+        kind,
+        title: summary || pr_title || firstLine(instructions),
+        baseBranch: base_branch || undefined,
+        pullTitle: pr_title || undefined,
+        pullBody: pr_body || undefined,
+      };
+      const call = { kind: 'task', caller: signedBy(request, actor), repo, instructions, direct } as const;
+      const { id, state, classification, payload } = await context.store.ledger.getTask(
+        await askWorker(context, call, z.string()),
+      );
+      return envelope({
+        intent_id: id,
+        state,
+        classification: classification.level,
+        sprite_name: sprite,
+        repo: repositoryName(payload.thread.repository),
+      });
+    },
+  );
+
+  api.get(
+    '/api/sprites/:id/skills',
+    {
+      config: READ,
+      schema: {
+        summary: "The skills in the harness of a Sprite's repository",
+        tags,
+        params: ById,
+        response: { 200: envelopeOf(z.array(SkillBrief)) },
+      },
+    },
+    async ({ params }) =>
+      envelope(
+        (await skillsOf(context, params.id)).map(
+          (skill) => ({ ...about(skill), input_count: 0, output_count: 0 }) as const,
+        ),
+      ),
+  );
+
+  api.get(
+    '/api/sprites/:id/skills/:skill_name',
+    {
+      config: READ,
+      schema: {
+        summary: 'A skill, with its manifest',
+        tags,
+        params: ById.extend({ skill_name: z.string() }),
+        response: { 200: envelopeOf(Skill) },
+      },
+    },
+    async ({ params }) => {
+      const skill = (await skillsOf(context, params.id)).find(({ name }) => name === params.skill_name);
+      if (!skill)
+        throw new Refusal('SKILL_NOT_FOUND', "The harness of this Sprite's repository has no such skill.");
+      return envelope({
+        ...about(skill),
+        inputs: [],
+        outputs: [],
+        manifest: skill.manifest,
+        files: skill.files,
+      });
+    },
+  );
+}
+
+async function skillsOf(context: ApiContext, spriteName: string): Promise<StoredSkill[]> {
+  const { repo } = await requireSprite(context, spriteName);
+  return repo ? askWorker(context, { kind: 'skills', repo }, z.array(StoredSkill)) : [];
+}
+
+function about({
+  name,
+  description,
+  allowedTools,
+}: StoredSkill): Omit<SkillBrief, 'input_count' | 'output_count'> {
+  return { name, description, permissions: allowedTools, produces_events: false };
+}

@@ -7,6 +7,11 @@ export function text(maxLength: number): z.ZodString {
   return z.string().trim().min(1).max(maxLength);
 }
 
+/** A script's unset variable arrives as null or as an empty string. */
+export function optionalText(maxLength: number): z.ZodOptional<z.ZodNullable<z.ZodString>> {
+  return z.string().trim().max(maxLength).nullish();
+}
+
 /** Whom the token's holder acts for. It is recorded beside the token's name, and decides nothing. */
 export const Actor = text(200).regex(/^\P{C}*$/u, 'must be one line of printable text');
 

@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { CHOICES } from '../../../lib/intent/choices.ts';
 import { CALLER_SOURCES, KINDS } from '../../../lib/intent/payload.ts';
 import { STATES } from '../../../lib/intent/states.ts';
-import { Actor, Paging, Timestamp, text } from './common.ts';
+import { Actor, optionalText, Paging, Timestamp, text } from './common.ts';
 
 const State = z.enum(STATES);
 const SourceType = z.enum([...CALLER_SOURCES, 'webhook']);
@@ -17,15 +18,15 @@ export const IntentQuery = Paging.extend({
 export const Proposal = z.object({
   kind: z.enum(KINDS),
   source: z.object({ type: z.enum(CALLER_SOURCES), id: Actor }),
-  summary: z.string().trim().max(1000).nullish(),
+  summary: optionalText(1000),
   payload: z.record(z.string(), z.unknown()).nullish(),
   affected_resources: Statements,
   expected_side_effects: Statements,
-  rollback_strategy: z.string().trim().max(4000).nullish(),
+  rollback_strategy: optionalText(4000),
 });
 
 export const Signed = z.object({ actor: Actor.nullish() });
-export const Reasoned = Signed.extend({ reason: z.string().trim().max(500).nullish() });
+export const Reasoned = Signed.extend({ reason: optionalText(500) });
 export const Completion = Signed.extend({ output: z.unknown().optional() });
 export const Failure = Completion.extend({ error: text(4000) });
 
@@ -33,10 +34,10 @@ export const NewTask = Signed.extend({
   repo: text(200).describe('`owner/name`, or its URL'),
   task_kind: text(100).describe('Your own label. Every kind runs as `process`'),
   instructions: text(20_000),
-  base_branch: text(250).nullish().describe('By default, the default branch'),
-  pr_title: text(240).nullish(),
-  pr_body: text(10_000).nullish(),
-  summary: text(240).nullish(),
+  base_branch: optionalText(250).describe('By default, the default branch'),
+  pr_title: optionalText(240),
+  pr_body: optionalText(10_000),
+  summary: optionalText(240),
 });
 
 export const TaskReceipt = z.object({
@@ -83,11 +84,9 @@ export const LogEntry = z.object({
 });
 export type LogEntry = z.infer<typeof LogEntry>;
 
-export const INTENT_ACTIONS = ['approve', 'reject', 'cancel', 'retry', 'answer'] as const;
-
 export const IntentDetail = IntentBrief.extend({
   classification_reason: z.string(),
-  actions: z.array(z.enum(INTENT_ACTIONS)).describe('What this caller may do now'),
+  actions: z.array(z.enum(CHOICES)).describe('What this caller may do now'),
   payload: z
     .record(z.string(), z.unknown())
     .describe(

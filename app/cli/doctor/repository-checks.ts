@@ -1,3 +1,4 @@
+import { parseRepository } from '../../../lib/config/repository-name.ts';
 import type { Settings } from '../../../lib/config/settings.ts';
 import { connectGitHub } from '../../../lib/github/connect.ts';
 import type { RepositoryClient } from '../../../lib/github/github.ts';
@@ -6,7 +7,6 @@ import type { Policy } from '../../../lib/policy/policy.ts';
 import { describeFault, MISNAMED_POLICY_PATH, POLICY_PATH } from '../../../lib/policy/policy-fault.ts';
 import { preflight } from '../../../lib/requests/preflight.ts';
 import { findPolicy } from '../../../lib/requests/read-policy.ts';
-import { parseRepository } from '../repository-option.ts';
 import { type Check, type Finding, failed, ok, warning } from './finding.ts';
 
 /** In order: each check learns what the next one needs. */

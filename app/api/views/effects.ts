@@ -1,0 +1,101 @@
+import { type Intent, repositoryName } from '../../../lib/intent/intent.ts';
+import type { Operation, SubjectPayload, TaskPayload } from '../../../lib/intent/payload.ts';
+import type { IntentDetail } from '../schemas/intents.ts';
+
+type Effects = Pick<
+  IntentDetail,
+  'payload' | 'affected_resources' | 'expected_side_effects' | 'rollback_strategy'
+>;
+
+const UNDO = 'Comment /lathe undo on the pull request, or revert the commit.';
+
+const OF_OPERATIONS: Record<Operation['name'], [effect: string, rollback: string | null]> = {
+  create: ['A cold Sprite is added to the fleet.', 'Delete it.'],
+  tag: ['Its tags change.', 'Set them back.'],
+  wake: ["Its sandbox is prepared, and its repository's setup runs there.", 'Put it to sleep.'],
+  sleep: ['Its workspace is deleted.', 'Wake it.'],
+  exec: ['The command runs in its sandbox.', 'Put it to sleep, which deletes its workspace.'],
+  'end-session': ['The command is killed.', null],
+  delete: ['The Sprite, its tags and its workspace are deleted.', 'Create it again.'],
+  reconcile: ['Its record is brought in line with what its worker observes.', null],
+  'reconcile-fleet': ['Every record is brought in line with what the workers observe.', null],
+};
+
+/** What an approval would cover. A free-form Intent's caller says that, and Lathe says it of its own. */
+export function effectsOf({ payload }: Intent): Effects {
+  if (payload.type === 'free-form') {
+    return {
+      payload: payload.details,
+      affected_resources: payload.affectedResources,
+      expected_side_effects: payload.expectedSideEffects,
+      rollback_strategy: payload.rollbackStrategy ?? null,
+    };
+  }
+  if (payload.type === 'fleet') {
+    const { operation } = payload;
+    const [effect, rollback] = OF_OPERATIONS[operation.name];
+    return {
+      payload: operationFacts(operation),
+      affected_resources: ['sprite' in operation ? `sprite:${operation.sprite}` : 'fleet'],
+      expected_side_effects: [effect],
+      rollback_strategy: rollback,
+    };
+  }
+  const { thread, target, headSha, command } = payload;
+  const pushes = !target.isFork && !['ask', 'plan', 'review'].includes(command);
+  const sprite = payload.type === 'task' && payload.direct?.sprite;
+  return {
+    payload: {
+      command,
+      commit: headSha,
+      branch: target.headBranch,
+      base_branch: target.baseBranch,
+      ...(payload.type === 'task' ? taskFacts(payload) : { digest: payload.digest }),
+    },
+    affected_resources: [
+      ...(sprite ? [`sprite:${sprite}`] : []),
+      `repo:${repositoryName(thread.repository)}`,
+    ],
+    expected_side_effects: pushes
+      ? pushEffects(payload)
+      : [`Lathe replies on the ${target.kind === 'pr' ? 'pull request' : 'issue'}, and pushes no code.`],
+    rollback_strategy: pushes ? (target.aside ? 'Close the pull request.' : UNDO) : null,
+  };
+}
+
+function pushEffects({ target, isNewBranch }: SubjectPayload): string[] {
+  const commit = `One commit is pushed to ${target.headBranch}.`;
+  return isNewBranch ? [commit, `A draft pull request is opened against ${target.baseBranch}.`] : [commit];
+}
+
+function taskFacts({
+  runner,
+  model,
+  limits,
+  undoes,
+  direct,
+  harnessSha,
+  inherits,
+}: TaskPayload): Record<string, unknown> {
+  if (undoes) return { reverts: undoes };
+  const asked = direct && { task_kind: direct.kind, pr_title: direct.pullTitle, pr_body: direct.pullBody };
+  if (inherits?.isFinished) return { patch_of_run: inherits.runId, ...asked };
+  return {
+    runner,
+    model,
+    budget_usd: limits.budgetUsd,
+    timeout_seconds: limits.timeoutMs / 1000,
+    harness_commit: harnessSha,
+    ...asked,
+  };
+}
+
+function operationFacts(operation: Operation): Record<string, unknown> {
+  return {
+    operation: operation.name,
+    ...('sprite' in operation && { sprite: operation.sprite }),
+    ...('tags' in operation && { tags: operation.tags }),
+    ...('sessionId' in operation && { session_id: operation.sessionId }),
+    ...('command' in operation && { command: operation.command }),
+  };
+}

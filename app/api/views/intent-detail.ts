@@ -1,0 +1,97 @@
+import { type Caller, credit } from '../../../lib/intent/callers.ts';
+import { choicesFor } from '../../../lib/intent/choices.ts';
+import { type Intent, isTask, type Transition } from '../../../lib/intent/intent.ts';
+import { lastTransition } from '../../../lib/intent/lifecycle.ts';
+import { isFinished } from '../../../lib/intent/states.ts';
+import { holdReason } from '../../../lib/messages/outcome.ts';
+import { planText } from '../../../lib/messages/plan.ts';
+import type { IntentDetail, LogEntry } from '../schemas/intents.ts';
+import { effectsOf } from './effects.ts';
+import { briefOf, planOf, planTitle } from './intent-brief.ts';
+import { blockedReasonOf, errorOf, questionOf } from './run-ending.ts';
+
+/** `diff` is the patch that a request to publish is about. */
+export function detailOf(intent: Intent, caller: Caller, diff: string | undefined): IntentDetail {
+  const { payload, run, retriedAs, classification, log } = intent;
+  const holds = payload.type === 'publish' ? payload.hold.reasons : [];
+  const plan = planOf(intent);
+  return {
+    ...briefOf(intent),
+    ...effectsOf(intent),
+    ...timesOf(intent),
+    classification_reason: classification.reason,
+    actions: choicesFor(intent, caller),
+    input: inputOf(intent),
+    diff: diff ?? null,
+    holds: holds.map(({ rule, paths }) => ({ reason: holdReason(rule), paths: paths.first })),
+    plan: plan
+      ? {
+          title: planTitle(plan),
+          version: 1,
+          steps: plan.steps.map((description, index) => ({ id: String(index + 1), description })),
+          rendered_markdown: planText(plan),
+        }
+      : null,
+    result: resultOf(intent),
+    metadata: {
+      task_id: payload.type === 'publish' ? payload.taskId : null,
+      publish_intent_id: run?.gateId ?? null,
+      retried_as: retriedAs ?? null,
+    },
+    transition_log: log.map(logEntryOf),
+    blocked_reason: blockedReasonOf(intent),
+    pending_question: questionOf(intent),
+  };
+}
+
+function inputOf(intent: Intent): IntentDetail['input'] {
+  if (!isTask(intent) || intent.payload.undoes) return null;
+  const { text, leftOut, images } = intent.payload.input;
+  return {
+    text,
+    left_out: leftOut,
+    images: images.map((name) => `/api/intents/${intent.id}/images/${name}`),
+  };
+}
+
+function logEntryOf(transition: Transition): LogEntry {
+  const { from, to, timestamp, reason } = transition;
+  const { actor, token = null } = credit(transition);
+  return { from, to, timestamp, actor, token, reason };
+}
+
+type Times = Record<
+  `${'classified' | 'approved' | 'started' | 'blocked' | 'resumed' | 'completed'}_at`,
+  string | null
+>;
+
+function timesOf({ log }: Intent): Times {
+  const last = (matches: (transition: Transition) => boolean): string | null =>
+    log.findLast(matches)?.timestamp ?? null;
+  return {
+    classified_at: last(({ to }) => to === 'classified'),
+    approved_at: last(({ to }) => to === 'approved'),
+    started_at: last(({ from, to }) => from === 'approved' && to === 'running'),
+    blocked_at: last(({ to }) => to === 'blocked' || to === 'waiting_for_input'),
+    resumed_at: last(({ from, to }) => from !== 'approved' && to === 'running'),
+    completed_at: last(({ to }) => isFinished(to)),
+  };
+}
+
+function resultOf(intent: Intent): IntentDetail['result'] {
+  const { state, result, run } = intent;
+  if (state !== 'completed' && state !== 'failed') return null;
+  const { started_at } = timesOf(intent);
+  const completed_at = lastTransition(intent).timestamp;
+  const elapsed = started_at ? Date.parse(completed_at) - Date.parse(started_at) : null;
+  return {
+    status: state === 'completed' ? 'success' : 'failure',
+    output: run?.report
+      ? { outcome: run.report.outcome.kind, agent_summary: run.report.agentSummary }
+      : (result?.output ?? null),
+    error: errorOf(intent),
+    duration_ms: run?.report?.durationMs ?? elapsed,
+    started_at,
+    completed_at,
+  };
+}

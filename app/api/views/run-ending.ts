@@ -1,0 +1,26 @@
+import { type Intent, isTask } from '../../../lib/intent/intent.ts';
+import { lastTransition } from '../../../lib/intent/lifecycle.ts';
+import { failureText, holdReason } from '../../../lib/messages/outcome.ts';
+import type { IntentDetail } from '../schemas/intents.ts';
+
+export function questionOf({ state, run }: Intent): IntentDetail['pending_question'] {
+  const outcome = run?.report?.outcome;
+  if (state !== 'waiting_for_input' || outcome?.kind !== 'needs-input') return null;
+  return { prompt: outcome.question, choices: outcome.choices, default: null };
+}
+
+export function blockedReasonOf({ state, run }: Intent): string | null {
+  const outcome = run?.report?.outcome;
+  if (state !== 'blocked' || outcome?.kind !== 'held') return null;
+  return outcome.hold.reasons
+    .map(({ rule, paths }) => `${holdReason(rule)} ${paths.first.join(', ')}`.trim())
+    .join('\n');
+}
+
+export function errorOf(intent: Intent): string | null {
+  const { state, result, run } = intent;
+  if (state !== 'failed') return null;
+  if (run?.sequel?.kind === 'refused') return run.sequel.reason;
+  const observed = isTask(intent) && run?.report ? failureText(run.report, intent.payload) : undefined;
+  return result?.error ?? observed ?? lastTransition(intent).reason;
+}

@@ -1,0 +1,41 @@
+import type { CommandResult } from '../../../lib/outcome/commands.ts';
+import type { RunReport } from '../../../lib/outcome/report.ts';
+import { SHOWN_DIFF_CHARACTERS } from '../../../lib/task/patch.ts';
+import type { RunDiff, RunVerification } from '../schemas/runs.ts';
+
+/** From a run's report, or from its journal while it has none. */
+export type WorkSoFar = Partial<
+  Pick<RunReport, 'files' | 'testEdits' | 'repairs' | 'setup' | 'verification'>
+>;
+
+export function diffOf({ files }: WorkSoFar, diff: string | undefined): RunDiff {
+  return {
+    diff: diff ?? null,
+    is_cut: diff !== undefined && diff.length >= SHOWN_DIFF_CHARACTERS,
+    files: (files?.first ?? []).map(({ path, status, lines }) => ({
+      path,
+      status,
+      added: lines?.added ?? null,
+      removed: lines?.removed ?? null,
+    })),
+    file_count: files?.total ?? 0,
+  };
+}
+
+export function verificationOf(
+  { verification, setup, repairs, testEdits }: WorkSoFar,
+  isRunning: boolean,
+): RunVerification {
+  return {
+    status: verification?.status ?? (isRunning ? 'pending' : 'not_verified'),
+    results: verification?.results.map(commandOf) ?? [],
+    without_patch: verification?.withoutPatch ?? null,
+    failed_setup: setup?.status === 'failed' ? commandOf(setup.failed) : null,
+    repair_rounds: repairs?.rounds ?? 0,
+    test_edits: testEdits?.first ?? [],
+  };
+}
+
+function commandOf({ command, failure, output, ms }: CommandResult): RunVerification['results'][number] {
+  return { command, failure: failure ?? null, output, duration_ms: ms };
+}

@@ -1,0 +1,88 @@
+import { LATHE, type Run as StoredRun, type TaskIntent } from '../../../lib/intent/intent.ts';
+import { approverOf, lastTransition } from '../../../lib/intent/lifecycle.ts';
+import { runStatusOf } from '../../../lib/intent/run-status.ts';
+import { isFinished } from '../../../lib/intent/states.ts';
+import { shortSha } from '../../../lib/messages/format.ts';
+import { type Live, statusTitle } from '../../../lib/messages/status.ts';
+import { summaryOf } from '../../../lib/messages/summary.ts';
+import type { Spending } from '../../../lib/outcome/spending.ts';
+import { modeOf } from '../../../lib/requests/task-of.ts';
+import type { Receipt, Run } from '../schemas/runs.ts';
+import { whereabouts } from './intent-brief.ts';
+import { blockedReasonOf, errorOf, questionOf } from './run-ending.ts';
+
+export interface RunFacts {
+  intent: TaskIntent;
+  run: StoredRun;
+  spending: Spending;
+  step: NonNullable<Live['progress']>['step'] | undefined;
+}
+
+export function runOf(facts: RunFacts): Run {
+  const { intent, run, step } = facts;
+  const { report } = run;
+  const updatedAt = lastTransition(intent).timestamp;
+  const startedAt = intent.log.find(({ to }) => to === 'running')?.timestamp ?? updatedAt;
+  return {
+    id: run.id,
+    intent_id: intent.id,
+    sprite_name: run.sprite ?? null,
+    command: intent.payload.command,
+    mode: modeOf(intent),
+    status: runStatusOf(intent),
+    step: step ?? null,
+    summary: summaryOf(intent),
+    ...whereabouts(intent),
+    outcome: report ? { kind: report.outcome.kind, title: statusTitle(intent) } : null,
+    agent_summary: report?.agentSummary ?? null,
+    artifacts: artifactsOf(facts),
+    receipt: receiptOf(facts),
+    error: errorOf(intent),
+    blocked_reason: blockedReasonOf(intent),
+    question: questionOf(intent),
+    answer: run.answer ?? null,
+    started_at: startedAt,
+    finished_at: isFinished(intent.state) ? updatedAt : null,
+    inserted_at: startedAt,
+    updated_at: updatedAt,
+  };
+}
+
+function artifactsOf({ intent, run: { report, sequel } }: RunFacts): Run['artifacts'] {
+  const { htmlUrl } = intent.payload.repository;
+  const { outcome, archival } = report ?? {};
+  const artifacts: (Run['artifacts'][number] | false)[] = [
+    outcome?.kind === 'pushed' && {
+      kind: 'commit',
+      label: shortSha(outcome.commit),
+      url: `${htmlUrl}/commit/${outcome.commit}`,
+    },
+    sequel?.kind === 'pull-request' && { kind: 'pull_request', label: `#${sequel.number}`, url: sequel.url },
+    sequel?.kind === 'review' && { kind: 'review', label: `${sequel.posted} finding(s)`, url: sequel.url },
+    archival?.kind === 'archived' && {
+      kind: 'archive',
+      label: shortSha(archival.commit),
+      url: `${htmlUrl}/tree/${archival.commit}/${archival.path}`,
+    },
+  ];
+  return artifacts.filter((artifact) => artifact !== false);
+}
+
+function receiptOf({ intent, run: { report }, spending }: RunFacts): Receipt {
+  const { runner, model, limits, undoes } = intent.payload;
+  return {
+    runner: undoes ? 'none' : runner,
+    model: spending.model ?? model ?? null,
+    cost_usd: spending.unpriced ? null : spending.costUsd,
+    is_estimated: spending.isEstimated,
+    budget_usd: limits.budgetUsd,
+    requests: spending.requests,
+    input_tokens: spending.inputTokens,
+    cached_tokens: spending.cachedTokens,
+    output_tokens: spending.outputTokens,
+    duration_ms: report?.durationMs ?? null,
+    sandbox: report?.sandbox ?? null,
+    requester: intent.requester,
+    approver: approverOf(intent) ?? LATHE,
+  };
+}
