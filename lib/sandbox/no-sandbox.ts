@@ -46,19 +46,13 @@ async function run(command: SandboxCommand, searchPath: string): Promise<Sandbox
   }
 }
 
-function launch(
-  { argv, box, stdin }: SandboxCommand,
-  env: Record<string, string>,
-  stop: AbortSignal,
-): Launched {
+function launch({ argv, box }: SandboxCommand, env: Record<string, string>, stop: AbortSignal): Launched {
   const child = spawn('/bin/sh', ['-c', LAUNCHER, 'sh', ...argv], {
     cwd: box.workspace,
     env,
     detached: true,
     stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
   }) as ChildProcessWithoutNullStreams;
-  // A command is free to end without reading its input.
-  child.stdin.on('error', () => {}).end(stdin);
   const killGroup = (): void => {
     if (child.pid) killIfRunning(-child.pid);
   };
@@ -70,5 +64,5 @@ function launch(
     killGroup();
     return { kind: 'exited', code: code ?? 128 + constants.signals[signal] };
   }
-  return { stdout: child.stdout, stderr: child.stderr, ending: end() };
+  return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, ending: end() };
 }

@@ -9,14 +9,16 @@ export class Output {
   readonly #stdout: Buffer[] = [];
   readonly #onLine?: (line: string) => void;
   readonly #onBytes?: (chunk: Buffer) => void;
+  readonly #onErrorBytes?: (chunk: Buffer) => void;
   #room: number;
   #unfinishedLine = '';
   #stderr = Buffer.alloc(0);
 
-  constructor({ maxOutputBytes, onLine, onBytes }: SandboxCommand) {
+  constructor({ maxOutputBytes, onLine, onBytes, onErrorBytes }: SandboxCommand) {
     this.#room = maxOutputBytes;
     this.#onLine = onBytes ? undefined : onLine;
     this.#onBytes = onBytes;
+    this.#onErrorBytes = onErrorBytes;
   }
 
   get overflowed(): boolean {
@@ -33,8 +35,7 @@ export class Output {
 
   addStdout(chunk: Buffer): void {
     if (this.overflowed) return;
-    const kept = chunk.subarray(0, this.#room);
-    this.#room -= chunk.length;
+    const kept = this.#whatFits(chunk);
     if (this.#onBytes) this.#onBytes(kept);
     else this.#stdout.push(kept);
     if (!this.#onLine) return;
@@ -46,11 +47,18 @@ export class Output {
 
   addStderr(chunk: Buffer): void {
     this.#stderr = Buffer.concat([this.#stderr, chunk]).subarray(-STDERR_BYTES);
+    if (this.#onErrorBytes && !this.overflowed) this.#onErrorBytes(this.#whatFits(chunk));
   }
 
   /** Passes on a last line that has no line break. */
   finishLine(): void {
     const line = this.#unfinishedLine + this.#decoder.end();
     if (line) this.#onLine?.(line);
+  }
+
+  #whatFits(chunk: Buffer): Buffer {
+    const kept = chunk.subarray(0, this.#room);
+    this.#room -= chunk.length;
+    return kept;
   }
 }

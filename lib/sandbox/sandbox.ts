@@ -1,3 +1,5 @@
+import type { Readable } from 'node:stream';
+
 /** The folders that one sandboxed command may use. */
 export interface Box {
   /** Writable, and the working directory. */
@@ -18,16 +20,21 @@ export interface SandboxCommand {
   pathFirst?: string[];
   /** Host folders or files of programs that the command needs. They appear read-only, at `Sandbox.locateTool`. */
   tools?: string[];
-  stdin?: string | Buffer;
+  /** A stream is read while the command runs, and its end is the end of the input. */
+  stdin?: string | Buffer | Readable;
   /** The only way out: a host unix socket, offered inside at the URL that `env` is given. */
   relay?: { socketPath: string; env(url: string): Record<string, string> };
   timeoutMs: number;
-  /** More output than this, on stdout, stops the command. */
+  /** More output than this, on stdout and to `onErrorBytes` together, stops the command. */
   maxOutputBytes: number;
   signal?: AbortSignal;
   onLine?(line: string): void;
   /** Takes stdout as it comes, in place of `onLine` and the result. */
   onBytes?(chunk: Buffer): void;
+  /** Takes stderr as it comes. The result still has its end. */
+  onErrorBytes?(chunk: Buffer): void;
+  /** Asked after each chunk. No more is read until it resolves, so a slow reader slows the command. */
+  whenReady?(): Promise<void>;
 }
 
 export type SandboxLimit = 'time' | 'memory' | 'processes' | 'file-size' | 'output';

@@ -1,10 +1,12 @@
-import type { Readable } from 'node:stream';
-import { finished } from 'node:stream/promises';
+import { Readable, type Writable } from 'node:stream';
+import { finished, pipeline } from 'node:stream/promises';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { Output } from './output.ts';
 import type { SandboxCommand, SandboxEnding, SandboxResult } from './sandbox.ts';
 
 export interface Launched {
+  /** Absent if the command has all of its input already. */
+  stdin?: Writable;
   stdout: Readable;
   stderr: Readable;
   /** Settles when its processes are gone, with `undefined` if it never got as far as the command. */
@@ -24,7 +26,7 @@ export class StartFailure extends Error {
 
 const DRAIN_MS = 1000;
 
-/** What every kind of sandbox shares: output, deadline and abort. `launch` kills all on `stop`. */
+/** What every kind of sandbox shares: input, output, deadline and abort. `launch` kills all on `stop`. */
 export async function supervise(
   command: SandboxCommand,
   launch: (stop: AbortSignal) => Launched,
@@ -34,18 +36,28 @@ export async function supervise(
   // The first reason to stop is the one that is reported.
   const stopper = new AbortController();
   const stop = (reason: SandboxEnding | Error): void => stopper.abort(reason);
-  const { stdout, stderr, ending } = launch(stopper.signal);
+  const fail = (error: unknown): void => stop(error instanceof Error ? error : new Error(String(error)));
+  const { stdin, stdout, stderr, ending } = launch(stopper.signal);
   const output = new Output(command);
+  let isOver = false;
 
-  stdout.on('data', (chunk: Buffer) => {
-    try {
-      output.addStdout(chunk);
-    } catch (error) {
-      stop(error instanceof Error ? error : new Error(String(error)));
-    }
-    if (output.overflowed) stop({ kind: 'limit-hit', limit: 'output' });
-  });
-  stderr.on('data', (chunk: Buffer) => output.addStderr(chunk));
+  function read(stream: Readable, add: (chunk: Buffer) => void): void {
+    stream.on('data', (chunk: Buffer) => {
+      try {
+        add(chunk);
+      } catch (error) {
+        fail(error);
+      }
+      if (output.overflowed) stop({ kind: 'limit-hit', limit: 'output' });
+      // What is left in the pipes at the end is little, and must not be lost to a slow reader.
+      if (isOver || !command.whenReady) return;
+      stream.pause();
+      command.whenReady().then(() => stream.resume(), fail);
+    });
+  }
+  read(stdout, (chunk) => output.addStdout(chunk));
+  read(stderr, (chunk) => output.addStderr(chunk));
+  if (stdin) feed(stdin, command.stdin);
 
   const abort = (): void => stop({ kind: 'aborted' });
   const deadline = setTimeout(() => stop({ kind: 'limit-hit', limit: 'time' }), command.timeoutMs);
@@ -53,6 +65,8 @@ export async function supervise(
   const ownEnding = await ending.finally(() => {
     clearTimeout(deadline);
     command.signal?.removeEventListener('abort', abort);
+    isOver = true;
+    stdin?.destroy();
     return drain([stdout, stderr]);
   });
 
@@ -63,9 +77,15 @@ export async function supervise(
   return { ending: outcome, stdout: output.stdout, stderr: output.stderr };
 }
 
+/** A command is free to end without reading its input. */
+function feed(stdin: Writable, input: SandboxCommand['stdin']): void {
+  if (input instanceof Readable) pipeline(input, stdin).catch(() => {});
+  else stdin.on('error', () => {}).end(input);
+}
+
 /** Without a box, a process can leave its group and hold the pipes open, so this does not wait for ever. */
 async function drain(streams: Readable[]): Promise<void> {
-  const closed = Promise.allSettled(streams.map((stream) => finished(stream)));
+  const closed = Promise.allSettled(streams.map((stream) => finished(stream.resume())));
   await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false }).then(() => setImmediate())]);
   for (const stream of streams) stream.destroy();
 }

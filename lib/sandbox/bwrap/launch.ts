@@ -12,7 +12,7 @@ import { connectStdio } from './stdio.ts';
 import { watch } from './watch.ts';
 
 export function launch(bwrap: string, plan: BoxPlan, stop: AbortSignal): Launched {
-  const { child, stdout, stderr } = connectStdio(plan.scratch.folder, (descriptors) =>
+  const { child, ...stdio } = connectStdio(plan.scratch.folder, plan.command, (descriptors) =>
     spawn(bwrap, bwrapArguments(plan), {
       // Inside, bwrap is process 1, and its environment can be read.
       env: {},
@@ -22,7 +22,7 @@ export function launch(bwrap: string, plan: BoxPlan, stop: AbortSignal): Launche
     }),
   );
   const ending = Promise.all([attend(child, plan, stop), once(child, 'exit')]).then(([end]) => end);
-  return { stdout, stderr, ending };
+  return { ...stdio, ending };
 }
 
 async function attend(

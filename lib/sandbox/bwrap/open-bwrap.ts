@@ -46,7 +46,7 @@ function bwrapSandbox(bwrap: string, exposure: Exposure, limits: Limits): Sandbo
     if (asRoot && command.relay) await lchown(command.relay.socketPath, AGENT_ID, AGENT_ID);
     const scratch = await createScratch(command.box.home);
     try {
-      await createStdio(scratch.folder, command.stdin ?? '');
+      await createStdio(scratch.folder, command);
       const plan = { command, view, scratch, limits, asRoot };
       return await supervise(command, (stop) => launch(bwrap, plan, stop));
     } finally {
