@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { packagePath } from '../../lib/config/package.ts';
 import { RUNNER_NAMES } from '../../lib/config/runner-names.ts';
 import { UserError } from '../../lib/config/user-error.ts';
+import { TOKEN_ROLES } from '../../lib/intent/callers.ts';
 
 const { version, description } = z
   .object({ version: z.string(), description: z.string() })
@@ -16,8 +17,10 @@ lathe.addHelpText('after', '\nIn a clone, run these as `npm run lathe -- <comman
 
 lathe
   .command('serve')
-  .description('take webhooks and run agents; with no App yet, offer to create one')
-  .option('--no-worker', 'only take webhooks, and leave the work to `lathe worker`')
+  .description(
+    'take webhooks, run agents, and serve the API and the dashboard; with no App yet, offer to create one',
+  )
+  .option('--no-worker', 'leave the work to `lathe worker`')
   .action(async (options) => (await import('./serve.ts')).serve(options));
 
 lathe
@@ -61,10 +64,32 @@ harness
     await upgradeHarness(await loadSettings(process.env), options, console.log);
   });
 
+const token = lathe.command('token').description('manage the tokens of the API and the dashboard');
+
+token
+  .command('create')
+  .description('make a token, and print its secret this one time')
+  .argument('<name>', 'what the audit log calls it; a name is never used again')
+  .addOption(new Option('--role <role>', 'what it may do').choices(TOKEN_ROLES).makeOptionMandatory())
+  .action(async (name, { role }) => (await import('./token.ts')).createToken(name, role));
+
+token
+  .command('list')
+  .description('list the tokens, with the revoked ones')
+  .option('--json', 'print a JSON array')
+  .action(async (options) => (await import('./token.ts')).listTokens(options));
+
+token
+  .command('revoke')
+  .description('end a token and its logins')
+  .argument('<name>', 'as `lathe token list` shows it')
+  .action(async (name) => (await import('./token.ts')).revokeToken(name));
+
 lathe
   .command('demo')
   .description('fix a real bug from comment to commit, with a simulated GitHub and a scripted model')
   .addOption(new Option('--runner <name>', 'the agent to run').choices(RUNNER_NAMES))
+  .option('--serve', 'stay up, with the dashboard open')
   .action(async (options) => (await import('./demo/index.ts')).demo(options));
 
 try {

@@ -1,6 +1,7 @@
 import { lintSource } from '@secretlint/core';
 import { secretLintProfiler } from '@secretlint/profiler';
 import { rules as recommendedRules } from '@secretlint/secretlint-rule-preset-recommend';
+import { TOKEN_SECRET } from './token-secret.ts';
 
 // The profiler has no switch, and keeps every mark for good: a server would grow with each scan.
 secretLintProfiler.mark = () => {};
@@ -10,8 +11,9 @@ export interface Secret {
   kind: string;
 }
 
-/** Forms that secretlint misses: GitHub's long installation tokens, and keys inside JSON strings. */
+/** Forms that secretlint misses: Lathe's tokens, GitHub's long installation tokens, and keys inside JSON strings. */
 const PATTERNS: Record<string, RegExp> = {
+  'Lathe token': TOKEN_SECRET,
   'GitHub token': /ghs_[A-Za-z0-9._-]{36,}/g,
   'private key':
     /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\+[rn])+[A-Za-z0-9+/]{40}(?:[A-Za-z0-9+/=\s\\]*-----END [A-Z ]*PRIVATE KEY-----|[A-Za-z0-9+/=]*(?:(?:\r?\n|\\+[rn])+[A-Za-z0-9+/=]{20,})*)/g,

@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { chmod, lstat, mkdir, rm, symlink } from 'node:fs/promises';
 import { connect, createServer, type Server } from 'node:net';
 import { join, resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout as delay } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
 import { UserError } from '../config/user-error.ts';
 
@@ -10,6 +12,25 @@ export const REDIS_SOCKET = 'redis.sock';
 const OWNER_SOCKET = 'owner.sock';
 /** The limit on macOS; Linux allows four more. Node cuts a longer path short without a word. */
 const MAX_SOCKET_PATH_BYTES = 103;
+const PATIENCE_MS = 30_000;
+const GREETING_MS = 2000;
+
+/** A server keeps the folder. A command soon gives it back, so whoever comes next waits for it. */
+export type Owner = 'server' | 'command';
+
+export class FolderTaken extends UserError {
+  readonly owner: Owner;
+
+  constructor(folder: string, owner: Owner) {
+    super(
+      owner === 'command'
+        ? `A \`lathe token\` or \`lathe audit\` command is using the private Redis in ${folder}. Let it finish.`
+        : `Another Lathe is already using the private Redis in ${folder}. Stop it, or give this one its own ` +
+            'LATHE_DATA_DIR. To share the work between several processes, set REDIS_URL for all of them.',
+    );
+    this.owner = owner;
+  }
+}
 
 export interface RedisFolder {
   path: string;
@@ -23,20 +44,21 @@ export function privateRedisSocket(dataDir: string): string {
 }
 
 /** Makes `<dataDir>/redis` this process's own, until it is released or the process ends. */
-export async function claimRedisFolder(dataDir: string): Promise<RedisFolder> {
+export async function claimRedisFolder(dataDir: string, claimant: Owner): Promise<RedisFolder> {
   const path = resolve(dataDir, 'redis');
   const shortPath = shortPathTo(path);
   try {
     await mkdir(path, { recursive: true, mode: 0o700 });
     await chmod(path, 0o700);
-    if (shortPath !== path) await linkTo(path, shortPath);
-    const owner = await becomeOwner(path, join(shortPath, OWNER_SOCKET));
+    const owner = await becomeOwner(path, claimant);
     return {
       path,
       socketPath: join(shortPath, REDIS_SOCKET),
       async release(): Promise<void> {
-        await once(owner.close(), 'close');
-        if (shortPath !== path) await rm(shortPath, { force: true });
+        await inTurn(path, async () => {
+          await once(owner.close(), 'close');
+          if (shortPath !== path) await rm(shortPath, { force: true });
+        });
       },
     };
   } catch (error) {
@@ -63,28 +85,43 @@ export async function isListening(socketPath: string): Promise<boolean> {
 
 /**
  * The lock is a listening socket: the kernel drops it the moment its owner dies, and it never goes stale
- * while a laptop sleeps. The lock file only makes two starts take turns at replacing a dead owner's socket.
+ * while a laptop sleeps. The lock file only makes processes take turns at replacing or removing that socket.
  */
-async function becomeOwner(folder: string, socketPath: string): Promise<Server> {
+async function becomeOwner(folder: string, claimant: Owner): Promise<Server> {
+  const shortPath = shortPathTo(folder);
+  const socketPath = join(shortPath, OWNER_SOCKET);
+  for (const deadline = Date.now() + PATIENCE_MS; ; await delay(50)) {
+    const outcome = await inTurn(folder, async () => {
+      if (shortPath !== folder) await linkTo(folder, shortPath);
+      return (await ownerAt(socketPath)) ?? listenAs(claimant, socketPath);
+    });
+    if (typeof outcome !== 'string') return outcome;
+    if (outcome === 'server' || Date.now() > deadline) throw new FolderTaken(folder, outcome);
+  }
+}
+
+async function inTurn<T>(folder: string, act: () => Promise<T>): Promise<T> {
   const endTurn = await lock(folder, {
     lockfilePath: join(folder, 'claim.lock'),
     stale: 5000,
     retries: { retries: 100, factor: 1, minTimeout: 100 },
   });
-  try {
-    if (await isListening(socketPath)) {
-      throw new UserError(
-        `Another Lathe is already using the private Redis in ${folder}. Stop it, or give this one its own ` +
-          'LATHE_DATA_DIR. To share the work between several processes, set REDIS_URL for all of them.',
-      );
-    }
-    await rm(socketPath, { force: true });
-    const owner = createServer((visitor) => visitor.destroy()).listen(socketPath);
-    await once(owner, 'listening');
-    return owner;
-  } finally {
-    await endTurn();
-  }
+  return act().finally(endTurn);
+}
+
+async function listenAs(owner: Owner, socketPath: string): Promise<Server> {
+  await rm(socketPath, { force: true });
+  // A visitor may leave before it is greeted.
+  const server = createServer((visitor) => visitor.on('error', () => {}).end(owner, () => visitor.destroy()));
+  await once(server.listen(socketPath), 'listening');
+  return server;
+}
+
+/** One that is too busy or frozen to say what it is counts as a server. */
+async function ownerAt(socketPath: string): Promise<Owner | undefined> {
+  if (!(await isListening(socketPath))) return undefined;
+  const socket = connect({ path: socketPath, signal: AbortSignal.timeout(GREETING_MS) });
+  return (await text(socket).catch(() => undefined)) === 'command' ? 'command' : 'server';
 }
 
 /** The folder itself, or a link to it if its sockets' paths would be too long. TMPDIR can be long too. */

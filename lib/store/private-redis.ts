@@ -1,5 +1,5 @@
-import { claimRedisFolder } from './private-redis-folder.ts';
-import { adoptOrLaunch, type RedisServer } from './private-redis-server.ts';
+import { claimRedisFolder, FolderTaken, type Owner, privateRedisSocket } from './private-redis-folder.ts';
+import { adoptOrLaunch, type RedisServer, untilListening } from './private-redis-server.ts';
 
 export { privateRedisSocket } from './private-redis-folder.ts';
 
@@ -17,8 +17,11 @@ export interface PrivateRedis {
 }
 
 /** Keeps one Redis running in `<dataDir>/redis`, for this process alone, until `stop`. */
-export async function startPrivateRedis(options: PrivateRedisOptions): Promise<PrivateRedis> {
-  const folder = await claimRedisFolder(options.dataDir);
+export async function startPrivateRedis(
+  options: PrivateRedisOptions,
+  owner: Owner = 'server',
+): Promise<PrivateRedis> {
+  const folder = await claimRedisFolder(options.dataDir, owner);
   let current: Promise<RedisServer> = adoptOrLaunch(folder, options.searchPath);
   let stopped: Promise<void> | undefined;
 
@@ -47,4 +50,16 @@ export async function startPrivateRedis(options: PrivateRedisOptions): Promise<P
   }
   keepRunning().catch((error: Error) => options.onLost?.(error));
   return { socketPath: folder.socketPath, stop: () => (stopped ??= shutDown()) };
+}
+
+/** For a command: the Redis of the server that is running, or else one that runs until `stop`. */
+export async function visitPrivateRedis(options: PrivateRedisOptions): Promise<PrivateRedis> {
+  try {
+    return await startPrivateRedis(options, 'command');
+  } catch (error) {
+    if (!(error instanceof FolderTaken && error.owner === 'server')) throw error;
+    const socketPath = privateRedisSocket(options.dataDir);
+    await untilListening(socketPath);
+    return { socketPath, stop: async () => {} };
+  }
 }

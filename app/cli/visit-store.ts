@@ -1,0 +1,49 @@
+import type { Settings } from '../../lib/config/settings.ts';
+import { UserError } from '../../lib/config/user-error.ts';
+import type { RedisAddress } from '../../lib/store/connection.ts';
+import { visitPrivateRedis } from '../../lib/store/private-redis.ts';
+import { openStore, type Store } from '../../lib/store/store.ts';
+import { loadSettings } from './environment.ts';
+import { Lifetime } from './lifetime.ts';
+
+export interface Visit {
+  store: Store;
+  settings: Settings;
+  /** Names the Redis in words, since other settings than the server's would lead to another one. */
+  where: string;
+}
+
+/** Runs a short command on the store, whether or not `lathe serve` is running. */
+export async function visitStore(command: (visit: Visit) => Promise<void>): Promise<void> {
+  const settings = await loadSettings(process.env);
+  const { redisUrl, dataDir } = settings;
+  const where = redisUrl ? `the Redis at ${new URL(redisUrl).host}` : `the private Redis in ${dataDir}`;
+  const lifetime = new Lifetime();
+  let hasFinished = false;
+  await lifetime.run(async () => {
+    // A fault also fails the call that it hits, and that is reported.
+    const store = await openStore(await addressOf(settings, lifetime), 'fail-fast', () => {});
+    lifetime.onClose(store.close);
+    if (lifetime.ending.aborted) return;
+    // Not awaited, so that a signal ends a command whose reader has stalled.
+    command({ store, settings, where }).then(
+      () => {
+        hasFinished = true;
+        lifetime.end();
+      },
+      async (error: Error) =>
+        lifetime.end((await store.isReachable()) ? error : new UserError(`Lost the connection to ${where}.`)),
+    );
+  });
+  if (!hasFinished) throw new UserError('Stopped before the end.');
+}
+
+async function addressOf(
+  { redisUrl, dataDir, searchPath }: Settings,
+  lifetime: Lifetime,
+): Promise<RedisAddress> {
+  if (redisUrl) return { url: redisUrl };
+  const { socketPath, stop } = await visitPrivateRedis({ dataDir, searchPath });
+  lifetime.onClose(stop);
+  return { socketPath };
+}
