@@ -1,14 +1,19 @@
 import type { Settings } from '../config/settings.ts';
+import { withEgress } from '../proxy/egress.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { Equipment } from '../runners/agent.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
+import type { SessionEnding } from '../store/session-record.ts';
 import type { Sessions } from '../store/sessions.ts';
+import { EXEC_LIMITS, type ExecLimits, endingOf } from './exec-limits.ts';
+import { Terminal } from './exec-terminal.ts';
 
 export interface ExecParts {
   sessions: Sessions;
   sandbox: Sandbox;
   settings: Settings;
   redactor: Redactor;
+  limits?: ExecLimits;
 }
 
 /** A warm Sprite, as a command sees it. Its box is handed over, and has its dependencies. */
@@ -17,23 +22,59 @@ export interface Shell extends Pick<Equipment, 'env' | 'pathFirst'> {
   allowedHosts: string[];
 }
 
-export type ExecEnding = { exitCode: number } | { error: string };
+export type ExecEnding = SessionEnding;
 
-/** Runs a session's command to its end, and closes the session. */
+interface Exec {
+  sessionId: string;
+  command: string;
+}
+
+/**
+ * Runs a session's command to its end, and closes the session. If the signal's reason is a string, that is
+ * the session's error. A fault of Lathe's own is thrown, once the session is closed.
+ */
 export async function runExec(
-  { sandbox }: ExecParts,
-  { command }: { sessionId: string; command: string },
-  { box, env, pathFirst }: Shell,
+  parts: ExecParts,
+  exec: Exec,
+  shell: Shell,
   signal: AbortSignal,
 ): Promise<ExecEnding> {
-  const { ending } = await sandbox.run({
-    box,
-    argv: ['sh', '-c', '--', command],
-    env,
-    pathFirst,
-    signal,
-    timeoutMs: 60_000,
-    maxOutputBytes: 1e6,
-  });
-  return ending.kind === 'exited' ? { exitCode: ending.code } : { error: ending.kind };
+  const { sessions, sandbox } = parts;
+  let ending: ExecEnding = { error: "Lathe had a fault. The worker's log has the cause." };
+  try {
+    if (sandbox.kind === 'none') ending = { error: 'Exec needs the sandbox, and this worker has none.' };
+    else if (await sessions.start(exec.sessionId)) ending = await runRecorded(parts, exec, shell, signal);
+    else ending = { error: 'The command was interrupted, and is not run a second time.' };
+  } finally {
+    await sessions.close(exec.sessionId, ending);
+  }
+  return (await sessions.find(exec.sessionId))?.ending ?? ending;
+}
+
+async function runRecorded(
+  { sessions, sandbox, settings, redactor, limits = EXEC_LIMITS }: ExecParts,
+  { sessionId, command }: Exec,
+  { box, env, pathFirst, allowedHosts }: Shell,
+  signal: AbortSignal,
+): Promise<ExecEnding> {
+  const terminal = new Terminal({ sessions, redactor, limits }, sessionId);
+  const stop = AbortSignal.any([signal, terminal.hungUp]);
+  // The proxy's answer tells the command which host it was refused.
+  const access = { allow: allowedHosts, onBlocked: (): void => {} };
+  const { ending } = await terminal.connect((streams) =>
+    withEgress(settings.network, access, (relay) =>
+      sandbox.run({
+        ...streams,
+        box,
+        argv: ['/bin/sh', '-c', '--', command],
+        env,
+        pathFirst,
+        relay,
+        signal: stop,
+        timeoutMs: limits.totalMs,
+        maxOutputBytes: limits.outputBytes,
+      }),
+    ),
+  );
+  return endingOf(ending, stop.reason, limits);
 }

@@ -1,3 +1,128 @@
+import { z } from 'zod';
+import { requestOperation, settled } from '../../../lib/requests/operate.ts';
+import { Refusal } from '../../../lib/requests/refusal.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { Actor, ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
+import {
+  BySession,
+  ClosedSession,
+  ExecRequest,
+  ServerFrame,
+  Session,
+  SessionFilter,
+  SessionWithOutput,
+} from '../schemas/sessions.ts';
+import { requireSprite } from '../sprite-lookup.ts';
+import { pageOfSessions, requireSession } from './session-lookup.ts';
+import { openSession } from './session-open.ts';
+import { SessionSocket } from './session-socket.ts';
+import { describeChunk, describeSession } from './session-views.ts';
 
-export function sessionRoutes(_api: Api, _context: ApiContext): void {}
+const tags = ['Sessions'];
+const END_WAIT_MS = 5000;
+
+export function sessionRoutes(api: Api, context: ApiContext): void {
+  const { sessions } = context.store;
+
+  api.post(
+    '/api/sprites/:id/exec',
+    {
+      config: { role: 'operator' },
+      schema: {
+        summary: "Run a command in a Sprite's sandbox",
+        tags,
+        params: ById,
+        body: ExecRequest,
+        response: { 201: envelopeOf(Session) },
+      },
+    },
+    async ({ caller, params, body }, reply) => {
+      const session = await openSession(context, caller, params.id, body);
+      return reply.code(201).send(envelope(describeSession(session)));
+    },
+  );
+
+  api.get(
+    '/api/sprites/:id/sessions',
+    {
+      config: { role: 'viewer' },
+      schema: {
+        summary: "A Sprite's sessions, newest first",
+        tags,
+        params: ById,
+        querystring: SessionFilter,
+        response: { 200: pageOf(Session) },
+      },
+    },
+    async ({ params, query }) => {
+      const ids = await sessions.idsOf(params.id);
+      if (ids.length === 0) await requireSprite(context, params.id);
+      const found = await pageOfSessions(context, ids, query);
+      return page(found.sessions.map(describeSession), found.nextCursor);
+    },
+  );
+
+  api.get(
+    '/api/sprites/:id/sessions/:sid',
+    {
+      config: { role: 'viewer' },
+      schema: {
+        summary: 'A session with its output',
+        tags,
+        params: BySession,
+        response: { 200: envelopeOf(SessionWithOutput) },
+      },
+    },
+    async ({ params }) => {
+      const session = await requireSession(context, params);
+      const output = (await sessions.output(session.id).read()).map(describeChunk);
+      return envelope({ ...describeSession(session), buffer_size: output.length, output });
+    },
+  );
+
+  api.delete(
+    '/api/sprites/:id/sessions/:sid',
+    {
+      config: { role: 'operator' },
+      schema: {
+        summary: "Stop a session's command",
+        tags,
+        params: BySession,
+        body: z.object({ actor: Actor.optional() }),
+        response: { 200: envelopeOf(ClosedSession) },
+      },
+    },
+    async ({ caller, params, body }) => {
+      const session = await requireSession(context, params);
+      if (!session.ending) {
+        const operation = { name: 'end-session', sprite: session.sprite, sessionId: session.id } as const;
+        const intent = await requestOperation(context, { ...caller, onBehalfOf: body.actor }, operation);
+        await settled(context, intent.id, END_WAIT_MS);
+      }
+      return envelope(describeSession(await requireSession(context, params)));
+    },
+  );
+
+  api.route({
+    method: 'GET',
+    url: '/api/sprites/:id/sessions/:sid/ws',
+    config: { role: 'viewer' },
+    schema: {
+      summary: 'Follow a session and type into it, over a WebSocket',
+      tags,
+      params: BySession,
+      response: { 101: ServerFrame },
+    },
+    // Before the upgrade, so that an unknown session is an HTTP error.
+    preHandler: async ({ params }) => {
+      await requireSession(context, params);
+    },
+    handler: () => {
+      throw new Refusal(
+        'INVALID_BODY',
+        'This is a WebSocket. For the output so far, GET the path without /ws.',
+      );
+    },
+    wsHandler: (socket, request) => new SessionSocket(context, socket, request, request.params).serve(),
+  });
+}

@@ -1,5 +1,16 @@
 import { z } from 'zod';
-import { Timestamp } from './common.ts';
+import { Actor, Paging, Timestamp, text } from './common.ts';
+
+const MAX_COMMAND_LENGTH = 8192;
+
+export const ExecRequest = z.object({
+  command: text(MAX_COMMAND_LENGTH)
+    .refine((command) => !command.includes('\0'), 'must not hold a NUL character')
+    .describe('Run by `sh -c`'),
+  stdin: z.string().optional().describe('All of its input. Without it, input comes over the WebSocket'),
+  actor: Actor.optional(),
+});
+export type ExecRequest = z.infer<typeof ExecRequest>;
 
 export const Session = z
   .object({
@@ -8,6 +19,11 @@ export const Session = z
     intent_id: z.string(),
     command: z.string(),
     status: z.enum(['connecting', 'running', 'closed']),
+    stdin: z
+      .enum(['awaited', 'open', 'closed', 'unattended'])
+      .describe(
+        '`awaited` until someone attaches to type, and `unattended` if it was closed because nobody did',
+      ),
     started_at: Timestamp,
     exit_code: z.int().nullable(),
     error: z.string().nullable().describe('Why it closed without an exit code'),
@@ -16,6 +32,10 @@ export const Session = z
   })
   .meta({ id: 'Session' });
 export type Session = z.infer<typeof Session>;
+
+export const SessionFilter = Paging.extend({ status: Session.shape.status.optional() });
+
+export const BySession = z.object({ id: z.string(), sid: z.string() });
 
 export const Chunk = z.object({
   stream: z.enum(['stdin', 'stdout', 'stderr']),

@@ -1,0 +1,152 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { WebSocket } from '@fastify/websocket';
+import type { FastifyRequest } from 'fastify';
+import pLimit from 'p-limit';
+import { type Caller, hasRole } from '../../../lib/intent/callers.ts';
+import { Refusal } from '../../../lib/requests/refusal.ts';
+import type { SessionRecord } from '../../../lib/store/session-record.ts';
+import { INPUT_LIMITS } from '../../../lib/store/sessions.ts';
+import { STREAM_START } from '../../../lib/store/stream.ts';
+import { identify } from '../access.ts';
+import type { ApiContext } from '../context.ts';
+import { ClientFrame, type ServerFrame } from '../schemas/sessions.ts';
+import { requireSession } from './session-lookup.ts';
+import { describeChunk, describeEnding } from './session-views.ts';
+
+const POLL_MS = 50;
+const RECHECK_MS = 3000;
+const BATCH = 100;
+const CLOSE = { normal: 1000, policy: 1008, fault: 1011 };
+
+const NOT_SENT = {
+  closed: "The command's input is closed.",
+  full: `A session takes ${INPUT_LIMITS.bytes / 2 ** 20} MiB of input, in at most ${INPUT_LIMITS.frames} frames.`,
+};
+
+/** One client's WebSocket to one session. */
+export class SessionSocket {
+  readonly #context: ApiContext;
+  readonly #socket: WebSocket;
+  readonly #request: FastifyRequest;
+  readonly #path: { id: string; sid: string };
+  readonly #gone = new AbortController();
+  /** By Lathe. What a client sent before it left of its own accord still counts. */
+  #isEnded = false;
+
+  constructor(
+    context: ApiContext,
+    socket: WebSocket,
+    request: FastifyRequest,
+    path: { id: string; sid: string },
+  ) {
+    this.#context = context;
+    this.#socket = socket;
+    this.#request = request;
+    this.#path = path;
+  }
+
+  /** It listens before it awaits anything, since a frame that nobody listens for is lost. */
+  serve(): void {
+    const socket = this.#socket;
+    const inOrder = pLimit(1);
+    const mayType = this.#attach();
+    socket.on('close', () => this.#gone.abort());
+    socket.on('message', (data) => {
+      // A client that sends faster than the store takes it is made to wait.
+      socket.pause();
+      inOrder(async () => {
+        await mayType
+          .then((may) => this.#receive(data.toString(), may))
+          .catch((error) => (error instanceof Refusal ? this.#refuse(error) : this.#fail(error)));
+        if (inOrder.pendingCount === 0) socket.resume();
+      });
+    });
+    Promise.all([mayType.then(() => this.#follow()), this.#recheck()]).catch((error) => this.#fail(error));
+  }
+
+  async #attach(): Promise<boolean> {
+    const session = await requireSession(this.#context, this.#path);
+    if (!canType(this.#request.caller, session)) return false;
+    await this.#context.store.sessions.attend(session.id);
+    return true;
+  }
+
+  async #follow(): Promise<void> {
+    const output = this.#context.store.sessions.output(this.#path.sid);
+    for (let last = STREAM_START; !this.#gone.signal.aborted; ) {
+      // The record first: output that is read after the session has closed is all of it.
+      const session = await requireSession(this.#context, this.#path);
+      const entries = await output.read(last, BATCH);
+      for (const entry of entries) await this.#send({ type: 'output', ...describeChunk(entry) });
+      last = entries.at(-1)?.id ?? last;
+      if (entries.length === BATCH) continue;
+      if (session.ending) return this.#end(CLOSE.normal, { type: 'exit', ...describeEnding(session) });
+      await this.#stillOpenAfter(POLL_MS);
+    }
+  }
+
+  /** The ping keeps a reverse proxy from closing the socket of a quiet command. */
+  async #recheck(): Promise<void> {
+    while (await this.#stillOpenAfter(RECHECK_MS)) {
+      if (await identify(this.#context, this.#request)) this.#socket.ping();
+      else
+        this.#end(CLOSE.policy, {
+          type: 'error',
+          code: 'UNAUTHORIZED',
+          error: 'The token is no longer valid.',
+        });
+    }
+  }
+
+  async #receive(text: string, mayType: boolean): Promise<void> {
+    if (this.#isEnded) return;
+    const frame = parseFrame(text);
+    if (!mayType)
+      throw new Refusal('FORBIDDEN', 'Only the token that opened the session, or an admin, may type.');
+    const outcome = await this.#context.store.sessions.send(this.#path.sid, frame);
+    if (outcome === 'full') throw new Refusal('BODY_TOO_LARGE', NOT_SENT.full);
+    if (outcome === 'closed' && frame.type !== 'eof') throw new Refusal('INVALID_STATE', NOT_SENT.closed);
+  }
+
+  #refuse({ code, message }: Refusal): Promise<void> {
+    return this.#send({ type: 'error', code, error: message });
+  }
+
+  #fail(err: unknown): void {
+    if (this.#gone.signal.aborted) return;
+    this.#request.log.error({ err, sessionId: this.#path.sid }, "A session's WebSocket failed");
+    this.#end(CLOSE.fault, {
+      type: 'error',
+      code: 'INTERNAL_ERROR',
+      error: 'Lathe had a fault. Connect again.',
+    });
+  }
+
+  /** Resolves once the frame is on its way, or cannot be sent, so a slow client holds little memory. */
+  #send(frame: ServerFrame): Promise<void> {
+    return new Promise((resolve) => this.#socket.send(JSON.stringify(frame), () => resolve()));
+  }
+
+  #end(code: number, lastFrame: ServerFrame): void {
+    this.#isEnded = true;
+    this.#gone.abort();
+    this.#socket.send(JSON.stringify(lastFrame));
+    this.#socket.close(code);
+  }
+
+  #stillOpenAfter(ms: number): Promise<boolean> {
+    return sleep(ms, true, { signal: this.#gone.signal }).catch(() => false);
+  }
+}
+
+function canType({ role, token }: Caller, session: SessionRecord): boolean {
+  return hasRole(role, token === session.token ? 'operator' : 'admin');
+}
+
+function parseFrame(text: string): ClientFrame {
+  try {
+    return ClientFrame.parse(JSON.parse(text));
+  } catch {
+    throw new Refusal('INVALID_BODY', 'A frame is {"type":"stdin","data":"..."} or {"type":"eof"}.');
+  }
+}
