@@ -157,6 +157,7 @@ export interface Pull extends Issue {
   inlineComments: InlineComment[];
   /** By the id of the first comment. */
   resolvedThreads: Set<number>;
+  merge?: { by: string; sha: string };
 }
 
 export interface RepositoryIdentity {

@@ -57,7 +57,7 @@ export function issueJson(world: World, repository: Repository, issue: Issue): J
   const pullRequest = {
     url: `${api}/pulls/${issue.number}`,
     ...urls(issueHtmlUrl(world, repository, issue), { html: '', diff: '.diff', patch: '.patch' }),
-    merged_at: null,
+    merged_at: 'merge' in issue ? issue.closedAt : null,
   };
   return {
     ...identified('Issue', issue.id),

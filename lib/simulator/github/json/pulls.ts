@@ -55,8 +55,18 @@ export async function pullJson(world: World, repository: Repository, pull: Pull)
     _links: Object.fromEntries(links),
     ...{ draft: pull.isDraft, maintainer_can_modify: false, auto_merge: null },
     ...{ requested_reviewers: [], requested_teams: [], review_comments: pull.inlineComments.length },
-    ...{ merged: false, merged_at: null, merged_by: null, merge_commit_sha: null },
+    ...mergeJson(world, pull),
     ...{ mergeable: null, mergeable_state: 'unknown' },
+  };
+}
+
+function mergeJson(world: World, { merge, closedAt }: Pull): Json {
+  if (!merge) return { merged: false, merged_at: null, merged_by: null, merge_commit_sha: null };
+  return {
+    merged: true,
+    merged_at: closedAt,
+    merged_by: userJson(world, merge.by),
+    merge_commit_sha: merge.sha,
   };
 }
 

@@ -1,7 +1,8 @@
 import { announce } from '../announce.ts';
-import type { Files } from '../git/commits.ts';
+import { type Files, writeCommit } from '../git/commits.ts';
 import { anchorIn, diffOf } from '../git/diffs.ts';
 import { checkRunJson, checkSuiteJson } from '../json/checks.ts';
+import { announcePull, followBranches } from '../pulls.ts';
 import { Reviewing, replyPlace } from '../reviews.ts';
 import { type CheckRun, checkRunsOf, headRef, type InlineComment, type Pull, type Review } from '../state.ts';
 import type { Delivery } from '../webhooks.ts';
@@ -36,6 +37,29 @@ export class SimulatedPullRequest extends SimulatedIssue<Pull> {
       files,
       ...options,
     });
+  }
+
+  /** "Squash and merge". It throws on a conflict. */
+  async merge(login: string): Promise<Delivery> {
+    const { simulation, repository, state } = this;
+    const { git } = repository;
+    const ref = `refs/heads/${state.baseBranch}`;
+    const { delivered } = await git.exclusively(async () => {
+      const tree = await git.text(['merge-tree', '--write-tree', ref, state.headSha]);
+      const message = `${state.title} (#${state.number})`;
+      const sha = await writeCommit(git, {
+        ref,
+        author: login,
+        message,
+        parent: await git.resolve(ref),
+        tree,
+        files: {},
+      });
+      Object.assign(state, { closedAt: simulation.world.now(), merge: { by: login, sha } });
+      await followBranches(simulation, repository, login);
+      return announcePull(simulation, repository, state, 'closed', login);
+    });
+    return delivered;
   }
 
   async review(
