@@ -4,10 +4,11 @@ import { delimiter, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { launchLathe } from '../../app/cli/demo/lathe-process.ts';
 import { findProgram } from '../../lib/sandbox/find-program.ts';
+import { apiAt } from './support/api.ts';
 import { PATH } from './support/stage.ts';
 
 /** `programs` are shell scripts that come first on PATH. With `bare`, PATH has no agent CLI. */
-async function demo(args, { programs = {}, bare = false, stopAt = undefined } = {}) {
+async function demo(args, { programs = {}, bare = false, stopAt = undefined, visit = undefined } = {}) {
   const dir = await mkdtemp(join(tmpdir(), 'lathe-demo-test-'));
   onTestFinished(() => rm(dir, { recursive: true }));
   const [bin, TMPDIR] = [join(dir, 'bin'), join(dir, 'tmp')];
@@ -15,7 +16,9 @@ async function demo(args, { programs = {}, bare = false, stopAt = undefined } = 
   for (const [name, script] of Object.entries(programs))
     await writeFile(join(bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   const basics =
-    'node npm git sh sed grep mv cat find tr ls rm chmod dirname readlink env redis-server'.split(' ');
+    'node npm git sh sed grep mv cat head tail find tr ls rm chmod dirname readlink env redis-server'.split(
+      ' ',
+    );
   for (const name of bare ? basics : []) {
     const program = await findProgram(name, PATH);
     if (program) await symlink(program, join(bin, name));
@@ -24,7 +27,10 @@ async function demo(args, { programs = {}, bare = false, stopAt = undefined } = 
   await writeFile(join(dir, '.env'), 'REDIS_URL=redis://127.0.0.1:1\n');
   const env = { PATH: bare ? bin : bin + delimiter + PATH, HOME: dir, TMPDIR, LATHE_SANDBOX: 'nonsense' };
   const lathe = launchLathe(['demo', ...args], env, dir);
-  if (stopAt) await lathe.printed(stopAt).then(() => lathe.signal('SIGINT'));
+  if (stopAt) {
+    const match = await lathe.printed(stopAt);
+    await Promise.resolve(visit?.(match)).finally(() => lathe.signal('SIGINT'));
+  }
   const exitCode = await lathe.exitCode;
   expect(await readdir(TMPDIR)).toEqual([]);
   return { exitCode, output: lathe.output() };
@@ -51,9 +57,27 @@ test('the demo shows the whole job with the chosen runner, and says what is simu
   expect(exitCode).toBe(0);
 });
 
+/** Follows the link, and presses the approval that is left. */
+async function visit([, origin, token]) {
+  const api = apiAt(origin, token);
+  const outcomes = (await api.get('/api/runs')).data.map(({ outcome }) => outcome.kind);
+  expect(outcomes).toEqual(['gave-up', 'answered', 'pushed']);
+  expect((await api.get('/api/overview')).data.totals.merged).toBe(1);
+  const waiting = (await api.get('/api/intents?state=awaiting_approval')).data;
+  expect(waiting).toHaveLength(1);
+  await api.post(`/api/intents/${waiting[0].id}/approve`);
+  const [run] = await api.until(`/api/runs?intent_id=${waiting[0].id}`, ([started]) => started?.outcome);
+  expect([run.outcome.title, run.artifacts[1].kind]).toEqual(['Pushed, verified', 'pull_request']);
+}
+const VISIT = { stopAt: /(http:\S+)\/login#token=(\S+)/, visit };
+
+test('with --serve it stays up, with some runs and one approval left, until Ctrl-C', async () => {
+  expect((await demo(['--serve'], VISIT)).exitCode).toBe(0);
+}, 300_000);
+
 test('with no agent CLI and a kernel that refuses the sandbox, it goes on and says so', async () => {
   const bwrap = 'echo "bwrap: No permissions to create new namespace" >&2; exit 1';
-  const { exitCode, output } = await demo([], { bare: true, programs: { bwrap } });
+  const { exitCode, output } = await demo(['--serve'], { bare: true, programs: { bwrap }, ...VISIT });
   expect(output).toContain('Neither claude nor codex is installed, so the runner is command');
   expect(output).toContain('No sandbox can run here');
   expect([exitCode, output]).toEqual([0, expect.stringContaining('The fix landed')]);

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -12,6 +13,7 @@ import { launchLathe, simulatedSettings, webhookUrlOf } from './lathe-process.ts
 import { say } from './narrator.ts';
 import { play } from './play.ts';
 import { INSTRUCTIONS, MODEL_SCRIPT, RUNNER_COMMAND } from './story.ts';
+import { prepareVisit } from './visit.ts';
 
 const MODEL_KEY = 'made-up-key-of-the-demo';
 
@@ -19,7 +21,13 @@ const INTRODUCTION = `GitHub is simulated and the model is scripted: nothing lea
 Lathe's server, its queue, git and the agent's program are the real ones.`;
 
 /** `lathe demo`. It reads none of the user's settings, and leaves nothing behind. */
-export async function demo({ runner: asked }: { runner?: RunnerName }): Promise<void> {
+export async function demo({
+  runner: asked,
+  serve,
+}: {
+  runner?: RunnerName;
+  serve?: boolean;
+}): Promise<void> {
   const lifetime = new Lifetime();
   let hasLanded = false;
   await lifetime.run(async () => {
@@ -34,12 +42,15 @@ export async function demo({ runner: asked }: { runner?: RunnerName }): Promise<
     lifetime.onClose(() => model.close());
     model.script(MODEL_SCRIPT, { always: [INSTRUCTIONS] });
 
+    const token = randomBytes(24).toString('base64url');
     const env = {
       ...simulatedSettings(github, model, MODEL_KEY),
       PATH: process.env.PATH,
       HOME: dir,
       LATHE_DATA_DIR: join(dir, 'data'),
       LATHE_RUNNER_COMMAND: RUNNER_COMMAND,
+      LATHE_API_TOKEN: token,
+      LATHE_DRAIN_SECONDS: '0',
     };
     const settings = parseSettings(env, dir);
     const [runner, sandbox] = [await chooseRunner(asked, settings), await chooseSandbox(settings)];
@@ -54,16 +65,31 @@ export async function demo({ runner: asked }: { runner?: RunnerName }): Promise<
       lathe.signal('SIGTERM');
       return lathe.exitCode;
     });
-    github.deliverTo(await webhookUrlOf(lathe));
+    const webhookUrl = await webhookUrlOf(lathe);
+    github.deliverTo(webhookUrl);
+
+    async function perform(): Promise<void> {
+      const repository = await play(github, dir);
+      hasLanded = true;
+      if (!serve) return lifetime.end();
+      await prepareVisit({ github, model }, repository);
+      say(
+        'The dashboard is open, and one request waits for your approval',
+        invitation(new URL(webhookUrl).origin, token),
+      );
+      void lathe.exitCode.then(() => lifetime.end());
+    }
     // Not awaited, so that Ctrl-C ends the demo at once.
-    playing = play(github, dir).then(
-      () => {
-        hasLanded = true;
-        lifetime.end();
-      },
-      (error: Error) =>
-        lifetime.end(new UserError([error.message, ...model.faults, lathe.output()].join('\n'))),
+    playing = perform().catch((error: Error) =>
+      lifetime.end(new UserError([error.message, ...model.faults, lathe.output()].join('\n'))),
     );
   });
   if (!hasLanded) throw new UserError('The demo was stopped before the fix landed.');
+}
+
+function invitation(origin: string, token: string): string {
+  return `${origin}/login#token=${token}
+
+The scripted model knows only that one request, and links to the simulated GitHub lead nowhere.
+Ctrl-C ends the demo.`;
 }

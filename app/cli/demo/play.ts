@@ -7,7 +7,7 @@ import { follow, say } from './narrator.ts';
 import { fixtureFiles, INSTRUCTIONS, openBuggyPullRequest, RUN_TESTS } from './story.ts';
 
 /** Acts as the people on GitHub. Throws unless the fix landed. */
-export async function play(github: SimulatedGitHub, scratch: string): Promise<void> {
+export async function play(github: SimulatedGitHub, scratch: string): Promise<SimulatedRepository> {
   const repository = await github.createRepository({
     owner: 'demo',
     name: 'stats',
@@ -31,8 +31,7 @@ export async function play(github: SimulatedGitHub, scratch: string): Promise<vo
   if (!gate) throw new UserError('The demo failed: Lathe did not ask for approval.');
   say('maintainer presses Approve');
   await pull.press('maintainer', gate, 'approve');
-  const isOver = (): boolean => !/### Lathe: (Waiting for approval|Approved|Running)/.test(status.body);
-  await github.until(isOver, 'the result', 300_000);
+  await github.until(() => isOver(status), 'the result', 300_000);
   narrate();
 
   const after = await pull.headSha();
@@ -43,6 +42,11 @@ export async function play(github: SimulatedGitHub, scratch: string): Promise<vo
   say("The pull request's tests now:", tests.lines);
   if (!tests.passed) throw new UserError('The demo failed: the tests still fail.');
   say('The fix landed. To use Lathe on your own repositories, run `npm start`.');
+  return repository;
+}
+
+export function isOver(status: { body: string }): boolean {
+  return !/### Lathe: (Waiting for approval|Approved|Running)/.test(status.body);
 }
 
 async function runTests(

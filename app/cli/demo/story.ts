@@ -6,6 +6,7 @@ import type {
   SimulatedRepository,
 } from '../../../lib/simulator/github/index.ts';
 import type { Step } from '../../../lib/simulator/model/index.ts';
+import { caseArmFor, PAST_ERRANDS, VISITORS_ERRAND } from './errands.ts';
 
 export const INSTRUCTIONS = 'fix the failing test';
 export const RUN_TESTS: string[] = ['--test', '--test-reporter=tap', 'median.test.js'];
@@ -23,8 +24,12 @@ export const MODEL_SCRIPT: Step[] = [
   { expect: ['# fail 0'], finish: { status: 'done', summary: SUMMARY } },
 ];
 
-/** The same fix as a shell line, for the `command` runner, which needs no model. */
-export const RUNNER_COMMAND: string = `grep -q '${INSTRUCTIONS}' && ${FIX} && ${TEST} >&2 && echo '${SUMMARY}'`;
+/** The same work as a shell line, for the `command` runner, which needs no model. */
+export const RUNNER_COMMAND: string = `case "$(cat)" in
+${[...PAST_ERRANDS, VISITORS_ERRAND].map(caseArmFor).join('\n')}
+*'${INSTRUCTIONS}'*) ${FIX} && ${TEST} >&2 && echo '${SUMMARY}';;
+*) echo 'The demo has no script for this request.' >&2; exit 1;;
+esac`;
 
 export async function fixtureFiles(branch: 'main' | 'pull-request'): Promise<Files> {
   const folder = packagePath('fixtures', 'demo', branch);

@@ -1,0 +1,34 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { SimulatedGitHub, SimulatedRepository } from '../../../lib/simulator/github/index.ts';
+import type { ScriptedModel } from '../../../lib/simulator/model/index.ts';
+import { type Errand, modelScriptFor, PAST_ERRANDS, VISITORS_ERRAND } from './errands.ts';
+import { say } from './narrator.ts';
+import { isOver } from './play.ts';
+
+/** A scripted model answers at once, which would leave the visitor nothing to follow. */
+const THINKING_MS = 1200;
+
+/** Gives the dashboard some history, and leaves one request for the visitor to approve. */
+export async function prepareVisit(
+  { github, model }: { github: SimulatedGitHub; model: ScriptedModel },
+  repository: SimulatedRepository,
+): Promise<void> {
+  async function ask({ title, body, command }: Errand): Promise<{ body: string }> {
+    const issue = await repository.openIssue({ author: 'writer', title, body });
+    say(`writer opens issue #${issue.number}, "${title}", and comments ${command}`);
+    await issue.comment('writer', command);
+    return github.until(() => issue.comments[1], "Lathe's reply");
+  }
+
+  say('maintainer merges pull request #1');
+  await repository.pullRequests[0]?.merge('maintainer');
+  for (const errand of PAST_ERRANDS) {
+    model.script(modelScriptFor(errand));
+    const status = await ask(errand);
+    await github.until(() => isOver(status), 'the result', 300_000);
+  }
+  model.script(
+    modelScriptFor(VISITORS_ERRAND).map((step) => ({ ...step, before: () => sleep(THINKING_MS) })),
+  );
+  await ask(VISITORS_ERRAND);
+}
