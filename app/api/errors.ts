@@ -52,7 +52,7 @@ function refusalFor(error: FastifyError, request: FastifyRequest): Refusal | und
   if (hasZodFastifySchemaValidationErrors(error)) {
     const [{ instancePath = '', message = '' } = {}] = error.validation;
     const given = error.validationContext === 'body' ? request.body : undefined;
-    return invalidField(instancePath.split('/').slice(1), message, given);
+    return invalidField(instancePath.split('/').filter(Boolean), message, given);
   }
   if (error.statusCode === 413)
     return new Refusal('BODY_TOO_LARGE', `The body is larger than ${MAX_BODY_BYTES / 1024} KiB.`);

@@ -1,4 +1,4 @@
-import { parseDocument } from 'yaml';
+import { parse } from 'yaml';
 import { z } from 'zod';
 import type { GitDir } from '../git/git.ts';
 import { readFiles } from '../git/objects.ts';
@@ -43,10 +43,18 @@ export async function readSkills(dir: GitDir, controlSha: string): Promise<Skill
     const name = path.replace(MANIFEST, '$1');
     const manifest = new TextDecoder().decode(contents[index]);
     const yaml = manifest.startsWith('---') ? FRONT_MATTER.exec(manifest)?.[1] : undefined;
-    const about = FrontMatter.parse(parseDocument(yaml ?? '').toJS());
+    const about = FrontMatter.parse(dataIn(yaml ?? ''));
     const files = entries
       .filter((entry) => entry.path.startsWith(`${name}/`))
       .map((entry) => entry.path.slice(name.length + 1));
     return { name, description: about.description, allowedTools: about['allowed-tools'], manifest, files };
   });
+}
+
+function dataIn(yaml: string): unknown {
+  try {
+    return parse(yaml, { logLevel: 'error' });
+  } catch {
+    return undefined;
+  }
 }

@@ -32,8 +32,12 @@ export function pathPatternProblem(pattern: string): string | undefined {
 /** The rules of `git check-ref-format --branch`. */
 const REFUSED_BY_GIT = /^$|^-|^(@|HEAD)$|[\p{Cc} ~^:?*[\\]|\.\.|@\{|(^|\/)[./]|\.lock(\/|$)|[./]$/u;
 
+export function isBranchName(name: string): boolean {
+  return !REFUSED_BY_GIT.test(name);
+}
+
 export function archiveBranchProblem(branch: string): string | undefined {
-  if (REFUSED_BY_GIT.test(branch)) return 'is not a branch name that git accepts.';
+  if (!isBranchName(branch)) return 'is not a branch name that git accepts.';
   if (branch.startsWith('refs/')) return 'must be the name of the branch alone, without refs/heads/.';
   if (branch.startsWith('lathe/'))
     return 'starts with lathe/, which git forbids beside a branch named lathe.';

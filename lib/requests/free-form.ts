@@ -17,14 +17,12 @@ export async function proposeFreeForm(
   payload: FreeFormPayload,
 ): Promise<Intent> {
   // Redacted, it would no longer be what its caller carries out.
-  for (const text of stringsIn(payload)) {
-    const [secret] = await context.redactor.find(text, 'payload');
-    if (secret) {
-      throw new Refusal(
-        'INVALID_FIELD',
-        `The Intent holds a secret (${secret.kind}), and would be kept for good. Name the secret instead.`,
-      );
-    }
+  const [secret] = await context.redactor.find(stringsIn(payload).join('\n'), 'payload');
+  if (secret) {
+    throw new Refusal(
+      'INVALID_FIELD',
+      `The Intent holds a secret (${secret.kind}), and would be kept for good. Name the secret instead.`,
+    );
   }
   const cause = {
     ...actorOf({ ...caller, onBehalfOf: `${payload.source.type}:${payload.source.id}` }),
@@ -41,11 +39,14 @@ export async function redactedResult(
   redactor: Redactor,
   result: NonNullable<Intent['result']>,
 ): Promise<Intent['result']> {
-  const clean = new Map<string, string>();
-  for (const text of stringsIn(result)) clean.set(text, await redactor.redact(text));
-  return JSON.parse(JSON.stringify(result), (_, value: unknown) =>
-    typeof value === 'string' ? clean.get(value) : value,
-  );
+  const secrets = await redactor.find(stringsIn(result).join('\n'), 'result');
+  const without = (text: string, _: unknown): string =>
+    secrets.reduce((rest, { value }) => rest.replaceAll(value, '[redacted]'), text);
+  return JSON.parse(JSON.stringify(result), (_, value: unknown) => {
+    if (typeof value === 'string') return without(value, secrets);
+    if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([name, inner]) => [without(name, secrets), inner]));
+  });
 }
 
 function stringsIn(value: unknown, depth = 0): string[] {
@@ -53,5 +54,6 @@ function stringsIn(value: unknown, depth = 0): string[] {
   if (typeof value !== 'object' || value === null) return [];
   if (depth > MAX_DEPTH)
     throw new Refusal('INVALID_FIELD', `The body is nested more than ${MAX_DEPTH} deep.`);
-  return Object.values(value).flatMap((inner) => stringsIn(inner, depth + 1));
+  const parts = Array.isArray(value) ? value : Object.entries(value).flat();
+  return parts.flatMap((inner) => stringsIn(inner, depth + 1));
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { CHOICES } from '../../../lib/intent/choices.ts';
 import { CALLER_SOURCES, KINDS } from '../../../lib/intent/payload.ts';
 import { STATES } from '../../../lib/intent/states.ts';
+import { isBranchName } from '../../../lib/policy/policy-names.ts';
 import { Actor, optionalText, Paging, Timestamp, text } from './common.ts';
 
 const State = z.enum(STATES);
@@ -34,7 +35,9 @@ export const NewTask = Signed.extend({
   repo: text(200).describe('`owner/name`, or its URL'),
   task_kind: text(100).describe('Your own label. Every kind runs as `process`'),
   instructions: text(20_000),
-  base_branch: optionalText(250).describe('By default, the default branch'),
+  base_branch: optionalText(250)
+    .refine((name) => !name || isBranchName(name), 'is not a branch name that git accepts')
+    .describe('By default, the default branch'),
   pr_title: optionalText(240),
   pr_body: optionalText(10_000),
   summary: optionalText(240),
