@@ -14,8 +14,8 @@ services:
       - "${PORT:-3000}:${PORT:-3000}"
     volumes:
       - data:/data
-    # Docker's own ten seconds can be too few to save a run and stop Redis.
-    stop_grace_period: 1m
+    # LATHE_DRAIN_SECONDS, by default five minutes, and one more to save a run and stop Redis.
+    stop_grace_period: 6m
     # bubblewrap works in a user namespace, so it needs no capability and no privileged mode.
     cap_drop:
       - ALL

@@ -7,7 +7,9 @@ import type { Context } from '../lib/requests/context.ts';
 export interface WorkerContext extends Context {
   site: Site;
   log: Logger;
-  /** Aborts when this process is to stop. */
+  /** Aborts when this worker is to take no more runs. */
+  draining: AbortSignal;
+  /** Aborts when what is still running is to be interrupted. */
   stopping: AbortSignal;
 }
 

@@ -1,25 +1,58 @@
+import { callsProcessor } from './calls.ts';
 import type { WorkerContext } from './context.ts';
 import { eventsProcessor } from './events.ts';
+import { fleetProcessor } from './fleet.ts';
+import { startHeartbeat } from './heartbeat.ts';
+import { startInbox } from './inbox.ts';
 import { startLaneWorker } from './lane-worker.ts';
+import { Operations } from './operations.ts';
 import { prepareProcessor } from './prepare.ts';
+import { waitUntil } from './repeat.ts';
 import { reportsProcessor } from './reports.ts';
-import { runsProcessor } from './runs.ts';
+import { RunDesk } from './run-desk.ts';
 import { startUpkeep } from './upkeep.ts';
 
-/** Gives a function that stops them. A running agent is interrupted then, and starts again later. */
-export function startWorkers(dependencies: Omit<WorkerContext, 'stopping'>): () => Promise<void> {
-  const stop = new AbortController();
-  const context = { ...dependencies, stopping: stop.signal };
-  const workers = [
+export interface Workers {
+  /** Takes no new runs. Resolves once the running work has ended and is reported, or the signal aborts. */
+  drain(cutShort: AbortSignal): Promise<void>;
+  /** A running agent is interrupted, and starts again later. */
+  stop(): Promise<void>;
+}
+
+export async function startWorkers(
+  dependencies: Omit<WorkerContext, 'draining' | 'stopping'>,
+): Promise<Workers> {
+  const [drain, stop] = [new AbortController(), new AbortController()];
+  const context = { ...dependencies, draining: drain.signal, stopping: stop.signal };
+  const { store, log } = context;
+  const heartbeat = await startHeartbeat(context);
+  const runs = new RunDesk(context);
+  const operations = new Operations(context);
+  const inbox = startInbox(context, { operations, runs });
+  const others = [
     startLaneWorker(context, eventsProcessor(context)),
     startLaneWorker(context, prepareProcessor(context)),
-    startLaneWorker(context, runsProcessor(context)),
     startLaneWorker(context, reportsProcessor(context)),
+    startLaneWorker(context, fleetProcessor(context)),
+    startLaneWorker(context, callsProcessor(context)),
     startUpkeep(context),
   ];
-  return async () => {
-    const closed = Promise.all(workers.map((worker) => worker.close()));
-    stop.abort();
-    await closed;
+  return {
+    async drain(cutShort): Promise<void> {
+      drain.abort();
+      const { lanes } = runs;
+      log.info({ runs: lanes.length }, 'Draining: running work may finish, and no more is taken');
+      await heartbeat.beat();
+      await waitUntil(() => runs.lanes.length === 0 && operations.isIdle, cutShort);
+      for (const lane of lanes)
+        await waitUntil(async () => !(await store.lanes.peek('reports', lane)), cutShort);
+    },
+    async stop(): Promise<void> {
+      const closed = Promise.all(others.map((worker) => worker.close()));
+      drain.abort();
+      stop.abort();
+      await Promise.all([closed, inbox.close().then(() => Promise.all([runs.close(), operations.close()]))]);
+      await heartbeat.close();
+    },
   };
 }

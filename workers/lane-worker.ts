@@ -1,17 +1,22 @@
-import { DelayedError, type Job, Worker } from 'bullmq';
+import { DelayedError, Worker, type WorkerOptions } from 'bullmq';
+import type { Logger } from 'pino';
+import { taskIdOf } from '../lib/intent/intent.ts';
 import type { Jobs, QueueName } from '../lib/store/jobs.ts';
 import { KEYS } from '../lib/store/keys.ts';
 import type { Turn } from '../lib/store/lanes.ts';
 import type { WorkerContext } from './context.ts';
 import { retryDelayMs } from './retry.ts';
 
-export interface Processor<Name extends QueueName> {
+export interface Handler<Name extends QueueName> {
   queue: Name;
-  concurrency: number;
   /** Must be safe to repeat. */
   handle(turn: Turn<Jobs[Name]>): Promise<void>;
   /** Called in place of another attempt. */
   giveUp?(turn: Turn<Jobs[Name]>, reason: string): Promise<void>;
+}
+
+export interface Processor<Name extends QueueName> extends Handler<Name> {
+  concurrency: number;
 }
 
 /** Takes BullMQ's wake-ups, each named for its lane, and does that lane's first job. */
@@ -19,45 +24,82 @@ export function startLaneWorker<Name extends QueueName>(
   context: WorkerContext,
   processor: Processor<Name>,
 ): Worker {
-  const { store, settings, log, redactor } = context;
+  const { log } = context;
   const { queue, concurrency } = processor;
-
-  async function takeTurn(turn: Turn<Jobs[Name]>, wakeUp: Job, token: string | undefined): Promise<void> {
-    try {
-      await processor.handle(turn);
-    } catch (fault) {
-      const delayMs = retryDelayMs(fault, turn.attempt);
-      const fields = { err: fault, queue, lane: wakeUp.name, attempt: turn.attempt };
-      if (delayMs !== undefined) {
-        log.warn({ ...fields, delayMs }, 'A job will be tried again');
-        await wakeUp.moveToDelayed(Date.now() + delayMs, token);
-        throw new DelayedError();
-      }
-      log.error(fields, 'A job was given up');
-      await processor.giveUp?.(turn, await redactor.redact((fault as Error).message));
-    }
-    await store.lanes.finish(turn);
-  }
-
   const worker = new Worker(
     queue,
     async (wakeUp, token) => {
-      const turn = await store.lanes.next(queue, wakeUp.name);
-      if (turn) await takeTurn(turn, wakeUp, token);
-      await store.lanes.moveOn(queue, wakeUp.name);
+      const delayMs = await takeTurn(context, processor, wakeUp.name).catch(async (err: unknown) => {
+        await logSetback(context, queue, wakeUp.name, err);
+        throw err;
+      });
+      if (delayMs === undefined) return;
+      await wakeUp.moveToDelayed(Date.now() + delayMs, token);
+      throw new DelayedError();
     },
-    {
-      connection: store.redis,
-      prefix: KEYS.queues,
-      concurrency,
-      lockDuration: settings.leaseMs,
-      stalledInterval: settings.leaseMs / 2,
-      // The journal bounds how often an agent starts. Saved work must survive any number of crashes.
-      maxStalledCount: Number.MAX_SAFE_INTEGER,
-    },
-  );
-  worker.on('failed', (job, err) =>
-    log.error({ err, queue, lane: job?.name }, 'A lane waits for the next sweep'),
+    { ...queueOptions(context), concurrency },
   );
   return worker.on('error', (err) => log.warn({ err, queue }, 'A queue had a fault'));
+}
+
+export function queueOptions({ store, settings }: WorkerContext): WorkerOptions {
+  return {
+    connection: store.redis,
+    prefix: KEYS.queues,
+    lockDuration: settings.leaseMs,
+    stalledInterval: settings.leaseMs / 2,
+    // The journal bounds how often an agent starts. Saved work must survive any number of crashes.
+    maxStalledCount: Number.MAX_SAFE_INTEGER,
+  };
+}
+
+/** Makes one attempt at a lane's first job. If that is to be tried again, gives the time to wait. */
+export async function takeTurn<Name extends QueueName>(
+  context: WorkerContext,
+  handler: Handler<Name>,
+  lane: string,
+): Promise<number | undefined> {
+  const { store, redactor } = context;
+  const { queue } = handler;
+  const turn = await store.lanes.next(queue, lane);
+  if (turn) {
+    try {
+      await handler.handle(turn);
+    } catch (fault) {
+      const delayMs = retryDelayMs(fault, turn.attempt);
+      const log = await logFor(context, turn.job);
+      const fields = { err: fault, queue, lane, attempt: turn.attempt };
+      if (delayMs !== undefined) {
+        log.warn({ ...fields, delayMs }, 'A job will be tried again');
+        return delayMs;
+      }
+      log.error(fields, 'A job was given up');
+      await handler.giveUp?.(turn, await redactor.redact((fault as Error).message));
+    }
+    await store.lanes.finish(turn);
+  }
+  await store.lanes.moveOn(queue, lane);
+  return undefined;
+}
+
+/** For a fault outside the job's own attempt. */
+export async function logSetback(
+  context: WorkerContext,
+  queue: QueueName,
+  lane: string,
+  err: unknown,
+): Promise<void> {
+  const job = await context.store.lanes.peek(queue, lane).catch(() => undefined);
+  (await logFor(context, job)).error({ err, queue, lane }, 'A lane waits for the next sweep');
+}
+
+/** Its lines name the job's Intent and run, as far as there are any. */
+export async function logFor({ store, log }: WorkerContext, job: object | undefined): Promise<Logger> {
+  if (!job || !('intentId' in job) || typeof job.intentId !== 'string') return log;
+  const { ledger } = store;
+  const task = await ledger
+    .get(job.intentId)
+    .then((intent) => ledger.get(taskIdOf(intent)))
+    .catch(() => undefined);
+  return log.child({ intent: job.intentId, run: task?.run?.id });
 }

@@ -1,4 +1,5 @@
-import { threadKey } from '../lib/intent/intent.ts';
+import { chooseWarm } from '../lib/fleet/placement.ts';
+import { wantOf } from '../lib/requests/sprite-of-run.ts';
 import { modeOf, sourceOf } from '../lib/requests/task-of.ts';
 import { prepare } from '../lib/task/prepare.ts';
 import { mirrorFor, type WorkerContext } from './context.ts';
@@ -6,14 +7,26 @@ import type { Processor } from './lane-worker.ts';
 
 /** Checks the code out while a request waits for approval. The run does not depend on it. */
 export function prepareProcessor(context: WorkerContext): Processor<'prepare'> {
+  const { store, site, draining } = context;
+
   async function warmUp(intentId: string): Promise<void> {
-    const intent = await context.store.ledger.getTask(intentId);
-    if (intent.state !== 'awaiting_approval') return;
-    const { mirror } = await mirrorFor(context, intent);
-    await context.site.sprites.warm(threadKey(intent.payload.thread), async (workspace) => {
-      await workspace.checkOut(
-        (await prepare({ source: sourceOf(intent), mode: modeOf(intent), runId: '' }, mirror)).checkout,
+    const intent = await store.ledger.getTask(intentId);
+    const want = wantOf(intent);
+    if (intent.state !== 'awaiting_approval' || want.sprite || draining.aborted) return;
+    // A checkout here would draw the run away from a Sprite elsewhere that has the setup too.
+    const { workers, sprites } = await store.roster.census();
+    const warmOn = workers.map(({ id }) => id).filter((id) => chooseWarm(want, sprites, id));
+    if ((warmOn.length > 0 && !warmOn.includes(site.workerId)) || (await site.caretaker.isDiskShort()))
+      return;
+    await site.mirrors.keeping(want.repository.id, async () => {
+      const { mirror } = await mirrorFor(context, intent);
+      const { checkout } = await prepare(
+        { source: sourceOf(intent), mode: modeOf(intent), runId: '' },
+        mirror,
       );
+      // By now the run may have taken a Sprite, and a second would be no use.
+      if ((await store.ledger.get(intentId)).state === 'awaiting_approval')
+        await site.sprites.prepare(want, checkout);
     });
   }
 
@@ -22,7 +35,7 @@ export function prepareProcessor(context: WorkerContext): Processor<'prepare'> {
     concurrency: 1,
     handle: ({ job }) =>
       warmUp(job.intentId).catch((err: unknown) =>
-        context.log.warn({ err, ...job }, 'Could not prepare a checkout'),
+        context.log.warn({ err, intent: job.intentId }, 'Could not prepare a checkout'),
       ),
   };
 }

@@ -1,33 +1,82 @@
-import { type Run, type Sequel, type TaskIntent, taskIdOf, threadKey } from '../lib/intent/intent.ts';
+import type { Want } from '../lib/fleet/placement.ts';
+import type { Slot } from '../lib/fleet/slot.ts';
+import {
+  type Run,
+  type Sequel,
+  type SubjectIntent,
+  type TaskIntent,
+  taskIdOf,
+} from '../lib/intent/intent.ts';
 import { expiryOf } from '../lib/intent/lifecycle.ts';
 import type { RunReport } from '../lib/outcome/report.ts';
 import { abandonRun, finishRun, startRun } from '../lib/requests/run-states.ts';
 import { deliverSequel } from '../lib/requests/sequel.ts';
+import { recordSprite, wantOf } from '../lib/requests/sprite-of-run.ts';
 import { taskOf } from '../lib/requests/task-of.ts';
+import type { Jobs } from '../lib/store/jobs.ts';
+import type { Turn } from '../lib/store/lanes.ts';
 import { runTask } from '../lib/task/run-task.ts';
+import { Interruption } from '../lib/task/task.ts';
 import type { WorkerContext } from './context.ts';
-import type { Processor } from './lane-worker.ts';
+import { type Handler, takeTurn } from './lane-worker.ts';
 import { retryDelayMs } from './retry.ts';
 import { portsFor } from './run-ports.ts';
 import { whileWatched } from './run-watch.ts';
 
-/** Takes approved Intents through the pipeline: one at a time on a subject, in order of approval. */
-export function runsProcessor(context: WorkerContext): Processor<'runs'> {
-  const { store, now } = context;
-  return {
+/** What a lane's first job needs of a Sprite. Undefined if it needs none, as when it was canceled in the queue. */
+export async function wantAt({ store }: WorkerContext, lane: string): Promise<Want | undefined> {
+  const job = await store.lanes.peek('runs', lane);
+  // A job whose Intent cannot be read must still have its attempts, or it would block its lane for ever.
+  const given = job && (await store.ledger.getOnSubject(job.intentId).catch(() => undefined));
+  const task = given && (await store.ledger.getTask(taskIdOf(given)).catch(() => undefined));
+  return task && needsSprite(given, task) ? wantOf(task) : undefined;
+}
+
+function needsSprite({ state }: SubjectIntent, { run }: TaskIntent): boolean {
+  return state === 'approved' || (run !== undefined && !isArchived(run));
+}
+
+/**
+ * One attempt at a lane's first job, which takes an approved Intent through the pipeline. It gives the
+ * Sprite back. If the job is to be tried again, gives the time to wait.
+ */
+export async function takeRunTurn(
+  context: WorkerContext,
+  lane: string,
+  slot: Slot | undefined,
+): Promise<number | undefined> {
+  let released: Promise<void> | undefined;
+  // As a rule before the job is finished, so that the lane's next job finds the Sprite warm.
+  const release = async (): Promise<void> => {
+    released ??= slot && context.site.sprites.release(slot);
+    await released;
+  };
+  const handler: Handler<'runs'> = {
     queue: 'runs',
-    concurrency: context.settings.concurrency,
-    async handle({ job: { intentId }, attempt }): Promise<void> {
-      await startRun(context, intentId);
-      const task = await store.ledger.getTask(taskIdOf(await store.ledger.getOnSubject(intentId)));
-      if (!task.run) return;
-      if (!isArchived(task.run)) await carryOut(context, task, task.run, attempt);
-      const latest = await store.ledger.getOnSubject(task.id);
-      if (latest.run && isArchived(latest.run))
-        await store.journal(latest.run).startRetention(expiryOf(latest) ?? now());
-    },
+    handle: (turn) => advance(context, turn, slot).finally(release),
     giveUp: ({ job }, reason) => abandonRun(context, job.intentId, reason),
   };
+  return takeTurn(context, handler, lane).finally(release);
+}
+
+async function advance(
+  context: WorkerContext,
+  { job: { intentId }, attempt }: Turn<Jobs['runs']>,
+  slot: Slot | undefined,
+): Promise<void> {
+  const { store, now } = context;
+  if (slot) await startRun(context, intentId);
+  const given = await store.ledger.getOnSubject(intentId);
+  const task = await store.ledger.getTask(taskIdOf(given));
+  if (!slot && needsSprite(given, task)) throw new Interruption('The job has come to need a Sprite');
+  if (!task.run) return;
+  if (slot && !isArchived(task.run)) {
+    const log = context.log.child({ intent: task.id, run: task.run.id, sprite: slot.name });
+    await carryOut({ ...context, log }, { intent: task, run: task.run, slot }, attempt);
+  }
+  const latest = await store.ledger.getOnSubject(task.id);
+  if (latest.run && isArchived(latest.run))
+    await store.journal(latest.run).startRetention(expiryOf(latest) ?? now());
 }
 
 function isArchived({ report }: Run): boolean {
@@ -36,24 +85,24 @@ function isArchived({ report }: Run): boolean {
 
 async function carryOut(
   context: WorkerContext,
-  intent: TaskIntent,
-  run: Run,
+  { intent, run, slot }: { intent: TaskIntent; run: Run; slot: Slot },
   attempt: number,
 ): Promise<void> {
   const { store, site, log } = context;
   const journal = store.journal(run);
   await journal.claim();
-  log.info({ intent: intent.id, run: run.id, leg: run.leg, attempt }, 'Took up a run');
+  slot.runId = run.id;
+  await site.sprites.announce(slot);
+  await recordSprite(context, intent.id, slot.name);
+  log.info({ leg: run.leg, attempt }, 'Took up a run');
   const task = taskOf(intent, run, run.gateId ? await store.ledger.getOnSubject(run.gateId) : undefined);
-  const ports = { ...(await portsFor(context, intent, run, attempt)), journal };
-  await site.sprites.run(threadKey(intent.payload.thread), async (workspace) => {
-    const report = await whileWatched(context, { intentId: intent.id, journal }, (signal) =>
-      runTask(task, { ...ports, workspace, signal }),
-    );
-    const sequel = await sequelOf(context, { intent, run, report }, attempt);
-    await finishRun(context, intent.id, { leg: run.leg, report, sequel });
-    log.info({ intent: intent.id, run: run.id, outcome: report.outcome.kind }, 'Finished a run');
-  });
+  const ports = { ...(await portsFor(context, intent, run, attempt)), journal, workspace: slot.workspace };
+  const report = await whileWatched(context, { intentId: intent.id, journal }, (signal) =>
+    runTask(task, { ...ports, signal }),
+  );
+  const sequel = await sequelOf(context, { intent, run, report }, attempt);
+  await finishRun(context, intent.id, { leg: run.leg, report, sequel });
+  log.info({ outcome: report.outcome.kind }, 'Finished a run');
 }
 
 async function sequelOf(

@@ -1,27 +1,31 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { attendToAlarms } from '../lib/requests/alarms.ts';
+import { retireDeadWorkers } from '../lib/requests/fleet-reconcile.ts';
 import type { WorkerContext } from './context.ts';
+import { repeat } from './repeat.ts';
 
 const ALARMS_EVERY_MS = 2000;
 const TIDY_EVERY_MS = 3_600_000;
+const RECONCILE_EVERY_MS = 5000;
 
 /**
  * Every worker does this on timers of its own. It is what mends a lost
- * wake-up, so it cannot depend on one, and each worker has its own mirrors to tidy.
+ * wake-up, so it cannot depend on one, and each worker has its own mirrors and Sprites to look after.
  */
 export function startUpkeep(context: WorkerContext): { close(): Promise<void> } {
-  const { store, site, settings, log } = context;
+  const { store, site, settings, log, stopping: until } = context;
+  const reconcileMs = Math.min(RECONCILE_EVERY_MS, settings.leaseMs / 2, settings.sprites.idleMs);
+  const reconciling = { log, until, everyMs: reconcileMs, backsOff: true };
   const chores = [
-    repeat(settings.leaseMs, () => store.lanes.sweep()),
-    repeat(ALARMS_EVERY_MS, () => attendToAlarms(context)),
-    repeat(TIDY_EVERY_MS, () => site.mirrors.tidy()),
+    repeat({ log, until, everyMs: settings.leaseMs }, () => store.lanes.sweep()),
+    repeat({ log, until, everyMs: ALARMS_EVERY_MS }, () => attendToAlarms(context)),
+    repeat({ log, until, everyMs: TIDY_EVERY_MS }, () => site.mirrors.tidy()),
+    repeat(reconciling, () => site.caretaker.makeRounds()),
+    repeat(reconciling, () => retireDeadWorkers(context)),
   ];
-
-  async function repeat(everyMs: number, chore: () => Promise<void>): Promise<void> {
-    do {
-      await chore().catch((err: unknown) => log.warn({ err }, 'Upkeep failed, and will be tried again'));
-    } while (await sleep(everyMs, true, { signal: context.stopping }).catch(() => false));
-  }
+  // Not awaited at a stop: the next start does it again.
+  store.catalogue
+    .indexOldIntents()
+    .catch((err: unknown) => log.warn({ err }, 'Could not list older Intents'));
 
   return {
     async close(): Promise<void> {

@@ -1,11 +1,42 @@
-import { Refusal } from '../../lib/requests/refusal.ts';
+import { noSuchSprite } from '../../lib/requests/fleet-plan.ts';
+import type { SpriteRecord } from '../../lib/store/roster-records.ts';
 import type { ApiContext } from './context.ts';
 import type { Fleet, Sprite } from './schemas/fleet.ts';
 
-export async function describeFleet(_context: ApiContext): Promise<Fleet> {
-  return { total: 0, by_state: {}, workers: [] };
+export async function describeFleet({ store }: ApiContext): Promise<Fleet> {
+  const { workers, sprites } = await store.roster.census();
+  const byState: Fleet['by_state'] = {};
+  for (const { holding } of sprites) byState[holding.status] = (byState[holding.status] ?? 0) + 1;
+  return {
+    total: sprites.length,
+    by_state: byState,
+    workers: workers.map(({ isDraining, seenAt, ...worker }) => ({
+      ...worker,
+      is_draining: isDraining,
+      last_seen_at: seenAt,
+    })),
+  };
 }
 
-export async function requireSprite(_context: ApiContext, name: string): Promise<Sprite> {
-  throw new Refusal('SPRITE_NOT_FOUND', `There is no Sprite named ${name}.`);
+export async function requireSprite({ store }: ApiContext, name: string): Promise<Sprite> {
+  const { sprite } = await store.roster.read(name);
+  if (!sprite) throw noSuchSprite(name);
+  return describeSprite(sprite);
+}
+
+export function describeSprite({ name, tags, holding, ...sprite }: SpriteRecord): Sprite {
+  return {
+    id: name,
+    status: holding.status,
+    activity: holding.activity ?? null,
+    worker: sprite.worker ?? null,
+    repo: tags.repo ?? holding.repository?.name ?? null,
+    run_id: holding.runId ?? null,
+    tags,
+    failure_count: sprite.failureCount,
+    last_error: sprite.lastError ?? null,
+    last_observed_at: sprite.observedAt ?? null,
+    started_at: sprite.startedAt,
+    updated_at: sprite.updatedAt,
+  };
 }

@@ -71,9 +71,12 @@ export async function startWorker({
   if (sandbox.kind === 'none') log.warn('LATHE_SANDBOX is none: agents can reach all that this user can');
   const store = await openStore(address, 'wait', (err) => log.warn({ err }, 'Redis had a fault'));
   lifetime.onClose(store.close);
-  const site = await openSite(settings, sandbox, lifetime.end);
+  const now = (): Date => new Date();
+  const site = await openSite(settings, { sandbox, roster: store.roster, now }, lifetime.end);
   lifetime.onClose(site.close);
   const github = connectGitHub({ apiUrl: settings.github.apiUrl, app });
   const redactor = createRedactor(secretsOf(settings));
-  lifetime.onClose(startWorkers({ store, site, github, settings, redactor, log, now: () => new Date() }));
+  const workers = await startWorkers({ store, site, github, settings, redactor, log, now });
+  lifetime.onClose(workers.stop);
+  lifetime.onDrain(settings.drainMs, workers.drain);
 }

@@ -1,44 +1,88 @@
+import { existsSync } from 'node:fs';
+import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { Archiver } from '../control-branch/archiver.ts';
 import { Mirror } from '../git/mirror.ts';
 import type { Remote } from '../git/remote.ts';
+import { ignoreMissing } from '../sandbox/system.ts';
 
 export interface Cached {
   mirror: Mirror;
   archiver: Archiver;
 }
 
+interface Place {
+  /** For opening and deleting. */
+  oneAtATime: LimitFunction;
+  users: number;
+  cached?: Cached;
+}
+
 /** A worker's one mirror of each repository. */
 export class Mirrors {
   readonly #folder: string;
   readonly #searchPath: string;
-  readonly #opened = new Map<number, Promise<Cached>>();
+  readonly #places = new Map<number, Place>();
 
   constructor(folder: string, searchPath: string) {
     this.#folder = folder;
     this.#searchPath = searchPath;
   }
 
-  async of(repositoryId: number, remote: Remote): Promise<Cached> {
-    const opening = this.#opened.get(repositoryId) ?? this.#open(repositoryId, remote);
-    this.#opened.set(repositoryId, opening);
+  pathOf(repositoryId: number): string {
+    return join(this.#folder, `${repositoryId}.git`);
+  }
+
+  /** One that has vanished from the disk is made anew. */
+  of(repositoryId: number, remote: Remote): Promise<Cached> {
+    const place = this.#placeOf(repositoryId);
+    const path = this.pathOf(repositoryId);
+    return place.oneAtATime(async () => {
+      if (!place.cached || !existsSync(path)) {
+        place.cached = undefined;
+        const mirror = await Mirror.open({ path, searchPath: this.#searchPath }, remote);
+        place.cached = { mirror, archiver: new Archiver(mirror) };
+      }
+      place.cached.mirror.remote = remote;
+      return place.cached;
+    });
+  }
+
+  /** Keeps a mirror from being dropped during work that has no Sprite. */
+  async keeping<T>(repositoryId: number, work: () => Promise<T>): Promise<T> {
+    const place = this.#placeOf(repositoryId);
+    place.users++;
     try {
-      const cached = await opening;
-      cached.mirror.remote = remote;
-      return cached;
-    } catch (error) {
-      this.#opened.delete(repositoryId);
-      throw error;
+      return await work();
+    } finally {
+      place.users--;
     }
   }
 
-  async tidy(): Promise<void> {
-    for (const opening of this.#opened.values()) await (await opening).mirror.tidy();
+  drop(repositoryId: number): Promise<void> {
+    const place = this.#placeOf(repositoryId);
+    return place.oneAtATime(async () => {
+      if (place.users > 0) return;
+      place.cached = undefined;
+      await rm(this.pathOf(repositoryId), { recursive: true, force: true });
+    });
   }
 
-  async #open(repositoryId: number, remote: Remote): Promise<Cached> {
-    const dir = { path: join(this.#folder, `${repositoryId}.git`), searchPath: this.#searchPath };
-    const mirror = await Mirror.open(dir, remote);
-    return { mirror, archiver: new Archiver(mirror) };
+  /** Their repositories' ids, those from before a restart included. */
+  async onDisk(): Promise<number[]> {
+    const names = (await readdir(this.#folder).catch(ignoreMissing)) ?? [];
+    return names.filter((name) => /^\d+\.git$/.test(name)).map((name) => Number.parseInt(name, 10));
+  }
+
+  async tidy(): Promise<void> {
+    for (const id of await this.onDisk())
+      await this.keeping(id, async () => this.#placeOf(id).cached?.mirror.tidy());
+  }
+
+  #placeOf(repositoryId: number): Place {
+    const place = this.#places.get(repositoryId) ?? { oneAtATime: pLimit(1), users: 0 };
+    this.#places.set(repositoryId, place);
+    return place;
   }
 }

@@ -1,21 +1,28 @@
-import { mkdir } from 'node:fs/promises';
+import { randomBytes } from 'node:crypto';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { lock } from 'proper-lockfile';
 import type { Settings } from '../config/settings.ts';
 import type { RunAgent } from '../runners/agent.ts';
 import { createAgentRunner } from '../runners/run-agent.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { ignoreMissing } from '../sandbox/system.ts';
+import type { Roster } from '../store/roster.ts';
 import { openWorkshop } from '../workshop/open-workshop.ts';
 import type { Workshop } from '../workshop/workshop.ts';
+import { Caretaker } from './caretaker.ts';
 import { Mirrors } from './mirrors.ts';
+import { Slots } from './slots.ts';
 import { Sprites } from './sprites.ts';
 
 /** What one worker has on its own machine. All of it is a cache. */
 export interface Site {
+  workerId: string;
   sandbox: Sandbox;
   runAgent: RunAgent;
   mirrors: Mirrors;
   sprites: Sprites;
+  caretaker: Caretaker;
   workshop: Workshop;
   close(): Promise<void>;
 }
@@ -27,25 +34,43 @@ interface ClaimedFolder {
 
 export async function openSite(
   settings: Settings,
-  sandbox: Sandbox,
+  { sandbox, roster, now }: { sandbox: Sandbox; roster: Roster; now(): Date },
   onLost: (error: Error) => void,
 ): Promise<Site> {
-  const { searchPath } = settings;
+  const { searchPath, concurrency } = settings;
   const folder = await claimFolder(settings, onLost);
   const workspaces = join(folder.path, 'sprites');
   // Whatever is there was left by a crash.
   await sandbox.remove(workspaces);
+  const workerId = await idIn(folder.path);
+  const mirrors = new Mirrors(join(folder.path, 'mirrors'), searchPath);
+  const workshop = openWorkshop({ folder: join(folder.path, 'workshop'), sandbox, settings });
+  const parts = { workerId, folder: workspaces, concurrency, sandbox, mirrors, roster, now };
+  const slots = new Slots(parts);
+  const chores = { disk: folder.path, limits: settings.sprites, emptyCache: workshop.emptyCache };
   return {
+    workerId,
     sandbox,
     runAgent: createAgentRunner({ sandbox, settings: settings.agent, searchPath }),
-    mirrors: new Mirrors(join(folder.path, 'mirrors'), searchPath),
-    sprites: new Sprites(workspaces, settings.concurrency, sandbox),
-    workshop: openWorkshop({ folder: join(folder.path, 'workshop'), sandbox, settings }),
+    mirrors,
+    sprites: new Sprites(slots, parts),
+    caretaker: new Caretaker(slots, { ...parts, ...chores }),
+    workshop,
     async close(): Promise<void> {
       await sandbox.remove(workspaces);
       await folder.release();
     },
   };
+}
+
+/** It goes with the folder and not the host's name, which a container changes at every start. */
+async function idIn(folder: string): Promise<string> {
+  const path = join(folder, 'id');
+  const known = await readFile(path, 'utf8').catch(ignoreMissing);
+  if (known && /^worker-[0-9a-f]+$/.test(known)) return known;
+  const id = `worker-${randomBytes(4).toString('hex')}`;
+  await writeFile(path, id);
+  return id;
 }
 
 /** Workers that share a data folder each take the first `workers/<n>` that is free. */

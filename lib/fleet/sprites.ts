@@ -1,56 +1,152 @@
-import { join } from 'node:path';
-import pLimit, { type LimitFunction } from 'p-limit';
-import type { Sandbox } from '../sandbox/sandbox.ts';
-import { Workspace } from '../workspace/workspace.ts';
+import type { Checkout } from '../workspace/workspace.ts';
+import { Obstacle } from './obstacle.ts';
+import { chooseCold, chooseWarm, type Want } from './placement.ts';
+import { firstFreeName } from './records.ts';
+import type { Slot } from './slot.ts';
+import type { Amendment, Slots, SlotsParts } from './slots.ts';
 
-interface Sprite {
-  workspace: Workspace;
-  /** `warm` has, or is getting, the checkout of `subject`. */
-  status: 'cold' | 'warm' | 'running';
-  subject?: string;
-  oneAtATime: LimitFunction;
-}
+const BUSY_WITH = { task: 'is running a task', exec: 'is running a command', wake: 'is waking' };
 
-/** A worker's agent slots. */
+/** Lends a worker's Sprites to tasks and operations, one at a time each. */
 export class Sprites {
-  /** Least recently chosen first. */
-  readonly #sprites: Sprite[];
+  readonly #slots: Slots;
+  readonly #parts: SlotsParts;
 
-  constructor(folder: string, count: number, sandbox: Sandbox) {
-    this.#sprites = Array.from({ length: count }, (_, index) => ({
-      workspace: new Workspace(join(folder, `sprite-${index + 1}`), sandbox),
-      status: 'cold',
-      oneAtATime: pLimit(1),
-    }));
+  constructor(slots: Slots, parts: SlotsParts) {
+    this.#slots = slots;
+    this.#parts = parts;
   }
 
-  /** Readies a workspace for a run that may follow. Does nothing while every Sprite is running. */
-  async warm(subject: string, fill: (workspace: Workspace) => Promise<void>): Promise<void> {
-    const sprite = this.#choose(subject, 'warm');
-    await sprite?.oneAtATime(() => fill(sprite.workspace));
+  get hasRoom(): boolean {
+    return this.#slots.hasRoom;
   }
 
-  /** Lends a workspace for one run, and empties it afterwards. */
-  async run<T>(subject: string, work: (workspace: Workspace) => Promise<T>): Promise<T> {
-    const sprite = this.#choose(subject, 'running');
-    if (!sprite) throw new Error('This worker took more runs than it has Sprites');
-    try {
-      return await sprite.oneAtATime(() => work(sprite.workspace));
-    } finally {
-      await sprite.workspace
-        .clear()
-        .finally(() => Object.assign(sprite, { status: 'cold', subject: undefined }));
+  /** Undefined while every slot is busy. */
+  claimForTask(want: Want): Promise<Slot | undefined> {
+    const slots = this.#slots;
+    const { roster, workerId } = this.#parts;
+    const fill = (slot: Slot): void => {
+      slot.activity = 'task';
+      this.tie(slot, want.repository);
+    };
+    return slots.inTurn(async () => {
+      if (!slots.hasRoom) return undefined;
+      const warm = chooseWarm(want, await roster.sprites(), workerId);
+      const slot = slots.idle.find(({ name }) => name === warm?.name);
+      if (!slot) {
+        await slots.makeRoom();
+        return this.#openFor(want, fill);
+      }
+      await slot.settle();
+      if (slot.subject !== want.subject || !(await slot.isIntact())) await slot.empty();
+      fill(slot);
+      await slots.publish(slot);
+      return slot;
+    });
+  }
+
+  /** For what its claimant has changed. */
+  async announce(slot: Slot): Promise<void> {
+    await this.#slots.inTurn(() => this.#slots.publish(slot));
+  }
+
+  /** For a wake or a command. Undefined for a wake that has nothing to do, since the Sprite is running. */
+  claim(name: string, activity: 'wake' | 'exec'): Promise<Slot | undefined> {
+    const slots = this.#slots;
+    const fill = (slot: Slot): void => void Object.assign(slot, { activity });
+    return slots.inTurn(async () => {
+      const slot = slots.find(name);
+      if (slot?.activity && activity === 'wake') return undefined;
+      if (slot?.activity) throw new Obstacle('INVALID_STATE', `${name} ${BUSY_WITH[slot.activity]}.`);
+      if (slot) {
+        await slot.settle();
+        if (!(await slot.isIntact())) await slot.empty();
+        fill(slot);
+        await slots.publish(slot);
+        return slot;
+      }
+      if (!slots.hasRoom) throw new Obstacle('UNAVAILABLE', `Every slot on the worker of ${name} is busy.`);
+      await slots.makeRoom();
+      const opened = await slots.open(name, fill);
+      if (!opened) throw new Obstacle('INVALID_STATE', `${name} has been deleted, or taken by a task.`);
+      return opened;
+    });
+  }
+
+  /** From now on the repository's mirror stays. */
+  tie(slot: Slot, repository: Want['repository'] | undefined): void {
+    slot.repository = repository && { ...repository, mirrorPath: this.#parts.mirrors.pathOf(repository.id) };
+  }
+
+  /** Ends a claim. The Sprite stays warm if it holds anything; after a task, that is the mirror and the cache. */
+  async release(slot: Slot, error?: string): Promise<void> {
+    const slots = this.#slots;
+    const isTask = slot.activity === 'task';
+    const problem = isTask ? await slot.empty().catch((fault: Error) => fault.message) : error;
+    await slots.inTurn(async () => {
+      const isWarm = (isTask || slot.furnished) && !problem && (await slot.isIntact().catch(() => false));
+      if (!isWarm) return slots.close(slot, { error: problem ?? undefined });
+      Object.assign(slot, { activity: undefined, runId: undefined, usedAt: this.#parts.now().getTime() });
+      await slots.publish(slot, recovered);
+    });
+  }
+
+  /** Readies a checkout for a run that may follow, unless that would cost something better. */
+  async prepare(want: Want, checkout: Checkout): Promise<void> {
+    const slots = this.#slots;
+    const fill = (slot: Slot): void => {
+      Object.assign(slot, { subject: want.subject, usedAt: this.#parts.now().getTime() });
+      this.tie(slot, want.repository);
+    };
+    const { done } = await slots.inTurn(async (): Promise<{ done?: Promise<void> }> => {
+      const slot = await this.#spareFor(want, fill);
+      // Not awaited here: a large checkout must not hold up the other Sprites.
+      return { done: slot?.checkOut(checkout) };
+    });
+    await done;
+  }
+
+  /** Frees all that it holds. Harmless on a cold Sprite. */
+  sleep(name: string, andThen?: () => Promise<unknown>): Promise<void> {
+    return this.#slots.inTurn(async () => {
+      const slot = this.#slots.find(name);
+      if (slot?.activity)
+        throw new Obstacle('INVALID_STATE_TRANSITION', `${name} ${BUSY_WITH[slot.activity]}.`);
+      if (slot) await this.#slots.close(slot, { dropsMirror: true });
+      await andThen?.();
+    });
+  }
+
+  async #spareFor(want: Want, fill: (slot: Slot) => void): Promise<Slot | undefined> {
+    const slots = this.#slots;
+    const ofRepository = slots.idle.filter(({ repository }) => repository?.id === want.repository.id);
+    // The run will take a woken Sprite, whose files must stay until then.
+    if (ofRepository.some(({ furnished }) => furnished)) return undefined;
+    const slot =
+      ofRepository.find(({ subject }) => subject === want.subject) ??
+      ofRepository.find(({ subject }) => !subject);
+    if (slot) {
+      fill(slot);
+      await slots.publish(slot);
+      return slot;
+    }
+    const expendable = slots.idle.find(({ isKept, furnished }) => !isKept && !furnished);
+    if (slots.isFull && expendable) await slots.close(expendable);
+    return slots.isFull ? undefined : this.#openFor(want, fill);
+  }
+
+  async #openFor(want: Want, fill: (slot: Slot) => void): Promise<Slot> {
+    const slots = this.#slots;
+    const { roster, workerId } = this.#parts;
+    for (;;) {
+      const sprites = await roster.sprites();
+      const unopened = sprites.filter(({ name }) => !slots.find(name));
+      const cold = chooseCold(want, unopened, workerId);
+      const name = cold?.name ?? firstFreeName([...sprites, ...slots.all].map((taken) => taken.name));
+      const slot = await slots.open(name, fill, { isNew: !cold });
+      if (slot) return slot;
     }
   }
-
-  #choose(subject: string, status: Sprite['status']): Sprite | undefined {
-    const free = this.#sprites.filter((sprite) => sprite.status !== 'running');
-    const chosen =
-      free.find((sprite) => sprite.subject === subject) ??
-      free.find((sprite) => sprite.status === 'cold') ??
-      free[0];
-    if (!chosen) return undefined;
-    this.#sprites.push(...this.#sprites.splice(this.#sprites.indexOf(chosen), 1));
-    return Object.assign(chosen, { status, subject });
-  }
 }
+
+const recovered: Amendment = (sprite) => ({ ...sprite, failureCount: 0, lastError: undefined });

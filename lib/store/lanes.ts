@@ -60,6 +60,12 @@ export class Lanes {
     }
   }
 
+  /** The job that `next` would give. Looking at it is no attempt. */
+  async peek<Name extends QueueName>(queue: Name, lane: string): Promise<Jobs[Name] | undefined> {
+    const first = await this.#redis.lindex(KEYS.lane(queue, lane), 0);
+    return first === null ? undefined : JOBS[queue].parse(Entry.parse(JSON.parse(first)).job);
+  }
+
   async next<Name extends QueueName>(queue: Name, lane: string): Promise<Turn<Jobs[Name]> | undefined> {
     const key = KEYS.lane(queue, lane);
     const first = await this.#redis.lindex(key, 0);

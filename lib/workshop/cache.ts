@@ -87,21 +87,22 @@ export class Cache {
       release: async () => {
         if (isOut) entry.borrowers--;
         isOut = false;
-        await this.#trim();
+        await this.trim(this.#maxBytes);
       },
     };
   }
 
-  async #trim(): Promise<void> {
+  /** Evicts the least recently used, but none that is on loan. */
+  async trim(maxBytes: number): Promise<void> {
     const entries = await this.#entries();
     const newestFirst = [...entries].toSorted((a, b) => b.usedAt - a.usedAt);
     const evicted: Entry[] = [];
     let total = 0;
     for (const entry of newestFirst) {
       // One that could never fit pushes no other out.
-      const isTooLarge = entry.bytes > this.#maxBytes;
+      const isTooLarge = entry.bytes > maxBytes;
       if (!isTooLarge) total += entry.bytes;
-      if ((isTooLarge || total > this.#maxBytes) && entry.borrowers === 0) evicted.push(entry);
+      if ((isTooLarge || total > maxBytes) && entry.borrowers === 0) evicted.push(entry);
     }
     for (const entry of evicted) entries.delete(entry);
     for (const { folder } of evicted) await remove(folder);

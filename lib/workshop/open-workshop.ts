@@ -81,7 +81,7 @@ export function openWorkshop({ folder, sandbox, settings }: WorkshopOptions): Wo
     });
   }
 
-  return { missingTools, provide, run };
+  return { missingTools, provide, run, emptyCache: () => shop.cache.trim(0) };
 }
 
 async function deliver(sandbox: Sandbox, { signal }: Project, loan: Loan, box: Box): Promise<void> {

@@ -43,4 +43,6 @@ export interface Workshop {
     commit: string,
     commands: string[],
   ): Promise<{ setup: SetupReport; results: CommandResult[] }>;
+  /** Deletes the cached setups that no run is using. */
+  emptyCache(): Promise<void>;
 }

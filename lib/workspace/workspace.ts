@@ -1,3 +1,4 @@
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Mirror } from '../git/mirror.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
@@ -23,6 +24,11 @@ export class Workspace {
   constructor(folder: string, sandbox: Sandbox) {
     this.#folder = folder;
     this.#sandbox = sandbox;
+  }
+
+  /** Those of a box that exists. */
+  get folders(): string[] {
+    return [join(this.#folder, 'workspace'), join(this.#folder, 'home')];
   }
 
   /** Runs no code of the repository's, and does nothing if that checkout is already there. */
@@ -58,6 +64,15 @@ export class Workspace {
       await placeFile(box.workspace, join('.lathe', name), content);
     }
     await hideLeftovers(box, await sparingFilesOf(checkout.mirror, checkout.commit, leftovers));
+    return box;
+  }
+
+  /** A box with no repository in it. */
+  async lendEmpty(): Promise<Box> {
+    await this.clear();
+    const within = (name: string): string => join(this.#folder, name);
+    const box = { workspace: within('workspace'), home: within('home'), objects: within('objects') };
+    for (const folder of Object.values(box)) await mkdir(folder, { recursive: true });
     return box;
   }
 

@@ -1,3 +1,221 @@
+import type { z } from 'zod';
+import { REMOVED } from '../../../lib/fleet/tags.ts';
+import type { Caller } from '../../../lib/intent/callers.ts';
+import type { Operation } from '../../../lib/intent/payload.ts';
+import { orderOperation } from '../../../lib/requests/fleet-orders.ts';
+import { Refusal } from '../../../lib/requests/refusal.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
+import {
+  Deletion,
+  Fleet,
+  FleetAudit,
+  NewSprite,
+  type Operated,
+  OperatedSprite,
+  Reconciliation,
+  Sprite,
+  SpriteQuery,
+  TagChanges,
+  Tagged,
+} from '../schemas/fleet.ts';
+import { Signed } from '../schemas/intents.ts';
+import { describeFleet, describeSprite, requireSprite } from '../sprite-lookup.ts';
 
-export function spriteRoutes(_api: Api, _context: ApiContext): void {}
+/** Long enough for the usual operation. A first clone or a setup goes on after the answer. */
+const WAIT_MS = 8000;
+
+const READ = { role: 'viewer' } as const;
+const CHANGE = { role: 'operator' } as const;
+const tags = ['Fleet'];
+
+const SUMMARIES = {
+  wake: "Prepare a Sprite's sandbox and, for its repository, the mirror, checkout and setup",
+  sleep: 'Stop what a Sprite is waking or executing, and free what it holds',
+};
+
+export function spriteRoutes(api: Api, context: ApiContext): void {
+  readingRoutes(api, context);
+  recordingRoutes(api, context);
+  steeringRoutes(api, context);
+}
+
+function readingRoutes(api: Api, context: ApiContext): void {
+  api.get(
+    '/api/fleet',
+    {
+      config: READ,
+      schema: {
+        summary: 'Count the Sprites, and list the workers',
+        tags,
+        response: { 200: envelopeOf(Fleet) },
+      },
+    },
+    async () => envelope(await describeFleet(context)),
+  );
+
+  api.get(
+    '/api/sprites',
+    {
+      config: READ,
+      schema: {
+        summary: 'List Sprites by name',
+        tags,
+        querystring: SpriteQuery,
+        response: { 200: pageOf(Sprite) },
+      },
+    },
+    async ({ query: { status, limit, cursor = '' } }) => {
+      const matching = (await context.store.roster.sprites()).filter(
+        ({ name, holding }) => name > cursor && (!status || holding.status === status),
+      );
+      const shown = matching.slice(0, limit).map(describeSprite);
+      return page(shown, matching.length > limit ? shown.at(-1)?.id : undefined);
+    },
+  );
+
+  api.get(
+    '/api/sprites/:id',
+    {
+      config: READ,
+      schema: { summary: 'Show a Sprite', tags, params: ById, response: { 200: envelopeOf(Sprite) } },
+    },
+    async ({ params }) => envelope(await requireSprite(context, params.id)),
+  );
+}
+
+function recordingRoutes(api: Api, context: ApiContext): void {
+  /** Their answers show the result, so there is none to give before it is there. */
+  async function record(request: SignedRequest, operation: Operation): Promise<z.infer<typeof Operated>> {
+    const operated = await order(context, request, operation);
+    if (operated.state === 'completed') return operated;
+    throw new Refusal(
+      'UNAVAILABLE',
+      `No worker has done it yet: ${operated.intent_id} is ${operated.state}.`,
+    );
+  }
+
+  api.post(
+    '/api/sprites',
+    {
+      config: CHANGE,
+      schema: {
+        summary: 'Create a cold Sprite',
+        tags,
+        body: NewSprite,
+        response: { 200: envelopeOf(OperatedSprite) },
+      },
+    },
+    async (request) => {
+      const { name: sprite, tags: given } = request.body;
+      const operated = await record(request, { name: 'create', sprite, tags: changesIn(given ?? {}) });
+      return envelope({ ...(await requireSprite(context, sprite)), ...operated });
+    },
+  );
+
+  api.put(
+    '/api/sprites/:id/tags',
+    {
+      config: CHANGE,
+      schema: {
+        summary: "Merge tags into a Sprite's. A null removes one",
+        tags,
+        params: ById,
+        body: TagChanges,
+        response: { 200: envelopeOf(Tagged) },
+      },
+    },
+    async (request) => {
+      const { id } = request.params;
+      const operated = await record(request, { name: 'tag', sprite: id, tags: changesIn(request.body.tags) });
+      return envelope({ id, tags: (await requireSprite(context, id)).tags, ...operated });
+    },
+  );
+}
+
+function steeringRoutes(api: Api, context: ApiContext): void {
+  const onSprite = { tags, params: ById, body: Signed };
+
+  for (const name of ['wake', 'sleep'] as const) {
+    api.post(
+      `/api/sprites/:id/${name}`,
+      {
+        config: CHANGE,
+        schema: { summary: SUMMARIES[name], ...onSprite, response: { 200: envelopeOf(OperatedSprite) } },
+      },
+      async (request) => {
+        const operated = await order(context, request, { name, sprite: request.params.id });
+        return envelope({ ...(await requireSprite(context, request.params.id)), ...operated });
+      },
+    );
+  }
+
+  api.post(
+    '/api/sprites/:id/reconcile',
+    {
+      config: CHANGE,
+      schema: { summary: 'Look at a Sprite now', ...onSprite, response: { 200: envelopeOf(Reconciliation) } },
+    },
+    async (request) => {
+      const { id } = request.params;
+      const operated = await order(context, request, { name: 'reconcile', sprite: id });
+      return envelope({ sprite_id: id, status: 'reconciliation_triggered' as const, ...operated });
+    },
+  );
+
+  api.post(
+    '/api/fleet/audit',
+    {
+      config: CHANGE,
+      schema: {
+        summary: 'Look at every worker and Sprite now',
+        tags,
+        body: Signed,
+        response: { 200: envelopeOf(FleetAudit) },
+      },
+    },
+    async (request) =>
+      envelope({
+        status: 'audit_triggered' as const,
+        ...(await order(context, request, { name: 'reconcile-fleet' })),
+      }),
+  );
+
+  api.delete(
+    '/api/sprites/:id',
+    {
+      config: CHANGE,
+      schema: {
+        summary: 'Ask to delete a Sprite. An admin must approve',
+        ...onSprite,
+        response: { 202: envelopeOf(Deletion) },
+      },
+    },
+    async (request, reply) => {
+      const { id } = request.params;
+      const operated = await order(context, request, { name: 'delete', sprite: id });
+      return reply
+        .code(202)
+        .send(envelope({ id, deleted: false, classification: 'dangerous', ...operated } as const));
+    },
+  );
+}
+
+interface SignedRequest {
+  caller: Caller;
+  body: z.infer<typeof Signed>;
+}
+
+async function order(
+  context: ApiContext,
+  { caller, body }: SignedRequest,
+  operation: Operation,
+): Promise<z.infer<typeof Operated>> {
+  const signed = { ...caller, onBehalfOf: body.actor ?? undefined };
+  const { id, state } = await orderOperation(context, signed, operation, WAIT_MS);
+  return { intent_id: id, state };
+}
+
+function changesIn(given: Record<string, string | null>): Record<string, string> {
+  return Object.fromEntries(Object.entries(given).map(([key, value]) => [key, value ?? REMOVED]));
+}

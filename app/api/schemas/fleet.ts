@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { SPRITE_NAME } from '../../../lib/fleet/records.ts';
 import { STATES } from '../../../lib/intent/states.ts';
-import { Timestamp } from './common.ts';
+import { Paging, Timestamp } from './common.ts';
+import { Signed } from './intents.ts';
 
 export const SpriteStatus = z.enum(['cold', 'warm', 'running']);
 
@@ -29,6 +31,7 @@ export const Sprite = z
   .object({
     id: z.string().describe('Its name'),
     status: SpriteStatus,
+    activity: z.enum(['task', 'exec', 'wake']).nullable().describe('One that is waking is still cold'),
     worker: z.string().nullable(),
     repo: z
       .string()
@@ -44,6 +47,21 @@ export const Sprite = z
   })
   .meta({ id: 'Sprite' });
 export type Sprite = z.infer<typeof Sprite>;
+
+export const SpriteQuery = Paging.extend({ status: SpriteStatus.optional() });
+
+const Tags = z
+  .record(z.string(), z.string().min(1, 'must not be empty; null removes a tag').nullable())
+  .describe('`repo`, as `owner/name`, ties the Sprite to a repository');
+
+export const NewSprite = Signed.extend({
+  name: z
+    .string()
+    .regex(SPRITE_NAME, 'must be 1 to 63 of a-z, 0-9, - and _, and start with a letter or digit'),
+  tags: Tags.nullish(),
+});
+
+export const TagChanges = Signed.extend({ tags: Tags });
 
 /** The Intent that a call made. */
 export const Operated = z.object({ intent_id: z.string(), state: z.enum(STATES) });

@@ -1,0 +1,69 @@
+import type { Census, SpriteRecord, WorkerRecord } from '../store/roster-records.ts';
+import { isHeld } from './records.ts';
+
+/** What a task would like to find. */
+export interface Want {
+  repository: { id: number; name: string };
+  subject: string;
+  /** The Sprite that a direct task names. */
+  sprite?: string;
+}
+
+/** The workers that can take more work, least loaded first. Among equals, `favourite` leads. */
+export function workersWithRoom({ workers, sprites }: Census, favourite?: string): WorkerRecord[] {
+  const loadOf = ({ id, concurrency }: WorkerRecord): number =>
+    sprites.filter(({ worker, holding }) => worker === id && holding.activity).length / concurrency;
+  return workers
+    .filter((worker) => !worker.isDraining && loadOf(worker) < 1)
+    .sort((a, b) => loadOf(a) - loadOf(b) || Number(b.id === favourite) - Number(a.id === favourite));
+}
+
+/** The worker with the best idle warm Sprite, or else the least loaded. Nothing that is busy is waited for. */
+export function chooseWorker(want: Want, census: Census, self: string): string | undefined {
+  const open = workersWithRoom(census, self);
+  const reachable = open.flatMap(({ id }) => census.sprites.filter(({ worker }) => worker === id));
+  return bestWarm(want, reachable)?.worker ?? open[0]?.id;
+}
+
+/** The Sprite on this worker that a task takes without needing a slot, unless it names a cold one. */
+export function chooseWarm(want: Want, sprites: SpriteRecord[], self: string): SpriteRecord | undefined {
+  if (sprites.some((sprite) => sprite.name === want.sprite && !isHeld(sprite))) return undefined;
+  return bestWarm(
+    want,
+    sprites.filter(({ worker }) => worker === self),
+  );
+}
+
+/** Any worker may take a cold Sprite. One of an operator's serves only a task that names it, or its repository. */
+export function chooseCold(want: Want, sprites: SpriteRecord[], self: string): SpriteRecord | undefined {
+  const cold = sprites.filter((sprite) => !isHeld(sprite));
+  const repository = want.repository.name.toLowerCase();
+  return (
+    cold.find(({ name }) => name === want.sprite) ??
+    cold.find(({ tags }) => tags.repo?.toLowerCase() === repository) ??
+    cold.find(({ isKept, worker }) => !isKept && worker === self) ??
+    cold.find(({ isKept }) => !isKept)
+  );
+}
+
+/** Where a cold Sprite wakes: where it was if there is room, and by preference where nothing must go cold for it. */
+export function chooseHome({ worker: home }: SpriteRecord, census: Census): string | undefined {
+  const open = workersWithRoom(census, home);
+  const spare = open.filter(
+    ({ id, concurrency }) =>
+      census.sprites.filter((sprite) => sprite.worker === id && isHeld(sprite)).length < concurrency,
+  );
+  const best = spare.length > 0 ? spare : open;
+  return (best.find(({ id }) => id === home) ?? best[0])?.id;
+}
+
+function bestWarm({ sprite, subject, repository }: Want, sprites: SpriteRecord[]): SpriteRecord | undefined {
+  const idle = sprites.filter(({ holding }) => holding.status === 'warm' && !holding.activity);
+  const ofRepository = idle.filter(({ holding }) => holding.repository?.id === repository.id);
+  return (
+    idle.find(({ name }) => name === sprite) ??
+    ofRepository.find(({ holding }) => holding.subject === subject) ??
+    ofRepository.find(({ holding }) => !holding.subject) ??
+    ofRepository[0]
+  );
+}

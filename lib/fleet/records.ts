@@ -1,0 +1,36 @@
+import type { Holding, SpriteRecord } from '../store/roster-records.ts';
+
+/** Of those that operators created or tagged. The others never outnumber the workers' slots. */
+export const MAX_KEPT_SPRITES = 200;
+
+/** A name is a folder's name too, on file systems that may ignore letter case. */
+export const SPRITE_NAME: RegExp = /^[a-z0-9][a-z0-9_-]{0,62}$/;
+
+export const COLD: Holding = { status: 'cold' };
+
+export function newSprite(name: string, now: Date): SpriteRecord {
+  const at = now.toISOString();
+  return { name, isKept: false, tags: {}, holding: COLD, failureCount: 0, startedAt: at, updatedAt: at };
+}
+
+/** It takes one of its worker's slots, and no other worker may have it. */
+export function isHeld({ holding }: SpriteRecord): boolean {
+  return holding.status !== 'cold' || holding.activity !== undefined;
+}
+
+export function withFailure(sprite: SpriteRecord, error: string): SpriteRecord {
+  return { ...sprite, failureCount: sprite.failureCount + 1, lastError: error };
+}
+
+/** What is left of a Sprite when its worker is gone. An orderly stop has no `error`. */
+export function orphaned(sprite: SpriteRecord, error: string | undefined): SpriteRecord | undefined {
+  if (!sprite.isKept) return undefined;
+  const counted = error && isHeld(sprite) ? withFailure(sprite, error) : sprite;
+  return { ...counted, worker: undefined, holding: COLD };
+}
+
+export function firstFreeName(taken: string[]): string {
+  let number = 1;
+  while (taken.includes(`sprite-${number}`)) number++;
+  return `sprite-${number}`;
+}

@@ -1,0 +1,74 @@
+import { stat } from 'node:fs/promises';
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { ignoreMissing } from '../sandbox/system.ts';
+import type { Holding } from '../store/roster-records.ts';
+import { type Checkout, Workspace } from '../workspace/workspace.ts';
+import type { Shell } from './exec.ts';
+
+/** What a Sprite that is not cold has on its worker. */
+export class Slot {
+  readonly name: string;
+  readonly workspace: Workspace;
+  activity: Holding['activity'];
+  runId?: string;
+  repository?: { id: number; name: string; mirrorPath: string };
+  /** The thread whose checkout lies ready and untouched. */
+  subject?: string;
+  /** The box for commands, and the tag `repo` that it was made for. No task is ever given it. */
+  furnished?: { shell: Shell; tag: string | undefined };
+  isKept = false;
+  /** In milliseconds, as is `nextLookAt`. */
+  usedAt = 0;
+  nextLookAt = 0;
+  failedLooks = 0;
+  readonly #oneAtATime: LimitFunction = pLimit(1);
+
+  constructor(name: string, folder: string, sandbox: Sandbox) {
+    this.name = name;
+    this.workspace = new Workspace(folder, sandbox);
+  }
+
+  get holding(): Holding {
+    const { activity, subject, runId, repository, furnished } = this;
+    const isWaking = activity === 'wake' && !furnished;
+    const status = activity === 'task' || activity === 'exec' ? 'running' : isWaking ? 'cold' : 'warm';
+    return {
+      status,
+      activity,
+      subject,
+      runId,
+      repository: repository && { id: repository.id, name: repository.name },
+    };
+  }
+
+  /** True while a checkout is being made or deleted, which is no time to judge the folder. */
+  get isChanging(): boolean {
+    return this.#oneAtATime.activeCount + this.#oneAtATime.pendingCount > 0;
+  }
+
+  checkOut(checkout: Checkout): Promise<void> {
+    return this.#oneAtATime(() => this.workspace.checkOut(checkout));
+  }
+
+  /** Resolves once a checkout that was begun is there, or has failed. */
+  settle(): Promise<void> {
+    return this.#oneAtATime(() => undefined);
+  }
+
+  empty(): Promise<void> {
+    this.subject = undefined;
+    this.furnished = undefined;
+    return this.#oneAtATime(() => this.workspace.clear());
+  }
+
+  /** Whether it holds something, and all of that is still on the disk. */
+  async isIntact(): Promise<boolean> {
+    const paths = [
+      ...(this.repository ? [this.repository.mirrorPath] : []),
+      ...(this.subject || this.furnished ? this.workspace.folders : []),
+    ];
+    const found = await Promise.all(paths.map((path) => stat(path).catch(ignoreMissing)));
+    return paths.length > 0 && found.every((entry) => entry?.isDirectory());
+  }
+}

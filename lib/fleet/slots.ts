@@ -1,0 +1,119 @@
+import { join } from 'node:path';
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Roster } from '../store/roster.ts';
+import type { SpriteRecord } from '../store/roster-records.ts';
+import type { Mirrors } from './mirrors.ts';
+import { COLD, isHeld, newSprite, withFailure } from './records.ts';
+import { Slot } from './slot.ts';
+
+export interface SlotsParts {
+  workerId: string;
+  folder: string;
+  concurrency: number;
+  sandbox: Sandbox;
+  mirrors: Mirrors;
+  roster: Roster;
+  now(): Date;
+}
+
+export type Amendment = (sprite: SpriteRecord) => SpriteRecord;
+
+/** Keeps one worker's slots and the roster in step. Whoever changes a slot does so `inTurn`. */
+export class Slots {
+  readonly inTurn: LimitFunction = pLimit(1);
+  readonly #parts: SlotsParts;
+  readonly #slots = new Map<string, Slot>();
+
+  constructor(parts: SlotsParts) {
+    this.#parts = parts;
+  }
+
+  get all(): Slot[] {
+    return [...this.#slots.values()];
+  }
+
+  /** Least recently used first. */
+  get idle(): Slot[] {
+    return this.all.filter(({ activity }) => !activity).sort((a, b) => a.usedAt - b.usedAt);
+  }
+
+  get isFull(): boolean {
+    return this.#slots.size >= this.#parts.concurrency;
+  }
+
+  /** For more work, if need be in place of an idle Sprite. */
+  get hasRoom(): boolean {
+    return !this.isFull || this.idle.length > 0;
+  }
+
+  find(name: string): Slot | undefined {
+    return this.#slots.get(name);
+  }
+
+  async makeRoom(): Promise<void> {
+    const [oldest] = this.idle;
+    if (this.isFull && oldest) await this.close(oldest);
+  }
+
+  /** Undefined if another worker got there first. With `isNew`, the name must be free. */
+  async open(name: string, fill: (slot: Slot) => void, { isNew = false } = {}): Promise<Slot | undefined> {
+    const { workerId, folder, sandbox, roster, now } = this.#parts;
+    const slot = new Slot(name, join(folder, name), sandbox);
+    slot.usedAt = now().getTime();
+    fill(slot);
+    const isOurs = await roster.update(name, now(), (sprite) => {
+      if (isNew) return sprite ?? this.#observed(newSprite(name, now()), slot);
+      return sprite && (sprite.worker === workerId || !isHeld(sprite))
+        ? this.#observed(sprite, slot)
+        : sprite;
+    });
+    if (isOurs) this.#slots.set(name, slot);
+    return isOurs ? slot : undefined;
+  }
+
+  /**
+   * A worker that was taken for dead gets its Sprites back in this way. False for one that has
+   * meanwhile been deleted, or woken elsewhere.
+   */
+  publish(slot: Slot, amend: Amendment = (sprite) => sprite): Promise<boolean> {
+    const { workerId, roster, now } = this.#parts;
+    return roster.update(slot.name, now(), (stored) => {
+      const sprite = stored ?? (slot.isKept ? undefined : newSprite(slot.name, now()));
+      const isOurs = sprite && (sprite.worker === workerId || !isHeld(sprite));
+      return isOurs ? amend(this.#observed(sprite, slot)) : stored;
+    });
+  }
+
+  /** The Sprite goes cold. With `dropsMirror`, its repository's mirror goes too, unless another has use for it. */
+  async close(
+    slot: Slot,
+    { error, dropsMirror }: { error?: string; dropsMirror?: boolean } = {},
+  ): Promise<void> {
+    const { workerId, roster, mirrors, now } = this.#parts;
+    const id = slot.repository?.id;
+    this.#slots.delete(slot.name);
+    let problem = error;
+    try {
+      await slot.empty();
+      if (dropsMirror && id !== undefined && !this.holds(id)) await mirrors.drop(id);
+    } catch (fault) {
+      problem ??= `Its files could not be deleted: ${(fault as Error).message}`;
+    }
+    await roster.update(slot.name, now(), (sprite) => {
+      if (sprite?.worker !== workerId) return sprite;
+      const cold = { ...sprite, holding: COLD, observedAt: now().toISOString() };
+      return problem ? withFailure(cold, problem) : cold;
+    });
+  }
+
+  holds(repositoryId: number): boolean {
+    return this.all.some(({ repository }) => repository?.id === repositoryId);
+  }
+
+  #observed(sprite: SpriteRecord, slot: Slot): SpriteRecord {
+    const { workerId, now } = this.#parts;
+    slot.isKept = sprite.isKept;
+    return { ...sprite, worker: workerId, holding: slot.holding, observedAt: now().toISOString() };
+  }
+}

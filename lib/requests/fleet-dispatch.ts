@@ -1,0 +1,68 @@
+import type { FleetIntent } from '../intent/intent.ts';
+import type { Reading } from '../store/roster.ts';
+import type { Context } from './context.ts';
+import { type Decision, transact } from './decision.ts';
+import { ended, endOperation, failure, getOperation, started } from './fleet-endings.ts';
+import { type Plan, planOperation, type SpriteOperation } from './fleet-plan.ts';
+import { reconcileFleet, retireDeadWorkers } from './fleet-reconcile.ts';
+import { Refusal } from './refusal.ts';
+import { lapsedApproval } from './roles.ts';
+
+/**
+ * Starts an approved operation. What needs only the roster is done in the same write. The rest goes to
+ * a worker's inbox, so nothing that takes long holds up the Sprite's lane.
+ */
+export async function dispatchOperation(context: Context, id: string): Promise<void> {
+  const intent = await getOperation(context, id);
+  const { operation } = intent.payload;
+  const lapse = intent.state === 'approved' && (await lapsedApproval(context, intent));
+  if (lapse) return endOperation(context, id, { state: 'canceled', code: 'FORBIDDEN', error: lapse });
+  if (intent.state === 'approved' && operation.name === 'reconcile-fleet')
+    return endOperation(context, id, { state: 'completed', output: await reconcileFleet(context) });
+  if (operation.name === 'reconcile-fleet') return;
+
+  await retireDeadWorkers(context);
+  const { refusal } = await transact(context, async (): Promise<Decision & { refusal?: Refusal }> => {
+    const before = await getOperation(context, id);
+    if (before.state === 'canceled') return { refusal: new Refusal('INVALID_STATE', 'It was canceled.') };
+    if (before.state !== 'approved') return {};
+    const { plan, reading } = await planFor(context, operation);
+    return plan instanceof Refusal
+      ? { refusal: plan }
+      : decisionFor(context, before, { plan, reading }, operation);
+  });
+  if (refusal) await endOperation(context, id, failure(refusal.code, refusal.message));
+}
+
+/** As things stand now. */
+export async function planFor(
+  { store: { roster }, now }: Pick<Context, 'store' | 'now'>,
+  operation: SpriteOperation,
+): Promise<{ plan: Plan | Refusal; reading: Reading }> {
+  const earlier = (await roster.inboxes.assignments()).find(({ sprite }) => sprite === operation.sprite);
+  const reading = await roster.read(operation.sprite);
+  const facts = { sprite: reading.sprite, census: await roster.census(), busyWorker: earlier?.worker };
+  return { plan: planOperation(operation, { ...facts, now: now() }), reading };
+}
+
+function decisionFor(
+  { store, now }: Context,
+  before: FleetIntent,
+  { plan, reading }: { plan: Plan; reading: Reading },
+  { sprite }: SpriteOperation,
+): Decision {
+  const { guards, commands } = reading.writeToReplace(plan.sprite, now());
+  if ('output' in plan) {
+    const after = ended(before, { state: 'completed', output: plan.output }, now());
+    return { updates: [{ before, after }], along: { guards, commands } };
+  }
+  const assigning = store.roster.inboxes.commandsToAssign({
+    intentId: before.id,
+    worker: plan.worker,
+    sprite,
+  });
+  return {
+    updates: [{ before, after: started(before, now()) }],
+    along: { guards, commands: [...commands, ...assigning] },
+  };
+}

@@ -1,0 +1,27 @@
+import type { Want } from '../fleet/placement.ts';
+import { repositoryName, type TaskIntent, threadKey } from '../intent/intent.ts';
+import type { Context } from './context.ts';
+import { transact } from './decision.ts';
+
+export function wantOf({ payload: { thread, direct } }: TaskIntent): Want {
+  const { repository } = thread;
+  return {
+    repository: { id: repository.id, name: repositoryName(repository) },
+    subject: threadKey(thread),
+    sprite: direct?.sprite,
+  };
+}
+
+/** A leg that is only being archived keeps the Sprite in which it ran. */
+export async function recordSprite(
+  context: Pick<Context, 'store' | 'now'>,
+  taskId: string,
+  sprite: string,
+): Promise<void> {
+  await transact(context, async () => {
+    const before = await context.store.ledger.getTask(taskId);
+    const { state, run } = before;
+    if (state !== 'running' || !run || run.sprite === sprite) return {};
+    return { updates: [{ before, after: { ...before, run: { ...run, sprite } } }] };
+  });
+}

@@ -1,0 +1,48 @@
+import type { Shell } from '../fleet/exec.ts';
+import { furnishEmpty, furnishWith } from '../fleet/furnish.ts';
+import { Obstacle } from '../fleet/obstacle.ts';
+import type { Site } from '../fleet/site.ts';
+import type { Slot } from '../fleet/slot.ts';
+import { repositoryName } from '../intent/intent.ts';
+import type { Context } from './context.ts';
+import { readPolicy } from './read-policy.ts';
+
+type Parts = Context & { site: Site };
+
+/** The box of a claimed Sprite. It is made anew only if there is none, or the tag `repo` has changed. */
+export async function shellOf(context: Parts, slot: Slot, signal: AbortSignal): Promise<Shell> {
+  const { store, site } = context;
+  const tag = (await store.roster.read(slot.name)).sprite?.tags.repo;
+  if (slot.furnished && slot.furnished.tag === tag) return slot.furnished.shell;
+  // An untagged Sprite that a task has left warm stays with that task's repository.
+  const repo = tag ?? (slot.furnished ? undefined : slot.repository?.name);
+  await slot.empty();
+  if (await site.caretaker.isDiskShort())
+    throw new Obstacle('UNAVAILABLE', "Its worker's disk has less free space than LATHE_MIN_FREE_MB.");
+  if (!repo) site.sprites.tie(slot, undefined);
+  const shell = await (repo ? furnishFor(context, slot, repo, signal) : furnishEmpty(site, slot.workspace));
+  signal.throwIfAborted();
+  slot.furnished = { shell, tag };
+  return shell;
+}
+
+async function furnishFor(context: Parts, slot: Slot, repo: string, signal: AbortSignal): Promise<Shell> {
+  const { github, settings, site } = context;
+  const [owner = '', name = ''] = repo.split('/');
+  const repository = await github.locate(owner, name);
+  if (!repository)
+    throw new Obstacle(
+      'UPSTREAM_API_ERROR',
+      `The App is not installed on ${repo}, or there is no such repository.`,
+    );
+  const client = github.repository(repository);
+  const [{ cloneUrl, defaultBranch }, read] = await Promise.all([
+    client.describe(),
+    readPolicy(client, settings),
+  ]);
+  if ('problem' in read) throw new Obstacle('INVALID_STATE', read.problem);
+  signal.throwIfAborted();
+  site.sprites.tie(slot, { id: repository.id, name: repositoryName(repository) });
+  const { mirror } = await site.mirrors.of(repository.id, { url: cloneUrl, token: client.mintGitToken });
+  return furnishWith(context, slot.workspace, { mirror, branch: defaultBranch, policy: read.policy }, signal);
+}

@@ -1,0 +1,45 @@
+import { z } from 'zod';
+
+export const WorkerRecord = z.object({
+  id: z.string(),
+  host: z.string(),
+  concurrency: z.int(),
+  sandbox: z.enum(['bwrap', 'none']),
+  isDraining: z.boolean(),
+  seenAt: z.iso.datetime(),
+});
+export type WorkerRecord = z.infer<typeof WorkerRecord>;
+
+/** What its worker last observed of a Sprite. With none of it, the Sprite is cold. */
+export const Holding = z.object({
+  status: z.enum(['cold', 'warm', 'running']),
+  /** One that is waking is still cold, but has taken a slot. */
+  activity: z.enum(['task', 'exec', 'wake']).optional(),
+  repository: z.object({ id: z.number(), name: z.string() }).optional(),
+  /** The thread whose checkout lies ready in it. */
+  subject: z.string().optional(),
+  runId: z.string().optional(),
+});
+export type Holding = z.infer<typeof Holding>;
+
+export const SpriteRecord = z.object({
+  name: z.string(),
+  /** An operator created or tagged it, so it outlives its worker. */
+  isKept: z.boolean(),
+  tags: z.record(z.string(), z.string()),
+  /** A cold Sprite may move to another. */
+  worker: z.string().optional(),
+  holding: Holding,
+  failureCount: z.int(),
+  lastError: z.string().optional(),
+  observedAt: z.iso.datetime().optional(),
+  startedAt: z.iso.datetime(),
+  updatedAt: z.iso.datetime(),
+});
+export type SpriteRecord = z.infer<typeof SpriteRecord>;
+
+/** The live workers, and every Sprite by name. */
+export interface Census {
+  workers: WorkerRecord[];
+  sprites: SpriteRecord[];
+}
