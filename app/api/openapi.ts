@@ -15,7 +15,9 @@ export async function describeRoutes(api: Api): Promise<void> {
       const { role = 'admin' } = input.route.config ?? {};
       const response = { ...(input.schema?.response as object), default: ErrorBody };
       const access = { 'x-role': role, security: role === 'anyone' ? [] : [{ token: [] }] };
-      return jsonSchemaTransform({ ...input, schema: { ...input.schema, ...access, response } });
+      // The WebSocket plugin would hide its routes.
+      const hide = input.schema?.hide && !input.url.startsWith('/api/');
+      return jsonSchemaTransform({ ...input, schema: { ...input.schema, ...access, response, hide } });
     },
     transformObject: jsonSchemaTransformObject,
   });

@@ -85,6 +85,20 @@ token
   .argument('<name>', 'as `lathe token list` shows it')
   .action(async (name) => (await import('./token.ts')).revokeToken(name));
 
+const audit = lathe.command('audit').description('work with the audit log');
+
+audit
+  .command('verify')
+  .description('check the chain, and name the first line that breaks it')
+  .option('--head <hash>', 'a head that must be in the chain, such as `audit_head` in a run’s summary.json')
+  .option('--file <path>', 'check an export instead of Redis; `-` is stdin')
+  .action(async (options) => (await import('./audit.ts')).verifyAudit(options));
+
+audit
+  .command('export')
+  .description('write the log to stdout as JSON Lines, oldest first')
+  .action(async () => (await import('./audit.ts')).exportAudit());
+
 lathe
   .command('demo')
   .description('fix a real bug from comment to commit, with a simulated GitHub and a scripted model')

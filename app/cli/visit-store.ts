@@ -6,6 +6,8 @@ import { openStore, type Store } from '../../lib/store/store.ts';
 import { loadSettings } from './environment.ts';
 import { Lifetime } from './lifetime.ts';
 
+const INTERRUPTED = 130;
+
 export interface Visit {
   store: Store;
   settings: Settings;
@@ -35,7 +37,8 @@ export async function visitStore(command: (visit: Visit) => Promise<void>): Prom
         lifetime.end((await store.isReachable()) ? error : new UserError(`Lost the connection to ${where}.`)),
     );
   });
-  if (!hasFinished) throw new UserError('Stopped before the end.');
+  // A signal ended it, and what is left to print may never be read.
+  if (!hasFinished) process.exit(INTERRUPTED);
 }
 
 async function addressOf(

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { credit } from './callers.ts';
+import { sha256 } from './digest.ts';
 import { hasSubject, type Intent, LATHE, repositoryName, type Thread } from './intent.ts';
 
 export const AUDIT_EVENTS = [
@@ -65,7 +65,7 @@ export function extendChain(head: string, facts: AuditFact[]): { lines: string[]
   for (const fact of facts) {
     const line = JSON.stringify({ ...fact, previous });
     lines.push(line);
-    previous = createHash('sha256').update(line).digest('hex');
+    previous = sha256(line);
   }
   return { lines, head: previous };
 }

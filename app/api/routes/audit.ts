@@ -1,3 +1,46 @@
+import type { Redactor } from '../../../lib/redact/redactor.ts';
+import type { AuditRecord } from '../../../lib/store/audit-log.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { AuditEntry, AuditQuery } from '../schemas/audit.ts';
+import { page, pageOf } from '../schemas/common.ts';
 
-export function auditRoutes(_api: Api, _context: ApiContext): void {}
+export function auditRoutes(api: Api, context: ApiContext): void {
+  api.get(
+    '/api/audit',
+    {
+      config: { role: 'viewer' },
+      schema: {
+        summary: 'The audit log, newest first',
+        description: 'With a filter, a page can be short or empty and still have a `next_cursor`.',
+        tags: ['Audit'],
+        querystring: AuditQuery,
+        response: { 200: pageOf(AuditEntry) },
+      },
+    },
+    async ({ query: { limit, cursor, intent_id: intent, event } }) => {
+      const before = cursor ? Number(cursor) : undefined;
+      const { records, next } = await context.store.auditLog.search({ limit, before, intent, event });
+      return page(
+        records.map((record) => entryOf(record, context.redactor)),
+        next?.toString(),
+      );
+    },
+  );
+}
+
+function entryOf(
+  { intent, token, repository, number, ...record }: AuditRecord,
+  redactor: Redactor,
+): AuditEntry {
+  const redacted = (_: string, value: unknown): unknown =>
+    typeof value === 'string' ? redactor.redactQuickly(value) : value;
+  return {
+    ...record,
+    actor: redactor.redactQuickly(record.actor),
+    token: token ?? null,
+    repository: repository ?? null,
+    number: number ?? null,
+    intent_id: intent ?? null,
+    detail: JSON.parse(JSON.stringify(record.detail, redacted)),
+  };
+}

@@ -1,3 +1,71 @@
+import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
+import { z } from 'zod';
+import { countBusyLanes } from '../../../lib/store/backlog.ts';
+import { dayOf } from '../../../lib/store/figures.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { measureRequests } from '../request-metrics.ts';
+import { SpriteStatus } from '../schemas/fleet.ts';
+import { describeFleet } from '../sprite-lookup.ts';
 
-export function metricsRoutes(_api: Api, _context: ApiContext): void {}
+export function metricsRoutes(api: Api, context: ApiContext): void {
+  const own = new Registry();
+  collectDefaultMetrics({ register: own });
+  measureRequests(api, own);
+  const redisUp = new Gauge({
+    name: 'lathe_redis_up',
+    help: '1 if this scrape could read the shared figures from Redis',
+    registers: [own],
+  });
+
+  api.get(
+    '/metrics',
+    {
+      config: { role: 'viewer' },
+      schema: {
+        summary: 'Metrics for Prometheus',
+        tags: ['Operations'],
+        produces: ['text/plain'],
+        response: { 200: z.string() },
+      },
+    },
+    async (request, reply) => {
+      const shared = await readShared(context).catch((err: Error) => {
+        request.log.warn({ err }, 'The shared figures could not be read for /metrics');
+        return new Registry();
+      });
+      redisUp.set(shared.getMetricsAsArray().length > 0 ? 1 : 0);
+      return reply.type(own.contentType).send(await Registry.merge([own, shared]).metrics());
+    },
+  );
+}
+
+/** A new registry for each scrape, so that a figure which cannot be read is absent, and never stale. */
+async function readShared(context: ApiContext): Promise<Registry> {
+  const { store } = context;
+  const [intents, runs, lanes, fleet, spent, auditLines] = await Promise.all([
+    store.catalogue.countByState(),
+    store.catalogue.countRunsByStatus(),
+    countBusyLanes(store.redis),
+    describeFleet(context),
+    store.figures.spentOn(dayOf(context.now())),
+    store.auditLog.length(),
+  ]);
+  const registry = new Registry();
+  const single = (name: string, help: string, value: number): void =>
+    new Gauge({ name, help, registers: [registry] }).set(value);
+  function labelled(name: string, help: string, label: string, counts: Record<string, number>): void {
+    const gauge = new Gauge({ name, help, labelNames: [label], registers: [registry] });
+    for (const [value, count] of Object.entries(counts)) gauge.set({ [label]: value }, count);
+  }
+  const sprites = Object.fromEntries(
+    SpriteStatus.options.map((status) => [status, fleet.by_state[status] ?? 0]),
+  );
+  labelled('lathe_intents', 'Intents in each state', 'state', intents);
+  labelled('lathe_runs', 'Runs with each status', 'status', runs);
+  labelled('lathe_busy_lanes', 'Lanes with a job that waits or runs', 'queue', lanes);
+  labelled('lathe_sprites', 'Sprites with each status', 'status', sprites);
+  single('lathe_workers', 'Live workers', fleet.workers.length);
+  single('lathe_spend_today_usd', 'Dollars spent on models since midnight UTC', spent);
+  single('lathe_audit_entries', 'Lines in the audit log', auditLines);
+  return registry;
+}

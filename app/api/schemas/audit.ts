@@ -2,6 +2,11 @@ import { z } from 'zod';
 import { Paging, Timestamp } from './common.ts';
 
 export const AuditQuery = Paging.extend({
+  cursor: z
+    .string()
+    .regex(/^\d{0,15}$/, 'must be the `next_cursor` of the page before')
+    .optional()
+    .describe('The `next_cursor` of the page before'),
   intent_id: z.string().optional(),
   event: z.string().optional(),
 });
@@ -9,7 +14,11 @@ export const AuditQuery = Paging.extend({
 export const AuditEntry = z
   .object({
     sequence: z.int().describe('Counts from 1'),
-    event: z.string().describe('`transition`, `head-advanced`, `denial`, `token-created` or `token-revoked`'),
+    event: z
+      .string()
+      .describe(
+        '`transition`, `head-advanced`, `denial`, `token-created`, `token-revoked`, or `unreadable` for a damaged line',
+      ),
     timestamp: Timestamp,
     actor: z.string().describe('With a `token`, this is what its holder said'),
     token: z.string().nullable(),

@@ -1,0 +1,61 @@
+import { UserError } from '../../lib/config/user-error.ts';
+import { faultAtEnd, startWalk, type Walk, walkOn } from '../../lib/intent/audit-check.ts';
+import { linesOfFile } from './file-lines.ts';
+
+const NEWLINE = Buffer.from('\n');
+
+/** `lathe audit verify` */
+export async function verifyAudit({ file, head }: { file?: string; head?: string }): Promise<void> {
+  if (head !== undefined && !/^[\da-f]{64}$/i.test(head)) {
+    throw new UserError('`--head` takes 64 hexadecimal digits: the `audit_head` in a run’s summary.json.');
+  }
+  let walk = startWalk(head?.toLowerCase());
+  if (file !== undefined) {
+    for await (const line of linesOfFile(file)) {
+      walk = walkOn(walk, line);
+      if (walk.fault) break;
+    }
+    return conclude(file, walk);
+  }
+  const { visitStore } = await import('./visit-store.ts');
+  await visitStore(async ({ store, where }) => {
+    const snapshot = await store.auditLog.snapshot();
+    for await (const batch of snapshot.batches) {
+      walk = batch.map(String).reduce(walkOn, walk);
+      if (walk.fault) break;
+    }
+    conclude(where, walk, snapshot.head);
+  });
+}
+
+function conclude(where: string, walk: Walk, storedHead?: string): void {
+  const fault = faultAtEnd(walk, storedHead);
+  if (fault) throw new UserError(`The audit chain in ${where} is broken. ${fault}`);
+  const { lines, head, anchor } = walk;
+  console.log(
+    `The audit chain in ${where} holds: ${lines} line${lines === 1 ? '' : 's'}, with the head ${head}`,
+  );
+  if (anchor) console.log(`The given head is that of line ${anchor.line}.`);
+  if (storedHead === undefined && (anchor?.line ?? 0) < lines) {
+    console.log('A file cannot vouch for its own end: give `--head` a head that was recorded elsewhere.');
+  }
+}
+
+/** `lathe audit export` */
+export async function exportAudit(): Promise<void> {
+  const { visitStore } = await import('./visit-store.ts');
+  // `write` is told of the same fault.
+  process.stdout.on('error', () => {});
+  await visitStore(async ({ store }) => {
+    for await (const batch of (await store.auditLog.snapshot()).batches) {
+      const fault = await write(Buffer.concat(batch.flatMap((line) => [line, NEWLINE])));
+      if (fault?.code === 'EPIPE') return;
+      if (fault) throw new UserError(`The export is incomplete: ${fault.message}`);
+    }
+  });
+}
+
+/** Waits for the reader, however slow it is. */
+function write(bytes: Buffer): Promise<NodeJS.ErrnoException | null | undefined> {
+  return new Promise((settle) => process.stdout.write(bytes, settle));
+}
