@@ -16,7 +16,7 @@ export type ExecLimits = typeof EXEC_LIMITS;
 export function endingOf(ending: SandboxEnding, stopReason: unknown, limits: ExecLimits): SessionEnding {
   if (ending.kind === 'exited') return { exitCode: ending.code };
   if (ending.kind === 'aborted')
-    return { error: typeof stopReason === 'string' ? stopReason : 'The command was stopped.' };
+    return { error: stopReason instanceof Error ? stopReason.message : String(stopReason) };
   if (ending.limit === 'time') return { error: stoppedAfter(minutes(limits.totalMs)) };
   if (ending.limit === 'output')
     return { error: stoppedAfter(`${limits.outputBytes / 2 ** 20} MiB of output`) };

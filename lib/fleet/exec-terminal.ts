@@ -39,7 +39,7 @@ export class Terminal {
   /** Resolves when `run` has, and all of its output is stored. */
   async connect<T>(run: (streams: Streams) => Promise<T>): Promise<T> {
     const { limits } = this.#parts;
-    this.#idle = setTimeout(() => this.#hangUp.abort(idleReason(limits)), limits.idleMs);
+    this.#idle = setTimeout(() => this.#hangUp.abort(new Error(idleReason(limits))), limits.idleMs);
     // It needs no back-pressure: the store limits a session's input.
     const stdin = new PassThrough();
     const chores = [
@@ -47,7 +47,7 @@ export class Terminal {
       this.#type(stdin),
       this.#endUnattendedInput(),
     ];
-    for (const chore of chores) chore.catch(() => this.#hangUp.abort());
+    for (const chore of chores) chore.catch((fault) => this.#hangUp.abort(fault));
     try {
       return await run({
         stdin,
@@ -67,7 +67,8 @@ export class Terminal {
   }
 
   async #store(chunks: OutputChunk[]): Promise<void> {
-    if (!(await this.#parts.sessions.append(this.#sessionId, chunks))) this.#hangUp.abort();
+    const isOpen = await this.#parts.sessions.append(this.#sessionId, chunks);
+    if (!isOpen) this.#hangUp.abort(new Error('The session was closed.'));
   }
 
   async #type(stdin: PassThrough): Promise<void> {

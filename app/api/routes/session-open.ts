@@ -47,7 +47,7 @@ function checkCanRun(sprite: Sprite, workers: Worker[]): void {
       'INVALID_STATE',
       'Exec needs the sandbox, and the worker runs with LATHE_SANDBOX=none.',
     );
-  if (sprite.run_id) throw new Refusal('INVALID_STATE', `${sprite.id} is running a task, ${sprite.run_id}.`);
+  if (sprite.activity === 'task') throw new Refusal('INVALID_STATE', `${sprite.id} is running a task.`);
 }
 
 /** Gives the id of the Sprite's newest session. */
