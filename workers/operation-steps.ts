@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import { runExec } from '../lib/fleet/exec.ts';
 import { Obstacle } from '../lib/fleet/obstacle.ts';
 import type { Slot } from '../lib/fleet/slot.ts';
@@ -46,12 +47,19 @@ async function execute(
   const ending = await whileClaimed(context, sprite, 'exec', signal, async (slot) => {
     const shell = await shellOf(context, slot, signal);
     await site.sprites.announce(slot);
-    return runExec(parts, { sessionId, command }, shell, signal);
+    return runExec(parts, { sessionId, command }, shell, withWords(signal));
   });
   if (ending && 'exitCode' in ending)
     return { state: 'completed', output: { session_id: sessionId, exit_code: ending.exitCode } };
   signal.throwIfAborted();
   return failure('INVALID_STATE', ending?.error ?? `${sprite} is busy.`);
+}
+
+/** The session shows a reason only if that is a string. */
+function withWords(signal: AbortSignal): AbortSignal {
+  const worded = new AbortController();
+  addAbortListener(signal, () => worded.abort((signal.reason as Error).message));
+  return worded.signal;
 }
 
 async function whileClaimed<T>(

@@ -13,6 +13,7 @@ const SHOWN_BYTES = 1000;
 export interface Trunk {
   mirror: Mirror;
   branch: string;
+  commit: string;
   policy: Policy;
 }
 
@@ -26,11 +27,9 @@ export async function furnishEmpty({ sandbox }: Site, workspace: Workspace): Pro
 export async function furnishWith(
   { site: { sandbox, workshop }, redactor }: { site: Site; redactor: Redactor },
   workspace: Workspace,
-  { mirror, branch, policy }: Trunk,
+  { mirror, branch, commit, policy }: Trunk,
   signal: AbortSignal,
 ): Promise<Shell> {
-  const commit = await mirror.fetch(`refs/heads/${branch}`);
-  if (!commit) throw new Obstacle('INVALID_STATE', `The default branch ${branch} has no commit.`);
   const project: Project = {
     mirror,
     subject: 'sprite',

@@ -18,6 +18,8 @@ export class Slot {
   /** The box for commands, and the tag `repo` that it was made for. No task is ever given it. */
   furnished?: { shell: Shell; tag: string | undefined };
   isKept = false;
+  /** It has been cold until now, and its first wake is not over. */
+  isFresh = false;
   /** In milliseconds, as is `nextLookAt`. */
   usedAt = 0;
   nextLookAt = 0;
@@ -30,8 +32,8 @@ export class Slot {
   }
 
   get holding(): Holding {
-    const { activity, subject, runId, repository, furnished } = this;
-    const isWaking = activity === 'wake' && !furnished;
+    const { activity, subject, runId, repository } = this;
+    const isWaking = activity === 'wake' && this.isFresh;
     const status = activity === 'task' || activity === 'exec' ? 'running' : isWaking ? 'cold' : 'warm';
     return {
       status,

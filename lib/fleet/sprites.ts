@@ -53,7 +53,7 @@ export class Sprites {
   /** For a wake or a command. Undefined for a wake that has nothing to do, since the Sprite is running. */
   claim(name: string, activity: 'wake' | 'exec'): Promise<Slot | undefined> {
     const slots = this.#slots;
-    const fill = (slot: Slot): void => void Object.assign(slot, { activity });
+    const fill = (slot: Slot): void => void Object.assign(slot, { activity, isFresh: !slots.find(name) });
     return slots.inTurn(async () => {
       const slot = slots.find(name);
       if (slot?.activity && activity === 'wake') return undefined;

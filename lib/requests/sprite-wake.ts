@@ -1,8 +1,10 @@
+import { addAbortListener } from 'node:events';
 import type { Shell } from '../fleet/exec.ts';
-import { furnishEmpty, furnishWith } from '../fleet/furnish.ts';
+import { furnishEmpty, furnishWith, type Trunk } from '../fleet/furnish.ts';
 import { Obstacle } from '../fleet/obstacle.ts';
 import type { Site } from '../fleet/site.ts';
 import type { Slot } from '../fleet/slot.ts';
+import type { RepositoryRef } from '../github/github.ts';
 import { repositoryName } from '../intent/intent.ts';
 import type { Context } from './context.ts';
 import { readPolicy } from './read-policy.ts';
@@ -27,22 +29,36 @@ export async function shellOf(context: Parts, slot: Slot, signal: AbortSignal): 
 }
 
 async function furnishFor(context: Parts, slot: Slot, repo: string, signal: AbortSignal): Promise<Shell> {
-  const { github, settings, site } = context;
+  const { github, site } = context;
   const [owner = '', name = ''] = repo.split('/');
-  const repository = await github.locate(owner, name);
+  const repository = await unlessAborted(github.locate(owner, name), signal);
   if (!repository)
     throw new Obstacle(
       'UPSTREAM_API_ERROR',
       `The App is not installed on ${repo}, or there is no such repository.`,
     );
+  site.sprites.tie(slot, { id: repository.id, name: repositoryName(repository) });
+  const fetching = site.mirrors.keeping(repository.id, () => fetchTrunk(context, repository));
+  return furnishWith(context, slot.workspace, await unlessAborted(fetching, signal), signal);
+}
+
+async function fetchTrunk({ github, settings, site }: Parts, repository: RepositoryRef): Promise<Trunk> {
   const client = github.repository(repository);
-  const [{ cloneUrl, defaultBranch }, read] = await Promise.all([
+  const [{ cloneUrl, defaultBranch: branch }, read] = await Promise.all([
     client.describe(),
     readPolicy(client, settings),
   ]);
   if ('problem' in read) throw new Obstacle('INVALID_STATE', read.problem);
-  signal.throwIfAborted();
-  site.sprites.tie(slot, { id: repository.id, name: repositoryName(repository) });
   const { mirror } = await site.mirrors.of(repository.id, { url: cloneUrl, token: client.mintGitToken });
-  return furnishWith(context, slot.workspace, { mirror, branch: defaultBranch, policy: read.policy }, signal);
+  const commit = await mirror.fetch(`refs/heads/${branch}`);
+  if (!commit) throw new Obstacle('INVALID_STATE', `The default branch ${branch} has no commit.`);
+  return { mirror, branch, commit, policy: read.policy };
+}
+
+/** For work that cannot be stopped, and touches nothing of the Sprite's: it is left to end by itself. */
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    addAbortListener(signal, () => reject(signal.reason));
+    work.then(resolve, reject);
+  });
 }
