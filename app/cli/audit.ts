@@ -15,7 +15,7 @@ export async function verifyAudit({ file, head }: { file?: string; head?: string
       walk = walkOn(walk, line);
       if (walk.fault) break;
     }
-    return conclude(file, walk);
+    return conclude(file === '-' ? 'stdin' : file, walk);
   }
   const { visitStore } = await import('./visit-store.ts');
   await visitStore(async ({ store, where }) => {

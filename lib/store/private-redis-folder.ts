@@ -12,7 +12,8 @@ export const REDIS_SOCKET = 'redis.sock';
 const OWNER_SOCKET = 'owner.sock';
 /** The limit on macOS; Linux allows four more. Node cuts a longer path short without a word. */
 const MAX_SOCKET_PATH_BYTES = 103;
-const PATIENCE_MS = 30_000;
+/** How long to wait for the folder's owner. */
+export const PATIENCE_MS = 30_000;
 const GREETING_MS = 2000;
 
 /** A server keeps the folder. A command soon gives it back, so whoever comes next waits for it. */
@@ -96,7 +97,9 @@ async function becomeOwner(folder: string, claimant: Owner): Promise<Server> {
       return (await ownerAt(socketPath)) ?? listenAs(claimant, socketPath);
     });
     if (typeof outcome !== 'string') return outcome;
-    if (outcome === 'server' || Date.now() > deadline) throw new FolderTaken(folder, outcome);
+    if (outcome === 'server' || Date.now() > deadline) {
+      throw new FolderTaken(folder, outcome === 'command' ? outcome : 'server');
+    }
   }
 }
 
@@ -117,11 +120,14 @@ async function listenAs(owner: Owner, socketPath: string): Promise<Server> {
   return server;
 }
 
-/** One that is too busy or frozen to say what it is counts as a server. */
-async function ownerAt(socketPath: string): Promise<Owner | undefined> {
+/** A `silent` one is too busy to say what it is, or frozen. */
+async function ownerAt(socketPath: string): Promise<Owner | 'silent' | undefined> {
   if (!(await isListening(socketPath))) return undefined;
   const socket = connect({ path: socketPath, signal: AbortSignal.timeout(GREETING_MS) });
-  return (await text(socket).catch(() => undefined)) === 'command' ? 'command' : 'server';
+  return text(socket).then(
+    (said) => (said === 'command' ? said : 'server'),
+    () => 'silent',
+  );
 }
 
 /** The folder itself, or a link to it if its sockets' paths would be too long. TMPDIR can be long too. */

@@ -56,12 +56,6 @@ export async function adoptOrLaunch(folder: RedisFolder, searchPath: string): Pr
   }
 }
 
-/** The folder's owner may only just be starting its Redis. Gives up in silence: connecting says why. */
-export async function untilListening(socketPath: string): Promise<void> {
-  const deadline = Date.now() + SILENCE_LIMIT_MS;
-  while (Date.now() < deadline && !(await isListening(socketPath))) await delay(20);
-}
-
 async function launch(folder: RedisFolder, searchPath: string): Promise<Launch> {
   const program = await findProgram('redis-server', searchPath);
   if (!program) {

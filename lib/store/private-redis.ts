@@ -1,5 +1,13 @@
-import { claimRedisFolder, FolderTaken, type Owner, privateRedisSocket } from './private-redis-folder.ts';
-import { adoptOrLaunch, type RedisServer, untilListening } from './private-redis-server.ts';
+import { setTimeout as delay } from 'node:timers/promises';
+import {
+  claimRedisFolder,
+  FolderTaken,
+  isListening,
+  type Owner,
+  PATIENCE_MS,
+  privateRedisSocket,
+} from './private-redis-folder.ts';
+import { adoptOrLaunch, type RedisServer } from './private-redis-server.ts';
 
 export { privateRedisSocket } from './private-redis-folder.ts';
 
@@ -54,12 +62,14 @@ export async function startPrivateRedis(
 
 /** For a command: the Redis of the server that is running, or else one that runs until `stop`. */
 export async function visitPrivateRedis(options: PrivateRedisOptions): Promise<PrivateRedis> {
-  try {
-    return await startPrivateRedis(options, 'command');
-  } catch (error) {
-    if (!(error instanceof FolderTaken && error.owner === 'server')) throw error;
-    const socketPath = privateRedisSocket(options.dataDir);
-    await untilListening(socketPath);
-    return { socketPath, stop: async () => {} };
+  const socketPath = privateRedisSocket(options.dataDir);
+  for (const deadline = Date.now() + PATIENCE_MS; ; await delay(50)) {
+    try {
+      return await startPrivateRedis(options, 'command');
+    } catch (error) {
+      if (!(error instanceof FolderTaken && error.owner === 'server')) throw error;
+    }
+    // The server may be just starting or stopping. If its Redis stays away, connecting says so.
+    if ((await isListening(socketPath)) || Date.now() > deadline) return { socketPath, stop: async () => {} };
   }
 }

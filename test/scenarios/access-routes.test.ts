@@ -49,8 +49,8 @@ beforeAll(async () => {
   Object.assign(revokedLogin, await logIn(stage.api.origin, secrets.revoked));
   await revokeToken(stage, 'revoked');
   for (const [path, methods] of Object.entries((await stage.api.get('/api/openapi')).paths)) {
-    for (const [method, { 'x-role': role }] of Object.entries(methods)) {
-      table.push({ method: method.toUpperCase(), path, role });
+    for (const [method, { 'x-role': role, tags }] of Object.entries(methods)) {
+      table.push({ method: method.toUpperCase(), path, role, isPage: tags?.includes('Dashboard') });
     }
   }
 });
@@ -73,12 +73,22 @@ test('the table has every route of the router, and only the expected few are ope
   expect(lines(table)).toEqual(lines(routes));
   expect(
     table
-      .filter(({ role }) => role === 'anyone')
+      .filter(({ role, isPage }) => role === 'anyone' && !isPage)
       .map(nameOf)
       .sort(),
   ).toEqual(['GET /health', 'GET /health/ready', 'POST /api/login']);
   const changesByViewers = table.filter(({ method, role }) => method !== 'GET' && role === 'viewer');
   expect(changesByViewers.map(nameOf)).toEqual(['DELETE /api/login']);
+});
+
+test('of the dashboard, a stranger gets only the login page and its files', async () => {
+  for (const page of table.filter(({ isPage }) => isPage)) {
+    expect(nameOf(page)).toMatch(/^GET \/(?!api)/);
+    const open = { '/login': 200, '/assets/{name}': 404 }[page.path];
+    for (const headers of [{}, { cookie: revokedLogin.cookie }]) {
+      expect(await statusOf(page, headers), nameOf(page)).toBe(open ?? 302);
+    }
+  }
 });
 
 test('every closed route refuses strangers with 401 and lesser roles with 403, and only the 403 is audited', async () => {

@@ -1,12 +1,15 @@
 import { existsSync } from 'node:fs';
-import { readdir, readFile } from 'node:fs/promises';
+import { readdir, readFile, watch } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { webhookUrlOf } from '../../app/cli/demo/lathe-process.ts';
+import { parseSettings } from '../../lib/config/settings.ts';
 import { createRedactor } from '../../lib/redact/redactor.ts';
+import { startPrivateRedis, visitPrivateRedis } from '../../lib/store/private-redis.ts';
+import { isListening } from '../../lib/store/private-redis-folder.ts';
 import { ADMIN_TOKEN, apiAt } from './support/api.ts';
 import { startSharedRedis } from './support/redis.ts';
-import { ownStage, sharedStage } from './support/stage.ts';
+import { ownStage, PATH, sharedStage } from './support/stage.ts';
 import { createToken, logIn, revokeToken, runLathe } from './support/tokens.ts';
 
 const stage = sharedStage();
@@ -166,4 +169,21 @@ test('tokens can be made before the first start and during it, and with none the
   ]) {
     expect(refusal).toMatchObject({ status: 401, error: expect.stringContaining('`lathe token create') });
   }
+});
+
+test('a server waits for a command that is running the private Redis', async () => {
+  const dataDir = join(stage.dir, 'visited');
+  const options = { dataDir, searchPath: parseSettings({ PATH }, dataDir).searchPath };
+  const command = await visitPrivateRedis(options);
+  const starting = startPrivateRedis(options);
+  // The lock file comes and goes each time that the server looks.
+  let changes = 0;
+  for await (const { filename } of watch(join(dataDir, 'redis'))) {
+    if (filename === 'claim.lock' && ++changes > 4) break;
+  }
+  await command.stop();
+  const server = await starting;
+  onTestFinished(server.stop);
+  await (await visitPrivateRedis(options)).stop();
+  expect(await isListening(server.socketPath)).toBe(true);
 });

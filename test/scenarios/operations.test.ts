@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { apiAt } from './support/api.ts';
+import { shell } from './support/conversation.ts';
 import { startSharedRedis } from './support/redis.ts';
 import { ownStage } from './support/stage.ts';
 
@@ -25,8 +26,8 @@ test('metrics count requests by pattern and the work in Redis, and a draining se
   expect(await probe(origin, '/health')).toEqual([200, { status: 'ok', timestamp, instance }]);
   expect(await probe(origin, '/health/ready')).toEqual([200, { status: 'ready', timestamp, reasons: [] }]);
 
-  await (await stage.pullRequest()).run('echo x > x');
-  await stage.idle();
+  const conversation = await stage.pullRequest();
+  await conversation.run('echo x > x');
   await Promise.all([
     stage.api.get('/api/intents/one'),
     stage.api.get('/api/intents/two'),
@@ -45,10 +46,26 @@ test('metrics count requests by pattern and the work in Redis, and a draining se
     'lathe_busy_lanes{queue="runs"}': 0,
     'lathe_sprites{status="running"}': 0,
     lathe_audit_entries: (await stage.audit()).length,
+    lathe_workers: 1,
     lathe_redis_up: 1,
     process_resident_memory_bytes: expect.any(Number),
   });
   expect(metrics.lathe_spend_today_usd).toBeGreaterThan(0);
+
+  stage.model.script([{ hang: true }]);
+  await (await conversation.ask(shell('true'))).press('approve');
+  await expect.poll(() => stage.model.requests.length, { timeout: 60_000 }).toBe(2);
+  stage.lathe.signal('SIGTERM');
+  await expect
+    .poll(() => probe(origin, '/health/ready'), { timeout: 60_000 })
+    .toMatchObject([503, { reasons: ['stopping'] }]);
+  expect((await probe(origin, '/health'))[0]).toBe(200);
+  expect(await scrape(stage.api)).toMatchObject({
+    'lathe_runs{status="running"}': 1,
+    'lathe_busy_lanes{queue="runs"}': 1,
+    'lathe_sprites{status="running"}': 1,
+  });
+  await stage.kill('SIGINT');
 });
 
 test('with no App or no Redis, readiness says which, and metrics leave out what they cannot read', async () => {
