@@ -9,6 +9,7 @@ const layers = [
   ['lib/git', 'lib/github', 'lib/sandbox', 'lib/proxy', 'lib/store'],
   ['lib/intent', 'lib/policy', 'lib/commands', 'lib/messages', 'lib/config', 'lib/redact', 'lib/outcome'],
 ];
+const DASHBOARD = '^app/dashboard/';
 const anyOf = (folders) => `^(${folders.join('|')})/`;
 const packages = (...names) => `node_modules/(${names.join('|')})/`;
 
@@ -18,7 +19,8 @@ export default {
     { name: 'no-missing-modules', from: {}, to: { couldNotResolve: true } },
     {
       name: 'declared-dependencies-only',
-      from: { path: '^(app|lib|workers)/' },
+      // The dashboard's libraries are bundled, so they are dev dependencies.
+      from: { path: '^(app|lib|workers)/', pathNot: DASHBOARD },
       to: { dependencyTypes: ['npm-no-pkg', 'npm-dev'], dependencyTypesNot: ['type-only', 'npm'] },
     },
     ...layers.slice(1).map((row, above) => ({
@@ -36,6 +38,17 @@ export default {
       from: { path: anyOf(['lib/task', ...layers[5]]) },
       to: { path: anyOf(['lib/store', 'lib/github', 'lib/intent']) },
     },
+    {
+      name: 'dashboard-imports-only-schemas-and-pure-folders',
+      from: { path: [DASHBOARD, '^app/api/schemas/'] },
+      to: { pathNot: [DASHBOARD, anyOf(['app/api/schemas', ...layers.at(-1)]), 'node_modules/'] },
+    },
+    {
+      name: 'dashboard-declares-its-libraries',
+      from: { path: DASHBOARD },
+      to: { dependencyTypes: ['npm-no-pkg'] },
+    },
+    { name: 'server-imports-no-dashboard', from: { pathNot: DASHBOARD }, to: { path: DASHBOARD } },
     { name: 'probot-stays-in-app', from: { pathNot: '^app/' }, to: { path: packages('probot') } },
     {
       name: 'redis-stays-in-the-store',

@@ -3,6 +3,7 @@
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, isBuilt } from './set-up/build.mjs';
+import { buildDashboard, isDashboardBuilt } from './set-up/dashboard.mjs';
 import { exclusively } from './set-up/lock.mjs';
 import { programsFor } from './set-up/needs.mjs';
 import { hasPackages, installPackages } from './set-up/packages.mjs';
@@ -25,6 +26,7 @@ function setUp(root, purpose) {
     })),
     { isDone: () => hasPackages(root), run: () => installPackages(root) },
     { isDone: () => isBuilt(root), run: () => build(root) },
+    { isDone: () => isDashboardBuilt(root), run: () => buildDashboard(root) },
   ];
   // A clone that is ready is only read, so it may belong to another user.
   if (steps.every((step) => step.isDone())) return;

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { filesUnder } from './files.mjs';
+import { DASHBOARD_OUTPUT, DASHBOARD_SOURCE } from './dashboard.mjs';
+import { digest, filesUnder } from './files.mjs';
 import { run, say } from './terminal.mjs';
 
 const STAMP = 'dist/.built';
@@ -41,7 +41,9 @@ function sources(root) {
   /** @type {{ include: string[] }} */
   const { include } = JSON.parse(readFileSync(join(root, 'tsconfig.json'), 'utf8'));
   const files = include.flatMap((folder) => filesUnder(join(root, folder)));
-  return files.filter((file) => /(?<!\.d)\.(ts|mjs|json)$/.test(file));
+  return files
+    .filter((file) => /(?<!\.d)\.(ts|mjs|json)$/.test(file))
+    .filter((file) => !file.startsWith(join(root, DASHBOARD_SOURCE)));
 }
 
 /**
@@ -57,7 +59,8 @@ function inputs(root) {
  * @returns {string[]}
  */
 function outputs(root) {
-  return filesUnder(join(root, 'dist')).filter((file) => ![STAMP, BUILD_INFO].includes(relative(root, file)));
+  const others = [STAMP, BUILD_INFO, DASHBOARD_OUTPUT].map((path) => join(root, path));
+  return filesUnder(join(root, 'dist')).filter((file) => !others.some((other) => file.startsWith(other)));
 }
 
 /**
@@ -67,16 +70,4 @@ function outputs(root) {
  */
 function outputOf(source, root) {
   return join(root, 'dist', relative(root, source).replace(/\.ts$/, '.js'));
-}
-
-/**
- * @param {string[]} files
- * @returns {string} a value that changes when any of them is added, removed or written to
- */
-function digest(files) {
-  const states = files.map((file) => {
-    const stats = statSync(file, { throwIfNoEntry: false });
-    return [file, stats?.size, stats?.mtimeMs];
-  });
-  return createHash('sha256').update(JSON.stringify(states)).digest('hex');
 }

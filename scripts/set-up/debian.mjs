@@ -36,10 +36,11 @@ export const debian = {
     for (const archive of readdirSync(downloads).filter((name) => name.endsWith('.deb'))) {
       run('dpkg-deb', ['--extract', join(downloads, archive), folder]);
     }
-    program.relocate?.(folder);
+    const variables = program.relocate?.(folder);
     const libraries = filesUnder(folder).filter((file) => /\/lib[^/]*\.so(\.\d+)*$/.test(file));
     return {
-      executable: join(folder, 'usr', 'bin', program.name),
+      executable: join(folder, program.debianExecutable ?? `usr/bin/${program.name}`),
+      variables,
       libraryFolders: [...new Set(libraries.map(dirname))],
     };
   },

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 // Not a named import: a Node without `parseEnv` must get as far as the version check.
 import util from 'node:util';
+import { CHROMIUM } from './chromium.mjs';
 import { PYTHON } from './python.mjs';
 import { SetUpError } from './terminal.mjs';
 
@@ -9,11 +10,13 @@ import { SetUpError } from './terminal.mjs';
  * @typedef {object} Program
  * @property {string} name
  * @property {string[]} debian the packages that hold its files
- * @property {string} conda
+ * @property {string} [conda] absent if conda-forge has no build
+ * @property {string} [debianExecutable] where it is not `usr/bin/<name>`
  * @property {Record<string, string>} packageIn its package's name, by the system's package manager
  * @property {() => boolean} [isInstalled] where being on PATH is not enough
  * @property {RegExp} [debianParts] those of the packages' dependencies that must lie beside them, installed or not
- * @property {(folder: string) => void} [relocate] mends the paths that Debian's build has fixed
+ * @property {(folder: string) => Record<string, string>} [relocate] mends the paths that Debian's build has
+ *   fixed, and gives the variables that it needs for the rest
  *
  * @typedef {object} Need
  * @property {Program} program
@@ -58,7 +61,7 @@ function listFor(purpose, root) {
     case 'build':
       return {};
     case 'test':
-      return { required: [REDIS, BWRAP, PYTHON] };
+      return { required: [REDIS, BWRAP, PYTHON, CHROMIUM] };
     case 'demo':
       return { required: [REDIS], wanted: [BWRAP] };
     case 'lathe':

@@ -11,10 +11,11 @@ import { run, SetUpError, say, works } from './terminal.mjs';
  * @typedef {object} Unpacked
  * @property {string} executable
  * @property {string[]} libraryFolders
+ * @property {Record<string, string>} [variables]
  *
  * @typedef {object} Source
  * @property {string} name
- * @property {() => boolean} isAvailable
+ * @property {(program: Program) => boolean} isAvailable
  * @property {(program: Program, folder: string, downloads: string) => Unpacked} unpack
  */
 
@@ -42,7 +43,7 @@ export function hasProgram({ name, isInstalled = () => isOnPath(name) }, tools) 
  * @returns {void}
  */
 export function provideProgram({ program, required }, tools) {
-  for (const source of [debian, conda].filter((each) => each.isAvailable())) {
+  for (const source of [debian, conda].filter((each) => each.isAvailable(program))) {
     say(`Unpacking ${source.name}'s ${program.name} into ${tools}`);
     try {
       install(program, source, tools);
@@ -85,13 +86,13 @@ function install(program, source, tools) {
  * @param {Unpacked} unpacked
  * @returns {string}
  */
-function launcherFor({ executable, libraryFolders }) {
+function launcherFor({ executable, libraryFolders, variables }) {
   /** @type {(text: string) => string} */
   const quote = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
-  const libraries = libraryFolders.length
-    ? `export LD_LIBRARY_PATH=${quote(libraryFolders.join(':'))}\n`
-    : '';
-  return `#!/bin/sh\n${libraries}exec ${quote(executable)} "$@"\n`;
+  const exports = Object.entries({ LD_LIBRARY_PATH: libraryFolders.join(':'), ...variables })
+    .filter(([, value]) => value)
+    .map(([name, value]) => `export ${name}=${quote(value)}\n`);
+  return `#!/bin/sh\n${exports.join('')}exec ${quote(executable)} "$@"\n`;
 }
 
 /**

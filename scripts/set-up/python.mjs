@@ -32,5 +32,6 @@ export const PYTHON = {
         readFileSync(file, 'utf8').replaceAll(`'${WHEELS}'`, () => moved),
       );
     }
+    return {};
   },
 };

@@ -1,0 +1,28 @@
+import { QueryClient } from '@tanstack/react-query';
+import type { Login } from '../../api/schemas/access.ts';
+
+export const LOGIN_KEY: string[] = ['login'];
+
+export const cache: QueryClient = new QueryClient({
+  defaultOptions: {
+    // The event stream says when to read again, also after a fault. Lathe may be on this host, with no network.
+    queries: { retry: false, refetchOnWindowFocus: false, networkMode: 'always' },
+    mutations: { networkMode: 'always' },
+  },
+});
+
+export function currentLogin(): Login | null | undefined {
+  return cache.getQueryData(LOGIN_KEY);
+}
+
+/** What one token has read is never shown to the next. */
+export function setLogin(login: Login | null): void {
+  void cache.cancelQueries({ queryKey: LOGIN_KEY });
+  cache.setQueryData(LOGIN_KEY, login);
+  if (login) cache.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== LOGIN_KEY[0] });
+}
+
+/** Reads again all that is shown, and is quick to read. */
+export function refreshAll(): Promise<void> {
+  return cache.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'skills' });
+}

@@ -1,0 +1,59 @@
+import {
+  keepPreviousData,
+  type UseInfiniteQueryResult,
+  type UseMutationResult,
+  type UseQueryResult,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+} from '@tanstack/react-query';
+import type { z } from 'zod';
+import { IntentDetail } from '../../api/schemas/intents.ts';
+import { Overview } from '../../api/schemas/overview.ts';
+import { Run } from '../../api/schemas/runs.ts';
+import { refreshAll } from './cache.ts';
+import { type Filters, list, path, read } from './client.ts';
+
+/** A run's step and spend change with no event. */
+export const POLL_MS = 3000;
+
+export type Pages<T> = UseInfiniteQueryResult<T[]>;
+
+/** `name` is the list's path below /api, and its key. */
+export function usePages<T>(item: z.ZodType<T>, name: string, filters: Filters = {}): Pages<T> {
+  return useInfiniteQuery({
+    queryKey: [name, filters],
+    queryFn: ({ pageParam }) => list(item, `/api/${name}`, { ...filters, cursor: pageParam }),
+    initialPageParam: '',
+    getNextPageParam: (last) => last.next_cursor,
+    select: ({ pages }) => pages.flatMap(({ data }) => data),
+  });
+}
+
+export function useOverview(days = 14): UseQueryResult<Overview> {
+  return useQuery({
+    queryKey: ['overview', days],
+    queryFn: () => read(Overview, '/api/overview', { days }),
+    placeholderData: keepPreviousData,
+    refetchInterval: 10 * POLL_MS,
+  });
+}
+
+export function useIntent(id: string): UseQueryResult<IntentDetail> {
+  return useQuery({ queryKey: ['intent', id], queryFn: () => read(IntentDetail, path`/api/intents/${id}`) });
+}
+
+export function useRun(id: string): UseQueryResult<Run> {
+  return useQuery({
+    queryKey: ['run', id],
+    queryFn: () => read(Run, path`/api/runs/${id}`),
+    refetchInterval: ({ state }) => state.data?.status === 'running' && POLL_MS,
+  });
+}
+
+/** A call that changes something. Even a refusal means that the page was behind, so it reads again either way. */
+export function useChange<Input = void, Result = unknown>(
+  change: (input: Input) => Promise<Result>,
+): UseMutationResult<Result, Error, Input> {
+  return useMutation({ mutationFn: change, onSettled: () => void refreshAll() });
+}

@@ -1,0 +1,76 @@
+import type { ReactNode } from 'react';
+import { useLocation } from 'wouter';
+import { IntentBrief, type IntentDetail } from '../../api/schemas/intents.ts';
+import { call, path, send } from '../api/client.ts';
+import { Dialog } from '../ui/dialog.tsx';
+import { Action, Field, type Values } from '../ui/form.tsx';
+import { Text } from '../ui/text.tsx';
+
+/** The buttons that the API says this caller has. */
+export function IntentActions({ intent }: { intent: IntentDetail }): ReactNode {
+  const [, navigate] = useLocation();
+  const { id, actions, classification } = intent;
+  const steer = (action: string, values?: Values): Promise<unknown> =>
+    call('POST', path`/api/intents/${id}/${action}`, values);
+  async function retry(): Promise<void> {
+    const next = await send(IntentBrief, 'POST', path`/api/intents/${id}/retry`);
+    navigate(path`/intents/${next.id}`);
+  }
+  const summary = (
+    <p>
+      <Text>{intent.summary}</Text>
+    </p>
+  );
+  const reason = (
+    <Field label="Reason" name="reason" hint="Optional. It goes in the audit log." maxLength={500} />
+  );
+  return (
+    <>
+      {actions.includes('approve') &&
+        (classification === 'dangerous' ? (
+          <Dialog
+            opener="Approve"
+            openerClass="primary"
+            title="Approve a dangerous request?"
+            action="Approve it"
+            isDangerous
+            submit={() => steer('approve')}
+          >
+            {summary}
+            <p className="muted">
+              <Text>{intent.classification_reason}</Text>
+            </p>
+          </Dialog>
+        ) : (
+          <Action className="primary" act={() => steer('approve')}>
+            Approve
+          </Action>
+        ))}
+      {actions.includes('reject') && (
+        <Dialog
+          opener="Reject"
+          title="Reject this request?"
+          action="Reject it"
+          isDangerous
+          submit={(values) => steer('reject', values)}
+        >
+          {summary}
+          {reason}
+        </Dialog>
+      )}
+      {actions.includes('cancel') && !actions.includes('reject') && (
+        <Dialog
+          opener="Cancel"
+          title="Cancel this request?"
+          action="Cancel it"
+          isDangerous
+          submit={(values) => steer('cancel', values)}
+        >
+          {summary}
+          {reason}
+        </Dialog>
+      )}
+      {actions.includes('retry') && <Action act={retry}>Retry</Action>}
+    </>
+  );
+}

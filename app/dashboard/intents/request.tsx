@@ -1,0 +1,97 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { IntentDetail } from '../../api/schemas/intents.ts';
+import { path } from '../api/client.ts';
+import { words } from '../text/format.ts';
+import { Diff } from '../ui/diff.tsx';
+import { Bullets, type Fact, Facts } from '../ui/facts.tsx';
+import { Card } from '../ui/page.tsx';
+import { Notice } from '../ui/states.tsx';
+import { Block, Time, Unchecked } from '../ui/text.tsx';
+
+const COVERS: Record<IntentDetail['type'], string> = {
+  task: 'One run, with this input, at this commit. A push by anyone else cancels it, and a risky patch is held for another approval.',
+  publish: 'Pushing this patch, exactly as it is shown.',
+  fleet: 'This one operation on the fleet.',
+  'free-form': "Its caller carries it out. What follows is the caller's word, which Lathe has not checked.",
+};
+
+/** All that an approver must see: the warnings, the frozen input or the patch, and what an approval covers. */
+export function Request({ intent }: { intent: IntentDetail }): ReactNode {
+  const { warnings, holds, input, diff, plan } = intent;
+  return (
+    <>
+      {warnings.length > 0 && (
+        <Notice tone="waiting" title="Warnings">
+          <Bullets items={warnings} />
+        </Notice>
+      )}
+      {holds.map(({ reason, paths }) => (
+        <Notice key={reason} tone="waiting" title={reason}>
+          {paths.length > 0 && <Bullets items={paths} />}
+        </Notice>
+      ))}
+      {diff && (
+        <Card title="Patch" isFlush>
+          <Diff diff={diff} />
+        </Card>
+      )}
+      {input && <FrozenInput {...input} />}
+      {plan && (
+        <Card title={`Plan, version ${plan.version}`} aside={<Unchecked />}>
+          <Block>{plan.rendered_markdown}</Block>
+        </Card>
+      )}
+      <Coverage intent={intent} />
+    </>
+  );
+}
+
+function FrozenInput({ text, left_out, images }: NonNullable<IntentDetail['input']>): ReactNode {
+  return (
+    <Card title="Frozen input" aside="What the agent is given">
+      <Block>{text}</Block>
+      {images
+        .filter((image) => image.startsWith('/api/'))
+        .map((image, index) => (
+          <img key={image} className="attachment" src={image} alt={`Attachment ${index + 1}`} />
+        ))}
+      {left_out.length > 0 && (
+        <Notice tone="neutral" title="Left out">
+          <Bullets items={left_out} />
+        </Notice>
+      )}
+    </Card>
+  );
+}
+
+function Coverage({ intent }: { intent: IntentDetail }): ReactNode {
+  const { type, payload, metadata, expires_at, affected_resources, expected_side_effects } = intent;
+  const isFreeForm = type === 'free-form';
+  const frozen = Object.entries(isFreeForm ? {} : payload).map(
+    ([name, value]): Fact => [words(name), shown(value)],
+  );
+  return (
+    <Card title="What an approval covers">
+      <p>{COVERS[type]}</p>
+      <Facts
+        facts={[
+          ['Level', `${words(intent.classification)}. ${intent.classification_reason}`],
+          ['Affects', affected_resources.length > 0 && <Bullets items={affected_resources} />],
+          ['Side effects', expected_side_effects.length > 0 && <Bullets items={expected_side_effects} />],
+          ['Rollback', intent.rollback_strategy],
+          ['Made by', metadata.task_id && <Link href={path`/intents/${metadata.task_id}`}>This task</Link>],
+          ...frozen,
+          ['Expires', expires_at && <Time at={expires_at} />],
+        ]}
+      />
+      {isFreeForm && <Block>{JSON.stringify(payload, null, 2)}</Block>}
+    </Card>
+  );
+}
+
+function shown(value: unknown): string | null {
+  if (value === null || typeof value === 'string') return value;
+  if (typeof value === 'boolean') return value ? 'Yes' : 'No';
+  return JSON.stringify(value);
+}

@@ -1,0 +1,62 @@
+import type { ReactNode } from 'react';
+import type { Run } from '../../api/schemas/runs.ts';
+import { call, path } from '../api/client.ts';
+import { Bullets } from '../ui/facts.tsx';
+import { Field, Form, type Values } from '../ui/form.tsx';
+import { Card } from '../ui/page.tsx';
+import { Text, Unchecked } from '../ui/text.tsx';
+
+interface QuestionProps {
+  runId: string;
+  question: NonNullable<Run['question']>;
+  mayAnswer: boolean;
+  /** Says which run asks, where the page does not. */
+  children?: ReactNode;
+}
+
+export function QuestionCard({
+  runId,
+  question: { prompt, choices },
+  mayAnswer,
+  children,
+}: QuestionProps): ReactNode {
+  async function answer(values: Values): Promise<unknown> {
+    if (Object.keys(values).length === 0) throw new Error('Pick an answer, or write one.');
+    return call('POST', path`/api/runs/${runId}/answer`, values);
+  }
+  return (
+    <Card title="The agent asks" aside={<Unchecked />}>
+      {children}
+      <p className="prose large">
+        <Text>{prompt}</Text>
+      </p>
+      {mayAnswer ? (
+        <Form key={prompt} action="Send answer" submit={answer}>
+          {choices.length > 0 && (
+            <fieldset className="choices" aria-label="Choices">
+              {choices.map((choice, index) => (
+                <label key={index}>
+                  <input type="radio" name="selected_choice" value={choice} />
+                  <span>
+                    <Text>{choice}</Text>
+                  </span>
+                </label>
+              ))}
+            </fieldset>
+          )}
+          <Field
+            label={choices.length > 0 ? 'In your own words' : 'Your answer'}
+            name="free_text"
+            rows={2}
+            required={choices.length === 0}
+          />
+        </Form>
+      ) : (
+        <>
+          <Bullets items={choices} />
+          <p className="muted">Only someone who could have approved the request can answer.</p>
+        </>
+      )}
+    </Card>
+  );
+}

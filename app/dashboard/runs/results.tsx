@@ -1,0 +1,101 @@
+import { keepPreviousData, type UseQueryResult, useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import type { z } from 'zod';
+import { type Run, RunDiff, RunVerification } from '../../api/schemas/runs.ts';
+import { path, read } from '../api/client.ts';
+import { count, duration, words } from '../text/format.ts';
+import { Badge } from '../ui/badge.tsx';
+import { Diff } from '../ui/diff.tsx';
+import { Bullets } from '../ui/facts.tsx';
+import { Card } from '../ui/page.tsx';
+import { Loaded, Notice } from '../ui/states.tsx';
+import { Output, Text } from '../ui/text.tsx';
+
+const TEST_EDITS = { deleted: 'was deleted', fewer: 'has fewer tests', config: 'changes how tests run' };
+
+/** These can be large, and change only when the run moves on. */
+function useResult<T>(schema: z.ZodType<T>, { id, status, step }: Run, part: string): UseQueryResult<T> {
+  return useQuery({
+    queryKey: [part, id, status, step],
+    queryFn: () => read(schema, path`/api/runs/${id}/${part}`),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+}
+
+export function Changes({ run }: { run: Run }): ReactNode {
+  const query = useResult(RunDiff, run, 'diff');
+  const files = query.data?.file_count;
+  return (
+    <Card title="Diff" aside={files ? count(files, 'file') : undefined} isFlush>
+      <Loaded query={query}>
+        {(changes) => (
+          <>
+            {changes.diff && <Diff diff={changes.diff} />}
+            {(!changes.diff || changes.is_cut) && (
+              <div className="card-body">
+                <p className="muted">{whyIncomplete(changes, run)}</p>
+                <Bullets items={changes.files.map((file) => `${file.path} (${file.status})`)} />
+              </div>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+function whyIncomplete({ is_cut, file_count }: RunDiff, { status }: Run): string {
+  if (is_cut) return 'The diff is too long to show in full. It touches:';
+  if (file_count > 0) return 'The diff is not kept here. It touches:';
+  return status === 'running' ? 'The diff appears once the agent has finished.' : 'No file was changed.';
+}
+
+export function Verification({ run }: { run: Run }): ReactNode {
+  const query = useResult(RunVerification, run, 'verification');
+  return (
+    <Card title="Verification" aside={query.data && <Badge status={query.data.status} />}>
+      <Loaded query={query}>
+        {({ status, results, failed_setup, without_patch, repair_rounds, test_edits }) => (
+          <>
+            {failed_setup && <Check {...failed_setup} failure={`Setup: ${failed_setup.failure}`} />}
+            {results.map((result, index) => (
+              <Check key={index} {...result} />
+            ))}
+            {results.length === 0 && (
+              <p className="muted">
+                {status === 'pending'
+                  ? 'Lathe runs the checks itself once the agent has finished.'
+                  : 'Lathe ran no checks.'}
+              </p>
+            )}
+            {without_patch && <p>The same commit without the patch: {words(without_patch).toLowerCase()}.</p>}
+            {repair_rounds > 0 && <p>The agent had {count(repair_rounds, 'round')} of repair.</p>}
+            {test_edits.length > 0 && (
+              <Notice tone="waiting" title="The patch may weaken the tests">
+                <Bullets items={test_edits.map((test) => `${test.path} ${TEST_EDITS[test.edit]}`)} />
+              </Notice>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+function Check({ command, failure, output, duration_ms }: RunVerification['results'][number]): ReactNode {
+  return (
+    <details open={failure !== null}>
+      <summary>
+        <code>
+          <Text>{command}</Text>
+        </code>{' '}
+        <span className={`toned ${failure ? 'bad' : 'good'}`}>
+          <Text>{failure ?? 'passed'}</Text>
+        </span>{' '}
+        <span className="muted">in {duration(duration_ms)}</span>
+      </summary>
+      <Output>{output}</Output>
+    </details>
+  );
+}

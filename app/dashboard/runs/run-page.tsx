@@ -1,0 +1,113 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { Run } from '../../api/schemas/runs.ts';
+import { path } from '../api/client.ts';
+import { useIntent, useRun } from '../api/queries.ts';
+import { IntentActions } from '../intents/actions.tsx';
+import { NextStep } from '../intents/next-step.tsx';
+import { Where } from '../intents/where.tsx';
+import { Badge } from '../ui/badge.tsx';
+import { Card, Columns, Page } from '../ui/page.tsx';
+import { Loaded, Notice } from '../ui/states.tsx';
+import { OutsideLink, Text, Unchecked } from '../ui/text.tsx';
+import { QuestionCard } from './question.tsx';
+import { ReceiptCard } from './receipt.tsx';
+import { Changes, Verification } from './results.tsx';
+import { Transcript } from './transcript.tsx';
+
+const STEPS: Record<NonNullable<Run['step']>, string> = {
+  waiting: 'Waiting for its turn',
+  preparing: 'Preparing the workspace',
+  setup: 'Installing dependencies',
+  agent: 'The agent is working',
+  verifying: 'Running the checks',
+  repairing: 'The agent is mending a failed check',
+  publishing: 'Publishing',
+  archiving: 'Archiving',
+};
+
+export function RunPage({ id }: { id: string }): ReactNode {
+  const query = useRun(id);
+  const run = query.data;
+  return (
+    <Page
+      title={run?.summary || 'Run'}
+      parent={{ href: '/runs', name: 'Runs' }}
+      lead={
+        run && (
+          <>
+            <Badge status={run.status} />
+            <Where {...run} />
+            <Link href={path`/intents/${run.intent_id}`}>Request and timeline</Link>
+          </>
+        )
+      }
+      actions={run && <Actions run={run} />}
+    >
+      <Loaded query={query}>{(data) => <Sections run={data} />}</Loaded>
+    </Page>
+  );
+}
+
+function Actions({ run }: { run: Run }): ReactNode {
+  const intent = useIntent(run.intent_id).data;
+  return intent && <IntentActions intent={intent} />;
+}
+
+function Sections({ run }: { run: Run }): ReactNode {
+  const intent = useIntent(run.intent_id).data;
+  return (
+    <Columns side={<ReceiptCard run={run} />}>
+      <div role="status" className="stack">
+        <Standing run={run} />
+      </div>
+      {intent && <NextStep intent={intent} />}
+      {run.receipt.sandbox === 'none' && <Notice tone="waiting" title="This ran without a sandbox" />}
+      {run.status === 'blocked_waiting_for_user' && run.question && intent && (
+        <QuestionCard runId={run.id} question={run.question} mayAnswer={intent.actions.includes('answer')} />
+      )}
+      {run.answer && (
+        <Notice tone="neutral" title="The agent's question was answered">
+          {run.answer}
+        </Notice>
+      )}
+      {run.agent_summary && (
+        <Card title="Summary" aside={<Unchecked />}>
+          <p className="prose">
+            <Text>{run.agent_summary}</Text>
+          </p>
+        </Card>
+      )}
+      <Transcript run={run} />
+      <Changes run={run} />
+      <Verification run={run} />
+    </Columns>
+  );
+}
+
+/** What the run is doing, or what Lathe observed at its end. */
+function Standing({
+  run: { status, step, outcome, error, artifacts, finished_at },
+}: {
+  run: Run;
+}): ReactNode {
+  if (status === 'running') return <Notice tone="active" title={STEPS[step ?? 'waiting']} />;
+  if (!finished_at) return null;
+  const tone = status === 'succeeded' ? 'good' : status === 'failed' ? 'bad' : 'neutral';
+  return (
+    <Notice tone={tone} title={outcome?.title ?? `The run ended as ${status}`}>
+      {error && error !== outcome?.title && (
+        <p className="prose">
+          <Text>{error}</Text>
+        </p>
+      )}
+      <div className="row">
+        {artifacts.map(({ label, url }) => (
+          <OutsideLink key={url} url={url}>
+            {label}
+          </OutsideLink>
+        ))}
+      </div>
+    </Notice>
+  );
+}

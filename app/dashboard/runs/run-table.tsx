@@ -1,0 +1,49 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { Run } from '../../api/schemas/runs.ts';
+import { path } from '../api/client.ts';
+import { placeOf } from '../intents/where.tsx';
+import { duration } from '../text/format.ts';
+import { Badge } from '../ui/badge.tsx';
+import { Empty } from '../ui/states.tsx';
+import { type Column, Table } from '../ui/table.tsx';
+import { Text, Time } from '../ui/text.tsx';
+import { costOf } from './receipt.tsx';
+
+const COLUMNS: Column<Run>[] = [
+  {
+    name: 'Run',
+    kind: 'main',
+    cell: (run) => (
+      <>
+        <Link className="headline" href={path`/runs/${run.id}`}>
+          <Text>{run.summary || run.id}</Text>
+        </Link>
+        <small>
+          <Text>{[placeOf(run), run.outcome?.title].filter(Boolean).join(' · ')}</Text>
+        </small>
+      </>
+    ),
+  },
+  { name: 'Status', cell: ({ status }) => <Badge status={status} /> },
+  { name: 'Cost', kind: 'number', cell: ({ receipt }) => costOf(receipt) },
+  {
+    name: 'Took',
+    kind: 'number',
+    cell: ({ receipt }) => (receipt.duration_ms === null ? '–' : duration(receipt.duration_ms)),
+  },
+  { name: 'Started', cell: ({ started_at }) => <Time at={started_at} /> },
+];
+
+export function RunTable({ runs }: { runs: Run[] }): ReactNode {
+  return <Table name="Runs" columns={COLUMNS} rows={runs} keyOf={({ id }) => id} />;
+}
+
+export function NoRuns(): ReactNode {
+  return (
+    <Empty icon="runs" title="No runs yet">
+      Comment <code>/lathe process</code> on a pull request, or give a <Link href="/sprites">Sprite</Link> a
+      task. A run starts once that is approved.
+    </Empty>
+  );
+}

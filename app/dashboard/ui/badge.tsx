@@ -1,0 +1,30 @@
+import type { ReactNode } from 'react';
+import { words } from '../text/format.ts';
+
+export type Tone = 'neutral' | 'good' | 'bad' | 'waiting' | 'active';
+
+const TONES: Record<Exclude<Tone, 'neutral'>, string[]> = {
+  good: ['completed', 'succeeded', 'passed', 'warm', 'alive'],
+  bad: ['failed', 'rejected', 'dangerous', 'denial'],
+  waiting: ['awaiting_approval', 'waiting_for_input', 'blocked', 'blocked_waiting_for_user', 'draining'],
+  active: ['approved', 'running', 'connecting'],
+};
+
+const LABELS: Record<string, string> = { blocked_waiting_for_user: 'Needs an answer', blocked: 'Patch held' };
+
+export function toneOf(status: string): string {
+  return Object.entries(TONES).find(([, statuses]) => statuses.includes(status))?.[0] ?? 'neutral';
+}
+
+export function labelOf(status: string): string {
+  return LABELS[status] ?? words(status);
+}
+
+/** The state of an Intent, a run, a Sprite or a check. */
+export function Badge({ status }: { status: string }): ReactNode {
+  return <span className={`badge ${toneOf(status)}`}>{labelOf(status)}</span>;
+}
+
+export function Level({ level }: { level: string }): ReactNode {
+  return <span className={`level ${toneOf(level)}`}>{words(level)}</span>;
+}
