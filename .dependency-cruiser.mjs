@@ -40,8 +40,14 @@ export default {
     },
     {
       name: 'dashboard-imports-only-schemas-and-pure-folders',
-      from: { path: [DASHBOARD, '^app/api/schemas/'] },
+      from: { path: DASHBOARD },
       to: { pathNot: [DASHBOARD, anyOf(['app/api/schemas', ...layers.at(-1)]), 'node_modules/'] },
+    },
+    {
+      // They are bundled too. The Sprites' records are pure, and say what a name may be.
+      name: 'schemas-import-only-pure-code',
+      from: { path: '^app/api/schemas/' },
+      to: { pathNot: [anyOf(['app/api/schemas', ...layers.at(-1)]), '^lib/fleet/records', packages('zod')] },
     },
     {
       name: 'dashboard-declares-its-libraries',

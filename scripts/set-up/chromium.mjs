@@ -11,11 +11,10 @@ const FONT_SETTINGS = `<fontconfig>
 /** @type {import('./needs.mjs').Program} */
 export const CHROMIUM = {
   name: 'chromium',
-  // The build without a window needs no desktop libraries.
+  // Debian's build for use without a window.
   debian: ['chromium-headless-shell', 'chromium-common', 'fonts-dejavu-core'],
   // What Debian puts in /usr/bin is a script that names the system's folders.
   debianExecutable: 'usr/lib/chromium/chromium-headless-shell',
-  debianParts: /^zlib/,
   packageIn: { default: 'chromium' },
 
   relocate(folder) {

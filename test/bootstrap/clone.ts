@@ -29,6 +29,8 @@ export const STAND_INS = {
       */bubblewrap.deb) program "$3/usr/bin/bwrap" 'echo "debian $1"' ;;
       */python3-minimal.deb) program "$3/usr/bin/python3" 'echo "debian $1"' ;;
       */python3-venv.deb) echo "'/usr/share/python-wheels/'" > "$3/usr/lib/_sysconfigdata_arch.py" ;;
+      */chromium-headless-shell.deb) mkdir "$3/usr/lib/chromium"
+        program "$3/usr/lib/chromium/chromium-headless-shell" '[ -f "$FONTCONFIG_FILE" ] && echo "debian $1"' ;;
       */libneeded1.deb) touch "$3/usr/lib/arch/libneeded.so.1" ;;
     esac`,
   conda: `
@@ -39,9 +41,15 @@ export const STAND_INS = {
     done`,
 };
 
+/** Writes a page, and says that it has bundled one of the server's files. */
+const VITE = `const fs = require('node:fs');
+fs.mkdirSync('dist/dashboard', { recursive: true });
+fs.writeFileSync('dist/dashboard/index.html', process.env.NODE_ENV);
+fs.writeFileSync('dist/dashboard/.bundled.json', '["../schema.ts"]');`;
+
 /**
  * A tiny project with Lathe's real set-up scripts and compiler, in an awkward folder.
- * Its PATH holds Node, a shell, git, npm and the given stand-ins, and nothing else.
+ * Its PATH holds Node, a shell, git, npm, Chromium and the given stand-ins, and nothing else.
  */
 export async function makeClone(programs: Record<string, string> = {}) {
   const base = await realpath(await mkdtemp(join(tmpdir(), 'lathe-set-up-')));
@@ -73,18 +81,20 @@ export async function makeClone(programs: Record<string, string> = {}) {
       outDir: 'dist',
     },
     include: ['app'],
+    exclude: ['app/dashboard'],
   });
   await write('app/cli/main.ts', 'console.log(JSON.stringify(process.argv.slice(2)));');
   await cp(packagePath('scripts'), path('scripts'), { recursive: true });
   await mkdir(path('node_modules'));
   await symlink(packagePath('node_modules/typescript'), path('node_modules/typescript'));
+  await write('node_modules/vite/bin/vite.js', VITE);
   await mkdir(bin);
   await symlink(process.execPath, join(bin, 'node'));
   await symlink('/bin/sh', join(bin, 'sh'));
   // No Python on this PATH is the system's, so one has been provided already.
   await mkdir(path('.tools/bin'), { recursive: true });
   await writeFile(path('.tools/bin/python3'), '#!/bin/sh\n', { mode: 0o755 });
-  const all = { git: 'echo git version 2.39.5', npm: STAND_INS.npm, ...programs };
+  const all = { git: 'echo git version 2.39.5', npm: STAND_INS.npm, chromium: '', ...programs };
   for (const [name, body] of Object.entries(all)) await putOnPath(name, body);
 
   const realNpm = String(await findProgram('npm', process.env.PATH ?? ''));

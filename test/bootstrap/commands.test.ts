@@ -72,6 +72,23 @@ test('the build follows changed and deleted sources, and restores deleted output
   expect(await readFile(clone.path('dist/app/cli/main.js'), 'utf8')).toContain('changed');
 });
 
+test('the dashboard is built again only when a file in it has changed, or its output has', async () => {
+  const clone = await makeClone();
+  const built = async () => (await clone.setUp('build', { NODE_ENV: 'test' })).stderr.match(/Building.*/g);
+  await clone.write('app/schema.ts', 'export const version = 1;');
+  await built();
+  expect(await readFile(clone.path('dist/dashboard/index.html'), 'utf8')).toBe('production');
+
+  await clone.write('app/dashboard/page.ts', 'export {};');
+  expect(await built()).toEqual(['Building the dashboard']);
+  await clone.write('app/cli/main.ts', "console.log('changed');");
+  expect(await built()).toEqual(['Building']);
+  await clone.write('app/schema.ts', 'export const version = 22;');
+  expect(await built()).toEqual(['Building', 'Building the dashboard']);
+  await rm(clone.path('dist/dashboard/index.html'));
+  expect(await built()).toEqual(['Building the dashboard']);
+});
+
 test('a failed build is never taken as done', async () => {
   const clone = await makeClone();
   await clone.write('app/cli/main.ts', 'const = ;');

@@ -38,6 +38,19 @@ test('gives the tests a whole Python of their own, if the sandbox would not see 
   );
 });
 
+test("gives the tests Debian's Chromium with a font, and asks conda-forge for none", async () => {
+  const clone = await makeClone({ ...apt, 'apt-get': offline, conda: '', 'redis-server': '', bwrap: '' });
+  await clone.takeOffPath('chromium');
+  expect((await clone.setUp('demo', linux)).exitCode).toBe(0);
+  expect((await clone.setUp('test', linux)).stderr).toContain('sudo apt-get install chromium');
+  expect(await clone.callsTo('conda')).toEqual([]);
+
+  await clone.putOnPath('apt-get', apt['apt-get']);
+  expect((await clone.setUp('test', linux)).exitCode).toBe(0);
+  expect(await clone.launch('chromium')).toBe('debian a b');
+  expect((await clone.callsTo('apt-get')).at(-1)).toMatch(/ download chromium-headless-shell .* fonts-/);
+});
+
 test('goes on when one of the sources fails to update', async () => {
   const broken = `case "$*" in *update) ${offline};; esac\n${apt['apt-get']}`;
   const clone = await makeClone({ ...apt, 'apt-get': broken });

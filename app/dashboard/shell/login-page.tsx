@@ -18,13 +18,11 @@ export function LoginPage(): ReactNode {
     () => new URLSearchParams(location.hash.slice(1).replaceAll('+', '%2B')).get('token') ?? '',
   );
 
-  // It waits to know of a login that the link would replace, since a change then needs that login's CSRF token.
-  const isKnown = !login.isPending;
   useEffect(() => {
-    if (!linkToken || !isKnown) return;
+    if (!linkToken) return;
     mutate(linkToken);
     navigate(location.pathname + location.search, { replace: true });
-  }, [linkToken, isKnown, mutate]);
+  }, [linkToken, mutate]);
 
   if (login.data && !linkToken && !isPending && !isError) {
     return <Redirect replace to={localPath(params.get('next'), location.origin)} />;

@@ -7,7 +7,7 @@ const KEPT_CHARACTERS = 200_000;
 
 type Piece = Pick<Chunk, 'stream' | 'data'>;
 
-export interface Screen {
+interface Screen {
   output: Piece[];
   isCut: boolean;
   exit?: { exit_code: number | null; error: string | null };

@@ -12,6 +12,7 @@ import { Card, Columns, Page } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { Text, Time } from '../ui/text.tsx';
 import { Skills } from './skills.tsx';
+import { statusOf } from './status.ts';
 import { Tags } from './tags.tsx';
 import { TaskForm } from './task-form.tsx';
 import { Terminal } from './terminal.tsx';
@@ -27,7 +28,7 @@ export function SpritePage({ id }: { id: string }): ReactNode {
         query.data && (
           <>
             <span role="status">
-              <Badge status={query.data.status} />
+              <Badge status={statusOf(query.data)} />
             </span>
             <Text>{query.data.repo ?? 'Any repository'}</Text>
           </>
@@ -60,7 +61,7 @@ export function SpritePage({ id }: { id: string }): ReactNode {
   );
 }
 
-function Operations({ id, status }: Sprite): ReactNode {
+function Operations({ id, status, activity }: Sprite): ReactNode {
   const [, navigate] = useLocation();
   const operate = (name: string): Promise<unknown> => call('POST', path`/api/sprites/${id}/${name}`);
   async function askToDelete(): Promise<void> {
@@ -69,12 +70,14 @@ function Operations({ id, status }: Sprite): ReactNode {
   }
   return (
     <>
-      {status === 'cold' && (
-        <Action className="primary" act={() => operate('wake')} done="Asked to wake.">
+      {status === 'cold' && !activity && (
+        <Action className="primary" act={() => operate('wake')}>
           Wake
         </Action>
       )}
-      {status === 'warm' && <Action act={() => operate('sleep')}>Sleep</Action>}
+      {(status === 'warm' || activity === 'wake' || activity === 'exec') && (
+        <Action act={() => operate('sleep')}>Sleep</Action>
+      )}
       <Action act={() => operate('reconcile')} done="Reconciling.">
         Reconcile
       </Action>

@@ -13,6 +13,7 @@ import { Card, Page } from '../ui/page.tsx';
 import { Empty, Loaded, Paged } from '../ui/states.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { Text, Time } from '../ui/text.tsx';
+import { statusOf } from './status.ts';
 
 /** A heartbeat sends no event. */
 const WORKERS_POLL_MS = 15_000;
@@ -33,7 +34,7 @@ const SPRITE_COLUMNS: Column<Sprite>[] = [
       </>
     ),
   },
-  { name: 'Status', cell: ({ status }) => <Badge status={status} /> },
+  { name: 'Status', cell: (sprite) => <Badge status={statusOf(sprite)} /> },
   { name: 'Worker', cell: ({ worker }) => <Text>{worker ?? '–'}</Text> },
   { name: 'Run', cell: ({ run_id }) => (run_id ? <Link href={path`/runs/${run_id}`}>Follow</Link> : '–') },
   { name: 'Changed', cell: ({ updated_at }) => <Time at={updated_at} /> },
@@ -114,7 +115,7 @@ function FleetActions(): ReactNode {
         Reconcile all
       </Action>
       <Dialog opener="New Sprite" openerClass="primary" title="New Sprite" action="Create" submit={create}>
-        <Field label="Name" name="name" required />
+        <Field label="Name" name="name" required hint="Small letters, digits, - and _." />
         <Field
           label="Repository"
           name="repo"

@@ -10,7 +10,7 @@ import { Card } from '../ui/page.tsx';
 import { Scroller } from '../ui/scroller.tsx';
 import { Problem } from '../ui/states.tsx';
 import { Text, Time } from '../ui/text.tsx';
-import { LiveSession, type SendFrame, StoredSession } from './session-view.tsx';
+import { type SendFrame, SessionView } from './session-view.tsx';
 
 /** Each command is one session. While it runs, a typed line is its input. */
 export function Terminal({ sprite }: { sprite: Sprite }): ReactNode {
@@ -63,18 +63,14 @@ export function Terminal({ sprite }: { sprite: Sprite }): ReactNode {
               {obstacle ?? "Each command runs by itself in this Sprite's sandbox, and is audited."}
             </p>
           )}
-          {shown.map((session) =>
-            isOperator && session.status !== 'closed' ? (
-              <LiveSession
-                key={session.session_id}
-                session={session}
-                ref={session === running ? input : null}
-                onExit={onExit}
-              />
-            ) : (
-              <StoredSession key={session.session_id} session={session} />
-            ),
-          )}
+          {shown.map((session) => (
+            <SessionView
+              key={session.session_id}
+              session={session}
+              ref={session === running ? input : null}
+              onExit={onExit}
+            />
+          ))}
         </Scroller>
         <Problem error={exec.error ?? sessions.error} />
         {(running || !obstacle) && (

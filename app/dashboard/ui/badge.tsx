@@ -7,7 +7,7 @@ const TONES: Record<Exclude<Tone, 'neutral'>, string[]> = {
   good: ['completed', 'succeeded', 'passed', 'warm', 'alive'],
   bad: ['failed', 'rejected', 'dangerous', 'denial'],
   waiting: ['awaiting_approval', 'waiting_for_input', 'blocked', 'blocked_waiting_for_user', 'draining'],
-  active: ['approved', 'running', 'connecting'],
+  active: ['approved', 'running', 'waking'],
 };
 
 const LABELS: Record<string, string> = { blocked_waiting_for_user: 'Needs an answer', blocked: 'Patch held' };
