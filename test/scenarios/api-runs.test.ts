@@ -113,7 +113,7 @@ test('a question is answered, and the held patch that follows needs an admin', a
   const pr = await stage.pullRequest();
   const asks = result({ status: 'needs_input', question: 'Who owns it?', choices: ['writer', 'nobody'] });
   const request = await pr.run(
-    `if grep -q 'You asked' "$HOME/prompt"; then echo '* @writer' > CODEOWNERS; else ${asks}; fi`,
+    `if grep -q '^You asked' "$HOME/prompt"; then echo '* @writer' > CODEOWNERS; else ${asks}; fi`,
     { more: [ANSWER] },
   );
   const [run] = await read('/api/runs?status=blocked_waiting_for_user');
@@ -159,7 +159,7 @@ test('an approval by token holds only for what was frozen, and only while GitHub
   const pr = await stage.pullRequest();
   const request = await pr.ask(shell('echo x > x.txt'));
   await stage.idle();
-  stage.github.fail({ method: 'GET', path: /\/pulls\/1$/, status: 502 });
+  stage.github.failNext({ method: 'GET', path: /\/pulls\/1$/, status: 502 });
   expect(await order(request, 'approve')).toMatchObject({ status: 502, code: 'UPSTREAM_API_ERROR' });
   // Without a webhook, as when one is lost.
   await pr.repository.git('update-ref', 'refs/heads/feature', 'refs/heads/main');

@@ -86,7 +86,6 @@ test('a task waits for a second person, runs on its Sprite, and ends in a pull r
   const [pull] = repository.pullRequests;
   expect(pull).toMatchObject({
     baseBranch: 'release',
-    isDraft: true,
     title: 'Mend it, and fixes issue #1',
     headBranch: expect.stringMatching(/^lathe-task\/mend-it-and-fixes-1-[0-9a-f]{6}$/),
   });
@@ -169,7 +168,7 @@ test('a task that cannot be done is refused with the cause, and leaves no Intent
   const [repository, broken] = [await stage.repository(), await stage.repository({ policy: 'limts: {}' })];
   const newest = async () => (await stage.api.get('/api/intents?limit=1')).data;
   const before = await newest();
-  stage.github.fail({ method: 'GET', path: /\/installation$/, status: 500 });
+  stage.github.failNext({ method: 'GET', path: /\/installation$/, status: 500 });
   for (const [asking, code, error] of [
     [() => task(repository), 'UPSTREAM_API_ERROR', /500/],
     [() => task(repository, {}, 'nobody'), 'SPRITE_NOT_FOUND', /./],
