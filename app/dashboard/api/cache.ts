@@ -23,6 +23,7 @@ export function setLogin(login: Login | null): void {
 }
 
 /** Reads again all that is shown, and is quick to read. */
-export function refreshAll(): Promise<void> {
-  return cache.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'skills' });
+export async function refreshAll(): Promise<void> {
+  if (!currentLogin()) return;
+  await cache.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'skills' });
 }

@@ -38,7 +38,7 @@ export function IntentActions({ intent }: { intent: IntentDetail }): ReactNode {
           >
             {summary}
             <p className="muted">
-              <Text>{intent.classification_reason}</Text>
+              Why it is dangerous: <Text>{intent.classification_reason}</Text>
             </p>
           </Dialog>
         ) : (

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { IntentDetail } from '../../api/schemas/intents.ts';
 import { path } from '../api/client.ts';
-import { words } from '../text/format.ts';
+import { dollars, duration, words } from '../text/format.ts';
 import { Diff } from '../ui/diff.tsx';
 import { Bullets, type Fact, Facts } from '../ui/facts.tsx';
 import { Card } from '../ui/page.tsx';
@@ -68,15 +68,13 @@ function FrozenInput({ text, left_out, images }: NonNullable<IntentDetail['input
 function Coverage({ intent }: { intent: IntentDetail }): ReactNode {
   const { type, payload, metadata, expires_at, affected_resources, expected_side_effects } = intent;
   const isFreeForm = type === 'free-form';
-  const frozen = Object.entries(isFreeForm ? {} : payload).map(
-    ([name, value]): Fact => [words(name), shown(value)],
-  );
+  const frozen = Object.entries(isFreeForm ? {} : payload).map(([name, value]) => factOf(name, value));
   return (
     <Card title="What an approval covers">
       <p>{COVERS[type]}</p>
       <Facts
         facts={[
-          ['Level', `${words(intent.classification)}. ${intent.classification_reason}`],
+          ['Level', `${words(intent.classification)}: ${intent.classification_reason}`],
           ['Affects', affected_resources.length > 0 && <Bullets items={affected_resources} />],
           ['Side effects', expected_side_effects.length > 0 && <Bullets items={expected_side_effects} />],
           ['Rollback', intent.rollback_strategy],
@@ -90,8 +88,10 @@ function Coverage({ intent }: { intent: IntentDetail }): ReactNode {
   );
 }
 
-function shown(value: unknown): string | null {
-  if (value === null || typeof value === 'string') return value;
-  if (typeof value === 'boolean') return value ? 'Yes' : 'No';
-  return JSON.stringify(value);
+function factOf(name: string, value: unknown): Fact {
+  if (value === null || typeof value === 'string') return [words(name), value];
+  if (typeof value === 'boolean') return [words(name), value ? 'Yes' : 'No'];
+  if (name === 'budget_usd') return ['Budget', dollars(Number(value))];
+  if (name === 'timeout_seconds') return ['Time limit', duration(1000 * Number(value))];
+  return [words(name), JSON.stringify(value)];
 }

@@ -45,7 +45,8 @@ export function DayChart(props: DayChartProps): ReactNode {
 }
 
 function Plot({ title, days, series, format, leastTop }: DayChartProps): ReactNode {
-  const top = roundUp(Math.max(leastTop, ...days.map((day) => sum(series.map(({ key }) => day[key])))));
+  const highest = Math.max(...days.map((day) => sum(series.map(({ key }) => day[key]))));
+  const top = roundUp(Math.max(leastTop, highest));
   const describe = (some: Day[]): string =>
     series.map(({ key, name }) => `${name} ${format(sum(some.map((day) => day[key])))}`).join(', ');
   const named = days.filter((_, index) => [0, days.length - 1].includes(index));
@@ -57,6 +58,7 @@ function Plot({ title, days, series, format, leastTop }: DayChartProps): ReactNo
         ))}
       </div>
       <div className="plot-days">
+        {highest === 0 && <p>Nothing in this period</p>}
         {days.map((day) => (
           <div key={day.day} title={`${dayName(day.day)}: ${describe([day])}`}>
             {series

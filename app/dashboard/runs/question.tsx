@@ -4,7 +4,7 @@ import { call, path } from '../api/client.ts';
 import { Bullets } from '../ui/facts.tsx';
 import { Field, Form, type Values } from '../ui/form.tsx';
 import { Card } from '../ui/page.tsx';
-import { Text, Unchecked } from '../ui/text.tsx';
+import { Prose, Text, Unchecked } from '../ui/text.tsx';
 
 interface QuestionProps {
   runId: string;
@@ -27,9 +27,9 @@ export function QuestionCard({
   return (
     <Card title="The agent asks" aside={<Unchecked />}>
       {children}
-      <p className="prose large">
-        <Text>{prompt}</Text>
-      </p>
+      <div className="large">
+        <Prose>{prompt}</Prose>
+      </div>
       {mayAnswer ? (
         <Form key={prompt} action="Send answer" submit={answer}>
           {choices.length > 0 && (

@@ -45,10 +45,10 @@ export function Changes({ run }: { run: Run }): ReactNode {
   );
 }
 
-function whyIncomplete({ is_cut, file_count }: RunDiff, { status }: Run): string {
+function whyIncomplete({ is_cut, file_count }: RunDiff, { finished_at }: Run): string {
   if (is_cut) return 'The diff is too long to show in full. It touches:';
   if (file_count > 0) return 'The diff is not kept here. It touches:';
-  return status === 'running' ? 'The diff appears once the agent has finished.' : 'No file was changed.';
+  return finished_at ? 'This run left no patch.' : 'The diff appears once the agent has finished.';
 }
 
 export function Verification({ run }: { run: Run }): ReactNode {

@@ -6,10 +6,11 @@ import { useIntent, useRun } from '../api/queries.ts';
 import { IntentActions } from '../intents/actions.tsx';
 import { NextStep } from '../intents/next-step.tsx';
 import { Where } from '../intents/where.tsx';
+import { words } from '../text/format.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Card, Columns, Page } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
-import { OutsideLink, Text, Unchecked } from '../ui/text.tsx';
+import { OutsideLink, Prose, Unchecked } from '../ui/text.tsx';
 import { QuestionCard } from './question.tsx';
 import { ReceiptCard } from './receipt.tsx';
 import { Changes, Verification } from './results.tsx';
@@ -73,9 +74,7 @@ function Sections({ run }: { run: Run }): ReactNode {
       )}
       {run.agent_summary && (
         <Card title="Summary" aside={<Unchecked />}>
-          <p className="prose">
-            <Text>{run.agent_summary}</Text>
-          </p>
+          <Prose>{run.agent_summary}</Prose>
         </Card>
       )}
       <Transcript run={run} />
@@ -96,15 +95,11 @@ function Standing({
   const tone = status === 'succeeded' ? 'good' : status === 'failed' ? 'bad' : 'neutral';
   return (
     <Notice tone={tone} title={outcome?.title ?? `The run ended as ${status}`}>
-      {error && error !== outcome?.title && (
-        <p className="prose">
-          <Text>{error}</Text>
-        </p>
-      )}
+      {error && error !== outcome?.title && <Prose>{error}</Prose>}
       <div className="row">
-        {artifacts.map(({ label, url }) => (
+        {artifacts.map(({ kind, label, url }) => (
           <OutsideLink key={url} url={url}>
-            {label}
+            {`${words(kind)} ${label}`}
           </OutsideLink>
         ))}
       </div>

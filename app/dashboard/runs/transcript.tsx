@@ -8,7 +8,7 @@ import { clockTime, count } from '../text/format.ts';
 import { Card } from '../ui/page.tsx';
 import { Scroller } from '../ui/scroller.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
-import { Block, Output, Text, Unchecked } from '../ui/text.tsx';
+import { Block, Output, Prose, Text, Unchecked } from '../ui/text.tsx';
 
 const PAGE = 200;
 const FOLDED_LINES = 8;
@@ -83,11 +83,7 @@ function contentOf(event: RunEvent): ReactNode {
     case 'started':
       return <span className="muted">The agent started.</span>;
     case 'message':
-      return (
-        <p className="prose">
-          <Text>{event.text}</Text>
-        </p>
-      );
+      return <Prose>{event.text}</Prose>;
     case 'tool_call':
       return (
         <>

@@ -19,6 +19,23 @@ export function Text({ children }: { children: string }): ReactNode {
   );
 }
 
+/** An agent writes Markdown. Only its code spans are set apart: it gets no link, image or heading. */
+export function Prose({ children }: { children: string }): ReactNode {
+  return (
+    <p className="prose">
+      {children.split(/(?<!`)`([^`\n]+)`(?!`)/).map((part, index) =>
+        index % 2 === 0 ? (
+          <Text key={index}>{part}</Text>
+        ) : (
+          <code key={index}>
+            <Text>{part}</Text>
+          </code>
+        ),
+      )}
+    </p>
+  );
+}
+
 /** Text whose lines and spaces matter. */
 export function Block({ children }: { children: string }): ReactNode {
   return (

@@ -1,0 +1,157 @@
+import { expect, test } from 'vitest';
+import { fixtureFiles, INSTRUCTIONS, MODEL_SCRIPT } from '../../app/cli/demo/story.ts';
+import { ADMIN_TOKEN } from '../scenarios/support/api.ts';
+import { ANSWER, latch, result, shell } from '../scenarios/support/conversation.ts';
+import { sharedStage } from '../scenarios/support/stage.ts';
+import { createToken } from '../scenarios/support/tokens.ts';
+import { card, follow, inspect, logIn, press, sees, sharedBrowser } from './browser.ts';
+
+const MARKUP = '<img src=x onerror=alert(1)><script>alert(2)</script>';
+const SLOW = { timeout: 400_000 };
+
+const stage = sharedStage();
+const openWindow = sharedBrowser(stage);
+
+test('a request arrives, is approved and is followed to its diff, with no reload', SLOW, async () => {
+  const page = await openWindow();
+  await page.goto('/approvals');
+  await page.getByLabel('API token').fill(ADMIN_TOKEN);
+  await press(page, 'Log in');
+  await sees(page, 'Nothing waits for approval');
+  await sees(page, /^Live$/);
+  let loads = 0;
+  page.on('load', () => loads++);
+
+  const repository = { files: await fixtureFiles('main') };
+  const title = `${MARKUP} ${'long'.repeat(40)}`;
+  const pr = await stage.pullRequest({ repository, title, files: await fixtureFiles('pull-request') });
+  const [runTests, read, fix, finish] = MODEL_SCRIPT;
+  const held = latch();
+  stage.model.script([
+    runTests,
+    { ...read, shell: `${read.shell}; printf '${MARKUP} \\342\\200\\256txet\\n' | tee notes.txt` },
+    { ...fix, before: () => held.opened },
+    { finish: { ...finish.finish, summary: `Mended. ${MARKUP}` } },
+  ]);
+  await pr.ask(`/lathe process --runner claude-p-stream ${INSTRUCTIONS}`);
+  await sees(card(page, 'Frozen input'), INSTRUCTIONS);
+  await sees(card(page, 'What an approval covers'), await pr.pull.headSha());
+  await sees(page.getByRole('navigation'), '1 waiting');
+  await inspect(page, 'the inbox');
+
+  await press(page, 'Approve');
+  await follow(page, 'Open the run');
+  const transcript = page.getByRole('log', { name: 'Transcript' });
+  await sees(transcript, 'cat median.js');
+  await sees(page, 'The agent is working');
+  expect(await transcript.textContent()).not.toContain('(a, b) => a - b');
+  held.open();
+  await sees(transcript, '(a, b) => a - b');
+
+  await sees(page, 'Pushed, verified');
+  await sees(card(page, 'Diff'), '+  const sorted = values.toSorted((a, b) => a - b);');
+  await sees(card(page, 'Diff'), `+${MARKUP} U+202Etxet`);
+  await sees(card(page, 'Verification'), /^Passed$/);
+  await sees(card(page, 'Receipt'), 'claude-p-stream');
+  expect(await transcript.textContent()).toContain(`${MARKUP} U+202Etxet`);
+  expect(await card(page, 'Summary').innerText()).toMatch(/unchecked\s+Mended. <img/);
+  await inspect(page, 'a run');
+
+  await follow(page, 'Request and timeline');
+  await sees(card(page, 'Timeline'), 'Completed');
+  await sees(card(page, 'Timeline'), 'token LATHE_API_TOKEN');
+  await inspect(page, 'an Intent');
+  for (const section of ['Intents', 'Runs', 'Audit', 'Overview']) {
+    await follow(page.getByRole('navigation'), section);
+    await expect.poll(() => page.title(), SLOW).toBe(`${section} · Lathe`);
+    await page.getByRole('table').waitFor();
+    await inspect(page, section);
+  }
+  await page.getByRole('img', { name: /Runs by day.*Succeeded 1/ }).waitFor();
+  await press(card(page, 'Spend by day'), 'Show table');
+  expect(await card(page, 'Spend by day').getByRole('row').count()).toBe(15);
+  expect(loads).toBe(0);
+});
+
+test(
+  'a question is answered and a long held patch approved, while a viewer can only watch',
+  SLOW,
+  async () => {
+    const [page, watcher] = [await openWindow(), await openWindow()];
+    await logIn(page, ADMIN_TOKEN, '/questions');
+    await logIn(watcher, await createToken(stage, 'watcher', 'viewer'), '/questions');
+    const buttons = () => watcher.getByRole('main').getByRole('button').allInnerTexts();
+    await sees(page, 'No questions');
+
+    const pr = await stage.pullRequest();
+    const asks = result({
+      status: 'needs_input',
+      question: `Who owns ${MARKUP}?`,
+      choices: ['writer', 'nobody'],
+    });
+    const edits = `echo '* @writer' > CODEOWNERS; seq 2000 > numbers.txt`;
+    stage.model.script([ANSWER, { ...ANSWER, expect: ['Only for now'] }]);
+    await pr.ask(
+      shell(`if grep -q '^## The answer' .lathe/brief.md; then ${edits}; else ${asks}; fi`, '--yes'),
+    );
+    await sees(watcher, `Who owns ${MARKUP}?`);
+    expect(await buttons()).toEqual([]);
+    await page.getByRole('radio', { name: 'writer' }).check();
+    await page.getByLabel('In your own words').fill('Only for now');
+    await inspect(page, 'a question');
+    await press(page, 'Send answer');
+    await sees(page, 'No questions');
+
+    await follow(watcher, 'Approvals');
+    await sees(watcher, 'Your token cannot approve this');
+    expect(await buttons()).toEqual([expect.stringMatching(/^Show more: 1,\d+ lines not shown/)]);
+    await watcher.getByRole('button', { name: 'Show more' }).click();
+    await sees(card(watcher, 'Patch'), '+2000');
+
+    const [{ id }] = (await stage.api.get('/api/runs?status=blocked')).data;
+    await page.goto(`/runs/${id}`);
+    await follow(page, 'Review the patch');
+    await sees(card(page, 'Patch'), '+* @writer');
+    await card(page, 'Patch').getByText('numbers.txt').click();
+    await press(page, 'Approve');
+    await inspect(page, 'a held patch');
+    await press(page, 'Approve it');
+    await stage.api.until(`/api/runs/${id}`, ({ status }) => status === 'succeeded');
+    expect(await pr.text('CODEOWNERS')).toBe('* @writer\n');
+    await sees(watcher, 'Nothing waits for approval');
+  },
+);
+
+test('a request that arrives or leaves never takes the place of the one that is open', SLOW, async () => {
+  const page = await openWindow();
+  const propose = async (summary) => {
+    const source = { type: 'cron', id: 'nightly' };
+    return (
+      await stage.api.post('/api/intents', { kind: 'action', source, summary, payload: { note: MARKUP } })
+    ).data;
+  };
+  const first = await propose(`${MARKUP} \u202Etxet ${'long'.repeat(60)}`);
+  await logIn(page, ADMIN_TOKEN, '/approvals');
+  const decision = page.getByRole('region', { name: 'Decision' });
+  await sees(decision, `${MARKUP} U+202Etxet`);
+  await sees(page, 'Warnings');
+
+  const second = await propose('Rotate the logs');
+  await sees(page.getByRole('list', { name: 'Waiting for approval' }), 'Rotate the logs');
+  await inspect(page, 'a hostile summary');
+  await stage.api.post(`/api/intents/${first.id}/reject`, { actor: 'maintainer' });
+  await sees(decision, 'Rejected');
+  expect(await decision.getByRole('button', { name: 'Approve' }).count()).toBe(0);
+
+  await follow(decision, 'Timeline');
+  expect(await card(page, 'Timeline').getByRole('listitem').last().innerText()).toMatch(
+    /maintainer\s+token LATHE_API_TOKEN/,
+  );
+  await inspect(page, 'a hostile title');
+
+  await page.goto(`/intents/${second.id}`);
+  await press(page, 'Reject');
+  await page.getByRole('textbox', { name: 'Reason' }).fill('Not tonight');
+  await page.keyboard.press('Enter');
+  await sees(card(page, 'Timeline'), 'Not tonight');
+});
