@@ -5,7 +5,7 @@ import type { Operations } from './operations.ts';
 import { repeat } from './repeat.ts';
 import type { RunDesk } from './run-desk.ts';
 
-const POLL_MS = 50;
+const POLL_MS = 100;
 
 /** Takes in what only this worker can do. Nothing here waits for the work itself. */
 export function startInbox(

@@ -1,16 +1,18 @@
+import { asReconciled } from '../../lib/fleet/records.ts';
 import { noSuchSprite } from '../../lib/requests/fleet-plan.ts';
 import type { SpriteRecord } from '../../lib/store/roster-records.ts';
 import type { ApiContext } from './context.ts';
 import type { Fleet, Sprite } from './schemas/fleet.ts';
 
 export async function describeFleet({ store }: ApiContext): Promise<Fleet> {
-  const { workers, sprites } = await store.roster.census();
+  const census = await store.roster.census();
+  const sprites = asReconciled(census);
   const byState: Fleet['by_state'] = {};
   for (const { holding } of sprites) byState[holding.status] = (byState[holding.status] ?? 0) + 1;
   return {
     total: sprites.length,
     by_state: byState,
-    workers: workers.map(({ isDraining, seenAt, ...worker }) => ({
+    workers: census.workers.map(({ isDraining, seenAt, ...worker }) => ({
       ...worker,
       is_draining: isDraining,
       last_seen_at: seenAt,
@@ -19,7 +21,10 @@ export async function describeFleet({ store }: ApiContext): Promise<Fleet> {
 }
 
 export async function requireSprite({ store }: ApiContext, name: string): Promise<Sprite> {
-  const { sprite } = await store.roster.read(name);
+  const { sprite: stored } = await store.roster.read(name);
+  const [sprite] = stored
+    ? asReconciled({ workers: await store.roster.liveWorkers(), sprites: [stored] })
+    : [];
   if (!sprite) throw noSuchSprite(name);
   return describeSprite(sprite);
 }

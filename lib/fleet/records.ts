@@ -1,4 +1,4 @@
-import type { Holding, SpriteRecord } from '../store/roster-records.ts';
+import type { Census, Holding, SpriteRecord } from '../store/roster-records.ts';
 
 /** Of those that operators created or tagged. The others never outnumber the workers' slots. */
 export const MAX_KEPT_SPRITES = 200;
@@ -27,6 +27,20 @@ export function orphaned(sprite: SpriteRecord, error: string | undefined): Sprit
   if (!sprite.isKept) return undefined;
   const counted = error && isHeld(sprite) ? withFailure(sprite, error) : sprite;
   return { ...counted, worker: undefined, holding: COLD };
+}
+
+export function deathOf(workerId: string): string {
+  return `Its worker ${workerId} stopped answering.`;
+}
+
+/** The Sprites as reconciliation will leave them. If the last worker has died, none is there to do it. */
+export function asReconciled({ workers, sprites }: Census): SpriteRecord[] {
+  return sprites.flatMap((sprite) => {
+    const { worker } = sprite;
+    return worker && !workers.some(({ id }) => id === worker)
+      ? (orphaned(sprite, deathOf(worker)) ?? [])
+      : sprite;
+  });
 }
 
 export function firstFreeName(taken: string[]): string {

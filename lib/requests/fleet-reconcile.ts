@@ -1,4 +1,4 @@
-import { orphaned } from '../fleet/records.ts';
+import { deathOf, orphaned } from '../fleet/records.ts';
 import type { Context } from './context.ts';
 import { endOperation, failure } from './fleet-endings.ts';
 
@@ -12,7 +12,7 @@ export async function retireDeadWorkers(context: Parts): Promise<string[]> {
   const known = new Set([...(await roster.workerIds()), ...owners.flatMap(({ worker }) => worker ?? [])]);
   const live = await roster.liveWorkers();
   const dead = [...known].filter((id) => !live.some((worker) => worker.id === id));
-  for (const id of dead) await retire(context, id, `Its worker ${id} stopped answering.`);
+  for (const id of dead) await retire(context, id, deathOf(id));
   return dead;
 }
 

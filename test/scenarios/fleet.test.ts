@@ -3,7 +3,7 @@ import { readdir, rename, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { POLICY_PATH } from '../../lib/policy/policy-fault.ts';
-import { execIn, finished, nameOf, refusal, spriteOf, startExec } from './support/fleet.ts';
+import { execIn, finished, logOf, nameOf, refusal, spriteOf, startExec } from './support/fleet.ts';
 import { processesNamed } from './support/processes.ts';
 import { sharedStage } from './support/stage.ts';
 import { createToken, revokeToken } from './support/tokens.ts';
@@ -100,6 +100,7 @@ test('a task finds the setup of a woken Sprite cached, and none of its files; sl
   let during = [];
   const request = await pr.run('test ! -e left.txt; test ! -e ~/left.txt; echo x > x', {
     async meanwhile() {
+      stage.github.failNext({ method: 'POST', path: /git-receive-pack/, status: 500 });
       during = [
         await spriteOf(stage.api, 'my-sprite'),
         await act('my-sprite', 'sleep'),
@@ -112,6 +113,9 @@ test('a task finds the setup of a woken Sprite cached, and none of its files; sl
     'cached',
   ]);
   const [run] = (await stage.api.get('/api/runs?sprite_name=my-sprite')).data;
+  expect(logOf(stage.lathe)).toContainEqual(
+    expect.objectContaining({ msg: 'A job will be tried again', intent: request.id, run: run.id }),
+  );
   expect(during[0]).toMatchObject({ status: 'running', activity: 'task', run_id: run.id });
   expect([refusal(during[1]), during[2].data.status]).toEqual(['422 INVALID_STATE_TRANSITION', 'running']);
   expect(await spriteOf(stage.api, 'my-sprite')).toMatchObject({ status: 'warm', run_id: null });
@@ -212,8 +216,6 @@ test('reconciliation finds a vanished workspace or mirror, and counts looks that
   expect(await api.until('/api/sprites/haunted', ({ status }) => status === 'cold')).toMatchObject(vanished);
   expect(await execIn(api, 'haunted', 'git show HEAD:README.md')).toBe('# Project\n');
 
-  await api.until('/api/sprites/haunted', ({ status }) => status === 'warm');
-  await stage.lathe.printed(/"operation":"exec","sprite":"haunted"/);
   const home = onDisk('sprites', 'haunted', 'home');
   await symlink('home', `${home}.loop`);
   await rename(home, `${home}.aside`).then(() => rename(`${home}.loop`, home));

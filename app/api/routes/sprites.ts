@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { asReconciled } from '../../../lib/fleet/records.ts';
 import { REMOVED } from '../../../lib/fleet/tags.ts';
 import type { Caller } from '../../../lib/intent/callers.ts';
 import type { Operation } from '../../../lib/intent/payload.ts';
@@ -66,7 +67,7 @@ function readingRoutes(api: Api, context: ApiContext): void {
       },
     },
     async ({ query: { status, limit, cursor = '' } }) => {
-      const matching = (await context.store.roster.sprites()).filter(
+      const matching = asReconciled(await context.store.roster.census()).filter(
         ({ name, holding }) => name > cursor && (!status || holding.status === status),
       );
       const shown = matching.slice(0, limit).map(describeSprite);
