@@ -110,6 +110,12 @@ test("a Sprite's life, with its terminal, which a viewer can only read", SLOW, a
   await page.getByLabel('Instructions').fill('Tidy the README');
   await press(page, 'Propose task');
   await sees(card(page, 'Frozen input'), 'Tidy the README');
+  await press(page, 'Reject');
+  await press(page, 'Reject it');
+  const rejected = page.url();
+  await press(page, 'Retry');
+  await page.getByRole('button', { name: 'Approve' }).waitFor();
+  expect(page.url()).not.toBe(rejected);
   await follow(page.getByRole('navigation'), 'Sprites');
   await press(page, 'Reconcile all');
   await sees(page, 'Reconciling.');

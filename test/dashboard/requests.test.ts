@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { fixtureFiles, INSTRUCTIONS, MODEL_SCRIPT } from '../../app/cli/demo/story.ts';
+import { KEYS } from '../../lib/store/keys.ts';
 import { ADMIN_TOKEN } from '../scenarios/support/api.ts';
 import { ANSWER, latch, result, shell } from '../scenarios/support/conversation.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';
@@ -71,6 +72,20 @@ test('a request arrives, is approved and is followed to its diff, with no reload
   await press(card(page, 'Spend by day'), 'Show table');
   expect(await card(page, 'Spend by day').getByRole('row').count()).toBe(15);
   expect(loads).toBe(0);
+
+  // An agent would take minutes to say this much.
+  const [{ id }] = (await stage.api.get('/api/runs')).data;
+  const lines = Array.from({ length: 450 }, (_, index) =>
+    JSON.stringify({ kind: 'message', text: `Line ${index + 1}` }),
+  );
+  await stage.redis((redis) =>
+    redis.pipeline(lines.map((json) => ['xadd', KEYS.transcript(id), '*', 'json', json])).exec(),
+  );
+  await page.goto(`/runs/${id}`);
+  await sees(transcript, 'Line 450');
+  expect(await transcript.getByText(/^Line \d+$/).count()).toBe(200);
+  await transcript.getByRole('button', { name: 'Show earlier' }).click();
+  await sees(transcript, /^Line 51$/);
 });
 
 test(
@@ -136,7 +151,7 @@ test('a request that arrives or leaves never takes the place of the one that is 
   await sees(decision, `${MARKUP} U+202Etxet`);
   await sees(page, 'Warnings');
 
-  const second = await propose('Rotate the logs');
+  await propose('Rotate the logs');
   await sees(page.getByRole('list', { name: 'Waiting for approval' }), 'Rotate the logs');
   await inspect(page, 'a hostile summary');
   await stage.api.post(`/api/intents/${first.id}/reject`, { actor: 'maintainer' });
@@ -149,8 +164,12 @@ test('a request that arrives or leaves never takes the place of the one that is 
   );
   await inspect(page, 'a hostile title');
 
-  await page.goto(`/intents/${second.id}`);
-  await press(page, 'Reject');
+  await follow(page.getByRole('navigation'), 'Intents');
+  await page.getByLabel('State').selectOption('Awaiting approval');
+  await page.getByText('longlong').waitFor({ state: 'detached' });
+  await follow(page, 'Rotate the logs');
+  await press(page, 'Approve');
+  await press(page, 'Cancel');
   await page.getByRole('textbox', { name: 'Reason' }).fill('Not tonight');
   await page.keyboard.press('Enter');
   await sees(card(page, 'Timeline'), 'Not tonight');

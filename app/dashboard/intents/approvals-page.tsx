@@ -46,7 +46,11 @@ function Inbox({ intents, openId }: { intents: IntentBrief[]; openId?: string })
     <ul className="inbox-list" aria-label="Waiting for approval">
       {intents.map((intent) => (
         <li key={intent.id}>
-          <Link href={path`/approvals?id=${intent.id}`} aria-current={intent.id === openId}>
+          <Link
+            href={path`/approvals?id=${intent.id}`}
+            aria-current={intent.id === openId}
+            onClick={() => window.scrollTo(0, 0)}
+          >
             <span className="headline">
               <Text>{intent.summary || intent.id}</Text>
             </span>

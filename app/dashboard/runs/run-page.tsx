@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import type { Run } from '../../api/schemas/runs.ts';
 import { path } from '../api/client.ts';
@@ -57,6 +57,8 @@ function Actions({ run }: { run: Run }): ReactNode {
 
 function Sections({ run }: { run: Run }): ReactNode {
   const intent = useIntent(run.intent_id).data;
+  // A finished run leads with its result. One that ends while it is followed stays as it is laid out.
+  const [wasFinished] = useState(run.finished_at !== null);
   return (
     <Columns side={<ReceiptCard run={run} />}>
       <div role="status" className="stack">
@@ -77,9 +79,10 @@ function Sections({ run }: { run: Run }): ReactNode {
           <Prose>{run.agent_summary}</Prose>
         </Card>
       )}
-      <Transcript run={run} />
+      {!wasFinished && <Transcript run={run} />}
       <Changes run={run} />
       <Verification run={run} />
+      {wasFinished && <Transcript run={run} />}
     </Columns>
   );
 }

@@ -36,7 +36,7 @@ const SPRITE_COLUMNS: Column<Sprite>[] = [
   },
   { name: 'Status', cell: (sprite) => <Badge status={statusOf(sprite)} /> },
   { name: 'Worker', cell: ({ worker }) => <Text>{worker ?? '–'}</Text> },
-  { name: 'Run', cell: ({ run_id }) => (run_id ? <Link href={path`/runs/${run_id}`}>Follow</Link> : '–') },
+  { name: 'Run', cell: ({ run_id }) => run_id && <Link href={path`/runs/${run_id}`}>Follow</Link> },
   { name: 'Changed', cell: ({ updated_at }) => <Time at={updated_at} /> },
 ];
 
