@@ -40,7 +40,7 @@ export default {
     },
     {
       name: 'dashboard-imports-only-schemas-and-pure-folders',
-      from: { path: DASHBOARD },
+      from: { path: DASHBOARD, pathNot: 'vite\\.config\\.ts$' },
       to: { pathNot: [DASHBOARD, anyOf(['app/api/schemas', ...layers.at(-1)]), 'node_modules/'] },
     },
     {

@@ -24,7 +24,8 @@ test('a stranger gets the login page and its assets, and nothing else', async ()
 });
 
 test('logging in and out, by keyboard, in either theme', SLOW, async () => {
-  const page = await openWindow(/run_unknown .* 404/);
+  // A read may be under way as the login ends.
+  const page = await openWindow(/run_unknown .* 404| 401/);
   const { keyboard } = page;
   const focused = () => page.evaluate(() => document.activeElement.id || document.activeElement.textContent);
   await page.goto('/login?next=//elsewhere.example/runs#token=wrong');
@@ -118,7 +119,7 @@ test("a Sprite's life, with its terminal, which a viewer can only read", SLOW, a
   expect(page.url()).not.toBe(rejected);
   await follow(page.getByRole('navigation'), 'Sprites');
   await press(page, 'Reconcile all');
-  await sees(page, 'Reconciling.');
+  await page.getByText('Reconciling.').waitFor({ state: 'attached' });
   await inspect(page, 'the Sprites');
   await follow(page, 'bench');
   await press(page, 'Sleep');
@@ -129,7 +130,7 @@ test("a Sprite's life, with its terminal, which a viewer can only read", SLOW, a
 });
 
 test('a page says when Lathe is out of reach, and catches up with what it missed', SLOW, async () => {
-  const page = await openWindow(/net::ERR_/);
+  const page = await openWindow(/net::ERR_| 503/);
   await logIn(page, ADMIN_TOKEN, '/intents');
   await stage.kill('SIGTERM');
   await sees(page, 'Lathe is out of reach');

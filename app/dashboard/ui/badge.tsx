@@ -5,7 +5,7 @@ export type Tone = 'neutral' | 'good' | 'bad' | 'waiting' | 'active';
 
 const TONES: Record<Exclude<Tone, 'neutral'>, string[]> = {
   good: ['completed', 'succeeded', 'passed', 'warm', 'alive'],
-  bad: ['failed', 'rejected', 'dangerous', 'denial'],
+  bad: ['failed', 'rejected', 'dangerous', 'denial', 'unreadable'],
   waiting: ['awaiting_approval', 'waiting_for_input', 'blocked', 'blocked_waiting_for_user', 'draining'],
   active: ['approved', 'running', 'waking'],
 };
