@@ -16,7 +16,7 @@ export function createRedactor(known: readonly string[]): Redactor {
   };
 }
 
-function without(text: string, secrets: Secret[]): string {
+export function without(text: string, secrets: Secret[]): string {
   const values = [...new Set(secrets.map(({ value }) => value))].filter(Boolean);
   // Longest first, so that no end of a secret that holds another is left over.
   values.sort((a, b) => b.length - a.length);

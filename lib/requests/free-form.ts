@@ -3,7 +3,7 @@ import { newIntentId } from '../intent/ids.ts';
 import type { Intent } from '../intent/intent.ts';
 import { propose } from '../intent/lifecycle.ts';
 import type { FreeFormPayload } from '../intent/payload.ts';
-import type { Redactor } from '../redact/redactor.ts';
+import { type Redactor, without } from '../redact/redactor.ts';
 import type { Context } from './context.ts';
 import { transact } from './decision.ts';
 import { Refusal } from './refusal.ts';
@@ -40,8 +40,6 @@ export async function redactedResult(
   result: NonNullable<Intent['result']>,
 ): Promise<Intent['result']> {
   const secrets = await redactor.find(stringsIn(result).join('\n'), 'result');
-  const without = (text: string, _: unknown): string =>
-    secrets.reduce((rest, { value }) => rest.replaceAll(value, '[redacted]'), text);
   return JSON.parse(JSON.stringify(result), (_, value: unknown) => {
     if (typeof value === 'string') return without(value, secrets);
     if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
