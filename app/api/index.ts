@@ -20,6 +20,7 @@ import { runRoutes } from './routes/runs.ts';
 import { sessionRoutes } from './routes/sessions.ts';
 import { spriteRoutes } from './routes/sprites.ts';
 import { taskRoutes } from './routes/tasks.ts';
+import { tidyRequests } from './tidy-requests.ts';
 
 const ROUTES = [
   ...[healthRoutes, metricsRoutes, loginRoutes, auditRoutes, overviewRoutes, eventRoutes],
@@ -61,6 +62,7 @@ export function controlPlane(context: ApiContext): FastifyPluginAsync {
     });
     await api.register(websocket, { options: { maxPayload: MAX_BODY_BYTES } });
     await guard(api, context);
+    tidyRequests(api, context);
     await describeRoutes(api);
     for (const addRoutes of ROUTES) addRoutes(api, context);
     await dashboardPages(api, context);

@@ -32,6 +32,8 @@ function conclude(where: string, walk: Walk, storedHead?: string): void {
   const fault = faultAtEnd(walk, storedHead);
   if (fault) throw new UserError(`The audit chain in ${where} is broken. ${fault}`);
   const { lines, head, anchor } = walk;
+  if (storedHead === undefined && lines === 0)
+    throw new UserError(`${where} is empty. Export the log again.`);
   console.log(
     `The audit chain in ${where} holds: ${lines} line${lines === 1 ? '' : 's'}, with the head ${head}`,
   );

@@ -1,14 +1,7 @@
+import type { AUDIT_EVENTS } from './audit-events.ts';
 import { credit } from './callers.ts';
 import { sha256 } from './digest.ts';
 import { hasSubject, type Intent, LATHE, repositoryName, type Thread } from './intent.ts';
-
-export const AUDIT_EVENTS = [
-  'transition',
-  'head-advanced',
-  'denial',
-  'token-created',
-  'token-revoked',
-] as const;
 
 export interface AuditFact {
   event: (typeof AUDIT_EVENTS)[number];

@@ -13,18 +13,25 @@ const READING: Record<string, string[]> = {
 const SAFE = new Set(
   Object.entries(READING).flatMap(([capability, names]) => names.map((name) => `${capability} ${name}`)),
 );
-const DESTRUCTIVE = /(^|[^a-z])(delete|destroy|drop|purge|remove|terminate|wipe)/i;
+const INFRASTRUCTURE = 'fly deploy';
+const DESTRUCTIVE = ['delete', 'destroy', 'drop', 'purge', 'terminate', 'truncate', 'wipe'];
 
 /** The kind is the caller's choice, so it never lowers the level. */
 export function classifyFreeForm({
   kind,
   details: { capability, operation },
 }: FreeFormPayload): Classification {
-  if (typeof operation === 'string' && DESTRUCTIVE.test(operation))
+  const [area, name] = [capability, operation].map((word) => (typeof word === 'string' ? word : ''));
+  const words =
+    name
+      ?.replace(/(?<=[a-z])(?=[A-Z])/g, ' ')
+      .toLowerCase()
+      .split(/[^a-z]+/) ?? [];
+  if (words.some((word) => DESTRUCTIVE.includes(word)))
     return { kind, level: 'dangerous', reason: 'its operation destroys something' };
-  return typeof capability === 'string' &&
-    typeof operation === 'string' &&
-    SAFE.has(`${capability} ${operation}`)
+  if (`${area} ${name}` === INFRASTRUCTURE)
+    return { kind, level: 'dangerous', reason: 'it changes infrastructure' };
+  return SAFE.has(`${area} ${name}`)
     ? { kind, level: 'safe', reason: 'its operation only reads' }
     : { kind, level: 'controlled', reason: 'Lathe does not know it to be harmless' };
 }

@@ -119,7 +119,12 @@ const OnSprite = z.object({ sprite: z.string() });
 export const Operation = z.discriminatedUnion('name', [
   OnSprite.extend({ name: z.enum(['create', 'tag']), tags: z.record(z.string(), z.string()) }),
   OnSprite.extend({ name: z.enum(['wake', 'sleep', 'delete', 'reconcile']) }),
-  OnSprite.extend({ name: z.literal('exec'), sessionId: z.string(), command: z.string() }),
+  OnSprite.extend({
+    name: z.literal('exec'),
+    sessionId: z.string(),
+    command: z.string(),
+    stdinSha256: z.string().optional(),
+  }),
   OnSprite.extend({ name: z.literal('end-session'), sessionId: z.string() }),
   z.object({ name: z.literal('reconcile-fleet') }),
 ]);

@@ -11,7 +11,7 @@ export function blockedText(blocked: Excerpt<BlockedHost>): string | undefined {
   const hosts = [...new Set(grantable.map(({ host }) => JSON.stringify(host)))];
   return paragraphs(
     `**Lathe blocked ${blocked.total === 1 ? 'a host' : `${blocked.total} hosts`}.**`,
-    bullets(blocked, (one) => `${code(one.host)} ${reasonText(one)}`),
+    bullets(blocked, (one) => `${code(one.host)} ${blockedBecause(one)}`),
     hosts.length > 0 &&
       paragraphs(
         'To allow the hosts that you trust, add them to `.github/lathe.yml` on the default branch:',
@@ -20,7 +20,7 @@ export function blockedText(blocked: Excerpt<BlockedHost>): string | undefined {
   );
 }
 
-function reasonText({ host, because }: BlockedHost): string {
+export function blockedBecause({ host, because }: BlockedHost): string {
   switch (because) {
     case 'not-allowed':
       return NAMEABLE.test(host) ? 'is not in `network.allow`.' : 'is not a name that `network.allow` takes.';

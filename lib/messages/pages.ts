@@ -7,6 +7,7 @@ import { EXHIBIT_BYTES } from './exhibit.ts';
 import { improvementText } from './improvement.ts';
 import { cut, fenceable, fenced, oneLine, paragraphs } from './markdown.ts';
 import { quoted } from './quoted.ts';
+import { droppedText } from './result.ts';
 import { type Live, marker, person, statusText, statusTitle } from './status.ts';
 import { verdict } from './verification.ts';
 
@@ -48,7 +49,7 @@ export function checkPage(intent: SubjectIntent, { diff }: Live): string | undef
 /** The pull request for a branch of Lathe's own. Only its first line may close anything. */
 export function pullRequestFor(
   task: TaskIntent,
-  { agentSummary, improvement, verification }: RunReport,
+  { agentSummary, improvement, verification, dropped }: RunReport,
 ): { title: string; body: string } {
   const { input, thread, direct } = task.payload;
   const requested = `Requested by ${person(task.requester)}`;
@@ -69,6 +70,7 @@ export function pullRequestFor(
     body: paragraphs(
       direct ? direct.pullBody && quoted(direct.pullBody, PULL_BODY_BYTES) : `Closes #${thread.number}.`,
       says,
+      direct && droppedText(dropped),
       `${requested}. First commit: ${verdict(verification)}. For more changes, comment \`/lathe process <instructions>\` here${direct ? '' : ' or on the issue'}.`,
     ),
   };

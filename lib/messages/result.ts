@@ -1,8 +1,8 @@
 import type { Sequel, TaskPayload } from '../intent/intent.ts';
-import type { Archival, ChangedFile, DroppedEdit, RunReport } from '../outcome/report.ts';
+import type { ChangedFile, DroppedEdit, RunReport } from '../outcome/report.ts';
 import { duration } from './format.ts';
 import { bullets, code, cut, fenced, paragraphs } from './markdown.ts';
-import { blockedText } from './network.ts';
+import { blockedBecause, blockedText } from './network.ts';
 import { outcomeText, pathText } from './outcome.ts';
 import { quoted } from './quoted.ts';
 import { costText, receiptText } from './receipt.ts';
@@ -22,20 +22,18 @@ export function resultText(
 ): string {
   const { agentSummary, files, archival, outcome } = report;
   const dropped = { ...report.dropped, first: report.dropped.first.slice(0, isBrief ? 5 : undefined) };
-  const isToApply = !['pushed', 'already-applied', 'needs-input'].includes(outcome.kind);
   const isSaidElsewhere =
     outcome.kind === 'answered' || outcome.kind === 'planned' || sequel?.kind === 'review';
   return paragraphs(
     outcomeText(report, payload),
     sequel && sequelText(sequel, outcome.kind === 'reviewed'),
     verificationText(report, { isBrief }),
-    isToApply && applyText(archival, payload),
+    applyText(report, payload),
     agentSummary &&
       !isSaidElsewhere &&
       `**The agent says**\n\n${quoted(agentSummary, isBrief ? 1500 : undefined)}`,
     files.total > 0 && !isBrief && `**Files**\n\n${bullets(files, fileLine)}`,
-    dropped.total > 0 &&
-      `**Edits left out**\n\n${bullets(dropped, ({ path, because }) => `${pathText(path)}: ${DROPPED_BECAUSE[because]}`)}`,
+    droppedText(dropped),
     blockedText({ first: report.blocked.slice(0, isBrief ? 3 : 10), total: report.blocked.length }),
     factsTable(report, payload),
     payload.command !== 'undo' && receiptText(report.spending, payload.limits.budgetUsd),
@@ -61,14 +59,39 @@ function sequelText(sequel: Sequel, isReview: boolean): string {
   );
 }
 
-function applyText(archival: Archival, { repository, policy }: TaskPayload): string | undefined {
+/** What a status comment would say beside the result, as plain text. */
+export function notesOn({ dropped, blocked }: RunReport): string[] {
+  const more = dropped.total - dropped.first.length;
+  return [
+    ...dropped.first.map(
+      ({ path, because }) => `The edit of ${path} was left out: ${DROPPED_BECAUSE[because]}.`,
+    ),
+    ...(more > 0 ? [`So were ${more} more.`] : []),
+    ...blocked.map((host) => `Lathe blocked ${host.host}, which ${blockedBecause(host)}`),
+  ];
+}
+
+export function droppedText(dropped: RunReport['dropped']): string | undefined {
+  const list = bullets(dropped, ({ path, because }) => `${pathText(path)}: ${DROPPED_BECAUSE[because]}`);
+  return dropped.total > 0 ? `**Edits left out**\n\n${list}` : undefined;
+}
+
+function applyText(report: RunReport, payload: TaskPayload): string | undefined {
+  const command = applyCommand(report, payload);
+  const lead = "To apply the agent's work, run this at the root of a checkout of the branch:";
+  return command && paragraphs(lead, fenced(command, 'sh'));
+}
+
+/** For a patch that is archived and not on the branch. */
+export function applyCommand(
+  { outcome, archival }: RunReport,
+  { repository, policy }: TaskPayload,
+): string | undefined {
+  if (['pushed', 'already-applied', 'needs-input'].includes(outcome.kind)) return undefined;
   if (archival.kind !== 'archived' || !archival.hasPatch) return undefined;
   const fetch = `git fetch ${shellWord(repository.cloneUrl)} ${shellWord(policy.archive.branch)}`;
   const patch = `${archival.commit}:${archival.path}/patches/export.diff`;
-  return paragraphs(
-    "To apply the agent's work, run this at the root of a checkout of the branch:",
-    fenced(`${fetch} && git cat-file blob ${patch} | git apply --3way`, 'sh'),
-  );
+  return `${fetch} && git cat-file blob ${patch} | git apply --3way`;
 }
 
 function fileLine({ path, status, lines }: ChangedFile): string {

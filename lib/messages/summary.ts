@@ -38,6 +38,12 @@ function operationSummary(operation: Operation): string {
   }[operation.name];
 }
 
+/** The first that has a word, and is not a code fence. */
 export function firstLine(text: string): string {
-  return text.trim().replace(/[\r\n].*/s, '');
+  return (
+    text
+      .split(/[\r\n]/)
+      .find((line) => /[\p{L}\p{N}]/u.test(line) && !/^\s*(```|~~~)/.test(line))
+      ?.trim() ?? ''
+  );
 }

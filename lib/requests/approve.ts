@@ -16,6 +16,7 @@ export async function approve(
   context: Context,
   occasion: Occasion,
   intent: SubjectIntent,
+  remark: string,
 ): Promise<Decision> {
   const deny = (reason: string, text: string): Decision =>
     refuse(occasion, { attempted: 'approve', intent: intent.id, reason }, text);
@@ -30,7 +31,10 @@ export async function approve(
       updates: [{ before: intent, after: current }],
     };
   }
-  const after = move(current, 'approved', { ...occasion, reason: verdict.reason });
+  const after = move(current, 'approved', {
+    ...occasion,
+    reason: [verdict.reason, remark].filter(Boolean).join(': '),
+  });
   return { updates: [{ before: intent, after }], reports: acknowledge(occasion, '+1') };
 }
 

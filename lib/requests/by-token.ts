@@ -1,5 +1,5 @@
 import { STEERING } from '../commands/command.ts';
-import { actorOf, type Caller, roleAtGate } from '../intent/callers.ts';
+import { actorOf, type Caller, roleAtGate, tokenIn } from '../intent/callers.ts';
 import { type CallerReport, type Choice, objectionTo } from '../intent/choices.ts';
 import { hasSubject, type Intent, LATHE, type SubjectIntent, type Thread } from '../intent/intent.ts';
 import { expireIfDue, lastTransition, move } from '../intent/lifecycle.ts';
@@ -54,15 +54,20 @@ export async function decideOrder(context: Context, caller: Caller, order: Order
     refusal: new Refusal(code, `Cannot ${action} ${before.id}: ${reason}.`),
   });
   const objection = objectionTo(action, before, caller);
-  if (objection) return refuse(objection.code, objection.reason);
-  if (hasSubject(before)) return decideOnSubject(context, caller, before, order);
-
+  // A script that asks too early, again and again, has been denied nothing.
+  if (objection)
+    return {
+      ...refuse(objection.code, objection.reason),
+      ...(objection.code !== 'FORBIDDEN' && { denials: [] }),
+    };
   const lapsed = await asItStands(context, before, action);
   if (lapsed !== before)
     return {
       ...refuse('INVALID_STATE', lastTransition(lapsed).reason),
       updates: [{ before, after: lapsed }],
     };
+  if (hasSubject(before)) return decideOnSubject(context, caller, before, order);
+
   const cause = { ...actorOf(caller), reason: await context.redactor.redact(text), at: context.now() };
   return {
     updates: [{ before, after: { ...move(before, LEADS_TO[action] ?? before.state, cause), result } }],
@@ -103,9 +108,10 @@ export function withoutReplies({ reports = [], ...decision }: Decision, code: Re
   return { ...decision, refusal: new Refusal(code, reply.text + why) };
 }
 
-/** Canceled, if it has expired, or is about to start on an approval that no longer holds. */
+/** Canceled, if it has expired, or would go on for a token that has been revoked. */
 async function asItStands(context: Context, intent: Intent, action: Order['action']): Promise<Intent> {
   const unexpired = expireIfDue(intent, context.now());
-  const reason = unexpired === intent && action === 'start' && (await lapsedApproval(context, intent));
+  const goesOn = action === 'start' || (action === 'approve' && tokenIn(intent.requester) !== undefined);
+  const reason = unexpired === intent && goesOn && (await lapsedApproval(context, intent));
   return reason ? move(intent, 'canceled', { actor: LATHE, reason, at: context.now() }) : unexpired;
 }

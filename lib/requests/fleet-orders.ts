@@ -12,7 +12,7 @@ import { Refusal } from './refusal.ts';
  * Intent, and a failure within the wait is thrown too.
  */
 export async function orderOperation(
-  context: Pick<Context, 'store' | 'now'>,
+  context: Pick<Context, 'store' | 'now' | 'redactor'>,
   caller: Caller,
   operation: Operation,
   waitMs: number,

@@ -7,6 +7,7 @@ import type { Operation } from '../intent/payload.ts';
 import { isUnderWay } from '../intent/states.ts';
 import type { Context } from './context.ts';
 import { type Decision, transact } from './decision.ts';
+import { refuseSecrets } from './no-secrets.ts';
 
 const POLL_MS = 50;
 
@@ -17,11 +18,14 @@ type Along = NonNullable<Decision['along']>;
  * `along` may have guards: it is asked again when one fails, and can throw to call the request off.
  */
 export async function requestOperation(
-  context: Pick<Context, 'store' | 'now'>,
+  context: Pick<Context, 'store' | 'now' | 'redactor'>,
   caller: Caller,
   operation: Operation,
   along?: Pick<Along, 'commands'> | ((intent: Intent) => Promise<Along>),
 ): Promise<Intent> {
+  if ('tags' in operation) await refuseSecrets(context.redactor, 'tags', operation.tags);
+  if ('command' in operation)
+    await refuseSecrets(context.redactor, 'command', operation.command, 'Pass it on stdin.');
   const cause = { ...actorOf(caller), reason: 'API call', at: context.now() };
   const after = propose(newIntentId(), { type: 'fleet', operation }, cause);
   await transact(context, async () => ({

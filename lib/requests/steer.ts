@@ -34,10 +34,11 @@ export async function steer(context: Context, occasion: Occasion, given: Order):
   if (action === 'cancel' ? isFinished(intent.state) : intent.state !== 'awaiting_approval') {
     return deny(occasion, order, `it is ${intent.state}`, replies.cannot(action, intent));
   }
-  if (action === 'approve') return approve(context, occasion, intent);
+  const reason = cut(await context.redactor.redact(order.reason), 500);
+  if (action === 'approve') return approve(context, occasion, intent, reason);
   if (intent.run?.isPublishing && intent.state === 'running')
     return deny(occasion, order, 'it is being pushed', replies.TOO_LATE);
-  const cause = { ...occasion, reason: cut(await context.redactor.redact(order.reason), 500) };
+  const cause = { ...occasion, reason };
   const after = move(intent, action === 'reject' ? 'rejected' : 'canceled', cause);
   return { updates: [{ before: intent, after }], reports: acknowledge(occasion, '+1') };
 }

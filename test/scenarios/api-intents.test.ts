@@ -79,9 +79,16 @@ test('other automation proposes, waits for a person, starts once, and reports', 
 test('an Intent can fail, be rejected, or be canceled while it runs', async () => {
   const [failing, running] = [await propose({ payload: READING }), await propose({ payload: READING })];
   for (const intent of [failing, running]) await order(robot, intent, 'start');
-  expect(await order(robot, failing, 'fail')).toMatchObject(refusal(422, 'MISSING_FIELD', /^error/));
-  await order(robot, failing, 'fail', { error: 'No route to host' });
-  expect((await detail(failing)).result).toMatchObject({ status: 'failure', error: 'No route to host' });
+  await order(robot, failing, 'fail', {
+    actor: '',
+    error: 'No route. '.repeat(900),
+    output: { password: 'hunter2' },
+  });
+  expect((await detail(failing)).result).toMatchObject({
+    status: 'failure',
+    error: `${'No route. '.repeat(400)}…`,
+    output: { password: '[redacted]' },
+  });
   expect(await order(robot, failing, 'retry')).toMatchObject(refusal(422, 'INVALID_STATE', /only a task/));
   expect((await order(operator, running, 'cancel')).data.state).toBe('canceled');
   expect(await order(robot, running, 'complete')).toMatchObject(
@@ -96,6 +103,13 @@ test('an Intent can fail, be rejected, or be canceled while it runs', async () =
 });
 
 test.each([
+  [
+    'a word that only starts like a bad one',
+    { payload: { operation: 'list_dropdowns' } },
+    'controlled',
+    'awaiting_approval',
+    0,
+  ],
   ['a known read', { kind: 'inquiry', payload: READING }, 'safe', 'approved', 0],
   ['an inquiry that says nothing', { kind: 'inquiry' }, 'controlled', 'awaiting_approval', 0],
   [
@@ -107,7 +121,7 @@ test.each([
   ],
   [
     'a deletion called an inquiry',
-    { kind: 'inquiry', payload: { operation: 'force_delete' } },
+    { kind: 'inquiry', payload: { operation: 'forceDelete' } },
     'dangerous',
     'awaiting_approval',
     0,
@@ -140,11 +154,19 @@ test('a dangerous Intent needs an admin', async () => {
 
 test('leave is lost with the token that gave it, and with time', async () => {
   const leaving = stage.api.as(await createToken(stage, 'leaving', 'operator'));
-  const [revoked, unused, unapproved] = [await propose(), await propose(), await propose()];
+  const [revoked, unused, unapproved, orphan] = [
+    await propose(),
+    await propose(),
+    await propose(),
+    await propose({}, leaving),
+  ];
   await order(leaving, revoked, 'approve');
   await order(operator, unused, 'approve');
   await revokeToken(stage, 'leaving');
   expect(await order(robot, revoked, 'start')).toMatchObject(
+    refusal(422, 'INVALID_STATE', /leaving was revoked/),
+  );
+  expect(await order(operator, orphan, 'approve')).toMatchObject(
     refusal(422, 'INVALID_STATE', /leaving was revoked/),
   );
   for (const { id } of [unused, unapproved]) await stage.letHoursPass(id, 73);
@@ -162,9 +184,27 @@ test.each([
   [{ affected_resources: 'app' }, 'INVALID_FIELD', /^affected_resources/],
   [{ payload: { env: { KEY: MODEL_KEY } } }, 'INVALID_FIELD', /holds a secret/],
   [{ payload: { [MODEL_KEY]: 1 } }, 'INVALID_FIELD', /holds a secret/],
-  [{ payload: { a: JSON.parse(`${'['.repeat(50)}${']'.repeat(50)}`) } }, 'INVALID_FIELD', /nested/],
+  [
+    { payload: { AWS_SECRET_ACCESS_KEY: 'wJalrXUtnFEMI7K7MDENGabPxRfiCYz1x2y3z4w5' } },
+    'INVALID_FIELD',
+    /holds a secret/,
+  ],
+  [{ payload: { db: { password: 'hunter2' } } }, 'INVALID_FIELD', /holds a secret/],
+  [{ payload: { ids: [2 ** 60] } }, 'INVALID_FIELD', /as a string/],
 ])('a proposal with %j is refused', async (fields, code, error) => {
   expect(await robot.post('/api/intents', { ...ACTION, ...fields })).toMatchObject(refusal(422, code, error));
+});
+
+test('no secret gets into the audit as an actor or a tag, and an empty filter is none', async () => {
+  const intent = await propose();
+  expect(await order(robot, intent, 'cancel', { actor: robot.token })).toMatchObject(
+    refusal(422, 'INVALID_FIELD', /^actor: it holds a secret/),
+  );
+  expect(await robot.post('/api/sprites', { name: 'leaky', tags: { key: MODEL_KEY } })).toMatchObject(
+    refusal(422, 'INVALID_FIELD', /^tags: it holds a secret/),
+  );
+  expect((await stage.audit()).join()).not.toMatch(new RegExp(`${robot.token}|${MODEL_KEY}`));
+  expect((await robot.get('/api/intents?state=&kind=&limit=')).data[0].id).toBe(intent.id);
 });
 
 test('a body is read as people send it, or refused with the cause', async () => {
@@ -180,6 +220,9 @@ test('a body is read as people send it, or refused with the cause', async () => 
   );
   expect(await send("{'kind': 'action'}")).toMatchObject(refusal(400, 'INVALID_BODY', /not JSON/));
   expect(await send('', 'application/json')).toMatchObject(refusal(422, 'MISSING_FIELD'));
+  expect(await send(`${'['.repeat(9000)}${']'.repeat(9000)}`)).toMatchObject(
+    refusal(400, 'INVALID_BODY', /nested/),
+  );
   expect(await send('[]')).toMatchObject(refusal(422, 'INVALID_FIELD', /^body/));
   expect(await send(' '.repeat(300_000))).toMatchObject(refusal(413, 'BODY_TOO_LARGE', /256 KiB/));
 });
@@ -192,6 +235,9 @@ test.each([
   ['/api/intents?source_type=wish', 422, 'INVALID_SOURCE_TYPE'],
   ['/api/intents?state=done', 422, 'INVALID_FIELD'],
   ['/api/intents?cursor=x', 422, 'INVALID_FIELD'],
+  ['/api/audit?event=denail', 422, 'INVALID_FIELD'],
+  ['/api/intents/%E0', 400, 'INVALID_BODY'],
+  [`/api/intents/${'x'.repeat(200)}`, 400, 'INVALID_BODY'],
   ['/api/runs?limit=201', 422, 'INVALID_FIELD'],
 ])('GET %s answers %i %s', async (path, status, code) => {
   expect(await stage.api.get(path)).toMatchObject(refusal(status, code));

@@ -39,7 +39,8 @@ test('a request from GitHub is read, approved and followed, and counts in the fi
   expect(request.check.detailsUrl).toBe(`http://lathe.example/intents/${request.id}`);
   expect(await order(request, 'start')).toMatchObject({ status: 422, code: 'INVALID_STATE' });
 
-  await order(request, 'approve');
+  await order(request, 'approve', { reason: 'Read it' });
+  expect((await read(`/api/intents/${request.id}`)).transition_log[3].reason).toMatch(/: Read it$/);
   const { run_id: id } = await operator.until(`/api/intents/${request.id}`, ({ run_id }) => run_id);
   const path = `/api/runs/${id}`;
   const early = await operator.until(`${path}/events`, (events) => events.at(-1)?.kind === 'tool_result');
@@ -192,6 +193,7 @@ test('a token that is revoked during the run stops the push', async () => {
   expect((await read(`/api/runs?intent_id=${request.id}`))[0]).toMatchObject({
     status: 'failed',
     error: expect.stringContaining('the token leaving was revoked'),
+    apply_command: request.applyCommand ?? 'a command',
   });
 });
 

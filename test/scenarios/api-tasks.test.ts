@@ -63,7 +63,7 @@ test('a task waits for a second person, runs on its Sprite, and ends in a pull r
   const repository = await stage.repository({ policy: 'approval: { two_person: true }' });
   await repository.push({ branch: 'release', by: 'writer', files: { 'release.txt': '1\n' } });
   const { data } = await task(repository, {
-    instructions: `Mend the 見出し\r\n${block('echo 2 > release.txt')}`,
+    instructions: `Mend the 見出し\r\n${block('echo 2 > release.txt; echo x > .mcp.json')}`,
     base_branch: 'release',
     pr_title: 'Mend it, and fixes #1',
     pr_body: 'Closes #1, @writer',
@@ -72,7 +72,9 @@ test('a task waits for a second person, runs on its Sprite, and ends in a pull r
   const path = `/api/intents/${data.intent_id}`;
   expect((await stage.api.get(path)).data).toMatchObject({
     source: { type: 'operator', id: 'release-script' },
-    input: { text: `## The request\n\nMend the 見出し\n${block('echo 2 > release.txt')}` },
+    input: {
+      text: `## The request\n\nMend the 見出し\n${block('echo 2 > release.txt; echo x > .mcp.json')}`,
+    },
     affected_resources: ['sprite:desk', `repo:acme/${repository.name}`],
   });
   expect(await stage.api.post(`${path}/approve`, { actor: 'someone else' })).toMatchObject({
@@ -89,7 +91,7 @@ test('a task waits for a second person, runs on its Sprite, and ends in a pull r
     title: 'Mend it, and fixes issue #1',
     headBranch: expect.stringMatching(/^lathe-task\/mend-it-and-fixes-1-[0-9a-f]{6}$/),
   });
-  expect(pull.body).toMatch(/^> Closes #\u20601, @\u2060writer/);
+  expect(pull.body).toMatch(/^> Closes #\u20601, @\u2060writer.*Edits left out.*\.mcp\.json/s);
   const pr = new Conversation(stage, repository, pull);
   expect(await pr.text('release.txt')).toBe('2\n');
   expect(await repository.git('log', '-1', '--format=%B', pull.headBranch)).toMatch(
@@ -99,6 +101,7 @@ test('a task waits for a second person, runs on its Sprite, and ends in a pull r
   expect(run).toMatchObject({
     status: 'succeeded',
     sprite_name: 'desk',
+    notes: ['The edit of .mcp.json was left out: a filtered path.'],
     artifacts: [{ kind: 'commit' }, { kind: 'pull_request', label: '#1' }, { kind: 'archive' }],
   });
   expect(await repository.git('ls-tree', '--name-only', 'lathe:.lathe/runs')).toContain(run.subject.name);
@@ -120,13 +123,13 @@ test('under `auto` a task runs at once, a failed one can be retried, and the har
   expect([await skills('bare'), await skills('tagged')]).toEqual([[], []]);
 
   stage.model.script([ANSWER, ANSWER]);
-  const { data } = await task(repository, { instructions: block('exit 3'), summary: 'Fail' });
+  const { data } = await task(repository, { instructions: block('exit 3'), summary: '' });
   expect(['approved', 'running']).toContain(data.state);
   await stage.idle();
   const retried = (await stage.api.post(`/api/intents/${data.intent_id}/retry`)).data;
   await stage.idle();
   expect((await stage.api.get(`/api/intents/${retried.id}`)).data).toMatchObject({
-    summary: 'Fail',
+    summary: 'exit 3',
     state: 'failed',
     result: { status: 'failure', error: expect.stringContaining('3') },
   });

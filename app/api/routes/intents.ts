@@ -1,10 +1,10 @@
-import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import type { Caller } from '../../../lib/intent/callers.ts';
 import { hasSubject, type Intent } from '../../../lib/intent/intent.ts';
 import type { FreeFormPayload } from '../../../lib/intent/payload.ts';
+import { cut } from '../../../lib/messages/markdown.ts';
+import { redactedData } from '../../../lib/redact/data.ts';
 import { type Order, requireIntent, steerByToken } from '../../../lib/requests/by-token.ts';
-import { proposeFreeForm, redactedResult } from '../../../lib/requests/free-form.ts';
+import { proposeFreeForm } from '../../../lib/requests/free-form.ts';
 import { liveFacts } from '../../../lib/requests/live.ts';
 import { Refusal } from '../../../lib/requests/refusal.ts';
 import { askWorker } from '../ask-worker.ts';
@@ -24,6 +24,7 @@ import {
 import { briefOf } from '../views/intent-brief.ts';
 import { detailOf } from '../views/intent-detail.ts';
 
+const ERROR_BYTES = 4000;
 const tags = ['Intents'];
 const READ = { role: 'viewer' } as const;
 const CHANGE = { role: 'operator' } as const;
@@ -31,7 +32,7 @@ const response = { 200: envelopeOf(IntentBrief) };
 
 interface Steering {
   summary: string;
-  body: z.ZodType<{ actor?: string | null; reason?: string | null; output?: unknown; error?: string }>;
+  body: z.ZodType<{ actor?: string | null; reason?: string | null; output?: unknown; error?: string | null }>;
 }
 
 const STEERING: [Order['action'], Steering][] = [
@@ -117,11 +118,11 @@ export function intentRoutes(api: Api, context: ApiContext): void {
       `/api/intents/:id/${action}`,
       { config: CHANGE, schema: { summary, tags, params: ById, body, response } },
       async (request) => {
-        const { actor, reason, output, error } = request.body;
+        const { reason, output, error } = request.body;
         const hasResult = action === 'complete' || action === 'fail';
-        const result = hasResult ? await redactedResult(context.redactor, { output, error }) : undefined;
+        const result = hasResult ? await resultOf(context, output, error) : undefined;
         const order = { action, intentId: request.params.id, text: reason ?? '', result };
-        return envelope(briefOf(await steerByToken(context, signedBy(request, actor), order)));
+        return envelope(briefOf(await steerByToken(context, request.caller, order)));
       },
     );
   }
@@ -140,21 +141,10 @@ export function intentRoutes(api: Api, context: ApiContext): void {
     },
     async (request) => {
       const { id: intentId } = await requireIntent(context, request.params.id);
-      const id = await askWorker(
-        context,
-        { kind: 'retry', caller: signedBy(request, request.body.actor), intentId },
-        z.string(),
-      );
+      const id = await askWorker(context, { kind: 'retry', caller: request.caller, intentId }, z.string());
       return envelope(briefOf(await context.store.ledger.get(id)));
     },
   );
-}
-
-export function signedBy(
-  { caller }: Pick<FastifyRequest, 'caller'>,
-  actor: string | null | undefined,
-): Caller {
-  return { ...caller, onBehalfOf: actor ?? undefined };
 }
 
 function payloadOf({
@@ -174,6 +164,16 @@ function payloadOf({
     expectedSideEffects: effects.expected_side_effects ?? [],
     rollbackStrategy: effects.rollback_strategy || undefined,
   };
+}
+
+/** The work has been done, so nothing in its result is a reason to refuse it. */
+async function resultOf(
+  { redactor }: ApiContext,
+  output: unknown,
+  error: string | null | undefined,
+): Promise<Intent['result']> {
+  const result = await redactedData(redactor, { output, error });
+  return { output: result.output, error: result.error ? cut(result.error, ERROR_BYTES) : undefined };
 }
 
 async function heldDiff(context: ApiContext, intent: Intent): Promise<string | undefined> {

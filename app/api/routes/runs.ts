@@ -13,7 +13,6 @@ import { Answer, Run, RunDiff, RunEvent, RunQuery, RunVerification } from '../sc
 import { runOf } from '../views/run.ts';
 import { questionOf } from '../views/run-ending.ts';
 import { diffOf, verificationOf, type WorkSoFar } from '../views/run-work.ts';
-import { signedBy } from './intents.ts';
 
 type RunIntent = TaskIntent & { run: StoredRun };
 
@@ -117,7 +116,7 @@ export function runRoutes(api: Api, context: ApiContext): void {
       const { params, body } = request;
       const intent = await requireRun(context, params.id);
       const order = { action: 'answer', intentId: intent.id, text: answerText(intent, body) } as const;
-      await steerByToken(context, signedBy(request, body.answered_by), order);
+      await steerByToken(context, request.caller, order);
       return envelope(await describe(context, await requireRun(context, params.id)));
     },
   );

@@ -1,4 +1,5 @@
 import type { Caller } from '../../../lib/intent/callers.ts';
+import { sha256 } from '../../../lib/intent/digest.ts';
 import { newSessionId } from '../../../lib/intent/ids.ts';
 import { requestOperation, settled } from '../../../lib/requests/operate.ts';
 import { Refusal } from '../../../lib/requests/refusal.ts';
@@ -16,24 +17,24 @@ export async function openSession(
   context: ApiContext,
   caller: Caller,
   spriteName: string,
-  { command, stdin, actor }: ExecRequest,
+  { command, stdin }: ExecRequest,
 ): Promise<SessionRecord> {
   const sprite = await requireSprite(context, spriteName);
-  // Nothing can be taken out of the audit log, and an approval covers the command as it is shown.
-  if ((await context.redactor.redact(command)) !== command)
-    throw new Refusal(
-      'INVALID_FIELD',
-      'command: it holds a secret, which would be audited. Pass that on stdin.',
-    );
   checkCanRun(sprite, (await describeFleet(context)).workers);
 
   const id = newSessionId();
-  const operation = { name: 'exec', sprite: sprite.id, sessionId: id, command } as const;
-  await requestOperation(context, { ...caller, onBehalfOf: actor }, operation, async (intent) => {
+  const operation = {
+    name: 'exec',
+    sprite: sprite.id,
+    sessionId: id,
+    command,
+    stdinSha256: stdin ? sha256(stdin) : undefined,
+  } as const;
+  await requestOperation(context, caller, operation, async (intent) => {
     const previousId = await requireNoOpenSession(context, sprite.id);
     const startedAt = context.now().toISOString();
     const opening = { id, sprite: sprite.id, intentId: intent.id, command, token: caller.token, startedAt };
-    return context.store.sessions.writeToOpen(opening, { previousId, stdin });
+    return context.store.sessions.writeToOpen(opening, { previousId, stdin: stdin ?? undefined });
   });
   return requireSession(context, { id: sprite.id, sid: id });
 }

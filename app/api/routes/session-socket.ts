@@ -2,16 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { WebSocket } from '@fastify/websocket';
 import type { FastifyRequest } from 'fastify';
 import pLimit from 'p-limit';
-import { type Caller, hasRole } from '../../../lib/intent/callers.ts';
+import { actorOf, credit } from '../../../lib/intent/callers.ts';
 import { Refusal } from '../../../lib/requests/refusal.ts';
-import type { SessionRecord } from '../../../lib/store/session-record.ts';
 import { INPUT_LIMITS } from '../../../lib/store/sessions.ts';
 import { STREAM_START } from '../../../lib/store/stream.ts';
 import { identify } from '../access.ts';
 import type { ApiContext } from '../context.ts';
 import { ClientFrame, type ServerFrame } from '../schemas/sessions.ts';
 import { requireSession } from './session-lookup.ts';
-import { describeChunk, describeEnding } from './session-views.ts';
+import { canType, chunksFor, describeEnding } from './session-views.ts';
 
 const POLL_MS = 50;
 const RECHECK_MS = 3000;
@@ -32,6 +31,7 @@ export class SessionSocket {
   readonly #gone = new AbortController();
   /** By Lathe. What a client sent before it left of its own accord still counts. */
   #isEnded = false;
+  #audited?: Promise<unknown>;
 
   constructor(
     context: ApiContext,
@@ -77,7 +77,8 @@ export class SessionSocket {
       // The record first: output that is read after the session has closed is all of it.
       const session = await requireSession(this.#context, this.#path);
       const entries = await output.read(last, BATCH);
-      for (const entry of entries) await this.#send({ type: 'output', ...describeChunk(entry) });
+      for (const chunk of chunksFor(this.#request.caller, session, entries))
+        await this.#send({ type: 'output', ...chunk });
       last = entries.at(-1)?.id ?? last;
       if (entries.length === BATCH) continue;
       if (session.ending) return this.#end(CLOSE.normal, { type: 'exit', ...describeEnding(session) });
@@ -103,9 +104,26 @@ export class SessionSocket {
     const frame = parseFrame(text);
     if (!mayType)
       throw new Refusal('FORBIDDEN', 'Only the token that opened the session, or an admin, may type.');
+    this.#audited ??= this.#auditTyping();
+    await this.#audited;
     const outcome = await this.#context.store.sessions.send(this.#path.sid, frame);
     if (outcome === 'full') throw new Refusal('BODY_TOO_LARGE', NOT_SENT.full);
     if (outcome === 'closed' && frame.type !== 'eof') throw new Refusal('INVALID_STATE', NOT_SENT.closed);
+  }
+
+  /** What is typed may be a secret, so the audit has only who typed. */
+  async #auditTyping(): Promise<void> {
+    const { store, now } = this.#context;
+    const { id, intentId: intent } = await requireSession(this.#context, this.#path);
+    const who = credit(actorOf(this.#request.caller));
+    const fact = {
+      event: 'session-input',
+      timestamp: now().toISOString(),
+      ...who,
+      intent,
+      detail: { session: id },
+    } as const;
+    await store.ledger.write({ intents: [], jobs: [], audit: [fact] });
   }
 
   #refuse({ code, message }: Refusal): Promise<void> {
@@ -137,10 +155,6 @@ export class SessionSocket {
   #stillOpenAfter(ms: number): Promise<boolean> {
     return sleep(ms, true, { signal: this.#gone.signal }).catch(() => false);
   }
-}
-
-function canType({ role, token }: Caller, session: SessionRecord): boolean {
-  return hasRole(role, token === session.token ? 'operator' : 'admin');
 }
 
 function parseFrame(text: string): ClientFrame {

@@ -1,3 +1,4 @@
+import { type Caller, hasRole } from '../../../lib/intent/callers.ts';
 import type { OutputChunk, SessionRecord } from '../../../lib/store/session-record.ts';
 import type { Entry } from '../../../lib/store/stream.ts';
 import type { Chunk, Session } from '../schemas/sessions.ts';
@@ -24,6 +25,19 @@ export function describeEnding({ ending }: SessionRecord): Pick<Session, 'exit_c
   };
 }
 
-export function describeChunk({ at, value }: Entry<OutputChunk>): Chunk {
+function describeChunk({ at, value }: Entry<OutputChunk>): Chunk {
   return { ...value, timestamp: at.toISOString() };
+}
+
+export function canType({ role, token }: Caller, session: SessionRecord): boolean {
+  return hasRole(role, token === session.token ? 'operator' : 'admin');
+}
+
+/** Input is where a secret is passed, bare, with nothing by which to redact it. */
+export function chunksFor(
+  caller: Caller,
+  session: SessionRecord,
+  entries: Parameters<typeof describeChunk>[0][],
+): Chunk[] {
+  return entries.map(describeChunk).filter(({ stream }) => stream !== 'stdin' || canType(caller, session));
 }

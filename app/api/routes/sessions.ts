@@ -1,8 +1,8 @@
-import { z } from 'zod';
 import { requestOperation, settled } from '../../../lib/requests/operate.ts';
 import { Refusal } from '../../../lib/requests/refusal.ts';
 import type { Api, ApiContext } from '../context.ts';
-import { Actor, ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
+import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
+import { Signed } from '../schemas/intents.ts';
 import {
   BySession,
   ClosedSession,
@@ -16,7 +16,7 @@ import { requireSprite } from '../sprite-lookup.ts';
 import { pageOfSessions, requireSession } from './session-lookup.ts';
 import { openSession } from './session-open.ts';
 import { SessionSocket } from './session-socket.ts';
-import { describeChunk, describeSession } from './session-views.ts';
+import { chunksFor, describeSession } from './session-views.ts';
 
 const tags = ['Sessions'];
 const END_WAIT_MS = 5000;
@@ -73,9 +73,9 @@ export function sessionRoutes(api: Api, context: ApiContext): void {
         response: { 200: envelopeOf(SessionWithOutput) },
       },
     },
-    async ({ params }) => {
+    async ({ caller, params }) => {
       const session = await requireSession(context, params);
-      const output = (await sessions.output(session.id).read()).map(describeChunk);
+      const output = chunksFor(caller, session, await sessions.output(session.id).read());
       return envelope({ ...describeSession(session), buffer_size: output.length, output });
     },
   );
@@ -88,15 +88,15 @@ export function sessionRoutes(api: Api, context: ApiContext): void {
         summary: "Stop a session's command",
         tags,
         params: BySession,
-        body: z.object({ actor: Actor.optional() }),
+        body: Signed,
         response: { 200: envelopeOf(ClosedSession) },
       },
     },
-    async ({ caller, params, body }) => {
+    async ({ caller, params }) => {
       const session = await requireSession(context, params);
       if (!session.ending) {
         const operation = { name: 'end-session', sprite: session.sprite, sessionId: session.id } as const;
-        const intent = await requestOperation(context, { ...caller, onBehalfOf: body.actor }, operation);
+        const intent = await requestOperation(context, caller, operation);
         await settled(context, intent.id, END_WAIT_MS);
       }
       return envelope(describeSession(await requireSession(context, params)));

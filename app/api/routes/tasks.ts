@@ -9,7 +9,6 @@ import { ById, envelope, envelopeOf } from '../schemas/common.ts';
 import { NewTask, TaskReceipt } from '../schemas/intents.ts';
 import { Skill, SkillBrief } from '../schemas/skills.ts';
 import { requireSprite } from '../sprite-lookup.ts';
-import { signedBy } from './intents.ts';
 
 const tags = ['Sprites'];
 const READ = { role: 'viewer' } as const;
@@ -38,17 +37,16 @@ export function taskRoutes(api: Api, context: ApiContext): void {
         base_branch,
         pr_title,
         pr_body,
-        actor,
       } = request.body;
       const direct = {
         sprite,
         kind,
-        title: summary || pr_title || firstLine(instructions),
+        title: summary || pr_title || firstLine(instructions) || kind,
         baseBranch: base_branch || undefined,
         pullTitle: pr_title || undefined,
         pullBody: pr_body || undefined,
       };
-      const call = { kind: 'task', caller: signedBy(request, actor), repo, instructions, direct } as const;
+      const call = { kind: 'task', caller: request.caller, repo, instructions, direct } as const;
       const { id, state, classification, payload } = await context.store.ledger.getTask(
         await askWorker(context, call, z.string()),
       );

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AUDIT_EVENTS } from '../../../lib/intent/audit-events.ts';
 import { Paging, Timestamp } from './common.ts';
 
 export const AuditQuery = Paging.extend({
@@ -8,7 +9,7 @@ export const AuditQuery = Paging.extend({
     .optional()
     .describe('The `next_cursor` of the page before'),
   intent_id: z.string().optional(),
-  event: z.string().optional(),
+  event: z.enum([...AUDIT_EVENTS, 'unreadable']).optional(),
 });
 
 export const AuditEntry = z

@@ -12,8 +12,14 @@ export function optionalText(maxLength: number): z.ZodOptional<z.ZodNullable<z.Z
   return z.string().trim().max(maxLength).nullish();
 }
 
+const Name = z
+  .string()
+  .trim()
+  .max(200)
+  .regex(/^\P{C}*$/u, 'must be one line of printable text');
 /** Whom the token's holder acts for. It is recorded beside the token's name, and decides nothing. */
-export const Actor = text(200).regex(/^\P{C}*$/u, 'must be one line of printable text');
+export const Actor = Name.min(1);
+export const OptionalActor = Name.nullish();
 
 export const ById = z.object({ id: z.string() });
 

@@ -3,12 +3,17 @@ import { CHOICES } from '../../../lib/intent/choices.ts';
 import { CALLER_SOURCES, KINDS } from '../../../lib/intent/payload.ts';
 import { STATES } from '../../../lib/intent/states.ts';
 import { isBranchName } from '../../../lib/policy/policy-names.ts';
-import { Actor, optionalText, Paging, Timestamp, text } from './common.ts';
+import { Actor, OptionalActor, optionalText, Paging, Timestamp, text } from './common.ts';
 
 const State = z.enum(STATES);
 const SourceType = z.enum([...CALLER_SOURCES, 'webhook']);
 const Level = z.enum(['safe', 'controlled', 'dangerous']);
 const Statements = z.array(text(1000)).max(100).nullish();
+
+function hasExactNumbers(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  return typeof value !== 'object' || Object.values(value ?? {}).every(hasExactNumbers);
+}
 
 export const IntentQuery = Paging.extend({
   kind: z.enum(KINDS).optional(),
@@ -20,21 +25,24 @@ export const Proposal = z.object({
   kind: z.enum(KINDS),
   source: z.object({ type: z.enum(CALLER_SOURCES), id: Actor }),
   summary: optionalText(1000),
-  payload: z.record(z.string(), z.unknown()).nullish(),
+  payload: z
+    .record(z.string(), z.unknown())
+    .refine(hasExactNumbers, 'has a number too large to keep exactly. Send it as a string')
+    .nullish(),
   affected_resources: Statements,
   expected_side_effects: Statements,
   rollback_strategy: optionalText(4000),
 });
 
-export const Signed = z.object({ actor: Actor.nullish() });
+export const Signed = z.object({ actor: OptionalActor });
 export const Reasoned = Signed.extend({ reason: optionalText(500) });
-export const Completion = Signed.extend({ output: z.unknown().optional() });
-export const Failure = Completion.extend({ error: text(4000) });
+export const Completion = Reasoned.extend({ output: z.unknown().optional() });
+export const Failure = Completion.extend({ error: z.string().nullish().describe('The first 4 kB are kept') });
 
 export const NewTask = Signed.extend({
   repo: text(200).describe('`owner/name`, or its URL'),
   task_kind: text(100).describe('Your own label. Every kind runs as `process`'),
-  instructions: text(20_000),
+  instructions: text(20_000).regex(/[\p{L}\p{N}]/u, 'has no word in it'),
   base_branch: optionalText(250)
     .refine((name) => !name || isBranchName(name), 'is not a branch name that git accepts')
     .describe('By default, the default branch'),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { RUN_STATUSES } from '../../../lib/intent/run-status.ts';
 import { RunStep } from '../../../lib/outcome/report.ts';
 import { TranscriptEvent } from '../../../lib/outcome/transcript.ts';
-import { Actor, Paging, Timestamp } from './common.ts';
+import { OptionalActor, Paging, Timestamp } from './common.ts';
 import { Question, Subject } from './intents.ts';
 
 export const RunQuery = Paging.extend({
@@ -14,7 +14,7 @@ export const RunQuery = Paging.extend({
 export const Answer = z.object({
   selected_choice: z.string().trim().nullish(),
   free_text: z.string().trim().nullish(),
-  answered_by: Actor.nullish(),
+  answered_by: OptionalActor,
 });
 
 export const Receipt = z.object({
@@ -55,6 +55,8 @@ export const Run = z
         url: z.string(),
       }),
     ),
+    notes: z.array(z.string()).describe('Edits that were left out, and hosts that were blocked'),
+    apply_command: z.string().nullable().describe('Applies a patch that was not pushed, in a checkout'),
     receipt: Receipt,
     error: z.string().nullable(),
     blocked_reason: z.string().nullable(),

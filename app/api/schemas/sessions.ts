@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Actor, Paging, Timestamp, text } from './common.ts';
+import { OptionalActor, Paging, Timestamp, text } from './common.ts';
 
 const MAX_COMMAND_LENGTH = 8192;
 
@@ -7,8 +7,8 @@ export const ExecRequest = z.object({
   command: text(MAX_COMMAND_LENGTH)
     .refine((command) => !command.includes('\0'), 'must not hold a NUL character')
     .describe('Run by `sh -c`'),
-  stdin: z.string().optional().describe('All of its input. Without it, input comes over the WebSocket'),
-  actor: Actor.optional(),
+  stdin: z.string().nullish().describe('All of its input. Without it, input comes over the WebSocket'),
+  actor: OptionalActor,
 });
 export type ExecRequest = z.infer<typeof ExecRequest>;
 

@@ -3,6 +3,7 @@ import { approverOf, lastTransition } from '../../../lib/intent/lifecycle.ts';
 import { runStatusOf } from '../../../lib/intent/run-status.ts';
 import { isFinished } from '../../../lib/intent/states.ts';
 import { shortSha } from '../../../lib/messages/format.ts';
+import { applyCommand, notesOn } from '../../../lib/messages/result.ts';
 import { type Live, statusTitle } from '../../../lib/messages/status.ts';
 import { summaryOf } from '../../../lib/messages/summary.ts';
 import type { Spending } from '../../../lib/outcome/spending.ts';
@@ -36,6 +37,8 @@ export function runOf(facts: RunFacts): Run {
     outcome: report ? { kind: report.outcome.kind, title: statusTitle(intent) } : null,
     agent_summary: report?.agentSummary ?? null,
     artifacts: artifactsOf(facts),
+    notes: report ? notesOn(report) : [],
+    apply_command: (report && applyCommand(report, intent.payload)) ?? null,
     receipt: receiptOf(facts),
     error: errorOf(intent),
     blocked_reason: blockedReasonOf(intent),

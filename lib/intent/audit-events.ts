@@ -1,0 +1,8 @@
+export const AUDIT_EVENTS = [
+  'transition',
+  'head-advanced',
+  'denial',
+  'token-created',
+  'token-revoked',
+  'session-input',
+] as const;
