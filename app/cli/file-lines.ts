@@ -21,16 +21,12 @@ export async function* linesOfFile(path: string): AsyncGenerator<string> {
 
 /** Always ends in a newline. */
 async function* textOf(path: string): AsyncGenerator<string> {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  const decoder = new TextDecoder();
   try {
     const chunks: AsyncIterable<Buffer> = path === '-' ? process.stdin : createReadStream(path);
-    for await (const chunk of chunks) {
-      // Windows PowerShell's `>` writes UTF-16.
-      decoder ??= new TextDecoder(chunk[0] === 0xff && chunk[1] === 0xfe ? 'utf-16le' : 'utf-8');
-      yield decoder.decode(chunk, { stream: true });
-    }
+    for await (const chunk of chunks) yield decoder.decode(chunk, { stream: true });
   } catch (error) {
     throw new UserError(`Cannot read ${path}: ${(error as Error).message}`);
   }
-  yield `${decoder?.decode() ?? ''}\n`;
+  yield `${decoder.decode()}\n`;
 }

@@ -42,7 +42,7 @@ export function faultAtEnd({ lines, head, anchor, fault }: Walk, storedHead?: st
 }
 
 function breakAt(line: number, previous: string | undefined): string {
-  if (previous === undefined) return `Line ${line} is not an audit entry.`;
+  if (previous === undefined) return `Line ${line} is not an audit entry in UTF-8.`;
   if (line === 1)
     return 'Line 1 does not start a chain: it was changed, or the lines before it were removed.';
   return `Line ${line} does not follow line ${line - 1}: one of the two was changed, or lines were added or removed there.`;

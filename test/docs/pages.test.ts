@@ -21,7 +21,9 @@ test.each([
 test('every link between pages leads to a file, and to a heading in it', () => {
   const pages = [
     packagePath('README.md'),
-    ...readdirSync(packagePath('docs')).map((name) => packagePath('docs', name)),
+    ...readdirSync(packagePath('docs'))
+      .filter((name) => name.endsWith('.md'))
+      .map((name) => packagePath('docs', name)),
   ];
   const anchorsOf = (path) =>
     found(read(path), /^#+ (.+)/gm).map((heading) =>

@@ -140,7 +140,7 @@ test('verify checks an export with no Redis, however it was saved', async () => 
   const windows = `\uFEFF${old.lines.join('\r\n')}\r\n\r\n`;
   const files = [
     [windows, /^0 .*holds: 6000 lines/],
-    [Buffer.from(windows, 'utf16le'), /^0 .*holds: 6000 lines/],
+    [Buffer.from(windows, 'utf16le'), /^1 .*Line 1 is not an audit entry in UTF-8/],
     [old.lines.slice(1).join('\n'), /^1 .*Line 1 does not start a chain/],
     [old.lines.toSpliced(9, 1).join('\n'), /^1 .*Line 10 does not follow line 9/],
     [old.lines.slice(0, -1).join('\n'), /^1 .*No line has the hash/],
@@ -152,5 +152,6 @@ test('verify checks an export with no Redis, however it was saved', async () => 
   expect(await verify(['--file', '-'], { ...options, input: old.lines[0] })).toMatch(
     /^0 .*1 line,.*\n.*cannot vouch/,
   );
+  expect(await verify(['--file', '-'], { ...options, input: '' })).toMatch(/^1 lathe: stdin is empty/);
   expect(await verify(['--file', 'missing.jsonl'])).toMatch(/^1 lathe: Cannot read missing.jsonl/);
 });

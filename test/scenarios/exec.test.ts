@@ -162,6 +162,15 @@ describe('on one server', () => {
     admin.send({ type: 'eof' });
     await watcher.closeCode;
     expect(textOf(watcher.frames, 'stdout')).toBe('one\ntwo\n');
+    const stored = async (token) =>
+      (await api.as(token).get(`/api/sprites/shared/sessions/${session.session_id}`)).data.output;
+    expect(
+      [watcher.frames, await stored(tokens[1]), await stored(ADMIN_TOKEN)].map((chunks) =>
+        textOf(chunks, 'stdin'),
+      ),
+    ).toEqual(['', '', 'one\ntwo\n']);
+    const typists = (await api.get('/api/audit?event=session-input&limit=2')).data.map(({ token }) => token);
+    expect(typists).toEqual(['LATHE_API_TOKEN', 'opener']);
   });
 
   test('a wrong call gets its code, and a secret in a command is not audited', async () => {

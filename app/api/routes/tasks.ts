@@ -29,15 +29,7 @@ export function taskRoutes(api: Api, context: ApiContext): void {
     },
     async (request) => {
       const { id: sprite } = await requireSprite(context, request.params.id);
-      const {
-        repo,
-        instructions,
-        task_kind: kind,
-        summary,
-        base_branch,
-        pr_title,
-        pr_body,
-      } = request.body;
+      const { repo, instructions, task_kind: kind, summary, base_branch, pr_title, pr_body } = request.body;
       const direct = {
         sprite,
         kind,

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { AUDIT_EVENTS } from '../../../lib/intent/audit-events.ts';
 import { AuditEntry } from '../../api/schemas/audit.ts';
 import { path } from '../api/client.ts';
 import { usePages } from '../api/queries.ts';
@@ -10,8 +11,6 @@ import { Page } from '../ui/page.tsx';
 import { Empty, Paged } from '../ui/states.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { Actor, Block, Text, Time } from '../ui/text.tsx';
-
-const EVENTS = ['transition', 'head-advanced', 'denial', 'token-created', 'token-revoked'];
 
 const COLUMNS: Column<AuditEntry>[] = [
   { name: 'No.', kind: 'number', cell: ({ sequence }) => sequence },
@@ -47,7 +46,7 @@ export function AuditPage(): ReactNode {
       actions={
         <>
           {intent_id && <Link href="/audit">Show all Intents</Link>}
-          <Filter name="event" label="Event" options={EVENTS} />
+          <Filter name="event" label="Event" options={AUDIT_EVENTS} />
         </>
       }
     >

@@ -10,7 +10,7 @@ import { words } from '../text/format.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Card, Columns, Page } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
-import { OutsideLink, Prose, Unchecked } from '../ui/text.tsx';
+import { Block, OutsideLink, Prose, Unchecked } from '../ui/text.tsx';
 import { QuestionCard } from './question.tsx';
 import { ReceiptCard } from './receipt.tsx';
 import { Changes, Verification } from './results.tsx';
@@ -66,6 +66,16 @@ function Sections({ run }: { run: Run }): ReactNode {
       </div>
       {intent && <NextStep intent={intent} />}
       {run.receipt.sandbox === 'none' && <Notice tone="waiting" title="This ran without a sandbox" />}
+      {run.notes.length > 0 && (
+        <Notice tone="waiting" title="Left out or blocked">
+          <Prose>{run.notes.join('\n')}</Prose>
+        </Notice>
+      )}
+      {run.apply_command && (
+        <Card title="To apply the patch, run this in a checkout of the branch">
+          <Block>{run.apply_command}</Block>
+        </Card>
+      )}
       {run.status === 'blocked_waiting_for_user' && run.question && intent && (
         <QuestionCard runId={run.id} question={run.question} mayAnswer={intent.actions.includes('answer')} />
       )}
