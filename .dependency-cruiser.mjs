@@ -47,7 +47,7 @@ export default {
       // They are bundled too. The Sprites' records are pure, and say what a name may be.
       name: 'schemas-import-only-pure-code',
       from: { path: '^app/api/schemas/' },
-      to: { pathNot: [anyOf(['app/api/schemas', ...layers.at(-1)]), '^lib/fleet/records', packages('zod')] },
+      to: { pathNot: [anyOf(['app/api/schemas', ...layers.at(-1)]), packages('zod')] },
     },
     {
       name: 'dashboard-declares-its-libraries',

@@ -60,7 +60,10 @@ async function skillsOf(context: WorkerContext, repo: string): Promise<Skill[]> 
   const controlSha = await client.branchHead(branch);
   if (!controlSha) return [];
   const remote = { url: (await client.describe()).cloneUrl, token: client.mintGitToken };
-  const { mirror } = await context.site.mirrors.of(repository.id, remote);
-  await mirror.obtain(controlSha, `refs/heads/${branch}`);
-  return readSkills(mirror, controlSha);
+  const { mirrors } = context.site;
+  return mirrors.keeping(repository.id, async () => {
+    const { mirror } = await mirrors.of(repository.id, remote);
+    await mirror.obtain(controlSha, `refs/heads/${branch}`);
+    return readSkills(mirror, controlSha);
+  });
 }

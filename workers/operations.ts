@@ -3,6 +3,7 @@ import { Obstacle } from '../lib/fleet/obstacle.ts';
 import { type Ending, endOperation, failure, getOperation } from '../lib/requests/fleet-endings.ts';
 import type { SpriteOperation } from '../lib/requests/fleet-plan.ts';
 import { refusalOf } from '../lib/requests/refusal.ts';
+import { lapsedApproval } from '../lib/requests/roles.ts';
 import type { WorkerContext } from './context.ts';
 import { perform } from './operation-steps.ts';
 import { repeat } from './repeat.ts';
@@ -96,8 +97,11 @@ async function carryOut(
 
   // It asks Redis rather than waiting for a message, which could be lost while the command runs on.
   async function look(): Promise<void> {
-    const { state, result } = await store.ledger.get(intentId);
-    if (state !== 'running') stop.abort(new Stop('canceled', result?.error ?? 'Its Intent was canceled.'));
+    const intent = await store.ledger.get(intentId);
+    if (intent.state !== 'running')
+      return stop.abort(new Stop('canceled', intent.result?.error ?? 'Its Intent was canceled.'));
+    const lapse = await lapsedApproval(context, intent);
+    if (lapse) stop.abort(new Stop('canceled', `It was stopped, since ${lapse}.`));
   }
 
   async function attempt(): Promise<Ending> {

@@ -19,9 +19,7 @@ export function transcribe(
     await store.feed.add({ kind: 'run', id: runId });
   }
   return (event) => {
-    inOrder(keep, event).catch((err: unknown) =>
-      log.warn({ err, run: runId }, 'Could not keep an event of a run'),
-    );
+    inOrder(keep, event).catch((err: unknown) => log.warn({ err }, 'Could not keep an event of a run'));
   };
 }
 

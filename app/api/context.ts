@@ -6,12 +6,15 @@ import type {
   RawServerDefault,
 } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
+import type { Registry } from 'prom-client';
 import type { Caller, TokenRole } from '../../lib/intent/callers.ts';
 import type { Context } from '../../lib/requests/context.ts';
 
 export interface ApiContext extends Context {
   /** Aborts when this process is to stop. It is then not ready, but serves until its work is drained. */
   stopping: AbortSignal;
+  /** This process's own. */
+  metrics: Registry;
 }
 
 export type Api = FastifyInstance<

@@ -1,7 +1,8 @@
 import type { AddressInfo } from 'node:net';
-import { type FastifyBaseLogger, type FastifyInstance, fastify, LogController } from 'fastify';
+import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import type { Probot } from 'probot';
+import { Registry } from 'prom-client';
 import { SmeeClient } from 'smee-client';
 import { type Settings, secretsOf } from '../../lib/config/settings.ts';
 import { UserError } from '../../lib/config/user-error.ts';
@@ -14,7 +15,7 @@ import type { RedisAddress } from '../../lib/store/connection.ts';
 import { startPrivateRedis } from '../../lib/store/private-redis.ts';
 import { openStore } from '../../lib/store/store.ts';
 import type { ApiContext } from '../api/context.ts';
-import { controlPlane } from '../api/index.ts';
+import { createServer } from '../api/server.ts';
 import { createProbotApp } from '../github/probot-app.ts';
 import { webhookRoute } from '../github/webhook-route.ts';
 import { createSetup } from '../setup/index.ts';
@@ -54,6 +55,7 @@ export async function serve({ worker: hasWorker }: { worker: boolean }): Promise
       redactor: createRedactor(secretsOf(settings)),
       now: () => new Date(),
       stopping: lifetime.ending,
+      metrics: new Registry(),
     };
     let probot: Probot | undefined;
     async function goLive(): Promise<void> {
@@ -73,12 +75,8 @@ export async function serve({ worker: hasWorker }: { worker: boolean }): Promise
       await announce(settings, origin, log, lifetime);
     }
 
-    const server = fastify({
-      loggerInstance: log as FastifyBaseLogger,
-      logController: new LogController({ disableRequestLogging: true }),
-    });
+    const server = createServer(context, log);
     server.register(webhookRoute(() => probot));
-    server.register(controlPlane(context));
     const setup = settings.app ? undefined : createSetup({ settings, onCreated });
     await (setup ? server.register(setup.plugin) : goLive());
     const origin = await listen(server, settings);

@@ -3,9 +3,6 @@ import type { Census, Holding, SpriteRecord } from '../store/roster-records.ts';
 /** Of those that operators created or tagged. The others never outnumber the workers' slots. */
 export const MAX_KEPT_SPRITES = 200;
 
-/** A name is a folder's name too, on file systems that may ignore letter case. */
-export const SPRITE_NAME: RegExp = /^[a-z0-9][a-z0-9_-]{0,62}$/;
-
 export const COLD: Holding = { status: 'cold' };
 
 export function newSprite(name: string, now: Date): SpriteRecord {

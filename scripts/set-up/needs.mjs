@@ -39,6 +39,9 @@ const BWRAP = {
   packageIn: { default: 'bubblewrap' },
 };
 
+/** @type {Program} */
+const CURL = { name: 'curl', debian: ['curl'], conda: 'curl', packageIn: { default: 'curl' } };
+
 /**
  * @param {string} purpose
  * @param {string} root
@@ -61,7 +64,7 @@ function listFor(purpose, root) {
     case 'build':
       return {};
     case 'test':
-      return { required: [REDIS, BWRAP, PYTHON, CHROMIUM] };
+      return { required: [REDIS, BWRAP, PYTHON, CHROMIUM, CURL] };
     case 'demo':
       return { required: [REDIS], wanted: [BWRAP] };
     case 'lathe':

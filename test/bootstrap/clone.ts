@@ -49,7 +49,7 @@ fs.writeFileSync('dist/dashboard/.bundled.json', '["../schema.ts"]');`;
 
 /**
  * A tiny project with Lathe's real set-up scripts and compiler, in an awkward folder.
- * Its PATH holds Node, a shell, git, npm, Chromium and the given stand-ins, and nothing else.
+ * Its PATH holds Node, a shell, git, npm, Chromium, curl and the given stand-ins, and nothing else.
  */
 export async function makeClone(programs: Record<string, string> = {}) {
   const base = await realpath(await mkdtemp(join(tmpdir(), 'lathe-set-up-')));
@@ -94,7 +94,7 @@ export async function makeClone(programs: Record<string, string> = {}) {
   // No Python on this PATH is the system's, so one has been provided already.
   await mkdir(path('.tools/bin'), { recursive: true });
   await writeFile(path('.tools/bin/python3'), '#!/bin/sh\n', { mode: 0o755 });
-  const all = { git: 'echo git version 2.39.5', npm: STAND_INS.npm, chromium: '', ...programs };
+  const all = { git: 'echo git version 2.39.5', npm: STAND_INS.npm, chromium: '', curl: '', ...programs };
   for (const [name, body] of Object.entries(all)) await putOnPath(name, body);
 
   const realNpm = String(await findProgram('npm', process.env.PATH ?? ''));

@@ -1,5 +1,6 @@
 import { request } from 'node:http';
 import { fastify } from 'fastify';
+import { Registry } from 'prom-client';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { controlPlane } from '../../app/api/index.ts';
 import { parseSettings } from '../../lib/config/settings.ts';
@@ -67,7 +68,9 @@ test('the table has every route of the router, and only the expected few are ope
       routes.push({ method: one === 'HEAD' ? 'GET' : one, path, role: config?.role ?? 'admin' });
   });
   const settings = parseSettings({}, stage.dir);
-  await server.register(controlPlane({ store, settings, stopping: new AbortController().signal }));
+  await server.register(
+    controlPlane({ store, settings, metrics: new Registry(), stopping: new AbortController().signal }),
+  );
 
   const lines = (some) => [...new Set(some.map((route) => `${nameOf(route)} ${route.role}`))].sort();
   expect(lines(table)).toEqual(lines(routes));

@@ -25,7 +25,7 @@ describe('on one server', () => {
     const { api } = stage;
     const exec = await createSprite(api, 'talk');
     const command = `printf 'name? '; read -r name; echo "hello $name €"; cat >&2; exit 3`;
-    const { status, data: session } = await exec(command, { actor: 'ada' });
+    const { status, data: session } = await exec(command, { actor: 'night-shift' });
     expect([status, session]).toMatchObject([
       201,
       { sprite_id: 'talk', command, exit_code: null, error: null },
@@ -82,8 +82,8 @@ describe('on one server', () => {
     expect(await list('status=running')).toEqual([[], null]);
 
     const { data: deletion } = await api.delete('/api/sprites/files');
-    await api.post(`/api/intents/${deletion.intent_id}/approve`, { actor: 'ada' });
-    await stage.idle();
+    await api.post(`/api/intents/${deletion.intent_id}/approve`, { actor: 'night-shift' });
+    await api.until(`/api/intents/${deletion.intent_id}`, ({ state }) => state === 'completed');
     expect((await api.get('/api/sprites/files')).status).toBe(404);
     expect((await api.get(pathOf(second))).data.output).toEqual(second.output);
   });
@@ -156,11 +156,17 @@ describe('on one server', () => {
     }
     opener.send({ type: 'stdin', data: 'one\n' });
     await watcher.next(says('one'));
-    await revokeToken(stage, 'opener');
-    expect([await opener.closeCode, opener.frames.at(-1).code]).toEqual([1008, 'UNAUTHORIZED']);
     admin.send({ type: 'stdin', data: 'two\n' });
-    admin.send({ type: 'eof' });
+    await watcher.next(says('two'));
+    const doomed = await attach(api.as(await createToken(stage, 'doomed', 'viewer')), session);
+    await revokeToken(stage, 'doomed');
+    expect([await doomed.closeCode, doomed.frames.at(-1).code]).toEqual([1008, 'UNAUTHORIZED']);
+    await revokeToken(stage, 'opener');
     await watcher.closeCode;
+    expect(watcher.frames.at(-1)).toMatchObject({
+      type: 'exit',
+      error: expect.stringContaining('opener was revoked'),
+    });
     expect(textOf(watcher.frames, 'stdout')).toBe('one\ntwo\n');
     const stored = async (token) =>
       (await api.as(token).get(`/api/sprites/shared/sessions/${session.session_id}`)).data.output;

@@ -3,14 +3,12 @@ import { z } from 'zod';
 import { countBusyLanes } from '../../../lib/store/backlog.ts';
 import { dayOf } from '../../../lib/store/figures.ts';
 import type { Api, ApiContext } from '../context.ts';
-import { measureRequests } from '../request-metrics.ts';
 import { SpriteStatus } from '../schemas/fleet.ts';
 import { describeFleet } from '../sprite-lookup.ts';
 
 export function metricsRoutes(api: Api, context: ApiContext): void {
-  const own = new Registry();
+  const own = context.metrics;
   collectDefaultMetrics({ register: own });
-  measureRequests(api, own);
   const redisUp = new Gauge({
     name: 'lathe_redis_up',
     help: '1 if this scrape could read the shared figures from Redis',

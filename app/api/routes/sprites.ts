@@ -87,7 +87,10 @@ function readingRoutes(api: Api, context: ApiContext): void {
 
 function recordingRoutes(api: Api, context: ApiContext): void {
   /** Their answers show the result, so there is none to give before it is there. */
-  async function record(request: SignedRequest, operation: Operation): Promise<z.infer<typeof Operated>> {
+  async function record(
+    request: { caller: Caller },
+    operation: Operation,
+  ): Promise<z.infer<typeof Operated>> {
     const operated = await order(context, request, operation);
     if (operated.state === 'completed') return operated;
     throw new Refusal(
@@ -202,18 +205,12 @@ function steeringRoutes(api: Api, context: ApiContext): void {
   );
 }
 
-interface SignedRequest {
-  caller: Caller;
-  body: z.infer<typeof Signed>;
-}
-
 async function order(
   context: ApiContext,
-  { caller, body }: SignedRequest,
+  { caller }: { caller: Caller },
   operation: Operation,
 ): Promise<z.infer<typeof Operated>> {
-  const signed = { ...caller, onBehalfOf: body.actor ?? undefined };
-  const { id, state } = await orderOperation(context, signed, operation, WAIT_MS);
+  const { id, state } = await orderOperation(context, caller, operation, WAIT_MS);
   return { intent_id: id, state };
 }
 

@@ -1,8 +1,10 @@
 import { z } from 'zod';
-import { SPRITE_NAME } from '../../../lib/fleet/records.ts';
 import { STATES } from '../../../lib/intent/states.ts';
 import { Paging, Timestamp } from './common.ts';
 import { Signed } from './intents.ts';
+
+/** A name is a folder's name too, on file systems that may ignore letter case. */
+const SPRITE_NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
 
 export const SpriteStatus = z.enum(['cold', 'warm', 'running']);
 
