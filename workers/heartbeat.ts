@@ -15,7 +15,7 @@ export async function startHeartbeat(context: WorkerContext): Promise<Heartbeat>
   const { store, site, settings, log, now, draining } = context;
   const { workerId: id } = site;
   const { concurrency, leaseMs } = settings;
-  const beat = (): Promise<void> =>
+  const beat = (isFirst = false): Promise<void> =>
     store.roster.beat(
       {
         id,
@@ -26,10 +26,11 @@ export async function startHeartbeat(context: WorkerContext): Promise<Heartbeat>
         seenAt: now().toISOString(),
       },
       leaseMs,
+      { isFirst },
     );
 
   await retire(context, id, `Its worker ${id} was restarted.`);
-  await beat();
+  await beat(true);
   // It outlasts `stopping`: work that is being interrupted is not a dead worker's.
   const done = new AbortController();
   const beating = repeat({ log, until: done.signal, everyMs: leaseMs / 4 }, beat);

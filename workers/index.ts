@@ -35,7 +35,7 @@ export async function startWorkers(
     startLaneWorker(context, reportsProcessor(context)),
     startLaneWorker(context, fleetProcessor(context)),
     startLaneWorker(context, callsProcessor(context)),
-    startUpkeep(context),
+    startUpkeep(context, operations),
   ];
   return {
     async drain(cutShort): Promise<void> {
@@ -51,7 +51,8 @@ export async function startWorkers(
       const closed = Promise.all(others.map((worker) => worker.close()));
       drain.abort();
       stop.abort();
-      await Promise.all([closed, inbox.close().then(() => Promise.all([runs.close(), operations.close()]))]);
+      await inbox.close();
+      await Promise.all([closed, runs.close(), operations.close()]);
       await heartbeat.close();
     },
   };

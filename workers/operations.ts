@@ -21,6 +21,7 @@ class Stop extends Error {
 }
 
 interface Ongoing {
+  intentId: string;
   operation: SpriteOperation;
   stop: AbortController;
   done: Promise<void>;
@@ -30,6 +31,7 @@ interface Ongoing {
 export class Operations {
   readonly #context: WorkerContext;
   readonly #ongoing = new Set<Ongoing>();
+  #unattended: string[] = [];
 
   constructor(context: WorkerContext) {
     this.#context = context;
@@ -42,10 +44,13 @@ export class Operations {
   /** Resolves once the operation has its place in the order, not when it ends. */
   async begin(intentId: string): Promise<void> {
     const context = { ...this.#context, log: this.#context.log.child({ intent: intentId }) };
-    const { operation } = (await getOperation(context, intentId)).payload;
-    if (!('sprite' in operation)) return;
+    const {
+      state,
+      payload: { operation },
+    } = await getOperation(context, intentId);
+    if (!('sprite' in operation) || this.#has(intentId)) return;
     const earlier = [...this.#ongoing].filter((other) => other.operation.sprite === operation.sprite);
-    const stopped = earlier.filter((other) => stops(operation, other.operation));
+    const stopped = earlier.filter((other) => state === 'running' && stops(operation, other.operation));
     for (const { stop } of stopped) stop.abort(new Stop('canceled', whyStopped(operation)));
     // A command may run for long, and is refused rather than waited for.
     const awaited = earlier.filter(
@@ -61,8 +66,22 @@ export class Operations {
     )
       .catch((err: unknown) => context.log.error({ err }, 'The end of an operation could not be stored'))
       .finally(() => this.#ongoing.delete(ongoing));
-    const ongoing: Ongoing = { operation, stop, done };
+    const ongoing: Ongoing = { intentId, operation, stop, done };
     this.#ongoing.add(ongoing);
+  }
+
+  /** Takes up what was assigned here and is still in nobody's hand a look later: its letter or its ending was lost. */
+  async resume(): Promise<void> {
+    const { store, site, stopping } = this.#context;
+    const before = this.#unattended;
+    this.#unattended = (await store.roster.inboxes.assignments())
+      .filter(({ worker, intentId }) => worker === site.workerId && !this.#has(intentId))
+      .map(({ intentId }) => intentId);
+    for (const id of this.#unattended) if (before.includes(id) && !stopping.aborted) await this.begin(id);
+  }
+
+  #has(intentId: string): boolean {
+    return [...this.#ongoing].some((ongoing) => ongoing.intentId === intentId);
   }
 
   async close(): Promise<void> {
@@ -87,7 +106,7 @@ function whyStopped({ name }: SpriteOperation): string {
 
 async function carryOut(
   context: WorkerContext,
-  { intentId, operation, stop }: Omit<Ongoing, 'done'> & { intentId: string },
+  { intentId, operation, stop }: Omit<Ongoing, 'done'>,
   itsTurn: Promise<unknown>,
 ): Promise<void> {
   const { store, log } = context;

@@ -91,6 +91,7 @@ async function carryOut(
   const { store, site, log } = context;
   const journal = store.journal(run);
   await journal.claim();
+  await slot.readyFor(wantOf(intent).subject);
   slot.runId = run.id;
   await site.sprites.announce(slot);
   await recordSprite(context, intent.id, slot.name);

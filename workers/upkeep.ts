@@ -1,6 +1,7 @@
 import { attendToAlarms } from '../lib/requests/alarms.ts';
 import { retireDeadWorkers } from '../lib/requests/fleet-reconcile.ts';
 import type { WorkerContext } from './context.ts';
+import type { Operations } from './operations.ts';
 import { repeat } from './repeat.ts';
 
 const ALARMS_EVERY_MS = 2000;
@@ -11,7 +12,7 @@ const RECONCILE_EVERY_MS = 5000;
  * Every worker does this on timers of its own. It is what mends a lost
  * wake-up, so it cannot depend on one, and each worker has its own mirrors and Sprites to look after.
  */
-export function startUpkeep(context: WorkerContext): { close(): Promise<void> } {
+export function startUpkeep(context: WorkerContext, operations: Operations): { close(): Promise<void> } {
   const { store, site, settings, log, stopping: until } = context;
   const reconcileMs = Math.min(RECONCILE_EVERY_MS, settings.leaseMs / 2, settings.sprites.idleMs);
   const reconciling = { log, until, everyMs: reconcileMs, backsOff: true };
@@ -21,6 +22,7 @@ export function startUpkeep(context: WorkerContext): { close(): Promise<void> } 
     repeat({ log, until, everyMs: TIDY_EVERY_MS }, () => site.mirrors.tidy()),
     repeat(reconciling, () => site.caretaker.makeRounds()),
     repeat(reconciling, () => retireDeadWorkers(context)),
+    repeat(reconciling, () => operations.resume()),
   ];
   // Not awaited at a stop: the next start does it again.
   store.catalogue

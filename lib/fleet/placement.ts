@@ -1,3 +1,4 @@
+import type { Assignment } from '../store/inboxes.ts';
 import type { Census, SpriteRecord, WorkerRecord } from '../store/roster-records.ts';
 import { isHeld } from './records.ts';
 
@@ -9,13 +10,26 @@ export interface Want {
   sprite?: string;
 }
 
-/** The workers that can take more work, least loaded first. Among equals, `favourite` leads. */
-export function workersWithRoom({ workers, sprites }: Census, favourite?: string): WorkerRecord[] {
+/** The workers that can take more work, least loaded first. Among equals, those with an empty slot, then `favourite`. */
+export function workersWithRoom(census: Census, favourite?: string): WorkerRecord[] {
   const loadOf = ({ id, concurrency }: WorkerRecord): number =>
-    sprites.filter(({ worker, holding }) => worker === id && holding.activity).length / concurrency;
-  return workers
+    census.sprites.filter(({ worker, holding }) => worker === id && holding.activity).length / concurrency;
+  const rankOf = (worker: WorkerRecord): number =>
+    2 * Number(hasEmptySlot(worker, census)) + Number(worker.id === favourite);
+  return census.workers
     .filter((worker) => !worker.isDraining && loadOf(worker) < 1)
-    .sort((a, b) => loadOf(a) - loadOf(b) || Number(b.id === favourite) - Number(a.id === favourite));
+    .sort((a, b) => loadOf(a) - loadOf(b) || rankOf(b) - rankOf(a));
+}
+
+/** A cold Sprite whose operation is on its way to a worker is about to take a slot there. */
+export function withAssigned({ workers, sprites }: Census, assignments: Assignment[]): Census {
+  const expected = sprites.map((sprite): SpriteRecord => {
+    const worker = assignments.find((assigned) => assigned.sprite === sprite.name)?.worker;
+    return worker && !isHeld(sprite)
+      ? { ...sprite, worker, holding: { status: 'cold', activity: 'wake' } }
+      : sprite;
+  });
+  return { workers, sprites: expected };
 }
 
 /** The worker with the best idle warm Sprite, or else the least loaded. Nothing that is busy is waited for. */
@@ -49,12 +63,13 @@ export function chooseCold(want: Want, sprites: SpriteRecord[], self: string): S
 /** Where a cold Sprite wakes: where it was if there is room, and by preference where nothing must go cold for it. */
 export function chooseHome({ worker: home }: SpriteRecord, census: Census): string | undefined {
   const open = workersWithRoom(census, home);
-  const spare = open.filter(
-    ({ id, concurrency }) =>
-      census.sprites.filter((sprite) => sprite.worker === id && isHeld(sprite)).length < concurrency,
-  );
+  const spare = open.filter((worker) => hasEmptySlot(worker, census));
   const best = spare.length > 0 ? spare : open;
   return (best.find(({ id }) => id === home) ?? best[0])?.id;
+}
+
+function hasEmptySlot({ id, concurrency }: WorkerRecord, { sprites }: Census): boolean {
+  return sprites.filter((sprite) => sprite.worker === id && isHeld(sprite)).length < concurrency;
 }
 
 function bestWarm({ sprite, subject, repository }: Want, sprites: SpriteRecord[]): SpriteRecord | undefined {

@@ -45,7 +45,16 @@ export async function openSite(
   const workerId = await idIn(folder.path);
   const mirrors = new Mirrors(join(folder.path, 'mirrors'), searchPath);
   const workshop = openWorkshop({ folder: join(folder.path, 'workshop'), sandbox, settings });
-  const parts = { workerId, folder: workspaces, concurrency, sandbox, mirrors, roster, now };
+  const parts = {
+    workerId,
+    folder: workspaces,
+    concurrency,
+    sandbox,
+    mirrors,
+    roster,
+    now,
+    returnLoan: workshop.returnLoan,
+  };
   const slots = new Slots(parts);
   const chores = { disk: folder.path, limits: settings.sprites, emptyCache: workshop.emptyCache };
   return {

@@ -58,6 +58,12 @@ export class Slot {
     return this.#oneAtATime(() => undefined);
   }
 
+  /** Leaves nothing in it but, if that is there and whole, the subject's own untouched checkout. */
+  async readyFor(subject: string): Promise<void> {
+    await this.settle();
+    if (this.subject !== subject || !(await this.isIntact())) await this.empty();
+  }
+
   empty(): Promise<void> {
     this.subject = undefined;
     this.furnished = undefined;

@@ -3,6 +3,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Roster } from '../store/roster.ts';
 import type { SpriteRecord } from '../store/roster-records.ts';
+import type { Workshop } from '../workshop/workshop.ts';
 import type { Mirrors } from './mirrors.ts';
 import { COLD, isHeld, newSprite, withFailure } from './records.ts';
 import { Slot } from './slot.ts';
@@ -14,6 +15,7 @@ export interface SlotsParts {
   sandbox: Sandbox;
   mirrors: Mirrors;
   roster: Roster;
+  returnLoan: Workshop['returnLoan'];
   now(): Date;
 }
 

@@ -21,7 +21,7 @@ export class Sprites {
     return this.#slots.hasRoom;
   }
 
-  /** Undefined while every slot is busy. */
+  /** Undefined while every slot is busy. The run calls `readyFor`, which may take long, before it uses the slot. */
   claimForTask(want: Want): Promise<Slot | undefined> {
     const slots = this.#slots;
     const { roster, workerId } = this.#parts;
@@ -33,15 +33,12 @@ export class Sprites {
       if (!slots.hasRoom) return undefined;
       const warm = chooseWarm(want, await roster.sprites(), workerId);
       const slot = slots.idle.find(({ name }) => name === warm?.name);
-      if (!slot) {
-        await slots.makeRoom();
-        return this.#openFor(want, fill);
-      }
-      await slot.settle();
-      if (slot.subject !== want.subject || !(await slot.isIntact())) await slot.empty();
-      fill(slot);
-      await slots.publish(slot);
-      return slot;
+      // A new Sprite beside it has the same mirror and cache, and spares the other request's checkout.
+      const isSpared =
+        slot?.subject && slot.subject !== want.subject && slot.name !== want.sprite && !slots.isFull;
+      if (slot && !isSpared) return this.#occupy(slot, fill);
+      await slots.makeRoom();
+      return this.#openFor(want, fill);
     });
   }
 
@@ -61,9 +58,7 @@ export class Sprites {
       if (slot) {
         await slot.settle();
         if (!(await slot.isIntact())) await slot.empty();
-        fill(slot);
-        await slots.publish(slot);
-        return slot;
+        return this.#occupy(slot, fill);
       }
       if (!slots.hasRoom) throw new Obstacle('UNAVAILABLE', `Every slot on the worker of ${name} is busy.`);
       await slots.makeRoom();
@@ -82,6 +77,8 @@ export class Sprites {
   async release(slot: Slot, error?: string): Promise<void> {
     const slots = this.#slots;
     const isTask = slot.activity === 'task';
+    // A loan that is not returned only keeps a cached setup longer.
+    await this.#parts.returnLoan(slot.workspace.folders).catch(() => undefined);
     const problem = isTask ? await slot.empty().catch((fault: Error) => fault.message) : error;
     await slots.inTurn(async () => {
       const isWarm = (isTask || slot.furnished) && !problem && (await slot.isIntact().catch(() => false));
@@ -115,6 +112,16 @@ export class Sprites {
       if (slot) await this.#slots.close(slot, { dropsMirror: true });
       await andThen?.();
     });
+  }
+
+  /** A claimant that is thrown a fault has nothing to release. */
+  async #occupy(slot: Slot, fill: (slot: Slot) => void): Promise<Slot> {
+    fill(slot);
+    await this.#slots.publish(slot).catch((fault: Error) => {
+      slot.activity = undefined;
+      throw fault;
+    });
+    return slot;
   }
 
   async #spareFor(want: Want, fill: (slot: Slot) => void): Promise<Slot | undefined> {

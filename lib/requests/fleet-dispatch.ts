@@ -1,4 +1,6 @@
+import { withAssigned } from '../fleet/placement.ts';
 import type { FleetIntent } from '../intent/intent.ts';
+import type { Assignment } from '../store/inboxes.ts';
 import type { Reading } from '../store/roster.ts';
 import type { Context } from './context.ts';
 import { type Decision, transact } from './decision.ts';
@@ -7,6 +9,11 @@ import { type Plan, planOperation, type SpriteOperation } from './fleet-plan.ts'
 import { reconcileFleet, retireDeadWorkers } from './fleet-reconcile.ts';
 import { Refusal } from './refusal.ts';
 import { lapsedApproval } from './roles.ts';
+
+interface Read {
+  reading: Reading;
+  assignments: Assignment[];
+}
 
 /**
  * Starts an approved operation. What needs only the roster is done in the same write. The rest goes to
@@ -26,10 +33,10 @@ export async function dispatchOperation(context: Context, id: string): Promise<v
     const before = await getOperation(context, id);
     if (before.state === 'canceled') return { refusal: new Refusal('INVALID_STATE', 'It was canceled.') };
     if (before.state !== 'approved') return {};
-    const { plan, reading } = await planFor(context, operation);
+    const { plan, ...read } = await planFor(context, operation);
     return plan instanceof Refusal
       ? { refusal: plan }
-      : decisionFor(context, before, { plan, reading }, operation);
+      : decisionFor(context, before, { plan, ...read }, operation);
   });
   if (refusal) await endOperation(context, id, failure(refusal.code, refusal.message));
 }
@@ -38,17 +45,22 @@ export async function dispatchOperation(context: Context, id: string): Promise<v
 export async function planFor(
   { store: { roster }, now }: Pick<Context, 'store' | 'now'>,
   operation: SpriteOperation,
-): Promise<{ plan: Plan | Refusal; reading: Reading }> {
-  const earlier = (await roster.inboxes.assignments()).find(({ sprite }) => sprite === operation.sprite);
+): Promise<{ plan: Plan | Refusal } & Read> {
+  const assignments = await roster.inboxes.assignments();
+  const earlier = assignments.find(({ sprite }) => sprite === operation.sprite);
   const reading = await roster.read(operation.sprite);
-  const facts = { sprite: reading.sprite, census: await roster.census(), busyWorker: earlier?.worker };
-  return { plan: planOperation(operation, { ...facts, now: now() }), reading };
+  const facts = {
+    sprite: reading.sprite,
+    census: withAssigned(await roster.census(), assignments),
+    busyWorker: earlier?.worker,
+  };
+  return { plan: planOperation(operation, { ...facts, now: now() }), reading, assignments };
 }
 
 function decisionFor(
   { store, now }: Context,
   before: FleetIntent,
-  { plan, reading }: { plan: Plan; reading: Reading },
+  { plan, reading, assignments }: { plan: Plan } & Read,
   { sprite }: SpriteOperation,
 ): Decision {
   const { guards, commands } = reading.writeToReplace(plan.sprite, now());
@@ -63,6 +75,9 @@ function decisionFor(
   });
   return {
     updates: [{ before, after: started(before, now()) }],
-    along: { guards, commands: [...commands, ...assigning] },
+    along: {
+      guards: [...guards, store.roster.inboxes.guardOn(assignments)],
+      commands: [...commands, ...assigning],
+    },
   };
 }

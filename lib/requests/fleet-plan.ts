@@ -43,7 +43,8 @@ export function planOperation(operation: SpriteOperation, facts: Facts): Plan | 
   switch (operation.name) {
     case 'wake':
     case 'exec': {
-      const worker = holder ?? chooseHome(sprite, census);
+      const workers = census.workers.filter(({ sandbox }) => operation.name === 'wake' || sandbox !== 'none');
+      const worker = holder ?? chooseHome(sprite, { ...census, workers });
       if (!worker)
         return new Refusal('UNAVAILABLE', 'No worker has a free slot. Try again when a run has ended.');
       return { sprite: { ...sprite, worker }, worker };

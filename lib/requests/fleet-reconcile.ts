@@ -11,6 +11,8 @@ export async function retireDeadWorkers(context: Parts): Promise<string[]> {
   const owners = [...(await roster.sprites()), ...(await roster.inboxes.assignments())];
   const known = new Set([...(await roster.workerIds()), ...owners.flatMap(({ worker }) => worker ?? [])]);
   const live = await roster.liveWorkers();
+  // Whoever asks is a worker, and alive: if not even it shows, Redis has been away.
+  if (live.length === 0 || (await roster.isInGrace())) return [];
   const dead = [...known].filter((id) => !live.some((worker) => worker.id === id));
   for (const id of dead) await retire(context, id, deathOf(id));
   return dead;

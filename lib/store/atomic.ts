@@ -11,7 +11,7 @@ export interface Guard {
 const SCRIPT = `
 local plan = cjson.decode(ARGV[1])
 for index, guard in ipairs(plan.guards) do
-  if (redis.call(unpack(guard.read)) or '') ~= guard.is then return index end
+  if tostring(redis.call(unpack(guard.read)) or '') ~= guard.is then return index end
 end
 for _, command in ipairs(plan.commands) do redis.call(unpack(command)) end
 return 0`;

@@ -1,6 +1,6 @@
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
-import { type RedisCommand, writeIf } from './atomic.ts';
+import { type Guard, type RedisCommand, writeIf } from './atomic.ts';
 import { DAY, PREFIX } from './keys.ts';
 
 const inboxOf = (worker: string): string => `${PREFIX}:inbox:${worker}`;
@@ -52,6 +52,11 @@ export class Inboxes {
       ['HSET', ASSIGNMENTS, intentId, JSON.stringify(assignment)],
       ...commandsToSend(worker, { kind: 'operation', intentId }),
     ];
+  }
+
+  /** Fails if another has been assigned since these were read. */
+  guardOn(read: Assignment[]): Guard {
+    return { read: ['HLEN', ASSIGNMENTS], is: String(read.length) };
   }
 
   commandsToDischarge(intentId: string): RedisCommand[] {

@@ -7,6 +7,7 @@ import { PREFIX } from './keys.ts';
 import { type Census, SpriteRecord, WorkerRecord } from './roster-records.ts';
 
 const SPRITES = `${PREFIX}:sprites`;
+const GRACE = `${PREFIX}:grace`;
 const WORKERS = `${PREFIX}:workers`;
 /** It expires by Redis's clock, so the hosts' clocks need not agree. */
 const heartbeatOf = (worker: string): string => `${PREFIX}:worker:${worker}`;
@@ -30,8 +31,11 @@ export class Roster {
     this.#feed = feed;
   }
 
-  /** The worker counts as live for so long. */
-  async beat(worker: WorkerRecord, forMs: number): Promise<void> {
+  /**
+   * The worker counts as live for so long. If its last heartbeat has run out, Redis may have been away,
+   * and then the others get as long to come back.
+   */
+  async beat(worker: WorkerRecord, forMs: number, { isFirst }: { isFirst: boolean }): Promise<void> {
     const before = await this.#worker(worker.id);
     const isNews = before?.isDraining !== worker.isDraining;
     await writeIf(
@@ -40,9 +44,14 @@ export class Roster {
       [
         ['SET', heartbeatOf(worker.id), JSON.stringify(worker), 'PX', forMs],
         ['SADD', WORKERS, worker.id],
+        ...(before || isFirst ? [] : [['SET', GRACE, 1, 'PX', forMs]]),
         ...(isNews ? this.#feed.commandsToAdd({ kind: 'fleet' }) : []),
       ],
     );
+  }
+
+  async isInGrace(): Promise<boolean> {
+    return (await this.#redis.exists(GRACE)) > 0;
   }
 
   async stopBeating(worker: string): Promise<void> {

@@ -81,7 +81,14 @@ export function openWorkshop({ folder, sandbox, settings }: WorkshopOptions): Wo
     });
   }
 
-  return { missingTools, provide, run, emptyCache: () => shop.cache.trim(0) };
+  async function returnLoan(folders: string[]): Promise<void> {
+    for (const folder of folders) {
+      await awaitingCopy.get(folder)?.release();
+      awaitingCopy.delete(folder);
+    }
+  }
+
+  return { missingTools, provide, run, returnLoan, emptyCache: () => shop.cache.trim(0) };
 }
 
 async function deliver(sandbox: Sandbox, { signal }: Project, loan: Loan, box: Box): Promise<void> {

@@ -43,6 +43,8 @@ export interface Workshop {
     commit: string,
     commands: string[],
   ): Promise<{ setup: SetupReport; results: CommandResult[] }>;
+  /** For the folders of a box whose work is over, and may have ended before it copied its dependencies in. */
+  returnLoan(folders: string[]): Promise<void>;
   /** Deletes the cached setups that no run is using. */
   emptyCache(): Promise<void>;
 }

@@ -25,6 +25,11 @@ test.each([
   ['goes to a warm Sprite, even on a busier worker', [busy('x', 'b'), warm('y', 'b')], 'b'],
   ["ignores another repository's Sprite", [warm('y', 'b', OTHER)], 'a'],
   ['prefers the Sprite with its own checkout', [warm('x', 'a'), warm('y', 'b', WEB, '1-7')], 'b'],
+  [
+    'spares woken Sprites where another worker has an empty slot',
+    [warm('x', 'a', OTHER), warm('y', 'a', OTHER)],
+    'b',
+  ],
   ['does not wait behind a command', [busy('x', 'b', 'exec')], 'a'],
   ['ignores the Sprite of a dead worker', [warm('x', 'gone')], 'a'],
   ['finds no place in a full fleet', ['a', 'a', 'b', 'b'].map((on) => busy('x', on)), undefined],
@@ -68,6 +73,17 @@ test('an operation follows earlier ones to their worker, though the Sprite still
   const sleep = { name: 'sleep', sprite: 'mine' } as const;
   expect(planOperation(sleep, facts)).toMatchObject({ output: { status: 'cold' } });
   expect(planOperation(sleep, { ...facts, busyWorker: 'b' })).toMatchObject({ worker: 'b' });
+});
+
+test('a command wakes its Sprite on a worker that has a sandbox', () => {
+  const facts = {
+    sprite: sprite('mine', 'a'),
+    census: census([], [worker('a', { sandbox: 'none' }), worker('b')]),
+    now,
+  };
+  expect(planOperation({ name: 'exec', sprite: 'mine', sessionId: '', command: '' }, facts)).toMatchObject({
+    worker: 'b',
+  });
 });
 
 test('operators can have only so many Sprites, and can still tag those', () => {

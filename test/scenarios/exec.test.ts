@@ -58,7 +58,7 @@ describe('on one server', () => {
       1000,
       live.frames.filter((frame) => !isError(frame)),
     ]);
-    expect((await stage.audit()).find((line) => line.includes(session.intent_id))).toMatch(/"ada"/);
+    expect((await stage.audit()).find((line) => line.includes(session.intent_id))).toMatch(/"night-shift"/);
   });
 
   test('files last between commands, which see nothing of the host, and sessions outlive their Sprite', async () => {
