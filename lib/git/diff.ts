@@ -1,4 +1,4 @@
-import { type GitDir, git, gitBytes, gitFact } from './git.ts';
+import { type GitDir, gitBytes, gitFact } from './git.ts';
 import { fieldsOf, type GitPath } from './paths.ts';
 import { editTree, type Item, MODE } from './trees.ts';
 
@@ -60,12 +60,12 @@ export function patchOf(dir: GitDir, { before, after }: TreePair): Promise<Buffe
 }
 
 /** With `everyByte`, what git takes for binary is shown too. One NUL is enough for that, also in a script. */
-export function readableDiff(
+export async function readableDiff(
   dir: GitDir,
   { before, after }: TreePair,
   { everyByte = false } = {},
 ): Promise<string> {
-  return git(dir, [
+  const diff = await gitBytes(dir, [
     'diff-tree',
     '-r',
     '--patch',
@@ -74,4 +74,6 @@ export function readableDiff(
     before,
     after,
   ]);
+  // Any other white space at the end is part of the last line.
+  return diff.toString().replace(/\n$/, '');
 }
