@@ -1,4 +1,4 @@
-import fastifyStatic from '@fastify/static';
+import { type SendOptions, send } from '@fastify/send';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { packagePath } from '../../lib/config/package.ts';
@@ -16,8 +16,6 @@ const tags = ['Dashboard'];
 
 /** Serves the built dashboard. Every page is the same document, which holds no data. */
 export async function dashboardPages(api: Api, context: ApiContext): Promise<void> {
-  await api.register(fastifyStatic, { root: packagePath('dist', 'dashboard'), serve: false });
-
   api.get('/login', { config, schema: { tags, summary: 'The login page' } }, (_, reply) => sendPage(reply));
 
   for (const path of PAGES) {
@@ -34,10 +32,19 @@ export async function dashboardPages(api: Api, context: ApiContext): Promise<voi
     const { name } = request.params;
     if (!/^[\w-]+\.\w+$/.test(name)) return reply.callNotFound();
     // Its name holds a hash of its content.
-    return reply.sendFile(`assets/${name}`, { maxAge: '1y', immutable: true });
+    return sendFile(reply, `assets/${name}`, { maxAge: '1y', immutable: true });
   });
 }
 
-function sendPage(reply: FastifyReply): FastifyReply {
-  return reply.sendFile('index.html', { cacheControl: false, etag: false, lastModified: false });
+function sendPage(reply: FastifyReply): Promise<FastifyReply> {
+  return sendFile(reply, 'index.html', { cacheControl: false, etag: false, lastModified: false });
+}
+
+/** `@fastify/static` wraps this same library, but has dependencies that need Node 22. */
+async function sendFile(reply: FastifyReply, name: string, options: SendOptions): Promise<FastifyReply> {
+  const root = packagePath('dist', 'dashboard');
+  const { statusCode, headers, stream } = await send(reply.request.raw, `/${name}`, { root, ...options });
+  if (statusCode !== 404) return reply.code(statusCode).headers(headers).send(stream);
+  reply.callNotFound();
+  return reply;
 }
