@@ -70,6 +70,8 @@ export const press = (page, name) => page.getByRole('button', { name, exact: tru
 export const follow = (page, name) => page.getByRole('link', { name }).first().click();
 export const sees = (within, text) => within.getByText(text).filter({ visible: true }).first().waitFor();
 
+export const hasLostFocus = (page) => page.evaluate(() => document.activeElement === document.body);
+
 export function card(page, name) {
   return page.locator('section').filter({ has: page.getByRole('heading', { name, exact: true }) });
 }

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { ADMIN_TOKEN } from '../scenarios/support/api.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';
 import { createToken, revokeToken } from '../scenarios/support/tokens.ts';
-import { card, follow, inspect, logIn, press, sees, sharedBrowser } from './browser.ts';
+import { card, follow, hasLostFocus, inspect, logIn, press, sees, sharedBrowser } from './browser.ts';
 
 const SLOW = { timeout: 400_000 };
 
@@ -63,7 +63,7 @@ test('logging in and out, by keyboard, in either theme', SLOW, async () => {
 });
 
 test("a Sprite's life, with its terminal, which a viewer can only read", SLOW, async () => {
-  const [page, watcher] = [await openWindow(), await openWindow(/ 401|api\/events/)];
+  const [page, watcher] = [await openWindow(/exec .* 422/), await openWindow(/ 401|api\/events/)];
   const repository = await stage.repository();
   await logIn(page, await createToken(stage, 'steering', 'operator'), '/sprites');
   await press(page, 'New Sprite');
@@ -78,15 +78,30 @@ test("a Sprite's life, with its terminal, which a viewer can only read", SLOW, a
     await page.getByRole('textbox', { name: label, exact: true }).fill(line);
     await page.keyboard.press('Enter');
   }
-  await enter('Command', 'cat README.md; read name; echo "<b>$name</b>" >&2; exit 3');
+  const prompt = page.getByRole('textbox', { name: 'Command', exact: true });
+  const tooLong = 'x'.repeat(9000);
+  await enter('Command', tooLong);
+  await card(page, 'Terminal').getByRole('alert').waitFor();
+  expect(await prompt.inputValue()).toBe(tooLong);
+  await enter('Command', 'cat README.md; read name; echo "<b>$name</b>" >&2; cat; exit 3');
+  await sees(screen, '# Project');
+  await page.reload();
   await sees(screen, '# Project');
   await enter('Input for the running command', 'writer');
   await sees(screen, '<b>writer</b>');
+  await press(page, 'End input');
   await sees(screen, 'Exit code 3');
+  await prompt.waitFor();
+  await page.keyboard.type('half');
+  for (const key of ['ArrowDown', 'ArrowUp']) await page.keyboard.press(key);
+  expect(await prompt.inputValue()).toContain('cat README.md');
+  await page.keyboard.press('ArrowDown');
+  expect(await prompt.inputValue()).toBe('half');
   await enter('Command', 'echo $((6 * 7)); sleep 600');
   await sees(screen, /^42/);
   await press(page, 'Stop');
-  await page.getByRole('textbox', { name: 'Command', exact: true }).waitFor();
+  await prompt.waitFor();
+  expect([await prompt.inputValue(), await hasLostFocus(page)]).toEqual(['', false]);
 
   await press(page, 'Set a tag');
   await page.getByLabel('Name').fill('team');

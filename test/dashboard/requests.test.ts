@@ -5,7 +5,7 @@ import { ADMIN_TOKEN } from '../scenarios/support/api.ts';
 import { ANSWER, latch, result, shell } from '../scenarios/support/conversation.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';
 import { createToken } from '../scenarios/support/tokens.ts';
-import { card, follow, inspect, logIn, press, sees, sharedBrowser } from './browser.ts';
+import { card, follow, hasLostFocus, inspect, logIn, press, sees, sharedBrowser } from './browser.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)><script>alert(2)</script>';
 const SLOW = { timeout: 400_000 };
@@ -41,6 +41,8 @@ test('a request arrives, is approved and is followed to its diff, with no reload
   await inspect(page, 'the inbox');
 
   await press(page, 'Approve');
+  await page.getByRole('button', { name: 'Approve' }).waitFor({ state: 'detached' });
+  expect(await hasLostFocus(page)).toBe(false);
   await follow(page, 'Open the run');
   const transcript = page.getByRole('log', { name: 'Transcript' });
   await sees(transcript, 'cat median.js');
@@ -75,17 +77,18 @@ test('a request arrives, is approved and is followed to its diff, with no reload
 
   // An agent would take minutes to say this much.
   const [{ id }] = (await stage.api.get('/api/runs')).data;
-  const lines = Array.from({ length: 450 }, (_, index) =>
+  const lines = Array.from({ length: 2000 }, (_, index) =>
     JSON.stringify({ kind: 'message', text: `Line ${index + 1}` }),
   );
   await stage.redis((redis) =>
     redis.pipeline(lines.map((json) => ['xadd', KEYS.transcript(id), '*', 'json', json])).exec(),
   );
   await page.goto(`/runs/${id}`);
-  await sees(transcript, 'Line 450');
+  await sees(transcript, 'Line 2000');
   expect(await transcript.getByText(/^Line \d+$/).count()).toBe(200);
   await transcript.getByRole('button', { name: 'Show earlier' }).click();
-  await sees(transcript, /^Line 51$/);
+  await sees(transcript, /^Line 1601$/);
+  await sees(page, "Only a run's last 2,000 events are kept");
 });
 
 test(
@@ -104,7 +107,7 @@ test(
       question: `Who owns ${MARKUP}?`,
       choices: ['writer', 'nobody'],
     });
-    const edits = `echo '* @writer' > CODEOWNERS; seq 2000 > numbers.txt`;
+    const edits = `echo '* @writer' > CODEOWNERS; seq 2000 > numbers.txt; echo 'last  ' >> numbers.txt`;
     stage.model.script([ANSWER, { ...ANSWER, expect: ['Only for now'] }]);
     await pr.ask(
       shell(`if grep -q '^## The answer' .lathe/brief.md; then ${edits}; else ${asks}; fi`, '--yes'),
@@ -119,12 +122,15 @@ test(
 
     await follow(watcher, 'Approvals');
     await sees(watcher, 'Your token cannot approve this');
-    expect(await buttons()).toEqual([expect.stringMatching(/^Show more: 1,\d+ lines not shown/)]);
-    await watcher.getByRole('button', { name: 'Show more' }).click();
     await sees(card(watcher, 'Patch'), '+2000');
+    expect(await card(watcher, 'Patch').locator('code').last().textContent()).toBe('+last  ');
+    expect(await buttons()).toEqual([]);
 
     const [{ id }] = (await stage.api.get('/api/runs?status=blocked')).data;
     await page.goto(`/runs/${id}`);
+    await page.getByRole('button', { name: /^Show more: 50\d lines not shown/ }).click();
+    await sees(card(page, 'Diff'), '+2000');
+    expect(await hasLostFocus(page)).toBe(false);
     await follow(page, 'Review the patch');
     await sees(card(page, 'Patch'), '+* @writer');
     await card(page, 'Patch').getByText('numbers.txt').click();
@@ -134,6 +140,11 @@ test(
     await stage.api.until(`/api/runs/${id}`, ({ status }) => status === 'succeeded');
     expect(await pr.text('CODEOWNERS')).toBe('* @writer\n');
     await sees(watcher, 'Nothing waits for approval');
+    await sees(page, 'The patch no longer waits here');
+    expect(await hasLostFocus(page)).toBe(false);
+    expect(await page.getByText('exactly as it is shown').count()).toBe(0);
+    await follow(page, 'Open the run');
+    await page.waitForURL(`/runs/${id}`);
   },
 );
 
@@ -173,4 +184,23 @@ test('a request that arrives or leaves never takes the place of the one that is 
   await page.getByRole('textbox', { name: 'Reason' }).fill('Not tonight');
   await page.keyboard.press('Enter');
   await sees(card(page, 'Timeline'), 'Not tonight');
+});
+
+test('a long list shows three pages at most, and leads back to its start', SLOW, async () => {
+  const page = await openWindow();
+  for (let number = 1; number <= 151; number++) {
+    const source = { type: 'cron', id: 'nightly' };
+    await stage.api.post('/api/intents', { kind: 'action', source, summary: `Chore ${number}` });
+  }
+  await logIn(page, ADMIN_TOKEN, '/intents?state=awaiting_approval');
+  for (const number of [101, 51, 1]) {
+    await press(page, 'Show more');
+    await sees(page, new RegExp(`^Chore ${number}$`));
+    expect(await hasLostFocus(page)).toBe(false);
+  }
+  expect(await page.getByText(/^Chore \d+$/).count()).toBe(101);
+  await page.setViewportSize({ width: 360, height: 740 });
+  expect((await page.locator('nav .count').boundingBox()).height).toBeLessThan(24);
+  await press(page, 'Back to the start of the list');
+  await sees(page, 'Chore 151');
 });

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { spelledOut } from '../../app/dashboard/text/characters.ts';
-import { parseDiff } from '../../app/dashboard/text/diff.ts';
+import { linesPerFile, parseDiff } from '../../app/dashboard/text/diff.ts';
+import { toneOfEnding } from '../../app/dashboard/text/outcome.ts';
 import { isWebUrl, localPath } from '../../app/dashboard/text/urls.ts';
 
 test('characters that hide or reorder text are named, and ordinary text is left alone', () => {
@@ -37,6 +38,44 @@ new mode 100755
       ],
     },
     { name: 'run', lines: [{ text: 'old mode 100644' }, { text: 'new mode 100755' }] },
+  ]);
+});
+
+test.each([
+  ['100644', []],
+  ['100755', ['index 1111111..2222222 100755']],
+  ['120000', ['index 1111111..2222222 120000']],
+])('an edit to a file of mode %s has the notes %j', (mode, notes) => {
+  const [{ lines }] = parseDiff(`diff --git a/a b/a\nindex 1111111..2222222 ${mode}\n--- a/a\n+++ b/a`);
+  expect(lines.map(({ text }) => text)).toEqual(notes);
+});
+
+test('a rename is headed by both names, and a quoted path by one', () => {
+  const files = parseDiff(`diff --git a/a.txt b/b b.txt
+similarity index 100%
+rename from a.txt
+rename to b b.txt
+diff --git "a/tab\\t" "b/tab\\t"`);
+  expect(files.map(({ name }) => name)).toEqual(['a.txt → b b.txt', '"tab\\t"']);
+});
+
+test('a diff is folded only when the whole is too long, and short files do not crowd out a long one', () => {
+  const share = (...lengths) =>
+    linesPerFile(
+      lengths.map((length) => ({ lines: Array(length) })),
+      1500,
+    );
+  const short = Array(60).fill(3);
+  expect([share(1320, ...short), share(5000, ...short), share(900, 900)]).toEqual([Infinity, 1320, 750]);
+});
+
+test('a run that succeeded gets no tick if its checks failed, or its patch is risky', () => {
+  const tone = (verification, holds = []) =>
+    toneOfEnding({ status: 'succeeded', outcome: { verification }, holds });
+  expect([tone('passed'), tone('failed'), tone('not_verified', [{}])]).toEqual([
+    'good',
+    'waiting',
+    'waiting',
   ]);
 });
 

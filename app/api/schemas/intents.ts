@@ -63,6 +63,15 @@ export const Subject = z.object({ name: z.string().describe('Such as `pr-7`'), u
 
 export const Question = z.object({ prompt: z.string(), choices: z.array(z.string()), default: z.null() });
 
+export const Holds = z.array(
+  z.object({
+    reason: z.string(),
+    paths: z.array(z.string()),
+    path_count: z.int().describe('`paths` lists the first 30'),
+  }),
+);
+export type Holds = z.infer<typeof Holds>;
+
 export const IntentBrief = z
   .object({
     id: z.string(),
@@ -98,6 +107,7 @@ export type LogEntry = z.infer<typeof LogEntry>;
 export const IntentDetail = IntentBrief.extend({
   classification_reason: z.string(),
   actions: z.array(z.enum(CHOICES)).describe('What this caller may do now'),
+  covers: z.string().describe('What an approval covers, in words'),
   payload: z
     .record(z.string(), z.unknown())
     .describe(
@@ -106,11 +116,9 @@ export const IntentDetail = IntentBrief.extend({
   input: z
     .object({ text: z.string(), left_out: z.array(z.string()), images: z.array(z.string()) })
     .nullable()
-    .describe("A task's frozen input. Each image is a path of this API"),
+    .describe("A task's frozen input, if an agent is to get it. Each image is a path of this API"),
   diff: z.string().nullable().describe('The whole patch of a request to publish, while it waits'),
-  holds: z
-    .array(z.object({ reason: z.string(), paths: z.array(z.string()) }))
-    .describe('Why the patch gate held it'),
+  holds: Holds.describe('Why the patch gate held it'),
   plan: z
     .object({
       title: z.string(),
@@ -132,6 +140,7 @@ export const IntentDetail = IntentBrief.extend({
   metadata: z.object({
     task_id: z.string().nullable().describe('The task whose patch this would publish'),
     publish_intent_id: z.string().nullable().describe("The request to publish this task's patch"),
+    earlier_run_id: z.string().nullable().describe('The run whose work this retry takes over'),
     retried_as: z.string().nullable(),
   }),
   affected_resources: z.array(z.string()),

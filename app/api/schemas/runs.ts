@@ -3,7 +3,7 @@ import { RUN_STATUSES } from '../../../lib/intent/run-status.ts';
 import { RunStep } from '../../../lib/outcome/report.ts';
 import { TranscriptEvent } from '../../../lib/outcome/transcript.ts';
 import { OptionalActor, Paging, Timestamp } from './common.ts';
-import { Question, Subject } from './intents.ts';
+import { Holds, Question, Subject } from './intents.ts';
 
 export const RunQuery = Paging.extend({
   intent_id: z.string().optional(),
@@ -34,6 +34,8 @@ export const Receipt = z.object({
 });
 export type Receipt = z.infer<typeof Receipt>;
 
+const Verdict = z.enum(['passed', 'failed', 'not_verified']);
+
 export const Run = z
   .object({
     id: z.string(),
@@ -41,12 +43,16 @@ export const Run = z
     sprite_name: z.string().nullable(),
     command: z.string(),
     mode: z.string(),
+    makes_patch: z.boolean().describe('False for a plan, an answer and a review'),
     status: z.enum(RUN_STATUSES),
     step: RunStep.nullable().describe('While it runs'),
     summary: z.string().describe('What was asked'),
     repo: z.string(),
     subject: Subject,
-    outcome: z.object({ kind: z.string(), title: z.string() }).nullable().describe('What Lathe observed'),
+    outcome: z
+      .object({ kind: z.string(), title: z.string(), verification: Verdict })
+      .nullable()
+      .describe('What Lathe observed'),
     agent_summary: z.string().nullable().describe("The agent's own words, which Lathe has not checked"),
     artifacts: z.array(
       z.object({
@@ -56,7 +62,12 @@ export const Run = z
       }),
     ),
     notes: z.array(z.string()).describe('Edits that were left out, and hosts that were blocked'),
-    apply_command: z.string().nullable().describe('Applies a patch that was not pushed, in a checkout'),
+    obstacle: z.string().nullable().describe('Why the patch was handed over, and not pushed'),
+    holds: Holds.describe('What the patch gate holds the patch for, or would have if it were to be pushed'),
+    apply_command: z
+      .string()
+      .nullable()
+      .describe('Applies a patch that was not pushed, at the root of a checkout of the branch'),
     receipt: Receipt,
     error: z.string().nullable(),
     blocked_reason: z.string().nullable(),
@@ -101,7 +112,6 @@ const Command = z.object({
   output: z.string(),
   duration_ms: z.number(),
 });
-const Verdict = z.enum(['passed', 'failed', 'not_verified']);
 
 export const RunVerification = z
   .object({

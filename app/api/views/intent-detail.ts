@@ -3,17 +3,17 @@ import { choicesFor } from '../../../lib/intent/choices.ts';
 import { type Intent, isTask, type Transition } from '../../../lib/intent/intent.ts';
 import { lastTransition } from '../../../lib/intent/lifecycle.ts';
 import { isFinished } from '../../../lib/intent/states.ts';
-import { holdReason } from '../../../lib/messages/outcome.ts';
 import { planText } from '../../../lib/messages/plan.ts';
 import type { IntentDetail, LogEntry } from '../schemas/intents.ts';
+import { coverageOf } from './coverage.ts';
 import { effectsOf } from './effects.ts';
+import { holdsOf } from './holds.ts';
 import { briefOf, planOf, planTitle } from './intent-brief.ts';
 import { blockedReasonOf, errorOf, questionOf } from './run-ending.ts';
 
 /** `diff` is the patch that a request to publish is about. */
 export function detailOf(intent: Intent, caller: Caller, diff: string | undefined): IntentDetail {
   const { payload, run, retriedAs, classification, log } = intent;
-  const holds = payload.type === 'publish' ? payload.hold.reasons : [];
   const plan = planOf(intent);
   return {
     ...briefOf(intent),
@@ -21,9 +21,10 @@ export function detailOf(intent: Intent, caller: Caller, diff: string | undefine
     ...timesOf(intent),
     classification_reason: classification.reason,
     actions: choicesFor(intent, caller),
+    covers: coverageOf(intent, diff !== undefined),
     input: inputOf(intent),
     diff: diff ?? null,
-    holds: holds.map(({ rule, paths }) => ({ reason: holdReason(rule), paths: paths.first })),
+    holds: holdsOf(payload.type === 'publish' ? payload.hold : undefined),
     plan: plan
       ? {
           title: planTitle(plan),
@@ -36,6 +37,7 @@ export function detailOf(intent: Intent, caller: Caller, diff: string | undefine
     metadata: {
       task_id: payload.type === 'publish' ? payload.taskId : null,
       publish_intent_id: run?.gateId ?? null,
+      earlier_run_id: (payload.type === 'task' && payload.inherits?.runId) || null,
       retried_as: retriedAs ?? null,
     },
     transition_log: log.map(logEntryOf),
@@ -45,7 +47,7 @@ export function detailOf(intent: Intent, caller: Caller, diff: string | undefine
 }
 
 function inputOf(intent: Intent): IntentDetail['input'] {
-  if (!isTask(intent) || intent.payload.undoes) return null;
+  if (!isTask(intent) || intent.payload.undoes || intent.payload.inherits?.isFinished) return null;
   const { text, leftOut, images } = intent.payload.input;
   return {
     text,

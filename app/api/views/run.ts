@@ -3,12 +3,15 @@ import { approverOf, lastTransition } from '../../../lib/intent/lifecycle.ts';
 import { runStatusOf } from '../../../lib/intent/run-status.ts';
 import { isFinished } from '../../../lib/intent/states.ts';
 import { shortSha } from '../../../lib/messages/format.ts';
+import { failureText } from '../../../lib/messages/outcome.ts';
 import { applyCommand, notesOn } from '../../../lib/messages/result.ts';
 import { type Live, statusTitle } from '../../../lib/messages/status.ts';
 import { summaryOf } from '../../../lib/messages/summary.ts';
 import type { Spending } from '../../../lib/outcome/spending.ts';
 import { modeOf } from '../../../lib/requests/task-of.ts';
 import type { Receipt, Run } from '../schemas/runs.ts';
+import { makesPatch } from './coverage.ts';
+import { holdsOf } from './holds.ts';
 import { whereabouts } from './intent-brief.ts';
 import { blockedReasonOf, errorOf, questionOf } from './run-ending.ts';
 
@@ -30,14 +33,22 @@ export function runOf(facts: RunFacts): Run {
     sprite_name: run.sprite ?? null,
     command: intent.payload.command,
     mode: modeOf(intent),
+    makes_patch: makesPatch(intent),
     status: runStatusOf(intent),
     step: step ?? null,
     summary: summaryOf(intent),
     ...whereabouts(intent),
-    outcome: report ? { kind: report.outcome.kind, title: statusTitle(intent) } : null,
+    outcome: report
+      ? {
+          kind: report.outcome.kind,
+          title: statusTitle(intent),
+          verification: report.verification?.status ?? 'not_verified',
+        }
+      : null,
     agent_summary: report?.agentSummary ?? null,
     artifacts: artifactsOf(facts),
     notes: report ? notesOn(report) : [],
+    ...objectionsOf(facts),
     apply_command: (report && applyCommand(report, intent.payload)) ?? null,
     receipt: receiptOf(facts),
     error: errorOf(intent),
@@ -48,6 +59,15 @@ export function runOf(facts: RunFacts): Run {
     finished_at: isFinished(intent.state) ? updatedAt : null,
     inserted_at: startedAt,
     updated_at: updatedAt,
+  };
+}
+
+function objectionsOf({ intent, run: { report } }: RunFacts): Pick<Run, 'obstacle' | 'holds'> {
+  if (report?.outcome.kind === 'handed-over')
+    return { obstacle: failureText(report, intent.payload), holds: holdsOf(report.outcome.risks) };
+  return {
+    obstacle: null,
+    holds: holdsOf(report?.outcome.kind === 'held' ? report.outcome.hold : undefined),
   };
 }
 

@@ -11,23 +11,30 @@ import type { z } from 'zod';
 import { IntentDetail } from '../../api/schemas/intents.ts';
 import { Overview } from '../../api/schemas/overview.ts';
 import { Run } from '../../api/schemas/runs.ts';
-import { refreshAll } from './cache.ts';
+import { cache, refreshAll } from './cache.ts';
 import { type Filters, list, path, read } from './client.ts';
 
 /** A run's step and spend change with no event. */
 export const POLL_MS = 3000;
 
-export type Pages<T> = UseInfiniteQueryResult<T[]>;
+/** Each change reads every page that is shown again, so a further page takes the place of the first. */
+const SHOWN_PAGES = 3;
+
+export type Pages<T> = UseInfiniteQueryResult<T[]> & { backToStart(): void };
 
 /** `name` is the list's path below /api, and its key. */
 export function usePages<T>(item: z.ZodType<T>, name: string, filters: Filters = {}): Pages<T> {
-  return useInfiniteQuery({
-    queryKey: [name, filters],
+  const queryKey = [name, filters];
+  const query = useInfiniteQuery({
+    queryKey,
     queryFn: ({ pageParam }) => list(item, `/api/${name}`, { ...filters, cursor: pageParam }),
     initialPageParam: '',
     getNextPageParam: (last) => last.next_cursor,
+    getPreviousPageParam: (_first, _all, cursor) => (cursor ? '' : undefined),
+    maxPages: SHOWN_PAGES,
     select: ({ pages }) => pages.flatMap(({ data }) => data),
   });
+  return { ...query, backToStart: () => void cache.resetQueries({ queryKey, exact: true }) };
 }
 
 export function useOverview(days = 14): UseQueryResult<Overview> {

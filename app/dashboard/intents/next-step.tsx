@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { IntentDetail } from '../../api/schemas/intents.ts';
 import { path } from '../api/client.ts';
+import { useIntent } from '../api/queries.ts';
 import { Notice } from '../ui/states.tsx';
 import { Text } from '../ui/text.tsx';
 
@@ -25,6 +26,13 @@ export function NextStep({ intent }: { intent: IntentDetail }): ReactNode {
       </Notice>
     );
   }
+  if (intent.type === 'publish' && !intent.diff) {
+    return (
+      <Notice tone="neutral" title="The patch no longer waits here">
+        Open the run to see what became of it.
+      </Notice>
+    );
+  }
   if (!metadata.retried_as) return null;
   return (
     <Notice tone="neutral" title="This was retried">
@@ -33,11 +41,18 @@ export function NextStep({ intent }: { intent: IntentDetail }): ReactNode {
   );
 }
 
-export function RunLink({ intent: { run_id } }: { intent: IntentDetail }): ReactNode {
+/** A request to publish has no run of its own. Its task's has the patch, and what the checks printed. */
+export function RunLink({ intent: { run_id, metadata } }: { intent: IntentDetail }): ReactNode {
+  if (metadata.task_id) return <TaskRunLink id={metadata.task_id} />;
   if (!run_id) return null;
   return (
     <Link className="button" href={path`/runs/${run_id}`}>
       Open the run
     </Link>
   );
+}
+
+function TaskRunLink({ id }: { id: string }): ReactNode {
+  const task = useIntent(id).data;
+  return task && <RunLink intent={task} />;
 }

@@ -7,14 +7,8 @@ import { Diff } from '../ui/diff.tsx';
 import { Bullets, type Fact, Facts } from '../ui/facts.tsx';
 import { Card } from '../ui/page.tsx';
 import { Notice } from '../ui/states.tsx';
-import { Block, Time, Unchecked } from '../ui/text.tsx';
-
-const COVERS: Record<IntentDetail['type'], string> = {
-  task: 'One run, with this input, at this commit. A push by anyone else cancels it, and a risky patch is held for another approval.',
-  publish: 'Pushing this patch, exactly as it is shown.',
-  fleet: 'This one operation on the fleet.',
-  'free-form': "Its caller carries it out. What follows is the caller's word, which Lathe has not checked.",
-};
+import { Block, Time } from '../ui/text.tsx';
+import { PlanCard } from './plan.tsx';
 
 /** All that an approver must see: the warnings, the frozen input or the patch, and what an approval covers. */
 export function Request({ intent }: { intent: IntentDetail }): ReactNode {
@@ -26,22 +20,18 @@ export function Request({ intent }: { intent: IntentDetail }): ReactNode {
           <Bullets items={warnings} />
         </Notice>
       )}
-      {holds.map(({ reason, paths }) => (
+      {holds.map(({ reason, paths, path_count }) => (
         <Notice key={reason} tone="waiting" title={reason}>
-          {paths.length > 0 && <Bullets items={paths} />}
+          {paths.length > 0 && <Bullets items={paths} total={path_count} />}
         </Notice>
       ))}
       {diff && (
         <Card title="Patch" isFlush>
-          <Diff diff={diff} />
+          <Diff diff={diff} isForApproval />
         </Card>
       )}
       {input && <FrozenInput {...input} />}
-      {plan && (
-        <Card title={`Plan, version ${plan.version}`} aside={<Unchecked />}>
-          <Block>{plan.rendered_markdown}</Block>
-        </Card>
-      )}
+      {plan && !input?.text.includes(plan.rendered_markdown) && <PlanCard plan={plan} />}
       <Coverage intent={intent} />
     </>
   );
@@ -71,7 +61,7 @@ function Coverage({ intent }: { intent: IntentDetail }): ReactNode {
   const frozen = Object.entries(isFreeForm ? {} : payload).map(([name, value]) => factOf(name, value));
   return (
     <Card title="What an approval covers">
-      <p>{COVERS[type]}</p>
+      <p>{intent.covers}</p>
       <Facts
         facts={[
           ['Level', `${words(intent.classification)}: ${intent.classification_reason}`],
@@ -79,6 +69,12 @@ function Coverage({ intent }: { intent: IntentDetail }): ReactNode {
           ['Side effects', expected_side_effects.length > 0 && <Bullets items={expected_side_effects} />],
           ['Rollback', intent.rollback_strategy],
           ['Made by', metadata.task_id && <Link href={path`/intents/${metadata.task_id}`}>This task</Link>],
+          [
+            'Takes over',
+            metadata.earlier_run_id && (
+              <Link href={path`/runs/${metadata.earlier_run_id}`}>The earlier run</Link>
+            ),
+          ],
           ...frozen,
           ['Expires', expires_at && <Time at={expires_at} />],
         ]}

@@ -31,11 +31,13 @@ export function Changes({ run }: { run: Run }): ReactNode {
       <Loaded query={query}>
         {(changes) => (
           <>
-            {changes.diff && <Diff diff={changes.diff} />}
+            {changes.diff && (
+              <Diff diff={changes.diff} trueCounts={changes.is_cut ? changes.files : undefined} />
+            )}
             {(!changes.diff || changes.is_cut) && (
               <div className="card-body">
                 <p className="muted">{whyIncomplete(changes, run)}</p>
-                <Bullets items={changes.files.map((file) => `${file.path} (${file.status})`)} />
+                <Bullets items={changes.files.map(fileLine)} total={changes.file_count} />
               </div>
             )}
           </>
@@ -43,6 +45,10 @@ export function Changes({ run }: { run: Run }): ReactNode {
       </Loaded>
     </Card>
   );
+}
+
+function fileLine({ path, status, added, removed }: RunDiff['files'][number]): string {
+  return `${path} (${status}, ${added === null ? 'binary' : `+${added} −${removed}`})`;
 }
 
 function whyIncomplete({ is_cut, file_count }: RunDiff, { finished_at }: Run): string {

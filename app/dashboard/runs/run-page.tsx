@@ -5,12 +5,15 @@ import { path } from '../api/client.ts';
 import { useIntent, useRun } from '../api/queries.ts';
 import { IntentActions } from '../intents/actions.tsx';
 import { NextStep } from '../intents/next-step.tsx';
+import { PlanCard } from '../intents/plan.tsx';
 import { Where } from '../intents/where.tsx';
 import { words } from '../text/format.ts';
+import { toneOfEnding } from '../text/outcome.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Card, Columns, Page } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
-import { Block, OutsideLink, Prose, Unchecked } from '../ui/text.tsx';
+import { OutsideLink, Prose, Unchecked } from '../ui/text.tsx';
+import { Handover } from './handover.tsx';
 import { QuestionCard } from './question.tsx';
 import { ReceiptCard } from './receipt.tsx';
 import { Changes, Verification } from './results.tsx';
@@ -71,11 +74,7 @@ function Sections({ run }: { run: Run }): ReactNode {
           <Prose>{run.notes.join('\n')}</Prose>
         </Notice>
       )}
-      {run.apply_command && (
-        <Card title="To apply the patch, run this in a checkout of the branch">
-          <Block>{run.apply_command}</Block>
-        </Card>
-      )}
+      <Handover run={run} />
       {run.status === 'blocked_waiting_for_user' && run.question && intent && (
         <QuestionCard runId={run.id} question={run.question} mayAnswer={intent.actions.includes('answer')} />
       )}
@@ -89,26 +88,23 @@ function Sections({ run }: { run: Run }): ReactNode {
           <Prose>{run.agent_summary}</Prose>
         </Card>
       )}
+      {run.outcome?.kind === 'planned' && intent?.plan && <PlanCard plan={intent.plan} />}
       {!wasFinished && <Transcript run={run} />}
-      <Changes run={run} />
-      <Verification run={run} />
+      {run.makes_patch && <Changes run={run} />}
+      {run.makes_patch && <Verification run={run} />}
       {wasFinished && <Transcript run={run} />}
     </Columns>
   );
 }
 
 /** What the run is doing, or what Lathe observed at its end. */
-function Standing({
-  run: { status, step, outcome, error, artifacts, finished_at },
-}: {
-  run: Run;
-}): ReactNode {
+function Standing({ run }: { run: Run }): ReactNode {
+  const { status, step, outcome, error, obstacle, artifacts, finished_at } = run;
   if (status === 'running') return <Notice tone="active" title={STEPS[step ?? 'waiting']} />;
   if (!finished_at) return null;
-  const tone = status === 'succeeded' ? 'good' : status === 'failed' ? 'bad' : 'neutral';
   return (
-    <Notice tone={tone} title={outcome?.title ?? `The run ended as ${status}`}>
-      {error && error !== outcome?.title && <Prose>{error}</Prose>}
+    <Notice tone={toneOfEnding(run)} title={outcome?.title ?? `The run ended as ${status}`}>
+      {error && error !== outcome?.title && error !== obstacle && <Prose>{error}</Prose>}
       <div className="row">
         {artifacts.map(({ kind, label, url }) => (
           <OutsideLink key={url} url={url}>

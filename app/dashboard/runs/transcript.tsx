@@ -11,6 +11,7 @@ import { Empty, Loaded } from '../ui/states.tsx';
 import { Block, Output, Prose, Text, Unchecked } from '../ui/text.tsx';
 
 const PAGE = 200;
+const KEPT_EVENTS = 2000;
 const FOLDED_LINES = 8;
 
 /** Asks only for what came after the events that it has. */
@@ -48,6 +49,9 @@ export function Transcript({ run: { id, status } }: { run: Run }): ReactNode {
   );
   return (
     <Card title="Transcript" aside={<Unchecked />} isFlush>
+      {query.data && query.data.length >= KEPT_EVENTS && (
+        <p className="card-body muted">Only a run's last {count(KEPT_EVENTS, 'event')} are kept here.</p>
+      )}
       <Loaded query={query}>{(events) => (events.length > 0 ? <Events events={events} /> : empty)}</Loaded>
     </Card>
   );

@@ -10,6 +10,7 @@ import { Action } from '../ui/form.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Notice } from '../ui/states.tsx';
 import { Text } from '../ui/text.tsx';
+import { keepFocusIn } from './keep-focus.ts';
 import { ThemeSwitch } from './theme-switch.tsx';
 
 const SECTIONS = ['overview', 'approvals', 'questions', 'intents', 'runs', 'sprites', 'audit'] as const;
@@ -26,6 +27,7 @@ export function Shell({ login, children }: { login: Login; children: ReactNode }
     main.current?.focus({ preventScroll: true });
     window.scrollTo(0, 0);
   }, [location]);
+  useEffect(() => (main.current ? keepFocusIn(main.current) : undefined), []);
 
   return (
     <div className="shell">

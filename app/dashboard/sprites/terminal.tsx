@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { type KeyboardEvent, type ReactNode, useCallback, useRef, useState } from 'react';
+import { type ReactNode, useCallback, useRef, useState } from 'react';
 import { Fleet, type Sprite } from '../../api/schemas/fleet.ts';
 import { Session } from '../../api/schemas/sessions.ts';
 import { call, list, path, read, send } from '../api/client.ts';
@@ -10,13 +10,15 @@ import { Card } from '../ui/page.tsx';
 import { Scroller } from '../ui/scroller.tsx';
 import { Problem } from '../ui/states.tsx';
 import { Text, Time } from '../ui/text.tsx';
+import { Prompt } from './prompt.tsx';
 import { type SendFrame, SessionView } from './session-view.tsx';
 
 /** Each command is one session. While it runs, a typed line is its input. */
 export function Terminal({ sprite }: { sprite: Sprite }): ReactNode {
   const isOperator = useHasRole('operator');
   const [shown, setShown] = useState<Session[]>([]);
-  const [running, setRunning] = useState<Session>();
+  const [exited, setExited] = useState<string[]>([]);
+  const prompt = useRef<HTMLInputElement>(null);
   const input = useRef<SendFrame>(null);
   const url = path`/api/sprites/${sprite.id}`;
   const sessions = useQuery({
@@ -25,20 +27,34 @@ export function Terminal({ sprite }: { sprite: Sprite }): ReactNode {
   });
   const obstacle = useObstacle(sprite);
 
+  const [hasLoaded, setHasLoaded] = useState(false);
+  // Only on load: a command that someone starts later must not take over a half-typed line.
+  if (!hasLoaded && sessions.isFetchedAfterMount && sessions.data) {
+    setHasLoaded(true);
+    for (const session of sessions.data.data.toReversed()) if (session.status !== 'closed') show(session);
+  }
+  const running = shown.findLast(
+    ({ session_id, status }) => isOperator && status !== 'closed' && !exited.includes(session_id),
+  );
+
   function show(session: Session): void {
-    setShown((before) => [...before, session]);
-    if (isOperator && session.status !== 'closed') setRunning(session);
+    setShown((before) =>
+      before.some((one) => one.session_id === session.session_id) ? before : [...before, session],
+    );
   }
   const exec = useChange(async (command: string) =>
     show(await send(Session, 'POST', `${url}/exec`, { command })),
   );
-  const onExit = useCallback(
-    (id: string) => setRunning((now) => (now?.session_id === id ? undefined : now)),
-    [],
-  );
-  function enter(line: string): void {
-    if (running) input.current?.({ type: 'stdin', data: `${line}\n` });
-    else if (line.trim()) exec.mutate(line);
+  const onExit = useCallback((id: string) => setExited((before) => [...before, id]), []);
+  function enter(line: string, onTaken: () => void): void {
+    if (running) {
+      input.current?.({ type: 'stdin', data: `${line}\n` });
+      onTaken();
+    } else if (line.trim()) exec.mutate(line, { onSuccess: onTaken });
+  }
+  function endInput(): void {
+    input.current?.({ type: 'eof' });
+    prompt.current?.focus();
   }
 
   const earlier = sessions.data?.data.filter(
@@ -46,7 +62,7 @@ export function Terminal({ sprite }: { sprite: Sprite }): ReactNode {
   );
   const controls = running && (
     <>
-      <button type="button" className="quiet" onClick={() => input.current?.({ type: 'eof' })}>
+      <button type="button" className="quiet" onClick={endInput}>
         End input
       </button>
       <Action className="quiet" act={() => call('DELETE', url + path`/sessions/${running.session_id}`)}>
@@ -75,6 +91,7 @@ export function Terminal({ sprite }: { sprite: Sprite }): ReactNode {
         <Problem error={exec.error ?? sessions.error} />
         {(running || !obstacle) && (
           <Prompt
+            ref={prompt}
             isInput={Boolean(running)}
             isBusy={exec.isPending}
             history={shown.map(({ command }) => command)}
@@ -94,53 +111,6 @@ function useObstacle({ worker }: Sprite): string | undefined {
   if (!isOperator) return 'Running a command needs the role operator.';
   const isBare = fleet?.workers.some(({ id, sandbox }) => id === worker && sandbox === 'none');
   return isBare ? 'Its worker has no sandbox, so it runs no commands.' : undefined;
-}
-
-interface PromptProps {
-  isInput: boolean;
-  isBusy: boolean;
-  history: string[];
-  enter(line: string): void;
-}
-
-function Prompt({ isInput, isBusy, history, enter }: PromptProps): ReactNode {
-  const [line, setLine] = useState('');
-  const [stepsBack, setStepsBack] = useState(0);
-  function recall(event: KeyboardEvent): void {
-    const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
-    if (!step || isInput) return;
-    event.preventDefault();
-    const steps = Math.max(0, Math.min(history.length, stepsBack + step));
-    setStepsBack(steps);
-    setLine(history[history.length - steps] ?? '');
-  }
-  return (
-    <form
-      className="prompt"
-      onSubmit={(event) => {
-        event.preventDefault();
-        if (isBusy) return;
-        enter(line);
-        setLine('');
-        setStepsBack(0);
-      }}
-    >
-      <span aria-hidden="true">{isInput ? '>' : '$'}</span>
-      <input
-        aria-label={isInput ? 'Input for the running command' : 'Command'}
-        placeholder={isInput ? 'Input for the running command' : 'Type a command'}
-        value={line}
-        onChange={(event) => setLine(event.target.value)}
-        onKeyDown={recall}
-        autoComplete="off"
-        autoCapitalize="off"
-        spellCheck={false}
-      />
-      <button type="submit" aria-disabled={isBusy}>
-        {isInput ? 'Send' : 'Run'}
-      </button>
-    </form>
-  );
 }
 
 function Earlier({ sessions, show }: { sessions: Session[]; show(session: Session): void }): ReactNode {

@@ -14,8 +14,8 @@ export interface FileDiff {
 
 const FILE = 'diff --git ';
 const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
-/** Outside a hunk these only repeat the file's name, or give its hashes. */
-const REDUNDANT = /^(index [0-9a-f]|--- |\+\+\+ )/;
+/** Outside a hunk these only repeat the file's name, or give its hashes. Any other mode marks a link or a program. */
+const REDUNDANT = /^(index [0-9a-f.]+( 100644)?$|--- |\+\+\+ )/;
 
 /**
  * Sorts the lines of git's diff by file. Someone approves what this shows, so unlike a patch parser
@@ -46,12 +46,31 @@ export function parseDiff(diff: string): FileDiff[] {
       file.lines.push({ kind: 'note', text });
     }
   }
-  return files;
+  return files.map((file) => ({ ...file, name: renameIn(file) ?? file.name }));
 }
 
-/** Both names of a rename, or of a path that git had to quote. */
+/** The most lines of each file that keep the whole within the limit. What a short file leaves goes to the long ones. */
+export function linesPerFile(files: FileDiff[], limit: number): number {
+  const lengths = files.map(({ lines }) => lines.length).sort((a, b) => a - b);
+  let left = limit;
+  for (const [index, length] of lengths.entries()) {
+    const share = Math.floor(left / (lengths.length - index));
+    if (length > share) return share;
+    left -= length;
+  }
+  return Number.POSITIVE_INFINITY;
+}
+
+function renameIn({ lines }: FileDiff): string | undefined {
+  const [from, to] = ['rename from ', 'rename to '].map((start) =>
+    lines.find(({ text }) => text.startsWith(start))?.text.slice(start.length),
+  );
+  return from && to && `${from} → ${to}`;
+}
+
+/** A path that git had to quote stays quoted. */
 function nameIn(header: string): string {
   if (!header.startsWith(FILE)) return 'Patch';
   const names = header.slice(FILE.length);
-  return /^a\/(.*) b\/\1$/s.exec(names)?.[1] ?? names;
+  return names.replace(/^("?)a\/(.*) \1b\/\2$/s, '$1$2');
 }

@@ -1,5 +1,6 @@
 import { memo, type ReactNode, useMemo, useState } from 'react';
-import { type FileDiff, parseDiff } from '../text/diff.ts';
+import type { RunDiff } from '../../api/schemas/runs.ts';
+import { type FileDiff, linesPerFile, parseDiff } from '../text/diff.ts';
 import { count } from '../text/format.ts';
 import { Text } from './text.tsx';
 
@@ -7,10 +8,22 @@ import { Text } from './text.tsx';
 const FIRST_LINES = 1500;
 const MORE_LINES = 3000;
 
-export function Diff({ diff }: { diff: string }): ReactNode {
+interface DiffProps {
+  diff: string;
+  /** Someone is to approve it, so no line is out of sight. */
+  isForApproval?: boolean;
+  /** For a diff that is cut, whose last file has more lines than are here. */
+  trueCounts?: RunDiff['files'];
+}
+
+export function Diff({ diff, isForApproval, trueCounts }: DiffProps): ReactNode {
   const files = useMemo(() => parseDiff(diff), [diff]);
-  const share = Math.ceil(FIRST_LINES / files.length);
-  return files.map((file, index) => <File key={index} file={file} share={share} />);
+  const share = isForApproval ? Number.POSITIVE_INFINITY : linesPerFile(files, FIRST_LINES);
+  return files.map((file, index) => {
+    const isCut = trueCounts && index === files.length - 1;
+    const counts = isCut ? trueCounts.find(({ path }) => path === file.name) : file;
+    return <File key={index} file={file} counts={counts} share={share} />;
+  });
 }
 
 export function LineCounts({ added, removed }: { added: number; removed: number }): ReactNode {
@@ -21,8 +34,15 @@ export function LineCounts({ added, removed }: { added: number; removed: number 
   );
 }
 
-const File = memo(function File({ file, share }: { file: FileDiff; share: number }): ReactNode {
-  const [shown, setShown] = useState(share);
+interface FileProps {
+  file: FileDiff;
+  counts: { added: number | null; removed: number | null } | undefined;
+  share: number;
+}
+
+const File = memo(function File({ file, counts, share }: FileProps): ReactNode {
+  const [more, setMore] = useState(0);
+  const shown = share + more;
   const left = file.lines.length - shown;
   return (
     <details className="diff" open>
@@ -30,7 +50,7 @@ const File = memo(function File({ file, share }: { file: FileDiff; share: number
         <code>
           <Text>{file.name}</Text>
         </code>
-        <LineCounts added={file.added} removed={file.removed} />
+        {counts && <LineCounts added={counts.added ?? 0} removed={counts.removed ?? 0} />}
       </summary>
       {file.lines.slice(0, shown).map((line, index) => (
         <div key={index} className={`diff-line ${line.kind}`}>
@@ -42,7 +62,7 @@ const File = memo(function File({ file, share }: { file: FileDiff; share: number
         </div>
       ))}
       {left > 0 && (
-        <button type="button" className="more" onClick={() => setShown(shown + MORE_LINES)}>
+        <button type="button" className="more" onClick={() => setMore(more + MORE_LINES)}>
           Show more: {count(left, 'line')} not shown
         </button>
       )}

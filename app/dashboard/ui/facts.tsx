@@ -21,7 +21,8 @@ export function Facts({ facts }: { facts: Fact[] }): ReactNode {
   );
 }
 
-export function Bullets({ items }: { items: string[] }): ReactNode {
+/** With a `total`, the items are only the start of a list. */
+export function Bullets({ items, total = 0 }: { items: string[]; total?: number }): ReactNode {
   return (
     <ul className="bullets">
       {items.map((item, index) => (
@@ -29,6 +30,7 @@ export function Bullets({ items }: { items: string[] }): ReactNode {
           <Text>{item}</Text>
         </li>
       ))}
+      {total > items.length && <li>and {(total - items.length).toLocaleString('en')} more</li>}
     </ul>
   );
 }

@@ -110,15 +110,22 @@ interface PagedProps<T> {
 export function Paged<T>({ query, empty, children }: PagedProps<T>): ReactNode {
   return (
     <>
+      {query.hasPreviousPage && (
+        <button type="button" className="more" onClick={query.backToStart}>
+          Back to the start of the list
+        </button>
+      )}
       <Loaded query={query}>
-        {(items) => (items.length > 0 ? children(items) : !query.hasNextPage && empty)}
+        {(items) =>
+          items.length > 0 ? children(items) : !query.hasNextPage && !query.hasPreviousPage && empty
+        }
       </Loaded>
       {query.hasNextPage && (
         <button
           type="button"
           className="more"
-          disabled={query.isFetchingNextPage}
-          onClick={() => query.fetchNextPage()}
+          aria-disabled={query.isFetchingNextPage}
+          onClick={() => query.isFetchingNextPage || query.fetchNextPage()}
         >
           Show more
         </button>

@@ -1,0 +1,32 @@
+import { type Intent, isTask, type TaskIntent } from '../../../lib/intent/intent.ts';
+import { modeOf } from '../../../lib/requests/task-of.ts';
+import { MODES } from '../../../lib/task/modes.ts';
+
+/** What an approval covers, in words that are true of this Intent as it is shown. */
+export function coverageOf(intent: Intent, isPatchShown: boolean): string {
+  if (isTask(intent)) return `${workOf(intent)} ${resultOf(intent)}`;
+  if (intent.payload.type === 'fleet') return 'This one operation on the fleet.';
+  if (intent.payload.type === 'free-form')
+    return "Its caller carries it out. What follows is the caller's word, which Lathe has not checked.";
+  return isPatchShown
+    ? 'Pushing this patch, exactly as it is shown.'
+    : 'Pushing the patch with the digest below. It was shown here while the request waited.';
+}
+
+export function makesPatch(intent: TaskIntent): boolean {
+  return MODES[modeOf(intent)].endsAs === undefined;
+}
+
+function workOf({ payload: { undoes, inherits } }: TaskIntent): string {
+  if (undoes) return "No agent runs. One of Lathe's commits is reverted.";
+  if (inherits?.isFinished)
+    return 'No agent runs. The patch of the earlier run is put before the gate again.';
+  return 'One run, with this input, at this commit.';
+}
+
+function resultOf(intent: TaskIntent): string {
+  if (!makesPatch(intent)) return 'It changes no code.';
+  return intent.payload.target.isFork
+    ? 'A push by anyone else cancels it. Lathe never pushes to a fork, so the patch is handed over, with its risks named.'
+    : 'A push by anyone else cancels it, and a risky patch is held for another approval.';
+}

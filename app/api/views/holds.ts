@@ -1,0 +1,11 @@
+import { holdReason } from '../../../lib/messages/outcome.ts';
+import type { Hold } from '../../../lib/outcome/outcome.ts';
+import type { Holds } from '../schemas/intents.ts';
+
+export function holdsOf(hold: Hold | undefined): Holds {
+  return (hold?.reasons ?? []).map(({ rule, paths }) => ({
+    reason: holdReason(rule),
+    paths: paths.first,
+    path_count: paths.total,
+  }));
+}

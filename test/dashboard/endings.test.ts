@@ -1,0 +1,70 @@
+import { expect, test } from 'vitest';
+import { ADMIN_TOKEN } from '../scenarios/support/api.ts';
+import { result, shell } from '../scenarios/support/conversation.ts';
+import { sharedStage } from '../scenarios/support/stage.ts';
+import { card, follow, inspect, logIn, press, sees, sharedBrowser } from './browser.ts';
+
+const SLOW = { timeout: 400_000 };
+const OWNERS = `echo '* @writer' > CODEOWNERS`;
+
+const stage = sharedStage();
+const openWindow = sharedBrowser(stage);
+
+async function open(request) {
+  const page = await openWindow();
+  await logIn(page, ADMIN_TOKEN, `/intents/${request.id}`);
+  return page;
+}
+
+test(
+  "a fork's risky patch is handed over with its warning, and a cut diff with true counts",
+  SLOW,
+  async () => {
+    const pr = await stage.pullRequest({ fork: true });
+    const page = await open(
+      await pr.run(`${OWNERS}; seq 20000 > long.txt; for i in $(seq 34); do echo $i > z$i.txt; done`),
+    );
+    await sees(card(page, 'What an approval covers'), 'the patch is handed over');
+    await follow(page, 'Open the run');
+    expect(await card(page, 'Applying the patch').innerText()).toMatch(
+      /comes from a fork.*Read the patch before you apply it.*CODEOWNERS.*at the root of a checkout of the branch.*git fetch/s,
+    );
+    await sees(card(page, 'Diff').locator('summary'), '+20000');
+    await sees(card(page, 'Diff'), 'and 6 more');
+    await inspect(page, 'a handed-over patch');
+  },
+);
+
+test('the retry of a held task shows no input, and leads to the earlier run', SLOW, async () => {
+  const request = await (await stage.pullRequest()).run(OWNERS);
+  const { run_id } = (await stage.api.get(`/api/intents/${request.id}`)).data;
+  const page = await open(request);
+  await press(page, 'Cancel');
+  await press(page, 'Cancel it');
+  await press(page, 'Retry');
+  await sees(page, 'The patch of the earlier run is put before the gate again.');
+  expect(await card(page, 'Frozen input').count()).toBe(0);
+  await follow(page, 'The earlier run');
+  await page.waitForURL(`/runs/${run_id}`);
+});
+
+test("a plan is on its run's page, and once in the approval that follows it", SLOW, async () => {
+  const pr = await stage.pullRequest();
+  const plan = {
+    workflow: 'bug',
+    reason: 'Something is broken.',
+    approach: 'Count from zero.',
+    steps: ['Edit a.txt'],
+    files: [{ path: 'a.txt', change: 'Mend it' }],
+    acceptance: ['The first line is zero.'],
+  };
+  const page = await open(await pr.carryOut(shell(result({ plan }), '', 'plan')));
+  await follow(page, 'Open the run');
+  await card(page, 'Receipt').waitFor();
+  await sees(card(page, 'Plan, version 1'), plan.approach);
+  expect([await card(page, 'Diff').count(), await card(page, 'Verification').count()]).toEqual([0, 0]);
+
+  await page.goto(`/intents/${(await pr.ask('/lathe process')).id}`);
+  await sees(card(page, 'Frozen input'), plan.approach);
+  expect(await page.getByText(plan.approach).count()).toBe(1);
+});
