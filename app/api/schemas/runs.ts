@@ -63,7 +63,7 @@ export const Run = z
     ),
     notes: z.array(z.string()).describe('Edits that were left out, and hosts that were blocked'),
     obstacle: z.string().nullable().describe('Why the patch was handed over, and not pushed'),
-    holds: Holds.describe('What the patch gate holds the patch for, or would have if it were to be pushed'),
+    holds: Holds.describe('Why the patch gate held it. For a fork or an oversize patch, why it would have'),
     apply_command: z
       .string()
       .nullable()
