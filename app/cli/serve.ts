@@ -108,7 +108,7 @@ async function listen(server: FastifyInstance, { host, port }: Settings): Promis
 }
 
 async function announce(
-  { webhookProxyUrl: source }: Settings,
+  { webhookProxyUrl: source, publicUrl }: Settings,
   origin: string,
   log: Logger,
   lifetime: Lifetime,
@@ -126,5 +126,8 @@ async function announce(
       throw new UserError(`Cannot connect to WEBHOOK_PROXY_URL: ${error.message}`);
     });
   }
+  console.log(
+    `The dashboard is at ${publicUrl ?? origin}. To log in, run \`lathe token create <name> --role admin\`.`,
+  );
   console.log(`Lathe is ready. Webhooks go to ${target}${source ? ', relayed from WEBHOOK_PROXY_URL' : ''}`);
 }
