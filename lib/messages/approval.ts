@@ -5,6 +5,8 @@ import type { TaskPayload } from '../intent/payload.ts';
 import { dollars, duration, moment, shortSha } from './format.ts';
 import { code, cut, fenced, paragraphs, plain } from './markdown.ts';
 
+export const GATED_AGAIN = 'The patch of the earlier run is put before the gate again.';
+
 export function checkName({ payload }: SubjectIntent): string {
   return `Lathe / ${payload.command}`;
 }
@@ -94,6 +96,6 @@ function resultOf({ command, target, isNewBranch, undoes, mayPushWorkflows, poli
 
 function runnerOf({ command, runner, model, limits, inherits }: TaskPayload): string {
   if (command === 'undo') return 'none.';
-  if (inherits?.isFinished) return 'none. The patch of the earlier run is put before the gate again.';
+  if (inherits?.isFinished) return `none. ${GATED_AGAIN}`;
   return `${code(runner)}${model ? ` with ${code(model)}` : ''}, for up to ${dollars(limits.budgetUsd)} and ${duration(limits.timeoutMs)}.`;
 }

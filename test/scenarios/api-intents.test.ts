@@ -82,7 +82,7 @@ test('an Intent can fail, be rejected, or be canceled while it runs', async () =
   await order(robot, failing, 'fail', {
     actor: '',
     error: 'No route. '.repeat(900),
-    output: { password: 'hunter2' },
+    output: { password: 'out' },
   });
   expect((await detail(failing)).result).toMatchObject({
     status: 'failure',
@@ -223,6 +223,8 @@ test('a body is read as people send it, or refused with the cause', async () => 
   expect(await send(`${'['.repeat(9000)}${']'.repeat(9000)}`)).toMatchObject(
     refusal(400, 'INVALID_BODY', /nested/),
   );
+  const wide = { ...ACTION, payload: { ['k'.repeat(100_000)]: Array(30_000).fill('x') } };
+  expect((await send(JSON.stringify(wide))).status).toBe(200);
   expect(await send('[]')).toMatchObject(refusal(422, 'INVALID_FIELD', /^body/));
   expect(await send(' '.repeat(300_000))).toMatchObject(refusal(413, 'BODY_TOO_LARGE', /256 KiB/));
 });

@@ -1,4 +1,5 @@
 import { type Intent, isTask, type TaskIntent } from '../../../lib/intent/intent.ts';
+import { GATED_AGAIN } from '../../../lib/messages/approval.ts';
 import { modeOf } from '../../../lib/requests/task-of.ts';
 import { MODES } from '../../../lib/task/modes.ts';
 
@@ -19,8 +20,7 @@ export function makesPatch(intent: TaskIntent): boolean {
 
 function workOf({ payload: { undoes, inherits } }: TaskIntent): string {
   if (undoes) return "No agent runs. One of Lathe's commits is reverted.";
-  if (inherits?.isFinished)
-    return 'No agent runs. The patch of the earlier run is put before the gate again.';
+  if (inherits?.isFinished) return `No agent runs. ${GATED_AGAIN}`;
   return 'One run, with this input, at this commit.';
 }
 
