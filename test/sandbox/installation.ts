@@ -57,9 +57,15 @@ async function compileSandbox() {
   return files;
 }
 
+/** A launcher leads back into the clone, which another user may be unable to enter. */
+async function behindLauncher(path) {
+  if (dirname(path) !== packagePath('.tools', 'bin')) return path;
+  return /^#!.*\nexec '([^']+)' "\$@"$/m.exec(await readFile(path, 'utf8'))?.[1] ?? path;
+}
+
 /** With the libraries from its own prefix, which it finds by a relative path. */
 async function copyProgram(path, prefix) {
-  const program = await realpath(path);
+  const program = await realpath(await behindLauncher(path));
   await copyFile(program, join(prefix, 'bin', basename(path)));
   const { stdout } = await execa('ldd', [program], { reject: false });
   for (const [, library] of stdout.matchAll(/=> (\S+\/bin\/\.\.\/\S+)/g)) {
