@@ -1,10 +1,11 @@
 import { UserError } from '../lib/config/user-error.ts';
 import { readSkills, type Skill } from '../lib/harness/skills.ts';
+import { Refusal } from '../lib/intent/refusal.ts';
 import { type Answered, decideOrder } from '../lib/requests/by-token.ts';
 import { transact } from '../lib/requests/decision.ts';
 import { locateRepository, requestDirectTask } from '../lib/requests/direct-task.ts';
 import { readPolicy } from '../lib/requests/read-policy.ts';
-import { Refusal, refusalOf } from '../lib/requests/refusal.ts';
+import { refusalOf } from '../lib/requests/refusal-of.ts';
 import type { Call } from '../lib/store/jobs.ts';
 import type { WorkerContext } from './context.ts';
 import type { Processor } from './lane-worker.ts';

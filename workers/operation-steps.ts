@@ -1,7 +1,6 @@
-import { addAbortListener } from 'node:events';
 import { runExec } from '../lib/fleet/exec.ts';
-import { Obstacle } from '../lib/fleet/obstacle.ts';
 import type { Slot } from '../lib/fleet/slot.ts';
+import { Refusal } from '../lib/intent/refusal.ts';
 import { type Ending, failure } from '../lib/requests/fleet-endings.ts';
 import type { SpriteOperation } from '../lib/requests/fleet-plan.ts';
 import { shellOf } from '../lib/requests/sprite-wake.ts';
@@ -47,19 +46,12 @@ async function execute(
   const ending = await whileClaimed(context, sprite, 'exec', signal, async (slot) => {
     const shell = await shellOf(context, slot, signal);
     await site.sprites.announce(slot);
-    return runExec(parts, { sessionId, command }, shell, withWords(signal));
+    return runExec(parts, { sessionId, command }, shell, signal);
   });
   if (ending && 'exitCode' in ending)
     return { state: 'completed', output: { session_id: sessionId, exit_code: ending.exitCode } };
   signal.throwIfAborted();
   return failure('INVALID_STATE', ending?.error ?? `${sprite} is busy.`);
-}
-
-/** The session shows a reason only if that is a string. */
-function withWords(signal: AbortSignal): AbortSignal {
-  const worded = new AbortController();
-  addAbortListener(signal, () => worded.abort((signal.reason as Error).message));
-  return worded.signal;
 }
 
 async function whileClaimed<T>(
@@ -69,7 +61,7 @@ async function whileClaimed<T>(
   signal: AbortSignal,
   work: (slot: Slot) => Promise<T>,
 ): Promise<T | undefined> {
-  if (draining.aborted) throw new Obstacle('UNAVAILABLE', `The worker of ${name} is stopping.`);
+  if (draining.aborted) throw new Refusal('UNAVAILABLE', `The worker of ${name} is stopping.`);
   const slot = await sprites.claim(name, activity);
   if (!slot) return undefined;
   let error: string | undefined;

@@ -1,8 +1,7 @@
 import { once } from 'node:events';
-import { Obstacle } from '../lib/fleet/obstacle.ts';
 import { type Ending, endOperation, failure, getOperation } from '../lib/requests/fleet-endings.ts';
 import type { SpriteOperation } from '../lib/requests/fleet-plan.ts';
-import { refusalOf } from '../lib/requests/refusal.ts';
+import { refusalOf } from '../lib/requests/refusal-of.ts';
 import { lapsedApproval } from '../lib/requests/roles.ts';
 import type { WorkerContext } from './context.ts';
 import { perform } from './operation-steps.ts';
@@ -147,7 +146,7 @@ async function endingOf({ log, redactor }: WorkerContext, err: Error): Promise<E
       error: err.message,
       code: err.state === 'failed' ? 'UNAVAILABLE' : 'INVALID_STATE',
     };
-  const code = err instanceof Obstacle ? err.code : refusalOf(err)?.code;
+  const code = refusalOf(err)?.code;
   if (!code) log.error({ err }, 'An operation had a fault');
   return failure(code ?? 'INTERNAL_ERROR', await redactor.redact(err.message));
 }

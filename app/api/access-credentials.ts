@@ -1,8 +1,8 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
+import { sha256 } from '../../lib/config/digest.ts';
 import { type Caller, SETTINGS_TOKEN } from '../../lib/intent/callers.ts';
-import { sha256 } from '../../lib/intent/digest.ts';
-import { Refusal } from '../../lib/requests/refusal.ts';
+import { Refusal } from '../../lib/intent/refusal.ts';
 import type { StoredLogin } from '../../lib/store/logins.ts';
 import type { ApiContext } from './context.ts';
 

@@ -1,8 +1,8 @@
 import cookie from '@fastify/cookie';
 import type { FastifyRequest } from 'fastify';
 import { actorOf, type Caller, hasRole, type TokenRole } from '../../lib/intent/callers.ts';
+import { Refusal } from '../../lib/intent/refusal.ts';
 import { transact } from '../../lib/requests/decision.ts';
-import { Refusal } from '../../lib/requests/refusal.ts';
 import { authenticate, bearerOf, csrfTokenOf, isSameSecret, unauthorized } from './access-credentials.ts';
 import { refuseOtherOrigin } from './access-origin.ts';
 import type { Api, ApiContext } from './context.ts';

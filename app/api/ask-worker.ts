@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { REFUSAL_CODES, Refusal } from '../../lib/requests/refusal.ts';
+import { REFUSAL_CODES, Refusal } from '../../lib/intent/refusal.ts';
+import { requireWorker } from '../../lib/requests/fleet-orders.ts';
 import type { Call } from '../../lib/store/jobs.ts';
 import type { ApiContext } from './context.ts';
 
 const WAIT_SECONDS = 55;
 
 export async function askWorker<T>(context: ApiContext, call: Call, answer: z.ZodType<T>): Promise<T> {
-  if ((await context.store.roster.liveWorkers()).length === 0)
-    throw new Refusal('UNAVAILABLE', 'No worker is running.');
+  await requireWorker(context);
   const reply = await context.store.calls.ask(call, WAIT_SECONDS * 1000);
   if (!reply)
     throw new Refusal('UNAVAILABLE', `No worker answered in ${WAIT_SECONDS} seconds, so nothing was done.`);

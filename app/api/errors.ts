@@ -1,6 +1,7 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { hasZodFastifySchemaValidationErrors } from 'fastify-type-provider-zod';
-import { Refusal, type RefusalCode, refusalOf } from '../../lib/requests/refusal.ts';
+import { Refusal, type RefusalCode } from '../../lib/intent/refusal.ts';
+import { refusalOf } from '../../lib/requests/refusal-of.ts';
 import type { ApiContext } from './context.ts';
 
 export const MAX_BODY_BYTES: number = 256 * 1024;

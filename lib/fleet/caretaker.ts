@@ -2,7 +2,7 @@ import { statfs } from 'node:fs/promises';
 import type { Settings } from '../config/settings.ts';
 import type { Workshop } from '../workshop/workshop.ts';
 import { backOffMs } from './back-off.ts';
-import { COLD, isHeld, withFailure } from './records.ts';
+import { COLD, isHeld, recovered, withFailure } from './records.ts';
 import type { Slot } from './slot.ts';
 import type { Slots, SlotsParts } from './slots.ts';
 
@@ -60,10 +60,7 @@ export class Caretaker {
     const isIdle = !slot.activity && !slot.isChanging;
     if (isIdle && now().getTime() - slot.usedAt >= limits.idleMs) return slots.close(slot);
     if (isIdle && !(await slot.isIntact())) return slots.close(slot, { error: VANISHED });
-    const hasRecovered = slot.failedLooks > 0;
-    const isOurs = await slots.publish(slot, (sprite) =>
-      hasRecovered ? { ...sprite, failureCount: 0, lastError: undefined } : sprite,
-    );
+    const isOurs = await slots.publish(slot, slot.failedLooks > 0 ? recovered : undefined);
     Object.assign(slot, { failedLooks: 0, nextLookAt: 0 });
     if (isIdle && !isOurs) await slots.close(slot);
   }

@@ -22,8 +22,6 @@ export interface Shell extends Pick<Equipment, 'env' | 'pathFirst'> {
   allowedHosts: string[];
 }
 
-export type ExecEnding = SessionEnding;
-
 interface Exec {
   sessionId: string;
   command: string;
@@ -38,9 +36,9 @@ export async function runExec(
   exec: Exec,
   shell: Shell,
   signal: AbortSignal,
-): Promise<ExecEnding> {
+): Promise<SessionEnding> {
   const { sessions, sandbox } = parts;
-  let ending: ExecEnding = { error: "Lathe had a fault. The worker's log has the cause." };
+  let ending: SessionEnding = { error: "Lathe had a fault. The worker's log has the cause." };
   try {
     if (sandbox.kind === 'none') ending = { error: 'Exec needs the sandbox, and this worker has none.' };
     else if (await sessions.start(exec.sessionId)) ending = await runRecorded(parts, exec, shell, signal);
@@ -56,7 +54,7 @@ async function runRecorded(
   { sessionId, command }: Exec,
   { box, env, pathFirst, allowedHosts }: Shell,
   signal: AbortSignal,
-): Promise<ExecEnding> {
+): Promise<SessionEnding> {
   const terminal = new Terminal({ sessions, redactor, limits }, sessionId);
   const stop = AbortSignal.any([signal, terminal.hungUp]);
   // The proxy's answer tells the command which host it was refused.

@@ -1,11 +1,11 @@
 import type { Mirror } from '../git/mirror.ts';
+import { Refusal } from '../intent/refusal.ts';
 import { redactedExcerpt } from '../messages/log-excerpt.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { Project } from '../workshop/workshop.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Shell } from './exec.ts';
-import { Obstacle } from './obstacle.ts';
 import type { Site } from './site.ts';
 
 const SHOWN_BYTES = 1000;
@@ -43,7 +43,7 @@ export async function furnishWith(
   };
   const missing = await workshop.missingTools(project, []);
   if (missing.length > 0)
-    throw new Obstacle('INVALID_STATE', `Its setup needs ${missing.join(', ')}, which the sandbox lacks.`);
+    throw new Refusal('INVALID_STATE', `Its setup needs ${missing.join(', ')}, which the sandbox lacks.`);
 
   const checkout = { mirror, branch, commit, submodules: [] };
   const { report, equipment, allowedHosts } = await workshop.provide(
@@ -54,7 +54,7 @@ export async function furnishWith(
   if (report.status === 'failed') {
     const { command, failure, output } = report.failed;
     const excerpt = await redactedExcerpt(output, SHOWN_BYTES, redactor);
-    throw new Obstacle('INVALID_STATE', `Its setup failed: \`${command}\` ${failure}.\n${excerpt}`.trim());
+    throw new Refusal('INVALID_STATE', `Its setup failed: \`${command}\` ${failure}.\n${excerpt}`.trim());
   }
   const box = await workspace.lend(checkout, {});
   await sandbox.handOver(box.workspace, box.home);

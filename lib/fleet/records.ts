@@ -19,6 +19,10 @@ export function withFailure(sprite: SpriteRecord, error: string): SpriteRecord {
   return { ...sprite, failureCount: sprite.failureCount + 1, lastError: error };
 }
 
+export function recovered(sprite: SpriteRecord): SpriteRecord {
+  return { ...sprite, failureCount: 0, lastError: undefined };
+}
+
 /** What is left of a Sprite when its worker is gone. An orderly stop has no `error`. */
 export function orphaned(sprite: SpriteRecord, error: string | undefined): SpriteRecord | undefined {
   if (!sprite.isKept) return undefined;

@@ -19,7 +19,7 @@ export interface SlotsParts {
   now(): Date;
 }
 
-export type Amendment = (sprite: SpriteRecord) => SpriteRecord;
+type Amendment = (sprite: SpriteRecord) => SpriteRecord;
 
 /** Keeps one worker's slots and the roster in step. Whoever changes a slot does so `inTurn`. */
 export class Slots {

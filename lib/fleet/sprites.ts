@@ -1,9 +1,9 @@
+import { Refusal } from '../intent/refusal.ts';
 import type { Checkout } from '../workspace/workspace.ts';
-import { Obstacle } from './obstacle.ts';
 import { chooseCold, chooseWarm, type Want } from './placement.ts';
-import { firstFreeName } from './records.ts';
+import { firstFreeName, recovered } from './records.ts';
 import type { Slot } from './slot.ts';
-import type { Amendment, Slots, SlotsParts } from './slots.ts';
+import type { Slots, SlotsParts } from './slots.ts';
 
 const BUSY_WITH = { task: 'is running a task', exec: 'is running a command', wake: 'is waking' };
 
@@ -54,16 +54,16 @@ export class Sprites {
     return slots.inTurn(async () => {
       const slot = slots.find(name);
       if (slot?.activity && activity === 'wake') return undefined;
-      if (slot?.activity) throw new Obstacle('INVALID_STATE', `${name} ${BUSY_WITH[slot.activity]}.`);
+      if (slot?.activity) throw new Refusal('INVALID_STATE', `${name} ${BUSY_WITH[slot.activity]}.`);
       if (slot) {
         await slot.settle();
         if (!(await slot.isIntact())) await slot.empty();
         return this.#occupy(slot, fill);
       }
-      if (!slots.hasRoom) throw new Obstacle('UNAVAILABLE', `Every slot on the worker of ${name} is busy.`);
+      if (!slots.hasRoom) throw new Refusal('UNAVAILABLE', `Every slot on the worker of ${name} is busy.`);
       await slots.makeRoom();
       const opened = await slots.open(name, fill);
-      if (!opened) throw new Obstacle('INVALID_STATE', `${name} has been deleted, or taken by a task.`);
+      if (!opened) throw new Refusal('INVALID_STATE', `${name} has been deleted, or taken by a task.`);
       return opened;
     });
   }
@@ -108,7 +108,7 @@ export class Sprites {
     return this.#slots.inTurn(async () => {
       const slot = this.#slots.find(name);
       if (slot?.activity)
-        throw new Obstacle('INVALID_STATE_TRANSITION', `${name} ${BUSY_WITH[slot.activity]}.`);
+        throw new Refusal('INVALID_STATE_TRANSITION', `${name} ${BUSY_WITH[slot.activity]}.`);
       if (slot) await this.#slots.close(slot, { dropsMirror: true });
       await andThen?.();
     });
@@ -155,5 +155,3 @@ export class Sprites {
     }
   }
 }
-
-const recovered: Amendment = (sprite) => ({ ...sprite, failureCount: 0, lastError: undefined });

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { sha256 } from '../config/digest.ts';
 import { type GitDir, git } from './git.ts';
 import { hasCommit } from './objects.ts';
 import { fetchRef, type PushResult, pushBranch, type Remote, RemoteError } from './remote.ts';
@@ -57,7 +57,7 @@ export class Mirror implements GitDir {
   /** Where the remote's ref is now, if it exists. */
   fetch(ref: string): Promise<string | undefined> {
     // By hash, since the remote may have `a` one day and `a/b` the next.
-    const local = `refs/fetched/${createHash('sha256').update(ref).digest('hex')}`;
+    const local = `refs/fetched/${sha256(ref)}`;
     return this.#oneAtATime(async () => {
       await rm(join(this.path, `${local}.lock`), { force: true });
       return (await fetchRef(this, this.remote, ref, local)) ? git(this, ['rev-parse', local]) : undefined;

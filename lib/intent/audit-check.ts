@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { sha256 } from '../config/digest.ts';
 import { EMPTY_CHAIN } from './audit.ts';
-import { sha256 } from './digest.ts';
 
 const Link = z.object({ previous: z.string() });
 

@@ -1,6 +1,6 @@
+import { sha256 } from '../config/digest.ts';
 import type { AUDIT_EVENTS } from './audit-events.ts';
 import { credit } from './callers.ts';
-import { sha256 } from './digest.ts';
 import { hasSubject, type Intent, LATHE, repositoryName, type Thread } from './intent.ts';
 
 export interface AuditFact {

@@ -3,12 +3,12 @@ import { actorOf, type Caller, roleAtGate, tokenIn } from '../intent/callers.ts'
 import { type CallerReport, type Choice, objectionTo } from '../intent/choices.ts';
 import { hasSubject, type Intent, LATHE, type SubjectIntent, type Thread } from '../intent/intent.ts';
 import { expireIfDue, lastTransition, move } from '../intent/lifecycle.ts';
+import { Refusal, type RefusalCode } from '../intent/refusal.ts';
 import type { State } from '../intent/states.ts';
 import { answer } from './approve.ts';
 import type { Context } from './context.ts';
 import { type Decision, transact } from './decision.ts';
 import type { Occasion } from './occasion.ts';
-import { Refusal, type RefusalCode } from './refusal.ts';
 import { lapsedApproval } from './roles.ts';
 import { steer } from './steer.ts';
 

@@ -1,5 +1,6 @@
 import { withAssigned } from '../fleet/placement.ts';
 import type { FleetIntent } from '../intent/intent.ts';
+import { Refusal } from '../intent/refusal.ts';
 import type { Assignment } from '../store/inboxes.ts';
 import type { Reading } from '../store/roster.ts';
 import type { Context } from './context.ts';
@@ -7,7 +8,6 @@ import { type Decision, transact } from './decision.ts';
 import { ended, endOperation, failure, getOperation, started } from './fleet-endings.ts';
 import { type Plan, planOperation, type SpriteOperation } from './fleet-plan.ts';
 import { reconcileFleet, retireDeadWorkers } from './fleet-reconcile.ts';
-import { Refusal } from './refusal.ts';
 import { lapsedApproval } from './roles.ts';
 
 interface Read {

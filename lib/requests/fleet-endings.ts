@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { type FleetIntent, type Intent, isOperation, LATHE } from '../intent/intent.ts';
 import { move } from '../intent/lifecycle.ts';
+import { REFUSAL_CODES, Refusal, type RefusalCode } from '../intent/refusal.ts';
 import { isFinished } from '../intent/states.ts';
 import type { Context } from './context.ts';
 import { transact } from './decision.ts';
-import { REFUSAL_CODES, Refusal, type RefusalCode } from './refusal.ts';
 
 export type Ending =
   | { state: 'completed'; output: Record<string, unknown> }

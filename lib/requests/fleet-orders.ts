@@ -1,11 +1,11 @@
 import type { Caller } from '../intent/callers.ts';
 import type { Intent } from '../intent/intent.ts';
 import type { Operation } from '../intent/payload.ts';
+import { Refusal } from '../intent/refusal.ts';
 import type { Context } from './context.ts';
 import { planFor } from './fleet-dispatch.ts';
 import { refusalIn } from './fleet-endings.ts';
 import { requestOperation, settled } from './operate.ts';
-import { Refusal } from './refusal.ts';
 
 /**
  * Requests an operation and waits so long for its end. What is bound to fail is refused without an
@@ -21,12 +21,16 @@ export async function orderOperation(
   // A deletion is judged once it is approved, by when a task may have ended.
   const isLater = operation.name === 'delete';
   if (plan instanceof Refusal && plan.code === 'SPRITE_NOT_FOUND') throw plan;
-  if (!isLater && (await context.store.roster.liveWorkers()).length === 0)
-    throw new Refusal('UNAVAILABLE', 'No worker is running.');
+  if (!isLater) await requireWorker(context);
   if (!isLater && plan instanceof Refusal) throw plan;
   const { id } = await requestOperation(context, caller, operation);
   const intent = await settled(context, id, waitMs);
   const refusal = refusalIn(intent);
   if (refusal) throw refusal;
   return intent;
+}
+
+export async function requireWorker({ store }: Pick<Context, 'store'>): Promise<void> {
+  if ((await store.roster.liveWorkers()).length === 0)
+    throw new Refusal('UNAVAILABLE', 'No worker is running.');
 }

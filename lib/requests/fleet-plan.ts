@@ -2,8 +2,8 @@ import { chooseHome } from '../fleet/placement.ts';
 import { isHeld, MAX_KEPT_SPRITES, newSprite } from '../fleet/records.ts';
 import { mergeTags, tagsProblem } from '../fleet/tags.ts';
 import type { Operation } from '../intent/payload.ts';
+import { Refusal } from '../intent/refusal.ts';
 import type { Census, SpriteRecord } from '../store/roster-records.ts';
-import { Refusal } from './refusal.ts';
 
 export type SpriteOperation = Extract<Operation, { sprite: string }>;
 

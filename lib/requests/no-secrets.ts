@@ -1,6 +1,6 @@
+import { Refusal } from '../intent/refusal.ts';
 import { secretsInData } from '../redact/data.ts';
 import type { Redactor } from '../redact/redactor.ts';
-import { Refusal } from './refusal.ts';
 
 /** For what goes into the audit log as it is. Redacted, it would no longer be what was approved. */
 export async function refuseSecrets(

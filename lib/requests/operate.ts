@@ -11,17 +11,15 @@ import { refuseSecrets } from './no-secrets.ts';
 
 const POLL_MS = 50;
 
-type Along = NonNullable<Decision['along']>;
-
 /**
- * Makes an Intent of a fleet operation. Once it is approved, the `fleet` queue has it. As a function,
- * `along` may have guards: it is asked again when one fails, and can throw to call the request off.
+ * Makes an Intent of a fleet operation. Once it is approved, the `fleet` queue has it.
+ * `along` is asked again when one of its guards fails, and can throw to call the request off.
  */
 export async function requestOperation(
   context: Pick<Context, 'store' | 'now' | 'redactor'>,
   caller: Caller,
   operation: Operation,
-  along?: Pick<Along, 'commands'> | ((intent: Intent) => Promise<Along>),
+  along?: (intent: Intent) => Promise<Decision['along']>,
 ): Promise<Intent> {
   if ('tags' in operation) await refuseSecrets(context.redactor, 'tags', operation.tags);
   if ('command' in operation)
@@ -30,7 +28,7 @@ export async function requestOperation(
   const after = propose(newIntentId(), { type: 'fleet', operation }, cause);
   await transact(context, async () => ({
     updates: [{ after }],
-    along: typeof along === 'function' ? await along(after) : along,
+    along: await along?.(after),
   }));
   return after;
 }

@@ -1,11 +1,11 @@
 import { addAbortListener } from 'node:events';
 import type { Shell } from '../fleet/exec.ts';
 import { furnishEmpty, furnishWith, type Trunk } from '../fleet/furnish.ts';
-import { Obstacle } from '../fleet/obstacle.ts';
 import type { Site } from '../fleet/site.ts';
 import type { Slot } from '../fleet/slot.ts';
 import type { RepositoryRef } from '../github/github.ts';
 import { repositoryName } from '../intent/intent.ts';
+import { Refusal } from '../intent/refusal.ts';
 import type { Context } from './context.ts';
 import { readPolicy } from './read-policy.ts';
 
@@ -20,7 +20,7 @@ export async function shellOf(context: Parts, slot: Slot, signal: AbortSignal): 
   const repo = tag ?? (slot.furnished ? undefined : slot.repository?.name);
   await slot.empty();
   if (await site.caretaker.isDiskShort())
-    throw new Obstacle('UNAVAILABLE', "Its worker's disk has less free space than LATHE_MIN_FREE_MB.");
+    throw new Refusal('UNAVAILABLE', "Its worker's disk has less free space than LATHE_MIN_FREE_MB.");
   if (!repo) site.sprites.tie(slot, undefined);
   const shell = await (repo ? furnishFor(context, slot, repo, signal) : furnishEmpty(site, slot.workspace));
   signal.throwIfAborted();
@@ -33,7 +33,7 @@ async function furnishFor(context: Parts, slot: Slot, repo: string, signal: Abor
   const [owner = '', name = ''] = repo.split('/');
   const repository = await unlessAborted(github.locate(owner, name), signal);
   if (!repository)
-    throw new Obstacle(
+    throw new Refusal(
       'UPSTREAM_API_ERROR',
       `The App is not installed on ${repo}, or there is no such repository.`,
     );
@@ -48,10 +48,10 @@ async function fetchTrunk({ github, settings, site }: Parts, repository: Reposit
     client.describe(),
     readPolicy(client, settings),
   ]);
-  if ('problem' in read) throw new Obstacle('INVALID_STATE', read.problem);
+  if ('problem' in read) throw new Refusal('INVALID_STATE', read.problem);
   const { mirror } = await site.mirrors.of(repository.id, { url: cloneUrl, token: client.mintGitToken });
   const commit = await mirror.fetch(`refs/heads/${branch}`);
-  if (!commit) throw new Obstacle('INVALID_STATE', `The default branch ${branch} has no commit.`);
+  if (!commit) throw new Refusal('INVALID_STATE', `The default branch ${branch} has no commit.`);
   return { mirror, branch, commit, policy: read.policy };
 }
 

@@ -1,7 +1,7 @@
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
+import { sha256 } from '../config/digest.ts';
 import { EMPTY_CHAIN } from '../intent/audit.ts';
-import { sha256 } from '../intent/digest.ts';
 import { KEYS } from './keys.ts';
 
 const BATCH = 250;

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
-import { sha256 } from '../intent/digest.ts';
+import { sha256 } from '../config/digest.ts';
 import { DAY, PREFIX } from './keys.ts';
 
 export const LOGIN_SECONDS: number = 7 * DAY;

@@ -1,8 +1,8 @@
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
+import { sha256 } from '../config/digest.ts';
 import type { AuditFact } from '../intent/audit.ts';
 import { type Caller, SETTINGS_TOKEN, TOKEN_ROLES, type TokenRole } from '../intent/callers.ts';
-import { sha256 } from '../intent/digest.ts';
 import { newTokenSecret } from '../redact/token-secret.ts';
 import type { RedisCommand } from './atomic.ts';
 import { PREFIX } from './keys.ts';

@@ -1,4 +1,5 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
+import { sha256 } from '../config/digest.ts';
 import { treeOf } from '../git/objects.ts';
 import type { SetupReport } from '../outcome/commands.ts';
 import type { Box } from '../sandbox/sandbox.ts';
@@ -102,7 +103,7 @@ export class Supplier {
       [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
       [await this.versionsOf(recipe.toolchain), sandbox.locate(box), settings.setup.env],
     ];
-    const key = createHash('sha256').update(JSON.stringify(facts)).digest('hex');
+    const key = sha256(JSON.stringify(facts));
     const allow = isApproved ? 'public' : this.#hostsWith([trunkSha, headSha]);
     const installation = await installOnce(this.#shop, this.#project, { key, survey: source, allow, box });
     this.#tried.set(commit, installation);

@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { beforeAll, expect, test } from 'vitest';
 import { STATUSES } from '../../app/api/errors.ts';
 import { packagePath } from '../../lib/config/package.ts';
-import { REFUSAL_CODES } from '../../lib/requests/refusal.ts';
+import { REFUSAL_CODES } from '../../lib/intent/refusal.ts';
 import { ANSWER, block, Conversation } from './support/conversation.ts';
 import { sharedStage } from './support/stage.ts';
 import { createToken } from './support/tokens.ts';

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { hasSubject, type Intent } from '../../../lib/intent/intent.ts';
 import type { FreeFormPayload } from '../../../lib/intent/payload.ts';
+import { Refusal } from '../../../lib/intent/refusal.ts';
 import { cut } from '../../../lib/messages/markdown.ts';
 import { redactedData } from '../../../lib/redact/data.ts';
 import { type Order, requireIntent, steerByToken } from '../../../lib/requests/by-token.ts';
 import { proposeFreeForm } from '../../../lib/requests/free-form.ts';
 import { liveFacts } from '../../../lib/requests/live.ts';
-import { Refusal } from '../../../lib/requests/refusal.ts';
 import { askWorker } from '../ask-worker.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { listIntents } from '../listing.ts';

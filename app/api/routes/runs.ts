@@ -1,9 +1,9 @@
 import type { z } from 'zod';
 import { type Intent, isTask, type Run as StoredRun, type TaskIntent } from '../../../lib/intent/intent.ts';
+import { Refusal } from '../../../lib/intent/refusal.ts';
 import { runStatusOf } from '../../../lib/intent/run-status.ts';
 import { steerByToken } from '../../../lib/requests/by-token.ts';
 import { liveFacts } from '../../../lib/requests/live.ts';
-import { Refusal } from '../../../lib/requests/refusal.ts';
 import { STREAM_ID } from '../../../lib/store/stream.ts';
 import { recall, recallDiff } from '../../../lib/task/progress.ts';
 import type { Api, ApiContext } from '../context.ts';

@@ -1,6 +1,6 @@
 import { lastTransition } from '../../../lib/intent/lifecycle.ts';
+import { Refusal } from '../../../lib/intent/refusal.ts';
 import { isFinished } from '../../../lib/intent/states.ts';
-import { Refusal } from '../../../lib/requests/refusal.ts';
 import type { SessionRecord, SessionStatus } from '../../../lib/store/session-record.ts';
 import type { ApiContext } from '../context.ts';
 

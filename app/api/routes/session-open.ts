@@ -1,8 +1,8 @@
+import { sha256 } from '../../../lib/config/digest.ts';
 import type { Caller } from '../../../lib/intent/callers.ts';
-import { sha256 } from '../../../lib/intent/digest.ts';
 import { newSessionId } from '../../../lib/intent/ids.ts';
+import { Refusal } from '../../../lib/intent/refusal.ts';
 import { requestOperation, settled } from '../../../lib/requests/operate.ts';
-import { Refusal } from '../../../lib/requests/refusal.ts';
 import type { SessionRecord } from '../../../lib/store/session-record.ts';
 import type { ApiContext } from '../context.ts';
 import type { Sprite, Worker } from '../schemas/fleet.ts';

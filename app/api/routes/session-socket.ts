@@ -3,7 +3,7 @@ import type { WebSocket } from '@fastify/websocket';
 import type { FastifyRequest } from 'fastify';
 import pLimit from 'p-limit';
 import { actorOf, credit } from '../../../lib/intent/callers.ts';
-import { Refusal } from '../../../lib/requests/refusal.ts';
+import { Refusal } from '../../../lib/intent/refusal.ts';
 import { INPUT_LIMITS } from '../../../lib/store/sessions.ts';
 import { STREAM_START } from '../../../lib/store/stream.ts';
 import { identify } from '../access.ts';

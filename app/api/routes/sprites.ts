@@ -3,8 +3,8 @@ import { asReconciled } from '../../../lib/fleet/records.ts';
 import { REMOVED } from '../../../lib/fleet/tags.ts';
 import type { Caller } from '../../../lib/intent/callers.ts';
 import type { Operation } from '../../../lib/intent/payload.ts';
+import { Refusal } from '../../../lib/intent/refusal.ts';
 import { orderOperation } from '../../../lib/requests/fleet-orders.ts';
-import { Refusal } from '../../../lib/requests/refusal.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
 import {

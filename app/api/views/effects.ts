@@ -1,6 +1,7 @@
-import { type Intent, repositoryName } from '../../../lib/intent/intent.ts';
+import { type Intent, isTask, repositoryName } from '../../../lib/intent/intent.ts';
 import type { Operation, SubjectPayload, TaskPayload } from '../../../lib/intent/payload.ts';
 import type { IntentDetail } from '../schemas/intents.ts';
+import { makesPatch } from './coverage.ts';
 
 type Effects = Pick<
   IntentDetail,
@@ -22,7 +23,8 @@ const OF_OPERATIONS: Record<Operation['name'], [effect: string, rollback: string
 };
 
 /** What an approval would cover. A free-form Intent's caller says that, and Lathe says it of its own. */
-export function effectsOf({ payload }: Intent): Effects {
+export function effectsOf(intent: Intent): Effects {
+  const { payload } = intent;
   if (payload.type === 'free-form') {
     return {
       payload: payload.details,
@@ -42,7 +44,7 @@ export function effectsOf({ payload }: Intent): Effects {
     };
   }
   const { thread, target, headSha, command } = payload;
-  const pushes = !target.isFork && !['ask', 'plan', 'review'].includes(command);
+  const pushes = !target.isFork && (!isTask(intent) || makesPatch(intent));
   const sprite = payload.type === 'task' && payload.direct?.sprite;
   return {
     payload: {

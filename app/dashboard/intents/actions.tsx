@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import { IntentBrief, type IntentDetail } from '../../api/schemas/intents.ts';
 import { call, path, send } from '../api/client.ts';
+import { words } from '../text/format.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Action, Field, type Values } from '../ui/form.tsx';
 import { Text } from '../ui/text.tsx';
@@ -21,9 +22,7 @@ export function IntentActions({ intent }: { intent: IntentDetail }): ReactNode {
       <Text>{intent.summary}</Text>
     </p>
   );
-  const reason = (
-    <Field label="Reason" name="reason" hint="Optional. It goes in the audit log." maxLength={500} />
-  );
+  const ending = (['reject', 'cancel'] as const).find((action) => actions.includes(action));
   return (
     <>
       {actions.includes('approve') &&
@@ -46,28 +45,17 @@ export function IntentActions({ intent }: { intent: IntentDetail }): ReactNode {
             Approve
           </Action>
         ))}
-      {actions.includes('reject') && (
+      {ending && (
         <Dialog
-          opener="Reject"
-          title="Reject this request?"
-          action="Reject it"
+          key={ending}
+          opener={words(ending)}
+          title={`${words(ending)} this request?`}
+          action={`${words(ending)} it`}
           isDangerous
-          submit={(values) => steer('reject', values)}
+          submit={(values) => steer(ending, values)}
         >
           {summary}
-          {reason}
-        </Dialog>
-      )}
-      {actions.includes('cancel') && !actions.includes('reject') && (
-        <Dialog
-          opener="Cancel"
-          title="Cancel this request?"
-          action="Cancel it"
-          isDangerous
-          submit={(values) => steer('cancel', values)}
-        >
-          {summary}
-          {reason}
+          <Field label="Reason" name="reason" hint="Optional. It goes in the audit log." maxLength={500} />
         </Dialog>
       )}
       {actions.includes('retry') && <Action act={retry}>Retry</Action>}

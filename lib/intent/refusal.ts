@@ -1,6 +1,3 @@
-import { RemoteError } from '../git/remote.ts';
-import { GitHubError } from '../github/github.ts';
-
 /** docs/api.md says what causes each. */
 export const REFUSAL_CODES = [
   'INVALID_BODY',
@@ -37,11 +34,4 @@ export class Refusal extends Error {
     super(message);
     this.code = code;
   }
-}
-
-/** Undefined for a fault of Lathe's own. */
-export function refusalOf(error: unknown): Refusal | undefined {
-  if (error instanceof GitHubError || error instanceof RemoteError)
-    return new Refusal('UPSTREAM_API_ERROR', error.message);
-  return error instanceof Refusal ? error : undefined;
 }

@@ -1,0 +1,10 @@
+import { RemoteError } from '../git/remote.ts';
+import { GitHubError } from '../github/github.ts';
+import { Refusal } from '../intent/refusal.ts';
+
+/** Undefined for a fault of Lathe's own. */
+export function refusalOf(error: unknown): Refusal | undefined {
+  if (error instanceof GitHubError || error instanceof RemoteError)
+    return new Refusal('UPSTREAM_API_ERROR', error.message);
+  return error instanceof Refusal ? error : undefined;
+}
