@@ -1,0 +1,45 @@
+import { mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { parseSettings } from '../../lib/config/settings.ts';
+import { openSite } from '../../lib/fleet/site.ts';
+import { openSandbox } from '../../lib/sandbox/open-sandbox.ts';
+import { openStore } from '../../lib/store/store.ts';
+import { startSharedRedis } from '../scenarios/support/redis.ts';
+
+test('a Sprite that cannot be looked at is left alone for longer each time, until a look succeeds', async () => {
+  const dir = await mkdtemp(join(tmpdir(), 'lathe-caretaker-'));
+  const redis = await startSharedRedis();
+  const store = await openStore({ url: redis.url }, 'fail-fast', () => {});
+  onTestFinished(() =>
+    store
+      .close()
+      .then(redis.stop)
+      .then(() => rm(dir, { recursive: true })),
+  );
+  const settings = parseSettings({ PATH: process.env.PATH, LATHE_MIN_FREE_MB: '0' }, dir);
+  const sandbox = await openSandbox(settings.sandbox, settings.searchPath);
+  let ms = 0;
+  const site = await openSite(settings, { sandbox, roster: store.roster, now: () => new Date(ms) }, () => {});
+
+  const mirror = site.mirrors.pathOf(1);
+  await mkdir(mirror, { recursive: true });
+  const slot = await site.sprites.claimForTask({ repository: { id: 1, name: 'acme/web' }, subject: '1-1' });
+  await site.sprites.release(slot);
+  await rm(mirror, { recursive: true });
+  await symlink(mirror, mirror);
+
+  async function failuresAfter(waitMs) {
+    ms += waitMs;
+    await site.caretaker.makeRounds();
+    return (await store.roster.read(slot.name)).sprite.failureCount;
+  }
+  // The waits are one second and then two, give or take a quarter.
+  const counts = [];
+  for (const waitMs of [0, 700, 600, 1400, 1200]) counts.push(await failuresAfter(waitMs));
+  expect(counts).toEqual([1, 1, 2, 2, 3]);
+  await rm(mirror);
+  await mkdir(mirror);
+  expect([await failuresAfter(2900), await failuresAfter(2200)]).toEqual([3, 0]);
+});
