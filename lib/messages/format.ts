@@ -16,3 +16,7 @@ export function moment(date: Date): string {
 export function shortSha(sha: string): string {
   return sha.slice(0, 7);
 }
+
+export function shellWord(text: string): string {
+  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}

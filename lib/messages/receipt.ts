@@ -20,8 +20,9 @@ export function receiptText(spending: Spending, budgetUsd: number): string {
   return `**Receipt:** ${parts.filter(Boolean).join(' · ')}`;
 }
 
-export function costText({ costUsd, isEstimated, unpriced }: Spending): string {
-  if (unpriced) return costUsd > 0 ? `cost unknown (at least ${dollars(costUsd)})` : 'cost unknown';
+export function costText({ costUsd, isEstimated, isUnmetered, unpriced }: Spending): string {
+  if (unpriced || isUnmetered)
+    return costUsd > 0 ? `cost unknown (at least ${dollars(costUsd)})` : 'cost unknown';
   return `${isEstimated ? 'about ' : ''}${dollars(costUsd)}`;
 }
 
@@ -46,10 +47,11 @@ export function budgetLimitText(spending: Spending, budgetUsd: number): string {
 
 /** `cost` in `summary.json`. */
 export function costRecord(spending: Spending, budgetUsd: number): Record<string, unknown> {
-  const { unpriced } = spending;
+  const { unpriced, isUnmetered } = spending;
   const pricedUsd = Number(spending.costUsd.toFixed(6));
   return {
-    usd: unpriced ? null : pricedUsd,
+    usd: unpriced || isUnmetered ? null : pricedUsd,
+    ...(isUnmetered && { unmetered: true }),
     estimated: spending.isEstimated,
     budget_usd: budgetUsd,
     requests: spending.requests,

@@ -1,6 +1,6 @@
 import type { Sequel, TaskPayload } from '../intent/intent.ts';
 import type { ChangedFile, DroppedEdit, RunReport } from '../outcome/report.ts';
-import { duration } from './format.ts';
+import { duration, shellWord } from './format.ts';
 import { bullets, code, cut, fenced, paragraphs } from './markdown.ts';
 import { blockedBecause, blockedText } from './network.ts';
 import { outcomeText, pathText } from './outcome.ts';
@@ -116,8 +116,4 @@ function factsTable(
   };
   const rows = [Object.keys(cells), Object.keys(cells).map(() => '---'), Object.values(cells)];
   return rows.map((row) => `| ${row.join(' | ')} |`).join('\n');
-}
-
-function shellWord(text: string): string {
-  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }

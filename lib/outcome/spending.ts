@@ -12,6 +12,8 @@ export const Spending = z.object({
   cachedTokens: z.number().default(0),
   outputTokens: z.number(),
   isEstimated: z.boolean(),
+  /** An agent used its own login, past the proxy, so the figures lack what it spent. */
+  isUnmetered: z.boolean().optional(),
   /** The model that answered last. */
   model: z.string().optional(),
   /** What went to models with no price. `countedUsd` is what it took from the budgets, and is not its cost. */

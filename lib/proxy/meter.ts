@@ -13,6 +13,11 @@ export interface Usage {
   model: string;
 }
 
+/** The agent names the model, so the name is not trusted to be short or harmless. */
+export function modelOf({ model }: Usage): string {
+  return model.replace(/[^\w.:/@[\]-]/g, '').slice(0, 100) || 'unnamed';
+}
+
 export type Release = () => Promise<void>;
 
 /** What the model proxy spends against. The caller decides where the totals live. */

@@ -1,4 +1,4 @@
-import type { RunnerName } from '../config/runner-names.ts';
+import type { AnyRunnerName } from '../config/runner-names.ts';
 import type { Finding } from '../outcome/finding.ts';
 import type { Meter } from '../proxy/meter.ts';
 import type { NetworkAccess } from '../proxy/network-access.ts';
@@ -17,7 +17,7 @@ export interface Equipment {
 }
 
 export interface AgentRequest {
-  runner: RunnerName;
+  runner: AnyRunnerName;
   model?: string;
   mode: AgentMode;
   prompt: string;

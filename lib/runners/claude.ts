@@ -1,10 +1,11 @@
+import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { AgentEvent, AgentMode } from './agent.ts';
 import { failed, parseResult, plainResult, resultSchema } from './result.ts';
 import type { Cli, Launch, LaunchFacts, Reading, Runner, Verdict } from './runner.ts';
 
 /** No web tools, which have no network, and none that schedule work for after the run. */
-const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Skill,Agent';
+export const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Skill,Agent';
 
 const Block = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
@@ -33,7 +34,14 @@ const Line = z.discriminatedUnion('type', [
   ResultLine,
 ]);
 
-const cli: Cli = {
+export const CLAUDE_ENV = {
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+  DISABLE_AUTOUPDATER: '1',
+  // Otherwise a result can be given while work is still going on.
+  CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+};
+
+export const CLAUDE: Cli = {
   name: 'claude',
   npmPackage: '@anthropic-ai/claude-code',
   provider: 'anthropic',
@@ -43,39 +51,50 @@ const cli: Cli = {
 };
 
 export const claudeStream: Runner = {
-  cli,
+  cli: CLAUDE,
   outputFile: 'stdout.jsonl',
   launch: (facts) => launch(facts, ['--output-format', 'stream-json', '--verbose']),
   createReader: (mode) => (data) => readStream(mode, data),
 };
 
 export const claudePrint: Runner = {
-  cli,
+  cli: CLAUDE,
   outputFile: 'stdout.json',
   launch: (facts) => launch(facts, ['--output-format', 'json']),
   createReader: (mode) => (data) => readPrint(mode, data),
 };
 
 function launch(facts: LaunchFacts, format: string[]): Launch {
-  const { program, mode, model, sessionId, resumes, asRoot } = facts;
+  const { program, mode, model, sessionId, resumes, asRoot, usesOwnLogin } = facts;
   const argv = [
     [program, '--print', ...format, resumes ? '--resume' : '--session-id', sessionId],
     ['--json-schema', resultSchema(mode, { strict: false })],
-    // The project's CLAUDE.md and skills are loaded. Its hooks and MCP servers are not.
-    ['--setting-sources', 'project', '--settings', '{"disableAllHooks":true}', '--strict-mcp-config'],
+    settingFlags(facts, { disableAllHooks: true }),
     ['--tools', TOOLS],
     // Claude Code refuses bypassPermissions to root.
     ['--permission-mode', ...(asRoot ? ['dontAsk', '--allowedTools', TOOLS] : ['bypassPermissions'])],
     // Without the flag, a resumed session would keep the model of its last run.
-    [`--model=${model || 'default'}`],
+    model || !usesOwnLogin ? [`--model=${model || 'default'}`] : [],
   ].flat();
-  const env = {
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-    DISABLE_AUTOUPDATER: '1',
-    // Otherwise a result can be printed while work is still going on.
-    CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
-  };
-  return { argv, env, stdin: withImages(facts) };
+  return { argv, env: CLAUDE_ENV, stdin: withImages(facts) };
+}
+
+/** The workspace's CLAUDE.md and skills are loaded, and no MCP server. A login can be in the user's settings. */
+export function settingFlags(
+  { usesOwnLogin, isSandboxed, workspace }: LaunchFacts,
+  settings: object,
+): string[] {
+  const all = { ...settings, ...(!isSandboxed && { claudeMdExcludes: notesAbove(workspace) }) };
+  const sources = usesOwnLogin ? 'user,project' : 'project';
+  return ['--setting-sources', sources, '--settings', JSON.stringify(all), '--strict-mcp-config'];
+}
+
+/** Claude Code also reads the CLAUDE.md of every folder above, and one of those is the user's checkout. */
+function notesAbove(folder: string): string[] {
+  const above = dirname(folder);
+  if (above === folder) return [];
+  const notes = ['CLAUDE.md', 'CLAUDE.local.md', '.claude/CLAUDE.md', '.claude/rules/**'];
+  return [...notes.map((name) => join(above, name)), ...notesAbove(above)];
 }
 
 /** Claude Code attaches the files that a prompt mentions, but passes over large ones in silence. */

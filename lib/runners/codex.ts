@@ -70,7 +70,8 @@ export const codexExec: Runner = {
 function launch(facts: LaunchFacts): Launch {
   const { program, home, settings, mode, model = settings.codexModel, sessionId, resumes } = facts;
   const argv = [
-    ['sh', '-c', WRITE_CONFIG, 'sh', program, 'exec', ...(resumes ? ['resume'] : [])],
+    facts.usesOwnLogin ? [] : ['sh', '-c', WRITE_CONFIG, 'sh'],
+    [program, 'exec', ...(resumes ? ['resume'] : [])],
     facts.images.map((path) => `--image=${path}`),
     ['--json', '--skip-git-repo-check', '--dangerously-bypass-approvals-and-sandbox'],
     ['--output-schema', `${home}/.codex/result-schema.json`],
@@ -81,7 +82,8 @@ function launch(facts: LaunchFacts): Launch {
     '.codex/base.toml': CONFIG,
     '.codex/result-schema.json': resultSchema(mode, { strict: true }),
   };
-  return { argv, env: { CODEX_HOME: `${home}/.codex` }, stdin: facts.prompt, files };
+  const env: Launch['env'] = facts.usesOwnLogin ? {} : { CODEX_HOME: `${home}/.codex` };
+  return { argv, env, stdin: facts.prompt, files };
 }
 
 function createReader(mode: AgentMode): (data: unknown) => Reading {

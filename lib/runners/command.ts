@@ -3,7 +3,7 @@ import type { AgentEnding, AgentRequest } from './agent.ts';
 import { failed, parseResult, plainResult } from './result.ts';
 import type { Runner } from './runner.ts';
 
-const RESULT_FILE = '.lathe/result.json';
+export const RESULT_FILE = '.lathe/result.json';
 const MAX_RESULT_MB = 1;
 const READ_TIMEOUT_MS = 60_000;
 const ABSENT = 3;

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { type AnyRunnerName, unattended } from '../config/runner-names.ts';
 import type { AgentSettings } from '../config/settings.ts';
 import type { ProxyOptions } from '../proxy/model-proxy.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
@@ -15,10 +16,15 @@ export interface RunnerDeps {
   sandbox: Sandbox;
   settings: AgentSettings;
   searchPath: string;
+  /** For a local command: its variables that describe the terminal. */
+  terminal?: Record<string, string>;
+  /** For one with no sandbox: the variables by which a CLI finds the user's login, where Lathe has no key. */
+  login?: Record<string, string>;
 }
 
 /** All that one start of an agent takes. */
-export interface Invocation extends Launch, Pick<LaunchFacts, 'sessionId' | 'resumes'> {
+export interface Invocation extends Launch, Pick<LaunchFacts, 'sessionId' | 'resumes' | 'usesOwnLogin'> {
+  isInteractive?: boolean;
   tools: string[];
   timeoutMs: number;
   upstreams: ProxyOptions['upstreams'];
@@ -28,11 +34,14 @@ export interface Invocation extends Launch, Pick<LaunchFacts, 'sessionId' | 'res
 }
 
 export async function invocationOf(
-  { sandbox, settings, searchPath }: RunnerDeps,
+  deps: RunnerDeps,
   { runner: name, box, mode, model, prompt, images = [], timeoutMs }: AgentRequest,
   resumedId?: string,
 ): Promise<Invocation> {
+  const { sandbox, settings, searchPath } = deps;
   const runner = RUNNERS[name];
+  const login = loginFor(name, deps);
+  const { home, workspace } = sandbox.locate(box);
   const cli = runner.cli && (await findCli(runner.cli.name, searchPath));
   const session = { sessionId: resumedId ?? randomUUID(), resumes: resumedId !== undefined };
   const launch = runner.launch({
@@ -43,19 +52,34 @@ export async function invocationOf(
     prompt,
     images,
     program: cli ? join(sandbox.locateTool(cli.mount), cli.entry) : '',
-    home: sandbox.locate(box).home,
+    home,
+    workspace,
+    isSandboxed: sandbox.kind !== 'none',
+    usesOwnLogin: login !== undefined,
     asRoot: sandbox.kind === 'none' && process.getuid?.() === 0,
   });
   return {
     ...launch,
     ...session,
+    env: { ...(runner.isInteractive && deps.terminal), ...login, ...launch.env },
+    isInteractive: runner.isInteractive,
+    usesOwnLogin: login !== undefined,
     tools: cli ? [cli.mount] : [],
-    timeoutMs: Math.min(timeoutMs, (settings.timeoutSeconds[name] ?? Infinity) * 1000),
+    timeoutMs: Math.min(timeoutMs, (settings.timeoutSeconds[unattended(name)] ?? Infinity) * 1000),
     upstreams: upstreamsOf(runner, settings),
     prices: settings.prices,
     networkRules: settings.network,
     read: runner.createReader?.(mode),
   };
+}
+
+/** A key that was given to Lathe comes first, since only that can be metered. */
+export function loginFor(
+  runner: AnyRunnerName,
+  { settings, login }: Pick<RunnerDeps, 'settings' | 'login'>,
+): RunnerDeps['login'] {
+  const { cli } = RUNNERS[runner];
+  return cli && !settings[cli.provider].apiKey ? login : undefined;
 }
 
 /** Writes the CLI's files, and hands the box over. Only for a box that no command has used yet. */

@@ -1,10 +1,12 @@
-import type { RunnerName } from '../config/runner-names.ts';
+import type { AnyRunnerName } from '../config/runner-names.ts';
 import { claudePrint, claudeStream } from './claude.ts';
+import { claudeTui } from './claude-tui.ts';
 import { codexExec } from './codex.ts';
 import { command } from './command.ts';
 import type { Runner } from './runner.ts';
 
-export const RUNNERS: Record<RunnerName, Runner> = {
+export const RUNNERS: Record<AnyRunnerName, Runner> = {
+  'claude-tui': claudeTui,
   'claude-p-stream': claudeStream,
   'claude-print': claudePrint,
   'codex-exec': codexExec,

@@ -7,6 +7,7 @@ import { decideEnding } from './ending.ts';
 import { furnishHome, type Invocation, invocationOf, type RunnerDeps } from './invocation.ts';
 import { RUNNERS } from './registry.ts';
 import { failed, plainResult } from './result.ts';
+import { readTuiSession } from './tui-session.ts';
 import { watchAgent } from './watch-agent.ts';
 
 /** One start of the agent. */
@@ -21,7 +22,7 @@ const WAY_OUT = 'This run resumed an earlier conversation. If it fails again, st
 export function createAgentRunner(deps: RunnerDeps): RunAgent {
   return async (request) => {
     const problem = MODEL_NAME.test(request.model ?? '')
-      ? await runnerProblem(request.runner, deps.settings, deps.searchPath)
+      ? await runnerProblem(request.runner, deps.settings, deps.searchPath, deps)
       : "The model's name must be one line of at most 200 characters.";
     if (problem) {
       return {
@@ -69,7 +70,7 @@ async function attempt(
     request.onEvent?.(event);
   }
 
-  const isPlain = !invocation.read;
+  const isPlain = !invocation.read && !invocation.isInteractive;
   if (isPlain) onEvent({ kind: 'started', sessionId: invocation.sessionId });
   const { stdout, reachedModel, ...observed } = await watchAgent(
     sandbox,
@@ -80,17 +81,21 @@ async function attempt(
 
   // Plain output has no closing line: only the exit says that it is whole.
   const plainVerdict = isPlain && observed.ending.kind === 'exited' ? plainResult(stdout) : undefined;
-  let ending: AgentEnding = decideEnding({ ...observed, verdict: observed.verdict ?? plainVerdict });
+  const session = invocation.isInteractive ? await readTuiSession(sandbox, request, observed) : undefined;
+  session?.events.forEach(onEvent);
+  let ending: AgentEnding =
+    session?.ending ?? decideEnding({ ...observed, verdict: observed.verdict ?? plainVerdict });
   if (isPlain && ending.kind === 'finished') ending = await commandResult(sandbox, request, stdout);
 
   const reported = events.find((event) => event.kind === 'started')?.sessionId;
   const sessionId = reported && FOLDER_NAME.test(reported) ? reported : invocation.sessionId;
+  const { outputFile } = RUNNERS[request.runner];
   return {
     ending,
     sessionId,
     argv: invocation.argv,
     transcripts: {
-      [RUNNERS[request.runner].outputFile]: stdout,
+      ...(outputFile ? { [outputFile]: stdout } : session?.transcripts),
       'events.jsonl': events.map((event) => `${JSON.stringify(event)}\n`).join(''),
       'stderr.txt': observed.stderr,
     },

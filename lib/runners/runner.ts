@@ -17,10 +17,14 @@ export interface LaunchFacts extends Pick<AgentRequest, 'mode' | 'model' | 'prom
   sessionId: string;
   /** Whether that session exists already. */
   resumes: boolean;
-  /** The CLI and the home folder, as the sandbox sees them. */
+  /** The CLI and the box's folders, as the sandbox sees them. */
   program: string;
   home: string;
+  workspace: string;
+  isSandboxed: boolean;
   asRoot: boolean;
+  /** The CLI runs with the user's own HOME, and reaches the model by itself. */
+  usesOwnLogin: boolean;
 }
 
 export interface Launch {
@@ -46,7 +50,9 @@ export interface Runner {
   /** Absent for `command`, which needs no CLI and may use every provider that has a key. */
   cli?: Cli;
   /** The name of its raw output among the transcripts. */
-  outputFile: string;
+  outputFile?: string;
+  /** It takes the terminal, and so has no output to read. */
+  isInteractive?: boolean;
   launch(facts: LaunchFacts): Launch;
   /** Reads one run's JSON lines in order. Absent where the output is plain text. */
   createReader?(mode: AgentMode): (line: unknown) => Reading;

@@ -18,8 +18,9 @@ const GRACE_MS = 5000;
 export async function watchAgent(
   sandbox: Sandbox,
   { box, meter, signal, equipment, network, onEvent }: AgentRequest,
-  { argv, env, stdin, tools, timeoutMs, upstreams, prices, networkRules, read }: Invocation,
+  invocation: Invocation,
 ): Promise<Observed & { stdout: string; reachedModel: boolean }> {
+  const { argv, env, stdin, tools, timeoutMs, upstreams, prices, networkRules, read } = invocation;
   const stopper = new AbortController();
   const stop = (): void => stopper.abort();
   let proxyStop: ProxyStop | undefined;
@@ -39,7 +40,8 @@ export async function watchAgent(
     if (verdict) grace ??= setTimeout(stop, GRACE_MS);
   }
 
-  const outside = network && new ForwardProxy(networkRules, network);
+  // A login's traffic goes straight to its provider, which the proxy would refuse.
+  const outside = network && !invocation.usesOwnLogin ? new ForwardProxy(networkRules, network) : undefined;
   const proxy = await startProxy({ upstreams, meter, prices, outside, onStop });
   const { ending, stdout, stderr } = await sandbox
     .run({
@@ -48,6 +50,7 @@ export async function watchAgent(
       env: { ...equipment?.env, ...env },
       pathFirst: equipment?.pathFirst,
       stdin,
+      takesTerminal: invocation.isInteractive,
       tools,
       timeoutMs,
       relay: {

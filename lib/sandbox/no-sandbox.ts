@@ -46,16 +46,19 @@ async function run(command: SandboxCommand, searchPath: string): Promise<Sandbox
   }
 }
 
-function launch({ argv, box }: SandboxCommand, env: Record<string, string>, stop: AbortSignal): Launched {
+function launch(command: SandboxCommand, env: Record<string, string>, stop: AbortSignal): Launched {
+  const { argv, box } = command;
+  const io = command.takesTerminal ? 'inherit' : 'pipe';
   const child = spawn('/bin/sh', ['-c', LAUNCHER, 'sh', ...argv], {
     cwd: box.workspace,
     env,
     detached: true,
-    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+    stdio: [io, io, 'pipe', 'pipe'],
   }) as ChildProcessWithoutNullStreams;
-  const killGroup = (): void => {
-    if (child.pid) killIfRunning(-child.pid);
+  const signalGroup = (name: NodeJS.Signals): void => {
+    if (child.pid) killIfRunning(-child.pid, name);
   };
+  const killGroup = (): void => signalGroup('SIGKILL');
   stop.addEventListener('abort', killGroup);
 
   async function end(): Promise<SandboxEnding> {
@@ -64,5 +67,11 @@ function launch({ argv, box }: SandboxCommand, env: Record<string, string>, stop
     killGroup();
     return { kind: 'exited', code: code ?? 128 + constants.signals[signal] };
   }
-  return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, ending: end() };
+  return {
+    stdin: child.stdin,
+    stdout: child.stdout,
+    stderr: child.stderr,
+    signal: signalGroup,
+    ending: end(),
+  };
 }

@@ -22,6 +22,8 @@ export interface SandboxCommand {
   tools?: string[];
   /** A stream is read while the command runs, and its end is the end of the input. */
   stdin?: string | Buffer | Readable;
+  /** Its stdin and stdout are this process's own, which must be a terminal. It cannot type into that. */
+  takesTerminal?: boolean;
   /** The only way out: a host unix socket, offered inside at the URL that `env` is given. */
   relay?: { socketPath: string; env(url: string): Record<string, string> };
   timeoutMs: number;

@@ -3,12 +3,15 @@ import { finished, pipeline } from 'node:stream/promises';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { Output } from './output.ts';
 import type { SandboxCommand, SandboxEnding, SandboxResult } from './sandbox.ts';
+import { lendTerminal, type TerminalSignal } from './terminal.ts';
 
 export interface Launched {
   /** Absent if the command has all of its input already. */
   stdin?: Writable;
-  stdout: Readable;
+  /** Absent if it writes to the terminal. */
+  stdout?: Readable;
   stderr: Readable;
+  signal(name: TerminalSignal): void;
   /** Settles when its processes are gone, with `undefined` if it never got as far as the command. */
   ending: Promise<SandboxEnding | undefined>;
 }
@@ -37,7 +40,8 @@ export async function supervise(
   const stopper = new AbortController();
   const stop = (reason: SandboxEnding | Error): void => stopper.abort(reason);
   const fail = (error: unknown): void => stop(error instanceof Error ? error : new Error(String(error)));
-  const { stdin, stdout, stderr, ending } = launch(stopper.signal);
+  const takeTerminalBack = command.takesTerminal ? lendTerminal((name) => signal(name)) : undefined;
+  const { stdin, stdout, stderr, ending, signal } = launch(stopper.signal);
   const output = new Output(command);
   let isOver = false;
 
@@ -55,7 +59,7 @@ export async function supervise(
       command.whenReady().then(() => stream.resume(), fail);
     });
   }
-  read(stdout, (chunk) => output.addStdout(chunk));
+  if (stdout) read(stdout, (chunk) => output.addStdout(chunk));
   read(stderr, (chunk) => output.addStderr(chunk));
   if (stdin) feed(stdin, command.stdin);
 
@@ -67,7 +71,8 @@ export async function supervise(
     command.signal?.removeEventListener('abort', abort);
     isOver = true;
     stdin?.destroy();
-    return drain([stdout, stderr]);
+    takeTerminalBack?.();
+    return drain(stdout ? [stdout, stderr] : [stderr]);
   });
 
   const outcome: SandboxEnding | Error | undefined = stopper.signal.reason ?? ownEnding;

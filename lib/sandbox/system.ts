@@ -17,9 +17,9 @@ export function ignoreMissing(error: NodeJS.ErrnoException): undefined {
 }
 
 /** A negative `pid` names a process group. */
-export function killIfRunning(pid: number): void {
+export function killIfRunning(pid: number, signal: NodeJS.Signals = 'SIGKILL'): void {
   try {
-    process.kill(pid, 'SIGKILL');
+    process.kill(pid, signal);
   } catch {
     // It has ended already. For a group of zombies, macOS says EPERM where Linux says ESRCH.
   }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Redis } from 'ioredis';
 import { countedUsd, limitReached, type Spending } from '../outcome/spending.ts';
-import type { Meter, Release, Usage } from '../proxy/meter.ts';
+import { type Meter, modelOf, type Release, type Usage } from '../proxy/meter.ts';
 import { type RedisCommand, writeIf } from './atomic.ts';
 import { dayOf } from './figures.ts';
 import { KEYS, RETENTION_SECONDS } from './keys.ts';
@@ -78,8 +78,7 @@ export class RedisMeter implements Meter {
   async record(usage: Usage): Promise<void> {
     const { costUsd, inputTokens, cachedTokens, outputTokens, unpriced, estimated } = usage;
     const [run, day] = [KEYS.journal(this.#runId), today()];
-    // The agent names the model, so the name is not trusted to be short or harmless.
-    const model = usage.model.replace(/[^\w.:/@[\]-]/g, '').slice(0, 100) || 'unnamed';
+    const model = modelOf(usage);
     const cost: RedisCommand[] = unpriced
       ? [
           ['HINCRBYFLOAT', run, 'unpriced-usd', costUsd],

@@ -1,4 +1,4 @@
-import type { RunnerName } from '../config/runner-names.ts';
+import type { AnyRunnerName } from '../config/runner-names.ts';
 import type { Archiver } from '../control-branch/archiver.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { Author } from '../git/objects.ts';
@@ -28,6 +28,8 @@ export interface Source {
   /** The default branch. */
   trunk: { sha: string; branch: string };
   isFork: boolean;
+  /** The head is only on this machine, and the archive will leave it, so that gets no copy of its files. */
+  isUnpublished?: boolean;
   control: { sha?: string; branch: string };
 }
 
@@ -50,7 +52,7 @@ export interface Task {
   workflow?: string;
   /** The commit that `undo` reverts. */
   undoes?: string;
-  runner: RunnerName;
+  runner: AnyRunnerName;
   model?: string;
   /** Begins a new conversation, even if there is one to resume. */
   isFresh?: boolean;

@@ -34,6 +34,12 @@ echo ready >&3 && read -r _ <&3 || exit
 echo $? >&3 && read -r _ <&3
 `;
 
+/** Sends each signal that Lathe names on descriptor 5 to the box's processes. */
+const SIGNALLER = `
+while read -r name <&5; do kill -s "$name" -- -1; done >/dev/null 2>&1 3>&- &
+exec 5<&-
+`;
+
 export function bwrapArguments(plan: BoxPlan): string[] {
   const { command, limits, asRoot } = plan;
   return [
@@ -44,7 +50,7 @@ export function bwrapArguments(plan: BoxPlan): string[] {
     asRoot ? leaveRoot() : ['--unshare-user', '--uid', ID, '--gid', ID, '--'],
     // The spare byte tells a file that ran into the limit from one that just fits.
     ['prlimit', `--fsize=${limits.fileBytes + 1}`, `--nproc=${limits.threads}`, '--core=0', '--'],
-    ['/bin/sh', '-c', LAUNCHER, 'sandbox'],
+    ['/bin/sh', '-c', (command.takesTerminal ? SIGNALLER : '') + LAUNCHER, 'sandbox'],
     // The command's variables come last, where they cannot steer a step that still has privileges.
     ['env', '-i', '--', ...environment(plan), '/usr/bin/setsid', '--', ...command.argv],
   ].flat();

@@ -12,17 +12,21 @@ import { connectStdio } from './stdio.ts';
 import { watch } from './watch.ts';
 
 export function launch(bwrap: string, plan: BoxPlan, stop: AbortSignal): Launched {
+  const { takesTerminal } = plan.command;
   const { child, ...stdio } = connectStdio(plan.scratch.folder, plan.command, (descriptors) =>
     spawn(bwrap, bwrapArguments(plan), {
       // Inside, bwrap is process 1, and its environment can be read.
       env: {},
       // Ctrl-C in Lathe's terminal is for Lathe to act on.
       detached: true,
-      stdio: [...descriptors, 'pipe', 'pipe'],
+      stdio: takesTerminal
+        ? [0, 1, descriptors[2], 'pipe', 'pipe', 'pipe']
+        : [...descriptors, 'pipe', 'pipe'],
     }),
   );
   const ending = Promise.all([attend(child, plan, stop), once(child, 'exit')]).then(([end]) => end);
-  return { ...stdio, ending };
+  const signals = (child.stdio.at(5) as Duplex | undefined)?.on('error', () => {});
+  return { ...stdio, ending, signal: (name) => signals?.write(`${name.slice('SIG'.length)}\n`) };
 }
 
 async function attend(
