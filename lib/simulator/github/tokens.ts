@@ -11,6 +11,8 @@ export interface Grant {
   permissions: Permissions;
   /** Absent when the token covers the whole installation. */
   repositoryIds?: number[];
+  /** Set for a person's own token, which acts as that person. */
+  login?: string;
 }
 
 export class Tokens {
@@ -26,6 +28,12 @@ export class Tokens {
     const expiresAt = Date.now() + lifetimeMs;
     this.#issued.set(token, { ...grant, expiresAt });
     return { token, expiresAt };
+  }
+
+  issuePersonal(grant: Grant): string {
+    const token = `github_pat_${randomBytes(11).toString('hex')}_${randomBytes(30).toString('hex').slice(1)}`;
+    this.#issued.set(token, { ...grant, expiresAt: Infinity });
+    return token;
   }
 
   /** Undefined for a token that is unknown or has expired. */

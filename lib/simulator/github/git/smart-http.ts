@@ -67,7 +67,7 @@ function receive(
       return { status: 200, headers, body: rejectionReport(push, rejection) };
     }
     const answer = await httpBackend(repository, request, '/git-receive-pack');
-    await followBranches(simulation, repository, world.botLogin);
+    await followBranches(simulation, repository, grant.login ?? world.botLogin);
     return answer;
   });
 }
@@ -94,7 +94,7 @@ export async function serveGit(simulation: Simulation, incoming: Incoming): Prom
     return withLaggingPullRefs(repository, await httpBackend(repository, request, endpoint));
   }
   if (!grant || !may('write'))
-    return plainText(403, `Permission to ${owner}/${name}.git denied to ${world.botLogin}.`);
+    return plainText(403, `Permission to ${owner}/${name}.git denied to ${grant?.login ?? world.botLogin}.`);
   if (endpoint === '/info/refs') return httpBackend(repository, request, endpoint);
   return receive(simulation, repository, request, grant);
 }

@@ -108,6 +108,21 @@ export class SimulatedRepository {
     this.#state.roles.set(login, role);
   }
 
+  /** A person's fine-grained token for this repository. It can do no more than their role allows now. */
+  tokenOf(login: string): string {
+    const access = ['admin', 'maintain', 'write'].includes(this.#state.roles.get(login) ?? '')
+      ? 'write'
+      : 'read';
+    const permissions = {
+      metadata: 'read',
+      contents: access,
+      issues: access,
+      pull_requests: access,
+    } as const;
+    const { installationId, id } = this;
+    return this.#simulation.tokens.issuePersonal({ installationId, repositoryIds: [id], permissions, login });
+  }
+
   push({ branch, ...options }: PushOptions & { branch: string }): Promise<string> {
     return pushCommit(this.#simulation, this.#state, `refs/heads/${branch}`, options);
   }

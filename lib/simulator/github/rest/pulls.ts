@@ -6,7 +6,15 @@ import { pullJson, slimPullJson } from '../json/pulls.ts';
 import { repositoryUrls } from '../json/repositories.ts';
 import { openPull } from '../pulls.ts';
 import { isPull, openPulls, type Pull, type Repository } from '../state.ts';
-import { type Call, pullOf, type Reply, type Routes, repositoryOf, requirePermission } from './call.ts';
+import {
+  authenticateInstallation,
+  type Call,
+  pullOf,
+  type Reply,
+  type Routes,
+  repositoryOf,
+  requirePermission,
+} from './call.ts';
 import { pageOf } from './paging.ts';
 import { inMediaType, withinLimit } from './text.ts';
 
@@ -62,7 +70,8 @@ function create(call: Call): Promise<Reply> {
   const headBranch = head.replace(`${repository.owner}:`, '');
   return repository.git.exclusively(async () => {
     const headSha = await comparableHead(repository, headBranch, base);
-    const issue = newIssue(world, repository, { author: world.botLogin, title, body });
+    const author = authenticateInstallation(call).login ?? world.botLogin;
+    const issue = newIssue(world, repository, { author, title, body });
     const { pull } = await openPull(call, repository, {
       ...issue,
       headBranch,

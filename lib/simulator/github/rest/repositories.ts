@@ -29,6 +29,9 @@ export const repositoryRoutes = {
   'repos/get-collaborator-permission-level'(call: Call): Reply {
     const repository = repositoryOf(call, 'metadata', 'read');
     const login = call.param('username');
+    const asker = authenticateInstallation(call).login;
+    if (asker && ['none', 'read', 'triage'].includes(roleOf(repository, asker)))
+      throw new Refusal(403, 'Must have push access to view collaborator permission.');
     if (!call.world.hasAccount(login)) throw new Refusal(404, `${login} is not a user`);
     const role = roleOf(repository, login);
     const role_name = role === 'none' ? '' : role;
