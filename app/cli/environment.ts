@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 // Node 20's own parseEnv silently loses the variable that follows a line of spaces.
 import { parse } from 'dotenv';
+import { type LocalSettings, parseLocalSettings } from '../../lib/config/local-settings.ts';
 import { type Prices, parsePrices } from '../../lib/config/price-file.ts';
 import { dataDirOf, type Environment, parseSettings, type Settings } from '../../lib/config/settings.ts';
 import { UserError } from '../../lib/config/user-error.ts';
@@ -22,6 +23,13 @@ export async function loadSettings(processEnv: Environment): Promise<Settings> {
   const PRIVATE_KEY = keySource?.PRIVATE_KEY ?? (keyPath && (await readKeyFile(keyPath)));
   const environment: Environment = { ...saved, ...dotEnv, ...given, PRIVATE_KEY };
   return parseSettings(environment, homedir(), await readPrices(environment.LATHE_PRICES_PATH));
+}
+
+/** For the local commands. A `.env` where they run is the project's, and may come from a stranger. */
+export async function loadLocalSettings(processEnv: Environment): Promise<LocalSettings> {
+  const given = withValues(processEnv);
+  const environment = { ...(await readEnvFile(savedSettingsPath(dataDirOf(given, homedir())))), ...given };
+  return parseLocalSettings(environment, homedir(), await readPrices(environment.LATHE_PRICES_PATH));
 }
 
 /** The variables that have a value in the file; none if there is no file. */

@@ -1,12 +1,13 @@
 import { delimiter, join, resolve } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
+import type { z } from 'zod';
 import { suggest } from '../commands/suggest.ts';
 import { type Destination, destinationOf, type HostRule } from './hosts.ts';
 import { packagePath } from './package.ts';
 import type { Prices } from './price-file.ts';
 import type { RunnerName } from './runner-names.ts';
 import { UserError } from './user-error.ts';
-import { Variables } from './variables.ts';
+import { LocalVariables, Variables } from './variables.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -77,7 +78,7 @@ export interface Settings {
 const MB = 1024 * 1024;
 
 export function parseSettings(environment: Environment, homeDir: string, prices: Prices = {}): Settings {
-  const variables = parseVariables(environment);
+  const variables = parseVariables(Variables, environment);
   const enterprise = variables.GHE_HOST && `${variables.GHE_PROTOCOL}://${variables.GHE_HOST}`;
   return {
     dataDir: dataDirOf(environment, homeDir),
@@ -137,11 +138,11 @@ export function secretsOf({ app, agent, redisUrl, apiToken }: Settings): string[
   );
 }
 
-function parseVariables(environment: Environment): Variables {
+export function parseVariables<T>(schema: z.ZodType<T>, environment: Environment): T {
   // `KEY=` with nothing after it, as templates and Compose leave it, means unset.
   const given = Object.entries(environment).map(([name, value]) => [name, value?.trim() || undefined]);
   for (const [name = '', value] of given) if (value) refuseMisspelt(name);
-  const parsed = Variables.safeParse(Object.fromEntries(given));
+  const parsed = schema.safeParse(Object.fromEntries(given));
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues.map((issue) => `${issue.path.join('.')} ${issue.message}.`);
   throw new UserError([...new Set(faults)].join('\n'));
@@ -149,7 +150,7 @@ function parseVariables(environment: Environment): Variables {
 
 /** A misspelt ceiling would be no ceiling. Other LATHE_ names pass, since Kubernetes makes some up. */
 function refuseMisspelt(name: string): void {
-  const known = Object.keys(Variables.shape);
+  const known = Object.keys({ ...Variables.shape, ...LocalVariables.shape });
   const meant = name.startsWith('LATHE_') && !known.includes(name) ? suggest(name, known) : undefined;
   if (meant) throw new UserError(`${name} is not a setting. Did you mean ${meant}?`);
 }

@@ -2,7 +2,7 @@ import { createPrivateKey } from 'node:crypto';
 import { isAbsolute } from 'node:path';
 import { z } from 'zod';
 import { parseHostRule } from './hosts.ts';
-import { RUNNER_NAMES } from './runner-names.ts';
+import { LOCAL_RUNNER_NAMES, RUNNER_NAMES } from './runner-names.ts';
 
 const text = z.string();
 const httpUrl = z
@@ -100,3 +100,12 @@ export const Variables = z.object({
 });
 
 export type Variables = z.infer<typeof Variables>;
+
+export const CLEANUP_POLICIES = ['process_success', 'success', 'never'] as const;
+
+/** What only the local commands read, or read in their own way. */
+export const LocalVariables = z.object({
+  LATHE_AGENT_RUNNER: oneOf(LOCAL_RUNNER_NAMES).optional(),
+  LATHE_HARNESS_RUNNER: oneOf(LOCAL_RUNNER_NAMES).optional(),
+  LATHE_TASK_CLEANUP: oneOf(CLEANUP_POLICIES).optional(),
+});

@@ -1,7 +1,7 @@
 import { type GitDir, git } from '../git/git.ts';
 import { type Author, readFiles, resolve, treeOf, writeCommit } from '../git/objects.ts';
 import { gitPath } from '../git/paths.ts';
-import { editTree, file, folder } from '../git/trees.ts';
+import { editTree, file, folder, type TreeEdit } from '../git/trees.ts';
 import { defaultControlFiles } from '../harness/defaults.ts';
 import { ArchiveIndex, admit, EMPTY_INDEX, INDEX, planPath, RUNS } from './retention.ts';
 
@@ -27,7 +27,10 @@ export function pathOf({ subject, runId }: Pick<RunArchive, 'subject' | 'runId'>
   return `${RUNS}/${subject}/${runId}`;
 }
 
-export async function firstCommit(dir: GitDir, { author, date }: RunArchive): Promise<string> {
+export async function firstCommit(
+  dir: GitDir,
+  { author, date }: Pick<RunArchive, 'author' | 'date'>,
+): Promise<string> {
   const tree = await editTree(dir, undefined, await defaultControlFiles());
   return writeCommit(dir, { tree, author, date, message: `${FIRST_COMMIT}\n\n[skip ci]` });
 }
@@ -41,7 +44,7 @@ export async function commitRun(dir: GitDir, parent: string, run: RunArchive): P
     ...(source ? [folder(`${pathOf(run)}/source`, source)] : []),
     ...(exportedFiles ? [folder(`${pathOf(run)}/exported-files`, exportedFiles)] : []),
     ...(run.plan ? [file(planPath(run.subject, run.runId), run.plan)] : []),
-    file(INDEX, `${JSON.stringify(index, null, 2)}\n`),
+    indexFile(index),
   ]);
   const message = `${subjectLine(run)}\n\n[skip ci]`;
   return writeCommit(dir, { tree, parent, message, author: run.author, date: run.date });
@@ -59,8 +62,12 @@ function subjectLine({ subject, runId, leg }: RunArchive): string {
   return `Archive ${subject} ${runId}${leg > 1 ? `, leg ${leg}` : ''}`;
 }
 
+export function indexFile(index: ArchiveIndex): TreeEdit {
+  return file(INDEX, `${JSON.stringify(index, null, 2)}\n`);
+}
+
 /** A damaged index must not stop archiving. Starting anew only keeps older runs at the tip. */
-async function readIndex(dir: GitDir, commit: string): Promise<ArchiveIndex> {
+export async function readIndex(dir: GitDir, commit: string): Promise<ArchiveIndex> {
   const [content] = await readFiles(dir, [`${commit}:${INDEX}`]);
   try {
     return ArchiveIndex.parse(JSON.parse(new TextDecoder().decode(content)));

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 export const RUNS = '.lathe/runs';
-const PLANS = '.lathe/plans';
+export const PLANS = '.lathe/plans';
 export const INDEX = `${RUNS}/index.json`;
 
 /** What the tip keeps. The rest stays in history. GitHub advises at most 3,000 entries in a folder. */
@@ -45,4 +45,10 @@ export function admit(
       ...withSource.slice(0, -KEPT.snapshots).map((path) => `${RUNS}/${path}/source`),
     ],
   };
+}
+
+/** The run whose `summary.json` this path is. */
+export function runAt(path: string): { subject: string; runId: string } | undefined {
+  const [, subject, runId] = /^\.lathe\/runs\/([\w-]+)\/([\w-]+)\/summary\.json$/.exec(path) ?? [];
+  return subject && runId ? { subject, runId } : undefined;
 }

@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { lock } from 'proper-lockfile';
 import type { Settings } from '../config/settings.ts';
 import type { RunAgent } from '../runners/agent.ts';
 import { createAgentRunner } from '../runners/run-agent.ts';
@@ -11,6 +10,7 @@ import type { Roster } from '../store/roster.ts';
 import { openWorkshop } from '../workshop/open-workshop.ts';
 import type { Workshop } from '../workshop/workshop.ts';
 import { Caretaker } from './caretaker.ts';
+import { type ClaimedFolder, claimFreeFolder } from './claim.ts';
 import { Mirrors } from './mirrors.ts';
 import { Slots } from './slots.ts';
 import { Sprites } from './sprites.ts';
@@ -25,11 +25,6 @@ export interface Site {
   caretaker: Caretaker;
   workshop: Workshop;
   close(): Promise<void>;
-}
-
-interface ClaimedFolder {
-  path: string;
-  release(): Promise<void>;
 }
 
 export async function openSite(
@@ -87,15 +82,9 @@ async function claimFolder(
   { dataDir, redisUrl }: Settings,
   onLost: (error: Error) => void,
 ): Promise<ClaimedFolder> {
-  for (let number = redisUrl ? 1 : 0; ; number++) {
-    const path = join(dataDir, 'workers', String(number));
-    await mkdir(path, { recursive: true, mode: 0o700 });
-    // Number 0 goes with the private Redis, which has a lock of its own.
-    if (number === 0) return { path, release: async () => {} };
-    try {
-      return { path, release: await lock(path, { stale: 30_000, onCompromised: onLost }) };
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
-    }
-  }
+  if (redisUrl) return claimFreeFolder(join(dataDir, 'workers'), onLost);
+  // Number 0 goes with the private Redis, which has a lock of its own.
+  const path = join(dataDir, 'workers', '0');
+  await mkdir(path, { recursive: true, mode: 0o700 });
+  return { path, release: async () => {} };
 }

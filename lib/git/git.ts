@@ -81,8 +81,10 @@ export async function gitFact(dir: GitDir, command: string[], objects: string[])
 
 /** For the commands that answer "no" with exit code 1. */
 export async function gitOrNo(dir: GitDir, args: string[]): Promise<string | undefined> {
-  return git(dir, args).catch((error: unknown) => {
-    if (error instanceof GitError && error.exitCode === 1) return undefined;
-    throw error;
-  });
+  return git(dir, args).catch(noAsUndefined);
+}
+
+export function noAsUndefined(error: unknown): undefined {
+  if (error instanceof GitError && error.exitCode === 1) return undefined;
+  throw error;
 }

@@ -5,7 +5,14 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { sha256 } from '../config/digest.ts';
 import { type GitDir, git } from './git.ts';
 import { hasCommit } from './objects.ts';
-import { fetchRef, type PushResult, pushBranch, type Remote, RemoteError } from './remote.ts';
+import {
+  type BranchUpdate,
+  type PushResult,
+  type Remote,
+  RemoteError,
+  type Transport,
+  transportTo,
+} from './remote.ts';
 
 const CONFIG = {
   // The sandbox's user reads the objects, whatever the operator's umask.
@@ -24,7 +31,7 @@ export class Mirror implements GitDir {
   readonly path: string;
   readonly searchPath: string;
   /** Replaced when the repository is renamed or the App is installed anew. */
-  remote: Remote;
+  remote: Remote | Transport;
   readonly known: LRUCache<string, Buffer> = new LRUCache({
     maxSize: KNOWN_BYTES,
     sizeCalculation: (answer, key) => answer.length + key.length,
@@ -33,14 +40,14 @@ export class Mirror implements GitDir {
   });
   readonly #oneAtATime: LimitFunction = pLimit(1);
 
-  private constructor(dir: GitDir, remote: Remote) {
+  private constructor(dir: GitDir, remote: Remote | Transport) {
     this.path = dir.path;
     this.searchPath = dir.searchPath;
     this.remote = remote;
   }
 
   /** The caller must be the only user of the folder. */
-  static async open(dir: GitDir, remote: Remote): Promise<Mirror> {
+  static async open(dir: GitDir, remote: Remote | Transport): Promise<Mirror> {
     await mkdir(dir.path, { recursive: true });
     // A git that was killed leaves its locks behind.
     await rm(join(dir.path, 'config.lock'), { force: true });
@@ -48,6 +55,11 @@ export class Mirror implements GitDir {
     await git(dir, ['init', '--quiet', '--bare', '--template=', '--shared=0644']);
     for (const setting of Object.entries(CONFIG)) await git(dir, ['config', ...setting]);
     return new Mirror(dir, remote);
+  }
+
+  /** The same objects, with another remote. The two must take turns. */
+  via(remote: Remote | Transport): Mirror {
+    return new Mirror(this, remote);
   }
 
   get objects(): string {
@@ -60,7 +72,8 @@ export class Mirror implements GitDir {
     const local = `refs/fetched/${sha256(ref)}`;
     return this.#oneAtATime(async () => {
       await rm(join(this.path, `${local}.lock`), { force: true });
-      return (await fetchRef(this, this.remote, ref, local)) ? git(this, ['rev-parse', local]) : undefined;
+      const exists = await transportTo(this.remote).fetchRef(this, ref, local);
+      return exists ? git(this, ['rev-parse', local]) : undefined;
     });
   }
 
@@ -74,8 +87,8 @@ export class Mirror implements GitDir {
     }
   }
 
-  push(update: { branch: string; from: string | undefined; to: string }): Promise<PushResult> {
-    return pushBranch(this, this.remote, update);
+  push(update: BranchUpdate): Promise<PushResult> {
+    return transportTo(this.remote).pushBranch(this, update);
   }
 
   /** Repacks once enough has piled up. It prunes nothing younger than two weeks, so runs are safe. */

@@ -8,12 +8,14 @@ export interface Author {
 export interface CommitSpec {
   tree: string;
   parent?: string;
+  /** A second parent. */
+  merges?: string;
   message: string;
   author?: Author;
   date?: Date;
 }
 
-const INTERNAL_AUTHOR: Author = { name: 'Lathe', email: 'lathe@localhost' };
+export const INTERNAL_AUTHOR: Author = { name: 'Lathe', email: 'lathe@localhost' };
 
 /** The same spec gives the same commit, on any worker and at any time. */
 export async function writeCommit(dir: GitDir, spec: CommitSpec): Promise<string> {
@@ -26,8 +28,8 @@ export async function writeCommit(dir: GitDir, spec: CommitSpec): Promise<string
       [`GIT_${role}_DATE`, date],
     ]),
   );
-  const parent = spec.parent ? ['-p', spec.parent] : [];
-  return git(dir, ['commit-tree', ...parent, spec.tree], { input: `${spec.message}\n`, env });
+  const parents = [spec.parent, spec.merges].flatMap((parent) => (parent ? ['-p', parent] : []));
+  return git(dir, ['commit-tree', ...parents, spec.tree], { input: `${spec.message}\n`, env });
 }
 
 /** The id of a revision, or of `<revision>:<path>`, if there is one. */

@@ -8,6 +8,18 @@ export interface Remote {
   token?(access: 'read' | 'write'): Promise<string>;
 }
 
+export interface BranchUpdate {
+  branch: string;
+  from: string | undefined;
+  to: string;
+}
+
+/** A remote that is reached in some way of its own. The two do as `fetchRef` and `pushBranch` do. */
+export interface Transport {
+  fetchRef(dir: GitDir, ref: string, into: string): Promise<boolean>;
+  pushBranch(dir: GitDir, update: BranchUpdate): Promise<PushResult>;
+}
+
 export type PushResult = { accepted: true } | { accepted: false; reason: string };
 
 /** The remote gave no answer that settles the matter. Trying again may. */
@@ -16,6 +28,14 @@ export class RemoteError extends Error {
 }
 
 const SILENCE_MS = 5 * 60_000;
+
+export function transportTo(remote: Remote | Transport): Transport {
+  if (!('url' in remote)) return remote;
+  return {
+    fetchRef: (dir, ref, into) => fetchRef(dir, remote, ref, into),
+    pushBranch: (dir, update) => pushBranch(dir, remote, update),
+  };
+}
 
 /** False when the remote has no such ref. */
 export async function fetchRef(dir: GitDir, remote: Remote, ref: string, into: string): Promise<boolean> {
@@ -36,7 +56,7 @@ export async function fetchRef(dir: GitDir, remote: Remote, ref: string, into: s
 export async function pushBranch(
   dir: GitDir,
   remote: Remote,
-  { branch, from, to }: { branch: string; from: string | undefined; to: string },
+  { branch, from, to }: BranchUpdate,
 ): Promise<PushResult> {
   const ref = `refs/heads/${branch}`;
   const flags = ['--progress', '--porcelain', `--force-with-lease=${ref}:${from ?? ''}`];

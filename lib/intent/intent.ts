@@ -101,7 +101,11 @@ export function taskIdOf({ id, payload }: Intent): string {
   return payload.type === 'publish' ? payload.taskId : id;
 }
 
-export function subjectOf({ payload: { target, thread } }: SubjectIntent): string {
+export function subjectOf({
+  payload: { target, thread },
+}: {
+  payload: Pick<SubjectIntent['payload'], 'target' | 'thread'>;
+}): string {
   return `${target.kind}-${thread.slug ?? thread.number}`;
 }
 

@@ -24,3 +24,9 @@ export function improvementText({ hypothesis, rollback }: Improvement): string {
     rollback ? quoted(rollback) : 'The agent named no condition.',
   );
 }
+
+/** The first line of a page's hypothesis, or of a page in some other form. */
+export function hypothesisIn(page: string): string {
+  const start = page.split(/^\*\*Hypothesis\*\*$/m).at(-1) ?? '';
+  return /^[>#\s]*(.*)/.exec(start)?.[1] ?? '';
+}

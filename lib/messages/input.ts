@@ -50,12 +50,7 @@ export function composeInput(material: Material): { text: string; leftOut: strin
     fenceable(material.instructions) || defaultRequest(material),
     material.preface &&
       `The requester also wrote this, which comes first if it asks for anything:\n\n${fenceable(material.preface)}`,
-    material.plan && '## The plan',
-    material.plan &&
-      (material.command === 'plan'
-        ? 'An earlier run made it. Yours replaces it whole.'
-        : 'An earlier run made it. Follow it: a change to any other file is held for approval.'),
-    material.plan && fenced(material.plan, 'markdown'),
+    material.plan && planSection(material.plan, material.command),
   );
   let room = EXHIBIT_BYTES - Buffer.byteLength(request) - 4 * FRAME_BYTES;
 
@@ -119,9 +114,23 @@ export function composeInput(material: Material): { text: string; leftOut: strin
 }
 
 /** A direct task is its instructions alone. Nobody can edit them afterwards. */
-export function directInput(instructions: string, title: string): Input {
-  const text = paragraphs('## The request', instructions);
+export function directInput(
+  instructions: string,
+  title: string,
+  plan?: { text: string; command: TaskCommand },
+): Input {
+  const text = paragraphs('## The request', instructions, plan && planSection(plan.text, plan.command));
   return { instructions, title, text, leftOut: [], images: [], subjectDigest: '', wasEdited: false };
+}
+
+function planSection(plan: string, command: TaskCommand): string {
+  return paragraphs(
+    '## The plan',
+    command === 'plan'
+      ? 'An earlier run made it. Yours replaces it whole.'
+      : 'An earlier run made it. Follow it: a change to any other file is held for approval.',
+    fenced(plan, 'markdown'),
+  );
 }
 
 function defaultRequest({ command, isPullRequest, here, unresolved, plan }: Material): string {

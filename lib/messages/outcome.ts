@@ -34,7 +34,7 @@ const TITLES: Record<Outcome['kind'], string> = {
   error: 'Lathe could not finish',
 };
 
-const OBSTACLES: Record<Obstacle, string> = {
+export const OBSTACLES: Record<Obstacle, string> = {
   fork: 'This pull request comes from a fork, and Lathe never pushes to one.',
   oversize: "The patch is larger than the operator's limit (`LATHE_MAX_PATCH_MB`).",
   conflict: 'The branch moved during the run, and the patch conflicts with it in:',
@@ -168,7 +168,7 @@ export function pathText(path: string): string {
   return code(cut(path, 150));
 }
 
-function limitText(limit: Limit, { limits }: TaskPayload, spending: Spending): string {
+export function limitText(limit: Limit, { limits }: Pick<TaskPayload, 'limits'>, spending: Spending): string {
   const texts: Record<Limit, string> = {
     time: `The agent was still running after ${duration(limits.timeoutMs)}.`,
     budget: budgetLimitText(spending, limits.budgetUsd),

@@ -53,10 +53,10 @@ export function pullRequestFor(
 ): { title: string; body: string } {
   const { input, thread, direct } = task.payload;
   const requested = `Requested by ${person(task.requester)}`;
-  const says = agentSummary && `**The agent says**\n\n${quoted(agentSummary)}`;
+  const says = agentSays(agentSummary);
   if (improvement) {
     return {
-      title: cut(defused(`Harness: ${oneLine(input.instructions)}`), 240),
+      title: pullTitle(`Harness: ${input.instructions}`),
       body: paragraphs(
         `${requested} in #${thread.number}. Once merged, this changes what every later agent is told.`,
         improvementText(improvement),
@@ -66,7 +66,7 @@ export function pullRequestFor(
     };
   }
   return {
-    title: cut(defused(oneLine(direct?.pullTitle ?? input.title)), 240),
+    title: pullTitle(direct?.pullTitle ?? input.title),
     body: paragraphs(
       direct ? direct.pullBody && quoted(direct.pullBody, PULL_BODY_BYTES) : `Closes #${thread.number}.`,
       says,
@@ -74,6 +74,26 @@ export function pullRequestFor(
       `${requested}. First commit: ${verdict(verification)}. For more changes, comment \`/lathe process <instructions>\` here${direct ? '' : ' or on the issue'}.`,
     ),
   };
+}
+
+/** The same for an issue that a local command worked on. Whoever ran that is its author. */
+export function localPullRequest(
+  { source, input }: { source: { id: string }; input: { title: string } },
+  { agentSummary, verification }: RunReport,
+): { title: string; body: string } {
+  const made = `Made with \`lathe task issue ${source.id}\`. First commit: ${verdict(verification)}.`;
+  return {
+    title: pullTitle(input.title),
+    body: paragraphs(`Closes #${source.id}.`, agentSays(agentSummary), made),
+  };
+}
+
+function pullTitle(text: string): string {
+  return cut(defused(oneLine(text)), 240);
+}
+
+function agentSays(summary: string | undefined): string | undefined {
+  return summary && `**The agent says**\n\n${quoted(summary)}`;
 }
 
 function diffBlock(diff: string): string {

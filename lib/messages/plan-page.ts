@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { Plan } from '../outcome/plan.ts';
+import { z } from 'zod';
+import { Plan } from '../outcome/plan.ts';
 import { moment } from './format.ts';
 import { NO_SCOPE } from './plan.ts';
 import { escaped, lineHtml, proseHtml } from './plan-html.ts';
@@ -52,6 +53,16 @@ ${[
 </body>
 </html>
 `;
+}
+
+/** The plan that a page holds, unless it was edited beyond reading. */
+export function planInPage(page: string): Plan | undefined {
+  const data = /<script type="application\/json" id="lathe-plan">([^<]*)/.exec(page)?.[1];
+  try {
+    return z.object({ plan: Plan }).parse(JSON.parse(data ?? '')).plan;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Without a `<`, nothing in the data can end its element. */

@@ -26,7 +26,7 @@ const TITLES: Record<State, string> = {
   canceled: 'Canceled',
 };
 
-const STEPS: Record<RunStep, string> = {
+export const STEPS: Record<RunStep, string> = {
   waiting: 'Answered, and waiting for a worker',
   preparing: 'Preparing the workspace',
   setup: 'Installing dependencies',

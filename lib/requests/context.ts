@@ -3,6 +3,12 @@ import type { GitHub } from '../github/github.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { Store } from '../store/store.ts';
 
+/** Enough to read a subject, which the local commands do with no store and no App. */
+export interface ReadingContext {
+  github: Pick<GitHub, 'repository'>;
+  redactor: Redactor;
+}
+
 /** What every use case is given. */
 export interface Context {
   store: Store;

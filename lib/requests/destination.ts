@@ -3,15 +3,15 @@ import type { DirectTask, TaskCommand } from '../intent/payload.ts';
 import * as replies from '../messages/replies.ts';
 import type { Policy } from '../policy/policy.ts';
 import { HARNESS_BRANCHES } from '../policy/policy-names.ts';
-import type { Context } from './context.ts';
+import type { ReadingContext } from './context.ts';
 import { Declined } from './declined.ts';
 import type { Occasion } from './occasion.ts';
 import { readDirectSubject, readSubject, type Subject } from './subject.ts';
 
 /** What a command comes to where it was written, and the branch that its work would go to. */
 export async function destinationOf(
-  context: Context,
-  { thread, isPullRequest, at }: Occasion,
+  context: ReadingContext,
+  { thread, isPullRequest, at }: Pick<Occasion, 'thread' | 'isPullRequest' | 'at'>,
   { command: asked, direct }: { command: TaskCommand; direct?: DirectTask },
   { archive: { branch: control } }: Policy,
 ): Promise<Subject & { command: TaskCommand }> {

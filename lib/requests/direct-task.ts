@@ -2,13 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { parseRepository } from '../config/repository-name.ts';
 import { UserError } from '../config/user-error.ts';
 import type { RepositoryRef } from '../github/github.ts';
+import { slugOf } from '../intent/ids.ts';
 import { NO_NUMBER } from '../intent/payload.ts';
 import type { Call } from '../store/jobs.ts';
 import { type Answered, occasionOf, withoutReplies } from './by-token.ts';
 import type { Context } from './context.ts';
 import { requestTask } from './request-task.ts';
-
-const SLUG_LENGTH = 40;
 
 /** A task from the API. It has no issue, gets a branch of its own, and ends in a pull request. */
 export async function requestDirectTask(
@@ -18,7 +17,7 @@ export async function requestDirectTask(
   const thread = {
     repository: await locateRepository(context, repo),
     number: NO_NUMBER,
-    slug: slugOf(await context.redactor.redact(direct.title)),
+    slug: slugOf(await context.redactor.redact(direct.title), randomBytes(3).toString('hex')),
   };
   const request = { command: 'process', flags: {}, instructions, direct, reason: 'API call' } as const;
   return withoutReplies(
@@ -33,14 +32,4 @@ export async function locateRepository({ github, settings }: Context, typed: str
   if (!repository)
     throw new UserError(`The App is not installed on ${owner}/${name}, or there is no such repository.`);
   return repository;
-}
-
-function slugOf(title: string): string {
-  const words = title
-    .toLowerCase()
-    .match(/[a-z\d]+/g)
-    ?.join('-')
-    .slice(0, SLUG_LENGTH)
-    .replace(/-$/, '');
-  return [words, randomBytes(3).toString('hex')].filter(Boolean).join('-');
 }

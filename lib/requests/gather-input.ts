@@ -9,7 +9,7 @@ import { planText } from '../messages/plan.ts';
 import * as replies from '../messages/replies.ts';
 import type { Plan } from '../outcome/plan.ts';
 import type { Redactor } from '../redact/redactor.ts';
-import type { Context } from './context.ts';
+import type { Context, ReadingContext } from './context.ts';
 import { feedbackIn, unresolvedFeedback } from './feedback.ts';
 import { Listener } from './listener.ts';
 import type { Occasion } from './occasion.ts';
@@ -32,8 +32,17 @@ export interface Ask {
 
 export type Gathered = { input: Input; images: Record<string, Buffer> } | { problem: string };
 
+export function gatherInput(context: Context, occasion: Occasion, ask: Ask): Promise<Gathered> {
+  return readInput(context, occasion, ask, () => reviewsSinceLastPush(context, occasion.thread));
+}
+
 /** Reads, once, everything of GitHub's that the agent is to be given. */
-export async function gatherInput(context: Context, occasion: Occasion, ask: Ask): Promise<Gathered> {
+export async function readInput(
+  context: ReadingContext,
+  occasion: Pick<Occasion, 'thread' | 'isPullRequest' | 'origin' | 'seen'>,
+  ask: Ask,
+  openReviewRuns: () => Promise<string[]>,
+): Promise<Gathered> {
   const { thread, isPullRequest, origin, seen } = occasion;
   const { github, redactor } = context;
   const { command, direct } = ask;
@@ -73,7 +82,7 @@ export async function gatherInput(context: Context, occasion: Occasion, ask: Ask
       ? await unresolvedFeedback(listener, {
           threads,
           reviews,
-          ownRuns: await reviewsSinceLastPush(context, thread),
+          ownRuns: await openReviewRuns(),
         })
       : [],
     failures: command === 'fix-ci' ? await failuresOn(ask.headSha, client, redactor) : [],

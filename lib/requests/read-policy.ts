@@ -16,7 +16,7 @@ export async function readPolicy(
 
 /** At a commit, or else on the default branch. Throws when trying again may help. */
 export async function findPolicy(
-  client: RepositoryClient,
+  client: Pick<RepositoryClient, 'readFile'>,
   { agent }: Settings,
   commit?: string,
 ): Promise<{ policy: Policy; hasFile: boolean } | { trouble: PolicyTrouble }> {

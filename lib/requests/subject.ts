@@ -6,7 +6,7 @@ import { move } from '../intent/lifecycle.ts';
 import type { SubjectPayload } from '../intent/payload.ts';
 import { isFinished } from '../intent/states.ts';
 import { ISSUE_BRANCHES, TASK_BRANCHES } from '../policy/policy-names.ts';
-import type { Context } from './context.ts';
+import type { Context, ReadingContext } from './context.ts';
 import type { Decision } from './decision.ts';
 
 /** A pull request or an issue, with the branch that Lathe would push to. */
@@ -23,7 +23,7 @@ export function subjectDigest(title: string, body: string | null | undefined): s
 
 /** Webhooks come late and out of order, so every decision reads the subject anew. */
 export async function readSubject(
-  { github }: Context,
+  { github }: ReadingContext,
   thread: Thread,
   isPullRequest: boolean,
 ): Promise<Subject> {
@@ -64,7 +64,7 @@ export async function readSubject(
 
 /** A direct task has only its branches, and nobody can close it or change its base. */
 export async function readDirectSubject(
-  { github }: Context,
+  { github }: ReadingContext,
   thread: Thread,
   base: string | undefined,
 ): Promise<Subject> {

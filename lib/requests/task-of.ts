@@ -1,9 +1,16 @@
 import { LATHE, type Run, type SubjectIntent, subjectOf, type TaskIntent } from '../intent/intent.ts';
 import { approverOf } from '../intent/lifecycle.ts';
+import type { TaskPayload } from '../intent/payload.ts';
 import { keepsTranscripts } from '../policy/policy.ts';
 import type { Continuation, Source, Task } from '../task/task.ts';
 
-export function sourceOf(intent: TaskIntent): Source {
+/** What a source is made from. The local commands have that too, with no Intent around it. */
+type Frozen = Pick<
+  TaskPayload,
+  'thread' | 'target' | 'headSha' | 'isNewBranch' | 'baseSha' | 'trunk' | 'harnessSha' | 'policy'
+>;
+
+export function sourceOf(intent: { payload: Frozen }): Source {
   const { thread, target, headSha, isNewBranch, baseSha, trunk, harnessSha, policy } = intent.payload;
   const branchRef = `refs/heads/${isNewBranch ? target.baseBranch : target.headBranch}`;
   const ref = target.kind === 'pr' && !target.aside ? `refs/pull/${thread.number}/head` : branchRef;
@@ -36,7 +43,7 @@ export function taskOf(intent: TaskIntent, run: Run, gate: SubjectIntent | undef
     plan: intent.payload.plan,
     workflow: command === 'fix-ci' ? 'ci-failure' : undefined,
     source: sourceOf(intent),
-    input: { ...input, instructions: input.instructions || subjectLineOf(intent) },
+    input: { ...input, instructions: input.instructions || subjectLineOf(intent.payload) },
     undoes,
     runner,
     model,
@@ -73,7 +80,13 @@ function continuationOf(
 }
 
 /** What names the commit when the request gave no instructions. */
-function subjectLineOf({ payload: { command, target, input, undoes, plan } }: TaskIntent): string {
+export function subjectLineOf({
+  command,
+  target,
+  input,
+  undoes,
+  plan,
+}: Pick<TaskPayload, 'command' | 'target' | 'input' | 'undoes' | 'plan'>): string {
   if (undoes) return `Revert ${undoes.slice(0, 12)}`;
   if (command === 'fix-ci') return 'Mend the failed checks';
   if (target.kind === 'issue') return input.title;

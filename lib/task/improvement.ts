@@ -7,7 +7,7 @@ import type { Improvement } from '../outcome/report.ts';
 import { transferFilter } from '../policy/transfer-filter.ts';
 import type { Task } from './task.ts';
 
-const IMPROVEMENTS = '.lathe/improvements/';
+export const IMPROVEMENTS = '.lathe/improvements/';
 const READABLE = /^\.lathe\/((?:harness|runs|plans|improvements)\/.*)/s;
 const SNAPSHOT = /^runs\/[^/]+\/[^/]+\/source\//;
 const isAgentRuntime = transferFilter('');

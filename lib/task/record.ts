@@ -37,7 +37,8 @@ async function archive(task: Task, work: CheckedWork, ending: Ending, ports: Tas
   const isMetadataOnly = ['held', 'secret-stopped'].includes(ending.outcome.kind);
   const change = isMetadataOnly ? undefined : work.change;
   // A force-push may have been made to remove a secret, so nothing of such a head is copied as it is.
-  const mayCopy = !isMetadataOnly && (await isHeadStillThere(task, ports));
+  const isThere = !isMetadataOnly && (await isHeadStillThere(task, ports));
+  const mayCopy = isThere && !task.source.isUnpublished;
   const facts = { spending: await ports.meter.total(), provenance: await ports.provenance() };
   const patch = change && (await patchOf(mirror, change));
   const plan = isMetadataOnly ? undefined : pageOfPlan(task, work);
@@ -48,7 +49,7 @@ async function archive(task: Task, work: CheckedWork, ending: Ending, ports: Tas
     file('summary.json', await redactor.redact(summaryOf(task, work, ending, facts))),
     ...(isMetadataOnly ? [] : await listTree(mirror, work.records.session)),
     // A redacted patch may not apply. The gate has seen to it that this one adds no secret.
-    ...(patch ? [file('patches/export.diff', mayCopy ? patch : await redactedBytes(patch, ports))] : []),
+    ...(patch ? [file('patches/export.diff', isThere ? patch : await redactedBytes(patch, ports))] : []),
   ];
   const run = {
     subject: task.source.subject,

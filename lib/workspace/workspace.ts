@@ -1,9 +1,11 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Mirror } from '../git/mirror.ts';
+import { isWithin } from '../sandbox/bwrap/layout.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
 import { fillBox } from './fill-box.ts';
 import { hideLeftovers, sparingFilesOf } from './leftovers.ts';
+import { openToPeople } from './open-to-people.ts';
 import { placeFile } from './place-file.ts';
 import { takeSnapshot } from './snapshot.ts';
 
@@ -15,20 +17,24 @@ export interface Checkout {
   submodules: string[];
 }
 
-/** A folder in which one agent at a time works. Once an agent has had it, the host only ever deletes it. */
+/** A folder in which one agent at a time works. Once an agent has had it, the host runs nothing in it. */
 export class Workspace {
   readonly #folder: string;
+  readonly #files: string;
   readonly #sandbox: Sandbox;
   #untouched?: Checkout;
+  #filledWith?: Checkout;
 
-  constructor(folder: string, sandbox: Sandbox) {
+  /** `files` is where the checkout goes, if not beside the box's other folders. */
+  constructor(folder: string, sandbox: Sandbox, files: string = join(folder, 'workspace')) {
     this.#folder = folder;
+    this.#files = files;
     this.#sandbox = sandbox;
   }
 
   /** Those of a box that exists. */
   get folders(): string[] {
-    return [join(this.#folder, 'workspace'), join(this.#folder, 'home')];
+    return [this.#files, join(this.#folder, 'home')];
   }
 
   /** Runs no code of the repository's, and does nothing if that checkout is already there. */
@@ -39,6 +45,7 @@ export class Workspace {
     await this.clear();
     await fillBox(this.#sandbox, this.boxFor(checkout), checkout);
     this.#untouched = checkout;
+    this.#filledWith = checkout;
   }
 
   /** The box that `lend` will give. */
@@ -71,7 +78,7 @@ export class Workspace {
   async lendEmpty(): Promise<Box> {
     await this.clear();
     const within = (name: string): string => join(this.#folder, name);
-    const box = { workspace: within('workspace'), home: within('home'), objects: within('objects') };
+    const box = { workspace: this.#files, home: within('home'), objects: within('objects') };
     for (const folder of Object.values(box)) await mkdir(folder, { recursive: true });
     return box;
   }
@@ -90,12 +97,20 @@ export class Workspace {
 
   async clear(): Promise<void> {
     this.#untouched = undefined;
+    this.#filledWith = undefined;
+    await this.#sandbox.remove(this.#folder);
+    if (!isWithin(this.#files, this.#folder)) await this.#sandbox.remove(this.#files);
+  }
+
+  /** Leaves the files for a person to look at, and deletes the rest. */
+  async leave(): Promise<void> {
+    if (this.#filledWith) await openToPeople(this.#files, this.#filledWith);
     await this.#sandbox.remove(this.#folder);
   }
 
   #box({ mirror }: Checkout, home: string): Box {
     return {
-      workspace: join(this.#folder, 'workspace'),
+      workspace: this.#files,
       home: join(this.#folder, home),
       objects: mirror.objects,
     };

@@ -1,0 +1,35 @@
+import type { z } from 'zod';
+import type { Prices } from './price-file.ts';
+import { type Environment, parseSettings, parseVariables, type Settings } from './settings.ts';
+import { LocalVariables } from './variables.ts';
+
+export interface LocalSettings extends Settings {
+  local: z.infer<typeof LocalVariables>;
+  /** What an interactive agent needs to know of the terminal. */
+  terminalVariables: Record<string, string>;
+  /** What leads an agent's CLI to the user's own login. No key or model address is among them. */
+  loginVariables: Record<string, string>;
+}
+
+/** A developer's shell is full of PORT, REDIS_URL and PRIVATE_KEY that are meant for their own project. */
+const OWN = /^(LATHE_(?!AGENT_RUNNER$)|GHE_|PATH$|XDG_DATA_HOME$)/;
+const TERMINAL = /^(TERM|TERM_PROGRAM|TERM_PROGRAM_VERSION|COLORTERM|NO_COLOR|FORCE_COLOR)$/;
+const LOGIN =
+  /^(HOME|USER|LOGNAME|CLAUDE_CONFIG_DIR|CODEX_HOME|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|(HTTPS?|NO)_PROXY|(https?|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/;
+
+export function parseLocalSettings(environment: Environment, homeDir: string, prices: Prices): LocalSettings {
+  return {
+    ...parseSettings(named(OWN, environment), homeDir, prices),
+    local: parseVariables(LocalVariables, environment),
+    terminalVariables: named(TERMINAL, environment),
+    loginVariables: named(LOGIN, environment),
+  };
+}
+
+function named(names: RegExp, environment: Environment): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(environment).flatMap(([name, value]) =>
+      value && names.test(name) ? [[name, value]] : [],
+    ),
+  );
+}

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import type { GitDir } from '../git/git.ts';
+import { readFiles } from '../git/objects.ts';
+import { listFiles } from '../harness/listing.ts';
+import { planInPage } from '../messages/plan-page.ts';
+import type { Plan } from '../outcome/plan.ts';
+import { parseJsonObject } from '../runners/result.ts';
+import { planPath, RUNS, runAt } from './retention.ts';
+
+/** What is read back of `summary.json`. */
+const Summary = z.object({
+  mode: z.string(),
+  source: z.object({ title: z.string() }),
+  outcome: z.object({ kind: z.string() }),
+  runner: z.string(),
+  cost: z.object({ usd: z.number().nullable() }),
+  timings: z.object({ ended_at: z.iso.datetime() }),
+  files: z.object({ total: z.number() }),
+  verification: z.object({ status: z.string() }),
+});
+
+export type ArchivedRun = z.infer<typeof Summary> & { subject: string; runId: string };
+
+const DELIVERED = ['pushed', 'already-applied', 'handed-over'];
+
+/** The runs at a commit of the control branch, newest first. A folder in some other format is passed over. */
+export async function archivedRuns(dir: GitDir, tip: string, subject?: string): Promise<ArchivedRun[]> {
+  const files = await listFiles(dir, tip, [subject ? `${RUNS}/${subject}` : RUNS]);
+  const found = files.flatMap(({ name, id }) => {
+    const run = runAt(name);
+    return run ? { run, id } : [];
+  });
+  const summaries = await readFiles(
+    dir,
+    found.map(({ id }) => id),
+  );
+  return found
+    .flatMap(({ run }, i) => {
+      const summary = Summary.safeParse(parseJsonObject(new TextDecoder().decode(summaries[i]))).data;
+      return summary ? { ...summary, ...run } : [];
+    })
+    .sort((a, b) => b.timings.ended_at.localeCompare(a.timings.ended_at));
+}
+
+/** The subject's newest plan, whoever made it, until a run has delivered a patch. */
+export async function openPlanAt(dir: GitDir, tip: string, subject: string): Promise<Plan | undefined> {
+  const latest = (await archivedRuns(dir, tip, subject)).find(
+    ({ mode, outcome: { kind }, files }) =>
+      kind === 'planned' || (mode === 'process' && DELIVERED.includes(kind) && files.total > 0),
+  );
+  if (latest?.outcome.kind !== 'planned') return undefined;
+  const [page] = await readFiles(dir, [`${tip}:${planPath(subject, latest.runId)}`]);
+  return planInPage(new TextDecoder().decode(page));
+}
