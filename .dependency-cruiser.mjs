@@ -1,7 +1,7 @@
 /** Top to bottom. A folder imports from its own row and the rows below it. */
 const layers = [
   ['app'],
-  ['workers'],
+  ['workers', 'lib/local'],
   ['lib/requests'],
   ['lib/fleet'],
   ['lib/task'],
@@ -53,6 +53,11 @@ export default {
       name: 'dashboard-declares-its-libraries',
       from: { path: DASHBOARD },
       to: { dependencyTypes: ['npm-no-pkg'] },
+    },
+    {
+      name: 'local-commands-need-no-redis',
+      from: { path: anyOf(['lib/local', 'app/cli/local']) },
+      to: { path: anyOf(['lib/store', 'workers']) },
     },
     { name: 'server-imports-no-dashboard', from: { pathNot: DASHBOARD }, to: { path: DASHBOARD } },
     { name: 'probot-stays-in-app', from: { pathNot: '^app/' }, to: { path: packages('probot') } },

@@ -1,0 +1,73 @@
+import type { LocalSettings } from '../config/local-settings.ts';
+import { type AnyRunnerName, cliOf, unattended } from '../config/runner-names.ts';
+import { UserError } from '../config/user-error.ts';
+import { dollars } from '../messages/format.ts';
+import { runLimits } from '../policy/limits.ts';
+import type { Policy } from '../policy/policy.ts';
+import { runnerProblem } from '../runners/availability.ts';
+import type { RunnerDeps } from '../runners/invocation.ts';
+import type { Task } from '../task/task.ts';
+
+/** A person at the terminal sets the pace, so the policy's time limit does not bind the session. */
+const INTERACTIVE_MS = 24 * 3_600_000;
+
+export interface AgentFlags {
+  runner?: AnyRunnerName;
+  model?: string;
+  budgetUsd?: number;
+}
+
+export type AgentSetting = Omit<RunnerDeps, 'sandbox'>;
+
+export function agentSetting(settings: LocalSettings, hasTerminal: boolean): AgentSetting {
+  return {
+    settings: settings.agent,
+    searchPath: settings.searchPath,
+    terminal: hasTerminal ? settings.terminalVariables : undefined,
+    login: settings.sandbox.kind === 'none' ? settings.loginVariables : undefined,
+  };
+}
+
+export function chooseRunner(
+  mode: Task['mode'],
+  { runner }: AgentFlags,
+  { local }: LocalSettings,
+  hasTerminal: boolean,
+): AnyRunnerName {
+  const chosen =
+    runner ?? (mode === 'harness' ? local.LATHE_HARNESS_RUNNER : undefined) ?? local.LATHE_AGENT_RUNNER;
+  return chosen ?? (hasTerminal ? 'claude-tui' : unattended('claude-tui'));
+}
+
+export async function requireRunner(runner: AnyRunnerName, setting: AgentSetting): Promise<void> {
+  const problemWith = (login: AgentSetting['login']): Promise<string | undefined> =>
+    runnerProblem(runner, setting.settings, setting.searchPath, { ...setting, login });
+  const problem = await problemWith(setting.login);
+  if (!problem) return;
+  const wouldLoginDo = !(await problemWith({}));
+  throw new UserError(wouldLoginDo ? `${problem} Or use your own login, with --no-sandbox.` : problem);
+}
+
+export function modelAndLimits(
+  runner: AnyRunnerName,
+  flags: AgentFlags,
+  policy: Policy,
+  settings: LocalSettings,
+): Pick<Task, 'model' | 'limits'> {
+  const limits = runLimits(policy, unattended(runner), settings);
+  const { budgetUsd = limits.budgetUsd } = flags;
+  if (budgetUsd > limits.budgetUsd) {
+    throw new UserError(
+      `--budget can only lower the limit of ${dollars(limits.budgetUsd)}. ` +
+        'That comes from limits.budget_usd in .github/lathe.yml, or LATHE_MAX_BUDGET_USD.',
+    );
+  }
+  // On the user's own machine, their variable is the limit, and not only a ceiling.
+  const seconds = settings.agent.timeoutSeconds[unattended(runner)];
+  const usualMs = runner === 'claude-tui' ? INTERACTIVE_MS : limits.timeoutMs;
+  return {
+    // The policy's model is one that its own runner knows.
+    model: flags.model ?? (cliOf(runner) === cliOf(policy.runner) ? policy.model : undefined),
+    limits: { ...limits, budgetUsd, timeoutMs: seconds ? seconds * 1000 : usualMs },
+  };
+}

@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import type { AnyRunnerName } from '../config/runner-names.ts';
+import { UserError } from '../config/user-error.ts';
+import { INTERNAL_AUTHOR } from '../git/objects.ts';
+import { HARNESS } from '../harness/defaults.ts';
+import { newRunId } from '../intent/ids.ts';
+import { INSTRUCTION_BYTES } from '../messages/input.ts';
+import { keepsTranscripts } from '../policy/policy.ts';
+import { modelAndLimits } from './agent-choice.ts';
+import { type Clone, CONTROL_FOLDER, ORIGIN } from './clone.ts';
+import { freezeDirect } from './freeze-direct.ts';
+import { accessOf, freezeOnGitHub } from './freeze-github.ts';
+import type { Order } from './order.ts';
+import { type LocalProject, orWarn } from './project.ts';
+import { newRun, type SavedRun } from './saved-runs.ts';
+import type { Site } from './site.ts';
+
+/** Turns an order into a run, and claims its subject. Running the command is the approval. */
+export async function beginRun(
+  project: LocalProject,
+  site: Site,
+  order: Order,
+  runner: AnyRunnerName,
+): Promise<SavedRun> {
+  const { settings, clone, control, origin, voice } = project;
+  if (Buffer.byteLength(order.instructions) > INSTRUCTION_BYTES)
+    throw new UserError(
+      `The instructions are over ${INSTRUCTION_BYTES} bytes. Commit them as a file, and name that.`,
+    );
+  if (order.on) {
+    // A missing token is the cause to name, and not the fetch that fails for lack of it.
+    await accessOf(project);
+    await site.requireSubject(`${order.on.type}-${order.on.number}`);
+  }
+  if (origin)
+    await orWarn(voice, `${control.branch} is not up to date with ${ORIGIN}.`, control.pull(origin));
+  const { mode, source, input, images, plan, policy } = await (order.on
+    ? freezeOnGitHub(project, order, order.on)
+    : freezeDirect(project, order, site.claimSubject));
+  if (policy.archive.branch !== control.branch) {
+    throw new UserError(
+      `The policy's archive branch is ${policy.archive.branch}, and this clone uses ${control.branch}. ` +
+        'Pull the default branch, and run `lathe init` again.',
+    );
+  }
+  if (existsSync(clone.controlFolder) && (await clone.hasUncommitted(clone.controlFolder, HARNESS)))
+    voice.warn(
+      `The harness in ${CONTROL_FOLDER}/ has uncommitted changes. The agent gets it as it is committed.`,
+    );
+  if (plan)
+    voice.note(
+      `${mode === 'plan' ? 'Revising' : 'Following'} the plan of ${plan.runId}. --fresh goes without it.`,
+    );
+  for (const what of input.leftOut) voice.note(`Not given to the agent: ${what}.`);
+
+  const user = await userName(clone);
+  const task = {
+    runId: newRunId(),
+    leg: 1,
+    mode,
+    source,
+    input,
+    // A plan that is being revised binds nothing.
+    plan: mode === 'plan' ? undefined : plan,
+    runner,
+    ...modelAndLimits(runner, order, policy, settings),
+    policy,
+    // Only GitHub knows whether the token may, and it says so when it refuses.
+    mayPushWorkflows: true,
+    keepsTranscripts: keepsTranscripts(policy, !origin || (await origin.isPrivate())),
+    requester: user,
+    approver: user,
+  };
+  return newRun(task, settings.sandbox.kind, images);
+}
+
+export async function userName(clone: Clone): Promise<string> {
+  const author = await clone.author();
+  return author === INTERNAL_AUTHOR ? (clone.env.USER ?? 'the local user') : author.name;
+}

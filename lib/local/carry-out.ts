@@ -1,0 +1,117 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../config/user-error.ts';
+import type { PullLink } from '../github/github.ts';
+import { localPullRequest } from '../messages/pages.ts';
+import type { Outcome } from '../outcome/outcome.ts';
+import type { RunReport } from '../outcome/report.ts';
+import { recallDiff } from '../task/progress.ts';
+import { runTask } from '../task/run-task.ts';
+import type { CallerPorts, Task } from '../task/task.ts';
+import { ORIGIN } from './clone.ts';
+import { accessOf } from './freeze-github.ts';
+import type { Cleanup } from './policy.ts';
+import { localPorts, type Sitting, transcriptsFolder } from './ports.ts';
+import { isRemoteFault, type LocalProject, orWarn } from './project.ts';
+import { type SavedRun, waitingFor } from './saved-runs.ts';
+
+const ATTEMPTS = 3;
+const RETRY_MS = 500;
+const SUCCESSES: Outcome['kind'][] = ['pushed', 'planned', 'unchanged', 'already-applied'];
+
+/** How a leg ended, and where its things are. */
+export interface Ended {
+  run: SavedRun;
+  report: RunReport;
+  /** Of a held patch, whole. */
+  diff?: string;
+  pullRequest?: PullLink;
+  /** Whether origin has the archive. Undefined with no remote. */
+  isShared?: boolean;
+  /** Folders that are left on this machine. */
+  workspace?: string;
+  transcripts?: string;
+}
+
+export function isSuccess({ outcome }: RunReport): boolean {
+  return SUCCESSES.includes(outcome.kind);
+}
+
+/** Takes one leg of a run through the pipeline, or on from where it was stopped. The subject must be claimed. */
+export async function carryOut(sitting: Sitting, run: SavedRun, cleanup: Cleanup): Promise<Ended> {
+  const { project, runs } = sitting;
+  const { task } = run;
+  const workspace = await requireOwnWorkspace(project, task);
+  const ports = await localPorts(sitting, run);
+  await runs.save(run);
+  sitting.onStep('preparing', task);
+  const report = await runWithRetries(task, ports).finally(() => ports.workspace.leave());
+  const pullRequest = await openPullRequest(project, task, report);
+  const ended = { ...run, report };
+  const diff = report.outcome.kind === 'held' ? await recallDiff(ports.journal) : undefined;
+  await (waitingFor(ended) ? runs.save(ended) : runs.forget(ended));
+  const isShared = await share(project, task);
+  const isDone = isSuccess(report) && !waitingFor(ended);
+  if (isDone && (cleanup === 'success' || (cleanup === 'process_success' && task.mode !== 'plan')))
+    await ports.workspace.clear();
+  await ports.mirror.tidy();
+  const transcripts = task.keepsTranscripts ? undefined : transcriptsFolder(project, task);
+  return {
+    ...{ run: ended, report, diff, pullRequest, isShared },
+    workspace: existsSync(workspace) ? workspace : undefined,
+    transcripts: transcripts && existsSync(transcripts) ? transcripts : undefined,
+  };
+}
+
+/** The folder is emptied for each run, so it must not be a worktree that someone works in. */
+async function requireOwnWorkspace({ clone }: LocalProject, { source }: Task): Promise<string> {
+  const folder = clone.workspaceOf(source.subject);
+  if (!(await clone.worktrees()).some(({ path }) => path === folder)) return folder;
+  throw new UserError(
+    `${folder} is a git worktree, which Lathe did not make. Move it, or \`git worktree remove\` it.`,
+  );
+}
+
+/** A fault of the network's is tried again. If it lasts, the run stays saved for `lathe publish`. */
+async function runWithRetries(task: Task, ports: Omit<CallerPorts, 'givesUpOn'>): Promise<RunReport> {
+  for (let attempt = 1; ; attempt++) {
+    const isLast = attempt === ATTEMPTS;
+    const givesUpOn: CallerPorts['givesUpOn'] = (fault, phase) =>
+      !isRemoteFault(fault) || phase === 'produce' || (phase === 'record' && isLast);
+    try {
+      return await runTask(task, { ...ports, givesUpOn });
+    } catch (fault) {
+      if (!isRemoteFault(fault)) throw fault;
+      if (isLast) {
+        const cause = ports.redactor.redactQuickly((fault as Error).message);
+        throw new UserError(
+          `The work is saved, and \`lathe publish ${task.runId}\` goes on with it. ${cause}`,
+        );
+      }
+      await sleep(RETRY_MS * attempt);
+    }
+  }
+}
+
+/** An issue's branch gets one, if it has none. */
+async function openPullRequest(
+  project: LocalProject,
+  task: Task,
+  report: RunReport,
+): Promise<PullLink | undefined> {
+  const { type, head, base } = task.source;
+  if (type !== 'issue' || report.outcome.kind !== 'pushed') return undefined;
+  const { client } = await accessOf(project);
+  const opening = client.openPullRequest({
+    head: head.branch,
+    base: base.branch,
+    ...localPullRequest(task, report),
+  });
+  const failure = `No pull request could be opened. Open one from ${head.branch} yourself.`;
+  return (await orWarn(project.voice, failure, opening)) ? opening : undefined;
+}
+
+async function share({ control, origin, voice }: LocalProject, task: Task): Promise<boolean | undefined> {
+  const failure = `${control.branch} is not pushed to ${ORIGIN}. The next run tries again.`;
+  return origin && orWarn(voice, failure, control.push(origin, { withTranscripts: task.keepsTranscripts }));
+}

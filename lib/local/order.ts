@@ -1,0 +1,31 @@
+import type { Input } from '../intent/payload.ts';
+import type { Plan } from '../outcome/plan.ts';
+import type { Policy } from '../policy/policy.ts';
+import type { Source, Task } from '../task/task.ts';
+import type { AgentFlags } from './agent-choice.ts';
+
+export interface OnGitHub {
+  type: 'pr' | 'issue';
+  number: number;
+  /** Set when it was named by its address. */
+  url?: string;
+}
+
+/** What the user typed. With nothing `on`, it is a direct task. */
+export interface Order extends AgentFlags {
+  mode: 'process' | 'plan' | 'harness';
+  on?: OnGitHub;
+  instructions: string;
+  /** Goes without an earlier plan. */
+  isFresh?: boolean;
+}
+
+/** What an order is about, as it stands now. */
+export interface Frozen {
+  mode: Task['mode'];
+  source: Source;
+  input: Input;
+  images: Record<string, Buffer>;
+  plan?: Plan;
+  policy: Policy;
+}

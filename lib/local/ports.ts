@@ -1,0 +1,119 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { sha256 } from '../config/digest.ts';
+import { Archiver } from '../control-branch/archiver.ts';
+import { Mirror } from '../git/mirror.ts';
+import type { Outcome } from '../outcome/outcome.ts';
+import type { RunStep } from '../outcome/report.ts';
+import type { AgentEvent, RunAgent } from '../runners/agent.ts';
+import { loginFor } from '../runners/invocation.ts';
+import { createAgentRunner } from '../runners/run-agent.ts';
+import { currentStep } from '../task/progress.ts';
+import type { CallerPorts, Journal, Task } from '../task/task.ts';
+import { Workspace } from '../workspace/workspace.ts';
+import type { AgentSetting } from './agent-choice.ts';
+import { accessOf } from './freeze-github.ts';
+import { writeWhole } from './journal.ts';
+import { localMeter } from './meter.ts';
+import type { LocalProject } from './project.ts';
+import type { SavedRun, SavedRuns } from './saved-runs.ts';
+import type { Site } from './site.ts';
+import { moveBranch, transportToClone } from './transport.ts';
+
+/** One local command, with all that its legs share. */
+export interface Sitting {
+  project: LocalProject;
+  site: Site;
+  runs: SavedRuns;
+  agent: AgentSetting;
+  signal: AbortSignal;
+  onStep(step: RunStep, task: Task): void;
+  onAgentEvent(event: AgentEvent): void;
+}
+
+/** Ties the pipeline to the user's clone and terminal, for one leg of a run. */
+export async function localPorts(sitting: Sitting, run: SavedRun): Promise<Omit<CallerPorts, 'givesUpOn'>> {
+  const { project, site, runs, signal } = sitting;
+  const { clone, redactor } = project;
+  const { task } = run;
+  const { mirror, archiver } = await openMirror(sitting, task);
+  const author = await clone.author();
+  const images = Object.entries(run.images).map(([name, bytes]) => [name, Buffer.from(bytes, 'base64')]);
+  return {
+    mirror,
+    archiver,
+    workspace: new Workspace(join(site.folder, 'box'), site.sandbox, clone.workspaceOf(task.source.subject)),
+    workshop: site.workshop,
+    sandbox: site.sandbox.kind,
+    runAgent: agentRunner(sitting, run),
+    redactor,
+    journal: telling(await runs.journal(task), (step) => sitting.onStep(step, task)),
+    earlier: task.leg > 1 ? await runs.journal({ ...task, leg: task.leg - 1 }) : undefined,
+    images: async () => Object.fromEntries(images),
+    meter: localMeter(project, run),
+    destination: { author: async () => author, clear: async () => vetoOf(task, signal) },
+    onAgentEvent: sitting.onAgentEvent,
+    signal,
+    provenance: async () => ({ approval: 'granted_by_invocation' }),
+  };
+}
+
+/** Where a run's transcripts are when the archive may not have them. The next one on the subject replaces them. */
+export function transcriptsFolder({ clone }: LocalProject, { source }: Task): string {
+  return clone.statePath('transcripts', source.subject);
+}
+
+/** The code is on GitHub or in the clone. The archive always goes to the clone first. */
+async function openMirror(
+  { project, site }: Sitting,
+  { source }: Task,
+): Promise<{ mirror: Mirror; archiver: Archiver }> {
+  const { clone, control, settings } = project;
+  const path = join(site.folder, 'mirrors', `${sha256(clone.gitDir.path).slice(0, 16)}.git`);
+  const toClone = transportToClone(clone, (update) => moveBranch(clone, update));
+  const local = await Mirror.open({ path, searchPath: settings.searchPath }, toClone);
+  const archiver = new Archiver(local.via(control.transport));
+  // What the clone has need not be downloaded. A shallow one has too little to give.
+  if (!(await clone.isShallow())) {
+    const trunk = await clone.defaultBranch();
+    if (trunk) await local.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
+  }
+  if (source.control.sha) await local.obtain(source.control.sha, `refs/heads/${source.control.branch}`);
+  if (source.type === 'task') return { mirror: local, archiver };
+  const { client, repository } = await accessOf(project);
+  return { mirror: local.via({ url: repository.cloneUrl, token: client.mintGitToken }), archiver };
+}
+
+function agentRunner({ project, site, runs, agent }: Sitting, run: SavedRun): RunAgent {
+  const runAgent = createAgentRunner({ ...agent, sandbox: site.sandbox });
+  const folder = transcriptsFolder(project, run.task);
+  let turns = 0;
+  return async (request) => {
+    if (loginFor(request.runner, agent)) run.spending = { ...run.spending, isUnmetered: true };
+    const done = await runAgent(request);
+    await runs.save(run);
+    if (run.task.keepsTranscripts) return done;
+    if (turns++ === 0 && run.task.leg === 1) await rm(folder, { recursive: true, force: true });
+    for (const [name, text] of Object.entries(done.transcripts))
+      await writeWhole(join(folder, `${run.task.leg}-${turns}`, name), await project.redactor.redact(text));
+    return done;
+  };
+}
+
+function vetoOf({ policy, source }: Task, signal: AbortSignal): Outcome | undefined {
+  if (signal.aborted) return { kind: 'canceled' };
+  if (policy.commits.sign !== true || source.type === 'task') return undefined;
+  const detail = 'The policy has commits.sign: true, and only the App can have GitHub sign.';
+  return { kind: 'handed-over', obstacle: 'unsignable', detail };
+}
+
+/** The pipeline saves each step as it begins it. */
+function telling(journal: Journal, onStep: (step: RunStep) => void): Journal {
+  return {
+    read: journal.read,
+    async write(entries) {
+      await journal.write(entries);
+      onStep(await currentStep(journal));
+    },
+  };
+}

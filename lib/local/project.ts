@@ -1,0 +1,55 @@
+import type { LocalSettings } from '../config/local-settings.ts';
+import { secretsOf } from '../config/settings.ts';
+import { UserError } from '../config/user-error.ts';
+import { GitError } from '../git/git.ts';
+import { RemoteError } from '../git/remote.ts';
+import type { UserGit } from '../git/user-git.ts';
+import { GitHubError } from '../github/github.ts';
+import { createRedactor, type Redactor } from '../redact/redactor.ts';
+import { Clone } from './clone.ts';
+import { Control } from './control.ts';
+import { Origin } from './origin.ts';
+
+/** What the user is told along the way. */
+export interface Voice {
+  note(text: string): void;
+  warn(text: string): void;
+}
+
+/** A repository in which `lathe init` has been run. */
+export interface LocalProject {
+  settings: LocalSettings;
+  clone: Clone;
+  control: Control;
+  origin?: Origin;
+  redactor: Redactor;
+  voice: Voice;
+}
+
+export async function openProject(
+  place: UserGit,
+  settings: LocalSettings,
+  voice: Voice,
+): Promise<LocalProject> {
+  const clone = await Clone.open(place);
+  const control = await Control.open(clone);
+  const origin = await Origin.of(clone, settings);
+  const redactor = createRedactor([...secretsOf(settings), ...(origin?.token ? [origin.token] : [])]);
+  return { settings, clone, control, origin, redactor, voice };
+}
+
+export function isRemoteFault(fault: unknown): boolean {
+  return fault instanceof RemoteError || fault instanceof GitHubError;
+}
+
+/** For a step that the command can do without. A fault in Lathe itself is still thrown. */
+export async function orWarn(voice: Voice, what: string, step: Promise<unknown>): Promise<boolean> {
+  try {
+    await step;
+    return true;
+  } catch (fault) {
+    if (!(fault instanceof UserError || fault instanceof GitError || isRemoteFault(fault))) throw fault;
+    voice.warn(`${what} ${(fault as Error).message}`);
+    return false;
+  }
+}
