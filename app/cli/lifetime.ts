@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const CLOSE_DEADLINE_MS = 20_000;
 /** Under npm, one signal to the process group arrives twice. */
-const ECHO_MS = 1000;
+export const ECHO_MS = 1000;
 
 /** What a long-running command has opened, and what ends the command. */
 export class Lifetime {

@@ -6,6 +6,7 @@ import { packagePath } from '../../lib/config/package.ts';
 import { RUNNER_NAMES } from '../../lib/config/runner-names.ts';
 import { UserError } from '../../lib/config/user-error.ts';
 import { TOKEN_ROLES } from '../../lib/intent/callers.ts';
+import { addLocalCommands } from './local/commands.ts';
 
 const { version, description } = z
   .object({ version: z.string(), description: z.string() })
@@ -13,7 +14,30 @@ const { version, description } = z
 
 // Each command loads its own libraries, so that `--help` need not wait for the server's.
 const lathe = new Command('lathe').description(description).version(version).showHelpAfterError();
-lathe.addHelpText('after', '\nIn a clone, run these as `npm run lathe -- <command>`.');
+lathe.addHelpText(
+  'after',
+  `
+Examples:
+  lathe init && lathe task "Make wc count the last line"
+  lathe task pr 12
+  lathe serve
+
+In a clone, run these as \`npm run lathe -- <command>\`.`,
+);
+
+const upgrade = new Command('upgrade')
+  .showHelpAfterError()
+  .description('as the App, offer newer defaults as a pull request, and keep the files that were edited')
+  .requiredOption('--repo <OWNER/NAME>', 'the repository (or its URL)')
+  .option('--dry-run', 'only print what would change')
+  .action(async (options) => {
+    const { loadSettings } = await import('./environment.ts');
+    const { upgradeHarness } = await import('./harness-upgrade.ts');
+    await upgradeHarness(await loadSettings(process.env), options, console.log);
+  });
+
+addLocalCommands(lathe).harness.addCommand(upgrade).helpCommand(true);
+lathe.commandsGroup('As a GitHub App:');
 
 lathe
   .command('serve')
@@ -47,21 +71,6 @@ lathe
   .action(async (file) => {
     const { checkPolicyFile } = await import('./policy.ts');
     if (!(await checkPolicyFile(file, console.log))) process.exitCode = 1;
-  });
-
-const harness = lathe
-  .command('harness')
-  .description('work with the harness on a repository’s control branch');
-
-harness
-  .command('upgrade')
-  .description('offer newer defaults as a pull request, and keep the files that were edited')
-  .requiredOption('--repo <OWNER/NAME>', 'the repository (or its URL)')
-  .option('--dry-run', 'only print what would change')
-  .action(async (options) => {
-    const { loadSettings } = await import('./environment.ts');
-    const { upgradeHarness } = await import('./harness-upgrade.ts');
-    await upgradeHarness(await loadSettings(process.env), options, console.log);
   });
 
 const token = lathe.command('token').description('manage the tokens of the API and the dashboard');

@@ -1,5 +1,6 @@
 import { MODEL_NAME, RUNNER_NAMES } from '../config/runner-names.ts';
 import type { Flags } from '../intent/intent.ts';
+import { parseDollars } from '../messages/format.ts';
 import type { Parsed } from './command.ts';
 import { blot, locateNodes } from './markdown-ranges.ts';
 import { suggest } from './suggest.ts';
@@ -71,6 +72,6 @@ function parseModel(typed: string): Parsed<Flags> {
 }
 
 function parseBudget(typed: string): Parsed<Flags> {
-  const budgetUsd = Number(/^\$?(\d*\.?\d+)\$?$/.exec(typed.slice(0, 20))?.[1]);
-  return budgetUsd > 0 ? { ok: { budgetUsd } } : { mistake: { kind: 'bad-budget', typed } };
+  const budgetUsd = parseDollars(typed);
+  return budgetUsd ? { ok: { budgetUsd } } : { mistake: { kind: 'bad-budget', typed } };
 }

@@ -23,10 +23,7 @@ export async function beginRun(
   runner: AnyRunnerName,
 ): Promise<SavedRun> {
   const { settings, clone, control, origin, voice } = project;
-  if (Buffer.byteLength(order.instructions) > INSTRUCTION_BYTES)
-    throw new UserError(
-      `The instructions are over ${INSTRUCTION_BYTES} bytes. Commit them as a file, and name that.`,
-    );
+  requireBrief(order.instructions);
   if (order.on) {
     // A missing token is the cause to name, and not the fetch that fails for lack of it.
     await accessOf(project);
@@ -72,6 +69,11 @@ export async function beginRun(
     approver: user,
   };
   return newRun(task, settings.sandbox.kind, images);
+}
+
+export function requireBrief(text: string): void {
+  if (Buffer.byteLength(text) > INSTRUCTION_BYTES)
+    throw new UserError(`That text is over ${INSTRUCTION_BYTES} bytes. Commit it as a file, and name that.`);
 }
 
 export async function userName(clone: Clone): Promise<string> {

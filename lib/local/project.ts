@@ -42,14 +42,19 @@ export function isRemoteFault(fault: unknown): boolean {
   return fault instanceof RemoteError || fault instanceof GitHubError;
 }
 
-/** For a step that the command can do without. A fault in Lathe itself is still thrown. */
+/** False for a fault in Lathe itself. */
+export function isForeseen(fault: unknown): fault is Error {
+  return fault instanceof UserError || fault instanceof GitError || isRemoteFault(fault);
+}
+
+/** For a step that the command can do without. */
 export async function orWarn(voice: Voice, what: string, step: Promise<unknown>): Promise<boolean> {
   try {
     await step;
     return true;
   } catch (fault) {
-    if (!(fault instanceof UserError || fault instanceof GitError || isRemoteFault(fault))) throw fault;
-    voice.warn(`${what} ${(fault as Error).message}`);
+    if (!isForeseen(fault)) throw fault;
+    voice.warn(`${what} ${fault.message}`);
     return false;
   }
 }

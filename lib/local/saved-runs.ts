@@ -72,10 +72,6 @@ export function newRun(task: Task, sandbox: SavedRun['sandbox'], images: Record<
   return { schema_version: 1, task, sandbox, images: Object.fromEntries(encoded), spending };
 }
 
-export function nextLeg(run: SavedRun, continuation: Task['continuation']): SavedRun {
-  return { ...run, task: { ...run.task, leg: run.task.leg + 1, continuation }, report: undefined };
-}
-
 export function waitingFor({ report }: SavedRun): Waiting | undefined {
   if (!report) return 'unfinished';
   if (report.outcome.kind === 'held' || report.outcome.kind === 'needs-input') return report.outcome.kind;

@@ -2,6 +2,11 @@ export function dollars(amount: number): string {
   return `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
 }
 
+/** Undefined unless it is an amount above zero. */
+export function parseDollars(typed: string): number | undefined {
+  return Number(/^\$?(\d*\.?\d+)\$?$/.exec(typed.slice(0, 20))?.[1]) || undefined;
+}
+
 export function duration(ms: number): string {
   const seconds = Math.max(1, Math.round(ms / 1000));
   if (seconds < 60) return `${seconds} s`;

@@ -82,21 +82,26 @@ function applyText(report: RunReport, payload: TaskPayload): string | undefined 
   return command && paragraphs(lead, fenced(command, 'sh'));
 }
 
-/** For a patch that is archived and not on the branch. */
-export function applyCommand(
-  { outcome, archival }: RunReport,
-  { repository, policy }: TaskPayload,
-): string | undefined {
+/** Git's name for a patch that is archived and not on the branch. */
+export function archivedPatch({ outcome, archival }: RunReport): string | undefined {
   if (['pushed', 'already-applied', 'needs-input'].includes(outcome.kind)) return undefined;
   if (archival.kind !== 'archived' || !archival.hasPatch) return undefined;
-  const fetch = `git fetch ${shellWord(repository.cloneUrl)} ${shellWord(policy.archive.branch)}`;
-  const patch = `${archival.commit}:${archival.path}/patches/export.diff`;
-  return `${fetch} && git cat-file blob ${patch} | git apply --3way`;
+  return `${archival.commit}:${archival.path}/patches/export.diff`;
 }
 
-function fileLine({ path, status, lines }: ChangedFile): string {
+export function applyCommand(report: RunReport, { repository, policy }: TaskPayload): string | undefined {
+  const patch = archivedPatch(report);
+  const fetch = `git fetch ${shellWord(repository.cloneUrl)} ${shellWord(policy.archive.branch)}`;
+  return patch && `${fetch} && git cat-file blob ${patch} | git apply --3way`;
+}
+
+function fileLine(file: ChangedFile): string {
+  return `${pathText(file.path)} ${changeText(file)}`;
+}
+
+export function changeText({ status, lines }: ChangedFile): string {
   const counts = lines ? `+${lines.added} −${lines.removed}` : 'binary';
-  return `${pathText(path)} ${status === 'modified' ? counts : `${status}, ${counts}`}`;
+  return status === 'modified' ? counts : `${status}, ${counts}`;
 }
 
 function factsTable(

@@ -17,7 +17,7 @@ const WITHOUT_PATCH: Record<Verification['status'], string> = {
   not_verified: 'has nothing to run without the patch',
 };
 
-const TEST_EDITS: Record<TestEdit['edit'], string> = {
+export const TEST_EDITS: Record<TestEdit['edit'], string> = {
   deleted: 'deleted',
   fewer: 'has tests removed or skipped',
   config: 'changes how tests run',

@@ -1,0 +1,159 @@
+import { join } from 'node:path';
+import { type Ended, isSuccess } from '../../../lib/local/carry-out.ts';
+import { ORIGIN } from '../../../lib/local/clone.ts';
+import type { LocalProject } from '../../../lib/local/project.ts';
+import { type SavedRun, waitingFor } from '../../../lib/local/saved-runs.ts';
+import { duration, shellWord, shortSha } from '../../../lib/messages/format.ts';
+import { logExcerpt } from '../../../lib/messages/log-excerpt.ts';
+import { limitText, OBSTACLES, outcomeTitle } from '../../../lib/messages/outcome.ts';
+import { planText } from '../../../lib/messages/plan.ts';
+import { costText, spentText } from '../../../lib/messages/receipt.ts';
+import { archivedPatch, changeText, notesOn } from '../../../lib/messages/result.ts';
+import { TEST_EDITS, verdict } from '../../../lib/messages/verification.ts';
+import type { RunReport } from '../../../lib/outcome/report.ts';
+import { failureIn } from '../../../lib/outcome/verification.ts';
+import type { Task } from '../../../lib/task/task.ts';
+import { holdLines, showDiff } from './decisions.ts';
+import { EXIT, type ExitCode } from './exit.ts';
+import { columns, indented, listed } from './layout.ts';
+import type { Screen } from './screen.ts';
+
+const OUTPUT_BYTES = 2000;
+
+/** Prints how a leg ended. The agent's words are indented, so that they cannot pass for Lathe's. */
+export function giveAccount(screen: Screen, project: LocalProject, ended: Ended): void {
+  const { run, report, diff } = ended;
+  const { outcome, agentSummary, files, testEdits } = report;
+  screen.rest();
+  screen.note('');
+  screen.print(headline(run.task, report), ['bold', colourOf(run, report)]);
+  const detail = detailOf(run.task, report);
+  if (detail.length > 0) screen.print(detail.join('\n'));
+  const sections = [
+    agentSummary && outcome.kind !== 'planned' ? ['The agent says:', indented(agentSummary)] : [],
+    files.total > 0 ? ['Files:', ...listed(files, (file) => `${file.path}  ${changeText(file)}`)] : [],
+    testEdits.total > 0
+      ? [
+          'The patch alters the tests:',
+          ...listed(testEdits, ({ path, edit }) => `${path}: ${TEST_EDITS[edit]}`),
+        ]
+      : [],
+    checksOf(report),
+    notesOn(report),
+    [columns(factsOf(screen, project, ended))],
+    nextStep(screen, project, ended),
+  ];
+  for (const lines of sections) if (lines.length > 0) screen.print(['', ...lines].join('\n'));
+  if (diff) showDiff(screen, diff);
+}
+
+/** For a run that stays as it is now. If it waits, this says how to go on with it. */
+export function exitCodeOf(screen: Screen, run: SavedRun, report: RunReport): ExitCode {
+  const { runId } = run.task;
+  const waitsFor = waitingFor(run);
+  if (waitsFor) {
+    const goOn = waitsFor === 'needs-input' ? `answer ${runId} "<text>"` : `publish ${runId}`;
+    screen.print(`\nThe run waits for \`lathe ${goOn}\`, or \`lathe discard ${runId}\`.`);
+    return EXIT.waiting;
+  }
+  if (report.outcome.kind === 'handed-over') return EXIT.handedOver;
+  if (report.outcome.kind === 'canceled') return EXIT.canceled;
+  return isSuccess(report) ? EXIT.done : EXIT.failed;
+}
+
+function colourOf(run: SavedRun, report: RunReport): 'green' | 'yellow' | 'red' {
+  if (isSuccess(report)) return 'green';
+  return waitingFor(run) || ['handed-over', 'canceled'].includes(report.outcome.kind) ? 'yellow' : 'red';
+}
+
+function headline({ source, mode }: Task, report: RunReport): string {
+  const { outcome, verification } = report;
+  if (outcome.kind !== 'pushed') return outcomeTitle(report);
+  const verb = source.type === 'task' ? 'Committed' : 'Pushed';
+  const checked = mode === 'harness' ? '' : `, ${verdict(verification)}`;
+  return `${verb} ${shortSha(outcome.commit)} to ${source.head.branch}${checked}`;
+}
+
+function detailOf(task: Task, { outcome, plan, spending }: RunReport): string[] {
+  switch (outcome.kind) {
+    case 'planned':
+      return plan ? [indented(planText(plan))] : [];
+    case 'held':
+      return holdLines(outcome.hold);
+    case 'handed-over':
+      return [
+        outcome.obstacle === 'refused' ? 'The branch could not be moved:' : OBSTACLES[outcome.obstacle],
+        ...(outcome.detail ? [indented(outcome.detail)] : []),
+        ...(outcome.risks ? ['Read the patch before you apply it.', ...holdLines(outcome.risks)] : []),
+      ];
+    case 'secret-stopped':
+      return [
+        ...listed(outcome.findings, ({ path, kind }) => `${path}: ${kind}`),
+        'It is on no branch and in no archive.',
+      ];
+    case 'needs-input':
+      return [indented([outcome.question, ...outcome.choices].join('\n- '))];
+    case 'agent-failed':
+    case 'error':
+      return [indented(outcome.reason)];
+    case 'limit-hit':
+      return [limitText(outcome.limit, task, spending)];
+    default:
+      return [];
+  }
+}
+
+function checksOf({ verification, setup }: RunReport): string[] {
+  if (verification?.status === 'passed')
+    return [
+      'Lathe ran these itself, and they passed:',
+      ...verification.results.map(({ command }) => indented(command)),
+    ];
+  const failed = failureIn(verification) ?? (setup?.status === 'failed' ? setup.failed : undefined);
+  if (!failed) return [];
+  const what = failureIn(verification) ? 'Verification' : 'Setup';
+  const isOld = verification?.withoutPatch === 'failed' ? ' It fails without the patch too.' : '';
+  return [
+    `${what} failed: \`${failed.command}\` ${failed.failure}.${isOld}`,
+    ...(failed.output ? [indented(logExcerpt(failed.output, OUTPUT_BYTES))] : []),
+  ];
+}
+
+function factsOf(screen: Screen, { clone }: LocalProject, ended: Ended): string[][] {
+  const { run, report, isShared, workspace, transcripts, pullRequest } = ended;
+  const { archival, spending } = report;
+  const { runId, runner, limits, source } = run.task;
+  const facts = {
+    'Pull request': pullRequest?.htmlUrl ?? (source.type === 'pr' && source.url),
+    Run: `${runId}, by ${runner}, in ${duration(report.durationMs)}`,
+    Cost: spending.isUnmetered
+      ? `${costText(spending)}, on your own login`
+      : spentText(spending, limits.budgetUsd),
+    Archive:
+      archival.kind === 'archived'
+        ? screen.path(join(clone.controlFolder, archival.path)) + (isShared ? `, and on ${ORIGIN}` : '')
+        : `not made yet: ${archival.reason.replace(/\s+/g, ' ')}`,
+    Transcripts: transcripts && screen.path(transcripts),
+    Workspace: workspace && screen.path(workspace),
+  };
+  return Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : []));
+}
+
+function nextStep(screen: Screen, { clone, control }: LocalProject, { run, report }: Ended): string[] {
+  const { source, mode, input } = run.task;
+  const branch = shellWord(source.head.branch);
+  const patch = archivedPatch(report);
+  if (patch)
+    return [
+      'To apply the agent’s work, run this at the root of a checkout:',
+      indented(`git cat-file blob ${patch} | git apply --3way`),
+    ];
+  if (report.outcome.kind === 'planned') {
+    const subject = source.type === 'task' ? shellWord(input.instructions) : `${source.type} ${source.id}`;
+    return ['To carry it out:', indented(`lathe task process ${subject}`)];
+  }
+  if (report.outcome.kind !== 'pushed' || source.type !== 'task') return [];
+  const git = mode === 'harness' ? `git -C ${screen.path(clone.controlFolder)}` : 'git';
+  const onto = mode === 'harness' ? `, and to put it on ${control.branch}` : ', and to take it';
+  return [`To read it${onto}:`, indented(`${git} show ${branch}\n${git} merge ${branch}`)];
+}

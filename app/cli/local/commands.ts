@@ -1,0 +1,156 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { LOCAL_RUNNER_NAMES, MODEL_NAME } from '../../../lib/config/runner-names.ts';
+import { parseDollars } from '../../../lib/messages/format.ts';
+import { EXIT, type ExitCode } from './exit.ts';
+import type { Visit } from './visit.ts';
+
+const GROUP = 'In your own repository, with no server:';
+const RUN = 'its id or its subject, as `lathe ls` shows them';
+
+/** Declares the commands alone. Each loads its code when it is run. */
+export function addLocalCommands(lathe: Command): { harness: Command } {
+  const command = (usage: string, summary: string, ...examples: string[]): Command =>
+    asLocal(lathe.command(usage).description(summary), examples);
+
+  command('init', 'set Lathe up in a repository, or start a project in an empty folder', 'init').action(() =>
+    visit(async (at) => (await import('./init.ts')).init(at)),
+  );
+
+  withTaskOptions(
+    command(
+      'task [words...]',
+      'have an agent work on a pull request, an issue or your instructions',
+      'task "Make wc count the last line"',
+      'task pr 12',
+      'task pr 12 "Only mend the failing test"',
+      'task plan issue 7',
+      'task process --runner codex-exec pr 12',
+    ),
+  )
+    .usage('[options] [plan|process] <pr N | issue N | "instructions">')
+    .action((words, flags) => visit(async (at) => (await import('./task.ts')).task(at, words, flags)));
+
+  for (const [mode, short] of [
+    ['plan', 'pr <n>'],
+    ['process', '<n>'],
+  ] as const) {
+    withTaskOptions(
+      command(
+        `${mode} [words...]`,
+        `short for \`task ${mode} pr <n>\``,
+        `${mode} ${short.replace('<n>', '12')}`,
+      ),
+    )
+      .usage(`[options] ${short}`)
+      .action((words, flags) =>
+        visit(async (at) => (await import('./task.ts')).shortTask(at, mode, words, flags)),
+      );
+  }
+
+  const harness = withAgentOptions(
+    command(
+      'harness',
+      'have an agent improve what the task agents are told',
+      'harness',
+      'harness --runner claude-p-stream --prompt "Why did the last run fail?"',
+    ),
+  )
+    .option('--prompt <text>', 'what to look into; needed with any runner but claude-tui')
+    .action((flags) => visit(async (at) => (await import('./task.ts')).harness(at, flags)));
+
+  withSandboxOption(
+    command('publish', 'approve a held patch, or finish a run that was cut short', 'publish pr-12'),
+  )
+    .argument('<run>', RUN)
+    .action((name, flags) => visit(async (at) => (await import('./waiting.ts')).publish(at, name, flags)));
+
+  withSandboxOption(
+    command('answer', 'answer an agent’s question, and let it go on', 'answer pr-12 "Use UTF-8"'),
+  )
+    .argument('<run>', RUN)
+    .argument('<text...>', 'your answer')
+    .action((name, words, flags) =>
+      visit(async (at) => (await import('./waiting.ts')).answer(at, name, words.join(' '), flags)),
+    );
+
+  command('discard', 'give up a run that waits, with its unpublished work', 'discard pr-12')
+    .argument('<run>', RUN)
+    .action((name) => visit(async (at) => (await import('./waiting.ts')).discard(at, name)));
+
+  command('ls', 'list worktrees, branches, runs and improvements', 'ls', "ls --json | jq '.runs[0]'")
+    .option('--all', 'list every run, and not only the newest')
+    .option('--json', 'print everything as one JSON object')
+    .action((flags) => visit(async (at) => (await import('./ls.ts')).ls(at, flags)));
+
+  command('feature', 'make a worktree of your own, on the branch feature/<name>', 'feature dark-mode')
+    .argument('<name>', 'such as dark-mode')
+    .action((name) => visit(async (at) => (await import('./feature.ts')).feature(at, name)));
+
+  command(
+    'migrate-gitignore',
+    'untrack the agent files that the old develop/meta layout committed',
+    'migrate-gitignore',
+    'migrate-gitignore --yes .claude .lathe',
+  )
+    .argument('[paths...]', 'only the files at or below these')
+    .option('-y, --yes', 'do not ask')
+    .action((paths, flags) => visit(async (at) => (await import('./migrate.ts')).migrate(at, paths, flags)));
+
+  return { harness };
+}
+
+async function visit(work: (at: Visit) => Promise<ExitCode>): Promise<void> {
+  process.exitCode = await (await import('./visit.ts')).visit(work);
+}
+
+function asLocal(command: Command, examples: string[]): Command {
+  const oneLine = (text: string): string =>
+    text
+      .replace(/^error: /, '')
+      .trim()
+      .replaceAll('\n', ' ');
+  return command
+    .helpGroup(GROUP)
+    .addHelpText('after', ['\nExamples:', ...examples.map((example) => `  lathe ${example}`)].join('\n'))
+    .showHelpAfterError(false)
+    .configureOutput({
+      outputError: (text, write) =>
+        write(`lathe: ${oneLine(text)} (see \`lathe ${command.name()} --help\`)\n`),
+    })
+    .exitOverride(({ exitCode }) => process.exit(exitCode && EXIT.usage));
+}
+
+function withTaskOptions(command: Command): Command {
+  return withAgentOptions(command).option('--fresh', 'go without an earlier plan');
+}
+
+function withAgentOptions(command: Command): Command {
+  const runner = new Option(
+    '--runner <name>',
+    'the agent; by default claude-tui, or claude-p-stream in a pipe',
+  );
+  return withSandboxOption(
+    command
+      .addOption(runner.choices(LOCAL_RUNNER_NAMES))
+      .option('--model <name>', 'the model for that runner', parseModel)
+      .option('--budget <usd>', 'spend less than the policy allows', parseBudget),
+  );
+}
+
+function withSandboxOption(command: Command): Command {
+  return command.option(
+    '--no-sandbox',
+    'let the agent reach all that you can; for your own login, and for macOS',
+  );
+}
+
+function parseModel(typed: string): string {
+  if (MODEL_NAME.test(typed)) return typed;
+  throw new InvalidArgumentError('Give a name such as sonnet.');
+}
+
+function parseBudget(typed: string): number {
+  const usd = parseDollars(typed.normalize('NFKC'));
+  if (usd) return usd;
+  throw new InvalidArgumentError('Give dollars, such as 1.50.');
+}

@@ -1,0 +1,32 @@
+import { answered, approved } from '../../../lib/local/go-on.ts';
+import type { LocalProject } from '../../../lib/local/project.ts';
+import type { SavedRun } from '../../../lib/local/saved-runs.ts';
+import { holdReason } from '../../../lib/messages/outcome.ts';
+import type { Hold } from '../../../lib/outcome/outcome.ts';
+import { listed } from './layout.ts';
+import type { Screen, Style } from './screen.ts';
+
+const DIFF_STYLES: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan', d: 'bold' };
+
+export function holdLines({ reasons }: Hold): string[] {
+  return reasons.flatMap(({ rule, paths }) => [holdReason(rule), ...listed(paths, String)]);
+}
+
+export function showDiff(screen: Screen, diff: string): void {
+  screen.print('');
+  for (const line of diff.trimEnd().split('\n')) screen.print(line, DIFF_STYLES[line.charAt(0)]);
+}
+
+/** The next leg of a run that waits for a person, if they decide now. Its patch or question has been shown. */
+export async function askHowToGoOn(
+  screen: Screen,
+  project: LocalProject,
+  run: SavedRun,
+): Promise<SavedRun | undefined> {
+  const outcome = run.report?.outcome;
+  if (outcome?.kind === 'held')
+    return (await screen.confirm('\nPublish this patch?')) ? approved(project, run) : undefined;
+  if (outcome?.kind !== 'needs-input') return undefined;
+  const text = await screen.ask('\nYour answer, or Enter to answer later:');
+  return text ? answered(project, run, text) : undefined;
+}

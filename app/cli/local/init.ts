@@ -1,0 +1,45 @@
+import { join } from 'node:path';
+import { type Clone, ORIGIN, WORKSPACES_FOLDER } from '../../../lib/local/clone.ts';
+import { addHelperSkill, checkoutWantingSkill, SKILL_HOMES } from '../../../lib/local/helper-skill.ts';
+import { initialise } from '../../../lib/local/init.ts';
+import { MAIN } from '../../../lib/local/new-project.ts';
+import { EXIT, type ExitCode } from './exit.ts';
+import { columns, indented } from './layout.ts';
+import type { Screen } from './screen.ts';
+import type { Visit } from './visit.ts';
+
+const BRANCH_WAS = { created: 'a new branch', adopted: `taken from ${ORIGIN}`, there: 'as it was' };
+
+/** `lathe init` */
+export async function init({ place, screen, settings }: Visit): Promise<ExitCode> {
+  const { clone, isNewProject, branch, branchWas } = await initialise(place, await settings(), screen);
+  const folder = (name: string): string => screen.path(join(clone.root, name));
+  const folders = [
+    ...(isNewProject ? [[folder(MAIN), 'your code']] : []),
+    [
+      screen.path(clone.controlFolder),
+      `the harness and the archive of runs, on ${branch}, ${BRANCH_WAS[branchWas]}`,
+    ],
+    [folder(WORKSPACES_FOLDER), 'where agents work'],
+  ];
+  screen.print(isNewProject ? 'Started a project.' : 'Lathe is set up.', 'bold');
+  screen.print(indented(columns(folders)));
+  if (screen.hasTerminal) await offerHelperSkill(screen, clone);
+  screen.print('\nNext: lathe task "<what you want done>"');
+  return EXIT.done;
+}
+
+async function offerHelperSkill(screen: Screen, clone: Clone): Promise<void> {
+  const checkout = await checkoutWantingSkill(clone);
+  if (!checkout) return;
+  const choices = [...SKILL_HOMES.map(({ agent, path }) => `${agent} (${path})`), 'skip'];
+  screen.print('\nAdd a skill that teaches your own agent to use `lathe`? Nothing else is added.');
+  screen.print(indented(choices.map((choice, index) => `${index + 1}) ${choice}`).join('\n')));
+  let typed: string | undefined;
+  do typed = (await screen.ask('1, 2 or 3 [3]:'))?.normalize('NFKC');
+  while (typed && !choices[Number(typed) - 1]);
+  const home = SKILL_HOMES[Number(typed) - 1];
+  if (!home) return;
+  await addHelperSkill(join(checkout, home.path));
+  screen.print(`Added ${screen.path(join(checkout, home.path))}.`);
+}

@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import type { Sitting } from '../../../lib/local/ports.ts';
+import { oneLine } from '../../../lib/messages/markdown.ts';
+import { STEPS } from '../../../lib/messages/status.ts';
+import type { RunStep } from '../../../lib/outcome/report.ts';
+import type { Redactor } from '../../../lib/redact/redactor.ts';
+import type { AgentEvent } from '../../../lib/runners/agent.ts';
+import type { Screen } from './screen.ts';
+
+const AGENT_STEPS: RunStep[] = ['agent', 'repairing'];
+const ToolInput = z.object({ command: z.string(), file_path: z.string(), pattern: z.string() }).partial();
+
+/** Tells of each step, and on a terminal of what the agent is doing. */
+export function narrate(screen: Screen, redactor: Redactor): Pick<Sitting, 'onStep' | 'onAgentEvent'> {
+  let told: RunStep | undefined;
+  return {
+    onStep(step, { runner }) {
+      if (step === told) return;
+      told = step;
+      if (runner !== 'claude-tui' || !AGENT_STEPS.includes(step)) return screen.step(STEPS[step]);
+      // Claude Code draws on the terminal now.
+      screen.rest();
+      screen.note(
+        `${STEPS[step]}. When it has finished, /exit or Ctrl-D twice hands the work back to Lathe.`,
+      );
+    },
+    onAgentEvent(event) {
+      const doing = doingOf(event);
+      if (doing) screen.detail(oneLine(redactor.redactQuickly(doing)));
+    },
+  };
+}
+
+function doingOf(event: AgentEvent): string | undefined {
+  if (event.kind === 'message') return event.text;
+  if (event.kind !== 'tool-call') return undefined;
+  const { command, file_path, pattern } = ToolInput.safeParse(event.input).data ?? {};
+  return command ?? `${event.tool} ${file_path ?? pattern ?? ''}`;
+}

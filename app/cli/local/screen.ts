@@ -1,0 +1,89 @@
+import { relative } from 'node:path';
+import { createInterface } from 'node:readline/promises';
+import { styleText } from 'node:util';
+import type { Voice } from '../../../lib/local/project.ts';
+import { shellWord } from '../../../lib/messages/format.ts';
+import { revealed } from '../../../lib/messages/plan.ts';
+import { ProgressLine } from './progress-line.ts';
+
+export type Style = Parameters<typeof styleText>[0];
+
+/** Results go to stdout, and all else to stderr. No text can pass an escape sequence to the terminal. */
+export class Screen implements Voice {
+  readonly hasTerminal: boolean = Boolean(process.stdin.isTTY && process.stdout.isTTY);
+  readonly #cwd: string;
+  readonly #progress?: ProgressLine;
+
+  constructor(cwd: string) {
+    this.#cwd = cwd;
+    if (process.stderr.isTTY && process.env.TERM !== 'dumb')
+      this.#progress = new ProgressLine(process.stderr);
+    // A reader that has gone, or a terminal that was closed, must not keep a run from its archive.
+    for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  }
+
+  print(text: string, style?: Style): void {
+    this.#write(process.stdout, text, style);
+  }
+
+  note(text: string): void {
+    this.#write(process.stderr, text);
+  }
+
+  warn(text: string): void {
+    this.#write(process.stderr, `warning: ${flat(text)}`, 'yellow');
+  }
+
+  fail(text: string): void {
+    this.#write(process.stderr, `lathe: ${flat(text)}`, 'red');
+  }
+
+  /** On a terminal it stays in sight, and moves, until the next one or `rest`. */
+  step(label: string): void {
+    if (this.#progress) this.#progress.begin(label);
+    else this.note(label);
+  }
+
+  /** What goes on within the step. Only a terminal shows it. */
+  detail(text: string): void {
+    this.#progress?.describe(harmless(flat(text)));
+  }
+
+  rest(): void {
+    this.#progress?.end();
+  }
+
+  /** Undefined after Ctrl-C or Ctrl-D. */
+  async ask(question: string): Promise<string | undefined> {
+    this.rest();
+    const lines = createInterface({ input: process.stdin, output: process.stdout });
+    const closed = new Promise<undefined>((resolve) => lines.once('close', () => resolve(undefined)));
+    const typed = await Promise.race([lines.question(`${question} `).catch(() => undefined), closed]);
+    lines.close();
+    if (typed === undefined) this.print('');
+    return typed?.trim();
+  }
+
+  async confirm(question: string): Promise<boolean> {
+    return /^y(es)?$/i.test((await this.ask(`${question} [y/N]`))?.normalize('NFKC') ?? '');
+  }
+
+  /** As the user would type it here. */
+  path(absolute: string): string {
+    const path = relative(this.#cwd, absolute) || '.';
+    return /^[\p{L}\p{N}_./-]+$/u.test(path) ? path : shellWord(path);
+  }
+
+  #write(stream: NodeJS.WriteStream, text: string, style?: Style): void {
+    this.#progress?.erase();
+    stream.write(`${style ? styleText(style, harmless(text), { stream }) : harmless(text)}\n`);
+  }
+}
+
+function harmless(text: string): string {
+  return revealed(text.replace(/\r\n?/g, '\n'));
+}
+
+function flat(text: string): string {
+  return text.trim().replace(/\s*[\r\n]\s*/g, ' ');
+}

@@ -1,0 +1,87 @@
+import { UserError } from '../../../lib/config/user-error.ts';
+import { agentSetting } from '../../../lib/local/agent-choice.ts';
+import { carryOut } from '../../../lib/local/carry-out.ts';
+import { cleanupOf } from '../../../lib/local/policy.ts';
+import type { Sitting } from '../../../lib/local/ports.ts';
+import { openProject } from '../../../lib/local/project.ts';
+import { type SavedRun, SavedRuns } from '../../../lib/local/saved-runs.ts';
+import { openLocalSite } from '../../../lib/local/site.ts';
+import { loginFor } from '../../../lib/runners/invocation.ts';
+import { ECHO_MS } from '../lifetime.ts';
+import { exitCodeOf, giveAccount } from './account.ts';
+import { askHowToGoOn } from './decisions.ts';
+import { EXIT, type ExitCode } from './exit.ts';
+import { narrate } from './narration.ts';
+import type { Screen } from './screen.ts';
+import type { Visit } from './visit.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export interface SandboxFlag {
+  sandbox: boolean;
+}
+
+/** Carries out the run that `first` gives, and each further leg that the person at the terminal asks for. */
+export async function sit(
+  { place, screen, settings }: Visit,
+  flag: SandboxFlag,
+  first: (sitting: Sitting) => Promise<SavedRun | undefined>,
+): Promise<ExitCode> {
+  const project = await openProject(place, await settings(flag), screen);
+  const cleanup = await cleanupOf(project.clone, project.settings);
+  const cancel = new AbortController();
+  const site = await openLocalSite(project, ({ message }) => {
+    screen.warn(`Another lathe command has taken over, so this one stops. ${message}`);
+    cancel.abort();
+  });
+  const sitting = {
+    ...{ project, site, runs: new SavedRuns(project.clone), signal: cancel.signal },
+    agent: agentSetting(project.settings, screen.hasTerminal),
+    ...narrate(screen, project.redactor),
+  };
+  try {
+    let run = await first(sitting);
+    if (run && site.sandbox.kind === 'none') await acceptNoSandbox(sitting, run, screen);
+    while (run) {
+      const release = cancelOnSignal(cancel, screen);
+      const ended = await carryOut(sitting, run, cleanup).finally(release);
+      giveAccount(screen, project, ended);
+      const mayAsk = screen.hasTerminal && !cancel.signal.aborted;
+      run = mayAsk ? await askHowToGoOn(screen, project, ended.run) : undefined;
+      if (!run) return exitCodeOf(screen, ended.run, ended.report);
+    }
+    return EXIT.waiting;
+  } finally {
+    await site.close();
+  }
+}
+
+async function acceptNoSandbox({ agent }: Sitting, { task }: SavedRun, screen: Screen): Promise<void> {
+  const unmetered = loginFor(task.runner, agent)
+    ? ' With your own login, Lathe sees no cost and holds no budget.'
+    : '';
+  screen.warn(
+    'There is no sandbox. The agent, and the setup and tests of the repository, run as you: they can read your ' +
+      `files and credentials, change your checkout, and reach any host. No memory or process limit holds.${unmetered}`,
+  );
+  if (!task.source.isFork) return;
+  const risk = 'This pull request comes from a fork, and its code would run as you.';
+  if (!(screen.hasTerminal && (await screen.confirm(`${risk} Go on?`))))
+    throw new UserError(`${risk} Use the sandbox, or confirm on a terminal.`);
+}
+
+/** Only while a leg runs. Before and between them there is nothing to keep, and a signal ends the process. */
+function cancelOnSignal(cancel: AbortController, screen: Screen): () => void {
+  let firstAt: number | undefined;
+  function onSignal(): void {
+    if (firstAt === undefined)
+      screen.note('Stopping, and archiving the work so far. Ctrl-C again leaves at once.');
+    firstAt ??= performance.now();
+    cancel.abort();
+    if (performance.now() - firstAt > ECHO_MS) process.exit(EXIT.canceled);
+  }
+  for (const signal of SIGNALS) process.on(signal, onSignal);
+  return () => {
+    for (const signal of SIGNALS) process.off(signal, onSignal);
+  };
+}

@@ -1,0 +1,55 @@
+import { chooseRunner, requireRunner } from '../../../lib/local/agent-choice.ts';
+import { beginRun } from '../../../lib/local/begin.ts';
+import type { Order } from '../../../lib/local/order.ts';
+import { type ExitCode, UsageError } from './exit.ts';
+import { type SandboxFlag, sit } from './sitting.ts';
+import type { Visit } from './visit.ts';
+import { inFull, parseWords } from './words.ts';
+
+const ASK_THE_PERSON =
+  'Review the harness with the person at the terminal. Read the latest runs, say what stands out, ' +
+  'and ask what they want changed before you edit anything.';
+
+interface Flags extends SandboxFlag, Pick<Order, 'runner' | 'model'> {
+  budget?: number;
+  fresh?: boolean;
+}
+
+/** `lathe task` */
+export function task(at: Visit, words: string[], flags: Flags): Promise<ExitCode> {
+  return start(at, parseWords(words), flags);
+}
+
+/** `lathe plan` and `lathe process` */
+export function shortTask(
+  at: Visit,
+  mode: 'plan' | 'process',
+  words: string[],
+  flags: Flags,
+): Promise<ExitCode> {
+  return task(at, inFull(mode, words), flags);
+}
+
+/** `lathe harness` */
+export async function harness(at: Visit, flags: Flags & { prompt?: string }): Promise<ExitCode> {
+  const runner = chooseRunner('harness', flags, await at.settings(), at.screen.hasTerminal);
+  const prompt = flags.prompt?.trim();
+  if (!prompt && runner !== 'claude-tui')
+    throw new UsageError(`The \`${runner}\` runner cannot ask you. Say what to look into, with --prompt.`);
+  return start(at, { mode: 'harness', instructions: prompt || ASK_THE_PERSON }, flags);
+}
+
+function start(at: Visit, wish: Order, flags: Flags): Promise<ExitCode> {
+  const order = {
+    ...wish,
+    runner: flags.runner,
+    model: flags.model,
+    budgetUsd: flags.budget,
+    isFresh: flags.fresh,
+  };
+  return sit(at, flags, async ({ project, site, agent }) => {
+    const runner = chooseRunner(order.mode, order, project.settings, at.screen.hasTerminal);
+    await requireRunner(runner, agent);
+    return beginRun(project, site, order, runner);
+  });
+}

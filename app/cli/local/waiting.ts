@@ -1,0 +1,59 @@
+import { UserError } from '../../../lib/config/user-error.ts';
+import { requireRunner } from '../../../lib/local/agent-choice.ts';
+import { Clone } from '../../../lib/local/clone.ts';
+import { answered, approved, discardRun, requireSavedWork } from '../../../lib/local/go-on.ts';
+import type { Sitting } from '../../../lib/local/ports.ts';
+import { type SavedRun, SavedRuns } from '../../../lib/local/saved-runs.ts';
+import { recallDiff } from '../../../lib/task/progress.ts';
+import { askHowToGoOn, holdLines, showDiff } from './decisions.ts';
+import { EXIT, type ExitCode, UsageError } from './exit.ts';
+import { type SandboxFlag, sit } from './sitting.ts';
+import type { Visit } from './visit.ts';
+
+/** `lathe publish`. With no terminal, the command itself is the approval. */
+export function publish(at: Visit, name: string, flag: SandboxFlag): Promise<ExitCode> {
+  const { screen } = at;
+  return resume(at, name, flag, async ({ project, runs }, run) => {
+    const outcome = run.report?.outcome;
+    if (outcome?.kind === 'needs-input')
+      throw new UserError(`This run waits for an answer. Give it with \`lathe answer ${name} "<text>"\`.`);
+    if (outcome?.kind !== 'held') return requireSavedWork(project, run);
+    if (!screen.hasTerminal) return approved(project, run);
+    screen.print(holdLines(outcome.hold).join('\n'));
+    showDiff(screen, (await recallDiff(await runs.journal(run.task))) ?? '');
+    return askHowToGoOn(screen, project, run);
+  });
+}
+
+/** `lathe answer` */
+export function answer(at: Visit, name: string, text: string, flag: SandboxFlag): Promise<ExitCode> {
+  if (!text.trim()) throw new UsageError('The answer is empty. Give it in quotes, after the run.');
+  return resume(at, name, flag, async ({ project, agent }, run) => {
+    if (run.report?.outcome.kind !== 'needs-input')
+      throw new UserError(`This run has asked nothing. \`lathe publish ${name}\` goes on with it.`);
+    await requireRunner(run.task.runner, agent);
+    return answered(project, run, text);
+  });
+}
+
+/** `lathe discard` */
+export async function discard({ place, screen }: Visit, name: string): Promise<ExitCode> {
+  const { task } = await discardRun(await Clone.open(place), name);
+  screen.print(`Discarded ${task.runId} of ${task.source.subject}.`);
+  return EXIT.done;
+}
+
+/** A run that began without a sandbox goes on without one. */
+async function resume(
+  at: Visit,
+  name: string,
+  flag: SandboxFlag,
+  next: (sitting: Sitting, run: SavedRun) => Promise<SavedRun | undefined>,
+): Promise<ExitCode> {
+  const { task, sandbox } = await new SavedRuns(await Clone.open(at.place)).named(name);
+  return sit(at, { sandbox: flag.sandbox && sandbox !== 'none' }, async (sitting) => {
+    await sitting.site.requireSubject(task.source.subject);
+    // Read again, since another command may have had it until now.
+    return next(sitting, await sitting.runs.named(task.runId));
+  });
+}
