@@ -1,16 +1,15 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { Command, Option } from 'commander';
-import { z } from 'zod';
 import { packagePath } from '../../lib/config/package.ts';
 import { RUNNER_NAMES } from '../../lib/config/runner-names.ts';
 import { UserError } from '../../lib/config/user-error.ts';
 import { TOKEN_ROLES } from '../../lib/intent/callers.ts';
 import { addLocalCommands } from './local/commands.ts';
 
-const { version, description } = z
-  .object({ version: z.string(), description: z.string() })
-  .parse(JSON.parse(readFileSync(packagePath('package.json'), 'utf8')));
+const { version, description }: Record<'version' | 'description', string> = JSON.parse(
+  readFileSync(packagePath('package.json'), 'utf8'),
+);
 
 // Each command loads its own libraries, so that `--help` need not wait for the server's.
 const lathe = new Command('lathe').description(description).version(version).showHelpAfterError();

@@ -1,4 +1,4 @@
-import { mkdir, readdir } from 'node:fs/promises';
+import { mkdir, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { UserError } from '../config/user-error.ts';
@@ -48,17 +48,16 @@ export async function initialise(place: UserGit, settings: Settings, voice: Voic
 }
 
 async function requireRoom(clone: Clone, branch: string): Promise<void> {
-  const tracked = clone.isBare ? '' : await userGit(clone.at(clone.root), ['ls-files', '--', ...OWN_FOLDERS]);
   const worktrees = await clone.worktrees();
   const isOurs = worktrees.some(({ path }) => path === clone.controlFolder);
-  const entries = await readdir(clone.controlFolder).catch((error: NodeJS.ErrnoException) =>
-    error.code === 'ENOTDIR' ? ['a file'] : ignoreMissing(error),
-  );
-  const taken = OWN_FOLDERS.find((name) => tracked.split(/[/\n]/, 1)[0]?.replace('"', '') === name);
-  if (taken || (!isOurs && entries?.length))
-    throw new UserError(
-      `Lathe needs the name ${taken ?? CONTROL_FOLDER} in ${clone.root}, which is taken. Rename that.`,
-    );
+  for (const name of OWN_FOLDERS) {
+    const path = join(clone.root, name);
+    const isFile = (await stat(path).catch(ignoreMissing))?.isDirectory() === false;
+    const isTracked = !clone.isBare && (await userGit(clone.at(clone.root), ['ls-files', '--', name]));
+    const mustBeEmpty = name === CONTROL_FOLDER && !isOurs;
+    if (isFile || isTracked || (mustBeEmpty && (await readdir(path).catch(ignoreMissing))?.length))
+      throw new UserError(`Lathe needs the name ${name} in ${clone.root}, which is taken. Rename that.`);
+  }
   const [below] = await clone.branchesBelow(branch);
   if (below) throw new UserError(`Git cannot have a branch ${branch} beside ${below}. Rename that one.`);
   const holder = worktrees.find((each) => each.branch === branch && each.path !== clone.controlFolder);

@@ -44,7 +44,8 @@ export function isRemoteFault(fault: unknown): boolean {
 
 /** False for a fault in Lathe itself. */
 export function isForeseen(fault: unknown): fault is Error {
-  return fault instanceof UserError || fault instanceof GitError || isRemoteFault(fault);
+  const isSystemFault = fault instanceof Error && 'syscall' in fault;
+  return isSystemFault || fault instanceof UserError || fault instanceof GitError || isRemoteFault(fault);
 }
 
 /** For a step that the command can do without. */

@@ -1,15 +1,12 @@
 import { readFileSync } from 'node:fs';
-import { z } from 'zod';
 import { shellWord } from '../messages/format.ts';
-import type { AgentEvent } from './agent.ts';
 import { CLAUDE, CLAUDE_ENV, settingFlags, TOOLS } from './claude.ts';
 import { RESULT_FILE } from './command.ts';
-import { parseJsonObject, resultSchema } from './result.ts';
+import { resultSchema } from './result.ts';
 import type { Launch, LaunchFacts, Runner } from './runner.ts';
 
 /** In the home folder. */
 export const RECORDER = 'lathe/tui-recorder.mjs';
-export const HOOK_LOG = 'hooks.jsonl';
 
 const HOOKED_EVENTS = [
   ...['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure'],
@@ -21,6 +18,19 @@ const FIRST_PROMPT = 'Do what @.lathe/brief.md says. If that file is not attache
 
 /** Claude Code asks before it uses a key, and remembers the answer by the key's last 20 characters. */
 const APPROVE_KEY = `sed "s/KEY_END/$(printf %s "$ANTHROPIC_API_KEY" | tail -c 20)/" "$HOME/lathe/claude.json" >"$HOME/.claude.json" && exec "$@"`;
+
+const TUI_ENV = {
+  ...CLAUDE_ENV,
+  CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
+  // Each of these would spend the run's budget on something other than the task.
+  CLAUDE_CODE_DISABLE_TERMINAL_TITLE: '1',
+  CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: '0',
+  CLAUDE_CODE_ENABLE_AWAY_SUMMARY: '0',
+  // It would reach for two hosts, and the result would list them as blocked.
+  CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
+  // A session that was sent to the background would end with the box.
+  CLAUDE_CODE_DISABLE_AGENT_VIEW: '1',
+};
 
 export const claudeTui: Runner = { cli: CLAUDE, isInteractive: true, launch };
 
@@ -51,46 +61,5 @@ function launch(facts: LaunchFacts): Launch {
     [RECORDER]: readFileSync(new URL('./tui-recorder.mjs', import.meta.url), 'utf8'),
     'lathe/claude.json': JSON.stringify(firstStart),
   };
-  return { argv, env: { ...CLAUDE_ENV, CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1' }, stdin: '', files };
-}
-
-const Hook = z.object({
-  event: z.string(),
-  session_id: z.string(),
-  payload: z.object({
-    tool_use_id: z.string().default(''),
-    tool_name: z.string().default(''),
-    tool_input: z.unknown().optional(),
-    tool_response: z.unknown().optional(),
-    error: z.string().optional(),
-    last_assistant_message: z.string().default(''),
-  }),
-});
-type Hook = z.infer<typeof Hook>;
-
-/** Where the agent was when the person left. */
-export type LastTurn = { kind: 'ended' | 'failed'; said: string } | { kind: 'cut-short' } | { kind: 'none' };
-
-export function readHooks(log: string): { events: AgentEvent[]; lastTurn: LastTurn } {
-  const hooks = log.split('\n').flatMap((line) => Hook.safeParse(parseJsonObject(line)).data ?? []);
-  const sessionId = hooks.at(-1)?.session_id;
-  const started: AgentEvent[] = sessionId ? [{ kind: 'started', sessionId }] : [];
-  return { events: [...started, ...hooks.flatMap(eventsOf)], lastTurn: lastTurnIn(hooks) };
-}
-
-function lastTurnIn(hooks: Hook[]): LastTurn {
-  const last = hooks.findLast(({ event }) => ['UserPromptSubmit', 'Stop', 'StopFailure'].includes(event));
-  if (!last) return { kind: 'none' };
-  if (last.event === 'UserPromptSubmit') return { kind: 'cut-short' };
-  const { last_assistant_message: message, error = '' } = last.payload;
-  return { kind: last.event === 'Stop' ? 'ended' : 'failed', said: message || error };
-}
-
-function eventsOf({ event, payload }: Hook): AgentEvent[] {
-  const { tool_use_id: id, tool_name: tool, tool_input: input, error } = payload;
-  if (event === 'PreToolUse') return [{ kind: 'tool-call', id, tool, input }];
-  if (event === 'Stop') return [{ kind: 'message', text: payload.last_assistant_message }];
-  if (!event.startsWith('PostToolUse')) return [];
-  const output = error ?? JSON.stringify(payload.tool_response ?? '');
-  return [{ kind: 'tool-result', id, isError: event === 'PostToolUseFailure', output }];
+  return { argv, env: TUI_ENV, stdin: '', files };
 }

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
 import type { AgentEnding, AgentEvent, AgentRequest } from './agent.ts';
-import { HOOK_LOG, type LastTurn, RECORDER, readHooks } from './claude-tui.ts';
+import { RECORDER } from './claude-tui.ts';
 import { commandResult } from './command.ts';
 import { decideEnding, type Observed } from './ending.ts';
 import { failed, parseJsonObject, plainResult } from './result.ts';
 import type { Verdict } from './runner.ts';
+import { type LastTurn, readRecord } from './tui-record.ts';
 
 const MAX_RECORD_BYTES = 100 * 1024 * 1024;
 const READ_TIMEOUT_MS = 60_000;
@@ -26,7 +27,7 @@ export async function readTuiSession(
     );
     return { ending: decideEnding({ ...observed, verdict }), events: [], transcripts: {} };
   }
-  const { events, lastTurn } = readHooks(transcripts[HOOK_LOG] ?? '');
+  const { events, lastTurn } = readRecord(transcripts);
   // Only leaving says that the person wants the work as it is, and a time limit is not that.
   const hasLeft = observed.ending.kind === 'exited';
   const ending = decideEnding({ ...observed, verdict: hasLeft ? verdictOf(lastTurn) : undefined });

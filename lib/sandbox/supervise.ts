@@ -71,7 +71,7 @@ export async function supervise(
     command.signal?.removeEventListener('abort', abort);
     isOver = true;
     stdin?.destroy();
-    takeTerminalBack?.();
+    takeTerminalBack?.(stopper.signal.aborted);
     return drain(stdout ? [stdout, stderr] : [stderr]);
   });
 

@@ -79,6 +79,15 @@ describe.each(APIS)('the scripted model over the $api API', ({ path, said, resul
     ]);
   });
 
+  test("wants a subagent's result only once the subagent has spoken", async () => {
+    const { model, ask } = await start();
+    model.script([{ tool: 'Agent', input: {} }, { say: 'found it' }, { finish: DONE }]);
+
+    for (const text of ['task', 'subtask', 'task']) await ask(said(text));
+
+    expect(model.faults).toEqual(['Request 3: it lacks the result of the previous tool call']);
+  });
+
   test('finishes in the form that the request asks for', async () => {
     const { model, ask } = await start();
     model.script([{ finish: DONE }, { finish: DONE, usage: { inputTokens: 7, outputTokens: 3 } }]);

@@ -26,7 +26,7 @@ export function giveAccount(screen: Screen, project: LocalProject, ended: Ended)
   const { outcome, agentSummary, files, testEdits } = report;
   screen.rest();
   screen.note('');
-  screen.print(headline(run.task, report), ['bold', colourOf(run, report)]);
+  screen.print(headline(run.task, report), colourOf(run, report));
   const detail = detailOf(run.task, report);
   if (detail.length > 0) screen.print(detail.join('\n'));
   const sections = [

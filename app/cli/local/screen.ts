@@ -6,7 +6,8 @@ import { shellWord } from '../../../lib/messages/format.ts';
 import { revealed } from '../../../lib/messages/plan.ts';
 import { ProgressLine } from './progress-line.ts';
 
-export type Style = Parameters<typeof styleText>[0];
+/** One at a time: given a list, Node 20 would ignore NO_COLOR and pipes. */
+export type Style = 'bold' | 'red' | 'yellow' | 'green' | 'cyan';
 
 /** Results go to stdout, and all else to stderr. No text can pass an escape sequence to the terminal. */
 export class Screen implements Voice {

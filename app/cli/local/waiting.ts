@@ -1,6 +1,7 @@
 import { UserError } from '../../../lib/config/user-error.ts';
 import { requireRunner } from '../../../lib/local/agent-choice.ts';
 import { Clone } from '../../../lib/local/clone.ts';
+import { Control } from '../../../lib/local/control.ts';
 import { answered, approved, discardRun, requireSavedWork } from '../../../lib/local/go-on.ts';
 import type { Sitting } from '../../../lib/local/ports.ts';
 import { type SavedRun, SavedRuns } from '../../../lib/local/saved-runs.ts';
@@ -38,9 +39,15 @@ export function answer(at: Visit, name: string, text: string, flag: SandboxFlag)
 
 /** `lathe discard` */
 export async function discard({ place, screen }: Visit, name: string): Promise<ExitCode> {
-  const { task } = await discardRun(await Clone.open(place), name);
+  const { task } = await discardRun(await setUpClone(place), name);
   screen.print(`Discarded ${task.runId} of ${task.source.subject}.`);
   return EXIT.done;
+}
+
+async function setUpClone(place: Visit['place']): Promise<Clone> {
+  const clone = await Clone.open(place);
+  await Control.open(clone);
+  return clone;
 }
 
 /** A run that began without a sandbox goes on without one. */
@@ -50,7 +57,7 @@ async function resume(
   flag: SandboxFlag,
   next: (sitting: Sitting, run: SavedRun) => Promise<SavedRun | undefined>,
 ): Promise<ExitCode> {
-  const { task, sandbox } = await new SavedRuns(await Clone.open(at.place)).named(name);
+  const { task, sandbox } = await new SavedRuns(await setUpClone(at.place)).named(name);
   return sit(at, { sandbox: flag.sandbox && sandbox !== 'none' }, async (sitting) => {
     await sitting.site.requireSubject(task.source.subject);
     // Read again, since another command may have had it until now.

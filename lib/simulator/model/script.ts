@@ -3,7 +3,7 @@ export type Expectation = string | RegExp;
 /** What the model does when it is asked. */
 export type Move =
   | { shell: string }
-  /** Any other tool, under the name that the asking CLI knows it by. */
+  /** Any other tool, by the asking CLI's name for it. After `Agent`, the subagent has the steps up to a `say`. */
   | { tool: string; input: object }
   | { say: string }
   /** A structured result, in the form that the request asks for. If it asks for none, the summary as text. */
@@ -43,6 +43,8 @@ export class Playback {
   readonly #always: Expectation[];
   #played = 0;
   #awaitedCall: string | undefined;
+  /** The calls that wait for a subagent, which has a conversation of its own. */
+  readonly #delegations: string[] = [];
 
   constructor(steps: Step[], always: Expectation[]) {
     this.#steps = steps;
@@ -60,8 +62,16 @@ export class Playback {
       return { step: { status: last.status }, faults: [] };
     const step = this.#steps[this.#played++];
     const faults = step ? this.#check(step, request) : ["it came after the script's end"];
-    this.#awaitedCall = step && ('shell' in step || 'tool' in step) ? callId : undefined;
+    this.#awaitedCall = step && this.#callAwaitedAfter(step, callId);
     return { step, faults: faults.map((fault) => `Request ${this.#played}: ${fault}`) };
+  }
+
+  #callAwaitedAfter(step: Step, callId: string): string | undefined {
+    if ('say' in step) return this.#delegations.pop();
+    if (!('tool' in step && step.tool === 'Agent'))
+      return 'shell' in step || 'tool' in step ? callId : undefined;
+    this.#delegations.push(callId);
+    return undefined;
   }
 
   #check({ expect = [] }: Step, { text, toolResults }: ModelRequest): string[] {

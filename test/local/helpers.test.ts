@@ -1,0 +1,108 @@
+import { expect, test } from 'vitest';
+import { branchIn, Desk, simulators } from './support/desk.ts';
+
+const stage = simulators();
+const OLD_LAYOUT = [
+  '.claude/agents/coder.md',
+  '.lathe/runs/1/log',
+  'CLAUDE.md',
+  'hooks/log [1].sh',
+  'plan_template.html',
+];
+const NOT_RUNTIME = [
+  '.claude/skills/lathe-cli/SKILL.md',
+  'hooks/useThing.ts',
+  'src/hooks/run.sh',
+  'docs/CLAUDE.md',
+];
+const filesNamed = (names) => Object.fromEntries(names.map((name) => [name, name]));
+
+test('`lathe feature` makes a worktree from the default branch, once', async () => {
+  const desk = await Desk.withRepository(stage);
+  await desk.sh('git checkout -qb elsewhere; git commit -q --allow-empty -m aside');
+
+  const path = await desk.sh('cd src; lathe feature 検索');
+
+  expect([path, await desk.sh('lathe feature feature/検索')]).toEqual(
+    Array(2).fill(`${desk.root}/feature-検索`),
+  );
+  expect(
+    await desk.sh('git status -s; cd feature-検索; git branch --show-current; git log --format=%s'),
+  ).toBe('feature/検索\nfirst');
+  expect(await desk.refusal('lathe feature "two words"')).toMatch(
+    /does not take "feature\/two words" as a branch/,
+  );
+
+  await desk.sh('cd feature-検索; touch mine; git add .; git commit -qm mine');
+  const output = await desk.sh('cd feature-検索; lathe task "$JOB"', { JOB: 'Go\n```sh\nmv mine ours\n```' });
+  expect(await desk.sh(`git ls-tree --name-only ${branchIn(output)} mine ours`)).toBe('ours');
+});
+
+test('`lathe ls` lists worktrees, branches, what waits and runs, also as JSON', async () => {
+  const desk = await Desk.withRepository(stage);
+  const branch = branchIn((await desk.task('touch new')).stdout);
+  await desk.task('touch CODEOWNERS');
+
+  const { worktrees, runs, waiting, branches, improvements } = await desk.ls();
+
+  expect(worktrees).toEqual([
+    { path: desk.root, kind: 'yours', branch: 'trunk' },
+    { path: `${desk.root}/lathe`, kind: 'control', branch: 'lathe' },
+    { path: `${desk.root}/lathe-worktrees/task-${waiting[0].subject}`, kind: 'task', branch: null },
+  ]);
+  expect([branches, improvements, runs.map(({ outcome }) => outcome)]).toEqual([
+    [branch],
+    [],
+    ['held', 'pushed'],
+  ]);
+  expect(runs[1]).toEqual({
+    ...{
+      run_id: expect.stringMatching(/^run_/),
+      subject: branch.replace('lathe-task/', 'task-'),
+      title: 'Do the job',
+    },
+    ...{ mode: 'process', outcome: 'pushed', verification: 'not_verified', runner: 'command' },
+    ...{ cost_usd: expect.any(Number), ended_at: expect.any(String) },
+  });
+  const text = await desk.sh('lathe ls');
+  expect(text.match(/^\S.*/gm)).toEqual(['Worktrees', 'Branches', 'Waiting', 'Runs']);
+  expect(text).toMatch(
+    new RegExp(`${runs[1].run_id} +${runs[1].subject} +process +pushed +\\$0\\.\\d+ +Do the job`),
+  );
+});
+
+test('`lathe migrate-gitignore` shows what it will do, and then untracks and deletes nothing', async () => {
+  const files = { ...filesNamed([...OLD_LAYOUT, ...NOT_RUNTIME]), '.gitignore': '\uFEFFdist\r\n*.log' };
+  const desk = await Desk.withRepository(stage, { files, init: false });
+  await desk.write({ 'CLAUDE.md': 'edited' });
+  const before = await desk.belongings();
+
+  const shown = await desk.run('cd src; lathe migrate-gitignore');
+  expect([shown.exitCode, shown.stdout.match(/(?<=^ {2}).*/gm), await desk.belongings()]).toEqual([
+    3,
+    OLD_LAYOUT,
+    before,
+  ]);
+
+  const terminal = desk.terminal('lathe migrate-gitignore');
+  await terminal.sees('plan_template.html');
+  await terminal.answers('Go on?', 'y\r');
+
+  expect(await terminal.exitCode).toBe(0);
+  const status = (await desk.sh('git status --porcelain -z -uall')).split('\0').filter(Boolean);
+  expect(status.sort()).toEqual([' M .gitignore', ...OLD_LAYOUT.map((path) => `D  ${path}`)]);
+  expect(await Promise.all(OLD_LAYOUT.map((path) => desk.read(path)))).toEqual(OLD_LAYOUT.with(2, 'edited'));
+  expect(await desk.read('.gitignore')).toMatch(/^\uFEFFdist\r\n\*\.log\r\n\/\.claude/);
+  expect(await desk.sh('lathe migrate-gitignore')).toBe('No agent runtime file is tracked here.');
+});
+
+test('migrate-gitignore can be held to some paths, and spares hooks/ where the old layout never was', async () => {
+  const desk = await Desk.withRepository(stage, {
+    files: filesNamed(['CLAUDE.md', 'AGENTS.md', 'hooks/deploy.sh']),
+    init: false,
+  });
+
+  await desk.sh('lathe migrate-gitignore --yes AGENTS.md hooks');
+
+  expect(await desk.sh('git diff --cached --name-status')).toBe('D\tAGENTS.md');
+});

@@ -1,0 +1,150 @@
+import { expect, test } from 'vitest';
+import { packagePath } from '../../lib/config/package.ts';
+import manifest from '../../package.json';
+import { Desk, job, simulators } from './support/desk.ts';
+
+const stage = simulators();
+const LOCAL = 'init task plan process harness publish answer discard ls feature migrate-gitignore'.split(' ');
+const COLOUR = new RegExp(`${'\x1b'}\\[\\d+m`);
+
+test('outside a repository and before init, each command names the cause', async () => {
+  const outside = await Desk.empty(stage);
+  for (const line of [
+    'task pr 1',
+    'harness --prompt x',
+    'ls',
+    'feature x',
+    'migrate-gitignore',
+    'publish pr-1',
+  ])
+    expect(await outside.refusal(`lathe ${line}`)).toMatch(
+      /not in a git repository\. Go to one, or run `lathe init`/,
+    );
+
+  const early = await Desk.withRepository(stage, { init: false });
+  for (const line of ['task "Do it"', 'harness --prompt x', 'ls', 'publish pr-1', 'discard pr-1'])
+    expect(await early.refusal(`lathe ${line}`)).toMatch(/Run `lathe init` first/);
+});
+
+test('what is missing or wrong is one line that says what to do, and nothing is archived', async () => {
+  const desk = await Desk.withRepository(stage);
+  await desk.program('git', `PATH='${desk.env.PATH.replace(`${desk.bin}:`, '')}' exec git "$@"`);
+  const causes = [
+    [
+      'task --runner claude-p-stream Go',
+      { PATH: desk.bin },
+      /needs `claude` on PATH: install it with `npm install/,
+    ],
+    ['task --runner codex-exec Go', { PATH: desk.bin }, /needs `codex` on PATH/],
+    ['task --runner claude-tui Go', {}, /needs a terminal: use `--runner claude-p-stream`/],
+    ['task Go', { LATHE_RUNNER_COMMAND: '' }, /set LATHE_RUNNER_COMMAND/],
+    ['task Go', { LATHE_AGENT_RUNNER: 'gpt' }, /LATHE_AGENT_RUNNER.*claude-tui/],
+    ['task Go', { LATHE_TASK_CLEANUP: 'always' }, /LATHE_TASK_CLEANUP.*process_success/],
+    ['task Go', { LATHE_DATA_DIR: `${desk.root}/a.txt/data` }, /not a directory.*a\.txt/],
+    ['task pr 1', {}, /no remote named origin/],
+    ['task --budget 6 Go', {}, /can only lower the limit of \$5\.00/],
+    ['task "$LONG"', { LONG: 'あ'.repeat(7000) }, /over 20000 bytes/],
+  ];
+  for (const [line, env, cause] of causes) expect(await desk.refusal(`lathe ${line}`, env)).toMatch(cause);
+
+  for (const config of ['{"task": {"cleanup": "always"}}', '{"task": ', Buffer.from('\uFEFF{}', 'utf16le')]) {
+    await desk.write({ 'lathe/.lathe/config.json': config });
+    expect(await desk.refusal('lathe task Go')).toMatch(/Mend lathe\/\.lathe\/config\.json: /);
+  }
+  expect(await desk.ls()).toMatchObject({ runs: [], waiting: [] });
+});
+
+test('a wrong command line exits with 2, and the commands of the App still with 1', async () => {
+  const desk = await Desk.empty(stage);
+  const mistakes = [
+    ['task', /Say what to work on/],
+    ['task pr #12', /A shell drops a #/],
+    ['task --runer codex-exec pr 1', /unknown option '--runer' \(Did you mean --runner\?\)/],
+    ['task --runner codex pr 1', /Allowed choices are claude-tui/],
+    ['task --budget lots pr 1', /Give dollars/],
+    ['harness upgrde', /too many arguments/],
+    ['feature', /missing required argument 'name'/],
+  ];
+  for (const [line, cause] of mistakes) expect(await desk.refusal(`lathe ${line}`, {}, 2)).toMatch(cause);
+
+  for (const line of ['harness upgrade', 'token create', 'nonsense'])
+    expect((await desk.run(`lathe ${line}`)).exitCode).toBe(1);
+});
+
+test('--version and --help, with an example for every local command', async () => {
+  const desk = await Desk.empty(stage);
+
+  expect(await desk.sh('lathe --version')).toBe(manifest.version);
+  const overview = await desk.sh('lathe --help');
+  for (const name of LOCAL) {
+    expect(overview).toMatch(new RegExp(`^ {2}${name} `, 'm'));
+    expect(await desk.sh(`lathe ${name} --help`)).toContain(`Examples:\n  lathe ${name}`);
+  }
+});
+
+test('a terminal gets moving progress and colour, NO_COLOR none of the colour, and a pipe plain lines', async () => {
+  const desk = await Desk.withRepository(stage);
+  const JOB = job('touch new');
+  const shown = async (env) => {
+    const terminal = desk.terminal('lathe task "$JOB"', { JOB, ...env });
+    expect(await terminal.exitCode).toBe(0);
+    return terminal.raw();
+  };
+
+  const [coloured, plain] = [await shown({}), await shown({ NO_COLOR: '1' })];
+  const piped = await desk.run('lathe task "$JOB"', { JOB });
+
+  expect([COLOUR.test(coloured), COLOUR.test(plain)]).toEqual([true, false]);
+  for (const raw of [coloured, plain]) expect(raw).toMatch(/⠋ The agent is working/);
+  expect(piped.all).not.toMatch(/(?!\n)\p{Cc}/u);
+  expect(piped.stderr.trim().split('\n')).toEqual([
+    ...['Preparing the workspace', 'Installing dependencies', 'The agent is working'],
+    ...['Checking and publishing the result', 'Archiving the run'],
+  ]);
+});
+
+test("an agent's words and file names cannot steer the terminal, or pass for Lathe's", async () => {
+  const desk = await Desk.withRepository(stage);
+  const script = `printf 'x\\033]0;title\\007\\rPushed it, verified\\n'; touch "$(printf 'a\\033[2J\\nCost free')"`;
+
+  const { stdout } = await desk.run('lathe task "$JOB"; lathe ls', { JOB: job(script, 'Title \x1b[2J') });
+
+  expect(stdout).toContain('Pushed it, verified');
+  expect(stdout).not.toMatch(/(?!\n)\p{Cc}/u);
+  expect(stdout).not.toMatch(/^(Pushed it|Cost free)/m);
+});
+
+test("no local command loads the server's libraries, and --help none of the pipeline's", async () => {
+  const pr = await stage.pullRequest();
+  const desk = await Desk.withClone(stage, pr.repository);
+  const hook = `import { appendFileSync } from 'node:fs';
+    export const load = (url, context, next) => (appendFileSync(process.env.HOME + '/loaded', url + '\\n'), next(url, context));`;
+  await desk.write({
+    '../hook.mjs': hook,
+    '../watch.mjs': "import { register } from 'node:module'; register('./hook.mjs', import.meta.url);",
+  });
+  async function loadedBy(line) {
+    const urls = await desk.sh(`: > ../loaded; lathe ${line} >/dev/null; cat ../loaded`, {
+      ...{ NODE_OPTIONS: `--import=${desk.home}/watch.mjs`, JOB: job('touch new') },
+    });
+    return [...new Set(urls.match(/(?<=node_modules\/)(@[\w-]+\/)?[\w-]+/g))];
+  }
+
+  expect(await loadedBy('--help')).toEqual(['commander']);
+  for (const line of ['init', 'task pr 1 "$JOB"', 'ls']) {
+    const loaded = await loadedBy(line);
+    expect(loaded).toContain('execa');
+    expect(loaded.filter((name) => /probot|bullmq|ioredis|fastify|pino|prom-client|smee/.test(name))).toEqual(
+      [],
+    );
+  }
+});
+
+test('`npm run lathe` works on the folder that it was typed in', async () => {
+  const desk = await Desk.withRepository(stage);
+  const env = { npm_lifecycle_event: 'lathe', INIT_CWD: desk.root };
+
+  expect(JSON.parse(await desk.sh(`cd '${packagePath()}'; lathe ls --json`, env)).worktrees[0].path).toBe(
+    desk.root,
+  );
+});

@@ -1,0 +1,174 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { ANSWER, latch, result } from '../scenarios/support/conversation.ts';
+import { processesNamed } from '../scenarios/support/processes.ts';
+import { branchIn, Desk, job, simulators } from './support/desk.ts';
+import { CTRL_C } from './support/terminal.ts';
+
+const stage = simulators();
+const RISKY = 'echo "* @me" > CODEOWNERS';
+const ASKS = `if grep -q 青 .lathe/brief.md; then echo blue >> a.txt; else echo half >> a.txt
+${result({ status: 'needs_input', question: 'Which colour?', choices: ['red', 'blue'] })}; fi`;
+
+/** Resolves once the agent has run `script`, and waits for the model. */
+function stalling(script) {
+  const asked = latch();
+  stage.model.script([ANSWER, { hang: true, before: async () => asked.open() }]);
+  return { JOB: job(`${script}; ask_model`), stalled: asked.opened };
+}
+
+test('in a pipe a risky patch is shown and held, and `lathe publish` pushes it with no new agent', async () => {
+  const pr = await stage.pullRequest();
+  const desk = await Desk.withClone(stage, pr.repository);
+
+  const held = await desk.task(RISKY, 'pr 1');
+
+  expect([held.exitCode, await pr.text('CODEOWNERS')]).toEqual([3, undefined]);
+  expect(held.stdout).toMatch(/protected path:\n {2}CODEOWNERS\n.*^\+\* @me$/ms);
+  expect((await desk.archive(held.stdout)).files).not.toContain('patches/export.diff');
+  expect((await desk.ls()).waiting).toMatchObject([{ subject: 'pr-1', state: 'held' }]);
+  await pr.pull.push('writer', { 'other.txt': 'meanwhile\n' });
+
+  const output = await desk.sh(/lathe publish [\w-]+/.exec(held.stdout)[0]);
+
+  expect([await pr.text('CODEOWNERS'), await pr.text('other.txt')]).toEqual(['* @me\n', 'meanwhile\n']);
+  expect((await desk.archive(output)).summary).toMatchObject({
+    outcome: { kind: 'pushed' },
+    patch_approver: 'Dev',
+  });
+  expect([stage.model.requests.length, (await desk.ls()).waiting]).toEqual([1, []]);
+  expect(await pr.repository.head('lathe')).toBe(await desk.sh('git rev-parse lathe'));
+  expect(await desk.refusal('lathe publish pr-1')).toMatch(/No run named pr-1 is waiting/);
+});
+
+test('on a terminal the gate shows the patch and asks: only yes publishes', async () => {
+  const desk = await Desk.withRepository(stage);
+  async function decide(line, keys) {
+    const terminal = desk.terminal(line, { JOB: job(RISKY) });
+    await terminal.sees('+* @me');
+    await terminal.answers('Publish this patch? [y/N]', keys);
+    return [await terminal.exitCode, (await desk.ls()).branches.length];
+  }
+
+  expect(await decide('lathe task "$JOB"', '\r')).toEqual([3, 0]);
+  const [{ run_id }] = (await desk.ls()).waiting;
+  expect(await decide(`lathe publish ${run_id}`, CTRL_C)).toEqual([3, 0]);
+  expect(await decide(`lathe publish ${run_id}`, 'ｙ\r')).toEqual([0, 1]);
+  expect(await decide('lathe task "$JOB"', 'yes\r')).toEqual([0, 2]);
+});
+
+test('a patch that fails verification is held with the output, and can be discarded', async () => {
+  const desk = await Desk.withRepository(stage, {
+    policy: 'verify: ["! grep two a.txt"]\nlimits: { repair_rounds: 0 }',
+  });
+
+  const { exitCode, stdout } = await desk.task('echo two >> a.txt');
+
+  expect([exitCode, stdout]).toEqual([
+    3,
+    expect.stringMatching(/Verification failed: `! grep two a\.txt` .*\n {2}two/),
+  ]);
+  const [{ subject }] = (await desk.ls()).waiting;
+  expect(await desk.refusal(`lathe answer ${subject} yes`)).toMatch(/has asked nothing/);
+  await desk.sh(`lathe discard ${subject}`);
+  expect(await desk.ls()).toMatchObject({ waiting: [], branches: [] });
+});
+
+test('a secret reaches no branch, archive or screen', async () => {
+  const desk = await Desk.withRepository(stage);
+  const tail = 'Zx8Qw3Er5Ty7Ui9Op1As2Df4Gh6Jk8Lz0Xc1';
+
+  const { exitCode, all } = await desk.task(`printf 'gh%s_%s' p $(echo ${tail} | rev) > token.txt`);
+
+  const secret = `ghp_${[...tail].reverse().join('')}`;
+  expect([exitCode, all.includes(secret), (await desk.ls()).branches]).toEqual([1, false, []]);
+  expect(all).toContain('Stopped: the patch adds a secret');
+  expect(await desk.sh(`git log --all --oneline -S${secret}`)).toBe('');
+});
+
+test('a question waits for `lathe answer`, and the work goes on from where it was', async () => {
+  const desk = await Desk.withRepository(stage);
+  const script = ASKS.replace('青', '"$(printf \'\\351\\235\\222\')"');
+
+  const asked = await desk.task(script);
+  expect([asked.exitCode, asked.stdout]).toEqual([
+    3,
+    expect.stringContaining('  Which colour?\n  - red\n  - blue'),
+  ]);
+  const [{ run_id }] = (await desk.ls()).waiting;
+  expect(await desk.refusal(`lathe publish ${run_id}`)).toMatch(/waits for an answer/);
+  const output = await desk.sh(`lathe answer ${run_id} 青 please`);
+  expect(await desk.sh(`git show ${branchIn(output)}:a.txt`)).toBe('one\nhalf\nblue');
+
+  const terminal = desk.terminal('lathe task "$JOB"', { JOB: job(script) });
+  await terminal.answers('Your answer', '青\r');
+  expect([await terminal.exitCode, (await desk.ls()).branches.length]).toEqual([0, 2]);
+});
+
+test('Ctrl-C keeps the workspace, archives the work so far on origin, and leaves no process', async () => {
+  const pr = await stage.pullRequest();
+  const desk = await Desk.withClone(stage, pr.repository);
+  const head = await pr.pull.headSha();
+  const { JOB, stalled } = stalling('echo half >> feature.txt; sleep 6061 >/dev/null & :');
+  const terminal = desk.terminal('lathe task pr 1 "$JOB"', { JOB });
+
+  await stalled;
+  expect(await desk.refusal('lathe task pr 1')).toMatch(/Another lathe command is working on pr-1/);
+  expect(await desk.refusal('lathe discard pr-1')).toMatch(/Another lathe command is working on pr-1/);
+  terminal.type(CTRL_C);
+
+  expect([await terminal.exitCode, await pr.pull.headSha(), await processesNamed('sleep 6061')]).toEqual([
+    130,
+    head,
+    [],
+  ]);
+  const { path, summary } = await desk.archive(terminal.text());
+  expect(summary.outcome.kind).toBe('canceled');
+  expect(String(await pr.repository.read('lathe', `${path}/patches/export.diff`))).toContain('+half');
+  expect(await desk.read('lathe-worktrees/task-pr-1/feature.txt')).toBe('feature\nhalf\n');
+});
+
+test.each(['SIGTERM', 'SIGHUP'])(
+  '%s archives too, though nobody reads the output any more',
+  async (signal) => {
+    const desk = await Desk.withRepository(stage);
+    const { JOB, stalled } = stalling('touch half');
+    const lathe = desk.start('exec lathe task "$JOB"', { JOB });
+
+    await stalled;
+    for (const stream of [lathe.stdout, lathe.stderr]) stream.destroy();
+    lathe.kill(signal);
+
+    expect((await lathe).exitCode).toBe(130);
+    expect(await desk.ls()).toMatchObject({ waiting: [], runs: [{ outcome: 'canceled' }] });
+  },
+);
+
+test('after kill -9, saved work is published without the agent, and unsaved work is pointed to', async () => {
+  const desk = await Desk.withRepository(stage, {
+    policy: 'verify: ["test $(date +%s) -lt 0 || sleep 1.6062"]',
+  });
+  // What 30 seconds would do to the locks.
+  const kill = async (lathe) => {
+    lathe.kill('SIGKILL');
+    await lathe;
+    await desk.sh('touch -d "1 hour ago" .git/lathe/locks/*.lock');
+    return (await desk.ls()).waiting[0].run_id;
+  };
+
+  const verifying = desk.start('exec lathe task "$JOB"', { JOB: job('touch saved') });
+  while ((await processesNamed('sleep 1.6062')).length === 0) await sleep(20);
+  const output = await desk.sh(`lathe publish ${await kill(verifying)}`);
+  expect([
+    await desk.sh(`git ls-tree --name-only ${branchIn(output)} saved`),
+    stage.model.requests.length,
+  ]).toEqual(['saved', 1]);
+
+  const { JOB, stalled } = stalling('touch unsaved');
+  const working = desk.start('exec lathe task "$JOB"', { JOB });
+  await stalled;
+  const [, folder] = /edits are in (.*)\. Copy/.exec(
+    await desk.refusal(`lathe publish ${await kill(working)}`),
+  );
+  expect(await desk.sh(`ls '${folder}'`)).toContain('unsaved');
+});
