@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import { Command, Option } from 'commander';
 import { packagePath } from '../../lib/config/package.ts';
 import { RUNNER_NAMES } from '../../lib/config/runner-names.ts';
+import { TOKEN_ROLES } from '../../lib/config/token-roles.ts';
 import { UserError } from '../../lib/config/user-error.ts';
-import { TOKEN_ROLES } from '../../lib/intent/callers.ts';
 import { addLocalCommands } from './local/commands.ts';
 
 const { version, description }: Record<'version' | 'description', string> = JSON.parse(

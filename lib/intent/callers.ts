@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { TOKEN_ROLES } from '../config/token-roles.ts';
 import type { Role } from './gate.ts';
 
-/** Each may do all that those before it may. */
-export const TOKEN_ROLES = ['viewer', 'operator', 'admin'] as const;
+export { TOKEN_ROLES };
 export type TokenRole = (typeof TOKEN_ROLES)[number];
 
 /** The name of the admin token in the operator's settings. No stored token can have it. */

@@ -60,7 +60,7 @@ test('a plan is followed by the same words, unless --fresh is given', async () =
     ...{ workflow: 'default', reason: 'It fits.', approach: 'Only touch new.', steps: ['Touch.'] },
     ...{ files: [{ path: 'new', change: 'Add.' }], acceptance: ['It is there.'] },
   };
-  const script = `if [ $LATHE_MODE = plan ]; then ${result({ plan })}; else grep -c 'Only touch new' .lathe/brief.md || :; fi`;
+  const script = `if [ $LATHE_MODE = plan ]; then ${result({ plan })}; else grep -c 'Only touc[h] new' .lathe/brief.md || :; fi`;
 
   const planned = await desk.task(script, 'plan');
   const fresh = await desk.task(script, '--fresh');

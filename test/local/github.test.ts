@@ -96,13 +96,13 @@ test("a fork's patch is handed over, and a fork does not run unsandboxed unasked
 
 test('a token that may only read hands the patch over, and the archive waits for the next push', async () => {
   const { pr, desk } = await atPullRequest();
-  pr.repository.setRole('writer', 'read');
 
-  const { exitCode, stderr } = await desk.task('touch new', 'pr 1');
+  const { exitCode, stderr } = await desk.task('touch new', 'pr 1', {
+    GH_TOKEN: pr.repository.tokenOf('reader'),
+  });
 
   expect([exitCode, await pr.repository.head('lathe')]).toEqual([4, undefined]);
   expect(stderr).toContain('warning: lathe is not pushed to origin.');
-  pr.repository.setRole('writer', 'write');
   await desk.task('true', 'pr 1');
   expect(await pr.repository.head('lathe')).toBe(await desk.sh('git rev-parse lathe'));
   expect((await desk.ls()).runs).toHaveLength(2);

@@ -11,17 +11,17 @@ const NO_KEYS = { LATHE_ANTHROPIC_API_KEY: undefined, LATHE_OPENAI_API_KEY: unde
 
 /** A user who has logged in to both CLIs. Their `offline` command runs another with no network but the model. */
 async function loggedIn() {
-  const desk = await Desk.withRepository(stage, { files: { 'CLAUDE.md': 'NOTES OF THE CHECKOUT' } });
+  const desk = await Desk.withRepository(stage);
   const { anthropicUrl, openaiUrl } = stage.model;
-  const trusted = { [desk.root]: { hasTrustDialogAccepted: true } };
   await desk.write({
+    'CLAUDE.md': 'NOTES OF THE CHECKOUT',
+    'AGENTS.md': 'NOTES OF THE CHECKOUT',
     '../.codex/auth.json': JSON.stringify({ auth_mode: 'apikey', OPENAI_API_KEY: MODEL_KEY }),
     '../.codex/config.toml': `model_provider = "mine"\n[model_providers.mine]\nname = "mine"\nbase_url = "${openaiUrl}"\nrequires_openai_auth = true\n`,
     '../.claude/settings.json': JSON.stringify({
       apiKeyHelper: `echo ${MODEL_KEY}`,
       env: { ANTHROPIC_BASE_URL: anthropicUrl },
     }),
-    '../.claude.json': JSON.stringify({ hasCompletedOnboarding: true, projects: trusted }),
   });
   const { port } = new URL(anthropicUrl);
   const socket = join(desk.home, 'model.sock');
@@ -39,7 +39,7 @@ async function loggedIn() {
   await desk.program('relayed', `: $(${relay} &); exec "$@"`);
   await desk.program(
     'offline',
-    'exec bwrap --dev-bind / / --unshare-net --unshare-pid --proc /proc relayed "$@"',
+    'exec bwrap --dev-bind / / --unshare-net --unshare-pid --die-with-parent --proc /proc relayed "$@"',
   );
   return desk;
 }
@@ -81,10 +81,15 @@ test.each([
 
 test("claude-tui on the user's own login asks before a command, and keeps its transcript", async () => {
   const desk = await loggedIn();
+  // The same words come to the same workspace, which Claude Code would ask the person to trust.
+  const [, workspace] = /^Workspace +(.*)/m.exec(
+    await desk.sh('lathe task "Do it"', { LATHE_TASK_CLEANUP: 'never' }),
+  );
+  const projects = { [join(desk.root, workspace)]: { hasTrustDialogAccepted: true } };
+  await desk.write({ '../.claude.json': JSON.stringify({ hasCompletedOnboarding: true, projects }) });
   stage.model.script([{ shell: "node -e \"fs.writeFileSync('new', '')\"" }, { say: 'FINISHED' }]);
   const terminal = desk.terminal('offline lathe task --no-sandbox --runner claude-tui "Do it"', NO_KEYS);
 
-  await terminal.answers('trust', '\x1b[B\r');
   await terminal.answers('proceed?', '\r');
   await terminal.answers('FINISHED', '/exit');
   await terminal.answers('Exit', '\r');

@@ -91,7 +91,7 @@ export class Desk {
   /** A shell line, in a pipe. */
   start(line, env = {}) {
     const options = { cwd: this.root, env: { ...this.env, ...env }, extendEnv: false };
-    return execa('sh', ['-ec', line], { ...options, stdin: 'ignore', all: true, reject: false });
+    return execa('/bin/sh', ['-ec', line], { ...options, stdin: 'ignore', all: true, reject: false });
   }
 
   async run(line, env = {}) {
