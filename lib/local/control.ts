@@ -8,7 +8,7 @@ import type { BranchUpdate, PushResult, Transport } from '../git/remote.ts';
 import { userGit } from '../git/user-git.ts';
 import { type Clone, CONTROL_FOLDER, ORIGIN } from './clone.ts';
 import type { Origin } from './origin.ts';
-import { moveBranch, transportToClone } from './transport.ts';
+import { FETCH, moveBranch, transportToClone } from './transport.ts';
 
 /** In the clone's git config. `lathe init` sets it last, so it also says that init has been run. */
 export const CONTROL_SETTING = 'lathe.controlBranch';
@@ -49,20 +49,8 @@ export class Control {
   }
 
   async fetch(origin: Origin): Promise<string | undefined> {
-    const flags = [
-      '--quiet',
-      '--no-tags',
-      '--no-write-fetch-head',
-      '--no-recurse-submodules',
-      '--no-auto-gc',
-    ];
     try {
-      await origin.git(this.#clone, [
-        'fetch',
-        ...flags,
-        ORIGIN,
-        `+refs/heads/${this.branch}:${this.#tracking}`,
-      ]);
+      await origin.git(this.#clone, [...FETCH, ORIGIN, `+refs/heads/${this.branch}:${this.#tracking}`]);
     } catch (error) {
       if (error instanceof GitError && error.message.includes("couldn't find remote ref")) return undefined;
       throw error;

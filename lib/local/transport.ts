@@ -3,6 +3,10 @@ import type { BranchUpdate, PushResult, Transport } from '../git/remote.ts';
 import { userGit } from '../git/user-git.ts';
 import type { Clone } from './clone.ts';
 
+/** Brings objects into the user's clone, and touches nothing else there. */
+export const FETCH: string[] =
+  'fetch --quiet --no-tags --no-write-fetch-head --no-recurse-submodules --no-auto-gc'.split(' ');
+
 /** Makes the clone a mirror's remote. `move` sets a branch, once the clone has the commit. */
 export function transportToClone(
   clone: Clone,
@@ -11,15 +15,8 @@ export function transportToClone(
   return {
     fetchRef: (mirror, ref, into) => sendToMirror(clone, mirror, ref, into),
     async pushBranch(mirror, update) {
-      const flags = [
-        '--quiet',
-        '--no-tags',
-        '--no-write-fetch-head',
-        '--no-recurse-submodules',
-        '--no-auto-gc',
-      ];
       // Only version 2 serves a commit that no ref names.
-      await userGit(clone, ['fetch', ...flags, '--', mirror.path, update.to], {
+      await userGit(clone, [...FETCH, '--', mirror.path, update.to], {
         config: ['protocol.version=2', 'protocol.file.allow=always'],
       });
       return move(update);
