@@ -103,6 +103,26 @@ test('`lathe harness` opens the harness agent, and Ctrl-D twice hands its work b
   expect(await desk.sh(`git show ${branchIn(terminal.text())}:${notes}`)).toMatch(/Brief\.$/);
 });
 
+test('after a failed verification, Claude Code opens again in the same conversation', async () => {
+  const desk = await Desk.withRepository(stage, { policy: 'verify: [grep mended a.txt]' });
+  stage.model.script([
+    { shell: 'echo broken >> a.txt' },
+    { say: 'TRIED' },
+    { expect: ['TRIED', 'Verification failed'], shell: 'echo mended >> a.txt' },
+    FINISHED,
+  ]);
+  const terminal = desk.terminal('lathe task "Do it"', NO_RUNNER);
+
+  await terminal.answers('TRIED', '/exit');
+  await terminal.answers('Exit', '\r');
+
+  expect(await leave(terminal)).toBe(0);
+  expect((await desk.archive(terminal.text())).summary.verification).toMatchObject({
+    status: 'passed',
+    repair_rounds: 1,
+  });
+});
+
 test('leaving in the middle of a turn publishes nothing, and archives the edits', async () => {
   const desk = await Desk.withRepository(stage);
   const asked = latch();

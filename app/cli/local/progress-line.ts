@@ -3,11 +3,12 @@ import { duration } from '../../../lib/messages/format.ts';
 
 const FRAMES = [...'⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'];
 const FRAME_MS = 100;
+const MOMENT_MS = 1000;
 const ERASE = '\r\x1b[K';
 /** The terminal cuts the line at its edge, since only it knows how wide each character is. */
 const unwrapped = (text: string): string => `\x1b[?7l${text}\x1b[?7h`;
 
-/** The last line of a terminal, drawn over and over. A step that has ended stays above it, with its time. */
+/** The last line of a terminal, drawn over and over. A step that was no mere moment stays above it, with its time. */
 export class ProgressLine {
   readonly #stream: NodeJS.WriteStream;
   #step?: { label: string; detail: string; since: number; timer: NodeJS.Timeout };
@@ -36,7 +37,8 @@ export class ProgressLine {
     const { label, since, timer } = this.#step;
     clearInterval(timer);
     this.#step = undefined;
-    this.#stream.write(`${ERASE}${this.#dim(`· ${label}, ${duration(Date.now() - since)}`)}\n`);
+    const ms = Date.now() - since;
+    this.#stream.write(ERASE + (ms < MOMENT_MS ? '' : `${this.#dim(`· ${label}, ${duration(ms)}`)}\n`));
   }
 
   #draw(): void {
