@@ -27,11 +27,12 @@ export async function claim(path: string, onLost: (error: Error) => void): Promi
 export async function claimFreeFolder(
   parent: string,
   onLost: (error: Error) => void,
+  take: typeof claim = claim,
 ): Promise<ClaimedFolder> {
   for (let number = 1; ; number++) {
     const path = join(parent, String(number));
     await mkdir(path, { recursive: true, mode: 0o700 });
-    const release = await claim(path, onLost);
+    const release = await take(path, onLost);
     if (release) return { path, release };
   }
 }

@@ -22,7 +22,10 @@ export function driftOf(payload: SubjectPayload, now: SubjectNow, ownAncestry: s
 }
 
 /** The kinds of drift that also stop finished work from being pushed. */
-export function retargeting({ target }: SubjectPayload, now: SubjectNow): string | undefined {
+export function retargeting(
+  { target }: { target: Pick<SubjectPayload['target'], 'kind' | 'baseBranch'> },
+  now: SubjectNow,
+): string | undefined {
   if (!now.isOpen) return `the ${target.kind === 'pr' ? 'pull request' : 'issue'} was closed`;
   return now.baseBranch === target.baseBranch ? undefined : 'the base branch was changed after the request';
 }

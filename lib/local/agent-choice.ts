@@ -1,9 +1,9 @@
 import type { LocalSettings } from '../config/local-settings.ts';
-import { type AnyRunnerName, cliOf, unattended } from '../config/runner-names.ts';
+import { type AnyRunnerName, unattended } from '../config/runner-names.ts';
 import { UserError } from '../config/user-error.ts';
 import { dollars } from '../messages/format.ts';
 import { runLimits } from '../policy/limits.ts';
-import type { Policy } from '../policy/policy.ts';
+import { modelFor, type Policy } from '../policy/policy.ts';
 import { runnerProblem } from '../runners/availability.ts';
 import type { RunnerDeps } from '../runners/invocation.ts';
 import type { Task } from '../task/task.ts';
@@ -66,8 +66,7 @@ export function modelAndLimits(
   const seconds = settings.agent.timeoutSeconds[unattended(runner)];
   const usualMs = runner === 'claude-tui' ? INTERACTIVE_MS : limits.timeoutMs;
   return {
-    // The policy's model is one that its own runner knows.
-    model: flags.model ?? (cliOf(runner) === cliOf(policy.runner) ? policy.model : undefined),
+    model: flags.model ?? modelFor(policy, runner),
     limits: { ...limits, budgetUsd, timeoutMs: seconds ? seconds * 1000 : usualMs },
   };
 }

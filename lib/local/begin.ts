@@ -10,6 +10,7 @@ import { modelAndLimits } from './agent-choice.ts';
 import { type Clone, CONTROL_FOLDER, ORIGIN } from './clone.ts';
 import { freezeDirect } from './freeze-direct.ts';
 import { accessOf, freezeOnGitHub } from './freeze-github.ts';
+import { requireNoUnsavedWork } from './killed-run.ts';
 import type { Order } from './order.ts';
 import { type LocalProject, orWarn } from './project.ts';
 import { newRun, type SavedRun } from './saved-runs.ts';
@@ -27,7 +28,9 @@ export async function beginRun(
   if (order.on) {
     // A missing token is the cause to name, and not the fetch that fails for lack of it.
     await accessOf(project);
-    await site.requireSubject(`${order.on.type}-${order.on.number}`);
+    const subject = `${order.on.type}-${order.on.number}`;
+    await site.requireSubject(subject);
+    await requireNoUnsavedWork(project, subject);
   }
   if (origin)
     await orWarn(voice, `${control.branch} is not up to date with ${ORIGIN}.`, control.pull(origin));

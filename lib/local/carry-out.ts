@@ -11,7 +11,7 @@ import type { CallerPorts, Task } from '../task/task.ts';
 import { ORIGIN } from './clone.ts';
 import { accessOf } from './freeze-github.ts';
 import type { Cleanup } from './policy.ts';
-import { localPorts, type Sitting, transcriptsFolder } from './ports.ts';
+import { localPorts, type Sitting, transcriptsFolder, workspaceOf } from './ports.ts';
 import { isRemoteFault, type LocalProject, orWarn } from './project.ts';
 import { type SavedRun, waitingFor } from './saved-runs.ts';
 
@@ -53,20 +53,20 @@ export async function carryOut(sitting: Sitting, run: SavedRun, cleanup: Cleanup
   const isShared = await share(project, task);
   const isDone = isSuccess(report) && !waitingFor(ended);
   if (isDone && (cleanup === 'success' || (cleanup === 'process_success' && task.mode !== 'plan')))
-    await ports.workspace.clear();
-  await ports.mirror.tidy();
+    await orWarn(project.voice, 'The workspace is not deleted.', ports.workspace.clear());
+  await orWarn(project.voice, 'The cache is not repacked.', ports.mirror.tidy());
   const transcripts = task.keepsTranscripts ? undefined : transcriptsFolder(project, task);
   return {
     ...{ run: ended, report, diff, pullRequest, isShared },
-    workspace: existsSync(workspace) ? workspace : undefined,
+    workspace: workspace && existsSync(workspace) ? workspace : undefined,
     transcripts: transcripts && existsSync(transcripts) ? transcripts : undefined,
   };
 }
 
 /** The folder is emptied for each run, so it must not be a worktree that someone works in. */
-async function requireOwnWorkspace({ clone }: LocalProject, { source }: Task): Promise<string> {
-  const folder = clone.workspaceOf(source.subject);
-  if (!(await clone.worktrees()).some(({ path }) => path === folder)) return folder;
+async function requireOwnWorkspace(project: LocalProject, task: Task): Promise<string | undefined> {
+  const folder = workspaceOf(project, task);
+  if (!(await project.clone.worktrees()).some(({ path }) => path === folder)) return folder;
   throw new UserError(
     `${folder} is a git worktree, which Lathe did not make. Move it, or \`git worktree remove\` it.`,
   );
@@ -112,6 +112,7 @@ async function openPullRequest(
 }
 
 async function share({ control, origin, voice }: LocalProject, task: Task): Promise<boolean | undefined> {
+  if (!origin) return control.noteMadeAlone().then(() => undefined);
   const failure = `${control.branch} is not pushed to ${ORIGIN}. The next run tries again.`;
-  return origin && orWarn(voice, failure, control.push(origin, { withTranscripts: task.keepsTranscripts }));
+  return orWarn(voice, failure, control.push(origin, { withTranscripts: task.keepsTranscripts }));
 }

@@ -4,6 +4,7 @@ import { mergeControl } from '../control-branch/merge.ts';
 import { RUNS } from '../control-branch/retention.ts';
 import { claim } from '../fleet/claim.ts';
 import { GitError } from '../git/git.ts';
+import { isAncestor } from '../git/objects.ts';
 import type { BranchUpdate, PushResult, Transport } from '../git/remote.ts';
 import { userGit } from '../git/user-git.ts';
 import { type Clone, CONTROL_FOLDER, ORIGIN } from './clone.ts';
@@ -12,6 +13,9 @@ import { FETCH, moveBranch, transportToClone } from './transport.ts';
 
 /** In the clone's git config. `lathe init` sets it last, so it also says that init has been run. */
 export const CONTROL_SETTING = 'lathe.controlBranch';
+
+/** Origin's tip as Lathe last took it in, and the tip after the last run that was made with no remote. */
+const REFS = { shared: 'refs/lathe/shared', madeAlone: 'refs/lathe/made-alone' };
 
 /** How often to start over on top of someone else's push. */
 const ROUNDS = 10;
@@ -73,13 +77,22 @@ export class Control {
         const tip = await this.tip();
         if (tip === shared) return;
         if (tip === tried) break;
+        await this.#requireNoneMadeAlone(tip, shared);
         if (!withTranscripts) await this.#requireNoTranscripts(tip, shared);
         tried = tip;
-        refusal = await this.#send(origin).catch((error: unknown) => error);
+        refusal = await this.#send(origin, tip).catch((error: unknown) => error);
         if (!refusal) return;
       }
       throw refusal;
     });
+  }
+
+  async noteShared(commit: string): Promise<void> {
+    await userGit(this.#clone, ['update-ref', REFS.shared, commit]);
+  }
+
+  async noteMadeAlone(): Promise<void> {
+    await userGit(this.#clone, ['update-ref', REFS.madeAlone, await this.tip()]);
   }
 
   async requireOwn(commit: string, name: string): Promise<void> {
@@ -95,8 +108,17 @@ export class Control {
   }
 
   async #pull(origin: Origin): Promise<string | undefined> {
+    const known = [await this.#clone.commitAt(REFS.shared), await this.sharedTip()];
     const theirs = await this.fetch(origin);
     const ours = await this.tip();
+    for (const commit of new Set(known)) {
+      if (commit && (await this.#isOnlyOurs(commit, ours, theirs))) {
+        // The fetch has just overwritten the other witness.
+        await this.noteShared(commit);
+        throw this.#rewritten(theirs);
+      }
+    }
+    if (theirs) await this.noteShared(theirs);
     if (!theirs || theirs === ours) return theirs;
     await this.requireOwn(theirs, `${ORIGIN}/${this.branch}`);
     const merged = await mergeControl(this.#clone.gitDir, {
@@ -114,25 +136,51 @@ export class Control {
     return theirs;
   }
 
-  /** From its own folder, so that a hook which tests the project's code is not set off by an archive. */
-  async #send(origin: Origin): Promise<void> {
-    const ref = `refs/heads/${this.branch}`;
-    const flags = ['--quiet', '--no-follow-tags', '--recurse-submodules=no'];
-    const place = this.#clone.at((await this.#folder()) ?? this.#clone.cwd);
-    // With the sparse walk, every archive would send its source snapshots again.
-    await origin.git(place, ['push', ...flags, ORIGIN, `${ref}:${ref}`], ['pack.useSparse=false']);
+  async #isOnlyOurs(commit: string, ours: string, theirs: string | undefined): Promise<boolean> {
+    const { gitDir } = this.#clone;
+    const isShared = theirs && (theirs === commit || (await isAncestor(gitDir, commit, theirs)));
+    return !isShared && isAncestor(gitDir, commit, ours);
   }
 
-  /** They may be from before there was a remote, when nobody else could read them. */
+  /** Someone may have purged a secret, which a merge would bring back. */
+  #rewritten(theirs: string | undefined): UserError {
+    const { branch } = this;
+    const follow = `To drop them too, run \`git -C ${CONTROL_FOLDER} reset --hard ${ORIGIN}/${branch}\`. `;
+    return new UserError(
+      `Commits that you have were taken off ${ORIGIN}'s ${branch}. ${theirs ? follow : ''}` +
+        `To put them back, run \`git push ${ORIGIN} ${branch}\`.`,
+    );
+  }
+
+  /** With no hook, since one that tests the project's code has nothing to say of an archive. */
+  async #send(origin: Origin, tip: string): Promise<void> {
+    const ref = `refs/heads/${this.branch}`;
+    const flags = ['--quiet', '--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
+    // With the sparse walk, every archive would send its source snapshots again.
+    await origin.git(this.#clone, ['push', ...flags, ORIGIN, `${tip}:${ref}`], ['pack.useSparse=false']);
+    await this.noteShared(tip);
+  }
+
+  /** Their snapshots may be of commits that were never meant to leave this machine. */
+  async #requireNoneMadeAlone(tip: string, shared: string | undefined): Promise<void> {
+    const last = await this.#clone.commitAt(REFS.madeAlone);
+    if (last && (await this.#isOnlyOurs(last, tip, shared)))
+      throw this.#leftToUser('Runs from before there was a remote have snapshots and transcripts.');
+  }
+
+  #leftToUser(why: string): UserError {
+    return new UserError(
+      `${why} To share them all the same, run \`git push ${ORIGIN} ${this.branch}\` once.`,
+    );
+  }
+
+  /** They may be from when origin was private. */
   async #requireNoTranscripts(tip: string, shared: string | undefined): Promise<void> {
     const range = [tip, ...(shared ? [`^${shared}`] : [])];
     const search = ['--max-count=1', '--full-history', '--no-merges', ...range];
     if (!(await userGit(this.#clone, ['rev-list', ...search, '--', `:(top,glob)${RUNS}/*/*/sessions/**`])))
       return;
-    throw new UserError(
-      `Earlier runs on it have transcripts, and ${ORIGIN} may be public. ` +
-        `To share them all the same, run \`git push ${ORIGIN} ${this.branch}\` once.`,
-    );
+    throw this.#leftToUser(`Earlier runs on it have transcripts, and ${ORIGIN} may be public.`);
   }
 
   /** The files in `lathe/` follow the branch. Git refuses if that would cost an edit of the user's. */

@@ -2,11 +2,14 @@ import { UserError } from '../config/user-error.ts';
 import { openPlanAt } from '../control-branch/history.ts';
 import { GitHubError } from '../github/github.ts';
 import type { PersonalAccess } from '../github/personal.ts';
-import { NO_BRANCH } from '../intent/drift.ts';
+import { retargeting } from '../intent/drift.ts';
 import { Declined } from '../requests/declined.ts';
 import { destinationOf } from '../requests/destination.ts';
 import { readInput } from '../requests/gather-input.ts';
+import { readSubject } from '../requests/subject.ts';
 import { sourceOf, subjectLineOf } from '../requests/task-of.ts';
+import { tipsOf } from '../requests/tips.ts';
+import type { Source } from '../task/task.ts';
 import { ORIGIN } from './clone.ts';
 import type { Frozen, OnGitHub, Order } from './order.ts';
 import { requirePolicy } from './policy.ts';
@@ -23,7 +26,7 @@ export function accessOf({ origin }: LocalProject): Promise<PersonalAccess> {
 export async function freezeOnGitHub(project: LocalProject, order: Order, on: OnGitHub): Promise<Frozen> {
   const { settings, clone, control, redactor } = project;
   const access = await accessOf(project);
-  const { client, ref, repository } = access;
+  const { client, ref } = access;
   await requireSubject(access, on);
   const policy = await requirePolicy(client, settings, "on GitHub's default branch");
   const context = { github: { repository: () => client }, redactor };
@@ -32,28 +35,14 @@ export async function freezeOnGitHub(project: LocalProject, order: Order, on: On
     isPullRequest: on.type === 'pr',
     at: new Date(),
   };
-  const { command, tip, target } = await destinationOf(
-    context,
-    occasion,
-    { command: order.mode },
-    policy,
-  ).catch((error: unknown) => {
-    throw error instanceof Declined ? new UserError(error.reply.replace('`/lathe ', '`lathe ')) : error;
-  });
-  const headOf = async (branch: string): Promise<{ sha: string; branch: string }> => {
-    const sha = await client.branchHead(branch);
-    if (!sha) throw new UserError(`The branch ${branch} has no commit on GitHub. Push one first.`);
-    return { sha, branch };
-  };
-  const base = await headOf(target.baseBranch);
-  const trunk = repository.defaultBranch === base.branch ? base : await headOf(repository.defaultBranch);
-  const isNewBranch = tip === NO_BRANCH;
+  const destination = await destinationOf(context, occasion, { command: order.mode }, policy).catch(
+    inOneLine,
+  );
+  const { command, target } = destination;
+  const tips = await tipsOf(client, destination, policy).catch(inOneLine);
+  const { headSha } = tips;
   const harnessSha = await control.tip();
-  const headSha = isNewBranch ? base.sha : tip;
-  const { thread } = occasion;
-  const source = sourceOf({
-    payload: { thread, target, headSha, isNewBranch, baseSha: base.sha, trunk, harnessSha, policy },
-  });
+  const source = sourceOf({ payload: { thread: occasion.thread, target, ...tips, harnessSha, policy } });
   const plan = order.isFresh ? undefined : await openPlanAt(clone.gitDir, harnessSha, source.subject);
   const ask = { command, instructions: order.instructions, headSha, plan };
   const gathered = await readInput(context, occasion, ask, async () => []);
@@ -67,6 +56,24 @@ export async function freezeOnGitHub(project: LocalProject, order: Order, on: On
   const instructions = input.instructions || subjectLineOf({ command, target, input, plan });
   const mode = command === 'harness' ? command : order.mode;
   return { mode, source, input: { ...input, instructions }, images, plan, policy };
+}
+
+/** Why finished work may no longer be pushed to its pull request or issue, if it may not. */
+export async function withdrawalOf(
+  project: LocalProject,
+  { type, id, base }: Source,
+): Promise<string | undefined> {
+  if (type === 'task') return undefined;
+  const { client, ref } = await accessOf(project);
+  const context = { github: { repository: () => client }, redactor: project.redactor };
+  const now = await readSubject(context, { repository: ref, number: Number(id) }, type === 'pr');
+  return retargeting({ target: { kind: type, baseBranch: base.branch } }, now);
+}
+
+/** A reply that was written for a comment. */
+function inOneLine(error: unknown): never {
+  if (!(error instanceof Declined)) throw error;
+  throw new UserError(error.reply.replace('`/lathe ', '`lathe ').replace(/^```.*$/gm, ''));
 }
 
 /** GitHub numbers both kinds together, and answers for a pull request as if it were an issue. */

@@ -1,10 +1,8 @@
 import { normalise } from '../commands/markdown-ranges.ts';
-import { UserError } from '../config/user-error.ts';
-import { claim } from '../fleet/claim.ts';
-import { recall } from '../task/progress.ts';
 import type { Task } from '../task/task.ts';
 import { requireBrief, userName } from './begin.ts';
 import type { Clone } from './clone.ts';
+import { claimLocally } from './locks.ts';
 import type { LocalProject } from './project.ts';
 import { type SavedRun, SavedRuns } from './saved-runs.ts';
 import { lockOf, subjectIsBusy } from './site.ts';
@@ -23,21 +21,11 @@ export async function answered({ redactor }: LocalProject, run: SavedRun, text: 
   return nextLeg(run, { kind: 'work-on', answer: await redactor.redact(normalise(text).trim()) });
 }
 
-/** A run that was cut short can go on from its saved work. Without any, that would be a new task. */
-export async function requireSavedWork({ clone }: LocalProject, run: SavedRun): Promise<SavedRun> {
-  const { task } = run;
-  if (task.leg > 1 || (await recall(await new SavedRuns(clone).journal(task), 'work'))) return run;
-  throw new UserError(
-    `This run was killed before its work was saved. Any edits are in ${clone.workspaceOf(task.source.subject)}. ` +
-      `Copy what you want, and run \`lathe discard ${task.runId}\`.`,
-  );
-}
-
 export async function discardRun(clone: Clone, name: string): Promise<SavedRun> {
   const runs = new SavedRuns(clone);
   const run = await runs.named(name);
   const { subject } = run.task.source;
-  const release = await claim(lockOf(clone, subject), () => {});
+  const release = await claimLocally(lockOf(clone, subject), () => {});
   if (!release) throw subjectIsBusy(subject);
   await runs.forget(run).finally(release);
   return run;

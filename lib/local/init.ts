@@ -80,6 +80,7 @@ async function createBranch(
   const start =
     shared ?? (await firstCommit(clone.gitDir, { author: await clone.author(), date: new Date() }));
   await userGit(clone, ['branch', '--no-track', branch, start]);
+  if (shared) await control.noteShared(shared);
   return shared ? 'adopted' : 'created';
 }
 

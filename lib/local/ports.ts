@@ -1,4 +1,3 @@
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sha256 } from '../config/digest.ts';
 import { Archiver } from '../control-branch/archiver.ts';
@@ -12,7 +11,7 @@ import { currentStep } from '../task/progress.ts';
 import type { CallerPorts, Journal, Task } from '../task/task.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import type { AgentSetting } from './agent-choice.ts';
-import { accessOf } from './freeze-github.ts';
+import { accessOf, withdrawalOf } from './freeze-github.ts';
 import { writeWhole } from './journal.ts';
 import { localMeter } from './meter.ts';
 import type { LocalProject } from './project.ts';
@@ -42,7 +41,7 @@ export async function localPorts(sitting: Sitting, run: SavedRun): Promise<Omit<
   return {
     mirror,
     archiver,
-    workspace: new Workspace(join(site.folder, 'box'), site.sandbox, clone.workspaceOf(task.source.subject)),
+    workspace: new Workspace(join(site.folder, 'box'), site.sandbox, workspaceOf(project, task)),
     workshop: site.workshop,
     sandbox: site.sandbox.kind,
     runAgent: agentRunner(sitting, run),
@@ -51,16 +50,21 @@ export async function localPorts(sitting: Sitting, run: SavedRun): Promise<Omit<
     earlier: task.leg > 1 ? await runs.journal({ ...task, leg: task.leg - 1 }) : undefined,
     images: async () => Object.fromEntries(images),
     meter: localMeter(project, run),
-    destination: { author: async () => author, clear: async () => vetoOf(task, signal) },
+    destination: { author: async () => author, clear: () => vetoOf(sitting, task) },
     onAgentEvent: sitting.onAgentEvent,
     signal,
     provenance: async () => ({ approval: 'granted_by_invocation' }),
   };
 }
 
-/** Where a run's transcripts are when the archive may not have them. The next one on the subject replaces them. */
-export function transcriptsFolder({ clone }: LocalProject, { source }: Task): string {
-  return clone.statePath('transcripts', source.subject);
+/** None in the checkout for a fork, since the user's next test run would find its code there, and run it. */
+export function workspaceOf({ clone }: LocalProject, { source }: Task): string | undefined {
+  return source.isFork ? undefined : clone.workspaceOf(source.subject);
+}
+
+/** Where a run's transcripts are when the archive may not have them. */
+export function transcriptsFolder({ clone }: LocalProject, { source, runId }: Task): string {
+  return clone.statePath('transcripts', source.subject, runId);
 }
 
 /** The code is on GitHub or in the clone. The archive always goes to the clone first. */
@@ -93,15 +97,17 @@ function agentRunner({ project, site, runs, agent }: Sitting, run: SavedRun): Ru
     const done = await runAgent(request);
     await runs.save(run);
     if (run.task.keepsTranscripts) return done;
-    if (turns++ === 0 && run.task.leg === 1) await rm(folder, { recursive: true, force: true });
+    turns++;
     for (const [name, text] of Object.entries(done.transcripts))
       await writeWhole(join(folder, `${run.task.leg}-${turns}`, name), await project.redactor.redact(text));
     return done;
   };
 }
 
-function vetoOf({ policy, source }: Task, signal: AbortSignal): Outcome | undefined {
+async function vetoOf({ project, signal }: Sitting, { policy, source }: Task): Promise<Outcome | undefined> {
   if (signal.aborted) return { kind: 'canceled' };
+  const withdrawal = await withdrawalOf(project, source);
+  if (withdrawal) return { kind: 'handed-over', obstacle: 'withdrawn', detail: withdrawal };
   if (policy.commits.sign !== true || source.type === 'task') return undefined;
   const detail = 'The policy has commits.sign: true, and only the App can have GitHub sign.';
   return { kind: 'handed-over', obstacle: 'unsignable', detail };

@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import { UserError } from '../config/user-error.ts';
-import { claim, claimFreeFolder, type Release, STALE_SECONDS } from '../fleet/claim.ts';
+import { claimFreeFolder, type Release, STALE_SECONDS } from '../fleet/claim.ts';
 import { openSandbox } from '../sandbox/open-sandbox.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { SandboxUnavailable } from '../sandbox/unavailable.ts';
 import { openWorkshop } from '../workshop/open-workshop.ts';
 import type { Workshop } from '../workshop/workshop.ts';
 import type { Clone } from './clone.ts';
+import { claimLocally } from './locks.ts';
 import type { LocalProject } from './project.ts';
 
 /** What one local command has to itself while it runs. */
@@ -33,11 +34,15 @@ export async function openLocalSite(
       `${error.causeAndRemedy} Or add --no-sandbox, which lets the agent reach all that you can.`,
     );
   });
-  const { path: folder, release } = await claimFreeFolder(join(settings.dataDir, 'local'), onLost);
+  const { path: folder, release } = await claimFreeFolder(
+    join(settings.dataDir, 'local'),
+    onLost,
+    claimLocally,
+  );
   const held: Release[] = [release];
 
   async function claimSubject(subject: string): Promise<boolean> {
-    const release = await claim(lockOf(clone, subject), onLost);
+    const release = await claimLocally(lockOf(clone, subject), onLost);
     return release !== undefined && held.push(release) > 0;
   }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { RUNNER_NAMES, type RunnerName } from '../config/runner-names.ts';
+import { type AnyRunnerName, cliOf, RUNNER_NAMES, type RunnerName } from '../config/runner-names.ts';
 
 /** The rules of a repository. Each Intent keeps the copy that it was gated by. */
 export const Policy = z.object({
@@ -44,6 +44,11 @@ export function defaultPolicy(operatorsRunner: RunnerName): Policy {
     archive: { branch: 'lathe', transcripts: 'auto' },
     skills: { learn: true, harvest: false },
   };
+}
+
+/** The policy's model is one that its own runner knows. */
+export function modelFor(policy: Policy, runner: AnyRunnerName): string | undefined {
+  return cliOf(runner) === cliOf(policy.runner) ? policy.model : undefined;
 }
 
 export function keepsTranscripts({ archive }: Policy, isPrivate: boolean): boolean {

@@ -1,13 +1,11 @@
 import { normalise } from '../commands/markdown-ranges.ts';
-import { cliOf } from '../config/runner-names.ts';
-import { NO_BRANCH } from '../intent/drift.ts';
 import { newIntentId } from '../intent/ids.ts';
 import { propose } from '../intent/lifecycle.ts';
 import { DirectTask, type Flags, type TaskCommand, type TaskPayload } from '../intent/payload.ts';
 import { INSTRUCTION_BYTES } from '../messages/input.ts';
 import * as replies from '../messages/replies.ts';
 import { runLimits } from '../policy/limits.ts';
-import type { Policy } from '../policy/policy.ts';
+import { modelFor, type Policy } from '../policy/policy.ts';
 import { runnerProblem } from '../runners/availability.ts';
 import type { Context } from './context.ts';
 import type { Decision } from './decision.ts';
@@ -16,8 +14,9 @@ import { destinationOf } from './destination.ts';
 import { gatherInput } from './gather-input.ts';
 import { acknowledge, type Occasion, refuse } from './occasion.ts';
 import { commitToUndo, openPlan } from './own-work.ts';
-import { inspectOwnBranches, preflight } from './preflight.ts';
+import { preflight } from './preflight.ts';
 import { readPolicy } from './read-policy.ts';
+import { tipsOf } from './tips.ts';
 
 export interface TaskRequest {
   command: TaskCommand;
@@ -72,23 +71,14 @@ async function freeze(
   const { policy } = read;
   const agent = await agentFor(context, policy, flags, request.command !== 'undo');
 
-  const { command, tip, target, repository } = await destinationOf(context, occasion, request, policy);
-  const baseSha = await client.branchHead(target.baseBranch);
-  if (!baseSha) throw new Declined('no base branch', target.aside ? replies.NO_RUNS_YET : replies.NO_BASE);
-  const { defaultBranch } = repository;
-  const trunkSha = defaultBranch === target.baseBranch ? baseSha : await client.branchHead(defaultBranch);
-  if (!trunkSha) throw new Declined('no default branch', replies.NO_BASE);
+  const destination = await destinationOf(context, occasion, request, policy);
+  const { command, target, repository } = destination;
   const undoes = command === 'undo' ? await commitToUndo(context, thread, target) : undefined;
   if (command === 'undo' && !undoes) throw new Declined('nothing to undo', replies.NOTHING_TO_UNDO);
   await requireReadiness(context, occasion, policy);
-  const obstacles =
-    command === 'process' &&
-    tip === NO_BRANCH &&
-    (await inspectOwnBranches(client, policy, target.kind === 'task' ? 'task' : 'issue'));
-  if (obstacles && obstacles.blockers.length > 0)
-    throw new Declined('repository not ready', replies.notReady(obstacles.blockers));
+  const tips = await tipsOf(client, destination, policy);
 
-  const headSha = tip === NO_BRANCH ? baseSha : tip;
+  const { headSha } = tips;
   const takesPlan =
     (command === 'process' || command === 'plan') && !flags.fresh && inlineThread === undefined;
   const plan = request.done ? request.done.plan : takesPlan ? await openPlan(context, thread) : undefined;
@@ -104,11 +94,8 @@ async function freeze(
     inlineThread,
     repository,
     target,
-    headSha,
-    isNewBranch: tip === NO_BRANCH,
-    baseSha,
+    ...tips,
     harnessSha: await client.branchHead(policy.archive.branch),
-    trunk: { sha: trunkSha, branch: defaultBranch },
     policy,
     input: gathered.input,
     // A plan that is being revised binds nothing.
@@ -144,13 +131,7 @@ async function agentFor(
     throw new Declined('budget above the limit', replies.overBudget(budgetUsd, limits.budgetUsd));
   const problem = isNeeded && (await runnerProblem(runner, settings.agent, settings.searchPath));
   if (problem) throw new Declined('runner not ready', replies.runnerNotReady(runner, problem));
-  // The policy's model is one that its own runner knows.
-  const isSameCli = cliOf(runner) === cliOf(policy.runner);
-  return {
-    runner,
-    model: flags.model ?? (isSameCli ? policy.model : undefined),
-    limits: { ...limits, budgetUsd },
-  };
+  return { runner, model: flags.model ?? modelFor(policy, runner), limits: { ...limits, budgetUsd } };
 }
 
 /** Before a repository's first run, so that no money is spent on a result that could not be kept. */

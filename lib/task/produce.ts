@@ -63,7 +63,7 @@ async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise
 /** A leg in which no agent got to work still hands over what the last one left. */
 async function unstarted(task: Task, ports: TaskPorts, outcome: Outcome, startedAt: number): Promise<Draft> {
   const { earlier } = ports;
-  const before = earlier && task.continuation?.kind === 'work-on' && (await restore(earlier, ports));
+  const before = earlier && (await restore(earlier, ports));
   if (!before) return emptyWork(task, ports, outcome, startedAt);
   return { work: { ...carriedOn(before, startedAt), outcome }, diff: (await recallDiff(earlier)) ?? '' };
 }

@@ -12,11 +12,19 @@ export async function openToPeople(
   folder: string,
   { mirror, branch, commit }: { mirror: Mirror; branch: string; commit: string },
 ): Promise<void> {
+  await disarm(folder);
+  const gitDir = { path: join(folder, '.git'), searchPath: mirror.searchPath };
+  await writePrivateGitDir(gitDir.path, { branch, commit, objects: mirror.objects });
+  await git(gitDir, ['read-tree', commit]);
+}
+
+/** Leaves no repository of the agent's in it. Git takes a folder with `HEAD` beside either of these for one too. */
+export async function disarm(folder: string): Promise<void> {
   // None of these tools follows a link.
   if (process.getuid?.() === 0) await runSystemTool('chown', ['-R', '-P', '-h', '0:0', folder]);
   await runSystemTool('chmod', ['-R', 'u+rwX,ug-s', folder]);
   await runSystemTool('find', [folder, '-name', '.git', '-prune', '-exec', 'rm', '-rf', '{}', '+']);
-  const gitDir = { path: join(folder, '.git'), searchPath: mirror.searchPath };
-  await writePrivateGitDir(gitDir.path, { branch, commit, objects: mirror.objects });
-  await git(gitDir, ['read-tree', commit]);
+  const isRepository = 'cd "$(dirname "$1")" && { test -e refs || test -e commondir; }';
+  const heads = ['-name', 'HEAD', '!', '-type', 'd', '-exec', 'sh', '-c', isRepository, 'sh', '{}', ';'];
+  await runSystemTool('find', [folder, ...heads, '-delete']);
 }

@@ -98,13 +98,14 @@ test("a kept workspace shows the agent's edits, and git there runs nothing of th
   const desk = await Desk.withRepository(stage);
 
   const { exitCode, stdout } = await desk.task(
-    'echo two >> a.txt; git config core.fsmonitor "touch ran; :" || :; exit 1',
+    'echo two >> a.txt; git config core.fsmonitor "touch ran; :" || :; git init -q --bare src/own; exit 1',
   );
 
   expect([exitCode, stdout.split('\n')[0]]).toEqual([1, 'The agent failed']);
   expect(
     await desk.sh('cd lathe-worktrees/task-*; git status -s -uno; ls; lathe ls | grep -c "^  task"'),
   ).toMatch(/^ M a\.txt\n(?!.*ran).*\n1$/s);
+  expect(await desk.sh('cd lathe-worktrees/task-*/src/own; git rev-parse --show-prefix')).toBe('src/own/');
   await desk.sh(/git cat-file .*/.exec(stdout)[0]);
   expect(await desk.read('a.txt')).toBe('one\ntwo\n');
 });

@@ -90,7 +90,7 @@ test("a fork's patch is handed over, and a fork does not run unsandboxed unasked
   expect(unsandboxed.stderr).toMatch(/comes from a fork, and its code would run as you/);
 
   const { exitCode, stdout } = await desk.task('echo new > new', 'pr 1');
-  expect([exitCode, await pr.text('new')]).toEqual([4, undefined]);
+  expect([exitCode, await pr.text('new'), await desk.sh('ls lathe-worktrees')]).toEqual([4, undefined, '']);
   expect(await desk.sh(`${/git cat-file .*/.exec(stdout)[0]}; cat new`)).toBe('new');
 });
 

@@ -57,6 +57,50 @@ test('on a terminal the gate shows the patch and asks: only yes publishes', asyn
   expect(await decide('lathe task "$JOB"', 'yes\r')).toEqual([0, 2]);
 });
 
+test('what was typed before the patch was shown does not approve it', async () => {
+  const desk = await Desk.withRepository(stage);
+  const terminal = desk.terminal('lathe task "$JOB"', { JOB: job(RISKY) });
+  stage.model.script([{ ...ANSWER, before: async () => terminal.type('y\r') }]);
+
+  await terminal.answers('Publish this patch? [y/N]', '\r');
+
+  expect([await terminal.exitCode, (await desk.ls()).branches]).toEqual([3, []]);
+});
+
+test('Ctrl-C just after an approval leaves the patch in the archive', async () => {
+  const pr = await stage.pullRequest();
+  const desk = await Desk.withClone(stage, pr.repository);
+  await desk.task(RISKY, 'pr 1');
+  // The leg has begun once it asks who the user is for the second time.
+  await desk.program(
+    'git',
+    `case "$*" in *GIT_AUTHOR_IDENT) printf . >> ~/asked; test $(cat ~/asked) = .. && kill -INT $PPID;; esac; exec /usr/bin/git "$@"`,
+  );
+
+  const { exitCode, stdout } = await desk.run('lathe publish pr-1');
+
+  expect([exitCode, await pr.text('CODEOWNERS')]).toEqual([130, undefined]);
+  expect(await (await desk.archive(stdout)).read('patches/export.diff')).toContain('+* @me');
+});
+
+test('a suspended task keeps its subject and its cache, and a killed one its unsaved edits', async () => {
+  const pr = await stage.pullRequest();
+  const desk = await Desk.withClone(stage, pr.repository);
+  const { JOB, stalled } = stalling('touch unsaved');
+  const first = desk.start('exec lathe task pr 1 "$JOB"', { JOB });
+  await stalled;
+  first.kill('SIGSTOP');
+  await desk.sh('touch -d "40 seconds ago" .git/lathe/locks/*.lock ~/.local/share/lathe/local/*.lock');
+
+  expect(await desk.refusal('lathe task pr 1')).toMatch(/Another lathe command is working on pr-1/);
+  expect(await desk.sh('ls -d ~/.local/share/lathe/local/2')).toMatch(/2$/);
+
+  first.kill('SIGKILL');
+  await first;
+  expect(await desk.refusal('lathe task pr 1')).toMatch(/killed before its work was saved. Any edits are in/);
+  expect(await desk.sh('ls -A lathe-worktrees/task-pr-1')).toMatch(/^(?!.*\.git\b).*unsaved/s);
+});
+
 test('a patch that fails verification is held with the output, and can be discarded', async () => {
   const desk = await Desk.withRepository(stage, {
     policy: 'verify: ["! grep two a.txt"]\nlimits: { repair_rounds: 0 }',

@@ -40,6 +40,8 @@ test.each([
   [[], /Say what to work on/],
   [['plan', ' '], /Say what to work on/],
   [['12'], /`pr 12` or `issue 12`/],
+  [['help'], /one word is too few/],
+  [['pr', '12', 'plan'], /one word is too few/],
   [['pr', '0'], /Give its number/],
   [['pr', '12', '13'], /one pull request or issue/],
   [['issues', '12'], /in quotes/],

@@ -1,10 +1,13 @@
 import { relative } from 'node:path';
 import { createInterface } from 'node:readline/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { styleText } from 'node:util';
 import type { Voice } from '../../../lib/local/project.ts';
 import { shellWord } from '../../../lib/messages/format.ts';
 import { revealed } from '../../../lib/messages/plan.ts';
 import { ProgressLine } from './progress-line.ts';
+
+const TYPE_AHEAD_MS = 50;
 
 /** One at a time: given a list, Node 20 would ignore NO_COLOR and pipes. */
 export type Style = 'bold' | 'red' | 'yellow' | 'green' | 'cyan';
@@ -57,6 +60,7 @@ export class Screen implements Voice {
   /** Undefined after Ctrl-C or Ctrl-D. */
   async ask(question: string): Promise<string | undefined> {
     this.rest();
+    await dropTypeAhead();
     const lines = createInterface({ input: process.stdin, output: process.stdout });
     const closed = new Promise<undefined>((resolve) => lines.once('close', () => resolve(undefined)));
     const typed = await Promise.race([lines.question(`${question} `).catch(() => undefined), closed]);
@@ -79,6 +83,13 @@ export class Screen implements Voice {
     this.#progress?.erase();
     stream.write(`${style ? styleText(style, harmless(text), { stream }) : harmless(text)}\n`);
   }
+}
+
+/** What was typed before a question was shown is no answer to it. */
+async function dropTypeAhead(): Promise<void> {
+  process.stdin.setRawMode(true).resume();
+  await setTimeout(TYPE_AHEAD_MS);
+  await setImmediate();
 }
 
 function harmless(text: string): string {

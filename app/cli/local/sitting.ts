@@ -28,6 +28,8 @@ export async function sit(
   first: (sitting: Sitting) => Promise<SavedRun | undefined>,
 ): Promise<ExitCode> {
   const project = await openProject(place, await settings(flag), screen);
+  // The command may have been typed in the very workspace that it is about to replace.
+  process.chdir(project.clone.root);
   const cleanup = await cleanupOf(project.clone, project.settings);
   const cancel = new AbortController();
   const site = await openLocalSite(project, ({ message }) => {

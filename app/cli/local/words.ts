@@ -27,6 +27,10 @@ export function parseWords(typed: string[]): Wish {
   const number = NUMBER.exec(folded(instructions))?.[1];
   if (number && on) throw new UsageError('A task is about one pull request or issue. Run one for each.');
   if (number) throw new UsageError(`Say what ${number} is: \`pr ${number}\` or \`issue ${number}\`.`);
+  if (/^[a-z-]+$/.test(folded(instructions)))
+    throw new UsageError(
+      `\`${instructions}\` is no mode, and one word is too few for instructions. See --help.`,
+    );
   if (!on && !instructions)
     throw new UsageError('Say what to work on: `pr <n>`, `issue <n>`, or instructions in quotes.');
   return { mode, on, instructions };

@@ -1,0 +1,72 @@
+import { expect, test } from 'vitest';
+import { Desk, simulators } from './support/desk.ts';
+
+const stage = simulators();
+const filesOn = (repository) => repository.git('ls-tree', '-r', '--name-only', 'lathe');
+
+test('a run that was purged from origin is not pushed back, also after the user has fetched', async () => {
+  const { repository } = await stage.pullRequest();
+  const desk = await Desk.withClone(stage, repository);
+  await desk.task('touch one');
+  const good = await repository.head('lathe');
+  await desk.task('touch oops');
+  await repository.git('update-ref', 'refs/heads/lathe', good);
+  await desk.sh(`git update-ref refs/remotes/origin/lathe ${good}`);
+
+  const { stderr } = await desk.task('touch three');
+
+  expect(await repository.head('lathe')).toBe(good);
+  await desk.sh(/`(git -C lathe reset .*?)`/.exec(stderr)[1]);
+  expect((await desk.task('touch four')).stdout).toContain(', and on origin');
+  expect(await filesOn(repository)).not.toContain('oops');
+});
+
+test('runs from before there was a remote wait for a push by hand', async () => {
+  const { repository } = await stage.pullRequest();
+  const desk = await Desk.withClone(stage, repository, { init: false });
+  await desk.sh('git remote rename origin later; lathe init');
+  await desk.task('touch draft');
+  await desk.sh('git remote rename later origin');
+
+  expect((await desk.task('touch two')).stderr).toMatch(
+    /before there was a remote .*`git push origin lathe`/,
+  );
+  expect(await repository.head('lathe')).toBeUndefined();
+
+  await desk.sh(`git push -q '${repository.gitDir}' lathe`);
+  expect((await desk.task('touch three')).stdout).toContain(', and on origin');
+});
+
+test("the project's pre-push hook does not judge an archive, and a task can start in its own old workspace", async () => {
+  const { repository } = await stage.pullRequest();
+  const desk = await Desk.withClone(stage, repository);
+  await desk.sh('mkdir -p .git/hooks; echo exit 1 > .git/hooks/pre-push; chmod +x .git/hooks/pre-push');
+
+  expect((await desk.task('touch one', 'pr 1', { LATHE_TASK_CLEANUP: 'never' })).stdout).toContain(
+    'and on origin',
+  );
+  expect(await desk.sh('cd lathe-worktrees/task-pr-1; lathe task pr 1 "Do nothing"')).toMatch(
+    /^Nothing changed/,
+  );
+});
+
+test('a held patch is not pushed to a pull request that has been closed', async () => {
+  const pr = await stage.pullRequest();
+  const desk = await Desk.withClone(stage, pr.repository);
+  await desk.task('echo "* @me" > CODEOWNERS', 'pr 1');
+  await pr.pull.close('writer');
+
+  const { exitCode, stdout } = await desk.run('lathe publish pr-1');
+
+  expect([exitCode, await pr.text('CODEOWNERS')]).toEqual([4, undefined]);
+  expect(stdout).toMatch(/the pull request was closed.*git apply/s);
+});
+
+test("a branch in the way of an issue's own is named before anything is spent", async () => {
+  const { repository } = await stage.issue();
+  await repository.git('branch', 'lathe-issue', 'main');
+  const desk = await Desk.withClone(stage, repository);
+
+  expect(await desk.refusal('lathe task issue 1')).toMatch(/beside the branch "lathe-issue"/);
+  expect(stage.model.requests).toEqual([]);
+});
