@@ -5,7 +5,7 @@ import { packagePath } from '../../lib/config/package.ts';
 import { RUNNER_NAMES } from '../../lib/config/runner-names.ts';
 import { TOKEN_ROLES } from '../../lib/config/token-roles.ts';
 import { UserError } from '../../lib/config/user-error.ts';
-import { addLocalCommands } from './local/commands.ts';
+import { addLocalCommands, withShortErrors } from './local/commands.ts';
 
 const { version, description }: Record<'version' | 'description', string> = JSON.parse(
   readFileSync(packagePath('package.json'), 'utf8'),
@@ -115,7 +115,8 @@ lathe
   .action(async (options) => (await import('./demo/index.ts')).demo(options));
 
 try {
-  await lathe.parseAsync();
+  // Only now, so that the App's commands do not inherit it.
+  await withShortErrors(lathe, 'lathe').parseAsync();
 } catch (error) {
   console.error(error instanceof UserError ? `lathe: ${error.message}` : error);
   process.exitCode = 1;

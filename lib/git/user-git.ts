@@ -39,7 +39,8 @@ export async function userGit(
   if (!result.failed) return result.stdout;
   const cause =
     result.code === 'ENOENT' ? 'git is not on PATH' : result.stderr?.trim() || result.shortMessage;
-  throw new GitError(`git ${args[0]} failed: ${cause}`, result.exitCode, Buffer.from(result.stdout ?? ''));
+  const command = args.find((arg) => !arg.startsWith('-'));
+  throw new GitError(`git ${command} failed: ${cause}`, result.exitCode, Buffer.from(result.stdout ?? ''));
 }
 
 /** For the commands that answer "no" with exit code 1. */

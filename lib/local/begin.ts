@@ -33,7 +33,11 @@ export async function beginRun(
     await requireNoUnsavedWork(project, subject);
   }
   if (origin)
-    await orWarn(voice, `${control.branch} is not up to date with ${ORIGIN}.`, control.pull(origin));
+    await orWarn(
+      voice,
+      `The branch ${control.branch} is not up to date with ${ORIGIN}.`,
+      control.pull(origin),
+    );
   const { mode, source, input, images, plan, policy } = await (order.on
     ? freezeOnGitHub(project, order, order.on)
     : freezeDirect(project, order, site.claimSubject));

@@ -113,6 +113,6 @@ async function openPullRequest(
 
 async function share({ control, origin, voice }: LocalProject, task: Task): Promise<boolean | undefined> {
   if (!origin) return control.noteMadeAlone().then(() => undefined);
-  const failure = `${control.branch} is not pushed to ${ORIGIN}. The next run tries again.`;
+  const failure = `The branch ${control.branch} is not pushed to ${ORIGIN}. The next run tries again.`;
   return orWarn(voice, failure, control.push(origin, { withTranscripts: task.keepsTranscripts }));
 }

@@ -1,4 +1,4 @@
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Environment } from '../config/settings.ts';
 import { UserError } from '../config/user-error.ts';
 import { type GitDir, GitError } from '../git/git.ts';
@@ -45,7 +45,12 @@ export class Clone implements UserGit {
     const questions = ['--path-format=absolute', '--git-common-dir', '--git-dir', '--show-object-format'];
     const answer = await userGit(place, ['rev-parse', ...questions, '--show-cdup']).catch(
       (error: unknown) => {
-        if (error instanceof GitError && /not a git repository/i.test(error.message)) return undefined;
+        if (!(error instanceof GitError)) throw error;
+        if (/not a git repository: .*\/worktrees\//.test(error.message))
+          throw new UserError(
+            'This worktree has lost its repository. If that has moved, run `lathe init` in its root.',
+          );
+        if (/not a git repository/i.test(error.message)) return undefined;
         throw error;
       },
     );
@@ -57,13 +62,10 @@ export class Clone implements UserGit {
       userGitOrNo(place, [`--git-dir=${gitDir}`, 'config', name]);
     // A submodule's git directory lies elsewhere, and names its checkout.
     const checkout = await setting('core.worktree');
-    const isInMain = ownGitDir === gitDir && toTop !== undefined;
-    const root = isInMain
-      ? resolve(place.cwd, toTop)
-      : checkout
-        ? resolve(gitDir, checkout)
-        : dirname(gitDir);
-    return new Clone(place, { root, gitDir, isBare: (await setting('core.bare')) === 'true' });
+    const isBare = (await setting('core.bare')) === 'true';
+    const top = toTop === undefined ? undefined : resolve(place.cwd, toTop);
+    const root = rootOf({ gitDir, top, isMain: ownGitDir === gitDir, checkout, isBare });
+    return new Clone(place, { root, gitDir, isBare });
   }
 
   static async open(place: UserGit): Promise<Clone> {
@@ -173,6 +175,20 @@ export class Clone implements UserGit {
     const [, name, email] = /^(.+) <(.*)>/.exec(ident) ?? [];
     return name && email ? { name, email } : INTERNAL_AUTHOR;
   }
+}
+
+function rootOf(facts: {
+  gitDir: string;
+  top?: string;
+  isMain: boolean;
+  checkout?: string;
+  isBare: boolean;
+}): string {
+  const { gitDir, top, isMain, checkout, isBare } = facts;
+  if (top && isMain) return top;
+  if (checkout) return resolve(gitDir, checkout);
+  // After --separate-git-dir, nothing names the main checkout. Lathe's worktrees lie directly in it.
+  return dirname(top && !isBare && basename(gitDir) !== '.git' ? top : gitDir);
 }
 
 async function requireNewGit(place: UserGit): Promise<void> {

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../config/user-error.ts';
 import { mergeControl } from '../control-branch/merge.ts';
@@ -8,6 +9,7 @@ import { isAncestor } from '../git/objects.ts';
 import type { BranchUpdate, PushResult, Transport } from '../git/remote.ts';
 import { userGit } from '../git/user-git.ts';
 import { type Clone, CONTROL_FOLDER, ORIGIN } from './clone.ts';
+import { strayLinks } from './links.ts';
 import type { Origin } from './origin.ts';
 import { FETCH, moveBranch, transportToClone } from './transport.ts';
 
@@ -34,6 +36,10 @@ export class Control {
   static async open(clone: Clone): Promise<Control> {
     const branch = await clone.setting(CONTROL_SETTING);
     if (!branch) throw new UserError('Lathe is not set up in this repository. Run `lathe init` first.');
+    if ((await strayLinks(clone)).some(({ file }) => dirname(file) === clone.controlFolder))
+      throw new UserError(
+        'This repository has been moved or copied. Run `lathe init` to mend its worktrees.',
+      );
     return new Control(clone, branch);
   }
 
@@ -190,6 +196,8 @@ export class Control {
     const flags = ['--quiet', '--ff-only', '--no-autostash', '--no-verify-signatures'];
     await userGit(this.#clone.at(folder), ['merge', ...flags, update.to], {
       config: ['core.hooksPath=/dev/null', 'maintenance.auto=false'],
+    }).catch((error: Error) => {
+      throw new UserError(`In ${CONTROL_FOLDER}/, ${error.message}`);
     });
     return { accepted: true };
   }

@@ -2,29 +2,29 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../config/user-error.ts';
 import { userGit } from '../git/user-git.ts';
-import { isBranchName } from '../policy/policy-names.ts';
-import { type Clone, ORIGIN } from './clone.ts';
+import { type Clone, ORIGIN, type Worktree } from './clone.ts';
 import { excludeFolders } from './ignore-file.ts';
+import type { Voice } from './project.ts';
 
-/** A worktree of the user's own, on `feature/<name>`. A new branch starts from the default one. */
-export async function openFeature(clone: Clone, typed: string): Promise<{ path: string; branch: string }> {
-  const name = typed
-    .trim()
-    .normalize()
-    .replace(/^feature\//, '');
-  const branch = `feature/${name}`;
-  if (!isBranchName(branch))
-    throw new UserError(`Git does not take "${branch}" as a branch. Use a name such as dark-mode.`);
-  const present = (await clone.worktrees()).find((worktree) => worktree.branch === branch);
-  if (present) return { path: present.path, branch };
+/** The path of a worktree of the user's own. A new branch starts from the default one. */
+export async function openFeature(clone: Clone, branch: string, voice: Voice): Promise<string> {
+  const find = async (): Promise<Worktree | undefined> =>
+    (await clone.worktrees()).find((worktree) => worktree.branch === branch);
+  const present = await find();
+  if (present) return present.path;
   const folder = branch.replaceAll('/', '-');
   const path = join(clone.root, folder);
   if (existsSync(path)) throw new UserError(`${path} exists already. Move it, or choose another name.`);
   const start = await startOf(clone, branch);
   await excludeFolders(clone, [folder]);
   // With --force, git takes over from a worktree whose folder was deleted.
-  await userGit(clone, ['worktree', 'add', '--quiet', '--force', path, ...start]);
-  return { path, branch };
+  await userGit(clone, ['worktree', 'add', '--quiet', '--force', path, ...start]).catch(
+    async (error: Error) => {
+      if (!(await find())) throw error;
+      voice.warn(`The post-checkout hook failed. ${error.message}`);
+    },
+  );
+  return path;
 }
 
 async function startOf(clone: Clone, branch: string): Promise<string[]> {

@@ -7,6 +7,7 @@ import { slugOf } from '../intent/ids.ts';
 import { directInput } from '../messages/input.ts';
 import { oneLine } from '../messages/markdown.ts';
 import { planText } from '../messages/plan.ts';
+import { POLICY_PATH } from '../policy/policy-fault.ts';
 import { HARNESS_BRANCHES, TASK_BRANCHES } from '../policy/policy-names.ts';
 import type { Source } from '../task/task.ts';
 import { type Clone, ORIGIN } from './clone.ts';
@@ -33,6 +34,9 @@ export async function freezeDirect(
   const trunk = await clone.defaultBranch();
   const base = mode === 'harness' ? harness : ((await commitHere(project)) ?? trunk);
   if (!base) throw new UserError('This repository has no commit to work on. Make one first.');
+
+  if (mode !== 'harness' && trunk && (await hasOtherPolicy(clone, base, trunk)))
+    project.voice.warn(`${POLICY_PATH} differs on ${base.branch}. The one on ${trunk.branch} applies.`);
 
   const instructions = await redactor.redact(normalise(order.instructions).trim());
   const title = oneLine(instructions.split('\n', 1)[0] ?? '');
@@ -66,6 +70,10 @@ async function commitHere({ clone, voice }: LocalProject): Promise<Tip | undefin
       'The task starts from your last commit. Your uncommitted changes are not in it, and stay as they are.',
     );
   return { sha, branch: (await clone.currentBranch()) ?? 'HEAD' };
+}
+
+async function hasOtherPolicy(clone: Clone, here: Tip, trunk: Tip): Promise<boolean> {
+  return (await userGit(clone, ['diff-tree', '-r', here.sha, trunk.sha, '--', `:/${POLICY_PATH}`])) !== '';
 }
 
 /** The same words come to the same subject, so that `process` finds its plan, until a run has used that one. */

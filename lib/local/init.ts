@@ -9,6 +9,7 @@ import { ignoreMissing } from '../sandbox/system.ts';
 import { Clone, CONTROL_FOLDER, ORIGIN, WORKSPACES_FOLDER } from './clone.ts';
 import { CONTROL_SETTING, Control } from './control.ts';
 import { excludeFolders } from './ignore-file.ts';
+import { mendLinks } from './links.ts';
 import { startProject } from './new-project.ts';
 import { Origin } from './origin.ts';
 import { policyOfClone } from './policy.ts';
@@ -27,10 +28,11 @@ export interface Initialised {
   branchWas: 'created' | 'adopted' | 'there';
 }
 
-/** Makes whatever is missing of the layout. Every refusal comes before the first change. */
+/** Makes whatever is missing of the layout. Every refusal comes before the first new thing. */
 export async function initialise(place: UserGit, settings: Settings, voice: Voice): Promise<Initialised> {
   const found = await Clone.find(place);
   const clone = found ?? (await startProject(place));
+  await mendLinks(clone);
   const { branch } = (await policyOfClone(clone, settings)).archive;
   const control = new Control(clone, branch);
   await requireRoom(clone, branch);
@@ -43,7 +45,8 @@ export async function initialise(place: UserGit, settings: Settings, voice: Voic
   await checkOut(clone, branch);
   await mkdir(join(clone.root, WORKSPACES_FOLDER), { recursive: true });
   await userGit(clone, ['config', '--local', CONTROL_SETTING, branch]);
-  if (own && origin) await orWarn(voice, `${branch} is not up to date with ${ORIGIN}.`, control.pull(origin));
+  if (own && origin)
+    await orWarn(voice, `The branch ${branch} is not up to date with ${ORIGIN}.`, control.pull(origin));
   return { clone, isNewProject: !found, branch, branchWas };
 }
 

@@ -1,3 +1,4 @@
+import { UserError } from '../config/user-error.ts';
 import type { GitDir } from '../git/git.ts';
 import type { BranchUpdate, PushResult, Transport } from '../git/remote.ts';
 import { userGit } from '../git/user-git.ts';
@@ -36,6 +37,14 @@ export async function moveBranch(clone: Clone, { branch, from, to }: BranchUpdat
 /** With plumbing, which runs no hook and sends no tag. */
 async function sendToMirror(clone: Clone, mirror: GitDir, ref: string, into: string): Promise<boolean> {
   const sha = await clone.commitAt(ref);
-  if (sha) await userGit(clone, ['send-pack', '--quiet', '--signed=false', mirror.path, `+${sha}:${into}`]);
-  return sha !== undefined;
+  if (!sha) return false;
+  await userGit(clone, ['send-pack', '--quiet', '--signed=false', mirror.path, `+${sha}:${into}`]).catch(
+    (error: Error) => {
+      if (!error.message.includes('promisor remote')) throw error;
+      throw new UserError(
+        'This is a partial clone, and its remote did not give the missing files. Go online.',
+      );
+    },
+  );
+  return true;
 }

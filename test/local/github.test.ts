@@ -102,7 +102,7 @@ test('a token that may only read hands the patch over, and the archive waits for
   });
 
   expect([exitCode, await pr.repository.head('lathe')]).toEqual([4, undefined]);
-  expect(stderr).toContain('warning: lathe is not pushed to origin.');
+  expect(stderr).toContain('warning: The branch lathe is not pushed to origin.');
   await desk.task('true', 'pr 1');
   expect(await pr.repository.head('lathe')).toBe(await desk.sh('git rev-parse lathe'));
   expect((await desk.ls()).runs).toHaveLength(2);

@@ -29,7 +29,7 @@ test('`lathe feature` makes a worktree from the default branch, once', async () 
   expect(
     await desk.sh('git status -s; cd feature-検索; git branch --show-current; git log --format=%s'),
   ).toBe('feature/検索\nfirst');
-  expect(await desk.refusal('lathe feature "two words"')).toMatch(
+  expect(await desk.refusal('lathe feature "two words"', {}, 2)).toMatch(
     /does not take "feature\/two words" as a branch/,
   );
 
@@ -67,7 +67,7 @@ test('`lathe ls` lists worktrees, branches, what waits and runs, also as JSON', 
   const text = await desk.sh('lathe ls');
   expect(text.match(/^\S.*/gm)).toEqual(['Worktrees', 'Branches', 'Waiting', 'Runs']);
   expect(text).toMatch(
-    new RegExp(`${runs[1].run_id} +${runs[1].subject} +process +pushed +\\$0\\.\\d+ +Do the job`),
+    new RegExp(`${runs[1].run_id} +${runs[1].subject} +process +committed +\\$0\\.\\d+ +Do the job`),
   );
 });
 
@@ -105,4 +105,45 @@ test('migrate-gitignore can be held to some paths, and spares hooks/ where the o
   await desk.sh('lathe migrate-gitignore --yes AGENTS.md hooks');
 
   expect(await desk.sh('git diff --cached --name-status')).toBe('D\tAGENTS.md');
+});
+
+test('a feature worktree is named though a post-checkout hook fails', async () => {
+  const desk = await Desk.withRepository(stage);
+  await desk.sh('mkdir -p .git/hooks; echo exit 1 > .git/hooks/post-checkout; chmod +x .git/hooks/*');
+
+  expect(await desk.run('lathe feature dark')).toMatchObject({
+    exitCode: 0,
+    stdout: `${desk.root}/feature-dark`,
+    stderr: expect.stringContaining('warning: The post-checkout hook failed'),
+  });
+});
+
+test('a misspelt command gets one line', async () => {
+  const desk = await Desk.empty(stage);
+
+  expect(await desk.refusal('lathe tsak')).toMatch(/unknown command 'tsak'.*Did you mean task/);
+});
+
+test('a policy that is only on the present branch is said not to apply', async () => {
+  const desk = await Desk.withRepository(stage);
+  await desk.write({ '.github/lathe.yml': 'verify: [exit 1]\n' });
+  await desk.sh('git switch -qc try; git add .; git commit -qm policy');
+
+  const { exitCode, stderr } = await desk.task('touch new');
+
+  expect([exitCode, stderr]).toEqual([
+    0,
+    expect.stringContaining('differs on try. The one on trunk applies'),
+  ]);
+});
+
+test('a partial clone whose remote is gone says so', async () => {
+  const desk = await Desk.withRepository(stage, { init: false });
+  await desk.sh(`echo two > a.txt; git commit -qam second; git config uploadpack.allowFilter true
+    git clone -q --filter=blob:none "file://$PWD" ../partial; cd ../partial; lathe init
+    git remote set-url origin /nowhere`);
+
+  const { exitCode, all } = await desk.run('cd ../partial; lathe task "Do it"');
+
+  expect([exitCode, all]).toEqual([1, expect.stringContaining('This is a partial clone')]);
 });

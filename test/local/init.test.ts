@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Desk, simulators } from './support/desk.ts';
+import { Desk, job, simulators } from './support/desk.ts';
 import { CTRL_D } from './support/terminal.ts';
 
 const stage = simulators();
@@ -124,4 +124,30 @@ test('a folder with files and no repository is left alone', async () => {
   expect(await desk.refusal('lathe init')).toMatch(/neither empty nor in a git repository\. Run `git init`/);
 
   expect(await desk.sh('ls -A')).toBe('notes.txt');
+});
+
+test.each(['mv', 'cp -a'])(
+  'after %s, a task asks for init, which leaves the old place alone',
+  async (verb) => {
+    const desk = await Desk.empty(stage);
+    await desk.sh(`mkdir old; cd old; lathe init; cd ..; ${verb} old new`);
+    const old = () => desk.sh('cat old/lathe/.git old/.git/worktrees/*/gitdir || true');
+    const before = await old();
+
+    expect(await desk.refusal('cd new; lathe task "Do it"')).toMatch(/moved or copied. Run `lathe init`/);
+    if (verb === 'mv') expect(await desk.refusal('cd new/main; lathe ls')).toMatch(/lost its repository/);
+    await desk.sh('cd new; lathe init');
+
+    const output = await desk.sh('cd new/main; lathe task "$JOB"', { JOB: job('touch new') });
+    expect(output).toMatch(/^Committed /);
+    expect(await desk.sh('ls new/lathe/.lathe/runs')).toMatch(/^task-/m);
+    expect(await old()).toBe(before);
+  },
+);
+
+test('with a separate git directory, the root is found from inside lathe/ too', async () => {
+  const desk = await fresh();
+  await desk.sh('mkdir ../store; git init -q --separate-git-dir ../store/project.git; lathe init');
+
+  expect(await desk.sh('cd lathe; lathe ls --json')).toBe(await desk.sh('lathe ls --json'));
 });

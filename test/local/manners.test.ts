@@ -31,25 +31,25 @@ test('what is missing or wrong is one line that says what to do, and nothing is 
   await desk.program('git', `PATH='${desk.env.PATH.replace(`${desk.bin}:`, '')}' exec git "$@"`);
   const causes = [
     [
-      'task --runner claude-p-stream Go',
+      'task --runner claude-p-stream "Go on"',
       { PATH: desk.bin },
       /needs `claude` on PATH: install it with `npm install/,
     ],
-    ['task --runner codex-exec Go', { PATH: desk.bin }, /needs `codex` on PATH/],
-    ['task --runner claude-tui Go', {}, /needs a terminal: use `--runner claude-p-stream`/],
-    ['task Go', { LATHE_RUNNER_COMMAND: '' }, /set LATHE_RUNNER_COMMAND/],
-    ['task Go', { LATHE_AGENT_RUNNER: 'gpt' }, /LATHE_AGENT_RUNNER.*claude-tui/],
-    ['task Go', { LATHE_TASK_CLEANUP: 'always' }, /LATHE_TASK_CLEANUP.*process_success/],
-    ['task Go', { LATHE_DATA_DIR: `${desk.root}/a.txt/data` }, /not a directory.*a\.txt/],
+    ['task --runner codex-exec "Go on"', { PATH: desk.bin }, /needs `codex` on PATH/],
+    ['task --runner claude-tui "Go on"', {}, /needs a terminal: use `--runner claude-p-stream`/],
+    ['task "Go on"', { LATHE_RUNNER_COMMAND: '' }, /set LATHE_RUNNER_COMMAND/],
+    ['task "Go on"', { LATHE_AGENT_RUNNER: 'gpt' }, /LATHE_AGENT_RUNNER.*claude-tui/],
+    ['task "Go on"', { LATHE_TASK_CLEANUP: 'always' }, /LATHE_TASK_CLEANUP.*process_success/],
+    ['task "Go on"', { LATHE_DATA_DIR: `${desk.root}/a.txt/data` }, /not a directory.*a\.txt/],
     ['task pr 1', {}, /no remote named origin/],
-    ['task --budget 6 Go', {}, /can only lower the limit of \$5\.00/],
+    ['task --budget 6 "Go on"', {}, /can only lower the limit of \$5\.00/],
     ['task "$LONG"', { LONG: 'あ'.repeat(7000) }, /over 20000 bytes/],
   ];
   for (const [line, env, cause] of causes) expect(await desk.refusal(`lathe ${line}`, env)).toMatch(cause);
 
   for (const config of ['{"task": {"cleanup": "always"}}', '{"task": ', Buffer.from('\uFEFF{}', 'utf16le')]) {
     await desk.write({ 'lathe/.lathe/config.json': config });
-    expect(await desk.refusal('lathe task Go')).toMatch(/Mend lathe\/\.lathe\/config\.json: /);
+    expect(await desk.refusal('lathe task "Go on"')).toMatch(/Mend lathe\/\.lathe\/config\.json: /);
   }
   expect(await desk.ls()).toMatchObject({ runs: [], waiting: [] });
 });

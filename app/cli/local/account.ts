@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Ended, isSuccess } from '../../../lib/local/carry-out.ts';
 import { ORIGIN } from '../../../lib/local/clone.ts';
@@ -119,10 +120,14 @@ function checksOf({ verification, setup }: RunReport): string[] {
   ];
 }
 
-function factsOf(screen: Screen, { clone }: LocalProject, ended: Ended): string[][] {
+function factsOf(screen: Screen, { clone, control }: LocalProject, ended: Ended): string[][] {
   const { run, report, isShared, workspace, transcripts, pullRequest } = ended;
   const { archival, spending } = report;
   const { runId, runner, limits, source } = run.task;
+  const placeOf = (path: string): string =>
+    existsSync(clone.controlFolder)
+      ? screen.path(join(clone.controlFolder, path))
+      : `${control.branch}:${path}`;
   const facts = {
     'Pull request': pullRequest?.htmlUrl ?? (source.type === 'pr' && source.url),
     Run: `${runId}, by ${runner}, in ${duration(report.durationMs)}`,
@@ -131,7 +136,7 @@ function factsOf(screen: Screen, { clone }: LocalProject, ended: Ended): string[
       : spentText(spending, limits.budgetUsd),
     Archive:
       archival.kind === 'archived'
-        ? screen.path(join(clone.controlFolder, archival.path)) + (isShared ? `, and on ${ORIGIN}` : '')
+        ? placeOf(archival.path) + (isShared ? `, and on ${ORIGIN}` : '')
         : `not made yet: ${archival.reason.replace(/\s+/g, ' ')}`,
     Transcripts: transcripts && screen.path(transcripts),
     Workspace: workspace && screen.path(workspace),

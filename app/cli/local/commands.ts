@@ -104,20 +104,22 @@ async function visit(work: (at: Visit) => Promise<ExitCode>): Promise<void> {
 }
 
 function asLocal(command: Command, examples: string[]): Command {
+  return withShortErrors(command, `lathe ${command.name()}`)
+    .exitOverride(({ exitCode }) => process.exit(exitCode && EXIT.usage))
+    .helpGroup(GROUP)
+    .addHelpText('after', ['\nExamples:', ...examples.map((example) => `  lathe ${example}`)].join('\n'));
+}
+
+/** A wrong command line gets one line. */
+export function withShortErrors(command: Command, name: string): Command {
   const oneLine = (text: string): string =>
     text
       .replace(/^error: /, '')
       .trim()
       .replaceAll('\n', ' ');
-  return command
-    .helpGroup(GROUP)
-    .addHelpText('after', ['\nExamples:', ...examples.map((example) => `  lathe ${example}`)].join('\n'))
-    .showHelpAfterError(false)
-    .configureOutput({
-      outputError: (text, write) =>
-        write(`lathe: ${oneLine(text)} (see \`lathe ${command.name()} --help\`)\n`),
-    })
-    .exitOverride(({ exitCode }) => process.exit(exitCode && EXIT.usage));
+  return command.showHelpAfterError(false).configureOutput({
+    outputError: (text, write) => write(`lathe: ${oneLine(text)} (see \`${name} --help\`)\n`),
+  });
 }
 
 function withTaskOptions(command: Command): Command {

@@ -1,11 +1,18 @@
 import { Clone } from '../../../lib/local/clone.ts';
 import { openFeature } from '../../../lib/local/feature.ts';
-import { EXIT, type ExitCode } from './exit.ts';
+import { isBranchName } from '../../../lib/policy/policy-names.ts';
+import { EXIT, type ExitCode, UsageError } from './exit.ts';
 import type { Visit } from './visit.ts';
 
 /** `lathe feature`. Only the path goes to stdout, for `cd "$(lathe feature <name>)"`. */
 export async function feature({ place, screen }: Visit, name: string): Promise<ExitCode> {
-  const { path, branch } = await openFeature(await Clone.open(place), name);
+  const branch = `feature/${name
+    .trim()
+    .normalize()
+    .replace(/^feature\//, '')}`;
+  if (!isBranchName(branch))
+    throw new UsageError(`Git does not take "${branch}" as a branch. Use a name such as dark-mode.`);
+  const path = await openFeature(await Clone.open(place), branch, screen);
   screen.note(`${branch} is checked out in:`);
   screen.print(path);
   return EXIT.done;

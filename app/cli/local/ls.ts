@@ -47,7 +47,8 @@ function sectionsOf(screen: Screen, overview: Overview): Record<string, string[]
     ]),
     Runs: overview.runs.map((run) => [
       moment(new Date(run.ended_at)),
-      ...[run.run_id, run.subject, run.mode, run.outcome],
+      ...[run.run_id, run.subject, run.mode],
+      run.outcome === 'pushed' && run.subject.startsWith('task-') ? 'committed' : run.outcome,
       run.cost_usd === null ? '-' : dollars(run.cost_usd),
       short(run.title),
     ]),

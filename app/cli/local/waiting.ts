@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { UserError } from '../../../lib/config/user-error.ts';
 import { requireRunner } from '../../../lib/local/agent-choice.ts';
 import { Clone } from '../../../lib/local/clone.ts';
@@ -40,8 +41,11 @@ export function answer(at: Visit, name: string, text: string, flag: SandboxFlag)
 
 /** `lathe discard` */
 export async function discard({ place, screen }: Visit, name: string): Promise<ExitCode> {
-  const { task } = await discardRun(await setUpClone(place), name);
+  const clone = await setUpClone(place);
+  const { task } = await discardRun(clone, name);
   screen.print(`Discarded ${task.runId} of ${task.source.subject}.`);
+  const workspace = clone.workspaceOf(task.source.subject);
+  if (existsSync(workspace)) screen.note(`${screen.path(workspace)} is still there, and safe to delete.`);
   return EXIT.done;
 }
 
