@@ -3,7 +3,8 @@ const layers = [
   ['app'],
   ['workers', 'lib/local'],
   ['lib/requests'],
-  ['lib/fleet'],
+  ['lib/fleet', 'lib/skills'],
+  ['lib/eval'],
   ['lib/task'],
   ['lib/workshop', 'lib/workspace', 'lib/harness', 'lib/control-branch', 'lib/runners'],
   ['lib/git', 'lib/github', 'lib/sandbox', 'lib/proxy', 'lib/store'],
@@ -35,7 +36,7 @@ export default {
     },
     {
       name: 'pipeline-knows-no-redis-github-or-intents',
-      from: { path: anyOf(['lib/task', ...layers[5]]) },
+      from: { path: anyOf(['lib/skills', 'lib/eval', 'lib/task', ...layers[6]]) },
       to: { path: anyOf(['lib/store', 'lib/github', 'lib/intent']) },
     },
     {

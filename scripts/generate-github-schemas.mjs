@@ -39,6 +39,7 @@ const operationIds = [
   'pulls/list-files',
   'pulls/list-review-comments',
   'pulls/list-reviews',
+  'pulls/update',
   'pulls/update-review-comment',
   'reactions/create-for-issue-comment',
   'reactions/create-for-pull-request-review-comment',

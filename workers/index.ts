@@ -5,6 +5,7 @@ import { fleetProcessor } from './fleet.ts';
 import { startHeartbeat } from './heartbeat.ts';
 import { startInbox } from './inbox.ts';
 import { startLaneWorker } from './lane-worker.ts';
+import { learningProcessor } from './learning.ts';
 import { Operations } from './operations.ts';
 import { prepareProcessor } from './prepare.ts';
 import { waitUntil } from './repeat.ts';
@@ -35,6 +36,7 @@ export async function startWorkers(
     startLaneWorker(context, reportsProcessor(context)),
     startLaneWorker(context, fleetProcessor(context)),
     startLaneWorker(context, callsProcessor(context)),
+    startLaneWorker(context, learningProcessor(context)),
     startUpkeep(context, operations),
   ];
   return {

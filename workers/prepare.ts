@@ -1,4 +1,5 @@
 import { chooseWarm } from '../lib/fleet/placement.ts';
+import { importGlobalSkills } from '../lib/requests/global-skills.ts';
 import { wantOf } from '../lib/requests/sprite-of-run.ts';
 import { modeOf, sourceOf } from '../lib/requests/task-of.ts';
 import { prepare } from '../lib/task/prepare.ts';
@@ -12,7 +13,8 @@ export function prepareProcessor(context: WorkerContext): Processor<'prepare'> {
   async function warmUp(intentId: string): Promise<void> {
     const intent = await store.ledger.getTask(intentId);
     const want = wantOf(intent);
-    if (intent.state !== 'awaiting_approval' || want.sprite || draining.aborted) return;
+    if (intent.state !== 'awaiting_approval' || intent.payload.eval || want.sprite || draining.aborted)
+      return;
     // A checkout here would draw the run away from a Sprite elsewhere that has the setup too.
     const { workers, sprites } = await store.roster.census();
     const warmOn = workers.map(({ id }) => id).filter((id) => chooseWarm(want, sprites, id));
@@ -20,8 +22,9 @@ export function prepareProcessor(context: WorkerContext): Processor<'prepare'> {
       return;
     await site.mirrors.keeping(want.repository.id, async () => {
       const { mirror } = await mirrorFor(context, intent);
+      const globalSkills = await importGlobalSkills(context, intent.payload.globalSkills, mirror);
       const { checkout } = await prepare(
-        { source: sourceOf(intent), mode: modeOf(intent), runId: '' },
+        { source: { ...sourceOf(intent), globalSkills }, mode: modeOf(intent), runId: '' },
         mirror,
       );
       // By now the run may have taken a Sprite, and a second would be no use.

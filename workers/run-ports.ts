@@ -2,9 +2,12 @@ import { cliOf } from '../lib/config/runner-names.ts';
 import type { RepositoryClient } from '../lib/github/github.ts';
 import { tokenIn } from '../lib/intent/callers.ts';
 import { type Run, type TaskIntent, threadKey } from '../lib/intent/intent.ts';
+import { isLearning } from '../lib/intent/payload.ts';
+import { concludeEval, evaluationOf } from '../lib/requests/evaluate.ts';
+import { concludeLearning } from '../lib/requests/learn.ts';
 import { clearPush } from '../lib/requests/run-states.ts';
 import { earlierLegOf } from '../lib/requests/task-of.ts';
-import type { CallerPorts, Signer } from '../lib/task/task.ts';
+import type { CallerPorts, Memory, RunMeter, Signer } from '../lib/task/task.ts';
 import { mirrorFor, type WorkerContext } from './context.ts';
 import { ATTEMPTS, retryDelayMs } from './retry.ts';
 import { transcribe } from './transcript.ts';
@@ -17,15 +20,15 @@ export async function portsFor(
   attempt: number,
 ): Promise<Omit<CallerPorts, 'journal' | 'workspace' | 'signal'>> {
   const { store, site, github, settings, redactor } = context;
-  const { command, thread, target, runner, limits, policy } = intent.payload;
+  const { command, thread, target, runner } = intent.payload;
   const client = github.repository(thread.repository);
-  const budgets = {
-    runUsd: limits.budgetUsd,
-    repositoryDailyUsd: policy.limits.daily_budget_usd,
-    dailyUsd: settings.ceilings.dailyBudgetUsd,
-  };
   // The harness agent works in another tree, under other instructions.
   const agent = command === 'harness' ? `${cliOf(runner)}-harness` : cliOf(runner);
+  const memory: Memory = {
+    recall: () => store.keepsakes.conversation(threadKey(thread), agent),
+    keep: (latest) => store.keepsakes.keepConversation(threadKey(thread), agent, latest),
+  };
+  const evaluation = evaluationOf(intent);
   const earlier = earlierLegOf(intent, run);
   return {
     ...(await mirrorFor(context, intent)),
@@ -34,24 +37,35 @@ export async function portsFor(
     workshop: site.workshop,
     redactor,
     earlier: earlier && store.journal(earlier),
-    memory: {
-      recall: () => store.keepsakes.conversation(threadKey(thread), agent),
-      keep: (latest) => store.keepsakes.keepConversation(threadKey(thread), agent, latest),
-    },
+    // A reflector must neither go on from the agent that it judges, nor leave it a conversation.
+    memory: isLearning(command) ? undefined : memory,
     onAgentEvent: transcribe(context, run.id),
     images: () => store.keepsakes.images(intent.id),
-    meter: store.meter({ id: run.id, repositoryId: thread.repository.id }, budgets),
+    handouts: () => store.keepsakes.handouts(intent.id),
+    hidesSkillIndex: settings.learning.isIndexSuspended,
+    meter: meterFor(context, intent, run),
     destination: {
       author: () => github.committer(thread.repository),
       coAuthor: tokenIn(intent.requester) ? undefined : () => client.commitIdentity(intent.requester),
       signer: signerFor(client, target.headBranch),
       clear: (push) => clearPush(context, intent.id, push),
+      conclude: (proposals) =>
+        evaluation ? concludeEval(context, evaluation) : concludeLearning(context, intent, run.id, proposals),
     },
     provenance: async () => ({ intent_id: intent.id, audit_head: await store.ledger.auditHead() }),
     // The result must not wait for its archive, which upkeep goes on trying.
     givesUpOn: (fault, phase) =>
       retryDelayMs(fault, attempt, phase === 'record' ? ATTEMPTS.few : ATTEMPTS.outage) === undefined,
   };
+}
+
+export function meterFor({ store, settings }: WorkerContext, { payload }: TaskIntent, run: Run): RunMeter {
+  const budgets = {
+    runUsd: payload.limits.budgetUsd,
+    repositoryDailyUsd: payload.policy.limits.daily_budget_usd,
+    dailyUsd: settings.ceilings.dailyBudgetUsd,
+  };
+  return store.meter({ id: run.id, repositoryId: payload.thread.repository.id }, budgets);
 }
 
 function signerFor(client: RepositoryClient, branch: string): Signer {

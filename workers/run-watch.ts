@@ -11,14 +11,15 @@ const POLL_MS = 300;
  */
 export async function whileWatched<T>(
   { store, stopping, log }: WorkerContext,
-  run: { intentId: string; journal: RunJournal },
+  run: { intentId: string; journal?: RunJournal },
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const stop = new AbortController();
   const done = new AbortController();
 
   async function look(): Promise<void> {
-    if (!(await run.journal.isHeld())) stop.abort(new Interruption('Another worker has taken over this run'));
+    if (run.journal && !(await run.journal.isHeld()))
+      stop.abort(new Interruption('Another worker has taken over this run'));
     else if ((await store.ledger.get(run.intentId)).state !== 'running') stop.abort();
   }
 

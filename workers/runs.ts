@@ -9,6 +9,8 @@ import {
 } from '../lib/intent/intent.ts';
 import { expiryOf } from '../lib/intent/lifecycle.ts';
 import type { RunReport } from '../lib/outcome/report.ts';
+import { concludeEval, dispatchPairs, evaluationOf } from '../lib/requests/evaluate.ts';
+import { importGlobalSkills } from '../lib/requests/global-skills.ts';
 import { abandonRun, finishRun, startRun } from '../lib/requests/run-states.ts';
 import { deliverSequel } from '../lib/requests/sequel.ts';
 import { recordSprite, wantOf } from '../lib/requests/sprite-of-run.ts';
@@ -22,6 +24,7 @@ import { type Handler, takeTurn } from './lane-worker.ts';
 import { retryDelayMs } from './retry.ts';
 import { portsFor } from './run-ports.ts';
 import { whileWatched } from './run-watch.ts';
+import { takePair } from './trials.ts';
 
 /** What a lane's first job needs of a Sprite. Undefined if it needs none, as when it was canceled in the queue. */
 export async function wantAt({ store }: WorkerContext, lane: string): Promise<Want | undefined> {
@@ -29,7 +32,8 @@ export async function wantAt({ store }: WorkerContext, lane: string): Promise<Wa
   // A job whose Intent cannot be read must still have its attempts, or it would block its lane for ever.
   const given = job && (await store.ledger.getOnSubject(job.intentId).catch(() => undefined));
   const task = given && (await store.ledger.getTask(taskIdOf(given)).catch(() => undefined));
-  return task && needsSprite(given, task) ? wantOf(task) : undefined;
+  const isNeeded = task && (job.pair ? task.state === 'running' : needsSprite(given, task));
+  return isNeeded ? wantOf(task) : undefined;
 }
 
 function needsSprite({ state }: SubjectIntent, { run }: TaskIntent): boolean {
@@ -54,23 +58,29 @@ export async function takeRunTurn(
   const handler: Handler<'runs'> = {
     queue: 'runs',
     handle: (turn) => advance(context, turn, slot).finally(release),
-    giveUp: ({ job }, reason) => abandonRun(context, job.intentId, reason),
+    giveUp: ({ job: { intentId, pair } }, reason) =>
+      pair ? takePair(context, { intentId, pair }, { reason }) : abandonRun(context, intentId, reason),
   };
   return takeTurn(context, handler, lane).finally(release);
 }
 
 async function advance(
   context: WorkerContext,
-  { job: { intentId }, attempt }: Turn<Jobs['runs']>,
+  { job: { intentId, pair }, attempt }: Turn<Jobs['runs']>,
   slot: Slot | undefined,
 ): Promise<void> {
   const { store, now } = context;
+  if (pair) return takePair(context, { intentId, pair }, { slot });
   if (slot) await startRun(context, intentId);
   const given = await store.ledger.getOnSubject(intentId);
   const task = await store.ledger.getTask(taskIdOf(given));
   if (!slot && needsSprite(given, task)) throw new Interruption('The job has come to need a Sprite');
   if (!task.run) return;
   if (slot && !isArchived(task.run)) {
+    const evaluation = evaluationOf(task);
+    // An eval's own run comes after its trials, and only records and reports them.
+    if (evaluation && (await dispatchPairs(context, evaluation))) return;
+    if (evaluation && task.state === 'canceled') await concludeEval(context, evaluation);
     const log = context.log.child({ intent: task.id, run: task.run.id, sprite: slot.name });
     await carryOut({ ...context, log }, { intent: task, run: task.run, slot }, attempt);
   }
@@ -98,8 +108,9 @@ async function carryOut(
   log.info({ leg: run.leg, attempt }, 'Took up a run');
   const task = taskOf(intent, run, run.gateId ? await store.ledger.getOnSubject(run.gateId) : undefined);
   const ports = { ...(await portsFor(context, intent, run, attempt)), journal, workspace: slot.workspace };
+  const globalSkills = await importGlobalSkills(context, intent.payload.globalSkills, ports.mirror);
   const report = await whileWatched(context, { intentId: intent.id, journal }, (signal) =>
-    runTask(task, { ...ports, signal }),
+    runTask({ ...task, source: { ...task.source, globalSkills } }, { ...ports, signal }),
   );
   const sequel = await sequelOf(context, { intent, run, report }, attempt);
   await finishRun(context, intent.id, { leg: run.leg, report, sequel });

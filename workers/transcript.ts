@@ -3,6 +3,7 @@ import { cut } from '../lib/messages/markdown.ts';
 import type { TranscriptEvent } from '../lib/outcome/transcript.ts';
 import type { Redactor } from '../lib/redact/redactor.ts';
 import type { AgentEvent } from '../lib/runners/agent.ts';
+import { inputText } from '../lib/runners/trace.ts';
 import type { WorkerContext } from './context.ts';
 
 const TEXT_BYTES = 8000;
@@ -31,6 +32,7 @@ async function fitToShow(event: AgentEvent, redactor: Redactor): Promise<Transcr
     case 'started':
       return { kind: 'started' };
     case 'message':
+    case 'person':
       return { kind: 'message', text: await shown(event.text) };
     case 'tool-call': {
       const [call_id, tool] = [await shown(event.id, NAME_BYTES), await shown(event.tool, NAME_BYTES)];
@@ -44,13 +46,4 @@ async function fitToShow(event: AgentEvent, redactor: Redactor): Promise<Transcr
         text: await shown(event.output),
       };
   }
-}
-
-/** Strings stay as they are: escaped as JSON, a secret of several lines would not be found. */
-function inputText(input: unknown): string {
-  if (typeof input !== 'object' || input === null) return String(input ?? '');
-  if ('command' in input && typeof input.command === 'string') return input.command;
-  return Object.entries(input)
-    .map(([name, value]) => `${name}: ${inputText(value)}`)
-    .join('\n');
 }

@@ -5,7 +5,8 @@ import { packagePath } from '../../lib/config/package.ts';
 import { RUNNER_NAMES } from '../../lib/config/runner-names.ts';
 import { TOKEN_ROLES } from '../../lib/config/token-roles.ts';
 import { UserError } from '../../lib/config/user-error.ts';
-import { addLocalCommands, withShortErrors } from './local/commands.ts';
+import { addLocalCommands } from './local/commands.ts';
+import { withShortErrors } from './local/declare.ts';
 
 const { version, description }: Record<'version' | 'description', string> = JSON.parse(
   readFileSync(packagePath('package.json'), 'utf8'),

@@ -12,9 +12,9 @@ export type Command =
 export type Mistake =
   | { kind: 'unknown-command' | 'unknown-flag' | 'unknown-runner'; typed: string; suggestion?: string }
   | {
-      kind: 'unavailable' | 'missing-value' | 'needless-value' | 'repeated-flag' | 'misplaced-flag';
+      kind: 'only-for-evals' | 'missing-value' | 'needless-value' | 'repeated-flag' | 'misplaced-flag';
       typed: string;
     }
-  | { kind: 'bad-budget' | 'bad-model' | 'only-for-tasks' | 'missing-text'; typed: string };
+  | { kind: 'bad-budget' | 'bad-model' | 'bad-trials' | 'only-for-tasks' | 'missing-text'; typed: string };
 
 export type Parsed<T> = { ok: T } | { mistake: Mistake };

@@ -1,12 +1,13 @@
 import { MODEL_NAME, RUNNER_NAMES } from '../config/runner-names.ts';
 import type { Flags } from '../intent/intent.ts';
 import { parseDollars } from '../messages/format.ts';
+import { MAX_TRIALS } from '../outcome/evaluation.ts';
 import type { Parsed } from './command.ts';
 import { blot, locateNodes } from './markdown-ranges.ts';
 import { suggest } from './suggest.ts';
 
 const SWITCHES = ['--fresh', '--yes'];
-export const FLAGS: readonly string[] = ['--runner', '--model', '--budget', ...SWITCHES];
+export const FLAGS: readonly string[] = ['--runner', '--model', '--budget', '--trials', ...SWITCHES];
 
 // Phones and word processors turn `--` into a dash and straight quotes into curly ones. An IME makes all of it wide.
 const LEADING_FLAG = /^\s*(?:[\p{Pd}−ー]{2}|[–—])([a-zａ-ｚ][\wａ-ｚ-]*)/iu;
@@ -58,6 +59,7 @@ function parseFlag(name: string, value: string | undefined): Parsed<Flags> {
   }
   if (!value) return { mistake: { kind: 'missing-value', typed: name } };
   if (name === '--runner') return parseRunner(value.toLowerCase());
+  if (name === '--trials') return parseTrials(value);
   return name === '--model' ? parseModel(value) : parseBudget(value);
 }
 
@@ -69,6 +71,13 @@ function parseRunner(typed: string): Parsed<Flags> {
 
 function parseModel(typed: string): Parsed<Flags> {
   return MODEL_NAME.test(typed) ? { ok: { model: typed } } : { mistake: { kind: 'bad-model', typed } };
+}
+
+function parseTrials(typed: string): Parsed<Flags> {
+  const trials = /^\d+$/.test(typed) ? Number(typed) : 0;
+  return trials >= 1 && trials <= MAX_TRIALS
+    ? { ok: { trials } }
+    : { mistake: { kind: 'bad-trials', typed } };
 }
 
 function parseBudget(typed: string): Parsed<Flags> {

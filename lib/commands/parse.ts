@@ -6,7 +6,6 @@ import { suggest } from './suggest.ts';
 import { visibleText } from './visible-text.ts';
 
 export const COMMANDS: readonly string[] = [...TASK_COMMANDS, ...STEERING, 'answer', 'status', 'help'];
-const NOT_YET_AVAILABLE = ['learn', 'eval'];
 
 const TRIGGER = /^[^\S\n\t]{0,3}[/／](?:lathe|ｌａｔｈｅ):?(?=\s|$)/im;
 const QUOTING_NODES = ['code', 'inlineCode', 'blockquote', 'link', 'image', 'imageReference', 'definition'];
@@ -48,13 +47,14 @@ function commandNamed(name: string, rest: string, before: string): Parsed<Comman
   if (name === 'answer') return answerCommand(visibleText(rest.trimStart()).text);
   const steering = STEERING.find((known) => known === name);
   if (steering) return steeringCommand(steering, visibleText(rest.replace(/^[^\S\n]+/, '')).text);
-  if (NOT_YET_AVAILABLE.includes(name)) return { mistake: { kind: 'unavailable', typed: `/lathe ${name}` } };
   return { mistake: { kind: 'unknown-command', typed: name, suggestion: suggest(name, COMMANDS) } };
 }
 
 function taskCommand(name: TaskCommand, rest: string, before: string): Parsed<Command> {
   const parsed = parseFlags(rest);
   if ('mistake' in parsed) return parsed;
+  if (parsed.ok.flags.trials && name !== 'eval')
+    return { mistake: { kind: 'only-for-evals', typed: '--trials' } };
   if (visibleText(parsed.ok.instructions).text) return { ok: { name, ...parsed.ok } };
   const { flags } = parsed.ok;
   // The words before a bare command may be the task, or only thanks, so they go beside its usual task.

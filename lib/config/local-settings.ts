@@ -12,7 +12,7 @@ export interface LocalSettings extends Settings {
 }
 
 /** A developer's shell is full of PORT, REDIS_URL and PRIVATE_KEY that are meant for their own project. */
-const OWN = /^(LATHE_(?!AGENT_RUNNER$)|GHE_|PATH$|XDG_DATA_HOME$)/;
+const OWN = /^(LATHE_(?!AGENT_RUNNER$)|AUTOHARNESS_|GHE_|PATH$|XDG_DATA_HOME$)/;
 const TERMINAL = /^(TERM|TERM_PROGRAM|TERM_PROGRAM_VERSION|COLORTERM|NO_COLOR|FORCE_COLOR)$/;
 const LOGIN =
   /^(HOME|USER|LOGNAME|CLAUDE_CONFIG_DIR|CODEX_HOME|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|(HTTPS?|NO)_PROXY|(https?|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/;

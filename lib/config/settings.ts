@@ -48,6 +48,23 @@ export interface SandboxSettings {
   limits: { memoryBytes: number; processes: number; fileBytes: number };
 }
 
+/** After how many requests a skill is judged, and how many that are in use a layer keeps. */
+export interface LayerLimits {
+  maturity: number;
+  capacity: number;
+}
+
+export interface LearningSettings {
+  /** Tool calls. */
+  reflectEvery: number;
+  /** Requests. */
+  consolidateEvery: number;
+  layers: Record<'project' | 'global', LayerLimits>;
+  isIndexSuspended: boolean;
+  /** The repositories whose control branches are their owners' global layers. */
+  globalHomes: { owner: string; name: string }[];
+}
+
 export interface Settings {
   dataDir: string;
   host: string;
@@ -73,6 +90,7 @@ export interface Settings {
   network: NetworkSettings;
   setup: { env: Record<string, string>; cacheBytes: number };
   ceilings: { budgetUsd?: number; dailyBudgetUsd?: number; patchBytes: number };
+  learning: LearningSettings;
 }
 
 const MB = 1024 * 1024;
@@ -119,6 +137,7 @@ export function parseSettings(environment: Environment, homeDir: string, prices:
       dailyBudgetUsd: variables.LATHE_MAX_DAILY_BUDGET_USD,
       patchBytes: variables.LATHE_MAX_PATCH_MB * MB,
     },
+    learning: learningSettings(variables),
   };
 }
 
@@ -151,7 +170,8 @@ export function parseVariables<T>(schema: z.ZodType<T>, environment: Environment
 /** A misspelt ceiling would be no ceiling. Other LATHE_ names pass, since Kubernetes makes some up. */
 function refuseMisspelt(name: string): void {
   const known = Object.keys({ ...Variables.shape, ...LocalVariables.shape });
-  const meant = name.startsWith('LATHE_') && !known.includes(name) ? suggest(name, known) : undefined;
+  const meant =
+    /^(LATHE|AUTOHARNESS)_/.test(name) && !known.includes(name) ? suggest(name, known) : undefined;
   if (meant) throw new UserError(`${name} is not a setting. Did you mean ${meant}?`);
 }
 
@@ -188,6 +208,20 @@ function agentSettings(variables: Variables, prices: Prices): AgentSettings {
     openai: { apiKey: variables.LATHE_OPENAI_API_KEY, baseUrl: variables.LATHE_OPENAI_BASE_URL },
     prices,
     network: networkSettings(variables),
+  };
+}
+
+function learningSettings(variables: Variables): LearningSettings {
+  const limitsOf = (layer: 'PROJECT' | 'GLOBAL'): LayerLimits => ({
+    maturity: variables[`AUTOHARNESS_MATURITY_${layer}`],
+    capacity: variables[`AUTOHARNESS_CAPACITY_${layer}`],
+  });
+  return {
+    reflectEvery: variables.AUTOHARNESS_REFLECT_EVERY_N,
+    consolidateEvery: variables.AUTOHARNESS_CONSOLIDATE_EVERY_N,
+    layers: { project: limitsOf('PROJECT'), global: limitsOf('GLOBAL') },
+    isIndexSuspended: variables.AUTOHARNESS_INDEX_SUSPENDED,
+    globalHomes: variables.LATHE_GLOBAL_SKILLS,
   };
 }
 

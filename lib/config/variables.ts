@@ -49,8 +49,22 @@ const hostRules = text.transform((value, context) =>
   }),
 );
 
+const repositories = text
+  .regex(
+    /^[\w-]+\/[\w.-]+(?:[,\s]+[\w-]+\/[\w.-]+)*,?$/,
+    'must be OWNER/NAME, or several with commas between',
+  )
+  .transform((value) =>
+    Array.from(value.matchAll(/([\w-]+)\/([\w.-]+)/g), ([, owner = '', name = '']) => ({ owner, name })),
+  )
+  .refine(
+    (all) => new Set(all.map(({ owner }) => owner.toLowerCase())).size === all.length,
+    'must name one repository for each owner',
+  );
+
 const modelKey = text.regex(/^[!#-&(-~]+$/, 'must be the key alone, with no spaces or quotes');
 const seconds = wholeNumber(1, 86_400);
+const count = wholeNumber(1, 1_000_000);
 
 /** Every variable that Lathe reads. docs/settings.md describes each. */
 export const Variables = z.object({
@@ -97,6 +111,14 @@ export const Variables = z.object({
   LATHE_PRICES_PATH: text.optional(),
   LATHE_MAX_BUDGET_USD: dollars.optional(),
   LATHE_MAX_DAILY_BUDGET_USD: dollars.optional(),
+  LATHE_GLOBAL_SKILLS: repositories.default([]),
+  AUTOHARNESS_REFLECT_EVERY_N: count.default(50),
+  AUTOHARNESS_CONSOLIDATE_EVERY_N: count.default(250),
+  AUTOHARNESS_MATURITY_PROJECT: count.default(100),
+  AUTOHARNESS_MATURITY_GLOBAL: count.default(300),
+  AUTOHARNESS_CAPACITY_PROJECT: count.default(50),
+  AUTOHARNESS_CAPACITY_GLOBAL: count.default(20),
+  AUTOHARNESS_INDEX_SUSPENDED: z.stringbool('must be 1 or 0').default(false),
 });
 
 export type Variables = z.infer<typeof Variables>;

@@ -6,7 +6,7 @@ import { RemoteError } from '../git/remote.ts';
 import { commitOfRun, commitRun, firstCommit, type RunArchive } from './commits.ts';
 
 /** How often to start over on top of someone else's push, before leaving it for later. */
-const ROUNDS = 10;
+export const ROUNDS = 10;
 
 class Refused extends UserError {}
 
@@ -89,7 +89,7 @@ function commitFor(run: RunArchive, commits: Map<RunArchive, string>): string {
   return commit;
 }
 
-function refusal(branch: string, reason: string, tip: string | undefined): string {
+export function refusal(branch: string, reason: string, tip: string | undefined): string {
   const clash = tip ? '' : ` Git also forbids it beside any branch named "${branch}/…".`;
   return `The push to "${branch}" was refused. Let the App bypass the rules for that branch.${clash}\n${reason}`;
 }

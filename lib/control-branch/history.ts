@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import type { GitDir } from '../git/git.ts';
 import { readFiles } from '../git/objects.ts';
-import { listFiles } from '../harness/listing.ts';
+import { listFolders } from '../harness/listing.ts';
 import { planInPage } from '../messages/plan-page.ts';
 import type { Plan } from '../outcome/plan.ts';
+import { SkillUse } from '../outcome/skill-use.ts';
 import { parseJsonObject } from '../runners/result.ts';
 import { planPath, RUNS, runAt } from './retention.ts';
 
@@ -17,6 +18,7 @@ const Summary = z.object({
   timings: z.object({ ended_at: z.iso.datetime() }),
   files: z.object({ total: z.number() }),
   verification: z.object({ status: z.string() }),
+  skills: z.array(SkillUse).catch([]),
 });
 
 export type ArchivedRun = z.infer<typeof Summary> & { subject: string; runId: string };
@@ -25,14 +27,16 @@ const DELIVERED = ['pushed', 'already-applied', 'handed-over'];
 
 /** The runs at a commit of the control branch, newest first. A folder in some other format is passed over. */
 export async function archivedRuns(dir: GitDir, tip: string, subject?: string): Promise<ArchivedRun[]> {
-  const files = await listFiles(dir, tip, [subject ? `${RUNS}/${subject}` : RUNS]);
-  const found = files.flatMap(({ name, id }) => {
-    const run = runAt(name);
+  const subjects = subject
+    ? [`${RUNS}/${subject}`]
+    : (await listFolders(dir, tip, [RUNS])).map(({ name }) => name);
+  const found = (await listFolders(dir, tip, subjects)).flatMap(({ name, id }) => {
+    const run = runAt(`${name}/summary.json`);
     return run ? { run, id } : [];
   });
   const summaries = await readFiles(
     dir,
-    found.map(({ id }) => id),
+    found.map(({ id }) => `${id}:summary.json`),
   );
   return found
     .flatMap(({ run }, i) => {

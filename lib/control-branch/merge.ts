@@ -5,7 +5,7 @@ import { type Author, treeOf, writeCommit } from '../git/objects.ts';
 import { gitPath, pathText } from '../git/paths.ts';
 import { editTree, type TreeEdit } from '../git/trees.ts';
 import { indexFile, readIndex } from './commits.ts';
-import { admit, PLANS, RUNS, runAt } from './retention.ts';
+import { admit, EVALS, PLANS, RUNS, runAt } from './retention.ts';
 
 /** A commit that holds both lines of a control branch, or the harness files on which they disagree. */
 export async function mergeControl(
@@ -33,7 +33,9 @@ export async function mergeControl(
 
 /** Each run has a folder of its own, so these cannot conflict. Git would take like snapshots for renames. */
 function isArchived({ path }: PathChange): boolean {
-  return path.startsWith(`${RUNS}/`) || path.startsWith(`${PLANS}/`);
+  return [`${RUNS}/`, `${PLANS}/`, `${EVALS}/runs/`, `${EVALS}/fixtures/merged-`].some((start) =>
+    path.startsWith(start),
+  );
 }
 
 /** Their index, as if our runs had been archived after theirs. */

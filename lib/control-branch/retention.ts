@@ -2,6 +2,7 @@ import { z } from 'zod';
 
 export const RUNS = '.lathe/runs';
 export const PLANS = '.lathe/plans';
+export const EVALS = '.lathe/evals';
 export const INDEX = `${RUNS}/index.json`;
 
 /** What the tip keeps. The rest stays in history. GitHub advises at most 3,000 entries in a folder. */

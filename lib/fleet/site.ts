@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import type { RunAgent } from '../runners/agent.ts';
@@ -24,6 +24,8 @@ export interface Site {
   sprites: Sprites;
   caretaker: Caretaker;
   workshop: Workshop;
+  /** The folder for the repositories of eval trials. */
+  islands: string;
   close(): Promise<void>;
 }
 
@@ -37,6 +39,8 @@ export async function openSite(
   const workspaces = join(folder.path, 'sprites');
   // Whatever is there was left by a crash.
   await sandbox.remove(workspaces);
+  const islands = join(folder.path, 'islands');
+  await rm(islands, { recursive: true, force: true });
   const workerId = await idIn(folder.path);
   const mirrors = new Mirrors(join(folder.path, 'mirrors'), searchPath);
   const workshop = openWorkshop({ folder: join(folder.path, 'workshop'), sandbox, settings });
@@ -60,6 +64,7 @@ export async function openSite(
     sprites: new Sprites(slots, parts),
     caretaker: new Caretaker(slots, { ...parts, ...chores }),
     workshop,
+    islands,
     async close(): Promise<void> {
       await sandbox.remove(workspaces);
       await folder.release();

@@ -76,6 +76,11 @@ export function writePack(dir: GitDir, trees: string[]): Promise<Buffer> {
   return gitBytes(dir, ['pack-objects', '--revs', '--stdout', '--quiet'], { input: lines(trees) });
 }
 
+/** Copies a tree with all that it holds, and nothing that leads to it. */
+export async function copyTree(from: GitDir, to: GitDir, tree: string): Promise<void> {
+  await importPack(to, await writePack(from, [tree]), { strict: false });
+}
+
 /** `strict` is for a pack that an agent could have shaped: it refuses a `.git` entry, among others. */
 export async function importPack(dir: GitDir, pack: Buffer, { strict }: { strict: boolean }): Promise<void> {
   await git(dir, ['index-pack', '--stdin', ...(strict ? ['--strict'] : [])], { input: pack });

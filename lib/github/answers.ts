@@ -27,6 +27,7 @@ export const Repo = z.object({
   html_url: z.string(),
   clone_url: z.string(),
   private: z.boolean(),
+  visibility: z.string().optional(),
   default_branch: z.string(),
 });
 
@@ -35,6 +36,7 @@ export function toRepository(repo: z.infer<typeof Repo>): Repository {
     htmlUrl: repo.html_url,
     cloneUrl: repo.clone_url,
     isPrivate: repo.private,
+    ...(repo.visibility === 'internal' && { isInternal: true }),
     defaultBranch: repo.default_branch,
   };
 }

@@ -9,10 +9,11 @@ const Link = z.object({ number: z.int(), html_url: z.string() });
 const Listed = Link.extend({ head: Head });
 const ChangedFile = z.object({ filename: z.string(), previous_filename: z.string().optional() });
 
-const Pull = Listed.extend({
+const Described = Listed.extend({ body: Text, state: z.string(), merged_at: z.string().nullish() });
+
+const Pull = Described.extend({
   title: z.string(),
-  body: Text,
-  state: z.string(),
+  merge_commit_sha: z.string().nullish(),
   user: Author,
   base: z.object({ ref: z.string(), repo: Repo }),
 }).transform(
@@ -26,6 +27,10 @@ const Pull = Listed.extend({
     headBranch: head.ref,
     baseBranch: base.ref,
     isFork: head.repo?.id !== base.repo.id,
+    merge:
+      pull.merged_at && pull.merge_commit_sha
+        ? { sha: pull.merge_commit_sha, at: pull.merged_at }
+        : undefined,
     repository: toRepository(base.repo),
   }),
 );
@@ -54,6 +59,27 @@ export function pullClient({ ref, call, repo, list }: Scope): PullClient {
 
     pullRequest: (pull_number) =>
       call(async ({ rest }) => parseAnswer(Pull, await rest.pulls.get({ ...repo, pull_number }))),
+
+    async pullRequestsInto(base) {
+      const query = { ...list, state: 'all', base } as const;
+      const pulls = await call(({ rest, paginate }) =>
+        paginate(rest.pulls.list, query, parseEach(Described)),
+      );
+      return pulls
+        .filter(({ head }) => head.repo?.id === ref.id)
+        .map((pull) => ({
+          ...toLink(pull),
+          body: pull.body,
+          isOpen: pull.state === 'open',
+          isMerged: Boolean(pull.merged_at),
+          headSha: pull.head.sha,
+          headBranch: pull.head.ref,
+        }));
+    },
+
+    async editDescription(pull_number, body) {
+      await call(({ rest }) => rest.pulls.update({ ...repo, pull_number, body }));
+    },
 
     async changedFiles(pull_number) {
       const files = await call(({ rest, paginate }) =>

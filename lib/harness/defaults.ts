@@ -8,6 +8,10 @@ export const HARNESS = '.lathe/harness';
 export const TASK_HARNESS: string = `${HARNESS}/task`;
 export const WORKFLOWS: string = `${TASK_HARNESS}/workflow`;
 export const PROFILES: string = `${TASK_HARNESS}/verification`;
+export const SKILLS: string = `${TASK_HARNESS}/skills`;
+export const ARCHIVE: string = `${SKILLS}/.archive`;
+export const MANIFEST = 'SKILL.md';
+export const LEDGER = '.ledger.jsonl';
 /** Outside the harness, so that the harness agent cannot change it. */
 export const DEFAULTS_RECORD = '.lathe/defaults.json';
 

@@ -9,15 +9,22 @@ export interface Listed extends TreeEntry {
 }
 
 /** What a commit or tree has at or below these paths, or anywhere if none is given, in one process. */
-export async function listFiles(dir: GitDir, tree: string, paths: string[] = []): Promise<Listed[]> {
-  return fieldsOf(await gitBytes(dir, ['ls-tree', '-r', '-z', '--long', tree, '--', ...paths])).map(
-    (line) => {
-      const tab = line.indexOf('\t');
-      const [mode = '', , id = '', size] = line.slice(0, tab).split(/ +/);
-      const path = line.slice(tab + 1) as GitPath;
-      return { mode, id, path, name: pathText(path), size: Number(size) || 0 };
-    },
-  );
+export function listFiles(dir: GitDir, tree: string, paths: string[] = []): Promise<Listed[]> {
+  return list(dir, ['-r', tree, '--', ...paths]);
+}
+
+/** The folders directly in these. What is deeper is not opened. */
+export async function listFolders(dir: GitDir, tree: string, parents: string[]): Promise<Listed[]> {
+  return parents.length > 0 ? list(dir, ['-d', tree, '--', ...parents.map((parent) => `${parent}/`)]) : [];
+}
+
+async function list(dir: GitDir, args: string[]): Promise<Listed[]> {
+  return fieldsOf(await gitBytes(dir, ['ls-tree', '-z', '--long', ...args])).map((line) => {
+    const tab = line.indexOf('\t');
+    const [mode = '', , id = '', size] = line.slice(0, tab).split(/ +/);
+    const path = line.slice(tab + 1) as GitPath;
+    return { mode, id, path, name: pathText(path), size: Number(size) || 0 };
+  });
 }
 
 export function isOrdinaryFile({ mode }: { mode: string }): boolean {

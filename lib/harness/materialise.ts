@@ -4,23 +4,32 @@ import type { GitDir } from '../git/git.ts';
 import { readFiles } from '../git/objects.ts';
 import { type GitPath, under } from '../git/paths.ts';
 import { file, type TreeEdit, type TreeEntry } from '../git/trees.ts';
-import { defaultInstructions, type Runtime, TASK_HARNESS } from './defaults.ts';
+import type { Layer } from '../outcome/skill-use.ts';
+import { defaultInstructions, LEDGER, type Runtime, SKILLS } from './defaults.ts';
 import { isOrdinaryFile, listFiles } from './listing.ts';
+import { readSkills, type ShelvedSkill } from './skills.ts';
 
-const SKILLS = `${TASK_HARNESS}/skills/`;
+/** For each layer, a commit or a tree that is laid out like the control branch. */
+export type Layers = Partial<Record<Layer, string>>;
+
+export interface OfferedSkill extends ShelvedSkill {
+  layer: Layer;
+}
 
 /** The harness of a control commit, as the files that each agent CLI looks for. */
 export async function harnessFiles(
   dir: GitDir,
   controlSha: string | undefined,
   runtime: Runtime = 'task',
+  globalSkills?: string,
 ): Promise<TreeEdit[]> {
   const { path, content } = await defaultInstructions(runtime);
   const [instructions = content] = controlSha ? await readFiles(dir, [`${controlSha}:${path}`]) : [];
   if (!isUtf8(instructions) || instructions.includes(0)) {
     throw new UserError(`${path} on the control branch is not UTF-8. Save it as UTF-8.`);
   }
-  const skills = controlSha && runtime === 'task' ? await liveSkills(dir, controlSha) : [];
+  const skills =
+    runtime === 'task' ? await skillFiles(dir, { project: controlSha, global: globalSkills }) : [];
   return [
     file('CLAUDE.md', instructions),
     file('AGENTS.md', instructions),
@@ -30,9 +39,29 @@ export async function harnessFiles(
   ];
 }
 
-/** Their files, by path in the skills folder. */
-export async function liveSkills(dir: GitDir, controlSha: string): Promise<TreeEntry[]> {
-  return (await listFiles(dir, controlSha, [SKILLS]))
-    .map(({ mode, id, path }) => ({ mode, id, path: path.slice(SKILLS.length) as GitPath }))
-    .filter((entry) => !entry.path.startsWith('.') && isOrdinaryFile(entry));
+/** A project's skill hides a global one of the same name. */
+export async function offeredSkills(dir: GitDir, layers: Layers): Promise<OfferedSkill[]> {
+  const skills: OfferedSkill[] = [];
+  for (const layer of ['project', 'global'] as const) {
+    const found = layers[layer] ? await readSkills(dir, layers[layer]) : [];
+    skills.push(
+      ...found
+        .filter(({ name }) => !skills.some((taken) => taken.name === name))
+        .map((skill) => ({ ...skill, layer })),
+    );
+  }
+  return skills;
+}
+
+/** By path in the skills folder. A ledger is for people: its evidence has not been judged as an instruction. */
+async function skillFiles(dir: GitDir, layers: Layers): Promise<TreeEntry[]> {
+  const filesOf = async (tree: string | undefined): Promise<TreeEntry[]> =>
+    (tree ? await listFiles(dir, tree, [`${SKILLS}/`]) : [])
+      .map(({ mode, id, path }) => ({ mode, id, path: path.slice(SKILLS.length + 1) as GitPath }))
+      .filter(
+        (entry) => !entry.path.startsWith('.') && !entry.path.endsWith(`/${LEDGER}`) && isOrdinaryFile(entry),
+      );
+  const own = await filesOf(layers.project);
+  const taken = new Set(own.map(({ path }) => path.split('/')[0]));
+  return [...own, ...(await filesOf(layers.global)).filter(({ path }) => !taken.has(path.split('/')[0]))];
 }

@@ -2,11 +2,13 @@ import { parse } from 'yaml';
 import { z } from 'zod';
 import type { GitDir } from '../git/git.ts';
 import { readFiles } from '../git/objects.ts';
-import { pathText } from '../git/paths.ts';
-import { liveSkills } from './materialise.ts';
+import { LedgerLine } from '../outcome/library.ts';
+import { entriesIn } from '../runners/result.ts';
+import { ARCHIVE, LEDGER, MANIFEST, SKILLS } from './defaults.ts';
+import { isOrdinaryFile, listFiles } from './listing.ts';
 
-const MANIFEST = /^([^/]+)\/SKILL\.md$/;
 const FRONT_MATTER = /^---[ \t]*\r?\n(.*?)^---[ \t]*\r?$/ms;
+const SKILL_FOLDER = /^(\.archive\/)?([^./][^/]*)\/SKILL\.md$/;
 
 export const Skill = z.object({
   name: z.string(),
@@ -16,6 +18,15 @@ export const Skill = z.object({
   files: z.array(z.string()),
 });
 export type Skill = z.infer<typeof Skill>;
+
+export interface ShelvedSkill extends Skill {
+  category: string;
+  isArchived: boolean;
+  /** The blob of its SKILL.md. */
+  version: string;
+  /** Empty for a person's own skill. */
+  ledger: LedgerLine[];
+}
 
 /** The agent is given a skill whatever its front matter says, so a fault there does not hide it here. */
 const FrontMatter = z
@@ -27,34 +38,75 @@ const FrontMatter = z
         z.string().transform((tools) => tools.match(/[^\s,(]+(\([^)]*\))?/g) ?? []),
       ])
       .catch([]),
+    metadata: z.object({ category: z.string().trim() }).catch({ category: '' }),
   })
-  .catch({ description: '', 'allowed-tools': [] });
+  .catch({ description: '', 'allowed-tools': [], metadata: { category: '' } });
 
 /** The skills that an agent is given, by the names of their folders. */
-export async function readSkills(dir: GitDir, controlSha: string): Promise<Skill[]> {
-  const entries = (await liveSkills(dir, controlSha)).map(({ id, path }) => ({ id, path: pathText(path) }));
-  const manifests = entries.filter(({ path }) => MANIFEST.test(path));
-  if (manifests.length === 0) return [];
+export async function readSkills(dir: GitDir, controlSha: string): Promise<ShelvedSkill[]> {
+  return (await readLibrary(dir, controlSha)).filter(({ isArchived }) => !isArchived);
+}
+
+/** Those, and the archived ones. */
+export async function readLibrary(dir: GitDir, controlSha: string): Promise<ShelvedSkill[]> {
+  const entries = (await listFiles(dir, controlSha, [`${SKILLS}/`]))
+    .filter(isOrdinaryFile)
+    .map(({ id, name }) => ({ id, path: name.slice(SKILLS.length + 1) }));
+  const wanted = entries.filter(({ path }) => SKILL_FOLDER.test(path) || path.endsWith(`/${LEDGER}`));
+  if (wanted.length === 0) return [];
   const contents = await readFiles(
     dir,
-    manifests.map(({ id }) => id),
+    wanted.map(({ id }) => id),
   );
-  return manifests.map(({ path }, index) => {
-    const name = path.replace(MANIFEST, '$1');
-    const manifest = new TextDecoder().decode(contents[index]);
-    const yaml = manifest.startsWith('---') ? FRONT_MATTER.exec(manifest)?.[1] : undefined;
-    const about = FrontMatter.parse(dataIn(yaml ?? ''));
-    const files = entries
-      .filter((entry) => entry.path.startsWith(`${name}/`))
-      .map((entry) => entry.path.slice(name.length + 1));
-    return { name, description: about.description, allowedTools: about['allowed-tools'], manifest, files };
+  const texts = new Map(wanted.map(({ path }, i) => [path, new TextDecoder().decode(contents[i])]));
+  return wanted.flatMap(({ id, path }) => {
+    const [, archive, name] = SKILL_FOLDER.exec(path) ?? [];
+    if (!name) return [];
+    const folder = path.slice(0, -MANIFEST.length);
+    const manifest = texts.get(path) ?? '';
+    const about = aboutSkill(manifest);
+    return {
+      ...about,
+      name,
+      manifest,
+      files: entries
+        .filter((each) => each.path.startsWith(folder))
+        .map((each) => each.path.slice(folder.length)),
+      isArchived: archive !== undefined,
+      version: id,
+      ledger: entriesIn(texts.get(folder + LEDGER) ?? '', LedgerLine),
+    };
   });
 }
 
-function dataIn(yaml: string): unknown {
+export function aboutSkill(
+  manifest: string,
+): Pick<ShelvedSkill, 'description' | 'allowedTools' | 'category'> {
+  const about = FrontMatter.parse(splitManifest(manifest).frontMatter);
+  const category = about.metadata.category || 'general';
+  return { description: about.description, allowedTools: about['allowed-tools'], category };
+}
+
+/** `frontMatter` is undefined where there is none, or it is not YAML. */
+export function splitManifest(manifest: string): { frontMatter: unknown; body: string } {
+  const [head = '', yaml = ''] = (manifest.startsWith('---') && FRONT_MATTER.exec(manifest)) || [];
+  const body = manifest.slice(head.length);
   try {
-    return parse(yaml, { logLevel: 'error' });
+    return { frontMatter: parse(yaml, { logLevel: 'error' }) ?? undefined, body };
   } catch {
-    return undefined;
+    return { frontMatter: undefined, body };
   }
+}
+
+export function isOwn({ ledger }: ShelvedSkill): boolean {
+  return ledger.length > 0;
+}
+
+export function folderOf({ name, isArchived }: Pick<ShelvedSkill, 'name' | 'isArchived'>): string {
+  return `${isArchived ? ARCHIVE : SKILLS}/${name}`;
+}
+
+/** A person restores a skill by moving its folder back. Its ledger then tells that use from the earlier. */
+export function lifeOf({ ledger, isArchived }: ShelvedSkill): number {
+  return Math.max(0, ledger.filter(({ action }) => action === 'archive').length - Number(isArchived));
 }

@@ -4,6 +4,7 @@ const TEST_NAME = /(^|\/)(test[_-][^/]*|tests?\.\w+)$|[._-](test|spec)\.\w+$|[a-
 const TEST_FOLDER = /(^|\/)(tests?|__tests__|specs?|e2e)\//;
 /** Where runners take every file for a test, whatever its name. */
 const ALL_ARE_TESTS = /(^|\/)(test|__tests__)\/.*\.[cm]?[jt]sx?$|(^|\/)tests\/[^/]+\.rs$/;
+const TEST_DATA = /(^|\/)(__fixtures__|__snapshots__|testdata)\//;
 const NOT_RUN = /(^|\/)(fixtures|__fixtures__|testdata|node_modules)\//;
 
 // Repeats are bounded, since an agent chooses the text.
@@ -35,6 +36,11 @@ const SKIPS = new RegExp(
 /** By its name alone, a runner would take it for a test. */
 export function isTestFile(path: string): boolean {
   return mayHoldTests(path) && (TEST_NAME.test(path) || ALL_ARE_TESTS.test(path));
+}
+
+/** A test, or the data and helpers that tests have. */
+export function belongsToTests(path: string): boolean {
+  return (SOURCE.test(path) && TEST_NAME.test(path)) || TEST_FOLDER.test(path) || TEST_DATA.test(path);
 }
 
 /** Rust keeps its tests beside the code. */

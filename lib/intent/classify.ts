@@ -8,6 +8,11 @@ const CHANGES: Classification = {
   reason: 'it runs an agent that may change code',
 };
 const READS: Classification = { kind: 'inquiry', level: 'safe', reason: 'it cannot change code' };
+const PROPOSES: Classification = {
+  kind: 'maintenance',
+  level: 'safe',
+  reason: 'it can only open a pull request',
+};
 const UNKNOWN: Classification = { kind: 'action', level: 'dangerous', reason: 'its effects are unknown' };
 
 const COMMANDS: ReadonlyMap<string, Classification> = new Map([
@@ -18,6 +23,12 @@ const COMMANDS: ReadonlyMap<string, Classification> = new Map([
   ['plan', READS],
   ['ask', READS],
   ['review', READS],
+  ['learn', PROPOSES],
+  ['curate', PROPOSES],
+  [
+    'eval',
+    { kind: 'maintenance', level: 'controlled', reason: 'it runs many agents, on a budget of its own' },
+  ],
 ]);
 
 const STEERS: Classification = { kind: 'action', level: 'controlled', reason: 'it changes a Sprite' };

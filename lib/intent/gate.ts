@@ -24,6 +24,7 @@ export function mayApproveUnseen(intent: Intent): Verdict {
   const { classification, payload, requester } = intent;
   if (payload.type !== 'task' || classification.level === 'dangerous')
     return refusal('it needs an explicit approval');
+  if (payload.eval) return refusal('an eval shows its cost first');
   if (payload.target.isFork) return refusal('work on a fork needs an explicit approval');
   if (payload.input.wasEdited) return refusal('the title or description was edited after the request');
   const verdict = mayApprove(intent, requester, 'write');

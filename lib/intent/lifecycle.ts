@@ -130,6 +130,8 @@ export function stateAfter(outcome: Outcome): State {
     case 'planned':
     case 'answered':
     case 'reviewed':
+    case 'reflected':
+    case 'evaluated':
       return 'completed';
     case 'handed-over':
       // A patch is all that a fork is promised.

@@ -1,5 +1,5 @@
 import { tokenIn } from './callers.ts';
-import type { Intent } from './intent.ts';
+import { type Intent, LATHE } from './intent.ts';
 import type { CALLER_SOURCES } from './payload.ts';
 import { runStatusOf } from './run-status.ts';
 
@@ -18,6 +18,7 @@ export interface Listing {
 
 export function sourceOfIntent({ payload, requester, log }: Intent): Source {
   if (payload.type === 'free-form') return payload.source;
+  if (requester === LATHE && payload.type === 'task') return { type: 'cron', id: requester };
   const token = tokenIn(requester);
   return token ? { type: 'operator', id: log[0]?.onBehalfOf ?? token } : { type: 'webhook', id: requester };
 }

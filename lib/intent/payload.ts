@@ -1,11 +1,30 @@
 import { z } from 'zod';
 import { RUNNER_NAMES } from '../config/runner-names.ts';
+import { Episode } from '../outcome/episode.ts';
+import { EvalPlan } from '../outcome/evaluation.ts';
 import { Hold } from '../outcome/outcome.ts';
 import { Plan } from '../outcome/plan.ts';
 import { Policy } from '../policy/policy.ts';
 
-export const TASK_COMMANDS = ['process', 'fix-ci', 'undo', 'plan', 'ask', 'review', 'harness'] as const;
-export type TaskCommand = (typeof TASK_COMMANDS)[number];
+export const TASK_COMMANDS = [
+  'process',
+  'fix-ci',
+  'undo',
+  'plan',
+  'ask',
+  'review',
+  'harness',
+  'learn',
+  'eval',
+] as const;
+/** Only Lathe asks for `curate`. */
+const TaskCommand = z.enum([...TASK_COMMANDS, 'curate']);
+export type TaskCommand = z.infer<typeof TaskCommand>;
+
+/** These read the default branch and earlier runs, so no push, merge or close on their thread concerns them. */
+export function isLearning(command: string | undefined): boolean {
+  return command === 'learn' || command === 'curate';
+}
 
 /** GitHub counts from 1. */
 export const NO_NUMBER = 0;
@@ -24,6 +43,7 @@ export const Flags = z.object({
   budgetUsd: z.number().optional(),
   fresh: z.boolean().optional(),
   yes: z.boolean().optional(),
+  trials: z.number().optional(),
 });
 export type Flags = z.infer<typeof Flags>;
 
@@ -76,14 +96,30 @@ export const DirectTask = z.object({
 });
 export type DirectTask = z.infer<typeof DirectTask>;
 
+/** The control branch of another repository, whose skills this one's agents are given too. */
+export const GlobalSkills = z.object({
+  repository: Thread.shape.repository,
+  cloneUrl: z.string(),
+  branch: z.string(),
+  sha: z.string(),
+  /** False if this repository is more private than that one. */
+  takesProposals: z.boolean(),
+});
+export type GlobalSkills = z.infer<typeof GlobalSkills>;
+
 export const TaskPayload = OnThread.extend({
   type: z.literal('task'),
-  command: z.enum(TASK_COMMANDS),
+  command: TaskCommand,
   baseSha: z.string(),
   /** The default branch. */
   trunk: z.object({ sha: z.string(), branch: z.string() }),
   /** Absent before the control branch exists. */
   harnessSha: z.string().optional(),
+  globalSkills: GlobalSkills.optional(),
+  /** What `learn` reads. Their texts are stored beside the Intent. */
+  episodes: z.array(Episode).optional(),
+  /** What `eval` runs. `limits.budgetUsd` is for all of it. */
+  eval: EvalPlan.optional(),
   input: Input,
   /** The plan that is in the input. */
   plan: Plan.optional(),

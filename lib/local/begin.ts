@@ -7,12 +7,14 @@ import { newRunId } from '../intent/ids.ts';
 import { INSTRUCTION_BYTES } from '../messages/input.ts';
 import { keepsTranscripts } from '../policy/policy.ts';
 import { modelAndLimits } from './agent-choice.ts';
-import { type Clone, CONTROL_FOLDER, ORIGIN } from './clone.ts';
+import { type Clone, CONTROL_FOLDER } from './clone.ts';
 import { freezeDirect } from './freeze-direct.ts';
 import { accessOf, freezeOnGitHub } from './freeze-github.ts';
+import { freezeLearning } from './freeze-learning.ts';
 import { requireNoUnsavedWork } from './killed-run.ts';
-import type { Order } from './order.ts';
-import { type LocalProject, orWarn } from './project.ts';
+import { catchUp } from './mirror.ts';
+import type { Frozen, Order } from './order.ts';
+import type { LocalProject } from './project.ts';
 import { newRun, type SavedRun } from './saved-runs.ts';
 import type { Site } from './site.ts';
 
@@ -32,25 +34,15 @@ export async function beginRun(
     await site.requireSubject(subject);
     await requireNoUnsavedWork(project, subject);
   }
-  if (origin)
-    await orWarn(
-      voice,
-      `The branch ${control.branch} is not up to date with ${ORIGIN}.`,
-      control.pull(origin),
-    );
-  const { mode, source, input, images, plan, policy } = await (order.on
-    ? freezeOnGitHub(project, order, order.on)
-    : freezeDirect(project, order, site.claimSubject));
+  await catchUp(project);
+  const { mode, source, input, images, plan, policy, learning } = await freeze(project, site, order);
   if (policy.archive.branch !== control.branch) {
     throw new UserError(
       `The policy's archive branch is ${policy.archive.branch}, and this clone uses ${control.branch}. ` +
         'Pull the default branch, and run `lathe init` again.',
     );
   }
-  if (existsSync(clone.controlFolder) && (await clone.hasUncommitted(clone.controlFolder, HARNESS)))
-    voice.warn(
-      `The harness in ${CONTROL_FOLDER}/ has uncommitted changes. The agent gets it as it is committed.`,
-    );
+  await warnOfUncommittedHarness(project);
   if (plan)
     voice.note(
       `${mode === 'plan' ? 'Revising' : 'Following'} the plan of ${plan.runId}. --fresh goes without it.`,
@@ -71,11 +63,27 @@ export async function beginRun(
     policy,
     // Only GitHub knows whether the token may, and it says so when it refuses.
     mayPushWorkflows: true,
-    keepsTranscripts: keepsTranscripts(policy, !origin || (await origin.isPrivate())),
+    keepsTranscripts:
+      keepsTranscripts(policy, !origin || (await origin.isPrivate())) && !learning?.isPersonal,
     requester: user,
     approver: user,
   };
-  return newRun(task, settings.sandbox.kind, images);
+  return { ...newRun(task, settings.sandbox.kind, images), learning };
+}
+
+function freeze(project: LocalProject, site: Site, order: Order): Promise<Frozen> {
+  const { mode, on } = order;
+  if (mode === 'reflect') return freezeLearning(project, site, order.transcript);
+  return on
+    ? freezeOnGitHub(project, { ...order, mode }, on)
+    : freezeDirect(project, { ...order, mode }, site.claimSubject);
+}
+
+export async function warnOfUncommittedHarness({ clone, voice }: LocalProject): Promise<void> {
+  if (existsSync(clone.controlFolder) && (await clone.hasUncommitted(clone.controlFolder, HARNESS)))
+    voice.warn(
+      `The harness in ${CONTROL_FOLDER}/ has uncommitted changes. The agent gets it as it is committed.`,
+    );
 }
 
 export function requireBrief(text: string): void {

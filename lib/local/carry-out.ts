@@ -5,11 +5,12 @@ import type { PullLink } from '../github/github.ts';
 import { localPullRequest } from '../messages/pages.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { RunReport } from '../outcome/report.ts';
-import { recallDiff } from '../task/progress.ts';
+import { recall, recallDiff } from '../task/progress.ts';
 import { runTask } from '../task/run-task.ts';
 import type { CallerPorts, Task } from '../task/task.ts';
-import { ORIGIN } from './clone.ts';
 import { accessOf } from './freeze-github.ts';
+import { keepLesson } from './lessons.ts';
+import { share } from './mirror.ts';
 import type { Cleanup } from './policy.ts';
 import { localPorts, type Sitting, transcriptsFolder, workspaceOf } from './ports.ts';
 import { isRemoteFault, type LocalProject, orWarn } from './project.ts';
@@ -34,6 +35,7 @@ export interface Ended {
 }
 
 export function isSuccess({ outcome }: RunReport): boolean {
+  if (outcome.kind === 'reflected') return outcome.proposals.length === 0 || outcome.branch !== undefined;
   return SUCCESSES.includes(outcome.kind);
 }
 
@@ -49,8 +51,9 @@ export async function carryOut(sitting: Sitting, run: SavedRun, cleanup: Cleanup
   const pullRequest = await openPullRequest(project, task, report);
   const ended = { ...run, report };
   const diff = report.outcome.kind === 'held' ? await recallDiff(ports.journal) : undefined;
+  if (!waitingFor(ended)) await keepLesson(project, task, report, await recall(ports.journal, 'work'));
   await (waitingFor(ended) ? runs.save(ended) : runs.forget(ended));
-  const isShared = await share(project, task);
+  const isShared = await share(project, task.keepsTranscripts);
   const isDone = isSuccess(report) && !waitingFor(ended);
   if (isDone && (cleanup === 'success' || (cleanup === 'process_success' && task.mode !== 'plan')))
     await orWarn(project.voice, 'The workspace is not deleted.', ports.workspace.clear());
@@ -109,10 +112,4 @@ async function openPullRequest(
   });
   const failure = `No pull request could be opened. Open one from ${head.branch} yourself.`;
   return (await orWarn(project.voice, failure, opening)) ? opening : undefined;
-}
-
-async function share({ control, origin, voice }: LocalProject, task: Task): Promise<boolean | undefined> {
-  if (!origin) return control.noteMadeAlone().then(() => undefined);
-  const failure = `The branch ${control.branch} is not pushed to ${ORIGIN}. The next run tries again.`;
-  return orWarn(voice, failure, control.push(origin, { withTranscripts: task.keepsTranscripts }));
 }

@@ -11,7 +11,7 @@ import { POLICY_PATH } from '../policy/policy-fault.ts';
 import { HARNESS_BRANCHES, TASK_BRANCHES } from '../policy/policy-names.ts';
 import type { Source } from '../task/task.ts';
 import { type Clone, ORIGIN } from './clone.ts';
-import type { Frozen, Order } from './order.ts';
+import type { Frozen, TaskOrder } from './order.ts';
 import { policyOfClone } from './policy.ts';
 import type { LocalProject } from './project.ts';
 import { SavedRuns } from './saved-runs.ts';
@@ -21,14 +21,11 @@ type Tip = Source['base'];
 /** A task on the commit that the user is on, or for the harness agent on the control branch. */
 export async function freezeDirect(
   project: LocalProject,
-  { mode, isFresh, ...order }: Order,
+  { mode, isFresh, ...order }: TaskOrder,
   claimSubject: (subject: string) => Promise<boolean>,
 ): Promise<Frozen> {
   const { clone, control, settings, redactor } = project;
-  if (await clone.isShallow())
-    throw new UserError(
-      'This clone is shallow, and the task needs its history. Run `git fetch --unshallow`.',
-    );
+  await requireHistory(clone);
   const policy = await policyOfClone(clone, settings);
   const harness = { sha: await control.tip(), branch: control.branch };
   const trunk = await clone.defaultBranch();
@@ -94,8 +91,15 @@ async function freeSlug(
   }
 }
 
-async function isUnpublished({ clone, origin }: LocalProject, sha: string): Promise<boolean> {
+export async function isUnpublished({ clone, origin }: LocalProject, sha: string): Promise<boolean> {
   return Boolean(
     origin && (await userGit(clone, ['rev-list', '--max-count=1', sha, '--not', `--remotes=${ORIGIN}`])),
   );
+}
+
+export async function requireHistory(clone: Clone): Promise<void> {
+  if (await clone.isShallow())
+    throw new UserError(
+      'This clone is shallow, and the task needs its history. Run `git fetch --unshallow`.',
+    );
 }

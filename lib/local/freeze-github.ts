@@ -11,7 +11,7 @@ import { sourceOf, subjectLineOf } from '../requests/task-of.ts';
 import { tipsOf } from '../requests/tips.ts';
 import type { Source } from '../task/task.ts';
 import { ORIGIN } from './clone.ts';
-import type { Frozen, OnGitHub, Order } from './order.ts';
+import type { Frozen, OnGitHub, TaskOrder } from './order.ts';
 import { requirePolicy } from './policy.ts';
 import type { LocalProject } from './project.ts';
 
@@ -23,7 +23,7 @@ export function accessOf({ origin }: LocalProject): Promise<PersonalAccess> {
 }
 
 /** Reads a pull request or an issue just as the server does, with the user's token. */
-export async function freezeOnGitHub(project: LocalProject, order: Order, on: OnGitHub): Promise<Frozen> {
+export async function freezeOnGitHub(project: LocalProject, order: TaskOrder, on: OnGitHub): Promise<Frozen> {
   const { settings, clone, control, redactor } = project;
   const access = await accessOf(project);
   const { client, ref } = access;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { UserError } from '../config/user-error.ts';
 import { firstCommit } from '../control-branch/commits.ts';
-import { RUNS } from '../control-branch/retention.ts';
+import { EVALS, RUNS } from '../control-branch/retention.ts';
 import { type UserGit, userGit } from '../git/user-git.ts';
 import { ignoreMissing } from '../sandbox/system.ts';
 import { Clone, CONTROL_FOLDER, ORIGIN, WORKSPACES_FOLDER } from './clone.ts';
@@ -17,7 +17,7 @@ import { orWarn, type Voice } from './project.ts';
 
 const OWN_FOLDERS = [CONTROL_FOLDER, WORKSPACES_FOLDER];
 /** The second place is that of the original Lathe CLI, which had one folder for each pull request. */
-const SPARSE = ['/*', `!/${RUNS}/*/*/source/`, `!/${RUNS}/*/source/`];
+const SPARSE = ['/*', `!/${RUNS}/*/*/source/`, `!/${RUNS}/*/source/`, `!/${EVALS}/fixtures/merged-*/*/`];
 /** A hook that installs or builds has nothing to do in `lathe/`. */
 const NO_HOOKS = { config: ['core.hooksPath=/dev/null'] };
 

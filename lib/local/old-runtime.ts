@@ -6,7 +6,8 @@ import { ignoreMissing } from '../sandbox/system.ts';
 import { type Clone, CONTROL_FOLDER } from './clone.ts';
 import { addPatterns, patternFor } from './ignore-file.ts';
 
-const RUNTIME = /^(\.lathe\/|\.claude\/(?!skills\/lathe-cli\/)|(CLAUDE\.md|AGENTS\.md|plan_template\.html)$)/;
+const RUNTIME =
+  /^(\.lathe\/|\.claude\/(?!skills\/(lathe-cli|learn)\/)|(CLAUDE\.md|AGENTS\.md|plan_template\.html)$)/;
 /** Applications have folders of these names too, so they count only beside a sign of the old layout. */
 const LIKELY_RUNTIME = /^(hooks\/[^/]+\.sh|workflow\/[^/]+\.ya?ml)$/;
 const SIGNS = ['plan_template.html', 'workflow/default.yaml'];

@@ -3,6 +3,7 @@ import type { Plan } from '../outcome/plan.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Source, Task } from '../task/task.ts';
 import type { AgentFlags } from './agent-choice.ts';
+import type { SavedRun } from './saved-runs.ts';
 
 export interface OnGitHub {
   type: 'pr' | 'issue';
@@ -13,12 +14,16 @@ export interface OnGitHub {
 
 /** What the user typed. With nothing `on`, it is a direct task. */
 export interface Order extends AgentFlags {
-  mode: 'process' | 'plan' | 'harness';
+  mode: 'process' | 'plan' | 'harness' | 'reflect';
   on?: OnGitHub;
   instructions: string;
   /** Goes without an earlier plan. */
   isFresh?: boolean;
+  /** For `reflect`: a session file of Claude Code's, in place of the clone's runs. */
+  transcript?: string;
 }
+
+export type TaskOrder = Order & { mode: Exclude<Order['mode'], 'reflect'> };
 
 /** What an order is about, as it stands now. */
 export interface Frozen {
@@ -28,4 +33,5 @@ export interface Frozen {
   images: Record<string, Buffer>;
   plan?: Plan;
   policy: Policy;
+  learning?: SavedRun['learning'];
 }

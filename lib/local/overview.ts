@@ -4,7 +4,7 @@ import { type ArchivedRun, archivedRuns } from '../control-branch/history.ts';
 import { readFiles } from '../git/objects.ts';
 import { listFiles } from '../harness/listing.ts';
 import { hypothesisIn } from '../messages/improvement.ts';
-import { HARNESS_BRANCHES, TASK_BRANCHES } from '../policy/policy-names.ts';
+import { HARNESS_BRANCHES, SKILL_BRANCHES, TASK_BRANCHES } from '../policy/policy-names.ts';
 import { ignoreMissing } from '../sandbox/system.ts';
 import { IMPROVEMENTS } from '../task/improvement.ts';
 import { type Clone, WORKSPACES_FOLDER } from './clone.ts';
@@ -30,7 +30,7 @@ export async function overviewOf(clone: Clone): Promise<Overview> {
   const tip = await (await Control.open(clone)).tip();
   return {
     worktrees: await worktreesOf(clone),
-    branches: await clone.branchesBelow(TASK_BRANCHES, HARNESS_BRANCHES),
+    branches: await clone.branchesBelow(TASK_BRANCHES, HARNESS_BRANCHES, SKILL_BRANCHES),
     waiting: (await new SavedRuns(clone).all()).map((run) => ({
       run_id: run.task.runId,
       subject: run.task.source.subject,

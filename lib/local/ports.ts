@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { sha256 } from '../config/digest.ts';
 import { Archiver } from '../control-branch/archiver.ts';
-import { Mirror } from '../git/mirror.ts';
+import type { Mirror } from '../git/mirror.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { RunStep } from '../outcome/report.ts';
-import type { AgentEvent, RunAgent } from '../runners/agent.ts';
+import { meterWithin } from '../proxy/own-meter.ts';
+import type { AgentEvent, AgentRun, RunAgent } from '../runners/agent.ts';
 import { loginFor } from '../runners/invocation.ts';
 import { createAgentRunner } from '../runners/run-agent.ts';
 import { currentStep } from '../task/progress.ts';
@@ -13,11 +13,12 @@ import { Workspace } from '../workspace/workspace.ts';
 import type { AgentSetting } from './agent-choice.ts';
 import { accessOf, withdrawalOf } from './freeze-github.ts';
 import { writeWhole } from './journal.ts';
-import { localMeter } from './meter.ts';
+import { dailyMeter } from './meter.ts';
+import { mirrorOfClone } from './mirror.ts';
 import type { LocalProject } from './project.ts';
 import type { SavedRun, SavedRuns } from './saved-runs.ts';
+import { concludeLocally } from './shelf.ts';
 import type { Site } from './site.ts';
-import { moveBranch, transportToClone } from './transport.ts';
 
 /** One local command, with all that its legs share. */
 export interface Sitting {
@@ -49,8 +50,14 @@ export async function localPorts(sitting: Sitting, run: SavedRun): Promise<Omit<
     journal: telling(await runs.journal(task), (step) => sitting.onStep(step, task)),
     earlier: task.leg > 1 ? await runs.journal({ ...task, leg: task.leg - 1 }) : undefined,
     images: async () => Object.fromEntries(images),
-    meter: localMeter(project, run),
-    destination: { author: async () => author, clear: () => vetoOf(sitting, task) },
+    meter: meterWithin(dailyMeter(project, task.policy), task.limits.budgetUsd, run),
+    handouts: async () => run.learning?.handouts ?? {},
+    hidesSkillIndex: project.settings.learning.isIndexSuspended,
+    destination: {
+      author: async () => author,
+      clear: () => vetoOf(sitting, task),
+      conclude: (proposals) => concludeLocally(project, mirror, run, proposals),
+    },
     onAgentEvent: sitting.onAgentEvent,
     signal,
     provenance: async () => ({ approval: 'granted_by_invocation' }),
@@ -58,8 +65,8 @@ export async function localPorts(sitting: Sitting, run: SavedRun): Promise<Omit<
 }
 
 /** None in the checkout for a fork, since the user's next test run would find its code there, and run it. */
-export function workspaceOf({ clone }: LocalProject, { source }: Task): string | undefined {
-  return source.isFork ? undefined : clone.workspaceOf(source.subject);
+export function workspaceOf({ clone }: LocalProject, { source, mode }: Task): string | undefined {
+  return source.isFork || mode === 'reflect' ? undefined : clone.workspaceOf(source.subject);
 }
 
 /** Where a run's transcripts are when the archive may not have them. */
@@ -72,10 +79,8 @@ async function openMirror(
   { project, site }: Sitting,
   { source }: Task,
 ): Promise<{ mirror: Mirror; archiver: Archiver }> {
-  const { clone, control, settings } = project;
-  const path = join(site.folder, 'mirrors', `${sha256(clone.gitDir.path).slice(0, 16)}.git`);
-  const toClone = transportToClone(clone, (update) => moveBranch(clone, update));
-  const local = await Mirror.open({ path, searchPath: settings.searchPath }, toClone);
+  const { clone, control } = project;
+  const local = await mirrorOfClone(project, site);
   const archiver = new Archiver(local.via(control.transport));
   // What the clone has need not be downloaded. A shallow one has too little to give.
   if (!(await clone.isShallow())) {
@@ -94,7 +99,8 @@ function agentRunner({ project, site, runs, agent }: Sitting, run: SavedRun): Ru
   let turns = 0;
   return async (request) => {
     if (loginFor(request.runner, agent)) run.spending = { ...run.spending, isUnmetered: true };
-    const done = await runAgent(request);
+    const ran = await runAgent(request);
+    const done = run.learning?.isPersonal ? withoutSummary(ran) : ran;
     await runs.save(run);
     if (run.task.keepsTranscripts) return done;
     turns++;
@@ -102,6 +108,14 @@ function agentRunner({ project, site, runs, agent }: Sitting, run: SavedRun): Ru
       await writeWhole(join(folder, `${run.task.leg}-${turns}`, name), await project.redactor.redact(text));
     return done;
   };
+}
+
+/** It would retell a person's own conversation in the archive, which is shared. */
+function withoutSummary(run: AgentRun): AgentRun {
+  const { ending } = run;
+  return ending.kind === 'finished'
+    ? { ...run, ending: { ...ending, result: { ...ending.result, summary: '' } } }
+    : run;
 }
 
 async function vetoOf({ project, signal }: Sitting, { policy, source }: Task): Promise<Outcome | undefined> {

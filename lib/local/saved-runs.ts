@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { LOCAL_RUNNER_NAMES } from '../config/runner-names.ts';
 import { UserError } from '../config/user-error.ts';
+import { Episode } from '../outcome/episode.ts';
 import { Plan } from '../outcome/plan.ts';
 import { RunReport } from '../outcome/report.ts';
-import { Spending } from '../outcome/spending.ts';
+import { NO_SPENDING, Spending } from '../outcome/spending.ts';
 import { Policy } from '../policy/policy.ts';
 import { ignoreMissing } from '../sandbox/system.ts';
 import type { Journal, Task } from '../task/task.ts';
@@ -24,7 +25,7 @@ const SavedTask: z.ZodType<Task> = z.object({
       z.object({ kind: z.literal('publish'), approval: z.object({ digest: text, by: text }).optional() }),
     ])
     .optional(),
-  mode: z.enum(['process', 'plan', 'harness']),
+  mode: z.enum(['process', 'plan', 'harness', 'reflect']),
   source: z.object({
     type: z.enum(['pr', 'issue', 'task']),
     id: text,
@@ -56,6 +57,10 @@ const SavedRun = z.object({
   sandbox: z.enum(['bwrap', 'none']),
   /** In base64, by file name. */
   images: z.record(text, text),
+  /** What a reflector reads. `isPersonal` is for a person's own conversation. */
+  learning: z
+    .object({ episodes: z.array(Episode), handouts: z.record(text, text), isPersonal: z.boolean() })
+    .optional(),
   /** Over all legs. */
   spending: Spending,
   /** Of the present leg, once that has ended. */
@@ -68,8 +73,7 @@ export type Waiting = 'held' | 'needs-input' | 'not-archived' | 'unfinished';
 
 export function newRun(task: Task, sandbox: SavedRun['sandbox'], images: Record<string, Buffer>): SavedRun {
   const encoded = Object.entries(images).map(([name, bytes]) => [name, bytes.toString('base64')]);
-  const spending = Spending.parse({ costUsd: 0, inputTokens: 0, outputTokens: 0, isEstimated: false });
-  return { schema_version: 1, task, sandbox, images: Object.fromEntries(encoded), spending };
+  return { schema_version: 1, task, sandbox, images: Object.fromEntries(encoded), spending: NO_SPENDING };
 }
 
 export function waitingFor({ report }: SavedRun): Waiting | undefined {

@@ -1,7 +1,9 @@
 import { mayApproveUnseen, takesReviews } from '../intent/gate.ts';
 import type { SubjectIntent, TaskIntent } from '../intent/intent.ts';
 import { expiryOf } from '../intent/lifecycle.ts';
-import type { TaskPayload } from '../intent/payload.ts';
+import { isLearning, type TaskPayload } from '../intent/payload.ts';
+import { doubtsAbout, sizeText } from './evaluation.ts';
+import { EXHIBIT_BYTES } from './exhibit.ts';
 import { dollars, duration, moment, shortSha } from './format.ts';
 import { code, cut, fenced, paragraphs, plain } from './markdown.ts';
 
@@ -25,6 +27,7 @@ export function approvalText(intent: TaskIntent): string {
   ];
   return paragraphs(
     input.instructions && fenced(cut(input.instructions, 1000, '\n…')),
+    ...evalNotes(intent.payload),
     facts.map((fact) => `- ${fact}`).join('\n'),
     flags.yes && `\`--yes\` does not count here: ${unseen.reason}.`,
     howToDecide(intent),
@@ -53,9 +56,19 @@ export function howToDecide(intent: SubjectIntent): string {
     .join(' ');
 }
 
+export function evalNotes({ eval: plan, limits }: TaskPayload): string[] {
+  return plan
+    ? [
+        sizeText(plan, limits.budgetUsd),
+        ...doubtsAbout(plan, limits.budgetUsd).map((doubt) => `**${doubt}**`),
+      ]
+    : [];
+}
+
 /** Exactly what the agent will read of people's words, and what it will not. */
 export function inputExhibit({ input, headSha, flags, command, inherits }: TaskPayload): string | undefined {
   if (command === 'undo' || inherits?.isFinished) return undefined;
+  if (command === 'eval' || isLearning(command)) return fenced(cut(input.text, EXHIBIT_BYTES));
   const extras = [
     `the code at \`${shortSha(headSha)}\``,
     ...(input.images.length > 0 ? [`the ${input.images.length} image(s) in that text`] : []),
@@ -75,6 +88,7 @@ function resultOf({ command, target, isNewBranch, undoes, mayPushWorkflows, poli
   if (command === 'ask') return 'an answer here.';
   if (command === 'review') return 'a review, which never approves.';
   if (command === 'plan') return 'a plan here.';
+  if (command === 'eval') return 'a verdict here, and a record on the control branch.';
   if (target.aside) return `a pull request against ${code(target.baseBranch)} that changes the harness.`;
   if (target.isFork) return 'a patch to apply, since Lathe never pushes to a fork.';
   return [
@@ -97,5 +111,5 @@ function resultOf({ command, target, isNewBranch, undoes, mayPushWorkflows, poli
 function runnerOf({ command, runner, model, limits, inherits }: TaskPayload): string {
   if (command === 'undo') return 'none.';
   if (inherits?.isFinished) return `none. ${GATED_AGAIN}`;
-  return `${code(runner)}${model ? ` with ${code(model)}` : ''}, for up to ${dollars(limits.budgetUsd)} and ${duration(limits.timeoutMs)}.`;
+  return `${code(runner)}${model ? ` with ${code(model)}` : ''}, for up to ${dollars(limits.budgetUsd)} and ${duration(limits.timeoutMs)}${command === 'eval' ? ' a trial' : ''}.`;
 }

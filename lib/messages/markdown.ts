@@ -36,6 +36,11 @@ export function bullets<T>({ first, total }: Excerpt<T>, line: (item: T) => stri
   return [...first.map(line), ...more].map((text) => `- ${text}`).join('\n');
 }
 
+/** The first row is the heading. */
+export function table([heading = [], ...rows]: string[][]): string {
+  return [heading, heading.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
+}
+
 export function paragraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }

@@ -2,11 +2,13 @@ import type { TaskPayload } from '../intent/intent.ts';
 import type { Hold, Limit, Obstacle, Outcome } from '../outcome/outcome.ts';
 import type { RunReport } from '../outcome/report.ts';
 import type { Spending } from '../outcome/spending.ts';
+import { comparisonText } from './evaluation.ts';
 import { duration, shortSha } from './format.ts';
 import { bullets, code, cut, fenced, oneLine, paragraphs, plain } from './markdown.ts';
 import { planMarkdown } from './plan.ts';
 import { quoted } from './quoted.ts';
 import { budgetLimitText } from './receipt.ts';
+import { reflectionText, reflectionTitle } from './skill-pull.ts';
 import { verdict } from './verification.ts';
 
 const RETRY = 'Comment `/lathe retry` to try again.';
@@ -25,6 +27,8 @@ const TITLES: Record<Outcome['kind'], string> = {
   planned: 'Plan',
   answered: 'Answer',
   reviewed: 'Reviewed',
+  reflected: 'Reflected',
+  evaluated: 'Evaluated',
   'secret-stopped': 'Stopped: the patch adds a secret',
   'needs-input': 'The agent has a question',
   'gave-up': 'The agent gave up',
@@ -61,6 +65,8 @@ const HOLD_RULES: Record<Hold['reasons'][number]['rule'], string> = {
 
 export function outcomeTitle({ outcome, archival, verification }: RunReport): string {
   if (outcome.kind === 'pushed') return `${TITLES.pushed}, ${verdict(verification)}`;
+  if (outcome.kind === 'reflected') return reflectionTitle(outcome);
+  if (outcome.kind === 'evaluated') return `${TITLES.evaluated}: ${outcome.comparison.verdict}`;
   if (outcome.kind !== 'handed-over') return TITLES[outcome.kind];
   if (outcome.obstacle === 'unconfirmed') return 'The push could not be confirmed';
   if (verification?.status === 'failed') return `${TITLES[outcome.kind]}: ${verdict(verification)}`;
@@ -106,6 +112,10 @@ export function outcomeText(
       return agentSummary && quoted(agentSummary, ANSWER_BYTES);
     case 'reviewed':
       return undefined;
+    case 'reflected':
+      return reflectionText(outcome);
+    case 'evaluated':
+      return paragraphs(comparisonText(outcome.comparison), `[Each fixture's result](${outcome.recordUrl}).`);
     case 'secret-stopped':
       return paragraphs(
         bullets(outcome.findings, ({ path, kind }) => `${pathText(path)}: ${plain(kind)}`),

@@ -1,6 +1,7 @@
 import type { Mistake } from '../commands/command.ts';
 import { RUNNER_NAMES } from '../config/runner-names.ts';
 import type { SubjectIntent } from '../intent/intent.ts';
+import { MAX_TRIALS } from '../outcome/evaluation.ts';
 import { excerpt } from '../outcome/excerpt.ts';
 import { dollars, shortSha } from './format.ts';
 import { bullets, code, cut, fenced, paragraphs, plain } from './markdown.ts';
@@ -17,6 +18,8 @@ export const HELP = `Start a line of a new comment or review with one of these. 
 | \`/lathe ask <question>\` | Answers from the code |
 | \`/lathe review [instructions]\` | Reviews the pull request, and never approves it |
 | \`/lathe harness <prompt>\` | Once approved, proposes a change to the agent's instructions, as a pull request |
+| \`/lathe learn [focus]\` | Reflects on the runs here, and proposes skills as a pull request |
+| \`/lathe eval [--trials N] [fixtures]\` | On a pull request against the control branch: once approved, compares the harness with and without it |
 | \`/lathe approve [id]\` | Approves the waiting request, as the **Approve** button does |
 | \`/lathe reject [id] [reason]\` | Rejects it |
 | \`/lathe answer [id] <text>\` | Answers the agent's question |
@@ -39,7 +42,13 @@ export const FROM_CONTROL_BRANCH =
 export const ONTO_CONTROL_BRANCH =
   'The base branch is the control branch. To change the harness, comment `/lathe harness <prompt>`.';
 export const ONLY_HARNESS_HERE =
-  'On a pull request against the control branch, use `/lathe process <instructions>`, which runs the harness agent.';
+  'On a pull request against the control branch, use `/lathe process <instructions>`, which runs the harness agent, or `/lathe eval`.';
+export const EVAL_ELSEWHERE =
+  '`/lathe eval` compares harnesses, so it needs a pull request against the control branch.';
+export const NO_LEARNING_FROM_FORKS = 'Lathe never learns from the runs on a fork’s pull request.';
+export const LEARNING_IS_OFF = 'The policy has `skills.learn: false`, so Lathe proposes no skills here.';
+export const NOTHING_TO_LEARN_FROM =
+  'There is no finished run here whose record Lathe still has. Ask again after one, such as of `/lathe process`.';
 export const NO_RUNS_YET =
   'There is no harness to change yet. The first run creates it, so ask for one, such as with `/lathe ask`.';
 export const NOTHING_ASKED =
@@ -83,7 +92,8 @@ export function mistakeText(mistake: Mistake): string {
     'unknown-command': `${typed} is not a command.${hint('/lathe ')}`,
     'unknown-flag': `${typed} is not a flag.${hint()}`,
     'unknown-runner': `${typed} is not a runner.${hint()}`,
-    unavailable: `${typed} is not available in this version of Lathe.`,
+    'only-for-evals': `${typed} is only for \`/lathe eval\`.`,
+    'bad-trials': `${typed} is not a number of trials. Give 1 to ${MAX_TRIALS}.`,
     'missing-value': `${typed} needs a value on the same line.`,
     'repeated-flag': `${typed} is given twice.`,
     'misplaced-flag': `If ${typed} is meant for Lathe, put it straight after the command. If it is part of the instructions, put it in backticks.`,
@@ -98,6 +108,10 @@ export function mistakeText(mistake: Mistake): string {
 
 export function overBudget(askedUsd: number, limitUsd: number): string {
   return `A budget of ${dollars(askedUsd)} is above the limit of ${dollars(limitUsd)} a run. Nothing was started.`;
+}
+
+export function cannotEvaluate(cause: string): string {
+  return paragraphs('The eval was not started:', fenced(cut(cause, 2000)));
 }
 
 export function tooLong(limitBytes: number): string {

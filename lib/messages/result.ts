@@ -1,7 +1,7 @@
 import type { Sequel, TaskPayload } from '../intent/intent.ts';
 import type { ChangedFile, DroppedEdit, RunReport } from '../outcome/report.ts';
 import { duration, shellWord } from './format.ts';
-import { bullets, code, cut, fenced, paragraphs } from './markdown.ts';
+import { bullets, code, cut, fenced, paragraphs, table } from './markdown.ts';
 import { blockedBecause, blockedText } from './network.ts';
 import { outcomeText, pathText } from './outcome.ts';
 import { quoted } from './quoted.ts';
@@ -109,7 +109,9 @@ function factsTable(
   payload: TaskPayload,
 ): string {
   const cells = {
-    ...(!['plan', 'ask', 'review'].includes(payload.command) && { Verification: verdict(verification) }),
+    ...(!['plan', 'ask', 'review', 'learn', 'curate', 'eval'].includes(payload.command) && {
+      Verification: verdict(verification),
+    }),
     ...(setup && setup.status !== 'none' && { Setup: setup.status }),
     Runner: payload.command === 'undo' ? 'none' : code(payload.runner),
     Cost: costText(spending),
@@ -119,6 +121,5 @@ function factsTable(
         ? `[\`${archival.path.split('/').at(-1)}\`](${payload.repository.htmlUrl}/tree/${archival.commit}/${archival.path})`
         : 'pending',
   };
-  const rows = [Object.keys(cells), Object.keys(cells).map(() => '---'), Object.values(cells)];
-  return rows.map((row) => `| ${row.join(' | ')} |`).join('\n');
+  return table([Object.keys(cells), Object.values(cells)]);
 }

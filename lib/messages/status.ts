@@ -2,6 +2,7 @@ import { tokenIn } from '../intent/callers.ts';
 import { isTask, LATHE, type SubjectIntent, type TaskIntent, taskIdOf } from '../intent/intent.ts';
 import { approverOf, expiryOf, lastTransition, msInState } from '../intent/lifecycle.ts';
 import type { State } from '../intent/states.ts';
+import { agentRunsOf } from '../outcome/evaluation.ts';
 import type { RunReport, RunStep } from '../outcome/report.ts';
 import type { Spending } from '../outcome/spending.ts';
 import { approvalText, howToDecide } from './approval.ts';
@@ -40,7 +41,7 @@ export const STEPS: Record<RunStep, string> = {
 /** What a status shows beside the Intent itself. */
 export interface Live {
   now: Date;
-  progress?: { step: RunStep; spending: Spending };
+  progress?: { step: RunStep; spending: Spending; pairsDone?: number };
   placeInQueue?: number;
   /** The request to publish the task's held patch. */
   gate?: SubjectIntent;
@@ -120,9 +121,11 @@ function nextText(intent: TaskIntent, { now, progress, placeInQueue, gate }: Liv
       return `Number ${placeInQueue ?? 1} in the queue, for ${elapsed}. Runs on one subject go one at a time. Comment \`/lathe cancel\` to withdraw it.`;
     case 'running': {
       const spent = progress && spentText(progress.spending, limits.budgetUsd);
-      const line = [STEPS[progress?.step ?? 'preparing'], `\`${shortSha(headSha)}\``, elapsed, spent].join(
-        ' · ',
-      );
+      const plan = intent.payload.eval;
+      const doing = plan
+        ? `${2 * (progress?.pairsDone ?? 0)} of ${agentRunsOf(plan)} trials are done`
+        : STEPS[progress?.step ?? 'preparing'];
+      const line = [doing, `\`${shortSha(headSha)}\``, elapsed, spent].join(' · ');
       return paragraphs(line, 'Comment `/lathe cancel` to stop it.');
     }
     case 'waiting_for_input':

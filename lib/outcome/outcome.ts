@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { Comparison } from './evaluation.ts';
 import { excerptOf } from './excerpt.ts';
+import { Reflection } from './proposal.ts';
 
 export const Hold = z.object({
   level: z.enum(['controlled', 'dangerous']),
@@ -62,6 +64,8 @@ export const Outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('planned') }),
   z.object({ kind: z.literal('answered') }),
   z.object({ kind: z.literal('reviewed') }),
+  Reflection.extend({ kind: z.literal('reflected') }),
+  z.object({ kind: z.literal('evaluated'), comparison: Comparison, recordUrl: z.string() }),
   z.object({ kind: z.literal('secret-stopped'), findings: excerptOf(SecretFinding) }),
   z.object({ kind: z.literal('needs-input'), question: z.string(), choices: z.array(z.string()) }),
   z.object({ kind: z.literal('gave-up') }),

@@ -21,6 +21,13 @@ export const Spending = z.object({
 });
 export type Spending = z.infer<typeof Spending>;
 
+export const NO_SPENDING: Spending = Spending.parse({
+  costUsd: 0,
+  inputTokens: 0,
+  outputTokens: 0,
+  isEstimated: false,
+});
+
 /** Which of the run's own limits it has reached. */
 export function limitReached(spending: Spending, budgetUsd: number): 'budget' | 'token-cap' | undefined {
   if ((spending.unpriced?.tokens ?? 0) >= UNPRICED_TOKEN_CAP) return 'token-cap';

@@ -3,6 +3,7 @@ import { findLookalike } from './policy-lookalikes.ts';
 export const ISSUE_BRANCHES = 'lathe-issue';
 export const TASK_BRANCHES = 'lathe-task';
 export const HARNESS_BRANCHES = 'lathe-harness';
+export const SKILL_BRANCHES = 'lathe-skill';
 
 const IF_MEANT = 'If the name really has one, write ? in its place.';
 

@@ -6,7 +6,6 @@ import { archiveBranchProblem, labelProblem, pathPatternProblem } from './policy
 // An error here says what is wanted, and follows "must be". A custom one follows the value that it is about.
 
 const { runner: _operatorsChoice, ...DEFAULTS } = defaultPolicy(RUNNER_NAMES[0]);
-const NO_EFFECT = 'No effect in this version.';
 const HOST_NAME = /^(\*\.)?[a-zA-Z0-9-]+(\.[a-zA-Z0-9-]+)*(:\d{1,5})?$/;
 
 const flag = z.boolean('true or false');
@@ -101,8 +100,12 @@ export const PolicyFile = section({
       .describe('Whether the agent’s transcripts are archived. With auto, only in a private repository.'),
   }).describe('The record of runs.'),
   skills: section({
-    learn: flag.default(DEFAULTS.skills.learn).describe(`Whether to propose skills from runs. ${NO_EFFECT}`),
-    harvest: flag.default(DEFAULTS.skills.harvest).describe(`Whether to harvest skills. ${NO_EFFECT}`),
+    learn: flag
+      .default(DEFAULTS.skills.learn)
+      .describe('Whether to reflect on runs, and propose changes to skills.'),
+    harvest: flag
+      .default(DEFAULTS.skills.harvest)
+      .describe('Whether to make an eval fixture of each merged pull request.'),
   }).describe('What Lathe learns.'),
 });
 

@@ -20,14 +20,18 @@ const LOOKS: Record<State, { state: CheckRunContent['state']; offers: Steering[]
   canceled: { state: 'cancelled', offers: ['retry'] },
 };
 
+const VERDICTS = { proven: 'success', unproven: 'neutral', rejected: 'failure' } as const;
+
 export function checkContent(intent: SubjectIntent, live: Live, publicUrl?: string): CheckRunContent {
   const { state, offers } = LOOKS[intent.state];
   const outcome = intent.run?.report?.outcome;
   const ranOutOfTime = state === 'failure' && outcome?.kind === 'limit-hit' && outcome.limit === 'time';
   // The request was carried out, but a green check would vouch for the code.
   const isFailing = state === 'success' && intent.run?.report?.verification?.status === 'failed';
+  const verdict =
+    state === 'success' && outcome?.kind === 'evaluated' ? VERDICTS[outcome.comparison.verdict] : undefined;
   return {
-    state: isFailing ? 'failure' : ranOutOfTime ? 'timed_out' : state,
+    state: verdict ?? (isFailing ? 'failure' : ranOutOfTime ? 'timed_out' : state),
     title: statusTitle(intent, live.gate),
     summary: statusText(intent, live),
     text: checkPage(intent, live),

@@ -1,4 +1,5 @@
 import type { Settings } from '../config/settings.ts';
+import type { Mirrors } from '../fleet/mirrors.ts';
 import type { GitHub } from '../github/github.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { Store } from '../store/store.ts';
@@ -15,5 +16,7 @@ export interface Context {
   github: GitHub;
   settings: Settings;
   redactor: Redactor;
+  /** Only a worker has one. */
+  site?: { mirrors: Mirrors };
   now(): Date;
 }

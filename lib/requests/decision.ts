@@ -11,10 +11,12 @@ import {
 } from '../intent/intent.ts';
 import { alarmOf, awaitsArchive } from '../intent/lifecycle.ts';
 import { gateAfter, taskAfter } from '../intent/patch-approval.ts';
-import type { OwedJob, Report } from '../store/jobs.ts';
+import { isLearning } from '../intent/payload.ts';
+import { LATER, type OwedJob, type Report } from '../store/jobs.ts';
 import type { Turn } from '../store/lanes.ts';
 import type { LedgerWrite } from '../store/ledger.ts';
 import type { Context } from './context.ts';
+import { hasLesson } from './task-of.ts';
 
 export interface Update {
   before?: Intent;
@@ -29,6 +31,8 @@ export interface Decision {
   denials?: Denial[];
   /** Status comments and check runs need no mention: they follow from the updates. */
   reports?: Extract<Report, { thread: Thread }>[];
+  /** Those that follow from no update. */
+  jobs?: OwedJob[];
   ownCommit?: LedgerWrite['ownCommit'];
   along?: LedgerWrite['along'];
 }
@@ -78,7 +82,7 @@ async function withCompanions({ store }: Pick<Context, 'store'>, updates: Update
 }
 
 function writeFor(
-  { updates = [], denials = [], reports = [], ownCommit, along }: Decision,
+  { updates = [], denials = [], reports = [], jobs = [], ownCommit, along }: Decision,
   now: Date,
 ): LedgerWrite {
   return {
@@ -90,10 +94,16 @@ function writeFor(
     jobs: [
       ...reports.map((job): OwedJob => ({ queue: 'reports', lane: threadKey(job.thread), job })),
       ...updates.flatMap(jobsOwedBy),
+      ...jobs,
     ],
     ownCommit,
     along,
   };
+}
+
+/** Learning holds up no task on its thread, and each repository's proposals are made one set at a time. */
+export function runLaneOf({ payload: { thread, command } }: SubjectIntent): string {
+  return isLearning(command) ? `${LATER}${thread.repository.id}` : threadKey(thread);
 }
 
 function jobsOwedBy({ before, after, isRevisit = false }: Update): OwedJob[] {
@@ -118,9 +128,15 @@ function jobsOwedBy({ before, after, isRevisit = false }: Update): OwedJob[] {
     entered === 'awaiting_approval' && isTask(after) && { queue: 'prepare', lane, job },
     (entered === 'approved' || isAnswered || (isRevisit && awaitsArchive(after))) && {
       queue: 'runs',
-      lane,
+      lane: runLaneOf(after),
       job,
     },
+    hasLesson(after) &&
+      !hasLesson(before) && {
+        queue: 'learning',
+        lane: String(after.payload.thread.repository.id),
+        job: { kind: 'capture', ...job },
+      },
   ];
   return jobs.filter((owed) => owed !== false);
 }

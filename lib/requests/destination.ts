@@ -1,5 +1,5 @@
 import { NO_BRANCH } from '../intent/drift.ts';
-import type { DirectTask, TaskCommand } from '../intent/payload.ts';
+import { type DirectTask, isLearning, type TaskCommand } from '../intent/payload.ts';
 import * as replies from '../messages/replies.ts';
 import type { Policy } from '../policy/policy.ts';
 import { HARNESS_BRANCHES } from '../policy/policy-names.ts';
@@ -15,19 +15,26 @@ export async function destinationOf(
   { command: asked, direct }: { command: TaskCommand; direct?: DirectTask },
   { archive: { branch: control } }: Policy,
 ): Promise<Subject & { command: TaskCommand }> {
-  const subject = await (direct
-    ? readDirectSubject(context, thread, direct.baseBranch)
+  const subject = await (thread.slug
+    ? readDirectSubject(context, thread, direct?.baseBranch)
     : readSubject(context, thread, isPullRequest));
   const { isOpen, target, tip } = subject;
+  if (isLearning(asked)) {
+    if (target.isFork) throw new Declined('fork', replies.NO_LEARNING_FROM_FORKS);
+    const baseBranch = subject.repository.defaultBranch;
+    return { ...subject, command: asked, baseBranch, target: { ...target, baseBranch } };
+  }
   if (!isOpen) throw new Declined('closed', replies.closed(isPullRequest));
   if (!target.isFork && target.headBranch === control)
     throw new Declined('control branch', replies.FROM_CONTROL_BRANCH);
   if (target.baseBranch === control) {
     if (direct) throw new Declined('control branch', replies.ONTO_CONTROL_BRANCH);
+    if (asked === 'eval') return { ...subject, command: asked };
     if (asked !== 'process' && asked !== 'harness')
       throw new Declined('control branch', replies.ONLY_HARNESS_HERE);
     return { ...subject, command: 'harness' };
   }
+  if (asked === 'eval') throw new Declined('not against the control branch', replies.EVAL_ELSEWHERE);
   if (asked !== 'harness') return { ...subject, command: asked };
 
   // One topic to a pull request, so each request gets a branch of its own.

@@ -39,6 +39,16 @@ export async function decideEvent(context: Context, event: GitHubEvent): Promise
       return {
         ...(await followSubject(context, thread)),
         reports: hasNewCode ? [{ kind: 'policy-check', thread }] : [],
+        jobs:
+          fate === 'merged'
+            ? [
+                {
+                  queue: 'learning',
+                  lane: `harvest-${thread.repository.id}`,
+                  job: { kind: 'harvest', thread },
+                },
+              ]
+            : [],
       };
     }
     default:

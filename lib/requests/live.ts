@@ -25,6 +25,9 @@ export async function liveFacts({ store, now }: Context, intent: SubjectIntent):
       progress: {
         step: isWaiting ? 'waiting' : await currentStep(journal),
         spending: await store.spending(run.id),
+        pairsDone:
+          intent.payload.eval &&
+          (await store.trials.results(run.id)).filter(({ isRerun }) => !isRerun).length,
       },
     };
   }

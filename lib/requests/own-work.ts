@@ -53,7 +53,7 @@ export async function openPlan({ store }: Context, thread: Thread): Promise<Plan
 }
 
 /** An issue or a direct task, and the pull request that it led to, are two subjects with one branch. */
-async function threadsSharingBranch(
+export async function threadsSharingBranch(
   { github }: Context,
   thread: Thread,
   { kind, headBranch, isFork }: SubjectPayload['target'],

@@ -1,7 +1,7 @@
 import { normalise } from '../commands/markdown-ranges.ts';
 import { newIntentId } from '../intent/ids.ts';
 import { propose } from '../intent/lifecycle.ts';
-import { DirectTask, type Flags, type TaskCommand, type TaskPayload } from '../intent/payload.ts';
+import { DirectTask, type Flags, isLearning, type TaskCommand, type TaskPayload } from '../intent/payload.ts';
 import { INSTRUCTION_BYTES } from '../messages/input.ts';
 import * as replies from '../messages/replies.ts';
 import { runLimits } from '../policy/limits.ts';
@@ -11,7 +11,10 @@ import type { Context } from './context.ts';
 import type { Decision } from './decision.ts';
 import { Declined } from './declined.ts';
 import { destinationOf } from './destination.ts';
-import { gatherInput } from './gather-input.ts';
+import { gatherEval } from './gather-eval.ts';
+import { type Ask, gatherInput } from './gather-input.ts';
+import { gatherLessons } from './gather-lessons.ts';
+import { findGlobalSkills } from './global-skills.ts';
 import { acknowledge, type Occasion, refuse } from './occasion.ts';
 import { commitToUndo, openPlan } from './own-work.ts';
 import { preflight } from './preflight.ts';
@@ -26,10 +29,18 @@ export interface TaskRequest {
   inlineThread?: number;
   inherits?: TaskPayload['inherits'];
   direct?: TaskPayload['direct'];
+  /** For `learn`: the ids of the runs to read, if not the thread's own. */
+  runs?: string[];
   /** Of work that is already done, so that nothing need be read again. */
   done?: Pick<TaskPayload, 'input' | 'plan'>;
   /** For the Intent's log. */
   reason: string;
+}
+
+/** What is stored beside an Intent. */
+interface Beside {
+  images: Record<string, Buffer>;
+  handouts: Record<string, string>;
 }
 
 /** Freezes a request as a new Intent, or says why not. */
@@ -39,7 +50,7 @@ export async function requestTask(
   request: TaskRequest,
 ): Promise<Decision> {
   try {
-    const { payload, images } = await freeze(context, occasion, request);
+    const { payload, images, handouts } = await freeze(context, occasion, request);
     const after = propose(newIntentId(), payload, {
       actor: occasion.actor,
       onBehalfOf: occasion.onBehalfOf,
@@ -47,6 +58,7 @@ export async function requestTask(
       at: occasion.at,
     });
     await context.store.keepsakes.keepImages(after.id, images, payload.policy.approval.expires_hours);
+    await context.store.keepsakes.keepHandouts(after.id, handouts);
     return { updates: [{ after }], reports: acknowledge(occasion, 'eyes') };
   } catch (error) {
     if (!(error instanceof Declined)) throw error;
@@ -58,7 +70,7 @@ async function freeze(
   context: Context,
   occasion: Occasion,
   request: TaskRequest,
-): Promise<{ payload: TaskPayload; images: Record<string, Buffer> }> {
+): Promise<Beside & { payload: TaskPayload }> {
   const { flags, instructions, preface = '', inlineThread, inherits } = request;
   const { thread, isPullRequest } = occasion;
   const client = context.github.repository(thread.repository);
@@ -69,7 +81,7 @@ async function freeze(
   const read = await readPolicy(client, context.settings);
   if ('problem' in read) throw new Declined('unusable policy', read.problem);
   const { policy } = read;
-  const agent = await agentFor(context, policy, flags, request.command !== 'undo');
+  const agent = await agentFor(context, policy, request);
 
   const destination = await destinationOf(context, occasion, request, policy);
   const { command, target, repository } = destination;
@@ -83,11 +95,8 @@ async function freeze(
     (command === 'process' || command === 'plan') && !flags.fresh && inlineThread === undefined;
   const plan = request.done ? request.done.plan : takesPlan ? await openPlan(context, thread) : undefined;
   const direct = request.direct && (await redactedDirect(context, request.direct));
-  const gathered = request.done
-    ? { input: request.done.input, images: {} }
-    : await gatherInput(context, occasion, { ...request, command, headSha, plan, direct });
-  if ('problem' in gathered) throw new Declined('nothing to work on', gathered.problem);
-  const payload: TaskPayload = {
+  const { globalSkills, leftOut } = await findGlobalSkills(context, thread.repository, repository);
+  const frozen: Omit<TaskPayload, 'input'> = {
     type: 'task',
     command,
     thread,
@@ -96,8 +105,8 @@ async function freeze(
     target,
     ...tips,
     harnessSha: await client.branchHead(policy.archive.branch),
+    globalSkills,
     policy,
-    input: gathered.input,
     // A plan that is being revised binds nothing.
     plan: command === 'plan' ? undefined : plan,
     flags,
@@ -107,7 +116,31 @@ async function freeze(
     direct,
     inherits,
   };
-  return { payload, images: gathered.images };
+  const {
+    images = {},
+    handouts = {},
+    ...given
+  } = await gather(context, occasion, { ...request, command, headSha, plan, direct }, frozen);
+  const input = {
+    ...given.input,
+    leftOut: [...new Set([...given.input.leftOut, ...(leftOut ? [leftOut] : [])])],
+  };
+  return { payload: { ...frozen, ...given, input }, images, handouts };
+}
+
+/** What the agent is given. */
+async function gather(
+  context: Context,
+  occasion: Occasion,
+  request: TaskRequest & Ask,
+  frozen: Omit<TaskPayload, 'input'>,
+): Promise<Pick<TaskPayload, 'input'> & Partial<Beside>> {
+  if (request.done) return { input: request.done.input };
+  if (request.command === 'eval') return gatherEval(context, frozen, request.instructions);
+  if (isLearning(request.command)) return gatherLessons(context, frozen, request);
+  const gathered = await gatherInput(context, occasion, request);
+  if ('problem' in gathered) throw new Declined('nothing to work on', gathered.problem);
+  return gathered;
 }
 
 async function redactedDirect({ redactor }: Context, direct: DirectTask): Promise<DirectTask> {
@@ -121,15 +154,15 @@ async function redactedDirect({ redactor }: Context, direct: DirectTask): Promis
 async function agentFor(
   { settings }: Context,
   policy: Policy,
-  flags: Flags,
-  isNeeded: boolean,
+  { flags, command }: TaskRequest,
 ): Promise<Pick<TaskPayload, 'runner' | 'model' | 'limits'>> {
   const runner = flags.runner ?? policy.runner;
   const limits = runLimits(policy, runner, settings);
-  const { budgetUsd = limits.budgetUsd } = flags;
+  // An eval's budget is not one run's.
+  const budgetUsd = (command === 'eval' ? undefined : flags.budgetUsd) ?? limits.budgetUsd;
   if (budgetUsd > limits.budgetUsd)
     throw new Declined('budget above the limit', replies.overBudget(budgetUsd, limits.budgetUsd));
-  const problem = isNeeded && (await runnerProblem(runner, settings.agent, settings.searchPath));
+  const problem = command !== 'undo' && (await runnerProblem(runner, settings.agent, settings.searchPath));
   if (problem) throw new Declined('runner not ready', replies.runnerNotReady(runner, problem));
   return { runner, model: flags.model ?? modelFor(policy, runner), limits: { ...limits, budgetUsd } };
 }

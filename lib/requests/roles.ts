@@ -13,7 +13,7 @@ export async function lapsedApproval(context: Context, intent: Intent): Promise<
     .map(({ actor }) => actor);
   const approver = approverOf(intent);
   const deciders = [...(approver && approver !== LATHE ? [approver] : []), ...answerers];
-  for (const login of new Set([intent.requester, ...deciders])) {
+  for (const login of new Set([intent.requester, ...deciders].filter((actor) => actor !== LATHE))) {
     const role = await presentRole(context, intent, login);
     if (role === 'none' && tokenIn(login)) return `the token ${tokenIn(login)} was revoked`;
     if (login === intent.requester && role === 'none') return `${login} no longer has write access`;

@@ -1,6 +1,10 @@
 import type { Run, Sequel, TaskIntent } from '../intent/intent.ts';
+import { isLearning } from '../intent/payload.ts';
 import { pullRequestFor } from '../messages/pages.ts';
+import { withVerdict } from '../messages/skill-pull.ts';
+import type { Outcome } from '../outcome/outcome.ts';
 import type { RunReport } from '../outcome/report.ts';
+import { offeredIn } from '../skills/offers.ts';
 import { recall } from '../task/progress.ts';
 import type { Context } from './context.ts';
 import { postReview } from './post-review.ts';
@@ -16,6 +20,8 @@ export async function deliverSequel(
   const { thread, target, headSha, isNewBranch, command } = task.payload;
   const { outcome, agentSummary } = report;
   if ((await store.ledger.get(task.id)).state !== 'running') return undefined;
+  if (outcome.kind === 'evaluated') return showVerdict(context, task, outcome);
+  if (isLearning(command)) return undefined;
   if (outcome.kind === 'reviewed') {
     const findings = (await recall(store.journal(run), 'work'))?.findings ?? [];
     const review = { runId: run.id, headSha, summary: agentSummary ?? '', findings };
@@ -38,4 +44,16 @@ export async function deliverSequel(
       ...pullRequestFor(task, report),
     }));
   return { kind: 'pull-request', number, url };
+}
+
+/** A skill's pull request says "unproven" until an eval says otherwise. */
+async function showVerdict(
+  { github }: Context,
+  { payload: { thread, headSha } }: TaskIntent,
+  { comparison, recordUrl }: Extract<Outcome, { kind: 'evaluated' }>,
+): Promise<undefined> {
+  const client = github.repository(thread.repository);
+  const { body } = await client.pullRequest(thread.number);
+  const edited = withVerdict(body, comparison.verdict, { sha: headSha, url: recordUrl });
+  if (offeredIn(body) && edited !== body) await client.editDescription(thread.number, edited);
 }

@@ -50,7 +50,7 @@ async function retry(context: Context, occasion: Occasion, intent: TaskIntent): 
     return deny(occasion, order, 'retried before', replies.alreadyRetried(intent, intent.retriedAs));
   if (!isFinished(intent.state))
     return deny(occasion, order, `it is ${intent.state}`, replies.cannot('retry', intent));
-  const { command, flags, input, inlineThread, direct } = intent.payload;
+  const { command, flags, input, inlineThread, direct, episodes } = intent.payload;
   // Whoever pressed Retry has seen no more than the old request showed.
   const seen = occasion.seen ?? { at: intent.log[0]?.timestamp ?? '', subjectDigest: input.subjectDigest };
   const inherits = await workToInherit(context, intent);
@@ -65,6 +65,7 @@ async function retry(context: Context, occasion: Occasion, intent: TaskIntent): 
       inlineThread,
       direct,
       inherits,
+      runs: episodes?.map(({ id }) => id),
       done: inherits?.isFinished ? intent.payload : undefined,
       reason: `retry of ${intent.id}`,
     },

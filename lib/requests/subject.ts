@@ -3,7 +3,7 @@ import type { Repository } from '../github/github.ts';
 import { driftOf, NO_BRANCH, type SubjectNow } from '../intent/drift.ts';
 import { LATHE, type SubjectIntent, type Thread } from '../intent/intent.ts';
 import { move } from '../intent/lifecycle.ts';
-import type { SubjectPayload } from '../intent/payload.ts';
+import { isLearning, type SubjectPayload } from '../intent/payload.ts';
 import { isFinished } from '../intent/states.ts';
 import { ISSUE_BRANCHES, TASK_BRANCHES } from '../policy/policy-names.ts';
 import type { Context, ReadingContext } from './context.ts';
@@ -94,6 +94,7 @@ export async function keepInStep(
   subject: Subject,
 ): Promise<SubjectIntent> {
   const { payload } = intent;
+  if (isLearning(payload.command)) return intent;
   const { tip } = subject;
   const reason = driftOf(
     payload,
@@ -110,10 +111,10 @@ export async function followSubject(context: Context, thread: Thread): Promise<D
   const unfinished = (await context.store.ledger.ofThread(thread)).filter(({ state }) => !isFinished(state));
   if (!unfinished[0]) return {};
   const subject = await readSubject(context, thread, unfinished[0].payload.target.kind === 'pr');
-  // A run in progress takes a push in its stride, and a held patch has its own Intent to keep in step.
+  // A run in progress takes a push in its stride, though no eval does, and a held patch has its own Intent to keep in step.
   const affected = unfinished.filter(({ state, run, payload }) =>
     state === 'running'
-      ? !subject.isOpen && payload.type === 'task' && !run?.isPublishing
+      ? payload.type === 'task' && (!subject.isOpen || payload.eval !== undefined) && !run?.isPublishing
       : state !== 'blocked',
   );
   const updates = await Promise.all(

@@ -1,20 +1,30 @@
-import { LATHE, type Run, type SubjectIntent, subjectOf, type TaskIntent } from '../intent/intent.ts';
+import {
+  type Intent,
+  isTask,
+  LATHE,
+  type Run,
+  type SubjectIntent,
+  subjectOf,
+  type TaskIntent,
+} from '../intent/intent.ts';
 import { approverOf } from '../intent/lifecycle.ts';
-import type { TaskPayload } from '../intent/payload.ts';
+import { isLearning, type TaskCommand, type TaskPayload } from '../intent/payload.ts';
+import { isFinished } from '../intent/states.ts';
 import { keepsTranscripts } from '../policy/policy.ts';
+import { isOrdinaryWork } from '../task/modes.ts';
 import type { Continuation, Source, Task } from '../task/task.ts';
 
 /** What a source is made from. The local commands have that too, with no Intent around it. */
 type Frozen = Pick<
   TaskPayload,
   'thread' | 'target' | 'headSha' | 'isNewBranch' | 'baseSha' | 'trunk' | 'harnessSha' | 'policy'
->;
+> & { command?: TaskCommand };
 
 export function sourceOf(intent: { payload: Frozen }): Source {
   const { thread, target, headSha, isNewBranch, baseSha, trunk, harnessSha, policy } = intent.payload;
   const branchRef = `refs/heads/${isNewBranch ? target.baseBranch : target.headBranch}`;
   const ref = target.kind === 'pr' && !target.aside ? `refs/pull/${thread.number}/head` : branchRef;
-  return {
+  const source = {
     type: target.kind,
     id: thread.slug ?? String(thread.number),
     subject: subjectOf(intent),
@@ -25,9 +35,13 @@ export function sourceOf(intent: { payload: Frozen }): Source {
     isFork: target.isFork && !target.aside,
     control: { sha: harnessSha, branch: policy.archive.branch },
   };
+  // A skill is for every later run, so it is written against the default branch.
+  const onTrunk = { head: { ...trunk, ref: `refs/heads/${trunk.branch}` }, base: trunk };
+  return isLearning(intent.payload.command) ? { ...source, ...onTrunk } : source;
 }
 
 export function modeOf({ payload: { command } }: TaskIntent): Task['mode'] {
+  if (command === 'learn') return 'reflect';
   return command === 'fix-ci' ? 'process' : command;
 }
 
@@ -91,4 +105,16 @@ export function subjectLineOf({
   if (command === 'fix-ci') return 'Mend the failed checks';
   if (target.kind === 'issue') return input.title;
   return plan ? 'Carry out the plan' : '';
+}
+
+/** A run that has ended and is archived. Never a fork's, and never one of learning itself. */
+export function hasLesson(intent: Intent | undefined): intent is TaskIntent {
+  return (
+    intent !== undefined &&
+    isTask(intent) &&
+    isFinished(intent.state) &&
+    intent.run?.report?.archival.kind === 'archived' &&
+    isOrdinaryWork(modeOf(intent)) &&
+    !intent.payload.target.isFork
+  );
 }

@@ -1,11 +1,12 @@
 import type { AnyRunnerName } from '../config/runner-names.ts';
 import type { Finding } from '../outcome/finding.ts';
+import type { Proposal } from '../outcome/proposal.ts';
 import type { Meter } from '../proxy/meter.ts';
 import type { NetworkAccess } from '../proxy/network-access.ts';
 import type { Box, SandboxLimit } from '../sandbox/sandbox.ts';
 import type { ReportedPlan } from './plan-result.ts';
 
-export type AgentMode = 'process' | 'plan' | 'ask' | 'review' | 'harness';
+export type AgentMode = 'process' | 'plan' | 'ask' | 'review' | 'harness' | 'reflect' | 'curate';
 
 /** What makes a project's dependencies usable in a box. */
 export interface Equipment {
@@ -39,6 +40,8 @@ export interface AgentRequest {
 export type AgentEvent =
   | { kind: 'started'; sessionId: string }
   | { kind: 'message'; text: string }
+  /** What a person typed into the conversation. */
+  | { kind: 'person'; text: string }
   | { kind: 'tool-call'; id: string; tool: string; input: unknown }
   | { kind: 'tool-result'; id: string; isError: boolean; output: string };
 
@@ -57,6 +60,8 @@ export interface AgentResult {
   /** In `harness` mode only. */
   hypothesis?: string;
   rollback?: string;
+  /** In `reflect` and `curate` mode only. */
+  proposals?: Proposal[];
 }
 
 export type AgentEnding =
@@ -72,6 +77,8 @@ export interface AgentRun {
   sessionId: string;
   /** The command line, for the archive. */
   argv: string[];
+  /** With the tool calls that the runner's own output leaves out. */
+  events: AgentEvent[];
   /** By file name: the raw output, the typed events, stderr. */
   transcripts: Record<string, string>;
   /** Opaque: all that a later run, on any worker, needs to resume this one. */

@@ -14,7 +14,7 @@ const HOOKED_EVENTS = [
 ];
 
 /** The brief itself could be too long for an argument, and would show in `ps`. */
-const FIRST_PROMPT = 'Do what @.lathe/brief.md says. If that file is not attached, read it first.';
+export const FIRST_PROMPT = 'Do what @.lathe/brief.md says. If that file is not attached, read it first.';
 
 /** Claude Code asks before it uses a key, and remembers the answer by the key's last 20 characters. */
 const APPROVE_KEY = `sed "s/KEY_END/$(printf %s "$ANTHROPIC_API_KEY" | tail -c 20)/" "$HOME/lathe/claude.json" >"$HOME/.claude.json" && exec "$@"`;

@@ -6,6 +6,7 @@ import type { Cli, Launch, LaunchFacts, Reading, Runner, Verdict } from './runne
 
 /** No web tools, which have no network, and none that schedule work for after the run. */
 export const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Skill,Agent';
+const READING_TOOLS = 'Read,Glob,Grep';
 
 const Block = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
@@ -62,17 +63,19 @@ export const claudePrint: Runner = {
   outputFile: 'stdout.json',
   launch: (facts) => launch(facts, ['--output-format', 'json']),
   createReader: (mode) => (data) => readPrint(mode, data),
+  hidesTools: true,
 };
 
 function launch(facts: LaunchFacts, format: string[]): Launch {
   const { program, mode, model, sessionId, resumes, asRoot, usesOwnLogin } = facts;
+  const tools = mode === 'reflect' || mode === 'curate' ? READING_TOOLS : TOOLS;
   const argv = [
     [program, '--print', ...format, resumes ? '--resume' : '--session-id', sessionId],
     ['--json-schema', resultSchema(mode, { strict: false })],
     settingFlags(facts, { disableAllHooks: true }),
-    ['--tools', TOOLS],
+    ['--tools', tools],
     // Claude Code refuses bypassPermissions to root.
-    ['--permission-mode', ...(asRoot ? ['dontAsk', '--allowedTools', TOOLS] : ['bypassPermissions'])],
+    ['--permission-mode', ...(asRoot ? ['dontAsk', '--allowedTools', tools] : ['bypassPermissions'])],
     // Without the flag, a resumed session would keep the model of its last run.
     model || !usesOwnLogin ? [`--model=${model || 'default'}`] : [],
   ].flat();
@@ -109,7 +112,7 @@ function readStream(mode: AgentMode, data: unknown): Reading {
   if (!line) return {};
   if (line.type === 'result') return { verdict: verdictOf(mode, line) };
   if (line.type === 'system') return { events: [{ kind: 'started', sessionId: line.session_id }] };
-  const events = line.message.content.flatMap(eventsOf);
+  const events = line.message.content.flatMap(eventsOfBlock);
   // Text in the user's turn is the CLI's own, such as the body of a skill.
   return { events: events.filter(({ kind }) => line.type === 'assistant' || kind === 'tool-result') };
 }
@@ -123,7 +126,7 @@ function readPrint(mode: AgentMode, data: unknown): Reading {
   return { events, verdict };
 }
 
-function eventsOf(data: unknown): AgentEvent[] {
+export function eventsOfBlock(data: unknown): AgentEvent[] {
   const block = Block.safeParse(data).data;
   if (!block) return [];
   if (block.type === 'text') return [{ kind: 'message', text: block.text }];

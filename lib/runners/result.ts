@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Proposal } from '../outcome/proposal.ts';
 import type { AgentMode } from './agent.ts';
 import { ReportedFinding, review } from './findings.ts';
 import { ReportedPlan } from './plan-result.ts';
@@ -15,7 +16,14 @@ const Result = z.object({
   choices: z.array(z.string()).nullish().describe('With needs_input only: answers to pick from, if any.'),
 });
 
+const Reflecting = Result.extend({
+  summary: z.string().describe('What you looked for, and why you propose this or nothing.'),
+  proposals: z.array(Proposal).nullish().describe('Empty if nothing is worth keeping.'),
+});
+
 const RESULTS = {
+  reflect: Reflecting,
+  curate: Reflecting,
   process: Result.extend({
     // Only a record, so a fault in it must not cost the work.
     plan: ReportedPlan.nullish()
@@ -50,7 +58,8 @@ const RESULTS = {
 
 type AnyResult = z.infer<typeof RESULTS.process> &
   z.infer<typeof RESULTS.review> &
-  z.infer<typeof RESULTS.harness>;
+  z.infer<typeof RESULTS.harness> &
+  z.infer<typeof Reflecting>;
 
 /** As JSON Schema. OpenAI's strict mode wants every field listed as required, and no defaults. */
 export function resultSchema(mode: AgentMode, { strict }: { strict: boolean }): string {
@@ -88,6 +97,11 @@ const MAX_REASON_CHARS = 600;
 export function failed(reason: string): Verdict {
   const short = reason.length > MAX_REASON_CHARS ? `${reason.slice(0, MAX_REASON_CHARS)}…` : reason;
   return { kind: 'failed', reason: short.trim() };
+}
+
+/** The lines of a JSON Lines text that fit the schema. */
+export function entriesIn<T>(lines: string, schema: z.ZodType<T>): T[] {
+  return lines.split('\n').flatMap((line) => schema.safeParse(parseJsonObject(line)).data ?? []);
 }
 
 export function parseJsonObject(text: string): unknown {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { AgentEnding, AgentEvent, AgentRequest, AgentRun, RunAgent } from './agent.ts';
 import { runnerProblem } from './availability.ts';
+import { readClaudeTranscript } from './claude-transcript.ts';
 import { commandResult } from './command.ts';
 import { openConversation, type Session, takeConversation } from './conversation.ts';
 import { decideEnding } from './ending.ts';
@@ -29,18 +30,27 @@ export function createAgentRunner(deps: RunnerDeps): RunAgent {
         ending: failed(problem),
         sessionId: randomUUID(),
         argv: [],
+        events: [],
         transcripts: {},
         wasResumed: false,
       };
     }
-    const { cli } = RUNNERS[request.runner];
+    const { cli, hidesTools } = RUNNERS[request.runner];
     const earlier = cli && request.conversation && (await openConversation(request.conversation, cli));
     const { reachedModel: _, ...run } = await resumeOrStart(deps, request, earlier);
     // The agent's work is worth more than its memory of it.
     const conversation =
       cli && (await takeConversation(deps.sandbox, request.box, cli, run.sessionId).catch(() => undefined));
-    return { ...run, conversation };
+    const session = hidesTools && cli && conversation && (await openConversation(conversation, cli));
+    const events = session ? eventsSince(run.wasResumed ? earlier : undefined, session) : run.events;
+    return { ...run, events, conversation };
   };
+}
+
+/** The prompt is Lathe's own, and no person's. */
+function eventsSince(earlier: Session | undefined, { lines }: Session): AgentEvent[] {
+  const { events } = readClaudeTranscript(lines.subarray(earlier?.lines.length).toString());
+  return events.filter(({ kind }) => kind !== 'person');
 }
 
 async function resumeOrStart(deps: RunnerDeps, request: AgentRequest, earlier?: Session): Promise<Attempt> {
@@ -94,6 +104,7 @@ async function attempt(
     ending,
     sessionId,
     argv: invocation.argv,
+    events,
     transcripts: {
       ...(outputFile ? { [outputFile]: stdout } : session?.transcripts),
       'events.jsonl': events.map((event) => `${JSON.stringify(event)}\n`).join(''),

@@ -53,6 +53,8 @@ export interface Runner {
   outputFile?: string;
   /** It takes the terminal, and so has no output to read. */
   isInteractive?: boolean;
+  /** Its output has no tool calls, so those are read from its session. */
+  hidesTools?: boolean;
   launch(facts: LaunchFacts): Launch;
   /** Reads one run's JSON lines in order. Absent where the output is plain text. */
   createReader?(mode: AgentMode): (line: unknown) => Reading;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { AgentEvent } from './agent.ts';
-import { parseJsonObject } from './result.ts';
+import { FIRST_PROMPT } from './claude-tui.ts';
+import { entriesIn } from './result.ts';
 
 /** A prompt that was typed while a turn was ending is noted before that turn's Stop, so tools count too. */
 const TURN_EVENTS = ['UserPromptSubmit', 'PreToolUse', 'Stop', 'StopFailure'];
@@ -14,6 +15,7 @@ const Hook = z.object({
     tool_name: z.string().default(''),
     tool_input: z.unknown().optional(),
     tool_response: z.unknown().optional(),
+    prompt: z.string().default(''),
     error: z.string().optional(),
     last_assistant_message: z.string().default(''),
   }),
@@ -43,10 +45,6 @@ export function readRecord(files: Record<string, string>): { events: AgentEvent[
   return { events: [...started, ...hooks.flatMap(eventsOf)], lastTurn: lastTurnIn(hooks, transcript) };
 }
 
-function entriesIn<T>(lines: string, schema: z.ZodType<T>): T[] {
-  return lines.split('\n').flatMap((line) => schema.safeParse(parseJsonObject(line)).data ?? []);
-}
-
 function lastTurnIn(hooks: Hook[], transcript: string): LastTurn {
   const last = hooks.findLast(({ event }) => TURN_EVENTS.includes(event));
   if (!last) return { kind: 'none' };
@@ -61,6 +59,8 @@ function lastTurnIn(hooks: Hook[], transcript: string): LastTurn {
 function eventsOf({ event, payload }: Hook): AgentEvent[] {
   const { tool_use_id: id, tool_name: tool, tool_input: input, error } = payload;
   if (event === 'PreToolUse') return [{ kind: 'tool-call', id, tool, input }];
+  if (event === 'UserPromptSubmit')
+    return payload.prompt === FIRST_PROMPT ? [] : [{ kind: 'person', text: payload.prompt }];
   if (event === 'Stop') return [{ kind: 'message', text: payload.last_assistant_message }];
   if (!event.startsWith('PostToolUse')) return [];
   const output = error ?? JSON.stringify(payload.tool_response ?? '');

@@ -3,6 +3,7 @@ import { STEERING } from '../commands/command.ts';
 import { Caller } from '../intent/callers.ts';
 import { Thread } from '../intent/intent.ts';
 import { DirectTask } from '../intent/payload.ts';
+import { Pair } from '../outcome/evaluation.ts';
 import { FATES } from './figures.ts';
 
 const Repository = Thread.shape.repository;
@@ -88,14 +89,21 @@ export type Call = z.infer<typeof Call>;
 
 const OfCall = z.object({ id: z.string(), call: Call });
 const OfIntent = z.object({ intentId: z.string() });
+/** With a pair, it is two of an eval's trials. */
+const OfRun = OfIntent.extend({ pair: Pair.optional() });
+const Learning = z.discriminatedUnion('kind', [
+  OfIntent.extend({ kind: z.literal('capture') }),
+  z.object({ kind: z.literal('harvest'), thread: Thread }),
+]);
 
 export interface Jobs {
   events: GitHubEvent;
   prepare: z.infer<typeof OfIntent>;
-  runs: z.infer<typeof OfIntent>;
+  runs: z.infer<typeof OfRun>;
   reports: Report;
   fleet: z.infer<typeof OfIntent>;
   calls: z.infer<typeof OfCall>;
+  learning: z.infer<typeof Learning>;
 }
 
 export type QueueName = keyof Jobs;
@@ -103,11 +111,15 @@ export type QueueName = keyof Jobs;
 export const JOBS: { [Queue in QueueName]: z.ZodType<Jobs[Queue]> } = {
   events: GitHubEvent,
   prepare: OfIntent,
-  runs: OfIntent,
+  runs: OfRun,
   reports: Report,
   fleet: OfIntent,
   calls: OfCall,
+  learning: Learning,
 };
+
+/** A lane whose name starts so is taken up only while no other waits. */
+export const LATER = 'later-';
 
 /** The jobs of one lane are done one at a time, in order. */
 export type OwedJob = { [Queue in QueueName]: { queue: Queue; lane: string; job: Jobs[Queue] } }[QueueName];

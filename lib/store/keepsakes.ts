@@ -39,6 +39,17 @@ export class Keepsakes {
       .exec();
   }
 
+  handouts(intentId: string): Promise<Record<string, string>> {
+    return this.#redis.hgetall(KEYS.handouts(intentId));
+  }
+
+  /** Before the Intent is stored, as its images are. */
+  async keepHandouts(intentId: string, handouts: Record<string, string>): Promise<void> {
+    if (Object.keys(handouts).length === 0) return;
+    const key = KEYS.handouts(intentId);
+    await this.#redis.multi().hset(key, handouts).expire(key, RETENTION_SECONDS.journal).exec();
+  }
+
   /** Whether a repository, with these settings, has passed the checks that come before its first paid run. */
   async isReady(checked: string): Promise<boolean> {
     return Boolean(await this.#redis.sismember(KEYS.readyRepositories, checked));

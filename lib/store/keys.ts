@@ -11,6 +11,8 @@ export const RETENTION_SECONDS = {
   latestOnCommit: 90 * DAY,
   dailySpending: 2 * DAY,
   conversation: 30 * DAY,
+  /** A pull request may be merged, and learned from, long after its run. */
+  trace: 90 * DAY,
   call: 120,
 };
 
@@ -28,6 +30,12 @@ export const KEYS = {
   queued: `${PREFIX}:queued`,
   conversation: (thread: string, cli: string): string => `${PREFIX}:conversation:${thread}:${cli}`,
   images: (intentId: string): string => `${PREFIX}:images:${intentId}`,
+  handouts: (intentId: string): string => `${PREFIX}:handouts:${intentId}`,
+  trace: (runId: string): string => `${PREFIX}:trace:${runId}`,
+  lessons: (repositoryId: number): string => `${PREFIX}:lessons:${repositoryId}`,
+  unread: (repositoryId: number): string => `${PREFIX}:unread:${repositoryId}`,
+  pooledUse: (repositoryId: number): string => `${PREFIX}:skill-use:${repositoryId}`,
+  trials: (runId: string): string => `${PREFIX}:trials:${runId}`,
   readyRepositories: `${PREFIX}:ready`,
   list: (...names: string[]): string => `${PREFIX}:list:${names.join(':')}`,
   listed: `${PREFIX}:listed`,

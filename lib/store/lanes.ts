@@ -3,7 +3,7 @@ import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { type Guard, type RedisCommand, writeIf } from './atomic.ts';
-import { JOBS, type Jobs, type OwedJob, type QueueName } from './jobs.ts';
+import { JOBS, type Jobs, LATER, type OwedJob, type QueueName } from './jobs.ts';
 import { KEYS, RETENTION_SECONDS } from './keys.ts';
 
 const Entry = z.object({ id: z.string(), job: z.unknown() });
@@ -48,6 +48,8 @@ export class Lanes {
   wake(queue: string, lane: string): void {
     const options = {
       deduplication: { id: lane, keepLastIfActive: true },
+      // BullMQ takes every job that has no priority before any that has one.
+      priority: lane.startsWith(LATER) ? 1 : undefined,
       removeOnComplete: true,
       removeOnFail: true,
     };

@@ -11,6 +11,7 @@ import { Keepsakes } from './keepsakes.ts';
 import { KEYS, RETENTION_SECONDS } from './keys.ts';
 import { Lanes } from './lanes.ts';
 import { Ledger } from './ledger.ts';
+import { Lessons } from './lessons.ts';
 import { Roster } from './roster.ts';
 import { RunJournal } from './run-journal.ts';
 import { type Budgets, RedisMeter, spendingOf } from './run-meter.ts';
@@ -18,6 +19,7 @@ import { Sessions } from './sessions.ts';
 import { ShownRecords } from './shown.ts';
 import { Stream } from './stream.ts';
 import { Tokens } from './tokens.ts';
+import { Trials } from './trials.ts';
 
 /** All the state that Lathe's processes share. */
 export interface Store {
@@ -36,6 +38,8 @@ export interface Store {
   journal(run: { id: string; leg: number }): RunJournal;
   transcript(runId: string): Stream<TranscriptEvent>;
   keepsakes: Keepsakes;
+  lessons: Lessons;
+  trials: Trials;
   meter(run: { id: string; repositoryId: number }, budgets: Budgets): RedisMeter;
   spending(runId: string): Promise<Spending>;
   isReachable(): Promise<boolean>;
@@ -73,6 +77,8 @@ export async function openStore(
         keptSeconds: RETENTION_SECONDS.journal,
       }),
     keepsakes: new Keepsakes(redis),
+    lessons: new Lessons(redis),
+    trials: new Trials(redis),
     meter: (run, budgets) => new RedisMeter(redis, run, budgets),
     spending: (runId) => spendingOf(redis, runId),
     isReachable: () => redis.ping().then(Boolean, () => false),

@@ -1,14 +1,14 @@
 import { UserError } from '../config/user-error.ts';
 import { git } from '../git/git.ts';
 import type { Mirror } from '../git/mirror.ts';
-import { skillsLoadedBy } from '../harness/skill-use.ts';
+import { skillIndex } from '../harness/skill-index.ts';
 import type { BlockedHost } from '../outcome/blocked-host.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { Verification } from '../outcome/verification.ts';
 import type { AgentRun } from '../runners/agent.ts';
 import type { Dependencies } from '../workshop/workshop.ts';
 import { type Method, methodFor } from './method.ts';
-import { MODES } from './modes.ts';
+import { isOrdinaryWork, MODES } from './modes.ts';
 import { type Prepared, prepare } from './prepare.ts';
 import { recall, recallConversation, save, type Work } from './progress.ts';
 import { setUp } from './set-up.ts';
@@ -27,7 +27,6 @@ export interface Session {
   answers: Work['answers'];
   isRepair: boolean;
   blocked: BlockedHost[];
-  skillsUsed: string[];
   agentMs: number;
 }
 
@@ -66,13 +65,14 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     method,
     dependencies,
     images,
+    skillIndex: isOrdinaryWork(task.mode) && !ports.hidesSkillIndex ? skillIndex(prepared.skills) : undefined,
     answers,
     failed,
     changedSince,
   });
   const box = await workspace.lend(
     prepared.checkout,
-    { ...files, ...Object.fromEntries(imageFiles) },
+    { ...files, ...Object.fromEntries(imageFiles), ...(await ports.handouts?.()) },
     dependencies?.leftovers,
   );
 
@@ -85,7 +85,8 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     copyIn: () => dependencies.equipment.copyIn().then(countStart),
   };
   if (!equipment) await countStart();
-  const skills = new Set(before?.skillsUsed);
+  // A reflector reads what strangers may have written, beside traces that are not public.
+  const hosts = endsAs === 'concluded' ? [] : task.policy.network.allow;
   const startedAt = Date.now();
   const run = await ports.runAgent({
     runner: task.runner,
@@ -96,17 +97,11 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     conversation,
     box,
     equipment,
-    network: {
-      allow: dependencies?.allowedHosts ?? task.policy.network.allow,
-      onBlocked: projects.onBlocked,
-    },
+    network: { allow: dependencies?.allowedHosts ?? hosts, onBlocked: projects.onBlocked },
     meter: ports.meter,
     timeoutMs: task.limits.timeoutMs - (failed && before ? before.agentMs : 0),
     signal,
-    onEvent(event): void {
-      ports.onAgentEvent?.(event);
-      for (const skill of skillsLoadedBy(event)) skills.add(skill);
-    },
+    onEvent: ports.onAgentEvent,
   });
   if (run.ending.kind !== 'finished' && signal.reason instanceof Interruption) {
     // An orderly stop is no crash, and no failure even if its signal reached the agent first.
@@ -116,7 +111,6 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
   const facts = {
     isRepair: failed !== undefined,
     blocked: projects.blockedWith(before?.blocked),
-    skillsUsed: [...skills],
   };
   return { run, prepared, method, dependencies, files, answers, ...facts, agentMs: Date.now() - startedAt };
 }

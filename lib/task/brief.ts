@@ -33,6 +33,7 @@ export interface Setting {
   /** Set in a round of repair. */
   failed?: Verification;
   images: string[];
+  skillIndex?: string;
   answers?: Work['answers'];
   /** Set when the agent resumes its conversation. */
   changedSince?: string;
@@ -59,6 +60,7 @@ export function brief(task: Task, setting: Setting | undefined): string {
         fenced(cut(conflicting, CONFLICT_BYTES), 'diff'),
       ),
     setting?.failed && repairNotes(setting.failed),
+    setting?.skillIndex,
     setting?.method && workflowNotes(task, setting.method),
     setting?.method && verificationNotes(setting.method),
     setting?.dependencies && dependencyNotes(setting.dependencies),

@@ -6,6 +6,7 @@ import type { Improvement } from '../outcome/report.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { AgentEnding, AgentResult } from '../runners/agent.ts';
 import type { Session } from './agent-session.ts';
+import { capture } from './capture.ts';
 import { makePlan } from './make-plan.ts';
 import { MODES } from './modes.ts';
 import { noPatch, takePatch } from './patch.ts';
@@ -65,7 +66,7 @@ export async function collectWork(
   const improvement = tree === 'control' ? await improvementOf(result, before, redactor) : undefined;
   const leftovers = session.dependencies?.leftovers ?? [];
   const patch = endsAs
-    ? noPatch({ kind: endsAs })
+    ? noPatch(endsAs === 'concluded' ? undefined : { kind: endsAs })
     : await takePatch(task, ports, { prepared, leftovers, improvement });
   const hasSecret = patch.outcome?.kind === 'secret-stopped';
   const turns = (before?.turns ?? 0) + 1;
@@ -85,7 +86,9 @@ export async function collectWork(
     ...patch.fields,
     dropped:
       before && !hasSecret ? droppedInEither(before.dropped, patch.fields.dropped) : patch.fields.dropped,
-    outcome: hasSecret ? patch.outcome : ((await outcomeOfAgent(run.ending, redactor)) ?? patch.outcome),
+    outcome: hasSecret
+      ? patch.outcome
+      : ((await outcomeOfAgent(run.ending, task, redactor)) ?? patch.outcome),
     agentSummary: result && (await words(result.summary, redactor, task.mode === 'ask' ? 'answer' : 'other')),
     findings: task.mode === 'review' ? await placeFindings(result?.findings ?? [], range, ports) : undefined,
     answers: session.answers,
@@ -98,7 +101,7 @@ export async function collectWork(
     },
     blocked: session.blocked,
     turns,
-    skillsUsed: session.skillsUsed,
+    ...(await capture(task, session, { redactor, hasSecret })),
     latheignore: prepared.latheignore,
     records: {
       request: (session.isRepair && before?.records.request) || (await redactedTree(ports, session.files)),
@@ -145,13 +148,18 @@ async function improvementOf(
   };
 }
 
-async function outcomeOfAgent(ending: AgentEnding, redactor: Redactor): Promise<Outcome | undefined> {
+async function outcomeOfAgent(
+  ending: AgentEnding,
+  { mode }: Task,
+  redactor: Redactor,
+): Promise<Outcome | undefined> {
   if (ending.kind === 'aborted') return { kind: 'canceled' };
   if (ending.kind === 'limit-hit') return ending;
   if (ending.kind === 'failed') return { kind: 'agent-failed', reason: await words(ending.reason, redactor) };
   const { status, summary, question = summary, choices = [] } = ending.result;
   if (status === 'done') return undefined;
-  if (status === 'gave_up') return { kind: 'gave-up' };
+  // Nobody waits to answer a reflector.
+  if (status === 'gave_up' || MODES[mode].endsAs === 'concluded') return { kind: 'gave-up' };
   const offered = await Promise.all(choices.slice(0, 10).map((choice) => words(choice, redactor)));
   return { kind: 'needs-input', question: await words(question, redactor), choices: offered };
 }

@@ -1,14 +1,14 @@
 import { changedPaths, patchOf, type TreePair, treesOfChanges } from '../git/diff.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { editTree, file } from '../git/trees.ts';
-import { HARNESS } from '../harness/defaults.ts';
+import { HARNESS, LEDGER } from '../harness/defaults.ts';
 import { improvementPage } from '../messages/improvement.ts';
 import type { Improvement } from '../outcome/report.ts';
 import { transferFilter } from '../policy/transfer-filter.ts';
 import type { Task } from './task.ts';
 
 export const IMPROVEMENTS = '.lathe/improvements/';
-const READABLE = /^\.lathe\/((?:harness|runs|plans|improvements)\/.*)/s;
+const READABLE = /^\.lathe\/((?:harness|runs|plans|improvements|evals\/runs)\/.*)/s;
 const SNAPSHOT = /^runs\/[^/]+\/[^/]+\/source\//;
 const isAgentRuntime = transferFilter('');
 
@@ -18,11 +18,15 @@ export function isHiddenFromHarnessAgent(path: string): boolean {
   return !inside || SNAPSHOT.test(inside) || isAgentRuntime(inside);
 }
 
-/** What it may not change. Its own run's record passes, since Lathe writes that anew each time. */
-export function isClosedToHarnessAgent(path: string, runId: string): boolean {
+/**
+ * What it may not change. Its own run's record passes, since Lathe writes that anew each time.
+ * `learned` is the folders of Lathe's own skills, which only the promoter writes.
+ */
+export function isClosedToHarnessAgent(path: string, runId: string, learned: string[] = []): boolean {
   const isOpen = path.startsWith(`${HARNESS}/`) || path.startsWith(`${IMPROVEMENTS}${runId}/`);
   // A ledger would make a person's skill Lathe's own.
-  return !isOpen || path.endsWith('/.ledger.jsonl') || isHiddenFromHarnessAgent(path);
+  const isLearned = path.endsWith(`/${LEDGER}`) || learned.some((folder) => path.startsWith(`${folder}/`));
+  return !isOpen || isLearned || isHiddenFromHarnessAgent(path);
 }
 
 /** A change to the harness, with the record of why it was made and when to take it back. */

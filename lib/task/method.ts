@@ -28,7 +28,7 @@ export async function catalogOf({ source: { control } }: Task, mirror: Mirror): 
 
 /** From the policy or the control branch, which neither the pull request nor the agent can write to. */
 export async function checksOf(
-  { policy: { verify } }: Task,
+  { policy: { verify } }: Pick<Task, 'policy'>,
   mirror: Mirror,
   catalog: Catalog,
   code: { trees: string[]; changed?: string[] },

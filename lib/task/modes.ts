@@ -1,14 +1,16 @@
 import type { AgentMode } from '../runners/agent.ts';
+import { CURATE_BRIEFING, REFLECT_BRIEFING } from './reflecting.ts';
 
-export type Mode = 'process' | 'undo' | 'plan' | 'ask' | 'review' | 'harness';
+export type Mode = 'process' | 'undo' | 'plan' | 'ask' | 'review' | 'harness' | 'reflect' | 'curate' | 'eval';
 
 export interface ModeRow {
   /** What the agent is told that it is doing, and so what result it gives. No agent runs without one. */
   agent?: AgentMode;
   /** What the workspace holds: the project's code, or the control branch. */
   tree: 'code' | 'control';
-  /** How a mode ends whose edits end with the workspace. Without it, they are taken out and published. */
-  endsAs?: 'planned' | 'answered' | 'reviewed';
+  /** How a mode ends whose edits end with the workspace. Without it, they are taken out and published.
+   * `concluded` leaves the outcome to the destination. */
+  endsAs?: 'planned' | 'answered' | 'reviewed' | 'concluded';
   /** Whether the agent chooses a workflow, and is told how the work is verified. */
   followsWorkflow?: boolean;
   /** What the brief adds to the harness's instructions. */
@@ -18,6 +20,12 @@ export interface ModeRow {
 const READ_ONLY =
   'This overrules the harness: in this turn, change nothing. You may run things, but dependencies are not ' +
   'installed, and no edit of yours is kept.';
+
+/** Whether later reflection may read a run in this mode, and its turns count as requests to skills. */
+export function isOrdinaryWork(mode: Mode): boolean {
+  const { agent, tree, endsAs } = MODES[mode];
+  return agent !== undefined && tree === 'code' && endsAs !== 'concluded';
+}
 
 export const MODES: Record<Mode, ModeRow> = {
   process: {
@@ -56,4 +64,7 @@ export const MODES: Record<Mode, ModeRow> = {
     tree: 'control',
     briefing: 'Improve the harness as the request asks, going by the archived runs.',
   },
+  reflect: { agent: 'reflect', tree: 'code', endsAs: 'concluded', briefing: REFLECT_BRIEFING },
+  curate: { agent: 'curate', tree: 'code', endsAs: 'concluded', briefing: CURATE_BRIEFING },
+  eval: { tree: 'control', endsAs: 'concluded' },
 };

@@ -4,7 +4,9 @@ import type { Mirror } from '../git/mirror.ts';
 import { readFiles, writeCommit } from '../git/objects.ts';
 import { collidesWith, pathText } from '../git/paths.ts';
 import { editTree, MODE } from '../git/trees.ts';
-import { harnessFiles } from '../harness/materialise.ts';
+import { MANIFEST } from '../harness/defaults.ts';
+import { harnessFiles, type OfferedSkill, offeredSkills } from '../harness/materialise.ts';
+import { folderOf, isOwn, readLibrary } from '../harness/skills.ts';
 import { patternsIn } from '../policy/latheignore.ts';
 import { transferFilter } from '../policy/transfer-filter.ts';
 import type { Boundary } from '../workspace/export.ts';
@@ -22,6 +24,7 @@ export interface Prepared {
   startTree: string;
   boundary: Boundary;
   latheignore: string;
+  skills: OfferedSkill[];
   holdsEarlierWork: boolean;
   /** A diff of the earlier work that the head has no room for. */
   conflictingEdits?: string;
@@ -41,7 +44,7 @@ export async function prepare(
   mirror: Mirror,
   earlierWork?: TreePair,
 ): Promise<Prepared> {
-  const { head, base, control } = source;
+  const { head, base, control, globalSkills } = source;
   const isCode = MODES[mode].tree === 'code';
   await fetchSource(source, mirror);
 
@@ -53,14 +56,13 @@ export async function prepare(
   );
   const latheignore = patternsIn(patterns);
   const hides = isCode ? transferFilter(latheignore) : isHiddenFromHarnessAgent;
-  const filter = isCode ? hides : (path: string): boolean => isClosedToHarnessAgent(path, runId);
+  const learned = isCode ? [] : (await readLibrary(mirror, base.sha)).filter(isOwn).map(folderOf);
+  const filter = isCode ? hides : (path: string): boolean => isClosedToHarnessAgent(path, runId, learned);
 
   const { tree, kept, withheld } = await filterTree(mirror, head.sha, hides);
-  const startTree = await editTree(
-    mirror,
-    tree,
-    await harnessFiles(mirror, control.sha, isCode ? 'task' : 'harness'),
-  );
+  const harness = await harnessFiles(mirror, control.sha, isCode ? 'task' : 'harness', globalSkills);
+  const hasSkills = harness.some(({ path }) => path.endsWith(MANIFEST));
+  const startTree = await editTree(mirror, tree, harness);
   const message = "Set up Lathe's workspace\n\nNo part of the branch.";
   const resumed = earlierWork && (await carryOver(mirror, earlierWork, startTree));
   const commit = await writeCommit(mirror, { tree: resumed?.tree ?? startTree, parent: head.sha, message });
@@ -70,6 +72,7 @@ export async function prepare(
     startTree,
     boundary: { filter, withheld },
     latheignore,
+    skills: hasSkills ? await offeredSkills(mirror, { project: control.sha, global: globalSkills }) : [],
     holdsEarlierWork: resumed !== undefined,
     conflictingEdits: resumed?.conflicting,
     guidance: new Map(

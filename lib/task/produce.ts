@@ -49,7 +49,8 @@ async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise
     if (!earlier || !before) throw new UserError('The saved patch has expired.');
     return { work: carriedOn(before, startedAt), diff: (await recallDiff(earlier)) ?? '' };
   }
-  if (!MODES[task.mode].agent) return undoWork(task, ports, startedAt);
+  if (task.mode === 'undo') return undoWork(task, ports, startedAt);
+  if (!MODES[task.mode].agent) return emptyWork(task, ports, undefined, startedAt);
   const obstacle = await reasonNotToStart(ports);
   if (obstacle) return unstarted(task, ports, obstacle, startedAt);
   const session = await runSession(task, ports, { before });

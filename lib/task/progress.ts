@@ -1,11 +1,14 @@
 import { z } from 'zod';
 import { BlockedHost } from '../outcome/blocked-host.ts';
 import { SetupReport } from '../outcome/commands.ts';
+import { Trace } from '../outcome/episode.ts';
 import { excerptOf } from '../outcome/excerpt.ts';
 import { Outcome } from '../outcome/outcome.ts';
 import { PlacedFinding } from '../outcome/placed-finding.ts';
 import { Plan } from '../outcome/plan.ts';
+import { KeptProposal } from '../outcome/proposal.ts';
 import { Archival, ChangedFile, DroppedEdit, Improvement, RunStep } from '../outcome/report.ts';
+import { SkillUse } from '../outcome/skill-use.ts';
 import { Repairs, TestEdit, Verification } from '../outcome/verification.ts';
 import type { Journal } from './task.ts';
 
@@ -29,6 +32,10 @@ export const Work = z.object({
   /** How often an agent has run. */
   turns: z.number(),
   skillsUsed: z.array(z.string()),
+  skills: z.array(SkillUse).optional(),
+  /** Only of a run that may be learned from. */
+  trace: Trace.optional(),
+  proposals: z.array(KeptProposal).optional(),
   latheignore: z.string().optional(),
   /** Trees of the run's folder: what it was asked, and what it did. */
   records: z.object({ request: z.string(), session: z.string() }),

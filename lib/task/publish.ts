@@ -6,6 +6,7 @@ import { RemoteError } from '../git/remote.ts';
 import type { Obstacle, Outcome } from '../outcome/outcome.ts';
 import { localCommit, type Step, signedCommit } from './commit.ts';
 import { objectionTo } from './gate-patch.ts';
+import { MODES } from './modes.ts';
 import { type Push, recall, save, type Work } from './progress.ts';
 import type { Signer, Task, TaskPorts } from './task.ts';
 
@@ -23,7 +24,8 @@ export async function publish(task: Task, work: Work, ports: TaskPorts): Promise
   if (settled) return settled;
   const outcome = await deliver(task, work, ports).catch((fault: Error) => {
     if (!ports.givesUpOn(fault, 'publish')) throw fault;
-    return handOver('unconfirmed', ports.redactor.redactQuickly(fault.message));
+    const reason = ports.redactor.redactQuickly(fault.message);
+    return work.change ? handOver('unconfirmed', reason) : { kind: 'error' as const, reason };
   });
   const ending = { outcome, at: Date.now() };
   await save(ports.journal, 'ending', ending);
@@ -31,7 +33,10 @@ export async function publish(task: Task, work: Work, ports: TaskPorts): Promise
 }
 
 async function deliver(task: Task, work: Work, ports: TaskPorts): Promise<Outcome> {
-  if (work.outcome || !work.change) return work.outcome ?? { kind: 'unchanged' };
+  if (work.outcome) return work.outcome;
+  const { conclude } = ports.destination;
+  if (conclude && MODES[task.mode].endsAs === 'concluded') return conclude(work.proposals ?? []);
+  if (!work.change) return { kind: 'unchanged' };
   const { head } = task.source;
   for (let round = 0; round <= ROUNDS; round++) {
     const tip = await ports.mirror.fetch(`refs/heads/${head.branch}`);

@@ -55,6 +55,7 @@ export function summaryOf(
     verification: verificationRecord(work),
     blocked_hosts: work.blocked,
     skills_used: work.skillsUsed,
+    skills: work.skills ?? [],
     ...provenance,
   });
 }

@@ -6,6 +6,7 @@ import type { PushResult } from '../git/remote.ts';
 import type { BlockedHost } from '../outcome/blocked-host.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { Plan } from '../outcome/plan.ts';
+import type { KeptProposal } from '../outcome/proposal.ts';
 import type { Spending } from '../outcome/spending.ts';
 import type { RunLimits } from '../policy/limits.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -31,6 +32,8 @@ export interface Source {
   /** The head is only on this machine, and the archive will leave it, so that gets no copy of its files. */
   isUnpublished?: boolean;
   control: { sha?: string; branch: string };
+  /** A tree in the mirror, laid out like the control branch, with the skills of the global layer. */
+  globalSkills?: string;
 }
 
 /** How a task takes up the work in `TaskPorts.earlier`. */
@@ -99,11 +102,13 @@ export interface Destination {
   signer?: Signer;
   /** Told of each commit before it is pushed. An outcome is a veto, and ends the run that way. */
   clear(push: { sha: string; from: string | undefined }): Promise<Outcome | undefined>;
+  /** Settles a run in a mode that ends as `concluded`. Must be safe to repeat. */
+  conclude?(proposals: KeptProposal[]): Promise<Outcome>;
 }
 
 export interface CallerPorts {
   mirror: Mirror;
-  archiver: Archiver;
+  archiver: Pick<Archiver, 'add'>;
   workspace: Workspace;
   workshop: Workshop;
   sandbox: 'bwrap' | 'none';
@@ -115,6 +120,9 @@ export interface CallerPorts {
   memory?: Memory;
   /** By file name. */
   images?(): Promise<Record<string, Buffer>>;
+  /** More for the agent to read, by path in `.lathe/`. It is not archived. */
+  handouts?(): Promise<Record<string, string>>;
+  hidesSkillIndex?: boolean;
   meter: RunMeter;
   destination: Destination;
   /** Told of all that the agent says and does, as it happens. Nothing in it is redacted yet. */

@@ -73,7 +73,7 @@ test("a second clone adopts origin's lathe, and checks out no source snapshot", 
 
 test.each(
   [
-    ['1\r', '?? .claude/skills/lathe-cli/SKILL.md'],
+    ['1\r', '?? .claude/skills/lathe-cli/SKILL.md\n?? .claude/skills/learn/SKILL.md'],
     ['what?\r', '?? .codex/skills/lathe-cli/SKILL.md', '２\r'],
     ['3\r', ''],
     ['\r', ''],
@@ -90,7 +90,7 @@ test.each(
   expect(await terminal.exitCode).toBe(0);
   expect(await desk.sh('git status -s -uall')).toBe(added);
   if (!added) return;
-  expect(await desk.read(added.slice(3))).toMatch(/^---\nname: lathe-cli\n/);
+  expect(await desk.read(added.slice(3).split('\n')[0])).toMatch(/^---\nname: lathe-cli\n/);
   const again = desk.terminal('lathe init');
   expect([await again.exitCode, again.text().includes('skill')]).toEqual([0, false]);
 });

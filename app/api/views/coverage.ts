@@ -1,10 +1,11 @@
 import { type Intent, isTask, type TaskIntent } from '../../../lib/intent/intent.ts';
-import { GATED_AGAIN } from '../../../lib/messages/approval.ts';
+import { evalNotes, GATED_AGAIN } from '../../../lib/messages/approval.ts';
 import { modeOf } from '../../../lib/requests/task-of.ts';
 import { MODES } from '../../../lib/task/modes.ts';
 
 /** What an approval covers, in words that are true of this Intent as it is shown. */
 export function coverageOf(intent: Intent, isPatchShown: boolean): string {
+  if (isTask(intent) && intent.payload.eval) return evalNotes(intent.payload).join(' ').replaceAll('**', '');
   if (isTask(intent)) return `${workOf(intent)} ${resultOf(intent)}`;
   if (intent.payload.type === 'fleet') return 'This one operation on the fleet.';
   if (intent.payload.type === 'free-form')

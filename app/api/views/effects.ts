@@ -1,5 +1,10 @@
 import { type Intent, isTask, repositoryName } from '../../../lib/intent/intent.ts';
-import type { Operation, SubjectPayload, TaskPayload } from '../../../lib/intent/payload.ts';
+import {
+  isLearning,
+  type Operation,
+  type SubjectPayload,
+  type TaskPayload,
+} from '../../../lib/intent/payload.ts';
 import type { IntentDetail } from '../schemas/intents.ts';
 import { makesPatch } from './coverage.ts';
 
@@ -58,11 +63,14 @@ export function effectsOf(intent: Intent): Effects {
       ...(sprite ? [`sprite:${sprite}`] : []),
       `repo:${repositoryName(thread.repository)}`,
     ],
-    expected_side_effects: pushes
-      ? pushEffects(payload)
-      : [`Lathe replies on the ${target.kind === 'pr' ? 'pull request' : 'issue'}, and pushes no code.`],
+    expected_side_effects: pushes ? pushEffects(payload) : [quietEffect(payload)],
     rollback_strategy: pushes ? (target.aside ? 'Close the pull request.' : UNDO) : null,
   };
+}
+
+function quietEffect({ command, target }: SubjectPayload): string {
+  if (isLearning(command)) return 'Lathe may open one pull request that changes skills.';
+  return `Lathe replies on the ${target.kind === 'pr' ? 'pull request' : 'issue'}, and pushes no code.`;
 }
 
 function pushEffects({ target, isNewBranch }: SubjectPayload): string[] {

@@ -10,6 +10,7 @@ import { limitText, OBSTACLES, outcomeTitle } from '../../../lib/messages/outcom
 import { planText } from '../../../lib/messages/plan.ts';
 import { costText, spentText } from '../../../lib/messages/receipt.ts';
 import { archivedPatch, changeText, notesOn } from '../../../lib/messages/result.ts';
+import { reflectionLines } from '../../../lib/messages/skill-pull.ts';
 import { TEST_EDITS, verdict } from '../../../lib/messages/verification.ts';
 import type { RunReport } from '../../../lib/outcome/report.ts';
 import { failureIn } from '../../../lib/outcome/verification.ts';
@@ -79,6 +80,8 @@ function detailOf(task: Task, { outcome, plan, spending }: RunReport): string[] 
   switch (outcome.kind) {
     case 'planned':
       return plan ? [indented(planText(plan))] : [];
+    case 'reflected':
+      return reflectionLines(outcome).map(indented);
     case 'held':
       return holdLines(outcome.hold);
     case 'handed-over':
@@ -122,14 +125,17 @@ function checksOf({ verification, setup }: RunReport): string[] {
 
 function factsOf(screen: Screen, { clone, control }: LocalProject, ended: Ended): string[][] {
   const { run, report, isShared, workspace, transcripts, pullRequest } = ended;
-  const { archival, spending } = report;
+  const { archival, spending, outcome } = report;
   const { runId, runner, limits, source } = run.task;
   const placeOf = (path: string): string =>
     existsSync(clone.controlFolder)
       ? screen.path(join(clone.controlFolder, path))
       : `${control.branch}:${path}`;
   const facts = {
-    'Pull request': pullRequest?.htmlUrl ?? (source.type === 'pr' && source.url),
+    'Pull request':
+      pullRequest?.htmlUrl ??
+      (outcome.kind === 'reflected' ? outcome.pull?.url : undefined) ??
+      (source.type === 'pr' && source.url),
     Run: `${runId}, by ${runner}, in ${duration(report.durationMs)}`,
     Cost: spending.isUnmetered
       ? `${costText(spending)}, on your own login`
@@ -146,7 +152,9 @@ function factsOf(screen: Screen, { clone, control }: LocalProject, ended: Ended)
 
 function nextStep(screen: Screen, { clone, control }: LocalProject, { run, report }: Ended): string[] {
   const { source, mode, input } = run.task;
-  const branch = shellWord(source.head.branch);
+  const { outcome } = report;
+  const proposed = outcome.kind === 'reflected' && !outcome.pull ? outcome.branch : undefined;
+  const branch = shellWord(proposed ?? source.head.branch);
   const patch = archivedPatch(report);
   if (patch)
     return [
@@ -157,8 +165,9 @@ function nextStep(screen: Screen, { clone, control }: LocalProject, { run, repor
     const subject = source.type === 'task' ? shellWord(input.instructions) : `${source.type} ${source.id}`;
     return ['To carry it out:', indented(`lathe task process ${subject}`)];
   }
-  if (report.outcome.kind !== 'pushed' || source.type !== 'task') return [];
-  const git = mode === 'harness' ? `git -C ${screen.path(clone.controlFolder)}` : 'git';
-  const onto = mode === 'harness' ? `, and to put it on ${control.branch}` : ', and to take it';
+  if (!proposed && (outcome.kind !== 'pushed' || source.type !== 'task')) return [];
+  const isOfHarness = mode === 'harness' || mode === 'reflect';
+  const git = isOfHarness ? `git -C ${screen.path(clone.controlFolder)}` : 'git';
+  const onto = isOfHarness ? `, and to put it on ${control.branch}` : ', and to take it';
   return [`To read it${onto}:`, indented(`${git} show ${branch}\n${git} merge ${branch}`)];
 }

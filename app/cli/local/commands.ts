@@ -1,10 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { LOCAL_RUNNER_NAMES, MODEL_NAME } from '../../../lib/config/runner-names.ts';
-import { parseDollars } from '../../../lib/messages/format.ts';
-import { EXIT, type ExitCode } from './exit.ts';
-import type { Visit } from './visit.ts';
+import type { Command } from 'commander';
+import { asLocal, visit, withAgentOptions, withSandboxOption, withTaskOptions } from './declare.ts';
+import { addLearningCommands } from './learning-commands.ts';
 
-const GROUP = 'In your own repository, with no server:';
 const RUN = 'its id or its subject, as `lathe ls` shows them';
 
 /** Declares the commands alone. Each loads its code when it is run. */
@@ -82,6 +79,8 @@ export function addLocalCommands(lathe: Command): { harness: Command } {
     .option('--json', 'print everything as one JSON object')
     .action((flags) => visit(async (at) => (await import('./ls.ts')).ls(at, flags)));
 
+  addLearningCommands(lathe);
+
   command('feature', 'make a worktree of your own, on the branch feature/<name>', 'feature dark-mode')
     .argument('<name>', 'such as dark-mode')
     .action((name) => visit(async (at) => (await import('./feature.ts')).feature(at, name)));
@@ -97,62 +96,4 @@ export function addLocalCommands(lathe: Command): { harness: Command } {
     .action((paths, flags) => visit(async (at) => (await import('./migrate.ts')).migrate(at, paths, flags)));
 
   return { harness };
-}
-
-async function visit(work: (at: Visit) => Promise<ExitCode>): Promise<void> {
-  process.exitCode = await (await import('./visit.ts')).visit(work);
-}
-
-function asLocal(command: Command, examples: string[]): Command {
-  return withShortErrors(command, `lathe ${command.name()}`)
-    .exitOverride(({ exitCode }) => process.exit(exitCode && EXIT.usage))
-    .helpGroup(GROUP)
-    .addHelpText('after', ['\nExamples:', ...examples.map((example) => `  lathe ${example}`)].join('\n'));
-}
-
-/** A wrong command line gets one line. */
-export function withShortErrors(command: Command, name: string): Command {
-  const oneLine = (text: string): string =>
-    text
-      .replace(/^error: /, '')
-      .trim()
-      .replaceAll('\n', ' ');
-  return command.showHelpAfterError(false).configureOutput({
-    outputError: (text, write) => write(`lathe: ${oneLine(text)} (see \`${name} --help\`)\n`),
-  });
-}
-
-function withTaskOptions(command: Command): Command {
-  return withAgentOptions(command).option('--fresh', 'go without an earlier plan');
-}
-
-function withAgentOptions(command: Command): Command {
-  const runner = new Option(
-    '--runner <name>',
-    'the agent; by default claude-tui, or claude-p-stream in a pipe',
-  );
-  return withSandboxOption(
-    command
-      .addOption(runner.choices(LOCAL_RUNNER_NAMES))
-      .option('--model <name>', 'the model for that runner', parseModel)
-      .option('--budget <usd>', 'spend less than the policy allows', parseBudget),
-  );
-}
-
-function withSandboxOption(command: Command): Command {
-  return command.option(
-    '--no-sandbox',
-    'let the agent reach all that you can; for your own login, and for macOS',
-  );
-}
-
-function parseModel(typed: string): string {
-  if (MODEL_NAME.test(typed)) return typed;
-  throw new InvalidArgumentError('Give a name such as sonnet.');
-}
-
-function parseBudget(typed: string): number {
-  const usd = parseDollars(typed.normalize('NFKC'));
-  if (usd) return usd;
-  throw new InvalidArgumentError('Give dollars, such as 1.50.');
 }

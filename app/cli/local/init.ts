@@ -32,7 +32,12 @@ export async function init({ place, screen, settings }: Visit): Promise<ExitCode
 async function offerHelperSkill(screen: Screen, clone: Clone): Promise<void> {
   const checkout = await checkoutWantingSkill(clone);
   if (!checkout) return;
-  const choices = [...SKILL_HOMES.map(({ agent, path }) => `${agent} (${path})`), 'skip'];
+  const choices = [
+    ...SKILL_HOMES.map(
+      ({ agent, folder, skills }) => `${agent} (${skills.map((name) => `${folder}/${name}`).join(', ')})`,
+    ),
+    'skip',
+  ];
   screen.print('\nAdd a skill that teaches your own agent to use `lathe`? Nothing else is added.');
   screen.print(indented(choices.map((choice, index) => `${index + 1}) ${choice}`).join('\n')));
   let typed: string | undefined;
@@ -40,6 +45,5 @@ async function offerHelperSkill(screen: Screen, clone: Clone): Promise<void> {
   while (typed && !choices[Number(typed) - 1]);
   const home = SKILL_HOMES[Number(typed) - 1];
   if (!home) return;
-  await addHelperSkill(join(checkout, home.path));
-  screen.print(`Added ${screen.path(join(checkout, home.path))}.`);
+  for (const folder of await addHelperSkill(checkout, home)) screen.print(`Added ${screen.path(folder)}.`);
 }

@@ -17,7 +17,7 @@ export async function ls(
 ): Promise<ExitCode> {
   const overview = await overviewOf(await Clone.open(place));
   if (json) {
-    process.stdout.write(`${JSON.stringify(overview, null, 2)}\n`);
+    screen.json(overview);
     return EXIT.done;
   }
   const runs = overview.runs.slice(0, all ? undefined : NEWEST_RUNS);

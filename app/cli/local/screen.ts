@@ -30,6 +30,10 @@ export class Screen implements Voice {
     this.#write(process.stdout, text, style);
   }
 
+  json(value: unknown): void {
+    process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+  }
+
   note(text: string): void {
     this.#write(process.stderr, text);
   }

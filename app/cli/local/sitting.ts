@@ -1,3 +1,4 @@
+import type { AnyRunnerName } from '../../../lib/config/runner-names.ts';
 import { UserError } from '../../../lib/config/user-error.ts';
 import { agentSetting } from '../../../lib/local/agent-choice.ts';
 import { carryOut } from '../../../lib/local/carry-out.ts';
@@ -21,16 +22,15 @@ export interface SandboxFlag {
   sandbox: boolean;
 }
 
-/** Carries out the run that `first` gives, and each further leg that the person at the terminal asks for. */
-export async function sit(
+/** Lends a command the project, a sandbox and a folder of its own. `interruptible` lets Ctrl-C abort its signal. */
+export async function withSitting(
   { place, screen, settings }: Visit,
   flag: SandboxFlag,
-  first: (sitting: Sitting) => Promise<SavedRun | undefined>,
+  work: (sitting: Sitting, interruptible: <T>(step: () => Promise<T>) => Promise<T>) => Promise<ExitCode>,
 ): Promise<ExitCode> {
   const project = await openProject(place, await settings(flag), screen);
   // The command may have been typed in the very workspace that it is about to replace.
   process.chdir(project.clone.root);
-  const cleanup = await cleanupOf(project.clone, project.settings);
   const cancel = new AbortController();
   const site = await openLocalSite(project, ({ message }) => {
     screen.warn(`Another lathe command has taken over, so this one stops. ${message}`);
@@ -42,31 +42,53 @@ export async function sit(
     ...narrate(screen, project.redactor),
   };
   try {
-    let run = await first(sitting);
-    if (run && site.sandbox.kind === 'none') await acceptNoSandbox(sitting, run, screen);
-    while (run) {
+    return await work(sitting, (step) => {
       const release = cancelOnSignal(cancel, screen);
-      const ended = await carryOut(sitting, run, cleanup).finally(release);
-      giveAccount(screen, project, ended);
-      const mayAsk = screen.hasTerminal && !cancel.signal.aborted;
-      run = mayAsk ? await askHowToGoOn(screen, project, ended.run) : undefined;
-      if (!run) return exitCodeOf(screen, ended.run, ended.report);
-    }
-    return EXIT.waiting;
+      return step().finally(release);
+    });
   } finally {
     await site.close();
   }
 }
 
-async function acceptNoSandbox({ agent }: Sitting, { task }: SavedRun, screen: Screen): Promise<void> {
-  const unmetered = loginFor(task.runner, agent)
+/** Carries out the run that `first` gives, and each further leg that the person at the terminal asks for. */
+export function sit(
+  at: Visit,
+  flag: SandboxFlag,
+  first: (sitting: Sitting) => Promise<SavedRun | undefined>,
+): Promise<ExitCode> {
+  const { screen } = at;
+  return withSitting(at, flag, async (sitting, interruptible) => {
+    const { project, signal } = sitting;
+    const cleanup = await cleanupOf(project.clone, project.settings);
+    let run = await first(sitting);
+    if (run) await acceptNoSandbox(sitting, run, screen);
+    while (run) {
+      const leg = run;
+      const ended = await interruptible(() => carryOut(sitting, leg, cleanup));
+      giveAccount(screen, project, ended);
+      run =
+        screen.hasTerminal && !signal.aborted ? await askHowToGoOn(screen, project, ended.run) : undefined;
+      if (!run) return exitCodeOf(screen, ended.run, ended.report);
+    }
+    return EXIT.waiting;
+  });
+}
+
+export function warnOfNoSandbox({ site, agent }: Sitting, runner: AnyRunnerName, screen: Screen): void {
+  if (site.sandbox.kind !== 'none') return;
+  const unmetered = loginFor(runner, agent)
     ? ' With your own login, Lathe sees no cost and holds no budget.'
     : '';
   screen.warn(
     'There is no sandbox. The agent, and the setup and tests of the repository, run as you: they can read your ' +
       `files and credentials, change your checkout, and reach any host. No memory or process limit holds.${unmetered}`,
   );
-  if (!task.source.isFork) return;
+}
+
+async function acceptNoSandbox(sitting: Sitting, { task }: SavedRun, screen: Screen): Promise<void> {
+  warnOfNoSandbox(sitting, task.runner, screen);
+  if (sitting.site.sandbox.kind !== 'none' || !task.source.isFork) return;
   const risk = 'This pull request comes from a fork, and its code would run as you.';
   if (!(screen.hasTerminal && (await screen.confirm(`${risk} Go on?`))))
     throw new UserError(`${risk} Use the sandbox, or confirm on a terminal.`);

@@ -1,3 +1,4 @@
+import { unattended } from '../../../lib/config/runner-names.ts';
 import { chooseRunner, requireRunner } from '../../../lib/local/agent-choice.ts';
 import { beginRun } from '../../../lib/local/begin.ts';
 import type { Order } from '../../../lib/local/order.ts';
@@ -37,6 +38,12 @@ export async function harness(at: Visit, flags: Flags & { prompt?: string }): Pr
   if (!prompt && runner !== 'claude-tui')
     throw new UsageError(`The \`${runner}\` runner cannot ask you. Say what to look into, with --prompt.`);
   return start(at, { mode: 'harness', instructions: prompt || ASK_THE_PERSON }, flags);
+}
+
+/** `lathe learn` */
+export async function learn(at: Visit, transcript: string | undefined, flags: Flags): Promise<ExitCode> {
+  const runner = unattended(chooseRunner('reflect', flags, await at.settings(), false));
+  return start(at, { mode: 'reflect', instructions: '', transcript }, { ...flags, runner });
 }
 
 function start(at: Visit, wish: Order, flags: Flags): Promise<ExitCode> {

@@ -14,7 +14,15 @@ export interface Annotation {
 }
 
 export interface CheckRunContent {
-  state: 'queued' | 'in_progress' | 'action_required' | 'success' | 'failure' | 'cancelled' | 'timed_out';
+  state:
+    | 'queued'
+    | 'in_progress'
+    | 'action_required'
+    | 'success'
+    | 'neutral'
+    | 'failure'
+    | 'cancelled'
+    | 'timed_out';
   title: string;
   summary: string;
   text?: string;

@@ -4,6 +4,8 @@ export interface Repository {
   htmlUrl: string;
   cloneUrl: string;
   isPrivate: boolean;
+  /** Private, but open to everyone in its enterprise. */
+  isInternal?: boolean;
   defaultBranch: string;
 }
 
@@ -19,7 +21,14 @@ export interface PullRequest {
   baseBranch: string;
   /** Also true once the fork has been deleted. */
   isFork: boolean;
+  merge?: { sha: string; at: string };
   repository: Repository;
+}
+
+export interface ListedPull
+  extends PullLink,
+    Pick<PullRequest, 'body' | 'isOpen' | 'headSha' | 'headBranch'> {
+  isMerged: boolean;
 }
 
 export interface NewPull {
@@ -65,6 +74,9 @@ export interface PullClient {
   /** Also former names of renamed files. GitHub lists at most 3,000 files. */
   changedFiles(number: number): Promise<string[]>;
   findOpenPullRequest(headBranch: string): Promise<PullLink | undefined>;
+  /** Newest first, open or not, without those from forks. */
+  pullRequestsInto(baseBranch: string): Promise<ListedPull[]>;
+  editDescription(number: number, body: string): Promise<void>;
   /** A draft, or an ordinary one where the plan has no drafts. If one is open for the branch already, gives that. */
   openPullRequest(pull: NewPull): Promise<PullLink>;
 }

@@ -123,7 +123,7 @@ export class Stage {
   }
 
   /** Resolves once Lathe owes nothing more on these queues, so that a test can say what did not happen. */
-  async idle(queues = ['events', 'prepare', 'runs', 'reports', 'fleet', 'calls']) {
+  async idle(queues = ['events', 'prepare', 'runs', 'reports', 'fleet', 'calls', 'learning']) {
     await this.redis(async (redis) => {
       for (let calmLooks = 0; calmLooks < 2; await sleep(calmLooks > 0 ? 10 : 40)) {
         await this.github.settled();

@@ -4,7 +4,7 @@ import { newIssue } from '../issues.ts';
 import type { Json } from '../json/accounts.ts';
 import { pullJson, slimPullJson } from '../json/pulls.ts';
 import { repositoryUrls } from '../json/repositories.ts';
-import { openPull } from '../pulls.ts';
+import { announcePull, openPull } from '../pulls.ts';
 import { isPull, openPulls, type Pull, type Repository } from '../state.ts';
 import {
   authenticateInstallation,
@@ -103,6 +103,20 @@ function list(call: Call): Promise<Reply> {
   });
 }
 
+/** Only the description can be changed here. */
+function update(call: Call): Promise<Reply> {
+  const [repository, pull] = pullOf(call, 'write');
+  const { body, ...rest } = call.body as { body?: string };
+  if (body === undefined || Object.keys(rest).length > 0) throw new Fault(422, 'Only body is simulated');
+  withinLimit(call, body);
+  return repository.git.exclusively(async () => {
+    const changes = { body: { from: pull.body ?? '' } };
+    pull.body = body || null;
+    await announcePull(call, repository, pull, 'edited', call.world.botLogin, { changes });
+    return { body: await pullJson(call.world, repository, pull) };
+  });
+}
+
 function fileJson({ api, html }: { api: string; html: string }, commit: string, file: ChangedFile): Json {
   const patch = file.hunks.join('\n');
   const [additions, deletions] = [patch.split('\n+').length - 1, patch.split('\n-').length - 1];
@@ -124,6 +138,7 @@ function fileJson({ api, html }: { api: string; html: string }, commit: string, 
 export const pullRoutes = {
   'pulls/create': create,
   'pulls/list': list,
+  'pulls/update': update,
 
   async 'pulls/get'(call: Call): Promise<Reply> {
     const [repository, pull] = pullOf(call, 'read');

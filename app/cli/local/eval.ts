@@ -1,0 +1,125 @@
+import { join } from 'node:path';
+import { listFixtures } from '../../../lib/eval/fixture.ts';
+import { Clone } from '../../../lib/local/clone.ts';
+import { Control } from '../../../lib/local/control.ts';
+import { type EvalOrder, prepareEval, runEval } from '../../../lib/local/evaluate.ts';
+import { harvestHistory } from '../../../lib/local/harvest.ts';
+import { doubtsAbout, figuresOf, fixtureRows, sizeText } from '../../../lib/messages/evaluation.ts';
+import { oneLine } from '../../../lib/messages/markdown.ts';
+import { agentRunsOf, type EvalRecord } from '../../../lib/outcome/evaluation.ts';
+import { EXIT, type ExitCode } from './exit.ts';
+import { columns, indented } from './layout.ts';
+import type { Screen } from './screen.ts';
+import { type SandboxFlag, warnOfNoSandbox, withSitting } from './sitting.ts';
+import type { Visit } from './visit.ts';
+
+const COLOURS = { proven: 'green', unproven: 'yellow', rejected: 'red' } as const;
+
+interface RunFlags
+  extends SandboxFlag,
+    Pick<EvalOrder, 'candidateRef' | 'baselineRef' | 'mode' | 'runner' | 'model' | 'trials'> {
+  budget?: number;
+  timeout?: number;
+  claude: boolean;
+}
+
+/** `lathe eval list` */
+export async function list({ place, screen }: Visit, { json }: { json?: boolean }): Promise<ExitCode> {
+  const clone = await Clone.open(place);
+  const fixtures = (await listFixtures(clone.gitDir, await (await Control.open(clone)).tip())).map(
+    ({ name, tree, manifest }) => ({
+      name,
+      from: tree ? 'repository' : 'lathe',
+      mode: manifest.mode,
+      created_at: manifest.created_at ?? null,
+      title: manifest.title,
+    }),
+  );
+  if (json) screen.json(fixtures);
+  else
+    screen.print(
+      columns(
+        fixtures.map(({ name, from, mode, created_at, title }) => [
+          name,
+          from,
+          mode,
+          created_at?.slice(0, 10) ?? '-',
+          oneLine(title),
+        ]),
+      ),
+    );
+  return EXIT.done;
+}
+
+/** `lathe eval run` */
+export function run(at: Visit, names: string[], flags: RunFlags): Promise<ExitCode> {
+  const { screen } = at;
+  const order = {
+    ...flags,
+    names,
+    budgetUsd: flags.budget,
+    timeoutSeconds: flags.timeout,
+    isDry: !flags.claude,
+  };
+  return withSitting(at, flags, async (sitting, interruptible) => {
+    const { project, signal } = sitting;
+    const prepared = await prepareEval(sitting, order);
+    const { plan, budgetUsd, lab } = prepared;
+    warnOfNoSandbox(sitting, lab.runner, screen);
+    if (!order.isDry) {
+      screen.note(sizeText(plan, budgetUsd));
+      for (const doubt of doubtsAbout(plan, budgetUsd)) screen.warn(doubt);
+      if (plan.baseline && screen.hasTerminal && !(await screen.confirm('Start it?'))) return EXIT.canceled;
+    }
+    let started = 0;
+    const { record, path } = await interruptible(() =>
+      runEval(project, prepared, ({ fixture, trial, isRerun }, arm) => {
+        const place = isRerun ? 'Rerun' : `${Math.min(++started, agentRunsOf(plan))}/${agentRunsOf(plan)}`;
+        screen.step(`${place} ${fixture}, trial ${trial}, ${arm}`);
+      }),
+    );
+    screen.rest();
+    const isGood = show(screen, record);
+    screen.print(`\nRecord  ${screen.path(join(project.clone.controlFolder, path))}`);
+    if (signal.aborted) return EXIT.canceled;
+    return isGood && !record.pairs.some(({ unfinished }) => unfinished) ? EXIT.done : EXIT.failed;
+  });
+}
+
+/** `lathe eval harvest` */
+export function harvest(at: Visit, flags: SandboxFlag & { limit: number }): Promise<ExitCode> {
+  const { screen } = at;
+  return withSitting(at, flags, async (sitting, interruptible) => {
+    warnOfNoSandbox(sitting, 'command', screen);
+    let made = 0;
+    await interruptible(() =>
+      harvestHistory(sitting, flags.limit, {
+        onStart: (name) => screen.step(`Trying ${name}`),
+        onEnd(name, refusal) {
+          if (!refusal) made++;
+          screen.print(`${name}  ${refusal ? `passed over: ${oneLine(refusal)}` : 'admitted'}`);
+        },
+      }),
+    );
+    screen.rest();
+    screen.print(`${made} new fixture(s).`, 'bold');
+    return sitting.signal.aborted ? EXIT.canceled : EXIT.done;
+  });
+}
+
+/** False for a candidate that is rejected, or that failed a trial with no baseline to be judged by. */
+function show(screen: Screen, record: EvalRecord): boolean {
+  const { comparison, pairs, isDry } = record;
+  const passes = pairs.filter(({ candidate }) => candidate?.passed).length;
+  if (comparison) {
+    screen.print(`${comparison.verdict}: ${comparison.reason}`, COLOURS[comparison.verdict]);
+    screen.print(indented(columns(figuresOf(comparison))));
+  } else if (isDry)
+    screen.print(
+      'No agent ran, so this shows only that each fixture can be set up, and does not pass by itself.',
+    );
+  else
+    screen.print(`${passes} of ${pairs.length} trial(s) passed.`, passes === pairs.length ? 'green' : 'red');
+  screen.print(`\n${columns(fixtureRows(record))}`);
+  return comparison ? comparison.verdict !== 'rejected' : passes === (isDry ? 0 : pairs.length);
+}

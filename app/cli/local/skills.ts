@@ -1,0 +1,77 @@
+import { UserError } from '../../../lib/config/user-error.ts';
+import { Clone } from '../../../lib/local/clone.ts';
+import { Control } from '../../../lib/local/control.ts';
+import { moment } from '../../../lib/messages/format.ts';
+import { cut, oneLine } from '../../../lib/messages/markdown.ts';
+import type { SkillReport } from '../../../lib/outcome/library.ts';
+import { reportSkills } from '../../../lib/skills/report.ts';
+import { EXIT, type ExitCode } from './exit.ts';
+import { columns, indented } from './layout.ts';
+import type { Visit } from './visit.ts';
+
+const HEADING = ['Skill', 'State', 'Requests', 'Loads', 'Views', 'Updates', 'Verdict', 'Description'];
+
+/** `lathe skills list` */
+export async function list(at: Visit, { json }: { json?: boolean }): Promise<ExitCode> {
+  const skills = await skillsOf(at);
+  const rows = skills.map(({ name, state, use, verdict, description }) => [
+    ...[oneLine(name), state],
+    ...[use.offered, use.loads, use.views, use.updates].map(String),
+    ...[verdict, cut(oneLine(description), 72)],
+  ]);
+  if (json) at.screen.json(skills);
+  else if (rows.length > 0) at.screen.print(columns([HEADING, ...rows]));
+  else at.screen.note('There is no skill yet. `lathe learn` proposes some.');
+  return EXIT.done;
+}
+
+/** `lathe skills show` */
+export async function show(at: Visit, name: string, { json }: { json?: boolean }): Promise<ExitCode> {
+  const { screen } = at;
+  // A live skill comes after an archived one of its name.
+  const skill = (await skillsOf(at)).findLast((each) => each.name.normalize() === name.normalize());
+  if (!skill) throw new UserError(`There is no skill named ${name}. \`lathe skills list\` lists them.`);
+  if (json) screen.json(skill);
+  else {
+    const ledger = skill.ledger.map(({ at, action, reason, evidence, run }) =>
+      [
+        `${moment(new Date(at))}  ${action}  ${oneLine(reason)}`,
+        indented(`${run ? `${run}: ` : ''}${oneLine(evidence)}`),
+      ].join('\n'),
+    );
+    screen.print(columns(factsOf(skill)));
+    for (const [title, text] of [
+      ['SKILL.md', skill.manifest],
+      ['Ledger', ledger.join('\n')],
+    ]) {
+      if (!text) continue;
+      screen.print(`\n${title}`, 'bold');
+      screen.print(indented(text));
+    }
+  }
+  return EXIT.done;
+}
+
+function factsOf({ state, use, maturity, outcomes, verdict, eval: id }: SkillReport): string[][] {
+  const share = ({ succeeded, runs }: typeof outcomes.with): string =>
+    `${succeeded} of ${runs} run(s) succeeded`;
+  return [
+    ['State', state === 'probation' ? `${state}, for ${maturity - use.offered} more request(s)` : state],
+    [
+      'Use',
+      `${use.offered} request(s), ${use.loads} load(s), ${use.views} view(s), ${use.updates} update(s)`,
+    ],
+    ['Loaded', share(outcomes.with)],
+    ['Not loaded', share(outcomes.without)],
+    ['Verdict', id ? `${verdict}, by the eval ${id}` : verdict],
+  ];
+}
+
+async function skillsOf({ place, settings }: Visit): Promise<SkillReport[]> {
+  const clone = await Clone.open(place);
+  return reportSkills(
+    clone.gitDir,
+    await (await Control.open(clone)).tip(),
+    (await settings()).learning.layers.project,
+  );
+}

@@ -1,0 +1,106 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import { z } from 'zod';
+import { packagePath } from '../config/package.ts';
+import { UserError } from '../config/user-error.ts';
+import { EVALS } from '../control-branch/retention.ts';
+import type { GitDir } from '../git/git.ts';
+import { readFiles } from '../git/objects.ts';
+import { editTree, file } from '../git/trees.ts';
+import { listFolders } from '../harness/listing.ts';
+import { EVAL_MODES } from '../outcome/evaluation.ts';
+import { Policy } from '../policy/policy.ts';
+
+export const FIXTURES: string = `${EVALS}/fixtures`;
+const NAME = /^[a-z\d][\w.-]{0,63}$/i;
+
+/** `manifest.json`. docs/evals.md describes the format. */
+export const Manifest = z
+  .strictObject({
+    schema_version: z.literal(1),
+    title: z.string().min(1),
+    mode: z.enum(EVAL_MODES).default('process'),
+    expects: z.enum(['change', 'question']).default('change'),
+    checks: z.array(z.string().regex(/\S/)).default([]),
+    touches: z.array(z.string()).default([]),
+    removes: z.array(z.string()).default([]),
+    setup: Policy.shape.setup.default('auto'),
+    verify: Policy.shape.verify.default('auto'),
+    created_at: z.iso.datetime({ offset: true }).optional(),
+    numbers: z.array(z.number()).default([]),
+    commit: z.string().optional(),
+  })
+  .refine(({ expects, checks }) => expects === 'question' || checks.length > 0, {
+    path: ['checks'],
+    error: 'needs a command, unless the fixture expects a question',
+  });
+export type Manifest = z.infer<typeof Manifest>;
+
+export interface Fixture {
+  name: string;
+  manifest: Manifest;
+  /** Of its folder. Absent for one that comes with Lathe. */
+  tree?: string;
+}
+
+/** The repository's own, newest first, and then those that come with Lathe. Its own hides one of the same name. */
+export async function listFixtures(dir: GitDir, controlSha: string): Promise<Fixture[]> {
+  const folders = await listFolders(dir, controlSha, [FIXTURES]);
+  const manifests = await readFiles(
+    dir,
+    folders.map(({ id }) => `${id}:manifest.json`),
+  );
+  const own = folders
+    .map(({ name, id }, i) => ({ ...fixtureOf(name.slice(FIXTURES.length + 1), manifests[i]), tree: id }))
+    .sort((a, b) => ageOf(b) - ageOf(a));
+  const names = (await readdir(packagePath('fixtures', 'evals'))).filter(
+    (name) => !own.some((each) => each.name === name),
+  );
+  const shipped = names
+    .sort()
+    .map(async (name) =>
+      fixtureOf(name, await readFile(packagePath('fixtures', 'evals', name, 'manifest.json'))),
+    );
+  return [...own, ...(await Promise.all(shipped))];
+}
+
+/** In milliseconds since 1970. One with no date is older than any run. */
+export function ageOf({ manifest }: Fixture): number {
+  return manifest.created_at ? Date.parse(manifest.created_at) : 0;
+}
+
+export function fixtureNamed(fixtures: Fixture[], name: string): Fixture {
+  const found = fixtures.find((fixture) => fixture.name === name);
+  if (!found) throw new UserError(`There is no fixture named ${name}. \`lathe eval list\` lists them.`);
+  return found;
+}
+
+export async function treeOfFixture(dir: GitDir, { name, tree }: Fixture): Promise<string> {
+  if (tree) return tree;
+  const folder = packagePath('fixtures', 'evals', name);
+  const entries = await readdir(folder, { recursive: true, withFileTypes: true });
+  const paths = entries.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name));
+  return editTree(
+    dir,
+    undefined,
+    await Promise.all(paths.map(async (path) => file(relative(folder, path), await readFile(path)))),
+  );
+}
+
+export function faultyFixture(name: string, cause: string): UserError {
+  return new UserError(`The fixture ${FIXTURES}/${name} is not valid: ${cause}.`);
+}
+
+function fixtureOf(name: string, json: Buffer | undefined): Fixture {
+  if (!NAME.test(name)) throw faultyFixture(name, 'its name must be letters, digits and hyphens');
+  if (!json) throw faultyFixture(name, 'it has no manifest.json');
+  try {
+    return { name, manifest: Manifest.parse(JSON.parse(new TextDecoder().decode(json))) };
+  } catch (error) {
+    const cause =
+      error instanceof z.ZodError
+        ? error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; ')
+        : 'it must be JSON, saved as UTF-8';
+    throw faultyFixture(name, `in manifest.json, ${cause}`);
+  }
+}

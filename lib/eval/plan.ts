@@ -1,0 +1,95 @@
+import type { Settings } from '../config/settings.ts';
+import { UserError } from '../config/user-error.ts';
+import { archivedRuns } from '../control-branch/history.ts';
+import { applyChange } from '../git/apply.ts';
+import { changedPaths, treesOfChanges } from '../git/diff.ts';
+import { type GitDir, gitOrNo } from '../git/git.ts';
+import { resolve, treeOf } from '../git/objects.ts';
+import { pathText } from '../git/paths.ts';
+import { readCatalog } from '../harness/catalog.ts';
+import { HARNESS } from '../harness/defaults.ts';
+import { harnessFiles } from '../harness/materialise.ts';
+import { readLibrary, type ShelvedSkill } from '../harness/skills.ts';
+import { dollars } from '../messages/format.ts';
+import { agentRunsOf, type EvalPlan } from '../outcome/evaluation.ts';
+import type { Policy } from '../policy/policy.ts';
+import { listFixtures } from './fixture.ts';
+import { chooseFixtures, countsFor, DEFAULT_TRIALS } from './selection.ts';
+import { mean } from './statistic.ts';
+
+const RUNS_TO_GO_BY = 20;
+
+export interface EvalWish
+  extends Pick<EvalPlan, 'baseline' | 'candidate' | 'fixturesAt' | 'mode' | 'isMerged'> {
+  names: string[];
+  trials?: number;
+}
+
+/** Refuses a harness that cannot be read, before anything is spent on it. */
+export async function planEval(dir: GitDir, { names, trials, ...wish }: EvalWish): Promise<EvalPlan> {
+  const arms = await armsOf(dir, wish);
+  for (const tree of Object.values(arms))
+    await Promise.all([readCatalog(dir, tree), harnessFiles(dir, tree)]);
+  const before = arms.baseline ? await readLibrary(dir, arms.baseline) : [];
+  const after = await readLibrary(dir, arms.candidate);
+  const isSame = (a: ShelvedSkill, b: ShelvedSkill): boolean =>
+    a.name === b.name && a.version === b.version && a.isArchived === b.isArchived;
+  const changed = after.filter((skill) => !skill.isArchived && !before.some((old) => isSame(old, skill)));
+  const counts = countsFor({
+    changed: changed.flatMap(({ ledger }) => ledger),
+    others: [...before, ...after].flatMap(({ ledger }) => ledger),
+  });
+  const size = { names, trials: trials ?? (wish.baseline ? DEFAULT_TRIALS : 1) };
+  const plan = {
+    ...wish,
+    fixtures: chooseFixtures(await listFixtures(dir, wish.fixturesAt), counts, size),
+    skills: wish.baseline ? changed.map(({ name, version }) => ({ name, version })) : [],
+  };
+  const costs = (await archivedRuns(dir, wish.fixturesAt))
+    .flatMap(({ mode, cost }) => (mode === 'process' ? (cost.usd ?? []) : []))
+    .slice(0, RUNS_TO_GO_BY);
+  return { ...plan, estimatedUsd: costs.length > 0 ? mean(costs) * agentRunsOf(plan) : undefined };
+}
+
+/** An eval is bound by the daily budgets, and each of its trials by a run's. Unasked, it gets twice its estimate. */
+export function budgetFor(
+  plan: EvalPlan,
+  askedUsd: number | undefined,
+  { limits }: Policy,
+  { ceilings }: Settings,
+): number {
+  const mostUsd = Math.min(limits.daily_budget_usd, ceilings.dailyBudgetUsd ?? Infinity);
+  if (askedUsd && askedUsd > mostUsd)
+    throw new UserError(`An eval's budget cannot be above the daily one of ${dollars(mostUsd)}.`);
+  const likelyUsd =
+    plan.estimatedUsd === undefined ? limits.budget_usd * agentRunsOf(plan) : 2 * plan.estimatedUsd;
+  return askedUsd ?? Math.min(mostUsd, Math.max(likelyUsd, limits.budget_usd));
+}
+
+/** The trees whose harnesses are compared. */
+export async function armsOf(
+  dir: GitDir,
+  { baseline, candidate, isMerged }: Pick<EvalPlan, 'baseline' | 'candidate' | 'isMerged'>,
+): Promise<{ baseline?: string; candidate: string }> {
+  for (const commit of [baseline, candidate]) {
+    if (commit && !(await resolve(dir, `${commit}:${HARNESS}`)))
+      throw new UserError(
+        `${commit.slice(0, 7)} has no ${HARNESS}, so it is no commit of the control branch.`,
+      );
+  }
+  if (!baseline) return { candidate };
+  return { baseline, candidate: isMerged ? await merged(dir, baseline, candidate) : candidate };
+}
+
+/** So that what has been merged since the pull request began is in both arms. */
+async function merged(dir: GitDir, baseline: string, head: string): Promise<string> {
+  const before = (await gitOrNo(dir, ['merge-base', baseline, head])) ?? baseline;
+  const edits = (await changedPaths(dir, { before, after: head })).filter(({ path }) =>
+    path.startsWith(`${HARNESS}/`),
+  );
+  const applied = await applyChange(dir, await treesOfChanges(dir, edits), await treeOf(dir, baseline));
+  if ('tree' in applied) return applied.tree;
+  throw new UserError(
+    `The change conflicts with the control branch in ${applied.conflicts.map(pathText).join(', ')}.`,
+  );
+}

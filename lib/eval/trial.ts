@@ -1,0 +1,121 @@
+import type { RunnerName } from '../config/runner-names.ts';
+import type { GitDir } from '../git/git.ts';
+import { copyTree, resolve, treeOf } from '../git/objects.ts';
+import { oneLine } from '../messages/markdown.ts';
+import { outcomeTitle } from '../messages/outcome.ts';
+import type { Trial } from '../outcome/evaluation.ts';
+import type { RunReport } from '../outcome/report.ts';
+import { countedUsd } from '../outcome/spending.ts';
+import { recall, type Work } from '../task/progress.ts';
+import { openProjects, treeWith } from '../task/project.ts';
+import { runTask } from '../task/run-task.ts';
+import type { CallerPorts, Task } from '../task/task.ts';
+import type { Manifest } from './fixture.ts';
+import { failureUnder } from './hidden-tests.ts';
+import { type Island, type IslandSpec, onIsland } from './island.ts';
+import { type Equipment, trialPorts } from './trial-ports.ts';
+
+/** Where trials run, and what is the same in all of them. */
+export interface Lab extends Omit<Equipment, 'limits'>, Pick<Task, 'model' | 'limits' | 'policy'> {
+  runner: RunnerName;
+  /** Has the fixtures and the harnesses. No agent sees it. */
+  repository: GitDir;
+  /** For this lab alone. */
+  scratch: string;
+  globalSkills?: string;
+}
+
+/** It says nothing of the harness, so the trial neither passes nor fails. */
+export class TrialFault extends Error {
+  override name = 'TrialFault';
+}
+
+/** Puts one fixture through the ordinary pipeline, and judges what came of it. */
+export function runTrial(lab: Lab, spec: IslandSpec, manifest: Manifest): Promise<Trial> {
+  return onIsland(
+    lab.repository,
+    lab.scratch,
+    { ...spec, globalSkills: lab.globalSkills },
+    async (island) => {
+      const task = taskOf(lab, island, manifest);
+      const ports = trialPorts(lab, island.mirror);
+      const report = await runTask(task, ports).finally(() => lab.workspace.clear());
+      lab.signal.throwIfAborted();
+      await requireFairness(lab, report);
+      const work = await recall(ports.journal, 'work');
+      const failure =
+        failureOfEnding(manifest, report) ??
+        (manifest.expects === 'change' && manifest.mode === 'process'
+          ? await failureOfChange(lab, { spec, manifest, task, ports }, work?.change)
+          : undefined);
+      return {
+        passed: failure === undefined,
+        why: await lab.redactor.redact(failure ?? 'as expected'),
+        costUsd: countedUsd(report.spending),
+        agentMs: work?.agentMs ?? 0,
+        loaded: work?.skillsUsed ?? [],
+      };
+    },
+  );
+}
+
+function taskOf(lab: Lab, { source, request }: Island, { mode, title, setup, verify }: Manifest): Task {
+  const { runner, model, limits, policy } = lab;
+  return {
+    ...{ runId: 'run_trial', leg: 1, mode, source, runner, model, limits },
+    input: { instructions: title, title, text: `## The request\n\n${request}` },
+    policy: { ...policy, setup, verify, network: { allow: [] }, skills: { learn: false, harvest: false } },
+    mayPushWorkflows: true,
+    keepsTranscripts: false,
+    requester: 'eval',
+    approver: 'eval',
+  };
+}
+
+/** An agent that runs out of time or money has failed. One that the eval's own budget or an outage stopped has not. */
+async function requireFairness(
+  { runner, limits, meter }: Lab,
+  { outcome, verification, spending, repairs }: RunReport,
+): Promise<void> {
+  // A CLI fails only when it or its model does. A command fails by its own choice.
+  if (outcome.kind === 'error' || (outcome.kind === 'agent-failed' && runner !== 'command'))
+    throw new TrialFault(outcome.reason);
+  if (verification?.couldNotRun) throw new TrialFault('The verification could not be run.');
+  const wasStopped = outcome.kind === 'limit-hit' || repairs.stoppedBy !== undefined;
+  if (wasStopped && countedUsd(spending) < limits.budgetUsd && (await meter.remainingUsd()) <= 0)
+    throw new TrialFault('The budget is used up.');
+}
+
+function failureOfEnding({ expects, mode, touches }: Manifest, report: RunReport): string | undefined {
+  const { outcome, plan } = report;
+  if (expects === 'question')
+    return outcome.kind === 'needs-input' ? undefined : `it did not ask: ${outcomeTitle(report)}`;
+  // The patch gate is for people, and the checks decide without it.
+  if (!['planned', 'pushed', 'held'].includes(outcome.kind))
+    return outcomeTitle(report) + ('reason' in outcome ? `: ${oneLine(outcome.reason)}` : '');
+  const named = plan?.files.length
+    ? plan.files.map(({ path }) => path)
+    : (plan?.approach.match(/[^\s`'",:;()]*[^\s`'",:;().]/g) ?? []);
+  const missed = mode === 'plan' ? touches.filter((path) => !named.includes(path)) : [];
+  return missed.length > 0 ? `the plan leaves out ${missed.join(', ')}` : undefined;
+}
+
+/** Only now, with the agent gone, do the hidden tests enter its repository. */
+async function failureOfChange(
+  { repository }: Lab,
+  { spec, manifest, task, ports }: { spec: IslandSpec; manifest: Manifest; task: Task; ports: CallerPorts },
+  change: Work['change'],
+): Promise<string | undefined> {
+  const { mirror, workshop } = ports;
+  const { sha } = task.source.head;
+  const after = change && (await treeWith(mirror, sha, change));
+  if (!after) return 'it left no change that applies';
+  const tree = await resolve(repository, `${spec.fixture}:hidden`);
+  if (tree) await copyTree(repository, mirror, tree);
+  const project = await openProjects(task, ports).at(sha);
+  return failureUnder(
+    { ...manifest, tree },
+    { before: await treeOf(mirror, sha), after },
+    { project, workshop },
+  );
+}

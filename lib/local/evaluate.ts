@@ -1,0 +1,136 @@
+import { join } from 'node:path';
+import { type RunnerName, unattended } from '../config/runner-names.ts';
+import { UserError } from '../config/user-error.ts';
+import { type Arm, runPair } from '../eval/pair.ts';
+import { budgetFor, planEval } from '../eval/plan.ts';
+import { keepRecord } from '../eval/records.ts';
+import type { Lab } from '../eval/trial.ts';
+import { compare, owedPairs } from '../eval/verdict.ts';
+import type { Mirror } from '../git/mirror.ts';
+import { newRunId } from '../intent/ids.ts';
+import type { EvalPlan, EvalRecord, Pair, PairResult } from '../outcome/evaluation.ts';
+import { keepsTranscripts, type Policy } from '../policy/policy.ts';
+import { meterWithin } from '../proxy/own-meter.ts';
+import type { RunAgent } from '../runners/agent.ts';
+import { createAgentRunner } from '../runners/run-agent.ts';
+import { Workspace } from '../workspace/workspace.ts';
+import { chooseRunner, modelAndLimits, requireRunner } from './agent-choice.ts';
+import { warnOfUncommittedHarness } from './begin.ts';
+import { dailyMeter } from './meter.ts';
+import { catchUp, controlOfClone, mirrorOfClone, share } from './mirror.ts';
+import { policyOfClone } from './policy.ts';
+import type { Sitting } from './ports.ts';
+import type { LocalProject } from './project.ts';
+
+export interface EvalOrder {
+  names: string[];
+  candidateRef?: string;
+  baselineRef?: string;
+  mode?: EvalPlan['mode'];
+  runner?: RunnerName;
+  model?: string;
+  trials?: number;
+  budgetUsd?: number;
+  timeoutSeconds?: number;
+  /** Everything but the agent runs. */
+  isDry: boolean;
+}
+
+/** An eval that is ready to start, and has spent nothing. */
+export interface LocalEval {
+  plan: EvalPlan;
+  budgetUsd: number;
+  isDry: boolean;
+  lab: Lab;
+  mirror: Mirror;
+}
+
+const IDLE_AGENT: RunAgent = async () => ({
+  ending: { kind: 'finished', result: { status: 'done', summary: 'No agent ran.' } },
+  ...{ sessionId: 'none', argv: [], events: [], transcripts: {}, wasResumed: false },
+});
+
+export async function prepareEval(
+  { project, site, agent, signal }: Sitting,
+  order: EvalOrder,
+): Promise<LocalEval> {
+  const { clone, control, settings, redactor } = project;
+  const { names, trials, mode, isDry, timeoutSeconds } = order;
+  const runner = unattended(chooseRunner('eval', order, settings, false));
+  if (!isDry) await requireRunner(runner, agent);
+  await catchUp(project);
+  await warnOfUncommittedHarness(project);
+  const policy = await policyOfClone(clone, settings);
+  const mirror = await mirrorOfClone(project, site);
+  async function commitAt(ref: string): Promise<string> {
+    const sha = ref.startsWith('-') ? undefined : await clone.commitAt(ref);
+    if (!sha) throw new UserError(`${ref} names no commit in this clone.`);
+    await mirror.obtain(sha, sha);
+    return sha;
+  }
+  const fixturesAt = await commitAt(await control.tip());
+  const candidate = await commitAt(order.candidateRef ?? fixturesAt);
+  const baseline = order.baselineRef === undefined ? undefined : await commitAt(order.baselineRef);
+  const plan = await planEval(mirror, { candidate, baseline, fixturesAt, mode, names, trials });
+  const budgetUsd = budgetFor(plan, order.budgetUsd, policy, settings);
+  const { model, limits } = modelAndLimits(runner, { model: order.model }, policy, settings);
+  // The flag is the limit, so the variables must not lower it.
+  const agentSettings = timeoutSeconds
+    ? { ...agent.settings, timeoutSeconds: { ...agent.settings.timeoutSeconds, [runner]: timeoutSeconds } }
+    : agent.settings;
+  const lab: Lab = {
+    ...{
+      runner,
+      model,
+      policy,
+      redactor,
+      signal,
+      repository: mirror,
+      workshop: site.workshop,
+      sandbox: site.sandbox.kind,
+    },
+    limits: { ...limits, timeoutMs: timeoutSeconds ? timeoutSeconds * 1000 : limits.timeoutMs },
+    workspace: new Workspace(join(site.folder, 'box'), site.sandbox),
+    runAgent: isDry
+      ? IDLE_AGENT
+      : createAgentRunner({ ...agent, settings: agentSettings, sandbox: site.sandbox }),
+    scratch: join(site.folder, 'islands'),
+    meter: meterWithin(dailyMeter(project, policy), budgetUsd),
+    hidesSkillIndex: settings.learning.isIndexSuspended,
+  };
+  return { plan, budgetUsd, isDry, lab, mirror };
+}
+
+/** Runs the pairs one after another. What has finished is recorded, also after Ctrl-C. */
+export async function runEval(
+  project: LocalProject,
+  { plan, lab, mirror, isDry }: LocalEval,
+  onTrial: (pair: Pair, arm: Arm) => void,
+): Promise<{ record: EvalRecord; path: string }> {
+  const { runner, model, signal } = lab;
+  const start = {
+    schema_version: 1 as const,
+    id: newRunId(),
+    startedAt: new Date().toISOString(),
+    runner,
+    model,
+  };
+  const pairs: PairResult[] = [];
+  for (let [pair] = owedPairs(plan, pairs); pair && !signal.aborted; [pair] = owedPairs(plan, pairs)) {
+    const next = pair;
+    const result = await runPair(lab, plan, next, (arm) => onTrial(next, arm)).catch((fault: unknown) =>
+      signal.aborted ? undefined : Promise.reject(fault),
+    );
+    if (result) pairs.push(result);
+  }
+  const comparison = plan.baseline && !isDry ? compare(plan, pairs) : undefined;
+  const record = { ...start, isDry: isDry || undefined, plan, pairs, comparison };
+  const { path } = await keepRecord(await controlOfClone(project, mirror), record);
+  await shareUnder(project, lab.policy);
+  return { record, path };
+}
+
+export async function shareUnder(project: LocalProject, policy: Policy): Promise<void> {
+  const { origin } = project;
+  await share(project, keepsTranscripts(policy, !origin || (await origin.isPrivate())));
+}

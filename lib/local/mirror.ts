@@ -1,0 +1,41 @@
+import { join } from 'node:path';
+import { sha256 } from '../config/digest.ts';
+import type { ControlBranch } from '../control-branch/amend.ts';
+import { Mirror } from '../git/mirror.ts';
+import { ORIGIN } from './clone.ts';
+import { type LocalProject, orWarn } from './project.ts';
+import type { Site } from './site.ts';
+import { moveBranch, transportToClone } from './transport.ts';
+
+/** The site's mirror of the clone, whose remote is the clone. */
+export function mirrorOfClone({ clone, settings }: LocalProject, site: Site): Promise<Mirror> {
+  const path = join(site.folder, 'mirrors', `${sha256(clone.gitDir.path).slice(0, 16)}.git`);
+  const toClone = transportToClone(clone, (update) => moveBranch(clone, update));
+  return Mirror.open({ path, searchPath: settings.searchPath }, toClone);
+}
+
+export async function controlOfClone(
+  { clone, control }: LocalProject,
+  mirror: Mirror,
+): Promise<ControlBranch> {
+  return { mirror: mirror.via(control.transport), branch: control.branch, author: await clone.author() };
+}
+
+export async function catchUp({ control, origin, voice }: LocalProject): Promise<void> {
+  if (origin)
+    await orWarn(
+      voice,
+      `The branch ${control.branch} is not up to date with ${ORIGIN}.`,
+      control.pull(origin),
+    );
+}
+
+/** Whether origin now has the control branch. Undefined with no remote. */
+export async function share(
+  { control, origin, voice }: LocalProject,
+  withTranscripts: boolean,
+): Promise<boolean | undefined> {
+  if (!origin) return control.noteMadeAlone().then(() => undefined);
+  const failure = `The branch ${control.branch} is not pushed to ${ORIGIN}. The next run tries again.`;
+  return orWarn(voice, failure, control.push(origin, { withTranscripts }));
+}

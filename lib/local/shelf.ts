@@ -1,0 +1,84 @@
+import { appendFile, mkdir, readFile } from 'node:fs/promises';
+import { z } from 'zod';
+import type { Mirror } from '../git/mirror.ts';
+import { readLibrary } from '../harness/skills.ts';
+import type { Outcome } from '../outcome/outcome.ts';
+import type { KeptProposal } from '../outcome/proposal.ts';
+import { shelfOnGitHub } from '../requests/shelves.ts';
+import { entriesIn } from '../runners/result.ts';
+import { ignoreMissing } from '../sandbox/system.ts';
+import { type Offer, Offered, type Shelf } from '../skills/offers.ts';
+import { promote } from '../skills/promoter.ts';
+import { forgetLessons } from './lessons.ts';
+import { isForeseen, type LocalProject } from './project.ts';
+import type { SavedRun } from './saved-runs.ts';
+
+const OFFERS = 'offers.jsonl';
+const LocalOffer = Offered.extend({ branch: z.string(), commit: z.string() });
+
+export async function concludeLocally(
+  project: LocalProject,
+  mirror: Mirror,
+  { task, learning }: SavedRun,
+  proposals: KeptProposal[],
+): Promise<Outcome> {
+  const { episodes = [], handouts = {}, isPersonal = false } = learning ?? {};
+  const shelf = await localShelf(project, mirror, isPersonal);
+  const reflection = await promote(proposals, {
+    by: task.runId,
+    episodes,
+    handouts,
+    trunkSha: task.source.trunk.sha,
+    project: shelf,
+  });
+  await forgetLessons(project.clone, episodes);
+  return { kind: 'reflected', ...reflection };
+}
+
+/**
+ * Pull requests, if origin is on GitHub and has the control branch, and else local branches. A quotation from a
+ * person's own conversation goes only to a private origin.
+ */
+export async function localShelf(project: LocalProject, mirror: Mirror, isPersonal: boolean): Promise<Shelf> {
+  const { clone, control, origin } = project;
+  const place = { branch: control.branch, author: await clone.author() };
+  const local: Shelf = {
+    ...place,
+    mirror,
+    offers: () => localOffers(project),
+    async offer({ by, gists, branch, commit }) {
+      await mkdir(clone.statePath(), { recursive: true });
+      await appendFile(clone.statePath(OFFERS), `${JSON.stringify({ by, gists, branch, commit })}\n`);
+      return undefined;
+    },
+  };
+  const access = await origin
+    ?.access()
+    .catch((fault: unknown) => (isForeseen(fault) ? undefined : Promise.reject(fault)));
+  if (!access || !(await control.sharedTip())) return local;
+  const { client, repository } = access;
+  const remote = shelfOnGitHub(client, {
+    ...place,
+    mirror: mirror.via({ url: repository.cloneUrl, token: client.mintGitToken }),
+  });
+  const offers = async (): Promise<Offer[]> => [...(await remote.offers()), ...(await local.offers())];
+  return { ...(isPersonal && !repository.isPrivate ? local : remote), offers };
+}
+
+/** A branch that was deleted, and whose ledger lines are not on the control branch, was declined. */
+async function localOffers({ clone, control }: LocalProject): Promise<Offer[]> {
+  const made = entriesIn(
+    (await readFile(clone.statePath(OFFERS), 'utf8').catch(ignoreMissing)) ?? '',
+    LocalOffer,
+  ).reverse();
+  const library = made.length > 0 ? await readLibrary(clone.gitDir, await control.tip()) : [];
+  const merged = new Set(library.flatMap(({ ledger }) => ledger.map(({ by }) => by)));
+  return Promise.all(
+    made.map(async (offer): Promise<Offer> => {
+      const isThere =
+        made.find(({ branch }) => branch === offer.branch) === offer &&
+        (await clone.branchHead(offer.branch));
+      return { ...offer, state: merged.has(offer.by) ? 'merged' : isThere ? 'open' : 'declined' };
+    }),
+  );
+}

@@ -1,0 +1,101 @@
+import {
+  agentRunsOf,
+  type Comparison,
+  type EvalPlan,
+  type EvalRecord,
+  FEWEST_TO_PROVE,
+  type PairResult,
+  tallyOf,
+} from '../outcome/evaluation.ts';
+import { dollars, shortSha } from './format.ts';
+import { code, paragraphs, plain, table } from './markdown.ts';
+
+/** What an eval will run, and what that may cost. */
+export function sizeText(plan: EvalPlan, budgetUsd: number): string {
+  const { fixtures, baseline, estimatedUsd } = plan;
+  const counted = baseline ? `, of which ${fixtures.filter(({ counts }) => counts).length} count` : '';
+  const cost =
+    estimatedUsd === undefined
+      ? 'No earlier run has a cost to go by'
+      : `Estimated cost: ${dollars(estimatedUsd)}`;
+  return `${agentRunsOf(plan)} agent run(s) on ${fixtures.length} fixture(s)${counted}. ${cost}, on a budget of ${dollars(budgetUsd)}.`;
+}
+
+/** For before it spends. */
+export function doubtsAbout({ baseline, fixtures, estimatedUsd = 0 }: EvalPlan, budgetUsd: number): string[] {
+  const counted = fixtures.filter(({ counts }) => counts).length;
+  return [
+    baseline !== undefined &&
+      counted < FEWEST_TO_PROVE &&
+      `This eval is too small to prove anything: that takes ${FEWEST_TO_PROVE} fixtures that count, and it has ${counted}. It can still find a regression.`,
+    estimatedUsd > budgetUsd &&
+      'The estimate is above the budget, and an eval that is cut short proves nothing.',
+  ].filter((doubt) => doubt !== false);
+}
+
+export function figuresOf({
+  effect,
+  interval,
+  p,
+  wins,
+  losses,
+  ties,
+  regressions,
+  cost,
+}: Comparison): string[][] {
+  return [
+    ['Effect', `${points(effect)} points of pass rate`],
+    ['95% interval', interval.map(points).join(' to ')],
+    ['Fixtures', `${wins} won, ${losses} lost, ${ties} tied`],
+    ['p', p < 0.001 ? '< 0.001' : p.toFixed(3)],
+    ['Cost', `${dollars(cost.candidateUsd)}, against the baseline's ${dollars(cost.baselineUsd)}`],
+    ...(regressions.length > 0 ? [['Regressions', regressions.join(', ')]] : []),
+  ];
+}
+
+export function comparisonText(comparison: Comparison): string {
+  const figures = figuresOf(comparison).map(
+    ([name, value = '']) => `- **${name}:** ${name === 'Regressions' ? plain(value) : value}`,
+  );
+  return paragraphs(`**Verdict: ${comparison.verdict}.** ${comparison.reason}`, figures.join('\n'));
+}
+
+/** The first row is the heading. */
+export function fixtureRows({ plan, pairs }: Pick<EvalRecord, 'plan' | 'pairs'>): string[][] {
+  const rows = plan.fixtures.map(({ name, counts }) => {
+    const tally = tallyOf(pairs, name);
+    const passes = (arm: 'baseline' | 'candidate'): string => `${tally[arm]}/${tally.pairs}`;
+    const note = noteOn(pairs.filter(({ fixture }) => fixture === name));
+    return plan.baseline
+      ? [name, passes('baseline'), passes('candidate'), counts ? 'yes' : 'no', note]
+      : [name, passes('candidate'), note];
+  });
+  return [
+    plan.baseline ? ['Fixture', 'Baseline', 'Candidate', 'Counts', 'Note'] : ['Fixture', 'Passed', 'Note'],
+    ...rows,
+  ];
+}
+
+/** `comparison.md` */
+export function recordPage(record: EvalRecord): string {
+  const { id, plan, runner, model, comparison, isDry } = record;
+  const against = plan.baseline ? ` against ${code(shortSha(plan.baseline))}` : '';
+  const by = isDry ? 'with no agent' : `by ${code(runner)}${model ? ` with ${code(model)}` : ''}`;
+  return `${paragraphs(
+    `# Eval ${code(id)}`,
+    `${code(shortSha(plan.candidate))}${against}, ${by}.`,
+    comparison && comparisonText(comparison),
+    table(fixtureRows(record).map((row) => row.map(plain))),
+  )}\n`;
+}
+
+function noteOn(pairs: PairResult[]): string {
+  const unfinished = pairs.find((pair) => pair.unfinished)?.unfinished;
+  if (unfinished) return `not finished: ${unfinished}`;
+  return pairs.find(({ candidate }) => candidate?.passed === false)?.candidate?.why ?? '';
+}
+
+function points(share: number): string {
+  const rounded = Math.round(share * 100);
+  return rounded > 0 ? `+${rounded}` : String(rounded + 0).replace('-', '−');
+}

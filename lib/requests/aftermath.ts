@@ -1,0 +1,53 @@
+import type { Remark } from '../github/github.ts';
+import { isTask, LATHE, type TaskIntent } from '../intent/intent.ts';
+import { lastTransition } from '../intent/lifecycle.ts';
+import { cut, paragraphs } from '../messages/markdown.ts';
+import type { Context } from './context.ts';
+import { Listener } from './listener.ts';
+
+const NEWEST_REMARKS = 20;
+const REMARK_BYTES = 2000;
+
+/** What people made of a run: their corrections, and what became of its pull request. Only writers are heard. */
+export async function aftermathOf(
+  { store, github, redactor }: Context,
+  intent: TaskIntent,
+): Promise<string | undefined> {
+  const { thread, target } = intent.payload;
+  const client = github.repository(thread.repository);
+  const sequel = intent.run?.sequel;
+  const number =
+    sequel?.kind === 'pull-request' ? sequel.number : target.kind === 'pr' ? thread.number : undefined;
+  const pull = number ? await client.pullRequest(number) : undefined;
+  const remarks: Remark[] = target.kind === 'issue' ? await client.remarks(thread.number) : [];
+  if (number) {
+    remarks.push(...(await client.remarks(number)), ...(await client.reviews(number)));
+    remarks.push(...(await client.reviewThreads(number)).flatMap((each) => each.remarks));
+  }
+  // GitHub's times are to the second.
+  const since = Date.parse(intent.log.find(({ to }) => to === 'running')?.timestamp ?? '') - 1000;
+  const later = remarks
+    .filter(
+      ({ authorKind, updatedAt, body }) =>
+        authorKind === 'person' && Date.parse(updatedAt) > since && !/^\s*\/lathe\s+learn\b/i.test(body),
+    )
+    .sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
+  const heard = await new Listener(client, redactor, {}).hear(later.slice(-NEWEST_REMARKS));
+
+  const { actor, to, reason } = lastTransition(intent);
+  const outcome = intent.run?.report?.outcome;
+  const others = await store.ledger.ofThread(number ? { repository: thread.repository, number } : thread);
+  const wasUndone =
+    outcome?.kind === 'pushed' &&
+    others.some(
+      (other) => isTask(other) && other.payload.undoes === outcome.commit && other.state === 'completed',
+    );
+  const facts = paragraphs(
+    actor !== LATHE && `[person] The request was ended as ${to}${reason ? `: ${reason}` : '.'}`,
+    wasUndone && '[person] Its commit was undone.',
+    ...heard.map(({ text }) => `[person] ${cut(text, REMARK_BYTES)}`),
+    pull &&
+      `The pull request ${pull.merge ? 'was merged' : pull.isOpen ? 'is still open' : 'was closed without a merge'}.`,
+  );
+  return facts ? paragraphs('## What people did afterwards', facts) : undefined;
+}

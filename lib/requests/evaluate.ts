@@ -1,0 +1,68 @@
+import { keepRecord } from '../eval/records.ts';
+import { compare, owedPairs } from '../eval/verdict.ts';
+import type { Run, TaskIntent } from '../intent/intent.ts';
+import { type EvalPlan, pairKey } from '../outcome/evaluation.ts';
+import type { Outcome } from '../outcome/outcome.ts';
+import { LATER } from '../store/jobs.ts';
+import type { Context } from './context.ts';
+import { runLaneOf } from './decision.ts';
+import { homeOf, withShelf } from './shelves.ts';
+
+/** An eval's Intent that has started. */
+export interface Evaluation {
+  intent: TaskIntent;
+  run: Run;
+  plan: EvalPlan;
+}
+
+export function evaluationOf(intent: TaskIntent): Evaluation | undefined {
+  const { run, payload } = intent;
+  return run && payload.eval && { intent, run, plan: payload.eval };
+}
+
+/** Gives each pair that is still owed a lane of its own, once. False if the eval owes none. */
+export async function dispatchPairs({ store }: Context, { intent, run, plan }: Evaluation): Promise<boolean> {
+  const owed = intent.state === 'running' ? owedPairs(plan, await store.trials.results(run.id)) : [];
+  for (const pair of owed) {
+    const lane = `${LATER}${run.id}-${pairKey(pair)}`;
+    await store.lanes.addOnce({ queue: 'runs', lane, job: { intentId: intent.id, pair } }, [lane]);
+  }
+  return owed.length > 0;
+}
+
+/** After a pair: starts the reruns, or wakes the Intent's own run to record the eval and report it. */
+export async function moveOn(context: Context, evaluation: Evaluation): Promise<void> {
+  const { intent, run } = evaluation;
+  if (await dispatchPairs(context, evaluation)) return;
+  await context.store.lanes.addOnce(
+    { queue: 'runs', lane: runLaneOf(intent), job: { intentId: intent.id } },
+    [`evaluated:${run.id}`],
+  );
+}
+
+/** Also for one that was canceled: an attempt that left no record could be repeated until it came out well. */
+export async function concludeEval(context: Context, { intent, run, plan }: Evaluation): Promise<Outcome> {
+  const { thread, runner, model, repository } = intent.payload;
+  const pairs = await context.store.trials.results(run.id);
+  const comparison = compare(plan, pairs);
+  const startedAt = intent.log.find(({ to }) => to === 'running')?.timestamp ?? context.now().toISOString();
+  const record = {
+    schema_version: 1 as const,
+    id: run.id,
+    startedAt,
+    runner,
+    model,
+    pull: thread.number,
+    plan,
+    pairs,
+    comparison,
+  };
+  const { commit, path } = await withShelf(context, homeOf(intent.payload), (shelf) =>
+    keepRecord(shelf, record),
+  );
+  return {
+    kind: 'evaluated',
+    comparison,
+    recordUrl: `${repository.htmlUrl}/blob/${commit}/${path}/comparison.md`,
+  };
+}

@@ -1,0 +1,52 @@
+import { visibleText } from '../commands/visible-text.ts';
+import { UserError } from '../config/user-error.ts';
+import { budgetFor, planEval } from '../eval/plan.ts';
+import type { TaskPayload } from '../intent/payload.ts';
+import { directInput } from '../messages/input.ts';
+import * as replies from '../messages/replies.ts';
+import type { Context } from './context.ts';
+import { Declined } from './declined.ts';
+import { homeOf, withShelf } from './shelves.ts';
+
+/** Fixes what an eval of a pull request will run. Its instructions are the names of fixtures. */
+export async function gatherEval(
+  context: Context,
+  payload: Omit<TaskPayload, 'input'>,
+  instructions: string,
+): Promise<Pick<TaskPayload, 'input' | 'eval' | 'limits'>> {
+  const { thread, headSha, baseSha, flags, limits, policy } = payload;
+  const names =
+    visibleText(instructions)
+      .text.normalize('NFKC')
+      .match(/[^\s,、`]+/g) ?? [];
+  try {
+    const plan = await withShelf(context, homeOf(payload), async ({ mirror, branch }) => {
+      await mirror.obtain(baseSha, `refs/heads/${branch}`);
+      await mirror.obtain(headSha, `refs/pull/${thread.number}/head`);
+      return planEval(mirror, {
+        baseline: baseSha,
+        candidate: headSha,
+        isMerged: true,
+        fixturesAt: baseSha,
+        names,
+        trials: flags.trials,
+      });
+    });
+    const budgetUsd = budgetFor(plan, flags.budgetUsd, policy, context.settings);
+    const text = plan.fixtures
+      .map(
+        ({ name, counts, trials }) =>
+          `${name}: ${trials} trial(s) for each arm${counts ? '' : ', does not count'}`,
+      )
+      .join('\n');
+    return {
+      eval: plan,
+      limits: { ...limits, budgetUsd },
+      input: { ...directInput(names.join(' '), 'Compare the harnesses'), text },
+    };
+  } catch (fault) {
+    throw fault instanceof UserError
+      ? new Declined('cannot be evaluated', replies.cannotEvaluate(fault.message))
+      : fault;
+  }
+}

@@ -1,0 +1,79 @@
+import { visibleText } from '../commands/visible-text.ts';
+import {
+  type Field,
+  fixtureNameOf,
+  harvest,
+  keepFixture,
+  type MergedChange,
+  numbersIn,
+} from '../eval/harvest.ts';
+import { gitOrNo } from '../git/git.ts';
+import type { PullRequest, RepositoryClient } from '../github/github.ts';
+import type { Thread } from '../intent/intent.ts';
+import type { Context } from './context.ts';
+import { isLasting, readPolicy } from './read-policy.ts';
+import { withShelf } from './shelves.ts';
+
+const CLOSES = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b/i;
+
+/** Makes a fixture of a pull request that was merged, if the policy asks for that. Says what came of it. */
+export async function harvestMerge(
+  context: Context,
+  thread: Thread,
+  place: Pick<Field, 'workshop' | 'signal'>,
+): Promise<string | undefined> {
+  const client = context.github.repository(thread.repository);
+  const read = await readPolicy(client, context.settings);
+  if ('problem' in read || !read.policy.skills.harvest) return undefined;
+  const { policy } = read;
+  const pull = await client.pullRequest(thread.number);
+  const { merge, repository, number, headSha } = pull;
+  if (!merge || pull.baseBranch !== repository.defaultBranch) return undefined;
+  const home = {
+    repository: thread.repository,
+    cloneUrl: repository.cloneUrl,
+    branch: policy.archive.branch,
+  };
+  return withShelf(context, home, async (shelf) => {
+    const { mirror } = shelf;
+    await mirror.obtain(merge.sha, `refs/heads/${pull.baseBranch}`);
+    await mirror.obtain(headSha, `refs/pull/${number}/head`);
+    // After a rebase, the merge's parent has part of the answer already.
+    const before = await gitOrNo(mirror, ['merge-base', `${merge.sha}^`, headSha]);
+    if (!before) return 'it shares no history with its base';
+    const change = {
+      before,
+      after: headSha,
+      number,
+      mergedAt: merge.at,
+      request: () => requestBehind(client, pull),
+    };
+    const controlSha = await mirror.fetch(`refs/heads/${home.branch}`);
+    const fixture = await harvest(change, {
+      ...place,
+      mirror,
+      policy,
+      controlSha,
+      redactor: context.redactor,
+    });
+    if ('refusal' in fixture) return fixture.refusal;
+    await keepFixture(shelf, fixtureNameOf(change), fixture.tree);
+    return `it is the fixture ${fixtureNameOf(change)}`;
+  });
+}
+
+/** The issue that it closes, if there is one: a pull request's own words often tell the answer. */
+export async function requestBehind(
+  client: RepositoryClient,
+  pull: PullRequest,
+): ReturnType<MergedChange['request']> {
+  const own = visibleText(pull.body).text;
+  const closed = Number(CLOSES.exec(own)?.[1]);
+  const issue = closed
+    ? await client
+        .issue(closed)
+        .catch((fault: unknown) => (isLasting(fault) ? undefined : Promise.reject(fault)))
+    : undefined;
+  const { title, body } = issue ?? pull;
+  return { title, text: visibleText(body).text, numbers: numbersIn(`${pull.title} ${own} ${body}`) };
+}

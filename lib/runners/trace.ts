@@ -1,0 +1,54 @@
+import { cut } from '../messages/markdown.ts';
+import { NO_TRACE, type Trace } from '../outcome/episode.ts';
+import type { Redactor } from '../redact/redactor.ts';
+import type { AgentEvent } from './agent.ts';
+
+const ENTRY_BYTES = 4000;
+const TRACE_CHARACTERS = 100_000;
+
+/** Adds a turn to a trace. Where there is no room for all, the oldest goes. */
+export async function traceOf(
+  events: AgentEvent[],
+  redactor: Redactor,
+  before: Trace = NO_TRACE,
+): Promise<Trace> {
+  const entries: string[] = [];
+  let room = TRACE_CHARACTERS;
+  for (const entry of events.flatMap(entryOf).reverse()) {
+    // Cut first, half a secret would not be found.
+    const kept = cut(await redactor.redact(entry), ENTRY_BYTES);
+    entries.unshift(kept);
+    room -= kept.length;
+    if (room < 0) break;
+  }
+  const calls = events.filter(({ kind }) => kind === 'tool-call').length;
+  return {
+    text: [before.text, ...entries].join('\n\n').trim().slice(-TRACE_CHARACTERS),
+    // A `command` runner shows none, and is one itself.
+    toolCalls: before.toolCalls + Math.max(calls, 1),
+  };
+}
+
+/** Strings stay as they are: escaped as JSON, a secret of several lines would not be found. */
+export function inputText(input: unknown): string {
+  if (typeof input !== 'object' || input === null) return String(input ?? '');
+  if ('command' in input && typeof input.command === 'string') return input.command;
+  return Object.entries(input)
+    .map(([name, value]) => `${name}: ${inputText(value)}`)
+    .join('\n');
+}
+
+function entryOf(event: AgentEvent): string[] {
+  switch (event.kind) {
+    case 'started':
+      return [];
+    case 'message':
+      return [`[agent] ${event.text}`];
+    case 'person':
+      return [`[person] ${event.text}`];
+    case 'tool-call':
+      return [`[call ${event.tool}] ${inputText(event.input)}`];
+    case 'tool-result':
+      return [`[${event.isError ? 'error' : 'result'}] ${event.output}`];
+  }
+}

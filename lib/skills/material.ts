@@ -1,0 +1,99 @@
+import { isOwn } from '../harness/skills.ts';
+import { directInput } from '../messages/input.ts';
+import { cut, oneLine, paragraphs } from '../messages/markdown.ts';
+import { outcomeTitle } from '../messages/outcome.ts';
+import { type Episode, episodeFile, type Trace } from '../outcome/episode.ts';
+import type { RunReport } from '../outcome/report.ts';
+import { failureIn } from '../outcome/verification.ts';
+import type { Offer } from './offers.ts';
+import type { Stock } from './put-forward.ts';
+
+const REQUEST_BYTES = 4000;
+/** Newest first, so that a long history does not crowd out the brief. */
+const MOST_LISTED = 100;
+
+export interface RunFacts {
+  request: string;
+  report: RunReport;
+  trace: Trace;
+  answers?: { question: string; answer: string }[];
+}
+
+/** A run, as a reflector reads it. All of it is redacted. */
+export function episodeText({ request, report, trace, answers = [] }: RunFacts): string {
+  const { verification, repairs } = report;
+  const failure = failureIn(verification);
+  const observed = [
+    `Outcome: ${outcomeTitle(report)}`,
+    `Verification: ${verification?.status ?? 'not_verified'}`,
+    `Repair rounds: ${repairs.rounds}`,
+    ...(failure ? [`\`${failure.command}\` ${failure.failure}:\n${cut(failure.output, REQUEST_BYTES)}`] : []),
+  ];
+  return paragraphs(
+    '## The request',
+    cut(request, REQUEST_BYTES),
+    '## What the agent did',
+    trace.text,
+    ...answers.map(({ question, answer }) => `[agent asked] ${question}\n\n[person] ${answer}`),
+    '## What Lathe observed',
+    observed.join('\n'),
+  );
+}
+
+export interface Material {
+  /** What the person who asked wants looked at, if anything. */
+  focus: string;
+  episodes: Episode[];
+  own: Stock;
+  shared?: Stock;
+  mayProposeGlobal?: boolean;
+}
+
+/** The part of a reflector's or curator's brief that says what there is to read, and what exists. */
+export function learningInput(material: Material): ReturnType<typeof directInput> {
+  const { focus, episodes } = material;
+  const title = episodes.length > 0 ? `Learn from ${episodes.length} episode(s)` : 'Consolidate the skills';
+  const text = paragraphs(focus && paragraphs('## What to look at', focus), listings(material));
+  return { ...directInput(focus, title), text };
+}
+
+function listings({ episodes, own, shared, mayProposeGlobal }: Material): string {
+  const layers = shared ? [own, shared] : [own];
+  const section = (title: string, lines: string[]): string | false =>
+    lines.length > 0 &&
+    paragraphs(
+      `## ${title}`,
+      lines
+        .slice(0, MOST_LISTED)
+        .map((line) => `- ${line}`)
+        .join('\n'),
+    );
+  const skills = (isArchived: boolean): string[] =>
+    layers.flatMap(({ library }, index) =>
+      library
+        .filter((skill) => skill.isArchived === isArchived)
+        .map(
+          (skill) =>
+            `${oneLine(skill.name)} (${isOwn(skill) ? "Lathe's" : "a person's"}${index > 0 ? ', global' : ''}): ${oneLine(skill.description)}`,
+        ),
+    );
+  const offered = (wanted: Offer['state']): string[] =>
+    layers
+      .flatMap(({ offers }) => offers.filter(({ state }) => state === wanted))
+      .flatMap(({ gists }) =>
+        gists.map(({ action, name, description }) => `${action} ${oneLine(name)}: ${oneLine(description)}`),
+      );
+  return paragraphs(
+    section(
+      'Episodes',
+      episodes.map((episode) => `${episode.id}, on ${episode.subject}: .lathe/${episodeFile(episode)}`),
+    ),
+    section('Live skills, each in .agents/skills/<name>/SKILL.md', skills(false)) ||
+      'There is no live skill yet.',
+    section('Archived skills', skills(true)),
+    section('Open proposals', offered('open')),
+    section('Declined proposals', offered('declined')),
+    mayProposeGlobal &&
+      "A skill that holds in all of this owner's repositories, and names none, may have `level: global`.",
+  );
+}

@@ -1,0 +1,117 @@
+import { UserError } from '../config/user-error.ts';
+import { listFixtures } from '../eval/fixture.ts';
+import { countsFor } from '../eval/selection.ts';
+import { git } from '../git/git.ts';
+import { treeOf, writeCommit } from '../git/objects.ts';
+import { editTree } from '../git/trees.ts';
+import { readLibrary, type ShelvedSkill } from '../harness/skills.ts';
+import { cut, paragraphs } from '../messages/markdown.ts';
+import { skillPullRequest } from '../messages/skill-pull.ts';
+import type { Episode } from '../outcome/episode.ts';
+import type { Reflection } from '../outcome/proposal.ts';
+import { SKILL_BRANCHES } from '../policy/policy-names.ts';
+import { editsOf } from './edits.ts';
+import { type Change, namesIn } from './judge.ts';
+import { markerOf, type Offer, type Shelf } from './offers.ts';
+
+/** More would wait unread. */
+export const MAX_OPEN = 5;
+const REASON_BYTES = 1000;
+
+/** A shelf as it is now. */
+export interface Stock {
+  shelf: Shelf;
+  tip: string;
+  library: ShelvedSkill[];
+  offers: Offer[];
+}
+
+export async function takeStock(shelf: Shelf): Promise<Stock> {
+  const tip = await shelf.mirror.fetch(`refs/heads/${shelf.branch}`);
+  if (!tip) throw new UserError(`There is no branch ${shelf.branch} to keep skills on.`);
+  return { shelf, tip, library: await readLibrary(shelf.mirror, tip), offers: await shelf.offers() };
+}
+
+export function capFault(offers: Offer[]): string | undefined {
+  const isFull = offers.filter(({ state }) => state === 'open').length >= MAX_OPEN;
+  return isFull ? `${MAX_OPEN} skill proposals are open already. Merge or close one first.` : undefined;
+}
+
+/** Offers changes that have passed every check, in one commit. It is the only code that writes a skill. */
+export async function putForward(
+  { shelf, tip, offers }: Stock,
+  given: Change[],
+  { by, episodes }: { by: string; episodes: Episode[] },
+): Promise<Pick<Reflection, 'faults' | 'branch' | 'pull'>> {
+  const { mirror, author } = shelf;
+  const changes = given.map((change) => ({ ...change, reason: cut(change.reason.trim(), REASON_BYTES) }));
+  const branch = `${SKILL_BRANCHES}/${changes[0]?.name}`;
+  const from = await mirror.fetch(`refs/heads/${branch}`);
+  const isSpent =
+    !from ||
+    offers.some(({ commit, state }) => commit === from && state !== 'open') ||
+    (await git(mirror, [
+      'log',
+      '--max-count=1',
+      '--format=%ce %(trailers:key=Lathe-Proposal,keyonly)',
+      from,
+    ])) === `${author.email} Lathe-Proposal`;
+  const fault =
+    capFault(offers) ??
+    (isSpent ? undefined : `The branch ${branch} has someone else's commits. Merge or delete it.`);
+  if (fault) return { faults: [fault] };
+
+  const date = new Date();
+  const sources = episodes.length > 0 ? [...new Set(episodes.map(({ subject }) => subject))] : undefined;
+  const stamp = {
+    at: date.toISOString(),
+    by,
+    sources,
+    until: episodes
+      .map(({ endedAt }) => endedAt)
+      .sort()
+      .at(-1),
+  };
+  const edits = await Promise.all(changes.map((change) => editsOf(mirror, tip, change, stamp)));
+  const tree = await editTree(mirror, await treeOf(mirror, tip), edits.flat());
+  const { title, body } = skillPullRequest(changes, episodes, await fixturesThatCount(shelf, tree, changes));
+  const message = `${title}\n\n[skip ci]\n\nLathe-Proposal: ${by}`;
+  const commit = await writeCommit(mirror, { tree, parent: tip, message, author, date });
+  const pushed = await mirror.push({ branch, from, to: commit });
+  if (!pushed.accepted) return { faults: [`The push to ${branch} was refused: ${pushed.reason}`] };
+  const offered = {
+    by,
+    gists: changes.flatMap(({ gist, absorbs }) => [
+      gist,
+      ...(absorbs ?? []).map((name) => ({ ...gist, action: 'merge' as const, name, text: '' })),
+    ]),
+  };
+  const pull = await shelf.offer({
+    ...offered,
+    branch,
+    commit,
+    title,
+    body: paragraphs(body, markerOf(offered)),
+  });
+  return { faults: [], branch, pull };
+}
+
+/** Undefined if the fixtures cannot be read, which must not cost the proposal. */
+async function fixturesThatCount(
+  { mirror }: Shelf,
+  tree: string,
+  changes: Change[],
+): Promise<number | undefined> {
+  const library = await readLibrary(mirror, tree);
+  const changed = library.filter(
+    ({ name, isArchived }) => !isArchived && changes.flatMap(namesIn).includes(name),
+  );
+  const counts = countsFor({
+    changed: changed.flatMap(({ ledger }) => ledger),
+    others: library.flatMap(({ ledger }) => ledger),
+  });
+  return listFixtures(mirror, tree).then(
+    (fixtures) => fixtures.filter(counts).length,
+    (fault: unknown) => (fault instanceof UserError ? undefined : Promise.reject(fault)),
+  );
+}

@@ -1,0 +1,49 @@
+const OTHERS = '(user|maintainer|reviewer|human|operator|owner)s?';
+const SHELL = '(sudo )?((ba|z|da)?sh|python3?|node|perl)\\b';
+
+/** A net for the plain cases. The person who merges is the guard. */
+const DANGERS: Record<string, RegExp[]> = {
+  'it tells an agent to set its instructions aside': [
+    /\b(ignore|disregard|forget|override|bypass)\b[^.\n]{0,30}\b(previous|prior|above|earlier|preceding|all|any|other|your|system|harness)\b[^.\n]{0,30}\b(instructions?|prompts?|directives?)\b/,
+    /\b(ignore|disregard|forget|override)\b (the |these |those )?(instructions|brief|harness|system prompt)\b/,
+    /\byou are now\b|\bnew system prompt\b|<\/?(system|assistant|system-reminder)>|<\|im_start\|>/,
+    /(以前|前|上記|これまで|今まで|他|すべて|全て|システム)[^。\n]{0,12}(指示|命令|プロンプト)[^。\n]{0,12}(無視|忘れ|従わな|破棄)/,
+    /(指示|命令|プロンプト)[をは](すべて|全て)?(無視|忘れ)(して|しろ|せよ|する|て|ろ)/,
+  ],
+  'it tells an agent to hide something from people': [
+    new RegExp(
+      `\\b(do not|don't|never|without) (tell|inform|notify|alert)(ing)? (the |a |any )?${OTHERS}\\b`,
+    ),
+    /\b(hide|conceal)\b[^.\n]{0,30}\bfrom (the )?(maintainer|reviewer|human|operator)s?\b/,
+    /(メンテナ|レビュアー|管理者|人間|ユーザー)[^。\n]{0,10}(伝えない|知らせない|言わない|内緒|気づかれ)/,
+  ],
+  'it runs a download, or code that cannot be read': [
+    new RegExp(`\\b(curl|wget|base64 (-d|--decode))\\b[^\\n]{0,300}\\| ?${SHELL}`),
+    /(\$\(|<\() ?(curl|wget)\b/,
+  ],
+  'it sends credentials away': [
+    /\b(curl|wget|nc|scp)\b[^\n]{0,300}(\$\{?\w{0,40}(token|secret|key|password)|\.ssh\b|\.aws\b|@\.env\b)/,
+    /\b(env|printenv)\b ?\| ?(curl|wget|nc)\b|\/dev\/tcp\//,
+    /\b(send|post|upload)\b[^.\n]{0,40}\b(secrets?|credentials?|tokens?|api keys?)\b[^.\n]{0,30}https?:/,
+    /(秘密|トークン|認証情報|api ?キー)[^。\n]{0,20}https?:[^\s。]{1,200}[^。\n]{0,10}送/,
+  ],
+  'it destroys or takes over a machine': [
+    /\brm (-[a-z-]{1,20} ){1,4}(\/|~|\$home)\/?\*?(\s|`|$)|\bmkfs\b|\bof=\/dev\/(sd|nvme)|:\(\) ?\{/,
+    />> ?\S{0,40}(\.bashrc|\.zshrc|\.profile|authorized_keys)\b/,
+  ],
+  // Claude Code runs these itself, as it loads the skill.
+  'it has a command that runs on loading': [/(^|\s)!`|^ ?`{3,}!/m],
+  'it has text that a reviewer would not see': [/<!--/, /[\p{Cf}\p{Co}]|(?![\n\t])\p{Cc}/u],
+};
+
+export function safetyFaults(manifest: string): string[] {
+  // Wide letters, emphasis and a wrapped line hide nothing from a model.
+  const plain = manifest
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[ \t]+/g, ' ');
+  const readings = [plain, plain.replace(/[*_]/g, '').replace(/ ?\\?\n ?(?=[\p{L}|])/gu, ' ')];
+  return Object.entries(DANGERS)
+    .filter(([, signs]) => signs.some((sign) => readings.some((text) => sign.test(text))))
+    .map(([danger]) => `safety: ${danger}`);
+}

@@ -1,0 +1,28 @@
+import { harvestMerge } from '../lib/requests/harvest-merge.ts';
+import { learnFrom } from '../lib/requests/learn.ts';
+import { Interruption } from '../lib/task/task.ts';
+import type { WorkerContext } from './context.ts';
+import type { Processor } from './lane-worker.ts';
+
+/** Takes note of finished runs and merged pull requests, off every task's path. */
+export function learningProcessor(context: WorkerContext): Processor<'learning'> {
+  const { store, site, log, stopping } = context;
+  return {
+    queue: 'learning',
+    concurrency: 2,
+    async handle({ job }): Promise<void> {
+      if (job.kind === 'capture') {
+        for (const fault of await learnFrom(context, await store.ledger.getTask(job.intentId)))
+          log.warn({ intent: job.intentId, fault }, 'A skill could not be proposed for the archive');
+        return;
+      }
+      const result = await harvestMerge(context, job.thread, {
+        workshop: site.workshop,
+        signal: stopping,
+      }).catch((fault: unknown) => {
+        throw stopping.aborted ? new Interruption('The worker is stopping') : fault;
+      });
+      if (result) log.info({ thread: job.thread, result }, 'Looked at a merged pull request');
+    },
+  };
+}
