@@ -49,6 +49,9 @@ test('the demo shows the whole job with the chosen runner, and says what is simu
     '+  const sorted = values.toSorted((a, b) => a - b);',
     'summary.json',
     'The fix landed',
+    'Skills: add sort-numbers',
+    'Verdict: unproven',
+    '"offered":1,"loads":1',
   ];
   expect(
     story.filter((line) => !output.includes(line)),
@@ -61,7 +64,7 @@ test('the demo shows the whole job with the chosen runner, and says what is simu
 async function visit([, origin, token]) {
   const api = apiAt(origin, token);
   const outcomes = (await api.get('/api/runs')).data.map(({ outcome }) => outcome.kind);
-  expect(outcomes).toEqual(['gave-up', 'answered', 'pushed']);
+  expect(outcomes).toEqual(['gave-up', 'answered', 'answered', 'reflected', 'pushed']);
   expect((await api.get('/api/overview')).data.totals.merged).toBe(1);
   const waiting = (await api.get('/api/intents?state=awaiting_approval')).data;
   expect(waiting).toHaveLength(1);

@@ -10,6 +10,7 @@ import { startModel } from '../../../lib/simulator/model/index.ts';
 import { Lifetime } from '../lifetime.ts';
 import { chooseRunner, chooseSandbox } from './choices.ts';
 import { launchLathe, simulatedSettings, webhookUrlOf } from './lathe-process.ts';
+import { playLesson } from './lesson.ts';
 import { say } from './narrator.ts';
 import { play } from './play.ts';
 import { INSTRUCTIONS, MODEL_SCRIPT, RUNNER_COMMAND } from './story.ts';
@@ -71,6 +72,9 @@ export async function demo({
     async function perform(): Promise<void> {
       const repository = await play(github, dir);
       hasLanded = true;
+      await playLesson({ github, model, runner: runner.value }, repository);
+      say('A scripted model shows the machinery, and not that a skill helps.');
+      say('To use Lathe on your own repositories, run `npm start`.');
       if (!serve) return lifetime.end();
       await prepareVisit({ github, model }, repository);
       say(

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import type { CheckRun, Comment, SimulatedPullRequest } from '../../../lib/simulator/github/index.ts';
+import type { CheckRun, SimulatedPullRequest } from '../../../lib/simulator/github/index.ts';
 
 export function say(title: string, body?: string): void {
   const isPlain = !process.stdout.isTTY || Boolean(process.env.NO_COLOR);
@@ -33,6 +33,10 @@ function checkLine({ name, headSha, status, conclusion, title, actions }: CheckR
 }
 
 /** The links lead to the simulator, which has no pages. */
-function shown({ body }: Comment): string {
-  return body.replace(/<!--.*?-->\n|<\/?sub>/g, '').replace(/\[(`[^`]+`)\]\([^)]+\)/g, '$1');
+export function shown({ body }: { body: string }): string {
+  return body.replace(/<!--.*?-->\n?|<\/?sub>/g, '').replace(/\[([^\]\n]+)\]\([^)]+\)/g, '$1');
+}
+
+export function isOver(status: { body: string }): boolean {
+  return !/### Lathe: (Waiting for approval|Approved|Running)/.test(status.body);
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { UserError } from '../../../lib/config/user-error.ts';
 import type { SimulatedGitHub, SimulatedRepository } from '../../../lib/simulator/github/index.ts';
-import { follow, say } from './narrator.ts';
+import { follow, isOver, say } from './narrator.ts';
 import { fixtureFiles, INSTRUCTIONS, openBuggyPullRequest, RUN_TESTS } from './story.ts';
 
 /** Acts as the people on GitHub. Throws unless the fix landed. */
@@ -24,7 +24,8 @@ export async function play(github: SimulatedGitHub, scratch: string): Promise<Si
   );
 
   const narrate = follow(pull);
-  github.onChange(narrate);
+  let isFollowing = true;
+  github.onChange(() => isFollowing && narrate());
   await pull.comment('writer', `/lathe process ${INSTRUCTIONS}`);
   const status = await github.until(() => pull.comments[1], "Lathe's reply");
   const [gate] = pull.checkRuns;
@@ -33,6 +34,7 @@ export async function play(github: SimulatedGitHub, scratch: string): Promise<Si
   await pull.press('maintainer', gate, 'approve');
   await github.until(() => isOver(status), 'the result', 300_000);
   narrate();
+  isFollowing = false;
 
   const after = await pull.headSha();
   if (after === before) throw new UserError('The demo failed: nothing was pushed.');
@@ -41,12 +43,8 @@ export async function play(github: SimulatedGitHub, scratch: string): Promise<Si
   const tests = await runTests(repository, after, scratch);
   say("The pull request's tests now:", tests.lines);
   if (!tests.passed) throw new UserError('The demo failed: the tests still fail.');
-  say('The fix landed. To use Lathe on your own repositories, run `npm start`.');
+  say('The fix landed.');
   return repository;
-}
-
-export function isOver(status: { body: string }): boolean {
-  return !/### Lathe: (Waiting for approval|Approved|Running)/.test(status.body);
 }
 
 async function runTests(

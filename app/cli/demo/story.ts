@@ -24,9 +24,29 @@ export const MODEL_SCRIPT: Step[] = [
   { expect: ['# fail 0'], finish: { status: 'done', summary: SUMMARY } },
 ];
 
+export const SKILL_NAME = 'sort-numbers';
+export const ADVICE = 'Sort numbers with a comparator, and test with values of different lengths.';
+export const QUESTION = 'What should I look out for here?';
+export const ANSWER = 'Give the sort a comparator, or it puts 100 before 9.';
+
+/** What the scripted reflector makes of the fix. */
+export function reflectionOn(run: string): { status: string; summary: string; proposals: object[] } {
+  const description = 'How to order numbers here. Use when adding a statistic that sorts.';
+  const body = `---\nname: ${SKILL_NAME}\ndescription: ${description}\nmetadata:\n  category: statistics\n---\n\n${ADVICE} \`median.js\` shows how.`;
+  const reason = 'Each statistic that sorts can make the same mistake, and small test values hide it.';
+  const evidence = 'sorted its numbers as text, which put 100 before 9';
+  return {
+    status: 'done',
+    summary: 'One lesson is worth keeping.',
+    proposals: [{ action: 'create', name: SKILL_NAME, reason, evidence, run, body }],
+  };
+}
+
 /** The same work as a shell line, for the `command` runner, which needs no model. */
 export const RUNNER_COMMAND: string = `case "$(cat)" in
 ${[...PAST_ERRANDS, VISITORS_ERRAND].map(caseArmFor).join('\n')}
+*'you are the reflector'*) printf %s '${JSON.stringify(reflectionOn('RUN'))}' | sed "s/RUN/$(ls .lathe/episodes | sed 's/.md$//')/" > .lathe/result.json;;
+*'${QUESTION}'*) tail -n 1 .agents/skills/${SKILL_NAME}/SKILL.md;;
 *'${INSTRUCTIONS}'*) ${FIX} && ${TEST} >&2 && echo '${SUMMARY}';;
 *) echo 'The demo has no script for this request.' >&2; exit 1;;
 esac`;

@@ -2,8 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { SimulatedGitHub, SimulatedRepository } from '../../../lib/simulator/github/index.ts';
 import type { ScriptedModel } from '../../../lib/simulator/model/index.ts';
 import { type Errand, modelScriptFor, PAST_ERRANDS, VISITORS_ERRAND } from './errands.ts';
-import { say } from './narrator.ts';
-import { isOver } from './play.ts';
+import { isOver, say } from './narrator.ts';
 
 /** A scripted model answers at once, which would leave the visitor nothing to follow. */
 const THINKING_MS = 1200;
@@ -20,8 +19,6 @@ export async function prepareVisit(
     return github.until(() => issue.comments[1], "Lathe's reply");
   }
 
-  say('maintainer merges pull request #1');
-  await repository.pullRequests[0]?.merge('maintainer');
   for (const errand of PAST_ERRANDS) {
     model.script(modelScriptFor(errand));
     const status = await ask(errand);
