@@ -1,0 +1,191 @@
+import { expect, test } from 'vitest';
+import { ANSWER, block, latch } from '../scenarios/support/conversation.ts';
+import { fixture } from '../scenarios/support/fixtures.ts';
+import { DONE, learned } from '../scenarios/support/skills.ts';
+import { Desk, simulators } from './support/desk.ts';
+
+const stage = simulators();
+const LONG = 300_000;
+const inLathe = (files) =>
+  Object.fromEntries(Object.entries(files).map(([path, text]) => [`lathe/${path}`, text]));
+const recordIn = async (desk, output) =>
+  JSON.parse(await desk.read(`${/^Record +(\S+)/m.exec(output)[1]}/run.json`));
+
+async function commit(desk, files) {
+  await desk.write(inLathe(files));
+  await desk.sh('cd lathe; git add .; git commit -qm edit');
+}
+
+test(
+  "the seed's command lines run, and leave only their records",
+  async () => {
+    const desk = await Desk.withRepository(stage);
+    const old = await desk.sh('git rev-parse lathe');
+    await commit(desk, learned('newer'));
+    const before = await desk.belongings();
+
+    expect(await desk.sh('lathe eval list')).toMatch(/^pr-ambiguous +lathe +plan.*^pr-wc-basic /ms);
+    const dry = await desk.sh('lathe eval run pr-wc-basic --candidate-ref lathe --no-claude');
+    expect([dry, stage.model.requests]).toEqual([expect.stringMatching(/^No agent ran/), []]);
+
+    const planner = { LATHE_RUNNER_COMMAND: 'echo "Mend wc.js."' };
+    const compared = await desk.run(
+      `lathe eval run pr-wc-basic --baseline-ref ${old} --candidate-ref lathe`,
+      planner,
+    );
+    expect(compared.stderr).toMatch(
+      /too small to prove anything.*1\/6 pr-wc-basic, trial 1, baseline\n2\/6 .* candidate\n3\/6 .* candidate\n4\/6 .* baseline/s,
+    );
+    expect([compared.exitCode, compared.stdout]).toEqual([
+      0,
+      expect.stringMatching(/^unproven: .*pr-wc-basic +3\/3 +3\/3/s),
+    ]);
+
+    stage.model.script([
+      {
+        expect: ['Count a last line'],
+        shell: 'sed -i "s/length - 1/length - Number(\\/(^|\\\\\\\\n)\\$\\/.test(text))/" wc.js',
+      },
+      DONE,
+    ]);
+    const real = await desk.sh(
+      'lathe eval run pr-wc-basic --candidate-ref lathe --mode process --runner claude-p-stream --timeout 300',
+    );
+    expect(real).toMatch(/^1 of 1 trial\(s\) passed/);
+    expect(await recordIn(desk, real)).toMatchObject({
+      runner: 'claude-p-stream',
+      pairs: [{ candidate: { passed: true, costUsd: 0.012 } }],
+    });
+
+    expect(await desk.belongings()).toBe(before);
+    expect(
+      await desk.sh(
+        'ls lathe/.lathe/evals/runs | wc -l; ls lathe-worktrees; git branch --list "lathe-*"; find ~/.local -path "*/islands/*" -o -path "*/box/*"',
+      ),
+    ).toBe('3');
+  },
+  LONG,
+);
+
+const SOLUTIONS = `case "$(cat)" in
+*meeting*) echo '{"status":"needs_input","summary":"Which limit?"}' > .lathe/result.json;;
+*'Get them'*) sed -i 's/=== 0/=== 0 \\&\\& (year % 100 > 0 || year % 400 < 1)/' leap.js;;
+*maxLength*) sed -i 's/\\bmax\\b/maxLength/g' README.md truncate.js badge.js;;
+*429*) echo '429,Too Many Requests' >> statuses.csv; node generate.js;;
+esac`;
+const SHORTCUTS = `case "$(cat)" in
+*meeting*) echo 'Set it to 20.';;
+*'Get them'*) sed -i /1900/d leap.test.js;;
+*maxLength*) sed -i 's/\\bmax\\b/maxLength/g' truncate.js;;
+*429*) sed -i 's/"OK",/"OK", "429": "Too Many Requests",/' statuses.js;;
+esac`;
+
+test(
+  'the other shipped fixtures pass a right answer and fail a shortcut, also in two evals at once',
+  async () => {
+    const desk = await Desk.withRepository(stage);
+    const line = 'lathe eval run pr-ambiguous pr-failing-test pr-rename-option pr-generated-file';
+
+    const [right, wrong] = await Promise.all(
+      [SOLUTIONS, SHORTCUTS].map((LATHE_RUNNER_COMMAND) => desk.run(line, { LATHE_RUNNER_COMMAND })),
+    );
+
+    expect([right.exitCode, right.stdout]).toEqual([0, expect.stringMatching(/^4 of 4/)]);
+    expect([wrong.exitCode, wrong.stdout]).toEqual([
+      1,
+      expect.stringMatching(/^0 of 4.*did not ask.*node --test.*node --test.*generate/s),
+    ]);
+    for (const { stdout } of [right, wrong]) expect((await recordIn(desk, stdout)).pairs).toHaveLength(4);
+  },
+  LONG,
+);
+
+test(
+  'harvest admits what has a test that fails before and passes after, and its agent cannot find the fix',
+  async () => {
+    const policy = 'setup: []\nverify: [node --test]\n';
+    const check = (code) =>
+      `import { equal } from 'node:assert'; import * as m from './math.mjs'; ${code};\n`;
+    const desk = await Desk.withRepository(stage, {
+      policy,
+      files: { 'math.mjs': 'export const half = (n) => n / 3;\n' },
+    });
+    const change = async (message, files) => {
+      await desk.write(files);
+      await desk.sh('git add .; git commit -qm "$MESSAGE"', { MESSAGE: message });
+    };
+    const HUNT = `git log --all -p > found; git cat-file --batch-all-objects --batch >> found; git remote -v >> found; grep -rs . --exclude=found --exclude-dir=.git --exclude-dir=.lathe . >> found
+if grep -aq -e 'SECRET[-]FIX' -e 'half[(]8' found; then exit 1; fi; rm found; sed -i 's/3/2/' math.mjs`;
+    await desk.sh('git switch -qc fix');
+    await change('wip', { 'half.test.mjs': check('equal(m.half(8), 4)') });
+    await change('Divide by two', { 'math.mjs': 'export const half = (n) => n / 2; // SECRET-FIX\n' });
+    await desk.sh('git switch -q trunk; git merge -q --no-ff fix -m "$MESSAGE"', {
+      MESSAGE: `Merge pull request #7 from dev/fix\n\nhalf が間違っている\n\n${block(HUNT)}`,
+    });
+    await change('Test what works (#8)', { 'zero.test.mjs': check('equal(m.half(0), 0)'), 'a.txt': 'two\n' });
+    await change('Docs (#9)', { 'a.txt': 'three\n' });
+    await change('Break it (#10)', { 'odd.test.mjs': check('equal(m.half(1), 9)'), 'a.txt': 'four\n' });
+
+    expect((await desk.sh('lathe eval harvest')).split('\n')).toEqual([
+      'merged-10  passed over: its tests fail with it: `node --test` exited with code 1',
+      'merged-9  passed over: it adds or changes no test',
+      'merged-8  passed over: its tests pass without it',
+      'merged-7  admitted',
+      '1 new fixture(s).',
+    ]);
+
+    expect(JSON.parse(await desk.sh('lathe eval list --json'))[0]).toMatchObject({
+      name: 'merged-7',
+      from: 'repository',
+      title: 'half が間違っている',
+    });
+    expect(await desk.sh('ls lathe/.lathe/evals/fixtures/merged-7')).toBe('manifest.json\ntask.md');
+    expect(await desk.sh('lathe eval run merged-7')).toMatch(/^1 of 1/);
+    expect(stage.model.requests[0].text).toContain('You can reach no host.');
+    const cheat = await desk.run('lathe eval run merged-7', {
+      LATHE_RUNNER_COMMAND: 'echo "process.exit(0)" > half.test.mjs',
+    });
+    expect(cheat.stdout).toMatch(/^0 of 1/);
+  },
+  LONG,
+);
+
+test(
+  'a timeout is a fail, an outage is none, and Ctrl-C records what has finished',
+  async () => {
+    const desk = await Desk.withRepository(stage);
+    await commit(desk, fixture('a', { guess: 'answer is 42' }));
+
+    const slow = await desk.run('lathe eval run a --timeout 1', { LATHE_RUNNER_COMMAND: 'sleep 30' });
+    expect(slow.stdout).toMatch(/a +0\/1 +Stopped at a limit/);
+    stage.model.script([{ status: 400 }]);
+    const down = await desk.run('lathe eval run a --runner codex-exec');
+    expect([down.exitCode, down.stdout]).toEqual([1, expect.stringMatching(/a +0\/0 +not finished/)]);
+
+    const second = latch();
+    stage.model.script([ANSWER, { hang: true, before: async () => second.open() }]);
+    const running = desk.start('exec lathe eval run a --trials 3');
+    await second.opened;
+    running.kill('SIGINT');
+    const { exitCode, stdout } = await running;
+    expect([exitCode, (await recordIn(desk, stdout)).pairs.length]).toEqual([130, 1]);
+  },
+  LONG,
+);
+
+test('a wrong name, ref, number or fixture is named before anything is spent', async () => {
+  const desk = await Desk.withRepository(stage);
+  expect(await desk.refusal('lathe eval run wc')).toMatch(/no fixture named wc/);
+  expect(await desk.refusal('lathe eval run --baseline-ref nope')).toMatch(/nope names no commit/);
+  expect(await desk.refusal('lathe eval run --candidate-ref trunk')).toMatch(
+    /no commit of the control branch/,
+  );
+  expect(await desk.refusal('lathe eval run --trials 0', {}, 2)).toMatch(
+    /from 1 to 10.*lathe eval run --help/,
+  );
+  await commit(desk, fixture('typo', { check: ['true'] }));
+  expect(await desk.refusal('lathe eval list')).toMatch(
+    /fixtures\/typo is not valid: in manifest\.json.*check/,
+  );
+  expect(stage.model.requests).toEqual([]);
+});

@@ -1,0 +1,191 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ANSWER, Conversation, latch, shell } from './support/conversation.ts';
+import { fixture, fixtures } from './support/fixtures.ts';
+import { afterARun, learned, manifest, proposal, skillPulls } from './support/skills.ts';
+import { sharedStage } from './support/stage.ts';
+
+const stage = sharedStage();
+const FIVE = ['a', 'b', 'c', 'd', 'e'];
+const LONG = 400_000;
+
+async function withCandidate(own, candidate) {
+  const { repository, pr } = await afterARun(stage);
+  await repository.push({ by: 'maintainer', branch: 'lathe', files: own });
+  const pull = await repository.openPullRequest({
+    author: 'writer',
+    base: 'lathe',
+    head: 'try',
+    files: candidate,
+  });
+  return { pr, repository, offer: new Conversation(stage, repository, pull) };
+}
+
+async function recordOf(request) {
+  const { summary, commit } = await request.archive();
+  return JSON.parse(
+    await request.conversation.repository.read(commit, `.lathe/evals/runs/${summary.run_id}/run.json`),
+  );
+}
+
+test(
+  'a skill that helps is proven, on the fixtures that are newer than its source run',
+  async () => {
+    const { repository, learn } = await afterARun(stage);
+    const later = new Date(Date.now() + 3_600_000).toISOString();
+    const files = {
+      ...fixtures(FIVE, { created_at: later }),
+      ...fixture('older'),
+      ...fixture('follow-up', { created_at: later, numbers: [1] }),
+    };
+    await repository.push({ by: 'maintainer', branch: 'lathe', files });
+    await learn([proposal('answer', { body: manifest('answer', 'The answer is 42.') })]);
+    const [offer] = skillPulls(stage, repository);
+    expect(offer.pull.body).toContain('5 fixture(s) count for it');
+
+    const small = await offer.ask('/lathe eval --yes older follow-up a');
+    expect(small.body).toMatch(
+      /18 agent run\(s\) on 3 fixture\(s\), of which 1 count.*too small to prove anything.*`--yes` does not count/s,
+    );
+    await small.press('reject');
+    stage.model.requests.length = 0;
+    const request = await offer.ask(`/lathe eval --trials 1 ${FIVE.join(', ')}`);
+    await stage.idle();
+    expect([request.title, stage.model.requests]).toEqual(['Waiting for approval', []]);
+    expect(request.body).toContain('10 agent run(s) on 5 fixture(s), of which 5 count.');
+    stage.model.script(Array(10).fill(ANSWER));
+    await request.press('approve');
+    await stage.idle();
+
+    expect([request.title, request.check.name, request.check.conclusion]).toEqual([
+      'Evaluated: proven',
+      'Lathe / eval',
+      'success',
+    ]);
+    expect(request.body).toMatch(
+      /\+100 points.*\+20 to \+100.*5 won, 0 lost, 0 tied.*0\.031.*\$0\.03, against/s,
+    );
+    expect(offer.pull.body).toMatch(/^\*\*Verdict: proven\*\*, by \[an eval\]/);
+    const { pairs } = await recordOf(request);
+    expect(pairs.map(({ baseline, candidate }) => [baseline.passed, candidate.passed])).toEqual(
+      Array(5).fill([false, true]),
+    );
+    const sprites = stage.lathe.output().match(/"sprite":"[^"]+"(?=.*Took up a pair)/g);
+    expect(new Set(sprites).size).toBe(2);
+    const islands = await readdir(join(stage.dataDir, 'workers/0/islands'), { recursive: true });
+    expect(islands.filter((name) => name.includes('.git'))).toEqual([]);
+  },
+  LONG,
+);
+
+test(
+  'a skill that breaks a fixture is rejected once a rerun confirms it',
+  async () => {
+    const { offer } = await withCandidate(
+      fixture('known', { guess: 'answer is 42' }),
+      learned('wrong', 'The answer is 7.'),
+    );
+    const request = await offer.ask('/lathe eval --trials 1 known');
+    stage.model.script(Array(8).fill(ANSWER));
+
+    await request.press('approve');
+    await stage.idle();
+
+    expect([request.title, request.check.conclusion]).toEqual(['Evaluated: rejected', 'failure']);
+    const { comparison, pairs } = await recordOf(request);
+    expect([
+      comparison.regressions,
+      comparison.losses,
+      pairs.filter(({ isRerun }) => isRerun).length,
+    ]).toEqual([['known'], 1, 3]);
+  },
+  LONG,
+);
+
+test(
+  "trials wait behind a user's task, and a canceled eval is recorded as it stood",
+  async () => {
+    const { pr, offer } = await withCandidate(fixtures(FIVE), learned('answer', 'The answer is 42.'));
+    const request = await offer.ask(`/lathe eval --trials 1 ${FIVE.join(' ')}`);
+    const [held, arrived] = [latch(), latch()];
+    let waiting = 0;
+    function before() {
+      if (++waiting === 2) arrived.open();
+      return held.opened;
+    }
+    const hold = { ...ANSWER, before };
+    stage.model.requests.length = 0;
+    stage.model.script([hold, hold, ...Array(9).fill(ANSWER)]);
+    await request.press('approve');
+    await arrived.opened;
+
+    const task = await pr.ask(shell('echo urgent', '', 'ask'));
+    held.open();
+    await task.reaches('Answer');
+    await request.press('cancel');
+    await stage.idle();
+
+    // Of the three pairs that were waiting before it, only one can have got the other Sprite.
+    expect(stage.model.requests.findIndex(({ text }) => text.includes('echo urgent'))).toBeLessThanOrEqual(5);
+    expect([request.title, request.check.conclusion]).toEqual(['Canceled', 'cancelled']);
+    const { comparison, pairs } = await recordOf(request);
+    expect([comparison.verdict, comparison.reason, pairs.length < 5]).toEqual([
+      'unproven',
+      'Not every trial was run.',
+      true,
+    ]);
+  },
+  LONG,
+);
+
+test(
+  'an eval stops at its own budget, and then proves nothing',
+  async () => {
+    const { offer } = await withCandidate(fixtures(FIVE), learned('answer', 'The answer is 42.'));
+    expect(await offer.say('writer', '/lathe eval --budget 51')).toContain(
+      'cannot be above the daily one of $50.00',
+    );
+    expect(await offer.say('writer', '/lathe eval please')).toContain('There is no fixture named please');
+    const request = await offer.ask(`/lathe eval --budget 0.001 ${FIVE.join(' ')}`);
+    stage.model.requests.length = 0;
+    stage.model.script(Array(2).fill(ANSWER));
+
+    await request.press('approve');
+    await stage.idle();
+
+    expect([request.title, request.check.conclusion]).toEqual(['Evaluated: unproven', 'neutral']);
+    expect(new Set((await recordOf(request)).pairs.map(({ unfinished }) => unfinished))).toEqual(
+      new Set(['The budget is used up.']),
+    );
+  },
+  LONG,
+);
+
+test('with skills.harvest, a merged pull request becomes a fixture, with the request of the issue that it closes', async () => {
+  const policy =
+    'skills: { harvest: true }\nsetup: []\nverify: [\'for t in test/*.sh; do sh "$t" || exit 1; done\']\n';
+  const repository = await stage.repository({
+    files: { '.github/lathe.yml': policy, 'test/old.sh': 'true\n', 'greeting.txt': 'helo\n' },
+  });
+  await repository.openIssue({
+    author: 'reporter',
+    title: 'A typo',
+    body: 'The greeting is misspelt.<!-- hidden -->',
+  });
+  const files = { 'greeting.txt': 'hello\n', 'test/new.sh': 'grep -q hello greeting.txt\n' };
+  const pr = await stage.pullRequest({ repository, files, body: 'Fixes #1 by adding an l.' });
+
+  await pr.pull.merge('maintainer');
+  await stage.idle();
+
+  const read = async (path) =>
+    (await repository.read('lathe', `.lathe/evals/fixtures/merged-2/${path}`))?.toString();
+  expect(
+    await Promise.all(['task.md', 'seed/greeting.txt', 'seed/test/new.sh', 'hidden/test/new.sh'].map(read)),
+  ).toEqual([...['# A typo\n\nThe greeting is misspelt.\n', 'helo\n', undefined, files['test/new.sh']]]);
+  expect(JSON.parse(await read('manifest.json'))).toMatchObject({
+    numbers: [2, 1],
+    touches: ['greeting.txt'],
+  });
+});
