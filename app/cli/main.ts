@@ -110,7 +110,7 @@ audit
 
 lathe
   .command('demo')
-  .description('fix a real bug from comment to commit, with a simulated GitHub and a scripted model')
+  .description('fix a real bug and learn a skill from it, with a simulated GitHub and a scripted model')
   .addOption(new Option('--runner <name>', 'the agent to run').choices(RUNNER_NAMES))
   .option('--serve', 'stay up, with the dashboard open')
   .action(async (options) => (await import('./demo/index.ts')).demo(options));
