@@ -19,7 +19,7 @@ export const HELP = `Start a line of a new comment or review with one of these. 
 | \`/lathe review [instructions]\` | Reviews the pull request, and never approves it |
 | \`/lathe harness <prompt>\` | Once approved, proposes a change to the agent's instructions, as a pull request |
 | \`/lathe learn [focus]\` | Reflects on the runs here, and proposes skills as a pull request |
-| \`/lathe eval [--trials N] [fixtures]\` | On a pull request against the control branch: once approved, compares the harness with and without it |
+| \`/lathe eval [fixtures]\` | On a pull request against the control branch: once approved, compares the harness with and without it |
 | \`/lathe approve [id]\` | Approves the waiting request, as the **Approve** button does |
 | \`/lathe reject [id] [reason]\` | Rejects it |
 | \`/lathe answer [id] <text>\` | Answers the agent's question |
@@ -28,7 +28,7 @@ export const HELP = `Start a line of a new comment or review with one of these. 
 | \`/lathe status\` | Lists the requests here |
 | \`/lathe help\` | Shows this |
 
-Flags go straight after the command: \`--yes\` (approve at once), \`--fresh\` (start a new conversation), \`--runner NAME\`, \`--model NAME\`, \`--budget DOLLARS\`.
+Flags go straight after the command: \`--yes\` (approve at once), \`--fresh\` (start a new conversation), \`--runner NAME\`, \`--model NAME\`, \`--budget DOLLARS\`, and for an eval \`--trials N\`.
 Runners: ${RUNNER_NAMES.map(code).join(', ')}.`;
 
 export const NO_BASE = 'The base branch has no commit to start from. Push one, then ask again.';
