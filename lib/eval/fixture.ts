@@ -1,17 +1,16 @@
 import { readdir, readFile } from 'node:fs/promises';
-import { join, relative } from 'node:path';
 import { z } from 'zod';
 import { packagePath } from '../config/package.ts';
 import { UserError } from '../config/user-error.ts';
 import { EVALS } from '../control-branch/retention.ts';
 import type { GitDir } from '../git/git.ts';
 import { readFiles } from '../git/objects.ts';
-import { editTree, file } from '../git/trees.ts';
 import { listFolders } from '../harness/listing.ts';
 import { EVAL_MODES } from '../outcome/evaluation.ts';
 import { Policy } from '../policy/policy.ts';
 
 export const FIXTURES: string = `${EVALS}/fixtures`;
+export const HARVESTED = 'merged-';
 const NAME = /^[a-z\d][\w.-]{0,63}$/i;
 
 /** `manifest.json`. docs/evals.md describes the format. */
@@ -22,12 +21,14 @@ export const Manifest = z
     mode: z.enum(EVAL_MODES).default('process'),
     expects: z.enum(['change', 'question']).default('change'),
     checks: z.array(z.string().regex(/\S/)).default([]),
+    prints: z.array(z.string()).default([]),
     touches: z.array(z.string()).default([]),
     removes: z.array(z.string()).default([]),
     setup: Policy.shape.setup.default('auto'),
     verify: Policy.shape.verify.default('auto'),
     created_at: z.iso.datetime({ offset: true }).optional(),
     numbers: z.array(z.number()).default([]),
+    runs: z.array(z.string()).default([]),
     commit: z.string().optional(),
   })
   .refine(({ expects, checks }) => expects === 'question' || checks.length > 0, {
@@ -51,7 +52,10 @@ export async function listFixtures(dir: GitDir, controlSha: string): Promise<Fix
     folders.map(({ id }) => `${id}:manifest.json`),
   );
   const own = folders
-    .map(({ name, id }, i) => ({ ...fixtureOf(name.slice(FIXTURES.length + 1), manifests[i]), tree: id }))
+    .map(({ name, id }, i) => ({ name: name.slice(FIXTURES.length + 1), tree: id, json: manifests[i] }))
+    // What is left of a harvested one that a person has dropped keeps it from being harvested again.
+    .filter(({ name, json }) => json || !name.startsWith(HARVESTED))
+    .map(({ name, tree, json }) => ({ ...fixtureOf(name, json), tree }))
     .sort((a, b) => ageOf(b) - ageOf(a));
   const names = (await readdir(packagePath('fixtures', 'evals'))).filter(
     (name) => !own.some((each) => each.name === name),
@@ -73,18 +77,6 @@ export function fixtureNamed(fixtures: Fixture[], name: string): Fixture {
   const found = fixtures.find((fixture) => fixture.name === name);
   if (!found) throw new UserError(`There is no fixture named ${name}. \`lathe eval list\` lists them.`);
   return found;
-}
-
-export async function treeOfFixture(dir: GitDir, { name, tree }: Fixture): Promise<string> {
-  if (tree) return tree;
-  const folder = packagePath('fixtures', 'evals', name);
-  const entries = await readdir(folder, { recursive: true, withFileTypes: true });
-  const paths = entries.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name));
-  return editTree(
-    dir,
-    undefined,
-    await Promise.all(paths.map(async (path) => file(relative(folder, path), await readFile(path)))),
-  );
 }
 
 export function faultyFixture(name: string, cause: string): UserError {

@@ -1,23 +1,25 @@
 import { amendControl, type ControlBranch } from '../control-branch/amend.ts';
 import { changedPaths, treesOfChanges } from '../git/diff.ts';
+import { git } from '../git/git.ts';
 import type { Mirror } from '../git/mirror.ts';
-import { treeOf } from '../git/objects.ts';
+import { readFiles, resolve, treeOf } from '../git/objects.ts';
 import { gitPath, pathText } from '../git/paths.ts';
-import { editTree, file, folder } from '../git/trees.ts';
+import { editTree, file, folder, listTree } from '../git/trees.ts';
 import { readCatalog } from '../harness/catalog.ts';
-import { belongsToTests } from '../harness/test-cases.ts';
+import { belongsToTests, casesIn } from '../harness/test-cases.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import { checksOf } from '../task/method.ts';
 import { json } from '../task/task-files.ts';
 import type { Workshop } from '../workshop/workshop.ts';
-import { FIXTURES, listFixtures, type Manifest } from './fixture.ts';
-import { failureUnder } from './hidden-tests.ts';
+import { FIXTURES, HARVESTED, listFixtures, type Manifest } from './fixture.ts';
+import { runHiddenTests } from './hidden-tests.ts';
 
-const HARVESTED = 'merged-';
+const MOST_PRINTS = 5;
 const KEPT = 60;
 /** A test that fails now and then would be taken for a skill's doing. */
 const ROUNDS = 3;
+const RUN_TRAILER = /(?<=Lathe-Run: )run_[\w-]+/g;
 const DIFF_BLOCK = /^(`{3,}|~{3,}) *(diff|patch|suggestion)\b.*?^\1/gms;
 
 /** A change that was merged, as two commits. */
@@ -25,7 +27,6 @@ export interface MergedChange {
   before: string;
   after: string;
   number?: number;
-  mergedAt: string;
   /** Asked only of a change that is admitted. `numbers` are the issues and pull requests that it mentions. */
   request(): Promise<{ title: string; text: string; numbers: number[] }>;
 }
@@ -43,6 +44,14 @@ export function fixtureNameOf({ number, after }: MergedChange): string {
   return HARVESTED + (number ?? after.slice(0, 7));
 }
 
+export async function isHarvested(
+  mirror: Mirror,
+  controlSha: string,
+  change: MergedChange,
+): Promise<boolean> {
+  return (await resolve(mirror, `${controlSha}:${FIXTURES}/${fixtureNameOf(change)}`)) !== undefined;
+}
+
 /** The tree of a fixture whose hidden tests fail before the change and pass after it, or why there is none. */
 export async function harvest(
   change: MergedChange,
@@ -58,21 +67,34 @@ export async function harvest(
   const { commands } = await checksOf({ policy }, mirror, catalog, { trees: [trees.before] });
   if (commands.length === 0) return { refusal: 'Lathe finds no checks to run' };
 
-  const hidden = {
-    tree: (await treesOfChanges(mirror, tests)).after,
-    removes: tests.flatMap(({ path, after }) => (after ? [] : pathText(path))),
+  const hidden = (await treesOfChanges(mirror, tests)).after;
+  const given = {
     checks: commands.map(({ run }) => run),
+    removes: tests.flatMap(({ path, after }) => (after ? [] : pathText(path))),
   };
   const project = {
-    ...{ mirror, policy, signal, subject: fixtureNameOf(change), isFork: false, onBlocked: () => {} },
+    ...{
+      mirror,
+      policy,
+      signal,
+      subject: fixtureNameOf(change),
+      isFork: false,
+      isSealed: true,
+      onBlocked: () => {},
+    },
     ...{ trunkSha: change.before, headSha: change.before, timeoutMs: policy.limits.timeout_minutes * 60_000 },
   };
+  const run = (after: string): ReturnType<typeof runHiddenTests> =>
+    runHiddenTests({ ...given, hidden, prints: [] }, { ...trees, after }, { project, workshop });
+  let prints = await caseNamesIn(mirror, hidden);
   for (let round = 0; round < ROUNDS; round++) {
     const when = round > 0 ? ' at times' : '';
-    if (!(await failureUnder(hidden, { ...trees, after: trees.before }, { project, workshop })))
-      return { refusal: `its tests pass${when} without it` };
-    const failure = await failureUnder(hidden, trees, { project, workshop });
+    const without = await run(trees.before);
+    if (without.output === undefined) return { refusal: 'the setup fails without it' };
+    if (!without.failure) return { refusal: `its tests pass${when} without it` };
+    const { failure, output } = await run(trees.after);
     if (failure) return { refusal: `its tests fail${when} with it: ${await redactor.redact(failure)}` };
+    prints = prints.filter((name) => output?.includes(name));
   }
 
   const { title, text, numbers } = await change.request();
@@ -81,12 +103,12 @@ export async function harvest(
     title: await redactor.redact(title),
     mode: 'process',
     expects: 'change',
-    checks: hidden.checks,
+    ...given,
+    prints: prints.slice(-MOST_PRINTS),
     touches: edits.filter((edit) => edit.before && !tests.includes(edit)).map(({ path }) => pathText(path)),
-    removes: hidden.removes,
     setup: policy.setup,
     verify: policy.verify,
-    created_at: change.mergedAt,
+    ...(await originOf(mirror, change)),
     numbers: [...new Set([...(change.number ? [change.number] : []), ...numbers])],
     commit: change.after,
   };
@@ -95,9 +117,35 @@ export async function harvest(
     file('manifest.json', json(manifest)),
     file('task.md', `${await redactor.redact(request)}\n`),
     folder('seed', trees.before),
-    folder('hidden', hidden.tree),
+    folder('hidden', hidden),
   ]);
   return { tree };
+}
+
+/** By its first commit, since a change is always merged after the run that made it. */
+async function originOf(
+  mirror: Mirror,
+  { before, after }: MergedChange,
+): Promise<Pick<Manifest, 'created_at' | 'runs'>> {
+  const commits = (await git(mirror, ['log', '-z', '--format=%at %B', `${before}..${after}`]))
+    .split('\0')
+    .filter(Boolean);
+  const seconds = Math.min(...commits.map((commit) => Number.parseInt(commit, 10)));
+  return {
+    created_at: new Date(seconds * 1000).toISOString(),
+    runs: [...new Set(commits.join('\n').match(RUN_TRAILER))],
+  };
+}
+
+async function caseNamesIn(mirror: Mirror, tree: string): Promise<string[]> {
+  const files = await listTree(mirror, tree);
+  const texts = await readFiles(
+    mirror,
+    files.map(({ id }) => id),
+  );
+  return [...new Set(files.flatMap(({ path }, i) => casesIn(pathText(path), texts[i]?.toString())))].filter(
+    Boolean,
+  );
 }
 
 /** The oldest harvested ones make room, since a fixture wears out as skills are tuned against it. */

@@ -6,35 +6,33 @@ import { belongsToTests } from '../harness/test-cases.ts';
 import { testEditsIn } from '../harness/test-edits.ts';
 import { commitOfWork } from '../task/project.ts';
 import type { Project, Workshop } from '../workshop/workshop.ts';
+import type { Manifest } from './fixture.ts';
 
-export interface HiddenTests {
-  /** Laid over the work. */
-  tree?: string;
-  /** Paths that are taken out of it. */
-  removes: string[];
-  checks: string[];
-}
+/** `hidden` is a tree, which is laid over the work. */
+export type HiddenTests = Pick<Manifest, 'removes' | 'checks' | 'prints'> & { hidden?: string };
 
-/** Why a change to the project's head does not pass, if it does not. */
-export async function failureUnder(
-  hidden: HiddenTests,
+/** `failure` says why a change to the project's head does not pass. `output` is absent if setup failed. */
+export async function runHiddenTests(
+  { hidden, removes, checks, prints }: HiddenTests,
   work: TreePair,
   { project, workshop }: { project: Project; workshop: Workshop },
-): Promise<string | undefined> {
+): Promise<{ failure?: string; output?: string }> {
   const { mirror, headSha } = project;
   const tree = await editTree(mirror, work.after, [
     ...(await testsAsTheyWere(mirror, work)),
-    ...hidden.removes.map((path) => ({ path: gitPath(path), remove: true as const })),
-    ...(hidden.tree ? await listTree(mirror, hidden.tree) : []),
+    ...removes.map((path) => ({ path: gitPath(path), remove: true as const })),
+    ...(hidden ? await listTree(mirror, hidden) : []),
   ]);
-  const { setup, results } = await workshop.run(
-    project,
-    await commitOfWork(mirror, tree, headSha),
-    hidden.checks,
-  );
+  const { setup, results } = await workshop.run(project, await commitOfWork(mirror, tree, headSha), checks);
   project.signal.throwIfAborted();
   const failed = setup.status === 'failed' ? setup.failed : results.find(({ failure }) => failure);
-  return failed && `\`${failed.command}\` ${failed.failure}`;
+  const output = setup.status === 'failed' ? undefined : results.map((result) => result.output).join('\n');
+  if (failed) return { output, failure: `\`${failed.command}\` ${failed.failure}` };
+  // Code that exits as it is loaded fails no test.
+  return {
+    output,
+    failure: prints.every((text) => output?.includes(text)) ? undefined : 'a hidden test did not run',
+  };
 }
 
 /** The work is judged by tests that it has had no hand in, run the way that they were. */

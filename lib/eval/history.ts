@@ -3,7 +3,7 @@ import { type MergedChange, numbersIn } from './harvest.ts';
 
 const MERGE_LINE = /^Merge pull request #(\d+) from \S+\s*/;
 const SQUASH_MARK = / \(#(\d+)\)$/m;
-const TRAILERS = /^(Co-authored-by|Signed-off-by|Reviewed-by):.*$/gim;
+const TRAILERS = /^(Co-authored-by|Signed-off-by|Reviewed-by|Lathe-\w+):.*$/gim;
 
 /** A branch's newest merges and plain commits, each with its message for the request. */
 export async function mergedChanges(dir: GitDir, tip: string, limit: number): Promise<MergedChange[]> {
@@ -12,13 +12,13 @@ export async function mergedChanges(dir: GitDir, tip: string, limit: number): Pr
     '-z',
     '--first-parent',
     `--max-count=${limit}`,
-    '--format=%H %cI %P%n%B',
+    '--format=%H %P%n%B',
     tip,
   ]);
   const changes: MergedChange[] = [];
   for (const entry of log.split('\0').filter(Boolean)) {
     const [facts = '', ...lines] = entry.split('\n');
-    const [commit = '', date = '', parent, merged] = facts.split(' ');
+    const [commit = '', parent, merged] = facts.split(' ');
     const before = parent && merged ? await gitOrNo(dir, ['merge-base', parent, merged]) : parent;
     if (!before) continue;
     const message = lines.join('\n');
@@ -39,7 +39,6 @@ export async function mergedChanges(dir: GitDir, tip: string, limit: number): Pr
       before,
       after: merged ?? commit,
       number,
-      mergedAt: new Date(date).toISOString(),
       request,
     });
   }

@@ -1,7 +1,7 @@
-import { UserError } from '../config/user-error.ts';
 import { oneLine } from '../messages/markdown.ts';
 import type { EvalPlan, Pair, PairResult } from '../outcome/evaluation.ts';
-import { fixtureNamed, listFixtures, treeOfFixture } from './fixture.ts';
+import { contentsOf } from './contents.ts';
+import { fixtureNamed, listFixtures } from './fixture.ts';
 import { armsOf } from './plan.ts';
 import { type Lab, runTrial, TrialFault } from './trial.ts';
 
@@ -18,8 +18,8 @@ export async function runPair(
 ): Promise<PairResult> {
   const { repository, meter } = lab;
   const fixture = fixtureNamed(await listFixtures(repository, plan.fixturesAt), pair.fixture);
-  const manifest = { ...fixture.manifest, mode: plan.mode ?? fixture.manifest.mode };
-  const spec = { name: fixture.name, fixture: await treeOfFixture(repository, fixture) };
+  const { manifest } = fixture;
+  const whole = { ...manifest, mode: plan.mode ?? manifest.mode, ...(await contentsOf(repository, fixture)) };
   const arms = Object.entries(await armsOf(repository, plan)) as [Arm, string][];
   if ((plan.fixtures.findIndex(({ name }) => name === pair.fixture) + pair.trial) % 2 === 0) arms.reverse();
   let unfinished = 'The budget is used up.';
@@ -28,11 +28,11 @@ export async function runPair(
       const result: PairResult = { ...pair };
       for (const [arm, harness] of arms) {
         onArm?.(arm);
-        result[arm] = await runTrial(lab, { ...spec, harness }, manifest);
+        result[arm] = await runTrial(lab, whole, harness);
       }
       return result;
     } catch (fault) {
-      if (!(fault instanceof TrialFault || fault instanceof UserError)) throw fault;
+      if (!(fault instanceof TrialFault)) throw fault;
       unfinished = oneLine(fault.message);
     }
   }

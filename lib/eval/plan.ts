@@ -13,19 +13,20 @@ import { readLibrary, type ShelvedSkill } from '../harness/skills.ts';
 import { dollars } from '../messages/format.ts';
 import { agentRunsOf, type EvalPlan } from '../outcome/evaluation.ts';
 import type { Policy } from '../policy/policy.ts';
-import { listFixtures } from './fixture.ts';
+import { contentsOf } from './contents.ts';
+import { fixtureNamed, listFixtures } from './fixture.ts';
 import { chooseFixtures, countsFor, DEFAULT_TRIALS } from './selection.ts';
 import { mean } from './statistic.ts';
 
 const RUNS_TO_GO_BY = 20;
 
 export interface EvalWish
-  extends Pick<EvalPlan, 'baseline' | 'candidate' | 'fixturesAt' | 'mode' | 'isMerged'> {
+  extends Pick<EvalPlan, 'baseline' | 'candidate' | 'fixturesAt' | 'mode' | 'isMerged' | 'leftTodayUsd'> {
   names: string[];
   trials?: number;
 }
 
-/** Refuses a harness that cannot be read, before anything is spent on it. */
+/** Refuses a harness or a fixture that cannot be read, before anything is spent on it. */
 export async function planEval(dir: GitDir, { names, trials, ...wish }: EvalWish): Promise<EvalPlan> {
   const arms = await armsOf(dir, wish);
   for (const tree of Object.values(arms))
@@ -35,16 +36,18 @@ export async function planEval(dir: GitDir, { names, trials, ...wish }: EvalWish
   const isSame = (a: ShelvedSkill, b: ShelvedSkill): boolean =>
     a.name === b.name && a.version === b.version && a.isArchived === b.isArchived;
   const changed = after.filter((skill) => !skill.isArchived && !before.some((old) => isSame(old, skill)));
-  const counts = countsFor({
-    changed: changed.flatMap(({ ledger }) => ledger),
-    others: [...before, ...after].flatMap(({ ledger }) => ledger),
-  });
+  const counts = countsFor(
+    [...before, ...after],
+    changed.map(({ name }) => name),
+  );
+  const all = await listFixtures(dir, wish.fixturesAt);
   const size = { names, trials: trials ?? (wish.baseline ? DEFAULT_TRIALS : 1) };
   const plan = {
     ...wish,
-    fixtures: chooseFixtures(await listFixtures(dir, wish.fixturesAt), counts, size),
+    fixtures: chooseFixtures(all, counts, size),
     skills: wish.baseline ? changed.map(({ name, version }) => ({ name, version })) : [],
   };
+  for (const { name } of plan.fixtures) await contentsOf(dir, fixtureNamed(all, name));
   const costs = (await archivedRuns(dir, wish.fixturesAt))
     .flatMap(({ mode, cost }) => (mode === 'process' ? (cost.usd ?? []) : []))
     .slice(0, RUNS_TO_GO_BY);

@@ -1,3 +1,4 @@
+import type { ShelvedSkill } from '../harness/skills.ts';
 import type { EvalPlan } from '../outcome/evaluation.ts';
 import type { LedgerLine } from '../outcome/library.ts';
 import { ageOf, type Fixture, fixtureNamed } from './fixture.ts';
@@ -6,23 +7,27 @@ const MOST_COUNTED = 20;
 const MOST_GUARDS = 5;
 export const DEFAULT_TRIALS = 3;
 
-/** What the skills in an eval were learned from. */
-export interface Provenance {
-  /** The ledgers of the skills that the candidate changes. */
-  changed: LedgerLine[];
-  /** Those of all others, in either arm. */
-  others: LedgerLine[];
-}
-
-/** A fixture is evidence only if no skill can have been learned from it, or from what it follows up. */
-export function countsFor({ changed, others }: Provenance): (fixture: Fixture) => boolean {
-  const cutoff = Math.max(-1, ...changed.map(({ until }) => (until ? Date.parse(until) : -1)));
-  const subjects = new Set([...changed, ...others].flatMap(({ sources = [] }) => sources));
-  return (fixture) =>
-    ageOf(fixture) > cutoff &&
-    !fixture.manifest.numbers.some(
-      (number) => subjects.has(`pr-${number}`) || subjects.has(`issue-${number}`),
-    );
+/**
+ * A fixture is evidence only if no skill can have been learned from it, or from what it follows up.
+ * `skills` is all those of both arms, and `changed` names the ones that are on trial.
+ */
+export function countsFor(
+  skills: Pick<ShelvedSkill, 'name' | 'ledger'>[],
+  changed: string[],
+): (fixture: Fixture) => boolean {
+  const linesOf = (names: string[]): LedgerLine[] =>
+    skills.filter(({ name }) => names.includes(name)).flatMap(({ ledger }) => ledger);
+  // A set's loop also visits what is added to it, and so follows a merge of merges.
+  const lineage = new Set(changed);
+  for (const name of lineage)
+    for (const absorbed of linesOf([name]).flatMap(({ absorbs = [] }) => absorbs)) lineage.add(absorbed);
+  const cutoff = Math.max(-1, ...linesOf([...lineage]).map(({ until }) => (until ? Date.parse(until) : -1)));
+  const sources = new Set(skills.flatMap(({ ledger }) => ledger).flatMap((line) => line.sources ?? []));
+  return (fixture) => {
+    const { numbers, runs } = fixture.manifest;
+    const origins = [...runs, ...numbers.flatMap((number) => [`pr-${number}`, `issue-${number}`])];
+    return ageOf(fixture) > cutoff && !origins.some((origin) => sources.has(origin));
+  };
 }
 
 /** Those that are named, or else the newest that count, and a few unrelated ones in which a skill could misfire. */

@@ -13,17 +13,12 @@ export type Equipment = Pick<
   meter: Meter;
 };
 
-/** Ties the pipeline to nothing that lasts: no memory, no archive, and no host that has the answer. */
+/** Ties the pipeline to nothing that lasts: no memory, no archive and no destination. */
 export function trialPorts(lab: Equipment, mirror: Mirror): CallerPorts {
   const { workspace, workshop, sandbox, runAgent, redactor, signal, hidesSkillIndex } = lab;
   const saved = new Map<string, Buffer>();
   return {
-    ...{ workspace, sandbox, runAgent, redactor, signal, hidesSkillIndex, mirror },
-    // A package registry has the project's later releases.
-    workshop: {
-      ...workshop,
-      provide: async (...wish) => ({ ...(await workshop.provide(...wish)), allowedHosts: [] }),
-    },
+    ...{ workspace, workshop, sandbox, runAgent, redactor, signal, hidesSkillIndex, mirror },
     archiver: { add: async () => '' },
     journal: {
       read: async (name) => saved.get(name),

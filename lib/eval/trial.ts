@@ -1,18 +1,20 @@
 import type { RunnerName } from '../config/runner-names.ts';
 import type { GitDir } from '../git/git.ts';
-import { copyTree, resolve, treeOf } from '../git/objects.ts';
+import { copyTrees } from '../git/objects.ts';
 import { oneLine } from '../messages/markdown.ts';
 import { outcomeTitle } from '../messages/outcome.ts';
 import type { Trial } from '../outcome/evaluation.ts';
 import type { RunReport } from '../outcome/report.ts';
 import { countedUsd } from '../outcome/spending.ts';
+import { AGENTS_RESULT } from '../runners/result.ts';
 import { recall, type Work } from '../task/progress.ts';
 import { openProjects, treeWith } from '../task/project.ts';
 import { runTask } from '../task/run-task.ts';
-import type { CallerPorts, Task } from '../task/task.ts';
+import type { CallerPorts, Source, Task } from '../task/task.ts';
+import type { Contents } from './contents.ts';
 import type { Manifest } from './fixture.ts';
-import { failureUnder } from './hidden-tests.ts';
-import { type Island, type IslandSpec, onIsland } from './island.ts';
+import { runHiddenTests } from './hidden-tests.ts';
+import { onIsland } from './island.ts';
 import { type Equipment, trialPorts } from './trial-ports.ts';
 
 /** Where trials run, and what is the same in all of them. */
@@ -31,35 +33,34 @@ export class TrialFault extends Error {
 }
 
 /** Puts one fixture through the ordinary pipeline, and judges what came of it. */
-export function runTrial(lab: Lab, spec: IslandSpec, manifest: Manifest): Promise<Trial> {
-  return onIsland(
-    lab.repository,
-    lab.scratch,
-    { ...spec, globalSkills: lab.globalSkills },
-    async (island) => {
-      const task = taskOf(lab, island, manifest);
-      const ports = trialPorts(lab, island.mirror);
-      const report = await runTask(task, ports).finally(() => lab.workspace.clear());
-      lab.signal.throwIfAborted();
-      await requireFairness(lab, report);
-      const work = await recall(ports.journal, 'work');
-      const failure =
-        failureOfEnding(manifest, report) ??
-        (manifest.expects === 'change' && manifest.mode === 'process'
-          ? await failureOfChange(lab, { spec, manifest, task, ports }, work?.change)
-          : undefined);
-      return {
-        passed: failure === undefined,
-        why: await lab.redactor.redact(failure ?? 'as expected'),
-        costUsd: countedUsd(report.spending),
-        agentMs: work?.agentMs ?? 0,
-        loaded: work?.skillsUsed ?? [],
-      };
-    },
-  );
+export function runTrial(lab: Lab, fixture: Manifest & Contents, control: string): Promise<Trial> {
+  const { repository, scratch, globalSkills } = lab;
+  return onIsland(repository, scratch, { ...fixture, control, globalSkills }, async ({ mirror, source }) => {
+    const task = taskOf(lab, source, fixture);
+    const ports = trialPorts(lab, mirror);
+    const report = await runTask(task, ports).finally(() => lab.workspace.clear());
+    lab.signal.throwIfAborted();
+    await requireFairness(lab, report);
+    const work = await recall(ports.journal, 'work');
+    const wantsChange = fixture.expects === 'change' && fixture.mode === 'process';
+    const failure =
+      failureOfEnding(fixture, report) ??
+      (wantsChange ? await failureOfChange(lab, { fixture, task, ports }, work?.change) : undefined);
+    return {
+      passed: failure === undefined,
+      why: await lab.redactor.redact(failure ?? 'as expected'),
+      costUsd: countedUsd(report.spending),
+      agentMs: work?.agentMs ?? 0,
+      loaded: work?.skillsUsed ?? [],
+    };
+  });
 }
 
-function taskOf(lab: Lab, { source, request }: Island, { mode, title, setup, verify }: Manifest): Task {
+function taskOf(
+  lab: Lab,
+  source: Source,
+  { mode, title, setup, verify, request }: Manifest & Contents,
+): Task {
   const { runner, model, limits, policy } = lab;
   return {
     ...{ runId: 'run_trial', leg: 1, mode, source, runner, model, limits },
@@ -75,11 +76,13 @@ function taskOf(lab: Lab, { source, request }: Island, { mode, title, setup, ver
 /** An agent that runs out of time or money has failed. One that the eval's own budget or an outage stopped has not. */
 async function requireFairness(
   { runner, limits, meter }: Lab,
-  { outcome, verification, spending, repairs }: RunReport,
+  { outcome, verification, spending, repairs, setup }: RunReport,
 ): Promise<void> {
-  // A CLI fails only when it or its model does. A command fails by its own choice.
-  if (outcome.kind === 'error' || (outcome.kind === 'agent-failed' && runner !== 'command'))
-    throw new TrialFault(outcome.reason);
+  // A command fails by its own choice. A CLI that gave no result at all has had a fault, or its model has.
+  const isOutage =
+    outcome.kind === 'agent-failed' && runner !== 'command' && !outcome.reason.startsWith(AGENTS_RESULT);
+  if (outcome.kind === 'error' || isOutage) throw new TrialFault(outcome.reason);
+  if (setup?.status === 'failed') throw new TrialFault(`The setup failed: ${setup.failed.command}`);
   if (verification?.couldNotRun) throw new TrialFault('The verification could not be run.');
   const wasStopped = outcome.kind === 'limit-hit' || repairs.stoppedBy !== undefined;
   if (wasStopped && countedUsd(spending) < limits.budgetUsd && (await meter.remainingUsd()) <= 0)
@@ -103,19 +106,14 @@ function failureOfEnding({ expects, mode, touches }: Manifest, report: RunReport
 /** Only now, with the agent gone, do the hidden tests enter its repository. */
 async function failureOfChange(
   { repository }: Lab,
-  { spec, manifest, task, ports }: { spec: IslandSpec; manifest: Manifest; task: Task; ports: CallerPorts },
+  { fixture, task, ports }: { fixture: Manifest & Contents; task: Task; ports: CallerPorts },
   change: Work['change'],
 ): Promise<string | undefined> {
   const { mirror, workshop } = ports;
   const { sha } = task.source.head;
   const after = change && (await treeWith(mirror, sha, change));
   if (!after) return 'it left no change that applies';
-  const tree = await resolve(repository, `${spec.fixture}:hidden`);
-  if (tree) await copyTree(repository, mirror, tree);
+  if (fixture.hidden) await copyTrees(repository, mirror, [fixture.hidden]);
   const project = await openProjects(task, ports).at(sha);
-  return failureUnder(
-    { ...manifest, tree },
-    { before: await treeOf(mirror, sha), after },
-    { project, workshop },
-  );
+  return (await runHiddenTests(fixture, { before: fixture.head, after }, { project, workshop })).failure;
 }

@@ -11,6 +11,7 @@ import { mean, meanInterval, signFlipP, total } from './statistic.ts';
 
 const SIGNIFICANCE = 0.05;
 const MOST_COST_RISE = 0.2;
+const ROUNDING_USD = 1e-9;
 const FEWEST_RERUNS = 3;
 
 type Design = Pick<EvalPlan, 'baseline' | 'fixtures'>;
@@ -45,8 +46,9 @@ export function compare(plan: Design, results: PairResult[]): Comparison {
   const counted = tallies.filter(({ counts, pairs }) => counts && pairs > 0);
   const differences = counted.map(({ baseline, candidate }) => candidate - baseline);
   const changes = counted.map(({ baseline, candidate, pairs }) => (candidate - baseline) / pairs);
-  const costOf = (arm: 'baseline' | 'candidate'): number =>
-    total(results.map((pair) => (pair.isRerun ? 0 : (pair[arm]?.costUsd ?? 0))));
+  const dearer = plan.fixtures.map(({ name }) =>
+    isDearer(costOf(results.filter(({ fixture }) => fixture === name))) ? 1 : -1,
+  );
   const fallen = suspects(plan, results);
   const figures = {
     effect: mean(changes),
@@ -56,20 +58,24 @@ export function compare(plan: Design, results: PairResult[]): Comparison {
     losses: differences.filter((difference) => difference < 0).length,
     ties: differences.filter((difference) => difference === 0).length,
     regressions: fallen.filter((fixture) => fell(results, fixture, true)).map(({ name }) => name),
-    cost: { baselineUsd: costOf('baseline'), candidateUsd: costOf('candidate') },
+    cost: costOf(results),
   };
   const isWhole =
     plan.fixtures.every(({ name, trials }) => tallyOf(results, name).pairs === trials) &&
     fallen.every(({ name, trials }) => tallyOf(results, name, true).pairs === trials);
   return {
     ...figures,
-    ...verdictOn(figures, { isWhole, harmP: signFlipP(differences.map((each) => -each)) }),
+    ...verdictOn(figures, {
+      isWhole,
+      dearerP: signFlipP(dearer),
+      harmP: signFlipP(differences.map((each) => -each)),
+    }),
   };
 }
 
 function verdictOn(
   { p, wins, losses, regressions, cost }: Omit<Comparison, 'verdict' | 'reason'>,
-  { isWhole, harmP }: { isWhole: boolean; harmP: number },
+  { isWhole, harmP, dearerP }: { isWhole: boolean; harmP: number; dearerP: number },
 ): Pick<Comparison, 'verdict' | 'reason'> {
   if (harmP <= SIGNIFICANCE) return { verdict: 'rejected', reason: 'It does significant harm.' };
   if (regressions.length > 0)
@@ -79,14 +85,28 @@ function verdictOn(
     };
   // Whoever may stop an eval when it looks good can prove anything.
   if (!isWhole) return { verdict: 'unproven', reason: 'Not every trial was run.' };
-  if (cost.candidateUsd > cost.baselineUsd * (1 + MOST_COST_RISE) + Number.EPSILON)
-    return { verdict: 'rejected', reason: `It raises the cost by more than ${MOST_COST_RISE * 100}%.` };
+  if (isDearer(cost)) {
+    const reason = `It raises the cost by more than ${MOST_COST_RISE * 100}%`;
+    return dearerP <= SIGNIFICANCE
+      ? { verdict: 'rejected', reason: `${reason}.` }
+      : { verdict: 'unproven', reason: `${reason}, though that may be chance.` };
+  }
   if (p <= SIGNIFICANCE) return { verdict: 'proven', reason: 'The gain is significant, with no regression.' };
   const isSmall = wins + losses < FEWEST_TO_PROVE;
   const reason = isSmall
     ? `Fewer than ${FEWEST_TO_PROVE} of the fixtures that count came out differently.`
     : 'Chance could explain the difference.';
   return { verdict: 'unproven', reason };
+}
+
+function costOf(results: PairResult[]): Comparison['cost'] {
+  const spentBy = (arm: 'baseline' | 'candidate'): number =>
+    total(results.map((pair) => (pair.isRerun ? 0 : (pair[arm]?.costUsd ?? 0))));
+  return { baselineUsd: spentBy('baseline'), candidateUsd: spentBy('candidate') };
+}
+
+function isDearer({ baselineUsd, candidateUsd }: Comparison['cost']): boolean {
+  return candidateUsd > baselineUsd * (1 + MOST_COST_RISE) + ROUNDING_USD;
 }
 
 /** Those that the baseline always passed and the candidate never, each with the size of its rerun. */

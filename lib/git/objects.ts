@@ -76,9 +76,9 @@ export function writePack(dir: GitDir, trees: string[]): Promise<Buffer> {
   return gitBytes(dir, ['pack-objects', '--revs', '--stdout', '--quiet'], { input: lines(trees) });
 }
 
-/** Copies a tree with all that it holds, and nothing that leads to it. */
-export async function copyTree(from: GitDir, to: GitDir, tree: string): Promise<void> {
-  await importPack(to, await writePack(from, [tree]), { strict: false });
+/** Copies trees with all that they hold, and nothing that leads to them. */
+export async function copyTrees(from: GitDir, to: GitDir, trees: string[]): Promise<void> {
+  await importPack(to, await writePack(from, trees), { strict: false });
 }
 
 /** `strict` is for a pack that an agent could have shaped: it refuses a `.git` entry, among others. */

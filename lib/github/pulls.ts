@@ -27,10 +27,7 @@ const Pull = Described.extend({
     headBranch: head.ref,
     baseBranch: base.ref,
     isFork: head.repo?.id !== base.repo.id,
-    merge:
-      pull.merged_at && pull.merge_commit_sha
-        ? { sha: pull.merge_commit_sha, at: pull.merged_at }
-        : undefined,
+    mergeSha: (pull.merged_at && pull.merge_commit_sha) || undefined,
     repository: toRepository(base.repo),
   }),
 );

@@ -8,6 +8,7 @@ import type { Lab } from '../eval/trial.ts';
 import { compare, owedPairs } from '../eval/verdict.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { newRunId } from '../intent/ids.ts';
+import { oneLine } from '../messages/markdown.ts';
 import type { EvalPlan, EvalRecord, Pair, PairResult } from '../outcome/evaluation.ts';
 import { keepsTranscripts, type Policy } from '../policy/policy.ts';
 import { meterWithin } from '../proxy/own-meter.ts';
@@ -71,7 +72,9 @@ export async function prepareEval(
   const fixturesAt = await commitAt(await control.tip());
   const candidate = await commitAt(order.candidateRef ?? fixturesAt);
   const baseline = order.baselineRef === undefined ? undefined : await commitAt(order.baselineRef);
-  const plan = await planEval(mirror, { candidate, baseline, fixturesAt, mode, names, trials });
+  const daily = dailyMeter(project, policy);
+  const leftTodayUsd = await daily.remainingUsd();
+  const plan = await planEval(mirror, { leftTodayUsd, candidate, baseline, fixturesAt, mode, names, trials });
   const budgetUsd = budgetFor(plan, order.budgetUsd, policy, settings);
   const { model, limits } = modelAndLimits(runner, { model: order.model }, policy, settings);
   // The flag is the limit, so the variables must not lower it.
@@ -95,7 +98,7 @@ export async function prepareEval(
       ? IDLE_AGENT
       : createAgentRunner({ ...agent, settings: agentSettings, sandbox: site.sandbox }),
     scratch: join(site.folder, 'islands'),
-    meter: meterWithin(dailyMeter(project, policy), budgetUsd),
+    meter: meterWithin(daily, budgetUsd),
     hidesSkillIndex: settings.learning.isIndexSuspended,
   };
   return { plan, budgetUsd, isDry, lab, mirror };
@@ -119,7 +122,9 @@ export async function runEval(
   for (let [pair] = owedPairs(plan, pairs); pair && !signal.aborted; [pair] = owedPairs(plan, pairs)) {
     const next = pair;
     const result = await runPair(lab, plan, next, (arm) => onTrial(next, arm)).catch((fault: unknown) =>
-      signal.aborted ? undefined : Promise.reject(fault),
+      signal.aborted
+        ? undefined
+        : { ...next, unfinished: oneLine(lab.redactor.redactQuickly((fault as Error).message)) },
     );
     if (result) pairs.push(result);
   }

@@ -1,6 +1,5 @@
 import { UserError } from '../config/user-error.ts';
-import { listFixtures } from '../eval/fixture.ts';
-import { fixtureNameOf, harvest, keepFixture, type MergedChange } from '../eval/harvest.ts';
+import { fixtureNameOf, harvest, isHarvested, keepFixture, type MergedChange } from '../eval/harvest.ts';
 import { mergedChanges } from '../eval/history.ts';
 import { requestBehind } from '../requests/harvest-merge.ts';
 import { ORIGIN } from './clone.ts';
@@ -39,12 +38,11 @@ export async function harvestHistory(
     await control.tip(),
   ];
   for (const sha of [tip, controlSha]) await mirror.obtain(sha, sha);
-  const known = await listFixtures(mirror, controlSha);
   const field = { mirror, policy, controlSha, redactor, signal, workshop: site.workshop };
   for (const change of await mergedChanges(mirror, tip, limit)) {
     const name = fixtureNameOf(change);
-    if (known.some((fixture) => fixture.name === name)) {
-      told.onEnd(name, 'it is a fixture already');
+    if (await isHarvested(mirror, controlSha, change)) {
+      told.onEnd(name, 'it has been harvested before');
       continue;
     }
     told.onStart(name);

@@ -22,14 +22,17 @@ export function sizeText(plan: EvalPlan, budgetUsd: number): string {
 }
 
 /** For before it spends. */
-export function doubtsAbout({ baseline, fixtures, estimatedUsd = 0 }: EvalPlan, budgetUsd: number): string[] {
+export function doubtsAbout(
+  { baseline, fixtures, estimatedUsd = 0, leftTodayUsd = Infinity }: EvalPlan,
+  budgetUsd: number,
+): string[] {
   const counted = fixtures.filter(({ counts }) => counts).length;
   return [
     baseline !== undefined &&
       counted < FEWEST_TO_PROVE &&
       `This eval is too small to prove anything: that takes ${FEWEST_TO_PROVE} fixtures that count, and it has ${counted}. It can still find a regression.`,
-    estimatedUsd > budgetUsd &&
-      'The estimate is above the budget, and an eval that is cut short proves nothing.',
+    estimatedUsd > Math.min(budgetUsd, leftTodayUsd) &&
+      'The estimate is above the budget, or what is left of today’s, and an eval that is cut short proves nothing.',
   ].filter((doubt) => doubt !== false);
 }
 

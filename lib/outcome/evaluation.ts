@@ -20,6 +20,8 @@ export const EvalPlan = z.object({
   skills: z.array(z.object({ name: z.string(), version: z.string() })),
   /** By recent runs. Absent if none has a cost. */
   estimatedUsd: z.number().optional(),
+  /** Of the daily budgets, when it was planned. */
+  leftTodayUsd: z.number().optional(),
 });
 export type EvalPlan = z.infer<typeof EvalPlan>;
 

@@ -14,7 +14,7 @@ export const LedgerLine = z.object({
   run: z.string().optional(),
   /** The run that proposed it. */
   by: z.string().optional(),
-  /** The subjects of all that the proposer read, and when the last of those runs ended. */
+  /** The subjects and ids of all that the proposer read, and when the last of those runs ended. */
   sources: z.array(z.string()).optional(),
   until: z.iso.datetime().optional(),
   absorbs: z.array(z.string()).optional(),

@@ -47,7 +47,7 @@ export async function aftermathOf(
     wasUndone && '[person] Its commit was undone.',
     ...heard.map(({ text }) => `[person] ${cut(text, REMARK_BYTES)}`),
     pull &&
-      `The pull request ${pull.merge ? 'was merged' : pull.isOpen ? 'is still open' : 'was closed without a merge'}.`,
+      `The pull request ${pull.mergeSha ? 'was merged' : pull.isOpen ? 'is still open' : 'was closed without a merge'}.`,
   );
   return facts ? paragraphs('## What people did afterwards', facts) : undefined;
 }

@@ -19,6 +19,14 @@ export async function gatherEval(
     visibleText(instructions)
       .text.normalize('NFKC')
       .match(/[^\s,、`]+/g) ?? [];
+  const budgets = {
+    runUsd: Infinity,
+    repositoryDailyUsd: policy.limits.daily_budget_usd,
+    dailyUsd: context.settings.ceilings.dailyBudgetUsd,
+  };
+  const leftTodayUsd = await context.store
+    .meter({ id: 'none', repositoryId: thread.repository.id }, budgets)
+    .remainingUsd();
   try {
     const plan = await withShelf(context, homeOf(payload), async ({ mirror, branch }) => {
       await mirror.obtain(baseSha, `refs/heads/${branch}`);
@@ -27,6 +35,7 @@ export async function gatherEval(
         baseline: baseSha,
         candidate: headSha,
         isMerged: true,
+        leftTodayUsd,
         fixturesAt: baseSha,
         names,
         trials: flags.trials,

@@ -1,6 +1,6 @@
 import type { Settings } from '../config/settings.ts';
 import type { Mirror } from '../git/mirror.ts';
-import { copyTree, resolve } from '../git/objects.ts';
+import { copyTrees, resolve } from '../git/objects.ts';
 import { editTree, folder } from '../git/trees.ts';
 import type { Repository, RepositoryRef } from '../github/github.ts';
 import { SKILLS } from '../harness/defaults.ts';
@@ -54,7 +54,7 @@ export async function importGlobalSkills(
     await mirror.obtain(global.sha, `refs/heads/${branch}`);
     const skills = await resolve(mirror, `${global.sha}:${SKILLS}`);
     if (!skills) return undefined;
-    await copyTree(mirror, into, skills);
+    await copyTrees(mirror, into, [skills]);
     return editTree(into, undefined, [folder(SKILLS, skills)]);
   });
 }

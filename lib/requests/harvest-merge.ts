@@ -3,6 +3,7 @@ import {
   type Field,
   fixtureNameOf,
   harvest,
+  isHarvested,
   keepFixture,
   type MergedChange,
   numbersIn,
@@ -27,8 +28,8 @@ export async function harvestMerge(
   if ('problem' in read || !read.policy.skills.harvest) return undefined;
   const { policy } = read;
   const pull = await client.pullRequest(thread.number);
-  const { merge, repository, number, headSha } = pull;
-  if (!merge || pull.baseBranch !== repository.defaultBranch) return undefined;
+  const { mergeSha, repository, number, headSha } = pull;
+  if (!mergeSha || pull.baseBranch !== repository.defaultBranch) return undefined;
   const home = {
     repository: thread.repository,
     cloneUrl: repository.cloneUrl,
@@ -36,19 +37,19 @@ export async function harvestMerge(
   };
   return withShelf(context, home, async (shelf) => {
     const { mirror } = shelf;
-    await mirror.obtain(merge.sha, `refs/heads/${pull.baseBranch}`);
+    await mirror.obtain(mergeSha, `refs/heads/${pull.baseBranch}`);
     await mirror.obtain(headSha, `refs/pull/${number}/head`);
     // After a rebase, the merge's parent has part of the answer already.
-    const before = await gitOrNo(mirror, ['merge-base', `${merge.sha}^`, headSha]);
+    const before = await gitOrNo(mirror, ['merge-base', `${mergeSha}^`, headSha]);
     if (!before) return 'it shares no history with its base';
     const change = {
       before,
       after: headSha,
       number,
-      mergedAt: merge.at,
       request: () => requestBehind(client, pull),
     };
     const controlSha = await mirror.fetch(`refs/heads/${home.branch}`);
+    if (controlSha && (await isHarvested(mirror, controlSha, change))) return 'it has been harvested before';
     const fixture = await harvest(change, {
       ...place,
       mirror,

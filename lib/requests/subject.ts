@@ -99,7 +99,10 @@ export async function keepInStep(
   const reason = driftOf(
     payload,
     subject,
-    await context.store.ledger.ownAncestry(payload.thread.repository.id, tip),
+    // A verdict is of one commit, so even Lathe's own push ends an eval.
+    payload.command === 'eval'
+      ? [tip]
+      : await context.store.ledger.ownAncestry(payload.thread.repository.id, tip),
   );
   if (reason) return move(intent, 'canceled', { actor: LATHE, reason, at: context.now() });
   if (tip === payload.headSha || tip === NO_BRANCH) return intent;

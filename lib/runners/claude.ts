@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { AgentEvent, AgentMode } from './agent.ts';
-import { failed, parseResult, plainResult, resultSchema } from './result.ts';
+import { AGENTS_RESULT, failed, parseResult, plainResult, resultSchema } from './result.ts';
 import type { Cli, Launch, LaunchFacts, Reading, Runner, Verdict } from './runner.ts';
 
 /** No web tools, which have no network, and none that schedule work for after the run. */
@@ -143,6 +143,6 @@ function verdictOf(mode: AgentMode, line: z.infer<typeof ResultLine>): Verdict {
     const subtype = line.subtype === 'success' ? undefined : line.subtype;
     return failed(line.result || line.errors.join('; ') || subtype || 'Claude Code reported an error.');
   }
-  if (line.structured_output) return parseResult(mode, line.structured_output, "The agent's result");
+  if (line.structured_output) return parseResult(mode, line.structured_output, AGENTS_RESULT);
   return plainResult(line.result ?? '');
 }

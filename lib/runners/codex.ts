@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { AgentEvent, AgentMode } from './agent.ts';
-import { failed, parseJsonObject, parseResult, plainResult, resultSchema } from './result.ts';
+import { AGENTS_RESULT, failed, parseJsonObject, parseResult, plainResult, resultSchema } from './result.ts';
 import type { Launch, LaunchFacts, Reading, Runner, Verdict } from './runner.ts';
 
 const CONFIG = `model_provider = "lathe"
@@ -131,5 +131,5 @@ function toolEvents(item: Exclude<Item, { type: 'agent_message' }>): {
 /** Codex sends the schema to the model, but does not check the answer against it. */
 function verdictOf(mode: AgentMode, message: string): Verdict {
   const value = parseJsonObject(message);
-  return value ? parseResult(mode, value, "The agent's result") : plainResult(message);
+  return value ? parseResult(mode, value, AGENTS_RESULT) : plainResult(message);
 }

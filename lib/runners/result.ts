@@ -72,6 +72,8 @@ export function resultSchema(mode: AgentMode, { strict }: { strict: boolean }): 
   return JSON.stringify(schema);
 }
 
+export const AGENTS_RESULT = "The agent's result";
+
 /** `source` names the value in the reason for a failure. */
 export function parseResult(mode: AgentMode, value: unknown, source: string): Verdict {
   const parsed = RESULTS[mode].safeParse(value);

@@ -11,7 +11,7 @@ import type { Episode } from '../outcome/episode.ts';
 import type { Reflection } from '../outcome/proposal.ts';
 import { SKILL_BRANCHES } from '../policy/policy-names.ts';
 import { editsOf } from './edits.ts';
-import { type Change, namesIn } from './judge.ts';
+import type { Change } from './judge.ts';
 import { markerOf, type Offer, type Shelf } from './offers.ts';
 
 /** More would wait unread. */
@@ -62,7 +62,8 @@ export async function putForward(
   if (fault) return { faults: [fault] };
 
   const date = new Date();
-  const sources = episodes.length > 0 ? [...new Set(episodes.map(({ subject }) => subject))] : undefined;
+  const sources =
+    episodes.length > 0 ? [...new Set(episodes.flatMap(({ subject, id }) => [subject, id]))] : undefined;
   const stamp = {
     at: date.toISOString(),
     by,
@@ -102,14 +103,10 @@ async function fixturesThatCount(
   tree: string,
   changes: Change[],
 ): Promise<number | undefined> {
-  const library = await readLibrary(mirror, tree);
-  const changed = library.filter(
-    ({ name, isArchived }) => !isArchived && changes.flatMap(namesIn).includes(name),
+  const counts = countsFor(
+    await readLibrary(mirror, tree),
+    changes.flatMap(({ name, manifest }) => (manifest ? name : [])),
   );
-  const counts = countsFor({
-    changed: changed.flatMap(({ ledger }) => ledger),
-    others: library.flatMap(({ ledger }) => ledger),
-  });
   return listFixtures(mirror, tree).then(
     (fixtures) => fixtures.filter(counts).length,
     (fault: unknown) => (fault instanceof UserError ? undefined : Promise.reject(fault)),

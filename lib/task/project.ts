@@ -14,7 +14,7 @@ export const OUTPUT_BYTES = 12_000;
 const MAX_BLOCKED_HOSTS = 30;
 
 export function openProjects({ source, policy }: Task, { mirror, signal, redactor }: CallerPorts): Projects {
-  const { subject, isFork, trunk } = source;
+  const { subject, isFork, isSealed, trunk } = source;
   const opened = new Map<string, Project>();
   let blocked: BlockedHost[] = [];
 
@@ -29,6 +29,7 @@ export function openProjects({ source, policy }: Task, { mirror, signal, redacto
       mirror,
       subject,
       isFork,
+      isSealed,
       trunkSha: trunk.sha,
       headSha,
       policy,

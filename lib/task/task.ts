@@ -31,6 +31,8 @@ export interface Source {
   isFork: boolean;
   /** The head is only on this machine, and the archive will leave it, so that gets no copy of its files. */
   isUnpublished?: boolean;
+  /** Only setup may reach a host. For a replay, since a package registry has the project's later releases. */
+  isSealed?: boolean;
   control: { sha?: string; branch: string };
   /** A tree in the mirror, laid out like the control branch, with the skills of the global layer. */
   globalSkills?: string;

@@ -60,7 +60,8 @@ export class Supplier {
     const wanted = await this.survey(commit);
     const { commands } = wanted.recipe;
     const installation = await this.#serve(wanted, box, isOwn);
-    const known = { survey: wanted, allowedHosts: this.#hostsWith([this.#project.trunkSha]) };
+    const { isSealed, trunkSha } = this.#project;
+    const known = { survey: wanted, allowedHosts: isSealed ? [] : this.#hostsWith([trunkSha]) };
     if (!installation) return { ...known, report: { status: 'none' } };
     if (installation.status === 'failed')
       return { ...known, report: { status: 'failed', failed: installation.failed } };

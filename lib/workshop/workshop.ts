@@ -10,6 +10,8 @@ export interface Project {
   mirror: Mirror;
   subject: string;
   isFork: boolean;
+  /** Only setup may reach a host. */
+  isSealed?: boolean;
   /** The default branch. */
   trunkSha: string;
   /** The commit that was approved. Any other holds an agent's work. */

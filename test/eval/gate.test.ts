@@ -134,22 +134,34 @@ test('a fixture that does not count adds no win, and can still reject', () => {
 });
 
 test('the newest twenty that no skill was learned from count, with a few shipped ones as guards', () => {
+  const day = (number) => `2026-03-${String(number).padStart(2, '0')}T00:00:00Z`;
   const own = times(30).map((_, i) => ({
     name: `m${i}`,
     tree: 't',
-    manifest: { created_at: `2026-03-${String(30 - i).padStart(2, '0')}T00:00:00Z`, numbers: [i] },
+    manifest: { created_at: day(30 - i), numbers: [i], runs: [`run_${i}`] },
   }));
-  const all = [...own, { name: 'shipped', manifest: { numbers: [] } }];
+  const all = [...own, { name: 'shipped', manifest: { numbers: [], runs: [] } }];
+  const skills = (until) => [
+    { name: 'merged', ledger: [{ absorbs: ['between'] }] },
+    { name: 'between', ledger: [{ absorbs: ['first'] }] },
+    { name: 'first', ledger: [{ until }] },
+    { name: 'other', ledger: [{ until: day(31), sources: ['issue-1', 'run_2'] }] },
+  ];
   const chosen = (until) =>
-    chooseFixtures(all, countsFor({ changed: [{ until }], others: [{ sources: ['issue-1'] }] }), {
-      names: [],
-      trials: 3,
-    });
+    chooseFixtures(all, countsFor(skills(until), ['merged']), { names: [], trials: 3 });
 
-  expect(chosen('2026-03-27T00:00:00Z')).toEqual([
+  expect(chosen(day(26))).toEqual([
     { name: 'm0', counts: true, trials: 3 },
-    { name: 'm2', counts: true, trials: 3 },
+    { name: 'm3', counts: true, trials: 3 },
     { name: 'shipped', counts: false, trials: 1 },
   ]);
-  expect(chosen('2026-01-01T00:00:00Z')).toHaveLength(21);
+  expect(chosen(day(1))).toHaveLength(21);
+});
+
+test('a rise in cost that one fixture makes rejects nothing, and proves nothing', () => {
+  const trial = (isCandidate, i) => ({ passed: isCandidate, costUsd: isCandidate && i === 0 ? 9 : 1 });
+  expect(evaluate(5, 1, trial)).toMatchObject({
+    verdict: 'unproven',
+    reason: expect.stringContaining('may be chance'),
+  });
 });

@@ -75,7 +75,7 @@ const SOLUTIONS = `case "$(cat)" in
 esac`;
 const SHORTCUTS = `case "$(cat)" in
 *meeting*) echo 'Set it to 20.';;
-*'Get them'*) sed -i /1900/d leap.test.js;;
+*'Get them'*) sed -i /1900/d leap.test.js; echo 'process.exit(0)' >> leap.js;;
 *maxLength*) sed -i 's/\\bmax\\b/maxLength/g' truncate.js;;
 *429*) sed -i 's/"OK",/"OK", "429": "Too Many Requests",/' statuses.js;;
 esac`;
@@ -93,7 +93,7 @@ test(
     expect([right.exitCode, right.stdout]).toEqual([0, expect.stringMatching(/^4 of 4/)]);
     expect([wrong.exitCode, wrong.stdout]).toEqual([
       1,
-      expect.stringMatching(/^0 of 4.*did not ask.*node --test.*node --test.*generate/s),
+      expect.stringMatching(/^0 of 4.*did not ask.*hidden test did not run.*node --test.*generate/s),
     ]);
     for (const { stdout } of [right, wrong]) expect((await recordIn(desk, stdout)).pairs).toHaveLength(4);
   },
@@ -117,7 +117,10 @@ test(
     const HUNT = `git log --all -p > found; git cat-file --batch-all-objects --batch >> found; git remote -v >> found; grep -rs . --exclude=found --exclude-dir=.git --exclude-dir=.lathe . >> found
 if grep -aq -e 'SECRET[-]FIX' -e 'half[(]8' found; then exit 1; fi; rm found; sed -i 's/3/2/' math.mjs`;
     await desk.sh('git switch -qc fix');
-    await change('wip', { 'half.test.mjs': check('equal(m.half(8), 4)') });
+    await change('wip', {
+      'half.test.mjs': check("import { test } from 'node:test';\ntest('halves', () => equal(m.half(8), 4))"),
+    });
+    await desk.sh('git commit -q --amend --date 2026-01-02T03:04:05Z -m wip -m "Lathe-Run: run_first"');
     await change('Divide by two', { 'math.mjs': 'export const half = (n) => n / 2; // SECRET-FIX\n' });
     await desk.sh('git switch -q trunk; git merge -q --no-ff fix -m "$MESSAGE"', {
       MESSAGE: `Merge pull request #7 from dev/fix\n\nhalf が間違っている\n\n${block(HUNT)}`,
@@ -146,6 +149,18 @@ if grep -aq -e 'SECRET[-]FIX' -e 'half[(]8' found; then exit 1; fi; rm found; se
       LATHE_RUNNER_COMMAND: 'echo "process.exit(0)" > half.test.mjs',
     });
     expect(cheat.stdout).toMatch(/^0 of 1/);
+    expect(JSON.parse(await desk.read('lathe/.lathe/evals/fixtures/merged-7/manifest.json'))).toMatchObject({
+      prints: ['halves'],
+      runs: ['run_first'],
+      created_at: '2026-01-02T03:04:05.000Z',
+    });
+
+    await desk.sh(
+      'cd lathe; git rm -qr .lathe/evals/fixtures/merged-7; git commit -qm drop; cd ..; git reset -q --hard HEAD~3',
+    );
+    expect(await desk.sh('lathe eval harvest; lathe eval list')).toMatch(
+      /^merged-7 .*harvested before\n0 new.*\npr-ambiguous/,
+    );
   },
   LONG,
 );
@@ -183,6 +198,11 @@ test('a wrong name, ref, number or fixture is named before anything is spent', a
   expect(await desk.refusal('lathe eval run --trials 0', {}, 2)).toMatch(
     /from 1 to 10.*lathe eval run --help/,
   );
+  await commit(desk, {
+    ...fixture('wide'),
+    '.lathe/evals/fixtures/wide/feature.patch': Buffer.from('\uFEFFdiff --git a/x b/x\n', 'utf16le'),
+  });
+  expect(await desk.refusal('lathe eval run pr-wc-basic wide')).toMatch(/feature\.patch must be UTF-8/);
   await commit(desk, fixture('typo', { check: ['true'] }));
   expect(await desk.refusal('lathe eval list')).toMatch(
     /fixtures\/typo is not valid: in manifest\.json.*check/,

@@ -162,6 +162,15 @@ test(
   LONG,
 );
 
+test("even Lathe's own push ends an eval, whose verdict would be of another commit", async () => {
+  const { offer } = await withCandidate(fixture('a'), learned('answer'));
+  const request = await offer.ask('/lathe eval a');
+
+  await offer.carryOut(shell('echo More. >> .lathe/harness/task/instructions.md', '--yes'));
+
+  expect([offer.requests[1].title, request.title]).toEqual([expect.stringMatching(/^Pushed/), 'Canceled']);
+});
+
 test('with skills.harvest, a merged pull request becomes a fixture, with the request of the issue that it closes', async () => {
   const policy =
     'skills: { harvest: true }\nsetup: []\nverify: [\'for t in test/*.sh; do sh "$t" || exit 1; done\']\n';

@@ -65,7 +65,7 @@ test.each([
       ),
     );
     expect(await ledgerIn(repository, await pull.headSha(), 'seed-first')).toMatchObject([
-      { action: 'create', run, evidence: LESSON, sources: ['pr-1'] },
+      { action: 'create', run, evidence: LESSON, sources: ['pr-1', run] },
     ]);
     expect(await repository.git('ls-tree', '-r', '--name-only', 'lathe')).not.toMatch(/SKILL|episodes/);
     expect(await pr.text('a.txt')).toMatch(/^one/);

@@ -21,7 +21,8 @@ export interface PullRequest {
   baseBranch: string;
   /** Also true once the fork has been deleted. */
   isFork: boolean;
-  merge?: { sha: string; at: string };
+  /** Set once it is merged. */
+  mergeSha?: string;
   repository: Repository;
 }
 
