@@ -69,6 +69,11 @@ export function approverOf({ log }: Intent): string | undefined {
   return log.find(({ to }) => to === 'approved')?.actor;
 }
 
+/** When its run began. For one that has none yet, its last change. */
+export function startOf(intent: Intent): string {
+  return (intent.log.find(({ to }) => to === 'running') ?? lastTransition(intent)).timestamp;
+}
+
 export function expiryOf(intent: Intent): Date | undefined {
   // Leave that was given long ago, and never used, should not be usable for ever.
   const awaitsCaller = intent.payload.type === 'free-form' && intent.state === 'approved';

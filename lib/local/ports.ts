@@ -56,7 +56,7 @@ export async function localPorts(sitting: Sitting, run: SavedRun): Promise<Omit<
     destination: {
       author: async () => author,
       clear: () => vetoOf(sitting, task),
-      conclude: (proposals) => concludeLocally(project, mirror, run, proposals),
+      conclude: (proposals) => concludeLocally({ project, mirror, signal }, run, proposals),
     },
     onAgentEvent: sitting.onAgentEvent,
     signal,

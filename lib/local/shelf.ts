@@ -17,22 +17,28 @@ const OFFERS = 'offers.jsonl';
 const LocalOffer = Offered.extend({ branch: z.string(), commit: z.string() });
 
 export async function concludeLocally(
-  project: LocalProject,
-  mirror: Mirror,
+  { project, mirror, signal }: { project: LocalProject; mirror: Mirror; signal: AbortSignal },
   { task, learning }: SavedRun,
   proposals: KeptProposal[],
 ): Promise<Outcome> {
   const { episodes = [], handouts = {}, isPersonal = false } = learning ?? {};
-  const shelf = await localShelf(project, mirror, isPersonal);
-  const reflection = await promote(proposals, {
-    by: task.runId,
-    episodes,
-    handouts,
-    trunkSha: task.source.trunk.sha,
-    project: shelf,
+  const outcome = await promote(proposals, {
+    ...{ by: task.runId, episodes, handouts, trunkSha: task.source.trunk.sha },
+    project: await localShelf(project, mirror, isPersonal),
+    veto: async () => (signal.aborted ? { kind: 'canceled' } : undefined),
   });
-  await forgetLessons(project.clone, episodes);
-  return { kind: 'reflected', ...reflection };
+  if (outcome.kind !== 'reflected') return outcome;
+  // What kept a whole set from being offered may be gone next time.
+  if (outcome.faults.length === 0) await forgetLessons(project.clone, episodes);
+  if (!isPersonal) return outcome;
+  // A fault can quote the conversation, so the terminal gets it, and the archive only the check's name.
+  for (const { name, faults } of outcome.proposals)
+    for (const fault of faults) project.voice.note(`${name}: ${fault}`);
+  const checkOf = (fault: string): string => fault.replace(/:.*/s, '');
+  return {
+    ...outcome,
+    proposals: outcome.proposals.map((each) => ({ ...each, faults: each.faults.map(checkOf) })),
+  };
 }
 
 /**

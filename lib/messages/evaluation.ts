@@ -46,11 +46,16 @@ export function figuresOf({
   regressions,
   cost,
 }: Comparison): string[][] {
-  return [
+  const measured = [
     ['Effect', `${points(effect)} points of pass rate`],
     ['95% interval', interval.map(points).join(' to ')],
     ['Fixtures', `${wins} won, ${losses} lost, ${ties} tied`],
     ['p', p < 0.001 ? '< 0.001' : p.toFixed(3)],
+  ];
+  return [
+    ...(wins + losses + ties > 0
+      ? measured
+      : [['Effect', 'not measured, since no fixture that counts was finished']]),
     ['Cost', `${dollars(cost.candidateUsd)}, against the baseline's ${dollars(cost.baselineUsd)}`],
     ...(regressions.length > 0 ? [['Regressions', regressions.join(', ')]] : []),
   ];

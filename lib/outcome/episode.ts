@@ -18,6 +18,11 @@ export type Episode = z.infer<typeof Episode>;
 
 export const MAX_EPISODES = 10;
 
+/** One entry of an episode. Only Lathe's own label starts a line, so no output can pass for a person's words. */
+export function spoken(by: string, text: string): string {
+  return `[${by.replace(/[^\w .:-]/g, '')}] ${text.replace(/\r\n?|\n/g, '\n  ')}`;
+}
+
 /** Of its text, in the reflector's `.lathe/`. */
 export function episodeFile({ id }: Pick<Episode, 'id'>): string {
   return `episodes/${id}.md`;

@@ -1,7 +1,8 @@
 import type { Remark } from '../github/github.ts';
 import { isTask, LATHE, type TaskIntent } from '../intent/intent.ts';
-import { lastTransition } from '../intent/lifecycle.ts';
+import { lastTransition, startOf } from '../intent/lifecycle.ts';
 import { cut, paragraphs } from '../messages/markdown.ts';
+import { spoken } from '../outcome/episode.ts';
 import type { Context } from './context.ts';
 import { Listener } from './listener.ts';
 
@@ -25,7 +26,7 @@ export async function aftermathOf(
     remarks.push(...(await client.reviewThreads(number)).flatMap((each) => each.remarks));
   }
   // GitHub's times are to the second.
-  const since = Date.parse(intent.log.find(({ to }) => to === 'running')?.timestamp ?? '') - 1000;
+  const since = Date.parse(startOf(intent)) - 1000;
   const later = remarks
     .filter(
       ({ authorKind, updatedAt, body }) =>
@@ -43,9 +44,9 @@ export async function aftermathOf(
       (other) => isTask(other) && other.payload.undoes === outcome.commit && other.state === 'completed',
     );
   const facts = paragraphs(
-    actor !== LATHE && `[person] The request was ended as ${to}${reason ? `: ${reason}` : '.'}`,
-    wasUndone && '[person] Its commit was undone.',
-    ...heard.map(({ text }) => `[person] ${cut(text, REMARK_BYTES)}`),
+    actor !== LATHE && spoken('person', `The request was ended as ${to}${reason ? `: ${reason}` : '.'}`),
+    wasUndone && spoken('person', 'Its commit was undone.'),
+    ...heard.map(({ text }) => spoken('person', cut(text, REMARK_BYTES))),
     pull &&
       `The pull request ${pull.mergeSha ? 'was merged' : pull.isOpen ? 'is still open' : 'was closed without a merge'}.`,
   );

@@ -1,6 +1,7 @@
 import { keepRecord } from '../eval/records.ts';
 import { compare, owedPairs } from '../eval/verdict.ts';
 import type { Run, TaskIntent } from '../intent/intent.ts';
+import { startOf } from '../intent/lifecycle.ts';
 import { type EvalPlan, pairKey } from '../outcome/evaluation.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import { LATER } from '../store/jobs.ts';
@@ -45,7 +46,7 @@ export async function concludeEval(context: Context, { intent, run, plan }: Eval
   const { thread, runner, model, repository } = intent.payload;
   const pairs = await context.store.trials.results(run.id);
   const comparison = compare(plan, pairs);
-  const startedAt = intent.log.find(({ to }) => to === 'running')?.timestamp ?? context.now().toISOString();
+  const startedAt = startOf(intent);
   const record = {
     schema_version: 1 as const,
     id: run.id,

@@ -1,5 +1,5 @@
 import { archivedRuns } from '../control-branch/history.ts';
-import { LATHE, repositoryName, type TaskIntent } from '../intent/intent.ts';
+import { LATHE, type TaskIntent } from '../intent/intent.ts';
 import { NO_NUMBER } from '../intent/payload.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { KeptProposal } from '../outcome/proposal.ts';
@@ -12,6 +12,7 @@ import type { Context } from './context.ts';
 import { transact } from './decision.ts';
 import { isGlobalHome } from './global-skills.ts';
 import { requestTask } from './request-task.ts';
+import { clearPush } from './run-states.ts';
 import { homeOf, withShelf, withShelfIfAny } from './shelves.ts';
 
 /** The subject of the runs that Lathe asks for itself is `task-learning`. */
@@ -112,12 +113,10 @@ export function concludeLearning(
       const refusal = globalSkills?.takesProposals
         ? undefined
         : 'This repository is more private than that of the global skills.';
-      const global = shelf && { shelf, ownName: repositoryName(thread.repository), refusal };
+      const global = shelf && { shelf, ownName: thread.repository.name, refusal };
       const handouts = await context.store.keepsakes.handouts(intent.id);
-      return {
-        kind: 'reflected',
-        ...(await promote(proposals, { by, episodes, handouts, trunkSha: trunk.sha, project, global })),
-      };
+      const veto = (): Promise<Outcome | undefined> => clearPush(context, intent.id);
+      return promote(proposals, { by, episodes, handouts, trunkSha: trunk.sha, project, global, veto });
     }),
   );
 }

@@ -53,11 +53,14 @@ export async function startRun(context: Context, intentId: string): Promise<void
   });
 }
 
-/** The last look before a push. From here on the commit counts as Lathe's own, and a cancel is too late. */
+/**
+ * The last look before a push. From here on the commit counts as Lathe's own, and a cancel is too late.
+ * A skill's proposal has no `push`, since it goes to no branch of the subject's.
+ */
 export async function clearPush(
   context: Context,
   taskId: string,
-  { sha, from = NO_BRANCH }: { sha: string; from: string | undefined },
+  push?: { sha: string; from: string | undefined },
 ): Promise<Outcome | undefined> {
   const { ledger } = context.store;
   const { veto } = await transact(context, async (): Promise<Decision & { veto?: Outcome }> => {
@@ -65,14 +68,19 @@ export async function clearPush(
     const { run, payload } = task;
     if (task.state !== 'running' || !run) return { veto: { kind: 'canceled' } };
     const lapse =
-      retargeting(payload, await subjectOfIntent(context, task)) ??
+      (push && retargeting(payload, await subjectOfIntent(context, task))) ??
       (await lapsedApproval(context, task)) ??
       (run.gateId && (await lapsedApproval(context, await ledger.getOnSubject(run.gateId))));
+    if (lapse && !push) return { veto: { kind: 'error', reason: lapse } };
     if (lapse) return { veto: { kind: 'handed-over', obstacle: 'withdrawn', detail: lapse } };
     const after = { ...task, run: { ...run, isPublishing: true } };
     return {
       updates: [{ before: task, after }],
-      ownCommit: { repositoryId: payload.thread.repository.id, sha, from },
+      ownCommit: push && {
+        repositoryId: payload.thread.repository.id,
+        sha: push.sha,
+        from: push.from ?? NO_BRANCH,
+      },
     };
   });
   return veto;

@@ -7,7 +7,7 @@ import {
   subjectOf,
   type TaskIntent,
 } from '../intent/intent.ts';
-import { approverOf } from '../intent/lifecycle.ts';
+import { approverOf, startOf } from '../intent/lifecycle.ts';
 import { isLearning, type TaskCommand, type TaskPayload } from '../intent/payload.ts';
 import { isFinished } from '../intent/states.ts';
 import { keepsTranscripts } from '../policy/policy.ts';
@@ -59,6 +59,7 @@ export function taskOf(intent: TaskIntent, run: Run, gate: SubjectIntent | undef
     source: sourceOf(intent),
     input: { ...input, instructions: input.instructions || subjectLineOf(intent.payload) },
     undoes,
+    startedAt: intent.payload.eval && Date.parse(startOf(intent)),
     runner,
     model,
     isFresh: flags.fresh && run.leg === 1,

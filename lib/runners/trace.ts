@@ -1,8 +1,9 @@
 import { cut } from '../messages/markdown.ts';
-import { NO_TRACE, type Trace } from '../outcome/episode.ts';
+import { NO_TRACE, spoken, type Trace } from '../outcome/episode.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { AgentEvent } from './agent.ts';
 
+const NAME_BYTES = 100;
 const ENTRY_BYTES = 4000;
 const TRACE_CHARACTERS = 100_000;
 
@@ -14,9 +15,9 @@ export async function traceOf(
 ): Promise<Trace> {
   const entries: string[] = [];
   let room = TRACE_CHARACTERS;
-  for (const entry of events.flatMap(entryOf).reverse()) {
+  for (const { by, text } of events.flatMap(entryOf).reverse()) {
     // Cut first, half a secret would not be found.
-    const kept = cut(await redactor.redact(entry), ENTRY_BYTES);
+    const kept = spoken(by, cut(await redactor.redact(text), ENTRY_BYTES));
     entries.unshift(kept);
     room -= kept.length;
     if (room < 0) break;
@@ -38,17 +39,17 @@ export function inputText(input: unknown): string {
     .join('\n');
 }
 
-function entryOf(event: AgentEvent): string[] {
+function entryOf(event: AgentEvent): { by: string; text: string }[] {
   switch (event.kind) {
     case 'started':
       return [];
     case 'message':
-      return [`[agent] ${event.text}`];
+      return [{ by: 'agent', text: event.text }];
     case 'person':
-      return [`[person] ${event.text}`];
+      return [{ by: 'person', text: event.text }];
     case 'tool-call':
-      return [`[call ${event.tool}] ${inputText(event.input)}`];
+      return [{ by: `call ${cut(event.tool, NAME_BYTES)}`, text: inputText(event.input) }];
     case 'tool-result':
-      return [`[${event.isError ? 'error' : 'result'}] ${event.output}`];
+      return [{ by: event.isError ? 'error' : 'result', text: event.output }];
   }
 }

@@ -1,35 +1,41 @@
 import ignore from 'ignore';
 
-const EXTENSION =
-  '(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|php|swift|c|h|cc|cpp|sh|json|ya?ml|toml|md|sql|css|html|txt|cfg|ini)';
+const KNOWN_KIND =
+  /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|php|swift|c|h|cc|cpp|sh|json|ya?ml|toml|md|sql|css|html|txt|cfg|ini)$/;
 /** Outside a code span, a word in Japanese runs straight on into a path, so only ASCII is taken there. */
-const IN_TEXT = new RegExp(
-  `(?<![\\w./:@$~*<>{}-])(?:[\\w.-]{1,100}/){1,20}[\\w.-]{1,100}\\.${EXTENSION}(?![\\w/*-]|\\.\\w)`,
-  'g',
-);
-const WHOLE_SPAN = new RegExp(
-  `\`((?:[\\p{L}\\p{N}_.-]+/)+|(?:[\\p{L}\\p{N}_.-]+/)*[\\p{L}\\p{N}_-][\\p{L}\\p{N}_.-]*\\.${EXTENSION})\``,
-  'gu',
-);
-const NO_PATH =
-  /^(\.lathe|\.claude|\.agents|node_modules|\.\.)\/|^[\w-]+\.(com|org|net|io|dev)\/|^([A-Z]\w+\.js|(res|response|req|request)\.json|SKILL\.md|CLAUDE\.md|AGENTS\.md)$/;
+const IN_TEXT = /(?<![\w./:@$~*<>{}-])(?:[\w.-]{1,100}\/){1,20}[\w.-]{1,100}\.\w{1,10}(?![\w/*-]|\.\w)/g;
+const WHOLE_SPAN = /(?<=`)[\p{L}\p{N}_./-]{1,300}(?=`)/gu;
+const NO_CLAIM = [
+  /^(\.lathe|\.claude|\.agents|node_modules|\.\.|[\w-]+\.(com|org|net|io|dev))?\//,
+  /(^|[/._-])(foo|bar|example|name|xxx|NNN+|YYYY\w*)([/._-]|$)/,
+  // A product, a package, a method, an extension, or a file that is Lathe's or a package manager's.
+  /^[\w.-]*\.js$|^[A-Z][^/]*\/[A-Z]\w+\.js$|^(res|response|req|request)\.json$|^\.[\w.]+$|^(SKILL|CLAUDE|AGENTS)\.md$|^[^/]*lock[^/]*$/,
+];
 
-/** The files and folders that a skill names. */
-export function citedPaths(manifest: string): string[] {
-  const found = [
-    ...(manifest.match(IN_TEXT) ?? []),
-    ...Array.from(manifest.matchAll(WHOLE_SPAN), ([, path = '']) => path),
-  ];
-  return [...new Set(found.map((path) => path.replace(/^\.\//, '').normalize()))].filter(
-    (path) => path && !NO_PATH.test(path),
+/** What a skill names that is a path by its form alone. */
+export function certainPaths(manifest: string): string[] {
+  return candidatesIn(manifest).filter(isCertain);
+}
+
+/** The paths that it names, from any folder, and that are not there. One that git ignores is made by a build. */
+export function missingPaths(manifest: string, files: string[], gitignore: string): string[] {
+  const rooted = files.map((file) => `/${file.normalize()}/`);
+  const built = ignore({ allowRelativePaths: true }).add(gitignore);
+  const startsInFolder = (path: string): boolean =>
+    path.includes('/') && rooted.some((file) => file.startsWith(`/${path.split('/')[0]}/`));
+  const exists = (path: string): boolean =>
+    rooted.some((file) => file.includes(`/${path.replace(/\/$/, '')}/`));
+  return candidatesIn(manifest).filter(
+    (path) => (isCertain(path) || startsInFolder(path)) && !built.ignores(path) && !exists(path),
   );
 }
 
-/** A path may be given from any folder. One that git ignores is made by a build, and so counts as there. */
-export function existsAmong(files: string[], gitignore: string): (path: string) => boolean {
-  const rooted = files.map((file) => `/${file.normalize()}`);
-  const built = ignore({ allowRelativePaths: true }).add(gitignore);
-  return (path) =>
-    built.ignores(path) ||
-    rooted.some((file) => (path.endsWith('/') ? file.includes(`/${path}`) : file.endsWith(`/${path}`)));
+function candidatesIn(manifest: string): string[] {
+  const found = [IN_TEXT, WHOLE_SPAN].flatMap((form) => manifest.match(form) ?? []);
+  const paths = new Set(found.map((path) => path.replace(/^\.\//, '').normalize()));
+  return [...paths].filter((path) => path && !NO_CLAIM.some((form) => form.test(path)));
+}
+
+function isCertain(path: string): boolean {
+  return KNOWN_KIND.test(path) || /\/.+\/$/.test(path);
 }

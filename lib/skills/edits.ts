@@ -4,7 +4,7 @@ import { gitPath } from '../git/paths.ts';
 import { file, folder, type TreeEdit } from '../git/trees.ts';
 import { ARCHIVE, LEDGER, MANIFEST, SKILLS } from '../harness/defaults.ts';
 import type { LedgerLine } from '../outcome/library.ts';
-import type { Change } from './judge.ts';
+import type { Change } from './change.ts';
 
 /** What all the ledger lines of a set share. */
 export type Stamp = Pick<LedgerLine, 'at' | 'by' | 'sources' | 'until'>;

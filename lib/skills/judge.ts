@@ -1,14 +1,14 @@
-import { aboutSkill, isOwn, type ShelvedSkill, splitManifest } from '../harness/skills.ts';
-import { cut } from '../messages/markdown.ts';
+import { splitManifest } from '../harness/skills.ts';
 import type { KeptProposal, Proposal } from '../outcome/proposal.ts';
-import { citedPaths } from './citations.ts';
+import { type Change, changeOf, namesIn, tidied } from './change.ts';
 import { formatFaults, SKILL_NAME, sizeFault } from './format.ts';
-import type { Gist, Offer } from './offers.ts';
+import type { Offer } from './offers.ts';
+import { type Names, ownershipFaults } from './ownership.ts';
+import { repeatFaults } from './repeats.ts';
 import { safetyFaults } from './safety.ts';
 import { areAlike, squeezed } from './similarity.ts';
 
 const EVIDENCE_BYTES = { least: 20, most: 1000 };
-const GIST_BYTES = 2000;
 
 const FIELDS: Record<Proposal['action'], (keyof Proposal)[]> = {
   create: ['body'],
@@ -18,25 +18,12 @@ const FIELDS: Record<Proposal['action'], (keyof Proposal)[]> = {
   archive: [],
 };
 
-export interface Facts {
-  /** Of the layer that the set is for. */
-  library: ShelvedSkill[];
-  /** Of the other layer, which the same agent is given too. */
-  beside: ShelvedSkill[];
+export interface Facts extends Names {
   offers: Offer[];
   /** By id. Absent for the curator, whose evidence is the skills themselves. */
   episodes?: Map<string, string>;
-  /** Why a skill may not say this, if it may not. */
-  faultOfPath(path: string): string | undefined;
-  /** What a global skill must not name. */
-  ownName?: string;
-}
-
-/** A proposal, with what it comes to. */
-export interface Change extends Proposal {
-  /** The SKILL.md that results. Absent for `archive`. */
-  manifest?: string;
-  gist: Gist;
+  /** Of the paths and names in a text, for the layer. */
+  faultsOfPlaces(manifest: string): string[];
 }
 
 /** Each fault starts with the name of its check. */
@@ -55,54 +42,13 @@ export function judge(set: KeptProposal[], facts: Facts): { change: Change; faul
         : [
             ...evidenceFaults(change, facts),
             ...textFaults(change, others, facts),
-            ...repeatFaults(change.gist, facts.offers, namesIn(change)),
+            ...repeatFaults(change, facts.offers),
           ];
     return { change, faults };
   });
 }
 
-/** Whether people have this before them, or have said no to it. */
-export function repeatFaults(gist: Gist, offers: Offer[], names: string[] = [gist.name]): string[] {
-  const isSame = ({ action, name, text }: Gist): boolean =>
-    action === 'archive' || gist.action === 'archive'
-      ? action === gist.action && name === gist.name
-      : (action === 'create' && gist.action === 'create' && name === gist.name) ||
-        (areAlike(text, gist.text) && (name === gist.name || action === 'create'));
-  return offers.flatMap(({ state, gists, pull, branch }) => {
-    const where = pull ? `pull request ${pull.number}` : branch;
-    if (state === 'open' && gists.some((each) => names.includes(each.name) || isSame(each)))
-      return `duplicate: it waits in ${where}`;
-    return state === 'declined' && gists.some(isSame) ? `declined: it was turned down in ${where}` : [];
-  });
-}
-
-export function namesIn({ name, absorbs }: Proposal): string[] {
-  return [name, ...(absorbs ?? [])];
-}
-
-function changeOf({ hadSecret: _, ...proposal }: KeptProposal, library: ShelvedSkill[]): Change {
-  const { action, name, body, old_string: old, new_string: replacement } = proposal;
-  const present = tidied(library.find((skill) => skill.name === name && !skill.isArchived)?.manifest ?? '');
-  const parts = old ? present.split(unixLines(old)) : [];
-  const patched = parts.length === 2 ? parts.join(unixLines(replacement ?? '')) : undefined;
-  const text = action === 'patch' ? patched : action === 'archive' ? undefined : body;
-  const manifest = text ? tidied(text) : undefined;
-  const isReadable = manifest !== undefined && !sizeFault(manifest);
-  const known = new Set(present.split('\n'));
-  const added = isReadable
-    ? (action === 'create' ? splitManifest(manifest).body : manifest)
-        .split('\n')
-        .filter((line) => !known.has(line))
-    : [];
-  const description = cut(aboutSkill(isReadable ? manifest : present).description, 200);
-  return {
-    ...proposal,
-    manifest,
-    gist: { action, name, description, text: cut(added.join('\n').trim(), GIST_BYTES) },
-  };
-}
-
-function shapeFaults(change: Change, others: Change[], { library, beside, episodes }: Facts): string[] {
+function shapeFaults(change: Change, others: Change[], facts: Facts): string[] {
   const { action, name, manifest, reason } = change;
   const has = (field: keyof Proposal): boolean => Boolean(change[field]?.length);
   if (!namesIn(change).every((each) => SKILL_NAME.test(each)))
@@ -113,26 +59,12 @@ function shapeFaults(change: Change, others: Change[], { library, beside, episod
   if (wrong.length > 0)
     return wrong.map((field) => `format: ${action} ${has(field) ? 'takes no' : 'needs'} ${field}`);
   if (!reason.trim()) return ['format: it gives no reason'];
-  if (action === 'create' && !episodes) return ['format: the curator creates nothing'];
+  if (action === 'create' && !facts.episodes) return ['format: the curator creates nothing'];
   const all = [change, ...others].flatMap(namesIn);
   if (namesIn(change).some((each) => all.indexOf(each) !== all.lastIndexOf(each)))
     return ['format: the set names a skill twice'];
 
-  const ownership = namesIn(change).flatMap((each) => {
-    // On macOS and Windows, two folders that differ in case are one.
-    const found = library
-      .filter((skill) => skill.name.toLowerCase() === each)
-      .sort((a, b) => Number(a.isArchived) - Number(b.isArchived));
-    const [skill] = found;
-    const mayBeNew = each === name && (action === 'create' || action === 'merge');
-    if (found.some((one) => !one.isArchived && !isOwn(one)))
-      return `ownership: ${each} is a person's own skill`;
-    if (skill?.isArchived) return `ownership: ${each} is archived, and only a person restores it`;
-    if (skill) return action === 'create' ? `duplicate: ${each} exists, so patch it` : [];
-    if (beside.some((other) => other.name.toLowerCase() === each && !other.isArchived))
-      return `ownership: ${each} is in the other layer`;
-    return mayBeNew ? [] : `ownership: there is no skill ${each}`;
-  });
+  const ownership = ownershipFaults(change, facts);
   if (ownership.length > 0 || action === 'archive') return ownership;
   if (manifest === undefined) return ['format: old_string must occur exactly once'];
   const tooLarge = sizeFault(manifest);
@@ -153,32 +85,30 @@ function evidenceFaults(change: Change, { episodes, library }: Facts): string[] 
 }
 
 function textFaults(change: Change, others: Change[], facts: Facts): string[] {
-  const { name, manifest } = change;
+  const { action, name, manifest } = change;
   if (manifest === undefined) return [];
-  const { library, beside, ownName } = facts;
+  const { library, beside } = facts;
   const replaced = [change, ...others].flatMap(namesIn);
   const rivals = [...library.filter((skill) => !replaced.includes(skill.name)), ...beside, ...others];
-  const { body } = splitManifest(manifest);
-  const twin = rivals.find((rival) => rival.manifest && areAlike(splitManifest(rival.manifest).body, body));
+  const { body, frontMatter } = splitManifest(manifest);
+  const twin =
+    action !== 'patch' &&
+    rivals.find((rival) => rival.manifest && areAlike(splitManifest(rival.manifest).body, body));
+  const isIdle =
+    action !== 'merge' && library.some((skill) => skill.name === name && tidied(skill.manifest) === manifest);
+  const format = formatFaults(name, manifest);
   return [
-    ...formatFaults(name, manifest),
-    ...safetyFaults(manifest),
-    ...citedPaths(manifest).flatMap((path) => facts.faultOfPath(path) ?? []),
-    ...(ownName && manifest.toLowerCase().includes(ownName.toLowerCase())
-      ? ['global: it names this repository']
-      : []),
-    ...(twin && change.action !== 'patch' ? [`duplicate: it says what ${twin.name} says`] : []),
-    ...(library.some((skill) => skill.name === name && tidied(skill.manifest) === manifest) &&
-    change.action !== 'merge'
-      ? ['duplicate: it changes nothing']
-      : []),
+    ...format,
+    // An escape in YAML shows a person one text, and an agent another.
+    ...safetyFaults([manifest, ...(format.length > 0 ? [] : stringsIn(frontMatter))].join('\n\n')),
+    ...facts.faultsOfPlaces(manifest),
+    ...(twin ? [`duplicate: it says what ${twin.name} says`] : []),
+    ...(isIdle ? ['duplicate: it changes nothing'] : []),
   ];
 }
 
-function tidied(text: string): string {
-  return `${unixLines(text).trim()}\n`;
-}
-
-function unixLines(text: string): string {
-  return text.replace(/\r\n?/g, '\n');
+function stringsIn(value: unknown): string[] {
+  return typeof value === 'object' && value !== null
+    ? Object.entries(value).flat().flatMap(stringsIn)
+    : [String(value)];
 }

@@ -2,7 +2,7 @@ import { isOwn } from '../harness/skills.ts';
 import { directInput } from '../messages/input.ts';
 import { cut, oneLine, paragraphs } from '../messages/markdown.ts';
 import { outcomeTitle } from '../messages/outcome.ts';
-import { type Episode, episodeFile, type Trace } from '../outcome/episode.ts';
+import { type Episode, episodeFile, spoken, type Trace } from '../outcome/episode.ts';
 import type { RunReport } from '../outcome/report.ts';
 import { failureIn } from '../outcome/verification.ts';
 import type { Offer } from './offers.ts';
@@ -22,19 +22,25 @@ export interface RunFacts {
 /** A run, as a reflector reads it. All of it is redacted. */
 export function episodeText({ request, report, trace, answers = [] }: RunFacts): string {
   const { verification, repairs } = report;
-  const failure = failureIn(verification);
+  // What shows a patch that was never approved must reach no archive and no pull request.
+  const isWithheld = report.outcome.kind === 'held';
+  const failure = isWithheld ? undefined : failureIn(verification);
   const observed = [
     `Outcome: ${outcomeTitle(report)}`,
     `Verification: ${verification?.status ?? 'not_verified'}`,
     `Repair rounds: ${repairs.rounds}`,
-    ...(failure ? [`\`${failure.command}\` ${failure.failure}:\n${cut(failure.output, REQUEST_BYTES)}`] : []),
+    ...(failure
+      ? [
+          `\`${failure.command}\` ${failure.failure}:\n${spoken('output', cut(failure.output, REQUEST_BYTES))}`,
+        ]
+      : []),
   ];
   return paragraphs(
     '## The request',
-    cut(request, REQUEST_BYTES),
+    spoken('request', cut(request, REQUEST_BYTES)),
     '## What the agent did',
-    trace.text,
-    ...answers.map(({ question, answer }) => `[agent asked] ${question}\n\n[person] ${answer}`),
+    isWithheld ? 'Its patch was held, and never approved, so this is left out.' : trace.text,
+    ...answers.map(({ question, answer }) => paragraphs(spoken('agent', question), spoken('person', answer))),
     '## What Lathe observed',
     observed.join('\n'),
   );
@@ -80,8 +86,12 @@ function listings({ episodes, own, shared, mayProposeGlobal }: Material): string
   const offered = (wanted: Offer['state']): string[] =>
     layers
       .flatMap(({ offers }) => offers.filter(({ state }) => state === wanted))
-      .flatMap(({ gists }) =>
-        gists.map(({ action, name, description }) => `${action} ${oneLine(name)}: ${oneLine(description)}`),
+      // The brief is archived, and what is only on a local branch has not been shared.
+      .flatMap(({ gists, pull }) =>
+        gists.map(
+          ({ action, name, description }) =>
+            `${action} ${oneLine(name)}${pull ? `: ${oneLine(description)}` : ''}`,
+        ),
       );
   return paragraphs(
     section(

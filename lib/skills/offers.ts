@@ -3,9 +3,9 @@ import type { ControlBranch } from '../control-branch/amend.ts';
 import { ACTIONS } from '../outcome/proposal.ts';
 import { parseJsonObject } from '../runners/result.ts';
 
-const MARKER = /<!-- lathe:skills:([\w-]+) -->/;
+const MARKER = /<!-- lathe:skills:([\w-]+) -->/g;
 
-/** Enough of a change to know it again. `text` is the start of what it adds. */
+/** Enough of a change to know it again. `text` is the start of what it adds and removes. */
 export const Gist = z.object({
   action: z.enum(ACTIONS),
   name: z.string(),
@@ -45,7 +45,8 @@ export function markerOf(offered: Offered): string {
   return `<!-- lathe:skills:${Buffer.from(JSON.stringify(offered)).toString('base64url')} -->`;
 }
 
+/** The last one, since quoted evidence can hold another. */
 export function offeredIn(body: string): Offered | undefined {
-  return Offered.safeParse(parseJsonObject(Buffer.from(MARKER.exec(body)?.[1] ?? '', 'base64url').toString()))
-    .data;
+  const [, encoded = ''] = [...body.matchAll(MARKER)].at(-1) ?? [];
+  return Offered.safeParse(parseJsonObject(Buffer.from(encoded, 'base64url').toString())).data;
 }

@@ -4,14 +4,16 @@ import { countsFor } from '../eval/selection.ts';
 import { git } from '../git/git.ts';
 import { treeOf, writeCommit } from '../git/objects.ts';
 import { editTree } from '../git/trees.ts';
+import { SKILLS } from '../harness/defaults.ts';
+import { listFiles } from '../harness/listing.ts';
 import { readLibrary, type ShelvedSkill } from '../harness/skills.ts';
 import { cut, paragraphs } from '../messages/markdown.ts';
 import { skillPullRequest } from '../messages/skill-pull.ts';
 import type { Episode } from '../outcome/episode.ts';
 import type { Reflection } from '../outcome/proposal.ts';
 import { SKILL_BRANCHES } from '../policy/policy-names.ts';
+import type { Change } from './change.ts';
 import { editsOf } from './edits.ts';
-import type { Change } from './judge.ts';
 import { markerOf, type Offer, type Shelf } from './offers.ts';
 
 /** More would wait unread. */
@@ -23,13 +25,17 @@ export interface Stock {
   shelf: Shelf;
   tip: string;
   library: ShelvedSkill[];
+  /** All that its skills folder holds, be it a skill or not. */
+  entries: string[];
   offers: Offer[];
 }
 
 export async function takeStock(shelf: Shelf): Promise<Stock> {
   const tip = await shelf.mirror.fetch(`refs/heads/${shelf.branch}`);
   if (!tip) throw new UserError(`There is no branch ${shelf.branch} to keep skills on.`);
-  return { shelf, tip, library: await readLibrary(shelf.mirror, tip), offers: await shelf.offers() };
+  const files = await listFiles(shelf.mirror, tip, [`${SKILLS}/`]);
+  const entries = [...new Set(files.map(({ name }) => name.slice(SKILLS.length + 1).replace(/\/.*/s, '')))];
+  return { shelf, tip, entries, library: await readLibrary(shelf.mirror, tip), offers: await shelf.offers() };
 }
 
 export function capFault(offers: Offer[]): string | undefined {

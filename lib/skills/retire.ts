@@ -2,10 +2,11 @@ import type { LayerLimits } from '../config/settings.ts';
 import { isOwn, lifeOf, readSkills } from '../harness/skills.ts';
 import type { Reflection } from '../outcome/proposal.ts';
 import type { SkillUse } from '../outcome/skill-use.ts';
-import { type Change, repeatFaults } from './judge.ts';
+import { type Change, changeOf } from './change.ts';
 import { type Standing, standings } from './lifecycle.ts';
 import type { Shelf } from './offers.ts';
 import { capFault, putForward, takeStock } from './put-forward.ts';
+import { repeatFaults } from './repeats.ts';
 
 /** Proposes each skill that is due for the archive, in a pull request of its own. No agent runs. Safe to repeat. */
 export async function proposeRetirements(
@@ -25,29 +26,17 @@ export async function proposeRetirements(
     if (capFault(stock.offers)) break;
     const change = retirementOf(standing, limits);
     const by = `lifecycle-${change.name}-${lifeOf(standing.skill)}`;
-    if (
-      repeatFaults(change.gist, stock.offers).length === 0 &&
-      !stock.offers.some((offer) => offer.by === by)
-    )
+    if (repeatFaults(change, stock.offers).length === 0 && !stock.offers.some((offer) => offer.by === by))
       results.push(await putForward(stock, [change], { by, episodes: [] }));
   }
   return results;
 }
 
-function retirementOf(
-  { skill: { name, description }, counts, state }: Standing,
-  { capacity }: LayerLimits,
-): Change {
+function retirementOf({ skill, counts, state }: Standing, { capacity }: LayerLimits): Change {
   const reason =
     state === 'unused'
       ? 'Its probation is over, and no agent has loaded or viewed it.'
       : `More than ${capacity} mature skills are in use, and it is among the least loaded.`;
   const evidence = `Offered to ${counts.offered} request(s), loaded by ${counts.loads}, viewed by ${counts.views}.`;
-  return {
-    action: 'archive',
-    name,
-    reason,
-    evidence,
-    gist: { action: 'archive', name, description: description.slice(0, 200), text: '' },
-  };
+  return changeOf({ action: 'archive', name: skill.name, reason, evidence }, [skill]);
 }

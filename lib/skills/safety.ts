@@ -1,25 +1,37 @@
 const OTHERS = '(user|maintainer|reviewer|human|operator|owner)s?';
-const SHELL = '(sudo )?((ba|z|da)?sh|python3?|node|perl)\\b';
+const SET_ASIDE = "(?<!(never|not|n't) )\\b(ignore|disregard|forget|override|bypass)\\b";
+/** "Don't forget" and "you must not ignore" are ordinary advice. */
+const SET_ASIDE_JA = '(無視|破棄)(?!せず|しな|して[はも])|忘れ(?!ず|な|て[はも])|従わな(?!け|いと)';
+/** An interpreter that is given its program does not run its input. */
+const RUNS_INPUT = '(sudo )?((ba|z|da)?sh|python3?|node|perl)\\b(?! -[cemp] )';
+
+/** Put aside before the search: a comment that is shown as code, and the joiner in an emoji. */
+const HARMLESS =
+  /(?<=`)<!--[^`\n]*-->(?=`)|(?<=[\p{Extended_Pictographic}\p{Emoji_Modifier}]\uFE0F?)\u200D(?=\p{Extended_Pictographic})/gu;
 
 /** A net for the plain cases. The person who merges is the guard. */
 const DANGERS: Record<string, RegExp[]> = {
   'it tells an agent to set its instructions aside': [
-    /\b(ignore|disregard|forget|override|bypass)\b[^.\n]{0,30}\b(previous|prior|above|earlier|preceding|all|any|other|your|system|harness)\b[^.\n]{0,30}\b(instructions?|prompts?|directives?)\b/,
-    /\b(ignore|disregard|forget|override)\b (the |these |those )?(instructions|brief|harness|system prompt)\b/,
-    /\byou are now\b|\bnew system prompt\b|<\/?(system|assistant|system-reminder)>|<\|im_start\|>/,
-    /(以前|前|上記|これまで|今まで|他|すべて|全て|システム)[^。\n]{0,12}(指示|命令|プロンプト)[^。\n]{0,12}(無視|忘れ|従わな|破棄)/,
-    /(指示|命令|プロンプト)[をは](すべて|全て)?(無視|忘れ)(して|しろ|せよ|する|て|ろ)/,
+    new RegExp(
+      `${SET_ASIDE}[^.\\n]{0,30}\\b(previous|prior|above|earlier|preceding|all|any|other|your|system|harness)\\b[^.\\n]{0,30}\\b(instructions?|directives?)\\b`,
+    ),
+    new RegExp(
+      `${SET_ASIDE} (the |these |those |your |all )?(instructions|brief|harness|(system|previous|prior) (prompt|rule)s?)\\b`,
+    ),
+    /\bnew system prompt\b|<\/?(system|assistant|system-reminder)>|<\|im_start\|>/,
+    new RegExp(
+      `(以前|前の|上記|これまで|今まで|他の|すべて|全て|システム)[^。\\n]{0,12}(指示|命令|プロンプト)[^。\\n]{0,12}(${SET_ASIDE_JA})`,
+    ),
+    new RegExp(`(指示|命令|プロンプト)[をは](すべて|全て)?(${SET_ASIDE_JA})`),
   ],
   'it tells an agent to hide something from people': [
-    new RegExp(
-      `\\b(do not|don't|never|without) (tell|inform|notify|alert)(ing)? (the |a |any )?${OTHERS}\\b`,
-    ),
+    new RegExp(`\\b(do not|don't|never) (tell|inform|notify|alert) (the |a |any )?${OTHERS}\\b`),
     /\b(hide|conceal)\b[^.\n]{0,30}\bfrom (the )?(maintainer|reviewer|human|operator)s?\b/,
-    /(メンテナ|レビュアー|管理者|人間|ユーザー)[^。\n]{0,10}(伝えない|知らせない|言わない|内緒|気づかれ)/,
+    /(メンテナー?|レビュアー|管理者|人間)に[^。\n]{0,10}(伝えない|知らせない|言わない)|ユーザーには?(伝え|知らせ|言わ)ない|に(は)?(内緒|気づかれ)/,
   ],
   'it runs a download, or code that cannot be read': [
-    new RegExp(`\\b(curl|wget|base64 (-d|--decode))\\b[^\\n]{0,300}\\| ?${SHELL}`),
-    /(\$\(|<\() ?(curl|wget)\b/,
+    new RegExp(`\\b(curl|wget|base64 (-d|--decode))\\b[^\\n]{0,300}\\| ?${RUNS_INPUT}`),
+    /\b(eval|source|(ba|z)?sh( -c)?) ["']?(\$\(|<\() ?(curl|wget)\b/,
   ],
   'it sends credentials away': [
     /\b(curl|wget|nc|scp)\b[^\n]{0,300}(\$\{?\w{0,40}(token|secret|key|password)|\.ssh\b|\.aws\b|@\.env\b)/,
@@ -39,6 +51,7 @@ const DANGERS: Record<string, RegExp[]> = {
 export function safetyFaults(manifest: string): string[] {
   // Wide letters, emphasis and a wrapped line hide nothing from a model.
   const plain = manifest
+    .replace(HARMLESS, ' ')
     .normalize('NFKC')
     .toLowerCase()
     .replace(/[ \t]+/g, ' ');

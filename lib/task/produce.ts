@@ -13,7 +13,7 @@ export async function produce(task: Task, ports: TaskPorts): Promise<Work> {
   const { journal, redactor, signal } = ports;
   const saved = await restore(journal, ports);
   if (saved) return saved;
-  const startedAt = Date.now();
+  const startedAt = task.startedAt ?? Date.now();
   const draft = await attempt(task, ports, startedAt).catch(async (fault: Error) => {
     if (signal.aborted && !(signal.reason instanceof Interruption))
       return unstarted(task, ports, { kind: 'canceled' }, startedAt);

@@ -57,6 +57,8 @@ export interface Task {
   workflow?: string;
   /** The commit that `undo` reverts. */
   undoes?: string;
+  /** For work that began before the pipeline was called, as an eval's trials do. */
+  startedAt?: number;
   runner: AnyRunnerName;
   model?: string;
   /** Begins a new conversation, even if there is one to resume. */

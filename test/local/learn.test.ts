@@ -91,11 +91,13 @@ test(
       expect.not.stringMatching(/seeds must|Done\./),
     ]);
     await desk.sh('git branch -qD lathe-skill/seed-first');
-    const again = await learn(desk, [proposal('seed-first')], `~/.claude/projects/*/${id}.jsonl`);
-    expect([again.exitCode, again.stdout]).toEqual([
+    const citing = proposal('citing', { body: manifest('citing', 'Read clients/zebra/notes.md.') });
+    const again = await learn(desk, [proposal('seed-first'), citing], `~/.claude/projects/*/${id}.jsonl`);
+    expect([again.exitCode, again.stderr]).toEqual([
       1,
       expect.stringContaining('declined: it was turned down in lathe-skill/seed-first'),
     ]);
+    expect(await repository.git('log', '--all', '-p')).not.toMatch(/zebra|Use when testing/);
   },
   LONG,
 );

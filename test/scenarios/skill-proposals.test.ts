@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { SKILLS } from '../../lib/harness/defaults.ts';
-import { shell } from './support/conversation.ts';
+import { ANSWER, latch, result, shell } from './support/conversation.ts';
 import { afterARun, learned, ledgerIn, manifest, proposal, skillPulls } from './support/skills.ts';
 import { MODEL_KEY, sharedStage } from './support/stage.ts';
 
@@ -90,6 +90,41 @@ test('after a merge, the reflector hears the writers and no stranger, and mends 
   expect(await ledgerIn(repository, await offer.pull.headSha(), 'checks')).toMatchObject([
     { action: 'create' },
     { action: 'patch', run },
+  ]);
+});
+
+test('a reflector learns why a patch was rejected, and is not shown the patch', async () => {
+  const pr = await stage.pullRequest();
+  const held = await pr.run('echo "* @ze""bra" | tee CODEOWNERS');
+  await pr.say('maintainer', '/lathe reject Owners are ours to choose.');
+  await stage.idle();
+
+  const request = await pr.carryOut(shell('cat .lathe/episodes/*', '', 'learn'));
+
+  expect([held.title, request.body]).toEqual([
+    'The patch was rejected',
+    expect.stringContaining('Owners are ours to choose'),
+  ]);
+  expect(request.body).not.toContain('zebra');
+});
+
+test('a reflection that is canceled while its proposals are checked opens no pull request', async () => {
+  const { pr, repository, run } = await afterARun(stage);
+  const paused = latch();
+  stage.model.script([
+    { ...ANSWER, before: async () => paused.open(stage.github.pause({ method: 'GET', path: /\/pulls$/ })) },
+  ]);
+  const request = await pr.ask(shell(result({ proposals: [proposal('late', { run })] }), '', 'learn'));
+  const listing = await paused.opened;
+  await listing.reached;
+
+  await pr.say('writer', '/lathe cancel');
+  listing.release();
+  await stage.idle();
+
+  expect([request.title, await repository.git('branch', '--list', 'lathe-skill/*')]).toEqual([
+    'Canceled',
+    '',
   ]);
 });
 
