@@ -16,6 +16,7 @@ import { intentRoutes } from './routes/intents.ts';
 import { loginRoutes } from './routes/login.ts';
 import { metricsRoutes } from './routes/metrics.ts';
 import { overviewRoutes } from './routes/overview.ts';
+import { repoRoutes } from './routes/repos.ts';
 import { runRoutes } from './routes/runs.ts';
 import { sessionRoutes } from './routes/sessions.ts';
 import { spriteRoutes } from './routes/sprites.ts';
@@ -24,7 +25,7 @@ import { tidyRequests } from './tidy-requests.ts';
 
 const ROUTES = [
   ...[healthRoutes, metricsRoutes, loginRoutes, auditRoutes, overviewRoutes, eventRoutes],
-  ...[intentRoutes, runRoutes, spriteRoutes, sessionRoutes, taskRoutes],
+  ...[intentRoutes, runRoutes, spriteRoutes, sessionRoutes, taskRoutes, repoRoutes],
 ];
 
 const OWN = ["'self'"];

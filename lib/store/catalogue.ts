@@ -1,5 +1,5 @@
 import type { Redis } from 'ioredis';
-import { Intent } from '../intent/intent.ts';
+import { hasSubject, Intent, repositoryName } from '../intent/intent.ts';
 import { type Listing, listingsOf } from '../intent/listings.ts';
 import { RUN_STATUSES, type RunStatus } from '../intent/run-status.ts';
 import { STATES, type State } from '../intent/states.ts';
@@ -14,6 +14,12 @@ export interface Search extends Pick<Listing, 'collection' | 'facets'> {
 }
 
 const BATCH = 500;
+
+/** Each member is `<id> <owner/name>`, scored by the time of its latest request. */
+const REPOSITORIES = KEYS.list('repositories');
+
+/** It rises with each new list, so that older Intents are entered there too. */
+const LISTS_VERSION = 2;
 
 /** Finds Intents and runs, newest first, in a time that does not grow with their number. */
 export class Catalogue {
@@ -47,6 +53,20 @@ export class Catalogue {
     return (await this.#redis.hget(KEYS.runs, runId)) ?? undefined;
   }
 
+  /** Those that have had a request, the latest first. One that was renamed has its latest name. */
+  async repositories(): Promise<{ name: string; at: Date }[]> {
+    const flat = await this.#redis.zrevrange(REPOSITORIES, 0, -1, 'WITHSCORES');
+    const latest = new Map<string, { name: string; at: Date }>();
+    const names = new Set<string>();
+    for (let i = 0; i < flat.length; i += 2) {
+      const [id = '', name = ''] = flat[i]?.split(' ') ?? [];
+      // A repository that was deleted and made again has the old name, and a new id.
+      if (!latest.has(id) && !names.has(name)) latest.set(id, { name, at: new Date(Number(flat[i + 1])) });
+      names.add(name);
+    }
+    return [...latest.values()];
+  }
+
   countByState(): Promise<Record<State, number>> {
     return tally(STATES, (state) => this.#redis.zcard(KEYS.list('intents', 'state', state)));
   }
@@ -60,7 +80,7 @@ export class Catalogue {
 
   /** Lists the Intents that were stored before there were lists. Safe beside other writers, and to repeat. */
   async indexOldIntents(): Promise<void> {
-    if (await this.#redis.exists(KEYS.listed)) return;
+    if (Number(await this.#redis.get(KEYS.listed)) >= LISTS_VERSION) return;
     for await (const keys of this.#redis.scanStream({ match: KEYS.intent('*'), count: BATCH })) {
       for (const key of keys as string[]) {
         const intent = Intent.parse(JSON.parse((await this.#redis.hget(key, 'json')) ?? ''));
@@ -69,7 +89,7 @@ export class Catalogue {
         await writeIf(this.#redis, [isUnchanged], commandsToList(undefined, intent));
       }
     }
-    await this.#redis.set(KEYS.listed, 1);
+    await this.#redis.set(KEYS.listed, LISTS_VERSION);
   }
 }
 
@@ -85,7 +105,16 @@ export function commandsToList(before: Intent | undefined, after: Intent): Redis
     ...entries.map(([key, place]) => ['ZADD', key, 0, place]),
     ...(after.run ? [['HSET', KEYS.runs, after.run.id, after.id]] : []),
     ...commandsToNotePull(after),
+    ...(before ? [] : commandsToNoteRepository(after)),
   ];
+}
+
+function commandsToNoteRepository(intent: Intent): RedisCommand[] {
+  const [first] = intent.log;
+  if (!first || !hasSubject(intent)) return [];
+  const { repository } = intent.payload.thread;
+  const member = `${repository.id} ${repositoryName(repository)}`;
+  return [['ZADD', REPOSITORIES, 'GT', Date.parse(first.timestamp), member]];
 }
 
 /** The whole collection, then the list of each facet. */

@@ -73,6 +73,17 @@ export const Report = z.discriminatedUnion('kind', [
 ]);
 export type Report = z.infer<typeof Report>;
 
+const OfRepo = z.object({ repo: z.string() });
+
+/** What a web process wants read from a repository's control branch. */
+const Reading = z.discriminatedUnion('kind', [
+  OfRepo.extend({ kind: z.enum(['skills', 'skill-reports', 'open-offers']) }),
+  OfRepo.extend({ kind: z.literal('skill-report'), name: z.string() }),
+  OfRepo.extend({ kind: z.literal('evals'), after: z.string().optional(), limit: z.number() }),
+  OfRepo.extend({ kind: z.literal('eval'), id: z.string() }),
+]);
+export type Reading = z.infer<typeof Reading>;
+
 /** What a web process asks of a worker, while its own caller waits. */
 const Call = z.discriminatedUnion('kind', [
   z.object({
@@ -83,7 +94,7 @@ const Call = z.discriminatedUnion('kind', [
     direct: DirectTask,
   }),
   z.object({ kind: z.literal('retry'), caller: Caller, intentId: z.string() }),
-  z.object({ kind: z.literal('skills'), repo: z.string() }),
+  ...Reading.options,
 ]);
 export type Call = z.infer<typeof Call>;
 

@@ -225,4 +225,5 @@ test('Intents and runs that were stored before there were lists are listed', asy
   const [run] = await own.api.until('/api/runs?status=succeeded', (runs) => runs.length > 0);
   expect((await own.api.get(`/api/runs/${run.id}`)).data.intent_id).toBe(request.id);
   expect((await own.api.get('/api/intents?state=completed')).data).toMatchObject([{ id: request.id }]);
+  expect((await own.api.get('/api/repos')).data).toMatchObject([{ repo: run.repo }]);
 });

@@ -1,0 +1,147 @@
+import { z } from 'zod';
+import { Refusal } from '../../../lib/intent/refusal.ts';
+import { EvalDigest, SkillDigest } from '../../../lib/outcome/digests.ts';
+import { EvalRecord } from '../../../lib/outcome/evaluation.ts';
+import { SkillReport } from '../../../lib/outcome/library.ts';
+import { Offered } from '../../../lib/skills/offers.ts';
+import { askWorker } from '../ask-worker.ts';
+import type { Api, ApiContext } from '../context.ts';
+import { listRepos, requireRepo } from '../repo-lookup.ts';
+import { envelope, envelopeOf, Paging, page, pageOf } from '../schemas/common.ts';
+import { Eval, EvalBrief } from '../schemas/evals.ts';
+import { RepoSkill, RepoSkillBrief, SkillProposal, SkillQuery } from '../schemas/library.ts';
+import { ByRepo, Repo } from '../schemas/repos.ts';
+import { evalBriefOf, evalOf } from '../views/evals.ts';
+import { skillBriefOf, skillOf } from '../views/library.ts';
+
+const READ = { role: 'viewer' } as const;
+const tags = ['Skills and evals'];
+
+const OpenOffer = Offered.extend({ branch: z.string(), pull: SkillProposal.shape.pull_request });
+
+/** What Lathe has learned in a repository. All of it is on the control branch, which only a worker can read. */
+export function repoRoutes(api: Api, context: ApiContext): void {
+  api.get(
+    '/api/repos',
+    {
+      config: READ,
+      schema: {
+        summary: 'The repositories that have had a request, the latest first, and those of global skills',
+        tags,
+        response: { 200: envelopeOf(z.array(Repo)) },
+      },
+    },
+    async () => envelope(await listRepos(context)),
+  );
+  skillRoutes(api, context);
+  evalRoutes(api, context);
+}
+
+function skillRoutes(api: Api, context: ApiContext): void {
+  api.get(
+    '/api/repos/:owner/:repo/skills',
+    {
+      config: READ,
+      schema: {
+        summary: "A repository's skills, live and archived, with their state and use",
+        tags,
+        params: ByRepo,
+        response: { 200: envelopeOf(z.array(RepoSkillBrief)) },
+      },
+    },
+    async ({ params }) => {
+      const call = { kind: 'skill-reports', repo: await requireRepo(context, params) } as const;
+      return envelope((await askWorker(context, call, z.array(SkillDigest))).map(skillBriefOf));
+    },
+  );
+
+  api.get(
+    '/api/repos/:owner/:repo/skills/:name',
+    {
+      config: READ,
+      schema: {
+        summary: 'A skill, with its manifest and its ledger',
+        tags,
+        params: ByRepo.extend({ name: z.string() }),
+        querystring: SkillQuery,
+        response: { 200: envelopeOf(RepoSkill) },
+      },
+    },
+    async ({ params, query: { archived } }) => {
+      const repo = await requireRepo(context, params);
+      const call = { kind: 'skill-report', repo, name: params.name } as const;
+      const namesakes = await askWorker(context, call, z.array(SkillReport));
+      const live = namesakes.find(({ state }) => state !== 'archived');
+      const old = namesakes.find(({ state }) => state === 'archived');
+      const skill = archived ? { true: old, false: live }[archived] : (live ?? old);
+      if (!skill) throw new Refusal('SKILL_NOT_FOUND', 'This repository has no such skill.');
+      return envelope(skillOf(skill));
+    },
+  );
+
+  api.get(
+    '/api/repos/:owner/:repo/skill-proposals',
+    {
+      config: READ,
+      schema: {
+        summary: "Lathe's open pull requests that change skills",
+        tags,
+        params: ByRepo,
+        response: { 200: envelopeOf(z.array(SkillProposal)) },
+      },
+    },
+    async ({ params }) => {
+      const call = { kind: 'open-offers', repo: await requireRepo(context, params) } as const;
+      const offers = await askWorker(context, call, z.array(OpenOffer));
+      return envelope(
+        offers.map(({ branch, pull, gists }) => ({
+          branch,
+          pull_request: pull,
+          changes: gists.map(({ action, name, description }) => ({ action, name, description })),
+        })),
+      );
+    },
+  );
+}
+
+function evalRoutes(api: Api, context: ApiContext): void {
+  api.get(
+    '/api/repos/:owner/:repo/evals',
+    {
+      config: READ,
+      schema: {
+        summary: "A repository's recorded evals, newest first",
+        tags,
+        params: ByRepo,
+        querystring: Paging,
+        response: { 200: pageOf(EvalBrief) },
+      },
+    },
+    async ({ params, query: { limit, cursor } }) => {
+      const repo = await requireRepo(context, params);
+      const call = { kind: 'evals', repo, after: cursor, limit: limit + 1 } as const;
+      const found = await askWorker(context, call, z.array(EvalDigest));
+      const shown = found.slice(0, limit).map(evalBriefOf);
+      return page(shown, found.length > limit ? shown.at(-1)?.id : undefined);
+    },
+  );
+
+  api.get(
+    '/api/repos/:owner/:repo/evals/:id',
+    {
+      config: READ,
+      schema: {
+        summary: "An eval, with each fixture's trials",
+        tags,
+        params: ByRepo.extend({ id: z.string() }),
+        response: { 200: envelopeOf(Eval) },
+      },
+    },
+    async ({ params }) => {
+      const call = { kind: 'eval', repo: await requireRepo(context, params), id: params.id } as const;
+      const record = await askWorker(context, call, EvalRecord.nullable());
+      if (!record) throw new Refusal('EVAL_NOT_FOUND', 'This repository has no record of such an eval.');
+      return envelope(evalOf(record));
+    },
+  );
+}
