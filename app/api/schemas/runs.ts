@@ -3,7 +3,9 @@ import { RUN_STATUSES } from '../../../lib/intent/run-status.ts';
 import { RunStep } from '../../../lib/outcome/report.ts';
 import { TranscriptEvent } from '../../../lib/outcome/transcript.ts';
 import { OptionalActor, Paging, Timestamp } from './common.ts';
+import { Comparison } from './evals.ts';
 import { Holds, Question, Subject } from './intents.ts';
+import { Reflection } from './library.ts';
 
 export const RunQuery = Paging.extend({
   intent_id: z.string().optional(),
@@ -43,7 +45,7 @@ export const Run = z
     sprite_name: z.string().nullable(),
     command: z.string(),
     mode: z.string(),
-    makes_patch: z.boolean().describe('False for a plan, an answer and a review'),
+    makes_patch: z.boolean().describe('False for a plan, an answer, a review, learning and an eval'),
     status: z.enum(RUN_STATUSES),
     step: RunStep.nullable().describe('While it runs'),
     summary: z.string().describe('What was asked'),
@@ -53,6 +55,8 @@ export const Run = z
       .object({ kind: z.string(), title: z.string(), verification: Verdict })
       .nullable()
       .describe('What Lathe observed'),
+    reflection: Reflection.nullable().describe('What came of the proposals of `learn` or `curate`'),
+    comparison: Comparison.nullable().describe("The verdict of `eval`. The eval's id is the run's"),
     agent_summary: z.string().nullable().describe("The agent's own words, which Lathe has not checked"),
     artifacts: z.array(
       z.object({

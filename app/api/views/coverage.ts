@@ -1,11 +1,12 @@
 import { type Intent, isTask, type TaskIntent } from '../../../lib/intent/intent.ts';
-import { evalNotes, GATED_AGAIN } from '../../../lib/messages/approval.ts';
+import { isLearning } from '../../../lib/intent/payload.ts';
+import { GATED_AGAIN } from '../../../lib/messages/approval.ts';
+import { sizeText } from '../../../lib/messages/evaluation.ts';
 import { modeOf } from '../../../lib/requests/task-of.ts';
 import { MODES } from '../../../lib/task/modes.ts';
 
 /** What an approval covers, in words that are true of this Intent as it is shown. */
 export function coverageOf(intent: Intent, isPatchShown: boolean): string {
-  if (isTask(intent) && intent.payload.eval) return evalNotes(intent.payload).join(' ').replaceAll('**', '');
   if (isTask(intent)) return `${workOf(intent)} ${resultOf(intent)}`;
   if (intent.payload.type === 'fleet') return 'This one operation on the fleet.';
   if (intent.payload.type === 'free-form')
@@ -19,13 +20,16 @@ export function makesPatch(intent: TaskIntent): boolean {
   return MODES[modeOf(intent)].endsAs === undefined;
 }
 
-function workOf({ payload: { undoes, inherits } }: TaskIntent): string {
+function workOf({ payload: { command, undoes, inherits, eval: plan, limits } }: TaskIntent): string {
+  if (plan) return sizeText(plan, limits.budgetUsd);
+  if (isLearning(command)) return 'One run, which reads this input and the default branch.';
   if (undoes) return "No agent runs. One of Lathe's commits is reverted.";
   if (inherits?.isFinished) return `No agent runs. ${GATED_AGAIN}`;
   return 'One run, with this input, at this commit.';
 }
 
 function resultOf(intent: TaskIntent): string {
+  if (isLearning(intent.payload.command)) return 'No skill changes until a person merges what it proposes.';
   if (!makesPatch(intent)) return 'It changes no code.';
   return intent.payload.target.isFork
     ? 'A push by anyone else cancels it. Lathe never pushes to a fork, so the patch is handed over, with its risks named.'

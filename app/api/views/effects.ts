@@ -5,6 +5,7 @@ import {
   type SubjectPayload,
   type TaskPayload,
 } from '../../../lib/intent/payload.ts';
+import { agentRunsOf } from '../../../lib/outcome/evaluation.ts';
 import type { IntentDetail } from '../schemas/intents.ts';
 import { makesPatch } from './coverage.ts';
 
@@ -57,7 +58,9 @@ export function effectsOf(intent: Intent): Effects {
       commit: headSha,
       branch: target.headBranch,
       base_branch: target.baseBranch,
-      ...(payload.type === 'task' ? taskFacts(payload) : { digest: payload.digest }),
+      ...(payload.type === 'task'
+        ? { ...taskFacts(payload), ...learningFacts(payload) }
+        : { digest: payload.digest }),
     },
     affected_resources: [
       ...(sprite ? [`sprite:${sprite}`] : []),
@@ -68,7 +71,9 @@ export function effectsOf(intent: Intent): Effects {
   };
 }
 
-function quietEffect({ command, target }: SubjectPayload): string {
+function quietEffect({ command, target, policy }: SubjectPayload): string {
+  if (command === 'eval')
+    return `Lathe gives a verdict on the pull request, and pushes a record to ${policy.archive.branch}.`;
   if (isLearning(command)) return 'Lathe may open one pull request that changes skills.';
   return `Lathe replies on the ${target.kind === 'pr' ? 'pull request' : 'issue'}, and pushes no code.`;
 }
@@ -97,6 +102,18 @@ function taskFacts({
     timeout_seconds: limits.timeoutMs / 1000,
     harness_commit: harnessSha,
     ...asked,
+  };
+}
+
+/** What an eval compares. And a reflector reads the default branch, on whatever thread it was asked. */
+function learningFacts({ command, trunk, eval: plan }: TaskPayload): Record<string, unknown> {
+  if (isLearning(command)) return { commit: trunk.sha, branch: trunk.branch, base_branch: trunk.branch };
+  if (!plan) return {};
+  return {
+    baseline_commit: plan.baseline,
+    fixtures: plan.fixtures.length,
+    agent_runs: agentRunsOf(plan),
+    estimated_usd: plan.estimatedUsd ?? null,
   };
 }
 

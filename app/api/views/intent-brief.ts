@@ -9,6 +9,8 @@ import {
 } from '../../../lib/intent/intent.ts';
 import { expiryOf, lastTransition } from '../../../lib/intent/lifecycle.ts';
 import { sourceOfIntent } from '../../../lib/intent/listings.ts';
+import { isLearning } from '../../../lib/intent/payload.ts';
+import { doubtsAbout } from '../../../lib/messages/evaluation.ts';
 import { oneLine } from '../../../lib/messages/markdown.ts';
 import { firstLine, summaryOf } from '../../../lib/messages/summary.ts';
 import type { Plan } from '../../../lib/outcome/plan.ts';
@@ -57,7 +59,8 @@ function warningsFor({ payload }: Intent): string[] {
   if (payload.type === 'free-form') return warningsOf(payload);
   if (payload.type !== 'task') return [];
   return [
-    payload.target.isFork && 'The code comes from a fork.',
+    payload.target.isFork && !isLearning(payload.command) && 'The code comes from a fork.',
     payload.input.wasEdited && 'The title or description was edited after the request.',
+    ...(payload.eval ? doubtsAbout(payload.eval, payload.limits.budgetUsd) : []),
   ].filter((warning) => warning !== false);
 }

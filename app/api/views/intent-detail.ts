@@ -4,12 +4,15 @@ import { type Intent, isTask, type Transition } from '../../../lib/intent/intent
 import { lastTransition } from '../../../lib/intent/lifecycle.ts';
 import { isFinished } from '../../../lib/intent/states.ts';
 import { planText } from '../../../lib/messages/plan.ts';
+import type { RunReport } from '../../../lib/outcome/report.ts';
 import type { IntentDetail, LogEntry } from '../schemas/intents.ts';
 import { coverageOf } from './coverage.ts';
 import { effectsOf } from './effects.ts';
+import { comparisonOf } from './evals.ts';
 import { holdsOf } from './holds.ts';
 import { briefOf, planOf, planTitle } from './intent-brief.ts';
-import { blockedReasonOf, errorOf, questionOf } from './run-ending.ts';
+import { reflectionOf } from './library.ts';
+import { blockedReasonOf, durationOf, errorOf, questionOf } from './run-ending.ts';
 
 /** `diff` is the patch that a request to publish is about. */
 export function detailOf(intent: Intent, caller: Caller, diff: string | undefined): IntentDetail {
@@ -88,12 +91,19 @@ function resultOf(intent: Intent): IntentDetail['result'] {
   const elapsed = started_at ? Date.parse(completed_at) - Date.parse(started_at) : null;
   return {
     status: state === 'completed' ? 'success' : 'failure',
-    output: run?.report
-      ? { outcome: run.report.outcome.kind, agent_summary: run.report.agentSummary }
-      : (result?.output ?? null),
+    output: run?.report ? outputOf(run.report) : (result?.output ?? null),
     error: errorOf(intent),
-    duration_ms: run?.report?.durationMs ?? elapsed,
+    duration_ms: durationOf(intent) ?? elapsed,
     started_at,
     completed_at,
+  };
+}
+
+function outputOf({ outcome, agentSummary }: RunReport): Record<string, unknown> {
+  return {
+    outcome: outcome.kind,
+    agent_summary: agentSummary,
+    ...(outcome.kind === 'reflected' && { reflection: reflectionOf(outcome) }),
+    ...(outcome.kind === 'evaluated' && { comparison: comparisonOf(outcome.comparison) }),
   };
 }

@@ -1,5 +1,6 @@
 import { type Intent, isTask } from '../../../lib/intent/intent.ts';
 import { lastTransition } from '../../../lib/intent/lifecycle.ts';
+import { isFinished } from '../../../lib/intent/states.ts';
 import { failureText, holdReason } from '../../../lib/messages/outcome.ts';
 import type { IntentDetail } from '../schemas/intents.ts';
 
@@ -23,4 +24,14 @@ export function errorOf(intent: Intent): string | null {
   if (run?.sequel?.kind === 'refused') return run.sequel.reason;
   const observed = isTask(intent) && run?.report ? failureText(run.report, intent.payload) : undefined;
   return result?.error ?? observed ?? lastTransition(intent).reason;
+}
+
+/** An eval's report times only its last step, which comes after the trials. */
+export function durationOf(intent: Intent): number | undefined {
+  const report = intent.run?.report;
+  const start = intent.log.find(({ to }) => to === 'running');
+  if (!report || !start || !isTask(intent) || !intent.payload.eval) return report?.durationMs;
+  return isFinished(intent.state)
+    ? Date.parse(lastTransition(intent).timestamp) - Date.parse(start.timestamp)
+    : undefined;
 }

@@ -11,9 +11,11 @@ import type { Spending } from '../../../lib/outcome/spending.ts';
 import { modeOf } from '../../../lib/requests/task-of.ts';
 import type { Receipt, Run } from '../schemas/runs.ts';
 import { makesPatch } from './coverage.ts';
+import { comparisonOf } from './evals.ts';
 import { holdsOf } from './holds.ts';
 import { whereabouts } from './intent-brief.ts';
-import { blockedReasonOf, errorOf, questionOf } from './run-ending.ts';
+import { reflectionOf } from './library.ts';
+import { blockedReasonOf, durationOf, errorOf, questionOf } from './run-ending.ts';
 
 export interface RunFacts {
   intent: TaskIntent;
@@ -45,6 +47,8 @@ export function runOf(facts: RunFacts): Run {
           verification: report.verification?.status ?? 'not_verified',
         }
       : null,
+    reflection: report?.outcome.kind === 'reflected' ? reflectionOf(report.outcome) : null,
+    comparison: report?.outcome.kind === 'evaluated' ? comparisonOf(report.outcome.comparison) : null,
     agent_summary: report?.agentSummary ?? null,
     artifacts: artifactsOf(facts),
     notes: report ? notesOn(report) : [],
@@ -74,13 +78,15 @@ function objectionsOf({ intent, run: { report } }: RunFacts): Pick<Run, 'obstacl
 function artifactsOf({ intent, run: { report, sequel } }: RunFacts): Run['artifacts'] {
   const { htmlUrl } = intent.payload.repository;
   const { outcome, archival } = report ?? {};
+  const proposed = outcome?.kind === 'reflected' ? outcome.pull : undefined;
+  const pull = sequel?.kind === 'pull-request' ? sequel : proposed;
   const artifacts: (Run['artifacts'][number] | false)[] = [
     outcome?.kind === 'pushed' && {
       kind: 'commit',
       label: shortSha(outcome.commit),
       url: `${htmlUrl}/commit/${outcome.commit}`,
     },
-    sequel?.kind === 'pull-request' && { kind: 'pull_request', label: `#${sequel.number}`, url: sequel.url },
+    pull !== undefined && { kind: 'pull_request', label: `#${pull.number}`, url: pull.url },
     sequel?.kind === 'review' && { kind: 'review', label: `${sequel.posted} finding(s)`, url: sequel.url },
     archival?.kind === 'archived' && {
       kind: 'archive',
@@ -103,7 +109,7 @@ function receiptOf({ intent, run: { report }, spending }: RunFacts): Receipt {
     input_tokens: spending.inputTokens,
     cached_tokens: spending.cachedTokens,
     output_tokens: spending.outputTokens,
-    duration_ms: report?.durationMs ?? null,
+    duration_ms: durationOf(intent) ?? null,
     sandbox: report?.sandbox ?? null,
     requester: intent.requester,
     approver: approverOf(intent) ?? LATHE,
