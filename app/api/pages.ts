@@ -8,6 +8,7 @@ import type { Api, ApiContext } from './context.ts';
 const PAGES = [
   ...['/', '/approvals', '/questions', '/audit'],
   ...['/intents', '/intents/:id', '/runs', '/runs/:id', '/sprites', '/sprites/:id'],
+  ...['/skills', '/skills/:owner/:repo/:name', '/evals', '/evals/:owner/:repo/:id'],
 ];
 
 /** A browser cannot answer a 401, so a page lets anyone ask, and sends a stranger to log in. */

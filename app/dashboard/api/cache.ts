@@ -3,6 +3,8 @@ import type { Login } from '../../api/schemas/access.ts';
 
 export const LOGIN_KEY: string[] = ['login'];
 
+const ASKS_A_WORKER = /^(skills$|repos\/)/;
+
 export const cache: QueryClient = new QueryClient({
   defaultOptions: {
     // The event stream says when to read again, also after a fault. Lathe may be on this host, with no network.
@@ -25,5 +27,5 @@ export function setLogin(login: Login | null): void {
 /** Reads again all that is shown, and is quick to read. */
 export async function refreshAll(): Promise<void> {
   if (!currentLogin()) return;
-  await cache.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'skills' });
+  await cache.invalidateQueries({ predicate: ({ queryKey }) => !ASKS_A_WORKER.test(String(queryKey[0])) });
 }

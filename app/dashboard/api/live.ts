@@ -12,7 +12,16 @@ const Changed = z.object({ id: z.string().optional() });
 
 /** For each event, the queries that it makes stale. */
 const STALE: Record<string, (id?: string) => QueryKey[]> = {
-  intent: () => [['intents'], ['intent'], ['runs'], ['run'], ['sessions'], ['overview'], ['audit']],
+  intent: () => [
+    ['intents'],
+    ['intent'],
+    ['runs'],
+    ['run'],
+    ['sessions'],
+    ['overview'],
+    ['audit'],
+    ['repos'],
+  ],
   run: (id) => [['runs'], ['run', id], ['transcript', id]],
   sprite: (id) => [['sprites'], ['sprite', id], ['sessions', id], ['fleet'], ['overview']],
   fleet: () => [['sprites'], ['sprite'], ['fleet'], ['overview']],

@@ -2,8 +2,10 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { IntentDetail, LogEntry } from '../../api/schemas/intents.ts';
 import { path } from '../api/client.ts';
-import { useIntent } from '../api/queries.ts';
+import { useIntent, useRun } from '../api/queries.ts';
+import { Conclusion } from '../runs/conclusion.tsx';
 import { QuestionCard } from '../runs/question.tsx';
+import { Standing } from '../runs/standing.tsx';
 import { clockTime, duration, exactTime, words } from '../text/format.ts';
 import { Badge, Level, labelOf, toneOf } from '../ui/badge.tsx';
 import { Facts } from '../ui/facts.tsx';
@@ -14,6 +16,9 @@ import { IntentActions } from './actions.tsx';
 import { NextStep, RunLink } from './next-step.tsx';
 import { Request } from './request.tsx';
 import { Where } from './where.tsx';
+
+/** For these, "Completed" alone would hide a rejection. */
+const CONCLUDING: unknown[] = ['learn', 'curate', 'eval'];
 
 export function IntentPage({ id }: { id: string }): ReactNode {
   const query = useIntent(id);
@@ -76,6 +81,9 @@ function Sections({ intent }: { intent: IntentDetail }): ReactNode {
       {pending_question && run_id && (
         <QuestionCard runId={run_id} question={pending_question} mayAnswer={actions.includes('answer')} />
       )}
+      {run_id && intent.state === 'completed' && CONCLUDING.includes(intent.payload.command) && (
+        <Ending runId={run_id} />
+      )}
       <Request intent={intent} />
       {result?.output != null && !run_id && (
         <Card title="Result" aside={intent.type === 'free-form' && "Its caller's word"}>
@@ -83,6 +91,19 @@ function Sections({ intent }: { intent: IntentDetail }): ReactNode {
         </Card>
       )}
     </Columns>
+  );
+}
+
+function Ending({ runId }: { runId: string }): ReactNode {
+  return (
+    <Loaded query={useRun(runId)}>
+      {(run) => (
+        <>
+          <Standing run={run} />
+          <Conclusion run={run} />
+        </>
+      )}
+    </Loaded>
   );
 }
 

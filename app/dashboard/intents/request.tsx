@@ -30,11 +30,20 @@ export function Request({ intent }: { intent: IntentDetail }): ReactNode {
           <Diff diff={diff} isForApproval />
         </Card>
       )}
-      {input && <FrozenInput {...input} />}
+      {input && isEval(intent) && (
+        <Card title="Fixtures" aside="Fixed before the first trial">
+          <Bullets items={input.text.split('\n')} />
+        </Card>
+      )}
+      {input && !isEval(intent) && <FrozenInput {...input} />}
       {plan && !input?.text.includes(plan.rendered_markdown) && <PlanCard plan={plan} />}
       <Coverage intent={intent} />
     </>
   );
+}
+
+function isEval({ type, payload }: IntentDetail): boolean {
+  return type === 'task' && payload.command === 'eval';
 }
 
 function FrozenInput({ text, left_out, images }: NonNullable<IntentDetail['input']>): ReactNode {
@@ -58,7 +67,9 @@ function FrozenInput({ text, left_out, images }: NonNullable<IntentDetail['input
 function Coverage({ intent }: { intent: IntentDetail }): ReactNode {
   const { type, payload, metadata, expires_at, affected_resources, expected_side_effects } = intent;
   const isFreeForm = type === 'free-form';
-  const frozen = Object.entries(isFreeForm ? {} : payload).map(([name, value]) => factOf(name, value));
+  const frozen = Object.entries(isFreeForm ? {} : payload).map(([name, value]) =>
+    factOf(name, value, isEval(intent)),
+  );
   return (
     <Card title="What an approval covers">
       <p>{intent.covers}</p>
@@ -84,10 +95,12 @@ function Coverage({ intent }: { intent: IntentDetail }): ReactNode {
   );
 }
 
-function factOf(name: string, value: unknown): Fact {
+function factOf(name: string, value: unknown, hasTrials: boolean): Fact {
   if (value === null || typeof value === 'string') return [words(name), value];
   if (typeof value === 'boolean') return [words(name), value ? 'Yes' : 'No'];
   if (name === 'budget_usd') return ['Budget', dollars(Number(value))];
-  if (name === 'timeout_seconds') return ['Time limit', duration(1000 * Number(value))];
+  if (name === 'estimated_usd') return ['Estimated cost', dollars(Number(value))];
+  if (name === 'timeout_seconds')
+    return ['Time limit', duration(1000 * Number(value)) + (hasTrials ? ' for each trial' : '')];
   return [words(name), JSON.stringify(value)];
 }

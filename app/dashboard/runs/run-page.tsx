@@ -7,28 +7,18 @@ import { IntentActions } from '../intents/actions.tsx';
 import { NextStep } from '../intents/next-step.tsx';
 import { PlanCard } from '../intents/plan.tsx';
 import { Where } from '../intents/where.tsx';
-import { words } from '../text/format.ts';
-import { toneOfEnding } from '../text/outcome.ts';
+import { shownStatus } from '../text/outcome.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Card, Columns, Page } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
-import { OutsideLink, Prose, Unchecked } from '../ui/text.tsx';
+import { Prose, Unchecked } from '../ui/text.tsx';
+import { Conclusion } from './conclusion.tsx';
 import { Handover } from './handover.tsx';
 import { QuestionCard } from './question.tsx';
 import { ReceiptCard } from './receipt.tsx';
 import { Changes, Verification } from './results.tsx';
+import { Standing } from './standing.tsx';
 import { Transcript } from './transcript.tsx';
-
-const STEPS: Record<NonNullable<Run['step']>, string> = {
-  waiting: 'Waiting for its turn',
-  preparing: 'Preparing the workspace',
-  setup: 'Installing dependencies',
-  agent: 'The agent is working',
-  verifying: 'Running the checks',
-  repairing: 'The agent is mending a failed check',
-  publishing: 'Publishing',
-  archiving: 'Archiving',
-};
 
 export function RunPage({ id }: { id: string }): ReactNode {
   const query = useRun(id);
@@ -40,7 +30,7 @@ export function RunPage({ id }: { id: string }): ReactNode {
       lead={
         run && (
           <>
-            <Badge status={run.status} />
+            <Badge status={shownStatus(run)} />
             <Where {...run} />
             <Link href={path`/intents/${run.intent_id}`}>Request and timeline</Link>
           </>
@@ -62,6 +52,8 @@ function Sections({ run }: { run: Run }): ReactNode {
   const intent = useIntent(run.intent_id).data;
   // A finished run leads with its result. One that ends while it is followed stays as it is laid out.
   const [wasFinished] = useState(run.finished_at !== null);
+  // An eval's agents run in its trials.
+  const transcript = run.mode !== 'eval' && <Transcript run={run} />;
   return (
     <Columns side={<ReceiptCard run={run} />}>
       <div role="status" className="stack">
@@ -75,6 +67,7 @@ function Sections({ run }: { run: Run }): ReactNode {
         </Notice>
       )}
       <Handover run={run} />
+      <Conclusion run={run} />
       {run.status === 'blocked_waiting_for_user' && run.question && intent && (
         <QuestionCard runId={run.id} question={run.question} mayAnswer={intent.actions.includes('answer')} />
       )}
@@ -89,29 +82,10 @@ function Sections({ run }: { run: Run }): ReactNode {
         </Card>
       )}
       {run.outcome?.kind === 'planned' && intent?.plan && <PlanCard plan={intent.plan} />}
-      {!wasFinished && <Transcript run={run} />}
+      {!wasFinished && transcript}
       {run.makes_patch && <Changes run={run} />}
       {run.makes_patch && <Verification run={run} />}
-      {wasFinished && <Transcript run={run} />}
+      {wasFinished && transcript}
     </Columns>
-  );
-}
-
-/** What the run is doing, or what Lathe observed at its end. */
-function Standing({ run }: { run: Run }): ReactNode {
-  const { status, step, outcome, error, obstacle, artifacts, finished_at } = run;
-  if (status === 'running') return <Notice tone="active" title={STEPS[step ?? 'waiting']} />;
-  if (!finished_at) return null;
-  return (
-    <Notice tone={toneOfEnding(run)} title={outcome?.title ?? `The run ended as ${status}`}>
-      {error && error !== outcome?.title && error !== obstacle && <Prose>{error}</Prose>}
-      <div className="row">
-        {artifacts.map(({ kind, label, url }) => (
-          <OutsideLink key={url} url={url}>
-            {`${words(kind)} ${label}`}
-          </OutsideLink>
-        ))}
-      </div>
-    </Notice>
   );
 }

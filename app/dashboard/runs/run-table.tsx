@@ -4,6 +4,7 @@ import type { Run } from '../../api/schemas/runs.ts';
 import { path } from '../api/client.ts';
 import { placeOf } from '../intents/where.tsx';
 import { duration } from '../text/format.ts';
+import { shownStatus } from '../text/outcome.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Empty } from '../ui/states.tsx';
 import { type Column, Table } from '../ui/table.tsx';
@@ -25,7 +26,7 @@ const COLUMNS: Column<Run>[] = [
       </>
     ),
   },
-  { name: 'Status', cell: ({ status }) => <Badge status={status} /> },
+  { name: 'Status', cell: (run) => <Badge status={shownStatus(run)} /> },
   { name: 'Cost', kind: 'number', cell: ({ receipt }) => costOf(receipt) },
   {
     name: 'Took',

@@ -13,7 +13,17 @@ import { Text } from '../ui/text.tsx';
 import { keepFocusIn } from './keep-focus.ts';
 import { ThemeSwitch } from './theme-switch.tsx';
 
-const SECTIONS = ['overview', 'approvals', 'questions', 'intents', 'runs', 'sprites', 'audit'] as const;
+const SECTIONS = [
+  'overview',
+  'approvals',
+  'questions',
+  'intents',
+  'runs',
+  'skills',
+  'evals',
+  'sprites',
+  'audit',
+] as const;
 
 export function Shell({ login, children }: { login: Login; children: ReactNode }): ReactNode {
   const liveness = useLive();

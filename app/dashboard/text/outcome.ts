@@ -1,11 +1,32 @@
 import type { Run } from '../../api/schemas/runs.ts';
 
-/** A run can succeed with a patch that failed its checks, or that is risky to apply. Neither earns a tick. */
+export const VERDICT_TONES = { proven: 'good', rejected: 'bad', unproven: 'neutral' } as const;
+
+/**
+ * A run can succeed with a patch that failed its checks or is risky to apply, with proposals that
+ * were rejected, or with an eval that proved nothing. None of those earns a tick.
+ */
 export function toneOfEnding({
   status,
   outcome,
   holds,
-}: Pick<Run, 'status' | 'outcome' | 'holds'>): 'good' | 'waiting' | 'bad' | 'neutral' {
+  reflection,
+  comparison,
+}: Pick<Run, 'status' | 'outcome' | 'holds' | 'reflection' | 'comparison'>):
+  | 'good'
+  | 'waiting'
+  | 'bad'
+  | 'neutral' {
   if (status !== 'succeeded') return status === 'failed' ? 'bad' : 'neutral';
-  return outcome?.verification === 'failed' || holds.length > 0 ? 'waiting' : 'good';
+  if (comparison) return VERDICT_TONES[comparison.verdict];
+  if (reflection?.proposals.length === 0) return 'neutral';
+  return outcome?.verification === 'failed' || holds.length > 0 || reflection?.is_rejected
+    ? 'waiting'
+    : 'good';
+}
+
+/** A green "Succeeded" would vouch for what the run rejected. */
+export function shownStatus({ status, reflection, comparison }: Run): string {
+  if (status !== 'succeeded') return status;
+  return comparison?.verdict ?? (reflection?.is_rejected ? 'rejected' : status);
 }

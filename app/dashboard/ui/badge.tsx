@@ -4,9 +4,17 @@ import { words } from '../text/format.ts';
 export type Tone = 'neutral' | 'good' | 'bad' | 'waiting' | 'active';
 
 const TONES: Record<Exclude<Tone, 'neutral'>, string[]> = {
-  good: ['completed', 'succeeded', 'passed', 'warm', 'alive'],
-  bad: ['failed', 'rejected', 'dangerous', 'denial', 'unreadable'],
-  waiting: ['awaiting_approval', 'waiting_for_input', 'blocked', 'blocked_waiting_for_user', 'draining'],
+  good: ['completed', 'succeeded', 'passed', 'warm', 'alive', 'proven', 'mature', 'won'],
+  bad: ['failed', 'rejected', 'dangerous', 'denial', 'unreadable', 'lost'],
+  waiting: [
+    'awaiting_approval',
+    'waiting_for_input',
+    'blocked',
+    'blocked_waiting_for_user',
+    'draining',
+    'unused',
+    'surplus',
+  ],
   active: ['approved', 'running', 'waking'],
 };
 
@@ -20,7 +28,7 @@ export function labelOf(status: string): string {
   return LABELS[status] ?? words(status);
 }
 
-/** The state of an Intent, a run, a Sprite or a check. */
+/** The state of an Intent, a run, a Sprite, a check, a skill or an eval. */
 export function Badge({ status }: { status: string }): ReactNode {
   return <span className={`badge ${toneOf(status)}`}>{labelOf(status)}</span>;
 }

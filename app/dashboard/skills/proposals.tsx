@@ -1,0 +1,39 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { SkillProposal } from '../../api/schemas/library.ts';
+import { list } from '../api/client.ts';
+import { repoPath } from '../repos/addresses.ts';
+import { words } from '../text/format.ts';
+import { Bullets } from '../ui/facts.tsx';
+import { Card } from '../ui/page.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { OutsideLink } from '../ui/text.tsx';
+
+export function OpenProposals({ repo }: { repo: string }): ReactNode {
+  const name = repoPath(repo, 'skill-proposals');
+  const query = useQuery({
+    queryKey: [name],
+    queryFn: async () => (await list(SkillProposal, `/api/${name}`)).data,
+  });
+  return (
+    <Card title="Open proposals">
+      <Loaded query={query}>
+        {(proposals) => (
+          <>
+            {proposals.length === 0 && <p className="muted">No change to the skills waits for review.</p>}
+            {proposals.map(({ pull_request: { number, url }, changes }) => (
+              <div key={number}>
+                <OutsideLink url={url}>{`Pull request #${number}`}</OutsideLink>
+                <Bullets items={changes.map(lineOf)} />
+              </div>
+            ))}
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+function lineOf({ action, name, description }: SkillProposal['changes'][number]): string {
+  return [`${words(action)} ${name}`, description].filter(Boolean).join(': ');
+}

@@ -1,0 +1,102 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { RepoSkillBrief } from '../../api/schemas/library.ts';
+import type { Repo } from '../../api/schemas/repos.ts';
+import { list } from '../api/client.ts';
+import { pageOf, repoPath } from '../repos/addresses.ts';
+import { RepoPage } from '../repos/repo-page.tsx';
+import { Badge } from '../ui/badge.tsx';
+import { Card } from '../ui/page.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
+import { type Column, Table } from '../ui/table.tsx';
+import { Text } from '../ui/text.tsx';
+import { Caveat, shareOf } from './outcomes.tsx';
+import { OpenProposals } from './proposals.tsx';
+
+export function SkillsPage(): ReactNode {
+  return (
+    <RepoPage section="skills" lead="What the agents are taught, and what they make of it.">
+      {(repo) => <Library key={repo.repo} {...repo} />}
+    </RepoPage>
+  );
+}
+
+function Library({ repo, layer }: Repo): ReactNode {
+  const name = repoPath(repo, 'skills');
+  const query = useQuery({
+    queryKey: [name],
+    queryFn: async () => (await list(RepoSkillBrief, `/api/${name}`)).data,
+  });
+  const live = query.data?.filter(({ state }) => state !== 'archived') ?? [];
+  const archived = query.data?.filter(({ state }) => state === 'archived') ?? [];
+  const columns = columnsFor(repo);
+  return (
+    <>
+      <Card
+        title="Live skills"
+        aside={layer === 'global' && "For this owner's other repositories too"}
+        isFlush
+      >
+        <Loaded query={query}>
+          {() =>
+            live.length > 0 ? (
+              <>
+                <Table name="Live skills" columns={columns} rows={live} keyOf={(skill) => skill.name} />
+                <div className="card-body card-foot">
+                  <Caveat layer={layer} />
+                </div>
+              </>
+            ) : (
+              <Empty icon="skills" title="No live skills">
+                Comment <code>/lathe learn</code> after a run. A skill appears here once its pull request is
+                merged.
+              </Empty>
+            )
+          }
+        </Loaded>
+      </Card>
+      <OpenProposals repo={repo} />
+      {archived.length > 0 && (
+        <Card title="Archived skills" aside="No agent is given these" isFlush>
+          <Table name="Archived skills" columns={columns} rows={archived} keyOf={(skill) => skill.name} />
+        </Card>
+      )}
+    </>
+  );
+}
+
+function columnsFor(repo: string): Column<RepoSkillBrief>[] {
+  return [
+    {
+      name: 'Skill',
+      kind: 'main',
+      cell: ({ name, state, description }) => (
+        <>
+          <Link
+            className="headline"
+            href={pageOf('skills', { repo, name }) + (state === 'archived' ? '?archived=true' : '')}
+          >
+            <Text>{name}</Text>
+          </Link>
+          <small>
+            <Text>{description}</Text>
+          </small>
+        </>
+      ),
+    },
+    { name: 'State', cell: ({ state }) => <Badge status={state} /> },
+    { name: 'Verdict', cell: ({ verdict }) => <Badge status={verdict} /> },
+    { name: 'Loads', kind: 'number', cell: ({ use }) => shareOf(use.loads, use.requests) },
+    {
+      name: 'Success with',
+      kind: 'number',
+      cell: ({ outcomes }) => shareOf(outcomes.with.succeeded, outcomes.with.runs),
+    },
+    {
+      name: 'Without',
+      kind: 'number',
+      cell: ({ outcomes }) => shareOf(outcomes.without.succeeded, outcomes.without.runs),
+    },
+  ];
+}

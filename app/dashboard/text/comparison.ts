@@ -1,0 +1,14 @@
+import { figuresOf } from '../../../lib/messages/evaluation.ts';
+import type { Comparison } from '../../api/schemas/evals.ts';
+
+/** Named, and in the words that the check run and the record have. */
+export function figuresIn(comparison: Comparison): Record<string, string> {
+  const { interval, baseline_cost_usd: baselineUsd, candidate_cost_usd: candidateUsd } = comparison;
+  return Object.fromEntries(
+    figuresOf({
+      ...comparison,
+      interval: [interval.low, interval.high],
+      cost: { baselineUsd, candidateUsd },
+    }),
+  );
+}
