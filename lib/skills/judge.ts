@@ -49,7 +49,7 @@ export function judge(set: KeptProposal[], facts: Facts): { change: Change; faul
 }
 
 function shapeFaults(change: Change, others: Change[], facts: Facts): string[] {
-  const { action, name, manifest, reason } = change;
+  const { action, manifest, reason } = change;
   const has = (field: keyof Proposal): boolean => Boolean(change[field]?.length);
   if (!namesIn(change).every((each) => SKILL_NAME.test(each)))
     return ['format: a name has up to 64 lowercase letters, digits and single hyphens'];

@@ -1,14 +1,16 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { ANSWER, latch, shell } from './support/conversation.ts';
+import { ANSWER, Conversation, latch, shell } from './support/conversation.ts';
+import { fixtures } from './support/fixtures.ts';
 import { processesNamed } from './support/processes.ts';
 import { startSharedRedis } from './support/redis.ts';
+import { afterARun, learned } from './support/skills.ts';
 import { ownStage } from './support/stage.ts';
 
-async function webWithoutWorker() {
+async function webWithoutWorker(settings = {}) {
   const redis = await startSharedRedis();
   onTestFinished(redis.stop);
-  const stage = await ownStage({ REDIS_URL: redis.url, LATHE_LEASE_SECONDS: '2' });
+  const stage = await ownStage({ REDIS_URL: redis.url, LATHE_LEASE_SECONDS: '2', ...settings });
   await stage.serve(['--no-worker']);
   async function startWorker(host) {
     const worker = stage.launch(['worker'], { LATHE_DATA_DIR: join(stage.dir, host) });
@@ -76,3 +78,26 @@ test('a delivery that cannot be stored gets 503, and counts when it is delivered
   await stage.idle();
   expect(pr.requests.map(({ title }) => title)).toEqual(['Waiting for approval']);
 });
+
+test("an eval's pairs run on two hosts at once, and one that a dead host had is run again whole", async () => {
+  const { stage, startWorker } = await webWithoutWorker({ LATHE_CONCURRENCY: '1', LATHE_LEASE_SECONDS: '5' });
+  const [doomed] = await Promise.all([startWorker('one'), startWorker('two')]);
+  const { repository } = await afterARun(stage);
+  await repository.push({ by: 'maintainer', branch: 'lathe', files: fixtures(['a', 'b']) });
+  const files = learned('answer', 'The answer is 42.');
+  const pull = await repository.openPullRequest({ author: 'writer', base: 'lathe', head: 'try', files });
+  const request = await new Conversation(stage, repository, pull).ask('/lathe eval --trials 1 a b');
+  const both = latch();
+  const kill = () => stage.kill('SIGKILL', doomed).then(both.open);
+  stage.model.script([
+    { ...ANSWER, before: () => both.opened },
+    { ...ANSWER, before: kill },
+    ...Array(3).fill(ANSWER),
+  ]);
+
+  await request.press('approve');
+  await stage.idle();
+
+  expect([request.title, stage.model.remainingSteps]).toEqual(['Evaluated: unproven', 0]);
+  expect(request.body).toContain('2 won, 0 lost, 0 tied');
+}, 300_000);

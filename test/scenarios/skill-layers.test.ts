@@ -100,5 +100,7 @@ test('the curator merges two skills in a pull request, once enough requests have
     action: 'archive',
     absorbed_into: 'tests',
   });
-  expect((await own.audit()).join()).toMatch(/maintenance/);
+  expect((await own.api.get('/api/intents?kind=maintenance')).data).toMatchObject([
+    { state: 'completed', source: { type: 'cron' } },
+  ]);
 });

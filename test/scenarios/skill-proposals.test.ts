@@ -128,6 +128,19 @@ test('a reflection that is canceled while its proposals are checked opens no pul
   ]);
 });
 
+test('a pull request whose answer was lost is found, and not made twice', async () => {
+  const { repository, learn } = await afterARun(stage, { repository: { private: false } });
+  stage.github.failNext({ method: 'POST', path: /\/pulls$/, status: 502, afterWrite: true });
+
+  const request = await learn([proposal('once')]);
+
+  expect([request.title, skillPulls(stage, repository).length]).toEqual([
+    'Proposed a change to the skills',
+    1,
+  ]);
+  expect(stage.model.requests).toHaveLength(2);
+});
+
 test('with five proposals open, no reflector is paid for', async () => {
   const { pr, repository, learn } = await afterARun(stage);
   await learn([proposal('first')]);

@@ -65,5 +65,5 @@ function columnsFor(repo: string): Column<EvalBrief>[] {
 function gistOf(record: EvalBrief): string {
   if (!record.comparison) return `${passesOf(record)} on ${count(record.fixture_count, 'fixture')}`;
   const { Effect, Fixtures } = figuresIn(record.comparison);
-  return `${Effect} · ${Fixtures}`;
+  return [Effect, Fixtures].filter(Boolean).join(' · ');
 }
