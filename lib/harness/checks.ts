@@ -17,6 +17,12 @@ export interface Checks {
 
 const ONE_RUNNER = /^(node\b[^&|;\n]* --test|jest|vitest)\b[^&|;\n]*$/;
 
+/** A duration such as `0.000s` stands for any, since a busy machine takes longer to run nothing. */
+export function ranNoTests({ emptyWhen }: Check, output: string): boolean {
+  const timeless = (text: string): string => text.replace(/\b\d+\.\d+s\b/g, '0s');
+  return emptyWhen.some((sign) => timeless(output).includes(timeless(sign)));
+}
+
 /** `trees` is the head and, after the agent, the final tree. `changed` is the paths of the patch. */
 export async function checksFor(
   dir: GitDir,

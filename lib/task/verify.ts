@@ -3,7 +3,7 @@ import { changedPaths } from '../git/diff.ts';
 import { treeOf } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import { readCatalog } from '../harness/catalog.ts';
-import type { Checks } from '../harness/checks.ts';
+import { type Checks, ranNoTests } from '../harness/checks.ts';
 import { harnessFiles } from '../harness/materialise.ts';
 import type { CommandResult } from '../outcome/commands.ts';
 import type { Verification } from '../outcome/verification.ts';
@@ -120,7 +120,8 @@ async function runCommands(
     );
     if (ran.setup.status === 'failed') results.push(await fitToKeep(ran.setup.failed, ports.redactor));
     for (const result of ran.results) {
-      const isEmpty = left.shift()?.emptyWhen.some((sign) => result.output.includes(sign));
+      const check = left.shift();
+      const isEmpty = check && ranNoTests(check, result.output);
       (isEmpty ? foundNoTest : results).push(await fitToKeep(result, ports.redactor));
     }
   }

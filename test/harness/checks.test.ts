@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { readCatalog } from '../../lib/harness/catalog.ts';
-import { checksFor, chooseChecks } from '../../lib/harness/checks.ts';
+import { checksFor, chooseChecks, ranNoTests } from '../../lib/harness/checks.ts';
 import { scratchRepository } from './support.ts';
 
 const { dir, treeOf } = await scratchRepository();
@@ -92,6 +92,12 @@ const python = (path, body = 'pass', module = 'OK = True') => ({ [path]: unit(bo
 /** As if pytest were not installed. */
 const WITHOUT_PYTEST = { 'pytest.py': 'raise ImportError' };
 
+test('unittest has run nothing, however long that took', async () => {
+  const [check] = (await checksOf(python('test_mean.py'))).commands;
+  const outputs = ['Ran 0 tests in 0.013s\n\nOK', 'Ran 10 tests in 0.000s\n\nOK'];
+  expect(outputs.map((output) => ranNoTests(check, output))).toEqual([true, false]);
+});
+
 test.each([
   ['empty', node('node --test')],
   ['failed', { ...node('node run.js'), 'run.js': 'console.log("# tests 0"); process.exit(1)' }],
@@ -112,15 +118,14 @@ test.each([
     await mkdir(dirname(join(cwd, path)), { recursive: true });
     await writeFile(join(cwd, path), content);
   }
-  const [{ run, emptyWhen }] = (await checksOf(files)).commands;
+  const [check] = (await checksOf(files)).commands;
   const env = { PATH: process.env.PATH, HOME: cwd, npm_config_update_notifier: 'false' };
-  const { all, failed } = await execa('sh', ['-c', run], {
+  const { all, failed } = await execa('sh', ['-c', check.run], {
     cwd,
     env,
     extendEnv: false,
     all: true,
     reject: false,
   });
-  const isEmpty = emptyWhen.some((text) => all.includes(text));
-  expect(isEmpty ? 'empty' : failed ? 'failed' : 'passed', all).toBe(expected);
+  expect(ranNoTests(check, all) ? 'empty' : failed ? 'failed' : 'passed', all).toBe(expected);
 });
