@@ -15,6 +15,7 @@ const operationIds = [
   'apps/get-webhook-config-for-app',
   'apps/list-installations',
   'apps/list-webhook-deliveries',
+  'apps/redeliver-webhook-delivery',
   'checks/create',
   'checks/get',
   'checks/list-for-ref',

@@ -3,6 +3,7 @@ import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findProgram } from '../../lib/sandbox/find-program.ts';
 import { ANSWER, latch, shell } from './support/conversation.ts';
+import { expectOneOfEach } from './support/invariant.ts';
 import { processesNamed } from './support/processes.ts';
 import { ownStage, PATH } from './support/stage.ts';
 
@@ -14,14 +15,6 @@ async function approvedRequest(script, steps) {
   const request = await pr.ask(shell(script));
   stage.model.script(steps);
   return { stage, pr, head, request };
-}
-
-async function expectOneOfEach({ pr, head, request }) {
-  expect(request.title).toBe('Pushed, not verified');
-  expect((await pr.repository.git('rev-list', '--count', `${head}..feature`)).trim()).toBe('1');
-  expect((await pr.repository.git('log', '--format=%s', 'lathe')).match(/^Archive/gm)).toHaveLength(1);
-  expect(pr.lathesComments).toHaveLength(1);
-  expect(request.check).toMatchObject({ conclusion: 'success', headSha: await pr.pull.headSha() });
 }
 
 const PUSH = { method: 'POST', path: /git-receive-pack/ };

@@ -19,6 +19,7 @@ export function launchLathe(
   args: string[],
   env: Record<string, string | undefined>,
   cwd: string,
+  wrapper: string[] = [],
 ): LatheProcess {
   const main = packagePath('dist', 'app', 'cli', 'main.js');
   const options = {
@@ -30,7 +31,8 @@ export function launchLathe(
     reject: false,
     stdin: 'ignore',
   } as const;
-  const child = execa(process.execPath, [main, ...args], options);
+  const [program = '', ...rest] = [...wrapper, process.execPath, main, ...args];
+  const child = execa(program, rest, options);
   const news = new EventEmitter();
   let output = '';
   let hasExited = false;

@@ -100,6 +100,33 @@ export class SimulatedGitHub {
     this.#simulation.tokens.expireAll();
   }
 
+  /** Suspends the App on an account, until the returned function is called. */
+  suspend(account: string): () => void {
+    const { world } = this.#simulation;
+    const id = world.install(account);
+    world.suspended.set(id, world.now());
+    return () => void world.suspended.delete(id);
+  }
+
+  /** Removes the App from an account. The returned function installs it again, under a new id. */
+  uninstall(account: string): () => void {
+    const { world, tokens } = this.#simulation;
+    tokens.expireAll(world.install(account));
+    world.installations.delete(account);
+    return () => {
+      for (const repository of world.repositories.filter(({ owner }) => owner === account))
+        repository.installationId = world.install(account);
+    };
+  }
+
+  /** Answers every request, git's too, with this status, until the returned function is called. */
+  goDown(status: number = 503): () => void {
+    this.#interference.outage = status;
+    return () => {
+      this.#interference.outage = undefined;
+    };
+  }
+
   failNext(failure: Failure): void {
     this.#interference.failNext(failure);
   }

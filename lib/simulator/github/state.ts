@@ -170,6 +170,7 @@ export interface RepositoryIdentity {
 
 export interface Repository extends RepositoryIdentity {
   installationId: number;
+  formerNames: string[];
   git: BareRepository;
   roles: Map<string, Role>;
   /** By full ref name. */

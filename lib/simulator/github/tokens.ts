@@ -42,8 +42,9 @@ export class Tokens {
     return grant && grant.expiresAt > Date.now() ? grant : undefined;
   }
 
-  expireAll(): void {
-    for (const grant of this.#issued.values()) grant.expiresAt = 0;
+  expireAll(installationId?: number): void {
+    for (const grant of this.#issued.values())
+      if ([undefined, grant.installationId].includes(installationId)) grant.expiresAt = 0;
   }
 }
 

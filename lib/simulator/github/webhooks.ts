@@ -1,7 +1,6 @@
 import { createHmac, randomUUID } from 'node:crypto';
 import { request } from 'node:http';
 import { type EventName, webhookProblem } from './schemas/schemas.ts';
-import { timestamp } from './state.ts';
 import type { World } from './world.ts';
 
 const deadlineMs = 10_000;
@@ -28,6 +27,7 @@ export interface Delivery {
   createdAt: string;
   /** The receiver's HTTP status. Undefined while there is no answer, and if none came. */
   status?: number;
+  /** Undefined while it is held or under way. */
   durationMs?: number;
 }
 
@@ -58,8 +58,11 @@ export class Webhooks {
     if (!isDue) return delivery;
 
     const drop = this.#toDrop.findIndex((dropped) => dropped === event || dropped === name);
-    if (drop >= 0) this.#toDrop.splice(drop, 1);
-    else await this.#dispatch(delivery);
+    if (drop < 0) await this.#dispatch(delivery);
+    else {
+      this.#toDrop.splice(drop, 1);
+      delivery.durationMs = deadlineMs;
+    }
     return delivery;
   }
 
@@ -93,12 +96,12 @@ export class Webhooks {
   }
 
   #attempt(of: Pick<Delivery, 'guid' | 'event' | 'payload' | 'isRedelivery'>): Delivery {
-    return { ...of, id: ++this.#lastId, action: of.payload.action, createdAt: timestamp() };
+    return { ...of, id: ++this.#lastId, action: of.payload.action, createdAt: this.#world.now() };
   }
 
   #isDue({ event, payload }: Delivery): boolean {
     const world = this.#world;
-    if (!world.registeredApp) return false;
+    if (!world.registeredApp || !world.isActive(payload.installation.id)) return false;
     if (payload.sender.login === world.botLogin && !world.switches.appHearsItself) return false;
     return [...world.app.events, ...alwaysSubscribed].includes(event);
   }

@@ -3,6 +3,10 @@ import type { Answer } from './http/exchange.ts';
 import { type App, type Repository, timestamp } from './state.ts';
 import type { Switches } from './switches.ts';
 
+function isSameName(one: string, other: string): boolean {
+  return one.toLowerCase() === other.toLowerCase();
+}
+
 /** Everything that the simulated GitHub knows, but for what is in git. */
 export class World {
   readonly url: string;
@@ -15,6 +19,8 @@ export class World {
   readonly organizations = new Set<string>();
   /** Installation ids by the login of the account. */
   readonly installations = new Map<string, number>();
+  /** Since when, by the installation's id. */
+  readonly suspended = new Map<number, string>();
   /** When each unused code from the manifest flow expires. */
   readonly manifestCodes = new Map<string, number>();
   /** What each signed link serves, and until when, by its whole URL. */
@@ -68,9 +74,20 @@ export class World {
     return this.#idIn(this.installations, account);
   }
 
+  isActive(installationId: number): boolean {
+    return [...this.installations.values()].includes(installationId) && !this.suspended.has(installationId);
+  }
+
   findRepository(owner: string, name: string): Repository | undefined {
-    const wanted = `${owner}/${name}`.toLowerCase();
-    return this.repositories.find((each) => `${each.owner}/${each.name}`.toLowerCase() === wanted);
+    return this.repositories.find((each) => isSameName(each.owner, owner) && isSameName(each.name, name));
+  }
+
+  /** A former name leads to its repository until another takes it. */
+  findRenamed(owner: string, name: string): Repository | undefined {
+    if (this.findRepository(owner, name)) return undefined;
+    return this.repositories.find(
+      (each) => isSameName(each.owner, owner) && each.formerNames.some((former) => isSameName(former, name)),
+    );
   }
 
   #idIn(ids: Map<string, number>, login: string): number {

@@ -36,7 +36,7 @@ export async function startModel({ apiKey }: { apiKey: string }): Promise<Script
     if (!step) return refuse(reply, 400, 'The script has ended.');
     await step.before?.().catch((error: unknown) => faults.push(`A step's \`before\` failed: ${error}`));
     if ('hang' in step) return reply.hijack();
-    if ('status' in step) return refuse(reply, step.status, 'The script fails here.');
+    if ('status' in step) return refuse(reply, step.status, 'The script fails here.', step.passes);
     const answer = dialect.answer(request, { id, move: step, usage: step.usage ?? DEFAULT_USAGE });
     if (!request.body.stream) return reply.send(answer.whole);
     return reply.type('text/event-stream').send(eventStream(answer));
@@ -69,9 +69,9 @@ export async function startModel({ apiKey }: { apiKey: string }): Promise<Script
   };
 }
 
-function refuse(reply: FastifyReply, status: number, message: string): FastifyReply {
+function refuse(reply: FastifyReply, status: number, message: string, passes = false): FastifyReply {
   // Without these headers the CLIs back off and ask again, for up to minutes.
-  reply.headers({ 'x-should-retry': 'false', 'retry-after': '0' });
+  reply.headers({ 'x-should-retry': String(passes), 'retry-after': '0' });
   return reply.code(status).send({ type: 'error', error: { type: 'api_error', message } });
 }
 

@@ -9,8 +9,8 @@ export type Move =
   /** A structured result, in the form that the request asks for. If it asks for none, the summary as text. */
   | { finish: { status: string; summary: string; [field: string]: unknown } }
   | { hang: true }
-  /** An API error. At the end of a script it also answers the retries. */
-  | { status: number };
+  /** An API error. At the end of a script it also answers the retries. One that `passes` invites them. */
+  | { status: number; passes?: true };
 
 export interface StepUsage {
   inputTokens: number;

@@ -41,3 +41,9 @@ export async function startSharedRedis() {
   }
   return { url: `redis://127.0.0.1:${server.address().port}`, cut, stop };
 }
+
+/** Kills the stage's own Redis. Whoever started it starts it again. */
+export async function killRedis(stage) {
+  const [, pid] = /process_id:(\d+)/.exec(await stage.redis((redis) => redis.info('server')));
+  process.kill(Number(pid), 'SIGKILL');
+}

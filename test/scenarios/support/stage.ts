@@ -44,6 +44,8 @@ export class Stage {
       LATHE_DATA_DIR: this.dataDir,
       LATHE_API_TOKEN: ADMIN_TOKEN,
       LATHE_DRAIN_SECONDS: '0',
+      // A delivery that a test drops is to stay dropped.
+      LATHE_REDELIVERY_SECONDS: '0',
       LATHE_MIN_FREE_MB: '0',
       LATHE_AGENT_RUNNER: 'command',
       LATHE_RUNNER_COMMAND: RUNNER_COMMAND,
@@ -54,8 +56,8 @@ export class Stage {
     return this;
   }
 
-  launch(args, settings = {}) {
-    const lathe = launchLathe(args, { ...this.env, ...settings }, this.dir);
+  launch(args, settings = {}, wrapper = []) {
+    const lathe = launchLathe(args, { ...this.env, ...settings }, this.dir, wrapper);
     this.#launched.push(lathe);
     return lathe;
   }
@@ -147,6 +149,14 @@ export class Stage {
           JSON.stringify({ ...shown, edit: { ...shown.edit, at: shown.edit.at - ms } }),
         );
       await redis.zadd(KEYS.alarms, 'XX', 'INCR', -ms, id);
+    });
+  }
+
+  /** Whatever was put off after a fault is due now. */
+  hurry() {
+    return this.redis(async (redis) => {
+      for (const key of [KEYS.postponed, KEYS.alarms])
+        for (const member of await redis.zrange(key, '0', '-1')) await redis.zadd(key, 'XX', 0, member);
     });
   }
 

@@ -1,6 +1,7 @@
 import { gunzipSync } from 'node:zlib';
 import { type Answer, type Incoming, plainText } from '../http/exchange.ts';
 import { followBranches } from '../pulls.ts';
+import { SUSPENDED } from '../rest/call.ts';
 import type { Simulation } from '../simulation.ts';
 import { isPull, pullRef, type Repository } from '../state.ts';
 import { allows, covers, type Grant } from '../tokens.ts';
@@ -77,15 +78,21 @@ export async function serveGit(simulation: Simulation, incoming: Incoming): Prom
   const { url, headers, body } = incoming;
   const request = { ...incoming, body: headers['content-encoding'] === 'gzip' ? gunzipSync(body) : body };
   const [, owner = '', name = '', endpoint = ''] = gitRoute.exec(url.pathname) ?? [];
-  const repository = world.findRepository(owner, name);
+  const renamed = world.findRenamed(owner, name);
+  const repository = renamed ?? world.findRepository(owner, name);
   const isPush = endpoint === '/git-receive-pack' || url.searchParams.get('service') === 'git-receive-pack';
   const isPublic = repository?.isPrivate === false;
 
   const grant = headers.authorization ? tokens.grantOf(tokenIn(headers.authorization)) : undefined;
   if (headers.authorization && !grant) return challenge('Invalid username or token.');
   if (!grant && (isPush || !isPublic)) return challenge('Authentication required.');
+  if (grant && world.suspended.has(grant.installationId)) return plainText(403, SUSPENDED);
   const isCovered = repository && grant && covers(grant, repository);
   if (!repository || !(isPublic || isCovered)) return plainText(404, 'Repository not found.');
+  if (renamed) {
+    const location = `${world.url}/${renamed.owner}/${renamed.name}.git${endpoint}${url.search}`;
+    return plainText(301, 'Moved Permanently', { location });
+  }
 
   const may = (access: 'read' | 'write'): boolean =>
     !!isCovered && allows(grant.permissions, 'contents', access);

@@ -27,7 +27,7 @@ class Denial extends Error {
 }
 
 function repositoryNode(world: World, grant: Grant, { owner, name }: { owner: string; name: string }): Json {
-  const repository = world.findRepository(owner, name);
+  const repository = world.findRepository(owner, name) ?? world.findRenamed(owner, name);
   if (!repository || !covers(grant, repository)) {
     throw new Denial('NOT_FOUND', `Could not resolve to a Repository with the name '${owner}/${name}'.`);
   }
@@ -45,7 +45,7 @@ function repositoryNode(world: World, grant: Grant, { owner, name }: { owner: st
 
 /** As on GitHub, a query that fails is still answered with 200. */
 export async function serveGraphql({ world, tokens }: Simulation, request: Incoming): Promise<Answer> {
-  const grant = authenticateInstallation({ tokens, authorization: request.headers.authorization });
+  const grant = authenticateInstallation({ world, tokens, authorization: request.headers.authorization });
   const sent = requestSchema.safeParse(parseJson(request.body));
   if (!sent.success) throw new Fault(400, `Invalid request: ${z.prettifyError(sent.error)}`);
   const { query: source, variables: variableValues, operationName } = sent.data;

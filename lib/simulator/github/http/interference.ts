@@ -52,6 +52,8 @@ async function wait(stall: Stall): Promise<void> {
 
 /** The failures and stalls that a test has ordered. */
 export class Interference {
+  /** The status that answers everything. */
+  outage?: number;
   readonly #failures: Failure[] = [];
   readonly #stalls: Stall[] = [];
   readonly #releases: (() => void)[] = [];
@@ -77,6 +79,7 @@ export class Interference {
     request: { method: string; path: string; isAbandoned(): boolean },
     carryOut: () => Promise<Answer>,
   ): Promise<Answer | undefined> {
+    if (this.outage) return json(this.outage, { message: STATUS_CODES[this.outage] });
     const stall = takeMatch(this.#stalls, request.method, request.path);
     if (stall && !stall.afterWrite) {
       await wait(stall);

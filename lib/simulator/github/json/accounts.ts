@@ -87,7 +87,7 @@ export function installationJson(world: World, account: string, id: number): Jso
       access_tokens: `/app/installations/${id}/access_tokens`,
       repositories: '/installation/repositories',
     }),
-    ...{ single_file_name: null, suspended_by: null, suspended_at: null },
+    ...{ single_file_name: null, suspended_by: null, suspended_at: world.suspended.get(id) ?? null },
     created_at: world.createdAt,
     updated_at: world.createdAt,
   };

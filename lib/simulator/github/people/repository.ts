@@ -44,11 +44,6 @@ export interface NewPullRequest extends Partial<NewIssue> {
 export class SimulatedRepository {
   readonly id: number;
   readonly owner: string;
-  readonly name: string;
-  readonly fullName: string;
-  readonly installationId: number;
-  readonly htmlUrl: string;
-  readonly cloneUrl: string;
   readonly gitDir: string;
   readonly #simulation: Simulation;
   readonly #state: Repository;
@@ -57,11 +52,6 @@ export class SimulatedRepository {
   private constructor(simulation: Simulation, state: Repository) {
     this.id = state.id;
     this.owner = state.owner;
-    this.name = state.name;
-    this.fullName = `${state.owner}/${state.name}`;
-    this.installationId = state.installationId;
-    this.htmlUrl = repositoryUrls(simulation.world, state).html;
-    this.cloneUrl = `${this.htmlUrl}.git`;
     this.gitDir = state.git.dir;
     this.#simulation = simulation;
     this.#state = state;
@@ -85,6 +75,7 @@ export class SimulatedRepository {
     const state: Repository = {
       ...{ id: world.nextId(), owner, name, isPrivate: options.private ?? false, defaultBranch, git },
       installationId: world.install(owner),
+      formerNames: [],
       roles: new Map([[owner, 'admin']]),
       ...{ refusals: new Map(), rules: [], verifiedCommits: new Set() },
       ...{ issues: [], lastNumber: 0, labels: [], attachments: new Map() },
@@ -95,6 +86,26 @@ export class SimulatedRepository {
     return new SimulatedRepository(simulation, state);
   }
 
+  get name(): string {
+    return this.#state.name;
+  }
+
+  get fullName(): string {
+    return `${this.owner}/${this.name}`;
+  }
+
+  get installationId(): number {
+    return this.#state.installationId;
+  }
+
+  get htmlUrl(): string {
+    return repositoryUrls(this.#simulation.world, this.#state).html;
+  }
+
+  get cloneUrl(): string {
+    return `${this.htmlUrl}.git`;
+  }
+
   get labels(): string[] {
     return this.#state.labels.map(({ name }) => name);
   }
@@ -102,6 +113,11 @@ export class SimulatedRepository {
   /** Oldest first, the App's and closed ones too. */
   get pullRequests(): SimulatedPullRequest[] {
     return this.#state.issues.filter(isPull).map((pull) => this.#handleOf(pull));
+  }
+
+  rename(name: string): void {
+    this.#state.formerNames.push(this.name);
+    this.#state.name = name;
   }
 
   setRole(login: string, role: Role): void {

@@ -5,7 +5,7 @@ import { repositoryJson } from '../json/repositories.ts';
 import { type Permissions, type Repository, timestamp } from '../state.ts';
 import { allows } from '../tokens.ts';
 import type { Delivery } from '../webhooks.ts';
-import { authenticateApp, type Call, type Reply, type Routes } from './call.ts';
+import { authenticateApp, type Call, type Reply, type Routes, SUSPENDED } from './call.ts';
 import { link, pageOf, pageSize } from './paging.ts';
 
 interface TokenRequest {
@@ -34,6 +34,7 @@ function createToken(call: Call): Reply {
   const request = call.body as TokenRequest;
   const installationId = Number(call.param('installation_id'));
   if (![...world.installations.values()].includes(installationId)) throw new Refusal(404, 'Not Found');
+  if (world.suspended.has(installationId)) throw new Refusal(403, SUSPENDED);
 
   const permissions: Permissions = { metadata: 'read', ...(request.permissions ?? world.app.permissions) };
   if (!Object.entries(permissions).every(([name, access]) => allows(world.app.permissions, name, access))) {
@@ -79,6 +80,7 @@ function listDeliveries(call: Call): Reply {
   const outcome = url.searchParams.get('status');
   const cursor = url.searchParams.get('cursor');
   const all = call.webhooks.deliveries
+    .filter(({ durationMs }) => durationMs !== undefined)
     .filter((delivery) => !outcome || isSuccess(delivery) === (outcome === 'success'))
     .toReversed();
   const start = cursor ? all.findIndex(({ id }) => `v1_${id}` === cursor) : 0;
@@ -89,6 +91,13 @@ function listDeliveries(call: Call): Reply {
     body: all.slice(start, end).map(deliveryJson),
     headers: next && { link: link(url, 'next', 'cursor', `v1_${next.id}`) },
   };
+}
+
+function redeliver(call: Call): Reply {
+  authenticateApp(call);
+  const delivery = found(call.webhooks.deliveries.find(({ id }) => String(id) === call.param('delivery_id')));
+  void call.webhooks.redeliver(delivery, false);
+  return { status: 202, body: {} };
 }
 
 function convertManifest({ world, param }: Call): Reply {
@@ -107,6 +116,7 @@ export const appRoutes = {
   'apps/create-from-manifest': convertManifest,
   'apps/create-installation-access-token': createToken,
   'apps/list-webhook-deliveries': listDeliveries,
+  'apps/redeliver-webhook-delivery': redeliver,
 
   'apps/get-authenticated'(call: Call): Reply {
     authenticateApp(call);
@@ -130,6 +140,7 @@ export const appRoutes = {
     const { owner, installationId } = found(
       call.world.findRepository(call.param('owner'), call.param('repo')),
     );
+    if (call.world.installations.get(owner) !== installationId) throw new Refusal(404, 'Not Found');
     return { body: installationJson(call.world, owner, installationId) };
   },
 

@@ -4,6 +4,8 @@ import type { Simulation } from '../simulation.ts';
 import { type Access, isPull, type Pull, type Repository } from '../state.ts';
 import { allows, covers, type Grant, jwtProblem } from '../tokens.ts';
 
+export const SUSPENDED = 'This installation has been suspended';
+
 /** A REST request that has passed its schema. */
 export interface Call extends Simulation {
   url: URL;
@@ -37,10 +39,12 @@ export function authenticateApp({ authorization = '', world }: Call): void {
 export function authenticateInstallation({
   authorization,
   tokens,
-}: Pick<Call, 'authorization' | 'tokens'>): Grant {
+  world,
+}: Pick<Call, 'authorization' | 'tokens' | 'world'>): Grant {
   if (!authorization) throw new Refusal(401, 'Requires authentication');
   const grant = tokens.grantOf(/^(?:bearer|token) (\S+)$/i.exec(authorization)?.[1] ?? '');
   if (!grant) throw new Refusal(401, 'Bad credentials');
+  if (world.suspended.has(grant.installationId)) throw new Refusal(403, SUSPENDED);
   return grant;
 }
 

@@ -1,4 +1,4 @@
-import { type Answer, Fault, type Incoming, json, parseJson } from '../http/exchange.ts';
+import { type Answer, Fault, found, type Incoming, json, parseJson } from '../http/exchange.ts';
 import { type OperationId, operations, requestProblem, responseProblem } from '../schemas/schemas.ts';
 import type { Simulation } from '../simulation.ts';
 import { actionRoutes } from './actions.ts';
@@ -37,7 +37,26 @@ const routes = Object.entries(operations).map(([id, { method, path }]) => {
   return { id: id as OperationId, method, pattern: new RegExp(`^${pattern}$`) };
 });
 
-export async function serveRest(simulation: Simulation, request: Incoming, path: string): Promise<Answer> {
+/** A repository's former name is sent on to its id. Only a 307 keeps a write's method and body. */
+function redirectOf({ world }: Simulation, { method, url }: Incoming, path: string): Answer | undefined {
+  const [named = '', owner = '', name = ''] = /^\/repos\/([^/]+)\/([^/]+)/.exec(path) ?? [];
+  const renamed = world.findRenamed(owner, name);
+  if (!renamed) return undefined;
+  const location = `${world.apiUrl}/repositories/${renamed.id}${path.slice(named.length)}${url.search}`;
+  return json(method === 'GET' ? 301 : 307, { message: 'Moved Permanently', url: location }, { location });
+}
+
+function byName({ world }: Simulation, path: string): string {
+  return path.replace(/^\/repositories\/(\d+)/, (_, wanted) => {
+    const { owner, name } = found(world.repositories.find(({ id }) => id === Number(wanted)));
+    return `/repos/${owner}/${name}`;
+  });
+}
+
+export async function serveRest(simulation: Simulation, request: Incoming, given: string): Promise<Answer> {
+  const redirect = redirectOf(simulation, request, given);
+  if (redirect) return redirect;
+  const path = byName(simulation, given);
   const route = routes.find(({ method, pattern }) => method === request.method && pattern.test(path));
   if (!route) throw new Fault(404, 'The simulator has no such route');
   const { url, headers } = request;
