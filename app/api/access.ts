@@ -6,6 +6,7 @@ import { transact } from '../../lib/requests/decision.ts';
 import { authenticate, bearerOf, csrfTokenOf, isSameSecret, unauthorized } from './access-credentials.ts';
 import { refuseOtherOrigin } from './access-origin.ts';
 import type { Api, ApiContext } from './context.ts';
+import { createThrottle } from './rate-limit.ts';
 import { CSRF_HEADER } from './schemas/access.ts';
 
 const MAX_AUDITED_PATH = 200;
@@ -19,15 +20,17 @@ export async function identify(context: ApiContext, request: FastifyRequest): Pr
 export async function guard(api: Api, context: ApiContext): Promise<void> {
   await api.register(cookie);
   api.decorateRequest('caller');
-  api.addHook('onRequest', async (request) => {
+  const throttle = await createThrottle(api, context);
+  api.addHook('onRequest', async (request, reply) => {
     const role = roleNeededBy(request);
     if (role === 'anyone') return;
     const identity = await authenticate(context, request);
+    if (identity) request.caller = identity.caller;
+    await throttle(request, reply);
     if (!identity) throw await unauthorized(context, whatIsWrongWith(request));
     const { caller, loginId } = identity;
     if (loginId) refuseForgery(context, request, loginId);
     if (!hasRole(caller.role, role)) throw await denied(context, request, caller, role);
-    request.caller = caller;
   });
 }
 

@@ -79,8 +79,11 @@ export interface Settings {
   leaseMs: number;
   /** How long running work may go on after SIGTERM. */
   drainMs: number;
+  /** How often GitHub is asked for the webhooks that failed. 0 for never. */
+  redeliveryMs: number;
   sprites: { idleMs: number; minFreeBytes: number };
   apiToken?: string;
+  apiRequestsPerMinute: number;
   github: { apiUrl: string; webUrl: string };
   /** Absent until the App is set up. */
   app?: AppCredentials;
@@ -110,11 +113,13 @@ export function parseSettings(environment: Environment, homeDir: string, prices:
     concurrency: variables.LATHE_CONCURRENCY,
     leaseMs: variables.LATHE_LEASE_SECONDS * 1000,
     drainMs: variables.LATHE_DRAIN_SECONDS * 1000,
+    redeliveryMs: variables.LATHE_REDELIVERY_SECONDS * 1000,
     sprites: {
       idleMs: variables.LATHE_SPRITE_IDLE_SECONDS * 1000,
       minFreeBytes: variables.LATHE_MIN_FREE_MB * MB,
     },
     apiToken: variables.LATHE_API_TOKEN,
+    apiRequestsPerMinute: variables.LATHE_API_REQUESTS_PER_MINUTE,
     github: enterprise
       ? { apiUrl: `${enterprise}/api/v3`, webUrl: enterprise }
       : { apiUrl: 'https://api.github.com', webUrl: 'https://github.com' },

@@ -84,9 +84,11 @@ export const Variables = z.object({
   LATHE_API_TOKEN: text
     .regex(/^[!-~]{8,500}$/, 'must be 8 to 500 ASCII characters, with no spaces')
     .optional(),
+  LATHE_API_REQUESTS_PER_MINUTE: count.default(6000),
   LATHE_CONCURRENCY: wholeNumber(1, 64).default(2),
   LATHE_LEASE_SECONDS: wholeNumber(1, 600).default(30),
   LATHE_DRAIN_SECONDS: wholeNumber(0, 86_400).default(300),
+  LATHE_REDELIVERY_SECONDS: wholeNumber(0, 86_400).default(300),
   LATHE_SPRITE_IDLE_SECONDS: seconds.default(900),
   LATHE_MIN_FREE_MB: wholeNumber(0, 1_073_741_824).default(1024),
   LATHE_ANTHROPIC_API_KEY: modelKey.optional(),
