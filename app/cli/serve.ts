@@ -17,6 +17,7 @@ import { openStore } from '../../lib/store/store.ts';
 import type { ApiContext } from '../api/context.ts';
 import { createServer } from '../api/server.ts';
 import { createProbotApp } from '../github/probot-app.ts';
+import { keepAskingForFailed } from '../github/redelivery.ts';
 import { webhookRoute } from '../github/webhook-route.ts';
 import { createSetup } from '../setup/index.ts';
 import { loadSettings } from './environment.ts';
@@ -72,7 +73,11 @@ export async function serve({ worker: hasWorker }: { worker: boolean }): Promise
     async function onCreated(): Promise<void> {
       settings = await loadSettings(process.env);
       await goLive();
+      await takeWebhooks();
+    }
+    async function takeWebhooks(): Promise<void> {
       await announce(settings, origin, log, lifetime);
+      void keepAskingForFailed(context, { log, until: lifetime.ending });
     }
 
     const server = createServer(context, log);
@@ -81,7 +86,7 @@ export async function serve({ worker: hasWorker }: { worker: boolean }): Promise
     await (setup ? server.register(setup.plugin) : goLive());
     const origin = await listen(server, settings);
     lifetime.onClose(() => server.close());
-    if (!setup) return announce(settings, origin, log, lifetime);
+    if (!setup) return takeWebhooks();
     console.log(
       `Lathe has no GitHub App yet. To create one, open this one-time link:\n\n  ${settings.publicUrl ?? origin}${setup.path}\n`,
     );

@@ -1,3 +1,4 @@
+import type { EmitterWebhookEventName } from '@octokit/webhooks';
 import type { Logger } from 'pino';
 import { Probot } from 'probot';
 import type { AppCredentials } from '../../lib/config/settings.ts';
@@ -7,6 +8,29 @@ import type { Store } from '../../lib/store/store.ts';
 import * as payloads from './payloads.ts';
 
 type Handler = (delivery: { id: string; payload: unknown }) => Promise<void>;
+type Translate = (payload: unknown) => GitHubEvent[];
+
+const TRANSLATIONS: [EmitterWebhookEventName[], Translate][] = [
+  [['issue_comment.created'], payloads.commentEvents],
+  [['pull_request_review_comment.created'], payloads.inlineCommentEvents],
+  [['pull_request_review.submitted'], payloads.reviewEvents],
+  [['issues.labeled', 'pull_request.labeled'], payloads.labelEvents],
+  [['check_run.requested_action', 'check_run.rerequested'], payloads.checkRunEvents],
+  [['check_suite.rerequested'], payloads.checkSuiteEvents],
+  [
+    [
+      'issues.closed',
+      'pull_request.opened',
+      'pull_request.reopened',
+      'pull_request.synchronize',
+      'pull_request.edited',
+      'pull_request.closed',
+    ],
+    payloads.subjectEvents,
+  ],
+];
+
+export const WEBHOOKS_OF_CONCERN: readonly string[] = TRANSLATIONS.flatMap(([names]) => names);
 
 /** Its handlers only store. All talk with GitHub is left to the workers. */
 export async function createProbotApp(
@@ -22,7 +46,7 @@ export async function createProbotApp(
     log: log.child({}, { level: 'silent' }),
   });
 
-  function keep(translate: (payload: unknown) => GitHubEvent[]): Handler {
+  function keep(translate: Translate): Handler {
     return async ({ id, payload }) => {
       for (const event of translate(payload)) {
         const result = await acceptEvent(store, id, event);
@@ -31,22 +55,6 @@ export async function createProbotApp(
     };
   }
 
-  probot.on('issue_comment.created', keep(payloads.commentEvents));
-  probot.on('pull_request_review_comment.created', keep(payloads.inlineCommentEvents));
-  probot.on('pull_request_review.submitted', keep(payloads.reviewEvents));
-  probot.on(['issues.labeled', 'pull_request.labeled'], keep(payloads.labelEvents));
-  probot.on(['check_run.requested_action', 'check_run.rerequested'], keep(payloads.checkRunEvents));
-  probot.on('check_suite.rerequested', keep(payloads.checkSuiteEvents));
-  probot.on(
-    [
-      'issues.closed',
-      'pull_request.opened',
-      'pull_request.reopened',
-      'pull_request.synchronize',
-      'pull_request.edited',
-      'pull_request.closed',
-    ],
-    keep(payloads.subjectEvents),
-  );
+  for (const [names, translate] of TRANSLATIONS) probot.on(names, keep(translate));
   return probot.ready();
 }

@@ -67,6 +67,9 @@ async function receive(
       return { status: 400, message: `This is not a delivery as GitHub sends them. ${faults.join('; ')}` };
     }
     request.log.error({ cause: (error as Error).message }, 'Redis did not take a delivery');
-    return { status: 503, message: 'The delivery could not be stored. Redeliver it once Redis is back.' };
+    return {
+      status: 503,
+      message: 'The delivery could not be stored. Lathe asks for it again once Redis is back.',
+    };
   }
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { type Delivery, openDeliveryLog } from './deliveries.ts';
 import { NOT_FOUND, parseAnswer, parseEach, unless } from './errors.ts';
 import { type AppConnection, createAppOctokit } from './octokit.ts';
 
@@ -21,19 +22,11 @@ const Installation = Grants.extend({
   suspended_at: z.string().nullish(),
 });
 const Hook = z.object({ url: z.string().optional(), content_type: z.string().optional() });
-const Delivery = z.object({
-  guid: z.string(),
-  event: z.string(),
-  status: z.string(),
-  status_code: z.int(),
-  delivered_at: z.string(),
-});
 
 export type Grants = z.infer<typeof Grants>;
 export type AppFacts = z.infer<typeof App>;
 export type InstallationFacts = z.infer<typeof Installation>;
 export type Hook = z.infer<typeof Hook>;
-export type Delivery = z.infer<typeof Delivery>;
 
 /** What GitHub knows of the App itself. Only reads. */
 export interface AppInspector {
@@ -54,7 +47,6 @@ export function inspectApp(connection: AppConnection): AppInspector {
       const answer = await unless([NOT_FOUND], rest.apps.getWebhookConfigForApp());
       return answer ? parseAnswer(Hook, answer) : {};
     },
-    recentDeliveries: async () =>
-      parseAnswer(z.array(Delivery), await rest.apps.listWebhookDeliveries({ per_page: 100 })),
+    recentDeliveries: openDeliveryLog(connection).recent,
   };
 }

@@ -1,5 +1,6 @@
 import { warningsOf } from './free-form.ts';
 import { hasSubject, type Intent, type SubjectIntent } from './intent.ts';
+import { cameLate, LATE_MINUTES } from './lateness.ts';
 
 export type Role = 'admin' | 'maintain' | 'write' | 'none';
 
@@ -27,6 +28,8 @@ export function mayApproveUnseen(intent: Intent): Verdict {
   if (payload.eval) return refusal('an eval shows its cost first');
   if (payload.target.isFork) return refusal('work on a fork needs an explicit approval');
   if (payload.input.wasEdited) return refusal('the title or description was edited after the request');
+  if (cameLate(intent))
+    return refusal(`the request reached Lathe over ${LATE_MINUTES} minutes after it was made`);
   const verdict = mayApprove(intent, requester, 'write');
   return verdict.allowed ? { allowed: true, reason: "the writer's own request counts as approval" } : verdict;
 }

@@ -120,6 +120,8 @@ export const TaskPayload = OnThread.extend({
   episodes: z.array(Episode).optional(),
   /** What `eval` runs. `limits.budgetUsd` is for all of it. */
   eval: EvalPlan.optional(),
+  /** GitHub's time of the comment or label, which a late webhook leaves far behind the Intent's own. */
+  requestedAt: z.string().optional(),
   input: Input,
   /** The plan that is in the input. */
   plan: Plan.optional(),

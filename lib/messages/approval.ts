@@ -15,7 +15,8 @@ export function checkName({ payload }: SubjectIntent): string {
 
 /** What a task would do, for the person who decides. */
 export function approvalText(intent: TaskIntent): string {
-  const { headSha, isNewBranch, target, input, flags, plan } = intent.payload;
+  const { headSha, isNewBranch, target, input, flags, plan, policy } = intent.payload;
+  const shortcut = flags.yes ? '--yes' : policy.approval.controlled === 'auto' && 'controlled: auto';
   const { level, reason } = intent.classification;
   const unseen = mayApproveUnseen(intent);
   const facts = [
@@ -29,7 +30,7 @@ export function approvalText(intent: TaskIntent): string {
     input.instructions && fenced(cut(input.instructions, 1000, '\n…')),
     ...evalNotes(intent.payload),
     facts.map((fact) => `- ${fact}`).join('\n'),
-    flags.yes && `\`--yes\` does not count here: ${unseen.reason}.`,
+    shortcut && !unseen.allowed && `\`${shortcut}\` does not count here: ${unseen.reason}.`,
     howToDecide(intent),
     target.kind === 'issue' &&
       unseen.allowed &&

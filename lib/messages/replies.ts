@@ -159,6 +159,10 @@ export function notYetShown({ id }: SubjectIntent): string {
   return `That approval was written before Lathe had shown ${code(id)}, so it does not count. Read the request, then approve again.`;
 }
 
+export function notYetAsked({ id }: SubjectIntent): string {
+  return `That answer was written before ${code(id)} asked its present question, so it does not count. Read the question, then answer again.`;
+}
+
 export function mayNotApprove(login: string, reason: string): string {
   return `${person(login)}, that approval does not count: ${reason}.`;
 }

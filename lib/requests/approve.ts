@@ -1,6 +1,7 @@
 import { mayApprove, takesReviews } from '../intent/gate.ts';
 import { isTask, type SubjectIntent } from '../intent/intent.ts';
-import { expireIfDue, move } from '../intent/lifecycle.ts';
+import { isSurelyBefore } from '../intent/lateness.ts';
+import { expireIfDue, lastTransition, move } from '../intent/lifecycle.ts';
 import { INSTRUCTION_BYTES } from '../messages/input.ts';
 import * as replies from '../messages/replies.ts';
 import { marker } from '../messages/status.ts';
@@ -50,6 +51,8 @@ export async function answer(
   const { run } = intent;
   if (intent.state !== 'waiting_for_input' || !run)
     return deny(`it is ${intent.state}`, replies.cannot('answer', intent));
+  if (isSurelyBefore(occasion.writtenAt, lastTransition(intent).timestamp))
+    return deny('it had not been asked yet', replies.notYetAsked(intent));
   if (Buffer.byteLength(text) > INSTRUCTION_BYTES)
     return deny('too long', replies.tooLong(INSTRUCTION_BYTES));
   const verdict = mayApprove(intent, occasion.actor, occasion.role);

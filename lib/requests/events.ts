@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Command } from '../commands/command.ts';
 import { parseCommand } from '../commands/parse.ts';
 import { hasSubject, type SubjectIntent, type Thread } from '../intent/intent.ts';
+import { isBeforeRequest } from '../intent/lateness.ts';
 import * as replies from '../messages/replies.ts';
 import type { GitHubEvent } from '../store/jobs.ts';
 import { answer, approveByReview } from './approve.ts';
@@ -91,7 +92,8 @@ async function decideCommand(context: Context, occasion: Occasion, command: Comm
   if (command.name === 'help') return reply(occasion, replies.HELP);
   const intents = await context.store.ledger.ofThread(thread);
   if (!('reason' in command || 'text' in command)) return reply(occasion, replies.statusList(intents));
-  const targets = targetsOf(command.name, command.intentId, intents);
+  const known = intents.filter((intent) => !isBeforeRequest(occasion.writtenAt, intent));
+  const targets = targetsOf(command.name, command.intentId, command.intentId ? intents : known);
   if (typeof targets === 'string') return reply(occasion, targets);
   const decide = (intent: SubjectIntent): Promise<Decision> =>
     'text' in command
@@ -141,7 +143,7 @@ async function occasionOf(
 ): Promise<Occasion> {
   const { thread, isPullRequest, actor, at, subjectDigest } = event;
   const role = await github.repository(thread.repository).roleOf(actor);
-  return { thread, isPullRequest, actor, role, seen: { at, subjectDigest }, key, at: now() };
+  return { thread, isPullRequest, actor, role, seen: { at, subjectDigest }, writtenAt: at, key, at: now() };
 }
 
 /** Every attempt is audited, but under one key, in one place, a person is answered only once a thread. */

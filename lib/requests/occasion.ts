@@ -14,6 +14,8 @@ export interface Occasion {
   origin?: Origin;
   /** GitHub's time of the request, and the subject's text then. A button's webhook tells neither. */
   seen?: { at: string; subjectDigest: string };
+  /** GitHub's time of this very comment or label. `seen` may be an earlier request's. */
+  writtenAt?: string;
   /** Names the reply, so that it is posted once. */
   key: string;
   at: Date;

@@ -106,6 +106,7 @@ async function freeze(
     ...tips,
     harnessSha: await client.branchHead(policy.archive.branch),
     globalSkills,
+    requestedAt: occasion.writtenAt,
     policy,
     // A plan that is being revised binds nothing.
     plan: command === 'plan' ? undefined : plan,

@@ -3,18 +3,21 @@ import { UserError } from '../config/user-error.ts';
 
 export type RedisAddress = { url: string } | { socketPath: string };
 
+export type Patience = 'fail-fast' | 'slow' | 'wait';
+
 /**
  * A webhook has ten seconds, so intake must learn at once that Redis is away. A worker has work in hand
- * that must not be lost, so it waits.
+ * that must not be lost, so it waits. A backup gives up when Redis is away, but its commands take long.
  */
-const PATIENCE: Record<'fail-fast' | 'wait', RedisOptions> = {
+const PATIENCE: Record<Patience, RedisOptions> = {
   'fail-fast': { enableOfflineQueue: false, maxRetriesPerRequest: 0, commandTimeout: 5000 },
+  slow: { enableOfflineQueue: false, maxRetriesPerRequest: 0, commandTimeout: 600_000 },
   wait: { maxRetriesPerRequest: null },
 };
 
 export async function connectRedis(
   address: RedisAddress,
-  patience: keyof typeof PATIENCE,
+  patience: Patience,
   onError: (error: Error) => void,
 ): Promise<Redis> {
   const options = { ...PATIENCE[patience], lazyConnect: true };

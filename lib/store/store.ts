@@ -4,7 +4,7 @@ import { TranscriptEvent } from '../outcome/transcript.ts';
 import { AuditLog } from './audit-log.ts';
 import { Calls } from './calls.ts';
 import { Catalogue } from './catalogue.ts';
-import { connectRedis, type RedisAddress } from './connection.ts';
+import { connectRedis, type Patience, type RedisAddress } from './connection.ts';
 import { type Feed, openFeed } from './feed.ts';
 import { Figures } from './figures.ts';
 import { Keepsakes } from './keepsakes.ts';
@@ -12,6 +12,7 @@ import { KEYS, RETENTION_SECONDS } from './keys.ts';
 import { Lanes } from './lanes.ts';
 import { Ledger } from './ledger.ts';
 import { Lessons } from './lessons.ts';
+import { Redeliveries } from './redeliveries.ts';
 import { Roster } from './roster.ts';
 import { RunJournal } from './run-journal.ts';
 import { type Budgets, RedisMeter, spendingOf } from './run-meter.ts';
@@ -35,6 +36,7 @@ export interface Store {
   roster: Roster;
   sessions: Sessions;
   shown: ShownRecords;
+  redeliveries: Redeliveries;
   journal(run: { id: string; leg: number }): RunJournal;
   transcript(runId: string): Stream<TranscriptEvent>;
   keepsakes: Keepsakes;
@@ -48,7 +50,7 @@ export interface Store {
 
 export async function openStore(
   address: RedisAddress,
-  patience: 'fail-fast' | 'wait',
+  patience: Patience,
   onError: (error: Error) => void,
 ): Promise<Store> {
   const redis = await connectRedis(address, patience, onError);
@@ -68,6 +70,7 @@ export async function openStore(
     roster: new Roster(redis, feed),
     sessions: new Sessions(redis, feed),
     shown: new ShownRecords(redis),
+    redeliveries: new Redeliveries(redis),
     journal: (run) => new RunJournal(redis, run),
     transcript: (runId) =>
       new Stream(redis, {

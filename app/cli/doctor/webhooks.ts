@@ -1,5 +1,6 @@
 import type { Settings } from '../../../lib/config/settings.ts';
-import type { Delivery, Hook } from '../../../lib/github/inspect.ts';
+import { type Delivery, hasArrived } from '../../../lib/github/deliveries.ts';
+import type { Hook } from '../../../lib/github/inspect.ts';
 import { WEBHOOK_PATH } from '../../../lib/github/manifest.ts';
 import { type Finding, failed, ok, warning } from './finding.ts';
 
@@ -48,7 +49,7 @@ export function judgeDeliveries(
   }
   const all = new Set(attempts.map(({ guid }) => guid));
   const arrived = new Set(attempts.filter(hasArrived).map(({ guid }) => guid));
-  const redeliver = `GitHub does not try again by itself: redeliver at ${settingsUrl}/advanced`;
+  const redeliver = `While it runs, Lathe asks for them again. To do that now, go to ${settingsUrl}/advanced`;
   if (!hasArrived(newest)) {
     const found = `The newest (${newest.event}, ${newest.delivered_at}) failed: ${newest.status}.`;
     return failed(found, `${likelyCause(newest.status_code)}\n${redeliver}`);
@@ -61,10 +62,6 @@ export function judgeDeliveries(
   }
   const place = webhookProxyUrl ? ' at the proxy, which passes them on only while Lathe runs' : '';
   return ok(`${arrived.size} of the last ${all.size} arrived${place}.`);
-}
-
-function hasArrived({ status_code }: Delivery): boolean {
-  return status_code >= 200 && status_code < 300;
 }
 
 function likelyCause(status: number): string {

@@ -1,0 +1,23 @@
+import type { Logger } from 'pino';
+import { openDeliveryLog } from '../../lib/github/deliveries.ts';
+import type { Context } from '../../lib/requests/context.ts';
+import { redeliverFailed } from '../../lib/requests/redeliver.ts';
+import { repeat } from '../../workers/repeat.ts';
+import { WEBHOOKS_OF_CONCERN } from './probot-app.ts';
+
+/** A web process does this, and not a worker, since it knows that someone is there to take a delivery. */
+export async function keepAskingForFailed(
+  context: Pick<Context, 'store' | 'settings' | 'now'>,
+  { log, until }: { log: Logger; until: AbortSignal },
+): Promise<void> {
+  const { app, github, redeliveryMs: everyMs } = context.settings;
+  if (!app || everyMs === 0) return;
+  const deliveries = openDeliveryLog({ apiUrl: github.apiUrl, app });
+  // A start is as likely as not to have mended whatever made them fail.
+  let backOffMs = 0;
+  await repeat({ log, until, everyMs }, async () => {
+    const count = await redeliverFailed(context, { deliveries, wanted: WEBHOOKS_OF_CONCERN, backOffMs });
+    backOffMs = everyMs;
+    if (count > 0) log.info({ count }, 'Asked GitHub again for deliveries that had failed');
+  });
+}

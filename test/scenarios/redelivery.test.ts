@@ -1,0 +1,128 @@
+import { describe, expect, test } from 'vitest';
+import { ANSWER, result, shell } from './support/conversation.ts';
+import { expectOneOfEach } from './support/invariant.ts';
+import { ownStage, sharedStage } from './support/stage.ts';
+
+const LIST = { method: 'GET', path: /^\/app\/hook\/deliveries$/ };
+const asked = ({ requests }) => requests.filter(({ path }) => path.endsWith('/attempts')).length;
+
+function afterRounds(github, count) {
+  const rounds = () => github.requests.filter(({ path }) => LIST.path.test(path)).length;
+  const known = rounds();
+  return github.until(() => rounds() > known + count);
+}
+
+test('what was sent while Lathe was down is asked for at its start, in order, and only once', async () => {
+  const stage = await ownStage({ LATHE_REDELIVERY_SECONDS: '1' });
+  const pr = await stage.pullRequest();
+  // With these, the failures fill more than one page.
+  for (let count = 0; count < 100; count++) await pr.pull.comment('writer', `Remark ${count}`);
+  await pr.pull.label('writer', 'bug');
+  await pr.pull.unlabel('writer', 'bug');
+  await pr.pull.comment('writer', '/lathe process first');
+  await pr.pull.comment('writer', '/lathe help');
+  async function start() {
+    // Each start has another port, which GitHub must know first.
+    const listing = stage.github.pause(LIST);
+    await stage.serve();
+    listing.release();
+  }
+
+  await start();
+  await stage.github.until(() => pr.lathesComments.length === 2);
+  await stage.idle();
+  expect(pr.lathesComments.map(({ body }) => body.includes('Waiting for approval'))).toEqual([true, false]);
+  const again = stage.github.deliveries.filter(({ isRedelivery }) => isRedelivery);
+  expect(again.filter(({ action }) => action === 'unlabeled')).toEqual([]);
+  expect(again).toHaveLength(104);
+
+  await stage.kill('SIGTERM');
+  await start();
+  await afterRounds(stage.github, 1);
+  expect(asked(stage.github)).toBe(104);
+});
+
+describe('while Lathe runs', () => {
+  const stage = sharedStage({ LATHE_REDELIVERY_SECONDS: '1' });
+
+  test('a lost command and a lost approving review both come after all', async () => {
+    const pr = await stage.pullRequest();
+    const head = await pr.pull.headSha();
+    stage.model.script([ANSWER]);
+    stage.github.dropDeliveries('issue_comment.created');
+    await pr.pull.comment('writer', shell('echo x > x'));
+    const request = await stage.github.until(() => pr.requests[0]);
+    await stage.idle();
+    stage.github.tick();
+    stage.github.dropDeliveries('pull_request_review');
+    await pr.pull.review('maintainer', { state: 'approved' });
+    await request.reaches('Pushed');
+    await stage.idle();
+    await expectOneOfEach({ pr, head, request });
+  });
+
+  test('a redelivery that fails too, or that GitHub would not make, is asked for again', async () => {
+    const pr = await stage.pullRequest();
+    stage.github.failNext({ method: 'POST', path: /attempts$/, status: 502 });
+    stage.github.deliverTo(new URL('/elsewhere', stage.webhookUrl).href);
+    const { delivery } = await pr.pull.comment('writer', '/lathe help');
+    const attempts = () =>
+      stage.github.deliveries.filter(({ guid, status }) => guid === delivery.guid && status);
+    await stage.github.until(() => attempts().length === 2);
+    stage.github.deliverTo(stage.webhookUrl);
+    await stage.github.until(() => pr.lathesComments.length === 1);
+    await afterRounds(stage.github, 2);
+    expect(attempts().map(({ status }) => status)).toEqual([404, 404, 202]);
+  });
+});
+
+describe('a comment that comes an hour late', () => {
+  const stage = sharedStage();
+
+  /** Gives the function that delivers it. */
+  async function writeAnHourAgo(pr, body) {
+    stage.github.tick(-3600);
+    stage.github.dropDeliveries('issue_comment.created');
+    const { delivery } = await pr.pull.comment('writer', body);
+    stage.github.tick(3600);
+    return () => pr.replyTo(() => stage.github.redeliver(delivery));
+  }
+
+  test.each([
+    ['--yes', {}],
+    ['', { policy: 'approval: { controlled: auto }' }],
+  ])('is no approval of the code that is there by then (%s %o)', async (flags, repository) => {
+    const pr = await stage.pullRequest({ repository });
+    const deliver = await writeAnHourAgo(pr, shell('echo x > x', flags));
+    await pr.pull.push('maintainer', { unseen: 'x' });
+    expect(await deliver()).toContain('reached Lathe over 30 minutes after it was made');
+    expect(pr.requests[0].title).toBe('Waiting for approval');
+  });
+
+  test.each(['cancel', 'reject'])('does not %s a request that was made after it', async (action) => {
+    const pr = await stage.pullRequest();
+    const deliver = await writeAnHourAgo(pr, `/lathe ${action}`);
+    const request = await pr.ask('/lathe process later');
+    expect(await deliver()).toContain(`no request to ${action}`);
+    expect(request.title).toBe('Waiting for approval');
+  });
+
+  test('cancels the request that it was written for, though that came as late', async () => {
+    const pr = await stage.pullRequest();
+    const [ask, cancel] = [
+      await writeAnHourAgo(pr, '/lathe process x'),
+      await writeAnHourAgo(pr, '/lathe cancel'),
+    ];
+    await ask();
+    await cancel();
+    expect(pr.requests[0].title).toBe('Canceled');
+  });
+
+  test('does not answer a question that was asked after it', async () => {
+    const pr = await stage.pullRequest();
+    const request = await pr.run(result({ status: 'needs_input', question: 'Drop the table?' }));
+    const deliver = await writeAnHourAgo(pr, `/lathe answer ${request.id} yes`);
+    expect(await deliver()).toContain('asked its present question');
+    expect(stage.model.requests).toHaveLength(1);
+  });
+});
