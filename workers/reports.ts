@@ -1,4 +1,4 @@
-import { showStatusLater } from '../lib/requests/alarms.ts';
+import { reportLater } from '../lib/requests/alarms.ts';
 import { deliverReport } from '../lib/requests/reports.ts';
 import type { WorkerContext } from './context.ts';
 import type { Processor } from './lane-worker.ts';
@@ -9,8 +9,6 @@ export function reportsProcessor(context: WorkerContext): Processor<'reports'> {
     queue: 'reports',
     concurrency: 4,
     handle: ({ job }) => deliverReport(context, job),
-    async giveUp({ job }): Promise<void> {
-      if (job.kind === 'status') await showStatusLater(context, job.intentId);
-    },
+    giveUp: ({ job }) => reportLater(context, job),
   };
 }

@@ -62,12 +62,15 @@ export class RunDesk {
   }
 
   async #fetch(): Promise<void> {
-    const { site, draining } = this.#context;
+    const { store, site, draining } = this.#context;
     await waitUntil(() => this.#choosing(() => site.sprites.hasRoom), draining);
     if (draining.aborted) return;
     const token = randomUUID();
+    await store.lanes.turns.bringNextForward();
     const wakeUp = await this.#worker.getNextJob(token);
-    if (wakeUp) this.#hold({ wakeUp, token, hops: 0 });
+    if (!wakeUp) return;
+    this.#hold({ wakeUp, token, hops: 0 });
+    await store.lanes.turns.noteServed(wakeUp.name);
   }
 
   #hold(lease: Lease): void {

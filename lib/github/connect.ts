@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { CoolDown } from './cool-down.ts';
 import { parseAnswer } from './errors.ts';
 import type { GitHub, RepositoryRef } from './github.ts';
-import { locate, openInstallation } from './installation.ts';
+import { type AppSession, locate, openInstallation } from './installation.ts';
 import { type AppConnection, createAppOctokit } from './octokit.ts';
 import { findUser, identityOf, type User } from './people.ts';
 import { repositoryClient } from './repository.ts';
@@ -12,18 +13,19 @@ const App = z.object({ slug: z.string() });
 export function connectGitHub(connection: AppConnection): GitHub {
   const { app, ...api } = connection;
   const asApp = createAppOctokit(connection);
+  const session: AppSession = { api, asApp, coolDown: new CoolDown(), successors: new Map() };
   let knownBot: User | undefined;
 
   async function botUser(ref: RepositoryRef): Promise<User> {
     if (knownBot) return knownBot;
     const { slug } = parseAnswer(App, await asApp.rest.apps.getAuthenticated());
-    knownBot = await findUser(openInstallation(api, asApp, ref).call, `${slug}[bot]`);
+    knownBot = await findUser(openInstallation(session, ref).call, `${slug}[bot]`);
     return knownBot;
   }
 
   return {
     repository: (ref) =>
-      repositoryClient(openInstallation(api, asApp, ref), {
+      repositoryClient(openInstallation(session, ref), {
         api,
         ref,
         appId: app.id,

@@ -108,12 +108,12 @@ export function alarmOf(intent: Intent, now: Date): Date | undefined {
     // Ever less often, since GitHub allows an App about 500 writes an hour.
     return new Date(now.getTime() + Math.min(Math.max(msInState(intent, now) / 8, PROGRESS_MS), MINUTE_MS));
   }
-  return awaitsArchive(intent) ? nextTry(intent, now) : ownExpiryOf(intent);
+  return awaitsArchive(intent) ? nextTry(msInState(intent, now), now) : ownExpiryOf(intent);
 }
 
-/** Backs off from a minute to an hour, as the Intent's last transition recedes. */
-export function nextTry(intent: Intent, now: Date): Date {
-  return new Date(now.getTime() + Math.min(Math.max(msInState(intent, now), MINUTE_MS), HOUR_MS));
+/** Backs off from a minute to an hour, the longer that something has been owed. */
+export function nextTry(owedForMs: number, now: Date): Date {
+  return new Date(now.getTime() + Math.min(Math.max(owedForMs, MINUTE_MS), HOUR_MS));
 }
 
 export function msInState(intent: Intent, now: Date): number {

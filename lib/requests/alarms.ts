@@ -1,13 +1,16 @@
+import { threadKey } from '../intent/intent.ts';
 import { expireIfDue, msInState, nextTry } from '../intent/lifecycle.ts';
+import type { Report } from '../store/jobs.ts';
 import type { Context } from './context.ts';
 import { transact } from './decision.ts';
 
-/** After this, a status that cannot be shown is taken to belong to a repository that is gone. */
+/** After this, a status or reply that cannot be shown is taken to belong to a repository that is gone. */
 const SHOW_FOR_MS = 7 * 24 * 3_600_000;
 
-/** Ends requests that have waited too long, and takes up progress, an archive or a status that is owed. */
+/** Ends requests that have waited too long, and takes up progress, an archive, a status or a reply that is owed. */
 export async function attendToAlarms(context: Context): Promise<void> {
   const { store, now } = context;
+  await store.lanes.takeUpPostponed(now());
   for (const id of await store.ledger.idsDueBy(now())) {
     await transact(context, async () => {
       const before = await store.ledger.get(id);
@@ -17,7 +20,15 @@ export async function attendToAlarms(context: Context): Promise<void> {
   }
 }
 
-export async function showStatusLater({ store, now }: Context, intentId: string): Promise<void> {
-  const intent = await store.ledger.get(intentId);
-  if (msInState(intent, now()) < SHOW_FOR_MS) await store.ledger.remind(intentId, nextTry(intent, now()));
+/** For a report that GitHub would not take. Only a status or a reply is worth another try. */
+export async function reportLater({ store, now }: Context, report: Report): Promise<void> {
+  if (report.kind === 'status') {
+    const owedForMs = msInState(await store.ledger.get(report.intentId), now());
+    if (owedForMs < SHOW_FOR_MS) await store.ledger.remind(report.intentId, nextTry(owedForMs, now()));
+  } else if (report.kind === 'reply') {
+    const { failingSince = now().getTime() } = report;
+    const owedForMs = now().getTime() - failingSince;
+    const owed = { lane: threadKey(report.thread), job: { ...report, failingSince } };
+    if (owedForMs < SHOW_FOR_MS) await store.lanes.postpone(owed, nextTry(owedForMs, now()));
+  }
 }

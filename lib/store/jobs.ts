@@ -67,6 +67,8 @@ export const Report = z.discriminatedUnion('kind', [
     inlineThread: z.number().optional(),
     key: z.string(),
     text: z.string(),
+    /** In milliseconds. Set once it has been put off. */
+    failingSince: z.number().optional(),
   }),
   z.object({ kind: z.literal('reaction'), thread: Thread, origin: Origin, reaction: z.enum(['eyes', '+1']) }),
   z.object({ kind: z.literal('policy-check'), thread: Thread }),

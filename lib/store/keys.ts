@@ -22,6 +22,7 @@ export const KEYS = {
   seen: (what: string): string => `${PREFIX}:seen:${what}`,
   lane: (queue: string, lane: string): string => `${PREFIX}:lane:${queue}:${lane}`,
   busyLanes: (queue: string): string => `${PREFIX}:lanes:${queue}`,
+  postponed: `${PREFIX}:postponed`,
   tries: `${PREFIX}:tries`,
   intent: (id: string): string => `${PREFIX}:intent:${id}`,
   intentsOf: (thread: string): string => `${PREFIX}:intents:${thread}`,

@@ -3,10 +3,12 @@ import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { type Guard, type RedisCommand, writeIf } from './atomic.ts';
-import { JOBS, type Jobs, LATER, type OwedJob, type QueueName } from './jobs.ts';
+import { JOBS, type Jobs, LATER, type OwedJob, type QueueName, Report } from './jobs.ts';
 import { KEYS, RETENTION_SECONDS } from './keys.ts';
+import { Turns } from './turns.ts';
 
 const Entry = z.object({ id: z.string(), job: z.unknown() });
+const Postponed = z.object({ lane: z.string(), job: Report });
 
 /** The first job of a lane. It stays there until it is finished, so a crash cannot lose it. */
 export interface Turn<Job = unknown> {
@@ -22,6 +24,7 @@ export interface Turn<Job = unknown> {
  * a lane, which open-source BullMQ lacks, and lets a job be added in the same write as its cause.
  */
 export class Lanes {
+  readonly turns: Turns;
   readonly #redis: Redis;
   readonly #queues: Map<string, Queue>;
   readonly #onError: (error: Error) => void;
@@ -31,7 +34,9 @@ export class Lanes {
     this.#onError = onError;
     const open = (name: string): Queue =>
       new Queue(name, { connection: redis, prefix: KEYS.queues }).on('error', onError);
-    this.#queues = new Map(Object.keys(JOBS).map((name) => [name, open(name)]));
+    const runs = open('runs');
+    this.#queues = new Map(Object.keys(JOBS).map((name) => [name, name === 'runs' ? runs : open(name)]));
+    this.turns = new Turns(redis, runs);
   }
 
   /** Stores a job, unless one of its identities has been seen before. */
@@ -54,6 +59,21 @@ export class Lanes {
       removeOnFail: true,
     };
     this.#queues.get(queue)?.add(lane, {}, options).catch(this.#onError);
+  }
+
+  /** Sets a report aside, where it holds up no lane, until `takeUpPostponed` finds it due. */
+  async postpone({ lane, job }: { lane: string; job: Report }, until: Date): Promise<void> {
+    await this.#redis.zadd(KEYS.postponed, until.getTime(), JSON.stringify({ lane, job }));
+  }
+
+  async takeUpPostponed(now: Date): Promise<void> {
+    for (const stored of await this.#redis.zrangebyscore(KEYS.postponed, '-inf', now.getTime())) {
+      const { lane, job } = Postponed.parse(JSON.parse(stored));
+      // Two workers may both add it. A report is safe to repeat.
+      const commands = [['ZREM', KEYS.postponed, stored], ...commandsToAdd({ queue: 'reports', lane, job })];
+      await writeIf(this.#redis, [], commands);
+      this.wake('reports', lane);
+    }
   }
 
   async sweep(): Promise<void> {

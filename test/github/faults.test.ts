@@ -78,12 +78,13 @@ describe('tokens', () => {
   test('an uninstalled App is not taken for a missing user, branch or comment', async () => {
     const client = connect().repository(REF);
     api().post(TOKENS).thrice().reply(404, { message: 'Not Found' });
+    api().get(`${REPO}/installation`).thrice().reply(404, { message: 'Not Found' });
     for (const ask of [
       () => client.roleOf('writer'),
       () => client.branchHead('main'),
       () => client.editComment({ number: 3 }, 1, 'x'),
     ]) {
-      expect((await failureOf(ask())).message).toContain(TOKENS);
+      expect((await failureOf(ask())).message).toBe('The App is no longer installed on acme/widgets.');
     }
   });
 
