@@ -55,9 +55,13 @@ export async function takeRunTurn(
     released ??= slot && context.site.sprites.release(slot);
     await released;
   };
+  const blameMirror = (fault: unknown): never => {
+    if (slot?.repository) context.site.mirrors.suspect(slot.repository.id, fault);
+    throw fault;
+  };
   const handler: Handler<'runs'> = {
     queue: 'runs',
-    handle: (turn) => advance(context, turn, slot).finally(release),
+    handle: (turn) => advance(context, turn, slot).catch(blameMirror).finally(release),
     giveUp: ({ job: { intentId, pair } }, reason) =>
       pair ? takePair(context, { intentId, pair }, { reason }) : abandonRun(context, intentId, reason),
   };

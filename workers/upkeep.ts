@@ -1,3 +1,4 @@
+import { removeDeadListeners } from '../lib/proxy/listen.ts';
 import { attendToAlarms } from '../lib/requests/alarms.ts';
 import { retireDeadWorkers } from '../lib/requests/fleet-reconcile.ts';
 import type { WorkerContext } from './context.ts';
@@ -20,6 +21,7 @@ export function startUpkeep(context: WorkerContext, operations: Operations): { c
     repeat({ log, until, everyMs: settings.leaseMs }, () => store.lanes.sweep()),
     repeat({ log, until, everyMs: ALARMS_EVERY_MS }, () => attendToAlarms(context)),
     repeat({ log, until, everyMs: TIDY_EVERY_MS }, () => site.mirrors.tidy()),
+    repeat({ log, until, everyMs: TIDY_EVERY_MS }, removeDeadListeners),
     repeat(reconciling, () => site.caretaker.makeRounds()),
     repeat(reconciling, () => retireDeadWorkers(context)),
     repeat(reconciling, () => operations.resume()),

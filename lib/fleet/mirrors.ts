@@ -3,6 +3,7 @@ import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { Archiver } from '../control-branch/archiver.ts';
+import { hintsAtDamage } from '../git/damage.ts';
 import { Mirror } from '../git/mirror.ts';
 import type { Remote } from '../git/remote.ts';
 import { ignoreMissing } from '../sandbox/system.ts';
@@ -17,6 +18,7 @@ interface Place {
   oneAtATime: LimitFunction;
   users: number;
   cached?: Cached;
+  isSuspect?: boolean;
 }
 
 /** A worker's one mirror of each repository. */
@@ -34,19 +36,31 @@ export class Mirrors {
     return join(this.#folder, `${repositoryId}.git`);
   }
 
-  /** One that has vanished from the disk is made anew. */
+  /** One that has vanished from the disk, or is damaged, is made anew. */
   of(repositoryId: number, remote: Remote): Promise<Cached> {
     const place = this.#placeOf(repositoryId);
-    const path = this.pathOf(repositoryId);
+    const dir = { path: this.pathOf(repositoryId), searchPath: this.#searchPath };
+    const anew = async (): Promise<Mirror> => {
+      await rm(dir.path, { recursive: true, force: true });
+      return Mirror.open(dir, remote);
+    };
     return place.oneAtATime(async () => {
-      if (!place.cached || !existsSync(path)) {
+      const { cached, isSuspect } = place;
+      place.isSuspect = false;
+      const isLost = cached && (!existsSync(dir.path) || (isSuspect && (await cached.mirror.isDamaged())));
+      if (!place.cached || isLost) {
         place.cached = undefined;
-        const mirror = await Mirror.open({ path, searchPath: this.#searchPath }, remote);
+        const mirror = await (isLost ? anew() : Mirror.open(dir, remote).catch(anew));
         place.cached = { mirror, archiver: new Archiver(mirror) };
       }
       place.cached.mirror.remote = remote;
       return place.cached;
     });
+  }
+
+  /** After a fault in work on a mirror: has it examined before its next use, if it could be the cause. */
+  suspect(repositoryId: number, fault: unknown): void {
+    if (hintsAtDamage(fault)) this.#placeOf(repositoryId).isSuspect = true;
   }
 
   /** Keeps a mirror from being dropped during work that has no Sprite. */
@@ -55,6 +69,9 @@ export class Mirrors {
     place.users++;
     try {
       return await work();
+    } catch (fault) {
+      this.suspect(repositoryId, fault);
+      throw fault;
     } finally {
       place.users--;
     }

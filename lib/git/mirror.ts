@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { sha256 } from '../config/digest.ts';
+import { isDamaged } from './damage.ts';
 import { type GitDir, git } from './git.ts';
 import { hasCommit } from './objects.ts';
 import {
@@ -89,6 +90,11 @@ export class Mirror implements GitDir {
 
   push(update: BranchUpdate): Promise<PushResult> {
     return transportTo(this.remote).pushBranch(this, update);
+  }
+
+  /** Not beside a fetch, whose refs could be seen before its objects. */
+  isDamaged(): Promise<boolean> {
+    return this.#oneAtATime(() => isDamaged(this));
   }
 
   /** Repacks once enough has piled up. It prunes nothing younger than two weeks, so runs are safe. */

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { onceThereIsRoom } from '../sandbox/full-disk.ts';
 import type { AgentEnding, AgentEvent, AgentRequest, AgentRun, RunAgent } from './agent.ts';
 import { runnerProblem } from './availability.ts';
 import { readClaudeTranscript } from './claude-transcript.ts';
@@ -95,7 +96,8 @@ async function attempt(
   session?.events.forEach(onEvent);
   let ending: AgentEnding =
     session?.ending ?? decideEnding({ ...observed, verdict: observed.verdict ?? plainVerdict });
-  if (isPlain && ending.kind === 'finished') ending = await commandResult(sandbox, request, stdout);
+  if (isPlain && ending.kind === 'finished')
+    ending = await onceThereIsRoom(request.signal, () => commandResult(sandbox, request, stdout));
 
   const reported = events.find((event) => event.kind === 'started')?.sessionId;
   const sessionId = reported && FOLDER_NAME.test(reported) ? reported : invocation.sessionId;

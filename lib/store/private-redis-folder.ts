@@ -7,6 +7,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
 import { UserError } from '../config/user-error.ts';
+import { isListening } from '../sandbox/system.ts';
 
 export const REDIS_SOCKET = 'redis.sock';
 const OWNER_SOCKET = 'owner.sock';
@@ -68,19 +69,6 @@ export async function claimRedisFolder(dataDir: string, claimant: Owner): Promis
       `Cannot keep Redis's data in ${path}: ${(error as Error).message}\n` +
         'Set LATHE_DATA_DIR to a folder on a local disk that this user can write to.',
     );
-  }
-}
-
-export async function isListening(socketPath: string): Promise<boolean> {
-  const socket = connect(socketPath);
-  try {
-    await once(socket, 'connect');
-    return true;
-  } catch (error) {
-    // Only these two prove that nobody is there. A full backlog, for one, does not.
-    return !['ENOENT', 'ECONNREFUSED'].includes((error as NodeJS.ErrnoException).code ?? '');
-  } finally {
-    socket.destroy();
   }
 }
 

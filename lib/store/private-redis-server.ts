@@ -6,7 +6,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { UserError } from '../config/user-error.ts';
 import { findProgram } from '../sandbox/find-program.ts';
-import { isListening, REDIS_SOCKET, type RedisFolder } from './private-redis-folder.ts';
+import { isListening } from '../sandbox/system.ts';
+import { REDIS_SOCKET, type RedisFolder } from './private-redis-folder.ts';
 
 /** Paths are relative to the folder, so its name and length never matter to Redis. */
 const CONFIG: Record<string, string> = {

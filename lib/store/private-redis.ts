@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { isListening } from '../sandbox/system.ts';
 import {
   claimRedisFolder,
   FolderTaken,
-  isListening,
   type Owner,
   PATIENCE_MS,
   privateRedisSocket,

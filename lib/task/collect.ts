@@ -5,6 +5,7 @@ import type { Plan } from '../outcome/plan.ts';
 import type { Improvement } from '../outcome/report.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { AgentEnding, AgentResult } from '../runners/agent.ts';
+import { onceThereIsRoom } from '../sandbox/full-disk.ts';
 import type { Session } from './agent-session.ts';
 import { capture } from './capture.ts';
 import { makePlan } from './make-plan.ts';
@@ -53,12 +54,14 @@ export async function emptyWork(
   };
 }
 
+type EndedSession = Session & { startedAt: number; before: Work | undefined };
+
 /** Turns what an agent left, however it ended, into work that can be saved. `before` is its last turn's work. */
-export async function collectWork(
-  task: Task,
-  ports: TaskPorts,
-  session: Session & { startedAt: number; before: Work | undefined },
-): Promise<Draft> {
+export function collectWork(task: Task, ports: TaskPorts, session: EndedSession): Promise<Draft> {
+  return onceThereIsRoom(ports.signal, () => draftOf(task, ports, session));
+}
+
+async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Promise<Draft> {
   const { run, prepared, before } = session;
   const { redactor } = ports;
   const result = run.ending.kind === 'finished' ? run.ending.result : undefined;

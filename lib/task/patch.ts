@@ -3,6 +3,7 @@ import { testEditsIn } from '../harness/test-edits.ts';
 import { excerpt } from '../outcome/excerpt.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { DroppedEdit, Improvement } from '../outcome/report.ts';
+import { isFullDisk } from '../sandbox/full-disk.ts';
 import { exportChange } from '../workspace/export.ts';
 import { risksIn } from './gate-patch.ts';
 import { withRecord } from './improvement.ts';
@@ -53,6 +54,7 @@ export async function takePatch(
       if (patch.outcome?.kind === 'secret-stopped') return patch;
       return { ...patch, everyEdit: await readableDiff(mirror, exported.everyEdit) };
     } catch (fault) {
+      if (isFullDisk(fault)) throw fault;
       if (attempt < ATTEMPTS) continue;
       if (signal.reason instanceof Interruption) throw signal.reason;
       const reason = await ports.redactor.redact((fault as Error).message);

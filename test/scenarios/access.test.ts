@@ -5,8 +5,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { webhookUrlOf } from '../../app/cli/demo/lathe-process.ts';
 import { parseSettings } from '../../lib/config/settings.ts';
 import { createRedactor } from '../../lib/redact/redactor.ts';
+import { isListening } from '../../lib/sandbox/system.ts';
 import { startPrivateRedis, visitPrivateRedis } from '../../lib/store/private-redis.ts';
-import { isListening } from '../../lib/store/private-redis-folder.ts';
 import { ADMIN_TOKEN, apiAt } from './support/api.ts';
 import { startSharedRedis } from './support/redis.ts';
 import { ownStage, PATH, sharedStage } from './support/stage.ts';
@@ -186,4 +186,27 @@ test('a server waits for a command that is running the private Redis', async () 
   onTestFinished(server.stop);
   await (await visitPrivateRedis(options)).stop();
   expect(await isListening(server.socketPath)).toBe(true);
+});
+
+test('a token that asks too often is told when to come back, and no other token, probe or webhook suffers', async () => {
+  const limited = await ownStage({ LATHE_API_REQUESTS_PER_MINUTE: '3' });
+  await limited.serve();
+  const other = limited.api.as(await createToken(limited, 'other', 'viewer'));
+  async function statuses(api, path = '/api/intents') {
+    const answers = [];
+    while (answers.length < 4) answers.push((await api.get(path)).status);
+    return answers;
+  }
+  expect(await statuses(limited.api.as('a-wrong-guess'))).toEqual([401, 401, 401, 429]);
+  expect(await statuses(limited.api)).toEqual([200, 200, 200, 429]);
+  const { code, error, headers } = await limited.api.get('/api/runs');
+  expect([code, error]).toEqual([
+    'RATE_LIMITED',
+    expect.stringContaining('more than 3 requests in a minute'),
+  ]);
+  expect(Number(headers.get('retry-after'))).toSatisfy((seconds) => seconds > 0 && seconds <= 60);
+
+  expect((await other.get('/api/intents')).status).toBe(200);
+  expect(await statuses(limited.api, '/health')).toEqual([200, 200, 200, 200]);
+  expect(await (await limited.pullRequest()).say('writer', '/lathe help')).toContain('/lathe process');
 });

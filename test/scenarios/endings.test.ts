@@ -44,6 +44,7 @@ describe('an agent is reported as it ended, and archived', () => {
       'failure',
     ],
     ['forks', 'for i in $(seq 60); do sleep 60 & done; wait', 'limit-hit', 'more processes', 'failure'],
+    ['floods its output', 'yes', 'limit-hit', 'output', 'failure'],
     ['writes a huge file', 'head -c 5000000 /dev/zero > /tmp/huge', 'limit-hit', 'a larger file', 'failure'],
     [
       'leaves a path that git forbids',

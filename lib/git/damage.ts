@@ -1,0 +1,22 @@
+import { type GitDir, GitError, git } from './git.ts';
+import { RemoteError } from './remote.ts';
+
+const OF_THE_NETWORK = /unable to access|RPC failed|Authentication failed|could not read Username|not found/;
+/** Old histories have these, such as an author with no e-mail address, and git works with them. */
+const ODDITY = /^(?:(?:error|warning) in (?:commit|tree|tag|blob) |notice: |warning: )/;
+
+/** Whether a damaged repository could be the cause. To find out means reading all of it. */
+export function hintsAtDamage(fault: unknown): boolean {
+  return fault instanceof GitError || (fault instanceof RemoteError && !OF_THE_NETWORK.test(fault.message));
+}
+
+export async function isDamaged(dir: GitDir): Promise<boolean> {
+  try {
+    await git(dir, ['fsck', '--no-dangling', '--no-progress']);
+    return false;
+  } catch (error) {
+    if (!(error instanceof GitError) || error.exitCode === undefined) throw error;
+    const said = `${error.message.replace('git fsck failed: ', '')}\n${error.stdout}`;
+    return said.split('\n').some((line) => line && !ODDITY.test(line));
+  }
+}

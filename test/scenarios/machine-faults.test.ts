@@ -1,0 +1,117 @@
+import { mkdir, readFile, rm, statfs, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { parseSettings } from '../../lib/config/settings.ts';
+import { findProgram } from '../../lib/sandbox/find-program.ts';
+import { ANSWER, latch } from './support/conversation.ts';
+import { expectOneOfEach } from './support/invariant.ts';
+import { startSharedRedis } from './support/redis.ts';
+import { DONE } from './support/skills.ts';
+import { ownStage, PATH, sharedStage } from './support/stage.ts';
+
+describe('a run makes its mirror anew', () => {
+  const stage = sharedStage();
+  const loose = (what) => `f=objects/$(git rev-parse $HEAD${what} | sed 's|..|&/|'); rm $f`;
+
+  test.each([
+    ['an empty object', `${loose(':a.txt')}; : > $f`],
+    ['a missing tree', loose('^{tree}')],
+    [
+      'a pack that is cut short',
+      'git repack -adq; f=$(ls objects/pack/*.pack); chmod u+w $f; truncate -s 200 $f',
+    ],
+    ['a ref that leads nowhere', `for f in refs/fetched/*; do echo ${'1'.repeat(40)} > $f; done`],
+    ['a garbled config', "echo '[' > config"],
+  ])('after %s', async (_, damage) => {
+    const pr = await stage.pullRequest();
+    await pr.carryOut('/lathe ask anything');
+    const cwd = join(stage.dataDir, 'workers', '0', 'mirrors', `${pr.repository.id}.git`);
+    const env = { PATH, HEAD: await pr.pull.headSha() };
+    await execa('sh', ['-ec', damage], { cwd, env, extendEnv: false });
+
+    const request = await pr.carryOut('/lathe process --yes run this\n```sh\ncat a.txt > x\n```');
+    expect([request.title, await pr.text('x')]).toEqual(['Pushed, not verified', await pr.text('a.txt')]);
+    expect((await request.archive()).summary.outcome.kind).toBe('pushed');
+    expect(stage.model.requests).toHaveLength(2);
+  });
+});
+
+describe('an overloaded model', () => {
+  const stage = sharedStage();
+  const WORK = [{ shell: 'echo x > x' }, DONE];
+
+  test.each([
+    ['claude-p-stream', 429],
+    ['claude-p-stream', 529],
+    ['codex-exec', 429],
+    ['codex-exec', 529],
+  ])('is asked again by %s after a %i, which costs nothing', async (runner, status) => {
+    const pr = await stage.pullRequest();
+    const head = await pr.pull.headSha();
+    const script = [{ status, passes: true }, ...WORK];
+    const request = await pr.carryOut(`/lathe process --yes --runner ${runner} Write x.`, { script });
+    await expectOneOfEach({ pr, head, request });
+    expect((await request.archive()).summary.cost.output_tokens).toBe(200);
+  });
+
+  test('that stays so ends the run, with its status and the work so far', async () => {
+    const pr = await stage.pullRequest();
+    const script = [{ shell: 'echo x > x' }, { status: 529 }];
+    const request = await pr.carryOut('/lathe process --yes --runner claude-p-stream Write x.', { script });
+    expect([request.body, request.check.conclusion]).toEqual([expect.stringContaining('529'), 'failure']);
+    expect(await (await request.archive()).read('exported-files/x')).toBe('x\n');
+  });
+});
+
+test('a full disk is named if it keeps an agent from starting, and waited out once one has finished', async () => {
+  const redis = await startSharedRedis();
+  onTestFinished(redis.stop);
+  const stage = await ownStage({ REDIS_URL: redis.url });
+  await stage.serve(['--no-worker']);
+  const disk = join(stage.dir, 'disk');
+  await mkdir(disk);
+  const bwrap = await findProgram('bwrap', parseSettings({ PATH }, stage.dir).searchPath);
+  const onSmallDisk = [
+    bwrap,
+    '--die-with-parent',
+    '--dev-bind',
+    '/',
+    '/',
+    '--size',
+    '30000000',
+    '--tmpfs',
+    disk,
+  ];
+  const worker = stage.launch(['worker'], { LATHE_DATA_DIR: disk }, onSmallDisk);
+  await worker.printed(/worker is ready/);
+  const inner = (await readFile(`/proc/${worker.pid}/task/${worker.pid}/children`, 'utf8')).trim();
+  const seenFromHere = `/proc/${inner}/root${disk}`;
+  const ballast = join(seenFromHere, 'ballast');
+  async function fill() {
+    const { bavail, bsize } = await statfs(seenFromHere);
+    await writeFile(ballast, Buffer.alloc(bavail * bsize), { flag: 'a' });
+  }
+  const pr = await stage.pullRequest();
+
+  await fill();
+  const before = await pr.run('echo x > x');
+  expect(before.body).toMatch(/no space left on device/i);
+  expect(stage.model.requests).toEqual([]);
+
+  await rm(ballast);
+  const head = await pr.pull.headSha();
+  const hasEnded = latch();
+  const running = pr.run('echo x > x; ask_model', {
+    more: [{ ...ANSWER, before: () => fill().then(hasEnded.open) }],
+  });
+  await hasEnded.opened;
+  await sleep(2500);
+  expect(await pr.pull.headSha()).toBe(head);
+  await rm(ballast);
+  expect([(await running).title, await pr.text('x')]).toEqual(['Pushed, not verified', 'x\n']);
+
+  await stage.hurry();
+  await stage.github.until(() => before.body.includes('/tree/'), "the first run's archive");
+});
