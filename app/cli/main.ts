@@ -109,6 +109,20 @@ audit
   .action(async () => (await import('./audit.ts')).exportAudit());
 
 lathe
+  .command('backup')
+  .description('save all that is in Redis, and what the setup page saved; Lathe may be running')
+  .argument('<file>', 'such as lathe-backup.jsonl.gz; it will hold secrets')
+  .option('--force', 'replace the file, once the new one is whole')
+  .action(async (file, options) => (await import('./backup.ts')).backup(file, options));
+
+lathe
+  .command('restore')
+  .description('fill a new data folder or an empty Redis from a backup')
+  .argument('<file>', 'as `lathe backup` wrote it')
+  .option('--resume', 'go on with the work that was under way; only if Lathe has not run since the backup')
+  .action(async (file, options) => (await import('./backup.ts')).restore(file, options));
+
+lathe
   .command('demo')
   .description('fix a real bug and learn a skill from it, with a simulated GitHub and a scripted model')
   .addOption(new Option('--runner <name>', 'the agent to run').choices(RUNNER_NAMES))

@@ -1,9 +1,8 @@
-import { userInfo } from 'node:os';
 import { UserError } from '../../lib/config/user-error.ts';
 import { SETTINGS_TOKEN, type TokenRole } from '../../lib/intent/callers.ts';
 import { findObviousSecrets } from '../../lib/redact/secrets.ts';
 import type { Token } from '../../lib/store/tokens.ts';
-import { visitStore } from './visit-store.ts';
+import { commandOccasion, visitStore } from './visit-store.ts';
 
 const NAME = /^[a-z\d][\w.@-]{0,63}$/i;
 
@@ -11,7 +10,7 @@ const NAME = /^[a-z\d][\w.@-]{0,63}$/i;
 export async function createToken(name: string, role: TokenRole): Promise<void> {
   checkName(name);
   await visitStore(async ({ store, where }) => {
-    const secret = await store.tokens.create(name, role, occasion());
+    const secret = await store.tokens.create(name, role, commandOccasion());
     if (!secret) {
       throw new UserError(
         `The name ${name} is taken. The audit log knows a token by its name, so not even a revoked one's is used again.`,
@@ -40,7 +39,7 @@ export async function revokeToken(name: string): Promise<void> {
     const token = await store.tokens.find(name);
     if (!token)
       throw new UserError(`No token in ${where} is named ${name}. \`lathe token list\` names them.`);
-    const wasInForce = await store.tokens.revoke(token, occasion());
+    const wasInForce = await store.tokens.revoke(token, commandOccasion());
     console.error(
       wasInForce ? `Revoked ${token.name}, and its logins.` : `${token.name} was revoked before.`,
     );
@@ -60,19 +59,6 @@ function checkName(name: string): void {
     throw new UserError(
       `${SETTINGS_TOKEN} names the token in Lathe's settings. To make or end that one, change the setting and restart.`,
     );
-  }
-}
-
-function occasion(): { actor: string; timestamp: string } {
-  return { actor: `cli:${systemUser()}`, timestamp: new Date().toISOString() };
-}
-
-function systemUser(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container may run under an id that has no name.
-    return String(process.getuid?.());
   }
 }
 

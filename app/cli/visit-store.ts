@@ -1,6 +1,7 @@
+import { userInfo } from 'node:os';
 import type { Settings } from '../../lib/config/settings.ts';
 import { UserError } from '../../lib/config/user-error.ts';
-import type { RedisAddress } from '../../lib/store/connection.ts';
+import type { Patience, RedisAddress } from '../../lib/store/connection.ts';
 import { visitPrivateRedis } from '../../lib/store/private-redis.ts';
 import { openStore, type Store } from '../../lib/store/store.ts';
 import { loadSettings } from './environment.ts';
@@ -15,8 +16,11 @@ export interface Visit {
   where: string;
 }
 
-/** Runs a short command on the store, whether or not `lathe serve` is running. */
-export async function visitStore(command: (visit: Visit) => Promise<void>): Promise<void> {
+/** Runs a command on the store, whether or not `lathe serve` is running. */
+export async function visitStore(
+  command: (visit: Visit) => Promise<void>,
+  patience: Patience = 'fail-fast',
+): Promise<void> {
   const settings = await loadSettings(process.env);
   const { redisUrl, dataDir } = settings;
   const where = redisUrl ? `the Redis at ${new URL(redisUrl).host}` : `the private Redis in ${dataDir}`;
@@ -24,7 +28,7 @@ export async function visitStore(command: (visit: Visit) => Promise<void>): Prom
   let hasFinished = false;
   await lifetime.run(async () => {
     // A fault also fails the call that it hits, and that is reported.
-    const store = await openStore(await addressOf(settings, lifetime), 'fail-fast', () => {});
+    const store = await openStore(await addressOf(settings, lifetime), patience, () => {});
     lifetime.onClose(store.close);
     if (lifetime.ending.aborted) return;
     // Not awaited, so that a signal ends a command whose reader has stalled.
@@ -39,6 +43,20 @@ export async function visitStore(command: (visit: Visit) => Promise<void>): Prom
   });
   // A signal ended it, and what is left to print may never be read.
   if (!hasFinished) process.exit(INTERRUPTED);
+}
+
+/** Who runs the command, and when, for the audit log. */
+export function commandOccasion(): { actor: string; timestamp: string } {
+  return { actor: `cli:${systemUser()}`, timestamp: new Date().toISOString() };
+}
+
+function systemUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run under an id that has no name.
+    return String(process.getuid?.());
+  }
 }
 
 async function addressOf(

@@ -5,4 +5,5 @@ export const AUDIT_EVENTS = [
   'token-created',
   'token-revoked',
   'session-input',
+  'restored',
 ] as const;

@@ -96,6 +96,8 @@ function gateText(gate: SubjectIntent, { held }: Live): string {
   return paragraphs(endingText(gate), reasons, held && verificationText(held, { isBrief: false }), next);
 }
 
+export const RESTORED = 'Lathe was restored from a backup that was made while it was under way';
+
 /** For an end that came from outside the run. */
 function endingText(intent: SubjectIntent): string | undefined {
   const { from, actor, reason } = lastTransition(intent);
@@ -103,7 +105,9 @@ function endingText(intent: SubjectIntent): string | undefined {
     actor === LATHE
       ? `This request ended because ${plain(cut(reason, 1000))}.`
       : `${verb} by ${person(actor)}${reason ? `: ${plain(cut(reason, 500))}` : '.'}`;
-  const again = `Nothing was pushed. Comment \`/lathe retry ${taskIdOf(intent)}\` to ask again.`;
+  const pushed =
+    reason === RESTORED ? 'It may have finished since, so look at the branch.' : 'Nothing was pushed.';
+  const again = `${pushed} Comment \`/lathe retry ${taskIdOf(intent)}\` to ask again.`;
   if (intent.state === 'canceled') return paragraphs(by('Canceled'), again);
   if (intent.state === 'rejected' || (intent.state === 'failed' && from === 'blocked'))
     return paragraphs(by('Rejected'), again);

@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { UserError } from '../../lib/config/user-error.ts';
+import { cancelWorkUnderWay, objectionToRestore } from '../../lib/requests/restored.ts';
+import { dump, load } from '../../lib/store/dump.ts';
+import { KEYS } from '../../lib/store/keys.ts';
+import type { Store } from '../../lib/store/store.ts';
+import { saveSettings } from '../setup/saved-settings.ts';
+import { readBackup, writeBackup } from './backup-file.ts';
+import { readEnvFile, savedSettingsPath } from './environment.ts';
+import { commandOccasion, visitStore } from './visit-store.ts';
+
+/** `lathe backup` */
+export async function backup(path: string, { force }: { force?: boolean }): Promise<void> {
+  if (path === '-') throw new UserError('Name a file. A backup holds secrets, so it is not printed.');
+  if (existsSync(path) && !force) throw new UserError(`${path} exists. To replace it, add --force.`);
+  await visitStore(async ({ store, settings, where }) => {
+    const saved = await readEnvFile(savedSettingsPath(settings.dataDir));
+    // As a rule the settings are not the server's, and a nightly job would save nothing for months.
+    if (Object.keys(saved).length === 0 && !(await store.redis.exists(KEYS.audit, KEYS.listed)))
+      throw new UserError(`Lathe has never run on ${where}. Check LATHE_DATA_DIR and REDIS_URL.`);
+    await writeBackup(path, { created_at: new Date().toISOString(), settings: saved }, dump(store.redis));
+    console.log(`Saved ${where} to ${path}, with ${await inventoryOf(store)}. The file holds secrets.`);
+  }, 'slow');
+}
+
+/** `lathe restore` */
+export async function restore(path: string, { resume }: { resume?: boolean }): Promise<void> {
+  const { header, pieces } = await readBackup(path);
+  await visitStore(async ({ store, settings: { dataDir }, where }) => {
+    const objection = await objectionToRestore(store);
+    if (objection) throw new UserError(`Cannot restore to ${where}: ${objection}.`);
+    await load(store.redis, pieces);
+    const audit = [
+      { event: 'restored' as const, ...commandOccasion(), detail: { backup_of: header.created_at } },
+    ];
+    await store.ledger.write({ intents: [], jobs: [], audit });
+    const canceled = resume ? 0 : await cancelWorkUnderWay({ store, now: () => new Date() });
+    console.log(`Restored the backup of ${header.created_at} to ${where}, with ${await inventoryOf(store)}.`);
+    if (canceled > 0)
+      console.log(
+        `Canceled ${counted(canceled, 'Intent')} that had been under way, and may have finished since.`,
+      );
+    await restoreSettings(dataDir, header.settings);
+    if (await store.tokens.isAnyInForce())
+      console.log('A token that was revoked since is in force again: check `lathe token list`.');
+  }, 'slow');
+}
+
+async function restoreSettings(dataDir: string, settings: Record<string, string | undefined>): Promise<void> {
+  if (Object.keys(settings).length === 0) return;
+  const path = savedSettingsPath(dataDir);
+  if (existsSync(path)) return console.log(`${path} exists, and was kept in place of the backup's.`);
+  // These two would lead the server away from what has just been restored.
+  await saveSettings(dataDir, { ...settings, REDIS_URL: undefined, LATHE_DATA_DIR: undefined });
+  console.log(`The settings that the setup page had saved are in ${path}.`);
+}
+
+async function inventoryOf({ catalogue }: Store): Promise<string> {
+  const counts = Object.values(await catalogue.countByState());
+  return counted(
+    counts.reduce((sum, count) => sum + count),
+    'Intent',
+  );
+}
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,48 @@
+import { LATHE } from '../intent/intent.ts';
+import { move } from '../intent/lifecycle.ts';
+import { isUnderWay } from '../intent/states.ts';
+import { RESTORED } from '../messages/status.ts';
+import { JOBS } from '../store/jobs.ts';
+import { KEYS } from '../store/keys.ts';
+import type { Store } from '../store/store.ts';
+import type { Context } from './context.ts';
+import { transact } from './decision.ts';
+
+/** Why a backup may not replace what is in this store, if it may not. */
+export async function objectionToRestore({ redis, roster }: Store): Promise<string | undefined> {
+  if ((await roster.liveWorkers()).length > 0) return 'a Lathe is running on it. Stop that first';
+  const hasRecords = await redis.exists(KEYS.audit, ...Object.keys(JOBS).map(KEYS.busyLanes));
+  return hasRecords
+    ? 'it has records of its own, which would be lost. Choose a new LATHE_DATA_DIR or an empty Redis'
+    : undefined;
+}
+
+/** The Lathe that was backed up may have gone on with these, and they must not be done twice. Gives how many. */
+export async function cancelWorkUnderWay(context: Pick<Context, 'store' | 'now'>): Promise<number> {
+  const { catalogue, ledger } = context.store;
+  await catalogue.indexOldIntents();
+  const counts = await catalogue.countByState();
+  for (const state of ['approved', 'running'] as const) {
+    const { ids } = await catalogue.search({
+      collection: 'intents',
+      facets: { state },
+      limit: counts[state],
+    });
+    for (const id of ids) {
+      await transact(context, async () => {
+        const before = await ledger.get(id);
+        // A task and the request to publish its patch end together.
+        if (!isUnderWay(before.state)) return {};
+        return {
+          updates: [
+            {
+              before,
+              after: move(before, 'canceled', { actor: LATHE, reason: RESTORED, at: context.now() }),
+            },
+          ],
+        };
+      });
+    }
+  }
+  return counts.approved + counts.running;
+}
