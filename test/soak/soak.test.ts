@@ -1,0 +1,121 @@
+import { mkdir, readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
+import { Redis } from 'ioredis';
+import pLimit from 'p-limit';
+import { expect, onTestFinished, test } from 'vitest';
+import { ANSWER } from '../scenarios/support/conversation.ts';
+import { expectAuditToHold } from '../scenarios/support/invariant.ts';
+import { processesNamed } from '../scenarios/support/processes.ts';
+import { startSharedRedis } from '../scenarios/support/redis.ts';
+import { ownStage } from '../scenarios/support/stage.ts';
+import { breachesOf, Errand, KINDS, LINGERER } from './errand.ts';
+import { faultsOf, LEASE_SECONDS } from './faults.ts';
+import { Troupe } from './troupe.ts';
+
+const SEED = Number(process.env.SOAK_SEED ?? 1);
+const COUNT = Number(process.env.SOAK_INTENTS ?? 16);
+const AT_ONCE = 6;
+const PER_REPOSITORY = 25;
+
+/** The seed fixes what is asked and which faults come, in order. Where each one strikes is up to the machine. */
+function chooser(seed) {
+  const numbers = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 20 * COUNT + 100 });
+  return (choices) => choices[numbers.pop() % choices.length];
+}
+
+function tally(names) {
+  return Object.fromEntries(
+    [...new Set(names)].sort().map((name) => [name, names.filter((each) => each === name).length]),
+  );
+}
+
+test(
+  `${COUNT} requests keep the invariant through a mix of faults (seed ${SEED})`,
+  async () => {
+    const shared = await startSharedRedis();
+    onTestFinished(shared.stop);
+    const stage = await ownStage({
+      REDIS_URL: shared.url,
+      LATHE_LEASE_SECONDS: String(LEASE_SECONDS),
+      LATHE_REDELIVERY_SECONDS: '1',
+      LATHE_SANDBOX_MEMORY_MB: '300',
+      LATHE_SANDBOX_PROCESSES: '60',
+    });
+    const temporary = join(stage.dir, 'tmp');
+    await mkdir(temporary);
+    stage.env.TMPDIR = temporary;
+    stage.env.LATHE_RUNNER_COMMAND = `{ echo "started $(date +%s%3N)"; cat; } | { ${stage.env.LATHE_RUNNER_COMMAND}; }`;
+    const redis = new Redis(shared.url, { maxRetriesPerRequest: null }).on('error', () => {});
+    onTestFinished(() => redis.disconnect());
+    const troupe = new Troupe(stage);
+    onTestFinished(() => troupe.victim?.signal('SIGCONT'));
+    await troupe.start();
+
+    const [pick, pickForFault] = [chooser(SEED), chooser(SEED + 1)];
+    const repositories = [];
+    while (repositories.length < Math.max(2, COUNT / PER_REPOSITORY))
+      repositories.push(await stage.repository({ owner: `owner-${repositories.length % 2}` }));
+    const errands = Array.from(
+      { length: COUNT },
+      (_, number) => new Errand({ stage, redis }, number, pick(KINDS)),
+    );
+
+    const rerun = [];
+    async function watchAgent() {
+      const { text } = stage.model.requests.at(-1);
+      const [startedAt, number] = [/started (\d+)/, /# errand (\d+)/].map((pattern) =>
+        Number(pattern.exec(text)[1]),
+      );
+      if (startedAt > (await errands[number].savedAt())) rerun.push(number);
+    }
+    const moves = [...Array(18).fill(ANSWER), { status: 429 }, { status: 529 }];
+    stage.model.script(Array.from({ length: 5 * COUNT }, () => ({ ...pick(moves), before: watchAgent })));
+
+    // A fault comes with each request, and every kind has its turn before any has another.
+    const faults = faultsOf({ stage, troupe, redis: shared, repositories, pick: pickForFault });
+    const struck = [];
+    const oneFaultAtATime = pLimit(1);
+    async function strike() {
+      const round = struck.slice(struck.length - (struck.length % Object.keys(faults).length));
+      const name = pickForFault(Object.keys(faults).filter((each) => !round.includes(each)));
+      struck.push(name);
+      await faults[name]();
+    }
+    const megabytes = [];
+    const hurrying = setInterval(() => void oneFaultAtATime(() => stage.hurry()), 20_000);
+    onTestFinished(() => clearInterval(hurrying));
+    await pLimit(AT_ONCE).map(errands, async (errand, number) => {
+      const repository = pick(repositories);
+      await Promise.all([errand.carryOut(repository), sleep(500).then(() => oneFaultAtATime(strike))]);
+      if ((number + 1) % Math.ceil(COUNT / 10) === 0) megabytes.push(await troupe.steadyMegabytes());
+    });
+    clearInterval(hurrying);
+
+    // What a fault has put off is left to come due, until nothing is owed.
+    do {
+      await stage.hurry();
+      await sleep(2500);
+      await stage.idle();
+    } while (await redis.exists('lathe:1:alarms', 'lathe:1:postponed'));
+    const facts = await pLimit(4).map(errands, (errand) => errand.facts());
+    const endings = tally(facts.map(({ state, outcome }) => [state, outcome].filter(Boolean).join(', ')));
+    console.log({ faults: tally(struck), endings, agents: stage.model.requests.length, megabytes });
+
+    const broken = facts.map((each, number) => ({
+      number,
+      ...each,
+      breaches: breachesOf(each, errands[number].kind),
+    }));
+    expect(broken.filter(({ breaches }) => breaches.length > 0)).toEqual([]);
+    expect(rerun).toEqual([]);
+    // A Lathe that failed every request would keep the invariant too.
+    expect(endings['completed, pushed']).toBeGreaterThan(COUNT / 4);
+    await expectAuditToHold(stage);
+    await troupe.killWorker();
+    expect(await processesNamed(LINGERER)).toEqual([]);
+    await expect.poll(() => readdir(temporary), { timeout: 30_000 }).toEqual([]);
+  },
+  300_000 + 15_000 * COUNT,
+);
