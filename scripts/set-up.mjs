@@ -6,7 +6,7 @@ import { build, isBuilt } from './set-up/build.mjs';
 import { buildDashboard, isDashboardBuilt } from './set-up/dashboard.mjs';
 import { exclusively } from './set-up/lock.mjs';
 import { programsFor } from './set-up/needs.mjs';
-import { hasPackages, installPackages } from './set-up/packages.mjs';
+import { hasPackages, IS_INSTALLING, installPackages } from './set-up/packages.mjs';
 import { hasProgram, provideProgram } from './set-up/programs.mjs';
 import { checkRequirements } from './set-up/requirements.mjs';
 import { SetUpError, say } from './set-up/terminal.mjs';
@@ -17,6 +17,7 @@ import { SetUpError, say } from './set-up/terminal.mjs';
  * @returns {void}
  */
 function setUp(root, purpose) {
+  if (process.env[IS_INSTALLING]) return;
   checkRequirements(purpose);
   const tools = join(root, '.tools');
   const steps = [

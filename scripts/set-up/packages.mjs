@@ -4,6 +4,9 @@ import { run, say } from './terminal.mjs';
 
 /** @typedef {Record<string, { version?: string, integrity?: string, optional?: boolean }>} Packages */
 
+/** Set for the `prepare` script that our own `npm ci` runs, which would otherwise wait for us. */
+export const IS_INSTALLING = 'SET_UP_IS_INSTALLING';
+
 /**
  * Goes by the record that npm writes at the end of any install, so one made by hand counts,
  * and one that was cut short does not.
@@ -32,6 +35,7 @@ export function installPackages(root) {
   // Whatever NODE_ENV says: the compiler is a dev package, and the agent CLIs' binaries are optional ones.
   run('npm', ['ci', '--include=dev', '--include=optional', '--no-audit', '--no-fund', '--loglevel=error'], {
     cwd: root,
+    env: { ...process.env, [IS_INSTALLING]: '1' },
   });
 }
 
