@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseAnswer } from './errors.ts';
+import { BAD_REQUEST, GONE, NOT_FOUND, parseAnswer, UNPROCESSABLE, unless } from './errors.ts';
 import { type AppConnection, createAppOctokit } from './octokit.ts';
 
 /** One attempt at a webhook. Every attempt at the same one has the same `guid`. */
@@ -18,8 +18,9 @@ export type Delivery = z.infer<typeof Delivery>;
 /** GitHub's record of the App's webhooks. Lists are newest first. */
 export interface DeliveryLog {
   recent(): Promise<Delivery[]>;
-  failedSince(time: Date): Promise<Delivery[]>;
-  redeliver(delivery: Delivery): Promise<void>;
+  since(time: Date): Promise<Delivery[]>;
+  /** Whether GitHub agreed to. */
+  redeliver(delivery: Delivery): Promise<boolean>;
 }
 
 export function hasArrived({ status_code }: Delivery): boolean {
@@ -31,16 +32,17 @@ export function openDeliveryLog(connection: AppConnection): DeliveryLog {
   const Page = z.array(Delivery);
   return {
     recent: async () => parseAnswer(Page, await rest.apps.listWebhookDeliveries({ per_page: 100 })),
-    failedSince: (time) =>
-      paginate(rest.apps.listWebhookDeliveries, { per_page: 100, status: 'failure' }, (answer, done) => {
+    // Not by the filter `status=failure`, which leaves out an attempt that got no answer at all.
+    since: (time) =>
+      paginate(rest.apps.listWebhookDeliveries, { per_page: 100 }, (answer, done) => {
         const page = parseAnswer(Page, answer);
         const newer = page.filter(({ delivered_at }) => new Date(delivered_at) >= time);
         if (newer.length < page.length) done();
-        // An older Enterprise Server does not know the filter.
-        return newer.filter((delivery) => !hasArrived(delivery));
+        return newer;
       }),
-    async redeliver({ id }): Promise<void> {
-      await request('POST /app/hook/deliveries/{id}/attempts', { id });
+    async redeliver({ id }): Promise<boolean> {
+      const attempt = request('POST /app/hook/deliveries/{id}/attempts', { id });
+      return (await unless([BAD_REQUEST, NOT_FOUND, GONE, UNPROCESSABLE], attempt)) !== undefined;
     },
   };
 }

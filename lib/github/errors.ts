@@ -8,6 +8,7 @@ export interface Answer {
 }
 type Refusal = Pick<NonNullable<RequestError['response']>, 'status' | 'headers'>;
 
+export const BAD_REQUEST = 400;
 export const FORBIDDEN = 403;
 export const NOT_FOUND = 404;
 export const CONFLICT = 409;

@@ -1,5 +1,5 @@
-import type { Delivery, DeliveryLog } from '../github/deliveries.ts';
-import { GONE, NOT_FOUND, UNPROCESSABLE, unless } from '../github/errors.ts';
+import { type Delivery, type DeliveryLog, hasArrived } from '../github/deliveries.ts';
+import { LATE_MINUTES } from '../intent/lateness.ts';
 import type { Asked } from '../store/redeliveries.ts';
 import type { Context } from './context.ts';
 
@@ -13,6 +13,10 @@ const MAX_TIMES = 10;
 const MAX_AT_ONCE = 100;
 /** Lathe read these and refused them, and would again. */
 const REFUSED_FOR_GOOD = [400, 413, 415];
+const CLICKS = ['check_run', 'check_suite'];
+
+/** A webhook's newest attempt. */
+type Failure = Delivery & { firstAt: number };
 
 export interface Round {
   deliveries: DeliveryLog;
@@ -32,30 +36,44 @@ export async function redeliverFailed(
 ): Promise<number> {
   const startedAt = now().getTime();
   const since = Math.max((await redeliveries.horizon()).getTime(), startedAt - WINDOW_MS);
-  const failures = newestAttempts(await deliveries.failedSince(new Date(since)));
+  const failures = failuresAmong(await deliveries.since(new Date(since)));
   let horizon = startedAt - OVERLAP_MS;
   let count = 0;
   for (const failure of failures.filter(({ event, action }) => wanted.includes(`${event}.${action}`))) {
     const asked = await redeliveries.asked(failure.guid);
-    if (isSettled(failure, asked)) continue;
+    if (needsNoAsking(failure, asked) || isStaleClick(failure, startedAt)) continue;
     const failedAt = Date.parse(failure.delivered_at);
     const isDue = !asked || failedAt + backOffMs * 2 ** (asked.times - 1) <= startedAt;
     if (isDue && count < MAX_AT_ONCE) {
-      await unless([NOT_FOUND, GONE, UNPROCESSABLE], deliveries.redeliver(failure));
-      await redeliveries.noteAsked(failure.guid, { after: failure.id, times: (asked?.times ?? 0) + 1 });
+      const after = (await deliveries.redeliver(failure)) ? failure.id : undefined;
+      await redeliveries.noteAsked(failure.guid, { after, times: (asked?.times ?? 0) + 1 });
       count++;
-    } else horizon = Math.min(horizon, failedAt);
+      if (after) continue;
+    }
+    horizon = Math.min(horizon, failedAt);
   }
   await redeliveries.moveHorizon(new Date(horizon));
   return count;
 }
 
-/** In the order of their first attempts. */
-function newestAttempts(newestFirst: Delivery[]): Delivery[] {
-  return [...new Map(newestFirst.toReversed().map((attempt) => [attempt.guid, attempt])).values()];
+/** The webhooks of which no attempt has arrived, in the order of their first attempts. */
+function failuresAmong(newestFirst: Delivery[]): Failure[] {
+  const failures = new Map<string, Failure>();
+  for (const attempt of newestFirst.toReversed())
+    failures.set(attempt.guid, {
+      ...attempt,
+      firstAt: failures.get(attempt.guid)?.firstAt ?? Date.parse(attempt.delivered_at),
+    });
+  for (const { guid } of newestFirst.filter(hasArrived)) failures.delete(guid);
+  return [...failures.values()];
 }
 
-/** A redelivery that fails is a newer attempt, so with none newer it has arrived. */
-function isSettled({ id, status_code }: Delivery, asked: Asked | undefined): boolean {
+/** A click bears no time, so nothing later on could tell that it was meant for older code. */
+function isStaleClick({ event, firstAt }: Failure, now: number): boolean {
+  return CLICKS.includes(event) && now - firstAt > LATE_MINUTES * 60_000;
+}
+
+/** A redelivery that fails is a newer attempt, so with none newer it is under way. */
+function needsNoAsking({ id, status_code }: Delivery, asked: Asked | undefined): boolean {
   return REFUSED_FOR_GOOD.includes(status_code) || asked?.after === id || (asked?.times ?? 0) >= MAX_TIMES;
 }

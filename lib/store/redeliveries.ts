@@ -8,8 +8,8 @@ const askedOf = (guid: string): string => `${PREFIX}:redelivery:${guid}`;
 /** Longer than GitHub keeps a delivery. */
 const KEPT_SECONDS = 8 * DAY;
 
-/** `after` is the id of the failed attempt that was last asked about. */
-const Asked = z.object({ after: z.string(), times: z.number() });
+/** `after` is the id of the failed attempt that GitHub last agreed to repeat. */
+const Asked = z.object({ after: z.string().optional(), times: z.number() });
 export type Asked = z.infer<typeof Asked>;
 
 /** Which failed webhooks GitHub has been asked to send again. */

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ANSWER, result, shell } from './support/conversation.ts';
 import { expectOneOfEach } from './support/invariant.ts';
@@ -40,6 +41,13 @@ test('what was sent while Lathe was down is asked for at its start, in order, an
   await start();
   await afterRounds(stage.github, 1);
   expect(asked(stage.github)).toBe(104);
+
+  // An empty Redis knows no twins, so only GitHub's list shows that these have arrived.
+  await stage.kill('SIGTERM');
+  stage.env.LATHE_DATA_DIR = join(stage.dir, 'new home');
+  await start();
+  await afterRounds(stage.github, 1);
+  expect(asked(stage.github)).toBe(104);
 });
 
 describe('while Lathe runs', () => {
@@ -73,6 +81,43 @@ describe('while Lathe runs', () => {
     await stage.github.until(() => pr.lathesComments.length === 1);
     await afterRounds(stage.github, 2);
     expect(attempts().map(({ status }) => status)).toEqual([404, 404, 202]);
+  });
+
+  test.each([400, 422])(
+    'one that GitHub refuses with %i holds up no other, and is not lost',
+    async (status) => {
+      const [refused, next] = [await stage.pullRequest(), await stage.pullRequest()];
+      const listing = stage.github.pause(LIST);
+      await listing.reached;
+      stage.github.dropDeliveries('issue_comment.created', 2);
+      const { delivery } = await refused.pull.comment('writer', '/lathe help');
+      const later = await next.pull.comment('writer', '/lathe help');
+      stage.github.failNext({
+        method: 'POST',
+        path: new RegExp(`/${delivery.id}/attempts$`),
+        status,
+        times: 2,
+      });
+      listing.release();
+      await stage.github.until(() => refused.lathesComments.length + next.lathesComments.length === 2);
+      expect(stage.github.deliveries.filter(({ isRedelivery }) => isRedelivery).slice(-2)).toMatchObject([
+        { guid: later.delivery.guid },
+        { guid: delivery.guid },
+      ]);
+    },
+  );
+
+  test('a click that was lost 40 minutes ago is not asked for', async () => {
+    const request = await (await stage.pullRequest()).ask(shell('echo x > x'));
+    await request.press('reject');
+    await stage.idle();
+    const known = asked(stage.github);
+    stage.github.tick(-2400);
+    stage.github.dropDeliveries('check_run.requested_action');
+    await request.press('retry');
+    stage.github.tick(2400);
+    await afterRounds(stage.github, 2);
+    expect(asked(stage.github)).toBe(known);
   });
 });
 

@@ -86,5 +86,7 @@ test('the log of deliveries is paged newest first, with ids that a double cannot
   expect(first.raw).toContain(`"id":${delivery.id},`);
   const second = await list(/\?([^>]+)>; rel="next"/.exec(first.headers.get('link'))[1]);
   expect(second.body).toMatchObject([{ action: 'opened', status: 'OK' }]);
-  expect((await list('status=failure')).body).toHaveLength(1);
+  expect((await list('status=success')).body).toEqual(second.body);
+  // The documented range is 400 to 599, and this one got no answer.
+  expect((await list('status=failure')).body).toEqual([]);
 });

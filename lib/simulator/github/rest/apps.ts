@@ -58,6 +58,12 @@ function isSuccess({ status = 0 }: Delivery): boolean {
   return status >= 200 && status < 300;
 }
 
+/** By the documented ranges, so an attempt that got no answer is under neither filter. */
+function outcomeOf({ status = 0 }: Delivery): string | undefined {
+  if (status < 200) return undefined;
+  return status < 400 ? 'success' : 'failure';
+}
+
 function deliveryJson(delivery: Delivery): Json {
   const { id, guid, event, action, status, payload } = delivery;
   const failure = status ? `Invalid HTTP Response: ${status}` : 'failed to connect to host';
@@ -81,7 +87,7 @@ function listDeliveries(call: Call): Reply {
   const cursor = url.searchParams.get('cursor');
   const all = call.webhooks.deliveries
     .filter(({ durationMs }) => durationMs !== undefined)
-    .filter((delivery) => !outcome || isSuccess(delivery) === (outcome === 'success'))
+    .filter((delivery) => !outcome || outcomeOf(delivery) === outcome)
     .toReversed();
   const start = cursor ? all.findIndex(({ id }) => `v1_${id}` === cursor) : 0;
   if (start < 0) throw new Refusal(400, 'Invalid cursor');
