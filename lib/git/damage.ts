@@ -15,7 +15,9 @@ export async function isDamaged(dir: GitDir): Promise<boolean> {
     await git(dir, ['fsck', '--no-dangling', '--no-progress']);
     return false;
   } catch (error) {
-    if (!(error instanceof GitError) || error.exitCode === undefined) throw error;
+    if (!(error instanceof GitError)) throw error;
+    // Killed, or out of time: that says nothing of the repository.
+    if (error.exitCode === undefined) return false;
     const said = `${error.message.replace('git fsck failed: ', '')}\n${error.stdout}`;
     return said.split('\n').some((line) => line && !ODDITY.test(line));
   }

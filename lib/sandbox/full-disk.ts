@@ -2,9 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../config/user-error.ts';
 
 const PATIENCE_MINUTES = 5;
+/** The last is git's own wording. */
+const OF_A_FULL_DISK = /no space left on device|disk quota exceeded|out of diskspace/i;
 
 export function isFullDisk(fault: unknown): boolean {
-  return fault instanceof Error && /no space left on device|disk quota exceeded/i.test(fault.message);
+  return fault instanceof Error && OF_A_FULL_DISK.test(fault.message);
 }
 
 /** For taking in a finished agent's work, which only this disk has. Meanwhile, upkeep frees what it can. */

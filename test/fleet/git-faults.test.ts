@@ -1,0 +1,30 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, onTestFinished, test } from 'vitest';
+import { isDamaged } from '../../lib/git/damage.ts';
+import { git, gitEnvironment } from '../../lib/git/git.ts';
+import { isFullDisk } from '../../lib/sandbox/full-disk.ts';
+
+async function repository() {
+  const dir = { path: await mkdtemp(join(tmpdir(), 'lathe-git-')), searchPath: process.env.PATH };
+  onTestFinished(() => rm(dir.path, { recursive: true }));
+  await git(dir, ['init', '--quiet', '--bare']);
+  return dir;
+}
+
+test.each(['pack-objects --stdout', 'hash-object --stdin'])(
+  'a full disk is known in the words of git %s',
+  async (command) => {
+    const options = { env: gitEnvironment(await repository()), extendEnv: false, input: '' };
+    const fault = await execa('sh', ['-c', `git ${command} > /dev/full`], options).catch((error) => error);
+    expect(isFullDisk(fault)).toBe(true);
+  },
+);
+
+test('an examination that is killed finds no damage, and does not fail the run', async () => {
+  const dir = await repository();
+  await writeFile(join(dir.path, 'git'), '#!/bin/sh\nkill -9 $$\n', { mode: 0o755 });
+  expect(await isDamaged({ ...dir, searchPath: dir.path })).toBe(false);
+});
