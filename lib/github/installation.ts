@@ -63,7 +63,7 @@ export function openInstallation(session: AppSession, ref: RepositoryRef): Insta
   }
 
   return {
-    permissions,
+    permissions: () => coolDown.guard(presentId(), permissions),
     call: (requests) =>
       coolDown.guard(presentId(), async () => {
         const cached = await token({ refresh: false });
@@ -74,11 +74,12 @@ export function openInstallation(session: AppSession, ref: RepositoryRef): Insta
           return requests(createOctokit(api, { auth: await token({ refresh: true }) }));
         }
       }),
-    async mintGitToken(access) {
-      const wanted: Permissions = { contents: access };
-      if (access === 'write' && (await permissions()).workflows === 'write') wanted.workflows = 'write';
-      return token({ refresh: true, permissions: wanted });
-    },
+    mintGitToken: (access) =>
+      coolDown.guard(presentId(), async () => {
+        const wanted: Permissions = { contents: access };
+        if (access === 'write' && (await permissions()).workflows === 'write') wanted.workflows = 'write';
+        return token({ refresh: true, permissions: wanted });
+      }),
   };
 }
 
