@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { createReadStream, createWriteStream, existsSync, rmSync } from 'node:fs';
+import { rename } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import { z } from 'zod';
@@ -28,11 +28,12 @@ export async function writeBackup(path: string, header: Header, pieces: AsyncIte
     for await (const piece of pieces) yield `${JSON.stringify(piece)}\n`;
   }
   const draft = `${path}.${randomUUID()}.part`;
+  // At exit, so that Ctrl-C too leaves no file with secrets in it.
+  process.once('exit', () => existsSync(draft) && rmSync(draft));
   try {
     await pipeline(lines, createGzip(), createWriteStream(draft, { mode: 0o600, flags: 'wx', flush: true }));
     await rename(draft, path);
   } catch (error) {
-    await rm(draft, { force: true }).catch(() => {});
     throw new UserError(`Cannot write ${path}: ${(error as Error).message.replaceAll(draft, path)}`);
   }
 }

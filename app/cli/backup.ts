@@ -35,6 +35,7 @@ export async function restore(path: string, { resume }: { resume?: boolean }): P
     ];
     await store.ledger.write({ intents: [], jobs: [], audit });
     const canceled = resume ? 0 : await cancelWorkUnderWay({ store, now: () => new Date() });
+    await store.redis.del(KEYS.restoring);
     console.log(`Restored the backup of ${header.created_at} to ${where}, with ${await inventoryOf(store)}.`);
     if (canceled > 0)
       console.log(
@@ -56,6 +57,7 @@ async function restoreSettings(dataDir: string, settings: Record<string, string 
 }
 
 async function inventoryOf({ catalogue }: Store): Promise<string> {
+  await catalogue.indexOldIntents();
   const counts = Object.values(await catalogue.countByState());
   return counted(
     counts.reduce((sum, count) => sum + count),

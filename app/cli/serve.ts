@@ -11,6 +11,7 @@ import type { GitHub } from '../../lib/github/github.ts';
 import { WEBHOOK_PATH } from '../../lib/github/manifest.ts';
 import { Refusal } from '../../lib/intent/refusal.ts';
 import { createRedactor } from '../../lib/redact/redactor.ts';
+import { refuseHalfRestored } from '../../lib/requests/restored.ts';
 import type { RedisAddress } from '../../lib/store/connection.ts';
 import { startPrivateRedis } from '../../lib/store/private-redis.ts';
 import { openStore } from '../../lib/store/store.ts';
@@ -48,6 +49,7 @@ export async function serve({ worker: hasWorker }: { worker: boolean }): Promise
     const address = await redisFor(settings, lifetime);
     const store = await openStore(address, 'fail-fast', (err) => log.warn({ err }, 'Redis had a fault'));
     lifetime.onClose(store.close);
+    await refuseHalfRestored(store);
 
     const context: ApiContext = {
       store,

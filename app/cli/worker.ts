@@ -6,6 +6,7 @@ import { UserError } from '../../lib/config/user-error.ts';
 import { openSite } from '../../lib/fleet/site.ts';
 import { connectGitHub } from '../../lib/github/connect.ts';
 import { createRedactor } from '../../lib/redact/redactor.ts';
+import { refuseHalfRestored } from '../../lib/requests/restored.ts';
 import { openSandbox } from '../../lib/sandbox/open-sandbox.ts';
 import type { Sandbox } from '../../lib/sandbox/sandbox.ts';
 import type { RedisAddress } from '../../lib/store/connection.ts';
@@ -71,6 +72,7 @@ export async function startWorker({
   if (sandbox.kind === 'none') log.warn('LATHE_SANDBOX is none: agents can reach all that this user can');
   const store = await openStore(address, 'wait', (err) => log.warn({ err }, 'Redis had a fault'));
   lifetime.onClose(store.close);
+  await refuseHalfRestored(store);
   const now = (): Date => new Date();
   const site = await openSite(settings, { sandbox, roster: store.roster, now }, lifetime.end);
   lifetime.onClose(site.close);

@@ -1,3 +1,4 @@
+import { UserError } from '../config/user-error.ts';
 import { LATHE } from '../intent/intent.ts';
 import { move } from '../intent/lifecycle.ts';
 import { isUnderWay } from '../intent/states.ts';
@@ -11,10 +12,17 @@ import { transact } from './decision.ts';
 /** Why a backup may not replace what is in this store, if it may not. */
 export async function objectionToRestore({ redis, roster }: Store): Promise<string | undefined> {
   if ((await roster.liveWorkers()).length > 0) return 'a Lathe is running on it. Stop that first';
+  if (await redis.exists(KEYS.restoring)) return undefined;
   const hasRecords = await redis.exists(KEYS.audit, ...Object.keys(JOBS).map(KEYS.busyLanes));
   return hasRecords
     ? 'it has records of its own, which would be lost. Choose a new LATHE_DATA_DIR or an empty Redis'
     : undefined;
+}
+
+/** Such a store still has the work that the restore was to cancel. */
+export async function refuseHalfRestored({ redis }: Store): Promise<void> {
+  if (await redis.exists(KEYS.restoring))
+    throw new UserError('A restore to this Redis has not finished. Run `lathe restore` again.');
 }
 
 /** The Lathe that was backed up may have gone on with these, and they must not be done twice. Gives how many. */

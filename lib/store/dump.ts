@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
-import { PREFIX } from './keys.ts';
+import { KEYS, PREFIX } from './keys.ts';
 
 /**
  * Some of one key's contents. Each string holds bytes, one to a character. Not Redis's own DUMP,
@@ -52,7 +52,8 @@ for _, entry in ipairs(staged) do
   local key = ARGV[1] .. entry[1]
   redis.call('RENAME', ARGV[2] .. entry[1], key)
   if entry[2] == '' then redis.call('PERSIST', key) else redis.call('PEXPIREAT', key, entry[2]) end
-end`;
+end
+redis.call('SET', ARGV[4], 1)`;
 
 const Copied = z.array(z.tuple([z.string(), Piece.shape.type, z.number()]));
 
@@ -76,7 +77,10 @@ export async function* dump(redis: Redis): AsyncGenerator<Piece> {
   }
 }
 
-/** Replaces all that Lathe has stored, in one step, and only once the pieces have ended well. */
+/**
+ * Replaces all that Lathe has stored, in one step, and only once the pieces have ended well.
+ * It sets `KEYS.restoring`, which the caller removes when the store is fit to be served.
+ */
 export async function load(redis: Redis, pieces: AsyncIterable<Piece>): Promise<void> {
   const scratch = scratchPrefix();
   const expiries = new Map<string, string>();
@@ -89,7 +93,7 @@ export async function load(redis: Redis, pieces: AsyncIterable<Piece>): Promise<
       ]);
       expiries.set(key, String(expires_at));
     }
-    await redis.eval(SWAP_IN, 0, `${PREFIX}:`, scratch, JSON.stringify([...expiries]));
+    await redis.eval(SWAP_IN, 0, `${PREFIX}:`, scratch, JSON.stringify([...expiries]), KEYS.restoring);
   } finally {
     await discard(redis, scratch);
   }

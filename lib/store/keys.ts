@@ -46,6 +46,7 @@ export const KEYS = {
   spent: `${PREFIX}:spent`,
   call: (id: string): string => `${PREFIX}:call:${id}`,
   feed: `${PREFIX}:feed`,
+  restoring: `${PREFIX}:restoring`,
   alarms: `${PREFIX}:alarms`,
   audit: `${PREFIX}:audit`,
   auditHead: `${PREFIX}:audit-head`,

@@ -2,6 +2,8 @@ import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
+import { readBackup } from '../../app/cli/backup-file.ts';
+import { load } from '../../lib/store/dump.ts';
 import { ANSWER, shell } from './support/conversation.ts';
 import { startHeldRun } from './support/fleet.ts';
 import { expectAuditToHold, expectOneOfEach } from './support/invariant.ts';
@@ -115,6 +117,31 @@ test('with --resume, a run that was stopped for the move goes on', async () => {
   await stage.serve();
   await stage.idle();
   await expectOneOfEach({ pr, head, request });
+});
+
+test('a restore that was cut short is not served, and can be repeated', async () => {
+  const stage = await ownStage();
+  await stage.serve();
+  const { release } = await startHeldRun(stage, await stage.pullRequest());
+  await lathe(stage, ['backup', 'a.gz']);
+  await stage.kill('SIGTERM');
+  release();
+  const redis = await startSharedRedis();
+  onTestFinished(redis.stop);
+  moveTo(stage, { REDIS_URL: redis.url });
+  const { pieces } = await readBackup(join(stage.dir, 'a.gz'));
+  await stage.redis((client) => load(client, pieces));
+
+  for (const command of ['serve', 'worker'])
+    expect(await lathe(stage, [command])).toEqual({
+      code: 1,
+      said: expect.stringContaining('`lathe restore` again'),
+    });
+  expect((await lathe(stage, ['restore', 'a.gz'])).said).toContain('Canceled 1 Intent that');
+  await stage.serve();
+  await stage.idle();
+  expect(stage.model.requests).toHaveLength(1);
+  await stage.kill('SIGTERM');
 });
 
 test('each mistake is named, and changes nothing', async () => {
