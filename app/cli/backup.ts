@@ -35,13 +35,13 @@ export async function restore(path: string, { resume }: { resume?: boolean }): P
     ];
     await store.ledger.write({ intents: [], jobs: [], audit });
     const canceled = resume ? 0 : await cancelWorkUnderWay({ store, now: () => new Date() });
-    await store.redis.del(KEYS.restoring);
     console.log(`Restored the backup of ${header.created_at} to ${where}, with ${await inventoryOf(store)}.`);
     if (canceled > 0)
       console.log(
         `Canceled ${counted(canceled, 'Intent')} that had been under way, and may have finished since.`,
       );
     await restoreSettings(dataDir, header.settings);
+    await store.redis.del(KEYS.restoring);
     if (await store.tokens.isAnyInForce())
       console.log('A token that was revoked since is in force again: check `lathe token list`.');
   }, 'slow');
@@ -56,13 +56,9 @@ async function restoreSettings(dataDir: string, settings: Record<string, string 
   console.log(`The settings that the setup page had saved are in ${path}.`);
 }
 
-async function inventoryOf({ catalogue }: Store): Promise<string> {
-  await catalogue.indexOldIntents();
-  const counts = Object.values(await catalogue.countByState());
-  return counted(
-    counts.reduce((sum, count) => sum + count),
-    'Intent',
-  );
+/** Not from the catalogue: an older Lathe keeps none, and may still be running on this store. */
+async function inventoryOf({ redis }: Store): Promise<string> {
+  return counted((await redis.keys(KEYS.intent('*'))).length, 'Intent');
 }
 
 function counted(count: number, noun: string): string {
