@@ -75,6 +75,14 @@ describe('tokens', () => {
     expect(await connect().repository(REF).mintGitToken('write')).toBe(tokenNamed('first'));
   });
 
+  test('under a rate limit, no token for git and no list of permissions is asked for', async () => {
+    const client = repository();
+    api().post(COMMENTS).reply(429, { message: 'Slow down' }, { 'retry-after': '60' });
+    await failureOf(client.postComment({ number: 3 }, 'hello'));
+    for (const ask of [() => client.mintGitToken('read'), () => client.permissions()])
+      expect(await failureOf(ask())).toMatchObject({ status: 429 });
+  });
+
   test('an uninstalled App is not taken for a missing user, branch or comment', async () => {
     const client = connect().repository(REF);
     api().post(TOKENS).thrice().reply(404, { message: 'Not Found' });
