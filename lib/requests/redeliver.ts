@@ -43,10 +43,10 @@ export async function redeliverFailed(
     const asked = await redeliveries.asked(failure.guid);
     if (needsNoAsking(failure, asked) || isStaleClick(failure, startedAt)) continue;
     const failedAt = Date.parse(failure.delivered_at);
-    const isDue = !asked || failedAt + backOffMs * 2 ** (asked.times - 1) <= startedAt;
+    const isDue = !asked || Math.max(failedAt, asked.at) + backOffMs * 2 ** (asked.times - 1) <= startedAt;
     if (isDue && count < MAX_AT_ONCE) {
       const after = (await deliveries.redeliver(failure)) ? failure.id : undefined;
-      await redeliveries.noteAsked(failure.guid, { after, times: (asked?.times ?? 0) + 1 });
+      await redeliveries.noteAsked(failure.guid, { after, times: (asked?.times ?? 0) + 1, at: startedAt });
       count++;
       if (after) continue;
     }

@@ -9,7 +9,7 @@ const askedOf = (guid: string): string => `${PREFIX}:redelivery:${guid}`;
 const KEPT_SECONDS = 8 * DAY;
 
 /** `after` is the id of the failed attempt that GitHub last agreed to repeat. */
-const Asked = z.object({ after: z.string().optional(), times: z.number() });
+const Asked = z.object({ after: z.string().optional(), times: z.number(), at: z.number() });
 export type Asked = z.infer<typeof Asked>;
 
 /** Which failed webhooks GitHub has been asked to send again. */

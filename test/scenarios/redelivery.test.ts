@@ -1,5 +1,9 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { parseSettings } from '../../lib/config/settings.ts';
+import { openDeliveryLog } from '../../lib/github/deliveries.ts';
+import { redeliverFailed } from '../../lib/requests/redeliver.ts';
+import { Redeliveries } from '../../lib/store/redeliveries.ts';
 import { ANSWER, result, shell } from './support/conversation.ts';
 import { expectOneOfEach } from './support/invariant.ts';
 import { ownStage, sharedStage } from './support/stage.ts';
@@ -7,10 +11,11 @@ import { ownStage, sharedStage } from './support/stage.ts';
 const LIST = { method: 'GET', path: /^\/app\/hook\/deliveries$/ };
 const asked = ({ requests }) => requests.filter(({ path }) => path.endsWith('/attempts')).length;
 
+/** A round reads every page of the list before it asks for anything. */
 function afterRounds(github, count) {
-  const rounds = () => github.requests.filter(({ path }) => LIST.path.test(path)).length;
-  const known = rounds();
-  return github.until(() => rounds() > known + count);
+  const pagesRead = () => github.requests.filter(({ path }) => LIST.path.test(path)).length;
+  const known = pagesRead();
+  return github.until(() => pagesRead() > known + count * Math.ceil(github.deliveries.length / 100));
 }
 
 test('what was sent while Lathe was down is asked for at its start, in order, and only once', async () => {
@@ -48,6 +53,26 @@ test('what was sent while Lathe was down is asked for at its start, in order, an
   await start();
   await afterRounds(stage.github, 1);
   expect(asked(stage.github)).toBe(104);
+});
+
+test('an old failure that GitHub refuses to repeat waits twice as long after each refusal', async () => {
+  const stage = await ownStage();
+  await stage.serve();
+  const pr = await stage.pullRequest();
+  stage.github.tick(-86_400);
+  stage.github.dropDeliveries('issue_comment.created');
+  await pr.pull.comment('writer', '/lathe help');
+  stage.github.failNext({ method: 'POST', path: /attempts$/, status: 422, times: 10 });
+  const { app, github } = parseSettings(stage.env, stage.dir);
+  const deliveries = openDeliveryLog({ apiUrl: github.apiUrl, app });
+  const round = { deliveries, wanted: ['issue_comment.created'], backOffMs: 60_000 };
+  const [startedAt, counts] = [Date.now(), []];
+  await stage.redis(async (redis) => {
+    const store = { redeliveries: new Redeliveries(redis) };
+    for (let minute = 0; minute < 8; minute++)
+      counts.push(await redeliverFailed({ store, now: () => new Date(startedAt + minute * 60_000) }, round));
+  });
+  expect(counts).toEqual([1, 1, 0, 1, 0, 0, 0, 1]);
 });
 
 describe('while Lathe runs', () => {
