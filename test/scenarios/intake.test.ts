@@ -117,6 +117,6 @@ test("every published example of Lathe's events is taken without a crash", async
     .output()
     .split('\n')
     .filter((line) => /"level":[56]0/.test(line));
-  expect(errors.filter((line) => !line.includes('/access_tokens'))).toEqual([]);
+  expect(errors.filter((line) => !line.includes('The App is no longer installed'))).toEqual([]);
   expect(await pr.say('writer', '/lathe help')).toContain('/lathe process');
 });
