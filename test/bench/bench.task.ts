@@ -127,7 +127,7 @@ test('scale', async () => {
 });
 
 test('help', async () => {
-  const timeOf = (...args) => msOf(() => execa(process.execPath, args));
+  const timeOf = (...args) => msOf(() => execa(process.execPath, args, { extendEnv: false, env: {} }));
   const rounds = await inTurn(21, async () => [
     await timeOf(packagePath('dist', 'app', 'cli', 'main.js'), '--help'),
     await timeOf('-e', '0'),

@@ -39,7 +39,7 @@ export async function stageOnRedis(settings = {}) {
     cancelSignal: stop.signal,
     killSignal: 'SIGKILL',
   });
-  for await (const line of redis.iterable({ preserve: true })) if (line.includes('Ready to accept')) break;
+  await new Promise((ready) => redis.stdout.on('data', (said) => /Ready to accept/.test(said) && ready()));
   return stage;
 }
 
