@@ -19,6 +19,9 @@ git read-tree HEAD
 find . -type d ! -perm -u+rwx -exec chmod u+rwx {} \; -o -type f ! -perm -u+r -exec chmod u+r {} \;
 find . -path ./.git -prune -o -name .git -prune -exec rm -rf {} +
 
+# Notes which files are unchanged. Otherwise git would store each again, since the mirror's copy is read-only.
+git update-index -q --refresh
+
 # Two things show only in the agent's own index: submodules, and ignored files that it added by force.
 agents_files() { GIT_INDEX_FILE=.git/index git ls-files -z "$@" 2>/dev/null || true; }
 if [ -f .git/index ]; then

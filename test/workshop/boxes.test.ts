@@ -87,3 +87,13 @@ test('the task files replace tracked links, and of .lathe only the harness comes
   expect(await readdir(outside)).toEqual([]);
   expect(files).toEqual(['.lathe/brief.md', '.lathe/harness/new.md', '.lathe/harness/old.md']);
 });
+
+test("a snapshot stores only what changed, and sees an edit that keeps a file's size and time", async () => {
+  const shop = await openShop();
+  const files = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`file-${n}`, `text ${n}\n`]));
+  const script = 'cp -p file-1 ~/old; echo "text X" > file-1; touch -r ~/old file-1';
+  const { box } = await shop.asAgent(shop.project(await shop.commit(files)), script);
+  const stored = await readdir(join(box.home, '..', 'snapshot', 'git', 'objects'), { recursive: true });
+  // The file, its folder and the commit.
+  expect(stored.filter((path) => /^..\/[0-9a-f]{38}$/.test(path))).toHaveLength(3);
+});
