@@ -4,10 +4,12 @@ import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
 import { nodeManagerOf } from '../config/node-managers.ts';
 import type { GitDir } from '../git/git.ts';
-import { readFiles } from '../git/objects.ts';
-import { type Listed, listFiles } from './listing.ts';
+import { readFiles, sizesOf } from '../git/objects.ts';
+import { pathText } from '../git/paths.ts';
+import { listTree } from '../git/trees.ts';
 
 type Scripts = Record<string, string>;
+type Listed = { id: string; name: string };
 
 /** All that a profile's conditions can ask about a tree. */
 export interface ProjectFacts {
@@ -18,6 +20,7 @@ export interface ProjectFacts {
   workspaceScripts: Scripts[];
 }
 
+const MANIFEST = /(^|\/)package\.json$|^pnpm-workspace\.yaml$/;
 const MAX_MANIFEST_BYTES = 512 * 1024;
 const MAX_WORKSPACES = 500;
 const PLACEHOLDER = /^\s*echo ["']?Error: no test specified["']?(\s*&&\s*exit \d)?\s*$/;
@@ -36,9 +39,9 @@ type Manifest = z.infer<typeof Manifest>;
 
 /** Only reads: no code of the repository's runs. A manifest that cannot be parsed says nothing. */
 export async function projectFacts(dir: GitDir, tree: string): Promise<ProjectFacts> {
-  const listed = await listFiles(dir, tree);
+  const listed = (await listTree(dir, tree)).map(({ id, path }) => ({ id, name: pathText(path) }));
   const files = listed.map(({ name }) => name);
-  const small = listed.filter(({ size }) => size <= MAX_MANIFEST_BYTES);
+  const small = await smallManifestsAmong(dir, listed);
   const atRoot = small.filter(({ name }) => ['package.json', 'pnpm-workspace.yaml'].includes(name));
   const texts = await textsOf(dir, atRoot);
   const root = manifestIn(texts.get('package.json'));
@@ -47,6 +50,13 @@ export async function projectFacts(dir: GitDir, tree: string): Promise<ProjectFa
   const members = await textsOf(dir, membersOf(globs, small));
   const workspaceScripts = [...members.values()].map((text) => realScripts(manifestIn(text)));
   return { files, manager, scripts: realScripts(root), workspaceScripts };
+}
+
+async function smallManifestsAmong(dir: GitDir, entries: Listed[]): Promise<Listed[]> {
+  const manifests = entries.filter(({ name }) => MANIFEST.test(name));
+  const ids = manifests.map(({ id }) => id);
+  const sizes = ids.length > 0 ? await sizesOf(dir, ids) : undefined;
+  return manifests.filter(({ id }) => (sizes?.get(id) || 0) <= MAX_MANIFEST_BYTES);
 }
 
 async function textsOf(dir: GitDir, entries: Listed[]): Promise<Map<string, string>> {
