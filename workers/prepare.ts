@@ -1,8 +1,8 @@
 import { chooseWarm } from '../lib/fleet/placement.ts';
 import { importGlobalSkills } from '../lib/requests/global-skills.ts';
 import { wantOf } from '../lib/requests/sprite-of-run.ts';
-import { modeOf, sourceOf } from '../lib/requests/task-of.ts';
-import { prepare } from '../lib/task/prepare.ts';
+import { taskOf } from '../lib/requests/task-of.ts';
+import { groundworkFor } from '../lib/task/groundwork.ts';
 import { mirrorFor, type WorkerContext } from './context.ts';
 import type { Processor } from './lane-worker.ts';
 
@@ -23,13 +23,11 @@ export function prepareProcessor(context: WorkerContext): Processor<'prepare'> {
     await site.mirrors.keeping(want.repository.id, async () => {
       const { mirror } = await mirrorFor(context, intent);
       const globalSkills = await importGlobalSkills(context, intent.payload.globalSkills, mirror);
-      const { checkout } = await prepare(
-        { source: { ...sourceOf(intent), globalSkills }, mode: modeOf(intent), runId: '' },
-        mirror,
-      );
+      const task = taskOf(intent, { id: '', leg: 1, isPublishing: false }, undefined);
+      const groundwork = await groundworkFor({ ...task, source: { ...task.source, globalSkills } }, mirror);
       // By now the run may have taken a Sprite, and a second would be no use.
       if ((await store.ledger.get(intentId)).state === 'awaiting_approval')
-        await site.sprites.prepare(want, checkout);
+        await site.sprites.prepare(want, groundwork);
     });
   }
 

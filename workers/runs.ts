@@ -111,7 +111,8 @@ async function carryOut(
   await recordSprite(context, intent.id, slot.name);
   log.info({ leg: run.leg, attempt }, 'Took up a run');
   const task = taskOf(intent, run, run.gateId ? await store.ledger.getOnSubject(run.gateId) : undefined);
-  const ports = { ...(await portsFor(context, intent, run, attempt)), journal, workspace: slot.workspace };
+  const { workspace, groundwork } = slot;
+  const ports = { ...(await portsFor(context, intent, run, attempt)), journal, workspace, groundwork };
   const globalSkills = await importGlobalSkills(context, intent.payload.globalSkills, ports.mirror);
   const report = await whileWatched(context, { intentId: intent.id, journal }, (signal) =>
     runTask({ ...task, source: { ...task.source, globalSkills } }, { ...ports, signal }),

@@ -3,6 +3,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { ignoreMissing } from '../sandbox/system.ts';
 import type { Holding } from '../store/roster-records.ts';
+import type { Groundwork } from '../task/groundwork.ts';
 import { type Checkout, Workspace } from '../workspace/workspace.ts';
 import type { Shell } from './exec.ts';
 
@@ -15,6 +16,8 @@ export class Slot {
   repository?: { id: number; name: string; mirrorPath: string };
   /** The thread whose checkout lies ready and untouched. */
   subject?: string;
+  /** What that checkout was made from. */
+  groundwork?: Groundwork;
   /** The box for commands, and the tag `repo` that it was made for. No task is ever given it. */
   furnished?: { shell: Shell; tag: string | undefined };
   isKept = false;
@@ -66,6 +69,7 @@ export class Slot {
 
   empty(): Promise<void> {
     this.subject = undefined;
+    this.groundwork = undefined;
     this.furnished = undefined;
     return this.#oneAtATime(() => this.workspace.clear());
   }

@@ -1,5 +1,5 @@
 import { Refusal } from '../intent/refusal.ts';
-import type { Checkout } from '../workspace/workspace.ts';
+import type { Groundwork } from '../task/groundwork.ts';
 import { chooseCold, chooseWarm, type Want } from './placement.ts';
 import { firstFreeName, recovered } from './records.ts';
 import type { Slot } from './slot.ts';
@@ -89,16 +89,16 @@ export class Sprites {
   }
 
   /** Readies a checkout for a run that may follow, unless that would cost something better. */
-  async prepare(want: Want, checkout: Checkout): Promise<void> {
+  async prepare(want: Want, groundwork: Groundwork): Promise<void> {
     const slots = this.#slots;
     const fill = (slot: Slot): void => {
-      Object.assign(slot, { subject: want.subject, usedAt: this.#parts.now().getTime() });
+      Object.assign(slot, { subject: want.subject, groundwork, usedAt: this.#parts.now().getTime() });
       this.tie(slot, want.repository);
     };
     const { done } = await slots.inTurn(async (): Promise<{ done?: Promise<void> }> => {
       const slot = await this.#spareFor(want, fill);
       // Not awaited here: a large checkout must not hold up the other Sprites.
-      return { done: slot?.checkOut(checkout) };
+      return { done: slot?.checkOut(groundwork.prepared.checkout) };
     });
     await done;
   }

@@ -7,9 +7,10 @@ import type { Outcome } from '../outcome/outcome.ts';
 import type { Verification } from '../outcome/verification.ts';
 import type { AgentRun } from '../runners/agent.ts';
 import type { Dependencies } from '../workshop/workshop.ts';
-import { type Method, methodFor } from './method.ts';
+import { groundworkFor } from './groundwork.ts';
+import type { Method } from './method.ts';
 import { isOrdinaryWork, MODES } from './modes.ts';
-import { type Prepared, prepare } from './prepare.ts';
+import type { Prepared } from './prepare.ts';
 import { recall, recallConversation, save, type Work } from './progress.ts';
 import { setUp } from './set-up.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
@@ -46,12 +47,16 @@ export async function reasonNotToStart({ journal, meter }: TaskPorts): Promise<O
 export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Promise<Session> {
   const { journal, workspace, mirror, projects, signal } = ports;
   const { before, failed } = turn;
-  const { agent: mode, followsWorkflow, endsAs } = MODES[task.mode];
+  const { agent: mode, endsAs } = MODES[task.mode];
   if (!mode) throw new UserError(`No agent runs for ${task.mode}.`);
   const change = before?.change;
-  const prepared = await prepare(task, mirror, change);
-  const method = followsWorkflow ? await methodFor(task, mirror) : undefined;
-  const dependencies = method && !endsAs ? await setUp(task, ports, { prepared, method, change }) : undefined;
+  const groundwork = await groundworkFor(task, mirror, {
+    earlierWork: change,
+    laid: ports.groundwork,
+  });
+  const { prepared, method } = groundwork;
+  const dependencies =
+    method && !endsAs ? await setUp(task, ports, { ...groundwork, method, change }) : undefined;
   const { conversation, changedSince } = await memoryFor(task, ports, turn);
   const answers = answersSoFar(task, before);
   const imageFiles = Object.entries((await ports.images?.()) ?? {}).map(

@@ -22,7 +22,7 @@ export function openProjects({ source, policy }: Task, { mirror, signal, redacto
     blocked = firstFew([...blocked, { host: redactor.redactQuickly(host), because }]);
   }
 
-  async function at(headSha: string): Promise<Project> {
+  async function at(headSha: string, surveys?: Project['surveys']): Promise<Project> {
     await mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
     const timeoutMs = policy.limits.timeout_minutes * 60_000;
     const project = opened.get(headSha) ?? {
@@ -33,6 +33,7 @@ export function openProjects({ source, policy }: Task, { mirror, signal, redacto
       trunkSha: trunk.sha,
       headSha,
       policy,
+      surveys,
       timeoutMs,
       signal,
       onBlocked,

@@ -1,7 +1,7 @@
 import type { TreePair } from '../git/diff.ts';
 import type { Dependencies } from '../workshop/workshop.ts';
+import type { Groundwork } from './groundwork.ts';
 import { type Method, missingToolsError, prerequisitesOf } from './method.ts';
-import type { Prepared } from './prepare.ts';
 import { save } from './progress.ts';
 import { commitOfWork, fitToKeep, treeWith } from './project.ts';
 import type { Task, TaskPorts } from './task.ts';
@@ -10,11 +10,11 @@ import type { Task, TaskPorts } from './task.ts';
 export async function setUp(
   task: Task,
   ports: TaskPorts,
-  { prepared, method, change }: { prepared: Prepared; method: Method; change?: TreePair },
+  { prepared, method, surveys, change }: Groundwork & { method: Method; change?: TreePair },
 ): Promise<Dependencies> {
   const { mirror, workshop, workspace, redactor } = ports;
   const headSha = task.source.head.sha;
-  const project = await ports.projects.at(headSha);
+  const project = await ports.projects.at(headSha, surveys);
   const missing = await workshop.missingTools(project, prerequisitesOf(task, method.checks));
   if (missing.length > 0) throw missingToolsError(missing);
 

@@ -15,6 +15,7 @@ import type { Redactor } from '../redact/redactor.ts';
 import type { AgentEvent, RunAgent } from '../runners/agent.ts';
 import type { Project, Workshop } from '../workshop/workshop.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import type { Groundwork } from './groundwork.ts';
 import type { Mode } from './modes.ts';
 
 /** The code that a task is about. It is known, and can be checked out, before the task is approved. */
@@ -114,6 +115,8 @@ export interface CallerPorts {
   mirror: Mirror;
   archiver: Pick<Archiver, 'add'>;
   workspace: Workspace;
+  /** Laid while the request waited for approval. */
+  groundwork?: Groundwork;
   workshop: Workshop;
   sandbox: 'bwrap' | 'none';
   runAgent: RunAgent;
@@ -141,7 +144,7 @@ export interface CallerPorts {
 
 /** The task as the workshop knows it, which remembers what it has set up for each. */
 export interface Projects {
-  at(headSha: string): Promise<Project>;
+  at(headSha: string, surveys?: Project['surveys']): Promise<Project>;
   onBlocked(host: BlockedHost): void;
   /** The hosts that were blocked in this process, after those that were saved. */
   blockedWith(earlier: BlockedHost[] | undefined): BlockedHost[];

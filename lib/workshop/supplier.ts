@@ -25,7 +25,7 @@ export class Supplier {
   readonly #shop: Shop;
   readonly #project: Project;
   readonly #run = randomUUID();
-  readonly #surveys = new Map<string, Survey>();
+  readonly #surveys: Map<string, Survey>;
   readonly #versions = new Map<string, string>();
   /** By commit. */
   readonly #tried = new Map<string, Pick<Installation, 'status' | 'hosts'>>();
@@ -33,6 +33,7 @@ export class Supplier {
   constructor(shop: Shop, project: Project) {
     this.#shop = shop;
     this.#project = project;
+    this.#surveys = new Map(project.surveys?.map((each) => [each.commit, each]));
   }
 
   async survey(commit: string): Promise<Survey> {

@@ -1,9 +1,10 @@
 import { hasContent } from '../git/diff.ts';
+import type { GitDir } from '../git/git.ts';
 import { readFiles } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import { listTree, type TreeEntry } from '../git/trees.ts';
+import type { Policy } from '../policy/policy.ts';
 import { isManifest, type Recipe, recipeFor } from './recipe.ts';
-import type { Project } from './workshop.ts';
 
 export interface Survey {
   commit: string;
@@ -14,7 +15,10 @@ export interface Survey {
 }
 
 /** Reads from the mirror how a commit is set up. */
-export async function survey({ mirror, policy }: Project, commit: string): Promise<Survey> {
+export async function survey(
+  { mirror, policy }: { mirror: GitDir; policy: Pick<Policy, 'setup'> },
+  commit: string,
+): Promise<Survey> {
   const tracked = await listTree(mirror, commit);
   const entries = new Map(tracked.map((entry) => [pathText(entry.path), entry]));
   const wanted = [...entries.keys()].filter(

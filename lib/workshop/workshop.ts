@@ -4,6 +4,7 @@ import type { CommandResult, SetupReport } from '../outcome/commands.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Equipment } from '../runners/agent.ts';
 import type { Box } from '../sandbox/sandbox.ts';
+import type { Survey } from './survey.ts';
 
 /** One run's repository. Its commits are in the mirror. */
 export interface Project {
@@ -17,6 +18,8 @@ export interface Project {
   /** The commit that was approved. Any other holds an agent's work. */
   headSha: string;
   policy: Pick<Policy, 'setup' | 'network'>;
+  /** Those that were made beforehand, under this policy. */
+  surveys?: Survey[];
   /** For one setup, and for one list of commands. */
   timeoutMs: number;
   signal: AbortSignal;

@@ -1,0 +1,47 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { TreePair } from '../git/diff.ts';
+import type { Mirror } from '../git/mirror.ts';
+import { hasCommit } from '../git/objects.ts';
+import { type Survey, survey } from '../workshop/survey.ts';
+import { type Method, methodFor } from './method.ts';
+import { MODES } from './modes.ts';
+import { type Prepared, prepare } from './prepare.ts';
+import type { Task } from './task.ts';
+
+/** What is worked out for a session from git alone. That runs no code, so it need not wait for approval. */
+export interface Groundwork {
+  /** All that it follows from, beside the mirror. */
+  basis: unknown;
+  prepared: Prepared;
+  method?: Method;
+  /** Of the commits whose setup may serve. */
+  surveys: Survey[];
+}
+
+/** `laid` is from while the request waited. It serves if nothing has changed since. */
+export async function groundworkFor(
+  task: Task,
+  mirror: Mirror,
+  { earlierWork, laid }: { earlierWork?: TreePair; laid?: Groundwork } = {},
+): Promise<Groundwork> {
+  const { source, mode, runId, plan, workflow, policy } = task;
+  const { tree, followsWorkflow, endsAs } = MODES[mode];
+  // A run has no id until it is approved, and only the harness agent's boundary depends on that.
+  const basis = [source, mode, tree === 'code' || runId, plan?.workflow, workflow, policy, earlierWork];
+  if (laid && isDeepStrictEqual(laid.basis, basis) && (await isHeldBy(mirror, laid))) return laid;
+  return {
+    basis,
+    prepared: await prepare(task, mirror, earlierWork),
+    method: followsWorkflow ? await methodFor(task, mirror) : undefined,
+    surveys: followsWorkflow && !endsAs ? await surveysFor(task, mirror) : [],
+  };
+}
+
+async function surveysFor({ source: { trunk, head }, policy }: Task, mirror: Mirror): Promise<Survey[]> {
+  await mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
+  return Promise.all([...new Set([trunk.sha, head.sha])].map((commit) => survey({ mirror, policy }, commit)));
+}
+
+async function isHeldBy(mirror: Mirror, { prepared: { checkout } }: Groundwork): Promise<boolean> {
+  return checkout.mirror === mirror && hasCommit(mirror, checkout.commit);
+}
