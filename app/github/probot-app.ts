@@ -38,8 +38,8 @@ export async function createProbotApp(
   { store, apiUrl, log }: { store: Store; apiUrl: string; log: Logger },
 ): Promise<Probot> {
   const probot = new Probot({
-    appId: app.id,
-    privateKey: app.privateKey,
+    // With the App's key, Probot would build a client for every delivery, which no handler uses.
+    githubToken: 'none',
     secret: app.webhookSecret,
     baseUrl: apiUrl,
     // Probot would log the whole payload of a delivery that fails. The route logs the cause.

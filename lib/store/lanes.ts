@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { type Guard, type RedisCommand, writeIf } from './atomic.ts';
-import { JOBS, type Jobs, LATER, type OwedJob, type QueueName, Report } from './jobs.ts';
+import { JOBS, type Jobs, type OwedJob, type QueueName, Report } from './jobs.ts';
 import { KEYS, RETENTION_SECONDS } from './keys.ts';
 import { Turns } from './turns.ts';
+import { WakeUps } from './wake-ups.ts';
 
 const Entry = z.object({ id: z.string(), job: z.unknown() });
 const Postponed = z.object({ lane: z.string(), job: Report });
@@ -26,17 +26,14 @@ export interface Turn<Job = unknown> {
 export class Lanes {
   readonly turns: Turns;
   readonly #redis: Redis;
-  readonly #queues: Map<string, Queue>;
-  readonly #onError: (error: Error) => void;
+  readonly #wakeUps: Map<string, WakeUps>;
 
   constructor(redis: Redis, onError: (error: Error) => void) {
     this.#redis = redis;
-    this.#onError = onError;
-    const open = (name: string): Queue =>
-      new Queue(name, { connection: redis, prefix: KEYS.queues }).on('error', onError);
+    const open = (name: string): WakeUps => new WakeUps(name, redis, onError);
     const runs = open('runs');
-    this.#queues = new Map(Object.keys(JOBS).map((name) => [name, name === 'runs' ? runs : open(name)]));
-    this.turns = new Turns(redis, runs);
+    this.#wakeUps = new Map(Object.keys(JOBS).map((name) => [name, name === 'runs' ? runs : open(name)]));
+    this.turns = new Turns(redis, runs.queue);
   }
 
   /** Stores a job, unless one of its identities has been seen before. */
@@ -45,20 +42,12 @@ export class Lanes {
     const guards = keys.map((key) => ({ read: ['GET', key], is: undefined }));
     const marks = keys.map((key) => ['SET', key, 1, 'EX', RETENTION_SECONDS.seen]);
     if (await writeIf(this.#redis, guards, [...marks, ...commandsToAdd(owed)])) return 'duplicate';
-    this.wake(owed.queue, owed.lane);
+    this.#wakeUps.get(owed.queue)?.sendSoon(owed.lane);
     return 'added';
   }
 
-  /** Not awaited: the job is safe already, and `sweep` makes up for a wake-up that is lost. */
   wake(queue: string, lane: string): void {
-    const options = {
-      deduplication: { id: lane, keepLastIfActive: true },
-      // BullMQ takes every job that has no priority before any that has one.
-      priority: lane.startsWith(LATER) ? 1 : undefined,
-      removeOnComplete: true,
-      removeOnFail: true,
-    };
-    this.#queues.get(queue)?.add(lane, {}, options).catch(this.#onError);
+    this.#wakeUps.get(queue)?.send(lane);
   }
 
   /** Sets a report aside, where it holds up no lane, until `takeUpPostponed` finds it due. */
@@ -77,7 +66,7 @@ export class Lanes {
   }
 
   async sweep(): Promise<void> {
-    for (const queue of this.#queues.keys()) {
+    for (const queue of this.#wakeUps.keys()) {
       for (const lane of await this.#redis.smembers(KEYS.busyLanes(queue))) this.wake(queue, lane);
     }
   }
@@ -118,7 +107,7 @@ export class Lanes {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#queues.values()].map((queue) => queue.close()));
+    await Promise.all([...this.#wakeUps.values()].map((each) => each.close()));
   }
 }
 

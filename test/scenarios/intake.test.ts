@@ -3,7 +3,7 @@ import { request as httpRequest } from 'node:http';
 import { createRequire } from 'node:module';
 import { expect, test } from 'vitest';
 import { readManifest } from '../../lib/github/manifest.ts';
-import { sharedStage } from './support/stage.ts';
+import { ownStage, sharedStage } from './support/stage.ts';
 
 const stage = sharedStage();
 
@@ -67,6 +67,18 @@ test.each([
     expect(pr.requests[0].body).toContain('naïve 語');
   },
 );
+
+test('every command of a burst is taken up, with no wait for a sweep', async () => {
+  const stage = await ownStage({ LATHE_LEASE_SECONDS: '600' });
+  await stage.serve();
+  const repository = await stage.repository();
+  const issues = [];
+  while (issues.length < 8) issues.push(await stage.issue({ repository }));
+  await stage.idle();
+  await Promise.all(issues.map(({ subject }) => subject.comment('writer', '/lathe help')));
+  await stage.idle();
+  expect(issues.map(({ lathesComments }) => lathesComments.length)).toEqual(Array(8).fill(1));
+});
 
 test('a body over 25 MB is refused before it is read', async () => {
   const headers = { 'content-type': 'application/json', 'content-length': 26 * 1024 * 1024 };
