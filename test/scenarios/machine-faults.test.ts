@@ -1,14 +1,12 @@
-import { mkdir, readFile, rm, statfs, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { findProgram } from '../../lib/sandbox/find-program.ts';
 import { ANSWER, latch } from './support/conversation.ts';
 import { expectOneOfEach } from './support/invariant.ts';
 import { startSharedRedis } from './support/redis.ts';
 import { DONE } from './support/skills.ts';
+import { workerOnSmallDisk } from './support/small-disk.ts';
 import { ownStage, PATH, sharedStage } from './support/stage.ts';
 
 describe('a run makes its mirror anew', () => {
@@ -70,29 +68,7 @@ test('a full disk is named if it keeps an agent from starting, and waited out on
   onTestFinished(redis.stop);
   const stage = await ownStage({ REDIS_URL: redis.url });
   await stage.serve(['--no-worker']);
-  const disk = join(stage.dir, 'disk');
-  await mkdir(disk);
-  const bwrap = await findProgram('bwrap', parseSettings({ PATH }, stage.dir).searchPath);
-  const onSmallDisk = [
-    bwrap,
-    '--die-with-parent',
-    '--dev-bind',
-    '/',
-    '/',
-    '--size',
-    '30000000',
-    '--tmpfs',
-    disk,
-  ];
-  const worker = stage.launch(['worker'], { LATHE_DATA_DIR: disk }, onSmallDisk);
-  await worker.printed(/worker is ready/);
-  const inner = (await readFile(`/proc/${worker.pid}/task/${worker.pid}/children`, 'utf8')).trim();
-  const seenFromHere = `/proc/${inner}/root${disk}`;
-  const ballast = join(seenFromHere, 'ballast');
-  async function fill() {
-    const { bavail, bsize } = await statfs(seenFromHere);
-    await writeFile(ballast, Buffer.alloc(bavail * bsize), { flag: 'a' });
-  }
+  const { fill, free } = await workerOnSmallDisk(stage, 30);
   const pr = await stage.pullRequest();
 
   await fill();
@@ -100,7 +76,7 @@ test('a full disk is named if it keeps an agent from starting, and waited out on
   expect(before.body).toMatch(/no space left on device/i);
   expect(stage.model.requests).toEqual([]);
 
-  await rm(ballast);
+  await free();
   const head = await pr.pull.headSha();
   const hasEnded = latch();
   const running = pr.run('echo x > x; ask_model', {
@@ -109,7 +85,7 @@ test('a full disk is named if it keeps an agent from starting, and waited out on
   await hasEnded.opened;
   await sleep(2500);
   expect(await pr.pull.headSha()).toBe(head);
-  await rm(ballast);
+  await free();
   expect([(await running).title, await pr.text('x')]).toEqual(['Pushed, not verified', 'x\n']);
 
   await stage.hurry();

@@ -28,6 +28,10 @@ export function faultsOf({ stage, troupe, redis, repositories, pick }) {
       troupe.victim.signal('SIGSTOP');
       await lasting(2500 * LEASE_SECONDS, () => troupe.victim.signal('SIGCONT'));
     },
+    'disk full': async () => {
+      await troupe.smallDisk.fill();
+      await lasting(3000, troupe.smallDisk.free);
+    },
     '5xx': () => github.failNext({ ...pick(WRITES), status: pick([500, 502, 503]) }),
     '502 after a write': () => github.failNext({ ...pick(WRITES), status: 502, afterWrite: true }),
     'rate limit': () =>

@@ -15,7 +15,7 @@ import { faultsOf, LEASE_SECONDS } from './faults.ts';
 import { Troupe } from './troupe.ts';
 
 const SEED = Number(process.env.SOAK_SEED ?? 1);
-const COUNT = Number(process.env.SOAK_INTENTS ?? 16);
+const COUNT = Number(process.env.SOAK_INTENTS ?? 17);
 const AT_ONCE = 6;
 const PER_REPOSITORY = 25;
 

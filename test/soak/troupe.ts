@@ -1,16 +1,18 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { workerOnSmallDisk } from '../scenarios/support/small-disk.ts';
 
-/** A web process and two workers on one Redis. One worker is never killed, so that its memory can be watched. */
+/** A web process and three workers on one Redis: one to kill, one whose disk fills, and one whose memory is watched. */
 export class Troupe {
   constructor(stage) {
     this.stage = stage;
   }
 
   async start() {
-    [this.steady, this.victim] = await Promise.all([
+    [this.steady, this.victim, this.smallDisk] = await Promise.all([
       this.#worker('steady'),
       this.#worker('victim'),
+      workerOnSmallDisk(this.stage, 50),
       this.#web(),
     ]);
   }
