@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { parseJsonObject } from '../config/json.ts';
 import type { GitDir } from '../git/git.ts';
+import { listFolders } from '../git/listing.ts';
 import { readFiles } from '../git/objects.ts';
-import { listFolders } from '../harness/listing.ts';
 import { planInPage } from '../messages/plan-page.ts';
 import type { Plan } from '../outcome/plan.ts';
 import { SkillUse } from '../outcome/skill-use.ts';
-import { parseJsonObject } from '../runners/result.ts';
 import { planPath, RUNS, runAt } from './retention.ts';
 
 /** What is read back of `summary.json`. */

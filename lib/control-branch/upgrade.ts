@@ -1,7 +1,8 @@
 import { UserError } from '../config/user-error.ts';
 import { type GitDir, git } from '../git/git.ts';
+import { isOrdinaryFile, listFiles } from '../git/listing.ts';
 import type { Mirror } from '../git/mirror.ts';
-import { type Author, readFiles, resolve, treeOf, writeCommit } from '../git/objects.ts';
+import { type Author, readBlobs, readFiles, resolve, treeOf, writeCommit } from '../git/objects.ts';
 import { editTree, file } from '../git/trees.ts';
 import { readCatalog } from '../harness/catalog.ts';
 import {
@@ -14,7 +15,6 @@ import {
   recordOf,
   WORKFLOWS,
 } from '../harness/defaults.ts';
-import { isOrdinaryFile, listFiles } from '../harness/listing.ts';
 import { type PresentFiles, planUpgrade, type UpgradeStep } from '../harness/upgrade.ts';
 import { UPGRADE_TITLE } from '../harness/upgrade-words.ts';
 import { FIRST_COMMIT } from './commits.ts';
@@ -92,6 +92,6 @@ async function presentFiles(dir: GitDir, tip: string, paths: string[]): Promise<
   const ids = entries
     .filter((entry) => isOrdinaryFile(entry) && entry.size <= MAX_COMPARED_BYTES)
     .map(({ id }) => id);
-  const contents = new Map((await readFiles(dir, ids)).map((content, index) => [ids[index], content]));
+  const contents = await readBlobs(dir, ids);
   return new Map(entries.map(({ name, id }) => [name, contents.get(id)]));
 }

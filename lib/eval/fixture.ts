@@ -4,8 +4,8 @@ import { packagePath } from '../config/package.ts';
 import { UserError } from '../config/user-error.ts';
 import { EVALS } from '../control-branch/retention.ts';
 import type { GitDir } from '../git/git.ts';
+import { listFolders } from '../git/listing.ts';
 import { readFiles } from '../git/objects.ts';
-import { listFolders } from '../harness/listing.ts';
 import { EVAL_MODES } from '../outcome/evaluation.ts';
 import { Policy } from '../policy/policy.ts';
 

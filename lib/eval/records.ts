@@ -1,12 +1,12 @@
+import { parseJsonObject } from '../config/json.ts';
 import { amendControl, type ControlBranch } from '../control-branch/amend.ts';
 import { EVALS } from '../control-branch/retention.ts';
 import type { GitDir } from '../git/git.ts';
+import { listFolders } from '../git/listing.ts';
 import { readFiles } from '../git/objects.ts';
 import { file } from '../git/trees.ts';
-import { listFolders } from '../harness/listing.ts';
 import { recordPage } from '../messages/evaluation.ts';
 import { EvalRecord } from '../outcome/evaluation.ts';
-import { parseJsonObject } from '../runners/result.ts';
 import { json } from '../task/task-files.ts';
 
 const RECORDS = `${EVALS}/runs`;

@@ -55,6 +55,7 @@ export async function isAncestor(dir: GitDir, ancestor: string, descendant: stri
  * Whatever is missing or not a file gives undefined.
  */
 export async function readFiles(dir: GitDir, names: string[]): Promise<(Buffer | undefined)[]> {
+  if (names.length === 0) return [];
   const output = await gitBytes(dir, ['cat-file', '--batch', '--follow-symlinks'], { input: lines(names) });
   let offset = 0;
   return names.map(() => {
@@ -65,7 +66,15 @@ export async function readFiles(dir: GitDir, names: string[]): Promise<(Buffer |
   });
 }
 
+export async function readBlobs(
+  dir: GitDir,
+  ids: string[],
+): Promise<Map<string | undefined, Buffer | undefined>> {
+  return new Map((await readFiles(dir, ids)).map((content, index) => [ids[index], content]));
+}
+
 export async function sizesOf(dir: GitDir, ids: string[]): Promise<Map<string, number>> {
+  if (ids.length === 0) return new Map();
   const answer = await git(dir, ['cat-file', '--batch-check=%(objectsize)'], { input: lines(ids) });
   const sizes = answer.split('\n').map(Number);
   return new Map(ids.map((id, index) => [id, sizes[index] ?? 0]));

@@ -1,11 +1,11 @@
 import { UserError } from '../config/user-error.ts';
 import type { GitDir } from '../git/git.ts';
-import { readFiles } from '../git/objects.ts';
+import { isOrdinaryFile, type Listed, listFiles } from '../git/listing.ts';
+import { readBlobs } from '../git/objects.ts';
 import { describeFault, type PolicyFault, shown, sizeFault } from '../policy/policy-fault.ts';
 import { parseYaml, type YamlFormat } from '../policy/policy-yaml.ts';
 import { defaultsIn, PROFILES, WORKFLOWS } from './defaults.ts';
 import { MAX_FILE_BYTES, PROFILE_FORMAT, type Profile, WORKFLOW_FORMAT, type Workflow } from './formats.ts';
-import { isOrdinaryFile, type Listed, listFiles } from './listing.ts';
 
 export type { Profile, Workflow };
 
@@ -43,10 +43,9 @@ async function filesIn(dir: GitDir, folder: string, listed: Listed[]): Promise<S
   for (const entry of entries) checkEntry(entry, folder);
 
   // Most are still the defaults, which git need not be asked for.
-  const contents = new Map<string, Buffer | undefined>(defaults.map(({ id, content }) => [id, content]));
-  const edited = entries.map(({ id }) => id).filter((id) => !contents.has(id));
-  const read = edited.length > 0 ? await readFiles(dir, edited) : [];
-  for (const [index, id] of edited.entries()) contents.set(id, read[index]);
+  const known = new Map(defaults.map(({ id, content }) => [id, content]));
+  const edited = entries.map(({ id }) => id).filter((id) => !known.has(id));
+  const contents = new Map([...known, ...(await readBlobs(dir, edited))]);
   return entries.map(({ name, id }) => ({ path: name, content: contents.get(id) ?? Buffer.alloc(0) }));
 }
 

@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { UserError } from '../config/user-error.ts';
 import type { GitDir } from '../git/git.ts';
+import { isOrdinaryFile, listFiles } from '../git/listing.ts';
 import { readFiles } from '../git/objects.ts';
 import { type GitPath, under } from '../git/paths.ts';
 import { file, type TreeEdit, type TreeEntry } from '../git/trees.ts';
 import type { Layer } from '../outcome/skill-use.ts';
 import { defaultInstructions, LEDGER, type Runtime, SKILLS } from './defaults.ts';
-import { isOrdinaryFile, listFiles } from './listing.ts';
 import { readSkills, type ShelvedSkill } from './skills.ts';
 
 /** For each layer, a commit or a tree that is laid out like the control branch. */

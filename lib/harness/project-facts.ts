@@ -4,7 +4,7 @@ import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
 import { nodeManagerOf } from '../config/node-managers.ts';
 import type { GitDir } from '../git/git.ts';
-import { readFiles, sizesOf } from '../git/objects.ts';
+import { readBlobs, sizesOf } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import { listTree } from '../git/trees.ts';
 
@@ -55,14 +55,14 @@ export async function projectFacts(dir: GitDir, tree: string): Promise<ProjectFa
 async function smallManifestsAmong(dir: GitDir, entries: Listed[]): Promise<Listed[]> {
   const manifests = entries.filter(({ name }) => MANIFEST.test(name));
   const ids = manifests.map(({ id }) => id);
-  const sizes = ids.length > 0 ? await sizesOf(dir, ids) : undefined;
-  return manifests.filter(({ id }) => (sizes?.get(id) || 0) <= MAX_MANIFEST_BYTES);
+  const sizes = await sizesOf(dir, ids);
+  return manifests.filter(({ id }) => (sizes.get(id) || 0) <= MAX_MANIFEST_BYTES);
 }
 
 async function textsOf(dir: GitDir, entries: Listed[]): Promise<Map<string, string>> {
   const ids = entries.map(({ id }) => id);
-  const contents = ids.length > 0 ? await readFiles(dir, ids) : [];
-  return new Map(entries.map(({ name }, index) => [name, new TextDecoder().decode(contents[index])]));
+  const contents = await readBlobs(dir, ids);
+  return new Map(entries.map(({ name, id }) => [name, new TextDecoder().decode(contents.get(id))]));
 }
 
 function manifestIn(text = '{}'): Manifest {

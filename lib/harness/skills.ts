@@ -1,11 +1,11 @@
 import { parse } from 'yaml';
 import { z } from 'zod';
+import { entriesIn } from '../config/json.ts';
 import type { GitDir } from '../git/git.ts';
+import { isOrdinaryFile, listFiles } from '../git/listing.ts';
 import { readFiles } from '../git/objects.ts';
 import { LedgerLine } from '../outcome/library.ts';
-import { entriesIn } from '../runners/result.ts';
 import { ARCHIVE, LEDGER, MANIFEST, SKILLS } from './defaults.ts';
-import { isOrdinaryFile, listFiles } from './listing.ts';
 
 const FRONT_MATTER = /^---[ \t]*\r?\n(.*?)^---[ \t]*\r?$/ms;
 const SKILL_FOLDER = /^(\.archive\/)?([^./][^/]*)\/SKILL\.md$/;

@@ -1,15 +1,11 @@
 import { changedPaths, hasContent, type TreePair } from '../git/diff.ts';
 import type { GitDir } from '../git/git.ts';
-import { readFiles } from '../git/objects.ts';
+import { readBlobs } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import type { Item } from '../git/trees.ts';
+import type { TestEdit } from '../outcome/verification.ts';
 import { casesIn, isTestFile, mayHoldTests, skipsIn } from './test-cases.ts';
 import { mayConfigureTests, testConfigIn } from './test-config.ts';
-
-export interface TestEdit {
-  path: string;
-  edit: 'deleted' | 'fewer' | 'config';
-}
 
 /** A side is absent where there is no such file. */
 export interface EditedFile {
@@ -27,11 +23,9 @@ export async function testEditsIn(dir: GitDir, change: TreePair): Promise<TestEd
     .flatMap(({ before, after }) => [before, after])
     .filter(hasContent)
     .map(({ id }) => id);
-  const blobs = ids.length > 0 ? await readFiles(dir, ids) : [];
-  const texts = new Map(
-    ids.map((id, i) => [id, new TextDecoder().decode(blobs[i]).replaceAll('\r\n', '\n')]),
-  );
-  const textOf = (item: Item | undefined): string | undefined => item && texts.get(item.id);
+  const blobs = await readBlobs(dir, ids);
+  const textOf = (item: Item | undefined): string | undefined =>
+    hasContent(item) ? new TextDecoder().decode(blobs.get(item.id)).replaceAll('\r\n', '\n') : undefined;
   return judgeEdits(
     edits.map(({ path, before, after }) => ({ path, before: textOf(before), after: textOf(after) })),
   );

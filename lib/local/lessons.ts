@@ -1,9 +1,9 @@
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { z } from 'zod';
+import { parseJsonObject } from '../config/json.ts';
 import { paragraphs } from '../messages/markdown.ts';
 import { Episode, MAX_EPISODES } from '../outcome/episode.ts';
 import type { RunReport } from '../outcome/report.ts';
-import { parseJsonObject } from '../runners/result.ts';
 import { ignoreMissing } from '../sandbox/system.ts';
 import { episodeText } from '../skills/material.ts';
 import type { Work } from '../task/progress.ts';

@@ -1,9 +1,9 @@
 import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
+import { entriesIn } from '../config/json.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Meter } from '../proxy/meter.ts';
-import { entriesIn } from '../runners/result.ts';
 import { ignoreMissing } from '../sandbox/system.ts';
 import type { LocalProject } from './project.ts';
 

@@ -1,8 +1,8 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type ArchivedRun, archivedRuns } from '../control-branch/history.ts';
+import { listFiles } from '../git/listing.ts';
 import { readFiles } from '../git/objects.ts';
-import { listFiles } from '../harness/listing.ts';
 import { hypothesisIn } from '../messages/improvement.ts';
 import { HARNESS_BRANCHES, SKILL_BRANCHES, TASK_BRANCHES } from '../policy/policy-names.ts';
 import { ignoreMissing } from '../sandbox/system.ts';

@@ -1,11 +1,11 @@
 import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import { z } from 'zod';
+import { entriesIn } from '../config/json.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { readLibrary } from '../harness/skills.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { KeptProposal } from '../outcome/proposal.ts';
 import { shelfOnGitHub } from '../requests/shelves.ts';
-import { entriesIn } from '../runners/result.ts';
 import { ignoreMissing } from '../sandbox/system.ts';
 import { type Offer, Offered, type Shelf } from '../skills/offers.ts';
 import { promote } from '../skills/promoter.ts';

@@ -1,4 +1,5 @@
 import { createParser } from 'eventsource-parser';
+import { parseJsonObject } from '../config/json.ts';
 import type { Api } from './api.ts';
 import type { Usage } from './meter.ts';
 import { NO_TOKENS, type PriceTable, priceUsage, type Tokens } from './prices.ts';
@@ -54,7 +55,13 @@ export class Tally {
   }
 
   #read(json: string): void {
-    const { model, tokens, final = false, failed = false, written = 0 } = this.#api.report(tryJson(json));
+    const {
+      model,
+      tokens,
+      final = false,
+      failed = false,
+      written = 0,
+    } = this.#api.report(parseJsonObject(json));
     this.#model = model || this.#model;
     this.#final ||= final;
     this.#failed ||= failed;
@@ -74,13 +81,5 @@ export class Tally {
 
   #price(tokens: Tokens): Usage {
     return priceUsage(this.#prices, this.#model ?? this.#request.model, tokens);
-  }
-}
-
-function tryJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

@@ -75,7 +75,7 @@ export interface AgentRun {
   ending: AgentEnding;
   /** Safe as a folder name. */
   sessionId: string;
-  /** The command line, for the archive. */
+  /** The command line that the sandbox was given. */
   argv: string[];
   /** With the tool calls that the runner's own output leaves out. */
   events: AgentEvent[];

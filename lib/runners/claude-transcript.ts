@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { entriesIn } from '../config/json.ts';
 import type { AgentEvent } from './agent.ts';
 import { eventsOfBlock } from './claude.ts';
-import { entriesIn } from './result.ts';
 
 const Entry = z.object({
   type: z.enum(['user', 'assistant']),

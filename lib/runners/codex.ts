@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { parseJsonObject } from '../config/json.ts';
 import type { AgentEvent, AgentMode } from './agent.ts';
-import { AGENTS_RESULT, failed, parseJsonObject, parseResult, plainResult, resultSchema } from './result.ts';
+import { AGENTS_RESULT, failed, parseResult, plainResult, resultSchema } from './result.ts';
 import type { Launch, LaunchFacts, Reading, Runner, Verdict } from './runner.ts';
 
 const CONFIG = `model_provider = "lathe"

@@ -1,8 +1,8 @@
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import { z } from 'zod';
+import { parseJsonObject } from '../config/json.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
-import { parseJsonObject } from './result.ts';
 import type { Cli } from './runner.ts';
 
 /** A CLI's own record of a session. The agent could have written anything into it. */

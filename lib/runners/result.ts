@@ -100,17 +100,3 @@ export function failed(reason: string): Verdict {
   const short = reason.length > MAX_REASON_CHARS ? `${reason.slice(0, MAX_REASON_CHARS)}…` : reason;
   return { kind: 'failed', reason: short.trim() };
 }
-
-/** The lines of a JSON Lines text that fit the schema. */
-export function entriesIn<T>(lines: string, schema: z.ZodType<T>): T[] {
-  return lines.split('\n').flatMap((line) => schema.safeParse(parseJsonObject(line)).data ?? []);
-}
-
-export function parseJsonObject(text: string): unknown {
-  if (!text.trimStart().startsWith('{')) return undefined;
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

@@ -17,13 +17,13 @@ interface Attempt extends Omit<AgentRun, 'conversation'> {
   reachedModel: boolean;
 }
 
-const MODEL_NAME = /^\P{Cc}{0,200}$/u;
+const ONE_SHORT_LINE = /^\P{Cc}{0,200}$/u;
 const FOLDER_NAME = /^\w[\w-]{0,99}$/;
 const WAY_OUT = 'This run resumed an earlier conversation. If it fails again, start a new one with --fresh.';
 
 export function createAgentRunner(deps: RunnerDeps): RunAgent {
   return async (request) => {
-    const problem = MODEL_NAME.test(request.model ?? '')
+    const problem = ONE_SHORT_LINE.test(request.model ?? '')
       ? await runnerProblem(request.runner, deps.settings, deps.searchPath, deps)
       : "The model's name must be one line of at most 200 characters.";
     if (problem) {

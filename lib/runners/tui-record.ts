@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { entriesIn } from '../config/json.ts';
 import type { AgentEvent } from './agent.ts';
 import { FIRST_PROMPT } from './claude-tui.ts';
-import { entriesIn } from './result.ts';
 
 /** A prompt that was typed while a turn was ending is noted before that turn's Stop, so tools count too. */
 const TURN_EVENTS = ['UserPromptSubmit', 'PreToolUse', 'Stop', 'StopFailure'];

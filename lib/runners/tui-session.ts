@@ -1,10 +1,11 @@
 import { z } from 'zod';
+import { parseJsonObject } from '../config/json.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
 import type { AgentEnding, AgentEvent, AgentRequest } from './agent.ts';
 import { RECORDER } from './claude-tui.ts';
 import { commandResult } from './command.ts';
 import { decideEnding, type Observed } from './ending.ts';
-import { failed, parseJsonObject, plainResult } from './result.ts';
+import { failed, plainResult } from './result.ts';
 import type { Verdict } from './runner.ts';
 import { type LastTurn, readRecord } from './tui-record.ts';
 

@@ -1,3 +1,4 @@
+import { parseJsonObject } from '../config/json.ts';
 import type { ProxyStop } from '../proxy/budget.ts';
 import { egressVariables } from '../proxy/egress.ts';
 import { ForwardProxy } from '../proxy/forward-proxy.ts';
@@ -7,7 +8,6 @@ import type { AgentRequest } from './agent.ts';
 import type { Observed } from './ending.ts';
 import type { Invocation } from './invocation.ts';
 import { proxyVariables } from './model-access.ts';
-import { parseJsonObject } from './result.ts';
 import type { Verdict } from './runner.ts';
 
 const MAX_OUTPUT_BYTES = 20 * 1024 * 1024;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { parseJsonObject } from '../config/json.ts';
 import type { ControlBranch } from '../control-branch/amend.ts';
 import { ACTIONS } from '../outcome/proposal.ts';
-import { parseJsonObject } from '../runners/result.ts';
 
 const MARKER = /<!-- lathe:skills:([\w-]+) -->/g;
 

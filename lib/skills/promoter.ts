@@ -1,5 +1,5 @@
+import { listFiles } from '../git/listing.ts';
 import { readFiles } from '../git/objects.ts';
-import { listFiles } from '../harness/listing.ts';
 import { cut, oneLine } from '../messages/markdown.ts';
 import { type Episode, episodeFile } from '../outcome/episode.ts';
 import type { Outcome } from '../outcome/outcome.ts';

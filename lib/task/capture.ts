@@ -18,7 +18,9 @@ export async function capture(
   const result = run.ending.kind === 'finished' ? run.ending.result : undefined;
   if (!isOrdinaryWork(mode) || source.isFork) {
     // One more than the promoter takes, so that it sees a set that is too large.
-    const proposals = result?.proposals?.slice(0, MAX_PROPOSALS + 1).map((each) => fitToKeep(each, redactor));
+    const proposals = result?.proposals
+      ?.slice(0, MAX_PROPOSALS + 1)
+      .map((each) => redactedProposal(each, redactor));
     return { skillsUsed, proposals: proposals && (await Promise.all(proposals)) };
   }
   // An agent that never got to a first word has passed over no skill.
@@ -32,7 +34,7 @@ export async function capture(
   };
 }
 
-async function fitToKeep(proposal: Proposal, redactor: Redactor): Promise<KeptProposal> {
+async function redactedProposal(proposal: Proposal, redactor: Redactor): Promise<KeptProposal> {
   let hadSecret = false;
   async function redacted(value: unknown): Promise<unknown> {
     if (Array.isArray(value)) return Promise.all(value.map(redacted));

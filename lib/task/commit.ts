@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { changedPaths, hasContent, type TreePair } from '../git/diff.ts';
-import { readFiles, writeCommit } from '../git/objects.ts';
+import { readBlobs, writeCommit } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import { commitMessage } from '../messages/commit-message.ts';
 import type { Work } from './progress.ts';
@@ -34,7 +34,7 @@ export async function signedCommit(
     .map(({ after }) => after)
     .filter(hasContent)
     .map(({ id }) => id);
-  const contents = new Map((await readFiles(ports.mirror, ids)).map((content, i) => [ids[i], content]));
+  const contents = await readBlobs(ports.mirror, ids);
   const entries = edits.map(({ path, after }) => ({
     path: pathText(path),
     ...after,

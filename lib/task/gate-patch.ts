@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../config/digest.ts';
 import { changedPaths, type PathChange, readableDiff, type TreePair } from '../git/diff.ts';
-import { readFiles } from '../git/objects.ts';
+import { readBlobs } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import { listTree, MODE } from '../git/trees.ts';
 import { exhibitOf } from '../messages/exhibit.ts';
@@ -47,9 +47,7 @@ export async function objectionTo(
 
 /** Of paths, modes and contents, so an approval outlasts a push to other files, unless that makes it fail. */
 function digestOf(edits: PathChange[], failsVerification: boolean): string {
-  return createHash('sha256')
-    .update(JSON.stringify([edits, failsVerification]))
-    .digest('hex');
+  return sha256(JSON.stringify([edits, failsVerification]));
 }
 
 /** What the gate would hold a patch for, for someone who is to apply it by hand. */
@@ -72,13 +70,11 @@ async function holdOn(
 async function gateFacts(edits: PathChange[], { mirror }: TaskPorts): Promise<PatchedPath[]> {
   const written = new Set(edits.map(({ after }) => after?.id));
   const links = edits.flatMap(({ after }) => (after?.mode === MODE.link ? after.id : []));
-  const targets = new Map(
-    (await readFiles(mirror, links)).map((target, i) => [links[i], target?.toString()]),
-  );
+  const targets = await readBlobs(mirror, links);
   return edits.map(({ path, before, after }) => ({
     path: pathText(path),
     isDeleted: !after && !written.has(before?.id),
     isSubmodule: before?.mode === MODE.submodule || after?.mode === MODE.submodule,
-    linkTarget: after?.mode === MODE.link ? targets.get(after.id) : undefined,
+    linkTarget: after?.mode === MODE.link ? targets.get(after.id)?.toString() : undefined,
   }));
 }

@@ -1,5 +1,5 @@
 import { changedLines, changedPaths, hasContent, type PathChange, type TreePair } from '../git/diff.ts';
-import { readFiles } from '../git/objects.ts';
+import { readBlobs } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import type { Item } from '../git/trees.ts';
 import type { SecretFinding } from '../outcome/outcome.ts';
@@ -19,13 +19,16 @@ export async function inspectChange(
     .flatMap(({ before, after }) => [before, after])
     .filter(hasContent)
     .map(({ id }) => id);
-  const blobs = new Map((await readFiles(mirror, ids)).map((blob, i) => [ids[i], blob?.toString() ?? '']));
+  const blobs = await readBlobs(mirror, ids);
   const lines = await changedLines(mirror, change);
   const files = edits.map(({ path, before, after }): ChangedFile => {
     const status = before && after ? 'modified' : after ? 'added' : 'deleted';
     return { path: pathText(path), status, lines: lines.get(path) };
   });
-  return { files, findings: await addedSecrets(edits, (item) => blobs.get(item?.id) ?? '', redactor) };
+  return {
+    files,
+    findings: await addedSecrets(edits, (item) => blobs.get(item?.id)?.toString() ?? '', redactor),
+  };
 }
 
 /** A secret that the touched files already held, such as a test's fixture, is not one that the patch adds. */

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { normalise } from '../commands/markdown-ranges.ts';
+import { sha256 } from '../config/digest.ts';
 import { type DiffedFile, diffedFiles } from '../git/hunks.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { cut } from '../messages/markdown.ts';
@@ -69,8 +69,7 @@ function placeOf(finding: Finding, files: Map<string, DiffedFile>): Place {
 /** What a finding is about, in terms that neither new wording nor new line numbers change. */
 function subjectOf({ title }: Finding, { path, lines, file }: Place): string {
   const about = file && lines ? passageOf(file, lines) : title.normalize('NFKC').toLowerCase().match(WORD);
-  const hash = createHash('sha256').update(JSON.stringify([path, about]));
-  return hash.digest('hex').slice(0, 16);
+  return sha256(JSON.stringify([path, about])).slice(0, 16);
 }
 
 /** The text, and how often it has come before: one `return null;` is not another. */

@@ -26,7 +26,7 @@ export async function survey(
   );
   // By path, so that a link is followed.
   const names = wanted.map((path) => `${commit}:${path}`);
-  const contents = names.length > 0 ? await readFiles(mirror, names) : [];
+  const contents = await readFiles(mirror, names);
   const texts = new Map(wanted.map((path, index) => [path, contents[index]?.toString() ?? '']));
   const recipe = recipeFor(policy.setup, { paths: new Set(entries.keys()), texts });
   const inputs = recipe.inputs.map((path) => [path, entries.get(path)?.id]);

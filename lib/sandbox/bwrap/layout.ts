@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { basename, join } from 'node:path';
+import { sha256 } from '../../config/digest.ts';
 import type { Box } from '../sandbox.ts';
 
 /** `nobody`: the user and group inside every box, and on the host too when root starts Lathe. */
@@ -39,7 +39,7 @@ export interface Mount {
 
 /** Keeps the folder's name, since Node resolves packages only in a folder called `node_modules`. */
 export function locateTool(hostFolder: string): string {
-  const digest = createHash('sha256').update(hostFolder).digest('hex').slice(0, 12);
+  const digest = sha256(hostFolder).slice(0, 12);
   return join('/tools', digest, basename(hostFolder));
 }
 

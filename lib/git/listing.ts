@@ -1,6 +1,6 @@
-import { type GitDir, gitBytes } from '../git/git.ts';
-import { fieldsOf, type GitPath, pathText } from '../git/paths.ts';
-import { MODE, type TreeEntry } from '../git/trees.ts';
+import { type GitDir, gitBytes } from './git.ts';
+import { fieldsOf, type GitPath, pathText } from './paths.ts';
+import { MODE, type TreeEntry } from './trees.ts';
 
 export interface Listed extends TreeEntry {
   /** The path as text. */
