@@ -4,6 +4,7 @@ import type { FastifyPluginAsync, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { UserError } from '../../lib/config/user-error.ts';
 import { readManifest } from '../../lib/github/manifest.ts';
+import { isSameSecret } from '../api/access-credentials.ts';
 import { readEnvFile, savedSettingsPath } from '../cli/environment.ts';
 import { Form, type ModelKeys, readAnswers } from './answers.ts';
 import { newSecret, prepareCreation, type SetupOptions } from './creation.ts';
@@ -86,9 +87,4 @@ function browserOrigin({ headers, protocol, host }: FastifyRequest): string {
     .url({ protocol: /^https?$/ })
     .catch(`${protocol}://${host}`)
     .parse(headers.origin);
-}
-
-function isSameSecret(given: string, expected: string): boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  return timingSafeEqual(digest(given), digest(expected));
 }

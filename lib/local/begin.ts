@@ -5,14 +5,13 @@ import { INTERNAL_AUTHOR } from '../git/objects.ts';
 import { HARNESS } from '../harness/defaults.ts';
 import { newRunId } from '../intent/ids.ts';
 import { INSTRUCTION_BYTES } from '../messages/input.ts';
-import { keepsTranscripts } from '../policy/policy.ts';
 import { modelAndLimits } from './agent-choice.ts';
 import { type Clone, CONTROL_FOLDER } from './clone.ts';
 import { freezeDirect } from './freeze-direct.ts';
 import { accessOf, freezeOnGitHub } from './freeze-github.ts';
 import { freezeLearning } from './freeze-learning.ts';
 import { requireNoUnsavedWork } from './killed-run.ts';
-import { catchUp } from './mirror.ts';
+import { catchUp, mayShareTranscripts } from './mirror.ts';
 import type { Frozen, Order } from './order.ts';
 import type { LocalProject } from './project.ts';
 import { newRun, type SavedRun } from './saved-runs.ts';
@@ -25,7 +24,7 @@ export async function beginRun(
   order: Order,
   runner: AnyRunnerName,
 ): Promise<SavedRun> {
-  const { settings, clone, control, origin, voice } = project;
+  const { settings, clone, control, voice } = project;
   requireBrief(order.instructions);
   if (order.on) {
     // A missing token is the cause to name, and not the fetch that fails for lack of it.
@@ -63,8 +62,7 @@ export async function beginRun(
     policy,
     // Only GitHub knows whether the token may, and it says so when it refuses.
     mayPushWorkflows: true,
-    keepsTranscripts:
-      keepsTranscripts(policy, !origin || (await origin.isPrivate())) && !learning?.isPersonal,
+    keepsTranscripts: (await mayShareTranscripts(project, policy)) && !learning?.isPersonal,
     requester: user,
     approver: user,
   };

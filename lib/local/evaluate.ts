@@ -10,7 +10,7 @@ import type { Mirror } from '../git/mirror.ts';
 import { newRunId } from '../intent/ids.ts';
 import { oneLine } from '../messages/markdown.ts';
 import type { EvalPlan, EvalRecord, Pair, PairResult } from '../outcome/evaluation.ts';
-import { keepsTranscripts, type Policy } from '../policy/policy.ts';
+import type { Policy } from '../policy/policy.ts';
 import { meterWithin } from '../proxy/own-meter.ts';
 import type { RunAgent } from '../runners/agent.ts';
 import { createAgentRunner } from '../runners/run-agent.ts';
@@ -18,7 +18,7 @@ import { Workspace } from '../workspace/workspace.ts';
 import { chooseRunner, modelAndLimits, requireRunner } from './agent-choice.ts';
 import { warnOfUncommittedHarness } from './begin.ts';
 import { dailyMeter } from './meter.ts';
-import { catchUp, controlOfClone, mirrorOfClone, share } from './mirror.ts';
+import { catchUp, controlOfClone, mirrorOfClone, shareUnder } from './mirror.ts';
 import { policyOfClone } from './policy.ts';
 import type { Sitting } from './ports.ts';
 import type { LocalProject } from './project.ts';
@@ -133,9 +133,4 @@ export async function runEval(
   const { path } = await keepRecord(await controlOfClone(project, mirror), record);
   await shareUnder(project, lab.policy);
   return { record, path };
-}
-
-export async function shareUnder(project: LocalProject, policy: Policy): Promise<void> {
-  const { origin } = project;
-  await share(project, keepsTranscripts(policy, !origin || (await origin.isPrivate())));
 }

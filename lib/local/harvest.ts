@@ -3,9 +3,8 @@ import { fixtureNameOf, harvest, isHarvested, keepFixture, type MergedChange } f
 import { mergedChanges } from '../eval/history.ts';
 import { requestBehind } from '../requests/harvest-merge.ts';
 import { ORIGIN } from './clone.ts';
-import { shareUnder } from './evaluate.ts';
 import { requireHistory } from './freeze-direct.ts';
-import { catchUp, controlOfClone, mirrorOfClone } from './mirror.ts';
+import { catchUp, controlOfClone, mirrorOfClone, shareUnder } from './mirror.ts';
 import { policyOfClone } from './policy.ts';
 import type { Sitting } from './ports.ts';
 import { isForeseen, type LocalProject } from './project.ts';

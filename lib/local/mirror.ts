@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { sha256 } from '../config/digest.ts';
 import type { ControlBranch } from '../control-branch/amend.ts';
 import { Mirror } from '../git/mirror.ts';
+import { keepsTranscripts, type Policy } from '../policy/policy.ts';
 import { ORIGIN } from './clone.ts';
 import { type LocalProject, orWarn } from './project.ts';
 import type { Site } from './site.ts';
@@ -38,4 +39,12 @@ export async function share(
   if (!origin) return control.noteMadeAlone().then(() => undefined);
   const failure = `The branch ${control.branch} is not pushed to ${ORIGIN}. The next run tries again.`;
   return orWarn(voice, failure, control.push(origin, { withTranscripts }));
+}
+
+export async function shareUnder(project: LocalProject, policy: Policy): Promise<void> {
+  await share(project, await mayShareTranscripts(project, policy));
+}
+
+export async function mayShareTranscripts({ origin }: LocalProject, policy: Policy): Promise<boolean> {
+  return keepsTranscripts(policy, !origin || (await origin.isPrivate()));
 }

@@ -57,7 +57,7 @@ export function howToDecide(intent: SubjectIntent): string {
     .join(' ');
 }
 
-export function evalNotes({ eval: plan, limits }: TaskPayload): string[] {
+function evalNotes({ eval: plan, limits }: TaskPayload): string[] {
   return plan
     ? [
         sizeText(plan, limits.budgetUsd),

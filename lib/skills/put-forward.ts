@@ -17,7 +17,7 @@ import { editsOf } from './edits.ts';
 import { markerOf, type Offer, type Shelf } from './offers.ts';
 
 /** More would wait unread. */
-export const MAX_OPEN = 5;
+const MAX_OPEN = 5;
 const REASON_BYTES = 1000;
 
 /** A shelf as it is now. */

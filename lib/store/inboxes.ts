@@ -54,7 +54,7 @@ export class Inboxes {
     ];
   }
 
-  /** Fails if another has been assigned since these were read. */
+  /** Fails if their number has changed since these were read. */
   guardOn(read: Assignment[]): Guard {
     return { read: ['HLEN', ASSIGNMENTS], is: String(read.length) };
   }

@@ -12,11 +12,11 @@ import {
   SessionFilter,
   SessionWithOutput,
 } from '../schemas/sessions.ts';
+import { pageOfSessions, requireSession } from '../session-lookup.ts';
+import { openSession } from '../session-open.ts';
+import { SessionSocket } from '../session-socket.ts';
 import { requireSprite } from '../sprite-lookup.ts';
-import { pageOfSessions, requireSession } from './session-lookup.ts';
-import { openSession } from './session-open.ts';
-import { SessionSocket } from './session-socket.ts';
-import { chunksFor, describeSession } from './session-views.ts';
+import { chunksFor, describeSession } from '../views/session.ts';
 
 const tags = ['Sessions'];
 const END_WAIT_MS = 5000;

@@ -1,5 +1,5 @@
 import { LATHE, type Run as StoredRun, type TaskIntent } from '../../../lib/intent/intent.ts';
-import { approverOf, lastTransition } from '../../../lib/intent/lifecycle.ts';
+import { approverOf, lastTransition, startOf } from '../../../lib/intent/lifecycle.ts';
 import { runStatusOf } from '../../../lib/intent/run-status.ts';
 import { isFinished } from '../../../lib/intent/states.ts';
 import { shortSha } from '../../../lib/messages/format.ts';
@@ -28,7 +28,7 @@ export function runOf(facts: RunFacts): Run {
   const { intent, run, step } = facts;
   const { report } = run;
   const updatedAt = lastTransition(intent).timestamp;
-  const startedAt = intent.log.find(({ to }) => to === 'running')?.timestamp ?? updatedAt;
+  const startedAt = startOf(intent);
   return {
     id: run.id,
     intent_id: intent.id,

@@ -26,7 +26,7 @@ export function Diff({ diff, isForApproval, trueCounts }: DiffProps): ReactNode 
   });
 }
 
-export function LineCounts({ added, removed }: { added: number; removed: number }): ReactNode {
+function LineCounts({ added, removed }: { added: number; removed: number }): ReactNode {
   return (
     <span className="line-counts">
       <span className="good">+{added}</span> <span className="bad">−{removed}</span>

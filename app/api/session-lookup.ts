@@ -1,8 +1,8 @@
-import { lastTransition } from '../../../lib/intent/lifecycle.ts';
-import { Refusal } from '../../../lib/intent/refusal.ts';
-import { isFinished } from '../../../lib/intent/states.ts';
-import type { SessionRecord, SessionStatus } from '../../../lib/store/session-record.ts';
-import type { ApiContext } from '../context.ts';
+import { lastTransition } from '../../lib/intent/lifecycle.ts';
+import { Refusal } from '../../lib/intent/refusal.ts';
+import { isFinished } from '../../lib/intent/states.ts';
+import type { SessionRecord, SessionStatus } from '../../lib/store/session-record.ts';
+import type { ApiContext } from './context.ts';
 
 const STOPPING_MS = 5000;
 

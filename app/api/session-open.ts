@@ -1,14 +1,14 @@
-import { sha256 } from '../../../lib/config/digest.ts';
-import type { Caller } from '../../../lib/intent/callers.ts';
-import { newSessionId } from '../../../lib/intent/ids.ts';
-import { Refusal } from '../../../lib/intent/refusal.ts';
-import { requestOperation, settled } from '../../../lib/requests/operate.ts';
-import type { SessionRecord } from '../../../lib/store/session-record.ts';
-import type { ApiContext } from '../context.ts';
-import type { Sprite, Worker } from '../schemas/fleet.ts';
-import type { ExecRequest } from '../schemas/sessions.ts';
-import { describeFleet, requireSprite } from '../sprite-lookup.ts';
+import { sha256 } from '../../lib/config/digest.ts';
+import type { Caller } from '../../lib/intent/callers.ts';
+import { newSessionId } from '../../lib/intent/ids.ts';
+import { Refusal } from '../../lib/intent/refusal.ts';
+import { requestOperation, settled } from '../../lib/requests/operate.ts';
+import type { SessionRecord } from '../../lib/store/session-record.ts';
+import type { ApiContext } from './context.ts';
+import type { Sprite, Worker } from './schemas/fleet.ts';
+import type { ExecRequest } from './schemas/sessions.ts';
 import { findSession, requireSession } from './session-lookup.ts';
+import { describeFleet, requireSprite } from './sprite-lookup.ts';
 
 const RELEASE_MS = 2000;
 
