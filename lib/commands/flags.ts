@@ -13,7 +13,7 @@ export const FLAGS: readonly string[] = ['--runner', '--model', '--budget', '--t
 const LEADING_FLAG = /^\s*(?:[\p{Pd}−ー]{2}|[–—])([a-zａ-ｚ][\wａ-ｚ-]*)/iu;
 const VALUE = /^(?:[=＝]|[^\S\n]+)((?![\p{Pd}−ー]{2}|[–—])[^\s、。]+)/u;
 const PUNCTUATION = /^[,.:;、。，：]/;
-const QUOTES = /^["'`“”‘’]+|["'`“”‘’,]+$/g;
+const QUOTES = /^["'`“”‘’]+|["'`“”‘’,]{1,9}$/g;
 const LATER_FLAG =
   /(?:(?<=\s)[\p{Pd}−]|(?<![\w\p{Pd}])[\p{Pd}−ー]{2})(?:runner|model|budget|fresh|yes)(?![\w-])/iu;
 

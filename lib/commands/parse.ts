@@ -24,6 +24,12 @@ export function mayHoldCommand(comment: string): boolean {
   return TRIGGER.test(normalise(comment));
 }
 
+/** For a comment that starts with `/lathe`: up to two of the words that follow, in lowercase. */
+export function openingWords(comment: string): string[] | undefined {
+  const [first = '', ...words] = normalise(comment).trim().split(/\s+/, 3);
+  return TRIGGER.test(first) ? words.map((word) => word.normalize('NFKC').toLowerCase()) : undefined;
+}
+
 /** The first command in a comment, if it has one. */
 export function parseCommand(comment: string): Parsed<Command> | undefined {
   const text = normalise(comment);

@@ -2,7 +2,8 @@ import type { Nodes } from 'mdast';
 import { type Located, locateNodes, normalise, rewrite } from './markdown-ranges.ts';
 
 const HTML_NOT_SHOWN = /<!--[\s\S]*?(?:-->|$)|<[!?][^>]*>?/g;
-const HTML_TAG = /<(\/?[a-z][\w-]*)(?:"[^"]*"|'[^']*'|[^>"'])*(?:>|$)/gi;
+/** As in a browser, a quote counts only after `=`. So a match never fails, and nothing is read twice. */
+const HTML_TAG = /<(\/?[a-z][\w-]*)(?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*>?/gi;
 const AFTER_LANGUAGE = /^([`~]+[ \t]*\S*).*/;
 
 export interface VisibleText {

@@ -1,3 +1,4 @@
+import { openingWords } from '../commands/parse.ts';
 import type { Remark } from '../github/github.ts';
 import { isTask, LATHE, type TaskIntent } from '../intent/intent.ts';
 import { lastTransition, startOf } from '../intent/lifecycle.ts';
@@ -30,7 +31,9 @@ export async function aftermathOf(
   const later = remarks
     .filter(
       ({ authorKind, updatedAt, body }) =>
-        authorKind === 'person' && Date.parse(updatedAt) > since && !/^\s*\/lathe\s+learn\b/i.test(body),
+        authorKind === 'person' &&
+        Date.parse(updatedAt) > since &&
+        !/^learn\b/.test(openingWords(body)?.[0] ?? ''),
     )
     .sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
   const heard = await new Listener(client, redactor, {}).hear(later.slice(-NEWEST_REMARKS));

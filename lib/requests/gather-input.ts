@@ -1,4 +1,5 @@
 import { normalise } from '../commands/markdown-ranges.ts';
+import { openingWords } from '../commands/parse.ts';
 import type { Remark, RepositoryClient, Review } from '../github/github.ts';
 import { MAX_CHECKS } from '../github/types/checks.ts';
 import type { DirectTask, Input, TaskCommand } from '../intent/payload.ts';
@@ -64,7 +65,7 @@ export async function readInput(
   const here = threads.find(({ remarks }) => remarks[0]?.id === ask.inlineThread);
   // The command's own comment is in the request already, but for what stands before it, and its images.
   const isOnlyCommand = ({ id, body }: { id: number; body: string }): boolean =>
-    id === origin?.id && /^\s*\/lathe/i.test(body);
+    id === origin?.id && openingWords(body) !== undefined;
   const asides = reviews.filter(
     ({ state }) => state !== 'dismissed' && !(isBare && state === 'changes_requested'),
   );

@@ -1,4 +1,5 @@
 import { normalise } from '../commands/markdown-ranges.ts';
+import { openingWords } from '../commands/parse.ts';
 import { visibleText } from '../commands/visible-text.ts';
 import type { Remark, RepositoryClient, Role } from '../github/github.ts';
 import type { Said } from '../messages/input.ts';
@@ -9,8 +10,7 @@ const MAX_PEOPLE = 40;
 /** Of the subject's author, who could otherwise keep the Markdown parser busy. */
 const MAX_COMMENT_CHARACTERS = 8000;
 const FINDING = '<!-- lathe:finding:';
-const IS_A_COMMAND =
-  /^\s*\/lathe\s+(?:approve|reject|cancel|retry|status|help|undo)\b|^\s*\/lathe\s*\S*\s*$/i;
+const SAYS_NOTHING_OF_THE_CODE = /^(?:approve|reject|cancel|retry|status|help|undo)\b/;
 
 /** Decides whose words reach the agent, and keeps count of what does not. */
 export class Listener {
@@ -78,7 +78,7 @@ export class Listener {
 
   async #listensTo({ author, authorKind, body, updatedAt }: Remark): Promise<boolean> {
     if (authorKind === 'own') return body.startsWith(FINDING);
-    if (IS_A_COMMAND.test(body)) return false;
+    if (isMereCommand(body)) return false;
     if (authorKind === 'person' && (await this.isWriter(author))) return true;
     const isAuthor = author !== undefined && author === this.#subjectAuthor;
     // With `--yes` nobody looks again, so the requester must have been able to read it.
@@ -89,4 +89,9 @@ export class Listener {
     if (missed) this.#missed[missed]++;
     return !missed;
   }
+}
+
+function isMereCommand(body: string): boolean {
+  const words = openingWords(body);
+  return words !== undefined && (words.length < 2 || SAYS_NOTHING_OF_THE_CODE.test(words[0] ?? ''));
 }

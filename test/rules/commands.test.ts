@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { mayHoldCommand, parseCommand } from '../../lib/commands/parse.ts';
+import { mayHoldCommand, openingWords, parseCommand } from '../../lib/commands/parse.ts';
 import { visibleText } from '../../lib/commands/visible-text.ts';
 
 describe('a command as people type it', () => {
@@ -189,4 +189,23 @@ test('the words before a bare command are kept', () => {
     instructions: '',
     preface: 'Rename it.',
   });
+});
+
+test.each([
+  ['/lathe approve', ['approve']],
+  ['\n /Lathe: Approve  it now', ['approve', 'it']],
+  ['／ｌａｔｈｅ　ｓｔａｔｕｓ', ['status']],
+  ['/lathe', []],
+  ['/lathes approve', undefined],
+  ['Try /lathe approve', undefined],
+])('the words that %j opens with are %j', (comment, words) => {
+  expect(openingWords(comment)).toEqual(words);
+});
+
+test.each([
+  ["<div>\n<img alt=it's title=hidden> shown", '<div>\n<img> shown'],
+  ['<div>\n<a title="a > hidden">shown', '<div>\n<a>shown'],
+  ['<div>\nshown <a title="hidden', '<div>\nshown <a>'],
+])('a stray quote in %j neither reveals an attribute nor hides the text', (markdown, text) => {
+  expect(visibleText(markdown).text).toBe(text);
 });

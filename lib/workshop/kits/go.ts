@@ -8,7 +8,7 @@ export const go: Kit = {
   leftovers: ['/coverage.out', '/go.work.sum'],
 
   install({ paths, texts }) {
-    const needsModules = paths.has('go.work') || /^\s*require\b/m.test(texts.get('go.mod') ?? '');
+    const needsModules = paths.has('go.work') || /^[ \t]*require\b/m.test(texts.get('go.mod') ?? '');
     if (!needsModules || paths.has('vendor/modules.txt')) return undefined;
     return { tools: ['go'], commands: ['go mod download'] };
   },
