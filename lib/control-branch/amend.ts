@@ -3,7 +3,7 @@ import type { Mirror } from '../git/mirror.ts';
 import { type Author, treeOf, writeCommit } from '../git/objects.ts';
 import { RemoteError } from '../git/remote.ts';
 import { editTree, type TreeEdit } from '../git/trees.ts';
-import { ROUNDS, refusal } from './archiver.ts';
+import { fetchControl, ROUNDS, refusal } from './archiver.ts';
 import { firstCommit } from './commits.ts';
 
 /** A repository's control branch, as someone who may push to it sees it. */
@@ -19,7 +19,7 @@ export async function amendControl(
   subjectLine: string,
   editsAt: (tip: string) => Promise<TreeEdit[]>,
 ): Promise<string> {
-  let from = await mirror.fetch(`refs/heads/${branch}`);
+  let from = await fetchControl(mirror, branch);
   for (let round = 0; round < ROUNDS; round++) {
     const date = new Date();
     const parent = from ?? (await firstCommit(mirror, { author, date }));
@@ -35,7 +35,7 @@ export async function amendControl(
     });
     const result = await mirror.push({ branch, from, to });
     if (result.accepted) return to;
-    const latest = await mirror.fetch(`refs/heads/${branch}`);
+    const latest = await fetchControl(mirror, branch);
     if (latest === from) throw new UserError(refusal(branch, result.reason, from));
     from = latest;
   }

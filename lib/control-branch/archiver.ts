@@ -56,7 +56,7 @@ export class Archiver {
 
   async #push(branch: string, runs: RunArchive[]): Promise<Map<RunArchive, string>> {
     const mirror = this.#mirror;
-    let tip = await this.#fetchTip(branch);
+    let tip = await fetchControl(mirror, branch);
     for (let round = 0; round < ROUNDS; round++) {
       const commits = new Map<RunArchive, string>();
       let next = tip;
@@ -69,18 +69,19 @@ export class Archiver {
       if (!next || next === tip) return commits;
       const result = await mirror.push({ branch, from: tip, to: next });
       if (result.accepted) return commits;
-      const latest = await this.#fetchTip(branch);
+      const latest = await fetchControl(mirror, branch);
       if (latest === tip) throw new Refused(refusal(branch, result.reason, tip));
       tip = latest;
     }
     throw new RemoteError(`Others kept pushing to ${branch}`);
   }
+}
 
-  async #fetchTip(branch: string): Promise<string | undefined> {
-    const tip = await this.#mirror.fetch(`refs/heads/${branch}`);
-    if (!tip || (await resolve(this.#mirror, `${tip}:.lathe`))) return tip;
-    throw new UserError(`The branch "${branch}" has no .lathe folder, so it is not Lathe's. Rename it.`);
-  }
+/** The tip that a push may build on, if the branch exists. */
+export async function fetchControl(mirror: Mirror, branch: string): Promise<string | undefined> {
+  const tip = await mirror.fetch(`refs/heads/${branch}`);
+  if (!tip || (await resolve(mirror, `${tip}:.lathe`))) return tip;
+  throw new UserError(`The branch "${branch}" has no .lathe folder, so it is not Lathe's. Rename it.`);
 }
 
 function commitFor(run: RunArchive, commits: Map<RunArchive, string>): string {

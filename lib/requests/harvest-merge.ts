@@ -1,4 +1,5 @@
 import { visibleText } from '../commands/visible-text.ts';
+import { fetchControl } from '../control-branch/archiver.ts';
 import {
   type Field,
   fixtureNameOf,
@@ -48,7 +49,7 @@ export async function harvestMerge(
       number,
       request: () => requestBehind(client, pull),
     };
-    const controlSha = await mirror.fetch(`refs/heads/${home.branch}`);
+    const controlSha = await fetchControl(mirror, home.branch);
     if (controlSha && (await isHarvested(mirror, controlSha, change))) return 'it has been harvested before';
     const fixture = await harvest(change, {
       ...place,

@@ -198,3 +198,19 @@ test('with skills.harvest, a merged pull request becomes a fixture, with the req
     touches: ['greeting.txt'],
   });
 });
+
+test("a harvest does not push to an archive branch that is someone's own", async () => {
+  const policy =
+    'skills: { harvest: true }\narchive: { branch: main }\nsetup: []\nverify: [sh test/all.sh]\n';
+  const repository = await stage.repository({
+    files: { '.github/lathe.yml': policy, 'test/all.sh': 'true\n', 'greeting.txt': 'helo\n' },
+  });
+  const files = { 'greeting.txt': 'hello\n', 'test/all.sh': 'grep -q hello greeting.txt\n' };
+  const pr = await stage.pullRequest({ repository, files, body: 'The greeting is misspelt.' });
+
+  await pr.pull.merge('maintainer');
+  await stage.idle();
+
+  expect(await repository.git('ls-tree', '--name-only', 'main')).not.toContain('.lathe');
+  expect(stage.lathe.output()).toContain('has no .lathe folder');
+});
