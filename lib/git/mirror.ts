@@ -5,7 +5,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { sha256 } from '../config/digest.ts';
 import { isDamaged } from './damage.ts';
 import { type GitDir, git } from './git.ts';
-import { hasCommit } from './objects.ts';
+import { hasWhole } from './objects.ts';
 import {
   type BranchUpdate,
   type PushResult,
@@ -80,10 +80,10 @@ export class Mirror implements GitDir {
 
   /** Makes sure of a commit that `ref` led to. */
   async obtain(sha: string, ref: string): Promise<void> {
-    if (await hasCommit(this, sha)) return;
+    if (await hasWhole(this, sha)) return;
     await this.fetch(ref);
     // After a force-push, only the id still leads there.
-    if (!(await hasCommit(this, sha)) && !(await this.fetch(sha))) {
+    if (!(await hasWhole(this, sha)) && !(await this.fetch(sha))) {
       throw new RemoteError(`Could not fetch ${sha} of ${ref}`);
     }
   }

@@ -45,6 +45,14 @@ export async function hasCommit(dir: GitDir, sha: string): Promise<boolean> {
   return (await resolve(dir, `${sha}^{commit}`)) !== undefined;
 }
 
+/** With all that it leads to. A fetch that was cut short can leave a commit without its files. */
+export function hasWhole(dir: GitDir, sha: string): Promise<boolean> {
+  return git(dir, ['rev-list', '--quiet', '--objects', `${sha}^{commit}`, '--not', '--all']).then(
+    () => true,
+    () => false,
+  );
+}
+
 export async function isAncestor(dir: GitDir, ancestor: string, descendant: string): Promise<boolean> {
   if (!(await hasCommit(dir, ancestor))) return false;
   return (await gitOrNo(dir, ['merge-base', '--is-ancestor', ancestor, descendant])) !== undefined;

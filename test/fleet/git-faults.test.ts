@@ -4,7 +4,10 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { isDamaged } from '../../lib/git/damage.ts';
-import { git, gitEnvironment } from '../../lib/git/git.ts';
+import { git, gitBytes, gitEnvironment } from '../../lib/git/git.ts';
+import { Mirror } from '../../lib/git/mirror.ts';
+import { writeCommit } from '../../lib/git/objects.ts';
+import { editTree, file } from '../../lib/git/trees.ts';
 import { isFullDisk } from '../../lib/sandbox/full-disk.ts';
 
 async function repository() {
@@ -27,4 +30,17 @@ test('an examination that is killed finds no damage, and does not fail the run',
   const dir = await repository();
   await writeFile(join(dir.path, 'git'), '#!/bin/sh\nkill -9 $$\n', { mode: 0o755 });
   expect(await isDamaged({ ...dir, searchPath: dir.path })).toBe(false);
+});
+
+test('a commit that a fetch left without its files is fetched again', async () => {
+  const [remote, dir] = [await repository(), await repository()];
+  const tree = await editTree(remote, undefined, [file('a.txt', 'a')]);
+  const sha = await writeCommit(remote, { tree, message: 'Start' });
+  await git(remote, ['update-ref', 'refs/heads/main', sha]);
+  const input = await gitBytes(remote, ['cat-file', 'commit', sha]);
+  await git(dir, ['hash-object', '-t', 'commit', '-w', '--stdin'], { input });
+
+  await (await Mirror.open(dir, { url: remote.path })).obtain(sha, 'refs/heads/main');
+
+  expect(await git(dir, ['show', `${sha}:a.txt`])).toBe('a');
 });
