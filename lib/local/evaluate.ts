@@ -10,7 +10,6 @@ import type { Mirror } from '../git/mirror.ts';
 import { newRunId } from '../intent/ids.ts';
 import { oneLine } from '../messages/markdown.ts';
 import type { EvalPlan, EvalRecord, Pair, PairResult } from '../outcome/evaluation.ts';
-import type { Policy } from '../policy/policy.ts';
 import { meterWithin } from '../proxy/own-meter.ts';
 import type { RunAgent } from '../runners/agent.ts';
 import { createAgentRunner } from '../runners/run-agent.ts';

@@ -7,8 +7,17 @@ import { CTRL_C } from './support/terminal.ts';
 
 const stage = simulators();
 const RISKY = 'echo "* @me" > CODEOWNERS';
-const ASKS = `if grep -q 青 .lathe/brief.md; then echo blue >> a.txt; else echo half >> a.txt
+// Spelt in bytes, so that the script itself does not put the answer in the brief.
+const ASKS = `if grep -q "$(printf '\\351\\235\\222')" .lathe/brief.md; then echo blue >> a.txt; else echo half >> a.txt
 ${result({ status: 'needs_input', question: 'Which colour?', choices: ['red', 'blue'] })}; fi`;
+
+const AGE_THE_LOCKS = 'touch -d "40 seconds ago" .git/lathe/locks/*.lock ~/.local/share/lathe/local/*.lock';
+
+async function kill(desk, command) {
+  command.kill('SIGKILL');
+  await command;
+  await desk.sh(AGE_THE_LOCKS);
+}
 
 /** Resolves once the agent has run `script`, and waits for the model. */
 function stalling(script) {
@@ -90,7 +99,7 @@ test('a suspended task keeps its subject and its cache, and a killed one its uns
   const first = desk.start('exec lathe task pr 1 "$JOB"', { JOB });
   await stalled;
   first.kill('SIGSTOP');
-  await desk.sh('touch -d "40 seconds ago" .git/lathe/locks/*.lock ~/.local/share/lathe/local/*.lock');
+  await desk.sh(AGE_THE_LOCKS);
 
   expect(await desk.refusal('lathe task pr 1')).toMatch(/Another lathe command is working on pr-1/);
   expect(await desk.sh('ls -d ~/.local/share/lathe/local/2')).toMatch(/2$/);
@@ -99,6 +108,38 @@ test('a suspended task keeps its subject and its cache, and a killed one its uns
   await first;
   expect(await desk.refusal('lathe task pr 1')).toMatch(/killed before its work was saved. Any edits are in/);
   expect(await desk.sh('ls -A lathe-worktrees/task-pr-1')).toMatch(/^(?!.*\.git\b).*unsaved/s);
+});
+
+test('going on with one run does not delete the unsaved edits of another that was killed', async () => {
+  const pr = await stage.pullRequest();
+  const desk = await Desk.withClone(stage, pr.repository);
+  const publish = /lathe publish [\w-]+/.exec((await desk.task(RISKY, 'pr 1')).stdout)[0];
+  const { JOB, stalled } = stalling('touch unsaved');
+  const second = desk.start('exec lathe task pr 1 "$JOB"', { JOB });
+  await stalled;
+  await kill(desk, second);
+
+  expect(await desk.refusal(publish)).toMatch(/killed before its work was saved/);
+  expect(await desk.sh('ls lathe-worktrees/task-pr-1')).toContain('unsaved');
+});
+
+test('a run that is killed after an answer keeps its edits, and starts again once they are put away', async () => {
+  const pr = await stage.pullRequest();
+  const desk = await Desk.withClone(stage, pr.repository);
+  await desk.task(ASKS.replace('echo blue >> a.txt', 'echo blue >> a.txt; ask_model'), 'pr 1');
+  const [{ run_id }] = (await desk.ls()).waiting;
+  const { stalled } = stalling('');
+  const answering = desk.start(`exec lathe answer ${run_id} 青`);
+  await stalled;
+  await kill(desk, answering);
+
+  for (const command of ['lathe task pr 1', `lathe publish ${run_id}`])
+    expect(await desk.refusal(command)).toMatch(/killed while it worked on your answer/);
+  expect(await desk.sh('cat lathe-worktrees/task-pr-1/a.txt')).toMatch(/half\nblue$/);
+
+  stage.model.script([ANSWER, ANSWER]);
+  await desk.sh(`rm -r lathe-worktrees/task-pr-1; lathe publish ${run_id}`);
+  expect(await pr.text('a.txt')).toMatch(/half\nblue\n$/);
 });
 
 test('a patch that fails verification is held with the output, and can be discarded', async () => {
@@ -132,9 +173,8 @@ test('a secret reaches no branch, archive or screen', async () => {
 
 test('a question waits for `lathe answer`, and the work goes on from where it was', async () => {
   const desk = await Desk.withRepository(stage);
-  const script = ASKS.replace('青', '"$(printf \'\\351\\235\\222\')"');
 
-  const asked = await desk.task(script);
+  const asked = await desk.task(ASKS);
   expect([asked.exitCode, asked.stdout]).toEqual([
     3,
     expect.stringContaining('  Which colour?\n  - red\n  - blue'),
@@ -144,7 +184,7 @@ test('a question waits for `lathe answer`, and the work goes on from where it wa
   const output = await desk.sh(`lathe answer ${run_id} 青 please`);
   expect(await desk.sh(`git show ${branchIn(output)}:a.txt`)).toBe('one\nhalf\nblue');
 
-  const terminal = desk.terminal('lathe task "$JOB"', { JOB: job(script) });
+  const terminal = desk.terminal('lathe task "$JOB"', { JOB: job(ASKS) });
   await terminal.answers('Your answer', '青\r');
   expect([await terminal.exitCode, (await desk.ls()).branches.length]).toEqual([0, 2]);
 });

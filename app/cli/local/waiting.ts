@@ -4,7 +4,7 @@ import { requireRunner } from '../../../lib/local/agent-choice.ts';
 import { Clone } from '../../../lib/local/clone.ts';
 import { Control } from '../../../lib/local/control.ts';
 import { answered, approved, discardRun } from '../../../lib/local/go-on.ts';
-import { requireSavedWork } from '../../../lib/local/killed-run.ts';
+import { needsAgent, requireNoUnsavedWork, requireSavedWork } from '../../../lib/local/killed-run.ts';
 import type { Sitting } from '../../../lib/local/ports.ts';
 import { type SavedRun, SavedRuns } from '../../../lib/local/saved-runs.ts';
 import { recallDiff } from '../../../lib/task/progress.ts';
@@ -16,11 +16,15 @@ import type { Visit } from './visit.ts';
 /** `lathe publish`. With no terminal, the command itself is the approval. */
 export function publish(at: Visit, name: string, flag: SandboxFlag): Promise<ExitCode> {
   const { screen } = at;
-  return resume(at, name, flag, async ({ project, runs }, run) => {
+  return resume(at, name, flag, async ({ project, runs, agent }, run) => {
     const outcome = run.report?.outcome;
     if (outcome?.kind === 'needs-input')
       throw new UserError(`This run waits for an answer. Give it with \`lathe answer ${name} "<text>"\`.`);
-    if (outcome?.kind !== 'held') return requireSavedWork(project, run);
+    if (outcome?.kind !== 'held') {
+      await requireSavedWork(project, run);
+      if (await needsAgent(project.clone, run)) await requireRunner(run.task.runner, agent);
+      return run;
+    }
     if (!screen.hasTerminal) return approved(project, run);
     screen.print(holdLines(outcome.hold).join('\n'));
     showDiff(screen, (await recallDiff(await runs.journal(run.task))) ?? '');
@@ -65,6 +69,7 @@ async function resume(
   const { task, sandbox } = await new SavedRuns(await setUpClone(at.place)).named(name);
   return sit(at, { sandbox: flag.sandbox && sandbox !== 'none' }, async (sitting) => {
     await sitting.site.requireSubject(task.source.subject);
+    await requireNoUnsavedWork(sitting.project, task.source.subject);
     // Read again, since another command may have had it until now.
     return next(sitting, await sitting.runs.named(task.runId));
   });
