@@ -38,11 +38,11 @@ export interface PatchFacts {
 /** Why a finished patch may not be pushed on the strength of the request's approval, if it may not. */
 export function holdFor(patch: PatchFacts, policy: Policy): Hold | undefined {
   const isProtected = ignore({ allowRelativePaths: true }).add([
-    ...policy.protected_paths,
+    ...policy.protected_paths.map((pattern) => pattern.normalize()),
     ...PROTECTED_PATHS,
   ]);
   const rules: Partial<Record<Rule, PatchedPath[]>> = {
-    'protected-path': patch.paths.filter(({ path }) => isProtected.ignores(path)),
+    'protected-path': patch.paths.filter(({ path }) => isProtected.ignores(path.normalize())),
     submodule: patch.paths.filter(({ path, isSubmodule }) => isSubmodule || path === '.gitmodules'),
     'escaping-symlink': patch.paths.filter(linksOutOfTree),
     'mass-deletion': massDeletion(patch),

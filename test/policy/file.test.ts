@@ -237,3 +237,11 @@ test('a damaged file gives a whole policy, or printable faults on lines that it 
   });
   fc.assert(property, { seed: 1, numRuns: 1500 });
 });
+
+test.each([
+  ['NFC', 'NFD'],
+  ['NFD', 'NFC'],
+])('a protected path in %s holds a file named in %s', (ofPattern, ofFile) => {
+  const policy = { ...DEFAULTS, protected_paths: ['データ/'.normalize(ofPattern)] };
+  expect(holds(policy, 'データ/a.csv'.normalize(ofFile))).toBe(true);
+});
