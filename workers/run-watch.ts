@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunJournal } from '../lib/store/run-journal.ts';
 import { Interruption } from '../lib/task/task.ts';
 import type { WorkerContext } from './context.ts';
+import { pause } from './repeat.ts';
 
 const POLL_MS = 300;
 
@@ -24,19 +24,21 @@ export async function whileWatched<T>(
   }
 
   async function watch(): Promise<void> {
-    while (await sleep(POLL_MS, true, { signal: done.signal }).catch(() => false)) {
+    while (await pause(POLL_MS, done.signal)) {
       await look().catch((err: unknown) => log.warn({ err }, 'Could not look in on a run'));
     }
   }
 
   const interrupt = (): void => stop.abort(new Interruption('The worker is stopping'));
-  stopping.addEventListener('abort', interrupt, { signal: done.signal });
+  stopping.addEventListener('abort', interrupt);
   if (stopping.aborted) interrupt();
   try {
     await look();
     void watch();
     return await work(stop.signal);
   } finally {
+    // Not by the listener's `signal` option, with which Node 20 leaves it behind when runs overlap.
+    stopping.removeEventListener('abort', interrupt);
     done.abort();
   }
 }

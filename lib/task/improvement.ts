@@ -4,29 +4,31 @@ import { editTree, file } from '../git/trees.ts';
 import { HARNESS, LEDGER } from '../harness/defaults.ts';
 import { improvementPage } from '../messages/improvement.ts';
 import type { Improvement } from '../outcome/report.ts';
-import { transferFilter } from '../policy/transfer-filter.ts';
+import { type TransferFilter, transferFilter } from '../policy/transfer-filter.ts';
 import type { Task } from './task.ts';
 
 export const IMPROVEMENTS = '.lathe/improvements/';
 const READABLE = /^\.lathe\/((?:harness|runs|plans|improvements|evals\/runs)\/.*)/s;
 const SNAPSHOT = /^runs\/[^/]+\/[^/]+\/source\//;
-const isAgentRuntime = transferFilter('');
 
-/** What the harness agent does not see of the control branch. */
-export function isHiddenFromHarnessAgent(path: string): boolean {
-  const inside = READABLE.exec(path)?.[1];
-  return !inside || SNAPSHOT.test(inside) || isAgentRuntime(inside);
+/** What the harness agent does not see of the control branch. Made for each run, since a filter remembers every path. */
+export function hiddenFromHarnessAgent(): TransferFilter {
+  const isAgentRuntime = transferFilter('');
+  return (path) => {
+    const inside = READABLE.exec(path)?.[1];
+    return !inside || SNAPSHOT.test(inside) || isAgentRuntime(inside);
+  };
 }
 
 /**
- * What it may not change. Its own run's record passes, since Lathe writes that anew each time.
+ * What it may not change, though it sees it. Its own run's record passes, since Lathe writes that anew each time.
  * `learned` is the folders of Lathe's own skills, which only the promoter writes.
  */
 export function isClosedToHarnessAgent(path: string, runId: string, learned: string[] = []): boolean {
   const isOpen = path.startsWith(`${HARNESS}/`) || path.startsWith(`${IMPROVEMENTS}${runId}/`);
   // A ledger would make a person's skill Lathe's own.
   const isLearned = path.endsWith(`/${LEDGER}`) || learned.some((folder) => path.startsWith(`${folder}/`));
-  return !isOpen || isLearned || isHiddenFromHarnessAgent(path);
+  return !isOpen || isLearned;
 }
 
 /** A change to the harness, with the record of why it was made and when to take it back. */

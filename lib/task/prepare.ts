@@ -12,7 +12,7 @@ import { transferFilter } from '../policy/transfer-filter.ts';
 import type { Boundary } from '../workspace/export.ts';
 import { filterTree } from '../workspace/filtered-tree.ts';
 import type { Checkout } from '../workspace/workspace.ts';
-import { isClosedToHarnessAgent, isHiddenFromHarnessAgent } from './improvement.ts';
+import { hiddenFromHarnessAgent, isClosedToHarnessAgent } from './improvement.ts';
 import { MODES } from './modes.ts';
 import type { Source, Task } from './task.ts';
 
@@ -55,9 +55,11 @@ export async function prepare(
     names.map((name) => `${base.sha}:${name}`),
   );
   const latheignore = patternsIn(patterns);
-  const hides = isCode ? transferFilter(latheignore) : isHiddenFromHarnessAgent;
+  const hides = isCode ? transferFilter(latheignore) : hiddenFromHarnessAgent();
   const learned = isCode ? [] : (await readLibrary(mirror, base.sha)).filter(isOwn).map(folderOf);
-  const filter = isCode ? hides : (path: string): boolean => isClosedToHarnessAgent(path, runId, learned);
+  const filter = isCode
+    ? hides
+    : (path: string): boolean => isClosedToHarnessAgent(path, runId, learned) || hides(path);
 
   const { tree, kept, withheld } = await filterTree(mirror, head.sha, hides);
   const harness = await harnessFiles(mirror, control.sha, isCode ? 'task' : 'harness', globalSkills);

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { Readable } from 'node:stream';
+import { finished, Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
@@ -33,9 +33,13 @@ export function eventRoutes(api: Api, context: ApiContext): void {
     async (request, reply) => {
       const after = request.headers['last-event-id'] ?? (await context.store.feed.lastId());
       const gone = new AbortController();
-      const leave = (): void => gone.abort();
-      closing.signal.addEventListener('abort', leave, { signal: gone.signal });
-      reply.raw.on('close', leave);
+      const leave = (): void => {
+        closing.signal.removeEventListener('abort', leave);
+        gone.abort();
+      };
+      closing.signal.addEventListener('abort', leave);
+      // Unlike a `close` listener, this also tells of a client that has left already.
+      finished(reply.raw, leave);
       reply.type('text/event-stream').header('x-accel-buffering', 'no').header('connection', 'close');
       return Readable.from(eventsAfter(context, request, after, gone.signal));
     },
