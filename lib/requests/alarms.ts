@@ -11,13 +11,16 @@ const SHOW_FOR_MS = 7 * 24 * 3_600_000;
 export async function attendToAlarms(context: Context): Promise<void> {
   const { store, now } = context;
   await store.lanes.takeUpPostponed(now());
+  const faults: unknown[] = [];
   for (const id of await store.ledger.idsDueBy(now())) {
     await transact(context, async () => {
       const before = await store.ledger.get(id);
       // Even an unchanged Intent is written, since that sets its next alarm.
       return { updates: [{ before, after: expireIfDue(before, now()), isRevisit: true }] };
-    });
+    }).catch((fault: unknown) => faults.push(fault));
   }
+  // Only now, so that one damaged record holds up no other.
+  if (faults.length > 0) throw faults[0];
 }
 
 /** For a report that GitHub would not take. Only a status or a reply is worth another try. */

@@ -28,12 +28,13 @@ export async function decideLabel(
   occasion: Occasion,
   command: 'process' | 'plan',
 ): Promise<Decision> {
-  const earlier = (await context.store.ledger.ofThread(occasion.thread))
-    .filter(isTask)
-    .find(
-      ({ state, log, payload }) =>
-        !isFinished(state) && log[0]?.reason === BY_LABEL && payload.command === command,
-    );
+  const earlier = (await context.store.ledger.ofThread(occasion.thread)).filter(isTask).find(
+    ({ state, log, payload }) =>
+      // Against the control branch, `process` is stored as `harness`.
+      !isFinished(state) &&
+      log[0]?.reason === BY_LABEL &&
+      (payload.command === 'plan') === (command === 'plan'),
+  );
   const isOutdated =
     earlier?.state === 'awaiting_approval' &&
     earlier.payload.input.subjectDigest !== occasion.seen?.subjectDigest;

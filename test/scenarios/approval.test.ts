@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { KEYS } from '../../lib/store/keys.ts';
 import { ANSWER, shell } from './support/conversation.ts';
 import { sharedStage } from './support/stage.ts';
 
@@ -138,6 +139,16 @@ test("a request expires after the policy's hours, and can be made anew", async (
   await request.press('approve');
   expect(await pr.replyTo(() => request.press('retry'))).toContain(WAITING);
   expect(stage.model.requests).toEqual([]);
+});
+
+test('a damaged record keeps no other request from expiring', async () => {
+  const pr = await stage.pullRequest({ repository: { policy: 'approval: { expires_hours: 2 }' } });
+  const request = await pr.ask(EDIT);
+  await stage.redis((redis) => redis.zadd(KEYS.alarms, 0, 'int_damaged'));
+  onTestFinished(() => stage.redis((redis) => redis.zrem(KEYS.alarms, 'int_damaged')));
+  await stage.letHoursPass(request.id, 2);
+  await request.reaches('Canceled');
+  expect(request.body).toContain('it had waited for 2 hours');
 });
 
 test('closing the pull request cancels all its requests: held, running, queued and waiting', async () => {

@@ -67,6 +67,10 @@ test('reads the archives, and its change arrives as a pull request with its reco
     expect.stringMatching(/changelog\.\nharness\n$/),
   ]);
   expect(await proposal.say('writer', '/lathe review')).toContain('runs the harness agent');
+
+  await proposal.replyTo(() => proposal.pull.label('writer', 'lathe'));
+  await proposal.pull.unlabel('maintainer', 'lathe');
+  expect(await proposal.replyTo(() => proposal.pull.label('maintainer', 'lathe'))).toContain('already asked');
 });
 
 test('a harness that would not load goes back to the agent, also from an issue, and no change opens nothing', async () => {
