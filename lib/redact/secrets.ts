@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { lintSource } from '@secretlint/core';
 import { secretLintProfiler } from '@secretlint/profiler';
 import { rules as recommendedRules } from '@secretlint/secretlint-rule-preset-recommend';
@@ -36,6 +37,9 @@ const HARMLESS_URL =
 /** Shorter settings, such as a placeholder key, would match ordinary words. */
 const SHORTEST_SECRET = 8;
 
+/** In characters. At once, a transcript at its limit would take a gigabyte. No secret is longer than the overlap. */
+const [PIECE, OVERLAP] = [512 * 1024, 32 * 1024];
+
 /** The part of the search that is quick enough for every log line. */
 export function findObviousSecrets(text: string, known: readonly string[]): Secret[] {
   const ours = known
@@ -48,10 +52,27 @@ export function findObviousSecrets(text: string, known: readonly string[]): Secr
 }
 
 export async function findSecrets(text: string, known: readonly string[], path = 'text'): Promise<Secret[]> {
+  const found = [findObviousSecrets(text, known)];
+  for (let start = 0; start < text.length; start += PIECE) {
+    // Heartbeats and other runs get their turn.
+    if (start > 0) await setImmediate();
+    found.push(await lintPiece(pieceAt(text, start), path));
+  }
+  return found.flat();
+}
+
+/** Half a harmless URL could pass for a secret, so a piece ends with a whole word where it can. */
+function pieceAt(text: string, start: number): string {
+  const end = start + PIECE + OVERLAP;
+  const restOfWord = /^\S*/.exec(text.slice(end, end + OVERLAP))?.[0] ?? '';
+  return text.slice(start, end + restOfWord.length);
+}
+
+async function lintPiece(text: string, path: string): Promise<Secret[]> {
   const spaced = text.replace(ESCAPE, '$& ');
   const unglued =
     spaced === text ? [] : (await lint(spaced, path)).filter(({ value }) => text.includes(value));
-  return [...findObviousSecrets(text, known), ...(await lint(text, path)), ...unglued];
+  return [...(await lint(text, path)), ...unglued];
 }
 
 async function lint(text: string, path: string): Promise<Secret[]> {

@@ -142,3 +142,11 @@ test.each([
 ])('%s holds a secret: %s', async (url, isSecret) => {
   expect((await createRedactor([]).find(`URL=${url}\n`, '.env.example')).length > 0).toBe(isSecret);
 });
+
+test.each([512 * 1024, 544 * 1024])('a long text is read whole, across a seam at %i', async (seam) => {
+  const { find } = createRedactor([]);
+  const token = `ghp_${'aB3xY7'.repeat(6)}`;
+  const across = (word, before) => `${'y\n'.repeat((seam - before) / 2)}${word}\n${'y\n'.repeat(50_000)}`;
+  expect(new Set((await find(across(token, 20), 'log')).map(({ value }) => value))).toEqual(new Set([token]));
+  expect(await find(across('postgres://app:s3cr3tw0rd@db.example.com/app', 34), 'log')).toEqual([]);
+});
