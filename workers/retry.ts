@@ -8,6 +8,9 @@ import { Interruption } from '../lib/task/task.ts';
 export const ATTEMPTS = { outage: 12, few: 3 };
 const BACK_OFF_MS = { first: 1000, longest: 300_000 };
 
+/** For a fault of another kind that is to be waited out as patiently as GitHub's. */
+export class Outage extends Error {}
+
 /** How long to wait after a failed attempt. Undefined when it is time to give up. */
 export function retryDelayMs(
   fault: unknown,
@@ -17,7 +20,7 @@ export function retryDelayMs(
   if (fault instanceof Interruption || fault instanceof LeaseLost) return 0;
   const asked = fault instanceof GitHubError ? fault.retryAfterMs : 0;
   if (asked === undefined || fault instanceof UserError) return undefined;
-  const isOutage = fault instanceof GitHubError || fault instanceof RemoteError;
+  const isOutage = [GitHubError, RemoteError, Outage].some((kind) => fault instanceof kind);
   if (attempt >= (isOutage ? inOutage : ATTEMPTS.few)) return undefined;
   return Math.max(asked, Math.min(BACK_OFF_MS.first * 2 ** (attempt - 1), BACK_OFF_MS.longest));
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { ANSWER, latch } from './support/conversation.ts';
+import { ANSWER, latch, shell } from './support/conversation.ts';
 import { expectOneOfEach } from './support/invariant.ts';
 import { startSharedRedis } from './support/redis.ts';
 import { DONE } from './support/skills.ts';
@@ -90,4 +90,30 @@ test('a full disk is named if it keeps an agent from starting, and waited out on
 
   await stage.hurry();
   await stage.github.until(() => before.body.includes('/tree/'), "the first run's archive");
+});
+
+test('saved work is not given up by a worker that takes it over with a full disk', async () => {
+  const redis = await startSharedRedis();
+  onTestFinished(redis.stop);
+  const stage = await ownStage({ REDIS_URL: redis.url, LATHE_LEASE_SECONDS: '3' });
+  await stage.serve(['--no-worker']);
+  const first = stage.launch(['worker']);
+  const pr = await stage.pullRequest();
+  const head = await pr.pull.headSha();
+  const beforePush = stage.github.pause({ method: 'POST', path: /git-receive-pack/ });
+  stage.model.script([ANSWER]);
+  await pr.pull.comment('writer', shell('echo x > x', '--yes'));
+  await beforePush.reached;
+  const { worker, fill, free } = await workerOnSmallDisk(stage, 30);
+  await fill();
+  await stage.kill('SIGKILL', first);
+  beforePush.release();
+
+  const [, verdict] = await worker.printed(/"attempt":3,.*"msg":"A job (.*)"/);
+  expect(verdict).toBe('will be tried again');
+  await free();
+  await stage.idle();
+
+  await expectOneOfEach({ pr, head, request: pr.requests[0] }, 'Pushed, not verified');
+  expect(stage.model.requests).toHaveLength(1);
 });

@@ -12,7 +12,7 @@ export class Troupe {
     [this.steady, this.victim, this.smallDisk] = await Promise.all([
       this.#worker('steady'),
       this.#worker('victim'),
-      workerOnSmallDisk(this.stage, 50),
+      workerOnSmallDisk(this.stage, 100, { LATHE_MIN_FREE_MB: '30' }),
       this.#web(),
     ]);
   }

@@ -24,7 +24,7 @@ const ASK_MODEL = `node -e 'fetch(process.env.ANTHROPIC_BASE_URL + "/v1/messages
 }).then(async (answer) => answer.ok || Promise.reject(await answer.text()))'`;
 
 /** The `command` agent of the scenarios gives the model its prompt, then runs the first shell block in it. */
-const RUNNER_COMMAND = `cat > "$HOME/prompt"; ask_model() { ${ASK_MODEL}; }; set -e; ask_model
+const RUNNER_COMMAND = `set -e; cat > "$HOME/prompt"; ask_model() { ${ASK_MODEL}; }; ask_model
 sed -n '/^\`\`\`sh$/,/^\`\`\`$/{p;/^\`\`\`$/q}' "$HOME/prompt" | sed '1d;$d' > "$HOME/script"; . "$HOME/script"`;
 
 /** A real Lathe between a simulated GitHub and a scripted model. */
