@@ -2,8 +2,11 @@ import type { Nodes } from 'mdast';
 import { type Located, locateNodes, normalise, rewrite } from './markdown-ranges.ts';
 
 const HTML_NOT_SHOWN = /<!--[\s\S]*?(?:-->|$)|<[!?][^>]*>?/g;
-/** As in a browser, a quote counts only after `=`. So a match never fails, and nothing is read twice. */
-const HTML_TAG = /<(\/?[a-z][\w-]*)(?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*>?/gi;
+/** As a browser reads them. Any part may run to the end, so a match never fails and nothing is read twice. */
+const SPACE = '\\t\\n\\f\\r ';
+const VALUE = `"[^"]*"?|'[^']*'?|[^${SPACE}>]*`;
+const ATTRIBUTE = `[^${SPACE}/>][^${SPACE}/>=]*(?:[${SPACE}]*=[${SPACE}]*(?:${VALUE}))?`;
+const HTML_TAG = new RegExp(`<(/?[a-z][\\w-]*)[^${SPACE}/>]*(?:[${SPACE}/]+|${ATTRIBUTE})*>?`, 'gi');
 const AFTER_LANGUAGE = /^([`~]+[ \t]*\S*).*/;
 
 export interface VisibleText {

@@ -37,7 +37,10 @@ const HARMLESS_URL =
 /** Shorter settings, such as a placeholder key, would match ordinary words. */
 const SHORTEST_SECRET = 8;
 
-/** In characters. At once, a transcript at its limit would take a gigabyte. No secret is longer than the overlap. */
+/**
+ * In characters. At once, a transcript at its limit would take a gigabyte. No secret is longer than the overlap.
+ * A rule that parses a whole file misses a longer one, whose private keys are left to `PATTERNS`.
+ */
 const [PIECE, OVERLAP] = [512 * 1024, 32 * 1024];
 
 /** The part of the search that is quick enough for every log line. */

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { Parser } from 'htmlparser2';
 import { describe, expect, test } from 'vitest';
 import { mayHoldCommand, openingWords, parseCommand } from '../../lib/commands/parse.ts';
 import { visibleText } from '../../lib/commands/visible-text.ts';
@@ -205,7 +206,23 @@ test.each([
 test.each([
   ["<div>\n<img alt=it's title=hidden> shown", '<div>\n<img> shown'],
   ['<div>\n<a title="a > hidden">shown', '<div>\n<a>shown'],
-  ['<div>\nshown <a title="hidden', '<div>\nshown <a>'],
+  ['<div>\nshown <a title="x > hidden', '<div>\nshown <a>'],
+  [`<div>\n<a x=y'='z title="'>hidden">shown`, '<div>\n<a>shown'],
+  ['<div>\n<a =" title=">hidden">shown', '<div>\n<a>shown'],
+  ['<div>\n<a href=x?q="y>shown, "quoted"', '<div>\n<a>shown, "quoted"'],
 ])('a stray quote in %j neither reveals an attribute nor hides the text', (markdown, text) => {
   expect(visibleText(markdown).text).toBe(text);
+});
+
+test('a tag ends where an HTML parser ends it', () => {
+  const inside = fc.string({ unit: fc.constantFrom(...`"'= />x`), maxLength: 14 });
+  fc.assert(
+    fc.property(inside, (rest) => {
+      const html = `<div>\n<a${rest}>end`;
+      let shown = '';
+      new Parser({ ontext: (text) => (shown += text) }).end(html);
+      expect(visibleText(html).text.replace(/<\w+>/g, '').trim()).toBe(shown.trim());
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
 });
