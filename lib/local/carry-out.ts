@@ -9,6 +9,7 @@ import { recall, recallDiff } from '../task/progress.ts';
 import { runTask } from '../task/run-task.ts';
 import type { CallerPorts, Task } from '../task/task.ts';
 import { accessOf } from './freeze-github.ts';
+import { takeWorkspace } from './killed-run.ts';
 import { keepLesson } from './lessons.ts';
 import { share } from './mirror.ts';
 import type { Cleanup } from './policy.ts';
@@ -46,6 +47,7 @@ export async function carryOut(sitting: Sitting, run: SavedRun, cleanup: Cleanup
   const workspace = await requireOwnWorkspace(project, task);
   const ports = await localPorts(sitting, run);
   await runs.save(run);
+  await takeWorkspace(project.clone, task);
   sitting.onStep('preparing', task);
   const report = await runWithRetries(task, ports).finally(() => ports.workspace.leave());
   const pullRequest = await openPullRequest(project, task, report);

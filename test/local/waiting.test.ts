@@ -121,6 +121,13 @@ test('going on with one run does not delete the unsaved edits of another that wa
 
   expect(await desk.refusal(publish)).toMatch(/killed before its work was saved/);
   expect(await desk.sh('ls lathe-worktrees/task-pr-1')).toContain('unsaved');
+
+  // Once that folder is gone, the next one is not taken for the killed run's.
+  await desk.sh('rm -r lathe-worktrees/task-pr-1');
+  stage.model.script([ANSWER]);
+  await desk.task(RISKY, 'pr 1');
+  await desk.sh(publish);
+  expect(await pr.text('CODEOWNERS')).toBe('* @me\n');
 });
 
 test('a run that is killed after an answer keeps its edits, and starts again once they are put away', async () => {
