@@ -21,13 +21,13 @@ export async function startRun(context: Context, intentId: string): Promise<void
   await transact(context, async () => {
     const before = await ledger.getOnSubject(intentId);
     if (!(await isAboutToStart(context, before))) return {};
-    const [lapse, subject] = await Promise.all([
-      lapsedApproval(context, before),
-      subjectOfIntent(context, before),
-    ]);
+    // Read meanwhile, but a lapse counts even if that fails.
+    const subject = subjectOfIntent(context, before);
+    subject.catch(() => {});
+    const lapse = await lapsedApproval(context, before);
     const current = lapse
       ? moveByLathe(context, before, 'canceled', lapse)
-      : await keepInStep(context, before, subject);
+      : await keepInStep(context, before, await subject);
     if (current.state !== 'approved')
       return current === before ? {} : { updates: [{ before, after: current }] };
     const after = moveByLathe(context, current, 'running', 'a worker took it up');

@@ -38,6 +38,7 @@ export function eventRoutes(api: Api, context: ApiContext): void {
         gone.abort();
       };
       closing.signal.addEventListener('abort', leave);
+      if (closing.signal.aborted) leave();
       // Unlike a `close` listener, this also tells of a client that has left already.
       finished(reply.raw, leave);
       reply.type('text/event-stream').header('x-accel-buffering', 'no').header('connection', 'close');
