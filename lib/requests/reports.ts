@@ -1,4 +1,4 @@
-import { isTask, type SubjectIntent, type TaskIntent, taskIdOf } from '../intent/intent.ts';
+import { isTask, type SubjectIntent, type TaskIntent, taskIdOf, threadKey } from '../intent/intent.ts';
 import { checkedCommit, PROGRESS_MS } from '../intent/lifecycle.ts';
 import { isFinished, isUnderWay } from '../intent/states.ts';
 import { paragraphs } from '../messages/markdown.ts';
@@ -26,8 +26,15 @@ export async function deliverReport(context: Context, report: Report): Promise<v
     case 'policy-check':
       return checkPolicyEdit(context, report.thread);
     case 'status':
-      return showStatus(context, await context.store.ledger.getOnSubject(report.intentId));
+      return showStatus(context, await context.store.ledger.getOnSubject(report.intentId), report.isInDoubt);
   }
+}
+
+/** After a late write, which may have put an old status over a newer one. */
+export async function showAgain({ store }: Context, report: Report): Promise<void> {
+  if (report.kind !== 'status') return;
+  const lane = threadKey((await store.ledger.getOnSubject(report.intentId)).payload.thread);
+  await store.lanes.addOnce({ queue: 'reports', lane, job: { ...report, isInDoubt: true } }, []);
 }
 
 async function postReply(
@@ -43,20 +50,21 @@ async function postReply(
   );
 }
 
-async function showStatus(context: Context, intent: SubjectIntent): Promise<void> {
+async function showStatus(context: Context, intent: SubjectIntent, anew = false): Promise<void> {
   const { store, now } = context;
   const face = digestOf(faceOf(intent));
   const { edit } = await store.shown.of(intent.id);
-  if (isUnderWay(intent.state) && edit?.face === face && now().getTime() - edit.at < PROGRESS_MS) return;
+  const isRecent = edit?.face === face && now().getTime() - edit.at < PROGRESS_MS;
+  if (isUnderWay(intent.state) && isRecent && !anew) return;
   // The comment points to the check, so the check goes first. A locked thread or a missing permission
   // stops only one of them, and the other must still be tried.
   try {
-    const wasWritten = intent.payload.target.kind === 'pr' && (await showCheck(context, intent));
+    const wasWritten = intent.payload.target.kind === 'pr' && (await showCheck(context, intent, { anew }));
     if (wasWritten && isFinished(intent.state)) await uncoverGate(context, intent);
   } finally {
     // A patch's request has no comment of its own. Once the task runs again, its own status has the word.
     const task = isTask(intent) ? intent : await store.ledger.getTask(taskIdOf(intent));
-    if (task === intent || task.state === 'blocked') await showComment(context, task);
+    if (task === intent || task.state === 'blocked' || anew) await showComment(context, task, anew);
   }
   await store.shown.update(intent.id, { edit: { face, at: now().getTime() } });
 }
@@ -74,7 +82,7 @@ async function uncoverGate(context: Context, finished: SubjectIntent): Promise<v
   if (waiting && isShown) await showCheck(context, waiting, { anew: true });
 }
 
-async function showComment(context: Context, task: TaskIntent): Promise<void> {
+async function showComment(context: Context, task: TaskIntent, anew: boolean): Promise<void> {
   const { store, github, redactor } = context;
   const { thread, inlineThread } = task.payload;
   const client = github.repository(thread.repository);
@@ -84,7 +92,7 @@ async function showComment(context: Context, task: TaskIntent): Promise<void> {
   const body = paragraphs(await redactor.redact(text), exhibit);
   const digest = digestOf(body);
   const { comment: shown } = await store.shown.of(task.id);
-  if (shown?.digest === digest) return;
+  if (shown?.digest === digest && !anew) return;
 
   const edited =
     shown && (await client.editComment({ number, inlineThread: shown.inlineThread }, shown.id, body));

@@ -60,7 +60,12 @@ export type GitHubEvent = z.infer<typeof GitHubEvent>;
 
 /** Something that Lathe owes to a thread on GitHub. */
 export const Report = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('status'), intentId: z.string() }),
+  z.object({
+    kind: z.literal('status'),
+    intentId: z.string(),
+    /** GitHub may show something other than what is on record. */
+    isInDoubt: z.boolean().optional(),
+  }),
   z.object({
     kind: z.literal('reply'),
     thread: Thread,

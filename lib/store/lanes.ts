@@ -95,8 +95,13 @@ export class Lanes {
     };
   }
 
-  async finish({ finishing }: Turn): Promise<void> {
-    await writeIf(this.#redis, [finishing.guard], finishing.commands);
+  /** False if it had been finished before. */
+  async finish({ finishing }: Turn): Promise<boolean> {
+    return !(await writeIf(this.#redis, [finishing.guard], finishing.commands));
+  }
+
+  async isFinished({ finishing }: Turn): Promise<boolean> {
+    return Boolean(await writeIf(this.#redis, [finishing.guard], []));
   }
 
   /** Wakes the lane for its next job, behind the other lanes, or marks it idle. */
