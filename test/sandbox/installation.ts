@@ -47,7 +47,11 @@ export async function install({ ordinary }) {
 
 async function compileSandbox() {
   const names = await readdir(packagePath('lib/sandbox'), { recursive: true });
-  const sources = ['lib/config/user-error.ts', ...names.map((name) => `lib/sandbox/${name}`)];
+  const sources = [
+    'lib/config/user-error.ts',
+    'lib/config/digest.ts',
+    ...names.map((name) => `lib/sandbox/${name}`),
+  ];
   const compilerOptions = { target: 'es2023', module: 'esnext', rewriteRelativeImportExtensions: true };
   const files = {};
   for (const path of sources.filter((name) => /\.(ts|mjs)$/.test(name))) {
