@@ -88,7 +88,7 @@ test('the task files replace tracked links, and of .lathe only the harness comes
   expect(files).toEqual(['.lathe/brief.md', '.lathe/harness/new.md', '.lathe/harness/old.md']);
 });
 
-test("a snapshot stores only what changed, and sees an edit that neither size nor time gives away", async () => {
+test('a snapshot stores only what changed, and sees an edit that neither size nor time gives away', async () => {
   const shop = await openShop();
   const files = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`file-${n}`, `text ${n}\n`]));
   // Git stores again any file of the present second, and a real agent takes longer than that.

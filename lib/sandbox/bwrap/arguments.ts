@@ -22,8 +22,11 @@ const ID = String(AGENT_ID);
 /**
  * Talks to Lathe on descriptor 3. It waits before the command, so that no moment goes unwatched, and after
  * it, so that Lathe can count what was left running. Short of memory, the kernel picks the box first.
+ * At its exit it empties the box, since Lathe may have died before bwrap began to watch for that.
  */
 const LAUNCHER = `
+trap 'kill -s KILL -- -1 2>/dev/null' EXIT
+trap exit PIPE
 cd ${INSIDE.workspace} || exit
 echo 1000 >/proc/self/oom_score_adj
 if [ -S ${RELAY.socket} ]; then
