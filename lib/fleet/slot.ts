@@ -3,7 +3,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { ignoreMissing } from '../sandbox/system.ts';
 import type { Holding } from '../store/roster-records.ts';
-import type { Groundwork } from '../task/groundwork.ts';
+import type { Groundwork } from '../task/prepared.ts';
 import { type Checkout, Workspace } from '../workspace/workspace.ts';
 import type { Shell } from './exec.ts';
 

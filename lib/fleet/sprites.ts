@@ -1,5 +1,5 @@
 import { Refusal } from '../intent/refusal.ts';
-import type { Groundwork } from '../task/groundwork.ts';
+import type { Groundwork } from '../task/prepared.ts';
 import { chooseCold, chooseWarm, type Want } from './placement.ts';
 import { firstFreeName, recovered } from './records.ts';
 import type { Slot } from './slot.ts';

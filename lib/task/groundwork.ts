@@ -3,20 +3,11 @@ import type { TreePair } from '../git/diff.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { hasCommit } from '../git/objects.ts';
 import { type Survey, survey } from '../workshop/survey.ts';
-import { type Method, methodFor } from './method.ts';
+import { methodFor } from './method.ts';
 import { MODES } from './modes.ts';
-import { type Prepared, prepare } from './prepare.ts';
+import { prepare } from './prepare.ts';
+import type { Groundwork } from './prepared.ts';
 import type { Task } from './task.ts';
-
-/** What is worked out for a session from git alone. That runs no code, so it need not wait for approval. */
-export interface Groundwork {
-  /** All that it follows from, beside the mirror. */
-  basis: unknown;
-  prepared: Prepared;
-  method?: Method;
-  /** Of the commits whose setup may serve. */
-  surveys: Survey[];
-}
 
 /** `laid` is from while the request waited. It serves if nothing has changed since. */
 export async function groundworkFor(

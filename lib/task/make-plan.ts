@@ -3,7 +3,7 @@ import { cut } from '../messages/markdown.ts';
 import type { ChosenWorkflow, Plan } from '../outcome/plan.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { AgentResult } from '../runners/agent.ts';
-import type { Method } from './method.ts';
+import type { Method } from './prepared.ts';
 import type { Task } from './task.ts';
 
 /** Together with the paths, a plan fits beside the longest request in what an approver is shown. */

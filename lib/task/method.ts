@@ -1,15 +1,9 @@
 import { UserError } from '../config/user-error.ts';
 import type { Mirror } from '../git/mirror.ts';
-import { type Catalog, readCatalog, type Workflow } from '../harness/catalog.ts';
+import { type Catalog, readCatalog } from '../harness/catalog.ts';
 import { type Checks, checksFor } from '../harness/checks.ts';
+import type { Method } from './prepared.ts';
 import type { Task } from './task.ts';
-
-/** How the harness says that a task is to be done, and proved. */
-export interface Method {
-  /** Those that the agent may choose from. */
-  workflows: Workflow[];
-  checks: Checks;
-}
 
 export async function methodFor(task: Task, mirror: Mirror): Promise<Method> {
   const catalog = await catalogOf(task, mirror);

@@ -8,7 +8,7 @@ import { exportChange } from '../workspace/export.ts';
 import { risksIn } from './gate-patch.ts';
 import { withRecord } from './improvement.ts';
 import { inspectChange } from './inspect.ts';
-import type { Prepared } from './prepare.ts';
+import type { Prepared } from './prepared.ts';
 import type { Work } from './progress.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
 

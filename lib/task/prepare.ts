@@ -5,32 +5,17 @@ import { readFiles, writeCommit } from '../git/objects.ts';
 import { collidesWith, pathText } from '../git/paths.ts';
 import { editTree, MODE } from '../git/trees.ts';
 import { MANIFEST } from '../harness/defaults.ts';
-import { harnessFiles, type OfferedSkill, offeredSkills } from '../harness/materialise.ts';
+import { harnessFiles, offeredSkills } from '../harness/materialise.ts';
 import { folderOf, isOwn, readLibrary } from '../harness/skills.ts';
 import { patternsIn } from '../policy/latheignore.ts';
 import { transferFilter } from '../policy/transfer-filter.ts';
-import type { Boundary } from '../workspace/export.ts';
 import { filterTree } from '../workspace/filtered-tree.ts';
-import type { Checkout } from '../workspace/workspace.ts';
 import { hiddenFromHarnessAgent, isClosedToHarnessAgent } from './improvement.ts';
 import { MODES } from './modes.ts';
+import type { Prepared } from './prepared.ts';
 import type { Source, Task } from './task.ts';
 
 const GUIDANCE_FILES = ['CLAUDE.md', 'AGENTS.md'];
-
-export interface Prepared {
-  checkout: Checkout;
-  /** What the agent's change is measured from. */
-  startTree: string;
-  boundary: Boundary;
-  latheignore: string;
-  skills: OfferedSkill[];
-  holdsEarlierWork: boolean;
-  /** A diff of the earlier work that the head has no room for. */
-  conflictingEdits?: string;
-  /** The base branch's own notes for agents, by file name. */
-  guidance: Map<string, string>;
-}
 
 export async function fetchSource({ head, base, control }: Source, mirror: Mirror): Promise<void> {
   await mirror.obtain(head.sha, head.ref);

@@ -1,7 +1,7 @@
 import type { TreePair } from '../git/diff.ts';
 import type { Dependencies } from '../workshop/workshop.ts';
-import type { Groundwork } from './groundwork.ts';
-import { type Method, missingToolsError, prerequisitesOf } from './method.ts';
+import { missingToolsError, prerequisitesOf } from './method.ts';
+import type { Groundwork, Method } from './prepared.ts';
 import { save } from './progress.ts';
 import { commitOfWork, fitToKeep, treeWith } from './project.ts';
 import type { Task, TaskPorts } from './task.ts';

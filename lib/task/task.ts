@@ -15,8 +15,8 @@ import type { Redactor } from '../redact/redactor.ts';
 import type { AgentEvent, RunAgent } from '../runners/agent.ts';
 import type { Project, Workshop } from '../workshop/workshop.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import type { Groundwork } from './groundwork.ts';
 import type { Mode } from './modes.ts';
+import type { Groundwork } from './prepared.ts';
 
 /** The code that a task is about. It is known, and can be checked out, before the task is approved. */
 export interface Source {
