@@ -12,7 +12,7 @@ import type { Redactor } from '../redact/redactor.ts';
 import { checksOf } from '../task/method.ts';
 import { json } from '../task/task-files.ts';
 import type { Workshop } from '../workshop/workshop.ts';
-import { FIXTURES, HARVESTED, listFixtures, type Manifest } from './fixture.ts';
+import { ageOf, FIXTURES, type Fixture, HARVESTED, listFixtures, type Manifest } from './fixture.ts';
 import { runHiddenTests } from './hidden-tests.ts';
 
 const MOST_PRINTS = 5;
@@ -63,6 +63,10 @@ export async function harvest(
   const tests = edits.filter(({ path }) => belongsToTests(pathText(path)));
   if (!tests.some(({ after }) => after)) return { refusal: 'it adds or changes no test' };
   if (tests.length === edits.length) return { refusal: 'it changes only tests' };
+  const origin = await originOf(mirror, change);
+  const oldestKept = field.controlSha && (await harvestedAt(mirror, field.controlSha))[KEPT - 1];
+  if (oldestKept && Date.parse(origin.created_at) < ageOf(oldestKept))
+    return { refusal: `it is older than the ${KEPT} that are kept` };
   const catalog = await readCatalog(mirror, field.controlSha);
   const { commands } = await checksOf({ policy }, mirror, catalog, { trees: [trees.before] });
   if (commands.length === 0) return { refusal: 'Lathe finds no checks to run' };
@@ -108,7 +112,7 @@ export async function harvest(
     touches: edits.filter((edit) => edit.before && !tests.includes(edit)).map(({ path }) => pathText(path)),
     setup: policy.setup,
     verify: policy.verify,
-    ...(await originOf(mirror, change)),
+    ...origin,
     numbers: [...new Set([...(change.number ? [change.number] : []), ...numbers])],
     commit: change.after,
   };
@@ -126,7 +130,7 @@ export async function harvest(
 async function originOf(
   mirror: Mirror,
   { before, after }: MergedChange,
-): Promise<Pick<Manifest, 'created_at' | 'runs'>> {
+): Promise<Required<Pick<Manifest, 'created_at' | 'runs'>>> {
   const commits = (await git(mirror, ['log', '-z', '--format=%at %B', `${before}..${after}`]))
     .split('\0')
     .filter(Boolean);
@@ -148,12 +152,15 @@ async function caseNamesIn(mirror: Mirror, tree: string): Promise<string[]> {
   );
 }
 
+/** Newest first. */
+async function harvestedAt(mirror: Mirror, controlSha: string): Promise<Fixture[]> {
+  return (await listFixtures(mirror, controlSha)).filter(({ name }) => name.startsWith(HARVESTED));
+}
+
 /** The oldest harvested ones make room, since a fixture wears out as skills are tuned against it. */
 export function keepFixture(control: ControlBranch, name: string, tree: string): Promise<string> {
   return amendControl(control, `Harvest the fixture ${name}`, async (tip) => {
-    const others = (await listFixtures(control.mirror, tip)).filter(
-      (each) => each.name.startsWith(HARVESTED) && each.name !== name,
-    );
+    const others = (await harvestedAt(control.mirror, tip)).filter((each) => each.name !== name);
     const evicted = others
       .slice(KEPT - 1)
       .map((each) => ({ path: gitPath(`${FIXTURES}/${each.name}`), remove: true as const }));

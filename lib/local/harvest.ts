@@ -49,7 +49,8 @@ export async function harvestHistory(
       (fault: unknown) => (signal.aborted ? undefined : Promise.reject(fault)),
     );
     if (!fixture) break;
-    if ('tree' in fixture) await keepFixture(await controlOfClone(project, mirror), name, fixture.tree);
+    if ('tree' in fixture)
+      field.controlSha = await keepFixture(await controlOfClone(project, mirror), name, fixture.tree);
     told.onEnd(name, 'refusal' in fixture ? fixture.refusal : undefined);
   }
   await shareUnder(project, policy);

@@ -166,6 +166,39 @@ if grep -aq -e 'SECRET[-]FIX' -e 'half[(]8' found; then exit 1; fi; rm found; se
 );
 
 test(
+  'a full set of fixtures gives up its oldest for a newer change, and none for an older',
+  async () => {
+    const desk = await Desk.withRepository(stage, { policy: "setup: []\nverify: ['sh a.test.sh']\n" });
+    const manifest = (day) =>
+      JSON.stringify({
+        schema_version: 1,
+        title: 'Kept',
+        checks: ['true'],
+        created_at: new Date(Date.UTC(2020, 0, day)),
+      });
+    const kept = Array.from({ length: 59 }, (_, day) => [
+      `.lathe/evals/fixtures/merged-old-${day}/manifest.json`,
+      manifest(day),
+    ]);
+    await commit(desk, Object.fromEntries(kept));
+    for (const year of [2019, 2021, 2022]) {
+      await desk.write({ 'a.txt': `${year}\n`, 'a.test.sh': `grep ${year} a.txt\n` });
+      await desk.sh(`git add .; git commit -qm 'Date it (#${year})' --date ${year}-06-01T00:00:00Z`);
+    }
+
+    expect((await desk.sh('lathe eval harvest')).split('\n')).toEqual([
+      'merged-2022  admitted',
+      'merged-2021  admitted',
+      'merged-2019  passed over: it is older than the 60 that are kept',
+      '2 new fixture(s).',
+    ]);
+    const names = (await desk.sh('ls lathe/.lathe/evals/fixtures')).split('\n');
+    expect([names.length, names.includes('merged-old-0')]).toEqual([60, false]);
+  },
+  LONG,
+);
+
+test(
   'a timeout is a fail, an outage is none, and Ctrl-C records what has finished',
   async () => {
     const desk = await Desk.withRepository(stage);
