@@ -15,7 +15,7 @@ export async function startHeartbeat(context: WorkerContext): Promise<Heartbeat>
   const { store, site, settings, log, now, draining } = context;
   const { workerId: id } = site;
   const { concurrency, leaseMs } = settings;
-  const beat = (isFirst = false): Promise<void> =>
+  const beat = async (isFirst = false): Promise<void> =>
     store.roster.beat(
       {
         id,
@@ -23,6 +23,8 @@ export async function startHeartbeat(context: WorkerContext): Promise<Heartbeat>
         concurrency,
         sandbox: site.sandbox.kind,
         isDraining: draining.aborted,
+        // A disk that cannot be read must not stop the heartbeat.
+        isDiskShort: await site.caretaker.isDiskShort().catch(() => true),
         seenAt: now().toISOString(),
       },
       leaseMs,

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Job, Worker } from 'bullmq';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { chooseWorker, type Want } from '../lib/fleet/placement.ts';
+import { chooseWorker, standsBack, type Want } from '../lib/fleet/placement.ts';
 import type { Slot } from '../lib/fleet/slot.ts';
 import type { Letter } from '../lib/store/inboxes.ts';
 import type { WorkerContext } from './context.ts';
@@ -13,6 +13,7 @@ import { takeRunTurn, wantAt } from './runs.ts';
 const OFFER_MS = 2000;
 /** Workers whose views of the roster differ must not pass a lane round for ever. */
 const MAX_HOPS = 2;
+const STANDING_BACK_MS = 1000;
 
 type LaneLetter = Extract<Letter, { kind: 'lane' }>;
 
@@ -62,7 +63,11 @@ export class RunDesk {
   }
 
   async #fetch(): Promise<void> {
-    const { store, site, draining } = this.#context;
+    const { store, site, log, draining } = this.#context;
+    if (await this.#standsBack()) {
+      log.warn('The disk is short, so this worker leaves runs to the others');
+      await waitUntil(async () => !(await this.#standsBack()), draining, STANDING_BACK_MS);
+    }
     await waitUntil(() => this.#choosing(() => site.sprites.hasRoom), draining);
     if (draining.aborted) return;
     const token = randomUUID();
@@ -71,6 +76,11 @@ export class RunDesk {
     if (!wakeUp) return;
     this.#hold({ wakeUp, token, hops: 0 });
     await store.lanes.turns.noteServed(wakeUp.name);
+  }
+
+  async #standsBack(): Promise<boolean> {
+    const { store, site } = this.#context;
+    return standsBack(site.workerId, await store.roster.liveWorkers());
   }
 
   #hold(lease: Lease): void {
@@ -95,7 +105,7 @@ export class RunDesk {
     const context = this.#context;
     const { wakeUp, token } = lease;
     const place = await this.#choosing(async () => {
-      if (context.draining.aborted) return 'no-room';
+      if (context.draining.aborted || (await this.#standsBack())) return 'no-room';
       const want = await wantAt(context, wakeUp.name);
       return want && this.#place(want, lease);
     });

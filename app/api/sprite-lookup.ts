@@ -12,8 +12,11 @@ export async function describeFleet({ store }: ApiContext): Promise<Fleet> {
   return {
     total: sprites.length,
     by_state: byState,
-    workers: census.workers.map(({ isDraining, seenAt, ...worker }) => ({
-      ...worker,
+    workers: census.workers.map(({ id, host, concurrency, sandbox, isDraining, seenAt }) => ({
+      id,
+      host,
+      concurrency,
+      sandbox,
       is_draining: isDraining,
       last_seen_at: seenAt,
     })),

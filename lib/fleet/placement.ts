@@ -10,6 +10,14 @@ export interface Want {
   sprite?: string;
 }
 
+/** A worker whose disk is short fails work fast, and so would take it all. It leaves it to any that has room. */
+export function standsBack(id: string, workers: WorkerRecord[]): boolean {
+  return (
+    workers.some((worker) => worker.id === id && worker.isDiskShort) &&
+    workers.some(({ isDiskShort, isDraining }) => !isDiskShort && !isDraining)
+  );
+}
+
 /** The workers that can take more work, least loaded first. Among equals, those with an empty slot, then `favourite`. */
 export function workersWithRoom(census: Census, favourite?: string): WorkerRecord[] {
   const loadOf = ({ id, concurrency }: WorkerRecord): number =>
@@ -17,7 +25,7 @@ export function workersWithRoom(census: Census, favourite?: string): WorkerRecor
   const rankOf = (worker: WorkerRecord): number =>
     2 * Number(hasEmptySlot(worker, census)) + Number(worker.id === favourite);
   return census.workers
-    .filter((worker) => !worker.isDraining && loadOf(worker) < 1)
+    .filter((worker) => !worker.isDraining && !standsBack(worker.id, census.workers) && loadOf(worker) < 1)
     .sort((a, b) => loadOf(a) - loadOf(b) || rankOf(b) - rankOf(a));
 }
 

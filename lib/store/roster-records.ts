@@ -6,6 +6,7 @@ export const WorkerRecord = z.object({
   concurrency: z.int(),
   sandbox: z.enum(['bwrap', 'none']),
   isDraining: z.boolean(),
+  isDiskShort: z.boolean().optional(),
   seenAt: z.iso.datetime(),
 });
 export type WorkerRecord = z.infer<typeof WorkerRecord>;

@@ -42,6 +42,15 @@ test('a draining worker gets no task, whatever it has warm', () => {
   expect(chooseWorker(want, census([warm('x', 'b')], workers), 'a')).toBe('a');
 });
 
+test.each([
+  ['has room', {}, 'b'],
+  ['is short too', { isDiskShort: true }, 'a'],
+  ['drains', { isDraining: true }, 'a'],
+])('when a worker with a warm Sprite is short of disk, and the other %s', (_, other, chosen) => {
+  const workers = [worker('a', { isDiskShort: true }), worker('b', other)];
+  expect(chooseWorker(want, census([warm('x', 'a')], workers), 'a')).toBe(chosen);
+});
+
 test('the Sprite that a task names comes before a warm one, unless it is busy', () => {
   const named = { ...want, sprite: 'mine' };
   const usual = warm('x', 'a');

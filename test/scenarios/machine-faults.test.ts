@@ -117,3 +117,37 @@ test('saved work is not given up by a worker that takes it over with a full disk
   await expectOneOfEach({ pr, head, request: pr.requests[0] }, 'Pushed, not verified');
   expect(stage.model.requests).toHaveLength(1);
 });
+
+test('a worker whose disk stays full leaves runs to a busy one, and takes them again once it has room', async () => {
+  const redis = await startSharedRedis();
+  onTestFinished(redis.stop);
+  const stage = await ownStage({
+    REDIS_URL: redis.url,
+    LATHE_LEASE_SECONDS: '3',
+    LATHE_CONCURRENCY: '1',
+    LATHE_RUNNER_COMMAND: 'echo x > x',
+  });
+  await stage.serve(['--no-worker']);
+  const other = stage.launch(['worker']);
+  await other.printed(/worker is ready/);
+  const { worker, fill, free } = await workerOnSmallDisk(stage, 30, { LATHE_MIN_FREE_MB: '10' });
+  await fill();
+  await worker.printed(/leaves runs to the others/);
+  const pulls = [await stage.pullRequest(), await stage.pullRequest(), await stage.pullRequest()];
+  const ask = ({ pull }) => pull.comment('writer', '/lathe process --yes this');
+
+  await Promise.all(pulls.slice(0, 2).map(ask));
+  await stage.idle();
+  expect(worker.output()).not.toContain('Took up a run');
+
+  await free();
+  const held = stage.github.pause({ method: 'POST', path: /git-receive-pack/ });
+  await ask(pulls[2]);
+  await held.reached;
+  pulls.push(await stage.pullRequest());
+  await ask(pulls[3]);
+  await worker.printed(/Took up a run/);
+  held.release();
+  await stage.idle();
+  expect(pulls.map(({ requests }) => requests[0].title)).toEqual(pulls.map(() => 'Pushed, not verified'));
+});
