@@ -29,12 +29,14 @@ const operationIds = [
   'git/update-ref',
   'issues/create-comment',
   'issues/create-label',
+  'issues/delete-comment',
   'issues/get',
   'issues/list-comments',
   'issues/update-comment',
   'pulls/create',
   'pulls/create-reply-for-review-comment',
   'pulls/create-review',
+  'pulls/delete-review-comment',
   'pulls/get',
   'pulls/list',
   'pulls/list-files',
@@ -75,6 +77,7 @@ const events = [
   'pull_request_review.dismissed',
   'pull_request_review.submitted',
   'pull_request_review_comment.created',
+  'pull_request_review_comment.deleted',
   'pull_request_review_comment.edited',
 ];
 

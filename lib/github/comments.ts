@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Author, Comment, Text, threadOf, toRemark, WITH_HTML } from './answers.ts';
 import { type Answer, NOT_FOUND, parseAnswer, parseEach, unless } from './errors.ts';
-import type { ConversationClient, Issue, OwnComment } from './github.ts';
+import type { CommentPlace, ConversationClient, Issue, OwnComment } from './github.ts';
 import type { Scope } from './scope.ts';
 
 const IssueAnswer = z
@@ -27,6 +27,31 @@ const IssueAnswer = z
 const Own = Comment.pick({ id: true, body: true, updated_at: true });
 
 export function commentClient({ call, repo, list, botUserId }: Scope): Omit<ConversationClient, 'images'> {
+  /** Oldest first. It asks for no more pages once it has `enough`. */
+  async function ownComments(
+    { number, inlineThread }: CommentPlace,
+    marker: string,
+    enough: number = Number.POSITIVE_INFINITY,
+  ): Promise<OwnComment[]> {
+    const self = await botUserId();
+    const isWanted = (comment: Comment): boolean =>
+      comment.user?.id === self &&
+      comment.body.startsWith(marker) &&
+      (inlineThread === undefined || threadOf(comment) === inlineThread);
+    return call(async ({ rest, paginate }) => {
+      const pages =
+        inlineThread === undefined
+          ? paginate.iterator(rest.issues.listComments, { ...list, issue_number: number })
+          : paginate.iterator(rest.pulls.listReviewComments, { ...list, pull_number: number });
+      const found: Comment[] = [];
+      for await (const page of pages) {
+        found.push(...parseAnswer(z.array(Comment), page).filter(isWanted));
+        if (found.length >= enough) break;
+      }
+      return found.map(toOwnComment);
+    });
+  }
+
   return {
     issue: (issue_number) =>
       call(async ({ rest }) =>
@@ -49,23 +74,16 @@ export function commentClient({ call, repo, list, botUserId }: Scope): Omit<Conv
         await create({ ...repo, comment_id: id, content });
       }),
 
-    async findOwnComment({ number, inlineThread }, marker) {
-      const self = await botUserId();
-      const isWanted = (comment: Comment): boolean =>
-        comment.user?.id === self &&
-        comment.body.startsWith(marker) &&
-        (inlineThread === undefined || threadOf(comment) === inlineThread);
-      return call(async ({ rest, paginate }) => {
-        const pages =
-          inlineThread === undefined
-            ? paginate.iterator(rest.issues.listComments, { ...list, issue_number: number })
-            : paginate.iterator(rest.pulls.listReviewComments, { ...list, pull_number: number });
-        for await (const page of pages) {
-          const found = parseAnswer(z.array(Comment), page).find(isWanted);
-          if (found) return toOwnComment(found);
-        }
-        return undefined;
-      });
+    findOwnComment: async (place, marker) => (await ownComments(place, marker, 1))[0],
+
+    async deleteTwins(place, marker) {
+      const [, ...twins] = await ownComments(place, marker);
+      for (const { id: comment_id } of twins) {
+        await call(({ rest: { issues, pulls } }) => {
+          const remove = place.inlineThread === undefined ? issues.deleteComment : pulls.deleteReviewComment;
+          return unless<Answer>([NOT_FOUND], remove({ ...repo, comment_id }));
+        });
+      }
     },
 
     postComment: ({ number, inlineThread }, body) =>

@@ -30,24 +30,25 @@ export async function deliverReport(context: Context, report: Report): Promise<v
   }
 }
 
-/** After a late write, which may have put an old status over a newer one. */
+/** After a late write, which may have put an old status over a newer one, or posted a comment twice. */
 export async function showAgain({ store }: Context, report: Report): Promise<void> {
-  if (report.kind !== 'status') return;
-  const lane = threadKey((await store.ledger.getOnSubject(report.intentId)).payload.thread);
-  await store.lanes.addOnce({ queue: 'reports', lane, job: { ...report, isInDoubt: true } }, []);
+  if (report.kind !== 'status' && report.kind !== 'reply') return;
+  const { thread } =
+    report.kind === 'reply' ? report : (await store.ledger.getOnSubject(report.intentId)).payload;
+  const job = { ...report, isInDoubt: true };
+  await store.lanes.addOnce({ queue: 'reports', lane: threadKey(thread), job }, []);
 }
 
 async function postReply(
   { github, redactor }: Context,
   report: Extract<Report, { kind: 'reply' }>,
 ): Promise<void> {
-  const { thread, inlineThread, key, text } = report;
+  const { thread, inlineThread, key, text, isInDoubt } = report;
+  const client = github.repository(thread.repository);
+  const place = { number: thread.number, inlineThread };
   const body = `${marker(key)}\n${await redactor.redact(text)}`;
-  await putComment(
-    github.repository(thread.repository),
-    { number: thread.number, inlineThread },
-    { key, body },
-  );
+  if (isInDoubt) await client.deleteTwins(place, marker(key));
+  await putComment(client, place, { key, body });
 }
 
 async function showStatus(context: Context, intent: SubjectIntent, anew = false): Promise<void> {
@@ -94,8 +95,9 @@ async function showComment(context: Context, task: TaskIntent, anew: boolean): P
   const { comment: shown } = await store.shown.of(task.id);
   if (shown?.digest === digest && !anew) return;
 
-  const edited =
-    shown && (await client.editComment({ number, inlineThread: shown.inlineThread }, shown.id, body));
+  const shownAt = { number, inlineThread: shown?.inlineThread };
+  if (shown && anew) await client.deleteTwins(shownAt, marker(task.id));
+  const edited = shown && (await client.editComment(shownAt, shown.id, body));
   const comment = edited
     ? { ...edited, inlineThread: shown.inlineThread }
     : await putComment(client, { number, inlineThread }, { key: task.id, body });

@@ -58,14 +58,12 @@ export const GitHubEvent = z.discriminatedUnion('kind', [
 ]);
 export type GitHubEvent = z.infer<typeof GitHubEvent>;
 
+/** GitHub may show something other than what is on record. */
+const isInDoubt = z.boolean().optional();
+
 /** Something that Lathe owes to a thread on GitHub. */
 export const Report = z.discriminatedUnion('kind', [
-  z.object({
-    kind: z.literal('status'),
-    intentId: z.string(),
-    /** GitHub may show something other than what is on record. */
-    isInDoubt: z.boolean().optional(),
-  }),
+  z.object({ kind: z.literal('status'), intentId: z.string(), isInDoubt }),
   z.object({
     kind: z.literal('reply'),
     thread: Thread,
@@ -74,6 +72,7 @@ export const Report = z.discriminatedUnion('kind', [
     text: z.string(),
     /** In milliseconds. Set once it has been put off. */
     failingSince: z.number().optional(),
+    isInDoubt,
   }),
   z.object({ kind: z.literal('reaction'), thread: Thread, origin: Origin, reaction: z.enum(['eyes', '+1']) }),
   z.object({ kind: z.literal('policy-check'), thread: Thread }),

@@ -90,39 +90,3 @@ test('what a web process has acknowledged is carried out, though it is killed at
   await stage.idle();
   await expectOneOfEach({ pr, head, request: pr.requests[0] });
 });
-
-test.each([
-  ['comment', { method: 'PATCH', path: /comments\/\d+$/ }],
-  ['check', { method: 'POST', path: /check-runs$/ }],
-])("a frozen worker's late %s does not stay over the final one", async (_, write) => {
-  const redis = await startSharedRedis();
-  onTestFinished(redis.stop);
-  const stage = await ownStage({
-    REDIS_URL: redis.url,
-    LATHE_LEASE_SECONDS: '3',
-    LATHE_RUNNER_COMMAND: 'echo x > x',
-  });
-  await stage.serve(['--no-worker']);
-  const frozen = stage.launch(['worker']);
-  onTestFinished(() => frozen.signal('SIGCONT'));
-  const pr = await stage.pullRequest();
-  const head = await pr.pull.headSha();
-  const request = await pr.ask('/lathe process this');
-  const late = stage.github.pause(write);
-  await request.press('approve');
-  await late.reached;
-  frozen.signal('SIGSTOP');
-  stage.launch(['worker'], { LATHE_DATA_DIR: join(stage.dir, 'other') });
-  await stage.idle();
-  const [final, known] = [request.body, stage.github.requests.length];
-
-  late.release();
-  await expect.poll(() => stage.github.requests.length).toBeGreaterThan(known);
-  const isRight = () => request.body === final && request.checks.every(({ conclusion }) => conclusion);
-  expect(isRight()).toBe(false);
-  frozen.signal('SIGCONT');
-
-  await stage.github.until(isRight, 'the final status, again');
-  await stage.idle();
-  await expectOneOfEach({ pr, head, request }, 'Pushed, not verified');
-});

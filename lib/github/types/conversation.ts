@@ -53,6 +53,8 @@ export interface ConversationClient {
   react(comment: { id: number; isInline: boolean }, reaction: 'eyes' | '+1'): Promise<void>;
   /** The first comment there by this App that starts with `marker`. */
   findOwnComment(place: CommentPlace, marker: string): Promise<OwnComment | undefined>;
+  /** Deletes every such comment but the first. */
+  deleteTwins(place: CommentPlace, marker: string): Promise<void>;
   postComment(place: CommentPlace, body: string): Promise<OwnComment>;
   /** Undefined when someone has deleted the comment. */
   editComment(place: CommentPlace, commentId: number, body: string): Promise<OwnComment | undefined>;

@@ -72,6 +72,11 @@ export class Reviewing {
     return this.#announceComment('edited', editor, comment, rewrite(this.#simulation.world, comment, body));
   }
 
+  delete(deleter: string, comment: InlineComment): Promise<Announced> {
+    this.#pull.inlineComments.splice(this.#pull.inlineComments.indexOf(comment), 1);
+    return this.#announceComment('deleted', deleter, comment);
+  }
+
   #add(draft: NewReview): Review {
     const { world } = this.#simulation;
     const review = { ...draft, id: world.nextId(), submittedAt: world.now() };
@@ -94,7 +99,7 @@ export class Reviewing {
   }
 
   async #announceComment(
-    action: 'created' | 'edited',
+    action: 'created' | 'edited' | 'deleted',
     by: string,
     comment: InlineComment,
     more?: Json,

@@ -27,6 +27,8 @@ export interface Verbatim {
   verbatim: Answer;
 }
 
+export const NO_CONTENT: Verbatim = { verbatim: { status: 204, headers: {}, body: '' } };
+
 export type Routes = Partial<
   Record<OperationId, (call: Call) => Reply | Verbatim | Promise<Reply | Verbatim>>
 >;

@@ -1,7 +1,15 @@
 import { Conversation } from '../comments.ts';
 import { found } from '../http/exchange.ts';
 import { type Access, type Comment, type Issue, isPull, timestamp } from '../state.ts';
-import { type Call, type Reply, type Routes, repositoryOf, requirePermission } from './call.ts';
+import {
+  type Call,
+  NO_CONTENT,
+  type Reply,
+  type Routes,
+  repositoryOf,
+  requirePermission,
+  type Verbatim,
+} from './call.ts';
 import { pageOf } from './paging.ts';
 import { inMediaType, react, textOf } from './text.ts';
 
@@ -42,6 +50,12 @@ export const commentRoutes = {
     const [conversation, comment] = commentInPath(call);
     void conversation.edit(call.world.botLogin, comment, textOf(call));
     return { body: inMediaType(call, conversation.json(comment)) };
+  },
+
+  'issues/delete-comment'(call: Call): Verbatim {
+    const [conversation, comment] = commentInPath(call);
+    void conversation.delete(call.world.botLogin, comment);
+    return NO_CONTENT;
   },
 
   'reactions/create-for-issue-comment'(call: Call): Reply {

@@ -4,7 +4,15 @@ import type { Json } from '../json/accounts.ts';
 import { inlineCommentJson, reviewJson } from '../json/reviews.ts';
 import { publishedComments, Reviewing, replyPlace } from '../reviews.ts';
 import { type Anchor, type InlineComment, isPull, type Pull, type Repository } from '../state.ts';
-import { type Call, pullOf, type Reply, type Routes, repositoryOf } from './call.ts';
+import {
+  type Call,
+  NO_CONTENT,
+  pullOf,
+  type Reply,
+  type Routes,
+  repositoryOf,
+  type Verbatim,
+} from './call.ts';
 import { pageOf } from './paging.ts';
 import { inMediaType, react, textOf, withinLimit } from './text.ts';
 
@@ -137,6 +145,12 @@ export const reviewRoutes = {
     const [repository, pull, comment] = commentInPath(call);
     await new Reviewing(call, repository, pull).edit(call.world.botLogin, comment, textOf(call));
     return { body: await commentJson(call, repository, pull, comment) };
+  },
+
+  async 'pulls/delete-review-comment'(call: Call): Promise<Verbatim> {
+    const [repository, pull, comment] = commentInPath(call);
+    await new Reviewing(call, repository, pull).delete(call.world.botLogin, comment);
+    return NO_CONTENT;
   },
 
   'reactions/create-for-pull-request-review-comment'(call: Call): Reply {
