@@ -1,6 +1,7 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { git } from '../../lib/git/git.ts';
 import { openShop } from './support.ts';
 
 const PLAIN = { 'package.json': '{}', 'a.txt': 'a' };
@@ -88,7 +89,7 @@ test('the task files replace tracked links, and of .lathe only the harness comes
   expect(files).toEqual(['.lathe/brief.md', '.lathe/harness/new.md', '.lathe/harness/old.md']);
 });
 
-test('a snapshot stores only what changed, and sees an edit that neither size nor time gives away', async () => {
+test('a snapshot stores only what changed', async () => {
   const shop = await openShop();
   const files = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`file-${n}`, `text ${n}\n`]));
   // Git stores again any file of the present second, and a real agent takes longer than that.
@@ -97,4 +98,11 @@ test('a snapshot stores only what changed, and sees an edit that neither size no
   const stored = await readdir(join(box.home, '..', 'snapshot', 'git', 'objects'), { recursive: true });
   // The file, its folder and the commit.
   expect(stored.filter((path) => /^..\/[0-9a-f]{38}$/.test(path))).toHaveLength(3);
+});
+
+test("a snapshot sees an edit that keeps a file's size and time", async () => {
+  const shop = await openShop();
+  const script = 'cp -p a ~/old; echo two > a; touch -r ~/old a';
+  const { tree } = await shop.asAgent(shop.project(await shop.commit({ a: 'one\n' })), script);
+  expect(await git(shop.mirror, ['show', `${tree}:a`])).toMatch(/^two/);
 });

@@ -85,7 +85,7 @@ export async function openShop(variables = {}, packages = {}) {
     );
     const tree = await workspace.snapshot(checkout, [...dependencies.leftovers, ...moreLeftovers]);
     const files = (await listTree(mirror, tree)).map(({ path }) => pathText(path));
-    return { ...dependencies, box, files, output: stdout.toString().trim() };
+    return { ...dependencies, box, tree, files, output: stdout.toString().trim() };
   };
   return shop;
 }
