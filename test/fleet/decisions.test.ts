@@ -10,7 +10,8 @@ const OTHER = { id: 2, name: 'acme/other' };
 const want = { repository: WEB, subject: '1-7' };
 
 function worker(id, more = {}) {
-  return { id, host: id, concurrency: 2, sandbox: 'bwrap' as const, isDraining: false, seenAt: '', ...more };
+  const health = { isDraining: false, isDiskShort: false, seenAt: '' };
+  return { id, host: id, concurrency: 2, sandbox: 'bwrap' as const, ...health, ...more };
 }
 const sprite = (name, on, more = {}) => ({ ...newSprite(name, now), worker: on, ...more });
 const warm = (name, on, repository = WEB, subject = undefined) =>
@@ -46,6 +47,7 @@ test.each([
   ['has room', {}, 'b'],
   ['is short too', { isDiskShort: true }, 'a'],
   ['drains', { isDraining: true }, 'a'],
+  ['is of a Lathe that knows nothing of that', { isDiskShort: undefined }, 'a'],
 ])('when a worker with a warm Sprite is short of disk, and the other %s', (_, other, chosen) => {
   const workers = [worker('a', { isDiskShort: true }), worker('b', other)];
   expect(chooseWorker(want, census([warm('x', 'a')], workers), 'a')).toBe(chosen);
