@@ -26,8 +26,14 @@ export async function attendToAlarms(context: Context): Promise<void> {
 /** For a report that GitHub would not take. Only a status or a reply is worth another try. */
 export async function reportLater({ store, now }: Context, report: Report): Promise<void> {
   if (report.kind === 'status') {
-    const owedForMs = msInState(await store.ledger.get(report.intentId), now());
-    if (owedForMs < SHOW_FOR_MS) await store.ledger.remind(report.intentId, nextTry(owedForMs, now()));
+    const intent = await store.ledger.getOnSubject(report.intentId);
+    const owedForMs = msInState(intent, now());
+    if (owedForMs >= SHOW_FOR_MS) return;
+    const due = nextTry(owedForMs, now());
+    // A reminder brings a plain status, which would trust the record.
+    if (report.isInDoubt)
+      await store.lanes.postpone({ lane: threadKey(intent.payload.thread), job: report }, due);
+    else await store.ledger.remind(intent.id, due);
   } else if (report.kind === 'reply') {
     const { failingSince = now().getTime() } = report;
     const owedForMs = now().getTime() - failingSince;

@@ -51,21 +51,22 @@ async function postReply(
   await putComment(client, place, { key, body });
 }
 
-async function showStatus(context: Context, intent: SubjectIntent, anew = false): Promise<void> {
+async function showStatus(context: Context, intent: SubjectIntent, isInDoubt = false): Promise<void> {
   const { store, now } = context;
   const face = digestOf(faceOf(intent));
   const { edit } = await store.shown.of(intent.id);
   const isRecent = edit?.face === face && now().getTime() - edit.at < PROGRESS_MS;
-  if (isUnderWay(intent.state) && isRecent && !anew) return;
+  if (isUnderWay(intent.state) && isRecent && !isInDoubt) return;
   // The comment points to the check, so the check goes first. A locked thread or a missing permission
   // stops only one of them, and the other must still be tried.
   try {
-    const wasWritten = intent.payload.target.kind === 'pr' && (await showCheck(context, intent, { anew }));
+    const wasWritten =
+      intent.payload.target.kind === 'pr' && (await showCheck(context, intent, { isInDoubt }));
     if (wasWritten && isFinished(intent.state)) await uncoverGate(context, intent);
   } finally {
     // A patch's request has no comment of its own. Once the task runs again, its own status has the word.
     const task = isTask(intent) ? intent : await store.ledger.getTask(taskIdOf(intent));
-    if (task === intent || task.state === 'blocked' || anew) await showComment(context, task, anew);
+    if (task === intent || task.state === 'blocked' || isInDoubt) await showComment(context, task, isInDoubt);
   }
   await store.shown.update(intent.id, { edit: { face, at: now().getTime() } });
 }
@@ -83,7 +84,7 @@ async function uncoverGate(context: Context, finished: SubjectIntent): Promise<v
   if (waiting && isShown) await showCheck(context, waiting, { anew: true });
 }
 
-async function showComment(context: Context, task: TaskIntent, anew: boolean): Promise<void> {
+async function showComment(context: Context, task: TaskIntent, isInDoubt: boolean): Promise<void> {
   const { store, github, redactor } = context;
   const { thread, inlineThread } = task.payload;
   const client = github.repository(thread.repository);
@@ -93,10 +94,10 @@ async function showComment(context: Context, task: TaskIntent, anew: boolean): P
   const body = paragraphs(await redactor.redact(text), exhibit);
   const digest = digestOf(body);
   const { comment: shown } = await store.shown.of(task.id);
-  if (shown?.digest === digest && !anew) return;
+  if (shown?.digest === digest && !isInDoubt) return;
 
   const shownAt = { number, inlineThread: shown?.inlineThread };
-  if (shown && anew) await client.deleteTwins(shownAt, marker(task.id));
+  if (shown && isInDoubt) await client.deleteTwins(shownAt, marker(task.id));
   const edited = shown && (await client.editComment(shownAt, shown.id, body));
   const comment = edited
     ? { ...edited, inlineThread: shown.inlineThread }

@@ -17,12 +17,12 @@ export function digestOf(value: unknown): string {
 
 /**
  * Makes GitHub's check run say what the Intent does. True if that took a write. With `anew`, a check that is
- * right already is posted again.
+ * right already is posted again. One that `isInDoubt` is only rewritten, since a new one would hide a later request's.
  */
 export async function showCheck(
   context: Context,
   intent: SubjectIntent,
-  { anew = false } = {},
+  { anew = false, isInDoubt = false } = {},
 ): Promise<boolean> {
   const { store, github } = context;
   const client = github.repository(intent.payload.thread.repository);
@@ -31,7 +31,13 @@ export async function showCheck(
   const digest = digestOf([key, content]);
   const wanted = { headSha: key.headSha, isCompleted: isCompleted(content), digest };
   const shown = await lastCheck(context, intent);
-  if (shown?.digest === digest && !anew) return false;
+  if (shown?.digest === digest && !anew) {
+    if (!isInDoubt) return false;
+    const newest = await client.findOwnCheckRun(key);
+    const id = newest && !newest.isCompleted ? newest.id : shown.id;
+    await client.updateCheckRun(id, { ...content, annotations: undefined });
+    return true;
+  }
 
   if (shown && !shown.isCompleted) {
     const staysHere = shown.headSha === key.headSha;

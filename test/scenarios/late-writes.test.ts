@@ -42,7 +42,7 @@ test.each([
   const isRight = () => request.body === final && request.checks.every(({ conclusion }) => conclusion);
 
   land();
-  await expect.poll(isRight).toBe(false);
+  await stage.github.until(() => !isRight(), 'the late write');
   thaw();
 
   await stage.github.until(isRight, 'the final status, again');
@@ -64,10 +64,43 @@ test.each([
   const [{ id, body }] = pr.lathesComments;
 
   land();
-  await expect.poll(() => pr.lathesComments).toHaveLength(2);
+  await stage.github.until(() => pr.lathesComments.length === 2, 'the twin');
   thaw();
 
   await stage.github.until(() => pr.lathesComments.length === 1, 'the twin to go');
   await stage.idle();
   expect(pr.lathesComments).toMatchObject([{ id, body }]);
+});
+
+test("putting a status right does not hide a later request's check", async () => {
+  const { stage, pr, freezeIn, thaw } = await withOneWorker();
+  const first = await pr.ask('/lathe process this');
+  const land = await freezeIn({ method: 'PATCH', path: /comments\/\d+$/ }, () => first.press('approve'));
+  const final = first.body;
+  const second = await pr.carryOut('/lathe process --yes this again');
+  expect(second.check.headSha).toBe(first.check.headSha);
+
+  land();
+  await stage.github.until(() => first.body !== final, 'the late write');
+  thaw();
+
+  await stage.github.until(() => first.body === final, 'the final status, again');
+  await stage.idle();
+  expect(pr.pull.checkRuns.at(-1).externalId).toBe(second.id);
+});
+
+test('a twin that GitHub would not delete at first is deleted later', async () => {
+  const { stage, pr, freezeIn, thaw } = await withOneWorker();
+  const ask = () => pr.pull.comment('writer', '/lathe process --yes this');
+  const land = await freezeIn({ method: 'POST', path: /\/comments$/ }, ask);
+  land();
+  await stage.github.until(() => pr.lathesComments.length === 2, 'the twin');
+  stage.github.failNext({ method: 'DELETE', path: /comments/, status: 403 });
+  thaw();
+  await stage.github.until(() => stage.github.requests.some(({ method }) => method === 'DELETE'));
+  await stage.idle();
+  expect(pr.lathesComments).toHaveLength(2);
+
+  await stage.hurry();
+  await stage.github.until(() => pr.lathesComments.length === 1, 'the twin to go');
 });
