@@ -1,6 +1,7 @@
 import { UserError } from '../lib/config/user-error.ts';
 import { RemoteError } from '../lib/git/remote.ts';
 import { GitHubError } from '../lib/github/github.ts';
+import { isFullDisk } from '../lib/sandbox/full-disk.ts';
 import { LeaseLost } from '../lib/store/run-journal.ts';
 import { Interruption } from '../lib/task/task.ts';
 
@@ -10,6 +11,11 @@ const BACK_OFF_MS = { first: 1000, longest: 300_000 };
 
 /** For a fault of another kind that is to be waited out as patiently as GitHub's. */
 export class Outage extends Error {}
+
+/** Saved work waits for room, or for a worker that has some. */
+export function withWorkAtStake(fault: unknown): unknown {
+  return isFullDisk(fault) ? new Outage((fault as Error).message) : fault;
+}
 
 /** How long to wait after a failed attempt. Undefined when it is time to give up. */
 export function retryDelayMs(

@@ -9,7 +9,7 @@ import { clearPush } from '../lib/requests/run-states.ts';
 import { earlierLegOf } from '../lib/requests/task-of.ts';
 import type { CallerPorts, Memory, RunMeter, Signer } from '../lib/task/task.ts';
 import { mirrorFor, type WorkerContext } from './context.ts';
-import { ATTEMPTS, retryDelayMs } from './retry.ts';
+import { ATTEMPTS, retryDelayMs, withWorkAtStake } from './retry.ts';
 import { transcribe } from './transcript.ts';
 
 /** Ties the pipeline to Redis and GitHub, for one attempt at one run. */
@@ -53,9 +53,12 @@ export async function portsFor(
         evaluation ? concludeEval(context, evaluation) : concludeLearning(context, intent, run.id, proposals),
     },
     provenance: async () => ({ intent_id: intent.id, audit_head: await store.ledger.auditHead() }),
-    // The result must not wait for its archive, which upkeep goes on trying.
-    givesUpOn: (fault, phase) =>
-      retryDelayMs(fault, attempt, phase === 'record' ? ATTEMPTS.few : ATTEMPTS.outage) === undefined,
+    givesUpOn(fault, phase): boolean {
+      // The result must not wait for its archive, which upkeep goes on trying.
+      if (phase === 'record') return retryDelayMs(fault, attempt, ATTEMPTS.few) === undefined;
+      const hasSavedWork = phase === 'publish' || earlier !== undefined;
+      return retryDelayMs(hasSavedWork ? withWorkAtStake(fault) : fault, attempt) === undefined;
+    },
   };
 }
 

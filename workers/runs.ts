@@ -14,17 +14,15 @@ import { importGlobalSkills } from '../lib/requests/global-skills.ts';
 import { abandonRun, finishRun, startRun } from '../lib/requests/run-states.ts';
 import { deliverSequel } from '../lib/requests/sequel.ts';
 import { recordSprite, wantOf } from '../lib/requests/sprite-of-run.ts';
-import { taskOf } from '../lib/requests/task-of.ts';
-import { isFullDisk } from '../lib/sandbox/full-disk.ts';
+import { earlierLegOf, taskOf } from '../lib/requests/task-of.ts';
 import type { Jobs } from '../lib/store/jobs.ts';
 import type { Turn } from '../lib/store/lanes.ts';
-import type { RunJournal } from '../lib/store/run-journal.ts';
 import { recall } from '../lib/task/progress.ts';
 import { runTask } from '../lib/task/run-task.ts';
 import { Interruption } from '../lib/task/task.ts';
 import type { WorkerContext } from './context.ts';
 import { type Handler, takeTurn } from './lane-worker.ts';
-import { Outage, retryDelayMs } from './retry.ts';
+import { retryDelayMs, withWorkAtStake } from './retry.ts';
 import { portsFor } from './run-ports.ts';
 import { whileWatched } from './run-watch.ts';
 import { takePair } from './trials.ts';
@@ -90,18 +88,15 @@ async function advance(
     if (evaluation && task.state === 'canceled') await concludeEval(context, evaluation);
     const journal = store.journal(task.run);
     const log = context.log.child({ intent: task.id, run: task.run.id, sprite: slot.name });
-    await carryOut({ ...context, log }, { intent: task, run: task.run, slot }, attempt).catch(
-      (fault: Error) => outlastFullDisk(journal, fault),
-    );
+    try {
+      await carryOut({ ...context, log }, { intent: task, run: task.run, slot }, attempt);
+    } catch (fault) {
+      throw earlierLegOf(task, task.run) || (await recall(journal, 'work')) ? withWorkAtStake(fault) : fault;
+    }
   }
   const latest = await store.ledger.getOnSubject(task.id);
   if (latest.run && isArchived(latest.run))
     await store.journal(latest.run).startRetention(expiryOf(latest) ?? now());
-}
-
-/** Saved work waits for room, or for a worker that has some. */
-async function outlastFullDisk(journal: RunJournal, fault: Error): Promise<never> {
-  throw isFullDisk(fault) && (await recall(journal, 'work')) ? new Outage(fault.message) : fault;
 }
 
 function isArchived({ report }: Run): boolean {

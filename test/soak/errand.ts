@@ -70,6 +70,7 @@ export class Errand {
     return {
       state: intent?.state ?? 'turned down',
       outcome: intent?.run?.report?.outcome.kind,
+      obstacle: intent?.run?.report?.outcome.obstacle,
       hasRun: Boolean(intent?.run),
       twins: twins.length,
       comments: pr.lathesComments.length,

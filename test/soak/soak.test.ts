@@ -100,7 +100,9 @@ test(
       await stage.idle();
     } while (await redis.exists('lathe:1:alarms', 'lathe:1:postponed'));
     const facts = await pLimit(4).map(errands, (errand) => errand.facts());
-    const endings = tally(facts.map(({ state, outcome }) => [state, outcome].filter(Boolean).join(', ')));
+    const endings = tally(
+      facts.map(({ state, outcome, obstacle }) => [state, outcome, obstacle].filter(Boolean).join(', ')),
+    );
     console.log({ faults: tally(struck), endings, agents: stage.model.requests.length, megabytes });
 
     const broken = facts.map((each, number) => ({

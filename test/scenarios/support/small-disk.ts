@@ -1,4 +1,4 @@
-import { appendFile, mkdir, readFile, rm } from 'node:fs/promises';
+import { appendFile, mkdir, readFile, rm, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { parseSettings } from '../../../lib/config/settings.ts';
@@ -21,7 +21,10 @@ export async function workerOnSmallDisk(stage, megabytes, settings = {}) {
   const ballast = `/proc/${inner}/root${disk}/ballast`;
   return {
     worker,
-    fill: () => expect(appendFile(ballast, Buffer.alloc(megabytes * 1e6 + 65_536))).rejects.toThrow('ENOSPC'),
+    async fill({ sparedMegabytes = 0 } = {}) {
+      await expect(appendFile(ballast, Buffer.alloc(megabytes * 1e6 + 65_536))).rejects.toThrow('ENOSPC');
+      await truncate(ballast, (await stat(ballast)).size - sparedMegabytes * 1e6);
+    },
     free: () => rm(ballast, { force: true }),
   };
 }
