@@ -9,7 +9,7 @@ import { shell } from '../scenarios/support/conversation.ts';
 import { ownStage } from '../scenarios/support/stage.ts';
 import { byCopying, lathesWay } from './archives.ts';
 import { gitIn, largeRepository } from './large-repository.ts';
-import { inTurn, median, msOf, openTable } from './measure.ts';
+import { busyCoreMs, inTurn, median, msOf, openTable } from './measure.ts';
 import { deliveriesPerSecond, multiply, stageOnRedis, startBareProbot } from './web.ts';
 
 const report = openTable();
@@ -96,15 +96,16 @@ test('lists', async () => {
     report(`${name} at 100,000 Intents, to 10,000`, 'ms', many[name], { baseline: few[name], atMost: 1.5 });
 });
 
-test('scale', async () => {
+// The small repository shows what a run costs apart from the work on files.
+test.each(['large', 'small'])('scale, %s repository', async (size) => {
   const stage = await stageOnRedis({
     LATHE_CONCURRENCY: '1',
     LATHE_RUNNER_COMMAND: 'sleep 10; date +%N > x',
   });
   await stage.serve(['--no-worker']);
-  const repository = await stage.repository(LARGE);
+  const repository = await stage.repository(size === 'large' ? LARGE : {});
   let [workers, opened] = [0, 0];
-  async function runsPerMinute(wanted, runsEach) {
+  async function round(wanted, runsEach) {
     for (; workers < wanted; workers++)
       await stage
         .launch(['worker'], { LATHE_DATA_DIR: join(stage.dir, `host-${workers}`) })
@@ -113,17 +114,22 @@ test('scale', async () => {
       stage.pullRequest({ repository, head: `feature-${++opened}` }),
     );
     await stage.idle();
+    const busyBefore = busyCoreMs();
     const ms = await msOf(async () => {
       for (const { pull } of pulls) await pull.comment('writer', '/lathe process --yes this');
       await stage.idle();
     });
     expect(pulls.map(({ requests }) => requests[0].title)).toEqual(pulls.map(() => 'Pushed, not verified'));
-    return (pulls.length * 60_000) / ms;
+    return { perMinute: (pulls.length * 60_000) / ms, coreMs: (busyCoreMs() - busyBefore) / pulls.length };
   }
   // The first round of each fills the new workers' mirrors.
-  const baseline = await runsPerMinute(1, 1).then(() => runsPerMinute(1, 4));
-  const onFour = await runsPerMinute(4, 1).then(() => runsPerMinute(4, 4));
-  report('Runs on 4 workers, to 1', 'per min', onFour, { baseline, atLeast: 3.5 });
+  const onOne = await round(1, 1).then(() => round(1, 4));
+  const onFour = await round(4, 1).then(() => round(4, 4));
+  report(`Runs on 4 workers, to 1, ${size}`, 'per min', onFour.perMinute, {
+    baseline: onOne.perMinute,
+    atLeast: 3.5,
+  });
+  report(`Processor time for a run, ${size}`, 'ms', onFour.coreMs, { baseline: onOne.coreMs });
 });
 
 test('help', async () => {

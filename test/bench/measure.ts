@@ -1,3 +1,4 @@
+import { cpus } from 'node:os';
 import { afterAll } from 'vitest';
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
@@ -7,6 +8,10 @@ export async function msOf(work) {
   await work();
   return performance.now() - startedAt;
 }
+
+/** Of the whole machine, since it started. */
+export const busyCoreMs = () =>
+  cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys + times.irq, 0);
 
 export async function inTurn(times, measure) {
   const values = [];
