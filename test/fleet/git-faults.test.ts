@@ -26,6 +26,13 @@ test.each(['pack-objects --stdout', 'hash-object --stdin'])(
   },
 );
 
+test.each([
+  ['error: unable to write file src/a.ts', true],
+  ['error: unable to write file objects/ab/cdef: Permission denied', false],
+])('git says "%s" of a full disk: %s', (message, isOfOne) => {
+  expect(isFullDisk(new Error(message))).toBe(isOfOne);
+});
+
 test('an examination that is killed finds no damage, and does not fail the run', async () => {
   const dir = await repository();
   await writeFile(join(dir.path, 'git'), '#!/bin/sh\nkill -9 $$\n', { mode: 0o755 });

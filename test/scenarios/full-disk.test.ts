@@ -72,7 +72,7 @@ test('saved work is not given up by a worker that takes it over with a full disk
 test('saved work is not held back because there is no room to verify it', async () => {
   const stage = await withoutWorker();
   const first = stage.launch(['worker']);
-  const repository = { policy: 'setup: []\nverify: ["sleep 2"]' };
+  const repository = { policy: 'setup: []\nverify: ["sleep 5"]' };
   const pr = await stage.pullRequest({ repository, files: { large: 'a'.repeat(20e6) } });
   const head = await pr.pull.headSha();
   const { request, release } = await startHeldRun(stage, pr);
