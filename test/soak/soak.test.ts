@@ -18,6 +18,8 @@ const SEED = Number(process.env.SOAK_SEED ?? 1);
 const COUNT = Number(process.env.SOAK_INTENTS ?? 17);
 const AT_ONCE = 6;
 const PER_REPOSITORY = 25;
+/** V8 gives memory back only after a quiet while. */
+const REST_MS = 100 * COUNT;
 
 /** The seed fixes what is asked and which faults come, in order. Where each one strikes is up to the machine. */
 function chooser(seed) {
@@ -52,6 +54,8 @@ test(
     const troupe = new Troupe(stage);
     onTestFinished(() => troupe.victim?.signal('SIGCONT'));
     await troupe.start();
+    const atRest = () => sleep(REST_MS).then(() => troupe.steadyMegabytes());
+    const idleMegabytes = { before: await atRest() };
 
     const [pick, pickForFault] = [chooser(SEED), chooser(SEED + 1)];
     const repositories = [];
@@ -103,7 +107,14 @@ test(
     const endings = tally(
       facts.map(({ state, outcome, obstacle }) => [state, outcome, obstacle].filter(Boolean).join(', ')),
     );
-    console.log({ faults: tally(struck), endings, agents: stage.model.requests.length, megabytes });
+    idleMegabytes.after = await atRest();
+    console.log({
+      faults: tally(struck),
+      endings,
+      agents: stage.model.requests.length,
+      megabytes,
+      idleMegabytes,
+    });
 
     const broken = facts.map((each, number) => ({
       number,
