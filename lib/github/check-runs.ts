@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Identified } from './answers.ts';
 import { parseAnswer, parseEach } from './errors.ts';
-import type { Annotation, CheckButton, CheckClient, CheckRunContent } from './github.ts';
+import type { Annotation, CheckButton, CheckClient, CheckRunContent, CheckRunKey } from './github.ts';
 import type { Scope } from './scope.ts';
 
 type AnnotationFields = Pick<Annotation, 'path' | 'title' | 'message'> & {
@@ -18,18 +18,34 @@ type CheckRunFields = {
   details_url?: string;
 };
 
-const CheckRun = z.object({ id: z.int(), external_id: z.string().nullable(), status: z.string() });
+const CheckRun = z.object({
+  id: z.int(),
+  external_id: z.string().nullable(),
+  status: z.string(),
+  conclusion: z.string().nullish(),
+});
 
 export function checkRunClient({ call, repo, list, appId }: Scope): Omit<CheckClient, 'failedChecks'> {
+  async function newestFirst({
+    name,
+    headSha,
+    externalId,
+  }: CheckRunKey): Promise<z.infer<typeof CheckRun>[]> {
+    const query = { ...list, ref: headSha, check_name: name, app_id: appId, filter: 'all' } as const;
+    const runs = await call(({ rest, paginate }) =>
+      paginate(rest.checks.listForRef, query, parseEach(CheckRun)),
+    );
+    return runs.filter((run) => run.external_id === externalId).sort((a, b) => b.id - a.id);
+  }
+
   return {
-    async findOwnCheckRun({ name, headSha, externalId }) {
-      const query = { ...list, ref: headSha, check_name: name, app_id: appId, filter: 'all' } as const;
-      const runs = await call(({ rest, paginate }) =>
-        paginate(rest.checks.listForRef, query, parseEach(CheckRun)),
-      );
-      const newest = runs.sort((a, b) => b.id - a.id).find((run) => run.external_id === externalId);
+    async findOwnCheckRun(key) {
+      const [newest] = await newestFirst(key);
       return newest && { id: newest.id, isCompleted: newest.status === 'completed' };
     },
+
+    ownCheckRuns: async (key) =>
+      (await newestFirst(key)).map(({ id, conclusion }) => ({ id, conclusion: conclusion ?? undefined })),
 
     createCheckRun: ({ name, headSha, externalId }, content) =>
       call(async ({ rest }) => {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { CheckRunContent, CheckRunKey } from '../github/github.ts';
+import type { CheckClient, CheckRunContent, CheckRunKey } from '../github/github.ts';
 import type { SubjectIntent } from '../intent/intent.ts';
 import { checkedCommit } from '../intent/lifecycle.ts';
 import { checkName } from '../messages/approval.ts';
@@ -17,7 +17,7 @@ export function digestOf(value: unknown): string {
 
 /**
  * Makes GitHub's check run say what the Intent does. True if that took a write. With `anew`, a check that is
- * right already is posted again. One that `isInDoubt` is only rewritten, since a new one would hide a later request's.
+ * right already is posted again. If it `isInDoubt`, GitHub is believed over the record.
  */
 export async function showCheck(
   context: Context,
@@ -31,24 +31,21 @@ export async function showCheck(
   const digest = digestOf([key, content]);
   const wanted = { headSha: key.headSha, isCompleted: isCompleted(content), digest };
   const shown = await lastCheck(context, intent);
-  if (shown?.digest === digest && !anew) {
-    if (!isInDoubt) return false;
-    const newest = await client.findOwnCheckRun(key);
-    const id = newest && !newest.isCompleted ? newest.id : shown.id;
-    await client.updateCheckRun(id, { ...content, annotations: undefined });
-    return true;
-  }
-
-  if (shown && !shown.isCompleted) {
+  if (isInDoubt) {
+    const id = await putRightInPlace(client, key, content, shown);
+    if (id) {
+      await store.shown.update(intent.id, { check: { id, ...wanted } });
+      return shown?.id !== id || shown.digest !== digest;
+    }
+  } else if (shown?.digest === digest && !anew) {
+    return false;
+  } else if (shown && !shown.isCompleted) {
     const staysHere = shown.headSha === key.headSha;
     // Annotations are appended, so an update whose answer was lost must not bring them again.
     const isDone = content.annotations?.length && (await client.findOwnCheckRun(key))?.isCompleted;
     const here = isDone ? { ...content, annotations: undefined } : content;
     // Left running on an earlier commit, a check would never end.
-    await client.updateCheckRun(
-      shown.id,
-      staysHere || wanted.isCompleted ? here : { ...content, ...MOVED_ON, state: 'cancelled' },
-    );
+    await client.updateCheckRun(shown.id, staysHere ? here : asLeftBehind(here));
     const check = staysHere ? { ...shown, ...wanted } : { ...shown, isCompleted: true };
     await store.shown.update(intent.id, { check });
     if (staysHere) return true;
@@ -58,6 +55,30 @@ export async function showCheck(
   const id = await client.createCheckRun(key, content);
   await store.shown.update(intent.id, { check: { id, ...wanted }, creating: undefined });
   return true;
+}
+
+function asLeftBehind(content: CheckRunContent): CheckRunContent {
+  return isCompleted(content) ? content : { ...content, ...MOVED_ON, state: 'cancelled' };
+}
+
+/**
+ * Ends the strays of a late write, and rewrites the newest check run, since a new one would hide a later
+ * request's. Gives its id, or nothing if it has ended in another way and so cannot serve.
+ */
+async function putRightInPlace(
+  client: CheckClient,
+  key: CheckRunKey,
+  content: CheckRunContent,
+  shown: Shown['check'],
+): Promise<number | undefined> {
+  const plain = { ...content, annotations: undefined };
+  const [newest, ...older] = await client.ownCheckRuns(key);
+  const elsewhere = shown && !shown.isCompleted && shown.headSha !== key.headSha ? [shown] : [];
+  for (const { id } of [...older.filter(({ conclusion }) => !conclusion), ...elsewhere])
+    await client.updateCheckRun(id, asLeftBehind(plain));
+  if (!newest || (newest.conclusion && newest.conclusion !== content.state)) return undefined;
+  await client.updateCheckRun(newest.id, newest.conclusion ? plain : content);
+  return newest.id;
 }
 
 /** Takes in a check run that GitHub created although its answer was lost. */

@@ -30,16 +30,23 @@ async function withOneWorker() {
   return { stage, pr: await stage.pullRequest(), freezeIn, thaw };
 }
 
-test.each([
+/** Gives a function that says whether the request still looks as it does now. */
+function asItStands(request) {
+  const { body } = request;
+  return () => request.body === body && request.checks.every(({ conclusion }) => conclusion);
+}
+
+const WRITES = [
   ['comment', { method: 'PATCH', path: /comments\/\d+$/ }],
   ['check', { method: 'POST', path: /check-runs$/ }],
-])("a frozen worker's late %s does not stay over the final one", async (_, write) => {
+];
+
+test.each(WRITES)("a frozen worker's late %s does not stay over the final one", async (_, write) => {
   const { stage, pr, freezeIn, thaw } = await withOneWorker();
   const head = await pr.pull.headSha();
   const request = await pr.ask('/lathe process this');
   const land = await freezeIn(write, () => request.press('approve'));
-  const final = request.body;
-  const isRight = () => request.body === final && request.checks.every(({ conclusion }) => conclusion);
+  const isRight = asItStands(request);
 
   land();
   await stage.github.until(() => !isRight(), 'the late write');
@@ -72,21 +79,39 @@ test.each([
   expect(pr.lathesComments).toMatchObject([{ id, body }]);
 });
 
-test("putting a status right does not hide a later request's check", async () => {
+test.each(WRITES)("putting a late %s right does not hide a later request's check", async (_, write) => {
   const { stage, pr, freezeIn, thaw } = await withOneWorker();
   const first = await pr.ask('/lathe process this');
-  const land = await freezeIn({ method: 'PATCH', path: /comments\/\d+$/ }, () => first.press('approve'));
-  const final = first.body;
+  const land = await freezeIn(write, () => first.press('approve'));
+  const isRight = asItStands(first);
   const second = await pr.carryOut('/lathe process --yes this again');
   expect(second.check.headSha).toBe(first.check.headSha);
 
   land();
-  await stage.github.until(() => first.body !== final, 'the late write');
+  await stage.github.until(() => !isRight(), 'the late write');
   thaw();
 
-  await stage.github.until(() => first.body === final, 'the final status, again');
+  await stage.github.until(isRight, 'the final status, again');
   await stage.idle();
-  expect(pr.pull.checkRuns.at(-1).externalId).toBe(second.id);
+  const onHead = pr.pull.checkRuns.filter(({ headSha }) => headSha === second.check.headSha);
+  expect(onHead.at(-1).externalId).toBe(second.id);
+});
+
+test('a late gate whose answer is lost does not stay over a rejection', async () => {
+  const { stage, pr, freezeIn, thaw } = await withOneWorker();
+  const write = { method: 'POST', path: /check-runs$/ };
+  const land = await freezeIn(write, () => pr.pull.comment('writer', '/lathe process this'));
+  const [request] = pr.requests;
+  await pr.replyTo(() => request.press('reject'));
+
+  stage.github.failNext({ ...write, status: 502, afterWrite: true });
+  land();
+  await stage.github.until(() => request.check.conclusion === 'action_required', 'the late gate');
+  thaw();
+
+  await stage.github.until(() => request.check.conclusion === 'failure', 'the rejection, again');
+  await stage.idle();
+  expect([request.title, request.check.conclusion]).toEqual(['Rejected', 'failure']);
 });
 
 test('a twin that GitHub would not delete at first is deleted later', async () => {

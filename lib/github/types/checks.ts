@@ -43,6 +43,12 @@ export interface OwnCheckRun {
   isCompleted: boolean;
 }
 
+export interface CheckRunState {
+  id: number;
+  /** Absent until it is completed. */
+  conclusion?: string;
+}
+
 export interface FailedCheck {
   /** `<workflow> / <job>`, or another App's check name. */
   name: string;
@@ -57,6 +63,8 @@ export const MAX_CHECKS = 10;
 export interface CheckClient {
   /** This App's newest check run with that key. */
   findOwnCheckRun(key: CheckRunKey): Promise<OwnCheckRun | undefined>;
+  /** All of this App's with that key, newest first. */
+  ownCheckRuns(key: CheckRunKey): Promise<CheckRunState[]>;
   createCheckRun(key: CheckRunKey, content: CheckRunContent): Promise<number>;
   updateCheckRun(id: number, content: CheckRunContent): Promise<void>;
   /** The latest attempt's failed Actions jobs on the commit, and other Apps' failed check runs; never this App's. At most `MAX_CHECKS`. */

@@ -6,7 +6,8 @@ export async function expectOneOfEach({ pr, head, request }, title = 'Pushed, no
   expect((await pr.repository.git('rev-list', '--count', `${head}..feature`)).trim()).toBe('1');
   expect((await pr.repository.git('log', '--format=%s', 'lathe')).match(/^Archive/gm)).toHaveLength(1);
   expect(pr.lathesComments).toHaveLength(1);
-  expect(request.check).toMatchObject({ conclusion: 'success', headSha: await pr.pull.headSha() });
+  const tip = await pr.pull.headSha();
+  expect(request.checks.findLast(({ headSha }) => headSha === tip)).toMatchObject({ conclusion: 'success' });
 }
 
 export async function expectAuditToHold(stage, settings = {}) {
