@@ -21,13 +21,11 @@ export async function startRun(context: Context, intentId: string): Promise<void
   await transact(context, async () => {
     const before = await ledger.getOnSubject(intentId);
     if (!(await isAboutToStart(context, before))) return {};
-    // Read meanwhile, but a lapse counts even if that fails.
-    const subject = subjectOfIntent(context, before);
-    subject.catch(() => {});
     const lapse = await lapsedApproval(context, before);
+    // The head is read last, so that a push during a slow look at the roles is seen.
     const current = lapse
       ? moveByLathe(context, before, 'canceled', lapse)
-      : await keepInStep(context, before, await subject);
+      : await keepInStep(context, before, await subjectOfIntent(context, before));
     if (current.state !== 'approved')
       return current === before ? {} : { updates: [{ before, after: current }] };
     const after = moveByLathe(context, current, 'running', 'a worker took it up');
