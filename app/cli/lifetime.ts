@@ -66,7 +66,9 @@ export class Lifetime {
   async #closeAll(): Promise<void> {
     for (const close of this.#closers) {
       // A worker waits for Redis for ever, and must not hold up the rest when Redis is what failed.
-      const late = sleep(CLOSE_DEADLINE_MS, undefined, { ref: false });
+      const late = sleep(CLOSE_DEADLINE_MS, undefined, { ref: false }).then(() => {
+        throw new Error(`a part did not close in ${CLOSE_DEADLINE_MS / 1000} s, and was left`);
+      });
       await Promise.race([close(), late]).catch((error: Error) =>
         console.error(`While stopping: ${error.message}`),
       );

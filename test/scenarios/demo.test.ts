@@ -4,7 +4,8 @@ import { delimiter, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { launchLathe } from '../../app/cli/demo/lathe-process.ts';
 import { findProgram } from '../../lib/sandbox/find-program.ts';
-import { apiAt } from './support/api.ts';
+import { apiAt, connectAndSayNothing } from './support/api.ts';
+import { processesIn } from './support/processes.ts';
 import { PATH } from './support/stage.ts';
 
 /** `programs` are shell scripts that come first on PATH. With `bare`, PATH has no agent CLI. */
@@ -33,6 +34,7 @@ async function demo(args, { programs = {}, bare = false, stopAt = undefined, vis
   }
   const exitCode = await lathe.exitCode;
   expect(await readdir(TMPDIR)).toEqual([]);
+  await expect.poll(() => processesIn(dir)).toEqual([]);
   return { exitCode, output: lathe.output() };
 }
 
@@ -75,7 +77,8 @@ async function visit([, origin, token]) {
 const VISIT = { stopAt: /(http:\S+)\/login#token=(\S+)/, visit };
 
 test('with --serve it stays up, with some runs and one approval left, until Ctrl-C', async () => {
-  expect((await demo(['--serve'], VISIT)).exitCode).toBe(0);
+  const browse = (match) => visit(match).then(() => connectAndSayNothing(match[1]));
+  expect((await demo(['--serve'], { ...VISIT, visit: browse })).exitCode).toBe(0);
 }, 300_000);
 
 test('with no agent CLI and a kernel that refuses the sandbox, it goes on and says so', async () => {

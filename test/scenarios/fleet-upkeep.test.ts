@@ -14,8 +14,7 @@ async function serving(settings) {
 }
 
 const filesIn = ({ dataDir }, ...path) => readdir(join(dataDir, 'workers', '0', ...path));
-/** Not `stage.kill`, which follows up with SIGKILL after five seconds. */
-const terminate = ({ lathe }) => process.kill(lathe.pid, 'SIGTERM');
+const terminate = ({ lathe }) => lathe.signal('SIGTERM');
 const isDraining = ({ api }) => api.until('/api/fleet', ({ workers }) => workers[0].is_draining);
 
 test('an idle Sprite goes cold, and a worker that crashed comes back under its id without what it had', async () => {

@@ -188,7 +188,6 @@ test("a killed worker's run starts again on another, and the subject's next run 
 test("a worker that is stopped leaves the roster at once, and only operators' Sprites remain", async () => {
   const [{ id }] = (await stage.api.get('/api/fleet')).data.workers;
   const { lathe } = workers.get(id);
-  process.kill(lathe.pid, 'SIGTERM');
-  expect(await lathe.exitCode).toBe(0);
+  expect(await stage.kill('SIGTERM', lathe)).toBe(0);
   expect((await stage.api.get('/api/fleet')).data).toEqual({ total: 3, by_state: { cold: 3 }, workers: [] });
 });

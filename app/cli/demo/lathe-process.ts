@@ -29,6 +29,8 @@ export function launchLathe(
     all: true,
     buffer: false,
     reject: false,
+    // Killed while it stops, Lathe would leave its Redis running.
+    forceKillAfterDelay: false,
     stdin: 'ignore',
   } as const;
   const [program = '', ...rest] = [...wrapper, process.execPath, main, ...args];

@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+
 export const ADMIN_TOKEN = 'made-up-admin-token-of-the-scenarios';
 
 /** Calls a Lathe's API as a script would. Each call gives the status, the headers and the body's fields. */
@@ -34,4 +37,12 @@ export function apiAt(origin, token = ADMIN_TOKEN) {
       }
     },
   };
+}
+
+/** As a browser does, to have a connection ready for its next request. */
+export async function connectAndSayNothing(url) {
+  const { hostname, port } = new URL(url);
+  const socket = connect(Number(port), hostname).on('error', () => {});
+  await once(socket, 'connect');
+  return socket;
 }

@@ -182,7 +182,10 @@ export class Stage {
   }
 
   async close() {
+    // A test may have left one frozen, or waiting for a Redis that is gone.
+    const late = setTimeout(() => this.#launched.map((lathe) => lathe.signal('SIGKILL')), 8000);
     await Promise.all(this.#launched.map((lathe) => this.kill('SIGTERM', lathe)));
+    clearTimeout(late);
     await Promise.all([this.github.close(), this.model.close()]);
     await rm(this.dir, { recursive: true, force: true });
   }
