@@ -1,5 +1,4 @@
 import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
@@ -106,10 +105,7 @@ test.each(['large', 'small'])('scale, %s repository', async (size) => {
   const repository = await stage.repository(size === 'large' ? LARGE : {});
   let [workers, opened] = [0, 0];
   async function round(wanted, runsEach) {
-    for (; workers < wanted; workers++)
-      await stage
-        .launch(['worker'], { LATHE_DATA_DIR: join(stage.dir, `host-${workers}`) })
-        .printed(/is ready/);
+    for (; workers < wanted; workers++) await stage.startWorker(`host-${workers}`);
     const pulls = await inTurn(workers * runsEach, () =>
       stage.pullRequest({ repository, head: `feature-${++opened}` }),
     );

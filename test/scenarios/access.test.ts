@@ -8,7 +8,7 @@ import { createRedactor } from '../../lib/redact/redactor.ts';
 import { isListening } from '../../lib/sandbox/system.ts';
 import { startPrivateRedis, visitPrivateRedis } from '../../lib/store/private-redis.ts';
 import { ADMIN_TOKEN, apiAt } from './support/api.ts';
-import { startSharedRedis } from './support/redis.ts';
+import { stageOnSharedRedis } from './support/redis.ts';
 import { ownStage, PATH, sharedStage } from './support/stage.ts';
 import { createToken, logIn, revokeToken, runLathe } from './support/tokens.ts';
 
@@ -124,9 +124,7 @@ test('a login is for pages of the same origin, also behind a proxy, and ends at 
 });
 
 test('a login holds on every web process that has its token, and has a cookie of its installation’s own', async () => {
-  const redis = await startSharedRedis();
-  onTestFinished(redis.stop);
-  const shared = await ownStage({ REDIS_URL: redis.url });
+  const shared = await stageOnSharedRedis();
   const serve = async (settings) =>
     new URL(await webhookUrlOf(shared.launch(['serve', '--no-worker'], settings))).origin;
   const [secret, one, two, changed] = await Promise.all([

@@ -1,9 +1,9 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { ANSWER, latch, shell } from './support/conversation.ts';
-import { startSharedRedis } from './support/redis.ts';
-import { ownStage, sharedStage } from './support/stage.ts';
+import { stageOnSharedRedis } from './support/redis.ts';
+import { sharedStage } from './support/stage.ts';
 
 const stage = sharedStage();
 const DONE = { finish: { status: 'done', summary: 'Done.' } };
@@ -58,10 +58,7 @@ test('a model with no price has a token cap and an unknown cost, and uses up the
 });
 
 test('two workers share the daily budget, at the operator’s prices', async () => {
-  const redis = await startSharedRedis();
-  onTestFinished(redis.stop);
-  const hosts = await ownStage({
-    REDIS_URL: redis.url,
+  const hosts = await stageOnSharedRedis({
     LATHE_CONCURRENCY: '1',
     LATHE_PRICES_PATH: 'prices.yml',
   });

@@ -1,11 +1,11 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { ANSWER, shell } from './support/conversation.ts';
 import { startHeldRun } from './support/fleet.ts';
 import { expectAuditToHold, expectOneOfEach } from './support/invariant.ts';
 import { processesNamed } from './support/processes.ts';
-import { killRedis, startSharedRedis } from './support/redis.ts';
+import { killRedis, stageOnSharedRedis } from './support/redis.ts';
 import { ownStage } from './support/stage.ts';
 
 test('one run outlives a kill -9 in each of its steps, and leaves nothing behind', async () => {
@@ -77,9 +77,7 @@ test('a kill -9 of Redis while the agent works, and again during the push, loses
 });
 
 test('what a web process has acknowledged is carried out, though it is killed at once', async () => {
-  const redis = await startSharedRedis();
-  onTestFinished(redis.stop);
-  const stage = await ownStage({ REDIS_URL: redis.url });
+  const stage = await stageOnSharedRedis();
   await stage.serve(['--no-worker']);
   const pr = await stage.pullRequest();
   const head = await pr.pull.headSha();

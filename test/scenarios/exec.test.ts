@@ -1,12 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { ADMIN_TOKEN } from './support/api.ts';
 import { ANSWER, latch, shell } from './support/conversation.ts';
 import { processesNamed } from './support/processes.ts';
-import { startSharedRedis } from './support/redis.ts';
+import { stageOnSharedRedis } from './support/redis.ts';
 import { attach, execute, pathOf, textOf } from './support/sessions.ts';
-import { MODEL_KEY, ownStage, sharedStage } from './support/stage.ts';
+import { MODEL_KEY, sharedStage } from './support/stage.ts';
 import { createToken, logIn, revokeToken } from './support/tokens.ts';
 
 const says = (text) => (frame) => frame.data?.includes(text);
@@ -210,17 +210,10 @@ describe('on one server', () => {
 });
 
 test('a session goes from one web process, by a worker, to another, and needs a worker with a sandbox', async () => {
-  const redis = await startSharedRedis();
-  onTestFinished(redis.stop);
-  const stage = await ownStage({ REDIS_URL: redis.url });
-  const startWorker = async (settings) => {
-    const worker = stage.launch(['worker'], settings);
-    await worker.printed(/worker is ready/);
-    return worker;
-  };
+  const stage = await stageOnSharedRedis();
   await stage.serve(['--no-worker']);
   const first = stage.api;
-  const [worker] = await Promise.all([startWorker(), stage.serve(['--no-worker'])]);
+  const [worker] = await Promise.all([stage.startWorker(), stage.serve(['--no-worker'])]);
   const exec = await createSprite(first, 'far');
 
   const live = await attach(stage.api, (await exec('tr a-z A-Z')).data);
@@ -236,7 +229,7 @@ test('a session goes from one web process, by a worker, to another, and needs a 
   expect(await processesNamed('sleep 7052')).toEqual([]);
   expect(refusal(await exec('true'))).toBe('503 UNAVAILABLE');
 
-  await startWorker({ LATHE_SANDBOX: 'none' });
+  await stage.startWorker('data', { LATHE_SANDBOX: 'none' });
   expect(await exec('true')).toMatchObject({
     code: 'INVALID_STATE',
     error: expect.stringContaining('sandbox'),

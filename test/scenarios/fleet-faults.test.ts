@@ -1,23 +1,14 @@
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { PREFIX } from '../../lib/store/keys.ts';
 import { shell } from './support/conversation.ts';
 import { finished, spriteOf, startExec } from './support/fleet.ts';
-import { startSharedRedis } from './support/redis.ts';
+import { stageOnSharedRedis } from './support/redis.ts';
 import { ownStage } from './support/stage.ts';
 
 test('two workers share simultaneous wakes, outlast a silent Redis, and take up a lost operation', async () => {
-  const redis = await startSharedRedis();
-  onTestFinished(redis.stop);
-  const stage = await ownStage({ REDIS_URL: redis.url, LATHE_LEASE_SECONDS: '6', LATHE_CONCURRENCY: '1' });
-  const workers = ['one', 'two'].map((host) =>
-    stage.launch(['worker'], { LATHE_DATA_DIR: join(stage.dir, host) }),
-  );
-  await Promise.all([
-    stage.serve(['--no-worker']),
-    ...workers.map((each) => each.printed(/worker is ready/)),
-  ]);
+  const stage = await stageOnSharedRedis({ LATHE_LEASE_SECONDS: '6', LATHE_CONCURRENCY: '1' });
+  await Promise.all([stage.startWorker('one'), stage.startWorker('two'), stage.serve(['--no-worker'])]);
   const { api } = stage;
   const names = ['a', 'b'];
   for (const name of names) await api.post('/api/sprites', { name });
@@ -26,9 +17,9 @@ test('two workers share simultaneous wakes, outlast a silent Redis, and take up 
   for (const { data } of woken) await finished(api, data.intent_id);
 
   const sessions = await Promise.all(names.map((name) => startExec(api, name, 'sleep 7105')));
-  redis.cut();
+  stage.sharedRedis.cut();
   await sleep(6500);
-  redis.cut(false);
+  stage.sharedRedis.cut(false);
   await api.until('/api/fleet', (fleet) => fleet.workers.length === 2);
   await api.post('/api/fleet/audit');
   for (const { path } of sessions) expect((await api.get(path)).data.status).toBe('running');

@@ -37,8 +37,7 @@ afterAll(async () => {
 
 async function startWorker(host) {
   const folder = join(stage.dir, host, 'workers', '1');
-  const lathe = stage.launch(['worker'], { LATHE_DATA_DIR: join(stage.dir, host) });
-  await lathe.printed(/worker is ready/);
+  const lathe = await stage.startWorker(host);
   workers.set(await readFile(join(folder, 'id'), 'utf8'), { lathe, folder });
 }
 

@@ -1,16 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { ANSWER, latch, shell } from './support/conversation.ts';
 import { startHeldRun } from './support/fleet.ts';
 import { expectOneOfEach } from './support/invariant.ts';
-import { startSharedRedis } from './support/redis.ts';
+import { stageOnSharedRedis } from './support/redis.ts';
 import { workerOnSmallDisk } from './support/small-disk.ts';
-import { ownStage } from './support/stage.ts';
 
 async function withoutWorker(settings = {}) {
-  const redis = await startSharedRedis();
-  onTestFinished(redis.stop);
-  const stage = await ownStage({ REDIS_URL: redis.url, LATHE_LEASE_SECONDS: '3', ...settings });
+  const stage = await stageOnSharedRedis({ LATHE_LEASE_SECONDS: '3', ...settings });
   await stage.serve(['--no-worker']);
   return stage;
 }
@@ -106,8 +103,7 @@ test('a held patch that is approved while the disk is full is pushed once there 
 
 test('a worker whose disk stays full leaves runs to a busy one, and takes them again once it has room', async () => {
   const stage = await withoutWorker({ LATHE_CONCURRENCY: '1', LATHE_RUNNER_COMMAND: 'echo x > x' });
-  const other = stage.launch(['worker']);
-  await other.printed(/worker is ready/);
+  await stage.startWorker();
   const { worker, fill, free } = await workerOnSmallDisk(stage, 30, { LATHE_MIN_FREE_MB: '10' });
   await fill();
   await worker.printed(/leaves runs to the others/);

@@ -1,8 +1,7 @@
-import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { ANSWER, result, shell } from './support/conversation.ts';
-import { startSharedRedis } from './support/redis.ts';
-import { ownStage, sharedStage } from './support/stage.ts';
+import { stageOnSharedRedis } from './support/redis.ts';
+import { sharedStage } from './support/stage.ts';
 
 const stage = sharedStage({ LATHE_CONCURRENCY: '1' });
 const DONE = { finish: { status: 'done', summary: 'Done.' } };
@@ -13,19 +12,16 @@ const ASK_ONCE = `if grep -q '^## The answer' .lathe/brief.md; then echo after >
 
 describe.each(['claude-p-stream', 'codex-exec'])('%s', (runner) => {
   test('a second command resumes on another worker, with what changed since, and --fresh starts over', async () => {
-    const redis = await startSharedRedis();
-    onTestFinished(redis.stop);
-    const hosts = await ownStage({ REDIS_URL: redis.url, LATHE_AGENT_RUNNER: runner });
+    const hosts = await stageOnSharedRedis({ LATHE_AGENT_RUNNER: runner });
     await hosts.serve(['--no-worker']);
-    const startWorker = (host) => hosts.launch(['worker'], { LATHE_DATA_DIR: join(hosts.dir, host) });
-    const firstWorker = startWorker('one');
+    const firstWorker = await hosts.startWorker('one');
     const pr = await hosts.pullRequest();
     await pr.carryOut('/lathe process --yes think of a number', {
       script: [{ shell: 'node -p "1234 * 2" | tee number' }, DONE],
     });
     await hosts.kill('SIGTERM', firstWorker);
 
-    startWorker('two');
+    await hosts.startWorker('two');
     await pr.pull.push('writer', { 'by-hand.txt': 'x' });
     await pr.carryOut('/lathe ask which number was it?', { script: [DONE] });
     const resumed = hosts.model.requests.at(-1);

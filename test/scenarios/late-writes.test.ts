@@ -1,14 +1,10 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { expectOneOfEach } from './support/invariant.ts';
-import { startSharedRedis } from './support/redis.ts';
-import { ownStage } from './support/stage.ts';
+import { stageOnSharedRedis } from './support/redis.ts';
 
 async function withOneWorker() {
-  const redis = await startSharedRedis();
-  onTestFinished(redis.stop);
-  const stage = await ownStage({
-    REDIS_URL: redis.url,
+  const stage = await stageOnSharedRedis({
     LATHE_LEASE_SECONDS: '3',
     LATHE_RUNNER_COMMAND: 'echo x > x',
   });

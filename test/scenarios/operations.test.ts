@@ -1,20 +1,12 @@
-import { expect, onTestFinished, test } from 'vitest';
-import { apiAt } from './support/api.ts';
+import { expect, test } from 'vitest';
+import { apiAt, scrape } from './support/api.ts';
 import { shell } from './support/conversation.ts';
-import { startSharedRedis } from './support/redis.ts';
+import { stageOnSharedRedis } from './support/redis.ts';
 import { ownStage } from './support/stage.ts';
 
 async function probe(origin, path) {
   const response = await fetch(origin + path);
   return [response.status, await response.json()];
-}
-
-async function scrape(api) {
-  const { text, headers } = await api.get('/metrics');
-  expect(headers.get('content-type')).toContain('text/plain; version=0.0.4');
-  return Object.fromEntries(
-    [...text.matchAll(/^([^#\s].*) (\S+)$/gm)].map(([, name, value]) => [name, Number(value)]),
-  );
 }
 
 test('metrics count requests by pattern and the work in Redis, and a draining server is alive but not ready', async () => {
@@ -69,9 +61,7 @@ test('metrics count requests by pattern and the work in Redis, and a draining se
 });
 
 test('with no App or no Redis, readiness says which, and metrics leave out what they cannot read', async () => {
-  const redis = await startSharedRedis();
-  onTestFinished(redis.stop);
-  const stage = await ownStage({ HOST: '127.0.0.1', PORT: '0', REDIS_URL: redis.url }, { app: false });
+  const stage = await stageOnSharedRedis({ HOST: '127.0.0.1', PORT: '0' }, { app: false });
   const [, origin] = await stage.launch(['serve', '--no-worker']).printed(/(http:\S+)\/setup/);
   expect(await probe(origin, '/health/ready')).toMatchObject([
     503,
@@ -79,7 +69,7 @@ test('with no App or no Redis, readiness says which, and metrics leave out what 
   ]);
   expect(await scrape(apiAt(origin))).toMatchObject({ lathe_redis_up: 1, lathe_workers: 0 });
 
-  redis.cut();
+  stage.sharedRedis.cut();
   expect(await probe(origin, '/health')).toMatchObject([503, { status: 'redis_unreachable' }]);
   expect(await probe(origin, '/health/ready')).toMatchObject([
     503,

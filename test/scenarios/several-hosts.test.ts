@@ -1,32 +1,23 @@
-import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { ANSWER, Conversation, latch, shell } from './support/conversation.ts';
 import { fixtures } from './support/fixtures.ts';
 import { processesNamed } from './support/processes.ts';
-import { startSharedRedis } from './support/redis.ts';
+import { stageOnSharedRedis } from './support/redis.ts';
 import { afterARun, learned } from './support/skills.ts';
-import { ownStage } from './support/stage.ts';
 
 async function webWithoutWorker(settings = {}) {
-  const redis = await startSharedRedis();
-  onTestFinished(redis.stop);
-  const stage = await ownStage({ REDIS_URL: redis.url, LATHE_LEASE_SECONDS: '2', ...settings });
+  const stage = await stageOnSharedRedis({ LATHE_LEASE_SECONDS: '2', ...settings });
   await stage.serve(['--no-worker']);
-  async function startWorker(host) {
-    const worker = stage.launch(['worker'], { LATHE_DATA_DIR: join(stage.dir, host) });
-    await worker.printed(/worker is ready/);
-    return worker;
-  }
-  return { redis, stage, startWorker };
+  return stage;
 }
 
 test('a command waits in Redis for a worker, and a cancel kills the agent on whichever worker has it', async () => {
-  const { stage, startWorker } = await webWithoutWorker();
+  const stage = await webWithoutWorker();
   const pr = await stage.pullRequest();
   expect((await pr.pull.comment('writer', shell('sleep 7005 & ask_model; wait'))).delivery.status).toBe(202);
   expect(pr.lathesComments).toEqual([]);
 
-  await Promise.all([startWorker('one'), startWorker('one')]);
+  await Promise.all([stage.startWorker('one'), stage.startWorker('one')]);
   const request = await stage.github.until(() => pr.requests[0]);
   stage.model.script([ANSWER, { ...ANSWER, before: () => pr.pull.comment('writer', '/lathe cancel') }]);
   await request.press('approve');
@@ -37,8 +28,8 @@ test('a command waits in Redis for a worker, and a cancel kills the agent on whi
 });
 
 test('a worker that froze and comes back adds nothing to what another has finished', async () => {
-  const { stage, startWorker } = await webWithoutWorker();
-  const frozen = await startWorker('one');
+  const stage = await webWithoutWorker();
+  const frozen = await stage.startWorker('one');
   const pr = await stage.pullRequest();
   const head = await pr.pull.headSha();
   const request = await pr.ask(shell('date +%N > x'));
@@ -53,7 +44,7 @@ test('a worker that froze and comes back adds nothing to what another has finish
   await request.press('approve');
   await isFrozen.opened;
 
-  await startWorker('two');
+  await stage.startWorker('two');
   await request.reaches('Pushed');
   frozen.signal('SIGCONT');
   await frozen.printed(/Another worker has taken over this run/);
@@ -64,15 +55,15 @@ test('a worker that froze and comes back adds nothing to what another has finish
 });
 
 test('a delivery that cannot be stored gets 503, and counts when it is delivered again', async () => {
-  const { redis, stage, startWorker } = await webWithoutWorker();
-  await startWorker('one');
+  const stage = await webWithoutWorker();
+  await stage.startWorker('one');
   const pr = await stage.pullRequest();
   const health = async () => (await fetch(new URL('/health', stage.webhookUrl))).status;
-  redis.cut();
+  stage.sharedRedis.cut();
   const { delivery } = await pr.pull.comment('writer', '/lathe process');
   expect([delivery.status, await health()]).toEqual([503, 503]);
 
-  redis.cut(false);
+  stage.sharedRedis.cut(false);
   await expect.poll(health, { timeout: 60_000 }).toBe(200);
   expect((await stage.github.redeliver(delivery)).status).toBe(202);
   await stage.idle();
@@ -80,8 +71,8 @@ test('a delivery that cannot be stored gets 503, and counts when it is delivered
 });
 
 test("an eval's pairs run on two hosts at once, and one that a dead host had is run again whole", async () => {
-  const { stage, startWorker } = await webWithoutWorker({ LATHE_CONCURRENCY: '1', LATHE_LEASE_SECONDS: '5' });
-  const [doomed] = await Promise.all([startWorker('one'), startWorker('two')]);
+  const stage = await webWithoutWorker({ LATHE_CONCURRENCY: '1', LATHE_LEASE_SECONDS: '5' });
+  const [doomed] = await Promise.all([stage.startWorker('one'), stage.startWorker('two')]);
   const { repository } = await afterARun(stage);
   await repository.push({ by: 'maintainer', branch: 'lathe', files: fixtures(['a', 'b']) });
   const files = learned('answer', 'The answer is 42.');

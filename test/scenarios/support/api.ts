@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { expect } from 'vitest';
 
 export const ADMIN_TOKEN = 'made-up-admin-token-of-the-scenarios';
 
@@ -37,6 +38,14 @@ export function apiAt(origin, token = ADMIN_TOKEN) {
       }
     },
   };
+}
+
+export async function scrape(api) {
+  const { text, headers } = await api.get('/metrics');
+  expect(headers.get('content-type')).toContain('text/plain; version=0.0.4');
+  return Object.fromEntries(
+    [...text.matchAll(/^([^#\s].*) (\S+)$/gm)].map(([, name, value]) => [name, Number(value)]),
+  );
 }
 
 /** As a browser does, to have a connection ready for its next request. */

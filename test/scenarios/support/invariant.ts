@@ -6,6 +6,7 @@ export async function expectOneOfEach({ pr, head, request }, title = 'Pushed, no
   expect((await pr.repository.git('rev-list', '--count', `${head}..feature`)).trim()).toBe('1');
   expect((await pr.repository.git('log', '--format=%s', 'lathe')).match(/^Archive/gm)).toHaveLength(1);
   expect(pr.lathesComments).toHaveLength(1);
+  expect(request.checks.filter(({ conclusion }) => !conclusion)).toEqual([]);
   const tip = await pr.pull.headSha();
   expect(request.checks.findLast(({ headSha }) => headSha === tip)).toMatchObject({ conclusion: 'success' });
 }

@@ -3,8 +3,10 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
 import { parseSettings } from '../../../lib/config/settings.ts';
 import { startPrivateRedis } from '../../../lib/store/private-redis.ts';
+import { ownStage } from './stage.ts';
 
 /** A real Redis behind a loopback port that the test can cut. */
 export async function startSharedRedis() {
@@ -40,6 +42,13 @@ export async function startSharedRedis() {
     await rm(dataDir, { recursive: true });
   }
   return { url: `redis://127.0.0.1:${server.address().port}`, cut, stop };
+}
+
+/** A stage for one test whose processes share a Redis, which is its `sharedRedis`. */
+export async function stageOnSharedRedis(settings = {}, options = {}) {
+  const sharedRedis = await startSharedRedis();
+  onTestFinished(sharedRedis.stop);
+  return Object.assign(await ownStage({ REDIS_URL: sharedRedis.url, ...settings }, options), { sharedRedis });
 }
 
 /** Kills the stage's own Redis. Whoever started it starts it again. */

@@ -70,6 +70,13 @@ export class Stage {
     return this.lathe;
   }
 
+  /** Each host has a data folder of its own. */
+  async startWorker(host = 'data', settings = {}) {
+    const worker = this.launch(['worker'], { LATHE_DATA_DIR: join(this.dir, host), ...settings });
+    await worker.printed(/worker is ready/);
+    return worker;
+  }
+
   async kill(signal = 'SIGKILL', lathe = this.lathe) {
     lathe.signal(signal);
     return lathe.exitCode;
