@@ -33,6 +33,8 @@ COPY --from=build /package /opt/lathe
 RUN ln -s /opt/lathe/dist/app/cli/main.js /usr/local/bin/lathe
 
 ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 LATHE_DATA_DIR=/data
+# Without it, glibc keeps what the largest run took: docs/performance.md.
+ENV MALLOC_MMAP_THRESHOLD_=131072
 USER node
 WORKDIR /home/node
 VOLUME /data

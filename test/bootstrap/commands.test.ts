@@ -12,6 +12,12 @@ test('each command sets up, then hands Lathe its arguments and stdout', async ()
   expect((await clone.npmRun('lathe', '--', 'doctor')).stdout).toBe('["doctor"]');
 });
 
+test.each(['start', 'lathe'])('`npm run %s` has glibc give large buffers back', async (script) => {
+  const clone = await makeClone(present);
+  await clone.write('app/cli/main.ts', 'console.log(process.env.MALLOC_MMAP_THRESHOLD_);');
+  expect((await clone.npmRun(script)).stdout).toBe('131072');
+});
+
 test.each(['SIGTERM', 'SIGINT'])('%s reaches Lathe, and its exit code comes back', async (signal) => {
   const clone = await makeClone(present);
   await clone.write(

@@ -67,10 +67,12 @@ export class Errand {
     const { pr, head, number } = this;
     const [intent, ...twins] = await this.intents();
     const subjects = await pr.repository.git('log', '--format=%s', '--branches=lath[e]');
+    const outcome = intent?.run?.report?.outcome;
     return {
       state: intent?.state ?? 'turned down',
-      outcome: intent?.run?.report?.outcome.kind,
-      obstacle: intent?.run?.report?.outcome.obstacle,
+      outcome: outcome?.kind,
+      obstacle: outcome?.obstacle,
+      cause: outcome?.kind === 'error' ? outcome.reason : outcome?.detail,
       hasRun: Boolean(intent?.run),
       twins: twins.length,
       comments: pr.lathesComments.length,

@@ -13,16 +13,16 @@ const WRITES = [
 ];
 
 /** Each does its harm, and has ended it by the time that it resolves. */
-export function faultsOf({ stage, troupe, redis, repositories, pick }) {
-  const { github } = stage;
+export function faultsOf({ stage, troupe, repositories, pick }) {
+  const { github, sharedRedis } = stage;
   const lasting = (ms, undo) => sleep(ms).then(undo);
   return {
     'worker killed': () => troupe.killWorker(),
     'web killed': () => troupe.killWeb(),
     'Redis killed': () => killRedis(stage).then(() => sleep(500)),
     'Redis cut off': async () => {
-      redis.cut();
-      await lasting(1500, () => redis.cut(false));
+      sharedRedis.cut();
+      await lasting(1500, () => sharedRedis.cut(false));
     },
     'worker frozen': async () => {
       troupe.victim.signal('SIGSTOP');

@@ -8,8 +8,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { ANSWER } from '../scenarios/support/conversation.ts';
 import { expectAuditToHold } from '../scenarios/support/invariant.ts';
 import { processesNamed } from '../scenarios/support/processes.ts';
-import { startSharedRedis } from '../scenarios/support/redis.ts';
-import { ownStage } from '../scenarios/support/stage.ts';
+import { stageOnSharedRedis } from '../scenarios/support/redis.ts';
 import { breachesOf, Errand, KINDS, LINGERER } from './errand.ts';
 import { faultsOf, LEASE_SECONDS } from './faults.ts';
 import { Troupe } from './troupe.ts';
@@ -18,6 +17,7 @@ const SEED = Number(process.env.SOAK_SEED ?? 1);
 const COUNT = Number(process.env.SOAK_INTENTS ?? 17);
 const AT_ONCE = 6;
 const PER_REPOSITORY = 25;
+const BETWEEN_RESTS = 100;
 /** V8 gives memory back only after a quiet while. */
 const REST_MS = 100 * COUNT;
 
@@ -36,26 +36,25 @@ function tally(names) {
 test(
   `${COUNT} requests keep the invariant through a mix of faults (seed ${SEED})`,
   async () => {
-    const shared = await startSharedRedis();
-    onTestFinished(shared.stop);
-    const stage = await ownStage({
-      REDIS_URL: shared.url,
+    const stage = await stageOnSharedRedis({
       LATHE_LEASE_SECONDS: String(LEASE_SECONDS),
       LATHE_REDELIVERY_SECONDS: '1',
       LATHE_SANDBOX_MEMORY_MB: '300',
       LATHE_SANDBOX_PROCESSES: '60',
+      // As in the image and under `npm start`.
+      MALLOC_MMAP_THRESHOLD_: '131072',
     });
     const temporary = join(stage.dir, 'tmp');
     await mkdir(temporary);
     stage.env.TMPDIR = temporary;
     stage.env.LATHE_RUNNER_COMMAND = `{ echo "started $(date +%s%3N)"; cat; } | { ${stage.env.LATHE_RUNNER_COMMAND}; }`;
-    const redis = new Redis(shared.url, { maxRetriesPerRequest: null }).on('error', () => {});
+    const redis = new Redis(stage.env.REDIS_URL, { maxRetriesPerRequest: null }).on('error', () => {});
     onTestFinished(() => redis.disconnect());
     const troupe = new Troupe(stage);
     onTestFinished(() => troupe.victim?.signal('SIGCONT'));
     await troupe.start();
     const atRest = () => sleep(REST_MS).then(() => troupe.steadyMegabytes());
-    const idleMegabytes = { before: await atRest() };
+    const idleMegabytes = { 0: await atRest() };
 
     const [pick, pickForFault] = [chooser(SEED), chooser(SEED + 1)];
     const repositories = [];
@@ -78,7 +77,7 @@ test(
     stage.model.script(Array.from({ length: 5 * COUNT }, () => ({ ...pick(moves), before: watchAgent })));
 
     // A fault comes with each request, and every kind has its turn before any has another.
-    const faults = faultsOf({ stage, troupe, redis: shared, repositories, pick: pickForFault });
+    const faults = faultsOf({ stage, troupe, repositories, pick: pickForFault });
     const struck = [];
     const oneFaultAtATime = pLimit(1);
     async function strike() {
@@ -87,32 +86,35 @@ test(
       struck.push(name);
       await faults[name]();
     }
-    const megabytes = [];
-    const hurrying = setInterval(() => void oneFaultAtATime(() => stage.hurry()), 20_000);
-    onTestFinished(() => clearInterval(hurrying));
-    await pLimit(AT_ONCE).map(errands, async (errand, number) => {
-      const repository = pick(repositories);
-      await Promise.all([errand.carryOut(repository), sleep(500).then(() => oneFaultAtATime(strike))]);
-      if ((number + 1) % Math.ceil(COUNT / 10) === 0) megabytes.push(await troupe.steadyMegabytes());
-    });
-    clearInterval(hurrying);
+    async function carryOut(round) {
+      const hurrying = setInterval(() => void oneFaultAtATime(() => stage.hurry()), 20_000);
+      onTestFinished(() => clearInterval(hurrying));
+      await pLimit(AT_ONCE).map(round, (errand) =>
+        Promise.all([errand.carryOut(pick(repositories)), sleep(500).then(() => oneFaultAtATime(strike))]),
+      );
+      clearInterval(hurrying);
+      // What a fault has put off is left to come due, until nothing is owed.
+      do {
+        await stage.hurry();
+        await sleep(2500);
+        await stage.idle();
+      } while (await redis.exists('lathe:1:alarms', 'lathe:1:postponed'));
+    }
+    for (let done = 0; done < COUNT; done += BETWEEN_RESTS) {
+      const round = errands.slice(done, done + BETWEEN_RESTS);
+      await carryOut(round);
+      idleMegabytes[done + round.length] = await atRest();
+    }
 
-    // What a fault has put off is left to come due, until nothing is owed.
-    do {
-      await stage.hurry();
-      await sleep(2500);
-      await stage.idle();
-    } while (await redis.exists('lathe:1:alarms', 'lathe:1:postponed'));
     const facts = await pLimit(4).map(errands, (errand) => errand.facts());
     const endings = tally(
       facts.map(({ state, outcome, obstacle }) => [state, outcome, obstacle].filter(Boolean).join(', ')),
     );
-    idleMegabytes.after = await atRest();
     console.log({
       faults: tally(struck),
       endings,
       agents: stage.model.requests.length,
-      megabytes,
+      causes: tally(facts.flatMap(({ cause }) => cause ?? [])),
       idleMegabytes,
     });
 

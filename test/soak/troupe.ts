@@ -1,44 +1,49 @@
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { scrape } from '../scenarios/support/api.ts';
 import { workerOnSmallDisk } from '../scenarios/support/small-disk.ts';
 
-/** A web process and three workers on one Redis: one to kill, one whose disk fills, and one whose memory is watched. */
+/**
+ * On one Redis: a `lathe serve` that is never harmed, and whose memory is watched, a web process and a
+ * worker to kill, and a worker whose disk fills.
+ */
 export class Troupe {
   constructor(stage) {
     this.stage = stage;
   }
 
   async start() {
-    [this.steady, this.victim, this.smallDisk] = await Promise.all([
-      this.#worker('steady'),
-      this.#worker('victim'),
-      workerOnSmallDisk(this.stage, 100, { LATHE_MIN_FREE_MB: '30' }),
-      this.#web(),
+    const { stage } = this;
+    await stage.serve([], { LATHE_DATA_DIR: join(stage.dir, 'steady') });
+    this.steady = { api: stage.api, webhookUrl: stage.webhookUrl };
+    [this.victim, this.smallDisk] = await Promise.all([
+      stage.startWorker('victim'),
+      workerOnSmallDisk(stage, 100, { LATHE_MIN_FREE_MB: '30' }),
+      this.#startWeb(),
     ]);
   }
 
   async killWorker() {
     await this.stage.kill('SIGKILL', this.victim);
-    this.victim = await this.#worker('victim');
+    this.victim = await this.stage.startWorker('victim');
   }
 
+  /** Deliveries go to it from just before its death until it is back. */
   async killWeb() {
+    this.stage.github.deliverTo(this.stage.webhookUrl);
+    await sleep(1500);
     await this.stage.kill('SIGKILL');
-    await this.#web();
+    await this.#startWeb();
   }
 
   async steadyMegabytes() {
-    const [, kilobytes] = /VmRSS:\s+(\d+)/.exec(await readFile(`/proc/${this.steady.pid}/status`, 'utf8'));
-    return Math.round(kilobytes / 1024);
+    const metrics = await scrape(this.steady.api);
+    const [resident, heap] = [metrics.process_resident_memory_bytes, metrics.nodejs_heap_size_used_bytes];
+    return { resident: Math.round(resident / 1e6), heap: Math.round(heap / 1e6) };
   }
 
-  #web() {
-    return this.stage.serve(['--no-worker']);
-  }
-
-  async #worker(host) {
-    const worker = this.stage.launch(['worker'], { LATHE_DATA_DIR: join(this.stage.dir, host) });
-    await worker.printed(/worker is ready/);
-    return worker;
+  async #startWeb() {
+    await this.stage.serve(['--no-worker']);
+    this.stage.github.deliverTo(this.steady.webhookUrl);
   }
 }
