@@ -31,8 +31,10 @@ export async function showCheck(
   const digest = digestOf([key, content]);
   const wanted = { headSha: key.headSha, isCompleted: isCompleted(content), digest };
   const shown = await lastCheck(context, intent);
+  const { checkedCommits: begunOn = shown ? [shown.headSha] : [] } = await store.shown.of(intent.id);
+  const elsewhere = begunOn.filter((sha) => sha !== key.headSha);
   if (isInDoubt) {
-    const id = await putRightInPlace(client, key, content, shown);
+    const id = await putRightInPlace(client, key, content, elsewhere);
     if (id) {
       await store.shown.update(intent.id, { check: { id, ...wanted } });
       return shown?.id !== id || shown.digest !== digest;
@@ -51,7 +53,7 @@ export async function showCheck(
     if (staysHere) return true;
   }
   // GitHub does not reopen a completed check run. A newer one of the same name takes its place.
-  await store.shown.update(intent.id, { creating: wanted });
+  await store.shown.update(intent.id, { creating: wanted, checkedCommits: [...elsewhere, key.headSha] });
   const id = await client.createCheckRun(key, content);
   await store.shown.update(intent.id, { check: { id, ...wanted }, creating: undefined });
   return true;
@@ -69,12 +71,14 @@ async function putRightInPlace(
   client: CheckClient,
   key: CheckRunKey,
   content: CheckRunContent,
-  shown: Shown['check'],
+  otherCommits: string[],
 ): Promise<number | undefined> {
   const plain = { ...content, annotations: undefined };
   const [newest, ...older] = await client.ownCheckRuns(key);
-  const elsewhere = shown && !shown.isCompleted && shown.headSha !== key.headSha ? [shown] : [];
-  for (const { id } of [...older.filter(({ conclusion }) => !conclusion), ...elsewhere])
+  const elsewhere = await Promise.all(
+    otherCommits.map((headSha) => client.ownCheckRuns({ ...key, headSha })),
+  );
+  for (const { id } of [...older, ...elsewhere.flat()].filter(({ conclusion }) => !conclusion))
     await client.updateCheckRun(id, asLeftBehind(plain));
   if (!newest || (newest.conclusion && newest.conclusion !== content.state)) return undefined;
   await client.updateCheckRun(newest.id, newest.conclusion ? plain : content);

@@ -14,6 +14,8 @@ export const Shown = z.object({
   check: Check.extend({ id: z.number() }).optional(),
   /** A check run whose creation was begun, and may have gone through unseen. */
   creating: Check.optional(),
+  /** Each commit on which one was begun, since a frozen worker's may land there at any time. */
+  checkedCommits: z.array(z.string()).optional(),
 });
 export type Shown = z.infer<typeof Shown>;
 

@@ -110,6 +110,24 @@ test('a late gate whose answer is lost does not stay over a rejection', async ()
   expect([request.title, request.check.conclusion]).toEqual(['Rejected', 'failure']);
 });
 
+test('a late check whose answer is lost does not stay queued on the commit before the push', async () => {
+  const { stage, pr, freezeIn, thaw } = await withOneWorker();
+  const head = await pr.pull.headSha();
+  const request = await pr.ask('/lathe process this');
+  const write = { method: 'POST', path: /check-runs$/ };
+  const land = await freezeIn(write, () => request.press('approve'));
+  const isRight = asItStands(request);
+
+  stage.github.failNext({ ...write, status: 502, afterWrite: true });
+  land();
+  await stage.github.until(() => !isRight(), 'the late check');
+  thaw();
+
+  await stage.github.until(isRight, 'its end');
+  await stage.idle();
+  await expectOneOfEach({ pr, head, request });
+});
+
 test('a twin that GitHub would not delete at first is deleted later', async () => {
   const { stage, pr, freezeIn, thaw } = await withOneWorker();
   const ask = () => pr.pull.comment('writer', '/lathe process --yes this');

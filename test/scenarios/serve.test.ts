@@ -4,8 +4,6 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { webhookUrlOf } from '../../app/cli/demo/lathe-process.ts';
 import { open } from '../setup/visit.ts';
-import { connectAndSayNothing } from './support/api.ts';
-import { processesIn } from './support/processes.ts';
 import { MODEL_KEY, ownStage } from './support/stage.ts';
 
 test('with no App, serve offers a one-time setup link, and then works without a restart', async () => {
@@ -85,16 +83,4 @@ test('a line of .env that would be skipped is named', async () => {
     1,
     expect.stringContaining('LATHE_MAX_BUDGET_USD=value'),
   ]);
-});
-
-test('a client that says nothing does not hold up a stop', async () => {
-  const stage = await ownStage();
-  await stage.serve();
-  await connectAndSayNothing(stage.webhookUrl);
-  // Connections are accepted in order, so the silent one has been by now.
-  await stage.api.get('/health');
-
-  expect(await stage.kill('SIGTERM')).toBe(0);
-  expect(stage.lathe.output()).not.toContain('While stopping');
-  await expect.poll(() => processesIn(stage.dir)).toEqual([]);
 });

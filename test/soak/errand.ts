@@ -77,6 +77,7 @@ export class Errand {
       twins: twins.length,
       comments: pr.lathesComments.length,
       titles: pr.requests.map(({ title }) => title),
+      unfinishedChecks: pr.pull.checkRuns.filter(({ conclusion }) => !conclusion).length,
       commits: Number(await pr.repository.git('rev-list', '--count', `${head}..feature-${number}`)),
       archives: subjects.split('\n').filter((line) => line.startsWith(`Archive pr-${pr.pull.number} `))
         .length,
@@ -85,13 +86,15 @@ export class Errand {
 }
 
 /** Each way in which an errand's facts break the invariant. */
-export function breachesOf({ state, outcome, hasRun, twins, comments, titles, commits, archives }, kind) {
+export function breachesOf(facts, kind) {
+  const { state, outcome, hasRun, twins, comments, titles, unfinishedChecks, commits, archives } = facts;
   const isIntent = state !== 'turned down';
   return Object.entries({
     'it has no reply': comments === 0,
     'it made two Intents': twins > 0,
     'it has not one status comment': isIntent && titles.length !== 1,
     'its status is not final': titles.some((title) => /^(Received|Waiting|Approved|Running)/.test(title)),
+    'a check of its has not ended': unfinishedChecks > 0,
     'it has two commits': commits > 1,
     'it has a commit without approval': commits > 0 && kind.button === 'reject',
     'it says "pushed" of nothing': outcome === 'pushed' && commits === 0,
