@@ -28,6 +28,7 @@ test.each(['pack-objects --stdout', 'hash-object --stdin'])(
 
 test.each([
   ['error: unable to write file src/a.ts', true],
+  ['error: unable to write file a:b.txt\nfatal: Could not reset the index', true],
   ['error: unable to write file objects/ab/cdef: Permission denied', false],
 ])('git says "%s" of a full disk: %s', (message, isOfOne) => {
   expect(isFullDisk(new Error(message))).toBe(isOfOne);
