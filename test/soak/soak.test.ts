@@ -41,8 +41,6 @@ test(
       LATHE_REDELIVERY_SECONDS: '1',
       LATHE_SANDBOX_MEMORY_MB: '300',
       LATHE_SANDBOX_PROCESSES: '60',
-      // As in the image and under `npm start`.
-      MALLOC_MMAP_THRESHOLD_: '131072',
     });
     const temporary = join(stage.dir, 'tmp');
     await mkdir(temporary);

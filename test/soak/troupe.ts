@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { onTestFinished } from 'vitest';
 import { scrape } from '../scenarios/support/api.ts';
 import { workerOnSmallDisk } from '../scenarios/support/small-disk.ts';
 
@@ -21,6 +21,13 @@ export class Troupe {
       workerOnSmallDisk(stage, 100, { LATHE_MIN_FREE_MB: '30' }),
       this.#startWeb(),
     ]);
+    // As a load balancer would, and one that does not notice a death.
+    let turn = 0;
+    const balancing = setInterval(
+      () => stage.github.deliverTo([this.steady, stage][turn++ % 2].webhookUrl),
+      100,
+    );
+    onTestFinished(() => clearInterval(balancing));
   }
 
   async killWorker() {
@@ -28,10 +35,7 @@ export class Troupe {
     this.victim = await this.stage.startWorker('victim');
   }
 
-  /** Deliveries go to it from just before its death until it is back. */
   async killWeb() {
-    this.stage.github.deliverTo(this.stage.webhookUrl);
-    await sleep(1500);
     await this.stage.kill('SIGKILL');
     await this.#startWeb();
   }
@@ -42,8 +46,7 @@ export class Troupe {
     return { resident: Math.round(resident / 1e6), heap: Math.round(heap / 1e6) };
   }
 
-  async #startWeb() {
-    await this.stage.serve(['--no-worker']);
-    this.stage.github.deliverTo(this.steady.webhookUrl);
+  #startWeb() {
+    return this.stage.serve(['--no-worker']);
   }
 }

@@ -41,6 +41,8 @@ export class Stage {
       ...(app && simulatedSettings(this.github, this.model, MODEL_KEY)),
       PATH,
       HOME: this.dir,
+      // As in the image and under `npm start`.
+      MALLOC_MMAP_THRESHOLD_: '131072',
       LATHE_DATA_DIR: this.dataDir,
       LATHE_API_TOKEN: ADMIN_TOKEN,
       LATHE_DRAIN_SECONDS: '0',
