@@ -7,6 +7,7 @@ import {
 } from 'fastify';
 import type { ApiContext } from './context.ts';
 import { STATUSES } from './errors.ts';
+import { hangUpWhenClosing } from './hang-up.ts';
 import { controlPlane } from './index.ts';
 import { measureRequests } from './request-metrics.ts';
 
@@ -21,6 +22,7 @@ export function createServer(context: ApiContext, log: FastifyBaseLogger): Fasti
         .send({ error: 'The path is malformed, or a part of it is too long.', code: 'INVALID_BODY' });
     },
   });
+  hangUpWhenClosing(server);
   measureRequests(server, context.metrics);
   server.register(controlPlane(context));
   return server;

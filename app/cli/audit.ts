@@ -46,8 +46,6 @@ function conclude(where: string, walk: Walk, storedHead?: string): void {
 /** `lathe audit export` */
 export async function exportAudit(): Promise<void> {
   const { visitStore } = await import('./visit-store.ts');
-  // `write` is told of the same fault.
-  process.stdout.on('error', () => {});
   await visitStore(async ({ store }) => {
     for await (const batch of (await store.auditLog.snapshot()).batches) {
       const fault = await write(Buffer.concat(batch.flatMap((line) => [line, NEWLINE])));

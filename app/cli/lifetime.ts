@@ -38,10 +38,14 @@ export class Lifetime {
     // Never `once`: under npm, one Ctrl-C arrives twice.
     for (const name of ['SIGINT', 'SIGHUP']) process.on(name, () => this.end());
     process.on('SIGTERM', () => this.#terminate());
+    process.stdout.on('error', reportUnwritten);
+    process.stderr.on('error', () => {});
     try {
       // A Ctrl-C also reaches what was being started, and that failure is no news.
-      await start().catch((error: Error) => this.end(signal.aborted ? undefined : error));
+      const started = start().catch((error: Error) => this.end(signal.aborted ? undefined : error));
       if (!signal.aborted) await once(signal, 'abort');
+      // What is still being opened has to be closed too.
+      await waitAWhile(started, 'the start');
       await this.#drainIfAllowed();
       if (this.#hurry.signal.reason) throw this.#hurry.signal.reason;
     } finally {
@@ -64,14 +68,21 @@ export class Lifetime {
   }
 
   async #closeAll(): Promise<void> {
-    for (const close of this.#closers) {
-      // A worker waits for Redis for ever, and must not hold up the rest when Redis is what failed.
-      const late = sleep(CLOSE_DEADLINE_MS, undefined, { ref: false }).then(() => {
-        throw new Error(`a part did not close in ${CLOSE_DEADLINE_MS / 1000} s, and was left`);
-      });
-      await Promise.race([close(), late]).catch((error: Error) =>
-        console.error(`While stopping: ${error.message}`),
-      );
-    }
+    for (const close of this.#closers) await waitAWhile(close(), 'closing a part');
   }
+}
+
+/** A worker waits for Redis for ever, and must not hold up the rest when Redis is what failed. */
+async function waitAWhile(work: Promise<unknown>, what: string): Promise<void> {
+  const late = sleep(CLOSE_DEADLINE_MS, undefined, { ref: false }).then(() => {
+    throw new Error(`${what} took over ${CLOSE_DEADLINE_MS / 1000} s, and was given up`);
+  });
+  await Promise.race([work, late]).catch((error: Error) => console.error(`While stopping: ${error.message}`));
+}
+
+/** Unhandled, this would crash the process with nothing closed. A reader that has left, as `head` does, is no fault. */
+function reportUnwritten({ code, message }: NodeJS.ErrnoException): void {
+  if (code === 'EPIPE') return;
+  console.error(`lathe: Cannot write the output: ${message}`);
+  process.exitCode = 1;
 }

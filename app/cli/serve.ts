@@ -26,8 +26,6 @@ import { Lifetime } from './lifetime.ts';
 import { createLogger } from './logger.ts';
 import { sandboxFor, startWorker } from './worker.ts';
 
-const LAST_ANSWERS_MS = 5000;
-
 const NO_APP_YET: GitHub = {
   repository: refuseWithoutApp,
   locate: refuseWithoutApp,
@@ -89,7 +87,7 @@ export async function serve({ worker: hasWorker }: { worker: boolean }): Promise
     const setup = settings.app ? undefined : createSetup({ settings, onCreated });
     await (setup ? server.register(setup.plugin) : goLive());
     const origin = await listen(server, settings);
-    lifetime.onClose(() => close(server));
+    lifetime.onClose(() => server.close());
     if (!setup) return takeWebhooks();
     console.log(
       `Lathe has no GitHub App yet. To create one, open this one-time link:\n\n  ${settings.publicUrl ?? origin}${setup.path}\n`,
@@ -114,12 +112,6 @@ async function listen(server: FastifyInstance, { host, port }: Settings): Promis
   });
   const name = ['0.0.0.0', '::'].includes(host) ? 'localhost' : host;
   return `http://${name.includes(':') ? `[${name}]` : name}:${(server.server.address() as AddressInfo).port}`;
-}
-
-/** Node would wait for good on a stalled download, or on a connection that a browser opened ahead of need. */
-async function close(server: FastifyInstance): Promise<void> {
-  const late = setTimeout(() => server.server.closeAllConnections(), LAST_ANSWERS_MS);
-  await server.close().finally(() => clearTimeout(late));
 }
 
 async function announce(

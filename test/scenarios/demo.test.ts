@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, readdir, rm, symlink, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -9,7 +9,10 @@ import { processesIn } from './support/processes.ts';
 import { PATH } from './support/stage.ts';
 
 /** `programs` are shell scripts that come first on PATH. With `bare`, PATH has no agent CLI. */
-async function demo(args, { programs = {}, bare = false, stopAt = undefined, visit = undefined } = {}) {
+async function demo(
+  args,
+  { programs = {}, bare = false, stopAt = undefined, visit = undefined, wrapper = [] } = {},
+) {
   const dir = await mkdtemp(join(tmpdir(), 'lathe-demo-test-'));
   onTestFinished(() => rm(dir, { recursive: true }));
   const [bin, TMPDIR] = [join(dir, 'bin'), join(dir, 'tmp')];
@@ -27,10 +30,10 @@ async function demo(args, { programs = {}, bare = false, stopAt = undefined, vis
   // The user's own settings must play no part.
   await writeFile(join(dir, '.env'), 'REDIS_URL=redis://127.0.0.1:1\n');
   const env = { PATH: bare ? bin : bin + delimiter + PATH, HOME: dir, TMPDIR, LATHE_SANDBOX: 'nonsense' };
-  const lathe = launchLathe(['demo', ...args], env, dir);
+  const lathe = launchLathe(['demo', ...args], env, dir, wrapper);
   if (stopAt) {
     const match = await lathe.printed(stopAt);
-    await Promise.resolve(visit?.(match)).finally(() => lathe.signal('SIGINT'));
+    await Promise.resolve(visit?.(match, lathe)).finally(() => lathe.signal('SIGINT'));
   }
   const exitCode = await lathe.exitCode;
   expect(await readdir(TMPDIR)).toEqual([]);
@@ -100,4 +103,21 @@ test('Ctrl-C ends it with one line, and leaves nothing behind', async () => {
     1,
     expect.stringMatching(/lathe: The demo was stopped before the fix landed\.\n/),
   ]);
+});
+
+test('it leaves nothing behind when its server is killed', async () => {
+  async function killServer(_, { pid }) {
+    const children = (await readFile(`/proc/${pid}/task/${pid}/children`, 'utf8')).trim().split(' ');
+    const lines = await Promise.all(
+      children.map((id) => readFile(`/proc/${id}/cmdline`, 'utf8').catch(() => '')),
+    );
+    process.kill(Number(children[lines.findIndex((line) => line.endsWith('\0serve\0'))]), 'SIGKILL');
+  }
+  const { output } = await demo([], { stopAt: /\[Approve\]/, visit: killServer });
+  expect(output).not.toContain('While stopping');
+});
+
+test('it leaves nothing behind when its reader stops early', async () => {
+  const { output } = await demo(['--runner', 'command'], { wrapper: ['sh', '-c', '"$@" | head -n 2', 'sh'] });
+  expect(output).toBe('\nLathe demo\n');
 });

@@ -3,10 +3,12 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { RunnerName } from '../../../lib/config/runner-names.ts';
-import { parseSettings } from '../../../lib/config/settings.ts';
+import { parseSettings, type Settings } from '../../../lib/config/settings.ts';
 import { UserError } from '../../../lib/config/user-error.ts';
+import { isListening } from '../../../lib/sandbox/system.ts';
 import { startGitHub } from '../../../lib/simulator/github/index.ts';
 import { startModel } from '../../../lib/simulator/model/index.ts';
+import { privateRedisSocket, startPrivateRedis } from '../../../lib/store/private-redis.ts';
 import { Lifetime } from '../lifetime.ts';
 import { chooseRunner, chooseSandbox } from './choices.ts';
 import { launchLathe, simulatedSettings, webhookUrlOf } from './lathe-process.ts';
@@ -57,6 +59,7 @@ export async function demo({
     const [runner, sandbox] = [await chooseRunner(asked, settings), await chooseSandbox(settings)];
     say('Lathe demo', [INTRODUCTION, runner.note, sandbox.note].join('\n'));
 
+    lifetime.onClose(() => stopOrphanedRedis(settings));
     const lathe = launchLathe(
       ['serve'],
       { ...env, LATHE_AGENT_RUNNER: runner.value, LATHE_SANDBOX: sandbox.value },
@@ -89,6 +92,12 @@ export async function demo({
     );
   });
   if (!hasLanded) throw new UserError('The demo was stopped before the fix landed.');
+}
+
+/** A Lathe that is killed leaves its Redis for its next start, and this one has none. */
+async function stopOrphanedRedis({ dataDir, searchPath }: Settings): Promise<void> {
+  if (!(await isListening(privateRedisSocket(dataDir)))) return;
+  await (await startPrivateRedis({ dataDir, searchPath })).stop();
 }
 
 function invitation(origin: string, token: string): string {

@@ -30,6 +30,7 @@ export async function attach(api, session, headers = { authorization: `Bearer ${
     frames,
     closeCode,
     send: (frame) => socket.send(typeof frame === 'string' ? frame : JSON.stringify(frame)),
+    fallSilent: () => socket.on('error', () => {}).pause(),
     /** The next frame that passes the test. */
     async next(passes) {
       for (;;) {
