@@ -18,8 +18,8 @@ const COUNT = Number(process.env.SOAK_INTENTS ?? 17);
 const AT_ONCE = 6;
 const PER_REPOSITORY = 25;
 const BETWEEN_RESTS = 100;
-/** V8 gives memory back only after a quiet while. */
-const REST_MS = 100 * COUNT;
+/** V8 can take 110 s to give memory back. A short soak does not wait for that, so its figures mean little. */
+const REST_MS = COUNT < BETWEEN_RESTS ? 0 : 120_000;
 
 /** The seed fixes what is asked and which faults come, in order. Where each one strikes is up to the machine. */
 function chooser(seed) {
@@ -130,5 +130,5 @@ test(
     expect(await processesNamed(LINGERER)).toEqual([]);
     await expect.poll(() => readdir(temporary), { timeout: 30_000 }).toEqual([]);
   },
-  300_000 + 15_000 * COUNT,
+  600_000 + 15_000 * COUNT,
 );
