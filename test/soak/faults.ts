@@ -48,8 +48,10 @@ export function faultsOf({ stage, troupe, repositories, pick }) {
       const repository = pick(repositories);
       repository.rename(`${repository.name}x`);
     },
-    'delivery doubled': () =>
-      github.redeliver(pick(github.deliveries.slice(-30)), { newGuid: pick([true, false]) }),
+    'delivery doubled': async () => {
+      await github.until(() => github.deliveries.length > 0, 'a first delivery');
+      await github.redeliver(pick(github.deliveries.slice(-30)), { newGuid: pick([true, false]) });
+    },
     'delivery lost': () =>
       github.dropDeliveries(pick(['issue_comment.created', 'check_run.requested_action'])),
     'deliveries late': () => lasting(3000, github.holdDeliveries()),
