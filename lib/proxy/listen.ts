@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { chmod, lstat, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { createServer, type RequestListener } from 'node:http';
-import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isListening } from '../sandbox/system.ts';
+import { trackConnections } from './connections.ts';
 import { type ForwardProxy, MAX_CONNECTIONS } from './forward-proxy.ts';
 
 export interface Listener {
@@ -36,9 +36,7 @@ export async function listen({ model, outside }: Routes): Promise<Listener> {
   });
   if (outside) server.on('connect', (request, client, head) => void outside.tunnel(request, client, head));
   server.maxConnections = SPARE_CONNECTIONS + (outside ? MAX_CONNECTIONS : 0);
-  // The server's own list leaves out tunnels.
-  const clients = new Set<Socket>();
-  server.on('connection', (client) => clients.add(client.once('close', () => clients.delete(client))));
+  const connections = trackConnections(server);
 
   const folder = await mkdtemp(join(parentFolder(), FOLDER_PREFIX));
   const socketPath = join(folder, SOCKET);
@@ -48,7 +46,7 @@ export async function listen({ model, outside }: Routes): Promise<Listener> {
 
   async function close(): Promise<void> {
     server.close();
-    for (const client of clients) client.destroy();
+    connections.cutOff();
     await rm(folder, { recursive: true, force: true });
   }
   return { socketPath, close };
