@@ -30,8 +30,9 @@ export async function showCheck(
   const content = await redactedContent(context, intent);
   const digest = digestOf([key, content]);
   const wanted = { headSha: key.headSha, isCompleted: isCompleted(content), digest };
-  const shown = await lastCheck(context, intent);
-  const { checkedCommits: begunOn = shown ? [shown.headSha] : [] } = await store.shown.of(intent.id);
+  const record = await store.shown.of(intent.id);
+  const shown = await lastCheck(context, intent, record);
+  const begunOn = record.checkedCommits ?? (shown ? [shown.headSha] : []);
   const elsewhere = begunOn.filter((sha) => sha !== key.headSha);
   if (isInDoubt) {
     const id = await putRightInPlace(client, key, content, elsewhere);
@@ -86,8 +87,11 @@ async function putRightInPlace(
 }
 
 /** Takes in a check run that GitHub created although its answer was lost. */
-async function lastCheck({ store, github }: Context, intent: SubjectIntent): Promise<Shown['check']> {
-  const { check, creating } = await store.shown.of(intent.id);
+async function lastCheck(
+  { store, github }: Context,
+  intent: SubjectIntent,
+  { check, creating }: Shown,
+): Promise<Shown['check']> {
   if (!creating) return check;
   const key: CheckRunKey = { name: checkName(intent), headSha: creating.headSha, externalId: intent.id };
   const found = await github.repository(intent.payload.thread.repository).findOwnCheckRun(key);

@@ -4,7 +4,7 @@ import { UserError } from '../config/user-error.ts';
 const PATIENCE_MINUTES = 5;
 /** The last two are git's own wording. Its checkout names no cause. */
 const OF_A_FULL_DISK =
-  /no space left on device|disk quota exceeded|out of diskspace|error: unable to write file (?!.*: )/im;
+  /no space left on device|disk quota exceeded|out of diskspace|error: unable to write file (?!.*: )/i;
 
 export function isFullDisk(fault: unknown): boolean {
   return fault instanceof Error && OF_A_FULL_DISK.test(fault.message);
