@@ -49,13 +49,13 @@ export async function exportAudit(): Promise<void> {
   await visitStore(async ({ store }) => {
     for await (const batch of (await store.auditLog.snapshot()).batches) {
       const fault = await write(Buffer.concat(batch.flatMap((line) => [line, NEWLINE])));
-      if (fault?.code === 'EPIPE') return;
-      if (fault) throw new UserError(`The export is incomplete: ${fault.message}`);
+      // `Lifetime` reports it.
+      if (fault) return;
     }
   });
 }
 
 /** Waits for the reader, however slow it is. */
-function write(bytes: Buffer): Promise<NodeJS.ErrnoException | null | undefined> {
+function write(bytes: Buffer): Promise<Error | null | undefined> {
   return new Promise((settle) => process.stdout.write(bytes, settle));
 }

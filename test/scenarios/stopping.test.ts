@@ -35,14 +35,18 @@ test('a start that hangs is given up after Ctrl-C, and its Redis is stopped', as
   await expectNoProcessLeft(stage);
 });
 
-test('a command whose output cannot be written says so, fails, and stops its Redis', async () => {
-  const stage = await ownStage();
-  const onFullDisk = ['sh', '-c', '"$@" > /dev/full', 'sh'];
-  const lathe = stage.launch(['token', 'create', 'lost', '--role', 'viewer'], {}, onFullDisk);
+test.each(['token create lost --role viewer', 'audit export'])(
+  '`lathe %s` says once that its output cannot be written, fails, and stops its Redis',
+  async (command) => {
+    const stage = await ownStage();
+    await stage.launch(['token', 'create', 'audited', '--role', 'viewer']).exitCode;
+    const onFullDisk = ['sh', '-c', '"$@" > /dev/full', 'sh'];
+    const lathe = stage.launch(command.split(' '), {}, onFullDisk);
 
-  expect([await lathe.exitCode, lathe.output()]).toEqual([
-    1,
-    expect.stringContaining('Cannot write the output: ENOSPC'),
-  ]);
-  await expectNoProcessLeft(stage);
-});
+    expect(await lathe.exitCode).toBe(1);
+    expect(lathe.output().match(/^lathe: .*/gm)).toEqual([
+      expect.stringContaining('Cannot write the output: ENOSPC'),
+    ]);
+    await expectNoProcessLeft(stage);
+  },
+);
