@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { readFile, rm } from 'node:fs/promises';
 import { expect, test } from 'vitest';
+import { packagePath } from '../../lib/config/package.ts';
 import { makeClone, pretending, STAND_INS } from './clone.ts';
 
 const present = { 'redis-server': '', bwrap: '' };
@@ -12,11 +13,17 @@ test('each command sets up, then hands Lathe its arguments and stdout', async ()
   expect((await clone.npmRun('lathe', '--', 'doctor')).stdout).toBe('["doctor"]');
 });
 
-test.each(['start', 'lathe'])('`npm run %s` has glibc give large buffers back', async (script) => {
-  const clone = await makeClone(present);
-  await clone.write('app/cli/main.ts', 'console.log(process.env.MALLOC_MMAP_THRESHOLD_);');
-  expect((await clone.npmRun(script)).stdout).toBe('131072');
-});
+test.each(['start', 'lathe'])(
+  '`npm run %s` has glibc give large buffers back, as the image does',
+  async (script) => {
+    const clone = await makeClone(present);
+    await clone.write('app/cli/main.ts', 'console.log(process.env.MALLOC_MMAP_THRESHOLD_);');
+    expect((await clone.npmRun(script)).stdout).toBe('131072');
+    expect(await readFile(packagePath('Dockerfile'), 'utf8')).toContain(
+      '\nENV MALLOC_MMAP_THRESHOLD_=131072\n',
+    );
+  },
+);
 
 test.each(['SIGTERM', 'SIGINT'])('%s reaches Lathe, and its exit code comes back', async (signal) => {
   const clone = await makeClone(present);
