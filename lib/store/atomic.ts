@@ -11,10 +11,11 @@ export interface Guard {
 const SCRIPT = `
 local plan = cjson.decode(ARGV[1])
 for index, guard in ipairs(plan.guards) do
-  if tostring(redis.call(unpack(guard.read)) or '') ~= guard.is then return index end
+  if tostring(redis.call(unpack(guard.read)) or '') ~= guard.is then return {index} end
 end
-for _, command in ipairs(plan.commands) do redis.call(unpack(command)) end
-return 0`;
+local reply
+for _, command in ipairs(plan.commands) do reply = redis.call(unpack(command)) end
+return {0, reply}`;
 
 /** Compare-and-set: runs all the commands if every guard holds, or none. Gives the guard that did not. */
 export async function writeIf(
@@ -22,9 +23,19 @@ export async function writeIf(
   guards: Guard[],
   commands: RedisCommand[],
 ): Promise<Guard | undefined> {
+  return (await attemptWrite(redis, guards, commands)).failed;
+}
+
+/** As `writeIf`, with Redis's reply to the last command. */
+export async function attemptWrite(
+  redis: Redis,
+  guards: Guard[],
+  commands: RedisCommand[],
+): Promise<{ failed?: Guard; lastReply?: unknown }> {
   const plan = {
     guards: guards.map(({ read, is }) => ({ read: read.map(String), is: is ?? '' })),
     commands: commands.map((command) => command.map(String)),
   };
-  return guards[Number(await redis.eval(SCRIPT, 0, JSON.stringify(plan))) - 1];
+  const [position, lastReply] = (await redis.eval(SCRIPT, 0, JSON.stringify(plan))) as [number, unknown];
+  return { failed: guards[position - 1], lastReply };
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
-import { type Guard, type RedisCommand, writeIf } from './atomic.ts';
+import { attemptWrite, type Guard, type RedisCommand, writeIf } from './atomic.ts';
 import { JOBS, type Jobs, type OwedJob, type QueueName, Report } from './jobs.ts';
 import { KEYS, RETENTION_SECONDS } from './keys.ts';
 import { Turns } from './turns.ts';
@@ -41,8 +41,15 @@ export class Lanes {
     const keys = identities.map(KEYS.seen);
     const guards = keys.map((key) => ({ read: ['GET', key], is: undefined }));
     const marks = keys.map((key) => ['SET', key, 1, 'EX', RETENTION_SECONDS.seen]);
-    if (await writeIf(this.#redis, guards, [...marks, ...commandsToAdd(owed)])) return 'duplicate';
-    this.#wakeUps.get(owed.queue)?.sendSoon(owed.lane);
+    const length = ['LLEN', KEYS.lane(owed.queue, owed.lane)];
+    const { failed, lastReply } = await attemptWrite(this.#redis, guards, [
+      ...marks,
+      ...commandsToAdd(owed),
+      length,
+    ]);
+    if (failed) return 'duplicate';
+    // Behind another job it needs no wake-up: `moveOn` sends one.
+    if (lastReply === 1) this.#wakeUps.get(owed.queue)?.sendSoon(owed.lane);
     return 'added';
   }
 

@@ -75,9 +75,11 @@ test('every command of a burst is taken up, with no wait for a sweep', async () 
   const issues = [];
   while (issues.length < 8) issues.push(await stage.issue({ repository }));
   await stage.idle();
-  await Promise.all(issues.map(({ subject }) => subject.comment('writer', '/lathe help')));
+  // Only a lane's first job comes with a wake-up.
+  const burst = [...issues, ...issues, ...issues];
+  await Promise.all(burst.map(({ subject }) => subject.comment('writer', '/lathe help')));
   await stage.idle();
-  expect(issues.map(({ lathesComments }) => lathesComments.length)).toEqual(Array(8).fill(1));
+  expect(issues.map(({ lathesComments }) => lathesComments.length)).toEqual(Array(8).fill(3));
 });
 
 test('a body over 25 MB is refused before it is read', async () => {
