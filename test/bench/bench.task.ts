@@ -22,14 +22,19 @@ test('intake', async () => {
     'writer',
     '/lathe process fix the test',
   );
-  const load = { payload: delivery.payload, secret: stage.env.WEBHOOK_SECRET, seconds: 3 };
+  const load = { payload: delivery.payload, secret: stage.env.WEBHOOK_SECRET, seconds: 1.5, threads: 100 };
   const probot = await startBareProbot(stage);
-  const rounds = await inTurn(4, async () => [
+  const rounds = await inTurn(19, async () => [
     await deliveriesPerSecond(stage.webhookUrl, load),
     await deliveriesPerSecond(probot, load),
+    await deliveriesPerSecond(stage.webhookUrl, { ...load, threads: Number.POSITIVE_INFINITY }),
   ]);
-  const [lathe, baseline] = [0, 1].map((side) => median(rounds.slice(1).map((round) => round[side])));
+  // Both servers are still being compiled for the first few.
+  const [lathe, baseline, spread] = [0, 1, 2].map((side) =>
+    median(rounds.slice(4).map((round) => round[side])),
+  );
   report('Commands stored and acked', 'per s', lathe, { baseline, atLeast: 0.5 });
+  report('The same, each on a new thread', 'per s', spread, { baseline, atLeast: 0.5 });
 });
 
 test('start', async () => {

@@ -58,8 +58,8 @@ export async function startBareProbot({ env }) {
 
 let lastCommentId = 1e9;
 
-/** Ten connections send 25 kB deliveries, each a new command on one of a hundred threads. */
-export async function deliveriesPerSecond(url, { payload, secret, seconds }) {
+/** Ten connections send 25 kB deliveries, each a new command on one of so many threads. */
+export async function deliveriesPerSecond(url, { payload, secret, seconds, threads }) {
   const marked = {
     ...payload,
     comment: { ...payload.comment, id: 'ID' },
@@ -72,7 +72,7 @@ export async function deliveriesPerSecond(url, { payload, secret, seconds }) {
   async function send() {
     while (Date.now() < deadline) {
       const id = ++lastCommentId;
-      const body = Buffer.from(template.replace('"ID"', id).replace('"NUMBER"', 1 + (id % 100)));
+      const body = Buffer.from(template.replace('"ID"', id).replace('"NUMBER"', 1 + (id % threads)));
       const headers = {
         'content-type': 'application/json',
         'x-github-event': 'issue_comment',
