@@ -14,7 +14,8 @@ export class Troupe {
 
   async start() {
     const { stage } = this;
-    await stage.serve([], { LATHE_DATA_DIR: join(stage.dir, 'steady') });
+    // To read the last hour's deliveries every second, as the other web process does, is no rest.
+    await stage.serve([], { LATHE_DATA_DIR: join(stage.dir, 'steady'), LATHE_REDELIVERY_SECONDS: '300' });
     this.steady = { api: stage.api, webhookUrl: stage.webhookUrl };
     [this.victim, this.smallDisk] = await Promise.all([
       stage.startWorker('victim'),
