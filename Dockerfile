@@ -34,7 +34,7 @@ RUN ln -s /opt/lathe/dist/app/cli/main.js /usr/local/bin/lathe
 
 ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 LATHE_DATA_DIR=/data
 # Without it, glibc keeps what the largest run took: docs/performance.md.
-ENV MALLOC_MMAP_THRESHOLD_=131072
+ENV MALLOC_TRIM_THRESHOLD_=1048576
 USER node
 WORKDIR /home/node
 VOLUME /data

@@ -17,10 +17,10 @@ test.each(['start', 'lathe'])(
   '`npm run %s` has glibc give large buffers back, as the image does',
   async (script) => {
     const clone = await makeClone(present);
-    await clone.write('app/cli/main.ts', 'console.log(process.env.MALLOC_MMAP_THRESHOLD_);');
-    expect((await clone.npmRun(script)).stdout).toBe('131072');
+    await clone.write('app/cli/main.ts', 'console.log(process.env.MALLOC_TRIM_THRESHOLD_);');
+    expect((await clone.npmRun(script)).stdout).toBe('1048576');
     expect(await readFile(packagePath('Dockerfile'), 'utf8')).toContain(
-      '\nENV MALLOC_MMAP_THRESHOLD_=131072\n',
+      '\nENV MALLOC_TRIM_THRESHOLD_=1048576\n',
     );
   },
 );

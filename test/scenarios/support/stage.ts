@@ -42,7 +42,7 @@ export class Stage {
       PATH,
       HOME: this.dir,
       // As in the image and under `npm start`.
-      MALLOC_MMAP_THRESHOLD_: '131072',
+      MALLOC_TRIM_THRESHOLD_: '1048576',
       LATHE_DATA_DIR: this.dataDir,
       LATHE_API_TOKEN: ADMIN_TOKEN,
       LATHE_DRAIN_SECONDS: '0',
