@@ -49,7 +49,7 @@ export async function exportAudit(): Promise<void> {
   await visitStore(async ({ store }) => {
     for await (const batch of (await store.auditLog.snapshot()).batches) {
       const fault = await write(Buffer.concat(batch.flatMap((line) => [line, NEWLINE])));
-      // `Lifetime` reports it.
+      // `watchOutput` reports it.
       if (fault) return;
     }
   });

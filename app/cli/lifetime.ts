@@ -18,7 +18,7 @@ export class Lifetime {
   readonly ending: AbortSignal = this.#end.signal;
 
   onClose(close: () => Promise<unknown>): void {
-    this.#closers.unshift(close);
+    this.#closers.push(close);
   }
 
   /** After SIGTERM, `work` has so long before anything is closed. */
@@ -38,8 +38,6 @@ export class Lifetime {
     // Never `once`: under npm, one Ctrl-C arrives twice.
     for (const name of ['SIGINT', 'SIGHUP']) process.on(name, () => this.end());
     process.on('SIGTERM', () => this.#terminate());
-    process.stdout.on('error', reportUnwritten);
-    process.stderr.on('error', () => {});
     try {
       // A Ctrl-C also reaches what was being started, and that failure is no news.
       const started = start().catch((error: Error) => this.end(signal.aborted ? undefined : error));
@@ -68,7 +66,10 @@ export class Lifetime {
   }
 
   async #closeAll(): Promise<void> {
-    for (const close of this.#closers) await waitAWhile(close(), 'closing a part');
+    // A start that was given up may still add to them.
+    for (let close = this.#closers.pop(); close; close = this.#closers.pop()) {
+      await waitAWhile(close(), 'closing a part');
+    }
   }
 }
 
@@ -78,11 +79,4 @@ async function waitAWhile(work: Promise<unknown>, what: string): Promise<void> {
     throw new Error(`${what} took over ${CLOSE_DEADLINE_MS / 1000} s, and was given up`);
   });
   await Promise.race([work, late]).catch((error: Error) => console.error(`While stopping: ${error.message}`));
-}
-
-/** Unhandled, this would crash the process with nothing closed. A reader that has left, as `head` does, is no fault. */
-function reportUnwritten({ code, message }: NodeJS.ErrnoException): void {
-  if (code === 'EPIPE') return;
-  console.error(`lathe: Cannot write the output: ${message}`);
-  process.exitCode = 1;
 }

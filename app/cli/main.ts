@@ -7,6 +7,7 @@ import { TOKEN_ROLES } from '../../lib/config/token-roles.ts';
 import { UserError } from '../../lib/config/user-error.ts';
 import { addLocalCommands } from './local/commands.ts';
 import { withShortErrors } from './local/declare.ts';
+import { watchOutput } from './output.ts';
 
 const { version, description }: Record<'version' | 'description', string> = JSON.parse(
   readFileSync(packagePath('package.json'), 'utf8'),
@@ -129,6 +130,7 @@ lathe
   .option('--serve', 'stay up, with the dashboard open')
   .action(async (options) => (await import('./demo/index.ts')).demo(options));
 
+watchOutput();
 try {
   // Only now, so that the App's commands do not inherit it.
   await withShortErrors(lathe, 'lathe').parseAsync();

@@ -1,8 +1,11 @@
 import { once } from 'node:events';
+import { writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { connectAndSayNothing } from './support/api.ts';
 import { processesIn } from './support/processes.ts';
+import { stageOnSharedRedis } from './support/redis.ts';
 import { attach } from './support/sessions.ts';
 import { ownStage } from './support/stage.ts';
 
@@ -35,18 +38,46 @@ test('a start that hangs is given up after Ctrl-C, and its Redis is stopped', as
   await expectNoProcessLeft(stage);
 });
 
-test.each(['token create lost --role viewer', 'audit export'])(
-  '`lathe %s` says once that its output cannot be written, fails, and stops its Redis',
+const ON_FULL_DISK = ['sh', '-c', 'exec "$@" > /dev/full', 'sh'];
+
+async function expectOneComplaint(lathe, stage) {
+  expect(await lathe.exitCode).toBe(1);
+  expect(lathe.output().match(/^lathe: .*/gm)).toEqual([
+    expect.stringContaining('Cannot write the output: ENOSPC'),
+  ]);
+  await expectNoProcessLeft(stage);
+}
+
+test.each(['token create lost --role viewer', 'audit export', 'policy check lathe.yml', '--help'])(
+  '`lathe %s` says once that its output cannot be written, fails, and leaves no Redis',
   async (command) => {
     const stage = await ownStage();
+    await writeFile(join(stage.dir, 'lathe.yml'), '');
     await stage.launch(['token', 'create', 'audited', '--role', 'viewer']).exitCode;
-    const onFullDisk = ['sh', '-c', '"$@" > /dev/full', 'sh'];
-    const lathe = stage.launch(command.split(' '), {}, onFullDisk);
 
-    expect(await lathe.exitCode).toBe(1);
-    expect(lathe.output().match(/^lathe: .*/gm)).toEqual([
-      expect.stringContaining('Cannot write the output: ENOSPC'),
-    ]);
-    await expectNoProcessLeft(stage);
+    await expectOneComplaint(stage.launch(command.split(' '), {}, ON_FULL_DISK), stage);
   },
 );
+
+test('a worker whose log cannot be written goes on working, and can be stopped', async () => {
+  const stage = await stageOnSharedRedis();
+  await stage.serve(['--no-worker']);
+  const worker = stage.launch(['worker'], { LATHE_SANDBOX: 'none' }, ON_FULL_DISK);
+  const issue = await stage.issue();
+  await issue.subject.comment('writer', '/lathe help');
+  await stage.idle();
+  expect(issue.lathesComments).toHaveLength(1);
+
+  worker.signal('SIGTERM');
+  await stage.kill('SIGTERM');
+  await expectOneComplaint(worker, stage);
+});
+
+test('a server whose log cannot be written can be stopped, with its Redis', async () => {
+  const stage = await ownStage({ LATHE_SANDBOX: 'none' });
+  const lathe = stage.launch(['serve'], {}, ON_FULL_DISK);
+  await lathe.printed(/Cannot write/);
+
+  lathe.signal('SIGTERM');
+  await expectOneComplaint(lathe, stage);
+});

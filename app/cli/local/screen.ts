@@ -22,8 +22,6 @@ export class Screen implements Voice {
     this.#cwd = cwd;
     if (process.stderr.isTTY && process.env.TERM !== 'dumb')
       this.#progress = new ProgressLine(process.stderr);
-    // A reader that has gone, or a terminal that was closed, must not keep a run from its archive.
-    for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   }
 
   print(text: string, style?: Style): void {
