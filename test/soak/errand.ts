@@ -83,6 +83,23 @@ export class Errand {
         .length,
     };
   }
+
+  /** What is left to explain a breach, which may take another 500 requests to come again. */
+  async traces() {
+    const { pr, stage, redis } = this;
+    const [intent] = await this.intents();
+    const lane = `"lane":"${pr.repository.id}-${pr.pull.number}"`;
+    const isOfComment = ({ path }) => pr.lathesComments.some(({ id }) => path.endsWith(`/comments/${id}`));
+    return {
+      transitions: intent?.log,
+      shown: intent && (await redis.get(KEYS.shown(intent.id))),
+      edits: stage.github.requests.filter(isOfComment).map(({ status }) => status),
+      logged: stage
+        .output()
+        .split('\n')
+        .filter((line) => line.includes(lane) || line.includes(intent?.id ?? lane)),
+    };
+  }
 }
 
 /** Each way in which an errand's facts break the invariant. */

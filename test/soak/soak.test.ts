@@ -116,12 +116,11 @@ test(
       idleMegabytes,
     });
 
-    const broken = facts.map((each, number) => ({
-      number,
-      ...each,
-      breaches: breachesOf(each, errands[number].kind),
-    }));
-    expect(broken.filter(({ breaches }) => breaches.length > 0)).toEqual([]);
+    const broken = facts
+      .map((each, number) => ({ number, ...each, breaches: breachesOf(each, errands[number].kind) }))
+      .filter(({ breaches }) => breaches.length > 0);
+    for (const { number } of broken) console.log(number, await errands[number].traces());
+    expect(broken).toEqual([]);
     expect(rerun).toEqual([]);
     // A Lathe that failed every request would keep the invariant too.
     expect(endings['completed, pushed']).toBeGreaterThan(COUNT / 4);

@@ -183,9 +183,14 @@ export class Stage {
     return this.redis((redis) => redis.lrange(KEYS.audit, 0, -1));
   }
 
+  /** Of every process that was started, the dead ones too. */
+  output() {
+    return this.#launched.map((lathe) => lathe.output()).join('');
+  }
+
   expectNoFaults() {
     expect([...this.github.faults.splice(0), ...this.model.faults.splice(0)]).toEqual([]);
-    const output = this.#launched.map((lathe) => lathe.output()).join('');
+    const output = this.output();
     for (const secret of [MODEL_KEY, ADMIN_TOKEN, ...this.github.issuedTokens])
       expect(output).not.toContain(secret);
   }
