@@ -9,13 +9,13 @@ export function reportsProcessor(context: WorkerContext): Processor<'reports'> {
   return {
     queue: 'reports',
     concurrency: 4,
-    // A job that another worker has finished meanwhile was taken over, so this one's writes came late.
     async handle(turn): Promise<void> {
-      await deliverReport(context, turn.job).catch(async (fault: unknown) => {
-        if (await lanes.isFinished(turn)) await showAgain(context, turn.job);
-        throw fault;
-      });
-      if (!(await lanes.finish(turn))) await showAgain(context, turn.job);
+      try {
+        await deliverReport(context, turn.job);
+      } finally {
+        // Then this worker's writes may have landed after the other's, even those that seemed to fail.
+        if (await lanes.wasTakenOver(turn)) await showAgain(context, turn.job);
+      }
     },
     giveUp: ({ job }) => reportLater(context, job),
   };

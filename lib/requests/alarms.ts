@@ -28,12 +28,9 @@ export async function reportLater({ store, now }: Context, report: Report): Prom
   if (report.kind === 'status') {
     const intent = await store.ledger.getOnSubject(report.intentId);
     const owedForMs = msInState(intent, now());
-    if (owedForMs >= SHOW_FOR_MS) return;
-    const due = nextTry(owedForMs, now());
-    // A reminder brings a plain status, which would trust the record.
-    if (report.isInDoubt)
-      await store.lanes.postpone({ lane: threadKey(intent.payload.thread), job: report }, due);
-    else await store.ledger.remind(intent.id, due);
+    // The Intent's alarm would not do, since every write of the Intent sets it anew.
+    const owed = { lane: threadKey(intent.payload.thread), job: report };
+    if (owedForMs < SHOW_FOR_MS) await store.lanes.postpone(owed, nextTry(owedForMs, now()));
   } else if (report.kind === 'reply') {
     const { failingSince = now().getTime() } = report;
     const owedForMs = now().getTime() - failingSince;

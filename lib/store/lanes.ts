@@ -12,6 +12,7 @@ const Postponed = z.object({ lane: z.string(), job: Report });
 
 /** The first job of a lane. It stays there until it is finished, so a crash cannot lose it. */
 export interface Turn<Job = unknown> {
+  id: string;
   job: Job;
   /** Counts from 1, crashes included. */
   attempt: number;
@@ -90,6 +91,7 @@ export class Lanes {
     if (first === null) return undefined;
     const { id, job } = Entry.parse(JSON.parse(first));
     return {
+      id,
       job: JOBS[queue].parse(job),
       attempt: await this.#redis.hincrby(KEYS.tries, id, 1),
       finishing: {
@@ -102,13 +104,15 @@ export class Lanes {
     };
   }
 
-  /** False if it had been finished before. */
-  async finish({ finishing }: Turn): Promise<boolean> {
-    return !(await writeIf(this.#redis, [finishing.guard], finishing.commands));
+  /** Does nothing if it has been finished before. */
+  async finish({ finishing }: Turn): Promise<void> {
+    await writeIf(this.#redis, [finishing.guard], finishing.commands);
   }
 
-  async isFinished({ finishing }: Turn): Promise<boolean> {
-    return Boolean(await writeIf(this.#redis, [finishing.guard], []));
+  /** True if another worker has since begun the job, or finished it. */
+  async wasTakenOver({ id, attempt, finishing }: Turn): Promise<boolean> {
+    const isLatestAttempt = { read: ['HGET', KEYS.tries, id], is: String(attempt) };
+    return Boolean(await writeIf(this.#redis, [finishing.guard, isLatestAttempt], []));
   }
 
   /** Wakes the lane for its next job, behind the other lanes, or marks it idle. */

@@ -94,11 +94,6 @@ export class Ledger {
     return this.#redis.zrangebyscore(KEYS.alarms, '-inf', time.getTime());
   }
 
-  /** Brings an Intent's alarm forward, or sets one. */
-  async remind(id: string, at: Date): Promise<void> {
-    await this.#redis.zadd(KEYS.alarms, 'LT', at.getTime(), id);
-  }
-
   async auditHead(): Promise<string> {
     return (await this.#redis.get(KEYS.auditHead)) ?? EMPTY_CHAIN;
   }

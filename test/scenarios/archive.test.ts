@@ -113,7 +113,7 @@ test('a status that GitHub would not take is shown later', async () => {
   await request.press('reject');
   await stage.idle();
   expect(request.title).toBe('Waiting for approval');
-  await stage.letHoursPass(request.id, 1);
+  await stage.hurry();
   await request.reaches('Rejected');
   expect(request.checks).toHaveLength(2);
 });

@@ -13,17 +13,21 @@ async function withOneWorker() {
   const thaw = () => worker.signal('SIGCONT');
   onTestFinished(thaw);
 
+  function freezeAndReplace() {
+    worker.signal('SIGSTOP');
+    stage.launch(['worker'], { LATHE_DATA_DIR: join(stage.dir, 'other') });
+  }
+
   /** Freezes it in a write that `act` causes. That lands after another worker has done all that was owed. */
   async function freezeIn(write, act) {
     const late = stage.github.pause(write);
     await act();
     await late.reached;
-    worker.signal('SIGSTOP');
-    stage.launch(['worker'], { LATHE_DATA_DIR: join(stage.dir, 'other') });
+    freezeAndReplace();
     await stage.idle();
     return late.release;
   }
-  return { stage, pr: await stage.pullRequest(), freezeIn, thaw };
+  return { stage, worker, pr: await stage.pullRequest(), freezeAndReplace, freezeIn, thaw };
 }
 
 /** Gives a function that says whether the request still looks as it does now. */
@@ -142,4 +146,51 @@ test('a twin that GitHub would not delete at first is deleted later', async () =
 
   await stage.hurry();
   await stage.github.until(() => pr.lathesComments.length === 1, 'the twin to go');
+});
+
+test('a late status is put right even if the worker that took over has not finished', async () => {
+  const { stage, worker, pr, freezeAndReplace, thaw } = await withOneWorker();
+  const head = await pr.pull.headSha();
+  const request = await pr.ask('/lathe process this');
+  await stage.idle();
+  const edit = { method: 'PATCH', path: /comments\/\d+$/ };
+  const late = stage.github.pause(edit);
+  await request.press('approve');
+  await Promise.all([late.reached, worker.printed(/Finished a run/)]);
+
+  // The other worker shows the result in the comment, and needs a second attempt for the check.
+  stage.github.failNext({ method: 'PATCH', path: /check-runs\/\d+$/, status: 502 });
+  const secondAttempt = stage.github.pause({ method: 'POST', path: /check-runs$/ });
+  freezeAndReplace();
+  await secondAttempt.reached;
+  expect(request.title).toBe('Pushed, not verified');
+
+  stage.github.failNext({ ...edit, status: 502, afterWrite: true });
+  late.release();
+  await stage.github.until(() => !request.title.startsWith('Pushed'), 'the late write');
+  thaw();
+  await worker.printed(/A job will be tried again/);
+  secondAttempt.release();
+
+  await stage.idle();
+  await expectOneOfEach({ pr, head, request });
+});
+
+test('a result that GitHub refused is still owed after a frozen worker has ended the run again', async () => {
+  const { stage, worker, freezeAndReplace, thaw } = await withOneWorker();
+  const issue = await stage.issue();
+  const opening = stage.github.pause({ method: 'POST', path: /\/pulls$/, afterWrite: true });
+  const request = await issue.ask('/lathe process --yes this');
+  await opening.reached;
+  await stage.idle(['reports']);
+  stage.github.failNext({ method: 'PATCH', path: /comments\/\d+$/, status: 403 });
+  freezeAndReplace();
+  await stage.idle();
+
+  opening.release();
+  thaw();
+  await worker.printed(/Finished a run/);
+  await stage.hurry();
+
+  await expect.poll(() => request.title, { timeout: 20_000 }).toBe('Pushed, not verified');
 });
