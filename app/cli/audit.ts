@@ -48,7 +48,9 @@ export async function exportAudit(): Promise<void> {
   const { visitStore } = await import('./visit-store.ts');
   await visitStore(async ({ store }) => {
     for await (const batch of (await store.auditLog.snapshot()).batches) {
-      const fault = await write(Buffer.concat(batch.flatMap((line) => [line, NEWLINE])));
+      const lines = Buffer.concat(batch.flatMap((line) => [line, NEWLINE]));
+      // Node takes a write that a full disk cut short for a whole one, but the byte after it fails.
+      const fault = (await write(lines.subarray(0, -1))) ?? (await write(lines.subarray(-1)));
       // `watchOutput` reports it.
       if (fault) return;
     }

@@ -59,6 +59,17 @@ test.each(['token create lost --role viewer', 'audit export', 'policy check lath
   },
 );
 
+test('an audit export fails if only its start fits on the disk', async () => {
+  const stage = await ownStage();
+  await stage.serve();
+  for (const name of ['one', 'two', 'three'])
+    await stage.launch(['token', 'create', name, '--role', 'viewer']).exitCode;
+  const lathe = stage.launch(['audit', 'export'], {}, ['sh', '-c', 'ulimit -f 1; "$@" > log.jsonl', 'sh']);
+
+  expect(await lathe.exitCode).toBe(1);
+  expect(lathe.output()).toContain('Cannot write the output: EFBIG');
+});
+
 test('a worker whose log cannot be written goes on working, and can be stopped', async () => {
   const stage = await stageOnSharedRedis();
   await stage.serve(['--no-worker']);
