@@ -17,6 +17,8 @@ export interface Handler<Name extends QueueName> {
 
 export interface Processor<Name extends QueueName> extends Handler<Name> {
   concurrency: number;
+  /** Called before each attempt at a lane that another worker has left in mid-job, dead or only frozen. */
+  takeOver?(lane: string): Promise<void>;
 }
 
 /** Takes BullMQ's wake-ups, each named for its lane, and does that lane's first job. */
@@ -29,6 +31,7 @@ export function startLaneWorker<Name extends QueueName>(
   const worker = new Worker(
     queue,
     async (wakeUp, token) => {
+      if (wakeUp.stalledCounter > 0) await processor.takeOver?.(wakeUp.name);
       const delayMs = await takeTurn(context, processor, wakeUp.name).catch(async (err: unknown) => {
         await logSetback(context, queue, wakeUp.name, err);
         throw err;

@@ -1,7 +1,9 @@
 import { reportLater } from '../lib/requests/alarms.ts';
-import { deliverReport, showAgain } from '../lib/requests/reports.ts';
+import { deliverReport, inDoubt, showAgain } from '../lib/requests/reports.ts';
 import type { WorkerContext } from './context.ts';
 import type { Processor } from './lane-worker.ts';
+
+const SECOND_LOOK_MS = 60_000;
 
 /** Writes comments, reactions and check runs. */
 export function reportsProcessor(context: WorkerContext): Processor<'reports'> {
@@ -16,6 +18,11 @@ export function reportsProcessor(context: WorkerContext): Processor<'reports'> {
         // Then this worker's writes may have landed after the other's, even those that seemed to fail.
         if (await lanes.wasTakenOver(turn)) await showAgain(context, turn.job);
       }
+    },
+    // The other worker may yet write, and die before it can say so.
+    async takeOver(lane): Promise<void> {
+      const job = inDoubt(await lanes.peek('reports', lane));
+      if (job) await lanes.postpone({ lane, job }, new Date(context.now().getTime() + SECOND_LOOK_MS));
     },
     giveUp: ({ job }) => reportLater(context, job),
   };

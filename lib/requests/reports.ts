@@ -30,12 +30,16 @@ export async function deliverReport(context: Context, report: Report): Promise<v
   }
 }
 
-/** After a late write, which may have put an old status over a newer one, or posted a comment twice. */
+/** What puts right a late write of the report: an old status over a newer one, or a comment posted twice. */
+export function inDoubt(report?: Report): Extract<Report, { kind: 'status' | 'reply' }> | undefined {
+  return report?.kind === 'status' || report?.kind === 'reply' ? { ...report, isInDoubt: true } : undefined;
+}
+
+/** After a late write. */
 export async function showAgain({ store }: Context, report: Report): Promise<void> {
-  if (report.kind !== 'status' && report.kind !== 'reply') return;
-  const { thread } =
-    report.kind === 'reply' ? report : (await store.ledger.getOnSubject(report.intentId)).payload;
-  const job = { ...report, isInDoubt: true };
+  const job = inDoubt(report);
+  if (!job) return;
+  const { thread } = job.kind === 'reply' ? job : (await store.ledger.getOnSubject(job.intentId)).payload;
   await store.lanes.addOnce({ queue: 'reports', lane: threadKey(thread), job }, []);
 }
 

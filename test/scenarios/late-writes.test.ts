@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { KEYS } from '../../lib/store/keys.ts';
 import { expectOneOfEach } from './support/invariant.ts';
 import { stageOnSharedRedis } from './support/redis.ts';
 
@@ -55,6 +56,21 @@ test.each(WRITES)("a frozen worker's late %s does not stay over the final one", 
   await stage.github.until(isRight, 'the final status, again');
   await stage.idle();
   await expectOneOfEach({ pr, head, request }, 'Pushed, not verified');
+});
+
+test('a late status is put right even if its worker never comes back', async () => {
+  const { stage, worker, pr, freezeIn } = await withOneWorker();
+  const request = await pr.ask('/lathe process this');
+  const land = await freezeIn({ method: 'PATCH', path: /comments\/\d+$/ }, () => request.press('approve'));
+  const isRight = asItStands(request);
+
+  land();
+  await stage.github.until(() => !isRight(), 'the late write');
+  await stage.kill('SIGKILL', worker);
+  await stage.hurry();
+
+  await stage.github.until(isRight, 'the final status, again');
+  expect(request.title).toBe('Pushed, not verified');
 });
 
 test.each([
@@ -183,13 +199,21 @@ test('a result that GitHub refused is still owed after a frozen worker has ended
   const request = await issue.ask('/lathe process --yes this');
   await opening.reached;
   await stage.idle(['reports']);
-  stage.github.failNext({ method: 'PATCH', path: /comments\/\d+$/, status: 403 });
+  const search = stage.github.pause({ method: 'GET', path: /\/pulls$/ });
   freezeAndReplace();
+  await search.reached;
+  // With no alarm there is no progress note, which would meet the refusal first.
+  await stage.redis((redis) => redis.zrem(KEYS.alarms, request.id));
+  await stage.idle(['reports']);
+  stage.github.failNext({ method: 'PATCH', path: /comments\/\d+$/, status: 403 });
+  search.release();
   await stage.idle();
+  expect(request.title).toBe('Running');
 
   opening.release();
   thaw();
-  await worker.printed(/Finished a run/);
+  // On a slow machine, its request has timed out by now.
+  await worker.printed(/Finished a run|A job will be tried again/);
   await stage.hurry();
 
   await expect.poll(() => request.title, { timeout: 20_000 }).toBe('Pushed, not verified');
