@@ -2,10 +2,11 @@ import { posix } from 'node:path';
 import ignore from 'ignore';
 import { excerpt } from '../outcome/excerpt.ts';
 import type { Hold } from '../outcome/outcome.ts';
+import { CI_CONFIGURATION } from './ci-paths.ts';
 import type { Policy } from './policy.ts';
 
 const PROTECTED_PATHS = [
-  '/.github/workflows',
+  ...CI_CONFIGURATION,
   '/.github/lathe.yml',
   '/.github/lathe.yaml',
   '/CODEOWNERS',

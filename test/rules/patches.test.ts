@@ -21,6 +21,35 @@ test.each([
   expect(ruleFor([{ path }])).toBe(isProtected ? 'protected-path' : undefined);
 });
 
+test.each([
+  '.github/actions/setup/action.yml',
+  '.github/actions/setup/index.js',
+  '.github/scripts/release.sh',
+  '.github/dependabot.yml',
+  'tools/deploy/action.yaml',
+  '.circleci/config.yml',
+  '.gitlab-ci.yml',
+  'web/deploy.gitlab-ci.yml',
+  '.travis.yml',
+  'services/api/Jenkinsfile.release',
+  'azure-pipelines.yml',
+  'ci/azure-pipelines-nightly.yaml',
+  '.buildkite/hooks/pre-command',
+  '.drone.yml',
+  '.woodpecker/test.yaml',
+  'appveyor.yml',
+  'api/cloudbuild.yaml',
+  'buildspec.yml',
+  '.teamcity/settings.kts',
+])('%s configures CI, and needs a maintainer', (path) => {
+  expect(holdFor({ paths: [{ path }], filesBefore: 9 }, policy).level).toBe('dangerous');
+});
+
+test.each(['src/actions/save.ts', 'docs/circleci.md', 'src/JenkinsfileParser.java', 'lib/buildspec.ts'])(
+  '%s only sounds like CI',
+  (path) => expect(ruleFor([{ path }])).toBeUndefined(),
+);
+
 test('a policy adds protected paths and can hold every patch, but takes none away', () => {
   const rules = { ...policy, protected_paths: ['*.sql', '!.latheignore'] };
   expect(['a/b.sql', '.latheignore'].map((path) => ruleFor([{ path }], 9, rules))).toEqual([

@@ -1,0 +1,53 @@
+/**
+ * What tells a CI system, or a service that builds each push, what to run with the repository's secrets.
+ * In gitignore syntax. A name with no leading slash is one that its system can be pointed to in any folder.
+ */
+export const CI_CONFIGURATION: readonly string[] = Object.values({
+  'GitHub Actions': [
+    '/.github/workflows',
+    '/.github/actions',
+    '/.github/scripts',
+    'action.yml',
+    'action.yaml',
+  ],
+  'Gitea and Forgejo': ['/.gitea/workflows', '/.gitea/actions', '/.forgejo/workflows', '/.forgejo/actions'],
+  Dependabot: ['/.github/dependabot.yml', '/.github/dependabot.yaml'],
+  Renovate: ['/renovate.json*', '/.github/renovate.json*', '/.renovaterc*'],
+  AppVeyor: ['/appveyor.yml', '/.appveyor.yml'],
+  'AWS CodeBuild': ['buildspec*.yml', 'buildspec*.yaml'],
+  'Azure Pipelines': [
+    '*azure-pipelines*.yml',
+    '*azure-pipelines*.yaml',
+    '.azure-pipelines',
+    '/azure-pipelines',
+    '/.azuredevops',
+    '/.pipelines',
+    '/.vsts-ci.yml',
+  ],
+  Bamboo: ['/bamboo-specs'],
+  'Bitbucket Pipelines': ['/bitbucket-pipelines.yml'],
+  Bitrise: ['/bitrise.yml', '/.bitrise'],
+  Buildkite: ['.buildkite', '/buildkite', '/buildkite.yml', '/buildkite.yaml', '/buildkite.json'],
+  CircleCI: ['.circleci'],
+  'Cirrus CI': ['/.cirrus.yml', '/.cirrus.yaml', '/.cirrus.star'],
+  Codefresh: ['codefresh.yml', 'codefresh.yaml'],
+  Codemagic: ['/codemagic.yaml'],
+  Drone: ['/.drone.*'],
+  'GitLab CI': ['*.gitlab-ci.yml', '*.gitlab-ci.yaml', '/.gitlab/ci', '/.gitlab-ci'],
+  'Google Cloud Build': ['*cloudbuild*.yml', '*cloudbuild*.yaml', 'cloudbuild.json', '/.cloudbuild'],
+  Harness: ['/.harness'],
+  Jenkins: ['Jenkinsfile', 'Jenkinsfile[._-]*', '*.Jenkinsfile', '/.jenkins'],
+  Netlify: ['netlify.toml'],
+  Prow: ['/.prow.yaml', '/.prow'],
+  'Read the Docs': ['.readthedocs.yml', '.readthedocs.yaml'],
+  Semaphore: ['/.semaphore'],
+  TeamCity: ['/.teamcity'],
+  Tekton: ['/.tekton'],
+  'Travis CI': ['/.travis.yml', '/.travis'],
+  Vercel: ['vercel.json'],
+  Woodpecker: ['/.woodpecker', '/.woodpecker.*'],
+  'Xcode Cloud': ['ci_scripts'],
+  Zuul: ['/zuul.yaml', '/.zuul.yaml', '/zuul.d', '/.zuul.d'],
+  // No system's own, but where many keep what their pipelines include.
+  other: ['/.ci'],
+}).flat();
