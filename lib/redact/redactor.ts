@@ -1,7 +1,8 @@
-import { findObviousSecrets, findSecrets, type Secret } from './secrets.ts';
+import { type Finding, findObviousSecrets, findSecrets, type Secret } from './secrets.ts';
 
 export interface Redactor {
-  find(text: string, path: string): Promise<Secret[]>;
+  /** Each secret once, in the order of the text. */
+  find(text: string, path: string): Promise<Finding[]>;
   redact(text: string): Promise<string>;
   /** Less thorough, for logs. */
   redactQuickly(text: string): string;

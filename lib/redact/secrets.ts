@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { lintSource } from '@secretlint/core';
 import { secretLintProfiler } from '@secretlint/profiler';
 import { rules as recommendedRules } from '@secretlint/secretlint-rule-preset-recommend';
+import { isHarmless, masked } from './forms.ts';
 import { TOKEN_SECRET } from './token-secret.ts';
 
 // The profiler has no switch, and keeps every mark for good: a server would grow with each scan.
@@ -12,56 +13,96 @@ export interface Secret {
   kind: string;
 }
 
+export interface Finding extends Secret {
+  /** One of Lathe's own credentials, or of those that setup is given. */
+  isOwn: boolean;
+  /** Where it first occurs, counted from 1. */
+  line: number;
+  /** Safe to show, such as `ghp_****`. */
+  masked: string;
+}
+
+interface Match extends Secret {
+  index: number;
+}
+
 /** Forms that secretlint misses: Lathe's tokens, GitHub's long installation tokens, and keys inside JSON strings. */
 const PATTERNS: Record<string, RegExp> = {
   'Lathe token': TOKEN_SECRET,
   'GitHub token': /ghs_[A-Za-z0-9._-]{36,}/g,
+  // The first line of a long key, followed by dots, is how manuals show one.
   'private key':
-    /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\+[rn])+[A-Za-z0-9+/]{40}(?:[A-Za-z0-9+/=\s\\]*-----END [A-Z ]*PRIVATE KEY-----|[A-Za-z0-9+/=]*(?:(?:\r?\n|\\+[rn])+[A-Za-z0-9+/=]{20,})*)/g,
+    /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\+[rn])+(?!(?:MII|b3Bl)[\w+/]{0,67}(?:\s|\\+[rn]){0,20}(?:\.\.\.|…))[A-Za-z0-9+/]{40}(?:[A-Za-z0-9+/=\s\\]*-----END [A-Z ]*PRIVATE KEY-----|[A-Za-z0-9+/=]*(?:(?:\r?\n|\\+[rn])+[A-Za-z0-9+/=]{20,})*)/g,
 };
 
 const SECRETLINT_CONFIG = {
   rules: recommendedRules
     // With this one, an agent could switch the scan off by a `secretlint-disable` comment.
     .filter(({ meta }) => meta.id !== '@secretlint/secretlint-rule-filter-comments')
+    // This one goes by a file's fields, whatever is in them. A real key in such a file is left to `PATTERNS`.
+    .filter(({ meta }) => meta.id !== '@secretlint/secretlint-rule-gcp')
     .map((rule) => ({ id: rule.meta.id, rule })),
 };
 
 /** A string's escape or a terminal's colour code ends in a letter, which hides where the next word starts. */
 const ESCAPE = /\\(?:[nrt]|u[0-9a-f]{4})|\[[\d;]{0,20}m/g;
 
-/** A password in a URL for this machine, a container or an example guards nothing, and is common in code. */
-const HARMLESS_URL =
-  /^[\w+:]+:\/\/[^/]*@(?:127\.0\.0\.1|[a-z][\w-]*|(?:[\w-]+\.)*(?:example\.(?:com|org|net)|example|test|localhost|invalid))(?![\w.@-])/i;
+/** These rules report a range that starts at the secret's name, and so stops short of its end. */
+const MISPLACED = new Set(['AWSSecretAccessKey', 'Npmrc_authToken', 'PackageJSON_xOauthToken']);
 
 /** Shorter settings, such as a placeholder key, would match ordinary words. */
 const SHORTEST_SECRET = 8;
 
-/**
- * In characters. At once, a transcript at its limit would take a gigabyte. No secret is longer than the overlap.
- * A rule that parses a whole file misses a longer one, whose private keys are left to `PATTERNS`.
- */
+/** In characters. At once, a transcript at its limit would take a gigabyte. No secret is longer than the overlap. */
 const [PIECE, OVERLAP] = [512 * 1024, 32 * 1024];
 
 /** The part of the search that is quick enough for every log line. */
-export function findObviousSecrets(text: string, known: readonly string[]): Secret[] {
+export function findObviousSecrets(text: string, known: readonly string[]): Match[] {
   const ours = known
-    .filter((value) => value.length >= SHORTEST_SECRET && text.includes(value))
-    .map((value) => ({ value, kind: "one of Lathe's own secrets" }));
+    .filter((value) => value.length >= SHORTEST_SECRET)
+    .map((value) => ({ value, kind: "one of Lathe's own secrets", index: text.indexOf(value) }))
+    .filter(({ index }) => index >= 0);
   const matched = Object.entries(PATTERNS).flatMap(([kind, pattern]) =>
-    Array.from(text.matchAll(pattern), ([value]) => ({ value, kind })),
+    Array.from(text.matchAll(pattern), ({ 0: value, index }) => ({ value, kind, index })),
   );
   return [...ours, ...matched];
 }
 
-export async function findSecrets(text: string, known: readonly string[], path = 'text'): Promise<Secret[]> {
-  const found = [findObviousSecrets(text, known)];
+/** Each secret once, in the order of the text. */
+export async function findSecrets(text: string, known: readonly string[], path = 'text'): Promise<Finding[]> {
+  const matches = new Map<string, Match>();
+  const keep = (match: Match): unknown => matches.has(match.value) || matches.set(match.value, match);
+  for (const match of findObviousSecrets(text, known)) {
+    if (known.includes(match.value) || !isHarmless(match.value)) keep(match);
+  }
   for (let start = 0; start < text.length; start += PIECE) {
     // Heartbeats and other runs get their turn.
     if (start > 0) await setImmediate();
-    found.push(await lintPiece(pieceAt(text, start), path));
+    for (const match of await lintPiece(pieceAt(text, start), path)) {
+      keep({ ...match, index: start + match.index });
+    }
   }
-  return found.flat();
+  const lineAt = lineCounter(text);
+  return [...matches.values()]
+    .sort((a, b) => a.index - b.index)
+    .map(({ value, kind, index }) => {
+      const isOwn = holdsOwn(value, known);
+      return { value, kind, isOwn, line: lineAt(index), masked: masked(isOwn ? '' : value) };
+    });
+}
+
+function holdsOwn(value: string, known: readonly string[]): boolean {
+  const isKnown = known.some((secret) => secret.length >= SHORTEST_SECRET && value.includes(secret));
+  return isKnown || value.search(TOKEN_SECRET) >= 0;
+}
+
+/** Must be asked in rising order. */
+function lineCounter(text: string): (index: number) => number {
+  let [line, end] = [1, text.indexOf('\n')];
+  return (index) => {
+    for (; end >= 0 && end < index; end = text.indexOf('\n', end + 1)) line += 1;
+    return line;
+  };
 }
 
 /** Half a harmless URL could pass for a secret, so a piece ends with a whole word where it can. */
@@ -71,11 +112,12 @@ function pieceAt(text: string, start: number): string {
   return text.slice(start, end + restOfWord.length);
 }
 
-async function lintPiece(text: string, path: string): Promise<Secret[]> {
+async function lintPiece(text: string, path: string): Promise<Match[]> {
   const spaced = text.replace(ESCAPE, '$& ');
-  const unglued =
-    spaced === text ? [] : (await lint(spaced, path)).filter(({ value }) => text.includes(value));
-  return [...(await lint(text, path)), ...unglued];
+  const found = [...(await lint(text, path)), ...(spaced === text ? [] : await lint(spaced, path))];
+  return found
+    .map((secret) => ({ ...secret, index: text.indexOf(secret.value) }))
+    .filter(({ index }) => index >= 0);
 }
 
 async function lint(text: string, path: string): Promise<Secret[]> {
@@ -85,6 +127,13 @@ async function lint(text: string, path: string): Promise<Secret[]> {
     source: { content, filePath: path, ext: /\.\w+$/.exec(path)?.[0], contentType: 'text' },
     options: { config: SECRETLINT_CONFIG, noPhysicFilePath: true },
   });
-  const found = messages.map(({ range, messageId }) => ({ value: content.slice(...range), kind: messageId }));
-  return found.filter(({ value }) => !HARMLESS_URL.test(value));
+  return messages
+    .map(({ range, messageId: kind, data = {} }) => ({
+      // After an empty `_authToken=`, the rule takes the next line for the token.
+      value: MISPLACED.has(kind)
+        ? String(Object.values(data)[0]).replace(/\s*\n.*|\s+$/, '')
+        : content.slice(...range),
+      kind,
+    }))
+    .filter(({ value }) => !isHarmless(value));
 }

@@ -152,7 +152,7 @@ test("a CLI's word is not taken for success, nor its hanging after a result for 
 echo x >> x
 case "$(sed '/^## The pull request/q')" in
   *flag-an-error*) echo '${result(true, 'Credit balance is too low')}' ;;
-  *say-nothing*) echo "bad token ghs_${'x'.repeat(40)}" >&2 ;;
+  *say-nothing*) echo "bad token ghs_${'aB3x7'.repeat(8)}" >&2 ;;
   *) echo '${result(false, 'Done.')}'; sleep 7003 ;;
 esac\n`,
   );
