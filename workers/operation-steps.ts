@@ -1,4 +1,5 @@
 import { runExec } from '../lib/fleet/exec.ts';
+import { refersTo, refOf, type SpriteRef } from '../lib/fleet/records.ts';
 import type { Slot } from '../lib/fleet/slot.ts';
 import { Refusal } from '../lib/intent/refusal.ts';
 import { type Ending, failure } from '../lib/requests/fleet-endings.ts';
@@ -15,18 +16,21 @@ export async function perform(
   signal: AbortSignal,
 ): Promise<Ending> {
   const { site, store, now } = context;
-  const { sprite: name } = operation;
+  const ref = refOf(operation);
+  const { name } = ref;
   switch (operation.name) {
     case 'wake':
-      await whileClaimed(context, name, 'wake', signal, (slot) => shellOf(context, slot, signal));
+      await whileClaimed(context, ref, 'wake', signal, (slot) => shellOf(context, slot, signal));
       break;
     case 'exec':
       return execute(context, operation, signal);
     case 'sleep':
-      await site.sprites.sleep(name);
+      await site.sprites.sleep(ref);
       break;
     case 'delete':
-      await site.sprites.sleep(name, () => store.roster.update(name, now(), () => undefined));
+      await site.sprites.sleep(ref, () =>
+        store.roster.update(name, now(), (sprite) => (refersTo(ref, sprite) ? undefined : sprite)),
+      );
       return { state: 'completed', output: { deleted: true } };
     case 'reconcile':
       await site.caretaker.lookAt(name);
@@ -37,14 +41,16 @@ export async function perform(
 
 async function execute(
   context: WorkerContext,
-  { sprite, sessionId, command }: Extract<SpriteOperation, { name: 'exec' }>,
+  operation: Extract<SpriteOperation, { name: 'exec' }>,
   signal: AbortSignal,
 ): Promise<Ending> {
   const { site, store, settings, redactor } = context;
+  const { sprite, sessionId, command } = operation;
   if (site.sandbox.kind === 'none') return failure('INVALID_STATE', NO_SANDBOX);
   const parts = { sessions: store.sessions, sandbox: site.sandbox, settings, redactor };
-  const ending = await whileClaimed(context, sprite, 'exec', signal, async (slot) => {
+  const ending = await whileClaimed(context, refOf(operation), 'exec', signal, async (slot) => {
     const shell = await shellOf(context, slot, signal);
+    slot.isReserved = true;
     await site.sprites.announce(slot);
     return runExec(parts, { sessionId, command }, shell, signal);
   });
@@ -56,13 +62,13 @@ async function execute(
 
 async function whileClaimed<T>(
   { site: { sprites }, draining, redactor }: WorkerContext,
-  name: string,
+  ref: SpriteRef,
   activity: 'wake' | 'exec',
   signal: AbortSignal,
   work: (slot: Slot) => Promise<T>,
 ): Promise<T | undefined> {
-  if (draining.aborted) throw new Refusal('UNAVAILABLE', `The worker of ${name} is stopping.`);
-  const slot = await sprites.claim(name, activity);
+  if (draining.aborted) throw new Refusal('UNAVAILABLE', `The worker of ${ref.name} is stopping.`);
+  const slot = await sprites.claim(ref, activity);
   if (!slot) return undefined;
   let error: string | undefined;
   try {

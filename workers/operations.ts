@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { refersTo, refOf } from '../lib/fleet/records.ts';
 import { type Ending, endOperation, failure, getOperation } from '../lib/requests/fleet-endings.ts';
 import type { SpriteOperation } from '../lib/requests/fleet-plan.ts';
 import { refusalOf } from '../lib/requests/refusal-of.ts';
@@ -90,6 +91,7 @@ export class Operations {
 }
 
 function stops(later: SpriteOperation, earlier: SpriteOperation): boolean {
+  if (!refersTo(refOf(later), refOf(earlier))) return false;
   if (later.name === 'end-session') return earlier.name === 'exec' && earlier.sessionId === later.sessionId;
   return ['sleep', 'delete'].includes(later.name) && ['wake', 'exec'].includes(earlier.name);
 }

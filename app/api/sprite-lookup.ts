@@ -40,6 +40,8 @@ export function describeSprite({ name, tags, holding, ...sprite }: SpriteRecord)
     worker: sprite.worker ?? null,
     repo: tags.repo ?? holding.repository?.name ?? null,
     run_id: holding.runId ?? null,
+    is_reserved: holding.isReserved ?? false,
+    goes_cold_at: holding.coldAt ?? null,
     tags,
     failure_count: sprite.failureCount,
     last_error: sprite.lastError ?? null,

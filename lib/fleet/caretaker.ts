@@ -1,5 +1,4 @@
 import { statfs } from 'node:fs/promises';
-import type { Settings } from '../config/settings.ts';
 import type { Workshop } from '../workshop/workshop.ts';
 import { backOffMs } from './back-off.ts';
 import { COLD, isHeld, recovered, withFailure } from './records.ts';
@@ -11,7 +10,6 @@ const VANISHED = "Its workspace or mirror vanished from the worker's disk.";
 export interface CaretakerParts extends SlotsParts {
   /** Any folder on the disk that the Sprites use. */
   disk: string;
-  limits: Settings['sprites'];
   emptyCache: Workshop['emptyCache'];
 }
 
@@ -70,11 +68,11 @@ export class Caretaker {
     await this.#slots.publish(slot, (sprite) => withFailure(sprite, `It could not be looked at: ${message}`));
   }
 
-  /** Idle Sprites go first, oldest first; then the mirrors and cached setups that nothing is using. */
+  /** Spare Sprites go first, oldest first; then the mirrors and cached setups that nothing is using. */
   async #freeDisk(): Promise<void> {
     const slots = this.#slots;
     const { mirrors, emptyCache } = this.#parts;
-    for (const slot of slots.idle) {
+    for (const slot of slots.spare) {
       if (!(await this.isDiskShort())) return;
       await slots.close(slot, { dropsMirror: true });
     }

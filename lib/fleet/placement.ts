@@ -1,13 +1,13 @@
 import type { Assignment } from '../store/inboxes.ts';
 import type { Census, SpriteRecord, WorkerRecord } from '../store/roster-records.ts';
-import { isHeld } from './records.ts';
+import { isHeld, refersTo, type SpriteRef, takesSlot } from './records.ts';
 
 /** What a task would like to find. */
 export interface Want {
   repository: { id: number; name: string };
   subject: string;
   /** The Sprite that a direct task names. */
-  sprite?: string;
+  sprite?: SpriteRef;
 }
 
 /** A worker whose disk is short fails work fast, and so would take it all. It leaves it to any that has room. */
@@ -42,16 +42,22 @@ export function withAssigned({ workers, sprites }: Census, assignments: Assignme
   return { workers, sprites: expected };
 }
 
-/** The worker with the best idle warm Sprite, or else the least loaded. Nothing that is busy is waited for. */
+/**
+ * The worker with the best idle warm Sprite, or with the repository's mirror and cache, or else the least
+ * loaded. Nothing that is busy is waited for.
+ */
 export function chooseWorker(want: Want, census: Census, self: string): string | undefined {
   const open = workersWithRoom(census, self);
   const reachable = open.flatMap(({ id }) => census.sprites.filter(({ worker }) => worker === id));
-  return bestWarm(want, reachable)?.worker ?? open[0]?.id;
+  const neighbour = reachable.find(
+    ({ holding }) => !holding.activity && holding.repository?.id === want.repository.id,
+  );
+  return (bestWarm(want, reachable) ?? neighbour)?.worker ?? open[0]?.id;
 }
 
 /** The Sprite on this worker that a task takes without needing a slot, unless it names a cold one. */
 export function chooseWarm(want: Want, sprites: SpriteRecord[], self: string): SpriteRecord | undefined {
-  if (sprites.some((sprite) => sprite.name === want.sprite && !isHeld(sprite))) return undefined;
+  if (sprites.some((sprite) => refersTo(want.sprite, sprite) && !isHeld(sprite))) return undefined;
   return bestWarm(
     want,
     sprites.filter(({ worker }) => worker === self),
@@ -60,10 +66,10 @@ export function chooseWarm(want: Want, sprites: SpriteRecord[], self: string): S
 
 /** Any worker may take a cold Sprite. One of an operator's serves only a task that names it, or its repository. */
 export function chooseCold(want: Want, sprites: SpriteRecord[], self: string): SpriteRecord | undefined {
-  const cold = sprites.filter((sprite) => !isHeld(sprite));
+  const cold = sprites.filter((sprite) => !isHeld(sprite) && mayTake(want, sprite));
   const repository = want.repository.name.toLowerCase();
   return (
-    cold.find(({ name }) => name === want.sprite) ??
+    cold.find((sprite) => refersTo(want.sprite, sprite)) ??
     cold.find(({ tags }) => tags.repo?.toLowerCase() === repository) ??
     cold.find(({ isKept, worker }) => !isKept && worker === self) ??
     cold.find(({ isKept }) => !isKept)
@@ -79,14 +85,23 @@ export function chooseHome({ worker: home }: SpriteRecord, census: Census): stri
 }
 
 function hasEmptySlot({ id, concurrency }: WorkerRecord, { sprites }: Census): boolean {
-  return sprites.filter((sprite) => sprite.worker === id && isHeld(sprite)).length < concurrency;
+  return sprites.filter(({ worker, holding }) => worker === id && takesSlot(holding)).length < concurrency;
 }
 
-function bestWarm({ sprite, subject, repository }: Want, sprites: SpriteRecord[]): SpriteRecord | undefined {
-  const idle = sprites.filter(({ holding }) => holding.status === 'warm' && !holding.activity);
+/** The approval of a task that names a Sprite lists that one, so it takes no other of an operator's. */
+function mayTake(want: Want, sprite: SpriteRecord): boolean {
+  if (sprite.holding.isReserved) return false;
+  return !want.sprite || !sprite.isKept || refersTo(want.sprite, sprite);
+}
+
+function bestWarm(want: Want, sprites: SpriteRecord[]): SpriteRecord | undefined {
+  const { subject, repository } = want;
+  const idle = sprites.filter(
+    (sprite) => sprite.holding.status === 'warm' && !sprite.holding.activity && mayTake(want, sprite),
+  );
   const ofRepository = idle.filter(({ holding }) => holding.repository?.id === repository.id);
   return (
-    idle.find(({ name }) => name === sprite) ??
+    idle.find((sprite) => refersTo(want.sprite, sprite)) ??
     ofRepository.find(({ holding }) => holding.subject === subject) ??
     ofRepository.find(({ holding }) => !holding.subject) ??
     ofRepository[0]

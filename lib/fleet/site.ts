@@ -48,6 +48,7 @@ export async function openSite(
     workerId,
     folder: workspaces,
     concurrency,
+    limits: settings.sprites,
     sandbox,
     mirrors,
     roster,
@@ -55,7 +56,7 @@ export async function openSite(
     returnLoan: workshop.returnLoan,
   };
   const slots = new Slots(parts);
-  const chores = { disk: folder.path, limits: settings.sprites, emptyCache: workshop.emptyCache };
+  const chores = { disk: folder.path, emptyCache: workshop.emptyCache };
   return {
     workerId,
     sandbox,

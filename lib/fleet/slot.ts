@@ -10,6 +10,8 @@ import type { Shell } from './exec.ts';
 /** What a Sprite that is not cold has on its worker. */
 export class Slot {
   readonly name: string;
+  /** Of the record that it was opened for. */
+  startedAt?: string;
   readonly workspace: Workspace;
   activity: Holding['activity'];
   runId?: string;
@@ -20,6 +22,8 @@ export class Slot {
   groundwork?: Groundwork;
   /** The box for commands, and the tag `repo` that it was made for. No task is ever given it. */
   furnished?: { shell: Shell; tag: string | undefined };
+  /** A command has run in that box. */
+  isReserved = false;
   isKept = false;
   /** It has been cold until now, and its first wake is not over. */
   isFresh = false;
@@ -43,6 +47,7 @@ export class Slot {
       activity,
       subject,
       runId,
+      isReserved: this.isReserved || undefined,
       repository: repository && { id: repository.id, name: repository.name },
     };
   }
@@ -71,13 +76,14 @@ export class Slot {
     this.subject = undefined;
     this.groundwork = undefined;
     this.furnished = undefined;
+    this.isReserved = false;
     return this.#oneAtATime(() => this.workspace.clear());
   }
 
-  /** Whether it holds something, and all of that is still on the disk. */
+  /** Whether it holds something, and all of that is still on the disk. Somebody's files outlast the mirror. */
   async isIntact(): Promise<boolean> {
     const paths = [
-      ...(this.repository ? [this.repository.mirrorPath] : []),
+      ...(this.repository && !this.isReserved ? [this.repository.mirrorPath] : []),
       ...(this.subject || this.furnished ? this.workspace.folders : []),
     ];
     const found = await Promise.all(paths.map((path) => stat(path).catch(ignoreMissing)));

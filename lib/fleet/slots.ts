@@ -1,17 +1,19 @@
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
+import type { Settings } from '../config/settings.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Roster } from '../store/roster.ts';
 import type { SpriteRecord } from '../store/roster-records.ts';
 import type { Workshop } from '../workshop/workshop.ts';
 import type { Mirrors } from './mirrors.ts';
-import { COLD, isHeld, newSprite, withFailure } from './records.ts';
+import { COLD, isHeld, newSprite, refersTo, type SpriteRef, takesSlot, withFailure } from './records.ts';
 import { Slot } from './slot.ts';
 
 export interface SlotsParts {
   workerId: string;
   folder: string;
   concurrency: number;
+  limits: Settings['sprites'];
   sandbox: Sandbox;
   mirrors: Mirrors;
   roster: Roster;
@@ -35,18 +37,20 @@ export class Slots {
     return [...this.#slots.values()];
   }
 
-  /** Least recently used first. */
-  get idle(): Slot[] {
-    return this.all.filter(({ activity }) => !activity).sort((a, b) => a.usedAt - b.usedAt);
+  /** Those that can be taken or closed with no loss to anyone, least recently used first. */
+  get spare(): Slot[] {
+    return this.all
+      .filter(({ activity, isReserved }) => !activity && !isReserved)
+      .sort((a, b) => a.usedAt - b.usedAt);
   }
 
   get isFull(): boolean {
-    return this.#slots.size >= this.#parts.concurrency;
+    return this.all.filter(({ holding }) => takesSlot(holding)).length >= this.#parts.concurrency;
   }
 
-  /** For more work, if need be in place of an idle Sprite. */
+  /** For more work, if need be in place of a spare Sprite. */
   get hasRoom(): boolean {
-    return !this.isFull || this.idle.length > 0;
+    return this.all.filter(({ activity }) => activity).length < this.#parts.concurrency;
   }
 
   find(name: string): Slot | undefined {
@@ -54,21 +58,19 @@ export class Slots {
   }
 
   async makeRoom(): Promise<void> {
-    const [oldest] = this.idle;
-    if (this.isFull && oldest) await this.close(oldest);
+    for (const oldest of this.spare) if (this.isFull) await this.close(oldest);
   }
 
-  /** Undefined if another worker got there first. With `isNew`, the name must be free. */
-  async open(name: string, fill: (slot: Slot) => void, { isNew = false } = {}): Promise<Slot | undefined> {
-    const { workerId, folder, sandbox, roster, now } = this.#parts;
+  /** Undefined if another worker got there first, or the Sprite is gone. With `isNew`, the name must be free. */
+  async open(ref: SpriteRef, fill: (slot: Slot) => void, { isNew = false } = {}): Promise<Slot | undefined> {
+    const { name } = ref;
+    const { folder, sandbox, roster, now } = this.#parts;
     const slot = new Slot(name, join(folder, name), sandbox);
     slot.usedAt = now().getTime();
     fill(slot);
     const isOurs = await roster.update(name, now(), (sprite) => {
       if (isNew) return sprite ?? this.#observed(newSprite(name, now()), slot);
-      return sprite && (sprite.worker === workerId || !isHeld(sprite))
-        ? this.#observed(sprite, slot)
-        : sprite;
+      return sprite && this.#mayHold(ref, sprite) ? this.#observed(sprite, slot) : sprite;
     });
     if (isOurs) this.#slots.set(name, slot);
     return isOurs ? slot : undefined;
@@ -79,11 +81,11 @@ export class Slots {
    * meanwhile been deleted, or woken elsewhere.
    */
   publish(slot: Slot, amend: Amendment = (sprite) => sprite): Promise<boolean> {
-    const { workerId, roster, now } = this.#parts;
+    const { roster, now } = this.#parts;
     return roster.update(slot.name, now(), (stored) => {
-      const sprite = stored ?? (slot.isKept ? undefined : newSprite(slot.name, now()));
-      const isOurs = sprite && (sprite.worker === workerId || !isHeld(sprite));
-      return isOurs ? amend(this.#observed(sprite, slot)) : stored;
+      const sprite =
+        stored ?? (slot.isKept ? undefined : newSprite(slot.name, new Date(slot.startedAt ?? now())));
+      return sprite && this.#mayHold(slot, sprite) ? amend(this.#observed(sprite, slot)) : stored;
     });
   }
 
@@ -113,9 +115,19 @@ export class Slots {
     return this.all.some(({ repository }) => repository?.id === repositoryId);
   }
 
+  #mayHold(ref: SpriteRef, sprite: SpriteRecord): boolean {
+    return refersTo(ref, sprite) && (sprite.worker === this.#parts.workerId || !isHeld(sprite));
+  }
+
   #observed(sprite: SpriteRecord, slot: Slot): SpriteRecord {
-    const { workerId, now } = this.#parts;
-    slot.isKept = sprite.isKept;
-    return { ...sprite, worker: workerId, holding: slot.holding, observedAt: now().toISOString() };
+    const { workerId, limits, now } = this.#parts;
+    Object.assign(slot, { isKept: sprite.isKept, startedAt: sprite.startedAt });
+    const coldAt = slot.activity ? undefined : new Date(slot.usedAt + limits.idleMs).toISOString();
+    return {
+      ...sprite,
+      worker: workerId,
+      holding: { ...slot.holding, coldAt },
+      observedAt: now().toISOString(),
+    };
   }
 }

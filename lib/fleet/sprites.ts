@@ -1,7 +1,7 @@
 import { Refusal } from '../intent/refusal.ts';
 import type { Groundwork } from '../task/prepared.ts';
 import { chooseCold, chooseWarm, type Want } from './placement.ts';
-import { firstFreeName, recovered } from './records.ts';
+import { firstFreeName, recovered, refersTo, replaced, type SpriteRef, withFailure } from './records.ts';
 import type { Slot } from './slot.ts';
 import type { Slots, SlotsParts } from './slots.ts';
 
@@ -32,10 +32,10 @@ export class Sprites {
     return slots.inTurn(async () => {
       if (!slots.hasRoom) return undefined;
       const warm = chooseWarm(want, await roster.sprites(), workerId);
-      const slot = slots.idle.find(({ name }) => name === warm?.name);
+      const slot = slots.spare.find(({ name }) => name === warm?.name);
       // A new Sprite beside it has the same mirror and cache, and spares the other request's checkout.
       const isSpared =
-        slot?.subject && slot.subject !== want.subject && slot.name !== want.sprite && !slots.isFull;
+        slot?.subject && slot.subject !== want.subject && !refersTo(want.sprite, slot) && !slots.isFull;
       if (slot && !isSpared) return this.#occupy(slot, fill);
       await slots.makeRoom();
       return this.#openFor(want, fill);
@@ -48,21 +48,23 @@ export class Sprites {
   }
 
   /** For a wake or a command. Undefined for a wake that has nothing to do, since the Sprite is running. */
-  claim(name: string, activity: 'wake' | 'exec'): Promise<Slot | undefined> {
+  claim(ref: SpriteRef, activity: 'wake' | 'exec'): Promise<Slot | undefined> {
+    const { name } = ref;
     const slots = this.#slots;
     const fill = (slot: Slot): void => void Object.assign(slot, { activity, isFresh: !slots.find(name) });
     return slots.inTurn(async () => {
-      const slot = slots.find(name);
+      const slot = await this.#slotOf(ref);
       if (slot?.activity && activity === 'wake') return undefined;
       if (slot?.activity) throw new Refusal('INVALID_STATE', `${name} ${BUSY_WITH[slot.activity]}.`);
+      if (!this.#hasRoomFor(slot))
+        throw new Refusal('UNAVAILABLE', `Every slot on the worker of ${name} is busy.`);
+      if (!slot || slot.isReserved) await slots.makeRoom();
       if (slot) {
         await slot.settle();
         if (!(await slot.isIntact())) await slot.empty();
         return this.#occupy(slot, fill);
       }
-      if (!slots.hasRoom) throw new Refusal('UNAVAILABLE', `Every slot on the worker of ${name} is busy.`);
-      await slots.makeRoom();
-      const opened = await slots.open(name, fill);
+      const opened = await slots.open(ref, fill);
       if (!opened) throw new Refusal('INVALID_STATE', `${name} has been deleted, or taken by a task.`);
       return opened;
     });
@@ -81,10 +83,11 @@ export class Sprites {
     await this.#parts.returnLoan(slot.workspace.folders).catch(() => undefined);
     const problem = isTask ? await slot.empty().catch((fault: Error) => fault.message) : error;
     await slots.inTurn(async () => {
-      const isWarm = (isTask || slot.furnished) && !problem && (await slot.isIntact().catch(() => false));
+      const isWorthKeeping = slot.isReserved || ((isTask || slot.furnished) && !problem);
+      const isWarm = isWorthKeeping && (await slot.isIntact().catch(() => slot.isReserved));
       if (!isWarm) return slots.close(slot, { error: problem ?? undefined });
       Object.assign(slot, { activity: undefined, runId: undefined, usedAt: this.#parts.now().getTime() });
-      await slots.publish(slot, recovered);
+      await slots.publish(slot, (sprite) => (problem ? withFailure(sprite, problem) : recovered(sprite)));
     });
   }
 
@@ -104,14 +107,30 @@ export class Sprites {
   }
 
   /** Frees all that it holds. Harmless on a cold Sprite. */
-  sleep(name: string, andThen?: () => Promise<unknown>): Promise<void> {
+  sleep(ref: SpriteRef, andThen?: () => Promise<unknown>): Promise<void> {
     return this.#slots.inTurn(async () => {
-      const slot = this.#slots.find(name);
+      const slot = await this.#slotOf(ref);
       if (slot?.activity)
-        throw new Refusal('INVALID_STATE_TRANSITION', `${name} ${BUSY_WITH[slot.activity]}.`);
+        throw new Refusal('INVALID_STATE_TRANSITION', `${ref.name} ${BUSY_WITH[slot.activity]}.`);
       if (slot) await this.#slots.close(slot, { dropsMirror: true });
       await andThen?.();
     });
+  }
+
+  /** An operation may have waited behind its Sprite's deletion, and a slot may have outlived one. */
+  async #slotOf(ref: SpriteRef): Promise<Slot | undefined> {
+    const { sprite } = await this.#parts.roster.read(ref.name);
+    if (sprite && !refersTo(ref, sprite)) throw replaced(ref.name);
+    const slot = this.#slots.find(ref.name);
+    if (!slot || slot.activity || refersTo(ref, slot)) return slot;
+    await this.#slots.close(slot);
+    return undefined;
+  }
+
+  /** Tasks may have filled the slots since a person's last command, and must not lock that person out. */
+  #hasRoomFor(slot: Slot | undefined): boolean {
+    if (!slot?.isReserved) return slot !== undefined || this.#slots.hasRoom;
+    return this.#slots.all.filter(({ activity }) => activity === 'exec').length < this.#parts.concurrency;
   }
 
   /** A claimant that is thrown a fault has nothing to release. */
@@ -126,7 +145,7 @@ export class Sprites {
 
   async #spareFor(want: Want, fill: (slot: Slot) => void): Promise<Slot | undefined> {
     const slots = this.#slots;
-    const ofRepository = slots.idle.filter(({ repository }) => repository?.id === want.repository.id);
+    const ofRepository = slots.spare.filter(({ repository }) => repository?.id === want.repository.id);
     // The run will take a woken Sprite, whose files must stay until then.
     if (ofRepository.some(({ furnished }) => furnished)) return undefined;
     const slot =
@@ -137,7 +156,7 @@ export class Sprites {
       await slots.publish(slot);
       return slot;
     }
-    const expendable = slots.idle.find(({ isKept, furnished }) => !isKept && !furnished);
+    const expendable = slots.spare.find(({ isKept, furnished }) => !isKept && !furnished);
     if (slots.isFull && expendable) await slots.close(expendable);
     return slots.isFull ? undefined : this.#openFor(want, fill);
   }
@@ -149,8 +168,8 @@ export class Sprites {
       const sprites = await roster.sprites();
       const unopened = sprites.filter(({ name }) => !slots.find(name));
       const cold = chooseCold(want, unopened, workerId);
-      const name = cold?.name ?? firstFreeName([...sprites, ...slots.all].map((taken) => taken.name));
-      const slot = await slots.open(name, fill, { isNew: !cold });
+      const name = firstFreeName([...sprites, ...slots.all].map((taken) => taken.name));
+      const slot = await slots.open(cold ?? { name }, fill, { isNew: !cold });
       if (slot) return slot;
     }
   }

@@ -85,9 +85,15 @@ export const Input = z.object({
 });
 export type Input = z.infer<typeof Input>;
 
-export const DirectTask = z.object({
-  /** The Sprite that it goes to, if that is free. */
+const OnSprite = z.object({
   sprite: z.string(),
+  /** Tells the Sprite that was meant from a later one of its name. */
+  spriteStartedAt: z.string().optional(),
+});
+export type OnSprite = z.infer<typeof OnSprite>;
+
+/** It goes to its Sprite if that is free. */
+export const DirectTask = OnSprite.extend({
   kind: z.string(),
   title: z.string(),
   baseBranch: z.string().optional(),
@@ -151,8 +157,6 @@ export const PublishPayload = OnThread.extend({
 export type PublishPayload = z.infer<typeof PublishPayload>;
 
 export type SubjectPayload = TaskPayload | PublishPayload;
-
-const OnSprite = z.object({ sprite: z.string() });
 
 export const Operation = z.discriminatedUnion('name', [
   OnSprite.extend({ name: z.enum(['create', 'tag']), tags: z.record(z.string(), z.string()) }),

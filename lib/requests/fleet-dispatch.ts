@@ -1,4 +1,5 @@
 import { withAssigned } from '../fleet/placement.ts';
+import { replaced, wasAskedFor } from '../fleet/records.ts';
 import type { FleetIntent } from '../intent/intent.ts';
 import { Refusal } from '../intent/refusal.ts';
 import type { Assignment } from '../store/inboxes.ts';
@@ -34,6 +35,9 @@ export async function dispatchOperation(context: Context, id: string): Promise<v
     if (before.state === 'canceled') return { refusal: new Refusal('INVALID_STATE', 'It was canceled.') };
     if (before.state !== 'approved') return {};
     const { plan, ...read } = await planFor(context, operation);
+    const { sprite } = read.reading;
+    if (sprite && operation.name !== 'create' && !wasAskedFor(sprite, operation, before))
+      return { refusal: replaced(sprite.name) };
     return plan instanceof Refusal
       ? { refusal: plan }
       : decisionFor(context, before, { plan, ...read }, operation);

@@ -25,12 +25,18 @@ export async function requestOperation(
   if ('command' in operation)
     await refuseSecrets(context.redactor, 'command', operation.command, 'Pass it on stdin.');
   const cause = { ...actorOf(caller), reason: 'API call', at: context.now() };
-  const after = propose(newIntentId(), { type: 'fleet', operation }, cause);
+  const after = propose(newIntentId(), { type: 'fleet', operation: await pinned(context, operation) }, cause);
   await transact(context, async () => ({
     updates: [{ after }],
     along: await along?.(after),
   }));
   return after;
+}
+
+/** Ties an operation to the Sprite that has the name now. */
+async function pinned({ store }: Pick<Context, 'store'>, operation: Operation): Promise<Operation> {
+  if (!('sprite' in operation) || operation.name === 'create') return operation;
+  return { ...operation, spriteStartedAt: (await store.roster.read(operation.sprite)).sprite?.startedAt };
 }
 
 /** The Intent once it has ended or needs a person, or as it stands when the time is up. */

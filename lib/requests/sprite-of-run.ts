@@ -1,4 +1,5 @@
 import type { Want } from '../fleet/placement.ts';
+import { refOf } from '../fleet/records.ts';
 import { repositoryName, type TaskIntent, threadKey } from '../intent/intent.ts';
 import type { Context } from './context.ts';
 import { transact } from './decision.ts';
@@ -8,7 +9,7 @@ export function wantOf({ payload: { thread, direct } }: TaskIntent): Want {
   return {
     repository: { id: repository.id, name: repositoryName(repository) },
     subject: threadKey(thread),
-    sprite: direct?.sprite,
+    sprite: direct && refOf(direct),
   };
 }
 

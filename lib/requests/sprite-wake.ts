@@ -1,4 +1,5 @@
 import { addAbortListener } from 'node:events';
+import { existsSync } from 'node:fs';
 import type { Shell } from '../fleet/exec.ts';
 import { furnishEmpty, furnishWith, type Trunk } from '../fleet/furnish.ts';
 import type { Site } from '../fleet/site.ts';
@@ -15,7 +16,12 @@ type Parts = Context & { site: Site };
 export async function shellOf(context: Parts, slot: Slot, signal: AbortSignal): Promise<Shell> {
   const { store, site } = context;
   const tag = (await store.roster.read(slot.name)).sprite?.tags.repo;
-  if (slot.furnished && slot.furnished.tag === tag) return slot.furnished.shell;
+  if (slot.furnished && slot.furnished.tag === tag) {
+    // A reserved Sprite keeps its box when the mirror is lost, and the box borrows the mirror's objects.
+    if (slot.repository && !existsSync(slot.repository.mirrorPath))
+      await trunkFor(context, slot, slot.repository.name, signal);
+    return slot.furnished.shell;
+  }
   // An untagged Sprite that a task has left warm stays with that task's repository.
   const repo = tag ?? (slot.furnished ? undefined : slot.repository?.name);
   await slot.empty();
@@ -29,6 +35,10 @@ export async function shellOf(context: Parts, slot: Slot, signal: AbortSignal): 
 }
 
 async function furnishFor(context: Parts, slot: Slot, repo: string, signal: AbortSignal): Promise<Shell> {
+  return furnishWith(context, slot.workspace, await trunkFor(context, slot, repo, signal), signal);
+}
+
+async function trunkFor(context: Parts, slot: Slot, repo: string, signal: AbortSignal): Promise<Trunk> {
   const { github, site } = context;
   const [owner = '', name = ''] = repo.split('/');
   const repository = await unlessAborted(github.locate(owner, name), signal);
@@ -39,7 +49,7 @@ async function furnishFor(context: Parts, slot: Slot, repo: string, signal: Abor
     );
   site.sprites.tie(slot, { id: repository.id, name: repositoryName(repository) });
   const fetching = site.mirrors.keeping(repository.id, () => fetchTrunk(context, repository));
-  return furnishWith(context, slot.workspace, await unlessAborted(fetching, signal), signal);
+  return unlessAborted(fetching, signal);
 }
 
 async function fetchTrunk({ github, settings, site }: Parts, repository: RepositoryRef): Promise<Trunk> {

@@ -20,6 +20,10 @@ export const Holding = z.object({
   /** The thread whose checkout lies ready in it. */
   subject: z.string().optional(),
   runId: z.string().optional(),
+  /** A command has run in it, so its files are somebody's work. No task takes it or its place. */
+  isReserved: z.boolean().optional(),
+  /** When an idle one goes cold, unless it is used again. */
+  coldAt: z.iso.datetime().optional(),
 });
 export type Holding = z.infer<typeof Holding>;
 
@@ -34,6 +38,7 @@ export const SpriteRecord = z.object({
   failureCount: z.int(),
   lastError: z.string().optional(),
   observedAt: z.iso.datetime().optional(),
+  /** Tells it from an earlier or later Sprite of its name. */
   startedAt: z.iso.datetime(),
   updatedAt: z.iso.datetime(),
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { backOffMs } from '../../lib/fleet/back-off.ts';
 import { chooseCold, chooseHome, chooseWarm, chooseWorker } from '../../lib/fleet/placement.ts';
-import { asReconciled, MAX_KEPT_SPRITES, newSprite, orphaned } from '../../lib/fleet/records.ts';
+import { asReconciled, MAX_KEPT_SPRITES, newSprite, orphaned, wasAskedFor } from '../../lib/fleet/records.ts';
 import { planOperation } from '../../lib/requests/fleet-plan.ts';
 
 const now = new Date(0);
@@ -54,7 +54,7 @@ test.each([
 });
 
 test('the Sprite that a task names comes before a warm one, unless it is busy', () => {
-  const named = { ...want, sprite: 'mine' };
+  const named = { ...want, sprite: { name: 'mine' } };
   const usual = warm('x', 'a');
   expect(chooseWorker(named, census([usual, warm('mine', 'b', OTHER)]), 'a')).toBe('b');
   expect(chooseWarm(named, [usual, busy('mine', 'a')], 'a')).toBe(usual);
@@ -63,6 +63,21 @@ test('the Sprite that a task names comes before a warm one, unless it is busy', 
     undefined,
     'mine',
   ]);
+});
+
+test("a task goes beside a reserved Sprite of its repository, which takes none of its worker's slots", () => {
+  const reserved = ['x', 'y'].map((name) =>
+    sprite(name, 'b', { holding: { status: 'warm', repository: WEB, isReserved: true } }),
+  );
+  expect(chooseWorker(want, census(reserved), 'a')).toBe('b');
+  expect(chooseWarm({ ...want, sprite: { name: 'x' } }, reserved, 'b')).toBeUndefined();
+  expect(chooseHome(sprite('mine', 'b'), census(reserved))).toBe('b');
+});
+
+test('a stored request that has only a name means no Sprite that was made after it', () => {
+  const asked = { log: [{ timestamp: new Date(1000).toISOString() }] };
+  const meant = [0, 2000].map((ms) => wasAskedFor(newSprite('x', new Date(ms)), { sprite: 'x' }, asked));
+  expect(meant).toEqual([true, false]);
 });
 
 test("an operator's cold Sprite serves only its own repository", () => {

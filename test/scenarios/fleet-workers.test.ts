@@ -119,7 +119,11 @@ test("exec and its cancel reach the Sprite's own worker, and a task that names a
   expect((await session.closed()).error).toBe('Its Intent was canceled.');
   await api.until(`/api/sprites/${busy.id}`, ({ status }) => status === 'warm');
   expect(await processesNamed('sleep 7103')).toEqual([]);
+  await api.post(`/api/sprites/${busy.id}/sleep`);
+  await finished(api, (await api.post(`/api/sprites/${busy.id}/wake`)).data.intent_id);
   expect(await spriteForTask()).toBe(busy.id);
+  expect(await execIn(api, free.id, 'ls mark')).toBe('mark\n');
+  await api.post(`/api/sprites/${free.id}/sleep`);
 });
 
 test("a killed worker's command fails, and its operator's Sprite goes cold and wakes elsewhere", async () => {

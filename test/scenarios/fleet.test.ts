@@ -3,6 +3,7 @@ import { readdir, rename, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { POLICY_PATH } from '../../lib/policy/policy-fault.ts';
+import { ANSWER, block, shell } from './support/conversation.ts';
 import { execIn, finished, logOf, nameOf, refusal, spriteOf, startExec } from './support/fleet.ts';
 import { processesNamed } from './support/processes.ts';
 import { sharedStage } from './support/stage.ts';
@@ -95,6 +96,8 @@ test('a task finds the setup of a woken Sprite cached, and none of its files; sl
   expect(await execIn(stage.api, 'my-sprite', 'cat built.txt left.txt; git branch')).toBe(
     'built\nmine\n* main\n',
   );
+  await act('my-sprite', 'sleep');
+  await wake('my-sprite');
 
   const pr = await stage.pullRequest({ repository });
   let during = [];
@@ -123,6 +126,34 @@ test('a task finds the setup of a woken Sprite cached, and none of its files; sl
   expect(await readdir(onDisk('mirrors'))).toHaveLength(1);
   for (const _ of ['once', 'again']) expect((await act('my-sprite', 'sleep')).data.status).toBe('cold');
   expect([await readdir(onDisk('mirrors')), await readdir(onDisk('sprites'))]).toEqual([[], []]);
+});
+
+test("no task or wake takes a Sprite that holds somebody's files, or waits for it", async () => {
+  const { api } = stage;
+  const repository = await stage.repository();
+  const desks = ['desk-1', 'desk-2'];
+  await Promise.all([create('desk-1', repository), create('desk-2'), create('bystander', repository)]);
+  for (const name of desks) await execIn(api, name, `echo ${name} > notes.txt`);
+
+  stage.model.script([ANSWER]);
+  const task = { repo: nameOf(repository), task_kind: 'chore', instructions: `Look\n${block('true')}` };
+  const { intent_id: id } = (await api.post('/api/sprites/desk-1/tasks', task)).data;
+  await api.post(`/api/intents/${id}/approve`);
+  const { state, affected_resources } = await finished(api, id);
+  expect([state, affected_resources[0]]).toEqual(['completed', expect.stringMatching(/^sprite:sprite-\d$/)]);
+  await stage.idle();
+
+  await (await stage.pullRequest({ repository })).carryOut(shell('true', '--yes'));
+  await wake('bystander');
+  await rm(onDisk('mirrors'), { recursive: true });
+  await act('desk-1', 'reconcile');
+  for (const name of desks) expect(await execIn(api, name, 'cat notes.txt')).toBe(`${name}\n`);
+  expect(await execIn(api, 'desk-1', 'git show HEAD:README.md')).toBe('# Project\n');
+  expect(await spriteOf(api, 'desk-1')).toMatchObject({
+    is_reserved: true,
+    goes_cold_at: expect.any(String),
+  });
+  expect((await act('desk-1', 'sleep')).data).toMatchObject({ is_reserved: false, goes_cold_at: null });
 });
 
 test('the least recently used idle Sprite makes room, and a busy one never does', async () => {
@@ -249,4 +280,29 @@ test('a deletion waits for an admin, and lapses with the token that asked for it
     '404 SPRITE_NOT_FOUND',
     false,
   ]);
+});
+
+test('a request that waited does nothing to a later Sprite of the same name', async () => {
+  const { api } = stage;
+  const repository = await stage.repository();
+  await create('twice');
+  const askToDelete = async () => (await api.delete('/api/sprites/twice')).data.intent_id;
+  const [first, second] = [await askToDelete(), await askToDelete()];
+  const chore = { repo: nameOf(repository), task_kind: 'chore', instructions: `Look\n${block('true')}` };
+  const task = (await api.post('/api/sprites/twice/tasks', chore)).data.intent_id;
+  const affected = async (id) => (await api.get(`/api/intents/${id}`)).data.affected_resources;
+  const approve = (id) => api.post(`/api/intents/${id}/approve`).then(() => finished(api, id));
+  expect(await affected(second)).toEqual(['sprite:twice']);
+  await approve(first);
+  await create('twice');
+
+  expect([await affected(second), await affected(task)]).toEqual([[], [`repo:${nameOf(repository)}`]]);
+  expect(await approve(second)).toMatchObject({
+    state: 'failed',
+    result: { output: { code: 'SPRITE_NOT_FOUND' } },
+  });
+  stage.model.script([ANSWER]);
+  expect((await approve(task)).state).toBe('completed');
+  await stage.idle();
+  expect(await statusOf('twice')).toBe('cold');
 });

@@ -21,6 +21,7 @@ import {
   Reasoned,
   Signed,
 } from '../schemas/intents.ts';
+import { spriteNamedBy } from '../views/effects.ts';
 import { briefOf } from '../views/intent-brief.ts';
 import { detailOf } from '../views/intent-detail.ts';
 
@@ -90,7 +91,9 @@ export function intentRoutes(api: Api, context: ApiContext): void {
     },
     async ({ params, caller }) => {
       const intent = await requireIntent(context, params.id);
-      return envelope(detailOf(intent, caller, await heldDiff(context, intent)));
+      const named = spriteNamedBy(intent);
+      const namesake = named && (await context.store.roster.read(named.sprite)).sprite;
+      return envelope(detailOf(intent, caller, { diff: await heldDiff(context, intent), namesake }));
     },
   );
 

@@ -28,10 +28,11 @@ export function taskRoutes(api: Api, context: ApiContext): void {
       },
     },
     async (request) => {
-      const { id: sprite } = await requireSprite(context, request.params.id);
+      const { id: sprite, started_at: spriteStartedAt } = await requireSprite(context, request.params.id);
       const { repo, instructions, task_kind: kind, summary, base_branch, pr_title, pr_body } = request.body;
       const direct = {
         sprite,
+        spriteStartedAt,
         kind,
         title: summary || pr_title || firstLine(instructions) || kind,
         baseBranch: base_branch || undefined,

@@ -40,6 +40,8 @@ export const Sprite = z
       .nullable()
       .describe('The repository that it is tagged with, or else the one that it holds'),
     run_id: z.string().nullable(),
+    is_reserved: z.boolean().describe('A command has run in it, so no task takes it until it goes cold'),
+    goes_cold_at: Timestamp.nullable().describe('When an idle one loses its files, unless it is used again'),
     tags: z.record(z.string(), z.string()),
     failure_count: z.int(),
     last_error: z.string().nullable(),

@@ -1,11 +1,14 @@
+import { wasAskedFor } from '../../../lib/fleet/records.ts';
 import { type Intent, isTask, repositoryName } from '../../../lib/intent/intent.ts';
 import {
   isLearning,
+  type OnSprite,
   type Operation,
   type SubjectPayload,
   type TaskPayload,
 } from '../../../lib/intent/payload.ts';
 import { agentRunsOf } from '../../../lib/outcome/evaluation.ts';
+import type { SpriteRecord } from '../../../lib/store/roster-records.ts';
 import type { IntentDetail } from '../schemas/intents.ts';
 import { makesPatch } from './coverage.ts';
 
@@ -18,9 +21,12 @@ const UNDO = 'Comment /lathe undo on the pull request, or revert the commit.';
 
 const OF_OPERATIONS: Record<Operation['name'], [effect: string, rollback: string | null]> = {
   create: ['A cold Sprite is added to the fleet.', 'Delete it.'],
-  tag: ['Its tags change.', 'Set them back.'],
+  tag: [
+    'Its tags change. If repo does, its workspace is made anew at the next wake or command.',
+    'Set them back.',
+  ],
   wake: ["Its sandbox is prepared, and its repository's setup runs there.", 'Put it to sleep.'],
-  sleep: ['Its workspace is deleted.', 'Wake it.'],
+  sleep: ['Its workspace is deleted, with any files that commands left there.', 'Wake it.'],
   exec: ['The command runs in its sandbox.', 'Put it to sleep, which deletes its workspace.'],
   'end-session': ['The command is killed.', null],
   delete: ['The Sprite, its tags and its workspace are deleted.', 'Create it again.'],
@@ -28,8 +34,17 @@ const OF_OPERATIONS: Record<Operation['name'], [effect: string, rollback: string
   'reconcile-fleet': ['Every record is brought in line with what the workers observe.', null],
 };
 
-/** What an approval would cover. A free-form Intent's caller says that, and Lathe says it of its own. */
-export function effectsOf(intent: Intent): Effects {
+/** The Sprite that an Intent names, if any. */
+export function spriteNamedBy({ payload }: Intent): OnSprite | undefined {
+  if (payload.type === 'task') return payload.direct;
+  return payload.type === 'fleet' && 'sprite' in payload.operation ? payload.operation : undefined;
+}
+
+/**
+ * What an approval would cover. A free-form Intent's caller says that, and Lathe says it of its own.
+ * `namesake` is the Sprite that now has the name which the Intent gives.
+ */
+export function effectsOf(intent: Intent, namesake: SpriteRecord | undefined): Effects {
   const { payload } = intent;
   if (payload.type === 'free-form') {
     return {
@@ -41,6 +56,14 @@ export function effectsOf(intent: Intent): Effects {
   }
   if (payload.type === 'fleet') {
     const { operation } = payload;
+    if (intent.state === 'awaiting_approval' && isSpriteGone(intent, namesake)) {
+      return {
+        payload: operationFacts(operation),
+        affected_resources: [],
+        expected_side_effects: ['None. The Sprite that this was asked for is gone.'],
+        rollback_strategy: null,
+      };
+    }
     const [effect, rollback] = OF_OPERATIONS[operation.name];
     return {
       payload: operationFacts(operation),
@@ -51,7 +74,8 @@ export function effectsOf(intent: Intent): Effects {
   }
   const { thread, target, headSha, command } = payload;
   const pushes = !target.isFork && (!isTask(intent) || makesPatch(intent));
-  const sprite = payload.type === 'task' && payload.direct?.sprite;
+  const named = isSpriteGone(intent, namesake) ? undefined : spriteNamedBy(intent)?.sprite;
+  const sprite = intent.run?.sprite ?? named;
   return {
     payload: {
       command,
@@ -66,9 +90,21 @@ export function effectsOf(intent: Intent): Effects {
       ...(sprite ? [`sprite:${sprite}`] : []),
       `repo:${repositoryName(thread.repository)}`,
     ],
-    expected_side_effects: pushes ? pushEffects(payload) : [quietEffect(payload)],
+    expected_side_effects: [
+      ...(pushes ? pushEffects(payload) : [quietEffect(payload)]),
+      ...(named && !intent.run ? [placement(named)] : []),
+    ],
     rollback_strategy: pushes ? (target.aside ? 'Close the pull request.' : UNDO) : null,
   };
+}
+
+function isSpriteGone(intent: Intent, namesake: SpriteRecord | undefined): boolean {
+  const named = spriteNamedBy(intent);
+  return named !== undefined && !(namesake && wasAskedFor(namesake, named, intent));
+}
+
+function placement(sprite: string): string {
+  return `It runs in ${sprite}, or in an automatic Sprite if ${sprite} is busy or holds somebody's files.`;
 }
 
 function quietEffect({ command, target, policy }: SubjectPayload): string {

@@ -5,6 +5,7 @@ import { lastTransition } from '../../../lib/intent/lifecycle.ts';
 import { isFinished } from '../../../lib/intent/states.ts';
 import { planText } from '../../../lib/messages/plan.ts';
 import type { RunReport } from '../../../lib/outcome/report.ts';
+import type { SpriteRecord } from '../../../lib/store/roster-records.ts';
 import type { IntentDetail, LogEntry } from '../schemas/intents.ts';
 import { coverageOf } from './coverage.ts';
 import { effectsOf } from './effects.ts';
@@ -14,13 +15,19 @@ import { briefOf, planOf, planTitle } from './intent-brief.ts';
 import { reflectionOf } from './library.ts';
 import { blockedReasonOf, durationOf, errorOf, questionOf } from './run-ending.ts';
 
-/** `diff` is the patch that a request to publish is about. */
-export function detailOf(intent: Intent, caller: Caller, diff: string | undefined): IntentDetail {
+interface Surroundings {
+  /** The patch that a request to publish is about. */
+  diff: string | undefined;
+  /** The Sprite that now has the name which the Intent gives. */
+  namesake: SpriteRecord | undefined;
+}
+
+export function detailOf(intent: Intent, caller: Caller, { diff, namesake }: Surroundings): IntentDetail {
   const { payload, run, retriedAs, classification, log } = intent;
   const plan = planOf(intent);
   return {
     ...briefOf(intent),
-    ...effectsOf(intent),
+    ...effectsOf(intent, namesake),
     ...timesOf(intent),
     classification_reason: classification.reason,
     actions: choicesFor(intent, caller),

@@ -4,6 +4,7 @@ import { Link, useLocation } from 'wouter';
 import { Deletion, Sprite } from '../../api/schemas/fleet.ts';
 import { call, path, read, send } from '../api/client.ts';
 import { useHasRole } from '../api/login.ts';
+import { exactTime } from '../text/format.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Facts } from '../ui/facts.tsx';
@@ -53,6 +54,7 @@ export function SpritePage({ id }: { id: string }): ReactNode {
               </Notice>
             )}
             <Terminal sprite={sprite} />
+            {sprite.is_reserved && <Reservation {...sprite} />}
             {isOperator && <TaskForm sprite={sprite} />}
           </Columns>
         )}
@@ -91,6 +93,15 @@ function Operations({ id, status, activity }: Sprite): ReactNode {
         <p>This makes a dangerous Intent. The Sprite and its workspace go once an admin has approved it.</p>
       </Dialog>
     </>
+  );
+}
+
+function Reservation({ goes_cold_at }: Sprite): ReactNode {
+  return (
+    <Notice tone="neutral" title="Reserved for the terminal">
+      No task takes this Sprite. Its files stay until it is put to sleep or its worker stops.
+      {goes_cold_at && ` Without another command, they are deleted on ${exactTime(goes_cold_at)}.`}
+    </Notice>
   );
 }
 

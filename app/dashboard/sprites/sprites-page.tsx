@@ -22,13 +22,14 @@ const SPRITE_COLUMNS: Column<Sprite>[] = [
   {
     name: 'Sprite',
     kind: 'main',
-    cell: ({ id, repo, failure_count }) => (
+    cell: ({ id, repo, is_reserved, failure_count }) => (
       <>
         <Link className="headline" href={path`/sprites/${id}`}>
           <Text>{id}</Text>
         </Link>
         <small>
           <Text>{repo ?? 'Any repository'}</Text>
+          {is_reserved && ' · Reserved for the terminal'}
           {failure_count > 0 && <span className="toned bad"> · {count(failure_count, 'failure')}</span>}
         </small>
       </>

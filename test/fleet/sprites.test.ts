@@ -1,0 +1,61 @@
+import { existsSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { parseSettings } from '../../lib/config/settings.ts';
+import { furnishEmpty } from '../../lib/fleet/furnish.ts';
+import { newSprite } from '../../lib/fleet/records.ts';
+import { openSite } from '../../lib/fleet/site.ts';
+import { openSandbox } from '../../lib/sandbox/open-sandbox.ts';
+import { openStore } from '../../lib/store/store.ts';
+import { startSharedRedis } from '../scenarios/support/redis.ts';
+
+const want = { repository: { id: 1, name: 'acme/web' }, subject: '1-1' };
+
+/** A worker with one slot, on which a command has run in the Sprite `desk`. */
+async function siteWithDesk(variables = {}) {
+  const dir = await mkdtemp(join(tmpdir(), 'lathe-sprites-'));
+  const redis = await startSharedRedis();
+  const store = await openStore({ url: redis.url }, 'fail-fast', () => {});
+  const settings = parseSettings({ PATH: process.env.PATH, LATHE_CONCURRENCY: '1', ...variables }, dir);
+  const sandbox = await openSandbox(settings.sandbox, settings.searchPath);
+  const site = await openSite(settings, { sandbox, roster: store.roster, now: () => new Date() }, () => {});
+  onTestFinished(async () => {
+    await Promise.all([site.close(), store.close()]);
+    await Promise.all([redis.stop(), rm(dir, { recursive: true })]);
+  });
+  async function makeDesk(ms) {
+    const made = { ...newSprite('desk', new Date(ms)), isKept: true };
+    await store.roster.update('desk', new Date(), () => made);
+    return made;
+  }
+  const desk = await makeDesk(0);
+  const slot = await site.sprites.claim(desk, 'exec');
+  const shell = await furnishEmpty(site, slot.workspace);
+  Object.assign(slot, { furnished: { shell, tag: undefined }, isReserved: true });
+  await site.sprites.release(slot);
+  return { ...site, desk, makeDesk, hasFiles: () => existsSync(shell.box.workspace) };
+}
+
+test("a person's next command runs though a task has the last slot, and a fault in it costs no files", async () => {
+  const { sprites, desk, hasFiles } = await siteWithDesk();
+  expect((await sprites.claimForTask(want)).name).toBe('sprite-1');
+  await sprites.release(await sprites.claim(desk, 'exec'), 'Redis was away');
+  expect([hasFiles(), await sprites.claimForTask(want)]).toEqual([true, undefined]);
+});
+
+test("a short disk does not cost a person's files", async () => {
+  const { caretaker, hasFiles } = await siteWithDesk({ LATHE_MIN_FREE_MB: '1073741824' });
+  await caretaker.makeRounds();
+  expect(hasFiles()).toBe(true);
+});
+
+test("a later Sprite of the same name gets neither the earlier one's operations nor its files", async () => {
+  const { sprites, desk, makeDesk, hasFiles } = await siteWithDesk();
+  const later = await makeDesk(1);
+  for (const operate of [() => sprites.claim(desk, 'exec'), () => sprites.sleep(desk)])
+    await expect(operate()).rejects.toMatchObject({ code: 'SPRITE_NOT_FOUND' });
+  await sprites.claim(later, 'wake');
+  expect(hasFiles()).toBe(false);
+});
