@@ -1,3 +1,4 @@
+import { reconnectWithin } from '../lib/store/connection.ts';
 import { callsProcessor } from './calls.ts';
 import type { WorkerContext } from './context.ts';
 import { eventsProcessor } from './events.ts';
@@ -16,7 +17,7 @@ import { startUpkeep } from './upkeep.ts';
 export interface Workers {
   /** Takes no new runs. Resolves once the running work has ended and is reported, or the signal aborts. */
   drain(cutShort: AbortSignal): Promise<void>;
-  /** A running agent is interrupted, and starts again later. */
+  /** A running agent is interrupted, and goes on with its turn on the next worker. */
   stop(): Promise<void>;
 }
 
@@ -25,7 +26,9 @@ export async function startWorkers(
 ): Promise<Workers> {
   const [drain, stop] = [new AbortController(), new AbortController()];
   const context = { ...dependencies, draining: drain.signal, stopping: stop.signal };
-  const { store, log } = context;
+  const { store, settings, log } = context;
+  // After an outage, the others wait a lease for this worker.
+  reconnectWithin(store.redis, settings.leaseMs / 8);
   const heartbeat = await startHeartbeat(context);
   const runs = new RunDesk(context);
   const operations = new Operations(context);

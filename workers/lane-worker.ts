@@ -1,11 +1,11 @@
-import { DelayedError, Worker, type WorkerOptions } from 'bullmq';
+import { DelayedError, type Job, Worker } from 'bullmq';
 import type { Logger } from 'pino';
 import { taskIdOf } from '../lib/intent/intent.ts';
 import type { Jobs, QueueName } from '../lib/store/jobs.ts';
-import { KEYS } from '../lib/store/keys.ts';
 import type { Turn } from '../lib/store/lanes.ts';
 import type { WorkerContext } from './context.ts';
-import { retryDelayMs } from './retry.ts';
+import { keepLease, queueOptions, recoverAbandoned } from './leases.ts';
+import { isInterruption, retryDelayMs } from './retry.ts';
 
 export interface Handler<Name extends QueueName> {
   queue: Name;
@@ -28,32 +28,27 @@ export function startLaneWorker<Name extends QueueName>(
 ): Worker {
   const { log } = context;
   const { queue, concurrency } = processor;
+
+  async function attend(wakeUp: Job): Promise<number | undefined> {
+    if (wakeUp.stalledCounter > 0) await processor.takeOver?.(wakeUp.name);
+    return takeTurn(context, processor, wakeUp.name).catch(async (err: unknown) => {
+      await logSetback(context, queue, wakeUp.name, err);
+      throw err;
+    });
+  }
+
   const worker = new Worker(
     queue,
-    async (wakeUp, token) => {
-      if (wakeUp.stalledCounter > 0) await processor.takeOver?.(wakeUp.name);
-      const delayMs = await takeTurn(context, processor, wakeUp.name).catch(async (err: unknown) => {
-        await logSetback(context, queue, wakeUp.name, err);
-        throw err;
-      });
+    async (wakeUp, token = '') => {
+      const delayMs = await keepLease(context, { wakeUp, token }, () => attend(wakeUp));
       if (delayMs === undefined) return;
       await wakeUp.moveToDelayed(Date.now() + delayMs, token);
       throw new DelayedError();
     },
     { ...queueOptions(context), concurrency },
   );
+  void recoverAbandoned(context, worker);
   return worker.on('error', (err) => log.warn({ err, queue }, 'A queue had a fault'));
-}
-
-export function queueOptions({ store, settings }: WorkerContext): WorkerOptions {
-  return {
-    connection: store.redis,
-    prefix: KEYS.queues,
-    lockDuration: settings.leaseMs,
-    stalledInterval: settings.leaseMs / 2,
-    // The journal bounds how often an agent starts. Saved work must survive any number of crashes.
-    maxStalledCount: Number.MAX_SAFE_INTEGER,
-  };
 }
 
 /** Makes one attempt at a lane's first job. If that is to be tried again, gives the time to wait. */
@@ -62,17 +57,20 @@ export async function takeTurn<Name extends QueueName>(
   handler: Handler<Name>,
   lane: string,
 ): Promise<number | undefined> {
-  const { store, redactor } = context;
+  const { store, redactor, stopping } = context;
   const { queue } = handler;
   const turn = await store.lanes.next(queue, lane);
   if (turn) {
     try {
       await handler.handle(turn);
     } catch (fault) {
-      const delayMs = retryDelayMs(fault, turn.attempt);
+      // A stop breaks things in many ways, such as by a signal that also reaches git.
+      const hasFailed = !stopping.aborted && !isInterruption(fault);
+      const delayMs = hasFailed ? retryDelayMs(fault, turn.attempt) : 0;
       const log = await logFor(context, turn.job);
       const fields = { err: fault, queue, lane, attempt: turn.attempt };
       if (delayMs !== undefined) {
+        if (hasFailed) await store.lanes.countFailure(turn);
         log.warn({ ...fields, delayMs }, 'A job will be tried again');
         return delayMs;
       }

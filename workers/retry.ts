@@ -17,13 +17,18 @@ export function withWorkAtStake(fault: unknown): unknown {
   return isFullDisk(fault) ? new Outage((fault as Error).message) : fault;
 }
 
+/** The job did not fail: it is to go on at once, here or elsewhere. */
+export function isInterruption(fault: unknown): boolean {
+  return fault instanceof Interruption || fault instanceof LeaseLost;
+}
+
 /** How long to wait after a failed attempt. Undefined when it is time to give up. */
 export function retryDelayMs(
   fault: unknown,
   attempt: number,
   inOutage: number = ATTEMPTS.outage,
 ): number | undefined {
-  if (fault instanceof Interruption || fault instanceof LeaseLost) return 0;
+  if (isInterruption(fault)) return 0;
   const asked = fault instanceof GitHubError ? fault.retryAfterMs : 0;
   if (asked === undefined || fault instanceof UserError) return undefined;
   const isOutage = [GitHubError, RemoteError, Outage].some((kind) => fault instanceof kind);

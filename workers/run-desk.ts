@@ -5,7 +5,8 @@ import { chooseWorker, standsBack, type Want } from '../lib/fleet/placement.ts';
 import type { Slot } from '../lib/fleet/slot.ts';
 import type { Letter } from '../lib/store/inboxes.ts';
 import type { WorkerContext } from './context.ts';
-import { logFor, logSetback, queueOptions } from './lane-worker.ts';
+import { logFor, logSetback } from './lane-worker.ts';
+import { type HeldWakeUp, keepLease, queueOptions, recoverAbandoned } from './leases.ts';
 import { repeat, waitUntil } from './repeat.ts';
 import { takeRunTurn, wantAt } from './runs.ts';
 
@@ -17,10 +18,7 @@ const STANDING_BACK_MS = 1000;
 
 type LaneLetter = Extract<Letter, { kind: 'lane' }>;
 
-/** Whoever has the token of a wake-up's lock has its lane. */
-interface Lease {
-  wakeUp: Job;
-  token: string;
+interface Lease extends HeldWakeUp {
   hops: number;
 }
 
@@ -40,8 +38,8 @@ export class RunDesk {
     const { log, draining } = context;
     this.#context = context;
     this.#worker = new Worker('runs', null, queueOptions(context));
-    const onFault = (err: unknown): void => log.warn({ err, queue: 'runs' }, 'A queue had a fault');
-    this.#worker.on('error', onFault).startStalledCheckTimer().catch(onFault);
+    this.#worker.on('error', (err) => log.warn({ err, queue: 'runs' }, 'A queue had a fault'));
+    void recoverAbandoned(context, this.#worker);
     this.#fetching = repeat({ log, until: draining, everyMs: 0, backsOff: true }, () => this.#fetch());
   }
 
@@ -50,8 +48,9 @@ export class RunDesk {
   }
 
   async takeOver({ jobId, token, hops }: LaneLetter): Promise<void> {
+    const { store, settings } = this.#context;
     const wakeUp = await Job.fromId(this.#worker, jobId);
-    if (wakeUp && (await wakeUp.extendLock(token, this.#context.settings.leaseMs)))
+    if (wakeUp && (await store.lanes.leases.renew({ queue: 'runs', jobId, token }, settings.leaseMs)))
       this.#hold({ wakeUp, token, hops });
   }
 
@@ -85,19 +84,11 @@ export class RunDesk {
 
   #hold(lease: Lease): void {
     const context = this.#context;
-    const { log, settings } = context;
-    const { wakeUp, token } = lease;
-    const over = new AbortController();
-    void repeat({ log, until: over.signal, everyMs: settings.leaseMs / 4 }, () =>
-      wakeUp.extendLock(token, settings.leaseMs),
-    );
-    // After a fault the lock runs out, and BullMQ gives the wake-up out again.
-    const done = this.#attend(lease)
+    const { wakeUp } = lease;
+    // After a fault the lock runs out, and the wake-up is given out again.
+    const done: Promise<void> = keepLease(context, lease, () => this.#attend(lease))
       .catch((err: unknown) => logSetback(context, 'runs', wakeUp.name, err))
-      .finally(() => {
-        over.abort();
-        this.#inHand.delete(done);
-      });
+      .finally(() => this.#inHand.delete(done));
     this.#inHand.set(done, wakeUp.name);
   }
 

@@ -34,3 +34,8 @@ export async function connectRedis(
   }
   return redis.on('error', onError);
 }
+
+/** Left to itself, ioredis waits up to 5 seconds between tries. */
+export function reconnectWithin(redis: Redis, ms: number): void {
+  redis.options.retryStrategy = (tries): number => Math.min(50 * 2 ** (tries - 1), ms);
+}

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { attemptWrite, type Guard, type RedisCommand, writeIf } from './atomic.ts';
 import { JOBS, type Jobs, type OwedJob, type QueueName, Report } from './jobs.ts';
 import { KEYS, RETENTION_SECONDS } from './keys.ts';
+import { Leases } from './leases.ts';
 import { Turns } from './turns.ts';
 import { WakeUps } from './wake-ups.ts';
 
@@ -14,8 +15,10 @@ const Postponed = z.object({ lane: z.string(), job: Report });
 export interface Turn<Job = unknown> {
   id: string;
   job: Job;
-  /** Counts from 1, crashes included. */
+  /** One more than those that have failed. A stop, a crash or a lost lease uses none up. */
   attempt: number;
+  /** Fails once another turn at the job has begun. */
+  isLatest: Guard;
   /** Finishes the job as part of another write, which then happens at most once. */
   finishing: { guard: Guard; commands: RedisCommand[] };
 }
@@ -26,6 +29,7 @@ export interface Turn<Job = unknown> {
  */
 export class Lanes {
   readonly turns: Turns;
+  readonly leases: Leases;
   readonly #redis: Redis;
   readonly #wakeUps: Map<string, WakeUps>;
 
@@ -35,6 +39,7 @@ export class Lanes {
     const runs = open('runs');
     this.#wakeUps = new Map(Object.keys(JOBS).map((name) => [name, name === 'runs' ? runs : open(name)]));
     this.turns = new Turns(redis, runs.queue);
+    this.leases = new Leases(redis);
   }
 
   /** Stores a job, unless one of its identities has been seen before. */
@@ -79,7 +84,7 @@ export class Lanes {
     }
   }
 
-  /** The job that `next` would give. Looking at it is no attempt. */
+  /** The job that `next` would give. Looking at it begins no turn. */
   async peek<Name extends QueueName>(queue: Name, lane: string): Promise<Jobs[Name] | undefined> {
     const first = await this.#redis.lindex(KEYS.lane(queue, lane), 0);
     return first === null ? undefined : JOBS[queue].parse(Entry.parse(JSON.parse(first)).job);
@@ -90,18 +95,25 @@ export class Lanes {
     const first = await this.#redis.lindex(key, 0);
     if (first === null) return undefined;
     const { id, job } = Entry.parse(JSON.parse(first));
+    const [latest, signature] = [`${id}:turn`, randomUUID()];
+    await this.#redis.hset(KEYS.tries, latest, signature);
     return {
       id,
       job: JOBS[queue].parse(job),
-      attempt: await this.#redis.hincrby(KEYS.tries, id, 1),
+      attempt: Number(await this.#redis.hget(KEYS.tries, id)) + 1,
+      isLatest: { read: ['HGET', KEYS.tries, latest], is: signature },
       finishing: {
         guard: { read: ['LINDEX', key, 0], is: first },
         commands: [
           ['LPOP', key],
-          ['HDEL', KEYS.tries, id],
+          ['HDEL', KEYS.tries, id, latest],
         ],
       },
     };
+  }
+
+  async countFailure({ id, attempt, isLatest }: Turn): Promise<void> {
+    await writeIf(this.#redis, [isLatest], [['HSET', KEYS.tries, id, attempt]]);
   }
 
   /** Does nothing if it has been finished before. */
@@ -110,9 +122,8 @@ export class Lanes {
   }
 
   /** True if another worker has since begun the job, or finished it. */
-  async wasTakenOver({ id, attempt, finishing }: Turn): Promise<boolean> {
-    const isLatestAttempt = { read: ['HGET', KEYS.tries, id], is: String(attempt) };
-    return Boolean(await writeIf(this.#redis, [finishing.guard, isLatestAttempt], []));
+  async wasTakenOver({ isLatest, finishing }: Turn): Promise<boolean> {
+    return Boolean(await writeIf(this.#redis, [finishing.guard, isLatest], []));
   }
 
   /** Wakes the lane for its next job, behind the other lanes, or marks it idle. */

@@ -11,6 +11,21 @@ const GRACE = `${PREFIX}:grace`;
 const WORKERS = `${PREFIX}:workers`;
 /** It expires by Redis's clock, so the hosts' clocks need not agree. */
 const heartbeatOf = (worker: string): string => `${PREFIX}:worker:${worker}`;
+/** Every heartbeat sets it for half a lease, so it is missing when Redis may have been away. */
+const PULSE = heartbeatOf('any');
+
+/** For scripts: true while silence proves no worker dead. */
+export const IN_GRACE = `(redis.call('EXISTS', '${PULSE}') == 0 or redis.call('EXISTS', '${GRACE}') == 1)`;
+
+/** A worker that has just started need not wait for itself. */
+const BEAT = `
+local heartbeat, id, record, ms, isFirst = unpack(ARGV)
+redis.call('SET', heartbeat, record, 'PX', ms)
+redis.call('SADD', '${WORKERS}', id)
+local wasSilent = not redis.call('SET', '${PULSE}', 1, 'PX', math.floor(ms / 2), 'GET')
+if wasSilent and (isFirst == 'false' or redis.call('SCARD', '${WORKERS}') > 1) then
+  redis.call('SET', '${GRACE}', 1, 'PX', ms)
+end`;
 
 /** A Sprite as it was read, and the way to replace it if nobody else has meanwhile. */
 export interface Reading {
@@ -32,26 +47,18 @@ export class Roster {
   }
 
   /**
-   * The worker counts as live for so long. If its last heartbeat has run out, Redis may have been away,
-   * and then the others get as long to come back.
+   * The worker counts as live for so long. If no worker has been heard for half of that, Redis may have
+   * been away, and then the others get as long to come back.
    */
   async beat(worker: WorkerRecord, forMs: number, { isFirst }: { isFirst: boolean }): Promise<void> {
-    const before = await this.#worker(worker.id);
-    const isNews = before?.isDraining !== worker.isDraining;
-    await writeIf(
-      this.#redis,
-      [],
-      [
-        ['SET', heartbeatOf(worker.id), JSON.stringify(worker), 'PX', forMs],
-        ['SADD', WORKERS, worker.id],
-        ...(before || isFirst ? [] : [['SET', GRACE, 1, 'PX', forMs]]),
-        ...(isNews ? this.#feed.commandsToAdd({ kind: 'fleet' }) : []),
-      ],
-    );
+    const { id, isDraining } = worker;
+    const before = await this.#worker(id);
+    await this.#redis.eval(BEAT, 0, heartbeatOf(id), id, JSON.stringify(worker), forMs, String(isFirst));
+    if (before?.isDraining !== isDraining) await this.#feed.add({ kind: 'fleet' });
   }
 
   async isInGrace(): Promise<boolean> {
-    return (await this.#redis.exists(GRACE)) > 0;
+    return (await this.#redis.eval(`return ${IN_GRACE}`, 0)) === 1;
   }
 
   async stopBeating(worker: string): Promise<void> {

@@ -1,0 +1,47 @@
+import { pino } from 'pino';
+import { expect, onTestFinished, test } from 'vitest';
+import { createRedactor } from '../../lib/redact/redactor.ts';
+import { openStore } from '../../lib/store/store.ts';
+import { Interruption } from '../../lib/task/task.ts';
+import { takeTurn } from '../../workers/lane-worker.ts';
+import { startSharedRedis } from '../scenarios/support/redis.ts';
+
+async function laneWithAJob() {
+  const redis = await startSharedRedis();
+  const store = await openStore({ url: redis.url }, 'wait', () => {});
+  onTestFinished(() => store.close().then(redis.stop));
+  await store.lanes.addOnce({ queue: 'fleet', lane: 'all', job: { intentId: 'int_any' } }, []);
+  const attempts = [];
+  function failWith(fault, stopping = new AbortController().signal) {
+    const context = { store, stopping, redactor: createRedactor([]), log: pino({ enabled: false }) };
+    async function handle({ attempt }) {
+      attempts.push(attempt);
+      throw fault;
+    }
+    return takeTurn(context, { queue: 'fleet', handle }, 'all');
+  }
+  return { lanes: store.lanes, attempts, failWith };
+}
+
+test('only a failure uses up an attempt, and a stop never gives a job up', async () => {
+  const { lanes, attempts, failWith } = await laneWithAJob();
+  const fault = new Error('git was killed');
+
+  await failWith(fault);
+  await failWith(new Interruption('The worker is stopping'));
+  // Its process exits before the job has ended.
+  await lanes.next('fleet', 'all');
+  await failWith(fault);
+  expect(await failWith(fault, AbortSignal.abort())).toBe(0);
+  expect(await failWith(fault)).toBeUndefined();
+
+  expect(attempts).toEqual([1, 2, 2, 3, 3]);
+  expect(await lanes.peek('fleet', 'all')).toBeUndefined();
+});
+
+test('a turn knows that it was taken over, though the next one is the same attempt', async () => {
+  const { lanes } = await laneWithAJob();
+  const turns = [await lanes.next('fleet', 'all'), await lanes.next('fleet', 'all')];
+
+  expect(await Promise.all(turns.map((turn) => lanes.wasTakenOver(turn)))).toEqual([true, false]);
+});
