@@ -7,6 +7,7 @@ import { concludeEval, evaluationOf } from '../lib/requests/evaluate.ts';
 import { concludeLearning } from '../lib/requests/learn.ts';
 import { clearPush } from '../lib/requests/run-states.ts';
 import { earlierLegOf } from '../lib/requests/task-of.ts';
+import { wasPaused } from '../lib/task/paused-turn.ts';
 import type { CallerPorts, Memory, RunMeter, Signer } from '../lib/task/task.ts';
 import { mirrorFor, type WorkerContext } from './context.ts';
 import { ATTEMPTS, retryDelayMs, withWorkAtStake } from './retry.ts';
@@ -19,7 +20,7 @@ export async function portsFor(
   run: Run,
   attempt: number,
 ): Promise<Omit<CallerPorts, 'journal' | 'workspace' | 'signal'>> {
-  const { store, site, github, settings, redactor } = context;
+  const { store, site, github, settings, redactor, stopping } = context;
   const { command, thread, target, runner } = intent.payload;
   const client = github.repository(thread.repository);
   // The harness agent works in another tree, under other instructions.
@@ -30,6 +31,7 @@ export async function portsFor(
   };
   const evaluation = evaluationOf(intent);
   const earlier = earlierLegOf(intent, run);
+  const goesOnWithWork = earlier !== undefined || (await wasPaused(store.journal(run)));
   return {
     ...(await mirrorFor(context, intent)),
     sandbox: site.sandbox.kind,
@@ -54,9 +56,11 @@ export async function portsFor(
     },
     provenance: async () => ({ intent_id: intent.id, audit_head: await store.ledger.auditHead() }),
     givesUpOn(fault, phase): boolean {
+      // The stop itself may be the cause, and the next worker tries again.
+      if (stopping.aborted) return false;
       // The result must not wait for its archive, which upkeep goes on trying.
       if (phase === 'record') return retryDelayMs(fault, attempt, ATTEMPTS.few) === undefined;
-      const hasSavedWork = phase === 'publish' || earlier !== undefined;
+      const hasSavedWork = phase === 'publish' || goesOnWithWork;
       return retryDelayMs(hasSavedWork ? withWorkAtStake(fault) : fault, attempt) === undefined;
     },
   };

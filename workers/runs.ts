@@ -17,6 +17,7 @@ import { recordSprite, wantOf } from '../lib/requests/sprite-of-run.ts';
 import { earlierLegOf, taskOf } from '../lib/requests/task-of.ts';
 import type { Jobs } from '../lib/store/jobs.ts';
 import type { Turn } from '../lib/store/lanes.ts';
+import { wasPaused } from '../lib/task/paused-turn.ts';
 import { recall } from '../lib/task/progress.ts';
 import { runTask } from '../lib/task/run-task.ts';
 import { Interruption } from '../lib/task/task.ts';
@@ -91,7 +92,9 @@ async function advance(
     try {
       await carryOut({ ...context, log }, { intent: task, run: task.run, slot }, attempt);
     } catch (fault) {
-      throw earlierLegOf(task, task.run) || (await recall(journal, 'work')) ? withWorkAtStake(fault) : fault;
+      const hasSavedWork =
+        earlierLegOf(task, task.run) || (await recall(journal, 'work')) || (await wasPaused(journal));
+      throw hasSavedWork ? withWorkAtStake(fault) : fault;
     }
   }
   const latest = await store.ledger.getOnSubject(task.id);
@@ -134,7 +137,7 @@ async function sequelOf(
   attempt: number,
 ): Promise<Sequel | undefined> {
   return deliverSequel(context, intent, run, report).catch(async (fault: Error) => {
-    if (retryDelayMs(fault, attempt) !== undefined) throw fault;
+    if (context.stopping.aborted || retryDelayMs(fault, attempt) !== undefined) throw fault;
     return { kind: 'refused', reason: await context.redactor.redact(fault.message) };
   });
 }

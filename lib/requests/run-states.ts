@@ -6,6 +6,7 @@ import { proposePublishing } from '../intent/patch-approval.ts';
 import { isUnderWay, type State } from '../intent/states.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { RunReport } from '../outcome/report.ts';
+import { wasPaused } from '../task/paused-turn.ts';
 import { recall } from '../task/progress.ts';
 import type { Context } from './context.ts';
 import { type Decision, transact } from './decision.ts';
@@ -22,6 +23,8 @@ export async function startRun(context: Context, intentId: string): Promise<void
     const before = await ledger.getOnSubject(intentId);
     if (!(await isAboutToStart(context, before))) return {};
     const lapse = await lapsedApproval(context, before);
+    // A run takes a push in its stride, and so does one that a stop has paused.
+    if (!lapse && before.run && (await wasPaused(context.store.journal(before.run)))) return {};
     // The head is read last, so that a push during a slow look at the roles is seen.
     const current = lapse
       ? moveByLathe(context, before, 'canceled', lapse)

@@ -3,20 +3,17 @@ import { git } from '../git/git.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { skillIndex } from '../harness/skill-index.ts';
 import type { BlockedHost } from '../outcome/blocked-host.ts';
-import type { Outcome } from '../outcome/outcome.ts';
 import type { Verification } from '../outcome/verification.ts';
 import type { AgentRun } from '../runners/agent.ts';
 import type { Dependencies } from '../workshop/workshop.ts';
+import type { Draft } from './collect.ts';
 import { groundworkFor } from './groundwork.ts';
 import { isOrdinaryWork, MODES } from './modes.ts';
 import type { Method, Prepared } from './prepared.ts';
 import { recall, recallConversation, save, type Work } from './progress.ts';
 import { setUp } from './set-up.ts';
-import { Interruption, type Task, type TaskPorts } from './task.ts';
+import type { Task, TaskPorts } from './task.ts';
 import { type TaskFiles, taskFiles } from './task-files.ts';
-
-/** An agent that a crash interrupted starts again once. */
-const MAX_STARTS = 2;
 
 export interface Session {
   run: AgentRun;
@@ -34,21 +31,24 @@ export interface Session {
 export interface Turn {
   before: Work | undefined;
   failed?: Verification;
+  /** What the agent had done of this turn when it was cut short. */
+  paused?: Draft;
 }
 
-export async function reasonNotToStart({ journal, meter }: TaskPorts): Promise<Outcome | undefined> {
-  const starts = (await recall(journal, 'starts')) ?? 0;
-  if (starts >= MAX_STARTS) return { kind: 'error', reason: 'The agent was interrupted twice.' };
-  return (await meter.remainingUsd()) > 0 ? undefined : { kind: 'limit-hit', limit: 'budget' };
+/** Repairs share the time limit with the work that they mend. An answer starts it anew. */
+export function timeLeftMs({ limits }: Task, { before, failed, paused }: Turn): number {
+  const beforeThisLimit = failed ? 0 : (before?.agentMs ?? 0);
+  return limits.timeoutMs - (((paused?.work ?? before)?.agentMs ?? 0) - beforeThisLimit);
 }
 
 /** Fills the workspace, and runs the agent in it until it ends. */
 export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Promise<Session> {
   const { journal, workspace, mirror, projects, signal } = ports;
-  const { before, failed } = turn;
+  const { before, failed, paused } = turn;
+  const soFar = paused?.work ?? before;
   const { agent: mode, endsAs } = MODES[task.mode];
   if (!mode) throw new UserError(`No agent runs for ${task.mode}.`);
-  const change = before?.change;
+  const change = soFar?.change;
   const groundwork = await groundworkFor(task, mirror, {
     earlierWork: change,
     laid: ports.groundwork,
@@ -73,6 +73,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     answers,
     failed,
     changedSince,
+    wasPaused: paused !== undefined,
   });
   const box = await workspace.lend(
     prepared.checkout,
@@ -82,7 +83,9 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
 
   const starts = (await recall(journal, 'starts')) ?? 0;
   await save(journal, 'step', failed ? 'repairing' : 'agent');
-  const countStart = (): Promise<void> => save(journal, 'starts', starts + 1);
+  const countStart = async (): Promise<void> => {
+    if (!signal.aborted) await save(journal, 'starts', starts + 1);
+  };
   // A stop while dependencies are copied in has interrupted no agent.
   const equipment = dependencies && {
     ...dependencies.equipment,
@@ -103,18 +106,13 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     equipment,
     network: { allow: dependencies?.allowedHosts ?? hosts, onBlocked: projects.onBlocked },
     meter: ports.meter,
-    timeoutMs: task.limits.timeoutMs - (failed && before ? before.agentMs : 0),
+    timeoutMs: timeLeftMs(task, turn),
     signal,
     onEvent: ports.onAgentEvent,
   });
-  if (run.ending.kind !== 'finished' && signal.reason instanceof Interruption) {
-    // An orderly stop is no crash, and no failure even if its signal reached the agent first.
-    await save(journal, 'starts', starts);
-    throw signal.reason;
-  }
   const facts = {
     isRepair: failed !== undefined,
-    blocked: projects.blockedWith(before?.blocked),
+    blocked: projects.blockedWith(soFar?.blocked),
   };
   return { run, prepared, method, dependencies, files, answers, ...facts, agentMs: Date.now() - startedAt };
 }
@@ -123,8 +121,9 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
 async function memoryFor(
   task: Task,
   { journal, earlier, memory, mirror }: TaskPorts,
-  { failed }: Turn,
+  { failed, paused }: Turn,
 ): Promise<{ conversation?: Buffer; changedSince?: string }> {
+  if (paused?.conversation) return { conversation: paused.conversation };
   if (failed) return { conversation: await recallConversation(journal) };
   const latest = task.isFresh ? undefined : await memory?.recall();
   const own = earlier && (await recallConversation(earlier));

@@ -2,13 +2,13 @@ import { readableDiff, type TreePair } from '../git/diff.ts';
 import { editTree, file, listTree } from '../git/trees.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { Verification } from '../outcome/verification.ts';
-import { reasonNotToStart, runSession } from './agent-session.ts';
-import { collectWork, type Draft } from './collect.ts';
+import type { Draft } from './collect.ts';
 import { MODES } from './modes.ts';
 import { keepDraft } from './produce.ts';
 import { recall, recallDiff, type Work } from './progress.ts';
 import { treeWith } from './project.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
+import { runTurn } from './turn.ts';
 import { verify } from './verify.ts';
 
 const UNFINISHED: Outcome['kind'][] = [
@@ -73,12 +73,10 @@ async function repair(task: Task, before: Work, failed: Verification, ports: Tas
     work: { ...before, ...changes, repairs: { ...(changes.repairs ?? before.repairs), stoppedBy } },
     diff: (await recallDiff(ports.journal)) ?? '',
   });
-  const obstacle = await reasonNotToStart(ports);
-  if (obstacle) return stopped(causeOf(obstacle));
-  if (before.agentMs >= task.limits.timeoutMs) return stopped(causeOf({ kind: 'limit-hit', limit: 'time' }));
   try {
-    const session = await runSession(task, ports, { before, failed });
-    const draft = await collectWork(task, ports, { ...session, before, startedAt: before.startedAt });
+    const draft = await runTurn(task, ports, { before, failed, startedAt: before.startedAt });
+    if (!('work' in draft))
+      return stopped(causeOf(draft), draft.kind === 'canceled' ? { outcome: draft } : {});
     const { outcome, change, records, repairs, agentMs, blocked } = draft.work;
     if (!outcome || !UNFINISHED.includes(outcome.kind)) return draft;
 

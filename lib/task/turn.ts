@@ -1,0 +1,106 @@
+import type { Outcome } from '../outcome/outcome.ts';
+import { timeWaits } from '../proxy/timed-meter.ts';
+import type { AgentEnding } from '../runners/agent.ts';
+import { runSession, type Session, type Turn, timeLeftMs } from './agent-session.ts';
+import { collectWork, type Draft } from './collect.ts';
+import { carriedOn } from './drafts.ts';
+import { restorePausedTurn, savePausedTurn } from './paused-turn.ts';
+import { recall, save } from './progress.ts';
+import { Interruption, type Task, type TaskPorts } from './task.ts';
+
+/** An agent that a crash interrupted starts again once. */
+const MAX_STARTS = 2;
+/** No CLI gives up on a request sooner. */
+const CLI_PATIENCE_MS = 60_000;
+
+/** `startedAt` is when the run's work began. */
+type TimedTurn = Turn & { startedAt: number };
+
+/**
+ * Takes the agent through one turn, and gives what it left. A turn that a stop or an outage cuts short is
+ * saved, and goes on from there, on any worker. An outcome alone says why no agent could start.
+ */
+export async function runTurn(task: Task, ports: TaskPorts, given: TimedTurn): Promise<Draft | Outcome> {
+  const { signal, redactor } = ports;
+  if (signal.reason instanceof Interruption) throw signal.reason;
+  const paused = await restorePausedTurn(given.before, ports);
+  const startedAt = paused ? carriedOn(paused.work, Date.now()).startedAt : given.startedAt;
+  const turn = { ...given, paused, startedAt };
+  const obstacle = await reasonNotToStart(task, ports, turn);
+  if (obstacle) return paused ? leftUnfinished(paused, obstacle) : obstacle;
+  const draft = await workOrPause(task, ports, turn).catch(async (fault: Error) => {
+    if (!paused || signal.reason instanceof Interruption) throw fault;
+    if (signal.aborted) return leftUnfinished(paused, { kind: 'canceled' });
+    if (!ports.givesUpOn(fault, 'produce')) throw fault;
+    return leftUnfinished(paused, { kind: 'error', reason: await redactor.redact(fault.message) });
+  });
+  return draft ?? runTurn(task, ports, given);
+}
+
+async function reasonNotToStart(task: Task, ports: TaskPorts, turn: Turn): Promise<Outcome | undefined> {
+  const { journal, meter, signal } = ports;
+  if (signal.aborted && !(signal.reason instanceof Interruption)) return { kind: 'canceled' };
+  const starts = (await recall(journal, 'starts')) ?? 0;
+  if (starts >= MAX_STARTS) return { kind: 'error', reason: 'The agent was interrupted twice.' };
+  if ((await meter.remainingUsd()) <= 0) return { kind: 'limit-hit', limit: 'budget' };
+  return timeLeftMs(task, turn) > 0 ? undefined : { kind: 'limit-hit', limit: 'time' };
+}
+
+/** Undefined if the turn was paused. */
+async function workOrPause(task: Task, ports: TaskPorts, turn: TimedTurn): Promise<Draft | undefined> {
+  const { journal, signal } = ports;
+  const starts = (await recall(journal, 'starts')) ?? 0;
+  const uncountStart = (): Promise<void> => save(journal, 'starts', starts);
+  // An orderly stop is no crash, even if the process is gone before the turn is saved.
+  const onAbort = (): void => {
+    if (signal.reason instanceof Interruption) uncountStart().catch(() => undefined);
+  };
+  signal.addEventListener('abort', onAbort);
+  try {
+    const { meter, waitedMs } = timeWaits(ports.meter);
+    const ran = await runSession(
+      task,
+      { ...ports, meter: { ...meter, total: () => ports.meter.total() } },
+      turn,
+    );
+    const session = { ...ran, agentMs: Math.max(0, ran.agentMs - waitedMs()) };
+    const { ending } = session.run;
+    // Nor is it a failure if its signal reached the agent first.
+    const isStopped = ending.kind !== 'finished' && signal.reason instanceof Interruption;
+    if (!isStopped && !endedForWaiting(ending, waitedMs())) return await collect(task, ports, turn, session);
+    await uncountStart();
+    await pause(task, ports, turn, session);
+    return undefined;
+  } finally {
+    signal.removeEventListener('abort', onAbort);
+  }
+}
+
+/** While the meter's store is away, the agent's requests to the model are held up. */
+function endedForWaiting(ending: AgentEnding, waitedMs: number): boolean {
+  if (ending.kind === 'failed') return waitedMs >= CLI_PATIENCE_MS;
+  return ending.kind === 'limit-hit' && ending.limit === 'time' && waitedMs > 0;
+}
+
+function collect(task: Task, ports: TaskPorts, turn: TimedTurn, session: Session): Promise<Draft> {
+  const { before, paused, startedAt } = turn;
+  return collectWork(task, ports, { ...session, before: paused?.work ?? before, startedAt });
+}
+
+async function pause(task: Task, ports: TaskPorts, turn: TimedTurn, session: Session): Promise<void> {
+  const { run } = session;
+  const { before } = turn;
+  const { work, diff } = await collect(task, ports, turn, {
+    ...session,
+    run: { ...run, ending: { kind: 'aborted' } },
+  });
+  // These are settled when the turn ends.
+  const unsettled = { repairs: before?.repairs ?? work.repairs, improvement: before?.improvement };
+  await savePausedTurn({ work: { ...work, ...unsettled }, diff, conversation: run.conversation }, ports);
+}
+
+/** A paused turn is saved as a canceled one would be, unless its patch calls for another outcome. */
+function leftUnfinished({ work, diff }: Draft, cause: Outcome): Draft {
+  const outcome = work.outcome?.kind === 'canceled' ? cause : work.outcome;
+  return { work: { ...carriedOn(work, Date.now()), outcome }, diff };
+}
