@@ -73,7 +73,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     answers,
     failed,
     changedSince,
-    wasPaused: paused !== undefined,
+    ...(paused && { wasPaused: true }),
   });
   const box = await workspace.lend(
     prepared.checkout,
