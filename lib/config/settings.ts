@@ -6,6 +6,7 @@ import { type Destination, destinationOf, type HostRule } from './hosts.ts';
 import { packagePath } from './package.ts';
 import type { Prices } from './price-file.ts';
 import type { RunnerName } from './runner-names.ts';
+import { type SetupEnv, sortSetupEnv } from './setup-env.ts';
 import { UserError } from './user-error.ts';
 import { LocalVariables, Variables } from './variables.ts';
 
@@ -91,7 +92,7 @@ export interface Settings {
   agent: AgentSettings;
   sandbox: SandboxSettings;
   network: NetworkSettings;
-  setup: { env: Record<string, string>; cacheBytes: number };
+  setup: SetupEnv & { cacheBytes: number };
   ceilings: { budgetUsd?: number; dailyBudgetUsd?: number; patchBytes: number };
   learning: LearningSettings;
 }
@@ -136,7 +137,7 @@ export function parseSettings(environment: Environment, homeDir: string, prices:
       },
     },
     network: networkSettings(variables),
-    setup: { env: variables.LATHE_SETUP_ENV, cacheBytes: variables.LATHE_CACHE_MB * MB },
+    setup: { ...sortSetupEnv(variables.LATHE_SETUP_ENV), cacheBytes: variables.LATHE_CACHE_MB * MB },
     ceilings: {
       budgetUsd: variables.LATHE_MAX_BUDGET_USD,
       dailyBudgetUsd: variables.LATHE_MAX_DAILY_BUDGET_USD,
@@ -154,12 +155,16 @@ export function dataDirOf(environment: Environment, homeDir: string): string {
 }
 
 /** The values that must never appear in a log, comment, commit or archive. */
-export function secretsOf({ app, agent, redisUrl, apiToken }: Settings): string[] {
+export function secretsOf({ app, agent, redisUrl, apiToken, setup }: Settings): string[] {
   const redisPassword = redisUrl && new URL(redisUrl).password;
   const values = [app?.privateKey, app?.webhookSecret, agent.anthropic.apiKey, agent.openai.apiKey];
-  return [...values, apiToken, redisPassword, redisPassword && percentDecoded(redisPassword)].filter(
-    (value): value is string => Boolean(value),
-  );
+  return [
+    ...values,
+    ...setup.secrets,
+    apiToken,
+    redisPassword,
+    redisPassword && percentDecoded(redisPassword),
+  ].filter((value): value is string => Boolean(value));
 }
 
 export function parseVariables<T>(schema: z.ZodType<T>, environment: Environment): T {

@@ -35,7 +35,10 @@ const folders = text
   .refine((paths) => paths.every(isAbsolute), 'must be absolute paths, separated by colons');
 
 const assignments = text
-  .regex(/^(?:[A-Za-z_]\w*=\S*(?:\s+|$))+$/, 'must be NAME=value pairs, separated by spaces')
+  .regex(
+    /^(?:(?:npm_config_[^\s=]+|(?!npm_config_)[a-z_]\w*)=\S*(?:\s+|$))+$/i,
+    'must be NAME=value pairs, separated by spaces',
+  )
   .transform((value) => Object.fromEntries(value.split(/\s+/).map((pair) => pair.split(/=(.*)/, 2))))
   .pipe(z.record(text, text));
 

@@ -27,7 +27,7 @@ export function isHarmless(value: string): boolean {
     const secrets = password === 'x-oauth-basic' ? [user] : [password];
     return HARMLESS_HOST.test(host) || secrets.every(isPlaceholder);
   }
-  const body = PRIVATE_KEY.exec(value)?.groups?.body?.replace(/\s|\\+[rn]/g, '');
+  const body = PRIVATE_KEY.exec(value)?.groups?.body?.replace(/\s|\\[rn]?/g, '');
   return isPlaceholder(body ?? value.replace(VENDOR_PREFIX, '').replace(VENDOR_MARK, ''));
 }
 

@@ -1,3 +1,6 @@
+/** Shorter settings, such as a placeholder key, would match ordinary words. */
+export const SHORTEST_SECRET = 8;
+
 /** What a shell, a template or a format string fills in, and what a reader is asked to. */
 const SLOTS = [
   /<[^<>]+>|<%.*%>|&lt;.+&gt;|%3C.+%3E|\[[^[\]]+\]|\([a-z _-]+\)/i,

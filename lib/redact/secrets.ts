@@ -3,6 +3,7 @@ import { lintSource } from '@secretlint/core';
 import { secretLintProfiler } from '@secretlint/profiler';
 import { rules as recommendedRules } from '@secretlint/secretlint-rule-preset-recommend';
 import { isHarmless, masked } from './forms.ts';
+import { SHORTEST_SECRET } from './placeholders.ts';
 import { TOKEN_SECRET } from './token-secret.ts';
 
 // The profiler has no switch, and keeps every mark for good: a server would grow with each scan.
@@ -49,9 +50,6 @@ const ESCAPE = /\\(?:[nrt]|u[0-9a-f]{4})|\[[\d;]{0,20}m/g;
 
 /** These rules report a range that starts at the secret's name, and so stops short of its end. */
 const MISPLACED = new Set(['AWSSecretAccessKey', 'Npmrc_authToken', 'PackageJSON_xOauthToken']);
-
-/** Shorter settings, such as a placeholder key, would match ordinary words. */
-const SHORTEST_SECRET = 8;
 
 /** In characters. At once, a transcript at its limit would take a gigabyte. No secret is longer than the overlap. */
 const [PIECE, OVERLAP] = [512 * 1024, 32 * 1024];
@@ -131,7 +129,7 @@ async function lint(text: string, path: string): Promise<Secret[]> {
     .map(({ range, messageId: kind, data = {} }) => ({
       // After an empty `_authToken=`, the rule takes the next line for the token.
       value: MISPLACED.has(kind)
-        ? String(Object.values(data)[0]).replace(/\s*\n.*|\s+$/, '')
+        ? String(Object.values(data)[0]).replace(/\n.*/, '').trimEnd()
         : content.slice(...range),
       kind,
     }))

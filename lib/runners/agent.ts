@@ -15,6 +15,8 @@ export interface Equipment {
   env: Record<string, string>;
   /** Folders, as the sandbox sees them, that come first on its PATH. */
   pathFirst: string[];
+  /** Host folders that it needs to see. */
+  tools?: string[];
 }
 
 export interface AgentRequest {

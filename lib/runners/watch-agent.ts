@@ -51,7 +51,7 @@ export async function watchAgent(
       pathFirst: equipment?.pathFirst,
       stdin,
       takesTerminal: invocation.isInteractive,
-      tools,
+      tools: [...tools, ...(equipment?.tools ?? [])],
       timeoutMs,
       relay: {
         socketPath: proxy.socketPath,

@@ -5,7 +5,8 @@ import { fieldsOf, type GitPath } from '../git/paths.ts';
 import type { CommandResult } from '../outcome/commands.ts';
 import type { Box, Sandbox, SandboxCommand } from '../sandbox/sandbox.ts';
 import { carried, patternsOf } from './carried.ts';
-import type { Place } from './recipe.ts';
+import { overwriting } from './overwrite.ts';
+import { isDownload, type Place } from './recipe.ts';
 import { failureOf } from './shell.ts';
 import type { Survey } from './survey.ts';
 
@@ -14,6 +15,7 @@ const MAX_LIST_BYTES = 256 * 1024 * 1024;
 const MAX_ARCHIVE_BYTES = 20 * 1024 ** 3;
 
 const PLACES: Place[] = ['workspace', 'home'];
+const DOWNLOADS = 'downloads.tar';
 
 const LIST = String.raw`find . -name .git -prune -o \( -type f -o -type d -o -type l \) -print0`;
 const PACK = 'tar -c -f - --null --no-recursion -T -';
@@ -42,20 +44,26 @@ export class ArchiveFailure extends Error {
   }
 }
 
-/** Writes what a setup left into `folder`. Gives the places that had any, and gitignore patterns for it. */
+/** Writes what a setup left into `folder`, without the secrets. Gives the places that had any, and gitignore patterns for it. */
 export async function pack(
   dock: Dock,
   survey: Survey,
   folder: string,
+  { secrets, withDownloads }: { secrets: string[]; withDownloads: boolean },
 ): Promise<{ places: Place[]; leftovers: string[] }> {
   const places: Place[] = [];
   let leftovers: string[] = [];
   for (const place of PLACES) {
     const listing = await runIn(dock, place, { name: 'find', script: LIST, maxOutputBytes: MAX_LIST_BYTES });
-    const found = fieldsOf(listing).flatMap((path) => (path === '.' ? [] : [path.slice(2) as GitPath]));
+    const found = fieldsOf(listing)
+      .filter((path) => path !== '.' && !secrets.some((secret) => path.includes(secret)))
+      .map((path) => path.slice(2) as GitPath);
+    if (place === 'home' && withDownloads) {
+      await writeArchive(dock, place, found.filter(isDownload), join(folder, DOWNLOADS), secrets);
+    }
     const paths = carried(place, found, survey);
     if (paths.length === 0) continue;
-    await writeArchive(dock, place, paths, archiveOf(folder, place));
+    await writeArchive(dock, place, paths, archiveOf(folder, place), secrets);
     places.push(place);
     if (place === 'workspace') leftovers = patternsOf(paths);
   }
@@ -63,25 +71,33 @@ export async function pack(
 }
 
 export async function unpack(dock: Dock, folder: string, places: Place[]): Promise<void> {
-  for (const place of places) {
-    const archive = archiveOf(folder, place);
-    const args = [dock.sandbox.locateTool(archive)];
-    await runIn(dock, place, {
-      name: 'tar -x',
-      script: UNPACK,
-      args,
-      tools: [archive],
-      maxOutputBytes: 1024,
-    });
-  }
+  for (const place of places) await extract(dock, place, archiveOf(folder, place));
+}
+
+/** For a folder that was packed with them. */
+export function unpackDownloads(dock: Dock, folder: string): Promise<void> {
+  return extract(dock, 'home', join(folder, DOWNLOADS));
+}
+
+async function extract(dock: Dock, place: Place, archive: string): Promise<void> {
+  const args = [dock.sandbox.locateTool(archive)];
+  await runIn(dock, place, { name: 'tar -x', script: UNPACK, args, tools: [archive], maxOutputBytes: 1024 });
 }
 
 function archiveOf(folder: string, place: Place): string {
   return join(folder, `${place}.tar`);
 }
 
-async function writeArchive(dock: Dock, place: Place, paths: GitPath[], archive: string): Promise<void> {
+async function writeArchive(
+  dock: Dock,
+  place: Place,
+  paths: GitPath[],
+  archive: string,
+  secrets: string[],
+): Promise<void> {
   const file = await open(archive, 'wx');
+  // Written at once, so that tar cannot outrun the disk and fill the memory.
+  const writer = overwriting(secrets, (bytes) => writeFileSync(file.fd, bytes));
   try {
     // The sandbox's user reads it, whatever the operator's umask.
     await file.chmod(0o444);
@@ -90,9 +106,9 @@ async function writeArchive(dock: Dock, place: Place, paths: GitPath[], archive:
       script: PACK,
       stdin: Buffer.from(paths.map((path) => `./${path}\0`).join(''), 'latin1'),
       maxOutputBytes: MAX_ARCHIVE_BYTES,
-      // Written at once, so that tar cannot outrun the disk and fill the memory.
-      onBytes: (chunk) => writeFileSync(file.fd, chunk),
+      onBytes: writer.write,
     });
+    writer.end();
     await file.datasync();
   } finally {
     await file.close();

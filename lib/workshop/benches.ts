@@ -5,11 +5,14 @@ import { ignoreMissing } from '../sandbox/system.ts';
 
 /** Places for fresh boxes. They are numbered, so that paths recur: without a sandbox, the cache depends on them. */
 export class Benches {
+  /** For programs of Lathe's own that a box is given. */
+  readonly tools: string;
   readonly #folder: string;
   readonly #sandbox: Sandbox;
   readonly #taken = new Set<number>();
 
   constructor(folder: string, sandbox: Sandbox) {
+    this.tools = join(folder, 'tools');
     this.#folder = folder;
     this.#sandbox = sandbox;
   }

@@ -4,9 +4,10 @@ import { withEgress } from '../proxy/egress.ts';
 import type { NetworkAccess } from '../proxy/network-access.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
 import { fillBox } from '../workspace/fill-box.ts';
-import { ArchiveFailure, pack } from './archives.ts';
+import { ArchiveFailure, pack, unpackDownloads } from './archives.ts';
 import type { Benches } from './benches.ts';
 import type { Cache, Loan } from './cache.ts';
+import { needsWrapper, throughShell } from './npm-names.ts';
 import type { Recipe, Surroundings } from './recipe.ts';
 import { runLines } from './shell.ts';
 import type { Survey } from './survey.ts';
@@ -28,7 +29,17 @@ export interface Order {
   allow: NetworkAccess['allow'];
   /** Where the result is to be used. */
   box: Box;
+  credentials: 'none' | 'given' | 'withheld';
+  /** Where they are withheld: the result of a setup that was given them, to install from its downloads. */
+  donor?: Loan;
 }
+
+/** So that a package that needs a credential is not asked for again. */
+const PREFER_OFFLINE = { npm_config_prefer_offline: 'true' };
+
+const WITHHELD =
+  'Lathe: this setup ran without the credentials in LATHE_SETUP_ENV. They are not given to a fork, ' +
+  'or to manifests and install scripts that an agent has changed.';
 
 export type Installation =
   | { status: 'installed' | 'cached'; hosts: string[]; loan: Loan }
@@ -46,25 +57,37 @@ export function installOnce(shop: Shop, project: Project, order: Order): Promise
 async function install(
   shop: Shop,
   project: Project,
-  { key, survey, allow, box }: Order,
+  { key, survey, allow, box, credentials, donor }: Order,
 ): Promise<Installation> {
   const { recipe, commit } = survey;
   const reached = new Set<string>();
   await checkOut(shop, project, box, commit);
   const onReached = (host: string): void => void reached.add(host);
-  const results = await runCommands(shop, project, { box, recipe, allow, onReached }, recipe.commands);
-  const hosts = [...reached].sort();
-  const failed = results.find(({ failure }) => failure);
-  if (failed) return { status: 'failed', hosts, failed };
+  const { setup } = shop.settings;
+  const isGiven = credentials === 'given';
   const dock = { sandbox: shop.sandbox, box, signal: project.signal };
+  const hosts = (): string[] => [...reached].sort();
   try {
+    if (donor) await unpackDownloads(dock, donor.folder);
+    const extra = isGiven ? { ...setup.env, ...setup.credentials } : donor && PREFER_OFFLINE;
+    const results = await runCommands(
+      shop,
+      project,
+      { box, recipe, extra, allow, onReached },
+      recipe.commands,
+    );
+    const failed = results.find(({ failure }) => failure);
+    if (failed) {
+      const output = credentials === 'withheld' ? `${failed.output}\n${WITHHELD}\n` : failed.output;
+      return { status: 'failed', hosts: hosts(), failed: { ...failed, output } };
+    }
     const loan = await shop.cache.add(key, async (folder) => ({
-      ...(await pack(dock, survey, folder)),
-      hosts,
+      ...(await pack(dock, survey, folder, { secrets: setup.secrets, withDownloads: isGiven })),
+      hosts: hosts(),
     }));
-    return { status: 'installed', hosts, loan };
+    return { status: 'installed', hosts: hosts(), loan };
   } catch (error) {
-    if (error instanceof ArchiveFailure) return { status: 'failed', hosts, failed: error.result };
+    if (error instanceof ArchiveFailure) return { status: 'failed', hosts: hosts(), failed: error.result };
     throw error;
   }
 }
@@ -79,18 +102,41 @@ export async function checkOut(
   await sandbox.handOver(box.workspace, box.home);
 }
 
-export function surroundingsOf({ sandbox, settings }: Shop, recipe: Recipe, box: Box): Surroundings {
+/** Holds no credential. */
+export function surroundingsOf({ sandbox, settings, benches }: Shop, recipe: Recipe, box: Box): Surroundings {
+  const { setup } = settings;
   const { env, pathFirst } = recipe.surroundings(sandbox.locate(box));
-  return { env: { ...env, ...settings.setup.env }, pathFirst };
+  // Yarn does not start if its settings name a variable that is not set.
+  const blanks = recipe.variables.filter((name) => name in setup.credentials).map((name) => [name, '']);
+  const tools = needsWrapper({ ...setup.env, ...setup.credentials }) ? [benches.tools] : [];
+  return {
+    env: { ...env, ...Object.fromEntries(blanks), ...throughShell(setup.env) },
+    pathFirst: [...tools.map((folder) => sandbox.locateTool(folder)), ...pathFirst],
+    tools,
+  };
+}
+
+interface Site extends Omit<NetworkAccess, 'onBlocked'> {
+  box: Box;
+  recipe: Recipe;
+  /** The variables that only these commands get. */
+  extra?: Record<string, string>;
 }
 
 export function runCommands(
   shop: Shop,
   { timeoutMs, signal, onBlocked }: Project,
-  { box, recipe, ...access }: { box: Box; recipe: Recipe } & Omit<NetworkAccess, 'onBlocked'>,
+  { box, recipe, extra = {}, ...access }: Site,
   commands: string[],
 ): Promise<CommandResult[]> {
+  const shell = {
+    ...surroundingsOf(shop, recipe, box),
+    credentials: throughShell(extra),
+    box,
+    timeoutMs,
+    signal,
+  };
   return withEgress(shop.settings.network, { ...access, onBlocked }, (relay) =>
-    runLines(shop.sandbox, { ...surroundingsOf(shop, recipe, box), box, relay, timeoutMs, signal }, commands),
+    runLines(shop.sandbox, { ...shell, relay }, commands),
   );
 }

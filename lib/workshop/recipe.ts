@@ -27,6 +27,8 @@ export type Place = 'workspace' | 'home';
 export interface Surroundings {
   env: Record<string, string>;
   pathFirst: string[];
+  /** Host folders that a command needs to see. */
+  tools?: string[];
 }
 
 /** How one commit is set up. */
@@ -42,13 +44,20 @@ export interface Recipe {
   /** Whether an untracked path is part of the result. */
   keeps(place: Place, path: string): boolean;
   leftovers: string[];
+  /** Those that the repository's settings name. */
+  variables: string[];
   surroundings(inside: Box): Surroundings;
 }
 
-type Method = Omit<Recipe, 'leftovers' | 'surroundings'>;
+type Method = Omit<Recipe, 'leftovers' | 'variables' | 'surroundings'>;
 
 export function isManifest(path: string): boolean {
   return KITS.some(({ reads }) => reads.test(path));
+}
+
+/** Whether a path in HOME is part of a package manager's store of downloads. */
+export function isDownload(path: string): boolean {
+  return KITS.some(({ downloads }) => downloads?.test(path));
 }
 
 export function recipeFor(setup: Policy['setup'], manifests: Manifests): Recipe {
@@ -59,6 +68,7 @@ export function recipeFor(setup: Policy['setup'], manifests: Manifests): Recipe 
   return {
     ...method,
     leftovers: kits.flatMap(({ leftovers }) => leftovers),
+    variables: kits.flatMap((kit) => kit.variables?.(manifests) ?? []),
     surroundings: (inside) => ({
       env: Object.assign(
         installs || kits.length > 0 ? { ...QUIET } : {},

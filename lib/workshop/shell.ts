@@ -3,9 +3,12 @@ import type { Sandbox, SandboxCommand, SandboxEnding } from '../sandbox/sandbox.
 
 const KEPT_BYTES = 32 * 1024;
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+const LAUNCHER = 'while IFS= read -r pair; do export "$pair"; done; exec /bin/sh -c "$1" 2>&1';
 
-export type Shell = Pick<SandboxCommand, 'box' | 'env' | 'pathFirst' | 'relay' | 'timeoutMs'> & {
+export type Shell = Pick<SandboxCommand, 'box' | 'env' | 'pathFirst' | 'tools' | 'relay' | 'timeoutMs'> & {
   signal: AbortSignal;
+  /** More variables. They stay off the command line, which every user of the host can read. */
+  credentials?: Record<string, string>;
 };
 
 /** Up to the first that fails. The time limit is for them all. */
@@ -24,12 +27,19 @@ export async function runLines(sandbox: Sandbox, shell: Shell, commands: string[
   return results;
 }
 
-async function runLine(sandbox: Sandbox, shell: Shell, command: string): Promise<CommandResult> {
+async function runLine(
+  sandbox: Sandbox,
+  { credentials = {}, ...shell }: Shell,
+  command: string,
+): Promise<CommandResult> {
   const startedAt = Date.now();
   let tail = Buffer.alloc(0);
   const { ending } = await sandbox.run({
     ...shell,
-    argv: ['/bin/sh', '-c', 'exec /bin/sh -c "$1" 2>&1', 'sh', command],
+    argv: ['/bin/sh', '-c', LAUNCHER, 'sh', command],
+    stdin: Object.entries(credentials)
+      .map(([name, value]) => `${name}=${value}\n`)
+      .join(''),
     // Nobody is there to answer a prompt, or to end a test runner's watch mode.
     env: { CI: 'true', NO_COLOR: '1', ...shell.env },
     maxOutputBytes: MAX_OUTPUT_BYTES,

@@ -4,13 +4,14 @@ import { treeOf } from '../git/objects.ts';
 import type { SetupReport } from '../outcome/commands.ts';
 import type { Box } from '../sandbox/sandbox.ts';
 import type { Loan } from './cache.ts';
-import { type Installation, installOnce, type Shop } from './install.ts';
+import { type Installation, installOnce, type Order, type Shop } from './install.ts';
+import { needsWrapper, writeNodeWrapper } from './npm-names.ts';
 import { type Survey, survey } from './survey.ts';
 import { probeTools } from './toolchain.ts';
 import type { Project } from './workshop.ts';
 
 /** Part of every key. It changes when what an entry holds does. */
-const FORMAT = 1;
+const FORMAT = 2;
 
 export interface Supply {
   survey: Survey;
@@ -29,6 +30,8 @@ export class Supplier {
   readonly #versions = new Map<string, string>();
   /** By commit. */
   readonly #tried = new Map<string, Pick<Installation, 'status' | 'hosts'>>();
+  /** The last approved setup that succeeded with the credentials. */
+  #donor?: { source: Survey; tree?: string };
 
   constructor(shop: Shop, project: Project) {
     this.#shop = shop;
@@ -60,6 +63,8 @@ export class Supplier {
   async supply(commit: string, box: Box, { isOwn = false } = {}): Promise<Supply> {
     const wanted = await this.survey(commit);
     const { commands } = wanted.recipe;
+    const { env, credentials } = this.#shop.settings.setup;
+    if (needsWrapper({ ...env, ...credentials })) await writeNodeWrapper(this.#shop.benches.tools);
     const installation = await this.#serve(wanted, box, isOwn);
     const { isSealed, trunkSha } = this.#project;
     const known = { survey: wanted, allowedHosts: isSealed ? [] : this.#hostsWith([trunkSha]) };
@@ -101,15 +106,34 @@ export class Supplier {
     const { sandbox, settings } = this.#shop;
     const { commit, fingerprint, recipe } = source;
     const isApproved = commit === trunkSha || commit === headSha;
+    const credentials = await this.#credentialsFor(source);
     const facts = [
       [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
       [await this.versionsOf(recipe.toolchain), sandbox.locate(box), settings.setup.env],
+      [credentials, settings.setup.credentials],
     ];
     const key = sha256(JSON.stringify(facts));
     const allow = isApproved ? 'public' : this.#hostsWith([trunkSha, headSha]);
-    const installation = await installOnce(this.#shop, this.#project, { key, survey: source, allow, box });
+    const donor = credentials === 'withheld' ? await this.#borrowDonor(box) : undefined;
+    const order = { key, survey: source, allow, box, credentials, donor } satisfies Order;
+    const installation = await installOnce(this.#shop, this.#project, order).finally(() => donor?.release());
     this.#tried.set(commit, installation);
+    if (isApproved && credentials === 'given' && installation.status !== 'failed')
+      this.#donor = { source, tree };
     return installation;
+  }
+
+  /** An install script could hand a credential to whoever wrote it. */
+  async #credentialsFor({ commit, fingerprint }: Survey): Promise<Order['credentials']> {
+    const { trunkSha, headSha, isFork } = this.#project;
+    if (Object.keys(this.#shop.settings.setup.credentials).length === 0) return 'none';
+    if (commit === trunkSha) return 'given';
+    return !isFork && fingerprint === (await this.survey(headSha)).fingerprint ? 'given' : 'withheld';
+  }
+
+  async #borrowDonor(box: Box): Promise<Loan | undefined> {
+    const installation = this.#donor && (await this.#install(this.#donor.source, box, this.#donor.tree));
+    return installation?.status === 'failed' ? undefined : installation?.loan;
   }
 
   /** Any file of an agent's may have shaped its setup, so that serves no other tree. */

@@ -5,6 +5,7 @@ export const cargo: Kit = {
   reads: /^Cargo\.toml$/,
   inputs: /(^|\/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo\/config(\.toml)?)$/,
   keeps: { home: /^\.cargo\/(registry|git)(\/|$)/ },
+  downloads: /^\.cargo\/(registry|git)(\/|$)/,
   leftovers: ['/target/', '/Cargo.lock'],
 
   install({ paths, texts }) {

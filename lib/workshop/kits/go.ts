@@ -5,6 +5,7 @@ export const go: Kit = {
   reads: /^go\.mod$/,
   inputs: /(^|\/)go\.(mod|sum|work|work\.sum)$/,
   keeps: { home: /^go\/pkg(\/|$)/ },
+  downloads: /^go\/pkg\/mod\/cache\/download(\/|$)/,
   leftovers: ['/coverage.out', '/go.work.sum'],
 
   install({ paths, texts }) {

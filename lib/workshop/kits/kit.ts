@@ -26,10 +26,14 @@ export interface Kit {
   inputs: RegExp;
   /** The dependency folders, in the checkout and in HOME. */
   keeps: { workspace?: RegExp; home: RegExp };
+  /** Where in HOME its tools keep what they downloaded, if they can install from that. */
+  downloads?: RegExp;
   /** Gitignore patterns of what its tools write into a checkout. */
   leftovers: string[];
   /** Nothing, if there is nothing to install. */
   install(manifests: Manifests): Install | undefined;
+  /** The variables that its settings name, and without which its tools do not start. */
+  variables?(manifests: Manifests): string[];
   /** `inside` is the box as a command sees it. */
   env?(manifests: Manifests, inside: Box): Record<string, string>;
 }

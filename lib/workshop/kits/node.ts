@@ -19,7 +19,7 @@ const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
 
 export const node: Kit = {
   marker: /^(package\.json|pnpm-workspace\.yaml)$/,
-  reads: /(^|\/)package\.json$|^(yarn\.lock|\.yarnrc\.yml)$/,
+  reads: /(^|\/)package\.json$|^(yarn\.lock|\.yarnrc(\.yml)?|\.npmrc)$/,
   inputs:
     /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]js)$|^(patches|\.yarn\/(patches|plugins|releases))\/|\.prisma$/,
   keeps: {
@@ -28,6 +28,7 @@ export const node: Kit = {
     // A package manager that the project pins, Berry's packages, and the programs that install scripts fetch.
     home: /^(\.local|\.yarn\/berry\/cache|\.cache\/(node\/corepack|puppeteer|ms-playwright|Cypress))(\/|$)/,
   },
+  downloads: /^(\.npm\/_cacache|\.cache\/(pnpm|pnpm-store|yarn)|\.yarn\/berry\/(cache|metadata))(\/|$)/,
   leftovers: [
     ...['node_modules/', '/.pnp.*', '/.yarn/cache/', '/.yarn/unplugged/', '/.yarn/install-state.gz'],
     ...['/coverage/', '.nyc_output/', '*.tsbuildinfo', '.eslintcache', 'yarn-error.log'],
@@ -39,6 +40,11 @@ export const node: Kit = {
     if (root && !isWorkspace && specifiersOf(root).length === 0) return undefined;
     return { ...INSTALLS[managerOf(manifests)](manifests), named: namedPaths(manifests) };
   },
+
+  variables: ({ texts }) =>
+    ['.npmrc', '.yarnrc', '.yarnrc.yml'].flatMap(
+      (path) => texts.get(path)?.match(/(?<=\$\{)\w+(?=\})/g) ?? [],
+    ),
 
   env(manifests, { home }): Record<string, string> {
     // Left to itself, pnpm puts its store in the checkout, since HOME is another mount.
