@@ -1,8 +1,9 @@
+import { sha256 } from '../config/digest.ts';
 import type { Settings } from '../config/settings.ts';
 import { UserError } from '../config/user-error.ts';
 import { archivedRuns } from '../control-branch/history.ts';
 import { applyChange } from '../git/apply.ts';
-import { changedPaths, treesOfChanges } from '../git/diff.ts';
+import { changedPaths, type PathChange, type TreePair, treesOfChanges } from '../git/diff.ts';
 import { type GitDir, gitOrNo } from '../git/git.ts';
 import { resolve, treeOf } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
@@ -13,8 +14,10 @@ import { readLibrary, type ShelvedSkill } from '../harness/skills.ts';
 import { dollars } from '../messages/format.ts';
 import { agentRunsOf, type EvalPlan } from '../outcome/evaluation.ts';
 import type { Policy } from '../policy/policy.ts';
+import { nextAttempt } from './attempts.ts';
 import { contentsOf } from './contents.ts';
 import { fixtureNamed, listFixtures } from './fixture.ts';
+import { readRecords } from './records.ts';
 import { chooseFixtures, countsFor, DEFAULT_TRIALS } from './selection.ts';
 import { mean } from './statistic.ts';
 
@@ -46,12 +49,35 @@ export async function planEval(dir: GitDir, { names, trials, ...wish }: EvalWish
     ...wish,
     fixtures: chooseFixtures(all, counts, size),
     skills: wish.baseline ? changed.map(({ name, version }) => ({ name, version })) : [],
+    fingerprints: await fingerprintsOf(dir, arms, changed),
   };
   for (const { name } of plan.fixtures) await contentsOf(dir, fixtureNamed(all, name));
   const costs = (await archivedRuns(dir, wish.fixturesAt))
     .flatMap(({ mode, cost }) => (mode === 'process' ? (cost.usd ?? []) : []))
     .slice(0, RUNS_TO_GO_BY);
-  return { ...plan, estimatedUsd: costs.length > 0 ? mean(costs) * agentRunsOf(plan) : undefined };
+  return {
+    ...plan,
+    attempt: wish.baseline ? nextAttempt(await readRecords(dir, wish.fixturesAt), plan) : undefined,
+    estimatedUsd: costs.length > 0 ? mean(costs) * agentRunsOf(plan) : undefined,
+  };
+}
+
+/** One for each skill on trial, and one for the whole change, which may be of no skill. */
+async function fingerprintsOf(
+  dir: GitDir,
+  { baseline, candidate }: { baseline?: string; candidate: string },
+  skills: ShelvedSkill[],
+): Promise<string[] | undefined> {
+  if (!baseline) return undefined;
+  const edits = await harnessEdits(dir, { before: baseline, after: candidate });
+  return [
+    ...skills.map(({ manifest }) => manifest.replace(/\s+/g, '')),
+    JSON.stringify(edits.map(({ path, after }) => [path, after?.id])),
+  ].map((text) => sha256(text));
+}
+
+async function harnessEdits(dir: GitDir, trees: TreePair): Promise<PathChange[]> {
+  return (await changedPaths(dir, trees)).filter(({ path }) => path.startsWith(`${HARNESS}/`));
 }
 
 /** An eval is bound by the daily budgets, and each of its trials by a run's. Unasked, it gets twice its estimate. */
@@ -87,9 +113,7 @@ export async function armsOf(
 /** So that what has been merged since the pull request began is in both arms. */
 async function merged(dir: GitDir, baseline: string, head: string): Promise<string> {
   const before = (await gitOrNo(dir, ['merge-base', baseline, head])) ?? baseline;
-  const edits = (await changedPaths(dir, { before, after: head })).filter(({ path }) =>
-    path.startsWith(`${HARNESS}/`),
-  );
+  const edits = await harnessEdits(dir, { before, after: head });
   const applied = await applyChange(dir, await treesOfChanges(dir, edits), await treeOf(dir, baseline));
   if ('tree' in applied) return applied.tree;
   throw new UserError(

@@ -8,28 +8,44 @@ import { file } from '../git/trees.ts';
 import { recordPage } from '../messages/evaluation.ts';
 import { EvalRecord } from '../outcome/evaluation.ts';
 import { json } from '../task/task-files.ts';
+import { isComparison, nextAttempt, numberAttempts } from './attempts.ts';
+import { compare } from './verdict.ts';
 
 const RECORDS = `${EVALS}/runs`;
 
-/** Each eval has a folder of its own, so none collides with another. Safe to repeat. */
+/**
+ * Records an eval with its verdict. That is done before its first trial too, which takes its number among
+ * the attempts: so it counts however it ends, and two that start at once get two numbers. Safe to repeat.
+ */
 export async function keepRecord(
   control: ControlBranch,
-  record: EvalRecord,
-): Promise<{ commit: string; path: string }> {
-  const path = `${RECORDS}/${record.id}`;
-  const files = [file(`${path}/run.json`, json(record)), file(`${path}/comparison.md`, recordPage(record))];
-  return { path, commit: await amendControl(control, `Record the eval ${record.id}`, async () => files) };
+  given: Omit<EvalRecord, 'comparison'>,
+  stage: 'start' | 'end',
+): Promise<{ record: EvalRecord; commit: string; path: string }> {
+  const path = `${RECORDS}/${given.id}`;
+  let record: EvalRecord = given;
+  const subject = `${stage === 'start' ? 'Start' : 'Record'} the eval ${given.id}`;
+  const commit = await amendControl(control, subject, async (tip) => {
+    if (isComparison(given)) {
+      const records = await readRecords(control.mirror, tip);
+      const attempt = records.find(({ id }) => id === given.id)?.plan.attempt;
+      const plan = { ...given.plan, attempt: attempt ?? nextAttempt(records, given.plan) };
+      record = { ...given, plan, comparison: stage === 'end' ? compare(plan, given.pairs) : undefined };
+    }
+    return [file(`${path}/run.json`, json(record)), file(`${path}/comparison.md`, recordPage(record))];
+  });
+  return { record, commit, path };
 }
 
-/** Newest first. A folder in some other format is passed over. */
+/** Newest first, each judged in the light of the others. A folder in some other format is passed over. */
 export async function readRecords(dir: GitDir, controlSha: string): Promise<EvalRecord[]> {
   const folders = await listFolders(dir, controlSha, [RECORDS]);
-  return (
-    await readFiles(
-      dir,
-      folders.map(({ id }) => `${id}:run.json`),
-    )
-  )
-    .flatMap((bytes) => EvalRecord.safeParse(parseJsonObject(new TextDecoder().decode(bytes))).data ?? [])
-    .sort((a, b) => b.startedAt.localeCompare(a.startedAt));
+  const files = await readFiles(
+    dir,
+    folders.map(({ id }) => `${id}:run.json`),
+  );
+  const records = files.flatMap(
+    (bytes) => EvalRecord.safeParse(parseJsonObject(new TextDecoder().decode(bytes))).data ?? [],
+  );
+  return numberAttempts(records).sort((a, b) => b.startedAt.localeCompare(a.startedAt));
 }

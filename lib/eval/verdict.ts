@@ -1,7 +1,9 @@
+import { attemptText } from '../messages/evaluation.ts';
 import {
   type Comparison,
   type EvalPlan,
-  FEWEST_TO_PROVE,
+  fewestToProve,
+  levelOfProof,
   type Pair,
   type PairResult,
   pairKey,
@@ -9,12 +11,13 @@ import {
 } from '../outcome/evaluation.ts';
 import { mean, meanInterval, signFlipP, total } from './statistic.ts';
 
+/** For harm and cost. A gain is held to `levelOfProof`. */
 const SIGNIFICANCE = 0.05;
 const MOST_COST_RISE = 0.2;
 const ROUNDING_USD = 1e-9;
 const FEWEST_RERUNS = 3;
 
-type Design = Pick<EvalPlan, 'baseline' | 'fixtures'>;
+type Design = Pick<EvalPlan, 'baseline' | 'fixtures' | 'attempt'>;
 
 /** The pairs that are still to run, in their order: every fixture once, before any has its second trial. */
 export function owedPairs(plan: Design, results: PairResult[]): Pair[] {
@@ -66,6 +69,7 @@ export function compare(plan: Design, results: PairResult[]): Comparison {
   return {
     ...figures,
     ...verdictOn(figures, {
+      attempt: plan.attempt,
       isWhole,
       dearerP: signFlipP(dearer),
       harmP: signFlipP(differences.map((each) => -each)),
@@ -75,7 +79,12 @@ export function compare(plan: Design, results: PairResult[]): Comparison {
 
 function verdictOn(
   { p, wins, losses, regressions, cost }: Omit<Comparison, 'verdict' | 'reason'>,
-  { isWhole, harmP, dearerP }: { isWhole: boolean; harmP: number; dearerP: number },
+  {
+    attempt,
+    isWhole,
+    harmP,
+    dearerP,
+  }: { attempt?: number; isWhole: boolean; harmP: number; dearerP: number },
 ): Pick<Comparison, 'verdict' | 'reason'> {
   if (harmP <= SIGNIFICANCE) return { verdict: 'rejected', reason: 'It does significant harm.' };
   if (regressions.length > 0)
@@ -91,12 +100,22 @@ function verdictOn(
       ? { verdict: 'rejected', reason: `${reason}.` }
       : { verdict: 'unproven', reason: `${reason}, though that may be chance.` };
   }
-  if (p <= SIGNIFICANCE) return { verdict: 'proven', reason: 'The gain is significant, with no regression.' };
-  const isSmall = wins + losses < FEWEST_TO_PROVE;
-  const reason = isSmall
-    ? `Fewer than ${FEWEST_TO_PROVE} of the fixtures that count came out differently.`
-    : 'Chance could explain the difference.';
-  return { verdict: 'unproven', reason };
+  return verdictOnGain({ p, wins, losses }, attempt);
+}
+
+/** For a candidate against which nothing else speaks. */
+export function verdictOnGain(
+  { p, wins, losses }: Pick<Comparison, 'p' | 'wins' | 'losses'>,
+  attempt = 1,
+): Pick<Comparison, 'verdict' | 'reason'> {
+  if (p <= levelOfProof(attempt))
+    return { verdict: 'proven', reason: 'The gain is significant, with no regression.' };
+  const fewest = fewestToProve(attempt);
+  const reason =
+    wins + losses < fewest
+      ? `Fewer than ${fewest} of the fixtures that count came out differently.`
+      : 'Chance could explain the difference.';
+  return { verdict: 'unproven', reason: attempt > 1 ? `${reason} ${attemptText(attempt)}` : reason };
 }
 
 function costOf(results: PairResult[]): Comparison['cost'] {

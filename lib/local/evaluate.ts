@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { type RunnerName, unattended } from '../config/runner-names.ts';
 import { UserError } from '../config/user-error.ts';
+import { isComparison } from '../eval/attempts.ts';
 import { type Arm, runPair } from '../eval/pair.ts';
 import { budgetFor, planEval } from '../eval/plan.ts';
 import { keepRecord } from '../eval/records.ts';
 import type { Lab } from '../eval/trial.ts';
-import { compare, owedPairs } from '../eval/verdict.ts';
+import { owedPairs } from '../eval/verdict.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { newRunId } from '../intent/ids.ts';
 import { oneLine } from '../messages/markdown.ts';
@@ -116,8 +117,15 @@ export async function runEval(
     startedAt: new Date().toISOString(),
     runner,
     model,
+    isDry: isDry || undefined,
+    plan,
   };
   const pairs: PairResult[] = [];
+  const control = await controlOfClone(project, mirror);
+  if (isComparison(start)) {
+    await keepRecord(control, { ...start, pairs }, 'start');
+    await shareUnder(project, lab.policy);
+  }
   for (let [pair] = owedPairs(plan, pairs); pair && !signal.aborted; [pair] = owedPairs(plan, pairs)) {
     const next = pair;
     const result = await runPair(lab, plan, next, (arm) => onTrial(next, arm)).catch((fault: unknown) =>
@@ -127,9 +135,7 @@ export async function runEval(
     );
     if (result) pairs.push(result);
   }
-  const comparison = plan.baseline && !isDry ? compare(plan, pairs) : undefined;
-  const record = { ...start, isDry: isDry || undefined, plan, pairs, comparison };
-  const { path } = await keepRecord(await controlOfClone(project, mirror), record);
+  const { record, path } = await keepRecord(control, { ...start, pairs }, 'end');
   await shareUnder(project, lab.policy);
   return { record, path };
 }

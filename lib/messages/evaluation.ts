@@ -1,9 +1,11 @@
 import {
   agentRunsOf,
   type Comparison,
+  countedIn,
   type EvalPlan,
   type EvalRecord,
-  FEWEST_TO_PROVE,
+  fewestToProve,
+  levelOfProof,
   type PairResult,
   tallyOf,
 } from '../outcome/evaluation.ts';
@@ -13,7 +15,7 @@ import { code, paragraphs, plain, table } from './markdown.ts';
 /** What an eval will run, and what that may cost. */
 export function sizeText(plan: EvalPlan, budgetUsd: number): string {
   const { fixtures, baseline, estimatedUsd } = plan;
-  const counted = baseline ? `, of which ${fixtures.filter(({ counts }) => counts).length} count` : '';
+  const counted = baseline ? `, of which ${countedIn(plan)} count` : '';
   const cost =
     estimatedUsd === undefined
       ? 'No earlier run has a cost to go by'
@@ -23,17 +25,23 @@ export function sizeText(plan: EvalPlan, budgetUsd: number): string {
 
 /** For before it spends. */
 export function doubtsAbout(
-  { baseline, fixtures, estimatedUsd = 0, leftTodayUsd = Infinity }: EvalPlan,
+  { baseline, fixtures, attempt = 1, estimatedUsd = 0, leftTodayUsd = Infinity }: EvalPlan,
   budgetUsd: number,
 ): string[] {
-  const counted = fixtures.filter(({ counts }) => counts).length;
+  const [counted, fewest] = [countedIn({ fixtures }), fewestToProve(attempt)];
   return [
+    attempt > 1 && attemptText(attempt),
     baseline !== undefined &&
-      counted < FEWEST_TO_PROVE &&
-      `This eval is too small to prove anything: that takes ${FEWEST_TO_PROVE} fixtures that count, and it has ${counted}. It can still find a regression.`,
+      counted < fewest &&
+      `This eval is too small to prove anything: that takes ${fewest} fixtures that count, and it has ${counted}. It can still find a regression.`,
     estimatedUsd > Math.min(budgetUsd, leftTodayUsd) &&
       'The estimate is above the budget, or what is left of today’s, and an eval that is cut short proves nothing.',
   ].filter((doubt) => doubt !== false);
+}
+
+export function attemptText(attempt: number): string {
+  const level = Number(levelOfProof(attempt).toPrecision(2));
+  return `This is attempt ${attempt} at the same candidate, so a proof needs p ≤ ${level}.`;
 }
 
 export function figuresOf({

@@ -18,6 +18,10 @@ export const EvalPlan = z.object({
   mode: z.enum(EVAL_MODES).optional(),
   /** The skills that the candidate adds or changes, each with the blob of its SKILL.md. */
   skills: z.array(z.object({ name: z.string(), version: z.string() })),
+  /** Digests by which a later eval knows the candidate again, whatever its commit and its white space. */
+  fingerprints: z.array(z.string()).optional(),
+  /** Which attempt at the candidate this is, from 1. It sets how strong a proof must be. */
+  attempt: z.number().optional(),
   /** By recent runs. Absent if none has a cost. */
   estimatedUsd: z.number().optional(),
   /** Of the daily budgets, when it was planned. */
@@ -103,5 +107,21 @@ export function agentRunsOf({ baseline, fixtures }: Pick<EvalPlan, 'baseline' | 
   return fixtures.reduce((sum, { trials }) => sum + trials, 0) * (baseline ? 2 : 1);
 }
 
-/** With fewer, even a win on each has a chance above 5%. */
-export const FEWEST_TO_PROVE = 5;
+/**
+ * The `p` that a proof needs. The first attempt gets 4% and all later ones share 1%, so however often
+ * a useless candidate is tried, the chance that any attempt proves it is at most 5%.
+ */
+export function levelOfProof(attempt = 1): number {
+  return attempt <= 1 ? 0.04 : 0.01 / (attempt * (attempt - 1));
+}
+
+/** With fewer fixtures, even a win on each is too likely to be chance. */
+export function fewestToProve(attempt = 1): number {
+  return Math.ceil(-Math.log2(levelOfProof(attempt)));
+}
+
+export const FEWEST_TO_PROVE: number = fewestToProve();
+
+export function countedIn({ fixtures }: Pick<EvalPlan, 'fixtures'>): number {
+  return fixtures.filter(({ counts }) => counts).length;
+}

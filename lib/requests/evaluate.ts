@@ -22,8 +22,13 @@ export function evaluationOf(intent: TaskIntent): Evaluation | undefined {
 }
 
 /** Gives each pair that is still owed a lane of its own, once. False if the eval owes none. */
-export async function dispatchPairs({ store }: Context, { intent, run, plan }: Evaluation): Promise<boolean> {
-  const owed = intent.state === 'running' ? owedPairs(plan, await store.trials.results(run.id)) : [];
+export async function dispatchPairs(context: Context, evaluation: Evaluation): Promise<boolean> {
+  const { store } = context;
+  const { intent, run, plan } = evaluation;
+  if (intent.state !== 'running') return false;
+  const results = await store.trials.results(run.id);
+  const owed = owedPairs(plan, results);
+  if (results.length === 0 && owed.length > 0) await keepRecordOf(context, evaluation, 'start');
   for (const pair of owed) {
     const lane = `${LATER}${run.id}-${pairKey(pair)}`;
     await store.lanes.addOnce({ queue: 'runs', lane, job: { intentId: intent.id, pair } }, [lane]);
@@ -41,29 +46,31 @@ export async function moveOn(context: Context, evaluation: Evaluation): Promise<
   );
 }
 
-/** Also for one that was canceled: an attempt that left no record could be repeated until it came out well. */
-export async function concludeEval(context: Context, { intent, run, plan }: Evaluation): Promise<Outcome> {
-  const { thread, runner, model, repository } = intent.payload;
-  const pairs = await context.store.trials.results(run.id);
-  const comparison = compare(plan, pairs);
-  const startedAt = startOf(intent);
+/** Also for one that was canceled, whose finished pairs can still show harm. */
+export async function concludeEval(context: Context, evaluation: Evaluation): Promise<Outcome> {
+  const { record, commit, path } = await keepRecordOf(context, evaluation, 'end');
+  return {
+    kind: 'evaluated',
+    comparison: compare(record.plan, record.pairs),
+    recordUrl: `${evaluation.intent.payload.repository.htmlUrl}/blob/${commit}/${path}/comparison.md`,
+  };
+}
+
+async function keepRecordOf(
+  context: Context,
+  { intent, run, plan }: Evaluation,
+  stage: 'start' | 'end',
+): ReturnType<typeof keepRecord> {
+  const { thread, runner, model } = intent.payload;
   const record = {
     schema_version: 1 as const,
     id: run.id,
-    startedAt,
+    startedAt: startOf(intent),
     runner,
     model,
     pull: thread.number,
     plan,
-    pairs,
-    comparison,
+    pairs: await context.store.trials.results(run.id),
   };
-  const { commit, path } = await withShelf(context, homeOf(intent.payload), (shelf) =>
-    keepRecord(shelf, record),
-  );
-  return {
-    kind: 'evaluated',
-    comparison,
-    recordUrl: `${repository.htmlUrl}/blob/${commit}/${path}/comparison.md`,
-  };
+  return withShelf(context, homeOf(intent.payload), (shelf) => keepRecord(shelf, record, stage));
 }

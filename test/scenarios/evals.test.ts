@@ -135,6 +135,8 @@ test(
       'Not every trial was run.',
       true,
     ]);
+    const again = await offer.ask(`/lathe eval --trials 1 ${FIVE.join(' ')}`);
+    expect(again.check.summary + again.body).toMatch(/attempt 2 at the same candidate.*takes 8 fixtures/s);
   },
   LONG,
 );
