@@ -1,9 +1,11 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
 import { sha256 } from '../../lib/config/digest.ts';
+import { isGuessable } from '../../lib/config/token-strength.ts';
 import { type Caller, SETTINGS_TOKEN } from '../../lib/intent/callers.ts';
 import { Refusal } from '../../lib/intent/refusal.ts';
 import type { StoredLogin } from '../../lib/store/logins.ts';
+import { countGuess } from './access-guesses.ts';
 import type { ApiContext } from './context.ts';
 
 export interface Identity {
@@ -19,7 +21,10 @@ export async function authenticate(
 ): Promise<Identity | undefined> {
   const secret = bearerOf(request);
   const loginId = secret ? undefined : await loginIdOf(context, request);
-  const caller = secret ? await holderOf(context, secret) : loginId && (await loggedIn(context, loginId));
+  const caller = secret
+    ? await holderOf(context, request, secret)
+    : loginId && (await loggedIn(context, loginId));
+  if (loginId && !caller) await countGuess(context, request, { secret: loginId, isRight: false });
   return caller ? { caller, loginId } : undefined;
 }
 
@@ -31,9 +36,26 @@ export async function loginIdOf({ store }: ApiContext, request: FastifyRequest):
   return request.headers.cookie && request.cookies[await store.tokens.logins.cookieName()];
 }
 
-export async function holderOf({ settings, store }: ApiContext, secret: string): Promise<Caller | undefined> {
-  const isSetting = settings.apiToken && isSameSecret(secret, settings.apiToken);
-  return isSetting ? { token: SETTINGS_TOKEN, role: 'admin' } : store.tokens.holderOf(secret);
+/**
+ * A limit that lets every right guess through stops nobody, and one that does not can lock out the holder.
+ * So a token that nobody could guess always passes, and only one that somebody could is held to the limit.
+ * Wrong ones with the same `countedAs` count once.
+ */
+export async function holderOf(
+  context: ApiContext,
+  request: FastifyRequest,
+  secret: string,
+  countedAs: string = secret,
+): Promise<Caller | undefined> {
+  const { apiToken } = context.settings;
+  const isSetting = apiToken !== undefined && isSameSecret(secret, apiToken);
+  const admin = { token: SETTINGS_TOKEN, role: 'admin' } as const;
+  if (isSetting && !isGuessable(apiToken)) return admin;
+  // A right guess takes the same steps as a wrong one, so that the time of a refusal tells nothing.
+  const holder = await context.store.tokens.holderOf(secret);
+  if (holder) return holder;
+  await countGuess(context, request, { secret: countedAs, isRight: isSetting });
+  return isSetting ? admin : undefined;
 }
 
 /** The seal is keyed by the login's id, which is not stored, so Redis gives nothing to test guesses against. */

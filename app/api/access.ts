@@ -4,6 +4,7 @@ import { actorOf, type Caller, hasRole, type TokenRole } from '../../lib/intent/
 import { Refusal } from '../../lib/intent/refusal.ts';
 import { transact } from '../../lib/requests/decision.ts';
 import { authenticate, bearerOf, csrfTokenOf, isSameSecret, unauthorized } from './access-credentials.ts';
+import { TooManyGuesses } from './access-guesses.ts';
 import { refuseOtherOrigin } from './access-origin.ts';
 import type { Api, ApiContext } from './context.ts';
 import { createThrottle } from './rate-limit.ts';
@@ -13,7 +14,12 @@ const MAX_AUDITED_PATH = 200;
 
 /** Who a request comes from. A stream asks again now and then, since a token can be revoked. */
 export async function identify(context: ApiContext, request: FastifyRequest): Promise<Caller | undefined> {
-  return (await authenticate(context, request))?.caller;
+  try {
+    return (await authenticate(context, request))?.caller;
+  } catch (error) {
+    if (error instanceof TooManyGuesses) return undefined;
+    throw error;
+  }
 }
 
 /** Closes every route that is added after it. */

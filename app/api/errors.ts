@@ -2,6 +2,7 @@ import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { hasZodFastifySchemaValidationErrors } from 'fastify-type-provider-zod';
 import { Refusal, type RefusalCode } from '../../lib/intent/refusal.ts';
 import { refusalOf } from '../../lib/requests/refusal-of.ts';
+import { TooManyGuesses } from './access-guesses.ts';
 import type { ApiContext } from './context.ts';
 
 export const MAX_BODY_BYTES: number = 256 * 1024;
@@ -46,6 +47,7 @@ export function errorHandler(
   return async (error, request, reply) => {
     const { code, message } = refusalFor(error, request) ?? (await ownFault(context, error, request));
     if (code === 'UNAUTHORIZED') reply.header('www-authenticate', 'Bearer');
+    if (error instanceof TooManyGuesses) reply.header('retry-after', error.seconds);
     return reply.code(STATUSES[code]).send({ error: context.redactor.redactQuickly(message), code });
   };
 }

@@ -7,6 +7,7 @@ import { Catalogue } from './catalogue.ts';
 import { connectRedis, type Patience, type RedisAddress } from './connection.ts';
 import { type Feed, openFeed } from './feed.ts';
 import { Figures } from './figures.ts';
+import { Guesses } from './guesses.ts';
 import { Keepsakes } from './keepsakes.ts';
 import { KEYS, RETENTION_SECONDS } from './keys.ts';
 import { Lanes } from './lanes.ts';
@@ -33,6 +34,7 @@ export interface Store {
   calls: Calls;
   feed: Feed;
   tokens: Tokens;
+  guesses: Guesses;
   roster: Roster;
   sessions: Sessions;
   shown: ShownRecords;
@@ -67,6 +69,7 @@ export async function openStore(
     calls: new Calls(redis, lanes),
     feed,
     tokens: new Tokens(redis, ledger),
+    guesses: new Guesses(redis),
     roster: new Roster(redis, feed),
     sessions: new Sessions(redis, feed),
     shown: new ShownRecords(redis),

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import type { CookieSerializeOptions } from '@fastify/cookie';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
@@ -28,7 +28,8 @@ export function loginRoutes(api: Api, context: ApiContext): void {
       onRequest: async ({ headers }) => refuseOtherOrigin(headers, context.settings.publicUrl),
     },
     async (request, reply) => {
-      const caller = await holderOf(context, request.body.token);
+      // No script is left running with an old token here, so each try counts.
+      const caller = await holderOf(context, request, request.body.token, randomUUID());
       if (!caller) throw await unauthorized(context, 'The token is wrong, or was revoked.');
       await endLogin(context, request);
       const id = randomBytes(32).toString('base64url');

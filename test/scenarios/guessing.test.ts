@@ -1,0 +1,120 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { Registry } from 'prom-client';
+import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { withGuessesCounted } from '../../app/api/access-guesses.ts';
+import { createServer } from '../../app/api/server.ts';
+import { createSetup } from '../../app/setup/index.ts';
+import { parseSettings } from '../../lib/config/settings.ts';
+import { createRedactor } from '../../lib/redact/redactor.ts';
+import { startPrivateRedis } from '../../lib/store/private-redis.ts';
+import { openStore } from '../../lib/store/store.ts';
+
+const LONG = 'made-up-admin-token-of-this-file';
+const SHORT = 'made-up-1';
+
+const dataDir = await mkdtemp(join(tmpdir(), 'lathe-guessing-'));
+const { searchPath } = parseSettings({ PATH: process.env.PATH }, dataDir);
+const redis = await startPrivateRedis({ dataDir, searchPath });
+const store = await openStore({ socketPath: redis.socketPath }, 'fail-fast', () => {});
+
+beforeEach(() => store.redis.flushall());
+afterAll(async () => {
+  await store.close();
+  await redis.stop();
+  await rm(dataDir, { recursive: true });
+});
+
+/** Two web servers that share only Redis, and take turns. Nothing listens: requests are injected. */
+function servers(token) {
+  const settings = parseSettings({ LATHE_API_TOKEN: token }, dataDir);
+  const setup = createSetup({ settings, onCreated: async () => {} });
+  const both = [0, 1].map(() => {
+    const context = {
+      ...{ store, settings, github: undefined, redactor: createRedactor([]), now: () => new Date() },
+      ...{ metrics: new Registry(), stopping: new AbortController().signal },
+    };
+    const server = createServer(context, pino({ level: 'silent' }));
+    onTestFinished(() => server.close());
+    return server.register(withGuessesCounted(context, setup.plugin));
+  });
+  let turn = 0;
+  const send = (request) => both[turn++ % 2].inject(request);
+  const status = async (request) => (await send(request)).statusCode;
+  /** Sent all at once. Gives how many got each status. */
+  async function flood(count, requestOf) {
+    const statuses = await Promise.all(Array.from({ length: count }, (_, i) => status(requestOf(i))));
+    return Object.fromEntries(statuses.map((one) => [one, statuses.filter((each) => each === one).length]));
+  }
+  return { send, status, flood, setupPath: setup.path };
+}
+
+const login = (token) => ({ method: 'POST', url: '/api/login', payload: { token } });
+const bearer = (token, url = '/api/login', headers = {}) => ({
+  url,
+  headers: { authorization: `Bearer ${token}`, ...headers },
+});
+const behindProxy = (address, token) => bearer(token, '/api/login', { 'x-forwarded-for': address });
+
+test.each([
+  ['the login', 401, () => login('wrong')],
+  ['the API', 401, (i) => bearer(`wrong-${i}`, '/api/intents')],
+  ['the metrics', 401, (i) => bearer(`wrong-${i}`, '/metrics')],
+  ['the event stream', 401, (i) => bearer(`wrong-${i}`, '/api/events')],
+  ['a socket', 401, (i) => bearer(`wrong-${i}`, '/api/sprites/a/sessions/b/ws', { upgrade: 'websocket' })],
+  ['a cookie', 401, (i, name) => ({ url: '/api/login', headers: { cookie: `${name}=wrong-${i}` } })],
+  ['the setup page', 403, (i) => ({ url: `/setup?token=wrong-${i}` })],
+])('guessing at %s is limited across servers, and locks out no long token', async (_, refusal, guess) => {
+  const { send, status, flood, setupPath } = servers(LONG);
+  const name = await store.tokens.logins.cookieName();
+  const made = await store.tokens.create('ci', 'viewer', { actor: 'test', timestamp: new Date().toJSON() });
+
+  expect(await flood(30, (i) => guess(i, name))).toEqual({ [refusal]: 20, 429: 10 });
+  const { headers } = await send(guess(30, name));
+  expect(Number(headers['retry-after'])).toSatisfy((seconds) => seconds > 0 && seconds <= 600);
+
+  const [{ value }] = (await send(login(LONG))).cookies;
+  const valid = [bearer(LONG), bearer(made), { url: '/api/login', cookies: { [name]: value } }, setupPath];
+  expect(await Promise.all(valid.map(status))).toEqual([200, 200, 200, 200]);
+});
+
+test('a script that keeps sending one revoked token uses up one guess', async () => {
+  const { flood } = servers(LONG);
+  expect(await flood(30, () => bearer('revoked'))).toEqual({ 401: 30 });
+});
+
+test('past the limit, a right guess at a short token fares as a wrong one, until the window ends', async () => {
+  const { status, flood } = servers(SHORT);
+  // A page answers with a redirect, which would tell as much as a 401.
+  expect(await flood(20, (i) => bearer(`wrong-${i}`, '/'))).toEqual({ 302: 20 });
+
+  const right = [login(SHORT), bearer(SHORT), bearer(SHORT, '/')];
+  expect(await Promise.all(right.map(status))).toEqual([429, 429, 302]);
+  expect(await status(behindProxy('192.0.2.1', SHORT))).toBe(200);
+
+  for (const key of await store.redis.keys('*:guesses*')) await store.redis.pexpire(key, 0);
+  expect(await status(bearer(SHORT))).toBe(200);
+});
+
+test('a forged address gains few guesses, and locks out nobody who has used the short token', async () => {
+  const { status, flood } = servers(SHORT);
+  await status(behindProxy('192.0.2.1', SHORT));
+
+  expect(await flood(120, (i) => behindProxy(`198.51.100.${i}`, `wrong-${i}`))).toEqual({
+    401: 100,
+    429: 20,
+  });
+  expect(await status(behindProxy('192.0.2.1, 198.51.100.1', SHORT))).toBe(429);
+  expect(await status(behindProxy('192.0.2.1', SHORT))).toBe(200);
+});
+
+test("guesses from the holder's own address have a limit too, far above a stranger's", async () => {
+  const { status, flood } = servers(SHORT);
+  await status(bearer(SHORT));
+  expect(await flood(300, () => login('wrong'))).toEqual({ 401: 20, 429: 280 });
+  expect(await status(bearer(SHORT))).toBe(200);
+  await flood(200, () => login('wrong'));
+  expect(await status(bearer(SHORT))).toBe(429);
+});
