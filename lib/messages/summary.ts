@@ -26,7 +26,8 @@ function taskSummary({ command, input, direct, undoes }: TaskPayload): string {
 function operationSummary(operation: Operation): string {
   if (operation.name === 'reconcile-fleet') return 'Reconcile the fleet';
   const { sprite } = operation;
-  if (operation.name === 'exec') return oneLine(`Run on ${sprite}: ${operation.command}`);
+  if (operation.name === 'exec')
+    return oneLine(`Run on ${sprite}: ${operation.command.replace(/\r?\n/g, ' ⏎ ')}`);
   return {
     create: `Create the Sprite ${sprite}`,
     tag: `Tag ${sprite}`,

@@ -103,6 +103,18 @@ test("a Sprite's life, with its terminal, which a viewer can only read", SLOW, a
   await prompt.waitFor();
   expect([await prompt.inputValue(), await hasLostFocus(page)]).toEqual(['', false]);
 
+  await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+  await page.evaluate(() => navigator.clipboard.writeText('echo one\r\necho two\u200B\n'));
+  await prompt.press('ControlOrMeta+V');
+  await sees(page, '2 lines');
+  await sees(card(page, 'Terminal').locator('form'), 'echo twoU+200B');
+  await prompt.press('ArrowUp');
+  await inspect(page, 'pasted lines');
+  await prompt.press('Enter');
+  await sees(screen, 'Exit code 0');
+  expect(await screen.locator('pre').last().textContent()).toBe('one\ntwoU+200B\n');
+  await sees(page, 'Reserved for the terminal');
+
   await press(page, 'Set a tag');
   await page.getByLabel('Name').fill('team');
   await enter('Value', 'tools');
@@ -113,7 +125,7 @@ test("a Sprite's life, with its terminal, which a viewer can only read", SLOW, a
 
   await logIn(watcher, await createToken(stage, 'watching', 'viewer'), '/sprites/bench');
   await sees(watcher, 'Running a command needs the role operator');
-  await sees(watcher, 'Earlier commands (2)');
+  await sees(watcher, 'Earlier commands (3)');
   expect(
     await watcher.getByRole('main').locator('button, input, textarea').filter({ visible: true }).count(),
   ).toBe(0);

@@ -1,45 +1,59 @@
-import { type KeyboardEvent, type ReactNode, type Ref, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, type Ref, useId, useState } from 'react';
+import { splitAtHidden } from '../text/characters.ts';
+import { Block } from '../ui/text.tsx';
 
 interface PromptProps {
-  ref: Ref<HTMLInputElement>;
+  ref: Ref<HTMLTextAreaElement>;
   isInput: boolean;
   isBusy: boolean;
   history: string[];
-  /** A line that is refused stays, to be mended or tried again. */
-  enter(line: string, onTaken: () => void): void;
+  /** A text that is refused stays, to be mended or tried again. */
+  enter(text: string, onTaken: () => void): void;
 }
 
+/** A textarea, since an input would join pasted lines into one command. */
 export function Prompt({ ref, isInput, isBusy, history, enter }: PromptProps): ReactNode {
   const [typed, setTyped] = useState('');
   const [stepsBack, setStepsBack] = useState(0);
-  const line = history[history.length - stepsBack] ?? typed;
-  function type(text: string): void {
-    setTyped(text);
+  const hintId = useId();
+  const text = history[history.length - stepsBack] ?? typed;
+  const lineCount = text.replace(/\n$/, '').split('\n').length;
+  function type(next: string): void {
+    setTyped(next);
     setStepsBack(0);
   }
-  function recall(event: KeyboardEvent): void {
+  function submit(): void {
+    if (!isBusy) enter(text, () => type(''));
+  }
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.shiftKey || event.nativeEvent.isComposing) return;
     const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
-    if (!step || isInput) return;
+    // In several lines that are being edited, the arrows move the caret.
+    const isRecall = step && !isInput && (stepsBack > 0 || lineCount === 1);
+    if (event.key === 'Enter') submit();
+    else if (isRecall) setStepsBack(Math.max(0, Math.min(history.length, stepsBack + step)));
+    else return;
     event.preventDefault();
-    setStepsBack(Math.max(0, Math.min(history.length, stepsBack + step)));
   }
   return (
     <form
       className="prompt"
       onSubmit={(event) => {
         event.preventDefault();
-        if (!isBusy) enter(line, () => type(''));
+        submit();
       }}
     >
       <span aria-hidden="true">{isInput ? '>' : '$'}</span>
-      <input
+      <textarea
         ref={ref}
         aria-label={isInput ? 'Input for the running command' : 'Command'}
+        aria-describedby={hintId}
         placeholder={isInput ? 'Input for the running command' : 'Type a command'}
-        value={line}
+        rows={text.split('\n').length}
+        value={text}
         readOnly={isBusy}
         onChange={(event) => type(event.target.value)}
-        onKeyDown={recall}
+        onKeyDown={onKeyDown}
         autoComplete="off"
         autoCapitalize="off"
         spellCheck={false}
@@ -47,6 +61,12 @@ export function Prompt({ ref, isInput, isBusy, history, enter }: PromptProps): R
       <button type="submit" aria-disabled={isBusy}>
         {isInput ? 'Send' : 'Run'}
       </button>
+      <div id={hintId} className="preview muted" aria-live="polite">
+        {lineCount > 1 && (
+          <p>{`${lineCount} lines. Enter ${isInput ? 'sends them all' : 'runs them in order, even if one fails'}.`}</p>
+        )}
+        {splitAtHidden(text).length > 1 && <Block>{text}</Block>}
+      </div>
     </form>
   );
 }

@@ -13,12 +13,12 @@ import { Text, Time } from '../ui/text.tsx';
 import { Prompt } from './prompt.tsx';
 import { type SendFrame, SessionView } from './session-view.tsx';
 
-/** Each command is one session. While it runs, a typed line is its input. */
+/** Each command is one session. While it runs, what is typed is its input. */
 export function Terminal({ sprite }: { sprite: Sprite }): ReactNode {
   const isOperator = useHasRole('operator');
   const [shown, setShown] = useState<Session[]>([]);
   const [exited, setExited] = useState<string[]>([]);
-  const prompt = useRef<HTMLInputElement>(null);
+  const prompt = useRef<HTMLTextAreaElement>(null);
   const input = useRef<SendFrame>(null);
   const url = path`/api/sprites/${sprite.id}`;
   const sessions = useQuery({
@@ -46,11 +46,11 @@ export function Terminal({ sprite }: { sprite: Sprite }): ReactNode {
     show(await send(Session, 'POST', `${url}/exec`, { command })),
   );
   const onExit = useCallback((id: string) => setExited((before) => [...before, id]), []);
-  function enter(line: string, onTaken: () => void): void {
+  function enter(text: string, onTaken: () => void): void {
     if (running) {
-      input.current?.({ type: 'stdin', data: `${line}\n` });
+      input.current?.({ type: 'stdin', data: text.endsWith('\n') ? text : `${text}\n` });
       onTaken();
-    } else if (line.trim()) exec.mutate(line, { onSuccess: onTaken });
+    } else if (text.trim()) exec.mutate(text, { onSuccess: onTaken });
   }
   function endInput(): void {
     input.current?.({ type: 'eof' });
