@@ -30,6 +30,8 @@ export const Transition = z.object({
   /** Whom a token's holder said that it acted for. Nothing is decided by it. */
   onBehalfOf: z.string().optional(),
   reason: z.string(),
+  /** A token's holder chose to have the reason shown on GitHub. */
+  isReasonPublic: z.boolean().optional(),
 });
 export type Transition = z.infer<typeof Transition>;
 

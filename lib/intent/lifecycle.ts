@@ -1,4 +1,5 @@
 import type { Outcome } from '../outcome/outcome.ts';
+import { tokenIn } from './callers.ts';
 import { classify } from './classify.ts';
 import { gate, mayApproveUnseen } from './gate.ts';
 import { hasSubject, type Intent, LATHE, type SubjectIntent, type Transition } from './intent.ts';
@@ -16,6 +17,7 @@ export interface Cause {
   actor: string;
   onBehalfOf?: string;
   reason: string;
+  isReasonPublic?: boolean;
   at: Date;
 }
 
@@ -58,6 +60,11 @@ export function move<T extends Intent>(intent: T, to: State, cause: Cause): T {
 
 export function lastTransition({ log }: Intent): Transition {
   return log.reduce((_, latest) => latest);
+}
+
+/** The reason as anyone who can read the repository may see it. What was said to the API is for the audit log. */
+export function publicReason({ actor, reason, isReasonPublic }: Transition): string {
+  return tokenIn(actor) === undefined || isReasonPublic ? reason : '';
 }
 
 export function byLastChange<T extends Intent>(intents: T[]): T[] {
@@ -152,6 +159,7 @@ export function stateAfter(outcome: Outcome): State {
   }
 }
 
-function logEntry(from: State | null, to: State, { actor, onBehalfOf, reason, at }: Cause): Transition {
-  return { from, to, timestamp: at.toISOString(), actor, onBehalfOf, reason };
+function logEntry(from: State | null, to: State, cause: Cause): Transition {
+  const { actor, onBehalfOf, reason, isReasonPublic, at } = cause;
+  return { from, to, timestamp: at.toISOString(), actor, onBehalfOf, reason, isReasonPublic };
 }

@@ -40,6 +40,6 @@ export function gateAfter(task: SubjectIntent, gate: SubjectIntent): SubjectInte
 }
 
 function lastCause(intent: SubjectIntent): Cause {
-  const { actor, onBehalfOf, reason, timestamp } = lastTransition(intent);
-  return { actor, onBehalfOf, reason, at: new Date(timestamp) };
+  const { actor, onBehalfOf, reason, isReasonPublic, timestamp } = lastTransition(intent);
+  return { actor, onBehalfOf, reason, isReasonPublic, at: new Date(timestamp) };
 }

@@ -1,6 +1,6 @@
 import { tokenIn } from '../intent/callers.ts';
 import { isTask, LATHE, type SubjectIntent, type TaskIntent, taskIdOf } from '../intent/intent.ts';
-import { approverOf, expiryOf, lastTransition, msInState } from '../intent/lifecycle.ts';
+import { approverOf, expiryOf, lastTransition, msInState, publicReason } from '../intent/lifecycle.ts';
 import type { State } from '../intent/states.ts';
 import { agentRunsOf } from '../outcome/evaluation.ts';
 import type { RunReport, RunStep } from '../outcome/report.ts';
@@ -9,6 +9,7 @@ import { approvalText, howToDecide } from './approval.ts';
 import { duration, moment, shortSha } from './format.ts';
 import { code, cut, paragraphs, plain } from './markdown.ts';
 import { holdText, outcomeTitle } from './outcome.ts';
+import { answerCommand } from './question.ts';
 import { spentText } from './receipt.ts';
 import { resultText } from './result.ts';
 import { verificationText } from './verification.ts';
@@ -100,7 +101,9 @@ export const RESTORED = 'Lathe was restored from a backup that was made while it
 
 /** For an end that came from outside the run. */
 function endingText(intent: SubjectIntent): string | undefined {
-  const { from, actor, reason } = lastTransition(intent);
+  const last = lastTransition(intent);
+  const { from, actor } = last;
+  const reason = publicReason(last);
   const by = (verb: string): string =>
     actor === LATHE
       ? `This request ended because ${plain(cut(reason, 1000))}.`
@@ -133,7 +136,7 @@ function nextText(intent: TaskIntent, { now, progress, placeInQueue, gate }: Liv
       return paragraphs(line, 'Comment `/lathe cancel` to stop it.');
     }
     case 'waiting_for_input':
-      return `Comment \`/lathe answer <text>\`, and the agent goes on from where it stopped.${expiry ? ` The question expires at ${moment(expiry)}.` : ''}`;
+      return `Comment ${answerCommand(intent)}, and the agent goes on from where it stopped.${expiry ? ` The question expires at ${moment(expiry)}.` : ''}`;
     case 'blocked':
       return gate?.state === 'awaiting_approval'
         ? `Approving pushes exactly the patch below, with no new agent run. ${howToDecide(gate)}`

@@ -1,7 +1,7 @@
 import { openingWords } from '../commands/parse.ts';
 import type { Remark } from '../github/github.ts';
 import { isTask, LATHE, type TaskIntent } from '../intent/intent.ts';
-import { lastTransition, startOf } from '../intent/lifecycle.ts';
+import { lastTransition, publicReason, startOf } from '../intent/lifecycle.ts';
 import { cut, paragraphs } from '../messages/markdown.ts';
 import { spoken } from '../outcome/episode.ts';
 import type { Context } from './context.ts';
@@ -38,7 +38,10 @@ export async function aftermathOf(
     .sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
   const heard = await new Listener(client, redactor, {}).hear(later.slice(-NEWEST_REMARKS));
 
-  const { actor, to, reason } = lastTransition(intent);
+  const last = lastTransition(intent);
+  const { actor, to } = last;
+  // A reflection is archived, and a skill's pull request may quote it.
+  const reason = publicReason(last);
   const outcome = intent.run?.report?.outcome;
   const others = await store.ledger.ofThread(number ? { repository: thread.repository, number } : thread);
   const wasUndone =

@@ -2,14 +2,16 @@ import { mayApprove, takesReviews } from '../intent/gate.ts';
 import { isTask, type SubjectIntent } from '../intent/intent.ts';
 import { isSurelyBefore } from '../intent/lateness.ts';
 import { expireIfDue, lastTransition, move } from '../intent/lifecycle.ts';
+import { type Answer, doubtAbout, parseAnswer } from '../intent/questions.ts';
 import { INSTRUCTION_BYTES } from '../messages/input.ts';
+import { answerNotTaken } from '../messages/question.ts';
 import * as replies from '../messages/replies.ts';
 import { marker } from '../messages/status.ts';
 import type { GitHubEvent } from '../store/jobs.ts';
 import type { Context } from './context.ts';
 import { combined, type Decision } from './decision.ts';
 import { standingReviews } from './feedback.ts';
-import { acknowledge, type Occasion, refuse } from './occasion.ts';
+import { acknowledge, type Occasion, refuse, reply } from './occasion.ts';
 import { keepInStep, subjectOfIntent } from './subject.ts';
 
 /** By button or by comment. The Intent is awaiting approval. */
@@ -39,15 +41,29 @@ export async function approve(
   return { updates: [{ before: intent, after }], reports: acknowledge(occasion, '+1') };
 }
 
-/** An answer steers the agent as much as the request did, so it needs someone who could have approved that. */
+/** By comment. */
 export async function answer(
   context: Context,
   occasion: Occasion,
   intent: SubjectIntent,
-  text: string,
+  typed: string,
 ): Promise<Decision> {
-  const deny = (reason: string, reply: string): Decision =>
-    refuse(occasion, { attempted: 'answer', intent: intent.id, reason }, reply);
+  const given = parseAnswer(typed);
+  return given.text
+    ? takeAnswer(context, occasion, intent, given)
+    : reply(occasion, replies.mistakeText({ kind: 'missing-text', typed: '/lathe answer' }));
+}
+
+/** An answer steers the agent as much as the request did, so it needs someone who could have approved that. */
+export async function takeAnswer(
+  context: Context,
+  occasion: Occasion,
+  intent: SubjectIntent,
+  given: Answer,
+): Promise<Decision> {
+  const { text } = given;
+  const deny = (reason: string, why: string): Decision =>
+    refuse(occasion, { attempted: 'answer', intent: intent.id, reason }, why);
   const { run } = intent;
   if (intent.state !== 'waiting_for_input' || !run)
     return deny(`it is ${intent.state}`, replies.cannot('answer', intent));
@@ -57,6 +73,9 @@ export async function answer(
     return deny('too long', replies.tooLong(INSTRUCTION_BYTES));
   const verdict = mayApprove(intent, occasion.actor, occasion.role);
   if (!verdict.allowed) return deny(verdict.reason, replies.mayNotAnswer(occasion.actor, verdict.reason));
+  const doubt = doubtAbout(given, occasion, intent);
+  const isComment = occasion.origin !== undefined;
+  if (doubt) return deny('it does not name the open question', answerNotTaken(intent, doubt, { isComment }));
   const current = await asItStands(context, intent);
   if (current.state === 'canceled') {
     return {

@@ -5,7 +5,7 @@ import { hasSubject, type Intent, LATHE, type SubjectIntent, type Thread } from 
 import { expireIfDue, lastTransition, move } from '../intent/lifecycle.ts';
 import { Refusal, type RefusalCode } from '../intent/refusal.ts';
 import type { State } from '../intent/states.ts';
-import { answer } from './approve.ts';
+import { takeAnswer } from './approve.ts';
 import type { Context } from './context.ts';
 import { type Decision, transact } from './decision.ts';
 import type { Occasion } from './occasion.ts';
@@ -17,6 +17,8 @@ export interface Order {
   intentId: string;
   /** A reason, or an answer. */
   text?: string;
+  isReasonPublic?: boolean;
+  questionId?: string;
   result?: Intent['result'];
 }
 
@@ -79,14 +81,16 @@ async function decideOnSubject(
   context: Context,
   caller: Caller,
   intent: SubjectIntent,
-  { action, text = '' }: Order,
+  { action, text = '', isReasonPublic, questionId }: Order,
 ): Promise<Answered> {
   const { thread, target } = intent.payload;
   const occasion = occasionOf(context, caller, thread, target.kind === 'pr');
   if (action === 'answer')
-    return withoutReplies(await answer(context, occasion, intent, text), 'INVALID_STATE');
+    return withoutReplies(await takeAnswer(context, occasion, intent, { text, questionId }), 'INVALID_STATE');
   const steering = STEERING.find((name) => name === action);
-  const decision = steering ? await steer(context, occasion, { action: steering, intent, reason: text }) : {};
+  const decision = steering
+    ? await steer(context, occasion, { action: steering, intent, reason: text, isReasonPublic })
+    : {};
   return withoutReplies(decision, action === 'retry' ? 'TASK_REFUSED' : 'INVALID_STATE');
 }
 

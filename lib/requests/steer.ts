@@ -17,6 +17,7 @@ export interface Order {
   intent: SubjectIntent;
   /** In the person's own words. */
   reason: string;
+  isReasonPublic?: boolean;
 }
 
 /** Carries out a writer's approve, reject, cancel or retry, whether by comment or by button. */
@@ -38,7 +39,7 @@ export async function steer(context: Context, occasion: Occasion, given: Order):
   if (action === 'approve') return approve(context, occasion, intent, reason);
   if (intent.run?.isPublishing && intent.state === 'running')
     return deny(occasion, order, 'it is being pushed', replies.TOO_LATE);
-  const cause = { ...occasion, reason };
+  const cause = { ...occasion, reason, isReasonPublic: order.isReasonPublic };
   const after = move(intent, action === 'reject' ? 'rejected' : 'canceled', cause);
   return { updates: [{ before: intent, after }], reports: acknowledge(occasion, '+1') };
 }

@@ -204,3 +204,58 @@ test('a long list shows three pages at most, and leads back to its start', SLOW,
   await press(page, 'Back to the start of the list');
   await sees(page, 'Chore 151');
 });
+
+test(
+  'an answer reaches only the question that it was typed under, and a reason only whom it was for',
+  SLOW,
+  async () => {
+    const page = await openWindow(/answer .* 422/);
+    const pr = await stage.pullRequest();
+    const [first, second] = ['Keep the cache?', 'Drop the table?'].map((question) =>
+      result({ status: 'needs_input', question }),
+    );
+    const request = await pr.run(
+      `if grep -q '^## The answer' .lathe/brief.md; then ${second}; else ${first}; fi`,
+    );
+    const [{ id }] = (await stage.api.get(`/api/runs?intent_id=${request.id}`)).data;
+    await logIn(page, ADMIN_TOKEN, '/questions');
+    await page.getByLabel('Your answer').fill('Yes, by all means');
+
+    // The page hears nothing more, as on a laptop that has slept.
+    const awake = latch();
+    await page.route('**/api/**', async (route) => {
+      if (route.request().method() === 'GET') await awake.opened;
+      await route.continue();
+    });
+    await pr.carryOut('/lathe answer no');
+    await press(page, 'Send answer');
+    await sees(page, 'not for the open question');
+    awake.open();
+    await sees(page, 'Drop the table?');
+    await sees(page.getByRole('alert'), 'Yes, by all means');
+    expect(await page.getByLabel('Your answer').inputValue()).toBe('');
+    await inspect(page, 'an overtaken answer');
+
+    expect(request.body).toContain('`/lathe answer question-2 <text>`');
+    expect(await pr.say('maintainer', '/lathe answer yes')).toContain('names no question');
+    expect(await pr.say('writer', '/lathe answer question-1 yes')).toContain('not for the open question');
+    expect((await stage.api.post(`/api/runs/${id}/answer`, { free_text: 'yes' })).code).toBe('INVALID_STATE');
+
+    async function end(ended, verb, reason, { isPosted }) {
+      await page.goto(`/intents/${ended.id}`);
+      await press(page, verb);
+      await page.getByRole('textbox', { name: 'Reason' }).fill(reason);
+      if (isPosted) await page.getByRole('checkbox', { name: 'post the reason on GitHub' }).check();
+      await press(page, `${verb} it`);
+      await sees(card(page, 'Timeline'), reason);
+      await stage.idle();
+      return [ended.body, JSON.stringify(ended.check)].map((shown) => shown.includes(reason));
+    }
+    expect(await end(request, 'Cancel', 'The customer has left', { isPosted: false })).toEqual([
+      false,
+      false,
+    ]);
+    const next = await pr.ask(shell('true'));
+    expect(await end(next, 'Reject', 'Not before the release', { isPosted: true })).toEqual([true, true]);
+  },
+);

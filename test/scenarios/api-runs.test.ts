@@ -123,6 +123,9 @@ test('a question is answered, and the held patch that follows needs an admin', a
     question: { prompt: 'Who owns it?', choices: ['writer', 'nobody'] },
   });
   const answer = (body) => operator.post(`/api/runs/${run.id}/answer`, body);
+  expect(await answer({ question_id: 'question-2', selected_choice: 'someone' })).toMatchObject({
+    code: 'INVALID_STATE',
+  });
   expect(await answer({})).toMatchObject({ status: 422, code: 'MISSING_FIELD' });
   expect(await answer({ selected_choice: 'someone' })).toMatchObject({ status: 422, code: 'INVALID_FIELD' });
   expect(
@@ -176,8 +179,9 @@ test('an approval by token holds only for what was frozen, and only while GitHub
     code: 'INVALID_STATE',
     error: expect.stringContaining(again.id),
   });
-  await order(again, 'reject', { reason: 'No @writer' });
+  await order(again, 'reject', { reason: 'Between us' });
   await stage.idle();
+  expect(pr.requests[1].body).toContain('Rejected by the API token `desk`.');
   expect(pr.requests.map(({ title }) => title)).toEqual(['Canceled', 'Rejected']);
   expect([pr.lathesComments.length, stage.model.requests.length]).toEqual([2, 0]);
 });

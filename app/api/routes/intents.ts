@@ -20,6 +20,7 @@ import {
   Proposal,
   Reasoned,
   Signed,
+  Withdrawal,
 } from '../schemas/intents.ts';
 import { spriteNamedBy } from '../views/effects.ts';
 import { briefOf } from '../views/intent-brief.ts';
@@ -33,13 +34,13 @@ const response = { 200: envelopeOf(IntentBrief) };
 
 interface Steering {
   summary: string;
-  body: z.ZodType<{ actor?: string | null; reason?: string | null; output?: unknown; error?: string | null }>;
+  body: z.ZodType<z.infer<typeof Withdrawal> & z.infer<typeof Failure>>;
 }
 
 const STEERING: [Order['action'], Steering][] = [
   ['approve', { summary: 'Approve an Intent. A dangerous one needs admin', body: Reasoned }],
-  ['reject', { summary: 'Reject an Intent that awaits approval', body: Reasoned }],
-  ['cancel', { summary: 'Cancel an unfinished Intent', body: Reasoned }],
+  ['reject', { summary: 'Reject an Intent that awaits approval', body: Withdrawal }],
+  ['cancel', { summary: 'Cancel an unfinished Intent', body: Withdrawal }],
   ['start', { summary: 'Begin an approved free-form Intent. It succeeds only once', body: Signed }],
   ['complete', { summary: 'Report that a free-form Intent was carried out', body: Completion }],
   ['fail', { summary: 'Report that a free-form Intent failed', body: Failure }],
@@ -121,10 +122,11 @@ export function intentRoutes(api: Api, context: ApiContext): void {
       `/api/intents/:id/${action}`,
       { config: CHANGE, schema: { summary, tags, params: ById, body, response } },
       async (request) => {
-        const { reason, output, error } = request.body;
+        const { reason, publish_reason, output, error } = request.body;
+        const isReasonPublic = publish_reason || undefined;
         const hasResult = action === 'complete' || action === 'fail';
         const result = hasResult ? await resultOf(context, output, error) : undefined;
-        const order = { action, intentId: request.params.id, text: reason ?? '', result };
+        const order = { action, intentId: request.params.id, text: reason ?? '', isReasonPublic, result };
         return envelope(briefOf(await steerByToken(context, request.caller, order)));
       },
     );

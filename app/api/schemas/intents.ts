@@ -36,6 +36,14 @@ export const Proposal = z.object({
 
 export const Signed = z.object({ actor: OptionalActor });
 export const Reasoned = Signed.extend({ reason: optionalText(500) });
+export const Withdrawal = Reasoned.extend({
+  publish_reason: z
+    .boolean()
+    .nullish()
+    .describe(
+      'Also show the reason on GitHub, to all who can read the repository. By default it stays in Lathe',
+    ),
+});
 export const Completion = Reasoned.extend({ output: z.unknown().optional() });
 export const Failure = Completion.extend({ error: z.string().nullish().describe('The first 4 kB are kept') });
 
@@ -61,7 +69,12 @@ export const TaskReceipt = z.object({
 
 export const Subject = z.object({ name: z.string().describe('Such as `pr-7`'), url: z.string() });
 
-export const Question = z.object({ prompt: z.string(), choices: z.array(z.string()), default: z.null() });
+export const Question = z.object({
+  id: z.string().describe("Names it among its run's questions. An answer gives it as `question_id`"),
+  prompt: z.string(),
+  choices: z.array(z.string()),
+  default: z.null(),
+});
 
 export const Holds = z.array(
   z.object({

@@ -1,13 +1,15 @@
 import { type Intent, isTask } from '../../../lib/intent/intent.ts';
 import { lastTransition } from '../../../lib/intent/lifecycle.ts';
+import { questionIdOf } from '../../../lib/intent/questions.ts';
 import { isFinished } from '../../../lib/intent/states.ts';
 import { failureText, holdReason } from '../../../lib/messages/outcome.ts';
 import type { IntentDetail } from '../schemas/intents.ts';
 
-export function questionOf({ state, run }: Intent): IntentDetail['pending_question'] {
+export function questionOf(intent: Intent): IntentDetail['pending_question'] {
+  const { state, run } = intent;
   const outcome = run?.report?.outcome;
   if (state !== 'waiting_for_input' || outcome?.kind !== 'needs-input') return null;
-  return { prompt: outcome.question, choices: outcome.choices, default: null };
+  return { id: questionIdOf(intent), prompt: outcome.question, choices: outcome.choices, default: null };
 }
 
 export function blockedReasonOf({ state, run }: Intent): string | null {

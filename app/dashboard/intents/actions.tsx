@@ -4,15 +4,15 @@ import { IntentBrief, type IntentDetail } from '../../api/schemas/intents.ts';
 import { call, path, send } from '../api/client.ts';
 import { words } from '../text/format.ts';
 import { Dialog } from '../ui/dialog.tsx';
-import { Action, Field, type Values } from '../ui/form.tsx';
+import { Action, Checkbox, Field } from '../ui/form.tsx';
 import { Text } from '../ui/text.tsx';
 
 /** The buttons that the API says this caller has. */
 export function IntentActions({ intent }: { intent: IntentDetail }): ReactNode {
   const [, navigate] = useLocation();
-  const { id, actions, classification } = intent;
-  const steer = (action: string, values?: Values): Promise<unknown> =>
-    call('POST', path`/api/intents/${id}/${action}`, values);
+  const { id, actions, classification, repo, subject } = intent;
+  const steer = (action: string, body?: object): Promise<unknown> =>
+    call('POST', path`/api/intents/${id}/${action}`, body);
   async function retry(): Promise<void> {
     const next = await send(IntentBrief, 'POST', path`/api/intents/${id}/retry`);
     navigate(path`/intents/${next.id}`);
@@ -52,10 +52,15 @@ export function IntentActions({ intent }: { intent: IntentDetail }): ReactNode {
           title={`${words(ending)} this request?`}
           action={`${words(ending)} it`}
           isDangerous
-          submit={(values) => steer(ending, values)}
+          submit={({ reason, publish }) => steer(ending, { reason, publish_reason: Boolean(publish) })}
         >
           {summary}
           <Field label="Reason" name="reason" hint="Optional. It goes in the audit log." maxLength={500} />
+          {subject && !subject.name.startsWith('task-') && (
+            <Checkbox name="publish">
+              Also post the reason on GitHub, where everyone who can see <Text>{repo ?? ''}</Text> can read it
+            </Checkbox>
+          )}
         </Dialog>
       )}
       {actions.includes('retry') && <Action act={retry}>Retry</Action>}

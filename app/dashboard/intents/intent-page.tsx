@@ -4,6 +4,7 @@ import type { IntentDetail, LogEntry } from '../../api/schemas/intents.ts';
 import { path } from '../api/client.ts';
 import { useIntent, useRun } from '../api/queries.ts';
 import { Conclusion } from '../runs/conclusion.tsx';
+import { Drafts } from '../runs/drafts.tsx';
 import { QuestionCard } from '../runs/question.tsx';
 import { Standing } from '../runs/standing.tsx';
 import { clockTime, duration, exactTime, words } from '../text/format.ts';
@@ -78,9 +79,11 @@ function Sections({ intent }: { intent: IntentDetail }): ReactNode {
           {result.error}
         </Notice>
       )}
-      {pending_question && run_id && (
-        <QuestionCard runId={run_id} question={pending_question} mayAnswer={actions.includes('answer')} />
-      )}
+      <Drafts key={id}>
+        {pending_question && run_id && (
+          <QuestionCard runId={run_id} question={pending_question} mayAnswer={actions.includes('answer')} />
+        )}
+      </Drafts>
       {run_id && intent.state === 'completed' && CONCLUDING.includes(intent.payload.command) && (
         <Ending runId={run_id} />
       )}

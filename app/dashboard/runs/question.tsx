@@ -1,10 +1,11 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, use } from 'react';
 import type { Run } from '../../api/schemas/runs.ts';
 import { call, path } from '../api/client.ts';
 import { Bullets } from '../ui/facts.tsx';
 import { Field, Form, type Values } from '../ui/form.tsx';
 import { Card } from '../ui/page.tsx';
 import { Prose, Text, Unchecked } from '../ui/text.tsx';
+import { KeepDraft } from './drafts.tsx';
 
 interface QuestionProps {
   runId: string;
@@ -14,15 +15,18 @@ interface QuestionProps {
   children?: ReactNode;
 }
 
-export function QuestionCard({
-  runId,
-  question: { prompt, choices },
-  mayAnswer,
-  children,
-}: QuestionProps): ReactNode {
+export function QuestionCard({ runId, question, mayAnswer, children }: QuestionProps): ReactNode {
+  const { id, prompt, choices } = question;
+  const keepDraft = use(KeepDraft);
+  const keep = (values: Values): void => keepDraft({ runId, question, values });
   async function answer(values: Values): Promise<unknown> {
     if (Object.keys(values).length === 0) throw new Error('Pick an answer, or write one.');
-    return call('POST', path`/api/runs/${runId}/answer`, values);
+    // First, since the page may learn that the question has gone before this call returns.
+    keep({});
+    return call('POST', path`/api/runs/${runId}/answer`, { ...values, question_id: id }).catch((fault) => {
+      keep(values);
+      throw fault;
+    });
   }
   return (
     <Card title="The agent asks" aside={<Unchecked />}>
@@ -31,7 +35,7 @@ export function QuestionCard({
         <Prose>{prompt}</Prose>
       </div>
       {mayAnswer ? (
-        <Form key={prompt} action="Send answer" submit={answer}>
+        <Form key={id} action="Send answer" submit={answer} onEdit={keep}>
           {choices.length > 0 && (
             <fieldset className="choices" aria-label="Choices">
               {choices.map((choice, index) => (
@@ -47,6 +51,7 @@ export function QuestionCard({
           <Field
             label={choices.length > 0 ? 'In your own words' : 'Your answer'}
             name="free_text"
+            hint="The answer is archived with the run, in the repository."
             rows={2}
             required={choices.length === 0}
           />

@@ -7,6 +7,7 @@ import { Where } from '../intents/where.tsx';
 import { Page } from '../ui/page.tsx';
 import { Empty, Loaded, Paged } from '../ui/states.tsx';
 import { Text, Time } from '../ui/text.tsx';
+import { Drafts } from './drafts.tsx';
 import { QuestionCard } from './question.tsx';
 
 export function QuestionsPage(): ReactNode {
@@ -20,9 +21,11 @@ export function QuestionsPage(): ReactNode {
   );
   return (
     <Page title="Questions" lead="Runs that have paused until someone answers.">
-      <Paged query={asking} empty={empty}>
-        {(runs) => runs.map((run) => <Asking key={run.id} run={run} />)}
-      </Paged>
+      <Drafts>
+        <Paged query={asking} empty={empty}>
+          {(runs) => runs.map((run) => <Asking key={run.id} run={run} />)}
+        </Paged>
+      </Drafts>
     </Page>
   );
 }

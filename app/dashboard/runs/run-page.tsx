@@ -13,6 +13,7 @@ import { Card, Columns, Page } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { Prose, Unchecked } from '../ui/text.tsx';
 import { Conclusion } from './conclusion.tsx';
+import { Drafts } from './drafts.tsx';
 import { Handover } from './handover.tsx';
 import { QuestionCard } from './question.tsx';
 import { ReceiptCard } from './receipt.tsx';
@@ -68,9 +69,15 @@ function Sections({ run }: { run: Run }): ReactNode {
       )}
       <Handover run={run} />
       <Conclusion run={run} />
-      {run.status === 'blocked_waiting_for_user' && run.question && intent && (
-        <QuestionCard runId={run.id} question={run.question} mayAnswer={intent.actions.includes('answer')} />
-      )}
+      <Drafts key={run.id}>
+        {run.status === 'blocked_waiting_for_user' && run.question && intent && (
+          <QuestionCard
+            runId={run.id}
+            question={run.question}
+            mayAnswer={intent.actions.includes('answer')}
+          />
+        )}
+      </Drafts>
       {run.answer && (
         <Notice tone="neutral" title="The agent's question was answered">
           {run.answer}

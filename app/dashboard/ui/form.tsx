@@ -10,20 +10,20 @@ export interface FormProps {
   action: string;
   isDangerous?: boolean;
   submit(values: Values): Promise<unknown>;
+  onEdit?(values: Values): void;
   otherButton?: ReactNode;
   children: ReactNode;
 }
 
-export function Form({ action, isDangerous, submit, otherButton, children }: FormProps): ReactNode {
+export function Form({ action, isDangerous, submit, onEdit, otherButton, children }: FormProps): ReactNode {
   const change = useChange(submit);
   function send(form: HTMLFormElement): void {
-    const entries = [...new FormData(form)].map(([name, value]) => [name, String(value)] as const);
-    const values = Object.fromEntries(entries.filter(([, value]) => value.trim()));
-    change.mutate(values, { onSuccess: () => form.reset() });
+    change.mutate(valuesIn(form), { onSuccess: () => form.reset() });
   }
   return (
     <form
       className="form"
+      onChange={(event) => onEdit?.(valuesIn(event.currentTarget))}
       onSubmit={(event) => {
         event.preventDefault();
         if (!change.isPending) send(event.currentTarget);
@@ -41,6 +41,11 @@ export function Form({ action, isDangerous, submit, otherButton, children }: For
   );
 }
 
+function valuesIn(form: HTMLFormElement): Values {
+  const entries = [...new FormData(form)].map(([name, value]) => [name, String(value)] as const);
+  return Object.fromEntries(entries.filter(([, value]) => value.trim()));
+}
+
 type FieldProps = { label: string; hint?: string; rows?: number } & ComponentProps<'input'> &
   ComponentProps<'textarea'>;
 
@@ -53,6 +58,17 @@ export function Field({ label, hint, ...rest }: FieldProps): ReactNode {
       <label htmlFor={id}>{label}</label>
       <Control id={id} aria-describedby={hint && `${id}-hint`} autoComplete="off" {...rest} />
       {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </div>
+  );
+}
+
+export function Checkbox({ name, children }: { name: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="choices">
+      <label>
+        <input type="checkbox" name={name} />
+        <span>{children}</span>
+      </label>
     </div>
   );
 }
