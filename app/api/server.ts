@@ -5,6 +5,7 @@ import {
   fastify,
   LogController,
 } from 'fastify';
+import { BODY_LIMITS, limitAnonymousBodies } from './anonymous-bodies.ts';
 import type { ApiContext } from './context.ts';
 import { STATUSES } from './errors.ts';
 import { hangUpWhenClosing } from './hang-up.ts';
@@ -16,6 +17,8 @@ export function createServer(context: ApiContext, log: FastifyBaseLogger): Fasti
   const server = fastify({
     loggerInstance: log,
     logController: new LogController({ disableRequestLogging: true }),
+    // Ends what is not counted below: a known caller's body, and the rest of one that was refused unread.
+    requestTimeout: 2 * BODY_LIMITS.timeoutMs,
     frameworkErrors: (_error, _request, reply: FastifyReply) => {
       reply
         .code(STATUSES.INVALID_BODY)
@@ -23,6 +26,7 @@ export function createServer(context: ApiContext, log: FastifyBaseLogger): Fasti
     },
   });
   hangUpWhenClosing(server);
+  limitAnonymousBodies(server, BODY_LIMITS);
   measureRequests(server, context.metrics);
   server.register(controlPlane(context));
   return server;

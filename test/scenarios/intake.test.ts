@@ -1,9 +1,10 @@
 import { createHmac, randomUUID } from 'node:crypto';
 import { request as httpRequest } from 'node:http';
 import { createRequire } from 'node:module';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { readManifest } from '../../lib/github/manifest.ts';
 import { ownStage, sharedStage } from './support/stage.ts';
+import { stalledUpload } from './support/uploads.ts';
 
 const stage = sharedStage();
 
@@ -91,6 +92,22 @@ test('a body over 25 MB is refused before it is read', async () => {
     request.on('error', reject).write('{');
   });
   expect(status).toBe(413);
+});
+
+test('unsigned bodies that never end make way for a delivery, even one of 25 MB', async () => {
+  const { pr, payload } = await unseenCommand();
+  const unsigned = Buffer.alloc(24_000_000);
+  const flood = Array.from({ length: 6 }, () => stalledUpload(stage.webhookUrl, unsigned));
+  onTestFinished(() => flood.map(({ abort }) => abort()));
+  expect((await post('ping', '{}')).status).toBe(202);
+  await Promise.all(flood.map(({ sent }) => sent));
+
+  const delivery = JSON.stringify({ ...payload, padding: 'x'.repeat(25_000_000) });
+  expect((await post('issue_comment', delivery)).status).toBe(202);
+  await stage.idle();
+  expect(pr.requests).toHaveLength(1);
+  const statuses = await Promise.all(flood.map(({ finish }) => finish()));
+  expect(statuses.filter((status) => status === 401).length).toBeLessThanOrEqual(1);
 });
 
 test('a comment by a deleted account is taken, and ignored', async () => {
