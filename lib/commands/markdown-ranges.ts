@@ -22,12 +22,6 @@ const UNDRAWN = /(?![\n\t]|\u200C|\u200D|\uFE0F)[\p{Default_Ignorable_Code_Point
 const WITHOUT_EMPHASIS = { disable: { null: ['attention'] } };
 const TOO_DEEP = /^((?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){20})[-+*>\d \t]/gm;
 
-/** More marks than this take the parser seconds, and are no emphasis. */
-const MAX_EMPHASIS_MARKS = 2000;
-
-/** Tells a table, which `parseProse` takes for a paragraph. */
-export const TABLE_RULE: RegExp = /^[ |:]*-[- :]*\|[-| :]*$/m;
-
 /** One kind of line end, and nothing that is in the text but not on the screen. */
 export function normalise(text: string): string {
   return text
@@ -37,22 +31,20 @@ export function normalise(text: string): string {
 }
 
 /** `gfm` adds GitHub's tables and footnotes. */
-function parseMarkdown(markdown: string, { emphasis = false, gfm = false } = {}): Root {
+function parseMarkdown(markdown: string, gfm: boolean): Root {
   return fromMarkdown(markdown.replace(TOO_DEEP, '$1_'), {
-    extensions: [...(emphasis ? [] : [WITHOUT_EMPHASIS]), ...(gfm ? [gfmTable(), gfmFootnote()] : [])],
+    extensions: [WITHOUT_EMPHASIS, ...(gfm ? [gfmTable(), gfmFootnote()] : [])],
     mdastExtensions: gfm ? [gfmTableFromMarkdown(), gfmFootnoteFromMarkdown()] : [],
   });
 }
 
-/** For an agent's text that is to be shown with its emphasis. */
-export function parseProse(markdown: string): Root {
-  return parseMarkdown(markdown, { emphasis: (markdown.match(/[*_]/g)?.length ?? 0) <= MAX_EMPHASIS_MARKS });
-}
-
-/** Every node of a Markdown text, parents first, with its place in that text. */
+/**
+ * Every node of a Markdown text, parents first, with its place in that text. Some texts take minutes, so what
+ * builds on this is reached through a `Reader`.
+ */
 export function locateNodes(markdown: string, { gfm = false } = {}): Located[] {
   const found: Located[] = [];
-  visit(parseMarkdown(markdown, { gfm }), (node) => {
+  visit(parseMarkdown(markdown, gfm), (node) => {
     found.push({ node, start: node.position?.start.offset ?? 0, end: node.position?.end.offset ?? 0 });
   });
   return found;

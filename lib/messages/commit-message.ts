@@ -1,6 +1,8 @@
-import { locateNodes } from '../commands/markdown-ranges.ts';
+import { proseParser } from './prose.ts';
 
 const SUBJECT_LENGTH = 72;
+
+const parseBlocks = proseParser(['inline']);
 
 export interface CommitFacts {
   runId: string;
@@ -14,11 +16,8 @@ export interface CommitFacts {
 /** Says what was asked. What the agent claims to have done stays out of the history. */
 export function commitMessage(facts: CommitFacts): string {
   const { runId, requester, approver, patchApprover, coAuthor, input } = facts;
-  const prose = locateNodes(input.instructions).find(
-    ({ node }) => node.type === 'paragraph' || node.type === 'heading',
-  );
-  const firstLine =
-    prose && input.instructions.slice(prose.start, prose.end).split('\n', 1)[0]?.replace(/^#+ /, '');
+  const prose = parseBlocks(input.instructions)?.find(({ type }) => type === 'inline');
+  const firstLine = prose?.content.split('\n', 1)[0]?.slice(0, 4 * SUBJECT_LENGTH);
   // Only a plain word is capitalised: `getUser` and `a.ts` are names.
   const letters = [
     ...defused(firstLine ?? 'carry out the request').replace(/^[a-z](?=[a-z]*(?:\s|$))/, (initial) =>

@@ -1,8 +1,8 @@
-import type { Nodes } from 'mdast';
-import { parseProse, TABLE_RULE } from '../commands/markdown-ranges.ts';
+import type { Token } from 'markdown-it';
 import { revealed } from './plan.ts';
+import { codeIn, isTable, proseParser } from './prose.ts';
 
-const MAX_DEPTH = 20;
+const parse = proseParser(['link', 'image', 'autolink', 'reference', 'html_inline', 'html_block']);
 
 /** Safe in an element and in a quoted attribute. */
 export function escaped(text: string): string {
@@ -11,45 +11,45 @@ export function escaped(text: string): string {
 
 /** An agent's Markdown in a few elements of form. A link, an image or HTML is shown as it was typed. */
 export function proseHtml(markdown: string): string {
-  function render(node: Nodes, depth: number): string {
-    const typed = (): string => markdown.slice(node.position?.start.offset, node.position?.end.offset);
-    const inside = (): string =>
-      'children' in node ? node.children.map((child) => render(child, depth + 1)).join('') : '';
-    if (depth > MAX_DEPTH) return escaped(typed());
-    switch (node.type) {
-      case 'root':
-        return inside();
-      case 'paragraph':
-        return TABLE_RULE.test(typed())
-          ? `<pre><code>${escaped(typed())}</code></pre>`
-          : `<p>${inside()}</p>`;
-      // As a heading, it could pass for a section of the page's own.
-      case 'heading':
-        return `<p><strong>${inside()}</strong></p>`;
-      case 'blockquote':
-        return `<blockquote>${inside()}</blockquote>`;
-      case 'list':
-        return node.ordered ? `<ol start="${node.start ?? 1}">${inside()}</ol>` : `<ul>${inside()}</ul>`;
-      case 'listItem':
-        return `<li>${inside()}</li>`;
-      case 'strong':
-        return `<strong>${inside()}</strong>`;
-      case 'emphasis':
-        return `<em>${inside()}</em>`;
-      case 'code':
-        return `<pre><code>${escaped(node.value)}</code></pre>`;
-      case 'inlineCode':
-        return `<code>${escaped(node.value)}</code>`;
-      case 'text':
-        return escaped(node.value);
-      case 'break':
-        return '<br>';
-      default:
-        return escaped(typed());
-    }
-  }
+  return parse(markdown)?.map(render).join('') ?? preformatted(markdown);
+}
 
-  return render(parseProse(markdown), 0);
+function render(token: Token, index: number, tokens: Token[]): string {
+  switch (token.type) {
+    case 'inline': {
+      if (isTable(token.content)) return preformatted(token.content);
+      const inside = (token.children ?? []).map(render).join('');
+      // As a heading, it could pass for a section of the page's own.
+      return tokens[index - 1]?.type === 'heading_open'
+        ? `<p><strong>${inside}</strong></p>`
+        : `<p>${inside}</p>`;
+    }
+    case 'paragraph_open':
+    case 'paragraph_close':
+    case 'heading_open':
+    case 'heading_close':
+      return '';
+    case 'ordered_list_open':
+      return `<ol start="${Number(token.attrGet('start') ?? 1)}">`;
+    case 'fence':
+    case 'code_block':
+      return preformatted(codeIn(token));
+    case 'code_inline':
+      return `<code>${escaped(token.content)}</code>`;
+    case 'softbreak':
+      return '\n';
+    case 'hardbreak':
+      return '<br>';
+    case 'hr':
+      return escaped(token.markup);
+    default:
+      // What opens or closes here is a quote, a list, an item or emphasis.
+      return token.nesting === 0 ? escaped(token.content) : `<${token.nesting < 0 ? '/' : ''}${token.tag}>`;
+  }
+}
+
+function preformatted(text: string): string {
+  return `<pre><code>${escaped(text)}</code></pre>`;
 }
 
 /** A line of the agent's text. Only its code spans keep their form. */
