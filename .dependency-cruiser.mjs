@@ -7,7 +7,7 @@ const layers = [
   ['lib/eval'],
   ['lib/task'],
   ['lib/workshop', 'lib/workspace', 'lib/harness', 'lib/control-branch', 'lib/runners'],
-  ['lib/git', 'lib/github', 'lib/sandbox', 'lib/proxy', 'lib/store'],
+  ['lib/git', 'lib/github', 'lib/sandbox', 'lib/proxy', 'lib/store', 'lib/reading'],
   ['lib/intent', 'lib/policy', 'lib/commands', 'lib/messages', 'lib/config', 'lib/redact', 'lib/outcome'],
 ];
 const DASHBOARD = '^app/dashboard/';

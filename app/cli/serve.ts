@@ -10,6 +10,7 @@ import { connectGitHub } from '../../lib/github/connect.ts';
 import type { GitHub } from '../../lib/github/github.ts';
 import { WEBHOOK_PATH } from '../../lib/github/manifest.ts';
 import { Refusal } from '../../lib/intent/refusal.ts';
+import { Reader } from '../../lib/reading/reader.ts';
 import { createRedactor } from '../../lib/redact/redactor.ts';
 import { refuseHalfRestored } from '../../lib/requests/restored.ts';
 import type { RedisAddress } from '../../lib/store/connection.ts';
@@ -55,6 +56,7 @@ export async function serve({ worker: hasWorker }: { worker: boolean }): Promise
       store,
       github: NO_APP_YET,
       settings,
+      reader: new Reader(),
       redactor: createRedactor(secretsOf(settings)),
       now: () => new Date(),
       stopping: lifetime.ending,

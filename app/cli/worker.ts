@@ -5,6 +5,7 @@ import { type AppCredentials, type Settings, secretsOf } from '../../lib/config/
 import { UserError } from '../../lib/config/user-error.ts';
 import { openSite } from '../../lib/fleet/site.ts';
 import { connectGitHub } from '../../lib/github/connect.ts';
+import { Reader } from '../../lib/reading/reader.ts';
 import { createRedactor } from '../../lib/redact/redactor.ts';
 import { refuseHalfRestored } from '../../lib/requests/restored.ts';
 import { openSandbox } from '../../lib/sandbox/open-sandbox.ts';
@@ -78,7 +79,16 @@ export async function startWorker({
   lifetime.onClose(site.close);
   const github = connectGitHub({ apiUrl: settings.github.apiUrl, app });
   const redactor = createRedactor(secretsOf(settings));
-  const workers = await startWorkers({ store, site, github, settings, redactor, log, now });
+  const workers = await startWorkers({
+    store,
+    site,
+    github,
+    settings,
+    reader: new Reader(),
+    redactor,
+    log,
+    now,
+  });
   lifetime.onClose(workers.stop);
   lifetime.onDrain(settings.drainMs, workers.drain);
 }

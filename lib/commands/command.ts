@@ -15,6 +15,7 @@ export type Mistake =
       kind: 'only-for-evals' | 'missing-value' | 'needless-value' | 'repeated-flag' | 'misplaced-flag';
       typed: string;
     }
+  | { kind: 'unreadable' }
   | { kind: 'bad-budget' | 'bad-model' | 'bad-trials' | 'only-for-tasks' | 'missing-text'; typed: string };
 
 export type Parsed<T> = { ok: T } | { mistake: Mistake };

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { Parser } from 'htmlparser2';
 
 /** Where github.com keeps uploads. The bucket is named in full, since anyone can register a similar one. */
@@ -9,6 +10,10 @@ const CLOUD_STORES = [
 const UPLOAD_PATH = /^\/(user-attachments\/assets|[\w.-]+\/[\w.-]+\/assets\/\d+)\/[\w.-]+$/;
 /** Enterprise Server's storage is under /storage, or on the `media` subdomain. */
 const SERVER_STORE_PATH = /^(\/storage)?\/user\/\d+\/files\/[\w.-]+$/;
+
+/** Characters of HTML that are parsed between two turns of the event loop. */
+const SLICE = 8192;
+const MAX_SOURCES = 1000;
 
 /** Whether the GitHub at `web` hosts this address as an upload. Its proxy for other sites' images does not count. */
 export function isAttachment(address: string, web: URL): boolean {
@@ -23,7 +28,7 @@ export function isAttachment(address: string, web: URL): boolean {
 }
 
 /** The address of each image but emoji, in order, once. */
-export function imageSources(documents: string[], web: URL): string[] {
+export async function imageSources(documents: string[], web: URL): Promise<string[]> {
   const sources = new Map<string, string>();
   const parser = new Parser({
     onopentag(tag, { src, class: classes = '' }) {
@@ -33,6 +38,12 @@ export function imageSources(documents: string[], web: URL): string[] {
       if (!sources.has(key)) sources.set(key, src);
     },
   });
-  for (const html of documents) parser.parseComplete(html);
+  for (const html of documents.filter((each) => /<img/i.test(each))) {
+    parser.reset();
+    for (let start = 0; start < html.length && sources.size < MAX_SOURCES; start += SLICE) {
+      parser.write(html.slice(start, start + SLICE));
+      await setImmediate();
+    }
+  }
   return [...sources.values()];
 }

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { visibleText } from '../commands/visible-text.ts';
 import { Text } from './answers.ts';
 import { FORBIDDEN, NOT_FOUND, parseEach, unless } from './errors.ts';
 import type { FailedCheck } from './github.ts';
@@ -81,10 +80,10 @@ function newestOfEachWorkflow(runs: WorkflowRun[]): Iterable<WorkflowRun> {
 }
 
 function fromOutput({ name, output }: CheckRun): FailedCheck {
-  const log = [output.title, visibleText(output.summary).text, visibleText(output.text).text]
-    .filter(Boolean)
-    .join('\n\n');
-  return log ? { name, log } : { name, unavailable: 'the check left no output on GitHub' };
+  const markdown = [output.summary, output.text].filter(Boolean);
+  return output.title || markdown.length > 0
+    ? { name, log: output.title, markdown }
+    : { name, unavailable: 'the check left no output on GitHub' };
 }
 
 function hasFailed({ conclusion }: z.infer<typeof Concluded>): boolean {

@@ -21,7 +21,7 @@ type Reason = string;
 
 export async function downloadImages(api: GitHubApi, html: string[]): Promise<Images> {
   const web = webUrlOf(api);
-  const sources = imageSources(html, web);
+  const sources = await imageSources(html, web);
   const wanted = sources.filter((source) => isAttachment(source, web)).slice(0, MAX_IMAGES);
   const signal = AbortSignal.timeout(api.deadlineMs ?? DEADLINE_MS);
 

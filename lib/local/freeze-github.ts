@@ -3,6 +3,7 @@ import { openPlanAt } from '../control-branch/history.ts';
 import { GitHubError } from '../github/github.ts';
 import type { PersonalAccess } from '../github/personal.ts';
 import { retargeting } from '../intent/drift.ts';
+import { Reader } from '../reading/reader.ts';
 import { Declined } from '../requests/declined.ts';
 import { destinationOf } from '../requests/destination.ts';
 import { readInput } from '../requests/gather-input.ts';
@@ -29,7 +30,7 @@ export async function freezeOnGitHub(project: LocalProject, order: TaskOrder, on
   const { client, ref } = access;
   await requireSubject(access, on);
   const policy = await requirePolicy(client, settings, "on GitHub's default branch");
-  const context = { github: { repository: () => client }, redactor };
+  const context = { github: { repository: () => client }, reader: new Reader(), redactor };
   const occasion = {
     thread: { repository: ref, number: on.number },
     isPullRequest: on.type === 'pr',
@@ -45,7 +46,7 @@ export async function freezeOnGitHub(project: LocalProject, order: TaskOrder, on
   const source = sourceOf({ payload: { thread: occasion.thread, target, ...tips, harnessSha, policy } });
   const plan = order.isFresh ? undefined : await openPlanAt(clone.gitDir, harnessSha, source.subject);
   const ask = { command, instructions: order.instructions, headSha, plan };
-  const gathered = await readInput(context, occasion, ask, async () => []);
+  const gathered = await readInput(context, occasion, ask, async () => []).catch(inOneLine);
   if ('problem' in gathered) {
     throw new UserError(
       'This pull request has no description and no unresolved feedback. ' +
@@ -65,7 +66,7 @@ export async function withdrawalOf(
 ): Promise<string | undefined> {
   if (type === 'task') return undefined;
   const { client, ref } = await accessOf(project);
-  const context = { github: { repository: () => client }, redactor: project.redactor };
+  const context = { github: { repository: () => client } };
   const now = await readSubject(context, { repository: ref, number: Number(id) }, type === 'pr');
   return retargeting({ target: { kind: type, baseBranch: base.branch } }, now);
 }

@@ -1,6 +1,7 @@
 import { UserError } from '../config/user-error.ts';
 import { fixtureNameOf, harvest, isHarvested, keepFixture, type MergedChange } from '../eval/harvest.ts';
 import { mergedChanges } from '../eval/history.ts';
+import { Reader } from '../reading/reader.ts';
 import { requestBehind } from '../requests/harvest-merge.ts';
 import { ORIGIN } from './clone.ts';
 import { requireHistory } from './freeze-direct.ts';
@@ -38,6 +39,7 @@ export async function harvestHistory(
   ];
   for (const sha of [tip, controlSha]) await mirror.obtain(sha, sha);
   const field = { mirror, policy, controlSha, redactor, signal, workshop: site.workshop };
+  const reader = new Reader();
   for (const change of await mergedChanges(mirror, tip, limit)) {
     const name = fixtureNameOf(change);
     if (await isHarvested(mirror, controlSha, change)) {
@@ -45,9 +47,10 @@ export async function harvestHistory(
       continue;
     }
     told.onStart(name);
-    const fixture = await harvest({ ...change, request: () => requestOf(project, change) }, field).catch(
-      (fault: unknown) => (signal.aborted ? undefined : Promise.reject(fault)),
-    );
+    const fixture = await harvest(
+      { ...change, request: () => requestOf(project, reader, change) },
+      field,
+    ).catch((fault: unknown) => (signal.aborted ? undefined : Promise.reject(fault)));
     if (!fixture) break;
     if ('tree' in fixture)
       field.controlSha = await keepFixture(await controlOfClone(project, mirror), name, fixture.tree);
@@ -59,12 +62,13 @@ export async function harvestHistory(
 /** From GitHub where that can be asked, and else from the commit's message. */
 async function requestOf(
   { origin }: LocalProject,
+  reader: Reader,
   { number, request }: MergedChange,
 ): ReturnType<MergedChange['request']> {
   try {
     if (!origin || !number) return await request();
     const { client } = await origin.access();
-    return await requestBehind(client, await client.pullRequest(number));
+    return await requestBehind(client, reader, await client.pullRequest(number));
   } catch (fault) {
     if (!isForeseen(fault)) throw fault;
     return request();

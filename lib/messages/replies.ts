@@ -83,12 +83,13 @@ export function noWriteAccess(login: string): string {
 }
 
 export function mistakeText(mistake: Mistake): string {
+  if (mistake.kind === 'unreadable') return unreadable('comment');
   const typed = code(cut(mistake.typed, 100));
   const hint = (prefix = ''): string =>
     'suggestion' in mistake && mistake.suggestion
       ? ` Did you mean ${code(prefix + mistake.suggestion)}?`
       : '';
-  const texts: Record<Mistake['kind'], string> = {
+  const texts: Record<typeof mistake.kind, string> = {
     'unknown-command': `${typed} is not a command.${hint('/lathe ')}`,
     'unknown-flag': `${typed} is not a flag.${hint()}`,
     'unknown-runner': `${typed} is not a runner.${hint()}`,
@@ -118,6 +119,17 @@ export function tooLong(limitBytes: number): string {
   return (
     `The instructions are longer than ${limitBytes / 1000} kB, ` +
     'and an approver must be shown them whole. Shorten them, or put the long part in a file.'
+  );
+}
+
+/** The texts that a request cannot do without. */
+export type Essential = 'comment' | 'instructions' | 'description';
+
+export function unreadable(what: Essential): string {
+  return (
+    `Lathe could not read the ${what} in time, so nothing was started. ` +
+    'Long runs of brackets, quote marks or headings make Markdown slow to read: put them in a code block, ' +
+    'and ask again. After two such texts, their author’s long ones are not read for a few minutes.'
   );
 }
 

@@ -24,7 +24,7 @@ export async function unresolvedFeedback(
   for (const { author = '', authorKind, body } of reviews) {
     if (authorKind !== 'own' || !ownRuns.includes(recordIn(body)?.runId ?? '')) continue;
     for (const finding of findingsIn(body))
-      feedback.push({ said: [{ author, text: await listener.visible(finding) }] });
+      feedback.push({ said: [{ author, text: await listener.visible(finding, author) }] });
   }
   for (const thread of threads.filter(({ isResolved }) => !isResolved))
     feedback.push(await feedbackIn(thread, listener));

@@ -1,4 +1,3 @@
-import { visibleText } from '../commands/visible-text.ts';
 import { UserError } from '../config/user-error.ts';
 import { budgetFor, planEval } from '../eval/plan.ts';
 import type { TaskPayload } from '../intent/payload.ts';
@@ -6,19 +5,18 @@ import { directInput } from '../messages/input.ts';
 import * as replies from '../messages/replies.ts';
 import type { Context } from './context.ts';
 import { Declined } from './declined.ts';
+import { declineUnreadable } from './listener.ts';
 import { homeOf, withShelf } from './shelves.ts';
 
 /** Fixes what an eval of a pull request will run. Its instructions are the names of fixtures. */
 export async function gatherEval(
   context: Context,
   payload: Omit<TaskPayload, 'input'>,
-  instructions: string,
+  { instructions, actor }: { instructions: string; actor: string },
 ): Promise<Pick<TaskPayload, 'input' | 'eval' | 'limits'>> {
   const { thread, headSha, baseSha, flags, limits, policy } = payload;
-  const names =
-    visibleText(instructions)
-      .text.normalize('NFKC')
-      .match(/[^\s,、`]+/g) ?? [];
+  const { text } = (await context.reader.visible(instructions, actor)) ?? declineUnreadable('instructions');
+  const names = text.normalize('NFKC').match(/[^\s,、`]+/g) ?? [];
   const budgets = {
     runUsd: Infinity,
     repositoryDailyUsd: policy.limits.daily_budget_usd,

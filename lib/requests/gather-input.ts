@@ -5,7 +5,7 @@ import { MAX_CHECKS } from '../github/types/checks.ts';
 import type { DirectTask, Input, TaskCommand } from '../intent/payload.ts';
 import { composeInput, directInput, logBytes, type Material } from '../messages/input.ts';
 import { redactedExcerpt } from '../messages/log-excerpt.ts';
-import { oneLine } from '../messages/markdown.ts';
+import { oneLine, paragraphs } from '../messages/markdown.ts';
 import { planText } from '../messages/plan.ts';
 import * as replies from '../messages/replies.ts';
 import type { Plan } from '../outcome/plan.ts';
@@ -40,12 +40,12 @@ export function gatherInput(context: Context, occasion: Occasion, ask: Ask): Pro
 /** Reads, once, everything of GitHub's that the agent is to be given. */
 export async function readInput(
   context: ReadingContext,
-  occasion: Pick<Occasion, 'thread' | 'isPullRequest' | 'origin' | 'seen'>,
+  occasion: Pick<Occasion, 'thread' | 'isPullRequest' | 'origin' | 'seen'> & { actor?: string },
   ask: Ask,
   openReviewRuns: () => Promise<string[]>,
 ): Promise<Gathered> {
-  const { thread, isPullRequest, origin, seen } = occasion;
-  const { github, redactor } = context;
+  const { thread, isPullRequest, origin, seen, actor } = occasion;
+  const { github, reader, redactor } = context;
   const { command, direct } = ask;
   if (direct)
     return {
@@ -54,9 +54,9 @@ export async function readInput(
     };
   const client = github.repository(thread.repository);
   const issue = await client.issue(thread.number);
-  const listener = new Listener(client, redactor, { subjectAuthor: issue.author, at: seen?.at });
-  const instructions = await listener.visible(ask.instructions);
-  const preface = ask.preface && (await listener.visible(ask.preface));
+  const listener = new Listener(client, redactor, { reader, subjectAuthor: issue.author, at: seen?.at });
+  const instructions = await listener.essential('instructions', ask.instructions, actor);
+  const preface = ask.preface && (await listener.essential('comment', ask.preface, actor));
   const remarks = (await client.remarks(thread.number)).slice(-NEWEST_COMMENTS);
   const isBare =
     isPullRequest && TAKE_FEEDBACK.includes(command) && !instructions && ask.inlineThread === undefined;
@@ -77,7 +77,7 @@ export async function readInput(
     preface,
     plan: ask.plan && planText(ask.plan),
     title: await listener.literal(issue.title),
-    description: await listener.visible(issue.body),
+    description: await listener.essential('description', issue.body, issue.author),
     here: here && (await feedbackIn(here, listener)),
     unresolved: isBare
       ? await unresolvedFeedback(listener, {
@@ -86,7 +86,7 @@ export async function readInput(
           ownRuns: await openReviewRuns(),
         })
       : [],
-    failures: command === 'fix-ci' ? await failuresOn(ask.headSha, client, redactor) : [],
+    failures: command === 'fix-ci' ? await failuresOn(ask.headSha, client, listener, redactor) : [],
     discussion: await listener.hear(discussion.filter((remark) => !isOnlyCommand(remark))),
   };
   if (isBare && !preface && !ask.plan && !material.description && material.unresolved.length === 0)
@@ -132,12 +132,19 @@ async function discussionOf(remarks: Remark[], reviews: Review[], listener: List
 async function failuresOn(
   sha: string,
   client: RepositoryClient,
+  listener: Listener,
   redactor: Redactor,
 ): Promise<Material['failures']> {
   const checks = await client.failedChecks(sha);
-  const failures = checks.map(async ({ name, failedStep, log, unavailable }) => ({
-    name: oneLine(await redactor.redact(normalise(failedStep ? `${name}, step "${failedStep}"` : name))),
-    log: await redactedExcerpt(log ?? `(No log: ${unavailable})`, logBytes(checks.length), redactor),
-  }));
-  return Promise.all(failures);
+  const failures: Material['failures'] = [];
+  for (const { name, failedStep, log, markdown = [], unavailable } of checks) {
+    const parts = [log];
+    for (const part of markdown) parts.push(await listener.visible(part, `checks of ${sha}`));
+    const text = paragraphs(...parts) || `(No log: ${unavailable ?? 'the check shows no output'})`;
+    failures.push({
+      name: oneLine(await listener.literal(failedStep ? `${name}, step "${failedStep}"` : name)),
+      log: await redactedExcerpt(text, logBytes(checks.length), redactor),
+    });
+  }
+  return failures;
 }

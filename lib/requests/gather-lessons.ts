@@ -1,4 +1,3 @@
-import { visibleText } from '../commands/visible-text.ts';
 import { isOwn } from '../harness/skills.ts';
 import { subjectOf, type TaskIntent } from '../intent/intent.ts';
 import { lastTransition } from '../intent/lifecycle.ts';
@@ -12,6 +11,7 @@ import { recall } from '../task/progress.ts';
 import { aftermathOf } from './aftermath.ts';
 import type { Context } from './context.ts';
 import { Declined } from './declined.ts';
+import { declineUnreadable } from './listener.ts';
 import { threadsSharingBranch } from './own-work.ts';
 import { homeOf, withShelf, withShelfIfAny } from './shelves.ts';
 import { hasLesson } from './task-of.ts';
@@ -22,7 +22,7 @@ type Frozen = Omit<TaskPayload, 'input'>;
 export async function gatherLessons(
   context: Context,
   payload: Frozen,
-  { instructions, runs }: { instructions: string; runs?: string[] },
+  { instructions, actor, runs }: { instructions: string; actor: string; runs?: string[] },
 ): Promise<Pick<TaskPayload, 'input' | 'episodes'> & { handouts: Record<string, string> }> {
   const { command, policy, globalSkills, harnessSha } = payload;
   if (!policy.skills.learn) throw new Declined('learning is off', replies.LEARNING_IS_OFF);
@@ -36,7 +36,8 @@ export async function gatherLessons(
     throw new Declined('nothing to consolidate', 'There are fewer than two skills to consolidate.');
   const shared = await withShelfIfAny(context, globalSkills, async (shelf) => shelf && takeStock(shelf));
   const episodes = read.map(({ episode }) => episode);
-  const focus = await context.redactor.redact(visibleText(instructions).text);
+  const { text } = (await context.reader.visible(instructions, actor)) ?? declineUnreadable('instructions');
+  const focus = await context.redactor.redact(text);
   return {
     input: learningInput({ focus, episodes, own, shared, mayProposeGlobal: globalSkills?.takesProposals }),
     episodes: command === 'learn' ? episodes : undefined,

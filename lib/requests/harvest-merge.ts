@@ -1,4 +1,3 @@
-import { visibleText } from '../commands/visible-text.ts';
 import { fetchControl } from '../control-branch/archiver.ts';
 import {
   type Field,
@@ -12,6 +11,7 @@ import {
 import { gitOrNo } from '../git/git.ts';
 import type { PullRequest, RepositoryClient } from '../github/github.ts';
 import type { Thread } from '../intent/intent.ts';
+import type { Reader } from '../reading/reader.ts';
 import type { Context } from './context.ts';
 import { isLasting, readPolicy } from './read-policy.ts';
 import { withShelf } from './shelves.ts';
@@ -47,7 +47,7 @@ export async function harvestMerge(
       before,
       after: headSha,
       number,
-      request: () => requestBehind(client, pull),
+      request: () => requestBehind(client, context.reader, pull),
     };
     const controlSha = await fetchControl(mirror, home.branch);
     if (controlSha && (await isHarvested(mirror, controlSha, change))) return 'it has been harvested before';
@@ -64,12 +64,16 @@ export async function harvestMerge(
   });
 }
 
-/** The issue that it closes, if there is one: a pull request's own words often tell the answer. */
+/**
+ * The issue that it closes, if there is one: a pull request's own words often tell the answer.
+ * A description that cannot be read in time counts as empty.
+ */
 export async function requestBehind(
   client: RepositoryClient,
+  reader: Reader,
   pull: PullRequest,
 ): ReturnType<MergedChange['request']> {
-  const own = visibleText(pull.body).text;
+  const own = (await reader.visible(pull.body, pull.author))?.text ?? '';
   const closed = Number(CLOSES.exec(own)?.[1]);
   const issue = closed
     ? await client
@@ -77,5 +81,6 @@ export async function requestBehind(
         .catch((fault: unknown) => (isLasting(fault) ? undefined : Promise.reject(fault)))
     : undefined;
   const { title, body } = issue ?? pull;
-  return { title, text: visibleText(body).text, numbers: numbersIn(`${pull.title} ${own} ${body}`) };
+  const text = issue ? ((await reader.visible(body, issue.author))?.text ?? '') : own;
+  return { title, text, numbers: numbersIn(`${pull.title} ${own} ${body}`) };
 }

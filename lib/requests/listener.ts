@@ -1,9 +1,11 @@
 import { normalise } from '../commands/markdown-ranges.ts';
 import { openingWords } from '../commands/parse.ts';
-import { visibleText } from '../commands/visible-text.ts';
 import type { Remark, RepositoryClient, Role } from '../github/github.ts';
 import type { Said } from '../messages/input.ts';
+import * as replies from '../messages/replies.ts';
+import { Reader } from '../reading/reader.ts';
 import type { Redactor } from '../redact/redactor.ts';
+import { Declined } from './declined.ts';
 
 /** Each costs a request to GitHub. Whoever comes after them is taken for a stranger. */
 const MAX_PEOPLE = 40;
@@ -18,27 +20,34 @@ export class Listener {
   readonly html: string[] = [];
   readonly #client: RepositoryClient;
   readonly #redactor: Redactor;
+  readonly #reader: Reader;
   readonly #subjectAuthor: string | undefined;
   readonly #askedAt: string | undefined;
   readonly #roles = new Map<string, Role>();
-  readonly #missed = { strangers: 0, late: 0, long: 0, hidden: 0 };
+  readonly #missed = { strangers: 0, late: 0, long: 0, unreadable: 0, hidden: 0 };
 
   constructor(
     client: RepositoryClient,
     redactor: Redactor,
-    request: { subjectAuthor?: string; at?: string },
+    request: { reader?: Reader; subjectAuthor?: string; at?: string },
   ) {
     this.#client = client;
     this.#redactor = redactor;
+    this.#reader = request.reader ?? new Reader();
     this.#subjectAuthor = request.subjectAuthor;
     this.#askedAt = request.at;
   }
 
-  /** Redacted here, once, so that the agent reads exactly what the approver is shown. */
-  visible(markdown: string): Promise<string> {
-    const { text, hadHiddenText } = visibleText(markdown);
-    if (hadHiddenText) this.#missed.hidden++;
-    return this.#redactor.redact(text);
+  /** For a text that the task can do without. One that cannot be read is empty, and named as left out. */
+  async visible(markdown: string, author: string | undefined): Promise<string> {
+    const text = await this.#read(markdown, author);
+    if (text === undefined) this.#missed.unreadable++;
+    return text ?? '';
+  }
+
+  /** For a text that says what the task is. If it cannot be read, the request is declined. */
+  async essential(what: replies.Essential, markdown: string, author: string | undefined): Promise<string> {
+    return (await this.#read(markdown, author)) ?? declineUnreadable(what);
   }
 
   /** For what GitHub shows as it is typed: titles, names and code. */
@@ -52,8 +61,9 @@ export class Listener {
     for (const remark of remarks) {
       if (!(await this.#listensTo(remark))) continue;
       const body = remark.authorKind === 'own' ? remark.body.replace(/^<!--.*?-->/, '') : remark.body;
-      const text = await this.visible(body);
-      if (text) heard.push({ author: remark.author ?? '', text });
+      const text = await this.visible(body, remark.author);
+      if (!text) continue;
+      heard.push({ author: remark.author ?? '', text });
       this.html.push(remark.bodyHtml);
     }
     return heard;
@@ -67,13 +77,21 @@ export class Listener {
   }
 
   get leftOut(): string[] {
-    const { strangers, late, long, hidden } = this.#missed;
+    const { strangers, late, long, unreadable, hidden } = this.#missed;
     return [
       strangers > 0 && `${strangers} comment(s) by bots or by people without write access`,
       late > 0 && `${late} comment(s) that the author wrote or edited after the request`,
       long > 0 && `${long} comment(s) of more than ${MAX_COMMENT_CHARACTERS} characters by the author`,
+      unreadable > 0 && `${unreadable} comment(s) or report(s) whose Markdown could not be read in time`,
       hidden > 0 && 'text that GitHub does not show, such as HTML comments',
     ].filter((note) => note !== false);
+  }
+
+  /** Redacted here, once, so that the agent reads exactly what the approver is shown. */
+  async #read(markdown: string, author: string | undefined): Promise<string | undefined> {
+    const visible = await this.#reader.visible(markdown, author);
+    if (visible?.hadHiddenText) this.#missed.hidden++;
+    return visible && this.#redactor.redact(visible.text);
   }
 
   async #listensTo({ author, authorKind, body, updatedAt }: Remark): Promise<boolean> {
@@ -89,6 +107,10 @@ export class Listener {
     if (missed) this.#missed[missed]++;
     return !missed;
   }
+}
+
+export function declineUnreadable(what: replies.Essential): never {
+  throw new Declined('unreadable', replies.unreadable(what));
 }
 
 function isMereCommand(body: string): boolean {

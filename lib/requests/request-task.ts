@@ -137,8 +137,9 @@ async function gather(
   frozen: Omit<TaskPayload, 'input'>,
 ): Promise<Pick<TaskPayload, 'input'> & Partial<Beside>> {
   if (request.done) return { input: request.done.input };
-  if (request.command === 'eval') return gatherEval(context, frozen, request.instructions);
-  if (isLearning(request.command)) return gatherLessons(context, frozen, request);
+  const asked = { ...request, actor: occasion.actor };
+  if (request.command === 'eval') return gatherEval(context, frozen, asked);
+  if (isLearning(request.command)) return gatherLessons(context, frozen, asked);
   const gathered = await gatherInput(context, occasion, request);
   if ('problem' in gathered) throw new Declined('nothing to work on', gathered.problem);
   return gathered;

@@ -23,7 +23,7 @@ export function subjectDigest(title: string, body: string | null | undefined): s
 
 /** Webhooks come late and out of order, so every decision reads the subject anew. */
 export async function readSubject(
-  { github }: ReadingContext,
+  { github }: Pick<ReadingContext, 'github'>,
   thread: Thread,
   isPullRequest: boolean,
 ): Promise<Subject> {
@@ -64,7 +64,7 @@ export async function readSubject(
 
 /** A direct task has only its branches, and nobody can close it or change its base. */
 export async function readDirectSubject(
-  { github }: ReadingContext,
+  { github }: Pick<ReadingContext, 'github'>,
   thread: Thread,
   base: string | undefined,
 ): Promise<Subject> {

@@ -72,7 +72,7 @@ test("the newest runs' failed jobs come first, then other Apps' checks, and neve
   expect(await repository().failedChecks(SHA)).toEqual([
     { name: 'CI / job 7', failedStep: 'Test', log: 'it broke\n' },
     { name: 'Broken', unavailable: 'the workflow failed before any job started' },
-    { name: 'Coverage', log: 'Too low\n\n61%' },
+    { name: 'Coverage', log: 'Too low', markdown: ['61%'] },
     { name: 'Silent', unavailable: 'the check left no output on GitHub' },
   ]);
 });

@@ -53,8 +53,10 @@ export interface FailedCheck {
   /** `<workflow> / <job>`, or another App's check name. */
   name: string;
   failedStep?: string;
-  /** The last 1 MB of an Actions job's log, or another App's output. Absent, with `unavailable`, when it cannot be had. */
+  /** The last 1 MB of an Actions job's log, or the title of another App's output. Absent, with `unavailable`, when it cannot be had. */
   log?: string;
+  /** The rest of another App's output, with whatever it hides. */
+  markdown?: string[];
   unavailable?: string;
 }
 
