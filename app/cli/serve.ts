@@ -16,6 +16,7 @@ import { refuseHalfRestored } from '../../lib/requests/restored.ts';
 import type { RedisAddress } from '../../lib/store/connection.ts';
 import { startPrivateRedis } from '../../lib/store/private-redis.ts';
 import { openStore } from '../../lib/store/store.ts';
+import { withGuessesCounted } from '../api/access-guesses.ts';
 import type { ApiContext } from '../api/context.ts';
 import { createServer } from '../api/server.ts';
 import { createProbotApp } from '../github/probot-app.ts';
@@ -87,7 +88,7 @@ export async function serve({ worker: hasWorker }: { worker: boolean }): Promise
     const server = createServer(context, log);
     server.register(webhookRoute(() => probot));
     const setup = settings.app ? undefined : createSetup({ settings, onCreated });
-    await (setup ? server.register(setup.plugin) : goLive());
+    await (setup ? server.register(withGuessesCounted(context, setup.plugin)) : goLive());
     const origin = await listen(server, settings);
     lifetime.onClose(() => server.close());
     if (!setup) return takeWebhooks();
