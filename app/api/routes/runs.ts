@@ -115,7 +115,8 @@ export function runRoutes(api: Api, context: ApiContext): void {
     async (request) => {
       const { params, body } = request;
       const intent = await requireRun(context, params.id);
-      const order = { action: 'answer', intentId: intent.id, text: answerText(intent, body) } as const;
+      const given = { text: answerText(intent, body), questionId: body.question_id || undefined };
+      const order = { action: 'answer', intentId: intent.id, ...given } as const;
       await steerByToken(context, request.caller, order);
       return envelope(await describe(context, await requireRun(context, params.id)));
     },
@@ -163,9 +164,11 @@ async function workOf({ store }: ApiContext, run: StoredRun): Promise<WorkSoFar>
 
 function answerText(
   intent: Intent,
-  { selected_choice: choice, free_text: text }: z.infer<typeof Answer>,
+  { question_id: id, selected_choice: choice, free_text: text }: z.infer<typeof Answer>,
 ): string {
-  const question = questionOf(intent);
+  const open = questionOf(intent);
+  // An answer to another question is refused as that, whatever it says.
+  const question = !id || id === open?.id ? open : null;
   if (question && !choice && !text)
     throw new Refusal('MISSING_FIELD', 'selected_choice or free_text is required.');
   if (question && choice && !question.choices.some((offered) => offered.trim() === choice))

@@ -14,6 +14,7 @@ export const RunQuery = Paging.extend({
 });
 
 export const Answer = z.object({
+  question_id: z.string().trim().nullish().describe('Needed once another has answered an earlier question'),
   selected_choice: z.string().trim().nullish(),
   free_text: z.string().trim().nullish(),
   answered_by: OptionalActor,
