@@ -12,7 +12,7 @@ const REMARK_BYTES = 2000;
 
 /** What people made of a run: their corrections, and what became of its pull request. Only writers are heard. */
 export async function aftermathOf(
-  { store, github, redactor }: Context,
+  { store, github, redactor, reader }: Context,
   intent: TaskIntent,
 ): Promise<string | undefined> {
   const { thread, target } = intent.payload;
@@ -36,7 +36,7 @@ export async function aftermathOf(
         !/^learn\b/.test(openingWords(body)?.[0] ?? ''),
     )
     .sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
-  const heard = await new Listener(client, redactor, {}).hear(later.slice(-NEWEST_REMARKS));
+  const heard = await new Listener(client, redactor, { reader }).hear(later.slice(-NEWEST_REMARKS));
 
   const last = lastTransition(intent);
   const { actor, to } = last;
