@@ -8,7 +8,16 @@ const layers = [
   ['lib/task'],
   ['lib/workshop', 'lib/workspace', 'lib/harness', 'lib/control-branch', 'lib/runners'],
   ['lib/git', 'lib/github', 'lib/sandbox', 'lib/proxy', 'lib/store', 'lib/reading'],
-  ['lib/intent', 'lib/policy', 'lib/commands', 'lib/messages', 'lib/config', 'lib/redact', 'lib/outcome'],
+  [
+    'lib/intent',
+    'lib/policy',
+    'lib/commands',
+    'lib/messages',
+    'lib/config',
+    'lib/redact',
+    'lib/outcome',
+    'lib/test-results',
+  ],
 ];
 const DASHBOARD = '^app/dashboard/';
 const anyOf = (folders) => `^(${folders.join('|')})/`;

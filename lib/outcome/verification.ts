@@ -1,6 +1,26 @@
 import { z } from 'zod';
 import { BlockedHost } from './blocked-host.ts';
 import { CommandResult } from './commands.ts';
+import { excerpt, excerptOf } from './excerpt.ts';
+
+/** A test that ran without the patch, and does not with it. */
+export const LostTest = z.object({ name: z.string(), how: z.enum(['gone', 'skipped']) });
+export type LostTest = z.infer<typeof LostTest>;
+
+/** How a test that passes now fared without the patch's other changes. */
+export const Proof = z.object({
+  name: z.string(),
+  before: z.enum(['failed', 'did_not_load', 'passed', 'unknown']),
+});
+export type Proof = z.infer<typeof Proof>;
+
+export const NotVerifiedBecause = z.enum([
+  'nothing_to_run',
+  'no_test_ran',
+  'tests_not_counted',
+  'tests_lost',
+]);
+export type NotVerifiedBecause = z.infer<typeof NotVerifiedBecause>;
 
 /** What Lathe saw when it ran the checks on one tree. Its text is redacted. */
 export const Verification = z.object({
@@ -14,6 +34,18 @@ export const Verification = z.object({
   results: z.array(CommandResult),
   /** After a failure: how the same commit fares without the patch. */
   withoutPatch: z.enum(['passed', 'failed', 'not_verified']).optional(),
+  notVerifiedBecause: NotVerifiedBecause.optional(),
+  /** Absent if Lathe could not count them. */
+  tests: z.object({ ran: z.number(), skipped: z.number() }).optional(),
+  /** `isOld` if it fails without the patch too. */
+  failedTests: excerptOf(z.object({ name: z.string(), isOld: z.boolean() })).optional(),
+  /** The total includes those that the runner only counted. */
+  lostTests: excerptOf(LostTest).optional(),
+  /** Those that the patch edits, and whose earlier version fails on the new code. */
+  changedTests: excerptOf(z.string()).optional(),
+  proof: excerptOf(Proof).optional(),
+  /** Where tests could not be counted: the changed files that the commands name. */
+  changedScripts: excerptOf(z.string()).optional(),
   /** The agent's turn that left the tree. */
   turn: z.number().optional(),
   /** The failure is Lathe's, and none of the patch's. */
@@ -21,6 +53,34 @@ export const Verification = z.object({
   blocked: z.array(BlockedHost),
 });
 export type Verification = z.infer<typeof Verification>;
+
+/** What `summary.json` and the API say of single tests. */
+export const TestsRecord = z.object({
+  not_verified_because: NotVerifiedBecause.nullable(),
+  tests: Verification.shape.tests.unwrap().nullable().describe('Null if Lathe could not count them'),
+  failed_tests: excerptOf(z.object({ name: z.string(), is_old: z.boolean() })),
+  lost_tests: excerptOf(LostTest).describe('They ran without the patch, and do not with it'),
+  changed_tests: excerptOf(z.string()).describe('Their earlier version fails on the new code'),
+  proof: excerptOf(Proof).describe('How tests that pass now fared without the rest of the patch'),
+  changed_scripts: excerptOf(z.string()).describe(
+    'Changed files that the commands name, if no test was counted',
+  ),
+});
+export type TestsRecord = z.infer<typeof TestsRecord>;
+
+export function testsRecord(verification: Partial<Verification> = {}): TestsRecord {
+  const none = excerpt([]);
+  const { first, total } = verification.failedTests ?? none;
+  return {
+    not_verified_because: verification.notVerifiedBecause ?? null,
+    tests: verification.tests ?? null,
+    failed_tests: { first: first.map(({ name, isOld }) => ({ name, is_old: isOld })), total },
+    lost_tests: verification.lostTests ?? none,
+    changed_tests: verification.changedTests ?? none,
+    proof: verification.proof ?? none,
+    changed_scripts: verification.changedScripts ?? none,
+  };
+}
 
 export const TestEdit = z.object({ path: z.string(), edit: z.enum(['deleted', 'fewer', 'config']) });
 export type TestEdit = z.infer<typeof TestEdit>;

@@ -1,0 +1,116 @@
+import type { LostTest } from '../outcome/verification.ts';
+import { fullName, ran, type TestResult, type TestResults } from './results.ts';
+import { type EditedFile, likeness, sourceOf } from './sources.ts';
+
+/** A renamed test may have had a value or two changed as well. */
+const SAME_TEST = 0.8;
+/** Beyond this many pairs, a renamed test counts as gone, which a person can still approve. */
+const MAX_PAIRS = 20_000;
+
+const NONE: TestResults = { named: [], unnamed: 0 };
+
+export interface Comparison {
+  /** One that the runner only counted has the empty name. */
+  lost: LostTest[];
+  added: TestResult[];
+  /** A lost test may be one of the added ones, under a name that is made up anew in each run. */
+  namesMayVary: boolean;
+}
+
+interface Unmatched {
+  gone: TestResult[];
+  added: TestResult[];
+}
+
+/**
+ * Finds each test that ran before among those that run after. `files` are the edited ones that hold tests,
+ * and `beforeAgain` is a second run of the same tree, which shows the names that vary.
+ */
+export function compareTests(
+  before: TestResults = NONE,
+  after: TestResults = NONE,
+  files: EditedFile[] = [],
+  beforeAgain?: TestResults,
+): Comparison {
+  const [oldSource, newSource] = [sourceOf(files, 'before'), sourceOf(files, 'after')];
+  let left = matchBy(fullName, { gone: before.named.filter(ran), added: after.named.filter(ran) });
+  const notSkipped = matchBy(fullName, { gone: left.gone, added: newlySkipped(before, after) }).gone;
+  const skipped = without(left.gone, notSkipped);
+  left = matchBy(({ name }) => name, { ...left, gone: notSkipped });
+
+  left = matchPairs(left, (old, now) =>
+    oldSource
+      .bodiesOf(old)
+      .some((one) => newSource.bodiesOf(now).some((other) => likeness(one, other) >= SAME_TEST)),
+  );
+  // A name that is written out in the source has not been made up by the run.
+  const { isWrittenOut } = oldSource;
+  left = matchBy((test) => (isWrittenOut(test) ? fullName(test) : withoutNumbers(test)), left);
+  if (beforeAgain) {
+    const varying = new Set(matchBy(fullName, { gone: before.named, added: beforeAgain.named }).gone);
+    left = matchPairs(left, (old) => varying.has(old));
+  }
+
+  const { added } = left;
+  // A parent of other tests, or a file that did not load, has given way to the tests in it.
+  const parents = new Set(added.flatMap(({ suites }) => suites));
+  const isReplaced = (test: TestResult): boolean =>
+    test.isFile ? added.some(({ isFile }) => !isFile) && !isDeleted(test, files) : parents.has(test.name);
+  const gone = left.gone
+    .filter((test) => !isReplaced(test))
+    .slice(Math.max(0, after.unnamed - before.unnamed));
+  const unnamed = Math.max(0, before.unnamed - after.unnamed - added.length);
+  return {
+    lost: [
+      ...skipped.map((test): LostTest => ({ name: fullName(test), how: 'skipped' })),
+      ...gone.map((test): LostTest => ({ name: fullName(test), how: 'gone' })),
+      ...Array.from({ length: Math.min(unnamed, MAX_PAIRS) }, (): LostTest => ({ name: '', how: 'gone' })),
+    ],
+    added,
+    namesMayVary: !beforeAgain && added.length > 0 && gone.some((test) => !isWrittenOut(test)),
+  };
+}
+
+/** A time, a port or a random id in a name has a digit in it. */
+export function withoutNumbers(test: TestResult): string {
+  return fullName(test).replace(/[\w.-]+/g, (word) => (/\d/.test(word) ? '#' : word));
+}
+
+function newlySkipped(before: TestResults, after: TestResults): TestResult[] {
+  const [gone = [], added = []] = [before, after].map(({ named }) => named.filter((test) => !ran(test)));
+  return matchBy(fullName, { gone, added }).added;
+}
+
+/** Python names a file as a module. */
+function isDeleted({ name }: TestResult, files: EditedFile[]): boolean {
+  const endings = [`/${name}`, `/${name.replaceAll('.', '/')}.py`];
+  return files.some(
+    ({ path, after }) => after === undefined && endings.some((end) => `/${path}`.endsWith(end)),
+  );
+}
+
+/** Each added test accounts for one that is gone, at most. */
+function matchBy(keyOf: (test: TestResult) => string, { gone, added }: Unmatched): Unmatched {
+  const waiting = new Map<string, TestResult[]>();
+  for (const test of added) {
+    const key = keyOf(test);
+    if (!waiting.get(key)?.push(test)) waiting.set(key, [test]);
+  }
+  const stillGone = gone.filter((test) => !waiting.get(keyOf(test))?.pop());
+  return { gone: stillGone, added: [...waiting.values()].flat() };
+}
+
+function matchPairs(left: Unmatched, isSame: (old: TestResult, now: TestResult) => boolean): Unmatched {
+  if (left.gone.length * left.added.length > MAX_PAIRS) return left;
+  const added = [...left.added];
+  const gone = left.gone.filter((old) => {
+    const index = added.findIndex((now) => isSame(old, now));
+    return index < 0 || added.splice(index, 1).length === 0;
+  });
+  return { gone, added };
+}
+
+function without(tests: TestResult[], others: TestResult[]): TestResult[] {
+  const excluded = new Set(others);
+  return tests.filter((test) => !excluded.has(test));
+}

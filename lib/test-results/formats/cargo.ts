@@ -1,0 +1,21 @@
+import type { Format } from './format.ts';
+
+const TARGET = /^ +(?:Running (?:unittests )?\S+ \(.*[\\/]([\w-]+)-[0-9a-f]+\)|Doc-tests (\S+))$/;
+const RESULT = /^test (.+?)(?: - (?:should panic|compile(?: fail)?))? \.\.\. (ignored|FAILED)?/;
+const DOC_TEST = /^(\S+) - (.*?) ?\(line \d+\)$/;
+
+/** `cargo test`. */
+export const cargo: Format = (findings) => {
+  let target = '';
+  return (line) => {
+    const [, binary, crate] = TARGET.exec(line) ?? [];
+    target = binary ?? crate ?? target;
+    const [, path, result] = RESULT.exec(line) ?? [];
+    if (!path) return;
+    const status = result === 'ignored' ? 'skipped' : result ? 'failed' : 'passed';
+    // Any edit above an example changes its line.
+    const [, file, item] = DOC_TEST.exec(path) ?? [];
+    const parts = file ? [file, ...(item || 'example').split('::')] : path.split('::');
+    findings.add({ name: parts.pop() ?? '', suites: [target, ...parts], status });
+  };
+};

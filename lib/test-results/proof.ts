@@ -1,0 +1,85 @@
+import type { Proof } from '../outcome/verification.ts';
+import { withoutNumbers } from './compare.ts';
+import { type CheckRun, fullName, type TestResult, type TestResults } from './results.ts';
+import { type EditedFile, sourceOf } from './sources.ts';
+
+/** How the checks went on one tree. */
+export interface Observed {
+  hasFailed: boolean;
+  tests?: TestResults;
+}
+
+/** Finding no test is no failure, whatever the runner's exit code. */
+export function observed({ setup, results, tests }: CheckRun): Observed {
+  const hasFailed = setup.status === 'failed' || results.some((each) => each.failure && !each.foundNoTest);
+  return { hasFailed, tests };
+}
+
+export interface ProofFacts {
+  baseline: Observed;
+  /** The patch's tests, on the code as it was. */
+  testsAlone: Observed;
+  patched: Observed;
+  added: TestResult[];
+  /** The edited files that hold tests. */
+  files: EditedFile[];
+}
+
+const ORDER: Proof['before'][] = ['failed', 'did_not_load', 'passed', 'unknown'];
+
+/** Says of each new test, and of each old one that the patch makes pass, how it fared without the change. */
+export function proofOf({ baseline, testsAlone, patched, added, files }: ProofFacts): Proof[] {
+  const isNewFailure = testsAlone.hasFailed && !baseline.hasFailed;
+  if (!patched.tests?.named.length) {
+    const before = isNewFailure ? 'failed' : testsAlone.hasFailed ? 'unknown' : 'passed';
+    return files.filter(({ after }) => after !== undefined).map(({ path }) => ({ name: path, before }));
+  }
+  const earlier = testsAlone.tests?.named ?? [];
+  const statusBefore = statusAmong(earlier);
+  // After a test has failed, a runner may leave the others out.
+  const didNotLoad = isNewFailure && !earlier.some(({ status, isFile }) => status === 'failed' && !isFile);
+  // A baseline that failed may not have reached every old test.
+  const source = sourceOf(files, 'after');
+  const isNew = new Set(added.filter((test) => !baseline.hasFailed || source.bodiesOf(test).length > 0));
+
+  return patched.tests.named
+    .flatMap((test): Proof[] => {
+      const status = statusBefore(test);
+      if (test.status !== 'passed' || (status !== 'failed' && !isNew.has(test))) return [];
+      const otherwise = status === undefined && didNotLoad ? 'did_not_load' : 'unknown';
+      return [{ name: fullName(test), before: status && status !== 'skipped' ? status : otherwise }];
+    })
+    .sort((a, b) => ORDER.indexOf(a.before) - ORDER.indexOf(b.before));
+}
+
+/** The tests that fail when the head's own versions run on the new code. If none is named, their files. */
+export function changedTestsOf(oldTests: Observed, files: EditedFile[]): string[] {
+  if (!oldTests.hasFailed) return [];
+  const failed = failuresIn(oldTests).map(fullName);
+  return failed.length > 0
+    ? failed
+    : files.filter(({ before }) => before !== undefined).map(({ path }) => path);
+}
+
+export function failedTestsOf(patched: Observed, baseline: Observed): { name: string; isOld: boolean }[] {
+  const statusBefore = statusAmong(baseline.tests?.named ?? []);
+  return failuresIn(patched)
+    .map((test) => ({ name: fullName(test), isOld: statusBefore(test) === 'failed' }))
+    .sort((a, b) => Number(a.isOld) - Number(b.isOld));
+}
+
+function failuresIn({ tests }: Observed): TestResult[] {
+  return tests?.named.filter(({ status }) => status === 'failed') ?? [];
+}
+
+/** By its name, or else by a name that differs only in numbers, if there is just one such. */
+function statusAmong(tests: TestResult[]): (test: TestResult) => TestResult['status'] | undefined {
+  const exact = new Map<string, TestResult['status']>();
+  const similar = new Map<string, TestResult['status'] | undefined>();
+  for (const test of tests) {
+    if (exact.get(fullName(test)) !== 'failed') exact.set(fullName(test), test.status);
+    const key = withoutNumbers(test);
+    similar.set(key, similar.has(key) ? undefined : test.status);
+  }
+  return (test) => exact.get(fullName(test)) ?? similar.get(withoutNumbers(test));
+}

@@ -1,0 +1,89 @@
+import { stripVTControlCharacters } from 'node:util';
+import { cargo } from './formats/cargo.ts';
+import { type Findings, type LineReader, MAX_TESTS } from './formats/format.ts';
+import { goJson, goVerbose } from './formats/go.ts';
+import { readReport, scriptIn } from './formats/reports.ts';
+import { tap } from './formats/tap.ts';
+import { ava, mocha, nodeSpec } from './formats/ticks.ts';
+import { totals } from './formats/totals.ts';
+import { unittest } from './formats/unittest.ts';
+import { fullName, ran, type TestResult, type TestResults } from './results.ts';
+
+const FORMATS = [tap, nodeSpec, mocha, ava, goVerbose, goJson, cargo, unittest, totals];
+
+/** pnpm, Turborepo and Yarn mix the lines of several packages, and say whose each one is. */
+const PACKAGE_PREFIX = /^(\S+ test\S*:|[@\w][^\s:]*:test\S*:|\[[@\w][\w./-]*\]:)( |$)/;
+const MAX_PACKAGES = 500;
+const MAX_LINE_LENGTH = 1000;
+const MAX_NAME_LENGTH = 300;
+
+/** Works out which tests ran, from what the checks print and the reports that they write. */
+export class TestReader {
+  readonly #workspace: string;
+  readonly #streams = new Map<string, LineReader[]>();
+  readonly #printed: TestResult[] = [];
+  readonly #reported: TestResult[] = [];
+  readonly #scripts: TestResult[] = [];
+  #total: number | undefined;
+
+  /** `workspace` is the checkout's path, which is no part of a test's name. */
+  constructor(workspace: string) {
+    this.#workspace = `${workspace}/`;
+  }
+
+  readLine(raw: string): void {
+    const line = stripVTControlCharacters(raw.slice(0, MAX_LINE_LENGTH)).trimEnd();
+    const [prefix = '', stream = ''] = PACKAGE_PREFIX.exec(line) ?? [];
+    if (!this.#streams.has(stream) && this.#streams.size < MAX_PACKAGES) {
+      const findings = this.#findings(this.#printed);
+      this.#streams.set(
+        stream,
+        FORMATS.map((format) => format(findings)),
+      );
+    }
+    for (const read of this.#streams.get(stream) ?? []) read(line.slice(prefix.length));
+  }
+
+  /** Call it when a command has ended. */
+  endOutput(): void {
+    for (const read of [...this.#streams.values()].flat()) read('');
+    this.#streams.clear();
+  }
+
+  readReport(text: string): void {
+    const script = scriptIn(text);
+    if (script) this.#findings(this.#scripts).add(script);
+    else readReport(text, this.#findings(this.#reported));
+  }
+
+  /** Undefined if no runner was recognised, which is not the same as a runner that found no test. */
+  results(): TestResults | undefined {
+    // A runner may both print a test and write it into a report.
+    const reported = new Set(this.#reported.map(({ name }) => name));
+    const ofRunners = [...this.#reported, ...this.#printed.filter(({ name }) => !reported.has(name))];
+    const hasRunner = ofRunners.length > 0 || this.#total !== undefined;
+    const named = hasRunner ? ofRunners : this.#scripts;
+    if (!hasRunner && named.length === 0) return undefined;
+    return {
+      // Tests that run side by side end in any order.
+      named: named
+        .map((test) => ({ test, key: fullName(test) }))
+        .sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
+        .map(({ test }) => test),
+      unnamed: Math.max(0, (this.#total ?? 0) - named.filter(ran).length),
+    };
+  }
+
+  #findings(tests: TestResult[]): Findings {
+    const tidy = (name: string): string => name.replaceAll(this.#workspace, '').slice(0, MAX_NAME_LENGTH);
+    return {
+      add(test) {
+        if (tests.length < MAX_TESTS)
+          tests.push({ ...test, suites: test.suites.map(tidy), name: tidy(test.name) });
+      },
+      addTotal: (count) => {
+        this.#total = (this.#total ?? 0) + count;
+      },
+    };
+  }
+}

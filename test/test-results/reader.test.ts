@@ -1,0 +1,119 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { TestReader } from '../../lib/test-results/reader.ts';
+import { countRan, fullName } from '../../lib/test-results/results.ts';
+import { lineFilter } from '../../lib/workshop/line-filter.ts';
+
+/** What the real runner printed or wrote, less its stack traces. */
+const recorded = (name) => readFileSync(`fixtures/test-output/${name}`, 'utf8');
+
+function read(output, ...reports) {
+  const reader = new TestReader('/workspace');
+  for (const line of output.split('\n')) reader.readLine(line);
+  reader.endOutput();
+  for (const report of reports) reader.readReport(report);
+  return reader.results();
+}
+const listed = (results) =>
+  results.named.map((each) => `${each.status} ${fullName(each)}${each.isFile ? ' (file)' : ''}`);
+
+const MATH = [
+  'passed math › adds',
+  'passed math › deep › nests',
+  'failed math › divides',
+  'skipped math › waits',
+];
+const GO = [
+  'passed example.com/calc › TestAdds',
+  'failed example.com/calc › TestDivides',
+  'passed example.com/calc › TestDivides › by_one',
+  'failed example.com/calc › TestDivides › by_zero',
+  'skipped example.com/calc › TestWaits',
+];
+
+test.each([
+  ['mocha.txt', MATH],
+  ['node-24.txt', ['failed b.test.js (file)', ...MATH]],
+  ['ava.txt', ['passed adds', 'failed divides', 'skipped waits']],
+  ['tape.txt', ['passed math › adds', 'failed math › divides', 'skipped math › waits']],
+  ['go.txt', [...GO, 'failed example.com/calc/broken (file)']],
+  ['go-json.txt', GO],
+  [
+    'cargo.txt',
+    [
+      'passed api › works',
+      'passed calc › src/lib.rs › add',
+      'passed calc › tests › adds',
+      'failed calc › tests › divides',
+      'passed calc › tests › panics',
+      'skipped calc › tests › waits',
+    ],
+  ],
+])('each test in %s is read with its result, in colour too', (file, tests) => {
+  const coloured = recorded(file).replace(/^.+$/gm, '\x1b[32m$&\x1b[0m\r');
+  for (const results of [read(recorded(file)), read(coloured)])
+    expect([listed(results), results.unnamed]).toEqual([tests, 0]);
+});
+
+test.each([
+  [
+    'pytest.xml',
+    [
+      'failed test_broken (file)',
+      'passed test_calc › test_adds',
+      'failed test_calc › test_divides[0]',
+      'passed test_calc › test_divides[1]',
+      'skipped test_calc › test_waits',
+    ],
+  ],
+  [
+    'jest-report.txt',
+    [
+      'passed a.test.js › math › adds',
+      'failed a.test.js › math › divides',
+      'skipped a.test.js › math › waits',
+      'failed b.test.js (file)',
+    ],
+  ],
+])('each test in the report %s is read with its result', (file, tests) => {
+  expect(listed(read('', recorded(file)))).toEqual(tests);
+});
+
+test.each([
+  [4, recorded('jest-totals.txt')],
+  [3, '      Tests  1 failed | 2 passed | 1 skipped (4)'],
+  [5, '========= 5 passed, 2 skipped, 1 warning in 0.12s ========='],
+  [4, 'Ran 6 tests in 0.002s\n\nOK (skipped=2)'],
+  [7, '9 examples, 0 failures, 2 pending'],
+  [0, 'running 0 tests\n\ntest result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out'],
+  [0, '?   \texample.com/calc\t[no test files]'],
+  [0, 'TAP version 13\n1..0\n# tests 0'],
+  [0, '✔ an empty suite (0.1ms)\nℹ tests 0'],
+])('%i tests ran, by the totals alone (%#)', (count, output) => {
+  expect(read(output)).toEqual({ named: [], unnamed: count });
+});
+
+test.each(['', 'all good', '  ✓ built in 312ms\n✔ No ESLint warnings (3ms)', 'ok 200 from the server'])(
+  'no runner is seen in %j',
+  (output) => expect(read(output, '<html>', '{"name":"x"}')).toBeUndefined(),
+);
+
+test('packages whose lines are mixed are read apart', () => {
+  const lines = recorded('mocha.txt').split('\n');
+  const mixed = lines.flatMap((line) => [`packages/a test: ${line}`, `packages/b test: ${line}`]);
+  expect(listed(read(mixed.join('\n')))).toEqual(MATH.flatMap((each) => [each, each]));
+});
+
+test('a test that is both printed and reported counts once', () => {
+  const report = '<testsuite><testcase classname="test" name="adds"/></testsuite>';
+  expect(countRan(read('TAP version 13\nok 1 - adds', report))).toBe(1);
+});
+
+test('output is filtered by whole lines, wherever its chunks end', () => {
+  const bytes = Buffer.from('é keep\ndrop\nkeep too');
+  for (let cut = 0; cut <= bytes.length; cut++) {
+    const filter = lineFilter((line) => line !== 'drop');
+    const kept = [filter.write(bytes.subarray(0, cut)), filter.write(bytes.subarray(cut)), filter.end()];
+    expect(Buffer.concat(kept).toString()).toBe('é keep\nkeep too');
+  }
+});
