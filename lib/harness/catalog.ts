@@ -4,7 +4,7 @@ import { isOrdinaryFile, type Listed, listFiles } from '../git/listing.ts';
 import { readBlobs } from '../git/objects.ts';
 import { describeFault, type PolicyFault, shown, sizeFault } from '../policy/policy-fault.ts';
 import { parseYaml, type YamlFormat } from '../policy/policy-yaml.ts';
-import { defaultsIn, PROFILES, WORKFLOWS } from './defaults.ts';
+import { defaultsIn, isDefault, PROFILES, WORKFLOWS } from './defaults.ts';
 import { MAX_FILE_BYTES, PROFILE_FORMAT, type Profile, WORKFLOW_FORMAT, type Workflow } from './formats.ts';
 
 export type { Profile, Workflow };
@@ -46,7 +46,10 @@ async function filesIn(dir: GitDir, folder: string, listed: Listed[]): Promise<S
   const known = new Map(defaults.map(({ id, content }) => [id, content]));
   const edited = entries.map(({ id }) => id).filter((id) => !known.has(id));
   const contents = new Map([...known, ...(await readBlobs(dir, edited))]);
-  return entries.map(({ name, id }) => ({ path: name, content: contents.get(id) ?? Buffer.alloc(0) }));
+  return entries.flatMap(({ name: path, id }) => {
+    const content = contents.get(id) ?? Buffer.alloc(0);
+    return isDefault(path, content) ? defaults.filter((today) => today.path === path) : { path, content };
+  });
 }
 
 /** A file that was passed over in silence would leave its writer believing that it holds. */

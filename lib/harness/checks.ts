@@ -36,10 +36,10 @@ export async function checksFor(
 /** What holds in any of the trees applies, so that deleting a file does not get an agent out of a check. */
 export function chooseChecks(all: Profile[], trees: ProjectFacts[], changed: string[] = []): Checks {
   const fitting = all.filter((profile) => trees.some((tree) => holds(profile.if, tree)));
-  const narrow = fitting.filter(
-    ({ only_changed }) => only_changed && changed.length > 0 && changed.every(fileMatcher(only_changed)),
+  // A test can read any file, so no kind of file turns a profile off.
+  const profiles = fitting.filter(
+    ({ only_changed }) => !only_changed || (changed.length > 0 && changed.every(fileMatcher(only_changed))),
   );
-  const profiles = narrow.length > 0 ? narrow : fitting.filter(({ only_changed }) => !only_changed);
   const commands = profiles.flatMap((profile) => checksOf(profile, trees));
   return { profiles, commands: [...new Map(commands.map((check) => [check.run, check])).values()] };
 }

@@ -3,6 +3,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { packagePath } from '../config/package.ts';
 import { file, type TreeEdit } from '../git/trees.ts';
+import { RELEASED_DEFAULTS } from './released.ts';
 
 export const HARNESS = '.lathe/harness';
 export const TASK_HARNESS: string = `${HARNESS}/task`;
@@ -66,6 +67,17 @@ export function recordOf(defaults: DefaultFile[], earlier: Offered): TreeEdit {
   const added = defaults.map(({ path, id }) => [path, [...new Set([...(earlier[path] ?? []), id])]]);
   const record = { schema_version: 1, offered: { ...earlier, ...Object.fromEntries(added) } };
   return file(DEFAULTS_RECORD, `${JSON.stringify(record, null, 2)}\n`);
+}
+
+/** Whether a file is an unedited copy of its default, from this release or an earlier one. It acts as today's. */
+export function isDefault(path: string, content: Buffer): boolean {
+  const released = RELEASED_DEFAULTS[path.slice(HARNESS.length + 1)] ?? [];
+  return idsOf(content).some((id) => released.includes(id));
+}
+
+/** The ids of the defaults that a file may be. An editor's byte order mark and line ends are no edit. */
+export function idsOf(content: Buffer): string[] {
+  return [content, Buffer.from(new TextDecoder().decode(content).replaceAll('\r\n', '\n'))].map(blobId);
 }
 
 /** As git computes it, without the cost of a process. */

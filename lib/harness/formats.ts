@@ -63,7 +63,7 @@ const ProfileFile = z.strictObject(
   {
     ...heading,
     if: Condition.default({}),
-    /** With this, the profile applies only to a patch that stays within these, and then alone. */
+    /** With this, the profile applies only to a patch that stays within these. */
     only_changed: patterns.optional(),
     commands: z.array(Command, 'a list of commands, or []'),
     evidence: z.array(sentence, 'a list of sentences').default([]),

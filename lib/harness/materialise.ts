@@ -6,7 +6,7 @@ import { readFiles } from '../git/objects.ts';
 import { type GitPath, under } from '../git/paths.ts';
 import { file, type TreeEdit, type TreeEntry } from '../git/trees.ts';
 import type { Layer } from '../outcome/skill-use.ts';
-import { defaultInstructions, LEDGER, type Runtime, SKILLS } from './defaults.ts';
+import { defaultInstructions, isDefault, LEDGER, type Runtime, SKILLS } from './defaults.ts';
 import { readSkills, type ShelvedSkill } from './skills.ts';
 
 /** For each layer, a commit or a tree that is laid out like the control branch. */
@@ -24,7 +24,8 @@ export async function harnessFiles(
   globalSkills?: string,
 ): Promise<TreeEdit[]> {
   const { path, content } = await defaultInstructions(runtime);
-  const [instructions = content] = controlSha ? await readFiles(dir, [`${controlSha}:${path}`]) : [];
+  const [own] = controlSha ? await readFiles(dir, [`${controlSha}:${path}`]) : [];
+  const instructions = own && !isDefault(path, own) ? own : content;
   if (!isUtf8(instructions) || instructions.includes(0)) {
     throw new UserError(`${path} on the control branch is not UTF-8. Save it as UTF-8.`);
   }

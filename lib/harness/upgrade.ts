@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { blobId, type DefaultFile, type Offered, PROFILES, WORKFLOWS } from './defaults.ts';
+import { type DefaultFile, idsOf, type Offered, PROFILES, WORKFLOWS } from './defaults.ts';
 
 /** What becomes of a default that the control branch has not been offered yet. */
 export interface UpgradeStep {
@@ -24,7 +24,7 @@ function actionFor(
   const earlier = offered[path];
   if (present.has(path)) {
     const content = present.get(path);
-    const ids = content ? [blobId(content), blobId(asShipped(content))] : [];
+    const ids = content ? idsOf(content) : [];
     if (ids.includes(id)) return 'same';
     return ids.some((each) => earlier?.includes(each)) ? 'replace' : 'keep-edited';
   }
@@ -39,11 +39,6 @@ function isInDeletedFolder(path: string, offered: string[], present: string[]): 
   const folder = posix.dirname(path);
   const isInside = (other: string): boolean => other.startsWith(`${folder}/`);
   return [WORKFLOWS, PROFILES].includes(folder) && offered.some(isInside) && !present.some(isInside);
-}
-
-/** An editor's byte order mark and line ends are no edit. */
-function asShipped(content: Buffer): Buffer {
-  return Buffer.from(new TextDecoder().decode(content).replaceAll('\r\n', '\n'));
 }
 
 function stemOf(path: string): string {

@@ -50,7 +50,7 @@ test.each([
   [[], { 'go.mod': '', 'main.go': '' }],
   [[], { 'README.md': '', 'vendor/go.mod': '', 'vendor/a_test.go': '' }],
   [
-    ['go test ./...', 'cargo test --workspace --offline'],
+    ['go test ./...', 'cargo test --workspace --offline --no-fail-fast'],
     { 'go.mod': '', 'a/a_test.go': '', 'Cargo.toml': '' },
   ],
 ])('%j is what there is to run (%#)', async (commands, files) => {
@@ -66,23 +66,17 @@ test('an agent cannot dodge a command by deleting a file, and the final tree pic
 });
 
 test.each([
-  ['docs', ['README.md', 'docs/guide/start.rst', 'docs/shot.png', 'LICENSE']],
-  ['node', undefined],
-  ['node', []],
-  ...[
-    'requirements.txt',
-    'docs/requirements.txt',
-    'CMakeLists.txt',
-    'docs/conf.py',
-    'a.md/run.js',
-    'README/run.js',
-    'test/fixtures/page.md',
-    'src/prompt.md',
-  ].map((path) => ['node', ['README.md', path]]),
-])('the %s profile applies alone to a patch of %j', (id, changed) => {
+  [
+    ['node', 'prose'],
+    ['README.md', 'docs/guide/shot.png'],
+  ],
+  [['node'], undefined],
+  [['node'], ['README.md', 'a.md/run.js']],
+])('%j apply to a patch of %j, since `only_changed` adds a profile and displaces none', (ids, changed) => {
   const tree = { files: ['package.json'], manager: 'npm', scripts: { test: 'jest' }, workspaceScripts: [] };
-  const { profiles, commands } = chooseChecks(catalog.profiles, [tree], changed);
-  expect([profiles.map((profile) => profile.id), commands.length]).toEqual([[id], id === 'docs' ? 0 : 1]);
+  const prose = { id: 'prose', if: {}, only_changed: ['*.md', '/docs/'], commands: [] };
+  const { profiles } = chooseChecks([...catalog.profiles, prose], [tree], changed);
+  expect(profiles.map(({ id }) => id)).toEqual(ids);
 });
 
 const node = (script) => ({ 'package.json': json({ scripts: { test: script } }) });

@@ -1,5 +1,5 @@
 id: python
-version: 1
+version: 2
 when: The project has a Python manifest at its root, or Python tests in a usual place.
 if:
   has:
@@ -25,15 +25,15 @@ commands:
   # unittest would pass over plain test functions, so those go to pytest, even if it is missing.
   # From the root, unittest does not look into a folder that is no package.
   - name: test
-    run: if python3 -c 'import pytest' 2>/dev/null || grep -rqsE '^(async )?def test_' --include='*test*.py' .; then python3 -m pytest; else python3 -m unittest discover -s tests; fi
+    run: if python3 -c 'import pytest' 2>/dev/null || grep -rqsE '^(async )?def test_' --include='*test*.py' .; then python3 -m pytest; else python3 -m unittest discover -v -s tests; fi
     if: { has: [/tests/test*.py], lacks: [/tests/__init__.py] }
     empty_when: *empty
   - name: test
-    run: if python3 -c 'import pytest' 2>/dev/null || grep -rqsE '^(async )?def test_' --include='*test*.py' .; then python3 -m pytest; else python3 -m unittest discover -s test; fi
+    run: if python3 -c 'import pytest' 2>/dev/null || grep -rqsE '^(async )?def test_' --include='*test*.py' .; then python3 -m pytest; else python3 -m unittest discover -v -s test; fi
     if: { has: [/test/test*.py], lacks: [/test/__init__.py] }
     empty_when: *empty
   - name: test
-    run: if python3 -c 'import pytest' 2>/dev/null || grep -rqsE '^(async )?def test_' --include='*test*.py' .; then python3 -m pytest; else python3 -m unittest; fi
+    run: if python3 -c 'import pytest' 2>/dev/null || grep -rqsE '^(async )?def test_' --include='*test*.py' .; then python3 -m pytest; else python3 -m unittest -v; fi
     if: { has: ["test*.py", "*_test.py"] }
     empty_when: *empty
 evidence:
