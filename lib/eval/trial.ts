@@ -66,6 +66,7 @@ function taskOf(
     ...{ runId: 'run_trial', leg: 1, mode, source, runner, model, limits },
     input: { instructions: title, title, text: `## The request\n\n${request}` },
     policy: { ...policy, setup, verify, network: { allow: [] }, skills: { learn: false, harvest: false } },
+    isTrial: true,
     mayPushWorkflows: true,
     keepsTranscripts: false,
     requester: 'eval',

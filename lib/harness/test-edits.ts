@@ -4,15 +4,9 @@ import { readBlobs } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import type { Item } from '../git/trees.ts';
 import type { TestEdit } from '../outcome/verification.ts';
+import type { EditedFile } from '../test-results/sources.ts';
 import { casesIn, isTestFile, mayHoldTests, skipsIn } from './test-cases.ts';
 import { mayConfigureTests, testConfigIn } from './test-config.ts';
-
-/** A side is absent where there is no such file. */
-export interface EditedFile {
-  path: string;
-  before?: string;
-  after?: string;
-}
 
 /** Where a patch deletes tests, leaves fewer of them to run, or changes how they run. It goes by names and patterns. */
 export async function testEditsIn(dir: GitDir, change: TreePair): Promise<TestEdit[]> {

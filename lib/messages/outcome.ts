@@ -59,6 +59,7 @@ const HOLD_RULES: Record<Hold['reasons'][number]['rule'], string> = {
   'escaping-symlink': 'It adds a link that leaves the repository:',
   'mass-deletion': 'It deletes many files:',
   'failed-verification': 'It did not pass verification.',
+  'lost-tests': 'It removes or skips tests that ran before.',
   'outside-plan': 'It changes files outside the plan:',
   always: 'The policy holds every patch.',
 };

@@ -1,9 +1,10 @@
 import type { CommandResult } from '../outcome/commands.ts';
 import type { RunReport } from '../outcome/report.ts';
-import { failureIn, type TestEdit, type Verification } from '../outcome/verification.ts';
+import { failureIn, type TestEdit, testsRecord, type Verification } from '../outcome/verification.ts';
 import { duration, shortSha } from './format.ts';
 import { logExcerpt } from './log-excerpt.ts';
 import { bullets, code, cut, fenced, paragraphs, plain } from './markdown.ts';
+import { countText, NOT_VERIFIED, testLists } from './tests.ts';
 
 const WORDS: Record<Verification['status'], string> = {
   passed: 'verified',
@@ -24,7 +25,8 @@ export const TEST_EDITS: Record<TestEdit['edit'], string> = {
 };
 
 export function verdict(verification: Verification | undefined): string {
-  return WORDS[verification?.status ?? 'not_verified'];
+  const words = WORDS[verification?.status ?? 'not_verified'];
+  return verification?.changedTests?.total ? `${words}, with changed tests` : words;
 }
 
 /** What Lathe ran and saw. A brief one leaves room for a patch. */
@@ -41,7 +43,9 @@ export function verificationText(report: RunReport, { isBrief }: { isBrief: bool
   return paragraphs(
     verification && failure && failureText(verification, failure, outputBytes),
     notes?.filter(Boolean).join(' '),
-    verification?.status === 'passed' && [passedText(verification.results), rounds].filter(Boolean).join(' '),
+    verification?.status === 'passed' && [passedText(verification), rounds].filter(Boolean).join(' '),
+    verification?.notVerifiedBecause && `**Not verified.** ${NOT_VERIFIED[verification.notVerifiedBecause]}`,
+    verification && testsText(verification, isBrief ? 5 : 15),
     !failure && setup?.status === 'failed' && setupFailureText(setup.failed, outputBytes),
     testEdits.total > 0 &&
       `**The patch alters the tests**\n\n${bullets(
@@ -61,6 +65,16 @@ export function failureText(
   return paragraphs(`**Verification failed:** ${endingOf(failure)}.${head}`, outputOf(failure, outputBytes));
 }
 
+export function testsText(verification: Verification, most: number): string {
+  const lists = testLists(testsRecord(verification)).map(({ title, tests: { first, total } }) => {
+    const lines = bullets({ first: first.slice(0, most), total }, ({ name, note }) =>
+      [code(cut(name, 150)), note].filter(Boolean).join(': '),
+    );
+    return `**${title}**\n\n${lines}`;
+  });
+  return paragraphs(...lists);
+}
+
 export function setupFailureText(failure: CommandResult, outputBytes: number): string {
   return paragraphs(
     `**Setup failed,** so the agent started without the project's dependencies: ${endingOf(failure)}.`,
@@ -68,11 +82,12 @@ export function setupFailureText(failure: CommandResult, outputBytes: number): s
   );
 }
 
-function passedText(results: CommandResult[]): string {
+function passedText({ results, tests }: Verification): string {
   const shown = results.slice(0, 5).map(({ command }) => code(cut(command, 100)));
   const more = results.length > shown.length ? [`${results.length - shown.length} more`] : [];
   const time = duration(results.reduce((sum, { ms }) => sum + ms, 0));
-  return `Lathe checked the result itself. Passed, in ${time}: ${[...shown, ...more].join(', ')}.`;
+  const passed = `Lathe checked the result itself. Passed, in ${time}: ${[...shown, ...more].join(', ')}.`;
+  return tests ? `${passed} ${countText(tests)}` : passed;
 }
 
 function endingOf({ command, failure }: CommandResult): string {

@@ -13,6 +13,7 @@ export const Hold = z.object({
         'escaping-symlink',
         'mass-deletion',
         'failed-verification',
+        'lost-tests',
         'outside-plan',
         'always',
       ]),

@@ -32,6 +32,7 @@ export interface PatchFacts {
   paths: PatchedPath[];
   filesBefore: number;
   failsVerification?: boolean;
+  losesTests?: boolean;
   /** The files and folders of the plan that it follows. With none, there is no scope to leave. */
   scope?: string[];
 }
@@ -59,6 +60,7 @@ export function holdFor(patch: PatchFacts, policy: Policy): Hold | undefined {
   const reasons = [
     ...dangers,
     ...(patch.failsVerification ? [reason('failed-verification')] : []),
+    ...(patch.losesTests ? [reason('lost-tests')] : []),
     ...(strays.length > 0 ? [reason('outside-plan', strays)] : []),
   ];
   if (reasons.length > 0) return { level: dangers.length > 0 ? 'dangerous' : 'controlled', reasons };

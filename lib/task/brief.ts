@@ -1,5 +1,5 @@
 import { cut, fenced, paragraphs } from '../messages/markdown.ts';
-import { failureText, setupFailureText } from '../messages/verification.ts';
+import { failureText, setupFailureText, testsText } from '../messages/verification.ts';
 import { failureIn, type Verification } from '../outcome/verification.ts';
 import type { Dependencies } from '../workshop/workshop.ts';
 import { MODES } from './modes.ts';
@@ -12,6 +12,7 @@ import type { Task } from './task.ts';
 const GUIDANCE_CHARACTERS = 40_000;
 const CONFLICT_BYTES = 100_000;
 const SHOWN_LEFTOVERS = 50;
+const SHOWN_TESTS = 30;
 
 const TREE_NOTES = {
   code: [
@@ -77,6 +78,7 @@ function repairNotes(failed: Verification): string {
     '## Your work did not pass',
     'You have already worked on the request, and Lathe has checked the result in a fresh checkout.',
     failure && failureText(failed, failure, OUTPUT_BYTES),
+    testsText(failed, SHOWN_TESTS),
     'Mend the cause, and do not weaken the checks. Your summary replaces the last one, so cover the whole change.',
     failed.withoutPatch === 'failed' &&
       'If all that fails is older than your change and outside the request, leave it, and set `failure_is_old`.',

@@ -4,8 +4,9 @@ import { readBlobs } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import { listTree, MODE } from '../git/trees.ts';
 import { exhibitOf } from '../messages/exhibit.ts';
-import { excerpt } from '../outcome/excerpt.ts';
+import { type Excerpt, excerpt } from '../outcome/excerpt.ts';
 import type { Hold, Outcome } from '../outcome/outcome.ts';
+import type { LostTest } from '../outcome/verification.ts';
 import { holdFor, isWorkflow, type PatchedPath, type PatchFacts } from '../policy/patch-gate.ts';
 import { inspectChange } from './inspect.ts';
 import { saveDiff } from './progress.ts';
@@ -32,11 +33,17 @@ export async function objectionTo(
   const verification = await verify({ tree: push.after, onto }, task, ports);
   if (!verification) return { kind: 'canceled' };
   const failsVerification = verification.status === 'failed';
-  const hold = await holdOn(push.before, { paths, failsVerification }, task, ports);
-  const digest = digestOf(edits, failsVerification);
+  const lost = verification.lostTests?.total ? verification.lostTests : undefined;
+  const hold = await holdOn(
+    push.before,
+    { paths, failsVerification, losesTests: Boolean(lost) },
+    task,
+    ports,
+  );
+  const digest = digestOf(edits, lost ?? failsVerification);
   const approved = task.continuation?.kind === 'publish' ? task.continuation.approval?.digest : undefined;
   // Whoever approved a patch that failed has no quarrel with its passing.
-  if (!hold || approved === digest || approved === digestOf(edits, true)) return undefined;
+  if (!hold || approved === digest || (!lost && approved === digestOf(edits, true))) return undefined;
 
   const diff = exhibitOf(await redactor.redact(await readableDiff(mirror, push, { everyByte: true })));
   // An approval covers what was shown, so what cannot be shown whole cannot be approved.
@@ -45,9 +52,9 @@ export async function objectionTo(
   return { kind: 'held', hold, digest, onto, isNewBranch };
 }
 
-/** Of paths, modes and contents, so an approval outlasts a push to other files, unless that makes it fail. */
-function digestOf(edits: PathChange[], failsVerification: boolean): string {
-  return sha256(JSON.stringify([edits, failsVerification]));
+/** Of paths, modes and contents, so an approval outlasts a push to other files, unless that makes it fail or lose tests. */
+function digestOf(edits: PathChange[], fault: boolean | Excerpt<LostTest>): string {
+  return sha256(JSON.stringify([edits, fault]));
 }
 
 /** What the gate would hold a patch for, for someone who is to apply it by hand. */
@@ -59,7 +66,7 @@ export async function risksIn(change: TreePair, task: Task, ports: TaskPorts): P
 
 async function holdOn(
   treeBefore: string,
-  patch: Pick<PatchFacts, 'paths' | 'failsVerification'>,
+  patch: Pick<PatchFacts, 'paths' | 'failsVerification' | 'losesTests'>,
   { plan, policy }: Task,
   { mirror }: TaskPorts,
 ): Promise<Hold | undefined> {

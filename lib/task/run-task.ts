@@ -1,5 +1,6 @@
 import type { RunReport } from '../outcome/report.ts';
 import type { Verification } from '../outcome/verification.ts';
+import { openBaselines } from './baseline.ts';
 import { MODES } from './modes.ts';
 import { produce } from './produce.ts';
 import { recall, type Work } from './progress.ts';
@@ -11,7 +12,19 @@ import type { CallerPorts, Task, TaskPorts } from './task.ts';
 
 /** The whole pipeline. Called again with the same journal, on any machine, it goes on where it stopped. */
 export async function runTask(task: Task, given: CallerPorts): Promise<RunReport> {
-  const ports = { ...given, projects: openProjects(task, given) };
+  const ended = new AbortController();
+  const projects = openProjects(task, { ...given, signal: AbortSignal.any([given.signal, ended.signal]) });
+  const baselines = openBaselines(task, { ...given, projects });
+  try {
+    return await runSteps(task, { ...given, projects, baselines });
+  } finally {
+    // A run that left nothing to verify has no use for its baseline.
+    ended.abort();
+    await baselines.settled();
+  }
+}
+
+async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
   const work = await verifyAndRepair(task, await produce(task, ports), ports);
   const ending = await publish(task, work, ports);
   if (ending.outcome.kind === 'pushed' && MODES[task.mode].agent) await rememberPush(ending.outcome, ports);

@@ -22,6 +22,7 @@ export async function setUp(
   const tree = change && (await treeWith(mirror, headSha, change));
   const commit = tree ? await commitOfWork(mirror, tree, headSha) : headSha;
   const dependencies = await workshop.provide(project, commit, workspace.boxFor(prepared.checkout));
+  ports.baselines.start();
   const { report } = dependencies;
   return {
     ...dependencies,

@@ -1,7 +1,7 @@
 import { planPath } from '../control-branch/retention.ts';
 import { costRecord } from '../messages/receipt.ts';
 import type { Spending } from '../outcome/spending.ts';
-import type { Verification } from '../outcome/verification.ts';
+import { testsRecord, type Verification } from '../outcome/verification.ts';
 import type { Work } from './progress.ts';
 import type { Ending } from './publish.ts';
 import type { Task } from './task.ts';
@@ -52,7 +52,7 @@ export function summaryOf(
     workflow: work.plan?.workflow ?? null,
     plan: plan ? { run_id: plan.runId, path: planPath(subject, plan.runId) } : null,
     setup: work.setup?.status ?? 'none',
-    verification: verificationRecord(work),
+    verification: verificationRecord(work, outcome.kind === 'held'),
     blocked_hosts: work.blocked,
     skills_used: work.skillsUsed,
     skills: work.skills ?? [],
@@ -60,8 +60,8 @@ export function summaryOf(
   });
 }
 
-/** Without the output, which can quote a patch that is held. */
-function verificationRecord({ verification, repairs, plan }: CheckedWork): object {
+/** Without the output, which can quote a patch that is held. So can the name of a new test. */
+function verificationRecord({ verification, repairs, plan }: CheckedWork, isHeld: boolean): object {
   return {
     status: verification?.status ?? 'not_verified',
     tree: verification?.tree ?? null,
@@ -69,6 +69,7 @@ function verificationRecord({ verification, repairs, plan }: CheckedWork): objec
     commands:
       verification?.results.map(({ command, failure = null, ms }) => ({ command, failure, ms })) ?? [],
     without_patch: verification?.withoutPatch ?? null,
+    ...testsRecord({ ...verification, ...(isHeld && { proof: undefined, failedTests: undefined }) }),
     repair_rounds: repairs.rounds,
   };
 }

@@ -13,6 +13,7 @@ import type { Policy } from '../policy/policy.ts';
 import type { Meter } from '../proxy/meter.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { AgentEvent, RunAgent } from '../runners/agent.ts';
+import type { CheckRun } from '../test-results/results.ts';
 import type { Project, Workshop } from '../workshop/workshop.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Mode } from './modes.ts';
@@ -62,6 +63,8 @@ export interface Task {
   startedAt?: number;
   runner: AnyRunnerName;
   model?: string;
+  /** An eval's hidden tests judge it, so nobody would read a comparison with the baseline. */
+  isTrial?: boolean;
   /** Begins a new conversation, even if there is one to resume. */
   isFresh?: boolean;
   limits: RunLimits;
@@ -150,8 +153,19 @@ export interface Projects {
   blockedWith(earlier: BlockedHost[] | undefined): BlockedHost[];
 }
 
+export interface Baselines {
+  /** Begins on the head, so that it is ready when the agent is. */
+  start(): void;
+  of(commit: string): Promise<CheckRun>;
+  /** Runs the checks once more, to see what varies. */
+  again(commit: string): Promise<CheckRun>;
+  /** Resolves once none is running. */
+  settled(): Promise<void>;
+}
+
 export interface TaskPorts extends CallerPorts {
   projects: Projects;
+  baselines: Baselines;
 }
 
 /** This process must stop, but the run goes on, later or elsewhere. */

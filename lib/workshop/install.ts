@@ -9,7 +9,7 @@ import type { Benches } from './benches.ts';
 import type { Cache, Loan } from './cache.ts';
 import { needsWrapper, throughShell } from './npm-names.ts';
 import type { Recipe, Surroundings } from './recipe.ts';
-import { runLines } from './shell.ts';
+import { runLines, type Shell } from './shell.ts';
 import type { Survey } from './survey.ts';
 import type { Turns } from './turns.ts';
 import type { Project } from './workshop.ts';
@@ -70,11 +70,8 @@ async function install(
   try {
     if (donor) await unpackDownloads(dock, donor.folder);
     const extra = isGiven ? { ...setup.env, ...setup.credentials } : donor && PREFER_OFFLINE;
-    const results = await runCommands(
-      shop,
-      project,
-      { box, recipe, extra, allow, onReached },
-      recipe.commands,
+    const results = await withShell(shop, project, { box, recipe, extra, allow, onReached }, (shell) =>
+      runLines(shop.sandbox, shell, recipe.commands),
     );
     const failed = results.find(({ failure }) => failure);
     if (failed) {
@@ -123,12 +120,12 @@ interface Site extends Omit<NetworkAccess, 'onBlocked'> {
   extra?: Record<string, string>;
 }
 
-export function runCommands(
+export function withShell<T>(
   shop: Shop,
   { timeoutMs, signal, onBlocked }: Project,
   { box, recipe, extra = {}, ...access }: Site,
-  commands: string[],
-): Promise<CommandResult[]> {
+  work: (shell: Shell) => Promise<T>,
+): Promise<T> {
   const shell = {
     ...surroundingsOf(shop, recipe, box),
     credentials: throughShell(extra),
@@ -136,7 +133,5 @@ export function runCommands(
     timeoutMs,
     signal,
   };
-  return withEgress(shop.settings.network, { ...access, onBlocked }, (relay) =>
-    runLines(shop.sandbox, { ...shell, relay }, commands),
-  );
+  return withEgress(shop.settings.network, { ...access, onBlocked }, (relay) => work({ ...shell, relay }));
 }

@@ -1,13 +1,22 @@
 import { join } from 'node:path';
+import { sha256 } from '../config/digest.ts';
+import { treeOf } from '../git/objects.ts';
+import type { Check } from '../harness/checks.ts';
+import type { SetupReport } from '../outcome/commands.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
+import type { CheckRun } from '../test-results/results.ts';
 import { hideLeftovers, sparingTracked } from '../workspace/leftovers.ts';
 import { ArchiveFailure, unpack } from './archives.ts';
+import { BASELINE_FORMAT, Baselines } from './baselines.ts';
 import { Benches } from './benches.ts';
 import { Cache, type Loan } from './cache.ts';
-import { checkOut, runCommands, type Shop, surroundingsOf } from './install.ts';
+import { runChecks } from './checks.ts';
+import { checkOut, type Shop, surroundingsOf, withShell } from './install.ts';
+import { prepareReporting } from './reporting.ts';
+import { runLines, type Shell } from './shell.ts';
 import { Supplier } from './supplier.ts';
 import { Turns } from './turns.ts';
-import type { Dependencies, Project, Workshop } from './workshop.ts';
+import type { CheckOptions, Dependencies, Project, Workshop } from './workshop.ts';
 
 export interface WorkshopOptions extends Pick<Shop, 'sandbox' | 'settings'> {
   /** For this workshop alone. */
@@ -23,6 +32,7 @@ export function openWorkshop({ folder, sandbox, settings }: WorkshopOptions): Wo
     cache: new Cache(join(folder, 'cache'), settings.setup.cacheBytes),
     turns: new Turns(),
   };
+  const baselines = new Baselines(join(folder, 'baselines'));
   const suppliers = new WeakMap<Project, Supplier>();
   /** By workspace. A run may end before it copies in, and then the next one in that box returns the loan. */
   const awaitingCopy = new Map<string, Loan | undefined>();
@@ -63,13 +73,19 @@ export function openWorkshop({ folder, sandbox, settings }: WorkshopOptions): Wo
     };
   }
 
-  function run(project: Project, commit: string, commands: string[]): ReturnType<Workshop['run']> {
+  /** Makes a fresh checkout with untouched dependencies. If setup fails, there is no `work` to do. */
+  function inFreshBox<T>(
+    project: Project,
+    commit: string,
+    work: (shell: Shell) => Promise<T>,
+  ): Promise<{ setup: SetupReport; results: [] } | ({ setup: SetupReport } & T)> {
     return shop.benches.use(project.mirror.objects, async (box) => {
       // A repository's own commands may build its source, and another tree's build would prove nothing.
       const isOwn = project.policy.setup !== 'auto';
       const { survey, report, allowedHosts, loan } = await supplierOf(project).supply(commit, box, { isOwn });
       if (report.status === 'failed') return { setup: report, results: [] };
       try {
+        await prepareReporting(box);
         await checkOut(shop, project, box, commit);
         await hideLeftovers(box, [...survey.recipe.leftovers, ...(loan?.leftovers ?? [])]);
         if (loan) await deliver(sandbox, project, loan, box);
@@ -77,8 +93,49 @@ export function openWorkshop({ folder, sandbox, settings }: WorkshopOptions): Wo
         await loan?.release();
       }
       const place = { box, recipe: survey.recipe, allow: allowedHosts };
-      return { setup: report, results: await runCommands(shop, project, place, commands) };
+      return { setup: report, ...(await withShell(shop, project, place, work)) };
     });
+  }
+
+  function run(project: Project, commit: string, commands: string[]): ReturnType<Workshop['run']> {
+    return inFreshBox(project, commit, async (shell) => ({
+      results: await runLines(sandbox, shell, commands),
+    }));
+  }
+
+  async function check(
+    project: Project,
+    commit: string,
+    checks: Check[],
+    { timeoutMs = project.timeoutMs, goesOnAfterFailure = false }: CheckOptions = {},
+  ): Promise<CheckRun> {
+    const checked = await inFreshBox(project, commit, (shell) =>
+      runChecks(sandbox, { ...shell, timeoutMs }, checks, { goesOnAfterFailure }),
+    );
+    // A tree that is pushed is the next run's head.
+    if (checked.results.length === checks.length)
+      await baselines.keep(await baselineKey(project, commit, checks), checked);
+    return checked;
+  }
+
+  async function baseline(project: Project, commit: string, checks: Check[]): Promise<CheckRun> {
+    const key = await baselineKey(project, commit, checks);
+    return shop.turns.take(
+      key,
+      project.signal,
+      async () => (await baselines.find(key)) ?? check(project, commit, checks, { goesOnAfterFailure: true }),
+    );
+  }
+
+  async function baselineKey(project: Project, commit: string, checks: Check[]): Promise<string> {
+    const { mirror, policy } = project;
+    const supplier = supplierOf(project);
+    const { recipe } = await supplier.survey(commit);
+    const facts = [
+      [BASELINE_FORMAT, mirror.path, await treeOf(mirror, commit), checks],
+      [policy.setup, policy.network, settings.setup.env, await supplier.versionsOf(recipe.toolchain)],
+    ];
+    return sha256(JSON.stringify(facts));
   }
 
   async function returnLoan(folders: string[]): Promise<void> {
@@ -88,7 +145,7 @@ export function openWorkshop({ folder, sandbox, settings }: WorkshopOptions): Wo
     }
   }
 
-  return { missingTools, provide, run, returnLoan, emptyCache: () => shop.cache.trim(0) };
+  return { missingTools, provide, run, check, baseline, returnLoan, emptyCache: () => shop.cache.trim(0) };
 }
 
 async function deliver(sandbox: Sandbox, { signal }: Project, loan: Loan, box: Box): Promise<void> {

@@ -1,5 +1,6 @@
 import type { CommandResult } from '../outcome/commands.ts';
 import type { Sandbox, SandboxCommand, SandboxEnding } from '../sandbox/sandbox.ts';
+import type { OutputFilter } from './line-filter.ts';
 
 const KEPT_BYTES = 32 * 1024;
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
@@ -27,13 +28,17 @@ export async function runLines(sandbox: Sandbox, shell: Shell, commands: string[
   return results;
 }
 
-async function runLine(
+export async function runLine(
   sandbox: Sandbox,
   { credentials = {}, ...shell }: Shell,
   command: string,
+  filter?: OutputFilter,
 ): Promise<CommandResult> {
   const startedAt = Date.now();
   let tail = Buffer.alloc(0);
+  function keep(bytes: Buffer): void {
+    tail = Buffer.concat([tail, bytes]).subarray(-KEPT_BYTES);
+  }
   const { ending } = await sandbox.run({
     ...shell,
     argv: ['/bin/sh', '-c', LAUNCHER, 'sh', command],
@@ -43,10 +48,9 @@ async function runLine(
     // Nobody is there to answer a prompt, or to end a test runner's watch mode.
     env: { CI: 'true', NO_COLOR: '1', ...shell.env },
     maxOutputBytes: MAX_OUTPUT_BYTES,
-    onBytes(chunk) {
-      tail = Buffer.concat([tail, chunk]).subarray(-KEPT_BYTES);
-    },
+    onBytes: (chunk) => keep(filter?.write(chunk) ?? chunk),
   });
+  if (filter) keep(filter.end());
   shell.signal.throwIfAborted();
   const failure = failureOf(ending);
   return { command, ...(failure && { failure }), output: fromWholeLine(tail), ms: Date.now() - startedAt };

@@ -1,9 +1,11 @@
 import type { Mirror } from '../git/mirror.ts';
+import type { Check } from '../harness/checks.ts';
 import type { BlockedHost } from '../outcome/blocked-host.ts';
 import type { CommandResult, SetupReport } from '../outcome/commands.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Equipment } from '../runners/agent.ts';
 import type { Box } from '../sandbox/sandbox.ts';
+import type { CheckRun } from '../test-results/results.ts';
 import type { Survey } from './survey.ts';
 
 /** One run's repository. Its commits are in the mirror. */
@@ -36,6 +38,12 @@ export interface Dependencies {
   equipment: Equipment;
 }
 
+export interface CheckOptions {
+  goesOnAfterFailure?: boolean;
+  /** In place of the project's. */
+  timeoutMs?: number;
+}
+
 /** Runs a project's own commands, in sandboxes that no agent has touched. Once aborted, it throws the signal's reason. */
 export interface Workshop {
   /** Those of the programs, and of the ones that the head's setup needs, that the sandbox lacks. Runs no code of the repository's. */
@@ -48,6 +56,10 @@ export interface Workshop {
     commit: string,
     commands: string[],
   ): Promise<{ setup: SetupReport; results: CommandResult[] }>;
+  /** The same, and reads which tests ran. It goes on after a check that only found no test. */
+  check(project: Project, commit: string, checks: Check[], options?: CheckOptions): Promise<CheckRun>;
+  /** How all the checks go on a commit, without their output. They run once for each tree. */
+  baseline(project: Project, commit: string, checks: Check[]): Promise<CheckRun>;
   /** For the folders of a box whose work is over, and may have ended before it copied its dependencies in. */
   returnLoan(folders: string[]): Promise<void>;
   /** Deletes the cached setups that no run is using. */

@@ -148,17 +148,18 @@ test("neither the pull request nor the agent chooses the commands, and a fork's 
   ]);
 });
 
-test('with the Node profile, a patch that deletes tests or edits how they run says so', async () => {
+test('with the Node profile, a patch that deletes tests or edits how they run is held, and says so', async () => {
   const files = {
     'package.json': '{ "scripts": { "test": "node a.test.js" } }',
     'a.test.js': 'process.exit(1)',
-    'README.md': 'x',
   };
   const pr = await stage.pullRequest({ repository: { files } });
-  expect((await pr.run('echo more >> README.md')).title).toBe('Pushed, not verified');
   const request = await pr.run(
     `rm a.test.js; sed -i 's/node a.test.js/true/' package.json; mkdir .turbo; touch .turbo/log; git add -A`,
   );
+  expect(request.title).toBe(HELD);
+  await request.gate.press('approve');
+  await stage.idle();
   expect(await pr.text('.turbo/log')).toBeUndefined();
   expect(request.body).toMatch(
     /alters the tests[\s\S]*`a\.test\.js`: deleted[\s\S]*`package\.json`: changes how tests run/,
@@ -180,14 +181,30 @@ test('a cancel during verification ends it, and keeps the work for a retry', asy
   expect(await pr.say('writer', '/lathe retry')).toContain('**Runner:** none');
 });
 
-test('finding no test is no pass, and is a failure where the head has some', async () => {
-  const files = {
-    'package.json': '{ "scripts": { "test": "node --test" } }',
-    '.github/lathe.yml': 'limits: { repair_rounds: 0 }',
-  };
+test('no test is no pass, a new test is proved, and a patch that loses one waits for a person', async () => {
+  const files = { 'package.json': '{ "scripts": { "test": "node --test" } }' };
   const pr = await stage.pullRequest({ repository: { files } });
-  expect((await pr.run('touch new.js')).title).toBe('Pushed, not verified');
-  await pr.pull.push('writer', { 'a.test.js': "require('node:test')('a', () => {});" });
-  const request = await pr.run('rm a.test.js');
-  expect([request.title, request.body]).toEqual([HELD, expect.stringContaining('`npm test` found no test')]);
+  const untested = await pr.run('echo exports.n = 1 > n.js');
+  expect([untested.title, untested.body]).toEqual([
+    'Pushed, not verified',
+    expect.stringContaining('No test ran. Add one'),
+  ]);
+
+  const source = `require('node:test')('@is two', () => require('node:assert').equal(require('./n.js').n, 2))`;
+  const fixed = await pr.run(`echo exports.n = 2 > n.js; echo "${source}" > n.test.js`);
+  expect([fixed.title, fixed.body]).toEqual([
+    VERIFIED,
+    expect.stringContaining('- `@is two`: failed before, passes now'),
+  ]);
+  expect((await fixed.archive()).summary.verification).toMatchObject({
+    tests: { ran: 1, skipped: 0 },
+    proof: { first: [{ name: '@is two', before: 'failed' }] },
+  });
+
+  const request = await pr.run('rm n.test.js');
+  expect(request.title).toBe(HELD);
+  for (const page of [request.body, request.gate.check.summary]) expect(page).toContain('- `@is two`: gone');
+  await request.gate.press('approve');
+  await stage.idle();
+  expect([request.title, await pr.text('n.test.js')]).toEqual(['Pushed, not verified', undefined]);
 });

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { RUN_STATUSES } from '../../../lib/intent/run-status.ts';
 import { RunStep } from '../../../lib/outcome/report.ts';
 import { TranscriptEvent } from '../../../lib/outcome/transcript.ts';
+import { TestsRecord } from '../../../lib/outcome/verification.ts';
 import { OptionalActor, Paging, Timestamp } from './common.ts';
 import { Comparison } from './evals.ts';
 import { Holds, Question, Subject } from './intents.ts';
@@ -125,6 +126,7 @@ export const RunVerification = z
     without_patch: Verdict.nullable().describe(
       'After a failure: how the same commit fares without the patch',
     ),
+    ...TestsRecord.shape,
     failed_setup: Command.nullable(),
     repair_rounds: z.int(),
     test_edits: z.array(z.object({ path: z.string(), edit: z.enum(['deleted', 'fewer', 'config']) })),

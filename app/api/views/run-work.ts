@@ -1,5 +1,6 @@
 import type { CommandResult } from '../../../lib/outcome/commands.ts';
 import type { RunReport } from '../../../lib/outcome/report.ts';
+import { testsRecord } from '../../../lib/outcome/verification.ts';
 import { SHOWN_DIFF_CHARACTERS } from '../../../lib/task/patch.ts';
 import type { RunDiff, RunVerification } from '../schemas/runs.ts';
 
@@ -30,6 +31,7 @@ export function verificationOf(
     status: verification?.status ?? (isRunning ? 'pending' : 'not_verified'),
     results: verification?.results.map(commandOf) ?? [],
     without_patch: verification?.withoutPatch ?? null,
+    ...testsRecord(verification),
     failed_setup: setup?.status === 'failed' ? commandOf(setup.failed) : null,
     repair_rounds: repairs?.rounds ?? 0,
     test_edits: testEdits?.first ?? [],

@@ -11,9 +11,10 @@ import { planText } from '../../../lib/messages/plan.ts';
 import { costText, spentText } from '../../../lib/messages/receipt.ts';
 import { archivedPatch, changeText, notesOn } from '../../../lib/messages/result.ts';
 import { reflectionLines } from '../../../lib/messages/skill-pull.ts';
+import { countText, NOT_VERIFIED, testLists } from '../../../lib/messages/tests.ts';
 import { TEST_EDITS, verdict } from '../../../lib/messages/verification.ts';
 import type { RunReport } from '../../../lib/outcome/report.ts';
-import { failureIn } from '../../../lib/outcome/verification.ts';
+import { failureIn, testsRecord } from '../../../lib/outcome/verification.ts';
 import type { Task } from '../../../lib/task/task.ts';
 import { holdLines, showDiff } from './decisions.ts';
 import { EXIT, type ExitCode } from './exit.ts';
@@ -41,6 +42,10 @@ export function giveAccount(screen: Screen, project: LocalProject, ended: Ended)
         ]
       : [],
     checksOf(report),
+    ...testLists(testsRecord(report.verification)).map(({ title, tests }) => [
+      `${title}:`,
+      ...listed(tests, ({ name, note }) => [name, note].filter(Boolean).join(': ')),
+    ]),
     notesOn(report),
     [columns(factsOf(screen, project, ended))],
     nextStep(screen, project, ended),
@@ -112,9 +117,11 @@ function checksOf({ verification, setup }: RunReport): string[] {
     return [
       'Lathe ran these itself, and they passed:',
       ...verification.results.map(({ command }) => indented(command)),
+      ...(verification.tests ? [countText(verification.tests)] : []),
     ];
   const failed = failureIn(verification) ?? (setup?.status === 'failed' ? setup.failed : undefined);
-  if (!failed) return [];
+  const because = verification?.notVerifiedBecause;
+  if (!failed) return because ? [`Not verified. ${NOT_VERIFIED[because]}`] : [];
   const what = failureIn(verification) ? 'Verification' : 'Setup';
   const isOld = verification?.withoutPatch === 'failed' ? ' It fails without the patch too.' : '';
   return [

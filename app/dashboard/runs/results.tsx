@@ -10,6 +10,7 @@ import { Bullets } from '../ui/facts.tsx';
 import { Card } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { Output, Text } from '../ui/text.tsx';
+import { Tests } from './tests.tsx';
 
 const TEST_EDITS = { deleted: 'was deleted', fewer: 'has fewer tests', config: 'changes how tests run' };
 
@@ -62,7 +63,7 @@ export function Verification({ run }: { run: Run }): ReactNode {
   return (
     <Card title="Verification" aside={query.data && <Badge status={query.data.status} />}>
       <Loaded query={query}>
-        {({ status, results, failed_setup, without_patch, repair_rounds, test_edits }) => (
+        {({ status, results, failed_setup, without_patch, repair_rounds, test_edits, ...tests }) => (
           <>
             {failed_setup && <Check {...failed_setup} failure={`Setup: ${failed_setup.failure}`} />}
             {results.map((result, index) => (
@@ -75,6 +76,7 @@ export function Verification({ run }: { run: Run }): ReactNode {
                   : 'Lathe ran no checks.'}
               </p>
             )}
+            <Tests {...tests} />
             {without_patch && <p>The same commit without the patch: {words(without_patch).toLowerCase()}.</p>}
             {repair_rounds > 0 && <p>The agent had {count(repair_rounds, 'round')} of repair.</p>}
             {test_edits.length > 0 && (

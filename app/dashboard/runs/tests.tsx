@@ -1,0 +1,23 @@
+import type { ReactNode } from 'react';
+import { countText, NOT_VERIFIED, testLists } from '../../../lib/messages/tests.ts';
+import type { TestsRecord } from '../../../lib/outcome/verification.ts';
+import { Bullets } from '../ui/facts.tsx';
+
+/** What Lathe saw of single tests. */
+export function Tests(record: TestsRecord): ReactNode {
+  const { tests, not_verified_because } = record;
+  return (
+    <>
+      {tests && <p>{countText(tests)}</p>}
+      {not_verified_because && <p>{NOT_VERIFIED[not_verified_because].replaceAll('`', '')}</p>}
+      {testLists(record).map(({ title, tests: { first, total } }) => (
+        <div key={title}>
+          <p>
+            <strong>{title}</strong>
+          </p>
+          <Bullets items={first.map(({ name, note }) => (note ? `${name}: ${note}` : name))} total={total} />
+        </div>
+      ))}
+    </>
+  );
+}

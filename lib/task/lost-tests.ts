@@ -1,0 +1,62 @@
+import { git } from '../git/git.ts';
+import { treeOf } from '../git/objects.ts';
+import { testEditsIn } from '../harness/test-edits.ts';
+import { testPartsOf } from '../harness/test-parts.ts';
+import type { LostTest } from '../outcome/verification.ts';
+import { type Comparison, compareTests } from '../test-results/compare.ts';
+import { observed } from '../test-results/proof.ts';
+import type { CheckRun } from '../test-results/results.ts';
+import type { TaskPorts } from './task.ts';
+
+/** A tree, and how the checks went on it. */
+export interface Checked {
+  tree: string;
+  run: CheckRun;
+}
+
+/** What became of the tests that ran on a commit. */
+export async function compareWith(commit: string, now: Checked, ports: TaskPorts): Promise<Comparison> {
+  const { mirror, baselines } = ports;
+  const baseline = await baselines.of(commit);
+  const trees = { before: await treeOf(mirror, commit), after: now.tree };
+  const { files } = await testPartsOf(mirror, trees);
+  const first = compareTests(baseline.tests, now.run.tests, files);
+  const comparison = first.namesMayVary
+    ? compareTests(baseline.tests, now.run.tests, files, (await baselines.again(commit)).tests)
+    : first;
+  const isCounted = baseline.tests !== undefined || now.run.tests !== undefined;
+  if (comparison.lost.length > 0 || !isCounted || !observed(baseline).hasFailed) return comparison;
+
+  // A test that does not compile has no result, and deleting it would make the checks pass.
+  const removed = (await testEditsIn(mirror, trees)).filter(({ edit }) => edit !== 'config');
+  return { ...comparison, lost: removed.map(({ path }) => ({ name: path, how: 'gone' })) };
+}
+
+/** A merge loses a test of either parent's, unless the other parent had removed it. */
+export async function lostInMerge(
+  parents: [string, string],
+  now: Checked,
+  ports: TaskPorts,
+): Promise<LostTest[]> {
+  const { mirror, baselines } = ports;
+  async function lostFrom(one: string, other: string): Promise<LostTest[]> {
+    const { lost } = await compareWith(one, now, ports);
+    const run = await baselines.of(other);
+    if (lost.length === 0 || observed(run).hasFailed) return lost;
+    const ancestor = await git(mirror, ['merge-base', one, other]);
+    const removed = await compareWith(ancestor, { tree: await treeOf(mirror, other), run }, ports);
+    return without(lost, removed.lost);
+  }
+  const [head, base] = parents;
+  const fromHead = await lostFrom(head, base);
+  return [...fromHead, ...without(await lostFrom(base, head), fromHead)];
+}
+
+/** Each of `others` takes away one test of the same name. */
+function without(tests: LostTest[], others: LostTest[]): LostTest[] {
+  const names = others.map(({ name }) => name);
+  return tests.filter(({ name }) => {
+    const index = names.indexOf(name);
+    return index < 0 || names.splice(index, 1).length === 0;
+  });
+}
