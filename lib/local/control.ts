@@ -12,6 +12,7 @@ import { type Clone, CONTROL_FOLDER, ORIGIN } from './clone.ts';
 import { strayLinks } from './links.ts';
 import type { Origin } from './origin.ts';
 import { FETCH, moveBranch, transportToClone } from './transport.ts';
+import { holdsUnpublished } from './unpublished.ts';
 
 /** In the clone's git config. `lathe init` sets it last, so it also says that init has been run. */
 export const CONTROL_SETTING = 'lathe.controlBranch';
@@ -73,21 +74,29 @@ export class Control {
     return this.#exclusively(() => this.#pull(origin));
   }
 
-  /** Gives origin what it lacks, on top of whatever others have pushed. */
-  push(origin: Origin, { withTranscripts }: { withTranscripts: boolean }): Promise<void> {
+  /** Gives origin what it lacks, on top of whatever others have pushed. False if unpublished work keeps it here. */
+  push(
+    origin: Origin,
+    { withTranscripts, withUnpublished }: { withTranscripts: boolean; withUnpublished: boolean },
+  ): Promise<boolean> {
     return this.#exclusively(async () => {
       let refusal: unknown;
       let tried: string | undefined;
       for (let round = 0; round < ROUNDS; round++) {
         const shared = await this.#pull(origin);
         const tip = await this.tip();
-        if (tip === shared) return;
+        if (tip === shared) return true;
         if (tip === tried) break;
+        if (
+          !withUnpublished &&
+          (origin.pushesElsewhere || (await holdsUnpublished(this.#clone, tip, shared)))
+        )
+          return false;
         await this.#requireNoneMadeAlone(tip, shared);
         if (!withTranscripts) await this.#requireNoTranscripts(tip, shared);
         tried = tip;
         refusal = await this.#send(origin, tip).catch((error: unknown) => error);
-        if (!refusal) return;
+        if (!refusal) return true;
       }
       throw refusal;
     });

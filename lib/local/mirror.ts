@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { z } from 'zod';
 import { sha256 } from '../config/digest.ts';
 import type { ControlBranch } from '../control-branch/amend.ts';
 import { Mirror } from '../git/mirror.ts';
@@ -7,6 +8,9 @@ import { ORIGIN } from './clone.ts';
 import { type LocalProject, orWarn } from './project.ts';
 import type { Site } from './site.ts';
 import { moveBranch, transportToClone } from './transport.ts';
+
+/** In git's config, which a repository cannot set for those who clone it. */
+const SHARE_SETTING = 'lathe.shareUnpublished';
 
 /** The site's mirror of the clone, whose remote is the clone. */
 export function mirrorOfClone({ clone, settings }: LocalProject, site: Site): Promise<Mirror> {
@@ -32,13 +36,27 @@ export async function catchUp({ control, origin, voice }: LocalProject): Promise
 }
 
 /** Whether origin now has the control branch. Undefined with no remote. */
-export async function share(
-  { control, origin, voice }: LocalProject,
-  withTranscripts: boolean,
-): Promise<boolean | undefined> {
+export async function share(project: LocalProject, withTranscripts: boolean): Promise<boolean | undefined> {
+  const { control, origin, voice } = project;
   if (!origin) return control.noteMadeAlone().then(() => undefined);
   const failure = `The branch ${control.branch} is not pushed to ${ORIGIN}. The next run tries again.`;
-  return orWarn(voice, failure, control.push(origin, { withTranscripts }));
+  const pushing = control.push(origin, {
+    withTranscripts,
+    withUnpublished: await mayShareUnpublished(project),
+  });
+  if (!(await orWarn(voice, failure, pushing))) return false;
+  if (await pushing) return true;
+  voice.note(
+    `The branch ${control.branch} stays on this machine: it holds work that is not published. ` +
+      `To share it with all who can read ${ORIGIN}, run \`git push ${ORIGIN} ${control.branch}\`. To always do so, run \`git config ${SHARE_SETTING} true\`.`,
+  );
+  return false;
+}
+
+/** Instructions, plans and patches that origin has not seen go only to a private one, or where the user says so. */
+export async function mayShareUnpublished({ clone, origin }: LocalProject): Promise<boolean> {
+  const wish = z.stringbool().safeParse(await clone.setting(SHARE_SETTING)).data;
+  return wish ?? (await origin?.isPrivate()) ?? false;
 }
 
 export async function shareUnder(project: LocalProject, policy: Policy): Promise<void> {

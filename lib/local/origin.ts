@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { execa } from 'execa';
 import { parseRepository } from '../config/repository-name.ts';
 import type { Settings } from '../config/settings.ts';
@@ -14,15 +15,15 @@ const HELPER = `!f() { test "$1" = get && printf 'username=x-access-token\\npass
 
 /** The clone's remote, which need not be on GitHub. */
 export class Origin {
-  readonly #url: string;
+  readonly #pushUrls: string[];
   readonly #github: Settings['github'];
   readonly #name?: { owner: string; name: string };
   #access?: Promise<PersonalAccess>;
   /** Looked for only if it is on GitHub. */
   token?: string;
 
-  private constructor(url: string, github: Settings['github']) {
-    this.#url = url;
+  private constructor(url: string, pushUrls: string[], github: Settings['github']) {
+    this.#pushUrls = pushUrls;
     this.#github = github;
     this.#name = ON_THIS_MACHINE.test(url) ? undefined : nameOnGitHub(url, github.webUrl);
   }
@@ -30,7 +31,8 @@ export class Origin {
   static async of(clone: Clone, { github }: Settings): Promise<Origin | undefined> {
     const url = await clone.originUrl();
     if (!url) return undefined;
-    const origin = new Origin(url, github);
+    const pushUrls = await userGit(clone, ['remote', 'get-url', '--push', '--all', ORIGIN]);
+    const origin = new Origin(url, pushUrls.split('\n'), github);
     origin.token = origin.#name && (await findToken(clone, new URL(github.webUrl).host));
     return origin;
   }
@@ -48,9 +50,18 @@ export class Origin {
     return this.#access;
   }
 
+  /** Whether git's config sends a push to another repository than the one that is fetched from, or may do so. */
+  get pushesElsewhere(): boolean {
+    return !this.#pushUrls.every(
+      (url) =>
+        ON_THIS_MACHINE.test(url) || isDeepStrictEqual(nameOnGitHub(url, this.#github.webUrl), this.#name),
+    );
+  }
+
   /** False unless it is known to be. */
   async isPrivate(): Promise<boolean> {
-    if (ON_THIS_MACHINE.test(this.#url)) return true;
+    if (this.#pushUrls.every((url) => ON_THIS_MACHINE.test(url))) return true;
+    if (this.pushesElsewhere) return false;
     return this.access().then(
       ({ repository }) => repository.isPrivate,
       () => false,

@@ -10,6 +10,7 @@ import { ignoreMissing } from '../sandbox/system.ts';
 import { type Offer, Offered, type Shelf } from '../skills/offers.ts';
 import { promote } from '../skills/promoter.ts';
 import { forgetLessons } from './lessons.ts';
+import { mayShareUnpublished } from './mirror.ts';
 import { isForeseen, type LocalProject } from './project.ts';
 import type { SavedRun } from './saved-runs.ts';
 
@@ -42,8 +43,8 @@ export async function concludeLocally(
 }
 
 /**
- * Pull requests, if origin is on GitHub and has the control branch, and else local branches. A quotation from a
- * person's own conversation goes only to a private origin.
+ * Pull requests, if origin is on GitHub and has the control branch, and else local branches. A skill quotes runs
+ * that may be unpublished, and a quotation from a person's own conversation goes only to a private origin.
  */
 export async function localShelf(project: LocalProject, mirror: Mirror, isPersonal: boolean): Promise<Shelf> {
   const { clone, control, origin } = project;
@@ -68,7 +69,8 @@ export async function localShelf(project: LocalProject, mirror: Mirror, isPerson
     mirror: mirror.via({ url: repository.cloneUrl, token: client.mintGitToken }),
   });
   const offers = async (): Promise<Offer[]> => [...(await remote.offers()), ...(await local.offers())];
-  return { ...(isPersonal && !repository.isPrivate ? local : remote), offers };
+  const mayLeave = (await mayShareUnpublished(project)) && (repository.isPrivate || !isPersonal);
+  return { ...(mayLeave ? remote : local), offers };
 }
 
 /** A branch that was deleted, and whose ledger lines are not on the control branch, was declined. */

@@ -111,6 +111,7 @@ test('a token that may only read hands the patch over, and the archive waits for
 test('a public origin gets no transcript, and no copy of commits that were never pushed', async () => {
   const { pr, desk } = await atPullRequest({ repository: { private: false } });
   await desk.sh('echo unreleased > draft.txt; git add .; git commit -qm draft');
+  await desk.sh('git config lathe.shareUnpublished true');
 
   const { stdout } = await desk.task('touch new');
 

@@ -66,6 +66,22 @@ test(
 );
 
 test(
+  'what is learned from an unpublished task is not proposed on a public origin',
+  async () => {
+    const { repository } = await stage.pullRequest({ repository: { private: false } });
+    const desk = await Desk.withClone(stage, repository);
+    await desk.sh(`git push -q '${repository.gitDir}' lathe`);
+    await desk.task(`echo ${LESSON}`);
+
+    const { stdout } = await learn(desk, [proposal('seed-first')]);
+
+    expect(stdout).toContain('git -C lathe merge lathe-skill/seed-first');
+    expect(await repository.git('log', '--all', '-p')).not.toContain(LESSON);
+  },
+  LONG,
+);
+
+test(
   "`/learn` in a person's own Claude Code names its session, none of which reaches a public origin",
   async () => {
     const { repository } = await stage.pullRequest({ repository: { private: false } });

@@ -37,6 +37,36 @@ test('runs from before there was a remote wait for a push by hand', async () => 
   expect((await desk.task('touch three')).stdout).toContain(', and on origin');
 });
 
+test('a public origin gets the record of what was pushed to it, and other work when the user says so', async () => {
+  const { repository } = await stage.pullRequest({ repository: { private: false } });
+  const desk = await Desk.withClone(stage, repository);
+  const everything = () => repository.git('log', '--all', '-p');
+  expect((await desk.task('touch one', 'pr 1')).stdout).toContain(', and on origin');
+
+  const { stdout, stderr } = await desk.task('echo embargoed > fix');
+  expect(stdout).not.toContain('on origin');
+  // It is still in the history that a later push would send.
+  await desk.sh('cd lathe; git rm -qr --sparse .lathe/runs/task-*; git commit -qm Forget');
+  await desk.task('touch two', 'pr 1');
+  expect(await everything()).not.toContain('embargoed');
+
+  expect(stderr).toContain('`git push origin lathe`');
+  await desk.sh(`git push -q '${repository.gitDir}' lathe`);
+  const shared = await repository.head('lathe');
+  await desk.task('echo An idea', 'plan pr 1');
+  expect(await repository.head('lathe')).toBe(shared);
+});
+
+test('a private origin does not count if a push goes elsewhere', async () => {
+  const { repository } = await stage.pullRequest();
+  const open = (await stage.pullRequest({ repository: { private: false } })).repository;
+  const desk = await Desk.withClone(stage, repository);
+  await desk.sh(`git remote set-url --push origin '${open.cloneUrl}'`);
+
+  expect((await desk.task('touch one', 'pr 1')).stderr).toContain('stays on this machine');
+  expect(await open.head('lathe')).toBeUndefined();
+});
+
 test("the project's pre-push hook does not judge an archive, and a task can start in its own old workspace", async () => {
   const { repository } = await stage.pullRequest();
   const desk = await Desk.withClone(stage, repository);
