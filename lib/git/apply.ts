@@ -1,7 +1,8 @@
 import { changedPaths, type TreePair } from './diff.ts';
-import { type GitDir, GitError, gitBytes } from './git.ts';
+import type { GitDir } from './git.ts';
+import { mergeTree } from './merge.ts';
 import { writeCommit } from './objects.ts';
-import { collidesWith, fieldsOf, type GitPath } from './paths.ts';
+import { collidesWith, type GitPath } from './paths.ts';
 import { editTree, listTree } from './trees.ts';
 
 export type Applied = { tree: string } | { conflicts: GitPath[] };
@@ -34,15 +35,6 @@ async function merge(dir: GitDir, change: TreePair, ours: string): Promise<Appli
     [ours, change.after].map((tree) => writeCommit(dir, { tree, parent: base, message: 'side' })),
   );
   // In trees this sparse, moving one file looks like moving its whole folder.
-  const mergeTree = ['-c', 'merge.directoryRenames=false', 'merge-tree', '--write-tree'];
-  try {
-    const [tree = ''] = fieldsOf(await gitBytes(dir, [...mergeTree, '-z', '--no-messages', ...sides]));
-    return { tree };
-  } catch (error) {
-    if (!(error instanceof GitError) || error.exitCode !== 1) throw error;
-    const paths = fieldsOf(error.stdout)
-      .slice(1)
-      .map((stage) => stage.slice(stage.indexOf('\t') + 1) as GitPath);
-    return { conflicts: [...new Set(paths)] };
-  }
+  const { tree, conflicts } = await mergeTree(dir, sides, ['merge.directoryRenames=false']);
+  return conflicts.length > 0 ? { conflicts } : { tree };
 }

@@ -1,4 +1,5 @@
 import { type GitDir, gitBytes, gitFact } from './git.ts';
+import { sizesOf } from './objects.ts';
 import { fieldsOf, type GitPath } from './paths.ts';
 import { editTree, type Item, MODE } from './trees.ts';
 
@@ -22,6 +23,31 @@ export async function changedPaths(dir: GitDir, { before, after }: TreePair): Pr
     const [oldMode, newMode, oldId, newId] = fields[index - 1]?.slice(1).split(' ') ?? [];
     return { path, before: item(oldMode, oldId), after: item(newMode, newId) };
   });
+}
+
+export interface SizedChange extends PathChange {
+  bytes: { before: number; after: number };
+}
+
+export async function sizedChanges(dir: GitDir, pair: TreePair): Promise<SizedChange[]> {
+  const edits = await changedPaths(dir, pair);
+  const blobs = edits.flatMap(({ before, after }) => [before, after]).filter(hasContent);
+  const sizes = await sizesOf(
+    dir,
+    blobs.map(({ id }) => id),
+  );
+  const sizeOf = (id = ''): number => sizes.get(id) ?? 0;
+  return edits.map((edit) => ({
+    ...edit,
+    bytes: { before: sizeOf(edit.before?.id), after: sizeOf(edit.after?.id) },
+  }));
+}
+
+/** The new path of each file that git takes for renamed, by its old one. */
+export async function renamesIn(dir: GitDir, { before, after }: TreePair): Promise<Map<GitPath, GitPath>> {
+  const flags = ['-r', '-z', '--name-status', '--find-renames', '--diff-filter=R'];
+  const fields = fieldsOf(await gitBytes(dir, ['diff-tree', ...flags, before, after]));
+  return new Map(fields.flatMap((to, i) => (i % 3 === 2 ? [[fields[i - 1] as GitPath, to] as const] : [])));
 }
 
 /** The change as two trees of the touched paths alone. */
@@ -55,8 +81,10 @@ export async function changedLines(
 }
 
 /** Complete, for `git apply`. */
+export const PATCH_FLAGS: string[] = ['-r', '--patch', '--binary', '--full-index'];
+
 export function patchOf(dir: GitDir, { before, after }: TreePair): Promise<Buffer> {
-  return gitBytes(dir, ['diff-tree', '-r', '--patch', '--binary', '--full-index', before, after]);
+  return gitBytes(dir, ['diff-tree', ...PATCH_FLAGS, before, after]);
 }
 
 /** With `everyByte`, what git takes for binary is shown too. One NUL is enough for that, also in a script. */

@@ -1,3 +1,4 @@
+import { tokenIn } from './callers.ts';
 import { warningsOf } from './free-form.ts';
 import { hasSubject, type Intent, type SubjectIntent } from './intent.ts';
 import { cameLate, LATE_MINUTES } from './lateness.ts';
@@ -38,6 +39,8 @@ export function mayApprove(intent: Intent, login: string, role: Role): Verdict {
   const { level } = intent.classification;
   const wantsTwo = hasSubject(intent) && intent.payload.policy.approval.two_person;
   if (role === 'none') return refusal('approval needs write access');
+  if (needsDashboard(intent) && !tokenIn(login))
+    return refusal('GitHub cannot show why this patch is held, so it is approved on the dashboard');
   if (level === 'dangerous' && role === 'write')
     return refusal('dangerous work needs a maintainer or an admin');
   if (level !== 'safe' && wantsTwo && login === intent.requester) {
@@ -46,9 +49,17 @@ export function mayApprove(intent: Intent, login: string, role: Role): Verdict {
   return { allowed: true, reason: `approved with ${role} access` };
 }
 
+/** An approval covers what was shown, and GitHub has no room for the files that this patch is held for. */
+export function needsDashboard({ payload }: Intent): boolean {
+  return payload.type === 'publish' && payload.hold.shown === 'dashboard-only';
+}
+
 /** Whether an approving review can count for this Intent at all. */
-export function takesReviews({ classification, payload: { policy, target } }: SubjectIntent): boolean {
+export function takesReviews(intent: SubjectIntent): boolean {
+  const { classification, payload } = intent;
+  const { policy, target } = payload;
   return (
+    !needsDashboard(intent) &&
     classification.level === 'controlled' &&
     policy.approval.by_review &&
     target.kind === 'pr' &&

@@ -1,13 +1,16 @@
 import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../config/user-error.ts';
 import type { PullLink } from '../github/github.ts';
 import { localPullRequest } from '../messages/pages.ts';
 import type { Outcome } from '../outcome/outcome.ts';
-import type { RunReport } from '../outcome/report.ts';
+import type { Download, RunReport } from '../outcome/report.ts';
+import { writeDownload } from '../task/downloads.ts';
 import { recall, recallDiff } from '../task/progress.ts';
 import { runTask } from '../task/run-task.ts';
-import type { CallerPorts, Task } from '../task/task.ts';
+import type { CallerPorts, Journal, Task } from '../task/task.ts';
 import { accessOf } from './freeze-github.ts';
 import { takeWorkspace } from './killed-run.ts';
 import { keepLesson } from './lessons.ts';
@@ -33,6 +36,8 @@ export interface Ended {
   /** Folders that are left on this machine. */
   workspace?: string;
   transcripts?: string;
+  /** What is on no branch. */
+  kept: { name: Download; path: string }[];
 }
 
 export function isSuccess({ outcome }: RunReport): boolean {
@@ -53,6 +58,7 @@ export async function carryOut(sitting: Sitting, run: SavedRun, cleanup: Cleanup
   const pullRequest = await openPullRequest(project, task, report);
   const ended = { ...run, report };
   const diff = report.outcome.kind === 'held' ? await recallDiff(ports.journal) : undefined;
+  const kept = await keepDownloads(project, ended, ports.journal);
   if (!waitingFor(ended)) await keepLesson(project, task, report, await recall(ports.journal, 'work'));
   await (waitingFor(ended) ? runs.save(ended) : runs.forget(ended));
   const isShared = await share(project, task.keepsTranscripts);
@@ -62,10 +68,26 @@ export async function carryOut(sitting: Sitting, run: SavedRun, cleanup: Cleanup
   await orWarn(project.voice, 'The cache is not repacked.', ports.mirror.tidy());
   const transcripts = task.keepsTranscripts ? undefined : transcriptsFolder(project, task);
   return {
-    ...{ run: ended, report, diff, pullRequest, isShared },
+    ...{ run: ended, report, diff, pullRequest, isShared, kept },
     workspace: workspace && existsSync(workspace) ? workspace : undefined,
     transcripts: transcripts && existsSync(transcripts) ? transcripts : undefined,
   };
+}
+
+/** They outlast the run's journal and its workspace. */
+async function keepDownloads(
+  { clone, settings: { searchPath } }: LocalProject,
+  { task, report }: SavedRun,
+  journal: Journal,
+): Promise<Ended['kept']> {
+  const folder = clone.statePath('kept', task.runId);
+  const kept: Ended['kept'] = [];
+  for (const name of report?.archival.downloads ?? []) {
+    const path = join(folder, name);
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    if (await writeDownload(journal, name, { path, searchPath })) kept.push({ name, path });
+  }
+  return kept;
 }
 
 /** The folder is emptied for each run, so it must not be a worktree that someone works in. */

@@ -38,8 +38,10 @@ export function approvalText(intent: TaskIntent): string {
   );
 }
 
-export function howToDecide(intent: SubjectIntent): string {
+export function howToDecide(intent: SubjectIntent, publicUrl?: string): string {
   const { payload, classification, id } = intent;
+  const shown = payload.type === 'publish' ? payload.hold.shown : undefined;
+  const page = publicUrl ? `[the dashboard](${publicUrl}/intents/${id})` : "Lathe's dashboard";
   const who = classification.level === 'dangerous' ? 'As a maintainer or admin' : 'With write access';
   const other = payload.policy.approval.two_person ? ', and if you are not the requester' : '';
   // The status comment is older than the patch, so only the id shows that its writer has seen this one.
@@ -49,7 +51,10 @@ export function howToDecide(intent: SubjectIntent): string {
     `press **Approve** or **Reject** on the \`${checkName(intent)}\` check, or `;
   const expiry = expiryOf(intent);
   return [
-    `${who}${other}, ${buttons || ''}comment \`${approve}\` or \`/lathe reject\`.`,
+    shown === 'in-part' && `The patch is too long to show whole here, so read the rest of it on ${page}.`,
+    shown === 'dashboard-only'
+      ? `The files that caused the hold are too long to show here. Read and approve the patch on ${page}, or comment \`/lathe reject\`.`
+      : `${who}${other}, ${buttons || ''}comment \`${approve}\` or \`/lathe reject\`.`,
     takesReviews(intent) && 'An approving review counts too.',
     expiry && `The request expires at ${moment(expiry)}.`,
   ]

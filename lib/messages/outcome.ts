@@ -48,6 +48,10 @@ export const OBSTACLES: Record<Obstacle, string> = {
   unshowable:
     'The patch needs an approval, and is too long to be shown for one. Read it before you apply it.',
   unsignable: 'The commit must be signed, and could not be:',
+  unresolved:
+    'The agent merged the base, and conflicts are left in these files. It cannot resolve one in a filtered path.',
+  'base-rewritten':
+    'The agent merged a commit that is no longer on the base. Ask again, to merge it as it is now.',
   'branch-gone': 'The branch was deleted during the run.',
   withdrawn: 'The approval no longer held when the patch was ready:',
   unconfirmed: 'Look at the branch before you apply the patch.',
@@ -77,7 +81,7 @@ export function outcomeTitle({ outcome, archival, verification }: RunReport): st
 
 /** What happened, and what to do next. */
 export function outcomeText(
-  { outcome, spending, agentSummary, plan, archival }: RunReport,
+  { outcome, spending, agentSummary, plan, archival, dropped }: RunReport,
   payload: TaskPayload,
 ): string | undefined {
   switch (outcome.kind) {
@@ -85,10 +89,14 @@ export function outcomeText(
       const link = `[\`${shortSha(outcome.commit)}\`](${payload.repository.htmlUrl}/commit/${outcome.commit})`;
       const moved = outcome.parent !== payload.headSha;
       const note = moved ? ' The branch had moved, so the change was applied on top of it.' : '';
-      return `Pushed ${link} to ${code(payload.target.headBranch)}.${note}`;
+      return `Pushed ${link} to ${code(payload.target.headBranch)}.${note}${mergeText(outcome.merged, payload)}`;
     }
     case 'unchanged':
-      return 'The agent left nothing to push.';
+      if (payload.undoes)
+        return `\`${shortSha(payload.undoes)}\` only merged the base, and taking that back would need a force-push. Comment \`/lathe undo\` again to go further back.`;
+      return dropped.total > 0
+        ? "All of the agent's edits were left out, so there is nothing to push."
+        : 'The agent left nothing to push.';
     case 'already-applied':
       return payload.undoes
         ? `The change of \`${shortSha(payload.undoes)}\` is no longer on the branch. Comment \`/lathe undo\` again to go further back.`
@@ -100,7 +108,7 @@ export function outcomeText(
         outcome.risks && `**Read the patch before you apply it.** ${holdText(outcome.risks)}`,
       );
     case 'held':
-      return holdText(outcome.hold);
+      return paragraphs(holdText(outcome.hold), mergeText(outcome.merged, payload).trim());
     case 'planned':
       return paragraphs(
         plan && planMarkdown(plan),
@@ -139,6 +147,12 @@ export function outcomeText(
     case 'canceled':
       return undefined;
   }
+}
+
+function mergeText(merged: string | undefined, { target }: TaskPayload): string {
+  return merged
+    ? ` It merges \`${shortSha(merged)}\` of ${code(target.baseBranch)}. Only what differs from git's own merge is shown.`
+    : '';
 }
 
 /** Why a run failed, as plain text. */

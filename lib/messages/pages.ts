@@ -5,9 +5,9 @@ import { inputExhibit } from './approval.ts';
 import { defused } from './commit-message.ts';
 import { EXHIBIT_BYTES } from './exhibit.ts';
 import { improvementText } from './improvement.ts';
+import { droppedText } from './left-out.ts';
 import { cut, fenceable, fenced, oneLine, paragraphs } from './markdown.ts';
 import { quoted } from './quoted.ts';
-import { droppedText } from './result.ts';
 import { type Live, marker, person, statusText, statusTitle } from './status.ts';
 import { verdict } from './verification.ts';
 

@@ -1,6 +1,7 @@
 import type { Sequel, TaskPayload } from '../intent/intent.ts';
-import type { ChangedFile, DroppedEdit, RunReport } from '../outcome/report.ts';
+import type { ChangedFile, RunReport } from '../outcome/report.ts';
 import { duration, shellWord } from './format.ts';
+import { applyingCommand, droppedText, keptText, leftOutNotes, type RunPlace } from './left-out.ts';
 import { bullets, code, cut, fenced, paragraphs, table } from './markdown.ts';
 import { blockedBecause, blockedText } from './network.ts';
 import { outcomeText, pathText } from './outcome.ts';
@@ -8,17 +9,11 @@ import { quoted } from './quoted.ts';
 import { costText, receiptText } from './receipt.ts';
 import { verdict, verificationText } from './verification.ts';
 
-const DROPPED_BECAUSE: Record<DroppedEdit['because'], string> = {
-  filtered: 'a filtered path',
-  lfs: 'belongs in Git LFS',
-  'too-large': 'too large to keep',
-};
-
 /** The account of a finished run. A brief one leaves room for the patch beside it. */
 export function resultText(
   report: RunReport,
   payload: TaskPayload,
-  { sequel, isBrief }: { sequel: Sequel | undefined; isBrief: boolean },
+  { sequel, isBrief, place }: { sequel: Sequel | undefined; isBrief: boolean; place: RunPlace },
 ): string {
   const { agentSummary, files, archival, outcome } = report;
   const dropped = { ...report.dropped, first: report.dropped.first.slice(0, isBrief ? 5 : undefined) };
@@ -34,6 +29,7 @@ export function resultText(
       `**The agent says**\n\n${quoted(agentSummary, isBrief ? 1500 : undefined)}`,
     files.total > 0 && !isBrief && `**Files**\n\n${bullets(files, fileLine)}`,
     droppedText(dropped),
+    keptText(report, place),
     blockedText({ first: report.blocked.slice(0, isBrief ? 3 : 10), total: report.blocked.length }),
     factsTable(report, payload),
     payload.command !== 'undo' && receiptText(report.spending, payload.limits.budgetUsd),
@@ -60,20 +56,11 @@ function sequelText(sequel: Sequel, isReview: boolean): string {
 }
 
 /** What a status comment would say beside the result, as plain text. */
-export function notesOn({ dropped, blocked }: RunReport): string[] {
-  const more = dropped.total - dropped.first.length;
+export function notesOn(report: RunReport): string[] {
   return [
-    ...dropped.first.map(
-      ({ path, because }) => `The edit of ${path} was left out: ${DROPPED_BECAUSE[because]}.`,
-    ),
-    ...(more > 0 ? [`So were ${more} more.`] : []),
-    ...blocked.map((host) => `Lathe blocked ${host.host}, which ${blockedBecause(host)}`),
+    ...leftOutNotes(report),
+    ...report.blocked.map((host) => `Lathe blocked ${host.host}, which ${blockedBecause(host)}`),
   ];
-}
-
-export function droppedText(dropped: RunReport['dropped']): string | undefined {
-  const list = bullets(dropped, ({ path, because }) => `${pathText(path)}: ${DROPPED_BECAUSE[because]}`);
-  return dropped.total > 0 ? `**Edits left out**\n\n${list}` : undefined;
 }
 
 function applyText(report: RunReport, payload: TaskPayload): string | undefined {
@@ -82,17 +69,9 @@ function applyText(report: RunReport, payload: TaskPayload): string | undefined 
   return command && paragraphs(lead, fenced(command, 'sh'));
 }
 
-/** Git's name for a patch that is archived and not on the branch. */
-export function archivedPatch({ outcome, archival }: RunReport): string | undefined {
-  if (['pushed', 'already-applied', 'needs-input'].includes(outcome.kind)) return undefined;
-  if (archival.kind !== 'archived' || !archival.hasPatch) return undefined;
-  return `${archival.commit}:${archival.path}/patches/export.diff`;
-}
-
 export function applyCommand(report: RunReport, { repository, policy }: TaskPayload): string | undefined {
-  const patch = archivedPatch(report);
-  const fetch = `git fetch ${shellWord(repository.cloneUrl)} ${shellWord(policy.archive.branch)}`;
-  return patch && `${fetch} && git cat-file blob ${patch} | git apply --3way`;
+  const fetch = ['git fetch', shellWord(repository.cloneUrl), shellWord(policy.archive.branch)];
+  return applyingCommand(report, (branches) => [...fetch, ...branches].join(' '));
 }
 
 function fileLine(file: ChangedFile): string {

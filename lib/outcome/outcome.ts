@@ -20,6 +20,8 @@ export const Hold = z.object({
       paths: excerptOf(z.string()),
     }),
   ),
+  /** Set for a patch that is too long for GitHub. With `in-part`, the files that caused the hold fit there. */
+  shown: z.enum(['in-part', 'dashboard-only']).optional(),
 });
 export type Hold = z.infer<typeof Hold>;
 
@@ -36,17 +38,23 @@ export const Obstacle = z.enum([
   'withdrawn',
   'unconfirmed',
   'no-workflows',
+  // No longer given, but runs are stored with it.
   'unshowable',
   'unsignable',
+  'unresolved',
+  'base-rewritten',
 ]);
 export type Obstacle = z.infer<typeof Obstacle>;
 
 export const Limit = z.enum(['time', 'budget', 'memory', 'processes', 'file-size', 'output']);
 export type Limit = z.infer<typeof Limit>;
 
+/** The commit of the base that is the second parent. */
+const merged = z.string().optional();
+
 /** How a run ended, as Lathe observed it. */
 export const Outcome = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('pushed'), commit: z.string(), parent: z.string() }),
+  z.object({ kind: z.literal('pushed'), commit: z.string(), parent: z.string(), merged }),
   z.object({ kind: z.literal('unchanged') }),
   z.object({ kind: z.literal('already-applied') }),
   z.object({
@@ -60,6 +68,7 @@ export const Outcome = z.discriminatedUnion('kind', [
     hold: Hold,
     digest: z.string(),
     onto: z.string(),
+    merged,
     isNewBranch: z.boolean(),
   }),
   z.object({ kind: z.literal('planned') }),

@@ -16,12 +16,35 @@ export const ChangedFile = z.object({
 export type ChangedFile = z.infer<typeof ChangedFile>;
 
 /** An edit of the agent's that is no part of the patch. */
-export const DroppedEdit = z.object({ path: z.string(), because: z.enum(['filtered', 'lfs', 'too-large']) });
+export const DroppedEdit = z.object({
+  path: z.string(),
+  because: z.enum(['filtered', 'lfs', 'too-large', 'ignored', 'ignored-too-large', 'moved-out']),
+  /** Set when `path` is a folder or a pattern that stands for many. */
+  files: z.number().optional(),
+});
 export type DroppedEdit = z.infer<typeof DroppedEdit>;
 
+/** What stays with a run and is on no branch: the whole patch, the files that were left out, and the records. */
+export const Download = z.enum(['patch.diff', 'left-out.tar', 'records.tar']);
+export type Download = z.infer<typeof Download>;
+
+const downloads = z.array(Download).optional();
+
 export const Archival = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('archived'), commit: z.string(), path: z.string(), hasPatch: z.boolean() }),
-  z.object({ kind: z.literal('pending'), reason: z.string() }),
+  z.object({
+    kind: z.literal('archived'),
+    commit: z.string(),
+    path: z.string(),
+    hasPatch: z.boolean(),
+    /** The changed files that the archived patch had no room for. */
+    patchLacks: excerptOf(z.string()).optional(),
+    /** The base to merge before the patch is applied. */
+    patchFollows: z.object({ commit: z.string(), branch: z.string() }).optional(),
+    /** What the run has added to the control branch, over all its legs. */
+    bytes: z.number().optional(),
+    downloads,
+  }),
+  z.object({ kind: z.literal('pending'), reason: z.string(), downloads }),
 ]);
 export type Archival = z.infer<typeof Archival>;
 

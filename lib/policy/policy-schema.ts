@@ -98,6 +98,11 @@ export const PolicyFile = section({
     transcripts: autoOrFlag
       .default(DEFAULTS.archive.transcripts)
       .describe('Whether the agent’s transcripts are archived. With auto, only in a private repository.'),
+    snapshots: autoOrFlag
+      .default(DEFAULTS.archive.snapshots)
+      .describe(
+        'Whether copies of the source are archived. With auto, not in a repository that excuses findings of a secret scanner.',
+      ),
   }).describe('The record of runs.'),
   skills: section({
     learn: flag

@@ -24,7 +24,11 @@ export const Policy = z.object({
   verify: z.union([z.literal('auto'), z.array(z.string())]),
   network: z.object({ allow: z.array(z.string()) }),
   commits: z.object({ sign: z.union([z.literal('auto'), z.boolean()]) }),
-  archive: z.object({ branch: z.string(), transcripts: z.union([z.literal('auto'), z.boolean()]) }),
+  archive: z.object({
+    branch: z.string(),
+    transcripts: z.union([z.literal('auto'), z.boolean()]),
+    snapshots: z.union([z.literal('auto'), z.boolean()]).default('auto'),
+  }),
   skills: z.object({ learn: z.boolean(), harvest: z.boolean() }),
 });
 
@@ -41,7 +45,7 @@ export function defaultPolicy(operatorsRunner: RunnerName): Policy {
     verify: 'auto',
     network: { allow: [] },
     commits: { sign: 'auto' },
-    archive: { branch: 'lathe', transcripts: 'auto' },
+    archive: { branch: 'lathe', transcripts: 'auto', snapshots: 'auto' },
     skills: { learn: true, harvest: false },
   };
 }

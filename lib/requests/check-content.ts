@@ -1,5 +1,6 @@
 import type { Steering } from '../commands/command.ts';
 import type { CheckButton, CheckRunContent } from '../github/github.ts';
+import { needsDashboard } from '../intent/gate.ts';
 import type { SubjectIntent } from '../intent/intent.ts';
 import type { State } from '../intent/states.ts';
 import { BUTTONS, checkPage } from '../messages/pages.ts';
@@ -35,7 +36,9 @@ export function checkContent(intent: SubjectIntent, live: Live, publicUrl?: stri
     title: statusTitle(intent, live.gate),
     summary: statusText(intent, live),
     text: checkPage(intent, live),
-    buttons: offers.map((identifier): CheckButton => ({ identifier, ...BUTTONS[identifier] })),
+    buttons: offers
+      .filter((offer) => offer !== 'approve' || !needsDashboard(intent))
+      .map((identifier): CheckButton => ({ identifier, ...BUTTONS[identifier] })),
     detailsUrl: publicUrl ? publicUrl + pageOf(intent) : intent.payload.target.url,
   };
 }

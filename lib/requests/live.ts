@@ -1,18 +1,22 @@
-import { isTask, type SubjectIntent, taskIdOf } from '../intent/intent.ts';
+import { isTask, type Run, type SubjectIntent, taskIdOf } from '../intent/intent.ts';
 import type { Live } from '../messages/status.ts';
-import { currentStep, recallDiff } from '../task/progress.ts';
+import { currentStep, recallDiff, recallExcerpt } from '../task/progress.ts';
 import type { Context } from './context.ts';
 
 /** What an Intent's status shows that is not in the Intent. */
-export async function liveFacts({ store, now }: Context, intent: SubjectIntent): Promise<Live> {
+export async function liveFacts(context: Context, intent: SubjectIntent): Promise<Live> {
+  const { store, now } = context;
+  const { publicUrl } = context.settings;
   const { ledger } = store;
   const { run, state } = intent;
   if (!isTask(intent)) {
-    const held =
-      state === 'awaiting_approval' ? (await ledger.getOnSubject(taskIdOf(intent))).run : undefined;
-    // Read after the gate, the task may have moved on to another patch.
-    if (held?.gateId !== intent.id) return { now: now() };
-    return { now: now(), held: held.report, diff: await recallDiff(store.journal(held)) };
+    const held = await runHeldBy(context, intent);
+    return {
+      now: now(),
+      publicUrl,
+      held: held?.report,
+      diff: held && (await recallExcerpt(store.journal(held))),
+    };
   }
   if (state === 'awaiting_approval')
     return { now: now(), hasCheck: Boolean((await store.shown.of(intent.id)).check) };
@@ -32,5 +36,18 @@ export async function liveFacts({ store, now }: Context, intent: SubjectIntent):
     };
   }
   const gate = run.gateId ? await ledger.getOnSubject(run.gateId) : undefined;
-  return { now: now(), gate, diff: run.report && (await recallDiff(journal)) };
+  return { now: now(), publicUrl, gate, diff: run.report && (await recallExcerpt(journal)) };
+}
+
+/** The whole of the patch that a request to publish is about, while it waits. */
+export async function wholeHeldDiff(context: Context, gate: SubjectIntent): Promise<string | undefined> {
+  const held = await runHeldBy(context, gate);
+  return held && recallDiff(context.store.journal(held));
+}
+
+async function runHeldBy({ store }: Context, gate: SubjectIntent): Promise<Run | undefined> {
+  if (gate.state !== 'awaiting_approval') return undefined;
+  const { run } = await store.ledger.getOnSubject(taskIdOf(gate));
+  // Read after the gate, the task may have moved on to another patch.
+  return run?.gateId === gate.id ? run : undefined;
 }

@@ -21,7 +21,7 @@ export async function commitToUndo(
     .filter(({ payload }) => !payload.target.aside)
     .map(({ payload: { undoes }, run }) => ({ undoes, outcome: run?.report?.outcome }));
   const gone = ended
-    .filter(({ outcome }) => outcome?.kind === 'pushed' || outcome?.kind === 'already-applied')
+    .filter(({ outcome }) => ['pushed', 'already-applied', 'unchanged'].includes(outcome?.kind ?? ''))
     .map(({ undoes }) => undoes);
   return ended
     .flatMap(({ undoes, outcome }) => (outcome?.kind === 'pushed' && !undoes ? outcome.commit : []))

@@ -51,6 +51,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
   const change = soFar?.change;
   const groundwork = await groundworkFor(task, mirror, {
     earlierWork: change,
+    ignored: soFar?.records.ignored,
     laid: ports.groundwork,
   });
   const { prepared, method } = groundwork;

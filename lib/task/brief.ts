@@ -17,12 +17,20 @@ const SHOWN_TESTS = 30;
 const TREE_NOTES = {
   code: [
     "Agent settings and the paths in `.latheignore` are left out. CLAUDE.md and AGENTS.md are Lathe's. Edits to any of these are dropped.",
+    'A new file that git ignores is left out of the patch, unless you `git add -f` it.',
     'Submodules are empty. Git LFS files are pointers, and edits to their contents are dropped.',
   ],
   control: [
     "It is the control branch, without the runs' source snapshots. Edits outside `.lathe/harness/` are dropped.",
   ],
 };
+
+const PAUSE_NOTES = paragraphs(
+  '## You were interrupted',
+  'Lathe stopped you in the middle of this turn, through no fault of yours. Go on from where you were. ' +
+    'The commands that you had running were killed, so the last one may be half done. ' +
+    'Files outside the checkout are gone. Your summary must cover the whole turn.',
+);
 
 /** What is known once the workspace is ready. */
 export interface Setting {
@@ -37,6 +45,8 @@ export interface Setting {
   answers?: Work['answers'];
   /** Set when the agent resumes its conversation. */
   changedSince?: string;
+  /** Set when the agent goes on with a turn that was cut short. */
+  wasPaused?: boolean;
 }
 
 /** The prompt. Beyond `input.text`, which the approver was shown, it holds no words of the subject's author. */
@@ -60,6 +70,7 @@ export function brief(task: Task, setting: Setting | undefined): string {
         fenced(cut(conflicting, CONFLICT_BYTES), 'diff'),
       ),
     setting?.failed && repairNotes(setting.failed),
+    setting?.wasPaused && PAUSE_NOTES,
     setting?.skillIndex,
     setting?.method && workflowNotes(task, setting.method),
     setting?.method && verificationNotes(setting.method),
@@ -67,7 +78,7 @@ export function brief(task: Task, setting: Setting | undefined): string {
     images && `## Images in that text\n\nLook at each of them.\n\n${images}`,
     setting?.changedSince !== undefined &&
       `## What changed on the branch since your last turn\n\n${fenced(setting.changedSince)}`,
-    `## This checkout\n\n${checkoutNotes(task, setting?.prepared.holdsEarlierWork ?? false)}`,
+    `## This checkout\n\n${checkoutNotes(task, setting?.prepared)}`,
     ...guidance(setting?.prepared.guidance ?? new Map()),
   )}\n`;
 }
@@ -123,18 +134,28 @@ function dependencyNotes({ report, allowedHosts, leftovers }: Dependencies): str
   );
 }
 
-function checkoutNotes({ mode, source: { head, base } }: Task, holdsEarlierWork: boolean): string {
+function checkoutNotes({ mode, source: { head, base } }: Task, prepared: Prepared | undefined): string {
   const notes = [
     `It holds commit ${head.sha}.`,
-    holdsEarlierWork
+    prepared?.holdsEarlierWork
       ? 'The edits that you have made so far are in it too.'
       : 'It is new: an edit from an earlier turn is in it only if it was pushed, and not undone since.',
     ...(head.sha === base.sha
       ? []
-      : [`\`git diff ${base.sha}...${head.sha}\` shows the branch's own change.`]),
+      : [
+          `\`git diff ${base.sha}...${head.sha}\` shows the branch's own change.`,
+          mergeNote(base.sha, prepared?.merged),
+        ]),
     ...TREE_NOTES[MODES[mode].tree],
   ];
   return notes.map((note) => `- ${note}`).join('\n');
+}
+
+function mergeNote(base: string, merged: string | undefined): string {
+  return merged
+    ? `Your merge of the base (${merged}) is committed in it. Resolve any conflict markers that are left.`
+    : `If the request calls for the base's newer changes, \`git merge ${base}\` and resolve the conflicts. ` +
+        'Lathe then makes a merge commit. It never force-pushes, so do not rebase or squash. There is no remote to fetch.';
 }
 
 function guidance(files: Map<string, string>): string[] {

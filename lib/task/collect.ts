@@ -1,8 +1,8 @@
-import { editTree, file } from '../git/trees.ts';
+import { editTree, file, type TreeEntry } from '../git/trees.ts';
 import { excerpt } from '../outcome/excerpt.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { Plan } from '../outcome/plan.ts';
-import type { Improvement } from '../outcome/report.ts';
+import type { DroppedEdit, Improvement } from '../outcome/report.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import type { AgentEnding, AgentResult } from '../runners/agent.ts';
 import { onceThereIsRoom } from '../sandbox/full-disk.ts';
@@ -10,7 +10,7 @@ import type { Session } from './agent-session.ts';
 import { capture } from './capture.ts';
 import { makePlan } from './make-plan.ts';
 import { MODES } from './modes.ts';
-import { noPatch, takePatch } from './patch.ts';
+import { noPatch, type Patch, takePatch } from './patch.ts';
 import { placeFindings } from './place-findings.ts';
 import type { Work } from './progress.ts';
 import type { Task, TaskPorts } from './task.ts';
@@ -80,7 +80,7 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     ...(patch.everyEdit && { 'patches/task-branch.diff': patch.everyEdit }),
     // The next turn starts without what was dropped.
     ...(patch.everyEdit &&
-      patch.fields.dropped.total > 0 && { [`patches/turn-${turns}.diff`]: patch.everyEdit }),
+      patch.fields.dropped.first.some(isGoneNextTurn) && { [`patches/turn-${turns}.diff`]: patch.everyEdit }),
     // It quotes output that can quote the patch, so it stays out of the archive while that is held.
     ...(session.isRepair && { [`repairs/${turns}/brief.md`]: session.files['brief.md'] }),
   };
@@ -109,6 +109,7 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     records: {
       request: (session.isRepair && before?.records.request) || (await redactedTree(ports, session.files)),
       session: await redactedTree(ports, sessionFiles, before?.records.session),
+      ...(await leftOutTrees(ports, patch, before)),
     },
     startedAt: session.startedAt,
     endedAt: Date.now(),
@@ -119,11 +120,29 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
   return { work, diff: patch.diff ?? '', conversation: hasSecret ? undefined : run.conversation };
 }
 
+/** Ignored files are put back for the next turn, which then answers for them. */
+function isGoneNextTurn({ because }: DroppedEdit): boolean {
+  return because !== 'ignored';
+}
+
+async function leftOutTrees(
+  { mirror }: TaskPorts,
+  { leftOut }: Patch,
+  before: Work | undefined,
+): Promise<Pick<Work['records'], 'dropped' | 'ignored'>> {
+  const { dropped, ignored } = before?.records ?? {};
+  if (!leftOut) return { dropped, ignored };
+  const added = async (tree: string | undefined, files: TreeEntry[]): Promise<string | undefined> =>
+    files.length > 0 ? editTree(mirror, tree, files) : tree;
+  return { dropped: await added(dropped, leftOut.dropped), ignored: await added(undefined, leftOut.ignored) };
+}
+
 function droppedInEither(earlier: Work['dropped'], latest: Work['dropped']): Work['dropped'] {
-  const more = earlier.first.filter(({ path }) => !latest.first.some((edit) => edit.path === path));
+  const gone = earlier.first.filter(isGoneNextTurn);
+  const more = gone.filter(({ path }) => !latest.first.some((edit) => edit.path === path));
   return {
     ...excerpt([...latest.first, ...more]),
-    total: Math.max(earlier.total, latest.total + more.length),
+    total: Math.max(earlier.total - (earlier.first.length - gone.length), latest.total + more.length),
   };
 }
 

@@ -1,7 +1,7 @@
 import type { Mirror } from '../git/mirror.ts';
 import { importPack, writePack } from '../git/objects.ts';
 import type { Draft } from './collect.ts';
-import { recall, recallPack, saveWork, type Work } from './progress.ts';
+import { recall, recallPack, saveWork, treesOf, type Work } from './progress.ts';
 import type { Journal } from './task.ts';
 
 /** With the trees that it names, so that a worker with an empty disk can go on. */
@@ -10,7 +10,7 @@ export async function saveDraft(
   { work, diff, conversation }: Draft,
   mirror: Mirror,
 ): Promise<void> {
-  const pack = await writePack(mirror, Object.values({ ...work.records, ...work.change }));
+  const pack = await writePack(mirror, treesOf(work));
   await saveWork(journal, work, { pack, diff, conversation });
 }
 

@@ -1,26 +1,26 @@
 import { sha256 } from '../config/digest.ts';
-import { changedPaths, type PathChange, readableDiff, type TreePair } from '../git/diff.ts';
+import type { Step } from '../git/change.ts';
+import { changedPaths, type PathChange, type TreePair } from '../git/diff.ts';
 import { readBlobs } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import { listTree, MODE } from '../git/trees.ts';
-import { exhibitOf } from '../messages/exhibit.ts';
 import { type Excerpt, excerpt } from '../outcome/excerpt.ts';
 import type { Hold, Outcome } from '../outcome/outcome.ts';
 import type { LostTest } from '../outcome/verification.ts';
 import { holdFor, isWorkflow, type PatchedPath, type PatchFacts } from '../policy/patch-gate.ts';
+import { saveForApproval } from './held-diff.ts';
 import { inspectChange } from './inspect.ts';
-import { saveDiff } from './progress.ts';
 import type { Task, TaskPorts } from './task.ts';
 import { verify } from './verify.ts';
 
 /** What stops the change from one whole tree to the next from being pushed, if anything does. */
 export async function objectionTo(
-  push: TreePair & { onto: string; isNewBranch: boolean },
+  push: Step & { isNewBranch: boolean },
   task: Task,
   ports: TaskPorts,
 ): Promise<Outcome | undefined> {
-  const { mirror, redactor } = ports;
-  const { onto, isNewBranch } = push;
+  const { mirror } = ports;
+  const { onto, merged, isNewBranch } = push;
   if (onto !== task.source.head.sha) {
     const { findings } = await inspectChange(push, ports);
     if (findings.length > 0) return { kind: 'secret-stopped', findings: excerpt(findings) };
@@ -30,7 +30,8 @@ export async function objectionTo(
   if (!task.mayPushWorkflows && paths.some(({ path }) => isWorkflow(path))) {
     return { kind: 'handed-over', obstacle: 'no-workflows' };
   }
-  const verification = await verify({ tree: push.after, onto }, task, ports);
+  const merge = merged ? { parent: merged, tree: push.before } : undefined;
+  const verification = await verify({ tree: push.after, onto, merge }, task, ports);
   if (!verification) return { kind: 'canceled' };
   const failsVerification = verification.status === 'failed';
   const lost = verification.lostTests?.total ? verification.lostTests : undefined;
@@ -40,21 +41,35 @@ export async function objectionTo(
     task,
     ports,
   );
-  const digest = digestOf(edits, lost ?? failsVerification);
+  const digest = digestOf(edits, lost ?? failsVerification, merged);
   const approved = task.continuation?.kind === 'publish' ? task.continuation.approval?.digest : undefined;
   // Whoever approved a patch that failed has no quarrel with its passing.
-  if (!hold || approved === digest || (!lost && approved === digestOf(edits, true))) return undefined;
+  if (!hold || approved === digest || (!lost && approved === digestOf(edits, true, merged))) return undefined;
 
-  const diff = exhibitOf(await redactor.redact(await readableDiff(mirror, push, { everyByte: true })));
-  // An approval covers what was shown, so what cannot be shown whole cannot be approved.
-  if (diff === undefined) return { kind: 'handed-over', obstacle: 'unshowable' };
-  await saveDiff(ports.journal, diff);
-  return { kind: 'held', hold, digest, onto, isNewBranch };
+  const shown = await saveForApproval(push, () => causesOf(hold, paths, task), ports);
+  return { kind: 'held', hold: { ...hold, shown }, digest, onto, merged, isNewBranch };
+}
+
+/** A hold names only the first few, so the gate is asked about each of the others. */
+function causesOf({ reasons }: Hold, paths: PatchedPath[], { plan, policy }: Task): Set<string> {
+  const named = reasons.flatMap((reason) => reason.paths.first);
+  const cutShort = reasons.filter(({ paths }) => paths.total > paths.first.length).map(({ rule }) => rule);
+  const scope = plan?.files.map(({ path }) => path);
+  const isCause = (path: PatchedPath): boolean | undefined =>
+    (path.isDeleted && cutShort.includes('mass-deletion')) ||
+    holdFor({ paths: [path], filesBefore: 0, scope }, policy)?.reasons.some(({ rule }) =>
+      cutShort.includes(rule),
+    );
+  return new Set([...named, ...(cutShort.length > 0 ? paths.filter(isCause) : []).map(({ path }) => path)]);
 }
 
 /** Of paths, modes and contents, so an approval outlasts a push to other files, unless that makes it fail or lose tests. */
-function digestOf(edits: PathChange[], fault: boolean | Excerpt<LostTest>): string {
-  return sha256(JSON.stringify([edits, fault]));
+function digestOf(
+  edits: PathChange[],
+  fault: boolean | Excerpt<LostTest>,
+  merged: string | undefined,
+): string {
+  return sha256(JSON.stringify([edits, fault, ...(merged ? [merged] : [])]));
 }
 
 /** What the gate would hold a patch for, for someone who is to apply it by hand. */

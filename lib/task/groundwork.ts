@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { TreePair } from '../git/diff.ts';
+import type { Change } from '../git/change.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { hasCommit } from '../git/objects.ts';
 import { type Survey, survey } from '../workshop/survey.ts';
@@ -13,16 +13,25 @@ import type { Task } from './task.ts';
 export async function groundworkFor(
   task: Task,
   mirror: Mirror,
-  { earlierWork, laid }: { earlierWork?: TreePair; laid?: Groundwork } = {},
+  { earlierWork, ignored, laid }: { earlierWork?: Change; ignored?: string; laid?: Groundwork } = {},
 ): Promise<Groundwork> {
   const { source, mode, runId, plan, workflow, policy } = task;
   const { tree, followsWorkflow, endsAs } = MODES[mode];
   // A run has no id until it is approved, and only the harness agent's boundary depends on that.
-  const basis = [source, mode, tree === 'code' || runId, plan?.workflow, workflow, policy, earlierWork];
+  const basis = [
+    source,
+    mode,
+    tree === 'code' || runId,
+    plan?.workflow,
+    workflow,
+    policy,
+    earlierWork,
+    ignored,
+  ];
   if (laid && isDeepStrictEqual(laid.basis, basis) && (await isHeldBy(mirror, laid))) return laid;
   return {
     basis,
-    prepared: await prepare(task, mirror, earlierWork),
+    prepared: await prepare(task, mirror, { change: earlierWork, ignored }),
     method: followsWorkflow ? await methodFor(task, mirror) : undefined,
     surveys: followsWorkflow && !endsAs ? await surveysFor(task, mirror) : [],
   };

@@ -1,14 +1,20 @@
-import { patchOf, readableDiff, type TreePair } from '../git/diff.ts';
+import { REPEATED_BYTES } from '../control-branch/allowance.ts';
+import { type Change, type Merge, startingPoint } from '../git/change.ts';
+import { readableDiff, type TreePair } from '../git/diff.ts';
+import type { Mirror } from '../git/mirror.ts';
+import { isAncestor } from '../git/objects.ts';
+import { partWithin } from '../git/patch-part.ts';
+import { pathText } from '../git/paths.ts';
 import { testEditsIn } from '../harness/test-edits.ts';
 import { excerpt } from '../outcome/excerpt.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { DroppedEdit, Improvement } from '../outcome/report.ts';
 import { isFullDisk } from '../sandbox/full-disk.ts';
-import { exportChange } from '../workspace/export.ts';
+import { type Export, exportChange } from '../workspace/export.ts';
 import { risksIn } from './gate-patch.ts';
 import { withRecord } from './improvement.ts';
 import { inspectChange } from './inspect.ts';
-import type { Prepared } from './prepared.ts';
+import type { Prepared, View } from './prepared.ts';
 import type { Work } from './progress.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
 
@@ -21,8 +27,9 @@ export interface Patch {
   /** Set when the patch is not to be pushed, even if the agent ended well. */
   outcome?: Outcome;
   diff?: string;
-  /** The dropped ones too. */
+  /** The dropped ones too, without the largest if it would be long. */
   everyEdit?: string;
+  leftOut?: Export['leftOut'];
 }
 
 export function noPatch(outcome?: Outcome): Patch {
@@ -42,17 +49,16 @@ export async function takePatch(
   const { mirror, workspace, signal } = ports;
   for (let attempt = 1; ; attempt++) {
     try {
-      const session = {
-        before: prepared.startTree,
-        after: await workspace.snapshot(prepared.checkout, leftovers),
-      };
-      const exported = await exportChange(mirror, session, prepared.boundary);
-      const change = improvement
+      const snapshot = await workspace.snapshot(prepared.checkout, leftovers);
+      const { startTree, boundary, merge } = await originOf(task, prepared, snapshot.reachedBase);
+      const exported = await exportChange(mirror, { before: startTree, snapshot }, boundary);
+      const trees = improvement
         ? await withRecord(mirror, exported.change, task, improvement)
         : exported.change;
-      const patch = await judgePatch(task, ports, { ...exported, change });
+      const patch = await judgePatch(task, ports, { ...exported, change: { ...trees, merge } });
       if (patch.outcome?.kind === 'secret-stopped') return patch;
-      return { ...patch, everyEdit: await readableDiff(mirror, exported.everyEdit) };
+      const everyEdit = await diffWithin(mirror, exported.everyEdit, REPEATED_BYTES);
+      return { ...patch, everyEdit, leftOut: exported.leftOut };
     } catch (fault) {
       if (isFullDisk(fault)) throw fault;
       if (attempt < ATTEMPTS) continue;
@@ -63,35 +69,56 @@ export async function takePatch(
   }
 }
 
+/** What the agent's files are compared with: the head, or git's own merge if the agent has merged the base. */
+async function originOf(
+  { source: { head, base } }: Task,
+  prepared: Prepared,
+  reached: string | undefined,
+): Promise<View & { merge?: Merge }> {
+  const { mirror } = prepared.checkout;
+  // The agent's git directory is its own word, so only a commit of the approved base counts.
+  const isOfBase = reached && (await isAncestor(mirror, reached, base.sha));
+  const merge = isOfBase ? { base: reached, branch: base.branch } : undefined;
+  const { tree, conflicts, merged } = await startingPoint(mirror, head.sha, merge);
+  const view = merged === prepared.merged ? prepared : await prepared.viewOf(tree);
+  if (!merge || !merged) return view;
+  const visible = conflicts.filter((path) => !view.boundary.filter(pathText(path)));
+  return { ...view, merge: { ...merge, conflicts: visible } };
+}
+
+async function diffWithin(mirror: Mirror, change: TreePair, bytes: number): Promise<string> {
+  return readableDiff(mirror, (await partWithin(mirror, change, bytes)).part);
+}
+
 /** All that can be said of a change without knowing the commit that it will go on. */
 export async function judgePatch(
   task: Task,
   ports: TaskPorts,
-  { change, dropped }: { change: TreePair; dropped: DroppedEdit[] },
+  { change, dropped }: { change: Change; dropped: DroppedEdit[] },
 ): Promise<Patch> {
   const { mirror, redactor } = ports;
   const { files, findings } = await inspectChange(change, ports);
   // Even a file's name may be the secret.
   if (findings.length > 0) return noPatch({ kind: 'secret-stopped', findings: excerpt(findings) });
-  const isOversize =
-    dropped.some(({ because }) => because === 'too-large') ||
-    (await patchOf(mirror, change)).length > task.limits.patchBytes;
-  const outcome = outcomeOfPatch(task, files.length, isOversize);
+  const { part, omitted } = await partWithin(mirror, change, task.limits.patchBytes);
+  const isOversize = omitted.length > 0 || dropped.some(({ because }) => because === 'too-large');
+  const isEmpty = files.length === 0 && !change.merge;
+  const outcome = outcomeOfPatch(task, isEmpty, isOversize);
   return {
     fields: {
-      change: files.length > 0 ? change : undefined,
+      change: isEmpty ? undefined : change,
       files: excerpt(files),
       testEdits: excerpt(files.length > 0 ? await testEditsIn(mirror, change) : []),
       dropped: excerpt(dropped.map((edit) => ({ ...edit, path: redactor.redactQuickly(edit.path) }))),
     },
     outcome:
       outcome?.kind === 'handed-over' ? { ...outcome, risks: await risksIn(change, task, ports) } : outcome,
-    diff: (await redactor.redact(await readableDiff(mirror, change))).slice(0, SHOWN_DIFF_CHARACTERS),
+    diff: (await redactor.redact(await readableDiff(mirror, part))).slice(0, SHOWN_DIFF_CHARACTERS),
   };
 }
 
-function outcomeOfPatch(task: Task, fileCount: number, isOversize: boolean): Outcome | undefined {
+function outcomeOfPatch(task: Task, isEmpty: boolean, isOversize: boolean): Outcome | undefined {
   if (isOversize) return { kind: 'handed-over', obstacle: 'oversize' };
-  if (fileCount === 0) return { kind: 'unchanged' };
+  if (isEmpty) return { kind: 'unchanged' };
   return task.source.isFork ? { kind: 'handed-over', obstacle: 'fork' } : undefined;
 }

@@ -1,18 +1,20 @@
 import { applyChange } from '../git/apply.ts';
+import { startingPoint } from '../git/change.ts';
 import { changedPaths, readableDiff, type TreePair, treesOfChanges } from '../git/diff.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { readFiles, writeCommit } from '../git/objects.ts';
 import { collidesWith, pathText } from '../git/paths.ts';
-import { editTree, MODE } from '../git/trees.ts';
+import { editTree, listTree, MODE } from '../git/trees.ts';
 import { MANIFEST } from '../harness/defaults.ts';
 import { harnessFiles, offeredSkills } from '../harness/materialise.ts';
 import { folderOf, isOwn, readLibrary } from '../harness/skills.ts';
 import { patternsIn } from '../policy/latheignore.ts';
-import { transferFilter } from '../policy/transfer-filter.ts';
-import { filterTree } from '../workspace/filtered-tree.ts';
+import { type TransferFilter, transferFilter } from '../policy/transfer-filter.ts';
+import { baseBranchFor } from '../workspace/base-branch.ts';
+import { filterTree, isFiltered } from '../workspace/filtered-tree.ts';
 import { hiddenFromHarnessAgent, isClosedToHarnessAgent } from './improvement.ts';
 import { MODES } from './modes.ts';
-import type { Prepared } from './prepared.ts';
+import type { EarlierWork, Prepared, View } from './prepared.ts';
 import type { Source, Task } from './task.ts';
 
 const GUIDANCE_FILES = ['CLAUDE.md', 'AGENTS.md'];
@@ -27,7 +29,7 @@ export async function fetchSource({ head, base, control }: Source, mirror: Mirro
 export async function prepare(
   { source, mode, runId }: Pick<Task, 'source' | 'mode' | 'runId'>,
   mirror: Mirror,
-  earlierWork?: TreePair,
+  { change, ignored }: EarlierWork = {},
 ): Promise<Prepared> {
   const { head, base, control, globalSkills } = source;
   const isCode = MODES[mode].tree === 'code';
@@ -46,18 +48,32 @@ export async function prepare(
     ? hides
     : (path: string): boolean => isClosedToHarnessAgent(path, runId, learned) || hides(path);
 
-  const { tree, kept, withheld } = await filterTree(mirror, head.sha, hides);
   const harness = await harnessFiles(mirror, control.sha, isCode ? 'task' : 'harness', globalSkills);
   const hasSkills = harness.some(({ path }) => path.endsWith(MANIFEST));
-  const startTree = await editTree(mirror, tree, harness);
+  async function viewOf(whole: string): Promise<View & { submodules: string[] }> {
+    const { tree, kept, withheld } = await filterTree(mirror, whole, hides);
+    return {
+      startTree: await editTree(mirror, tree, harness),
+      boundary: { filter, withheld },
+      submodules: kept.filter(({ mode }) => mode === MODE.submodule).map(({ path }) => pathText(path)),
+    };
+  }
+  const { tree: whole, merged } = await startingPoint(mirror, head.sha, change?.merge);
+  const { startTree, boundary, submodules } = await viewOf(whole);
   const message = "Set up Lathe's workspace\n\nNo part of the branch.";
-  const resumed = earlierWork && (await carryOver(mirror, earlierWork, startTree));
-  const commit = await writeCommit(mirror, { tree: resumed?.tree ?? startTree, parent: head.sha, message });
-  const submodules = kept.filter(({ mode }) => mode === MODE.submodule).map(({ path }) => pathText(path));
+  const resumed = change && (await carryOver(mirror, change, startTree));
+  const tree = resumed?.tree ?? startTree;
+  const commit = await writeCommit(mirror, { tree, parent: head.sha, merges: merged, message });
   return {
-    checkout: { mirror, branch: `lathe-task/${source.subject}`, commit, submodules },
+    checkout: {
+      ...{ mirror, branch: `lathe-task/${source.subject}`, commit, submodules },
+      base: await baseBranchFor(mirror, commit, base, hides),
+      withUntracked: ignored && (await withFilesOf(mirror, tree, ignored, hides)),
+    },
     startTree,
-    boundary: { filter, withheld },
+    boundary,
+    merged,
+    viewOf,
     latheignore,
     skills: hasSkills ? await offeredSkills(mirror, { project: control.sha, global: globalSkills }) : [],
     holdsEarlierWork: resumed !== undefined,
@@ -68,6 +84,20 @@ export async function prepare(
       ),
     ),
   };
+}
+
+/** Those of them that the tree has room for, and that an agent may be given. */
+async function withFilesOf(
+  mirror: Mirror,
+  tree: string,
+  more: string,
+  hides: TransferFilter,
+): Promise<string> {
+  const isTaken = collidesWith((await listTree(mirror, tree)).map(({ path }) => path));
+  const files = (await listTree(mirror, more)).filter(
+    (file) => !isTaken(file.path) && !isFiltered(hides, file.path, file),
+  );
+  return editTree(mirror, tree, files);
 }
 
 /** As much of earlier work as still applies. The agent is shown the rest. */

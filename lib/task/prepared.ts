@@ -1,3 +1,4 @@
+import type { Change } from '../git/change.ts';
 import type { Workflow } from '../harness/catalog.ts';
 import type { Checks } from '../harness/checks.ts';
 import type { OfferedSkill } from '../harness/materialise.ts';
@@ -5,11 +6,25 @@ import type { Survey } from '../workshop/survey.ts';
 import type { Boundary } from '../workspace/export.ts';
 import type { Checkout } from '../workspace/workspace.ts';
 
-export interface Prepared {
-  checkout: Checkout;
+/** A tree of the repository's, as an agent is given it. */
+export interface View {
   /** What the agent's change is measured from. */
   startTree: string;
   boundary: Boundary;
+}
+
+/** What an agent's last turn left. `ignored` is a tree of its files that git ignores. */
+export interface EarlierWork {
+  change?: Change;
+  ignored?: string;
+}
+
+export interface Prepared extends View {
+  checkout: Checkout;
+  /** The commit of the base that the checkout has merged, if any. */
+  merged?: string;
+  /** For an agent that turns out to have merged another. */
+  viewOf(tree: string): Promise<View>;
   latheignore: string;
   skills: OfferedSkill[];
   holdsEarlierWork: boolean;

@@ -17,7 +17,13 @@ export const Work = z.object({
   /** Set when the run's end is already certain, and nothing is to be pushed. */
   outcome: Outcome.optional(),
   agentSummary: z.string().optional(),
-  change: z.object({ before: z.string(), after: z.string() }).optional(),
+  change: z
+    .object({
+      before: z.string(),
+      after: z.string(),
+      merge: z.object({ base: z.string(), branch: z.string(), conflicts: z.array(z.string()) }).optional(),
+    })
+    .optional(),
   /** Every question that this run has had answered. */
   answers: z.array(z.object({ question: z.string(), answer: z.string() })).optional(),
   findings: z.array(PlacedFinding).optional(),
@@ -37,8 +43,14 @@ export const Work = z.object({
   trace: Trace.optional(),
   proposals: z.array(KeptProposal).optional(),
   latheignore: z.string().optional(),
-  /** Trees of the run's folder: what it was asked, and what it did. */
-  records: z.object({ request: z.string(), session: z.string() }),
+  records: z.object({
+    /** Trees of the run's folder: what it was asked, and what it did. */
+    request: z.string(),
+    session: z.string(),
+    /** Trees of the agent's files that are no part of the change. They are never archived. */
+    dropped: z.string().optional(),
+    ignored: z.string().optional(),
+  }),
   startedAt: z.number(),
   endedAt: z.number(),
   agentMs: z.number(),
@@ -46,10 +58,16 @@ export const Work = z.object({
 });
 export type Work = z.infer<typeof Work>;
 
+/** All that a pack of the work must hold. */
+export function treesOf({ records, change }: Work): string[] {
+  return [...Object.values(records), change?.before, change?.after].filter((tree) => tree !== undefined);
+}
+
 /** `from` is the tip that it replaces, if there was one. Without an `answer`, nobody knows whether it landed. */
 export const Push = z.object({
   sha: z.string(),
   parent: z.string(),
+  merged: z.string().optional(),
   from: z.string().optional(),
   isSigned: z.boolean(),
   answer: z
@@ -106,8 +124,8 @@ export function saveWork(
   });
 }
 
-export function saveDiff(journal: Journal, diff: string): Promise<void> {
-  return journal.write({ diff });
+export function saveDiff(journal: Journal, diff: string, excerpt = ''): Promise<void> {
+  return journal.write({ diff, excerpt });
 }
 
 export function recallPack(journal: Pick<Journal, 'read'>): Promise<Buffer | undefined> {
@@ -122,6 +140,11 @@ export function recallConversation(journal: Pick<Journal, 'read'>): Promise<Buff
 /** The patch, redacted, for people to read: the whole of a held one, and the start of any other. */
 export async function recallDiff(journal: Pick<Journal, 'read'>): Promise<string | undefined> {
   return (await journal.read('diff'))?.toString() || undefined;
+}
+
+/** The same, or what GitHub shows in place of a held patch that is too long for it. */
+export async function recallExcerpt(journal: Pick<Journal, 'read'>): Promise<string | undefined> {
+  return (await journal.read('excerpt'))?.toString() || recallDiff(journal);
 }
 
 export async function currentStep(journal: Pick<Journal, 'read'>): Promise<RunStep> {

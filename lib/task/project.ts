@@ -1,7 +1,6 @@
-import { applyChange } from '../git/apply.ts';
-import type { TreePair } from '../git/diff.ts';
+import { type Change, putOn } from '../git/change.ts';
 import type { Mirror } from '../git/mirror.ts';
-import { treeOf, writeCommit } from '../git/objects.ts';
+import { writeCommit } from '../git/objects.ts';
 import { redactedExcerpt } from '../messages/log-excerpt.ts';
 import type { BlockedHost } from '../outcome/blocked-host.ts';
 import type { CommandResult } from '../outcome/commands.ts';
@@ -50,14 +49,10 @@ function firstFew(hosts: BlockedHost[]): BlockedHost[] {
   return [...new Map(hosts.map((each) => [each.host, each])).values()].slice(0, MAX_BLOCKED_HOSTS);
 }
 
-/** The whole tree of a commit with a change, unless the two conflict. */
-export async function treeWith(
-  mirror: Mirror,
-  commit: string,
-  change: TreePair,
-): Promise<string | undefined> {
-  const applied = await applyChange(mirror, change, await treeOf(mirror, commit));
-  return 'tree' in applied ? applied.tree : undefined;
+/** The whole tree of a commit with a change, and any merge of the base, unless the two conflict. */
+export async function treeWith(mirror: Mirror, commit: string, change: Change): Promise<string | undefined> {
+  const applied = await putOn(mirror, commit, change);
+  return 'step' in applied ? applied.step.after : undefined;
 }
 
 export function commitOfWork(mirror: Mirror, tree: string, parent: string): Promise<string> {

@@ -1,10 +1,9 @@
-import { applyChange } from '../git/apply.ts';
-import type { TreePair } from '../git/diff.ts';
-import { isAncestor, treeOf } from '../git/objects.ts';
-import { pathText } from '../git/paths.ts';
+import { type Change, putOn, type Step } from '../git/change.ts';
+import { isAncestor } from '../git/objects.ts';
+import { type GitPath, pathText } from '../git/paths.ts';
 import { RemoteError } from '../git/remote.ts';
 import type { Obstacle, Outcome } from '../outcome/outcome.ts';
-import { localCommit, type Step, signedCommit } from './commit.ts';
+import { localCommit, signedCommit } from './commit.ts';
 import { objectionTo } from './gate-patch.ts';
 import { MODES } from './modes.ts';
 import { type Push, recall, save, type Work } from './progress.ts';
@@ -58,10 +57,11 @@ async function fateOf(
   task: Task,
   ports: TaskPorts,
 ): Promise<Outcome | undefined> {
-  const { sha, parent, from, answer } = push;
+  const { sha, parent, merged, from, answer } = push;
   // A branch that was merged and deleted at once lives on in the pull request's ref.
   const head = tip ?? (await ports.mirror.fetch(task.source.head.ref));
-  if (head && (await isAncestor(ports.mirror, sha, head))) return { kind: 'pushed', commit: sha, parent };
+  if (head && (await isAncestor(ports.mirror, sha, head)))
+    return { kind: 'pushed', commit: sha, parent, merged };
   if (answer?.accepted === false) {
     const maySign = wantedSignature(push) && task.policy.commits.sign === 'auto' && ports.destination.signer;
     return tip === from && !maySign ? handOver('refused', answer.reason) : undefined;
@@ -74,21 +74,31 @@ async function fateOf(
 /** The agent's change alone on top of the branch, or the reason why that is not to be pushed. */
 async function stepFrom(
   tip: string | undefined,
-  change: TreePair,
+  change: Change,
   task: Task,
   ports: TaskPorts,
 ): Promise<Step | Outcome> {
   const { mirror } = ports;
   const { head } = task.source;
   if (!tip) await mirror.obtain(head.sha, head.ref);
-  const onto = tip ?? head.sha;
-  const before = await treeOf(mirror, onto);
-  const applied = await applyChange(mirror, change, before);
-  if ('conflicts' in applied)
-    return handOver('conflict', applied.conflicts.slice(0, 20).map(pathText).join('\n'));
-  if (applied.tree === before) return { kind: 'already-applied' };
-  const step = { before, after: applied.tree, onto };
+  const applied = await putOn(mirror, tip ?? head.sha, change);
+  if ('conflicts' in applied) return handOver('conflict', listOf(applied.conflicts));
+  const { step, unresolved } = applied;
+  if (unresolved.length > 0)
+    return handOver(step.onto === head.sha ? 'unresolved' : 'conflict', listOf(unresolved));
+  if (step.after === step.before && !step.merged) return { kind: 'already-applied' };
+  if (step.merged && !(await isOnBase(step.merged, task, ports))) return handOver('base-rewritten');
   return (await objectionTo({ ...step, isNewBranch: !tip }, task, ports)) ?? step;
+}
+
+/** A force-push may have taken it off the base to remove a secret, and a merge would bring it back. */
+async function isOnBase(commit: string, { source }: Task, { mirror }: TaskPorts): Promise<boolean> {
+  const tip = await mirror.fetch(`refs/heads/${source.base.branch}`);
+  return tip !== undefined && isAncestor(mirror, commit, tip);
+}
+
+function listOf(paths: GitPath[]): string {
+  return paths.slice(0, 20).map(pathText).join('\n');
 }
 
 /** Makes the commit, saves it, and only then pushes it. An outcome means that nothing was sent. */
@@ -113,7 +123,7 @@ async function send(
   const veto = await destination.clear({ sha, from: tip });
   if (veto) return veto;
 
-  const push = { sha, parent: step.onto, from: tip, isSigned: signer !== undefined };
+  const push = { sha, parent: step.onto, merged: step.merged, from: tip, isSigned: signer !== undefined };
   const { branch } = task.source.head;
   // GitHub's API would also move a branch that was reset meanwhile, and bring back what was taken out.
   if (signer && (await mirror.fetch(`refs/heads/${branch}`)) !== tip) return undefined;

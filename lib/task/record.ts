@@ -1,17 +1,22 @@
+import { posix } from 'node:path';
+import { Allowance, REPEATED_BYTES } from '../control-branch/allowance.ts';
 import { pathOf } from '../control-branch/commits.ts';
-import { applyChange } from '../git/apply.ts';
-import { patchOf } from '../git/diff.ts';
+import type { TreePair } from '../git/diff.ts';
+import { type Listed, listFiles } from '../git/listing.ts';
 import { isAncestor } from '../git/objects.ts';
-import { editTree, file, folder, listTree, type TreeEdit } from '../git/trees.ts';
+import { partWithin } from '../git/patch-part.ts';
+import { pathText } from '../git/paths.ts';
+import { editTree, file } from '../git/trees.ts';
 import { planPage } from '../messages/plan-page.ts';
+import { excerpt } from '../outcome/excerpt.ts';
 import type { Archival } from '../outcome/report.ts';
-import { transferFilter } from '../policy/transfer-filter.ts';
-import { filterTree } from '../workspace/filtered-tree.ts';
-import { MODES } from './modes.ts';
+import { copiesOf } from './copies.ts';
+import { downloadsOf } from './downloads.ts';
 import { recall, save, type Work } from './progress.ts';
 import type { Ending } from './publish.ts';
 import { type CheckedWork, summaryOf } from './summary.ts';
 import type { Task, TaskPorts } from './task.ts';
+import { json } from './task-files.ts';
 
 /** Archives the run on the control branch. Safe to repeat. */
 export async function record(
@@ -28,41 +33,105 @@ export async function record(
     return archival;
   } catch (fault) {
     if (!ports.givesUpOn(fault, 'record')) throw fault;
-    return { kind: 'pending', reason: await ports.redactor.redact((fault as Error).message) };
+    const reason = await ports.redactor.redact((fault as Error).message);
+    const lacks = { patch: !isMetadataOnly(ending), records: false };
+    return { kind: 'pending', reason, downloads: downloadsOf(work, lacks) };
   }
 }
 
+function isMetadataOnly({ outcome }: Ending): boolean {
+  return ['held', 'secret-stopped'].includes(outcome.kind);
+}
+
+/** Takes what is worth most first: what was asked, the patch, what the agent did, and copies of the files. */
 async function archive(task: Task, work: CheckedWork, ending: Ending, ports: TaskPorts): Promise<Archival> {
   const { mirror, redactor } = ports;
-  const isMetadataOnly = ['held', 'secret-stopped'].includes(ending.outcome.kind);
-  const change = isMetadataOnly ? undefined : work.change;
+  const isWhole = !isMetadataOnly(ending);
+  const change = isWhole ? work.change : undefined;
   // A force-push may have been made to remove a secret, so nothing of such a head is copied as it is.
-  const isThere = !isMetadataOnly && (await isHeadStillThere(task, ports));
-  const mayCopy = isThere && !task.source.isUnpublished;
-  const facts = { spending: await ports.meter.total(), provenance: await ports.provenance() };
-  const patch = change && (await patchOf(mirror, change));
-  const plan = isMetadataOnly ? undefined : pageOfPlan(task, work);
-  const log = isMetadataOnly ? '' : verificationLog(work);
-  const contents: TreeEdit[] = [
-    ...(plan ? [file(`plans/${work.plan?.runId}.html`, plan)] : []),
+  const isThere = isWhole && (await isHeadStillThere(task, ports));
+  const allowance = await allowanceFor(task, ending, ports);
+  const plan = isWhole ? pageOfPlan(task, work) : undefined;
+  const planFile = `plans/${work.plan?.runId}.html`;
+  const log = isWhole ? verificationLog(work) : '';
+  const asked = await editTree(mirror, work.records.request, [
+    ...(plan ? [file(planFile, plan)] : []),
     ...(log ? [file('verification.log', log)] : []),
-    file('summary.json', await redactor.redact(summaryOf(task, work, ending, facts))),
-    ...(isMetadataOnly ? [] : await listTree(mirror, work.records.session)),
-    // A redacted patch may not apply. The gate has seen to it that this one adds no secret.
-    ...(patch ? [file('patches/export.diff', isThere ? patch : await redactedBytes(patch, ports))] : []),
-  ];
+  ]);
+  const request = fitting(await listFiles(mirror, asked), allowance);
+  const patch = change && (await patchFor(change, { allowance, isExact: isThere }, ports));
+  const session = fitting(isWhole ? await listFiles(mirror, work.records.session) : [], allowance);
+  const lacks = {
+    patch: excerpt(patch?.omitted ?? []),
+    records: excerpt([...request.omitted, ...session.omitted]),
+  };
+  const isSmall = lacks.patch.total === 0 && (patch?.text.length ?? 0) <= REPEATED_BYTES;
+  const mayCopy = isThere && isSmall && !task.source.isUnpublished;
+  const facts = { spending: await ports.meter.total(), provenance: await ports.provenance() };
+  // A merge that git made by itself has an empty patch, and is still work to hand over.
+  const hasPatch = patch !== undefined && (patch.text.length > 0 || lacks.patch.total === 0);
   const run = {
     subject: task.source.subject,
     runId: task.runId,
     leg: task.leg,
-    tree: await editTree(mirror, work.records.request, contents),
-    plan: task.plan ? undefined : plan,
-    copies: mayCopy ? { exportedFiles: change?.after, source: await snapshots(task, work, ports) } : {},
+    tree: await editTree(mirror, undefined, [
+      ...request.taken,
+      ...session.taken,
+      ...(hasPatch ? [file('patches/export.diff', patch.text)] : []),
+      ...(lacks.patch.total + lacks.records.total > 0 ? [file('omitted.json', json(lacks))] : []),
+      file('summary.json', await redactor.redact(summaryOf(task, work, ending, facts))),
+    ]),
+    plan: task.plan || request.omitted.includes(planFile) ? undefined : plan,
+    copies: mayCopy ? await copiesOf(task, work, { mirror, allowance }) : {},
     author: await ports.destination.author(),
     date: new Date(ending.at),
   };
-  const commit = await ports.archiver.add(task.source.control.branch, run);
-  return { kind: 'archived', commit, path: pathOf(run), hasPatch: patch !== undefined };
+  return {
+    kind: 'archived',
+    commit: await ports.archiver.add(task.source.control.branch, run),
+    path: pathOf(run),
+    hasPatch,
+    patchLacks: lacks.patch.total > 0 ? lacks.patch : undefined,
+    patchFollows: change?.merge && { commit: change.merge.base, branch: change.merge.branch },
+    bytes: allowance.spent,
+    downloads: downloadsOf(work, { patch: lacks.patch.total > 0, records: lacks.records.total > 0 }),
+  };
+}
+
+async function allowanceFor({ leg }: Task, { outcome }: Ending, ports: TaskPorts): Promise<Allowance> {
+  const earlier = leg > 1 && ports.earlier ? await recall(ports.earlier, 'archival') : undefined;
+  const spent = earlier?.kind === 'archived' ? (earlier.bytes ?? 0) : 0;
+  return new Allowance(ports.mirror, { spent, isLastLeg: outcome.kind !== 'needs-input' });
+}
+
+/** Smallest first. A runner's events repeat its raw output, so long ones are taken only in place of that. */
+function fitting(files: Listed[], allowance: Allowance): { taken: Listed[]; omitted: string[] } {
+  const isRepeat = ({ name, size }: Listed): boolean =>
+    name.endsWith('/events.jsonl') && size > REPEATED_BYTES;
+  const taken: Listed[] = [];
+  const omitted: string[] = [];
+  const hasOutputBeside = ({ name }: Listed): boolean =>
+    taken.some((other) => other.name.startsWith(`${posix.dirname(name)}/stdout.`));
+  for (const each of files.toSorted((a, b) => Number(isRepeat(a)) - Number(isRepeat(b)) || a.size - b.size)) {
+    if (isRepeat(each) && hasOutputBeside(each)) continue;
+    if (allowance.take([each])) taken.push(each);
+    else omitted.push(each.name);
+  }
+  return { taken, omitted };
+}
+
+/** As many whole files of the change as there is room for. */
+async function patchFor(
+  change: TreePair,
+  { allowance, isExact }: { allowance: Allowance; isExact: boolean },
+  { mirror, redactor }: TaskPorts,
+): Promise<{ text: Buffer; omitted: string[] }> {
+  const { patch, omitted } = await partWithin(mirror, change, allowance.room);
+  // A redacted patch may not apply. The gate has seen to it that this one adds no secret.
+  // Through latin1, which gives every other byte back as it was.
+  const text = isExact ? patch : Buffer.from(await redactor.redact(patch.toString('latin1')), 'latin1');
+  allowance.take([{ id: 'the patch', size: patch.length }]);
+  return { text, omitted: omitted.map(pathText) };
 }
 
 function pageOfPlan({ mode, source, input, plan: given }: Task, { plan, endedAt }: Work): string | undefined {
@@ -84,23 +153,4 @@ async function isHeadStillThere({ source: { head, isFork } }: Task, { mirror }: 
   const branch = isFork ? undefined : await mirror.fetch(`refs/heads/${head.branch}`);
   const tip = branch ?? (await mirror.fetch(head.ref));
   return tip !== undefined && isAncestor(mirror, head.sha, tip);
-}
-
-/** Through latin1, which gives every other byte back as it was. */
-async function redactedBytes(bytes: Buffer, { redactor }: TaskPorts): Promise<Buffer> {
-  return Buffer.from(await redactor.redact(bytes.toString('latin1')), 'latin1');
-}
-
-/** None for a fork, whose code does not belong in the repository, or for a run that only reads. */
-async function snapshots(
-  { source, mode }: Task,
-  work: Work,
-  { mirror }: TaskPorts,
-): Promise<string | undefined> {
-  if (source.isFork || MODES[mode].endsAs || MODES[mode].tree !== 'code' || work.latheignore === undefined)
-    return undefined;
-  const { tree: imported } = await filterTree(mirror, source.head.sha, transferFilter(work.latheignore));
-  const final = work.change ? await applyChange(mirror, work.change, imported) : { tree: imported };
-  if (!('tree' in final)) return undefined;
-  return editTree(mirror, undefined, [folder('imported', imported), folder('final', final.tree)]);
 }

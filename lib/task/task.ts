@@ -97,6 +97,8 @@ export interface Signer {
   isRequired(): Promise<boolean>;
   createCommit(commit: {
     parent: string;
+    /** A second parent. */
+    merges?: string;
     parentTree: string;
     entries: { path: string; mode?: string; id?: string; content?: Buffer }[];
     message: string;

@@ -1,5 +1,8 @@
 import { changedPaths, treesOfChanges } from '../git/diff.ts';
+import { git } from '../git/git.ts';
+import { mergeCommits } from '../git/merge.ts';
 import { isAncestor, treeOf } from '../git/objects.ts';
+import { collidesWith } from '../git/paths.ts';
 import { type Draft, emptyWork } from './collect.ts';
 import { judgePatch } from './patch.ts';
 import { fetchSource } from './prepare.ts';
@@ -13,8 +16,17 @@ export async function undoWork(task: Task, ports: TaskPorts, startedAt: number):
   if (!undoes || !(await isAncestor(mirror, undoes, source.head.sha))) {
     return emptyWork(task, ports, { kind: 'already-applied' }, startedAt);
   }
-  const reverse = { before: await treeOf(mirror, undoes), after: await treeOf(mirror, `${undoes}^`) };
-  const change = await treesOfChanges(mirror, await changedPaths(mirror, reverse));
+  // Of a merge, only the agent's own edits. Without the base's, the branch would revert those once it is merged.
+  const [parent = '', merged] = (await git(mirror, ['rev-parse', `${undoes}^@`])).split('\n');
+  const { tree, conflicts } = merged
+    ? await mergeCommits(mirror, parent, merged)
+    : { tree: await treeOf(mirror, parent), conflicts: [] };
+  const edits = await changedPaths(mirror, { before: await treeOf(mirror, undoes), after: tree });
+  const isResolution = collidesWith(conflicts);
+  const change = await treesOfChanges(
+    mirror,
+    edits.filter(({ path }) => !isResolution(path)),
+  );
   const { fields, outcome, diff = '' } = await judgePatch(task, ports, { change, dropped: [] });
   const { work } = await emptyWork(task, ports, outcome, startedAt);
   return { work: { ...work, ...fields }, diff };

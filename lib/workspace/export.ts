@@ -1,12 +1,16 @@
 import { lfsPaths } from '../git/attributes.ts';
-import { changedPaths, hasContent, type PathChange, type TreePair, treesOfChanges } from '../git/diff.ts';
+import { hasContent, type SizedChange, sizedChanges, type TreePair, treesOfChanges } from '../git/diff.ts';
 import type { GitDir } from '../git/git.ts';
-import { readFiles, sizesOf } from '../git/objects.ts';
-import { collidesWith, pathText } from '../git/paths.ts';
-import { MODE, type TreeEntry } from '../git/trees.ts';
+import { readFiles } from '../git/objects.ts';
+import { overflow } from '../git/patch-part.ts';
+import { collidesWith, type GitPath, pathText } from '../git/paths.ts';
+import { editTree, listTree, MODE, type TreeEntry } from '../git/trees.ts';
 import type { DroppedEdit } from '../outcome/report.ts';
 import type { TransferFilter } from '../policy/transfer-filter.ts';
 import { isFiltered } from './filtered-tree.ts';
+import { namesOfIgnored } from './ignored.ts';
+import { movesOutOf } from './moves.ts';
+import type { Snapshot } from './snapshot.ts';
 
 const LFS_POINTER = { start: 'version https://git-lfs.github.com/spec/', maxBytes: 1024 };
 
@@ -19,6 +23,8 @@ export interface Export {
   /** The same with the dropped edits, as far as they fit. */
   everyEdit: TreePair;
   dropped: DroppedEdit[];
+  /** The files that stay with the run, though they are no part of the change. */
+  leftOut: { dropped: TreeEntry[]; ignored: TreeEntry[] };
 }
 
 export interface Boundary {
@@ -27,67 +33,79 @@ export interface Boundary {
   withheld: TreeEntry[];
 }
 
-interface Edit extends PathChange {
-  bytes: { before: number; after: number };
-}
+type Reasons = Map<SizedChange, DroppedEdit['because']>;
 
-/** The part of the agent's edits that may reach the user's branch. */
+/** The part of the agent's edits that may reach the user's branch. `before` is the tree that it started with. */
 export async function exportChange(
   dir: GitDir,
-  session: TreePair,
-  { filter, withheld }: Boundary,
+  { before, snapshot }: { before: string; snapshot: Snapshot },
+  boundary: Boundary,
 ): Promise<Export> {
-  const edits = await measuredEdits(dir, session);
+  const { tree, ignored, tooLarge } = snapshot;
+  const tracked = async (): Promise<GitPath[]> => (await listTree(dir, tree)).map(({ path }) => path);
+  const around = { ignored: ignored.paths, tracked };
+  const seen = await sizedChanges(dir, { before, after: tree });
+  const moved = (await movesOutOf(dir, seen, { ...around, candidates: ignored.taken })).map(({ to }) => to);
+  const after = moved.length > 0 ? await editTree(dir, tree, moved) : tree;
+  const edits = moved.length > 0 ? await sizedChanges(dir, { before, after }) : seen;
+
+  const reasons = await reasonsToDrop(dir, after, edits, boundary);
+  const remaining = (): SizedChange[] => edits.filter((edit) => !reasons.has(edit));
+  // Half a move would delete the file.
+  const candidates = filesOf([...reasons.keys()].filter((edit) => !edit.before));
+  const halves = new Set(
+    (await movesOutOf(dir, remaining(), { ...around, candidates })).map(({ from }) => from),
+  );
+  for (const edit of edits) if (halves.has(edit.path)) reasons.set(edit, 'moved-out');
+
+  const unkept = overflow(edits, weightOf, MAX_KEPT_BYTES);
+  const kept = edits.filter((edit) => !unkept.has(edit));
+  const movedPaths = new Set(moved.map(({ path }) => path));
+  const groups = ignored.groups.map(({ name, paths }) => ({
+    name,
+    paths: paths.filter((path) => !movedPaths.has(path)),
+  }));
+  const ignoredFiles = ignored.kept.filter(({ path }) => !movedPaths.has(path));
+  return {
+    change: await treesOfChanges(dir, remaining()),
+    everyEdit: await treesOfChanges(dir, kept),
+    dropped: [
+      ...tooLarge.map((path) => ({ path: pathText(path), because: 'too-large' as const })),
+      ...Array.from(reasons, ([{ path }, because]) => ({ path: pathText(path), because })),
+      ...namesOfIgnored(groups, new Set(ignoredFiles.map(({ path }) => path))),
+    ],
+    leftOut: { dropped: filesOf(kept.filter((edit) => reasons.has(edit))), ignored: ignoredFiles },
+  };
+}
+
+async function reasonsToDrop(
+  dir: GitDir,
+  tree: string,
+  edits: SizedChange[],
+  { filter, withheld }: Boundary,
+): Promise<Reasons> {
   const displacesWithheld = collidesWith(withheld.map(({ path }) => path));
-  const reasons = new Map<Edit, DroppedEdit['because']>();
-  const remaining = (): Edit[] => edits.filter((edit) => !reasons.has(edit));
+  const reasons: Reasons = new Map();
+  const remaining = (): SizedChange[] => edits.filter((edit) => !reasons.has(edit));
   for (const edit of edits) {
     if (isFiltered(filter, edit.path, edit.after ?? edit.before) || displacesWithheld(edit.path))
       reasons.set(edit, 'filtered');
   }
-  for (const edit of await rawLfsFiles(dir, session.after, remaining())) reasons.set(edit, 'lfs');
-  for (const edit of overflow(remaining())) reasons.set(edit, 'too-large');
-
-  const tooLarge = overflow(edits);
-  return {
-    change: await treesOfChanges(dir, remaining()),
-    everyEdit: await treesOfChanges(
-      dir,
-      edits.filter((edit) => !tooLarge.has(edit)),
-    ),
-    dropped: Array.from(reasons, ([{ path }, because]) => ({ path: pathText(path), because })),
-  };
+  for (const edit of await rawLfsFiles(dir, tree, remaining())) reasons.set(edit, 'lfs');
+  for (const edit of overflow(remaining(), weightOf, MAX_KEPT_BYTES)) reasons.set(edit, 'too-large');
+  return reasons;
 }
 
-async function measuredEdits(dir: GitDir, session: TreePair): Promise<Edit[]> {
-  const edits = await changedPaths(dir, session);
-  const blobs = edits.flatMap(({ before, after }) => [before, after]).filter(hasContent);
-  const sizes = await sizesOf(
-    dir,
-    blobs.map(({ id }) => id),
-  );
-  const sizeOf = (id = ''): number => sizes.get(id) ?? 0;
-  return edits.map((edit) => ({
-    ...edit,
-    bytes: { before: sizeOf(edit.before?.id), after: sizeOf(edit.after?.id) },
-  }));
+function weightOf({ bytes }: SizedChange): number {
+  return bytes.before + bytes.after;
 }
 
-/** The largest edits, as many as must go for the rest to fit. */
-function overflow(edits: Edit[]): Set<Edit> {
-  const weight = ({ bytes }: Edit): number => bytes.before + bytes.after;
-  let total = 0;
-  const smallestFirst = edits.toSorted((a, b) => weight(a) - weight(b));
-  return new Set(
-    smallestFirst.filter((edit) => {
-      total += weight(edit);
-      return total > MAX_KEPT_BYTES;
-    }),
-  );
+function filesOf(edits: SizedChange[]): TreeEntry[] {
+  return edits.flatMap(({ path, after }) => (hasContent(after) ? { path, ...after } : []));
 }
 
 /** Files that belong in Git LFS and hold something other than a pointer. */
-async function rawLfsFiles(dir: GitDir, tree: string, edits: Edit[]): Promise<Edit[]> {
+async function rawLfsFiles(dir: GitDir, tree: string, edits: SizedChange[]): Promise<SizedChange[]> {
   const written = edits.filter(({ after }) => hasContent(after) && after.mode !== MODE.link);
   const tracked = await lfsPaths(
     dir,

@@ -3,17 +3,29 @@ import { join } from 'node:path';
 import { git } from '../git/git.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
+import type { BaseBranch } from './base-branch.ts';
 import { writePrivateGitDir } from './private-git-dir.ts';
+
+export interface Contents {
+  mirror: Mirror;
+  branch: string;
+  commit: string;
+  base?: BaseBranch;
+  /** The commit's tree with more files, which are left untracked. */
+  withUntracked?: string;
+}
 
 /** Makes a box's folders, which must not exist yet, and checks a commit out. Runs no code of the repository's. */
 export async function fillBox(
   sandbox: Sandbox,
   box: Box,
-  { mirror, branch, commit }: { mirror: Mirror; branch: string; commit: string },
+  { mirror, branch, commit, base, withUntracked }: Contents,
 ): Promise<void> {
   const gitDir = { path: join(box.workspace, '.git'), searchPath: mirror.searchPath };
   await mkdir(box.home, { recursive: true });
   await writePrivateGitDir(gitDir.path, { branch, commit, objects: box.objects });
-  await git(gitDir, ['read-tree', '--reset', '-u', commit], { env: { GIT_WORK_TREE: box.workspace } });
-  await writePrivateGitDir(gitDir.path, { branch, commit, objects: sandbox.locate(box).objects });
+  const env = { GIT_WORK_TREE: box.workspace };
+  await git(gitDir, ['read-tree', '--reset', '-u', withUntracked ?? commit], { env });
+  if (withUntracked) await git(gitDir, ['read-tree', '--reset', commit], { env });
+  await writePrivateGitDir(gitDir.path, { branch, commit, base, objects: sandbox.locate(box).objects });
 }

@@ -1,63 +1,100 @@
-import { mkdir } from 'node:fs/promises';
+import { lstat, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Mirror } from '../git/mirror.ts';
 import { importPack, treeOf } from '../git/objects.ts';
+import { overflow } from '../git/patch-part.ts';
+import { fieldsOf, type GitPath } from '../git/paths.ts';
+import { listTree, type TreeEntry } from '../git/trees.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
+import { groupIgnored, type IgnoredGroup, worthKeeping, worthMeasuring } from './ignored.ts';
 import { sparingFilesOf } from './leftovers.ts';
+import { nameOf } from './moves.ts';
 import { writePrivateGitDir } from './private-git-dir.ts';
+import { LIST_SCRIPT, PACK_SCRIPT } from './snapshot-scripts.ts';
 
-const MAX_PACK_MB = 500;
+const MB = 1024 * 1024;
+/** GitHub takes no larger file. The total is more than a patch may have, since it counts what a merge brought. */
+const TAKEN = { file: 100 * MB, total: 300 * MB, namesakes: 1000 };
+const MAX_OUTPUT_BYTES = 500 * MB;
 const DEADLINE_MS = 10 * 60_000;
-
-/** Prints a commit's id, then a pack. Its arguments are the folders of submodules. */
-const SCRIPT = String.raw`
-set -e
-export GIT_DIR="$HOME/git" GIT_WORK_TREE="$PWD"
-git read-tree HEAD
-
-# Git would skip what it cannot read, and take a nested repository for a submodule.
-find . -type d ! -perm -u+rwx -exec chmod u+rwx {} \; -o -type f ! -perm -u+r -exec chmod u+r {} \;
-find . -path ./.git -prune -o -name .git -prune -exec rm -rf {} +
-
-# Notes which files are unchanged. Otherwise git would store each again, since the mirror's copy is read-only.
-git update-index -q --refresh
-
-# Two things show only in the agent's own index: submodules, and ignored files that it added by force.
-agents_files() { GIT_INDEX_FILE=.git/index git ls-files -z "$@" 2>/dev/null || true; }
-if [ -f .git/index ]; then
-  agents_files --stage | tr '\n\0' '\0\n' | sed -n '/^160000 /p' | tr '\n\0' '\0\n' |
-    git update-index -z --index-info
-  agents_files --cached --ignored --exclude-standard | git update-index -z --add --remove --replace --stdin || true
-fi
-
-# Git would not look inside a submodule's folder, and what the agent wrote there would be lost.
-for submodule in "$@"; do
-  if [ -n "$(ls -A "./$submodule" 2>/dev/null)" ]; then git update-index --force-remove -- "$submodule"; fi
-done
-
-git add --all >&2
-commit=$(git commit-tree -p HEAD -m snapshot "$(git write-tree)")
-echo "$commit"
-printf '%s\n^HEAD\n' "$commit" | git pack-objects --quiet --revs --stdout
-`;
 
 export interface SnapshotRequest {
   /** The used workspace, with a new home. */
   box: Box;
   mirror: Mirror;
   startCommit: string;
+  base?: string;
   submodules: string[];
   /** Gitignore patterns of untracked files to leave out. */
   leftovers: string[];
 }
 
+export interface Snapshot {
+  /** The files that git would commit. Those in `tooLarge` are as they were at the start. */
+  tree: string;
+  tooLarge: GitPath[];
+  /** The newest commit of the base in the agent's history, going by the agent's own git directory. */
+  reachedBase?: string;
+  /** The new files that git ignores. */
+  ignored: {
+    paths: GitPath[];
+    groups: IgnoredGroup[];
+    /** Those that are worth keeping. */
+    kept: TreeEntry[];
+    /** Those, and the ones that have the name of a deleted file. */
+    taken: TreeEntry[];
+  };
+}
+
+type RunScript = (script: string, args: string[], stdin?: Buffer) => Promise<Buffer>;
+
 /**
- * Brings the workspace's files into the mirror, and gives their tree. Git runs in the sandbox,
- * with a directory that the agent never saw, and the host takes its output only as data.
+ * Brings the workspace's files into the mirror. Git runs in the sandbox, with a directory that the agent never
+ * saw, and the host takes its output only as data. It lists them first, so that no huge file is read.
  */
-export async function takeSnapshot(sandbox: Sandbox, request: SnapshotRequest): Promise<string> {
-  const { box, mirror, startCommit, submodules, leftovers } = request;
-  const excluded = await sparingFilesOf(mirror, startCommit, leftovers);
+export async function takeSnapshot(sandbox: Sandbox, request: SnapshotRequest): Promise<Snapshot> {
+  const { box, mirror, startCommit, base = '', submodules } = request;
+  const leftovers = await sparingFilesOf(mirror, startCommit, request.leftovers);
+  const run = await openGit(sandbox, request, leftovers);
+  const listed = tagged(await run(LIST_SCRIPT, [base, ...submodules]));
+  const [reachedBase] = listed('B').filter((sha) => /^[0-9a-f]{40}$/.test(sha));
+  const staged = new Set(listed('S'));
+  const paths = listed('I').filter((path) => !staged.has(path));
+  const groups = groupIgnored(paths, listed('F'), leftovers);
+  const deletedNames = new Set(listed('D').map(nameOf));
+  const namesakes = paths.filter((path) => deletedNames.has(nameOf(path))).slice(0, TAKEN.namesakes);
+
+  const written = await sizesIn(box.workspace, [...listed('W'), ...staged]);
+  const tooLarge = largestOf(written, TAKEN.total);
+  const kept = new Set(worthKeeping(groups, await sizesIn(box.workspace, worthMeasuring(groups))));
+  const sizesOfNamesakes = await sizesIn(box.workspace, namesakes);
+  const largeNamesakes = largestOf(sizesOfNamesakes, TAKEN.file);
+  const orders = [
+    ...[...staged].filter((path) => written.has(path) && !tooLarge.has(path)).map((path) => `S${path}`),
+    ...['A.', ...Array.from(tooLarge, (path) => `A:(exclude,literal)${path}`)],
+    ...[...kept, ...sizesOfNamesakes.keys()]
+      .filter((path) => !largeNamesakes.has(path))
+      .map((path) => `I${path}`),
+  ];
+  const input = Buffer.from(orders.map((order) => `${order}\0`).join(''), 'latin1');
+  const output = await run(PACK_SCRIPT, reachedBase ? [reachedBase] : [], input);
+  const [, commit, ignored] = /^([0-9a-f]{40}) ([0-9a-f]{40})\n/.exec(output.toString('latin1', 0, 82)) ?? [];
+  if (!commit || !ignored) throw new Error("Git could not read the agent's files: it named no commit");
+  await importPack(mirror, output.subarray(82), { strict: true });
+  const taken = kept.size + namesakes.length > 0 ? await listTree(mirror, ignored) : [];
+  return {
+    tree: await treeOf(mirror, commit),
+    tooLarge: [...tooLarge],
+    reachedBase,
+    ignored: { paths, groups, taken, kept: taken.filter(({ path }) => kept.has(path)) },
+  };
+}
+
+async function openGit(
+  sandbox: Sandbox,
+  { box, startCommit }: SnapshotRequest,
+  excluded: string[],
+): Promise<RunScript> {
   await sandbox.remove(box.home);
   await mkdir(box.home);
   const { objects } = sandbox.locate(box);
@@ -68,21 +105,41 @@ export async function takeSnapshot(sandbox: Sandbox, request: SnapshotRequest): 
     excluded,
   });
   await sandbox.handOver(box.home);
-  const { ending, stdout, stderr } = await sandbox.run({
-    box,
-    argv: ['sh', '-c', SCRIPT, 'snapshot', ...submodules],
-    env: { GIT_CONFIG_NOSYSTEM: '1', LC_ALL: 'C' },
-    timeoutMs: DEADLINE_MS,
-    maxOutputBytes: MAX_PACK_MB * 1024 * 1024,
-  });
-  if (ending.kind === 'limit-hit' && ending.limit === 'output') {
-    throw new Error(`The files that the agent wrote come to more than ${MAX_PACK_MB} MB when compressed.`);
-  }
-  const commit = /^([0-9a-f]{40})\n/.exec(stdout.toString('latin1', 0, 41))?.[1];
-  if (ending.kind !== 'exited' || ending.code !== 0 || !commit) {
+  return async (script, args, stdin) => {
+    const { ending, stdout, stderr } = await sandbox.run({
+      box,
+      argv: ['sh', '-c', script, 'snapshot', ...args],
+      env: { GIT_CONFIG_NOSYSTEM: '1', LC_ALL: 'C' },
+      stdin,
+      timeoutMs: DEADLINE_MS,
+      maxOutputBytes: MAX_OUTPUT_BYTES,
+    });
+    if (ending.kind === 'exited' && ending.code === 0) return stdout;
     const cause = ending.kind === 'limit-hit' ? `it reached the ${ending.limit} limit` : stderr.trim();
     throw new Error(`Git could not read the agent's files: ${cause}`);
+  };
+}
+
+function tagged(output: Buffer): (tag: string) => GitPath[] {
+  const fields = fieldsOf(output);
+  return (tag) => fields.filter((field) => field.startsWith(tag)).map((field) => field.slice(1) as GitPath);
+}
+
+/** Of those that are files or links. Nothing is opened. */
+async function sizesIn(folder: string, paths: GitPath[]): Promise<Map<GitPath, number>> {
+  const sizes = new Map<GitPath, number>();
+  for (const path of paths) {
+    const place = Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(path, 'latin1')]);
+    const found = await lstat(place).catch(() => undefined);
+    if (found?.isFile() || found?.isSymbolicLink()) sizes.set(path, found.size);
   }
-  await importPack(mirror, stdout.subarray(41), { strict: true });
-  return treeOf(mirror, commit);
+  return sizes;
+}
+
+function largestOf(sizes: Map<GitPath, number>, room: number): Set<GitPath> {
+  const bytesOf = (path: GitPath): number => {
+    const size = sizes.get(path) ?? 0;
+    return size > TAKEN.file ? room + 1 : size;
+  };
+  return overflow([...sizes.keys()], bytesOf, room);
 }

@@ -1,19 +1,16 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Mirror } from '../git/mirror.ts';
+import { isDeepStrictEqual } from 'node:util';
 import { isWithin } from '../sandbox/bwrap/layout.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
-import { fillBox } from './fill-box.ts';
+import { type Contents, fillBox } from './fill-box.ts';
 import { hideLeftovers, sparingFilesOf } from './leftovers.ts';
 import { openToPeople } from './open-to-people.ts';
 import { placeFile } from './place-file.ts';
-import { takeSnapshot } from './snapshot.ts';
+import { type Snapshot, takeSnapshot } from './snapshot.ts';
 
 /** What a workspace holds before an agent has touched it. */
-export interface Checkout {
-  mirror: Mirror;
-  branch: string;
-  commit: string;
+export interface Checkout extends Contents {
   submodules: string[];
 }
 
@@ -39,9 +36,14 @@ export class Workspace {
 
   /** Runs no code of the repository's, and does nothing if that checkout is already there. */
   async checkOut(checkout: Checkout): Promise<void> {
-    const { mirror, branch, commit } = checkout;
     const held = this.#untouched;
-    if (held?.mirror === mirror && held.branch === branch && held.commit === commit) return;
+    const filesOf = ({ branch, commit, base, withUntracked }: Checkout): unknown => [
+      branch,
+      commit,
+      base,
+      withUntracked,
+    ];
+    if (held?.mirror === checkout.mirror && isDeepStrictEqual(filesOf(held), filesOf(checkout))) return;
     await this.clear();
     await fillBox(this.#sandbox, this.boxFor(checkout), checkout);
     this.#untouched = checkout;
@@ -83,13 +85,14 @@ export class Workspace {
     return box;
   }
 
-  /** The tree of the files as the agent left them, without the untracked ones that the gitignore patterns match. */
-  snapshot(checkout: Checkout, leftovers: string[] = []): Promise<string> {
-    const { mirror, commit: startCommit, submodules } = checkout;
+  /** The files as the agent left them. `leftovers` are gitignore patterns of what setup and tests leave behind. */
+  snapshot(checkout: Checkout, leftovers: string[] = []): Promise<Snapshot> {
+    const { mirror, commit: startCommit, base, submodules } = checkout;
     return takeSnapshot(this.#sandbox, {
       box: this.#box(checkout, 'snapshot'),
       mirror,
       startCommit,
+      base: base?.sha,
       submodules,
       leftovers,
     });

@@ -61,7 +61,7 @@ test('every setting can be changed', () => {
     verify: [],
     network: { allow: ['*.example.com'] },
     commits: { sign: true },
-    archive: { branch: 'bots/archive', transcripts: false },
+    archive: { branch: 'bots/archive', transcripts: false, snapshots: false },
     skills: { learn: false, harvest: true },
   };
   expect(parse(JSON.stringify(policy, null, 2))).toEqual({ policy });

@@ -122,12 +122,38 @@ test.each([
   expect([`+${await pr.text('CODEOWNERS')}`, stage.model.requests.length]).toEqual([`${line}\n`, 1]);
 });
 
-test('characters that GitHub would not draw are named in the diff, and one too long to show is handed over', async () => {
+test('characters that GitHub would not draw are named in the diff', async () => {
   const pr = await stage.pullRequest();
   expect((await pr.run("printf '* @a\\342\\200\\256b\\n' > CODEOWNERS")).body).toContain('+* @a<U+202E>b');
-  const long = await pr.run(`${OWNERS}; seq 20000 > numbers`);
-  expect([long.gate, long.body]).toEqual([undefined, expect.stringContaining('too long to be shown')]);
-  expect(await (await pr.checkout())(`${long.applyCommand}; tail -1 numbers`)).toContain('20000');
+});
+
+test('of a long patch, GitHub shows what caused the hold and lists the rest, and the dashboard has it all', async () => {
+  const pr = await stage.pullRequest();
+  const long = await pr.run(`${OWNERS}; seq 20000 > 0-numbers; echo local > .env; echo .env > .gitignore`);
+  expect(long.body).toMatch(
+    /\+\* @writer \d+\n\nNot shown here: 2 file\(s\)\n {2}\.gitignore\n {2}0-numbers\n/,
+  );
+  expect(long.body).toContain('read the rest of it on');
+  expect((await stage.api.get(`/api/intents/${long.gate.id}`)).data.diff).toContain('\n+20000\n');
+  await press(long.gate, 'approve');
+  expect(await pr.text('0-numbers')).toContain('\n20000\n');
+
+  const [run] = (await stage.api.get(`/api/runs?intent_id=${long.id}`)).data;
+  expect(long.body).toContain('`.env`: git ignores it');
+  expect(long.body).toContain(run.downloads[0].path);
+  expect((await stage.api.get(run.downloads[0].path)).text).toMatch(/\.env\0.*\0local\n/s);
+  expect((await stage.api.get(`/api/runs/${run.id}/downloads/patch.diff`)).status).toBe(404);
+});
+
+test('if what caused the hold is too long for GitHub, only the dashboard can approve it', async () => {
+  const pr = await stage.pullRequest();
+  const request = await pr.run('seq 20000 > CODEOWNERS');
+  const { publish_intent_id: gate } = (await stage.api.get(`/api/intents/${request.id}`)).data.metadata;
+  expect(pr.pull.checkRuns.findLast(({ externalId }) => externalId === gate).offered).toEqual(['reject']);
+  expect(await pr.say('maintainer', `/lathe approve ${gate}`)).toContain('approved on the dashboard');
+  await stage.api.post(`/api/intents/${gate}/approve`, { actor: 'maintainer' });
+  await request.reaches('Pushed');
+  expect(await pr.text('CODEOWNERS')).toContain('\n20000\n');
 });
 
 test('without the workflows permission, Lathe says so beforehand, tries no push, and hands the patch over', async () => {

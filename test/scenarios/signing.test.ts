@@ -94,3 +94,17 @@ test('a refused upload is no unconfirmed push', async () => {
   stage.github.failNext({ method: 'POST', path: /git\/blobs/, status: 422 });
   expect((await pr.run('echo x > x')).body).toContain('must be signed, and could not be');
 });
+
+test('a merge of the base is signed with both parents, and an undo takes back only the edits beside it', async () => {
+  const pr = await stage.pullRequest({ repository: { policy: 'commits: { sign: true }' } });
+  await pr.repository.push({ by: 'writer', branch: 'main', files: { 'base.txt': 'from the base\n' } });
+  const parents = `${await pr.pull.headSha()}\n${await pr.repository.head('main')}`;
+  const request = await pr.run('git merge -q --no-edit origin/main; echo x > x');
+  expect(request.body).toMatch(/It merges `\w+` of `main`/);
+  expect([await pr.repository.git('rev-parse', 'feature^@'), await isSigned(pr, 'feature')]).toEqual([
+    parents,
+    true,
+  ]);
+  await pr.carryOut('/lathe undo --yes', { script: [] });
+  expect([await pr.text('base.txt'), await pr.text('x')]).toEqual(['from the base\n', undefined]);
+});

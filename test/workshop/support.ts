@@ -83,7 +83,7 @@ export async function openShop(variables = {}, packages = {}) {
     const { stdout } = await withEgress(settings.network, access, (relay) =>
       real.run({ box, argv, env, pathFirst, relay, timeoutMs: 100_000, maxOutputBytes: 1 << 20 }),
     );
-    const tree = await workspace.snapshot(checkout, [...dependencies.leftovers, ...moreLeftovers]);
+    const { tree } = await workspace.snapshot(checkout, [...dependencies.leftovers, ...moreLeftovers]);
     const files = (await listTree(mirror, tree)).map(({ path }) => pathText(path));
     return { ...dependencies, box, tree, files, output: stdout.toString().trim() };
   };

@@ -1,12 +1,15 @@
-import type { z } from 'zod';
+import pLimit from 'p-limit';
+import { z } from 'zod';
 import { type Intent, isTask, type Run as StoredRun, type TaskIntent } from '../../../lib/intent/intent.ts';
 import { Refusal } from '../../../lib/intent/refusal.ts';
 import { runStatusOf } from '../../../lib/intent/run-status.ts';
+import { Download } from '../../../lib/outcome/report.ts';
 import { steerByToken } from '../../../lib/requests/by-token.ts';
 import { liveFacts } from '../../../lib/requests/live.ts';
 import { STREAM_ID } from '../../../lib/store/stream.ts';
 import { recall, recallDiff } from '../../../lib/task/progress.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { openDownload } from '../download.ts';
 import { badCursor, listIntents } from '../listing.ts';
 import { ById, envelope, envelopeOf, Paging, page, pageOf } from '../schemas/common.ts';
 import { Answer, Run, RunDiff, RunEvent, RunQuery, RunVerification } from '../schemas/runs.ts';
@@ -21,6 +24,8 @@ const READ = { role: 'viewer' } as const;
 
 export function runRoutes(api: Api, context: ApiContext): void {
   const { store } = context;
+  // Making a download holds the run's whole work in memory.
+  const oneAtATime = pLimit(1);
 
   api.get(
     '/api/runs',
@@ -82,6 +87,29 @@ export function runRoutes(api: Api, context: ApiContext): void {
     async ({ params }) => {
       const { run } = await requireRun(context, params.id);
       return envelope(diffOf(await workOf(context, run), await recallDiff(store.journal(run))));
+    },
+  );
+
+  api.get(
+    '/api/runs/:id/downloads/:name',
+    {
+      // Unlike all that a viewer reads, these are not redacted.
+      config: { role: 'operator' },
+      schema: {
+        summary: 'A file that stays with the run, and is on no branch',
+        tags: ofOne.tags,
+        params: ById.extend({ name: Download }),
+        produces: ['application/octet-stream'],
+        response: { 200: z.unknown().describe("The file's bytes") },
+      },
+    },
+    async ({ params: { id, name } }, reply) => {
+      const { run } = await requireRun(context, id);
+      const content = await oneAtATime(() => openDownload(context, run, name));
+      return reply
+        .type('application/octet-stream')
+        .header('content-disposition', `attachment; filename="${run.id}-${name}"`)
+        .send(content);
     },
   );
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { RUN_STATUSES } from '../../../lib/intent/run-status.ts';
-import { RunStep } from '../../../lib/outcome/report.ts';
+import { Download, RunStep } from '../../../lib/outcome/report.ts';
 import { TranscriptEvent } from '../../../lib/outcome/transcript.ts';
 import { TestsRecord } from '../../../lib/outcome/verification.ts';
 import { OptionalActor, Paging, Timestamp } from './common.ts';
@@ -70,6 +70,9 @@ export const Run = z
     notes: z.array(z.string()).describe('Edits that were left out, and hosts that were blocked'),
     obstacle: z.string().nullable().describe('Why the patch was handed over, and not pushed'),
     holds: Holds.describe('Why the patch gate held it. For a fork or an oversize patch, why it would have'),
+    downloads: z
+      .array(z.object({ name: Download, path: z.string(), holds: z.string() }))
+      .describe('What is on no branch, and stays with the run for 7 days'),
     apply_command: z
       .string()
       .nullable()

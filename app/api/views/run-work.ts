@@ -6,13 +6,17 @@ import type { RunDiff, RunVerification } from '../schemas/runs.ts';
 
 /** From a run's report, or from its journal while it has none. */
 export type WorkSoFar = Partial<
-  Pick<RunReport, 'files' | 'testEdits' | 'repairs' | 'setup' | 'verification'>
+  Pick<RunReport, 'outcome' | 'archival' | 'files' | 'testEdits' | 'repairs' | 'setup' | 'verification'>
 >;
 
-export function diffOf({ files }: WorkSoFar, diff: string | undefined): RunDiff {
+export function diffOf({ files, outcome, archival }: WorkSoFar, diff: string | undefined): RunDiff {
+  const lacksFiles =
+    (outcome?.kind === 'handed-over' && outcome.obstacle === 'oversize') ||
+    (archival?.kind === 'archived' && archival.patchLacks !== undefined);
   return {
     diff: diff ?? null,
-    is_cut: diff !== undefined && diff.length >= SHOWN_DIFF_CHARACTERS,
+    // A held patch is longer, and whole.
+    is_cut: diff !== undefined && (lacksFiles || diff.length === SHOWN_DIFF_CHARACTERS),
     files: (files?.first ?? []).map(({ path, status, lines }) => ({
       path,
       status,

@@ -3,6 +3,7 @@ import { approverOf, lastTransition, startOf } from '../../../lib/intent/lifecyc
 import { runStatusOf } from '../../../lib/intent/run-status.ts';
 import { isFinished } from '../../../lib/intent/states.ts';
 import { shortSha } from '../../../lib/messages/format.ts';
+import { DOWNLOADS, downloadPath } from '../../../lib/messages/left-out.ts';
 import { failureText } from '../../../lib/messages/outcome.ts';
 import { applyCommand, notesOn } from '../../../lib/messages/result.ts';
 import { type Live, statusTitle } from '../../../lib/messages/status.ts';
@@ -53,6 +54,11 @@ export function runOf(facts: RunFacts): Run {
     artifacts: artifactsOf(facts),
     notes: report ? notesOn(report) : [],
     ...objectionsOf(facts),
+    downloads: (report?.archival.downloads ?? []).map((name) => ({
+      name,
+      path: downloadPath(run.id, name),
+      holds: DOWNLOADS[name],
+    })),
     apply_command: (report && applyCommand(report, intent.payload)) ?? null,
     receipt: receiptOf(facts),
     error: errorOf(intent),

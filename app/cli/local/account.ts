@@ -5,11 +5,12 @@ import { ORIGIN } from '../../../lib/local/clone.ts';
 import type { LocalProject } from '../../../lib/local/project.ts';
 import { type SavedRun, waitingFor } from '../../../lib/local/saved-runs.ts';
 import { duration, shellWord, shortSha } from '../../../lib/messages/format.ts';
+import { applyingCommand, DOWNLOADS } from '../../../lib/messages/left-out.ts';
 import { logExcerpt } from '../../../lib/messages/log-excerpt.ts';
 import { limitText, OBSTACLES, outcomeTitle } from '../../../lib/messages/outcome.ts';
 import { planText } from '../../../lib/messages/plan.ts';
 import { costText, spentText } from '../../../lib/messages/receipt.ts';
-import { archivedPatch, changeText, notesOn } from '../../../lib/messages/result.ts';
+import { changeText, notesOn } from '../../../lib/messages/result.ts';
 import { reflectionLines } from '../../../lib/messages/skill-pull.ts';
 import { countText, NOT_VERIFIED, testLists } from '../../../lib/messages/tests.ts';
 import { TEST_EDITS, verdict } from '../../../lib/messages/verification.ts';
@@ -47,6 +48,7 @@ export function giveAccount(screen: Screen, project: LocalProject, ended: Ended)
       ...listed(tests, ({ name, note }) => [name, note].filter(Boolean).join(': ')),
     ]),
     notesOn(report),
+    ended.kept.map(({ name, path }) => `Kept in ${screen.path(path)}: ${DOWNLOADS[name]}.`),
     [columns(factsOf(screen, project, ended))],
     nextStep(screen, project, ended),
   ];
@@ -87,8 +89,10 @@ function detailOf(task: Task, { outcome, plan, spending }: RunReport): string[] 
       return plan ? [indented(planText(plan))] : [];
     case 'reflected':
       return reflectionLines(outcome).map(indented);
+    case 'pushed':
+      return mergeLines(task, outcome.merged);
     case 'held':
-      return holdLines(outcome.hold);
+      return [...holdLines(outcome.hold), ...mergeLines(task, outcome.merged)];
     case 'handed-over':
       return [
         outcome.obstacle === 'refused' ? 'The branch could not be moved:' : OBSTACLES[outcome.obstacle],
@@ -110,6 +114,12 @@ function detailOf(task: Task, { outcome, plan, spending }: RunReport): string[] 
     default:
       return [];
   }
+}
+
+function mergeLines({ source: { base } }: Task, merged: string | undefined): string[] {
+  return merged
+    ? [`It merges ${shortSha(merged)} of ${base.branch}. Only what differs from git's own merge is shown.`]
+    : [];
 }
 
 function checksOf({ verification, setup }: RunReport): string[] {
@@ -162,12 +172,11 @@ function nextStep(screen: Screen, { clone, control }: LocalProject, { run, repor
   const { outcome } = report;
   const proposed = outcome.kind === 'reflected' && !outcome.pull ? outcome.branch : undefined;
   const branch = shellWord(proposed ?? source.head.branch);
-  const patch = archivedPatch(report);
-  if (patch)
-    return [
-      'To apply the agent’s work, run this at the root of a checkout:',
-      indented(`git cat-file blob ${patch} | git apply --3way`),
-    ];
+  const apply = applyingCommand(
+    report,
+    (bases) => bases.length > 0 && `git fetch ${ORIGIN} ${bases.join(' ')}`,
+  );
+  if (apply) return ['To apply the agent’s work, run this at the root of a checkout:', indented(apply)];
   if (report.outcome.kind === 'planned') {
     const subject = source.type === 'task' ? shellWord(input.instructions) : `${source.type} ${source.id}`;
     return ['To carry it out:', indented(`lathe task process ${subject}`)];

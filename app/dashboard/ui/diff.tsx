@@ -6,11 +6,12 @@ import { Text } from './text.tsx';
 
 /** Drawing more lines at once makes a page slow. Every file is named from the start. */
 const FIRST_LINES = 1500;
+const FIRST_LINES_TO_APPROVE = 25_000;
 const MORE_LINES = 3000;
 
 interface DiffProps {
   diff: string;
-  /** Someone is to approve it, so no line is out of sight. */
+  /** Someone is to approve it, so no line is out of sight unless a browser could not draw them all. */
   isForApproval?: boolean;
   /** For a diff that is cut, whose last file has more lines than are here. */
   trueCounts?: RunDiff['files'];
@@ -18,7 +19,7 @@ interface DiffProps {
 
 export function Diff({ diff, isForApproval, trueCounts }: DiffProps): ReactNode {
   const files = useMemo(() => parseDiff(diff), [diff]);
-  const share = isForApproval ? Number.POSITIVE_INFINITY : linesPerFile(files, FIRST_LINES);
+  const share = linesPerFile(files, isForApproval ? FIRST_LINES_TO_APPROVE : FIRST_LINES);
   return files.map((file, index) => {
     const isCut = trueCounts && index === files.length - 1;
     const counts = isCut ? trueCounts.find(({ path }) => path === file.name) : file;

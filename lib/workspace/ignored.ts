@@ -1,0 +1,62 @@
+import { posix } from 'node:path';
+import { overflow } from '../git/patch-part.ts';
+import { type GitPath, pathText } from '../git/paths.ts';
+import type { DroppedEdit } from '../outcome/report.ts';
+import { matcher } from './leftovers.ts';
+
+const MB = 1024 * 1024;
+/** More files than this in one ignored folder, or of one kind, are taken for a build's output, and named as one. */
+const FEW = 10;
+const KEPT = { bytes: 20 * MB, filesOfOutput: 500, bytesOfOutput: 2 * MB };
+
+/** New files that git ignores: those of one ignored folder, or the scattered ones that share an extension. */
+export interface IgnoredGroup {
+  name: GitPath;
+  paths: GitPath[];
+}
+
+/** Without the known leftovers of setup and tests. What a person is likeliest to miss comes first. */
+export function groupIgnored(paths: GitPath[], folders: GitPath[], leftovers: string[]): IgnoredGroup[] {
+  const known = matcher(leftovers);
+  const isIgnored = new Set<string>(folders);
+  const groups = new Map<string, GitPath[]>();
+  for (const path of paths.filter((each) => !known.ignores(pathText(each)))) {
+    const above = Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index + 1));
+    const name =
+      above.find((folder) => isIgnored.has(folder)) ?? `*${posix.extname(path) || posix.basename(path)}`;
+    groups.get(name)?.push(path) ?? groups.set(name, [path]);
+  }
+  const rank = ({ name, paths }: IgnoredGroup): number =>
+    paths.length <= FEW && !name.endsWith('/') ? 0 : paths.length;
+  return Array.from(groups, ([name, paths]) => ({ name: name as GitPath, paths })).sort(
+    (a, b) => rank(a) - rank(b),
+  );
+}
+
+/** The files whose size decides whether they are kept. */
+export function worthMeasuring(groups: IgnoredGroup[]): GitPath[] {
+  return groups.flatMap(({ paths }) => (paths.length <= KEPT.filesOfOutput ? paths : []));
+}
+
+/** The files that stay with the run. A build's output is kept whole or not at all. */
+export function worthKeeping(groups: IgnoredGroup[], sizes: Map<GitPath, number>): GitPath[] {
+  const bytesOf = (paths: GitPath[]): number =>
+    paths.reduce((sum, path) => sum + (sizes.get(path) ?? Number.POSITIVE_INFINITY), 0);
+  const fitting = (units: GitPath[][], room: number): GitPath[] => {
+    const tooLarge = overflow(units, bytesOf, room);
+    return units.filter((unit) => !tooLarge.has(unit)).flat();
+  };
+  const single = groups.flatMap(({ paths }) => (paths.length <= FEW ? paths.map((path) => [path]) : []));
+  const output = groups.flatMap(({ paths }) => (paths.length > FEW ? [paths] : []));
+  return [...fitting(single, KEPT.bytes), ...fitting(output, KEPT.bytesOfOutput)];
+}
+
+export function namesOfIgnored(groups: IgnoredGroup[], kept: Set<GitPath>): DroppedEdit[] {
+  const because = (paths: GitPath[]): DroppedEdit['because'] =>
+    paths.every((path) => kept.has(path)) ? 'ignored' : 'ignored-too-large';
+  return groups.flatMap(({ name, paths }) =>
+    paths.length > FEW
+      ? { path: pathText(name), because: because(paths), files: paths.length }
+      : paths.map((path) => ({ path: pathText(path), because: because([path]) })),
+  );
+}

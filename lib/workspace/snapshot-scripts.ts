@@ -1,0 +1,77 @@
+/** Installed packages and caches. Where git ignores these, nothing in them is the agent's own work. */
+const NEVER_WORK = [
+  ...['node_modules', 'bower_components', '.pnpm-store', '.gradle', '.terraform'],
+  ...['.venv', 'site-packages', '__pycache__'],
+];
+
+/** Lists go both ways as fields that end in a NUL, each with one letter before it for its list. */
+const PRELUDE = String.raw`
+set -e
+export GIT_DIR="$HOME/git" GIT_WORK_TREE="$PWD"
+each_field() { tr '\n\0' '\0\n' | sed -n "$1" | tr '\n\0' '\0\n'; }
+`;
+
+/**
+ * Its arguments are the base's commit, or nothing, and the folders of submodules. It lists what was Written,
+ * Deleted and Staged, the Ignored files and their Folders, and the newest commit of the Base in the agent's history.
+ */
+export const LIST_SCRIPT: string = String.raw`${PRELUDE}
+base=$1; shift
+git read-tree HEAD
+
+# Git would skip what it cannot read, and take a nested repository for a submodule.
+find . -type d ! -perm -u+rwx -exec chmod u+rwx {} \; -o -type f ! -perm -u+r -exec chmod u+r {} \;
+find . -path ./.git -prune -o -name .git -prune -exec rm -rf {} +
+
+# Notes which files are unchanged. Otherwise git would store each again, since the mirror's copy is read-only.
+git update-index -q --refresh
+
+# Two things show only in the agent's own index: submodules, and ignored files that it added by force.
+in_agents_index() { GIT_INDEX_FILE=.git/index git "$@" 2>/dev/null || true; }
+if [ -f .git/index ]; then
+  in_agents_index ls-files -z --stage | each_field '/^160000 /p' | git update-index -z --index-info
+  in_agents_index diff-index -z --cached --name-only --diff-filter=AU HEAD | each_field 's/^/S/p'
+fi
+
+# Git would not look inside a submodule's folder, and what the agent wrote there would be lost.
+for submodule in "$@"; do
+  if [ -n "$(ls -A "./$submodule" 2>/dev/null)" ]; then git update-index --force-remove -- "$submodule"; fi
+done
+
+list() {
+  tag=$1; shift
+  git ls-files -z --exclude-standard "$@" > "$HOME/list"
+  each_field "s/^/$tag/p" < "$HOME/list"
+}
+list W --others --modified
+list D --deleted
+list F --others --ignored --directory
+list I --others --ignored -- . ':!.lathe/' ${NEVER_WORK.map((name) => `':(exclude,glob)**/${name}/**'`).join(' ')}
+
+# A merge counts whether or not it was committed. If the agent's history is gone, the one that it was given counts.
+agents() { git --git-dir=.git rev-parse --quiet --verify "$1" 2>/dev/null || true; }
+newest_of_base() { GIT_ALTERNATE_OBJECT_DIRECTORIES=.git/objects git merge-base "$base" "$@" 2>/dev/null; }
+if [ -n "$base" ]; then
+  printf 'B%s\0' "$(newest_of_base $(agents HEAD) $(agents MERGE_HEAD) || git merge-base "$base" HEAD)"
+fi
+`;
+
+/**
+ * Reads what is Staged, the pathspecs to Add, and the Ignored files to take. Prints a commit and a tree of those
+ * ignored files, then a pack. Its argument is a commit of the base, whose files need not be sent.
+ */
+export const PACK_SCRIPT: string = String.raw`${PRELUDE}
+cat > "$HOME/orders"
+ordered() { each_field "s/^$1//p" < "$HOME/orders"; }
+
+ordered S | git update-index -z --add --replace --stdin || true
+ordered A | git add --all --pathspec-from-file=- --pathspec-file-nul >&2
+commit=$(git commit-tree -p HEAD $(for base; do echo -p "$base"; done) -m snapshot "$(git write-tree)")
+
+export GIT_INDEX_FILE="$HOME/ignored"
+ordered I | git update-index -z --add --stdin || true
+ignored=$(git write-tree)
+
+echo "$commit $ignored"
+{ printf '%s\n' "$commit" "$ignored"; printf '^%s\n' HEAD "$@"; } | git pack-objects --quiet --revs --stdout
+`;

@@ -1,0 +1,56 @@
+import { expect, test } from 'vitest';
+import { localTask } from './local-task.ts';
+
+const FILES = String.raw`printf '%s\n' build/ dist/ node_modules/ '.env*' '*.o' > .gitignore; echo private/ > .latheignore
+  mkdir tools src; seq 50 > tools/release.sh; echo 'echo v1' > tools/tag.sh; seq 100 150 > tools/lint.sh
+  seq 200 250 > src/old.js; seq 300 350 > src/index.js; seq 400 450 > plan.txt`;
+
+test("a file that moved into an ignored path is kept, and a build's copy of a deleted one is not", async () => {
+  const { sh, runOnNewMachine } = await localTask({
+    files: FILES,
+    agent: `mkdir tools/build dist private; cp src/* dist; rm src/old.js; mv plan.txt private
+      cd tools; mv release.sh tag.sh build; mv lint.sh build/check.sh
+      echo edited >> build/release.sh; echo 'echo v2' > build/tag.sh`,
+  });
+  const { dropped } = await runOnNewMachine();
+  expect((await sh('git diff --name-status --no-renames main work')).split('\n')).toEqual([
+    'D\tsrc/old.js',
+    ...['check', 'release', 'tag'].map((name) => `A\ttools/build/${name}.sh`),
+    ...['lint', 'release', 'tag'].map((name) => `D\ttools/${name}.sh`),
+  ]);
+  expect(await sh('git show work:tools/build/release.sh | tail -1')).toBe('edited');
+  expect(dropped.first).toEqual([
+    { path: 'private/plan.txt', because: 'filtered' },
+    { path: 'plan.txt', because: 'moved-out' },
+    { path: 'dist/index.js', because: 'ignored' },
+    { path: 'dist/old.js', because: 'ignored' },
+  ]);
+});
+
+test('ignored files are named though nothing else changed, and stay with the run, but not in the archive', async () => {
+  const { sh, runOnNewMachine, download } = await localTask({
+    files: FILES,
+    agent: `mkdir -p build node_modules/a; echo PORT=8123 > .env.example; echo 1 > node_modules/a/index.js
+      for n in $(seq 600); do echo $n > build/$n.js; done; for n in $(seq 40); do echo $n > src/$n.o; done`,
+  });
+  const { outcome, dropped, archival } = await runOnNewMachine();
+  expect([outcome.kind, archival.downloads]).toEqual(['unchanged', ['left-out.tar']]);
+  expect(dropped.first).toEqual([
+    { path: '.env.example', because: 'ignored' },
+    { path: '*.o', because: 'ignored', files: 40 },
+    { path: 'build/', because: 'ignored-too-large', files: 600 },
+  ]);
+  expect(await sh(`tar -xOf ${await download('left-out.tar')} .env.example`)).toBe('PORT=8123');
+  expect(await sh('git log --patch lathe')).not.toContain('PORT=8123');
+});
+
+test('a round of repair finds the ignored files again, and may add one to the patch', async () => {
+  const { sh, runOnNewMachine } = await localTask({
+    files: FILES,
+    policy: { verify: ['test ! -e wanted || test -e .env.example'] },
+    agent: `if [ -e wanted ]; then git add -f .env.example; else touch wanted; echo A= | tee .env.example .env; fi`,
+  });
+  const { dropped, repairs } = await runOnNewMachine();
+  expect([repairs.rounds, await sh('git show work:.env.example')]).toEqual([1, 'A=']);
+  expect(dropped).toEqual({ first: [{ path: '.env', because: 'ignored' }], total: 1 });
+});
