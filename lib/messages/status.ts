@@ -51,6 +51,7 @@ export interface Live {
   held?: RunReport;
   /** For a request that waits for approval: whether a check run shows its input. */
   hasCheck?: boolean;
+  publicUrl?: string;
 }
 
 export function marker(key: string): string {
@@ -85,15 +86,22 @@ export function statusText(intent: SubjectIntent, live: Live): string {
 function taskText(intent: TaskIntent, live: Live): string {
   const { run, payload, state } = intent;
   const result =
-    run?.report && resultText(run.report, payload, { sequel: run.sequel, isBrief: state === 'blocked' });
+    run?.report &&
+    resultText(run.report, payload, {
+      sequel: run.sequel,
+      isBrief: state === 'blocked',
+      place: { runId: run.id, publicUrl: live.publicUrl },
+    });
   const ending = endingText(intent);
   return ending ? paragraphs(ending, result) : paragraphs(result, nextText(intent, live));
 }
 
-function gateText(gate: SubjectIntent, { held }: Live): string {
+function gateText(gate: SubjectIntent, { held, publicUrl }: Live): string {
   const reasons = gate.payload.type === 'publish' && holdText(gate.payload.hold);
   const next =
-    gate.state === 'awaiting_approval' ? howToDecide(gate) : "The request's status comment has the result.";
+    gate.state === 'awaiting_approval'
+      ? howToDecide(gate, publicUrl)
+      : "The request's status comment has the result.";
   return paragraphs(endingText(gate), reasons, held && verificationText(held, { isBrief: false }), next);
 }
 
@@ -117,7 +125,10 @@ function endingText(intent: SubjectIntent): string | undefined {
   return intent.state === 'failed' && isTask(intent) && !intent.run?.report ? by('Ended') : undefined;
 }
 
-function nextText(intent: TaskIntent, { now, progress, placeInQueue, gate }: Live): string | undefined {
+function nextText(
+  intent: TaskIntent,
+  { now, progress, placeInQueue, gate, publicUrl }: Live,
+): string | undefined {
   const { limits, headSha } = intent.payload;
   const elapsed = duration(msInState(intent, now));
   const expiry = expiryOf(intent);
@@ -139,7 +150,7 @@ function nextText(intent: TaskIntent, { now, progress, placeInQueue, gate }: Liv
       return `Comment ${answerCommand(intent)}, and the agent goes on from where it stopped.${expiry ? ` The question expires at ${moment(expiry)}.` : ''}`;
     case 'blocked':
       return gate?.state === 'awaiting_approval'
-        ? `Approving pushes exactly the patch below, with no new agent run. ${howToDecide(gate)}`
+        ? `Approving pushes exactly the patch below, with no new agent run. ${howToDecide(gate, publicUrl)}`
         : 'The patch is approved, and waits for a worker.';
     default:
       return undefined;

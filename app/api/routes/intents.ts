@@ -6,7 +6,7 @@ import { cut } from '../../../lib/messages/markdown.ts';
 import { redactedData } from '../../../lib/redact/data.ts';
 import { type Order, requireIntent, steerByToken } from '../../../lib/requests/by-token.ts';
 import { proposeFreeForm } from '../../../lib/requests/free-form.ts';
-import { liveFacts } from '../../../lib/requests/live.ts';
+import { wholeHeldDiff } from '../../../lib/requests/live.ts';
 import { askWorker } from '../ask-worker.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { listIntents } from '../listing.ts';
@@ -182,7 +182,5 @@ async function resultOf(
 }
 
 async function heldDiff(context: ApiContext, intent: Intent): Promise<string | undefined> {
-  return hasSubject(intent) && intent.payload.type === 'publish'
-    ? (await liveFacts(context, intent)).diff
-    : undefined;
+  return hasSubject(intent) && intent.payload.type === 'publish' ? wholeHeldDiff(context, intent) : undefined;
 }
