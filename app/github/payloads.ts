@@ -5,10 +5,12 @@ import type { RepositoryRef } from '../../lib/github/github.ts';
 import { subjectDigest } from '../../lib/requests/subject.ts';
 import type { Fate } from '../../lib/store/figures.ts';
 import type { GitHubEvent, Origin } from '../../lib/store/jobs.ts';
+import { REVIEW_CHECK_ID, type ReviewJob } from '../../lib/store/review-job.ts';
 
 const Id = z.int().positive();
 const Login = z.string().regex(/^[\w.[\]-]{1,100}$/);
 const User = z.object({ login: Login, type: z.string() });
+const Sha = z.string().regex(/^[0-9a-f]{40}$/);
 const Time = z.iso.datetime({ offset: true });
 // GitHub's own limit, in its most generous reading.
 const Body = z.string().max(262_144).nullish();
@@ -47,8 +49,12 @@ const CheckRun = Delivery.extend({
   requested_action: z.object({ identifier: z.string().optional() }).nullish(),
 });
 const CheckSuite = Delivery.extend({
-  check_suite: z.object({ head_sha: z.string().regex(/^[0-9a-f]{40}$/) }),
+  check_suite: z.object({ head_sha: Sha, head_branch: z.string().nullish() }),
 });
+const Rerun = Delivery.extend({ check_run: z.object({ external_id: z.string().nullish(), head_sha: Sha }) });
+const ReviewState = z.object({ review: z.object({ state: z.string() }).optional() });
+
+const MERGE_QUEUE = 'gh-readonly-queue/';
 
 // Each gives what Lathe keeps of a payload, which is nothing if it is of no concern. A malformed one throws.
 
@@ -116,6 +122,31 @@ export function checkSuiteEvents(payload: unknown): GitHubEvent[] {
   const repository = repositoryOf(delivery);
   if (!repository || isBot(delivery.sender)) return [];
   return [{ kind: 'suite-rerun', repository, headSha: suite.head_sha, actor: delivery.sender.login }];
+}
+
+/** A bot's doings count here, since they can change the head or the reviews. */
+export function pullReviewEvents(payload: unknown): GitHubEvent[] {
+  const thread = aboutSubject(payload)?.thread;
+  const isRemark = ReviewState.parse(payload).review?.state.toLowerCase() === 'commented';
+  return thread && !isRemark ? reviewJob(thread.repository, { pull: thread.number }) : [];
+}
+
+export function rerunReviewEvents(payload: unknown): GitHubEvent[] {
+  const { check_run: run, ...delivery } = Rerun.parse(payload);
+  return run.external_id === REVIEW_CHECK_ID
+    ? reviewJob(repositoryOf(delivery), { commit: run.head_sha })
+    : [];
+}
+
+/** A merge queue waits for every required check once more, on a commit of its own. */
+export function suiteReviewEvents(payload: unknown): GitHubEvent[] {
+  const { check_suite: suite, ...delivery } = CheckSuite.parse(payload);
+  const isWanted = delivery.action === 'rerequested' || suite.head_branch?.startsWith(MERGE_QUEUE);
+  return isWanted ? reviewJob(repositoryOf(delivery), { commit: suite.head_sha }) : [];
+}
+
+function reviewJob(repository: RepositoryRef | undefined, of: ReviewJob['of']): ReviewJob[] {
+  return repository ? [{ kind: 'independent-review', repository, of }] : [];
 }
 
 function commandIn(

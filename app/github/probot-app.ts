@@ -10,6 +10,14 @@ import * as payloads from './payloads.ts';
 type Handler = (delivery: { id: string; payload: unknown }) => Promise<void>;
 type Translate = (payload: unknown) => GitHubEvent[];
 
+const PULL_CHANGES: EmitterWebhookEventName[] = [
+  'pull_request.opened',
+  'pull_request.reopened',
+  'pull_request.synchronize',
+  'pull_request.edited',
+  'pull_request.closed',
+];
+
 const TRANSLATIONS: [EmitterWebhookEventName[], Translate][] = [
   [['issue_comment.created'], payloads.commentEvents],
   [['pull_request_review_comment.created'], payloads.inlineCommentEvents],
@@ -17,17 +25,13 @@ const TRANSLATIONS: [EmitterWebhookEventName[], Translate][] = [
   [['issues.labeled', 'pull_request.labeled'], payloads.labelEvents],
   [['check_run.requested_action', 'check_run.rerequested'], payloads.checkRunEvents],
   [['check_suite.rerequested'], payloads.checkSuiteEvents],
+  [['issues.closed', ...PULL_CHANGES], payloads.subjectEvents],
   [
-    [
-      'issues.closed',
-      'pull_request.opened',
-      'pull_request.reopened',
-      'pull_request.synchronize',
-      'pull_request.edited',
-      'pull_request.closed',
-    ],
-    payloads.subjectEvents,
+    ['pull_request_review.submitted', 'pull_request_review.dismissed', ...PULL_CHANGES],
+    payloads.pullReviewEvents,
   ],
+  [['check_run.rerequested'], payloads.rerunReviewEvents],
+  [['check_suite.requested', 'check_suite.rerequested'], payloads.suiteReviewEvents],
 ];
 
 export const WEBHOOKS_OF_CONCERN: readonly string[] = TRANSLATIONS.flatMap(([names]) => names);

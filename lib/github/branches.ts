@@ -10,21 +10,28 @@ import {
   unless,
 } from './errors.ts';
 import type { BranchClient } from './github.ts';
+import { mergeRulesOf, RuleParameters } from './merge-rules.ts';
 import type { Scope } from './scope.ts';
 
 const Head = z.object({ object: z.object({ sha: z.string() }) });
 const BranchName = z.object({ ref: z.string() }).transform(({ ref }) => ref.replace(/^refs\/heads\//, ''));
-const Rule = z.object({ type: z.string(), ruleset_id: z.int().optional() });
+const Rule = z.object({
+  type: z.string(),
+  ruleset_id: z.int().optional(),
+  parameters: RuleParameters.optional(),
+});
 const Ruleset = z.object({ current_user_can_bypass: z.string().optional() });
 
 const EMPTY_REPOSITORY = CONFLICT;
 const PLAN_HAS_NO_RULESETS = /upgrade to github/i;
 
-export function branchClient({
-  call,
-  repo,
-  list,
-}: Scope): Omit<BranchClient, 'readFile' | 'createSignedCommit'> {
+export function branchClient(scope: Scope): Omit<BranchClient, 'readFile' | 'createSignedCommit'> {
+  const { call, repo, list } = scope;
+  const rulesOf = (branch: string): Promise<z.infer<typeof Rule>[]> =>
+    call(async ({ rest, paginate }) => {
+      const request = paginate(rest.repos.getBranchRules, { ...list, branch }, parseEach(Rule));
+      return (await unless([NOT_FOUND], unless([FORBIDDEN], request, PLAN_HAS_NO_RULESETS))) ?? [];
+    });
   const canBypass = (ruleset_id: number): Promise<boolean> =>
     call(async ({ rest }) => {
       const request = rest.repos.getRepoRuleset({ ...repo, ruleset_id, includes_parents: true });
@@ -51,15 +58,17 @@ export function branchClient({
     },
 
     async branchRules(branch) {
-      const rules = await call(async ({ rest, paginate }) => {
-        const request = paginate(rest.repos.getBranchRules, { ...list, branch }, parseEach(Rule));
-        return (await unless([NOT_FOUND], unless([FORBIDDEN], request, PLAN_HAS_NO_RULESETS))) ?? [];
-      });
+      const rules = await rulesOf(branch);
       const bypassed = new Set<number | undefined>();
       for (const id of new Set(rules.map((rule) => rule.ruleset_id))) {
         if (id !== undefined && (await canBypass(id))) bypassed.add(id);
       }
       return rules.map(({ type, ruleset_id }) => ({ type, canBypass: bypassed.has(ruleset_id) }));
+    },
+
+    async mergeRules(branch) {
+      const rules = (await rulesOf(branch)).flatMap(({ parameters }) => parameters ?? []);
+      return mergeRulesOf(scope, branch, rules);
     },
 
     moveBranch: ({ branch, to, create }) =>

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Author, Comment, Text, threadOf, toRemark, WITH_HTML } from './answers.ts';
-import { type Answer, NOT_FOUND, parseAnswer, parseEach, unless } from './errors.ts';
+import { type Answer, GONE, NOT_FOUND, parseAnswer, parseEach, unless } from './errors.ts';
 import type { CommentPlace, ConversationClient, Issue, OwnComment } from './github.ts';
 import type { Scope } from './scope.ts';
 
@@ -24,6 +24,8 @@ const IssueAnswer = z
     }),
   );
 
+const Said = z.object({ body: Text });
+const Labelled = z.object({ labels: z.array(z.object({ name: z.string() })) });
 const Own = Comment.pick({ id: true, body: true, updated_at: true });
 
 export function commentClient({ call, repo, list, botUserId }: Scope): Omit<ConversationClient, 'images'> {
@@ -65,6 +67,23 @@ export function commentClient({ call, repo, list, botUserId }: Scope): Omit<Conv
       );
       return comments.map((comment) => toRemark(comment, self));
     },
+
+    textOf: (pull_number, { kind, id }) =>
+      call(async ({ rest: { issues, pulls } }) => {
+        const read = {
+          conversation: () => issues.getComment({ ...repo, comment_id: id }),
+          inline: () => pulls.getReviewComment({ ...repo, comment_id: id }),
+          review: () => pulls.getReview({ ...repo, pull_number, review_id: id }),
+        };
+        const answer = await unless<Answer>([NOT_FOUND, GONE], read[kind]());
+        return answer && parseAnswer(Said, answer).body;
+      }),
+
+    labelsOf: (issue_number) =>
+      call(async ({ rest }) => {
+        const { labels } = parseAnswer(Labelled, await rest.issues.get({ ...repo, issue_number }));
+        return labels.map(({ name }) => name);
+      }),
 
     react: ({ id, isInline }, content) =>
       call(async ({ rest: { reactions } }) => {

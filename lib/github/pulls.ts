@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Author, Identified, Repo, Text, toRepository } from './answers.ts';
-import { hasStatus, parseAnswer, parseEach, UNPROCESSABLE, unless } from './errors.ts';
+import { hasStatus, NOT_FOUND, parseAnswer, parseEach, UNPROCESSABLE, unless } from './errors.ts';
 import type { NewPull, PullClient, PullLink, PullRequest } from './github.ts';
 import type { Scope } from './scope.ts';
 
@@ -56,6 +56,14 @@ export function pullClient({ ref, call, repo, list }: Scope): PullClient {
 
     pullRequest: (pull_number) =>
       call(async ({ rest }) => parseAnswer(Pull, await rest.pulls.get({ ...repo, pull_number }))),
+
+    async openPullRequestsAt(commit_sha) {
+      const request = call(({ rest, paginate }) =>
+        paginate(rest.repos.listPullRequestsAssociatedWithCommit, { ...list, commit_sha }, parseEach(Pull)),
+      );
+      const pulls = (await unless([NOT_FOUND, UNPROCESSABLE], request)) ?? [];
+      return pulls.filter(({ isOpen, headSha }) => isOpen && headSha === commit_sha);
+    },
 
     async pullRequestsInto(base) {
       const query = { ...list, state: 'all', base } as const;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Comment, threadOf, toRemark, WITH_HTML, Written } from './answers.ts';
-import { parseAnswer, parseEach } from './errors.ts';
+import { FORBIDDEN, hasStatus, NOT_FOUND, parseAnswer, parseEach, UNPROCESSABLE } from './errors.ts';
 import type { InlineComment, Review, ReviewClient, ReviewThread } from './github.ts';
 import { pullConnection } from './graphql.ts';
 import type { Scope } from './scope.ts';
@@ -16,6 +16,8 @@ const ReviewAnswer = Written.extend({
 });
 const Posted = z.object({ html_url: z.string() });
 const InlineAnswer = Comment.extend({ diff_hunk: z.string() });
+
+const DISMISSED_BEFORE = /dismiss a dismissed/i;
 
 const Line = z
   .int()
@@ -68,6 +70,17 @@ export function reviewClient(scope: Scope): ReviewClient {
         return [{ ...thread, diffHunk: first.diff_hunk, remarks }];
       });
     },
+
+    dismissReview: (pull_number, review_id, message) =>
+      call(async ({ rest }) => {
+        try {
+          await rest.pulls.dismissReview({ ...repo, pull_number, review_id, message });
+          return true;
+        } catch (error) {
+          if (!hasStatus(error, FORBIDDEN, NOT_FOUND, UNPROCESSABLE)) throw error;
+          return DISMISSED_BEFORE.test(error.message);
+        }
+      }),
 
     postReview: (pull_number, { commitSha, body, comments }) =>
       call(async ({ rest }) => {

@@ -1,5 +1,6 @@
 import { threadKey } from '../intent/intent.ts';
 import type { GitHubEvent } from '../store/jobs.ts';
+import { reviewLaneOf } from '../store/review-job.ts';
 import type { Store } from '../store/store.ts';
 
 /** Stores an event for the workers. GitHub can send one event twice, even under two delivery ids. */
@@ -32,5 +33,6 @@ function identityOf(event: GitHubEvent): string[] {
 /** A check's webhook does not reliably name its pull request. */
 function laneOf(event: GitHubEvent): string {
   if ('thread' in event) return threadKey(event.thread);
+  if (event.kind === 'independent-review') return reviewLaneOf(event);
   return event.kind === 'button' ? event.intentId : `${event.repository.id}-${event.headSha}`;
 }

@@ -1,6 +1,7 @@
 import { threadKey } from '../intent/intent.ts';
 import { expireIfDue, msInState, nextTry } from '../intent/lifecycle.ts';
 import type { Report } from '../store/jobs.ts';
+import { reviewLaneOf } from '../store/review-job.ts';
 import type { Context } from './context.ts';
 import { transact } from './decision.ts';
 
@@ -23,7 +24,7 @@ export async function attendToAlarms(context: Context): Promise<void> {
   if (faults.length > 0) throw faults[0];
 }
 
-/** For a report that GitHub would not take. Only a status or a reply is worth another try. */
+/** For a report that GitHub would not take. Only a status, a reply or a check that may be required is worth another try. */
 export async function reportLater({ store, now }: Context, report: Report): Promise<void> {
   if (report.kind === 'status') {
     const intent = await store.ledger.getOnSubject(report.intentId);
@@ -31,10 +32,11 @@ export async function reportLater({ store, now }: Context, report: Report): Prom
     // The Intent's alarm would not do, since every write of the Intent sets it anew.
     const owed = { lane: threadKey(intent.payload.thread), job: report };
     if (owedForMs < SHOW_FOR_MS) await store.lanes.postpone(owed, nextTry(owedForMs, now()));
-  } else if (report.kind === 'reply') {
+  } else if (report.kind === 'reply' || report.kind === 'independent-review') {
     const { failingSince = now().getTime() } = report;
     const owedForMs = now().getTime() - failingSince;
-    const owed = { lane: threadKey(report.thread), job: { ...report, failingSince } };
+    const lane = report.kind === 'reply' ? threadKey(report.thread) : reviewLaneOf(report);
+    const owed = { lane, job: { ...report, failingSince } };
     if (owedForMs < SHOW_FOR_MS) await store.lanes.postpone(owed, nextTry(owedForMs, now()));
   }
 }

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { Command } from '../commands/command.ts';
-import { parseCommand } from '../commands/parse.ts';
 import { hasSubject, type SubjectIntent, type Thread } from '../intent/intent.ts';
 import { isBeforeRequest } from '../intent/lateness.ts';
 import * as replies from '../messages/replies.ts';
+import { EDITED_BEFORE_READ } from '../messages/withdrawn.ts';
 import type { GitHubEvent } from '../store/jobs.ts';
+import { type ReviewJob, reviewLaneOf } from '../store/review-job.ts';
 import { answer, approveByReview } from './approve.ts';
 import type { Context } from './context.ts';
 import { combined, type Decision } from './decision.ts';
@@ -14,6 +16,7 @@ import { requestTask } from './request-task.ts';
 import { steer } from './steer.ts';
 import { followSubject } from './subject.ts';
 import { targetsOf } from './targets.ts';
+import { isStillLabelled, presentText } from './withdrawn.ts';
 
 type Event<Kind> = Extract<GitHubEvent, { kind: Kind }>;
 type Click = Event<'button' | 'suite-rerun'>;
@@ -30,8 +33,13 @@ export async function decideEvent(context: Context, event: GitHubEvent): Promise
       const command = await commandOfLabel(context, event);
       if (!command) return {};
       const occasion = await occasionOf(context, event, `label-${randomUUID()}`);
-      return occasion.role === 'none' ? turnAway(occasion, command) : decideLabel(context, occasion, command);
+      if (occasion.role === 'none') return turnAway(occasion, command);
+      return (await isStillLabelled(context, event))
+        ? decideLabel(context, occasion, command)
+        : passOver(occasion, command, 'the label was removed');
     }
+    case 'independent-review':
+      return lookAtReviews(event);
     case 'approving-review':
       return approveByReview(context, event);
     case 'subject-changed': {
@@ -59,7 +67,7 @@ export async function decideEvent(context: Context, event: GitHubEvent): Promise
 
 /** For an event that could not be handled. Whoever wrote a command or pressed a button is owed an answer. */
 export async function apologise(context: Context, event: GitHubEvent, reason: string): Promise<Decision> {
-  if (event.kind === 'subject-changed' || event.kind === 'approving-review') return {};
+  if (!('actor' in event) || event.kind === 'approving-review') return {};
   if (event.kind === 'label' && !/lathe/i.test(event.label)) return {};
   const thread = 'thread' in event ? event.thread : (await clicked(context, event))?.thread;
   const text = replies.couldNotHandle(event.actor, reason);
@@ -70,9 +78,23 @@ async function decideComment(context: Context, event: Event<'comment'>): Promise
   const { origin, body } = event;
   const occasion = { ...(await occasionOf(context, event, `reply-${origin.kind}-${origin.id}`)), origin };
   const isStranger = occasion.role === 'none';
-  const parsed = parseCommand(isStranger ? body.slice(0, READ_OF_STRANGERS) : body);
+  // Strangers take turns as one author, however many accounts they have.
+  const parsed = await (isStranger
+    ? context.reader.command(body.slice(0, READ_OF_STRANGERS), 'all strangers')
+    : context.reader.command(body, event.actor));
   if (!parsed) return {};
-  if (isStranger) return turnAway(occasion, 'ok' in parsed ? parsed.ok.name : 'a mistyped command');
+  const attempted = 'ok' in parsed ? parsed.ok.name : 'a mistyped command';
+  if (isStranger) return turnAway(occasion, attempted);
+  const text = await presentText(context, event);
+  if (text === undefined) return passOver(occasion, attempted, 'the comment was deleted');
+  const present = text === body ? parsed : await context.reader.command(text, event.actor);
+  // Whoever has write access can edit anyone's comment, so the new text is not the writer's command either.
+  if (!isDeepStrictEqual(present, parsed)) {
+    const reason = 'the comment was edited';
+    return present
+      ? refuse(occasion, { attempted, reason }, EDITED_BEFORE_READ)
+      : passOver(occasion, attempted, reason);
+  }
   return 'ok' in parsed
     ? decideCommand(context, occasion, parsed.ok)
     : reply(occasion, replies.mistakeText(parsed.mistake));
@@ -91,7 +113,14 @@ async function decideCommand(context: Context, occasion: Occasion, command: Comm
   }
   if (command.name === 'help') return reply(occasion, replies.HELP);
   const intents = await context.store.ledger.ofThread(thread);
-  if (!('reason' in command || 'text' in command)) return reply(occasion, replies.statusList(intents));
+  if (!('reason' in command || 'text' in command)) {
+    const of = { pull: thread.number };
+    return {
+      ...reply(occasion, replies.statusList(intents)),
+      ...(occasion.isPullRequest &&
+        lookAtReviews({ kind: 'independent-review', repository: thread.repository, of })),
+    };
+  }
   const known = intents.filter((intent) => !isBeforeRequest(occasion.writtenAt, intent));
   const targets = targetsOf(command.name, command.intentId, command.intentId ? intents : known);
   if (typeof targets === 'string') return reply(occasion, targets);
@@ -144,6 +173,15 @@ async function occasionOf(
   const { thread, isPullRequest, actor, at, subjectDigest } = event;
   const role = await github.repository(thread.repository).roleOf(actor);
   return { thread, isPullRequest, actor, role, seen: { at, subjectDigest }, writtenAt: at, key, at: now() };
+}
+
+function lookAtReviews(job: ReviewJob): Decision {
+  return { jobs: [{ queue: 'reports', lane: reviewLaneOf(job), job }] };
+}
+
+/** Whoever took a command back is owed no reply. */
+function passOver({ thread, actor }: Occasion, attempted: string, reason: string): Decision {
+  return { denials: [{ thread, actor, attempted, reason }] };
 }
 
 /** Every attempt is audited, but under one key, in one place, a person is answered only once a thread. */

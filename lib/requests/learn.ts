@@ -1,4 +1,5 @@
 import { archivedRuns } from '../control-branch/history.ts';
+import { peopleBehind } from '../intent/independence.ts';
 import { LATHE, type TaskIntent } from '../intent/intent.ts';
 import { NO_NUMBER } from '../intent/payload.ts';
 import type { Outcome } from '../outcome/outcome.ts';
@@ -116,7 +117,14 @@ export function concludeLearning(
       const global = shelf && { shelf, ownName: thread.repository.name, refusal };
       const handouts = await context.store.keepsakes.handouts(intent.id);
       const veto = (): Promise<Outcome | undefined> => clearPush(context, intent.id);
-      return promote(proposals, { by, episodes, handouts, trunkSha: trunk.sha, project, global, veto });
+      const promotion = { by, episodes, handouts, trunkSha: trunk.sha, project, global, veto };
+      const outcome = await promote(proposals, promotion);
+      if (outcome.kind === 'reflected' && outcome.pull) {
+        const home = proposals[0]?.level === 'global' && globalSkills ? globalSkills : thread;
+        const pull = { repository: home.repository, number: outcome.pull.number };
+        await context.store.ownPulls.noteAskers(pull, peopleBehind(intent));
+      }
+      return outcome;
     }),
   );
 }

@@ -7,6 +7,7 @@ import { marker } from '../messages/status.ts';
 import type { Report } from '../store/jobs.ts';
 import type { Context } from './context.ts';
 import { faceOf } from './decision.ts';
+import { checkIndependence } from './independent-review.ts';
 import { liveFacts } from './live.ts';
 import { checkPolicyEdit } from './policy-check.ts';
 import { putComment } from './put-comment.ts';
@@ -25,6 +26,8 @@ export async function deliverReport(context: Context, report: Report): Promise<v
       return postReply(context, report);
     case 'policy-check':
       return checkPolicyEdit(context, report.thread);
+    case 'independent-review':
+      return checkIndependence(context, report);
     case 'status':
       return showStatus(context, await context.store.ledger.getOnSubject(report.intentId), report.isInDoubt);
   }

@@ -5,6 +5,7 @@ import { hasSubject, type Intent, LATHE } from '../intent/intent.ts';
 import { approverOf } from '../intent/lifecycle.ts';
 import type { Context } from './context.ts';
 import { standingReviews } from './feedback.ts';
+import { reviewsAsGiven } from './given-reviews.ts';
 
 /** Why an Intent's approval no longer holds, if it does not: someone has lost a role, or a review is gone. */
 export async function lapsedApproval(context: Context, intent: Intent): Promise<string | undefined> {
@@ -21,8 +22,7 @@ export async function lapsedApproval(context: Context, intent: Intent): Promise<
     if (verdict && !verdict.allowed) return `${login} may no longer approve: ${verdict.reason}`;
   }
   if (!intent.isApprovedByReview || !hasSubject(intent)) return undefined;
-  const { repository, number } = intent.payload.thread;
-  const reviews = standingReviews(await context.github.repository(repository).reviews(number));
+  const reviews = standingReviews(await reviewsAsGiven(context, intent.payload.thread));
   const stands = reviews.some(({ author, state }) => author === approver && state === 'approved');
   return stands ? undefined : `the approving review by ${approver} no longer stands`;
 }

@@ -5,6 +5,7 @@ import { Thread } from '../intent/intent.ts';
 import { DirectTask } from '../intent/payload.ts';
 import { Pair } from '../outcome/evaluation.ts';
 import { FATES } from './figures.ts';
+import { ReviewJob } from './review-job.ts';
 
 const Repository = Thread.shape.repository;
 
@@ -55,6 +56,7 @@ export const GitHubEvent = z.discriminatedUnion('kind', [
     hasNewCode: z.boolean(),
     fate: z.enum(FATES).optional(),
   }),
+  ReviewJob,
 ]);
 export type GitHubEvent = z.infer<typeof GitHubEvent>;
 
@@ -76,6 +78,7 @@ export const Report = z.discriminatedUnion('kind', [
   }),
   z.object({ kind: z.literal('reaction'), thread: Thread, origin: Origin, reaction: z.enum(['eyes', '+1']) }),
   z.object({ kind: z.literal('policy-check'), thread: Thread }),
+  ReviewJob,
 ]);
 export type Report = z.infer<typeof Report>;
 

@@ -13,6 +13,7 @@ import { KEYS, RETENTION_SECONDS } from './keys.ts';
 import { Lanes } from './lanes.ts';
 import { Ledger } from './ledger.ts';
 import { Lessons } from './lessons.ts';
+import { OwnPulls } from './own-pulls.ts';
 import { Redeliveries } from './redeliveries.ts';
 import { Roster } from './roster.ts';
 import { RunJournal } from './run-journal.ts';
@@ -38,6 +39,7 @@ export interface Store {
   roster: Roster;
   sessions: Sessions;
   shown: ShownRecords;
+  ownPulls: OwnPulls;
   redeliveries: Redeliveries;
   journal(run: { id: string; leg: number }): RunJournal;
   transcript(runId: string): Stream<TranscriptEvent>;
@@ -73,6 +75,7 @@ export async function openStore(
     roster: new Roster(redis, feed),
     sessions: new Sessions(redis, feed),
     shown: new ShownRecords(redis),
+    ownPulls: new OwnPulls(redis),
     redeliveries: new Redeliveries(redis),
     journal: (run) => new RunJournal(redis, run),
     transcript: (runId) =>

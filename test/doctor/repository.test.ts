@@ -61,6 +61,18 @@ test('an obstacle to issues warns, and one to every run fails', async () => {
   });
 });
 
+test.each([false, true])(
+  'required reviews warn until the check is required too (classic: %s)',
+  async (classic) => {
+    const { repository, examine } = await start();
+    const branch = (await repository.git('symbolic-ref', '--short', 'HEAD')).trim();
+    repository.addRule(branch, 'pull_request', { approvals: 1, classic });
+    expect((await examine()).report).toMatch(/warning Reviews .*Require the check/);
+    repository.addRule(branch, 'required_status_checks', { checks: ['Lathe / independent review'], classic });
+    expect((await examine()).report).toContain('ok Reviews');
+  },
+);
+
 test('with no App, the repository is not checked', async () => {
   const { examine } = await start();
   const { report } = await examine('acme/widgets.js', { APP_ID: '', PRIVATE_KEY: '', WEBHOOK_SECRET: '' });

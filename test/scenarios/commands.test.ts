@@ -4,6 +4,8 @@ import { sharedStage } from './support/stage.ts';
 
 const stage = sharedStage({ LATHE_MAX_BUDGET_USD: '3', LATHE_OPENAI_API_KEY: '' });
 
+const requestChecks = ({ pull }) => pull.checkRuns.filter(({ externalId }) => externalId.startsWith('int_'));
+
 test("a browser's CRLF after the command changes nothing", async () => {
   const pr = await stage.pullRequest();
   const request = await pr.ask('/lathe process\r\n\r\nfix tests');
@@ -34,7 +36,7 @@ test("Lathe's own comments, and other bots', start nothing", async () => {
   }
   await stage.idle();
   expect(pr.pull.comments).toHaveLength(5);
-  expect(pr.pull.checkRuns).toEqual([]);
+  expect(requestChecks(pr)).toEqual([]);
 });
 
 test('an edit neither starts nor approves anything', async () => {
@@ -46,6 +48,37 @@ test('an edit neither starts nor approves anything', async () => {
   await stage.idle();
   expect(pr.requests.map(({ title }) => title)).toEqual(['Waiting for approval']);
   expect(request.check.text).not.toContain('something else');
+});
+
+test('a command that is deleted, edited or unlabelled before Lathe reads it is not carried out', async () => {
+  const pr = await stage.pullRequest();
+  const { pull } = pr;
+  const ASK = '/lathe process fix it';
+  const edited = async (body) => pull.editComment('maintainer', (await pull.comment('writer', ASK)).id, body);
+  const release = stage.github.holdDeliveries();
+  await pull.deleteComment((await pull.comment('writer', ASK)).id);
+  const inline = await pull.commentInline('writer', { path: 'feature.txt', line: 1, body: ASK });
+  await pull.deleteInlineComment('writer', inline.id);
+  await pull.label('writer', 'lathe');
+  await pull.unlabel('writer', 'lathe');
+  await edited('Never mind.');
+  await edited('/lathe process --yes break it');
+  await edited(`${ASK}\n`);
+  const known = (await stage.audit()).length;
+
+  const replies = await pr.replyTo(release);
+
+  expect(pr.requests.map(({ title }) => title)).toEqual(['Waiting for approval']);
+  expect([pr.lathesComments.length, replies]).toEqual([
+    2,
+    expect.stringContaining('edited before Lathe read'),
+  ]);
+  const reasons = (await stage.audit()).slice(known).flatMap((line) => /the \w+ was \w+/.exec(line) ?? []);
+  expect(reasons.sort()).toEqual([
+    ...Array(2).fill('the comment was deleted'),
+    ...Array(2).fill('the comment was edited'),
+    'the label was removed',
+  ]);
 });
 
 test('twin webhooks make one request, and two commands at once make two', async () => {
@@ -80,7 +113,7 @@ test.each([
 ])('a command that cannot be carried out is answered, and starts nothing (%#)', async (body, reply) => {
   const pr = await stage.pullRequest();
   expect(await pr.say('writer', body)).toContain(reply);
-  expect(pr.pull.checkRuns).toEqual([]);
+  expect(requestChecks(pr)).toEqual([]);
 });
 
 test('a command that GitHub will not let Lathe look into is answered all the same', async () => {
@@ -88,7 +121,7 @@ test('a command that GitHub will not let Lathe look into is answered all the sam
   await stage.idle();
   stage.github.failNext({ method: 'GET', path: /\/pulls\/1$/, status: 403 });
   expect(await pr.say('writer', '/lathe process')).toContain('could not handle that, and changed nothing');
-  expect(pr.pull.checkRuns).toEqual([]);
+  expect(requestChecks(pr)).toEqual([]);
 });
 
 test('status lists the requests, and cancel ends all that are unfinished', async () => {
@@ -144,7 +177,7 @@ test('words that the approver sees as redacted are redacted for the agent too', 
 test('with neither instructions nor a description, Lathe asks what to do', async () => {
   const pr = await stage.pullRequest({ body: '<!-- Describe your change -->' });
   expect(await pr.say('writer', '/lathe process')).toContain('say what to do');
-  expect(pr.pull.checkRuns).toEqual([]);
+  expect(requestChecks(pr)).toEqual([]);
 });
 
 test('a button that cannot be handled is answered too', async () => {

@@ -26,6 +26,7 @@ test('one run outlives a kill -9 in each of its steps, and leaves nothing behind
   const asleep = () => expect.poll(() => processesNamed('sleep 1.7011'), { timeout: 90_000, interval: 20 });
   const post = (path) => github.pause({ method: 'POST', path, afterWrite: true });
 
+  await stage.idle();
   let next = github.pause({ method: 'GET', path: /permission$/ });
   await pr.pull.comment('writer', shell('date +%N > x', '--yes'));
   model.script([ANSWER]);

@@ -96,6 +96,7 @@ test('the archive holds the patch and no snapshot, and no later run sees what an
 
 test("a fork's input is shown though GitHub refuses the check, and its risky patch comes with a warning", async () => {
   const pr = await fork();
+  await stage.idle();
   stage.github.failNext({ method: 'POST', path: /check-runs$/, status: 422 });
   const request = await pr.ask(shell('ln -s /etc out'));
   expect(request.body).toMatch(/What the agent is given[\s\S]*A feature\./);

@@ -168,7 +168,7 @@ test('an approval covers one request, once, and the next follows Lathe’s own c
   expect(stage.model.requests).toHaveLength(1);
   expect(second.title).toBe('Waiting for approval');
   // GitHub shows the newest check of a name, so that must be the one with buttons.
-  expect(pr.pull.checkRuns.at(-1)).toMatchObject({
+  expect(pr.pull.checkRuns.findLast(({ name }) => name === second.check.name)).toMatchObject({
     externalId: second.id,
     headSha: await pr.pull.headSha(),
     conclusion: 'action_required',
@@ -201,7 +201,7 @@ test.each([
   ['the Retry button', (_, request) => request.press('retry')],
   ['a comment', (pr) => pr.pull.comment('maintainer', '/lathe retry')],
   ['Re-run', (pr, request) => pr.pull.rerun('maintainer', request.check)],
-  ['Re-run all', (pr) => pr.pull.rerunSuite('maintainer')],
+  ['Re-run all', (pr, request) => pr.pull.rerunSuite('maintainer', request.check)],
 ])('%s makes a new request for the new head, which needs its own approval', async (_, retry) => {
   const pr = await stage.pullRequest();
   const request = await pr.ask(EDIT);

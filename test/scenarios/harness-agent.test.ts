@@ -61,6 +61,10 @@ test('reads the archives, and its change arrives as a pull request with its reco
   );
   expect(rolledBack).not.toContain('Mind the changelog.');
 
+  pr.repository.addRule('lathe', 'pull_request', { approvals: 1, appMayBypass: true });
+  await proposal.replyTo(() => proposal.pull.review('writer', { state: 'approved' }));
+  expect(proposal.pull.reviews).toMatchObject([{ state: 'dismissed' }]);
+
   const again = await proposal.run(`echo "$LATHE_MODE" >> ${INSTRUCTIONS}`);
   expect([again.check.name, await proposal.text(INSTRUCTIONS)]).toEqual([
     'Lathe / harness',

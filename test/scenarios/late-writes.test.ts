@@ -28,7 +28,9 @@ async function withOneWorker() {
     await stage.idle();
     return late.release;
   }
-  return { stage, worker, pr: await stage.pullRequest(), freezeAndReplace, freezeIn, thaw };
+  const pr = await stage.pullRequest();
+  await stage.idle();
+  return { stage, worker, pr, freezeAndReplace, freezeIn, thaw };
 }
 
 /** Gives a function that says whether the request still looks as it does now. */
@@ -109,7 +111,9 @@ test.each(WRITES)("putting a late %s right does not hide a later request's check
 
   await stage.github.until(isRight, 'the final status, again');
   await stage.idle();
-  const onHead = pr.pull.checkRuns.filter(({ headSha }) => headSha === second.check.headSha);
+  const onHead = pr.pull.checkRuns.filter(
+    ({ name, headSha }) => name === second.check.name && headSha === second.check.headSha,
+  );
   expect(onHead.at(-1).externalId).toBe(second.id);
 });
 
@@ -199,7 +203,7 @@ test('a result that GitHub refused is still owed after a frozen worker has ended
   const request = await issue.ask('/lathe process --yes this');
   await opening.reached;
   await stage.idle(['reports']);
-  const search = stage.github.pause({ method: 'GET', path: /\/pulls$/ });
+  const search = stage.github.pause({ method: 'GET', path: /project-\d+\/pulls$/ });
   freezeAndReplace();
   await search.reached;
   // With no alarm there is no progress note, which would meet the refusal first.

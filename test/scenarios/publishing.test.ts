@@ -237,6 +237,7 @@ describe('no work is lost', () => {
 test('a write whose answer was lost is not made twice', async () => {
   const pr = await stage.pullRequest();
   const head = await pr.pull.headSha();
+  await stage.idle();
   const lost = { method: 'POST', status: 502, afterWrite: true, headers: { 'retry-after': '1' } };
   for (const path of [/\/issues\/\d+\/comments$/, /\/check-runs$/]) stage.github.failNext({ ...lost, path });
   const request = await pr.ask(shell(EDIT));

@@ -112,7 +112,10 @@ test('a reflection that is canceled while its proposals are checked opens no pul
   const { pr, repository, run } = await afterARun(stage);
   const paused = latch();
   stage.model.script([
-    { ...ANSWER, before: async () => paused.open(stage.github.pause({ method: 'GET', path: /\/pulls$/ })) },
+    {
+      ...ANSWER,
+      before: async () => paused.open(stage.github.pause({ method: 'GET', path: /project-\d+\/pulls$/ })),
+    },
   ]);
   const request = await pr.ask(shell(result({ proposals: [proposal('late', { run })] }), '', 'learn'));
   const listing = await paused.opened;
@@ -138,6 +141,11 @@ test('a pull request whose answer was lost is found, and not made twice', async 
     'Proposed a change to the skills',
     1,
   ]);
+  const [{ pull }] = skillPulls(stage, repository);
+  repository.addRule('lathe', 'pull_request', { approvals: 1, appMayBypass: true });
+  await pull.review('writer', { state: 'approved' });
+  await stage.idle();
+  expect(pull.reviews).toMatchObject([{ state: 'dismissed' }]);
   expect(stage.model.requests).toHaveLength(2);
 });
 

@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { REVIEW_CHECK_NAME } from '../../../lib/messages/independent-review.ts';
 import type { CheckRun, SimulatedPullRequest } from '../../../lib/simulator/github/index.ts';
 
 export function say(title: string, body?: string): void {
@@ -16,7 +17,8 @@ export function follow(pull: SimulatedPullRequest): () => void {
     return !isSame;
   }
   return () => {
-    for (const run of pull.checkRuns) if (isNews(`check ${run.id}`, checkLine(run))) say(checkLine(run));
+    const runs = pull.checkRuns.filter(({ name }) => name !== REVIEW_CHECK_NAME);
+    for (const run of runs) if (isNews(`check ${run.id}`, checkLine(run))) say(checkLine(run));
     for (const comment of pull.comments) {
       const { id, author, body, edits, reactions } = comment;
       if (isNews(`comment ${id}`, body))

@@ -28,7 +28,7 @@ export async function play(github: SimulatedGitHub, scratch: string): Promise<Si
   github.onChange(() => isFollowing && narrate());
   await pull.comment('writer', `/lathe process ${INSTRUCTIONS}`);
   const status = await github.until(() => pull.comments[1], "Lathe's reply");
-  const [gate] = pull.checkRuns;
+  const gate = pull.checkRuns.find(({ offered }) => offered.includes('approve'));
   if (!gate) throw new UserError('The demo failed: Lathe did not ask for approval.');
   say('maintainer presses Approve');
   await pull.press('maintainer', gate, 'approve');

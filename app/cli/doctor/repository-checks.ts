@@ -1,7 +1,8 @@
 import { parseRepository } from '../../../lib/config/repository-name.ts';
 import type { Settings } from '../../../lib/config/settings.ts';
 import { connectGitHub } from '../../../lib/github/connect.ts';
-import type { RepositoryClient } from '../../../lib/github/github.ts';
+import type { MergeRules, RepositoryClient } from '../../../lib/github/github.ts';
+import { REVIEW_CHECK_NAME } from '../../../lib/messages/independent-review.ts';
 import type { PolicyTrouble } from '../../../lib/messages/policy.ts';
 import type { Policy } from '../../../lib/policy/policy.ts';
 import { describeFault, MISNAMED_POLICY_PATH, POLICY_PATH } from '../../../lib/policy/policy-fault.ts';
@@ -44,11 +45,27 @@ export function repositoryChecks(settings: Settings, typed: string): Check[] {
     return findings.length > 0 ? findings : [ok('Nothing was found in a run’s way, and both labels exist.')];
   }
 
+  async function checkReviews(): Promise<Finding[]> {
+    if (!client) return [warning('Not checked: it needs the repository.')];
+    const { defaultBranch } = await client.describe();
+    return [judgeMergeRules(await client.mergeRules(defaultBranch), defaultBranch)];
+  }
+
   return [
     { name: 'Repository', run: checkInstalled },
     { name: 'Policy', run: checkPolicy },
     { name: 'Preflight', run: checkObstacles },
+    { name: 'Reviews', run: checkReviews },
   ];
+}
+
+function judgeMergeRules({ requiresReviews, requiredChecks }: MergeRules, branch: string): Finding {
+  if (requiredChecks.includes(REVIEW_CHECK_NAME)) return ok(`${branch} requires “${REVIEW_CHECK_NAME}”.`);
+  if (!requiresReviews) return ok(`${branch} requires no review, so Lathe dismisses no approval there.`);
+  return warning(
+    `${branch} requires reviews. Whoever asked for a pull request can still approve it, and merge before Lathe dismisses that.`,
+    `Require the check “${REVIEW_CHECK_NAME}” there too, with the App as its source.`,
+  );
 }
 
 export function judgeTrouble(trouble: PolicyTrouble): Finding {

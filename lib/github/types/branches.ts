@@ -4,6 +4,13 @@ export interface BranchRule {
   canBypass: boolean;
 }
 
+/** What a pull request into a branch needs, by rulesets and by classic branch protection. */
+export interface MergeRules {
+  /** True also when GitHub refuses to say. */
+  requiresReviews: boolean;
+  requiredChecks: string[];
+}
+
 /** `content` is absent for a deletion (no `mode`) and for a submodule (`id`). */
 export interface CommitEntry {
   path: string;
@@ -32,6 +39,7 @@ export interface BranchClient {
   branchesStartingWith(prefix: string): Promise<string[]>;
   /** Active ruleset rules, also for a branch that does not exist yet. A plan or server without rulesets gives []. */
   branchRules(branch: string): Promise<BranchRule[]>;
+  mergeRules(branch: string): Promise<MergeRules>;
   /**
    * From the default branch unless `ref` is given. Missing is undefined.
    * A folder, submodule, dangling link or a file over 1 MB throws a `GitHubError` that says so.

@@ -48,6 +48,12 @@ export interface ConversationClient {
   issue(number: number): Promise<Issue>;
   /** The conversation, oldest first. */
   remarks(number: number): Promise<Remark[]>;
+  /** What a comment or a review on that issue or pull request says now. Undefined once it is deleted. */
+  textOf(
+    number: number,
+    remark: { kind: 'conversation' | 'inline' | 'review'; id: number },
+  ): Promise<string | undefined>;
+  labelsOf(number: number): Promise<string[]>;
   /** Downloads the images that GitHub itself hosts, from rendered HTML. Never fails. */
   images(html: string[]): Promise<Images>;
   react(comment: { id: number; isInline: boolean }, reaction: 'eyes' | '+1'): Promise<void>;

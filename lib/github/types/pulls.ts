@@ -75,6 +75,8 @@ export interface PullClient {
   /** Also former names of renamed files. GitHub lists at most 3,000 files. */
   changedFiles(number: number): Promise<string[]>;
   findOpenPullRequest(headBranch: string): Promise<PullLink | undefined>;
+  /** Those with this head. One from a fork, or one that has only just got it, may be missing. */
+  openPullRequestsAt(headSha: string): Promise<PullRequest[]>;
   /** Newest first, open or not, without those from forks. */
   pullRequestsInto(baseBranch: string): Promise<ListedPull[]>;
   editDescription(number: number, body: string): Promise<void>;
@@ -86,6 +88,8 @@ export interface ReviewClient {
   /** Oldest first, without pending ones. */
   reviews(number: number): Promise<Review[]>;
   reviewThreads(number: number): Promise<ReviewThread[]>;
+  /** False if the base branch's rules do not let the App dismiss reviews. */
+  dismissReview(number: number, reviewId: number, message: string): Promise<boolean>;
   /** Only comments, never approves. Gives its URL. Throws a 422 if a comment is outside the diff. */
   postReview(
     number: number,

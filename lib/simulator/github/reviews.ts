@@ -7,7 +7,6 @@ import type { Announced } from './pulls.ts';
 import type { EventName } from './schemas/schemas.ts';
 import type { Simulation } from './simulation.ts';
 import type { Anchor, InlineComment, Pull, Repository, Review } from './state.ts';
-import type { Delivery } from './webhooks.ts';
 
 type Place = Anchor & Pick<InlineComment, 'inReplyTo'>;
 type NewReview = Omit<Review, 'id' | 'submittedAt'>;
@@ -63,9 +62,9 @@ export class Reviewing {
     return { comment, delivered: submitted.delivered.then(() => created.delivered) };
   }
 
-  async dismiss(by: string, review: Review): Promise<Delivery> {
+  dismiss(by: string, review: Review): Promise<Announced> {
     review.state = 'dismissed';
-    return (await this.#announceReview('dismissed', by, review)).delivered;
+    return this.#announceReview('dismissed', by, review);
   }
 
   edit(editor: string, comment: InlineComment, body: string): Promise<Announced> {

@@ -98,7 +98,13 @@ export interface Rule {
   id: number;
   /** A name, in which `*` stands for anything but a slash. */
   branch: string;
-  type: 'required_signatures' | 'pull_request' | 'update' | 'creation';
+  type: 'required_signatures' | 'pull_request' | 'update' | 'creation' | 'required_status_checks';
+  /** With `pull_request`. */
+  approvals?: number;
+  /** With `pull_request`: only listed people may dismiss a review, and the App is not among them. */
+  restrictsDismissals?: boolean;
+  /** With `required_status_checks`: their names. */
+  checks?: string[];
   appMayBypass?: boolean;
   /** Branch protection from before rulesets: enforced, but not listed with the rules. */
   classic?: boolean;
@@ -111,6 +117,7 @@ export interface Review {
   body: string;
   commitSha: string;
   submittedAt: string;
+  dismissalMessage?: string;
 }
 
 /** Where an inline comment was made. */

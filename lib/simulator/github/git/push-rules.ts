@@ -8,6 +8,7 @@ import type { Push, RefUpdate, Rejection } from './receive-pack.ts';
 const ruleWording: Record<Rule['type'], string> = {
   required_signatures: 'Commits must have verified signatures.',
   pull_request: 'Changes must be made through a pull request.',
+  required_status_checks: 'Required status checks are expected.',
   update: 'Cannot update this protected ref.',
   creation: 'Cannot create ref due to creations being restricted.',
 };

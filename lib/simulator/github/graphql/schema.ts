@@ -1,13 +1,19 @@
 import { buildSchema, type GraphQLSchema } from 'graphql';
 
-/** The part of GitHub's GraphQL schema that leads to review threads, under GitHub's names. */
+/** The part of GitHub's GraphQL schema that leads to review threads and branch protection, under GitHub's names. */
 export const schema: GraphQLSchema = buildSchema(`
   scalar BigInt
   scalar DateTime
   scalar HTML
 
   type Query { repository(owner: String!, name: String!): Repository }
-  type Repository { pullRequest(number: Int!): PullRequest }
+  type Repository { pullRequest(number: Int!): PullRequest, ref(qualifiedName: String!): Ref }
+  type Ref { refUpdateRule: RefUpdateRule }
+  type RefUpdateRule {
+    requiredApprovingReviewCount: Int
+    requiredStatusCheckContexts: [String]
+    requiresCodeOwnerReviews: Boolean!
+  }
   type PullRequest { reviewThreads(first: Int, after: String): PullRequestReviewThreadConnection! }
   type PageInfo { hasNextPage: Boolean!, endCursor: String }
 

@@ -4,7 +4,7 @@ import { type Answer, Fault, type Incoming, json, parseJson } from '../http/exch
 import type { Json } from '../json/accounts.ts';
 import { authenticateInstallation } from '../rest/call.ts';
 import type { Simulation } from '../simulation.ts';
-import { isPull } from '../state.ts';
+import { isPull, rulesFor } from '../state.ts';
 import { allows, covers, type Grant } from '../tokens.ts';
 import type { World } from '../world.ts';
 import { schema } from './schema.ts';
@@ -32,6 +32,20 @@ function repositoryNode(world: World, grant: Grant, { owner, name }: { owner: st
     throw new Denial('NOT_FOUND', `Could not resolve to a Repository with the name '${owner}/${name}'.`);
   }
   return {
+    /** Only classic branch protection shows here, and no ruleset. */
+    async ref({ qualifiedName }: { qualifiedName: string }): Promise<Json | null> {
+      if (!allows(grant.permissions, 'contents', 'read'))
+        throw new Denial('FORBIDDEN', 'Resource not accessible by integration');
+      if (!(await repository.git.refs()).has(qualifiedName)) return null;
+      const rules = rulesFor(repository, qualifiedName).filter(({ classic }) => classic);
+      const refUpdateRule = {
+        requiredApprovingReviewCount: rules.find(({ type }) => type === 'pull_request')?.approvals,
+        requiredStatusCheckContexts: rules.flatMap(({ checks = [] }) => checks),
+        requiresCodeOwnerReviews: false,
+      };
+      return { refUpdateRule: rules.length > 0 ? refUpdateRule : null };
+    },
+
     pullRequest({ number }: { number: number }): Json {
       if (!allows(grant.permissions, 'pull_requests', 'read'))
         throw new Denial('FORBIDDEN', 'Resource not accessible by integration');

@@ -24,7 +24,10 @@ async function pullsAt(
   }));
 }
 
-function makerJson(world: World, { foreignApp: slug }: CheckRun): Json {
+/** What a suite is known by, which may have no run yet. */
+type InSuite = Pick<CheckRun, 'suiteId' | 'headSha' | 'startedAt' | 'foreignApp'>;
+
+function makerJson(world: World, { foreignApp: slug }: InSuite): Json {
   if (!slug) return appJson(world);
   return {
     ...appJson(world),
@@ -39,7 +42,7 @@ export function appIdOf(world: World, foreignApp: string | undefined): number {
 }
 
 /** The suite that holds a run. Its own status is not simulated: it is always `queued`, as after a re-request. */
-async function suiteJson(world: World, repository: Repository, run: CheckRun): Promise<Json> {
+async function suiteJson(world: World, repository: Repository, run: InSuite): Promise<Json> {
   const pulls = await pullsAt(world, repository, run.headSha);
   return {
     ...identified('CheckSuite', run.suiteId),
@@ -54,7 +57,7 @@ async function suiteJson(world: World, repository: Repository, run: CheckRun): P
   };
 }
 
-export async function checkSuiteJson(world: World, repository: Repository, run: CheckRun): Promise<Json> {
+export async function checkSuiteJson(world: World, repository: Repository, run: InSuite): Promise<Json> {
   const suite = await suiteJson(world, repository, run);
   const format = '--format=%T%x00%cI%x00%an%x00%ae%x00%cn%x00%ce%x00%B';
   const fields = (await repository.git.text(['log', '-1', format, run.headSha])).split('\0');

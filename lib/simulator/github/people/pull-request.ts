@@ -79,7 +79,7 @@ export class SimulatedPullRequest extends SimulatedIssue<Pull> {
     if (review?.state !== 'approved' && review?.state !== 'changes_requested') {
       throw new Error(`#${this.number} has no review ${id} that can be dismissed.`);
     }
-    return this.#reviewing.dismiss(login, review);
+    return (await this.#reviewing.dismiss(login, review)).delivered;
   }
 
   /** As on GitHub, the comment comes in a review with no body, which has a webhook of its own. */
@@ -99,6 +99,10 @@ export class SimulatedPullRequest extends SimulatedIssue<Pull> {
     if (typeof place === 'string') throw new Error(`Nobody can comment there on #${this.number}: ${place}`);
     const added = await this.#reviewing.addSingle(login, place, comment.body);
     return { id: added.comment.id, delivery: await added.delivered };
+  }
+
+  async deleteInlineComment(login: string, id: number): Promise<Delivery> {
+    return (await this.#reviewing.delete(login, this.#inlineWith(id))).delivered;
   }
 
   /** GitHub's webhook for this is `pull_request_review_thread`, which is not simulated. */
@@ -129,18 +133,34 @@ export class SimulatedPullRequest extends SimulatedIssue<Pull> {
     return announce(this.simulation, this.repository, 'check_run.rerequested', login, { check_run });
   }
 
-  /** "Re-run all checks", on the commit of the newest check run. */
-  async rerunSuite(login: string): Promise<Delivery> {
-    const run = this.checkRuns.at(-1);
+  /** "Re-run all checks", on the commit of that check run, or of the newest. */
+  async rerunSuite(login: string, run: CheckRun | undefined = this.checkRuns.at(-1)): Promise<Delivery> {
     if (!run) throw new Error(`#${this.number} has no checks to run again.`);
     const check_suite = await checkSuiteJson(this.simulation.world, this.repository, run);
     return announce(this.simulation, this.repository, 'check_suite.rerequested', login, { check_suite });
   }
 
-  /** The first comment of the thread that holds this one. */
-  #threadWith(id: number): InlineComment {
+  /** "Merge when ready". Gives the check runs on the queue's commit, as they are whenever it is called. */
+  async enqueue(login: string): Promise<() => CheckRun[]> {
+    const { simulation, repository, state } = this;
+    const head_branch = `gh-readonly-queue/${state.baseBranch}/pr-${state.number}-${state.headSha}`;
+    const commit = { by: login, from: headRef(state), files: {}, message: `Merge #${state.number}` };
+    const headSha = await pushCommit(simulation, repository, `refs/heads/${head_branch}`, commit);
+    const suite = { suiteId: simulation.world.nextId(), headSha, startedAt: simulation.world.now() };
+    const check_suite = { ...(await checkSuiteJson(simulation.world, repository, suite)), head_branch };
+    await announce(simulation, repository, 'check_suite.requested', login, { check_suite });
+    return () => repository.checkRuns.filter((run) => run.headSha === headSha);
+  }
+
+  #inlineWith(id: number): InlineComment {
     const comment = this.inlineComments.find((each) => each.id === id);
     if (!comment) throw new Error(`#${this.number} has no inline comment ${id}.`);
+    return comment;
+  }
+
+  /** The first comment of the thread that holds this one. */
+  #threadWith(id: number): InlineComment {
+    const comment = this.#inlineWith(id);
     return comment.inReplyTo ? this.#threadWith(comment.inReplyTo) : comment;
   }
 

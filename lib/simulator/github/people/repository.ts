@@ -172,7 +172,7 @@ export class SimulatedRepository {
   addRule(
     branch: string,
     type: Rule['type'],
-    options: Pick<Rule, 'appMayBypass' | 'classic'> = {},
+    options: Omit<Rule, 'id' | 'branch' | 'type'> = {},
   ): () => void {
     const rule = { id: this.#simulation.world.nextId(), branch, type, ...options };
     this.#state.rules.push(rule);

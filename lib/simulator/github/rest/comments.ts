@@ -25,9 +25,9 @@ export function issueInPath(call: Call, access: Access): [Conversation, Issue] {
   return open(call, access, ({ number }) => number === Number(call.param('issue_number')));
 }
 
-function commentInPath(call: Call): [Conversation, Comment] {
+function commentInPath(call: Call, access: Access = 'write'): [Conversation, Comment] {
   const isWanted = ({ id }: Comment): boolean => id === Number(call.param('comment_id'));
-  const [conversation, issue] = open(call, 'write', ({ comments }) => comments.some(isWanted));
+  const [conversation, issue] = open(call, access, ({ comments }) => comments.some(isWanted));
   return [conversation, found(issue.comments.find(isWanted))];
 }
 
@@ -38,6 +38,11 @@ export const commentRoutes = {
     const recent = issue.comments.filter(({ updatedAt }) => Date.parse(updatedAt) >= since);
     const { items, headers } = pageOf(call.url, recent);
     return { headers, body: items.map((comment) => inMediaType(call, conversation.json(comment))) };
+  },
+
+  'issues/get-comment'(call: Call): Reply {
+    const [conversation, comment] = commentInPath(call, 'read');
+    return { body: inMediaType(call, conversation.json(comment)) };
   },
 
   'issues/create-comment'(call: Call): Reply {

@@ -5,7 +5,7 @@ import type { Json } from '../json/accounts.ts';
 import { pullJson, slimPullJson } from '../json/pulls.ts';
 import { repositoryUrls } from '../json/repositories.ts';
 import { announcePull, openPull } from '../pulls.ts';
-import { isPull, openPulls, type Pull, type Repository } from '../state.ts';
+import { isPull, openPulls, type Pull, pullRef, type Repository } from '../state.ts';
 import {
   authenticateInstallation,
   type Call,
@@ -103,6 +103,25 @@ function list(call: Call): Promise<Reply> {
   });
 }
 
+/** Open ones that hold the commit anywhere, and merged ones. Reports say that it misses those from forks. */
+function listWithCommit(call: Call): Promise<Reply> {
+  const repository = repositoryOf(call, 'pull_requests', 'read');
+  const { git } = repository;
+  const sha = call.param('commit_sha');
+  return git.exclusively(async () => {
+    if (!(await git.resolve(`${sha}^{commit}`))) throw unprocessable(`No commit found for SHA: ${sha}`);
+    const holders = (await git.text(['for-each-ref', '--format=%(refname)', '--contains', sha])).split('\n');
+    const pulls = repository.issues
+      .filter(isPull)
+      .filter((pull) => !pull.fork && (pull.merge || !pull.closedAt) && holders.includes(pullRef(pull)));
+    const { items, headers } = pageOf(call.url, pulls);
+    return {
+      headers,
+      body: await Promise.all(items.map((pull) => slimPullJson(call.world, repository, pull))),
+    };
+  });
+}
+
 /** Only the description can be changed here. */
 function update(call: Call): Promise<Reply> {
   const [repository, pull] = pullOf(call, 'write');
@@ -138,6 +157,7 @@ function fileJson({ api, html }: { api: string; html: string }, commit: string, 
 export const pullRoutes = {
   'pulls/create': create,
   'pulls/list': list,
+  'repos/list-pull-requests-associated-with-commit': listWithCommit,
   'pulls/update': update,
 
   async 'pulls/get'(call: Call): Promise<Reply> {

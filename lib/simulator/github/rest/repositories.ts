@@ -1,7 +1,7 @@
 import { found, Refusal } from '../http/exchange.ts';
-import { identified, profileJson, userJson } from '../json/accounts.ts';
+import { identified, type Json, profileJson, userJson } from '../json/accounts.ts';
 import { repositoryJson } from '../json/repositories.ts';
-import { type Repository, type Role, rulesFor } from '../state.ts';
+import { type Repository, type Role, type Rule, rulesFor } from '../state.ts';
 import { authenticateInstallation, type Call, type Reply, type Routes, repositoryOf } from './call.ts';
 import { pageOf } from './paging.ts';
 
@@ -11,6 +11,21 @@ const legacyPermission: Partial<Record<Role, Role>> = { maintain: 'write', triag
 function roleOf(repository: Repository, login: string): Role {
   const role = repository.roles.get(login) ?? 'none';
   return role === 'none' && !repository.isPrivate ? 'read' : role;
+}
+
+function ruleJson({ type, approvals = 0, checks = [] }: Rule): Json {
+  const parameters: Partial<Record<Rule['type'], Json>> = {
+    pull_request: {
+      required_approving_review_count: approvals,
+      ...{ require_code_owner_review: false, require_last_push_approval: false },
+      ...{ dismiss_stale_reviews_on_push: false, required_review_thread_resolution: false },
+    },
+    required_status_checks: {
+      required_status_checks: checks.map((context) => ({ context })),
+      strict_required_status_checks_policy: false,
+    },
+  };
+  return { type, parameters: parameters[type] };
 }
 
 export const repositoryRoutes = {
@@ -49,7 +64,7 @@ export const repositoryRoutes = {
       ruleset_source_type: 'Repository',
       ruleset_source: `${repository.owner}/${repository.name}`,
     };
-    return { headers, body: items.map(({ id, type }) => ({ type, ...source, ruleset_id: id })) };
+    return { headers, body: items.map((rule) => ({ ...ruleJson(rule), ...source, ruleset_id: rule.id })) };
   },
 
   'repos/get-repo-ruleset'(call: Call): Reply {
@@ -57,7 +72,7 @@ export const repositoryRoutes = {
     const rule = found(rules.find(({ id, classic }) => !classic && id === Number(call.param('ruleset_id'))));
     const body = {
       ...identified('RepositoryRuleset', rule.id),
-      ...{ name: rule.type, target: 'branch', enforcement: 'active', rules: [{ type: rule.type }] },
+      ...{ name: rule.type, target: 'branch', enforcement: 'active', rules: [ruleJson(rule)] },
       ...{ source_type: 'Repository', source: `${owner}/${name}` },
       current_user_can_bypass: rule.appMayBypass ? 'always' : 'never',
     };

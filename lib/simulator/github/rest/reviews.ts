@@ -1,9 +1,18 @@
 import { anchorIn, type ChangedFile, diffOf } from '../git/diffs.ts';
-import { Fault, found, unprocessable } from '../http/exchange.ts';
+import { Fault, found, Refusal, unprocessable } from '../http/exchange.ts';
 import type { Json } from '../json/accounts.ts';
 import { inlineCommentJson, reviewJson } from '../json/reviews.ts';
 import { publishedComments, Reviewing, replyPlace } from '../reviews.ts';
-import { type Anchor, type InlineComment, isPull, type Pull, type Repository } from '../state.ts';
+import {
+  type Access,
+  type Anchor,
+  type InlineComment,
+  isPull,
+  type Pull,
+  type Repository,
+  type Review,
+  rulesFor,
+} from '../state.ts';
 import {
   type Call,
   NO_CONTENT,
@@ -85,8 +94,24 @@ async function create(call: Call): Promise<Reply> {
   return { body: inMediaType(call, reviewJson(call.world, repository, pull, review)) };
 }
 
-function commentInPath(call: Call): [Repository, Pull, InlineComment] {
-  const repository = repositoryOf(call, 'pull_requests', 'write');
+function reviewInPath(call: Call, access: Access): [Repository, Pull, Review] {
+  const [repository, pull] = pullOf(call, access);
+  return [repository, pull, found(pull.reviews.find(({ id }) => id === Number(call.param('review_id'))))];
+}
+
+async function dismiss(call: Call): Promise<Reply> {
+  const [repository, pull, review] = reviewInPath(call, 'write');
+  if (rulesFor(repository, `refs/heads/${pull.baseBranch}`).some((rule) => rule.restrictsDismissals))
+    throw new Refusal(403, 'You are not allowed to dismiss reviews on this branch.');
+  if (review.state !== 'approved' && review.state !== 'changes_requested')
+    throw unprocessable(`Can not dismiss a ${review.state} pull request review`);
+  review.dismissalMessage = textOf(call, (call.body as { message: string }).message);
+  await new Reviewing(call, repository, pull).dismiss(call.world.botLogin, review);
+  return { body: inMediaType(call, reviewJson(call.world, repository, pull, review)) };
+}
+
+function commentInPath(call: Call, access: Access = 'write'): [Repository, Pull, InlineComment] {
+  const repository = repositoryOf(call, 'pull_requests', access);
   const isWanted = ({ id }: InlineComment): boolean => id === Number(call.param('comment_id'));
   const pull = found(
     repository.issues.filter(isPull).find(({ inlineComments }) => inlineComments.some(isWanted)),
@@ -105,6 +130,15 @@ async function commentJson(
 
 export const reviewRoutes = {
   'pulls/create-review': create,
+  'pulls/dismiss-review': dismiss,
+
+  'pulls/get-review'(call: Call): Reply {
+    return { body: inMediaType(call, reviewJson(call.world, ...reviewInPath(call, 'read'))) };
+  },
+
+  async 'pulls/get-review-comment'(call: Call): Promise<Reply> {
+    return { body: await commentJson(call, ...commentInPath(call, 'read')) };
+  },
 
   'pulls/list-reviews'(call: Call): Reply {
     const [repository, pull] = pullOf(call, 'read');
