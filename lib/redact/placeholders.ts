@@ -24,7 +24,7 @@ const TELLING_WORD =
 /** A phrase of nothing but these is a placeholder too, with or without anything between them. */
 const PLAIN_WORDS = new RegExp(
   `^(?:${[
-    'your|my|the|a|some|this|is|not|real|new|own|strong|secure|please|change|replace|set|insert|enter|put|me|it',
+    'your|my|the|some|this|is|not|nota|real|new|own|strong|secure|please|change|replace|set|insert|enter|put|me|it',
     'with|goes|here|example|sample|placeholder|dummy|fake|test|redacted|hidden|masked|removed|todo|tbd|none',
     'db|database|user|admin|api|access|auth|bot|app|private|pass|word|passwd|pwd|secret|token|key|foo|bar',
   ].join('|')})+(?:1|123|1234|12345|123456)?$`,
