@@ -4,10 +4,11 @@ import type { RunReport } from '../outcome/report.ts';
 import type { Spending } from '../outcome/spending.ts';
 import { comparisonText } from './evaluation.ts';
 import { duration, shortSha } from './format.ts';
-import { bullets, code, cut, fenced, oneLine, paragraphs, plain } from './markdown.ts';
+import { bullets, code, cut, fenced, oneLine, paragraphs } from './markdown.ts';
 import { planMarkdown } from './plan.ts';
 import { quoted } from './quoted.ts';
 import { budgetLimitText } from './receipt.ts';
+import { findingText, stoppedText } from './secrets.ts';
 import { reflectionText, reflectionTitle } from './skill-pull.ts';
 import { verdict } from './verification.ts';
 
@@ -58,6 +59,7 @@ export const OBSTACLES: Record<Obstacle, string> = {
 };
 
 const HOLD_RULES: Record<Hold['reasons'][number]['rule'], string> = {
+  secret: 'It adds what looks like a secret. Approve it only if that may be published:',
   'protected-path': 'It changes a protected path:',
   submodule: 'It changes a submodule:',
   'escaping-symlink': 'It adds a link that leaves the repository:',
@@ -127,9 +129,9 @@ export function outcomeText(
       return paragraphs(comparisonText(outcome.comparison), `[Each fixture's result](${outcome.recordUrl}).`);
     case 'secret-stopped':
       return paragraphs(
-        bullets(outcome.findings, ({ path, kind }) => `${pathText(path)}: ${plain(kind)}`),
-        'The patch was discarded, and is on no branch and in no archive. If that was only an example, ask again, ' +
-          'and tell the agent to write a placeholder such as `<token>`.',
+        bullets(outcome.findings, (finding) => code(cut(findingText(finding), 300))),
+        outcome.cause && fenced(cut(outcome.cause, 4000)),
+        stoppedText(outcome.findings.first),
       );
     case 'needs-input':
       return paragraphs(
@@ -166,15 +168,18 @@ export function failureText({ outcome, spending }: RunReport, payload: TaskPaylo
     case 'handed-over':
       return paragraphs(OBSTACLES[outcome.obstacle], outcome.detail);
     case 'secret-stopped':
-      return [
-        `${TITLES[outcome.kind]}.`,
-        ...outcome.findings.first.map(({ path, kind }) => `${path}: ${kind}`),
-      ].join('\n');
+      return [`${TITLES[outcome.kind]}.`, ...outcome.findings.first.map(findingText)].join('\n');
     case 'held':
       return 'The patch was rejected.';
     default:
       return `${TITLES[outcome.kind]}.`;
   }
+}
+
+/** In plain text, for an outcome that another takes the place of. */
+export function causeText(outcome: Outcome): string {
+  const title = outcome.kind === 'handed-over' ? OBSTACLES[outcome.obstacle] : `${TITLES[outcome.kind]}.`;
+  return paragraphs(title, 'detail' in outcome && outcome.detail, 'reason' in outcome && outcome.reason);
 }
 
 export function holdReason(rule: keyof typeof HOLD_RULES): string {

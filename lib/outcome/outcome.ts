@@ -8,6 +8,7 @@ export const Hold = z.object({
   reasons: z.array(
     z.object({
       rule: z.enum([
+        'secret',
         'protected-path',
         'submodule',
         'escaping-symlink',
@@ -25,7 +26,14 @@ export const Hold = z.object({
 });
 export type Hold = z.infer<typeof Hold>;
 
-export const SecretFinding = z.object({ path: z.string(), kind: z.string() });
+export const SecretFinding = z.object({
+  path: z.string(),
+  kind: z.string(),
+  line: z.number().optional(),
+  masked: z.string().optional(),
+  /** One of Lathe's own credentials. */
+  isOwn: z.boolean().optional(),
+});
 export type SecretFinding = z.infer<typeof SecretFinding>;
 
 /** Why a good patch went to the archive instead of the branch. */
@@ -76,7 +84,12 @@ export const Outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('reviewed') }),
   Reflection.extend({ kind: z.literal('reflected') }),
   z.object({ kind: z.literal('evaluated'), comparison: Comparison, recordUrl: z.string() }),
-  z.object({ kind: z.literal('secret-stopped'), findings: excerptOf(SecretFinding) }),
+  z.object({
+    kind: z.literal('secret-stopped'),
+    findings: excerptOf(SecretFinding),
+    /** What else kept it from being pushed. */
+    cause: z.string().optional(),
+  }),
   z.object({ kind: z.literal('needs-input'), question: z.string(), choices: z.array(z.string()) }),
   z.object({ kind: z.literal('gave-up') }),
   z.object({ kind: z.literal('agent-failed'), reason: z.string() }),

@@ -33,6 +33,8 @@ export interface PatchFacts {
   filesBefore: number;
   failsVerification?: boolean;
   losesTests?: boolean;
+  /** Each one that it adds, masked, with its place. */
+  secrets?: string[];
   /** The files and folders of the plan that it follows. With none, there is no scope to leave. */
   scope?: string[];
 }
@@ -53,9 +55,12 @@ export function holdFor(patch: PatchFacts, policy: Policy): Hold | undefined {
     rule,
     paths: excerpt(found.map(({ path }) => path)),
   });
-  const dangers = Object.entries(rules).flatMap(([rule, found]) =>
-    found.length > 0 ? reason(rule as Rule, found) : [],
-  );
+  const dangers = [
+    ...(patch.secrets?.length ? [{ rule: 'secret' as const, paths: excerpt(patch.secrets) }] : []),
+    ...Object.entries(rules).flatMap(([rule, found]) =>
+      found.length > 0 ? reason(rule as Rule, found) : [],
+    ),
+  ];
   const strays = outsideScope(patch);
   const reasons = [
     ...dangers,

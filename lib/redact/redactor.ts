@@ -17,7 +17,18 @@ export function createRedactor(known: readonly string[]): Redactor {
   };
 }
 
-export function without(text: string, secrets: Secret[]): string {
+/** A diff breaks a secret of several lines apart, so each line is hidden by itself. */
+export function alsoHiding(redactor: Redactor, values: string[]): Redactor {
+  const lines = values.flatMap((value) => value.split(/\r?\n/)).filter((line) => line.trim().length > 3);
+  const secrets = lines.map((value) => ({ value }));
+  return {
+    find: redactor.find,
+    redact: async (text) => without(await redactor.redact(text), secrets),
+    redactQuickly: (text) => without(redactor.redactQuickly(text), secrets),
+  };
+}
+
+export function without(text: string, secrets: Pick<Secret, 'value'>[]): string {
   const values = [...new Set(secrets.map(({ value }) => value))].filter(Boolean);
   // Longest first, so that no end of a secret that holds another is left over.
   values.sort((a, b) => b.length - a.length);

@@ -3,7 +3,6 @@ import { git } from '../git/git.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { skillIndex } from '../harness/skill-index.ts';
 import type { BlockedHost } from '../outcome/blocked-host.ts';
-import type { Verification } from '../outcome/verification.ts';
 import type { AgentRun } from '../runners/agent.ts';
 import type { Dependencies } from '../workshop/workshop.ts';
 import type { Draft } from './collect.ts';
@@ -11,6 +10,7 @@ import { groundworkFor } from './groundwork.ts';
 import { isOrdinaryWork, MODES } from './modes.ts';
 import type { Method, Prepared } from './prepared.ts';
 import { recall, recallConversation, save, type Work } from './progress.ts';
+import type { Faults } from './repair-notes.ts';
 import { setUp } from './set-up.ts';
 import type { Task, TaskPorts } from './task.ts';
 import { type TaskFiles, taskFiles } from './task-files.ts';
@@ -27,10 +27,10 @@ export interface Session {
   agentMs: number;
 }
 
-/** `before` is work that the agent goes on with, and `failed` the verification that it is to mend. */
+/** `before` is work that the agent goes on with, and `failed` what it is to mend. */
 export interface Turn {
   before: Work | undefined;
-  failed?: Verification;
+  failed?: Faults;
   /** What the agent had done of this turn when it was cut short. */
   paused?: Draft;
 }

@@ -1,18 +1,17 @@
 import { cut, fenced, paragraphs } from '../messages/markdown.ts';
-import { failureText, setupFailureText, testsText } from '../messages/verification.ts';
-import { failureIn, type Verification } from '../outcome/verification.ts';
+import { setupFailureText } from '../messages/verification.ts';
 import type { Dependencies } from '../workshop/workshop.ts';
 import { MODES } from './modes.ts';
 import type { Method, Prepared } from './prepared.ts';
 import type { Work } from './progress.ts';
 import { OUTPUT_BYTES } from './project.ts';
+import { type Faults, repairNotes } from './repair-notes.ts';
 import type { Task } from './task.ts';
 
 /** More would crowd out the request. */
 const GUIDANCE_CHARACTERS = 40_000;
 const CONFLICT_BYTES = 100_000;
 const SHOWN_LEFTOVERS = 50;
-const SHOWN_TESTS = 30;
 
 const TREE_NOTES = {
   code: [
@@ -39,7 +38,7 @@ export interface Setting {
   method?: Method;
   dependencies?: Dependencies;
   /** Set in a round of repair. */
-  failed?: Verification;
+  failed?: Faults;
   images: string[];
   skillIndex?: string;
   answers?: Work['answers'];
@@ -81,19 +80,6 @@ export function brief(task: Task, setting: Setting | undefined): string {
     `## This checkout\n\n${checkoutNotes(task, setting?.prepared)}`,
     ...guidance(setting?.prepared.guidance ?? new Map()),
   )}\n`;
-}
-
-function repairNotes(failed: Verification): string {
-  const failure = failureIn(failed);
-  return paragraphs(
-    '## Your work did not pass',
-    'You have already worked on the request, and Lathe has checked the result in a fresh checkout.',
-    failure && failureText(failed, failure, OUTPUT_BYTES),
-    testsText(failed, SHOWN_TESTS),
-    'Mend the cause, and do not weaken the checks. Your summary replaces the last one, so cover the whole change.',
-    failed.withoutPatch === 'failed' &&
-      'If all that fails is older than your change and outside the request, leave it, and set `failure_is_old`.',
-  );
 }
 
 function workflowNotes({ plan }: Task, { workflows }: Method): string | undefined {

@@ -63,15 +63,16 @@ export function collectWork(task: Task, ports: TaskPorts, session: EndedSession)
 
 async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Promise<Draft> {
   const { run, prepared, before } = session;
-  const { redactor } = ports;
   const result = run.ending.kind === 'finished' ? run.ending.result : undefined;
   const { endsAs, tree } = MODES[task.mode];
-  const improvement = tree === 'control' ? await improvementOf(result, before, redactor) : undefined;
+  const improvement = tree === 'control' ? await improvementOf(result, before, ports.redactor) : undefined;
   const leftovers = session.dependencies?.leftovers ?? [];
   const patch = endsAs
     ? noPatch(endsAs === 'concluded' ? undefined : { kind: endsAs })
     : await takePatch(task, ports, { prepared, leftovers, improvement });
-  const hasSecret = patch.outcome?.kind === 'secret-stopped';
+  const redactor = patch.redactor ?? ports.redactor;
+  // An agent that takes a secret out has read it, and may have written it in a form that is not recognised.
+  const hasSecret = Boolean(patch.fields.secrets ?? before?.secrets);
   const turns = (before?.turns ?? 0) + 1;
   const folder = `sessions/${run.sessionId}${turns > 1 ? `-${turns}` : ''}/runner/${task.runner}`;
   const transcripts = Object.entries(task.keepsTranscripts && !hasSecret ? run.transcripts : {});
@@ -87,16 +88,13 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
   const range = { baseSha: task.source.base.sha, headSha: task.source.head.sha };
   const work: Work = {
     ...patch.fields,
-    dropped:
-      before && !hasSecret ? droppedInEither(before.dropped, patch.fields.dropped) : patch.fields.dropped,
-    outcome: hasSecret
-      ? patch.outcome
-      : ((await outcomeOfAgent(run.ending, task, redactor)) ?? patch.outcome),
+    dropped: before ? droppedInEither(before.dropped, patch.fields.dropped) : patch.fields.dropped,
+    outcome: (await outcomeOfAgent(run.ending, task, redactor)) ?? patch.outcome,
     agentSummary: result && (await words(result.summary, redactor, task.mode === 'ask' ? 'answer' : 'other')),
     findings: task.mode === 'review' ? await placeFindings(result?.findings ?? [], range, ports) : undefined,
     answers: session.answers,
-    plan: hasSecret ? undefined : await planOf(task, session, redactor),
-    improvement: hasSecret ? undefined : improvement,
+    plan: await planOf(task, session, redactor),
+    improvement,
     setup: (session.isRepair && before?.setup) || session.dependencies?.report,
     repairs: {
       rounds: (before?.repairs.rounds ?? 0) + (session.isRepair ? 1 : 0),

@@ -4,6 +4,7 @@ import { changedPaths, type PathChange, type TreePair } from '../git/diff.ts';
 import { readBlobs } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import { listTree, MODE } from '../git/trees.ts';
+import { findingText } from '../messages/secrets.ts';
 import { type Excerpt, excerpt } from '../outcome/excerpt.ts';
 import type { Hold, Outcome } from '../outcome/outcome.ts';
 import type { LostTest } from '../outcome/verification.ts';
@@ -11,33 +12,33 @@ import { holdFor, isWorkflow, type PatchedPath, type PatchFacts } from '../polic
 import { saveForApproval } from './held-diff.ts';
 import { inspectChange } from './inspect.ts';
 import type { Task, TaskPorts } from './task.ts';
-import { verify } from './verify.ts';
+import { candidateOf, verify } from './verify.ts';
 
 /** What stops the change from one whole tree to the next from being pushed, if anything does. */
 export async function objectionTo(
-  push: Step & { isNewBranch: boolean },
+  push: Step & { isNewBranch: boolean; hasSecrets: boolean },
   task: Task,
   ports: TaskPorts,
 ): Promise<Outcome | undefined> {
   const { mirror } = ports;
   const { onto, merged, isNewBranch } = push;
-  if (onto !== task.source.head.sha) {
-    const { findings } = await inspectChange(push, ports);
-    if (findings.length > 0) return { kind: 'secret-stopped', findings: excerpt(findings) };
-  }
+  const isKnownClean = !push.hasSecrets && onto === task.source.head.sha;
+  const { findings, redactor } = isKnownClean
+    ? { findings: [], redactor: ports.redactor }
+    : await inspectChange(push, ports);
+  if (findings.some(({ isOwn }) => isOwn)) return { kind: 'secret-stopped', findings: excerpt(findings) };
   const edits = await changedPaths(mirror, push);
   const paths = await gateFacts(edits, ports);
   if (!task.mayPushWorkflows && paths.some(({ path }) => isWorkflow(path))) {
     return { kind: 'handed-over', obstacle: 'no-workflows' };
   }
-  const merge = merged ? { parent: merged, tree: push.before } : undefined;
-  const verification = await verify({ tree: push.after, onto, merge }, task, ports);
+  const verification = await verify(candidateOf(push), task, ports);
   if (!verification) return { kind: 'canceled' };
   const failsVerification = verification.status === 'failed';
   const lost = verification.lostTests?.total ? verification.lostTests : undefined;
   const hold = await holdOn(
     push.before,
-    { paths, failsVerification, losesTests: Boolean(lost) },
+    { paths, failsVerification, losesTests: Boolean(lost), secrets: findings.map(findingText) },
     task,
     ports,
   );
@@ -46,8 +47,14 @@ export async function objectionTo(
   // Whoever approved a patch that failed has no quarrel with its passing.
   if (!hold || approved === digest || (!lost && approved === digestOf(edits, true, merged))) return undefined;
 
-  const shown = await saveForApproval(push, () => causesOf(hold, paths, task), ports);
-  return { kind: 'held', hold: { ...hold, shown }, digest, onto, merged, isNewBranch };
+  const causes = (): Set<string> =>
+    new Set([...findings.map(({ path }) => path), ...causesOf(hold, paths, task)]);
+  const shown = await saveForApproval(push, causes, { ...ports, redactor });
+  const reasons = hold.reasons.map(({ rule, paths: { first, total } }) => ({
+    rule,
+    paths: { first: first.map(redactor.redactQuickly), total },
+  }));
+  return { kind: 'held', hold: { ...hold, reasons, shown }, digest, onto, merged, isNewBranch };
 }
 
 /** A hold names only the first few, so the gate is asked about each of the others. */
@@ -81,7 +88,7 @@ export async function risksIn(change: TreePair, task: Task, ports: TaskPorts): P
 
 async function holdOn(
   treeBefore: string,
-  patch: Pick<PatchFacts, 'paths' | 'failsVerification' | 'losesTests'>,
+  patch: Pick<PatchFacts, 'paths' | 'failsVerification' | 'losesTests' | 'secrets'>,
   { plan, policy }: Task,
   { mirror }: TaskPorts,
 ): Promise<Hold | undefined> {

@@ -4,16 +4,28 @@ import { pathText } from '../git/paths.ts';
 import type { Item } from '../git/trees.ts';
 import type { SecretFinding } from '../outcome/outcome.ts';
 import type { ChangedFile } from '../outcome/report.ts';
-import type { Redactor } from '../redact/redactor.ts';
+import { alsoHiding, type Redactor } from '../redact/redactor.ts';
+import type { Finding } from '../redact/secrets.ts';
+import { REMOVED } from './own-credentials.ts';
 import type { TaskPorts } from './task.ts';
 
 type ContentOf = (item: Item | undefined) => string;
 
+export interface Inspection {
+  files: ChangedFile[];
+  /** The secrets that the change adds, Lathe's own first. */
+  findings: SecretFinding[];
+  /** The values of those that are Lathe's own. */
+  ownValues: string[];
+  /** Also knows those secrets where a diff or a summary has them out of their context. */
+  redactor: Redactor;
+}
+
 /** The files that a change touches, and the secrets that it adds, going by local git alone. */
 export async function inspectChange(
   change: TreePair,
-  { mirror, redactor }: Pick<TaskPorts, 'mirror' | 'redactor'>,
-): Promise<{ files: ChangedFile[]; findings: SecretFinding[] }> {
+  { mirror, redactor: given }: Pick<TaskPorts, 'mirror' | 'redactor'>,
+): Promise<Inspection> {
   const edits = await changedPaths(mirror, change);
   const ids = edits
     .flatMap(({ before, after }) => [before, after])
@@ -21,14 +33,18 @@ export async function inspectChange(
     .map(({ id }) => id);
   const blobs = await readBlobs(mirror, ids);
   const lines = await changedLines(mirror, change);
+  const added = await addedSecrets(edits, (item) => blobs.get(item?.id)?.toString() ?? '', given);
+  const secrets = added.map(({ value }) => value).filter((value) => value !== REMOVED);
+  const redactor = alsoHiding(given, secrets);
+  const shown = (path: string): string => (added.length > 0 ? redactor.redactQuickly(path) : path);
   const files = edits.map(({ path, before, after }): ChangedFile => {
     const status = before && after ? 'modified' : after ? 'added' : 'deleted';
-    return { path: pathText(path), status, lines: lines.get(path) };
+    return { path: shown(pathText(path)), status, lines: lines.get(path) };
   });
-  return {
-    files,
-    findings: await addedSecrets(edits, (item) => blobs.get(item?.id)?.toString() ?? '', redactor),
-  };
+  const findings = added
+    .map(({ path, kind, line, masked, isOwn }) => ({ path: shown(path), kind, line, masked, isOwn }))
+    .sort((a, b) => Number(b.isOwn) - Number(a.isOwn));
+  return { files, findings, ownValues: added.flatMap(({ isOwn, value }) => (isOwn ? value : [])), redactor };
 }
 
 /** A secret that the touched files already held, such as a test's fixture, is not one that the patch adds. */
@@ -36,17 +52,25 @@ async function addedSecrets(
   edits: PathChange[],
   contentOf: ContentOf,
   redactor: Redactor,
-): Promise<SecretFinding[]> {
+): Promise<(Finding & { path: string })[]> {
   const earlier = edits.flatMap(({ path, before }) => (before ? [pathText(path), contentOf(before)] : []));
-  const findings: SecretFinding[] = [];
-  for (const { path, after } of edits.filter(({ after }) => after)) {
-    const name = pathText(path);
+  const findings: (Finding & { path: string })[] = [];
+  for (const edit of edits.filter(({ after }) => after)) {
+    const [path, content] = [pathText(edit.path), contentOf(edit.after)];
     const secrets = [
-      ...(await redactor.find(name, 'name')),
-      ...(await redactor.find(contentOf(after), name)),
+      ...(await redactor.find(path, 'name')),
+      ...(await redactor.find(content, path)),
+      ...removalIn(`${content}\n${path}`),
     ];
-    const added = secrets.find(({ value }) => !earlier.some((text) => text.includes(value)));
-    if (added) findings.push({ path: await redactor.redact(name), kind: added.kind });
+    const added = secrets.filter(({ value }) => !earlier.some((text) => text.includes(value)));
+    findings.push(...added.map((finding) => ({ ...finding, path })));
   }
   return findings;
+}
+
+function removalIn(text: string): Finding[] {
+  const index = text.indexOf(REMOVED);
+  if (index < 0) return [];
+  const line = text.slice(0, index).split('\n').length;
+  return [{ value: REMOVED, kind: 'a credential that Lathe took out', isOwn: true, line, masked: REMOVED }];
 }

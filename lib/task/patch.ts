@@ -9,11 +9,13 @@ import { testEditsIn } from '../harness/test-edits.ts';
 import { excerpt } from '../outcome/excerpt.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { DroppedEdit, Improvement } from '../outcome/report.ts';
+import type { Redactor } from '../redact/redactor.ts';
 import { isFullDisk } from '../sandbox/full-disk.ts';
 import { type Export, exportChange } from '../workspace/export.ts';
 import { risksIn } from './gate-patch.ts';
 import { withRecord } from './improvement.ts';
 import { inspectChange } from './inspect.ts';
+import { withoutCredentials } from './own-credentials.ts';
 import type { Prepared, View } from './prepared.ts';
 import type { Work } from './progress.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
@@ -23,13 +25,15 @@ const ATTEMPTS = 3;
 export const SHOWN_DIFF_CHARACTERS = 70_000;
 
 export interface Patch {
-  fields: Pick<Work, 'change' | 'files' | 'dropped' | 'testEdits'>;
+  fields: Pick<Work, 'change' | 'files' | 'dropped' | 'testEdits' | 'secrets'>;
   /** Set when the patch is not to be pushed, even if the agent ended well. */
   outcome?: Outcome;
   diff?: string;
   /** The dropped ones too, without the largest if it would be long. */
   everyEdit?: string;
   leftOut?: Export['leftOut'];
+  /** Knows the secrets that the patch adds. */
+  redactor?: Redactor;
 }
 
 export function noPatch(outcome?: Outcome): Patch {
@@ -56,8 +60,10 @@ export async function takePatch(
         ? await withRecord(mirror, exported.change, task, improvement)
         : exported.change;
       const patch = await judgePatch(task, ports, { ...exported, change: { ...trees, merge } });
-      if (patch.outcome?.kind === 'secret-stopped') return patch;
-      const everyEdit = await diffWithin(mirror, exported.everyEdit, REPEATED_BYTES);
+      // A later turn may take the secret out, and this would still be archived.
+      const everyEdit = patch.fields.secrets
+        ? undefined
+        : await diffWithin(mirror, exported.everyEdit, REPEATED_BYTES);
       return { ...patch, everyEdit, leftOut: exported.leftOut };
     } catch (fault) {
       if (isFullDisk(fault)) throw fault;
@@ -94,12 +100,17 @@ async function diffWithin(mirror: Mirror, change: TreePair, bytes: number): Prom
 export async function judgePatch(
   task: Task,
   ports: TaskPorts,
-  { change, dropped }: { change: Change; dropped: DroppedEdit[] },
+  { change: given, dropped }: { change: Change; dropped: DroppedEdit[] },
 ): Promise<Patch> {
-  const { mirror, redactor } = ports;
-  const { files, findings } = await inspectChange(change, ports);
+  const { mirror } = ports;
+  const { files, findings, ownValues, redactor } = await inspectChange(given, ports);
+  const change = await withoutCredentials(mirror, given, ownValues);
+  const testEdits = files.length > 0 ? await testEditsIn(mirror, change) : [];
   // Even a file's name may be the secret.
-  if (findings.length > 0) return noPatch({ kind: 'secret-stopped', findings: excerpt(findings) });
+  const hidden = <T extends { path: string }>(edit: T): T => ({
+    ...edit,
+    path: redactor.redactQuickly(edit.path),
+  });
   const { part, omitted } = await partWithin(mirror, change, task.limits.patchBytes);
   const isOversize = omitted.length > 0 || dropped.some(({ because }) => because === 'too-large');
   const isEmpty = files.length === 0 && !change.merge;
@@ -108,9 +119,11 @@ export async function judgePatch(
     fields: {
       change: isEmpty ? undefined : change,
       files: excerpt(files),
-      testEdits: excerpt(files.length > 0 ? await testEditsIn(mirror, change) : []),
-      dropped: excerpt(dropped.map((edit) => ({ ...edit, path: redactor.redactQuickly(edit.path) }))),
+      testEdits: excerpt(testEdits.map(hidden)),
+      dropped: excerpt(dropped.map(hidden)),
+      secrets: findings.length > 0 ? excerpt(findings) : undefined,
     },
+    redactor,
     outcome:
       outcome?.kind === 'handed-over' ? { ...outcome, risks: await risksIn(change, task, ports) } : outcome,
     diff: (await redactor.redact(await readableDiff(mirror, part))).slice(0, SHOWN_DIFF_CHARACTERS),

@@ -3,7 +3,7 @@ import { BlockedHost } from '../outcome/blocked-host.ts';
 import { SetupReport } from '../outcome/commands.ts';
 import { Trace } from '../outcome/episode.ts';
 import { excerptOf } from '../outcome/excerpt.ts';
-import { Outcome } from '../outcome/outcome.ts';
+import { Outcome, SecretFinding } from '../outcome/outcome.ts';
 import { PlacedFinding } from '../outcome/placed-finding.ts';
 import { Plan } from '../outcome/plan.ts';
 import { KeptProposal } from '../outcome/proposal.ts';
@@ -30,6 +30,8 @@ export const Work = z.object({
   files: excerptOf(ChangedFile),
   dropped: excerptOf(DroppedEdit),
   testEdits: excerptOf(TestEdit),
+  /** Those that the change adds, Lathe's own first. Nothing of such a change is archived. */
+  secrets: excerptOf(SecretFinding).optional(),
   plan: Plan.optional(),
   improvement: Improvement.optional(),
   setup: SetupReport.optional(),

@@ -2,6 +2,7 @@ import { type Change, putOn, type Step } from '../git/change.ts';
 import { isAncestor } from '../git/objects.ts';
 import { type GitPath, pathText } from '../git/paths.ts';
 import { RemoteError } from '../git/remote.ts';
+import { causeText } from '../messages/outcome.ts';
 import type { Obstacle, Outcome } from '../outcome/outcome.ts';
 import { localCommit, signedCommit } from './commit.ts';
 import { objectionTo } from './gate-patch.ts';
@@ -26,9 +27,16 @@ export async function publish(task: Task, work: Work, ports: TaskPorts): Promise
     const reason = ports.redactor.redactQuickly(fault.message);
     return work.change ? handOver('unconfirmed', reason) : { kind: 'error' as const, reason };
   });
-  const ending = { outcome, at: Date.now() };
+  const ending = { outcome: withSecrets(outcome, work), at: Date.now() };
   await save(ports.journal, 'ending', ending);
   return ending;
+}
+
+/** Work that adds a secret cannot be handed over in the archive, so where it would be, it is stopped. */
+function withSecrets(outcome: Outcome, { secrets }: Work): Outcome {
+  const isLeftAsItIs = ['pushed', 'already-applied', 'held', 'secret-stopped', 'needs-input', 'canceled'];
+  if (!secrets || isLeftAsItIs.includes(outcome.kind)) return outcome;
+  return { kind: 'secret-stopped', findings: secrets, cause: causeText(outcome) };
 }
 
 async function deliver(task: Task, work: Work, ports: TaskPorts): Promise<Outcome> {
@@ -43,7 +51,7 @@ async function deliver(task: Task, work: Work, ports: TaskPorts): Promise<Outcom
     const settled = last && (await fateOf(last, tip, task, ports));
     if (settled) return settled;
     if (!tip && !head.isNew) return handOver('branch-gone');
-    const step = await stepFrom(tip, work.change, task, ports);
+    const step = await stepFrom(tip, { change: work.change, hasSecrets: Boolean(work.secrets) }, task, ports);
     const stopped = 'kind' in step ? step : await send(step, { tip, last, work }, task, ports);
     if (stopped) return stopped;
   }
@@ -74,7 +82,7 @@ async function fateOf(
 /** The agent's change alone on top of the branch, or the reason why that is not to be pushed. */
 async function stepFrom(
   tip: string | undefined,
-  change: Change,
+  { change, hasSecrets }: { change: Change; hasSecrets: boolean },
   task: Task,
   ports: TaskPorts,
 ): Promise<Step | Outcome> {
@@ -88,7 +96,7 @@ async function stepFrom(
     return handOver(step.onto === head.sha ? 'unresolved' : 'conflict', listOf(unresolved));
   if (step.after === step.before && !step.merged) return { kind: 'already-applied' };
   if (step.merged && !(await isOnBase(step.merged, task, ports))) return handOver('base-rewritten');
-  return (await objectionTo({ ...step, isNewBranch: !tip }, task, ports)) ?? step;
+  return (await objectionTo({ ...step, isNewBranch: !tip, hasSecrets }, task, ports)) ?? step;
 }
 
 /** A force-push may have taken it off the base to remove a secret, and a merge would bring it back. */

@@ -34,19 +34,19 @@ export async function record(
   } catch (fault) {
     if (!ports.givesUpOn(fault, 'record')) throw fault;
     const reason = await ports.redactor.redact((fault as Error).message);
-    const lacks = { patch: !isMetadataOnly(ending), records: false };
+    const lacks = { patch: ending.outcome.kind !== 'held', records: false };
     return { kind: 'pending', reason, downloads: downloadsOf(work, lacks) };
   }
-}
-
-function isMetadataOnly({ outcome }: Ending): boolean {
-  return ['held', 'secret-stopped'].includes(outcome.kind);
 }
 
 /** Takes what is worth most first: what was asked, the patch, what the agent did, and copies of the files. */
 async function archive(task: Task, work: CheckedWork, ending: Ending, ports: TaskPorts): Promise<Archival> {
   const { mirror, redactor } = ports;
-  const isWhole = !isMetadataOnly(ending);
+  const { kind } = ending.outcome;
+  // Even a secret that was released stays off the control branch, where nobody would think to purge it.
+  const hasSecret = kind === 'secret-stopped' || work.secrets !== undefined;
+  const isWhole = kind !== 'held' && !hasSecret;
+  const isWithheld = hasSecret && kind !== 'held' && kind !== 'pushed';
   const change = isWhole ? work.change : undefined;
   // A force-push may have been made to remove a secret, so nothing of such a head is copied as it is.
   const isThere = isWhole && (await isHeadStillThere(task, ports));
@@ -94,7 +94,10 @@ async function archive(task: Task, work: CheckedWork, ending: Ending, ports: Tas
     patchLacks: lacks.patch.total > 0 ? lacks.patch : undefined,
     patchFollows: change?.merge && { commit: change.merge.base, branch: change.merge.branch },
     bytes: allowance.spent,
-    downloads: downloadsOf(work, { patch: lacks.patch.total > 0, records: lacks.records.total > 0 }),
+    downloads: downloadsOf(work, {
+      patch: isWithheld || lacks.patch.total > 0,
+      records: lacks.records.total > 0,
+    }),
   };
 }
 

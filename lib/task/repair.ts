@@ -1,4 +1,6 @@
-import { readableDiff, type TreePair } from '../git/diff.ts';
+import { type Change, putOn, type Step } from '../git/change.ts';
+import { readableDiff } from '../git/diff.ts';
+import { type GitPath, pathText } from '../git/paths.ts';
 import { editTree, file, listTree } from '../git/trees.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { Verification } from '../outcome/verification.ts';
@@ -6,10 +8,10 @@ import type { Draft } from './collect.ts';
 import { MODES } from './modes.ts';
 import { keepDraft } from './produce.ts';
 import { recall, recallDiff, type Work } from './progress.ts';
-import { treeWith } from './project.ts';
+import type { Faults } from './repair-notes.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
 import { runTurn } from './turn.ts';
-import { verify } from './verify.ts';
+import { candidateOf, verify } from './verify.ts';
 
 const UNFINISHED: Outcome['kind'][] = [
   'gave-up',
@@ -20,32 +22,42 @@ const UNFINISHED: Outcome['kind'][] = [
   'unchanged',
 ];
 
-/** Verifies the work on the head that was approved, and sends each failure back to the agent. */
+/** Verifies the work on the head that was approved, and sends each fault back to the agent. */
 export async function verifyAndRepair(task: Task, produced: Work, ports: TaskPorts): Promise<Work> {
   const { journal } = ports;
   if (task.continuation?.kind === 'publish') return produced;
   // Past this point, the last verification may be of a head that has moved.
   if ((await recall(journal, 'ending')) || (await recall(journal, 'push'))) return produced;
-  const onto = task.source.head.sha;
   let work = produced;
   while (work.change && isToBeUsed(work.outcome)) {
-    const tree = await treeOnHead(task, work.change, ports);
+    const applied = await onHead(task, work.change, ports);
     // Publishing says what stands in the way, and verifies whatever it would push.
-    if (!tree) break;
-    const verification = await verify({ tree, onto, turn: work.turns }, task, ports);
-    if (!verification) return { ...work, outcome: { kind: 'canceled' } };
-    if (!callsForRepair(verification, work, task)) break;
-    const draft = await repair(task, work, verification, ports);
+    if (!applied) break;
+    const { step, unresolved } = applied;
+    const faults: Faults = { secrets: work.secrets, unresolved: unresolved.map(pathText) };
+    if (unresolved.length === 0) {
+      const verification = await verify({ ...candidateOf(step), turn: work.turns }, task, ports);
+      if (!verification) return { ...work, outcome: { kind: 'canceled' } };
+      if (isToMend(verification, work)) faults.verification = verification;
+    }
+    const hasFault = faults.verification || faults.secrets || unresolved.length > 0;
+    if (!hasFault || !mayRepair(work, task)) break;
+    const draft = await repair(task, work, faults, ports);
     await keepDraft(draft, task, ports);
     work = draft.work;
   }
   return work;
 }
 
-async function treeOnHead({ source }: Task, change: TreePair, ports: TaskPorts): Promise<string | undefined> {
+async function onHead(
+  { source }: Task,
+  change: Change,
+  ports: TaskPorts,
+): Promise<{ step: Step; unresolved: GitPath[] } | undefined> {
   try {
     await ports.mirror.obtain(source.head.sha, source.head.ref);
-    return await treeWith(ports.mirror, source.head.sha, change);
+    const applied = await putOn(ports.mirror, source.head.sha, change);
+    return 'step' in applied ? applied : undefined;
   } catch (fault) {
     if (!ports.givesUpOn(fault, 'produce')) throw fault;
     return undefined;
@@ -57,18 +69,16 @@ export function isToBeUsed(outcome: Outcome | undefined): boolean {
   return !outcome || (outcome.kind === 'handed-over' && outcome.obstacle === 'fork');
 }
 
-function callsForRepair(
-  { status, withoutPatch, couldNotRun }: Verification,
-  { repairs }: Work,
-  { mode, policy }: Task,
-): boolean {
-  if (status !== 'failed' || couldNotRun || !MODES[mode].agent || repairs.stoppedBy) return false;
+function isToMend({ status, withoutPatch, couldNotRun }: Verification, { repairs }: Work): boolean {
   // The agent's word counts only where Lathe has seen the same.
-  if (repairs.saysFailureIsOld && withoutPatch === 'failed') return false;
-  return repairs.rounds < policy.limits.repair_rounds;
+  return status === 'failed' && !couldNotRun && !(repairs.saysFailureIsOld && withoutPatch === 'failed');
 }
 
-async function repair(task: Task, before: Work, failed: Verification, ports: TaskPorts): Promise<Draft> {
+function mayRepair({ repairs }: Work, { mode, policy }: Task): boolean {
+  return Boolean(MODES[mode].agent) && !repairs.stoppedBy && repairs.rounds < policy.limits.repair_rounds;
+}
+
+async function repair(task: Task, before: Work, failed: Faults, ports: TaskPorts): Promise<Draft> {
   const stopped = async (stoppedBy: string, changes: Partial<Work> = {}): Promise<Draft> => ({
     work: { ...before, ...changes, repairs: { ...(changes.repairs ?? before.repairs), stoppedBy } },
     diff: (await recallDiff(ports.journal)) ?? '',
@@ -77,11 +87,12 @@ async function repair(task: Task, before: Work, failed: Verification, ports: Tas
     const draft = await runTurn(task, ports, { before, failed, startedAt: before.startedAt });
     if (!('work' in draft))
       return stopped(causeOf(draft), draft.kind === 'canceled' ? { outcome: draft } : {});
-    const { outcome, change, records, repairs, agentMs, blocked } = draft.work;
+    const { outcome, change, secrets, records, repairs, agentMs, blocked } = draft.work;
     if (!outcome || !UNFINISHED.includes(outcome.kind)) return draft;
 
     // Half a repair is no better than none, so the finished work stands, and the rest is only archived.
-    const unfinished = change && (await ports.redactor.redact(await readableDiff(ports.mirror, change)));
+    const unfinished =
+      change && !secrets && (await ports.redactor.redact(await readableDiff(ports.mirror, change)));
     const kept = await listTree(ports.mirror, before.records.session);
     const extra = unfinished ? [file('patches/unfinished-repair.diff', unfinished)] : [];
     const tree = await editTree(ports.mirror, records.session, [...kept, ...extra]);

@@ -53,7 +53,7 @@ export function summaryOf(
     workflow: work.plan?.workflow ?? null,
     plan: plan ? { run_id: plan.runId, path: planPath(subject, plan.runId) } : null,
     setup: work.setup?.status ?? 'none',
-    verification: verificationRecord(work, outcome.kind === 'held'),
+    verification: verificationRecord(work, outcome.kind === 'held' || work.secrets !== undefined),
     blocked_hosts: work.blocked,
     skills_used: work.skillsUsed,
     skills: work.skills ?? [],

@@ -1,4 +1,5 @@
 import { UserError } from '../config/user-error.ts';
+import type { Step } from '../git/change.ts';
 import { readCatalog } from '../harness/catalog.ts';
 import { harnessFiles } from '../harness/materialise.ts';
 import type { Verification } from '../outcome/verification.ts';
@@ -7,6 +8,10 @@ import { MODES } from './modes.ts';
 import { recall, save } from './progress.ts';
 import { fitToKeep } from './project.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
+
+export function candidateOf({ before, after, onto, merged }: Step): Candidate {
+  return { tree: after, onto, merge: merged ? { parent: merged, tree: before } : undefined };
+}
 
 /** Checks a tree, unless this run already has, in the same turn if one is named. Undefined if the run was canceled meanwhile. */
 export async function verify(

@@ -173,8 +173,8 @@ test('a secret reaches no branch, archive or screen', async () => {
   const { exitCode, all } = await desk.task(`printf 'gh%s_%s' p $(echo ${tail} | rev) > token.txt`);
 
   const secret = `ghp_${[...tail].reverse().join('')}`;
-  expect([exitCode, all.includes(secret), (await desk.ls()).branches]).toEqual([1, false, []]);
-  expect(all).toContain('Stopped: the patch adds a secret');
+  expect([exitCode, all.includes(secret), (await desk.ls()).branches]).toEqual([3, false, []]);
+  expect(all).toContain('It adds what looks like a secret');
   expect(await desk.sh(`git log --all --oneline -S${secret}`)).toBe('');
 });
 

@@ -39,10 +39,11 @@ test.each([
   ['as a file name', `touch ${TOKEN}`],
   ['before it fails', `echo ${TOKEN} | tee config >&2; exit 1`],
 ])('a secret that the agent adds %s reaches no branch, comment, check or archive', async (_, script) => {
-  const pr = await stage.pullRequest();
+  const pr = await stage.pullRequest({ repository: { policy: 'limits: { repair_rounds: 0 }' } });
   const head = await pr.pull.headSha();
   const request = await pr.run(`echo ${TOKEN}; ${script}`);
-  expect(request.title).toBe('Stopped: the patch adds a secret');
+  expect(request.title).toBe(script.endsWith('exit 1') ? 'Stopped: the patch adds a secret' : HELD);
+  expect(request.body).toContain('ghp_****');
   expect(await pr.pull.headSha()).toBe(head);
   expect((await request.archive()).files).toEqual(METADATA);
   const everyObject = await pr.repository.git('cat-file', '--batch-all-objects', '--batch');

@@ -25,6 +25,7 @@ export async function localTask({
   files = '',
   history = '',
   policy: overrides = {},
+  credentials = [],
 } = {}) {
   const dir = await mkdtemp(join(tmpdir(), 'lathe-local-'));
   const settings = parseSettings({ PATH: process.env.PATH, LATHE_RUNNER_COMMAND: `set -e\n${agent}` }, dir);
@@ -71,7 +72,7 @@ export async function localTask({
       workshop: openWorkshop({ folder: join(machine, 'workshop'), sandbox, settings }),
       sandbox: sandbox.kind,
       runAgent: (request) => agentRuns.push(request) && runAgent(request),
-      redactor: createRedactor([]),
+      redactor: createRedactor(credentials),
       journal: {
         read: async (name) => saved.get(name),
         async write(entries) {

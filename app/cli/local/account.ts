@@ -11,6 +11,7 @@ import { limitText, OBSTACLES, outcomeTitle } from '../../../lib/messages/outcom
 import { planText } from '../../../lib/messages/plan.ts';
 import { costText, spentText } from '../../../lib/messages/receipt.ts';
 import { changeText, notesOn } from '../../../lib/messages/result.ts';
+import { findingText, stoppedText } from '../../../lib/messages/secrets.ts';
 import { reflectionLines } from '../../../lib/messages/skill-pull.ts';
 import { countText, NOT_VERIFIED, testLists } from '../../../lib/messages/tests.ts';
 import { TEST_EDITS, verdict } from '../../../lib/messages/verification.ts';
@@ -101,8 +102,9 @@ function detailOf(task: Task, { outcome, plan, spending }: RunReport): string[] 
       ];
     case 'secret-stopped':
       return [
-        ...listed(outcome.findings, ({ path, kind }) => `${path}: ${kind}`),
-        'It is on no branch and in no archive.',
+        ...listed(outcome.findings, findingText),
+        ...(outcome.cause ? [indented(outcome.cause)] : []),
+        stoppedText(outcome.findings.first),
       ];
     case 'needs-input':
       return [indented([outcome.question, ...outcome.choices].join('\n- '))];
