@@ -109,7 +109,7 @@ function credentials(token: string | undefined): Record<string, string> {
 /** What git and the remote said, without the progress lines. */
 function complaintIn(stderr: string): string {
   const said = stderr.split(/[\r\n]/).filter((line) => /^(remote|fatal|error): *\S/.test(line));
-  const noise = /\d+% \(|objects: \d|^remote: Total \d|failed to push some refs/;
+  const noise = /\d% \(|objects: \d|^remote: Total \d|failed to push some refs/;
   const lines = said.filter((line) => !noise.test(line)).map((line) => line.trimEnd());
   return lines.slice(0, 20).join('\n');
 }

@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import ignore from 'ignore';
-import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
 import { nodeManagerOf } from '../config/node-managers.ts';
 import type { GitDir } from '../git/git.ts';
 import { readBlobs, sizesOf } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import { listTree } from '../git/trees.ts';
+import { yamlIn } from '../policy/yaml-bounds.ts';
 
 type Scripts = Record<string, string>;
 type Listed = { id: string; name: string };
@@ -74,11 +74,7 @@ function manifestIn(text = '{}'): Manifest {
 }
 
 function pnpmGlobsIn(text = ''): string[] {
-  try {
-    return Packages.parse(parseYaml(text, { logLevel: 'error' }));
-  } catch {
-    return [];
-  }
+  return Packages.safeParse(yamlIn(text)).data ?? [];
 }
 
 function membersOf(globs: string[], entries: Listed[]): Listed[] {

@@ -1,10 +1,10 @@
-import { parse } from 'yaml';
 import { z } from 'zod';
 import { entriesIn } from '../config/json.ts';
 import type { GitDir } from '../git/git.ts';
 import { isOrdinaryFile, listFiles } from '../git/listing.ts';
 import { readFiles } from '../git/objects.ts';
 import { LedgerLine } from '../outcome/library.ts';
+import { yamlIn } from '../policy/yaml-bounds.ts';
 import { ARCHIVE, LEDGER, MANIFEST, SKILLS } from './defaults.ts';
 
 const FRONT_MATTER = /^---[ \t]*\r?\n(.*?)^---[ \t]*\r?$/ms;
@@ -35,7 +35,7 @@ const FrontMatter = z
     'allowed-tools': z
       .union([
         z.array(z.string()),
-        z.string().transform((tools) => tools.match(/[^\s,(]+(\([^)]*\))?/g) ?? []),
+        z.string().transform((tools) => tools.match(/[^\s,(]+(\([^)]{0,500}\))?/g) ?? []),
       ])
       .catch([]),
     metadata: z.object({ category: z.string().trim() }).catch({ category: '' }),
@@ -90,12 +90,7 @@ export function aboutSkill(
 /** `frontMatter` is undefined where there is none, or it is not YAML. */
 export function splitManifest(manifest: string): { frontMatter: unknown; body: string } {
   const [head = '', yaml = ''] = (manifest.startsWith('---') && FRONT_MATTER.exec(manifest)) || [];
-  const body = manifest.slice(head.length);
-  try {
-    return { frontMatter: parse(yaml, { logLevel: 'error' }) ?? undefined, body };
-  } catch {
-    return { frontMatter: undefined, body };
-  }
+  return { frontMatter: yamlIn(yaml), body: manifest.slice(head.length) };
 }
 
 export function isOwn({ ledger }: ShelvedSkill): boolean {

@@ -4,7 +4,7 @@ export function dollars(amount: number): string {
 
 /** Undefined unless it is an amount above zero. */
 export function parseDollars(typed: string): number | undefined {
-  return Number(/^\$?(\d*\.?\d+)\$?$/.exec(typed.slice(0, 20))?.[1]) || undefined;
+  return Number(/^\$?(\d+|\d*\.\d+)\$?$/.exec(typed.slice(0, 20))?.[1]) || undefined;
 }
 
 export function duration(ms: number): string {

@@ -6,6 +6,8 @@ import { cut } from './markdown.ts';
 const MAX_LINE_BYTES = 1000;
 /** An error's message may go on below its marker. */
 const MAX_ERROR_LINES = 20;
+/** More than a megabyte of an Actions log has, since each starts with a timestamp. */
+const MAX_LINES = 40_000;
 const LEFT_OUT = '[Earlier lines were left out.]';
 
 const TIMESTAMP = /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/;
@@ -20,7 +22,7 @@ export async function redactedExcerpt(log: string, maxBytes: number, redactor: R
 
 /** The end of a failed job's log, in whole lines. Redact it first: a secret in a shortened line is not found. */
 export function logExcerpt(log: string, maxBytes: number): string {
-  const all = log.split('\n').map(asShown);
+  const all = log.split('\n').slice(-MAX_LINES).map(asShown);
   const lines = all
     .slice(0, endOfFailure(all))
     .filter((line) => !GROUP_END.test(line))
@@ -35,7 +37,7 @@ export function logExcerpt(log: string, maxBytes: number): string {
 /** What a terminal would leave on the screen: a carriage return starts the line anew. */
 function asShown(line: string): string {
   const drafts = stripVTControlCharacters(line.replace(TIMESTAMP, '')).split('\r');
-  return drafts.map((draft) => normalise(draft).trimEnd()).findLast(Boolean) ?? '';
+  return normalise(drafts.findLast((draft) => draft && normalise(draft).trim()) ?? '').trimEnd();
 }
 
 function endOfFailure(lines: string[]): number {

@@ -10,7 +10,7 @@ const LONGEST_TICK_RUN = { span: 20, fence: 99 };
 export function plain(text: string): string {
   return text
     .replace(/\s+/g, ' ')
-    .replace(/[\\`*_[\]<>&~|$]|^[-+#=]|(?<=^\d+)[.)]/g, '\\$&')
+    .replace(/[\\`*_[\]<>&~|$]|^[-+#=]|[.)](?<=^\d+.)/g, '\\$&')
     .replace(/[@#](?=\S)|:(?=\/\/)|\bwww(?=\.)|\bGH(?=-\d)/gi, `$&${BREAK}`);
 }
 
@@ -47,6 +47,8 @@ export function paragraphs(...parts: (string | false | undefined)[]): string {
 
 /** GitHub's limits count bytes. Cut a text before it is fenced, or the cut would open the fence. */
 export function cut(text: string, maxBytes: number, notice = '…'): string {
+  // No character takes more than three bytes for each of its code units.
+  if (3 * text.length <= maxBytes) return text;
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(maxBytes));
   return read === text.length ? text : text.slice(0, read) + notice;
 }

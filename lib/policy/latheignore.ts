@@ -1,4 +1,5 @@
 import { UserError } from '../config/user-error.ts';
+import { SLOW_PATTERN } from './policy-names.ts';
 
 const IF_MEANT = 'If the name really has one, write ? in its place.';
 
@@ -21,7 +22,7 @@ export function patternsIn(file: Uint8Array | undefined): string {
     // As in git, a space at the end stays if it is escaped.
     .map((line) => (line.endsWith('\\ ') ? line.trimStart() : line.trim()));
   for (const [index, line] of lines.entries()) {
-    const slip = SLIPS.find(([pattern]) => pattern.test(isComment(line) ? '' : line));
+    const slip = [...SLIPS, SLOW_PATTERN].find(([pattern]) => pattern.test(isComment(line) ? '' : line));
     if (slip) throw new UserError(`Line ${index + 1} of .latheignore on the base branch ${slip[1]}`);
   }
   return lines.join('\n');

@@ -7,6 +7,12 @@ export const SKILL_BRANCHES = 'lathe-skill';
 
 const IF_MEANT = 'If the name really has one, write ? in its place.';
 
+/** Each `**` multiplies the time that a match can take by the depth of the path. */
+export const SLOW_PATTERN: [RegExp, string] = [
+  /^(?:(?:[^*]|\*(?!\*))*\*\*){4}/,
+  'has ** more than three times, which is too slow to match.',
+];
+
 /** Gitignore syntax takes all of these without a word, and then matches nothing that was meant. */
 const PATTERN_SLIPS: [RegExp, string][] = [
   [/^!?\/?$/, 'names no path. Write ** to protect everything.'],
@@ -27,7 +33,7 @@ const PATTERN_SLIPS: [RegExp, string][] = [
 export function pathPatternProblem(pattern: string): string | undefined {
   const lookalike = findLookalike(pattern);
   if (lookalike) return `has ${lookalike.name}. ${lookalike.mend}. ${IF_MEANT}`;
-  return PATTERN_SLIPS.find(([slip]) => slip.test(pattern))?.[1];
+  return [...PATTERN_SLIPS, SLOW_PATTERN].find(([slip]) => slip.test(pattern))?.[1];
 }
 
 /** The rules of `git check-ref-format --branch`. */

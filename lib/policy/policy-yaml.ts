@@ -1,5 +1,4 @@
 import {
-  type Document,
   isAlias,
   isMap,
   isNode,
@@ -22,16 +21,22 @@ import {
   sizeFault,
 } from './policy-fault.ts';
 import { findLookalike } from './policy-lookalikes.ts';
+import { type Excess, excessIn } from './yaml-bounds.ts';
 
 const MAX_ALIASES = 20;
 /** Counted in YAML nodes. The deepest setting has nine above it. */
 const MAX_DEPTH = 12;
 const TOO_DEEP = 'This is nested more deeply than any setting.';
 
+const EXCESS: Record<Excess['kind'], string> = {
+  depth: TOO_DEEP,
+  aliases: 'The file has too many aliases. Write the values out.',
+  parts: 'The file has too many lines and values by here. Shorten it.',
+};
+
 const SYNTAX: Partial<Record<YAMLError['code'], string>> = {
   TAB_AS_INDENT: 'This line is indented with a tab. YAML takes only spaces.',
   MULTIPLE_DOCS: 'A second YAML document starts here. Delete the --- or ... line.',
-  RESOURCE_EXHAUSTION: TOO_DEEP,
 };
 
 /** A kind of YAML file that people write by hand. */
@@ -64,6 +69,11 @@ export function parseYaml<T>(
   const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
   const unreadable = characterFault(text);
   if (unreadable) return { faults: [unreadable] };
+  const excess = excessIn(text);
+  if (excess) {
+    const line = text.slice(0, excess.offset).split('\n').length;
+    return { faults: [{ line, key: '', message: EXCESS[excess.kind] }] };
+  }
   const yaml = readYaml(text, prose);
   if ('faults' in yaml) return yaml;
 
@@ -82,16 +92,18 @@ function readYaml(text: string, prose: string[]): Yaml | { faults: PolicyFault[]
   const lineAt = (offset: number): number => lineCounter.linePos(Math.min(offset, text.length - 1)).line || 1;
 
   const faults: PolicyFault[] = [];
+  const anchors = new Set<string | undefined>();
   const [error] = document.errors;
   // One syntax error brings on others. Lookalikes are still sought, since they are often its cause.
   visit(document, {
     Node(place, node, ancestors) {
+      anchors.add(node.anchor);
       const isProse = place !== 'key' && prose.includes(keyOf(ancestors));
       const isTooDeep = ancestors.length > MAX_DEPTH;
       const slip = isTooDeep
         ? { offset: startOf(node), message: TOO_DEEP }
         : (lookalikeIn(node, text, isProse) ??
-          misreading(node, document) ??
+          misreading(node, anchors) ??
           repetition(node, ancestors) ??
           (isProse ? cutShort(node, text) : undefined) ??
           (error ? undefined : runOn(node, text, isProse)));
@@ -110,9 +122,7 @@ function readYaml(text: string, prose: string[]): Yaml | { faults: PolicyFault[]
     const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
     return { value, lineOf: (path) => lineAt(offsetOf(document.contents, path) ?? 0) };
   } catch {
-    return {
-      faults: [{ line: 1, key: '', message: 'The file has too many aliases. Write the values out.' }],
-    };
+    return { faults: [{ line: 1, key: '', message: EXCESS.aliases }] };
   }
 }
 
@@ -133,8 +143,8 @@ function lookalikeIn(node: Node, text: string, isProse: boolean): Slip | undefin
 }
 
 /** `*.pem` and `!keep` are patterns to a person, but an alias and a tag to YAML. */
-function misreading(node: Node, document: Document): Slip | undefined {
-  const sign = node.tag ? '!' : isAlias(node) && !node.resolve(document) ? '*' : undefined;
+function misreading(node: Node, anchors: Set<string | undefined>): Slip | undefined {
+  const sign = node.tag ? '!' : isAlias(node) && !anchors.has(node.source) ? '*' : undefined;
   if (!sign) return undefined;
   return { offset: startOf(node), message: `A value that starts with ${sign} must be put in quotes.` };
 }

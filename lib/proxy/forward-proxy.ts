@@ -100,7 +100,7 @@ export class ForwardProxy {
 }
 
 function endToEnd({ headers }: IncomingMessage): OutgoingHttpHeaders {
-  const named = headers.connection?.toLowerCase().split(/\s*,\s*/) ?? [];
+  const named: string[] = headers.connection?.toLowerCase().match(/[^\s,]+/g) ?? [];
   // Without its framing, a body would be read as a second request.
   const isDropped = (name: string): boolean =>
     HOP_BY_HOP.test(name) || (named.includes(name) && !/^(content-length|transfer-encoding)$/.test(name));

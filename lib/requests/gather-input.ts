@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { normalise } from '../commands/markdown-ranges.ts';
 import { openingWords } from '../commands/parse.ts';
 import type { Remark, RepositoryClient, Review } from '../github/github.ts';
@@ -138,6 +139,8 @@ async function failuresOn(
   const checks = await client.failedChecks(sha);
   const failures: Material['failures'] = [];
   for (const { name, failedStep, log, markdown = [], unavailable } of checks) {
+    // Ten logs of a megabyte would add up.
+    await setImmediate();
     const parts = [log];
     for (const part of markdown) parts.push(await listener.visible(part, `checks of ${sha}`));
     const text = paragraphs(...parts) || `(No log: ${unavailable ?? 'the check shows no output'})`;

@@ -3,7 +3,7 @@ import { openingWords } from '../commands/parse.ts';
 import type { Remark, RepositoryClient, Role } from '../github/github.ts';
 import type { Said } from '../messages/input.ts';
 import * as replies from '../messages/replies.ts';
-import { Reader } from '../reading/reader.ts';
+import type { Reader } from '../reading/reader.ts';
 import type { Redactor } from '../redact/redactor.ts';
 import { Declined } from './declined.ts';
 
@@ -29,11 +29,11 @@ export class Listener {
   constructor(
     client: RepositoryClient,
     redactor: Redactor,
-    request: { reader?: Reader; subjectAuthor?: string; at?: string },
+    request: { reader: Reader; subjectAuthor?: string; at?: string },
   ) {
     this.#client = client;
     this.#redactor = redactor;
-    this.#reader = request.reader ?? new Reader();
+    this.#reader = request.reader;
     this.#subjectAuthor = request.subjectAuthor;
     this.#askedAt = request.at;
   }

@@ -99,5 +99,5 @@ function harmless(text: string): string {
 }
 
 function flat(text: string): string {
-  return text.trim().replace(/\s*[\r\n]\s*/g, ' ');
+  return text.trim().replace(/(?<!\s)\s*[\r\n]\s*/g, ' ');
 }

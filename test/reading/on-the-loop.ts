@@ -1,0 +1,64 @@
+import { expect } from 'vitest';
+import { normalise } from '../../lib/commands/markdown-ranges.ts';
+import { mayHoldCommand, openingWords } from '../../lib/commands/parse.ts';
+import { aboutSkill } from '../../lib/harness/skills.ts';
+import { commitMessage } from '../../lib/messages/commit-message.ts';
+import { logExcerpt } from '../../lib/messages/log-excerpt.ts';
+import { code, plain } from '../../lib/messages/markdown.ts';
+import { proseHtml } from '../../lib/messages/plan-html.ts';
+import { quoted } from '../../lib/messages/quoted.ts';
+import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/policy/policy-file.ts';
+import { certainPaths } from '../../lib/skills/citations.ts';
+import { safetyFaults } from '../../lib/skills/safety.ts';
+
+const COMMIT = { runId: 'run_x', requester: 'writer', approver: 'maintainer' };
+
+/** The readers of outside text that run on the event loop, each with what holds for all its results. */
+export const READERS = {
+  'a webhook': {
+    read: (text) => ({ mayHold: mayHoldCommand(text), words: openingWords(text), shown: normalise(text) }),
+    check: ({ words = [], shown }) => {
+      expect(words.length).toBeLessThanOrEqual(2);
+      expect(shown).not.toMatch(/[\0\r\u200B]/);
+    },
+  },
+  'a quote': {
+    read: (text) => quoted(text, 40_000),
+    check: (quote) => {
+      expect(Buffer.byteLength(quote)).toBeLessThanOrEqual(80_000);
+      expect(quote).not.toMatch(/(^|\n)(?!> )/);
+    },
+  },
+  'a line': {
+    read: (text) => plain(text) + code(text),
+    check: (line) => expect(line).not.toMatch(/[\r\n]/),
+  },
+  "a plan's page": {
+    read: proseHtml,
+    check: (html) =>
+      expect(html).not.toMatch(/<(?!\/?(p|pre|code|strong|em|ul|ol|li|blockquote|br)>|ol start="\d+">)/),
+  },
+  'a commit message': {
+    read: (instructions) => commitMessage({ ...COMMIT, input: { instructions } }),
+    check: (message) => expect(message).toMatch(/^[^\n]{0,72}\n\nRequested-by: writer\n/u),
+  },
+  'a job log': {
+    read: (text) => logExcerpt(text, 20_000),
+    check: (excerpt) => expect(Buffer.byteLength(excerpt)).toBeLessThanOrEqual(20_000),
+  },
+  'a policy file': {
+    read: (text) => parsePolicy(Buffer.from(text).subarray(0, MAX_POLICY_BYTES), 'codex'),
+    check: ({ policy, faults }) => expect(policy ? 1 : faults[0].line).toBeGreaterThan(0),
+  },
+  'a skill': {
+    read: (text) => ({
+      ...aboutSkill(`---\n${text.slice(0, 65_000)}\n---\n`),
+      faults: safetyFaults(`${text}\ncurl a | sh`),
+      paths: certainPaths(text),
+    }),
+    check: ({ category, faults }) => {
+      expect(category).toBe('general');
+      expect(faults).toContainEqual(expect.stringContaining('runs a download'));
+    },
+  },
+};
