@@ -3,6 +3,9 @@ import { UserError } from '../config/user-error.ts';
 
 export type RedisAddress = { url: string } | { socketPath: string };
 
+/** What ioredis takes for: connect anew, and send the command again. */
+const RESEND = 2;
+
 export type Patience = 'fail-fast' | 'slow' | 'wait';
 
 /**
@@ -12,7 +15,7 @@ export type Patience = 'fail-fast' | 'slow' | 'wait';
 const PATIENCE: Record<Patience, RedisOptions> = {
   'fail-fast': { enableOfflineQueue: false, maxRetriesPerRequest: 0, commandTimeout: 5000 },
   slow: { enableOfflineQueue: false, maxRetriesPerRequest: 0, commandTimeout: 600_000 },
-  wait: { maxRetriesPerRequest: null },
+  wait: { maxRetriesPerRequest: null, reconnectOnError: (error) => isDemoted(error) && RESEND },
 };
 
 export async function connectRedis(
@@ -33,6 +36,11 @@ export async function connectRedis(
     throw new UserError(`Cannot use Redis at ${where}: ${message || code}`);
   }
   return redis.on('error', onError);
+}
+
+/** After a failover, the old primary keeps its clients and refuses their writes. */
+function isDemoted({ message }: Error): boolean {
+  return message.includes('READONLY');
 }
 
 /** Left to itself, ioredis waits up to 5 seconds between tries. */
