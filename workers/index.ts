@@ -14,10 +14,14 @@ import { reportsProcessor } from './reports.ts';
 import { RunDesk } from './run-desk.ts';
 import { startUpkeep } from './upkeep.ts';
 
+/** For `interrupt`. With the rest of a stop, that fits in the minute that a process is given after its drain. */
+export const SAVING_MS = 35_000;
+
 export interface Workers {
   /** Takes no new runs. Resolves once the running work has ended and is reported, or the signal aborts. */
   drain(cutShort: AbortSignal): Promise<void>;
-  /** A running agent is interrupted, and goes on with its turn on the next worker. */
+  /** Stops the agents. Resolves once their turns are saved for the next worker, or Redis is away. */
+  interrupt(): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -42,6 +46,12 @@ export async function startWorkers(
     startLaneWorker(context, learningProcessor(context)),
     startUpkeep(context, operations),
   ];
+  let closed: Promise<unknown> | undefined;
+  function halt(): void {
+    closed ??= Promise.all(others.map((worker) => worker.close()));
+    drain.abort();
+    stop.abort();
+  }
   return {
     async drain(cutShort): Promise<void> {
       drain.abort();
@@ -52,10 +62,13 @@ export async function startWorkers(
       for (const lane of lanes)
         await waitUntil(async () => !(await store.lanes.peek('reports', lane)), cutShort);
     },
+    async interrupt(): Promise<void> {
+      halt();
+      const isOver = (): boolean => runs.lanes.length === 0 || store.redis.status !== 'ready';
+      await waitUntil(isOver, AbortSignal.timeout(SAVING_MS));
+    },
     async stop(): Promise<void> {
-      const closed = Promise.all(others.map((worker) => worker.close()));
-      drain.abort();
-      stop.abort();
+      halt();
       await inbox.close();
       await Promise.all([closed, runs.close(), operations.close()]);
       await heartbeat.close();

@@ -7,7 +7,7 @@ export const ECHO_MS = 1000;
 
 /** What a long-running command has opened, and what ends the command. */
 export class Lifetime {
-  readonly #closers: (() => Promise<unknown>)[] = [];
+  readonly #closers: { close(): Promise<unknown>; withinMs?: number }[] = [];
   readonly #end = new AbortController();
   /** Aborts when there is to be no drain, or no more of it. */
   readonly #hurry = new AbortController();
@@ -17,8 +17,8 @@ export class Lifetime {
   /** Aborts as soon as the command is to end, before anything is closed. */
   readonly ending: AbortSignal = this.#end.signal;
 
-  onClose(close: () => Promise<unknown>): void {
-    this.#closers.push(close);
+  onClose(close: () => Promise<unknown>, withinMs?: number): void {
+    this.#closers.push({ close, withinMs });
   }
 
   /** After SIGTERM, `work` has so long before anything is closed. */
@@ -67,16 +67,16 @@ export class Lifetime {
 
   async #closeAll(): Promise<void> {
     // A start that was given up may still add to them.
-    for (let close = this.#closers.pop(); close; close = this.#closers.pop()) {
-      await waitAWhile(close(), 'closing a part');
+    for (let part = this.#closers.pop(); part; part = this.#closers.pop()) {
+      await waitAWhile(part.close(), 'closing a part', part.withinMs);
     }
   }
 }
 
 /** A worker waits for Redis for ever, and must not hold up the rest when Redis is what failed. */
-async function waitAWhile(work: Promise<unknown>, what: string): Promise<void> {
-  const late = sleep(CLOSE_DEADLINE_MS, undefined, { ref: false }).then(() => {
-    throw new Error(`${what} took over ${CLOSE_DEADLINE_MS / 1000} s, and was given up`);
+async function waitAWhile(work: Promise<unknown>, what: string, ms = CLOSE_DEADLINE_MS): Promise<void> {
+  const late = sleep(ms, undefined, { ref: false }).then(() => {
+    throw new Error(`${what} took over ${ms / 1000} s, and was given up`);
   });
   await Promise.race([work, late]).catch((error: Error) => console.error(`While stopping: ${error.message}`));
 }

@@ -12,7 +12,7 @@ import { openSandbox } from '../../lib/sandbox/open-sandbox.ts';
 import type { Sandbox } from '../../lib/sandbox/sandbox.ts';
 import type { RedisAddress } from '../../lib/store/connection.ts';
 import { openStore } from '../../lib/store/store.ts';
-import { startWorkers } from '../../workers/index.ts';
+import { SAVING_MS, startWorkers } from '../../workers/index.ts';
 import { loadSettings } from './environment.ts';
 import { Lifetime } from './lifetime.ts';
 import { createLogger } from './logger.ts';
@@ -90,5 +90,6 @@ export async function startWorker({
     now,
   });
   lifetime.onClose(workers.stop);
+  lifetime.onClose(workers.interrupt, SAVING_MS);
   lifetime.onDrain(settings.drainMs, workers.drain);
 }

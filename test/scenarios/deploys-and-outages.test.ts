@@ -61,13 +61,13 @@ test.each(['claude-p-stream', 'codex-exec'])(
     const stage = await stageOnSharedRedis({ LATHE_AGENT_RUNNER: runner });
     const [, first] = await Promise.all([stage.serve(['--no-worker']), stage.startWorker('one')]);
     const policy = 'verify: [test ! -e broken]\nlimits: { repair_rounds: 1 }';
-    const pr = await stage.pullRequest({ repository: { policy } });
+    const pr = await stage.pullRequest({ repository: { policy }, files: { '.gitignore': 'notes\n' } });
     const request = await pr.ask('/lathe process think of a number');
     const [atWork, inRepair] = [stall(), stall()];
     stage.model.script([
-      { shell: 'node -p "1234 * 2" | tee log; rm README.md; touch broken' },
+      { shell: 'node -p "1234 * 2" | tee log; rm README.md; touch broken; echo resumed > notes' },
       atWork.step,
-      { shell: 'echo resumed >> log', expect: ['You were interrupted'] },
+      { shell: 'cat notes >> log', expect: ['You were interrupted'] },
       DONE,
       { shell: 'node -p "4321 * 2" | tee -a log', expect: ['Your work did not pass'] },
       inRepair.step,
