@@ -12,7 +12,7 @@ const UPLOAD_PATH = /^\/(user-attachments\/assets|[\w.-]+\/[\w.-]+\/assets\/\d+)
 const SERVER_STORE_PATH = /^(\/storage)?\/user\/\d+\/files\/[\w.-]+$/;
 
 /** Characters of HTML that are parsed between two turns of the event loop. */
-const SLICE = 8192;
+const SLICE = 2048;
 const MAX_SOURCES = 1000;
 
 /** Whether the GitHub at `web` hosts this address as an upload. Its proxy for other sites' images does not count. */

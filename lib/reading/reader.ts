@@ -7,7 +7,7 @@ import { type Kind, type Reading, type Result, read } from './readings.ts';
 import { Threads } from './threads.ts';
 
 /** Characters. No text this short is slow, and most are, so they need no thread. */
-export const SHORT = 1000;
+export const SHORT = 600;
 /** The slowest ordinary text, a table of 65,536 characters, takes about a second. */
 const LIMIT_MS = 5000;
 /** An author's slow texts may take one part in this many of a thread's time. */

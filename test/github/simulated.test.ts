@@ -201,7 +201,7 @@ test("the App's check runs, and the others' failures", async () => {
   await repository.addJob({ ...job, name: 'test', failedStep: 'Run tests' });
   await repository.addJob({ ...job, name: 'old', log: undefined });
   repository.addForeignCheck({ sha, name: 'Coverage', conclusion: 'failure', summary: '61%' });
-  const coverage = { name: 'Coverage', log: 'Coverage\n\n61%' };
+  const coverage = { name: 'Coverage', log: 'Coverage', markdown: ['61%'] };
   expect(await client.failedChecks(sha)).toEqual([
     { name: 'CI / test', failedStep: 'Run tests', log: 'it broke' },
     { name: 'CI / old', unavailable: 'the log has expired or was deleted' },

@@ -11,7 +11,7 @@ test('a text that cannot be read in time gets a reply or is named as left out, a
     await stage.issue(),
     await stage.pullRequest(),
   ];
-  await discussed.pull.comment('admin', slow);
+  await discussed.pull.comment('writer', slow);
   await discussed.pull.comment('maintainer', 'Mind the cache.');
 
   await issue.subject.label('writer', 'lathe');

@@ -1,11 +1,15 @@
-import { micromark } from 'micromark';
+import MarkdownIt from 'markdown-it';
 import { imageLink } from './http/downloads.ts';
 import type { Repository } from './state.ts';
 import type { World } from './world.ts';
 
+/** Like GitHub's own parser, it is quick whatever the text. */
+const COMMONMARK = new MarkdownIt('commonmark');
+
 /** CommonMark, with what GitHub does to comments and images: it drops the first and links the second. */
 export function renderHtml(world: World, repository: Repository, markdown: string): string {
-  return micromark(markdown, { allowDangerousHtml: true })
+  return COMMONMARK.render(markdown)
+    .trimEnd()
     .replaceAll(/<!--.*?-->/gs, '')
     .replaceAll(
       /<img\b([^>]*?)\ssrc=(["']?)([^\s"'>]*)\2([^>]*?)\s*\/?>/gi,
