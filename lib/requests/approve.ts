@@ -11,6 +11,7 @@ import type { GitHubEvent } from '../store/jobs.ts';
 import type { Context } from './context.ts';
 import { combined, type Decision } from './decision.ts';
 import { standingReviews } from './feedback.ts';
+import { reviewsAsGiven } from './given-reviews.ts';
 import { acknowledge, type Occasion, refuse, reply } from './occasion.ts';
 import { keepInStep, subjectOfIntent } from './subject.ts';
 
@@ -101,10 +102,9 @@ export async function approveByReview(
   const { store, github, now } = context;
   const waiting = (await store.ledger.ofThread(thread)).filter(({ state }) => state === 'awaiting_approval');
   if (waiting.length === 0) return {};
-  const client = github.repository(thread.repository);
-  const role = await client.roleOf(actor);
+  const role = await github.repository(thread.repository).roleOf(actor);
   // Its webhook may have been overtaken by a dismissal, or by a request for changes.
-  const review = standingReviews(await client.reviews(thread.number)).find(
+  const review = standingReviews(await reviewsAsGiven(context, thread)).find(
     ({ id, state }) => id === reviewId && state === 'approved',
   );
 
