@@ -32,8 +32,13 @@ export async function copiesOf(
   { mirror, allowance }: { mirror: Mirror; allowance: Allowance },
 ): Promise<RunArchive['copies']> {
   const { base } = task.source;
-  await mirror.obtain(base.sha, `refs/heads/${base.branch}`);
-  if (!(await wantsCopies(task, mirror))) return {};
+  if (!work.change && !hasSnapshots(task, work)) return {};
+  // The archive can do without copies, and must not wait for a base that is gone.
+  const hasBase = await mirror.obtain(base.sha, `refs/heads/${base.branch}`).then(
+    () => true,
+    () => false,
+  );
+  if (!hasBase || !(await wantsCopies(task, mirror))) return {};
   const present = await lastingTrees(task.source, mirror);
   const ifRoom = async (tree: string | undefined): Promise<string | undefined> =>
     tree && (await allowance.takeTree(tree, present)) ? tree : undefined;
@@ -52,11 +57,15 @@ async function wantsCopies({ policy, source }: Task, mirror: Mirror): Promise<bo
   return true;
 }
 
-/** None for a fork, whose code does not belong in the repository, or for a run that only reads. */
-async function snapshots({ source, mode }: Task, work: Work, mirror: Mirror): Promise<string | undefined> {
-  if (source.isFork || MODES[mode].endsAs || MODES[mode].tree !== 'code' || work.latheignore === undefined)
-    return undefined;
-  const filter = transferFilter(work.latheignore);
+/** Not for a fork, whose code does not belong in the repository, or for a run that only reads. */
+function hasSnapshots({ source, mode }: Task, { latheignore }: Work): boolean {
+  return !source.isFork && !MODES[mode].endsAs && MODES[mode].tree === 'code' && latheignore !== undefined;
+}
+
+async function snapshots(task: Task, work: Work, mirror: Mirror): Promise<string | undefined> {
+  if (!hasSnapshots(task, work)) return undefined;
+  const { source } = task;
+  const filter = transferFilter(work.latheignore ?? '');
   const { tree: imported } = await filterTree(mirror, source.head.sha, filter);
   const applied = work.change && (await putOn(mirror, source.head.sha, work.change));
   if (applied && 'conflicts' in applied) return undefined;

@@ -50,7 +50,10 @@ async function archive(task: Task, work: CheckedWork, ending: Ending, ports: Tas
   const change = isWhole ? work.change : undefined;
   // A force-push may have been made to remove a secret, so nothing of such a head is copied as it is.
   const isThere = isWhole && (await isHeadStillThere(task, ports));
+  const facts = { spending: await ports.meter.total(), provenance: await ports.provenance() };
+  const summary = await redactor.redact(summaryOf(task, work, ending, facts));
   const allowance = await allowanceFor(task, ending, ports);
+  allowance.take([{ id: 'the summary', size: Buffer.byteLength(summary) }]);
   const plan = isWhole ? pageOfPlan(task, work) : undefined;
   const planFile = `plans/${work.plan?.runId}.html`;
   const log = isWhole ? verificationLog(work) : '';
@@ -67,7 +70,6 @@ async function archive(task: Task, work: CheckedWork, ending: Ending, ports: Tas
   };
   const isSmall = lacks.patch.total === 0 && (patch?.text.length ?? 0) <= REPEATED_BYTES;
   const mayCopy = isThere && isSmall && !task.source.isUnpublished;
-  const facts = { spending: await ports.meter.total(), provenance: await ports.provenance() };
   // A merge that git made by itself has an empty patch, and is still work to hand over.
   const hasPatch = patch !== undefined && (patch.text.length > 0 || lacks.patch.total === 0);
   const run = {
@@ -79,7 +81,7 @@ async function archive(task: Task, work: CheckedWork, ending: Ending, ports: Tas
       ...session.taken,
       ...(hasPatch ? [file('patches/export.diff', patch.text)] : []),
       ...(lacks.patch.total + lacks.records.total > 0 ? [file('omitted.json', json(lacks))] : []),
-      file('summary.json', await redactor.redact(summaryOf(task, work, ending, facts))),
+      file('summary.json', summary),
     ]),
     plan: task.plan || request.omitted.includes(planFile) ? undefined : plan,
     copies: mayCopy ? await copiesOf(task, work, { mirror, allowance }) : {},

@@ -41,7 +41,7 @@ export async function exportChange(
   { before, snapshot }: { before: string; snapshot: Snapshot },
   boundary: Boundary,
 ): Promise<Export> {
-  const { tree, ignored, tooLarge } = snapshot;
+  const { tree, ignored } = snapshot;
   const tracked = async (): Promise<GitPath[]> => (await listTree(dir, tree)).map(({ path }) => path);
   const around = { ignored: ignored.paths, tracked };
   const seen = await sizedChanges(dir, { before, after: tree });
@@ -70,7 +70,7 @@ export async function exportChange(
     change: await treesOfChanges(dir, remaining()),
     everyEdit: await treesOfChanges(dir, kept),
     dropped: [
-      ...tooLarge.map((path) => ({ path: pathText(path), because: 'too-large' as const })),
+      ...(await namesOfUnread(dir, snapshot, boundary)),
       ...Array.from(reasons, ([{ path }, because]) => ({ path: pathText(path), because })),
       ...namesOfIgnored(groups, new Set(ignoredFiles.map(({ path }) => path))),
     ],
@@ -94,6 +94,21 @@ async function reasonsToDrop(
   for (const edit of await rawLfsFiles(dir, tree, remaining())) reasons.set(edit, 'lfs');
   for (const edit of overflow(remaining(), weightOf, MAX_KEPT_BYTES)) reasons.set(edit, 'too-large');
   return reasons;
+}
+
+/** Size counts against the patch only if the file would otherwise have been in it. */
+async function namesOfUnread(
+  dir: GitDir,
+  { tree, tooLarge }: Snapshot,
+  { filter }: Boundary,
+): Promise<DroppedEdit[]> {
+  if (tooLarge.length === 0) return [];
+  const inLfs = await lfsPaths(dir, tree, tooLarge);
+  return tooLarge.map((path) => {
+    const name = pathText(path);
+    if (filter(name)) return { path: name, because: 'filtered' };
+    return { path: name, because: inLfs.has(path) ? 'lfs' : 'too-large' };
+  });
 }
 
 function weightOf({ bytes }: SizedChange): number {

@@ -1,5 +1,5 @@
 import { lstat, mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { extname, join } from 'node:path';
 import type { Mirror } from '../git/mirror.ts';
 import { importPack, treeOf } from '../git/objects.ts';
 import { overflow } from '../git/patch-part.ts';
@@ -14,7 +14,9 @@ import { LIST_SCRIPT, PACK_SCRIPT } from './snapshot-scripts.ts';
 
 const MB = 1024 * 1024;
 /** GitHub takes no larger file. The total is more than a patch may have, since it counts what a merge brought. */
-const TAKEN = { file: 100 * MB, total: 300 * MB, namesakes: 1000 };
+const TAKEN = { file: 100 * MB, total: 300 * MB };
+/** Of the ignored files that may be deleted ones, going by name, and by extension alone. */
+const COMPARED = { files: 1000, bytesByName: 100 * MB, bytesByExtension: 5 * MB };
 const MAX_OUTPUT_BYTES = 500 * MB;
 const DEADLINE_MS = 10 * 60_000;
 
@@ -41,7 +43,7 @@ export interface Snapshot {
     groups: IgnoredGroup[];
     /** Those that are worth keeping. */
     kept: TreeEntry[];
-    /** Those, and the ones that have the name of a deleted file. */
+    /** Those, and the ones that a deleted file may have become. */
     taken: TreeEntry[];
   };
 }
@@ -61,27 +63,22 @@ export async function takeSnapshot(sandbox: Sandbox, request: SnapshotRequest): 
   const staged = new Set(listed('S'));
   const paths = listed('I').filter((path) => !staged.has(path));
   const groups = groupIgnored(paths, listed('F'), leftovers);
-  const deletedNames = new Set(listed('D').map(nameOf));
-  const namesakes = paths.filter((path) => deletedNames.has(nameOf(path))).slice(0, TAKEN.namesakes);
 
   const written = await sizesIn(box.workspace, [...listed('W'), ...staged]);
   const tooLarge = largestOf(written, TAKEN.total);
   const kept = new Set(worthKeeping(groups, await sizesIn(box.workspace, worthMeasuring(groups))));
-  const sizesOfNamesakes = await sizesIn(box.workspace, namesakes);
-  const largeNamesakes = largestOf(sizesOfNamesakes, TAKEN.file);
+  const wanted = new Set([...kept, ...(await perhapsMoved(box.workspace, paths, listed('D')))]);
   const orders = [
     ...[...staged].filter((path) => written.has(path) && !tooLarge.has(path)).map((path) => `S${path}`),
     ...['A.', ...Array.from(tooLarge, (path) => `A:(exclude,literal)${path}`)],
-    ...[...kept, ...sizesOfNamesakes.keys()]
-      .filter((path) => !largeNamesakes.has(path))
-      .map((path) => `I${path}`),
+    ...Array.from(wanted, (path) => `I${path}`),
   ];
   const input = Buffer.from(orders.map((order) => `${order}\0`).join(''), 'latin1');
   const output = await run(PACK_SCRIPT, reachedBase ? [reachedBase] : [], input);
   const [, commit, ignored] = /^([0-9a-f]{40}) ([0-9a-f]{40})\n/.exec(output.toString('latin1', 0, 82)) ?? [];
   if (!commit || !ignored) throw new Error("Git could not read the agent's files: it named no commit");
   await importPack(mirror, output.subarray(82), { strict: true });
-  const taken = kept.size + namesakes.length > 0 ? await listTree(mirror, ignored) : [];
+  const taken = wanted.size > 0 ? await listTree(mirror, ignored) : [];
   return {
     tree: await treeOf(mirror, commit),
     tooLarge: [...tooLarge],
@@ -118,6 +115,20 @@ async function openGit(
     const cause = ending.kind === 'limit-hit' ? `it reached the ${ending.limit} limit` : stderr.trim();
     throw new Error(`Git could not read the agent's files: ${cause}`);
   };
+}
+
+async function perhapsMoved(folder: string, ignored: GitPath[], deleted: GitPath[]): Promise<GitPath[]> {
+  async function alikeIn(trait: (path: GitPath) => string, room: number): Promise<GitPath[]> {
+    const traits = new Set(deleted.map(trait));
+    const alike = ignored.filter((path) => traits.has(trait(path))).slice(0, COMPARED.files);
+    const sizes = await sizesIn(folder, alike);
+    const tooLarge = largestOf(sizes, room);
+    return [...sizes.keys()].filter((path) => !tooLarge.has(path));
+  }
+  return [
+    ...(await alikeIn(nameOf, COMPARED.bytesByName)),
+    ...(await alikeIn(extname, COMPARED.bytesByExtension)),
+  ];
 }
 
 function tagged(output: Buffer): (tag: string) => GitPath[] {

@@ -10,6 +10,7 @@ test("a file that moved into an ignored path is kept, and a build's copy of a de
     files: FILES,
     agent: `mkdir tools/build dist private; cp src/* dist; rm src/old.js; mv plan.txt private
       cd tools; mv release.sh tag.sh build; mv lint.sh build/check.sh
+      for n in $(seq 600); do echo $n > build/$n.o; done
       echo edited >> build/release.sh; echo 'echo v2' > build/tag.sh`,
   });
   const { dropped } = await runOnNewMachine();
@@ -24,6 +25,7 @@ test("a file that moved into an ignored path is kept, and a build's copy of a de
     { path: 'plan.txt', because: 'moved-out' },
     { path: 'dist/index.js', because: 'ignored' },
     { path: 'dist/old.js', because: 'ignored' },
+    { path: 'tools/build/', because: 'ignored-too-large', files: 600 },
   ]);
 });
 
