@@ -3,13 +3,13 @@ import { treeOf } from '../git/objects.ts';
 import { testEditsIn } from '../harness/test-edits.ts';
 import { testPartsOf } from '../harness/test-parts.ts';
 import type { LostTest } from '../outcome/verification.ts';
-import { type Comparison, compareTests } from '../test-results/compare.ts';
+import { asGone, type Comparison, compareTests } from '../test-results/compare.ts';
 import { observed } from '../test-results/proof.ts';
 import type { CheckRun } from '../test-results/results.ts';
 import type { TaskPorts } from './task.ts';
 
 /** A tree, and how the checks went on it. */
-export interface Checked {
+interface Checked {
   tree: string;
   run: CheckRun;
 }
@@ -40,16 +40,20 @@ export async function lostInMerge(
 ): Promise<LostTest[]> {
   const { mirror, baselines } = ports;
   async function lostFrom(one: string, other: string): Promise<LostTest[]> {
-    const { lost } = await compareWith(one, now, ports);
+    const lost = missingIn(await compareWith(one, now, ports));
     const run = await baselines.of(other);
     if (lost.length === 0 || observed(run).hasFailed) return lost;
     const ancestor = await git(mirror, ['merge-base', one, other]);
     const removed = await compareWith(ancestor, { tree: await treeOf(mirror, other), run }, ports);
-    return without(lost, removed.lost);
+    return without(lost, missingIn(removed));
   }
   const [head, base] = parents;
   const fromHead = await lostFrom(head, base);
   return [...fromHead, ...without(await lostFrom(base, head), fromHead)];
+}
+
+function missingIn({ lost, replaced }: Comparison): LostTest[] {
+  return [...lost, ...replaced.map(asGone)];
 }
 
 /** Each of `others` takes away one test of the same name. */

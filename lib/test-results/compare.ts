@@ -1,9 +1,9 @@
 import type { LostTest } from '../outcome/verification.ts';
 import { fullName, ran, type TestResult, type TestResults } from './results.ts';
-import { type EditedFile, likeness, sourceOf } from './sources.ts';
+import { type Body, type EditedFile, keepsAllOf, likeness, sourceOf } from './sources.ts';
 
-/** A renamed test may have had a value or two changed as well. */
-const SAME_TEST = 0.8;
+/** About as much as two short tests that differ in one value. */
+const ALIKE = 0.8;
 /** Beyond this many pairs, a renamed test counts as gone, which a person can still approve. */
 const MAX_PAIRS = 20_000;
 
@@ -12,6 +12,8 @@ const NONE: TestResults = { named: [], unnamed: 0 };
 export interface Comparison {
   /** One that the runner only counted has the empty name. */
   lost: LostTest[];
+  /** Gone, with a similar one added. */
+  replaced: TestResult[];
   added: TestResult[];
   /** A lost test may be one of the added ones, under a name that is made up anew in each run. */
   namesMayVary: boolean;
@@ -38,14 +40,17 @@ export function compareTests(
   const skipped = without(left.gone, notSkipped);
   left = matchBy(({ name }) => name, { ...left, gone: notSkipped });
 
-  left = matchPairs(left, (old, now) =>
-    oldSource
-      .bodiesOf(old)
-      .some((one) => newSource.bodiesOf(now).some((other) => likeness(one, other) >= SAME_TEST)),
-  );
-  // A name that is written out in the source has not been made up by the run.
-  const { isWrittenOut } = oldSource;
-  left = matchBy((test) => (isWrittenOut(test) ? fullName(test) : withoutNumbers(test)), left);
+  const inSource = (old: TestResult, now: TestResult, holds: (one: Body, other: Body) => boolean): boolean =>
+    oldSource.bodiesOf(old).some((one) => newSource.bodiesOf(now).some((other) => holds(one, other)));
+  // Under the same template, another name is another row of data.
+  const isRenamed = (one: Body, other: Body): boolean => one.title !== other.title && keepsAllOf(one, other);
+  const areAlike = (one: Body, other: Body): boolean => likeness(one, other) >= ALIKE;
+  // A script that moves has its imports changed.
+  left = matchPairs(left, (old, now) => inSource(old, now, old.isFile ? areAlike : isRenamed));
+
+  const unedited = left.gone.filter((test) => oldSource.bodiesOf(test).length === 0);
+  const numbered = matchBy(withoutNumbers, { ...left, gone: unedited });
+  left = { ...numbered, gone: [...without(left.gone, unedited), ...numbered.gone] };
   if (beforeAgain) {
     const varying = new Set(matchBy(fullName, { gone: before.named, added: beforeAgain.named }).gone);
     left = matchPairs(left, (old) => varying.has(old));
@@ -54,21 +59,27 @@ export function compareTests(
   const { added } = left;
   // A parent of other tests, or a file that did not load, has given way to the tests in it.
   const parents = new Set(added.flatMap(({ suites }) => suites));
-  const isReplaced = (test: TestResult): boolean =>
+  const isOpened = (test: TestResult): boolean =>
     test.isFile ? added.some(({ isFile }) => !isFile) && !isDeleted(test, files) : parents.has(test.name);
-  const gone = left.gone
-    .filter((test) => !isReplaced(test))
+  const missing = left.gone
+    .filter((test) => !isOpened(test))
     .slice(Math.max(0, after.unnamed - before.unnamed));
+  const { gone } = matchPairs({ gone: missing, added }, (old, now) => inSource(old, now, areAlike));
   const unnamed = Math.max(0, before.unnamed - after.unnamed - added.length);
   return {
     lost: [
       ...skipped.map((test): LostTest => ({ name: fullName(test), how: 'skipped' })),
-      ...gone.map((test): LostTest => ({ name: fullName(test), how: 'gone' })),
+      ...gone.map(asGone),
       ...Array.from({ length: Math.min(unnamed, MAX_PAIRS) }, (): LostTest => ({ name: '', how: 'gone' })),
     ],
+    replaced: without(missing, gone),
     added,
-    namesMayVary: !beforeAgain && added.length > 0 && gone.some((test) => !isWrittenOut(test)),
+    namesMayVary: !beforeAgain && added.length > 0 && missing.some((test) => !oldSource.isWrittenOut(test)),
   };
+}
+
+export function asGone(test: TestResult): LostTest {
+  return { name: fullName(test), how: 'gone' };
 }
 
 /** A time, a port or a random id in a name has a digit in it. */

@@ -1,5 +1,5 @@
-import type { Proof } from '../outcome/verification.ts';
-import { withoutNumbers } from './compare.ts';
+import type { LostTest, Proof } from '../outcome/verification.ts';
+import { asGone, withoutNumbers } from './compare.ts';
 import { type CheckRun, fullName, type TestResult, type TestResults } from './results.ts';
 import { type EditedFile, sourceOf } from './sources.ts';
 
@@ -59,6 +59,12 @@ export function changedTestsOf(oldTests: Observed, files: EditedFile[]): string[
   return failed.length > 0
     ? failed
     : files.filter(({ before }) => before !== undefined).map(({ path }) => path);
+}
+
+/** A test may give way to a similar one only if it no longer holds. Any other was dropped. */
+export function needlesslyReplaced(replaced: TestResult[], oldTests: Observed): LostTest[] {
+  const statusNow = statusAmong(oldTests.tests?.named ?? []);
+  return replaced.filter((test) => !oldTests.hasFailed || statusNow(test) === 'passed').map(asGone);
 }
 
 export function failedTestsOf(patched: Observed, baseline: Observed): { name: string; isOld: boolean }[] {

@@ -8,8 +8,13 @@ export interface EditedFile {
   after?: string;
 }
 
-/** The words of a test's source, without its name. */
-export type Body = string[];
+/** A test's source. */
+export interface Body {
+  /** Its name as it is written there, which may be a template. */
+  title: string;
+  /** The names, values and operators of each line after that. */
+  lines: string[][];
+}
 
 export interface TestSource {
   /** A test may be found in several places, or in none. */
@@ -20,73 +25,73 @@ export interface TestSource {
 
 const MAX_LINE_LENGTH = 1000;
 const MAX_BODY_LINES = 200;
-const MAX_PLACES = 20;
+const MAX_PLACES = 10;
 const MAX_TEMPLATES = 200;
 
 const NAME = /(['"`])((?:\\.|(?!\1)[^\\]){1,300})\1|\b(?:fn|func|fun|function|def|void|Task) +(\w+)/g;
 const PLACEHOLDER = /%[a-z#]|\$?\{[^{}]*\}|\$\w+/;
+const TOKEN = /[\p{L}\p{N}_]+|[-+*/<>!&|%]/gu;
 
 /** Finds tests in one side of a patch by the names that their runner gave, so it needs to know no language. */
 export function sourceOf(files: EditedFile[], side: 'before' | 'after'): TestSource {
   const places = new Map<string, (() => Body)[]>();
   const templates = new Set<string>();
-  function note(name: string, body: () => Body): void {
-    const known = places.get(keyOf(name)) ?? [];
-    let words: Body | undefined;
-    const once = (): Body => {
-      words ??= body();
-      return words;
-    };
-    if (known.length < MAX_PLACES) places.set(keyOf(name), [...known, once]);
-    if (PLACEHOLDER.test(name) && templates.size < MAX_TEMPLATES) templates.add(name);
+  function note(title: string, linesOf: () => string[][]): void {
+    const known = places.get(keyOf(title)) ?? [];
+    if (known.length < MAX_PLACES) places.set(keyOf(title), [...known, () => ({ title, lines: linesOf() })]);
+    if (PLACEHOLDER.test(title) && templates.size < MAX_TEMPLATES) templates.add(title);
   }
 
   for (const { path, [side]: text } of files) {
     if (text === undefined) continue;
     const lines = text.split('\n').map((line) => line.slice(0, MAX_LINE_LENGTH));
     // A script, or a file of test data, gives a test its name.
-    note(posix.parse(path).name, () => wordsOf(lines.slice(0, MAX_BODY_LINES)));
+    note(posix.parse(path).name, () => tokensOf(lines.slice(0, MAX_BODY_LINES)));
     for (const [number, line] of lines.entries()) {
       for (const { 0: whole, 2: quoted, 3: declared = '', index } of line.matchAll(NAME)) {
-        note(quoted ?? declared, () => bodyAt(lines, number, index + whole.length));
+        note(quoted ?? declared, () => linesAt(lines, number, index + whole.length));
       }
     }
   }
 
-  function literally(name: string): (() => Body)[] | undefined {
+  function bodiesNamed(name: string): Body[] {
     const withoutArguments = name.replace(/[[(].*/s, '');
-    return [name, withoutArguments, posix.parse(name).name]
-      .map((each) => places.get(keyOf(each)))
-      .find(Boolean);
+    const title =
+      [name, withoutArguments, posix.parse(name).name].find((each) => places.has(keyOf(each))) ??
+      [...templates].find((template) => fits(name, template));
+    return (title && places.get(keyOf(title))?.map((body) => body())) || [];
   }
 
   const found = new Map<string, Body[]>();
   return {
     isWrittenOut: ({ name }) => places.has(keyOf(name)),
     bodiesOf({ name }) {
-      if (!found.has(name)) {
-        const template = [...templates].find((each) => fits(name, each));
-        const bodies = literally(name) ?? (template ? literally(template) : undefined) ?? [];
-        found.set(
-          name,
-          bodies.map((body) => body()),
-        );
-      }
-      return found.get(name) ?? [];
+      const bodies = found.get(name) ?? bodiesNamed(name);
+      found.set(name, bodies);
+      return bodies;
     },
   };
 }
 
-/** From 0 to 1: the share of their words that both have. */
+/** Whether the new body has every line of the old one, or differs only in where its lines break. */
+export function keepsAllOf(old: Body, now: Body): boolean {
+  const lines = new Set(now.lines.map(String));
+  const isKept =
+    old.lines.every((line) => lines.has(String(line))) || String(old.lines) === String(now.lines);
+  return old.lines.length > 0 && isKept;
+}
+
+/** From 0 to 1: the share of their tokens that both have. */
 export function likeness(one: Body, other: Body): number {
+  const [ours, theirs] = [one.lines.flat(), other.lines.flat()];
   const counts = new Map<string, number>();
-  for (const word of one) counts.set(word, (counts.get(word) ?? 0) + 1);
-  const shared = other.filter((word) => {
-    const left = counts.get(word) ?? 0;
-    counts.set(word, left - 1);
+  for (const token of ours) counts.set(token, (counts.get(token) ?? 0) + 1);
+  const shared = theirs.filter((token) => {
+    const left = counts.get(token) ?? 0;
+    counts.set(token, left - 1);
     return left > 0;
   });
-  return (2 * shared.length) / (one.length + other.length) || 0;
+  return (2 * shared.length) / (ours.length + theirs.length) || 0;
 }
 
 /** Go writes the spaces in a name as underscores. */
@@ -100,16 +105,16 @@ function fits(name: string, template: string): boolean {
 }
 
 /** The rest of the line, and those indented below it. In a table's row, the name has the rest beside it. */
-function bodyAt(lines: string[], number: number, column: number): Body {
+function linesAt(lines: string[], number: number, column: number): string[][] {
   const [first = '', ...below] = lines.slice(number, number + MAX_BODY_LINES);
-  const upTo = (indent: number): Body => {
+  const upTo = (indent: number): string[][] => {
     const end = below.findIndex((line) => /\w/.test(line) && line.search(/\S/) < indent);
-    return wordsOf([first.slice(column), ...below.slice(0, end < 0 ? undefined : end)]);
+    return tokensOf([first.slice(column), ...below.slice(0, end < 0 ? undefined : end)]);
   };
   const nested = upTo(first.search(/\S/) + 1);
   return nested.length > 0 ? nested : upTo(first.search(/\S/));
 }
 
-function wordsOf(lines: string[]): Body {
-  return lines.join('\n').match(/[\p{L}\p{N}_]+/gu) ?? [];
+function tokensOf(lines: string[]): string[][] {
+  return lines.filter((line) => /[\p{L}\p{N}]/u.test(line)).map((line) => line.match(TOKEN) ?? []);
 }

@@ -1,5 +1,5 @@
 import type { CommandResult } from '../outcome/commands.ts';
-import type { Verification } from '../outcome/verification.ts';
+import type { NotVerifiedBecause, Verification } from '../outcome/verification.ts';
 import { type CheckRun, countRan } from './results.ts';
 
 type Verdict = Pick<Verification, 'status' | 'notVerifiedBecause'>;
@@ -19,17 +19,13 @@ export function resultsAgainst({ results }: CheckRun, baseline: CheckRun): Comma
 }
 
 /** Of checks that did not fail. `isExplicit` if a person chose them, and so knows what their passing shows. */
-export function verdictOn(
-  { results, tests }: CheckRun,
-  facts: { isExplicit: boolean; lost: number },
-): Verdict {
-  const unverified = (notVerifiedBecause: Verdict['notVerifiedBecause']): Verdict => ({
-    status: 'not_verified',
-    notVerifiedBecause,
-  });
-  if (facts.lost > 0) return unverified('tests_lost');
-  if (results.length === 0) return unverified('nothing_to_run');
+export function verdictOn({ results, tests }: CheckRun, isExplicit: boolean): Verdict {
+  if (results.length === 0) return notVerified('nothing_to_run');
   if (countRan(tests) > 0) return { status: 'passed' };
-  if (tests || results.every(({ foundNoTest }) => foundNoTest)) return unverified('no_test_ran');
-  return facts.isExplicit ? { status: 'passed' } : unverified('tests_not_counted');
+  if (tests || results.every(({ foundNoTest }) => foundNoTest)) return notVerified('no_test_ran');
+  return isExplicit ? { status: 'passed' } : notVerified('tests_not_counted');
+}
+
+export function notVerified(notVerifiedBecause: NotVerifiedBecause): Verdict {
+  return { status: 'not_verified', notVerifiedBecause };
 }

@@ -106,6 +106,9 @@ test('a test that pins the old behaviour is named when the patch changes it', as
     changedTests: { first: ['rounds down'] },
     proof: { first: [{ name: 'is exact', before: 'failed' }] },
   });
+  // This one's old test still holds, so nothing called for its removal.
+  const similar = await check({ 'a.test.js': tests({ 'rounds more': 'half(2) === 1' }) });
+  expect(lostIn(similar)).toEqual(['not_verified', 'gone rounds down']);
 });
 
 test('deleting a test that kept the others from running loses it, though it never ran', async () => {

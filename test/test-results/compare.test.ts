@@ -72,10 +72,10 @@ test.each([
   ['named now, and was counted', run(2), run('a', 'b')],
   ['renamed', run('old'), run('new'), edit('a.test.js', js('old', SUBTRACTS), js('new', SUBTRACTS))],
   [
-    'renamed, and expects another value',
-    run('gives 2'),
-    run('gives 4'),
-    edit('a.test.js', js('gives 2', SUBTRACTS), js('gives 4', SUBTRACTS.replace('2', '4'))),
+    'renamed, and asserts more',
+    run('old'),
+    run('new'),
+    edit('a.test.js', js('old', SUBTRACTS), js('new', `${SUBTRACTS}\n  assert.ok(subtract(0, 0) === 0);`)),
   ],
   [
     'renamed in its template',
@@ -104,6 +104,27 @@ test.each([
   ],
 ])('a test is not lost if it is %s', (_, before, after, files = []) => {
   expect(lostOf(before, after, files)).toEqual([]);
+});
+
+test.each([
+  [
+    'another value',
+    'gives 2',
+    'gives 4',
+    js('gives 2', SUBTRACTS),
+    js('gives 4', SUBTRACTS.replace('2', '4')),
+  ],
+  [
+    'another input',
+    'empty',
+    'one',
+    js('empty', 'eq(1.0, jaro("", ""));'),
+    js('one', 'eq(1.0, jaro("a", "a"));'),
+  ],
+  ['another row', 'test_half[2]', 'test_half[4]', py('test_half'), `${py('test_half')}# 4`],
+])('a similar test with %s is new, and has replaced the old one', (_, old, now, before, after) => {
+  const { lost, replaced, added } = compareTests(run(old), run(now), edit('a', before, after));
+  expect([lost, replaced, added]).toMatchObject([[], [{ name: old }], [{ name: now }]]);
 });
 
 test('a second run of the baseline tells a name that varies from a test that is gone', () => {

@@ -1,0 +1,79 @@
+import { treeOf } from '../git/objects.ts';
+import type { Check } from '../harness/checks.ts';
+import { isTestFile, mayHoldTests } from '../harness/test-cases.ts';
+import { testPartsOf } from '../harness/test-parts.ts';
+import type { LostTest, Proof } from '../outcome/verification.ts';
+import {
+  changedTestsOf,
+  needlesslyReplaced,
+  type Observed,
+  observed,
+  proofOf,
+} from '../test-results/proof.ts';
+import type { CheckRun } from '../test-results/results.ts';
+import { compareWith, lostInMerge } from './lost-tests.ts';
+import { commitOfWork } from './project.ts';
+import type { TaskPorts } from './task.ts';
+
+/** A test without its fix may never end, so it gets a few times as long as it takes with it. */
+const PATIENCE = { times: 3, atLeastMs: 60_000 };
+
+/** A whole tree, and the commit that it would be pushed on. */
+export interface Candidate {
+  tree: string;
+  onto: string;
+  /** The agent's turn that left it. */
+  turn?: number;
+  /** If it is a merge: the other parent, and the tree of git's own merge. */
+  merge?: { parent: string; tree: string };
+}
+
+export interface Examination {
+  lost: LostTest[];
+  changed: string[];
+  proof: Proof[];
+}
+
+/**
+ * What a patch whose checks pass has done to the tests. Where that can be verified, it also runs the old tests
+ * on the patch's code, and the patch's tests on the old code.
+ */
+export async function examineTests(
+  { tree, onto, merge }: Candidate,
+  { run, checks, canVerify }: { run: CheckRun; checks: Check[]; canVerify: boolean },
+  ports: TaskPorts,
+): Promise<Examination> {
+  const { mirror, workshop, baselines } = ports;
+  const { lost, added, replaced } = merge
+    ? { lost: await lostInMerge([onto, merge.parent], { tree, run }, ports), added: [], replaced: [] }
+    : await compareWith(onto, { tree, run }, ports);
+  if (!canVerify) return { lost, changed: [], proof: [] };
+
+  const [baseline, patched] = [observed(await baselines.of(onto)), observed(run)];
+  const headTree = await treeOf(mirror, onto);
+  const { files, ...trees } = await testPartsOf(mirror, { before: merge?.tree ?? headTree, after: tree });
+  const project = await ports.projects.at(onto);
+  const tookMs = run.results.reduce((sum, { ms }) => sum + ms, 0);
+  const timeoutMs = Math.min(project.timeoutMs, Math.max(PATIENCE.atLeastMs, PATIENCE.times * tookMs));
+
+  async function on(other: string): Promise<Observed> {
+    if (other === tree) return patched;
+    if (other === headTree) return baseline;
+    const commit = await commitOfWork(mirror, other, onto);
+    return observed(await workshop.check(project, commit, checks, { timeoutMs, goesOnAfterFailure: true }));
+  }
+
+  const onlyAddsTests = files.every(({ path, before }) => before === undefined && isTestFile(path));
+  const oldTests = onlyAddsTests ? patched : await on(trees.codeAlone);
+  const allLost = [...lost, ...needlesslyReplaced(replaced, oldTests)];
+  if (allLost.length > 0) return { lost: allLost, changed: [], proof: [] };
+
+  // A patch of tests alone has no change to go without, and git's own merge may not even compile.
+  const testsAlone = merge || trees.testsAlone === tree ? undefined : await on(trees.testsAlone);
+  const sources = files.filter(({ path }) => mayHoldTests(path));
+  return {
+    lost: [],
+    changed: changedTestsOf(oldTests, files),
+    proof: testsAlone ? proofOf({ baseline, testsAlone, patched, added, files: sources }) : [],
+  };
+}
