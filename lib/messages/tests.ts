@@ -1,5 +1,5 @@
 import type { Excerpt } from '../outcome/excerpt.ts';
-import type { NotVerifiedBecause, Proof, TestsRecord } from '../outcome/verification.ts';
+import type { NotVerifiedBecause, Proof, TestsRecord, Verification } from '../outcome/verification.ts';
 
 /** In plain text, for a comment, a terminal or a page. A name is the repository's or the agent's words. */
 export interface TestList {
@@ -14,7 +14,7 @@ export const NOT_VERIFIED: Record<NotVerifiedBecause, string> = {
   tests_not_counted:
     'Lathe saw no test in what the checks printed. Have the runner print TAP or write JUnit XML, ' +
     'or name the commands in `verify`, in `.github/lathe.yml`, so that their exit code counts.',
-  tests_lost: 'Tests that ran before the patch no longer run.',
+  tests_lost: 'The checks pass, but without tests that ran before the patch.',
 };
 
 const PROOFS: Record<Proof['before'], string> = {
@@ -41,8 +41,12 @@ export function testLists(record: TestsRecord): TestList[] {
   ];
 }
 
+export function notVerifiedText(because: NotVerifiedBecause, tests: Verification['tests']): string {
+  return tests?.ran ? `${NOT_VERIFIED[because]} ${countText(tests)}` : NOT_VERIFIED[because];
+}
+
 export function countText({ ran, skipped }: { ran: number; skipped: number }): string {
-  return `${ran} test(s) ran${skipped > 0 ? `, and ${skipped} did not` : ''}.`;
+  return `${ran} test(s) ran${skipped > 0 ? `, and ${skipped} skipped` : ''}.`;
 }
 
 function listOf<T>(

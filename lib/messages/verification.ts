@@ -4,7 +4,7 @@ import { failureIn, type TestEdit, testsRecord, type Verification } from '../out
 import { duration, shortSha } from './format.ts';
 import { logExcerpt } from './log-excerpt.ts';
 import { bullets, code, cut, fenced, paragraphs, plain } from './markdown.ts';
-import { countText, NOT_VERIFIED, testLists } from './tests.ts';
+import { countText, notVerifiedText, testLists } from './tests.ts';
 
 const WORDS: Record<Verification['status'], string> = {
   passed: 'verified',
@@ -44,7 +44,8 @@ export function verificationText(report: RunReport, { isBrief }: { isBrief: bool
     verification && failure && failureText(verification, failure, outputBytes),
     notes?.filter(Boolean).join(' '),
     verification?.status === 'passed' && [passedText(verification), rounds].filter(Boolean).join(' '),
-    verification?.notVerifiedBecause && `**Not verified.** ${NOT_VERIFIED[verification.notVerifiedBecause]}`,
+    verification?.notVerifiedBecause &&
+      `**Not verified.** ${notVerifiedText(verification.notVerifiedBecause, verification.tests)}`,
     verification && testsText(verification, isBrief ? 5 : 15),
     !failure && setup?.status === 'failed' && setupFailureText(setup.failed, outputBytes),
     testEdits.total > 0 &&

@@ -4,7 +4,9 @@ import { isTestFile, mayHoldTests } from '../harness/test-cases.ts';
 import { testPartsOf } from '../harness/test-parts.ts';
 import type { LostTest, Proof } from '../outcome/verification.ts';
 import {
+  agreed,
   changedTestsOf,
+  mayBeChance,
   needlesslyReplaced,
   type Observed,
   observed,
@@ -60,7 +62,10 @@ export async function examineTests(
     if (other === tree) return patched;
     if (other === headTree) return baseline;
     const commit = await commitOfWork(mirror, other, onto);
-    return observed(await workshop.check(project, commit, checks, { timeoutMs, goesOnAfterFailure: true }));
+    const once = async (): Promise<Observed> =>
+      observed(await workshop.check(project, commit, checks, { timeoutMs, goesOnAfterFailure: true }));
+    const first = await once();
+    return mayBeChance(first, baseline, files) ? agreed(first, await once()) : first;
   }
 
   const onlyAddsTests = files.every(({ path, before }) => before === undefined && isTestFile(path));

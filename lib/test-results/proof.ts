@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { LostTest, Proof } from '../outcome/verification.ts';
 import { asGone, withoutNumbers } from './compare.ts';
 import { type CheckRun, fullName, type TestResult, type TestResults } from './results.ts';
@@ -65,6 +66,28 @@ export function changedTestsOf(oldTests: Observed, files: EditedFile[]): string[
 export function needlesslyReplaced(replaced: TestResult[], oldTests: Observed): LostTest[] {
   const statusNow = statusAmong(oldTests.tests?.named ?? []);
   return replaced.filter((test) => !oldTests.hasFailed || statusNow(test) === 'passed').map(asGone);
+}
+
+/** Whether a test has failed that passed in the baseline and whose source is untouched. It may only be flaky. */
+export function mayBeChance(run: Observed, baseline: Observed, files: EditedFile[]): boolean {
+  const statusBefore = statusAmong(baseline.tests?.named ?? []);
+  const [before, after] = [sourceOf(files, 'before'), sourceOf(files, 'after')];
+  return failuresIn(run).some(
+    (test) =>
+      statusBefore(test) === 'passed' && isDeepStrictEqual(before.bodiesOf(test), after.bodiesOf(test)),
+  );
+}
+
+/** Of two runs of one tree, with a test failed only if it failed in both. */
+export function agreed(first: Observed, second: Observed): Observed {
+  const statusFirst = statusAmong(first.tests?.named ?? []);
+  const isChance = (test: TestResult): boolean => test.status === 'failed' && statusFirst(test) === 'passed';
+  const { hasFailed, tests } = second;
+  const named =
+    tests?.named.map((test): TestResult => (isChance(test) ? { ...test, status: 'passed' } : test)) ?? [];
+  const failures = failuresIn(second);
+  const isAllChance = failures.length > 0 && failures.every(isChance);
+  return { hasFailed: hasFailed && !isAllChance, tests: tests && { ...tests, named } };
 }
 
 export function failedTestsOf(patched: Observed, baseline: Observed): { name: string; isOld: boolean }[] {

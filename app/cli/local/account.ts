@@ -13,7 +13,7 @@ import { costText, spentText } from '../../../lib/messages/receipt.ts';
 import { changeText, notesOn } from '../../../lib/messages/result.ts';
 import { findingText, stoppedText } from '../../../lib/messages/secrets.ts';
 import { reflectionLines } from '../../../lib/messages/skill-pull.ts';
-import { countText, NOT_VERIFIED, testLists } from '../../../lib/messages/tests.ts';
+import { countText, notVerifiedText, testLists } from '../../../lib/messages/tests.ts';
 import { TEST_EDITS, verdict } from '../../../lib/messages/verification.ts';
 import type { RunReport } from '../../../lib/outcome/report.ts';
 import { failureIn, testsRecord } from '../../../lib/outcome/verification.ts';
@@ -133,7 +133,7 @@ function checksOf({ verification, setup }: RunReport): string[] {
     ];
   const failed = failureIn(verification) ?? (setup?.status === 'failed' ? setup.failed : undefined);
   const because = verification?.notVerifiedBecause;
-  if (!failed) return because ? [`Not verified. ${NOT_VERIFIED[because]}`] : [];
+  if (!failed) return because ? [`Not verified. ${notVerifiedText(because, verification?.tests)}`] : [];
   const what = failureIn(verification) ? 'Verification' : 'Setup';
   const isOld = verification?.withoutPatch === 'failed' ? ' It fails without the patch too.' : '';
   return [
