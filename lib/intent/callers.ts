@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { TOKEN_ROLES } from '../config/token-roles.ts';
-import type { Role } from './gate.ts';
+
+export type Role = 'admin' | 'maintain' | 'write' | 'none';
 
 export { TOKEN_ROLES };
 export type TokenRole = (typeof TOKEN_ROLES)[number];

@@ -1,9 +1,7 @@
-import { tokenIn } from './callers.ts';
+import { type Role, tokenIn } from './callers.ts';
 import { warningsOf } from './free-form.ts';
 import { hasSubject, type Intent, type SubjectIntent } from './intent.ts';
 import { cameLate, LATE_MINUTES } from './lateness.ts';
-
-export type Role = 'admin' | 'maintain' | 'write' | 'none';
 
 export interface Verdict {
   allowed: boolean;

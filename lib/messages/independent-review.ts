@@ -1,5 +1,3 @@
-import type { CheckRunContent } from '../github/github.ts';
-
 export const REVIEW_CHECK_NAME = 'Lathe / independent review';
 
 /** They name nobody, so a check that has the right conclusion is never out of date. */
@@ -20,7 +18,7 @@ export const REVIEW_CHECKS = {
     summary:
       'Lathe opened this pull request, so this commit needs the approval of someone with write access who did not ask Lathe for work on it. If several people did, the approvals of two of them count as one.',
   },
-} as const satisfies Record<string, Omit<CheckRunContent, 'buttons'>>;
+} as const;
 
 export function notIndependent(login: string): string {
   return `@${login} asked Lathe for work in this pull request, so their approval is not an independent review. Someone else with write access has to approve it.`;

@@ -12,19 +12,12 @@ import { makePlan } from './make-plan.ts';
 import { MODES } from './modes.ts';
 import { noPatch, type Patch, takePatch } from './patch.ts';
 import { placeFindings } from './place-findings.ts';
-import type { Work } from './progress.ts';
+import type { Draft, Work } from './progress.ts';
 import type { Task, TaskPorts } from './task.ts';
 import { taskFiles } from './task-files.ts';
 
 /** Of what the agent says. The transcript has the rest. */
 const KEPT_CHARACTERS = { answer: 16_000, other: 4000 };
-
-/** Work that is ready to be saved. */
-export interface Draft {
-  work: Work;
-  diff: string;
-  conversation?: Buffer;
-}
 
 /** For a run in which no agent got to work. */
 export async function emptyWork(

@@ -1,7 +1,6 @@
 import type { Mirror } from '../git/mirror.ts';
 import { importPack, writePack } from '../git/objects.ts';
-import type { Draft } from './collect.ts';
-import { recall, recallPack, saveWork, treesOf, type Work } from './progress.ts';
+import { type Draft, recall, recallPack, saveWork, treesOf, type Work } from './progress.ts';
 import type { Journal } from './task.ts';
 
 /** With the trees that it names, so that a worker with an empty disk can go on. */

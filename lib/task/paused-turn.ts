@@ -1,6 +1,5 @@
-import type { Draft } from './collect.ts';
 import { restoreWork, saveDraft } from './drafts.ts';
-import { recall, recallConversation, recallDiff, type Work } from './progress.ts';
+import { type Draft, recall, recallConversation, recallDiff, type Work } from './progress.ts';
 import type { Journal, TaskPorts } from './task.ts';
 
 const PREFIX = 'paused/';

@@ -1,9 +1,9 @@
 import { UserError } from '../config/user-error.ts';
 import type { Outcome } from '../outcome/outcome.ts';
-import { type Draft, emptyWork } from './collect.ts';
+import { emptyWork } from './collect.ts';
 import { carriedOn, restoreWork, saveDraft } from './drafts.ts';
 import { MODES } from './modes.ts';
-import { recallDiff, type Work } from './progress.ts';
+import { type Draft, recallDiff, type Work } from './progress.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
 import { runTurn } from './turn.ts';
 import { undoWork } from './undo.ts';

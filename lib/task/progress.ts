@@ -65,6 +65,13 @@ export function treesOf({ records, change }: Work): string[] {
   return [...Object.values(records), change?.before, change?.after].filter((tree) => tree !== undefined);
 }
 
+/** Work that is ready to be saved. */
+export interface Draft {
+  work: Work;
+  diff: string;
+  conversation?: Buffer;
+}
+
 /** `from` is the tip that it replaces, if there was one. Without an `answer`, nobody knows whether it landed. */
 export const Push = z.object({
   sha: z.string(),

@@ -2,10 +2,10 @@ import type { Outcome } from '../outcome/outcome.ts';
 import { timeWaits } from '../proxy/timed-meter.ts';
 import type { AgentEnding } from '../runners/agent.ts';
 import { runSession, type Session, type Turn, timeLeftMs } from './agent-session.ts';
-import { collectWork, type Draft } from './collect.ts';
+import { collectWork } from './collect.ts';
 import { carriedOn } from './drafts.ts';
 import { restorePausedTurn, savePausedTurn } from './paused-turn.ts';
-import { recall, save } from './progress.ts';
+import { type Draft, recall, save } from './progress.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
 
 /** An agent that a crash interrupted starts again once. */

@@ -3,9 +3,10 @@ import { git } from '../git/git.ts';
 import { mergeCommits } from '../git/merge.ts';
 import { isAncestor, treeOf } from '../git/objects.ts';
 import { collidesWith } from '../git/paths.ts';
-import { type Draft, emptyWork } from './collect.ts';
+import { emptyWork } from './collect.ts';
 import { judgePatch } from './patch.ts';
 import { fetchSource } from './prepare.ts';
+import type { Draft } from './progress.ts';
 import type { Task, TaskPorts } from './task.ts';
 
 /** The reverse of one commit, which is then published like any agent's change. */
