@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import { cut } from '../lib/messages/markdown.ts';
 import type { TranscriptEvent } from '../lib/outcome/transcript.ts';
 import type { Redactor } from '../lib/redact/redactor.ts';
@@ -8,19 +7,43 @@ import type { WorkerContext } from './context.ts';
 
 const TEXT_BYTES = 8000;
 const NAME_BYTES = 100;
+/** An agent can print faster than Redis takes it. The oldest events then go, as they would in the store. */
+const BACKLOG = { events: 2000, bytes: 2 * 1024 * 1024 };
 
-/** Lets people follow a run. The archive has the whole transcript, so a fault here stops nothing. */
+/** Lets people follow a run. The archive has the transcript, so a fault here stops nothing. */
 export function transcribe(
   { store, redactor, log }: WorkerContext,
   runId: string,
 ): (event: AgentEvent) => void {
-  const inOrder = pLimit(1);
+  const waiting: { event: AgentEvent; bytes: number }[] = [];
+  let waitingBytes = 0;
+  let isBusy = false;
+
   async function keep(event: AgentEvent): Promise<void> {
     await store.transcript(runId).add(await fitToShow(event, redactor));
     await store.feed.add({ kind: 'run', id: runId });
   }
+
+  function takeOldest(): AgentEvent | undefined {
+    const oldest = waiting.shift();
+    waitingBytes -= oldest?.bytes ?? 0;
+    return oldest?.event;
+  }
+
+  async function catchUp(): Promise<void> {
+    isBusy = true;
+    for (let event = takeOldest(); event; event = takeOldest()) {
+      await keep(event).catch((err: unknown) => log.warn({ err }, 'Could not keep an event of a run'));
+    }
+    isBusy = false;
+  }
+
   return (event) => {
-    inOrder(keep, event).catch((err: unknown) => log.warn({ err }, 'Could not keep an event of a run'));
+    const bytes = JSON.stringify(event).length;
+    while (waiting.length >= BACKLOG.events || waitingBytes > BACKLOG.bytes) takeOldest();
+    waiting.push({ event, bytes });
+    waitingBytes += bytes;
+    if (!isBusy) void catchUp();
   };
 }
 

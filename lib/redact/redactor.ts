@@ -28,9 +28,22 @@ export function alsoHiding(redactor: Redactor, values: string[]): Redactor {
   };
 }
 
+/** In one pass, however many secrets there are. Those that overlap are taken out together. */
 export function without(text: string, secrets: Pick<Secret, 'value'>[]): string {
-  const values = [...new Set(secrets.map(({ value }) => value))].filter(Boolean);
-  // Longest first, so that no end of a secret that holds another is left over.
-  values.sort((a, b) => b.length - a.length);
-  return values.reduce((rest, value) => rest.replaceAll(value, '[redacted]'), text);
+  const values = new Set(secrets.map(({ value }) => value).filter(Boolean));
+  if (values.size === 0) return text;
+  const lengths = [...new Set([...values].map(({ length }) => length))].sort((a, b) => b - a);
+  const starts = new Set(
+    [...values].map((value) => value.slice(0, 4).replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')),
+  );
+  let [redacted, end] = ['', 0];
+  for (const { index } of text.matchAll(new RegExp(`(?=${[...starts].join('|')})`, 'g'))) {
+    const length = lengths.find(
+      (each) => index + each <= text.length && values.has(text.slice(index, index + each)),
+    );
+    if (!length) continue;
+    if (index >= end) redacted += `${text.slice(end, index)}[redacted]`;
+    end = Math.max(end, index + length);
+  }
+  return redacted + text.slice(end);
 }

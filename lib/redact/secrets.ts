@@ -51,8 +51,8 @@ const ESCAPE = /\\(?:[nrt]|u[0-9a-f]{4})|\[[\d;]{0,20}m/g;
 /** These rules report a range that starts at the secret's name, and so stops short of its end. */
 const MISPLACED = new Set(['AWSSecretAccessKey', 'Npmrc_authToken', 'PackageJSON_xOauthToken']);
 
-/** In characters. At once, a transcript at its limit would take a gigabyte. No secret is longer than the overlap. */
-const [PIECE, OVERLAP] = [512 * 1024, 32 * 1024];
+/** In characters. secretlint takes many times a text's size in memory. None of its secrets is longer than the overlap. */
+const [PIECE, OVERLAP] = [64 * 1024, 12 * 1024];
 
 /** The part of the search that is quick enough for every log line. */
 export function findObviousSecrets(text: string, known: readonly string[]): Match[] {

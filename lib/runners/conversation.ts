@@ -1,5 +1,7 @@
+import { once } from 'node:events';
+import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { gunzip, gzip } from 'node:zlib';
+import { createGzip, gunzip } from 'node:zlib';
 import { z } from 'zod';
 import { parseJsonObject } from '../config/json.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
@@ -38,14 +40,29 @@ export async function takeConversation(
 ): Promise<Buffer | undefined> {
   const header = Header.safeParse({ version: VERSION, cli: cli.name, id }).data;
   if (!header) return undefined;
-  const { ending, stdout } = await sandbox.run({
-    box,
-    argv: ['sh', '-c', READ_SESSION, 'sh', cli.sessionsFolder, id],
-    timeoutMs: READ_TIMEOUT_MS,
-    maxOutputBytes: MAX_SESSION_BYTES,
-  });
-  // A CLI that was stopped may have written half a line.
-  const lines = stdout.subarray(0, stdout.lastIndexOf('\n') + 1);
-  if (ending.kind !== 'exited' || ending.code !== 0 || lines.length === 0) return undefined;
-  return promisify(gzip)(Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), lines]));
+  // Compressed as it comes, so that the whole is never in memory.
+  const packer = createGzip();
+  const packed = buffer(packer);
+  packer.write(`${JSON.stringify(header)}\n`);
+  let unfinishedLine: Buffer[] = [];
+  let hasLine = false;
+  const { ending } = await sandbox
+    .run({
+      box,
+      argv: ['sh', '-c', READ_SESSION, 'sh', cli.sessionsFolder, id],
+      timeoutMs: READ_TIMEOUT_MS,
+      maxOutputBytes: MAX_SESSION_BYTES,
+      // A CLI that was stopped may have written half a line.
+      onBytes(chunk) {
+        const end = chunk.lastIndexOf('\n') + 1;
+        if (end > 0) {
+          for (const part of [...unfinishedLine, chunk.subarray(0, end)]) packer.write(part);
+          [unfinishedLine, hasLine] = [[], true];
+        }
+        unfinishedLine.push(chunk.subarray(end));
+      },
+      whenReady: async () => void (packer.writableNeedDrain && (await once(packer, 'drain'))),
+    })
+    .finally(() => packer.end());
+  return ending.kind === 'exited' && ending.code === 0 && hasLine ? packed : undefined;
 }

@@ -7,6 +7,7 @@ import { commandResult } from './command.ts';
 import { openConversation, type Session, takeConversation } from './conversation.ts';
 import { decideEnding } from './ending.ts';
 import { furnishHome, type Invocation, invocationOf, type RunnerDeps } from './invocation.ts';
+import { KeptEvents } from './kept-output.ts';
 import { RUNNERS } from './registry.ts';
 import { failed, plainResult } from './result.ts';
 import { readTuiSession } from './tui-session.ts';
@@ -75,9 +76,9 @@ async function attempt(
   request: AgentRequest,
   invocation: Invocation,
 ): Promise<Attempt> {
-  const events: AgentEvent[] = [];
+  const kept = new KeptEvents();
   function onEvent(event: AgentEvent): void {
-    events.push(event);
+    kept.add(event);
     request.onEvent?.(event);
   }
 
@@ -99,6 +100,7 @@ async function attempt(
   if (isPlain && ending.kind === 'finished')
     ending = await onceThereIsRoom(request.signal, () => commandResult(sandbox, request, stdout));
 
+  const events = kept.all;
   const reported = events.find((event) => event.kind === 'started')?.sessionId;
   const sessionId = reported && FOLDER_NAME.test(reported) ? reported : invocation.sessionId;
   const { outputFile } = RUNNERS[request.runner];

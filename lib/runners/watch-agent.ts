@@ -7,6 +7,7 @@ import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { AgentRequest } from './agent.ts';
 import type { Observed } from './ending.ts';
 import type { Invocation } from './invocation.ts';
+import { KEPT_BYTES, KeptText } from './kept-output.ts';
 import { proxyVariables } from './model-access.ts';
 import type { Verdict } from './runner.ts';
 
@@ -43,7 +44,8 @@ export async function watchAgent(
   // A login's traffic goes straight to its provider, which the proxy would refuse.
   const outside = network && !invocation.usesOwnLogin ? new ForwardProxy(networkRules, network) : undefined;
   const proxy = await startProxy({ upstreams, meter, prices, outside, onStop });
-  const { ending, stdout, stderr } = await sandbox
+  const stdout = new KeptText(read ? KEPT_BYTES.events : KEPT_BYTES.text);
+  const { ending, stderr } = await sandbox
     .run({
       box,
       argv,
@@ -62,6 +64,7 @@ export async function watchAgent(
       },
       maxOutputBytes: MAX_OUTPUT_BYTES,
       signal: AbortSignal.any([signal, stopper.signal]),
+      onBytes: (chunk) => stdout.add(chunk),
       onLine: read && onLine,
     })
     .finally(() => {

@@ -1,7 +1,10 @@
 import { StringDecoder } from 'node:string_decoder';
 import type { SandboxCommand } from './sandbox.ts';
+import { Tail } from './tail.ts';
 
 const STDERR_BYTES = 64 * 1024;
+/** In characters. Parsed, a line can take many times its size. */
+const LONGEST_LINE = 2 * 1024 * 1024;
 
 /** Keeps what a command prints, in bounded memory, and passes on its whole lines. */
 export class Output {
@@ -10,13 +13,14 @@ export class Output {
   readonly #onLine?: (line: string) => void;
   readonly #onBytes?: (chunk: Buffer) => void;
   readonly #onErrorBytes?: (chunk: Buffer) => void;
+  readonly #stderr = new Tail(STDERR_BYTES);
   #room: number;
-  #unfinishedLine = '';
-  #stderr = Buffer.alloc(0);
+  /** Undefined while one that is too long is passed over. */
+  #unfinishedLine: string | undefined = '';
 
   constructor({ maxOutputBytes, onLine, onBytes, onErrorBytes }: SandboxCommand) {
     this.#room = maxOutputBytes;
-    this.#onLine = onBytes ? undefined : onLine;
+    this.#onLine = onLine;
     this.#onBytes = onBytes;
     this.#onErrorBytes = onErrorBytes;
   }
@@ -30,7 +34,7 @@ export class Output {
   }
 
   get stderr(): string {
-    return this.#stderr.toString();
+    return this.#stderr.bytes.toString();
   }
 
   addStdout(chunk: Buffer): void {
@@ -39,21 +43,28 @@ export class Output {
     if (this.#onBytes) this.#onBytes(kept);
     else this.#stdout.push(kept);
     if (!this.#onLine) return;
-    const lines = this.#decoder.write(kept).split('\n');
-    lines[0] = this.#unfinishedLine + lines[0];
-    this.#unfinishedLine = lines.pop() ?? '';
-    for (const line of lines) this.#onLine(line);
+    const [rest = '', ...starts] = this.#decoder.write(kept).split('\n');
+    this.#addToLine(rest);
+    for (const start of starts) {
+      if (this.#unfinishedLine !== undefined) this.#onLine(this.#unfinishedLine);
+      this.#unfinishedLine = start;
+    }
   }
 
   addStderr(chunk: Buffer): void {
-    this.#stderr = Buffer.concat([this.#stderr, chunk]).subarray(-STDERR_BYTES);
+    this.#stderr.add(chunk);
     if (this.#onErrorBytes && !this.overflowed) this.#onErrorBytes(this.#whatFits(chunk));
   }
 
   /** Passes on a last line that has no line break. */
   finishLine(): void {
-    const line = this.#unfinishedLine + this.#decoder.end();
-    if (line) this.#onLine?.(line);
+    this.#addToLine(this.#decoder.end());
+    if (this.#unfinishedLine) this.#onLine?.(this.#unfinishedLine);
+  }
+
+  #addToLine(text: string): void {
+    const line = this.#unfinishedLine?.concat(text);
+    this.#unfinishedLine = line !== undefined && line.length <= LONGEST_LINE ? line : undefined;
   }
 
   #whatFits(chunk: Buffer): Buffer {

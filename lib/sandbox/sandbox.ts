@@ -30,8 +30,9 @@ export interface SandboxCommand {
   /** More output than this, on stdout and to `onErrorBytes` together, stops the command. */
   maxOutputBytes: number;
   signal?: AbortSignal;
+  /** A line of more than two million characters is passed over. */
   onLine?(line: string): void;
-  /** Takes stdout as it comes, in place of `onLine` and the result. */
+  /** Takes stdout as it comes, in place of the result. */
   onBytes?(chunk: Buffer): void;
   /** Takes stderr as it comes. The result still has its end. */
   onErrorBytes?(chunk: Buffer): void;

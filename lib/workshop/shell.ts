@@ -1,5 +1,6 @@
 import type { CommandResult } from '../outcome/commands.ts';
 import type { Sandbox, SandboxCommand, SandboxEnding } from '../sandbox/sandbox.ts';
+import { Tail } from '../sandbox/tail.ts';
 import type { OutputFilter } from './line-filter.ts';
 
 const KEPT_BYTES = 32 * 1024;
@@ -35,10 +36,7 @@ export async function runLine(
   filter?: OutputFilter,
 ): Promise<CommandResult> {
   const startedAt = Date.now();
-  let tail = Buffer.alloc(0);
-  function keep(bytes: Buffer): void {
-    tail = Buffer.concat([tail, bytes]).subarray(-KEPT_BYTES);
-  }
+  const tail = new Tail(KEPT_BYTES);
   const { ending } = await sandbox.run({
     ...shell,
     argv: ['/bin/sh', '-c', LAUNCHER, 'sh', command],
@@ -48,12 +46,17 @@ export async function runLine(
     // Nobody is there to answer a prompt, or to end a test runner's watch mode.
     env: { CI: 'true', NO_COLOR: '1', ...shell.env },
     maxOutputBytes: MAX_OUTPUT_BYTES,
-    onBytes: (chunk) => keep(filter?.write(chunk) ?? chunk),
+    onBytes: (chunk) => tail.add(filter?.write(chunk) ?? chunk),
   });
-  if (filter) keep(filter.end());
+  if (filter) tail.add(filter.end());
   shell.signal.throwIfAborted();
   const failure = failureOf(ending);
-  return { command, ...(failure && { failure }), output: fromWholeLine(tail), ms: Date.now() - startedAt };
+  return {
+    command,
+    ...(failure && { failure }),
+    output: fromWholeLine(tail.bytes),
+    ms: Date.now() - startedAt,
+  };
 }
 
 /** Half a line could be half a secret, which the redactor would not know. */

@@ -110,13 +110,32 @@ describe('limits hold whatever the agent does', () => {
     });
   });
 
-  test('endless output is cut off at 20 MB', async () => {
+  test('endless output is cut off at 20 MB, and its two ends are kept', async () => {
     const { run } = await standIn('yes "$(seq -s , 1000)"');
 
     const { ending, transcripts } = await run('claude-p-stream');
 
     expect(ending).toEqual({ kind: 'limit-hit', limit: 'output' });
-    expect(transcripts['stdout.jsonl']?.length).toBe(20 * 1024 * 1024);
+    expect(transcripts['stdout.jsonl']?.length).toBeLessThan(4.01 * 1024 * 1024);
+    expect(
+      transcripts['stdout.jsonl']?.match(/,1000\n\[Lathe left out \d+ bytes here.\]\n1,2,/g),
+    ).toHaveLength(1);
+  });
+
+  test('a result counts after a line too long to read, and more events than are kept', async () => {
+    const said = { type: 'assistant', message: { content: [{ type: 'text', text: 'y'.repeat(1000) }] } };
+    const { run } = await standIn(
+      `head -c 5000000 /dev/zero; echo; yes '${JSON.stringify(said)}' | head -n 8000; ${print(RESULT)}`,
+    );
+
+    const { ending, events } = await run('claude-p-stream');
+
+    expect(ending).toEqual({ kind: 'finished', result: DONE });
+    expect(events.length).toBeLessThan(4000);
+    expect(events).toContainEqual({
+      kind: 'message',
+      text: `[Lathe left out ${8001 - events.length} events here.]`,
+    });
   });
 });
 
