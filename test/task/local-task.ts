@@ -61,7 +61,7 @@ export async function localTask({
   const runAgent = createAgentRunner({ sandbox, settings: settings.agent, searchPath });
 
   /** Each call is another machine, which has only the journal. It dies instead of the first write that matches. */
-  async function runOnNewMachine(diesAt = undefined) {
+  async function runOnNewMachine(diesAt = undefined, signal = new AbortController().signal) {
     const [saved, last] = legs;
     const machine = await mkdtemp(join(dir, 'machine-'));
     const mirror = await Mirror.open({ path: join(machine, 'mirror'), searchPath }, { url: cwd });
@@ -90,7 +90,7 @@ export async function localTask({
         author: async () => ({ name: 'Lathe', email: 'lathe@example.com' }),
         clear: async () => undefined,
       },
-      signal: new AbortController().signal,
+      signal,
       provenance: async () => ({}),
       givesUpOn: () => false,
     });
