@@ -35,7 +35,7 @@ const FrontMatter = z
     'allowed-tools': z
       .union([
         z.array(z.string()),
-        z.string().transform((tools) => tools.match(/[^\s,(]+(\([^)]{0,500}\))?/g) ?? []),
+        z.string().transform((tools) => tools.match(/[^\s,(]+(\([^)]{0,200}\))?/g) ?? []),
       ])
       .catch([]),
     metadata: z.object({ category: z.string().trim() }).catch({ category: '' }),
