@@ -90,17 +90,15 @@ function collect(task: Task, ports: TaskPorts, turn: TimedTurn, session: Session
 async function pause(task: Task, ports: TaskPorts, turn: TimedTurn, session: Session): Promise<void> {
   const { run } = session;
   const { before } = turn;
-  const { work, diff } = await collect(task, ports, turn, {
+  const draft = await collect(task, ports, turn, {
     ...session,
     run: { ...run, ending: { kind: 'aborted' } },
   });
   // These are settled when the turn ends.
-  const unsettled = { repairs: before?.repairs ?? work.repairs, improvement: before?.improvement };
-  await savePausedTurn({ work: { ...work, ...unsettled }, diff, conversation: run.conversation }, ports);
+  const unsettled = { repairs: before?.repairs ?? draft.work.repairs, improvement: before?.improvement };
+  await savePausedTurn({ ...draft, work: { ...draft.work, ...unsettled } }, ports);
 }
 
-/** A paused turn is saved as a canceled one would be, unless its patch calls for another outcome. */
-function leftUnfinished({ work, diff }: Draft, cause: Outcome): Draft {
-  const outcome = work.outcome?.kind === 'canceled' ? cause : work.outcome;
-  return { work: { ...carriedOn(work, Date.now()), outcome }, diff };
+function leftUnfinished(paused: Draft, outcome: Outcome): Draft {
+  return { ...paused, work: { ...carriedOn(paused.work, Date.now()), outcome } };
 }
