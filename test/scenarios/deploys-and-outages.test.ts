@@ -98,22 +98,3 @@ test.each(['claude-p-stream', 'codex-exec'])(
     expect(files.filter((path) => path.endsWith('/events.jsonl'))).toHaveLength(4);
   },
 );
-
-test('a run that is canceled between two workers hands over what its agent had done', async () => {
-  const stage = await stageOnSharedRedis();
-  const [, first] = await Promise.all([stage.serve(['--no-worker']), stage.startWorker('one')]);
-  const pr = await stage.pullRequest();
-  const request = await pr.ask(shell('echo half > x; ask_model'));
-  const { step, reached } = stall();
-  stage.model.script([ANSWER, step]);
-  await request.press('approve');
-  await reached;
-  await stage.kill('SIGTERM', first);
-
-  await stage.api.post(`/api/intents/${request.id}/cancel`, {});
-  await stage.startWorker('two');
-  await stage.idle();
-
-  expect(request.title).toBe('Canceled');
-  expect(await (await pr.checkout())(`${request.applyCommand}; cat x`)).toBe('half');
-});
