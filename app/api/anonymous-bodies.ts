@@ -14,6 +14,9 @@ export const BODY_LIMITS: BodyLimits = { maxBytes: 64 * 1024 * 1024, timeoutMs: 
 /** About what a request takes before its first byte, so that empty ones are bounded too. */
 const REQUEST_BYTES = 16 * 1024;
 
+/** Size counts against a body only up to here, or a large delivery would go before many small stalled ones. */
+const LARGE_BYTES = 128 * 1024;
+
 interface Upload {
   bytes: number;
   startedAt: number;
@@ -23,7 +26,7 @@ interface Upload {
 /**
  * Bounds the memory and time of bodies whose sender is not known until they are whole: webhooks, logins and
  * the setup form. Refusing newcomers when full would let a few stalled senders shut GitHub out, so room is
- * made by dropping whichever has held the most for the longest.
+ * made by dropping the oldest. Small ones, as nearly all deliveries are, age more slowly.
  */
 export function limitAnonymousBodies(server: FastifyInstance, { maxBytes, timeoutMs }: BodyLimits): void {
   const uploads = new Set<Upload>();
@@ -74,7 +77,7 @@ function hasBody({ headers }: FastifyRequest): boolean {
 
 function costliest(uploads: Upload[]): Upload {
   const now = performance.now();
-  const cost = ({ bytes, startedAt }: Upload): number => bytes * (now - startedAt);
+  const cost = ({ bytes, startedAt }: Upload): number => Math.min(bytes, LARGE_BYTES) * (now - startedAt);
   return uploads.reduce((worst, upload) => (cost(upload) > cost(worst) ? upload : worst));
 }
 

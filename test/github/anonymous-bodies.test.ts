@@ -26,7 +26,6 @@ async function serverWith(limits) {
 test('a large body gets room from smaller ones that have stalled', async () => {
   const start = await serverWith({});
   const stalled = [await start(300_000), await start(300_000), await start(300_000)];
-  await sleep(1000);
   expect(await (await start(500_000)).finish()).toBe(200);
   expect(await Promise.all(stalled.map(({ finish }) => finish()))).toEqual([503, 503, 200]);
 });
