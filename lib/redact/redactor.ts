@@ -17,15 +17,30 @@ export function createRedactor(known: readonly string[]): Redactor {
   };
 }
 
-/** A diff breaks a secret of several lines apart, so each line is hidden by itself. */
-export function alsoHiding(redactor: Redactor, values: string[]): Redactor {
-  const lines = values.flatMap((value) => value.split(/\r?\n/)).filter((line) => line.trim().length > 3);
+/** A secret that was found once, which is then known wherever it stands. */
+export type SeenSecret = Pick<Finding, 'value' | 'kind' | 'masked'>;
+
+/** Some secrets are recognised only by what stands beside them, which a summary or a test's output lacks. */
+export function alsoKnowing(redactor: Redactor, seen: SeenSecret[] = []): Redactor {
+  if (seen.length === 0) return redactor;
+  // A diff breaks a secret of several lines apart, so each line is hidden by itself.
+  const lines = seen.flatMap(({ value }) => value.split(/\r?\n/)).filter((line) => line.trim().length > 3);
   const secrets = lines.map((value) => ({ value }));
   return {
-    find: redactor.find,
+    async find(text, path) {
+      const found = await redactor.find(text, path);
+      const others = seen.filter(({ value }) => !found.some((each) => each.value === value));
+      return [...found, ...others.flatMap((secret) => findingIn(text, { ...secret, isOwn: false }))];
+    },
     redact: async (text) => without(await redactor.redact(text), secrets),
     redactQuickly: (text) => without(redactor.redactQuickly(text), secrets),
   };
+}
+
+/** None if the text lacks it. */
+export function findingIn(text: string, secret: Omit<Finding, 'line'>): Finding[] {
+  const index = text.indexOf(secret.value);
+  return index < 0 ? [] : [{ ...secret, line: text.slice(0, index).split('\n').length }];
 }
 
 /** In one pass, however many secrets there are. Those that overlap are taken out together. */
@@ -42,8 +57,13 @@ export function without(text: string, secrets: Pick<Secret, 'value'>[]): string 
       (each) => index + each <= text.length && values.has(text.slice(index, index + each)),
     );
     if (!length) continue;
-    if (index >= end) redacted += `${text.slice(end, index)}[redacted]`;
+    if (index >= end) redacted += text.slice(end, index) + blanked(text.slice(index, index + length));
     end = Math.max(end, index + length);
   }
   return redacted + text.slice(end);
+}
+
+/** Quotes and brackets stay, so that no code can hide in a password. */
+function blanked(value: string): string {
+  return value.replace(/[^'"`;()]+/g, '[redacted]');
 }

@@ -118,6 +118,11 @@ async function lintPiece(text: string, path: string): Promise<Match[]> {
     .filter(({ index }) => index >= 0);
 }
 
+/** The rules take all up to the next space, which may be code that an approver must see. */
+function upToEndOfUrl(value: string): string {
+  return /^[\w+:]+\/\/[^@]*@[^'"`;()<>]*/.exec(value)?.[0] ?? value;
+}
+
 async function lint(text: string, path: string): Promise<Secret[]> {
   // secretlint drops a byte order mark before it counts, and would shift every range.
   const content = text.replace(/^\uFEFF/, '');
@@ -130,7 +135,7 @@ async function lint(text: string, path: string): Promise<Secret[]> {
       // After an empty `_authToken=`, the rule takes the next line for the token.
       value: MISPLACED.has(kind)
         ? String(Object.values(data)[0]).replace(/\n.*/, '').trimEnd()
-        : content.slice(...range),
+        : upToEndOfUrl(content.slice(...range)),
       kind,
     }))
     .filter(({ value }) => !isHarmless(value));

@@ -3,11 +3,12 @@ import { excerpt } from '../outcome/excerpt.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { Plan } from '../outcome/plan.ts';
 import type { DroppedEdit, Improvement } from '../outcome/report.ts';
-import type { Redactor } from '../redact/redactor.ts';
+import { alsoKnowing, type Redactor } from '../redact/redactor.ts';
 import type { AgentEnding, AgentResult } from '../runners/agent.ts';
 import { onceThereIsRoom } from '../sandbox/full-disk.ts';
 import type { Session } from './agent-session.ts';
 import { capture } from './capture.ts';
+import { knowingSecrets } from './inspect.ts';
 import { makePlan } from './make-plan.ts';
 import { MODES } from './modes.ts';
 import { noPatch, type Patch, takePatch } from './patch.ts';
@@ -51,7 +52,7 @@ type EndedSession = Session & { startedAt: number; before: Work | undefined };
 
 /** Turns what an agent left, however it ended, into work that can be saved. `before` is its last turn's work. */
 export function collectWork(task: Task, ports: TaskPorts, session: EndedSession): Promise<Draft> {
-  return onceThereIsRoom(ports.signal, () => draftOf(task, ports, session));
+  return onceThereIsRoom(ports.signal, () => draftOf(task, knowingSecrets(ports, session.before), session));
 }
 
 async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Promise<Draft> {
@@ -63,7 +64,8 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
   const patch = endsAs
     ? noPatch(endsAs === 'concluded' ? undefined : { kind: endsAs })
     : await takePatch(task, ports, { prepared, leftovers, improvement });
-  const redactor = patch.redactor ?? ports.redactor;
+  const seenSecrets = [...(before?.seenSecrets ?? []), ...(patch.seenSecrets ?? [])];
+  const redactor = alsoKnowing(ports.redactor, patch.seenSecrets);
   // An agent that takes a secret out has read it, and may have written it in a form that is not recognised.
   const hasSecret = Boolean(patch.fields.secrets ?? before?.secrets);
   const turns = (before?.turns ?? 0) + 1;
@@ -86,6 +88,10 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     agentSummary: result && (await words(result.summary, redactor, task.mode === 'ask' ? 'answer' : 'other')),
     findings: task.mode === 'review' ? await placeFindings(result?.findings ?? [], range, ports) : undefined,
     answers: session.answers,
+    seenSecrets:
+      seenSecrets.length > 0
+        ? [...new Map(seenSecrets.map((each) => [each.value, each])).values()]
+        : undefined,
     plan: await planOf(task, session, redactor),
     improvement,
     setup: (session.isRepair && before?.setup) || session.dependencies?.report,

@@ -4,10 +4,13 @@ import { pathText } from '../git/paths.ts';
 import type { Item } from '../git/trees.ts';
 import type { SecretFinding } from '../outcome/outcome.ts';
 import type { ChangedFile } from '../outcome/report.ts';
-import { alsoHiding, type Redactor } from '../redact/redactor.ts';
+import { alsoKnowing, findingIn, type Redactor, type SeenSecret } from '../redact/redactor.ts';
 import type { Finding } from '../redact/secrets.ts';
 import { REMOVED } from './own-credentials.ts';
+import type { Work } from './progress.ts';
 import type { TaskPorts } from './task.ts';
+
+const REMOVAL = { value: REMOVED, kind: 'a credential that Lathe took out', isOwn: true, masked: REMOVED };
 
 type ContentOf = (item: Item | undefined) => string;
 
@@ -17,7 +20,9 @@ export interface Inspection {
   findings: SecretFinding[];
   /** The values of those that are Lathe's own. */
   ownValues: string[];
-  /** Also knows those secrets where a diff or a summary has them out of their context. */
+  /** The others. */
+  seen: SeenSecret[];
+  /** Knows those too. */
   redactor: Redactor;
 }
 
@@ -34,8 +39,10 @@ export async function inspectChange(
   const blobs = await readBlobs(mirror, ids);
   const lines = await changedLines(mirror, change);
   const added = await addedSecrets(edits, (item) => blobs.get(item?.id)?.toString() ?? '', given);
-  const secrets = added.map(({ value }) => value).filter((value) => value !== REMOVED);
-  const redactor = alsoHiding(given, secrets);
+  const seen = added
+    .filter(({ isOwn }) => !isOwn)
+    .map(({ value, kind, masked }) => ({ value, kind, masked }));
+  const redactor = alsoKnowing(given, seen);
   const shown = (path: string): string => (added.length > 0 ? redactor.redactQuickly(path) : path);
   const files = edits.map(({ path, before, after }): ChangedFile => {
     const status = before && after ? 'modified' : after ? 'added' : 'deleted';
@@ -44,7 +51,17 @@ export async function inspectChange(
   const findings = added
     .map(({ path, kind, line, masked, isOwn }) => ({ path: shown(path), kind, line, masked, isOwn }))
     .sort((a, b) => Number(b.isOwn) - Number(a.isOwn));
-  return { files, findings, ownValues: added.flatMap(({ isOwn, value }) => (isOwn ? value : [])), redactor };
+  return {
+    files,
+    findings,
+    ownValues: added.flatMap(({ isOwn, value }) => (isOwn ? value : [])),
+    seen,
+    redactor,
+  };
+}
+
+export function knowingSecrets(ports: TaskPorts, work: Work | undefined): TaskPorts {
+  return { ...ports, redactor: alsoKnowing(ports.redactor, work?.seenSecrets) };
 }
 
 /** A secret that the touched files already held, such as a test's fixture, is not one that the patch adds. */
@@ -60,17 +77,10 @@ async function addedSecrets(
     const secrets = [
       ...(await redactor.find(path, 'name')),
       ...(await redactor.find(content, path)),
-      ...removalIn(`${content}\n${path}`),
+      ...findingIn(`${content}\n${path}`, REMOVAL),
     ];
     const added = secrets.filter(({ value }) => !earlier.some((text) => text.includes(value)));
     findings.push(...added.map((finding) => ({ ...finding, path })));
   }
   return findings;
-}
-
-function removalIn(text: string): Finding[] {
-  const index = text.indexOf(REMOVED);
-  if (index < 0) return [];
-  const line = text.slice(0, index).split('\n').length;
-  return [{ value: REMOVED, kind: 'a credential that Lathe took out', isOwn: true, line, masked: REMOVED }];
 }

@@ -9,7 +9,7 @@ import { testEditsIn } from '../harness/test-edits.ts';
 import { excerpt } from '../outcome/excerpt.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { DroppedEdit, Improvement } from '../outcome/report.ts';
-import type { Redactor } from '../redact/redactor.ts';
+import type { SeenSecret } from '../redact/redactor.ts';
 import { isFullDisk } from '../sandbox/full-disk.ts';
 import { type Export, exportChange } from '../workspace/export.ts';
 import { risksIn } from './gate-patch.ts';
@@ -32,8 +32,7 @@ export interface Patch {
   /** The dropped ones too, without the largest if it would be long. */
   everyEdit?: string;
   leftOut?: Export['leftOut'];
-  /** Knows the secrets that the patch adds. */
-  redactor?: Redactor;
+  seenSecrets?: SeenSecret[];
 }
 
 export function noPatch(outcome?: Outcome): Patch {
@@ -103,7 +102,7 @@ export async function judgePatch(
   { change: given, dropped }: { change: Change; dropped: DroppedEdit[] },
 ): Promise<Patch> {
   const { mirror } = ports;
-  const { files, findings, ownValues, redactor } = await inspectChange(given, ports);
+  const { files, findings, ownValues, seen, redactor } = await inspectChange(given, ports);
   const change = await withoutCredentials(mirror, given, ownValues);
   const testEdits = files.length > 0 ? await testEditsIn(mirror, change) : [];
   // Even a file's name may be the secret.
@@ -123,7 +122,7 @@ export async function judgePatch(
       dropped: excerpt(dropped.map(hidden)),
       secrets: findings.length > 0 ? excerpt(findings) : undefined,
     },
-    redactor,
+    seenSecrets: seen,
     outcome:
       outcome?.kind === 'handed-over' ? { ...outcome, risks: await risksIn(change, task, ports) } : outcome,
     diff: (await redactor.redact(await readableDiff(mirror, part))).slice(0, SHOWN_DIFF_CHARACTERS),

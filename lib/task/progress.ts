@@ -32,6 +32,8 @@ export const Work = z.object({
   testEdits: excerptOf(TestEdit),
   /** Those that the change adds, Lathe's own first. Nothing of such a change is archived. */
   secrets: excerptOf(SecretFinding).optional(),
+  /** The values of those that any turn added, except Lathe's own, to be hidden and looked for from then on. */
+  seenSecrets: z.array(z.object({ value: z.string(), kind: z.string(), masked: z.string() })).optional(),
   plan: Plan.optional(),
   improvement: Improvement.optional(),
   setup: SetupReport.optional(),

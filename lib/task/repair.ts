@@ -4,6 +4,7 @@ import { type GitPath, pathText } from '../git/paths.ts';
 import { editTree, file, listTree } from '../git/trees.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import type { Verification } from '../outcome/verification.ts';
+import { knowingSecrets } from './inspect.ts';
 import { MODES } from './modes.ts';
 import { keepDraft } from './produce.ts';
 import { type Draft, recall, recallDiff, type Work } from './progress.ts';
@@ -35,13 +36,17 @@ export async function verifyAndRepair(task: Task, produced: Work, ports: TaskPor
     const { step, unresolved } = applied;
     const faults: Faults = { secrets: work.secrets, unresolved: unresolved.map(pathText) };
     if (unresolved.length === 0) {
-      const verification = await verify({ ...candidateOf(step), turn: work.turns }, task, ports);
+      const verification = await verify(
+        { ...candidateOf(step), turn: work.turns },
+        task,
+        knowingSecrets(ports, work),
+      );
       if (!verification) return { ...work, outcome: { kind: 'canceled' } };
       if (isToMend(verification, work)) faults.verification = verification;
     }
     const hasFault = faults.verification || faults.secrets || unresolved.length > 0;
     if (!hasFault || !mayRepair(work, task)) break;
-    const draft = await repair(task, work, faults, ports);
+    const draft = await repair(task, work, faults, knowingSecrets(ports, work));
     await keepDraft(draft, task, ports);
     work = draft.work;
   }

@@ -1,6 +1,7 @@
 import type { RunReport } from '../outcome/report.ts';
 import type { Verification } from '../outcome/verification.ts';
 import { openBaselines } from './baseline.ts';
+import { knowingSecrets } from './inspect.ts';
 import { MODES } from './modes.ts';
 import { produce } from './produce.ts';
 import { recall, type Work } from './progress.ts';
@@ -26,7 +27,7 @@ export async function runTask(task: Task, given: CallerPorts): Promise<RunReport
 
 async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
   const work = await verifyAndRepair(task, await produce(task, ports), ports);
-  const ending = await publish(task, work, ports);
+  const ending = await publish(task, work, knowingSecrets(ports, work));
   if (ending.outcome.kind === 'pushed' && MODES[task.mode].agent) await rememberPush(ending.outcome, ports);
   const verification = await verificationOf(work, ending, ports);
   const blocked = ports.projects.blockedWith([...work.blocked, ...(verification?.blocked ?? [])]);

@@ -28,7 +28,7 @@ export async function undoWork(task: Task, ports: TaskPorts, startedAt: number):
     mirror,
     edits.filter(({ path }) => !isResolution(path)),
   );
-  const { fields, outcome, diff = '' } = await judgePatch(task, ports, { change, dropped: [] });
+  const { fields, outcome, seenSecrets, diff = '' } = await judgePatch(task, ports, { change, dropped: [] });
   const { work } = await emptyWork(task, ports, outcome, startedAt);
-  return { work: { ...work, ...fields }, diff };
+  return { work: { ...work, ...fields, seenSecrets }, diff };
 }

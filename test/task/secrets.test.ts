@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
+import { createRedactor } from '../../lib/redact/redactor.ts';
 import { localTask } from './local-task.ts';
 
 // In halves, so that neither this file nor the request holds the token.
@@ -50,4 +51,28 @@ test("Lathe's own credential is taken out of the work, which is kept and cannot 
   const patch = await readFile(await download('patch.diff'), 'utf8');
   expect(patch).toMatch(/\+token = LATHE_REMOVED_A_CREDENTIAL_HERE\n[\s\S]*\+fix/);
   expect(patch + (await sh(EVERY_OBJECT))).not.toContain(REST);
+});
+
+test('a secret that is known only by its context is hidden and looked for wherever it turns up', async () => {
+  const key = ['k3Jd9sLq2Zx8Vb4Nm7Wc', '1Rt6Yh5Gf0Pa3Ue8Io2S'];
+  const { sh, runOnNewMachine } = await localTask({
+    agent: inTurns(
+      `printf 'AWS_SECRET_ACCESS_KEY=%s%s\\n' ${key.join(' ')} > config`,
+      "sed -i 's/.*=//' config; echo I moved $(cat config)",
+    ),
+    policy: { verify: ['! cut -d= -f2 config'], limits: { timeout_minutes: 5, repair_rounds: 1 } },
+  });
+  const report = await runOnNewMachine();
+  expect([report.outcome.hold.reasons[0].rule, report.agentSummary]).toEqual([
+    'secret',
+    'I moved [redacted]',
+  ]);
+  expect(JSON.stringify(report) + (await sh(EVERY_OBJECT))).not.toContain(key.join(''));
+});
+
+test('code beside a password, or inside it, is not hidden with it', async () => {
+  const { redact } = createRedactor([]);
+  const start = "u='postgres://shop:Zq8x7Lm2Vb";
+  expect(await redact(`${start}@db.shop.io/x';rm('data');`)).toBe("u='[redacted]';rm('data');");
+  expect(await redact(`${start}';rm();'@db.shop.io/x'`)).toMatch(/';.*\(\);'/);
 });
