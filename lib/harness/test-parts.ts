@@ -36,6 +36,8 @@ export async function testPartsOf(dir: GitDir, trees: TreePair): Promise<TestPar
   const textOf = await readTexts(dir, edits);
   const parts = edits.flatMap((edit) => {
     const file = { path: pathText(edit.path), before: textOf(edit.before), after: textOf(edit.after) };
+    // Git's own merge has no version of a file that conflicted.
+    if (/^<{7} /m.test(file.before ?? '')) return { file };
     return isForTests(file.path) ? wholeFile(edit, file) : (rustFile(edit, file) ?? []);
   });
   const files = parts.map(({ file }) => file);

@@ -5,7 +5,7 @@ import { readCatalog } from '../harness/catalog.ts';
 import type { Check } from '../harness/checks.ts';
 import { pathsNamedBy } from '../harness/named-files.ts';
 import { type Excerpt, excerpt } from '../outcome/excerpt.ts';
-import type { Verification } from '../outcome/verification.ts';
+import type { LostTest, Verification } from '../outcome/verification.ts';
 import { failedTestsOf, observed } from '../test-results/proof.ts';
 import { type CheckRun, countRan, ran } from '../test-results/results.ts';
 import { notVerified, resultsAgainst, verdictOn } from '../test-results/verdict.ts';
@@ -39,10 +39,12 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
   if (checks.commands.length === 0) return { profiles, results: [], ...notVerified('nothing_to_run') };
 
   await save(ports.journal, 'step', 'verifying');
-  // Side by side, each would slow the other, and a slow test can fail.
-  await baselines.settled();
   const commit = await commitOfWork(mirror, tree, onto);
-  const run = await workshop.check(await ports.projects.at(onto), commit, checks.commands);
+  // Where the head fails too, the later checks must run as they did there, or their tests would seem lost.
+  const goesOnAfterFailure = !task.isTrial && observed(await baselines.of(onto)).hasFailed;
+  const run = await workshop.check(await ports.projects.at(onto), commit, checks.commands, {
+    goesOnAfterFailure,
+  });
   const isPlainTrial = task.isTrial && !observed(run).hasFailed;
   const baseline = isPlainTrial ? NOT_RUN : await baselines.of(onto);
   const results = run.setup.status === 'failed' ? [run.setup.failed] : resultsAgainst(run, baseline);
@@ -56,11 +58,16 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
   };
   const isExplicit = await areExplicit(checks.commands, task, ports);
   if (results.some(({ failure }) => failure)) {
+    // An old failure is approved lightly, so it must not cover a loss. After a new one, tests may not have been reached.
+    const failed = failedTestsOf(observed(run), observed(baseline));
+    const isOld = !task.isTrial && failed.length > 0 && failed.every(({ isOld }) => isOld);
+    const facts = { run, checks: checks.commands, canVerify: false };
     return {
       ...seen,
+      lostTests: isOld ? shownLost((await examineTests(candidate, facts, ports)).lost, ports) : undefined,
       status: 'failed',
       withoutPatch: observed(baseline).hasFailed ? 'failed' : verdictOn(baseline, true).status,
-      failedTests: shown(failedTestsOf(observed(run), observed(baseline)), ports),
+      failedTests: shown(failed, ports),
     };
   }
   const verdict = verdictOn(run, isExplicit);
@@ -68,14 +75,13 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
 
   const facts = { run, checks: checks.commands, canVerify: verdict.status === 'passed' };
   const { lost, changed: changedTests, proof } = await examineTests(candidate, facts, ports);
-  const namedLost = lost.filter(({ name }) => name);
   const isCounted = run.tests && (run.tests.unnamed > 0 || run.tests.named.some(({ isFile }) => !isFile));
   const commands = checks.commands.map((check) => check.run);
   const scripts = isCounted ? undefined : await pathsNamedBy(mirror, onto, commands);
   return {
     ...seen,
     ...(lost.length > 0 ? notVerified('tests_lost') : verdict),
-    lostTests: { ...shown(namedLost, ports), total: lost.length },
+    lostTests: shownLost(lost, ports),
     changedTests: excerpt(changedTests.map(redactor.redactQuickly)),
     proof: shown(proof, ports),
     changedScripts: excerpt(changed.filter((path) => scripts?.has(path))),
@@ -88,6 +94,11 @@ async function areExplicit(checks: Check[], { policy }: Task, { mirror }: TaskPo
   const { profiles } = await readCatalog(mirror, undefined);
   const guesses = profiles.flatMap(({ commands }) => commands.map(({ run }) => run));
   return !checks.some(({ run }) => guesses.includes(run));
+}
+
+function shownLost(lost: LostTest[], ports: TaskPorts): Excerpt<LostTest> {
+  const named = lost.filter(({ name }) => name);
+  return { ...shown(named, ports), total: lost.length };
 }
 
 function shown<T extends { name: string }>(tests: T[], { redactor }: TaskPorts): Excerpt<T> {

@@ -3,6 +3,7 @@ import type { Check } from '../harness/checks.ts';
 import { isTestFile, mayHoldTests } from '../harness/test-cases.ts';
 import { testPartsOf } from '../harness/test-parts.ts';
 import type { LostTest, Proof } from '../outcome/verification.ts';
+import { compareTests } from '../test-results/compare.ts';
 import {
   agreed,
   changedTestsOf,
@@ -13,7 +14,7 @@ import {
   proofOf,
 } from '../test-results/proof.ts';
 import type { CheckRun } from '../test-results/results.ts';
-import { compareWith, lostInMerge } from './lost-tests.ts';
+import { compareWith, lostInMerge, withOldTestSettings } from './lost-tests.ts';
 import { commitOfWork } from './project.ts';
 import type { TaskPorts } from './task.ts';
 
@@ -37,7 +38,7 @@ export interface Examination {
 }
 
 /**
- * What a patch whose checks pass has done to the tests. Where that can be verified, it also runs the old tests
+ * What a patch has done to the tests. Where that can be verified, it also runs the old tests
  * on the patch's code, and the patch's tests on the old code.
  */
 export async function examineTests(
@@ -70,7 +71,13 @@ export async function examineTests(
 
   const onlyAddsTests = files.every(({ path, before }) => before === undefined && isTestFile(path));
   const oldTests = onlyAddsTests ? patched : await on(trees.codeAlone);
-  const allLost = [...lost, ...needlesslyReplaced(replaced, oldTests)];
+  // A baseline that failed may not have reached the tests that the patch's settings leave out.
+  const commands = checks.map((check) => check.run);
+  const asBefore =
+    baseline.hasFailed && !merge && (await withOldTestSettings(mirror, { onto, tree }, commands));
+  const leftOut =
+    asBefore && lost.length === 0 ? compareTests((await on(asBefore)).tests, run.tests).lost : [];
+  const allLost = [...lost, ...leftOut, ...needlesslyReplaced(replaced, oldTests)];
   if (allLost.length > 0) return { lost: allLost, changed: [], proof: [] };
 
   // A patch of tests alone has no change to go without, and git's own merge may not even compile.

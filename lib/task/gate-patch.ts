@@ -5,9 +5,8 @@ import { readBlobs } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import { listTree, MODE } from '../git/trees.ts';
 import { findingText } from '../messages/secrets.ts';
-import { type Excerpt, excerpt } from '../outcome/excerpt.ts';
+import { excerpt } from '../outcome/excerpt.ts';
 import type { Hold, Outcome } from '../outcome/outcome.ts';
-import type { LostTest } from '../outcome/verification.ts';
 import { holdFor, isWorkflow, type PatchedPath, type PatchFacts } from '../policy/patch-gate.ts';
 import { saveForApproval } from './held-diff.ts';
 import { inspectChange } from './inspect.ts';
@@ -32,7 +31,7 @@ export async function objectionTo(
   if (!task.mayPushWorkflows && paths.some(({ path }) => isWorkflow(path))) {
     return { kind: 'handed-over', obstacle: 'no-workflows' };
   }
-  const verification = await verify(candidateOf(push), task, ports);
+  const verification = await verify(candidateOf(push), task, { ...ports, redactor });
   if (!verification) return { kind: 'canceled' };
   const failsVerification = verification.status === 'failed';
   const lost = verification.lostTests?.total ? verification.lostTests : undefined;
@@ -42,10 +41,13 @@ export async function objectionTo(
     task,
     ports,
   );
-  const digest = digestOf(edits, lost ?? failsVerification, merged);
+  // Of paths, modes and contents, so an approval outlasts a push to other files, unless that makes it fail or lose tests.
+  const digestIf = (fails: boolean): string =>
+    sha256(JSON.stringify([edits, fails, ...[merged, lost].filter(Boolean)]));
+  const digest = digestIf(failsVerification);
   const approved = task.continuation?.kind === 'publish' ? task.continuation.approval?.digest : undefined;
   // Whoever approved a patch that failed has no quarrel with its passing.
-  if (!hold || approved === digest || (!lost && approved === digestOf(edits, true, merged))) return undefined;
+  if (!hold || approved === digest || approved === digestIf(true)) return undefined;
 
   const causes = (): Set<string> =>
     new Set([...findings.map(({ path }) => path), ...causesOf(hold, paths, task)]);
@@ -68,15 +70,6 @@ function causesOf({ reasons }: Hold, paths: PatchedPath[], { plan, policy }: Tas
       cutShort.includes(rule),
     );
   return new Set([...named, ...(cutShort.length > 0 ? paths.filter(isCause) : []).map(({ path }) => path)]);
-}
-
-/** Of paths, modes and contents, so an approval outlasts a push to other files, unless that makes it fail or lose tests. */
-function digestOf(
-  edits: PathChange[],
-  fault: boolean | Excerpt<LostTest>,
-  merged: string | undefined,
-): string {
-  return sha256(JSON.stringify([edits, fault, ...(merged ? [merged] : [])]));
 }
 
 /** What the gate would hold a patch for, for someone who is to apply it by hand. */

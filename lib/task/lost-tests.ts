@@ -1,6 +1,11 @@
-import { git } from '../git/git.ts';
+import { changedPaths } from '../git/diff.ts';
+import { type GitDir, git } from '../git/git.ts';
 import { treeOf } from '../git/objects.ts';
-import { testEditsIn } from '../harness/test-edits.ts';
+import { pathText } from '../git/paths.ts';
+import { editTree } from '../git/trees.ts';
+import { pathsNamedBy } from '../harness/named-files.ts';
+import { casesIn } from '../harness/test-cases.ts';
+import { judgeEdits, testEditsIn } from '../harness/test-edits.ts';
 import { testPartsOf } from '../harness/test-parts.ts';
 import type { LostTest } from '../outcome/verification.ts';
 import { asGone, type Comparison, compareTests } from '../test-results/compare.ts';
@@ -28,8 +33,29 @@ export async function compareWith(commit: string, now: Checked, ports: TaskPorts
   if (comparison.lost.length > 0 || !isCounted || !observed(baseline).hasFailed) return comparison;
 
   // A test that does not compile has no result, and deleting it would make the checks pass.
-  const removed = (await testEditsIn(mirror, trees)).filter(({ edit }) => edit !== 'config');
+  const reached = new Set(baseline.tests?.named.map(({ name }) => name.replace(/\[.*/s, '')));
+  const removed = judgeEdits(files).filter(({ path, edit }) => {
+    const { before } = files.find((file) => file.path === path) ?? {};
+    return edit !== 'config' && !casesIn(path, before).some((name) => reached.has(name));
+  });
   return { ...comparison, lost: removed.map(({ path }) => ({ name: path, how: 'gone' })) };
+}
+
+/** The tree with the head's way of running tests, if the patch changes that. `commands` may name scripts. */
+export async function withOldTestSettings(
+  mirror: GitDir,
+  { onto, tree }: { onto: string; tree: string },
+  commands: string[],
+): Promise<string | undefined> {
+  const trees = { before: await treeOf(mirror, onto), after: tree };
+  const named = await pathsNamedBy(mirror, onto, commands);
+  const settings = (await testEditsIn(mirror, trees)).flatMap(({ path, edit }) =>
+    edit === 'config' ? path : [],
+  );
+  const edits = (await changedPaths(mirror, trees))
+    .filter(({ path }) => settings.includes(pathText(path)) || (named.has(path) && /\.(ba)?sh$/.test(path)))
+    .flatMap(({ path, before }) => (before ? { path, ...before } : []));
+  return edits.length > 0 ? editTree(mirror, tree, edits) : undefined;
 }
 
 /** A merge loses a test of either parent's, unless the other parent had removed it. */

@@ -1,6 +1,6 @@
 import type { LostTest } from '../outcome/verification.ts';
 import { fullName, ran, type TestResult, type TestResults } from './results.ts';
-import { type Body, type EditedFile, keepsAllOf, likeness, sourceOf } from './sources.ts';
+import { type Body, type EditedFile, keepsAllOf, likeness, shareKept, sourceOf } from './sources.ts';
 
 /** About as much as two short tests that differ in one value. */
 const ALIKE = 0.8;
@@ -35,16 +35,30 @@ export function compareTests(
   beforeAgain?: TestResults,
 ): Comparison {
   const [oldSource, newSource] = [sourceOf(files, 'before'), sourceOf(files, 'after')];
-  let left = matchBy(fullName, { gone: before.named.filter(ran), added: after.named.filter(ran) });
-  const notSkipped = matchBy(fullName, { gone: left.gone, added: newlySkipped(before, after) }).gone;
-  const skipped = without(left.gone, notSkipped);
-  left = matchBy(({ name }) => name, { ...left, gone: notSkipped });
-
   const inSource = (old: TestResult, now: TestResult, holds: (one: Body, other: Body) => boolean): boolean =>
     oldSource.bodiesOf(old).some((one) => newSource.bodiesOf(now).some((other) => holds(one, other)));
-  // Under the same template, another name is another row of data.
-  const isRenamed = (one: Body, other: Body): boolean => one.title !== other.title && keepsAllOf(one, other);
   const areAlike = (one: Body, other: Body): boolean => likeness(one, other) >= ALIKE;
+  // Under the same template, another name is another row of data.
+  const isRenamed = (one: Body, other: Body): boolean =>
+    one.title !== other.title && one.lines.length > 0 && keepsAllOf(one, other);
+  const isMoved = (old: TestResult, now: TestResult): boolean =>
+    oldSource.bodiesOf(old).length + newSource.bodiesOf(now).length === 0 ||
+    inSource(old, now, (one, other) => keepsAllOf(one, other) || areAlike(one, other));
+  // A script passes all the more once its assertions are out.
+  const isGutted = (test: TestResult): boolean => {
+    const file = test.isFile && fileOf(test, files);
+    return Boolean(file && shareKept(file) < ALIKE);
+  };
+
+  const ranBoth = { gone: before.named.filter(ran), added: after.named.filter(ran) };
+  let left = matchBy(fullName, ranBoth, (old) => !isGutted(old));
+  const notSkipped = matchBy(fullName, { gone: left.gone, added: newlySkipped(before, after) }).gone;
+  const skipped = without(left.gone, notSkipped);
+  left = matchBy(
+    ({ name }) => name,
+    { ...left, gone: notSkipped },
+    (old, now) => !isGutted(old) && isMoved(old, now),
+  );
   // A script that moves has its imports changed.
   left = matchPairs(left, (old, now) => inSource(old, now, old.isFile ? areAlike : isRenamed));
 
@@ -59,8 +73,13 @@ export function compareTests(
   const { added } = left;
   // A parent of other tests, or a file that did not load, has given way to the tests in it.
   const parents = new Set(added.flatMap(({ suites }) => suites));
-  const isOpened = (test: TestResult): boolean =>
-    test.isFile ? added.some(({ isFile }) => !isFile) && !isDeleted(test, files) : parents.has(test.name);
+  function isOpened(test: TestResult): boolean {
+    if (!test.isFile) return parents.has(test.name);
+    if (after.scripts?.includes(test.name) && !isGutted(test)) return true;
+    const file = fileOf(test, files);
+    const hasTestsNow = file ? file.after !== undefined : test.status === 'failed' && !test.isScript;
+    return hasTestsNow && added.some(({ isFile }) => !isFile);
+  }
   const missing = left.gone
     .filter((test) => !isOpened(test))
     .slice(Math.max(0, after.unnamed - before.unnamed));
@@ -93,32 +112,32 @@ function newlySkipped(before: TestResults, after: TestResults): TestResult[] {
 }
 
 /** Python names a file as a module. */
-function isDeleted({ name }: TestResult, files: EditedFile[]): boolean {
+function fileOf({ name }: TestResult, files: EditedFile[]): EditedFile | undefined {
   const endings = [`/${name}`, `/${name.replaceAll('.', '/')}.py`];
-  return files.some(
-    ({ path, after }) => after === undefined && endings.some((end) => `/${path}`.endsWith(end)),
-  );
+  return files.find(({ path }) => endings.some((end) => `/${path}`.endsWith(end)));
 }
 
 /** Each added test accounts for one that is gone, at most. */
-function matchBy(keyOf: (test: TestResult) => string, { gone, added }: Unmatched): Unmatched {
+function matchBy(
+  keyOf: (test: TestResult) => string,
+  { gone, added }: Unmatched,
+  isSame: (old: TestResult, now: TestResult) => boolean = () => true,
+): Unmatched {
   const waiting = new Map<string, TestResult[]>();
   for (const test of added) {
     const key = keyOf(test);
     if (!waiting.get(key)?.push(test)) waiting.set(key, [test]);
   }
-  const stillGone = gone.filter((test) => !waiting.get(keyOf(test))?.pop());
+  const stillGone = gone.filter((old) => {
+    const namesakes = waiting.get(keyOf(old)) ?? [];
+    const index = namesakes.findLastIndex((now) => isSame(old, now));
+    return index < 0 || namesakes.splice(index, 1).length === 0;
+  });
   return { gone: stillGone, added: [...waiting.values()].flat() };
 }
 
 function matchPairs(left: Unmatched, isSame: (old: TestResult, now: TestResult) => boolean): Unmatched {
-  if (left.gone.length * left.added.length > MAX_PAIRS) return left;
-  const added = [...left.added];
-  const gone = left.gone.filter((old) => {
-    const index = added.findIndex((now) => isSame(old, now));
-    return index < 0 || added.splice(index, 1).length === 0;
-  });
-  return { gone, added };
+  return left.gone.length * left.added.length > MAX_PAIRS ? left : matchBy(() => '', left, isSame);
 }
 
 function without(tests: TestResult[], others: TestResult[]): TestResult[] {

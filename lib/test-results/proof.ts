@@ -7,13 +7,15 @@ import { type EditedFile, sourceOf } from './sources.ts';
 /** How the checks went on one tree. */
 export interface Observed {
   hasFailed: boolean;
+  /** Setup failed, which says nothing of any test. */
+  couldNotRun?: boolean;
   tests?: TestResults;
 }
 
 /** Finding no test is no failure, whatever the runner's exit code. */
 export function observed({ setup, results, tests }: CheckRun): Observed {
   const hasFailed = setup.status === 'failed' || results.some((each) => each.failure && !each.foundNoTest);
-  return { hasFailed, tests };
+  return { hasFailed, couldNotRun: setup.status === 'failed', tests };
 }
 
 export interface ProofFacts {
@@ -30,15 +32,15 @@ const ORDER: Proof['before'][] = ['failed', 'did_not_load', 'passed', 'unknown']
 
 /** Says of each new test, and of each old one that the patch makes pass, how it fared without the change. */
 export function proofOf({ baseline, testsAlone, patched, added, files }: ProofFacts): Proof[] {
-  const isNewFailure = testsAlone.hasFailed && !baseline.hasFailed;
   if (!patched.tests?.named.length) {
+    const isNewFailure = testsAlone.hasFailed && !testsAlone.couldNotRun && !baseline.hasFailed;
     const before = isNewFailure ? 'failed' : testsAlone.hasFailed ? 'unknown' : 'passed';
     return files.filter(({ after }) => after !== undefined).map(({ path }) => ({ name: path, before }));
   }
-  const earlier = testsAlone.tests?.named ?? [];
-  const statusBefore = statusAmong(earlier);
-  // After a test has failed, a runner may leave the others out.
-  const didNotLoad = isNewFailure && !earlier.some(({ status, isFile }) => status === 'failed' && !isFile);
+  const statusBefore = statusAmong(testsAlone.tests?.named ?? []);
+  // A test may also be missing because a linter, or another test, failed first.
+  const failures = failuresIn(testsAlone);
+  const didNotLoad = failures.length > 0 && failures.every(({ isFile }) => isFile);
   // A baseline that failed may not have reached every old test.
   const source = sourceOf(files, 'after');
   const isNew = new Set(added.filter((test) => !baseline.hasFailed || source.bodiesOf(test).length > 0));
@@ -55,7 +57,7 @@ export function proofOf({ baseline, testsAlone, patched, added, files }: ProofFa
 
 /** The tests that fail when the head's own versions run on the new code. If none is named, their files. */
 export function changedTestsOf(oldTests: Observed, files: EditedFile[]): string[] {
-  if (!oldTests.hasFailed) return [];
+  if (!oldTests.hasFailed || oldTests.couldNotRun) return [];
   const failed = failuresIn(oldTests).map(fullName);
   return failed.length > 0
     ? failed
@@ -65,7 +67,9 @@ export function changedTestsOf(oldTests: Observed, files: EditedFile[]): string[
 /** A test may give way to a similar one only if it no longer holds. Any other was dropped. */
 export function needlesslyReplaced(replaced: TestResult[], oldTests: Observed): LostTest[] {
   const statusNow = statusAmong(oldTests.tests?.named ?? []);
-  return replaced.filter((test) => !oldTests.hasFailed || statusNow(test) === 'passed').map(asGone);
+  return replaced
+    .filter((test) => !oldTests.hasFailed || oldTests.couldNotRun || statusNow(test) === 'passed')
+    .map(asGone);
 }
 
 /** Whether a test has failed that passed in the baseline and whose source is untouched. It may only be flaky. */

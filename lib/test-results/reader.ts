@@ -20,14 +20,16 @@ const MAX_NAME_LENGTH = 300;
 /** Works out which tests ran, from what the checks print and the reports that they write. */
 export class TestReader {
   readonly #workspace: string;
+  readonly #isTest: (path: string) => boolean;
   readonly #streams = new Map<string, LineReader[]>();
   readonly #printed: TestResult[] = [];
   readonly #reported: TestResult[] = [];
   readonly #scripts: TestResult[] = [];
   #total: number | undefined;
 
-  /** `workspace` is the checkout's path, which is no part of a test's name. */
-  constructor(workspace: string) {
+  /** `workspace` is the checkout's path, which is no part of a test's name. `isTest` says which scripts count. */
+  constructor(workspace: string, isTest: (path: string) => boolean = () => true) {
+    this.#isTest = isTest;
     this.#workspace = `${workspace}/`;
   }
 
@@ -62,7 +64,8 @@ export class TestReader {
     const reported = new Set(this.#reported.map(({ name }) => name));
     const ofRunners = [...this.#reported, ...this.#printed.filter(({ name }) => !reported.has(name))];
     const hasRunner = ofRunners.length > 0 || this.#total !== undefined;
-    const named = hasRunner ? ofRunners : this.#scripts;
+    const scripts = this.#scripts.filter(({ name }) => this.#isTest(name));
+    const named = hasRunner ? ofRunners : scripts;
     if (!hasRunner && named.length === 0) return undefined;
     return {
       // Tests that run side by side end in any order.
@@ -70,6 +73,7 @@ export class TestReader {
         .map((test) => ({ test, key: fullName(test) }))
         .sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
         .map(({ test }) => test),
+      ...(hasRunner && scripts.length > 0 && { scripts: scripts.map(({ name }) => name) }),
       unnamed: Math.max(0, (this.#total ?? 0) - named.filter(ran).length),
     };
   }

@@ -8,6 +8,8 @@ export const TestResult = z.object({
   status: z.enum(['passed', 'failed', 'skipped']),
   /** A whole file stands as one test: it is a plain script, or it did not load. */
   isFile: z.boolean().optional(),
+  /** No runner ran it. */
+  isScript: z.boolean().optional(),
 });
 export type TestResult = z.infer<typeof TestResult>;
 
@@ -16,6 +18,8 @@ export const TestResults = z.object({
   named: z.array(TestResult),
   /** How many more ran, going by the runners' totals. */
   unnamed: z.number(),
+  /** Plain scripts that ran beside a runner. They are not counted, since they may be its own files. */
+  scripts: z.array(z.string()).optional(),
 });
 export type TestResults = z.infer<typeof TestResults>;
 

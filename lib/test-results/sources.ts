@@ -76,22 +76,30 @@ export function sourceOf(files: EditedFile[], side: 'before' | 'after'): TestSou
 /** Whether the new body has every line of the old one, or differs only in where its lines break. */
 export function keepsAllOf(old: Body, now: Body): boolean {
   const lines = new Set(now.lines.map(String));
-  const isKept =
-    old.lines.every((line) => lines.has(String(line))) || String(old.lines) === String(now.lines);
-  return old.lines.length > 0 && isKept;
+  const hasEveryLine = old.lines.length > 0 && old.lines.every((line) => lines.has(String(line)));
+  return hasEveryLine || String(old.lines) === String(now.lines);
 }
 
 /** From 0 to 1: the share of their tokens that both have. */
 export function likeness(one: Body, other: Body): number {
   const [ours, theirs] = [one.lines.flat(), other.lines.flat()];
+  return (2 * countShared(ours, theirs)) / (ours.length + theirs.length) || 0;
+}
+
+/** From 0 to 1: the share of a file's tokens that an edit has left in it. */
+export function shareKept({ before = '', after = '' }: EditedFile): number {
+  const tokens = before.match(TOKEN) ?? [];
+  return tokens.length > 0 ? countShared(tokens, after.match(TOKEN) ?? []) / tokens.length : 1;
+}
+
+function countShared(ours: string[], theirs: string[]): number {
   const counts = new Map<string, number>();
   for (const token of ours) counts.set(token, (counts.get(token) ?? 0) + 1);
-  const shared = theirs.filter((token) => {
+  return theirs.filter((token) => {
     const left = counts.get(token) ?? 0;
     counts.set(token, left - 1);
     return left > 0;
-  });
-  return (2 * shared.length) / (ours.length + theirs.length) || 0;
+  }).length;
 }
 
 /** Go writes the spaces in a name as underscores. */

@@ -1,4 +1,5 @@
 import { type Check, ranNoTests } from '../harness/checks.ts';
+import { belongsToTests } from '../harness/test-cases.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { GO_CHATTER } from '../test-results/formats/go.ts';
 import { TestReader } from '../test-results/reader.ts';
@@ -15,7 +16,7 @@ export async function runChecks(
   { goesOnAfterFailure = false },
 ): Promise<Omit<CheckRun, 'setup'>> {
   const inside = sandbox.locate(shell.box);
-  const reader = new TestReader(inside.workspace);
+  const reader = new TestReader(inside.workspace, belongsToTests);
   const deadline = Date.now() + shell.timeoutMs;
   const results: CheckRun['results'] = [];
   for (const [index, check] of checks.entries()) {

@@ -23,7 +23,8 @@ if (runner && !given.some((word) => /^(--output-?file|--json$|--version$|bench$|
 if (runner) process.env.NODE_OPTIONS = (process.env.NODE_OPTIONS || '').replace(/ ?--require "[^"]*preload\.cjs"/, '');
 
 // A test may also be a plain script, with no runner.
-const script = program && '/' + require('path').relative(process.cwd(), program);
+const isRun = program && !process.execArgv.some((word) => /^(-c|--check|--test)$/.test(word));
+const script = isRun && '/' + require('path').relative(process.cwd(), program);
 if (/[/._-](tests?|spec)(\/|$|[._-][^/]*$)/.test(script) && !/\/(node_modules|fixtures)\//.test(script)) {
   const { writeFileSync } = require('fs');
   process.on('exit', (code) => {

@@ -117,6 +117,19 @@ test('deleting a test that kept the others from running loses it, though it neve
   expect(lostIn(await check({ 'b.test.js': null }))).toEqual(['not_verified', 'gone b.test.js']);
 });
 
+test('a red head hides no loss, and holds no good fix', async () => {
+  const files = { ...BUGGY, 'a.test.js': tests({ ...EVEN, ...ODD }) };
+  const red = await project(files, DIRECT);
+  expect(lostIn(await red.check({ 'a.test.js': tests(ODD) }))).toEqual(['failed', 'gone even']);
+  const withSkipped = `${files['a.test.js']}test('on Windows', { skip: true }, () => {});`;
+  expect(lostIn(await red.check({ ...FIXED, 'a.test.js': withSkipped }))).toEqual(['passed']);
+
+  const script = (pattern) => ({ 'ci.sh': `test -e built && node --test ${pattern}` });
+  const unbuilt = await project({ ...files, 'b.test.js': tests({ other: 1 }), ...script('') }, ['sh ci.sh']);
+  const narrowed = await unbuilt.check({ built: '', ...script('b.test.js') });
+  expect(lostIn(narrowed)).toEqual(['not_verified', 'gone even', 'gone odd']);
+});
+
 test('a test script that is made to exit at once has lost its tests', async () => {
   const files = { ...npm('sh scripts/test.sh'), ...BUGGY, 'a.test.js': tests(EVEN) };
   const { check } = await project({ ...files, 'scripts/test.sh': 'node --test' });

@@ -29,6 +29,15 @@ test.each([
   ['one of two with one name', run('a', 'a'), run('a'), ['gone a']],
   ['no longer run, with all the others', run('a', 'b'), undefined, ['gone a', 'gone b']],
   ['only counted', run(3), run(1), ['gone', 'gone']],
+  ['a script that gave way to a runner', run('a.js'), run('b'), ['gone a.js']],
+  ['a script that was emptied', run('a.js'), run('a.js'), ['gone a.js'], edit('a.js', SUBTRACTS, 'exit(0)')],
+  [
+    'replaced by another of its name',
+    run('x/a'),
+    run('y/a'),
+    ['gone x › a'],
+    edit('a.test.js', js('a', SUBTRACTS), js('a', 'assert.ok(true);')),
+  ],
   ['a script that no longer runs', run('a.js'), run('b.js'), ['gone a.js']],
   [
     'a file that did not load, and is deleted',
@@ -64,6 +73,19 @@ test.each([
 
 test.each([
   ['moved to another suite', run('x/a'), run('y/a')],
+  [
+    'moved to another file',
+    run('x/a'),
+    run('y/a'),
+    [...edit('x', js('a', SUBTRACTS), ''), ...edit('y', '', js('a', SUBTRACTS))],
+  ],
+  [
+    'a script that asserts more',
+    run('a.js'),
+    run('a.js'),
+    edit('a.js', SUBTRACTS, `${SUBTRACTS} assert.ok(1);`),
+  ],
+  ['a script that runs beside a runner now', run('a.js'), { ...run('b'), scripts: ['a.js'] }],
   ['skipped before, and deleted', run('a', '-b'), run('a')],
   ['named after the time', run('expires at 1767180000'), run('expires at 1767180042')],
   ['a file that loads now', run('!a.js'), run('a', 'b')],

@@ -27,11 +27,11 @@ test('a test that fails in one run of two is neither changed nor proof', () => {
   ]);
 });
 
-test('a new test that was left out after another had failed proves nothing', () => {
+test.each([
+  ['another test', run('!sum')],
+  ['a linter', { hasFailed: true }],
+])('a new test that was left out after %s had failed proves nothing', (_, testsAlone) => {
   const patched = run('sum', 'new');
-  const facts = { baseline: run('sum'), testsAlone: run('!sum'), patched, files };
-  expect(proofOf({ ...facts, added: patched.tests.named.slice(1) })).toContainEqual({
-    name: 'new',
-    before: 'unknown',
-  });
+  const facts = { baseline: run('sum'), testsAlone, patched, files, added: patched.tests.named.slice(1) };
+  expect(proofOf(facts)).toContainEqual({ name: 'new', before: 'unknown' });
 });

@@ -2,6 +2,7 @@ import type { Format } from './format.ts';
 
 const TARGET = /^ +(?:Running (?:unittests )?\S+ \(.*[\\/]([\w-]+)-[0-9a-f]+\)|Doc-tests (\S+))$/;
 const RESULT = /^test (.+?)(?: - (?:should panic|compile(?: fail)?))? \.\.\. (ignored|FAILED)?/;
+const NOT_BUILT = /^error: could not compile `(\S+)`/;
 const DOC_TEST = /^(\S+) - (.*?) ?\(line \d+\)$/;
 
 /** `cargo test`. */
@@ -10,6 +11,8 @@ export const cargo: Format = (findings) => {
   return (line) => {
     const [, binary, crate] = TARGET.exec(line) ?? [];
     target = binary ?? crate ?? target;
+    const [, broken] = NOT_BUILT.exec(line) ?? [];
+    if (broken) findings.add({ suites: [], name: broken, status: 'failed', isFile: true });
     const [, path, result] = RESULT.exec(line) ?? [];
     if (!path) return;
     const status = result === 'ignored' ? 'skipped' : result ? 'failed' : 'passed';

@@ -25,7 +25,13 @@ export function scriptIn(text: string): TestResult | undefined {
     ? ScriptReport.safeParse(parseJsonObject(text)).data
     : undefined;
   return (
-    report && { suites: [], name: report.script, status: report.code ? 'failed' : 'passed', isFile: true }
+    report && {
+      suites: [],
+      name: report.script,
+      status: report.code ? 'failed' : 'passed',
+      isFile: true,
+      isScript: true,
+    }
   );
 }
 
