@@ -98,6 +98,11 @@ test.each(['', 'all good', '  ✓ built in 312ms\n✔ No ESLint warnings (3ms)',
   (output) => expect(read(output, '<html>', '{"name":"x"}')).toBeUndefined(),
 );
 
+test('a Rust example that is only compiled has not run', () => {
+  const output = recorded('cargo.txt').replace(/\(line \d+\) \.\.\./, '(line 1) - compile ...');
+  expect([countRan(read(recorded('cargo.txt'))), countRan(read(output))]).toEqual([5, 4]);
+});
+
 test('packages whose lines are mixed are read apart', () => {
   const lines = recorded('mocha.txt').split('\n');
   const mixed = lines.flatMap((line) => [`packages/a test: ${line}`, `packages/b test: ${line}`]);
