@@ -13,7 +13,7 @@ const CONFLICT_MARKER = /^(?:<{7,}|>{7,}) .*/gm;
 export interface Merge {
   base: string;
   branch: string;
-  /** The conflicts that whoever merged was able to resolve. */
+  /** The conflicts that whoever merged has dealt with, though markers may be left. */
   conflicts: string[];
 }
 

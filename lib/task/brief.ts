@@ -139,7 +139,7 @@ function checkoutNotes({ mode, source: { head, base } }: Task, prepared: Prepare
 
 function mergeNote(base: string, merged: string | undefined): string {
   return merged
-    ? `Your merge of the base (${merged}) is committed in it. Resolve any conflict markers that are left.`
+    ? `Your merge of the base (${merged}) is committed in it. Resolve any conflict markers that are left, and \`git add\` or \`git rm\` each file that \`git status\` shows as unmerged.`
     : `If the request calls for the base's newer changes, \`git merge ${base}\` and resolve the conflicts. ` +
         'Lathe then makes a merge commit. It never force-pushes, so do not rebase or squash. There is no remote to fetch.';
 }

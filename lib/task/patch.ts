@@ -1,10 +1,10 @@
 import { REPEATED_BYTES } from '../control-branch/allowance.ts';
 import { type Change, type Merge, startingPoint } from '../git/change.ts';
-import { readableDiff, type TreePair } from '../git/diff.ts';
+import { changedPaths, readableDiff, type TreePair } from '../git/diff.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { isAncestor } from '../git/objects.ts';
 import { partWithin } from '../git/patch-part.ts';
-import { pathText } from '../git/paths.ts';
+import { type GitPath, pathText } from '../git/paths.ts';
 import { testEditsIn } from '../harness/test-edits.ts';
 import { excerpt } from '../outcome/excerpt.ts';
 import type { Outcome } from '../outcome/outcome.ts';
@@ -12,6 +12,7 @@ import type { DroppedEdit, Improvement } from '../outcome/report.ts';
 import type { SeenSecret } from '../redact/redactor.ts';
 import { isFullDisk } from '../sandbox/full-disk.ts';
 import { type Export, exportChange } from '../workspace/export.ts';
+import type { Snapshot } from '../workspace/snapshot.ts';
 import { risksIn } from './gate-patch.ts';
 import { withRecord } from './improvement.ts';
 import { inspectChange } from './inspect.ts';
@@ -53,7 +54,7 @@ export async function takePatch(
   for (let attempt = 1; ; attempt++) {
     try {
       const snapshot = await workspace.snapshot(prepared.checkout, leftovers);
-      const { startTree, boundary, merge } = await originOf(task, prepared, snapshot.reachedBase);
+      const { startTree, boundary, merge } = await originOf(task, prepared, snapshot);
       const exported = await exportChange(mirror, { before: startTree, snapshot }, boundary);
       const trees = improvement
         ? await withRecord(mirror, exported.change, task, improvement)
@@ -78,7 +79,7 @@ export async function takePatch(
 async function originOf(
   { source: { head, base } }: Task,
   prepared: Prepared,
-  reached: string | undefined,
+  { reachedBase: reached, unmerged, tree: after }: Snapshot,
 ): Promise<View & { merge?: Merge }> {
   const { mirror } = prepared.checkout;
   // The agent's git directory is its own word, so only a commit of the approved base counts.
@@ -87,8 +88,13 @@ async function originOf(
   const { tree, conflicts, merged } = await startingPoint(mirror, head.sha, merge);
   const view = merged === prepared.merged ? prepared : await prepared.viewOf(tree);
   if (!merge || !merged) return view;
-  const visible = conflicts.filter((path) => !view.boundary.filter(pathText(path)));
-  return { ...view, merge: { ...merge, conflicts: visible } };
+  // A conflict need have no markers, so one that the agent has neither edited nor staged is still open.
+  const edited = new Set(
+    (await changedPaths(mirror, { before: view.startTree, after })).map(({ path }) => path),
+  );
+  const isSettled = (path: GitPath): boolean =>
+    !view.boundary.filter(pathText(path)) && (edited.has(path) || !unmerged.includes(path));
+  return { ...view, merge: { ...merge, conflicts: conflicts.filter(isSettled) } };
 }
 
 async function diffWithin(mirror: Mirror, change: TreePair, bytes: number): Promise<string> {

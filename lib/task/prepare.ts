@@ -58,16 +58,19 @@ export async function prepare(
       submodules: kept.filter(({ mode }) => mode === MODE.submodule).map(({ path }) => pathText(path)),
     };
   }
-  const { tree: whole, merged } = await startingPoint(mirror, head.sha, change?.merge);
+  const { tree: whole, conflicts, merged } = await startingPoint(mirror, head.sha, change?.merge);
   const { startTree, boundary, submodules } = await viewOf(whole);
   const message = "Set up Lathe's workspace\n\nNo part of the branch.";
   const resumed = change && (await carryOver(mirror, change, startTree));
   const tree = resumed?.tree ?? startTree;
   const commit = await writeCommit(mirror, { tree, parent: head.sha, merges: merged, message });
+  const open = conflicts.filter((path) => !change?.merge?.conflicts.includes(path) && !hides(pathText(path)));
   return {
     checkout: {
       ...{ mirror, branch: `lathe-task/${source.subject}`, commit, submodules },
       base: await baseBranchFor(mirror, commit, base, hides),
+      unmerged:
+        open.length > 0 ? (await listTree(mirror, tree)).filter(({ path }) => open.includes(path)) : [],
       withUntracked: ignored && (await withFilesOf(mirror, tree, ignored, hides)),
     },
     startTree,

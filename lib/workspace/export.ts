@@ -42,8 +42,7 @@ export async function exportChange(
   boundary: Boundary,
 ): Promise<Export> {
   const { tree, ignored } = snapshot;
-  const tracked = async (): Promise<GitPath[]> => (await listTree(dir, tree)).map(({ path }) => path);
-  const around = { ignored: ignored.paths, tracked };
+  const around = { ignored: ignored.paths, tracked: () => listTree(dir, tree) };
   const seen = await sizedChanges(dir, { before, after: tree });
   const moved = (await movesOutOf(dir, seen, { ...around, candidates: ignored.taken })).map(({ to }) => to);
   const after = moved.length > 0 ? await editTree(dir, tree, moved) : tree;
@@ -66,15 +65,23 @@ export async function exportChange(
     paths: paths.filter((path) => !movedPaths.has(path)),
   }));
   const ignoredFiles = ignored.kept.filter(({ path }) => !movedPaths.has(path));
+  // A filtered file is not given to a later turn, so it is kept as the dropped ones are.
+  const isHidden = (path: GitPath): boolean => boundary.filter(pathText(path));
   return {
     change: await treesOfChanges(dir, remaining()),
     everyEdit: await treesOfChanges(dir, kept),
     dropped: [
       ...(await namesOfUnread(dir, snapshot, boundary)),
       ...Array.from(reasons, ([{ path }, because]) => ({ path: pathText(path), because })),
-      ...namesOfIgnored(groups, new Set(ignoredFiles.map(({ path }) => path))),
+      ...namesOfIgnored(groups, new Set(ignoredFiles.map(({ path }) => path)), isHidden),
     ],
-    leftOut: { dropped: filesOf(kept.filter((edit) => reasons.has(edit))), ignored: ignoredFiles },
+    leftOut: {
+      dropped: [
+        ...filesOf(kept.filter((edit) => reasons.has(edit))),
+        ...ignoredFiles.filter(({ path }) => isHidden(path)),
+      ],
+      ignored: ignoredFiles.filter(({ path }) => !isHidden(path)),
+    },
   };
 }
 

@@ -51,9 +51,15 @@ export function worthKeeping(groups: IgnoredGroup[], sizes: Map<GitPath, number>
   return [...fitting(single, KEPT.bytes), ...fitting(output, KEPT.bytesOfOutput)];
 }
 
-export function namesOfIgnored(groups: IgnoredGroup[], kept: Set<GitPath>): DroppedEdit[] {
-  const because = (paths: GitPath[]): DroppedEdit['because'] =>
-    paths.every((path) => kept.has(path)) ? 'ignored' : 'ignored-too-large';
+export function namesOfIgnored(
+  groups: IgnoredGroup[],
+  kept: Set<GitPath>,
+  isFiltered: (path: GitPath) => boolean,
+): DroppedEdit[] {
+  function because(paths: GitPath[]): DroppedEdit['because'] {
+    if (paths.every(isFiltered)) return 'filtered';
+    return paths.every((path) => kept.has(path)) ? 'ignored' : 'ignored-too-large';
+  }
   return groups.flatMap(({ name, paths }) =>
     paths.length > FEW
       ? { path: pathText(name), because: because(paths), files: paths.length }

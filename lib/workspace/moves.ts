@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { hasContent, type PathChange, renamesIn, treesOfChanges } from '../git/diff.ts';
 import type { GitDir } from '../git/git.ts';
-import { sizesOf } from '../git/objects.ts';
+import { readFiles, sizesOf } from '../git/objects.ts';
 import type { GitPath } from '../git/paths.ts';
 import type { TreeEntry } from '../git/trees.ts';
 
@@ -19,13 +19,17 @@ export interface Outside {
   /** All that git ignores. */
   ignored: GitPath[];
   /** The tracked files that are still there. */
-  tracked(): Promise<GitPath[]>;
+  tracked(): Promise<TreeEntry[]>;
 }
 
 /** The files that the edits seem to delete, but that were moved to one of the candidates. */
 export async function movesOutOf(dir: GitDir, edits: PathChange[], outside: Outside): Promise<Move[]> {
   const { candidates, ignored } = outside;
-  const deleted = edits.filter(({ before, after }) => hasContent(before) && !after);
+  // One that is still in its place, and now ignored, was untracked on purpose.
+  const isIgnored = new Set(ignored);
+  const deleted = edits.filter(
+    ({ path, before, after }) => hasContent(before) && !after && !isIgnored.has(path),
+  );
   if (deleted.length === 0 || candidates.length === 0) return [];
   const renamed = await renamesIn(dir, await treesOfChanges(dir, edits));
   const gone = deleted.filter(({ path }) => !renamed.has(path));
@@ -38,8 +42,8 @@ export async function movesOutOf(dir: GitDir, edits: PathChange[], outside: Outs
   const added = candidates.filter(({ id }) => sizeOf(id) > 0).map(({ path, ...after }) => ({ path, after }));
   const similar = await renamesIn(dir, await treesOfChanges(dir, [...gone, ...added]));
   const tracked = await outside.tracked();
-  const trackedNames = new Set(tracked.map(nameOf));
-  const isCopy = copyTest(tracked, ignored);
+  const trackedNames = new Set(tracked.map(({ path }) => nameOf(path)));
+  const builtBeside = builtFiles(tracked, outside);
 
   // A short file that was edited is no longer similar.
   function namesakeOf({ path, before }: PathChange): TreeEntry | undefined {
@@ -47,15 +51,30 @@ export async function movesOutOf(dir: GitDir, edits: PathChange[], outside: Outs
     if (!only || other || trackedNames.has(nameOf(path))) return undefined;
     return sizeOf(only.id) <= GROWTH.factor * sizeOf(before?.id) + GROWTH.bytes ? only : undefined;
   }
-  return gone.flatMap((edit) => {
+
+  // `dist/a.js` is a build's copy of a deleted `src/a.js` if `src/b.ts` has its `dist/b.js` too. But if the two
+  // differ, only a build that alters files of that kind explains it.
+  async function isBuilt({ path, before }: PathChange, to: TreeEntry): Promise<boolean> {
+    const built = builtBeside(path, to.path);
+    if (built.some(({ source, isVerbatim }) => !isVerbatim && posix.extname(source) === posix.extname(path)))
+      return true;
+    return built.length > 0 && (await differOnlyInSpace(dir, [before?.id ?? '', to.id]));
+  }
+  const moves: Move[] = [];
+  for (const edit of gone) {
     const to = candidates.find(({ path }) => path === similar.get(edit.path)) ?? namesakeOf(edit);
-    return to && !isCopy(edit.path, to.path) ? { from: edit.path, to } : [];
-  });
+    if (to && !(await isBuilt(edit, to))) moves.push({ from: edit.path, to });
+  }
+  return moves;
 }
 
-/** `dist/a.js` is a build's copy of a deleted `src/a.js` if `src/b.js` has its `dist/b.js` too. */
-function copyTest(tracked: GitPath[], ignored: GitPath[]): (from: GitPath, to: GitPath) => boolean {
-  const built = new Set(ignored.map(stemOf));
+/** The tracked files that have an ignored counterpart, placed as `to` is to `from`. */
+function builtFiles(
+  tracked: TreeEntry[],
+  { ignored, candidates }: Outside,
+): (from: GitPath, to: GitPath) => { source: GitPath; isVerbatim: boolean }[] {
+  const stems = new Set(ignored.map(stemOf));
+  const ids = new Map<string, string>(candidates.map(({ path, id }) => [path, id]));
   return (from, to) => {
     const [source = [], output = []] = [from, to].map((path) => path.split('/').slice(0, -1));
     while (source.length > 0 && source.at(-1) === output.at(-1)) {
@@ -63,16 +82,23 @@ function copyTest(tracked: GitPath[], ignored: GitPath[]): (from: GitPath, to: G
       output.pop();
     }
     const [prefix = '', builtPrefix = ''] = [source, output].map((names) => [...names, ''].join('/'));
-    return (
-      prefix !== builtPrefix &&
-      tracked.some(
-        (path) =>
-          path.startsWith(prefix) &&
-          posix.extname(path) === posix.extname(from) &&
-          built.has(builtPrefix + stemOf(path).slice(prefix.length)),
-      )
-    );
+    if (prefix === builtPrefix) return [];
+    return tracked.flatMap(({ path, id }) => {
+      const counterpart = (builtPrefix + path.slice(prefix.length)) as GitPath;
+      return path.startsWith(prefix) && stems.has(stemOf(counterpart))
+        ? { source: path, isVerbatim: ids.get(counterpart) === id }
+        : [];
+    });
   };
+}
+
+/** A compiler may lay out the data files that it copies anew. */
+async function differOnlyInSpace(dir: GitDir, ids: string[]): Promise<boolean> {
+  if (ids[0] === ids[1]) return true;
+  const [one, other] = (await readFiles(dir, ids)).map((file) =>
+    file?.toString('latin1').replace(/\s+/g, ''),
+  );
+  return one === other;
 }
 
 export function nameOf(path: GitPath): string {

@@ -13,7 +13,8 @@ each_field() { tr '\n\0' '\0\n' | sed -n "$1" | tr '\n\0' '\0\n'; }
 
 /**
  * Its arguments are the base's commit, or nothing, and the folders of submodules. It lists what was Written,
- * Deleted and Staged, the Ignored files and their Folders, and the newest commit of the Base in the agent's history.
+ * Deleted and Staged, what is Unmerged, the Ignored files and their Folders, and the newest commit of the Base in
+ * the agent's history.
  */
 export const LIST_SCRIPT: string = String.raw`${PRELUDE}
 base=$1; shift
@@ -26,11 +27,12 @@ find . -path ./.git -prune -o -name .git -prune -exec rm -rf {} +
 # Notes which files are unchanged. Otherwise git would store each again, since the mirror's copy is read-only.
 git update-index -q --refresh
 
-# Two things show only in the agent's own index: submodules, and ignored files that it added by force.
+# These show only in the agent's own index: submodules, ignored files that it added by force, and open conflicts.
 in_agents_index() { GIT_INDEX_FILE=.git/index git "$@" 2>/dev/null || true; }
 if [ -f .git/index ]; then
   in_agents_index ls-files -z --stage | each_field '/^160000 /p' | git update-index -z --index-info
   in_agents_index diff-index -z --cached --name-only --diff-filter=AU HEAD | each_field 's/^/S/p'
+  in_agents_index diff-index -z --cached --name-only --diff-filter=U HEAD | each_field 's/^/U/p'
 fi
 
 # Git would not look inside a submodule's folder, and what the agent wrote there would be lost.
@@ -45,6 +47,12 @@ list() {
 }
 list W --others --modified
 list D --deleted
+
+# The agent may untrack a file that git ignores. If it made its repository anew, the index says nothing of that.
+if [ -f .git/index ] && [ -f .git/objects/info/alternates ]; then
+  in_agents_index diff-index -z --cached --name-only --diff-filter=D HEAD |
+    git check-ignore -z --stdin --no-index | git update-index -z --force-remove --stdin
+fi
 list F --others --ignored --directory
 list I --others --ignored -- . ':!.lathe/' ${NEVER_WORK.map((name) => `':(exclude,glob)**/${name}/**'`).join(' ')}
 

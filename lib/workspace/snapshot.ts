@@ -37,6 +37,8 @@ export interface Snapshot {
   tooLarge: GitPath[];
   /** The newest commit of the base in the agent's history, going by the agent's own git directory. */
   reachedBase?: string;
+  /** The conflicts that the agent has not told git to be resolved. */
+  unmerged: GitPath[];
   /** The new files that git ignores. */
   ignored: {
     paths: GitPath[];
@@ -83,6 +85,7 @@ export async function takeSnapshot(sandbox: Sandbox, request: SnapshotRequest): 
     tree: await treeOf(mirror, commit),
     tooLarge: [...tooLarge],
     reachedBase,
+    unmerged: listed('U'),
     ignored: { paths, groups, taken, kept: taken.filter(({ path }) => kept.has(path)) },
   };
 }

@@ -37,11 +37,12 @@ export class Workspace {
   /** Runs no code of the repository's, and does nothing if that checkout is already there. */
   async checkOut(checkout: Checkout): Promise<void> {
     const held = this.#untouched;
-    const filesOf = ({ branch, commit, base, withUntracked }: Checkout): unknown => [
+    const filesOf = ({ branch, commit, base, withUntracked, unmerged }: Checkout): unknown => [
       branch,
       commit,
       base,
       withUntracked,
+      unmerged,
     ];
     if (held?.mirror === checkout.mirror && isDeepStrictEqual(filesOf(held), filesOf(checkout))) return;
     await this.clear();

@@ -2,20 +2,24 @@ import { expect, test } from 'vitest';
 import { localTask } from './local-task.ts';
 
 const FILES = String.raw`printf '%s\n' build/ dist/ node_modules/ '.env*' '*.o' > .gitignore; echo private/ > .latheignore
-  mkdir tools src; seq 50 > tools/release.sh; echo 'echo v1' > tools/tag.sh; seq 100 150 > tools/lint.sh
+  mkdir tools src data; echo '[1, 2]' > data/schema.json; echo 'let a: 1' > data/use.ts; echo 1 > local.cfg; seq 500 550 > tools/kept.sh
+  seq 50 > tools/release.sh; echo 'echo v1' > tools/tag.sh; seq 100 150 > tools/lint.sh
   seq 200 250 > src/old.js; seq 300 350 > src/index.js; seq 400 450 > plan.txt`;
 
-test("a file that moved into an ignored path is kept, and a build's copy of a deleted one is not", async () => {
+test("a file that moved into an ignored path is kept, but not one that was untracked, or a build's copy of a deleted one", async () => {
   const { sh, runOnNewMachine } = await localTask({
     files: FILES,
     agent: `mkdir tools/build dist private; cp src/* dist; rm src/old.js; mv plan.txt private
-      cd tools; mv release.sh tag.sh build; mv lint.sh build/check.sh
+      mkdir data/dist; echo '[1,2]' > data/dist/schema.json; echo 'let a' > data/dist/use.js; rm data/schema.json
+      git rm -q --cached local.cfg; echo local.cfg >> .gitignore
+      cd tools; mv release.sh tag.sh build; mv lint.sh build/check.sh; cp kept.sh build; echo 1 >> build/check.sh
       for n in $(seq 600); do echo $n > build/$n.o; done
       echo edited >> build/release.sh; echo 'echo v2' > build/tag.sh`,
   });
   const { dropped } = await runOnNewMachine();
   expect((await sh('git diff --name-status --no-renames main work')).split('\n')).toEqual([
-    'D\tsrc/old.js',
+    'M\t.gitignore',
+    ...['data/schema.json', 'local.cfg', 'src/old.js'].map((path) => `D\t${path}`),
     ...['check', 'release', 'tag'].map((name) => `A\ttools/build/${name}.sh`),
     ...['lint', 'release', 'tag'].map((name) => `D\ttools/${name}.sh`),
   ]);
@@ -23,9 +27,12 @@ test("a file that moved into an ignored path is kept, and a build's copy of a de
   expect(dropped.first).toEqual([
     { path: 'private/plan.txt', because: 'filtered' },
     { path: 'plan.txt', because: 'moved-out' },
+    { path: 'local.cfg', because: 'ignored' },
+    { path: 'data/dist/schema.json', because: 'ignored' },
+    { path: 'data/dist/use.js', because: 'ignored' },
     { path: 'dist/index.js', because: 'ignored' },
     { path: 'dist/old.js', because: 'ignored' },
-    { path: 'tools/build/', because: 'ignored-too-large', files: 600 },
+    { path: 'tools/build/', because: 'ignored-too-large', files: 601 },
   ]);
 });
 
@@ -47,12 +54,16 @@ test('ignored files are named though nothing else changed, and stay with the run
 });
 
 test('a round of repair finds the ignored files again, and may add one to the patch', async () => {
-  const { sh, runOnNewMachine } = await localTask({
+  const { sh, runOnNewMachine, download } = await localTask({
     files: FILES,
     policy: { verify: ['test ! -e wanted || test -e .env.example'] },
-    agent: `if [ -e wanted ]; then git add -f .env.example; else touch wanted; echo A= | tee .env.example .env; fi`,
+    agent: `if [ -e wanted ]; then git add -f .env.example; else touch wanted; mkdir private; echo A= | tee .env.example .env private/.env; fi`,
   });
   const { dropped, repairs } = await runOnNewMachine();
   expect([repairs.rounds, await sh('git show work:.env.example')]).toEqual([1, 'A=']);
-  expect(dropped).toEqual({ first: [{ path: '.env', because: 'ignored' }], total: 1 });
+  expect(dropped.first).toEqual([
+    { path: '.env', because: 'ignored' },
+    { path: 'private/.env', because: 'filtered' },
+  ]);
+  expect(await sh(`tar -xOf ${await download('left-out.tar')} .env private/.env`)).toBe('A=\nA=');
 });

@@ -78,3 +78,15 @@ test('a commit that was taken off the base is not merged, and the command that i
   await sh(`git checkout -q work; ${applyingCommand(report, () => false)}; git commit -qm Merge`);
   expect(await sh('git rev-parse HEAD^2; head -2 list')).toBe(`${base}\nboth\n2`);
 });
+
+test('a conflict without markers stays open, over any number of turns, until the agent settles it', async () => {
+  const { sh, runOnNewMachine } = await localTask({
+    files: 'echo one > f.txt',
+    history: `${pushTo('work', 'echo two > f.txt')}; ${pushTo('main', 'rm f.txt')}`,
+    policy: { verify: [] },
+    agent: `git merge main || true; echo x >> turns
+      if [ "$(wc -l < turns)" = 3 ]; then git ls-files -u | grep f.txt; git add f.txt; fi`,
+  });
+  const { outcome, repairs } = await runOnNewMachine();
+  expect([outcome.kind, repairs.rounds, await sh('git show work:f.txt')]).toEqual(['pushed', 2, 'two']);
+});
