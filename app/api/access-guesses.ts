@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { FastifyPluginAsync, FastifyRequest } from 'fastify';
+import ipaddr from 'ipaddr.js';
 import { Refusal } from '../../lib/intent/refusal.ts';
 import type { Guess } from '../../lib/store/guesses.ts';
 import type { ApiContext } from './context.ts';
+
+const PROXY_RANGES = ['loopback', 'private', 'uniqueLocal', 'linkLocal', 'carrierGradeNat'];
 
 export class TooManyGuesses extends Refusal {
   readonly seconds: number;
@@ -42,9 +45,18 @@ export function withGuessesCounted(context: ApiContext, pages: FastifyPluginAsyn
 }
 
 /**
- * Tells apart those behind one reverse proxy, with no list of trusted ones. Whoever forges the header
- * becomes another stranger, and never somebody else: the address, or what the proxy appends, is still theirs.
+ * A peer on a private network is taken for a reverse proxy. Only the hop that it appended is believed,
+ * since the sender can make up the others. One IPv6 host has a whole /64.
  */
 function clientOf({ ip, headers }: FastifyRequest): string {
-  return `${headers['x-forwarded-for'] ?? ''} ${ip}`;
+  const peer = addressIn(ip);
+  const lastHop = headers['x-forwarded-for']?.toString().split(',').at(-1);
+  const client = (peer && PROXY_RANGES.includes(peer.range()) && addressIn(lastHop)) || peer;
+  return client instanceof ipaddr.IPv6 ? client.parts.slice(0, 4).join(':') : String(client);
+}
+
+/** Some proxies add the port. */
+function addressIn(text = ''): ipaddr.IPv4 | ipaddr.IPv6 | undefined {
+  const address = text.trim().replace(/^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$/, '$1$2');
+  return ipaddr.isValid(address) ? ipaddr.process(address) : undefined;
 }

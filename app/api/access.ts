@@ -1,5 +1,6 @@
 import cookie from '@fastify/cookie';
 import type { FastifyRequest } from 'fastify';
+import { GUESSABLE, isGuessable } from '../../lib/config/token-strength.ts';
 import { actorOf, type Caller, hasRole, type TokenRole } from '../../lib/intent/callers.ts';
 import { Refusal } from '../../lib/intent/refusal.ts';
 import { transact } from '../../lib/requests/decision.ts';
@@ -24,6 +25,8 @@ export async function identify(context: ApiContext, request: FastifyRequest): Pr
 
 /** Closes every route that is added after it. */
 export async function guard(api: Api, context: ApiContext): Promise<void> {
+  const { apiToken } = context.settings;
+  if (apiToken && isGuessable(apiToken)) api.log.warn(GUESSABLE.apiToken);
   await api.register(cookie);
   api.decorateRequest('caller');
   const throttle = await createThrottle(api, context);

@@ -2,6 +2,7 @@ import type { EmitterWebhookEventName } from '@octokit/webhooks';
 import type { Logger } from 'pino';
 import { Probot } from 'probot';
 import type { AppCredentials } from '../../lib/config/settings.ts';
+import { GUESSABLE, isGuessable } from '../../lib/config/token-strength.ts';
 import { acceptEvent } from '../../lib/requests/accept.ts';
 import type { GitHubEvent } from '../../lib/store/jobs.ts';
 import type { Store } from '../../lib/store/store.ts';
@@ -41,6 +42,7 @@ export async function createProbotApp(
   app: AppCredentials,
   { store, apiUrl, log }: { store: Store; apiUrl: string; log: Logger },
 ): Promise<Probot> {
+  if (isGuessable(app.webhookSecret)) log.warn(GUESSABLE.webhookSecret);
   const probot = new Probot({
     // With the App's key, Probot would build a client for every delivery, which no handler uses.
     githubToken: 'none',

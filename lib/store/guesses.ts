@@ -6,10 +6,10 @@ import { DAY, PREFIX } from './keys.ts';
 const GUESS_LIMITS = {
   windowSeconds: 600,
   perClient: 20,
-  /** For all clients together, since an address or a forwarding header is easy to change. */
+  /** For all clients together. It changes only the answer to a wrong secret. */
   inAll: 100,
-  /** For a client that has shown the short token before. It is no part of `inAll`. */
-  perKnownClient: 500,
+  /** Bounds what strangers can make Redis hold. */
+  mostKept: 50_000,
   knownSeconds: 30 * DAY,
 };
 
@@ -17,29 +17,33 @@ const GUESS_LIMITS = {
 const SCRIPT = `
 local own, all, known = KEYS[1], KEYS[2], KEYS[3]
 local limits, guess, isRight = cjson.decode(ARGV[1]), ARGV[2], ARGV[3] == 'true'
-local isKnown = redis.call('EXISTS', known) == 1
-local count = redis.call('SCARD', own)
 local function wait(key) return math.max(1, redis.call('TTL', key)) end
 local function add(key, member)
   redis.call('SADD', key, member)
   if redis.call('TTL', key) < 0 then redis.call('EXPIRE', key, limits.windowSeconds) end
 end
 
-if count >= (isKnown and limits.perKnownClient or limits.perClient) then return wait(own) end
-if not isKnown and redis.call('SCARD', all) >= limits.inAll then return wait(all) end
-if isRight then
+local isSpent = redis.call('SCARD', own) >= limits.perClient
+if isRight and (not isSpent or redis.call('EXISTS', known) == 1) then
   redis.call('SET', known, 1, 'EX', limits.knownSeconds)
   return 0
 end
-add(own, guess)
-if not isKnown then add(all, guess) end
-return count >= limits.perClient and wait(own) or 0`;
+if isSpent then return wait(own) end
+local inAll = redis.call('SCARD', all)
+if inAll < limits.mostKept then
+  add(own, guess)
+  add(all, redis.sha1hex(own):sub(1, 8) .. guess)
+end
+return inAll >= limits.inAll and wait(all) or 0`;
 
 export interface Guess {
   client: string;
   /** A wrong one counts once, however often it is sent: a script with a revoked token is not guessing. */
   secret: string;
-  /** Only for a secret that is short enough to be guessed. Past the limit, it fares as a wrong one does. */
+  /**
+   * Only for a secret that is short enough to be guessed. It fares as a wrong one does if this very client
+   * is past its limit, and has not shown it before.
+   */
   isRight: boolean;
 }
 

@@ -6,6 +6,7 @@ import { Registry } from 'prom-client';
 import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { withGuessesCounted } from '../../app/api/access-guesses.ts';
 import { createServer } from '../../app/api/server.ts';
+import { checkChosenSecrets } from '../../app/cli/doctor/token-check.ts';
 import { createSetup } from '../../app/setup/index.ts';
 import { parseSettings } from '../../lib/config/settings.ts';
 import { createRedactor } from '../../lib/redact/redactor.ts';
@@ -98,23 +99,40 @@ test('past the limit, a right guess at a short token fares as a wrong one, until
   expect(await status(bearer(SHORT))).toBe(200);
 });
 
-test('a forged address gains few guesses, and locks out nobody who has used the short token', async () => {
+test('what other clients guess never locks out a short token', async () => {
   const { status, flood } = servers(SHORT);
-  await status(behindProxy('192.0.2.1', SHORT));
-
-  expect(await flood(120, (i) => behindProxy(`198.51.100.${i}`, `wrong-${i}`))).toEqual({
-    401: 100,
-    429: 20,
-  });
-  expect(await status(behindProxy('192.0.2.1, 198.51.100.1', SHORT))).toBe(429);
+  const guesses = await flood(120, (i) => behindProxy(`198.51.100.${i}`, `wrong-${i}`));
+  expect(guesses).toEqual({ 401: 100, 429: 20 });
   expect(await status(behindProxy('192.0.2.1', SHORT))).toBe(200);
 });
 
-test("guesses from the holder's own address have a limit too, far above a stranger's", async () => {
+test.each([
+  ['hops before the last', (i, token) => behindProxy(`192.0.2.${i}, 198.51.100.1`, token)],
+  ['ports', (i, token) => behindProxy(`198.51.100.1:${1000 + i}`, token)],
+  ['addresses of one /64', (i, token) => behindProxy(`2001:db8::${i + 1}`, token)],
+  [
+    'headers, with no proxy',
+    (i, token) => ({ ...behindProxy(`192.0.2.${i}`, token), remoteAddress: '198.51.100.1' }),
+  ],
+])('a guesser gains nothing by other %s', async (_, from) => {
+  const { status, flood } = servers(SHORT);
+  expect(await flood(30, (i) => from(i, `wrong-${i}`))).toEqual({ 401: 20, 429: 10 });
+  expect([await status(from(30, SHORT)), await status(behindProxy('192.0.2.1', SHORT))]).toEqual([429, 200]);
+});
+
+test('a client that has used the short token keeps it, whoever guesses from its address', async () => {
   const { status, flood } = servers(SHORT);
   await status(bearer(SHORT));
   expect(await flood(300, () => login('wrong'))).toEqual({ 401: 20, 429: 280 });
   expect(await status(bearer(SHORT))).toBe(200);
-  await flood(200, () => login('wrong'));
-  expect(await status(bearer(SHORT))).toBe(429);
+});
+
+test('the doctor names each chosen secret that could be guessed', async () => {
+  const found = (secret) =>
+    checkChosenSecrets({
+      ...parseSettings({ LATHE_API_TOKEN: secret }, dataDir),
+      app: { id: 1, privateKey: '', webhookSecret: secret },
+    });
+  expect(JSON.stringify(await found(SHORT))).toMatch(/LATHE_API_TOKEN.*WEBHOOK_SECRET/);
+  expect(await found(LONG)).toEqual([]);
 });

@@ -5,7 +5,7 @@ import { type Check, type Finding, failed, messageOf } from './finding.ts';
 import { githubChecks } from './github-checks.ts';
 import { checkRedis } from './redis-check.ts';
 import { repositoryChecks } from './repository-checks.ts';
-import { checkApiToken } from './token-check.ts';
+import { checkChosenSecrets } from './token-check.ts';
 
 const LEVEL_WIDTH = 9;
 const NAME_WIDTH = 15;
@@ -27,7 +27,7 @@ export async function runDoctor(
     { name: 'Sandbox', run: () => checkSandbox(settings) },
     { name: 'Runner', run: () => checkRunner(settings) },
     { name: 'Model key', run: () => checkModelKeys(settings) },
-    { name: 'API token', run: () => checkApiToken(settings) },
+    { name: 'Secrets', run: () => checkChosenSecrets(settings) },
     ...(repository === undefined ? [] : repositoryChecks(settings, repository)),
   ];
   const failures = new Set<string>();
