@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { reconnectWithin } from '../lib/store/connection.ts';
 import { callsProcessor } from './calls.ts';
 import type { WorkerContext } from './context.ts';
@@ -29,6 +30,8 @@ export async function startWorkers(
   dependencies: Omit<WorkerContext, 'draining' | 'stopping'>,
 ): Promise<Workers> {
   const [drain, stop] = [new AbortController(), new AbortController()];
+  // Every chore and every job listens to it.
+  setMaxListeners(0, stop.signal);
   const context = { ...dependencies, draining: drain.signal, stopping: stop.signal };
   const { store, settings, log } = context;
   // After an outage, the others wait a lease for this worker.

@@ -26,14 +26,12 @@ export function numberAttempts(records: EvalRecord[]): EvalRecord[] {
     const { plan, comparison } = record;
     const attempt = attempts.get(record);
     if (attempt === undefined) return record;
-    return {
-      ...record,
-      plan: { ...plan, attempt },
-      comparison:
-        comparison?.verdict === 'proven'
-          ? { ...comparison, ...verdictOnGain(comparison, attempt) }
-          : comparison,
+    const judged = comparison?.verdict === 'proven' && {
+      ...comparison,
+      ...verdictOnGain(comparison, attempt),
     };
+    const isWithdrawn = judged && judged.verdict !== 'proven';
+    return { ...record, plan: { ...plan, attempt }, comparison: isWithdrawn ? judged : comparison };
   });
 }
 
