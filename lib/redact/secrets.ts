@@ -36,14 +36,14 @@ const PATTERNS: Record<string, RegExp> = {
     /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\+[rn])+(?!(?:MII|b3Bl)[\w+/]{0,67}(?:\s|\\+[rn]){0,20}(?:\.\.\.|…))[A-Za-z0-9+/]{40}(?:[A-Za-z0-9+/=\s\\]*-----END [A-Z ]*PRIVATE KEY-----|[A-Za-z0-9+/=]*(?:(?:\r?\n|\\+[rn])+[A-Za-z0-9+/=]{20,})*)/g,
 };
 
-const SECRETLINT_CONFIG = {
-  rules: recommendedRules
-    // With this one, an agent could switch the scan off by a `secretlint-disable` comment.
-    .filter(({ meta }) => meta.id !== '@secretlint/secretlint-rule-filter-comments')
-    // This one goes by a file's fields, whatever is in them. A real key in such a file is left to `PATTERNS`.
-    .filter(({ meta }) => meta.id !== '@secretlint/secretlint-rule-gcp')
-    .map((rule) => ({ id: rule.meta.id, rule })),
-};
+const RULES = recommendedRules
+  // With this one, an agent could switch the scan off by a `secretlint-disable` comment.
+  .filter(({ meta }) => meta.id !== '@secretlint/secretlint-rule-filter-comments')
+  // This one goes by a file's fields, whatever is in them. A real key in such a file is left to `PATTERNS`.
+  .filter(({ meta }) => meta.id !== '@secretlint/secretlint-rule-gcp');
+
+type Rule = (typeof RULES)[number];
+type Report = Parameters<Parameters<Rule['create']>[0]['report']>[0];
 
 /** A string's escape or a terminal's colour code ends in a letter, which hides where the next word starts. */
 const ESCAPE = /\\(?:[nrt]|u[0-9a-f]{4})|\[[\d;]{0,20}m/g;
@@ -126,17 +126,22 @@ function upToEndOfUrl(value: string): string {
 async function lint(text: string, path: string): Promise<Secret[]> {
   // secretlint drops a byte order mark before it counts, and would shift every range.
   const content = text.replace(/^\uFEFF/, '');
-  const { messages } = await lintSource({
-    source: { content, filePath: path, ext: /\.\w+$/.exec(path)?.[0], contentType: 'text' },
-    options: { config: SECRETLINT_CONFIG, noPhysicFilePath: true },
+  const found: Secret[] = [];
+  // Taken straight from the rules, since secretlint would compare each report with every other.
+  function report({ range, message: { messageId: kind, data = {} } }: Report): void {
+    // After an empty `_authToken=`, the rule takes the next line for the token.
+    const value = MISPLACED.has(kind)
+      ? String(Object.values(data)[0]).replace(/\n.*/, '').trimEnd()
+      : upToEndOfUrl(content.slice(...range));
+    if (!isHarmless(value)) found.push({ value, kind });
+  }
+  const rules = RULES.map((rule) => {
+    const create: Rule['create'] = (context, options) => rule.create({ ...context, report }, options);
+    return { id: rule.meta.id, rule: { ...rule, create } };
   });
-  return messages
-    .map(({ range, messageId: kind, data = {} }) => ({
-      // After an empty `_authToken=`, the rule takes the next line for the token.
-      value: MISPLACED.has(kind)
-        ? String(Object.values(data)[0]).replace(/\n.*/, '').trimEnd()
-        : upToEndOfUrl(content.slice(...range)),
-      kind,
-    }))
-    .filter(({ value }) => !isHarmless(value));
+  await lintSource({
+    source: { content, filePath: path, ext: /\.\w+$/.exec(path)?.[0], contentType: 'text' },
+    options: { config: { rules }, noPhysicFilePath: true },
+  });
+  return found;
 }

@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { createGzip, gunzip } from 'node:zlib';
 import { z } from 'zod';
@@ -42,7 +41,7 @@ export async function takeConversation(
   if (!header) return undefined;
   // Compressed as it comes, so that the whole is never in memory.
   const packer = createGzip();
-  const packed = buffer(packer);
+  const packed = packer.toArray();
   packer.write(`${JSON.stringify(header)}\n`);
   let unfinishedLine: Buffer[] = [];
   let hasLine = false;
@@ -64,5 +63,5 @@ export async function takeConversation(
       whenReady: async () => void (packer.writableNeedDrain && (await once(packer, 'drain'))),
     })
     .finally(() => packer.end());
-  return ending.kind === 'exited' && ending.code === 0 && hasLine ? packed : undefined;
+  return ending.kind === 'exited' && ending.code === 0 && hasLine ? Buffer.concat(await packed) : undefined;
 }

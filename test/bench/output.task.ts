@@ -64,11 +64,5 @@ test.each(Object.entries(FLOODS))('output, %s', async (name, { agent = 'touch ne
   const requests = await Promise.all(pulls.map((pr) => pr.ask('/lathe process --yes this')));
   await stage.idle();
   expect(requests.map(({ title }) => title)).not.toContain(undefined);
-  console.log(
-    name,
-    atRest,
-    await megabytes(pid, 'VmHWM'),
-    requests.map(({ title }) => title),
-  );
   report(`Memory above rest, two ${name}`, 'MB', (await megabytes(pid, 'VmHWM')) - atRest, { atMost: 150 });
 });
