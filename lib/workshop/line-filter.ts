@@ -1,8 +1,8 @@
-import { StringDecoder } from 'node:string_decoder';
-
 /** Past these, output is passed on unread, so that a command which only prints costs little. */
 const MAX_LINES = 2_000_000;
-const MAX_UNFINISHED_LENGTH = 16 * 1024;
+const MAX_UNFINISHED_BYTES = 16 * 1024;
+const NEWLINE = 0x0a;
+const NOTHING: Buffer = Buffer.alloc(0);
 
 /** Takes a command's output as it comes, and gives back the part to keep. */
 export interface OutputFilter {
@@ -10,19 +10,27 @@ export interface OutputFilter {
   end(): Buffer;
 }
 
+/** Each line is decoded by itself: as a slice of a longer string, a line that is kept would keep all of that. */
 export function lineFilter(keeps: (line: string) => boolean): OutputFilter {
-  const decoder = new StringDecoder('utf8');
-  let unfinished = '';
+  let unfinished = NOTHING;
   let count = 0;
   return {
     write(chunk) {
-      const text = unfinished + decoder.write(chunk);
-      const lines = count < MAX_LINES ? text.split('\n') : [text];
-      const last = lines.pop() ?? '';
-      count += lines.length;
-      unfinished = last.length > MAX_UNFINISHED_LENGTH ? '' : last;
-      return Buffer.from([...lines.filter((line) => keeps(line)), unfinished ? '' : last].join('\n'));
+      if (count >= MAX_LINES && unfinished.length === 0) return chunk;
+      const bytes = Buffer.concat([unfinished, chunk]);
+      let [start, keptBytes] = [0, 0];
+      for (let end = bytes.indexOf(NEWLINE); end >= 0; end = bytes.indexOf(NEWLINE, start)) {
+        if (keeps(bytes.toString('utf8', start, end))) {
+          if (keptBytes < start) bytes.copyWithin(keptBytes, start, end + 1);
+          keptBytes += end + 1 - start;
+        }
+        start = end + 1;
+        count++;
+      }
+      const waits = count < MAX_LINES && bytes.length - start <= MAX_UNFINISHED_BYTES;
+      unfinished = waits ? bytes.subarray(start) : NOTHING;
+      return bytes.subarray(0, keptBytes + (waits ? 0 : bytes.copy(bytes, keptBytes, start)));
     },
-    end: () => Buffer.from(unfinished && keeps(unfinished) ? unfinished : ''),
+    end: () => (unfinished.length > 0 && keeps(unfinished.toString()) ? unfinished : NOTHING),
   };
 }
