@@ -15,7 +15,13 @@ const MAX_LIST_BYTES = 256 * 1024 * 1024;
 const MAX_ARCHIVE_BYTES = 20 * 1024 ** 3;
 
 const PLACES: Place[] = ['workspace', 'home'];
-const DOWNLOADS = 'downloads.tar';
+
+/** The parts of HOME that a setup without credentials can start from. Neither holds a build of the source. */
+const SEEDS = {
+  downloads: isDownload,
+  installed: (path: string): boolean => /^\.(venv|cache)(\/|$)/.test(path) && !isDownload(path),
+};
+export type Seed = keyof typeof SEEDS;
 
 const LIST = String.raw`find . -name .git -prune -o \( -type f -o -type d -o -type l \) -print0`;
 const PACK = 'tar -c -f - --null --no-recursion -T -';
@@ -49,7 +55,7 @@ export async function pack(
   dock: Dock,
   survey: Survey,
   folder: string,
-  { secrets, withDownloads }: { secrets: string[]; withDownloads: boolean },
+  { secrets, withSeeds }: { secrets: string[]; withSeeds: boolean },
 ): Promise<{ places: Place[]; leftovers: string[] }> {
   const places: Place[] = [];
   let leftovers: string[] = [];
@@ -58,8 +64,8 @@ export async function pack(
     const found = fieldsOf(listing)
       .filter((path) => path !== '.' && !secrets.some((secret) => path.includes(secret)))
       .map((path) => path.slice(2) as GitPath);
-    if (place === 'home' && withDownloads) {
-      await writeArchive(dock, place, found.filter(isDownload), join(folder, DOWNLOADS), secrets);
+    for (const [seed, holds] of place === 'home' && withSeeds ? Object.entries(SEEDS) : []) {
+      await writeArchive(dock, place, found.filter(holds), join(folder, `${seed}.tar`), secrets);
     }
     const paths = carried(place, found, survey);
     if (paths.length === 0) continue;
@@ -75,8 +81,8 @@ export async function unpack(dock: Dock, folder: string, places: Place[]): Promi
 }
 
 /** For a folder that was packed with them. */
-export function unpackDownloads(dock: Dock, folder: string): Promise<void> {
-  return extract(dock, 'home', join(folder, DOWNLOADS));
+export async function unpackSeeds(dock: Dock, folder: string, seeds: Seed[]): Promise<void> {
+  for (const seed of seeds) await extract(dock, 'home', join(folder, `${seed}.tar`));
 }
 
 async function extract(dock: Dock, place: Place, archive: string): Promise<void> {

@@ -4,7 +4,7 @@ import { withEgress } from '../proxy/egress.ts';
 import type { NetworkAccess } from '../proxy/network-access.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
 import { fillBox } from '../workspace/fill-box.ts';
-import { ArchiveFailure, pack, unpackDownloads } from './archives.ts';
+import { ArchiveFailure, pack, type Seed, unpackSeeds } from './archives.ts';
 import type { Benches } from './benches.ts';
 import type { Cache, Loan } from './cache.ts';
 import { needsWrapper, throughShell } from './npm-names.ts';
@@ -30,16 +30,18 @@ export interface Order {
   /** Where the result is to be used. */
   box: Box;
   credentials: 'none' | 'given' | 'withheld';
-  /** Where they are withheld: the result of a setup that was given them, to install from its downloads. */
-  donor?: Loan;
+  /** Where they are withheld: the result of a setup that was given them, and its parts to start from. */
+  donor?: { loan: Loan; seeds: Seed[] };
 }
 
 /** So that a package that needs a credential is not asked for again. */
 const PREFER_OFFLINE = { npm_config_prefer_offline: 'true' };
 
 const WITHHELD =
-  'Lathe: this setup ran without the credentials in LATHE_SETUP_ENV. They are not given to a fork, ' +
-  'or to manifests and install scripts that an agent has changed.';
+  'Lathe: this setup ran without the credentials in LATHE_SETUP_ENV. They are given only to an approved commit ' +
+  "of this repository, and not to a fork or an agent's work. For a new private package, push the change to the " +
+  'branch and ask again. A command that fetches with a credential should keep the result in ~/.cache, and skip ' +
+  'the fetch when it is there.';
 
 export type Installation =
   | { status: 'installed' | 'cached'; hosts: string[]; loan: Loan }
@@ -68,8 +70,8 @@ async function install(
   const dock = { sandbox: shop.sandbox, box, signal: project.signal };
   const hosts = (): string[] => [...reached].sort();
   try {
-    if (donor) await unpackDownloads(dock, donor.folder);
-    const extra = isGiven ? { ...setup.env, ...setup.credentials } : donor && PREFER_OFFLINE;
+    if (donor) await unpackSeeds(dock, donor.loan.folder, donor.seeds);
+    const extra = { ...setup.env, ...(isGiven ? setup.credentials : donor && PREFER_OFFLINE) };
     const results = await withShell(shop, project, { box, recipe, extra, allow, onReached }, (shell) =>
       runLines(shop.sandbox, shell, recipe.commands),
     );
@@ -79,7 +81,7 @@ async function install(
       return { status: 'failed', hosts: hosts(), failed: { ...failed, output } };
     }
     const loan = await shop.cache.add(key, async (folder) => ({
-      ...(await pack(dock, survey, folder, { secrets: setup.secrets, withDownloads: isGiven })),
+      ...(await pack(dock, survey, folder, { secrets: setup.secrets, withSeeds: isGiven })),
       hosts: hosts(),
     }));
     return { status: 'installed', hosts: hosts(), loan };

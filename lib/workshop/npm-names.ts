@@ -17,9 +17,16 @@ set -f
 rest=\${PATH#*"\${0%/*}":}
 IFS=:
 for folder in $rest; do
-  [ -x "$folder/node" ] && [ ! "$folder/node" -ef "$0" ] && IFS=' ' && exec env $${CARRIER} "$folder/node" "$@"
+  [ -x "$folder/node" ] && [ ! "$folder/node" -ef "$0" ] && exec "$folder/node" --require "$(readlink -f "$0").cjs" "$@"
 done
 exit 127
+`;
+
+/** With `env NAME=value`, a credential would be on a command line. */
+const PRELOAD = `for (const pair of (process.env.${CARRIER} || '').split(' ').filter(Boolean)) {
+  const [name, value] = pair.split(/=(.*)/);
+  process.env[name] = value;
+}
 `;
 
 export function needsWrapper(variables: Record<string, string>): boolean {
@@ -36,12 +43,15 @@ export function throughShell(variables: Record<string, string>): Record<string, 
   };
 }
 
-/** Other boxes may be running it. */
 export async function writeNodeWrapper(folder: string): Promise<void> {
-  const draft = join(folder, `.${randomUUID()}`);
   await mkdir(folder, { recursive: true });
-  await writeFile(draft, NODE_WRAPPER);
-  // The sandbox's user runs it, whatever the operator's umask.
-  await Promise.all([chmod(folder, 0o755), chmod(draft, 0o755)]);
-  await rename(draft, join(folder, 'node'));
+  // The sandbox's user runs them, whatever the operator's umask.
+  await chmod(folder, 0o755);
+  for (const [name, text] of Object.entries({ 'node.cjs': PRELOAD, node: NODE_WRAPPER })) {
+    // Other boxes may be running the one that is there.
+    const draft = join(folder, `.${randomUUID()}`);
+    await writeFile(draft, text);
+    await chmod(draft, 0o755);
+    await rename(draft, join(folder, name));
+  }
 }

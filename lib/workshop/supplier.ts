@@ -3,6 +3,7 @@ import { sha256 } from '../config/digest.ts';
 import { treeOf } from '../git/objects.ts';
 import type { SetupReport } from '../outcome/commands.ts';
 import type { Box } from '../sandbox/sandbox.ts';
+import type { Seed } from './archives.ts';
 import type { Loan } from './cache.ts';
 import { type Installation, installOnce, type Order, type Shop } from './install.ts';
 import { needsWrapper, writeNodeWrapper } from './npm-names.ts';
@@ -11,7 +12,7 @@ import { probeTools } from './toolchain.ts';
 import type { Project } from './workshop.ts';
 
 /** Part of every key. It changes when what an entry holds does. */
-const FORMAT = 2;
+const FORMAT = 3;
 
 export interface Supply {
   survey: Survey;
@@ -106,7 +107,7 @@ export class Supplier {
     const { sandbox, settings } = this.#shop;
     const { commit, fingerprint, recipe } = source;
     const isApproved = commit === trunkSha || commit === headSha;
-    const credentials = await this.#credentialsFor(source);
+    const credentials = this.#credentialsFor(commit);
     const facts = [
       [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
       [await this.versionsOf(recipe.toolchain), sandbox.locate(box), settings.setup.env],
@@ -114,26 +115,31 @@ export class Supplier {
     ];
     const key = sha256(JSON.stringify(facts));
     const allow = isApproved ? 'public' : this.#hostsWith([trunkSha, headSha]);
-    const donor = credentials === 'withheld' ? await this.#borrowDonor(box) : undefined;
+    const donor = credentials === 'withheld' ? await this.#borrowDonor(source, box) : undefined;
     const order = { key, survey: source, allow, box, credentials, donor } satisfies Order;
-    const installation = await installOnce(this.#shop, this.#project, order).finally(() => donor?.release());
+    const installation = await installOnce(this.#shop, this.#project, order).finally(() =>
+      donor?.loan.release(),
+    );
     this.#tried.set(commit, installation);
-    if (isApproved && credentials === 'given' && installation.status !== 'failed')
-      this.#donor = { source, tree };
+    if (credentials === 'given' && installation.status !== 'failed') this.#donor = { source, tree };
     return installation;
   }
 
-  /** An install script could hand a credential to whoever wrote it. */
-  async #credentialsFor({ commit, fingerprint }: Survey): Promise<Order['credentials']> {
+  /** A setup can run any file of its tree, which could hand a credential to whoever wrote it. */
+  #credentialsFor(commit: string): Order['credentials'] {
     const { trunkSha, headSha, isFork } = this.#project;
     if (Object.keys(this.#shop.settings.setup.credentials).length === 0) return 'none';
-    if (commit === trunkSha) return 'given';
-    return !isFork && fingerprint === (await this.survey(headSha)).fingerprint ? 'given' : 'withheld';
+    return commit === trunkSha || (commit === headSha && !isFork) ? 'given' : 'withheld';
   }
 
-  async #borrowDonor(box: Box): Promise<Loan | undefined> {
-    const installation = this.#donor && (await this.#install(this.#donor.source, box, this.#donor.tree));
-    return installation?.status === 'failed' ? undefined : installation?.loan;
+  /** With other inputs, what was installed could stand in for a dependency that the change took away. */
+  async #borrowDonor({ fingerprint }: Survey, box: Box): Promise<Order['donor']> {
+    if (!this.#donor) return undefined;
+    const { source, tree } = this.#donor;
+    const installation = await this.#install(source, box, tree);
+    if (installation.status === 'failed') return undefined;
+    const seeds: Seed[] = source.fingerprint === fingerprint ? ['downloads', 'installed'] : ['downloads'];
+    return { loan: installation.loan, seeds };
   }
 
   /** Any file of an agent's may have shaped its setup, so that serves no other tree. */

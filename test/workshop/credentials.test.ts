@@ -26,6 +26,13 @@ test.each([
   [`MIRROR=https://mirror.acme.io/?token=${TOKEN}&a=1`, TOKEN],
   ['npm_config_registry=https://npm.acme.io/Zq3kLm8Np2Rt5Vx7/acme/', 'Zq3kLm8Np2Rt5Vx7'],
   ['ACME=Zq3kLm8Np2Rt5Vx7', 'Zq3kLm8Np2Rt5Vx7'],
+  ...['ARTIFACTORY_PW=', 'NEXUS_CREDS=ci:', 'NPM_TOKEN2=', 'ACME='].map((start) => [
+    `${start}Summer2024!x`,
+    'Summer2024!x',
+  ]),
+  ['COMPOSER_AUTH={"http-basic":{"acme.io":{"username":"ci","password":"Summer2024!x"}}}', 'Summer2024!x'],
+  ['CONN_PASSWORD=ab://Summer2024', 'ab://Summer2024'],
+  ['DB_PASSWORD={Summer2024}', '{Summer2024}'],
   ['NPM_TOKEN=k7Qp2', 'NPM_TOKEN=k7Qp2'],
 ])('%s is a credential', async (assignment, secret) => {
   const { env, credentials, find, redactQuickly } = sorted(assignment);
@@ -41,6 +48,8 @@ test.each([
   [`ci:${TOKEN}`, TOKEN],
   [TOKEN, TOKEN],
   ['ci:p%40ss-k7Qp2', 'p@ss-k7Qp2'],
+  ['ci:ab/Cd9xQ2z+Lk', 'ab/Cd9xQ2z+Lk'],
+  ['ci:sunshine', '://ci:sunshine@'],
   ['ci:k7Q', '://ci:k7Q@'],
 ])('only setup gets the %s in a URL, and all get the rest', (login, secret) => {
   const { env, credentials, redactQuickly } = sorted(`GOPROXY=${withLogin(login)},direct`);
@@ -54,6 +63,8 @@ test.each([
   'npm_config_@auth:registry=https://npm.acme.io/',
   'npm_config_always-auth=true',
   'npm_config_auth_type=legacy',
+  'npm_config_registry=https://npm.acme.io:8443/@acme/',
+  'DATABASE_URL=postgres://postgres:postgres@localhost/test',
   'USE_TOKEN=1',
   'NODE_ENV=development',
   'NODE_OPTIONS=--max-old-space-size=4096',
@@ -73,6 +84,27 @@ test('a password that is an ordinary word is kept from the agent, and left in te
     credentials: { PGPASSWORD: 'password' },
     secrets: [],
   });
+});
+
+test.each([
+  ['POSTGRES_PASSWORD=postgres', 'import postgres; POSTGRES_PASSWORD=postgres'],
+  ['SECRET_KEY=development', 'in development'],
+  ['CACHE_KEY=node_modules', 'node_modules/a'],
+  ['MIRROR=https://buildbot@mirror.acme.io/', 'ask buildbot'],
+  [`DB=${['postgres://elasticsearch7:elasticsearch7', 'db.acme.io'].join('@')}`, 'run elasticsearch7'],
+])('%s makes no secret of a word', async (assignment, text) => {
+  expect(await sorted(assignment).redact(text)).toBe(text);
+});
+
+test("your own setup runs on an agent's tree without the credentials, from what the approved one fetched", async () => {
+  const shop = await openShop({ LATHE_SETUP_ENV: `NPM_TOKEN=${TOKEN}` });
+  const fetch =
+    'test -f ~/.cache/sdk || { test -n "$NPM_TOKEN" && mkdir -p ~/.cache && echo sdk > ~/.cache/sdk; }';
+  const trunk = await shop.commit({ 'build.sh': '. ./source', source: 'touch built' });
+  const prying = await shop.commit({ source: 'echo "[$NPM_TOKEN]" | tr a-z A-Z > built' }, trunk);
+  const project = shop.project(trunk, { setup: [fetch, 'sh build.sh'] });
+
+  expect(await shop.run(project, 'cat ~/.cache/sdk built', prying)).toEqual(['installed', 'sdk\n[]']);
 });
 
 test('a secret is overwritten wherever the bytes are cut', () => {
