@@ -237,7 +237,7 @@ test.each(['SIGTERM', 'SIGHUP'])(
 
 test('after kill -9, saved work is published without the agent, and unsaved work is pointed to', async () => {
   const desk = await Desk.withRepository(stage, {
-    policy: 'verify: ["test $(date +%s) -lt 0 || sleep 1.6062"]',
+    policy: 'verify: ["test ! -e saved || sleep 1.6062"]',
   });
   // What 30 seconds would do to the locks.
   const kill = async (lathe) => {
