@@ -26,6 +26,9 @@ export class TestReader {
   readonly #reported: TestResult[] = [];
   readonly #scripts: TestResult[] = [];
   #total: number | undefined;
+  /** Of all that were named, however many. */
+  #ranCount = 0;
+  #isOverLimit = false;
 
   /** `workspace` is the checkout's path, which is no part of a test's name. `isTest` says which scripts count. */
   constructor(workspace: string, isTest: (path: string) => boolean = () => true) {
@@ -60,6 +63,8 @@ export class TestReader {
 
   /** Undefined if no runner was recognised, which is not the same as a runner that found no test. */
   results(): TestResults | undefined {
+    // Which tests came before the limit differs from run to run, so none of their names is of use.
+    if (this.#isOverLimit) return { named: [], unnamed: this.#total || this.#ranCount };
     // A runner may both print a test and write it into a report.
     const reported = new Set(this.#reported.map(({ name }) => name));
     const ofRunners = [...this.#reported, ...this.#printed.filter(({ name }) => !reported.has(name))];
@@ -81,9 +86,11 @@ export class TestReader {
   #findings(tests: TestResult[]): Findings {
     const tidy = (name: string): string => name.replaceAll(this.#workspace, '').slice(0, MAX_NAME_LENGTH);
     return {
-      add(test) {
-        if (tests.length < MAX_TESTS)
-          tests.push({ ...test, suites: test.suites.map(tidy), name: tidy(test.name) });
+      add: (test) => {
+        if (ran(test)) this.#ranCount++;
+        this.#isOverLimit ||= tests.length + 1 >= MAX_TESTS;
+        if (this.#isOverLimit) tests.length = 0;
+        else tests.push({ ...test, suites: test.suites.map(tidy), name: tidy(test.name) });
       },
       addTotal: (count) => {
         this.#total = (this.#total ?? 0) + count;

@@ -103,6 +103,10 @@ test('a Rust example that is only compiled has not run', () => {
   expect([countRan(read(recorded('cargo.txt'))), countRan(read(output))]).toEqual([5, 4]);
 });
 
+test('past the limit, tests are only counted', () => {
+  expect(read(`TAP version 13\n${'ok 1 - a\n'.repeat(60_000)}`)).toEqual({ named: [], unnamed: 60_000 });
+});
+
 test('packages whose lines are mixed are read apart', () => {
   const lines = recorded('mocha.txt').split('\n');
   const mixed = lines.flatMap((line) => [`packages/a test: ${line}`, `packages/b test: ${line}`]);

@@ -2,7 +2,6 @@ import type { TestResult } from '../results.ts';
 
 /** What a format's reader has found. */
 export interface Findings {
-  /** Nothing is added past a limit, so use this to keep memory bounded. */
   add(test: TestResult): void;
   /** A runner's own count of the tests that ran. Even 0 shows that there was a runner. */
   addTotal(count: number): void;
@@ -13,8 +12,8 @@ export type LineReader = (line: string) => void;
 
 export type Format = (findings: Findings) => LineReader;
 
-/** No runner nests or lists more than this between two summaries, but any test can print anything. */
-export const MAX_TESTS = 100_000;
+/** Any test can print anything, so what is kept of it is bounded. */
+export const MAX_TESTS = 50_000;
 export const MAX_DEPTH = 20;
 
 const SCRIPT_PATH = /^\S+\.[cm]?[jt]sx?$/;
