@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { parseJsonObject } from '../config/json.ts';
 import type { GitDir } from '../git/git.ts';
 import { readFiles } from '../git/objects.ts';
+import { wordsOf } from '../workshop/kits/kit.ts';
 
 const MAX_SCRIPTS = 20;
 const Manifest = z.object({ scripts: z.record(z.string(), z.string()) });
@@ -14,17 +15,17 @@ export async function pathsNamedBy(dir: GitDir, commit: string, commands: string
   const scripts = new Map(
     Object.entries(Manifest.safeParse(parseJsonObject(await textOf('package.json'))).data?.scripts ?? {}),
   );
-  const words = new Set(commands.flatMap(wordsOf));
+  const words = new Set(commands.flatMap(pathsIn));
   const usesScripts = ['npm', 'pnpm', 'yarn'].some((manager) => words.has(manager));
   let scriptsRead = 0;
   for (const word of words) {
     const isShellScript = /^\w[\w./-]*\.(ba)?sh$/.test(word) && scriptsRead++ < MAX_SCRIPTS;
     const text = isShellScript ? await textOf(word) : usesScripts ? scripts.get(word) : undefined;
-    for (const more of wordsOf(text ?? '')) words.add(more);
+    for (const more of pathsIn(text ?? '')) words.add(more);
   }
   return words;
 }
 
-function wordsOf(text: string): string[] {
-  return (text.match(/[^\s"'`=;&|<>()[\]]+/g) ?? []).map(posix.normalize);
+function pathsIn(text: string): string[] {
+  return wordsOf(text).map(posix.normalize);
 }
