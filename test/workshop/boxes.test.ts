@@ -96,8 +96,8 @@ test('a snapshot stores only what changed', async () => {
   const script = 'echo "text X" > file-1; touch -d "1 minute ago" file-*';
   const { box } = await shop.asAgent(shop.project(await shop.commit(files)), script);
   const stored = await readdir(join(box.home, '..', 'snapshot', 'git', 'objects'), { recursive: true });
-  // The file, its folder and the commit.
-  expect(stored.filter((path) => /^..\/[0-9a-f]{38}$/.test(path))).toHaveLength(3);
+  // The file, its folder and the commit, beside the empty tree of the ignored files.
+  expect(stored.filter((path) => /^(?!4b\/825dc6)..\/[0-9a-f]{38}$/.test(path))).toHaveLength(3);
 });
 
 test("a snapshot sees an edit that keeps a file's size and time", async () => {
