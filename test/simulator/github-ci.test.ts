@@ -13,7 +13,7 @@ test("failed jobs and other Apps' checks are found, but only in their latest att
   expect(await client.failedChecks(sha)).toMatchObject([
     { name: 'CI / test', failedStep: 'Run tests', log: 'Boom\n' },
     { name: 'CI / old', unavailable: expect.stringContaining('expired') },
-    { name: 'Coverage', log: expect.stringContaining('Too low') },
+    { name: 'Coverage', markdown: ['Too low'] },
   ]);
   expect(await client.findOwnCheckRun({ name: 'Coverage', headSha: sha, externalId: '' })).toBeUndefined();
   expect(pr.checkRuns).toEqual([]);
