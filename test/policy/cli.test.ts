@@ -1,4 +1,4 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, open, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execaNode } from 'execa';
@@ -10,7 +10,11 @@ async function check(path, content, env = {}) {
   onTestFinished(() => rm(cwd, { recursive: true }));
   if (content !== undefined) await writeFile(join(cwd, path), content);
   const main = packagePath('dist', 'app', 'cli', 'main.js');
-  return execaNode(main, ['policy', 'check', path], { cwd, env, extendEnv: false, reject: false });
+  // A pipe drops the end of Node's megabytes of debug output when the process exits.
+  const log = await open(join(cwd, 'stderr.log'), 'w');
+  const options = { cwd, env, extendEnv: false, reject: false, stdio: ['ignore', 'pipe', log.fd] };
+  const result = await execaNode(main, ['policy', 'check', path], options).finally(() => log.close());
+  return { ...result, stderr: (await readFile(join(cwd, 'stderr.log'), 'utf8')).trimEnd() };
 }
 
 test('a valid file passes, with no settings and none of the server’s libraries', async () => {
