@@ -4,6 +4,7 @@ import { readBlobs } from '../git/objects.ts';
 import { pathText } from '../git/paths.ts';
 import type { Item } from '../git/trees.ts';
 import type { TestEdit } from '../outcome/verification.ts';
+import { subtract } from '../test-results/multiset.ts';
 import type { EditedFile } from '../test-results/sources.ts';
 import { casesIn, isTestFile, mayHoldTests, skipsIn } from './test-cases.ts';
 import { mayConfigureTests, testConfigIn } from './test-config.ts';
@@ -29,7 +30,7 @@ export function judgeEdits(files: EditedFile[]): TestEdit[] {
   const tests = files.filter(({ path }) => mayHoldTests(path));
   const arrived = tests.map((file) => ({
     file,
-    cases: without(casesIn(file.path, file.after), casesIn(file.path, file.before)),
+    cases: subtract(casesIn(file.path, file.after), casesIn(file.path, file.before)),
   }));
 
   function editOf({ path, before, after }: EditedFile): TestEdit['edit'] | undefined {
@@ -38,7 +39,7 @@ export function judgeEdits(files: EditedFile[]): TestEdit[] {
     }
     if (before === undefined || !mayHoldTests(path)) return undefined;
     const [had, has] = [casesIn(path, before), casesIn(path, after)];
-    const gone = without(had, has);
+    const gone = subtract(had, has);
     // A case that turns up in another file has only moved, as long as a runner would find it there.
     const homes = arrived.filter(
       ({ file, cases }) =>
@@ -47,7 +48,7 @@ export function judgeEdits(files: EditedFile[]): TestEdit[] {
     );
     const moved =
       gone.length -
-      without(
+      subtract(
         gone,
         homes.flatMap(({ cases }) => cases),
       ).length;
@@ -66,16 +67,5 @@ export function judgeEdits(files: EditedFile[]): TestEdit[] {
   return files.flatMap((file) => {
     const edit = editOf(file);
     return edit ? { path: file.path, edit } : [];
-  });
-}
-
-/** Each of `others` takes away one equal name. */
-function without(names: string[], others: string[]): string[] {
-  const counts = new Map<string, number>();
-  for (const name of others) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return names.filter((name) => {
-    const left = counts.get(name) ?? 0;
-    counts.set(name, left - 1);
-    return left <= 0;
   });
 }

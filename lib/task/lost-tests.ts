@@ -9,6 +9,7 @@ import { judgeEdits, testEditsIn } from '../harness/test-edits.ts';
 import { testPartsOf } from '../harness/test-parts.ts';
 import type { LostTest } from '../outcome/verification.ts';
 import { asGone, type Comparison, compareTests } from '../test-results/compare.ts';
+import { subtract } from '../test-results/multiset.ts';
 import { observed } from '../test-results/proof.ts';
 import type { CheckRun } from '../test-results/results.ts';
 import type { TaskPorts } from './task.ts';
@@ -82,11 +83,6 @@ function missingIn({ lost, replaced }: Comparison): LostTest[] {
   return [...lost, ...replaced.map(asGone)];
 }
 
-/** Each of `others` takes away one test of the same name. */
 function without(tests: LostTest[], others: LostTest[]): LostTest[] {
-  const names = others.map(({ name }) => name);
-  return tests.filter(({ name }) => {
-    const index = names.indexOf(name);
-    return index < 0 || names.splice(index, 1).length === 0;
-  });
+  return subtract(tests, others, ({ name }) => name);
 }

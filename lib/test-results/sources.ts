@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { subtract } from './multiset.ts';
 import type { TestResult } from './results.ts';
 
 /** A side is absent where there is no such file. */
@@ -93,13 +94,7 @@ export function shareKept({ before = '', after = '' }: EditedFile): number {
 }
 
 function countShared(ours: string[], theirs: string[]): number {
-  const counts = new Map<string, number>();
-  for (const token of ours) counts.set(token, (counts.get(token) ?? 0) + 1);
-  return theirs.filter((token) => {
-    const left = counts.get(token) ?? 0;
-    counts.set(token, left - 1);
-    return left > 0;
-  }).length;
+  return theirs.length - subtract(theirs, ours).length;
 }
 
 /** Go writes the spaces in a name as underscores. */
