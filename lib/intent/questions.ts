@@ -29,7 +29,8 @@ export function parseAnswer(typed: string): Answer {
 
 /**
  * Why an answer may not be meant for the open question. One that names none counts only where no other can
- * be meant: the question is the run's first, or the same person answered the one before and has seen it go.
+ * be meant: the question is the run's first, or the same person answered the one before, and wrote this after
+ * the new one was asked. A call of the API does not tell when it was written, and a token may be shared.
  */
 export function doubtAbout(
   { questionId }: Answer,
@@ -40,6 +41,6 @@ export function doubtAbout(
   const previous = intent.log.findLast(({ from }) => from === 'waiting_for_input');
   if (!previous) return undefined;
   // GitHub's times are to the second.
-  const isEarly = Date.parse(writtenAt ?? '') + 1000 <= Date.parse(lastTransition(intent).timestamp);
-  return previous.actor === actor && !isEarly ? undefined : 'unnamed';
+  const isAfter = Date.parse(writtenAt ?? '') + 1000 > Date.parse(lastTransition(intent).timestamp);
+  return previous.actor === actor && isAfter ? undefined : 'unnamed';
 }

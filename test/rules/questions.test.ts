@@ -15,6 +15,7 @@ test.each([
   ["no question, after another's answer", SECOND, 'yes', { actor: 'bob' }, 'unnamed'],
   ["no question, after one's own answer", SECOND, 'yes', { actor: 'ann', writtenAt: at(30) }, undefined],
   ['no question, posted twice', SECOND, 'yes', { actor: 'ann', writtenAt: at(21) }, 'unnamed'],
+  ['no question, sent again to the API', SECOND, 'yes', { actor: 'ann' }, 'unnamed'],
 ])('an answer to %s', (_, intent, typed, occasion, doubt) => {
   const answer = parseAnswer(typed);
   expect([answer.text, doubtAbout(answer, occasion, intent)]).toEqual(['yes', doubt]);

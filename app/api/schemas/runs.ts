@@ -15,7 +15,7 @@ export const RunQuery = Paging.extend({
 });
 
 export const Answer = z.object({
-  question_id: z.string().trim().nullish().describe('Needed once another has answered an earlier question'),
+  question_id: z.string().trim().nullish().describe('Needed from a run’s second question on'),
   selected_choice: z.string().trim().nullish(),
   free_text: z.string().trim().nullish(),
   answered_by: OptionalActor,
