@@ -86,7 +86,7 @@ async function loggedIn(context: ApiContext, loginId: string): Promise<Caller | 
   const login = await tokens.logins.find(loginId);
   if (!login || login.seal !== loginFor(context, loginId, login.token).seal) return undefined;
   const role = await tokens.roleOf(login.token);
-  return role && { token: login.token, role };
+  return role && { token: login.token, role, isFromDashboard: true };
 }
 
 function keyed(key: string, text: string): string {

@@ -1,6 +1,6 @@
 import { sha256 } from '../config/digest.ts';
 import type { AUDIT_EVENTS } from './audit-events.ts';
-import { credit } from './callers.ts';
+import { type Acting, credit } from './callers.ts';
 import { hasSubject, type Intent, LATHE, repositoryName, type Thread } from './intent.ts';
 
 export interface AuditFact {
@@ -37,10 +37,8 @@ export function factsOfUpdate(before: Intent | undefined, after: Intent, at: Dat
   ];
 }
 
-export interface Denial {
+export interface Denial extends Acting {
   thread?: Thread;
-  actor: string;
-  onBehalfOf?: string;
   attempted: string;
   reason: string;
   intent?: string;

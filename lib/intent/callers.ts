@@ -20,11 +20,18 @@ export const Caller = z.object({
   role: z.enum(TOKEN_ROLES),
   /** The `actor` in the request. */
   onBehalfOf: z.string().optional(),
+  /** It came with a login's cookie, so a person holds the token. */
+  isFromDashboard: z.boolean().optional(),
 });
 export type Caller = z.infer<typeof Caller>;
 
-export function actorOf({ token, onBehalfOf }: Caller): { actor: string; onBehalfOf?: string } {
-  return { actor: TOKEN_ACTOR + token, onBehalfOf };
+/** A GitHub login or a token, and what else is known of who used the token. */
+export interface Acting extends Pick<Caller, 'onBehalfOf' | 'isFromDashboard'> {
+  actor: string;
+}
+
+export function actorOf({ token, onBehalfOf, isFromDashboard }: Caller): Acting {
+  return { actor: TOKEN_ACTOR + token, onBehalfOf, isFromDashboard };
 }
 
 /** The name of the token that an actor is, if it is one. */
@@ -33,10 +40,7 @@ export function tokenIn(actor: string): string | undefined {
 }
 
 /** An actor as the audit log and the API name it. */
-export function credit({ actor, onBehalfOf }: { actor: string; onBehalfOf?: string }): {
-  actor: string;
-  token?: string;
-} {
+export function credit({ actor, onBehalfOf }: Acting): { actor: string; token?: string } {
   return { actor: onBehalfOf ?? actor, token: tokenIn(actor) };
 }
 

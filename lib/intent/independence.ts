@@ -9,6 +9,13 @@ export interface Approval {
   isDismissed: boolean;
 }
 
+export interface Askers {
+  /** In lower case. */
+  logins: string[];
+  /** Someone asked at the dashboard, with a token whose name is no writer's login. */
+  hasUnknown: boolean;
+}
+
 export interface Independence {
   isReviewed: boolean;
   /** The askers whose approvals must not count. */
@@ -26,20 +33,32 @@ export function askersOf(intents: SubjectIntent[], branch: string): string[] {
     .flatMap(peopleBehind);
 }
 
-/** A token is nobody on GitHub, so its name and its word for whom it acts are taken as logins. They can only bar. */
+/**
+ * A token is nobody on GitHub, so its name and its word for whom it acts are taken as logins. They can only bar.
+ * One that a person used at the dashboard is also given as the actor that it is, since its name may be nobody's.
+ */
 export function peopleBehind({ log }: SubjectIntent): string[] {
   return log
     .filter(({ from, to }) => from === null || (from === 'waiting_for_input' && to === 'running'))
-    .flatMap(({ actor, onBehalfOf }) => [tokenIn(actor) ?? actor, ...(onBehalfOf ? [onBehalfOf] : [])])
+    .flatMap(({ actor, onBehalfOf, isFromDashboard }) => [
+      tokenIn(actor) ?? actor,
+      // As in `operator:jane`.
+      ...(onBehalfOf ? [onBehalfOf.replace(/^(\w+:)?@?/, '')] : []),
+      ...(isFromDashboard ? [actor] : []),
+    ])
     .map((login) => login.toLowerCase());
 }
 
 /**
  * The head needs the approval of someone who did not ask for it. Two askers will do too, since each has
  * then reviewed the other's part: together they are one approval. Otherwise a reviewer who had Lathe mend
- * one line would leave a team of two with nobody to approve.
+ * one line would leave a team of two with nobody to approve. An asker who is not known by login could be
+ * any approver, so the first of the others is taken for them.
  */
-export function judgeIndependence(approvals: Approval[], askers: string[]): Independence {
+export function judgeIndependence(approvals: Approval[], { logins, hasUnknown }: Askers): Independence {
+  const others = approvals.filter(({ author }) => !logins.includes(author.toLowerCase()));
+  const presumed = hasUnknown ? (others.find(({ isDismissed }) => isDismissed) ?? others[0]) : undefined;
+  const askers = presumed ? [...logins, presumed.author.toLowerCase()] : logins;
   const byAskers = approvals.filter(({ author }) => askers.includes(author.toLowerCase()));
   const isMutual = byAskers.length >= 2;
   const counted = isMutual ? byAskers.find(({ isDismissed }) => !isDismissed) : undefined;

@@ -27,8 +27,9 @@ export const Transition = z.object({
   to: z.enum(STATES),
   timestamp: z.iso.datetime(),
   actor: z.string(),
-  /** Whom a token's holder said that it acted for. Nothing is decided by it. */
+  /** Whom a token's holder said that it acted for. Nothing is allowed by it. */
   onBehalfOf: z.string().optional(),
+  isFromDashboard: z.boolean().optional(),
   reason: z.string(),
   /** A token's holder chose to have the reason shown on GitHub. */
   isReasonPublic: z.boolean().optional(),

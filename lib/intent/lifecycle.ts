@@ -1,5 +1,5 @@
 import type { Outcome } from '../outcome/outcome.ts';
-import { tokenIn } from './callers.ts';
+import { type Acting, tokenIn } from './callers.ts';
 import { classify } from './classify.ts';
 import { gate, mayApproveUnseen } from './gate.ts';
 import { hasSubject, type Intent, LATHE, type SubjectIntent, type Transition } from './intent.ts';
@@ -13,9 +13,7 @@ const HOUR_MS = 60 * MINUTE_MS;
 /** For an Intent that no repository's policy governs. */
 const EXPIRES_HOURS = 72;
 
-export interface Cause {
-  actor: string;
-  onBehalfOf?: string;
+export interface Cause extends Acting {
   reason: string;
   isReasonPublic?: boolean;
   at: Date;
@@ -160,6 +158,15 @@ export function stateAfter(outcome: Outcome): State {
 }
 
 function logEntry(from: State | null, to: State, cause: Cause): Transition {
-  const { actor, onBehalfOf, reason, isReasonPublic, at } = cause;
-  return { from, to, timestamp: at.toISOString(), actor, onBehalfOf, reason, isReasonPublic };
+  const { actor, onBehalfOf, isFromDashboard, reason, isReasonPublic, at } = cause;
+  return {
+    from,
+    to,
+    timestamp: at.toISOString(),
+    actor,
+    onBehalfOf,
+    isFromDashboard,
+    reason,
+    isReasonPublic,
+  };
 }

@@ -16,7 +16,7 @@ export const REVIEW_CHECKS = {
     state: 'action_required',
     title: 'Waiting for an independent review',
     summary:
-      'Lathe opened this pull request, so this commit needs the approval of someone with write access who did not ask Lathe for work on it. If several people did, the approvals of two of them count as one.',
+      'Lathe opened this pull request, so this commit needs the approval of someone with write access who did not ask Lathe for work on it. If several people did, the approvals of two of them count as one. If someone asked on the dashboard with a token that is not named after their login, it takes the approvals of two people.',
   },
 } as const;
 
@@ -24,6 +24,10 @@ export function notIndependent(login: string): string {
   return `@${login} asked Lathe for work in this pull request, so their approval is not an independent review. Someone else with write access has to approve it.`;
 }
 
-export function couldNotDismiss(login: string): string {
-  return `${notIndependent(login)}\n\nGitHub does not let Lathe dismiss the approval, and still counts it. An admin can let the App dismiss reviews on the base branch, or require the check \`${REVIEW_CHECK_NAME}\`.`;
+export function mayNotBeIndependent(login: string): string {
+  return `Someone asked for work in this pull request on Lathe's dashboard, with a token that is not named after a writer's GitHub login. Lathe cannot tell that it was not @${login}, so a second person with write access has to approve it too.`;
+}
+
+export function couldNotDismiss(why: string): string {
+  return `${why}\n\nGitHub does not let Lathe dismiss the approval, and still counts it. An admin can let the App dismiss reviews on the base branch, or require the check \`${REVIEW_CHECK_NAME}\`.`;
 }

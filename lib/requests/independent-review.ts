@@ -1,8 +1,10 @@
 import type { CheckClient, PullRequest } from '../github/github.ts';
-import { type Approval, askersOf, judgeIndependence } from '../intent/independence.ts';
+import { tokenIn } from '../intent/callers.ts';
+import { type Approval, type Askers, askersOf, judgeIndependence } from '../intent/independence.ts';
 import type { Thread } from '../intent/intent.ts';
 import {
   couldNotDismiss,
+  mayNotBeIndependent,
   notIndependent,
   REVIEW_CHECK_NAME,
   REVIEW_CHECKS,
@@ -25,6 +27,7 @@ interface Finding {
   isReviewed: boolean;
   /** The askers' approvals that GitHub counts, and should not. */
   undue: GivenReview[];
+  askers: Askers;
 }
 
 /**
@@ -74,11 +77,11 @@ async function examine(
     ({ author = '', state, isDismissedByLathe }) =>
       state === 'approved' && !isDismissedByLathe && barred.includes(author.toLowerCase()),
   );
-  return { thread, baseBranch: pull.baseBranch, isReviewed, undue };
+  return { thread, baseBranch: pull.baseBranch, isReviewed, undue, askers };
 }
 
 /** From Lathe's own records, since a writer can edit the description and rewrite the commits. */
-async function askersOfPull(context: Context, thread: Thread, pull: PullRequest): Promise<string[]> {
+async function askersOfPull(context: Context, thread: Thread, pull: PullRequest): Promise<Askers> {
   const { ledger, ownPulls } = context.store;
   const origin = Number(HARNESS_BRANCH.exec(pull.headBranch)?.[1]);
   const threads = [
@@ -87,7 +90,13 @@ async function askersOfPull(context: Context, thread: Thread, pull: PullRequest)
     ...(origin ? [{ ...thread, number: origin }] : []),
   ];
   const intents = await Promise.all(threads.map((each) => ledger.ofThread(each)));
-  return [...askersOf(intents.flat(), pull.headBranch), ...(await ownPulls.askers(thread))];
+  const logins = [
+    ...new Set([...askersOf(intents.flat(), pull.headBranch), ...(await ownPulls.askers(thread))]),
+  ];
+  const client = context.github.repository(thread.repository);
+  const tokens = logins.flatMap((actor) => tokenIn(actor) ?? []);
+  const roles = await Promise.all(tokens.map((name) => client.roleOf(name)));
+  return { logins, hasUnknown: roles.includes('none') };
 }
 
 /** GitHub may not change a conclusion, so a new run takes the old one's place. */
@@ -102,18 +111,21 @@ async function showVerdict(
   if (newest?.conclusion !== content.state) await client.createCheckRun(key, content);
 }
 
-async function dismissUndue(context: Context, { thread, baseBranch, undue }: Finding): Promise<void> {
+async function dismissUndue(context: Context, { thread, baseBranch, undue, askers }: Finding): Promise<void> {
   const client = context.github.repository(thread.repository);
   const { ownPulls } = context.store;
   if (undue.length === 0 || !(await client.mergeRules(baseBranch)).requiresReviews) return;
   for (const { id, author = '' } of undue) {
+    const isKnown = askers.logins.includes(author.toLowerCase());
+    const why = isKnown ? notIndependent(author) : mayNotBeIndependent(author);
+    const reason = isKnown ? 'they asked for the work' : 'they may have asked for the work';
     // Noted first, so that nothing takes the dismissal for a withdrawal.
     await ownPulls.noteDismissed(thread, id);
-    const isDismissed = await client.dismissReview(thread.number, id, notIndependent(author));
+    const isDismissed = await client.dismissReview(thread.number, id, why);
     if (!isDismissed) await ownPulls.forgetDismissed(thread, id);
     const decision: Decision = isDismissed
-      ? { denials: [{ thread, actor: author, attempted: 'review', reason: 'they asked for the work' }] }
-      : { reports: [{ kind: 'reply', thread, key: `not-independent-${id}`, text: couldNotDismiss(author) }] };
+      ? { denials: [{ thread, actor: author, attempted: 'review', reason }] }
+      : { reports: [{ kind: 'reply', thread, key: `not-independent-${id}`, text: couldNotDismiss(why) }] };
     await transact(context, async () => decision);
   }
 }

@@ -1,14 +1,13 @@
 import type { Role } from '../github/github.ts';
+import type { Acting } from '../intent/callers.ts';
 import type { Thread } from '../intent/intent.ts';
 import type { Origin } from '../store/jobs.ts';
 import type { Decision } from './decision.ts';
 
 /** Who asked for something, and where. */
-export interface Occasion {
+export interface Occasion extends Acting {
   thread: Thread;
   isPullRequest: boolean;
-  actor: string;
-  onBehalfOf?: string;
   role: Role;
   /** Absent for a button or a label. */
   origin?: Origin;

@@ -51,12 +51,7 @@ export async function requestTask(
 ): Promise<Decision> {
   try {
     const { payload, images, handouts } = await freeze(context, occasion, request);
-    const after = propose(newIntentId(), payload, {
-      actor: occasion.actor,
-      onBehalfOf: occasion.onBehalfOf,
-      reason: request.reason,
-      at: occasion.at,
-    });
+    const after = propose(newIntentId(), payload, { ...occasion, reason: request.reason });
     await context.store.keepsakes.keepImages(after.id, images, payload.policy.approval.expires_hours);
     await context.store.keepsakes.keepHandouts(after.id, handouts);
     return { updates: [{ after }], reports: acknowledge(occasion, 'eyes') };

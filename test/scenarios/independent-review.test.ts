@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { judgeIndependence } from '../../lib/intent/independence.ts';
 import { ANSWER, shell } from './support/conversation.ts';
 import { sharedStage } from './support/stage.ts';
 
@@ -120,7 +119,25 @@ test("the check passes on every head of a person's pull request, from a fork too
   expect(inQueue()).toMatchObject([{ name: NAME, conclusion: 'success' }]);
 });
 
-test('two askers who approve at once count as one approval, in any letter case', () => {
-  const approvals = ['Ann', 'Bob'].map((author) => ({ author, isDismissed: false }));
-  expect(judgeIndependence(approvals, ['ann', 'bob'])).toEqual({ isReviewed: true, barred: ['bob'] });
+test('work that was asked for on the dashboard, under a shared token, takes a second approver', async () => {
+  const issue = await stage.issue();
+  const request = await issue.ask(shell('echo x > x'));
+  await issue.say('writer', '/lathe cancel');
+  const login = await stage.api.post('/api/login', { token: stage.api.token });
+  const retried = await fetch(`${stage.api.origin}/api/intents/${request.id}/retry`, {
+    method: 'POST',
+    headers: { cookie: login.headers.get('set-cookie').split(';')[0], 'x-csrf-token': login.data.csrf_token },
+  });
+  expect(retried.status).toBe(200);
+  stage.model.script([ANSWER]);
+  await stage.api.post(`/api/intents/${(await retried.json()).data.id}/approve`);
+  await stage.idle();
+
+  const pr = issue.pullRequest;
+  pr.repository.addRule('main', 'pull_request', { approvals: 1 });
+  await pr.pull.review('maintainer', APPROVED);
+  expect([await verdictOf(pr), states(pr)]).toEqual(['action_required', ['maintainer dismissed']]);
+  expect(pr.pull.reviews[0].dismissalMessage).toContain('cannot tell that it was not @maintainer');
+  await pr.pull.review('writer', APPROVED);
+  expect([await verdictOf(pr), states(pr).at(-1)]).toEqual(['success', 'writer approved']);
 });
