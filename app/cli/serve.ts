@@ -86,7 +86,7 @@ export async function serve({ worker: hasWorker }: { worker: boolean }): Promise
     }
 
     const server = createServer(context, log);
-    server.register(webhookRoute(() => probot));
+    server.register(webhookRoute(context, () => probot));
     const setup = settings.app ? undefined : createSetup({ settings, onCreated });
     await (setup ? server.register(withGuessesCounted(context, setup.plugin)) : goLive());
     const origin = await listen(server, settings);

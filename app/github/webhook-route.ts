@@ -2,10 +2,15 @@ import type { EmitterWebhookEvent } from '@octokit/webhooks';
 import type { FastifyPluginAsync, FastifyRequest } from 'fastify';
 import type { Probot } from 'probot';
 import { z } from 'zod';
+import { isGuessable } from '../../lib/config/token-strength.ts';
 import { WEBHOOK_PATH } from '../../lib/github/manifest.ts';
+import { countGuess, TooManyGuesses } from '../api/access-guesses.ts';
+import type { ApiContext } from '../api/context.ts';
 
 /** GitHub sends nothing larger. */
 const MAX_BODY_BYTES = 25 * 1024 * 1024;
+
+const UNSIGNED = 'X-Hub-Signature-256 is missing, or does not match the body and WEBHOOK_SECRET.';
 
 const Headers = z.object({
   'x-github-event': z.string().regex(/^[a-z_\d]{1,100}$/),
@@ -17,13 +22,19 @@ const Payload = z.looseObject({ action: z.string().optional() });
 interface Answer {
   status: number;
   message: string;
+  headers?: Record<string, number>;
 }
+
+type Delivery = FastifyRequest<{ Body: string | undefined }>;
 
 /**
  * Verifies, stores, and only then acknowledges. Probot's own middleware would say 202 after nine seconds
  * whatever had happened, and has no limit on the body.
  */
-export function webhookRoute(currentProbot: () => Probot | undefined): FastifyPluginAsync {
+export function webhookRoute(
+  context: ApiContext,
+  currentProbot: () => Probot | undefined,
+): FastifyPluginAsync {
   return async (server) => {
     server.removeAllContentTypeParsers();
     server.addContentTypeParser('application/json', { parseAs: 'string' }, (_, body, done) =>
@@ -33,34 +44,29 @@ export function webhookRoute(currentProbot: () => Probot | undefined): FastifyPl
       WEBHOOK_PATH,
       { bodyLimit: MAX_BODY_BYTES },
       async (request, reply) => {
-        const { status, message } = await receive(currentProbot(), request);
+        const { status, message, headers = {} } = await receive(context, currentProbot(), request);
         if (status >= 400)
           request.log.warn({ status, delivery: request.headers['x-github-delivery'] }, message);
-        return reply.code(status).send({ message });
+        return reply.code(status).headers(headers).send({ message });
       },
     );
   };
 }
 
-async function receive(
-  probot: Probot | undefined,
-  request: FastifyRequest<{ Body: string | undefined }>,
-): Promise<Answer> {
+async function receive(context: ApiContext, probot: Probot | undefined, request: Delivery): Promise<Answer> {
   if (!probot) return { status: 503, message: 'Lathe has no App yet. Open the setup link that it printed.' };
   const { body, headers } = request;
-  const signature = headers['x-hub-signature-256'];
-  if (!body || !signature || !(await probot.webhooks.verify(body, String(signature)))) {
-    return {
-      status: 401,
-      message: 'X-Hub-Signature-256 is missing, or does not match the body and WEBHOOK_SECRET.',
-    };
-  }
   try {
+    if (!body || !(await isSigned(context, probot, request, body))) return { status: 401, message: UNSIGNED };
     const { 'x-github-delivery': id, 'x-github-event': name } = Headers.parse(headers);
     await probot.receive({ id, name, payload: Payload.parse(JSON.parse(body)) } as EmitterWebhookEvent);
     return { status: 202, message: 'Accepted.' };
   } catch (thrown) {
     const error: unknown = thrown instanceof AggregateError ? thrown.errors[0] : thrown;
+    if (error instanceof TooManyGuesses) {
+      const message = 'Too many deliveries from this address did not match WEBHOOK_SECRET.';
+      return { status: 429, message, headers: { 'retry-after': error.seconds } };
+    }
     if (error instanceof SyntaxError) return { status: 400, message: 'The body is not JSON.' };
     if (error instanceof z.ZodError) {
       const faults = error.issues.map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);
@@ -72,4 +78,19 @@ async function receive(
       message: 'The delivery could not be stored. Lathe asks for it again once Redis is back.',
     };
   }
+}
+
+/** As with tokens, only a secret that could be guessed is held to the limit on guesses. */
+async function isSigned(
+  context: ApiContext,
+  probot: Probot,
+  request: Delivery,
+  body: string,
+): Promise<boolean> {
+  const signature = request.headers['x-hub-signature-256']?.toString();
+  if (!signature) return false;
+  const isRight = await probot.webhooks.verify(body, signature);
+  if (isGuessable(context.settings.app?.webhookSecret ?? ''))
+    await countGuess(context, request, { of: 'webhook', secret: signature, isRight });
+  return isRight;
 }

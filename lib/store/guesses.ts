@@ -38,6 +38,8 @@ return inAll >= limits.inAll and wait(all) or 0`;
 
 export interface Guess {
   client: string;
+  /** Counted apart from tokens, so that knowing one secret is no help in guessing the other. */
+  of?: 'webhook';
   /** A wrong one counts once, however often it is sent: a script with a revoked token is not guessing. */
   secret: string;
   /**
@@ -56,8 +58,8 @@ export class Guesses {
   }
 
   /** Gives the seconds that the client has to wait, or 0 if it may be told whether it was right. */
-  async count({ client, secret, isRight }: Guess): Promise<number> {
-    const id = sha256(client);
+  async count({ client, of, secret, isRight }: Guess): Promise<number> {
+    const id = sha256(of ? `${of} ${client}` : client);
     const keys = [`${PREFIX}:guesses:${id}`, `${PREFIX}:guesses`, `${PREFIX}:known-client:${id}`];
     // A wrong secret may be a slip away from a right one, so only the start of its hash is kept.
     const guess = sha256(secret).slice(0, 8);

@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,6 +8,8 @@ import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { withGuessesCounted } from '../../app/api/access-guesses.ts';
 import { createServer } from '../../app/api/server.ts';
 import { checkChosenSecrets } from '../../app/cli/doctor/token-check.ts';
+import { createProbotApp } from '../../app/github/probot-app.ts';
+import { webhookRoute } from '../../app/github/webhook-route.ts';
 import { createSetup } from '../../app/setup/index.ts';
 import { parseSettings } from '../../lib/config/settings.ts';
 import { createRedactor } from '../../lib/redact/redactor.ts';
@@ -30,14 +33,20 @@ afterAll(async () => {
 
 /** Two web servers that share only Redis, and take turns. Nothing listens: requests are injected. */
 function servers(token) {
-  const settings = parseSettings({ LATHE_API_TOKEN: token }, dataDir);
+  const app = { id: 1, privateKey: '', webhookSecret: token };
+  const settings = { ...parseSettings({ LATHE_API_TOKEN: token }, dataDir), app };
+  const log = pino({ level: 'silent' });
   const setup = createSetup({ settings, onCreated: async () => {} });
   const both = [0, 1].map(() => {
     const context = {
       ...{ store, settings, github: undefined, redactor: createRedactor([]), now: () => new Date() },
       ...{ metrics: new Registry(), stopping: new AbortController().signal },
     };
-    const server = createServer(context, pino({ level: 'silent' }));
+    const server = createServer(context, log);
+    server.register(async (webhooks) => {
+      const probot = await createProbotApp(app, { store, apiUrl: 'http://127.0.0.1', log });
+      await webhooks.register(webhookRoute(context, () => probot));
+    });
     onTestFinished(() => server.close());
     return server.register(withGuessesCounted(context, setup.plugin));
   });
@@ -125,6 +134,29 @@ test('a client that has used the short token keeps it, whoever guesses from its 
   await status(bearer(SHORT));
   expect(await flood(300, () => login('wrong'))).toEqual({ 401: 20, 429: 280 });
   expect(await status(bearer(SHORT))).toBe(200);
+});
+
+const delivery = (secret, remoteAddress) => ({
+  ...{ method: 'POST', url: '/api/github/webhooks', payload: '{}', remoteAddress },
+  headers: {
+    ...{ 'content-type': 'application/json', 'x-github-event': 'ping', 'x-github-delivery': '1' },
+    'x-hub-signature-256': `sha256=${createHmac('sha256', secret).update('{}').digest('hex')}`,
+  },
+});
+
+test('guessing a short webhook secret is limited, even for the holder of a token, and stops no other sender', async () => {
+  const { send, status, flood } = servers(SHORT);
+  await status(bearer(SHORT));
+  expect(await flood(30, (i) => delivery(`wrong-${i}`))).toEqual({ 401: 20, 429: 10 });
+  const { statusCode, headers } = await send(delivery(SHORT));
+  expect([statusCode, Number(headers['retry-after']) > 0]).toEqual([429, true]);
+  expect(await status(delivery(SHORT, '192.0.2.1'))).toBe(202);
+});
+
+test('no guess locks out a long webhook secret', async () => {
+  const { status, flood } = servers(LONG);
+  expect(await flood(30, (i) => delivery(`wrong-${i}`))).toEqual({ 401: 30 });
+  expect(await status(delivery(LONG))).toBe(202);
 });
 
 test('the doctor names each chosen secret that could be guessed', async () => {
