@@ -5,7 +5,7 @@ import type { Check } from '../harness/checks.ts';
 import type { SetupReport } from '../outcome/commands.ts';
 import type { Box, Sandbox } from '../sandbox/sandbox.ts';
 import type { CheckRun } from '../test-results/results.ts';
-import { hideLeftovers, sparingTracked } from '../workspace/leftovers.ts';
+import { hideLeftovers, markingAsSetup, sparingTracked } from '../workspace/leftovers.ts';
 import { ArchiveFailure, unpack } from './archives.ts';
 import { BASELINE_FORMAT, Baselines } from './baselines.ts';
 import { Benches } from './benches.ts';
@@ -63,7 +63,7 @@ export function openWorkshop({ folder, sandbox, settings }: WorkshopOptions): Wo
     );
     async function copyIn(): Promise<void> {
       await hideLeftovers(box, leftovers);
-      if (loan) await deliver(sandbox, project, loan, box);
+      if (loan) await markingAsSetup(box, () => deliver(sandbox, project, loan, box));
     }
     return {
       report,

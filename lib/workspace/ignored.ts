@@ -2,7 +2,6 @@ import { posix } from 'node:path';
 import { overflow } from '../git/patch-part.ts';
 import { type GitPath, pathText } from '../git/paths.ts';
 import type { DroppedEdit } from '../outcome/report.ts';
-import { matcher } from './leftovers.ts';
 
 const MB = 1024 * 1024;
 /** More files than this in one ignored folder, or of one kind, are taken for a build's output, and named as one. */
@@ -15,12 +14,11 @@ export interface IgnoredGroup {
   paths: GitPath[];
 }
 
-/** Without the known leftovers of setup and tests. What a person is likeliest to miss comes first. */
-export function groupIgnored(paths: GitPath[], folders: GitPath[], leftovers: string[]): IgnoredGroup[] {
-  const known = matcher(leftovers);
+/** What a person is likeliest to miss comes first. */
+export function groupIgnored(paths: GitPath[], folders: GitPath[]): IgnoredGroup[] {
   const isIgnored = new Set<string>(folders);
   const groups = new Map<string, GitPath[]>();
-  for (const path of paths.filter((each) => !known.ignores(pathText(each)))) {
+  for (const path of paths) {
     const above = Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index + 1));
     const name =
       above.find((folder) => isIgnored.has(folder)) ?? `*${posix.extname(path) || posix.basename(path)}`;
@@ -35,10 +33,10 @@ export function groupIgnored(paths: GitPath[], folders: GitPath[], leftovers: st
 
 /** The files whose size decides whether they are kept. */
 export function worthMeasuring(groups: IgnoredGroup[]): GitPath[] {
-  return groups.flatMap(({ paths }) => (paths.length <= KEPT.filesOfOutput ? paths : []));
+  return groups.flatMap(({ paths }) => (paths.length <= KEPT.filesOfOutput ? paths : oddOnesOf(paths)));
 }
 
-/** The files that stay with the run. A build's output is kept whole or not at all. */
+/** The files that stay with the run. Of a build's output that does not fit, only the odd ones do. */
 export function worthKeeping(groups: IgnoredGroup[], sizes: Map<GitPath, number>): GitPath[] {
   const bytesOf = (paths: GitPath[]): number =>
     paths.reduce((sum, path) => sum + (sizes.get(path) ?? Number.POSITIVE_INFINITY), 0);
@@ -48,7 +46,17 @@ export function worthKeeping(groups: IgnoredGroup[], sizes: Map<GitPath, number>
   };
   const single = groups.flatMap(({ paths }) => (paths.length <= FEW ? paths.map((path) => [path]) : []));
   const output = groups.flatMap(({ paths }) => (paths.length > FEW ? [paths] : []));
-  return [...fitting(single, KEPT.bytes), ...fitting(output, KEPT.bytesOfOutput)];
+  const whole = new Set(fitting(output, KEPT.bytesOfOutput));
+  const odd = output.flatMap(oddOnesOf).flatMap((path) => (whole.has(path) ? [] : [[path]]));
+  return [...fitting(single, KEPT.bytes), ...whole, ...fitting(odd, KEPT.bytesOfOutput)];
+}
+
+/** Those of a rare extension, such as a script that the agent put among a build's objects. */
+function oddOnesOf(paths: GitPath[]): GitPath[] {
+  const counts = new Map<string, number>();
+  for (const extension of paths.map(posix.extname)) counts.set(extension, (counts.get(extension) ?? 0) + 1);
+  const isRare = (path: GitPath): boolean => (counts.get(posix.extname(path)) ?? 0) <= FEW;
+  return paths.filter(isRare).slice(0, KEPT.filesOfOutput);
 }
 
 export function namesOfIgnored(

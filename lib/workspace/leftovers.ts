@@ -5,6 +5,10 @@ import type { GitDir } from '../git/git.ts';
 import { pathText } from '../git/paths.ts';
 import { listTree, type TreeEntry } from '../git/trees.ts';
 import type { Box } from '../sandbox/sandbox.ts';
+import { placeFile } from './place-file.ts';
+
+/** Files whose times enclose the copying in of setup's files, so that these can be told from the agent's. */
+export const SETUP_MARKS = { before: '.git/info/before-setup', after: '.git/info/after-setup' };
 
 /** The gitignore patterns that match no tracked file. One that does may name a real source folder. */
 export function sparingTracked(patterns: string[], tracked: TreeEntry[]): string[] {
@@ -22,7 +26,7 @@ export async function sparingFilesOf(dir: GitDir, commit: string, patterns: stri
   return patterns.length > 0 ? sparingTracked(patterns, await listTree(dir, commit)) : [];
 }
 
-export function matcher(patterns: string[]): Ignore {
+function matcher(patterns: string[]): Ignore {
   return ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
 }
 
@@ -33,4 +37,10 @@ export async function hideLeftovers({ workspace }: Box, patterns: string[]): Pro
   if ((await realpath(path)) !== path)
     throw new Error('The box has been used: its git directory holds a link');
   await appendFile(path, `${patterns.join('\n')}\n`);
+}
+
+export async function markingAsSetup({ workspace }: Box, copyIn: () => Promise<void>): Promise<void> {
+  await placeFile(workspace, SETUP_MARKS.before, '');
+  await copyIn();
+  await placeFile(workspace, SETUP_MARKS.after, '');
 }

@@ -1,20 +1,18 @@
-/** Installed packages and caches. Where git ignores these, nothing in them is the agent's own work. */
-const NEVER_WORK = [
-  ...['node_modules', 'bower_components', '.pnpm-store', '.gradle', '.terraform'],
-  ...['.venv', 'site-packages', '__pycache__'],
-];
+import { SETUP_MARKS } from './leftovers.ts';
+import { CACHES } from './tool-files.ts';
 
 /** Lists go both ways as fields that end in a NUL, each with one letter before it for its list. */
 const PRELUDE = String.raw`
 set -e
 export GIT_DIR="$HOME/git" GIT_WORK_TREE="$PWD"
-each_field() { tr '\n\0' '\0\n' | sed -n "$1" | tr '\n\0' '\0\n'; }
+swap() { tr '\n\0' '\0\n'; }
+each_field() { swap | sed -n "$1" | swap; }
 `;
 
 /**
  * Its arguments are the base's commit, or nothing, and the folders of submodules. It lists what was Written,
- * Deleted and Staged, what is Unmerged, the Ignored files and their Folders, and the newest commit of the Base in
- * the agent's history.
+ * Deleted and Staged, what is Unmerged, the Ignored files that are not as setup left them, the ignored Folders,
+ * and the newest commit of the Base in the agent's history.
  */
 export const LIST_SCRIPT: string = String.raw`${PRELUDE}
 base=$1; shift
@@ -54,7 +52,12 @@ if [ -f .git/index ] && [ -f .git/objects/info/alternates ]; then
     git check-ignore -z --stdin --no-index | git update-index -z --force-remove --stdin
 fi
 list F --others --ignored --directory
-list I --others --ignored -- . ':!.lathe/' ${NEVER_WORK.map((name) => `':(exclude,glob)**/${name}/**'`).join(' ')}
+
+# Without the marks, setup's files are listed too, which loses nothing.
+find . -cnewer ${SETUP_MARKS.before} ! -cnewer ${SETUP_MARKS.after} -print0 2>/dev/null |
+  swap | sed 's|^\./|I|' | sort > "$HOME/from-setup"
+list I --others --ignored -- . ':!.lathe/' ${CACHES.map((glob) => `':(exclude,glob)${glob}'`).join(' ')} > "$HOME/all-ignored"
+swap < "$HOME/all-ignored" | sort | comm -23 - "$HOME/from-setup" | swap
 
 # A merge counts whether or not it was committed. If the agent's history is gone, the one that it was given counts.
 agents() { git --git-dir=.git rev-parse --quiet --verify "$1" 2>/dev/null || true; }

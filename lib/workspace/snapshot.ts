@@ -11,6 +11,7 @@ import { sparingFilesOf } from './leftovers.ts';
 import { nameOf } from './moves.ts';
 import { writePrivateGitDir } from './private-git-dir.ts';
 import { LIST_SCRIPT, PACK_SCRIPT } from './snapshot-scripts.ts';
+import { withoutInstalled } from './tool-files.ts';
 
 const MB = 1024 * 1024;
 /** GitHub takes no larger file. The total is more than a patch may have, since it counts what a merge brought. */
@@ -39,7 +40,7 @@ export interface Snapshot {
   reachedBase?: string;
   /** The conflicts that the agent has not told git to be resolved. */
   unmerged: GitPath[];
-  /** The new files that git ignores. */
+  /** The new files that git ignores, without setup's, installed packages and caches. */
   ignored: {
     paths: GitPath[];
     groups: IgnoredGroup[];
@@ -63,8 +64,8 @@ export async function takeSnapshot(sandbox: Sandbox, request: SnapshotRequest): 
   const listed = tagged(await run(LIST_SCRIPT, [base, ...submodules]));
   const [reachedBase] = listed('B').filter((sha) => /^[0-9a-f]{40}$/.test(sha));
   const staged = new Set(listed('S'));
-  const paths = listed('I').filter((path) => !staged.has(path));
-  const groups = groupIgnored(paths, listed('F'), leftovers);
+  const paths = withoutInstalled(listed('I')).filter((path) => !staged.has(path));
+  const groups = groupIgnored(paths, listed('F'));
 
   const written = await sizesIn(box.workspace, [...listed('W'), ...staged]);
   const tooLarge = largestOf(written, TAKEN.total);

@@ -39,7 +39,8 @@ test("a file that moved into an ignored path is kept, but not one that was untra
 test('ignored files are named though nothing else changed, and stay with the run, but not in the archive', async () => {
   const { sh, runOnNewMachine, download } = await localTask({
     files: FILES,
-    agent: `mkdir -p build node_modules/a; echo PORT=8123 > .env.example; echo 1 > node_modules/a/index.js
+    agent: `mkdir -p build node_modules/a; echo PORT=8123 > .env.example; touch node_modules/a/index.js node_modules/.yarn-integrity
+      echo own > build/notes.md
       for n in $(seq 600); do echo $n > build/$n.js; done; for n in $(seq 40); do echo $n > src/$n.o; done`,
   });
   const { outcome, dropped, archival } = await runOnNewMachine();
@@ -47,9 +48,11 @@ test('ignored files are named though nothing else changed, and stay with the run
   expect(dropped.first).toEqual([
     { path: '.env.example', because: 'ignored' },
     { path: '*.o', because: 'ignored', files: 40 },
-    { path: 'build/', because: 'ignored-too-large', files: 600 },
+    { path: 'build/', because: 'ignored-too-large', files: 601 },
   ]);
-  expect(await sh(`tar -xOf ${await download('left-out.tar')} .env.example`)).toBe('PORT=8123');
+  expect(await sh(`tar -xOf ${await download('left-out.tar')} .env.example build/notes.md`)).toBe(
+    'PORT=8123\nown',
+  );
   expect(await sh('git log --patch lathe')).not.toContain('PORT=8123');
 });
 
@@ -66,4 +69,26 @@ test('a round of repair finds the ignored files again, and may add one to the pa
     { path: 'private/.env', because: 'filtered' },
   ]);
   expect(await sh(`tar -xOf ${await download('left-out.tar')} .env private/.env`)).toBe('A=\nA=');
+});
+
+test("the agent's own files among leftovers are named and kept, over a repair too, but not setup's or a tool's", async () => {
+  const { sh, runOnNewMachine, download } = await localTask({
+    files: `${FILES}; echo '{}' > package.json`,
+    policy: {
+      setup: ['mkdir -p gen node_modules/a; touch gen/kept.js gen/edited.js node_modules/a/index.js'],
+      verify: ['test ! -e wanted || test -e repaired'],
+    },
+    agent: `if [ -e wanted ]; then exec touch repaired; fi; touch wanted
+      mkdir -p coverage/tmp node_modules/.cache data/node_modules/fixture tools/node_modules/b
+      echo own | tee coverage/report.js gen/edited.js gen/new.js data/node_modules/fixture/index.js
+      touch coverage/tmp/1.json node_modules/.cache/1 tools/node_modules/.package-lock.json tools/node_modules/b/index.js
+      mv plan.txt data/node_modules/fixture`,
+  });
+  const { dropped, repairs } = await runOnNewMachine();
+  const own = ['data/node_modules/fixture/index.js', 'coverage/report.js', 'gen/edited.js', 'gen/new.js'];
+  expect([repairs.rounds, dropped.first]).toEqual([1, own.map((path) => ({ path, because: 'ignored' }))]);
+  expect(await sh(`tar -xOf ${await download('left-out.tar')}`)).toBe('own\nown\nown\nown');
+  expect(await sh('git diff --name-status main work')).toContain(
+    'plan.txt\tdata/node_modules/fixture/plan.txt',
+  );
 });
