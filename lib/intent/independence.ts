@@ -2,11 +2,13 @@ import { tokenIn } from './callers.ts';
 import { isTask, type SubjectIntent, type TaskIntent } from './intent.ts';
 import { isLearning } from './payload.ts';
 
-/** A writer's latest verdict on a pull request, where that is an approval of its head. */
+/** A writer's latest verdict on a pull request, where that is an approval. */
 export interface Approval {
   author: string;
   /** By Lathe, as an asker's. It still tells that they have read the commit. */
   isDismissed: boolean;
+  /** Of a commit before the head. GitHub may count it all the same. */
+  isStale?: boolean;
 }
 
 export interface Askers {
@@ -55,9 +57,9 @@ export function peopleBehind({ log }: SubjectIntent): string[] {
  * one line would leave a team of two with nobody to approve. An asker who is not known by login could be
  * any approver, so the first of the others is taken for them.
  */
-export function judgeIndependence(approvals: Approval[], { logins, hasUnknown }: Askers): Independence {
-  const others = approvals.filter(({ author }) => !logins.includes(author.toLowerCase()));
-  const presumed = hasUnknown ? (others.find(({ isDismissed }) => isDismissed) ?? others[0]) : undefined;
+export function judgeIndependence(all: Approval[], { logins, hasUnknown }: Askers): Independence {
+  const approvals = all.filter(({ isStale }) => !isStale);
+  const presumed = hasUnknown ? (firstOther(approvals, logins) ?? firstOther(all, logins)) : undefined;
   const askers = presumed ? [...logins, presumed.author.toLowerCase()] : logins;
   const byAskers = approvals.filter(({ author }) => askers.includes(author.toLowerCase()));
   const isMutual = byAskers.length >= 2;
@@ -66,4 +68,9 @@ export function judgeIndependence(approvals: Approval[], { logins, hasUnknown }:
     isReviewed: isMutual || approvals.length > byAskers.length,
     barred: askers.filter((asker) => asker !== counted?.author.toLowerCase()),
   };
+}
+
+function firstOther(approvals: Approval[], askers: string[]): Approval | undefined {
+  const others = approvals.filter(({ author }) => !askers.includes(author.toLowerCase()));
+  return others.find(({ isDismissed }) => isDismissed) ?? others[0];
 }

@@ -66,10 +66,10 @@ async function examine(
   const reviews = await reviewsAsGiven(context, thread);
   const approvals: Approval[] = [];
   for (const { id, author, authorKind, state, commitSha } of standingReviews(reviews)) {
-    if (!author || authorKind !== 'person' || state !== 'approved' || commitSha !== pull.headSha) continue;
+    if (!author || authorKind !== 'person' || state !== 'approved') continue;
     const isDismissed = reviews.some((review) => review.id === id && review.isDismissedByLathe);
     if ((await context.github.repository(repository).roleOf(author)) !== 'none')
-      approvals.push({ author, isDismissed });
+      approvals.push({ author, isDismissed, isStale: commitSha !== pull.headSha });
   }
   const askers = await askersOfPull(context, thread, pull);
   const { isReviewed, barred } = judgeIndependence(approvals, askers);

@@ -9,6 +9,7 @@ test.each([
   ['anyone alone, for an unknown asker', [by('Ann')], UNKNOWN, false, ['ann']],
   ['two, for an unknown asker', [by('bob'), by('ann', true)], UNKNOWN, true, ['ann']],
   ['three, for an unknown asker', [by('ann'), by('bob'), by('cy')], UNKNOWN, true, ['ann']],
+  ['an earlier commit, for an unknown asker', [{ ...by('ann'), isStale: true }], UNKNOWN, false, ['ann']],
   ['a known asker, beside an unknown one', [by('ann')], { ...UNKNOWN, logins: ['ann'] }, false, ['ann']],
 ])('the approval of %s', (_, approvals, askers, isReviewed, barred) => {
   expect(judgeIndependence(approvals, askers)).toEqual({ isReviewed, barred });
