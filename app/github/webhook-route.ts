@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { EmitterWebhookEvent } from '@octokit/webhooks';
 import type { FastifyPluginAsync, FastifyRequest } from 'fastify';
 import type { Probot } from 'probot';
@@ -91,6 +92,6 @@ async function isSigned(
   if (!signature) return false;
   const isRight = await probot.webhooks.verify(body, signature);
   if (isGuessable(context.settings.app?.webhookSecret ?? ''))
-    await countGuess(context, request, { of: 'webhook', secret: signature, isRight });
+    await countGuess(context, request, { of: 'webhook', secret: randomUUID(), isRight });
   return isRight;
 }
