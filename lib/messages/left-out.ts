@@ -9,6 +9,7 @@ const DROPPED_BECAUSE: Record<DroppedEdit['because'], string> = {
   'too-large': 'too large to keep',
   ignored: 'git ignores it',
   'ignored-too-large': 'git ignores it, and it is too large to keep',
+  'in-packages': 'in a folder of installed packages, which git ignores',
   'moved-out': 'not deleted, since it was moved to a path that is left out',
 };
 

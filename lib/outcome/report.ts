@@ -18,7 +18,15 @@ export type ChangedFile = z.infer<typeof ChangedFile>;
 /** An edit of the agent's that is no part of the patch. */
 export const DroppedEdit = z.object({
   path: z.string(),
-  because: z.enum(['filtered', 'lfs', 'too-large', 'ignored', 'ignored-too-large', 'moved-out']),
+  because: z.enum([
+    'filtered',
+    'lfs',
+    'too-large',
+    'ignored',
+    'ignored-too-large',
+    'in-packages',
+    'moved-out',
+  ]),
   /** Set when `path` is a folder or a pattern that stands for many. */
   files: z.number().optional(),
 });

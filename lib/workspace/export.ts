@@ -65,22 +65,28 @@ export async function exportChange(
     paths: paths.filter((path) => !movedPaths.has(path)),
   }));
   const ignoredFiles = ignored.kept.filter(({ path }) => !movedPaths.has(path));
-  // A filtered file is not given to a later turn, so it is kept as the dropped ones are.
   const isHidden = (path: GitPath): boolean => boundary.filter(pathText(path));
+  const named = namesOfIgnored(groups, new Set(ignoredFiles.map(({ path }) => path)), isHidden);
+  // A later turn gets no filtered file, no part of a build and nothing that would mix with a fresh install.
+  const putBack = new Set(
+    named
+      .flatMap(({ edit, paths }) => (edit.because === 'ignored' ? paths : []))
+      .filter((path) => !isHidden(path)),
+  );
   return {
     change: await treesOfChanges(dir, remaining()),
     everyEdit: await treesOfChanges(dir, kept),
     dropped: [
       ...(await namesOfUnread(dir, snapshot, boundary)),
       ...Array.from(reasons, ([{ path }, because]) => ({ path: pathText(path), because })),
-      ...namesOfIgnored(groups, new Set(ignoredFiles.map(({ path }) => path)), isHidden),
+      ...named.map(({ edit }) => edit),
     ],
     leftOut: {
       dropped: [
         ...filesOf(kept.filter((edit) => reasons.has(edit))),
-        ...ignoredFiles.filter(({ path }) => isHidden(path)),
+        ...ignoredFiles.filter(({ path }) => !putBack.has(path)),
       ],
-      ignored: ignoredFiles.filter(({ path }) => !isHidden(path)),
+      ignored: ignoredFiles.filter(({ path }) => putBack.has(path)),
     },
   };
 }

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { overflow } from '../git/patch-part.ts';
 import { type GitPath, pathText } from '../git/paths.ts';
 import type { DroppedEdit } from '../outcome/report.ts';
+import { isCache, packageFolderOf } from './tool-files.ts';
 
 const MB = 1024 * 1024;
 /** More files than this in one ignored folder, or of one kind, are taken for a build's output, and named as one. */
@@ -14,11 +15,11 @@ export interface IgnoredGroup {
   paths: GitPath[];
 }
 
-/** What a person is likeliest to miss comes first. */
+/** Without caches. What a person is likeliest to miss comes first. */
 export function groupIgnored(paths: GitPath[], folders: GitPath[]): IgnoredGroup[] {
   const isIgnored = new Set<string>(folders);
   const groups = new Map<string, GitPath[]>();
-  for (const path of paths) {
+  for (const path of paths.filter((each) => !isCache(each))) {
     const above = Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index + 1));
     const name =
       above.find((folder) => isIgnored.has(folder)) ?? `*${posix.extname(path) || posix.basename(path)}`;
@@ -59,18 +60,20 @@ function oddOnesOf(paths: GitPath[]): GitPath[] {
   return paths.filter(isRare).slice(0, KEPT.filesOfOutput);
 }
 
+/** The lines of the result, each with the files that it stands for. */
 export function namesOfIgnored(
   groups: IgnoredGroup[],
   kept: Set<GitPath>,
   isFiltered: (path: GitPath) => boolean,
-): DroppedEdit[] {
+): { edit: DroppedEdit; paths: GitPath[] }[] {
   function because(paths: GitPath[]): DroppedEdit['because'] {
     if (paths.every(isFiltered)) return 'filtered';
-    return paths.every((path) => kept.has(path)) ? 'ignored' : 'ignored-too-large';
+    if (!paths.every((path) => kept.has(path))) return 'ignored-too-large';
+    return paths.some(packageFolderOf) ? 'in-packages' : 'ignored';
   }
   return groups.flatMap(({ name, paths }) =>
     paths.length > FEW
-      ? { path: pathText(name), because: because(paths), files: paths.length }
-      : paths.map((path) => ({ path: pathText(path), because: because([path]) })),
+      ? { edit: { path: pathText(name), because: because(paths), files: paths.length }, paths }
+      : paths.map((path) => ({ edit: { path: pathText(path), because: because([path]) }, paths: [path] })),
   );
 }

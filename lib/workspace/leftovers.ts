@@ -26,7 +26,7 @@ export async function sparingFilesOf(dir: GitDir, commit: string, patterns: stri
   return patterns.length > 0 ? sparingTracked(patterns, await listTree(dir, commit)) : [];
 }
 
-function matcher(patterns: string[]): Ignore {
+export function matcher(patterns: string[]): Ignore {
   return ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
 }
 

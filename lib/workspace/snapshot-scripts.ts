@@ -1,5 +1,5 @@
 import { SETUP_MARKS } from './leftovers.ts';
-import { CACHES } from './tool-files.ts';
+import { PACKAGE_FOLDERS, UNLISTED } from './tool-files.ts';
 
 /** Lists go both ways as fields that end in a NUL, each with one letter before it for its list. */
 const PRELUDE = String.raw`
@@ -11,8 +11,8 @@ each_field() { swap | sed -n "$1" | swap; }
 
 /**
  * Its arguments are the base's commit, or nothing, and the folders of submodules. It lists what was Written,
- * Deleted and Staged, what is Unmerged, the Ignored files that are not as setup left them, the ignored Folders,
- * and the newest commit of the Base in the agent's history.
+ * Deleted and Staged, what is Unmerged, the ignored Folders, the ignored files that setup Provided and the other
+ * Ignored ones, and the newest commit of the Base in the agent's history.
  */
 export const LIST_SCRIPT: string = String.raw`${PRELUDE}
 base=$1; shift
@@ -55,9 +55,12 @@ list F --others --ignored --directory
 
 # Without the marks, setup's files are listed too, which loses nothing.
 find . -cnewer ${SETUP_MARKS.before} ! -cnewer ${SETUP_MARKS.after} -print0 2>/dev/null |
-  swap | sed 's|^\./|I|' | sort > "$HOME/from-setup"
-list I --others --ignored -- . ':!.lathe/' ${CACHES.map((glob) => `':(exclude,glob)${glob}'`).join(' ')} > "$HOME/all-ignored"
-swap < "$HOME/all-ignored" | sort | comm -23 - "$HOME/from-setup" | swap
+  swap | sed 's|^\./||' | sort > "$HOME/from-setup"
+git ls-files -z --exclude-standard --others --ignored -- . ':!.lathe/' \
+  ${UNLISTED.map((name) => `':(exclude,glob)**/${name}/**'`).join(' ')} > "$HOME/list"
+swap < "$HOME/list" | sort > "$HOME/all-ignored"
+comm -23 "$HOME/all-ignored" "$HOME/from-setup" | sed 's/^/I/' | swap
+comm -12 "$HOME/all-ignored" "$HOME/from-setup" | sed '${PACKAGE_FOLDERS.map((name) => `/${name}/d;`).join(' ')} s/^/P/' | swap
 
 # A merge counts whether or not it was committed. If the agent's history is gone, the one that it was given counts.
 agents() { git --git-dir=.git rev-parse --quiet --verify "$1" 2>/dev/null || true; }

@@ -40,9 +40,10 @@ export interface Snapshot {
   reachedBase?: string;
   /** The conflicts that the agent has not told git to be resolved. */
   unmerged: GitPath[];
-  /** The new files that git ignores, without setup's, installed packages and caches. */
+  /** The new files that git ignores, without installed packages. */
   ignored: {
     paths: GitPath[];
+    /** Without caches, and what setup made. */
     groups: IgnoredGroup[];
     /** Those that are worth keeping. */
     kept: TreeEntry[];
@@ -87,7 +88,12 @@ export async function takeSnapshot(sandbox: Sandbox, request: SnapshotRequest): 
     tooLarge: [...tooLarge],
     reachedBase,
     unmerged: listed('U'),
-    ignored: { paths, groups, taken, kept: taken.filter(({ path }) => kept.has(path)) },
+    ignored: {
+      paths: [...paths, ...listed('P')],
+      groups,
+      taken,
+      kept: taken.filter(({ path }) => kept.has(path)),
+    },
   };
 }
 

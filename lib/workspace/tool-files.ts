@@ -1,53 +1,58 @@
 import { posix } from 'node:path';
-import type { GitPath } from '../git/paths.ts';
+import { type GitPath, pathText } from '../git/paths.ts';
+import { matcher } from './leftovers.ts';
 
-const CACHE_FOLDERS = [
-  ...['node_modules/.*', '.pnpm-store', '.yarn/cache', '.yarn/unplugged', '.turbo', '.nyc_output'],
-  ...['coverage/tmp', 'coverage/lcov-report', '.gradle', '.terraform'],
+/** Folders that no file is ever moved to, and that can be huge, so they are not even listed. */
+export const UNLISTED: string[] = ['node_modules/.*', '.pnpm-store', '.gradle', '.terraform', '__pycache__'];
+
+export const PACKAGE_FOLDERS: string[] = ['node_modules', 'bower_components', '.venv', 'site-packages'];
+
+/** Gitignore patterns of what only a tool writes. */
+const CACHES = matcher([
+  ...['/.pnp.*', '/.yarn/cache/', '/.yarn/unplugged/', '/.yarn/install-state.gz', 'yarn-error.log'],
+  ...['.turbo/', '*.tsbuildinfo', '.eslintcache', '.nyc_output/'],
   ...[
-    '__pycache__',
-    '*.egg-info',
-    '.pytest_cache',
-    '.mypy_cache',
-    '.ruff_cache',
-    '.hypothesis',
-    '.tox',
-    'htmlcov',
-  ],
-  ...['target/**/debug', 'target/**/release', 'target/doc', 'target/tmp'],
-];
-const CACHE_FILES = [
-  ...['.pnp.*', '.yarn/install-state.gz', 'yarn-error.log', '*.tsbuildinfo', '.eslintcache'],
-  ...['coverage/lcov.info', 'coverage/coverage-final.json', 'coverage/clover.xml', '*.pyc', '.coverage'],
-  ...['CACHEDIR.TAG', 'target/.rust*.json', 'Cargo.lock', 'coverage.out', 'cover.out', 'go.work.sum'],
-];
-
-/** Globs of what only a tool writes. Where git ignores these, they are nobody's work. */
-export const CACHES: string[] = [
-  ...CACHE_FOLDERS.map((folder) => `**/${folder}/**`),
-  ...CACHE_FILES.map((file) => `**/${file}`),
-];
-
-const PACKAGE_FOLDER = /(?:^|\/)(?:node_modules|bower_components|\.venv|site-packages)\//;
-/** What npm, pnpm, Yarn, venv and pip write whenever they install. */
-const INSTALL_RECORDS = new Set([
-  ...['.package-lock.json', '.modules.yaml', '.yarn-integrity', '.yarn-state.yml'],
-  ...['pyvenv.cfg', 'RECORD'],
+    ...['tmp/', '**/*.html', 'lcov*', 'coverage-*.json', 'clover.xml'],
+    ...['base.css', 'prettify.*', 'block-navigation.js', 'sorter.js', 'favicon.png', 'sort-arrow-sprite.png'],
+  ].map((name) => `**/coverage/${name}`),
+  ...['*.pyc', '*.egg-info/', '.pytest_cache/', '.mypy_cache/', '.ruff_cache/', '.hypothesis/', '.tox/'],
+  ...['.coverage', 'htmlcov/', '/coverage.out', '/cover.out', '/go.work.sum'],
+  ...['/target/**/debug/', '/target/**/release/', '/target/doc/', '/target/tmp/', '/target/.rust*.json'],
+  ...['CACHEDIR.TAG', '/Cargo.lock'],
 ]);
+
+/** What npm, pnpm, Yarn, venv and pip write whenever they install. */
+const INSTALL_RECORD =
+  /^(\.package-lock\.json|\.modules\.yaml|\.pnpm-workspace-state.*|\.yarn-integrity|\.yarn-state\.yml|pyvenv\.cfg|RECORD)$/;
 const MOST_BY_HAND = 100;
 
-/** A folder of packages can hold the agent's own files, such as a test's fixture, unless a package manager wrote there. */
-export function withoutInstalled(written: GitPath[]): GitPath[] {
-  const counts = new Map<string, number>();
-  for (const path of written) {
-    const folder = packageFolderOf(path);
-    const weight = INSTALL_RECORDS.has(posix.basename(path)) ? Number.POSITIVE_INFINITY : 1;
-    if (folder) counts.set(folder, (counts.get(folder) ?? 0) + weight);
-  }
-  return written.filter((path) => (counts.get(packageFolderOf(path)) ?? 0) <= MOST_BY_HAND);
+export function isCache(path: GitPath): boolean {
+  return CACHES.ignores(pathText(path));
 }
 
-function packageFolderOf(path: GitPath): string {
-  const match = PACKAGE_FOLDER.exec(path);
-  return match ? path.slice(0, match.index + match[0].length) : '';
+/** The outermost folder of packages that the path lies in, or nothing. */
+export function packageFolderOf(path: GitPath): string {
+  const names = path.split('/').slice(0, -1);
+  return names.slice(0, names.findIndex((name) => PACKAGE_FOLDERS.includes(name)) + 1).join('/');
+}
+
+/**
+ * A folder of packages can hold the agent's own files, such as a test's fixture, unless a package manager wrote
+ * there. That leaves its record only at the top of a workspace, so one counts for the folders below too.
+ */
+export function withoutInstalled(written: GitPath[]): GitPath[] {
+  const folders = written.map(packageFolderOf);
+  const counts = new Map<string, number>();
+  const projects = new Set<string>();
+  for (const [i, folder] of folders.entries()) {
+    if (!folder) continue;
+    counts.set(folder, (counts.get(folder) ?? 0) + 1);
+    if (INSTALL_RECORD.test(posix.basename(written[i] ?? ''))) projects.add(posix.join('/', folder, '../'));
+  }
+  const installed = new Set(
+    Array.from(counts).flatMap(([folder, count]) =>
+      count > MOST_BY_HAND || [...projects].some((project) => `/${folder}`.startsWith(project)) ? folder : [],
+    ),
+  );
+  return written.filter((_, i) => !installed.has(folders[i] ?? ''));
 }

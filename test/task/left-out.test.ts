@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { withoutInstalled } from '../../lib/workspace/tool-files.ts';
 import { localTask } from './local-task.ts';
 
 const FILES = String.raw`printf '%s\n' build/ dist/ node_modules/ '.env*' '*.o' > .gitignore; echo private/ > .latheignore
@@ -75,20 +76,38 @@ test("the agent's own files among leftovers are named and kept, over a repair to
   const { sh, runOnNewMachine, download } = await localTask({
     files: `${FILES}; echo '{}' > package.json`,
     policy: {
-      setup: ['mkdir -p gen node_modules/a; touch gen/kept.js gen/edited.js node_modules/a/index.js'],
+      setup: ['mkdir -p gen dist node_modules/a; touch gen/edited.js node_modules/a/index.js; cp src/* dist'],
       verify: ['test ! -e wanted || test -e repaired'],
     },
-    agent: `if [ -e wanted ]; then exec touch repaired; fi; touch wanted
-      mkdir -p coverage/tmp node_modules/.cache data/node_modules/fixture tools/node_modules/b
-      echo own | tee coverage/report.js gen/edited.js gen/new.js data/node_modules/fixture/index.js
-      touch coverage/tmp/1.json node_modules/.cache/1 tools/node_modules/.package-lock.json tools/node_modules/b/index.js
-      mv plan.txt data/node_modules/fixture`,
+    agent: `if [ -e wanted ]; then test ! -s node_modules/a/index.js; test ! -e build; exec touch repaired; fi
+      mkdir -p build .nyc_output coverage/tmp data/node_modules; touch wanted coverage/tmp/1.json
+      echo own | tee coverage/report.js gen/edited.js node_modules/a/index.js build/stamp
+      seq 600 | sed 's|.*|build/&.o|' | xargs touch
+      mv plan.txt data/node_modules; mv tools/lint.sh .nyc_output; mv src/old.js dist`,
   });
   const { dropped, repairs } = await runOnNewMachine();
-  const own = ['data/node_modules/fixture/index.js', 'coverage/report.js', 'gen/edited.js', 'gen/new.js'];
-  expect([repairs.rounds, dropped.first]).toEqual([1, own.map((path) => ({ path, because: 'ignored' }))]);
-  expect(await sh(`tar -xOf ${await download('left-out.tar')}`)).toBe('own\nown\nown\nown');
-  expect(await sh('git diff --name-status main work')).toContain(
-    'plan.txt\tdata/node_modules/fixture/plan.txt',
-  );
+  expect(repairs.rounds).toBe(1);
+  expect(Object.fromEntries(dropped.first.map(({ path, because }) => [path, because]))).toEqual({
+    ...{ 'coverage/report.js': 'ignored', 'gen/edited.js': 'ignored', 'dist/old.js': 'ignored' },
+    ...{ 'node_modules/a/index.js': 'in-packages', 'build/': 'ignored-too-large' },
+  });
+  const own = 'coverage/report.js gen/edited.js node_modules/a/index.js build/stamp';
+  expect(await sh(`tar -xOf ${await download('left-out.tar')} ${own}`)).toBe('own\nown\nown\nown');
+  expect((await sh('git diff --name-only --no-renames --diff-filter=A main work')).split('\n')).toEqual([
+    ...['.nyc_output/lint.sh', 'data/node_modules/plan.txt', 'repaired', 'wanted'],
+  ]);
+});
+
+test.each([
+  ['npm, in a workspace', ['node_modules/.package-lock.json', 'packages/a/node_modules/b/index.js']],
+  ['pnpm, with links alone', ['node_modules/.pnpm-workspace-state-v1.json', 'packages/a/node_modules/b']],
+  ['pip', ['env/lib/site-packages/b-1.dist-info/RECORD', 'env/lib/site-packages/b.py']],
+  ['a tool that leaves no record', Array.from({ length: 101 }, (_, i) => `node_modules/b/${i}.js`)],
+])("what is installed by %s is not the agent's", (_, installed) => {
+  expect(withoutInstalled([...installed, 'dist/a.js'])).toEqual(['dist/a.js']);
+});
+
+test("an install in one project says nothing of another's folder of packages", () => {
+  const fixture = 'web-test/node_modules/b/index.js';
+  expect(withoutInstalled(['web/node_modules/.package-lock.json', fixture])).toEqual([fixture]);
 });
