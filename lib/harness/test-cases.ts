@@ -8,30 +8,40 @@ const TEST_DATA = /(^|\/)(__fixtures__|__snapshots__|testdata)\//;
 const NOT_RUN = /(^|\/)(fixtures|__fixtures__|testdata|node_modules)\//;
 
 // Repeats are bounded, since an agent chooses the text.
+const SCRIPT_CASE = joined('', 'g', [
+  /(?<![\w.$])(?:t\.|Deno\.)?(?:[xf]?it|x?test|specify)/,
+  /(?!\.(?:describe|before|after|step|use|extend|info|set|slow))(?:\.\w+){0,4}/,
+  // A table or a condition may come before the name. The search ends at the next, so no text is read twice.
+  /(?:(?<=\.each|\.for|\.if|If)[(`](?:(?!(?:\.each|\.for|\.if|If)[(`])[\s\S])*?[)`](?=\(\s{0,40}['"`]))?/,
+  /[ \t]?[(`]\s{0,40}/,
+  /(?:\{[^{}]{0,200}?\bname: ?)?(?:(['"`])((?:\\.|[^\\\n]){0,300}?)\1|(?:async )?function (\w+))?/,
+]);
+const RUBY_CASE = joined('', 'gm', [
+  /^[ \t]{0,40}(?:def (?=test_)|[xf]?(?:it|test|specify|example|scenario)(?:[ (](?=['"])|(?= \{| do\b)))/,
+  /(?:(['"])((?:\\.|[^\\\n]){0,300}?)\1|(\w+))?/,
+]);
 const CASES: [file: RegExp, heading: RegExp][] = [
-  [SCRIPT, /(?<![\w.$])(?:t\.)?(?:it|test)(?:\.\w+){0,4}[ \t]?[(`]\s{0,40}(?:(['"`])(.{0,300}?)\1)?/g],
+  [SCRIPT, SCRIPT_CASE],
   [/\.py$/, /^[ \t]{0,40}(async )?def (test\w*)/gm],
   [/\.go$/, /^(func) ((?:Test|Fuzz|Example)\w*)/gm],
   [/\.rs$/, /#\[(\w{1,40}::)?(?:test|rstest)\b[\s\S]{0,300}?\bfn (\w+)/g],
-  [/\.rb$/, /^[ \t]{0,40}(it |test |def test_)(.*)/gm],
+  [/\.(rb|exs)$/, RUBY_CASE],
+  [/\.php$/, /(#\[Test\][\s\S]{0,300}?\bfunction |\bfunction (?=test))(\w+)/g],
   [/\.(java|kt|cs)$/, /(@Test|\[Fact|\[Test)\b[\s\S]{0,300}?\b(?:void|fun|Task) (\w+)/g],
 ];
 
-const SKIPS = new RegExp(
-  [
-    // `only` skips all the others.
-    /\b(?:it|test|describe|suite|context|t|this)(?:\.\w+){0,3}\.(?:skip|skipIf|runIf|todo|only|fails|failing|fixme)\b/,
-    /(?<![\w.])(?:xit|xtest|xdescribe|fit|fdescribe)[ (]{1,2}['"`]/,
-    /['"`],\s{0,40}\{[^{}]{0,100}\b(?:skip|todo|only): ?(?!false| )/,
-    /\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|\b__test__ ?= ?False/,
-    /@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b|\b[sS]kipTest\b/,
-    /\b[tbf]\.Skip(?:f|Now)?\(|^\/\/go:build /,
-    /#\[ignore\b|@(?:Disabled|Ignore)\b/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'gm',
-);
+const SKIPS = joined('|', 'gm', [
+  // `only` skips all the others.
+  /\b(?:it|test|describe|suite|context|t|this)(?:\.\w+){0,3}\.(?:skip|skipIf|runIf|todo|only|fails|failing|fixme)\b/,
+  /(?<![\w.])(?:xit|xtest|xdescribe|fit|fdescribe)[ (]{1,2}['"`]/,
+  /['"`],\s{0,40}\{[^{}]{0,100}\b(?:skip|todo|only): ?(?!false| )/,
+  /\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|\b__test__ ?= ?False/,
+  /@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b|\b[sS]kipTest\b/,
+  /\b[tbf]\.Skip(?:f|Now)?\(|^\/\/go:build /,
+  /#\[ignore\b|@(?:Disabled|Ignore)\b/,
+  /\b(?:test|it|describe)\.(?:ignore|if|todoIf|fail)\(|\bmarkTest(?:Skipped|Incomplete)\(|@(?:module|describe)?tag :?skip\b/,
+  /^[ \t]{0,40}(?:(?:skip|pending)(?:\r?$|\(\)|[ (]['"]| if | unless )|x(?:it|specify|example|scenario|context|describe) )/,
+]);
 
 /** By its name alone, a runner would take it for a test. */
 export function isTestFile(path: string): boolean {
@@ -51,8 +61,16 @@ export function mayHoldTests(path: string): boolean {
 
 /** The names of a file's test cases. One whose name is computed has the empty name. */
 export function casesIn(path: string, text = ''): string[] {
+  return headingsIn(path, uncommented(text)).map(({ name }) => name);
+}
+
+/** Each case, and where it is declared: after its attribute, if it starts with one. */
+export function headingsIn(path: string, code: string): { name: string; index: number }[] {
   const [, heading] = CASES.find(([file]) => file.test(path)) ?? [];
-  return heading ? Array.from(uncommented(text).matchAll(heading), ([, , name = '']) => name) : [];
+  return Array.from(heading ? code.matchAll(heading) : [], ({ 0: whole, 2: name, 3: declared, index }) => ({
+    name: (name ?? declared ?? '').replace(/\\(['"`])/g, '$1'),
+    index: /^[#@[]/.test(whole) ? index + whole.length - 1 : index,
+  }));
 }
 
 export function skipsIn(text = ''): number {
@@ -60,6 +78,12 @@ export function skipsIn(text = ''): number {
 }
 
 /** Only comments that start a line, since `/*` is also found in globs and `//` in addresses. */
-function uncommented(text: string): string {
-  return text.replace(/^[ \t]*(?:\/\*[\s\S]*?(?:\*\/|$(?![\s\S]))|\/\/(?!go:build).*|# .*)/gm, '');
+export function uncommented(text: string): string {
+  const comments = /^[ \t]*(?:\/\*[\s\S]*?(?:\*\/|$(?![\s\S]))|\/\/(?!go:build).*|# .*)/gm;
+  // PHPUnit also takes a comment for the attribute.
+  return text.replace(comments, (comment) => (/\* @test\b/.test(comment) ? '#[Test]' : ''));
+}
+
+function joined(separator: string, flags: string, parts: RegExp[]): RegExp {
+  return new RegExp(parts.map(({ source }) => source).join(separator), flags);
 }

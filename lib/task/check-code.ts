@@ -58,13 +58,15 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
   };
   const isExplicit = await areExplicit(checks.commands, task, ports);
   if (results.some(({ failure }) => failure)) {
-    // An old failure is approved lightly, so it must not cover a loss. After a new one, tests may not have been reached.
+    // The approval of a failure must not cover a loss unseen. After a new one, tests may not have been reached.
     const failed = failedTestsOf(observed(run), observed(baseline));
-    const isOld = !task.isTrial && failed.length > 0 && failed.every(({ isOld }) => isOld);
-    const facts = { run, checks: checks.commands, canVerify: false };
+    const isOld = failed.length > 0 && failed.every(({ isOld }) => isOld);
+    const facts = { run, checks: checks.commands, canVerify: false, isCutShort: !isOld };
     return {
       ...seen,
-      lostTests: isOld ? shownLost((await examineTests(candidate, facts, ports)).lost, ports) : undefined,
+      lostTests: task.isTrial
+        ? undefined
+        : shownLost((await examineTests(candidate, facts, ports)).lost, ports),
       status: 'failed',
       withoutPatch: observed(baseline).hasFailed ? 'failed' : verdictOn(baseline, true).status,
       failedTests: shown(failed, ports),

@@ -7,6 +7,7 @@ import { compareTests } from '../test-results/compare.ts';
 import {
   agreed,
   changedTestsOf,
+  fewerOf,
   mayBeChance,
   needlesslyReplaced,
   type Observed,
@@ -31,6 +32,14 @@ export interface Candidate {
   merge?: { parent: string; tree: string };
 }
 
+interface Facts {
+  run: CheckRun;
+  checks: Check[];
+  canVerify: boolean;
+  /** A failure may have kept tests from being reached, so only sure losses count. */
+  isCutShort?: boolean;
+}
+
 export interface Examination {
   lost: LostTest[];
   changed: string[];
@@ -43,18 +52,22 @@ export interface Examination {
  */
 export async function examineTests(
   { tree, onto, merge }: Candidate,
-  { run, checks, canVerify }: { run: CheckRun; checks: Check[]; canVerify: boolean },
+  { run, checks, canVerify, isCutShort = false }: Facts,
   ports: TaskPorts,
 ): Promise<Examination> {
   const { mirror, workshop, baselines } = ports;
+  const headTree = await treeOf(mirror, onto);
+  const { files, ...trees } = await testPartsOf(mirror, { before: merge?.tree ?? headTree, after: tree });
   const { lost, added, replaced } = merge
-    ? { lost: await lostInMerge([onto, merge.parent], { tree, run }, ports), added: [], replaced: [] }
-    : await compareWith(onto, { tree, run }, ports);
+    ? {
+        lost: await lostInMerge([onto, merge.parent], { tree, run, isCutShort }, ports),
+        added: [],
+        replaced: [],
+      }
+    : await compareWith(onto, { files, run, isCutShort }, ports);
   if (!canVerify) return { lost, changed: [], proof: [] };
 
   const [baseline, patched] = [observed(await baselines.of(onto)), observed(run)];
-  const headTree = await treeOf(mirror, onto);
-  const { files, ...trees } = await testPartsOf(mirror, { before: merge?.tree ?? headTree, after: tree });
   const project = await ports.projects.at(onto);
   const tookMs = run.results.reduce((sum, { ms }) => sum + ms, 0);
   const timeoutMs = Math.min(project.timeoutMs, Math.max(PATIENCE.atLeastMs, PATIENCE.times * tookMs));
@@ -70,14 +83,21 @@ export async function examineTests(
   }
 
   const onlyAddsTests = files.every(({ path, before }) => before === undefined && isTestFile(path));
-  const oldTests = onlyAddsTests ? patched : await on(trees.codeAlone);
+  // In a total, added tests make up for those that the patch's code or settings leave out.
+  const isRecounted = !merge && lost.length === 0 && Boolean(baseline.tests?.unnamed);
+  const oldTests = onlyAddsTests && !isRecounted ? patched : await on(trees.codeAlone);
+  const uncounted = isRecounted ? fewerOf(oldTests, baseline, files) : [];
   // A baseline that failed may not have reached the tests that the patch's settings leave out.
   const commands = checks.map((check) => check.run);
   const asBefore =
     baseline.hasFailed && !merge && (await withOldTestSettings(mirror, { onto, tree }, commands));
   const leftOut =
     asBefore && lost.length === 0 ? compareTests((await on(asBefore)).tests, run.tests).lost : [];
-  const allLost = [...lost, ...leftOut, ...needlesslyReplaced(replaced, oldTests)];
+  const allLost = [
+    ...lost,
+    ...(leftOut.length > 0 ? leftOut : uncounted),
+    ...needlesslyReplaced(replaced, oldTests),
+  ];
   if (allLost.length > 0) return { lost: allLost, changed: [], proof: [] };
 
   // A patch of tests alone has no change to go without, and git's own merge may not even compile.

@@ -41,9 +41,16 @@ export function compareTests(
   // Under the same template, another name is another row of data.
   const isRenamed = (one: Body, other: Body): boolean =>
     one.title !== other.title && one.lines.length > 0 && keepsAllOf(one, other);
-  const isMoved = (old: TestResult, now: TestResult): boolean =>
-    oldSource.bodiesOf(old).length + newSource.bodiesOf(now).length === 0 ||
-    inSource(old, now, (one, other) => keepsAllOf(one, other) || areAlike(one, other));
+  // A source is found by name alone, so this is worked out once for all namesakes.
+  const moves = new Map<string, boolean>();
+  function isMoved(test: TestResult): boolean {
+    const isSame =
+      moves.get(test.name) ??
+      (oldSource.bodiesOf(test).length + newSource.bodiesOf(test).length === 0 ||
+        inSource(test, test, (one, other) => keepsAllOf(one, other) || areAlike(one, other)));
+    moves.set(test.name, isSame);
+    return isSame;
+  }
   // A script passes all the more once its assertions are out.
   const isGutted = (test: TestResult): boolean => {
     const file = test.isFile && fileOf(test, files);
@@ -54,11 +61,10 @@ export function compareTests(
   let left = matchBy(fullName, ranBoth, (old) => !isGutted(old));
   const notSkipped = matchBy(fullName, { gone: left.gone, added: newlySkipped(before, after) }).gone;
   const skipped = without(left.gone, notSkipped);
-  left = matchBy(
-    ({ name }) => name,
-    { ...left, gone: notSkipped },
-    (old, now) => !isGutted(old) && isMoved(old, now),
-  );
+  const arrived = new Set(left.added.map(({ name }) => name));
+  const movable = notSkipped.filter((old) => arrived.has(old.name) && !isGutted(old) && isMoved(old));
+  const unmoved = matchBy(({ name }) => name, { ...left, gone: movable });
+  left = { ...unmoved, gone: without(notSkipped, without(movable, unmoved.gone)) };
   // A script that moves has its imports changed.
   left = matchPairs(left, (old, now) => inSource(old, now, old.isFile ? areAlike : isRenamed));
 
@@ -84,12 +90,11 @@ export function compareTests(
     .filter((test) => !isOpened(test))
     .slice(Math.max(0, after.unnamed - before.unnamed));
   const { gone } = matchPairs({ gone: missing, added }, (old, now) => inSource(old, now, areAlike));
-  const unnamed = Math.max(0, before.unnamed - after.unnamed - added.length);
   return {
     lost: [
       ...skipped.map((test): LostTest => ({ name: fullName(test), how: 'skipped' })),
       ...gone.map(asGone),
-      ...Array.from({ length: Math.min(unnamed, MAX_PAIRS) }, (): LostTest => ({ name: '', how: 'gone' })),
+      ...onlyCounted(before.unnamed - after.unnamed - added.length),
     ],
     replaced: without(missing, gone),
     added,
@@ -99,6 +104,10 @@ export function compareTests(
 
 export function asGone(test: TestResult): LostTest {
   return { name: fullName(test), how: 'gone' };
+}
+
+export function onlyCounted(count: number): LostTest[] {
+  return Array.from({ length: Math.min(count, MAX_PAIRS) }, () => ({ name: '', how: 'gone' }));
 }
 
 /** A time, a port or a random id in a name has a digit in it. */
@@ -112,7 +121,7 @@ function newlySkipped(before: TestResults, after: TestResults): TestResult[] {
 }
 
 /** Python names a file as a module. */
-function fileOf({ name }: TestResult, files: EditedFile[]): EditedFile | undefined {
+export function fileOf({ name }: TestResult, files: EditedFile[]): EditedFile | undefined {
   const endings = [`/${name}`, `/${name.replaceAll('.', '/')}.py`];
   return files.find(({ path }) => endings.some((end) => `/${path}`.endsWith(end)));
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { LostTest, Proof } from '../outcome/verification.ts';
-import { asGone, withoutNumbers } from './compare.ts';
-import { type CheckRun, fullName, type TestResult, type TestResults } from './results.ts';
+import { asGone, onlyCounted, withoutNumbers } from './compare.ts';
+import { type CheckRun, countRan, fullName, type TestResult, type TestResults } from './results.ts';
 import { type EditedFile, sourceOf } from './sources.ts';
 
 /** How the checks went on one tree. */
@@ -70,6 +70,12 @@ export function needlesslyReplaced(replaced: TestResult[], oldTests: Observed): 
   return replaced
     .filter((test) => !oldTests.hasFailed || oldTests.couldNotRun || statusNow(test) === 'passed')
     .map(asGone);
+}
+
+/** How many fewer of the head's own tests run on the new code. Settings may follow files that have moved. */
+export function fewerOf(oldTests: Observed, baseline: Observed, files: EditedFile[]): LostTest[] {
+  if (oldTests.hasFailed || files.some(({ after }) => after === undefined)) return [];
+  return onlyCounted(countRan(baseline.tests) - countRan(oldTests.tests));
 }
 
 /** Whether a test has failed that passed in the baseline and whose source is untouched. It may only be flaky. */

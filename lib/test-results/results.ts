@@ -10,6 +10,8 @@ export const TestResult = z.object({
   isFile: z.boolean().optional(),
   /** No runner ran it. */
   isScript: z.boolean().optional(),
+  /** It may be skipped only because something failed before its turn. */
+  mayBeUnreached: z.boolean().optional(),
 });
 export type TestResult = z.infer<typeof TestResult>;
 

@@ -56,10 +56,9 @@ export function sourceOf(files: EditedFile[], side: 'before' | 'after'): TestSou
   }
 
   function bodiesNamed(name: string): Body[] {
-    const withoutArguments = name.replace(/[[(].*/s, '');
     const title =
-      [name, withoutArguments, posix.parse(name).name].find((each) => places.has(keyOf(each))) ??
-      [...templates].find((template) => fits(name, template));
+      [name, withoutArguments(name), posix.parse(name).name].find((each) => places.has(keyOf(each))) ??
+      [...templates].find((template) => fitting(template)(keyOf(name)));
     return (title && places.get(keyOf(title))?.map((body) => body())) || [];
   }
 
@@ -71,6 +70,23 @@ export function sourceOf(files: EditedFile[], side: 'before' | 'after'): TestSou
       found.set(name, bodies);
       return bodies;
     },
+  };
+}
+
+/** Finds the tests to which a runner gave a name that is written in a source, perhaps as a template. */
+export function namesakesAmong(tests: TestResult[]): (title: string) => TestResult[] {
+  const byName = new Map<string, TestResult[]>();
+  for (const test of tests) {
+    for (const key of new Set([test.name, withoutArguments(test.name)].map(keyOf))) {
+      if (!byName.get(key)?.push(test)) byName.set(key, [test]);
+    }
+  }
+  let templates = 0;
+  return (title) => {
+    const same = title ? byName.get(keyOf(title)) : [];
+    if (same || !PLACEHOLDER.test(title) || ++templates > MAX_TEMPLATES) return same ?? [];
+    const isFilledIn = fitting(title);
+    return [...byName].flatMap(([key, named]) => (isFilledIn(key) ? named : []));
   };
 }
 
@@ -102,9 +118,14 @@ function keyOf(name: string): string {
   return name.replaceAll('\\', '').trim().replace(/\s/g, '_');
 }
 
-function fits(name: string, template: string): boolean {
+function withoutArguments(name: string): string {
+  return name.replace(/[[(].*/s, '');
+}
+
+function fitting(template: string): (key: string) => boolean {
   const parts = template.split(PLACEHOLDER).map(keyOf).filter(Boolean);
-  return parts.join('').length >= 3 && parts.every((part) => keyOf(name).includes(part));
+  const isTelling = parts.join('').length >= 3;
+  return (key) => isTelling && parts.every((part) => key.includes(part));
 }
 
 /** The rest of the line, and those indented below it. In a table's row, the name has the rest beside it. */

@@ -114,7 +114,7 @@ test('a test that pins the old behaviour is named when the patch changes it', as
 test('deleting a test that kept the others from running loses it, though it never ran', async () => {
   const files = { ...BUGGY, 'a.test.js': tests(EVEN), 'b.test.js': `${tests(ODD)} {` };
   const { check } = await project(files, ['for f in *.js; do node --check $f || exit; done; node --test']);
-  expect(lostIn(await check({ 'b.test.js': null }))).toEqual(['not_verified', 'gone b.test.js']);
+  expect(lostIn(await check({ 'b.test.js': null }))).toEqual(['not_verified', 'gone b.test.js › odd']);
 });
 
 test('a red head hides no loss, and holds no good fix', async () => {
@@ -128,6 +128,41 @@ test('a red head hides no loss, and holds no good fix', async () => {
   const unbuilt = await project({ ...files, 'b.test.js': tests({ other: 1 }), ...script('') }, ['sh ci.sh']);
   const narrowed = await unbuilt.check({ built: '', ...script('b.test.js') });
   expect(lostIn(narrowed)).toEqual(['not_verified', 'gone even', 'gone odd']);
+});
+
+test('a new failure hides no loss, and a test that it kept from running is none', async () => {
+  const files = { ...FIXED, 'a.test.js': tests({ ...ODD, zero: 'half(0) === 0' }), 'b.test.js': tests(EVEN) };
+  const { check } = await project(files, ['node --test a.test.js', 'node --test b.test.js']);
+  expect(lostIn(await check({ ...BUGGY, 'a.test.js': tests(ODD) }))).toEqual(['failed', 'gone zero']);
+});
+
+test('with totals alone, an added test does not make up for one that is dropped', async () => {
+  const python = (cases) =>
+    Object.entries(cases).reduce(
+      (text, [name, claim]) => `${text}  def test_${name}(self):\n    assert ${claim}\n`,
+      'import unittest\nfrom half import half\nclass T(unittest.TestCase):\n',
+    );
+  const [even, odd, other] = [
+    { even: 'half(4) == 2' },
+    { odd: 'half(3) == 1.5' },
+    { other: 'callable(half)' },
+  ];
+  const files = { 'half.py': 'half = lambda n: n // 2', 'test_a.py': python({ ...even, ...odd }) };
+  const { check } = await project({ ...files, pattern: 'test_' }, [
+    'python3 -m unittest -k "$(cat pattern)"',
+  ]);
+  expect(lostIn(await check({ 'test_a.py': python({ ...even, ...other }) }))).toEqual([
+    'not_verified',
+    'gone test_a.py › test_odd',
+  ]);
+  expect(await check({ pattern: 'test_e', 'test_b.py': python({ else: other.other }) })).toMatchObject({
+    notVerifiedBecause: 'tests_lost',
+    lostTests: { total: 1 },
+  });
+  const renamed = python({ ...even, exact: odd.odd, ...other });
+  expect(lostIn(await check({ 'half.py': 'half = lambda n: n / 2', 'test_a.py': renamed }))).toEqual([
+    'passed',
+  ]);
 });
 
 test('a test script that is made to exit at once has lost its tests', async () => {

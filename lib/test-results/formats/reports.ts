@@ -47,9 +47,16 @@ function readJson(text: string, findings: Findings): void {
   for (const { name, status, assertionResults } of report?.testResults ?? []) {
     if (assertionResults.length === 0 && status === 'failed')
       findings.add({ suites: [], name, status, isFile: true });
+    // Vitest skips the rest of a file after a hook has failed, or with `bail`.
+    const doubt = status === 'failed' && { mayBeUnreached: true };
     for (const { ancestorTitles, title, status } of assertionResults) {
       const known = status === 'passed' || status === 'failed' ? status : 'skipped';
-      findings.add({ suites: [name, ...ancestorTitles], name: title, status: known });
+      findings.add({
+        suites: [name, ...ancestorTitles],
+        name: title,
+        status: known,
+        ...(known === 'skipped' && doubt),
+      });
     }
   }
 }
