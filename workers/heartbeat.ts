@@ -25,6 +25,7 @@ export async function startHeartbeat(context: WorkerContext): Promise<Heartbeat>
         isDraining: draining.aborted,
         // A disk that cannot be read must not stop the heartbeat.
         isDiskShort: await site.caretaker.isDiskShort().catch(() => true),
+        unsavedRuns: await site.unsaved.runIds().catch(() => []),
         seenAt: now().toISOString(),
       },
       leaseMs,

@@ -21,7 +21,7 @@ export const SAVING_MS = 35_000;
 export interface Workers {
   /** Takes no new runs. Resolves once the running work has ended and is reported, or the signal aborts. */
   drain(cutShort: AbortSignal): Promise<void>;
-  /** Stops the agents. Resolves once their turns are saved for the next worker, or Redis is away. */
+  /** Stops the agents. Resolves once their turns are saved, or Redis is away. The rest stays on this disk. */
   interrupt(): Promise<void>;
   stop(): Promise<void>;
 }

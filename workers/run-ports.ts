@@ -31,7 +31,7 @@ export async function portsFor(
   };
   const evaluation = evaluationOf(intent);
   const earlier = earlierLegOf(intent, run);
-  const goesOnWithWork = earlier !== undefined || (await wasPaused(store.journal(run)));
+  const hasEarlierWork = await goesOnWithWork(context, intent, run);
   return {
     ...(await mirrorFor(context, intent)),
     sandbox: site.sandbox.kind,
@@ -60,10 +60,20 @@ export async function portsFor(
       if (stopping.aborted) return false;
       // The result must not wait for its archive, which upkeep goes on trying.
       if (phase === 'record') return retryDelayMs(fault, attempt, ATTEMPTS.few) === undefined;
-      const hasSavedWork = phase === 'publish' || goesOnWithWork;
+      const hasSavedWork = phase === 'publish' || hasEarlierWork;
       return retryDelayMs(hasSavedWork ? withWorkAtStake(fault) : fault, attempt) === undefined;
     },
   };
+}
+
+/** Whether an agent has already done something for this run, in an earlier leg or in a turn that was cut short. */
+export async function goesOnWithWork(
+  { store, site }: WorkerContext,
+  intent: TaskIntent,
+  run: Run,
+): Promise<boolean> {
+  if (earlierLegOf(intent, run) || (await wasPaused(store.journal(run)))) return true;
+  return (await site.unsaved.runIds()).includes(run.id);
 }
 
 export function meterFor({ store, settings }: WorkerContext, { payload }: TaskIntent, run: Run): RunMeter {

@@ -14,17 +14,16 @@ import { importGlobalSkills } from '../lib/requests/global-skills.ts';
 import { abandonRun, finishRun, startRun } from '../lib/requests/run-states.ts';
 import { deliverSequel } from '../lib/requests/sequel.ts';
 import { recordSprite, wantOf } from '../lib/requests/sprite-of-run.ts';
-import { earlierLegOf, taskOf } from '../lib/requests/task-of.ts';
+import { taskOf } from '../lib/requests/task-of.ts';
 import type { Jobs } from '../lib/store/jobs.ts';
 import type { Turn } from '../lib/store/lanes.ts';
-import { wasPaused } from '../lib/task/paused-turn.ts';
 import { recall } from '../lib/task/progress.ts';
 import { runTask } from '../lib/task/run-task.ts';
 import { Interruption } from '../lib/task/task.ts';
 import type { WorkerContext } from './context.ts';
 import { type Handler, takeTurn } from './lane-worker.ts';
 import { retryDelayMs, withWorkAtStake } from './retry.ts';
-import { portsFor } from './run-ports.ts';
+import { goesOnWithWork, portsFor } from './run-ports.ts';
 import { whileWatched } from './run-watch.ts';
 import { takePair } from './trials.ts';
 
@@ -75,9 +74,9 @@ async function advance(
   { job: { intentId, pair }, attempt }: Turn<Jobs['runs']>,
   slot: Slot | undefined,
 ): Promise<void> {
-  const { store, now } = context;
+  const { store, site, now } = context;
   if (pair) return takePair(context, { intentId, pair }, { slot });
-  if (slot) await startRun(context, intentId);
+  if (slot) await startRun(context, intentId, await site.unsaved.runIds());
   const given = await store.ledger.getOnSubject(intentId);
   const task = await store.ledger.getTask(taskIdOf(given));
   if (!slot && needsSprite(given, task)) throw new Interruption('The job has come to need a Sprite');
@@ -92,9 +91,9 @@ async function advance(
     try {
       await carryOut({ ...context, log }, { intent: task, run: task.run, slot }, attempt);
     } catch (fault) {
-      const hasSavedWork =
-        earlierLegOf(task, task.run) || (await recall(journal, 'work')) || (await wasPaused(journal));
-      throw hasSavedWork ? withWorkAtStake(fault) : fault;
+      await site.unsaved.spare(slot.folder);
+      const hasWork = (await goesOnWithWork(context, task, task.run)) || (await recall(journal, 'work'));
+      throw hasWork ? withWorkAtStake(fault) : fault;
     }
   }
   const latest = await store.ledger.getOnSubject(task.id);
@@ -121,7 +120,14 @@ async function carryOut(
   log.info({ leg: run.leg, attempt }, 'Took up a run');
   const task = taskOf(intent, run, run.gateId ? await store.ledger.getOnSubject(run.gateId) : undefined);
   const { workspace, groundwork } = slot;
-  const ports = { ...(await portsFor(context, intent, run, attempt)), journal, workspace, groundwork };
+  const unsaved = site.unsaved.portFor({ intentId: intent.id, runId: run.id, leg: run.leg }, slot.folder);
+  const ports = {
+    ...(await portsFor(context, intent, run, attempt)),
+    journal,
+    workspace,
+    groundwork,
+    unsaved,
+  };
   const globalSkills = await importGlobalSkills(context, intent.payload.globalSkills, ports.mirror);
   const report = await whileWatched(context, { intentId: intent.id, journal }, (signal) =>
     runTask({ ...task, source: { ...task.source, globalSkills } }, { ...ports, signal }),

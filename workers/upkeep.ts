@@ -1,3 +1,4 @@
+import { isTask, type Run } from '../lib/intent/intent.ts';
 import { removeDeadListeners } from '../lib/proxy/listen.ts';
 import { attendToAlarms } from '../lib/requests/alarms.ts';
 import { retireDeadWorkers } from '../lib/requests/fleet-reconcile.ts';
@@ -23,6 +24,7 @@ export function startUpkeep(context: WorkerContext, operations: Operations): { c
     repeat({ log, until, everyMs: TIDY_EVERY_MS }, () => site.mirrors.tidy()),
     repeat({ log, until, everyMs: TIDY_EVERY_MS }, removeDeadListeners),
     repeat(reconciling, () => site.caretaker.makeRounds()),
+    repeat(reconciling, () => site.unsaved.sweep((intentId) => runOf(context, intentId))),
     repeat(reconciling, () => retireDeadWorkers(context)),
     repeat(reconciling, () => operations.resume()),
   ];
@@ -36,4 +38,9 @@ export function startUpkeep(context: WorkerContext, operations: Operations): { c
       await Promise.all(chores);
     },
   };
+}
+
+async function runOf({ store }: WorkerContext, intentId: string): Promise<Run | undefined> {
+  const intent = await store.ledger.find(intentId);
+  return intent && isTask(intent) ? intent.run : undefined;
 }

@@ -8,6 +8,8 @@ export interface Want {
   subject: string;
   /** The Sprite that a direct task names. */
   sprite?: SpriteRef;
+  /** Of a task that has begun. */
+  runId?: string;
 }
 
 /** A worker whose disk is short fails work fast, and so would take it all. It leaves it to any that has room. */
@@ -43,11 +45,13 @@ export function withAssigned({ workers, sprites }: Census, assignments: Assignme
 }
 
 /**
- * The worker with the best idle warm Sprite, or with the repository's mirror and cache, or else the least
- * loaded. Nothing that is busy is waited for.
+ * The worker with the run's unsaved work, or the best idle warm Sprite, or the repository's mirror and cache,
+ * or else the least loaded. Nothing that is busy is waited for.
  */
 export function chooseWorker(want: Want, census: Census, self: string): string | undefined {
   const open = workersWithRoom(census, self);
+  const keeper = open.find(({ unsavedRuns }) => want.runId && unsavedRuns?.includes(want.runId));
+  if (keeper) return keeper.id;
   const reachable = open.flatMap(({ id }) => census.sprites.filter(({ worker }) => worker === id));
   const neighbour = reachable.find(
     ({ holding }) => !holding.activity && holding.repository?.id === want.repository.id,

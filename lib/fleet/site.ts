@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import type { RunAgent } from '../runners/agent.ts';
 import { createAgentRunner } from '../runners/run-agent.ts';
@@ -14,8 +14,9 @@ import { type ClaimedFolder, claimFreeFolder } from './claim.ts';
 import { Mirrors } from './mirrors.ts';
 import { Slots } from './slots.ts';
 import { Sprites } from './sprites.ts';
+import { UnsavedBoxes } from './unsaved-boxes.ts';
 
-/** What one worker has on its own machine. All of it is a cache. */
+/** What one worker has on its own machine. All of it but `unsaved` is a cache. */
 export interface Site {
   workerId: string;
   sandbox: Sandbox;
@@ -24,6 +25,7 @@ export interface Site {
   sprites: Sprites;
   caretaker: Caretaker;
   workshop: Workshop;
+  unsaved: UnsavedBoxes;
   /** The folder for the repositories of eval trials. */
   islands: string;
   close(): Promise<void>;
@@ -37,8 +39,13 @@ export async function openSite(
   const { searchPath, concurrency } = settings;
   const folder = await claimFolder(settings, onLost);
   const workspaces = join(folder.path, 'sprites');
+  const unsaved = new UnsavedBoxes(dirname(folder.path), sandbox, now);
+  async function removeWorkspaces(): Promise<void> {
+    await unsaved.spareAllIn(workspaces);
+    await sandbox.remove(workspaces);
+  }
   // Whatever is there was left by a crash.
-  await sandbox.remove(workspaces);
+  await removeWorkspaces();
   const islands = join(folder.path, 'islands');
   await rm(islands, { recursive: true, force: true });
   const workerId = await idIn(folder.path);
@@ -65,9 +72,10 @@ export async function openSite(
     sprites: new Sprites(slots, parts),
     caretaker: new Caretaker(slots, { ...parts, ...chores }),
     workshop,
+    unsaved,
     islands,
     async close(): Promise<void> {
-      await sandbox.remove(workspaces);
+      await removeWorkspaces();
       await folder.release();
     },
   };

@@ -12,6 +12,7 @@ export class Slot {
   readonly name: string;
   /** Of the record that it was opened for. */
   startedAt?: string;
+  readonly folder: string;
   readonly workspace: Workspace;
   activity: Holding['activity'];
   runId?: string;
@@ -35,6 +36,7 @@ export class Slot {
 
   constructor(name: string, folder: string, sandbox: Sandbox) {
     this.name = name;
+    this.folder = folder;
     this.workspace = new Workspace(folder, sandbox);
   }
 

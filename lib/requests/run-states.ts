@@ -15,16 +15,19 @@ import { keepInStep, subjectOfIntent } from './subject.ts';
 
 /**
  * Before an agent starts or starts again, and before a held patch goes on: cancels the Intent if its
- * approval no longer holds.
+ * approval no longer holds. `unsavedRuns` are those whose agent has left its work on this machine.
  */
-export async function startRun(context: Context, intentId: string): Promise<void> {
+export async function startRun(context: Context, intentId: string, unsavedRuns: string[]): Promise<void> {
   const { ledger } = context.store;
   await transact(context, async () => {
     const before = await ledger.getOnSubject(intentId);
     if (!(await isAboutToStart(context, before))) return {};
     const lapse = await lapsedApproval(context, before);
     // A run takes a push in its stride, and so does one that a stop has paused.
-    if (!lapse && before.run && (await wasPaused(context.store.journal(before.run)))) return {};
+    const isPaused =
+      before.run &&
+      (unsavedRuns.includes(before.run.id) || (await wasPaused(context.store.journal(before.run))));
+    if (!lapse && isPaused) return {};
     // The head is read last, so that a push during a slow look at the roles is seen.
     const current = lapse
       ? moveByLathe(context, before, 'canceled', lapse)

@@ -4,12 +4,13 @@ import { repositoryName, type TaskIntent, threadKey } from '../intent/intent.ts'
 import type { Context } from './context.ts';
 import { transact } from './decision.ts';
 
-export function wantOf({ payload: { thread, direct } }: TaskIntent): Want {
+export function wantOf({ payload: { thread, direct }, run }: TaskIntent): Want {
   const { repository } = thread;
   return {
     repository: { id: repository.id, name: repositoryName(repository) },
     subject: threadKey(thread),
     sprite: direct && refOf(direct),
+    runId: run?.id,
   };
 }
 

@@ -7,6 +7,8 @@ export const WorkerRecord = z.object({
   sandbox: z.enum(['bwrap', 'none']),
   isDraining: z.boolean(),
   isDiskShort: z.boolean().optional(),
+  /** The runs whose agents have work on its machine that is not saved. */
+  unsavedRuns: z.array(z.string()).optional(),
   seenAt: z.iso.datetime(),
 });
 export type WorkerRecord = z.infer<typeof WorkerRecord>;

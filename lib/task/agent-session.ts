@@ -18,7 +18,7 @@ export interface Session {
   run: AgentRun;
   prepared: Prepared;
   method?: Method;
-  dependencies?: Dependencies;
+  dependencies?: Pick<Dependencies, 'report' | 'leftovers'>;
   files: TaskFiles;
   answers: Work['answers'];
   isRepair: boolean;
@@ -42,7 +42,7 @@ export function timeLeftMs({ limits }: Task, { before, failed, paused }: Turn): 
 
 /** Fills the workspace, and runs the agent in it until it ends. */
 export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Promise<Session> {
-  const { journal, workspace, mirror, projects, signal } = ports;
+  const { journal, workspace, mirror, projects, signal, unsaved } = ports;
   const { before, failed, paused } = turn;
   const soFar = paused?.work ?? before;
   const { agent: mode, endsAs } = MODES[task.mode];
@@ -84,7 +84,15 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
   const starts = (await recall(journal, 'starts')) ?? 0;
   await save(journal, 'step', failed ? 'repairing' : 'agent');
   const countStart = async (): Promise<void> => {
-    if (!signal.aborted) await save(journal, 'starts', starts + 1);
+    if (signal.aborted) return;
+    await save(journal, 'starts', starts + 1);
+    if (signal.aborted) return;
+    await unsaved?.begin({
+      ...{ turns: soFar?.turns ?? 0, starts, files },
+      commit: prepared.checkout.commit,
+      startTree: prepared.startTree,
+      dependencies: dependencies && { report: dependencies.report, leftovers: dependencies.leftovers },
+    });
   };
   // A stop while dependencies are copied in has interrupted no agent.
   const equipment = dependencies && {
@@ -108,7 +116,10 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     meter: ports.meter,
     timeoutMs: timeLeftMs(task, turn),
     signal,
-    onEvent: ports.onAgentEvent,
+    onEvent(event): void {
+      if (event.kind === 'started') void unsaved?.amend({ sessionId: event.sessionId });
+      ports.onAgentEvent?.(event);
+    },
   });
   const facts = {
     isRepair: failed !== undefined,
@@ -133,7 +144,7 @@ async function memoryFor(
   };
 }
 
-function answersSoFar({ continuation }: Task, before: Work | undefined): Work['answers'] {
+export function answersSoFar({ continuation }: Task, before: Work | undefined): Work['answers'] {
   const answer = continuation?.kind === 'work-on' ? continuation.answer : undefined;
   if (answer === undefined || before?.outcome?.kind !== 'needs-input') return before?.answers;
   const { question, choices } = before.outcome;

@@ -114,7 +114,8 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     sandbox: ports.sandbox,
   };
   // A conversation that holds a secret would hand it to the next run.
-  return { work, diff: patch.diff ?? '', conversation: hasSecret ? undefined : run.conversation };
+  const conversation = hasSecret ? undefined : run.conversation;
+  return { work, diff: patch.diff ?? '', conversation, isUnread: patch.outcome?.kind === 'error' };
 }
 
 /** Ignored files are put back for the next turn, which then answers for them. */

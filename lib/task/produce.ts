@@ -27,6 +27,7 @@ export async function produce(task: Task, ports: TaskPorts): Promise<Work> {
 export async function keepDraft(draft: Draft, task: Task, ports: TaskPorts): Promise<void> {
   const { conversation } = draft;
   await saveDraft(ports.journal, draft, ports.mirror);
+  await ports.unsaved?.end();
   if (conversation) await ports.memory?.keep({ conversation, headSha: task.source.head.sha });
 }
 

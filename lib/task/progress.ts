@@ -72,6 +72,8 @@ export interface Draft {
   work: Work;
   diff: string;
   conversation?: Buffer;
+  /** The agent's files could not be read, so it has none of them. */
+  isUnread?: boolean;
 }
 
 /** `from` is the tip that it replaces, if there was one. Without an `answer`, nobody knows whether it landed. */

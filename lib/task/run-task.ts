@@ -9,16 +9,22 @@ import { openProjects } from './project.ts';
 import { type Ending, publish } from './publish.ts';
 import { record } from './record.ts';
 import { isToBeUsed, verifyAndRepair } from './repair.ts';
-import type { CallerPorts, Task, TaskPorts } from './task.ts';
+import { type CallerPorts, Interruption, type Task, type TaskPorts } from './task.ts';
 
 /** The whole pipeline. Called again with the same journal, on any machine, it goes on where it stopped. */
 export async function runTask(task: Task, given: CallerPorts): Promise<RunReport> {
   const ended = new AbortController();
   const projects = openProjects(task, { ...given, signal: AbortSignal.any([given.signal, ended.signal]) });
   const baselines = openBaselines(task, { ...given, projects });
+  // On the disk, since the journal may be out of reach.
+  const noteStop = (): void => {
+    if (given.signal.reason instanceof Interruption) void given.unsaved?.amend({ wasStopped: true });
+  };
+  given.signal.addEventListener('abort', noteStop);
   try {
     return await runSteps(task, { ...given, projects, baselines });
   } finally {
+    given.signal.removeEventListener('abort', noteStop);
     // A run that left nothing to verify has no use for its baseline.
     ended.abort();
     await baselines.settled();

@@ -18,6 +18,7 @@ import type { Project, Workshop } from '../workshop/workshop.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Mode } from './modes.ts';
 import type { Groundwork } from './prepared.ts';
+import type { Unsaved } from './unsaved-note.ts';
 
 /** The code that a task is about. It is known, and can be checked out, before the task is approved. */
 export interface Source {
@@ -129,6 +130,8 @@ export interface CallerPorts {
   journal: Journal;
   /** The journal that a continuation goes on from. */
   earlier?: Pick<Journal, 'read'>;
+  /** Without it, what an agent has done since the last save ends with this process. */
+  unsaved?: Unsaved;
   memory?: Memory;
   /** By file name. */
   images?(): Promise<Record<string, Buffer>>;

@@ -1,3 +1,5 @@
+import { GitError } from '../git/git.ts';
+import { hasWhole } from '../git/objects.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import { timeWaits } from '../proxy/timed-meter.ts';
 import type { AgentEnding } from '../runners/agent.ts';
@@ -7,6 +9,7 @@ import { carriedOn } from './drafts.ts';
 import { restorePausedTurn, savePausedTurn } from './paused-turn.ts';
 import { type Draft, recall, save } from './progress.ts';
 import { Interruption, type Task, type TaskPorts } from './task.ts';
+import { sessionIn } from './unsaved-turn.ts';
 
 /** An agent that a crash interrupted starts again once. */
 const MAX_STARTS = 2;
@@ -18,7 +21,8 @@ type TimedTurn = Turn & { startedAt: number };
 
 /**
  * Takes the agent through one turn, and gives what it left. A turn that a stop or an outage cuts short is
- * saved, and goes on from there, on any worker. An outcome alone says why no agent could start.
+ * saved, and goes on from there, on any worker. One that could not be saved goes on if its box is on this
+ * machine. An outcome alone says why no agent could start.
  */
 export async function runTurn(task: Task, ports: TaskPorts, given: TimedTurn): Promise<Draft | Outcome> {
   const { signal, redactor } = ports;
@@ -26,15 +30,36 @@ export async function runTurn(task: Task, ports: TaskPorts, given: TimedTurn): P
   const paused = await restorePausedTurn(given.before, ports);
   const startedAt = paused ? carriedOn(paused.work, Date.now()).startedAt : given.startedAt;
   const turn = { ...given, paused, startedAt };
-  const obstacle = await reasonNotToStart(task, ports, turn);
-  if (obstacle) return paused ? leftUnfinished(paused, obstacle) : obstacle;
-  const draft = await workOrPause(task, ports, turn).catch(async (fault: Error) => {
+  const draft = await takeStep(task, ports, turn).catch(async (fault: Error) => {
     if (!paused || signal.reason instanceof Interruption) throw fault;
     if (signal.aborted) return leftUnfinished(paused, { kind: 'canceled' });
     if (!ports.givesUpOn(fault, 'produce')) throw fault;
     return leftUnfinished(paused, { kind: 'error', reason: await redactor.redact(fault.message) });
   });
   return draft ?? runTurn(task, ports, given);
+}
+
+/** Undefined if the turn was paused. */
+async function takeStep(task: Task, ports: TaskPorts, turn: TimedTurn): Promise<Draft | Outcome | undefined> {
+  if (await pauseUnsaved(task, ports, turn)) return undefined;
+  const obstacle = await reasonNotToStart(task, ports, turn);
+  if (!obstacle) return workOrPause(task, ports, turn);
+  return turn.paused ? leftUnfinished(turn.paused, obstacle) : obstacle;
+}
+
+/** Saves what an earlier attempt left on this machine. False if there is nothing that can be used. */
+async function pauseUnsaved(task: Task, ports: TaskPorts, turn: TimedTurn): Promise<boolean> {
+  const { journal, unsaved } = ports;
+  const left = await unsaved?.find((turn.paused?.work ?? turn.before)?.turns ?? 0);
+  if (!left) return false;
+  const { wasStopped, starts } = left.note;
+  // Always written: a worker that has lost the run is refused here, before it takes its successor's box.
+  await save(journal, 'starts', wasStopped ? starts : ((await recall(journal, 'starts')) ?? 0));
+  const workspace = await left.take();
+  const session = await sessionIn(left, workspace, { task, ports, turn });
+  const isSaved = session !== undefined && (await pause(task, { ...ports, workspace }, turn, session));
+  await left.discard();
+  return isSaved;
 }
 
 async function reasonNotToStart(task: Task, ports: TaskPorts, turn: Turn): Promise<Outcome | undefined> {
@@ -70,6 +95,7 @@ async function workOrPause(task: Task, ports: TaskPorts, turn: TimedTurn): Promi
     if (!isStopped && !endedForWaiting(ending, waitedMs())) return await collect(task, ports, turn, session);
     await uncountStart();
     await pause(task, ports, turn, session);
+    await ports.unsaved?.end();
     return undefined;
   } finally {
     signal.removeEventListener('abort', onAbort);
@@ -82,21 +108,33 @@ function endedForWaiting(ending: AgentEnding, waitedMs: number): boolean {
   return ending.kind === 'limit-hit' && ending.limit === 'time' && waitedMs > 0;
 }
 
-function collect(task: Task, ports: TaskPorts, turn: TimedTurn, session: Session): Promise<Draft> {
+async function collect(task: Task, ports: TaskPorts, turn: TimedTurn, session: Session): Promise<Draft> {
   const { before, paused, startedAt } = turn;
-  return collectWork(task, ports, { ...session, before: paused?.work ?? before, startedAt });
+  const { mirror, unsaved } = ports;
+  const draft = await collectWork(task, ports, { ...session, before: paused?.work ?? before, startedAt });
+  if (!draft.isUnread || !unsaved) return draft;
+  if ((await hasWhole(mirror, session.prepared.checkout.commit)) && !(await mirror.isDamaged())) return draft;
+  // The box is kept, and the next attempt reads it with a new mirror.
+  throw new GitError(
+    "The agent's files could not be read: the mirror is damaged",
+    undefined,
+    Buffer.alloc(0),
+  );
 }
 
-async function pause(task: Task, ports: TaskPorts, turn: TimedTurn, session: Session): Promise<void> {
+/** False if the agent's files could not be read. What was saved before then stands. */
+async function pause(task: Task, ports: TaskPorts, turn: TimedTurn, session: Session): Promise<boolean> {
   const { run } = session;
   const { before } = turn;
   const draft = await collect(task, ports, turn, {
     ...session,
     run: { ...run, ending: { kind: 'aborted' } },
   });
+  if (draft.isUnread) return false;
   // These are settled when the turn ends.
   const unsettled = { repairs: before?.repairs ?? draft.work.repairs, improvement: before?.improvement };
   await savePausedTurn({ ...draft, work: { ...draft.work, ...unsettled } }, ports);
+  return true;
 }
 
 function leftUnfinished(paused: Draft, outcome: Outcome): Draft {

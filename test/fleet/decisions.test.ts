@@ -38,6 +38,12 @@ test.each([
   expect(chooseWorker(want, census(sprites), 'a')).toBe(chosen);
 });
 
+test("a run goes to the machine that has its agent's unsaved work, before a warm Sprite", () => {
+  const workers = [worker('a', { unsavedRuns: ['run_other'] }), worker('b', { unsavedRuns: ['run_1'] })];
+  const chosenFor = (runId) => chooseWorker({ ...want, runId }, census([warm('x', 'a')], workers), 'a');
+  expect(['run_1', 'run_2', undefined].map(chosenFor)).toEqual(['b', 'a', 'a']);
+});
+
 test('a draining worker gets no task, whatever it has warm', () => {
   const workers = [worker('a'), worker('b', { isDraining: true })];
   expect(chooseWorker(want, census([warm('x', 'b')], workers), 'a')).toBe('a');

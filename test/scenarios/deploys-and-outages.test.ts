@@ -56,16 +56,18 @@ test('an agent whose time runs out while it waits for Redis goes on with its edi
 });
 
 test.each(['claude-p-stream', 'codex-exec'])(
-  '%s goes on with its edits and its conversation on each next host, in a repair too',
+  '%s goes on with its edits and its conversation on each next host, in a repair too, and on the same host after a kill',
   async (runner) => {
-    const stage = await stageOnSharedRedis({ LATHE_AGENT_RUNNER: runner });
+    const stage = await stageOnSharedRedis({ LATHE_AGENT_RUNNER: runner, LATHE_LEASE_SECONDS: '3' });
     const [, first] = await Promise.all([stage.serve(['--no-worker']), stage.startWorker('one')]);
     const policy = 'verify: [test ! -e broken]\nlimits: { repair_rounds: 1 }';
     const pr = await stage.pullRequest({ repository: { policy }, files: { '.gitignore': 'notes\n' } });
     const request = await pr.ask('/lathe process think of a number');
-    const [atWork, inRepair] = [stall(), stall()];
+    const [unsaved, atWork, inRepair] = [stall(), stall(), stall()];
     stage.model.script([
-      { shell: 'node -p "1234 * 2" | tee log; rm README.md; touch broken; echo resumed > notes' },
+      { shell: 'node -p "1234 * 2" | tee log; rm README.md' },
+      unsaved.step,
+      { shell: 'touch broken; echo resumed > notes', expect: ['You were interrupted'] },
       atWork.step,
       { shell: 'cat notes >> log', expect: ['You were interrupted'] },
       DONE,
@@ -76,9 +78,12 @@ test.each(['claude-p-stream', 'codex-exec'])(
     ]);
 
     await request.press('approve');
-    await atWork.reached;
+    await unsaved.reached;
     const head = await pr.pull.push('writer', { meanwhile: 'x' });
-    await stage.kill('SIGTERM', first);
+    await stage.kill('SIGKILL', first);
+    const again = await stage.startWorker('one');
+    await Promise.race([atWork.reached, stage.idle()]);
+    await stage.kill('SIGTERM', again);
     const second = await stage.startWorker('two');
     await Promise.race([inRepair.reached, stage.idle()]);
     await stage.kill('SIGTERM', second);
@@ -90,10 +95,10 @@ test.each(['claude-p-stream', 'codex-exec'])(
     expect(request.title).toMatch(/^Pushed, verified/);
     expect(stage.model.requests.at(-1).toolResults).toMatchObject({
       call_1: expect.stringContaining('2468'),
-      call_5: expect.stringContaining('8642'),
+      call_7: expect.stringContaining('8642'),
     });
     const takenUp = logOf(stage).filter(({ msg }) => msg === 'Took up a run');
-    expect(takenUp.map(({ attempt }) => attempt)).toEqual([1, 1, 1]);
+    expect(takenUp.map(({ attempt }) => attempt)).toEqual([1, 1, 1, 1]);
     const { files } = await request.archive();
     expect(files.filter((path) => path.endsWith('/events.jsonl'))).toHaveLength(4);
   },

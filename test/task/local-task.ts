@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
 import { parseSettings } from '../../lib/config/settings.ts';
 import { Archiver } from '../../lib/control-branch/archiver.ts';
+import { UnsavedBoxes } from '../../lib/fleet/unsaved-boxes.ts';
 import { Mirror } from '../../lib/git/mirror.ts';
 import { runLimits } from '../../lib/policy/limits.ts';
 import { defaultPolicy } from '../../lib/policy/policy.ts';
@@ -60,15 +61,24 @@ export async function localTask({
   const agentRuns = [];
   const runAgent = createAgentRunner({ sandbox, settings: settings.agent, searchPath });
 
-  /** Each call is another machine, which has only the journal. It dies instead of the first write that matches. */
-  async function runOnNewMachine(diesAt = undefined, signal = new AbortController().signal) {
+  /**
+   * Each call is another machine, which has only the journal. It dies instead of the first write that matches.
+   * Calls that name the same `disk` are workers of one machine, and find each other's unsaved work.
+   */
+  async function runOnNewMachine(diesAt = undefined, signal = new AbortController().signal, disk = '') {
     const [saved, last] = legs;
-    const machine = await mkdtemp(join(dir, 'machine-'));
+    await mkdir(join(dir, disk), { recursive: true });
+    const machine = await mkdtemp(join(dir, disk, 'machine-'));
+    const box = join(machine, 'sprites', 'sprite');
+    const owner = { intentId: 'int_local', runId: task.runId, leg: task.leg };
     const mirror = await Mirror.open({ path: join(machine, 'mirror'), searchPath }, { url: cwd });
     return runTask(task, {
       mirror,
       archiver: new Archiver(mirror),
-      workspace: new Workspace(join(machine, 'sprite'), sandbox),
+      workspace: new Workspace(box, sandbox),
+      unsaved: disk
+        ? new UnsavedBoxes(join(dir, disk), sandbox, () => new Date()).portFor(owner, box)
+        : undefined,
       workshop: openWorkshop({ folder: join(machine, 'workshop'), sandbox, settings }),
       sandbox: sandbox.kind,
       runAgent: (request) => agentRuns.push(request) && runAgent(request),

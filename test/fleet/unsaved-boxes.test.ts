@@ -1,0 +1,77 @@
+import { mkdir, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { parseSettings } from '../../lib/config/settings.ts';
+import { openSite } from '../../lib/fleet/site.ts';
+import { noSandbox } from '../../lib/sandbox/no-sandbox.ts';
+
+const NOTE = {
+  ...{ turns: 1, starts: 0, commit: '1'.repeat(40), startTree: '2'.repeat(40) },
+  files: { 'task.json': '', 'brief.md': '', 'invocation.json': '' },
+};
+
+async function machine() {
+  const dir = await mkdtemp(join(tmpdir(), 'lathe-unsaved-'));
+  onTestFinished(() => rm(dir, { recursive: true }));
+  const settings = { ...parseSettings({ PATH: process.env.PATH }, dir), dataDir: dir };
+  const clock = { ms: 0 };
+  const parts = { sandbox: noSandbox(settings.searchPath), roster: undefined, now: () => new Date(clock.ms) };
+  const start = () => openSite(settings, parts, () => {});
+  const site = await start();
+  const sprites = join(dir, 'workers', '0', 'sprites');
+  const portOf = (runId, leg = 1) =>
+    site.unsaved.portFor({ intentId: runId, runId, leg }, join(sprites, runId));
+  async function atWork(runId) {
+    await mkdir(join(sprites, runId), { recursive: true });
+    const port = portOf(runId);
+    await port.begin(NOTE);
+    return port;
+  }
+  return {
+    site,
+    start,
+    clock,
+    sprites,
+    portOf,
+    atWork,
+    kept: () => readdir(join(dir, 'workers', 'unsaved')),
+  };
+}
+
+test.each([
+  ['a stop', ({ site }) => site.close()],
+  ['the start after a crash', ({ start }) => start()],
+])('%s keeps only the boxes that are unsaved', async (_, sweep) => {
+  const here = await machine();
+  await here.atWork('unsaved');
+  await (await here.atWork('saved')).end();
+  await here.atWork('garbled');
+  await writeFile(join(here.sprites, 'garbled', 'unsaved.json'), '{"owner":');
+
+  await sweep(here);
+  await expect(readdir(here.sprites)).rejects.toThrow('ENOENT');
+  expect([await here.site.unsaved.runIds(), (await here.kept()).length]).toEqual([['unsaved'], 1]);
+});
+
+test('a box serves only its own run, leg and turn', async () => {
+  const { atWork, portOf } = await machine();
+  await (await atWork('mine')).amend({ sessionId: '../not-an-id', wasStopped: true });
+
+  expect((await portOf('mine').find(1)).note).toEqual({ ...NOTE, wasStopped: true });
+  const others = [portOf('other').find(1), portOf('mine', 2).find(1), portOf('mine').find(2)];
+  expect(await Promise.all(others)).toEqual([undefined, undefined, undefined]);
+});
+
+test('a box is deleted once its run has ended, or after a week', async () => {
+  const { site, atWork, clock, kept } = await machine();
+  await atWork('old');
+  clock.ms = 1;
+  await Promise.all(['ended', 'answered', 'waiting', 'unknown'].map(atWork));
+  await site.close();
+
+  clock.ms = 7 * 24 * 3_600_000;
+  const runs = { old: { leg: 1 }, ended: { leg: 1, report: {} }, answered: { leg: 2 }, waiting: { leg: 1 } };
+  await site.unsaved.sweep(async (intentId) => runs[intentId]);
+  expect([(await site.unsaved.runIds()).sort(), (await kept()).length]).toEqual([['unknown', 'waiting'], 2]);
+});

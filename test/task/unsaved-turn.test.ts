@@ -1,0 +1,90 @@
+import { existsSync } from 'node:fs';
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { Interruption } from '../../lib/task/task.ts';
+import { localTask } from './local-task.ts';
+
+const WAIT = 'touch "$HOME/waits"; while [ -e "$HOME/waits" ]; do sleep 0.05; done';
+/** Every write that a stop makes. */
+const REDIS_IS_AWAY = /"starts":"0"|paused/;
+const BEFORE_THE_SAVE = /"work":/;
+
+const runOn = (disk, local, diesAt = undefined, signal = undefined) =>
+  local.runOnNewMachine(diesAt, signal, disk);
+
+async function nextAgentWaits({ agentRuns }) {
+  const index = agentRuns.length;
+  const isWaiting = () => index < agentRuns.length && existsSync(join(agentRuns[index].box.home, 'waits'));
+  await expect.poll(isWaiting, { timeout: 60_000 }).toBe(true);
+  return agentRuns[index].box;
+}
+
+async function stopOn(disk, local, diesAt = undefined) {
+  const stop = new AbortController();
+  const ended = runOn(disk, local, diesAt, stop.signal).catch((fault) => fault);
+  await nextAgentWaits(local);
+  stop.abort(new Interruption('The worker is stopping'));
+  expect((await ended).message).toBe(diesAt ? 'died' : 'The worker is stopping');
+}
+
+const crashOn = (disk, local) => expect(runOn(disk, local, BEFORE_THE_SAVE)).rejects.toThrow('died');
+
+test('edits outlast more stops with no journal than a run may have crashes', async () => {
+  const local = await localTask({ agent: `echo x >> x; if [ "$(wc -l < x)" -lt 3 ]; then ${WAIT}; fi` });
+  await stopOn('a', local, REDIS_IS_AWAY);
+  // It saves what the first left, and loses the journal once its own agent is at work.
+  const isAway = { test: (write) => local.agentRuns.length > 1 && REDIS_IS_AWAY.test(write) };
+  await stopOn('a', local, isAway);
+
+  expect((await runOn('a', local)).outcome.kind).toBe('pushed');
+  expect(await local.sh('git show work:x')).toBe('x\nx\nx');
+  expect(local.agentRuns[2].prompt).toContain('You were interrupted');
+  expect(await readdir(join(local.agentRuns[0].box.home, '../../../../unsaved'))).toEqual([]);
+});
+
+test('a second crash ends the run, which hands over what both agents did', async () => {
+  const local = await localTask({
+    agent: 'if [ -e one ]; then echo second > two; else echo first > one; fi',
+  });
+  await crashOn('a', local);
+  await crashOn('a', local);
+
+  const { outcome } = await runOn('a', local);
+  expect(outcome).toEqual({ kind: 'error', reason: 'The agent was interrupted twice.' });
+  expect(await local.sh("git log --patch lathe -- '*/export.diff'")).toMatch(/\+first[\s\S]*\+second/);
+});
+
+test('what was left on one machine is not used once another has saved more', async () => {
+  const local = await localTask({ agent: `if [ ! -e x ]; then date +%s%N > x; ${WAIT}; fi` });
+  await stopOn('a', local, REDIS_IS_AWAY);
+  await stopOn('b', local);
+
+  expect((await runOn('a', local)).outcome.kind).toBe('pushed');
+  expect(await local.sh('git show work:x')).toBe(await local.sh(`cat ${local.agentRuns[1].box.workspace}/x`));
+});
+
+test('a secret in unsaved edits is found, and is not archived', async () => {
+  const secret = 'a-credential-of-the-worker-4711';
+  const local = await localTask({
+    agent: `echo ${secret} > x; ${WAIT}`,
+    credentials: [secret],
+  });
+  await stopOn('a', local, REDIS_IS_AWAY);
+
+  const { files } = await runOn('a', local, undefined, AbortSignal.abort());
+  expect(files.first.map(({ path }) => path)).toEqual(['x']);
+  expect(await local.sh('git log --all --patch')).not.toContain(secret);
+});
+
+test('an agent whose mirror is damaged under it goes on with its edits', async () => {
+  const local = await localTask({ agent: `if [ ! -e x ]; then echo kept > x; ${WAIT}; fi` });
+  const ended = runOn('a', local).catch((fault) => fault);
+  const { home, objects } = await nextAgentWaits(local);
+  for (const name of await readdir(objects)) await rm(join(objects, name), { recursive: true });
+  await rm(join(home, 'waits'));
+  expect((await ended).name).toBe('GitError');
+
+  expect((await runOn('a', local)).outcome.kind).toBe('pushed');
+  expect(await local.sh('git show work:x')).toBe('kept');
+});
