@@ -1,10 +1,11 @@
+import { posix } from 'node:path';
 import type { LostTest } from '../outcome/verification.ts';
 import { type Comparison, compareTests, fileOf } from '../test-results/compare.ts';
 import { subtract } from '../test-results/multiset.ts';
 import type { Observed } from '../test-results/proof.ts';
-import { fullName, type TestResult, type TestResults } from '../test-results/results.ts';
+import { fullName, ran, type TestResult, type TestResults } from '../test-results/results.ts';
 import { type EditedFile, namesakesAmong } from '../test-results/sources.ts';
-import { isTestFile, mayHoldTests } from './test-cases.ts';
+import { isTestFile, mayHoldTests, skipsIn } from './test-cases.ts';
 import { testsWrittenIn, type WrittenTest } from './written-tests.ts';
 
 interface Facts {
@@ -14,6 +15,9 @@ interface Facts {
   isCutShort: boolean;
   files: EditedFile[];
 }
+
+/** A test of a source's, as a runner would report it, with its file as its suite. */
+type Written = TestResult & Partial<Pick<WrittenTest, 'skips' | 'within'>>;
 
 /**
  * Mends a comparison with what the edited sources show, where the runner's word is not enough:
@@ -31,30 +35,55 @@ export function withSources(
   const written = writtenIn(files);
   const inSource = compareTests(named(written.before), named(written.after), files);
   const writtenAs = new Map(written.before.map((test) => [fullName(test), test]));
-  const namesakesOf = namesakesAmong(before);
-  const reported = (test: TestResult): TestResult[] => {
-    const all = test.isFile
-      ? before.filter((each) => each.isFile && fileOf(each, files)?.path === test.name)
-      : namesakesOf(test.name);
-    const inItsFile = all.filter(({ suites }) => suites.some((suite) => test.suites[0]?.endsWith(suite)));
-    return inItsFile.length > 0 ? inItsFile : all;
-  };
+  const unloaded = unloadedIn(before, files);
+  const isUnloaded = ({ suites: [path = ''] }: Written): boolean => unloaded.has(path);
+  const [inBaseline, inRun] = [resultsAmong(before, files), resultsAmong(after, files)];
+  const reported = (test: Written): TestResult[] => (isUnloaded(test) ? [] : inBaseline(test));
   // What has no name may have been reported under any, and a file without cases may be a helper.
-  const isUnreported = (test: TestResult): boolean =>
+  const isUnreported = (test: Written): boolean =>
     missesNames &&
     (test.isFile
       ? baseline.hasFailed
-      : test.name !== '' || hasTotals || before.every(({ isFile }) => isFile)) &&
-    reported(test).length === 0;
+      : test.name !== '' || hasTotals || isUnloaded(test) || before.every(({ isFile }) => isFile)) &&
+    reported(test).length === 0 &&
+    // A runner that names a test names those within it too. Any other is a helper's call, or a text.
+    !(test.within && reported({ ...test, name: test.within }).some(({ status }) => status === 'passed'));
+  // The patch's run shows whether a condition holds.
+  const stillRuns = ({ name, how }: LostTest): boolean => {
+    const test = how === 'skipped' && writtenAs.get(name);
+    const results = test ? inRun(test) : [];
+    return results.length > 0 && results.every(ran);
+  };
+  const inSourceLost = inSource.lost.filter((test) => !stillRuns(test));
 
-  const dropped = [...new Set(inSource.lost.flatMap(({ name }) => writtenAs.get(name) ?? []))];
+  const dropped = [...new Set(inSourceLost.flatMap(({ name }) => writtenAs.get(name) ?? []))];
   const droppedNames = new Set(dropped.flatMap(reported).map(fullName));
   const unreportedNames = new Set(dropped.filter(isUnreported).map(fullName));
   const doubtful = new Set(after.filter(({ mayBeUnreached }) => mayBeUnreached).map(fullName));
   const isSure = ({ name, how }: LostTest): boolean =>
     droppedNames.has(name) || (how === 'skipped' && !doubtful.has(name));
-  const sure = compareTests(named(before), named(after), files).lost.filter(isSure);
-  const unreported = inSource.lost.filter(({ name }) => unreportedNames.has(name));
+  const skipped = inSourceLost.flatMap(({ name, how }) => (how === 'skipped' && writtenAs.get(name)) || []);
+  const skippedNames = new Set(skipped.flatMap(reported).map(fullName));
+  const sure = compareTests(named(before), named(after), files)
+    .lost.filter(isSure)
+    .map((test): LostTest => (skippedNames.has(test.name) ? { ...test, how: 'skipped' } : test));
+
+  // A new skip may be in a helper, where only the run shows which tests it stops.
+  const withNewSkip = new Set(
+    files.filter((file) => skipsIn(file.after) > skipsIn(file.before)).map(({ path }) => path),
+  );
+  const stopped = written.before.filter((test) => {
+    if (test.skips || !withNewSkip.has(test.suites[0] ?? '') || unreportedNames.has(fullName(test)))
+      return false;
+    const results = inRun(test);
+    return results.length > 0 && results.every((each) => !ran(each) && !each.mayBeUnreached);
+  });
+  const unreported = [
+    ...inSourceLost.filter(({ name }) => unreportedNames.has(name)),
+    ...stopped
+      .filter((test) => baseline.hasFailed && isUnreported(test))
+      .map((test): LostTest => ({ name: fullName(test), how: 'skipped' })),
+  ];
 
   const seen = isCutShort ? [] : comparison.lost;
   return {
@@ -69,8 +98,28 @@ export function withSources(
   };
 }
 
-/** The tests of each side as a runner would report them, with their file as their suite. */
-function writtenIn(edited: EditedFile[]): Record<'before' | 'after', TestResult[]> {
+/** Finds what a runner said of a written test. It goes by the name, and by the file if the runner gives one. */
+function resultsAmong(results: TestResult[], files: EditedFile[]): (test: Written) => TestResult[] {
+  const namesakesOf = namesakesAmong(results);
+  return (test) => {
+    const all = test.isFile
+      ? results.filter((each) => each.isFile && fileOf(each, files)?.path === test.name)
+      : namesakesOf(test.name);
+    const inItsFile = all.filter(({ suites }) => suites.some((suite) => test.suites[0]?.endsWith(suite)));
+    return inItsFile.length > 0 ? inItsFile : all;
+  };
+}
+
+/** The edited files that did not load. Go names their package. */
+function unloadedIn(results: TestResult[], files: EditedFile[]): Set<string> {
+  const broken = results.filter(({ isFile, status }) => isFile && status === 'failed');
+  const inPackage = ({ path }: EditedFile): boolean =>
+    path.endsWith('.go') && broken.some(({ name }) => name.endsWith(`/${posix.dirname(path)}`));
+  const unloaded = [...broken.flatMap((each) => fileOf(each, files) ?? []), ...files.filter(inPackage)];
+  return new Set(unloaded.map(({ path }) => path));
+}
+
+function writtenIn(edited: EditedFile[]): Record<'before' | 'after', Written[]> {
   const files = edited.filter(({ path }) => mayHoldTests(path));
   const read = (side: 'before' | 'after'): (WrittenTest & { path: string })[] =>
     files.flatMap(({ path, [side]: text }) => testsWrittenIn(path, text).map((test) => ({ ...test, path })));
@@ -97,9 +146,11 @@ function writtenIn(edited: EditedFile[]): Record<'before' | 'after', TestResult[
     files
       .filter((file) => file[side] === undefined && isTestFile(file.path) && !holders.has(file.path))
       .map(({ path }) => ({ suites: [], name: path, status: 'passed', isFile: true }));
-  const asResult = ({ path, name }: (typeof old)[number], isSkipped: boolean): TestResult => ({
+  const asResult = ({ path, name, skips, within }: (typeof old)[number], isSkipped: boolean): Written => ({
     suites: [path],
     name,
+    skips,
+    within,
     status: isSkipped ? 'skipped' : 'passed',
   });
   return {

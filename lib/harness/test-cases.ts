@@ -23,7 +23,7 @@ const RUBY_CASE = joined('', 'gm', [
 const CASES: [file: RegExp, heading: RegExp][] = [
   [SCRIPT, SCRIPT_CASE],
   [/\.py$/, /^[ \t]{0,40}(async )?def (test\w*)/gm],
-  [/\.go$/, /^(func) ((?:Test|Fuzz|Example)\w*)/gm],
+  [/\.go$/, /^(func) (?!TestMain\(\w{0,40} ?\*testing\.M\b)((?:Test|Fuzz|Example)\w*)/gm],
   [/\.rs$/, /#\[(\w{1,40}::)?(?:test|rstest)\b[\s\S]{0,300}?\bfn (\w+)/g],
   [/\.(rb|exs)$/, RUBY_CASE],
   [/\.php$/, /(#\[Test\][\s\S]{0,300}?\bfunction |\bfunction (?=test))(\w+)/g],

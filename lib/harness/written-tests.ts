@@ -9,6 +9,8 @@ export interface WrittenTest {
   isOff: boolean;
   /** It is a Rust module, and stands for the tests in a file of their own. */
   isModule: boolean;
+  /** The outermost test that it is written in. */
+  within?: string;
 }
 
 /** A line, with those indented below it. */
@@ -16,6 +18,7 @@ interface Block {
   indent: number;
   parent?: Block;
   isTest?: boolean;
+  name?: string;
   isHook?: boolean;
   isModule?: boolean;
   /** The lines that skip it, or that focus on it. */
@@ -37,15 +40,17 @@ const OPTION = /\b(?:skip|ignore|pending|only): ?(?!false| )|, :(?:skip|pending|
 const FOCUS = /\.only\b|\bonly:|:focus\b|^f(?:it|describe)\b/;
 const ALWAYS =
   /\.(?:skip|todo|fixme|ignore)\(""|^x[a-z]+[ (]|^@.{0,20}\bskip\b(?!:)|#\[ignore|\b(?:skip|ignore): ?true/;
-const MODULE = /^(?:#\[cfg\(test\)\] )?mod (\w{0,40}tests?);/;
+const FIXTURE = /^@[\w.]{0,40}fixture\b/;
+const MODULE = /^(?:#\[cfg\(test\)\] )?(?:pub(?:\(\w{1,10}\))? )?mod (\w{0,40}tests?);/;
 
 /** Goes by patterns and indentation, so it needs no parser for each language. */
 export function testsWrittenIn(path: string, text = ''): WrittenTest[] {
-  const code = uncommented(path.endsWith('.py') ? text.replace(DOCSTRING, '""') : text);
+  const isPython = path.endsWith('.py');
+  const code = uncommented(isPython ? text.replace(DOCSTRING, '""') : text);
   const headings = headingsIn(path, code).reverse();
   const file: Block = { indent: -1, marks: [] };
   const tests: { name: string; around: Block[] }[] = [];
-  let [block, attributes, end] = [file, [] as string[], 0];
+  let [block, attributes, isFixture, end] = [file, [] as string[], false, 0];
 
   for (const raw of code.split('\n')) {
     const start = end;
@@ -57,13 +62,15 @@ export function testsWrittenIn(path: string, text = ''): WrittenTest[] {
       headings.pop();
       const column = next.index - start;
       const isQuoted = column > MAX_LINE_LENGTH || withoutStrings(`${raw.slice(0, column)};`).endsWith('"');
-      if (!isQuoted && (next.name || !isStatement)) names.push(next.name);
+      if (!isQuoted && !isFixture && (next.name || !isStatement)) names.push(next.name);
     }
     const marks = skipsIn(line) > 0 || OPTION.test(line) ? [line] : [];
     if (names.length === 0 && ATTRIBUTE.test(line)) {
       attributes.push(...marks);
+      isFixture ||= isPython && FIXTURE.test(line);
       continue;
     }
+    if (/^(?:async )?def /.test(line)) isFixture = false;
     // A bracket goes on with what was begun above.
     if (names.length === 0 && marks.length === 0 && !/^[\w$@]/.test(line)) continue;
 
@@ -78,13 +85,15 @@ export function testsWrittenIn(path: string, text = ''): WrittenTest[] {
       indent,
       parent,
       isTest: names.length > 0,
+      name: names[0],
       isHook: HOOK.test(line),
       isModule: MODULE.test(line),
       marks: [...marks],
     };
     if (isDeclaration) [block.marks, attributes] = [[...marks, ...attributes], []];
-    // Within a test, a call without a name is some helper's.
-    for (const name of names) if (name || !isInTest) tests.push({ name, around: [block, ...around] });
+    // Within a test, a call without a name is some helper's, and so is a Python function.
+    for (const name of names)
+      if (!isInTest || (name && !isPython)) tests.push({ name, around: [block, ...around] });
     if (names.length > 0) continue;
     if (isStatement) {
       const hook = [block, ...around].findLast(({ isHook }) => isHook);
@@ -95,21 +104,35 @@ export function testsWrittenIn(path: string, text = ''): WrittenTest[] {
 }
 
 function judged(tests: { name: string; around: Block[] }[]): WrittenTest[] {
+  // Many tests may share a block, so its marks are read once.
+  const effects = new Map(
+    [...new Set(tests.flatMap(({ around }) => around))].map((block) => [block, effectOf(block)]),
+  );
   const marked = tests.map(({ name, around }) => {
-    const marks = around.flatMap((block) => block.marks.slice(0, MAX_DEPTH));
+    const all = around.flatMap((block) => effects.get(block) ?? []);
     return {
       name,
       isModule: Boolean(around[0]?.isModule),
-      skips: marks.filter((mark) => !FOCUS.test(mark)),
-      isFocused: marks.some((mark) => FOCUS.test(mark)),
+      within: around.slice(1).findLast(({ isTest }) => isTest)?.name,
+      skips: all.reduce((sum, { skips }) => sum + skips, 0),
+      isOff: all.some(({ isOff }) => isOff),
+      isFocused: all.some(({ isFocused }) => isFocused),
     };
   });
   const hasFocus = marked.some(({ isFocused }) => isFocused);
   return marked.map(({ skips, isFocused, ...test }) => ({
     ...test,
-    skips: skips.length + Number(hasFocus && !isFocused),
-    isOff: skips.some((mark) => ALWAYS.test(mark)),
+    skips: skips + Number(hasFocus && !isFocused),
   }));
+}
+
+function effectOf({ marks }: Block): { skips: number; isOff: boolean; isFocused: boolean } {
+  const skips = marks.filter((mark) => !FOCUS.test(mark));
+  return {
+    skips: skips.length,
+    isOff: skips.some((mark) => ALWAYS.test(mark)),
+    isFocused: skips.length < marks.length,
+  };
 }
 
 function outwardsFrom(block: Block | undefined): Block[] {

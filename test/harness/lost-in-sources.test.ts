@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { withSources } from '../../lib/harness/lost-in-sources.ts';
+import { testsWrittenIn } from '../../lib/harness/written-tests.ts';
 import { compareTests } from '../../lib/test-results/compare.ts';
 import { fewerOf } from '../../lib/test-results/proof.ts';
 import { TestReader } from '../../lib/test-results/reader.ts';
@@ -230,4 +231,75 @@ describe('after a failure that may have stopped the run', () => {
     expect(cutShort(reader.results(), odd + even)).toEqual([]);
     expect(cutShort(reader.results(), js('odd', ODD, 'test.skip') + even)).toEqual(['skipped odd']);
   });
+});
+
+describe('with named results and a baseline that fails', () => {
+  /** Each is a test's place and name, with its status. */
+  const results = (statuses) => ({
+    named: Object.entries(statuses).map(([place, status]) => {
+      const [suite, name] = place.split(' > ');
+      return name ? { suites: [suite], name, status } : { suites: [], name: suite, status, isFile: true };
+    }),
+    unnamed: 0,
+  });
+  const lostWith = (file, old, now, isCutShort = false) =>
+    lostOf([file], { before: results(old), after: results(now), hasFailed: true, isCutShort });
+  const short = edit('a/a_test.go', GO, first('if testing.Short() {\n    t.Skip()\n  }')(GO));
+  const BROKEN = { 'm/a': 'failed' };
+  const SKIPPED = { 'm/a > TestOdd': 'skipped', 'm/a > TestEven': 'passed' };
+
+  test.each([
+    ['TestMain', 'a_test.go', GO, (text) => `func TestMain(m *testing.M) {\n  m.Run()\n}\n${text}`],
+    [
+      'a fixture',
+      'test_a.py',
+      PYTHON,
+      above('@pytest.fixture(\n  name="a",\n)\ndef test_app():\n  return 1'),
+    ],
+    ['a function in a test', 'test_a.py', PYTHON, first('def test_fn(n):\n    return n')],
+    ['a call of a helper', 'a.test.js', odd, first("test('1.2.3', true);")],
+    ['a text of several lines', 'a.test.js', odd, first("lint(`\n    it('a', f);\n  `);")],
+  ])('%s is no test, and may go', (_, path, text, add) => {
+    const passed = { 'a > TestOdd': 'passed', 'a > test_odd': 'failed', 'a > odd': 'passed' };
+    expect(lostWith(edit(path, add(text), text), passed, passed)).toEqual([]);
+  });
+
+  test('a test below a fixture is one', () => {
+    const fixture = '@fixture\ndef app():\n  return 1\n';
+    expect(lostWith(edit('test_a.py', fixture + PYTHON, fixture), {}, {})).toEqual(['gone test_odd']);
+  });
+
+  test('a module of tests may be made public', () => {
+    const file = edit('src/lib.rs', CRATE, CRATE.replace('mod', 'pub(crate) mod'));
+    expect(lostWith(file, {}, { 'tests > odd': 'passed' })).toEqual([]);
+  });
+
+  test('a new condition loses a test unless the run shows that it still runs', () => {
+    expect(lostWith(short, BROKEN, { 'm/a > TestOdd': 'passed' })).toEqual([]);
+    expect(lostWith(short, BROKEN, SKIPPED)).toEqual(['skipped TestOdd']);
+    expect(lostWith(short, { 'm/a > TestOdd': 'failed' }, BROKEN, true)).toEqual(['skipped TestOdd']);
+  });
+
+  test('a test that a new helper skips is lost', () => {
+    const file = edit('a/a_test.go', GO, `func need(t *testing.T) {\n  t.Skip()\n}\n${first('need(t)')(GO)}`);
+    expect(lostWith(file, BROKEN, SKIPPED)).toEqual(['skipped TestOdd']);
+    expect(lostWith(file, BROKEN, { 'm/a > TestOdd': 'passed' })).toEqual([]);
+  });
+
+  test('no test of another file stands for one in a file that did not load', () => {
+    const elsewhere = { 'b.test.js > never halves a text': 'passed', 'm/b > TestOdd': 'passed' };
+    const now = { ...elsewhere, 'a.test.js > even': 'passed' };
+    for (const dropped of [odd.replace("'odd'", 'row.name'), js('halves %s')]) {
+      const file = edit('a.test.js', even + dropped, even);
+      expect(lostWith(file, { ...elsewhere, 'a.test.js': 'failed' }, now)).toHaveLength(1);
+    }
+    expect(lostWith(edit('a/a_test.go', GO, ''), { ...elsewhere, ...BROKEN }, now)).toEqual(['gone TestOdd']);
+  });
+});
+
+test('the marks that many tests share are read once', () => {
+  const marks = `this.skip();${'a.'.repeat(450)}\n`.repeat(50);
+  const started = process.cpuUsage();
+  expect(testsWrittenIn('a.test.js', marks + 'it(a)\n'.repeat(30_000))).toHaveLength(30_000);
+  expect(process.cpuUsage(started).user / 1000).toBeLessThan(2000);
 });
