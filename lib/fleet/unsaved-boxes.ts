@@ -15,12 +15,15 @@ import { Workspace } from '../workspace/workspace.ts';
 /** Beside the folders that the sandbox is given, so no agent can reach it. */
 const NOTE = 'unsaved.json';
 const KEPT_MS = 7 * 24 * 3_600_000;
+/** Longer than any box takes to read. One that is swept meanwhile would seem to have had its files deleted. */
+const READING_MS = 3_600_000;
 
 const Owner = z.object({ intentId: z.string(), runId: z.string(), leg: z.number() });
 type Owner = z.infer<typeof Owner>;
 
 const Label = z.object({ owner: Owner, at: z.number(), turn: TurnNote });
 type Label = z.infer<typeof Label>;
+type Found = Label & { folder: string };
 
 /**
  * The boxes on this machine that have the only copy of an agent's work. Its workers share them, since one that
@@ -49,6 +52,8 @@ export class UnsavedBoxes {
     const write = (): Promise<void> =>
       inOrder(async () => {
         if (!label) return;
+        // By the time the box is moved, the disk may have no room for a folder.
+        await this.#makeKept();
         await writeFile(`${path}.new`, JSON.stringify(label));
         await rename(`${path}.new`, path);
       }).catch(() => undefined);
@@ -70,8 +75,9 @@ export class UnsavedBoxes {
         const [newest] = (await this.#all())
           .filter((box) => box.owner.runId === owner.runId && box.owner.leg === owner.leg)
           .filter((box) => box.turn.turns === turns)
+          .filter((box) => this.#now().getTime() - box.at < KEPT_MS - READING_MS)
           .sort((a, b) => b.at - a.at);
-        return newest && this.#left(newest.folder, newest.turn);
+        return newest && this.#left(newest);
       },
     };
   }
@@ -100,13 +106,19 @@ export class UnsavedBoxes {
     }
   }
 
-  #left(found: string, note: TurnNote): LeftBox {
+  #left(found: Found): LeftBox {
     const sandbox = this.#sandbox;
-    let folder = found;
+    const note = found.turn;
+    let { folder } = found;
     return {
       note,
       take: async () => {
-        if (dirname(folder) !== this.#kept) folder = await this.#move(folder);
+        // Its worker may have moved it since, and put another run's box in its place.
+        const box = (await this.#all()).find(
+          ({ owner, at }) => owner.runId === found.owner.runId && at === found.at,
+        );
+        if (!box) throw new Error("The agent's unsaved work is no longer on the disk");
+        folder = dirname(box.folder) === this.#kept ? box.folder : await this.#move(box.folder);
         return new Workspace(folder, sandbox);
       },
       async readConversation(box, runner): Promise<Buffer | undefined> {
@@ -120,7 +132,7 @@ export class UnsavedBoxes {
   }
 
   /** The kept ones are read last, so that one which is moved meanwhile is still seen. */
-  async #all(): Promise<(Label & { folder: string })[]> {
+  async #all(): Promise<Found[]> {
     const sprites = (await foldersIn(this.#workers)).map((worker) => join(worker, 'sprites'));
     const found = [];
     for (const parent of [...sprites, this.#kept]) {
@@ -133,9 +145,13 @@ export class UnsavedBoxes {
     return found;
   }
 
+  async #makeKept(): Promise<void> {
+    await mkdir(this.#kept, { recursive: true, mode: 0o700 });
+  }
+
   async #move(folder: string): Promise<string> {
     const to = join(this.#kept, randomUUID());
-    await mkdir(this.#kept, { recursive: true, mode: 0o700 });
+    await this.#makeKept();
     await rename(folder, to);
     return to;
   }

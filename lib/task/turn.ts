@@ -13,6 +13,8 @@ import { sessionIn } from './unsaved-turn.ts';
 
 /** An agent that a crash interrupted starts again once. */
 const MAX_STARTS = 2;
+/** A crash uses up no attempt, so a box that kills its reader would otherwise do so without end. */
+const MAX_READINGS = 2;
 /** No CLI gives up on a request sooner. */
 const CLI_PATIENCE_MS = 60_000;
 
@@ -53,11 +55,18 @@ async function pauseUnsaved(task: Task, ports: TaskPorts, turn: TimedTurn): Prom
   const left = await unsaved?.find((turn.paused?.work ?? turn.before)?.turns ?? 0);
   if (!left) return false;
   const { wasStopped, starts } = left.note;
+  const readings = (await recall(journal, 'readings')) ?? 0;
   // Always written: a worker that has lost the run is refused here, before it takes its successor's box.
   await save(journal, 'starts', wasStopped ? starts : ((await recall(journal, 'starts')) ?? 0));
+  if (readings >= MAX_READINGS) {
+    await save(journal, 'starts', MAX_STARTS);
+    return false;
+  }
   const workspace = await left.take();
   const session = await sessionIn(left, workspace, { task, ports, turn });
-  const isSaved = session !== undefined && (await pause(task, { ...ports, workspace }, turn, session));
+  await save(journal, 'readings', readings + 1);
+  const pausing = session ? pause(task, { ...ports, workspace }, turn, session) : Promise.resolve(false);
+  const isSaved = await pausing.finally(() => save(journal, 'readings', 0));
   await left.discard();
   return isSaved;
 }

@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -74,4 +74,34 @@ test('a box is deleted once its run has ended, or after a week', async () => {
   const runs = { old: { leg: 1 }, ended: { leg: 1, report: {} }, answered: { leg: 2 }, waiting: { leg: 1 } };
   await site.unsaved.sweep(async (intentId) => runs[intentId]);
   expect([(await site.unsaved.runIds()).sort(), (await kept()).length]).toEqual([['unknown', 'waiting'], 2]);
+});
+
+test('a box is not used if it could be deleted while it is read', async () => {
+  const { atWork, portOf, clock } = await machine();
+  await atWork('mine');
+
+  clock.ms = 7 * 24 * 3_600_000 - 60_000;
+  expect(await portOf('mine').find(1)).toBeUndefined();
+});
+
+test("a box is taken from where it is now, and not another run's from where it was", async () => {
+  const { site, atWork, portOf, sprites } = await machine();
+  const folder = join(sprites, 'mine');
+  await atWork('mine');
+  await writeFile(join(folder, 'workspace'), 'mine');
+  const left = await portOf('mine').find(1);
+  await site.unsaved.spare(folder);
+  await mkdir(folder);
+  await writeFile(join(folder, 'workspace'), 'theirs');
+  await site.unsaved.portFor({ intentId: 'other', runId: 'other', leg: 1 }, folder).begin(NOTE);
+
+  const [taken] = (await left.take()).folders;
+  expect(await readFile(taken, 'utf8')).toBe('mine');
+  expect(await readFile(join(folder, 'workspace'), 'utf8')).toBe('theirs');
+});
+
+test('the place for a box is made with its note, since the disk may be full later', async () => {
+  const { atWork, kept } = await machine();
+  await atWork('mine');
+  expect(await kept()).toEqual([]);
 });

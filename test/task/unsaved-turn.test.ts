@@ -88,3 +88,16 @@ test('an agent whose mirror is damaged under it goes on with its edits', async (
   expect((await runOn('a', local)).outcome.kind).toBe('pushed');
   expect(await local.sh('git show work:x')).toBe('kept');
 });
+
+test('a box that its readers keep dying of ends the run', async () => {
+  const local = await localTask({ agent: 'echo x > x' });
+  await crashOn('a', local);
+  // A fault that a worker outlives is no crash.
+  const [faultAtTheSave, deathAtTheSave] = [/paused/, /paused|"readings":"0"/];
+  for (const diesAt of [faultAtTheSave, deathAtTheSave, deathAtTheSave])
+    await expect(runOn('a', local, diesAt)).rejects.toThrow('died');
+
+  const { outcome } = await runOn('a', local, deathAtTheSave);
+  expect(outcome).toEqual({ kind: 'error', reason: 'The agent was interrupted twice.' });
+  expect(local.agentRuns).toHaveLength(1);
+});
