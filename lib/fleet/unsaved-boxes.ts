@@ -17,11 +17,13 @@ const NOTE = 'unsaved.json';
 const KEPT_MS = 7 * 24 * 3_600_000;
 /** Longer than any box takes to read. One that is swept meanwhile would seem to have had its files deleted. */
 const READING_MS = 3_600_000;
+/** Only Linux tells one start of the machine from another, so elsewhere each process counts as one. */
+const BOOT = await readFile('/proc/sys/kernel/random/boot_id', 'utf8').catch(() => randomUUID());
 
 const Owner = z.object({ intentId: z.string(), runId: z.string(), leg: z.number() });
 type Owner = z.infer<typeof Owner>;
 
-const Label = z.object({ owner: Owner, at: z.number(), turn: TurnNote });
+const Label = z.object({ owner: Owner, at: z.number(), boot: z.string(), turn: TurnNote });
 type Label = z.infer<typeof Label>;
 type Found = Label & { folder: string };
 
@@ -59,7 +61,7 @@ export class UnsavedBoxes {
       }).catch(() => undefined);
     return {
       begin: (turn) => {
-        label = { owner, at: this.#now().getTime(), turn };
+        label = { owner, at: this.#now().getTime(), boot: BOOT, turn };
         return write();
       },
       amend(facts): Promise<void> {
@@ -139,7 +141,7 @@ export class UnsavedBoxes {
       // Another user's folder may be closed to this one.
       for (const folder of await foldersIn(parent).catch(() => [])) {
         const label = await labelIn(folder);
-        if (label) found.push({ ...label, folder });
+        if (label && isWhole(label)) found.push({ ...label, folder });
       }
     }
     return found;
@@ -161,6 +163,11 @@ export class UnsavedBoxes {
     await rm(join(folder, NOTE), { force: true });
     await this.#sandbox.remove(folder);
   }
+}
+
+/** After a power cut, files that had not reached the disk are empty, and would count as the agent's edits. */
+function isWhole({ boot, turn }: Label): boolean {
+  return boot === BOOT || turn.wasStopped === true;
 }
 
 /** A run that is not known may be in another Redis, whose workers share the data folder. */

@@ -105,3 +105,14 @@ test('the place for a box is made with its note, since the disk may be full late
   await atWork('mine');
   expect(await kept()).toEqual([]);
 });
+
+test('after a restart of the machine, a box is used only if its worker had been stopped', async () => {
+  const { site, atWork, portOf, sprites } = await machine();
+  await atWork('cut-off');
+  await (await atWork('stopped')).amend({ wasStopped: true });
+  for (const name of ['cut-off', 'stopped']) {
+    const path = join(sprites, name, 'unsaved.json');
+    await writeFile(path, JSON.stringify({ ...JSON.parse(await readFile(path, 'utf8')), boot: 'earlier' }));
+  }
+  expect([await site.unsaved.runIds(), await portOf('cut-off').find(1)]).toEqual([['stopped'], undefined]);
+});
