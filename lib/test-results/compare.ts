@@ -6,6 +6,8 @@ import { type Body, type EditedFile, keepsAllOf, likeness, shareKept, sourceOf }
 const ALIKE = 0.8;
 /** Beyond this many pairs, a renamed test counts as gone, which a person can still approve. */
 const MAX_PAIRS = 20_000;
+/** The same, for the tokens of all the bodies that are compared. */
+const MAX_TOKENS = 3_000_000;
 
 const NONE: TestResults = { named: [], unnamed: 0 };
 
@@ -35,8 +37,14 @@ export function compareTests(
   beforeAgain?: TestResults,
 ): Comparison {
   const [oldSource, newSource] = [sourceOf(files, 'before'), sourceOf(files, 'after')];
+  let tokens = 0;
   const inSource = (old: TestResult, now: TestResult, holds: (one: Body, other: Body) => boolean): boolean =>
-    oldSource.bodiesOf(old).some((one) => newSource.bodiesOf(now).some((other) => holds(one, other)));
+    oldSource.bodiesOf(old).some((one) =>
+      newSource.bodiesOf(now).some((other) => {
+        tokens += one.size + other.size;
+        return tokens <= MAX_TOKENS && holds(one, other);
+      }),
+    );
   const areAlike = (one: Body, other: Body): boolean => likeness(one, other) >= ALIKE;
   // Under the same template, another name is another row of data.
   const isRenamed = (one: Body, other: Body): boolean =>

@@ -15,6 +15,8 @@ export interface Body {
   title: string;
   /** The names, values and operators of each line after that. */
   lines: string[][];
+  /** How many those are in all. */
+  size: number;
 }
 
 export interface TestSource {
@@ -22,6 +24,14 @@ export interface TestSource {
   bodiesOf(test: TestResult): Body[];
   /** Its name stands in the source as the runner gave it. */
   isWrittenOut(test: TestResult): boolean;
+}
+
+interface Line {
+  text: string;
+  indent: number;
+  hasWord: boolean;
+  /** Kept once read, since a line may lie in the bodies of many tests. */
+  tokens?: string[];
 }
 
 const MAX_LINE_LENGTH = 1000;
@@ -39,16 +49,16 @@ export function sourceOf(files: EditedFile[], side: 'before' | 'after'): TestSou
   const templates = new Set<string>();
   function note(title: string, linesOf: () => string[][]): void {
     const known = places.get(keyOf(title)) ?? [];
-    if (known.length < MAX_PLACES) places.set(keyOf(title), [...known, () => ({ title, lines: linesOf() })]);
+    if (known.length < MAX_PLACES) places.set(keyOf(title), [...known, () => bodyOf(title, linesOf())]);
     if (PLACEHOLDER.test(title) && templates.size < MAX_TEMPLATES) templates.add(title);
   }
 
   for (const { path, [side]: text } of files) {
     if (text === undefined) continue;
-    const lines = text.split('\n').map((line) => line.slice(0, MAX_LINE_LENGTH));
+    const lines = text.split('\n').map(readLine);
     // A script, or a file of test data, gives a test its name.
     note(posix.parse(path).name, () => tokensOf(lines.slice(0, MAX_BODY_LINES)));
-    for (const [number, line] of lines.entries()) {
+    for (const [number, { text: line }] of lines.entries()) {
       for (const { 0: whole, 2: quoted, 3: declared = '', index } of line.matchAll(NAME)) {
         note(quoted ?? declared, () => linesAt(lines, number, index + whole.length));
       }
@@ -128,17 +138,28 @@ function fitting(template: string): (key: string) => boolean {
   return (key) => isTelling && parts.every((part) => key.includes(part));
 }
 
-/** The rest of the line, and those indented below it. In a table's row, the name has the rest beside it. */
-function linesAt(lines: string[], number: number, column: number): string[][] {
-  const [first = '', ...below] = lines.slice(number, number + MAX_BODY_LINES);
-  const upTo = (indent: number): string[][] => {
-    const end = below.findIndex((line) => /\w/.test(line) && line.search(/\S/) < indent);
-    return tokensOf([first.slice(column), ...below.slice(0, end < 0 ? undefined : end)]);
-  };
-  const nested = upTo(first.search(/\S/) + 1);
-  return nested.length > 0 ? nested : upTo(first.search(/\S/));
+function bodyOf(title: string, lines: string[][]): Body {
+  return { title, lines, size: lines.reduce((sum, line) => sum + line.length, 0) };
 }
 
-function tokensOf(lines: string[]): string[][] {
-  return lines.filter((line) => /[\p{L}\p{N}]/u.test(line)).map((line) => line.match(TOKEN) ?? []);
+function readLine(whole: string): Line {
+  const text = whole.slice(0, MAX_LINE_LENGTH);
+  return { text, indent: text.search(/\S/), hasWord: /\w/.test(text) };
+}
+
+/** The rest of the line, and those indented below it. In a table's row, the name has the rest beside it. */
+function linesAt(lines: Line[], number: number, column: number): string[][] {
+  const [first = readLine(''), ...below] = lines.slice(number, number + MAX_BODY_LINES);
+  const upTo = (indent: number): string[][] => {
+    const end = below.findIndex((line) => line.hasWord && line.indent < indent);
+    return tokensOf([readLine(first.text.slice(column)), ...below.slice(0, end < 0 ? undefined : end)]);
+  };
+  const nested = upTo(first.indent + 1);
+  return nested.length > 0 ? nested : upTo(first.indent);
+}
+
+function tokensOf(lines: Line[]): string[][] {
+  for (const line of lines)
+    line.tokens ??= /[\p{L}\p{N}]/u.test(line.text) ? (line.text.match(TOKEN) ?? []) : [];
+  return lines.map(({ tokens = [] }) => tokens).filter((tokens) => tokens.length > 0);
 }

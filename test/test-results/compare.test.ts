@@ -154,3 +154,15 @@ test('a second run of the baseline tells a name that varies from a test that is 
   expect(compareTests(before, after).namesMayVary).toBe(true);
   expect(lostOf(before, after, [], run('greets owl', 'parts'))).toEqual(['gone parts']);
 });
+
+test('past the bound on what is compared, a renamed test counts as gone', () => {
+  const names = (prefix) => Array.from({ length: 60 }, (_, i) => `${prefix}${'x'.repeat(i)}`);
+  const file = (prefix, lines) =>
+    names(prefix)
+      .map((name, i) => js(name, `${'one + '.repeat(100)}value${i};\n  `.repeat(lines)))
+      .join('');
+  const lostWith = (lines) =>
+    lostOf(run(...names('a')), run(...names('b')), edit('a.test.js', file('a', lines), file('b', lines)));
+  expect(lostWith(1)).toEqual([]);
+  expect(lostWith(20)).not.toEqual([]);
+});
