@@ -20,7 +20,7 @@ async function demo(
   for (const [name, script] of Object.entries(programs))
     await writeFile(join(bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   const basics =
-    'node npm git sh sed grep mv cat head tail find tr ls rm chmod dirname readlink env redis-server'.split(
+    'node npm git sh sed grep mv cat head tail find tr sort comm ls rm chmod dirname readlink env redis-server'.split(
       ' ',
     );
   for (const name of bare ? basics : []) {
