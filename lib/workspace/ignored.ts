@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { overflow } from '../git/patch-part.ts';
 import { type GitPath, pathText } from '../git/paths.ts';
 import type { DroppedEdit } from '../outcome/report.ts';
+import { countsOf } from '../test-results/multiset.ts';
 import { isCache, packageFolderOf } from './tool-files.ts';
 
 const MB = 1024 * 1024;
@@ -54,8 +55,7 @@ export function worthKeeping(groups: IgnoredGroup[], sizes: Map<GitPath, number>
 
 /** Those of a rare extension, such as a script that the agent put among a build's objects. */
 function oddOnesOf(paths: GitPath[]): GitPath[] {
-  const counts = new Map<string, number>();
-  for (const extension of paths.map(posix.extname)) counts.set(extension, (counts.get(extension) ?? 0) + 1);
+  const counts = countsOf(paths.map(posix.extname));
   const isRare = (path: GitPath): boolean => (counts.get(posix.extname(path)) ?? 0) <= FEW;
   return paths.filter(isRare).slice(0, KEPT.filesOfOutput);
 }

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { type GitPath, pathText } from '../git/paths.ts';
+import { countsOf } from '../test-results/multiset.ts';
 import { matcher } from './leftovers.ts';
 
 /** Folders that no file is ever moved to, and that can be huge, so they are not even listed. */
@@ -42,16 +43,13 @@ export function packageFolderOf(path: GitPath): string {
  */
 export function withoutInstalled(written: GitPath[]): GitPath[] {
   const folders = written.map(packageFolderOf);
-  const counts = new Map<string, number>();
-  const projects = new Set<string>();
-  for (const [i, folder] of folders.entries()) {
-    if (!folder) continue;
-    counts.set(folder, (counts.get(folder) ?? 0) + 1);
-    if (INSTALL_RECORD.test(posix.basename(written[i] ?? ''))) projects.add(posix.join('/', folder, '../'));
-  }
+  const recorded = written.filter((path) => INSTALL_RECORD.test(posix.basename(path))).map(packageFolderOf);
+  const projects = [...new Set(recorded)].filter(Boolean).map((folder) => posix.join('/', folder, '../'));
+  const isBelowRecord = (folder: string): boolean =>
+    projects.some((project) => `/${folder}`.startsWith(project));
   const installed = new Set(
-    Array.from(counts).flatMap(([folder, count]) =>
-      count > MOST_BY_HAND || [...projects].some((project) => `/${folder}`.startsWith(project)) ? folder : [],
+    Array.from(countsOf(folders.filter(Boolean))).flatMap(([folder, count]) =>
+      count > MOST_BY_HAND || isBelowRecord(folder) ? folder : [],
     ),
   );
   return written.filter((_, i) => !installed.has(folders[i] ?? ''));
