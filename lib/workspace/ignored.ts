@@ -3,7 +3,7 @@ import { overflow } from '../git/patch-part.ts';
 import { type GitPath, pathText } from '../git/paths.ts';
 import type { DroppedEdit } from '../outcome/report.ts';
 import { countsOf } from '../test-results/multiset.ts';
-import { isCache, packageFolderOf } from './tool-files.ts';
+import { packageFolderOf, withoutCaches } from './tool-files.ts';
 
 const MB = 1024 * 1024;
 /** More files than this in one ignored folder, or of one kind, are taken for a build's output, and named as one. */
@@ -20,7 +20,7 @@ export interface IgnoredGroup {
 export function groupIgnored(paths: GitPath[], folders: GitPath[]): IgnoredGroup[] {
   const isIgnored = new Set<string>(folders);
   const groups = new Map<string, GitPath[]>();
-  for (const path of paths.filter((each) => !isCache(each))) {
+  for (const path of withoutCaches(paths)) {
     const above = Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index + 1));
     const name =
       above.find((folder) => isIgnored.has(folder)) ?? `*${posix.extname(path) || posix.basename(path)}`;

@@ -12,7 +12,7 @@ each_field() { swap | sed -n "$1" | swap; }
 /**
  * Its arguments are the base's commit, or nothing, and the folders of submodules. It lists what was Written,
  * Deleted and Staged, what is Unmerged, the ignored Folders, the ignored files that setup Provided and the other
- * Ignored ones, and the newest commit of the Base in the agent's history.
+ * Ignored ones, npm's tracked Manifests, and the newest commit of the Base in the agent's history.
  */
 export const LIST_SCRIPT: string = String.raw`${PRELUDE}
 base=$1; shift
@@ -45,6 +45,7 @@ list() {
 }
 list W --others --modified
 list D --deleted
+list M --cached -- ':(glob)**/package.json'
 
 # The agent may untrack a file that git ignores. If it made its repository anew, the index says nothing of that.
 if [ -f .git/index ] && [ -f .git/objects/info/alternates ]; then

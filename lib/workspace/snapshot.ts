@@ -65,7 +65,7 @@ export async function takeSnapshot(sandbox: Sandbox, request: SnapshotRequest): 
   const listed = tagged(await run(LIST_SCRIPT, [base, ...submodules]));
   const [reachedBase] = listed('B').filter((sha) => /^[0-9a-f]{40}$/.test(sha));
   const staged = new Set(listed('S'));
-  const paths = withoutInstalled(listed('I')).filter((path) => !staged.has(path));
+  const paths = withoutInstalled(listed('I'), listed('M')).filter((path) => !staged.has(path));
   const groups = groupIgnored(paths, listed('F'));
 
   const written = await sizesIn(box.workspace, [...listed('W'), ...staged]);

@@ -12,23 +12,30 @@ export const PACKAGE_FOLDERS: string[] = ['node_modules', 'bower_components', '.
 const CACHES = matcher([
   ...['/.pnp.*', '/.yarn/cache/', '/.yarn/unplugged/', '/.yarn/install-state.gz', 'yarn-error.log'],
   ...['.turbo/', '*.tsbuildinfo', '.eslintcache', '.nyc_output/'],
-  ...[
-    ...['tmp/', '**/*.html', 'lcov*', 'coverage-*.json', 'clover.xml'],
-    ...['base.css', 'prettify.*', 'block-navigation.js', 'sorter.js', 'favicon.png', 'sort-arrow-sprite.png'],
-  ].map((name) => `**/coverage/${name}`),
+  ...['tmp/', 'lcov*', 'coverage-*.json', 'clover.xml'].map((name) => `**/coverage/${name}`),
   ...['*.pyc', '*.egg-info/', '.pytest_cache/', '.mypy_cache/', '.ruff_cache/', '.hypothesis/', '.tox/'],
   ...['.coverage', 'htmlcov/', '/coverage.out', '/cover.out', '/go.work.sum'],
   ...['/target/**/debug/', '/target/**/release/', '/target/doc/', '/target/tmp/', '/target/.rust*.json'],
   ...['CACHEDIR.TAG', '/Cargo.lock'],
 ]);
 
+const HTML_REPORT = matcher(
+  [
+    ...['**/*.html', 'base.css', 'prettify.*', 'block-navigation.js'],
+    ...['sorter.js', 'favicon.png', 'sort-arrow-sprite.png'],
+  ].map((name) => `**/coverage/${name}`),
+);
+
 /** What npm, pnpm, Yarn, venv and pip write whenever they install. */
 const INSTALL_RECORD =
   /^(\.package-lock\.json|\.modules\.yaml|\.pnpm-workspace-state.*|\.yarn-integrity|\.yarn-state\.yml|pyvenv\.cfg|RECORD)$/;
 const MOST_BY_HAND = 100;
 
-export function isCache(path: GitPath): boolean {
-  return CACHES.ignores(pathText(path));
+/** A page in `coverage/` is the agent's own, unless Istanbul has written its report there. */
+export function withoutCaches(paths: GitPath[]): GitPath[] {
+  const hasReport = paths.some((path) => path.endsWith('coverage/block-navigation.js'));
+  const isCache = (path: string): boolean => CACHES.ignores(path) || (hasReport && HTML_REPORT.ignores(path));
+  return paths.filter((path) => !isCache(pathText(path)));
 }
 
 /** The outermost folder of packages that the path lies in, or nothing. */
@@ -39,17 +46,20 @@ export function packageFolderOf(path: GitPath): string {
 
 /**
  * A folder of packages can hold the agent's own files, such as a test's fixture, unless a package manager wrote
- * there. That leaves its record only at the top of a workspace, so one counts for the folders below too.
+ * there. That leaves its record only at the top of a workspace, so one also counts for the folders below
+ * that lie beside one of the tracked `manifests`.
  */
-export function withoutInstalled(written: GitPath[]): GitPath[] {
+export function withoutInstalled(written: GitPath[], manifests: GitPath[]): GitPath[] {
   const folders = written.map(packageFolderOf);
   const recorded = written.filter((path) => INSTALL_RECORD.test(posix.basename(path))).map(packageFolderOf);
   const projects = [...new Set(recorded)].filter(Boolean).map((folder) => posix.join('/', folder, '../'));
-  const isBelowRecord = (folder: string): boolean =>
-    projects.some((project) => `/${folder}`.startsWith(project));
+  const members = new Set(manifests.map(posix.dirname));
+  const isRecorded = (folder: string): boolean =>
+    recorded.includes(folder) ||
+    (members.has(posix.dirname(folder)) && projects.some((project) => `/${folder}`.startsWith(project)));
   const installed = new Set(
     Array.from(countsOf(folders.filter(Boolean))).flatMap(([folder, count]) =>
-      count > MOST_BY_HAND || isBelowRecord(folder) ? folder : [],
+      count > MOST_BY_HAND || isRecorded(folder) ? folder : [],
     ),
   );
   return written.filter((_, i) => !installed.has(folders[i] ?? ''));

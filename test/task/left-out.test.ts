@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withoutInstalled } from '../../lib/workspace/tool-files.ts';
+import { withoutCaches, withoutInstalled } from '../../lib/workspace/tool-files.ts';
 import { localTask } from './local-task.ts';
 
 const FILES = String.raw`printf '%s\n' build/ dist/ node_modules/ '.env*' '*.o' > .gitignore; echo private/ > .latheignore
@@ -39,8 +39,9 @@ test("a file that moved into an ignored path is kept, but not one that was untra
 
 test('ignored files are named though nothing else changed, and stay with the run, but not in the archive', async () => {
   const { sh, runOnNewMachine, download } = await localTask({
-    files: FILES,
+    files: `${FILES}; echo '{}' > data/package.json`,
     agent: `mkdir -p build node_modules/a; echo PORT=8123 > .env.example; touch node_modules/a/index.js node_modules/.yarn-integrity
+      mkdir data/node_modules; touch data/node_modules/installed.js
       echo own > build/notes.md
       for n in $(seq 600); do echo $n > build/$n.js; done; for n in $(seq 40); do echo $n > src/$n.o; done`,
   });
@@ -104,10 +105,25 @@ test.each([
   ['pip', ['env/lib/site-packages/b-1.dist-info/RECORD', 'env/lib/site-packages/b.py']],
   ['a tool that leaves no record', Array.from({ length: 101 }, (_, i) => `node_modules/b/${i}.js`)],
 ])("what is installed by %s is not the agent's", (_, installed) => {
-  expect(withoutInstalled([...installed, 'dist/a.js'])).toEqual(['dist/a.js']);
+  expect(withoutInstalled([...installed, 'dist/a.js'], ['packages/a/package.json'])).toEqual(['dist/a.js']);
 });
 
 test("an install in one project says nothing of another's folder of packages", () => {
   const fixture = 'web-test/node_modules/b/index.js';
-  expect(withoutInstalled(['web/node_modules/.package-lock.json', fixture])).toEqual([fixture]);
+  expect(
+    withoutInstalled(['web/node_modules/.package-lock.json', fixture], ['web-test/package.json']),
+  ).toEqual([fixture]);
+});
+
+test("a fixture's folder of packages is the agent's own, even beside an install", () => {
+  const fixture = 'test/app/node_modules/b/index.js';
+  expect(withoutInstalled(['node_modules/.package-lock.json', fixture], ['package.json'])).toEqual([fixture]);
+});
+
+test("a page in coverage/ is the agent's own, unless a report was written there", () => {
+  const pages = ['coverage/index.html', 'coverage/base.css'];
+  expect(withoutCaches(pages)).toEqual(pages);
+  expect(withoutCaches([...pages, 'coverage/block-navigation.js', 'coverage/a.js'])).toEqual([
+    'coverage/a.js',
+  ]);
 });
