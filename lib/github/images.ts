@@ -1,5 +1,6 @@
 import { filetypemime } from 'magic-bytes.js';
 import { imageSources, isAttachment } from './attachments.ts';
+import { bodyUntil } from './body-until.ts';
 import type { Image, Images } from './github.ts';
 import { type GitHubApi, webUrlOf } from './octokit.ts';
 
@@ -47,9 +48,10 @@ async function download(
   signal: AbortSignal,
   redirects = 0,
 ): Promise<Image | Reason> {
-  const { ok, status, headers, body } = await fetch(address, { redirect: 'manual', signal });
-  // The deadline holds for the body too.
-  if (ok && body) return readImage(body.pipeThrough(new TransformStream(), { signal }));
+  const answer = await fetch(address, { redirect: 'manual', signal });
+  const { ok, status, headers } = answer;
+  const body = bodyUntil(signal, answer);
+  if (ok && body) return readImage(body);
   await body?.cancel();
   const location = status < 400 && headers.get('location');
   if (!location) return failure(String(status));

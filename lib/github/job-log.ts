@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { bodyUntil } from './body-until.ts';
 import { FORBIDDEN, GONE, hasStatus, NOT_FOUND, parseAnswer } from './errors.ts';
 import type { Scope } from './scope.ts';
 
@@ -35,9 +36,10 @@ export async function jobLog({ api, call, repo }: Scope, job_id: number): Promis
 async function download(link: string, deadlineMs: number): Promise<Log> {
   try {
     const signal = AbortSignal.timeout(deadlineMs);
-    const { ok, status, body } = await fetch(link, { signal });
-    // The deadline holds for the body too.
-    if (ok && body) return { log: await lastLines(body.pipeThrough(new TransformStream(), { signal })) };
+    const answer = await fetch(link, { signal });
+    const { ok, status } = answer;
+    const body = bodyUntil(signal, answer);
+    if (ok && body) return { log: await lastLines(body) };
     await body?.cancel();
     const isGone = status === NOT_FOUND || status === GONE;
     return { unavailable: isGone ? EXPIRED : `the log could not be downloaded (${status})` };

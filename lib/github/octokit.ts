@@ -1,6 +1,7 @@
 import { createAppAuth } from '@octokit/auth-app';
 import { Octokit } from '@octokit/rest';
 import type { AppCredentials } from '../config/settings.ts';
+import { bodyUntil } from './body-until.ts';
 import { toGitHubError } from './errors.ts';
 import { GitHubError } from './github.ts';
 
@@ -60,9 +61,10 @@ export function createAppOctokit({ app, ...api }: AppConnection): Octokit {
 
 function fetchWithin(deadlineMs: number): typeof fetch {
   return async (url, init) => {
-    const response = await fetch(url, { ...init, signal: AbortSignal.timeout(deadlineMs) });
+    const signal = AbortSignal.timeout(deadlineMs);
+    const response = await fetch(url, { ...init, signal });
     // Octokit takes a body that breaks off for an empty one, and so a lost page for an empty list.
-    await response.clone().arrayBuffer();
+    await bodyUntil(signal, response.clone())?.pipeTo(new WritableStream());
     return response;
   };
 }
