@@ -1,13 +1,10 @@
 import { getEventListeners } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { expect, test } from 'vitest';
 import { whileWatched } from '../../workers/run-watch.ts';
+import { collectGarbage } from '../garbage.ts';
 
 test("runs that overlap leave no listener on the worker's signal", async () => {
-  setFlagsFromString('--expose-gc');
-  const collectGarbage = runInNewContext('gc');
   const stopping = new AbortController().signal;
   const context = { stopping, store: { ledger: { get: async () => ({ state: 'running' }) } } };
   const work = () => setImmediate().then(() => collectGarbage());

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import nock from 'nock';
 import { describe, expect, test } from 'vitest';
-import { api, REPO, repository, SHA, withMockGitHub } from './mock-github.ts';
+import { api, REPO, repository, SHA, stalledHost, withMockGitHub } from './mock-github.ts';
 
 withMockGitHub();
 
@@ -40,11 +40,11 @@ function storedLog(id) {
   return nock(STORAGE, { badheaders: ['authorization'] }).get(`/${id}?sig=signature`);
 }
 
-async function onlyFailure() {
+async function onlyFailure(options = {}) {
   checks();
   runs(run(1));
   jobsOf(1, job(7));
-  const [failure] = await repository().failedChecks(SHA);
+  const [failure] = await repository(options).failedChecks(SHA);
   return failure;
 }
 
@@ -123,4 +123,13 @@ test.each([
 test('a rate limit is not taken for a missing permission', async () => {
   askLog(7).reply(403, { message: 'API rate limit exceeded' });
   await expect(onlyFailure()).rejects.toMatchObject({ retryAfterMs: 60_000 });
+});
+
+test('a log that stops halfway meets the deadline', async () => {
+  const host = await stalledHost((response) => response.write('first line\n'));
+  askLog(7).reply(302, '', { location: `http://${host}/7` });
+  expect(await onlyFailure({ deadlineMs: 2000 })).toEqual({
+    name: 'CI / job 7',
+    unavailable: 'the download of the log broke off or took too long',
+  });
 });

@@ -1,8 +1,5 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { inspect } from 'node:util';
-import nock from 'nock';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { GitHubError } from '../../lib/github/github.ts';
 import { createOctokit } from '../../lib/github/octokit.ts';
 import {
@@ -14,6 +11,7 @@ import {
   REF,
   REPO,
   repository,
+  stalledHost,
   TOKENS,
   tokenNamed,
   withMockGitHub,
@@ -170,11 +168,7 @@ test.each([
   ['never starts', () => {}],
   ['stops halfway', (response) => response.writeHead(200, { 'content-type': 'application/json' }).write('[')],
 ])('an answer that %s meets the deadline', async (_, stall) => {
-  const server = createServer((_request, response) => stall(response)).listen(0, '127.0.0.1');
-  onTestFinished(() => server.close().closeAllConnections());
-  await once(server, 'listening');
-  const host = `127.0.0.1:${server.address().port}`;
-  nock.enableNetConnect(host);
+  const host = await stalledHost(stall);
   const octokit = createOctokit({ apiUrl: `http://${host}`, deadlineMs: 300 });
   const error = await failureOf(octokit.paginate(`GET ${COMMENTS}`));
   expect(error).toMatchObject({ status: undefined, retryAfterMs: 5000 });

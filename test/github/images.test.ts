@@ -1,10 +1,8 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import nock from 'nock';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { isAttachment } from '../../lib/github/attachments.ts';
 import { webUrlOf } from '../../lib/github/octokit.ts';
-import { connect, REF, withMockGitHub } from './mock-github.ts';
+import { connect, REF, stalledHost, withMockGitHub } from './mock-github.ts';
 
 withMockGitHub();
 
@@ -128,11 +126,7 @@ describe('downloads', () => {
   });
 
   test('one that stops halfway meets the deadline', async () => {
-    const server = createServer((_request, response) => response.write(PNG)).listen(0, '127.0.0.1');
-    onTestFinished(() => server.close().closeAllConnections());
-    await once(server, 'listening');
-    const host = `127.0.0.1:${server.address().port}`;
-    nock.enableNetConnect(host);
+    const host = await stalledHost((response) => response.write(PNG));
     const html = [`<img src="http://${host}${path('a')}">`];
     expect(await images(html, { apiUrl: `http://${host}/api/v3`, deadlineMs: 300 })).toEqual({
       images: [],

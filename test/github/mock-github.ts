@@ -1,7 +1,10 @@
 import { generateKeyPairSync } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import nock from 'nock';
-import { afterEach, beforeEach, expect } from 'vitest';
+import { afterEach, beforeEach, expect, onTestFinished } from 'vitest';
 import { connectGitHub } from '../../lib/github/connect.ts';
+import { collectGarbage } from '../garbage.ts';
 
 export const API_URL = 'https://api.github.test';
 export const REF = { id: 77, owner: 'acme', name: 'widgets', installationId: 5 };
@@ -28,6 +31,20 @@ export function withMockGitHub() {
     nock.cleanAll();
     expect(unmade).toEqual([]);
   });
+}
+
+/** A host whose answers never end. Garbage is collected meanwhile, since `fetch` can lose its signal to that. */
+export async function stalledHost(begin) {
+  const server = createServer((_request, response) => begin(response)).listen(0, '127.0.0.1');
+  const collecting = setInterval(collectGarbage, 100);
+  onTestFinished(() => {
+    clearInterval(collecting);
+    server.close().closeAllConnections();
+  });
+  await once(server, 'listening');
+  const host = `127.0.0.1:${server.address().port}`;
+  nock.enableNetConnect(host);
+  return host;
 }
 
 export const api = () => nock(API_URL, { reqheaders: { 'x-github-api-version': '2022-11-28' } });
