@@ -1,27 +1,26 @@
+const FEATURE = 'lib/features/[^/]+';
+const USE_CASES = ['lib/requests', `${FEATURE}/use-cases`];
+const PIPELINE_PARTS = ['archive', 'dependencies', 'harness', 'runners', 'workspace'].map(
+  (part) => `lib/task/${part}`,
+);
+const REDIS = ['lib/infra/(redis|queue|store)', `${FEATURE}/records`];
+
 /** Top to bottom. A folder imports from its own row and the rows below it. */
 const layers = [
   ['app'],
   ['workers', 'lib/local'],
-  ['lib/requests'],
-  ['lib/fleet', 'lib/skills'],
-  ['lib/eval'],
-  ['lib/task'],
-  ['lib/workshop', 'lib/workspace', 'lib/harness', 'lib/control-branch', 'lib/runners'],
-  ['lib/git', 'lib/github', 'lib/sandbox', 'lib/proxy', 'lib/store', 'lib/reading'],
-  [
-    'lib/intent',
-    'lib/policy',
-    'lib/commands',
-    'lib/messages',
-    'lib/config',
-    'lib/redact',
-    'lib/outcome',
-    'lib/test-results',
-  ],
+  USE_CASES,
+  [`${FEATURE}(?!/use-cases/)`],
+  ['lib/task/pipeline'],
+  PIPELINE_PARTS,
+  ['lib/infra'],
+  ['lib/domain'],
+  ['lib/util'],
 ];
 const DASHBOARD = '^app/dashboard/';
 const anyOf = (folders) => `^(${folders.join('|')})/`;
 const packages = (...names) => `node_modules/(${names.join('|')})/`;
+const EFFECTS = ['^(node:)?(fs|child_process|net|http|https)(/|$)', packages('execa', 'simple-git')];
 
 export default {
   forbidden: [
@@ -39,25 +38,25 @@ export default {
       to: { path: anyOf(layers.slice(0, above + 1).flat()) },
     })),
     {
-      name: 'pure-folders-have-no-effects',
-      from: { path: anyOf(layers.at(-1)) },
-      to: { path: ['^(node:)?(fs|child_process|net|http|https)(/|$)', packages('execa', 'simple-git')] },
+      name: 'the-domain-has-no-effects',
+      from: { path: '^lib/domain/' },
+      to: { path: EFFECTS, reachable: true },
     },
     {
       name: 'pipeline-knows-no-redis-github-or-intents',
-      from: { path: anyOf(['lib/skills', 'lib/eval', 'lib/task', ...layers[6]]) },
-      to: { path: anyOf(['lib/store', 'lib/github', 'lib/intent']) },
+      from: { path: anyOf(['lib/task', 'lib/features/(skills|eval)(?!/(use-cases|records)/)']) },
+      to: { path: anyOf([...REDIS, 'lib/infra/github', 'lib/domain/intent']) },
     },
     {
-      name: 'dashboard-imports-only-schemas-and-pure-folders',
+      name: 'dashboard-imports-only-schemas-and-pure-code',
       from: { path: DASHBOARD, pathNot: 'vite\\.config\\.ts$' },
-      to: { pathNot: [DASHBOARD, anyOf(['app/api/schemas', ...layers.at(-1)]), 'node_modules/'] },
+      to: { pathNot: [DASHBOARD, anyOf(['app/api/schemas', 'lib/domain', 'lib/util']), 'node_modules/'] },
     },
     {
-      // They are bundled too. The Sprites' records are pure, and say what a name may be.
+      // The dashboard bundles them.
       name: 'schemas-import-only-pure-code',
       from: { path: '^app/api/schemas/' },
-      to: { pathNot: [anyOf(['app/api/schemas', ...layers.at(-1)]), packages('zod')] },
+      to: { pathNot: [anyOf(['app/api/schemas', 'lib/domain', 'lib/util']), packages('zod')] },
     },
     {
       name: 'dashboard-declares-its-libraries',
@@ -67,13 +66,13 @@ export default {
     {
       name: 'local-commands-need-no-redis',
       from: { path: anyOf(['lib/local', 'app/cli/local']) },
-      to: { path: anyOf(['lib/store', 'workers']) },
+      to: { path: anyOf([...REDIS, 'workers']) },
     },
     { name: 'server-imports-no-dashboard', from: { pathNot: DASHBOARD }, to: { path: DASHBOARD } },
     { name: 'probot-stays-in-app', from: { pathNot: '^app/' }, to: { path: packages('probot') } },
     {
-      name: 'redis-stays-in-the-store',
-      from: { pathNot: '^(lib/store|workers)/' },
+      name: 'redis-stays-with-the-records',
+      from: { pathNot: [anyOf([...REDIS, 'workers']), '^lib/requests/store\\.ts$'] },
       to: { path: packages('ioredis', 'bullmq') },
     },
     {

@@ -1,13 +1,13 @@
-import { UserError } from '../lib/config/user-error.ts';
-import { Refusal } from '../lib/intent/refusal.ts';
-import { type Answered, decideOrder } from '../lib/requests/by-token.ts';
+import { Refusal } from '../lib/domain/intent/refusal.ts';
+import { readShelf } from '../lib/features/skills/use-cases/read-skills.ts';
+import type { Call, Reading } from '../lib/infra/queue/jobs.ts';
+import { type Answered, decideOrder } from '../lib/requests/approval/by-token.ts';
+import { requestDirectTask } from '../lib/requests/create/direct-task.ts';
 import { transact } from '../lib/requests/decision.ts';
-import { requestDirectTask } from '../lib/requests/direct-task.ts';
-import { readShelf } from '../lib/requests/read-shelf.ts';
 import { refusalOf } from '../lib/requests/refusal-of.ts';
-import type { Call, Reading } from '../lib/store/jobs.ts';
+import { UserError } from '../lib/util/user-error.ts';
 import type { WorkerContext } from './context.ts';
-import type { Processor } from './lane-worker.ts';
+import type { Processor } from './queue-worker.ts';
 
 type Outcome = Answered & { value?: unknown };
 

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
-import type { Cached } from '../lib/fleet/mirrors.ts';
-import type { Site } from '../lib/fleet/site.ts';
-import type { SubjectIntent } from '../lib/intent/intent.ts';
+import type { SubjectIntent } from '../lib/domain/intent/intent.ts';
+import type { Cached } from '../lib/features/fleet/worker/mirrors.ts';
+import type { Site } from '../lib/features/fleet/worker/resources.ts';
 import type { Context } from '../lib/requests/context.ts';
 
 export interface WorkerContext extends Context {

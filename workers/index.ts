@@ -1,18 +1,18 @@
 import { setMaxListeners } from 'node:events';
-import { reconnectWithin } from '../lib/store/connection.ts';
+import { reconnectWithin } from '../lib/infra/redis/connection.ts';
 import { callsProcessor } from './calls.ts';
 import type { WorkerContext } from './context.ts';
 import { eventsProcessor } from './events.ts';
-import { fleetProcessor } from './fleet.ts';
-import { startHeartbeat } from './heartbeat.ts';
-import { startInbox } from './inbox.ts';
-import { startLaneWorker } from './lane-worker.ts';
+import { startHeartbeat } from './fleet/heartbeat.ts';
+import { startInbox } from './fleet/inbox.ts';
+import { Operations } from './fleet/operations.ts';
+import { fleetProcessor } from './fleet/processor.ts';
 import { learningProcessor } from './learning.ts';
-import { Operations } from './operations.ts';
 import { prepareProcessor } from './prepare.ts';
+import { startLaneWorker } from './queue-worker.ts';
 import { waitUntil } from './repeat.ts';
 import { reportsProcessor } from './reports.ts';
-import { RunDesk } from './run-desk.ts';
+import { RunDesk } from './runs/dispatcher.ts';
 import { startUpkeep } from './upkeep.ts';
 
 /** For `interrupt`. With the rest of a stop, that fits in the minute that a process is given after its drain. */

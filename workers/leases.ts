@@ -1,5 +1,5 @@
 import { Job, type Worker, type WorkerOptions } from 'bullmq';
-import { KEYS } from '../lib/store/keys.ts';
+import { KEYS } from '../lib/infra/redis/keys.ts';
 import type { WorkerContext } from './context.ts';
 import { repeat } from './repeat.ts';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { backOffMs } from '../lib/fleet/back-off.ts';
+import { backOffMs } from '../lib/util/back-off.ts';
 
 /** False if the signal cut it short. */
 export function pause(ms: number, signal: AbortSignal): Promise<boolean> {

@@ -1,7 +1,7 @@
-import { reportLater } from '../lib/requests/alarms.ts';
-import { deliverReport, inDoubt, showAgain } from '../lib/requests/reports.ts';
+import { deliverReport, inDoubt, showAgain } from '../lib/requests/reporting/reports.ts';
+import { reportLater } from '../lib/requests/runs/alarms.ts';
 import type { WorkerContext } from './context.ts';
-import type { Processor } from './lane-worker.ts';
+import type { Processor } from './queue-worker.ts';
 
 const SECOND_LOOK_MS = 60_000;
 

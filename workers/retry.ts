@@ -1,9 +1,9 @@
-import { UserError } from '../lib/config/user-error.ts';
-import { RemoteError } from '../lib/git/remote.ts';
-import { GitHubError } from '../lib/github/github.ts';
-import { isFullDisk } from '../lib/sandbox/full-disk.ts';
-import { LeaseLost } from '../lib/store/run-journal.ts';
-import { Interruption } from '../lib/task/task.ts';
+import { RemoteError } from '../lib/infra/git/remote.ts';
+import { GitHubError } from '../lib/infra/github/github.ts';
+import { LeaseLost } from '../lib/infra/store/run-journal.ts';
+import { Interruption } from '../lib/task/pipeline/task.ts';
+import { isFullDisk } from '../lib/util/full-disk.ts';
+import { UserError } from '../lib/util/user-error.ts';
 
 /** With the back-off below, twelve attempts span about 25 minutes. */
 export const ATTEMPTS = { outage: 12, few: 3 };

@@ -1,9 +1,9 @@
-import { isTask, type Run } from '../lib/intent/intent.ts';
-import { removeDeadListeners } from '../lib/proxy/listen.ts';
-import { attendToAlarms } from '../lib/requests/alarms.ts';
-import { retireDeadWorkers } from '../lib/requests/fleet-reconcile.ts';
+import { isTask, type Run } from '../lib/domain/intent/intent.ts';
+import { retireDeadWorkers } from '../lib/features/fleet/use-cases/reconcile.ts';
+import { removeDeadListeners } from '../lib/infra/proxy/listen.ts';
+import { attendToAlarms } from '../lib/requests/runs/alarms.ts';
 import type { WorkerContext } from './context.ts';
-import type { Operations } from './operations.ts';
+import type { Operations } from './fleet/operations.ts';
 import { repeat } from './repeat.ts';
 
 const ALARMS_EVERY_MS = 2000;

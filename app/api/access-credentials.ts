@@ -1,10 +1,10 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
-import { sha256 } from '../../lib/config/digest.ts';
-import { isGuessable } from '../../lib/config/token-strength.ts';
-import { type Caller, SETTINGS_TOKEN } from '../../lib/intent/callers.ts';
-import { Refusal } from '../../lib/intent/refusal.ts';
-import type { StoredLogin } from '../../lib/store/logins.ts';
+import { type Caller, SETTINGS_TOKEN } from '../../lib/domain/intent/callers.ts';
+import { Refusal } from '../../lib/domain/intent/refusal.ts';
+import type { StoredLogin } from '../../lib/infra/store/logins.ts';
+import { sha256 } from '../../lib/util/digest.ts';
+import { isGuessable } from '../../lib/util/settings/token-strength.ts';
 import { countGuess } from './access-guesses.ts';
 import type { ApiContext } from './context.ts';
 

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { FastifyPluginAsync, FastifyRequest } from 'fastify';
 import ipaddr from 'ipaddr.js';
-import { Refusal } from '../../lib/intent/refusal.ts';
-import type { Guess } from '../../lib/store/guesses.ts';
+import { Refusal } from '../../lib/domain/intent/refusal.ts';
+import type { Guess } from '../../lib/infra/store/guesses.ts';
 import type { ApiContext } from './context.ts';
 
 const PROXY_RANGES = ['loopback', 'private', 'uniqueLocal', 'linkLocal', 'carrierGradeNat'];

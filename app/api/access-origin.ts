@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { Refusal } from '../../lib/intent/refusal.ts';
+import { Refusal } from '../../lib/domain/intent/refusal.ts';
 
 /**
  * SameSite does not keep a cookie from a page on another port or a sibling domain. A page can set none of

@@ -1,9 +1,9 @@
 import cookie from '@fastify/cookie';
 import type { FastifyRequest } from 'fastify';
-import { GUESSABLE, isGuessable } from '../../lib/config/token-strength.ts';
-import { actorOf, type Caller, hasRole, type TokenRole } from '../../lib/intent/callers.ts';
-import { Refusal } from '../../lib/intent/refusal.ts';
+import { actorOf, type Caller, hasRole, type TokenRole } from '../../lib/domain/intent/callers.ts';
+import { Refusal } from '../../lib/domain/intent/refusal.ts';
 import { transact } from '../../lib/requests/decision.ts';
+import { GUESSABLE, isGuessable } from '../../lib/util/settings/token-strength.ts';
 import { authenticate, bearerOf, csrfTokenOf, isSameSecret, unauthorized } from './access-credentials.ts';
 import { TooManyGuesses } from './access-guesses.ts';
 import { refuseOtherOrigin } from './access-origin.ts';

@@ -1,6 +1,6 @@
 import { Transform } from 'node:stream';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { Refusal } from '../../lib/intent/refusal.ts';
+import { Refusal } from '../../lib/domain/intent/refusal.ts';
 
 export interface BodyLimits {
   /** Of all bodies together. */

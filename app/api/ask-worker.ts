@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { REFUSAL_CODES, Refusal } from '../../lib/intent/refusal.ts';
-import { requireWorker } from '../../lib/requests/fleet-orders.ts';
-import type { Call } from '../../lib/store/jobs.ts';
+import { REFUSAL_CODES, Refusal } from '../../lib/domain/intent/refusal.ts';
+import { requireWorker } from '../../lib/features/fleet/use-cases/orders.ts';
+import type { Call } from '../../lib/infra/queue/jobs.ts';
 import type { ApiContext } from './context.ts';
 
 const WAIT_SECONDS = 55;

@@ -7,7 +7,7 @@ import type {
 } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import type { Registry } from 'prom-client';
-import type { Caller, TokenRole } from '../../lib/intent/callers.ts';
+import type { Caller, TokenRole } from '../../lib/domain/intent/callers.ts';
 import type { Context } from '../../lib/requests/context.ts';
 
 export interface ApiContext extends Context {

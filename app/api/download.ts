@@ -2,10 +2,10 @@ import { mkdtemp, open, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
-import type { Run } from '../../lib/intent/intent.ts';
-import { Refusal } from '../../lib/intent/refusal.ts';
-import type { Download } from '../../lib/outcome/report.ts';
-import { writeDownload } from '../../lib/task/downloads.ts';
+import type { Run } from '../../lib/domain/intent/intent.ts';
+import { Refusal } from '../../lib/domain/intent/refusal.ts';
+import type { Download } from '../../lib/domain/outcome/report.ts';
+import { writeDownload } from '../../lib/task/pipeline/record/downloads.ts';
 import type { ApiContext } from './context.ts';
 
 /** Through a file, so that a slow reader holds no memory. It is deleted as soon as it is open. */

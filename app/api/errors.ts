@@ -1,6 +1,6 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { hasZodFastifySchemaValidationErrors } from 'fastify-type-provider-zod';
-import { Refusal, type RefusalCode } from '../../lib/intent/refusal.ts';
+import { Refusal, type RefusalCode } from '../../lib/domain/intent/refusal.ts';
 import { refusalOf } from '../../lib/requests/refusal-of.ts';
 import { TooManyGuesses } from './access-guesses.ts';
 import type { ApiContext } from './context.ts';

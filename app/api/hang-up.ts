@@ -1,5 +1,5 @@
 import type { FastifyInstance } from 'fastify';
-import { trackConnections } from '../../lib/proxy/connections.ts';
+import { trackConnections } from '../../lib/infra/proxy/connections.ts';
 
 const LAST_ANSWERS_MS = 5000;
 

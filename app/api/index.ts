@@ -2,7 +2,7 @@ import helmet from '@fastify/helmet';
 import websocket from '@fastify/websocket';
 import type { FastifyPluginAsync } from 'fastify';
 import { serializerCompiler, validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
-import { Refusal } from '../../lib/intent/refusal.ts';
+import { Refusal } from '../../lib/domain/intent/refusal.ts';
 import { guard } from './access.ts';
 import { readBodiesAsJson } from './bodies.ts';
 import type { ApiContext } from './context.ts';

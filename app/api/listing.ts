@@ -1,6 +1,6 @@
-import type { Intent } from '../../lib/intent/intent.ts';
-import type { Listing } from '../../lib/intent/listings.ts';
-import { Refusal } from '../../lib/intent/refusal.ts';
+import type { Intent } from '../../lib/domain/intent/intent.ts';
+import type { Listing } from '../../lib/domain/intent/listings.ts';
+import { Refusal } from '../../lib/domain/intent/refusal.ts';
 import type { ApiContext } from './context.ts';
 
 const PLACE = /^[\d:.TZ-]{24}\|int_[\w-]{22}$/;

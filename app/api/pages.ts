@@ -1,7 +1,7 @@
 import { type SendOptions, send } from '@fastify/send';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { packagePath } from '../../lib/config/package.ts';
+import { packagePath } from '../../lib/util/package.ts';
 import { identify } from './access.ts';
 import type { Api, ApiContext } from './context.ts';
 

@@ -1,6 +1,6 @@
 import rateLimit from '@fastify/rate-limit';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Refusal } from '../../lib/intent/refusal.ts';
+import { Refusal } from '../../lib/domain/intent/refusal.ts';
 import type { Api, ApiContext } from './context.ts';
 
 /** Counts a request, and refuses it if its sender has made too many this minute. */

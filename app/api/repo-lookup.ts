@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { Refusal } from '../../lib/intent/refusal.ts';
+import { Refusal } from '../../lib/domain/intent/refusal.ts';
 import type { ApiContext } from './context.ts';
 import type { ByRepo, Repo } from './schemas/repos.ts';
 

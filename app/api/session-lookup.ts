@@ -1,7 +1,7 @@
-import { lastTransition } from '../../lib/intent/lifecycle.ts';
-import { Refusal } from '../../lib/intent/refusal.ts';
-import { isFinished } from '../../lib/intent/states.ts';
-import type { SessionRecord, SessionStatus } from '../../lib/store/session-record.ts';
+import { lastTransition } from '../../lib/domain/intent/lifecycle.ts';
+import { Refusal } from '../../lib/domain/intent/refusal.ts';
+import { isFinished } from '../../lib/domain/intent/states.ts';
+import type { SessionRecord, SessionStatus } from '../../lib/features/fleet/records/session-record.ts';
 import type { ApiContext } from './context.ts';
 
 const STOPPING_MS = 5000;

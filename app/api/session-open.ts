@@ -1,9 +1,9 @@
-import { sha256 } from '../../lib/config/digest.ts';
-import type { Caller } from '../../lib/intent/callers.ts';
-import { newSessionId } from '../../lib/intent/ids.ts';
-import { Refusal } from '../../lib/intent/refusal.ts';
-import { requestOperation, settled } from '../../lib/requests/operate.ts';
-import type { SessionRecord } from '../../lib/store/session-record.ts';
+import type { Caller } from '../../lib/domain/intent/callers.ts';
+import { newSessionId } from '../../lib/domain/intent/ids.ts';
+import { Refusal } from '../../lib/domain/intent/refusal.ts';
+import type { SessionRecord } from '../../lib/features/fleet/records/session-record.ts';
+import { requestOperation, settled } from '../../lib/features/fleet/use-cases/operate.ts';
+import { sha256 } from '../../lib/util/digest.ts';
 import type { ApiContext } from './context.ts';
 import type { Sprite, Worker } from './schemas/fleet.ts';
 import type { ExecRequest } from './schemas/sessions.ts';

@@ -1,6 +1,6 @@
-import { asReconciled } from '../../lib/fleet/records.ts';
-import { noSuchSprite } from '../../lib/requests/fleet-plan.ts';
-import type { SpriteRecord } from '../../lib/store/roster-records.ts';
+import type { SpriteRecord } from '../../lib/features/fleet/records/worker-records.ts';
+import { asReconciled } from '../../lib/features/fleet/sprite-state.ts';
+import { noSuchSprite } from '../../lib/features/fleet/use-cases/plan.ts';
 import type { ApiContext } from './context.ts';
 import type { Fleet, Sprite } from './schemas/fleet.ts';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { refuseSecrets } from '../../lib/requests/no-secrets.ts';
+import { refuseSecrets } from '../../lib/requests/create/no-secrets.ts';
 import type { Api, ApiContext } from './context.ts';
 
 const Signature = z.object({ actor: z.string().nullish(), answered_by: z.string().nullish() });

@@ -1,5 +1,5 @@
-import { UserError } from '../../lib/config/user-error.ts';
-import { faultAtEnd, startWalk, type Walk, walkOn } from '../../lib/intent/audit-check.ts';
+import { faultAtEnd, startWalk, type Walk, walkOn } from '../../lib/domain/intent/audit-check.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 import { linesOfFile } from './file-lines.ts';
 
 const NEWLINE = Buffer.from('\n');

@@ -4,8 +4,8 @@ import { rename } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import { z } from 'zod';
-import { UserError } from '../../lib/config/user-error.ts';
-import { Piece } from '../../lib/store/dump.ts';
+import { Piece } from '../../lib/infra/redis/dump.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 import { linesOf } from './file-lines.ts';
 
 // Gzipped JSON Lines: a header, then pieces. Gzip's own checksum tells a file that is cut short or damaged.

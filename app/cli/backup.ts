@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { UserError } from '../../lib/config/user-error.ts';
-import { cancelWorkUnderWay, objectionToRestore } from '../../lib/requests/restored.ts';
-import { dump, load } from '../../lib/store/dump.ts';
-import { KEYS } from '../../lib/store/keys.ts';
-import type { Store } from '../../lib/store/store.ts';
+import { dump, load } from '../../lib/infra/redis/dump.ts';
+import { KEYS } from '../../lib/infra/redis/keys.ts';
+import { cancelWorkUnderWay, objectionToRestore } from '../../lib/requests/runs/restored.ts';
+import type { Store } from '../../lib/requests/store.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 import { saveSettings } from '../setup/saved-settings.ts';
 import { readBackup, writeBackup } from './backup-file.ts';
 import { readEnvFile, savedSettingsPath } from './environment.ts';

@@ -3,10 +3,15 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 // Node 20's own parseEnv silently loses the variable that follows a line of spaces.
 import { parse } from 'dotenv';
-import { type LocalSettings, parseLocalSettings } from '../../lib/config/local-settings.ts';
-import { type Prices, parsePrices } from '../../lib/config/price-file.ts';
-import { dataDirOf, type Environment, parseSettings, type Settings } from '../../lib/config/settings.ts';
-import { UserError } from '../../lib/config/user-error.ts';
+import { type LocalSettings, parseLocalSettings } from '../../lib/util/settings/local-settings.ts';
+import { type Prices, parsePrices } from '../../lib/util/settings/price-file.ts';
+import {
+  dataDirOf,
+  type Environment,
+  parseSettings,
+  type Settings,
+} from '../../lib/util/settings/settings.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 
 /** Where the setup page saves what it was told, in the form of `.env`. */
 export function savedSettingsPath(dataDir: string): string {

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { UserError } from '../../lib/config/user-error.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 
 /** The lines of a file of any size, or of stdin for `-`. */
 export async function* linesOfFile(path: string): AsyncGenerator<string> {

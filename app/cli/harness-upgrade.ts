@@ -1,18 +1,18 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { parseRepository } from '../../lib/config/repository-name.ts';
-import type { Settings } from '../../lib/config/settings.ts';
-import { UserError } from '../../lib/config/user-error.ts';
-import { prepareUpgrade, pushUpgrade } from '../../lib/control-branch/upgrade.ts';
-import { Mirror } from '../../lib/git/mirror.ts';
-import type { Author } from '../../lib/git/objects.ts';
-import { RemoteError } from '../../lib/git/remote.ts';
-import { connectGitHub } from '../../lib/github/connect.ts';
-import { GitHubError, type RepositoryClient } from '../../lib/github/github.ts';
-import { allDefaults } from '../../lib/harness/defaults.ts';
-import { stepLine, UPGRADE_TITLE, upgradeBody } from '../../lib/harness/upgrade-words.ts';
+import { Mirror } from '../../lib/infra/git/mirror.ts';
+import type { Author } from '../../lib/infra/git/objects.ts';
+import { RemoteError } from '../../lib/infra/git/remote.ts';
+import { connectGitHub } from '../../lib/infra/github/connect.ts';
+import { GitHubError, type RepositoryClient } from '../../lib/infra/github/github.ts';
 import { findPolicy } from '../../lib/requests/read-policy.ts';
+import { prepareUpgrade, pushUpgrade } from '../../lib/task/archive/upgrade.ts';
+import { allDefaults } from '../../lib/task/harness/defaults.ts';
+import { stepLine, UPGRADE_TITLE, upgradeBody } from '../../lib/task/harness/upgrade-words.ts';
+import { parseRepository } from '../../lib/util/repository-name.ts';
+import type { Settings } from '../../lib/util/settings/settings.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 import { judgeTrouble } from './doctor/repository-checks.ts';
 
 interface Target {

@@ -1,6 +1,6 @@
 import { type Logger, type LoggerOptions, pino } from 'pino';
-import { type Settings, secretsOf } from '../../lib/config/settings.ts';
-import { createRedactor } from '../../lib/redact/redactor.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
+import { type Settings, secretsOf } from '../../lib/util/settings/settings.ts';
 
 /** Takes the settings as a function, since the setup page adds secrets while Lathe runs. */
 export function createLogger(currentSettings: () => Settings): Logger {

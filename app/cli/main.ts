@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { Command, Option } from 'commander';
-import { packagePath } from '../../lib/config/package.ts';
-import { RUNNER_NAMES } from '../../lib/config/runner-names.ts';
-import { TOKEN_ROLES } from '../../lib/config/token-roles.ts';
-import { UserError } from '../../lib/config/user-error.ts';
+import { packagePath } from '../../lib/util/package.ts';
+import { RUNNER_NAMES } from '../../lib/util/settings/runner-names.ts';
+import { TOKEN_ROLES } from '../../lib/util/settings/token-roles.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 import { addLocalCommands } from './local/commands.ts';
 import { withShortErrors } from './local/declare.ts';
 import { watchOutput } from './output.ts';

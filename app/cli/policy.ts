@@ -1,9 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { RUNNER_NAMES } from '../../lib/config/runner-names.ts';
-import { UserError } from '../../lib/config/user-error.ts';
-import { describeFault, POLICY_PATH } from '../../lib/policy/policy-fault.ts';
-import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/policy/policy-file.ts';
+import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/domain/policy/policy-file.ts';
+import { describeFault, POLICY_PATH } from '../../lib/domain/policy/policy-problem.ts';
+import { RUNNER_NAMES } from '../../lib/util/settings/runner-names.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 
 const READ_ERRORS: Record<string, string> = {
   ENOENT: 'does not exist',

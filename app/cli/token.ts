@@ -1,7 +1,7 @@
-import { UserError } from '../../lib/config/user-error.ts';
-import { SETTINGS_TOKEN, type TokenRole } from '../../lib/intent/callers.ts';
-import { findObviousSecrets } from '../../lib/redact/secrets.ts';
-import type { Token } from '../../lib/store/tokens.ts';
+import { SETTINGS_TOKEN, type TokenRole } from '../../lib/domain/intent/callers.ts';
+import type { Token } from '../../lib/infra/store/tokens.ts';
+import { findObviousSecrets } from '../../lib/util/redact/secrets.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 import { commandOccasion, visitStore } from './visit-store.ts';
 
 const NAME = /^[a-z\d][\w.@-]{0,63}$/i;

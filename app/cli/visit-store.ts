@@ -1,9 +1,9 @@
 import { userInfo } from 'node:os';
-import type { Settings } from '../../lib/config/settings.ts';
-import { UserError } from '../../lib/config/user-error.ts';
-import type { Patience, RedisAddress } from '../../lib/store/connection.ts';
-import { visitPrivateRedis } from '../../lib/store/private-redis.ts';
-import { openStore, type Store } from '../../lib/store/store.ts';
+import type { Patience, RedisAddress } from '../../lib/infra/redis/connection.ts';
+import { visitPrivateRedis } from '../../lib/infra/redis/private-redis.ts';
+import { openStore, type Store } from '../../lib/requests/store.ts';
+import type { Settings } from '../../lib/util/settings/settings.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 import { loadSettings } from './environment.ts';
 import { Lifetime } from './lifetime.ts';
 

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { STEERING } from '../../lib/commands/command.ts';
-import { mayHoldCommand } from '../../lib/commands/parse.ts';
-import type { RepositoryRef } from '../../lib/github/github.ts';
+import { STEERING } from '../../lib/domain/commands/command.ts';
+import { mayHoldCommand } from '../../lib/domain/commands/parse.ts';
+import type { RepositoryRef } from '../../lib/infra/github/github.ts';
+import type { GitHubEvent, Origin } from '../../lib/infra/queue/jobs.ts';
+import { REVIEW_CHECK_ID, type ReviewJob } from '../../lib/infra/queue/review-job.ts';
+import type { Fate } from '../../lib/infra/store/stats.ts';
 import { subjectDigest } from '../../lib/requests/subject.ts';
-import type { Fate } from '../../lib/store/figures.ts';
-import type { GitHubEvent, Origin } from '../../lib/store/jobs.ts';
-import { REVIEW_CHECK_ID, type ReviewJob } from '../../lib/store/review-job.ts';
 
 const Id = z.int().positive();
 const Login = z.string().regex(/^[\w.[\]-]{1,100}$/);

@@ -1,11 +1,11 @@
 import type { EmitterWebhookEventName } from '@octokit/webhooks';
 import type { Logger } from 'pino';
 import { Probot } from 'probot';
-import type { AppCredentials } from '../../lib/config/settings.ts';
-import { GUESSABLE, isGuessable } from '../../lib/config/token-strength.ts';
-import { acceptEvent } from '../../lib/requests/accept.ts';
-import type { GitHubEvent } from '../../lib/store/jobs.ts';
-import type { Store } from '../../lib/store/store.ts';
+import type { GitHubEvent } from '../../lib/infra/queue/jobs.ts';
+import { acceptEvent } from '../../lib/requests/intake/accept.ts';
+import type { Store } from '../../lib/requests/store.ts';
+import type { AppCredentials } from '../../lib/util/settings/settings.ts';
+import { GUESSABLE, isGuessable } from '../../lib/util/settings/token-strength.ts';
 import * as payloads from './payloads.ts';
 
 type Handler = (delivery: { id: string; payload: unknown }) => Promise<void>;

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
-import { openDeliveryLog } from '../../lib/github/deliveries.ts';
+import { openDeliveryLog } from '../../lib/infra/github/deliveries.ts';
 import type { Context } from '../../lib/requests/context.ts';
-import { redeliverFailed } from '../../lib/requests/redeliver.ts';
+import { redeliverFailed } from '../../lib/requests/intake/redeliver.ts';
 import { repeat } from '../../workers/repeat.ts';
 import { WEBHOOKS_OF_CONCERN } from './probot-app.ts';
 

@@ -3,8 +3,8 @@ import type { EmitterWebhookEvent } from '@octokit/webhooks';
 import type { FastifyPluginAsync, FastifyRequest } from 'fastify';
 import type { Probot } from 'probot';
 import { z } from 'zod';
-import { isGuessable } from '../../lib/config/token-strength.ts';
-import { WEBHOOK_PATH } from '../../lib/github/manifest.ts';
+import { WEBHOOK_PATH } from '../../lib/infra/github/manifest.ts';
+import { isGuessable } from '../../lib/util/settings/token-strength.ts';
 import { countGuess, TooManyGuesses } from '../api/access-guesses.ts';
 import type { ApiContext } from '../api/context.ts';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Environment, Settings } from '../../lib/config/settings.ts';
+import type { Environment, Settings } from '../../lib/util/settings/settings.ts';
 import { BadAnswer, checkReachable, readModelKey, readOwner, readProxyUrl, readPublicUrl } from './pasted.ts';
 
 const field = z.string().trim().catch('');

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { type Environment, type Settings, secretsOf } from '../../lib/config/settings.ts';
-import { convertManifest, type NewApp } from '../../lib/github/manifest.ts';
+import { convertManifest, type NewApp } from '../../lib/infra/github/manifest.ts';
+import { type Environment, type Settings, secretsOf } from '../../lib/util/settings/settings.ts';
 import { type Answers, variablesFor } from './answers.ts';
 import { saveSettings } from './saved-settings.ts';
 

@@ -1,4 +1,4 @@
-import type { Settings } from '../../lib/config/settings.ts';
+import type { Settings } from '../../lib/util/settings/settings.ts';
 import { type Faults, type Form, type ModelKeys, needsModelKey } from './answers.ts';
 import { type Html, html } from './html.ts';
 import type { Page } from './layout.ts';

@@ -1,8 +1,8 @@
 import formBody from '@fastify/formbody';
 import type { FastifyPluginAsync, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { UserError } from '../../lib/config/user-error.ts';
-import { readManifest } from '../../lib/github/manifest.ts';
+import { readManifest } from '../../lib/infra/github/manifest.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 import { isSameSecret } from '../api/access-credentials.ts';
 import { readEnvFile, savedSettingsPath } from '../cli/environment.ts';
 import { Form, type ModelKeys, readAnswers } from './answers.ts';

@@ -1,5 +1,5 @@
 import { BlockList, isIPv6 } from 'node:net';
-import { WEBHOOK_PATH } from '../../lib/github/manifest.ts';
+import { WEBHOOK_PATH } from '../../lib/infra/github/manifest.ts';
 
 /** A fault in one answer. Its message is shown beside the field. */
 export class BadAnswer extends Error {}

@@ -1,4 +1,4 @@
-import { type Manifest, WEBHOOK_PATH } from '../../lib/github/manifest.ts';
+import { type Manifest, WEBHOOK_PATH } from '../../lib/infra/github/manifest.ts';
 import type { Answers } from './answers.ts';
 
 export const CALLBACK_PATH = '/setup/callback';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { parse } from 'dotenv';
-import type { Environment } from '../../lib/config/settings.ts';
-import { UserError } from '../../lib/config/user-error.ts';
+import type { Environment } from '../../lib/util/settings/settings.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 import { readEnvFile, savedSettingsPath } from '../cli/environment.ts';
 
 const HEADER = '# Saved by the setup page. The environment and .env win over this file.\n';

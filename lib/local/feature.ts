@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { UserError } from '../config/user-error.ts';
-import { userGit } from '../git/user-git.ts';
-import { type Clone, ORIGIN, type Worktree } from './clone.ts';
-import { excludeFolders } from './ignore-file.ts';
+import { userGit } from '../infra/git/user-git.ts';
+import { UserError } from '../util/user-error.ts';
+import { type Clone, ORIGIN, type Worktree } from './clone/clone.ts';
+import { excludeFolders } from './init/ignore-file.ts';
 import type { Voice } from './project.ts';
 
 /** The path of a worktree of the user's own. A new branch starts from the default one. */

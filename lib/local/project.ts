@@ -1,14 +1,14 @@
-import type { LocalSettings } from '../config/local-settings.ts';
-import { secretsOf } from '../config/settings.ts';
-import { UserError } from '../config/user-error.ts';
-import { GitError } from '../git/git.ts';
-import { RemoteError } from '../git/remote.ts';
-import type { UserGit } from '../git/user-git.ts';
-import { GitHubError } from '../github/github.ts';
-import { createRedactor, type Redactor } from '../redact/redactor.ts';
-import { Clone } from './clone.ts';
-import { Control } from './control.ts';
-import { Origin } from './origin.ts';
+import { GitError } from '../infra/git/git.ts';
+import { RemoteError } from '../infra/git/remote.ts';
+import type { UserGit } from '../infra/git/user-git.ts';
+import { GitHubError } from '../infra/github/github.ts';
+import { createRedactor, type Redactor } from '../util/redact/redactor.ts';
+import type { LocalSettings } from '../util/settings/local-settings.ts';
+import { secretsOf } from '../util/settings/settings.ts';
+import { UserError } from '../util/user-error.ts';
+import { Clone } from './clone/clone.ts';
+import { Control } from './clone/control.ts';
+import { Origin } from './clone/origin.ts';
 
 /** What the user is told along the way. */
 export interface Voice {

@@ -1,9 +1,9 @@
-import type { Settings } from '../config/settings.ts';
-import type { Mirrors } from '../fleet/mirrors.ts';
-import type { GitHub } from '../github/github.ts';
-import type { Reader } from '../reading/reader.ts';
-import type { Redactor } from '../redact/redactor.ts';
-import type { Store } from '../store/store.ts';
+import type { Mirrors } from '../features/fleet/worker/mirrors.ts';
+import type { GitHub } from '../infra/github/github.ts';
+import type { Reader } from '../infra/markdown-reader/reader.ts';
+import type { Redactor } from '../util/redact/redactor.ts';
+import type { Settings } from '../util/settings/settings.ts';
+import type { Store } from './store.ts';
 
 /** Enough to read a subject, which the local commands do with no store and no App. */
 export interface ReadingContext {

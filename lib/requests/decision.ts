@@ -1,4 +1,4 @@
-import { type Denial, factOfDenial, factsOfUpdate } from '../intent/audit.ts';
+import { type Denial, factOfDenial, factsOfUpdate } from '../domain/intent/audit.ts';
 import {
   hasSubject,
   type Intent,
@@ -8,15 +8,15 @@ import {
   type Thread,
   taskIdOf,
   threadKey,
-} from '../intent/intent.ts';
-import { alarmOf, awaitsArchive } from '../intent/lifecycle.ts';
-import { gateAfter, taskAfter } from '../intent/patch-approval.ts';
-import { isLearning } from '../intent/payload.ts';
-import { LATER, type OwedJob, type Report } from '../store/jobs.ts';
-import type { Turn } from '../store/lanes.ts';
-import type { LedgerWrite } from '../store/ledger.ts';
+} from '../domain/intent/intent.ts';
+import { alarmOf, awaitsArchive } from '../domain/intent/lifecycle.ts';
+import { gateAfter, taskAfter } from '../domain/intent/patch-approval.ts';
+import { isLearning } from '../domain/intent/payload.ts';
+import type { Turn } from '../infra/queue/job-groups.ts';
+import { LATER, type OwedJob, type Report } from '../infra/queue/jobs.ts';
+import type { LedgerWrite } from '../infra/store/intent-store.ts';
 import type { Context } from './context.ts';
-import { hasLesson } from './task-of.ts';
+import { hasLesson } from './runs/task-of.ts';
 
 export interface Update {
   before?: Intent;

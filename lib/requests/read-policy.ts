@@ -1,9 +1,9 @@
-import type { Settings } from '../config/settings.ts';
-import { GitHubError, type RepositoryClient } from '../github/github.ts';
-import { type PolicyTrouble, policyProblem } from '../messages/policy.ts';
-import { defaultPolicy, type Policy } from '../policy/policy.ts';
-import { MISNAMED_POLICY_PATH, POLICY_PATH } from '../policy/policy-fault.ts';
-import { parsePolicy } from '../policy/policy-file.ts';
+import { type PolicyTrouble, policyProblem } from '../domain/messages/policy.ts';
+import { defaultPolicy, type Policy } from '../domain/policy/policy.ts';
+import { parsePolicy } from '../domain/policy/policy-file.ts';
+import { MISNAMED_POLICY_PATH, POLICY_PATH } from '../domain/policy/policy-problem.ts';
+import { GitHubError, type RepositoryClient } from '../infra/github/github.ts';
+import type { Settings } from '../util/settings/settings.ts';
 
 /** The default branch's policy, or the reply that says why there is none. It never falls back. */
 export async function readPolicy(

@@ -1,6 +1,6 @@
-import { RemoteError } from '../git/remote.ts';
-import { GitHubError } from '../github/github.ts';
-import { Refusal } from '../intent/refusal.ts';
+import { Refusal } from '../domain/intent/refusal.ts';
+import { RemoteError } from '../infra/git/remote.ts';
+import { GitHubError } from '../infra/github/github.ts';
 
 /** Undefined for a fault of Lathe's own. */
 export function refusalOf(error: unknown): Refusal | undefined {

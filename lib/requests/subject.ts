@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import type { Repository } from '../github/github.ts';
-import { driftOf, NO_BRANCH, type SubjectNow } from '../intent/drift.ts';
-import { LATHE, type SubjectIntent, type Thread } from '../intent/intent.ts';
-import { move } from '../intent/lifecycle.ts';
-import { isLearning, type SubjectPayload } from '../intent/payload.ts';
-import { isFinished } from '../intent/states.ts';
-import { ISSUE_BRANCHES, TASK_BRANCHES } from '../policy/policy-names.ts';
+import { driftOf, NO_BRANCH, type SubjectNow } from '../domain/intent/drift.ts';
+import { LATHE, type SubjectIntent, type Thread } from '../domain/intent/intent.ts';
+import { move } from '../domain/intent/lifecycle.ts';
+import { isLearning, type SubjectPayload } from '../domain/intent/payload.ts';
+import { isFinished } from '../domain/intent/states.ts';
+import { ISSUE_BRANCHES, TASK_BRANCHES } from '../domain/policy/policy-names.ts';
+import type { Repository } from '../infra/github/github.ts';
 import type { Context, ReadingContext } from './context.ts';
 import type { Decision } from './decision.ts';
 

@@ -2,7 +2,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 
 /**
- * Looks as lib/sandbox/find-program.ts does, which cannot be imported before the build.
+ * Looks as lib/util/find-program.ts does, which cannot be imported before the build.
  * @param {string} name
  * @returns {boolean}
  */

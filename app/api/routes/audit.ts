@@ -1,5 +1,5 @@
-import type { Redactor } from '../../../lib/redact/redactor.ts';
-import type { AuditRecord } from '../../../lib/store/audit-log.ts';
+import type { AuditRecord } from '../../../lib/infra/store/audit-log.ts';
+import type { Redactor } from '../../../lib/util/redact/redactor.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { AuditEntry, AuditQuery } from '../schemas/audit.ts';
 import { page, pageOf } from '../schemas/common.ts';

@@ -3,7 +3,7 @@ import { finished, Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { STREAM_ID } from '../../../lib/store/stream.ts';
+import { STREAM_ID } from '../../../lib/infra/redis/stream.ts';
 import { identify } from '../access.ts';
 import type { Api, ApiContext } from '../context.ts';
 

@@ -1,7 +1,7 @@
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { z } from 'zod';
-import { countBusyLanes } from '../../../lib/store/backlog.ts';
-import { dayOf } from '../../../lib/store/figures.ts';
+import { countBusyLanes } from '../../../lib/infra/queue/backlog.ts';
+import { dayOf } from '../../../lib/infra/store/stats.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { SpriteStatus } from '../schemas/fleet.ts';
 import { describeFleet } from '../sprite-lookup.ts';

@@ -1,5 +1,5 @@
-import { dayOf } from '../../../lib/store/figures.ts';
-import { DAY } from '../../../lib/store/keys.ts';
+import { DAY } from '../../../lib/infra/redis/keys.ts';
+import { dayOf } from '../../../lib/infra/store/stats.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { envelope, envelopeOf } from '../schemas/common.ts';
 import { Overview, OverviewQuery } from '../schemas/overview.ts';

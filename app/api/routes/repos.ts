@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { Refusal } from '../../../lib/intent/refusal.ts';
-import { EvalDigest, SkillDigest } from '../../../lib/outcome/digests.ts';
-import { EvalRecord } from '../../../lib/outcome/evaluation.ts';
-import { SkillReport } from '../../../lib/outcome/library.ts';
-import { Offered } from '../../../lib/skills/offers.ts';
+import { Refusal } from '../../../lib/domain/intent/refusal.ts';
+import { EvalDigest, SkillDigest } from '../../../lib/domain/outcome/digests.ts';
+import { EvalRecord } from '../../../lib/domain/outcome/evaluation.ts';
+import { SkillReport } from '../../../lib/domain/outcome/library.ts';
+import { Offered } from '../../../lib/features/skills/offers.ts';
 import { askWorker } from '../ask-worker.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { listRepos, requireRepo } from '../repo-lookup.ts';

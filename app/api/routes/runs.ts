@@ -1,13 +1,18 @@
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { type Intent, isTask, type Run as StoredRun, type TaskIntent } from '../../../lib/intent/intent.ts';
-import { Refusal } from '../../../lib/intent/refusal.ts';
-import { runStatusOf } from '../../../lib/intent/run-status.ts';
-import { Download } from '../../../lib/outcome/report.ts';
-import { steerByToken } from '../../../lib/requests/by-token.ts';
-import { liveFacts } from '../../../lib/requests/live.ts';
-import { STREAM_ID } from '../../../lib/store/stream.ts';
-import { recall, recallDiff } from '../../../lib/task/progress.ts';
+import {
+  type Intent,
+  isTask,
+  type Run as StoredRun,
+  type TaskIntent,
+} from '../../../lib/domain/intent/intent.ts';
+import { Refusal } from '../../../lib/domain/intent/refusal.ts';
+import { runStatusOf } from '../../../lib/domain/intent/run-status.ts';
+import { Download } from '../../../lib/domain/outcome/report.ts';
+import { STREAM_ID } from '../../../lib/infra/redis/stream.ts';
+import { steerByToken } from '../../../lib/requests/approval/by-token.ts';
+import { liveFacts } from '../../../lib/requests/reporting/live.ts';
+import { recall, recallDiff } from '../../../lib/task/pipeline/progress.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { openDownload } from '../download.ts';
 import { badCursor, listIntents } from '../listing.ts';

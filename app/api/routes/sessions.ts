@@ -1,5 +1,5 @@
-import { Refusal } from '../../../lib/intent/refusal.ts';
-import { requestOperation, settled } from '../../../lib/requests/operate.ts';
+import { Refusal } from '../../../lib/domain/intent/refusal.ts';
+import { requestOperation, settled } from '../../../lib/features/fleet/use-cases/operate.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
 import { Signed } from '../schemas/intents.ts';

@@ -1,10 +1,10 @@
 import type { z } from 'zod';
-import { asReconciled } from '../../../lib/fleet/records.ts';
-import { REMOVED } from '../../../lib/fleet/tags.ts';
-import type { Caller } from '../../../lib/intent/callers.ts';
-import type { Operation } from '../../../lib/intent/payload.ts';
-import { Refusal } from '../../../lib/intent/refusal.ts';
-import { orderOperation } from '../../../lib/requests/fleet-orders.ts';
+import type { Caller } from '../../../lib/domain/intent/callers.ts';
+import type { Operation } from '../../../lib/domain/intent/payload.ts';
+import { Refusal } from '../../../lib/domain/intent/refusal.ts';
+import { asReconciled } from '../../../lib/features/fleet/sprite-state.ts';
+import { REMOVED } from '../../../lib/features/fleet/tags.ts';
+import { orderOperation } from '../../../lib/features/fleet/use-cases/orders.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
 import {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { Skill as StoredSkill } from '../../../lib/harness/skills.ts';
-import { repositoryName } from '../../../lib/intent/intent.ts';
-import { Refusal } from '../../../lib/intent/refusal.ts';
-import { firstLine } from '../../../lib/messages/summary.ts';
+import { repositoryName } from '../../../lib/domain/intent/intent.ts';
+import { Refusal } from '../../../lib/domain/intent/refusal.ts';
+import { firstLine } from '../../../lib/domain/messages/summary.ts';
+import { Skill as StoredSkill } from '../../../lib/task/harness/skills.ts';
 import { askWorker } from '../ask-worker.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { ById, envelope, envelopeOf } from '../schemas/common.ts';

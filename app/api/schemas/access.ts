@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { TOKEN_ROLES } from '../../../lib/intent/callers.ts';
+import { TOKEN_ROLES } from '../../../lib/domain/intent/callers.ts';
 import { text } from './common.ts';
 
 export const CSRF_HEADER = 'x-csrf-token';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { AUDIT_EVENTS } from '../../../lib/intent/audit-events.ts';
+import { AUDIT_EVENTS } from '../../../lib/domain/intent/audit-events.ts';
 import { Paging, Timestamp } from './common.ts';
 
 export const AuditQuery = Paging.extend({

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Verdict } from '../../../lib/outcome/evaluation.ts';
+import { Verdict } from '../../../lib/domain/outcome/evaluation.ts';
 import { Timestamp } from './common.ts';
 
 export const Comparison = z.object({

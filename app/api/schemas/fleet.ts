@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { STATES } from '../../../lib/intent/states.ts';
+import { STATES } from '../../../lib/domain/intent/states.ts';
 import { Paging, Timestamp } from './common.ts';
 import { Signed } from './intents.ts';
 

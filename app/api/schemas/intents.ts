@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { CHOICES } from '../../../lib/intent/choices.ts';
-import { CALLER_SOURCES, KINDS } from '../../../lib/intent/payload.ts';
-import { STATES } from '../../../lib/intent/states.ts';
-import { isBranchName } from '../../../lib/policy/policy-names.ts';
+import { CHOICES } from '../../../lib/domain/intent/choices.ts';
+import { CALLER_SOURCES, KINDS } from '../../../lib/domain/intent/payload.ts';
+import { STATES } from '../../../lib/domain/intent/states.ts';
+import { isBranchName } from '../../../lib/domain/policy/policy-names.ts';
 import { Actor, OptionalActor, optionalText, Paging, Timestamp, text } from './common.ts';
 
 const State = z.enum(STATES);

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { Verdict } from '../../../lib/outcome/evaluation.ts';
-import { SKILL_STATES } from '../../../lib/outcome/library.ts';
-import { ACTIONS } from '../../../lib/outcome/proposal.ts';
-import { Layer } from '../../../lib/outcome/skill-use.ts';
+import { Verdict } from '../../../lib/domain/outcome/evaluation.ts';
+import { SKILL_STATES } from '../../../lib/domain/outcome/library.ts';
+import { ACTIONS } from '../../../lib/domain/outcome/proposal.ts';
+import { Layer } from '../../../lib/domain/outcome/skill-use.ts';
 import { Timestamp } from './common.ts';
 
 const Action = z.enum(ACTIONS);

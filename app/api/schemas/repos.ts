@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Layer } from '../../../lib/outcome/skill-use.ts';
+import { Layer } from '../../../lib/domain/outcome/skill-use.ts';
 import { Timestamp } from './common.ts';
 
 export const ByRepo = z.object({ owner: z.string(), repo: z.string() });

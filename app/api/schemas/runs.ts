@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { RUN_STATUSES } from '../../../lib/intent/run-status.ts';
-import { Download, RunStep } from '../../../lib/outcome/report.ts';
-import { TranscriptEvent } from '../../../lib/outcome/transcript.ts';
-import { TestsRecord } from '../../../lib/outcome/verification.ts';
+import { RUN_STATUSES } from '../../../lib/domain/intent/run-status.ts';
+import { Download, RunStep } from '../../../lib/domain/outcome/report.ts';
+import { TranscriptEvent } from '../../../lib/domain/outcome/transcript.ts';
+import { TestsRecord } from '../../../lib/domain/outcome/verification.ts';
 import { OptionalActor, Paging, Timestamp } from './common.ts';
 import { Comparison } from './evals.ts';
 import { Holds, Question, Subject } from './intents.ts';

@@ -1,9 +1,9 @@
-import { type Intent, isTask, type TaskIntent } from '../../../lib/intent/intent.ts';
-import { isLearning } from '../../../lib/intent/payload.ts';
-import { GATED_AGAIN } from '../../../lib/messages/approval.ts';
-import { sizeText } from '../../../lib/messages/evaluation.ts';
-import { modeOf } from '../../../lib/requests/task-of.ts';
-import { MODES } from '../../../lib/task/modes.ts';
+import { type Intent, isTask, type TaskIntent } from '../../../lib/domain/intent/intent.ts';
+import { isLearning } from '../../../lib/domain/intent/payload.ts';
+import { GATED_AGAIN } from '../../../lib/domain/messages/approval.ts';
+import { sizeText } from '../../../lib/domain/messages/evaluation.ts';
+import { modeOf } from '../../../lib/requests/runs/task-of.ts';
+import { MODES } from '../../../lib/task/pipeline/modes.ts';
 
 /** What an approval covers, in words that are true of this Intent as it is shown. */
 export function coverageOf(intent: Intent, isPatchShown: boolean): string {

@@ -1,14 +1,14 @@
-import { wasAskedFor } from '../../../lib/fleet/records.ts';
-import { type Intent, isTask, repositoryName } from '../../../lib/intent/intent.ts';
+import { type Intent, isTask, repositoryName } from '../../../lib/domain/intent/intent.ts';
 import {
   isLearning,
   type OnSprite,
   type Operation,
   type SubjectPayload,
   type TaskPayload,
-} from '../../../lib/intent/payload.ts';
-import { agentRunsOf } from '../../../lib/outcome/evaluation.ts';
-import type { SpriteRecord } from '../../../lib/store/roster-records.ts';
+} from '../../../lib/domain/intent/payload.ts';
+import { agentRunsOf } from '../../../lib/domain/outcome/evaluation.ts';
+import type { SpriteRecord } from '../../../lib/features/fleet/records/worker-records.ts';
+import { wasAskedFor } from '../../../lib/features/fleet/sprite-state.ts';
 import type { IntentDetail } from '../schemas/intents.ts';
 import { makesPatch } from './coverage.ts';
 

@@ -1,10 +1,10 @@
-import { digestOfEval, type EvalDigest } from '../../../lib/outcome/digests.ts';
+import { digestOfEval, type EvalDigest } from '../../../lib/domain/outcome/digests.ts';
 import {
   type EvalRecord,
   type Comparison as StoredComparison,
   type Trial,
   tallyOf,
-} from '../../../lib/outcome/evaluation.ts';
+} from '../../../lib/domain/outcome/evaluation.ts';
 import type { Comparison, Eval, EvalBrief, EvalFixture } from '../schemas/evals.ts';
 
 export function comparisonOf({ interval: [low, high], cost, ...figures }: StoredComparison): Comparison {

@@ -1,5 +1,5 @@
-import { holdReason } from '../../../lib/messages/outcome.ts';
-import type { Hold } from '../../../lib/outcome/outcome.ts';
+import { holdReason } from '../../../lib/domain/messages/outcome.ts';
+import type { Hold } from '../../../lib/domain/outcome/outcome.ts';
 import type { Holds } from '../schemas/intents.ts';
 
 export function holdsOf(hold: Hold | undefined): Holds {

@@ -1,4 +1,4 @@
-import { warningsOf } from '../../../lib/intent/free-form.ts';
+import { warningsOf } from '../../../lib/domain/intent/free-form.ts';
 import {
   hasSubject,
   type Intent,
@@ -6,14 +6,14 @@ import {
   repositoryName,
   type SubjectIntent,
   subjectOf,
-} from '../../../lib/intent/intent.ts';
-import { expiryOf, lastTransition } from '../../../lib/intent/lifecycle.ts';
-import { sourceOfIntent } from '../../../lib/intent/listings.ts';
-import { isLearning } from '../../../lib/intent/payload.ts';
-import { doubtsAbout } from '../../../lib/messages/evaluation.ts';
-import { oneLine } from '../../../lib/messages/markdown.ts';
-import { firstLine, summaryOf } from '../../../lib/messages/summary.ts';
-import type { Plan } from '../../../lib/outcome/plan.ts';
+} from '../../../lib/domain/intent/intent.ts';
+import { expiryOf, lastTransition } from '../../../lib/domain/intent/lifecycle.ts';
+import { sourceOfIntent } from '../../../lib/domain/intent/listings.ts';
+import { isLearning } from '../../../lib/domain/intent/payload.ts';
+import { doubtsAbout } from '../../../lib/domain/messages/evaluation.ts';
+import { firstLine, summaryOf } from '../../../lib/domain/messages/summary.ts';
+import { oneLine } from '../../../lib/domain/messages/text/markdown.ts';
+import type { Plan } from '../../../lib/domain/outcome/plan.ts';
 import type { IntentBrief } from '../schemas/intents.ts';
 
 export function briefOf(intent: Intent): IntentBrief {

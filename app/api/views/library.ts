@@ -1,6 +1,6 @@
-import type { SkillDigest } from '../../../lib/outcome/digests.ts';
-import type { SkillReport } from '../../../lib/outcome/library.ts';
-import type { Reflection as StoredReflection } from '../../../lib/outcome/proposal.ts';
+import type { SkillDigest } from '../../../lib/domain/outcome/digests.ts';
+import type { SkillReport } from '../../../lib/domain/outcome/library.ts';
+import type { Reflection as StoredReflection } from '../../../lib/domain/outcome/proposal.ts';
 import type { Reflection, RepoSkill, RepoSkillBrief } from '../schemas/library.ts';
 
 export function skillBriefOf(skill: SkillDigest): RepoSkillBrief {

@@ -1,8 +1,8 @@
-import { type Intent, isTask } from '../../../lib/intent/intent.ts';
-import { lastTransition } from '../../../lib/intent/lifecycle.ts';
-import { questionIdOf } from '../../../lib/intent/questions.ts';
-import { isFinished } from '../../../lib/intent/states.ts';
-import { failureText, holdReason } from '../../../lib/messages/outcome.ts';
+import { type Intent, isTask } from '../../../lib/domain/intent/intent.ts';
+import { lastTransition } from '../../../lib/domain/intent/lifecycle.ts';
+import { questionIdOf } from '../../../lib/domain/intent/questions.ts';
+import { isFinished } from '../../../lib/domain/intent/states.ts';
+import { failureText, holdReason } from '../../../lib/domain/messages/outcome.ts';
 import type { IntentDetail } from '../schemas/intents.ts';
 
 export function questionOf(intent: Intent): IntentDetail['pending_question'] {

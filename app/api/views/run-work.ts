@@ -1,7 +1,7 @@
-import type { CommandResult } from '../../../lib/outcome/commands.ts';
-import type { RunReport } from '../../../lib/outcome/report.ts';
-import { testsRecord } from '../../../lib/outcome/verification.ts';
-import { SHOWN_DIFF_CHARACTERS } from '../../../lib/task/patch.ts';
+import type { CommandResult } from '../../../lib/domain/outcome/commands.ts';
+import type { RunReport } from '../../../lib/domain/outcome/report.ts';
+import { testsRecord } from '../../../lib/domain/outcome/verification.ts';
+import { SHOWN_DIFF_CHARACTERS } from '../../../lib/task/pipeline/produce/patch.ts';
 import type { RunDiff, RunVerification } from '../schemas/runs.ts';
 
 /** From a run's report, or from its journal while it has none. */

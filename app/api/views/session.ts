@@ -1,6 +1,6 @@
-import { type Caller, hasRole } from '../../../lib/intent/callers.ts';
-import type { OutputChunk, SessionRecord } from '../../../lib/store/session-record.ts';
-import type { Entry } from '../../../lib/store/stream.ts';
+import { type Caller, hasRole } from '../../../lib/domain/intent/callers.ts';
+import type { OutputChunk, SessionRecord } from '../../../lib/features/fleet/records/session-record.ts';
+import type { Entry } from '../../../lib/infra/redis/stream.ts';
 import type { Chunk, Session } from '../schemas/sessions.ts';
 
 export function describeSession(session: SessionRecord): Session {

@@ -1,8 +1,8 @@
-import type { RunnerName } from '../../../lib/config/runner-names.ts';
-import type { Settings } from '../../../lib/config/settings.ts';
-import { UserError } from '../../../lib/config/user-error.ts';
-import { runnerProblem } from '../../../lib/runners/availability.ts';
-import { openSandbox, SandboxUnavailable } from '../../../lib/sandbox/open-sandbox.ts';
+import { openSandbox, SandboxUnavailable } from '../../../lib/infra/sandbox/open-sandbox.ts';
+import { runnerProblem } from '../../../lib/task/runners/availability.ts';
+import type { RunnerName } from '../../../lib/util/settings/runner-names.ts';
+import type { Settings } from '../../../lib/util/settings/settings.ts';
+import { UserError } from '../../../lib/util/user-error.ts';
 
 /** What the demo can do on this machine, and the words that tell the user. */
 export interface Choice<T> {

@@ -1,8 +1,8 @@
 import { EventEmitter, once } from 'node:events';
 import { execa } from 'execa';
-import { packagePath } from '../../../lib/config/package.ts';
 import type { SimulatedGitHub } from '../../../lib/simulator/github/index.ts';
 import type { ScriptedModel } from '../../../lib/simulator/model/index.ts';
+import { packagePath } from '../../../lib/util/package.ts';
 
 export interface LatheProcess {
   pid: number | undefined;

@@ -1,12 +1,12 @@
-import type { RunnerName } from '../../../lib/config/runner-names.ts';
-import { UserError } from '../../../lib/config/user-error.ts';
-import { SKILLS } from '../../../lib/harness/defaults.ts';
 import type {
   SimulatedGitHub,
   SimulatedIssue,
   SimulatedRepository,
 } from '../../../lib/simulator/github/index.ts';
 import type { ScriptedModel, Step } from '../../../lib/simulator/model/index.ts';
+import { SKILLS } from '../../../lib/task/harness/defaults.ts';
+import type { RunnerName } from '../../../lib/util/settings/runner-names.ts';
+import { UserError } from '../../../lib/util/user-error.ts';
 import { isOver, say, shown } from './narrator.ts';
 import { ADVICE, ANSWER, QUESTION, reflectionOn, SKILL_NAME } from './story.ts';
 

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { REVIEW_CHECK_NAME } from '../../../lib/messages/independent-review.ts';
+import { REVIEW_CHECK_NAME } from '../../../lib/domain/messages/independent-review.ts';
 import type { CheckRun, SimulatedPullRequest } from '../../../lib/simulator/github/index.ts';
 
 export function say(title: string, body?: string): void {

@@ -1,8 +1,8 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { UserError } from '../../../lib/config/user-error.ts';
 import type { SimulatedGitHub, SimulatedRepository } from '../../../lib/simulator/github/index.ts';
+import { UserError } from '../../../lib/util/user-error.ts';
 import { follow, isOver, say } from './narrator.ts';
 import { fixtureFiles, INSTRUCTIONS, openBuggyPullRequest, RUN_TESTS } from './story.ts';
 

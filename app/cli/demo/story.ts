@@ -1,12 +1,12 @@
 import { readdir, readFile } from 'node:fs/promises';
-import { packagePath } from '../../../lib/config/package.ts';
 import type {
   Files,
   SimulatedPullRequest,
   SimulatedRepository,
 } from '../../../lib/simulator/github/index.ts';
 import type { Step } from '../../../lib/simulator/model/index.ts';
-import { caseArmFor, PAST_ERRANDS, VISITORS_ERRAND } from './errands.ts';
+import { packagePath } from '../../../lib/util/package.ts';
+import { caseArmFor, PAST_ERRANDS, VISITORS_ERRAND } from './tasks.ts';
 
 export const INSTRUCTIONS = 'fix the failing test';
 export const RUN_TESTS: string[] = ['--test', '--test-reporter=tap', 'median.test.js'];

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SimulatedGitHub, SimulatedRepository } from '../../../lib/simulator/github/index.ts';
 import type { ScriptedModel } from '../../../lib/simulator/model/index.ts';
-import { type Errand, modelScriptFor, PAST_ERRANDS, VISITORS_ERRAND } from './errands.ts';
 import { isOver, say } from './narrator.ts';
+import { type Errand, modelScriptFor, PAST_ERRANDS, VISITORS_ERRAND } from './tasks.ts';
 
 /** A scripted model answers at once, which would leave the visitor nothing to follow. */
 const THINKING_MS = 1200;

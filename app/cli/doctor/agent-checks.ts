@@ -1,8 +1,8 @@
-import type { AgentSettings, Settings } from '../../../lib/config/settings.ts';
-import { checkKey } from '../../../lib/proxy/check-key.ts';
-import { runnerProblem } from '../../../lib/runners/availability.ts';
-import { RUNNERS } from '../../../lib/runners/registry.ts';
-import { openSandbox } from '../../../lib/sandbox/open-sandbox.ts';
+import { checkKey } from '../../../lib/infra/proxy/check-key.ts';
+import { openSandbox } from '../../../lib/infra/sandbox/open-sandbox.ts';
+import { runnerProblem } from '../../../lib/task/runners/availability.ts';
+import { RUNNERS } from '../../../lib/task/runners/registry.ts';
+import type { AgentSettings, Settings } from '../../../lib/util/settings/settings.ts';
 import { type Finding, failed, ok, warning } from './finding.ts';
 
 const PROVIDERS = [

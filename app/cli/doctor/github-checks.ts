@@ -1,7 +1,7 @@
-import type { Settings } from '../../../lib/config/settings.ts';
-import { hasStatus } from '../../../lib/github/errors.ts';
-import { type AppFacts, inspectApp } from '../../../lib/github/inspect.ts';
-import { readManifest } from '../../../lib/github/manifest.ts';
+import { hasStatus } from '../../../lib/infra/github/http/errors.ts';
+import { type AppFacts, inspectApp } from '../../../lib/infra/github/inspect.ts';
+import { readManifest } from '../../../lib/infra/github/manifest.ts';
+import type { Settings } from '../../../lib/util/settings/settings.ts';
 import { type Check, type Finding, failed, messageOf, ok, warning } from './finding.ts';
 import { judgeGrants, judgeInstallations } from './grants.ts';
 import { judgeDeliveries, judgeHook } from './webhooks.ts';

@@ -1,5 +1,5 @@
-import type { AppFacts, Grants, InstallationFacts } from '../../../lib/github/inspect.ts';
-import type { Manifest } from '../../../lib/github/manifest.ts';
+import type { AppFacts, Grants, InstallationFacts } from '../../../lib/infra/github/inspect.ts';
+import type { Manifest } from '../../../lib/infra/github/manifest.ts';
 import { type Finding, failed, ok, warning } from './finding.ts';
 
 const LEVELS = ['read', 'write', 'admin'];

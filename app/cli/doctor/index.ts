@@ -1,5 +1,5 @@
-import { type Settings, secretsOf } from '../../../lib/config/settings.ts';
-import { createRedactor } from '../../../lib/redact/redactor.ts';
+import { createRedactor } from '../../../lib/util/redact/redactor.ts';
+import { type Settings, secretsOf } from '../../../lib/util/settings/settings.ts';
 import { checkModelKeys, checkRunner, checkSandbox } from './agent-checks.ts';
 import { type Check, type Finding, failed, messageOf } from './finding.ts';
 import { githubChecks } from './github-checks.ts';

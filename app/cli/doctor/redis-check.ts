@@ -1,8 +1,8 @@
-import type { Settings } from '../../../lib/config/settings.ts';
-import { findProgram } from '../../../lib/sandbox/find-program.ts';
-import { isListening } from '../../../lib/sandbox/system.ts';
-import { inspectRedis, type RedisFacts } from '../../../lib/store/inspect.ts';
-import { privateRedisSocket } from '../../../lib/store/private-redis.ts';
+import { inspectRedis, type RedisFacts } from '../../../lib/infra/redis/inspect.ts';
+import { privateRedisSocket } from '../../../lib/infra/redis/private-redis.ts';
+import { findProgram } from '../../../lib/util/find-program.ts';
+import type { Settings } from '../../../lib/util/settings/settings.ts';
+import { isListening } from '../../../lib/util/system.ts';
 import { type Finding, failed, messageOf, ok, warning } from './finding.ts';
 
 export function checkRedis(settings: Settings): Promise<Finding[]> {

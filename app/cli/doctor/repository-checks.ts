@@ -1,13 +1,17 @@
-import { parseRepository } from '../../../lib/config/repository-name.ts';
-import type { Settings } from '../../../lib/config/settings.ts';
-import { connectGitHub } from '../../../lib/github/connect.ts';
-import type { MergeRules, RepositoryClient } from '../../../lib/github/github.ts';
-import { REVIEW_CHECK_NAME } from '../../../lib/messages/independent-review.ts';
-import type { PolicyTrouble } from '../../../lib/messages/policy.ts';
-import type { Policy } from '../../../lib/policy/policy.ts';
-import { describeFault, MISNAMED_POLICY_PATH, POLICY_PATH } from '../../../lib/policy/policy-fault.ts';
-import { preflight } from '../../../lib/requests/preflight.ts';
+import { REVIEW_CHECK_NAME } from '../../../lib/domain/messages/independent-review.ts';
+import type { PolicyTrouble } from '../../../lib/domain/messages/policy.ts';
+import type { Policy } from '../../../lib/domain/policy/policy.ts';
+import {
+  describeFault,
+  MISNAMED_POLICY_PATH,
+  POLICY_PATH,
+} from '../../../lib/domain/policy/policy-problem.ts';
+import { connectGitHub } from '../../../lib/infra/github/connect.ts';
+import type { MergeRules, RepositoryClient } from '../../../lib/infra/github/github.ts';
+import { preflight } from '../../../lib/requests/create/preflight.ts';
 import { findPolicy } from '../../../lib/requests/read-policy.ts';
+import { parseRepository } from '../../../lib/util/repository-name.ts';
+import type { Settings } from '../../../lib/util/settings/settings.ts';
 import { type Check, type Finding, failed, ok, warning } from './finding.ts';
 
 /** In order: each check learns what the next one needs. */

@@ -1,5 +1,5 @@
-import type { Settings } from '../../../lib/config/settings.ts';
-import { GUESSABLE, isGuessable } from '../../../lib/config/token-strength.ts';
+import type { Settings } from '../../../lib/util/settings/settings.ts';
+import { GUESSABLE, isGuessable } from '../../../lib/util/settings/token-strength.ts';
 import { type Finding, warning } from './finding.ts';
 
 const MEND = 'Set it to 20 or more random characters, such as the output of `openssl rand -hex 24`';

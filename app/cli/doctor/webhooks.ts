@@ -1,7 +1,7 @@
-import type { Settings } from '../../../lib/config/settings.ts';
-import { type Delivery, hasArrived } from '../../../lib/github/deliveries.ts';
-import type { Hook } from '../../../lib/github/inspect.ts';
-import { WEBHOOK_PATH } from '../../../lib/github/manifest.ts';
+import { type Delivery, hasArrived } from '../../../lib/infra/github/deliveries.ts';
+import type { Hook } from '../../../lib/infra/github/inspect.ts';
+import { WEBHOOK_PATH } from '../../../lib/infra/github/manifest.ts';
+import type { Settings } from '../../../lib/util/settings/settings.ts';
 import { type Finding, failed, ok, warning } from './finding.ts';
 
 type Addresses = Pick<Settings, 'publicUrl' | 'webhookProxyUrl'>;

@@ -1,8 +1,8 @@
-import { answered, approved } from '../../../lib/local/go-on.ts';
+import { holdReason } from '../../../lib/domain/messages/outcome.ts';
+import type { Hold } from '../../../lib/domain/outcome/outcome.ts';
 import type { LocalProject } from '../../../lib/local/project.ts';
-import type { SavedRun } from '../../../lib/local/saved-runs.ts';
-import { holdReason } from '../../../lib/messages/outcome.ts';
-import type { Hold } from '../../../lib/outcome/outcome.ts';
+import { answered, approved } from '../../../lib/local/runs/go-on.ts';
+import type { SavedRun } from '../../../lib/local/runs/saved-runs.ts';
 import { listed } from './layout.ts';
 import type { Screen, Style } from './screen.ts';
 

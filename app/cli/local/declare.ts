@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { LOCAL_RUNNER_NAMES, MODEL_NAME, RUNNER_NAMES } from '../../../lib/config/runner-names.ts';
-import { parseDollars } from '../../../lib/messages/format.ts';
+import { parseDollars } from '../../../lib/domain/messages/text/format.ts';
+import { LOCAL_RUNNER_NAMES, MODEL_NAME, RUNNER_NAMES } from '../../../lib/util/settings/runner-names.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import type { Visit } from './visit.ts';
 

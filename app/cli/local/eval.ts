@@ -1,16 +1,16 @@
 import { join } from 'node:path';
-import { listFixtures } from '../../../lib/eval/fixture.ts';
-import { Clone } from '../../../lib/local/clone.ts';
-import { Control } from '../../../lib/local/control.ts';
-import { type EvalOrder, prepareEval, runEval } from '../../../lib/local/evaluate.ts';
-import { harvestHistory } from '../../../lib/local/harvest.ts';
-import { doubtsAbout, figuresOf, fixtureRows, sizeText } from '../../../lib/messages/evaluation.ts';
-import { oneLine } from '../../../lib/messages/markdown.ts';
-import { agentRunsOf, type EvalRecord } from '../../../lib/outcome/evaluation.ts';
+import { doubtsAbout, figuresOf, fixtureRows, sizeText } from '../../../lib/domain/messages/evaluation.ts';
+import { oneLine } from '../../../lib/domain/messages/text/markdown.ts';
+import { agentRunsOf, type EvalRecord } from '../../../lib/domain/outcome/evaluation.ts';
+import { listFixtures } from '../../../lib/features/eval/fixture.ts';
+import { Clone } from '../../../lib/local/clone/clone.ts';
+import { Control } from '../../../lib/local/clone/control.ts';
+import { type EvalOrder, prepareEval, runEval } from '../../../lib/local/learning/evaluate.ts';
+import { harvestHistory } from '../../../lib/local/learning/harvest.ts';
+import { type SandboxFlag, warnOfNoSandbox, withSitting } from './context.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { columns, indented } from './layout.ts';
 import type { Screen } from './screen.ts';
-import { type SandboxFlag, warnOfNoSandbox, withSitting } from './sitting.ts';
 import type { Visit } from './visit.ts';
 
 const COLOURS = { proven: 'green', unproven: 'yellow', rejected: 'red' } as const;

@@ -1,4 +1,4 @@
-import { UserError } from '../../../lib/config/user-error.ts';
+import { UserError } from '../../../lib/util/user-error.ts';
 
 /** Scripts depend on these. docs/cli.md explains them. */
 export const EXIT = { done: 0, failed: 1, usage: 2, waiting: 3, handedOver: 4, canceled: 130 } as const;

@@ -1,6 +1,6 @@
-import { Clone } from '../../../lib/local/clone.ts';
+import { isBranchName } from '../../../lib/domain/policy/policy-names.ts';
+import { Clone } from '../../../lib/local/clone/clone.ts';
 import { openFeature } from '../../../lib/local/feature.ts';
-import { isBranchName } from '../../../lib/policy/policy-names.ts';
 import { EXIT, type ExitCode, UsageError } from './exit.ts';
 import type { Visit } from './visit.ts';
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { type Clone, ORIGIN, WORKSPACES_FOLDER } from '../../../lib/local/clone.ts';
-import { addHelperSkill, checkoutWantingSkill, SKILL_HOMES } from '../../../lib/local/helper-skill.ts';
-import { initialise } from '../../../lib/local/init.ts';
-import { MAIN } from '../../../lib/local/new-project.ts';
+import { type Clone, ORIGIN, WORKSPACES_FOLDER } from '../../../lib/local/clone/clone.ts';
+import { addHelperSkill, checkoutWantingSkill, SKILL_HOMES } from '../../../lib/local/init/helper-skill.ts';
+import { initialise } from '../../../lib/local/init/init.ts';
+import { MAIN } from '../../../lib/local/init/new-project.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { columns, indented } from './layout.ts';
 import type { Screen } from './screen.ts';

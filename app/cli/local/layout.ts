@@ -1,4 +1,4 @@
-import type { Excerpt } from '../../../lib/outcome/excerpt.ts';
+import type { Excerpt } from '../../../lib/domain/outcome/excerpt.ts';
 
 export function indented(text: string): string {
   return text.trimEnd().replace(/^(?=.)/gm, '  ');

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { asLocal, visit, wholeNumber, withAgentOptions, withSandboxOption } from './declare.ts';
 
-/** As in lib/outcome/evaluation.ts, which `--help` would have to load zod for. */
+/** As in lib/domain/outcome/evaluation.ts, which `--help` would have to load zod for. */
 const [MODES, MOST_TRIALS] = [['plan', 'process'], 10];
 const UNATTENDED = { isUnattended: true };
 

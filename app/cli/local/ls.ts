@@ -1,7 +1,7 @@
-import { Clone } from '../../../lib/local/clone.ts';
-import { type Overview, overviewOf } from '../../../lib/local/overview.ts';
-import { dollars, moment } from '../../../lib/messages/format.ts';
-import { cut, oneLine } from '../../../lib/messages/markdown.ts';
+import { dollars, moment } from '../../../lib/domain/messages/text/format.ts';
+import { cut, oneLine } from '../../../lib/domain/messages/text/markdown.ts';
+import { Clone } from '../../../lib/local/clone/clone.ts';
+import { type Overview, overviewOf } from '../../../lib/local/runs/overview.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { columns, indented } from './layout.ts';
 import type { Screen } from './screen.ts';

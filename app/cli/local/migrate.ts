@@ -1,5 +1,5 @@
-import { Clone } from '../../../lib/local/clone.ts';
-import { findOldRuntime, untrack } from '../../../lib/local/old-runtime.ts';
+import { Clone } from '../../../lib/local/clone/clone.ts';
+import { findOldRuntime, untrack } from '../../../lib/local/init/migrate-gitignore.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { listed } from './layout.ts';
 import type { Visit } from './visit.ts';

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { Sitting } from '../../../lib/local/ports.ts';
-import { oneLine } from '../../../lib/messages/markdown.ts';
-import { STEPS } from '../../../lib/messages/status.ts';
-import type { RunStep } from '../../../lib/outcome/report.ts';
-import type { Redactor } from '../../../lib/redact/redactor.ts';
-import type { AgentEvent } from '../../../lib/runners/agent.ts';
+import { STEPS } from '../../../lib/domain/messages/status.ts';
+import { oneLine } from '../../../lib/domain/messages/text/markdown.ts';
+import type { RunStep } from '../../../lib/domain/outcome/report.ts';
+import type { Sitting } from '../../../lib/local/ports/ports.ts';
+import type { AgentEvent } from '../../../lib/task/runners/agent.ts';
+import type { Redactor } from '../../../lib/util/redact/redactor.ts';
 import type { Screen } from './screen.ts';
 
 const AGENT_STEPS: RunStep[] = ['agent', 'repairing'];

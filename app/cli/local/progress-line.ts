@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { duration } from '../../../lib/messages/format.ts';
+import { duration } from '../../../lib/domain/messages/text/format.ts';
 
 const FRAMES = [...'⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'];
 const FRAME_MS = 100;

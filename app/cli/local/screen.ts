@@ -2,9 +2,9 @@ import { relative } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { styleText } from 'node:util';
+import { revealed } from '../../../lib/domain/messages/plan/plan.ts';
+import { shellWord } from '../../../lib/domain/messages/text/format.ts';
 import type { Voice } from '../../../lib/local/project.ts';
-import { shellWord } from '../../../lib/messages/format.ts';
-import { revealed } from '../../../lib/messages/plan.ts';
 import { ProgressLine } from './progress-line.ts';
 
 const TYPE_AHEAD_MS = 50;

@@ -1,10 +1,10 @@
-import { UserError } from '../../../lib/config/user-error.ts';
-import { Clone } from '../../../lib/local/clone.ts';
-import { Control } from '../../../lib/local/control.ts';
-import { moment } from '../../../lib/messages/format.ts';
-import { cut, oneLine } from '../../../lib/messages/markdown.ts';
-import type { SkillReport } from '../../../lib/outcome/library.ts';
-import { reportSkills } from '../../../lib/skills/report.ts';
+import { moment } from '../../../lib/domain/messages/text/format.ts';
+import { cut, oneLine } from '../../../lib/domain/messages/text/markdown.ts';
+import type { SkillReport } from '../../../lib/domain/outcome/library.ts';
+import { reportSkills } from '../../../lib/features/skills/report.ts';
+import { Clone } from '../../../lib/local/clone/clone.ts';
+import { Control } from '../../../lib/local/clone/control.ts';
+import { UserError } from '../../../lib/util/user-error.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { columns, indented } from './layout.ts';
 import type { Visit } from './visit.ts';

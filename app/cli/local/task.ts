@@ -1,9 +1,9 @@
-import { unattended } from '../../../lib/config/runner-names.ts';
-import { chooseRunner, requireRunner } from '../../../lib/local/agent-choice.ts';
-import { beginRun } from '../../../lib/local/begin.ts';
-import type { Order } from '../../../lib/local/order.ts';
+import { chooseRunner, requireRunner } from '../../../lib/local/create/agent-choice.ts';
+import { beginRun } from '../../../lib/local/create/begin.ts';
+import type { Order } from '../../../lib/local/create/request.ts';
+import { unattended } from '../../../lib/util/settings/runner-names.ts';
+import { type SandboxFlag, sit } from './context.ts';
 import { type ExitCode, UsageError } from './exit.ts';
-import { type SandboxFlag, sit } from './sitting.ts';
 import type { Visit } from './visit.ts';
 import { inFull, parseWords } from './words.ts';
 

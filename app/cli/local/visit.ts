@@ -1,7 +1,7 @@
-import type { LocalSettings } from '../../../lib/config/local-settings.ts';
-import { UserError } from '../../../lib/config/user-error.ts';
-import type { UserGit } from '../../../lib/git/user-git.ts';
+import type { UserGit } from '../../../lib/infra/git/user-git.ts';
 import { isForeseen } from '../../../lib/local/project.ts';
+import type { LocalSettings } from '../../../lib/util/settings/local-settings.ts';
+import { UserError } from '../../../lib/util/user-error.ts';
 import { loadLocalSettings } from '../environment.ts';
 import { EXIT, type ExitCode, UsageError } from './exit.ts';
 import { Screen } from './screen.ts';

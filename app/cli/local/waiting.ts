@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
-import { UserError } from '../../../lib/config/user-error.ts';
-import { requireRunner } from '../../../lib/local/agent-choice.ts';
-import { Clone } from '../../../lib/local/clone.ts';
-import { Control } from '../../../lib/local/control.ts';
-import { answered, approved, discardRun } from '../../../lib/local/go-on.ts';
-import { needsAgent, requireNoUnsavedWork, requireSavedWork } from '../../../lib/local/killed-run.ts';
-import type { Sitting } from '../../../lib/local/ports.ts';
-import { type SavedRun, SavedRuns } from '../../../lib/local/saved-runs.ts';
-import { recallDiff } from '../../../lib/task/progress.ts';
+import { Clone } from '../../../lib/local/clone/clone.ts';
+import { Control } from '../../../lib/local/clone/control.ts';
+import { requireRunner } from '../../../lib/local/create/agent-choice.ts';
+import type { Sitting } from '../../../lib/local/ports/ports.ts';
+import { answered, approved, discardRun } from '../../../lib/local/runs/go-on.ts';
+import { needsAgent, requireNoUnsavedWork, requireSavedWork } from '../../../lib/local/runs/killed-run.ts';
+import { type SavedRun, SavedRuns } from '../../../lib/local/runs/saved-runs.ts';
+import { recallDiff } from '../../../lib/task/pipeline/progress.ts';
+import { UserError } from '../../../lib/util/user-error.ts';
+import { type SandboxFlag, sit } from './context.ts';
 import { askHowToGoOn, holdLines, showDiff } from './decisions.ts';
 import { EXIT, type ExitCode, UsageError } from './exit.ts';
-import { type SandboxFlag, sit } from './sitting.ts';
 import type { Visit } from './visit.ts';
 
 /** `lathe publish`. With no terminal, the command itself is the approval. */

@@ -1,4 +1,4 @@
-import type { OnGitHub, Order } from '../../../lib/local/order.ts';
+import type { OnGitHub, Order } from '../../../lib/local/create/request.ts';
 import { UsageError } from './exit.ts';
 
 type Wish = Pick<Order, 'mode' | 'on' | 'instructions'>;

@@ -1,5 +1,5 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
-import { hasRole, type TokenRole } from '../../../lib/intent/callers.ts';
+import { hasRole, type TokenRole } from '../../../lib/domain/intent/callers.ts';
 import { Login } from '../../api/schemas/access.ts';
 import { LOGIN_KEY, setLogin } from './cache.ts';
 import { ApiError, call, read, send } from './client.ts';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { AUDIT_EVENTS } from '../../../lib/intent/audit-events.ts';
+import { AUDIT_EVENTS } from '../../../lib/domain/intent/audit-events.ts';
 import { AuditEntry } from '../../api/schemas/audit.ts';
 import { path } from '../api/client.ts';
 import { usePages } from '../api/queries.ts';

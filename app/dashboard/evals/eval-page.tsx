@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { shortSha } from '../../../lib/messages/format.ts';
+import { shortSha } from '../../../lib/domain/messages/text/format.ts';
 import { Eval } from '../../api/schemas/evals.ts';
 import { path, read } from '../api/client.ts';
 import { type Item, repoPath } from '../repos/addresses.ts';

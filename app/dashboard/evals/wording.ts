@@ -1,4 +1,4 @@
-import { shortSha } from '../../../lib/messages/format.ts';
+import { shortSha } from '../../../lib/domain/messages/text/format.ts';
 import type { EvalBrief } from '../../api/schemas/evals.ts';
 import { count } from '../text/format.ts';
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { STATES } from '../../../lib/intent/states.ts';
+import { STATES } from '../../../lib/domain/intent/states.ts';
 import { IntentBrief } from '../../api/schemas/intents.ts';
 import { path } from '../api/client.ts';
 import { usePages } from '../api/queries.ts';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { countText, NOT_VERIFIED, testLists } from '../../../lib/messages/tests.ts';
-import type { TestsRecord } from '../../../lib/outcome/verification.ts';
+import { countText, NOT_VERIFIED, testLists } from '../../../lib/domain/messages/tests.ts';
+import type { TestsRecord } from '../../../lib/domain/outcome/verification.ts';
 import { Bullets } from '../ui/facts.tsx';
 
 /** What Lathe saw of single tests. */

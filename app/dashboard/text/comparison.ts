@@ -1,4 +1,4 @@
-import { figuresOf } from '../../../lib/messages/evaluation.ts';
+import { figuresOf } from '../../../lib/domain/messages/evaluation.ts';
 import type { Comparison } from '../../api/schemas/evals.ts';
 
 /** Named, and in the words that the check run and the record have. */

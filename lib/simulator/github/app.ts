@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { packagePath } from '../../config/package.ts';
+import { packagePath } from '../../util/package.ts';
 import type { World } from './world.ts';
 
 export const manifestSchema = z.strictObject({

@@ -1,0 +1,111 @@
+import { cleanupOf } from '../../../lib/local/clone/policy.ts';
+import { agentSetting } from '../../../lib/local/create/agent-choice.ts';
+import type { Sitting } from '../../../lib/local/ports/ports.ts';
+import { openLocalSite } from '../../../lib/local/ports/resources.ts';
+import { openProject } from '../../../lib/local/project.ts';
+import { carryOut } from '../../../lib/local/runs/carry-out.ts';
+import { type SavedRun, SavedRuns } from '../../../lib/local/runs/saved-runs.ts';
+import { loginFor } from '../../../lib/task/runners/invocation.ts';
+import type { AnyRunnerName } from '../../../lib/util/settings/runner-names.ts';
+import { UserError } from '../../../lib/util/user-error.ts';
+import { ECHO_MS } from '../lifetime.ts';
+import { exitCodeOf, giveAccount } from './account.ts';
+import { askHowToGoOn } from './decisions.ts';
+import { EXIT, type ExitCode } from './exit.ts';
+import { narrate } from './narration.ts';
+import type { Screen } from './screen.ts';
+import type { Visit } from './visit.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export interface SandboxFlag {
+  sandbox: boolean;
+}
+
+/** Lends a command the project, a sandbox and a folder of its own. `interruptible` lets Ctrl-C abort its signal. */
+export async function withSitting(
+  { place, screen, settings }: Visit,
+  flag: SandboxFlag,
+  work: (sitting: Sitting, interruptible: <T>(step: () => Promise<T>) => Promise<T>) => Promise<ExitCode>,
+): Promise<ExitCode> {
+  const project = await openProject(place, await settings(flag), screen);
+  // The command may have been typed in the very workspace that it is about to replace.
+  process.chdir(project.clone.root);
+  const cancel = new AbortController();
+  const site = await openLocalSite(project, ({ message }) => {
+    screen.warn(`Another lathe command has taken over, so this one stops. ${message}`);
+    cancel.abort();
+  });
+  const sitting = {
+    ...{ project, site, runs: new SavedRuns(project.clone), signal: cancel.signal },
+    agent: agentSetting(project.settings, screen.hasTerminal),
+    ...narrate(screen, project.redactor),
+  };
+  try {
+    return await work(sitting, (step) => {
+      const release = cancelOnSignal(cancel, screen);
+      return step().finally(release);
+    });
+  } finally {
+    await site.close();
+  }
+}
+
+/** Carries out the run that `first` gives, and each further leg that the person at the terminal asks for. */
+export function sit(
+  at: Visit,
+  flag: SandboxFlag,
+  first: (sitting: Sitting) => Promise<SavedRun | undefined>,
+): Promise<ExitCode> {
+  const { screen } = at;
+  return withSitting(at, flag, async (sitting, interruptible) => {
+    const { project, signal } = sitting;
+    const cleanup = await cleanupOf(project.clone, project.settings);
+    let run = await first(sitting);
+    if (run) await acceptNoSandbox(sitting, run, screen);
+    while (run) {
+      const leg = run;
+      const ended = await interruptible(() => carryOut(sitting, leg, cleanup));
+      giveAccount(screen, project, ended);
+      run =
+        screen.hasTerminal && !signal.aborted ? await askHowToGoOn(screen, project, ended.run) : undefined;
+      if (!run) return exitCodeOf(screen, ended.run, ended.report);
+    }
+    return EXIT.waiting;
+  });
+}
+
+export function warnOfNoSandbox({ site, agent }: Sitting, runner: AnyRunnerName, screen: Screen): void {
+  if (site.sandbox.kind !== 'none') return;
+  const unmetered = loginFor(runner, agent)
+    ? ' With your own login, Lathe sees no cost and holds no budget.'
+    : '';
+  screen.warn(
+    'There is no sandbox. The agent, and the setup and tests of the repository, run as you: they can read your ' +
+      `files and credentials, change your checkout, and reach any host. No memory or process limit holds.${unmetered}`,
+  );
+}
+
+async function acceptNoSandbox(sitting: Sitting, { task }: SavedRun, screen: Screen): Promise<void> {
+  warnOfNoSandbox(sitting, task.runner, screen);
+  if (sitting.site.sandbox.kind !== 'none' || !task.source.isFork) return;
+  const risk = 'This pull request comes from a fork, and its code would run as you.';
+  if (!(screen.hasTerminal && (await screen.confirm(`${risk} Go on?`))))
+    throw new UserError(`${risk} Use the sandbox, or confirm on a terminal.`);
+}
+
+/** Only while a leg runs. Before and between them there is nothing to keep, and a signal ends the process. */
+function cancelOnSignal(cancel: AbortController, screen: Screen): () => void {
+  let firstAt: number | undefined;
+  function onSignal(): void {
+    if (firstAt === undefined)
+      screen.note('Stopping, and archiving the work so far. Ctrl-C again leaves at once.');
+    firstAt ??= performance.now();
+    cancel.abort();
+    if (performance.now() - firstAt > ECHO_MS) process.exit(EXIT.canceled);
+  }
+  for (const signal of SIGNALS) process.on(signal, onSignal);
+  return () => {
+    for (const signal of SIGNALS) process.off(signal, onSignal);
+  };
+}

@@ -1,0 +1,106 @@
+import { suggest } from '../../util/suggest.ts';
+import { TASK_COMMANDS, type TaskCommand } from '../intent/payload.ts';
+import { type Command, type Parsed, STEERING, type Steering } from './command.ts';
+import { laterFlagIn, parseFlags } from './flags.ts';
+import { blot, locateNodes, normalise, rewrite } from './markdown-ranges.ts';
+import { visibleText } from './visible-text.ts';
+
+export const COMMANDS: readonly string[] = [...TASK_COMMANDS, ...STEERING, 'answer', 'status', 'help'];
+
+const TRIGGER = /^[^\S\n\t]{0,3}[/／](?:lathe|ｌａｔｈｅ):?(?=\s|$)/im;
+const QUOTING_NODES = ['code', 'inlineCode', 'blockquote', 'link', 'image', 'imageReference', 'definition'];
+const COMMENT = /<!--[\s\S]*?(?:-->|$)/;
+/** Within a line, an element that is never closed is someone naming the tag. */
+const QUOTING_ELEMENT =
+  /<(pre|code|blockquote|script|style|textarea)\b[\s\S]*?<\/\1>|(?<=^|\n) {0,3}<(?:pre|blockquote|script|style|textarea)\b[\s\S]*/;
+const TAG = /<[a-z][^<>]*>/;
+const QUOTING_HTML = new RegExp([COMMENT, QUOTING_ELEMENT, TAG].map(({ source }) => source).join('|'), 'gi');
+
+/** A whole id anywhere on the line, or a first word that was meant as one. */
+const INTENT_ID = /^\s*`?((?:int|run)_[\w-]*|[\w-]{22})(?![\w-])`?|`?\b(int_[\w-]{22})(?![\w-])`?/i;
+
+/** A quick test that spares most comments a place in the queue. */
+export function mayHoldCommand(comment: string): boolean {
+  return TRIGGER.test(normalise(comment));
+}
+
+/** For a comment that starts with `/lathe`: up to two of the words that follow, in lowercase. */
+export function openingWords(comment: string): string[] | undefined {
+  const [first = '', ...words] = normalise(comment).trim().split(/\s+/, 3);
+  return TRIGGER.test(first) ? words.map((word) => word.normalize('NFKC').toLowerCase()) : undefined;
+}
+
+/** The first command in a comment, if it has one. */
+export function parseCommand(comment: string): Parsed<Command> | undefined {
+  const text = normalise(comment);
+  const trigger = TRIGGER.exec(withoutQuotedText(text));
+  if (!trigger) return undefined;
+  const afterTrigger = text.slice(trigger.index + trigger[0].length);
+  const word = /^[^\S\n]*\S*/.exec(afterTrigger)?.[0] ?? '';
+  const name = word
+    .replace(/^\s+|[.,:;!。、：！]{1,3}$/g, '')
+    .normalize('NFKC')
+    .replace(/\p{Pd}|−/gu, '-')
+    .toLowerCase();
+  return commandNamed(name, afterTrigger.slice(word.length), text.slice(0, trigger.index));
+}
+
+function commandNamed(name: string, rest: string, before: string): Parsed<Command> {
+  if (name === '' || name === 'help' || name === '--help') return { ok: { name: 'help' } };
+  if (name === 'status') return { ok: { name } };
+  const task = TASK_COMMANDS.find((known) => known === name);
+  if (task) return taskCommand(task, rest, visibleText(before).text);
+  if (name === 'answer') return answerCommand(visibleText(rest.trimStart()).text);
+  const steering = STEERING.find((known) => known === name);
+  if (steering) return steeringCommand(steering, visibleText(rest.replace(/^[^\S\n]+/, '')).text);
+  return { mistake: { kind: 'unknown-command', typed: name, suggestion: suggest(name, COMMANDS) } };
+}
+
+function taskCommand(name: TaskCommand, rest: string, before: string): Parsed<Command> {
+  const parsed = parseFlags(rest);
+  if ('mistake' in parsed) return parsed;
+  if (parsed.ok.flags.trials && name !== 'eval')
+    return { mistake: { kind: 'only-for-evals', typed: '--trials' } };
+  if (visibleText(parsed.ok.instructions).text) return { ok: { name, ...parsed.ok } };
+  const { flags } = parsed.ok;
+  // The words before a bare command may be the task, or only thanks, so they go beside its usual task.
+  if (name !== 'ask' && name !== 'harness')
+    return { ok: { name, flags, instructions: '', ...(before && { preface: before }) } };
+  return before
+    ? { ok: { name, flags, instructions: before } }
+    : { mistake: { kind: 'missing-text', typed: `/lathe ${name}` } };
+}
+
+function answerCommand(rest: string): Parsed<Command> {
+  const id = /^`?(int_[\w-]{22})(?![\w-])`?/.exec(rest);
+  const text = rest.slice(id?.[0].length).trim();
+  return text
+    ? { ok: { name: 'answer', intentId: id?.[1], text } }
+    : { mistake: { kind: 'missing-text', typed: '/lathe answer' } };
+}
+
+function steeringCommand(name: Steering, text: string): Parsed<Command> {
+  const id = INTENT_ID.exec(text.split('\n', 1)[0] ?? '');
+  const reason = text.replace(id?.[0] ?? '', '').trim();
+  // Dropped without a word, they would leave the writer believing in a budget or a task that does not hold.
+  const hasOrders =
+    name === 'retry' ? /[\p{L}\p{N}]/u.test(reason) : name === 'approve' && laterFlagIn(` ${reason}`);
+  if (hasOrders) return { mistake: { kind: 'only-for-tasks', typed: `/lathe ${name}` } };
+  return { ok: { name, intentId: id?.[1] ?? id?.[2], reason } };
+}
+
+/** Blots out code, quotes, links and HTML, keeping every offset. */
+function withoutQuotedText(text: string): string {
+  const nodes = locateNodes(text);
+  const inHtml = rewrite(
+    text.replace(/./g, '_'),
+    nodes.filter(({ node }) => node.type === 'html'),
+    ({ start, end }) => text.slice(start, end),
+  );
+  const quotingHtml = Array.from(inHtml.matchAll(QUOTING_HTML), ({ index, 0: found }) => ({
+    start: index,
+    end: index + found.length,
+  }));
+  const quotingMarkdown = nodes.filter(({ node }) => QUOTING_NODES.includes(node.type));
+  return blot(blot(text, quotingMarkdown), quotingHtml);
+}

@@ -1,0 +1,200 @@
+import { z } from 'zod';
+import { RUNNER_NAMES } from '../../util/settings/runner-names.ts';
+import { Episode } from '../outcome/episode.ts';
+import { EvalPlan } from '../outcome/evaluation.ts';
+import { Hold } from '../outcome/outcome.ts';
+import { Plan } from '../outcome/plan.ts';
+import { Policy } from '../policy/policy.ts';
+
+export const TASK_COMMANDS = [
+  'process',
+  'fix-ci',
+  'undo',
+  'plan',
+  'ask',
+  'review',
+  'harness',
+  'learn',
+  'eval',
+] as const;
+/** Only Lathe asks for `curate`. */
+const TaskCommand = z.enum([...TASK_COMMANDS, 'curate']);
+export type TaskCommand = z.infer<typeof TaskCommand>;
+
+/** These read the default branch and earlier runs, so no push, merge or close on their thread concerns them. */
+export function isLearning(command: string | undefined): boolean {
+  return command === 'learn' || command === 'curate';
+}
+
+/** GitHub counts from 1. */
+export const NO_NUMBER = 0;
+
+/** A pull request or an issue. A direct task has neither, and so has `NO_NUMBER` and a slug. */
+export const Thread = z.object({
+  repository: z.object({ id: z.number(), owner: z.string(), name: z.string(), installationId: z.number() }),
+  number: z.number(),
+  slug: z.string().optional(),
+});
+export type Thread = z.infer<typeof Thread>;
+
+export const Flags = z.object({
+  runner: z.enum(RUNNER_NAMES).optional(),
+  model: z.string().optional(),
+  budgetUsd: z.number().optional(),
+  fresh: z.boolean().optional(),
+  yes: z.boolean().optional(),
+  trials: z.number().optional(),
+});
+export type Flags = z.infer<typeof Flags>;
+
+/** What every Intent on a thread freezes. Only the head ever changes, and only to a commit of Lathe's own. */
+const OnThread = z.object({
+  thread: Thread,
+  /** The inline review thread in which the request was made, and is answered. */
+  inlineThread: z.number().optional(),
+  repository: z.object({ htmlUrl: z.string(), cloneUrl: z.string(), isPrivate: z.boolean() }),
+  target: z.object({
+    kind: z.enum(['pr', 'issue', 'task']),
+    url: z.string(),
+    headBranch: z.string(),
+    baseBranch: z.string(),
+    isFork: z.boolean(),
+    /** Set when the work is not on the thread's own branch. A pull request's check is then on `checkedSha`. */
+    aside: z.object({ checkedSha: z.string() }).optional(),
+  }),
+  headSha: z.string(),
+  /** An issue's branch does not exist yet, and would start at `headSha`. */
+  isNewBranch: z.boolean(),
+  policy: Policy,
+});
+
+export const Input = z.object({
+  instructions: z.string(),
+  /** What stood before a command that has no instructions. */
+  preface: z.string().optional(),
+  title: z.string(),
+  /** All of people's words and CI's logs that the agent gets, exactly as the approver is shown them. */
+  text: z.string(),
+  leftOut: z.array(z.string()),
+  /** File names. The bytes are stored beside the Intent. */
+  images: z.array(z.string()),
+  /** Of the title and description as they were read. */
+  subjectDigest: z.string(),
+  /** They changed between the command and that reading, so the requester has not seen them. */
+  wasEdited: z.boolean(),
+});
+export type Input = z.infer<typeof Input>;
+
+const OnSprite = z.object({
+  sprite: z.string(),
+  /** Tells the Sprite that was meant from a later one of its name. */
+  spriteStartedAt: z.string().optional(),
+});
+export type OnSprite = z.infer<typeof OnSprite>;
+
+/** It goes to its Sprite if that is free. */
+export const DirectTask = OnSprite.extend({
+  kind: z.string(),
+  title: z.string(),
+  baseBranch: z.string().optional(),
+  pullTitle: z.string().optional(),
+  pullBody: z.string().optional(),
+});
+export type DirectTask = z.infer<typeof DirectTask>;
+
+/** The control branch of another repository, whose skills this one's agents are given too. */
+export const GlobalSkills = z.object({
+  repository: Thread.shape.repository,
+  cloneUrl: z.string(),
+  branch: z.string(),
+  sha: z.string(),
+  /** False if this repository is more private than that one. */
+  takesProposals: z.boolean(),
+});
+export type GlobalSkills = z.infer<typeof GlobalSkills>;
+
+export const TaskPayload = OnThread.extend({
+  type: z.literal('task'),
+  command: TaskCommand,
+  baseSha: z.string(),
+  /** The default branch. */
+  trunk: z.object({ sha: z.string(), branch: z.string() }),
+  /** Absent before the control branch exists. */
+  harnessSha: z.string().optional(),
+  globalSkills: GlobalSkills.optional(),
+  /** What `learn` reads. Their texts are stored beside the Intent. */
+  episodes: z.array(Episode).optional(),
+  /** What `eval` runs. `limits.budgetUsd` is for all of it. */
+  eval: EvalPlan.optional(),
+  /** GitHub's time of the comment or label, which a late webhook leaves far behind the Intent's own. */
+  requestedAt: z.string().optional(),
+  input: Input,
+  /** The plan that is in the input. */
+  plan: Plan.optional(),
+  /** As typed, for `retry`. The three fields below are what they came to. */
+  flags: Flags,
+  runner: z.enum(RUNNER_NAMES),
+  model: z.string().optional(),
+  limits: z.object({ budgetUsd: z.number(), timeoutMs: z.number(), patchBytes: z.number() }),
+  mayPushWorkflows: z.boolean(),
+  /** The commit that `undo` reverts. */
+  undoes: z.string().optional(),
+  /** For a direct task: what its caller called it, and wants in its pull request. */
+  direct: DirectTask.optional(),
+  /** A retry takes over the work of a run that was canceled while it waited. */
+  inherits: z.object({ runId: z.string(), leg: z.number(), isFinished: z.boolean() }).optional(),
+});
+export type TaskPayload = z.infer<typeof TaskPayload>;
+
+/** Leave to push one patch, which the gate has held. */
+export const PublishPayload = OnThread.extend({
+  type: z.literal('publish'),
+  command: z.literal('publish'),
+  taskId: z.string(),
+  digest: z.string(),
+  hold: Hold,
+});
+export type PublishPayload = z.infer<typeof PublishPayload>;
+
+export type SubjectPayload = TaskPayload | PublishPayload;
+
+export const Operation = z.discriminatedUnion('name', [
+  OnSprite.extend({ name: z.enum(['create', 'tag']), tags: z.record(z.string(), z.string()) }),
+  OnSprite.extend({ name: z.enum(['wake', 'sleep', 'delete', 'reconcile']) }),
+  OnSprite.extend({
+    name: z.literal('exec'),
+    sessionId: z.string(),
+    command: z.string(),
+    stdinSha256: z.string().optional(),
+  }),
+  OnSprite.extend({ name: z.literal('end-session'), sessionId: z.string() }),
+  z.object({ name: z.literal('reconcile-fleet') }),
+]);
+export type Operation = z.infer<typeof Operation>;
+
+export const FleetPayload = z.object({ type: z.literal('fleet'), operation: Operation });
+export type FleetPayload = z.infer<typeof FleetPayload>;
+
+export const KINDS = ['action', 'inquiry', 'maintenance'] as const;
+export const CALLER_SOURCES = ['sprite', 'agent', 'cron', 'operator'] as const;
+
+/** Something that its caller does, once Lathe's gate has let it. All of it is the caller's word. */
+export const FreeFormPayload = z.object({
+  type: z.literal('free-form'),
+  kind: z.enum(KINDS),
+  source: z.object({ type: z.enum(CALLER_SOURCES), id: z.string() }),
+  summary: z.string(),
+  details: z.record(z.string(), z.unknown()),
+  affectedResources: z.array(z.string()),
+  expectedSideEffects: z.array(z.string()),
+  rollbackStrategy: z.string().optional(),
+});
+export type FreeFormPayload = z.infer<typeof FreeFormPayload>;
+
+export const Payload = z.discriminatedUnion('type', [
+  TaskPayload,
+  PublishPayload,
+  FleetPayload,
+  FreeFormPayload,
+]);
+export type Payload = z.infer<typeof Payload>;

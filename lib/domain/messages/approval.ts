@@ -1,0 +1,121 @@
+import { mayApproveUnseen, takesReviews } from '../intent/gate.ts';
+import type { SubjectIntent, TaskIntent } from '../intent/intent.ts';
+import { expiryOf } from '../intent/lifecycle.ts';
+import { isLearning, type TaskPayload } from '../intent/payload.ts';
+import { doubtsAbout, sizeText } from './evaluation.ts';
+import { dollars, duration, moment, shortSha } from './text/format.ts';
+import { code, cut, fenced, paragraphs, plain } from './text/markdown.ts';
+import { EXHIBIT_BYTES } from './text/preview.ts';
+
+export const GATED_AGAIN = 'The patch of the earlier run is put before the gate again.';
+
+export function checkName({ payload }: SubjectIntent): string {
+  return `Lathe / ${payload.command}`;
+}
+
+/** What a task would do, for the person who decides. */
+export function approvalText(intent: TaskIntent): string {
+  const { headSha, isNewBranch, target, input, flags, plan, policy } = intent.payload;
+  const shortcut = flags.yes ? '--yes' : policy.approval.controlled === 'auto' && 'controlled: auto';
+  const { level, reason } = intent.classification;
+  const unseen = mayApproveUnseen(intent);
+  const facts = [
+    `**Commit:** \`${shortSha(headSha)}\`${isNewBranch ? ` of ${code(target.baseBranch)}.` : '. A push by anyone else cancels this request.'}`,
+    `**Result:** ${resultOf(intent.payload)}`,
+    ...(plan ? ['**Plan:** the one above. To go without it, ask with `--fresh`.'] : []),
+    `**Runner:** ${runnerOf(intent.payload)}`,
+    `**Level:** ${level}, since ${reason}.`,
+  ];
+  return paragraphs(
+    input.instructions && fenced(cut(input.instructions, 1000, '\n…')),
+    ...evalNotes(intent.payload),
+    facts.map((fact) => `- ${fact}`).join('\n'),
+    shortcut && !unseen.allowed && `\`${shortcut}\` does not count here: ${unseen.reason}.`,
+    howToDecide(intent),
+    target.kind === 'issue' &&
+      unseen.allowed &&
+      'To skip this step next time, add `--yes` to the command, or set `approval: { controlled: auto }` in `.github/lathe.yml`.',
+  );
+}
+
+export function howToDecide(intent: SubjectIntent, publicUrl?: string): string {
+  const { payload, classification, id } = intent;
+  const shown = payload.type === 'publish' ? payload.hold.shown : undefined;
+  const page = publicUrl ? `[the dashboard](${publicUrl}/intents/${id})` : "Lathe's dashboard";
+  const who = classification.level === 'dangerous' ? 'As a maintainer or admin' : 'With write access';
+  const other = payload.policy.approval.two_person ? ', and if you are not the requester' : '';
+  // The status comment is older than the patch, so only the id shows that its writer has seen this one.
+  const approve = payload.type === 'publish' ? `/lathe approve ${id}` : '/lathe approve';
+  const buttons =
+    payload.target.kind === 'pr' &&
+    `press **Approve** or **Reject** on the \`${checkName(intent)}\` check, or `;
+  const expiry = expiryOf(intent);
+  return [
+    shown === 'in-part' && `The patch is too long to show whole here, so read the rest of it on ${page}.`,
+    shown === 'dashboard-only'
+      ? `The files that caused the hold are too long to show here. Read and approve the patch on ${page}, or comment \`/lathe reject\`.`
+      : `${who}${other}, ${buttons || ''}comment \`${approve}\` or \`/lathe reject\`.`,
+    takesReviews(intent) && 'An approving review counts too.',
+    expiry && `The request expires at ${moment(expiry)}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function evalNotes({ eval: plan, limits }: TaskPayload): string[] {
+  return plan
+    ? [
+        sizeText(plan, limits.budgetUsd),
+        ...doubtsAbout(plan, limits.budgetUsd).map((doubt) => `**${doubt}**`),
+      ]
+    : [];
+}
+
+/** Exactly what the agent will read of people's words, and what it will not. */
+export function inputExhibit({ input, headSha, flags, command, inherits }: TaskPayload): string | undefined {
+  if (command === 'undo' || inherits?.isFinished) return undefined;
+  if (command === 'eval' || isLearning(command)) return fenced(cut(input.text, EXHIBIT_BYTES));
+  const extras = [
+    `the code at \`${shortSha(headSha)}\``,
+    ...(input.images.length > 0 ? [`the ${input.images.length} image(s) in that text`] : []),
+    'the harness',
+    "the base branch's `CLAUDE.md` and `AGENTS.md`",
+    ...(flags.fresh ? [] : ['its own earlier conversation here, if there is one']),
+  ];
+  return paragraphs(
+    fenced(input.text),
+    `It also gets ${new Intl.ListFormat('en').format(extras)}.`,
+    input.leftOut.length > 0 &&
+      `Left out:\n\n${input.leftOut.map((note) => `- ${plain(cut(note, 200))}`).join('\n')}`,
+  );
+}
+
+function resultOf({ command, target, isNewBranch, undoes, mayPushWorkflows, policy }: TaskPayload): string {
+  if (command === 'ask') return 'an answer here.';
+  if (command === 'review') return 'a review, which never approves.';
+  if (command === 'plan') return 'a plan here.';
+  if (command === 'eval') return 'a verdict here, and a record on the control branch.';
+  if (target.aside) return `a pull request against ${code(target.baseBranch)} that changes the harness.`;
+  if (target.isFork) return 'a patch to apply, since Lathe never pushes to a fork.';
+  return [
+    `one commit on ${code(target.headBranch)}`,
+    undoes && ` that reverts \`${shortSha(undoes)}\``,
+    target.kind === 'issue' ? ', in a draft pull request.' : '.',
+    target.kind === 'issue' &&
+      !isNewBranch &&
+      !undoes &&
+      ' It builds on what that branch holds. To start over, delete the branch first.',
+    policy.approval.publish === 'always' && ' You will be shown the patch first.',
+    !mayPushWorkflows &&
+      !undoes &&
+      ' The App may not push workflow files, so a change to one would come back as a patch.',
+  ]
+    .filter(Boolean)
+    .join('');
+}
+
+function runnerOf({ command, runner, model, limits, inherits }: TaskPayload): string {
+  if (command === 'undo') return 'none.';
+  if (inherits?.isFinished) return `none. ${GATED_AGAIN}`;
+  return `${code(runner)}${model ? ` with ${code(model)}` : ''}, for up to ${dollars(limits.budgetUsd)} and ${duration(limits.timeoutMs)}${command === 'eval' ? ' a trial' : ''}.`;
+}

@@ -1,0 +1,91 @@
+import type { Download, DroppedEdit, RunReport } from '../outcome/report.ts';
+import { pathText } from './outcome.ts';
+import { shellWord } from './text/format.ts';
+import { bullets, code, paragraphs } from './text/markdown.ts';
+
+const DROPPED_BECAUSE: Record<DroppedEdit['because'], string> = {
+  filtered: 'a filtered path',
+  lfs: 'belongs in Git LFS',
+  'too-large': 'too large to keep',
+  ignored: 'git ignores it',
+  'ignored-too-large': 'git ignores it, and it is too large to keep',
+  'in-packages': 'in a folder of installed packages, which git ignores',
+  'moved-out': 'not deleted, since it was moved to a path that is left out',
+};
+
+export const DOWNLOADS: Record<Download, string> = {
+  'patch.diff': 'the whole patch',
+  'left-out.tar': 'the files that were left out',
+  'records.tar': 'the transcripts and other records, whole',
+};
+
+/** Where a run is on the dashboard, if the operator has said where that is. */
+export interface RunPlace {
+  runId: string;
+  publicUrl?: string;
+}
+
+export function downloadPath(runId: string, name: Download): string {
+  return `/api/runs/${runId}/downloads/${name}`;
+}
+
+export function droppedText(dropped: RunReport['dropped']): string | undefined {
+  const list = bullets(
+    dropped,
+    (edit) => `${pathText(edit.path)}${countOf(edit)}: ${DROPPED_BECAUSE[edit.because]}`,
+  );
+  return dropped.total > 0 ? `**Edits left out**\n\n${list}` : undefined;
+}
+
+/** As plain text. */
+export function leftOutNotes({ dropped, archival }: RunReport): string[] {
+  const lacking = archival.kind === 'archived' ? archival.patchLacks : undefined;
+  const more = ({ first, total }: { first: unknown[]; total: number }): string[] =>
+    total > first.length ? [`So were ${total - first.length} more.`] : [];
+  return [
+    ...dropped.first.map(
+      (edit) => `The edit of ${edit.path}${countOf(edit)} was left out: ${DROPPED_BECAUSE[edit.because]}.`,
+    ),
+    ...more(dropped),
+    ...(lacking?.first.map((path) => `${path} was left out of the archived patch: too large.`) ?? []),
+    ...(lacking ? more(lacking) : []),
+  ];
+}
+
+/** What the archive lacks, and how to get what is on no branch. */
+export function keptText({ archival }: RunReport, { runId, publicUrl }: RunPlace): string {
+  const { downloads = [] } = archival;
+  const lacking = archival.kind === 'archived' && archival.patchLacks;
+  const lines = downloads.map((name) => `- ${code(downloadPath(runId, name))}: ${DOWNLOADS[name]}`);
+  const page = publicUrl ? `[its page](${publicUrl}/runs/${runId})` : "its page on Lathe's dashboard";
+  return paragraphs(
+    lacking && `**Too large for the archive, and so not in its patch**\n\n${bullets(lacking, pathText)}`,
+    lines.length > 0 && `These stay with the run for 7 days. Download them from ${page}, or from the API:`,
+    lines.join('\n'),
+  );
+}
+
+/**
+ * Applies a patch that is archived and not on the branch. A merge's patch goes on top of git's own merge,
+ * markers and all. `fetch` gives the command that gets what is needed, with the branches beside the archive's.
+ */
+export function applyingCommand(
+  { outcome, archival, files }: RunReport,
+  fetch: (branches: string[]) => string | false,
+): string | undefined {
+  if (['pushed', 'already-applied', 'needs-input'].includes(outcome.kind)) return undefined;
+  if (archival.kind !== 'archived' || !archival.hasPatch) return undefined;
+  const { commit, path, patchFollows: base } = archival;
+  const merge = `git -c merge.conflictStyle=merge merge --no-commit --no-ff ${base?.commit}`;
+  return [
+    fetch(base ? [shellWord(base.branch)] : []),
+    base && `{ ${merge} || { git rev-parse -q --verify MERGE_HEAD && git add -u; }; }`,
+    files.total > 0 && `git cat-file blob ${commit}:${path}/patches/export.diff | git apply --3way`,
+  ]
+    .filter(Boolean)
+    .join(' && ');
+}
+
+function countOf({ files }: DroppedEdit): string {
+  return files ? ` (${files} files)` : '';
+}

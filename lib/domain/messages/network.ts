@@ -1,0 +1,32 @@
+import type { BlockedHost } from '../outcome/blocked-host.ts';
+import type { Excerpt } from '../outcome/excerpt.ts';
+import { bullets, code, fenced, paragraphs } from './text/markdown.ts';
+
+/** What `network.allow` takes, which is no IPv6 address and no underscore. */
+const NAMEABLE = /^[a-z\d.-]+(:\d+)?$/i;
+
+export function blockedText(blocked: Excerpt<BlockedHost>): string | undefined {
+  if (blocked.total === 0) return undefined;
+  const grantable = blocked.first.filter(({ host, because }) => because !== 'model' && NAMEABLE.test(host));
+  const hosts = [...new Set(grantable.map(({ host }) => JSON.stringify(host)))];
+  return paragraphs(
+    `**Lathe blocked ${blocked.total === 1 ? 'a host' : `${blocked.total} hosts`}.**`,
+    bullets(blocked, (one) => `${code(one.host)} ${blockedBecause(one)}`),
+    hosts.length > 0 &&
+      paragraphs(
+        'To allow the hosts that you trust, add them to `.github/lathe.yml` on the default branch:',
+        fenced(`network: { allow: [${hosts.join(', ')}] }`, 'yaml'),
+      ),
+  );
+}
+
+export function blockedBecause({ host, because }: BlockedHost): string {
+  switch (because) {
+    case 'not-allowed':
+      return NAMEABLE.test(host) ? 'is not in `network.allow`.' : 'is not a name that `network.allow` takes.';
+    case 'private':
+      return `has a private address, which also needs the operator’s ${code(`LATHE_PRIVATE_HOSTS=${host}`)}.`;
+    case 'model':
+      return 'is a model’s API, which no setting allows: only the agent’s metered route leads there.';
+  }
+}

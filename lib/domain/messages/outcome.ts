@@ -1,0 +1,211 @@
+import type { TaskPayload } from '../intent/intent.ts';
+import type { Hold, Limit, Obstacle, Outcome } from '../outcome/outcome.ts';
+import type { RunReport } from '../outcome/report.ts';
+import type { Spending } from '../outcome/spending.ts';
+import { comparisonText } from './evaluation.ts';
+import { planMarkdown } from './plan/plan.ts';
+import { budgetLimitText } from './receipt.ts';
+import { findingText, stoppedText } from './secrets.ts';
+import { reflectionText, reflectionTitle } from './skill-pull.ts';
+import { duration, shortSha } from './text/format.ts';
+import { bullets, code, cut, fenced, oneLine, paragraphs } from './text/markdown.ts';
+import { quoted } from './text/quoted.ts';
+import { verdict } from './verification.ts';
+
+const RETRY = 'Comment `/lathe retry` to try again.';
+
+const AFTER_A_LIMIT = 'A retry has the same limits, so consider asking for less at a time.';
+
+const ANSWER_BYTES = 16_000;
+const HOLD_PATHS = 5;
+
+const TITLES: Record<Outcome['kind'], string> = {
+  pushed: 'Pushed',
+  unchanged: 'Nothing changed',
+  'already-applied': 'Already on the branch',
+  'handed-over': 'Not pushed',
+  held: 'The patch is waiting for approval',
+  planned: 'Plan',
+  answered: 'Answer',
+  reviewed: 'Reviewed',
+  reflected: 'Reflected',
+  evaluated: 'Evaluated',
+  'secret-stopped': 'Stopped: the patch adds a secret',
+  'needs-input': 'The agent has a question',
+  'gave-up': 'The agent gave up',
+  'agent-failed': 'The agent failed',
+  'limit-hit': 'Stopped at a limit',
+  canceled: 'Canceled',
+  error: 'Lathe could not finish',
+};
+
+export const OBSTACLES: Record<Obstacle, string> = {
+  fork: 'This pull request comes from a fork, and Lathe never pushes to one.',
+  oversize: "The patch is larger than the operator's limit (`LATHE_MAX_PATCH_MB`).",
+  conflict: 'The branch moved during the run, and the patch conflicts with it in:',
+  refused: 'GitHub refused the push:',
+  'no-workflows':
+    'The patch changes a workflow, and the App lacks the `workflows` permission. Read it before you apply it.',
+  unshowable:
+    'The patch needs an approval, and is too long to be shown for one. Read it before you apply it.',
+  unsignable: 'The commit must be signed, and could not be:',
+  unresolved:
+    'The agent merged the base, and conflicts are left in these files. It cannot resolve one in a filtered path.',
+  'base-rewritten':
+    'The agent merged a commit that is no longer on the base. Ask again, to merge it as it is now.',
+  'branch-gone': 'The branch was deleted during the run.',
+  withdrawn: 'The approval no longer held when the patch was ready:',
+  unconfirmed: 'Look at the branch before you apply the patch.',
+};
+
+const HOLD_RULES: Record<Hold['reasons'][number]['rule'], string> = {
+  secret: 'It adds what looks like a secret. Approve it only if that may be published:',
+  'protected-path': 'It changes a protected path:',
+  submodule: 'It changes a submodule:',
+  'escaping-symlink': 'It adds a link that leaves the repository:',
+  'mass-deletion': 'It deletes many files:',
+  'failed-verification': 'It did not pass verification.',
+  'lost-tests': 'It removes or skips tests that ran before.',
+  'outside-plan': 'It changes files outside the plan:',
+  always: 'The policy holds every patch.',
+};
+
+export function outcomeTitle({ outcome, archival, verification }: RunReport): string {
+  if (outcome.kind === 'pushed') return `${TITLES.pushed}, ${verdict(verification)}`;
+  if (outcome.kind === 'reflected') return reflectionTitle(outcome);
+  if (outcome.kind === 'evaluated') return `${TITLES.evaluated}: ${outcome.comparison.verdict}`;
+  if (outcome.kind !== 'handed-over') return TITLES[outcome.kind];
+  if (outcome.obstacle === 'unconfirmed') return 'The push could not be confirmed';
+  if (verification?.status === 'failed') return `${TITLES[outcome.kind]}: ${verdict(verification)}`;
+  const isReady = archival.kind === 'archived' && archival.hasPatch;
+  return TITLES[outcome.kind] + (isReady ? ': the patch is ready to apply' : '');
+}
+
+/** What happened, and what to do next. */
+export function outcomeText(
+  { outcome, spending, agentSummary, plan, archival, dropped }: RunReport,
+  payload: TaskPayload,
+): string | undefined {
+  switch (outcome.kind) {
+    case 'pushed': {
+      const link = `[\`${shortSha(outcome.commit)}\`](${payload.repository.htmlUrl}/commit/${outcome.commit})`;
+      const moved = outcome.parent !== payload.headSha;
+      const note = moved ? ' The branch had moved, so the change was applied on top of it.' : '';
+      return `Pushed ${link} to ${code(payload.target.headBranch)}.${note}${mergeText(outcome.merged, payload)}`;
+    }
+    case 'unchanged':
+      if (payload.undoes)
+        return `\`${shortSha(payload.undoes)}\` only merged the base, and taking that back would need a force-push. Comment \`/lathe undo\` again to go further back.`;
+      return dropped.total > 0
+        ? "All of the agent's edits were left out, so there is nothing to push."
+        : 'The agent left nothing to push.';
+    case 'already-applied':
+      return payload.undoes
+        ? `The change of \`${shortSha(payload.undoes)}\` is no longer on the branch. Comment \`/lathe undo\` again to go further back.`
+        : "The branch moved during the run, and already has the agent's change.";
+    case 'handed-over':
+      return paragraphs(
+        OBSTACLES[outcome.obstacle],
+        outcome.detail && fenced(cut(outcome.detail, 4000)),
+        outcome.risks && `**Read the patch before you apply it.** ${holdText(outcome.risks)}`,
+      );
+    case 'held':
+      return paragraphs(holdText(outcome.hold), mergeText(outcome.merged, payload).trim());
+    case 'planned':
+      return paragraphs(
+        plan && planMarkdown(plan),
+        plan &&
+          archival.kind === 'archived' &&
+          `[This plan as a page](${payload.repository.htmlUrl}/blob/${archival.commit}/${archival.path}/plans/${plan.runId}.html).`,
+        'Comment `/lathe process` to carry it out, or `/lathe plan <changes>` to revise it.',
+      );
+    case 'answered':
+      return agentSummary && quoted(agentSummary, ANSWER_BYTES);
+    case 'reviewed':
+      return undefined;
+    case 'reflected':
+      return reflectionText(outcome);
+    case 'evaluated':
+      return paragraphs(comparisonText(outcome.comparison), `[Each fixture's result](${outcome.recordUrl}).`);
+    case 'secret-stopped':
+      return paragraphs(
+        bullets(outcome.findings, (finding) => code(cut(findingText(finding), 300))),
+        outcome.cause && fenced(cut(outcome.cause, 4000)),
+        stoppedText(outcome.findings.first),
+      );
+    case 'needs-input':
+      return paragraphs(
+        quoted(outcome.question),
+        outcome.choices.length > 0 &&
+          quoted(outcome.choices.map((choice) => `- ${oneLine(choice)}`).join('\n')),
+      );
+    case 'gave-up':
+      return 'Nothing was pushed. Ask again, with what it says is missing.';
+    case 'agent-failed':
+    case 'error':
+      return paragraphs(fenced(cut(outcome.reason, 4000)), `Nothing was pushed. ${RETRY}`);
+    case 'limit-hit':
+      return `${limitText(outcome.limit, payload, spending)} Nothing was pushed. ${AFTER_A_LIMIT}`;
+    case 'canceled':
+      return undefined;
+  }
+}
+
+function mergeText(merged: string | undefined, { target }: TaskPayload): string {
+  return merged
+    ? ` It merges \`${shortSha(merged)}\` of ${code(target.baseBranch)}. Only what differs from git's own merge is shown.`
+    : '';
+}
+
+/** Why a run failed, as plain text. */
+export function failureText({ outcome, spending }: RunReport, payload: TaskPayload): string {
+  switch (outcome.kind) {
+    case 'agent-failed':
+    case 'error':
+      return outcome.reason;
+    case 'limit-hit':
+      return limitText(outcome.limit, payload, spending);
+    case 'handed-over':
+      return paragraphs(OBSTACLES[outcome.obstacle], outcome.detail);
+    case 'secret-stopped':
+      return [`${TITLES[outcome.kind]}.`, ...outcome.findings.first.map(findingText)].join('\n');
+    case 'held':
+      return 'The patch was rejected.';
+    default:
+      return `${TITLES[outcome.kind]}.`;
+  }
+}
+
+/** In plain text, for an outcome that another takes the place of. */
+export function causeText(outcome: Outcome): string {
+  const title = outcome.kind === 'handed-over' ? OBSTACLES[outcome.obstacle] : `${TITLES[outcome.kind]}.`;
+  return paragraphs(title, 'detail' in outcome && outcome.detail, 'reason' in outcome && outcome.reason);
+}
+
+export function holdReason(rule: keyof typeof HOLD_RULES): string {
+  return HOLD_RULES[rule];
+}
+
+export function holdText({ reasons }: Hold): string {
+  const listed = reasons.map(({ rule, paths }) => {
+    const few = { ...paths, first: paths.first.slice(0, HOLD_PATHS) };
+    return `${HOLD_RULES[rule]}\n${bullets(few, pathText)}`.trim();
+  });
+  return paragraphs(...listed);
+}
+
+export function pathText(path: string): string {
+  return code(cut(path, 150));
+}
+
+export function limitText(limit: Limit, { limits }: Pick<TaskPayload, 'limits'>, spending: Spending): string {
+  const texts: Record<Limit, string> = {
+    time: `The agent was still running after ${duration(limits.timeoutMs)}.`,
+    budget: budgetLimitText(spending, limits.budgetUsd),
+    memory: 'The agent used more memory than `LATHE_SANDBOX_MEMORY_MB` allows.',
+    processes: 'The agent started more processes than `LATHE_SANDBOX_PROCESSES` allows.',
+    'file-size': 'The agent wrote a larger file than `LATHE_SANDBOX_FILE_MB` allows.',
+    output: 'The agent printed more than Lathe keeps.',
+  };
+  return texts[limit];
+}

@@ -1,0 +1,105 @@
+import type { Steering } from '../commands/command.ts';
+import { isTask, type SubjectIntent, type TaskIntent } from '../intent/intent.ts';
+import type { RunReport } from '../outcome/report.ts';
+import { inputExhibit } from './approval.ts';
+import { defused } from './commit-message.ts';
+import { improvementText } from './improvement.ts';
+import { droppedText } from './left-out.ts';
+import { type Live, marker, person, statusText, statusTitle } from './status.ts';
+import { cut, fenceable, fenced, oneLine, paragraphs } from './text/markdown.ts';
+import { EXHIBIT_BYTES } from './text/preview.ts';
+import { quoted } from './text/quoted.ts';
+import { verdict } from './verification.ts';
+
+export const BUTTONS: Record<Steering, { label: string; description: string }> = {
+  approve: { label: 'Approve', description: 'Allow exactly what is shown here' },
+  reject: { label: 'Reject', description: 'End this request' },
+  cancel: { label: 'Cancel', description: 'Stop this request' },
+  retry: { label: 'Retry', description: 'Ask again, for the current commit' },
+};
+
+const PULL_BODY_BYTES = 40_000;
+
+export const MOVED_ON = {
+  title: 'Moved to a newer commit',
+  summary: 'This request goes on there.',
+  buttons: [],
+};
+
+/** `exhibit` is what an approval would cover. It was redacted at its source, and must be posted as it is. */
+export function statusComment(task: TaskIntent, live: Live): { text: string; exhibit?: string } {
+  const text = paragraphs(
+    `${marker(task.id)}\n### Lathe: ${statusTitle(task, live.gate)}`,
+    statusText(task, live),
+  );
+  if (task.state === 'blocked' && live.diff)
+    return { text, exhibit: folded('The patch', diffBlock(live.diff)) };
+  // An issue has no check run to show it, and GitHub may refuse a pull request's.
+  const input = task.state === 'awaiting_approval' && !live.hasCheck && inputExhibit(task.payload);
+  return { text, exhibit: input ? folded('What the agent is given', input) : undefined };
+}
+
+/** The check run's own page: before the run, exactly what is being approved; after it, the diff. */
+export function checkPage(intent: SubjectIntent, { diff }: Live): string | undefined {
+  if (diff) return `### The patch\n\n${diffBlock(diff)}`;
+  const input = isTask(intent) && inputExhibit(intent.payload);
+  return input ? `### What the agent is given\n\n${input}` : undefined;
+}
+
+/** The pull request for a branch of Lathe's own. Only its first line may close anything. */
+export function pullRequestFor(
+  task: TaskIntent,
+  { agentSummary, improvement, verification, dropped }: RunReport,
+): { title: string; body: string } {
+  const { input, thread, direct } = task.payload;
+  const requested = `Requested by ${person(task.requester)}`;
+  const says = agentSays(agentSummary);
+  if (improvement) {
+    return {
+      title: pullTitle(`Harness: ${input.instructions}`),
+      body: paragraphs(
+        `${requested} in #${thread.number}. Once merged, this changes what every later agent is told.`,
+        improvementText(improvement),
+        agentSummary !== improvement.hypothesis && says,
+        'For more changes, comment `/lathe process <instructions>` here.',
+      ),
+    };
+  }
+  return {
+    title: pullTitle(direct?.pullTitle ?? input.title),
+    body: paragraphs(
+      direct ? direct.pullBody && quoted(direct.pullBody, PULL_BODY_BYTES) : `Closes #${thread.number}.`,
+      says,
+      direct && droppedText(dropped),
+      `${requested}. First commit: ${verdict(verification)}. For more changes, comment \`/lathe process <instructions>\` here${direct ? '' : ' or on the issue'}.`,
+    ),
+  };
+}
+
+/** The same for an issue that a local command worked on. Whoever ran that is its author. */
+export function localPullRequest(
+  { source, input }: { source: { id: string }; input: { title: string } },
+  { agentSummary, verification }: RunReport,
+): { title: string; body: string } {
+  const made = `Made with \`lathe task issue ${source.id}\`. First commit: ${verdict(verification)}.`;
+  return {
+    title: pullTitle(input.title),
+    body: paragraphs(`Closes #${source.id}.`, agentSays(agentSummary), made),
+  };
+}
+
+function pullTitle(text: string): string {
+  return cut(defused(oneLine(text)), 240);
+}
+
+function agentSays(summary: string | undefined): string | undefined {
+  return summary && `**The agent says**\n\n${quoted(summary)}`;
+}
+
+function diffBlock(diff: string): string {
+  return fenced(cut(fenceable(diff), EXHIBIT_BYTES, '\n… (cut short: too long for this page)'), 'diff');
+}
+
+function folded(title: string, content: string): string {
+  return `<details><summary>${title}</summary>\n\n${content}\n\n</details>`;
+}

@@ -1,0 +1,104 @@
+import type { Sequel, TaskPayload } from '../intent/intent.ts';
+import type { ChangedFile, RunReport } from '../outcome/report.ts';
+import { applyingCommand, droppedText, keptText, leftOutNotes, type RunPlace } from './left-out.ts';
+import { blockedBecause, blockedText } from './network.ts';
+import { outcomeText, pathText } from './outcome.ts';
+import { costText, receiptText } from './receipt.ts';
+import { duration, shellWord } from './text/format.ts';
+import { bullets, code, cut, fenced, paragraphs, table } from './text/markdown.ts';
+import { quoted } from './text/quoted.ts';
+import { verdict, verificationText } from './verification.ts';
+
+/** The account of a finished run. A brief one leaves room for the patch beside it. */
+export function resultText(
+  report: RunReport,
+  payload: TaskPayload,
+  { sequel, isBrief, place }: { sequel: Sequel | undefined; isBrief: boolean; place: RunPlace },
+): string {
+  const { agentSummary, files, archival, outcome } = report;
+  const dropped = { ...report.dropped, first: report.dropped.first.slice(0, isBrief ? 5 : undefined) };
+  const isSaidElsewhere =
+    outcome.kind === 'answered' || outcome.kind === 'planned' || sequel?.kind === 'review';
+  return paragraphs(
+    outcomeText(report, payload),
+    sequel && sequelText(sequel, outcome.kind === 'reviewed'),
+    verificationText(report, { isBrief }),
+    applyText(report, payload),
+    agentSummary &&
+      !isSaidElsewhere &&
+      `**The agent says**\n\n${quoted(agentSummary, isBrief ? 1500 : undefined)}`,
+    files.total > 0 && !isBrief && `**Files**\n\n${bullets(files, fileLine)}`,
+    droppedText(dropped),
+    keptText(report, place),
+    blockedText({ first: report.blocked.slice(0, isBrief ? 3 : 10), total: report.blocked.length }),
+    factsTable(report, payload),
+    payload.command !== 'undo' && receiptText(report.spending, payload.limits.budgetUsd),
+    report.sandbox === 'none' && '> [!WARNING]\n> The agent ran without a sandbox (`LATHE_SANDBOX=none`).',
+    archival.kind === 'pending' &&
+      `The run is not archived yet. Lathe keeps it, and keeps trying:\n\n${fenced(cut(archival.reason, 1500))}`,
+  );
+}
+
+function sequelText(sequel: Sequel, isReview: boolean): string {
+  if (sequel.kind === 'pull-request')
+    return `The work is in [pull request #${sequel.number}](${sequel.url}).`;
+  if (sequel.kind === 'review') {
+    const repeats =
+      sequel.repeats > 0 ? ` ${sequel.repeats} that an earlier review made are not repeated.` : '';
+    const next = sequel.posted > 0 ? ' Comment `/lathe process` to have them mended.' : '';
+    return `[The review](${sequel.url}) has ${sequel.posted} new finding(s).${repeats}${next}`;
+  }
+  const next = isReview ? 'Its findings are in the archive.' : 'Open one from the branch yourself.';
+  return paragraphs(
+    `GitHub refused the ${isReview ? 'review' : 'pull request'}. ${next}`,
+    fenced(cut(sequel.reason, 1500)),
+  );
+}
+
+/** What a status comment would say beside the result, as plain text. */
+export function notesOn(report: RunReport): string[] {
+  return [
+    ...leftOutNotes(report),
+    ...report.blocked.map((host) => `Lathe blocked ${host.host}, which ${blockedBecause(host)}`),
+  ];
+}
+
+function applyText(report: RunReport, payload: TaskPayload): string | undefined {
+  const command = applyCommand(report, payload);
+  const lead = "To apply the agent's work, run this at the root of a checkout of the branch:";
+  return command && paragraphs(lead, fenced(command, 'sh'));
+}
+
+export function applyCommand(report: RunReport, { repository, policy }: TaskPayload): string | undefined {
+  const fetch = ['git fetch', shellWord(repository.cloneUrl), shellWord(policy.archive.branch)];
+  return applyingCommand(report, (branches) => [...fetch, ...branches].join(' '));
+}
+
+function fileLine(file: ChangedFile): string {
+  return `${pathText(file.path)} ${changeText(file)}`;
+}
+
+export function changeText({ status, lines }: ChangedFile): string {
+  const counts = lines ? `+${lines.added} −${lines.removed}` : 'binary';
+  return status === 'modified' ? counts : `${status}, ${counts}`;
+}
+
+function factsTable(
+  { spending, durationMs, archival, verification, setup }: RunReport,
+  payload: TaskPayload,
+): string {
+  const cells = {
+    ...(!['plan', 'ask', 'review', 'learn', 'curate', 'eval'].includes(payload.command) && {
+      Verification: verdict(verification),
+    }),
+    ...(setup && setup.status !== 'none' && { Setup: setup.status }),
+    Runner: payload.command === 'undo' ? 'none' : code(payload.runner),
+    Cost: costText(spending),
+    Time: duration(durationMs),
+    Archive:
+      archival.kind === 'archived'
+        ? `[\`${archival.path.split('/').at(-1)}\`](${payload.repository.htmlUrl}/tree/${archival.commit}/${archival.path})`
+        : 'pending',
+  };
+  return table([Object.keys(cells), Object.values(cells)]);
+}

@@ -1,0 +1,158 @@
+import { tokenIn } from '../intent/callers.ts';
+import { isTask, LATHE, type SubjectIntent, type TaskIntent, taskIdOf } from '../intent/intent.ts';
+import { approverOf, expiryOf, lastTransition, msInState, publicReason } from '../intent/lifecycle.ts';
+import type { State } from '../intent/states.ts';
+import { agentRunsOf } from '../outcome/evaluation.ts';
+import type { RunReport, RunStep } from '../outcome/report.ts';
+import type { Spending } from '../outcome/spending.ts';
+import { approvalText, howToDecide } from './approval.ts';
+import { holdText, outcomeTitle } from './outcome.ts';
+import { answerCommand } from './question.ts';
+import { spentText } from './receipt.ts';
+import { resultText } from './result.ts';
+import { duration, moment, shortSha } from './text/format.ts';
+import { code, cut, paragraphs, plain } from './text/markdown.ts';
+import { verificationText } from './verification.ts';
+
+const TITLES: Record<State, string> = {
+  proposed: 'Received',
+  classified: 'Received',
+  awaiting_approval: 'Waiting for approval',
+  approved: 'Approved, waiting for a worker',
+  running: 'Running',
+  waiting_for_input: 'Waiting for an answer',
+  blocked: 'Held',
+  completed: 'Completed',
+  failed: 'Failed',
+  rejected: 'Rejected',
+  canceled: 'Canceled',
+};
+
+export const STEPS: Record<RunStep, string> = {
+  waiting: 'Answered, and waiting for a worker',
+  preparing: 'Preparing the workspace',
+  setup: 'Installing dependencies',
+  agent: 'The agent is working',
+  verifying: 'Verifying the result',
+  repairing: 'The agent is mending a failed verification',
+  publishing: 'Checking and publishing the result',
+  archiving: 'Archiving the run',
+};
+
+/** What a status shows beside the Intent itself. */
+export interface Live {
+  now: Date;
+  progress?: { step: RunStep; spending: Spending; pairsDone?: number };
+  placeInQueue?: number;
+  /** The request to publish the task's held patch. */
+  gate?: SubjectIntent;
+  diff?: string;
+  /** For a request to publish: the run that made the patch. */
+  held?: RunReport;
+  /** For a request that waits for approval: whether a check run shows its input. */
+  hasCheck?: boolean;
+  publicUrl?: string;
+}
+
+export function marker(key: string): string {
+  return `<!-- lathe:${key} -->`;
+}
+
+export function person(actor: string): string {
+  const token = tokenIn(actor);
+  if (token) return `the API token ${code(token)}`;
+  return actor === LATHE ? 'Lathe' : `@${actor}`;
+}
+
+export function statusTitle({ state, run }: SubjectIntent, gate?: SubjectIntent): string {
+  if (state === 'blocked' && gate?.state === 'approved') return TITLES.approved;
+  if (!run?.report || state === 'canceled') return TITLES[state];
+  return state === 'failed' && run.report.outcome.kind === 'held'
+    ? 'The patch was rejected'
+    : outcomeTitle(run.report);
+}
+
+/** The account of an Intent, for its status comment and its check run alike. */
+export function statusText(intent: SubjectIntent, live: Live): string {
+  const approver = approverOf(intent);
+  const people = [
+    `requested by ${person(intent.requester)}`,
+    ...(approver && approver !== LATHE ? [`approved by ${person(approver)}`] : []),
+  ];
+  const body = isTask(intent) ? taskText(intent, live) : gateText(intent, live);
+  return paragraphs(body, `<sub>${[code(intent.id), ...people].join(' · ')}</sub>`);
+}
+
+function taskText(intent: TaskIntent, live: Live): string {
+  const { run, payload, state } = intent;
+  const result =
+    run?.report &&
+    resultText(run.report, payload, {
+      sequel: run.sequel,
+      isBrief: state === 'blocked',
+      place: { runId: run.id, publicUrl: live.publicUrl },
+    });
+  const ending = endingText(intent);
+  return ending ? paragraphs(ending, result) : paragraphs(result, nextText(intent, live));
+}
+
+function gateText(gate: SubjectIntent, { held, publicUrl }: Live): string {
+  const reasons = gate.payload.type === 'publish' && holdText(gate.payload.hold);
+  const next =
+    gate.state === 'awaiting_approval'
+      ? howToDecide(gate, publicUrl)
+      : "The request's status comment has the result.";
+  return paragraphs(endingText(gate), reasons, held && verificationText(held, { isBrief: false }), next);
+}
+
+export const RESTORED = 'Lathe was restored from a backup that was made while it was under way';
+
+/** For an end that came from outside the run. */
+function endingText(intent: SubjectIntent): string | undefined {
+  const last = lastTransition(intent);
+  const { from, actor } = last;
+  const reason = publicReason(last);
+  const by = (verb: string): string =>
+    actor === LATHE
+      ? `This request ended because ${plain(cut(reason, 1000))}.`
+      : `${verb} by ${person(actor)}${reason ? `: ${plain(cut(reason, 500))}` : '.'}`;
+  const pushed =
+    reason === RESTORED ? 'It may have finished since, so look at the branch.' : 'Nothing was pushed.';
+  const again = `${pushed} Comment \`/lathe retry ${taskIdOf(intent)}\` to ask again.`;
+  if (intent.state === 'canceled') return paragraphs(by('Canceled'), again);
+  if (intent.state === 'rejected' || (intent.state === 'failed' && from === 'blocked'))
+    return paragraphs(by('Rejected'), again);
+  return intent.state === 'failed' && isTask(intent) && !intent.run?.report ? by('Ended') : undefined;
+}
+
+function nextText(
+  intent: TaskIntent,
+  { now, progress, placeInQueue, gate, publicUrl }: Live,
+): string | undefined {
+  const { limits, headSha } = intent.payload;
+  const elapsed = duration(msInState(intent, now));
+  const expiry = expiryOf(intent);
+  switch (intent.state) {
+    case 'awaiting_approval':
+      return approvalText(intent);
+    case 'approved':
+      return `Number ${placeInQueue ?? 1} in the queue, for ${elapsed}. Runs on one subject go one at a time. Comment \`/lathe cancel\` to withdraw it.`;
+    case 'running': {
+      const spent = progress && spentText(progress.spending, limits.budgetUsd);
+      const plan = intent.payload.eval;
+      const doing = plan
+        ? `${2 * (progress?.pairsDone ?? 0)} of ${agentRunsOf(plan)} trials are done`
+        : STEPS[progress?.step ?? 'preparing'];
+      const line = [doing, `\`${shortSha(headSha)}\``, elapsed, spent].join(' · ');
+      return paragraphs(line, 'Comment `/lathe cancel` to stop it.');
+    }
+    case 'waiting_for_input':
+      return `Comment ${answerCommand(intent)}, and the agent goes on from where it stopped.${expiry ? ` The question expires at ${moment(expiry)}.` : ''}`;
+    case 'blocked':
+      return gate?.state === 'awaiting_approval'
+        ? `Approving pushes exactly the patch below, with no new agent run. ${howToDecide(gate, publicUrl)}`
+        : 'The patch is approved, and waits for a worker.';
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,100 @@
+import type { CommandResult } from '../outcome/commands.ts';
+import type { RunReport } from '../outcome/report.ts';
+import { failureIn, type TestEdit, testsRecord, type Verification } from '../outcome/verification.ts';
+import { countText, notVerifiedText, testLists } from './tests.ts';
+import { duration, shortSha } from './text/format.ts';
+import { logExcerpt } from './text/log-excerpt.ts';
+import { bullets, code, cut, fenced, paragraphs, plain } from './text/markdown.ts';
+
+const WORDS: Record<Verification['status'], string> = {
+  passed: 'verified',
+  failed: 'verification failed',
+  not_verified: 'not verified',
+};
+
+const WITHOUT_PATCH: Record<Verification['status'], string> = {
+  passed: 'passes without the patch',
+  failed: 'fails without the patch too',
+  not_verified: 'has nothing to run without the patch',
+};
+
+export const TEST_EDITS: Record<TestEdit['edit'], string> = {
+  deleted: 'deleted',
+  fewer: 'has tests removed or skipped',
+  config: 'changes how tests run',
+};
+
+export function verdict(verification: Verification | undefined): string {
+  const words = WORDS[verification?.status ?? 'not_verified'];
+  return verification?.changedTests?.total ? `${words}, with changed tests` : words;
+}
+
+/** What Lathe ran and saw. A brief one leaves room for a patch. */
+export function verificationText(report: RunReport, { isBrief }: { isBrief: boolean }): string {
+  const { verification, repairs, setup, testEdits } = report;
+  const failure = failureIn(verification);
+  const outputBytes = isBrief ? 2000 : 6000;
+  const rounds = repairs.rounds > 0 && `The agent was given ${repairs.rounds} round(s) of repair.`;
+  const notes = failure && [
+    rounds,
+    repairs.saysFailureIsOld && 'It says that the failure is old, and outside the request.',
+    repairs.stoppedBy && `Repair ended early: ${plain(cut(repairs.stoppedBy, 300))}`,
+  ];
+  return paragraphs(
+    verification && failure && failureText(verification, failure, outputBytes),
+    notes?.filter(Boolean).join(' '),
+    verification?.status === 'passed' && [passedText(verification), rounds].filter(Boolean).join(' '),
+    verification?.notVerifiedBecause &&
+      `**Not verified.** ${notVerifiedText(verification.notVerifiedBecause, verification.tests)}`,
+    verification && testsText(verification, isBrief ? 5 : 15),
+    !failure && setup?.status === 'failed' && setupFailureText(setup.failed, outputBytes),
+    testEdits.total > 0 &&
+      `**The patch alters the tests**\n\n${bullets(
+        { ...testEdits, first: testEdits.first.slice(0, isBrief ? 5 : undefined) },
+        ({ path, edit }) => `${code(cut(path, 150))}: ${TEST_EDITS[edit]}`,
+      )}`,
+  );
+}
+
+/** For the agent and for people alike. */
+export function failureText(
+  { onto, withoutPatch }: Verification,
+  failure: CommandResult,
+  outputBytes: number,
+): string {
+  const head = withoutPatch ? ` \`${shortSha(onto)}\` ${WITHOUT_PATCH[withoutPatch]}.` : '';
+  return paragraphs(`**Verification failed:** ${endingOf(failure)}.${head}`, outputOf(failure, outputBytes));
+}
+
+export function testsText(verification: Verification, most: number): string {
+  const lists = testLists(testsRecord(verification)).map(({ title, tests: { first, total } }) => {
+    const lines = bullets({ first: first.slice(0, most), total }, ({ name, note }) =>
+      [code(cut(name, 150)), note].filter(Boolean).join(': '),
+    );
+    return `**${title}**\n\n${lines}`;
+  });
+  return paragraphs(...lists);
+}
+
+export function setupFailureText(failure: CommandResult, outputBytes: number): string {
+  return paragraphs(
+    `**Setup failed,** so the agent started without the project's dependencies: ${endingOf(failure)}.`,
+    outputOf(failure, outputBytes),
+  );
+}
+
+function passedText({ results, tests }: Verification): string {
+  const shown = results.slice(0, 5).map(({ command }) => code(cut(command, 100)));
+  const more = results.length > shown.length ? [`${results.length - shown.length} more`] : [];
+  const time = duration(results.reduce((sum, { ms }) => sum + ms, 0));
+  const passed = `Lathe checked the result itself. Passed, in ${time}: ${[...shown, ...more].join(', ')}.`;
+  return tests ? `${passed} ${countText(tests)}` : passed;
+}
+
+function endingOf({ command, failure }: CommandResult): string {
+  return `${code(cut(command, 300))} ${failure}`;
+}
+
+function outputOf({ output }: CommandResult, bytes: number): string {
+  return output && fenced(logExcerpt(output, bytes));
+}

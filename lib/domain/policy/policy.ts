@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import {
+  type AnyRunnerName,
+  cliOf,
+  RUNNER_NAMES,
+  type RunnerName,
+} from '../../util/settings/runner-names.ts';
+
+/** The rules of a repository. Each Intent keeps the copy that it was gated by. */
+export const Policy = z.object({
+  runner: z.enum(RUNNER_NAMES),
+  model: z.string().optional(),
+  approval: z.object({
+    controlled: z.enum(['ask', 'auto']),
+    publish: z.enum(['risky', 'always']),
+    by_review: z.boolean(),
+    two_person: z.boolean(),
+    expires_hours: z.number(),
+  }),
+  protected_paths: z.array(z.string()),
+  labels: z.object({ process: z.string(), plan: z.string() }),
+  limits: z.object({
+    budget_usd: z.number(),
+    daily_budget_usd: z.number(),
+    timeout_minutes: z.number(),
+    repair_rounds: z.number(),
+  }),
+  setup: z.union([z.literal('auto'), z.array(z.string())]),
+  verify: z.union([z.literal('auto'), z.array(z.string())]),
+  network: z.object({ allow: z.array(z.string()) }),
+  commits: z.object({ sign: z.union([z.literal('auto'), z.boolean()]) }),
+  archive: z.object({
+    branch: z.string(),
+    transcripts: z.union([z.literal('auto'), z.boolean()]),
+    snapshots: z.union([z.literal('auto'), z.boolean()]).default('auto'),
+  }),
+  skills: z.object({ learn: z.boolean(), harvest: z.boolean() }),
+});
+
+export type Policy = z.infer<typeof Policy>;
+
+export function defaultPolicy(operatorsRunner: RunnerName): Policy {
+  return {
+    runner: operatorsRunner,
+    approval: { controlled: 'ask', publish: 'risky', by_review: true, two_person: false, expires_hours: 72 },
+    protected_paths: [],
+    labels: { process: 'lathe', plan: 'lathe:plan' },
+    limits: { budget_usd: 5, daily_budget_usd: 50, timeout_minutes: 30, repair_rounds: 2 },
+    setup: 'auto',
+    verify: 'auto',
+    network: { allow: [] },
+    commits: { sign: 'auto' },
+    archive: { branch: 'lathe', transcripts: 'auto', snapshots: 'auto' },
+    skills: { learn: true, harvest: false },
+  };
+}
+
+/** The policy's model is one that its own runner knows. */
+export function modelFor(policy: Policy, runner: AnyRunnerName): string | undefined {
+  return cliOf(runner) === cliOf(policy.runner) ? policy.model : undefined;
+}
+
+export function keepsTranscripts({ archive }: Policy, isPrivate: boolean): boolean {
+  return archive.transcripts === 'auto' ? isPrivate : archive.transcripts;
+}

@@ -1,0 +1,76 @@
+import type { Run, TaskIntent } from '../../../domain/intent/intent.ts';
+import { startOf } from '../../../domain/intent/lifecycle.ts';
+import { type EvalPlan, pairKey } from '../../../domain/outcome/evaluation.ts';
+import type { Outcome } from '../../../domain/outcome/outcome.ts';
+import { LATER } from '../../../infra/queue/jobs.ts';
+import type { Context } from '../../../requests/context.ts';
+import { runLaneOf } from '../../../requests/decision.ts';
+import { homeOf, withShelf } from '../../skills/use-cases/skill-repositories.ts';
+import { keepRecord } from '../records.ts';
+import { compare, owedPairs } from '../verdict.ts';
+
+/** An eval's Intent that has started. */
+export interface Evaluation {
+  intent: TaskIntent;
+  run: Run;
+  plan: EvalPlan;
+}
+
+export function evaluationOf(intent: TaskIntent): Evaluation | undefined {
+  const { run, payload } = intent;
+  return run && payload.eval && { intent, run, plan: payload.eval };
+}
+
+/** Gives each pair that is still owed a lane of its own, once. False if the eval owes none. */
+export async function dispatchPairs(context: Context, evaluation: Evaluation): Promise<boolean> {
+  const { store } = context;
+  const { intent, run, plan } = evaluation;
+  if (intent.state !== 'running') return false;
+  const results = await store.trials.results(run.id);
+  const owed = owedPairs(plan, results);
+  if (results.length === 0 && owed.length > 0) await keepRecordOf(context, evaluation, 'start');
+  for (const pair of owed) {
+    const lane = `${LATER}${run.id}-${pairKey(pair)}`;
+    await store.lanes.addOnce({ queue: 'runs', lane, job: { intentId: intent.id, pair } }, [lane]);
+  }
+  return owed.length > 0;
+}
+
+/** After a pair: starts the reruns, or wakes the Intent's own run to record the eval and report it. */
+export async function moveOn(context: Context, evaluation: Evaluation): Promise<void> {
+  const { intent, run } = evaluation;
+  if (await dispatchPairs(context, evaluation)) return;
+  await context.store.lanes.addOnce(
+    { queue: 'runs', lane: runLaneOf(intent), job: { intentId: intent.id } },
+    [`evaluated:${run.id}`],
+  );
+}
+
+/** Also for one that was canceled, whose finished pairs can still show harm. */
+export async function concludeEval(context: Context, evaluation: Evaluation): Promise<Outcome> {
+  const { record, commit, path } = await keepRecordOf(context, evaluation, 'end');
+  return {
+    kind: 'evaluated',
+    comparison: compare(record.plan, record.pairs),
+    recordUrl: `${evaluation.intent.payload.repository.htmlUrl}/blob/${commit}/${path}/comparison.md`,
+  };
+}
+
+async function keepRecordOf(
+  context: Context,
+  { intent, run, plan }: Evaluation,
+  stage: 'start' | 'end',
+): ReturnType<typeof keepRecord> {
+  const { thread, runner, model } = intent.payload;
+  const record = {
+    schema_version: 1 as const,
+    id: run.id,
+    startedAt: startOf(intent),
+    runner,
+    model,
+    pull: thread.number,
+    plan,
+    pairs: await context.store.trials.results(run.id),
+  };
+  return withShelf(context, homeOf(intent.payload), (shelf) => keepRecord(shelf, record, stage));
+}

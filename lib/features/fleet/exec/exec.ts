@@ -1,0 +1,78 @@
+import { withEgress } from '../../../infra/proxy/egress.ts';
+import type { Box, Sandbox } from '../../../infra/sandbox/sandbox.ts';
+import type { Equipment } from '../../../task/runners/agent.ts';
+import type { Redactor } from '../../../util/redact/redactor.ts';
+import type { Settings } from '../../../util/settings/settings.ts';
+import type { SessionEnding } from '../records/session-record.ts';
+import type { Sessions } from '../records/sessions.ts';
+import { EXEC_LIMITS, type ExecLimits, endingOf } from './limits.ts';
+import { Terminal } from './terminal.ts';
+
+export interface ExecParts {
+  sessions: Sessions;
+  sandbox: Sandbox;
+  settings: Settings;
+  redactor: Redactor;
+  limits?: ExecLimits;
+}
+
+/** A warm Sprite, as a command sees it. Its box is handed over, and has its dependencies. */
+export interface Shell extends Pick<Equipment, 'env' | 'pathFirst'> {
+  box: Box;
+  allowedHosts: string[];
+}
+
+interface Exec {
+  sessionId: string;
+  command: string;
+}
+
+/**
+ * Runs a session's command to its end, and closes the session. If the signal aborts, its reason is the
+ * session's error. A fault of Lathe's own is thrown, once the session is closed.
+ */
+export async function runExec(
+  parts: ExecParts,
+  exec: Exec,
+  shell: Shell,
+  signal: AbortSignal,
+): Promise<SessionEnding> {
+  const { sessions, sandbox } = parts;
+  let ending: SessionEnding = { error: "Lathe had a fault. The worker's log has the cause." };
+  try {
+    if (sandbox.kind === 'none') ending = { error: 'Exec needs the sandbox, and this worker has none.' };
+    else if (await sessions.start(exec.sessionId)) ending = await runRecorded(parts, exec, shell, signal);
+    else ending = { error: 'The command was interrupted, and is not run a second time.' };
+  } finally {
+    await sessions.close(exec.sessionId, ending);
+  }
+  return (await sessions.find(exec.sessionId))?.ending ?? ending;
+}
+
+async function runRecorded(
+  { sessions, sandbox, settings, redactor, limits = EXEC_LIMITS }: ExecParts,
+  { sessionId, command }: Exec,
+  { box, env, pathFirst, allowedHosts }: Shell,
+  signal: AbortSignal,
+): Promise<SessionEnding> {
+  const terminal = new Terminal({ sessions, redactor, limits }, sessionId);
+  const stop = AbortSignal.any([signal, terminal.hungUp]);
+  // The proxy's answer tells the command which host it was refused.
+  const access = { allow: allowedHosts, onBlocked: (): void => {} };
+  const { ending } = await terminal.connect((streams) =>
+    withEgress(settings.network, access, (relay) =>
+      sandbox.run({
+        ...streams,
+        box,
+        argv: ['/bin/sh', '-c', '--', command],
+        env,
+        pathFirst,
+        relay,
+        signal: stop,
+        timeoutMs: limits.totalMs,
+        maxOutputBytes: limits.outputBytes,
+      }),
+    ),
+  );
+  return endingOf(ending, stop.reason, limits);
+}

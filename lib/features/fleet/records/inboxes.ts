@@ -1,0 +1,76 @@
+import type { Redis } from 'ioredis';
+import { z } from 'zod';
+import { type Guard, type RedisCommand, writeIf } from '../../../infra/redis/atomic.ts';
+import { DAY, PREFIX } from '../../../infra/redis/keys.ts';
+
+const inboxOf = (worker: string): string => `${PREFIX}:inbox:${worker}`;
+const ASSIGNMENTS = `${PREFIX}:assignments`;
+const BATCH = 100;
+
+export const Letter = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('operation'), intentId: z.string() }),
+  /** The lease on a lane of runs: BullMQ's job, and the token of its lock. */
+  z.object({ kind: z.literal('lane'), jobId: z.string(), token: z.string(), hops: z.int() }),
+  z.object({ kind: z.literal('reconcile') }),
+]);
+export type Letter = z.infer<typeof Letter>;
+
+const Assignment = z.object({ intentId: z.string(), worker: z.string(), sprite: z.string() });
+export type Assignment = z.infer<typeof Assignment>;
+
+/** What only one worker can do, and which operations each has in hand. */
+export class Inboxes {
+  readonly #redis: Redis;
+
+  constructor(redis: Redis) {
+    this.#redis = redis;
+  }
+
+  async send(worker: string, letter: Letter): Promise<void> {
+    await writeIf(this.#redis, [], commandsToSend(worker, letter));
+  }
+
+  /** False if the worker has taken it. */
+  async withdraw(worker: string, letter: Letter): Promise<boolean> {
+    return (await this.#redis.lrem(inboxOf(worker), 1, JSON.stringify(letter))) > 0;
+  }
+
+  async isWaiting(worker: string, letter: Letter): Promise<boolean> {
+    return (await this.#redis.lpos(inboxOf(worker), JSON.stringify(letter))) !== null;
+  }
+
+  /** Oldest first. */
+  async take(worker: string): Promise<Letter[]> {
+    const letters = (await this.#redis.lpop(inboxOf(worker), BATCH)) ?? [];
+    return letters.map((letter) => Letter.parse(JSON.parse(letter)));
+  }
+
+  /** The assignment stays until the operation has ended, so a worker's death cannot lose it. */
+  commandsToAssign(assignment: Assignment): RedisCommand[] {
+    const { intentId, worker } = assignment;
+    return [
+      ['HSET', ASSIGNMENTS, intentId, JSON.stringify(assignment)],
+      ...commandsToSend(worker, { kind: 'operation', intentId }),
+    ];
+  }
+
+  /** Fails if their number has changed since these were read. */
+  guardOn(read: Assignment[]): Guard {
+    return { read: ['HLEN', ASSIGNMENTS], is: String(read.length) };
+  }
+
+  commandsToDischarge(intentId: string): RedisCommand[] {
+    return [['HDEL', ASSIGNMENTS, intentId]];
+  }
+
+  async assignments(): Promise<Assignment[]> {
+    return (await this.#redis.hvals(ASSIGNMENTS)).map((json) => Assignment.parse(JSON.parse(json)));
+  }
+}
+
+function commandsToSend(worker: string, letter: Letter): RedisCommand[] {
+  return [
+    ['RPUSH', inboxOf(worker), JSON.stringify(letter)],
+    ['EXPIRE', inboxOf(worker), DAY],
+  ];
+}

@@ -1,0 +1,74 @@
+import { addAbortListener } from 'node:events';
+import { existsSync } from 'node:fs';
+import { repositoryName } from '../../../domain/intent/intent.ts';
+import { Refusal } from '../../../domain/intent/refusal.ts';
+import type { RepositoryRef } from '../../../infra/github/github.ts';
+import type { Context } from '../../../requests/context.ts';
+import { readPolicy } from '../../../requests/read-policy.ts';
+import type { Shell } from '../exec/exec.ts';
+import { furnishEmpty, furnishWith, type Trunk } from '../worker/populate.ts';
+import type { Site } from '../worker/resources.ts';
+import type { Slot } from '../worker/slot.ts';
+
+type Parts = Context & { site: Site };
+
+/** The box of a claimed Sprite. It is made anew only if there is none, or the tag `repo` has changed. */
+export async function shellOf(context: Parts, slot: Slot, signal: AbortSignal): Promise<Shell> {
+  const { store, site } = context;
+  const tag = (await store.roster.read(slot.name)).sprite?.tags.repo;
+  if (slot.furnished && slot.furnished.tag === tag) {
+    // A reserved Sprite keeps its box when the mirror is lost, and the box borrows the mirror's objects.
+    if (slot.repository && !existsSync(slot.repository.mirrorPath))
+      await trunkFor(context, slot, slot.repository.name, signal);
+    return slot.furnished.shell;
+  }
+  // An untagged Sprite that a task has left warm stays with that task's repository.
+  const repo = tag ?? (slot.furnished ? undefined : slot.repository?.name);
+  await slot.empty();
+  if (await site.caretaker.isDiskShort())
+    throw new Refusal('UNAVAILABLE', "Its worker's disk has less free space than LATHE_MIN_FREE_MB.");
+  if (!repo) site.sprites.tie(slot, undefined);
+  const shell = await (repo ? furnishFor(context, slot, repo, signal) : furnishEmpty(site, slot.workspace));
+  signal.throwIfAborted();
+  slot.furnished = { shell, tag };
+  return shell;
+}
+
+async function furnishFor(context: Parts, slot: Slot, repo: string, signal: AbortSignal): Promise<Shell> {
+  return furnishWith(context, slot.workspace, await trunkFor(context, slot, repo, signal), signal);
+}
+
+async function trunkFor(context: Parts, slot: Slot, repo: string, signal: AbortSignal): Promise<Trunk> {
+  const { github, site } = context;
+  const [owner = '', name = ''] = repo.split('/');
+  const repository = await unlessAborted(github.locate(owner, name), signal);
+  if (!repository)
+    throw new Refusal(
+      'UPSTREAM_API_ERROR',
+      `The App is not installed on ${repo}, or there is no such repository.`,
+    );
+  site.sprites.tie(slot, { id: repository.id, name: repositoryName(repository) });
+  const fetching = site.mirrors.keeping(repository.id, () => fetchTrunk(context, repository));
+  return unlessAborted(fetching, signal);
+}
+
+async function fetchTrunk({ github, settings, site }: Parts, repository: RepositoryRef): Promise<Trunk> {
+  const client = github.repository(repository);
+  const [{ cloneUrl, defaultBranch: branch }, read] = await Promise.all([
+    client.describe(),
+    readPolicy(client, settings),
+  ]);
+  if ('problem' in read) throw new Refusal('INVALID_STATE', read.problem);
+  const { mirror } = await site.mirrors.of(repository.id, { url: cloneUrl, token: client.mintGitToken });
+  const commit = await mirror.fetch(`refs/heads/${branch}`);
+  if (!commit) throw new Refusal('INVALID_STATE', `The default branch ${branch} has no commit.`);
+  return { mirror, branch, commit, policy: read.policy };
+}
+
+/** For work that cannot be stopped, and touches nothing of the Sprite's: it is left to end by itself. */
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    addAbortListener(signal, () => reject(signal.reason));
+    work.then(resolve, reject);
+  });
+}

@@ -1,0 +1,63 @@
+import { Refusal } from '../../../domain/intent/refusal.ts';
+import { redactedExcerpt } from '../../../domain/messages/text/log-excerpt.ts';
+import type { Policy } from '../../../domain/policy/policy.ts';
+import type { Mirror } from '../../../infra/git/mirror.ts';
+import type { Project } from '../../../task/dependencies/dependency-manager.ts';
+import type { Workspace } from '../../../task/workspace/workspace.ts';
+import type { Redactor } from '../../../util/redact/redactor.ts';
+import type { Shell } from '../exec/exec.ts';
+import type { Site } from './resources.ts';
+
+const SHOWN_BYTES = 1000;
+
+export interface Trunk {
+  mirror: Mirror;
+  branch: string;
+  commit: string;
+  policy: Policy;
+}
+
+export async function furnishEmpty({ sandbox }: Site, workspace: Workspace): Promise<Shell> {
+  const box = await workspace.lendEmpty();
+  await sandbox.handOver(box.workspace, box.home);
+  return { box, env: {}, pathFirst: [], allowedHosts: [] };
+}
+
+/** Checks the default branch out and sets it up. The setup is cached as a task's would be, so the next task finds it. */
+export async function furnishWith(
+  { site: { sandbox, workshop }, redactor }: { site: Site; redactor: Redactor },
+  workspace: Workspace,
+  { mirror, branch, commit, policy }: Trunk,
+  signal: AbortSignal,
+): Promise<Shell> {
+  const project: Project = {
+    mirror,
+    subject: 'sprite',
+    isFork: false,
+    trunkSha: commit,
+    headSha: commit,
+    policy,
+    timeoutMs: policy.limits.timeout_minutes * 60_000,
+    signal,
+    onBlocked: () => {},
+  };
+  const missing = await workshop.missingTools(project, []);
+  if (missing.length > 0)
+    throw new Refusal('INVALID_STATE', `Its setup needs ${missing.join(', ')}, which the sandbox lacks.`);
+
+  const checkout = { mirror, branch, commit, submodules: [] };
+  const { report, equipment, allowedHosts } = await workshop.provide(
+    project,
+    commit,
+    workspace.boxFor(checkout),
+  );
+  if (report.status === 'failed') {
+    const { command, failure, output } = report.failed;
+    const excerpt = await redactedExcerpt(output, SHOWN_BYTES, redactor);
+    throw new Refusal('INVALID_STATE', `Its setup failed: \`${command}\` ${failure}.\n${excerpt}`.trim());
+  }
+  const box = await workspace.lend(checkout, {});
+  await sandbox.handOver(box.workspace, box.home);
+  await equipment.copyIn();
+  return { box, env: equipment.env, pathFirst: equipment.pathFirst, allowedHosts };
+}

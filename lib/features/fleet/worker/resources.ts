@@ -1,0 +1,104 @@
+import { randomBytes } from 'node:crypto';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
+import type { Workshop } from '../../../task/dependencies/dependency-manager.ts';
+import { openWorkshop } from '../../../task/dependencies/open-manager.ts';
+import type { RunAgent } from '../../../task/runners/agent.ts';
+import { createAgentRunner } from '../../../task/runners/run-agent.ts';
+import { type ClaimedFolder, claimFreeFolder } from '../../../util/folder-lock.ts';
+import type { Settings } from '../../../util/settings/settings.ts';
+import { ignoreMissing } from '../../../util/system.ts';
+import type { Roster } from '../records/worker-registry.ts';
+import { Mirrors } from './mirrors.ts';
+import { Caretaker } from './reconciler.ts';
+import { Slots } from './slots.ts';
+import { Sprites } from './sprites.ts';
+import { UnsavedBoxes } from './unsaved-boxes.ts';
+
+/** What one worker has on its own machine. All of it but `unsaved` is a cache. */
+export interface Site {
+  workerId: string;
+  sandbox: Sandbox;
+  runAgent: RunAgent;
+  mirrors: Mirrors;
+  sprites: Sprites;
+  caretaker: Caretaker;
+  workshop: Workshop;
+  unsaved: UnsavedBoxes;
+  /** The folder for the repositories of eval trials. */
+  islands: string;
+  close(): Promise<void>;
+}
+
+export async function openSite(
+  settings: Settings,
+  { sandbox, roster, now }: { sandbox: Sandbox; roster: Roster; now(): Date },
+  onLost: (error: Error) => void,
+): Promise<Site> {
+  const { searchPath, concurrency } = settings;
+  const folder = await claimFolder(settings, onLost);
+  const workspaces = join(folder.path, 'sprites');
+  const unsaved = new UnsavedBoxes(dirname(folder.path), sandbox, now);
+  async function removeWorkspaces(): Promise<void> {
+    await unsaved.spareAllIn(workspaces);
+    await sandbox.remove(workspaces);
+  }
+  // Whatever is there was left by a crash.
+  await removeWorkspaces();
+  const islands = join(folder.path, 'islands');
+  await rm(islands, { recursive: true, force: true });
+  const workerId = await idIn(folder.path);
+  const mirrors = new Mirrors(join(folder.path, 'mirrors'), searchPath);
+  const workshop = openWorkshop({ folder: join(folder.path, 'workshop'), sandbox, settings });
+  const parts = {
+    workerId,
+    folder: workspaces,
+    concurrency,
+    limits: settings.sprites,
+    sandbox,
+    mirrors,
+    roster,
+    now,
+    returnLoan: workshop.returnLoan,
+  };
+  const slots = new Slots(parts);
+  const chores = { disk: folder.path, emptyCache: workshop.emptyCache };
+  return {
+    workerId,
+    sandbox,
+    runAgent: createAgentRunner({ sandbox, settings: settings.agent, searchPath }),
+    mirrors,
+    sprites: new Sprites(slots, parts),
+    caretaker: new Caretaker(slots, { ...parts, ...chores }),
+    workshop,
+    unsaved,
+    islands,
+    async close(): Promise<void> {
+      await removeWorkspaces();
+      await folder.release();
+    },
+  };
+}
+
+/** It goes with the folder and not the host's name, which a container changes at every start. */
+async function idIn(folder: string): Promise<string> {
+  const path = join(folder, 'id');
+  const known = await readFile(path, 'utf8').catch(ignoreMissing);
+  if (known && /^worker-[0-9a-f]+$/.test(known)) return known;
+  const id = `worker-${randomBytes(4).toString('hex')}`;
+  await writeFile(path, id);
+  return id;
+}
+
+/** Workers that share a data folder each take the first `workers/<n>` that is free. */
+async function claimFolder(
+  { dataDir, redisUrl }: Settings,
+  onLost: (error: Error) => void,
+): Promise<ClaimedFolder> {
+  if (redisUrl) return claimFreeFolder(join(dataDir, 'workers'), onLost);
+  // Number 0 goes with the private Redis, which has a lock of its own.
+  const path = join(dataDir, 'workers', '0');
+  await mkdir(path, { recursive: true, mode: 0o700 });
+  return { path, release: async () => {} };
+}

@@ -1,0 +1,89 @@
+import { cut, oneLine } from '../../domain/messages/text/markdown.ts';
+import { type Episode, episodeFile } from '../../domain/outcome/episode.ts';
+import type { Outcome } from '../../domain/outcome/outcome.ts';
+import { type KeptProposal, MAX_PROPOSALS } from '../../domain/outcome/proposal.ts';
+import { listFiles } from '../../infra/git/listing.ts';
+import { readFiles } from '../../infra/git/objects.ts';
+import { certainPaths, missingPaths } from './citations.ts';
+import { type Facts, judge } from './judge.ts';
+import type { Shelf } from './offers.ts';
+import { putForward, takeStock } from './put-forward.ts';
+
+export interface Promotion {
+  /** The run that made the proposals. */
+  by: string;
+  /** Absent for the curator. */
+  episodes?: Episode[];
+  handouts: Record<string, string>;
+  /** The default branch, in the project's mirror. */
+  trunkSha: string;
+  project: Shelf;
+  /** `refusal` says why nothing may go there from this repository. */
+  global?: { shelf: Shelf; ownName: string; refusal?: string };
+  /** The last look before anything is pushed. An outcome ends the run that way. */
+  veto(): Promise<Outcome | undefined>;
+}
+
+/** Checks a set of proposals, and offers all of it or none. Safe to repeat. */
+export async function promote(set: KeptProposal[], promotion: Promotion): Promise<Outcome> {
+  const kind = 'reflected';
+  const { by, episodes, handouts, project, global } = promotion;
+  const listed = set.map(({ action, name }) => ({ action, name: cut(oneLine(name), 64), faults: [] }));
+  const isGlobal = set.some(({ level }) => level === 'global');
+  const fault = faultOfSet(set, isGlobal, global);
+  if (set.length === 0 || fault) return { kind, proposals: listed, faults: fault ? [fault] : [] };
+
+  const [own, shared] = [await takeStock(project), global && (await takeStock(global.shelf))];
+  const [stock, other] = isGlobal && shared ? [shared, own] : [own, shared];
+  const earlier = stock.offers.find((offer) => offer.by === by);
+  if (earlier) return { kind, proposals: listed, faults: [], branch: earlier.branch, pull: earlier.pull };
+  const judged = judge(set, {
+    ...stock,
+    beside: other?.library ?? [],
+    episodes:
+      episodes && new Map(episodes.map((episode) => [episode.id, handouts[episodeFile(episode)] ?? ''])),
+    faultsOfPlaces: isGlobal && global ? ruleOfGlobal(global.ownName) : await ruleOfProject(promotion),
+  });
+  const proposals = listed.map((each, i) => ({
+    ...each,
+    faults: judged[i]?.faults.slice(0, 10).map(oneLine) ?? [],
+  }));
+  if (proposals.some(({ faults }) => faults.length > 0)) return { kind, proposals, faults: [] };
+  const changes = judged.map(({ change }) => change);
+  return (
+    (await promotion.veto()) ?? {
+      kind,
+      proposals,
+      ...(await putForward(stock, changes, { by, episodes: episodes ?? [] })),
+    }
+  );
+}
+
+function faultOfSet(set: KeptProposal[], isGlobal: boolean, global: Promotion['global']): string | undefined {
+  if (set.length > MAX_PROPOSALS) return `A set has at most ${MAX_PROPOSALS} proposals.`;
+  if (!isGlobal) return undefined;
+  if (set.some(({ level }) => level !== 'global'))
+    return 'A set is for one layer, since it is one pull request.';
+  return global ? global.refusal : 'This repository has no global layer.';
+}
+
+async function ruleOfProject({ project: { mirror }, trunkSha }: Promotion): Promise<Facts['faultsOfPlaces']> {
+  const gitignore = new TextDecoder().decode((await readFiles(mirror, [`${trunkSha}:.gitignore`]))[0]);
+  const files = (await listFiles(mirror, trunkSha)).map(({ name }) => name);
+  return (manifest) =>
+    missingPaths(manifest, files, gitignore).map((path) => `citation: ${path} is not on the default branch`);
+}
+
+function ruleOfGlobal(ownName: string): Facts['faultsOfPlaces'] {
+  return (manifest) => [
+    ...certainPaths(manifest).flatMap((path) =>
+      path.includes('/') ? `global: ${path} is one repository's path` : [],
+    ),
+    ...(manifest
+      .toLowerCase()
+      .match(/\w+([.-]\w+)*/g)
+      ?.includes(ownName.toLowerCase())
+      ? ['global: it names this repository']
+      : []),
+  ];
+}

@@ -1,0 +1,120 @@
+import { skillPullRequest } from '../../domain/messages/skill-pull.ts';
+import { cut, paragraphs } from '../../domain/messages/text/markdown.ts';
+import type { Episode } from '../../domain/outcome/episode.ts';
+import type { Reflection } from '../../domain/outcome/proposal.ts';
+import { SKILL_BRANCHES } from '../../domain/policy/policy-names.ts';
+import { git } from '../../infra/git/git.ts';
+import { listFiles } from '../../infra/git/listing.ts';
+import { treeOf, writeCommit } from '../../infra/git/objects.ts';
+import { editTree } from '../../infra/git/trees.ts';
+import { SKILLS } from '../../task/harness/defaults.ts';
+import { readLibrary, type ShelvedSkill } from '../../task/harness/skills.ts';
+import { UserError } from '../../util/user-error.ts';
+import { listFixtures } from '../eval/fixture.ts';
+import { countsFor } from '../eval/selection.ts';
+import type { Change } from './change.ts';
+import { editsOf } from './edits.ts';
+import { markerOf, type Offer, type Shelf } from './offers.ts';
+
+/** More would wait unread. */
+const MAX_OPEN = 5;
+const REASON_BYTES = 1000;
+
+/** A shelf as it is now. */
+export interface Stock {
+  shelf: Shelf;
+  tip: string;
+  library: ShelvedSkill[];
+  /** All that its skills folder holds, be it a skill or not. */
+  entries: string[];
+  offers: Offer[];
+}
+
+export async function takeStock(shelf: Shelf): Promise<Stock> {
+  const tip = await shelf.mirror.fetch(`refs/heads/${shelf.branch}`);
+  if (!tip) throw new UserError(`There is no branch ${shelf.branch} to keep skills on.`);
+  const files = await listFiles(shelf.mirror, tip, [`${SKILLS}/`]);
+  const entries = [...new Set(files.map(({ name }) => name.slice(SKILLS.length + 1).replace(/\/.*/s, '')))];
+  return { shelf, tip, entries, library: await readLibrary(shelf.mirror, tip), offers: await shelf.offers() };
+}
+
+export function capFault(offers: Offer[]): string | undefined {
+  const isFull = offers.filter(({ state }) => state === 'open').length >= MAX_OPEN;
+  return isFull ? `${MAX_OPEN} skill proposals are open already. Merge or close one first.` : undefined;
+}
+
+/** Offers changes that have passed every check, in one commit. It is the only code that writes a skill. */
+export async function putForward(
+  { shelf, tip, offers }: Stock,
+  given: Change[],
+  { by, episodes }: { by: string; episodes: Episode[] },
+): Promise<Pick<Reflection, 'faults' | 'branch' | 'pull'>> {
+  const { mirror, author } = shelf;
+  const changes = given.map((change) => ({ ...change, reason: cut(change.reason.trim(), REASON_BYTES) }));
+  const branch = `${SKILL_BRANCHES}/${changes[0]?.name}`;
+  const from = await mirror.fetch(`refs/heads/${branch}`);
+  const isSpent =
+    !from ||
+    offers.some(({ commit, state }) => commit === from && state !== 'open') ||
+    (await git(mirror, [
+      'log',
+      '--max-count=1',
+      '--format=%ce %(trailers:key=Lathe-Proposal,keyonly)',
+      from,
+    ])) === `${author.email} Lathe-Proposal`;
+  const fault =
+    capFault(offers) ??
+    (isSpent ? undefined : `The branch ${branch} has someone else's commits. Merge or delete it.`);
+  if (fault) return { faults: [fault] };
+
+  const date = new Date();
+  const sources =
+    episodes.length > 0 ? [...new Set(episodes.flatMap(({ subject, id }) => [subject, id]))] : undefined;
+  const stamp = {
+    at: date.toISOString(),
+    by,
+    sources,
+    until: episodes
+      .map(({ endedAt }) => endedAt)
+      .sort()
+      .at(-1),
+  };
+  const edits = await Promise.all(changes.map((change) => editsOf(mirror, tip, change, stamp)));
+  const tree = await editTree(mirror, await treeOf(mirror, tip), edits.flat());
+  const { title, body } = skillPullRequest(changes, episodes, await fixturesThatCount(shelf, tree, changes));
+  const message = `${title}\n\n[skip ci]\n\nLathe-Proposal: ${by}`;
+  const commit = await writeCommit(mirror, { tree, parent: tip, message, author, date });
+  const pushed = await mirror.push({ branch, from, to: commit });
+  if (!pushed.accepted) return { faults: [`The push to ${branch} was refused: ${pushed.reason}`] };
+  const offered = {
+    by,
+    gists: changes.flatMap(({ gist, absorbs }) => [
+      gist,
+      ...(absorbs ?? []).map((name) => ({ ...gist, action: 'merge' as const, name, text: '' })),
+    ]),
+  };
+  const pull = await shelf.offer({
+    ...offered,
+    branch,
+    commit,
+    title,
+    body: paragraphs(body, markerOf(offered)),
+  });
+  return { faults: [], branch, pull };
+}
+
+/** Undefined if the fixtures cannot be read, which must not cost the proposal. */
+async function fixturesThatCount(
+  { mirror }: Shelf,
+  tree: string,
+  changes: Change[],
+): Promise<number | undefined> {
+  const counts = countsFor(
+    await readLibrary(mirror, tree),
+    changes.flatMap(({ name, manifest }) => (manifest ? name : [])),
+  );
+  return listFixtures(mirror, tree).then(
+    (fixtures) => fixtures.filter(counts).length,
+    (fault: unknown) => (fault instanceof UserError ? undefined : Promise.reject(fault)),
+  );
+}

@@ -1,0 +1,130 @@
+import { peopleBehind } from '../../../domain/intent/independence.ts';
+import { LATHE, type TaskIntent } from '../../../domain/intent/intent.ts';
+import { NO_NUMBER } from '../../../domain/intent/payload.ts';
+import type { Outcome } from '../../../domain/outcome/outcome.ts';
+import type { KeptProposal } from '../../../domain/outcome/proposal.ts';
+import type { SkillUse } from '../../../domain/outcome/skill-use.ts';
+import type { Context } from '../../../requests/context.ts';
+import { requestTask } from '../../../requests/create/request-task.ts';
+import { transact } from '../../../requests/decision.ts';
+import { clearPush } from '../../../requests/runs/run-states.ts';
+import { archivedRuns } from '../../../task/archive/history.ts';
+import { recall } from '../../../task/pipeline/progress.ts';
+import { promote } from '../promoter.ts';
+import { usesOf } from '../report.ts';
+import { proposeRetirements } from '../retire.ts';
+import { isGlobalHome } from './global-skills.ts';
+import { homeOf, withShelf, withShelfIfAny } from './skill-repositories.ts';
+
+/** The subject of the runs that Lathe asks for itself is `task-learning`. */
+const SLUG = 'learning';
+
+/** Counts a finished run, and starts what has come due. Gives what kept a retirement from being proposed. Safe to repeat. */
+export async function learnFrom(context: Context, intent: TaskIntent): Promise<string[]> {
+  const { store, settings } = context;
+  const { run, payload } = intent;
+  const work = run && (await recall(store.journal(run), 'work'));
+  if (!run || !work) return [];
+  const { repository } = payload.thread;
+  const { trace, answers, turns, skills = [] } = work;
+  const isHome = isGlobalHome(settings, repository);
+  const globalHome = isHome ? homeOf(payload) : payload.globalSkills;
+  const shared = skills.filter(({ layer }) => isHome || layer === 'global');
+  const pooled = globalHome && { homeId: globalHome.repository.id, uses: shared };
+  await store.lessons.note({
+    id: run.id,
+    repositoryId: repository.id,
+    turns,
+    lesson: trace && { trace, answers },
+    pooled,
+  });
+  if (!payload.policy.skills.learn) return [];
+
+  const { reflectEvery, consolidateEvery, layers } = settings.learning;
+  const { calls, requests, runs } = await store.lessons.backlog(repository.id);
+  if (calls >= reflectEvery)
+    await askOfItself(context, intent, {
+      command: 'learn',
+      runs,
+      reason: `${calls} tool calls since the last reflection`,
+    });
+  if (requests >= consolidateEvery)
+    await askOfItself(context, intent, {
+      command: 'curate',
+      reason: `${requests} requests since the last consolidation`,
+    });
+
+  const ofProject =
+    skills.length > shared.length
+      ? await withShelf(context, homeOf(payload), (shelf) => {
+          const usesAt = async (tip: string): Promise<SkillUse[]> =>
+            usesOf(await archivedRuns(shelf.mirror, tip), 'project');
+          return proposeRetirements(shelf, usesAt, layers.project);
+        })
+      : [];
+  const ofGlobal =
+    globalHome && shared.length > 0
+      ? await withShelf(context, globalHome, (shelf) =>
+          proposeRetirements(shelf, () => store.lessons.pooledUses(globalHome.repository.id), layers.global),
+        )
+      : [];
+  return [...ofProject, ...ofGlobal].flatMap(({ faults }) => faults);
+}
+
+/** Nobody is owed a reply. A reflection that is declined stays due, and a consolidation waits for its next turn. */
+async function askOfItself(
+  context: Context,
+  {
+    payload: {
+      thread: { repository },
+    },
+  }: TaskIntent,
+  request: { command: 'learn' | 'curate'; runs?: string[]; reason: string },
+): Promise<void> {
+  const thread = { repository, number: NO_NUMBER, slug: SLUG };
+  await transact(context, async () => {
+    const occasion = {
+      thread,
+      isPullRequest: false,
+      actor: LATHE,
+      role: 'none',
+      key: SLUG,
+      at: context.now(),
+    } as const;
+    const { updates } = await requestTask(context, occasion, { ...request, flags: {}, instructions: '' });
+    if (!updates && request.command === 'learn') return {};
+    return {
+      updates,
+      along: { commands: context.store.lessons.commandsToClear(repository.id, request.command) },
+    };
+  });
+}
+
+/** Hands what a reflector or the curator has proposed to the promoter. */
+export function concludeLearning(
+  context: Context,
+  intent: TaskIntent,
+  by: string,
+  proposals: KeptProposal[],
+): Promise<Outcome> {
+  const { thread, trunk, episodes, globalSkills } = intent.payload;
+  return withShelf(context, homeOf(intent.payload), (project) =>
+    withShelfIfAny(context, globalSkills, async (shelf) => {
+      await project.mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
+      const refusal = globalSkills?.takesProposals
+        ? undefined
+        : 'This repository is more private than that of the global skills.';
+      const global = shelf && { shelf, ownName: thread.repository.name, refusal };
+      const handouts = await context.store.keepsakes.handouts(intent.id);
+      const veto = (): Promise<Outcome | undefined> => clearPush(context, intent.id);
+      const promotion = { by, episodes, handouts, trunkSha: trunk.sha, project, global, veto };
+      const outcome = await promote(proposals, promotion);
+      if (outcome.kind === 'reflected' && outcome.pull) {
+        const home = proposals[0]?.level === 'global' && globalSkills ? globalSkills : thread;
+        const pull = { repository: home.repository, number: outcome.pull.number };
+        await context.store.ownPulls.noteAskers(pull, peopleBehind(intent));
+      }
+      return outcome;
+    }),
+  );
+}

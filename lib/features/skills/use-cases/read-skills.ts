@@ -1,0 +1,81 @@
+import { Refusal } from '../../../domain/intent/refusal.ts';
+import { digestOfEval, type EvalDigest, SkillDigest } from '../../../domain/outcome/digests.ts';
+import type { EvalRecord } from '../../../domain/outcome/evaluation.ts';
+import type { SkillReport } from '../../../domain/outcome/library.ts';
+import type { RepositoryRef } from '../../../infra/github/github.ts';
+import type { Reading } from '../../../infra/queue/jobs.ts';
+import type { Context } from '../../../requests/context.ts';
+import { locateRepository } from '../../../requests/create/direct-task.ts';
+import { readPolicy } from '../../../requests/read-policy.ts';
+import { readSkills } from '../../../task/harness/skills.ts';
+import { UserError } from '../../../util/user-error.ts';
+import { readRecords } from '../../eval/records.ts';
+import type { Shelf } from '../offers.ts';
+import { reportSkills } from '../report.ts';
+import { isGlobalHome } from './global-skills.ts';
+import { withShelf } from './skill-repositories.ts';
+
+interface Opened {
+  repository: RepositoryRef;
+  shelf: Shelf;
+  tip: string;
+}
+
+/** Reads a repository's control branch for the API. Where there is none yet, every list is empty. */
+export async function readShelf(context: Context, reading: Reading): Promise<unknown> {
+  const listed = <T>(read: (opened: Opened) => Promise<T[]>): Promise<T[]> =>
+    listFrom(context, reading.repo, read);
+  const reports = (): Promise<SkillReport[]> => listed((opened) => reportsOf(context, opened));
+  const records = (): Promise<EvalRecord[]> => listed(({ shelf, tip }) => readRecords(shelf.mirror, tip));
+  switch (reading.kind) {
+    case 'skills':
+      return listed(({ shelf, tip }) => readSkills(shelf.mirror, tip));
+    case 'skill-reports':
+      return (await reports()).map((report) => SkillDigest.parse(report));
+    case 'skill-report':
+      return (await reports()).filter(({ name }) => name === reading.name);
+    case 'open-offers':
+      return (await listed(({ shelf }) => shelf.offers())).filter(({ state }) => state === 'open');
+    case 'evals':
+      return digestsOf(await records(), reading);
+    case 'eval':
+      return (await records()).find(({ id }) => id === reading.id) ?? null;
+  }
+}
+
+async function listFrom<T>(
+  context: Context,
+  repo: string,
+  read: (opened: Opened) => Promise<T[]>,
+): Promise<T[]> {
+  const repository = await locateRepository(context, repo);
+  const client = context.github.repository(repository);
+  const found = await readPolicy(client, context.settings);
+  if ('problem' in found) throw new UserError(found.problem);
+  const { branch } = found.policy.archive;
+  const tip = await client.branchHead(branch);
+  if (!tip) return [];
+  const { cloneUrl } = await client.describe();
+  return withShelf(context, { repository, cloneUrl, branch }, async (shelf) => {
+    await shelf.mirror.obtain(tip, `refs/heads/${branch}`);
+    return read({ repository, shelf, tip });
+  });
+}
+
+async function reportsOf(
+  { settings, store }: Context,
+  { repository, shelf, tip }: Opened,
+): Promise<SkillReport[]> {
+  const { layers } = settings.learning;
+  return isGlobalHome(settings, repository)
+    ? reportSkills(shelf.mirror, tip, layers.global, await store.lessons.pooledUses(repository.id))
+    : reportSkills(shelf.mirror, tip, layers.project);
+}
+
+function digestsOf(records: EvalRecord[], { after, limit }: { after?: string; limit: number }): EvalDigest[] {
+  // A person can copy a record's folder. Going by the last of that id, paging still ends.
+  const from = records.findLastIndex(({ id }) => id === after) + 1;
+  if (after !== undefined && from === 0)
+    throw new Refusal('INVALID_FIELD', 'cursor: must be the next_cursor of an earlier page of this list.');
+  return records.slice(from, from + limit).map(digestOfEval);
+}

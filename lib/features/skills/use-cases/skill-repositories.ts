@@ -1,0 +1,74 @@
+import type { TaskPayload } from '../../../domain/intent/payload.ts';
+import { SKILL_BRANCHES } from '../../../domain/policy/policy-names.ts';
+import type { RepositoryClient, RepositoryRef } from '../../../infra/github/github.ts';
+import type { Context } from '../../../requests/context.ts';
+import type { ControlBranch } from '../../../task/archive/amend.ts';
+import { offeredIn, type Shelf } from '../offers.ts';
+
+/** Where a control branch is. */
+export interface Home {
+  repository: RepositoryRef;
+  cloneUrl: string;
+  branch: string;
+}
+
+export function homeOf({
+  thread,
+  repository,
+  policy,
+}: Pick<TaskPayload, 'thread' | 'repository' | 'policy'>): Home {
+  return { repository: thread.repository, cloneUrl: repository.cloneUrl, branch: policy.archive.branch };
+}
+
+/** The worker keeps its mirror of that repository until the work ends. */
+export function withShelf<T>(
+  { site, github }: Context,
+  home: Home,
+  work: (shelf: Shelf) => Promise<T>,
+): Promise<T> {
+  if (!site) throw new Error('Only a worker has mirrors');
+  const { repository, cloneUrl, branch } = home;
+  const client = github.repository(repository);
+  return site.mirrors.keeping(repository.id, async () => {
+    const { mirror } = await site.mirrors.of(repository.id, { url: cloneUrl, token: client.mintGitToken });
+    return work(shelfOnGitHub(client, { mirror, branch, author: await github.committer(repository) }));
+  });
+}
+
+/** The same, where there may be no home. */
+export function withShelfIfAny<T>(
+  context: Context,
+  home: Home | undefined,
+  work: (shelf?: Shelf) => Promise<T>,
+): Promise<T> {
+  return home ? withShelf(context, home, work) : work();
+}
+
+export function shelfOnGitHub(client: RepositoryClient, control: ControlBranch): Shelf {
+  return {
+    ...control,
+
+    async offers() {
+      return (await client.pullRequestsInto(control.branch)).flatMap((pull) => {
+        const offered = pull.headBranch.startsWith(`${SKILL_BRANCHES}/`) ? offeredIn(pull.body) : undefined;
+        const state = pull.isOpen ? 'open' : pull.isMerged ? 'merged' : 'declined';
+        const place = {
+          branch: pull.headBranch,
+          commit: pull.headSha,
+          pull: { number: pull.number, url: pull.htmlUrl },
+        };
+        return offered ? { ...offered, ...place, state } : [];
+      });
+    },
+
+    async offer({ branch, title, body }) {
+      const { number, htmlUrl: url } = await client.openPullRequest({
+        head: branch,
+        base: control.branch,
+        title,
+        body,
+      });
+      return { number, url };
+    },
+  };
+}

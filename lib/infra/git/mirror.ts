@@ -1,0 +1,104 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { sha256 } from '../../util/digest.ts';
+import { isDamaged } from './damage.ts';
+import { type GitDir, git } from './git.ts';
+import { hasWhole } from './objects.ts';
+import {
+  type BranchUpdate,
+  type PushResult,
+  type Remote,
+  RemoteError,
+  type Transport,
+  transportTo,
+} from './remote.ts';
+
+const CONFIG = {
+  // The sandbox's user reads the objects, whatever the operator's umask.
+  'core.sharedRepository': '0644',
+  'core.quotePath': 'false',
+  // With the sparse walk, every archive would send its source snapshots again.
+  'pack.useSparse': 'false',
+  'gc.autoDetach': 'false',
+};
+
+const KNOWN_BYTES = 16 * 1024 * 1024;
+const KNOWN_MS = 60_000;
+
+/** A bare cache of one remote repository. Nothing in it is the only copy. */
+export class Mirror implements GitDir {
+  readonly path: string;
+  readonly searchPath: string;
+  /** Replaced when the repository is renamed or the App is installed anew. */
+  remote: Remote | Transport;
+  readonly known: LRUCache<string, Buffer> = new LRUCache({
+    maxSize: KNOWN_BYTES,
+    sizeCalculation: (answer, key) => answer.length + key.length,
+    ttl: KNOWN_MS,
+    ttlAutopurge: true,
+  });
+  readonly #oneAtATime: LimitFunction = pLimit(1);
+
+  private constructor(dir: GitDir, remote: Remote | Transport) {
+    this.path = dir.path;
+    this.searchPath = dir.searchPath;
+    this.remote = remote;
+  }
+
+  /** The caller must be the only user of the folder. */
+  static async open(dir: GitDir, remote: Remote | Transport): Promise<Mirror> {
+    await mkdir(dir.path, { recursive: true });
+    // A git that was killed leaves its locks behind.
+    await rm(join(dir.path, 'config.lock'), { force: true });
+    await rm(join(dir.path, 'packed-refs.lock'), { force: true });
+    await git(dir, ['init', '--quiet', '--bare', '--template=', '--shared=0644']);
+    for (const setting of Object.entries(CONFIG)) await git(dir, ['config', ...setting]);
+    return new Mirror(dir, remote);
+  }
+
+  /** The same objects, with another remote. The two must take turns. */
+  via(remote: Remote | Transport): Mirror {
+    return new Mirror(this, remote);
+  }
+
+  get objects(): string {
+    return join(this.path, 'objects');
+  }
+
+  /** Where the remote's ref is now, if it exists. */
+  fetch(ref: string): Promise<string | undefined> {
+    // By hash, since the remote may have `a` one day and `a/b` the next.
+    const local = `refs/fetched/${sha256(ref)}`;
+    return this.#oneAtATime(async () => {
+      await rm(join(this.path, `${local}.lock`), { force: true });
+      const exists = await transportTo(this.remote).fetchRef(this, ref, local);
+      return exists ? git(this, ['rev-parse', local]) : undefined;
+    });
+  }
+
+  /** Makes sure of a commit that `ref` led to. */
+  async obtain(sha: string, ref: string): Promise<void> {
+    if (await hasWhole(this, sha)) return;
+    await this.fetch(ref);
+    // After a force-push, only the id still leads there.
+    if (!(await hasWhole(this, sha)) && !(await this.fetch(sha))) {
+      throw new RemoteError(`Could not fetch ${sha} of ${ref}`);
+    }
+  }
+
+  push(update: BranchUpdate): Promise<PushResult> {
+    return transportTo(this.remote).pushBranch(this, update);
+  }
+
+  /** Not beside a fetch, whose refs could be seen before its objects. */
+  isDamaged(): Promise<boolean> {
+    return this.#oneAtATime(() => isDamaged(this));
+  }
+
+  /** Repacks once enough has piled up. It prunes nothing younger than two weeks, so runs are safe. */
+  async tidy(): Promise<void> {
+    await this.#oneAtATime(() => git(this, ['gc', '--auto', '--quiet']));
+  }
+}

@@ -1,0 +1,49 @@
+import { execa } from 'execa';
+import type { Environment } from '../../util/settings/settings.ts';
+import { GitError, noAsUndefined } from './git.ts';
+
+/** Git as the user has set it up, with their identity, credentials and hooks. Never for an agent's folder. */
+export interface UserGit {
+  cwd: string;
+  env: Environment;
+}
+
+export interface UserGitOptions {
+  /** For this call, as `-c` would set them. */
+  config?: string[];
+  input?: string;
+  /** It may then ask for a passphrase, and Ctrl-C ends it. */
+  reachesRemote?: boolean;
+}
+
+/** A hook that runs Lathe has these set, and they would overrule the folder. */
+const PLACES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE)$/;
+const DEADLINE_MS = 10 * 60_000;
+
+export async function userGit(
+  { cwd, env }: UserGit,
+  args: string[],
+  { config = [], input = '', reachesRemote = false }: UserGitOptions = {},
+): Promise<string> {
+  const kept = Object.entries(env).filter(([name]) => !PLACES.test(name));
+  const result = await execa('git', [...config.flatMap((setting) => ['-c', setting]), ...args], {
+    cwd,
+    // Lathe reads some of git's messages.
+    env: { ...Object.fromEntries(kept), LANGUAGE: 'en', GIT_TERMINAL_PROMPT: '0' },
+    extendEnv: false,
+    detached: !reachesRemote,
+    input,
+    timeout: DEADLINE_MS,
+    reject: false,
+  });
+  if (!result.failed) return result.stdout;
+  const cause =
+    result.code === 'ENOENT' ? 'git is not on PATH' : result.stderr?.trim() || result.shortMessage;
+  const command = args.find((arg) => !arg.startsWith('-'));
+  throw new GitError(`git ${command} failed: ${cause}`, result.exitCode, Buffer.from(result.stdout ?? ''));
+}
+
+/** For the commands that answer "no" with exit code 1. */
+export function userGitOrNo(place: UserGit, args: string[]): Promise<string | undefined> {
+  return userGit(place, args).catch(noAsUndefined);
+}

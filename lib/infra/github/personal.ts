@@ -1,0 +1,38 @@
+import type { Repository, RepositoryClient, RepositoryRef } from './github.ts';
+import { Repo, toRepository } from './http/answers.ts';
+import { FORBIDDEN, NOT_FOUND, parseAnswer, unless } from './http/errors.ts';
+import { createOctokit, type GitHubApi } from './http/octokit.ts';
+import type { Installation } from './installation.ts';
+import { repositoryClient } from './repository.ts';
+
+/** No App, installation or user has it. */
+const NO_ID = 0;
+
+export interface PersonalAccess {
+  ref: RepositoryRef;
+  repository: Repository;
+  client: RepositoryClient;
+}
+
+/** One repository, as a person's own token sees it. Undefined if it sees none by that name. */
+export async function connectAsPerson(
+  api: GitHubApi,
+  token: string,
+  { owner, name }: { owner: string; name: string },
+): Promise<PersonalAccess | undefined> {
+  const octokit = createOctokit(api, { auth: token });
+  const answer = await unless([NOT_FOUND], octokit.rest.repos.get({ owner, repo: name }));
+  if (!answer) return undefined;
+  const found = parseAnswer(Repo, answer);
+  const ref = { id: found.id, owner, name, installationId: NO_ID };
+  const access: Installation = {
+    call: (requests) => requests(octokit),
+    permissions: async () => ({}),
+    mintGitToken: async () => token,
+  };
+  const client = repositoryClient(access, { api, ref, appId: NO_ID, botUserId: async () => NO_ID });
+  // GitHub tells the roles of others only to those who may push.
+  const roleOf: RepositoryClient['roleOf'] = async (login) =>
+    (await unless([FORBIDDEN], client.roleOf(login))) ?? 'none';
+  return { ref, repository: toRepository(found), client: { ...client, roleOf } };
+}

@@ -1,0 +1,16 @@
+import type { RepositoryRef } from './github.ts';
+import type { GitHubApi } from './http/octokit.ts';
+import type { Installation } from './installation.ts';
+
+/** What each topic needs to speak to one repository. */
+export interface Scope {
+  api: GitHubApi;
+  ref: RepositoryRef;
+  call: Installation['call'];
+  /** The parameters that name the repository. */
+  repo: { owner: string; repo: string };
+  /** The same, for the longest pages of a list. */
+  list: { owner: string; repo: string; per_page: number };
+  appId: number;
+  botUserId(): Promise<number>;
+}

@@ -1,0 +1,17 @@
+import { parseCommand } from '../../domain/commands/parse.ts';
+import { visibleText } from '../../domain/commands/visible-text.ts';
+
+/** What can be asked of a text. The Markdown parser behind these takes minutes over some. */
+const READINGS = { parseCommand, visibleText };
+
+export type Kind = keyof typeof READINGS;
+export type Result<K extends Kind> = ReturnType<(typeof READINGS)[K]>;
+
+export interface Reading<K extends Kind = Kind> {
+  kind: K;
+  text: string;
+}
+
+export function read<K extends Kind>({ kind, text }: Reading<K>): Result<K> {
+  return READINGS[kind](text) as Result<K>;
+}

@@ -1,0 +1,40 @@
+import type { Job, Queue } from 'bullmq';
+import type { Redis } from 'ioredis';
+import { PREFIX } from '../redis/keys.ts';
+
+/** By repository: a number that rises each time that any gets a run. */
+const SERVED = `${PREFIX}:served`;
+
+/** Repositories take turns at the `runs` queue, so that one with many requests holds up no other. */
+export class Turns {
+  readonly #redis: Redis;
+  readonly #queue: Queue;
+
+  constructor(redis: Redis, queue: Queue) {
+    this.#redis = redis;
+    this.#queue = queue;
+  }
+
+  /** Puts first the oldest wake-up of the repository that has gone longest without a run. */
+  async bringNextForward(): Promise<void> {
+    const waiting: (Job | undefined)[] = await this.#queue.getWaiting();
+    // One that another worker finishes meanwhile comes as undefined.
+    const [first, ...others] = waiting.filter((wakeUp) => wakeUp !== undefined);
+    if (!first || others.length === 0) return;
+    const served = await this.#redis.hgetall(SERVED);
+    const lastRunOf = ({ name }: Job): number => Number(served[repositoryOf(name)] ?? 0);
+    const next = others.reduce(
+      (best, wakeUp) => (lastRunOf(wakeUp) < lastRunOf(best) ? wakeUp : best),
+      first,
+    );
+    if (next !== first) await next.changePriority({ lifo: true });
+  }
+
+  async noteServed(lane: string): Promise<void> {
+    await this.#redis.hset(SERVED, repositoryOf(lane), await this.#redis.hincrby(SERVED, 'last', 1));
+  }
+}
+
+function repositoryOf(lane: string): string {
+  return lane.split('-', 1)[0] ?? '';
+}

@@ -1,0 +1,145 @@
+import { z } from 'zod';
+import { STEERING } from '../../domain/commands/command.ts';
+import { Caller } from '../../domain/intent/callers.ts';
+import { Thread } from '../../domain/intent/intent.ts';
+import { DirectTask } from '../../domain/intent/payload.ts';
+import { Pair } from '../../domain/outcome/evaluation.ts';
+import { FATES } from '../store/stats.ts';
+import { ReviewJob } from './review-job.ts';
+
+const Repository = Thread.shape.repository;
+
+/** Where a command was written. An inline comment's thread is named by its first comment. */
+export const Origin = z.object({
+  kind: z.enum(['conversation', 'inline', 'review']),
+  id: z.number(),
+  inlineThread: z.number().optional(),
+});
+export type Origin = z.infer<typeof Origin>;
+
+/** `at` is GitHub's time. `subjectDigest` is of the title and description as they were then. */
+const Request = z.object({
+  thread: Thread,
+  isPullRequest: z.boolean(),
+  actor: z.string(),
+  at: z.string(),
+  subjectDigest: z.string(),
+});
+
+/** What Lathe keeps of a webhook. */
+export const GitHubEvent = z.discriminatedUnion('kind', [
+  Request.extend({ kind: z.literal('comment'), origin: Origin, body: z.string() }),
+  Request.extend({ kind: z.literal('label'), label: z.string() }),
+  z.object({
+    kind: z.literal('approving-review'),
+    thread: Thread,
+    reviewId: z.number(),
+    actor: z.string(),
+    at: z.string(),
+  }),
+  z.object({
+    kind: z.literal('button'),
+    repository: Repository,
+    intentId: z.string(),
+    actor: z.string(),
+    action: z.enum(STEERING),
+  }),
+  z.object({
+    kind: z.literal('suite-rerun'),
+    repository: Repository,
+    headSha: z.string(),
+    actor: z.string(),
+  }),
+  z.object({
+    kind: z.literal('subject-changed'),
+    thread: Thread,
+    hasNewCode: z.boolean(),
+    fate: z.enum(FATES).optional(),
+  }),
+  ReviewJob,
+]);
+export type GitHubEvent = z.infer<typeof GitHubEvent>;
+
+/** GitHub may show something other than what is on record. */
+const isInDoubt = z.boolean().optional();
+
+/** Something that Lathe owes to a thread on GitHub. */
+export const Report = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('status'), intentId: z.string(), isInDoubt }),
+  z.object({
+    kind: z.literal('reply'),
+    thread: Thread,
+    inlineThread: z.number().optional(),
+    key: z.string(),
+    text: z.string(),
+    /** In milliseconds. Set once it has been put off. */
+    failingSince: z.number().optional(),
+    isInDoubt,
+  }),
+  z.object({ kind: z.literal('reaction'), thread: Thread, origin: Origin, reaction: z.enum(['eyes', '+1']) }),
+  z.object({ kind: z.literal('policy-check'), thread: Thread }),
+  ReviewJob,
+]);
+export type Report = z.infer<typeof Report>;
+
+const OfRepo = z.object({ repo: z.string() });
+
+/** What a web process wants read from a repository's control branch. */
+const Reading = z.discriminatedUnion('kind', [
+  OfRepo.extend({ kind: z.enum(['skills', 'skill-reports', 'open-offers']) }),
+  OfRepo.extend({ kind: z.literal('skill-report'), name: z.string() }),
+  OfRepo.extend({ kind: z.literal('evals'), after: z.string().optional(), limit: z.number() }),
+  OfRepo.extend({ kind: z.literal('eval'), id: z.string() }),
+]);
+export type Reading = z.infer<typeof Reading>;
+
+/** What a web process asks of a worker, while its own caller waits. */
+const Call = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('task'),
+    caller: Caller,
+    repo: z.string(),
+    instructions: z.string(),
+    direct: DirectTask,
+  }),
+  z.object({ kind: z.literal('retry'), caller: Caller, intentId: z.string() }),
+  ...Reading.options,
+]);
+export type Call = z.infer<typeof Call>;
+
+const OfCall = z.object({ id: z.string(), call: Call });
+const OfIntent = z.object({ intentId: z.string() });
+/** With a pair, it is two of an eval's trials. */
+const OfRun = OfIntent.extend({ pair: Pair.optional() });
+const Learning = z.discriminatedUnion('kind', [
+  OfIntent.extend({ kind: z.literal('capture') }),
+  z.object({ kind: z.literal('harvest'), thread: Thread }),
+]);
+
+export interface Jobs {
+  events: GitHubEvent;
+  prepare: z.infer<typeof OfIntent>;
+  runs: z.infer<typeof OfRun>;
+  reports: Report;
+  fleet: z.infer<typeof OfIntent>;
+  calls: z.infer<typeof OfCall>;
+  learning: z.infer<typeof Learning>;
+}
+
+export type QueueName = keyof Jobs;
+
+export const JOBS: { [Queue in QueueName]: z.ZodType<Jobs[Queue]> } = {
+  events: GitHubEvent,
+  prepare: OfIntent,
+  runs: OfRun,
+  reports: Report,
+  fleet: OfIntent,
+  calls: OfCall,
+  learning: Learning,
+};
+
+/** A lane whose name starts so is taken up only while no other waits. */
+export const LATER = 'later-';
+
+/** The jobs of one lane are done one at a time, in order. */
+export type OwedJob = { [Queue in QueueName]: { queue: Queue; lane: string; job: Jobs[Queue] } }[QueueName];

@@ -1,0 +1,19 @@
+import type { Redis } from 'ioredis';
+import { z } from 'zod';
+import { STATES } from '../../domain/intent/states.ts';
+import { KEYS } from '../redis/keys.ts';
+import { Stream } from '../redis/stream.ts';
+
+/** Says only what to read again, so that a follower who misses one loses nothing for good. */
+export const Change = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('intent'), id: z.string(), state: z.enum(STATES) }),
+  z.object({ kind: z.enum(['run', 'sprite']), id: z.string() }),
+  z.object({ kind: z.enum(['fleet', 'audit']) }),
+]);
+export type Change = z.infer<typeof Change>;
+
+export type Feed = Stream<Change>;
+
+export function openFeed(redis: Redis): Feed {
+  return new Stream(redis, { key: KEYS.feed, schema: Change, maxLength: 10_000 });
+}

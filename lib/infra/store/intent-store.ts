@@ -1,0 +1,186 @@
+import type { Redis } from 'ioredis';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { type AuditFact, EMPTY_CHAIN, extendChain } from '../../domain/intent/audit.ts';
+import {
+  hasSubject,
+  Intent,
+  isTask,
+  type SubjectIntent,
+  type TaskIntent,
+  type Thread,
+  threadKey,
+} from '../../domain/intent/intent.ts';
+import { checkedCommit, lastTransition } from '../../domain/intent/lifecycle.ts';
+import { commandsToAdd, type Lanes, type Turn } from '../queue/job-groups.ts';
+import type { OwedJob } from '../queue/jobs.ts';
+import { type Guard, type RedisCommand, writeIf } from '../redis/atomic.ts';
+import { KEYS, RETENTION_SECONDS } from '../redis/keys.ts';
+import type { Change, Feed } from './feed.ts';
+import { commandsToList } from './intent-index.ts';
+
+export interface LedgerWrite {
+  /** Each carries the revision that it was read at. `alarm` is when upkeep should look at it. */
+  intents: { before?: Intent; intent: Intent; alarm: Date | undefined }[];
+  audit: AuditFact[];
+  jobs: OwedJob[];
+  ownCommit?: { repositoryId: number; sha: string; from: string };
+  finishes?: Turn;
+  /** What another part of the store wants written with it. If a guard fails, the write is `stale`. */
+  along?: { guards?: Guard[]; commands: RedisCommand[] };
+}
+
+/** Intents and their audit trail. */
+export class Ledger {
+  readonly #redis: Redis;
+  readonly #lanes: Lanes;
+  readonly #feed: Feed;
+  /** Spares this process's writers a race for the chain's head. */
+  readonly #oneAtATime: LimitFunction = pLimit(1);
+
+  constructor(redis: Redis, lanes: Lanes, feed: Feed) {
+    this.#redis = redis;
+    this.#lanes = lanes;
+    this.#feed = feed;
+  }
+
+  async find(id: string): Promise<Intent | undefined> {
+    const stored = await this.#redis.hget(KEYS.intent(id), 'json');
+    return stored === null ? undefined : Intent.parse(JSON.parse(stored));
+  }
+
+  /** For an id that Lathe itself has stored. */
+  async get(id: string): Promise<Intent> {
+    const intent = await this.find(id);
+    if (!intent) throw new Error(`${id} is missing from Redis`);
+    return intent;
+  }
+
+  async getOnSubject(id: string): Promise<SubjectIntent> {
+    const intent = await this.get(id);
+    if (!hasSubject(intent)) throw new Error(`${id} has no subject`);
+    return intent;
+  }
+
+  async getTask(id: string): Promise<TaskIntent> {
+    const intent = await this.get(id);
+    if (!isTask(intent)) throw new Error(`${id} is not a task`);
+    return intent;
+  }
+
+  /** Oldest first. */
+  async ofThread(thread: Thread): Promise<SubjectIntent[]> {
+    const ids = await this.#redis.lrange(KEYS.intentsOf(threadKey(thread)), 0, -1);
+    return Promise.all(ids.map((id) => this.getOnSubject(id)));
+  }
+
+  async latestOnCommit(repositoryId: number, sha: string): Promise<Intent | undefined> {
+    const id = await this.#redis.get(KEYS.latestOnCommit(repositoryId, sha));
+    return id === null ? undefined : this.find(id);
+  }
+
+  /** The tip, and each tip before it that only Lathe has pushed on from. */
+  async ownAncestry(repositoryId: number, tip: string): Promise<string[]> {
+    const from = await this.#redis.hget(KEYS.ownCommits(repositoryId), tip);
+    return [tip, ...(from === null ? [] : await this.ownAncestry(repositoryId, from))];
+  }
+
+  /** Counts from 1, among all approved tasks that have not started. */
+  async placeInQueue(id: string): Promise<number | undefined> {
+    const rank = await this.#redis.zrank(KEYS.queued, id);
+    return rank === null ? undefined : rank + 1;
+  }
+
+  idsDueBy(time: Date): Promise<string[]> {
+    return this.#redis.zrangebyscore(KEYS.alarms, '-inf', time.getTime());
+  }
+
+  async auditHead(): Promise<string> {
+    return (await this.#redis.get(KEYS.auditHead)) ?? EMPTY_CHAIN;
+  }
+
+  /** All or nothing. `stale` means that an Intent has changed since it was read. */
+  async write(write: LedgerWrite): Promise<'written' | 'stale' | 'finished-before'> {
+    const { intents, audit, jobs, ownCommit, finishes, along } = write;
+    const guards = [
+      ...(finishes ? [finishes.finishing.guard] : []),
+      ...intents.map(({ intent }) => isUnchanged(intent)),
+      ...(along?.guards ?? []),
+    ];
+    const commands = [
+      ...intents.flatMap(({ intent, alarm }) => commandsToStore(intent, alarm)),
+      ...intents.flatMap(({ before, intent }) => commandsToList(before, intent)),
+      ...jobs.flatMap(commandsToAdd),
+      ...(along?.commands ?? []),
+      ...this.#feed.commandsToAdd(...changesIn(write)),
+      ...(finishes?.finishing.commands ?? []),
+      ...(ownCommit
+        ? [['HSET', KEYS.ownCommits(ownCommit.repositoryId), ownCommit.sha, ownCommit.from]]
+        : []),
+    ];
+    const failed = await this.#oneAtATime(() => this.#writeAudited(guards, commands, audit));
+    if (failed) return failed === finishes?.finishing.guard ? 'finished-before' : 'stale';
+    for (const { queue, lane } of jobs) this.#lanes.wake(queue, lane);
+    return 'written';
+  }
+
+  async #writeAudited(
+    guards: Guard[],
+    commands: RedisCommand[],
+    audit: AuditFact[],
+  ): Promise<Guard | undefined> {
+    if (audit.length === 0) return writeIf(this.#redis, guards, commands);
+    for (;;) {
+      const previous = await this.auditHead();
+      const { lines, head } = extendChain(previous, audit);
+      const isLast = { read: ['GET', KEYS.auditHead], is: previous === EMPTY_CHAIN ? undefined : previous };
+      const append = [
+        ['RPUSH', KEYS.audit, ...lines],
+        ['SET', KEYS.auditHead, head],
+      ];
+      const failed = await writeIf(this.#redis, [...guards, isLast], [...commands, ...append]);
+      if (failed !== isLast) return failed;
+    }
+  }
+}
+
+function isUnchanged({ id, revision }: Intent): Guard {
+  return { read: ['HGET', KEYS.intent(id), 'revision'], is: revision === 0 ? undefined : String(revision) };
+}
+
+function commandsToStore(intent: Intent, alarm: Date | undefined): RedisCommand[] {
+  const { id } = intent;
+  const revision = intent.revision + 1;
+  return [
+    ['HSET', KEYS.intent(id), 'revision', revision, 'json', JSON.stringify({ ...intent, revision })],
+    alarm ? ['ZADD', KEYS.alarms, alarm.getTime(), id] : ['ZREM', KEYS.alarms, id],
+    intent.state === 'approved' && isTask(intent)
+      ? ['ZADD', KEYS.queued, 'NX', Date.parse(lastTransition(intent).timestamp), id]
+      : ['ZREM', KEYS.queued, id],
+    ...(hasSubject(intent) ? commandsToPlace(intent) : []),
+  ];
+}
+
+function commandsToPlace(intent: SubjectIntent): RedisCommand[] {
+  const { id, payload, revision } = intent;
+  const key = KEYS.latestOnCommit(payload.thread.repository.id, checkedCommit(intent));
+  const onCommit = [
+    'SET',
+    key,
+    id,
+    'EX',
+    RETENTION_SECONDS.latestOnCommit,
+    ...(revision === 0 ? [] : ['NX']),
+  ];
+  return [
+    ...(payload.target.kind === 'task' ? [] : [onCommit]),
+    ...(revision === 0 ? [['RPUSH', KEYS.intentsOf(threadKey(payload.thread)), id]] : []),
+  ];
+}
+
+function changesIn({ intents, audit }: LedgerWrite): Change[] {
+  const changes = intents.flatMap(({ intent: { id, state, run } }): Change[] => [
+    { kind: 'intent', id, state },
+    ...(run ? [{ kind: 'run', id: run.id } as const] : []),
+  ]);
+  return audit.length > 0 ? [...changes, { kind: 'audit' }] : changes;
+}

@@ -1,0 +1,49 @@
+import type { Redis } from 'ioredis';
+import { type Intent, isTask, type Thread, threadKey } from '../../domain/intent/intent.ts';
+import type { RedisCommand } from '../redis/atomic.ts';
+import { DAY, KEYS } from '../redis/keys.ts';
+
+const ENDS = ['merged', 'closed'] as const;
+export const FATES = [...ENDS, 'reopened'] as const;
+export type Fate = (typeof FATES)[number];
+
+export function dayOf(time: Date): string {
+  return time.toISOString().slice(0, 10);
+}
+
+/** What was spent, and what became of the pull requests that Lathe pushed to. A day is `YYYY-MM-DD`, in UTC. */
+export class Figures {
+  readonly #redis: Redis;
+
+  constructor(redis: Redis) {
+    this.#redis = redis;
+  }
+
+  /** Of the models that have a price. */
+  async spentOn(day: string): Promise<number> {
+    return Number(await this.#redis.hget(KEYS.spent, day));
+  }
+
+  pullsEndedOn(day: string, end: (typeof ENDS)[number]): Promise<number> {
+    const from = Date.parse(day);
+    return this.#redis.zcount(KEYS.endedPulls(end), from, `(${from + DAY * 1000}`);
+  }
+
+  /** A merge is final, so no webhook that comes late undoes it. */
+  async noteFate(pull: Thread, fate: Fate, at: Date): Promise<void> {
+    const key = threadKey(pull);
+    if (!(await this.#redis.sismember(KEYS.pulls, key))) return;
+    if (await this.#redis.zscore(KEYS.endedPulls('merged'), key)) return;
+    const write = this.#redis.multi().zrem(KEYS.endedPulls('closed'), key);
+    await (fate === 'reopened' ? write : write.zadd(KEYS.endedPulls(fate), at.getTime(), key)).exec();
+  }
+}
+
+export function commandsToNotePull(intent: Intent): RedisCommand[] {
+  if (!isTask(intent) || intent.run?.report?.outcome.kind !== 'pushed') return [];
+  const { thread, target } = intent.payload;
+  const { sequel } = intent.run;
+  const pushedTo = target.kind === 'pr' && !target.aside ? thread.number : undefined;
+  const number = sequel?.kind === 'pull-request' ? sequel.number : pushedTo;
+  return number ? [['SADD', KEYS.pulls, threadKey({ repository: thread.repository, number })]] : [];
+}

@@ -1,0 +1,102 @@
+import type { Redis } from 'ioredis';
+import { z } from 'zod';
+import type { AuditFact } from '../../domain/intent/audit.ts';
+import { type Caller, SETTINGS_TOKEN, TOKEN_ROLES, type TokenRole } from '../../domain/intent/callers.ts';
+import { sha256 } from '../../util/digest.ts';
+import { newTokenSecret } from '../../util/redact/token-secret.ts';
+import type { RedisCommand } from '../redis/atomic.ts';
+import { PREFIX } from '../redis/keys.ts';
+import type { Ledger } from './intent-store.ts';
+import { Logins } from './logins.ts';
+
+/** Every token there ever was, by its name in lower case. */
+const TOKENS = `${PREFIX}:tokens`;
+/** The names of those in force, by their digests. */
+const DIGESTS = `${PREFIX}:token-digests`;
+
+const Token = z.object({
+  name: z.string(),
+  role: z.enum(TOKEN_ROLES),
+  /** A secret is random and long, so a slow hash would add nothing. */
+  digest: z.string(),
+  createdAt: z.string(),
+  revokedAt: z.string().optional(),
+});
+export type Token = z.infer<typeof Token>;
+
+type Occasion = Pick<AuditFact, 'actor' | 'timestamp'>;
+
+/** The API's tokens, and the logins that were made with them. */
+export class Tokens {
+  readonly logins: Logins;
+  readonly #redis: Redis;
+  readonly #ledger: Ledger;
+
+  constructor(redis: Redis, ledger: Ledger) {
+    this.logins = new Logins(redis);
+    this.#redis = redis;
+    this.#ledger = ledger;
+  }
+
+  /** Gives the secret, or undefined if the name has ever been used. */
+  async create(name: string, role: TokenRole, occasion: Occasion): Promise<string | undefined> {
+    const secret = newTokenSecret();
+    const token = { name, role, digest: sha256(secret), createdAt: occasion.timestamp };
+    const isNew = { read: ['HGET', TOKENS, name.toLowerCase()], is: undefined };
+    const outcome = await this.#ledger.write({
+      intents: [],
+      jobs: [],
+      audit: [{ event: 'token-created', ...occasion, detail: { name, role } }],
+      along: { guards: [isNew], commands: [commandToStore(token), ['HSET', DIGESTS, token.digest, name]] },
+    });
+    return outcome === 'written' ? secret : undefined;
+  }
+
+  /** False if it was revoked before. */
+  async revoke(token: Token, occasion: Occasion): Promise<boolean> {
+    const { name, role, digest } = token;
+    const outcome = await this.#ledger.write({
+      intents: [],
+      jobs: [],
+      audit: [{ event: 'token-revoked', ...occasion, detail: { name, role } }],
+      along: {
+        guards: [{ read: ['HGET', DIGESTS, digest], is: name }],
+        commands: [commandToStore({ ...token, revokedAt: occasion.timestamp }), ['HDEL', DIGESTS, digest]],
+      },
+    });
+    return outcome === 'written';
+  }
+
+  async find(name: string): Promise<Token | undefined> {
+    const stored = await this.#redis.hget(TOKENS, name.toLowerCase());
+    return stored === null ? undefined : Token.parse(JSON.parse(stored));
+  }
+
+  /** Oldest first, with the revoked ones. */
+  async list(): Promise<Token[]> {
+    const tokens = (await this.#redis.hvals(TOKENS)).map((stored) => Token.parse(JSON.parse(stored)));
+    return tokens.sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  }
+
+  async isAnyInForce(): Promise<boolean> {
+    return (await this.#redis.exists(DIGESTS)) === 1;
+  }
+
+  async holderOf(secret: string): Promise<Caller | undefined> {
+    const name = await this.#redis.hget(DIGESTS, sha256(secret));
+    if (name === null) return undefined;
+    const role = await this.roleOf(name);
+    return role && { token: name, role };
+  }
+
+  /** Undefined for a token that is revoked, or never was. A worker need not have LATHE_API_TOKEN to ask. */
+  async roleOf(name: string): Promise<TokenRole | undefined> {
+    if (name === SETTINGS_TOKEN) return 'admin';
+    const token = await this.find(name);
+    return token?.revokedAt ? undefined : token?.role;
+  }
+}
+
+function commandToStore(token: Token): RedisCommand {
+  return ['HSET', TOKENS, token.name.toLowerCase(), JSON.stringify(token)];
+}

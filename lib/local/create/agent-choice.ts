@@ -1,0 +1,72 @@
+import { dollars } from '../../domain/messages/text/format.ts';
+import { runLimits } from '../../domain/policy/limits.ts';
+import { modelFor, type Policy } from '../../domain/policy/policy.ts';
+import type { Task } from '../../task/pipeline/task.ts';
+import { runnerProblem } from '../../task/runners/availability.ts';
+import type { RunnerDeps } from '../../task/runners/invocation.ts';
+import type { LocalSettings } from '../../util/settings/local-settings.ts';
+import { type AnyRunnerName, unattended } from '../../util/settings/runner-names.ts';
+import { UserError } from '../../util/user-error.ts';
+
+/** A person at the terminal sets the pace, so the policy's time limit does not bind the session. */
+const INTERACTIVE_MS = 24 * 3_600_000;
+
+export interface AgentFlags {
+  runner?: AnyRunnerName;
+  model?: string;
+  budgetUsd?: number;
+}
+
+export type AgentSetting = Omit<RunnerDeps, 'sandbox'>;
+
+export function agentSetting(settings: LocalSettings, hasTerminal: boolean): AgentSetting {
+  return {
+    settings: settings.agent,
+    searchPath: settings.searchPath,
+    terminal: hasTerminal ? settings.terminalVariables : undefined,
+    login: settings.sandbox.kind === 'none' ? settings.loginVariables : undefined,
+  };
+}
+
+export function chooseRunner(
+  mode: Task['mode'],
+  { runner }: AgentFlags,
+  { local }: LocalSettings,
+  hasTerminal: boolean,
+): AnyRunnerName {
+  const chosen =
+    runner ?? (mode === 'harness' ? local.LATHE_HARNESS_RUNNER : undefined) ?? local.LATHE_AGENT_RUNNER;
+  return chosen ?? (hasTerminal ? 'claude-tui' : unattended('claude-tui'));
+}
+
+export async function requireRunner(runner: AnyRunnerName, setting: AgentSetting): Promise<void> {
+  const problemWith = (login: AgentSetting['login']): Promise<string | undefined> =>
+    runnerProblem(runner, setting.settings, setting.searchPath, { ...setting, login });
+  const problem = await problemWith(setting.login);
+  if (!problem) return;
+  const wouldLoginDo = !(await problemWith({}));
+  throw new UserError(wouldLoginDo ? `${problem} Or use your own login, with --no-sandbox.` : problem);
+}
+
+export function modelAndLimits(
+  runner: AnyRunnerName,
+  flags: AgentFlags,
+  policy: Policy,
+  settings: LocalSettings,
+): Pick<Task, 'model' | 'limits'> {
+  const limits = runLimits(policy, unattended(runner), settings);
+  const { budgetUsd = limits.budgetUsd } = flags;
+  if (budgetUsd > limits.budgetUsd) {
+    throw new UserError(
+      `--budget can only lower the limit of ${dollars(limits.budgetUsd)}. ` +
+        'That comes from limits.budget_usd in .github/lathe.yml, or LATHE_MAX_BUDGET_USD.',
+    );
+  }
+  // On the user's own machine, their variable is the limit, and not only a ceiling.
+  const seconds = settings.agent.timeoutSeconds[unattended(runner)];
+  const usualMs = runner === 'claude-tui' ? INTERACTIVE_MS : limits.timeoutMs;
+  return {
+    model: flags.model ?? modelFor(policy, runner),
+    limits: { ...limits, budgetUsd, timeoutMs: seconds ? seconds * 1000 : usualMs },
+  };
+}

@@ -1,0 +1,95 @@
+import { existsSync } from 'node:fs';
+import { newRunId } from '../../domain/intent/ids.ts';
+import { INSTRUCTION_BYTES } from '../../domain/messages/input.ts';
+import { INTERNAL_AUTHOR } from '../../infra/git/objects.ts';
+import { HARNESS } from '../../task/harness/defaults.ts';
+import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
+import { UserError } from '../../util/user-error.ts';
+import { type Clone, CONTROL_FOLDER } from '../clone/clone.ts';
+import { catchUp, mayShareTranscripts } from '../clone/mirror.ts';
+import type { Site } from '../ports/resources.ts';
+import type { LocalProject } from '../project.ts';
+import { requireNoUnsavedWork } from '../runs/killed-run.ts';
+import { newRun, type SavedRun } from '../runs/saved-runs.ts';
+import { modelAndLimits } from './agent-choice.ts';
+import { freezeDirect } from './freeze-direct.ts';
+import { accessOf, freezeOnGitHub } from './freeze-github.ts';
+import { freezeLearning } from './freeze-learning.ts';
+import type { Frozen, Order } from './request.ts';
+
+/** Turns an order into a run, and claims its subject. Running the command is the approval. */
+export async function beginRun(
+  project: LocalProject,
+  site: Site,
+  order: Order,
+  runner: AnyRunnerName,
+): Promise<SavedRun> {
+  const { settings, clone, control, voice } = project;
+  requireBrief(order.instructions);
+  if (order.on) {
+    // A missing token is the cause to name, and not the fetch that fails for lack of it.
+    await accessOf(project);
+    const subject = `${order.on.type}-${order.on.number}`;
+    await site.requireSubject(subject);
+    await requireNoUnsavedWork(project, subject);
+  }
+  await catchUp(project);
+  const { mode, source, input, images, plan, policy, learning } = await freeze(project, site, order);
+  if (policy.archive.branch !== control.branch) {
+    throw new UserError(
+      `The policy's archive branch is ${policy.archive.branch}, and this clone uses ${control.branch}. ` +
+        'Pull the default branch, and run `lathe init` again.',
+    );
+  }
+  await warnOfUncommittedHarness(project);
+  if (plan)
+    voice.note(
+      `${mode === 'plan' ? 'Revising' : 'Following'} the plan of ${plan.runId}. --fresh goes without it.`,
+    );
+  for (const what of input.leftOut) voice.note(`Not given to the agent: ${what}.`);
+
+  const user = await userName(clone);
+  const task = {
+    runId: newRunId(),
+    leg: 1,
+    mode,
+    source,
+    input,
+    // A plan that is being revised binds nothing.
+    plan: mode === 'plan' ? undefined : plan,
+    runner,
+    ...modelAndLimits(runner, order, policy, settings),
+    policy,
+    // Only GitHub knows whether the token may, and it says so when it refuses.
+    mayPushWorkflows: true,
+    keepsTranscripts: (await mayShareTranscripts(project, policy)) && !learning?.isPersonal,
+    requester: user,
+    approver: user,
+  };
+  return { ...newRun(task, settings.sandbox.kind, images), learning };
+}
+
+function freeze(project: LocalProject, site: Site, order: Order): Promise<Frozen> {
+  const { mode, on } = order;
+  if (mode === 'reflect') return freezeLearning(project, site, order.transcript);
+  return on
+    ? freezeOnGitHub(project, { ...order, mode }, on)
+    : freezeDirect(project, { ...order, mode }, site.claimSubject);
+}
+
+export async function warnOfUncommittedHarness({ clone, voice }: LocalProject): Promise<void> {
+  if (existsSync(clone.controlFolder) && (await clone.hasUncommitted(clone.controlFolder, HARNESS)))
+    voice.warn(
+      `The harness in ${CONTROL_FOLDER}/ has uncommitted changes. The agent gets it as it is committed.`,
+    );
+}
+
+export function requireBrief(text: string): void {
+  if (Buffer.byteLength(text) > INSTRUCTION_BYTES)
+    throw new UserError(`That text is over ${INSTRUCTION_BYTES} bytes. Commit it as a file, and name that.`);
+}
+
+export async function userName(clone: Clone): Promise<string> {
+  const author = await clone.author();
+  return author === INTERNAL_AUTHOR ? (clone.env.USER ?? 'the local user') : author.name;
+}

@@ -1,0 +1,105 @@
+import { normalise } from '../../domain/commands/markdown-ranges.ts';
+import { slugOf } from '../../domain/intent/ids.ts';
+import { directInput } from '../../domain/messages/input.ts';
+import { planText } from '../../domain/messages/plan/plan.ts';
+import { oneLine } from '../../domain/messages/text/markdown.ts';
+import { HARNESS_BRANCHES, TASK_BRANCHES } from '../../domain/policy/policy-names.ts';
+import { POLICY_PATH } from '../../domain/policy/policy-problem.ts';
+import { userGit } from '../../infra/git/user-git.ts';
+import { openPlanAt } from '../../task/archive/history.ts';
+import type { Source } from '../../task/pipeline/task.ts';
+import { sha256 } from '../../util/digest.ts';
+import { UserError } from '../../util/user-error.ts';
+import { type Clone, ORIGIN } from '../clone/clone.ts';
+import { policyOfClone } from '../clone/policy.ts';
+import type { LocalProject } from '../project.ts';
+import { SavedRuns } from '../runs/saved-runs.ts';
+import type { Frozen, TaskOrder } from './request.ts';
+
+type Tip = Source['base'];
+
+/** A task on the commit that the user is on, or for the harness agent on the control branch. */
+export async function freezeDirect(
+  project: LocalProject,
+  { mode, isFresh, ...order }: TaskOrder,
+  claimSubject: (subject: string) => Promise<boolean>,
+): Promise<Frozen> {
+  const { clone, control, settings, redactor } = project;
+  await requireHistory(clone);
+  const policy = await policyOfClone(clone, settings);
+  const harness = { sha: await control.tip(), branch: control.branch };
+  const trunk = await clone.defaultBranch();
+  const base = mode === 'harness' ? harness : ((await commitHere(project)) ?? trunk);
+  if (!base) throw new UserError('This repository has no commit to work on. Make one first.');
+
+  if (mode !== 'harness' && trunk && (await hasOtherPolicy(clone, base, trunk)))
+    project.voice.warn(`${POLICY_PATH} differs on ${base.branch}. The one on ${trunk.branch} applies.`);
+
+  const instructions = await redactor.redact(normalise(order.instructions).trim());
+  const title = oneLine(instructions.split('\n', 1)[0] ?? '');
+  const folder = mode === 'harness' ? HARNESS_BRANCHES : TASK_BRANCHES;
+  const slug = await freeSlug(clone, { folder, title, instructions }, claimSubject);
+  const source: Source = {
+    type: 'task',
+    id: slug,
+    subject: `task-${slug}`,
+    url: '',
+    head: { sha: base.sha, ref: base.sha, branch: `${folder}/${slug}`, isNew: true },
+    base,
+    trunk: trunk ?? base,
+    isFork: false,
+    isUnpublished: mode !== 'harness' && (await isUnpublished(project, base.sha)),
+    control: harness,
+  };
+  const plan = isFresh ? undefined : await openPlanAt(clone.gitDir, harness.sha, source.subject);
+  const input = directInput(instructions, title, plan && { text: planText(plan), command: mode });
+  return { mode, source, input, images: {}, plan, policy };
+}
+
+/** Undefined where the command runs in no checkout of the user's. */
+async function commitHere({ clone, voice }: LocalProject): Promise<Tip | undefined> {
+  const checkout = await clone.checkoutHere();
+  if (!checkout || checkout === clone.controlFolder) return undefined;
+  const sha = await clone.commitAt('HEAD');
+  if (!sha) throw new UserError('This branch has no commit to work on. Make one first.');
+  if (await clone.hasUncommitted(checkout))
+    voice.warn(
+      'The task starts from your last commit. Your uncommitted changes are not in it, and stay as they are.',
+    );
+  return { sha, branch: (await clone.currentBranch()) ?? 'HEAD' };
+}
+
+async function hasOtherPolicy(clone: Clone, here: Tip, trunk: Tip): Promise<boolean> {
+  return (await userGit(clone, ['diff-tree', '-r', here.sha, trunk.sha, '--', `:/${POLICY_PATH}`])) !== '';
+}
+
+/** The same words come to the same subject, so that `process` finds its plan, until a run has used that one. */
+async function freeSlug(
+  clone: Clone,
+  { folder, title, instructions }: { folder: string; title: string; instructions: string },
+  claimSubject: (subject: string) => Promise<boolean>,
+): Promise<string> {
+  if (await clone.branchHead(folder))
+    throw new UserError(
+      `Git cannot create ${folder}/… branches beside the branch ${folder}. Rename that one.`,
+    );
+  const waiting = (await new SavedRuns(clone).all()).map(({ task }) => task.source.subject);
+  for (let attempt = 0; ; attempt++) {
+    const slug = slugOf(title, sha256(`${attempt} ${folder} ${instructions}`).slice(0, 6));
+    const isUsed = waiting.includes(`task-${slug}`) || (await clone.branchHead(`${folder}/${slug}`));
+    if (!isUsed && (await claimSubject(`task-${slug}`))) return slug;
+  }
+}
+
+export async function isUnpublished({ clone, origin }: LocalProject, sha: string): Promise<boolean> {
+  return Boolean(
+    origin && (await userGit(clone, ['rev-list', '--max-count=1', sha, '--not', `--remotes=${ORIGIN}`])),
+  );
+}
+
+export async function requireHistory(clone: Clone): Promise<void> {
+  if (await clone.isShallow())
+    throw new UserError(
+      'This clone is shallow, and the task needs its history. Run `git fetch --unshallow`.',
+    );
+}

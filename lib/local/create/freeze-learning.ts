@@ -1,0 +1,50 @@
+import { episodeFile } from '../../domain/outcome/episode.ts';
+import { learningInput } from '../../features/skills/material.ts';
+import { capFault, takeStock } from '../../features/skills/put-forward.ts';
+import type { Source } from '../../task/pipeline/task.ts';
+import { UserError } from '../../util/user-error.ts';
+import { mirrorOfClone } from '../clone/mirror.ts';
+import { policyOfClone } from '../clone/policy.ts';
+import { readConversation } from '../learning/conversation.ts';
+import { unreadLessons } from '../learning/lessons.ts';
+import { localShelf } from '../learning/skill-repository.ts';
+import type { Site } from '../ports/resources.ts';
+import type { LocalProject } from '../project.ts';
+import { isUnpublished, requireHistory } from './freeze-direct.ts';
+import type { Frozen } from './request.ts';
+
+const SLUG = 'learning';
+
+/** A reflection on the clone's unread runs, or on one conversation, against the default branch. */
+export async function freezeLearning(
+  project: LocalProject,
+  site: Site,
+  transcript: string | undefined,
+): Promise<Frozen> {
+  const { clone, control, settings } = project;
+  const policy = await policyOfClone(clone, settings);
+  if (!policy.skills.learn)
+    throw new UserError('The policy has skills.learn: false, so Lathe proposes no skills here.');
+  await site.requireSubject(`task-${SLUG}`);
+  const isPersonal = transcript !== undefined;
+  const read = isPersonal ? [await readConversation(project, transcript)] : await unreadLessons(clone);
+  if (read.length === 0)
+    throw new UserError('No local run is left to learn from. Run a task first, or name a conversation.');
+  const trunk = await clone.defaultBranch();
+  if (!trunk) throw new UserError('This repository has no commit. Make one first.');
+  await requireHistory(clone);
+  const own = await takeStock(await localShelf(project, await mirrorOfClone(project, site), isPersonal));
+  const full = capFault(own.offers);
+  if (full) throw new UserError(full);
+
+  const source: Source = {
+    ...{ type: 'task', id: SLUG, subject: `task-${SLUG}`, url: '', isFork: false, base: trunk, trunk },
+    head: { ...trunk, ref: trunk.sha },
+    isUnpublished: await isUnpublished(project, trunk.sha),
+    control: { sha: await control.tip(), branch: control.branch },
+  };
+  const episodes = read.map(({ episode }) => episode);
+  const handouts = Object.fromEntries(read.map(({ episode, text }) => [episodeFile(episode), text]));
+  const input = learningInput({ focus: '', episodes, own });
+  return { mode: 'reflect', source, input, images: {}, policy, learning: { episodes, handouts, isPersonal } };
+}

@@ -1,0 +1,37 @@
+import type { Input } from '../../domain/intent/payload.ts';
+import type { Plan } from '../../domain/outcome/plan.ts';
+import type { Policy } from '../../domain/policy/policy.ts';
+import type { Source, Task } from '../../task/pipeline/task.ts';
+import type { SavedRun } from '../runs/saved-runs.ts';
+import type { AgentFlags } from './agent-choice.ts';
+
+export interface OnGitHub {
+  type: 'pr' | 'issue';
+  number: number;
+  /** Set when it was named by its address. */
+  url?: string;
+}
+
+/** What the user typed. With nothing `on`, it is a direct task. */
+export interface Order extends AgentFlags {
+  mode: 'process' | 'plan' | 'harness' | 'reflect';
+  on?: OnGitHub;
+  instructions: string;
+  /** Goes without an earlier plan. */
+  isFresh?: boolean;
+  /** For `reflect`: a session file of Claude Code's, in place of the clone's runs. */
+  transcript?: string;
+}
+
+export type TaskOrder = Order & { mode: Exclude<Order['mode'], 'reflect'> };
+
+/** What an order is about, as it stands now. */
+export interface Frozen {
+  mode: Task['mode'];
+  source: Source;
+  input: Input;
+  images: Record<string, Buffer>;
+  plan?: Plan;
+  policy: Policy;
+  learning?: SavedRun['learning'];
+}

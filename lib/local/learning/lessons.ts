@@ -1,0 +1,60 @@
+import { readdir, readFile, rm } from 'node:fs/promises';
+import { z } from 'zod';
+import { paragraphs } from '../../domain/messages/text/markdown.ts';
+import { Episode, MAX_EPISODES } from '../../domain/outcome/episode.ts';
+import type { RunReport } from '../../domain/outcome/report.ts';
+import { episodeText } from '../../features/skills/material.ts';
+import type { Work } from '../../task/pipeline/progress.ts';
+import type { Task } from '../../task/pipeline/task.ts';
+import { parseJsonObject } from '../../util/json.ts';
+import { ignoreMissing } from '../../util/system.ts';
+import type { Clone } from '../clone/clone.ts';
+import { writeWhole } from '../ports/journal.ts';
+import type { LocalProject } from '../project.ts';
+
+/** A local run that `lathe learn` has not read yet. */
+const Unread = z.object({ episode: Episode, text: z.string(), toolCalls: z.number() });
+type Unread = z.infer<typeof Unread>;
+
+/** A local command spends only what it was asked to, so it says when a reflection is due, and starts none. */
+export async function keepLesson(
+  { clone, settings, voice }: LocalProject,
+  { runId, source, input }: Task,
+  report: RunReport,
+  work: Work | undefined,
+): Promise<void> {
+  if (!work?.trace) return;
+  const { trace, answers } = work;
+  const episode = { id: runId, subject: source.subject, endedAt: new Date().toISOString() };
+  const text = episodeText({ request: paragraphs(input.title, input.instructions), report, trace, answers });
+  await writeWhole(pathOf(clone, runId), JSON.stringify({ episode, text, toolCalls: trace.toolCalls }));
+  const unread = await unreadLessons(clone);
+  await forgetLessons(
+    clone,
+    unread.slice(0, -MAX_EPISODES).map((each) => each.episode),
+  );
+  const calls = unread.reduce((sum, { toolCalls }) => sum + toolCalls, 0);
+  if (calls >= settings.learning.reflectEvery)
+    voice.note(`Agents have made ${calls} tool calls here. \`lathe learn\` looks for skills in them.`);
+}
+
+/** Oldest first. */
+export async function unreadLessons(clone: Clone): Promise<Unread[]> {
+  const names = ((await readdir(clone.statePath('lessons')).catch(ignoreMissing)) ?? []).filter((name) =>
+    name.endsWith('.json'),
+  );
+  const texts = await Promise.all(
+    names.map((name) => readFile(clone.statePath('lessons', name), 'utf8').catch(ignoreMissing)),
+  );
+  return texts
+    .flatMap((text) => Unread.safeParse(parseJsonObject(text ?? '')).data ?? [])
+    .sort((a, b) => a.episode.endedAt.localeCompare(b.episode.endedAt));
+}
+
+export async function forgetLessons(clone: Clone, episodes: Episode[]): Promise<void> {
+  for (const { id } of episodes) await rm(pathOf(clone, id), { force: true });
+}
+
+function pathOf(clone: Clone, runId: string): string {
+  return clone.statePath('lessons', `${runId}.json`);
+}

@@ -1,0 +1,139 @@
+import { join } from 'node:path';
+import type { Outcome } from '../../domain/outcome/outcome.ts';
+import type { RunStep } from '../../domain/outcome/report.ts';
+import type { Mirror } from '../../infra/git/mirror.ts';
+import { meterWithin } from '../../infra/proxy/own-meter.ts';
+import { Archiver } from '../../task/archive/archiver.ts';
+import { currentStep } from '../../task/pipeline/progress.ts';
+import type { CallerPorts, Journal, Task } from '../../task/pipeline/task.ts';
+import type { AgentEvent, AgentRun, RunAgent } from '../../task/runners/agent.ts';
+import { loginFor } from '../../task/runners/invocation.ts';
+import { createAgentRunner } from '../../task/runners/run-agent.ts';
+import { Workspace } from '../../task/workspace/workspace.ts';
+import { mirrorOfClone } from '../clone/mirror.ts';
+import type { AgentSetting } from '../create/agent-choice.ts';
+import { accessOf, withdrawalOf } from '../create/freeze-github.ts';
+import { concludeLocally } from '../learning/skill-repository.ts';
+import type { LocalProject } from '../project.ts';
+import type { SavedRun, SavedRuns } from '../runs/saved-runs.ts';
+import { writeWhole } from './journal.ts';
+import { dailyMeter } from './meter.ts';
+import type { Site } from './resources.ts';
+
+/** One local command, with all that its legs share. */
+export interface Sitting {
+  project: LocalProject;
+  site: Site;
+  runs: SavedRuns;
+  agent: AgentSetting;
+  signal: AbortSignal;
+  onStep(step: RunStep, task: Task): void;
+  onAgentEvent(event: AgentEvent): void;
+}
+
+/** Ties the pipeline to the user's clone and terminal, for one leg of a run. */
+export async function localPorts(sitting: Sitting, run: SavedRun): Promise<Omit<CallerPorts, 'givesUpOn'>> {
+  const { project, site, runs, signal } = sitting;
+  const { clone, redactor } = project;
+  const { task } = run;
+  const { mirror, archiver } = await openMirror(sitting, task);
+  const author = await clone.author();
+  const images = Object.entries(run.images).map(([name, bytes]) => [name, Buffer.from(bytes, 'base64')]);
+  return {
+    mirror,
+    archiver,
+    workspace: new Workspace(join(site.folder, 'box'), site.sandbox, workspaceOf(project, task)),
+    workshop: site.workshop,
+    sandbox: site.sandbox.kind,
+    runAgent: agentRunner(sitting, run),
+    redactor,
+    journal: telling(await runs.journal(task), (step) => sitting.onStep(step, task)),
+    earlier: task.leg > 1 ? await runs.journal({ ...task, leg: task.leg - 1 }) : undefined,
+    images: async () => Object.fromEntries(images),
+    meter: meterWithin(dailyMeter(project, task.policy), task.limits.budgetUsd, run),
+    handouts: async () => run.learning?.handouts ?? {},
+    hidesSkillIndex: project.settings.learning.isIndexSuspended,
+    destination: {
+      author: async () => author,
+      clear: () => vetoOf(sitting, task),
+      conclude: (proposals) => concludeLocally({ project, mirror, signal }, run, proposals),
+    },
+    onAgentEvent: sitting.onAgentEvent,
+    signal,
+    provenance: async () => ({ approval: 'granted_by_invocation' }),
+  };
+}
+
+/** None in the checkout for a fork, since the user's next test run would find its code there, and run it. */
+export function workspaceOf({ clone }: LocalProject, { source, mode }: Task): string | undefined {
+  return source.isFork || mode === 'reflect' ? undefined : clone.workspaceOf(source.subject);
+}
+
+/** Where a run's transcripts are when the archive may not have them. */
+export function transcriptsFolder({ clone }: LocalProject, { source, runId }: Task): string {
+  return clone.statePath('transcripts', source.subject, runId);
+}
+
+/** The code is on GitHub or in the clone. The archive always goes to the clone first. */
+async function openMirror(
+  { project, site }: Sitting,
+  { source }: Task,
+): Promise<{ mirror: Mirror; archiver: Archiver }> {
+  const { clone, control } = project;
+  const local = await mirrorOfClone(project, site);
+  const archiver = new Archiver(local.via(control.transport));
+  // What the clone has need not be downloaded. A shallow one has too little to give.
+  if (!(await clone.isShallow())) {
+    const trunk = await clone.defaultBranch();
+    if (trunk) await local.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
+  }
+  if (source.control.sha) await local.obtain(source.control.sha, `refs/heads/${source.control.branch}`);
+  if (source.type === 'task') return { mirror: local, archiver };
+  const { client, repository } = await accessOf(project);
+  return { mirror: local.via({ url: repository.cloneUrl, token: client.mintGitToken }), archiver };
+}
+
+function agentRunner({ project, site, runs, agent }: Sitting, run: SavedRun): RunAgent {
+  const runAgent = createAgentRunner({ ...agent, sandbox: site.sandbox });
+  const folder = transcriptsFolder(project, run.task);
+  let turns = 0;
+  return async (request) => {
+    if (loginFor(request.runner, agent)) run.spending = { ...run.spending, isUnmetered: true };
+    const ran = await runAgent(request);
+    const done = run.learning?.isPersonal ? withoutSummary(ran) : ran;
+    await runs.save(run);
+    if (run.task.keepsTranscripts) return done;
+    turns++;
+    for (const [name, text] of Object.entries(done.transcripts))
+      await writeWhole(join(folder, `${run.task.leg}-${turns}`, name), await project.redactor.redact(text));
+    return done;
+  };
+}
+
+/** It would retell a person's own conversation in the archive, which is shared. */
+function withoutSummary(run: AgentRun): AgentRun {
+  const { ending } = run;
+  return ending.kind === 'finished'
+    ? { ...run, ending: { ...ending, result: { ...ending.result, summary: '' } } }
+    : run;
+}
+
+async function vetoOf({ project, signal }: Sitting, { policy, source }: Task): Promise<Outcome | undefined> {
+  if (signal.aborted) return { kind: 'canceled' };
+  const withdrawal = await withdrawalOf(project, source);
+  if (withdrawal) return { kind: 'handed-over', obstacle: 'withdrawn', detail: withdrawal };
+  if (policy.commits.sign !== true || source.type === 'task') return undefined;
+  const detail = 'The policy has commits.sign: true, and only the App can have GitHub sign.';
+  return { kind: 'handed-over', obstacle: 'unsignable', detail };
+}
+
+/** The pipeline saves each step as it begins it. */
+function telling(journal: Journal, onStep: (step: RunStep) => void): Journal {
+  return {
+    read: journal.read,
+    async write(entries) {
+      await journal.write(entries);
+      onStep(await currentStep(journal));
+    },
+  };
+}

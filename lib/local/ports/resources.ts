@@ -1,0 +1,69 @@
+import { join } from 'node:path';
+import { openSandbox } from '../../infra/sandbox/open-sandbox.ts';
+import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
+import { SandboxUnavailable } from '../../infra/sandbox/unavailable.ts';
+import type { Workshop } from '../../task/dependencies/dependency-manager.ts';
+import { openWorkshop } from '../../task/dependencies/open-manager.ts';
+import { claimFreeFolder, type Release, STALE_SECONDS } from '../../util/folder-lock.ts';
+import { UserError } from '../../util/user-error.ts';
+import type { Clone } from '../clone/clone.ts';
+import { claimLocally } from '../clone/locks.ts';
+import type { LocalProject } from '../project.ts';
+
+/** What one local command has to itself while it runs. */
+export interface Site {
+  /** A cache, in the data folder. In the clone, a test runner would find the project's own packages from it. */
+  folder: string;
+  sandbox: Sandbox;
+  workshop: Workshop;
+  /** False if another command has it. */
+  claimSubject(subject: string): Promise<boolean>;
+  requireSubject(subject: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+export async function openLocalSite(
+  { settings, clone }: LocalProject,
+  onLost: (error: Error) => void,
+): Promise<Site> {
+  // These could lie under a system folder, which the sandbox shows.
+  const hidden = [settings.dataDir, clone.root, clone.gitDir.path];
+  const sandbox = await openSandbox(settings.sandbox, settings.searchPath, hidden).catch((error: unknown) => {
+    if (!(error instanceof SandboxUnavailable)) throw error;
+    throw new UserError(
+      `${error.causeAndRemedy} Or add --no-sandbox, which lets the agent reach all that you can.`,
+    );
+  });
+  const { path: folder, release } = await claimFreeFolder(
+    join(settings.dataDir, 'local'),
+    onLost,
+    claimLocally,
+  );
+  const held: Release[] = [release];
+
+  async function claimSubject(subject: string): Promise<boolean> {
+    const release = await claimLocally(lockOf(clone, subject), onLost);
+    return release !== undefined && held.push(release) > 0;
+  }
+
+  return {
+    folder,
+    sandbox,
+    workshop: openWorkshop({ folder: join(folder, 'workshop'), sandbox, settings }),
+    claimSubject,
+    async requireSubject(subject) {
+      if (!(await claimSubject(subject))) throw subjectIsBusy(subject);
+    },
+    close: async () => void (await Promise.allSettled(held.map((release) => release()))),
+  };
+}
+
+export function lockOf(clone: Clone, subject: string): string {
+  return clone.statePath('locks', subject);
+}
+
+export function subjectIsBusy(subject: string): UserError {
+  return new UserError(
+    `Another lathe command is working on ${subject}. Wait for it, or ${STALE_SECONDS} seconds if it was killed.`,
+  );
+}

@@ -1,0 +1,88 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { hypothesisIn } from '../../domain/messages/improvement.ts';
+import { HARNESS_BRANCHES, SKILL_BRANCHES, TASK_BRANCHES } from '../../domain/policy/policy-names.ts';
+import { listFiles } from '../../infra/git/listing.ts';
+import { readFiles } from '../../infra/git/objects.ts';
+import { type ArchivedRun, archivedRuns } from '../../task/archive/history.ts';
+import { IMPROVEMENTS } from '../../task/pipeline/improvement.ts';
+import { ignoreMissing } from '../../util/system.ts';
+import { type Clone, WORKSPACES_FOLDER } from '../clone/clone.ts';
+import { Control } from '../clone/control.ts';
+import { SavedRuns, type Waiting, waitingFor } from './saved-runs.ts';
+
+type RunRow = Record<
+  'run_id' | 'subject' | 'mode' | 'outcome' | 'verification' | 'runner' | 'ended_at' | 'title',
+  string
+> & { cost_usd: number | null };
+
+/** What `lathe ls --json` prints. docs/cli.md describes the format. */
+export interface Overview {
+  worktrees: { path: string; kind: 'yours' | 'control' | 'task'; branch: string | null }[];
+  branches: string[];
+  waiting: { run_id: string; subject: string; state: Waiting; title: string }[];
+  runs: RunRow[];
+  improvements: { id: string; hypothesis: string }[];
+}
+
+/** From the clone alone, with no network. */
+export async function overviewOf(clone: Clone): Promise<Overview> {
+  const tip = await (await Control.open(clone)).tip();
+  return {
+    worktrees: await worktreesOf(clone),
+    branches: await clone.branchesBelow(TASK_BRANCHES, HARNESS_BRANCHES, SKILL_BRANCHES),
+    waiting: (await new SavedRuns(clone).all()).map((run) => ({
+      run_id: run.task.runId,
+      subject: run.task.source.subject,
+      state: waitingFor(run) ?? 'unfinished',
+      title: run.task.input.title,
+    })),
+    runs: (await archivedRuns(clone.gitDir, tip)).map(runRow),
+    improvements: await improvementsAt(clone, tip),
+  };
+}
+
+async function worktreesOf(clone: Clone): Promise<Overview['worktrees']> {
+  const known = await clone.worktrees();
+  const folder = join(clone.root, WORKSPACES_FOLDER);
+  const names = (await readdir(folder).catch(ignoreMissing)) ?? [];
+  const workspaces = names.filter((name) => /^task-[\w-]+$/.test(name)).map((name) => join(folder, name));
+  return [
+    ...known.map(({ path, branch = null }) => ({
+      path,
+      kind: path === clone.controlFolder ? ('control' as const) : ('yours' as const),
+      branch,
+    })),
+    ...workspaces
+      .filter((path) => !known.some((worktree) => worktree.path === path))
+      .map((path) => ({ path, kind: 'task' as const, branch: null })),
+  ];
+}
+
+function runRow(run: ArchivedRun): RunRow {
+  return {
+    run_id: run.runId,
+    subject: run.subject,
+    mode: run.mode,
+    outcome: run.outcome.kind,
+    verification: run.verification.status,
+    runner: run.runner,
+    cost_usd: run.cost.usd,
+    ended_at: run.timings.ended_at,
+    title: run.source.title,
+  };
+}
+
+async function improvementsAt({ gitDir }: Clone, tip: string): Promise<Overview['improvements']> {
+  const files = (await listFiles(gitDir, tip, [IMPROVEMENTS])).filter(({ name }) =>
+    name.endsWith('/summary.md'),
+  );
+  const pages = await readFiles(
+    gitDir,
+    files.map(({ id }) => id),
+  );
+  return files.map(({ name }, i) => ({
+    id: name.slice(IMPROVEMENTS.length, name.lastIndexOf('/')),
+    hypothesis: hypothesisIn(new TextDecoder().decode(pages[i])),
+  }));
+}

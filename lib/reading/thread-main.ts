@@ -1,5 +1,0 @@
-import { parentPort } from 'node:worker_threads';
-import { type Reading, read } from './readings.ts';
-
-parentPort?.on('message', (reading: Reading) => parentPort?.postMessage(read(reading)));
-parentPort?.postMessage('ready');

@@ -1,0 +1,131 @@
+import { tokenIn } from '../../domain/intent/callers.ts';
+import { type Approval, type Askers, askersOf, judgeIndependence } from '../../domain/intent/independence.ts';
+import type { Thread } from '../../domain/intent/intent.ts';
+import {
+  couldNotDismiss,
+  mayNotBeIndependent,
+  notIndependent,
+  REVIEW_CHECK_NAME,
+  REVIEW_CHECKS,
+} from '../../domain/messages/independent-review.ts';
+import { HARNESS_BRANCHES } from '../../domain/policy/policy-names.ts';
+import type { CheckClient, PullRequest } from '../../infra/github/github.ts';
+import { REVIEW_CHECK_ID, type ReviewJob, reviewLaneOf } from '../../infra/queue/review-job.ts';
+import type { Context } from '../context.ts';
+import { standingReviews } from '../create/feedback.ts';
+import { threadsSharingBranch } from '../create/own-work.ts';
+import { type Decision, transact } from '../decision.ts';
+import { type GivenReview, reviewsAsGiven } from './given-reviews.ts';
+
+const HARNESS_BRANCH = new RegExp(`^${HARNESS_BRANCHES}/(\\d+)-`);
+/** No webhook tells of a changed rule or role, and one that tells of a review can be lost. */
+const LOOK_AGAIN_MS = 3_600_000;
+
+interface Finding {
+  thread: Thread;
+  baseBranch: string;
+  isReviewed: boolean;
+  /** The askers' approvals that GitHub counts, and should not. */
+  undue: GivenReview[];
+  askers: Askers;
+}
+
+/**
+ * Makes the check say whether the commit has an independent review, and dismisses the askers' approvals.
+ * A check belongs to a commit, so it answers for every open pull request with that head. Safe to repeat.
+ */
+export async function checkIndependence(context: Context, { repository, of }: ReviewJob): Promise<void> {
+  const { github, store, now } = context;
+  const client = github.repository(repository);
+  const self = (await github.committer(repository)).name;
+  const named = 'pull' in of ? await client.pullRequest(of.pull) : { headSha: of.commit, isOpen: undefined };
+  const isClosed = named.isOpen === false;
+  if (isClosed && named.author !== self) return;
+  const open = await client.openPullRequestsAt(named.headSha);
+  // GitHub's index of commits can lag.
+  if (named.isOpen && !open.some(({ number }) => number === named.number)) open.push(named);
+  if (isClosed && open.length === 0) return;
+
+  const own = open.filter(({ author }) => author === self);
+  const findings = await Promise.all(own.map((pull) => examine(context, repository, pull)));
+  const verdict = findings.every(({ isReviewed }) => isReviewed) ? 'reviewed' : 'waiting';
+  await showVerdict(client, named.headSha, own.length === 0 ? 'not-needed' : verdict);
+  for (const finding of findings) {
+    await dismissUndue(context, finding);
+    const job: ReviewJob = { kind: 'independent-review', repository, of: { pull: finding.thread.number } };
+    await store.lanes.postpone({ lane: reviewLaneOf(job), job }, new Date(now().getTime() + LOOK_AGAIN_MS));
+  }
+}
+
+async function examine(
+  context: Context,
+  repository: Thread['repository'],
+  pull: PullRequest,
+): Promise<Finding> {
+  const thread = { repository, number: pull.number };
+  const reviews = await reviewsAsGiven(context, thread);
+  const approvals: Approval[] = [];
+  for (const { id, author, authorKind, state, commitSha } of standingReviews(reviews)) {
+    if (!author || authorKind !== 'person' || state !== 'approved') continue;
+    const isDismissed = reviews.some((review) => review.id === id && review.isDismissedByLathe);
+    if ((await context.github.repository(repository).roleOf(author)) !== 'none')
+      approvals.push({ author, isDismissed, isStale: commitSha !== pull.headSha });
+  }
+  const askers = await askersOfPull(context, thread, pull);
+  const { isReviewed, barred } = judgeIndependence(approvals, askers);
+  const undue = reviews.filter(
+    ({ author = '', state, isDismissedByLathe }) =>
+      state === 'approved' && !isDismissedByLathe && barred.includes(author.toLowerCase()),
+  );
+  return { thread, baseBranch: pull.baseBranch, isReviewed, undue, askers };
+}
+
+/** From Lathe's own records, since a writer can edit the description and rewrite the commits. */
+async function askersOfPull(context: Context, thread: Thread, pull: PullRequest): Promise<Askers> {
+  const { ledger, ownPulls } = context.store;
+  const origin = Number(HARNESS_BRANCH.exec(pull.headBranch)?.[1]);
+  const threads = [
+    thread,
+    ...(await threadsSharingBranch(context, thread, { ...pull, kind: 'pr', url: pull.htmlUrl })),
+    ...(origin ? [{ ...thread, number: origin }] : []),
+  ];
+  const intents = await Promise.all(threads.map((each) => ledger.ofThread(each)));
+  const logins = [
+    ...new Set([...askersOf(intents.flat(), pull.headBranch), ...(await ownPulls.askers(thread))]),
+  ];
+  const client = context.github.repository(thread.repository);
+  const tokens = logins.flatMap((actor) => tokenIn(actor) ?? []);
+  const roles = await Promise.all(tokens.map((name) => client.roleOf(name)));
+  return { logins, hasUnknown: roles.includes('none') };
+}
+
+/** GitHub may not change a conclusion, so a new run takes the old one's place. */
+async function showVerdict(
+  client: CheckClient,
+  headSha: string,
+  verdict: keyof typeof REVIEW_CHECKS,
+): Promise<void> {
+  const key = { name: REVIEW_CHECK_NAME, headSha, externalId: REVIEW_CHECK_ID };
+  const content = { ...REVIEW_CHECKS[verdict], buttons: [] };
+  const [newest] = await client.ownCheckRuns(key);
+  if (newest?.conclusion !== content.state) await client.createCheckRun(key, content);
+}
+
+async function dismissUndue(context: Context, { thread, baseBranch, undue, askers }: Finding): Promise<void> {
+  const client = context.github.repository(thread.repository);
+  const { ownPulls } = context.store;
+  if (undue.length === 0 || !(await client.mergeRules(baseBranch)).requiresReviews) return;
+  for (const { id, author = '' } of undue) {
+    const isKnown = askers.logins.includes(author.toLowerCase());
+    const why = isKnown ? notIndependent(author) : mayNotBeIndependent(author);
+    const reason = isKnown ? 'they asked for the work' : 'they may have asked for the work';
+    // Noted first, so that nothing takes the dismissal for a withdrawal.
+    await ownPulls.noteDismissed(thread, id);
+    const isDismissed = await client.dismissReview(thread.number, id, why);
+    if (!isDismissed) await ownPulls.forgetDismissed(thread, id);
+    const decision: Decision = isDismissed
+      ? { denials: [{ thread, actor: author, attempted: 'review', reason }] }
+      : { reports: [{ kind: 'reply', thread, key: `not-independent-${id}`, text: couldNotDismiss(why) }] };
+    await transact(context, async () => decision);
+  }
+}

@@ -1,0 +1,153 @@
+import { setImmediate } from 'node:timers/promises';
+import { normalise } from '../../domain/commands/markdown-ranges.ts';
+import { openingWords } from '../../domain/commands/parse.ts';
+import type { DirectTask, Input, TaskCommand } from '../../domain/intent/payload.ts';
+import { composeInput, directInput, logBytes, type Material } from '../../domain/messages/input.ts';
+import { planText } from '../../domain/messages/plan/plan.ts';
+import * as replies from '../../domain/messages/replies.ts';
+import { redactedExcerpt } from '../../domain/messages/text/log-excerpt.ts';
+import { oneLine, paragraphs } from '../../domain/messages/text/markdown.ts';
+import type { Plan } from '../../domain/outcome/plan.ts';
+import type { Remark, RepositoryClient, Review } from '../../infra/github/github.ts';
+import { MAX_CHECKS } from '../../infra/github/types/checks.ts';
+import type { Redactor } from '../../util/redact/redactor.ts';
+import type { Context, ReadingContext } from '../context.ts';
+import type { Occasion } from '../origin.ts';
+import { subjectDigest } from '../subject.ts';
+import { Listener } from './comment-filter.ts';
+import { feedbackIn, unresolvedFeedback } from './feedback.ts';
+import { reviewsSinceLastPush } from './own-work.ts';
+
+/** Older ones would not fit in any case. */
+const NEWEST_COMMENTS = 100;
+const TAKE_FEEDBACK: TaskCommand[] = ['process', 'plan', 'harness'];
+
+export interface Ask {
+  command: TaskCommand;
+  instructions: string;
+  preface?: string;
+  inlineThread?: number;
+  headSha: string;
+  plan?: Plan;
+  direct?: DirectTask;
+}
+
+export type Gathered = { input: Input; images: Record<string, Buffer> } | { problem: string };
+
+export function gatherInput(context: Context, occasion: Occasion, ask: Ask): Promise<Gathered> {
+  return readInput(context, occasion, ask, () => reviewsSinceLastPush(context, occasion.thread));
+}
+
+/** Reads, once, everything of GitHub's that the agent is to be given. */
+export async function readInput(
+  context: ReadingContext,
+  occasion: Pick<Occasion, 'thread' | 'isPullRequest' | 'origin' | 'seen'> & { actor?: string },
+  ask: Ask,
+  openReviewRuns: () => Promise<string[]>,
+): Promise<Gathered> {
+  const { thread, isPullRequest, origin, seen, actor } = occasion;
+  const { github, reader, redactor } = context;
+  const { command, direct } = ask;
+  if (direct)
+    return {
+      input: directInput(await redactor.redact(normalise(ask.instructions)), direct.title),
+      images: {},
+    };
+  const client = github.repository(thread.repository);
+  const issue = await client.issue(thread.number);
+  const listener = new Listener(client, redactor, { reader, subjectAuthor: issue.author, at: seen?.at });
+  const instructions = await listener.essential('instructions', ask.instructions, actor);
+  const preface = ask.preface && (await listener.essential('comment', ask.preface, actor));
+  const remarks = (await client.remarks(thread.number)).slice(-NEWEST_COMMENTS);
+  const isBare =
+    isPullRequest && TAKE_FEEDBACK.includes(command) && !instructions && ask.inlineThread === undefined;
+  const threads = isBare || ask.inlineThread !== undefined ? await client.reviewThreads(thread.number) : [];
+  const reviews = isPullRequest ? await client.reviews(thread.number) : [];
+  const here = threads.find(({ remarks }) => remarks[0]?.id === ask.inlineThread);
+  // The command's own comment is in the request already, but for what stands before it, and its images.
+  const isOnlyCommand = ({ id, body }: { id: number; body: string }): boolean =>
+    id === origin?.id && openingWords(body) !== undefined;
+  const asides = reviews.filter(
+    ({ state }) => state !== 'dismissed' && !(isBare && state === 'changes_requested'),
+  );
+  const discussion = await discussionOf(remarks, asides, listener);
+  const material: Material = {
+    command,
+    isPullRequest,
+    instructions,
+    preface,
+    plan: ask.plan && planText(ask.plan),
+    title: await listener.literal(issue.title),
+    description: await listener.essential('description', issue.body, issue.author),
+    here: here && (await feedbackIn(here, listener)),
+    unresolved: isBare
+      ? await unresolvedFeedback(listener, {
+          threads,
+          reviews,
+          ownRuns: await openReviewRuns(),
+        })
+      : [],
+    failures: command === 'fix-ci' ? await failuresOn(ask.headSha, client, listener, redactor) : [],
+    discussion: await listener.hear(discussion.filter((remark) => !isOnlyCommand(remark))),
+  };
+  if (isBare && !preface && !ask.plan && !material.description && material.unresolved.length === 0)
+    return { problem: replies.NOTHING_ASKED };
+  if (command === 'fix-ci' && material.failures.length === 0) return { problem: replies.NOTHING_FAILED };
+
+  const html = [
+    ...discussion.filter(isOnlyCommand).map(({ bodyHtml }) => bodyHtml),
+    issue.bodyHtml,
+    ...listener.html,
+  ];
+  const { images, skipped } = await client.images(html);
+  const files = Object.fromEntries(images.map(({ extension, bytes }, i) => [`${i + 1}.${extension}`, bytes]));
+  const { text, leftOut } = composeInput(material);
+  const digest = subjectDigest(issue.title, issue.body);
+  const input = {
+    instructions,
+    preface,
+    title: material.title,
+    text,
+    leftOut: [
+      ...listener.leftOut,
+      ...leftOut,
+      ...(material.failures.length === MAX_CHECKS ? [`any failed check after the first ${MAX_CHECKS}`] : []),
+      ...skipped.slice(0, 10),
+    ],
+    images: Object.keys(files),
+    subjectDigest: digest,
+    wasEdited: digest !== seen?.subjectDigest,
+  };
+  return { input, images: files };
+}
+
+/** The conversation, with what writers said in reviews. GitHub does not tell when a review was edited. */
+async function discussionOf(remarks: Remark[], reviews: Review[], listener: Listener): Promise<Remark[]> {
+  const all = [...remarks];
+  for (const review of reviews.filter(({ body, authorKind }) => body && authorKind === 'person')) {
+    if (await listener.isWriter(review.author)) all.push(review);
+  }
+  return all.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
+}
+
+async function failuresOn(
+  sha: string,
+  client: RepositoryClient,
+  listener: Listener,
+  redactor: Redactor,
+): Promise<Material['failures']> {
+  const checks = await client.failedChecks(sha);
+  const failures: Material['failures'] = [];
+  for (const { name, failedStep, log, markdown = [], unavailable } of checks) {
+    // Ten logs of a megabyte would add up.
+    await setImmediate();
+    const parts = [log];
+    for (const part of markdown) parts.push(await listener.visible(part, `checks of ${sha}`));
+    const text = paragraphs(...parts) || `(No log: ${unavailable ?? 'the check shows no output'})`;
+    failures.push({
+      name: oneLine(await listener.literal(failedStep ? `${name}, step "${failedStep}"` : name)),
+      log: await redactedExcerpt(text, logBytes(checks.length), redactor),
+    });
+  }
+  return failures;
+}

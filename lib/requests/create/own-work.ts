@@ -1,0 +1,68 @@
+import { isTask, type Thread } from '../../domain/intent/intent.ts';
+import { byLastChange } from '../../domain/intent/lifecycle.ts';
+import { NO_NUMBER, type SubjectPayload } from '../../domain/intent/payload.ts';
+import type { Plan } from '../../domain/outcome/plan.ts';
+import { ISSUE_BRANCHES, TASK_BRANCHES } from '../../domain/policy/policy-names.ts';
+import type { Context } from '../context.ts';
+
+const TASK_BRANCH = new RegExp(`^${TASK_BRANCHES}/(.*[a-f\\d]{6})$`);
+const ISSUE_BRANCH = new RegExp(`^${ISSUE_BRANCHES}/(\\d+)$`);
+
+/** The newest commit that Lathe pushed to the subject's branch, and has not reverted. */
+export async function commitToUndo(
+  context: Context,
+  thread: Thread,
+  target: SubjectPayload['target'],
+): Promise<string | undefined> {
+  const threads = [thread, ...(await threadsSharingBranch(context, thread, target))];
+  const intents = await Promise.all(threads.map((each) => context.store.ledger.ofThread(each)));
+  const ended = byLastChange(intents.flat())
+    .filter(isTask)
+    .filter(({ payload }) => !payload.target.aside)
+    .map(({ payload: { undoes }, run }) => ({ undoes, outcome: run?.report?.outcome }));
+  const gone = ended
+    .filter(({ outcome }) => ['pushed', 'already-applied', 'unchanged'].includes(outcome?.kind ?? ''))
+    .map(({ undoes }) => undoes);
+  return ended
+    .flatMap(({ undoes, outcome }) => (outcome?.kind === 'pushed' && !undoes ? outcome.commit : []))
+    .findLast((commit) => !gone.includes(commit));
+}
+
+/** The runs that have reviewed a pull request since Lathe last pushed to it. */
+export async function reviewsSinceLastPush({ store }: Context, thread: Thread): Promise<string[]> {
+  const runs = byLastChange(await store.ledger.ofThread(thread)).flatMap(({ run, payload }) =>
+    run && !payload.target.aside ? run : [],
+  );
+  const since = runs.slice(runs.findLastIndex(({ report }) => report?.outcome.kind === 'pushed') + 1);
+  return since.filter(({ sequel }) => sequel?.kind === 'review').map(({ id }) => id);
+}
+
+/** The newest plan, until a request has carried it out, or started over. */
+export async function openPlan({ store }: Context, thread: Thread): Promise<Plan | undefined> {
+  const completed = byLastChange(await store.ledger.ofThread(thread))
+    .filter(isTask)
+    .filter(({ state }) => state === 'completed');
+  const latest = completed.findLastIndex(({ run }) => run?.report?.plan);
+  const isOver = completed
+    .slice(latest + 1)
+    .some(
+      ({ payload, run }) =>
+        payload.command === 'process' && (payload.plan || payload.flags.fresh) && run?.report?.files.total,
+    );
+  return isOver ? undefined : completed[latest]?.run?.report?.plan;
+}
+
+/** An issue or a direct task, and the pull request that it led to, are two subjects with one branch. */
+export async function threadsSharingBranch(
+  { github }: Context,
+  thread: Thread,
+  { kind, headBranch, isFork }: SubjectPayload['target'],
+): Promise<Thread[]> {
+  const slug = isFork ? undefined : TASK_BRANCH.exec(headBranch)?.[1];
+  if (slug) return [{ ...thread, number: NO_NUMBER, slug }];
+  const number =
+    kind === 'issue'
+      ? (await github.repository(thread.repository).findOpenPullRequest(headBranch))?.number
+      : !isFork && Number(ISSUE_BRANCH.exec(headBranch)?.[1]);
+  return number ? [{ ...thread, number }] : [];
+}

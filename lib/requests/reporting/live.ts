@@ -1,0 +1,53 @@
+import { isTask, type Run, type SubjectIntent, taskIdOf } from '../../domain/intent/intent.ts';
+import type { Live } from '../../domain/messages/status.ts';
+import { currentStep, recallDiff, recallExcerpt } from '../../task/pipeline/progress.ts';
+import type { Context } from '../context.ts';
+
+/** What an Intent's status shows that is not in the Intent. */
+export async function liveFacts(context: Context, intent: SubjectIntent): Promise<Live> {
+  const { store, now } = context;
+  const { publicUrl } = context.settings;
+  const { ledger } = store;
+  const { run, state } = intent;
+  if (!isTask(intent)) {
+    const held = await runHeldBy(context, intent);
+    return {
+      now: now(),
+      publicUrl,
+      held: held?.report,
+      diff: held && (await recallExcerpt(store.journal(held))),
+    };
+  }
+  if (state === 'awaiting_approval')
+    return { now: now(), hasCheck: Boolean((await store.shown.of(intent.id)).check) };
+  if (!run) return { now: now(), placeInQueue: await ledger.placeInQueue(intent.id) };
+  const journal = store.journal(run);
+  if (state === 'running') {
+    const isWaiting = run.answer !== undefined && !(await journal.wasClaimed());
+    return {
+      now: now(),
+      progress: {
+        step: isWaiting ? 'waiting' : await currentStep(journal),
+        spending: await store.spending(run.id),
+        pairsDone:
+          intent.payload.eval &&
+          (await store.trials.results(run.id)).filter(({ isRerun }) => !isRerun).length,
+      },
+    };
+  }
+  const gate = run.gateId ? await ledger.getOnSubject(run.gateId) : undefined;
+  return { now: now(), publicUrl, gate, diff: run.report && (await recallExcerpt(journal)) };
+}
+
+/** The whole of the patch that a request to publish is about, while it waits. */
+export async function wholeHeldDiff(context: Context, gate: SubjectIntent): Promise<string | undefined> {
+  const held = await runHeldBy(context, gate);
+  return held && recallDiff(context.store.journal(held));
+}
+
+async function runHeldBy({ store }: Context, gate: SubjectIntent): Promise<Run | undefined> {
+  if (gate.state !== 'awaiting_approval') return undefined;
+  const { run } = await store.ledger.getOnSubject(taskIdOf(gate));
+  // Read after the gate, the task may have moved on to another patch.
+  return run?.gateId === gate.id ? run : undefined;
+}

@@ -1,0 +1,47 @@
+import type { Thread } from '../../domain/intent/intent.ts';
+import {
+  failedPolicyCheck,
+  MISNAMED_POLICY,
+  POLICY_CHECK_NAME,
+  type PolicyTrouble,
+  passedPolicyCheck,
+} from '../../domain/messages/policy.ts';
+import { describeFault, MISNAMED_POLICY_PATH, POLICY_PATH } from '../../domain/policy/policy-problem.ts';
+import type { Annotation, CheckRunContent } from '../../infra/github/github.ts';
+import type { Context } from '../context.ts';
+import { findPolicy } from '../read-policy.ts';
+
+export const POLICY_CHECK_ID = 'policy';
+/** GitHub's limit for one write. */
+const MAX_ANNOTATIONS = 50;
+
+/** Validates the policy file of a pull request that changes it. Each commit gets one check. */
+export async function checkPolicyEdit({ github, settings }: Context, thread: Thread): Promise<void> {
+  const client = github.repository(thread.repository);
+  const { isOpen, headSha } = await client.pullRequest(thread.number);
+  if (!isOpen) return;
+  const changed = await client.changedFiles(thread.number);
+  const touchesMisnamed = changed.includes(MISNAMED_POLICY_PATH);
+  if (!touchesMisnamed && !changed.includes(POLICY_PATH)) return;
+  const key = { name: POLICY_CHECK_NAME, headSha, externalId: POLICY_CHECK_ID };
+  if (await client.findOwnCheckRun(key)) return;
+
+  const found = await findPolicy(client, settings, headSha);
+  const verdict: Omit<CheckRunContent, 'buttons'> =
+    'trouble' in found
+      ? { state: 'failure', ...failedPolicyCheck(found.trouble), annotations: annotationsOf(found.trouble) }
+      : { state: 'success', ...passedPolicyCheck({ hasFile: found.hasFile, touchesMisnamed }) };
+  await client.createCheckRun(key, { ...verdict, buttons: [] });
+}
+
+function annotationsOf(trouble: PolicyTrouble): Annotation[] {
+  if (trouble.kind === 'unreadable') return [];
+  if (trouble.kind === 'misnamed') return [failureAt(MISNAMED_POLICY_PATH, 1, MISNAMED_POLICY)];
+  return trouble.faults
+    .slice(0, MAX_ANNOTATIONS)
+    .map((fault) => failureAt(POLICY_PATH, fault.line, describeFault(fault)));
+}
+
+function failureAt(path: string, line: number, message: string): Annotation {
+  return { path, startLine: line, endLine: line, level: 'failure', message };
+}

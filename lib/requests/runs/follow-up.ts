@@ -1,0 +1,59 @@
+import type { Run, Sequel, TaskIntent } from '../../domain/intent/intent.ts';
+import { isLearning } from '../../domain/intent/payload.ts';
+import { pullRequestFor } from '../../domain/messages/pages.ts';
+import { withVerdict } from '../../domain/messages/skill-pull.ts';
+import type { Outcome } from '../../domain/outcome/outcome.ts';
+import type { RunReport } from '../../domain/outcome/report.ts';
+import { offeredIn } from '../../features/skills/offers.ts';
+import { recall } from '../../task/pipeline/progress.ts';
+import type { Context } from '../context.ts';
+import { postReview } from '../reporting/post-review.ts';
+
+/** Posts a review's findings, or sees to it that a branch of Lathe's own has its pull request. Safe to repeat. */
+export async function deliverSequel(
+  context: Context,
+  task: TaskIntent,
+  run: Run,
+  report: RunReport,
+): Promise<Sequel | undefined> {
+  const { store, github } = context;
+  const { thread, target, headSha, isNewBranch, command } = task.payload;
+  const { outcome, agentSummary } = report;
+  if ((await store.ledger.get(task.id)).state !== 'running') return undefined;
+  if (outcome.kind === 'evaluated') return showVerdict(context, task, outcome);
+  if (isLearning(command)) return undefined;
+  if (outcome.kind === 'reviewed') {
+    const findings = (await recall(store.journal(run), 'work'))?.findings ?? [];
+    const review = { runId: run.id, headSha, summary: agentSummary ?? '', findings };
+    return { kind: 'review', ...(await postReview(context, thread, review)) };
+  }
+  // An unchanged branch may still lack the pull request that an earlier run could not open.
+  const lastSequel = (await store.ledger.ofThread(thread)).findLast((intent) => intent.run?.sequel)?.run
+    ?.sequel;
+  const hasWork =
+    outcome.kind === 'pushed' ||
+    (outcome.kind === 'unchanged' && !isNewBranch && lastSequel?.kind === 'refused');
+  const isOwnBranch = target.aside || (target.kind !== 'pr' && command === 'process');
+  if (!isOwnBranch || !hasWork) return undefined;
+  const client = github.repository(thread.repository);
+  const { number, htmlUrl: url } =
+    (await client.findOpenPullRequest(target.headBranch)) ??
+    (await client.openPullRequest({
+      head: target.headBranch,
+      base: target.baseBranch,
+      ...pullRequestFor(task, report),
+    }));
+  return { kind: 'pull-request', number, url };
+}
+
+/** A skill's pull request says "unproven" until an eval says otherwise. */
+async function showVerdict(
+  { github }: Context,
+  { payload: { thread, headSha } }: TaskIntent,
+  { comparison, recordUrl }: Extract<Outcome, { kind: 'evaluated' }>,
+): Promise<undefined> {
+  const client = github.repository(thread.repository);
+  const { body } = await client.pullRequest(thread.number);
+  const edited = withVerdict(body, comparison.verdict, { sha: headSha, url: recordUrl });
+  if (offeredIn(body) && edited !== body) await client.editDescription(thread.number, edited);
+}

@@ -1,0 +1,121 @@
+import {
+  type Intent,
+  isTask,
+  LATHE,
+  type Run,
+  type SubjectIntent,
+  subjectOf,
+  type TaskIntent,
+} from '../../domain/intent/intent.ts';
+import { approverOf, startOf } from '../../domain/intent/lifecycle.ts';
+import { isLearning, type TaskCommand, type TaskPayload } from '../../domain/intent/payload.ts';
+import { isFinished } from '../../domain/intent/states.ts';
+import { keepsTranscripts } from '../../domain/policy/policy.ts';
+import { isOrdinaryWork } from '../../task/pipeline/modes.ts';
+import type { Continuation, Source, Task } from '../../task/pipeline/task.ts';
+
+/** What a source is made from. The local commands have that too, with no Intent around it. */
+type Frozen = Pick<
+  TaskPayload,
+  'thread' | 'target' | 'headSha' | 'isNewBranch' | 'baseSha' | 'trunk' | 'harnessSha' | 'policy'
+> & { command?: TaskCommand };
+
+export function sourceOf(intent: { payload: Frozen }): Source {
+  const { thread, target, headSha, isNewBranch, baseSha, trunk, harnessSha, policy } = intent.payload;
+  const branchRef = `refs/heads/${isNewBranch ? target.baseBranch : target.headBranch}`;
+  const ref = target.kind === 'pr' && !target.aside ? `refs/pull/${thread.number}/head` : branchRef;
+  const source = {
+    type: target.kind,
+    id: thread.slug ?? String(thread.number),
+    subject: subjectOf(intent),
+    url: target.url,
+    head: { sha: headSha, ref, branch: target.headBranch, isNew: isNewBranch },
+    base: { sha: baseSha, branch: target.baseBranch },
+    trunk,
+    isFork: target.isFork && !target.aside,
+    control: { sha: harnessSha, branch: policy.archive.branch },
+  };
+  // A skill is for every later run, so it is written against the default branch.
+  const onTrunk = { head: { ...trunk, ref: `refs/heads/${trunk.branch}` }, base: trunk };
+  return isLearning(intent.payload.command) ? { ...source, ...onTrunk } : source;
+}
+
+export function modeOf({ payload: { command } }: TaskIntent): Task['mode'] {
+  if (command === 'learn') return 'reflect';
+  return command === 'fix-ci' ? 'process' : command;
+}
+
+/** The Intent in the pipeline's terms. `gate` is the run's request to publish, if it has one. */
+export function taskOf(intent: TaskIntent, run: Run, gate: SubjectIntent | undefined): Task {
+  const { command, input, flags, undoes, runner, model, limits, policy, mayPushWorkflows, repository } =
+    intent.payload;
+  return {
+    runId: run.id,
+    leg: run.leg,
+    continuation: continuationOf(intent, run, gate),
+    mode: modeOf(intent),
+    plan: intent.payload.plan,
+    workflow: command === 'fix-ci' ? 'ci-failure' : undefined,
+    source: sourceOf(intent),
+    input: { ...input, instructions: input.instructions || subjectLineOf(intent.payload) },
+    undoes,
+    startedAt: intent.payload.eval && Date.parse(startOf(intent)),
+    runner,
+    model,
+    isFresh: flags.fresh && run.leg === 1,
+    limits,
+    policy,
+    mayPushWorkflows,
+    keepsTranscripts: keepsTranscripts(policy, repository.isPrivate),
+    requester: intent.requester,
+    approver: approverOf(intent) ?? LATHE,
+  };
+}
+
+/** The run and leg whose work this leg goes on from. */
+export function earlierLegOf(
+  { payload: { inherits } }: TaskIntent,
+  { id, leg }: Run,
+): { id: string; leg: number } | undefined {
+  return leg > 1 ? { id, leg: leg - 1 } : inherits && { id: inherits.runId, leg: inherits.leg };
+}
+
+function continuationOf(
+  { payload }: TaskIntent,
+  { leg, answer }: Run,
+  gate: SubjectIntent | undefined,
+): Continuation | undefined {
+  if (leg === 1) return payload.inherits && { kind: payload.inherits.isFinished ? 'publish' : 'work-on' };
+  if (answer !== undefined) return { kind: 'work-on', answer };
+  const by = gate?.state === 'running' || gate?.state === 'completed' ? approverOf(gate) : undefined;
+  return {
+    kind: 'publish',
+    approval: by && gate?.payload.type === 'publish' ? { digest: gate.payload.digest, by } : undefined,
+  };
+}
+
+/** What names the commit when the request gave no instructions. */
+export function subjectLineOf({
+  command,
+  target,
+  input,
+  undoes,
+  plan,
+}: Pick<TaskPayload, 'command' | 'target' | 'input' | 'undoes' | 'plan'>): string {
+  if (undoes) return `Revert ${undoes.slice(0, 12)}`;
+  if (command === 'fix-ci') return 'Mend the failed checks';
+  if (target.kind === 'issue') return input.title;
+  return plan ? 'Carry out the plan' : '';
+}
+
+/** A run that has ended and is archived. Never a fork's, and never one of learning itself. */
+export function hasLesson(intent: Intent | undefined): intent is TaskIntent {
+  return (
+    intent !== undefined &&
+    isTask(intent) &&
+    isFinished(intent.state) &&
+    intent.run?.report?.archival.kind === 'archived' &&
+    isOrdinaryWork(modeOf(intent)) &&
+    !intent.payload.target.isFork
+  );
+}

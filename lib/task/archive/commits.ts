@@ -1,0 +1,77 @@
+import { type GitDir, git } from '../../infra/git/git.ts';
+import { type Author, readFiles, resolve, treeOf, writeCommit } from '../../infra/git/objects.ts';
+import { gitPath } from '../../infra/git/paths.ts';
+import { editTree, file, folder, type TreeEdit } from '../../infra/git/trees.ts';
+import { defaultControlFiles } from '../harness/defaults.ts';
+import { ArchiveIndex, admit, EMPTY_INDEX, INDEX, planPath, RUNS } from './retention.ts';
+
+/** An upgrade finds the branch's first defaults by this subject line. */
+export const FIRST_COMMIT = "Start Lathe's control branch";
+
+export interface RunArchive {
+  subject: string;
+  runId: string;
+  /** A later leg's folder replaces an earlier one's. */
+  leg: number;
+  /** The run's folder, without the copies. */
+  tree: string;
+  /** The page of a plan that this run made. */
+  plan?: string;
+  /** Trees of the repository's own files, which the archive can do without. */
+  copies: { source?: string; exportedFiles?: string };
+  author: Author;
+  date: Date;
+}
+
+export function pathOf({ subject, runId }: Pick<RunArchive, 'subject' | 'runId'>): string {
+  return `${RUNS}/${subject}/${runId}`;
+}
+
+export async function firstCommit(
+  dir: GitDir,
+  { author, date }: Pick<RunArchive, 'author' | 'date'>,
+): Promise<string> {
+  const tree = await editTree(dir, undefined, await defaultControlFiles());
+  return writeCommit(dir, { tree, author, date, message: `${FIRST_COMMIT}\n\n[skip ci]` });
+}
+
+export async function commitRun(dir: GitDir, parent: string, run: RunArchive): Promise<string> {
+  const { source, exportedFiles } = run.copies;
+  const { index, evicted } = admit(await readIndex(dir, parent), { ...run, hasSource: Boolean(source) });
+  const tree = await editTree(dir, await treeOf(dir, parent), [
+    ...evicted.map((path) => ({ path: gitPath(path), remove: true as const })),
+    folder(pathOf(run), run.tree),
+    ...(source ? [folder(`${pathOf(run)}/source`, source)] : []),
+    ...(exportedFiles ? [folder(`${pathOf(run)}/exported-files`, exportedFiles)] : []),
+    ...(run.plan ? [file(planPath(run.subject, run.runId), run.plan)] : []),
+    indexFile(index),
+  ]);
+  const message = `${subjectLine(run)}\n\n[skip ci]`;
+  return writeCommit(dir, { tree, parent, message, author: run.author, date: run.date });
+}
+
+/** The commit that archived this run, if an earlier try got that far. */
+export async function commitOfRun(dir: GitDir, tip: string, run: RunArchive): Promise<string | undefined> {
+  const summary = `${pathOf(run)}/summary.json`;
+  if (!(await resolve(dir, `${tip}:${summary}`))) return undefined;
+  const latest = await git(dir, ['log', '--max-count=1', '--format=%H %s', tip, '--', summary]);
+  return latest.slice(41) === subjectLine(run) ? latest.slice(0, 40) : undefined;
+}
+
+function subjectLine({ subject, runId, leg }: RunArchive): string {
+  return `Archive ${subject} ${runId}${leg > 1 ? `, leg ${leg}` : ''}`;
+}
+
+export function indexFile(index: ArchiveIndex): TreeEdit {
+  return file(INDEX, `${JSON.stringify(index, null, 2)}\n`);
+}
+
+/** A damaged index must not stop archiving. Starting anew only keeps older runs at the tip. */
+export async function readIndex(dir: GitDir, commit: string): Promise<ArchiveIndex> {
+  const [content] = await readFiles(dir, [`${commit}:${INDEX}`]);
+  try {
+    return ArchiveIndex.parse(JSON.parse(new TextDecoder().decode(content)));
+  } catch {
+    return EMPTY_INDEX;
+  }
+}

@@ -1,0 +1,149 @@
+import { writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { CommandResult } from '../../domain/outcome/commands.ts';
+import { fieldsOf, type GitPath } from '../../infra/git/paths.ts';
+import type { Box, Sandbox, SandboxCommand } from '../../infra/sandbox/sandbox.ts';
+import { carried, patternsOf } from './carried.ts';
+import { isDownload, type Place } from './install-plan.ts';
+import { overwriting } from './overwrite.ts';
+import { failureOf } from './shell.ts';
+import type { Survey } from './survey.ts';
+
+const DEADLINE_MS = 10 * 60_000;
+const MAX_LIST_BYTES = 256 * 1024 * 1024;
+const MAX_ARCHIVE_BYTES = 20 * 1024 ** 3;
+
+const PLACES: Place[] = ['workspace', 'home'];
+
+/** The parts of HOME that a setup without credentials can start from. Neither holds a build of the source. */
+const SEEDS = {
+  downloads: isDownload,
+  installed: (path: string): boolean => /^\.(venv|cache)(\/|$)/.test(path) && !isDownload(path),
+};
+export type Seed = keyof typeof SEEDS;
+
+const LIST = String.raw`find . -name .git -prune -o \( -type f -o -type d -o -type l \) -print0`;
+const PACK = 'tar -c -f - --null --no-recursion -T -';
+
+/** Leaves alone all that is there. GNU tar would write through a link, so it is told to pass over those. */
+const UNPACK = `
+tar --version | grep -q GNU || exec tar -x -k -f "$1"
+find . -name .git -prune -o ! -type d -print >"$TMPDIR/present" &&
+  tar -x --skip-old-files --anchored --no-wildcards -X "$TMPDIR/present" -f "$1"
+`;
+
+/** Where archives are packed or unpacked. Only there is one ever more than bytes. */
+export interface Dock {
+  sandbox: Sandbox;
+  box: Box;
+  signal: AbortSignal;
+}
+
+export class ArchiveFailure extends Error {
+  override name = 'ArchiveFailure';
+  readonly result: CommandResult;
+
+  constructor(result: CommandResult) {
+    super(`\`${result.command}\` ${result.failure}: ${result.output.trim()}`);
+    this.result = result;
+  }
+}
+
+/** Writes what a setup left into `folder`, without the secrets. Gives the places that had any, and gitignore patterns for it. */
+export async function pack(
+  dock: Dock,
+  survey: Survey,
+  folder: string,
+  { secrets, withSeeds }: { secrets: string[]; withSeeds: boolean },
+): Promise<{ places: Place[]; leftovers: string[] }> {
+  const places: Place[] = [];
+  let leftovers: string[] = [];
+  for (const place of PLACES) {
+    const listing = await runIn(dock, place, { name: 'find', script: LIST, maxOutputBytes: MAX_LIST_BYTES });
+    const found = fieldsOf(listing)
+      .filter((path) => path !== '.' && !secrets.some((secret) => path.includes(secret)))
+      .map((path) => path.slice(2) as GitPath);
+    for (const [seed, holds] of place === 'home' && withSeeds ? Object.entries(SEEDS) : []) {
+      await writeArchive(dock, place, found.filter(holds), join(folder, `${seed}.tar`), secrets);
+    }
+    const paths = carried(place, found, survey);
+    if (paths.length === 0) continue;
+    await writeArchive(dock, place, paths, archiveOf(folder, place), secrets);
+    places.push(place);
+    if (place === 'workspace') leftovers = patternsOf(paths);
+  }
+  return { places, leftovers };
+}
+
+export async function unpack(dock: Dock, folder: string, places: Place[]): Promise<void> {
+  for (const place of places) await extract(dock, place, archiveOf(folder, place));
+}
+
+/** For a folder that was packed with them. */
+export async function unpackSeeds(dock: Dock, folder: string, seeds: Seed[]): Promise<void> {
+  for (const seed of seeds) await extract(dock, 'home', join(folder, `${seed}.tar`));
+}
+
+async function extract(dock: Dock, place: Place, archive: string): Promise<void> {
+  const args = [dock.sandbox.locateTool(archive)];
+  await runIn(dock, place, { name: 'tar -x', script: UNPACK, args, tools: [archive], maxOutputBytes: 1024 });
+}
+
+function archiveOf(folder: string, place: Place): string {
+  return join(folder, `${place}.tar`);
+}
+
+async function writeArchive(
+  dock: Dock,
+  place: Place,
+  paths: GitPath[],
+  archive: string,
+  secrets: string[],
+): Promise<void> {
+  const file = await open(archive, 'wx');
+  // Written at once, so that tar cannot outrun the disk and fill the memory.
+  const writer = overwriting(secrets, (bytes) => writeFileSync(file.fd, bytes));
+  try {
+    // The sandbox's user reads it, whatever the operator's umask.
+    await file.chmod(0o444);
+    await runIn(dock, place, {
+      name: 'tar -c',
+      script: PACK,
+      stdin: Buffer.from(paths.map((path) => `./${path}\0`).join(''), 'latin1'),
+      maxOutputBytes: MAX_ARCHIVE_BYTES,
+      onBytes: writer.write,
+    });
+    writer.end();
+    await file.datasync();
+  } finally {
+    await file.close();
+  }
+}
+
+type Step = Pick<SandboxCommand, 'stdin' | 'tools' | 'maxOutputBytes' | 'onBytes'> & {
+  name: string;
+  script: string;
+  args?: string[];
+};
+
+/** With the sandbox's own PATH, so that nothing that was installed plays a part. */
+async function runIn(
+  { sandbox, box, signal }: Dock,
+  place: Place,
+  { name, script, args = [], ...options }: Step,
+): Promise<Buffer> {
+  const startedAt = Date.now();
+  const { ending, stdout, stderr } = await sandbox.run({
+    ...options,
+    box,
+    argv: ['/bin/sh', '-c', `cd "$1" && shift || exit\n${script}`, 'sh', sandbox.locate(box)[place], ...args],
+    signal,
+    timeoutMs: DEADLINE_MS,
+  });
+  signal.throwIfAborted();
+  const failure = failureOf(ending);
+  if (failure)
+    throw new ArchiveFailure({ command: name, failure, output: stderr, ms: Date.now() - startedAt });
+  return stdout;
+}

@@ -1,0 +1,43 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { CheckRun } from '../../domain/test-results/results.ts';
+import { parseJsonObject } from '../../util/json.ts';
+import { Cache } from './cache.ts';
+
+/** Part of every key. It changes when the way that tests are named does. */
+export const BASELINE_FORMAT = 1;
+
+const MAX_BYTES = 128 * 1024 * 1024;
+const FILE = 'baseline.json';
+
+/** How the checks went on trees that this worker has seen, without their output. */
+export class Baselines {
+  readonly #cache: Cache;
+
+  constructor(folder: string) {
+    this.#cache = new Cache(folder, MAX_BYTES);
+  }
+
+  async find(key: string): Promise<CheckRun | undefined> {
+    const loan = await this.#cache.borrow(key);
+    if (!loan) return undefined;
+    const text = await readFile(join(loan.folder, FILE), 'utf8').finally(loan.release);
+    const baseline = CheckRun.safeParse(parseJsonObject(text)).data;
+    if (!baseline) loan.discard();
+    return baseline;
+  }
+
+  /** A failed setup or a limit says more about the moment than about the tree, so those are not kept. */
+  async keep(key: string, { setup, results, tests }: CheckRun): Promise<void> {
+    if (setup.status === 'failed' || results.some(({ failure }) => failure?.startsWith('reached'))) return;
+    const older = await this.#cache.borrow(key);
+    older?.discard();
+    await older?.release();
+    const baseline = { setup, results: results.map((result) => ({ ...result, output: '' })), tests };
+    const loan = await this.#cache.add(key, async (folder) => {
+      await writeFile(join(folder, FILE), JSON.stringify(baseline));
+      return { places: [], leftovers: [], hosts: [] };
+    });
+    await loan.release();
+  }
+}

@@ -1,0 +1,67 @@
+import type { BlockedHost } from '../../domain/outcome/blocked-host.ts';
+import type { CommandResult, SetupReport } from '../../domain/outcome/commands.ts';
+import type { Policy } from '../../domain/policy/policy.ts';
+import type { CheckRun } from '../../domain/test-results/results.ts';
+import type { Mirror } from '../../infra/git/mirror.ts';
+import type { Box } from '../../infra/sandbox/sandbox.ts';
+import type { Check } from '../harness/checks.ts';
+import type { Equipment } from '../runners/agent.ts';
+import type { Survey } from './survey.ts';
+
+/** One run's repository. Its commits are in the mirror. */
+export interface Project {
+  mirror: Mirror;
+  subject: string;
+  isFork: boolean;
+  /** Only setup may reach a host. */
+  isSealed?: boolean;
+  /** The default branch. */
+  trunkSha: string;
+  /** The commit that was approved. Any other holds an agent's work. */
+  headSha: string;
+  policy: Pick<Policy, 'setup' | 'network'>;
+  /** Those that were made beforehand, under this policy. */
+  surveys?: Survey[];
+  /** For one setup, and for one list of commands. */
+  timeoutMs: number;
+  signal: AbortSignal;
+  onBlocked(blocked: BlockedHost): void;
+}
+
+export interface Dependencies {
+  /** Not redacted yet. */
+  report: SetupReport;
+  /** `network.allow`, and the hosts that the default branch's setup used. */
+  allowedHosts: string[];
+  /** Gitignore patterns of what setup leaves in a checkout. */
+  leftovers: string[];
+  equipment: Equipment;
+}
+
+export interface CheckOptions {
+  goesOnAfterFailure?: boolean;
+  /** In place of the project's. */
+  timeoutMs?: number;
+}
+
+/** Runs a project's own commands, in sandboxes that no agent has touched. Once aborted, it throws the signal's reason. */
+export interface Workshop {
+  /** Those of the programs, and of the ones that the head's setup needs, that the sandbox lacks. Runs no code of the repository's. */
+  missingTools(project: Project, programs: string[]): Promise<string[]>;
+  /** Installs a commit's dependencies, or finds them in the cache. `box` is where they are to be used. */
+  provide(project: Project, commit: string, box: Box): Promise<Dependencies>;
+  /** In a fresh checkout with untouched dependencies, up to the first that fails. If setup fails, none runs. Not redacted yet. */
+  run(
+    project: Project,
+    commit: string,
+    commands: string[],
+  ): Promise<{ setup: SetupReport; results: CommandResult[] }>;
+  /** The same, and reads which tests ran. It goes on after a check that only found no test. */
+  check(project: Project, commit: string, checks: Check[], options?: CheckOptions): Promise<CheckRun>;
+  /** How all the checks go on a commit, without their output. They run once for each tree. */
+  baseline(project: Project, commit: string, checks: Check[]): Promise<CheckRun>;
+  /** For the folders of a box whose work is over, and may have ended before it copied its dependencies in. */
+  returnLoan(folders: string[]): Promise<void>;
+  /** Deletes the cached setups that no run is using. */
+  emptyCache(): Promise<void>;
+}

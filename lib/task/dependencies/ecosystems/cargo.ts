@@ -1,0 +1,15 @@
+import type { Kit } from './ecosystem.ts';
+
+export const cargo: Kit = {
+  marker: /^Cargo\.toml$/,
+  reads: /^Cargo\.toml$/,
+  inputs: /(^|\/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo\/config(\.toml)?)$/,
+  keeps: { home: /^\.cargo\/(registry|git)(\/|$)/ },
+  downloads: /^\.cargo\/(registry|git)(\/|$)/,
+  leftovers: ['/target/', '/Cargo.lock'],
+
+  install({ paths, texts }) {
+    if (!/dependencies|workspace/.test(texts.get('Cargo.toml') ?? '')) return undefined;
+    return { tools: ['cargo'], commands: [paths.has('Cargo.lock') ? 'cargo fetch --locked' : 'cargo fetch'] };
+  },
+};

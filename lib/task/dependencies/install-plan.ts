@@ -1,0 +1,123 @@
+import { posix } from 'node:path';
+import type { Policy } from '../../domain/policy/policy.ts';
+import type { Box } from '../../infra/sandbox/sandbox.ts';
+import { cargo } from './ecosystems/cargo.ts';
+import { type Kit, type Manifests, wordsOf } from './ecosystems/ecosystem.ts';
+import { go } from './ecosystems/go.ts';
+import { node } from './ecosystems/node.ts';
+import { python, VENV } from './ecosystems/python.ts';
+
+const KITS = [node, python, go, cargo];
+
+/** Other manifests that a repository's own commands are likely to read without naming them. */
+const OTHER_INPUTS =
+  /(^|\/)([Mm]akefile|[Jj]ustfile|Gemfile|composer\.json|pom\.xml|mix\.exs|deno\.jsonc?|\.tool-versions|[^/]+\.(lockb?|gradle(\.kts)?|csproj|gemspec))$/;
+
+/** Each of these would be a request to a host that setup had no other use for. */
+const QUIET = {
+  npm_config_audit: 'false',
+  npm_config_fund: 'false',
+  npm_config_update_notifier: 'false',
+  PIP_DISABLE_PIP_VERSION_CHECK: '1',
+  YARN_ENABLE_TELEMETRY: '0',
+};
+
+export type Place = 'workspace' | 'home';
+
+export interface Surroundings {
+  env: Record<string, string>;
+  pathFirst: string[];
+  /** Host folders that a command needs to see. */
+  tools?: string[];
+}
+
+/** How one commit is set up. */
+export interface Recipe {
+  /** None, if there is nothing to install. */
+  commands: string[];
+  /** What the sandbox must have. */
+  tools: string[];
+  /** The programs whose versions the result depends on. */
+  toolchain: string[];
+  /** The tracked files that the result depends on. */
+  inputs: string[];
+  /** Whether an untracked path is part of the result. */
+  keeps(place: Place, path: string): boolean;
+  leftovers: string[];
+  /** Those that the repository's settings name. */
+  variables: string[];
+  surroundings(inside: Box): Surroundings;
+}
+
+type Method = Omit<Recipe, 'leftovers' | 'variables' | 'surroundings'>;
+
+export function isManifest(path: string): boolean {
+  return KITS.some(({ reads }) => reads.test(path));
+}
+
+/** Whether a path in HOME is part of a package manager's store of downloads. */
+export function isDownload(path: string): boolean {
+  return KITS.some(({ downloads }) => downloads?.test(path));
+}
+
+export function recipeFor(setup: Policy['setup'], manifests: Manifests): Recipe {
+  const paths = [...manifests.paths];
+  const kits = KITS.filter(({ marker }) => paths.some((path) => marker.test(path)));
+  const method = setup === 'auto' ? automatic(kits, manifests) : custom(setup, kits, manifests);
+  const installs = method.commands.length > 0;
+  return {
+    ...method,
+    leftovers: kits.flatMap(({ leftovers }) => leftovers),
+    variables: kits.flatMap((kit) => kit.variables?.(manifests) ?? []),
+    surroundings: (inside) => ({
+      env: Object.assign(
+        installs || kits.length > 0 ? { ...QUIET } : {},
+        setup === 'auto' && method.tools.includes('python3') && { VIRTUAL_ENV: `${inside.home}/${VENV}` },
+        ...kits.map((kit) => kit.env?.(manifests, inside)),
+      ),
+      pathFirst: installs ? [`${inside.home}/${VENV}/bin`, `${inside.home}/.local/bin`] : [],
+    }),
+  };
+}
+
+function automatic(kits: Kit[], manifests: Manifests): Method {
+  const steps = kits.flatMap((kit) => {
+    const install = kit.install(manifests);
+    return install ? [{ ...install, kit }] : [];
+  });
+  const tools = steps.flatMap((step) => step.tools);
+  const isNamed = within(steps.flatMap(({ named = [] }) => named));
+  return {
+    commands: steps.flatMap(({ commands }) => commands),
+    tools,
+    toolchain: tools,
+    inputs: [...manifests.paths].filter(
+      (path) => isNamed(path) || steps.some(({ kit }) => kit.inputs.test(path)),
+    ),
+    keeps: (place, path) => steps.some(({ kit }) => kit.keeps[place]?.test(path)),
+  };
+}
+
+function custom(commands: string[], kits: Kit[], manifests: Manifests): Method {
+  const steps = kits.flatMap((kit) => kit.install(manifests) ?? []);
+  const words = new Set(commands.flatMap(wordsOf).map(posix.normalize));
+  const isNamed = within(steps.flatMap(({ named = [] }) => named));
+  const patterns = [OTHER_INPUTS, ...KITS.map(({ inputs }) => inputs)];
+  // Only the first program is sure to come from the sandbox: a later one may be installed on the way.
+  const tools = /^\s*(\w[\w.+-]*)(\s+[^\s(]|\s*$)/.exec(commands[0] ?? '')?.slice(1, 2) ?? [];
+  return {
+    commands,
+    tools,
+    toolchain: ['node', 'python3', ...steps.flatMap((step) => step.tools)],
+    inputs: [...manifests.paths].filter(
+      (path) => words.has(path) || isNamed(path) || patterns.some((pattern) => pattern.test(path)),
+    ),
+    keeps: () => true,
+  };
+}
+
+/** Tells whether a path is one of these, or lies below one. */
+function within(names: string[]): (path: string) => boolean {
+  const folders = [...new Set(names.map((name) => posix.join(name, '/')))];
+  return (path) => folders.some((folder) => folder === './' || `${path}/`.startsWith(folder));
+}

@@ -1,0 +1,77 @@
+import type { CommandResult } from '../../domain/outcome/commands.ts';
+import type { Sandbox, SandboxCommand, SandboxEnding } from '../../infra/sandbox/sandbox.ts';
+import { Tail } from '../../infra/sandbox/tail.ts';
+import type { OutputFilter } from './line-filter.ts';
+
+const KEPT_BYTES = 32 * 1024;
+const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+const LAUNCHER = 'while IFS= read -r pair; do export "$pair"; done; exec /bin/sh -c "$1" 2>&1';
+
+export type Shell = Pick<SandboxCommand, 'box' | 'env' | 'pathFirst' | 'tools' | 'relay' | 'timeoutMs'> & {
+  signal: AbortSignal;
+  /** More variables. They stay off the command line, which every user of the host can read. */
+  credentials?: Record<string, string>;
+};
+
+/** Up to the first that fails. The time limit is for them all. */
+export async function runLines(sandbox: Sandbox, shell: Shell, commands: string[]): Promise<CommandResult[]> {
+  const deadline = Date.now() + shell.timeoutMs;
+  const results: CommandResult[] = [];
+  for (const command of commands) {
+    const result = await runLine(
+      sandbox,
+      { ...shell, timeoutMs: Math.max(0, deadline - Date.now()) },
+      command,
+    );
+    results.push(result);
+    if (result.failure) break;
+  }
+  return results;
+}
+
+export async function runLine(
+  sandbox: Sandbox,
+  { credentials = {}, ...shell }: Shell,
+  command: string,
+  filter?: OutputFilter,
+): Promise<CommandResult> {
+  const startedAt = Date.now();
+  const tail = new Tail(KEPT_BYTES);
+  const { ending } = await sandbox.run({
+    ...shell,
+    argv: ['/bin/sh', '-c', LAUNCHER, 'sh', command],
+    stdin: Object.entries(credentials)
+      .map(([name, value]) => `${name}=${value}\n`)
+      .join(''),
+    // Nobody is there to answer a prompt, or to end a test runner's watch mode.
+    env: { CI: 'true', NO_COLOR: '1', ...shell.env },
+    maxOutputBytes: MAX_OUTPUT_BYTES,
+    onBytes: (chunk) => tail.add(filter?.write(chunk) ?? chunk),
+  });
+  if (filter) tail.add(filter.end());
+  shell.signal.throwIfAborted();
+  const failure = failureOf(ending);
+  return {
+    command,
+    ...(failure && { failure }),
+    output: fromWholeLine(tail.bytes),
+    ms: Date.now() - startedAt,
+  };
+}
+
+/** Half a line could be half a secret, which the redactor would not know. */
+function fromWholeLine(tail: Buffer): string {
+  const start = tail.length < KEPT_BYTES ? 0 : tail.subarray(0, KEPT_BYTES / 2).indexOf('\n') + 1;
+  return tail.toString('utf8', start);
+}
+
+export function failureOf(ending: SandboxEnding): string | undefined {
+  switch (ending.kind) {
+    case 'exited':
+      return ending.code === 0 ? undefined : `exited with code ${ending.code}`;
+    case 'limit-hit':
+      return `reached the ${ending.limit} limit`;
+    case 'aborted':
+      return 'was stopped';
+  }
+}

@@ -1,0 +1,157 @@
+import { randomUUID } from 'node:crypto';
+import type { SetupReport } from '../../domain/outcome/commands.ts';
+import { treeOf } from '../../infra/git/objects.ts';
+import type { Box } from '../../infra/sandbox/sandbox.ts';
+import { sha256 } from '../../util/digest.ts';
+import type { Seed } from './archives.ts';
+import type { Loan } from './cache.ts';
+import type { Project } from './dependency-manager.ts';
+import { type Installation, installOnce, type Order, type Shop } from './install.ts';
+import { needsWrapper, writeNodeWrapper } from './npm-names.ts';
+import { type Survey, survey } from './survey.ts';
+import { probeTools } from './toolchain.ts';
+
+/** Part of every key. It changes when what an entry holds does. */
+const FORMAT = 3;
+
+export interface Supply {
+  survey: Survey;
+  report: SetupReport;
+  allowedHosts: string[];
+  /** The caller releases it. */
+  loan?: Loan;
+}
+
+/** Decides, for one run, whose setup serves a commit, what that setup may reach, and who else may use it. */
+export class Supplier {
+  readonly #shop: Shop;
+  readonly #project: Project;
+  readonly #run = randomUUID();
+  readonly #surveys: Map<string, Survey>;
+  readonly #versions = new Map<string, string>();
+  /** By commit. */
+  readonly #tried = new Map<string, Pick<Installation, 'status' | 'hosts'>>();
+  /** The last approved setup that succeeded with the credentials. */
+  #donor?: { source: Survey; tree?: string };
+
+  constructor(shop: Shop, project: Project) {
+    this.#shop = shop;
+    this.#project = project;
+    this.#surveys = new Map(project.surveys?.map((each) => [each.commit, each]));
+  }
+
+  async survey(commit: string): Promise<Survey> {
+    const known = this.#surveys.get(commit) ?? (await survey(this.#project, commit));
+    this.#surveys.set(commit, known);
+    return known;
+  }
+
+  /** Empty for a program that the sandbox lacks. Asked anew for each run, since the host may be upgraded. */
+  async versionsOf(names: string[]): Promise<string[]> {
+    const unknown = [...new Set(names)].filter((name) => !this.#versions.has(name));
+    if (unknown.length > 0) {
+      const found = await probeTools(
+        { ...this.#shop, env: this.#shop.settings.setup.env },
+        this.#project,
+        unknown,
+      );
+      for (const [name, version] of found) this.#versions.set(name, version);
+    }
+    return names.map((name) => this.#versions.get(name) ?? '');
+  }
+
+  /** With `isOwn`, no other tree's setup serves. */
+  async supply(commit: string, box: Box, { isOwn = false } = {}): Promise<Supply> {
+    const wanted = await this.survey(commit);
+    const { commands } = wanted.recipe;
+    const { env, credentials } = this.#shop.settings.setup;
+    if (needsWrapper({ ...env, ...credentials })) await writeNodeWrapper(this.#shop.benches.tools);
+    const installation = await this.#serve(wanted, box, isOwn);
+    const { isSealed, trunkSha } = this.#project;
+    const known = { survey: wanted, allowedHosts: isSealed ? [] : this.#hostsWith([trunkSha]) };
+    if (!installation) return { ...known, report: { status: 'none' } };
+    if (installation.status === 'failed')
+      return { ...known, report: { status: 'failed', failed: installation.failed } };
+    return { ...known, report: { status: installation.status, commands }, loan: installation.loan };
+  }
+
+  /**
+   * Goes from the default branch to the head, and on to the agent's work. The first with the same manifests
+   * whose setup succeeds serves. The others are set up for the hosts that they use.
+   */
+  async #serve(wanted: Survey, box: Box, isOwn: boolean): Promise<Installation | undefined> {
+    const { trunkSha, headSha } = this.#project;
+    const lineage = [...new Set([trunkSha, headSha, wanted.commit])];
+    const sources =
+      wanted.recipe.commands.length > 0 ? lineage.slice(0, lineage.indexOf(wanted.commit) + 1) : [trunkSha];
+    const done = new Set<string>();
+    for (const commit of sources) {
+      const source = await this.survey(commit);
+      if (isOwn && source === wanted && source.recipe.commands.length > 0)
+        return this.#install(source, box, await treeOf(this.#project.mirror, commit));
+      if (source.recipe.commands.length === 0 || done.has(source.fingerprint)) continue;
+      const serves = !isOwn && source.fingerprint === wanted.fingerprint;
+      const before = this.#tried.get(commit);
+      if (!before || source === wanted || (serves && before.status !== 'failed')) {
+        const installation = await this.#install(source, box);
+        if (source === wanted || (serves && installation.status !== 'failed')) return installation;
+        if (installation.status !== 'failed') await installation.loan.release();
+      }
+      if (this.#tried.get(commit)?.status !== 'failed') done.add(source.fingerprint);
+    }
+    return undefined;
+  }
+
+  async #install(source: Survey, box: Box, tree?: string): Promise<Installation> {
+    const { trunkSha, headSha, mirror } = this.#project;
+    const { sandbox, settings } = this.#shop;
+    const { commit, fingerprint, recipe } = source;
+    const isApproved = commit === trunkSha || commit === headSha;
+    const credentials = this.#credentialsFor(commit);
+    const facts = [
+      [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
+      [await this.versionsOf(recipe.toolchain), sandbox.locate(box), settings.setup.env],
+      [credentials, settings.setup.credentials],
+    ];
+    const key = sha256(JSON.stringify(facts));
+    const allow = isApproved ? 'public' : this.#hostsWith([trunkSha, headSha]);
+    const donor = credentials === 'withheld' ? await this.#borrowDonor(source, box) : undefined;
+    const order = { key, survey: source, allow, box, credentials, donor } satisfies Order;
+    const installation = await installOnce(this.#shop, this.#project, order).finally(() =>
+      donor?.loan.release(),
+    );
+    this.#tried.set(commit, installation);
+    if (credentials === 'given' && installation.status !== 'failed') this.#donor = { source, tree };
+    return installation;
+  }
+
+  /** A setup can run any file of its tree, which could hand a credential to whoever wrote it. */
+  #credentialsFor(commit: string): Order['credentials'] {
+    const { trunkSha, headSha, isFork } = this.#project;
+    if (Object.keys(this.#shop.settings.setup.credentials).length === 0) return 'none';
+    return commit === trunkSha || (commit === headSha && !isFork) ? 'given' : 'withheld';
+  }
+
+  /** With other inputs, what was installed could stand in for a dependency that the change took away. */
+  async #borrowDonor({ fingerprint }: Survey, box: Box): Promise<Order['donor']> {
+    if (!this.#donor) return undefined;
+    const { source, tree } = this.#donor;
+    const installation = await this.#install(source, box, tree);
+    if (installation.status === 'failed') return undefined;
+    const seeds: Seed[] = source.fingerprint === fingerprint ? ['downloads', 'installed'] : ['downloads'];
+    return { loan: installation.loan, seeds };
+  }
+
+  /** Any file of an agent's may have shaped its setup, so that serves no other tree. */
+  async #audienceOf(commit: string): Promise<string[]> {
+    const { trunkSha, headSha, subject, isFork, mirror } = this.#project;
+    if (commit === trunkSha) return [];
+    return [subject, isFork ? this.#run : '', commit === headSha ? '' : await treeOf(mirror, commit)];
+  }
+
+  /** `network.allow`, and the hosts that the setups of these commits used. */
+  #hostsWith(commits: string[]): string[] {
+    const used = commits.flatMap((commit) => this.#tried.get(commit)?.hosts ?? []);
+    return [...new Set([...this.#project.policy.network.allow, ...used])];
+  }
+}

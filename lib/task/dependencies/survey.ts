@@ -1,0 +1,34 @@
+import type { Policy } from '../../domain/policy/policy.ts';
+import { hasContent } from '../../infra/git/diff.ts';
+import type { GitDir } from '../../infra/git/git.ts';
+import { readFiles } from '../../infra/git/objects.ts';
+import { pathText } from '../../infra/git/paths.ts';
+import { listTree, type TreeEntry } from '../../infra/git/trees.ts';
+import { isManifest, type Recipe, recipeFor } from './install-plan.ts';
+
+export interface Survey {
+  commit: string;
+  tracked: TreeEntry[];
+  recipe: Recipe;
+  /** The same for two commits, if the setup of one serves the other. */
+  fingerprint: string;
+}
+
+/** Reads from the mirror how a commit is set up. */
+export async function survey(
+  { mirror, policy }: { mirror: GitDir; policy: Pick<Policy, 'setup'> },
+  commit: string,
+): Promise<Survey> {
+  const tracked = await listTree(mirror, commit);
+  const entries = new Map(tracked.map((entry) => [pathText(entry.path), entry]));
+  const wanted = [...entries.keys()].filter(
+    (path) => isManifest(path) && !/[\r\n]/.test(path) && hasContent(entries.get(path)),
+  );
+  // By path, so that a link is followed.
+  const names = wanted.map((path) => `${commit}:${path}`);
+  const contents = await readFiles(mirror, names);
+  const texts = new Map(wanted.map((path, index) => [path, contents[index]?.toString() ?? '']));
+  const recipe = recipeFor(policy.setup, { paths: new Set(entries.keys()), texts });
+  const inputs = recipe.inputs.map((path) => [path, entries.get(path)?.id]);
+  return { commit, tracked, recipe, fingerprint: JSON.stringify([policy.setup, recipe.commands, inputs]) };
+}

@@ -1,0 +1,99 @@
+import { z } from 'zod';
+import { pathPatternProblem } from '../../domain/policy/policy-names.ts';
+import type { YamlFormat } from '../../domain/policy/policy-yaml.ts';
+
+// An error here says what is wanted, and follows "must be". A custom one follows the value that it is about.
+
+/** Every workflow goes into the prompt of a run that has no plan. */
+export const MAX_FILE_BYTES: number = 8 * 1024;
+
+const word = z.string('a name of up to 50 letters, digits, - and _').regex(/^[a-zA-Z0-9][\w-]{0,49}$/);
+const sentence = z.string('some text').trim().min(1);
+const scriptName = z.string('a script’s name').regex(/^\S+$/);
+const patterns = z.array(
+  z
+    .string('a gitignore pattern')
+    .min(1)
+    .check(({ value, issues }) => {
+      const message = value && pathPatternProblem(value.replace(/^!/, ''));
+      if (message) issues.push({ code: 'custom', input: value, message });
+    }),
+  'a list of gitignore patterns',
+);
+
+const heading = {
+  id: word,
+  version: z.int('a whole number from 1 up').min(1),
+  when: sentence,
+};
+
+/** All that is given must hold. */
+const Condition = z.strictObject(
+  {
+    /** Some file matches. */
+    has: patterns.optional(),
+    /** No file matches. */
+    lacks: patterns.optional(),
+    script: scriptName.optional(),
+    workspace_script: scriptName.optional(),
+    manager: z.enum(['npm', 'pnpm', 'yarn'], 'npm, pnpm or yarn').optional(),
+  },
+  'conditions, such as { has: [/Makefile] }',
+);
+export type Condition = z.infer<typeof Condition>;
+
+const Command = z.strictObject(
+  {
+    /** Commands of one name are alternatives. */
+    name: word.optional(),
+    run: z.string('a shell command').trim().min(1),
+    if: Condition.default({}),
+    empty_when: z.array(z.string('some text').regex(/\S/), 'a list of texts').default([]),
+  },
+  'a command’s settings, such as run: make test',
+);
+export type Command = z.infer<typeof Command>;
+
+const WorkflowFile = z.strictObject(
+  { ...heading, steps: z.array(sentence, 'a list of one or more steps').min(1) },
+  'id, version, when and steps',
+);
+
+const ProfileFile = z.strictObject(
+  {
+    ...heading,
+    if: Condition.default({}),
+    /** With this, the profile applies only to a patch that stays within these. */
+    only_changed: patterns.optional(),
+    commands: z.array(Command, 'a list of commands, or []'),
+    evidence: z.array(sentence, 'a list of sentences').default([]),
+    prerequisites: z
+      .array(z.string('a program’s name').regex(/^\w[\w.+-]*$/), 'a list of programs')
+      .default([]),
+    leftovers: patterns.default([]),
+  },
+  'id, version, when and commands',
+);
+
+/** `source` is its path on the control branch. */
+export type Workflow = z.infer<typeof WorkflowFile> & { source: string };
+export type Profile = z.infer<typeof ProfileFile> & { source: string };
+
+export const WORKFLOW_FORMAT: YamlFormat<z.infer<typeof WorkflowFile>> = {
+  schema: WorkflowFile,
+  maxBytes: MAX_FILE_BYTES,
+  names: new Map([['', Object.keys(WorkflowFile.shape)]]),
+  prose: ['when', 'steps'],
+};
+
+export const PROFILE_FORMAT: YamlFormat<z.infer<typeof ProfileFile>> = {
+  schema: ProfileFile,
+  maxBytes: MAX_FILE_BYTES,
+  names: new Map([
+    ['', Object.keys(ProfileFile.shape)],
+    ['if', Object.keys(Condition.shape)],
+    ['commands', Object.keys(Command.shape)],
+    ['commands.if', Object.keys(Condition.shape)],
+  ]),
+  prose: ['when', 'evidence'],
+};

@@ -1,0 +1,31 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import type { GitDir } from '../../infra/git/git.ts';
+import { readFiles } from '../../infra/git/objects.ts';
+import { parseJsonObject } from '../../util/json.ts';
+import { wordsOf } from '../dependencies/ecosystems/ecosystem.ts';
+
+const MAX_SCRIPTS = 20;
+const Manifest = z.object({ scripts: z.record(z.string(), z.string()) });
+
+/** The paths that commands may name: in their own words, or in the npm scripts and shell scripts that they run. */
+export async function pathsNamedBy(dir: GitDir, commit: string, commands: string[]): Promise<Set<string>> {
+  const textOf = async (path: string): Promise<string> =>
+    (await readFiles(dir, [`${commit}:${path}`]))[0]?.toString() ?? '';
+  const scripts = new Map(
+    Object.entries(Manifest.safeParse(parseJsonObject(await textOf('package.json'))).data?.scripts ?? {}),
+  );
+  const words = new Set(commands.flatMap(pathsIn));
+  const usesScripts = ['npm', 'pnpm', 'yarn'].some((manager) => words.has(manager));
+  let scriptsRead = 0;
+  for (const word of words) {
+    const isShellScript = /^\w[\w./-]*\.(ba)?sh$/.test(word) && scriptsRead++ < MAX_SCRIPTS;
+    const text = isShellScript ? await textOf(word) : usesScripts ? scripts.get(word) : undefined;
+    for (const more of pathsIn(text ?? '')) words.add(more);
+  }
+  return words;
+}
+
+function pathsIn(text: string): string[] {
+  return wordsOf(text).map(posix.normalize);
+}

@@ -1,0 +1,36 @@
+import type { CheckRun } from '../../../domain/test-results/results.ts';
+import type { Baselines, Task, TaskPorts } from '../task.ts';
+import { catalogOf, checksOf } from './method.ts';
+
+/** The checks on commits that the agent has not touched. One run works each out once. */
+export function openBaselines(task: Task, ports: Omit<TaskPorts, 'baselines'>): Baselines {
+  const { mirror, workshop, projects } = ports;
+  const known = new Map<string, Promise<CheckRun>>();
+
+  async function workOut(commit: string, { isFresh = false } = {}): Promise<CheckRun> {
+    const { commands } = await checksOf(task, mirror, await catalogOf(task, mirror), { trees: [commit] });
+    if (commands.length === 0) return { setup: { status: 'none' }, results: [] };
+    const project = await projects.at(commit);
+    return isFresh
+      ? workshop.check(project, commit, commands, { goesOnAfterFailure: true })
+      : workshop.baseline(project, commit, commands);
+  }
+
+  function of(commit: string): Promise<CheckRun> {
+    const baseline = known.get(commit) ?? workOut(commit);
+    known.set(commit, baseline);
+    // Whoever asks next meets the fault, if it lasts.
+    baseline.catch(() => known.delete(commit));
+    return baseline;
+  }
+
+  return {
+    of,
+    again: (commit) => workOut(commit, { isFresh: true }),
+    start() {
+      // Without a sandbox, the agent's tests and these would share ports and temporary files.
+      if (ports.sandbox !== 'none' && !task.isTrial) void of(task.source.head.sha);
+    },
+    settled: async () => void (await Promise.allSettled(known.values())),
+  };
+}

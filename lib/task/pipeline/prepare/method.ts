@@ -1,0 +1,46 @@
+import type { Mirror } from '../../../infra/git/mirror.ts';
+import { UserError } from '../../../util/user-error.ts';
+import { type Catalog, readCatalog } from '../../harness/catalog.ts';
+import { type Checks, checksFor } from '../../harness/checks.ts';
+import type { Task } from '../task.ts';
+import type { Method } from './prepared.ts';
+
+export async function methodFor(task: Task, mirror: Mirror): Promise<Method> {
+  const catalog = await catalogOf(task, mirror);
+  const wanted = task.plan?.workflow?.id ?? task.workflow;
+  const chosen = catalog.workflows.filter(({ id }) => id === wanted);
+  return {
+    workflows: chosen.length > 0 ? chosen : catalog.workflows,
+    checks: await checksOf(task, mirror, catalog, { trees: [task.source.head.sha] }),
+  };
+}
+
+export async function catalogOf({ source: { control } }: Task, mirror: Mirror): Promise<Catalog> {
+  if (control.sha) await mirror.obtain(control.sha, `refs/heads/${control.branch}`);
+  return readCatalog(mirror, control.sha);
+}
+
+/** From the policy or the control branch, which neither the pull request nor the agent can write to. */
+export async function checksOf(
+  { policy: { verify } }: Pick<Task, 'policy'>,
+  mirror: Mirror,
+  catalog: Catalog,
+  code: { trees: string[]; changed?: string[] },
+): Promise<Checks> {
+  const checks = await checksFor(mirror, catalog, code);
+  return verify === 'auto' ? checks : { ...checks, commands: verify.map((run) => ({ run, emptyWhen: [] })) };
+}
+
+export function prerequisitesOf({ policy }: Task, { profiles, commands }: Checks): string[] {
+  return policy.verify === 'auto' && commands.length > 0
+    ? profiles.flatMap((each) => each.prerequisites)
+    : [];
+}
+
+export function missingToolsError(tools: string[]): UserError {
+  return new UserError(
+    `The sandbox lacks ${new Intl.ListFormat('en').format(tools)}, which this project's setup or tests need. ` +
+      "No agent was started. Lathe's operator can install what is missing, and name its folder in " +
+      'LATHE_SANDBOX_PATHS. Or set `setup` and `verify` in .github/lathe.yml to commands that do without it.',
+  );
+}

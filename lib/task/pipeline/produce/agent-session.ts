@@ -1,0 +1,162 @@
+import type { BlockedHost } from '../../../domain/outcome/blocked-host.ts';
+import { git } from '../../../infra/git/git.ts';
+import type { Mirror } from '../../../infra/git/mirror.ts';
+import { UserError } from '../../../util/user-error.ts';
+import type { Dependencies } from '../../dependencies/dependency-manager.ts';
+import { skillIndex } from '../../harness/skill-index.ts';
+import type { AgentRun } from '../../runners/agent.ts';
+import { isOrdinaryWork, MODES } from '../modes.ts';
+import type { Method, Prepared } from '../prepare/prepared.ts';
+import { groundworkFor } from '../prepare/prepared-checkout.ts';
+import { setUp } from '../prepare/set-up.ts';
+import { type Draft, recall, recallConversation, save, type Work } from '../progress.ts';
+import { type TaskFiles, taskFiles } from '../record/task-files.ts';
+import type { Task, TaskPorts } from '../task.ts';
+import type { Faults } from '../verify/repair-notes.ts';
+
+export interface Session {
+  run: AgentRun;
+  prepared: Prepared;
+  method?: Method;
+  dependencies?: Pick<Dependencies, 'report' | 'leftovers'>;
+  files: TaskFiles;
+  answers: Work['answers'];
+  isRepair: boolean;
+  blocked: BlockedHost[];
+  agentMs: number;
+}
+
+/** `before` is work that the agent goes on with, and `failed` what it is to mend. */
+export interface Turn {
+  before: Work | undefined;
+  failed?: Faults;
+  /** What the agent had done of this turn when it was cut short. */
+  paused?: Draft;
+}
+
+/** Repairs share the time limit with the work that they mend. An answer starts it anew. */
+export function timeLeftMs({ limits }: Task, { before, failed, paused }: Turn): number {
+  const beforeThisLimit = failed ? 0 : (before?.agentMs ?? 0);
+  return limits.timeoutMs - (((paused?.work ?? before)?.agentMs ?? 0) - beforeThisLimit);
+}
+
+/** Fills the workspace, and runs the agent in it until it ends. */
+export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Promise<Session> {
+  const { journal, workspace, mirror, projects, signal, unsaved } = ports;
+  const { before, failed, paused } = turn;
+  const soFar = paused?.work ?? before;
+  const { agent: mode, endsAs } = MODES[task.mode];
+  if (!mode) throw new UserError(`No agent runs for ${task.mode}.`);
+  const change = soFar?.change;
+  const groundwork = await groundworkFor(task, mirror, {
+    earlierWork: change,
+    ignored: soFar?.records.ignored,
+    laid: ports.groundwork,
+  });
+  const { prepared, method } = groundwork;
+  const dependencies =
+    method && !endsAs ? await setUp(task, ports, { ...groundwork, method, change }) : undefined;
+  const { conversation, changedSince } = await memoryFor(task, ports, turn);
+  const answers = answersSoFar(task, before);
+  const imageFiles = Object.entries((await ports.images?.()) ?? {}).map(
+    ([name, bytes]) => [`images/${name}`, bytes] as const,
+  );
+  const images = imageFiles.map(([name]) => `.lathe/${name}`);
+  const path = workspace.pathInSandbox(prepared.checkout);
+  const files = taskFiles(task, {
+    path,
+    prepared,
+    method,
+    dependencies,
+    images,
+    skillIndex: isOrdinaryWork(task.mode) && !ports.hidesSkillIndex ? skillIndex(prepared.skills) : undefined,
+    answers,
+    failed,
+    changedSince,
+    ...(paused && { wasPaused: true }),
+  });
+  const box = await workspace.lend(
+    prepared.checkout,
+    { ...files, ...Object.fromEntries(imageFiles), ...(await ports.handouts?.()) },
+    dependencies?.leftovers,
+  );
+
+  const starts = (await recall(journal, 'starts')) ?? 0;
+  await save(journal, 'step', failed ? 'repairing' : 'agent');
+  const countStart = async (): Promise<void> => {
+    if (signal.aborted) return;
+    await save(journal, 'starts', starts + 1);
+    if (signal.aborted) return;
+    await unsaved?.begin({
+      ...{ turns: soFar?.turns ?? 0, starts, files },
+      commit: prepared.checkout.commit,
+      startTree: prepared.startTree,
+      dependencies: dependencies && { report: dependencies.report, leftovers: dependencies.leftovers },
+    });
+  };
+  // A stop while dependencies are copied in has interrupted no agent.
+  const equipment = dependencies && {
+    ...dependencies.equipment,
+    copyIn: () => dependencies.equipment.copyIn().then(countStart),
+  };
+  if (!equipment) await countStart();
+  // A reflector reads what strangers may have written, beside traces that are not public.
+  const hosts = endsAs === 'concluded' ? [] : task.policy.network.allow;
+  const startedAt = Date.now();
+  const run = await ports.runAgent({
+    runner: task.runner,
+    model: task.model,
+    mode,
+    prompt: files['brief.md'],
+    images,
+    conversation,
+    box,
+    equipment,
+    network: { allow: dependencies?.allowedHosts ?? hosts, onBlocked: projects.onBlocked },
+    meter: ports.meter,
+    timeoutMs: timeLeftMs(task, turn),
+    signal,
+    onEvent(event): void {
+      if (event.kind === 'started') void unsaved?.amend({ sessionId: event.sessionId });
+      ports.onAgentEvent?.(event);
+    },
+  });
+  const facts = {
+    isRepair: failed !== undefined,
+    blocked: projects.blockedWith(soFar?.blocked),
+  };
+  return { run, prepared, method, dependencies, files, answers, ...facts, agentMs: Date.now() - startedAt };
+}
+
+/** A run goes on in its own conversation, whatever has been asked on the subject since. */
+async function memoryFor(
+  task: Task,
+  { journal, earlier, memory, mirror }: TaskPorts,
+  { failed, paused }: Turn,
+): Promise<{ conversation?: Buffer; changedSince?: string }> {
+  if (paused?.conversation) return { conversation: paused.conversation };
+  if (failed) return { conversation: await recallConversation(journal) };
+  const latest = task.isFresh ? undefined : await memory?.recall();
+  const own = earlier && (await recallConversation(earlier));
+  return {
+    conversation: own ?? latest?.conversation,
+    changedSince: latest && (await changesSince(mirror, latest.headSha, task.source.head.sha)),
+  };
+}
+
+export function answersSoFar({ continuation }: Task, before: Work | undefined): Work['answers'] {
+  const answer = continuation?.kind === 'work-on' ? continuation.answer : undefined;
+  if (answer === undefined || before?.outcome?.kind !== 'needs-input') return before?.answers;
+  const { question, choices } = before.outcome;
+  return [...(before.answers ?? []), { question: [question, ...choices].join('\n- '), answer }];
+}
+
+/** File names only: commit messages are text that no approver was shown. */
+async function changesSince(mirror: Mirror, then: string, now: string): Promise<string> {
+  if (then === now) return 'Nothing: the branch is at the same commit.';
+  const stat = git(mirror, ['diff-tree', '-r', '--stat=200', '--stat-count=100', then, now]);
+  return stat.then(
+    (files) => `${then}..${now}\n${files}`,
+    () => 'The history was rewritten, so any file may differ.',
+  );
+}

@@ -1,0 +1,157 @@
+import { cut, fenced, paragraphs } from '../../../domain/messages/text/markdown.ts';
+import { setupFailureText } from '../../../domain/messages/verification.ts';
+import type { Dependencies } from '../../dependencies/dependency-manager.ts';
+import { MODES } from '../modes.ts';
+import type { Method, Prepared } from '../prepare/prepared.ts';
+import type { Work } from '../progress.ts';
+import { OUTPUT_BYTES } from '../project.ts';
+import type { Task } from '../task.ts';
+import { type Faults, repairNotes } from '../verify/repair-notes.ts';
+
+/** More would crowd out the request. */
+const GUIDANCE_CHARACTERS = 40_000;
+const CONFLICT_BYTES = 100_000;
+const SHOWN_LEFTOVERS = 50;
+
+const TREE_NOTES = {
+  code: [
+    "Agent settings and the paths in `.latheignore` are left out. CLAUDE.md and AGENTS.md are Lathe's. Edits to any of these are dropped.",
+    'A new file that git ignores is left out of the patch, unless you `git add -f` it.',
+    'Submodules are empty. Git LFS files are pointers, and edits to their contents are dropped.',
+  ],
+  control: [
+    "It is the control branch, without the runs' source snapshots. Edits outside `.lathe/harness/` are dropped.",
+  ],
+};
+
+const PAUSE_NOTES = paragraphs(
+  '## You were interrupted',
+  'Lathe stopped you in the middle of this turn, through no fault of yours. Go on from where you were. ' +
+    'The commands that you had running were killed, so the last one may be half done. ' +
+    'Files outside the checkout are gone. Your summary must cover the whole turn.',
+);
+
+/** What is known once the workspace is ready. */
+export interface Setting {
+  path: string;
+  prepared: Prepared;
+  method?: Method;
+  dependencies?: Dependencies;
+  /** Set in a round of repair. */
+  failed?: Faults;
+  images: string[];
+  skillIndex?: string;
+  answers?: Work['answers'];
+  /** Set when the agent resumes its conversation. */
+  changedSince?: string;
+  /** Set when the agent goes on with a turn that was cut short. */
+  wasPaused?: boolean;
+}
+
+/** The prompt. Beyond `input.text`, which the approver was shown, it holds no words of the subject's author. */
+export function brief(task: Task, setting: Setting | undefined): string {
+  const { source, input, mode } = task;
+  const { briefing } = MODES[mode];
+  const answers =
+    setting?.answers?.map(({ question, answer }) => `You asked:\n${fenced(question)}\n\n${answer}`) ?? [];
+  const conflicting = setting?.prepared.conflictingEdits;
+  const images = setting?.images.map((path) => `- ${path}`).join('\n');
+  return `${paragraphs(
+    source.type === 'task' ? '# Task' : `# ${source.type === 'pr' ? 'Pull request' : 'Issue'} #${source.id}`,
+    briefing,
+    input.text,
+    answers.length > 0 &&
+      paragraphs('## The answer to your question', ...answers, 'Go on with the request above.'),
+    conflicting &&
+      paragraphs(
+        '## Edits to make again',
+        'These edits of yours conflict with the branch as it is now, so the checkout lacks them.',
+        fenced(cut(conflicting, CONFLICT_BYTES), 'diff'),
+      ),
+    setting?.failed && repairNotes(setting.failed),
+    setting?.wasPaused && PAUSE_NOTES,
+    setting?.skillIndex,
+    setting?.method && workflowNotes(task, setting.method),
+    setting?.method && verificationNotes(setting.method),
+    setting?.dependencies && dependencyNotes(setting.dependencies),
+    images && `## Images in that text\n\nLook at each of them.\n\n${images}`,
+    setting?.changedSince !== undefined &&
+      `## What changed on the branch since your last turn\n\n${fenced(setting.changedSince)}`,
+    `## This checkout\n\n${checkoutNotes(task, setting?.prepared)}`,
+    ...guidance(setting?.prepared.guidance ?? new Map()),
+  )}\n`;
+}
+
+function workflowNotes({ plan }: Task, { workflows }: Method): string | undefined {
+  if (workflows.length === 0) return undefined;
+  const described = workflows.map(({ id, when, steps }) =>
+    paragraphs(`### ${id}`, when, steps.map((step, i) => `${i + 1}. ${step}`).join('\n')),
+  );
+  const order = workflows.length > 1 ? 'Choose the one that fits, and follow it.' : 'Follow this one.';
+  return paragraphs(
+    '## Workflow',
+    plan ? order : `${order} Name it in your result's \`plan\`.`,
+    ...described,
+  );
+}
+
+function verificationNotes({ checks: { commands, profiles } }: Method): string {
+  const evidence = profiles.flatMap((profile) => profile.evidence);
+  return paragraphs(
+    '## Verification',
+    commands.length > 0
+      ? `Lathe runs these itself on the finished change:\n\n${fenced(commands.map(({ run }) => run).join('\n'))}`
+      : 'Lathe has found no checks to run in this project, so check the change as well as you can.',
+    evidence.length > 0 && `Evidence to give:\n\n${evidence.map((item) => `- ${item}`).join('\n')}`,
+  );
+}
+
+function dependencyNotes({ report, allowedHosts, leftovers }: Dependencies): string {
+  return paragraphs(
+    '## Dependencies and network',
+    report.status === 'failed' && setupFailureText(report.failed, OUTPUT_BYTES),
+    'commands' in report &&
+      'Dependencies are installed. Verification installs its own from the manifests, so add one with the package manager.',
+    leftovers.length > 0 &&
+      `A new file that matches one of these is left out of the patch, unless you \`git add -f\` it:\n\n${fenced([...new Set(leftovers)].slice(0, SHOWN_LEFTOVERS).join(' '))}`,
+    allowedHosts.length > 0
+      ? `You can reach only these hosts: ${allowedHosts.join(', ')}.`
+      : 'You can reach no host.',
+  );
+}
+
+function checkoutNotes({ mode, source: { head, base } }: Task, prepared: Prepared | undefined): string {
+  const notes = [
+    `It holds commit ${head.sha}.`,
+    prepared?.holdsEarlierWork
+      ? 'The edits that you have made so far are in it too.'
+      : 'It is new: an edit from an earlier turn is in it only if it was pushed, and not undone since.',
+    ...(head.sha === base.sha
+      ? []
+      : [
+          `\`git diff ${base.sha}...${head.sha}\` shows the branch's own change.`,
+          mergeNote(base.sha, prepared?.merged),
+        ]),
+    ...TREE_NOTES[MODES[mode].tree],
+  ];
+  return notes.map((note) => `- ${note}`).join('\n');
+}
+
+function mergeNote(base: string, merged: string | undefined): string {
+  return merged
+    ? `Your merge of the base (${merged}) is committed in it. Resolve any conflict markers that are left, and \`git add\` or \`git rm\` each file that \`git status\` shows as unmerged.`
+    : `If the request calls for the base's newer changes, \`git merge ${base}\` and resolve the conflicts. ` +
+        'Lathe then makes a merge commit. It never force-pushes, so do not rebase or squash. There is no remote to fetch.';
+}
+
+function guidance(files: Map<string, string>): string[] {
+  // Often one file is a link to the other.
+  const distinct = [...files].filter(
+    ([, text], i, all) => all.findIndex(([, other]) => other === text) === i,
+  );
+  return distinct.map(([name, text]) => {
+    const shown =
+      text.length > GUIDANCE_CHARACTERS ? `${text.slice(0, GUIDANCE_CHARACTERS)}\n(cut short)` : text;
+    return `## The project's own ${name}\n\n${fenced(shown)}`;
+  });
+}

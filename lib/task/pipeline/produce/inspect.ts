@@ -1,0 +1,92 @@
+import type { SecretFinding } from '../../../domain/outcome/outcome.ts';
+import type { ChangedFile } from '../../../domain/outcome/report.ts';
+import {
+  changedLines,
+  changedPaths,
+  hasContent,
+  type PathChange,
+  type TreePair,
+} from '../../../infra/git/diff.ts';
+import { readBlobs } from '../../../infra/git/objects.ts';
+import { pathText } from '../../../infra/git/paths.ts';
+import type { Item } from '../../../infra/git/trees.ts';
+import { alsoKnowing, findingIn, type Redactor, type SeenSecret } from '../../../util/redact/redactor.ts';
+import type { Finding } from '../../../util/redact/secrets.ts';
+import { REMOVED } from '../own-credentials.ts';
+import type { Work } from '../progress.ts';
+import type { TaskPorts } from '../task.ts';
+
+const REMOVAL = { value: REMOVED, kind: 'a credential that Lathe took out', isOwn: true, masked: REMOVED };
+
+type ContentOf = (item: Item | undefined) => string;
+
+export interface Inspection {
+  files: ChangedFile[];
+  /** The secrets that the change adds, Lathe's own first. */
+  findings: SecretFinding[];
+  /** The values of those that are Lathe's own. */
+  ownValues: string[];
+  /** The others. */
+  seen: SeenSecret[];
+  /** Knows those too. */
+  redactor: Redactor;
+}
+
+/** The files that a change touches, and the secrets that it adds, going by local git alone. */
+export async function inspectChange(
+  change: TreePair,
+  { mirror, redactor: given }: Pick<TaskPorts, 'mirror' | 'redactor'>,
+): Promise<Inspection> {
+  const edits = await changedPaths(mirror, change);
+  const ids = edits
+    .flatMap(({ before, after }) => [before, after])
+    .filter(hasContent)
+    .map(({ id }) => id);
+  const blobs = await readBlobs(mirror, ids);
+  const lines = await changedLines(mirror, change);
+  const added = await addedSecrets(edits, (item) => blobs.get(item?.id)?.toString() ?? '', given);
+  const seen = added
+    .filter(({ isOwn }) => !isOwn)
+    .map(({ value, kind, masked }) => ({ value, kind, masked }));
+  const redactor = alsoKnowing(given, seen);
+  const shown = (path: string): string => (added.length > 0 ? redactor.redactQuickly(path) : path);
+  const files = edits.map(({ path, before, after }): ChangedFile => {
+    const status = before && after ? 'modified' : after ? 'added' : 'deleted';
+    return { path: shown(pathText(path)), status, lines: lines.get(path) };
+  });
+  const findings = added
+    .map(({ path, kind, line, masked, isOwn }) => ({ path: shown(path), kind, line, masked, isOwn }))
+    .sort((a, b) => Number(b.isOwn) - Number(a.isOwn));
+  return {
+    files,
+    findings,
+    ownValues: added.flatMap(({ isOwn, value }) => (isOwn ? value : [])),
+    seen,
+    redactor,
+  };
+}
+
+export function knowingSecrets(ports: TaskPorts, work: Work | undefined): TaskPorts {
+  return { ...ports, redactor: alsoKnowing(ports.redactor, work?.seenSecrets) };
+}
+
+/** A secret that the touched files already held, such as a test's fixture, is not one that the patch adds. */
+async function addedSecrets(
+  edits: PathChange[],
+  contentOf: ContentOf,
+  redactor: Redactor,
+): Promise<(Finding & { path: string })[]> {
+  const earlier = edits.flatMap(({ path, before }) => (before ? [pathText(path), contentOf(before)] : []));
+  const findings: (Finding & { path: string })[] = [];
+  for (const edit of edits.filter(({ after }) => after)) {
+    const [path, content] = [pathText(edit.path), contentOf(edit.after)];
+    const secrets = [
+      ...(await redactor.find(path, 'name')),
+      ...(await redactor.find(content, path)),
+      ...findingIn(`${content}\n${path}`, REMOVAL),
+    ];
+    const added = secrets.filter(({ value }) => !earlier.some((text) => text.includes(value)));
+    findings.push(...added.map((finding) => ({ ...finding, path })));
+  }
+  return findings;
+}

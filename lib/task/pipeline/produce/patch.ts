@@ -1,0 +1,142 @@
+import { excerpt } from '../../../domain/outcome/excerpt.ts';
+import type { Outcome } from '../../../domain/outcome/outcome.ts';
+import type { DroppedEdit, Improvement } from '../../../domain/outcome/report.ts';
+import { type Change, type Merge, startingPoint } from '../../../infra/git/change.ts';
+import { changedPaths, readableDiff, type TreePair } from '../../../infra/git/diff.ts';
+import type { Mirror } from '../../../infra/git/mirror.ts';
+import { isAncestor } from '../../../infra/git/objects.ts';
+import { partWithin } from '../../../infra/git/patch-part.ts';
+import { type GitPath, pathText } from '../../../infra/git/paths.ts';
+import { isFullDisk } from '../../../util/full-disk.ts';
+import type { SeenSecret } from '../../../util/redact/redactor.ts';
+import { REPEATED_BYTES } from '../../archive/allowance.ts';
+import { testEditsIn } from '../../harness/test-files/test-edits.ts';
+import { type Export, exportChange } from '../../workspace/export.ts';
+import type { Snapshot } from '../../workspace/snapshot.ts';
+import { withRecord } from '../improvement.ts';
+import { withoutCredentials } from '../own-credentials.ts';
+import type { Prepared, View } from '../prepare/prepared.ts';
+import type { Work } from '../progress.ts';
+import { risksIn } from '../publish/gate-patch.ts';
+import { Interruption, type Task, type TaskPorts } from '../task.ts';
+import { inspectChange } from './inspect.ts';
+
+const ATTEMPTS = 3;
+/** A little more than a check run can show. */
+export const SHOWN_DIFF_CHARACTERS = 70_000;
+
+export interface Patch {
+  fields: Pick<Work, 'change' | 'files' | 'dropped' | 'testEdits' | 'secrets'>;
+  /** Set when the patch is not to be pushed, even if the agent ended well. */
+  outcome?: Outcome;
+  diff?: string;
+  /** The dropped ones too, without the largest if it would be long. */
+  everyEdit?: string;
+  leftOut?: Export['leftOut'];
+  seenSecrets?: SeenSecret[];
+}
+
+export function noPatch(outcome?: Outcome): Patch {
+  return { fields: { files: excerpt([]), dropped: excerpt([]), testEdits: excerpt([]) }, outcome };
+}
+
+/** Takes the agent's change out of the workspace. It tries again here: thrown, a fault would start a second agent. */
+export async function takePatch(
+  task: Task,
+  ports: TaskPorts,
+  {
+    prepared,
+    leftovers,
+    improvement,
+  }: { prepared: Prepared; leftovers: string[]; improvement?: Improvement },
+): Promise<Patch> {
+  const { mirror, workspace, signal } = ports;
+  for (let attempt = 1; ; attempt++) {
+    try {
+      const snapshot = await workspace.snapshot(prepared.checkout, leftovers);
+      const { startTree, boundary, merge } = await originOf(task, prepared, snapshot);
+      const exported = await exportChange(mirror, { before: startTree, snapshot }, boundary);
+      const trees = improvement
+        ? await withRecord(mirror, exported.change, task, improvement)
+        : exported.change;
+      const patch = await judgePatch(task, ports, { ...exported, change: { ...trees, merge } });
+      // A later turn may take the secret out, and this would still be archived.
+      const everyEdit = patch.fields.secrets
+        ? undefined
+        : await diffWithin(mirror, exported.everyEdit, REPEATED_BYTES);
+      return { ...patch, everyEdit, leftOut: exported.leftOut };
+    } catch (fault) {
+      if (isFullDisk(fault)) throw fault;
+      if (attempt < ATTEMPTS) continue;
+      if (signal.reason instanceof Interruption) throw signal.reason;
+      const reason = await ports.redactor.redact((fault as Error).message);
+      return noPatch({ kind: 'error', reason: reason.slice(0, 4000) });
+    }
+  }
+}
+
+/** What the agent's files are compared with: the head, or git's own merge if the agent has merged the base. */
+async function originOf(
+  { source: { head, base } }: Task,
+  prepared: Prepared,
+  { reachedBase: reached, unmerged, tree: after }: Snapshot,
+): Promise<View & { merge?: Merge }> {
+  const { mirror } = prepared.checkout;
+  // The agent's git directory is its own word, so only a commit of the approved base counts.
+  const isOfBase = reached && (await isAncestor(mirror, reached, base.sha));
+  const merge = isOfBase ? { base: reached, branch: base.branch } : undefined;
+  const { tree, conflicts, merged } = await startingPoint(mirror, head.sha, merge);
+  const view = merged === prepared.merged ? prepared : await prepared.viewOf(tree);
+  if (!merge || !merged) return view;
+  // A conflict need have no markers, so one that the agent has neither edited nor staged is still open.
+  const edited = new Set(
+    (await changedPaths(mirror, { before: view.startTree, after })).map(({ path }) => path),
+  );
+  const isSettled = (path: GitPath): boolean =>
+    !view.boundary.filter(pathText(path)) && (edited.has(path) || !unmerged.includes(path));
+  return { ...view, merge: { ...merge, conflicts: conflicts.filter(isSettled) } };
+}
+
+async function diffWithin(mirror: Mirror, change: TreePair, bytes: number): Promise<string> {
+  return readableDiff(mirror, (await partWithin(mirror, change, bytes)).part);
+}
+
+/** All that can be said of a change without knowing the commit that it will go on. */
+export async function judgePatch(
+  task: Task,
+  ports: TaskPorts,
+  { change: given, dropped }: { change: Change; dropped: DroppedEdit[] },
+): Promise<Patch> {
+  const { mirror } = ports;
+  const { files, findings, ownValues, seen, redactor } = await inspectChange(given, ports);
+  const change = await withoutCredentials(mirror, given, ownValues);
+  const testEdits = files.length > 0 ? await testEditsIn(mirror, change) : [];
+  // Even a file's name may be the secret.
+  const hidden = <T extends { path: string }>(edit: T): T => ({
+    ...edit,
+    path: redactor.redactQuickly(edit.path),
+  });
+  const { part, omitted } = await partWithin(mirror, change, task.limits.patchBytes);
+  const isOversize = omitted.length > 0 || dropped.some(({ because }) => because === 'too-large');
+  const isEmpty = files.length === 0 && !change.merge;
+  const outcome = outcomeOfPatch(task, isEmpty, isOversize);
+  return {
+    fields: {
+      change: isEmpty ? undefined : change,
+      files: excerpt(files),
+      testEdits: excerpt(testEdits.map(hidden)),
+      dropped: excerpt(dropped.map(hidden)),
+      secrets: findings.length > 0 ? excerpt(findings) : undefined,
+    },
+    seenSecrets: seen,
+    outcome:
+      outcome?.kind === 'handed-over' ? { ...outcome, risks: await risksIn(change, task, ports) } : outcome,
+    diff: (await redactor.redact(await readableDiff(mirror, part))).slice(0, SHOWN_DIFF_CHARACTERS),
+  };
+}
+
+function outcomeOfPatch(task: Task, isEmpty: boolean, isOversize: boolean): Outcome | undefined {
+  if (isOversize) return { kind: 'handed-over', obstacle: 'oversize' };
+  if (isEmpty) return { kind: 'unchanged' };
+  return task.source.isFork ? { kind: 'handed-over', obstacle: 'fork' } : undefined;
+}

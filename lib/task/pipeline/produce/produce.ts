@@ -1,0 +1,60 @@
+import type { Outcome } from '../../../domain/outcome/outcome.ts';
+import { UserError } from '../../../util/user-error.ts';
+import { MODES } from '../modes.ts';
+import { type Draft, recallDiff, type Work } from '../progress.ts';
+import { Interruption, type Task, type TaskPorts } from '../task.ts';
+import { emptyWork } from './collect.ts';
+import { carriedOn, restoreWork, saveDraft } from './drafts.ts';
+import { runTurn } from './turn.ts';
+import { undoWork } from './undo.ts';
+
+/** Gets the work that is to be published, as a rule from an agent, and saves it. */
+export async function produce(task: Task, ports: TaskPorts): Promise<Work> {
+  const { journal, mirror, redactor, signal } = ports;
+  const saved = await restoreWork(journal, mirror);
+  if (saved) return saved;
+  const startedAt = task.startedAt ?? Date.now();
+  const draft = await attempt(task, ports, startedAt).catch(async (fault: Error) => {
+    if (signal.aborted && !(signal.reason instanceof Interruption))
+      return unstarted(task, ports, { kind: 'canceled' }, startedAt);
+    if (!ports.givesUpOn(fault, 'produce')) throw fault;
+    return unstarted(task, ports, { kind: 'error', reason: await redactor.redact(fault.message) }, startedAt);
+  });
+  await keepDraft(draft, task, ports);
+  return draft.work;
+}
+
+export async function keepDraft(draft: Draft, task: Task, ports: TaskPorts): Promise<void> {
+  const { conversation } = draft;
+  await saveDraft(ports.journal, draft, ports.mirror);
+  await ports.unsaved?.end();
+  if (conversation) await ports.memory?.keep({ conversation, headSha: task.source.head.sha });
+}
+
+async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise<Draft> {
+  const { signal, earlier, mirror } = ports;
+  const before = earlier && (await restoreWork(earlier, mirror));
+  const soFar = before && carriedOn(before, startedAt);
+  const onlyPublishes = task.continuation?.kind === 'publish';
+  if (MODES[task.mode].agent && !onlyPublishes) {
+    const left = await runTurn(task, ports, { before, startedAt: soFar?.startedAt ?? startedAt });
+    return 'work' in left ? left : unstarted(task, ports, left, startedAt);
+  }
+  // `produce` tells a cancel from a stop.
+  signal.throwIfAborted();
+  if (onlyPublishes) {
+    if (!earlier || !soFar) throw new UserError('The saved patch has expired.');
+    return { work: soFar, diff: (await recallDiff(earlier)) ?? '' };
+  }
+  return task.mode === 'undo'
+    ? undoWork(task, ports, startedAt)
+    : emptyWork(task, ports, undefined, startedAt);
+}
+
+/** A leg in which no agent got to work still hands over what the last one left. */
+async function unstarted(task: Task, ports: TaskPorts, outcome: Outcome, startedAt: number): Promise<Draft> {
+  const { earlier } = ports;
+  const before = earlier && (await restoreWork(earlier, ports.mirror));
+  if (!before) return emptyWork(task, ports, outcome, startedAt);
+  return { work: { ...carriedOn(before, startedAt), outcome }, diff: (await recallDiff(earlier)) ?? '' };
+}

@@ -1,0 +1,65 @@
+import { redactedExcerpt } from '../../domain/messages/text/log-excerpt.ts';
+import type { BlockedHost } from '../../domain/outcome/blocked-host.ts';
+import type { CommandResult } from '../../domain/outcome/commands.ts';
+import { type Change, putOn } from '../../infra/git/change.ts';
+import type { Mirror } from '../../infra/git/mirror.ts';
+import { writeCommit } from '../../infra/git/objects.ts';
+import type { Redactor } from '../../util/redact/redactor.ts';
+import type { Project } from '../dependencies/dependency-manager.ts';
+import type { CallerPorts, Projects, Task } from './task.ts';
+
+/** What is kept of a command's output. The agent is shown all of that. */
+export const OUTPUT_BYTES = 12_000;
+const MAX_BLOCKED_HOSTS = 30;
+
+export function openProjects({ source, policy }: Task, { mirror, signal, redactor }: CallerPorts): Projects {
+  const { subject, isFork, isSealed, trunk } = source;
+  const opened = new Map<string, Project>();
+  let blocked: BlockedHost[] = [];
+
+  function onBlocked({ host, because }: BlockedHost): void {
+    blocked = firstFew([...blocked, { host: redactor.redactQuickly(host), because }]);
+  }
+
+  async function at(headSha: string, surveys?: Project['surveys']): Promise<Project> {
+    await mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
+    const timeoutMs = policy.limits.timeout_minutes * 60_000;
+    const project = opened.get(headSha) ?? {
+      mirror,
+      subject,
+      isFork,
+      isSealed,
+      trunkSha: trunk.sha,
+      headSha,
+      policy,
+      surveys,
+      timeoutMs,
+      signal,
+      onBlocked,
+    };
+    opened.set(headSha, project);
+    return project;
+  }
+
+  return { at, onBlocked, blockedWith: (earlier = []) => firstFew([...earlier, ...blocked]) };
+}
+
+/** Once each. An agent can make up any number. */
+function firstFew(hosts: BlockedHost[]): BlockedHost[] {
+  return [...new Map(hosts.map((each) => [each.host, each])).values()].slice(0, MAX_BLOCKED_HOSTS);
+}
+
+/** The whole tree of a commit with a change, and any merge of the base, unless the two conflict. */
+export async function treeWith(mirror: Mirror, commit: string, change: Change): Promise<string | undefined> {
+  const applied = await putOn(mirror, commit, change);
+  return 'step' in applied ? applied.step.after : undefined;
+}
+
+export function commitOfWork(mirror: Mirror, tree: string, parent: string): Promise<string> {
+  return writeCommit(mirror, { tree, parent, message: "The agent's work" });
+}
+
+export async function fitToKeep(result: CommandResult, redactor: Redactor): Promise<CommandResult> {
+  const output = await redactedExcerpt(result.output, OUTPUT_BYTES, redactor);
+  return { ...result, command: await redactor.redact(result.command), output };
+}

@@ -1,0 +1,59 @@
+import { isUtf8 } from 'node:buffer';
+import { commitMessage } from '../../../domain/messages/commit-message.ts';
+import type { Step } from '../../../infra/git/change.ts';
+import { changedPaths, hasContent } from '../../../infra/git/diff.ts';
+import { readBlobs, treeOf, writeCommit } from '../../../infra/git/objects.ts';
+import { pathText } from '../../../infra/git/paths.ts';
+import { listTree } from '../../../infra/git/trees.ts';
+import type { Work } from '../progress.ts';
+import type { Signer, Task, TaskPorts } from '../task.ts';
+
+/** The same work on the same parent gives the same commit, on any worker. */
+export async function localCommit(step: Step, work: Work, task: Task, ports: TaskPorts): Promise<string> {
+  return writeCommit(ports.mirror, {
+    tree: step.after,
+    parent: step.onto,
+    merges: step.merged,
+    message: await messageFor(task, ports),
+    author: await ports.destination.author(),
+    date: new Date(work.endedAt),
+  });
+}
+
+/** Has the remote make the commit, and takes it only if it is signed and holds exactly the gated tree. */
+export async function signedCommit(
+  step: Step,
+  signer: Signer,
+  task: Task,
+  ports: TaskPorts,
+): Promise<string | { problem: string }> {
+  const { mirror } = ports;
+  const { onto: parent, merged } = step;
+  const parentTree = await treeOf(mirror, parent);
+  const edits = await changedPaths(mirror, { before: parentTree, after: step.after });
+  if (edits.some(({ path }) => !isUtf8(Buffer.from(path, 'latin1')))) {
+    return { problem: "GitHub's API takes only file names in UTF-8." };
+  }
+  // GitHub has the base's files, and each upload is a request.
+  const present = new Set((merged ? await listTree(mirror, merged) : []).map(({ id }) => id));
+  const ids = edits
+    .map(({ after }) => after)
+    .filter(hasContent)
+    .flatMap(({ id }) => (present.has(id) ? [] : id));
+  const contents = await readBlobs(mirror, ids);
+  const entries = edits.map(({ path, after }) => ({
+    path: pathText(path),
+    ...after,
+    content: contents.get(after?.id),
+  }));
+  const message = await messageFor(task, ports);
+  const made = await signer.createCommit({ parent, merges: merged, parentTree, entries, message });
+  if (made.tree !== step.after)
+    return { problem: `GitHub built the tree ${made.tree} in place of ${step.after}.` };
+  return made.isVerified ? made.sha : { problem: 'GitHub did not sign the commit.' };
+}
+
+async function messageFor(task: Task, { destination, redactor }: TaskPorts): Promise<string> {
+  const patchApprover = task.continuation?.kind === 'publish' ? task.continuation.approval?.by : undefined;
+  return redactor.redact(commitMessage({ ...task, patchApprover, coAuthor: await destination.coAuthor?.() }));
+}

@@ -1,0 +1,76 @@
+import { costRecord } from '../../../domain/messages/receipt.ts';
+import type { Spending } from '../../../domain/outcome/spending.ts';
+import { testsRecord, type Verification } from '../../../domain/outcome/verification.ts';
+import { planPath } from '../../archive/retention.ts';
+import type { Work } from '../progress.ts';
+import type { Ending } from '../publish/publish.ts';
+import type { Task } from '../task.ts';
+import { json, sourceRecord } from './task-files.ts';
+
+export type CheckedWork = Work & { verification?: Verification };
+
+/** The text of `summary.json`. docs/archive.md describes the format. */
+export function summaryOf(
+  task: Task,
+  work: CheckedWork,
+  { outcome, at }: Ending,
+  { spending, provenance }: { spending: Spending; provenance: Record<string, string> },
+): string {
+  const { head, base, control, subject } = task.source;
+  // The agent's own account of a held patch is archived only with it.
+  const plan = outcome.kind === 'held' ? task.plan : work.plan;
+  return json({
+    schema_version: 1,
+    run_id: task.runId,
+    subject,
+    mode: task.mode,
+    source: sourceRecord(task),
+    outcome,
+    agent_summary: work.agentSummary ?? null,
+    requester: task.requester,
+    approver: task.approver,
+    patch_approver: (task.continuation?.kind === 'publish' && task.continuation.approval?.by) || null,
+    shas: {
+      head: head.sha,
+      base: base.sha,
+      merged: work.change?.merge?.base ?? null,
+      harness: control.sha ?? null,
+      pushed: outcome.kind === 'pushed' ? outcome.commit : null,
+    },
+    runner: task.runner,
+    model: spending.model ?? task.model ?? null,
+    sandbox: work.sandbox,
+    cost: costRecord(spending, task.limits.budgetUsd),
+    timings: {
+      started_at: new Date(work.startedAt).toISOString(),
+      ended_at: new Date(at).toISOString(),
+      agent_ms: work.agentMs,
+    },
+    files: work.files,
+    dropped_edits: work.dropped,
+    findings: work.findings,
+    test_edits: work.testEdits,
+    workflow: work.plan?.workflow ?? null,
+    plan: plan ? { run_id: plan.runId, path: planPath(subject, plan.runId) } : null,
+    setup: work.setup?.status ?? 'none',
+    verification: verificationRecord(work, outcome.kind === 'held' || work.secrets !== undefined),
+    blocked_hosts: work.blocked,
+    skills_used: work.skillsUsed,
+    skills: work.skills ?? [],
+    ...provenance,
+  });
+}
+
+/** Without the output, which can quote a patch that is held. So can the name of a new test. */
+function verificationRecord({ verification, repairs, plan }: CheckedWork, isHeld: boolean): object {
+  return {
+    status: verification?.status ?? 'not_verified',
+    tree: verification?.tree ?? null,
+    profiles: verification?.profiles ?? plan?.profiles.map((id) => ({ id })) ?? [],
+    commands:
+      verification?.results.map(({ command, failure = null, ms }) => ({ command, failure, ms })) ?? [],
+    without_patch: verification?.withoutPatch ?? null,
+    ...testsRecord({ ...verification, ...(isHeld && { proof: undefined, failedTests: undefined }) }),
+    repair_rounds: repairs.rounds,
+  };
+}

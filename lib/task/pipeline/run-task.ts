@@ -1,0 +1,78 @@
+import type { RunReport } from '../../domain/outcome/report.ts';
+import type { Verification } from '../../domain/outcome/verification.ts';
+import { MODES } from './modes.ts';
+import { openBaselines } from './prepare/baseline.ts';
+import { knowingSecrets } from './produce/inspect.ts';
+import { produce } from './produce/produce.ts';
+import { recall, type Work } from './progress.ts';
+import { openProjects } from './project.ts';
+import { type Ending, publish } from './publish/publish.ts';
+import { record } from './record/record.ts';
+import { type CallerPorts, Interruption, type Task, type TaskPorts } from './task.ts';
+import { isToBeUsed, verifyAndRepair } from './verify/repair.ts';
+
+/** The whole pipeline. Called again with the same journal, on any machine, it goes on where it stopped. */
+export async function runTask(task: Task, given: CallerPorts): Promise<RunReport> {
+  const ended = new AbortController();
+  const projects = openProjects(task, { ...given, signal: AbortSignal.any([given.signal, ended.signal]) });
+  const baselines = openBaselines(task, { ...given, projects });
+  // On the disk, since the journal may be out of reach.
+  const noteStop = (): void => {
+    if (given.signal.reason instanceof Interruption) void given.unsaved?.amend({ wasStopped: true });
+  };
+  given.signal.addEventListener('abort', noteStop);
+  try {
+    return await runSteps(task, { ...given, projects, baselines });
+  } finally {
+    given.signal.removeEventListener('abort', noteStop);
+    // A run that left nothing to verify has no use for its baseline.
+    ended.abort();
+    await baselines.settled();
+  }
+}
+
+async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
+  const work = await verifyAndRepair(task, await produce(task, ports), ports);
+  const ending = await publish(task, work, knowingSecrets(ports, work));
+  if (ending.outcome.kind === 'pushed' && MODES[task.mode].agent) await rememberPush(ending.outcome, ports);
+  const verification = await verificationOf(work, ending, ports);
+  const blocked = ports.projects.blockedWith([...work.blocked, ...(verification?.blocked ?? [])]);
+  const archival = await record(task, { ...work, verification, blocked }, ending, ports);
+  return {
+    outcome: ending.outcome,
+    agentSummary: work.agentSummary,
+    files: work.files,
+    dropped: work.dropped,
+    testEdits: work.testEdits,
+    plan: ending.outcome.kind === 'planned' ? work.plan : undefined,
+    improvement: work.improvement,
+    setup: work.setup,
+    verification,
+    repairs: work.repairs,
+    blocked,
+    spending: await ports.meter.total(),
+    durationMs: ending.at - work.startedAt,
+    sandbox: work.sandbox,
+    archival,
+  };
+}
+
+/** None where a later turn has left work that was not checked. */
+async function verificationOf(
+  work: Work,
+  { outcome }: Ending,
+  { journal }: TaskPorts,
+): Promise<Verification | undefined> {
+  return isToBeUsed(work.outcome) && outcome.kind !== 'secret-stopped'
+    ? recall(journal, 'verification')
+    : undefined;
+}
+
+/** The agent knows its own commit, so its next turn is told what has changed since that. */
+async function rememberPush(
+  { commit, parent }: { commit: string; parent: string },
+  { memory }: TaskPorts,
+): Promise<void> {
+  const known = await memory?.recall();
+  if (known?.headSha === parent) await memory?.keep({ ...known, headSha: commit });
+}

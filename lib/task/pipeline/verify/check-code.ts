@@ -1,0 +1,109 @@
+import { type Excerpt, excerpt } from '../../../domain/outcome/excerpt.ts';
+import type { LostTest, Verification } from '../../../domain/outcome/verification.ts';
+import { failedTestsOf, observed } from '../../../domain/test-results/proof.ts';
+import { type CheckRun, countRan, ran } from '../../../domain/test-results/results.ts';
+import { notVerified, resultsAgainst, verdictOn } from '../../../domain/test-results/verdict.ts';
+import { changedPaths } from '../../../infra/git/diff.ts';
+import { treeOf } from '../../../infra/git/objects.ts';
+import { pathText } from '../../../infra/git/paths.ts';
+import { readCatalog } from '../../harness/catalog.ts';
+import type { Check } from '../../harness/checks.ts';
+import { pathsNamedBy } from '../../harness/named-files.ts';
+import { catalogOf, checksOf } from '../prepare/method.ts';
+import { save } from '../progress.ts';
+import { commitOfWork, fitToKeep } from '../project.ts';
+import type { Task, TaskPorts } from '../task.ts';
+import { type Candidate, examineTests } from './examine-tests.ts';
+
+const NOT_RUN: CheckRun = { setup: { status: 'none' }, results: [] };
+
+export type Findings = Omit<Verification, keyof Candidate | 'blocked'>;
+
+/** Runs the checks on a tree, and compares what they did with the baseline. */
+export async function checkCode(candidate: Candidate, task: Task, ports: TaskPorts): Promise<Findings> {
+  const { mirror, workshop, baselines, redactor } = ports;
+  const { tree, onto, merge } = candidate;
+  const edits = await changedPaths(mirror, {
+    before: merge?.tree ?? (await treeOf(mirror, onto)),
+    after: tree,
+  });
+  const changed = edits.map(({ path }) => pathText(path));
+  const checks = await checksOf(task, mirror, await catalogOf(task, mirror), {
+    trees: [onto, tree],
+    changed,
+  });
+  const profiles =
+    task.policy.verify === 'auto'
+      ? checks.profiles.map(({ id, version, source }) => ({ id, version, source }))
+      : [];
+  if (checks.commands.length === 0) return { profiles, results: [], ...notVerified('nothing_to_run') };
+
+  await save(ports.journal, 'step', 'verifying');
+  const commit = await commitOfWork(mirror, tree, onto);
+  // Where the head fails too, the later checks must run as they did there, or their tests would seem lost.
+  const goesOnAfterFailure = !task.isTrial && observed(await baselines.of(onto)).hasFailed;
+  const run = await workshop.check(await ports.projects.at(onto), commit, checks.commands, {
+    goesOnAfterFailure,
+  });
+  const isPlainTrial = task.isTrial && !observed(run).hasFailed;
+  const baseline = isPlainTrial ? NOT_RUN : await baselines.of(onto);
+  const results = run.setup.status === 'failed' ? [run.setup.failed] : resultsAgainst(run, baseline);
+  const seen = {
+    profiles,
+    results: await Promise.all(results.map((result) => fitToKeep(result, redactor))),
+    tests: run.tests && {
+      ran: countRan(run.tests),
+      skipped: run.tests.named.filter((test) => !ran(test)).length,
+    },
+  };
+  const isExplicit = await areExplicit(checks.commands, task, ports);
+  if (results.some(({ failure }) => failure)) {
+    // The approval of a failure must not cover a loss unseen. After a new one, tests may not have been reached.
+    const failed = failedTestsOf(observed(run), observed(baseline));
+    const isOld = failed.length > 0 && failed.every(({ isOld }) => isOld);
+    const facts = { run, checks: checks.commands, canVerify: false, isCutShort: !isOld };
+    return {
+      ...seen,
+      lostTests: task.isTrial
+        ? undefined
+        : shownLost((await examineTests(candidate, facts, ports)).lost, ports),
+      status: 'failed',
+      withoutPatch: observed(baseline).hasFailed ? 'failed' : verdictOn(baseline, true).status,
+      failedTests: shown(failed, ports),
+    };
+  }
+  const verdict = verdictOn(run, isExplicit);
+  if (task.isTrial) return { ...seen, ...verdict };
+
+  const facts = { run, checks: checks.commands, canVerify: verdict.status === 'passed' };
+  const { lost, changed: changedTests, proof } = await examineTests(candidate, facts, ports);
+  const isCounted = run.tests && (run.tests.unnamed > 0 || run.tests.named.some(({ isFile }) => !isFile));
+  const commands = checks.commands.map((check) => check.run);
+  const scripts = isCounted ? undefined : await pathsNamedBy(mirror, onto, commands);
+  return {
+    ...seen,
+    ...(lost.length > 0 ? notVerified('tests_lost') : verdict),
+    lostTests: shownLost(lost, ports),
+    changedTests: excerpt(changedTests.map(redactor.redactQuickly)),
+    proof: shown(proof, ports),
+    changedScripts: excerpt(changed.filter((path) => scripts?.has(path))),
+  };
+}
+
+/** A default profile guesses its commands. Any other was written by someone who knows the project. */
+async function areExplicit(checks: Check[], { policy }: Task, { mirror }: TaskPorts): Promise<boolean> {
+  if (policy.verify !== 'auto') return true;
+  const { profiles } = await readCatalog(mirror, undefined);
+  const guesses = profiles.flatMap(({ commands }) => commands.map(({ run }) => run));
+  return !checks.some(({ run }) => guesses.includes(run));
+}
+
+function shownLost(lost: LostTest[], ports: TaskPorts): Excerpt<LostTest> {
+  const named = lost.filter(({ name }) => name);
+  return { ...shown(named, ports), total: lost.length };
+}
+
+function shown<T extends { name: string }>(tests: T[], { redactor }: TaskPorts): Excerpt<T> {
+  const { first, total } = excerpt(tests);
+  return { first: first.map((test) => ({ ...test, name: redactor.redactQuickly(test.name) })), total };
+}

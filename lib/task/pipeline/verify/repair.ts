@@ -1,0 +1,125 @@
+import type { Outcome } from '../../../domain/outcome/outcome.ts';
+import type { Verification } from '../../../domain/outcome/verification.ts';
+import { type Change, putOn, type Step } from '../../../infra/git/change.ts';
+import { readableDiff } from '../../../infra/git/diff.ts';
+import { type GitPath, pathText } from '../../../infra/git/paths.ts';
+import { editTree, file, listTree } from '../../../infra/git/trees.ts';
+import { MODES } from '../modes.ts';
+import { knowingSecrets } from '../produce/inspect.ts';
+import { keepDraft } from '../produce/produce.ts';
+import { runTurn } from '../produce/turn.ts';
+import { type Draft, recall, recallDiff, type Work } from '../progress.ts';
+import { Interruption, type Task, type TaskPorts } from '../task.ts';
+import type { Faults } from './repair-notes.ts';
+import { candidateOf, verify } from './verify.ts';
+
+const UNFINISHED: Outcome['kind'][] = [
+  'gave-up',
+  'agent-failed',
+  'limit-hit',
+  'error',
+  'canceled',
+  'unchanged',
+];
+
+/** Verifies the work on the head that was approved, and sends each fault back to the agent. */
+export async function verifyAndRepair(task: Task, produced: Work, ports: TaskPorts): Promise<Work> {
+  const { journal } = ports;
+  if (task.continuation?.kind === 'publish') return produced;
+  // Past this point, the last verification may be of a head that has moved.
+  if ((await recall(journal, 'ending')) || (await recall(journal, 'push'))) return produced;
+  let work = produced;
+  while (work.change && isToBeUsed(work.outcome)) {
+    const applied = await onHead(task, work.change, ports);
+    // Publishing says what stands in the way, and verifies whatever it would push.
+    if (!applied) break;
+    const { step, unresolved } = applied;
+    const faults: Faults = { secrets: work.secrets, unresolved: unresolved.map(pathText) };
+    if (unresolved.length === 0) {
+      const verification = await verify(
+        { ...candidateOf(step), turn: work.turns },
+        task,
+        knowingSecrets(ports, work),
+      );
+      if (!verification) return { ...work, outcome: { kind: 'canceled' } };
+      if (isToMend(verification, work)) faults.verification = verification;
+    }
+    const hasFault = faults.verification || faults.secrets || unresolved.length > 0;
+    if (!hasFault || !mayRepair(work, task)) break;
+    const draft = await repair(task, work, faults, knowingSecrets(ports, work));
+    await keepDraft(draft, task, ports);
+    work = draft.work;
+  }
+  return work;
+}
+
+async function onHead(
+  { source }: Task,
+  change: Change,
+  ports: TaskPorts,
+): Promise<{ step: Step; unresolved: GitPath[] } | undefined> {
+  try {
+    await ports.mirror.obtain(source.head.sha, source.head.ref);
+    const applied = await putOn(ports.mirror, source.head.sha, change);
+    return 'step' in applied ? applied : undefined;
+  } catch (fault) {
+    if (!ports.givesUpOn(fault, 'produce')) throw fault;
+    return undefined;
+  }
+}
+
+/** Whether work with this outcome is finished, and is pushed or offered as it is. */
+export function isToBeUsed(outcome: Outcome | undefined): boolean {
+  return !outcome || (outcome.kind === 'handed-over' && outcome.obstacle === 'fork');
+}
+
+function isToMend({ status, withoutPatch, couldNotRun }: Verification, { repairs }: Work): boolean {
+  // The agent's word counts only where Lathe has seen the same.
+  return status === 'failed' && !couldNotRun && !(repairs.saysFailureIsOld && withoutPatch === 'failed');
+}
+
+function mayRepair({ repairs }: Work, { mode, policy }: Task): boolean {
+  return Boolean(MODES[mode].agent) && !repairs.stoppedBy && repairs.rounds < policy.limits.repair_rounds;
+}
+
+async function repair(task: Task, before: Work, failed: Faults, ports: TaskPorts): Promise<Draft> {
+  const stopped = async (stoppedBy: string, changes: Partial<Work> = {}): Promise<Draft> => ({
+    work: { ...before, ...changes, repairs: { ...(changes.repairs ?? before.repairs), stoppedBy } },
+    diff: (await recallDiff(ports.journal)) ?? '',
+  });
+  try {
+    const draft = await runTurn(task, ports, { before, failed, startedAt: before.startedAt });
+    if (!('work' in draft))
+      return stopped(causeOf(draft), draft.kind === 'canceled' ? { outcome: draft } : {});
+    const { outcome, change, secrets, records, repairs, agentMs, blocked } = draft.work;
+    if (!outcome || !UNFINISHED.includes(outcome.kind)) return draft;
+
+    // Half a repair is no better than none, so the finished work stands, and the rest is only archived.
+    const unfinished =
+      change && !secrets && (await ports.redactor.redact(await readableDiff(ports.mirror, change)));
+    const kept = await listTree(ports.mirror, before.records.session);
+    const extra = unfinished ? [file('patches/unfinished-repair.diff', unfinished)] : [];
+    const tree = await editTree(ports.mirror, records.session, [...kept, ...extra]);
+    const facts = {
+      records: { ...records, session: tree },
+      repairs,
+      agentMs,
+      blocked,
+      ...(outcome.kind === 'canceled' && { outcome }),
+    };
+    return { ...(await stopped(causeOf(outcome), facts)), conversation: draft.conversation };
+  } catch (fault) {
+    if (ports.signal.reason instanceof Interruption) throw ports.signal.reason;
+    if (ports.signal.aborted)
+      return stopped(causeOf({ kind: 'canceled' }), { outcome: { kind: 'canceled' } });
+    if (!ports.givesUpOn(fault, 'produce')) throw fault;
+    return stopped(await ports.redactor.redact((fault as Error).message));
+  }
+}
+
+function causeOf(outcome: Outcome): string {
+  if (outcome.kind === 'limit-hit') return `the ${outcome.limit} limit was reached`;
+  if (outcome.kind === 'unchanged') return 'the agent took its whole change back';
+  if (outcome.kind === 'canceled') return 'it was canceled';
+  return 'reason' in outcome ? outcome.reason : 'the agent gave up';
+}

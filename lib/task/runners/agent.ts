@@ -1,0 +1,91 @@
+import type { Finding } from '../../domain/outcome/finding.ts';
+import type { Proposal } from '../../domain/outcome/proposal.ts';
+import type { Meter } from '../../infra/proxy/meter.ts';
+import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
+import type { Box, SandboxLimit } from '../../infra/sandbox/sandbox.ts';
+import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
+import type { ReportedPlan } from './plan-result.ts';
+
+export type AgentMode = 'process' | 'plan' | 'ask' | 'review' | 'harness' | 'reflect' | 'curate';
+
+/** What makes a project's dependencies usable in a box. */
+export interface Equipment {
+  /** Runs in the sandbox, so from then on the host writes nothing into the box. */
+  copyIn(): Promise<void>;
+  env: Record<string, string>;
+  /** Folders, as the sandbox sees them, that come first on its PATH. */
+  pathFirst: string[];
+  /** Host folders that it needs to see. */
+  tools?: string[];
+}
+
+export interface AgentRequest {
+  runner: AnyRunnerName;
+  model?: string;
+  mode: AgentMode;
+  prompt: string;
+  /** From an earlier run, to resume it. One that this runner cannot use is ignored. */
+  conversation?: Buffer;
+  /** Files to show to the model, by path in the workspace. */
+  images?: string[];
+  /** Fresh, and not yet handed over to the sandbox's user. */
+  box: Box;
+  equipment?: Equipment;
+  /** Without it, the agent reaches the model alone. */
+  network?: NetworkAccess;
+  meter: Meter;
+  timeoutMs: number;
+  signal: AbortSignal;
+  onEvent?(event: AgentEvent): void;
+}
+
+export type AgentEvent =
+  | { kind: 'started'; sessionId: string }
+  | { kind: 'message'; text: string }
+  /** What a person typed into the conversation. */
+  | { kind: 'person'; text: string }
+  | { kind: 'tool-call'; id: string; tool: string; input: unknown }
+  | { kind: 'tool-result'; id: string; isError: boolean; output: string };
+
+/** What the agent says of its own work. */
+export interface AgentResult {
+  status: 'done' | 'needs_input' | 'gave_up';
+  /** In `ask` mode, the answer. */
+  summary: string;
+  question?: string;
+  choices?: string[];
+  /** In `review` mode only. */
+  findings?: Finding[];
+  plan?: ReportedPlan;
+  /** Of a failed verification that was sent back. */
+  failureIsOld?: boolean;
+  /** In `harness` mode only. */
+  hypothesis?: string;
+  rollback?: string;
+  /** In `reflect` and `curate` mode only. */
+  proposals?: Proposal[];
+}
+
+export type AgentEnding =
+  | { kind: 'finished'; result: AgentResult }
+  | { kind: 'failed'; reason: string }
+  | { kind: 'limit-hit'; limit: SandboxLimit | 'budget' }
+  | { kind: 'aborted' };
+
+/** Nothing in it is redacted yet. */
+export interface AgentRun {
+  ending: AgentEnding;
+  /** Safe as a folder name. */
+  sessionId: string;
+  /** The command line that the sandbox was given. */
+  argv: string[];
+  /** With the tool calls that the runner's own output leaves out. */
+  events: AgentEvent[];
+  /** By file name: the raw output, the typed events, stderr. */
+  transcripts: Record<string, string>;
+  /** Opaque: all that a later run, on any worker, needs to resume this one. */
+  conversation?: Buffer;
+  wasResumed: boolean;
+}
+
+export type RunAgent = (request: AgentRequest) => Promise<AgentRun>;

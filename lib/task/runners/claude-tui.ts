@@ -1,0 +1,65 @@
+import { readFileSync } from 'node:fs';
+import { shellWord } from '../../domain/messages/text/format.ts';
+import { CLAUDE, CLAUDE_ENV, settingFlags, TOOLS } from './claude.ts';
+import { RESULT_FILE } from './command.ts';
+import { resultSchema } from './result.ts';
+import type { Launch, LaunchFacts, Runner } from './runner.ts';
+
+/** In the home folder. */
+export const RECORDER = 'lathe/tui-recorder.mjs';
+
+const HOOKED_EVENTS = [
+  ...['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure'],
+  ...['SubagentStart', 'SubagentStop', 'PreCompact', 'Stop', 'StopFailure', 'SessionEnd'],
+];
+
+/** The brief itself could be too long for an argument, and would show in `ps`. */
+export const FIRST_PROMPT = 'Do what @.lathe/brief.md says. If that file is not attached, read it first.';
+
+/** Claude Code asks before it uses a key, and remembers the answer by the key's last 20 characters. */
+const APPROVE_KEY = `sed "s/KEY_END/$(printf %s "$ANTHROPIC_API_KEY" | tail -c 20)/" "$HOME/lathe/claude.json" >"$HOME/.claude.json" && exec "$@"`;
+
+const TUI_ENV = {
+  ...CLAUDE_ENV,
+  CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
+  // Each of these would spend the run's budget on something other than the task.
+  CLAUDE_CODE_DISABLE_TERMINAL_TITLE: '1',
+  CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: '0',
+  CLAUDE_CODE_ENABLE_AWAY_SUMMARY: '0',
+  // It would reach for two hosts, and the result would list them as blocked.
+  CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
+  // A session that was sent to the background would end with the box.
+  CLAUDE_CODE_DISABLE_AGENT_VIEW: '1',
+};
+
+export const claudeTui: Runner = { cli: CLAUDE, isInteractive: true, launch };
+
+function launch(facts: LaunchFacts): Launch {
+  const { program, home, workspace, mode, model, sessionId, resumes, isSandboxed, usesOwnLogin } = facts;
+  const hook = { type: 'command', command: `node ${shellWord(`${home}/${RECORDER}`)} note` };
+  const hooks = Object.fromEntries(HOOKED_EVENTS.map((event) => [event, [{ hooks: [hook] }]]));
+  const guidance =
+    'A person is at this terminal, so ask when something is unclear. Each time that you have finished, write your ' +
+    `whole result to ${RESULT_FILE}, even where you may change nothing else, and tell the person that /exit ` +
+    `hands the work back to Lathe. The file's JSON Schema: ${resultSchema(mode, { strict: false })}`;
+  const argv = [
+    usesOwnLogin ? [] : ['sh', '-c', APPROVE_KEY, 'sh'],
+    [program, FIRST_PROMPT, resumes ? '--resume' : '--session-id', sessionId],
+    ['--append-system-prompt', guidance],
+    settingFlags(facts, { hooks, disableAllHooks: false, skipDangerousModePermissionPrompt: isSandboxed }),
+    ['--tools', `${TOOLS},AskUserQuestion`],
+    // With no box around it, the person decides on each command.
+    ['--permission-mode', isSandboxed ? 'bypassPermissions' : 'acceptEdits'],
+    model ? [`--model=${model}`] : [],
+  ].flat();
+  const firstStart = {
+    hasCompletedOnboarding: true,
+    customApiKeyResponses: { approved: ['KEY_END'], rejected: [] },
+    projects: { [workspace]: { hasTrustDialogAccepted: true } },
+  };
+  const files = {
+    [RECORDER]: readFileSync(new URL('./tui-recorder.mjs', import.meta.url), 'utf8'),
+    'lathe/claude.json': JSON.stringify(firstStart),
+  };
+  return { argv, env: TUI_ENV, stdin: '', files };
+}

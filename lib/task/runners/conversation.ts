@@ -1,0 +1,67 @@
+import { once } from 'node:events';
+import { promisify } from 'node:util';
+import { createGzip, gunzip } from 'node:zlib';
+import { z } from 'zod';
+import type { Box, Sandbox } from '../../infra/sandbox/sandbox.ts';
+import { parseJsonObject } from '../../util/json.ts';
+import type { Cli } from './runner.ts';
+
+/** A CLI's own record of a session. The agent could have written anything into it. */
+export interface Session {
+  id: string;
+  lines: Buffer;
+}
+
+const VERSION = 1;
+const MAX_SESSION_BYTES = 20 * 1024 * 1024;
+const MAX_HEADER_BYTES = 200;
+const READ_TIMEOUT_MS = 20_000;
+const READ_SESSION = `file=$(find "$HOME/$1" -type f -name "*$2.jsonl" | head -n 1) && exec cat "$file"`;
+
+/** The first line of a conversation. The id becomes part of a path and of a command line. */
+const Header = z.object({ version: z.literal(VERSION), cli: z.string(), id: z.guid() });
+
+/** Nothing, if the conversation is damaged or is another CLI's. */
+export async function openConversation(conversation: Buffer, cli: Cli): Promise<Session | undefined> {
+  const maxOutputLength = MAX_HEADER_BYTES + MAX_SESSION_BYTES;
+  const bytes = await promisify(gunzip)(conversation, { maxOutputLength }).catch(() => Buffer.alloc(0));
+  const headerEnd = bytes.indexOf('\n') + 1;
+  const header = Header.safeParse(parseJsonObject(bytes.toString('utf8', 0, headerEnd))).data;
+  return header?.cli === cli.name ? { id: header.id, lines: bytes.subarray(headerEnd) } : undefined;
+}
+
+/** The file is read inside the sandbox, since the agent could have made it a link to a file of the host's. */
+export async function takeConversation(
+  sandbox: Sandbox,
+  box: Box,
+  cli: Cli,
+  id: string,
+): Promise<Buffer | undefined> {
+  const header = Header.safeParse({ version: VERSION, cli: cli.name, id }).data;
+  if (!header) return undefined;
+  // Compressed as it comes, so that the whole is never in memory.
+  const packer = createGzip();
+  const packed = packer.toArray();
+  packer.write(`${JSON.stringify(header)}\n`);
+  let unfinishedLine: Buffer[] = [];
+  let hasLine = false;
+  const { ending } = await sandbox
+    .run({
+      box,
+      argv: ['sh', '-c', READ_SESSION, 'sh', cli.sessionsFolder, id],
+      timeoutMs: READ_TIMEOUT_MS,
+      maxOutputBytes: MAX_SESSION_BYTES,
+      // A CLI that was stopped may have written half a line.
+      onBytes(chunk) {
+        const end = chunk.lastIndexOf('\n') + 1;
+        if (end > 0) {
+          for (const part of [...unfinishedLine, chunk.subarray(0, end)]) packer.write(part);
+          [unfinishedLine, hasLine] = [[], true];
+        }
+        unfinishedLine.push(chunk.subarray(end));
+      },
+      whenReady: async () => void (packer.writableNeedDrain && (await once(packer, 'drain'))),
+    })
+    .finally(() => packer.end());
+  return ending.kind === 'exited' && ending.code === 0 && hasLine ? Buffer.concat(await packed) : undefined;
+}

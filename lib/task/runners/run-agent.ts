@@ -1,0 +1,120 @@
+import { randomUUID } from 'node:crypto';
+import { onceThereIsRoom } from '../../util/full-disk.ts';
+import type { AgentEnding, AgentEvent, AgentRequest, AgentRun, RunAgent } from './agent.ts';
+import { runnerProblem } from './availability.ts';
+import { readClaudeTranscript } from './claude-transcript.ts';
+import { commandResult } from './command.ts';
+import { openConversation, type Session, takeConversation } from './conversation.ts';
+import { decideEnding } from './ending.ts';
+import { furnishHome, type Invocation, invocationOf, type RunnerDeps } from './invocation.ts';
+import { KeptEvents } from './kept-output.ts';
+import { RUNNERS } from './registry.ts';
+import { failed, plainResult } from './result.ts';
+import { readTuiSession } from './tui-session.ts';
+import { watchAgent } from './watch-agent.ts';
+
+/** One start of the agent. */
+interface Attempt extends Omit<AgentRun, 'conversation'> {
+  reachedModel: boolean;
+}
+
+const ONE_SHORT_LINE = /^\P{Cc}{0,200}$/u;
+const FOLDER_NAME = /^\w[\w-]{0,99}$/;
+const WAY_OUT = 'This run resumed an earlier conversation. If it fails again, start a new one with --fresh.';
+
+export function createAgentRunner(deps: RunnerDeps): RunAgent {
+  return async (request) => {
+    const problem = ONE_SHORT_LINE.test(request.model ?? '')
+      ? await runnerProblem(request.runner, deps.settings, deps.searchPath, deps)
+      : "The model's name must be one line of at most 200 characters.";
+    if (problem) {
+      return {
+        ending: failed(problem),
+        sessionId: randomUUID(),
+        argv: [],
+        events: [],
+        transcripts: {},
+        wasResumed: false,
+      };
+    }
+    const { cli, hidesTools } = RUNNERS[request.runner];
+    const earlier = cli && request.conversation && (await openConversation(request.conversation, cli));
+    const { reachedModel: _, ...run } = await resumeOrStart(deps, request, earlier);
+    // The agent's work is worth more than its memory of it.
+    const conversation =
+      cli && (await takeConversation(deps.sandbox, request.box, cli, run.sessionId).catch(() => undefined));
+    const session = hidesTools && cli && conversation && (await openConversation(conversation, cli));
+    const events = session ? eventsSince(run.wasResumed ? earlier : undefined, session) : run.events;
+    return { ...run, events, conversation };
+  };
+}
+
+/** The prompt is Lathe's own, and no person's. */
+function eventsSince(earlier: Session | undefined, { lines }: Session): AgentEvent[] {
+  const { events } = readClaudeTranscript(lines.subarray(earlier?.lines.length).toString());
+  return events.filter(({ kind }) => kind !== 'person');
+}
+
+async function resumeOrStart(deps: RunnerDeps, request: AgentRequest, earlier?: Session): Promise<Attempt> {
+  const invocation = await invocationOf(deps, request, earlier?.id);
+  await furnishHome(deps.sandbox, request, invocation, earlier);
+  await request.equipment?.copyIn();
+  const startedAt = Date.now();
+  const first = await attempt(deps, request, invocation);
+  if (!earlier || first.ending.kind !== 'failed') return first;
+  if (first.reachedModel) {
+    return { ...first, ending: { kind: 'failed', reason: `${first.ending.reason}\n\n${WAY_OUT}` } };
+  }
+  // The box has been used, so the host writes nothing more into it.
+  const timeoutMs = Math.max(0, invocation.timeoutMs - (Date.now() - startedAt));
+  const second = await attempt(deps, request, await invocationOf(deps, { ...request, timeoutMs }));
+  return { ...second, transcripts: { ...second.transcripts, 'not-resumed.txt': first.ending.reason } };
+}
+
+async function attempt(
+  { sandbox }: RunnerDeps,
+  request: AgentRequest,
+  invocation: Invocation,
+): Promise<Attempt> {
+  const kept = new KeptEvents();
+  function onEvent(event: AgentEvent): void {
+    kept.add(event);
+    request.onEvent?.(event);
+  }
+
+  const isPlain = !invocation.read && !invocation.isInteractive;
+  if (isPlain) onEvent({ kind: 'started', sessionId: invocation.sessionId });
+  const { stdout, reachedModel, ...observed } = await watchAgent(
+    sandbox,
+    { ...request, onEvent },
+    invocation,
+  );
+  if (isPlain && stdout.trim()) onEvent({ kind: 'message', text: stdout.trim() });
+
+  // Plain output has no closing line: only the exit says that it is whole.
+  const plainVerdict = isPlain && observed.ending.kind === 'exited' ? plainResult(stdout) : undefined;
+  const session = invocation.isInteractive ? await readTuiSession(sandbox, request, observed) : undefined;
+  session?.events.forEach(onEvent);
+  let ending: AgentEnding =
+    session?.ending ?? decideEnding({ ...observed, verdict: observed.verdict ?? plainVerdict });
+  if (isPlain && ending.kind === 'finished')
+    ending = await onceThereIsRoom(request.signal, () => commandResult(sandbox, request, stdout));
+
+  const events = kept.all;
+  const reported = events.find((event) => event.kind === 'started')?.sessionId;
+  const sessionId = reported && FOLDER_NAME.test(reported) ? reported : invocation.sessionId;
+  const { outputFile } = RUNNERS[request.runner];
+  return {
+    ending,
+    sessionId,
+    argv: invocation.argv,
+    events,
+    transcripts: {
+      ...(outputFile ? { [outputFile]: stdout } : session?.transcripts),
+      'events.jsonl': events.map((event) => `${JSON.stringify(event)}\n`).join(''),
+      'stderr.txt': observed.stderr,
+    },
+    wasResumed: invocation.resumes && sessionId === invocation.sessionId,
+    reachedModel,
+  };
+}

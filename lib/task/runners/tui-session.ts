@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import type { Box, Sandbox } from '../../infra/sandbox/sandbox.ts';
+import { parseJsonObject } from '../../util/json.ts';
+import type { AgentEnding, AgentEvent, AgentRequest } from './agent.ts';
+import { RECORDER } from './claude-tui.ts';
+import { commandResult } from './command.ts';
+import { decideEnding, type Observed } from './ending.ts';
+import { failed, plainResult } from './result.ts';
+import type { Verdict } from './runner.ts';
+import { type LastTurn, readRecord } from './tui-record.ts';
+
+const MAX_RECORD_BYTES = 100 * 1024 * 1024;
+const READ_TIMEOUT_MS = 60_000;
+
+/** The names become paths in the archive, and the agent could have chosen them. */
+const Files = z.record(z.string().regex(/^(subagents\/)?[\w-]{1,100}\.jsonl$/), z.string());
+
+/** An interactive session prints only to the terminal, so all that is known of it is what its hooks noted. */
+export async function readTuiSession(
+  sandbox: Sandbox,
+  request: AgentRequest,
+  observed: Observed,
+): Promise<{ ending: AgentEnding; events: AgentEvent[]; transcripts: Record<string, string> }> {
+  const transcripts = await collect(sandbox, request.box);
+  if (!transcripts) {
+    const verdict = failed(
+      "The session's record could not be read, so nothing says that the agent finished.",
+    );
+    return { ending: decideEnding({ ...observed, verdict }), events: [], transcripts: {} };
+  }
+  const { events, lastTurn } = readRecord(transcripts);
+  // Only leaving says that the person wants the work as it is, and a time limit is not that.
+  const hasLeft = observed.ending.kind === 'exited';
+  const ending = decideEnding({ ...observed, verdict: hasLeft ? verdictOf(lastTurn) : undefined });
+  const leftEarly = observed.ending.kind === 'exited' && observed.ending.code === 0 && !verdictOf(lastTurn);
+  if (leftEarly && !observed.proxyStop) return { ending: { kind: 'aborted' }, events, transcripts };
+  if (ending.kind !== 'finished') return { ending, events, transcripts };
+  // The person has seen the work, so a result file that is faulty does not spoil it.
+  const reported = await commandResult(sandbox, request, ending.result.summary);
+  return { ending: reported.kind === 'failed' ? ending : reported, events, transcripts };
+}
+
+function verdictOf(turn: LastTurn): Verdict | undefined {
+  if (turn.kind === 'ended') return plainResult(turn.said);
+  return turn.kind === 'failed' ? failed(turn.said) : undefined;
+}
+
+/** Read inside the sandbox, since the log could name a file of the host's. */
+async function collect(sandbox: Sandbox, box: Box): Promise<Record<string, string> | undefined> {
+  const { stdout } = await sandbox.run({
+    box,
+    argv: ['node', `${sandbox.locate(box).home}/${RECORDER}`, 'collect'],
+    timeoutMs: READ_TIMEOUT_MS,
+    maxOutputBytes: MAX_RECORD_BYTES,
+  });
+  return Files.safeParse(parseJsonObject(stdout.toString())).data;
+}

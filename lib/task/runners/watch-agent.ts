@@ -1,0 +1,76 @@
+import type { ProxyStop } from '../../infra/proxy/budget.ts';
+import { egressVariables } from '../../infra/proxy/egress.ts';
+import { ForwardProxy } from '../../infra/proxy/forward-proxy.ts';
+import { startProxy } from '../../infra/proxy/model-proxy.ts';
+import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
+import { parseJsonObject } from '../../util/json.ts';
+import type { AgentRequest } from './agent.ts';
+import type { Observed } from './ending.ts';
+import type { Invocation } from './invocation.ts';
+import { KEPT_BYTES, KeptText } from './kept-output.ts';
+import { proxyVariables } from './model-access.ts';
+import type { Verdict } from './runner.ts';
+
+const MAX_OUTPUT_BYTES = 20 * 1024 * 1024;
+/** How long a CLI may stay once it has given its verdict. */
+const GRACE_MS = 5000;
+
+/** Runs the agent behind a proxy of its own. Resolves once it is gone and all its spending is recorded. */
+export async function watchAgent(
+  sandbox: Sandbox,
+  { box, meter, signal, equipment, network, onEvent }: AgentRequest,
+  invocation: Invocation,
+): Promise<Observed & { stdout: string; reachedModel: boolean }> {
+  const { argv, env, stdin, tools, timeoutMs, upstreams, prices, networkRules, read } = invocation;
+  const stopper = new AbortController();
+  const stop = (): void => stopper.abort();
+  let proxyStop: ProxyStop | undefined;
+  let verdict: Verdict | undefined;
+  let grace: NodeJS.Timeout | undefined;
+
+  function onStop(reason: ProxyStop): void {
+    proxyStop = reason;
+    stop();
+  }
+
+  function onLine(line: string): void {
+    const data = parseJsonObject(line);
+    const reading = data ? read?.(data) : undefined;
+    for (const event of reading?.events ?? []) onEvent?.(event);
+    verdict = reading?.verdict ?? verdict;
+    if (verdict) grace ??= setTimeout(stop, GRACE_MS);
+  }
+
+  // A login's traffic goes straight to its provider, which the proxy would refuse.
+  const outside = network && !invocation.usesOwnLogin ? new ForwardProxy(networkRules, network) : undefined;
+  const proxy = await startProxy({ upstreams, meter, prices, outside, onStop });
+  const stdout = new KeptText(read ? KEPT_BYTES.events : KEPT_BYTES.text);
+  const { ending, stderr } = await sandbox
+    .run({
+      box,
+      argv,
+      env: { ...equipment?.env, ...env },
+      pathFirst: equipment?.pathFirst,
+      stdin,
+      takesTerminal: invocation.isInteractive,
+      tools: [...tools, ...(equipment?.tools ?? [])],
+      timeoutMs,
+      relay: {
+        socketPath: proxy.socketPath,
+        env: (url) => ({
+          ...(outside && egressVariables(url)),
+          ...proxyVariables(upstreams, url, proxy.key),
+        }),
+      },
+      maxOutputBytes: MAX_OUTPUT_BYTES,
+      signal: AbortSignal.any([signal, stopper.signal]),
+      onBytes: (chunk) => stdout.add(chunk),
+      onLine: read && onLine,
+    })
+    .finally(() => {
+      clearTimeout(grace);
+      return proxy.close();
+    });
+  const observed = { canceled: signal.aborted, proxyStop, ending, verdict, stderr };
+  return { ...observed, stdout: stdout.toString(), reachedModel: proxy.hasForwarded() };
+}

@@ -1,0 +1,159 @@
+import type { DroppedEdit } from '../../domain/outcome/report.ts';
+import type { TransferFilter } from '../../domain/policy/transfer-filter.ts';
+import { lfsPaths } from '../../infra/git/attributes.ts';
+import {
+  hasContent,
+  type SizedChange,
+  sizedChanges,
+  type TreePair,
+  treesOfChanges,
+} from '../../infra/git/diff.ts';
+import type { GitDir } from '../../infra/git/git.ts';
+import { readFiles } from '../../infra/git/objects.ts';
+import { overflow } from '../../infra/git/patch-part.ts';
+import { collidesWith, type GitPath, pathText } from '../../infra/git/paths.ts';
+import { editTree, listTree, MODE, type TreeEntry } from '../../infra/git/trees.ts';
+import { isFiltered } from './filtered-tree.ts';
+import { namesOfIgnored } from './ignored.ts';
+import { movesOutOf } from './moves.ts';
+import type { Snapshot } from './snapshot.ts';
+
+const LFS_POINTER = { start: 'version https://git-lfs.github.com/spec/', maxBytes: 1024 };
+
+/** Old and new versions together. The work goes through Redis, and GitHub takes no larger file. */
+const MAX_KEPT_BYTES = 100 * 1024 * 1024;
+
+export interface Export {
+  /** Trees of the touched paths alone, so the change can travel without the repository. */
+  change: TreePair;
+  /** The same with the dropped edits, as far as they fit. */
+  everyEdit: TreePair;
+  dropped: DroppedEdit[];
+  /** The files that stay with the run, though they are no part of the change. */
+  leftOut: { dropped: TreeEntry[]; ignored: TreeEntry[] };
+}
+
+export interface Boundary {
+  filter: TransferFilter;
+  /** What the head has and the agent never saw. */
+  withheld: TreeEntry[];
+}
+
+type Reasons = Map<SizedChange, DroppedEdit['because']>;
+
+/** The part of the agent's edits that may reach the user's branch. `before` is the tree that it started with. */
+export async function exportChange(
+  dir: GitDir,
+  { before, snapshot }: { before: string; snapshot: Snapshot },
+  boundary: Boundary,
+): Promise<Export> {
+  const { tree, ignored } = snapshot;
+  const around = { ignored: ignored.paths, tracked: () => listTree(dir, tree) };
+  const seen = await sizedChanges(dir, { before, after: tree });
+  const moved = (await movesOutOf(dir, seen, { ...around, candidates: ignored.taken })).map(({ to }) => to);
+  const after = moved.length > 0 ? await editTree(dir, tree, moved) : tree;
+  const edits = moved.length > 0 ? await sizedChanges(dir, { before, after }) : seen;
+
+  const reasons = await reasonsToDrop(dir, after, edits, boundary);
+  const remaining = (): SizedChange[] => edits.filter((edit) => !reasons.has(edit));
+  // Half a move would delete the file.
+  const candidates = filesOf([...reasons.keys()].filter((edit) => !edit.before));
+  const halves = new Set(
+    (await movesOutOf(dir, remaining(), { ...around, candidates })).map(({ from }) => from),
+  );
+  for (const edit of edits) if (halves.has(edit.path)) reasons.set(edit, 'moved-out');
+
+  const unkept = overflow(edits, weightOf, MAX_KEPT_BYTES);
+  const kept = edits.filter((edit) => !unkept.has(edit));
+  const movedPaths = new Set(moved.map(({ path }) => path));
+  const groups = ignored.groups.map(({ name, paths }) => ({
+    name,
+    paths: paths.filter((path) => !movedPaths.has(path)),
+  }));
+  const ignoredFiles = ignored.kept.filter(({ path }) => !movedPaths.has(path));
+  const isHidden = (path: GitPath): boolean => boundary.filter(pathText(path));
+  const named = namesOfIgnored(groups, new Set(ignoredFiles.map(({ path }) => path)), isHidden);
+  // A later turn gets no filtered file, no part of a build and nothing that would mix with a fresh install.
+  const putBack = new Set(
+    named
+      .flatMap(({ edit, paths }) => (edit.because === 'ignored' ? paths : []))
+      .filter((path) => !isHidden(path)),
+  );
+  return {
+    change: await treesOfChanges(dir, remaining()),
+    everyEdit: await treesOfChanges(dir, kept),
+    dropped: [
+      ...(await namesOfUnread(dir, snapshot, boundary)),
+      ...Array.from(reasons, ([{ path }, because]) => ({ path: pathText(path), because })),
+      ...named.map(({ edit }) => edit),
+    ],
+    leftOut: {
+      dropped: [
+        ...filesOf(kept.filter((edit) => reasons.has(edit))),
+        ...ignoredFiles.filter(({ path }) => !putBack.has(path)),
+      ],
+      ignored: ignoredFiles.filter(({ path }) => putBack.has(path)),
+    },
+  };
+}
+
+async function reasonsToDrop(
+  dir: GitDir,
+  tree: string,
+  edits: SizedChange[],
+  { filter, withheld }: Boundary,
+): Promise<Reasons> {
+  const displacesWithheld = collidesWith(withheld.map(({ path }) => path));
+  const reasons: Reasons = new Map();
+  const remaining = (): SizedChange[] => edits.filter((edit) => !reasons.has(edit));
+  for (const edit of edits) {
+    if (isFiltered(filter, edit.path, edit.after ?? edit.before) || displacesWithheld(edit.path))
+      reasons.set(edit, 'filtered');
+  }
+  for (const edit of await rawLfsFiles(dir, tree, remaining())) reasons.set(edit, 'lfs');
+  for (const edit of overflow(remaining(), weightOf, MAX_KEPT_BYTES)) reasons.set(edit, 'too-large');
+  return reasons;
+}
+
+/** Size counts against the patch only if the file would otherwise have been in it. */
+async function namesOfUnread(
+  dir: GitDir,
+  { tree, tooLarge }: Snapshot,
+  { filter }: Boundary,
+): Promise<DroppedEdit[]> {
+  if (tooLarge.length === 0) return [];
+  const inLfs = await lfsPaths(dir, tree, tooLarge);
+  return tooLarge.map((path) => {
+    const name = pathText(path);
+    if (filter(name)) return { path: name, because: 'filtered' };
+    return { path: name, because: inLfs.has(path) ? 'lfs' : 'too-large' };
+  });
+}
+
+function weightOf({ bytes }: SizedChange): number {
+  return bytes.before + bytes.after;
+}
+
+function filesOf(edits: SizedChange[]): TreeEntry[] {
+  return edits.flatMap(({ path, after }) => (hasContent(after) ? { path, ...after } : []));
+}
+
+/** Files that belong in Git LFS and hold something other than a pointer. */
+async function rawLfsFiles(dir: GitDir, tree: string, edits: SizedChange[]): Promise<SizedChange[]> {
+  const written = edits.filter(({ after }) => hasContent(after) && after.mode !== MODE.link);
+  const tracked = await lfsPaths(
+    dir,
+    tree,
+    written.map(({ path }) => path),
+  );
+  const inLfs = written.filter(({ path }) => tracked.has(path));
+  const small = inLfs.filter(({ bytes }) => bytes.after <= LFS_POINTER.maxBytes);
+  const contents = await readFiles(
+    dir,
+    small.map(({ after }) => after?.id ?? ''),
+  );
+  const pointers = new Set(
+    small.filter((_, index) => contents[index]?.toString().startsWith(LFS_POINTER.start)),
+  );
+  return inLfs.filter((edit) => !pointers.has(edit));
+}

@@ -1,0 +1,92 @@
+import { SETUP_MARKS } from './build-artifacts.ts';
+import { PACKAGE_FOLDERS, UNLISTED } from './tool-files.ts';
+
+/** Lists go both ways as fields that end in a NUL, each with one letter before it for its list. */
+const PRELUDE = String.raw`
+set -e
+export GIT_DIR="$HOME/git" GIT_WORK_TREE="$PWD"
+swap() { tr '\n\0' '\0\n'; }
+each_field() { swap | sed -n "$1" | swap; }
+`;
+
+/**
+ * Its arguments are the base's commit, or nothing, and the folders of submodules. It lists what was Written,
+ * Deleted and Staged, what is Unmerged, the ignored Folders, the ignored files that setup Provided and the other
+ * Ignored ones, npm's tracked Manifests, and the newest commit of the Base in the agent's history.
+ */
+export const LIST_SCRIPT: string = String.raw`${PRELUDE}
+base=$1; shift
+git read-tree HEAD
+
+# Git would skip what it cannot read, and take a nested repository for a submodule.
+find . -type d ! -perm -u+rwx -exec chmod u+rwx {} \; -o -type f ! -perm -u+r -exec chmod u+r {} \;
+find . -path ./.git -prune -o -name .git -prune -exec rm -rf {} +
+
+# Notes which files are unchanged. Otherwise git would store each again, since the mirror's copy is read-only.
+git update-index -q --refresh
+
+# These show only in the agent's own index: submodules, ignored files that it added by force, and open conflicts.
+in_agents_index() { GIT_INDEX_FILE=.git/index git "$@" 2>/dev/null || true; }
+if [ -f .git/index ]; then
+  in_agents_index ls-files -z --stage | each_field '/^160000 /p' | git update-index -z --index-info
+  in_agents_index diff-index -z --cached --name-only --diff-filter=AU HEAD | each_field 's/^/S/p'
+  in_agents_index diff-index -z --cached --name-only --diff-filter=U HEAD | each_field 's/^/U/p'
+fi
+
+# Git would not look inside a submodule's folder, and what the agent wrote there would be lost.
+for submodule in "$@"; do
+  if [ -n "$(ls -A "./$submodule" 2>/dev/null)" ]; then git update-index --force-remove -- "$submodule"; fi
+done
+
+list() {
+  tag=$1; shift
+  git ls-files -z --exclude-standard "$@" > "$HOME/list"
+  each_field "s/^/$tag/p" < "$HOME/list"
+}
+list W --others --modified
+list D --deleted
+list M --cached -- ':(glob)**/package.json'
+
+# The agent may untrack a file that git ignores. If it made its repository anew, the index says nothing of that.
+if [ -f .git/index ] && [ -f .git/objects/info/alternates ]; then
+  in_agents_index diff-index -z --cached --name-only --diff-filter=D HEAD |
+    git check-ignore -z --stdin --no-index | git update-index -z --force-remove --stdin
+fi
+list F --others --ignored --directory
+
+# Without the marks, setup's files are listed too, which loses nothing.
+find . -cnewer ${SETUP_MARKS.before} ! -cnewer ${SETUP_MARKS.after} -print0 2>/dev/null |
+  swap | sed 's|^\./||' | sort > "$HOME/from-setup"
+git ls-files -z --exclude-standard --others --ignored -- . ':!.lathe/' \
+  ${UNLISTED.map((name) => `':(exclude,glob)**/${name}/**'`).join(' ')} > "$HOME/list"
+swap < "$HOME/list" | sort > "$HOME/all-ignored"
+comm -23 "$HOME/all-ignored" "$HOME/from-setup" | sed 's/^/I/' | swap
+comm -12 "$HOME/all-ignored" "$HOME/from-setup" | sed '${PACKAGE_FOLDERS.map((name) => `/${name}/d;`).join(' ')} s/^/P/' | swap
+
+# A merge counts whether or not it was committed. If the agent's history is gone, the one that it was given counts.
+agents() { git --git-dir=.git rev-parse --quiet --verify "$1" 2>/dev/null || true; }
+newest_of_base() { GIT_ALTERNATE_OBJECT_DIRECTORIES=.git/objects git merge-base "$base" "$@" 2>/dev/null; }
+if [ -n "$base" ]; then
+  printf 'B%s\0' "$(newest_of_base $(agents HEAD) $(agents MERGE_HEAD) || git merge-base "$base" HEAD)"
+fi
+`;
+
+/**
+ * Reads what is Staged, the pathspecs to Add, and the Ignored files to take. Prints a commit and a tree of those
+ * ignored files, then a pack. Its argument is a commit of the base, whose files need not be sent.
+ */
+export const PACK_SCRIPT: string = String.raw`${PRELUDE}
+cat > "$HOME/orders"
+ordered() { each_field "s/^$1//p" < "$HOME/orders"; }
+
+ordered S | git update-index -z --add --replace --stdin || true
+ordered A | git add --all --pathspec-from-file=- --pathspec-file-nul >&2
+commit=$(git commit-tree -p HEAD $(for base; do echo -p "$base"; done) -m snapshot "$(git write-tree)")
+
+export GIT_INDEX_FILE="$HOME/ignored"
+ordered I | git update-index -z --add --stdin || true
+ignored=$(git write-tree)
+
+echo "$commit $ignored"
+{ printf '%s\n' "$commit" "$ignored"; printf '^%s\n' HEAD "$@"; } | git pack-objects --quiet --revs --stdout
+`;

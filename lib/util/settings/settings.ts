@@ -1,0 +1,244 @@
+import { delimiter, join, resolve } from 'node:path';
+import { unescape as percentDecoded } from 'node:querystring';
+import type { z } from 'zod';
+import { type Destination, destinationOf, type HostRule } from '../hosts.ts';
+import { packagePath } from '../package.ts';
+import { suggest } from '../suggest.ts';
+import { UserError } from '../user-error.ts';
+import type { Prices } from './price-file.ts';
+import type { RunnerName } from './runner-names.ts';
+import { type SetupEnv, sortSetupEnv } from './setup-env.ts';
+import { LocalVariables, Variables } from './variables.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface AppCredentials {
+  id: number;
+  privateKey: string;
+  webhookSecret: string;
+}
+
+export interface ModelAccess {
+  apiKey?: string;
+  baseUrl: string;
+}
+
+export interface NetworkSettings {
+  /** The only loopback, private or link-local places that a sandbox may reach. */
+  privateHosts: HostRule[];
+  /** The forward proxy refuses them, since it meters nothing. */
+  modelHosts: Destination[];
+}
+
+export interface AgentSettings {
+  defaultRunner: RunnerName;
+  command?: string;
+  codexModel?: string;
+  /** The operator's ceiling for each runner, where one is set. */
+  timeoutSeconds: Record<RunnerName, number | undefined>;
+  anthropic: ModelAccess;
+  openai: ModelAccess;
+  /** From LATHE_PRICES_PATH. */
+  prices: Prices;
+  network: NetworkSettings;
+}
+
+export interface SandboxSettings {
+  kind: 'bwrap' | 'none';
+  readOnlyPaths: string[];
+  limits: { memoryBytes: number; processes: number; fileBytes: number };
+}
+
+/** After how many requests a skill is judged, and how many that are in use a layer keeps. */
+export interface LayerLimits {
+  maturity: number;
+  capacity: number;
+}
+
+export interface LearningSettings {
+  /** Tool calls. */
+  reflectEvery: number;
+  /** Requests. */
+  consolidateEvery: number;
+  layers: Record<'project' | 'global', LayerLimits>;
+  isIndexSuspended: boolean;
+  /** The repositories whose control branches are their owners' global layers. */
+  globalHomes: { owner: string; name: string }[];
+}
+
+export interface Settings {
+  dataDir: string;
+  host: string;
+  port: number;
+  logLevel: Variables['LOG_LEVEL'];
+  publicUrl?: string;
+  webhookProxyUrl?: string;
+  redisUrl?: string;
+  /** Where to look for programs, in the form of PATH. */
+  searchPath: string;
+  concurrency: number;
+  leaseMs: number;
+  /** How long running work may go on after SIGTERM. */
+  drainMs: number;
+  /** How often GitHub is asked for the webhooks that failed. 0 for never. */
+  redeliveryMs: number;
+  sprites: { idleMs: number; minFreeBytes: number };
+  apiToken?: string;
+  apiRequestsPerMinute: number;
+  github: { apiUrl: string; webUrl: string };
+  /** Absent until the App is set up. */
+  app?: AppCredentials;
+  privateKeyPath?: string;
+  agent: AgentSettings;
+  sandbox: SandboxSettings;
+  network: NetworkSettings;
+  setup: SetupEnv & { cacheBytes: number };
+  ceilings: { budgetUsd?: number; dailyBudgetUsd?: number; patchBytes: number };
+  learning: LearningSettings;
+}
+
+const MB = 1024 * 1024;
+
+export function parseSettings(environment: Environment, homeDir: string, prices: Prices = {}): Settings {
+  const variables = parseVariables(Variables, environment);
+  const enterprise = variables.GHE_HOST && `${variables.GHE_PROTOCOL}://${variables.GHE_HOST}`;
+  return {
+    dataDir: dataDirOf(environment, homeDir),
+    host: variables.HOST,
+    port: variables.PORT,
+    logLevel: variables.LOG_LEVEL,
+    publicUrl: variables.LATHE_PUBLIC_URL,
+    webhookProxyUrl: variables.WEBHOOK_PROXY_URL,
+    redisUrl: variables.REDIS_URL,
+    searchPath: [environment.PATH, packagePath('.tools', 'bin')].filter(Boolean).join(delimiter),
+    concurrency: variables.LATHE_CONCURRENCY,
+    leaseMs: variables.LATHE_LEASE_SECONDS * 1000,
+    drainMs: variables.LATHE_DRAIN_SECONDS * 1000,
+    redeliveryMs: variables.LATHE_REDELIVERY_SECONDS * 1000,
+    sprites: {
+      idleMs: variables.LATHE_SPRITE_IDLE_SECONDS * 1000,
+      minFreeBytes: variables.LATHE_MIN_FREE_MB * MB,
+    },
+    apiToken: variables.LATHE_API_TOKEN,
+    apiRequestsPerMinute: variables.LATHE_API_REQUESTS_PER_MINUTE,
+    github: enterprise
+      ? { apiUrl: `${enterprise}/api/v3`, webUrl: enterprise }
+      : { apiUrl: 'https://api.github.com', webUrl: 'https://github.com' },
+    app: appCredentials(variables),
+    privateKeyPath: variables.PRIVATE_KEY_PATH,
+    agent: agentSettings(variables, prices),
+    sandbox: {
+      kind: variables.LATHE_SANDBOX,
+      readOnlyPaths: variables.LATHE_SANDBOX_PATHS,
+      limits: {
+        memoryBytes: variables.LATHE_SANDBOX_MEMORY_MB * MB,
+        processes: variables.LATHE_SANDBOX_PROCESSES,
+        fileBytes: variables.LATHE_SANDBOX_FILE_MB * MB,
+      },
+    },
+    network: networkSettings(variables),
+    setup: { ...sortSetupEnv(variables.LATHE_SETUP_ENV), cacheBytes: variables.LATHE_CACHE_MB * MB },
+    ceilings: {
+      budgetUsd: variables.LATHE_MAX_BUDGET_USD,
+      dailyBudgetUsd: variables.LATHE_MAX_DAILY_BUDGET_USD,
+      patchBytes: variables.LATHE_MAX_PATCH_MB * MB,
+    },
+    learning: learningSettings(variables),
+  };
+}
+
+export function dataDirOf(environment: Environment, homeDir: string): string {
+  const shared = environment.XDG_DATA_HOME || join(homeDir, '.local', 'share');
+  const chosen = environment.LATHE_DATA_DIR?.trim() || join(shared, 'lathe');
+  // No shell has expanded a `~` that was written in `.env`.
+  return resolve(chosen.replace(/^~(?=\/|$)/, () => homeDir));
+}
+
+/** The values that must never appear in a log, comment, commit or archive. */
+export function secretsOf({ app, agent, redisUrl, apiToken, setup }: Settings): string[] {
+  const redisPassword = redisUrl && new URL(redisUrl).password;
+  const values = [app?.privateKey, app?.webhookSecret, agent.anthropic.apiKey, agent.openai.apiKey];
+  return [
+    ...values,
+    ...setup.secrets,
+    apiToken,
+    redisPassword,
+    redisPassword && percentDecoded(redisPassword),
+  ].filter((value): value is string => Boolean(value));
+}
+
+export function parseVariables<T>(schema: z.ZodType<T>, environment: Environment): T {
+  // `KEY=` with nothing after it, as templates and Compose leave it, means unset.
+  const given = Object.entries(environment).map(([name, value]) => [name, value?.trim() || undefined]);
+  for (const [name = '', value] of given) if (value) refuseMisspelt(name);
+  const parsed = schema.safeParse(Object.fromEntries(given));
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map((issue) => `${issue.path.join('.')} ${issue.message}.`);
+  throw new UserError([...new Set(faults)].join('\n'));
+}
+
+/** A misspelt ceiling would be no ceiling. Other LATHE_ names pass, since Kubernetes makes some up. */
+function refuseMisspelt(name: string): void {
+  const known = Object.keys({ ...Variables.shape, ...LocalVariables.shape });
+  const meant =
+    /^(LATHE|AUTOHARNESS)_/.test(name) && !known.includes(name) ? suggest(name, known) : undefined;
+  if (meant) throw new UserError(`${name} is not a setting. Did you mean ${meant}?`);
+}
+
+function appCredentials({ APP_ID, PRIVATE_KEY, WEBHOOK_SECRET }: Variables): AppCredentials | undefined {
+  if (APP_ID && PRIVATE_KEY && WEBHOOK_SECRET) {
+    return { id: APP_ID, privateKey: PRIVATE_KEY, webhookSecret: WEBHOOK_SECRET };
+  }
+  const all = Object.entries({ APP_ID, PRIVATE_KEY, WEBHOOK_SECRET });
+  const missing = all.filter(([, value]) => !value).map(([name]) => name);
+  if (missing.length === all.length) return undefined;
+  throw new UserError(
+    `The App's credentials are incomplete: set ${missing.join(' and ')}. ` +
+      'Or unset APP_ID, PRIVATE_KEY and WEBHOOK_SECRET, and `lathe serve` will create a new App.',
+  );
+}
+
+function agentSettings(variables: Variables, prices: Prices): AgentSettings {
+  if (variables.LATHE_AGENT_RUNNER === 'command' && !variables.LATHE_RUNNER_COMMAND) {
+    throw new UserError('LATHE_AGENT_RUNNER is `command`, so set LATHE_RUNNER_COMMAND to a shell line.');
+  }
+  const common = variables.LATHE_AGENT_TIMEOUT_SECONDS;
+  const claude = variables.LATHE_CLAUDE_TIMEOUT_SECONDS ?? common;
+  return {
+    defaultRunner: variables.LATHE_AGENT_RUNNER,
+    command: variables.LATHE_RUNNER_COMMAND,
+    codexModel: variables.LATHE_CODEX_MODEL,
+    timeoutSeconds: {
+      'claude-p-stream': claude,
+      'claude-print': claude,
+      'codex-exec': variables.LATHE_CODEX_TIMEOUT_SECONDS ?? common,
+      command: common,
+    },
+    anthropic: { apiKey: variables.LATHE_ANTHROPIC_API_KEY, baseUrl: variables.LATHE_ANTHROPIC_BASE_URL },
+    openai: { apiKey: variables.LATHE_OPENAI_API_KEY, baseUrl: variables.LATHE_OPENAI_BASE_URL },
+    prices,
+    network: networkSettings(variables),
+  };
+}
+
+function learningSettings(variables: Variables): LearningSettings {
+  const limitsOf = (layer: 'PROJECT' | 'GLOBAL'): LayerLimits => ({
+    maturity: variables[`AUTOHARNESS_MATURITY_${layer}`],
+    capacity: variables[`AUTOHARNESS_CAPACITY_${layer}`],
+  });
+  return {
+    reflectEvery: variables.AUTOHARNESS_REFLECT_EVERY_N,
+    consolidateEvery: variables.AUTOHARNESS_CONSOLIDATE_EVERY_N,
+    layers: { project: limitsOf('PROJECT'), global: limitsOf('GLOBAL') },
+    isIndexSuspended: variables.AUTOHARNESS_INDEX_SUSPENDED,
+    globalHomes: variables.LATHE_GLOBAL_SKILLS,
+  };
+}
+
+function networkSettings(variables: Variables): NetworkSettings {
+  const urls = [variables.LATHE_ANTHROPIC_BASE_URL, variables.LATHE_OPENAI_BASE_URL];
+  return {
+    privateHosts: variables.LATHE_PRIVATE_HOSTS,
+    modelHosts: urls.flatMap((url) => destinationOf(new URL(url)) ?? []),
+  };
+}

@@ -1,0 +1,127 @@
+import { unescape as percentDecoded } from 'node:querystring';
+import { parseJsonObject } from '../json.ts';
+import { isPlaceholder, SHORTEST_SECRET } from '../redact/placeholders.ts';
+
+/** LATHE_SETUP_ENV, by who may see it. */
+export interface SetupEnv {
+  /** For setup, the agent and the checks. A URL is here without its user and password. */
+  env: Record<string, string>;
+  /** For setup alone. They win over `env`. */
+  credentials: Record<string, string>;
+  /** The secret parts of those, in each form in which a tool may print or store them. */
+  secrets: string[];
+}
+
+const CREDENTIAL_NAME =
+  /(?:TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)|CRED(?:ENTIAL)?S?)\d*(?:_|$)|(?:KEY|AUTH|IDENT|COOKIE|(?:^|_)(?:PASS|PWD?|PAT|JWT))_?\d*$/i;
+/** These say something about a credential, or only sound like one. */
+const OTHER_NAME =
+  /_(?:TYPE|FILE|PATH|DIR|PROVIDERS?|HELPER|NAME|USER|USERNAME|ID)$|^(?:GOAUTH|GIT_CONFIG_KEY_\d+)$/i;
+const PLAIN_VALUE = /^(?:|true|false|yes|no|on|off|\d{1,5}|[~.]?(?:\/[\w.@-]+)+\/?)$/i;
+
+/** A password may have a slash in it, where a port would not stand. */
+const LOGIN =
+  /(?<=\b(?<scheme>[a-z+]+):\/\/)(?<user>[^/:,|[]*)(?::(?<password>[^/]*|(?!\d+[/,|])[^@,|]*))?@(?=(?<host>[\w.-]*))/gi;
+const OWN_MACHINE = /^(?:localhost|127\.0\.0\.1)$/;
+/** Such as `postgres` or `node_modules`. */
+const WORD = /^(?=.{0,13}$)[A-Za-z][a-z]*(?:[_-][a-z]+)?$/;
+/** What a person makes up when asked for a capital, a digit and a sign. */
+const MADE_UP = /^(?=.*[A-Z])(?=.*[a-z])(?=.*\d)(?=.*[!#%&^])[^/=]{8,}$/;
+/** As in a URL's query, or a program's flags. */
+const PARAMETER = /(?<=(?:token|secret|password|api[_-]?key|signature|\bsig|\bkey)=)[^&,;]+/gi;
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+export function sortSetupEnv(variables: Record<string, string>): SetupEnv {
+  const sorted: SetupEnv = { env: {}, credentials: {}, secrets: [] };
+  for (const [name, value] of Object.entries(variables)) {
+    const logins = Array.from(value.matchAll(LOGIN), ({ groups = {} }) => secretsOfLogin(groups));
+    const hasLogin = logins.some(Boolean);
+    const bare = hasLogin ? value.replace(LOGIN, '') : value;
+    const others = secretsIn(name, bare);
+    if (others.length === 0) sorted.env[name] = bare;
+    if (!hasLogin && others.length === 0) continue;
+    sorted.credentials[name] = value;
+    // One that would match ordinary text is known by its name, unless it only repeats that.
+    const isTelling = !isDistinctive(value) && !isStandIn(value) && !name.toLowerCase().includes(value);
+    const secrets = [...logins.flatMap((each) => each ?? []), ...others.filter(isDistinctive)];
+    sorted.secrets.push(...[...secrets, ...(isTelling ? [`${name}=${value}`] : [])].flatMap(encodings));
+  }
+  return { ...sorted, secrets: [...new Set(sorted.secrets)] };
+}
+
+/** Undefined for a login that guards nothing, such as that of the tests' own database. A lone user may be a token. */
+function secretsOfLogin({
+  scheme = '',
+  user = '',
+  password = '',
+  host = '',
+}: Record<string, string>): string[] | undefined {
+  if (!password && !scheme.includes('http')) return undefined;
+  const secret = password && password !== 'x-oauth-basic' ? password : user;
+  const isUsual = password === user || password === scheme || isStandIn(secret);
+  if (isDistinctive(secret) && !isUsual) return [secret, percentDecoded(secret), ...generatedIn(user)];
+  if (OWN_MACHINE.test(host)) return undefined;
+  return [...generatedIn(user), ...(password && !isUsual ? [`://${user}:${password}@`] : [])];
+}
+
+function secretsIn(name: string, value: string): string[] {
+  // What comes before the colon in one of npm's names is a scope or a host.
+  const key = name.replace(/^.*:/, '_').replaceAll('-', '_');
+  const isNamed =
+    (CREDENTIAL_NAME.test(key) && !OTHER_NAME.test(key)) || /^BUNDLE_\w+__\w+:.+:/.test(`${name}:${value}`);
+  const fields = secretsInJson(parseJsonObject(value), isNamed);
+  if (fields.length > 0) return [value, ...fields];
+  const generated = generatedIn(value);
+  const isAddress = /^https?:\/\//i.test(value);
+  if (isNamed && !isAddress && (!PLAIN_VALUE.test(value) || generated.length > 0)) {
+    return [value, value.replace(/^[^:]*:(?!\/\/)/, ''), ...generated, ...behindBase64(key, value)];
+  }
+  const parameters = value.match(PARAMETER) ?? [];
+  // Some registries take a token as a part of the path.
+  if (value.includes('://')) return [...parameters, ...generatedIn(value.replace(/:\/\/[^/]*/g, ' '))];
+  const isUnnamed = !value.startsWith('/') && !OTHER_NAME.test(key) && !/SHA\d*$|COMMIT$|VERSION$/i.test(key);
+  const looksSecret = UUID.test(value) || MADE_UP.test(value) || generated.length > 0;
+  return isUnnamed && looksSecret ? [value, ...generated] : parameters;
+}
+
+/** As in COMPOSER_AUTH. Under a credential's name, so is every string but a user's name or the like. */
+function secretsInJson(data: unknown, isSecret: boolean): string[] {
+  if (typeof data === 'string') return isSecret ? [data] : [];
+  return Object.entries(data instanceof Object ? data : {}).flatMap(([key, inner]) =>
+    secretsInJson(inner, (isSecret || CREDENTIAL_NAME.test(key)) && !OTHER_NAME.test(`_${key}`)),
+  );
+}
+
+/** Long runs of letters and digits that nobody would write as a word. */
+function generatedIn(text: string): string[] {
+  const changesOfKind = (run: string): number => run.match(/\d+|[A-Z]+[a-z]*|[a-z]+/g)?.length ?? 0;
+  return (text.match(/[A-Za-z\d]{16,}/g) ?? []).filter(
+    (run) => changesOfKind(run) >= (/\d/.test(run) ? 5 : 8),
+  );
+}
+
+/** npm takes `_auth` and `_password` in base64, and the first is `user:password`. */
+function behindBase64(key: string, value: string): string[] {
+  if (!/__(?:auth|password)$/i.test(key)) return [];
+  const text = Buffer.from(value, 'base64').toString();
+  return /^[ -~]+$/.test(text) ? [text, text.slice(text.indexOf(':') + 1)] : [];
+}
+
+/** Others would match ordinary text. They are still kept from the agent. */
+function isDistinctive(secret: string): boolean {
+  return secret.length >= SHORTEST_SECRET && !WORD.test(secret) && !isStandIn(secret);
+}
+
+/** Such as `changeme`, or a variable that nothing expanded. Brackets and signs belong to an operator's password. */
+function isStandIn(secret: string): boolean {
+  return /^(?:[\w-]+|\$\{?[A-Z_]+\}?)$/.test(secret) && isPlaceholder(secret);
+}
+
+/** In base64, as in a Basic header, a secret reads differently after each of three lengths of text. */
+function encodings(secret: string): string[] {
+  const inBase64 = [0, 1, 2].map((shift) => {
+    const bytes = Buffer.from(' '.repeat(shift) + secret);
+    return bytes.toString('base64').slice(Math.ceil((shift * 4) / 3), Math.floor((bytes.length * 4) / 3));
+  });
+  return [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1), ...inBase64];
+}

@@ -1,0 +1,83 @@
+import { Refusal } from '../../lib/domain/intent/refusal.ts';
+import { runExec } from '../../lib/features/fleet/exec/exec.ts';
+import { refersTo, refOf, type SpriteRef } from '../../lib/features/fleet/sprite-state.ts';
+import { type Ending, failure } from '../../lib/features/fleet/use-cases/endings.ts';
+import type { SpriteOperation } from '../../lib/features/fleet/use-cases/plan.ts';
+import { shellOf } from '../../lib/features/fleet/use-cases/sprite-wake.ts';
+import type { Slot } from '../../lib/features/fleet/worker/slot.ts';
+import type { WorkerContext } from '../context.ts';
+
+const NO_SANDBOX = 'Exec is refused, because LATHE_SANDBOX is none on the worker of this Sprite.';
+
+/** Does an operation on one of this worker's Sprites, once nothing earlier is in its way. */
+export async function perform(
+  context: WorkerContext,
+  operation: SpriteOperation,
+  signal: AbortSignal,
+): Promise<Ending> {
+  const { site, store, now } = context;
+  const ref = refOf(operation);
+  const { name } = ref;
+  switch (operation.name) {
+    case 'wake':
+      await whileClaimed(context, ref, 'wake', signal, (slot) => shellOf(context, slot, signal));
+      break;
+    case 'exec':
+      return execute(context, operation, signal);
+    case 'sleep':
+      await site.sprites.sleep(ref);
+      break;
+    case 'delete':
+      await site.sprites.sleep(ref, () =>
+        store.roster.update(name, now(), (sprite) => (refersTo(ref, sprite) ? undefined : sprite)),
+      );
+      return { state: 'completed', output: { deleted: true } };
+    case 'reconcile':
+      await site.caretaker.lookAt(name);
+      break;
+  }
+  return { state: 'completed', output: { status: (await store.roster.read(name)).sprite?.holding.status } };
+}
+
+async function execute(
+  context: WorkerContext,
+  operation: Extract<SpriteOperation, { name: 'exec' }>,
+  signal: AbortSignal,
+): Promise<Ending> {
+  const { site, store, settings, redactor } = context;
+  const { sprite, sessionId, command } = operation;
+  if (site.sandbox.kind === 'none') return failure('INVALID_STATE', NO_SANDBOX);
+  const parts = { sessions: store.sessions, sandbox: site.sandbox, settings, redactor };
+  const ending = await whileClaimed(context, refOf(operation), 'exec', signal, async (slot) => {
+    const shell = await shellOf(context, slot, signal);
+    slot.isReserved = true;
+    await site.sprites.announce(slot);
+    return runExec(parts, { sessionId, command }, shell, signal);
+  });
+  if (ending && 'exitCode' in ending)
+    return { state: 'completed', output: { session_id: sessionId, exit_code: ending.exitCode } };
+  signal.throwIfAborted();
+  return failure('INVALID_STATE', ending?.error ?? `${sprite} is busy.`);
+}
+
+async function whileClaimed<T>(
+  { site: { sprites }, draining, redactor }: WorkerContext,
+  ref: SpriteRef,
+  activity: 'wake' | 'exec',
+  signal: AbortSignal,
+  work: (slot: Slot) => Promise<T>,
+): Promise<T | undefined> {
+  if (draining.aborted) throw new Refusal('UNAVAILABLE', `The worker of ${ref.name} is stopping.`);
+  const slot = await sprites.claim(ref, activity);
+  if (!slot) return undefined;
+  let error: string | undefined;
+  try {
+    return await work(slot);
+  } catch (fault) {
+    // Being stopped is no failure of the Sprite's.
+    if (!signal.aborted) error = await redactor.redact((fault as Error).message);
+    throw fault;
+  } finally {
+    await sprites.release(slot, error);
+  }
+}

@@ -1,0 +1,95 @@
+import { tokenIn } from '../../lib/domain/intent/callers.ts';
+import { type Run, type TaskIntent, threadKey } from '../../lib/domain/intent/intent.ts';
+import { isLearning } from '../../lib/domain/intent/payload.ts';
+import { concludeEval, evaluationOf } from '../../lib/features/eval/use-cases/evaluate.ts';
+import { concludeLearning } from '../../lib/features/skills/use-cases/learn.ts';
+import type { RepositoryClient } from '../../lib/infra/github/github.ts';
+import { clearPush } from '../../lib/requests/runs/run-states.ts';
+import { earlierLegOf } from '../../lib/requests/runs/task-of.ts';
+import { wasPaused } from '../../lib/task/pipeline/produce/paused-turn.ts';
+import type { CallerPorts, Memory, RunMeter, Signer } from '../../lib/task/pipeline/task.ts';
+import { cliOf } from '../../lib/util/settings/runner-names.ts';
+import { mirrorFor, type WorkerContext } from '../context.ts';
+import { ATTEMPTS, retryDelayMs, withWorkAtStake } from '../retry.ts';
+import { transcribe } from './transcript.ts';
+
+/** Ties the pipeline to Redis and GitHub, for one attempt at one run. */
+export async function portsFor(
+  context: WorkerContext,
+  intent: TaskIntent,
+  run: Run,
+  attempt: number,
+): Promise<Omit<CallerPorts, 'journal' | 'workspace' | 'signal'>> {
+  const { store, site, github, settings, redactor, stopping } = context;
+  const { command, thread, target, runner } = intent.payload;
+  const client = github.repository(thread.repository);
+  // The harness agent works in another tree, under other instructions.
+  const agent = command === 'harness' ? `${cliOf(runner)}-harness` : cliOf(runner);
+  const memory: Memory = {
+    recall: () => store.keepsakes.conversation(threadKey(thread), agent),
+    keep: (latest) => store.keepsakes.keepConversation(threadKey(thread), agent, latest),
+  };
+  const evaluation = evaluationOf(intent);
+  const earlier = earlierLegOf(intent, run);
+  const hasEarlierWork = await goesOnWithWork(context, intent, run);
+  return {
+    ...(await mirrorFor(context, intent)),
+    sandbox: site.sandbox.kind,
+    runAgent: site.runAgent,
+    workshop: site.workshop,
+    redactor,
+    earlier: earlier && store.journal(earlier),
+    // A reflector must neither go on from the agent that it judges, nor leave it a conversation.
+    memory: isLearning(command) ? undefined : memory,
+    onAgentEvent: transcribe(context, run.id),
+    images: () => store.keepsakes.images(intent.id),
+    handouts: () => store.keepsakes.handouts(intent.id),
+    hidesSkillIndex: settings.learning.isIndexSuspended,
+    meter: meterFor(context, intent, run),
+    destination: {
+      author: () => github.committer(thread.repository),
+      coAuthor: tokenIn(intent.requester) ? undefined : () => client.commitIdentity(intent.requester),
+      signer: signerFor(client, target.headBranch),
+      clear: (push) => clearPush(context, intent.id, push),
+      conclude: (proposals) =>
+        evaluation ? concludeEval(context, evaluation) : concludeLearning(context, intent, run.id, proposals),
+    },
+    provenance: async () => ({ intent_id: intent.id, audit_head: await store.ledger.auditHead() }),
+    givesUpOn(fault, phase): boolean {
+      // The stop itself may be the cause, and the next worker tries again.
+      if (stopping.aborted) return false;
+      // The result must not wait for its archive, which upkeep goes on trying.
+      if (phase === 'record') return retryDelayMs(fault, attempt, ATTEMPTS.few) === undefined;
+      const hasSavedWork = phase === 'publish' || hasEarlierWork;
+      return retryDelayMs(hasSavedWork ? withWorkAtStake(fault) : fault, attempt) === undefined;
+    },
+  };
+}
+
+/** Whether an agent has already done something for this run, in an earlier leg or in a turn that was cut short. */
+export async function goesOnWithWork(
+  { store, site }: WorkerContext,
+  intent: TaskIntent,
+  run: Run,
+): Promise<boolean> {
+  if (earlierLegOf(intent, run) || (await wasPaused(store.journal(run)))) return true;
+  return (await site.unsaved.runIds()).includes(run.id);
+}
+
+export function meterFor({ store, settings }: WorkerContext, { payload }: TaskIntent, run: Run): RunMeter {
+  const budgets = {
+    runUsd: payload.limits.budgetUsd,
+    repositoryDailyUsd: payload.policy.limits.daily_budget_usd,
+    dailyUsd: settings.ceilings.dailyBudgetUsd,
+  };
+  return store.meter({ id: run.id, repositoryId: payload.thread.repository.id }, budgets);
+}
+
+function signerFor(client: RepositoryClient, branch: string): Signer {
+  return {
+    isRequired: async () =>
+      (await client.branchRules(branch)).some(({ type }) => type === 'required_signatures'),
+    createCommit: (commit) => client.createSignedCommit(commit),
+    moveBranch: (move) => client.moveBranch(move),
+  };
+}

@@ -1,0 +1,75 @@
+import { join } from 'node:path';
+import { type Pair, type PairResult, pairKey } from '../../lib/domain/outcome/evaluation.ts';
+import { runLimits } from '../../lib/domain/policy/limits.ts';
+import { runPair } from '../../lib/features/eval/pair.ts';
+import { type Evaluation, evaluationOf, moveOn } from '../../lib/features/eval/use-cases/evaluate.ts';
+import type { Slot } from '../../lib/features/fleet/worker/slot.ts';
+import { importGlobalSkills } from '../../lib/features/skills/use-cases/global-skills.ts';
+import { sourceOf } from '../../lib/requests/runs/task-of.ts';
+import { fetchSource } from '../../lib/task/pipeline/prepare/prepare.ts';
+import { Interruption } from '../../lib/task/pipeline/task.ts';
+import { mirrorFor, type WorkerContext } from '../context.ts';
+import { meterFor } from './ports.ts';
+import { whileWatched } from './watch.ts';
+
+/** Runs two of an eval's trials in a Sprite. `reason` gives the pair up instead. Safe to repeat. */
+export async function takePair(
+  context: WorkerContext,
+  { intentId, pair }: { intentId: string; pair: Pair },
+  { slot, reason }: { slot?: Slot; reason?: string },
+): Promise<void> {
+  const { ledger, trials } = context.store;
+  const current = async (): Promise<Evaluation | undefined> => evaluationOf(await ledger.getTask(intentId));
+  const evaluation = await current();
+  if (!evaluation) return;
+  const { intent, run } = evaluation;
+  const isDone = (await trials.results(run.id)).some((result) => pairKey(result) === pairKey(pair));
+  if (intent.state === 'running' && !isDone) {
+    if (!slot && !reason) throw new Interruption('The job has come to need a Sprite');
+    const result = slot
+      ? await runInSlot(context, evaluation, pair, slot)
+      : reason && { ...pair, unfinished: reason };
+    if (result) await trials.keep(run.id, result);
+  }
+  await moveOn(context, (await current()) ?? evaluation);
+}
+
+/** Undefined if the eval was canceled meanwhile. */
+async function runInSlot(
+  context: WorkerContext,
+  { intent, run, plan }: Evaluation,
+  pair: Pair,
+  slot: Slot,
+): Promise<PairResult | undefined> {
+  const { site, settings, redactor, log } = context;
+  const { runner, model, policy, limits, globalSkills } = intent.payload;
+  await slot.empty();
+  slot.runId = run.id;
+  await site.sprites.announce(slot);
+  log.info(
+    { intent: intent.id, run: run.id, sprite: slot.name, pair: pairKey(pair) },
+    'Took up a pair of trials',
+  );
+  const { mirror } = await mirrorFor(context, intent);
+  await fetchSource(sourceOf(intent), mirror);
+  const lab = {
+    ...{ runner, model, policy, redactor, repository: mirror, meter: meterFor(context, intent, run) },
+    ...{
+      workspace: slot.workspace,
+      workshop: site.workshop,
+      runAgent: site.runAgent,
+      sandbox: site.sandbox.kind,
+    },
+    limits: { ...limits, budgetUsd: runLimits(policy, runner, settings).budgetUsd },
+    scratch: join(site.islands, slot.name),
+    globalSkills: await importGlobalSkills(context, globalSkills, mirror),
+    hidesSkillIndex: settings.learning.isIndexSuspended,
+  };
+  return whileWatched(context, { intentId: intent.id }, (signal) =>
+    runPair({ ...lab, signal }, plan, pair).catch((fault: unknown) => {
+      if (!signal.aborted) throw fault;
+      if (signal.reason instanceof Interruption) throw signal.reason;
+      return undefined;
+    }),
+  );
+}

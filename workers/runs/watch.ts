@@ -1,0 +1,44 @@
+import type { RunJournal } from '../../lib/infra/store/run-journal.ts';
+import { Interruption } from '../../lib/task/pipeline/task.ts';
+import type { WorkerContext } from '../context.ts';
+import { pause } from '../repeat.ts';
+
+const POLL_MS = 300;
+
+/**
+ * Gives `work` a signal that aborts when the Intent is canceled, the lease is lost or the worker stops.
+ * It asks Redis rather than waiting for a message, which could be lost while the agent spends on.
+ */
+export async function whileWatched<T>(
+  { store, stopping, log }: WorkerContext,
+  run: { intentId: string; journal?: RunJournal },
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const stop = new AbortController();
+  const done = new AbortController();
+
+  async function look(): Promise<void> {
+    if (run.journal && !(await run.journal.isHeld()))
+      stop.abort(new Interruption('Another worker has taken over this run'));
+    else if ((await store.ledger.get(run.intentId)).state !== 'running') stop.abort();
+  }
+
+  async function watch(): Promise<void> {
+    while (await pause(POLL_MS, done.signal)) {
+      await look().catch((err: unknown) => log.warn({ err }, 'Could not look in on a run'));
+    }
+  }
+
+  const interrupt = (): void => stop.abort(new Interruption('The worker is stopping'));
+  stopping.addEventListener('abort', interrupt);
+  if (stopping.aborted) interrupt();
+  try {
+    await look();
+    void watch();
+    return await work(stop.signal);
+  } finally {
+    // Not by the listener's `signal` option, with which Node 20 leaves it behind when runs overlap.
+    stopping.removeEventListener('abort', interrupt);
+    done.abort();
+  }
+}
