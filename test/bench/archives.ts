@@ -1,10 +1,10 @@
 import { appendFile, mkdir, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { Archiver } from '../../lib/control-branch/archiver.ts';
-import { Mirror } from '../../lib/git/mirror.ts';
-import { treeOf } from '../../lib/git/objects.ts';
-import { editTree, file, folder } from '../../lib/git/trees.ts';
+import { Mirror } from '../../lib/infra/git/mirror.ts';
+import { treeOf } from '../../lib/infra/git/objects.ts';
+import { editTree, file, folder } from '../../lib/infra/git/trees.ts';
+import { Archiver } from '../../lib/task/archive/archiver.ts';
 import { gitIn } from './large-repository.ts';
 import { msOf } from './measure.ts';
 

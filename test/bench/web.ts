@@ -4,9 +4,9 @@ import { Agent, request } from 'node:http';
 import { createServer } from 'node:net';
 import { execa } from 'execa';
 import { expect, onTestFinished } from 'vitest';
-import { packagePath } from '../../lib/config/package.ts';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { newIntentId, newRunId } from '../../lib/intent/ids.ts';
+import { newIntentId, newRunId } from '../../lib/domain/intent/ids.ts';
+import { packagePath } from '../../lib/util/package.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
 import { ownStage, PATH } from '../scenarios/support/stage.ts';
 
 /** On a Redis that syncs every write, and that no relay in this process slows. */

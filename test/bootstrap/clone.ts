@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
-import { packagePath } from '../../lib/config/package.ts';
-import { findProgram } from '../../lib/sandbox/find-program.ts';
+import { findProgram } from '../../lib/util/find-program.ts';
+import { packagePath } from '../../lib/util/package.ts';
 
 const LOCKED = {
   'node_modules/tool': { version: '1.0.0', integrity: 'sha512-one', dev: true },

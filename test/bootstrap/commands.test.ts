@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { readFile, rm } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { packagePath } from '../../lib/config/package.ts';
+import { packagePath } from '../../lib/util/package.ts';
 import { makeClone, pretending, STAND_INS } from './clone.ts';
 
 const present = { 'redis-server': '', bwrap: '' };

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { packagePath } from '../../lib/config/package.ts';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { UserError } from '../../lib/config/user-error.ts';
-import { Variables } from '../../lib/config/variables.ts';
+import { packagePath } from '../../lib/util/package.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
+import { Variables } from '../../lib/util/settings/variables.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 
 const parse = (environment) => parseSettings(environment, '/home/operator');
 

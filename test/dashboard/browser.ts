@@ -1,8 +1,8 @@
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { findProgram } from '../../lib/sandbox/find-program.ts';
+import { findProgram } from '../../lib/util/find-program.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
 
 const DESK = { width: 1360, height: 900 };
 const PHONE = { width: 360, height: 740 };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { SKILLS } from '../../lib/harness/defaults.ts';
+import { SKILLS } from '../../lib/task/harness/defaults.ts';
 import { ADMIN_TOKEN } from '../scenarios/support/api.ts';
 import { ANSWER, block, Conversation, result, shell } from '../scenarios/support/conversation.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { FLAGS } from '../../lib/commands/flags.ts';
-import { COMMANDS } from '../../lib/commands/parse.ts';
-import { packagePath } from '../../lib/config/package.ts';
-import { HELP } from '../../lib/messages/replies.ts';
+import { FLAGS } from '../../lib/domain/commands/flags.ts';
+import { COMMANDS } from '../../lib/domain/commands/parse.ts';
+import { HELP } from '../../lib/domain/messages/replies.ts';
+import { packagePath } from '../../lib/util/package.ts';
 
 const read = (path) => readFileSync(path, 'utf8');
 const found = (text, pattern) => [...text.matchAll(pattern)].map(([, part]) => part).sort();

@@ -5,9 +5,9 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { runDoctor } from '../../app/cli/doctor/index.ts';
-import { packagePath } from '../../lib/config/package.ts';
-import { parseSettings, secretsOf } from '../../lib/config/settings.ts';
 import { startGitHub } from '../../lib/simulator/github/index.ts';
+import { packagePath } from '../../lib/util/package.ts';
+import { parseSettings, secretsOf } from '../../lib/util/settings/settings.ts';
 
 export const MODEL_KEY = 'made-up-key-for-the-doctor';
 

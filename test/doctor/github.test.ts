@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { judgeInstallations } from '../../app/cli/doctor/grants.ts';
 import { judgeDeliveries } from '../../app/cli/doctor/webhooks.ts';
-import { readManifest } from '../../lib/github/manifest.ts';
+import { readManifest } from '../../lib/infra/github/manifest.ts';
 import { freePort, startClinic } from './clinic.ts';
 
 test('a sound set-up passes every check, by reading alone', async () => {

@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { findProgram } from '../../lib/sandbox/find-program.ts';
-import { startPrivateRedis } from '../../lib/store/private-redis.ts';
+import { startPrivateRedis } from '../../lib/infra/redis/private-redis.ts';
+import { findProgram } from '../../lib/util/find-program.ts';
 import { freePort, MODEL_KEY, serve, startClinic } from './clinic.ts';
 
 const PASSWORD = 'made-up-redis-password';

@@ -1,8 +1,14 @@
 import { expect, test } from 'vitest';
-import { backOffMs } from '../../lib/fleet/back-off.ts';
-import { chooseCold, chooseHome, chooseWarm, chooseWorker } from '../../lib/fleet/placement.ts';
-import { asReconciled, MAX_KEPT_SPRITES, newSprite, orphaned, wasAskedFor } from '../../lib/fleet/records.ts';
-import { planOperation } from '../../lib/requests/fleet-plan.ts';
+import { chooseCold, chooseHome, chooseWarm, chooseWorker } from '../../lib/features/fleet/placement.ts';
+import {
+  asReconciled,
+  MAX_KEPT_SPRITES,
+  newSprite,
+  orphaned,
+  wasAskedFor,
+} from '../../lib/features/fleet/sprite-state.ts';
+import { planOperation } from '../../lib/features/fleet/use-cases/plan.ts';
+import { backOffMs } from '../../lib/util/back-off.ts';
 
 const now = new Date(0);
 const WEB = { id: 1, name: 'acme/web' };

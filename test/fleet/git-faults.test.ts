@@ -3,12 +3,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { isDamaged } from '../../lib/git/damage.ts';
-import { git, gitBytes, gitEnvironment } from '../../lib/git/git.ts';
-import { Mirror } from '../../lib/git/mirror.ts';
-import { writeCommit } from '../../lib/git/objects.ts';
-import { editTree, file } from '../../lib/git/trees.ts';
-import { isFullDisk } from '../../lib/sandbox/full-disk.ts';
+import { isDamaged } from '../../lib/infra/git/damage.ts';
+import { git, gitBytes, gitEnvironment } from '../../lib/infra/git/git.ts';
+import { Mirror } from '../../lib/infra/git/mirror.ts';
+import { writeCommit } from '../../lib/infra/git/objects.ts';
+import { editTree, file } from '../../lib/infra/git/trees.ts';
+import { isFullDisk } from '../../lib/util/full-disk.ts';
 
 async function repository() {
   const dir = { path: await mkdtemp(join(tmpdir(), 'lathe-git-')), searchPath: process.env.PATH };

@@ -1,7 +1,7 @@
 import { getEventListeners } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { whileWatched } from '../../workers/run-watch.ts';
+import { whileWatched } from '../../workers/runs/watch.ts';
 import { collectGarbage } from '../garbage.ts';
 
 test("runs that overlap leave no listener on the worker's signal", async () => {

@@ -3,12 +3,12 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { furnishEmpty } from '../../lib/fleet/furnish.ts';
-import { newSprite } from '../../lib/fleet/records.ts';
-import { openSite } from '../../lib/fleet/site.ts';
-import { openSandbox } from '../../lib/sandbox/open-sandbox.ts';
-import { openStore } from '../../lib/store/store.ts';
+import { newSprite } from '../../lib/features/fleet/sprite-state.ts';
+import { furnishEmpty } from '../../lib/features/fleet/worker/populate.ts';
+import { openSite } from '../../lib/features/fleet/worker/resources.ts';
+import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
+import { openStore } from '../../lib/requests/store.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
 import { startSharedRedis } from '../scenarios/support/redis.ts';
 
 const want = { repository: { id: 1, name: 'acme/web' }, subject: '1-1' };

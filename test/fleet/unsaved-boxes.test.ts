@@ -2,9 +2,9 @@ import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promis
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { openSite } from '../../lib/fleet/site.ts';
-import { noSandbox } from '../../lib/sandbox/no-sandbox.ts';
+import { openSite } from '../../lib/features/fleet/worker/resources.ts';
+import { noSandbox } from '../../lib/infra/sandbox/no-sandbox.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
 
 const NOTE = {
   ...{ turns: 1, starts: 0, commit: '1'.repeat(40), startTree: '2'.repeat(40) },

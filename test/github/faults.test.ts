@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { describe, expect, test } from 'vitest';
-import { GitHubError } from '../../lib/github/github.ts';
-import { createOctokit } from '../../lib/github/octokit.ts';
+import { GitHubError } from '../../lib/infra/github/github.ts';
+import { createOctokit } from '../../lib/infra/github/http/octokit.ts';
 import {
   api,
   comment,

@@ -1,7 +1,7 @@
 import nock from 'nock';
 import { describe, expect, test } from 'vitest';
-import { isAttachment } from '../../lib/github/attachments.ts';
-import { webUrlOf } from '../../lib/github/octokit.ts';
+import { isAttachment } from '../../lib/infra/github/attachments.ts';
+import { webUrlOf } from '../../lib/infra/github/http/octokit.ts';
 import { connect, REF, stalledHost, withMockGitHub } from './mock-github.ts';
 
 withMockGitHub();

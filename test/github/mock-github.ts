@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import nock from 'nock';
 import { afterEach, beforeEach, expect, onTestFinished } from 'vitest';
-import { connectGitHub } from '../../lib/github/connect.ts';
+import { connectGitHub } from '../../lib/infra/github/connect.ts';
 import { collectGarbage } from '../garbage.ts';
 
 export const API_URL = 'https://api.github.test';

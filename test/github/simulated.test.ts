@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { connectGitHub } from '../../lib/github/connect.ts';
+import { connectGitHub } from '../../lib/infra/github/connect.ts';
 import { startGitHub } from '../../lib/simulator/github/index.ts';
 
 const PNG = Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex');

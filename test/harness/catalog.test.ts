@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { UserError } from '../../lib/config/user-error.ts';
-import { gitPath } from '../../lib/git/paths.ts';
-import { editTree, MODE } from '../../lib/git/trees.ts';
-import { readCatalog } from '../../lib/harness/catalog.ts';
-import { blobId, defaultControlFiles, PROFILES, WORKFLOWS } from '../../lib/harness/defaults.ts';
-import { harnessFiles } from '../../lib/harness/materialise.ts';
+import { gitPath } from '../../lib/infra/git/paths.ts';
+import { editTree, MODE } from '../../lib/infra/git/trees.ts';
+import { readCatalog } from '../../lib/task/harness/catalog.ts';
+import { blobId, defaultControlFiles, PROFILES, WORKFLOWS } from '../../lib/task/harness/defaults.ts';
+import { harnessFiles } from '../../lib/task/harness/materialise.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 import { scratchRepository } from './support.ts';
 
 const { dir, treeOf } = await scratchRepository();

@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { readCatalog } from '../../lib/harness/catalog.ts';
-import { checksFor, chooseChecks, ranNoTests } from '../../lib/harness/checks.ts';
+import { readCatalog } from '../../lib/task/harness/catalog.ts';
+import { checksFor, chooseChecks, ranNoTests } from '../../lib/task/harness/checks.ts';
 import { scratchRepository } from './support.ts';
 
 const { dir, treeOf } = await scratchRepository();

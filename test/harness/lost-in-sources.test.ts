@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { withSources } from '../../lib/harness/lost-in-sources.ts';
-import { testsWrittenIn } from '../../lib/harness/written-tests.ts';
-import { compareTests } from '../../lib/test-results/compare.ts';
-import { fewerOf } from '../../lib/test-results/proof.ts';
-import { TestReader } from '../../lib/test-results/reader.ts';
+import { compareTests } from '../../lib/domain/test-results/compare.ts';
+import { fewerOf } from '../../lib/domain/test-results/proof.ts';
+import { TestReader } from '../../lib/domain/test-results/reader.ts';
+import { withSources } from '../../lib/task/harness/test-files/lost-in-sources.ts';
+import { testsWrittenIn } from '../../lib/task/harness/test-files/written-tests.ts';
 
 const counted = (unnamed) => ({ named: [], unnamed });
 const edit = (path, before, after) => ({ path, before, after });

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { DomUtils, parseDocument } from 'htmlparser2';
 import { expect, test } from 'vitest';
-import { locateNodes } from '../../lib/commands/markdown-ranges.ts';
-import { planMarkdown, planText } from '../../lib/messages/plan.ts';
-import { planPage } from '../../lib/messages/plan-page.ts';
+import { locateNodes } from '../../lib/domain/commands/markdown-ranges.ts';
+import { planPage } from '../../lib/domain/messages/plan/page.ts';
+import { planMarkdown, planText } from '../../lib/domain/messages/plan/plan.ts';
 import { ABOUT, HOSTILE, ORDINARY, planOf } from './sample-plans.ts';
 
 const elementsOf = (html) => DomUtils.findAll(() => true, parseDocument(html).children);

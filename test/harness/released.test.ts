@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { readCatalog } from '../../lib/harness/catalog.ts';
-import { allDefaults, HARNESS, isDefault, PROFILES } from '../../lib/harness/defaults.ts';
-import { harnessFiles } from '../../lib/harness/materialise.ts';
+import { readCatalog } from '../../lib/task/harness/catalog.ts';
+import { allDefaults, HARNESS, isDefault, PROFILES } from '../../lib/task/harness/defaults.ts';
+import { harnessFiles } from '../../lib/task/harness/materialise.ts';
 import { scratchRepository } from './support.ts';
 
 const { dir, treeOf } = await scratchRepository();

@@ -2,8 +2,8 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
-import { git } from '../../lib/git/git.ts';
-import { editTree, file } from '../../lib/git/trees.ts';
+import { git } from '../../lib/infra/git/git.ts';
+import { editTree, file } from '../../lib/infra/git/trees.ts';
 
 /** A bare repository for one test file, and a way to write trees in it. */
 export async function scratchRepository() {

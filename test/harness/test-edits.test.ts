@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { judgeEdits, testEditsIn } from '../../lib/harness/test-edits.ts';
+import { judgeEdits, testEditsIn } from '../../lib/task/harness/test-files/test-edits.ts';
 import { scratchRepository } from './support.ts';
 
 const { dir, treeOf } = await scratchRepository();

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { readFiles } from '../../lib/git/objects.ts';
-import { testPartsOf } from '../../lib/harness/test-parts.ts';
+import { readFiles } from '../../lib/infra/git/objects.ts';
+import { testPartsOf } from '../../lib/task/harness/test-files/test-parts.ts';
 import { scratchRepository } from './support.ts';
 
 const { dir, treeOf } = await scratchRepository();

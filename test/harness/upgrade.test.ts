@@ -1,14 +1,14 @@
 import { execaNode } from 'execa';
 import { expect, test } from 'vitest';
-import { packagePath } from '../../lib/config/package.ts';
 import {
   allDefaults,
   blobId,
   DEFAULTS_RECORD,
   defaultControlFiles,
   WORKFLOWS,
-} from '../../lib/harness/defaults.ts';
-import { planUpgrade } from '../../lib/harness/upgrade.ts';
+} from '../../lib/task/harness/defaults.ts';
+import { planUpgrade } from '../../lib/task/harness/upgrade.ts';
+import { packagePath } from '../../lib/util/package.ts';
 import { startClinic } from '../doctor/clinic.ts';
 
 const shipped = new Map((await allDefaults()).map(({ path, content }) => [path, String(content)]));

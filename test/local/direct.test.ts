@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ANSWER, latch, result } from '../scenarios/support/conversation.ts';
-import { branchIn, Desk, job, simulators } from './support/desk.ts';
+import { branchIn, Desk, job, simulators } from './support/machine.ts';
 
 const stage = simulators();
 

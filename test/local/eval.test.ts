@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { ANSWER, block, latch } from '../scenarios/support/conversation.ts';
 import { fixture } from '../scenarios/support/fixtures.ts';
 import { DONE, learned } from '../scenarios/support/skills.ts';
-import { Desk, simulators } from './support/desk.ts';
+import { Desk, simulators } from './support/machine.ts';
 
 const stage = simulators();
 const LONG = 300_000;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ANSWER, shell } from '../scenarios/support/conversation.ts';
 import { ownStage } from '../scenarios/support/stage.ts';
-import { Desk, simulators } from './support/desk.ts';
+import { Desk, simulators } from './support/machine.ts';
 
 const stage = simulators();
 

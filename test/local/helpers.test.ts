@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { branchIn, Desk, simulators } from './support/desk.ts';
+import { branchIn, Desk, simulators } from './support/machine.ts';
 
 const stage = simulators();
 const OLD_LAYOUT = [

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Desk, job, simulators } from './support/desk.ts';
+import { Desk, job, simulators } from './support/machine.ts';
 import { CTRL_D } from './support/terminal.ts';
 
 const stage = simulators();

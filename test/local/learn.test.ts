@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { SKILLS } from '../../lib/harness/defaults.ts';
+import { SKILLS } from '../../lib/task/harness/defaults.ts';
 import { ANSWER } from '../scenarios/support/conversation.ts';
 import { DONE, LESSON, manifest, proposal, proposing, skillPulls } from '../scenarios/support/skills.ts';
 import { MODEL_KEY } from '../scenarios/support/stage.ts';
-import { Desk, simulators } from './support/desk.ts';
+import { Desk, simulators } from './support/machine.ts';
 
 const stage = simulators();
 const LONG = 240_000;

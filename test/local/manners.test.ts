@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { packagePath } from '../../lib/config/package.ts';
+import { packagePath } from '../../lib/util/package.ts';
 import manifest from '../../package.json';
-import { Desk, job, simulators } from './support/desk.ts';
+import { Desk, job, simulators } from './support/machine.ts';
 
 const stage = simulators();
 const LOCAL = 'init task plan process harness publish answer discard ls feature migrate-gitignore'.split(' ');

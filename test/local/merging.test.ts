@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Desk, simulators } from './support/desk.ts';
+import { Desk, simulators } from './support/machine.ts';
 
 const stage = simulators();
 

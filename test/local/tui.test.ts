@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { latch, result } from '../scenarios/support/conversation.ts';
-import { branchIn, Desk, simulators } from './support/desk.ts';
+import { branchIn, Desk, simulators } from './support/machine.ts';
 import { CTRL_C, CTRL_D } from './support/terminal.ts';
 
 const stage = simulators();

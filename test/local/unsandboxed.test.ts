@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { packagePath } from '../../lib/config/package.ts';
+import { packagePath } from '../../lib/util/package.ts';
 import { MODEL_KEY } from '../scenarios/support/stage.ts';
-import { branchIn, Desk, simulators } from './support/desk.ts';
+import { branchIn, Desk, simulators } from './support/machine.ts';
 
 const stage = simulators();
 const NO_KEYS = { LATHE_ANTHROPIC_API_KEY: undefined, LATHE_OPENAI_API_KEY: undefined };
@@ -35,7 +35,7 @@ async function loggedIn() {
   });
   await once(bridge.listen(socket), 'listening');
   onTestFinished(() => void bridge.close());
-  const relay = `node '${packagePath('lib', 'sandbox', 'relay.mjs')}' '${socket}' ${port} 3 3>&1 >/dev/null 2>&1`;
+  const relay = `node '${packagePath('lib/infra/sandbox/relay.mjs')}' '${socket}' ${port} 3 3>&1 >/dev/null 2>&1`;
   await desk.program('relayed', `: $(${relay} &); exec "$@"`);
   await desk.program(
     'offline',

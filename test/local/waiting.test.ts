@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { ANSWER, latch, result } from '../scenarios/support/conversation.ts';
 import { processesNamed } from '../scenarios/support/processes.ts';
-import { branchIn, Desk, job, simulators } from './support/desk.ts';
+import { branchIn, Desk, job, simulators } from './support/machine.ts';
 import { CTRL_C } from './support/terminal.ts';
 
 const stage = simulators();

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { KEYS } from '../../lib/store/keys.ts';
+import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { ANSWER, latch, shell } from '../scenarios/support/conversation.ts';
 import { Promised } from './promised.ts';
 

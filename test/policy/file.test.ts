@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parseFlags } from '../../lib/commands/flags.ts';
-import { holdFor } from '../../lib/policy/patch-gate.ts';
-import { defaultPolicy, Policy } from '../../lib/policy/policy.ts';
-import { describeFault } from '../../lib/policy/policy-fault.ts';
-import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/policy/policy-file.ts';
+import { parseFlags } from '../../lib/domain/commands/flags.ts';
+import { holdFor } from '../../lib/domain/policy/patch-gate.ts';
+import { defaultPolicy, Policy } from '../../lib/domain/policy/policy.ts';
+import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/domain/policy/policy-file.ts';
+import { describeFault } from '../../lib/domain/policy/policy-problem.ts';
 
 const DEFAULTS = defaultPolicy('codex-exec');
 const parse = (content) => parsePolicy(Buffer.from(content), 'codex-exec');

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { patternsIn } from '../../lib/policy/latheignore.ts';
-import { transferFilter } from '../../lib/policy/transfer-filter.ts';
+import { patternsIn } from '../../lib/domain/policy/latheignore.ts';
+import { transferFilter } from '../../lib/domain/policy/transfer-filter.ts';
 
 const CLEAN = '# Kept from the agent\nprivate/\n*.env\n!keep.env\n資料（旧）/ガイド.md\ncafé/\nmy notes/\n';
 const FILTERED = [

@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { packagePath } from '../../lib/config/package.ts';
-import { defaultPolicy } from '../../lib/policy/policy.ts';
-import { parsePolicy } from '../../lib/policy/policy-file.ts';
-import { editorSchema } from '../../lib/policy/policy-schema.ts';
+import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
+import { parsePolicy } from '../../lib/domain/policy/policy-file.ts';
+import { editorSchema } from '../../lib/domain/policy/policy-schema.ts';
+import { packagePath } from '../../lib/util/package.ts';
 
 const shipped = JSON.parse(readFileSync(packagePath('lathe.schema.json'), 'utf8'));
 const page = readFileSync(packagePath('docs', 'settings.md'), 'utf8');

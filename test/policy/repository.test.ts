@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { connectGitHub } from '../../lib/github/connect.ts';
-import { defaultPolicy } from '../../lib/policy/policy.ts';
-import { checkPolicyEdit } from '../../lib/requests/policy-check.ts';
-import { preflight } from '../../lib/requests/preflight.ts';
+import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
+import { connectGitHub } from '../../lib/infra/github/connect.ts';
+import { preflight } from '../../lib/requests/create/preflight.ts';
 import { readPolicy } from '../../lib/requests/read-policy.ts';
+import { checkPolicyEdit } from '../../lib/requests/reporting/policy-check.ts';
 import { startClinic } from '../doctor/clinic.ts';
 
 const FILE = '.github/lathe.yml';

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { entryOf, parseDestination, parseHostRule } from '../../lib/config/hosts.ts';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { blockedText } from '../../lib/messages/network.ts';
-import { judgeAddresses, judgeName } from '../../lib/proxy/address-rules.ts';
+import { blockedText } from '../../lib/domain/messages/network.ts';
+import { judgeAddresses, judgeName } from '../../lib/infra/proxy/address-rules.ts';
+import { entryOf, parseDestination, parseHostRule } from '../../lib/util/hosts.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
 
 // Nothing here opens a connection or looks up a name.
 const PUBLIC = '11.0.0.1';

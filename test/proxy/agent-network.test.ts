@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { BlockedHost } from '../../lib/outcome/blocked-host.ts';
+import type { BlockedHost } from '../../lib/domain/outcome/blocked-host.ts';
 import { agentBench, DONE } from '../runners/agent-bench.ts';
 import { serveOutside } from './outside.ts';
 

@@ -6,9 +6,9 @@ import { createServer as createHttpsServer } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { connect as connectTls } from 'node:tls';
 import { expect, test } from 'vitest';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { withEgress } from '../../lib/proxy/egress.ts';
-import { MAX_CONNECTIONS } from '../../lib/proxy/forward-proxy.ts';
+import { withEgress } from '../../lib/infra/proxy/egress.ts';
+import { MAX_CONNECTIONS } from '../../lib/infra/proxy/forward-proxy.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
 import { serveOutside } from './outside.ts';
 
 function through(allow: string[] | 'public', variables: Record<string, string>, use) {

@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { hideKeyInStream } from '../../lib/proxy/hide-key.ts';
+import { hideKeyInStream } from '../../lib/infra/proxy/hide-key.ts';
 import { MESSAGES, proxyBench, REAL_KEY, RESPONSES } from './proxy-bench.ts';
 
 const ASK = { model: 'a-model' };

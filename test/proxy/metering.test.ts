@@ -3,10 +3,10 @@ import { readFile } from 'node:fs/promises';
 import type { ServerResponse } from 'node:http';
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
-import { packagePath } from '../../lib/config/package.ts';
-import { parsePrices } from '../../lib/config/price-file.ts';
-import type { Usage } from '../../lib/proxy/meter.ts';
-import { PRICES } from '../../lib/proxy/prices.ts';
+import type { Usage } from '../../lib/infra/proxy/meter.ts';
+import { PRICES } from '../../lib/infra/proxy/prices.ts';
+import { packagePath } from '../../lib/util/package.ts';
+import { parsePrices } from '../../lib/util/settings/price-file.ts';
 import { MESSAGES, proxyBench, RESPONSES, sse } from './proxy-bench.ts';
 
 const OPUS = { model: 'claude-opus-5-6' };

@@ -3,11 +3,11 @@ import { createServer, type IncomingMessage, request, type ServerResponse } from
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import type { Prices } from '../../lib/config/price-file.ts';
-import type { ProxyStop } from '../../lib/proxy/budget.ts';
-import type { Meter, Usage } from '../../lib/proxy/meter.ts';
-import { startProxy } from '../../lib/proxy/model-proxy.ts';
-import type { Provider } from '../../lib/proxy/prices.ts';
+import type { ProxyStop } from '../../lib/infra/proxy/budget.ts';
+import type { Meter, Usage } from '../../lib/infra/proxy/meter.ts';
+import { startProxy } from '../../lib/infra/proxy/model-proxy.ts';
+import type { Provider } from '../../lib/infra/proxy/prices.ts';
+import type { Prices } from '../../lib/util/settings/price-file.ts';
 
 export const REAL_KEY = 'real-key-that-only-the-host-has';
 export const MESSAGES = '/v1/messages';

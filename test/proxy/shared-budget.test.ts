@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { KEYS } from '../../lib/store/keys.ts';
-import { openStore } from '../../lib/store/store.ts';
+import { KEYS } from '../../lib/infra/redis/keys.ts';
+import { openStore } from '../../lib/requests/store.ts';
 import { startSharedRedis } from '../scenarios/support/redis.ts';
 import { MESSAGES, proxyBench } from './proxy-bench.ts';
 

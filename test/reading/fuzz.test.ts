@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { aboutSkill } from '../../lib/harness/skills.ts';
-import { proseHtml } from '../../lib/messages/plan-html.ts';
-import { quoted } from '../../lib/messages/quoted.ts';
-import { patternsIn } from '../../lib/policy/latheignore.ts';
-import { parsePolicy } from '../../lib/policy/policy-file.ts';
+import { proseHtml } from '../../lib/domain/messages/plan/html.ts';
+import { quoted } from '../../lib/domain/messages/text/quoted.ts';
+import { patternsIn } from '../../lib/domain/policy/latheignore.ts';
+import { parsePolicy } from '../../lib/domain/policy/policy-file.ts';
+import { aboutSkill } from '../../lib/task/harness/skills.ts';
 import { READERS } from './on-the-loop.ts';
 import { filled, LONGEST, repetitive, SLOW } from './texts.ts';
 

@@ -1,15 +1,15 @@
 import { expect } from 'vitest';
-import { normalise } from '../../lib/commands/markdown-ranges.ts';
-import { mayHoldCommand, openingWords } from '../../lib/commands/parse.ts';
-import { aboutSkill } from '../../lib/harness/skills.ts';
-import { commitMessage } from '../../lib/messages/commit-message.ts';
-import { logExcerpt } from '../../lib/messages/log-excerpt.ts';
-import { code, plain } from '../../lib/messages/markdown.ts';
-import { proseHtml } from '../../lib/messages/plan-html.ts';
-import { quoted } from '../../lib/messages/quoted.ts';
-import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/policy/policy-file.ts';
-import { certainPaths } from '../../lib/skills/citations.ts';
-import { safetyFaults } from '../../lib/skills/safety.ts';
+import { normalise } from '../../lib/domain/commands/markdown-ranges.ts';
+import { mayHoldCommand, openingWords } from '../../lib/domain/commands/parse.ts';
+import { commitMessage } from '../../lib/domain/messages/commit-message.ts';
+import { proseHtml } from '../../lib/domain/messages/plan/html.ts';
+import { logExcerpt } from '../../lib/domain/messages/text/log-excerpt.ts';
+import { code, plain } from '../../lib/domain/messages/text/markdown.ts';
+import { quoted } from '../../lib/domain/messages/text/quoted.ts';
+import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/domain/policy/policy-file.ts';
+import { certainPaths } from '../../lib/features/skills/citations.ts';
+import { safetyFaults } from '../../lib/features/skills/safety.ts';
+import { aboutSkill } from '../../lib/task/harness/skills.ts';
 
 const COMMIT = { runId: 'run_x', requester: 'writer', approver: 'maintainer' };
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseCommand } from '../../lib/commands/parse.ts';
-import { visibleText } from '../../lib/commands/visible-text.ts';
-import { Reader, SHORT } from '../../lib/reading/reader.ts';
+import { parseCommand } from '../../lib/domain/commands/parse.ts';
+import { visibleText } from '../../lib/domain/commands/visible-text.ts';
+import { Reader, SHORT } from '../../lib/infra/markdown-reader/reader.ts';
 import { filled, NESTED_IMAGES, ORDINARY, repetitive } from './texts.ts';
 
 const LONG = filled('word ', 2 * SHORT).trim();

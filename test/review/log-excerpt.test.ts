@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { logExcerpt } from '../../lib/messages/log-excerpt.ts';
+import { logExcerpt } from '../../lib/domain/messages/text/log-excerpt.ts';
 
 const jobLog = (...lines) =>
   `\uFEFF${lines.map((line) => `2026-01-02T03:04:05.1234567Z ${line}\r\n`).join('')}`;

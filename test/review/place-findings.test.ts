@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { Mirror } from '../../lib/git/mirror.ts';
-import { PlacedFinding } from '../../lib/outcome/placed-finding.ts';
-import { createRedactor } from '../../lib/redact/redactor.ts';
-import { placeFindings } from '../../lib/task/place-findings.ts';
+import { PlacedFinding } from '../../lib/domain/outcome/placed-finding.ts';
+import { Mirror } from '../../lib/infra/git/mirror.ts';
+import { placeFindings } from '../../lib/task/pipeline/produce/place-findings.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
 
 const SECRET = 'the-operators-own-secret';
 const numbered = (changes = {}, word = 'line') =>

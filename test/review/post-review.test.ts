@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { locateNodes } from '../../lib/commands/markdown-ranges.ts';
-import { mayHoldCommand } from '../../lib/commands/parse.ts';
-import { connectGitHub } from '../../lib/github/connect.ts';
-import { createRedactor } from '../../lib/redact/redactor.ts';
-import { annotationsOf, postReview } from '../../lib/requests/post-review.ts';
+import { locateNodes } from '../../lib/domain/commands/markdown-ranges.ts';
+import { mayHoldCommand } from '../../lib/domain/commands/parse.ts';
+import { connectGitHub } from '../../lib/infra/github/connect.ts';
+import { annotationsOf, postReview } from '../../lib/requests/reporting/post-review.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
 import { bareGitHub } from '../simulator/github-support.ts';
 
 const SECRET = 'the-operators-own-secret';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { Parser } from 'htmlparser2';
 import { describe, expect, test } from 'vitest';
-import { mayHoldCommand, openingWords, parseCommand } from '../../lib/commands/parse.ts';
-import { visibleText } from '../../lib/commands/visible-text.ts';
+import { mayHoldCommand, openingWords, parseCommand } from '../../lib/domain/commands/parse.ts';
+import { visibleText } from '../../lib/domain/commands/visible-text.ts';
 
 describe('a command as people type it', () => {
   test.each([

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { judgeIndependence, peopleBehind } from '../../lib/intent/independence.ts';
+import { judgeIndependence, peopleBehind } from '../../lib/domain/intent/independence.ts';
 
 const by = (author, isDismissed = false) => ({ author, isDismissed });
 const UNKNOWN = { logins: [], hasUnknown: true };

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { factsOfUpdate } from '../../lib/intent/audit.ts';
-import { driftOf } from '../../lib/intent/drift.ts';
-import { mayApprove } from '../../lib/intent/gate.ts';
-import { move, propose } from '../../lib/intent/lifecycle.ts';
-import { STATES } from '../../lib/intent/states.ts';
-import { defaultPolicy } from '../../lib/policy/policy.ts';
+import { factsOfUpdate } from '../../lib/domain/intent/audit.ts';
+import { driftOf } from '../../lib/domain/intent/drift.ts';
+import { mayApprove } from '../../lib/domain/intent/gate.ts';
+import { move, propose } from '../../lib/domain/intent/lifecycle.ts';
+import { STATES } from '../../lib/domain/intent/states.ts';
+import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
 
 const cause = { actor: 'writer', reason: 'test', at: new Date(0) };
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { admit, EMPTY_INDEX } from '../../lib/control-branch/retention.ts';
-import { holdFor } from '../../lib/policy/patch-gate.ts';
-import { defaultPolicy } from '../../lib/policy/policy.ts';
-import { transferFilter } from '../../lib/policy/transfer-filter.ts';
+import { holdFor } from '../../lib/domain/policy/patch-gate.ts';
+import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
+import { transferFilter } from '../../lib/domain/policy/transfer-filter.ts';
+import { admit, EMPTY_INDEX } from '../../lib/task/archive/retention.ts';
 
 const policy = defaultPolicy('command');
 const ruleFor = (paths, filesBefore = 1000, rules = policy) =>

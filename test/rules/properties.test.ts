@@ -4,14 +4,14 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { parseCommand } from '../../lib/commands/parse.ts';
-import { transferFilter } from '../../lib/policy/transfer-filter.ts';
-import { anthropic } from '../../lib/proxy/anthropic.ts';
-import { priceTable } from '../../lib/proxy/prices.ts';
-import { Tally } from '../../lib/proxy/tally.ts';
-import { createRedactor } from '../../lib/redact/redactor.ts';
-import { RUNNERS } from '../../lib/runners/registry.ts';
-import { Output } from '../../lib/sandbox/output.ts';
+import { parseCommand } from '../../lib/domain/commands/parse.ts';
+import { transferFilter } from '../../lib/domain/policy/transfer-filter.ts';
+import { anthropic } from '../../lib/infra/proxy/anthropic.ts';
+import { priceTable } from '../../lib/infra/proxy/prices.ts';
+import { Tally } from '../../lib/infra/proxy/tally.ts';
+import { Output } from '../../lib/infra/sandbox/output.ts';
+import { RUNNERS } from '../../lib/task/runners/registry.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
 
 // A fixed seed, so that a failure is the change's. PROPERTY_SEED searches further.
 fc.configureGlobal({

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { doubtAbout, parseAnswer } from '../../lib/intent/questions.ts';
+import { doubtAbout, parseAnswer } from '../../lib/domain/intent/questions.ts';
 
 const at = (second) => new Date(second * 1000).toISOString();
 const asked = (second) => ({ from: 'running', to: 'waiting_for_input', timestamp: at(second) });

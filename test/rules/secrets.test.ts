@@ -1,8 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createRedactor } from '../../lib/redact/redactor.ts';
-import { newTokenSecret } from '../../lib/redact/token-secret.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
+import { newTokenSecret } from '../../lib/util/redact/token-secret.ts';
 
 const { find, redact } = createRedactor([]);
 const RANDOM = 'Zq3kLm8Np2Rt5Vx7Ac9Df1Gh4Jk6Mn0Pq2St';

@@ -3,10 +3,10 @@ import fc from 'fast-check';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { visit } from 'unist-util-visit';
 import { expect, test } from 'vitest';
-import { commitMessage } from '../../lib/messages/commit-message.ts';
-import { code, cut, fenced, plain } from '../../lib/messages/markdown.ts';
-import { quoted } from '../../lib/messages/quoted.ts';
-import { createRedactor } from '../../lib/redact/redactor.ts';
+import { commitMessage } from '../../lib/domain/messages/commit-message.ts';
+import { code, cut, fenced, plain } from '../../lib/domain/messages/text/markdown.ts';
+import { quoted } from '../../lib/domain/messages/text/quoted.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
 
 const PIECES = [
   '`',

@@ -1,10 +1,10 @@
 import { constants, copyFile, cp, link, mkdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { packagePath } from '../../lib/config/package.ts';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { runnerProblem } from '../../lib/runners/availability.ts';
-import { findCli } from '../../lib/runners/find-cli.ts';
+import { runnerProblem } from '../../lib/task/runners/availability.ts';
+import { findCli } from '../../lib/task/runners/find-cli.ts';
+import { packagePath } from '../../lib/util/package.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
 import { agentBench, DONE, writeFiles } from './agent-bench.ts';
 
 const PINNED = packagePath('node_modules', '.bin');

@@ -1,9 +1,9 @@
 import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createRedactor } from '../../lib/redact/redactor.ts';
-import { KeptText } from '../../lib/runners/kept-output.ts';
-import { Tail } from '../../lib/sandbox/tail.ts';
+import { Tail } from '../../lib/infra/sandbox/tail.ts';
+import { KeptText } from '../../lib/task/runners/kept-output.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
 
 test('a tail has the last bytes, however they came', () => {
   fc.assert(

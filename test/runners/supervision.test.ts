@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { Meter } from '../../lib/proxy/meter.ts';
+import type { Meter } from '../../lib/infra/proxy/meter.ts';
 import { agentBench, DONE, writeFiles } from './agent-bench.ts';
 
 const RESULT = { type: 'result', subtype: 'success', is_error: false, structured_output: DONE };

@@ -1,14 +1,14 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { runExec } from '../../lib/fleet/exec.ts';
-import { EXEC_LIMITS } from '../../lib/fleet/exec-limits.ts';
-import { PendingText } from '../../lib/fleet/exec-text.ts';
-import { newSessionId } from '../../lib/intent/ids.ts';
-import { createRedactor } from '../../lib/redact/redactor.ts';
-import { writeIf } from '../../lib/store/atomic.ts';
-import { openFeed } from '../../lib/store/feed.ts';
-import { INPUT_LIMITS, SESSION_KEYS, Sessions } from '../../lib/store/sessions.ts';
+import { newSessionId } from '../../lib/domain/intent/ids.ts';
+import { runExec } from '../../lib/features/fleet/exec/exec.ts';
+import { EXEC_LIMITS } from '../../lib/features/fleet/exec/limits.ts';
+import { PendingText } from '../../lib/features/fleet/exec/text.ts';
+import { INPUT_LIMITS, SESSION_KEYS, Sessions } from '../../lib/features/fleet/records/sessions.ts';
+import { writeIf } from '../../lib/infra/redis/atomic.ts';
+import { openFeed } from '../../lib/infra/store/feed.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
 import { startSharedRedis } from '../scenarios/support/redis.ts';
 import { openBox, serve, settingsWith } from './support.ts';
 

@@ -2,8 +2,8 @@ import { copyFile, mkdir, readdir, readFile, realpath, symlink } from 'node:fs/p
 import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
 import ts from 'typescript';
-import { packagePath } from '../../lib/config/package.ts';
-import { findProgram } from '../../lib/sandbox/find-program.ts';
+import { findProgram } from '../../lib/util/find-program.ts';
+import { packagePath } from '../../lib/util/package.ts';
 import { settingsWith, temporaryFolder, writeFiles } from './support.ts';
 
 const NOBODY = 65_534;
@@ -46,12 +46,9 @@ export async function install({ ordinary }) {
 }
 
 async function compileSandbox() {
-  const names = await readdir(packagePath('lib/sandbox'), { recursive: true });
-  const sources = [
-    'lib/config/user-error.ts',
-    'lib/config/digest.ts',
-    ...names.map((name) => `lib/sandbox/${name}`),
-  ];
+  const under = async (folder, options) =>
+    (await readdir(packagePath(folder), options)).map((name) => `${folder}/${name}`);
+  const sources = [...(await under('lib/util')), ...(await under('lib/infra/sandbox', { recursive: true }))];
   const compilerOptions = { target: 'es2023', module: 'esnext', rewriteRelativeImportExtensions: true };
   const files = {};
   for (const path of sources.filter((name) => /\.(ts|mjs)$/.test(name))) {

@@ -4,7 +4,7 @@ import { mkdir } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 
-const { openSandbox } = await import(join(import.meta.dirname, 'lib/sandbox/open-sandbox.js'));
+const { openSandbox } = await import(join(import.meta.dirname, 'lib/infra/sandbox/open-sandbox.js'));
 const { settings, script } = JSON.parse(process.env.JOB);
 const sandbox = await openSandbox(settings, process.env.PATH);
 

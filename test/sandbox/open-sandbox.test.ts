@@ -1,10 +1,10 @@
 import { chmod, symlink } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
-import { UserError } from '../../lib/config/user-error.ts';
-import { locateToolchain } from '../../lib/sandbox/bwrap/layout.ts';
-import { findProgram } from '../../lib/sandbox/find-program.ts';
-import { openSandbox, SandboxUnavailable } from '../../lib/sandbox/open-sandbox.ts';
+import { locateToolchain } from '../../lib/infra/sandbox/bwrap/layout.ts';
+import { openSandbox, SandboxUnavailable } from '../../lib/infra/sandbox/open-sandbox.ts';
+import { findProgram } from '../../lib/util/find-program.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 import { settingsWith, temporaryFolder, writeFiles } from './support.ts';
 
 const { sandbox: settings, searchPath } = settingsWith();

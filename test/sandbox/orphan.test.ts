@@ -5,13 +5,13 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { bwrapArguments } from '../../lib/sandbox/bwrap/arguments.ts';
-import { viewHost } from '../../lib/sandbox/bwrap/host-view.ts';
-import { findInitProcess } from '../../lib/sandbox/bwrap/init-process.ts';
-import { withThreadCeiling } from '../../lib/sandbox/bwrap/limits.ts';
-import { findOwnPrograms } from '../../lib/sandbox/bwrap/own-programs.ts';
-import { createScratch } from '../../lib/sandbox/bwrap/scratch.ts';
-import { findProgram } from '../../lib/sandbox/find-program.ts';
+import { bwrapArguments } from '../../lib/infra/sandbox/bwrap/arguments.ts';
+import { viewHost } from '../../lib/infra/sandbox/bwrap/host-view.ts';
+import { findInitProcess } from '../../lib/infra/sandbox/bwrap/init-process.ts';
+import { withThreadCeiling } from '../../lib/infra/sandbox/bwrap/limits.ts';
+import { findOwnPrograms } from '../../lib/infra/sandbox/bwrap/own-programs.ts';
+import { createScratch } from '../../lib/infra/sandbox/bwrap/scratch.ts';
+import { findProgram } from '../../lib/util/find-program.ts';
 import { openBox, settingsWith, temporaryFolder } from './support.ts';
 
 test('a box whose Lathe died before bwrap could watch it runs nothing, and leaves no relay', async () => {

@@ -5,9 +5,9 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { openSandbox } from '../../lib/sandbox/open-sandbox.ts';
-import { removeFolder } from '../../lib/sandbox/system.ts';
+import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
+import { removeFolder } from '../../lib/util/system.ts';
 
 export const KINDS = ['bwrap', 'none'];
 export const SUCCESS = { kind: 'exited', code: 0 };

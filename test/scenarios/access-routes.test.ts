@@ -3,10 +3,10 @@ import { fastify } from 'fastify';
 import { Registry } from 'prom-client';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { controlPlane } from '../../app/api/index.ts';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { TOKEN_ROLES } from '../../lib/intent/callers.ts';
-import { privateRedisSocket } from '../../lib/store/private-redis.ts';
-import { openStore } from '../../lib/store/store.ts';
+import { TOKEN_ROLES } from '../../lib/domain/intent/callers.ts';
+import { privateRedisSocket } from '../../lib/infra/redis/private-redis.ts';
+import { openStore } from '../../lib/requests/store.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
 import { sharedStage } from './support/stage.ts';
 import { createToken, logIn, revokeToken } from './support/tokens.ts';
 

@@ -1,6 +1,6 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { beforeAll, expect, test } from 'vitest';
-import { KEYS } from '../../lib/store/keys.ts';
+import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { apiAt } from './support/api.ts';
 import { MODEL_KEY, sharedStage } from './support/stage.ts';
 import { createToken, revokeToken } from './support/tokens.ts';

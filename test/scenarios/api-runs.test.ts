@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { KEYS } from '../../lib/store/keys.ts';
+import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { apiAt } from './support/api.ts';
 import { ANSWER, latch, result, shell } from './support/conversation.ts';
 import { MODEL_KEY, ownStage, sharedStage } from './support/stage.ts';

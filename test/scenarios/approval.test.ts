@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { KEYS } from '../../lib/store/keys.ts';
+import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { ANSWER, shell } from './support/conversation.ts';
 import { sharedStage } from './support/stage.ts';
 

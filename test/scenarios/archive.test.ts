@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { KEYS } from '../../lib/store/keys.ts';
+import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { ANSWER, latch, shell } from './support/conversation.ts';
 import { sharedStage } from './support/stage.ts';
 

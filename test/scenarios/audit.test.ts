@@ -4,8 +4,8 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { beforeAll, expect, test } from 'vitest';
-import { EMPTY_CHAIN, extendChain } from '../../lib/intent/audit.ts';
-import { KEYS } from '../../lib/store/keys.ts';
+import { EMPTY_CHAIN, extendChain } from '../../lib/domain/intent/audit.ts';
+import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { sharedStage } from './support/stage.ts';
 import { createToken, runLathe } from './support/tokens.ts';
 

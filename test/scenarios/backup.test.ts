@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { readBackup } from '../../app/cli/backup-file.ts';
-import { load } from '../../lib/store/dump.ts';
+import { load } from '../../lib/infra/redis/dump.ts';
 import { ANSWER, shell } from './support/conversation.ts';
 import { startHeldRun } from './support/fleet.ts';
 import { expectAuditToHold, expectOneOfEach } from './support/invariant.ts';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { launchLathe } from '../../app/cli/demo/lathe-process.ts';
-import { findProgram } from '../../lib/sandbox/find-program.ts';
+import { findProgram } from '../../lib/util/find-program.ts';
 import { apiAt, connectAndSayNothing } from './support/api.ts';
 import { processesIn } from './support/processes.ts';
 import { PATH } from './support/stage.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { PREFIX } from '../../lib/store/keys.ts';
+import { PREFIX } from '../../lib/infra/redis/keys.ts';
 import { shell } from './support/conversation.ts';
 import { finished, spriteOf, startExec } from './support/fleet.ts';
 import { stageOnSharedRedis } from './support/redis.ts';

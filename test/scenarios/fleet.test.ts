@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir, rename, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
-import { POLICY_PATH } from '../../lib/policy/policy-fault.ts';
+import { POLICY_PATH } from '../../lib/domain/policy/policy-problem.ts';
 import { ANSWER, block, shell } from './support/conversation.ts';
 import { execIn, finished, logOf, nameOf, refusal, spriteOf, startExec } from './support/fleet.ts';
 import { processesNamed } from './support/processes.ts';

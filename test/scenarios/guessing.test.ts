@@ -11,10 +11,10 @@ import { checkChosenSecrets } from '../../app/cli/doctor/token-check.ts';
 import { createProbotApp } from '../../app/github/probot-app.ts';
 import { webhookRoute } from '../../app/github/webhook-route.ts';
 import { createSetup } from '../../app/setup/index.ts';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { createRedactor } from '../../lib/redact/redactor.ts';
-import { startPrivateRedis } from '../../lib/store/private-redis.ts';
-import { openStore } from '../../lib/store/store.ts';
+import { startPrivateRedis } from '../../lib/infra/redis/private-redis.ts';
+import { openStore } from '../../lib/requests/store.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
 
 const LONG = 'made-up-admin-token-of-this-file';
 const SHORT = 'made-up-1';

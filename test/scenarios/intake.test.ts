@@ -2,7 +2,7 @@ import { createHmac, randomUUID } from 'node:crypto';
 import { request as httpRequest } from 'node:http';
 import { createRequire } from 'node:module';
 import { expect, onTestFinished, test } from 'vitest';
-import { readManifest } from '../../lib/github/manifest.ts';
+import { readManifest } from '../../lib/infra/github/manifest.ts';
 import { ownStage, sharedStage } from './support/stage.ts';
 import { stalledUpload } from './support/uploads.ts';
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { chmod, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { privateRedisSocket } from '../../lib/store/private-redis.ts';
+import { privateRedisSocket } from '../../lib/infra/redis/private-redis.ts';
 import { MODEL_KEY, ownStage } from './support/stage.ts';
 
 const FINISH = { finish: { status: 'done', summary: 'Looked.' } };

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { KEYS } from '../../lib/store/keys.ts';
+import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { expectOneOfEach } from './support/invariant.ts';
 import { stageOnSharedRedis } from './support/redis.ts';
 

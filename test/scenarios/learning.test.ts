@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { SKILLS } from '../../lib/harness/defaults.ts';
+import { SKILLS } from '../../lib/task/harness/defaults.ts';
 import {
   DONE,
   LESSON,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { fixtureFiles, INSTRUCTIONS, MODEL_SCRIPT, RUNNER_COMMAND } from '../../app/cli/demo/story.ts';
-import { packagePath } from '../../lib/config/package.ts';
+import { packagePath } from '../../lib/util/package.ts';
 import { sharedStage } from './support/stage.ts';
 
 const stage = sharedStage({ LATHE_AGENT_RUNNER: 'claude-p-stream', LATHE_RUNNER_COMMAND: RUNNER_COMMAND });
@@ -69,7 +69,7 @@ test.each([
 });
 
 test("works on a clone of Lathe's own repository", async () => {
-  const path = 'lib/config/user-error.ts';
+  const path = 'lib/util/user-error.ts';
   const repository = await stage.repository({ cloneOf: packagePath(), files: undefined });
   // Its own setup would leave loopback, and its own tests are these.
   const policy = `setup: []\nverify: [grep -q UserError ${path}]`;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { POLICY_PATH } from '../../lib/policy/policy-fault.ts';
+import { POLICY_PATH } from '../../lib/domain/policy/policy-problem.ts';
 import { serveOutside } from '../proxy/outside.ts';
 import { ownStage } from './support/stage.ts';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { KEYS } from '../../lib/store/keys.ts';
+import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { ANSWER, latch, shell } from './support/conversation.ts';
 import { sharedStage } from './support/stage.ts';
 

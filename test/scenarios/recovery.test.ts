@@ -1,7 +1,7 @@
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findProgram } from '../../lib/sandbox/find-program.ts';
+import { findProgram } from '../../lib/util/find-program.ts';
 import { ANSWER, latch, shell } from './support/conversation.ts';
 import { expectOneOfEach } from './support/invariant.ts';
 import { processesNamed } from './support/processes.ts';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { openDeliveryLog } from '../../lib/github/deliveries.ts';
-import { redeliverFailed } from '../../lib/requests/redeliver.ts';
-import { Redeliveries } from '../../lib/store/redeliveries.ts';
+import { openDeliveryLog } from '../../lib/infra/github/deliveries.ts';
+import { Redeliveries } from '../../lib/infra/store/redeliveries.ts';
+import { redeliverFailed } from '../../lib/requests/intake/redeliver.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
 import { ANSWER, result, shell } from './support/conversation.ts';
 import { expectOneOfEach } from './support/invariant.ts';
 import { ownStage, sharedStage } from './support/stage.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { SKILLS } from '../../lib/harness/defaults.ts';
+import { SKILLS } from '../../lib/task/harness/defaults.ts';
 import { ANSWER, latch, result, shell } from './support/conversation.ts';
 import { afterARun, learned, ledgerIn, manifest, proposal, skillPulls } from './support/skills.ts';
 import { MODEL_KEY, sharedStage } from './support/stage.ts';

@@ -6,8 +6,8 @@ import Fastify from 'fastify';
 import { expect, onTestFinished, vi } from 'vitest';
 import { savedSettingsPath } from '../../app/cli/environment.ts';
 import { createSetup } from '../../app/setup/index.ts';
-import { parseSettings } from '../../lib/config/settings.ts';
 import { startGitHub } from '../../lib/simulator/github/index.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
 
 export const ANTHROPIC_KEY = 'sk-ant-made-up-for-the-setup-page';
 export const ANSWERS = {

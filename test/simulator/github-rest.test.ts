@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { connectGitHub } from '../../lib/github/connect.ts';
+import { connectGitHub } from '../../lib/infra/github/connect.ts';
 import { responseProblem, webhookProblem } from '../../lib/simulator/github/schemas/schemas.ts';
 import { githubWithPull } from './github-support.ts';
 

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { execa } from 'execa';
 import { expect, onTestFinished } from 'vitest';
-import { connectGitHub } from '../../lib/github/connect.ts';
+import { connectGitHub } from '../../lib/infra/github/connect.ts';
 import { startGitHub } from '../../lib/simulator/github/index.ts';
 
 export function appJwt(app, claims = {}, key = app.privateKey) {

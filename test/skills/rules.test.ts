@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { spoken } from '../../lib/outcome/episode.ts';
-import { missingPaths } from '../../lib/skills/citations.ts';
-import { judge } from '../../lib/skills/judge.ts';
-import { standings } from '../../lib/skills/lifecycle.ts';
-import { markerOf, offeredIn } from '../../lib/skills/offers.ts';
-import { safetyFaults } from '../../lib/skills/safety.ts';
+import { spoken } from '../../lib/domain/outcome/episode.ts';
+import { missingPaths } from '../../lib/features/skills/citations.ts';
+import { judge } from '../../lib/features/skills/judge.ts';
+import { standings } from '../../lib/features/skills/lifecycle.ts';
+import { markerOf, offeredIn } from '../../lib/features/skills/offers.ts';
+import { safetyFaults } from '../../lib/features/skills/safety.ts';
 import { LESSON, manifest, proposal } from '../scenarios/support/skills.ts';
 
 const skill = (name, body, more = {}) => ({

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isFinished } from '../../lib/intent/states.ts';
-import { KEYS } from '../../lib/store/keys.ts';
+import { isFinished } from '../../lib/domain/intent/states.ts';
+import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { shell } from '../scenarios/support/conversation.ts';
 
 const WORK = 'date +%N >> x';

@@ -1,9 +1,9 @@
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
-import { createRedactor } from '../../lib/redact/redactor.ts';
-import { openStore } from '../../lib/store/store.ts';
-import { Interruption } from '../../lib/task/task.ts';
-import { takeTurn } from '../../workers/lane-worker.ts';
+import { openStore } from '../../lib/requests/store.ts';
+import { Interruption } from '../../lib/task/pipeline/task.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
+import { takeTurn } from '../../workers/queue-worker.ts';
 import { startSharedRedis } from '../scenarios/support/redis.ts';
 
 async function laneWithAJob() {

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { writeIf } from '../../lib/store/atomic.ts';
-import { connectRedis } from '../../lib/store/connection.ts';
+import { writeIf } from '../../lib/infra/redis/atomic.ts';
+import { connectRedis } from '../../lib/infra/redis/connection.ts';
 import { startSharedRedis } from '../scenarios/support/redis.ts';
 
 test("a worker's write waits while its address leads to a primary that has been demoted", async () => {

@@ -6,10 +6,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Redis } from 'ioredis';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { packagePath } from '../../lib/config/package.ts';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { UserError } from '../../lib/config/user-error.ts';
-import { privateRedisSocket, startPrivateRedis } from '../../lib/store/private-redis.ts';
+import { privateRedisSocket, startPrivateRedis } from '../../lib/infra/redis/private-redis.ts';
+import { packagePath } from '../../lib/util/package.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
+import { UserError } from '../../lib/util/user-error.ts';
 
 const { searchPath } = parseSettings({ PATH: process.env.PATH }, tmpdir());
 const eventually = (check) => vi.waitFor(check, { timeout: 60_000 });
@@ -46,7 +46,7 @@ async function startInAnotherProcess() {
     process.on('SIGINT', () => process.send('interrupted'));
     process.on('disconnect', () => redis.stop());
     process.send('started');`;
-  const built = packagePath('dist/lib/store/private-redis.js');
+  const built = packagePath('dist/lib/infra/redis/private-redis.js');
   const child = spawn(process.execPath, ['--input-type=module', '-e', program, built, dataDir, searchPath], {
     detached: true,
     stdio: ['ignore', 'inherit', 'inherit', 'ipc'],

@@ -1,9 +1,9 @@
 import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { packagePath } from '../../lib/config/package.ts';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { startPrivateRedis } from '../../lib/store/private-redis.ts';
+import { startPrivateRedis } from '../../lib/infra/redis/private-redis.ts';
+import { packagePath } from '../../lib/util/package.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
 import { ANSWER, result, shell } from '../scenarios/support/conversation.ts';
 import { fixtures } from '../scenarios/support/fixtures.ts';
 import { afterARun, proposal, skillPulls } from '../scenarios/support/skills.ts';

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { cp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { packagePath } from '../../lib/config/package.ts';
+import { packagePath } from '../../lib/util/package.ts';
 import { expectAuditToHold } from '../scenarios/support/invariant.ts';
 import { ownStage } from '../scenarios/support/stage.ts';
 import { runLathe } from '../scenarios/support/tokens.ts';

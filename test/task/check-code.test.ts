@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { treeOf, writeCommit } from '../../lib/git/objects.ts';
-import { gitPath } from '../../lib/git/paths.ts';
-import { editTree, file } from '../../lib/git/trees.ts';
-import { defaultPolicy } from '../../lib/policy/policy.ts';
-import { createRedactor } from '../../lib/redact/redactor.ts';
-import { openBaselines } from '../../lib/task/baseline.ts';
-import { checkCode } from '../../lib/task/check-code.ts';
-import { openProjects } from '../../lib/task/project.ts';
-import { openShop } from '../workshop/support.ts';
+import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
+import { treeOf, writeCommit } from '../../lib/infra/git/objects.ts';
+import { gitPath } from '../../lib/infra/git/paths.ts';
+import { editTree, file } from '../../lib/infra/git/trees.ts';
+import { openBaselines } from '../../lib/task/pipeline/prepare/baseline.ts';
+import { openProjects } from '../../lib/task/pipeline/project.ts';
+import { checkCode } from '../../lib/task/pipeline/verify/check-code.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
+import { openShop } from '../dependencies/support.ts';
 
 const npm = (script, more = {}) => ({
   'package.json': JSON.stringify({ scripts: { test: script }, ...more }),

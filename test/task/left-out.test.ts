@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withoutCaches, withoutInstalled } from '../../lib/workspace/tool-files.ts';
+import { withoutCaches, withoutInstalled } from '../../lib/task/workspace/tool-files.ts';
 import { localTask } from './local-task.ts';
 
 const FILES = String.raw`printf '%s\n' build/ dist/ node_modules/ '.env*' '*.o' > .gitignore; echo private/ > .latheignore

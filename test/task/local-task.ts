@@ -3,19 +3,19 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { Archiver } from '../../lib/control-branch/archiver.ts';
-import { UnsavedBoxes } from '../../lib/fleet/unsaved-boxes.ts';
-import { Mirror } from '../../lib/git/mirror.ts';
-import { runLimits } from '../../lib/policy/limits.ts';
-import { defaultPolicy } from '../../lib/policy/policy.ts';
-import { createRedactor } from '../../lib/redact/redactor.ts';
-import { createAgentRunner } from '../../lib/runners/run-agent.ts';
-import { openSandbox } from '../../lib/sandbox/open-sandbox.ts';
-import { writeDownload } from '../../lib/task/downloads.ts';
-import { runTask } from '../../lib/task/run-task.ts';
-import { openWorkshop } from '../../lib/workshop/open-workshop.ts';
-import { Workspace } from '../../lib/workspace/workspace.ts';
+import { runLimits } from '../../lib/domain/policy/limits.ts';
+import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
+import { UnsavedBoxes } from '../../lib/features/fleet/worker/unsaved-boxes.ts';
+import { Mirror } from '../../lib/infra/git/mirror.ts';
+import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
+import { Archiver } from '../../lib/task/archive/archiver.ts';
+import { openWorkshop } from '../../lib/task/dependencies/open-manager.ts';
+import { writeDownload } from '../../lib/task/pipeline/record/downloads.ts';
+import { runTask } from '../../lib/task/pipeline/run-task.ts';
+import { createAgentRunner } from '../../lib/task/runners/run-agent.ts';
+import { Workspace } from '../../lib/task/workspace/workspace.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
 
 /**
  * The pipeline on a folder of this machine, with its journal in a Map. `files` makes the first commit of `main`,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { applyingCommand } from '../../lib/messages/left-out.ts';
+import { applyingCommand } from '../../lib/domain/messages/left-out.ts';
 import { localTask } from './local-task.ts';
 
 const TOKEN = ['ghp', 'Zq3kLm8Np2Rt5Vx7Ac9Df1Gh4Jk6Mn0Pq2St'].join('_');

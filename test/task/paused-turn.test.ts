@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { timeLeftMs } from '../../lib/task/agent-session.ts';
-import { Interruption } from '../../lib/task/task.ts';
+import { timeLeftMs } from '../../lib/task/pipeline/produce/agent-session.ts';
+import { Interruption } from '../../lib/task/pipeline/task.ts';
 import { localTask } from './local-task.ts';
 
 const WAIT = 'touch "$HOME/waits"; sleep 600';

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { createRedactor } from '../../lib/redact/redactor.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
 import { localTask } from './local-task.ts';
 
 // In halves, so that neither this file nor the request holds the token.

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Interruption } from '../../lib/task/task.ts';
+import { Interruption } from '../../lib/task/pipeline/task.ts';
 import { localTask } from './local-task.ts';
 
 const WAIT = 'touch "$HOME/waits"; while [ -e "$HOME/waits" ]; do sleep 0.05; done';

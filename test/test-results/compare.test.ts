@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { compareTests } from '../../lib/test-results/compare.ts';
+import { compareTests } from '../../lib/domain/test-results/compare.ts';
 
 /** `a/b` is b in the suite a. `-` before it skips it, and `!` makes it a file that did not load. */
 function run(...names) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { agreed, changedTestsOf, mayBeChance, proofOf } from '../../lib/test-results/proof.ts';
+import { agreed, changedTestsOf, mayBeChance, proofOf } from '../../lib/domain/test-results/proof.ts';
 
 /** `!` before a name fails it. */
 function run(...names) {

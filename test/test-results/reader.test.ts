@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { TestReader } from '../../lib/test-results/reader.ts';
-import { countRan, fullName } from '../../lib/test-results/results.ts';
-import { lineFilter } from '../../lib/workshop/line-filter.ts';
+import { TestReader } from '../../lib/domain/test-results/reader.ts';
+import { countRan, fullName } from '../../lib/domain/test-results/results.ts';
+import { lineFilter } from '../../lib/task/dependencies/line-filter.ts';
 
 /** What the real runner printed or wrote, less its stack traces. */
 const recorded = (name) => readFileSync(`fixtures/test-output/${name}`, 'utf8');

@@ -1,4 +1,4 @@
-import { isFinished } from '../../../lib/intent/states.ts';
+import { isFinished } from '../../../lib/domain/intent/states.ts';
 import { ANSWER, latch, shell } from './conversation.ts';
 
 export const nameOf = ({ owner, name }) => `${owner}/${name}`;

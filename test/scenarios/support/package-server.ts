@@ -4,7 +4,7 @@ import { mkdir, mkdtemp, readFile, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { packagePath } from '../../../lib/config/package.ts';
+import { packagePath } from '../../../lib/util/package.ts';
 
 /** Not 127.0.0.1, which inside a box is the box itself. */
 const ADDRESS = '127.0.0.2';

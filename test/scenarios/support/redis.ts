@@ -4,8 +4,8 @@ import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { parseSettings } from '../../../lib/config/settings.ts';
-import { startPrivateRedis } from '../../../lib/store/private-redis.ts';
+import { startPrivateRedis } from '../../../lib/infra/redis/private-redis.ts';
+import { parseSettings } from '../../../lib/util/settings/settings.ts';
 import { ownStage } from './stage.ts';
 
 /** A real Redis behind a loopback port that the test can cut. */

@@ -1,4 +1,4 @@
-import { SKILLS } from '../../../lib/harness/defaults.ts';
+import { SKILLS } from '../../../lib/task/harness/defaults.ts';
 import { Conversation, result, shell } from './conversation.ts';
 
 export const DONE = { finish: { status: 'done', summary: 'Done.' } };

@@ -1,8 +1,8 @@
 import { appendFile, mkdir, readFile, rm, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { parseSettings } from '../../../lib/config/settings.ts';
-import { findProgram } from '../../../lib/sandbox/find-program.ts';
+import { findProgram } from '../../../lib/util/find-program.ts';
+import { parseSettings } from '../../../lib/util/settings/settings.ts';
 import { PATH } from './stage.ts';
 
 /** Starts a worker whose data folder is a file system of its own. */

@@ -5,12 +5,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest';
 import { launchLathe, simulatedSettings, webhookUrlOf } from '../../../app/cli/demo/lathe-process.ts';
-import { packagePath } from '../../../lib/config/package.ts';
-import { POLICY_PATH } from '../../../lib/policy/policy-fault.ts';
+import { POLICY_PATH } from '../../../lib/domain/policy/policy-problem.ts';
+import { KEYS } from '../../../lib/infra/redis/keys.ts';
+import { privateRedisSocket } from '../../../lib/infra/redis/private-redis.ts';
 import { startGitHub } from '../../../lib/simulator/github/index.ts';
 import { startModel } from '../../../lib/simulator/model/index.ts';
-import { KEYS } from '../../../lib/store/keys.ts';
-import { privateRedisSocket } from '../../../lib/store/private-redis.ts';
+import { packagePath } from '../../../lib/util/package.ts';
 import { ADMIN_TOKEN, apiAt } from './api.ts';
 import { Conversation } from './conversation.ts';
 

@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import { expect } from 'vitest';
-import { packagePath } from '../../../lib/config/package.ts';
+import { packagePath } from '../../../lib/util/package.ts';
 
 /** Runs a short command with the stage's settings, and keeps its stdout and stderr apart. */
 export function runLathe(stage, args, options = {}) {

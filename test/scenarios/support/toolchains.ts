@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, readFile, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { packagePath } from '../../../lib/config/package.ts';
+import { packagePath } from '../../../lib/util/package.ts';
 
 const MANAGERS = { pnpm: 'bin/pnpm.cjs', yarn: 'bin/yarn.js' };
 

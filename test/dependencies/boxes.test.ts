@@ -1,7 +1,7 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { git } from '../../lib/git/git.ts';
+import { git } from '../../lib/infra/git/git.ts';
 import { openShop } from './support.ts';
 
 const PLAIN = { 'package.json': '{}', 'a.txt': 'a' };

@@ -2,10 +2,10 @@ import { mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseSettings } from '../../lib/config/settings.ts';
-import { openSite } from '../../lib/fleet/site.ts';
-import { openSandbox } from '../../lib/sandbox/open-sandbox.ts';
-import { openStore } from '../../lib/store/store.ts';
+import { openSite } from '../../lib/features/fleet/worker/resources.ts';
+import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
+import { openStore } from '../../lib/requests/store.ts';
+import { parseSettings } from '../../lib/util/settings/settings.ts';
 import { startSharedRedis } from '../scenarios/support/redis.ts';
 
 test('a Sprite that cannot be looked at is left alone for longer each time, until a look succeeds', async () => {

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { secretsOf } from '../../lib/config/settings.ts';
-import { createRedactor } from '../../lib/redact/redactor.ts';
-import { overwriting } from '../../lib/workshop/overwrite.ts';
+import { overwriting } from '../../lib/task/dependencies/overwrite.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
+import { secretsOf } from '../../lib/util/settings/settings.ts';
 import { settingsWith, temporaryFolder } from '../sandbox/support.ts';
 import { startPackageServer } from '../scenarios/support/package-server.ts';
 import { openShop } from './support.ts';

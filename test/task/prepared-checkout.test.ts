@@ -1,11 +1,11 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Mirror } from '../../lib/git/mirror.ts';
-import { hasCommit, writeCommit } from '../../lib/git/objects.ts';
-import { editTree, file } from '../../lib/git/trees.ts';
-import { defaultPolicy } from '../../lib/policy/policy.ts';
-import { groundworkFor } from '../../lib/task/groundwork.ts';
+import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
+import { Mirror } from '../../lib/infra/git/mirror.ts';
+import { hasCommit, writeCommit } from '../../lib/infra/git/objects.ts';
+import { editTree, file } from '../../lib/infra/git/trees.ts';
+import { groundworkFor } from '../../lib/task/pipeline/prepare/prepared-checkout.ts';
 import { temporaryFolder } from '../sandbox/support.ts';
 
 async function waitingTask(mode = 'process') {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isManifest, recipeFor } from '../../lib/workshop/recipe.ts';
+import { isManifest, recipeFor } from '../../lib/task/dependencies/install-plan.ts';
 
 function recipe(files, setup = 'auto') {
   const texts = new Map(Object.entries(files).filter(([path]) => isManifest(path)));
