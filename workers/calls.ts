@@ -1,7 +1,7 @@
 import { Refusal } from '../lib/domain/intent/refusal.ts';
-import { readShelf } from '../lib/features/skills/use-cases/read-skills.ts';
-import type { Call, Reading } from '../lib/infra/queue/jobs.ts';
-import { type Answered, decideOrder } from '../lib/requests/approval/by-token.ts';
+import { answerSkillQuery } from '../lib/features/skills/use-cases/read-skills.ts';
+import type { Call, SkillQuery } from '../lib/infra/queue/jobs.ts';
+import { type Answered, decideTokenAction } from '../lib/requests/approval/by-token.ts';
 import { requestDirectTask } from '../lib/requests/create/direct-task.ts';
 import { transact } from '../lib/requests/decision.ts';
 import { refusalOf } from '../lib/requests/refusal-of.ts';
@@ -44,13 +44,13 @@ export function callsProcessor(context: WorkerContext): Processor<'calls'> {
 }
 
 async function carryOut(context: WorkerContext, call: Call): Promise<Outcome> {
-  if (isReading(call)) return { value: await readShelf(context, call) };
+  if (isReading(call)) return { value: await answerSkillQuery(context, call) };
   const decision = await (call.kind === 'task'
     ? requestDirectTask(context, call)
-    : decideOrder(context, call.caller, { action: 'retry', intentId: call.intentId }));
+    : decideTokenAction(context, call.caller, { action: 'retry', intentId: call.intentId }));
   return { ...decision, value: decision.updates?.find(({ before }) => !before)?.after.id };
 }
 
-function isReading(call: Call): call is Reading {
+function isReading(call: Call): call is SkillQuery {
   return call.kind !== 'task' && call.kind !== 'retry';
 }

@@ -1,11 +1,11 @@
 import type { Logger } from 'pino';
 import type { SubjectIntent } from '../lib/domain/intent/intent.ts';
 import type { Cached } from '../lib/features/fleet/worker/mirrors.ts';
-import type { Site } from '../lib/features/fleet/worker/resources.ts';
+import type { WorkerResources } from '../lib/features/fleet/worker/resources.ts';
 import type { Context } from '../lib/requests/context.ts';
 
 export interface WorkerContext extends Context {
-  site: Site;
+  resources: WorkerResources;
   log: Logger;
   /** Aborts when this worker is to take no more runs. */
   draining: AbortSignal;
@@ -13,9 +13,9 @@ export interface WorkerContext extends Context {
   stopping: AbortSignal;
 }
 
-export function mirrorFor({ site, github }: WorkerContext, { payload }: SubjectIntent): Promise<Cached> {
+export function mirrorFor({ resources, github }: WorkerContext, { payload }: SubjectIntent): Promise<Cached> {
   const { repository } = payload.thread;
-  return site.mirrors.of(repository.id, {
+  return resources.mirrors.of(repository.id, {
     url: payload.repository.cloneUrl,
     token: (access) => github.repository(repository).mintGitToken(access),
   });

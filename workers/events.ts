@@ -8,11 +8,11 @@ export function eventsProcessor(context: WorkerContext): Processor<'events'> {
   return {
     queue: 'events',
     concurrency: 8,
-    async handle(turn): Promise<void> {
-      await transact(context, () => decideEvent(context, turn.job), turn);
+    async handle(claimed): Promise<void> {
+      await transact(context, () => decideEvent(context, claimed.job), claimed);
     },
-    async giveUp(turn, reason): Promise<void> {
-      await transact(context, () => apologise(context, turn.job, reason), turn);
+    async giveUp(claimed, reason): Promise<void> {
+      await transact(context, () => apologise(context, claimed.job, reason), claimed);
     },
   };
 }

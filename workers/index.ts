@@ -9,10 +9,10 @@ import { Operations } from './fleet/operations.ts';
 import { fleetProcessor } from './fleet/processor.ts';
 import { learningProcessor } from './learning.ts';
 import { prepareProcessor } from './prepare.ts';
-import { startLaneWorker } from './queue-worker.ts';
+import { startQueueWorker } from './queue-worker.ts';
 import { waitUntil } from './repeat.ts';
 import { reportsProcessor } from './reports.ts';
-import { RunDesk } from './runs/dispatcher.ts';
+import { RunDispatcher } from './runs/dispatcher.ts';
 import { startUpkeep } from './upkeep.ts';
 
 /** For `interrupt`. With the rest of a stop, that fits in the minute that a process is given after its drain. */
@@ -37,16 +37,16 @@ export async function startWorkers(
   // After an outage, the others wait a lease for this worker.
   reconnectWithin(store.redis, settings.leaseMs / 8);
   const heartbeat = await startHeartbeat(context);
-  const runs = new RunDesk(context);
+  const runs = new RunDispatcher(context);
   const operations = new Operations(context);
   const inbox = startInbox(context, { operations, runs });
   const others = [
-    startLaneWorker(context, eventsProcessor(context)),
-    startLaneWorker(context, prepareProcessor(context)),
-    startLaneWorker(context, reportsProcessor(context)),
-    startLaneWorker(context, fleetProcessor(context)),
-    startLaneWorker(context, callsProcessor(context)),
-    startLaneWorker(context, learningProcessor(context)),
+    startQueueWorker(context, eventsProcessor(context)),
+    startQueueWorker(context, prepareProcessor(context)),
+    startQueueWorker(context, reportsProcessor(context)),
+    startQueueWorker(context, fleetProcessor(context)),
+    startQueueWorker(context, callsProcessor(context)),
+    startQueueWorker(context, learningProcessor(context)),
     startUpkeep(context, operations),
   ];
   let closed: Promise<unknown> | undefined;
@@ -58,16 +58,16 @@ export async function startWorkers(
   return {
     async drain(cutShort): Promise<void> {
       drain.abort();
-      const { lanes } = runs;
-      log.info({ runs: lanes.length }, 'Draining: running work may finish, and no more is taken');
+      const { jobGroups } = runs;
+      log.info({ runs: jobGroups.length }, 'Draining: running work may finish, and no more is taken');
       await heartbeat.beat();
-      await waitUntil(() => runs.lanes.length === 0 && operations.isIdle, cutShort);
-      for (const lane of lanes)
-        await waitUntil(async () => !(await store.lanes.peek('reports', lane)), cutShort);
+      await waitUntil(() => runs.jobGroups.length === 0 && operations.isIdle, cutShort);
+      for (const group of jobGroups)
+        await waitUntil(async () => !(await store.jobGroups.peek('reports', group)), cutShort);
     },
     async interrupt(): Promise<void> {
       halt();
-      const isOver = (): boolean => runs.lanes.length === 0 || store.redis.status !== 'ready';
+      const isOver = (): boolean => runs.jobGroups.length === 0 || store.redis.status !== 'ready';
       await waitUntil(isOver, AbortSignal.timeout(SAVING_MS));
     },
     async stop(): Promise<void> {

@@ -6,18 +6,18 @@ import type { Processor } from './queue-worker.ts';
 
 /** Takes note of finished runs and merged pull requests, off every task's path. */
 export function learningProcessor(context: WorkerContext): Processor<'learning'> {
-  const { store, site, log, stopping } = context;
+  const { store, resources, log, stopping } = context;
   return {
     queue: 'learning',
     concurrency: 2,
     async handle({ job }): Promise<void> {
       if (job.kind === 'capture') {
-        for (const fault of await learnFrom(context, await store.ledger.getTask(job.intentId)))
+        for (const fault of await learnFrom(context, await store.intents.getTask(job.intentId)))
           log.warn({ intent: job.intentId, fault }, 'A skill could not be proposed for the archive');
         return;
       }
       const result = await harvestMerge(context, job.thread, {
-        workshop: site.workshop,
+        dependencyManager: resources.dependencyManager,
         signal: stopping,
       }).catch((fault: unknown) => {
         throw stopping.aborted ? new Interruption('The worker is stopping') : fault;

@@ -3,8 +3,8 @@ import { KEYS } from '../lib/infra/redis/keys.ts';
 import type { WorkerContext } from './context.ts';
 import { repeat } from './repeat.ts';
 
-export interface HeldWakeUp {
-  wakeUp: Job;
+export interface HeldSignal {
+  groupSignal: Job;
   /** Of its lock. */
   token: string;
 }
@@ -20,18 +20,18 @@ export function queueOptions({ store, settings }: WorkerContext): WorkerOptions 
   };
 }
 
-/** Renews a wake-up's lock for as long as `work` takes. */
+/** Renews a signal's lock for as long as `work` takes. */
 export function keepLease<T>(
   { store, settings: { leaseMs }, log }: WorkerContext,
-  { wakeUp, token }: HeldWakeUp,
+  { groupSignal, token }: HeldSignal,
   work: () => Promise<T>,
 ): Promise<T> {
   const over = new AbortController();
-  const lease = { queue: wakeUp.queueName, jobId: wakeUp.id ?? '', token };
+  const lease = { queue: groupSignal.queueName, jobId: groupSignal.id ?? '', token };
   const renewing = { log, until: over.signal, everyMs: leaseMs / 4 };
   // Most jobs are over before the first renewal is due.
   const first = setTimeout(repeat, renewing.everyMs, renewing, () =>
-    store.lanes.leases.renew(lease, leaseMs),
+    store.jobGroups.leases.renew(lease, leaseMs),
   );
   return work().finally(() => {
     clearTimeout(first);
@@ -39,13 +39,13 @@ export function keepLease<T>(
   });
 }
 
-/** Gives the wake-ups of dead workers out again, until this one stops. */
+/** Gives the signals of dead workers out again, until this one stops. */
 export function recoverAbandoned(
   { store, settings: { leaseMs }, log, stopping }: WorkerContext,
   worker: Worker,
 ): Promise<void> {
   return repeat({ log, until: stopping, everyMs: leaseMs / 4 }, async () => {
-    for (const { jobId, token } of await store.lanes.leases.takeAbandoned(worker.name, leaseMs))
+    for (const { jobId, token } of await store.jobGroups.leases.takeAbandoned(worker.name, leaseMs))
       await (await Job.fromId(worker, jobId))?.moveToWait(token);
   });
 }

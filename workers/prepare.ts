@@ -2,32 +2,38 @@ import { chooseWarm } from '../lib/features/fleet/placement.ts';
 import { wantOf } from '../lib/features/fleet/use-cases/sprite-of-run.ts';
 import { importGlobalSkills } from '../lib/features/skills/use-cases/global-skills.ts';
 import { taskOf } from '../lib/requests/runs/task-of.ts';
-import { groundworkFor } from '../lib/task/pipeline/prepare/prepared-checkout.ts';
+import { prepareCheckout } from '../lib/task/pipeline/prepare/prepared-checkout.ts';
 import { mirrorFor, type WorkerContext } from './context.ts';
 import type { Processor } from './queue-worker.ts';
 
 /** Checks the code out while a request waits for approval. The run does not depend on it. */
 export function prepareProcessor(context: WorkerContext): Processor<'prepare'> {
-  const { store, site, draining } = context;
+  const { store, resources, draining } = context;
 
   async function warmUp(intentId: string): Promise<void> {
-    const intent = await store.ledger.getTask(intentId);
+    const intent = await store.intents.getTask(intentId);
     const want = wantOf(intent);
     if (intent.state !== 'awaiting_approval' || intent.payload.eval || want.sprite || draining.aborted)
       return;
     // A checkout here would draw the run away from a Sprite elsewhere that has the setup too.
-    const { workers, sprites } = await store.roster.census();
+    const { workers, sprites } = await store.workerRegistry.census();
     const warmOn = workers.map(({ id }) => id).filter((id) => chooseWarm(want, sprites, id));
-    if ((warmOn.length > 0 && !warmOn.includes(site.workerId)) || (await site.caretaker.isDiskShort()))
+    if (
+      (warmOn.length > 0 && !warmOn.includes(resources.workerId)) ||
+      (await resources.reconciler.isDiskShort())
+    )
       return;
-    await site.mirrors.keeping(want.repository.id, async () => {
+    await resources.mirrors.keeping(want.repository.id, async () => {
       const { mirror } = await mirrorFor(context, intent);
       const globalSkills = await importGlobalSkills(context, intent.payload.globalSkills, mirror);
       const task = taskOf(intent, { id: '', leg: 1, isPublishing: false }, undefined);
-      const groundwork = await groundworkFor({ ...task, source: { ...task.source, globalSkills } }, mirror);
+      const preparedCheckout = await prepareCheckout(
+        { ...task, source: { ...task.source, globalSkills } },
+        mirror,
+      );
       // By now the run may have taken a Sprite, and a second would be no use.
-      if ((await store.ledger.get(intentId)).state === 'awaiting_approval')
-        await site.sprites.prepare(want, groundwork);
+      if ((await store.intents.get(intentId)).state === 'awaiting_approval')
+        await resources.sprites.prepare(want, preparedCheckout);
     });
   }
 

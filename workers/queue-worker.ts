@@ -1,7 +1,7 @@
 import { DelayedError, type Job, Worker } from 'bullmq';
 import type { Logger } from 'pino';
 import { taskIdOf } from '../lib/domain/intent/intent.ts';
-import type { Turn } from '../lib/infra/queue/job-groups.ts';
+import type { ClaimedJob } from '../lib/infra/queue/job-groups.ts';
 import type { Jobs, QueueName } from '../lib/infra/queue/jobs.ts';
 import type { WorkerContext } from './context.ts';
 import { keepLease, queueOptions, recoverAbandoned } from './leases.ts';
@@ -10,39 +10,39 @@ import { isInterruption, retryDelayMs } from './retry.ts';
 export interface Handler<Name extends QueueName> {
   queue: Name;
   /** Must be safe to repeat. */
-  handle(turn: Turn<Jobs[Name]>): Promise<void>;
+  handle(claimed: ClaimedJob<Jobs[Name]>): Promise<void>;
   /** Called in place of another attempt. */
-  giveUp?(turn: Turn<Jobs[Name]>, reason: string): Promise<void>;
+  giveUp?(claimed: ClaimedJob<Jobs[Name]>, reason: string): Promise<void>;
 }
 
 export interface Processor<Name extends QueueName> extends Handler<Name> {
   concurrency: number;
-  /** Called before each attempt at a lane that another worker has left in mid-job, dead or only frozen. */
-  takeOver?(lane: string): Promise<void>;
+  /** Called before each attempt at a group that another worker has left in mid-job, dead or only frozen. */
+  takeOver?(group: string): Promise<void>;
 }
 
-/** Takes BullMQ's wake-ups, each named for its lane, and does that lane's first job. */
-export function startLaneWorker<Name extends QueueName>(
+/** Takes BullMQ's signals, each named for its group, and does that group's first job. */
+export function startQueueWorker<Name extends QueueName>(
   context: WorkerContext,
   processor: Processor<Name>,
 ): Worker {
   const { log } = context;
   const { queue, concurrency } = processor;
 
-  async function attend(wakeUp: Job): Promise<number | undefined> {
-    if (wakeUp.stalledCounter > 0) await processor.takeOver?.(wakeUp.name);
-    return takeTurn(context, processor, wakeUp.name).catch(async (err: unknown) => {
-      await logSetback(context, queue, wakeUp.name, err);
+  async function attend(groupSignal: Job): Promise<number | undefined> {
+    if (groupSignal.stalledCounter > 0) await processor.takeOver?.(groupSignal.name);
+    return attemptJob(context, processor, groupSignal.name).catch(async (err: unknown) => {
+      await logQueueError(context, queue, groupSignal.name, err);
       throw err;
     });
   }
 
   const worker = new Worker(
     queue,
-    async (wakeUp, token = '') => {
-      const delayMs = await keepLease(context, { wakeUp, token }, () => attend(wakeUp));
+    async (groupSignal, token = '') => {
+      const delayMs = await keepLease(context, { groupSignal, token }, () => attend(groupSignal));
       if (delayMs === undefined) return;
-      await wakeUp.moveToDelayed(Date.now() + delayMs, token);
+      await groupSignal.moveToDelayed(Date.now() + delayMs, token);
       throw new DelayedError();
     },
     { ...queueOptions(context), concurrency },
@@ -51,56 +51,56 @@ export function startLaneWorker<Name extends QueueName>(
   return worker.on('error', (err) => log.warn({ err, queue }, 'A queue had a fault'));
 }
 
-/** Makes one attempt at a lane's first job. If that is to be tried again, gives the time to wait. */
-export async function takeTurn<Name extends QueueName>(
+/** Makes one attempt at a group's first job. If that is to be tried again, gives the time to wait. */
+export async function attemptJob<Name extends QueueName>(
   context: WorkerContext,
   handler: Handler<Name>,
-  lane: string,
+  group: string,
 ): Promise<number | undefined> {
   const { store, redactor, stopping } = context;
   const { queue } = handler;
-  const turn = await store.lanes.next(queue, lane);
-  if (turn) {
+  const claimed = await store.jobGroups.next(queue, group);
+  if (claimed) {
     try {
-      await handler.handle(turn);
+      await handler.handle(claimed);
     } catch (fault) {
       // A stop breaks things in many ways, such as by a signal that also reaches git.
       const hasFailed = !stopping.aborted && !isInterruption(fault);
-      const delayMs = hasFailed ? retryDelayMs(fault, turn.attempt) : 0;
-      const log = await logFor(context, turn.job);
-      const fields = { err: fault, queue, lane, attempt: turn.attempt };
+      const delayMs = hasFailed ? retryDelayMs(fault, claimed.attempt) : 0;
+      const log = await logFor(context, claimed.job);
+      const fields = { err: fault, queue, group, attempt: claimed.attempt };
       if (delayMs !== undefined) {
-        if (hasFailed) await store.lanes.countFailure(turn);
+        if (hasFailed) await store.jobGroups.countFailure(claimed);
         log.warn({ ...fields, delayMs }, 'A job will be tried again');
         return delayMs;
       }
       log.error(fields, 'A job was given up');
-      await handler.giveUp?.(turn, await redactor.redact((fault as Error).message));
+      await handler.giveUp?.(claimed, await redactor.redact((fault as Error).message));
     }
-    await store.lanes.finish(turn);
+    await store.jobGroups.finish(claimed);
   }
-  await store.lanes.moveOn(queue, lane);
+  await store.jobGroups.moveOn(queue, group);
   return undefined;
 }
 
 /** For a fault outside the job's own attempt. */
-export async function logSetback(
+export async function logQueueError(
   context: WorkerContext,
   queue: QueueName,
-  lane: string,
+  group: string,
   err: unknown,
 ): Promise<void> {
-  const job = await context.store.lanes.peek(queue, lane).catch(() => undefined);
-  (await logFor(context, job)).error({ err, queue, lane }, 'A lane waits for the next sweep');
+  const job = await context.store.jobGroups.peek(queue, group).catch(() => undefined);
+  (await logFor(context, job)).error({ err, queue, group }, 'A lane waits for the next sweep');
 }
 
 /** Its lines name the job's Intent and run, as far as there are any. */
 export async function logFor({ store, log }: WorkerContext, job: object | undefined): Promise<Logger> {
   if (!job || !('intentId' in job) || typeof job.intentId !== 'string') return log;
-  const { ledger } = store;
-  const task = await ledger
+  const { intents } = store;
+  const task = await intents
     .get(job.intentId)
-    .then((intent) => ledger.get(taskIdOf(intent)))
+    .then((intent) => intents.get(taskIdOf(intent)))
     .catch(() => undefined);
   return log.child({ intent: job.intentId, run: task?.run?.id });
 }

@@ -7,22 +7,22 @@ const SECOND_LOOK_MS = 60_000;
 
 /** Writes comments, reactions and check runs. */
 export function reportsProcessor(context: WorkerContext): Processor<'reports'> {
-  const { lanes } = context.store;
+  const { jobGroups } = context.store;
   return {
     queue: 'reports',
     concurrency: 4,
-    async handle(turn): Promise<void> {
+    async handle(claimed): Promise<void> {
       try {
-        await deliverReport(context, turn.job);
+        await deliverReport(context, claimed.job);
       } finally {
         // Then this worker's writes may have landed after the other's, even those that seemed to fail.
-        if (await lanes.wasTakenOver(turn)) await showAgain(context, turn.job);
+        if (await jobGroups.wasTakenOver(claimed)) await showAgain(context, claimed.job);
       }
     },
     // The other worker may yet write, and die before it can say so.
-    async takeOver(lane): Promise<void> {
-      const job = inDoubt(await lanes.peek('reports', lane));
-      if (job) await lanes.postpone({ lane, job }, new Date(context.now().getTime() + SECOND_LOOK_MS));
+    async takeOver(group): Promise<void> {
+      const job = inDoubt(await jobGroups.peek('reports', group));
+      if (job) await jobGroups.postpone({ group, job }, new Date(context.now().getTime() + SECOND_LOOK_MS));
     },
     giveUp: ({ job }) => reportLater(context, job),
   };

@@ -12,24 +12,24 @@ const RECONCILE_EVERY_MS = 5000;
 
 /**
  * Every worker does this on timers of its own. It is what mends a lost
- * wake-up, so it cannot depend on one, and each worker has its own mirrors and Sprites to look after.
+ * signal, so it cannot depend on one, and each worker has its own mirrors and Sprites to look after.
  */
 export function startUpkeep(context: WorkerContext, operations: Operations): { close(): Promise<void> } {
-  const { store, site, settings, log, stopping: until } = context;
+  const { store, resources, settings, log, stopping: until } = context;
   const reconcileMs = Math.min(RECONCILE_EVERY_MS, settings.leaseMs / 2, settings.sprites.idleMs);
   const reconciling = { log, until, everyMs: reconcileMs, backsOff: true };
   const chores = [
-    repeat({ log, until, everyMs: settings.leaseMs }, () => store.lanes.sweep()),
+    repeat({ log, until, everyMs: settings.leaseMs }, () => store.jobGroups.sweep()),
     repeat({ log, until, everyMs: ALARMS_EVERY_MS }, () => attendToAlarms(context)),
-    repeat({ log, until, everyMs: TIDY_EVERY_MS }, () => site.mirrors.tidy()),
+    repeat({ log, until, everyMs: TIDY_EVERY_MS }, () => resources.mirrors.tidy()),
     repeat({ log, until, everyMs: TIDY_EVERY_MS }, removeDeadListeners),
-    repeat(reconciling, () => site.caretaker.makeRounds()),
-    repeat(reconciling, () => site.unsaved.sweep((intentId) => runOf(context, intentId))),
+    repeat(reconciling, () => resources.reconciler.reconcile()),
+    repeat(reconciling, () => resources.unsaved.sweep((intentId) => runOf(context, intentId))),
     repeat(reconciling, () => retireDeadWorkers(context)),
     repeat(reconciling, () => operations.resume()),
   ];
   // Not awaited at a stop: the next start does it again.
-  store.catalogue
+  store.intentIndex
     .indexOldIntents()
     .catch((err: unknown) => log.warn({ err }, 'Could not list older Intents'));
 
@@ -41,6 +41,6 @@ export function startUpkeep(context: WorkerContext, operations: Operations): { c
 }
 
 async function runOf({ store }: WorkerContext, intentId: string): Promise<Run | undefined> {
-  const intent = await store.ledger.find(intentId);
+  const intent = await store.intents.find(intentId);
   return intent && isTask(intent) ? intent.run : undefined;
 }

@@ -17,9 +17,9 @@ export async function listIntents(
 ): Promise<{ intents: Intent[]; nextCursor?: string }> {
   const before = cursor ? Buffer.from(cursor, 'base64url').toString() : undefined;
   if (before !== undefined && !PLACE.test(before)) throw badCursor();
-  const { ids, next } = await store.catalogue.search({ ...wanted, limit, before });
+  const { ids, next } = await store.intentIndex.search({ ...wanted, limit, before });
   return {
-    intents: await Promise.all(ids.map((id) => store.ledger.get(id))),
+    intents: await Promise.all(ids.map((id) => store.intents.get(id))),
     nextCursor: next && Buffer.from(next).toString('base64url'),
   };
 }

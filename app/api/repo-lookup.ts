@@ -6,7 +6,7 @@ import type { ByRepo, Repo } from './schemas/repos.ts';
 /** Those that have had a request, the latest first, and then the other homes of global skills. */
 export async function listRepos({ store, settings }: ApiContext): Promise<Repo[]> {
   const homes = settings.learning.globalHomes.map(({ owner, name }) => `${owner}/${name}`);
-  const asked = await store.catalogue.repositories();
+  const asked = await store.intentIndex.repositories();
   return [
     ...asked.map(
       ({ name, at }): Repo => ({

@@ -10,7 +10,7 @@ const STOPPING_MS = 5000;
 export async function findSession({ store }: ApiContext, id: string): Promise<SessionRecord | undefined> {
   const session = await store.sessions.find(id);
   if (!session || session.ending) return session;
-  const intent = await store.ledger.get(session.intentId);
+  const intent = await store.intents.get(session.intentId);
   // A worker that is stopping the command closes the session itself, once the last output is stored.
   const { reason, timestamp } = lastTransition(intent);
   const graceMs = session.status === 'running' ? STOPPING_MS : 0;

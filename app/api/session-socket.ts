@@ -123,7 +123,7 @@ export class SessionSocket {
       intent,
       detail: { session: id },
     } as const;
-    await store.ledger.write({ intents: [], jobs: [], audit: [fact] });
+    await store.intents.write({ intents: [], jobs: [], audit: [fact] });
   }
 
   #refuse({ code, message }: Refusal): Promise<void> {

@@ -5,7 +5,7 @@ import type { ApiContext } from './context.ts';
 import type { Fleet, Sprite } from './schemas/fleet.ts';
 
 export async function describeFleet({ store }: ApiContext): Promise<Fleet> {
-  const census = await store.roster.census();
+  const census = await store.workerRegistry.census();
   const sprites = asReconciled(census);
   const byState: Fleet['by_state'] = {};
   for (const { holding } of sprites) byState[holding.status] = (byState[holding.status] ?? 0) + 1;
@@ -24,9 +24,9 @@ export async function describeFleet({ store }: ApiContext): Promise<Fleet> {
 }
 
 export async function requireSprite({ store }: ApiContext, name: string): Promise<Sprite> {
-  const { sprite: stored } = await store.roster.read(name);
+  const { sprite: stored } = await store.workerRegistry.read(name);
   const [sprite] = stored
-    ? asReconciled({ workers: await store.roster.liveWorkers(), sprites: [stored] })
+    ? asReconciled({ workers: await store.workerRegistry.liveWorkers(), sprites: [stored] })
     : [];
   if (!sprite) throw noSuchSprite(name);
   return describeSprite(sprite);

@@ -1,4 +1,4 @@
-import { faultAtEnd, startWalk, type Walk, walkOn } from '../../lib/domain/intent/audit-check.ts';
+import { problemAtEnd, startWalk, type Walk, walkOn } from '../../lib/domain/intent/audit-check.ts';
 import { UserError } from '../../lib/util/user-error.ts';
 import { linesOfFile } from './file-lines.ts';
 
@@ -29,7 +29,7 @@ export async function verifyAudit({ file, head }: { file?: string; head?: string
 }
 
 function conclude(where: string, walk: Walk, storedHead?: string): void {
-  const fault = faultAtEnd(walk, storedHead);
+  const fault = problemAtEnd(walk, storedHead);
   if (fault) throw new UserError(`The audit chain in ${where} is broken. ${fault}`);
   const { lines, head, anchor } = walk;
   if (storedHead === undefined && lines === 0)

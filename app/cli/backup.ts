@@ -7,7 +7,7 @@ import { UserError } from '../../lib/util/user-error.ts';
 import { saveSettings } from '../setup/saved-settings.ts';
 import { readBackup, writeBackup } from './backup-file.ts';
 import { readEnvFile, savedSettingsPath } from './environment.ts';
-import { commandOccasion, visitStore } from './visit-store.ts';
+import { commandOrigin, visitStore } from './visit-store.ts';
 
 /** `lathe backup` */
 export async function backup(path: string, { force }: { force?: boolean }): Promise<void> {
@@ -31,9 +31,9 @@ export async function restore(path: string, { resume }: { resume?: boolean }): P
     if (objection) throw new UserError(`Cannot restore to ${where}: ${objection}.`);
     await load(store.redis, pieces);
     const audit = [
-      { event: 'restored' as const, ...commandOccasion(), detail: { backup_of: header.created_at } },
+      { event: 'restored' as const, ...commandOrigin(), detail: { backup_of: header.created_at } },
     ];
-    await store.ledger.write({ intents: [], jobs: [], audit });
+    await store.intents.write({ intents: [], jobs: [], audit });
     const canceled = resume ? 0 : await cancelWorkUnderWay({ store, now: () => new Date() });
     console.log(`Restored the backup of ${header.created_at} to ${where}, with ${await inventoryOf(store)}.`);
     if (canceled > 0)

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/domain/policy/policy-file.ts';
-import { describeFault, POLICY_PATH } from '../../lib/domain/policy/policy-problem.ts';
+import { describeProblem, POLICY_PATH } from '../../lib/domain/policy/policy-problem.ts';
 import { RUNNER_NAMES } from '../../lib/util/settings/runner-names.ts';
 import { UserError } from '../../lib/util/user-error.ts';
 
@@ -19,7 +19,7 @@ export async function checkPolicyFile(file: string, print: (line: string) => voi
     print(`${file} is valid.${file.endsWith('.yaml') ? ` Lathe reads it only as ${POLICY_PATH}.` : ''}`);
     return true;
   }
-  for (const fault of parsed.faults) print(`${file}:${fault.line}: ${describeFault(fault)}`);
+  for (const fault of parsed.faults) print(`${file}:${fault.line}: ${describeProblem(fault)}`);
   return false;
 }
 

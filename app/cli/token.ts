@@ -2,7 +2,7 @@ import { SETTINGS_TOKEN, type TokenRole } from '../../lib/domain/intent/callers.
 import type { Token } from '../../lib/infra/store/tokens.ts';
 import { findObviousSecrets } from '../../lib/util/redact/secrets.ts';
 import { UserError } from '../../lib/util/user-error.ts';
-import { commandOccasion, visitStore } from './visit-store.ts';
+import { commandOrigin, visitStore } from './visit-store.ts';
 
 const NAME = /^[a-z\d][\w.@-]{0,63}$/i;
 
@@ -10,7 +10,7 @@ const NAME = /^[a-z\d][\w.@-]{0,63}$/i;
 export async function createToken(name: string, role: TokenRole): Promise<void> {
   checkName(name);
   await visitStore(async ({ store, where }) => {
-    const secret = await store.tokens.create(name, role, commandOccasion());
+    const secret = await store.tokens.create(name, role, commandOrigin());
     if (!secret) {
       throw new UserError(
         `The name ${name} is taken. The audit log knows a token by its name, so not even a revoked one's is used again.`,
@@ -39,7 +39,7 @@ export async function revokeToken(name: string): Promise<void> {
     const token = await store.tokens.find(name);
     if (!token)
       throw new UserError(`No token in ${where} is named ${name}. \`lathe token list\` names them.`);
-    const wasInForce = await store.tokens.revoke(token, commandOccasion());
+    const wasInForce = await store.tokens.revoke(token, commandOrigin());
     console.error(
       wasInForce ? `Revoked ${token.name}, and its logins.` : `${token.name} was revoked before.`,
     );

@@ -9,7 +9,7 @@ import { Lifetime } from './lifetime.ts';
 
 const INTERRUPTED = 130;
 
-export interface Visit {
+export interface StoreSession {
   store: Store;
   settings: Settings;
   /** Names the Redis in words, since other settings than the server's would lead to another one. */
@@ -18,7 +18,7 @@ export interface Visit {
 
 /** Runs a command on the store, whether or not `lathe serve` is running. */
 export async function visitStore(
-  command: (visit: Visit) => Promise<void>,
+  command: (visit: StoreSession) => Promise<void>,
   patience: Patience = 'fail-fast',
 ): Promise<void> {
   const settings = await loadSettings(process.env);
@@ -46,7 +46,7 @@ export async function visitStore(
 }
 
 /** Who runs the command, and when, for the audit log. */
-export function commandOccasion(): { actor: string; timestamp: string } {
+export function commandOrigin(): { actor: string; timestamp: string } {
   return { actor: `cli:${systemUser()}`, timestamp: new Date().toISOString() };
 }
 

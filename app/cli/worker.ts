@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Logger } from 'pino';
-import { openSite } from '../../lib/features/fleet/worker/resources.ts';
+import { openWorkerResources } from '../../lib/features/fleet/worker/resources.ts';
 import { connectGitHub } from '../../lib/infra/github/connect.ts';
 import { Reader } from '../../lib/infra/markdown-reader/reader.ts';
 import type { RedisAddress } from '../../lib/infra/redis/connection.ts';
@@ -75,13 +75,17 @@ export async function startWorker({
   lifetime.onClose(store.close);
   await refuseHalfRestored(store);
   const now = (): Date => new Date();
-  const site = await openSite(settings, { sandbox, roster: store.roster, now }, lifetime.end);
-  lifetime.onClose(site.close);
+  const resources = await openWorkerResources(
+    settings,
+    { sandbox, workerRegistry: store.workerRegistry, now },
+    lifetime.end,
+  );
+  lifetime.onClose(resources.close);
   const github = connectGitHub({ apiUrl: settings.github.apiUrl, app });
   const redactor = createRedactor(secretsOf(settings));
   const workers = await startWorkers({
     store,
-    site,
+    resources,
     github,
     settings,
     reader: new Reader(),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { STEERING } from '../../lib/domain/commands/command.ts';
 import { mayHoldCommand } from '../../lib/domain/commands/parse.ts';
 import type { RepositoryRef } from '../../lib/infra/github/github.ts';
-import type { GitHubEvent, Origin } from '../../lib/infra/queue/jobs.ts';
+import type { CommentRef, GitHubEvent } from '../../lib/infra/queue/jobs.ts';
 import { REVIEW_CHECK_ID, type ReviewJob } from '../../lib/infra/queue/review-job.ts';
 import type { Fate } from '../../lib/infra/store/stats.ts';
 import { subjectDigest } from '../../lib/requests/subject.ts';
@@ -65,7 +65,7 @@ export function commentEvents(payload: unknown): GitHubEvent[] {
 
 export function inlineCommentEvents(payload: unknown): GitHubEvent[] {
   const { comment } = Comment.parse(payload);
-  const origin: Origin = {
+  const origin: CommentRef = {
     kind: 'inline',
     id: comment.id,
     inlineThread: comment.in_reply_to_id ?? comment.id,
@@ -152,7 +152,7 @@ function reviewJob(repository: RepositoryRef | undefined, of: ReviewJob['of']): 
 function commandIn(
   { user, body }: z.infer<typeof Remark>,
   at: string,
-  origin: Origin,
+  origin: CommentRef,
   payload: unknown,
 ): GitHubEvent[] {
   const about = aboutSubject(payload);

@@ -13,7 +13,7 @@ export const Form = z.object({
   openaiKey: field,
 });
 export type Form = z.infer<typeof Form>;
-export type Faults = Partial<Record<keyof Form, string>>;
+export type FormErrors = Partial<Record<keyof Form, string>>;
 
 export interface ModelKeys {
   anthropicKey?: string;
@@ -35,14 +35,14 @@ export interface Known {
   keys: ModelKeys;
 }
 
-export type Reading = { keys: ModelKeys } & ({ answers: Answers } | { faults: Faults });
+export type ParsedForm = { keys: ModelKeys } & ({ answers: Answers } | { faults: FormErrors });
 
 export function needsModelKey({ agent }: Settings): boolean {
   return !agent.anthropic.apiKey && !agent.openai.apiKey;
 }
 
-export function readAnswers(form: Form, { settings, saved, keys: earlierKeys }: Known): Reading {
-  const faults: Faults = {};
+export function readAnswers(form: Form, { settings, saved, keys: earlierKeys }: Known): ParsedForm {
+  const faults: FormErrors = {};
   function read(name: keyof Form, reader: (text: string) => string): string | undefined {
     try {
       return form[name] ? reader(form[name]) : undefined;
@@ -105,7 +105,7 @@ export function variablesFor(answers: Answers, { agent }: Settings): Environment
   };
 }
 
-function missingKey({ anthropicKey, openaiKey }: ModelKeys, { agent }: Settings): Faults {
+function missingKey({ anthropicKey, openaiKey }: ModelKeys, { agent }: Settings): FormErrors {
   if (openaiKey || agent.defaultRunner === 'command') return {};
   if (agent.defaultRunner === 'codex-exec') {
     return { openaiKey: 'LATHE_AGENT_RUNNER is codex-exec, which needs an OpenAI key.' };

@@ -1,5 +1,5 @@
 import type { Settings } from '../../lib/util/settings/settings.ts';
-import { type Faults, type Form, type ModelKeys, needsModelKey } from './answers.ts';
+import { type Form, type FormErrors, type ModelKeys, needsModelKey } from './answers.ts';
 import { type Html, html } from './html.ts';
 import type { Page } from './layout.ts';
 
@@ -8,7 +8,7 @@ export interface FormView {
   settings: Settings;
   typed: Partial<Form>;
   keys: ModelKeys;
-  faults: Faults;
+  faults: FormErrors;
   /** A fault that belongs to no field. */
   problem?: string;
 }

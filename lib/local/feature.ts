@@ -4,10 +4,10 @@ import { userGit } from '../infra/git/user-git.ts';
 import { UserError } from '../util/user-error.ts';
 import { type Clone, ORIGIN, type Worktree } from './clone/clone.ts';
 import { excludeFolders } from './init/ignore-file.ts';
-import type { Voice } from './project.ts';
+import type { Reporter } from './project.ts';
 
 /** The path of a worktree of the user's own. A new branch starts from the default one. */
-export async function openFeature(clone: Clone, branch: string, voice: Voice): Promise<string> {
+export async function openFeature(clone: Clone, branch: string, reporter: Reporter): Promise<string> {
   const find = async (): Promise<Worktree | undefined> =>
     (await clone.worktrees()).find((worktree) => worktree.branch === branch);
   const present = await find();
@@ -21,7 +21,7 @@ export async function openFeature(clone: Clone, branch: string, voice: Voice): P
   await userGit(clone, ['worktree', 'add', '--quiet', '--force', path, ...start]).catch(
     async (error: Error) => {
       if (!(await find())) throw error;
-      voice.warn(`The post-checkout hook failed. ${error.message}`);
+      reporter.warn(`The post-checkout hook failed. ${error.message}`);
     },
   );
   return path;

@@ -11,7 +11,7 @@ import { Control } from './clone/control.ts';
 import { Origin } from './clone/origin.ts';
 
 /** What the user is told along the way. */
-export interface Voice {
+export interface Reporter {
   note(text: string): void;
   warn(text: string): void;
 }
@@ -23,39 +23,39 @@ export interface LocalProject {
   control: Control;
   origin?: Origin;
   redactor: Redactor;
-  voice: Voice;
+  reporter: Reporter;
 }
 
 export async function openProject(
   place: UserGit,
   settings: LocalSettings,
-  voice: Voice,
+  reporter: Reporter,
 ): Promise<LocalProject> {
   const clone = await Clone.open(place);
   const control = await Control.open(clone);
   const origin = await Origin.of(clone, settings);
   const redactor = createRedactor([...secretsOf(settings), ...(origin?.token ? [origin.token] : [])]);
-  return { settings, clone, control, origin, redactor, voice };
+  return { settings, clone, control, origin, redactor, reporter };
 }
 
-export function isRemoteFault(fault: unknown): boolean {
+export function isRemoteError(fault: unknown): boolean {
   return fault instanceof RemoteError || fault instanceof GitHubError;
 }
 
 /** False for a fault in Lathe itself. */
 export function isForeseen(fault: unknown): fault is Error {
-  const isSystemFault = fault instanceof Error && 'syscall' in fault;
-  return isSystemFault || fault instanceof UserError || fault instanceof GitError || isRemoteFault(fault);
+  const isSystemError = fault instanceof Error && 'syscall' in fault;
+  return isSystemError || fault instanceof UserError || fault instanceof GitError || isRemoteError(fault);
 }
 
 /** For a step that the command can do without. */
-export async function orWarn(voice: Voice, what: string, step: Promise<unknown>): Promise<boolean> {
+export async function orWarn(reporter: Reporter, what: string, step: Promise<unknown>): Promise<boolean> {
   try {
     await step;
     return true;
   } catch (fault) {
     if (!isForeseen(fault)) throw fault;
-    voice.warn(`${what} ${fault.message}`);
+    reporter.warn(`${what} ${fault.message}`);
     return false;
   }
 }

@@ -20,6 +20,6 @@ export interface Context {
   reader: Reader;
   redactor: Redactor;
   /** Only a worker has one. */
-  site?: { mirrors: Mirrors };
+  resources?: { mirrors: Mirrors };
   now(): Date;
 }

@@ -12,9 +12,9 @@ import {
 import { alarmOf, awaitsArchive } from '../domain/intent/lifecycle.ts';
 import { gateAfter, taskAfter } from '../domain/intent/patch-approval.ts';
 import { isLearning } from '../domain/intent/payload.ts';
-import type { Turn } from '../infra/queue/job-groups.ts';
+import type { ClaimedJob } from '../infra/queue/job-groups.ts';
 import { LATER, type OwedJob, type Report } from '../infra/queue/jobs.ts';
-import type { LedgerWrite } from '../infra/store/intent-store.ts';
+import type { IntentWrite } from '../infra/store/intent-store.ts';
 import type { Context } from './context.ts';
 import { hasLesson } from './runs/task-of.ts';
 
@@ -33,8 +33,8 @@ export interface Decision {
   reports?: Extract<Report, { thread: Thread }>[];
   /** Those that follow from no update. */
   jobs?: OwedJob[];
-  ownCommit?: LedgerWrite['ownCommit'];
-  along?: LedgerWrite['along'];
+  ownCommit?: IntentWrite['ownCommit'];
+  along?: IntentWrite['along'];
 }
 
 /**
@@ -44,13 +44,13 @@ export interface Decision {
 export async function transact<T extends Decision>(
   context: Pick<Context, 'store' | 'now'>,
   decide: () => Promise<T>,
-  finishes?: Turn,
+  finishes?: ClaimedJob,
 ): Promise<T> {
   for (;;) {
     const decision = await decide();
     const updates = await withCompanions(context, decision.updates ?? []);
     const write = { ...writeFor({ ...decision, updates }, context.now()), finishes };
-    if ((await context.store.ledger.write(write)) !== 'stale') return decision;
+    if ((await context.store.intents.write(write)) !== 'stale') return decision;
   }
 }
 
@@ -63,7 +63,7 @@ export function combined(decisions: Decision[]): Decision {
 }
 
 /** What GitHub shows of an Intent, apart from progress. */
-export function faceOf({ log, payload, run }: SubjectIntent): string {
+export function displayedStateOf({ log, payload, run }: SubjectIntent): string {
   return JSON.stringify([log.length, payload.headSha, run?.report]);
 }
 
@@ -74,7 +74,7 @@ async function withCompanions({ store }: Pick<Context, 'store'>, updates: Update
     if (!hasSubject(after)) continue;
     const id = isTask(after) ? before?.run?.gateId : taskIdOf(after);
     if (!id || all.some((update) => update.after.id === id)) continue;
-    const companion = await store.ledger.getOnSubject(id);
+    const companion = await store.intents.getOnSubject(id);
     const followed = isTask(after) ? gateAfter(after, companion) : taskAfter(after, companion);
     if (followed !== companion) all.push({ before: companion, after: followed });
   }
@@ -84,7 +84,7 @@ async function withCompanions({ store }: Pick<Context, 'store'>, updates: Update
 function writeFor(
   { updates = [], denials = [], reports = [], jobs = [], ownCommit, along }: Decision,
   now: Date,
-): LedgerWrite {
+): IntentWrite {
   return {
     intents: updates.map(({ before, after }) => ({ before, intent: after, alarm: alarmOf(after, now) })),
     audit: [
@@ -92,7 +92,7 @@ function writeFor(
       ...denials.map((denial) => factOfDenial(denial, now)),
     ],
     jobs: [
-      ...reports.map((job): OwedJob => ({ queue: 'reports', lane: threadKey(job.thread), job })),
+      ...reports.map((job): OwedJob => ({ queue: 'reports', group: threadKey(job.thread), job })),
       ...updates.flatMap(jobsOwedBy),
       ...jobs,
     ],
@@ -102,7 +102,7 @@ function writeFor(
 }
 
 /** Learning holds up no task on its thread, and each repository's proposals are made one set at a time. */
-export function runLaneOf({ payload: { thread, command } }: SubjectIntent): string {
+export function runGroupOf({ payload: { thread, command } }: SubjectIntent): string {
   return isLearning(command) ? `${LATER}${thread.repository.id}` : threadKey(thread);
 }
 
@@ -111,30 +111,30 @@ function jobsOwedBy({ before, after, isRevisit = false }: Update): OwedJob[] {
   const entered = after.state === before?.state ? undefined : after.state;
   if (isOperation(after) && entered === 'approved') {
     const { operation } = after.payload;
-    return [{ queue: 'fleet', lane: 'sprite' in operation ? `sprite-${operation.sprite}` : 'all', job }];
+    return [{ queue: 'fleet', group: 'sprite' in operation ? `sprite-${operation.sprite}` : 'all', job }];
   }
   if (!hasSubject(after)) return [];
-  const lane = threadKey(after.payload.thread);
-  const looksAnew = !before || !hasSubject(before) || faceOf(before) !== faceOf(after);
+  const group = threadKey(after.payload.thread);
+  const looksAnew = !before || !hasSubject(before) || displayedStateOf(before) !== displayedStateOf(after);
   const isOnGitHub = after.payload.target.kind !== 'task';
   const isAnswered = entered === 'running' && before?.state === 'waiting_for_input';
   const jobs: (OwedJob | false)[] = [
     isOnGitHub &&
       (isRevisit || looksAnew) && {
         queue: 'reports',
-        lane,
+        group,
         job: { kind: 'status', ...job },
       },
-    entered === 'awaiting_approval' && isTask(after) && { queue: 'prepare', lane, job },
+    entered === 'awaiting_approval' && isTask(after) && { queue: 'prepare', group, job },
     (entered === 'approved' || isAnswered || (isRevisit && awaitsArchive(after))) && {
       queue: 'runs',
-      lane: runLaneOf(after),
+      group: runGroupOf(after),
       job,
     },
     hasLesson(after) &&
       !hasLesson(before) && {
         queue: 'learning',
-        lane: String(after.payload.thread.repository.id),
+        group: String(after.payload.thread.repository.id),
         job: { kind: 'capture', ...job },
       },
   ];

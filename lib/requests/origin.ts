@@ -1,16 +1,16 @@
 import type { Acting } from '../domain/intent/callers.ts';
 import type { Thread } from '../domain/intent/intent.ts';
 import type { Role } from '../infra/github/github.ts';
-import type { Origin } from '../infra/queue/jobs.ts';
+import type { CommentRef } from '../infra/queue/jobs.ts';
 import type { Decision } from './decision.ts';
 
 /** Who asked for something, and where. */
-export interface Occasion extends Acting {
+export interface RequestOrigin extends Acting {
   thread: Thread;
   isPullRequest: boolean;
   role: Role;
   /** Absent for a button or a label. */
-  origin?: Origin;
+  comment?: CommentRef;
   /** GitHub's time of the request, and the subject's text then. A button's webhook tells neither. */
   seen?: { at: string; subjectDigest: string };
   /** GitHub's time of this very comment or label. `seen` may be an earlier request's. */
@@ -20,23 +20,28 @@ export interface Occasion extends Acting {
   at: Date;
 }
 
-export function reply({ thread, origin, key }: Occasion, text: string): Decision {
-  return { reports: [{ kind: 'reply', thread, inlineThread: origin?.inlineThread, key, text }] };
+export function reply({ thread, comment, key }: RequestOrigin, text: string): Decision {
+  return { reports: [{ kind: 'reply', thread, inlineThread: comment?.inlineThread, key, text }] };
 }
 
 /** A reply, and an audit entry. */
 export function refuse(
-  occasion: Occasion,
+  origin: RequestOrigin,
   denial: { attempted: string; reason: string; intent?: string },
   text: string,
 ): Decision {
   return {
-    ...reply(occasion, text),
-    denials: [{ thread: occasion.thread, actor: occasion.actor, onBehalfOf: occasion.onBehalfOf, ...denial }],
+    ...reply(origin, text),
+    denials: [{ thread: origin.thread, actor: origin.actor, onBehalfOf: origin.onBehalfOf, ...denial }],
   };
 }
 
 /** GitHub has no reactions for the body of a review. */
-export function acknowledge({ thread, origin }: Occasion, reaction: 'eyes' | '+1'): Decision['reports'] {
-  return origin && origin.kind !== 'review' ? [{ kind: 'reaction', thread, origin, reaction }] : [];
+export function acknowledge(
+  { thread, comment }: RequestOrigin,
+  reaction: 'eyes' | '+1',
+): Decision['reports'] {
+  return comment && comment.kind !== 'review'
+    ? [{ kind: 'reaction', thread, origin: comment, reaction }]
+    : [];
 }

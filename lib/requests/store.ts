@@ -3,47 +3,47 @@ import type { Spending } from '../domain/outcome/spending.ts';
 import { TranscriptEvent } from '../domain/outcome/transcript.ts';
 import { Trials } from '../features/eval/records/trials.ts';
 import { Sessions } from '../features/fleet/records/sessions.ts';
-import { Roster } from '../features/fleet/records/worker-registry.ts';
+import { WorkerRegistry } from '../features/fleet/records/worker-registry.ts';
 import { Lessons } from '../features/skills/records/lessons.ts';
 import { Calls } from '../infra/queue/calls.ts';
-import { Lanes } from '../infra/queue/job-groups.ts';
+import { JobGroups } from '../infra/queue/job-groups.ts';
 import { connectRedis, type Patience, type RedisAddress } from '../infra/redis/connection.ts';
 import { KEYS, RETENTION_SECONDS } from '../infra/redis/keys.ts';
 import { Stream } from '../infra/redis/stream.ts';
-import { Keepsakes } from '../infra/store/attachments.ts';
+import { Attachments } from '../infra/store/attachments.ts';
 import { AuditLog } from '../infra/store/audit-log.ts';
 import { type Feed, openFeed } from '../infra/store/feed.ts';
 import { Guesses } from '../infra/store/guesses.ts';
-import { Catalogue } from '../infra/store/intent-index.ts';
-import { Ledger } from '../infra/store/intent-store.ts';
+import { IntentIndex } from '../infra/store/intent-index.ts';
+import { IntentStore } from '../infra/store/intent-store.ts';
 import { OwnPulls } from '../infra/store/own-pulls.ts';
 import { Redeliveries } from '../infra/store/redeliveries.ts';
 import { RunJournal } from '../infra/store/run-journal.ts';
 import { type Budgets, RedisMeter, spendingOf } from '../infra/store/run-meter.ts';
 import { ShownRecords } from '../infra/store/shown.ts';
-import { Figures } from '../infra/store/stats.ts';
+import { Stats } from '../infra/store/stats.ts';
 import { Tokens } from '../infra/store/tokens.ts';
 
 /** All the state that Lathe's processes share. */
 export interface Store {
   redis: Redis;
-  lanes: Lanes;
-  ledger: Ledger;
+  jobGroups: JobGroups;
+  intents: IntentStore;
   auditLog: AuditLog;
-  catalogue: Catalogue;
-  figures: Figures;
+  intentIndex: IntentIndex;
+  stats: Stats;
   calls: Calls;
   feed: Feed;
   tokens: Tokens;
   guesses: Guesses;
-  roster: Roster;
+  workerRegistry: WorkerRegistry;
   sessions: Sessions;
   shown: ShownRecords;
   ownPulls: OwnPulls;
   redeliveries: Redeliveries;
   journal(run: { id: string; leg: number }): RunJournal;
   transcript(runId: string): Stream<TranscriptEvent>;
-  keepsakes: Keepsakes;
+  attachments: Attachments;
   lessons: Lessons;
   trials: Trials;
   meter(run: { id: string; repositoryId: number }, budgets: Budgets): RedisMeter;
@@ -58,21 +58,21 @@ export async function openStore(
   onError: (error: Error) => void,
 ): Promise<Store> {
   const redis = await connectRedis(address, patience, onError);
-  const lanes = new Lanes(redis, onError);
+  const jobGroups = new JobGroups(redis, onError);
   const feed = openFeed(redis);
-  const ledger = new Ledger(redis, lanes, feed);
+  const intents = new IntentStore(redis, jobGroups, feed);
   return {
     redis,
-    lanes,
-    ledger,
+    jobGroups,
+    intents,
     auditLog: new AuditLog(redis),
-    catalogue: new Catalogue(redis),
-    figures: new Figures(redis),
-    calls: new Calls(redis, lanes),
+    intentIndex: new IntentIndex(redis),
+    stats: new Stats(redis),
+    calls: new Calls(redis, jobGroups),
     feed,
-    tokens: new Tokens(redis, ledger),
+    tokens: new Tokens(redis, intents),
     guesses: new Guesses(redis),
-    roster: new Roster(redis, feed),
+    workerRegistry: new WorkerRegistry(redis, feed),
     sessions: new Sessions(redis, feed),
     shown: new ShownRecords(redis),
     ownPulls: new OwnPulls(redis),
@@ -85,14 +85,14 @@ export async function openStore(
         maxLength: 2000,
         keptSeconds: RETENTION_SECONDS.journal,
       }),
-    keepsakes: new Keepsakes(redis),
+    attachments: new Attachments(redis),
     lessons: new Lessons(redis),
     trials: new Trials(redis),
     meter: (run, budgets) => new RedisMeter(redis, run, budgets),
     spending: (runId) => spendingOf(redis, runId),
     isReachable: () => redis.ping().then(Boolean, () => false),
     async close(): Promise<void> {
-      await lanes.close();
+      await jobGroups.close();
       redis.disconnect();
     },
   };

@@ -102,7 +102,7 @@ export async function keepInStep(
     // A verdict is of one commit, so even Lathe's own push ends an eval.
     payload.command === 'eval'
       ? [tip]
-      : await context.store.ledger.ownAncestry(payload.thread.repository.id, tip),
+      : await context.store.intents.ownAncestry(payload.thread.repository.id, tip),
   );
   if (reason) return move(intent, 'canceled', { actor: LATHE, reason, at: context.now() });
   if (tip === payload.headSha || tip === NO_BRANCH) return intent;
@@ -111,7 +111,7 @@ export async function keepInStep(
 
 /** After a push, a close or a change of base. */
 export async function followSubject(context: Context, thread: Thread): Promise<Decision> {
-  const unfinished = (await context.store.ledger.ofThread(thread)).filter(({ state }) => !isFinished(state));
+  const unfinished = (await context.store.intents.ofThread(thread)).filter(({ state }) => !isFinished(state));
   if (!unfinished[0]) return {};
   const subject = await readSubject(context, thread, unfinished[0].payload.target.kind === 'pr');
   // A run in progress takes a push in its stride, though no eval does, and a held patch has its own Intent to keep in step.

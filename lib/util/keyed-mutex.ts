@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 
 /** Lets one caller at a time work on a key. One that is aborted stops waiting. */
-export class Turns {
+export class KeyedMutex {
   readonly #busy = new Map<string, EventTarget>();
 
   async take<T>(key: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {

@@ -10,22 +10,22 @@ export interface Heartbeat {
   close(): Promise<void>;
 }
 
-/** Puts this worker on the roster, without whatever it had there before a crash. */
+/** Puts this worker on the registry, without whatever it had there before a crash. */
 export async function startHeartbeat(context: WorkerContext): Promise<Heartbeat> {
-  const { store, site, settings, log, now, draining } = context;
-  const { workerId: id } = site;
+  const { store, resources, settings, log, now, draining } = context;
+  const { workerId: id } = resources;
   const { concurrency, leaseMs } = settings;
   const beat = async (isFirst = false): Promise<void> =>
-    store.roster.beat(
+    store.workerRegistry.beat(
       {
         id,
         host: hostname(),
         concurrency,
-        sandbox: site.sandbox.kind,
+        sandbox: resources.sandbox.kind,
         isDraining: draining.aborted,
         // A disk that cannot be read must not stop the heartbeat.
-        isDiskShort: await site.caretaker.isDiskShort().catch(() => true),
-        unsavedRuns: await site.unsaved.runIds().catch(() => []),
+        isDiskShort: await resources.reconciler.isDiskShort().catch(() => true),
+        unsavedRuns: await resources.unsaved.runIds().catch(() => []),
         seenAt: now().toISOString(),
       },
       leaseMs,
@@ -43,8 +43,8 @@ export async function startHeartbeat(context: WorkerContext): Promise<Heartbeat>
       done.abort();
       await beating;
       await retire(context, id);
-      await store.roster.stopBeating(id);
-      await store.roster.strikeOff(id);
+      await store.workerRegistry.stopBeating(id);
+      await store.workerRegistry.strikeOff(id);
     },
   };
 }

@@ -15,7 +15,7 @@ export async function perform(
   operation: SpriteOperation,
   signal: AbortSignal,
 ): Promise<Ending> {
-  const { site, store, now } = context;
+  const { resources, store, now } = context;
   const ref = refOf(operation);
   const { name } = ref;
   switch (operation.name) {
@@ -25,18 +25,21 @@ export async function perform(
     case 'exec':
       return execute(context, operation, signal);
     case 'sleep':
-      await site.sprites.sleep(ref);
+      await resources.sprites.sleep(ref);
       break;
     case 'delete':
-      await site.sprites.sleep(ref, () =>
-        store.roster.update(name, now(), (sprite) => (refersTo(ref, sprite) ? undefined : sprite)),
+      await resources.sprites.sleep(ref, () =>
+        store.workerRegistry.update(name, now(), (sprite) => (refersTo(ref, sprite) ? undefined : sprite)),
       );
       return { state: 'completed', output: { deleted: true } };
     case 'reconcile':
-      await site.caretaker.lookAt(name);
+      await resources.reconciler.lookAt(name);
       break;
   }
-  return { state: 'completed', output: { status: (await store.roster.read(name)).sprite?.holding.status } };
+  return {
+    state: 'completed',
+    output: { status: (await store.workerRegistry.read(name)).sprite?.holding.status },
+  };
 }
 
 async function execute(
@@ -44,14 +47,14 @@ async function execute(
   operation: Extract<SpriteOperation, { name: 'exec' }>,
   signal: AbortSignal,
 ): Promise<Ending> {
-  const { site, store, settings, redactor } = context;
+  const { resources, store, settings, redactor } = context;
   const { sprite, sessionId, command } = operation;
-  if (site.sandbox.kind === 'none') return failure('INVALID_STATE', NO_SANDBOX);
-  const parts = { sessions: store.sessions, sandbox: site.sandbox, settings, redactor };
+  if (resources.sandbox.kind === 'none') return failure('INVALID_STATE', NO_SANDBOX);
+  const parts = { sessions: store.sessions, sandbox: resources.sandbox, settings, redactor };
   const ending = await whileClaimed(context, refOf(operation), 'exec', signal, async (slot) => {
     const shell = await shellOf(context, slot, signal);
     slot.isReserved = true;
-    await site.sprites.announce(slot);
+    await resources.sprites.announce(slot);
     return runExec(parts, { sessionId, command }, shell, signal);
   });
   if (ending && 'exitCode' in ending)
@@ -61,7 +64,7 @@ async function execute(
 }
 
 async function whileClaimed<T>(
-  { site: { sprites }, draining, redactor }: WorkerContext,
+  { resources: { sprites }, draining, redactor }: WorkerContext,
   ref: SpriteRef,
   activity: 'wake' | 'exec',
   signal: AbortSignal,

@@ -75,12 +75,12 @@ export class Operations {
     this.#ongoing.add(ongoing);
   }
 
-  /** Takes up what was assigned here and is still in nobody's hand a look later: its letter or its ending was lost. */
+  /** Takes up what was assigned here and is still in nobody's hand a look later: its message or its ending was lost. */
   async resume(): Promise<void> {
-    const { store, site, stopping } = this.#context;
+    const { store, resources, stopping } = this.#context;
     const before = this.#unattended;
-    this.#unattended = (await store.roster.inboxes.assignments())
-      .filter(({ worker, intentId }) => worker === site.workerId && !this.#has(intentId))
+    this.#unattended = (await store.workerRegistry.inboxes.assignments())
+      .filter(({ worker, intentId }) => worker === resources.workerId && !this.#has(intentId))
       .map(({ intentId }) => intentId);
     for (const id of this.#unattended) if (before.includes(id) && !stopping.aborted) await this.begin(id);
   }
@@ -122,7 +122,7 @@ async function carryOut(
 
   // It asks Redis rather than waiting for a message, which could be lost while the command runs on.
   async function look(): Promise<void> {
-    const intent = await store.ledger.get(intentId);
+    const intent = await store.intents.get(intentId);
     if (intent.state !== 'running')
       return stop.abort(new Stop('canceled', intent.result?.error ?? 'Its Intent was canceled.'));
     const lapse = await lapsedApproval(context, intent);

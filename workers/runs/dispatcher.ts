@@ -2,31 +2,31 @@ import { randomUUID } from 'node:crypto';
 import { Job, Worker } from 'bullmq';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { chooseWorker, standsBack, type Want } from '../../lib/features/fleet/placement.ts';
-import type { Letter } from '../../lib/features/fleet/records/inboxes.ts';
+import type { WorkerMessage } from '../../lib/features/fleet/records/inboxes.ts';
 import type { Slot } from '../../lib/features/fleet/worker/slot.ts';
 import type { WorkerContext } from '../context.ts';
-import { type HeldWakeUp, keepLease, queueOptions, recoverAbandoned } from '../leases.ts';
-import { logFor, logSetback } from '../queue-worker.ts';
+import { type HeldSignal, keepLease, queueOptions, recoverAbandoned } from '../leases.ts';
+import { logFor, logQueueError } from '../queue-worker.ts';
 import { repeat, waitUntil } from '../repeat.ts';
-import { takeRunTurn, wantAt } from './processor.ts';
+import { attemptRun, wantAt } from './processor.ts';
 
-/** A worker that has not taken a lane by then is passed over: it may be dead, and not known to be. */
+/** A worker that has not taken a group by then is passed over: it may be dead, and not known to be. */
 const OFFER_MS = 2000;
-/** Workers whose views of the roster differ must not pass a lane round for ever. */
+/** Workers whose views of the registry differ must not pass a group round for ever. */
 const MAX_HOPS = 2;
 const STANDING_BACK_MS = 1000;
 
-type LaneLetter = Extract<Letter, { kind: 'lane' }>;
+type GroupMessage = Extract<WorkerMessage, { kind: 'lane' }>;
 
-interface Lease extends HeldWakeUp {
+interface Lease extends HeldSignal {
   hops: number;
 }
 
 /**
- * Takes the wake-ups of the `runs` queue, but only while a Sprite is free, and gets each to the best one.
- * To hand a lane over is to pass on its lock, so order and recovery are as if it had never moved.
+ * Takes the signals of the `runs` queue, but only while a Sprite is free, and gets each to the best one.
+ * To hand a group over is to pass on its lock, so order and recovery are as if it had never moved.
  */
-export class RunDesk {
+export class RunDispatcher {
   readonly #context: WorkerContext;
   readonly #worker: Worker;
   readonly #fetching: Promise<void>;
@@ -43,15 +43,18 @@ export class RunDesk {
     this.#fetching = repeat({ log, until: draining, everyMs: 0, backsOff: true }, () => this.#fetch());
   }
 
-  get lanes(): string[] {
+  get jobGroups(): string[] {
     return [...this.#inHand.values()];
   }
 
-  async takeOver({ jobId, token, hops }: LaneLetter): Promise<void> {
+  async takeOver({ jobId, token, hops }: GroupMessage): Promise<void> {
     const { store, settings } = this.#context;
-    const wakeUp = await Job.fromId(this.#worker, jobId);
-    if (wakeUp && (await store.lanes.leases.renew({ queue: 'runs', jobId, token }, settings.leaseMs)))
-      this.#hold({ wakeUp, token, hops });
+    const groupSignal = await Job.fromId(this.#worker, jobId);
+    if (
+      groupSignal &&
+      (await store.jobGroups.leases.renew({ queue: 'runs', jobId, token }, settings.leaseMs))
+    )
+      this.#hold({ groupSignal, token, hops });
   }
 
   async close(): Promise<void> {
@@ -62,77 +65,77 @@ export class RunDesk {
   }
 
   async #fetch(): Promise<void> {
-    const { store, site, log, draining } = this.#context;
+    const { store, resources, log, draining } = this.#context;
     if (await this.#standsBack()) {
       log.warn('The disk is short, so this worker leaves runs to the others');
       await waitUntil(async () => !(await this.#standsBack()), draining, STANDING_BACK_MS);
     }
-    await waitUntil(() => this.#choosing(() => site.sprites.hasRoom), draining);
+    await waitUntil(() => this.#choosing(() => resources.sprites.hasRoom), draining);
     if (draining.aborted) return;
     const token = randomUUID();
-    await store.lanes.turns.bringNextForward();
-    const wakeUp = await this.#worker.getNextJob(token);
-    if (!wakeUp) return;
-    this.#hold({ wakeUp, token, hops: 0 });
-    await store.lanes.turns.noteServed(wakeUp.name);
+    await store.jobGroups.scheduler.bringNextForward();
+    const groupSignal = await this.#worker.getNextJob(token);
+    if (!groupSignal) return;
+    this.#hold({ groupSignal, token, hops: 0 });
+    await store.jobGroups.scheduler.noteServed(groupSignal.name);
   }
 
   async #standsBack(): Promise<boolean> {
-    const { store, site } = this.#context;
-    return standsBack(site.workerId, await store.roster.liveWorkers());
+    const { store, resources } = this.#context;
+    return standsBack(resources.workerId, await store.workerRegistry.liveWorkers());
   }
 
   #hold(lease: Lease): void {
     const context = this.#context;
-    const { wakeUp } = lease;
-    // After a fault the lock runs out, and the wake-up is given out again.
+    const { groupSignal } = lease;
+    // After a fault the lock runs out, and the signal is given out again.
     const done: Promise<void> = keepLease(context, lease, () => this.#attend(lease))
-      .catch((err: unknown) => logSetback(context, 'runs', wakeUp.name, err))
+      .catch((err: unknown) => logQueueError(context, 'runs', groupSignal.name, err))
       .finally(() => this.#inHand.delete(done));
-    this.#inHand.set(done, wakeUp.name);
+    this.#inHand.set(done, groupSignal.name);
   }
 
   async #attend(lease: Lease): Promise<void> {
     const context = this.#context;
-    const { wakeUp, token } = lease;
+    const { groupSignal, token } = lease;
     const place = await this.#choosing(async () => {
       if (context.draining.aborted || (await this.#standsBack())) return 'no-room';
-      const want = await wantAt(context, wakeUp.name);
+      const want = await wantAt(context, groupSignal.name);
       return want && this.#place(want, lease);
     });
     if (place === 'handed-over') return;
-    if (place === 'no-room') return void (await wakeUp.moveToWait(token));
-    const delayMs = await takeRunTurn(context, wakeUp.name, place);
-    if (delayMs === undefined) await wakeUp.moveToCompleted(null, token, false);
-    else await wakeUp.moveToDelayed(Date.now() + delayMs, token);
+    if (place === 'no-room') return void (await groupSignal.moveToWait(token));
+    const delayMs = await attemptRun(context, groupSignal.name, place);
+    if (delayMs === undefined) await groupSignal.moveToCompleted(null, token, false);
+    else await groupSignal.moveToDelayed(Date.now() + delayMs, token);
   }
 
   async #place(want: Want, lease: Lease): Promise<Slot | 'handed-over' | 'no-room'> {
-    const { store, site } = this.#context;
+    const { store, resources } = this.#context;
     const passedOver: string[] = [];
     while (lease.hops < MAX_HOPS) {
-      const { workers, sprites } = await store.roster.census();
+      const { workers, sprites } = await store.workerRegistry.census();
       const census = { workers: workers.filter(({ id }) => !passedOver.includes(id)), sprites };
-      const worker = chooseWorker(want, census, site.workerId);
-      if (!worker || worker === site.workerId) break;
+      const worker = chooseWorker(want, census, resources.workerId);
+      if (!worker || worker === resources.workerId) break;
       if (await this.#offer(worker, lease)) return 'handed-over';
       passedOver.push(worker);
     }
-    return (await site.sprites.claimForTask(want)) ?? 'no-room';
+    return (await resources.sprites.claimForTask(want)) ?? 'no-room';
   }
 
-  async #offer(worker: string, { wakeUp, token, hops }: Lease): Promise<boolean> {
+  async #offer(worker: string, { groupSignal, token, hops }: Lease): Promise<boolean> {
     const { store } = this.#context;
-    const { inboxes } = store.roster;
-    const log = await logFor(this.#context, await store.lanes.peek('runs', wakeUp.name));
-    const letter: LaneLetter = { kind: 'lane', jobId: wakeUp.id ?? '', token, hops: hops + 1 };
-    await inboxes.send(worker, letter);
+    const { inboxes } = store.workerRegistry;
+    const log = await logFor(this.#context, await store.jobGroups.peek('runs', groupSignal.name));
+    const message: GroupMessage = { kind: 'lane', jobId: groupSignal.id ?? '', token, hops: hops + 1 };
+    await inboxes.send(worker, message);
     await waitUntil(
-      async () => !(await inboxes.isWaiting(worker, letter)),
+      async () => !(await inboxes.isWaiting(worker, message)),
       AbortSignal.timeout(OFFER_MS),
       20,
     );
-    const isTaken = !(await inboxes.withdraw(worker, letter));
+    const isTaken = !(await inboxes.withdraw(worker, message));
     log.info({ worker }, isTaken ? 'Handed a run over' : 'A worker did not take a run that it was offered');
     return isTaken;
   }

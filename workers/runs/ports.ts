@@ -5,7 +5,7 @@ import { concludeEval, evaluationOf } from '../../lib/features/eval/use-cases/ev
 import { concludeLearning } from '../../lib/features/skills/use-cases/learn.ts';
 import type { RepositoryClient } from '../../lib/infra/github/github.ts';
 import { clearPush } from '../../lib/requests/runs/run-states.ts';
-import { earlierLegOf } from '../../lib/requests/runs/task-of.ts';
+import { earlierSegmentOf } from '../../lib/requests/runs/task-of.ts';
 import { wasPaused } from '../../lib/task/pipeline/produce/paused-turn.ts';
 import type { CallerPorts, Memory, RunMeter, Signer } from '../../lib/task/pipeline/task.ts';
 import { cliOf } from '../../lib/util/settings/runner-names.ts';
@@ -20,30 +20,30 @@ export async function portsFor(
   run: Run,
   attempt: number,
 ): Promise<Omit<CallerPorts, 'journal' | 'workspace' | 'signal'>> {
-  const { store, site, github, settings, redactor, stopping } = context;
+  const { store, resources, github, settings, redactor, stopping } = context;
   const { command, thread, target, runner } = intent.payload;
   const client = github.repository(thread.repository);
   // The harness agent works in another tree, under other instructions.
   const agent = command === 'harness' ? `${cliOf(runner)}-harness` : cliOf(runner);
   const memory: Memory = {
-    recall: () => store.keepsakes.conversation(threadKey(thread), agent),
-    keep: (latest) => store.keepsakes.keepConversation(threadKey(thread), agent, latest),
+    recall: () => store.attachments.conversation(threadKey(thread), agent),
+    keep: (latest) => store.attachments.keepConversation(threadKey(thread), agent, latest),
   };
   const evaluation = evaluationOf(intent);
-  const earlier = earlierLegOf(intent, run);
+  const earlier = earlierSegmentOf(intent, run);
   const hasEarlierWork = await goesOnWithWork(context, intent, run);
   return {
     ...(await mirrorFor(context, intent)),
-    sandbox: site.sandbox.kind,
-    runAgent: site.runAgent,
-    workshop: site.workshop,
+    sandbox: resources.sandbox.kind,
+    runAgent: resources.runAgent,
+    dependencyManager: resources.dependencyManager,
     redactor,
     earlier: earlier && store.journal(earlier),
     // A reflector must neither go on from the agent that it judges, nor leave it a conversation.
     memory: isLearning(command) ? undefined : memory,
     onAgentEvent: transcribe(context, run.id),
-    images: () => store.keepsakes.images(intent.id),
-    handouts: () => store.keepsakes.handouts(intent.id),
+    images: () => store.attachments.images(intent.id),
+    contextFiles: () => store.attachments.contextFiles(intent.id),
     hidesSkillIndex: settings.learning.isIndexSuspended,
     meter: meterFor(context, intent, run),
     destination: {
@@ -54,7 +54,7 @@ export async function portsFor(
       conclude: (proposals) =>
         evaluation ? concludeEval(context, evaluation) : concludeLearning(context, intent, run.id, proposals),
     },
-    provenance: async () => ({ intent_id: intent.id, audit_head: await store.ledger.auditHead() }),
+    provenance: async () => ({ intent_id: intent.id, audit_head: await store.intents.auditHead() }),
     givesUpOn(fault, phase): boolean {
       // The stop itself may be the cause, and the next worker tries again.
       if (stopping.aborted) return false;
@@ -66,14 +66,14 @@ export async function portsFor(
   };
 }
 
-/** Whether an agent has already done something for this run, in an earlier leg or in a turn that was cut short. */
+/** Whether an agent has already done something for this run, in an earlier segment or in a turn that was cut short. */
 export async function goesOnWithWork(
-  { store, site }: WorkerContext,
+  { store, resources }: WorkerContext,
   intent: TaskIntent,
   run: Run,
 ): Promise<boolean> {
-  if (earlierLegOf(intent, run) || (await wasPaused(store.journal(run)))) return true;
-  return (await site.unsaved.runIds()).includes(run.id);
+  if (earlierSegmentOf(intent, run) || (await wasPaused(store.journal(run)))) return true;
+  return (await resources.unsaved.runIds()).includes(run.id);
 }
 
 export function meterFor({ store, settings }: WorkerContext, { payload }: TaskIntent, run: Run): RunMeter {

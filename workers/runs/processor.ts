@@ -1,6 +1,6 @@
 import {
+  type FollowUp,
   type Run,
-  type Sequel,
   type SubjectIntent,
   type TaskIntent,
   taskIdOf,
@@ -12,27 +12,27 @@ import type { Want } from '../../lib/features/fleet/placement.ts';
 import { recordSprite, wantOf } from '../../lib/features/fleet/use-cases/sprite-of-run.ts';
 import type { Slot } from '../../lib/features/fleet/worker/slot.ts';
 import { importGlobalSkills } from '../../lib/features/skills/use-cases/global-skills.ts';
-import type { Turn } from '../../lib/infra/queue/job-groups.ts';
+import type { ClaimedJob } from '../../lib/infra/queue/job-groups.ts';
 import type { Jobs } from '../../lib/infra/queue/jobs.ts';
-import { deliverSequel } from '../../lib/requests/runs/follow-up.ts';
+import { deliverFollowUp } from '../../lib/requests/runs/follow-up.ts';
 import { abandonRun, finishRun, startRun } from '../../lib/requests/runs/run-states.ts';
 import { taskOf } from '../../lib/requests/runs/task-of.ts';
 import { recall } from '../../lib/task/pipeline/progress.ts';
 import { runTask } from '../../lib/task/pipeline/run-task.ts';
 import { Interruption } from '../../lib/task/pipeline/task.ts';
 import type { WorkerContext } from '../context.ts';
-import { type Handler, takeTurn } from '../queue-worker.ts';
+import { attemptJob, type Handler } from '../queue-worker.ts';
 import { retryDelayMs, withWorkAtStake } from '../retry.ts';
 import { goesOnWithWork, portsFor } from './ports.ts';
 import { takePair } from './trials.ts';
 import { whileWatched } from './watch.ts';
 
-/** What a lane's first job needs of a Sprite. Undefined if it needs none, as when it was canceled in the queue. */
-export async function wantAt({ store }: WorkerContext, lane: string): Promise<Want | undefined> {
-  const job = await store.lanes.peek('runs', lane);
-  // A job whose Intent cannot be read must still have its attempts, or it would block its lane for ever.
-  const given = job && (await store.ledger.getOnSubject(job.intentId).catch(() => undefined));
-  const task = given && (await store.ledger.getTask(taskIdOf(given)).catch(() => undefined));
+/** What a group's first job needs of a Sprite. Undefined if it needs none, as when it was canceled in the queue. */
+export async function wantAt({ store }: WorkerContext, group: string): Promise<Want | undefined> {
+  const job = await store.jobGroups.peek('runs', group);
+  // A job whose Intent cannot be read must still have its attempts, or it would block its group for ever.
+  const given = job && (await store.intents.getOnSubject(job.intentId).catch(() => undefined));
+  const task = given && (await store.intents.getTask(taskIdOf(given)).catch(() => undefined));
   const isNeeded = task && (job.pair ? task.state === 'running' : needsSprite(given, task));
   return isNeeded ? wantOf(task) : undefined;
 }
@@ -42,43 +42,43 @@ function needsSprite({ state }: SubjectIntent, { run }: TaskIntent): boolean {
 }
 
 /**
- * One attempt at a lane's first job, which takes an approved Intent through the pipeline. It gives the
+ * One attempt at a group's first job, which takes an approved Intent through the pipeline. It gives the
  * Sprite back. If the job is to be tried again, gives the time to wait.
  */
-export async function takeRunTurn(
+export async function attemptRun(
   context: WorkerContext,
-  lane: string,
+  group: string,
   slot: Slot | undefined,
 ): Promise<number | undefined> {
   let released: Promise<void> | undefined;
-  // As a rule before the job is finished, so that the lane's next job finds the Sprite warm.
+  // As a rule before the job is finished, so that the group's next job finds the Sprite warm.
   const release = async (): Promise<void> => {
-    released ??= slot && context.site.sprites.release(slot);
+    released ??= slot && context.resources.sprites.release(slot);
     await released;
   };
   const blameMirror = (fault: unknown): never => {
-    if (slot?.repository) context.site.mirrors.suspect(slot.repository.id, fault);
+    if (slot?.repository) context.resources.mirrors.suspect(slot.repository.id, fault);
     throw fault;
   };
   const handler: Handler<'runs'> = {
     queue: 'runs',
-    handle: (turn) => advance(context, turn, slot).catch(blameMirror).finally(release),
+    handle: (claimed) => advance(context, claimed, slot).catch(blameMirror).finally(release),
     giveUp: ({ job: { intentId, pair } }, reason) =>
       pair ? takePair(context, { intentId, pair }, { reason }) : abandonRun(context, intentId, reason),
   };
-  return takeTurn(context, handler, lane).finally(release);
+  return attemptJob(context, handler, group).finally(release);
 }
 
 async function advance(
   context: WorkerContext,
-  { job: { intentId, pair }, attempt }: Turn<Jobs['runs']>,
+  { job: { intentId, pair }, attempt }: ClaimedJob<Jobs['runs']>,
   slot: Slot | undefined,
 ): Promise<void> {
-  const { store, site, now } = context;
+  const { store, resources, now } = context;
   if (pair) return takePair(context, { intentId, pair }, { slot });
-  if (slot) await startRun(context, intentId, await site.unsaved.runIds());
-  const given = await store.ledger.getOnSubject(intentId);
-  const task = await store.ledger.getTask(taskIdOf(given));
+  if (slot) await startRun(context, intentId, await resources.unsaved.runIds());
+  const given = await store.intents.getOnSubject(intentId);
+  const task = await store.intents.getTask(taskIdOf(given));
   if (!slot && needsSprite(given, task)) throw new Interruption('The job has come to need a Sprite');
   if (!task.run) return;
   if (slot && !isArchived(task.run)) {
@@ -91,12 +91,12 @@ async function advance(
     try {
       await carryOut({ ...context, log }, { intent: task, run: task.run, slot }, attempt);
     } catch (fault) {
-      await site.unsaved.spare(slot.folder);
+      await resources.unsaved.spare(slot.folder);
       const hasWork = (await goesOnWithWork(context, task, task.run)) || (await recall(journal, 'work'));
       throw hasWork ? withWorkAtStake(fault) : fault;
     }
   }
-  const latest = await store.ledger.getOnSubject(task.id);
+  const latest = await store.intents.getOnSubject(task.id);
   if (latest.run && isArchived(latest.run))
     await store.journal(latest.run).startRetention(expiryOf(latest) ?? now());
 }
@@ -110,39 +110,42 @@ async function carryOut(
   { intent, run, slot }: { intent: TaskIntent; run: Run; slot: Slot },
   attempt: number,
 ): Promise<void> {
-  const { store, site, log } = context;
+  const { store, resources, log } = context;
   const journal = store.journal(run);
   await journal.claim();
   await slot.readyFor(wantOf(intent).subject);
   slot.runId = run.id;
-  await site.sprites.announce(slot);
+  await resources.sprites.announce(slot);
   await recordSprite(context, intent.id, slot.name);
   log.info({ leg: run.leg, attempt }, 'Took up a run');
-  const task = taskOf(intent, run, run.gateId ? await store.ledger.getOnSubject(run.gateId) : undefined);
-  const { workspace, groundwork } = slot;
-  const unsaved = site.unsaved.portFor({ intentId: intent.id, runId: run.id, leg: run.leg }, slot.folder);
+  const task = taskOf(intent, run, run.gateId ? await store.intents.getOnSubject(run.gateId) : undefined);
+  const { workspace, preparedCheckout } = slot;
+  const unsaved = resources.unsaved.portFor(
+    { intentId: intent.id, runId: run.id, leg: run.leg },
+    slot.folder,
+  );
   const ports = {
     ...(await portsFor(context, intent, run, attempt)),
     journal,
     workspace,
-    groundwork,
+    preparedCheckout,
     unsaved,
   };
   const globalSkills = await importGlobalSkills(context, intent.payload.globalSkills, ports.mirror);
   const report = await whileWatched(context, { intentId: intent.id, journal }, (signal) =>
     runTask({ ...task, source: { ...task.source, globalSkills } }, { ...ports, signal }),
   );
-  const sequel = await sequelOf(context, { intent, run, report }, attempt);
-  await finishRun(context, intent.id, { leg: run.leg, report, sequel });
+  const followUp = await followUpOf(context, { intent, run, report }, attempt);
+  await finishRun(context, intent.id, { leg: run.leg, report, sequel: followUp });
   log.info({ outcome: report.outcome.kind }, 'Finished a run');
 }
 
-async function sequelOf(
+async function followUpOf(
   context: WorkerContext,
   { intent, run, report }: { intent: TaskIntent; run: Run; report: RunReport },
   attempt: number,
-): Promise<Sequel | undefined> {
-  return deliverSequel(context, intent, run, report).catch(async (fault: Error) => {
+): Promise<FollowUp | undefined> {
+  return deliverFollowUp(context, intent, run, report).catch(async (fault: Error) => {
     if (context.stopping.aborted || retryDelayMs(fault, attempt) !== undefined) throw fault;
     return { kind: 'refused', reason: await context.redactor.redact(fault.message) };
   });

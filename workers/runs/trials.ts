@@ -18,8 +18,8 @@ export async function takePair(
   { intentId, pair }: { intentId: string; pair: Pair },
   { slot, reason }: { slot?: Slot; reason?: string },
 ): Promise<void> {
-  const { ledger, trials } = context.store;
-  const current = async (): Promise<Evaluation | undefined> => evaluationOf(await ledger.getTask(intentId));
+  const { intents, trials } = context.store;
+  const current = async (): Promise<Evaluation | undefined> => evaluationOf(await intents.getTask(intentId));
   const evaluation = await current();
   if (!evaluation) return;
   const { intent, run } = evaluation;
@@ -41,32 +41,32 @@ async function runInSlot(
   pair: Pair,
   slot: Slot,
 ): Promise<PairResult | undefined> {
-  const { site, settings, redactor, log } = context;
+  const { resources, settings, redactor, log } = context;
   const { runner, model, policy, limits, globalSkills } = intent.payload;
   await slot.empty();
   slot.runId = run.id;
-  await site.sprites.announce(slot);
+  await resources.sprites.announce(slot);
   log.info(
     { intent: intent.id, run: run.id, sprite: slot.name, pair: pairKey(pair) },
     'Took up a pair of trials',
   );
   const { mirror } = await mirrorFor(context, intent);
   await fetchSource(sourceOf(intent), mirror);
-  const lab = {
+  const trialContext = {
     ...{ runner, model, policy, redactor, repository: mirror, meter: meterFor(context, intent, run) },
     ...{
       workspace: slot.workspace,
-      workshop: site.workshop,
-      runAgent: site.runAgent,
-      sandbox: site.sandbox.kind,
+      dependencyManager: resources.dependencyManager,
+      runAgent: resources.runAgent,
+      sandbox: resources.sandbox.kind,
     },
     limits: { ...limits, budgetUsd: runLimits(policy, runner, settings).budgetUsd },
-    scratch: join(site.islands, slot.name),
+    scratch: join(resources.islands, slot.name),
     globalSkills: await importGlobalSkills(context, globalSkills, mirror),
     hidesSkillIndex: settings.learning.isIndexSuspended,
   };
   return whileWatched(context, { intentId: intent.id }, (signal) =>
-    runPair({ ...lab, signal }, plan, pair).catch((fault: unknown) => {
+    runPair({ ...trialContext, signal }, plan, pair).catch((fault: unknown) => {
       if (!signal.aborted) throw fault;
       if (signal.reason instanceof Interruption) throw signal.reason;
       return undefined;

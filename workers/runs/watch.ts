@@ -20,7 +20,7 @@ export async function whileWatched<T>(
   async function look(): Promise<void> {
     if (run.journal && !(await run.journal.isHeld()))
       stop.abort(new Interruption('Another worker has taken over this run'));
-    else if ((await store.ledger.get(run.intentId)).state !== 'running') stop.abort();
+    else if ((await store.intents.get(run.intentId)).state !== 'running') stop.abort();
   }
 
   async function watch(): Promise<void> {

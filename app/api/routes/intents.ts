@@ -3,7 +3,7 @@ import { hasSubject, type Intent } from '../../../lib/domain/intent/intent.ts';
 import type { FreeFormPayload } from '../../../lib/domain/intent/payload.ts';
 import { Refusal } from '../../../lib/domain/intent/refusal.ts';
 import { cut } from '../../../lib/domain/messages/text/markdown.ts';
-import { type Order, requireIntent, steerByToken } from '../../../lib/requests/approval/by-token.ts';
+import { requireIntent, steerByToken, type TokenAction } from '../../../lib/requests/approval/by-token.ts';
 import { proposeFreeForm } from '../../../lib/requests/create/free-form.ts';
 import { wholeHeldDiff } from '../../../lib/requests/reporting/live.ts';
 import { redactedData } from '../../../lib/util/redact/data.ts';
@@ -37,7 +37,7 @@ interface Steering {
   body: z.ZodType<z.infer<typeof Withdrawal> & z.infer<typeof Failure>>;
 }
 
-const STEERING: [Order['action'], Steering][] = [
+const STEERING: [TokenAction['action'], Steering][] = [
   ['approve', { summary: 'Approve an Intent. A dangerous one needs admin', body: Reasoned }],
   ['reject', { summary: 'Reject an Intent that awaits approval', body: Withdrawal }],
   ['cancel', { summary: 'Cancel an unfinished Intent', body: Withdrawal }],
@@ -93,7 +93,7 @@ export function intentRoutes(api: Api, context: ApiContext): void {
     async ({ params, caller }) => {
       const intent = await requireIntent(context, params.id);
       const named = spriteNamedBy(intent);
-      const namesake = named && (await context.store.roster.read(named.sprite)).sprite;
+      const namesake = named && (await context.store.workerRegistry.read(named.sprite)).sprite;
       return envelope(detailOf(intent, caller, { diff: await heldDiff(context, intent), namesake }));
     },
   );
@@ -109,7 +109,7 @@ export function intentRoutes(api: Api, context: ApiContext): void {
       },
     },
     async ({ params: { id, name } }, reply) => {
-      const images = await context.store.keepsakes.images((await requireIntent(context, id)).id);
+      const images = await context.store.attachments.images((await requireIntent(context, id)).id);
       if (!Object.hasOwn(images, name))
         throw new Refusal('NOT_FOUND', 'The Intent has no such image, or it has expired.');
       // The extension is Lathe's own, from the bytes.
@@ -147,7 +147,7 @@ export function intentRoutes(api: Api, context: ApiContext): void {
     async (request) => {
       const { id: intentId } = await requireIntent(context, request.params.id);
       const id = await askWorker(context, { kind: 'retry', caller: request.caller, intentId }, z.string());
-      return envelope(briefOf(await context.store.ledger.get(id)));
+      return envelope(briefOf(await context.store.intents.get(id)));
     },
   );
 }

@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { z } from 'zod';
-import { countBusyLanes } from '../../../lib/infra/queue/backlog.ts';
+import { countBusyGroups } from '../../../lib/infra/queue/backlog.ts';
 import { dayOf } from '../../../lib/infra/store/stats.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { SpriteStatus } from '../schemas/fleet.ts';
@@ -40,12 +40,12 @@ export function metricsRoutes(api: Api, context: ApiContext): void {
 /** A new registry for each scrape, so that a figure which cannot be read is absent, and never stale. */
 async function readShared(context: ApiContext): Promise<Registry> {
   const { store } = context;
-  const [intents, runs, lanes, fleet, spent, auditLines] = await Promise.all([
-    store.catalogue.countByState(),
-    store.catalogue.countRunsByStatus(),
-    countBusyLanes(store.redis),
+  const [intents, runs, jobGroups, fleet, spent, auditLines] = await Promise.all([
+    store.intentIndex.countByState(),
+    store.intentIndex.countRunsByStatus(),
+    countBusyGroups(store.redis),
     describeFleet(context),
-    store.figures.spentOn(dayOf(context.now())),
+    store.stats.spentOn(dayOf(context.now())),
     store.auditLog.length(),
   ]);
   const registry = new Registry();
@@ -60,7 +60,7 @@ async function readShared(context: ApiContext): Promise<Registry> {
   );
   labelled('lathe_intents', 'Intents in each state', 'state', intents);
   labelled('lathe_runs', 'Runs with each status', 'status', runs);
-  labelled('lathe_busy_lanes', 'Lanes with a job that waits or runs', 'queue', lanes);
+  labelled('lathe_busy_lanes', 'Lanes with a job that waits or runs', 'queue', jobGroups);
   labelled('lathe_sprites', 'Sprites with each status', 'status', sprites);
   single('lathe_workers', 'Live workers', fleet.workers.length);
   single('lathe_spend_today_usd', 'Dollars spent on models since midnight UTC', spent);

@@ -25,7 +25,7 @@ export function overviewRoutes(api: Api, context: ApiContext): void {
       const days = await Promise.all(dates.toReversed().map((day) => figuresOn(context, day)));
       return envelope({
         fleet: await describeFleet(context),
-        queue: await context.store.catalogue.countByState(),
+        queue: await context.store.intentIndex.countByState(),
         days,
         totals: totalsOf(days),
         daily_budget_usd: context.settings.ceilings.dailyBudgetUsd ?? null,
@@ -34,12 +34,12 @@ export function overviewRoutes(api: Api, context: ApiContext): void {
   );
 }
 
-async function figuresOn({ store: { catalogue, figures } }: ApiContext, day: string): Promise<Day> {
+async function figuresOn({ store: { intentIndex, stats } }: ApiContext, day: string): Promise<Day> {
   const [{ succeeded, failed, canceled }, spend_usd, merged, closed] = await Promise.all([
-    catalogue.countRunsByStatus(day),
-    figures.spentOn(day),
-    figures.pullsEndedOn(day, 'merged'),
-    figures.pullsEndedOn(day, 'closed'),
+    intentIndex.countRunsByStatus(day),
+    stats.spentOn(day),
+    stats.pullsEndedOn(day, 'merged'),
+    stats.pullsEndedOn(day, 'closed'),
   ]);
   return { day, spend_usd, succeeded, failed, canceled, merged, closed };
 }

@@ -161,8 +161,8 @@ function hasRun(intent: Intent | undefined): intent is RunIntent {
 }
 
 async function requireRun({ store }: ApiContext, runId: string): Promise<RunIntent> {
-  const id = await store.catalogue.intentOfRun(runId);
-  const intent = id ? await store.ledger.get(id) : undefined;
+  const id = await store.intentIndex.intentOfRun(runId);
+  const intent = id ? await store.intents.get(id) : undefined;
   if (!hasRun(intent)) throw new Refusal('RUN_NOT_FOUND', 'No run has this id.');
   return intent;
 }
@@ -173,7 +173,7 @@ async function findRuns(
 ): ReturnType<typeof listIntents> {
   const { intent_id: id, status, sprite_name: sprite } = query;
   if (!id) return listIntents(context, { collection: 'runs', facets: { status, sprite } }, query);
-  const intent = await context.store.ledger.find(id);
+  const intent = await context.store.intents.find(id);
   const matches =
     hasRun(intent) &&
     (!status || runStatusOf(intent) === status) &&

@@ -4,7 +4,7 @@ import type { Operation } from '../../../lib/domain/intent/payload.ts';
 import { Refusal } from '../../../lib/domain/intent/refusal.ts';
 import { asReconciled } from '../../../lib/features/fleet/sprite-state.ts';
 import { REMOVED } from '../../../lib/features/fleet/tags.ts';
-import { orderOperation } from '../../../lib/features/fleet/use-cases/orders.ts';
+import { submitOperation } from '../../../lib/features/fleet/use-cases/orders.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
 import {
@@ -67,7 +67,7 @@ function readingRoutes(api: Api, context: ApiContext): void {
       },
     },
     async ({ query: { status, limit, cursor = '' } }) => {
-      const matching = asReconciled(await context.store.roster.census()).filter(
+      const matching = asReconciled(await context.store.workerRegistry.census()).filter(
         ({ name, holding }) => name > cursor && (!status || holding.status === status),
       );
       const shown = matching.slice(0, limit).map(describeSprite);
@@ -210,7 +210,7 @@ async function order(
   { caller }: { caller: Caller },
   operation: Operation,
 ): Promise<z.infer<typeof Operated>> {
-  const { id, state } = await orderOperation(context, caller, operation, WAIT_MS);
+  const { id, state } = await submitOperation(context, caller, operation, WAIT_MS);
   return { intent_id: id, state };
 }
 

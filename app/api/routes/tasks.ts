@@ -40,7 +40,7 @@ export function taskRoutes(api: Api, context: ApiContext): void {
         pullBody: pr_body || undefined,
       };
       const call = { kind: 'task', caller: request.caller, repo, instructions, direct } as const;
-      const { id, state, classification, payload } = await context.store.ledger.getTask(
+      const { id, state, classification, payload } = await context.store.intents.getTask(
         await askWorker(context, call, z.string()),
       );
       return envelope({

@@ -3,7 +3,7 @@ import { STATES } from '../../../lib/domain/intent/states.ts';
 import { Paging, Timestamp } from './common.ts';
 import { Signed } from './intents.ts';
 
-/** A name is a folder's name too, on file systems that may ignore letter case. */
+/** A name is a folder's name too, on file systems that may ignore message case. */
 const SPRITE_NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
 
 export const SpriteStatus = z.enum(['cold', 'warm', 'running']);

@@ -7,9 +7,9 @@ import {
 } from '../../../lib/domain/outcome/evaluation.ts';
 import type { Comparison, Eval, EvalBrief, EvalFixture } from '../schemas/evals.ts';
 
-export function comparisonOf({ interval: [low, high], cost, ...figures }: StoredComparison): Comparison {
+export function comparisonOf({ interval: [low, high], cost, ...stats }: StoredComparison): Comparison {
   return {
-    ...figures,
+    ...stats,
     interval: { low, high },
     baseline_cost_usd: cost.baselineUsd,
     candidate_cost_usd: cost.candidateUsd,

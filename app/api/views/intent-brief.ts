@@ -41,8 +41,8 @@ export function briefOf(intent: Intent): IntentBrief {
 
 export function whereabouts(intent: SubjectIntent): { repo: string; subject: { name: string; url: string } } {
   const { thread, target } = intent.payload;
-  const sequel = intent.run?.sequel;
-  const url = target.kind === 'task' && sequel?.kind === 'pull-request' ? sequel.url : target.url;
+  const followUp = intent.run?.sequel;
+  const url = target.kind === 'task' && followUp?.kind === 'pull-request' ? followUp.url : target.url;
   return { repo: repositoryName(thread.repository), subject: { name: subjectOf(intent), url } };
 }
 

@@ -81,11 +81,11 @@ function objectionsOf({ intent, run: { report } }: RunFacts): Pick<Run, 'obstacl
   };
 }
 
-function artifactsOf({ intent, run: { report, sequel } }: RunFacts): Run['artifacts'] {
+function artifactsOf({ intent, run: { report, sequel: followUp } }: RunFacts): Run['artifacts'] {
   const { htmlUrl } = intent.payload.repository;
   const { outcome, archival } = report ?? {};
   const proposed = outcome?.kind === 'reflected' ? outcome.pull : undefined;
-  const pull = sequel?.kind === 'pull-request' ? sequel : proposed;
+  const pull = followUp?.kind === 'pull-request' ? followUp : proposed;
   const artifacts: (Run['artifacts'][number] | false)[] = [
     outcome?.kind === 'pushed' && {
       kind: 'commit',
@@ -93,7 +93,11 @@ function artifactsOf({ intent, run: { report, sequel } }: RunFacts): Run['artifa
       url: `${htmlUrl}/commit/${outcome.commit}`,
     },
     pull !== undefined && { kind: 'pull_request', label: `#${pull.number}`, url: pull.url },
-    sequel?.kind === 'review' && { kind: 'review', label: `${sequel.posted} finding(s)`, url: sequel.url },
+    followUp?.kind === 'review' && {
+      kind: 'review',
+      label: `${followUp.posted} finding(s)`,
+      url: followUp.url,
+    },
     archival?.kind === 'archived' && {
       kind: 'archive',
       label: shortSha(archival.commit),

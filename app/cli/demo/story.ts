@@ -6,7 +6,7 @@ import type {
 } from '../../../lib/simulator/github/index.ts';
 import type { Step } from '../../../lib/simulator/model/index.ts';
 import { packagePath } from '../../../lib/util/package.ts';
-import { caseArmFor, PAST_ERRANDS, VISITORS_ERRAND } from './tasks.ts';
+import { caseArmFor, PAST_TASKS, VISITORS_TASK } from './tasks.ts';
 
 export const INSTRUCTIONS = 'fix the failing test';
 export const RUN_TESTS: string[] = ['--test', '--test-reporter=tap', 'median.test.js'];
@@ -44,7 +44,7 @@ export function reflectionOn(run: string): { status: string; summary: string; pr
 
 /** The same work as a shell line, for the `command` runner, which needs no model. */
 export const RUNNER_COMMAND: string = `case "$(cat)" in
-${[...PAST_ERRANDS, VISITORS_ERRAND].map(caseArmFor).join('\n')}
+${[...PAST_TASKS, VISITORS_TASK].map(caseArmFor).join('\n')}
 *'you are the reflector'*) printf %s '${JSON.stringify(reflectionOn('RUN'))}' | sed "s/RUN/$(ls .lathe/episodes | sed 's/.md$//')/" > .lathe/result.json;;
 *'${QUESTION}'*) tail -n 1 .agents/skills/${SKILL_NAME}/SKILL.md;;
 *'${INSTRUCTIONS}'*) ${FIX} && ${TEST} >&2 && echo '${SUMMARY}';;

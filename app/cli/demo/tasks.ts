@@ -1,7 +1,7 @@
 import type { Step } from '../../../lib/simulator/model/index.ts';
 
 /** An issue, a command on it, and what the agent then does. */
-export interface Errand {
+export interface DemoTask {
   title: string;
   body: string;
   command: string;
@@ -9,7 +9,7 @@ export interface Errand {
   result: { status: 'done' | 'gave_up'; summary: string };
 }
 
-export const PAST_ERRANDS: Errand[] = [
+export const PAST_TASKS: DemoTask[] = [
   {
     title: 'Does median change its argument?',
     body: 'I pass it an array that I use again afterwards.',
@@ -33,7 +33,7 @@ import { mean } from "./mean.js";
 
 test("mean of nothing", () => assert.throws(() => mean([]), RangeError));`;
 
-export const VISITORS_ERRAND: Errand = {
+export const VISITORS_TASK: DemoTask = {
   title: 'The mean of an empty list is NaN',
   body: 'It spreads through our sums unnoticed. An error would be better.',
   command: '/lathe process throw a RangeError for an empty list, and add a test',
@@ -49,11 +49,11 @@ export const VISITORS_ERRAND: Errand = {
   },
 };
 
-export function modelScriptFor({ shellLines, result }: Errand): Step[] {
+export function modelScriptFor({ shellLines, result }: DemoTask): Step[] {
   return [...shellLines.map((shell) => ({ shell })), { finish: result }];
 }
 
 /** The same errand as one arm of a shell `case` on the prompt, for the `command` runner. */
-export function caseArmFor({ title, shellLines, result }: Errand): string {
+export function caseArmFor({ title, shellLines, result }: DemoTask): string {
   return `*'${title}'*) { ${shellLines.join('; ')}; } >&2; echo '${JSON.stringify(result)}' > .lathe/result.json;;`;
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { SimulatedGitHub, SimulatedRepository } from '../../../lib/simulator/github/index.ts';
 import type { ScriptedModel } from '../../../lib/simulator/model/index.ts';
 import { isOver, say } from './narrator.ts';
-import { type Errand, modelScriptFor, PAST_ERRANDS, VISITORS_ERRAND } from './tasks.ts';
+import { type DemoTask, modelScriptFor, PAST_TASKS, VISITORS_TASK } from './tasks.ts';
 
 /** A scripted model answers at once, which would leave the visitor nothing to follow. */
 const THINKING_MS = 1200;
@@ -12,20 +12,18 @@ export async function prepareVisit(
   { github, model }: { github: SimulatedGitHub; model: ScriptedModel },
   repository: SimulatedRepository,
 ): Promise<void> {
-  async function ask({ title, body, command }: Errand): Promise<{ body: string }> {
+  async function ask({ title, body, command }: DemoTask): Promise<{ body: string }> {
     const issue = await repository.openIssue({ author: 'writer', title, body });
     say(`writer opens issue #${issue.number}, "${title}", and comments ${command}`);
     await issue.comment('writer', command);
     return github.until(() => issue.comments[1], "Lathe's reply");
   }
 
-  for (const errand of PAST_ERRANDS) {
-    model.script(modelScriptFor(errand));
-    const status = await ask(errand);
+  for (const task of PAST_TASKS) {
+    model.script(modelScriptFor(task));
+    const status = await ask(task);
     await github.until(() => isOver(status), 'the result', 300_000);
   }
-  model.script(
-    modelScriptFor(VISITORS_ERRAND).map((step) => ({ ...step, before: () => sleep(THINKING_MS) })),
-  );
-  await ask(VISITORS_ERRAND);
+  model.script(modelScriptFor(VISITORS_TASK).map((step) => ({ ...step, before: () => sleep(THINKING_MS) })));
+  await ask(VISITORS_TASK);
 }

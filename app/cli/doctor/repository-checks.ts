@@ -2,7 +2,7 @@ import { REVIEW_CHECK_NAME } from '../../../lib/domain/messages/independent-revi
 import type { PolicyTrouble } from '../../../lib/domain/messages/policy.ts';
 import type { Policy } from '../../../lib/domain/policy/policy.ts';
 import {
-  describeFault,
+  describeProblem,
   MISNAMED_POLICY_PATH,
   POLICY_PATH,
 } from '../../../lib/domain/policy/policy-problem.ts';
@@ -76,7 +76,7 @@ export function judgeTrouble(trouble: PolicyTrouble): Finding {
   const mend = 'Lathe starts no new work there until this is mended on the default branch.';
   switch (trouble.kind) {
     case 'invalid': {
-      const lines = trouble.faults.map((fault) => `${POLICY_PATH}:${fault.line}: ${describeFault(fault)}`);
+      const lines = trouble.faults.map((fault) => `${POLICY_PATH}:${fault.line}: ${describeProblem(fault)}`);
       return failed(lines.join('\n'), mend);
     }
     case 'unreadable':

@@ -25,7 +25,7 @@ import type { Screen } from './screen.ts';
 
 const OUTPUT_BYTES = 2000;
 
-/** Prints how a leg ended. The agent's words are indented, so that they cannot pass for Lathe's. */
+/** Prints how a segment ended. The agent's words are indented, so that they cannot pass for Lathe's. */
 export function giveAccount(screen: Screen, project: LocalProject, ended: Ended): void {
   const { run, report, diff } = ended;
   const { outcome, agentSummary, files, testEdits } = report;

@@ -1,7 +1,7 @@
 import { cleanupOf } from '../../../lib/local/clone/policy.ts';
 import { agentSetting } from '../../../lib/local/create/agent-choice.ts';
-import type { Sitting } from '../../../lib/local/ports/ports.ts';
-import { openLocalSite } from '../../../lib/local/ports/resources.ts';
+import type { CliContext } from '../../../lib/local/ports/ports.ts';
+import { openLocalResources } from '../../../lib/local/ports/resources.ts';
 import { openProject } from '../../../lib/local/project.ts';
 import { carryOut } from '../../../lib/local/runs/carry-out.ts';
 import { type SavedRun, SavedRuns } from '../../../lib/local/runs/saved-runs.ts';
@@ -14,7 +14,7 @@ import { askHowToGoOn } from './decisions.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { narrate } from './narration.ts';
 import type { Screen } from './screen.ts';
-import type { Visit } from './visit.ts';
+import type { Invocation } from './visit.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -23,49 +23,49 @@ export interface SandboxFlag {
 }
 
 /** Lends a command the project, a sandbox and a folder of its own. `interruptible` lets Ctrl-C abort its signal. */
-export async function withSitting(
-  { place, screen, settings }: Visit,
+export async function withCliContext(
+  { place, screen, settings }: Invocation,
   flag: SandboxFlag,
-  work: (sitting: Sitting, interruptible: <T>(step: () => Promise<T>) => Promise<T>) => Promise<ExitCode>,
+  work: (cli: CliContext, interruptible: <T>(step: () => Promise<T>) => Promise<T>) => Promise<ExitCode>,
 ): Promise<ExitCode> {
   const project = await openProject(place, await settings(flag), screen);
   // The command may have been typed in the very workspace that it is about to replace.
   process.chdir(project.clone.root);
   const cancel = new AbortController();
-  const site = await openLocalSite(project, ({ message }) => {
+  const resources = await openLocalResources(project, ({ message }) => {
     screen.warn(`Another lathe command has taken over, so this one stops. ${message}`);
     cancel.abort();
   });
-  const sitting = {
-    ...{ project, site, runs: new SavedRuns(project.clone), signal: cancel.signal },
+  const cli = {
+    ...{ project, resources, runs: new SavedRuns(project.clone), signal: cancel.signal },
     agent: agentSetting(project.settings, screen.hasTerminal),
     ...narrate(screen, project.redactor),
   };
   try {
-    return await work(sitting, (step) => {
+    return await work(cli, (step) => {
       const release = cancelOnSignal(cancel, screen);
       return step().finally(release);
     });
   } finally {
-    await site.close();
+    await resources.close();
   }
 }
 
-/** Carries out the run that `first` gives, and each further leg that the person at the terminal asks for. */
-export function sit(
-  at: Visit,
+/** Carries out the run that `first` gives, and each further segment that the person at the terminal asks for. */
+export function runInteractively(
+  at: Invocation,
   flag: SandboxFlag,
-  first: (sitting: Sitting) => Promise<SavedRun | undefined>,
+  first: (cli: CliContext) => Promise<SavedRun | undefined>,
 ): Promise<ExitCode> {
   const { screen } = at;
-  return withSitting(at, flag, async (sitting, interruptible) => {
-    const { project, signal } = sitting;
+  return withCliContext(at, flag, async (cli, interruptible) => {
+    const { project, signal } = cli;
     const cleanup = await cleanupOf(project.clone, project.settings);
-    let run = await first(sitting);
-    if (run) await acceptNoSandbox(sitting, run, screen);
+    let run = await first(cli);
+    if (run) await acceptNoSandbox(cli, run, screen);
     while (run) {
       const leg = run;
-      const ended = await interruptible(() => carryOut(sitting, leg, cleanup));
+      const ended = await interruptible(() => carryOut(cli, leg, cleanup));
       giveAccount(screen, project, ended);
       run =
         screen.hasTerminal && !signal.aborted ? await askHowToGoOn(screen, project, ended.run) : undefined;
@@ -75,8 +75,12 @@ export function sit(
   });
 }
 
-export function warnOfNoSandbox({ site, agent }: Sitting, runner: AnyRunnerName, screen: Screen): void {
-  if (site.sandbox.kind !== 'none') return;
+export function warnOfNoSandbox(
+  { resources, agent }: CliContext,
+  runner: AnyRunnerName,
+  screen: Screen,
+): void {
+  if (resources.sandbox.kind !== 'none') return;
   const unmetered = loginFor(runner, agent)
     ? ' With your own login, Lathe sees no cost and holds no budget.'
     : '';
@@ -86,15 +90,15 @@ export function warnOfNoSandbox({ site, agent }: Sitting, runner: AnyRunnerName,
   );
 }
 
-async function acceptNoSandbox(sitting: Sitting, { task }: SavedRun, screen: Screen): Promise<void> {
-  warnOfNoSandbox(sitting, task.runner, screen);
-  if (sitting.site.sandbox.kind !== 'none' || !task.source.isFork) return;
+async function acceptNoSandbox(cli: CliContext, { task }: SavedRun, screen: Screen): Promise<void> {
+  warnOfNoSandbox(cli, task.runner, screen);
+  if (cli.resources.sandbox.kind !== 'none' || !task.source.isFork) return;
   const risk = 'This pull request comes from a fork, and its code would run as you.';
   if (!(screen.hasTerminal && (await screen.confirm(`${risk} Go on?`))))
     throw new UserError(`${risk} Use the sandbox, or confirm on a terminal.`);
 }
 
-/** Only while a leg runs. Before and between them there is nothing to keep, and a signal ends the process. */
+/** Only while a segment runs. Before and between them there is nothing to keep, and a signal ends the process. */
 function cancelOnSignal(cancel: AbortController, screen: Screen): () => void {
   let firstAt: number | undefined;
   function onSignal(): void {

@@ -17,7 +17,7 @@ export function showDiff(screen: Screen, diff: string): void {
   for (const line of diff.trimEnd().split('\n')) screen.print(line, DIFF_STYLES[line.charAt(0)]);
 }
 
-/** The next leg of a run that waits for a person, if they decide now. Its patch or question has been shown. */
+/** The next segment of a run that waits for a person, if they decide now. Its patch or question has been shown. */
 export async function askHowToGoOn(
   screen: Screen,
   project: LocalProject,

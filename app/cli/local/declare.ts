@@ -2,11 +2,11 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDollars } from '../../../lib/domain/messages/text/format.ts';
 import { LOCAL_RUNNER_NAMES, MODEL_NAME, RUNNER_NAMES } from '../../../lib/util/settings/runner-names.ts';
 import { EXIT, type ExitCode } from './exit.ts';
-import type { Visit } from './visit.ts';
+import type { Invocation } from './visit.ts';
 
 const GROUP = 'In your own repository, with no server:';
 
-export async function visit(work: (at: Visit) => Promise<ExitCode>): Promise<void> {
+export async function visit(work: (at: Invocation) => Promise<ExitCode>): Promise<void> {
   process.exitCode = await (await import('./visit.ts')).visit(work);
 }
 

@@ -5,26 +5,26 @@ import { agentRunsOf, type EvalRecord } from '../../../lib/domain/outcome/evalua
 import { listFixtures } from '../../../lib/features/eval/fixture.ts';
 import { Clone } from '../../../lib/local/clone/clone.ts';
 import { Control } from '../../../lib/local/clone/control.ts';
-import { type EvalOrder, prepareEval, runEval } from '../../../lib/local/learning/evaluate.ts';
+import { type EvalRequest, prepareEval, runEval } from '../../../lib/local/learning/evaluate.ts';
 import { harvestHistory } from '../../../lib/local/learning/harvest.ts';
-import { type SandboxFlag, warnOfNoSandbox, withSitting } from './context.ts';
+import { type SandboxFlag, warnOfNoSandbox, withCliContext } from './context.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { columns, indented } from './layout.ts';
 import type { Screen } from './screen.ts';
-import type { Visit } from './visit.ts';
+import type { Invocation } from './visit.ts';
 
 const COLOURS = { proven: 'green', unproven: 'yellow', rejected: 'red' } as const;
 
 interface RunFlags
   extends SandboxFlag,
-    Pick<EvalOrder, 'candidateRef' | 'baselineRef' | 'mode' | 'runner' | 'model' | 'trials'> {
+    Pick<EvalRequest, 'candidateRef' | 'baselineRef' | 'mode' | 'runner' | 'model' | 'trials'> {
   budget?: number;
   timeout?: number;
   claude: boolean;
 }
 
 /** `lathe eval list` */
-export async function list({ place, screen }: Visit, { json }: { json?: boolean }): Promise<ExitCode> {
+export async function list({ place, screen }: Invocation, { json }: { json?: boolean }): Promise<ExitCode> {
   const clone = await Clone.open(place);
   const fixtures = (await listFixtures(clone.gitDir, await (await Control.open(clone)).tip())).map(
     ({ name, tree, manifest }) => ({
@@ -52,21 +52,21 @@ export async function list({ place, screen }: Visit, { json }: { json?: boolean 
 }
 
 /** `lathe eval run` */
-export function run(at: Visit, names: string[], flags: RunFlags): Promise<ExitCode> {
+export function run(at: Invocation, names: string[], flags: RunFlags): Promise<ExitCode> {
   const { screen } = at;
-  const order = {
+  const request = {
     ...flags,
     names,
     budgetUsd: flags.budget,
     timeoutSeconds: flags.timeout,
     isDry: !flags.claude,
   };
-  return withSitting(at, flags, async (sitting, interruptible) => {
-    const { project, signal } = sitting;
-    const prepared = await prepareEval(sitting, order);
-    const { plan, budgetUsd, lab } = prepared;
-    warnOfNoSandbox(sitting, lab.runner, screen);
-    if (!order.isDry) {
+  return withCliContext(at, flags, async (cli, interruptible) => {
+    const { project, signal } = cli;
+    const prepared = await prepareEval(cli, request);
+    const { plan, budgetUsd, trialContext } = prepared;
+    warnOfNoSandbox(cli, trialContext.runner, screen);
+    if (!request.isDry) {
       screen.note(sizeText(plan, budgetUsd));
       for (const doubt of doubtsAbout(plan, budgetUsd)) screen.warn(doubt);
       if (plan.baseline && screen.hasTerminal && !(await screen.confirm('Start it?'))) return EXIT.canceled;
@@ -87,13 +87,13 @@ export function run(at: Visit, names: string[], flags: RunFlags): Promise<ExitCo
 }
 
 /** `lathe eval harvest` */
-export function harvest(at: Visit, flags: SandboxFlag & { limit: number }): Promise<ExitCode> {
+export function harvest(at: Invocation, flags: SandboxFlag & { limit: number }): Promise<ExitCode> {
   const { screen } = at;
-  return withSitting(at, flags, async (sitting, interruptible) => {
-    warnOfNoSandbox(sitting, 'command', screen);
+  return withCliContext(at, flags, async (cli, interruptible) => {
+    warnOfNoSandbox(cli, 'command', screen);
     let made = 0;
     await interruptible(() =>
-      harvestHistory(sitting, flags.limit, {
+      harvestHistory(cli, flags.limit, {
         onStart: (name) => screen.step(`Trying ${name}`),
         onEnd(name, refusal) {
           if (!refusal) made++;
@@ -103,7 +103,7 @@ export function harvest(at: Visit, flags: SandboxFlag & { limit: number }): Prom
     );
     screen.rest();
     screen.print(`${made} new fixture(s).`, 'bold');
-    return sitting.signal.aborted ? EXIT.canceled : EXIT.done;
+    return cli.signal.aborted ? EXIT.canceled : EXIT.done;
   });
 }
 

@@ -2,10 +2,10 @@ import { isBranchName } from '../../../lib/domain/policy/policy-names.ts';
 import { Clone } from '../../../lib/local/clone/clone.ts';
 import { openFeature } from '../../../lib/local/feature.ts';
 import { EXIT, type ExitCode, UsageError } from './exit.ts';
-import type { Visit } from './visit.ts';
+import type { Invocation } from './visit.ts';
 
 /** `lathe feature`. Only the path goes to stdout, for `cd "$(lathe feature <name>)"`. */
-export async function feature({ place, screen }: Visit, name: string): Promise<ExitCode> {
+export async function feature({ place, screen }: Invocation, name: string): Promise<ExitCode> {
   const branch = `feature/${name
     .trim()
     .normalize()

@@ -6,12 +6,12 @@ import { MAIN } from '../../../lib/local/init/new-project.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { columns, indented } from './layout.ts';
 import type { Screen } from './screen.ts';
-import type { Visit } from './visit.ts';
+import type { Invocation } from './visit.ts';
 
 const BRANCH_WAS = { created: 'a new branch', adopted: `taken from ${ORIGIN}`, there: 'as it was' };
 
 /** `lathe init` */
-export async function init({ place, screen, settings }: Visit): Promise<ExitCode> {
+export async function init({ place, screen, settings }: Invocation): Promise<ExitCode> {
   const { clone, isNewProject, branch, branchWas } = await initialise(place, await settings(), screen);
   const folder = (name: string): string => screen.path(join(clone.root, name));
   const folders = [

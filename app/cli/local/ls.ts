@@ -5,14 +5,14 @@ import { type Overview, overviewOf } from '../../../lib/local/runs/overview.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { columns, indented } from './layout.ts';
 import type { Screen } from './screen.ts';
-import type { Visit } from './visit.ts';
+import type { Invocation } from './visit.ts';
 
 const NEWEST_RUNS = 10;
 const TITLE_BYTES = 72;
 
 /** `lathe ls` */
 export async function ls(
-  { place, screen }: Visit,
+  { place, screen }: Invocation,
   { all, json }: { all?: boolean; json?: boolean },
 ): Promise<ExitCode> {
   const overview = await overviewOf(await Clone.open(place));

@@ -2,11 +2,11 @@ import { Clone } from '../../../lib/local/clone/clone.ts';
 import { findOldRuntime, untrack } from '../../../lib/local/init/migrate-gitignore.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { listed } from './layout.ts';
-import type { Visit } from './visit.ts';
+import type { Invocation } from './visit.ts';
 
 /** `lathe migrate-gitignore` */
 export async function migrate(
-  { place, screen }: Visit,
+  { place, screen }: Invocation,
   paths: string[],
   { yes }: { yes?: boolean },
 ): Promise<ExitCode> {

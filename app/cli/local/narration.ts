@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { STEPS } from '../../../lib/domain/messages/status.ts';
 import { oneLine } from '../../../lib/domain/messages/text/markdown.ts';
 import type { RunStep } from '../../../lib/domain/outcome/report.ts';
-import type { Sitting } from '../../../lib/local/ports/ports.ts';
+import type { CliContext } from '../../../lib/local/ports/ports.ts';
 import type { AgentEvent } from '../../../lib/task/runners/agent.ts';
 import type { Redactor } from '../../../lib/util/redact/redactor.ts';
 import type { Screen } from './screen.ts';
@@ -11,7 +11,7 @@ const AGENT_STEPS: RunStep[] = ['agent', 'repairing'];
 const ToolInput = z.object({ command: z.string(), file_path: z.string(), pattern: z.string() }).partial();
 
 /** Tells of each step, and on a terminal of what the agent is doing. */
-export function narrate(screen: Screen, redactor: Redactor): Pick<Sitting, 'onStep' | 'onAgentEvent'> {
+export function narrate(screen: Screen, redactor: Redactor): Pick<CliContext, 'onStep' | 'onAgentEvent'> {
   let told: RunStep | undefined;
   return {
     onStep(step, { runner }) {

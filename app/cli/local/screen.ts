@@ -4,7 +4,7 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import { styleText } from 'node:util';
 import { revealed } from '../../../lib/domain/messages/plan/plan.ts';
 import { shellWord } from '../../../lib/domain/messages/text/format.ts';
-import type { Voice } from '../../../lib/local/project.ts';
+import type { Reporter } from '../../../lib/local/project.ts';
 import { ProgressLine } from './progress-line.ts';
 
 const TYPE_AHEAD_MS = 50;
@@ -13,7 +13,7 @@ const TYPE_AHEAD_MS = 50;
 export type Style = 'bold' | 'red' | 'yellow' | 'green' | 'cyan';
 
 /** Results go to stdout, and all else to stderr. No text can pass an escape sequence to the terminal. */
-export class Screen implements Voice {
+export class Screen implements Reporter {
   readonly hasTerminal: boolean = Boolean(process.stdin.isTTY && process.stdout.isTTY);
   readonly #cwd: string;
   readonly #progress?: ProgressLine;

@@ -7,12 +7,12 @@ import { Control } from '../../../lib/local/clone/control.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { columns, indented } from './layout.ts';
-import type { Visit } from './visit.ts';
+import type { Invocation } from './visit.ts';
 
 const HEADING = ['Skill', 'State', 'Requests', 'Loads', 'Views', 'Updates', 'Verdict', 'Description'];
 
 /** `lathe skills list` */
-export async function list(at: Visit, { json }: { json?: boolean }): Promise<ExitCode> {
+export async function list(at: Invocation, { json }: { json?: boolean }): Promise<ExitCode> {
   const skills = await skillsOf(at);
   const rows = skills.map(({ name, state, use, verdict, description }) => [
     ...[oneLine(name), state],
@@ -26,7 +26,7 @@ export async function list(at: Visit, { json }: { json?: boolean }): Promise<Exi
 }
 
 /** `lathe skills show` */
-export async function show(at: Visit, name: string, { json }: { json?: boolean }): Promise<ExitCode> {
+export async function show(at: Invocation, name: string, { json }: { json?: boolean }): Promise<ExitCode> {
   const { screen } = at;
   // A live skill comes after an archived one of its name.
   const skill = (await skillsOf(at)).findLast((each) => each.name.normalize() === name.normalize());
@@ -67,7 +67,7 @@ function factsOf({ state, use, maturity, outcomes, verdict, eval: id }: SkillRep
   ];
 }
 
-async function skillsOf({ place, settings }: Visit): Promise<SkillReport[]> {
+async function skillsOf({ place, settings }: Invocation): Promise<SkillReport[]> {
   const clone = await Clone.open(place);
   return reportSkills(
     clone.gitDir,

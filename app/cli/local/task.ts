@@ -1,29 +1,29 @@
 import { chooseRunner, requireRunner } from '../../../lib/local/create/agent-choice.ts';
 import { beginRun } from '../../../lib/local/create/begin.ts';
-import type { Order } from '../../../lib/local/create/request.ts';
+import type { LocalRequest } from '../../../lib/local/create/request.ts';
 import { unattended } from '../../../lib/util/settings/runner-names.ts';
-import { type SandboxFlag, sit } from './context.ts';
+import { runInteractively, type SandboxFlag } from './context.ts';
 import { type ExitCode, UsageError } from './exit.ts';
-import type { Visit } from './visit.ts';
+import type { Invocation } from './visit.ts';
 import { inFull, parseWords } from './words.ts';
 
 const ASK_THE_PERSON =
   'Review the harness with the person at the terminal. Read the latest runs, say what stands out, ' +
   'and ask what they want changed before you edit anything.';
 
-interface Flags extends SandboxFlag, Pick<Order, 'runner' | 'model'> {
+interface Flags extends SandboxFlag, Pick<LocalRequest, 'runner' | 'model'> {
   budget?: number;
   fresh?: boolean;
 }
 
 /** `lathe task` */
-export function task(at: Visit, words: string[], flags: Flags): Promise<ExitCode> {
+export function task(at: Invocation, words: string[], flags: Flags): Promise<ExitCode> {
   return start(at, parseWords(words), flags);
 }
 
 /** `lathe plan` and `lathe process` */
 export function shortTask(
-  at: Visit,
+  at: Invocation,
   mode: 'plan' | 'process',
   words: string[],
   flags: Flags,
@@ -32,7 +32,7 @@ export function shortTask(
 }
 
 /** `lathe harness` */
-export async function harness(at: Visit, flags: Flags & { prompt?: string }): Promise<ExitCode> {
+export async function harness(at: Invocation, flags: Flags & { prompt?: string }): Promise<ExitCode> {
   const runner = chooseRunner('harness', flags, await at.settings(), at.screen.hasTerminal);
   const prompt = flags.prompt?.trim();
   if (!prompt && runner !== 'claude-tui')
@@ -41,22 +41,22 @@ export async function harness(at: Visit, flags: Flags & { prompt?: string }): Pr
 }
 
 /** `lathe learn` */
-export async function learn(at: Visit, transcript: string | undefined, flags: Flags): Promise<ExitCode> {
+export async function learn(at: Invocation, transcript: string | undefined, flags: Flags): Promise<ExitCode> {
   const runner = unattended(chooseRunner('reflect', flags, await at.settings(), false));
   return start(at, { mode: 'reflect', instructions: '', transcript }, { ...flags, runner });
 }
 
-function start(at: Visit, wish: Order, flags: Flags): Promise<ExitCode> {
-  const order = {
+function start(at: Invocation, wish: LocalRequest, flags: Flags): Promise<ExitCode> {
+  const request = {
     ...wish,
     runner: flags.runner,
     model: flags.model,
     budgetUsd: flags.budget,
     isFresh: flags.fresh,
   };
-  return sit(at, flags, async ({ project, site, agent }) => {
-    const runner = chooseRunner(order.mode, order, project.settings, at.screen.hasTerminal);
+  return runInteractively(at, flags, async ({ project, resources, agent }) => {
+    const runner = chooseRunner(request.mode, request, project.settings, at.screen.hasTerminal);
     await requireRunner(runner, agent);
-    return beginRun(project, site, order, runner);
+    return beginRun(project, resources, request, runner);
   });
 }

@@ -7,14 +7,14 @@ import { EXIT, type ExitCode, UsageError } from './exit.ts';
 import { Screen } from './screen.ts';
 
 /** What every local command starts from. */
-export interface Visit {
+export interface Invocation {
   place: UserGit;
   screen: Screen;
   settings(options?: { sandbox: boolean }): Promise<LocalSettings>;
 }
 
 /** Runs a local command. A fault that the user can mend becomes one line. */
-export async function visit(work: (at: Visit) => Promise<ExitCode>): Promise<ExitCode> {
+export async function visit(work: (at: Invocation) => Promise<ExitCode>): Promise<ExitCode> {
   const { env } = process;
   const cwd = workingFolder();
   const screen = new Screen(cwd);

@@ -2,19 +2,19 @@ import { existsSync } from 'node:fs';
 import { Clone } from '../../../lib/local/clone/clone.ts';
 import { Control } from '../../../lib/local/clone/control.ts';
 import { requireRunner } from '../../../lib/local/create/agent-choice.ts';
-import type { Sitting } from '../../../lib/local/ports/ports.ts';
+import type { CliContext } from '../../../lib/local/ports/ports.ts';
 import { answered, approved, discardRun } from '../../../lib/local/runs/go-on.ts';
 import { needsAgent, requireNoUnsavedWork, requireSavedWork } from '../../../lib/local/runs/killed-run.ts';
 import { type SavedRun, SavedRuns } from '../../../lib/local/runs/saved-runs.ts';
 import { recallDiff } from '../../../lib/task/pipeline/progress.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
-import { type SandboxFlag, sit } from './context.ts';
+import { runInteractively, type SandboxFlag } from './context.ts';
 import { askHowToGoOn, holdLines, showDiff } from './decisions.ts';
 import { EXIT, type ExitCode, UsageError } from './exit.ts';
-import type { Visit } from './visit.ts';
+import type { Invocation } from './visit.ts';
 
 /** `lathe publish`. With no terminal, the command itself is the approval. */
-export function publish(at: Visit, name: string, flag: SandboxFlag): Promise<ExitCode> {
+export function publish(at: Invocation, name: string, flag: SandboxFlag): Promise<ExitCode> {
   const { screen } = at;
   return resume(at, name, flag, async ({ project, runs, agent }, run) => {
     const outcome = run.report?.outcome;
@@ -33,7 +33,7 @@ export function publish(at: Visit, name: string, flag: SandboxFlag): Promise<Exi
 }
 
 /** `lathe answer` */
-export function answer(at: Visit, name: string, text: string, flag: SandboxFlag): Promise<ExitCode> {
+export function answer(at: Invocation, name: string, text: string, flag: SandboxFlag): Promise<ExitCode> {
   if (!text.trim()) throw new UsageError('The answer is empty. Give it in quotes, after the run.');
   return resume(at, name, flag, async ({ project, agent }, run) => {
     if (run.report?.outcome.kind !== 'needs-input')
@@ -44,7 +44,7 @@ export function answer(at: Visit, name: string, text: string, flag: SandboxFlag)
 }
 
 /** `lathe discard` */
-export async function discard({ place, screen }: Visit, name: string): Promise<ExitCode> {
+export async function discard({ place, screen }: Invocation, name: string): Promise<ExitCode> {
   const clone = await setUpClone(place);
   const { task } = await discardRun(clone, name);
   screen.print(`Discarded ${task.runId} of ${task.source.subject}.`);
@@ -53,7 +53,7 @@ export async function discard({ place, screen }: Visit, name: string): Promise<E
   return EXIT.done;
 }
 
-async function setUpClone(place: Visit['place']): Promise<Clone> {
+async function setUpClone(place: Invocation['place']): Promise<Clone> {
   const clone = await Clone.open(place);
   await Control.open(clone);
   return clone;
@@ -61,16 +61,16 @@ async function setUpClone(place: Visit['place']): Promise<Clone> {
 
 /** A run that began without a sandbox goes on without one. */
 async function resume(
-  at: Visit,
+  at: Invocation,
   name: string,
   flag: SandboxFlag,
-  next: (sitting: Sitting, run: SavedRun) => Promise<SavedRun | undefined>,
+  next: (cli: CliContext, run: SavedRun) => Promise<SavedRun | undefined>,
 ): Promise<ExitCode> {
   const { task, sandbox } = await new SavedRuns(await setUpClone(at.place)).named(name);
-  return sit(at, { sandbox: flag.sandbox && sandbox !== 'none' }, async (sitting) => {
-    await sitting.site.requireSubject(task.source.subject);
-    await requireNoUnsavedWork(sitting.project, task.source.subject);
+  return runInteractively(at, { sandbox: flag.sandbox && sandbox !== 'none' }, async (cli) => {
+    await cli.resources.requireSubject(task.source.subject);
+    await requireNoUnsavedWork(cli.project, task.source.subject);
     // Read again, since another command may have had it until now.
-    return next(sitting, await sitting.runs.named(task.runId));
+    return next(cli, await cli.runs.named(task.runId));
   });
 }

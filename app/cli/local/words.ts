@@ -1,7 +1,7 @@
-import type { OnGitHub, Order } from '../../../lib/local/create/request.ts';
+import type { LocalRequest, OnGitHub } from '../../../lib/local/create/request.ts';
 import { UsageError } from './exit.ts';
 
-type Wish = Pick<Order, 'mode' | 'on' | 'instructions'>;
+type Wish = Pick<LocalRequest, 'mode' | 'on' | 'instructions'>;
 
 const MODE = /^(plan|process)$/;
 const KIND = /^(pr|issue)$/;

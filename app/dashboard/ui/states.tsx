@@ -5,7 +5,7 @@ import type { Tone } from './badge.tsx';
 import { Icon, type IconName } from './icon.tsx';
 import { Text } from './text.tsx';
 
-export interface Reading<T> {
+export interface QueryState<T> {
   data: T | undefined;
   error: Error | null;
   refetch(): unknown;
@@ -63,7 +63,7 @@ export function Loaded<T>({
   query,
   children,
 }: {
-  query: Reading<T>;
+  query: QueryState<T>;
   children(data: T): ReactNode;
 }): ReactNode {
   const { data, error } = query;

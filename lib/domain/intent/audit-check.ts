@@ -28,7 +28,7 @@ export function walkOn(walk: Walk, line: string): Walk {
 }
 
 /** No line vouches for the last one: only the stored head does, and a file has none. */
-export function faultAtEnd({ lines, head, anchor, fault }: Walk, storedHead?: string): string | undefined {
+export function problemAtEnd({ lines, head, anchor, fault }: Walk, storedHead?: string): string | undefined {
   if (fault) return fault;
   if (storedHead !== undefined && storedHead !== head) {
     return lines === 0

@@ -37,26 +37,26 @@ export const Transition = z.object({
 export type Transition = z.infer<typeof Transition>;
 
 /** What a run led to on GitHub, beyond its commit. */
-export const Sequel = z.discriminatedUnion('kind', [
+export const FollowUp = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('pull-request'), number: z.number(), url: z.string() }),
   z.object({ kind: z.literal('review'), url: z.string(), posted: z.number(), repeats: z.number() }),
   z.object({ kind: z.literal('refused'), reason: z.string() }),
 ]);
-export type Sequel = z.infer<typeof Sequel>;
+export type FollowUp = z.infer<typeof FollowUp>;
 
 export const Run = z.object({
   id: z.string(),
-  /** Counts from 1. A run that paused goes on in a new leg, with an answer or with leave to push. */
+  /** Counts from 1. A run that paused goes on in a new segment, with an answer or with leave to push. */
   leg: z.number(),
   answer: z.string().optional(),
-  /** Where this leg runs, or ran. */
+  /** Where this segment runs, or ran. */
   sprite: z.string().optional(),
   /** The publish Intent for the patch that this run holds, or is pushing. */
   gateId: z.string().optional(),
   /** Set just before the push, which a cancel can then no longer stop. */
   isPublishing: z.boolean(),
   report: RunReport.optional(),
-  sequel: Sequel.optional(),
+  sequel: FollowUp.optional(),
 });
 export type Run = z.infer<typeof Run>;
 

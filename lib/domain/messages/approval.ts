@@ -5,7 +5,7 @@ import { isLearning, type TaskPayload } from '../intent/payload.ts';
 import { doubtsAbout, sizeText } from './evaluation.ts';
 import { dollars, duration, moment, shortSha } from './text/format.ts';
 import { code, cut, fenced, paragraphs, plain } from './text/markdown.ts';
-import { EXHIBIT_BYTES } from './text/preview.ts';
+import { PREVIEW_BYTES } from './text/preview.ts';
 
 export const GATED_AGAIN = 'The patch of the earlier run is put before the gate again.';
 
@@ -72,9 +72,9 @@ function evalNotes({ eval: plan, limits }: TaskPayload): string[] {
 }
 
 /** Exactly what the agent will read of people's words, and what it will not. */
-export function inputExhibit({ input, headSha, flags, command, inherits }: TaskPayload): string | undefined {
+export function inputPreview({ input, headSha, flags, command, inherits }: TaskPayload): string | undefined {
   if (command === 'undo' || inherits?.isFinished) return undefined;
-  if (command === 'eval' || isLearning(command)) return fenced(cut(input.text, EXHIBIT_BYTES));
+  if (command === 'eval' || isLearning(command)) return fenced(cut(input.text, PREVIEW_BYTES));
   const extras = [
     `the code at \`${shortSha(headSha)}\``,
     ...(input.images.length > 0 ? [`the ${input.images.length} image(s) in that text`] : []),

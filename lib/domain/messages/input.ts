@@ -1,6 +1,6 @@
 import type { Input, TaskCommand } from '../intent/payload.ts';
 import { cut, fenceable, fenced, paragraphs } from './text/markdown.ts';
-import { EXHIBIT_BYTES } from './text/preview.ts';
+import { PREVIEW_BYTES } from './text/preview.ts';
 
 export const INSTRUCTION_BYTES = 20_000;
 const SECTION_BYTES = { focus: 20_000, description: 16_000, comment: 4000, thread: 10_000, hunk: 1500 };
@@ -52,7 +52,7 @@ export function composeInput(material: Material): { text: string; leftOut: strin
       `The requester also wrote this, which comes first if it asks for anything:\n\n${fenceable(material.preface)}`,
     material.plan && planSection(material.plan, material.command),
   );
-  let room = EXHIBIT_BYTES - Buffer.byteLength(request) - 4 * FRAME_BYTES;
+  let room = PREVIEW_BYTES - Buffer.byteLength(request) - 4 * FRAME_BYTES;
 
   /** As many of the parts as fit, in their order. */
   function fitting(parts: string[], maxBytes: number, what: string): string[] {

@@ -1,13 +1,13 @@
 import type { Steering } from '../commands/command.ts';
 import { isTask, type SubjectIntent, type TaskIntent } from '../intent/intent.ts';
 import type { RunReport } from '../outcome/report.ts';
-import { inputExhibit } from './approval.ts';
+import { inputPreview } from './approval.ts';
 import { defused } from './commit-message.ts';
 import { improvementText } from './improvement.ts';
 import { droppedText } from './left-out.ts';
 import { type Live, marker, person, statusText, statusTitle } from './status.ts';
 import { cut, fenceable, fenced, oneLine, paragraphs } from './text/markdown.ts';
-import { EXHIBIT_BYTES } from './text/preview.ts';
+import { PREVIEW_BYTES } from './text/preview.ts';
 import { quoted } from './text/quoted.ts';
 import { verdict } from './verification.ts';
 
@@ -27,22 +27,22 @@ export const MOVED_ON = {
 };
 
 /** `exhibit` is what an approval would cover. It was redacted at its source, and must be posted as it is. */
-export function statusComment(task: TaskIntent, live: Live): { text: string; exhibit?: string } {
+export function statusComment(task: TaskIntent, live: Live): { text: string; preview?: string } {
   const text = paragraphs(
     `${marker(task.id)}\n### Lathe: ${statusTitle(task, live.gate)}`,
     statusText(task, live),
   );
   if (task.state === 'blocked' && live.diff)
-    return { text, exhibit: folded('The patch', diffBlock(live.diff)) };
+    return { text, preview: folded('The patch', diffBlock(live.diff)) };
   // An issue has no check run to show it, and GitHub may refuse a pull request's.
-  const input = task.state === 'awaiting_approval' && !live.hasCheck && inputExhibit(task.payload);
-  return { text, exhibit: input ? folded('What the agent is given', input) : undefined };
+  const input = task.state === 'awaiting_approval' && !live.hasCheck && inputPreview(task.payload);
+  return { text, preview: input ? folded('What the agent is given', input) : undefined };
 }
 
 /** The check run's own page: before the run, exactly what is being approved; after it, the diff. */
 export function checkPage(intent: SubjectIntent, { diff }: Live): string | undefined {
   if (diff) return `### The patch\n\n${diffBlock(diff)}`;
-  const input = isTask(intent) && inputExhibit(intent.payload);
+  const input = isTask(intent) && inputPreview(intent.payload);
   return input ? `### What the agent is given\n\n${input}` : undefined;
 }
 
@@ -97,7 +97,7 @@ function agentSays(summary: string | undefined): string | undefined {
 }
 
 function diffBlock(diff: string): string {
-  return fenced(cut(fenceable(diff), EXHIBIT_BYTES, '\n… (cut short: too long for this page)'), 'diff');
+  return fenced(cut(fenceable(diff), PREVIEW_BYTES, '\n… (cut short: too long for this page)'), 'diff');
 }
 
 function folded(title: string, content: string): string {

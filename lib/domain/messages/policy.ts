@@ -1,10 +1,12 @@
 import { excerpt } from '../outcome/excerpt.ts';
-import { MISNAMED_POLICY_PATH, POLICY_PATH, type PolicyFault } from '../policy/policy-problem.ts';
+import { MISNAMED_POLICY_PATH, POLICY_PATH, type PolicyProblem } from '../policy/policy-problem.ts';
 import { bullets, code, cut, paragraphs, plain } from './text/markdown.ts';
 
 /** Why a commit gives no policy. */
 export type PolicyTrouble =
-  { kind: 'invalid'; faults: PolicyFault[] } | { kind: 'unreadable'; reason: string } | { kind: 'misnamed' };
+  | { kind: 'invalid'; faults: PolicyProblem[] }
+  | { kind: 'unreadable'; reason: string }
+  | { kind: 'misnamed' };
 
 interface CheckWords {
   title: string;
@@ -74,6 +76,6 @@ function explain(trouble: PolicyTrouble): string {
   }
 }
 
-function faultLine({ line, key, message }: PolicyFault): string {
+function faultLine({ line, key, message }: PolicyProblem): string {
   return `Line ${line}${key && `, ${code(key)}`}: ${plain(message)}`;
 }

@@ -1,4 +1,4 @@
-import type { Sequel, TaskPayload } from '../intent/intent.ts';
+import type { FollowUp, TaskPayload } from '../intent/intent.ts';
 import type { ChangedFile, RunReport } from '../outcome/report.ts';
 import { applyingCommand, droppedText, keptText, leftOutNotes, type RunPlace } from './left-out.ts';
 import { blockedBecause, blockedText } from './network.ts';
@@ -13,15 +13,15 @@ import { verdict, verificationText } from './verification.ts';
 export function resultText(
   report: RunReport,
   payload: TaskPayload,
-  { sequel, isBrief, place }: { sequel: Sequel | undefined; isBrief: boolean; place: RunPlace },
+  { sequel: followUp, isBrief, place }: { sequel: FollowUp | undefined; isBrief: boolean; place: RunPlace },
 ): string {
   const { agentSummary, files, archival, outcome } = report;
   const dropped = { ...report.dropped, first: report.dropped.first.slice(0, isBrief ? 5 : undefined) };
   const isSaidElsewhere =
-    outcome.kind === 'answered' || outcome.kind === 'planned' || sequel?.kind === 'review';
+    outcome.kind === 'answered' || outcome.kind === 'planned' || followUp?.kind === 'review';
   return paragraphs(
     outcomeText(report, payload),
-    sequel && sequelText(sequel, outcome.kind === 'reviewed'),
+    followUp && followUpText(followUp, outcome.kind === 'reviewed'),
     verificationText(report, { isBrief }),
     applyText(report, payload),
     agentSummary &&
@@ -39,19 +39,19 @@ export function resultText(
   );
 }
 
-function sequelText(sequel: Sequel, isReview: boolean): string {
-  if (sequel.kind === 'pull-request')
-    return `The work is in [pull request #${sequel.number}](${sequel.url}).`;
-  if (sequel.kind === 'review') {
+function followUpText(followUp: FollowUp, isReview: boolean): string {
+  if (followUp.kind === 'pull-request')
+    return `The work is in [pull request #${followUp.number}](${followUp.url}).`;
+  if (followUp.kind === 'review') {
     const repeats =
-      sequel.repeats > 0 ? ` ${sequel.repeats} that an earlier review made are not repeated.` : '';
-    const next = sequel.posted > 0 ? ' Comment `/lathe process` to have them mended.' : '';
-    return `[The review](${sequel.url}) has ${sequel.posted} new finding(s).${repeats}${next}`;
+      followUp.repeats > 0 ? ` ${followUp.repeats} that an earlier review made are not repeated.` : '';
+    const next = followUp.posted > 0 ? ' Comment `/lathe process` to have them mended.' : '';
+    return `[The review](${followUp.url}) has ${followUp.posted} new finding(s).${repeats}${next}`;
   }
   const next = isReview ? 'Its findings are in the archive.' : 'Open one from the branch yourself.';
   return paragraphs(
     `GitHub refused the ${isReview ? 'review' : 'pull request'}. ${next}`,
-    fenced(cut(sequel.reason, 1500)),
+    fenced(cut(followUp.reason, 1500)),
   );
 }
 

@@ -48,7 +48,7 @@ export const Archival = z.discriminatedUnion('kind', [
     patchLacks: excerptOf(z.string()).optional(),
     /** The base to merge before the patch is applied. */
     patchFollows: z.object({ commit: z.string(), branch: z.string() }).optional(),
-    /** What the run has added to the control branch, over all its legs. */
+    /** What the run has added to the control branch, over all its segments. */
     bytes: z.number().optional(),
     downloads,
   }),

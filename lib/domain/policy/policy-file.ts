@@ -1,12 +1,12 @@
 import type { RunnerName } from '../../util/settings/runner-names.ts';
 import type { Policy } from './policy.ts';
-import type { PolicyFault } from './policy-problem.ts';
+import type { PolicyProblem } from './policy-problem.ts';
 import { PolicyFile } from './policy-schema.ts';
 import { parseYaml } from './policy-yaml.ts';
 
 export const MAX_POLICY_BYTES = 32 * 1024;
 
-export type ParsedPolicy = { policy: Policy } | { faults: PolicyFault[] };
+export type ParsedPolicy = { policy: Policy } | { faults: PolicyProblem[] };
 
 /** The whole policy that a file gives, or its faults in the order of their lines. */
 export function parsePolicy(bytes: Uint8Array, operatorsRunner: RunnerName): ParsedPolicy {

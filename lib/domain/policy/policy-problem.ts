@@ -5,7 +5,7 @@ export const POLICY_PATH = '.github/lathe.yml';
 /** Never read as policy. It is looked for so that nobody believes in rules that do not hold. */
 export const MISNAMED_POLICY_PATH = '.github/lathe.yaml';
 
-export interface PolicyFault {
+export interface PolicyProblem {
   line: number;
   /** Dotted, such as `approval.two_person`. Empty when the fault is not in one setting. */
   key: string;
@@ -31,15 +31,15 @@ export function codePoint(character: string): string {
   return `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`;
 }
 
-export function describeFault({ key, message }: PolicyFault): string {
+export function describeProblem({ key, message }: PolicyProblem): string {
   return key ? `${key}: ${message}` : message;
 }
 
-export function sizeFault(maxBytes: number): PolicyFault {
+export function sizeProblem(maxBytes: number): PolicyProblem {
   return { line: 1, key: '', message: `The file is larger than ${maxBytes / 1024} KB. Shorten it.` };
 }
 
-export function characterFault(text: string): PolicyFault | undefined {
+export function characterProblem(text: string): PolicyProblem | undefined {
   const match = /(?![\n\t])[\p{Cc}\u2028\u2029\ufffd]/u.exec(text);
   if (!match) return undefined;
   const message = /[\0\ufffd]/.test(text)
@@ -49,13 +49,13 @@ export function characterFault(text: string): PolicyFault | undefined {
 }
 
 /** A schema's error says what is wanted, and follows "must be". A custom one follows the value that it is about. */
-export function faultsOf(
+export function problemsOf(
   issue: z.core.$ZodIssue,
   lineOf: (path: PropertyKey[]) => number,
   sections: NamesBySection,
-): PolicyFault[] {
+): PolicyProblem[] {
   const dotted = (path: PropertyKey[]): string => path.filter((step) => typeof step === 'string').join('.');
-  const at = (path: PropertyKey[], message: string): PolicyFault => ({
+  const at = (path: PropertyKey[], message: string): PolicyProblem => ({
     line: lineOf(path),
     key: shown(dotted(path)),
     message,

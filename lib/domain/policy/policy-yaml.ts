@@ -14,12 +14,12 @@ import {
 import type { z } from 'zod';
 import { findLookalike } from './policy-lookalikes.ts';
 import {
-  characterFault,
-  faultsOf,
+  characterProblem,
   type NamesBySection,
-  type PolicyFault,
+  type PolicyProblem,
+  problemsOf,
   shown,
-  sizeFault,
+  sizeProblem,
 } from './policy-problem.ts';
 import { type Excess, excessIn } from './yaml-bounds.ts';
 
@@ -63,11 +63,11 @@ interface Slip {
 export function parseYaml<T>(
   bytes: Uint8Array,
   { schema, maxBytes, names, prose = [] }: YamlFormat<T>,
-): { data: T; lineOf: Yaml['lineOf'] } | { faults: PolicyFault[] } {
-  if (bytes.length > maxBytes) return { faults: [sizeFault(maxBytes)] };
+): { data: T; lineOf: Yaml['lineOf'] } | { faults: PolicyProblem[] } {
+  if (bytes.length > maxBytes) return { faults: [sizeProblem(maxBytes)] };
   // The parser would let a comment run on past a lone CR, and swallow the settings after it.
   const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
-  const unreadable = characterFault(text);
+  const unreadable = characterProblem(text);
   if (unreadable) return { faults: [unreadable] };
   const excess = excessIn(text);
   if (excess) {
@@ -80,18 +80,18 @@ export function parseYaml<T>(
   const { value, lineOf } = yaml;
   const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return { data: result.data, lineOf };
-  const faults = result.error.issues.flatMap((issue) => faultsOf(issue, lineOf, names));
+  const faults = result.error.issues.flatMap((issue) => problemsOf(issue, lineOf, names));
   return { faults: faults.sort((a, b) => a.line - b.line) };
 }
 
 /** Refuses what is not YAML, and also what YAML would read otherwise than its writer meant. */
-function readYaml(text: string, prose: string[]): Yaml | { faults: PolicyFault[] } {
+function readYaml(text: string, prose: string[]): Yaml | { faults: PolicyProblem[] } {
   const lineCounter = new LineCounter();
   const options = { lineCounter, schema: 'core', uniqueKeys: false, prettyErrors: false } as const;
   const document = parseDocument(text, { ...options, logLevel: 'error' });
   const lineAt = (offset: number): number => lineCounter.linePos(Math.min(offset, text.length - 1)).line || 1;
 
-  const faults: PolicyFault[] = [];
+  const faults: PolicyProblem[] = [];
   const anchors = new Set<string | undefined>();
   const [error] = document.errors;
   // One syntax error brings on others. Lookalikes are still sought, since they are often its cause.

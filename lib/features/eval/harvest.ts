@@ -6,7 +6,7 @@ import { readFiles, resolve, treeOf } from '../../infra/git/objects.ts';
 import { gitPath, pathText } from '../../infra/git/paths.ts';
 import { editTree, file, folder, listTree } from '../../infra/git/trees.ts';
 import { amendControl, type ControlBranch } from '../../task/archive/amend.ts';
-import type { Workshop } from '../../task/dependencies/dependency-manager.ts';
+import type { DependencyManager } from '../../task/dependencies/dependency-manager.ts';
 import { readCatalog } from '../../task/harness/catalog.ts';
 import { belongsToTests, casesIn } from '../../task/harness/test-files/test-cases.ts';
 import { checksOf } from '../../task/pipeline/prepare/method.ts';
@@ -33,7 +33,7 @@ export interface MergedChange {
 
 export interface Field {
   mirror: Mirror;
-  workshop: Workshop;
+  dependencyManager: DependencyManager;
   redactor: Redactor;
   policy: Policy;
   controlSha?: string;
@@ -57,7 +57,7 @@ export async function harvest(
   change: MergedChange,
   field: Field,
 ): Promise<{ tree: string } | { refusal: string }> {
-  const { mirror, workshop, policy, signal, redactor } = field;
+  const { mirror, dependencyManager, policy, signal, redactor } = field;
   const trees = { before: await treeOf(mirror, change.before), after: await treeOf(mirror, change.after) };
   const edits = await changedPaths(mirror, trees);
   const tests = edits.filter(({ path }) => belongsToTests(pathText(path)));
@@ -89,7 +89,7 @@ export async function harvest(
     ...{ trunkSha: change.before, headSha: change.before, timeoutMs: policy.limits.timeout_minutes * 60_000 },
   };
   const run = (after: string): ReturnType<typeof runHiddenTests> =>
-    runHiddenTests({ ...given, hidden, prints: [] }, { ...trees, after }, { project, workshop });
+    runHiddenTests({ ...given, hidden, prints: [] }, { ...trees, after }, { project, dependencyManager });
   let prints = await caseNamesIn(mirror, hidden);
   for (let round = 0; round < ROUNDS; round++) {
     const when = round > 0 ? ' at times' : '';

@@ -2,7 +2,7 @@ import { changedPaths, type TreePair } from '../../infra/git/diff.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import { gitPath, pathText } from '../../infra/git/paths.ts';
 import { editTree, listTree, type TreeEdit } from '../../infra/git/trees.ts';
-import type { Project, Workshop } from '../../task/dependencies/dependency-manager.ts';
+import type { DependencyManager, Project } from '../../task/dependencies/dependency-manager.ts';
 import { belongsToTests } from '../../task/harness/test-files/test-cases.ts';
 import { testEditsIn } from '../../task/harness/test-files/test-edits.ts';
 import { commitOfWork } from '../../task/pipeline/project.ts';
@@ -15,7 +15,7 @@ export type HiddenTests = Pick<Manifest, 'removes' | 'checks' | 'prints'> & { hi
 export async function runHiddenTests(
   { hidden, removes, checks, prints }: HiddenTests,
   work: TreePair,
-  { project, workshop }: { project: Project; workshop: Workshop },
+  { project, dependencyManager }: { project: Project; dependencyManager: DependencyManager },
 ): Promise<{ failure?: string; output?: string }> {
   const { mirror, headSha } = project;
   const tree = await editTree(mirror, work.after, [
@@ -23,7 +23,11 @@ export async function runHiddenTests(
     ...removes.map((path) => ({ path: gitPath(path), remove: true as const })),
     ...(hidden ? await listTree(mirror, hidden) : []),
   ]);
-  const { setup, results } = await workshop.run(project, await commitOfWork(mirror, tree, headSha), checks);
+  const { setup, results } = await dependencyManager.run(
+    project,
+    await commitOfWork(mirror, tree, headSha),
+    checks,
+  );
   project.signal.throwIfAborted();
   const failed = setup.status === 'failed' ? setup.failed : results.find(({ failure }) => failure);
   const output = setup.status === 'failed' ? undefined : results.map((result) => result.output).join('\n');

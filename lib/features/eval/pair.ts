@@ -3,7 +3,7 @@ import type { EvalPlan, Pair, PairResult } from '../../domain/outcome/evaluation
 import { contentsOf } from './contents.ts';
 import { fixtureNamed, listFixtures } from './fixture.ts';
 import { armsOf } from './plan.ts';
-import { type Lab, runTrial, TrialFault } from './trial.ts';
+import { runTrial, type TrialContext, TrialError } from './trial.ts';
 
 const ATTEMPTS = 2;
 
@@ -11,12 +11,12 @@ export type Arm = 'baseline' | 'candidate';
 
 /** Runs both arms back to back, and takes turns at which is first. After a fault, both run again. */
 export async function runPair(
-  lab: Lab,
+  trialContext: TrialContext,
   plan: EvalPlan,
   pair: Pair,
   onArm?: (arm: Arm) => void,
 ): Promise<PairResult> {
-  const { repository, meter } = lab;
+  const { repository, meter } = trialContext;
   const fixture = fixtureNamed(await listFixtures(repository, plan.fixturesAt), pair.fixture);
   const { manifest } = fixture;
   const whole = { ...manifest, mode: plan.mode ?? manifest.mode, ...(await contentsOf(repository, fixture)) };
@@ -28,11 +28,11 @@ export async function runPair(
       const result: PairResult = { ...pair };
       for (const [arm, harness] of arms) {
         onArm?.(arm);
-        result[arm] = await runTrial(lab, whole, harness);
+        result[arm] = await runTrial(trialContext, whole, harness);
       }
       return result;
     } catch (fault) {
-      if (!(fault instanceof TrialFault)) throw fault;
+      if (!(fault instanceof TrialError)) throw fault;
       unfinished = oneLine(fault.message);
     }
   }

@@ -10,7 +10,7 @@ import { archivedRuns } from '../../task/archive/history.ts';
 import { readCatalog } from '../../task/harness/catalog.ts';
 import { HARNESS } from '../../task/harness/defaults.ts';
 import { harnessFiles } from '../../task/harness/materialise.ts';
-import { readLibrary, type ShelvedSkill } from '../../task/harness/skills.ts';
+import { readLibrary, type StoredSkill } from '../../task/harness/skills.ts';
 import { sha256 } from '../../util/digest.ts';
 import type { Settings } from '../../util/settings/settings.ts';
 import { UserError } from '../../util/user-error.ts';
@@ -36,7 +36,7 @@ export async function planEval(dir: GitDir, { names, trials, ...wish }: EvalWish
     await Promise.all([readCatalog(dir, tree), harnessFiles(dir, tree)]);
   const before = arms.baseline ? await readLibrary(dir, arms.baseline) : [];
   const after = await readLibrary(dir, arms.candidate);
-  const isSame = (a: ShelvedSkill, b: ShelvedSkill): boolean =>
+  const isSame = (a: StoredSkill, b: StoredSkill): boolean =>
     a.name === b.name && a.version === b.version && a.isArchived === b.isArchived;
   const changed = after.filter((skill) => !skill.isArchived && !before.some((old) => isSame(old, skill)));
   const counts = countsFor(
@@ -66,7 +66,7 @@ export async function planEval(dir: GitDir, { names, trials, ...wish }: EvalWish
 async function fingerprintsOf(
   dir: GitDir,
   { baseline, candidate }: { baseline?: string; candidate: string },
-  skills: ShelvedSkill[],
+  skills: StoredSkill[],
 ): Promise<string[] | undefined> {
   if (!baseline) return undefined;
   const edits = await harnessEdits(dir, { before: baseline, after: candidate });

@@ -1,6 +1,6 @@
 import type { EvalPlan } from '../../domain/outcome/evaluation.ts';
 import type { LedgerLine } from '../../domain/outcome/library.ts';
-import type { ShelvedSkill } from '../../task/harness/skills.ts';
+import type { StoredSkill } from '../../task/harness/skills.ts';
 import { ageOf, type Fixture, fixtureNamed } from './fixture.ts';
 
 const MOST_COUNTED = 20;
@@ -12,7 +12,7 @@ export const DEFAULT_TRIALS = 3;
  * `skills` is all those of both arms, and `changed` names the ones that are on trial.
  */
 export function countsFor(
-  skills: Pick<ShelvedSkill, 'name' | 'ledger'>[],
+  skills: Pick<StoredSkill, 'name' | 'ledger'>[],
   changed: string[],
 ): (fixture: Fixture) => boolean {
   const linesOf = (names: string[]): LedgerLine[] =>

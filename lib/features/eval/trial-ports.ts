@@ -4,9 +4,9 @@ import type { Meter } from '../../infra/proxy/meter.ts';
 import { meterWithin } from '../../infra/proxy/own-meter.ts';
 import { type CallerPorts, Interruption } from '../../task/pipeline/task.ts';
 
-export type Equipment = Pick<
+export type TrialResources = Pick<
   CallerPorts,
-  'workspace' | 'workshop' | 'sandbox' | 'runAgent' | 'redactor' | 'signal' | 'hidesSkillIndex'
+  'workspace' | 'dependencyManager' | 'sandbox' | 'runAgent' | 'redactor' | 'signal' | 'hidesSkillIndex'
 > & {
   limits: { budgetUsd: number };
   /** The whole eval's. */
@@ -14,11 +14,11 @@ export type Equipment = Pick<
 };
 
 /** Ties the pipeline to nothing that lasts: no memory, no archive and no destination. */
-export function trialPorts(lab: Equipment, mirror: Mirror): CallerPorts {
-  const { workspace, workshop, sandbox, runAgent, redactor, signal, hidesSkillIndex } = lab;
+export function trialPorts(trialContext: TrialResources, mirror: Mirror): CallerPorts {
+  const { workspace, dependencyManager, sandbox, runAgent, redactor, signal, hidesSkillIndex } = trialContext;
   const saved = new Map<string, Buffer>();
   return {
-    ...{ workspace, workshop, sandbox, runAgent, redactor, signal, hidesSkillIndex, mirror },
+    ...{ workspace, dependencyManager, sandbox, runAgent, redactor, signal, hidesSkillIndex, mirror },
     archiver: { add: async () => '' },
     journal: {
       read: async (name) => saved.get(name),
@@ -26,7 +26,7 @@ export function trialPorts(lab: Equipment, mirror: Mirror): CallerPorts {
         for (const [name, value] of Object.entries(entries)) saved.set(name, Buffer.from(value));
       },
     },
-    meter: meterWithin(lab.meter, lab.limits.budgetUsd),
+    meter: meterWithin(trialContext.meter, trialContext.limits.budgetUsd),
     destination: { author: async () => INTERNAL_AUTHOR, clear: async () => undefined },
     provenance: async () => ({}),
     givesUpOn: (fault) => !(fault instanceof Interruption),

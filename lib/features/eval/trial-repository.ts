@@ -9,7 +9,7 @@ import { HARNESS } from '../../task/harness/defaults.ts';
 import type { Source } from '../../task/pipeline/task.ts';
 
 /** A repository that has one fixture's code and one harness, and no way to anything else. */
-export interface Island {
+export interface TrialRepository {
   mirror: Mirror;
   source: Source;
 }
@@ -21,11 +21,11 @@ type Cargo = Record<'seed' | 'head' | 'control', string> & { globalSkills?: stri
  * A worktree would share the objects of the repository's later commits, and so the answer.
  * The island is deleted when the work ends.
  */
-export async function onIsland<T>(
+export async function withTrialRepository<T>(
   from: GitDir,
   scratch: string,
   cargo: Cargo,
-  work: (island: Island) => Promise<T>,
+  work: (trialRepository: TrialRepository) => Promise<T>,
 ): Promise<T> {
   // Setups are cached by this path, and one from later code could hold a build of the answer.
   const path = join(scratch, `${cargo.seed}.git`);
@@ -42,7 +42,7 @@ async function settle(
   from: GitDir,
   path: string,
   { seed, head, control, globalSkills }: Cargo,
-): Promise<Island> {
+): Promise<TrialRepository> {
   const refs = new Map<string, string>();
   const mirror = await Mirror.open({ path, searchPath: from.searchPath }, nowhere(refs));
   const harness = await editTree(from, undefined, [

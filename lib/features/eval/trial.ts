@@ -14,11 +14,13 @@ import type { RunnerName } from '../../util/settings/runner-names.ts';
 import type { Contents } from './contents.ts';
 import type { Manifest } from './fixture.ts';
 import { runHiddenTests } from './hidden-tests.ts';
-import { type Equipment, trialPorts } from './trial-ports.ts';
-import { onIsland } from './trial-repository.ts';
+import { type TrialResources, trialPorts } from './trial-ports.ts';
+import { withTrialRepository } from './trial-repository.ts';
 
 /** Where trials run, and what is the same in all of them. */
-export interface Lab extends Omit<Equipment, 'limits'>, Pick<Task, 'model' | 'limits' | 'policy'> {
+export interface TrialContext
+  extends Omit<TrialResources, 'limits'>,
+    Pick<Task, 'model' | 'limits' | 'policy'> {
   runner: RunnerName;
   /** Has the fixtures and the harnesses. No agent sees it. */
   repository: GitDir;
@@ -28,40 +30,51 @@ export interface Lab extends Omit<Equipment, 'limits'>, Pick<Task, 'model' | 'li
 }
 
 /** It says nothing of the harness, so the trial neither passes nor fails. */
-export class TrialFault extends Error {
+export class TrialError extends Error {
   override name = 'TrialFault';
 }
 
 /** Puts one fixture through the ordinary pipeline, and judges what came of it. */
-export function runTrial(lab: Lab, fixture: Manifest & Contents, control: string): Promise<Trial> {
-  const { repository, scratch, globalSkills } = lab;
-  return onIsland(repository, scratch, { ...fixture, control, globalSkills }, async ({ mirror, source }) => {
-    const task = taskOf(lab, source, fixture);
-    const ports = trialPorts(lab, mirror);
-    const report = await runTask(task, ports).finally(() => lab.workspace.clear());
-    lab.signal.throwIfAborted();
-    await requireFairness(lab, report);
-    const work = await recall(ports.journal, 'work');
-    const wantsChange = fixture.expects === 'change' && fixture.mode === 'process';
-    const failure =
-      failureOfEnding(fixture, report) ??
-      (wantsChange ? await failureOfChange(lab, { fixture, task, ports }, work?.change) : undefined);
-    return {
-      passed: failure === undefined,
-      why: await lab.redactor.redact(failure ?? 'as expected'),
-      costUsd: countedUsd(report.spending),
-      agentMs: work?.agentMs ?? 0,
-      loaded: work?.skillsUsed ?? [],
-    };
-  });
+export function runTrial(
+  trialContext: TrialContext,
+  fixture: Manifest & Contents,
+  control: string,
+): Promise<Trial> {
+  const { repository, scratch, globalSkills } = trialContext;
+  return withTrialRepository(
+    repository,
+    scratch,
+    { ...fixture, control, globalSkills },
+    async ({ mirror, source }) => {
+      const task = taskOf(trialContext, source, fixture);
+      const ports = trialPorts(trialContext, mirror);
+      const report = await runTask(task, ports).finally(() => trialContext.workspace.clear());
+      trialContext.signal.throwIfAborted();
+      await requireFairness(trialContext, report);
+      const work = await recall(ports.journal, 'work');
+      const wantsChange = fixture.expects === 'change' && fixture.mode === 'process';
+      const failure =
+        failureOfEnding(fixture, report) ??
+        (wantsChange
+          ? await failureOfChange(trialContext, { fixture, task, ports }, work?.change)
+          : undefined);
+      return {
+        passed: failure === undefined,
+        why: await trialContext.redactor.redact(failure ?? 'as expected'),
+        costUsd: countedUsd(report.spending),
+        agentMs: work?.agentMs ?? 0,
+        loaded: work?.skillsUsed ?? [],
+      };
+    },
+  );
 }
 
 function taskOf(
-  lab: Lab,
+  trialContext: TrialContext,
   source: Source,
   { mode, title, setup, verify, request }: Manifest & Contents,
 ): Task {
-  const { runner, model, limits, policy } = lab;
+  const { runner, model, limits, policy } = trialContext;
   return {
     ...{ runId: 'run_trial', leg: 1, mode, source, runner, model, limits },
     input: { instructions: title, title, text: `## The request\n\n${request}` },
@@ -76,18 +89,18 @@ function taskOf(
 
 /** An agent that runs out of time or money has failed. One that the eval's own budget or an outage stopped has not. */
 async function requireFairness(
-  { runner, limits, meter }: Lab,
+  { runner, limits, meter }: TrialContext,
   { outcome, verification, spending, repairs, setup }: RunReport,
 ): Promise<void> {
   // A command fails by its own choice. A CLI that gave no result at all has had a fault, or its model has.
   const isOutage =
     outcome.kind === 'agent-failed' && runner !== 'command' && !outcome.reason.startsWith(AGENTS_RESULT);
-  if (outcome.kind === 'error' || isOutage) throw new TrialFault(outcome.reason);
-  if (setup?.status === 'failed') throw new TrialFault(`The setup failed: ${setup.failed.command}`);
-  if (verification?.couldNotRun) throw new TrialFault('The verification could not be run.');
+  if (outcome.kind === 'error' || isOutage) throw new TrialError(outcome.reason);
+  if (setup?.status === 'failed') throw new TrialError(`The setup failed: ${setup.failed.command}`);
+  if (verification?.couldNotRun) throw new TrialError('The verification could not be run.');
   const wasStopped = outcome.kind === 'limit-hit' || repairs.stoppedBy !== undefined;
   if (wasStopped && countedUsd(spending) < limits.budgetUsd && (await meter.remainingUsd()) <= 0)
-    throw new TrialFault('The budget is used up.');
+    throw new TrialError('The budget is used up.');
 }
 
 function failureOfEnding({ expects, mode, touches }: Manifest, report: RunReport): string | undefined {
@@ -106,15 +119,16 @@ function failureOfEnding({ expects, mode, touches }: Manifest, report: RunReport
 
 /** Only now, with the agent gone, do the hidden tests enter its repository. */
 async function failureOfChange(
-  { repository }: Lab,
+  { repository }: TrialContext,
   { fixture, task, ports }: { fixture: Manifest & Contents; task: Task; ports: CallerPorts },
   change: Work['change'],
 ): Promise<string | undefined> {
-  const { mirror, workshop } = ports;
+  const { mirror, dependencyManager } = ports;
   const { sha } = task.source.head;
   const after = change && (await treeWith(mirror, sha, change));
   if (!after) return 'it left no change that applies';
   if (fixture.hidden) await copyTrees(repository, mirror, [fixture.hidden]);
   const project = await openProjects(task, ports).at(sha);
-  return (await runHiddenTests(fixture, { before: fixture.head, after }, { project, workshop })).failure;
+  return (await runHiddenTests(fixture, { before: fixture.head, after }, { project, dependencyManager }))
+    .failure;
 }

@@ -1,7 +1,7 @@
 import { cut } from '../../domain/messages/text/markdown.ts';
 import type { Proposal } from '../../domain/outcome/proposal.ts';
-import { aboutSkill, type ShelvedSkill, splitManifest } from '../../task/harness/skills.ts';
-import { sizeFault } from './format.ts';
+import { aboutSkill, type StoredSkill, splitManifest } from '../../task/harness/skills.ts';
+import { sizeProblem } from './format.ts';
 import type { Gist } from './offers.ts';
 
 const GIST_BYTES = { description: 200, text: 2000 };
@@ -13,12 +13,12 @@ export interface Change extends Proposal {
   gist: Gist;
 }
 
-export function changeOf(proposal: Proposal, library: ShelvedSkill[]): Change {
+export function changeOf(proposal: Proposal, library: StoredSkill[]): Change {
   const { action, name } = proposal;
   const present = tidied(library.find((skill) => skill.name === name && !skill.isArchived)?.manifest ?? '');
   const text = textAfter(proposal, present);
   const manifest = text ? tidied(text) : undefined;
-  const after = manifest === undefined || sizeFault(manifest) ? present : manifest;
+  const after = manifest === undefined || sizeProblem(manifest) ? present : manifest;
   const isWhole = action === 'create' || action === 'merge';
   const lines = isWhole
     ? [splitManifest(after).body]

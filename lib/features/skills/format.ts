@@ -20,12 +20,12 @@ const FrontMatter = z.strictObject({
   metadata: z.record(z.string(), z.string()).optional(),
 });
 
-export function sizeFault(manifest: string): string | undefined {
+export function sizeProblem(manifest: string): string | undefined {
   const isLarge = Buffer.byteLength(manifest) > MAX_BYTES || manifest.split('\n').length > MAX_LINES;
   return isLarge ? `size: a skill has at most ${MAX_BYTES} bytes and ${MAX_LINES} lines` : undefined;
 }
 
-export function formatFaults(name: string, manifest: string): string[] {
+export function formatProblems(name: string, manifest: string): string[] {
   const { frontMatter, body } = splitManifest(manifest);
   if (frontMatter === undefined) return ['format: SKILL.md must begin with YAML front matter'];
   const { data, error } = FrontMatter.safeParse(frontMatter);

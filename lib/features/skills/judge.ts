@@ -1,11 +1,11 @@
 import type { KeptProposal, Proposal } from '../../domain/outcome/proposal.ts';
 import { splitManifest } from '../../task/harness/skills.ts';
 import { type Change, changeOf, namesIn, tidied } from './change.ts';
-import { formatFaults, SKILL_NAME, sizeFault } from './format.ts';
+import { formatProblems, SKILL_NAME, sizeProblem } from './format.ts';
 import type { Offer } from './offers.ts';
-import { type Names, ownershipFaults } from './ownership.ts';
-import { repeatFaults } from './repeats.ts';
-import { safetyFaults } from './safety.ts';
+import { type Names, ownershipProblems } from './ownership.ts';
+import { repeatProblems } from './repeats.ts';
+import { safetyProblems } from './safety.ts';
 import { areAlike, squeezed } from './similarity.ts';
 
 const EVIDENCE_BYTES = { least: 20, most: 1000 };
@@ -42,7 +42,7 @@ export function judge(set: KeptProposal[], facts: Facts): { change: Change; faul
         : [
             ...evidenceFaults(change, facts),
             ...textFaults(change, others, facts),
-            ...repeatFaults(change, facts.offers),
+            ...repeatProblems(change, facts.offers),
           ];
     return { change, faults };
   });
@@ -64,10 +64,10 @@ function shapeFaults(change: Change, others: Change[], facts: Facts): string[] {
   if (namesIn(change).some((each) => all.indexOf(each) !== all.lastIndexOf(each)))
     return ['format: the set names a skill twice'];
 
-  const ownership = ownershipFaults(change, facts);
+  const ownership = ownershipProblems(change, facts);
   if (ownership.length > 0 || action === 'archive') return ownership;
   if (manifest === undefined) return ['format: old_string must occur exactly once'];
-  const tooLarge = sizeFault(manifest);
+  const tooLarge = sizeProblem(manifest);
   return tooLarge ? [tooLarge] : [];
 }
 
@@ -96,11 +96,11 @@ function textFaults(change: Change, others: Change[], facts: Facts): string[] {
     rivals.find((rival) => rival.manifest && areAlike(splitManifest(rival.manifest).body, body));
   const isIdle =
     action !== 'merge' && library.some((skill) => skill.name === name && tidied(skill.manifest) === manifest);
-  const format = formatFaults(name, manifest);
+  const format = formatProblems(name, manifest);
   return [
     ...format,
     // An escape in YAML shows a person one text, and an agent another.
-    ...safetyFaults([manifest, ...(format.length > 0 ? [] : stringsIn(frontMatter))].join('\n\n')),
+    ...safetyProblems([manifest, ...(format.length > 0 ? [] : stringsIn(frontMatter))].join('\n\n')),
     ...facts.faultsOfPlaces(manifest),
     ...(twin ? [`duplicate: it says what ${twin.name} says`] : []),
     ...(isIdle ? ['duplicate: it changes nothing'] : []),

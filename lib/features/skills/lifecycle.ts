@@ -1,21 +1,21 @@
 import type { SkillState } from '../../domain/outcome/library.ts';
 import { type Counts, type SkillUse, sumOf } from '../../domain/outcome/skill-use.ts';
-import { isOwn, lifeOf, type ShelvedSkill } from '../../task/harness/skills.ts';
+import { isOwn, lifeOf, type StoredSkill } from '../../task/harness/skills.ts';
 import type { LayerLimits } from '../../util/settings/settings.ts';
 
 export interface Standing {
-  skill: ShelvedSkill;
+  skill: StoredSkill;
   counts: Counts;
   state: SkillState;
 }
 
-export function isUseOf(skill: ShelvedSkill): (use: SkillUse) => boolean {
+export function isUseOf(skill: StoredSkill): (use: SkillUse) => boolean {
   return ({ name, life }) => name === skill.name && life === lifeOf(skill);
 }
 
 /** Where each skill of one layer stands. Only requests count, so a quiet month retires nothing. */
 export function standings(
-  library: ShelvedSkill[],
+  library: StoredSkill[],
   uses: SkillUse[],
   { maturity, capacity }: LayerLimits,
 ): Standing[] {
@@ -32,7 +32,7 @@ export function standings(
   return all.map((standing) => (surplus.includes(standing) ? { ...standing, state: 'surplus' } : standing));
 }
 
-function stateOf(skill: ShelvedSkill, { offered, loads, views }: Counts, maturity: number): SkillState {
+function stateOf(skill: StoredSkill, { offered, loads, views }: Counts, maturity: number): SkillState {
   if (skill.isArchived) return 'archived';
   if (!isOwn(skill)) return 'unmanaged';
   if (offered < maturity) return 'probation';

@@ -32,7 +32,7 @@ export interface Offer extends Offered {
 }
 
 /** One layer's control branch, and the way in which changes to it are offered. */
-export interface Shelf extends ControlBranch {
+export interface SkillRepository extends ControlBranch {
   offers(): Promise<Offer[]>;
   /** For a branch that has been pushed. Undefined where there are no pull requests. */
   offer(

@@ -1,17 +1,17 @@
 import type { Proposal } from '../../domain/outcome/proposal.ts';
-import { isOwn, type ShelvedSkill } from '../../task/harness/skills.ts';
+import { isOwn, type StoredSkill } from '../../task/harness/skills.ts';
 import { namesIn } from './change.ts';
 
 export interface Names {
   /** Of the layer that the set is for. */
-  library: ShelvedSkill[];
+  library: StoredSkill[];
   /** All that its skills folder holds, be it a skill or not. */
   entries: string[];
   /** Of the other layer, which the same agent is given too. */
-  beside: ShelvedSkill[];
+  beside: StoredSkill[];
 }
 
-export function ownershipFaults(proposal: Proposal, { library, entries, beside }: Names): string[] {
+export function ownershipProblems(proposal: Proposal, { library, entries, beside }: Names): string[] {
   const { action } = proposal;
   const ours = library.filter((skill) => isOwn(skill) && !skill.isArchived).map(({ name }) => name);
   return namesIn(proposal).flatMap((name) => {

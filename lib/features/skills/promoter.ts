@@ -6,7 +6,7 @@ import { listFiles } from '../../infra/git/listing.ts';
 import { readFiles } from '../../infra/git/objects.ts';
 import { certainPaths, missingPaths } from './citations.ts';
 import { type Facts, judge } from './judge.ts';
-import type { Shelf } from './offers.ts';
+import type { SkillRepository } from './offers.ts';
 import { putForward, takeStock } from './put-forward.ts';
 
 export interface Promotion {
@@ -14,12 +14,12 @@ export interface Promotion {
   by: string;
   /** Absent for the curator. */
   episodes?: Episode[];
-  handouts: Record<string, string>;
+  contextFiles: Record<string, string>;
   /** The default branch, in the project's mirror. */
   trunkSha: string;
-  project: Shelf;
+  project: SkillRepository;
   /** `refusal` says why nothing may go there from this repository. */
-  global?: { shelf: Shelf; ownName: string; refusal?: string };
+  global?: { skillRepository: SkillRepository; ownName: string; refusal?: string };
   /** The last look before anything is pushed. An outcome ends the run that way. */
   veto(): Promise<Outcome | undefined>;
 }
@@ -27,13 +27,13 @@ export interface Promotion {
 /** Checks a set of proposals, and offers all of it or none. Safe to repeat. */
 export async function promote(set: KeptProposal[], promotion: Promotion): Promise<Outcome> {
   const kind = 'reflected';
-  const { by, episodes, handouts, project, global } = promotion;
+  const { by, episodes, contextFiles, project, global } = promotion;
   const listed = set.map(({ action, name }) => ({ action, name: cut(oneLine(name), 64), faults: [] }));
   const isGlobal = set.some(({ level }) => level === 'global');
   const fault = faultOfSet(set, isGlobal, global);
   if (set.length === 0 || fault) return { kind, proposals: listed, faults: fault ? [fault] : [] };
 
-  const [own, shared] = [await takeStock(project), global && (await takeStock(global.shelf))];
+  const [own, shared] = [await takeStock(project), global && (await takeStock(global.skillRepository))];
   const [stock, other] = isGlobal && shared ? [shared, own] : [own, shared];
   const earlier = stock.offers.find((offer) => offer.by === by);
   if (earlier) return { kind, proposals: listed, faults: [], branch: earlier.branch, pull: earlier.pull };
@@ -41,7 +41,7 @@ export async function promote(set: KeptProposal[], promotion: Promotion): Promis
     ...stock,
     beside: other?.library ?? [],
     episodes:
-      episodes && new Map(episodes.map((episode) => [episode.id, handouts[episodeFile(episode)] ?? ''])),
+      episodes && new Map(episodes.map((episode) => [episode.id, contextFiles[episodeFile(episode)] ?? ''])),
     faultsOfPlaces: isGlobal && global ? ruleOfGlobal(global.ownName) : await ruleOfProject(promotion),
   });
   const proposals = listed.map((each, i) => ({

@@ -8,48 +8,54 @@ import { listFiles } from '../../infra/git/listing.ts';
 import { treeOf, writeCommit } from '../../infra/git/objects.ts';
 import { editTree } from '../../infra/git/trees.ts';
 import { SKILLS } from '../../task/harness/defaults.ts';
-import { readLibrary, type ShelvedSkill } from '../../task/harness/skills.ts';
+import { readLibrary, type StoredSkill } from '../../task/harness/skills.ts';
 import { UserError } from '../../util/user-error.ts';
 import { listFixtures } from '../eval/fixture.ts';
 import { countsFor } from '../eval/selection.ts';
 import type { Change } from './change.ts';
 import { editsOf } from './edits.ts';
-import { markerOf, type Offer, type Shelf } from './offers.ts';
+import { markerOf, type Offer, type SkillRepository } from './offers.ts';
 
 /** More would wait unread. */
 const MAX_OPEN = 5;
 const REASON_BYTES = 1000;
 
-/** A shelf as it is now. */
+/** A skill repository as it is now. */
 export interface Stock {
-  shelf: Shelf;
+  skillRepository: SkillRepository;
   tip: string;
-  library: ShelvedSkill[];
+  library: StoredSkill[];
   /** All that its skills folder holds, be it a skill or not. */
   entries: string[];
   offers: Offer[];
 }
 
-export async function takeStock(shelf: Shelf): Promise<Stock> {
-  const tip = await shelf.mirror.fetch(`refs/heads/${shelf.branch}`);
-  if (!tip) throw new UserError(`There is no branch ${shelf.branch} to keep skills on.`);
-  const files = await listFiles(shelf.mirror, tip, [`${SKILLS}/`]);
+export async function takeStock(skillRepository: SkillRepository): Promise<Stock> {
+  const tip = await skillRepository.mirror.fetch(`refs/heads/${skillRepository.branch}`);
+  if (!tip) throw new UserError(`There is no branch ${skillRepository.branch} to keep skills on.`);
+  const files = await listFiles(skillRepository.mirror, tip, [`${SKILLS}/`]);
   const entries = [...new Set(files.map(({ name }) => name.slice(SKILLS.length + 1).replace(/\/.*/s, '')))];
-  return { shelf, tip, entries, library: await readLibrary(shelf.mirror, tip), offers: await shelf.offers() };
+  return {
+    skillRepository,
+    tip,
+    entries,
+    library: await readLibrary(skillRepository.mirror, tip),
+    offers: await skillRepository.offers(),
+  };
 }
 
-export function capFault(offers: Offer[]): string | undefined {
+export function capProblem(offers: Offer[]): string | undefined {
   const isFull = offers.filter(({ state }) => state === 'open').length >= MAX_OPEN;
   return isFull ? `${MAX_OPEN} skill proposals are open already. Merge or close one first.` : undefined;
 }
 
 /** Offers changes that have passed every check, in one commit. It is the only code that writes a skill. */
 export async function putForward(
-  { shelf, tip, offers }: Stock,
+  { skillRepository, tip, offers }: Stock,
   given: Change[],
   { by, episodes }: { by: string; episodes: Episode[] },
 ): Promise<Pick<Reflection, 'faults' | 'branch' | 'pull'>> {
-  const { mirror, author } = shelf;
+  const { mirror, author } = skillRepository;
   const changes = given.map((change) => ({ ...change, reason: cut(change.reason.trim(), REASON_BYTES) }));
   const branch = `${SKILL_BRANCHES}/${changes[0]?.name}`;
   const from = await mirror.fetch(`refs/heads/${branch}`);
@@ -63,7 +69,7 @@ export async function putForward(
       from,
     ])) === `${author.email} Lathe-Proposal`;
   const fault =
-    capFault(offers) ??
+    capProblem(offers) ??
     (isSpent ? undefined : `The branch ${branch} has someone else's commits. Merge or delete it.`);
   if (fault) return { faults: [fault] };
 
@@ -81,7 +87,11 @@ export async function putForward(
   };
   const edits = await Promise.all(changes.map((change) => editsOf(mirror, tip, change, stamp)));
   const tree = await editTree(mirror, await treeOf(mirror, tip), edits.flat());
-  const { title, body } = skillPullRequest(changes, episodes, await fixturesThatCount(shelf, tree, changes));
+  const { title, body } = skillPullRequest(
+    changes,
+    episodes,
+    await fixturesThatCount(skillRepository, tree, changes),
+  );
   const message = `${title}\n\n[skip ci]\n\nLathe-Proposal: ${by}`;
   const commit = await writeCommit(mirror, { tree, parent: tip, message, author, date });
   const pushed = await mirror.push({ branch, from, to: commit });
@@ -93,7 +103,7 @@ export async function putForward(
       ...(absorbs ?? []).map((name) => ({ ...gist, action: 'merge' as const, name, text: '' })),
     ]),
   };
-  const pull = await shelf.offer({
+  const pull = await skillRepository.offer({
     ...offered,
     branch,
     commit,
@@ -105,7 +115,7 @@ export async function putForward(
 
 /** Undefined if the fixtures cannot be read, which must not cost the proposal. */
 async function fixturesThatCount(
-  { mirror }: Shelf,
+  { mirror }: SkillRepository,
   tree: string,
   changes: Change[],
 ): Promise<number | undefined> {

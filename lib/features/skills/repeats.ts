@@ -3,7 +3,7 @@ import type { Gist, Offer } from './offers.ts';
 import { areAlike } from './similarity.ts';
 
 /** Whether people have this before them, or have said no to it. */
-export function repeatFaults(change: Change, offers: Offer[]): string[] {
+export function repeatProblems(change: Change, offers: Offer[]): string[] {
   return offers.flatMap(({ state, gists, pull, branch }) => {
     const where = pull ? `pull request ${pull.number}` : branch;
     const isRepeat = gists.some((gist) => isSame(gist, change.gist));

@@ -4,29 +4,29 @@ import { isOwn, lifeOf, readSkills } from '../../task/harness/skills.ts';
 import type { LayerLimits } from '../../util/settings/settings.ts';
 import { type Change, changeOf } from './change.ts';
 import { type Standing, standings } from './lifecycle.ts';
-import type { Shelf } from './offers.ts';
-import { capFault, putForward, takeStock } from './put-forward.ts';
-import { repeatFaults } from './repeats.ts';
+import type { SkillRepository } from './offers.ts';
+import { capProblem, putForward, takeStock } from './put-forward.ts';
+import { repeatProblems } from './repeats.ts';
 
 /** Proposes each skill that is due for the archive, in a pull request of its own. No agent runs. Safe to repeat. */
 export async function proposeRetirements(
-  shelf: Shelf,
+  skillRepository: SkillRepository,
   usesAt: (tip: string) => Promise<SkillUse[]>,
   limits: LayerLimits,
 ): Promise<Omit<Reflection, 'proposals'>[]> {
-  const tip = await shelf.mirror.fetch(`refs/heads/${shelf.branch}`);
-  const library = tip ? (await readSkills(shelf.mirror, tip)).filter(isOwn) : [];
+  const tip = await skillRepository.mirror.fetch(`refs/heads/${skillRepository.branch}`);
+  const library = tip ? (await readSkills(skillRepository.mirror, tip)).filter(isOwn) : [];
   if (!tip || library.length === 0) return [];
   const due = standings(library, await usesAt(tip), limits).filter(
     ({ state }) => state === 'unused' || state === 'surplus',
   );
   const results: Omit<Reflection, 'proposals'>[] = [];
   for (const standing of due) {
-    const stock = { ...(await takeStock(shelf)), tip };
-    if (capFault(stock.offers)) break;
+    const stock = { ...(await takeStock(skillRepository)), tip };
+    if (capProblem(stock.offers)) break;
     const change = retirementOf(standing, limits);
     const by = `lifecycle-${change.name}-${lifeOf(standing.skill)}`;
-    if (repeatFaults(change, stock.offers).length === 0 && !stock.offers.some((offer) => offer.by === by))
+    if (repeatProblems(change, stock.offers).length === 0 && !stock.offers.some((offer) => offer.by === by))
       results.push(await putForward(stock, [change], { by, episodes: [] }));
   }
   return results;

@@ -48,7 +48,7 @@ const DANGERS: Record<string, RegExp[]> = {
   'it has text that a reviewer would not see': [/<!--/, /[\p{Cf}\p{Co}]|(?![\n\t])\p{Cc}/u],
 };
 
-export function safetyFaults(manifest: string): string[] {
+export function safetyProblems(manifest: string): string[] {
   // Wide letters, emphasis and a wrapped line hide nothing from a model.
   const plain = manifest
     .replace(HARMLESS, ' ')

@@ -7,11 +7,11 @@ const READINGS = { parseCommand, visibleText };
 export type Kind = keyof typeof READINGS;
 export type Result<K extends Kind> = ReturnType<(typeof READINGS)[K]>;
 
-export interface Reading<K extends Kind = Kind> {
+export interface ReadRequest<K extends Kind = Kind> {
   kind: K;
   text: string;
 }
 
-export function read<K extends Kind>({ kind, text }: Reading<K>): Result<K> {
+export function read<K extends Kind>({ kind, text }: ReadRequest<K>): Result<K> {
   return READINGS[kind](text) as Result<K>;
 }

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Command, Parsed } from '../../domain/commands/command.ts';
 import type { VisibleText } from '../../domain/commands/visible-text.ts';
-import { type Kind, type Reading, type Result, read } from './read.ts';
+import { type Kind, type ReadRequest, type Result, read } from './read.ts';
 import { Threads } from './threads.ts';
 
 /** Characters. No text this short is slow, and most are, so they need no thread. */
@@ -52,7 +52,10 @@ export class Reader {
   }
 
   /** All who are not named count as one author. */
-  async #read<K extends Kind>(reading: Reading<K>, name = ''): Promise<{ result: Result<K> } | undefined> {
+  async #read<K extends Kind>(
+    reading: ReadRequest<K>,
+    name = '',
+  ): Promise<{ result: Result<K> } | undefined> {
     if (reading.text.length <= SHORT) {
       // A hundred in a row would add up.
       await setImmediate();

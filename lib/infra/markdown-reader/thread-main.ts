@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads';
-import { type Reading, read } from './read.ts';
+import { type ReadRequest, read } from './read.ts';
 
-parentPort?.on('message', (reading: Reading) => parentPort?.postMessage(read(reading)));
+parentPort?.on('message', (reading: ReadRequest) => parentPort?.postMessage(read(reading)));
 parentPort?.postMessage('ready');

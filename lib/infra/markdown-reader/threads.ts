@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import { packagePath } from '../../util/package.ts';
-import type { Kind, Reading, Result } from './read.ts';
+import type { Kind, ReadRequest, Result } from './read.ts';
 
 const MAX_THREADS = 4;
 const IDLE_MS = 10_000;
@@ -20,7 +20,7 @@ export class Threads {
   readonly #limit = pLimit(MAX_THREADS);
   readonly #idle = new Map<Worker, NodeJS.Timeout>();
 
-  attempt<K extends Kind>(reading: Reading<K>, limitMs: number): Promise<Attempt<Result<K>>> {
+  attempt<K extends Kind>(reading: ReadRequest<K>, limitMs: number): Promise<Attempt<Result<K>>> {
     return this.#limit(async () => {
       const thread = this.#takeIdle() ?? (await startThread());
       const spentMs = startStopwatch();

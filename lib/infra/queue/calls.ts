@@ -4,7 +4,7 @@ import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import type { Guard, RedisCommand } from '../redis/atomic.ts';
 import { KEYS, RETENTION_SECONDS } from '../redis/keys.ts';
-import type { Lanes } from './job-groups.ts';
+import type { JobGroups } from './job-groups.ts';
 import type { Call } from './jobs.ts';
 
 const POLL_MS = 30;
@@ -16,11 +16,11 @@ export type Reply = z.infer<typeof Reply>;
 /** Lets a web process ask what only a worker knows: its runners, its ceilings, its mirrors. */
 export class Calls {
   readonly #redis: Redis;
-  readonly #lanes: Lanes;
+  readonly #jobGroups: JobGroups;
 
-  constructor(redis: Redis, lanes: Lanes) {
+  constructor(redis: Redis, jobGroups: JobGroups) {
     this.#redis = redis;
-    this.#lanes = lanes;
+    this.#jobGroups = jobGroups;
   }
 
   /** Undefined if no worker replied in time, and then none will carry it out. */
@@ -28,7 +28,7 @@ export class Calls {
     const id = randomUUID();
     const key = KEYS.call(id);
     await this.#redis.set(key, OPEN, 'EX', RETENTION_SECONDS.call);
-    await this.#lanes.addOnce({ queue: 'calls', lane: id, job: { id, call } }, []);
+    await this.#jobGroups.addOnce({ queue: 'calls', group: id, job: { id, call } }, []);
     const deadline = Date.now() + waitMs;
     while (Date.now() < deadline && (await this.isOpen(id))) await sleep(POLL_MS);
     const stored = await this.#redis.getdel(key);

@@ -6,7 +6,7 @@ import { PREFIX } from '../redis/keys.ts';
 const SERVED = `${PREFIX}:served`;
 
 /** Repositories take turns at the `runs` queue, so that one with many requests holds up no other. */
-export class Turns {
+export class FairScheduler {
   readonly #redis: Redis;
   readonly #queue: Queue;
 
@@ -15,26 +15,26 @@ export class Turns {
     this.#queue = queue;
   }
 
-  /** Puts first the oldest wake-up of the repository that has gone longest without a run. */
+  /** Puts first the oldest signal of the repository that has gone longest without a run. */
   async bringNextForward(): Promise<void> {
     const waiting: (Job | undefined)[] = await this.#queue.getWaiting();
     // One that another worker finishes meanwhile comes as undefined.
-    const [first, ...others] = waiting.filter((wakeUp) => wakeUp !== undefined);
+    const [first, ...others] = waiting.filter((groupSignal) => groupSignal !== undefined);
     if (!first || others.length === 0) return;
     const served = await this.#redis.hgetall(SERVED);
     const lastRunOf = ({ name }: Job): number => Number(served[repositoryOf(name)] ?? 0);
     const next = others.reduce(
-      (best, wakeUp) => (lastRunOf(wakeUp) < lastRunOf(best) ? wakeUp : best),
+      (best, groupSignal) => (lastRunOf(groupSignal) < lastRunOf(best) ? groupSignal : best),
       first,
     );
     if (next !== first) await next.changePriority({ lifo: true });
   }
 
-  async noteServed(lane: string): Promise<void> {
-    await this.#redis.hset(SERVED, repositoryOf(lane), await this.#redis.hincrby(SERVED, 'last', 1));
+  async noteServed(group: string): Promise<void> {
+    await this.#redis.hset(SERVED, repositoryOf(group), await this.#redis.hincrby(SERVED, 'last', 1));
   }
 }
 
-function repositoryOf(lane: string): string {
-  return lane.split('-', 1)[0] ?? '';
+function repositoryOf(group: string): string {
+  return group.split('-', 1)[0] ?? '';
 }

@@ -6,10 +6,10 @@ import { LATER } from './jobs.ts';
 const BURST_MS = 10;
 
 /**
- * One BullMQ queue, whose jobs carry only the name of a lane. Nobody waits for one to be sent: the lane's
- * job is safe already, and a sweep makes up for a wake-up that is lost.
+ * One BullMQ queue, whose jobs carry only the name of a group. Nobody waits for one to be sent: the group's
+ * job is safe already, and a sweep makes up for a signal that is lost.
  */
-export class WakeUps {
+export class GroupSignals {
   readonly queue: Queue;
   readonly #onError: (error: Error) => void;
   readonly #gathered = new Set<string>();
@@ -20,13 +20,13 @@ export class WakeUps {
     this.#onError = onError;
   }
 
-  send(lane: string): void {
-    this.queue.add(lane, {}, optionsFor(lane)).catch(this.#onError);
+  send(group: string): void {
+    this.queue.add(group, {}, optionsFor(group)).catch(this.#onError);
   }
 
   /** The first of a burst goes at once. The rest go in batches, which Redis syncs to disk once each. */
-  sendSoon(lane: string): void {
-    this.#gathered.add(lane);
+  sendSoon(group: string): void {
+    this.#gathered.add(group);
     if (!this.#burst) void this.#flush();
   }
 
@@ -43,11 +43,11 @@ export class WakeUps {
   }
 }
 
-function optionsFor(lane: string): JobsOptions {
+function optionsFor(group: string): JobsOptions {
   return {
-    deduplication: { id: lane, keepLastIfActive: true },
+    deduplication: { id: group, keepLastIfActive: true },
     // BullMQ takes every job that has no priority before any that has one.
-    priority: lane.startsWith(LATER) ? 1 : undefined,
+    priority: group.startsWith(LATER) ? 1 : undefined,
     removeOnComplete: true,
     removeOnFail: true,
   };

@@ -10,12 +10,12 @@ import { ReviewJob } from './review-job.ts';
 const Repository = Thread.shape.repository;
 
 /** Where a command was written. An inline comment's thread is named by its first comment. */
-export const Origin = z.object({
+export const CommentRef = z.object({
   kind: z.enum(['conversation', 'inline', 'review']),
   id: z.number(),
   inlineThread: z.number().optional(),
 });
-export type Origin = z.infer<typeof Origin>;
+export type CommentRef = z.infer<typeof CommentRef>;
 
 /** `at` is GitHub's time. `subjectDigest` is of the title and description as they were then. */
 const Request = z.object({
@@ -28,7 +28,7 @@ const Request = z.object({
 
 /** What Lathe keeps of a webhook. */
 export const GitHubEvent = z.discriminatedUnion('kind', [
-  Request.extend({ kind: z.literal('comment'), origin: Origin, body: z.string() }),
+  Request.extend({ kind: z.literal('comment'), origin: CommentRef, body: z.string() }),
   Request.extend({ kind: z.literal('label'), label: z.string() }),
   z.object({
     kind: z.literal('approving-review'),
@@ -76,7 +76,12 @@ export const Report = z.discriminatedUnion('kind', [
     failingSince: z.number().optional(),
     isInDoubt,
   }),
-  z.object({ kind: z.literal('reaction'), thread: Thread, origin: Origin, reaction: z.enum(['eyes', '+1']) }),
+  z.object({
+    kind: z.literal('reaction'),
+    thread: Thread,
+    origin: CommentRef,
+    reaction: z.enum(['eyes', '+1']),
+  }),
   z.object({ kind: z.literal('policy-check'), thread: Thread }),
   ReviewJob,
 ]);
@@ -85,13 +90,13 @@ export type Report = z.infer<typeof Report>;
 const OfRepo = z.object({ repo: z.string() });
 
 /** What a web process wants read from a repository's control branch. */
-const Reading = z.discriminatedUnion('kind', [
+const SkillQuery = z.discriminatedUnion('kind', [
   OfRepo.extend({ kind: z.enum(['skills', 'skill-reports', 'open-offers']) }),
   OfRepo.extend({ kind: z.literal('skill-report'), name: z.string() }),
   OfRepo.extend({ kind: z.literal('evals'), after: z.string().optional(), limit: z.number() }),
   OfRepo.extend({ kind: z.literal('eval'), id: z.string() }),
 ]);
-export type Reading = z.infer<typeof Reading>;
+export type SkillQuery = z.infer<typeof SkillQuery>;
 
 /** What a web process asks of a worker, while its own caller waits. */
 const Call = z.discriminatedUnion('kind', [
@@ -103,7 +108,7 @@ const Call = z.discriminatedUnion('kind', [
     direct: DirectTask,
   }),
   z.object({ kind: z.literal('retry'), caller: Caller, intentId: z.string() }),
-  ...Reading.options,
+  ...SkillQuery.options,
 ]);
 export type Call = z.infer<typeof Call>;
 
@@ -138,8 +143,8 @@ export const JOBS: { [Queue in QueueName]: z.ZodType<Jobs[Queue]> } = {
   learning: Learning,
 };
 
-/** A lane whose name starts so is taken up only while no other waits. */
+/** A group whose name starts so is taken up only while no other waits. */
 export const LATER = 'later-';
 
-/** The jobs of one lane are done one at a time, in order. */
-export type OwedJob = { [Queue in QueueName]: { queue: Queue; lane: string; job: Jobs[Queue] } }[QueueName];
+/** The jobs of one group are done one at a time, in order. */
+export type OwedJob = { [Queue in QueueName]: { queue: Queue; group: string; job: Jobs[Queue] } }[QueueName];

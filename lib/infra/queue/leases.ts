@@ -3,7 +3,7 @@ import type { Redis } from 'ioredis';
 import { IN_GRACE } from '../redis/grace.ts';
 import { KEYS } from '../redis/keys.ts';
 
-/** A lock that has run out is still its holder's, until the wake-up is taken back. */
+/** A lock that has run out is still its holder's, until the signal is taken back. */
 const RENEW = `
 local queue, id, token, ms = unpack(ARGV)
 local lock = queue .. id .. ':lock'
@@ -25,7 +25,7 @@ for _, id in ipairs(redis.call('LRANGE', queue .. 'active', 0, -1)) do
 end
 return ids`;
 
-/** Whoever has the token of a wake-up's lock has its lane. */
+/** Whoever has the token of a signal's lock has its group. */
 export interface Lease {
   queue: string;
   jobId: string;

@@ -14,7 +14,7 @@ export const ReviewJob = z.object({
 });
 export type ReviewJob = z.infer<typeof ReviewJob>;
 
-/** Pull requests can share a commit, and so a check. One lane keeps an older verdict from landing last. */
-export function reviewLaneOf({ repository }: ReviewJob): string {
+/** Pull requests can share a commit, and so a check. One group keeps an older verdict from landing last. */
+export function reviewGroupOf({ repository }: ReviewJob): string {
   return `review-${repository.id}`;
 }

@@ -7,7 +7,7 @@ export interface Conversation {
 }
 
 /** What Lathe keeps from one request to a later step or request, outside the ledger. */
-export class Keepsakes {
+export class Attachments {
   readonly #redis: Redis;
 
   constructor(redis: Redis) {
@@ -39,15 +39,15 @@ export class Keepsakes {
       .exec();
   }
 
-  handouts(intentId: string): Promise<Record<string, string>> {
-    return this.#redis.hgetall(KEYS.handouts(intentId));
+  contextFiles(intentId: string): Promise<Record<string, string>> {
+    return this.#redis.hgetall(KEYS.contextFiles(intentId));
   }
 
   /** Before the Intent is stored, as its images are. */
-  async keepHandouts(intentId: string, handouts: Record<string, string>): Promise<void> {
-    if (Object.keys(handouts).length === 0) return;
-    const key = KEYS.handouts(intentId);
-    await this.#redis.multi().hset(key, handouts).expire(key, RETENTION_SECONDS.journal).exec();
+  async keepContextFiles(intentId: string, contextFiles: Record<string, string>): Promise<void> {
+    if (Object.keys(contextFiles).length === 0) return;
+    const key = KEYS.contextFiles(intentId);
+    await this.#redis.multi().hset(key, contextFiles).expire(key, RETENTION_SECONDS.journal).exec();
   }
 
   /** Whether a repository, with these settings, has passed the checks that come before its first paid run. */

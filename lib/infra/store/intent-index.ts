@@ -22,7 +22,7 @@ const REPOSITORIES = KEYS.list('repositories');
 const LISTS_VERSION = 2;
 
 /** Finds Intents and runs, newest first, in a time that does not grow with their number. */
-export class Catalogue {
+export class IntentIndex {
   readonly #redis: Redis;
 
   constructor(redis: Redis) {

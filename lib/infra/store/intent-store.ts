@@ -11,35 +11,35 @@ import {
   threadKey,
 } from '../../domain/intent/intent.ts';
 import { checkedCommit, lastTransition } from '../../domain/intent/lifecycle.ts';
-import { commandsToAdd, type Lanes, type Turn } from '../queue/job-groups.ts';
+import { type ClaimedJob, commandsToAdd, type JobGroups } from '../queue/job-groups.ts';
 import type { OwedJob } from '../queue/jobs.ts';
 import { type Guard, type RedisCommand, writeIf } from '../redis/atomic.ts';
 import { KEYS, RETENTION_SECONDS } from '../redis/keys.ts';
 import type { Change, Feed } from './feed.ts';
 import { commandsToList } from './intent-index.ts';
 
-export interface LedgerWrite {
+export interface IntentWrite {
   /** Each carries the revision that it was read at. `alarm` is when upkeep should look at it. */
   intents: { before?: Intent; intent: Intent; alarm: Date | undefined }[];
   audit: AuditFact[];
   jobs: OwedJob[];
   ownCommit?: { repositoryId: number; sha: string; from: string };
-  finishes?: Turn;
+  finishes?: ClaimedJob;
   /** What another part of the store wants written with it. If a guard fails, the write is `stale`. */
   along?: { guards?: Guard[]; commands: RedisCommand[] };
 }
 
 /** Intents and their audit trail. */
-export class Ledger {
+export class IntentStore {
   readonly #redis: Redis;
-  readonly #lanes: Lanes;
+  readonly #jobGroups: JobGroups;
   readonly #feed: Feed;
   /** Spares this process's writers a race for the chain's head. */
   readonly #oneAtATime: LimitFunction = pLimit(1);
 
-  constructor(redis: Redis, lanes: Lanes, feed: Feed) {
+  constructor(redis: Redis, jobGroups: JobGroups, feed: Feed) {
     this.#redis = redis;
-    this.#lanes = lanes;
+    this.#jobGroups = jobGroups;
     this.#feed = feed;
   }
 
@@ -99,7 +99,7 @@ export class Ledger {
   }
 
   /** All or nothing. `stale` means that an Intent has changed since it was read. */
-  async write(write: LedgerWrite): Promise<'written' | 'stale' | 'finished-before'> {
+  async write(write: IntentWrite): Promise<'written' | 'stale' | 'finished-before'> {
     const { intents, audit, jobs, ownCommit, finishes, along } = write;
     const guards = [
       ...(finishes ? [finishes.finishing.guard] : []),
@@ -119,7 +119,7 @@ export class Ledger {
     ];
     const failed = await this.#oneAtATime(() => this.#writeAudited(guards, commands, audit));
     if (failed) return failed === finishes?.finishing.guard ? 'finished-before' : 'stale';
-    for (const { queue, lane } of jobs) this.#lanes.wake(queue, lane);
+    for (const { queue, group } of jobs) this.#jobGroups.wake(queue, group);
     return 'written';
   }
 
@@ -177,7 +177,7 @@ function commandsToPlace(intent: SubjectIntent): RedisCommand[] {
   ];
 }
 
-function changesIn({ intents, audit }: LedgerWrite): Change[] {
+function changesIn({ intents, audit }: IntentWrite): Change[] {
   const changes = intents.flatMap(({ intent: { id, state, run } }): Change[] => [
     { kind: 'intent', id, state },
     ...(run ? [{ kind: 'run', id: run.id } as const] : []),

@@ -16,7 +16,7 @@ export class LeaseLost extends Error {
 }
 
 /**
- * A run's saved progress. BullMQ's lock on the lane is the lease. A worker that lost it may not know yet,
+ * A run's saved progress. BullMQ's lock on the group is the lease. A worker that lost it may not know yet,
  * so each new holder signs the journal, and from then on only its writes count.
  */
 export class RunJournal {

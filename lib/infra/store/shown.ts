@@ -30,7 +30,7 @@ export class ShownRecords {
     return Shown.parse(JSON.parse((await this.#redis.get(KEYS.shown(intentId))) ?? '{}'));
   }
 
-  /** Only the thread's report lane writes here, so there is no race. */
+  /** Only the thread's report group writes here, so there is no race. */
   async update(intentId: string, change: Shown): Promise<void> {
     await this.#redis.set(KEYS.shown(intentId), JSON.stringify({ ...(await this.of(intentId)), ...change }));
   }

@@ -12,7 +12,7 @@ export function dayOf(time: Date): string {
 }
 
 /** What was spent, and what became of the pull requests that Lathe pushed to. A day is `YYYY-MM-DD`, in UTC. */
-export class Figures {
+export class Stats {
   readonly #redis: Redis;
 
   constructor(redis: Redis) {
@@ -42,8 +42,8 @@ export class Figures {
 export function commandsToNotePull(intent: Intent): RedisCommand[] {
   if (!isTask(intent) || intent.run?.report?.outcome.kind !== 'pushed') return [];
   const { thread, target } = intent.payload;
-  const { sequel } = intent.run;
+  const { sequel: followUp } = intent.run;
   const pushedTo = target.kind === 'pr' && !target.aside ? thread.number : undefined;
-  const number = sequel?.kind === 'pull-request' ? sequel.number : pushedTo;
+  const number = followUp?.kind === 'pull-request' ? followUp.number : pushedTo;
   return number ? [['SADD', KEYS.pulls, threadKey({ repository: thread.repository, number })]] : [];
 }

@@ -6,7 +6,7 @@ import { sha256 } from '../../util/digest.ts';
 import { newTokenSecret } from '../../util/redact/token-secret.ts';
 import type { RedisCommand } from '../redis/atomic.ts';
 import { PREFIX } from '../redis/keys.ts';
-import type { Ledger } from './intent-store.ts';
+import type { IntentStore } from './intent-store.ts';
 import { Logins } from './logins.ts';
 
 /** Every token there ever was, by its name in lower case. */
@@ -24,26 +24,26 @@ const Token = z.object({
 });
 export type Token = z.infer<typeof Token>;
 
-type Occasion = Pick<AuditFact, 'actor' | 'timestamp'>;
+type RequestOrigin = Pick<AuditFact, 'actor' | 'timestamp'>;
 
 /** The API's tokens, and the logins that were made with them. */
 export class Tokens {
   readonly logins: Logins;
   readonly #redis: Redis;
-  readonly #ledger: Ledger;
+  readonly #intents: IntentStore;
 
-  constructor(redis: Redis, ledger: Ledger) {
+  constructor(redis: Redis, intents: IntentStore) {
     this.logins = new Logins(redis);
     this.#redis = redis;
-    this.#ledger = ledger;
+    this.#intents = intents;
   }
 
   /** Gives the secret, or undefined if the name has ever been used. */
-  async create(name: string, role: TokenRole, occasion: Occasion): Promise<string | undefined> {
+  async create(name: string, role: TokenRole, occasion: RequestOrigin): Promise<string | undefined> {
     const secret = newTokenSecret();
     const token = { name, role, digest: sha256(secret), createdAt: occasion.timestamp };
     const isNew = { read: ['HGET', TOKENS, name.toLowerCase()], is: undefined };
-    const outcome = await this.#ledger.write({
+    const outcome = await this.#intents.write({
       intents: [],
       jobs: [],
       audit: [{ event: 'token-created', ...occasion, detail: { name, role } }],
@@ -53,9 +53,9 @@ export class Tokens {
   }
 
   /** False if it was revoked before. */
-  async revoke(token: Token, occasion: Occasion): Promise<boolean> {
+  async revoke(token: Token, occasion: RequestOrigin): Promise<boolean> {
     const { name, role, digest } = token;
-    const outcome = await this.#ledger.write({
+    const outcome = await this.#intents.write({
       intents: [],
       jobs: [],
       audit: [{ event: 'token-revoked', ...occasion, detail: { name, role } }],

@@ -4,7 +4,7 @@ import { keepsTranscripts, type Policy } from '../../domain/policy/policy.ts';
 import { Mirror } from '../../infra/git/mirror.ts';
 import type { ControlBranch } from '../../task/archive/amend.ts';
 import { sha256 } from '../../util/digest.ts';
-import type { Site } from '../ports/resources.ts';
+import type { LocalResources } from '../ports/resources.ts';
 import { type LocalProject, orWarn } from '../project.ts';
 import { ORIGIN } from './clone.ts';
 import { moveBranch, transportToClone } from './transport.ts';
@@ -13,8 +13,8 @@ import { moveBranch, transportToClone } from './transport.ts';
 const SHARE_SETTING = 'lathe.shareUnpublished';
 
 /** The site's mirror of the clone, whose remote is the clone. */
-export function mirrorOfClone({ clone, settings }: LocalProject, site: Site): Promise<Mirror> {
-  const path = join(site.folder, 'mirrors', `${sha256(clone.gitDir.path).slice(0, 16)}.git`);
+export function mirrorOfClone({ clone, settings }: LocalProject, resources: LocalResources): Promise<Mirror> {
+  const path = join(resources.folder, 'mirrors', `${sha256(clone.gitDir.path).slice(0, 16)}.git`);
   const toClone = transportToClone(clone, (update) => moveBranch(clone, update));
   return Mirror.open({ path, searchPath: settings.searchPath }, toClone);
 }
@@ -26,10 +26,10 @@ export async function controlOfClone(
   return { mirror: mirror.via(control.transport), branch: control.branch, author: await clone.author() };
 }
 
-export async function catchUp({ control, origin, voice }: LocalProject): Promise<void> {
+export async function catchUp({ control, origin, reporter }: LocalProject): Promise<void> {
   if (origin)
     await orWarn(
-      voice,
+      reporter,
       `The branch ${control.branch} is not up to date with ${ORIGIN}.`,
       control.pull(origin),
     );
@@ -37,16 +37,16 @@ export async function catchUp({ control, origin, voice }: LocalProject): Promise
 
 /** Whether origin now has the control branch. Undefined with no remote. */
 export async function share(project: LocalProject, withTranscripts: boolean): Promise<boolean | undefined> {
-  const { control, origin, voice } = project;
+  const { control, origin, reporter } = project;
   if (!origin) return control.noteMadeAlone().then(() => undefined);
   const failure = `The branch ${control.branch} is not pushed to ${ORIGIN}. The next run tries again.`;
   const pushing = control.push(origin, {
     withTranscripts,
     withUnpublished: await mayShareUnpublished(project),
   });
-  if (!(await orWarn(voice, failure, pushing))) return false;
+  if (!(await orWarn(reporter, failure, pushing))) return false;
   if (await pushing) return true;
-  voice.note(
+  reporter.note(
     `The branch ${control.branch} stays on this machine: it holds work that is not published. ` +
       `To share it with all who can read ${ORIGIN}, run \`git push ${ORIGIN} ${control.branch}\`. To always do so, run \`git config ${SHARE_SETTING} true\`.`,
   );

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { MISNAMED_POLICY, type PolicyTrouble } from '../../domain/messages/policy.ts';
 import type { Policy } from '../../domain/policy/policy.ts';
-import { describeFault, MISNAMED_POLICY_PATH, POLICY_PATH } from '../../domain/policy/policy-problem.ts';
+import { describeProblem, MISNAMED_POLICY_PATH, POLICY_PATH } from '../../domain/policy/policy-problem.ts';
 import { readFiles } from '../../infra/git/objects.ts';
 import type { RepositoryClient } from '../../infra/github/github.ts';
 import { findPolicy } from '../../requests/read-policy.ts';
@@ -59,6 +59,6 @@ export async function cleanupOf(clone: Clone, { local }: LocalSettings): Promise
 function troubleText(trouble: PolicyTrouble, where: string): string {
   if (trouble.kind === 'misnamed') return `${MISNAMED_POLICY_PATH} ${where}: ${MISNAMED_POLICY}`;
   if (trouble.kind === 'unreadable') return `${POLICY_PATH} ${where} cannot be read: ${trouble.reason}`;
-  const faults = trouble.faults.map((fault) => `line ${fault.line}: ${describeFault(fault)}`);
+  const faults = trouble.faults.map((fault) => `line ${fault.line}: ${describeProblem(fault)}`);
   return `${POLICY_PATH} ${where}, ${faults[0]} \`lathe policy check ${POLICY_PATH}\` lists every fault.`;
 }

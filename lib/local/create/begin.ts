@@ -7,7 +7,7 @@ import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
 import { UserError } from '../../util/user-error.ts';
 import { type Clone, CONTROL_FOLDER } from '../clone/clone.ts';
 import { catchUp, mayShareTranscripts } from '../clone/mirror.ts';
-import type { Site } from '../ports/resources.ts';
+import type { LocalResources } from '../ports/resources.ts';
 import type { LocalProject } from '../project.ts';
 import { requireNoUnsavedWork } from '../runs/killed-run.ts';
 import { newRun, type SavedRun } from '../runs/saved-runs.ts';
@@ -15,26 +15,26 @@ import { modelAndLimits } from './agent-choice.ts';
 import { freezeDirect } from './freeze-direct.ts';
 import { accessOf, freezeOnGitHub } from './freeze-github.ts';
 import { freezeLearning } from './freeze-learning.ts';
-import type { Frozen, Order } from './request.ts';
+import type { Frozen, LocalRequest } from './request.ts';
 
 /** Turns an order into a run, and claims its subject. Running the command is the approval. */
 export async function beginRun(
   project: LocalProject,
-  site: Site,
-  order: Order,
+  resources: LocalResources,
+  request: LocalRequest,
   runner: AnyRunnerName,
 ): Promise<SavedRun> {
-  const { settings, clone, control, voice } = project;
-  requireBrief(order.instructions);
-  if (order.on) {
+  const { settings, clone, control, reporter } = project;
+  requireBrief(request.instructions);
+  if (request.on) {
     // A missing token is the cause to name, and not the fetch that fails for lack of it.
     await accessOf(project);
-    const subject = `${order.on.type}-${order.on.number}`;
-    await site.requireSubject(subject);
+    const subject = `${request.on.type}-${request.on.number}`;
+    await resources.requireSubject(subject);
     await requireNoUnsavedWork(project, subject);
   }
   await catchUp(project);
-  const { mode, source, input, images, plan, policy, learning } = await freeze(project, site, order);
+  const { mode, source, input, images, plan, policy, learning } = await freeze(project, resources, request);
   if (policy.archive.branch !== control.branch) {
     throw new UserError(
       `The policy's archive branch is ${policy.archive.branch}, and this clone uses ${control.branch}. ` +
@@ -43,10 +43,10 @@ export async function beginRun(
   }
   await warnOfUncommittedHarness(project);
   if (plan)
-    voice.note(
+    reporter.note(
       `${mode === 'plan' ? 'Revising' : 'Following'} the plan of ${plan.runId}. --fresh goes without it.`,
     );
-  for (const what of input.leftOut) voice.note(`Not given to the agent: ${what}.`);
+  for (const what of input.leftOut) reporter.note(`Not given to the agent: ${what}.`);
 
   const user = await userName(clone);
   const task = {
@@ -58,7 +58,7 @@ export async function beginRun(
     // A plan that is being revised binds nothing.
     plan: mode === 'plan' ? undefined : plan,
     runner,
-    ...modelAndLimits(runner, order, policy, settings),
+    ...modelAndLimits(runner, request, policy, settings),
     policy,
     // Only GitHub knows whether the token may, and it says so when it refuses.
     mayPushWorkflows: true,
@@ -69,17 +69,17 @@ export async function beginRun(
   return { ...newRun(task, settings.sandbox.kind, images), learning };
 }
 
-function freeze(project: LocalProject, site: Site, order: Order): Promise<Frozen> {
-  const { mode, on } = order;
-  if (mode === 'reflect') return freezeLearning(project, site, order.transcript);
+function freeze(project: LocalProject, resources: LocalResources, request: LocalRequest): Promise<Frozen> {
+  const { mode, on } = request;
+  if (mode === 'reflect') return freezeLearning(project, resources, request.transcript);
   return on
-    ? freezeOnGitHub(project, { ...order, mode }, on)
-    : freezeDirect(project, { ...order, mode }, site.claimSubject);
+    ? freezeOnGitHub(project, { ...request, mode }, on)
+    : freezeDirect(project, { ...request, mode }, resources.claimSubject);
 }
 
-export async function warnOfUncommittedHarness({ clone, voice }: LocalProject): Promise<void> {
+export async function warnOfUncommittedHarness({ clone, reporter }: LocalProject): Promise<void> {
   if (existsSync(clone.controlFolder) && (await clone.hasUncommitted(clone.controlFolder, HARNESS)))
-    voice.warn(
+    reporter.warn(
       `The harness in ${CONTROL_FOLDER}/ has uncommitted changes. The agent gets it as it is committed.`,
     );
 }

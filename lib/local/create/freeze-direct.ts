@@ -14,14 +14,14 @@ import { type Clone, ORIGIN } from '../clone/clone.ts';
 import { policyOfClone } from '../clone/policy.ts';
 import type { LocalProject } from '../project.ts';
 import { SavedRuns } from '../runs/saved-runs.ts';
-import type { Frozen, TaskOrder } from './request.ts';
+import type { Frozen, LocalTaskRequest } from './request.ts';
 
 type Tip = Source['base'];
 
 /** A task on the commit that the user is on, or for the harness agent on the control branch. */
 export async function freezeDirect(
   project: LocalProject,
-  { mode, isFresh, ...order }: TaskOrder,
+  { mode, isFresh, ...request }: LocalTaskRequest,
   claimSubject: (subject: string) => Promise<boolean>,
 ): Promise<Frozen> {
   const { clone, control, settings, redactor } = project;
@@ -33,9 +33,9 @@ export async function freezeDirect(
   if (!base) throw new UserError('This repository has no commit to work on. Make one first.');
 
   if (mode !== 'harness' && trunk && (await hasOtherPolicy(clone, base, trunk)))
-    project.voice.warn(`${POLICY_PATH} differs on ${base.branch}. The one on ${trunk.branch} applies.`);
+    project.reporter.warn(`${POLICY_PATH} differs on ${base.branch}. The one on ${trunk.branch} applies.`);
 
-  const instructions = await redactor.redact(normalise(order.instructions).trim());
+  const instructions = await redactor.redact(normalise(request.instructions).trim());
   const title = oneLine(instructions.split('\n', 1)[0] ?? '');
   const folder = mode === 'harness' ? HARNESS_BRANCHES : TASK_BRANCHES;
   const slug = await freeSlug(clone, { folder, title, instructions }, claimSubject);
@@ -57,13 +57,13 @@ export async function freezeDirect(
 }
 
 /** Undefined where the command runs in no checkout of the user's. */
-async function commitHere({ clone, voice }: LocalProject): Promise<Tip | undefined> {
+async function commitHere({ clone, reporter }: LocalProject): Promise<Tip | undefined> {
   const checkout = await clone.checkoutHere();
   if (!checkout || checkout === clone.controlFolder) return undefined;
   const sha = await clone.commitAt('HEAD');
   if (!sha) throw new UserError('This branch has no commit to work on. Make one first.');
   if (await clone.hasUncommitted(checkout))
-    voice.warn(
+    reporter.warn(
       'The task starts from your last commit. Your uncommitted changes are not in it, and stay as they are.',
     );
   return { sha, branch: (await clone.currentBranch()) ?? 'HEAD' };

@@ -14,7 +14,7 @@ import { UserError } from '../../util/user-error.ts';
 import { ORIGIN } from '../clone/clone.ts';
 import { requirePolicy } from '../clone/policy.ts';
 import type { LocalProject } from '../project.ts';
-import type { Frozen, OnGitHub, TaskOrder } from './request.ts';
+import type { Frozen, LocalTaskRequest, OnGitHub } from './request.ts';
 
 const NAMES = { pr: 'pull request', issue: 'issue' };
 
@@ -24,7 +24,11 @@ export function accessOf({ origin }: LocalProject): Promise<PersonalAccess> {
 }
 
 /** Reads a pull request or an issue just as the server does, with the user's token. */
-export async function freezeOnGitHub(project: LocalProject, order: TaskOrder, on: OnGitHub): Promise<Frozen> {
+export async function freezeOnGitHub(
+  project: LocalProject,
+  request: LocalTaskRequest,
+  on: OnGitHub,
+): Promise<Frozen> {
   const { settings, clone, control, redactor } = project;
   const access = await accessOf(project);
   const { client, ref } = access;
@@ -36,7 +40,7 @@ export async function freezeOnGitHub(project: LocalProject, order: TaskOrder, on
     isPullRequest: on.type === 'pr',
     at: new Date(),
   };
-  const destination = await destinationOf(context, occasion, { command: order.mode }, policy).catch(
+  const destination = await destinationOf(context, occasion, { command: request.mode }, policy).catch(
     inOneLine,
   );
   const { command, target } = destination;
@@ -44,8 +48,8 @@ export async function freezeOnGitHub(project: LocalProject, order: TaskOrder, on
   const { headSha } = tips;
   const harnessSha = await control.tip();
   const source = sourceOf({ payload: { thread: occasion.thread, target, ...tips, harnessSha, policy } });
-  const plan = order.isFresh ? undefined : await openPlanAt(clone.gitDir, harnessSha, source.subject);
-  const ask = { command, instructions: order.instructions, headSha, plan };
+  const plan = request.isFresh ? undefined : await openPlanAt(clone.gitDir, harnessSha, source.subject);
+  const ask = { command, instructions: request.instructions, headSha, plan };
   const gathered = await readInput(context, occasion, ask, async () => []).catch(inOneLine);
   if ('problem' in gathered) {
     throw new UserError(
@@ -55,7 +59,7 @@ export async function freezeOnGitHub(project: LocalProject, order: TaskOrder, on
   }
   const { input, images } = gathered;
   const instructions = input.instructions || subjectLineOf({ command, target, input, plan });
-  const mode = command === 'harness' ? command : order.mode;
+  const mode = command === 'harness' ? command : request.mode;
   return { mode, source, input: { ...input, instructions }, images, plan, policy };
 }
 

@@ -1,14 +1,14 @@
 import { episodeFile } from '../../domain/outcome/episode.ts';
 import { learningInput } from '../../features/skills/material.ts';
-import { capFault, takeStock } from '../../features/skills/put-forward.ts';
+import { capProblem, takeStock } from '../../features/skills/put-forward.ts';
 import type { Source } from '../../task/pipeline/task.ts';
 import { UserError } from '../../util/user-error.ts';
 import { mirrorOfClone } from '../clone/mirror.ts';
 import { policyOfClone } from '../clone/policy.ts';
 import { readConversation } from '../learning/conversation.ts';
 import { unreadLessons } from '../learning/lessons.ts';
-import { localShelf } from '../learning/skill-repository.ts';
-import type { Site } from '../ports/resources.ts';
+import { localSkillRepository } from '../learning/skill-repository.ts';
+import type { LocalResources } from '../ports/resources.ts';
 import type { LocalProject } from '../project.ts';
 import { isUnpublished, requireHistory } from './freeze-direct.ts';
 import type { Frozen } from './request.ts';
@@ -18,14 +18,14 @@ const SLUG = 'learning';
 /** A reflection on the clone's unread runs, or on one conversation, against the default branch. */
 export async function freezeLearning(
   project: LocalProject,
-  site: Site,
+  resources: LocalResources,
   transcript: string | undefined,
 ): Promise<Frozen> {
   const { clone, control, settings } = project;
   const policy = await policyOfClone(clone, settings);
   if (!policy.skills.learn)
     throw new UserError('The policy has skills.learn: false, so Lathe proposes no skills here.');
-  await site.requireSubject(`task-${SLUG}`);
+  await resources.requireSubject(`task-${SLUG}`);
   const isPersonal = transcript !== undefined;
   const read = isPersonal ? [await readConversation(project, transcript)] : await unreadLessons(clone);
   if (read.length === 0)
@@ -33,8 +33,10 @@ export async function freezeLearning(
   const trunk = await clone.defaultBranch();
   if (!trunk) throw new UserError('This repository has no commit. Make one first.');
   await requireHistory(clone);
-  const own = await takeStock(await localShelf(project, await mirrorOfClone(project, site), isPersonal));
-  const full = capFault(own.offers);
+  const own = await takeStock(
+    await localSkillRepository(project, await mirrorOfClone(project, resources), isPersonal),
+  );
+  const full = capProblem(own.offers);
   if (full) throw new UserError(full);
 
   const source: Source = {
@@ -44,7 +46,14 @@ export async function freezeLearning(
     control: { sha: await control.tip(), branch: control.branch },
   };
   const episodes = read.map(({ episode }) => episode);
-  const handouts = Object.fromEntries(read.map(({ episode, text }) => [episodeFile(episode), text]));
+  const contextFiles = Object.fromEntries(read.map(({ episode, text }) => [episodeFile(episode), text]));
   const input = learningInput({ focus: '', episodes, own });
-  return { mode: 'reflect', source, input, images: {}, policy, learning: { episodes, handouts, isPersonal } };
+  return {
+    mode: 'reflect',
+    source,
+    input,
+    images: {},
+    policy,
+    learning: { episodes, handouts: contextFiles, isPersonal },
+  };
 }

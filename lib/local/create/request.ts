@@ -13,7 +13,7 @@ export interface OnGitHub {
 }
 
 /** What the user typed. With nothing `on`, it is a direct task. */
-export interface Order extends AgentFlags {
+export interface LocalRequest extends AgentFlags {
   mode: 'process' | 'plan' | 'harness' | 'reflect';
   on?: OnGitHub;
   instructions: string;
@@ -23,7 +23,7 @@ export interface Order extends AgentFlags {
   transcript?: string;
 }
 
-export type TaskOrder = Order & { mode: Exclude<Order['mode'], 'reflect'> };
+export type LocalTaskRequest = LocalRequest & { mode: Exclude<LocalRequest['mode'], 'reflect'> };
 
 /** What an order is about, as it stands now. */
 export interface Frozen {

@@ -11,7 +11,7 @@ import { CONTROL_SETTING, Control } from '../clone/control.ts';
 import { mendLinks } from '../clone/links.ts';
 import { Origin } from '../clone/origin.ts';
 import { policyOfClone } from '../clone/policy.ts';
-import { orWarn, type Voice } from '../project.ts';
+import { orWarn, type Reporter } from '../project.ts';
 import { excludeFolders } from './ignore-file.ts';
 import { startProject } from './new-project.ts';
 
@@ -29,7 +29,11 @@ export interface Initialised {
 }
 
 /** Makes whatever is missing of the layout. Every refusal comes before the first new thing. */
-export async function initialise(place: UserGit, settings: Settings, voice: Voice): Promise<Initialised> {
+export async function initialise(
+  place: UserGit,
+  settings: Settings,
+  reporter: Reporter,
+): Promise<Initialised> {
   const found = await Clone.find(place);
   const clone = found ?? (await startProject(place));
   await mendLinks(clone);
@@ -39,14 +43,14 @@ export async function initialise(place: UserGit, settings: Settings, voice: Voic
   const origin = await Origin.of(clone, settings);
   const own = await clone.branchHead(branch);
   if (own) await control.requireOwn(own, branch);
-  const branchWas = own ? 'there' : await createBranch(clone, control, origin, voice);
+  const branchWas = own ? 'there' : await createBranch(clone, control, origin, reporter);
 
   await excludeFolders(clone, OWN_FOLDERS);
   await checkOut(clone, branch);
   await mkdir(join(clone.root, WORKSPACES_FOLDER), { recursive: true });
   await userGit(clone, ['config', '--local', CONTROL_SETTING, branch]);
   if (own && origin)
-    await orWarn(voice, `The branch ${branch} is not up to date with ${ORIGIN}.`, control.pull(origin));
+    await orWarn(reporter, `The branch ${branch} is not up to date with ${ORIGIN}.`, control.pull(origin));
   return { clone, isNewProject: !found, branch, branchWas };
 }
 
@@ -74,10 +78,11 @@ async function createBranch(
   clone: Clone,
   control: Control,
   origin: Origin | undefined,
-  voice: Voice,
+  reporter: Reporter,
 ): Promise<'created' | 'adopted'> {
   const { branch } = control;
-  if (origin) await orWarn(voice, `${ORIGIN} could not be asked for its ${branch}.`, control.fetch(origin));
+  if (origin)
+    await orWarn(reporter, `${ORIGIN} could not be asked for its ${branch}.`, control.fetch(origin));
   const shared = await control.sharedTip();
   if (shared) await control.requireOwn(shared, `${ORIGIN}/${branch}`);
   const start =

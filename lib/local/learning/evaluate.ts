@@ -6,7 +6,7 @@ import { isComparison } from '../../features/eval/attempts.ts';
 import { type Arm, runPair } from '../../features/eval/pair.ts';
 import { budgetFor, planEval } from '../../features/eval/plan.ts';
 import { keepRecord } from '../../features/eval/records.ts';
-import type { Lab } from '../../features/eval/trial.ts';
+import type { TrialContext } from '../../features/eval/trial.ts';
 import { owedPairs } from '../../features/eval/verdict.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
 import { meterWithin } from '../../infra/proxy/own-meter.ts';
@@ -20,10 +20,10 @@ import { policyOfClone } from '../clone/policy.ts';
 import { chooseRunner, modelAndLimits, requireRunner } from '../create/agent-choice.ts';
 import { warnOfUncommittedHarness } from '../create/begin.ts';
 import { dailyMeter } from '../ports/meter.ts';
-import type { Sitting } from '../ports/ports.ts';
+import type { CliContext } from '../ports/ports.ts';
 import type { LocalProject } from '../project.ts';
 
-export interface EvalOrder {
+export interface EvalRequest {
   names: string[];
   candidateRef?: string;
   baselineRef?: string;
@@ -42,7 +42,7 @@ export interface LocalEval {
   plan: EvalPlan;
   budgetUsd: number;
   isDry: boolean;
-  lab: Lab;
+  trialContext: TrialContext;
   mirror: Mirror;
 }
 
@@ -52,17 +52,17 @@ const IDLE_AGENT: RunAgent = async () => ({
 });
 
 export async function prepareEval(
-  { project, site, agent, signal }: Sitting,
-  order: EvalOrder,
+  { project, resources, agent, signal }: CliContext,
+  request: EvalRequest,
 ): Promise<LocalEval> {
   const { clone, control, settings, redactor } = project;
-  const { names, trials, mode, isDry, timeoutSeconds } = order;
-  const runner = unattended(chooseRunner('eval', order, settings, false));
+  const { names, trials, mode, isDry, timeoutSeconds } = request;
+  const runner = unattended(chooseRunner('eval', request, settings, false));
   if (!isDry) await requireRunner(runner, agent);
   await catchUp(project);
   await warnOfUncommittedHarness(project);
   const policy = await policyOfClone(clone, settings);
-  const mirror = await mirrorOfClone(project, site);
+  const mirror = await mirrorOfClone(project, resources);
   async function commitAt(ref: string): Promise<string> {
     const sha = ref.startsWith('-') ? undefined : await clone.commitAt(ref);
     if (!sha) throw new UserError(`${ref} names no commit in this clone.`);
@@ -70,18 +70,18 @@ export async function prepareEval(
     return sha;
   }
   const fixturesAt = await commitAt(await control.tip());
-  const candidate = await commitAt(order.candidateRef ?? fixturesAt);
-  const baseline = order.baselineRef === undefined ? undefined : await commitAt(order.baselineRef);
+  const candidate = await commitAt(request.candidateRef ?? fixturesAt);
+  const baseline = request.baselineRef === undefined ? undefined : await commitAt(request.baselineRef);
   const daily = dailyMeter(project, policy);
   const leftTodayUsd = await daily.remainingUsd();
   const plan = await planEval(mirror, { leftTodayUsd, candidate, baseline, fixturesAt, mode, names, trials });
-  const budgetUsd = budgetFor(plan, order.budgetUsd, policy, settings);
-  const { model, limits } = modelAndLimits(runner, { model: order.model }, policy, settings);
+  const budgetUsd = budgetFor(plan, request.budgetUsd, policy, settings);
+  const { model, limits } = modelAndLimits(runner, { model: request.model }, policy, settings);
   // The flag is the limit, so the variables must not lower it.
   const agentSettings = timeoutSeconds
     ? { ...agent.settings, timeoutSeconds: { ...agent.settings.timeoutSeconds, [runner]: timeoutSeconds } }
     : agent.settings;
-  const lab: Lab = {
+  const trialContext: TrialContext = {
     ...{
       runner,
       model,
@@ -89,28 +89,28 @@ export async function prepareEval(
       redactor,
       signal,
       repository: mirror,
-      workshop: site.workshop,
-      sandbox: site.sandbox.kind,
+      dependencyManager: resources.dependencyManager,
+      sandbox: resources.sandbox.kind,
     },
     limits: { ...limits, timeoutMs: timeoutSeconds ? timeoutSeconds * 1000 : limits.timeoutMs },
-    workspace: new Workspace(join(site.folder, 'box'), site.sandbox),
+    workspace: new Workspace(join(resources.folder, 'box'), resources.sandbox),
     runAgent: isDry
       ? IDLE_AGENT
-      : createAgentRunner({ ...agent, settings: agentSettings, sandbox: site.sandbox }),
-    scratch: join(site.folder, 'islands'),
+      : createAgentRunner({ ...agent, settings: agentSettings, sandbox: resources.sandbox }),
+    scratch: join(resources.folder, 'islands'),
     meter: meterWithin(daily, budgetUsd),
     hidesSkillIndex: settings.learning.isIndexSuspended,
   };
-  return { plan, budgetUsd, isDry, lab, mirror };
+  return { plan, budgetUsd, isDry, trialContext, mirror };
 }
 
 /** Runs the pairs one after another. What has finished is recorded, also after Ctrl-C. */
 export async function runEval(
   project: LocalProject,
-  { plan, lab, mirror, isDry }: LocalEval,
+  { plan, trialContext, mirror, isDry }: LocalEval,
   onTrial: (pair: Pair, arm: Arm) => void,
 ): Promise<{ record: EvalRecord; path: string }> {
-  const { runner, model, signal } = lab;
+  const { runner, model, signal } = trialContext;
   const start = {
     schema_version: 1 as const,
     id: newRunId(),
@@ -124,18 +124,19 @@ export async function runEval(
   const control = await controlOfClone(project, mirror);
   if (isComparison(start)) {
     await keepRecord(control, { ...start, pairs }, 'start');
-    await shareUnder(project, lab.policy);
+    await shareUnder(project, trialContext.policy);
   }
   for (let [pair] = owedPairs(plan, pairs); pair && !signal.aborted; [pair] = owedPairs(plan, pairs)) {
     const next = pair;
-    const result = await runPair(lab, plan, next, (arm) => onTrial(next, arm)).catch((fault: unknown) =>
-      signal.aborted
-        ? undefined
-        : { ...next, unfinished: oneLine(lab.redactor.redactQuickly((fault as Error).message)) },
+    const result = await runPair(trialContext, plan, next, (arm) => onTrial(next, arm)).catch(
+      (fault: unknown) =>
+        signal.aborted
+          ? undefined
+          : { ...next, unfinished: oneLine(trialContext.redactor.redactQuickly((fault as Error).message)) },
     );
     if (result) pairs.push(result);
   }
   const { record, path } = await keepRecord(control, { ...start, pairs }, 'end');
-  await shareUnder(project, lab.policy);
+  await shareUnder(project, trialContext.policy);
   return { record, path };
 }

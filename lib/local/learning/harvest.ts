@@ -13,7 +13,7 @@ import { ORIGIN } from '../clone/clone.ts';
 import { catchUp, controlOfClone, mirrorOfClone, shareUnder } from '../clone/mirror.ts';
 import { policyOfClone } from '../clone/policy.ts';
 import { requireHistory } from '../create/freeze-direct.ts';
-import type { Sitting } from '../ports/ports.ts';
+import type { CliContext } from '../ports/ports.ts';
 import { isForeseen, type LocalProject } from '../project.ts';
 
 export interface Harvester {
@@ -24,7 +24,7 @@ export interface Harvester {
 
 /** Makes fixtures of the default branch's newest changes. */
 export async function harvestHistory(
-  { project, site, signal }: Sitting,
+  { project, resources, signal }: CliContext,
   limit: number,
   told: Harvester,
 ): Promise<void> {
@@ -40,11 +40,18 @@ export async function harvestHistory(
   await catchUp(project);
   const [policy, mirror, controlSha] = [
     await policyOfClone(clone, settings),
-    await mirrorOfClone(project, site),
+    await mirrorOfClone(project, resources),
     await control.tip(),
   ];
   for (const sha of [tip, controlSha]) await mirror.obtain(sha, sha);
-  const field = { mirror, policy, controlSha, redactor, signal, workshop: site.workshop };
+  const field = {
+    mirror,
+    policy,
+    controlSha,
+    redactor,
+    signal,
+    dependencyManager: resources.dependencyManager,
+  };
   const reader = new Reader();
   for (const change of await mergedChanges(mirror, tip, limit)) {
     const name = fixtureNameOf(change);

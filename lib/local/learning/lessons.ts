@@ -18,7 +18,7 @@ type Unread = z.infer<typeof Unread>;
 
 /** A local command spends only what it was asked to, so it says when a reflection is due, and starts none. */
 export async function keepLesson(
-  { clone, settings, voice }: LocalProject,
+  { clone, settings, reporter }: LocalProject,
   { runId, source, input }: Task,
   report: RunReport,
   work: Work | undefined,
@@ -35,7 +35,7 @@ export async function keepLesson(
   );
   const calls = unread.reduce((sum, { toolCalls }) => sum + toolCalls, 0);
   if (calls >= settings.learning.reflectEvery)
-    voice.note(`Agents have made ${calls} tool calls here. \`lathe learn\` looks for skills in them.`);
+    reporter.note(`Agents have made ${calls} tool calls here. \`lathe learn\` looks for skills in them.`);
 }
 
 /** Oldest first. */

@@ -2,9 +2,9 @@ import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { KeptProposal } from '../../domain/outcome/proposal.ts';
-import { type Offer, Offered, type Shelf } from '../../features/skills/offers.ts';
+import { type Offer, Offered, type SkillRepository } from '../../features/skills/offers.ts';
 import { promote } from '../../features/skills/promoter.ts';
-import { shelfOnGitHub } from '../../features/skills/use-cases/skill-repositories.ts';
+import { skillRepositoryOnGitHub } from '../../features/skills/use-cases/skill-repositories.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
 import { readLibrary } from '../../task/harness/skills.ts';
 import { entriesIn } from '../../util/json.ts';
@@ -22,10 +22,10 @@ export async function concludeLocally(
   { task, learning }: SavedRun,
   proposals: KeptProposal[],
 ): Promise<Outcome> {
-  const { episodes = [], handouts = {}, isPersonal = false } = learning ?? {};
+  const { episodes = [], handouts: contextFiles = {}, isPersonal = false } = learning ?? {};
   const outcome = await promote(proposals, {
-    ...{ by: task.runId, episodes, handouts, trunkSha: task.source.trunk.sha },
-    project: await localShelf(project, mirror, isPersonal),
+    ...{ by: task.runId, episodes, contextFiles, trunkSha: task.source.trunk.sha },
+    project: await localSkillRepository(project, mirror, isPersonal),
     veto: async () => (signal.aborted ? { kind: 'canceled' } : undefined),
   });
   if (outcome.kind !== 'reflected') return outcome;
@@ -34,7 +34,7 @@ export async function concludeLocally(
   if (!isPersonal) return outcome;
   // A fault can quote the conversation, so the terminal gets it, and the archive only the check's name.
   for (const { name, faults } of outcome.proposals)
-    for (const fault of faults) project.voice.note(`${name}: ${fault}`);
+    for (const fault of faults) project.reporter.note(`${name}: ${fault}`);
   const checkOf = (fault: string): string => fault.replace(/:.*/s, '');
   return {
     ...outcome,
@@ -46,10 +46,14 @@ export async function concludeLocally(
  * Pull requests, if origin is on GitHub and has the control branch, and else local branches. A skill quotes runs
  * that may be unpublished, and a quotation from a person's own conversation goes only to a private origin.
  */
-export async function localShelf(project: LocalProject, mirror: Mirror, isPersonal: boolean): Promise<Shelf> {
+export async function localSkillRepository(
+  project: LocalProject,
+  mirror: Mirror,
+  isPersonal: boolean,
+): Promise<SkillRepository> {
   const { clone, control, origin } = project;
   const place = { branch: control.branch, author: await clone.author() };
-  const local: Shelf = {
+  const local: SkillRepository = {
     ...place,
     mirror,
     offers: () => localOffers(project),
@@ -64,7 +68,7 @@ export async function localShelf(project: LocalProject, mirror: Mirror, isPerson
     .catch((fault: unknown) => (isForeseen(fault) ? undefined : Promise.reject(fault)));
   if (!access || !(await control.sharedTip())) return local;
   const { client, repository } = access;
-  const remote = shelfOnGitHub(client, {
+  const remote = skillRepositoryOnGitHub(client, {
     ...place,
     mirror: mirror.via({ url: repository.cloneUrl, token: client.mintGitToken }),
   });

@@ -18,12 +18,12 @@ import type { LocalProject } from '../project.ts';
 import type { SavedRun, SavedRuns } from '../runs/saved-runs.ts';
 import { writeWhole } from './journal.ts';
 import { dailyMeter } from './meter.ts';
-import type { Site } from './resources.ts';
+import type { LocalResources } from './resources.ts';
 
-/** One local command, with all that its legs share. */
-export interface Sitting {
+/** One local command, with all that its segments share. */
+export interface CliContext {
   project: LocalProject;
-  site: Site;
+  resources: LocalResources;
   runs: SavedRuns;
   agent: AgentSetting;
   signal: AbortSignal;
@@ -31,34 +31,34 @@ export interface Sitting {
   onAgentEvent(event: AgentEvent): void;
 }
 
-/** Ties the pipeline to the user's clone and terminal, for one leg of a run. */
-export async function localPorts(sitting: Sitting, run: SavedRun): Promise<Omit<CallerPorts, 'givesUpOn'>> {
-  const { project, site, runs, signal } = sitting;
+/** Ties the pipeline to the user's clone and terminal, for one segment of a run. */
+export async function localPorts(cli: CliContext, run: SavedRun): Promise<Omit<CallerPorts, 'givesUpOn'>> {
+  const { project, resources, runs, signal } = cli;
   const { clone, redactor } = project;
   const { task } = run;
-  const { mirror, archiver } = await openMirror(sitting, task);
+  const { mirror, archiver } = await openMirror(cli, task);
   const author = await clone.author();
   const images = Object.entries(run.images).map(([name, bytes]) => [name, Buffer.from(bytes, 'base64')]);
   return {
     mirror,
     archiver,
-    workspace: new Workspace(join(site.folder, 'box'), site.sandbox, workspaceOf(project, task)),
-    workshop: site.workshop,
-    sandbox: site.sandbox.kind,
-    runAgent: agentRunner(sitting, run),
+    workspace: new Workspace(join(resources.folder, 'box'), resources.sandbox, workspaceOf(project, task)),
+    dependencyManager: resources.dependencyManager,
+    sandbox: resources.sandbox.kind,
+    runAgent: agentRunner(cli, run),
     redactor,
-    journal: telling(await runs.journal(task), (step) => sitting.onStep(step, task)),
+    journal: telling(await runs.journal(task), (step) => cli.onStep(step, task)),
     earlier: task.leg > 1 ? await runs.journal({ ...task, leg: task.leg - 1 }) : undefined,
     images: async () => Object.fromEntries(images),
     meter: meterWithin(dailyMeter(project, task.policy), task.limits.budgetUsd, run),
-    handouts: async () => run.learning?.handouts ?? {},
+    contextFiles: async () => run.learning?.handouts ?? {},
     hidesSkillIndex: project.settings.learning.isIndexSuspended,
     destination: {
       author: async () => author,
-      clear: () => vetoOf(sitting, task),
+      clear: () => vetoOf(cli, task),
       conclude: (proposals) => concludeLocally({ project, mirror, signal }, run, proposals),
     },
-    onAgentEvent: sitting.onAgentEvent,
+    onAgentEvent: cli.onAgentEvent,
     signal,
     provenance: async () => ({ approval: 'granted_by_invocation' }),
   };
@@ -76,11 +76,11 @@ export function transcriptsFolder({ clone }: LocalProject, { source, runId }: Ta
 
 /** The code is on GitHub or in the clone. The archive always goes to the clone first. */
 async function openMirror(
-  { project, site }: Sitting,
+  { project, resources }: CliContext,
   { source }: Task,
 ): Promise<{ mirror: Mirror; archiver: Archiver }> {
   const { clone, control } = project;
-  const local = await mirrorOfClone(project, site);
+  const local = await mirrorOfClone(project, resources);
   const archiver = new Archiver(local.via(control.transport));
   // What the clone has need not be downloaded. A shallow one has too little to give.
   if (!(await clone.isShallow())) {
@@ -93,8 +93,8 @@ async function openMirror(
   return { mirror: local.via({ url: repository.cloneUrl, token: client.mintGitToken }), archiver };
 }
 
-function agentRunner({ project, site, runs, agent }: Sitting, run: SavedRun): RunAgent {
-  const runAgent = createAgentRunner({ ...agent, sandbox: site.sandbox });
+function agentRunner({ project, resources, runs, agent }: CliContext, run: SavedRun): RunAgent {
+  const runAgent = createAgentRunner({ ...agent, sandbox: resources.sandbox });
   const folder = transcriptsFolder(project, run.task);
   let turns = 0;
   return async (request) => {
@@ -118,7 +118,10 @@ function withoutSummary(run: AgentRun): AgentRun {
     : run;
 }
 
-async function vetoOf({ project, signal }: Sitting, { policy, source }: Task): Promise<Outcome | undefined> {
+async function vetoOf(
+  { project, signal }: CliContext,
+  { policy, source }: Task,
+): Promise<Outcome | undefined> {
   if (signal.aborted) return { kind: 'canceled' };
   const withdrawal = await withdrawalOf(project, source);
   if (withdrawal) return { kind: 'handed-over', obstacle: 'withdrawn', detail: withdrawal };

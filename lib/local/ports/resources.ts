@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { openSandbox } from '../../infra/sandbox/open-sandbox.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { SandboxUnavailable } from '../../infra/sandbox/unavailable.ts';
-import type { Workshop } from '../../task/dependencies/dependency-manager.ts';
-import { openWorkshop } from '../../task/dependencies/open-manager.ts';
+import type { DependencyManager } from '../../task/dependencies/dependency-manager.ts';
+import { openDependencyManager } from '../../task/dependencies/open-manager.ts';
 import { claimFreeFolder, type Release, STALE_SECONDS } from '../../util/folder-lock.ts';
 import { UserError } from '../../util/user-error.ts';
 import type { Clone } from '../clone/clone.ts';
@@ -11,21 +11,21 @@ import { claimLocally } from '../clone/locks.ts';
 import type { LocalProject } from '../project.ts';
 
 /** What one local command has to itself while it runs. */
-export interface Site {
+export interface LocalResources {
   /** A cache, in the data folder. In the clone, a test runner would find the project's own packages from it. */
   folder: string;
   sandbox: Sandbox;
-  workshop: Workshop;
+  dependencyManager: DependencyManager;
   /** False if another command has it. */
   claimSubject(subject: string): Promise<boolean>;
   requireSubject(subject: string): Promise<void>;
   close(): Promise<void>;
 }
 
-export async function openLocalSite(
+export async function openLocalResources(
   { settings, clone }: LocalProject,
   onLost: (error: Error) => void,
-): Promise<Site> {
+): Promise<LocalResources> {
   // These could lie under a system folder, which the sandbox shows.
   const hidden = [settings.dataDir, clone.root, clone.gitDir.path];
   const sandbox = await openSandbox(settings.sandbox, settings.searchPath, hidden).catch((error: unknown) => {
@@ -49,7 +49,7 @@ export async function openLocalSite(
   return {
     folder,
     sandbox,
-    workshop: openWorkshop({ folder: join(folder, 'workshop'), sandbox, settings }),
+    dependencyManager: openDependencyManager({ folder: join(folder, 'workshop'), sandbox, settings }),
     claimSubject,
     async requireSubject(subject) {
       if (!(await claimSubject(subject))) throw subjectIsBusy(subject);

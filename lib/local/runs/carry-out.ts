@@ -15,8 +15,8 @@ import { share } from '../clone/mirror.ts';
 import type { Cleanup } from '../clone/policy.ts';
 import { accessOf } from '../create/freeze-github.ts';
 import { keepLesson } from '../learning/lessons.ts';
-import { localPorts, type Sitting, transcriptsFolder, workspaceOf } from '../ports/ports.ts';
-import { isRemoteFault, type LocalProject, orWarn } from '../project.ts';
+import { type CliContext, localPorts, transcriptsFolder, workspaceOf } from '../ports/ports.ts';
+import { isRemoteError, type LocalProject, orWarn } from '../project.ts';
 import { takeWorkspace } from './killed-run.ts';
 import { type SavedRun, waitingFor } from './saved-runs.ts';
 
@@ -24,7 +24,7 @@ const ATTEMPTS = 3;
 const RETRY_MS = 500;
 const SUCCESSES: Outcome['kind'][] = ['pushed', 'planned', 'unchanged', 'already-applied'];
 
-/** How a leg ended, and where its things are. */
+/** How a segment ended, and where its things are. */
 export interface Ended {
   run: SavedRun;
   report: RunReport;
@@ -45,15 +45,15 @@ export function isSuccess({ outcome }: RunReport): boolean {
   return SUCCESSES.includes(outcome.kind);
 }
 
-/** Takes one leg of a run through the pipeline, or on from where it was stopped. The subject must be claimed. */
-export async function carryOut(sitting: Sitting, run: SavedRun, cleanup: Cleanup): Promise<Ended> {
-  const { project, runs } = sitting;
+/** Takes one segment of a run through the pipeline, or on from where it was stopped. The subject must be claimed. */
+export async function carryOut(cli: CliContext, run: SavedRun, cleanup: Cleanup): Promise<Ended> {
+  const { project, runs } = cli;
   const { task } = run;
   const workspace = await requireOwnWorkspace(project, task);
-  const ports = await localPorts(sitting, run);
+  const ports = await localPorts(cli, run);
   await runs.save(run);
   await takeWorkspace(project.clone, task);
-  sitting.onStep('preparing', task);
+  cli.onStep('preparing', task);
   const report = await runWithRetries(task, ports).finally(() => ports.workspace.leave());
   const pullRequest = await openPullRequest(project, task, report);
   const ended = { ...run, report };
@@ -64,8 +64,8 @@ export async function carryOut(sitting: Sitting, run: SavedRun, cleanup: Cleanup
   const isShared = await share(project, task.keepsTranscripts);
   const isDone = isSuccess(report) && !waitingFor(ended);
   if (isDone && (cleanup === 'success' || (cleanup === 'process_success' && task.mode !== 'plan')))
-    await orWarn(project.voice, 'The workspace is not deleted.', ports.workspace.clear());
-  await orWarn(project.voice, 'The cache is not repacked.', ports.mirror.tidy());
+    await orWarn(project.reporter, 'The workspace is not deleted.', ports.workspace.clear());
+  await orWarn(project.reporter, 'The cache is not repacked.', ports.mirror.tidy());
   const transcripts = task.keepsTranscripts ? undefined : transcriptsFolder(project, task);
   return {
     ...{ run: ended, report, diff, pullRequest, isShared, kept },
@@ -104,11 +104,11 @@ async function runWithRetries(task: Task, ports: Omit<CallerPorts, 'givesUpOn'>)
   for (let attempt = 1; ; attempt++) {
     const isLast = attempt === ATTEMPTS;
     const givesUpOn: CallerPorts['givesUpOn'] = (fault, phase) =>
-      !isRemoteFault(fault) || phase === 'produce' || (phase === 'record' && isLast);
+      !isRemoteError(fault) || phase === 'produce' || (phase === 'record' && isLast);
     try {
       return await runTask(task, { ...ports, givesUpOn });
     } catch (fault) {
-      if (!isRemoteFault(fault)) throw fault;
+      if (!isRemoteError(fault)) throw fault;
       if (isLast) {
         const cause = ports.redactor.redactQuickly((fault as Error).message);
         throw new UserError(
@@ -135,5 +135,5 @@ async function openPullRequest(
     ...localPullRequest(task, report),
   });
   const failure = `No pull request could be opened. Open one from ${head.branch} yourself.`;
-  return (await orWarn(project.voice, failure, opening)) ? opening : undefined;
+  return (await orWarn(project.reporter, failure, opening)) ? opening : undefined;
 }

@@ -7,18 +7,18 @@ import { lockOf, subjectIsBusy } from '../ports/resources.ts';
 import type { LocalProject } from '../project.ts';
 import { type SavedRun, SavedRuns } from './saved-runs.ts';
 
-/** The leg that publishes a held patch. The approval covers that patch and no other. */
+/** The segment that publishes a held patch. The approval covers that patch and no other. */
 export async function approved({ clone }: LocalProject, run: SavedRun): Promise<SavedRun> {
   const outcome = run.report?.outcome;
   const approval =
     outcome?.kind === 'held' ? { digest: outcome.digest, by: await userName(clone) } : undefined;
-  return nextLeg(run, { kind: 'publish', approval });
+  return nextSegment(run, { kind: 'publish', approval });
 }
 
-/** The leg in which the agent goes on with an answer. */
+/** The segment in which the agent goes on with an answer. */
 export async function answered({ redactor }: LocalProject, run: SavedRun, text: string): Promise<SavedRun> {
   requireBrief(text);
-  return nextLeg(run, { kind: 'work-on', answer: await redactor.redact(normalise(text).trim()) });
+  return nextSegment(run, { kind: 'work-on', answer: await redactor.redact(normalise(text).trim()) });
 }
 
 export async function discardRun(clone: Clone, name: string): Promise<SavedRun> {
@@ -31,6 +31,6 @@ export async function discardRun(clone: Clone, name: string): Promise<SavedRun> 
   return run;
 }
 
-function nextLeg(run: SavedRun, continuation: Task['continuation']): SavedRun {
+function nextSegment(run: SavedRun, continuation: Task['continuation']): SavedRun {
   return { ...run, task: { ...run.task, leg: run.task.leg + 1, continuation }, report: undefined };
 }

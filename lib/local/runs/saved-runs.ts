@@ -61,9 +61,9 @@ const SavedRun = z.object({
   learning: z
     .object({ episodes: z.array(Episode), handouts: z.record(text, text), isPersonal: z.boolean() })
     .optional(),
-  /** Over all legs. */
+  /** Over all segments. */
   spending: Spending,
-  /** Of the present leg, once that has ended. */
+  /** Of the present segment, once that has ended. */
   report: RunReport.optional(),
 });
 export type SavedRun = z.infer<typeof SavedRun>;

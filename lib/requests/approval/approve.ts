@@ -11,22 +11,22 @@ import type { GitHubEvent } from '../../infra/queue/jobs.ts';
 import type { Context } from '../context.ts';
 import { standingReviews } from '../create/feedback.ts';
 import { combined, type Decision } from '../decision.ts';
-import { acknowledge, type Occasion, refuse, reply } from '../origin.ts';
+import { acknowledge, type RequestOrigin, refuse, reply } from '../origin.ts';
 import { keepInStep, subjectOfIntent } from '../subject.ts';
 import { reviewsAsGiven } from './given-reviews.ts';
 
 /** By button or by comment. The Intent is awaiting approval. */
 export async function approve(
   context: Context,
-  occasion: Occasion,
+  origin: RequestOrigin,
   intent: SubjectIntent,
   remark: string,
 ): Promise<Decision> {
   const deny = (reason: string, text: string): Decision =>
-    refuse(occasion, { attempted: 'approve', intent: intent.id, reason }, text);
-  const verdict = mayApprove(intent, occasion.actor, occasion.role);
-  if (!verdict.allowed) return deny(verdict.reason, replies.mayNotApprove(occasion.actor, verdict.reason));
-  if (!(await wasShownBefore(context, occasion, intent)))
+    refuse(origin, { attempted: 'approve', intent: intent.id, reason }, text);
+  const verdict = mayApprove(intent, origin.actor, origin.role);
+  if (!verdict.allowed) return deny(verdict.reason, replies.mayNotApprove(origin.actor, verdict.reason));
+  if (!(await wasShownBefore(context, origin, intent)))
     return deny('it had not been shown yet', replies.notYetShown(intent));
   const current = await asItStands(context, intent);
   if (current.state === 'canceled') {
@@ -36,46 +36,46 @@ export async function approve(
     };
   }
   const after = move(current, 'approved', {
-    ...occasion,
+    ...origin,
     reason: [verdict.reason, remark].filter(Boolean).join(': '),
   });
-  return { updates: [{ before: intent, after }], reports: acknowledge(occasion, '+1') };
+  return { updates: [{ before: intent, after }], reports: acknowledge(origin, '+1') };
 }
 
 /** By comment. */
 export async function answer(
   context: Context,
-  occasion: Occasion,
+  origin: RequestOrigin,
   intent: SubjectIntent,
   typed: string,
 ): Promise<Decision> {
   const given = parseAnswer(typed);
   return given.text
-    ? takeAnswer(context, occasion, intent, given)
-    : reply(occasion, replies.mistakeText({ kind: 'missing-text', typed: '/lathe answer' }));
+    ? takeAnswer(context, origin, intent, given)
+    : reply(origin, replies.mistakeText({ kind: 'missing-text', typed: '/lathe answer' }));
 }
 
 /** An answer steers the agent as much as the request did, so it needs someone who could have approved that. */
 export async function takeAnswer(
   context: Context,
-  occasion: Occasion,
+  origin: RequestOrigin,
   intent: SubjectIntent,
   given: Answer,
 ): Promise<Decision> {
   const { text } = given;
   const deny = (reason: string, why: string): Decision =>
-    refuse(occasion, { attempted: 'answer', intent: intent.id, reason }, why);
+    refuse(origin, { attempted: 'answer', intent: intent.id, reason }, why);
   const { run } = intent;
   if (intent.state !== 'waiting_for_input' || !run)
     return deny(`it is ${intent.state}`, replies.cannot('answer', intent));
-  if (isSurelyBefore(occasion.writtenAt, lastTransition(intent).timestamp))
+  if (isSurelyBefore(origin.writtenAt, lastTransition(intent).timestamp))
     return deny('it had not been asked yet', replies.notYetAsked(intent));
   if (Buffer.byteLength(text) > INSTRUCTION_BYTES)
     return deny('too long', replies.tooLong(INSTRUCTION_BYTES));
-  const verdict = mayApprove(intent, occasion.actor, occasion.role);
-  if (!verdict.allowed) return deny(verdict.reason, replies.mayNotAnswer(occasion.actor, verdict.reason));
-  const doubt = doubtAbout(given, occasion, intent);
-  const isComment = occasion.origin !== undefined;
+  const verdict = mayApprove(intent, origin.actor, origin.role);
+  if (!verdict.allowed) return deny(verdict.reason, replies.mayNotAnswer(origin.actor, verdict.reason));
+  const doubt = doubtAbout(given, origin, intent);
+  const isComment = origin.comment !== undefined;
   if (doubt) return deny('it does not name the open question', answerNotTaken(intent, doubt, { isComment }));
   const current = await asItStands(context, intent);
   if (current.state === 'canceled') {
@@ -90,8 +90,8 @@ export async function takeAnswer(
     answer: await context.redactor.redact(text),
     isPublishing: false,
   };
-  const after = { ...move(current, 'running', { ...occasion, reason: 'answered' }), run: next };
-  return { updates: [{ before: intent, after }], reports: acknowledge(occasion, '+1') };
+  const after = { ...move(current, 'running', { ...origin, reason: 'answered' }), run: next };
+  return { updates: [{ before: intent, after }], reports: acknowledge(origin, '+1') };
 }
 
 /** People review pull requests all day, so a review that does not count is audited and not answered. */
@@ -100,7 +100,7 @@ export async function approveByReview(
   { thread, reviewId, actor, at }: Extract<GitHubEvent, { kind: 'approving-review' }>,
 ): Promise<Decision> {
   const { store, github, now } = context;
-  const waiting = (await store.ledger.ofThread(thread)).filter(({ state }) => state === 'awaiting_approval');
+  const waiting = (await store.intents.ofThread(thread)).filter(({ state }) => state === 'awaiting_approval');
   if (waiting.length === 0) return {};
   const role = await github.repository(thread.repository).roleOf(actor);
   // Its webhook may have been overtaken by a dismissal, or by a request for changes.
@@ -136,18 +136,18 @@ async function asItStands(context: Context, intent: SubjectIntent): Promise<Subj
 /** A comment names no commit, so it approves only what its writer could see. */
 async function wasShownBefore(
   { store, github }: Context,
-  { thread, origin, seen }: Occasion,
+  { thread, comment, seen }: RequestOrigin,
   intent: SubjectIntent,
 ): Promise<boolean> {
   // A button, and a patch's id, are found only where it is shown.
-  if (!origin || !isTask(intent)) return true;
+  if (!comment || !isTask(intent)) return true;
   const shown = await store.shown.of(intent.id);
-  if (origin.kind !== 'conversation' || intent.payload.inlineThread !== undefined)
+  if (comment.kind !== 'conversation' || intent.payload.inlineThread !== undefined)
     return isEarlier(shown.askedAt, seen?.at);
   // Ids rise with time, and tell apart two comments of the same second.
   const status =
     shown.comment ?? (await github.repository(thread.repository).findOwnComment(thread, marker(intent.id)));
-  return status !== undefined && status.id < origin.id;
+  return status !== undefined && status.id < comment.id;
 }
 
 function isEarlier(first: string | undefined, second: string | undefined): boolean {

@@ -13,12 +13,12 @@ import { Refusal, type RefusalCode } from '../../domain/intent/refusal.ts';
 import type { State } from '../../domain/intent/states.ts';
 import type { Context } from '../context.ts';
 import { type Decision, transact } from '../decision.ts';
-import type { Occasion } from '../origin.ts';
+import type { RequestOrigin } from '../origin.ts';
 import { takeAnswer } from './approve.ts';
 import { lapsedApproval } from './roles.ts';
 import { steer } from './steer.ts';
 
-export interface Order {
+export interface TokenAction {
   action: Choice | CallerReport;
   intentId: string;
   /** A reason, or an answer. */
@@ -31,7 +31,7 @@ export interface Order {
 /** A refusal is stored too, for its audit entry. */
 export type Answered = Decision & { refusal?: Refusal };
 
-const LEADS_TO: Partial<Record<Order['action'], State>> = {
+const LEADS_TO: Partial<Record<TokenAction['action'], State>> = {
   approve: 'approved',
   reject: 'rejected',
   cancel: 'canceled',
@@ -41,19 +41,23 @@ const LEADS_TO: Partial<Record<Order['action'], State>> = {
 };
 
 /** Steers an Intent for a caller of the API, and gives it as it then stands. */
-export async function steerByToken(context: Context, caller: Caller, order: Order): Promise<Intent> {
-  const { refusal } = await transact(context, () => decideOrder(context, caller, order));
+export async function steerByToken(context: Context, caller: Caller, order: TokenAction): Promise<Intent> {
+  const { refusal } = await transact(context, () => decideTokenAction(context, caller, order));
   if (refusal) throw refusal;
-  return context.store.ledger.get(order.intentId);
+  return context.store.intents.get(order.intentId);
 }
 
 export async function requireIntent({ store }: Pick<Context, 'store'>, id: string): Promise<Intent> {
-  const intent = await store.ledger.find(id);
+  const intent = await store.intents.find(id);
   if (!intent) throw new Refusal('INTENT_NOT_FOUND', 'No Intent has this id.');
   return intent;
 }
 
-export async function decideOrder(context: Context, caller: Caller, order: Order): Promise<Answered> {
+export async function decideTokenAction(
+  context: Context,
+  caller: Caller,
+  order: TokenAction,
+): Promise<Answered> {
   const { action, text = '', result } = order;
   const before = await requireIntent(context, order.intentId);
   const thread = hasSubject(before) ? before.payload.thread : undefined;
@@ -87,25 +91,25 @@ async function decideOnSubject(
   context: Context,
   caller: Caller,
   intent: SubjectIntent,
-  { action, text = '', isReasonPublic, questionId }: Order,
+  { action, text = '', isReasonPublic, questionId }: TokenAction,
 ): Promise<Answered> {
   const { thread, target } = intent.payload;
-  const occasion = occasionOf(context, caller, thread, target.kind === 'pr');
+  const origin = originOf(context, caller, thread, target.kind === 'pr');
   if (action === 'answer')
-    return withoutReplies(await takeAnswer(context, occasion, intent, { text, questionId }), 'INVALID_STATE');
+    return withoutReplies(await takeAnswer(context, origin, intent, { text, questionId }), 'INVALID_STATE');
   const steering = STEERING.find((name) => name === action);
   const decision = steering
-    ? await steer(context, occasion, { action: steering, intent, reason: text, isReasonPublic })
+    ? await steer(context, origin, { action: steering, intent, reason: text, isReasonPublic })
     : {};
   return withoutReplies(decision, action === 'retry' ? 'TASK_REFUSED' : 'INVALID_STATE');
 }
 
-export function occasionOf(
+export function originOf(
   { now }: Context,
   caller: Caller,
   thread: Thread,
   isPullRequest: boolean,
-): Occasion {
+): RequestOrigin {
   return { thread, isPullRequest, ...actorOf(caller), role: roleAtGate(caller.role), key: 'api', at: now() };
 }
 
@@ -119,7 +123,7 @@ export function withoutReplies({ reports = [], ...decision }: Decision, code: Re
 }
 
 /** Canceled, if it has expired, or would go on for a token that has been revoked. */
-async function asItStands(context: Context, intent: Intent, action: Order['action']): Promise<Intent> {
+async function asItStands(context: Context, intent: Intent, action: TokenAction['action']): Promise<Intent> {
   const unexpired = expireIfDue(intent, context.now());
   const goesOn = action === 'start' || (action === 'approve' && tokenIn(intent.requester) !== undefined);
   const reason = unexpired === intent && goesOn && (await lapsedApproval(context, intent));

@@ -10,7 +10,7 @@ import {
 } from '../../domain/messages/independent-review.ts';
 import { HARNESS_BRANCHES } from '../../domain/policy/policy-names.ts';
 import type { CheckClient, PullRequest } from '../../infra/github/github.ts';
-import { REVIEW_CHECK_ID, type ReviewJob, reviewLaneOf } from '../../infra/queue/review-job.ts';
+import { REVIEW_CHECK_ID, type ReviewJob, reviewGroupOf } from '../../infra/queue/review-job.ts';
 import type { Context } from '../context.ts';
 import { standingReviews } from '../create/feedback.ts';
 import { threadsSharingBranch } from '../create/own-work.ts';
@@ -53,7 +53,10 @@ export async function checkIndependence(context: Context, { repository, of }: Re
   for (const finding of findings) {
     await dismissUndue(context, finding);
     const job: ReviewJob = { kind: 'independent-review', repository, of: { pull: finding.thread.number } };
-    await store.lanes.postpone({ lane: reviewLaneOf(job), job }, new Date(now().getTime() + LOOK_AGAIN_MS));
+    await store.jobGroups.postpone(
+      { group: reviewGroupOf(job), job },
+      new Date(now().getTime() + LOOK_AGAIN_MS),
+    );
   }
 }
 
@@ -82,16 +85,16 @@ async function examine(
 
 /** From Lathe's own records, since a writer can edit the description and rewrite the commits. */
 async function askersOfPull(context: Context, thread: Thread, pull: PullRequest): Promise<Askers> {
-  const { ledger, ownPulls } = context.store;
+  const { store } = context;
   const origin = Number(HARNESS_BRANCH.exec(pull.headBranch)?.[1]);
   const threads = [
     thread,
     ...(await threadsSharingBranch(context, thread, { ...pull, kind: 'pr', url: pull.htmlUrl })),
     ...(origin ? [{ ...thread, number: origin }] : []),
   ];
-  const intents = await Promise.all(threads.map((each) => ledger.ofThread(each)));
+  const intents = await Promise.all(threads.map((each) => store.intents.ofThread(each)));
   const logins = [
-    ...new Set([...askersOf(intents.flat(), pull.headBranch), ...(await ownPulls.askers(thread))]),
+    ...new Set([...askersOf(intents.flat(), pull.headBranch), ...(await store.ownPulls.askers(thread))]),
   ];
   const client = context.github.repository(thread.repository);
   const tokens = logins.flatMap((actor) => tokenIn(actor) ?? []);

@@ -9,10 +9,10 @@ import { recall } from '../../task/pipeline/progress.ts';
 import type { Context } from '../context.ts';
 import { requestTask } from '../create/request-task.ts';
 import type { Decision } from '../decision.ts';
-import { acknowledge, type Occasion, refuse } from '../origin.ts';
+import { acknowledge, type RequestOrigin, refuse } from '../origin.ts';
 import { approve } from './approve.ts';
 
-export interface Order {
+export interface SteeringAction {
   action: Steering;
   intent: SubjectIntent;
   /** In the person's own words. */
@@ -21,43 +21,47 @@ export interface Order {
 }
 
 /** Carries out a writer's approve, reject, cancel or retry, whether by comment or by button. */
-export async function steer(context: Context, occasion: Occasion, given: Order): Promise<Decision> {
+export async function steer(
+  context: Context,
+  origin: RequestOrigin,
+  given: SteeringAction,
+): Promise<Decision> {
   const { action } = given;
-  const task = await context.store.ledger.getTask(taskIdOf(given.intent));
+  const task = await context.store.intents.getTask(taskIdOf(given.intent));
   // To cancel or retry a held patch is to cancel or retry its task.
   const intent = action === 'approve' || action === 'reject' ? given.intent : task;
   const order = { ...given, intent };
   // A double click needs no answer.
-  if (!occasion.origin && isCarriedOut(order)) return {};
-  if (action === 'retry') return retry(context, occasion, task);
+  if (!origin.comment && isCarriedOut(order)) return {};
+  if (action === 'retry') return retry(context, origin, task);
   if (action === 'approve' && intent.state === 'blocked' && intent.run?.gateId)
-    return deny(occasion, order, 'it does not name the patch', replies.nameThePatch(intent.run.gateId));
+    return deny(origin, order, 'it does not name the patch', replies.nameThePatch(intent.run.gateId));
   if (action === 'cancel' ? isFinished(intent.state) : intent.state !== 'awaiting_approval') {
-    return deny(occasion, order, `it is ${intent.state}`, replies.cannot(action, intent));
+    return deny(origin, order, `it is ${intent.state}`, replies.cannot(action, intent));
   }
   const reason = cut(await context.redactor.redact(order.reason), 500);
-  if (action === 'approve') return approve(context, occasion, intent, reason);
+  if (action === 'approve') return approve(context, origin, intent, reason);
   if (intent.run?.isPublishing && intent.state === 'running')
-    return deny(occasion, order, 'it is being pushed', replies.TOO_LATE);
-  const cause = { ...occasion, reason, isReasonPublic: order.isReasonPublic };
+    return deny(origin, order, 'it is being pushed', replies.TOO_LATE);
+  const cause = { ...origin, reason, isReasonPublic: order.isReasonPublic };
   const after = move(intent, action === 'reject' ? 'rejected' : 'canceled', cause);
-  return { updates: [{ before: intent, after }], reports: acknowledge(occasion, '+1') };
+  return { updates: [{ before: intent, after }], reports: acknowledge(origin, '+1') };
 }
 
 /** The new Intent is for the present head, and goes through the gate like any other. */
-async function retry(context: Context, occasion: Occasion, intent: TaskIntent): Promise<Decision> {
-  const order: Order = { action: 'retry', intent, reason: '' };
+async function retry(context: Context, origin: RequestOrigin, intent: TaskIntent): Promise<Decision> {
+  const order: SteeringAction = { action: 'retry', intent, reason: '' };
   if (intent.retriedAs)
-    return deny(occasion, order, 'retried before', replies.alreadyRetried(intent, intent.retriedAs));
+    return deny(origin, order, 'retried before', replies.alreadyRetried(intent, intent.retriedAs));
   if (!isFinished(intent.state))
-    return deny(occasion, order, `it is ${intent.state}`, replies.cannot('retry', intent));
+    return deny(origin, order, `it is ${intent.state}`, replies.cannot('retry', intent));
   const { command, flags, input, inlineThread, direct, episodes } = intent.payload;
   // Whoever pressed Retry has seen no more than the old request showed.
-  const seen = occasion.seen ?? { at: intent.log[0]?.timestamp ?? '', subjectDigest: input.subjectDigest };
+  const seen = origin.seen ?? { at: intent.log[0]?.timestamp ?? '', subjectDigest: input.subjectDigest };
   const inherits = await workToInherit(context, intent);
   const decision = await requestTask(
     context,
-    { ...occasion, seen },
+    { ...origin, seen },
     {
       command,
       flags: { ...flags, yes: undefined },
@@ -96,12 +100,17 @@ async function workToInherit(
   return work && (await recall(store.journal({ id: work.runId, leg: work.leg }), 'work')) ? work : undefined;
 }
 
-function isCarriedOut({ action, intent: { state, log, retriedAs } }: Order): boolean {
+function isCarriedOut({ action, intent: { state, log, retriedAs } }: SteeringAction): boolean {
   if (action === 'retry') return retriedAs !== undefined;
   if (action === 'approve') return state !== 'canceled' && log.some(({ to }) => to === 'approved');
   return state === (action === 'reject' ? 'rejected' : 'canceled');
 }
 
-function deny(occasion: Occasion, { action, intent }: Order, reason: string, text: string): Decision {
-  return refuse(occasion, { attempted: action, intent: intent.id, reason }, text);
+function deny(
+  origin: RequestOrigin,
+  { action, intent }: SteeringAction,
+  reason: string,
+  text: string,
+): Decision {
+  return refuse(origin, { attempted: action, intent: intent.id, reason }, text);
 }

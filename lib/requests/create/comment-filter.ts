@@ -15,7 +15,7 @@ const FINDING = '<!-- lathe:finding:';
 const SAYS_NOTHING_OF_THE_CODE = /^(?:approve|reject|cancel|retry|status|help|undo)\b/;
 
 /** Decides whose words reach the agent, and keeps count of what does not. */
-export class Listener {
+export class CommentFilter {
   /** GitHub's rendering of everything that was heard, for its images. */
   readonly html: string[] = [];
   readonly #client: RepositoryClient;

@@ -4,14 +4,14 @@ import * as replies from '../../domain/messages/replies.ts';
 import type { Policy } from '../../domain/policy/policy.ts';
 import { HARNESS_BRANCHES } from '../../domain/policy/policy-names.ts';
 import type { ReadingContext } from '../context.ts';
-import type { Occasion } from '../origin.ts';
+import type { RequestOrigin } from '../origin.ts';
 import { readDirectSubject, readSubject, type Subject } from '../subject.ts';
 import { Declined } from './declined.ts';
 
 /** What a command comes to where it was written, and the branch that its work would go to. */
 export async function destinationOf(
   context: ReadingContext,
-  { thread, isPullRequest, at }: Pick<Occasion, 'thread' | 'isPullRequest' | 'at'>,
+  { thread, isPullRequest, at }: Pick<RequestOrigin, 'thread' | 'isPullRequest' | 'at'>,
   { command: asked, direct }: { command: TaskCommand; direct?: DirectTask },
   { archive: { branch: control } }: Policy,
 ): Promise<Subject & { command: TaskCommand }> {

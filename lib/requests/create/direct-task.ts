@@ -5,7 +5,7 @@ import type { RepositoryRef } from '../../infra/github/github.ts';
 import type { Call } from '../../infra/queue/jobs.ts';
 import { parseRepository } from '../../util/repository-name.ts';
 import { UserError } from '../../util/user-error.ts';
-import { type Answered, occasionOf, withoutReplies } from '../approval/by-token.ts';
+import { type Answered, originOf, withoutReplies } from '../approval/by-token.ts';
 import type { Context } from '../context.ts';
 import { requestTask } from './request-task.ts';
 
@@ -21,7 +21,7 @@ export async function requestDirectTask(
   };
   const request = { command: 'process', flags: {}, instructions, direct, reason: 'API call' } as const;
   return withoutReplies(
-    await requestTask(context, occasionOf(context, caller, thread, false), request),
+    await requestTask(context, originOf(context, caller, thread, false), request),
     'TASK_REFUSED',
   );
 }

@@ -2,7 +2,7 @@ import type { Feedback } from '../../domain/messages/input.ts';
 import { findingsIn, recordIn } from '../../domain/messages/review.ts';
 import { oneLine } from '../../domain/messages/text/markdown.ts';
 import type { Review, ReviewThread } from '../../infra/github/github.ts';
-import type { Listener } from './comment-filter.ts';
+import type { CommentFilter } from './comment-filter.ts';
 
 /** Each person's last review that approves or asks for changes, unless it was dismissed. */
 export function standingReviews(reviews: Review[]): Review[] {
@@ -14,29 +14,29 @@ export function standingReviews(reviews: Review[]): Review[] {
 
 /** `ownRuns` name those of Lathe's reviews that nothing has been done about. */
 export async function unresolvedFeedback(
-  listener: Listener,
+  commentFilter: CommentFilter,
   { threads, reviews, ownRuns }: { threads: ReviewThread[]; reviews: Review[]; ownRuns: string[] },
 ): Promise<Feedback[]> {
   const feedback: Feedback[] = [];
   for (const review of standingReviews(reviews).filter(({ state }) => state === 'changes_requested')) {
-    feedback.push({ said: await listener.hear([review]) });
+    feedback.push({ said: await commentFilter.hear([review]) });
   }
   for (const { author = '', authorKind, body } of reviews) {
     if (authorKind !== 'own' || !ownRuns.includes(recordIn(body)?.runId ?? '')) continue;
     for (const finding of findingsIn(body))
-      feedback.push({ said: [{ author, text: await listener.visible(finding, author) }] });
+      feedback.push({ said: [{ author, text: await commentFilter.visible(finding, author) }] });
   }
   for (const thread of threads.filter(({ isResolved }) => !isResolved))
-    feedback.push(await feedbackIn(thread, listener));
+    feedback.push(await feedbackIn(thread, commentFilter));
   return feedback.filter(({ said }) => said.length > 0);
 }
 
-export async function feedbackIn(thread: ReviewThread, listener: Listener): Promise<Feedback> {
+export async function feedbackIn(thread: ReviewThread, commentFilter: CommentFilter): Promise<Feedback> {
   const { path, startLine, line, isOutdated } = thread;
   const lines = line && (startLine && startLine !== line ? `, lines ${startLine}-${line}` : `, line ${line}`);
   return {
-    place: `${oneLine(await listener.literal(path))}${lines || ''}${isOutdated ? ' (the code has changed since)' : ''}`,
-    hunk: await listener.literal(thread.diffHunk),
-    said: await listener.hear(thread.remarks),
+    place: `${oneLine(await commentFilter.literal(path))}${lines || ''}${isOutdated ? ' (the code has changed since)' : ''}`,
+    hunk: await commentFilter.literal(thread.diffHunk),
+    said: await commentFilter.hear(thread.remarks),
   };
 }

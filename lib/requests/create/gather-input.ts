@@ -12,9 +12,9 @@ import type { Remark, RepositoryClient, Review } from '../../infra/github/github
 import { MAX_CHECKS } from '../../infra/github/types/checks.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
 import type { Context, ReadingContext } from '../context.ts';
-import type { Occasion } from '../origin.ts';
+import type { RequestOrigin } from '../origin.ts';
 import { subjectDigest } from '../subject.ts';
-import { Listener } from './comment-filter.ts';
+import { CommentFilter } from './comment-filter.ts';
 import { feedbackIn, unresolvedFeedback } from './feedback.ts';
 import { reviewsSinceLastPush } from './own-work.ts';
 
@@ -34,18 +34,18 @@ export interface Ask {
 
 export type Gathered = { input: Input; images: Record<string, Buffer> } | { problem: string };
 
-export function gatherInput(context: Context, occasion: Occasion, ask: Ask): Promise<Gathered> {
-  return readInput(context, occasion, ask, () => reviewsSinceLastPush(context, occasion.thread));
+export function gatherInput(context: Context, origin: RequestOrigin, ask: Ask): Promise<Gathered> {
+  return readInput(context, origin, ask, () => reviewsSinceLastPush(context, origin.thread));
 }
 
 /** Reads, once, everything of GitHub's that the agent is to be given. */
 export async function readInput(
   context: ReadingContext,
-  occasion: Pick<Occasion, 'thread' | 'isPullRequest' | 'origin' | 'seen'> & { actor?: string },
+  origin: Pick<RequestOrigin, 'thread' | 'isPullRequest' | 'comment' | 'seen'> & { actor?: string },
   ask: Ask,
   openReviewRuns: () => Promise<string[]>,
 ): Promise<Gathered> {
-  const { thread, isPullRequest, origin, seen, actor } = occasion;
+  const { thread, isPullRequest, comment, seen, actor } = origin;
   const { github, reader, redactor } = context;
   const { command, direct } = ask;
   if (direct)
@@ -55,9 +55,13 @@ export async function readInput(
     };
   const client = github.repository(thread.repository);
   const issue = await client.issue(thread.number);
-  const listener = new Listener(client, redactor, { reader, subjectAuthor: issue.author, at: seen?.at });
-  const instructions = await listener.essential('instructions', ask.instructions, actor);
-  const preface = ask.preface && (await listener.essential('comment', ask.preface, actor));
+  const commentFilter = new CommentFilter(client, redactor, {
+    reader,
+    subjectAuthor: issue.author,
+    at: seen?.at,
+  });
+  const instructions = await commentFilter.essential('instructions', ask.instructions, actor);
+  const preface = ask.preface && (await commentFilter.essential('comment', ask.preface, actor));
   const remarks = (await client.remarks(thread.number)).slice(-NEWEST_COMMENTS);
   const isBare =
     isPullRequest && TAKE_FEEDBACK.includes(command) && !instructions && ask.inlineThread === undefined;
@@ -66,29 +70,29 @@ export async function readInput(
   const here = threads.find(({ remarks }) => remarks[0]?.id === ask.inlineThread);
   // The command's own comment is in the request already, but for what stands before it, and its images.
   const isOnlyCommand = ({ id, body }: { id: number; body: string }): boolean =>
-    id === origin?.id && openingWords(body) !== undefined;
+    id === comment?.id && openingWords(body) !== undefined;
   const asides = reviews.filter(
     ({ state }) => state !== 'dismissed' && !(isBare && state === 'changes_requested'),
   );
-  const discussion = await discussionOf(remarks, asides, listener);
+  const discussion = await discussionOf(remarks, asides, commentFilter);
   const material: Material = {
     command,
     isPullRequest,
     instructions,
     preface,
     plan: ask.plan && planText(ask.plan),
-    title: await listener.literal(issue.title),
-    description: await listener.essential('description', issue.body, issue.author),
-    here: here && (await feedbackIn(here, listener)),
+    title: await commentFilter.literal(issue.title),
+    description: await commentFilter.essential('description', issue.body, issue.author),
+    here: here && (await feedbackIn(here, commentFilter)),
     unresolved: isBare
-      ? await unresolvedFeedback(listener, {
+      ? await unresolvedFeedback(commentFilter, {
           threads,
           reviews,
           ownRuns: await openReviewRuns(),
         })
       : [],
-    failures: command === 'fix-ci' ? await failuresOn(ask.headSha, client, listener, redactor) : [],
-    discussion: await listener.hear(discussion.filter((remark) => !isOnlyCommand(remark))),
+    failures: command === 'fix-ci' ? await failuresOn(ask.headSha, client, commentFilter, redactor) : [],
+    discussion: await commentFilter.hear(discussion.filter((remark) => !isOnlyCommand(remark))),
   };
   if (isBare && !preface && !ask.plan && !material.description && material.unresolved.length === 0)
     return { problem: replies.NOTHING_ASKED };
@@ -97,7 +101,7 @@ export async function readInput(
   const html = [
     ...discussion.filter(isOnlyCommand).map(({ bodyHtml }) => bodyHtml),
     issue.bodyHtml,
-    ...listener.html,
+    ...commentFilter.html,
   ];
   const { images, skipped } = await client.images(html);
   const files = Object.fromEntries(images.map(({ extension, bytes }, i) => [`${i + 1}.${extension}`, bytes]));
@@ -109,7 +113,7 @@ export async function readInput(
     title: material.title,
     text,
     leftOut: [
-      ...listener.leftOut,
+      ...commentFilter.leftOut,
       ...leftOut,
       ...(material.failures.length === MAX_CHECKS ? [`any failed check after the first ${MAX_CHECKS}`] : []),
       ...skipped.slice(0, 10),
@@ -122,10 +126,14 @@ export async function readInput(
 }
 
 /** The conversation, with what writers said in reviews. GitHub does not tell when a review was edited. */
-async function discussionOf(remarks: Remark[], reviews: Review[], listener: Listener): Promise<Remark[]> {
+async function discussionOf(
+  remarks: Remark[],
+  reviews: Review[],
+  commentFilter: CommentFilter,
+): Promise<Remark[]> {
   const all = [...remarks];
   for (const review of reviews.filter(({ body, authorKind }) => body && authorKind === 'person')) {
-    if (await listener.isWriter(review.author)) all.push(review);
+    if (await commentFilter.isWriter(review.author)) all.push(review);
   }
   return all.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
 }
@@ -133,7 +141,7 @@ async function discussionOf(remarks: Remark[], reviews: Review[], listener: List
 async function failuresOn(
   sha: string,
   client: RepositoryClient,
-  listener: Listener,
+  commentFilter: CommentFilter,
   redactor: Redactor,
 ): Promise<Material['failures']> {
   const checks = await client.failedChecks(sha);
@@ -142,10 +150,10 @@ async function failuresOn(
     // Ten logs of a megabyte would add up.
     await setImmediate();
     const parts = [log];
-    for (const part of markdown) parts.push(await listener.visible(part, `checks of ${sha}`));
+    for (const part of markdown) parts.push(await commentFilter.visible(part, `checks of ${sha}`));
     const text = paragraphs(...parts) || `(No log: ${unavailable ?? 'the check shows no output'})`;
     failures.push({
-      name: oneLine(await listener.literal(failedStep ? `${name}, step "${failedStep}"` : name)),
+      name: oneLine(await commentFilter.literal(failedStep ? `${name}, step "${failedStep}"` : name)),
       log: await redactedExcerpt(text, logBytes(checks.length), redactor),
     });
   }

@@ -15,7 +15,7 @@ export async function commitToUndo(
   target: SubjectPayload['target'],
 ): Promise<string | undefined> {
   const threads = [thread, ...(await threadsSharingBranch(context, thread, target))];
-  const intents = await Promise.all(threads.map((each) => context.store.ledger.ofThread(each)));
+  const intents = await Promise.all(threads.map((each) => context.store.intents.ofThread(each)));
   const ended = byLastChange(intents.flat())
     .filter(isTask)
     .filter(({ payload }) => !payload.target.aside)
@@ -30,16 +30,16 @@ export async function commitToUndo(
 
 /** The runs that have reviewed a pull request since Lathe last pushed to it. */
 export async function reviewsSinceLastPush({ store }: Context, thread: Thread): Promise<string[]> {
-  const runs = byLastChange(await store.ledger.ofThread(thread)).flatMap(({ run, payload }) =>
+  const runs = byLastChange(await store.intents.ofThread(thread)).flatMap(({ run, payload }) =>
     run && !payload.target.aside ? run : [],
   );
   const since = runs.slice(runs.findLastIndex(({ report }) => report?.outcome.kind === 'pushed') + 1);
-  return since.filter(({ sequel }) => sequel?.kind === 'review').map(({ id }) => id);
+  return since.filter(({ sequel: followUp }) => followUp?.kind === 'review').map(({ id }) => id);
 }
 
 /** The newest plan, until a request has carried it out, or started over. */
 export async function openPlan({ store }: Context, thread: Thread): Promise<Plan | undefined> {
-  const completed = byLastChange(await store.ledger.ofThread(thread))
+  const completed = byLastChange(await store.intents.ofThread(thread))
     .filter(isTask)
     .filter(({ state }) => state === 'completed');
   const latest = completed.findLastIndex(({ run }) => run?.report?.plan);

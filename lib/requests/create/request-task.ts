@@ -18,7 +18,7 @@ import { findGlobalSkills } from '../../features/skills/use-cases/global-skills.
 import { runnerProblem } from '../../task/runners/availability.ts';
 import type { Context } from '../context.ts';
 import type { Decision } from '../decision.ts';
-import { acknowledge, type Occasion, refuse } from '../origin.ts';
+import { acknowledge, type RequestOrigin, refuse } from '../origin.ts';
 import { readPolicy } from '../read-policy.ts';
 import { Declined } from './declined.ts';
 import { destinationOf } from './destination.ts';
@@ -46,34 +46,34 @@ export interface TaskRequest {
 /** What is stored beside an Intent. */
 interface Beside {
   images: Record<string, Buffer>;
-  handouts: Record<string, string>;
+  contextFiles: Record<string, string>;
 }
 
 /** Freezes a request as a new Intent, or says why not. */
 export async function requestTask(
   context: Context,
-  occasion: Occasion,
+  origin: RequestOrigin,
   request: TaskRequest,
 ): Promise<Decision> {
   try {
-    const { payload, images, handouts } = await freeze(context, occasion, request);
-    const after = propose(newIntentId(), payload, { ...occasion, reason: request.reason });
-    await context.store.keepsakes.keepImages(after.id, images, payload.policy.approval.expires_hours);
-    await context.store.keepsakes.keepHandouts(after.id, handouts);
-    return { updates: [{ after }], reports: acknowledge(occasion, 'eyes') };
+    const { payload, images, contextFiles } = await freeze(context, origin, request);
+    const after = propose(newIntentId(), payload, { ...origin, reason: request.reason });
+    await context.store.attachments.keepImages(after.id, images, payload.policy.approval.expires_hours);
+    await context.store.attachments.keepContextFiles(after.id, contextFiles);
+    return { updates: [{ after }], reports: acknowledge(origin, 'eyes') };
   } catch (error) {
     if (!(error instanceof Declined)) throw error;
-    return refuse(occasion, { attempted: request.command, reason: error.message }, error.reply);
+    return refuse(origin, { attempted: request.command, reason: error.message }, error.reply);
   }
 }
 
 async function freeze(
   context: Context,
-  occasion: Occasion,
+  origin: RequestOrigin,
   request: TaskRequest,
 ): Promise<Beside & { payload: TaskPayload }> {
   const { flags, instructions, preface = '', inlineThread, inherits } = request;
-  const { thread, isPullRequest } = occasion;
+  const { thread, isPullRequest } = origin;
   const client = context.github.repository(thread.repository);
   if (!isPullRequest && (request.command === 'review' || request.command === 'fix-ci'))
     throw new Declined('not a pull request', replies.needsPullRequest(request.command));
@@ -84,11 +84,11 @@ async function freeze(
   const { policy } = read;
   const agent = await agentFor(context, policy, request);
 
-  const destination = await destinationOf(context, occasion, request, policy);
+  const destination = await destinationOf(context, origin, request, policy);
   const { command, target, repository } = destination;
   const undoes = command === 'undo' ? await commitToUndo(context, thread, target) : undefined;
   if (command === 'undo' && !undoes) throw new Declined('nothing to undo', replies.NOTHING_TO_UNDO);
-  await requireReadiness(context, occasion, policy);
+  await requireReadiness(context, origin, policy);
   const tips = await tipsOf(client, destination, policy);
 
   const { headSha } = tips;
@@ -107,7 +107,7 @@ async function freeze(
     ...tips,
     harnessSha: await client.branchHead(policy.archive.branch),
     globalSkills,
-    requestedAt: occasion.writtenAt,
+    requestedAt: origin.writtenAt,
     policy,
     // A plan that is being revised binds nothing.
     plan: command === 'plan' ? undefined : plan,
@@ -120,28 +120,28 @@ async function freeze(
   };
   const {
     images = {},
-    handouts = {},
+    contextFiles = {},
     ...given
-  } = await gather(context, occasion, { ...request, command, headSha, plan, direct }, frozen);
+  } = await gather(context, origin, { ...request, command, headSha, plan, direct }, frozen);
   const input = {
     ...given.input,
     leftOut: [...new Set([...given.input.leftOut, ...(leftOut ? [leftOut] : [])])],
   };
-  return { payload: { ...frozen, ...given, input }, images, handouts };
+  return { payload: { ...frozen, ...given, input }, images, contextFiles };
 }
 
 /** What the agent is given. */
 async function gather(
   context: Context,
-  occasion: Occasion,
+  origin: RequestOrigin,
   request: TaskRequest & Ask,
   frozen: Omit<TaskPayload, 'input'>,
 ): Promise<Pick<TaskPayload, 'input'> & Partial<Beside>> {
   if (request.done) return { input: request.done.input };
-  const asked = { ...request, actor: occasion.actor };
+  const asked = { ...request, actor: origin.actor };
   if (request.command === 'eval') return gatherEval(context, frozen, asked);
   if (isLearning(request.command)) return gatherLessons(context, frozen, asked);
-  const gathered = await gatherInput(context, occasion, request);
+  const gathered = await gatherInput(context, origin, request);
   if ('problem' in gathered) throw new Declined('nothing to work on', gathered.problem);
   return gathered;
 }
@@ -173,12 +173,12 @@ async function agentFor(
 /** Before a repository's first run, so that no money is spent on a result that could not be kept. */
 async function requireReadiness(
   { store, github }: Context,
-  { thread }: Occasion,
+  { thread }: RequestOrigin,
   policy: Policy,
 ): Promise<void> {
   const checked = JSON.stringify([thread.repository.id, policy.archive.branch, policy.labels]);
-  if (await store.keepsakes.isReady(checked)) return;
+  if (await store.attachments.isReady(checked)) return;
   const { blockers } = await preflight(github.repository(thread.repository), policy);
   if (blockers.length > 0) throw new Declined('repository not ready', replies.notReady(blockers));
-  await store.keepsakes.markReady(checked);
+  await store.attachments.markReady(checked);
 }

@@ -1,17 +1,17 @@
 import { threadKey } from '../../domain/intent/intent.ts';
 import type { GitHubEvent } from '../../infra/queue/jobs.ts';
-import { reviewLaneOf } from '../../infra/queue/review-job.ts';
+import { reviewGroupOf } from '../../infra/queue/review-job.ts';
 import type { Store } from '../store.ts';
 
 /** Stores an event for the workers. GitHub can send one event twice, even under two delivery ids. */
 export function acceptEvent(
-  { lanes }: Store,
+  { jobGroups }: Store,
   deliveryId: string,
   event: GitHubEvent,
 ): Promise<'added' | 'duplicate'> {
   // One review's delivery can hold both an approval and a command.
   const identities = [`delivery:${deliveryId}:${event.kind}`, ...identityOf(event)];
-  return lanes.addOnce({ queue: 'events', lane: laneOf(event), job: event }, identities);
+  return jobGroups.addOnce({ queue: 'events', group: groupOf(event), job: event }, identities);
 }
 
 function identityOf(event: GitHubEvent): string[] {
@@ -31,8 +31,8 @@ function identityOf(event: GitHubEvent): string[] {
 }
 
 /** A check's webhook does not reliably name its pull request. */
-function laneOf(event: GitHubEvent): string {
+function groupOf(event: GitHubEvent): string {
   if ('thread' in event) return threadKey(event.thread);
-  if (event.kind === 'independent-review') return reviewLaneOf(event);
+  if (event.kind === 'independent-review') return reviewGroupOf(event);
   return event.kind === 'button' ? event.intentId : `${event.repository.id}-${event.headSha}`;
 }

@@ -7,7 +7,7 @@ import type { GitHubEvent } from '../../infra/queue/jobs.ts';
 import type { Context } from '../context.ts';
 import { requestTask } from '../create/request-task.ts';
 import { combined, type Decision } from '../decision.ts';
-import { type Occasion, reply } from '../origin.ts';
+import { type RequestOrigin, reply } from '../origin.ts';
 import { readPolicy } from '../read-policy.ts';
 
 const BY_LABEL = 'label';
@@ -25,10 +25,10 @@ export async function commandOfLabel(
 
 export async function decideLabel(
   context: Context,
-  occasion: Occasion,
+  origin: RequestOrigin,
   command: 'process' | 'plan',
 ): Promise<Decision> {
-  const earlier = (await context.store.ledger.ofThread(occasion.thread)).filter(isTask).find(
+  const earlier = (await context.store.intents.ofThread(origin.thread)).filter(isTask).find(
     ({ state, log, payload }) =>
       // Against the control branch, `process` is stored as `harness`.
       !isFinished(state) &&
@@ -37,15 +37,15 @@ export async function decideLabel(
   );
   const isOutdated =
     earlier?.state === 'awaiting_approval' &&
-    earlier.payload.input.subjectDigest !== occasion.seen?.subjectDigest;
-  if (earlier && !isOutdated) return reply(occasion, replies.alreadyAsked(earlier));
-  const decision = await requestTask(context, occasion, {
+    earlier.payload.input.subjectDigest !== origin.seen?.subjectDigest;
+  if (earlier && !isOutdated) return reply(origin, replies.alreadyAsked(earlier));
+  const decision = await requestTask(context, origin, {
     command,
     flags: {},
     instructions: '',
     reason: BY_LABEL,
   });
   if (!earlier || !decision.updates) return decision;
-  const after = move(earlier, 'canceled', { ...occasion, reason: 'asked again, after an edit' });
+  const after = move(earlier, 'canceled', { ...origin, reason: 'asked again, after an edit' });
   return combined([{ updates: [{ before: earlier, after }] }, decision]);
 }

@@ -7,7 +7,7 @@ import type { Context } from '../context.ts';
 export async function liveFacts(context: Context, intent: SubjectIntent): Promise<Live> {
   const { store, now } = context;
   const { publicUrl } = context.settings;
-  const { ledger } = store;
+  const { intents } = store;
   const { run, state } = intent;
   if (!isTask(intent)) {
     const held = await runHeldBy(context, intent);
@@ -20,7 +20,7 @@ export async function liveFacts(context: Context, intent: SubjectIntent): Promis
   }
   if (state === 'awaiting_approval')
     return { now: now(), hasCheck: Boolean((await store.shown.of(intent.id)).check) };
-  if (!run) return { now: now(), placeInQueue: await ledger.placeInQueue(intent.id) };
+  if (!run) return { now: now(), placeInQueue: await intents.placeInQueue(intent.id) };
   const journal = store.journal(run);
   if (state === 'running') {
     const isWaiting = run.answer !== undefined && !(await journal.wasClaimed());
@@ -35,7 +35,7 @@ export async function liveFacts(context: Context, intent: SubjectIntent): Promis
       },
     };
   }
-  const gate = run.gateId ? await ledger.getOnSubject(run.gateId) : undefined;
+  const gate = run.gateId ? await intents.getOnSubject(run.gateId) : undefined;
   return { now: now(), publicUrl, gate, diff: run.report && (await recallExcerpt(journal)) };
 }
 
@@ -47,7 +47,7 @@ export async function wholeHeldDiff(context: Context, gate: SubjectIntent): Prom
 
 async function runHeldBy({ store }: Context, gate: SubjectIntent): Promise<Run | undefined> {
   if (gate.state !== 'awaiting_approval') return undefined;
-  const { run } = await store.ledger.getOnSubject(taskIdOf(gate));
+  const { run } = await store.intents.getOnSubject(taskIdOf(gate));
   // Read after the gate, the task may have moved on to another patch.
   return run?.gateId === gate.id ? run : undefined;
 }

@@ -6,7 +6,7 @@ import {
   type PolicyTrouble,
   passedPolicyCheck,
 } from '../../domain/messages/policy.ts';
-import { describeFault, MISNAMED_POLICY_PATH, POLICY_PATH } from '../../domain/policy/policy-problem.ts';
+import { describeProblem, MISNAMED_POLICY_PATH, POLICY_PATH } from '../../domain/policy/policy-problem.ts';
 import type { Annotation, CheckRunContent } from '../../infra/github/github.ts';
 import type { Context } from '../context.ts';
 import { findPolicy } from '../read-policy.ts';
@@ -39,7 +39,7 @@ function annotationsOf(trouble: PolicyTrouble): Annotation[] {
   if (trouble.kind === 'misnamed') return [failureAt(MISNAMED_POLICY_PATH, 1, MISNAMED_POLICY)];
   return trouble.faults
     .slice(0, MAX_ANNOTATIONS)
-    .map((fault) => failureAt(POLICY_PATH, fault.line, describeFault(fault)));
+    .map((fault) => failureAt(POLICY_PATH, fault.line, describeProblem(fault)));
 }
 
 function failureAt(path: string, line: number, message: string): Annotation {

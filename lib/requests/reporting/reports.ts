@@ -13,7 +13,7 @@ import { paragraphs } from '../../domain/messages/text/markdown.ts';
 import type { Report } from '../../infra/queue/jobs.ts';
 import { checkIndependence } from '../approval/independent-review.ts';
 import type { Context } from '../context.ts';
-import { faceOf } from '../decision.ts';
+import { displayedStateOf } from '../decision.ts';
 import { liveFacts } from './live.ts';
 import { checkPolicyEdit } from './policy-check.ts';
 import { putComment } from './put-comment.ts';
@@ -35,7 +35,7 @@ export async function deliverReport(context: Context, report: Report): Promise<v
     case 'independent-review':
       return checkIndependence(context, report);
     case 'status':
-      return showStatus(context, await context.store.ledger.getOnSubject(report.intentId), report.isInDoubt);
+      return showStatus(context, await context.store.intents.getOnSubject(report.intentId), report.isInDoubt);
   }
 }
 
@@ -48,8 +48,8 @@ export function inDoubt(report?: Report): Extract<Report, { kind: 'status' | 're
 export async function showAgain({ store }: Context, report: Report): Promise<void> {
   const job = inDoubt(report);
   if (!job) return;
-  const { thread } = job.kind === 'reply' ? job : (await store.ledger.getOnSubject(job.intentId)).payload;
-  await store.lanes.addOnce({ queue: 'reports', lane: threadKey(thread), job }, []);
+  const { thread } = job.kind === 'reply' ? job : (await store.intents.getOnSubject(job.intentId)).payload;
+  await store.jobGroups.addOnce({ queue: 'reports', group: threadKey(thread), job }, []);
 }
 
 async function postReply(
@@ -66,7 +66,7 @@ async function postReply(
 
 async function showStatus(context: Context, intent: SubjectIntent, isInDoubt = false): Promise<void> {
   const { store, now } = context;
-  const face = digestOf(faceOf(intent));
+  const face = digestOf(displayedStateOf(intent));
   const { edit } = await store.shown.of(intent.id);
   const isRecent = edit?.face === face && now().getTime() - edit.at < PROGRESS_MS;
   if (isUnderWay(intent.state) && isRecent && !isInDoubt) return;
@@ -78,7 +78,7 @@ async function showStatus(context: Context, intent: SubjectIntent, isInDoubt = f
     if (wasWritten && isFinished(intent.state)) await uncoverGate(context, intent);
   } finally {
     // A patch's request has no comment of its own. Once the task runs again, its own status has the word.
-    const task = isTask(intent) ? intent : await store.ledger.getTask(taskIdOf(intent));
+    const task = isTask(intent) ? intent : await store.intents.getTask(taskIdOf(intent));
     if (task === intent || task.state === 'blocked' || isInDoubt) await showComment(context, task, isInDoubt);
   }
   await store.shown.update(intent.id, { edit: { face, at: now().getTime() } });
@@ -86,7 +86,7 @@ async function showStatus(context: Context, intent: SubjectIntent, isInDoubt = f
 
 /** GitHub shows only the newest check of a name on a commit, and that should be one that needs a person. */
 async function uncoverGate(context: Context, finished: SubjectIntent): Promise<void> {
-  const intents = await context.store.ledger.ofThread(finished.payload.thread);
+  const intents = await context.store.intents.ofThread(finished.payload.thread);
   const waiting = intents.findLast(
     (intent) =>
       intent.state === 'awaiting_approval' &&
@@ -103,8 +103,8 @@ async function showComment(context: Context, task: TaskIntent, isInDoubt: boolea
   const client = github.repository(thread.repository);
   const { number } = thread;
   const live = await liveFacts(context, task);
-  const { text, exhibit } = statusComment(task, live);
-  const body = paragraphs(await redactor.redact(text), exhibit);
+  const { text, preview } = statusComment(task, live);
+  const body = paragraphs(await redactor.redact(text), preview);
   const digest = digestOf(body);
   const { comment: shown } = await store.shown.of(task.id);
   if (shown?.digest === digest && !isInDoubt) return;

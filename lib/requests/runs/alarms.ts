@@ -1,7 +1,7 @@
 import { threadKey } from '../../domain/intent/intent.ts';
 import { expireIfDue, msInState, nextTry } from '../../domain/intent/lifecycle.ts';
 import type { Report } from '../../infra/queue/jobs.ts';
-import { reviewLaneOf } from '../../infra/queue/review-job.ts';
+import { reviewGroupOf } from '../../infra/queue/review-job.ts';
 import type { Context } from '../context.ts';
 import { transact } from '../decision.ts';
 
@@ -11,11 +11,11 @@ const SHOW_FOR_MS = 7 * 24 * 3_600_000;
 /** Ends requests that have waited too long, and takes up progress, an archive, a status or a reply that is owed. */
 export async function attendToAlarms(context: Context): Promise<void> {
   const { store, now } = context;
-  await store.lanes.takeUpPostponed(now());
+  await store.jobGroups.takeUpPostponed(now());
   const faults: unknown[] = [];
-  for (const id of await store.ledger.idsDueBy(now())) {
+  for (const id of await store.intents.idsDueBy(now())) {
     await transact(context, async () => {
-      const before = await store.ledger.get(id);
+      const before = await store.intents.get(id);
       // Even an unchanged Intent is written, since that sets its next alarm.
       return { updates: [{ before, after: expireIfDue(before, now()), isRevisit: true }] };
     }).catch((fault: unknown) => faults.push(fault));
@@ -27,16 +27,16 @@ export async function attendToAlarms(context: Context): Promise<void> {
 /** For a report that GitHub would not take. Only a status, a reply or a check that may be required is worth another try. */
 export async function reportLater({ store, now }: Context, report: Report): Promise<void> {
   if (report.kind === 'status') {
-    const intent = await store.ledger.getOnSubject(report.intentId);
+    const intent = await store.intents.getOnSubject(report.intentId);
     const owedForMs = msInState(intent, now());
     // The Intent's alarm would not do, since every write of the Intent sets it anew.
-    const owed = { lane: threadKey(intent.payload.thread), job: report };
-    if (owedForMs < SHOW_FOR_MS) await store.lanes.postpone(owed, nextTry(owedForMs, now()));
+    const owed = { group: threadKey(intent.payload.thread), job: report };
+    if (owedForMs < SHOW_FOR_MS) await store.jobGroups.postpone(owed, nextTry(owedForMs, now()));
   } else if (report.kind === 'reply' || report.kind === 'independent-review') {
     const { failingSince = now().getTime() } = report;
     const owedForMs = now().getTime() - failingSince;
-    const lane = report.kind === 'reply' ? threadKey(report.thread) : reviewLaneOf(report);
-    const owed = { lane, job: { ...report, failingSince } };
-    if (owedForMs < SHOW_FOR_MS) await store.lanes.postpone(owed, nextTry(owedForMs, now()));
+    const group = report.kind === 'reply' ? threadKey(report.thread) : reviewGroupOf(report);
+    const owed = { group, job: { ...report, failingSince } };
+    if (owedForMs < SHOW_FOR_MS) await store.jobGroups.postpone(owed, nextTry(owedForMs, now()));
   }
 }

@@ -1,4 +1,4 @@
-import type { Run, Sequel, TaskIntent } from '../../domain/intent/intent.ts';
+import type { FollowUp, Run, TaskIntent } from '../../domain/intent/intent.ts';
 import { isLearning } from '../../domain/intent/payload.ts';
 import { pullRequestFor } from '../../domain/messages/pages.ts';
 import { withVerdict } from '../../domain/messages/skill-pull.ts';
@@ -10,16 +10,16 @@ import type { Context } from '../context.ts';
 import { postReview } from '../reporting/post-review.ts';
 
 /** Posts a review's findings, or sees to it that a branch of Lathe's own has its pull request. Safe to repeat. */
-export async function deliverSequel(
+export async function deliverFollowUp(
   context: Context,
   task: TaskIntent,
   run: Run,
   report: RunReport,
-): Promise<Sequel | undefined> {
+): Promise<FollowUp | undefined> {
   const { store, github } = context;
   const { thread, target, headSha, isNewBranch, command } = task.payload;
   const { outcome, agentSummary } = report;
-  if ((await store.ledger.get(task.id)).state !== 'running') return undefined;
+  if ((await store.intents.get(task.id)).state !== 'running') return undefined;
   if (outcome.kind === 'evaluated') return showVerdict(context, task, outcome);
   if (isLearning(command)) return undefined;
   if (outcome.kind === 'reviewed') {
@@ -28,11 +28,11 @@ export async function deliverSequel(
     return { kind: 'review', ...(await postReview(context, thread, review)) };
   }
   // An unchanged branch may still lack the pull request that an earlier run could not open.
-  const lastSequel = (await store.ledger.ofThread(thread)).findLast((intent) => intent.run?.sequel)?.run
+  const lastFollowUp = (await store.intents.ofThread(thread)).findLast((intent) => intent.run?.sequel)?.run
     ?.sequel;
   const hasWork =
     outcome.kind === 'pushed' ||
-    (outcome.kind === 'unchanged' && !isNewBranch && lastSequel?.kind === 'refused');
+    (outcome.kind === 'unchanged' && !isNewBranch && lastFollowUp?.kind === 'refused');
   const isOwnBranch = target.aside || (target.kind !== 'pr' && command === 'process');
   if (!isOwnBranch || !hasWork) return undefined;
   const client = github.repository(thread.repository);

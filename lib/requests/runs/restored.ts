@@ -10,10 +10,10 @@ import { transact } from '../decision.ts';
 import type { Store } from '../store.ts';
 
 /** Why a backup may not replace what is in this store, if it may not. */
-export async function objectionToRestore({ redis, roster }: Store): Promise<string | undefined> {
-  if ((await roster.liveWorkers()).length > 0) return 'a Lathe is running on it. Stop that first';
+export async function objectionToRestore({ redis, workerRegistry }: Store): Promise<string | undefined> {
+  if ((await workerRegistry.liveWorkers()).length > 0) return 'a Lathe is running on it. Stop that first';
   if (await redis.exists(KEYS.restoring)) return undefined;
-  const hasRecords = await redis.exists(KEYS.audit, ...Object.keys(JOBS).map(KEYS.busyLanes));
+  const hasRecords = await redis.exists(KEYS.audit, ...Object.keys(JOBS).map(KEYS.busyGroups));
   return hasRecords
     ? 'it has records of its own, which would be lost. Choose a new LATHE_DATA_DIR or an empty Redis'
     : undefined;
@@ -27,18 +27,18 @@ export async function refuseHalfRestored({ redis }: Store): Promise<void> {
 
 /** The Lathe that was backed up may have gone on with these, and they must not be done twice. Gives how many. */
 export async function cancelWorkUnderWay(context: Pick<Context, 'store' | 'now'>): Promise<number> {
-  const { catalogue, ledger } = context.store;
-  await catalogue.indexOldIntents();
-  const counts = await catalogue.countByState();
+  const { intentIndex, intents } = context.store;
+  await intentIndex.indexOldIntents();
+  const counts = await intentIndex.countByState();
   for (const state of ['approved', 'running'] as const) {
-    const { ids } = await catalogue.search({
+    const { ids } = await intentIndex.search({
       collection: 'intents',
       facets: { state },
       limit: counts[state],
     });
     for (const id of ids) {
       await transact(context, async () => {
-        const before = await ledger.get(id);
+        const before = await intents.get(id);
         // A task and the request to publish its patch end together.
         if (!isUnderWay(before.state)) return {};
         return {

@@ -1,6 +1,6 @@
 import { NO_BRANCH, retargeting } from '../../domain/intent/drift.ts';
 import { newIntentId, newRunId } from '../../domain/intent/ids.ts';
-import { isTask, LATHE, type Sequel, type SubjectIntent, taskIdOf } from '../../domain/intent/intent.ts';
+import { type FollowUp, isTask, LATHE, type SubjectIntent, taskIdOf } from '../../domain/intent/intent.ts';
 import { move, stateAfter } from '../../domain/intent/lifecycle.ts';
 import { proposePublishing } from '../../domain/intent/patch-approval.ts';
 import { isUnderWay, type State } from '../../domain/intent/states.ts';
@@ -18,9 +18,9 @@ import { keepInStep, subjectOfIntent } from '../subject.ts';
  * approval no longer holds. `unsavedRuns` are those whose agent has left its work on this machine.
  */
 export async function startRun(context: Context, intentId: string, unsavedRuns: string[]): Promise<void> {
-  const { ledger } = context.store;
+  const { intents } = context.store;
   await transact(context, async () => {
-    const before = await ledger.getOnSubject(intentId);
+    const before = await intents.getOnSubject(intentId);
     if (!(await isAboutToStart(context, before))) return {};
     const lapse = await lapsedApproval(context, before);
     // A run takes a push in its stride, and so does one that a stop has paused.
@@ -40,7 +40,7 @@ export async function startRun(context: Context, intentId: string, unsavedRuns: 
         updates: [{ before, after: { ...after, run: { id: newRunId(), leg: 1, isPublishing: false } } }],
       };
 
-    const task = await ledger.getOnSubject(taskIdOf(before));
+    const task = await intents.getOnSubject(taskIdOf(before));
     const run = task.run && {
       id: task.run.id,
       leg: task.run.leg + 1,
@@ -69,15 +69,15 @@ export async function clearPush(
   taskId: string,
   push?: { sha: string; from: string | undefined },
 ): Promise<Outcome | undefined> {
-  const { ledger } = context.store;
+  const { intents } = context.store;
   const { veto } = await transact(context, async (): Promise<Decision & { veto?: Outcome }> => {
-    const task = await ledger.getOnSubject(taskId);
+    const task = await intents.getOnSubject(taskId);
     const { run, payload } = task;
     if (task.state !== 'running' || !run) return { veto: { kind: 'canceled' } };
     const lapse =
       (push && retargeting(payload, await subjectOfIntent(context, task))) ??
       (await lapsedApproval(context, task)) ??
-      (run.gateId && (await lapsedApproval(context, await ledger.getOnSubject(run.gateId))));
+      (run.gateId && (await lapsedApproval(context, await intents.getOnSubject(run.gateId))));
     if (lapse && !push) return { veto: { kind: 'error', reason: lapse } };
     if (lapse) return { veto: { kind: 'handed-over', obstacle: 'withdrawn', detail: lapse } };
     const after = { ...task, run: { ...run, isPublishing: true } };
@@ -97,15 +97,15 @@ export async function clearPush(
 export async function finishRun(
   context: Context,
   taskId: string,
-  { leg, report, sequel }: { leg: number; report: RunReport; sequel: Sequel | undefined },
+  { leg, report, sequel: followUp }: { leg: number; report: RunReport; sequel: FollowUp | undefined },
 ): Promise<void> {
   await transact(context, async () => {
-    const before = await context.store.ledger.getTask(taskId);
+    const before = await context.store.intents.getTask(taskId);
     if (before.run?.leg !== leg) return {};
-    const run = { ...before.run, report, sequel: sequel ?? before.run.sequel };
+    const run = { ...before.run, report, sequel: followUp ?? before.run.sequel };
     if (before.state !== 'running') return { updates: [{ before, after: { ...before, run } }] };
     const { outcome } = report;
-    const state = sequel?.kind === 'refused' ? 'failed' : stateAfter(outcome);
+    const state = followUp?.kind === 'refused' ? 'failed' : stateAfter(outcome);
     const ended = moveByLathe(context, before, state, outcome.kind);
     if (outcome.kind !== 'held') return { updates: [{ before, after: { ...ended, run } }] };
     const gate = proposePublishing(newIntentId(), before, outcome, context.now());
@@ -115,10 +115,10 @@ export async function finishRun(
 
 /** For a fault that kept the pipeline itself from reporting. Whatever it saved is archived later. */
 export async function abandonRun(context: Context, intentId: string, fault: string): Promise<void> {
-  const { ledger } = context.store;
+  const { intents } = context.store;
   await transact(context, async () => {
-    const given = await ledger.getOnSubject(intentId);
-    const before = given.state === 'running' ? await ledger.getOnSubject(taskIdOf(given)) : given;
+    const given = await intents.getOnSubject(intentId);
+    const before = given.state === 'running' ? await intents.getOnSubject(taskIdOf(given)) : given;
     if (!isUnderWay(before.state)) return {};
     const to = before.state === 'approved' ? 'canceled' : 'failed';
     return {

@@ -72,8 +72,8 @@ export function taskOf(intent: TaskIntent, run: Run, gate: SubjectIntent | undef
   };
 }
 
-/** The run and leg whose work this leg goes on from. */
-export function earlierLegOf(
+/** The run and segment whose work this segment goes on from. */
+export function earlierSegmentOf(
   { payload: { inherits } }: TaskIntent,
   { id, leg }: Run,
 ): { id: string; leg: number } | undefined {

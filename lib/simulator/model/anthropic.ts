@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Answer, type Dialect, type Turn, textOf } from './dialect.ts';
+import { type Answer, type Dialect, type ParsedRequest, textOf } from './dialect.ts';
 import type { ModelRequest } from './script.ts';
 
 const Block = z.object({ tool_use_id: z.string().optional(), content: z.unknown().optional() });
@@ -26,7 +26,7 @@ export const anthropic: Dialect = {
   answer,
 };
 
-function answer(request: ModelRequest, turn: Turn): Answer {
+function answer(request: ModelRequest, turn: ParsedRequest): Answer {
   const block = contentOf(request, turn);
   const stop = { stop_reason: block.type === 'text' ? 'end_turn' : 'tool_use', stop_sequence: null };
   const usage = { input_tokens: turn.usage.inputTokens, output_tokens: turn.usage.outputTokens };
@@ -55,7 +55,7 @@ function answer(request: ModelRequest, turn: Turn): Answer {
   };
 }
 
-function contentOf({ body }: ModelRequest, { id, move }: Turn): Content {
+function contentOf({ body }: ModelRequest, { id, move }: ParsedRequest): Content {
   const call = (name: string, input: object): Content => ({ type: 'tool_use', id, name, input });
   if ('shell' in move) return call('Bash', { command: move.shell });
   if ('tool' in move) return call(move.tool, move.input);

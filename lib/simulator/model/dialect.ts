@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { ModelRequest, Move, StepUsage } from './script.ts';
 
-export interface Turn {
+export interface ParsedRequest {
   /** Unique. It is also the id of the tool call, if the turn makes one. */
   id: string;
   move: Exclude<Move, { hang: true } | { status: number }>;
@@ -21,7 +21,7 @@ export interface Dialect {
   toolResults(body: unknown): Record<string, string>;
   /** The media type, if this part of a request is an image. */
   imageType(part: object): string | undefined;
-  answer(request: ModelRequest, turn: Turn): Answer;
+  answer(request: ModelRequest, turn: ParsedRequest): Answer;
 }
 
 export function imagesOf(dialect: Dialect, value: unknown): string[] {

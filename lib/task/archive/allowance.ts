@@ -16,15 +16,15 @@ export class Allowance {
   readonly #limit: number;
   #spent: number;
 
-  /** A leg that is not the last leaves half for the next. */
-  constructor(dir: GitDir, run: { spent: number; isLastLeg: boolean }) {
+  /** A segment that is not the last leaves half for the next. */
+  constructor(dir: GitDir, run: { spent: number; isLastSegment: boolean }) {
     const room = Math.max(RUN_BYTES - RESERVE_BYTES - run.spent, 0);
     this.#dir = dir;
     this.#spent = run.spent;
-    this.#limit = run.spent + (run.isLastLeg ? room : Math.floor(room / 2));
+    this.#limit = run.spent + (run.isLastSegment ? room : Math.floor(room / 2));
   }
 
-  /** Over all of the run's legs. */
+  /** Over all of the run's segments. */
   get spent(): number {
     return this.#spent;
   }

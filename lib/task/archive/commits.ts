@@ -11,7 +11,7 @@ export const FIRST_COMMIT = "Start Lathe's control branch";
 export interface RunArchive {
   subject: string;
   runId: string;
-  /** A later leg's folder replaces an earlier one's. */
+  /** A later segment's folder replaces an earlier one's. */
   leg: number;
   /** The run's folder, without the copies. */
   tree: string;

@@ -19,11 +19,11 @@ export class Baselines {
   }
 
   async find(key: string): Promise<CheckRun | undefined> {
-    const loan = await this.#cache.borrow(key);
-    if (!loan) return undefined;
-    const text = await readFile(join(loan.folder, FILE), 'utf8').finally(loan.release);
+    const lease = await this.#cache.borrow(key);
+    if (!lease) return undefined;
+    const text = await readFile(join(lease.folder, FILE), 'utf8').finally(lease.release);
     const baseline = CheckRun.safeParse(parseJsonObject(text)).data;
-    if (!baseline) loan.discard();
+    if (!baseline) lease.discard();
     return baseline;
   }
 
@@ -34,10 +34,10 @@ export class Baselines {
     older?.discard();
     await older?.release();
     const baseline = { setup, results: results.map((result) => ({ ...result, output: '' })), tests };
-    const loan = await this.#cache.add(key, async (folder) => {
+    const lease = await this.#cache.add(key, async (folder) => {
       await writeFile(join(folder, FILE), JSON.stringify(baseline));
       return { places: [], leftovers: [], hosts: [] };
     });
-    await loan.release();
+    await lease.release();
   }
 }

@@ -24,7 +24,7 @@ interface Entry extends z.infer<typeof Label> {
 }
 
 /** An entry that stays on disk until it is released. */
-export interface Loan extends Contents {
+export interface CacheLease extends Contents {
   folder: string;
   release(): Promise<void>;
   /** For one that turned out to be damaged. */
@@ -42,24 +42,24 @@ export class Cache {
     this.#maxBytes = maxBytes;
   }
 
-  async borrow(key: string): Promise<Loan | undefined> {
+  async borrow(key: string): Promise<CacheLease | undefined> {
     const entry = [...(await this.#entries())].find((each) => each.key === key);
     if (!entry) return undefined;
-    const loan = this.#lend(entry);
+    const lease = this.#lend(entry);
     const now = new Date();
     try {
       await utimes(join(entry.folder, LABEL_FILE), now, now);
-      if ((await archiveBytes(entry.folder)) === entry.bytes) return loan;
+      if ((await archiveBytes(entry.folder)) === entry.bytes) return lease;
     } catch {
       // The operator is free to empty the cache.
     }
-    loan.discard();
-    await loan.release();
+    lease.discard();
+    await lease.release();
     return undefined;
   }
 
   /** `fill` writes the archives into a new folder. */
-  async add(key: string, fill: (folder: string) => Promise<Contents>): Promise<Loan> {
+  async add(key: string, fill: (folder: string) => Promise<Contents>): Promise<CacheLease> {
     const entries = await this.#entries();
     const folder = join(this.#folder, randomUUID());
     await mkdir(folder, { recursive: true });
@@ -76,7 +76,7 @@ export class Cache {
     }
   }
 
-  #lend(entry: Entry): Loan {
+  #lend(entry: Entry): CacheLease {
     entry.borrowers++;
     entry.usedAt = Date.now();
     let isOut = true;
@@ -92,7 +92,7 @@ export class Cache {
     };
   }
 
-  /** Evicts the least recently used, but none that is on loan. */
+  /** Evicts the least recently used, but none that is on lease. */
   async trim(maxBytes: number): Promise<void> {
     const entries = await this.#entries();
     const newestFirst = [...entries].toSorted((a, b) => b.usedAt - a.usedAt);

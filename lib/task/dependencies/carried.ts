@@ -5,12 +5,12 @@ import type { Place } from './install-plan.ts';
 import type { Survey } from './survey.ts';
 
 /** Which of the paths that a setup left may go into another box. */
-export function carried(place: Place, found: GitPath[], { recipe, tracked }: Survey): GitPath[] {
+export function carried(place: Place, found: GitPath[], { installPlan, tracked }: Survey): GitPath[] {
   const isTracked = collidesWith(place === 'workspace' ? tracked.map(({ path }) => path) : []);
   const isAgentRuntime = transferFilter('.git\n/.claude.json');
   return found.filter((path) => {
     const text = pathText(path);
-    return recipe.keeps(place, text) && !isTracked(path) && !text.split('/').some(isAgentRuntime);
+    return installPlan.keeps(place, text) && !isTracked(path) && !text.split('/').some(isAgentRuntime);
   });
 }
 

@@ -5,7 +5,7 @@ import type { CheckRun } from '../../domain/test-results/results.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
 import type { Box } from '../../infra/sandbox/sandbox.ts';
 import type { Check } from '../harness/checks.ts';
-import type { Equipment } from '../runners/agent.ts';
+import type { DependencyEnv } from '../runners/agent.ts';
 import type { Survey } from './survey.ts';
 
 /** One run's repository. Its commits are in the mirror. */
@@ -35,7 +35,7 @@ export interface Dependencies {
   allowedHosts: string[];
   /** Gitignore patterns of what setup leaves in a checkout. */
   leftovers: string[];
-  equipment: Equipment;
+  dependencyEnv: DependencyEnv;
 }
 
 export interface CheckOptions {
@@ -45,7 +45,7 @@ export interface CheckOptions {
 }
 
 /** Runs a project's own commands, in sandboxes that no agent has touched. Once aborted, it throws the signal's reason. */
-export interface Workshop {
+export interface DependencyManager {
   /** Those of the programs, and of the ones that the head's setup needs, that the sandbox lacks. Runs no code of the repository's. */
   missingTools(project: Project, programs: string[]): Promise<string[]>;
   /** Installs a commit's dependencies, or finds them in the cache. `box` is where they are to be used. */
@@ -61,7 +61,7 @@ export interface Workshop {
   /** How all the checks go on a commit, without their output. They run once for each tree. */
   baseline(project: Project, commit: string, checks: Check[]): Promise<CheckRun>;
   /** For the folders of a box whose work is over, and may have ended before it copied its dependencies in. */
-  returnLoan(folders: string[]): Promise<void>;
+  releaseLease(folders: string[]): Promise<void>;
   /** Deletes the cached setups that no run is using. */
   emptyCache(): Promise<void>;
 }

@@ -2,12 +2,12 @@ import { posix } from 'node:path';
 import type { Policy } from '../../domain/policy/policy.ts';
 import type { Box } from '../../infra/sandbox/sandbox.ts';
 import { cargo } from './ecosystems/cargo.ts';
-import { type Kit, type Manifests, wordsOf } from './ecosystems/ecosystem.ts';
+import { type Ecosystem, type Manifests, wordsOf } from './ecosystems/ecosystem.ts';
 import { go } from './ecosystems/go.ts';
 import { node } from './ecosystems/node.ts';
 import { python, VENV } from './ecosystems/python.ts';
 
-const KITS = [node, python, go, cargo];
+const ECOSYSTEMS = [node, python, go, cargo];
 
 /** Other manifests that a repository's own commands are likely to read without naming them. */
 const OTHER_INPUTS =
@@ -32,7 +32,7 @@ export interface Surroundings {
 }
 
 /** How one commit is set up. */
-export interface Recipe {
+export interface InstallPlan {
   /** None, if there is nothing to install. */
   commands: string[];
   /** What the sandbox must have. */
@@ -49,41 +49,41 @@ export interface Recipe {
   surroundings(inside: Box): Surroundings;
 }
 
-type Method = Omit<Recipe, 'leftovers' | 'variables' | 'surroundings'>;
+type Method = Omit<InstallPlan, 'leftovers' | 'variables' | 'surroundings'>;
 
 export function isManifest(path: string): boolean {
-  return KITS.some(({ reads }) => reads.test(path));
+  return ECOSYSTEMS.some(({ reads }) => reads.test(path));
 }
 
 /** Whether a path in HOME is part of a package manager's store of downloads. */
 export function isDownload(path: string): boolean {
-  return KITS.some(({ downloads }) => downloads?.test(path));
+  return ECOSYSTEMS.some(({ downloads }) => downloads?.test(path));
 }
 
-export function recipeFor(setup: Policy['setup'], manifests: Manifests): Recipe {
+export function installPlanFor(setup: Policy['setup'], manifests: Manifests): InstallPlan {
   const paths = [...manifests.paths];
-  const kits = KITS.filter(({ marker }) => paths.some((path) => marker.test(path)));
-  const method = setup === 'auto' ? automatic(kits, manifests) : custom(setup, kits, manifests);
+  const ecosystems = ECOSYSTEMS.filter(({ marker }) => paths.some((path) => marker.test(path)));
+  const method = setup === 'auto' ? automatic(ecosystems, manifests) : custom(setup, ecosystems, manifests);
   const installs = method.commands.length > 0;
   return {
     ...method,
-    leftovers: kits.flatMap(({ leftovers }) => leftovers),
-    variables: kits.flatMap((kit) => kit.variables?.(manifests) ?? []),
+    leftovers: ecosystems.flatMap(({ leftovers }) => leftovers),
+    variables: ecosystems.flatMap((ecosystem) => ecosystem.variables?.(manifests) ?? []),
     surroundings: (inside) => ({
       env: Object.assign(
-        installs || kits.length > 0 ? { ...QUIET } : {},
+        installs || ecosystems.length > 0 ? { ...QUIET } : {},
         setup === 'auto' && method.tools.includes('python3') && { VIRTUAL_ENV: `${inside.home}/${VENV}` },
-        ...kits.map((kit) => kit.env?.(manifests, inside)),
+        ...ecosystems.map((ecosystem) => ecosystem.env?.(manifests, inside)),
       ),
       pathFirst: installs ? [`${inside.home}/${VENV}/bin`, `${inside.home}/.local/bin`] : [],
     }),
   };
 }
 
-function automatic(kits: Kit[], manifests: Manifests): Method {
-  const steps = kits.flatMap((kit) => {
-    const install = kit.install(manifests);
-    return install ? [{ ...install, kit }] : [];
+function automatic(ecosystems: Ecosystem[], manifests: Manifests): Method {
+  const steps = ecosystems.flatMap((ecosystem) => {
+    const install = ecosystem.install(manifests);
+    return install ? [{ ...install, ecosystem }] : [];
   });
   const tools = steps.flatMap((step) => step.tools);
   const isNamed = within(steps.flatMap(({ named = [] }) => named));
@@ -92,17 +92,17 @@ function automatic(kits: Kit[], manifests: Manifests): Method {
     tools,
     toolchain: tools,
     inputs: [...manifests.paths].filter(
-      (path) => isNamed(path) || steps.some(({ kit }) => kit.inputs.test(path)),
+      (path) => isNamed(path) || steps.some(({ ecosystem }) => ecosystem.inputs.test(path)),
     ),
-    keeps: (place, path) => steps.some(({ kit }) => kit.keeps[place]?.test(path)),
+    keeps: (place, path) => steps.some(({ ecosystem }) => ecosystem.keeps[place]?.test(path)),
   };
 }
 
-function custom(commands: string[], kits: Kit[], manifests: Manifests): Method {
-  const steps = kits.flatMap((kit) => kit.install(manifests) ?? []);
+function custom(commands: string[], ecosystems: Ecosystem[], manifests: Manifests): Method {
+  const steps = ecosystems.flatMap((ecosystem) => ecosystem.install(manifests) ?? []);
   const words = new Set(commands.flatMap(wordsOf).map(posix.normalize));
   const isNamed = within(steps.flatMap(({ named = [] }) => named));
-  const patterns = [OTHER_INPUTS, ...KITS.map(({ inputs }) => inputs)];
+  const patterns = [OTHER_INPUTS, ...ECOSYSTEMS.map(({ inputs }) => inputs)];
   // Only the first program is sure to come from the sandbox: a later one may be installed on the way.
   const tools = /^\s*(\w[\w.+-]*)(\s+[^\s(]|\s*$)/.exec(commands[0] ?? '')?.slice(1, 2) ?? [];
   return {

@@ -2,28 +2,28 @@ import type { CommandResult } from '../../domain/outcome/commands.ts';
 import { withEgress } from '../../infra/proxy/egress.ts';
 import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
 import type { Box, Sandbox } from '../../infra/sandbox/sandbox.ts';
-import type { Turns } from '../../util/keyed-mutex.ts';
+import type { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Settings } from '../../util/settings/settings.ts';
 import { fillBox } from '../workspace/fill-box.ts';
 import { ArchiveFailure, pack, type Seed, unpackSeeds } from './archives.ts';
-import type { Cache, Loan } from './cache.ts';
+import type { Cache, CacheLease } from './cache.ts';
 import type { Project } from './dependency-manager.ts';
-import type { Recipe, Surroundings } from './install-plan.ts';
+import type { InstallPlan, Surroundings } from './install-plan.ts';
 import { needsWrapper, throughShell } from './npm-names.ts';
-import type { Benches } from './scratch-sandboxes.ts';
+import type { ScratchSandboxes } from './scratch-sandboxes.ts';
 import { runLines, type Shell } from './shell.ts';
 import type { Survey } from './survey.ts';
 
 /** What a worker's runs share. */
-export interface Shop {
+export interface InstallResources {
   sandbox: Sandbox;
   settings: Pick<Settings, 'setup' | 'network'>;
-  benches: Benches;
+  scratch: ScratchSandboxes;
   cache: Cache;
-  turns: Turns;
+  locks: KeyedMutex;
 }
 
-export interface Order {
+export interface InstallRequest {
   key: string;
   survey: Survey;
   allow: NetworkAccess['allow'];
@@ -31,7 +31,7 @@ export interface Order {
   box: Box;
   credentials: 'none' | 'given' | 'withheld';
   /** Where they are withheld: the result of a setup that was given them, and its parts to start from. */
-  donor?: { loan: Loan; seeds: Seed[] };
+  donor?: { lease: CacheLease; seeds: Seed[] };
 }
 
 /** So that a package that needs a credential is not asked for again. */
@@ -44,47 +44,54 @@ const WITHHELD =
   'the fetch when it is there.';
 
 export type Installation =
-  | { status: 'installed' | 'cached'; hosts: string[]; loan: Loan }
+  | { status: 'installed' | 'cached'; hosts: string[]; lease: CacheLease }
   | { status: 'failed'; hosts: string[]; failed: CommandResult };
 
 /** Runs that want the same key wait for the first, and then find it in the cache. */
-export function installOnce(shop: Shop, project: Project, order: Order): Promise<Installation> {
-  return shop.turns.take(order.key, project.signal, async () => {
-    const loan = await shop.cache.borrow(order.key);
-    if (loan) return { status: 'cached', hosts: loan.hosts, loan };
-    return shop.benches.useLike(order.box, (box) => install(shop, project, { ...order, box }));
+export function installOnce(
+  resources: InstallResources,
+  project: Project,
+  order: InstallRequest,
+): Promise<Installation> {
+  return resources.locks.take(order.key, project.signal, async () => {
+    const lease = await resources.cache.borrow(order.key);
+    if (lease) return { status: 'cached', hosts: lease.hosts, lease };
+    return resources.scratch.useLike(order.box, (box) => install(resources, project, { ...order, box }));
   });
 }
 
 async function install(
-  shop: Shop,
+  resources: InstallResources,
   project: Project,
-  { key, survey, allow, box, credentials, donor }: Order,
+  { key, survey, allow, box, credentials, donor }: InstallRequest,
 ): Promise<Installation> {
-  const { recipe, commit } = survey;
+  const { installPlan, commit } = survey;
   const reached = new Set<string>();
-  await checkOut(shop, project, box, commit);
+  await checkOut(resources, project, box, commit);
   const onReached = (host: string): void => void reached.add(host);
-  const { setup } = shop.settings;
+  const { setup } = resources.settings;
   const isGiven = credentials === 'given';
-  const dock = { sandbox: shop.sandbox, box, signal: project.signal };
+  const dock = { sandbox: resources.sandbox, box, signal: project.signal };
   const hosts = (): string[] => [...reached].sort();
   try {
-    if (donor) await unpackSeeds(dock, donor.loan.folder, donor.seeds);
+    if (donor) await unpackSeeds(dock, donor.lease.folder, donor.seeds);
     const extra = { ...setup.env, ...(isGiven ? setup.credentials : donor && PREFER_OFFLINE) };
-    const results = await withShell(shop, project, { box, recipe, extra, allow, onReached }, (shell) =>
-      runLines(shop.sandbox, shell, recipe.commands),
+    const results = await withShell(
+      resources,
+      project,
+      { box, installPlan, extra, allow, onReached },
+      (shell) => runLines(resources.sandbox, shell, installPlan.commands),
     );
     const failed = results.find(({ failure }) => failure);
     if (failed) {
       const output = credentials === 'withheld' ? `${failed.output}\n${WITHHELD}\n` : failed.output;
       return { status: 'failed', hosts: hosts(), failed: { ...failed, output } };
     }
-    const loan = await shop.cache.add(key, async (folder) => ({
+    const lease = await resources.cache.add(key, async (folder) => ({
       ...(await pack(dock, survey, folder, { secrets: setup.secrets, withSeeds: isGiven })),
       hosts: hosts(),
     }));
-    return { status: 'installed', hosts: hosts(), loan };
+    return { status: 'installed', hosts: hosts(), lease };
   } catch (error) {
     if (error instanceof ArchiveFailure) return { status: 'failed', hosts: hosts(), failed: error.result };
     throw error;
@@ -92,7 +99,7 @@ async function install(
 }
 
 export async function checkOut(
-  { sandbox }: Shop,
+  { sandbox }: InstallResources,
   { mirror }: Project,
   box: Box,
   commit: string,
@@ -102,12 +109,16 @@ export async function checkOut(
 }
 
 /** Holds no credential. */
-export function surroundingsOf({ sandbox, settings, benches }: Shop, recipe: Recipe, box: Box): Surroundings {
+export function surroundingsOf(
+  { sandbox, settings, scratch }: InstallResources,
+  installPlan: InstallPlan,
+  box: Box,
+): Surroundings {
   const { setup } = settings;
-  const { env, pathFirst } = recipe.surroundings(sandbox.locate(box));
+  const { env, pathFirst } = installPlan.surroundings(sandbox.locate(box));
   // Yarn does not start if its settings name a variable that is not set.
-  const blanks = recipe.variables.filter((name) => name in setup.credentials).map((name) => [name, '']);
-  const tools = needsWrapper({ ...setup.env, ...setup.credentials }) ? [benches.tools] : [];
+  const blanks = installPlan.variables.filter((name) => name in setup.credentials).map((name) => [name, '']);
+  const tools = needsWrapper({ ...setup.env, ...setup.credentials }) ? [scratch.tools] : [];
   return {
     env: { ...env, ...Object.fromEntries(blanks), ...throughShell(setup.env) },
     pathFirst: [...tools.map((folder) => sandbox.locateTool(folder)), ...pathFirst],
@@ -115,25 +126,27 @@ export function surroundingsOf({ sandbox, settings, benches }: Shop, recipe: Rec
   };
 }
 
-interface Site extends Omit<NetworkAccess, 'onBlocked'> {
+interface ShellSetup extends Omit<NetworkAccess, 'onBlocked'> {
   box: Box;
-  recipe: Recipe;
+  installPlan: InstallPlan;
   /** The variables that only these commands get. */
   extra?: Record<string, string>;
 }
 
 export function withShell<T>(
-  shop: Shop,
+  resources: InstallResources,
   { timeoutMs, signal, onBlocked }: Project,
-  { box, recipe, extra = {}, ...access }: Site,
+  { box, installPlan, extra = {}, ...access }: ShellSetup,
   work: (shell: Shell) => Promise<T>,
 ): Promise<T> {
   const shell = {
-    ...surroundingsOf(shop, recipe, box),
+    ...surroundingsOf(resources, installPlan, box),
     credentials: throughShell(extra),
     box,
     timeoutMs,
     signal,
   };
-  return withEgress(shop.settings.network, { ...access, onBlocked }, (relay) => work({ ...shell, relay }));
+  return withEgress(resources.settings.network, { ...access, onBlocked }, (relay) =>
+    work({ ...shell, relay }),
+  );
 }

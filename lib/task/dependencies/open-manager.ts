@@ -4,72 +4,72 @@ import type { CheckRun } from '../../domain/test-results/results.ts';
 import { treeOf } from '../../infra/git/objects.ts';
 import type { Box, Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
-import { Turns } from '../../util/keyed-mutex.ts';
+import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Check } from '../harness/checks.ts';
 import { hideLeftovers, markingAsSetup, sparingTracked } from '../workspace/build-artifacts.ts';
 import { ArchiveFailure, unpack } from './archives.ts';
 import { BASELINE_FORMAT, Baselines } from './baselines.ts';
-import { Cache, type Loan } from './cache.ts';
+import { Cache, type CacheLease } from './cache.ts';
 import { runChecks } from './checks.ts';
-import type { CheckOptions, Dependencies, Project, Workshop } from './dependency-manager.ts';
-import { checkOut, type Shop, surroundingsOf, withShell } from './install.ts';
+import type { CheckOptions, Dependencies, DependencyManager, Project } from './dependency-manager.ts';
+import { checkOut, type InstallResources, surroundingsOf, withShell } from './install.ts';
 import { prepareReporting } from './reporting.ts';
-import { Benches } from './scratch-sandboxes.ts';
+import { ScratchSandboxes } from './scratch-sandboxes.ts';
 import { runLines, type Shell } from './shell.ts';
 import { Supplier } from './supplier.ts';
 
-export interface WorkshopOptions extends Pick<Shop, 'sandbox' | 'settings'> {
+export interface ManagerOptions extends Pick<InstallResources, 'sandbox' | 'settings'> {
   /** For this workshop alone. */
   folder: string;
 }
 
 /** A run is known by its `Project` object: the calls of one run should all be given the same. */
-export function openWorkshop({ folder, sandbox, settings }: WorkshopOptions): Workshop {
-  const shop: Shop = {
+export function openDependencyManager({ folder, sandbox, settings }: ManagerOptions): DependencyManager {
+  const resources: InstallResources = {
     sandbox,
     settings,
-    benches: new Benches(join(folder, 'benches'), sandbox),
+    scratch: new ScratchSandboxes(join(folder, 'benches'), sandbox),
     cache: new Cache(join(folder, 'cache'), settings.setup.cacheBytes),
-    turns: new Turns(),
+    locks: new KeyedMutex(),
   };
   const baselines = new Baselines(join(folder, 'baselines'));
   const suppliers = new WeakMap<Project, Supplier>();
-  /** By workspace. A run may end before it copies in, and then the next one in that box returns the loan. */
-  const awaitingCopy = new Map<string, Loan | undefined>();
+  /** By workspace. A run may end before it copies in, and then the next one in that box returns the lease. */
+  const awaitingCopy = new Map<string, CacheLease | undefined>();
 
   function supplierOf(project: Project): Supplier {
     project.signal.throwIfAborted();
-    const supplier = suppliers.get(project) ?? new Supplier(shop, project);
+    const supplier = suppliers.get(project) ?? new Supplier(resources, project);
     suppliers.set(project, supplier);
     return supplier;
   }
 
   async function missingTools(project: Project, programs: string[]): Promise<string[]> {
     const supplier = supplierOf(project);
-    const { recipe } = await supplier.survey(project.headSha);
-    const names = [...new Set([...recipe.tools, ...programs])];
+    const { installPlan } = await supplier.survey(project.headSha);
+    const names = [...new Set([...installPlan.tools, ...programs])];
     const versions = await supplier.versionsOf(names);
     return names.filter((_, index) => !versions[index]);
   }
 
   async function provide(project: Project, commit: string, box: Box): Promise<Dependencies> {
-    const { survey, report, allowedHosts, loan } = await supplierOf(project).supply(commit, box);
+    const { survey, report, allowedHosts, lease } = await supplierOf(project).supply(commit, box);
     const forgotten = awaitingCopy.get(box.workspace);
-    awaitingCopy.set(box.workspace, loan);
+    awaitingCopy.set(box.workspace, lease);
     await forgotten?.release();
     const leftovers = sparingTracked(
-      [...survey.recipe.leftovers, ...(loan?.leftovers ?? [])],
+      [...survey.installPlan.leftovers, ...(lease?.leftovers ?? [])],
       survey.tracked,
     );
     async function copyIn(): Promise<void> {
       await hideLeftovers(box, leftovers);
-      if (loan) await markingAsSetup(box, () => deliver(sandbox, project, loan, box));
+      if (lease) await markingAsSetup(box, () => deliver(sandbox, project, lease, box));
     }
     return {
       report,
       allowedHosts,
       leftovers,
-      equipment: { ...surroundingsOf(shop, survey.recipe, box), copyIn },
+      dependencyEnv: { ...surroundingsOf(resources, survey.installPlan, box), copyIn },
     };
   }
 
@@ -79,25 +79,27 @@ export function openWorkshop({ folder, sandbox, settings }: WorkshopOptions): Wo
     commit: string,
     work: (shell: Shell) => Promise<T>,
   ): Promise<{ setup: SetupReport; results: [] } | ({ setup: SetupReport } & T)> {
-    return shop.benches.use(project.mirror.objects, async (box) => {
+    return resources.scratch.use(project.mirror.objects, async (box) => {
       // A repository's own commands may build its source, and another tree's build would prove nothing.
       const isOwn = project.policy.setup !== 'auto';
-      const { survey, report, allowedHosts, loan } = await supplierOf(project).supply(commit, box, { isOwn });
+      const { survey, report, allowedHosts, lease } = await supplierOf(project).supply(commit, box, {
+        isOwn,
+      });
       if (report.status === 'failed') return { setup: report, results: [] };
       try {
         await prepareReporting(box);
-        await checkOut(shop, project, box, commit);
-        await hideLeftovers(box, [...survey.recipe.leftovers, ...(loan?.leftovers ?? [])]);
-        if (loan) await deliver(sandbox, project, loan, box);
+        await checkOut(resources, project, box, commit);
+        await hideLeftovers(box, [...survey.installPlan.leftovers, ...(lease?.leftovers ?? [])]);
+        if (lease) await deliver(sandbox, project, lease, box);
       } finally {
-        await loan?.release();
+        await lease?.release();
       }
-      const place = { box, recipe: survey.recipe, allow: allowedHosts };
-      return { setup: report, ...(await withShell(shop, project, place, work)) };
+      const place = { box, installPlan: survey.installPlan, allow: allowedHosts };
+      return { setup: report, ...(await withShell(resources, project, place, work)) };
     });
   }
 
-  function run(project: Project, commit: string, commands: string[]): ReturnType<Workshop['run']> {
+  function run(project: Project, commit: string, commands: string[]): ReturnType<DependencyManager['run']> {
     return inFreshBox(project, commit, async (shell) => ({
       results: await runLines(sandbox, shell, commands),
     }));
@@ -120,7 +122,7 @@ export function openWorkshop({ folder, sandbox, settings }: WorkshopOptions): Wo
 
   async function baseline(project: Project, commit: string, checks: Check[]): Promise<CheckRun> {
     const key = await baselineKey(project, commit, checks);
-    return shop.turns.take(
+    return resources.locks.take(
       key,
       project.signal,
       async () => (await baselines.find(key)) ?? check(project, commit, checks, { goesOnAfterFailure: true }),
@@ -130,34 +132,42 @@ export function openWorkshop({ folder, sandbox, settings }: WorkshopOptions): Wo
   async function baselineKey(project: Project, commit: string, checks: Check[]): Promise<string> {
     const { mirror, policy } = project;
     const supplier = supplierOf(project);
-    const { recipe } = await supplier.survey(commit);
+    const { installPlan } = await supplier.survey(commit);
     const facts = [
       [BASELINE_FORMAT, mirror.path, await treeOf(mirror, commit), checks],
-      [policy.setup, policy.network, settings.setup.env, await supplier.versionsOf(recipe.toolchain)],
+      [policy.setup, policy.network, settings.setup.env, await supplier.versionsOf(installPlan.toolchain)],
     ];
     return sha256(JSON.stringify(facts));
   }
 
-  async function returnLoan(folders: string[]): Promise<void> {
+  async function releaseLease(folders: string[]): Promise<void> {
     for (const folder of folders) {
       await awaitingCopy.get(folder)?.release();
       awaitingCopy.delete(folder);
     }
   }
 
-  return { missingTools, provide, run, check, baseline, returnLoan, emptyCache: () => shop.cache.trim(0) };
+  return {
+    missingTools,
+    provide,
+    run,
+    check,
+    baseline,
+    releaseLease,
+    emptyCache: () => resources.cache.trim(0),
+  };
 }
 
-async function deliver(sandbox: Sandbox, { signal }: Project, loan: Loan, box: Box): Promise<void> {
+async function deliver(sandbox: Sandbox, { signal }: Project, lease: CacheLease, box: Box): Promise<void> {
   try {
-    await unpack({ sandbox, box, signal }, loan.folder, loan.places);
+    await unpack({ sandbox, box, signal }, lease.folder, lease.places);
   } catch (error) {
     // The next try installs afresh.
-    if (!signal.aborted) loan.discard();
+    if (!signal.aborted) lease.discard();
     throw error instanceof ArchiveFailure
       ? new Error(`The dependencies could not be copied in: ${error.message}`)
       : error;
   } finally {
-    await loan.release();
+    await lease.release();
   }
 }

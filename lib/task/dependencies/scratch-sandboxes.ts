@@ -4,7 +4,7 @@ import type { Box, Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { ignoreMissing } from '../../util/system.ts';
 
 /** Places for fresh boxes. They are numbered, so that paths recur: without a sandbox, the cache depends on them. */
-export class Benches {
+export class ScratchSandboxes {
   /** For programs of Lathe's own that a box is given. */
   readonly tools: string;
   readonly #folder: string;

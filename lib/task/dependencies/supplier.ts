@@ -4,9 +4,9 @@ import { treeOf } from '../../infra/git/objects.ts';
 import type { Box } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
 import type { Seed } from './archives.ts';
-import type { Loan } from './cache.ts';
+import type { CacheLease } from './cache.ts';
 import type { Project } from './dependency-manager.ts';
-import { type Installation, installOnce, type Order, type Shop } from './install.ts';
+import { type Installation, type InstallRequest, type InstallResources, installOnce } from './install.ts';
 import { needsWrapper, writeNodeWrapper } from './npm-names.ts';
 import { type Survey, survey } from './survey.ts';
 import { probeTools } from './toolchain.ts';
@@ -19,12 +19,12 @@ export interface Supply {
   report: SetupReport;
   allowedHosts: string[];
   /** The caller releases it. */
-  loan?: Loan;
+  lease?: CacheLease;
 }
 
 /** Decides, for one run, whose setup serves a commit, what that setup may reach, and who else may use it. */
 export class Supplier {
-  readonly #shop: Shop;
+  readonly #resources: InstallResources;
   readonly #project: Project;
   readonly #run = randomUUID();
   readonly #surveys: Map<string, Survey>;
@@ -34,8 +34,8 @@ export class Supplier {
   /** The last approved setup that succeeded with the credentials. */
   #donor?: { source: Survey; tree?: string };
 
-  constructor(shop: Shop, project: Project) {
-    this.#shop = shop;
+  constructor(resources: InstallResources, project: Project) {
+    this.#resources = resources;
     this.#project = project;
     this.#surveys = new Map(project.surveys?.map((each) => [each.commit, each]));
   }
@@ -51,7 +51,7 @@ export class Supplier {
     const unknown = [...new Set(names)].filter((name) => !this.#versions.has(name));
     if (unknown.length > 0) {
       const found = await probeTools(
-        { ...this.#shop, env: this.#shop.settings.setup.env },
+        { ...this.#resources, env: this.#resources.settings.setup.env },
         this.#project,
         unknown,
       );
@@ -63,16 +63,16 @@ export class Supplier {
   /** With `isOwn`, no other tree's setup serves. */
   async supply(commit: string, box: Box, { isOwn = false } = {}): Promise<Supply> {
     const wanted = await this.survey(commit);
-    const { commands } = wanted.recipe;
-    const { env, credentials } = this.#shop.settings.setup;
-    if (needsWrapper({ ...env, ...credentials })) await writeNodeWrapper(this.#shop.benches.tools);
+    const { commands } = wanted.installPlan;
+    const { env, credentials } = this.#resources.settings.setup;
+    if (needsWrapper({ ...env, ...credentials })) await writeNodeWrapper(this.#resources.scratch.tools);
     const installation = await this.#serve(wanted, box, isOwn);
     const { isSealed, trunkSha } = this.#project;
     const known = { survey: wanted, allowedHosts: isSealed ? [] : this.#hostsWith([trunkSha]) };
     if (!installation) return { ...known, report: { status: 'none' } };
     if (installation.status === 'failed')
       return { ...known, report: { status: 'failed', failed: installation.failed } };
-    return { ...known, report: { status: installation.status, commands }, loan: installation.loan };
+    return { ...known, report: { status: installation.status, commands }, lease: installation.lease };
   }
 
   /**
@@ -83,19 +83,21 @@ export class Supplier {
     const { trunkSha, headSha } = this.#project;
     const lineage = [...new Set([trunkSha, headSha, wanted.commit])];
     const sources =
-      wanted.recipe.commands.length > 0 ? lineage.slice(0, lineage.indexOf(wanted.commit) + 1) : [trunkSha];
+      wanted.installPlan.commands.length > 0
+        ? lineage.slice(0, lineage.indexOf(wanted.commit) + 1)
+        : [trunkSha];
     const done = new Set<string>();
     for (const commit of sources) {
       const source = await this.survey(commit);
-      if (isOwn && source === wanted && source.recipe.commands.length > 0)
+      if (isOwn && source === wanted && source.installPlan.commands.length > 0)
         return this.#install(source, box, await treeOf(this.#project.mirror, commit));
-      if (source.recipe.commands.length === 0 || done.has(source.fingerprint)) continue;
+      if (source.installPlan.commands.length === 0 || done.has(source.fingerprint)) continue;
       const serves = !isOwn && source.fingerprint === wanted.fingerprint;
       const before = this.#tried.get(commit);
       if (!before || source === wanted || (serves && before.status !== 'failed')) {
         const installation = await this.#install(source, box);
         if (source === wanted || (serves && installation.status !== 'failed')) return installation;
-        if (installation.status !== 'failed') await installation.loan.release();
+        if (installation.status !== 'failed') await installation.lease.release();
       }
       if (this.#tried.get(commit)?.status !== 'failed') done.add(source.fingerprint);
     }
@@ -104,21 +106,21 @@ export class Supplier {
 
   async #install(source: Survey, box: Box, tree?: string): Promise<Installation> {
     const { trunkSha, headSha, mirror } = this.#project;
-    const { sandbox, settings } = this.#shop;
-    const { commit, fingerprint, recipe } = source;
+    const { sandbox, settings } = this.#resources;
+    const { commit, fingerprint, installPlan } = source;
     const isApproved = commit === trunkSha || commit === headSha;
     const credentials = this.#credentialsFor(commit);
     const facts = [
       [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
-      [await this.versionsOf(recipe.toolchain), sandbox.locate(box), settings.setup.env],
+      [await this.versionsOf(installPlan.toolchain), sandbox.locate(box), settings.setup.env],
       [credentials, settings.setup.credentials],
     ];
     const key = sha256(JSON.stringify(facts));
     const allow = isApproved ? 'public' : this.#hostsWith([trunkSha, headSha]);
     const donor = credentials === 'withheld' ? await this.#borrowDonor(source, box) : undefined;
-    const order = { key, survey: source, allow, box, credentials, donor } satisfies Order;
-    const installation = await installOnce(this.#shop, this.#project, order).finally(() =>
-      donor?.loan.release(),
+    const order = { key, survey: source, allow, box, credentials, donor } satisfies InstallRequest;
+    const installation = await installOnce(this.#resources, this.#project, order).finally(() =>
+      donor?.lease.release(),
     );
     this.#tried.set(commit, installation);
     if (credentials === 'given' && installation.status !== 'failed') this.#donor = { source, tree };
@@ -126,20 +128,20 @@ export class Supplier {
   }
 
   /** A setup can run any file of its tree, which could hand a credential to whoever wrote it. */
-  #credentialsFor(commit: string): Order['credentials'] {
+  #credentialsFor(commit: string): InstallRequest['credentials'] {
     const { trunkSha, headSha, isFork } = this.#project;
-    if (Object.keys(this.#shop.settings.setup.credentials).length === 0) return 'none';
+    if (Object.keys(this.#resources.settings.setup.credentials).length === 0) return 'none';
     return commit === trunkSha || (commit === headSha && !isFork) ? 'given' : 'withheld';
   }
 
   /** With other inputs, what was installed could stand in for a dependency that the change took away. */
-  async #borrowDonor({ fingerprint }: Survey, box: Box): Promise<Order['donor']> {
+  async #borrowDonor({ fingerprint }: Survey, box: Box): Promise<InstallRequest['donor']> {
     if (!this.#donor) return undefined;
     const { source, tree } = this.#donor;
     const installation = await this.#install(source, box, tree);
     if (installation.status === 'failed') return undefined;
     const seeds: Seed[] = source.fingerprint === fingerprint ? ['downloads', 'installed'] : ['downloads'];
-    return { loan: installation.loan, seeds };
+    return { lease: installation.lease, seeds };
   }
 
   /** Any file of an agent's may have shaped its setup, so that serves no other tree. */

@@ -4,12 +4,12 @@ import type { GitDir } from '../../infra/git/git.ts';
 import { readFiles } from '../../infra/git/objects.ts';
 import { pathText } from '../../infra/git/paths.ts';
 import { listTree, type TreeEntry } from '../../infra/git/trees.ts';
-import { isManifest, type Recipe, recipeFor } from './install-plan.ts';
+import { type InstallPlan, installPlanFor, isManifest } from './install-plan.ts';
 
 export interface Survey {
   commit: string;
   tracked: TreeEntry[];
-  recipe: Recipe;
+  installPlan: InstallPlan;
   /** The same for two commits, if the setup of one serves the other. */
   fingerprint: string;
 }
@@ -28,7 +28,12 @@ export async function survey(
   const names = wanted.map((path) => `${commit}:${path}`);
   const contents = await readFiles(mirror, names);
   const texts = new Map(wanted.map((path, index) => [path, contents[index]?.toString() ?? '']));
-  const recipe = recipeFor(policy.setup, { paths: new Set(entries.keys()), texts });
-  const inputs = recipe.inputs.map((path) => [path, entries.get(path)?.id]);
-  return { commit, tracked, recipe, fingerprint: JSON.stringify([policy.setup, recipe.commands, inputs]) };
+  const installPlan = installPlanFor(policy.setup, { paths: new Set(entries.keys()), texts });
+  const inputs = installPlan.inputs.map((path) => [path, entries.get(path)?.id]);
+  return {
+    commit,
+    tracked,
+    installPlan,
+    fingerprint: JSON.stringify([policy.setup, installPlan.commands, inputs]),
+  };
 }

@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { Project } from './dependency-manager.ts';
-import type { Benches } from './scratch-sandboxes.ts';
+import type { ScratchSandboxes } from './scratch-sandboxes.ts';
 import { failureOf } from './shell.ts';
 
 /** Prints a line for each name, which is empty if the sandbox lacks it. Debian packages venv apart from Python. */
@@ -24,11 +24,11 @@ const DEADLINE_MS = 120_000;
 
 /** Asks an empty box which programs it has. Each is there with its version, or else its path. */
 export async function probeTools(
-  { sandbox, benches, env }: { sandbox: Sandbox; benches: Benches; env: Record<string, string> },
+  { sandbox, scratch, env }: { sandbox: Sandbox; scratch: ScratchSandboxes; env: Record<string, string> },
   { mirror, signal }: Project,
   names: string[],
 ): Promise<Map<string, string>> {
-  const { ending, stdout } = await benches.use(mirror.objects, async (box) => {
+  const { ending, stdout } = await scratch.use(mirror.objects, async (box) => {
     await mkdir(box.workspace);
     await mkdir(box.home);
     await sandbox.handOver(box.workspace, box.home);

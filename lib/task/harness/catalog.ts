@@ -1,4 +1,9 @@
-import { describeFault, type PolicyFault, shown, sizeFault } from '../../domain/policy/policy-problem.ts';
+import {
+  describeProblem,
+  type PolicyProblem,
+  shown,
+  sizeProblem,
+} from '../../domain/policy/policy-problem.ts';
 import { parseYaml, type YamlFormat } from '../../domain/policy/policy-yaml.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import { isOrdinaryFile, type Listed, listFiles } from '../../infra/git/listing.ts';
@@ -20,7 +25,7 @@ interface SourceFile {
 }
 
 const MAX_FILES = 20;
-const SHOWN_FAULTS = 3;
+const SHOWN_PROBLEMS = 3;
 /** Notes for people, and what editors and file managers leave. */
 const NOT_READ = /(^|\/)\.|\.md$|~$/i;
 
@@ -59,7 +64,7 @@ function checkEntry(entry: Listed, folder: string): void {
   if (!isOrdinaryFile(entry)) throw broken(`${path} is a link or a submodule. Put the file itself there.`);
   if (name.includes('/')) throw broken(`${path} is in a subfolder. Move it up, or delete it.`);
   if (!/^[^\p{C}]+\.ya?ml$/iu.test(name)) throw broken(`${path} must be named like my-name.yaml. Rename it.`);
-  if (entry.size > MAX_FILE_BYTES) throw faulty(path, [sizeFault(MAX_FILE_BYTES)]);
+  if (entry.size > MAX_FILE_BYTES) throw faulty(path, [sizeProblem(MAX_FILE_BYTES)]);
 }
 
 function parseAll<T extends { id: string }>(
@@ -81,11 +86,11 @@ function parseAll<T extends { id: string }>(
   return [...byId.values()];
 }
 
-function faulty(path: string, faults: PolicyFault[]): UserError {
+function faulty(path: string, faults: PolicyProblem[]): UserError {
   const lines = faults
-    .slice(0, SHOWN_FAULTS)
-    .map((fault) => `${path}:${fault.line}: ${describeFault(fault)}`);
-  const more = faults.length > SHOWN_FAULTS ? [`And ${faults.length - SHOWN_FAULTS} more.`] : [];
+    .slice(0, SHOWN_PROBLEMS)
+    .map((fault) => `${path}:${fault.line}: ${describeProblem(fault)}`);
+  const more = faults.length > SHOWN_PROBLEMS ? [`And ${faults.length - SHOWN_PROBLEMS} more.`] : [];
   return broken([...lines, ...more].join('\n'));
 }
 

@@ -7,12 +7,12 @@ import { type GitPath, under } from '../../infra/git/paths.ts';
 import { file, type TreeEdit, type TreeEntry } from '../../infra/git/trees.ts';
 import { UserError } from '../../util/user-error.ts';
 import { defaultInstructions, isDefault, LEDGER, type Runtime, SKILLS } from './defaults.ts';
-import { readSkills, type ShelvedSkill } from './skills.ts';
+import { readSkills, type StoredSkill } from './skills.ts';
 
 /** For each layer, a commit or a tree that is laid out like the control branch. */
 export type Layers = Partial<Record<Layer, string>>;
 
-export interface OfferedSkill extends ShelvedSkill {
+export interface OfferedSkill extends StoredSkill {
   layer: Layer;
 }
 

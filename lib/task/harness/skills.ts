@@ -19,7 +19,7 @@ export const Skill = z.object({
 });
 export type Skill = z.infer<typeof Skill>;
 
-export interface ShelvedSkill extends Skill {
+export interface StoredSkill extends Skill {
   category: string;
   isArchived: boolean;
   /** The blob of its SKILL.md. */
@@ -43,12 +43,12 @@ const FrontMatter = z
   .catch({ description: '', 'allowed-tools': [], metadata: { category: '' } });
 
 /** The skills that an agent is given, by the names of their folders. */
-export async function readSkills(dir: GitDir, controlSha: string): Promise<ShelvedSkill[]> {
+export async function readSkills(dir: GitDir, controlSha: string): Promise<StoredSkill[]> {
   return (await readLibrary(dir, controlSha)).filter(({ isArchived }) => !isArchived);
 }
 
 /** Those, and the archived ones. */
-export async function readLibrary(dir: GitDir, controlSha: string): Promise<ShelvedSkill[]> {
+export async function readLibrary(dir: GitDir, controlSha: string): Promise<StoredSkill[]> {
   const entries = (await listFiles(dir, controlSha, [`${SKILLS}/`]))
     .filter(isOrdinaryFile)
     .map(({ id, name }) => ({ id, path: name.slice(SKILLS.length + 1) }));
@@ -79,9 +79,7 @@ export async function readLibrary(dir: GitDir, controlSha: string): Promise<Shel
   });
 }
 
-export function aboutSkill(
-  manifest: string,
-): Pick<ShelvedSkill, 'description' | 'allowedTools' | 'category'> {
+export function aboutSkill(manifest: string): Pick<StoredSkill, 'description' | 'allowedTools' | 'category'> {
   const about = FrontMatter.parse(splitManifest(manifest).frontMatter);
   const category = about.metadata.category || 'general';
   return { description: about.description, allowedTools: about['allowed-tools'], category };
@@ -93,15 +91,15 @@ export function splitManifest(manifest: string): { frontMatter: unknown; body: s
   return { frontMatter: yamlIn(yaml), body: manifest.slice(head.length) };
 }
 
-export function isOwn({ ledger }: ShelvedSkill): boolean {
+export function isOwn({ ledger }: StoredSkill): boolean {
   return ledger.length > 0;
 }
 
-export function folderOf({ name, isArchived }: Pick<ShelvedSkill, 'name' | 'isArchived'>): string {
+export function folderOf({ name, isArchived }: Pick<StoredSkill, 'name' | 'isArchived'>): string {
   return `${isArchived ? ARCHIVE : SKILLS}/${name}`;
 }
 
 /** A person restores a skill by moving its folder back. Its ledger then tells that use from the earlier. */
-export function lifeOf({ ledger, isArchived }: ShelvedSkill): number {
+export function lifeOf({ ledger, isArchived }: StoredSkill): number {
   return Math.max(0, ledger.filter(({ action }) => action === 'archive').length - Number(isArchived));
 }

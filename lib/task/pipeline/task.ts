@@ -13,11 +13,11 @@ import type { Meter } from '../../infra/proxy/meter.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
 import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
 import type { Archiver } from '../archive/archiver.ts';
-import type { Project, Workshop } from '../dependencies/dependency-manager.ts';
+import type { DependencyManager, Project } from '../dependencies/dependency-manager.ts';
 import type { AgentEvent, RunAgent } from '../runners/agent.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Mode } from './modes.ts';
-import type { Groundwork } from './prepare/prepared.ts';
+import type { PreparedCheckout } from './prepare/prepared.ts';
 import type { Unsaved } from './produce/unsaved-note.ts';
 
 /** The code that a task is about. It is known, and can be checked out, before the task is approved. */
@@ -47,7 +47,7 @@ export type Continuation =
 
 export interface Task {
   runId: string;
-  /** A run that paused goes on in a new leg, which has a journal of its own. */
+  /** A run that paused goes on in a new segment, which has a journal of its own. */
   leg: number;
   continuation?: Continuation;
   mode: Mode;
@@ -122,8 +122,8 @@ export interface CallerPorts {
   archiver: Pick<Archiver, 'add'>;
   workspace: Workspace;
   /** Laid while the request waited for approval. */
-  groundwork?: Groundwork;
-  workshop: Workshop;
+  preparedCheckout?: PreparedCheckout;
+  dependencyManager: DependencyManager;
   sandbox: 'bwrap' | 'none';
   runAgent: RunAgent;
   redactor: Redactor;
@@ -136,7 +136,7 @@ export interface CallerPorts {
   /** By file name. */
   images?(): Promise<Record<string, Buffer>>;
   /** More for the agent to read, by path in `.lathe/`. It is not archived. */
-  handouts?(): Promise<Record<string, string>>;
+  contextFiles?(): Promise<Record<string, string>>;
   hidesSkillIndex?: boolean;
   meter: RunMeter;
   destination: Destination;

@@ -9,7 +9,7 @@ import type { ReportedPlan } from './plan-result.ts';
 export type AgentMode = 'process' | 'plan' | 'ask' | 'review' | 'harness' | 'reflect' | 'curate';
 
 /** What makes a project's dependencies usable in a box. */
-export interface Equipment {
+export interface DependencyEnv {
   /** Runs in the sandbox, so from then on the host writes nothing into the box. */
   copyIn(): Promise<void>;
   env: Record<string, string>;
@@ -30,7 +30,7 @@ export interface AgentRequest {
   images?: string[];
   /** Fresh, and not yet handed over to the sandbox's user. */
   box: Box;
-  equipment?: Equipment;
+  dependencyEnv?: DependencyEnv;
   /** Without it, the agent reaches the model alone. */
   network?: NetworkAccess;
   meter: Meter;

@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { AgentEvent, AgentMode } from './agent.ts';
 import { AGENTS_RESULT, failed, parseResult, plainResult, resultSchema } from './result.ts';
-import type { Cli, Launch, LaunchFacts, Reading, Runner, Verdict } from './runner.ts';
+import type { Cli, Launch, LaunchFacts, ParsedLine, Runner, Verdict } from './runner.ts';
 
 /** No web tools, which have no network, and none that schedule work for after the run. */
 export const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Skill,Agent';
@@ -107,7 +107,7 @@ function withImages({ prompt, images }: LaunchFacts): string {
   return `${prompt}\n\nThese images belong to the request. Before you start, use Read on each one that is not attached.\n${mentions}\n`;
 }
 
-function readStream(mode: AgentMode, data: unknown): Reading {
+function readStream(mode: AgentMode, data: unknown): ParsedLine {
   const line = Line.safeParse(data).data;
   if (!line) return {};
   if (line.type === 'result') return { verdict: verdictOf(mode, line) };
@@ -117,7 +117,7 @@ function readStream(mode: AgentMode, data: unknown): Reading {
   return { events: events.filter(({ kind }) => line.type === 'assistant' || kind === 'tool-result') };
 }
 
-function readPrint(mode: AgentMode, data: unknown): Reading {
+function readPrint(mode: AgentMode, data: unknown): ParsedLine {
   const line = ResultLine.safeParse(data).data;
   if (!line) return {};
   const verdict = verdictOf(mode, line);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { parseJsonObject } from '../../util/json.ts';
 import type { AgentEvent, AgentMode } from './agent.ts';
 import { AGENTS_RESULT, failed, parseResult, plainResult, resultSchema } from './result.ts';
-import type { Launch, LaunchFacts, Reading, Runner, Verdict } from './runner.ts';
+import type { Launch, LaunchFacts, ParsedLine, Runner, Verdict } from './runner.ts';
 
 const CONFIG = `model_provider = "lathe"
 check_for_update_on_startup = false
@@ -87,7 +87,7 @@ function launch(facts: LaunchFacts): Launch {
   return { argv, env, stdin: facts.prompt, files };
 }
 
-function createReader(mode: AgentMode): (data: unknown) => Reading {
+function createReader(mode: AgentMode): (data: unknown) => ParsedLine {
   const announced = new Set<string>();
   let lastMessage = '';
 

@@ -10,7 +10,7 @@ import type { Session } from './conversation.ts';
 import { findCli } from './find-cli.ts';
 import { upstreamsOf } from './model-access.ts';
 import { RUNNERS } from './registry.ts';
-import type { Launch, LaunchFacts, Reading } from './runner.ts';
+import type { Launch, LaunchFacts, ParsedLine } from './runner.ts';
 
 export interface RunnerDeps {
   sandbox: Sandbox;
@@ -30,7 +30,7 @@ export interface Invocation extends Launch, Pick<LaunchFacts, 'sessionId' | 'res
   upstreams: ProxyOptions['upstreams'];
   prices: ProxyOptions['prices'];
   networkRules: AgentSettings['network'];
-  read?(line: unknown): Reading;
+  read?(line: unknown): ParsedLine;
 }
 
 export async function invocationOf(
@@ -83,7 +83,7 @@ export function loginFor(
 }
 
 /** Writes the CLI's files, and hands the box over. Only for a box that no command has used yet. */
-export async function furnishHome(
+export async function populateHome(
   sandbox: Sandbox,
   { runner, box }: AgentRequest,
   launch: Launch,

@@ -6,7 +6,7 @@ import { readClaudeTranscript } from './claude-transcript.ts';
 import { commandResult } from './command.ts';
 import { openConversation, type Session, takeConversation } from './conversation.ts';
 import { decideEnding } from './ending.ts';
-import { furnishHome, type Invocation, invocationOf, type RunnerDeps } from './invocation.ts';
+import { type Invocation, invocationOf, populateHome, type RunnerDeps } from './invocation.ts';
 import { KeptEvents } from './kept-output.ts';
 import { RUNNERS } from './registry.ts';
 import { failed, plainResult } from './result.ts';
@@ -57,8 +57,8 @@ function eventsSince(earlier: Session | undefined, { lines }: Session): AgentEve
 
 async function resumeOrStart(deps: RunnerDeps, request: AgentRequest, earlier?: Session): Promise<Attempt> {
   const invocation = await invocationOf(deps, request, earlier?.id);
-  await furnishHome(deps.sandbox, request, invocation, earlier);
-  await request.equipment?.copyIn();
+  await populateHome(deps.sandbox, request, invocation, earlier);
+  await request.dependencyEnv?.copyIn();
   const startedAt = Date.now();
   const first = await attempt(deps, request, invocation);
   if (!earlier || first.ending.kind !== 'failed') return first;

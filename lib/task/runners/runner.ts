@@ -6,7 +6,7 @@ import type { AgentEnding, AgentEvent, AgentMode, AgentRequest } from './agent.t
 export type Verdict = Extract<AgentEnding, { kind: 'finished' | 'failed' }>;
 
 /** What one line of a CLI's output means. */
-export interface Reading {
+export interface ParsedLine {
   events?: AgentEvent[];
   verdict?: Verdict;
 }
@@ -57,5 +57,5 @@ export interface Runner {
   hidesTools?: boolean;
   launch(facts: LaunchFacts): Launch;
   /** Reads one run's JSON lines in order. Absent where the output is plain text. */
-  createReader?(mode: AgentMode): (line: unknown) => Reading;
+  createReader?(mode: AgentMode): (line: unknown) => ParsedLine;
 }

@@ -18,7 +18,7 @@ const GRACE_MS = 5000;
 /** Runs the agent behind a proxy of its own. Resolves once it is gone and all its spending is recorded. */
 export async function watchAgent(
   sandbox: Sandbox,
-  { box, meter, signal, equipment, network, onEvent }: AgentRequest,
+  { box, meter, signal, dependencyEnv, network, onEvent }: AgentRequest,
   invocation: Invocation,
 ): Promise<Observed & { stdout: string; reachedModel: boolean }> {
   const { argv, env, stdin, tools, timeoutMs, upstreams, prices, networkRules, read } = invocation;
@@ -49,11 +49,11 @@ export async function watchAgent(
     .run({
       box,
       argv,
-      env: { ...equipment?.env, ...env },
-      pathFirst: equipment?.pathFirst,
+      env: { ...dependencyEnv?.env, ...env },
+      pathFirst: dependencyEnv?.pathFirst,
       stdin,
       takesTerminal: invocation.isInteractive,
-      tools: [...tools, ...(equipment?.tools ?? [])],
+      tools: [...tools, ...(dependencyEnv?.tools ?? [])],
       timeoutMs,
       relay: {
         socketPath: proxy.socketPath,

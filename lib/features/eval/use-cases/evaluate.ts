@@ -4,8 +4,8 @@ import { type EvalPlan, pairKey } from '../../../domain/outcome/evaluation.ts';
 import type { Outcome } from '../../../domain/outcome/outcome.ts';
 import { LATER } from '../../../infra/queue/jobs.ts';
 import type { Context } from '../../../requests/context.ts';
-import { runLaneOf } from '../../../requests/decision.ts';
-import { homeOf, withShelf } from '../../skills/use-cases/skill-repositories.ts';
+import { runGroupOf } from '../../../requests/decision.ts';
+import { homeOf, withSkillRepository } from '../../skills/use-cases/skill-repositories.ts';
 import { keepRecord } from '../records.ts';
 import { compare, owedPairs } from '../verdict.ts';
 
@@ -21,7 +21,7 @@ export function evaluationOf(intent: TaskIntent): Evaluation | undefined {
   return run && payload.eval && { intent, run, plan: payload.eval };
 }
 
-/** Gives each pair that is still owed a lane of its own, once. False if the eval owes none. */
+/** Gives each pair that is still owed a group of its own, once. False if the eval owes none. */
 export async function dispatchPairs(context: Context, evaluation: Evaluation): Promise<boolean> {
   const { store } = context;
   const { intent, run, plan } = evaluation;
@@ -30,8 +30,8 @@ export async function dispatchPairs(context: Context, evaluation: Evaluation): P
   const owed = owedPairs(plan, results);
   if (results.length === 0 && owed.length > 0) await keepRecordOf(context, evaluation, 'start');
   for (const pair of owed) {
-    const lane = `${LATER}${run.id}-${pairKey(pair)}`;
-    await store.lanes.addOnce({ queue: 'runs', lane, job: { intentId: intent.id, pair } }, [lane]);
+    const group = `${LATER}${run.id}-${pairKey(pair)}`;
+    await store.jobGroups.addOnce({ queue: 'runs', group, job: { intentId: intent.id, pair } }, [group]);
   }
   return owed.length > 0;
 }
@@ -40,8 +40,8 @@ export async function dispatchPairs(context: Context, evaluation: Evaluation): P
 export async function moveOn(context: Context, evaluation: Evaluation): Promise<void> {
   const { intent, run } = evaluation;
   if (await dispatchPairs(context, evaluation)) return;
-  await context.store.lanes.addOnce(
-    { queue: 'runs', lane: runLaneOf(intent), job: { intentId: intent.id } },
+  await context.store.jobGroups.addOnce(
+    { queue: 'runs', group: runGroupOf(intent), job: { intentId: intent.id } },
     [`evaluated:${run.id}`],
   );
 }
@@ -72,5 +72,7 @@ async function keepRecordOf(
     plan,
     pairs: await context.store.trials.results(run.id),
   };
-  return withShelf(context, homeOf(intent.payload), (shelf) => keepRecord(shelf, record, stage));
+  return withSkillRepository(context, homeOf(intent.payload), (skillRepository) =>
+    keepRecord(skillRepository, record, stage),
+  );
 }

@@ -5,7 +5,7 @@ import type { Context } from '../../../requests/context.ts';
 import { declineUnreadable } from '../../../requests/create/comment-filter.ts';
 import { Declined } from '../../../requests/create/declined.ts';
 import { UserError } from '../../../util/user-error.ts';
-import { homeOf, withShelf } from '../../skills/use-cases/skill-repositories.ts';
+import { homeOf, withSkillRepository } from '../../skills/use-cases/skill-repositories.ts';
 import { budgetFor, planEval } from '../plan.ts';
 
 /** Fixes what an eval of a pull request will run. Its instructions are the names of fixtures. */
@@ -26,7 +26,7 @@ export async function gatherEval(
     .meter({ id: 'none', repositoryId: thread.repository.id }, budgets)
     .remainingUsd();
   try {
-    const plan = await withShelf(context, homeOf(payload), async ({ mirror, branch }) => {
+    const plan = await withSkillRepository(context, homeOf(payload), async ({ mirror, branch }) => {
       await mirror.obtain(baseSha, `refs/heads/${branch}`);
       await mirror.obtain(headSha, `refs/pull/${thread.number}/head`);
       return planEval(mirror, {

@@ -5,7 +5,7 @@ import type { Reader } from '../../../infra/markdown-reader/reader.ts';
 import type { Context } from '../../../requests/context.ts';
 import { isLasting, readPolicy } from '../../../requests/read-policy.ts';
 import { fetchControl } from '../../../task/archive/archiver.ts';
-import { withShelf } from '../../skills/use-cases/skill-repositories.ts';
+import { withSkillRepository } from '../../skills/use-cases/skill-repositories.ts';
 import {
   type Field,
   fixtureNameOf,
@@ -22,7 +22,7 @@ const CLOSES = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b/i;
 export async function harvestMerge(
   context: Context,
   thread: Thread,
-  place: Pick<Field, 'workshop' | 'signal'>,
+  place: Pick<Field, 'dependencyManager' | 'signal'>,
 ): Promise<string | undefined> {
   const client = context.github.repository(thread.repository);
   const read = await readPolicy(client, context.settings);
@@ -36,8 +36,8 @@ export async function harvestMerge(
     cloneUrl: repository.cloneUrl,
     branch: policy.archive.branch,
   };
-  return withShelf(context, home, async (shelf) => {
-    const { mirror } = shelf;
+  return withSkillRepository(context, home, async (skillRepository) => {
+    const { mirror } = skillRepository;
     await mirror.obtain(mergeSha, `refs/heads/${pull.baseBranch}`);
     await mirror.obtain(headSha, `refs/pull/${number}/head`);
     // After a rebase, the merge's parent has part of the answer already.
@@ -59,7 +59,7 @@ export async function harvestMerge(
       redactor: context.redactor,
     });
     if ('refusal' in fixture) return fixture.refusal;
-    await keepFixture(shelf, fixtureNameOf(change), fixture.tree);
+    await keepFixture(skillRepository, fixtureNameOf(change), fixture.tree);
     return `it is the fixture ${fixtureNameOf(change)}`;
   });
 }

@@ -1,6 +1,6 @@
 import { withEgress } from '../../../infra/proxy/egress.ts';
 import type { Box, Sandbox } from '../../../infra/sandbox/sandbox.ts';
-import type { Equipment } from '../../../task/runners/agent.ts';
+import type { DependencyEnv } from '../../../task/runners/agent.ts';
 import type { Redactor } from '../../../util/redact/redactor.ts';
 import type { Settings } from '../../../util/settings/settings.ts';
 import type { SessionEnding } from '../records/session-record.ts';
@@ -17,7 +17,7 @@ export interface ExecParts {
 }
 
 /** A warm Sprite, as a command sees it. Its box is handed over, and has its dependencies. */
-export interface Shell extends Pick<Equipment, 'env' | 'pathFirst'> {
+export interface Shell extends Pick<DependencyEnv, 'env' | 'pathFirst'> {
   box: Box;
   allowedHosts: string[];
 }

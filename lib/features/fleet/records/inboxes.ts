@@ -7,13 +7,13 @@ const inboxOf = (worker: string): string => `${PREFIX}:inbox:${worker}`;
 const ASSIGNMENTS = `${PREFIX}:assignments`;
 const BATCH = 100;
 
-export const Letter = z.discriminatedUnion('kind', [
+export const WorkerMessage = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('operation'), intentId: z.string() }),
-  /** The lease on a lane of runs: BullMQ's job, and the token of its lock. */
+  /** The lease on a group of runs: BullMQ's job, and the token of its lock. */
   z.object({ kind: z.literal('lane'), jobId: z.string(), token: z.string(), hops: z.int() }),
   z.object({ kind: z.literal('reconcile') }),
 ]);
-export type Letter = z.infer<typeof Letter>;
+export type WorkerMessage = z.infer<typeof WorkerMessage>;
 
 const Assignment = z.object({ intentId: z.string(), worker: z.string(), sprite: z.string() });
 export type Assignment = z.infer<typeof Assignment>;
@@ -26,23 +26,23 @@ export class Inboxes {
     this.#redis = redis;
   }
 
-  async send(worker: string, letter: Letter): Promise<void> {
-    await writeIf(this.#redis, [], commandsToSend(worker, letter));
+  async send(worker: string, message: WorkerMessage): Promise<void> {
+    await writeIf(this.#redis, [], commandsToSend(worker, message));
   }
 
   /** False if the worker has taken it. */
-  async withdraw(worker: string, letter: Letter): Promise<boolean> {
-    return (await this.#redis.lrem(inboxOf(worker), 1, JSON.stringify(letter))) > 0;
+  async withdraw(worker: string, message: WorkerMessage): Promise<boolean> {
+    return (await this.#redis.lrem(inboxOf(worker), 1, JSON.stringify(message))) > 0;
   }
 
-  async isWaiting(worker: string, letter: Letter): Promise<boolean> {
-    return (await this.#redis.lpos(inboxOf(worker), JSON.stringify(letter))) !== null;
+  async isWaiting(worker: string, message: WorkerMessage): Promise<boolean> {
+    return (await this.#redis.lpos(inboxOf(worker), JSON.stringify(message))) !== null;
   }
 
   /** Oldest first. */
-  async take(worker: string): Promise<Letter[]> {
-    const letters = (await this.#redis.lpop(inboxOf(worker), BATCH)) ?? [];
-    return letters.map((letter) => Letter.parse(JSON.parse(letter)));
+  async take(worker: string): Promise<WorkerMessage[]> {
+    const messages = (await this.#redis.lpop(inboxOf(worker), BATCH)) ?? [];
+    return messages.map((message) => WorkerMessage.parse(JSON.parse(message)));
   }
 
   /** The assignment stays until the operation has ended, so a worker's death cannot lose it. */
@@ -68,9 +68,9 @@ export class Inboxes {
   }
 }
 
-function commandsToSend(worker: string, letter: Letter): RedisCommand[] {
+function commandsToSend(worker: string, message: WorkerMessage): RedisCommand[] {
   return [
-    ['RPUSH', inboxOf(worker), JSON.stringify(letter)],
+    ['RPUSH', inboxOf(worker), JSON.stringify(message)],
     ['EXPIRE', inboxOf(worker), DAY],
   ];
 }

@@ -21,14 +21,14 @@ if wasSilent and (isFirst == 'false' or redis.call('SCARD', '${WORKERS}') > 1) t
 end`;
 
 /** A Sprite as it was read, and the way to replace it if nobody else has meanwhile. */
-export interface Reading {
+export interface SpriteSnapshot {
   sprite: SpriteRecord | undefined;
   /** With nothing, it is deleted. */
   writeToReplace(next: SpriteRecord | undefined, now: Date): { guards: Guard[]; commands: RedisCommand[] };
 }
 
 /** The workers and their Sprites, as each worker last observed them. */
-export class Roster {
+export class WorkerRegistry {
   readonly inboxes: Inboxes;
   readonly #redis: Redis;
   readonly #feed: Feed;
@@ -85,7 +85,7 @@ export class Roster {
     return { workers, sprites };
   }
 
-  async read(name: string): Promise<Reading> {
+  async read(name: string): Promise<SpriteSnapshot> {
     const stored = (await this.#redis.hget(SPRITES, name)) ?? undefined;
     const sprite = stored === undefined ? undefined : SpriteRecord.parse(JSON.parse(stored));
     return {

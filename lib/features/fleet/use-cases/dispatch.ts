@@ -5,20 +5,20 @@ import type { Context } from '../../../requests/context.ts';
 import { type Decision, transact } from '../../../requests/decision.ts';
 import { withAssigned } from '../placement.ts';
 import type { Assignment } from '../records/inboxes.ts';
-import type { Reading } from '../records/worker-registry.ts';
+import type { SpriteSnapshot } from '../records/worker-registry.ts';
 import { replaced, wasAskedFor } from '../sprite-state.ts';
 import { ended, endOperation, failure, getOperation, started } from './endings.ts';
 import { type Plan, planOperation, type SpriteOperation } from './plan.ts';
 import { reconcileFleet, retireDeadWorkers } from './reconcile.ts';
 
 interface Read {
-  reading: Reading;
+  reading: SpriteSnapshot;
   assignments: Assignment[];
 }
 
 /**
- * Starts an approved operation. What needs only the roster is done in the same write. The rest goes to
- * a worker's inbox, so nothing that takes long holds up the Sprite's lane.
+ * Starts an approved operation. What needs only the registry is done in the same write. The rest goes to
+ * a worker's inbox, so nothing that takes long holds up the Sprite's group.
  */
 export async function dispatchOperation(context: Context, id: string): Promise<void> {
   const intent = await getOperation(context, id);
@@ -47,15 +47,15 @@ export async function dispatchOperation(context: Context, id: string): Promise<v
 
 /** As things stand now. */
 export async function planFor(
-  { store: { roster }, now }: Pick<Context, 'store' | 'now'>,
+  { store: { workerRegistry }, now }: Pick<Context, 'store' | 'now'>,
   operation: SpriteOperation,
 ): Promise<{ plan: Plan | Refusal } & Read> {
-  const assignments = await roster.inboxes.assignments();
+  const assignments = await workerRegistry.inboxes.assignments();
   const earlier = assignments.find(({ sprite }) => sprite === operation.sprite);
-  const reading = await roster.read(operation.sprite);
+  const reading = await workerRegistry.read(operation.sprite);
   const facts = {
     sprite: reading.sprite,
-    census: withAssigned(await roster.census(), assignments),
+    census: withAssigned(await workerRegistry.census(), assignments),
     busyWorker: earlier?.worker,
   };
   return { plan: planOperation(operation, { ...facts, now: now() }), reading, assignments };
@@ -72,7 +72,7 @@ function decisionFor(
     const after = ended(before, { state: 'completed', output: plan.output }, now());
     return { updates: [{ before, after }], along: { guards, commands } };
   }
-  const assigning = store.roster.inboxes.commandsToAssign({
+  const assigning = store.workerRegistry.inboxes.commandsToAssign({
     intentId: before.id,
     worker: plan.worker,
     sprite,
@@ -80,7 +80,7 @@ function decisionFor(
   return {
     updates: [{ before, after: started(before, now()) }],
     along: {
-      guards: [...guards, store.roster.inboxes.guardOn(assignments)],
+      guards: [...guards, store.workerRegistry.inboxes.guardOn(assignments)],
       commands: [...commands, ...assigning],
     },
   };

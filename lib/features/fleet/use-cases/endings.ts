@@ -17,7 +17,7 @@ export function failure(code: RefusalCode, error: string): Ending {
 }
 
 export async function getOperation({ store }: Pick<Context, 'store'>, id: string): Promise<FleetIntent> {
-  const intent = await store.ledger.get(id);
+  const intent = await store.intents.get(id);
   if (!isOperation(intent)) throw new Error(`${id} is not a fleet operation`);
   return intent;
 }
@@ -51,7 +51,7 @@ export async function endOperation(
     const before = await getOperation(context, id);
     return {
       updates: isFinished(before.state) ? [] : [{ before, after: ended(before, ending, now()) }],
-      along: { commands: store.roster.inboxes.commandsToDischarge(id) },
+      along: { commands: store.workerRegistry.inboxes.commandsToDischarge(id) },
     };
   });
 }

@@ -36,7 +36,10 @@ export async function requestOperation(
 /** Ties an operation to the Sprite that has the name now. */
 async function pinned({ store }: Pick<Context, 'store'>, operation: Operation): Promise<Operation> {
   if (!('sprite' in operation) || operation.name === 'create') return operation;
-  return { ...operation, spriteStartedAt: (await store.roster.read(operation.sprite)).sprite?.startedAt };
+  return {
+    ...operation,
+    spriteStartedAt: (await store.workerRegistry.read(operation.sprite)).sprite?.startedAt,
+  };
 }
 
 /** The Intent once it has ended or needs a person, or as it stands when the time is up. */
@@ -46,7 +49,7 @@ export async function settled(
   waitMs: number,
 ): Promise<Intent> {
   for (const deadline = Date.now() + waitMs; ; await sleep(POLL_MS)) {
-    const intent = await store.ledger.get(id);
+    const intent = await store.intents.get(id);
     if (!isUnderWay(intent.state) || Date.now() >= deadline) return intent;
   }
 }

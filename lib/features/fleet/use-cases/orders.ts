@@ -11,7 +11,7 @@ import { requestOperation, settled } from './operate.ts';
  * Requests an operation and waits so long for its end. What is bound to fail is refused without an
  * Intent, and a failure within the wait is thrown too.
  */
-export async function orderOperation(
+export async function submitOperation(
   context: Pick<Context, 'store' | 'now' | 'redactor'>,
   caller: Caller,
   operation: Operation,
@@ -31,6 +31,6 @@ export async function orderOperation(
 }
 
 export async function requireWorker({ store }: Pick<Context, 'store'>): Promise<void> {
-  if ((await store.roster.liveWorkers()).length === 0)
+  if ((await store.workerRegistry.liveWorkers()).length === 0)
     throw new Refusal('UNAVAILABLE', 'No worker is running.');
 }

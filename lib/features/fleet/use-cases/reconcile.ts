@@ -6,13 +6,16 @@ type Parts = Pick<Context, 'store' | 'now'>;
 
 /** Retires every worker whose heartbeat has stopped, and gives their ids. Any number of workers may do this at once. */
 export async function retireDeadWorkers(context: Parts): Promise<string[]> {
-  const { roster } = context.store;
+  const { workerRegistry } = context.store;
   // Read before the heartbeats, so that a worker that is just starting is not among them.
-  const owners = [...(await roster.sprites()), ...(await roster.inboxes.assignments())];
-  const known = new Set([...(await roster.workerIds()), ...owners.flatMap(({ worker }) => worker ?? [])]);
-  const live = await roster.liveWorkers();
+  const owners = [...(await workerRegistry.sprites()), ...(await workerRegistry.inboxes.assignments())];
+  const known = new Set([
+    ...(await workerRegistry.workerIds()),
+    ...owners.flatMap(({ worker }) => worker ?? []),
+  ]);
+  const live = await workerRegistry.liveWorkers();
   // Whoever asks is a worker, and alive: if not even it shows, Redis has been away.
-  if (live.length === 0 || (await roster.isInGrace())) return [];
+  if (live.length === 0 || (await workerRegistry.isInGrace())) return [];
   const dead = [...known].filter((id) => !live.some((worker) => worker.id === id));
   for (const id of dead) await retire(context, id, deathOf(id));
   return dead;
@@ -20,24 +23,24 @@ export async function retireDeadWorkers(context: Parts): Promise<string[]> {
 
 /** Fails a worker's operations, and drops its Sprites or leaves them cold. An orderly stop has no `error`. */
 export async function retire(context: Parts, workerId: string, error?: string): Promise<void> {
-  const { roster } = context.store;
-  for (const { name, worker } of await roster.sprites()) {
+  const { workerRegistry } = context.store;
+  for (const { name, worker } of await workerRegistry.sprites()) {
     if (worker !== workerId) continue;
-    await roster.update(name, context.now(), (sprite) =>
+    await workerRegistry.update(name, context.now(), (sprite) =>
       sprite?.worker === workerId ? orphaned(sprite, error) : sprite,
     );
   }
   const ending = failure('UNAVAILABLE', error ?? `Its worker ${workerId} was stopped.`);
-  for (const { intentId, worker } of await roster.inboxes.assignments()) {
+  for (const { intentId, worker } of await workerRegistry.inboxes.assignments()) {
     if (worker === workerId) await endOperation(context, intentId, ending);
   }
-  await roster.strikeOff(workerId);
+  await workerRegistry.strikeOff(workerId);
 }
 
 export async function reconcileFleet(context: Parts): Promise<{ workers: string[]; retired: string[] }> {
-  const { roster } = context.store;
+  const { workerRegistry } = context.store;
   const retired = await retireDeadWorkers(context);
-  const workers = (await roster.liveWorkers()).map(({ id }) => id);
-  for (const id of workers) await roster.inboxes.send(id, { kind: 'reconcile' });
+  const workers = (await workerRegistry.liveWorkers()).map(({ id }) => id);
+  for (const id of workers) await workerRegistry.inboxes.send(id, { kind: 'reconcile' });
   return { workers, retired };
 }

@@ -14,14 +14,14 @@ export function wantOf({ payload: { thread, direct }, run }: TaskIntent): Want {
   };
 }
 
-/** A leg that is only being archived keeps the Sprite in which it ran. */
+/** A segment that is only being archived keeps the Sprite in which it ran. */
 export async function recordSprite(
   context: Pick<Context, 'store' | 'now'>,
   taskId: string,
   sprite: string,
 ): Promise<void> {
   await transact(context, async () => {
-    const before = await context.store.ledger.getTask(taskId);
+    const before = await context.store.intents.getTask(taskId);
     const { state, run } = before;
     if (state !== 'running' || !run || run.sprite === sprite) return {};
     return { updates: [{ before, after: { ...before, run: { ...run, sprite } } }] };

@@ -6,40 +6,42 @@ import type { RepositoryRef } from '../../../infra/github/github.ts';
 import type { Context } from '../../../requests/context.ts';
 import { readPolicy } from '../../../requests/read-policy.ts';
 import type { Shell } from '../exec/exec.ts';
-import { furnishEmpty, furnishWith, type Trunk } from '../worker/populate.ts';
-import type { Site } from '../worker/resources.ts';
+import { populateEmpty, populateWith, type Trunk } from '../worker/populate.ts';
+import type { WorkerResources } from '../worker/resources.ts';
 import type { Slot } from '../worker/slot.ts';
 
-type Parts = Context & { site: Site };
+type Parts = Context & { resources: WorkerResources };
 
 /** The box of a claimed Sprite. It is made anew only if there is none, or the tag `repo` has changed. */
 export async function shellOf(context: Parts, slot: Slot, signal: AbortSignal): Promise<Shell> {
-  const { store, site } = context;
-  const tag = (await store.roster.read(slot.name)).sprite?.tags.repo;
-  if (slot.furnished && slot.furnished.tag === tag) {
+  const { store, resources } = context;
+  const tag = (await store.workerRegistry.read(slot.name)).sprite?.tags.repo;
+  if (slot.populated && slot.populated.tag === tag) {
     // A reserved Sprite keeps its box when the mirror is lost, and the box borrows the mirror's objects.
     if (slot.repository && !existsSync(slot.repository.mirrorPath))
       await trunkFor(context, slot, slot.repository.name, signal);
-    return slot.furnished.shell;
+    return slot.populated.shell;
   }
   // An untagged Sprite that a task has left warm stays with that task's repository.
-  const repo = tag ?? (slot.furnished ? undefined : slot.repository?.name);
+  const repo = tag ?? (slot.populated ? undefined : slot.repository?.name);
   await slot.empty();
-  if (await site.caretaker.isDiskShort())
+  if (await resources.reconciler.isDiskShort())
     throw new Refusal('UNAVAILABLE', "Its worker's disk has less free space than LATHE_MIN_FREE_MB.");
-  if (!repo) site.sprites.tie(slot, undefined);
-  const shell = await (repo ? furnishFor(context, slot, repo, signal) : furnishEmpty(site, slot.workspace));
+  if (!repo) resources.sprites.tie(slot, undefined);
+  const shell = await (repo
+    ? populateFor(context, slot, repo, signal)
+    : populateEmpty(resources, slot.workspace));
   signal.throwIfAborted();
-  slot.furnished = { shell, tag };
+  slot.populated = { shell, tag };
   return shell;
 }
 
-async function furnishFor(context: Parts, slot: Slot, repo: string, signal: AbortSignal): Promise<Shell> {
-  return furnishWith(context, slot.workspace, await trunkFor(context, slot, repo, signal), signal);
+async function populateFor(context: Parts, slot: Slot, repo: string, signal: AbortSignal): Promise<Shell> {
+  return populateWith(context, slot.workspace, await trunkFor(context, slot, repo, signal), signal);
 }
 
 async function trunkFor(context: Parts, slot: Slot, repo: string, signal: AbortSignal): Promise<Trunk> {
-  const { github, site } = context;
+  const { github, resources } = context;
   const [owner = '', name = ''] = repo.split('/');
   const repository = await unlessAborted(github.locate(owner, name), signal);
   if (!repository)
@@ -47,19 +49,19 @@ async function trunkFor(context: Parts, slot: Slot, repo: string, signal: AbortS
       'UPSTREAM_API_ERROR',
       `The App is not installed on ${repo}, or there is no such repository.`,
     );
-  site.sprites.tie(slot, { id: repository.id, name: repositoryName(repository) });
-  const fetching = site.mirrors.keeping(repository.id, () => fetchTrunk(context, repository));
+  resources.sprites.tie(slot, { id: repository.id, name: repositoryName(repository) });
+  const fetching = resources.mirrors.keeping(repository.id, () => fetchTrunk(context, repository));
   return unlessAborted(fetching, signal);
 }
 
-async function fetchTrunk({ github, settings, site }: Parts, repository: RepositoryRef): Promise<Trunk> {
+async function fetchTrunk({ github, settings, resources }: Parts, repository: RepositoryRef): Promise<Trunk> {
   const client = github.repository(repository);
   const [{ cloneUrl, defaultBranch: branch }, read] = await Promise.all([
     client.describe(),
     readPolicy(client, settings),
   ]);
   if ('problem' in read) throw new Refusal('INVALID_STATE', read.problem);
-  const { mirror } = await site.mirrors.of(repository.id, { url: cloneUrl, token: client.mintGitToken });
+  const { mirror } = await resources.mirrors.of(repository.id, { url: cloneUrl, token: client.mintGitToken });
   const commit = await mirror.fetch(`refs/heads/${branch}`);
   if (!commit) throw new Refusal('INVALID_STATE', `The default branch ${branch} has no commit.`);
   return { mirror, branch, commit, policy: read.policy };

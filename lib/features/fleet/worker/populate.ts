@@ -6,7 +6,7 @@ import type { Project } from '../../../task/dependencies/dependency-manager.ts';
 import type { Workspace } from '../../../task/workspace/workspace.ts';
 import type { Redactor } from '../../../util/redact/redactor.ts';
 import type { Shell } from '../exec/exec.ts';
-import type { Site } from './resources.ts';
+import type { WorkerResources } from './resources.ts';
 
 const SHOWN_BYTES = 1000;
 
@@ -17,15 +17,15 @@ export interface Trunk {
   policy: Policy;
 }
 
-export async function furnishEmpty({ sandbox }: Site, workspace: Workspace): Promise<Shell> {
+export async function populateEmpty({ sandbox }: WorkerResources, workspace: Workspace): Promise<Shell> {
   const box = await workspace.lendEmpty();
   await sandbox.handOver(box.workspace, box.home);
   return { box, env: {}, pathFirst: [], allowedHosts: [] };
 }
 
 /** Checks the default branch out and sets it up. The setup is cached as a task's would be, so the next task finds it. */
-export async function furnishWith(
-  { site: { sandbox, workshop }, redactor }: { site: Site; redactor: Redactor },
+export async function populateWith(
+  { resources: { sandbox, dependencyManager }, redactor }: { resources: WorkerResources; redactor: Redactor },
   workspace: Workspace,
   { mirror, branch, commit, policy }: Trunk,
   signal: AbortSignal,
@@ -41,12 +41,12 @@ export async function furnishWith(
     signal,
     onBlocked: () => {},
   };
-  const missing = await workshop.missingTools(project, []);
+  const missing = await dependencyManager.missingTools(project, []);
   if (missing.length > 0)
     throw new Refusal('INVALID_STATE', `Its setup needs ${missing.join(', ')}, which the sandbox lacks.`);
 
   const checkout = { mirror, branch, commit, submodules: [] };
-  const { report, equipment, allowedHosts } = await workshop.provide(
+  const { report, dependencyEnv, allowedHosts } = await dependencyManager.provide(
     project,
     commit,
     workspace.boxFor(checkout),
@@ -58,6 +58,6 @@ export async function furnishWith(
   }
   const box = await workspace.lend(checkout, {});
   await sandbox.handOver(box.workspace, box.home);
-  await equipment.copyIn();
-  return { box, env: equipment.env, pathFirst: equipment.pathFirst, allowedHosts };
+  await dependencyEnv.copyIn();
+  return { box, env: dependencyEnv.env, pathFirst: dependencyEnv.pathFirst, allowedHosts };
 }

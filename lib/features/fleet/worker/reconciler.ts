@@ -1,5 +1,5 @@
 import { statfs } from 'node:fs/promises';
-import type { Workshop } from '../../../task/dependencies/dependency-manager.ts';
+import type { DependencyManager } from '../../../task/dependencies/dependency-manager.ts';
 import { backOffMs } from '../../../util/back-off.ts';
 import { COLD, isHeld, recovered, withFailure } from '../sprite-state.ts';
 import type { Slot } from './slot.ts';
@@ -7,27 +7,27 @@ import type { Slots, SlotsParts } from './slots.ts';
 
 const VANISHED = "Its workspace or mirror vanished from the worker's disk.";
 
-export interface CaretakerParts extends SlotsParts {
+export interface ReconcilerParts extends SlotsParts {
   /** Any folder on the disk that the Sprites use. */
   disk: string;
-  emptyCache: Workshop['emptyCache'];
+  emptyCache: DependencyManager['emptyCache'];
 }
 
 /** Looks at what a worker's Sprites really hold, records that, and lets go of what should not be held. */
-export class Caretaker {
+export class Reconciler {
   readonly #slots: Slots;
-  readonly #parts: CaretakerParts;
+  readonly #parts: ReconcilerParts;
 
-  constructor(slots: Slots, parts: CaretakerParts) {
+  constructor(slots: Slots, parts: ReconcilerParts) {
     this.#slots = slots;
     this.#parts = parts;
   }
 
   /** A Sprite whose last look failed is left alone until its back-off is over, unless an operator asks. */
-  async makeRounds({ isAsked = false } = {}): Promise<void> {
+  async reconcile({ isAsked = false } = {}): Promise<void> {
     const slots = this.#slots;
-    const { roster, workerId, now } = this.#parts;
-    const recorded = (await roster.sprites()).filter(
+    const { workerRegistry, workerId, now } = this.#parts;
+    const recorded = (await workerRegistry.sprites()).filter(
       (sprite) => sprite.worker === workerId && isHeld(sprite),
     );
     for (const name of new Set([...slots.all, ...recorded].map((sprite) => sprite.name))) {
@@ -37,11 +37,11 @@ export class Caretaker {
   }
 
   lookAt(name: string): Promise<void> {
-    const { roster, workerId, now } = this.#parts;
+    const { workerRegistry, workerId, now } = this.#parts;
     return this.#slots.inTurn(async () => {
       const slot = this.#slots.find(name);
       if (slot) return this.#inspect(slot).catch((fault: Error) => this.#backOff(slot, fault));
-      await roster.update(name, now(), (sprite) =>
+      await workerRegistry.update(name, now(), (sprite) =>
         sprite?.worker === workerId ? { ...sprite, holding: COLD, observedAt: now().toISOString() } : sprite,
       );
     });

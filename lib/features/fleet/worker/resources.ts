@@ -2,40 +2,40 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
-import type { Workshop } from '../../../task/dependencies/dependency-manager.ts';
-import { openWorkshop } from '../../../task/dependencies/open-manager.ts';
+import type { DependencyManager } from '../../../task/dependencies/dependency-manager.ts';
+import { openDependencyManager } from '../../../task/dependencies/open-manager.ts';
 import type { RunAgent } from '../../../task/runners/agent.ts';
 import { createAgentRunner } from '../../../task/runners/run-agent.ts';
 import { type ClaimedFolder, claimFreeFolder } from '../../../util/folder-lock.ts';
 import type { Settings } from '../../../util/settings/settings.ts';
 import { ignoreMissing } from '../../../util/system.ts';
-import type { Roster } from '../records/worker-registry.ts';
+import type { WorkerRegistry } from '../records/worker-registry.ts';
 import { Mirrors } from './mirrors.ts';
-import { Caretaker } from './reconciler.ts';
+import { Reconciler } from './reconciler.ts';
 import { Slots } from './slots.ts';
 import { Sprites } from './sprites.ts';
 import { UnsavedBoxes } from './unsaved-boxes.ts';
 
 /** What one worker has on its own machine. All of it but `unsaved` is a cache. */
-export interface Site {
+export interface WorkerResources {
   workerId: string;
   sandbox: Sandbox;
   runAgent: RunAgent;
   mirrors: Mirrors;
   sprites: Sprites;
-  caretaker: Caretaker;
-  workshop: Workshop;
+  reconciler: Reconciler;
+  dependencyManager: DependencyManager;
   unsaved: UnsavedBoxes;
   /** The folder for the repositories of eval trials. */
   islands: string;
   close(): Promise<void>;
 }
 
-export async function openSite(
+export async function openWorkerResources(
   settings: Settings,
-  { sandbox, roster, now }: { sandbox: Sandbox; roster: Roster; now(): Date },
+  { sandbox, workerRegistry, now }: { sandbox: Sandbox; workerRegistry: WorkerRegistry; now(): Date },
   onLost: (error: Error) => void,
-): Promise<Site> {
+): Promise<WorkerResources> {
   const { searchPath, concurrency } = settings;
   const folder = await claimFolder(settings, onLost);
   const workspaces = join(folder.path, 'sprites');
@@ -50,7 +50,11 @@ export async function openSite(
   await rm(islands, { recursive: true, force: true });
   const workerId = await idIn(folder.path);
   const mirrors = new Mirrors(join(folder.path, 'mirrors'), searchPath);
-  const workshop = openWorkshop({ folder: join(folder.path, 'workshop'), sandbox, settings });
+  const dependencyManager = openDependencyManager({
+    folder: join(folder.path, 'workshop'),
+    sandbox,
+    settings,
+  });
   const parts = {
     workerId,
     folder: workspaces,
@@ -58,20 +62,20 @@ export async function openSite(
     limits: settings.sprites,
     sandbox,
     mirrors,
-    roster,
+    workerRegistry,
     now,
-    returnLoan: workshop.returnLoan,
+    releaseLease: dependencyManager.releaseLease,
   };
   const slots = new Slots(parts);
-  const chores = { disk: folder.path, emptyCache: workshop.emptyCache };
+  const chores = { disk: folder.path, emptyCache: dependencyManager.emptyCache };
   return {
     workerId,
     sandbox,
     runAgent: createAgentRunner({ sandbox, settings: settings.agent, searchPath }),
     mirrors,
     sprites: new Sprites(slots, parts),
-    caretaker: new Caretaker(slots, { ...parts, ...chores }),
-    workshop,
+    reconciler: new Reconciler(slots, { ...parts, ...chores }),
+    dependencyManager,
     unsaved,
     islands,
     async close(): Promise<void> {

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
-import type { Groundwork } from '../../../task/pipeline/prepare/prepared.ts';
+import type { PreparedCheckout } from '../../../task/pipeline/prepare/prepared.ts';
 import { type Checkout, Workspace } from '../../../task/workspace/workspace.ts';
 import { ignoreMissing } from '../../../util/system.ts';
 import type { Shell } from '../exec/exec.ts';
@@ -20,9 +20,9 @@ export class Slot {
   /** The thread whose checkout lies ready and untouched. */
   subject?: string;
   /** What that checkout was made from. */
-  groundwork?: Groundwork;
+  preparedCheckout?: PreparedCheckout;
   /** The box for commands, and the tag `repo` that it was made for. No task is ever given it. */
-  furnished?: { shell: Shell; tag: string | undefined };
+  populated?: { shell: Shell; tag: string | undefined };
   /** A command has run in that box. */
   isReserved = false;
   isKept = false;
@@ -76,8 +76,8 @@ export class Slot {
 
   empty(): Promise<void> {
     this.subject = undefined;
-    this.groundwork = undefined;
-    this.furnished = undefined;
+    this.preparedCheckout = undefined;
+    this.populated = undefined;
     this.isReserved = false;
     return this.#oneAtATime(() => this.workspace.clear());
   }
@@ -86,7 +86,7 @@ export class Slot {
   async isIntact(): Promise<boolean> {
     const paths = [
       ...(this.repository && !this.isReserved ? [this.repository.mirrorPath] : []),
-      ...(this.subject || this.furnished ? this.workspace.folders : []),
+      ...(this.subject || this.populated ? this.workspace.folders : []),
     ];
     const found = await Promise.all(paths.map((path) => stat(path).catch(ignoreMissing)));
     return paths.length > 0 && found.every((entry) => entry?.isDirectory());

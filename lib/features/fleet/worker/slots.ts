@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
-import type { Workshop } from '../../../task/dependencies/dependency-manager.ts';
+import type { DependencyManager } from '../../../task/dependencies/dependency-manager.ts';
 import type { Settings } from '../../../util/settings/settings.ts';
 import type { SpriteRecord } from '../records/worker-records.ts';
-import type { Roster } from '../records/worker-registry.ts';
+import type { WorkerRegistry } from '../records/worker-registry.ts';
 import {
   COLD,
   isHeld,
@@ -24,14 +24,14 @@ export interface SlotsParts {
   limits: Settings['sprites'];
   sandbox: Sandbox;
   mirrors: Mirrors;
-  roster: Roster;
-  returnLoan: Workshop['returnLoan'];
+  workerRegistry: WorkerRegistry;
+  releaseLease: DependencyManager['releaseLease'];
   now(): Date;
 }
 
 type Amendment = (sprite: SpriteRecord) => SpriteRecord;
 
-/** Keeps one worker's slots and the roster in step. Whoever changes a slot does so `inTurn`. */
+/** Keeps one worker's slots and the registry in step. Whoever changes a slot does so `inTurn`. */
 export class Slots {
   readonly inTurn: LimitFunction = pLimit(1);
   readonly #parts: SlotsParts;
@@ -72,11 +72,11 @@ export class Slots {
   /** Undefined if another worker got there first, or the Sprite is gone. With `isNew`, the name must be free. */
   async open(ref: SpriteRef, fill: (slot: Slot) => void, { isNew = false } = {}): Promise<Slot | undefined> {
     const { name } = ref;
-    const { folder, sandbox, roster, now } = this.#parts;
+    const { folder, sandbox, workerRegistry, now } = this.#parts;
     const slot = new Slot(name, join(folder, name), sandbox);
     slot.usedAt = now().getTime();
     fill(slot);
-    const isOurs = await roster.update(name, now(), (sprite) => {
+    const isOurs = await workerRegistry.update(name, now(), (sprite) => {
       if (isNew) return sprite ?? this.#observed(newSprite(name, now()), slot);
       return sprite && this.#mayHold(ref, sprite) ? this.#observed(sprite, slot) : sprite;
     });
@@ -89,8 +89,8 @@ export class Slots {
    * meanwhile been deleted, or woken elsewhere.
    */
   publish(slot: Slot, amend: Amendment = (sprite) => sprite): Promise<boolean> {
-    const { roster, now } = this.#parts;
-    return roster.update(slot.name, now(), (stored) => {
+    const { workerRegistry, now } = this.#parts;
+    return workerRegistry.update(slot.name, now(), (stored) => {
       const sprite =
         stored ?? (slot.isKept ? undefined : newSprite(slot.name, new Date(slot.startedAt ?? now())));
       return sprite && this.#mayHold(slot, sprite) ? amend(this.#observed(sprite, slot)) : stored;
@@ -102,7 +102,7 @@ export class Slots {
     slot: Slot,
     { error, dropsMirror }: { error?: string; dropsMirror?: boolean } = {},
   ): Promise<void> {
-    const { workerId, roster, mirrors, now } = this.#parts;
+    const { workerId, workerRegistry, mirrors, now } = this.#parts;
     const id = slot.repository?.id;
     this.#slots.delete(slot.name);
     let problem = error;
@@ -112,7 +112,7 @@ export class Slots {
     } catch (fault) {
       problem ??= `Its files could not be deleted: ${(fault as Error).message}`;
     }
-    await roster.update(slot.name, now(), (sprite) => {
+    await workerRegistry.update(slot.name, now(), (sprite) => {
       if (sprite?.worker !== workerId) return sprite;
       const cold = { ...sprite, holding: COLD, observedAt: now().toISOString() };
       return problem ? withFailure(cold, problem) : cold;

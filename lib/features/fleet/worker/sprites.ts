@@ -1,5 +1,5 @@
 import { Refusal } from '../../../domain/intent/refusal.ts';
-import type { Groundwork } from '../../../task/pipeline/prepare/prepared.ts';
+import type { PreparedCheckout } from '../../../task/pipeline/prepare/prepared.ts';
 import { chooseCold, chooseWarm, type Want } from '../placement.ts';
 import {
   firstFreeName,
@@ -31,14 +31,14 @@ export class Sprites {
   /** Undefined while every slot is busy. The run calls `readyFor`, which may take long, before it uses the slot. */
   claimForTask(want: Want): Promise<Slot | undefined> {
     const slots = this.#slots;
-    const { roster, workerId } = this.#parts;
+    const { workerRegistry, workerId } = this.#parts;
     const fill = (slot: Slot): void => {
       slot.activity = 'task';
       this.tie(slot, want.repository);
     };
     return slots.inTurn(async () => {
       if (!slots.hasRoom) return undefined;
-      const warm = chooseWarm(want, await roster.sprites(), workerId);
+      const warm = chooseWarm(want, await workerRegistry.sprites(), workerId);
       const slot = slots.spare.find(({ name }) => name === warm?.name);
       // A new Sprite beside it has the same mirror and cache, and spares the other request's checkout.
       const isSpared =
@@ -86,11 +86,11 @@ export class Sprites {
   async release(slot: Slot, error?: string): Promise<void> {
     const slots = this.#slots;
     const isTask = slot.activity === 'task';
-    // A loan that is not returned only keeps a cached setup longer.
-    await this.#parts.returnLoan(slot.workspace.folders).catch(() => undefined);
+    // A lease that is not returned only keeps a cached setup longer.
+    await this.#parts.releaseLease(slot.workspace.folders).catch(() => undefined);
     const problem = isTask ? await slot.empty().catch((fault: Error) => fault.message) : error;
     await slots.inTurn(async () => {
-      const isWorthKeeping = slot.isReserved || ((isTask || slot.furnished) && !problem);
+      const isWorthKeeping = slot.isReserved || ((isTask || slot.populated) && !problem);
       const isWarm = isWorthKeeping && (await slot.isIntact().catch(() => slot.isReserved));
       if (!isWarm) return slots.close(slot, { error: problem ?? undefined });
       Object.assign(slot, { activity: undefined, runId: undefined, usedAt: this.#parts.now().getTime() });
@@ -99,16 +99,16 @@ export class Sprites {
   }
 
   /** Readies a checkout for a run that may follow, unless that would cost something better. */
-  async prepare(want: Want, groundwork: Groundwork): Promise<void> {
+  async prepare(want: Want, preparedCheckout: PreparedCheckout): Promise<void> {
     const slots = this.#slots;
     const fill = (slot: Slot): void => {
-      Object.assign(slot, { subject: want.subject, groundwork, usedAt: this.#parts.now().getTime() });
+      Object.assign(slot, { subject: want.subject, preparedCheckout, usedAt: this.#parts.now().getTime() });
       this.tie(slot, want.repository);
     };
     const { done } = await slots.inTurn(async (): Promise<{ done?: Promise<void> }> => {
       const slot = await this.#spareFor(want, fill);
       // Not awaited here: a large checkout must not hold up the other Sprites.
-      return { done: slot?.checkOut(groundwork.prepared.checkout) };
+      return { done: slot?.checkOut(preparedCheckout.prepared.checkout) };
     });
     await done;
   }
@@ -126,7 +126,7 @@ export class Sprites {
 
   /** An operation may have waited behind its Sprite's deletion, and a slot may have outlived one. */
   async #slotOf(ref: SpriteRef): Promise<Slot | undefined> {
-    const { sprite } = await this.#parts.roster.read(ref.name);
+    const { sprite } = await this.#parts.workerRegistry.read(ref.name);
     if (sprite && !refersTo(ref, sprite)) throw replaced(ref.name);
     const slot = this.#slots.find(ref.name);
     if (!slot || slot.activity || refersTo(ref, slot)) return slot;
@@ -154,7 +154,7 @@ export class Sprites {
     const slots = this.#slots;
     const ofRepository = slots.spare.filter(({ repository }) => repository?.id === want.repository.id);
     // The run will take a woken Sprite, whose files must stay until then.
-    if (ofRepository.some(({ furnished }) => furnished)) return undefined;
+    if (ofRepository.some(({ populated }) => populated)) return undefined;
     const slot =
       ofRepository.find(({ subject }) => subject === want.subject) ??
       ofRepository.find(({ subject }) => !subject);
@@ -163,16 +163,16 @@ export class Sprites {
       await slots.publish(slot);
       return slot;
     }
-    const expendable = slots.spare.find(({ isKept, furnished }) => !isKept && !furnished);
+    const expendable = slots.spare.find(({ isKept, populated }) => !isKept && !populated);
     if (slots.isFull && expendable) await slots.close(expendable);
     return slots.isFull ? undefined : this.#openFor(want, fill);
   }
 
   async #openFor(want: Want, fill: (slot: Slot) => void): Promise<Slot> {
     const slots = this.#slots;
-    const { roster, workerId } = this.#parts;
+    const { workerRegistry, workerId } = this.#parts;
     for (;;) {
-      const sprites = await roster.sprites();
+      const sprites = await workerRegistry.sprites();
       const unopened = sprites.filter(({ name }) => !slots.find(name));
       const cold = chooseCold(want, unopened, workerId);
       const name = firstFreeName([...sprites, ...slots.all].map((taken) => taken.name));

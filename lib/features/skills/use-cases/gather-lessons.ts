@@ -12,9 +12,9 @@ import { hasLesson } from '../../../requests/runs/task-of.ts';
 import { isOwn } from '../../../task/harness/skills.ts';
 import { recall } from '../../../task/pipeline/progress.ts';
 import { episodeText, learningInput } from '../material.ts';
-import { capFault, takeStock } from '../put-forward.ts';
-import { aftermathOf } from './post-run-feedback.ts';
-import { homeOf, withShelf, withShelfIfAny } from './skill-repositories.ts';
+import { capProblem, takeStock } from '../put-forward.ts';
+import { postRunFeedbackOf } from './post-run-feedback.ts';
+import { homeOf, withSkillRepository, withSkillRepositoryIfAny } from './skill-repositories.ts';
 
 type Frozen = Omit<TaskPayload, 'input'>;
 
@@ -23,25 +23,29 @@ export async function gatherLessons(
   context: Context,
   payload: Frozen,
   { instructions, actor, runs }: { instructions: string; actor: string; runs?: string[] },
-): Promise<Pick<TaskPayload, 'input' | 'episodes'> & { handouts: Record<string, string> }> {
+): Promise<Pick<TaskPayload, 'input' | 'episodes'> & { contextFiles: Record<string, string> }> {
   const { command, policy, globalSkills, harnessSha } = payload;
   if (!policy.skills.learn) throw new Declined('learning is off', replies.LEARNING_IS_OFF);
   const read = command === 'learn' ? await episodesOf(context, await intentsOf(context, payload, runs)) : [];
   if (!harnessSha || (command === 'learn' && read.length === 0))
     throw new Declined('nothing to learn from', replies.NOTHING_TO_LEARN_FROM);
-  const own = await withShelf(context, homeOf(payload), takeStock);
-  const full = capFault(own.offers);
+  const own = await withSkillRepository(context, homeOf(payload), takeStock);
+  const full = capProblem(own.offers);
   if (full) throw new Declined('too many open proposals', full);
   if (command === 'curate' && own.library.filter((skill) => isOwn(skill) && !skill.isArchived).length < 2)
     throw new Declined('nothing to consolidate', 'There are fewer than two skills to consolidate.');
-  const shared = await withShelfIfAny(context, globalSkills, async (shelf) => shelf && takeStock(shelf));
+  const shared = await withSkillRepositoryIfAny(
+    context,
+    globalSkills,
+    async (skillRepository) => skillRepository && takeStock(skillRepository),
+  );
   const episodes = read.map(({ episode }) => episode);
   const { text } = (await context.reader.visible(instructions, actor)) ?? declineUnreadable('instructions');
   const focus = await context.redactor.redact(text);
   return {
     input: learningInput({ focus, episodes, own, shared, mayProposeGlobal: globalSkills?.takesProposals }),
     episodes: command === 'learn' ? episodes : undefined,
-    handouts: Object.fromEntries(read.map(({ episode, text }) => [episodeFile(episode), text])),
+    contextFiles: Object.fromEntries(read.map(({ episode, text }) => [episodeFile(episode), text])),
   };
 }
 
@@ -50,13 +54,15 @@ async function intentsOf(
   { thread, target }: Frozen,
   runs: string[] | undefined,
 ): Promise<TaskIntent[]> {
-  const { ledger, catalogue } = context.store;
+  const { store } = context;
   const found = runs
-    ? await Promise.all(runs.map(async (id) => ledger.find((await catalogue.intentOfRun(id)) ?? '')))
+    ? await Promise.all(
+        runs.map(async (id) => store.intents.find((await store.intentIndex.intentOfRun(id)) ?? '')),
+      )
     : (
         await Promise.all(
           [thread, ...(await threadsSharingBranch(context, thread, target))].map((each) =>
-            ledger.ofThread(each),
+            store.intents.ofThread(each),
           ),
         )
       ).flat();
@@ -84,7 +90,7 @@ async function episodesOf(
       episode: { id: run.id, subject: subjectOf(intent), url, endedAt: lastTransition(intent).timestamp },
       text: paragraphs(
         episodeText({ request, report, trace: lesson.trace, answers: lesson.answers }),
-        await aftermathOf(context, intent),
+        await postRunFeedbackOf(context, intent),
       ),
     });
   }

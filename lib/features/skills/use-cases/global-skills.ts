@@ -8,7 +8,7 @@ import type { Context } from '../../../requests/context.ts';
 import { readPolicy } from '../../../requests/read-policy.ts';
 import { SKILLS } from '../../../task/harness/defaults.ts';
 import type { Settings } from '../../../util/settings/settings.ts';
-import { withShelf } from './skill-repositories.ts';
+import { withSkillRepository } from './skill-repositories.ts';
 
 export function isGlobalHome({ learning }: Settings, repository: RepositoryRef): boolean {
   const name = repositoryName(repository).toLowerCase();
@@ -50,7 +50,7 @@ export async function importGlobalSkills(
   into: Mirror,
 ): Promise<string | undefined> {
   if (!global) return undefined;
-  return withShelf(context, global, async ({ mirror, branch }) => {
+  return withSkillRepository(context, global, async ({ mirror, branch }) => {
     await mirror.obtain(global.sha, `refs/heads/${branch}`);
     const skills = await resolve(mirror, `${global.sha}:${SKILLS}`);
     if (!skills) return undefined;

@@ -14,7 +14,7 @@ import { promote } from '../promoter.ts';
 import { usesOf } from '../report.ts';
 import { proposeRetirements } from '../retire.ts';
 import { isGlobalHome } from './global-skills.ts';
-import { homeOf, withShelf, withShelfIfAny } from './skill-repositories.ts';
+import { homeOf, withSkillRepository, withSkillRepositoryIfAny } from './skill-repositories.ts';
 
 /** The subject of the runs that Lathe asks for itself is `task-learning`. */
 const SLUG = 'learning';
@@ -56,16 +56,20 @@ export async function learnFrom(context: Context, intent: TaskIntent): Promise<s
 
   const ofProject =
     skills.length > shared.length
-      ? await withShelf(context, homeOf(payload), (shelf) => {
+      ? await withSkillRepository(context, homeOf(payload), (skillRepository) => {
           const usesAt = async (tip: string): Promise<SkillUse[]> =>
-            usesOf(await archivedRuns(shelf.mirror, tip), 'project');
-          return proposeRetirements(shelf, usesAt, layers.project);
+            usesOf(await archivedRuns(skillRepository.mirror, tip), 'project');
+          return proposeRetirements(skillRepository, usesAt, layers.project);
         })
       : [];
   const ofGlobal =
     globalHome && shared.length > 0
-      ? await withShelf(context, globalHome, (shelf) =>
-          proposeRetirements(shelf, () => store.lessons.pooledUses(globalHome.repository.id), layers.global),
+      ? await withSkillRepository(context, globalHome, (skillRepository) =>
+          proposeRetirements(
+            skillRepository,
+            () => store.lessons.pooledUses(globalHome.repository.id),
+            layers.global,
+          ),
         )
       : [];
   return [...ofProject, ...ofGlobal].flatMap(({ faults }) => faults);
@@ -83,7 +87,7 @@ async function askOfItself(
 ): Promise<void> {
   const thread = { repository, number: NO_NUMBER, slug: SLUG };
   await transact(context, async () => {
-    const occasion = {
+    const origin = {
       thread,
       isPullRequest: false,
       actor: LATHE,
@@ -91,7 +95,7 @@ async function askOfItself(
       key: SLUG,
       at: context.now(),
     } as const;
-    const { updates } = await requestTask(context, occasion, { ...request, flags: {}, instructions: '' });
+    const { updates } = await requestTask(context, origin, { ...request, flags: {}, instructions: '' });
     if (!updates && request.command === 'learn') return {};
     return {
       updates,
@@ -108,16 +112,16 @@ export function concludeLearning(
   proposals: KeptProposal[],
 ): Promise<Outcome> {
   const { thread, trunk, episodes, globalSkills } = intent.payload;
-  return withShelf(context, homeOf(intent.payload), (project) =>
-    withShelfIfAny(context, globalSkills, async (shelf) => {
+  return withSkillRepository(context, homeOf(intent.payload), (project) =>
+    withSkillRepositoryIfAny(context, globalSkills, async (skillRepository) => {
       await project.mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
       const refusal = globalSkills?.takesProposals
         ? undefined
         : 'This repository is more private than that of the global skills.';
-      const global = shelf && { shelf, ownName: thread.repository.name, refusal };
-      const handouts = await context.store.keepsakes.handouts(intent.id);
+      const global = skillRepository && { skillRepository, ownName: thread.repository.name, refusal };
+      const contextFiles = await context.store.attachments.contextFiles(intent.id);
       const veto = (): Promise<Outcome | undefined> => clearPush(context, intent.id);
-      const promotion = { by, episodes, handouts, trunkSha: trunk.sha, project, global, veto };
+      const promotion = { by, episodes, contextFiles, trunkSha: trunk.sha, project, global, veto };
       const outcome = await promote(proposals, promotion);
       if (outcome.kind === 'reflected' && outcome.pull) {
         const home = proposals[0]?.level === 'global' && globalSkills ? globalSkills : thread;

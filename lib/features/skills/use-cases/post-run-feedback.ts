@@ -5,21 +5,21 @@ import { cut, paragraphs } from '../../../domain/messages/text/markdown.ts';
 import { spoken } from '../../../domain/outcome/episode.ts';
 import type { Remark } from '../../../infra/github/github.ts';
 import type { Context } from '../../../requests/context.ts';
-import { Listener } from '../../../requests/create/comment-filter.ts';
+import { CommentFilter } from '../../../requests/create/comment-filter.ts';
 
 const NEWEST_REMARKS = 20;
 const REMARK_BYTES = 2000;
 
 /** What people made of a run: their corrections, and what became of its pull request. Only writers are heard. */
-export async function aftermathOf(
+export async function postRunFeedbackOf(
   { store, github, redactor, reader }: Context,
   intent: TaskIntent,
 ): Promise<string | undefined> {
   const { thread, target } = intent.payload;
   const client = github.repository(thread.repository);
-  const sequel = intent.run?.sequel;
+  const followUp = intent.run?.sequel;
   const number =
-    sequel?.kind === 'pull-request' ? sequel.number : target.kind === 'pr' ? thread.number : undefined;
+    followUp?.kind === 'pull-request' ? followUp.number : target.kind === 'pr' ? thread.number : undefined;
   const pull = number ? await client.pullRequest(number) : undefined;
   const remarks: Remark[] = target.kind === 'issue' ? await client.remarks(thread.number) : [];
   if (number) {
@@ -36,14 +36,14 @@ export async function aftermathOf(
         !/^learn\b/.test(openingWords(body)?.[0] ?? ''),
     )
     .sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
-  const heard = await new Listener(client, redactor, { reader }).hear(later.slice(-NEWEST_REMARKS));
+  const heard = await new CommentFilter(client, redactor, { reader }).hear(later.slice(-NEWEST_REMARKS));
 
   const last = lastTransition(intent);
   const { actor, to } = last;
   // A reflection is archived, and a skill's pull request may quote it.
   const reason = publicReason(last);
   const outcome = intent.run?.report?.outcome;
-  const others = await store.ledger.ofThread(number ? { repository: thread.repository, number } : thread);
+  const others = await store.intents.ofThread(number ? { repository: thread.repository, number } : thread);
   const wasUndone =
     outcome?.kind === 'pushed' &&
     others.some(

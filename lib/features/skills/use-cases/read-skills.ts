@@ -3,39 +3,42 @@ import { digestOfEval, type EvalDigest, SkillDigest } from '../../../domain/outc
 import type { EvalRecord } from '../../../domain/outcome/evaluation.ts';
 import type { SkillReport } from '../../../domain/outcome/library.ts';
 import type { RepositoryRef } from '../../../infra/github/github.ts';
-import type { Reading } from '../../../infra/queue/jobs.ts';
+import type { SkillQuery } from '../../../infra/queue/jobs.ts';
 import type { Context } from '../../../requests/context.ts';
 import { locateRepository } from '../../../requests/create/direct-task.ts';
 import { readPolicy } from '../../../requests/read-policy.ts';
 import { readSkills } from '../../../task/harness/skills.ts';
 import { UserError } from '../../../util/user-error.ts';
 import { readRecords } from '../../eval/records.ts';
-import type { Shelf } from '../offers.ts';
+import type { SkillRepository } from '../offers.ts';
 import { reportSkills } from '../report.ts';
 import { isGlobalHome } from './global-skills.ts';
-import { withShelf } from './skill-repositories.ts';
+import { withSkillRepository } from './skill-repositories.ts';
 
 interface Opened {
   repository: RepositoryRef;
-  shelf: Shelf;
+  skillRepository: SkillRepository;
   tip: string;
 }
 
 /** Reads a repository's control branch for the API. Where there is none yet, every list is empty. */
-export async function readShelf(context: Context, reading: Reading): Promise<unknown> {
+export async function answerSkillQuery(context: Context, reading: SkillQuery): Promise<unknown> {
   const listed = <T>(read: (opened: Opened) => Promise<T[]>): Promise<T[]> =>
     listFrom(context, reading.repo, read);
   const reports = (): Promise<SkillReport[]> => listed((opened) => reportsOf(context, opened));
-  const records = (): Promise<EvalRecord[]> => listed(({ shelf, tip }) => readRecords(shelf.mirror, tip));
+  const records = (): Promise<EvalRecord[]> =>
+    listed(({ skillRepository, tip }) => readRecords(skillRepository.mirror, tip));
   switch (reading.kind) {
     case 'skills':
-      return listed(({ shelf, tip }) => readSkills(shelf.mirror, tip));
+      return listed(({ skillRepository, tip }) => readSkills(skillRepository.mirror, tip));
     case 'skill-reports':
       return (await reports()).map((report) => SkillDigest.parse(report));
     case 'skill-report':
       return (await reports()).filter(({ name }) => name === reading.name);
     case 'open-offers':
-      return (await listed(({ shelf }) => shelf.offers())).filter(({ state }) => state === 'open');
+      return (await listed(({ skillRepository }) => skillRepository.offers())).filter(
+        ({ state }) => state === 'open',
+      );
     case 'evals':
       return digestsOf(await records(), reading);
     case 'eval':
@@ -56,20 +59,20 @@ async function listFrom<T>(
   const tip = await client.branchHead(branch);
   if (!tip) return [];
   const { cloneUrl } = await client.describe();
-  return withShelf(context, { repository, cloneUrl, branch }, async (shelf) => {
-    await shelf.mirror.obtain(tip, `refs/heads/${branch}`);
-    return read({ repository, shelf, tip });
+  return withSkillRepository(context, { repository, cloneUrl, branch }, async (skillRepository) => {
+    await skillRepository.mirror.obtain(tip, `refs/heads/${branch}`);
+    return read({ repository, skillRepository, tip });
   });
 }
 
 async function reportsOf(
   { settings, store }: Context,
-  { repository, shelf, tip }: Opened,
+  { repository, skillRepository, tip }: Opened,
 ): Promise<SkillReport[]> {
   const { layers } = settings.learning;
   return isGlobalHome(settings, repository)
-    ? reportSkills(shelf.mirror, tip, layers.global, await store.lessons.pooledUses(repository.id))
-    : reportSkills(shelf.mirror, tip, layers.project);
+    ? reportSkills(skillRepository.mirror, tip, layers.global, await store.lessons.pooledUses(repository.id))
+    : reportSkills(skillRepository.mirror, tip, layers.project);
 }
 
 function digestsOf(records: EvalRecord[], { after, limit }: { after?: string; limit: number }): EvalDigest[] {

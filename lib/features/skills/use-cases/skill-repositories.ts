@@ -3,7 +3,7 @@ import { SKILL_BRANCHES } from '../../../domain/policy/policy-names.ts';
 import type { RepositoryClient, RepositoryRef } from '../../../infra/github/github.ts';
 import type { Context } from '../../../requests/context.ts';
 import type { ControlBranch } from '../../../task/archive/amend.ts';
-import { offeredIn, type Shelf } from '../offers.ts';
+import { offeredIn, type SkillRepository } from '../offers.ts';
 
 /** Where a control branch is. */
 export interface Home {
@@ -21,30 +21,35 @@ export function homeOf({
 }
 
 /** The worker keeps its mirror of that repository until the work ends. */
-export function withShelf<T>(
-  { site, github }: Context,
+export function withSkillRepository<T>(
+  { resources, github }: Context,
   home: Home,
-  work: (shelf: Shelf) => Promise<T>,
+  work: (skillRepository: SkillRepository) => Promise<T>,
 ): Promise<T> {
-  if (!site) throw new Error('Only a worker has mirrors');
+  if (!resources) throw new Error('Only a worker has mirrors');
   const { repository, cloneUrl, branch } = home;
   const client = github.repository(repository);
-  return site.mirrors.keeping(repository.id, async () => {
-    const { mirror } = await site.mirrors.of(repository.id, { url: cloneUrl, token: client.mintGitToken });
-    return work(shelfOnGitHub(client, { mirror, branch, author: await github.committer(repository) }));
+  return resources.mirrors.keeping(repository.id, async () => {
+    const { mirror } = await resources.mirrors.of(repository.id, {
+      url: cloneUrl,
+      token: client.mintGitToken,
+    });
+    return work(
+      skillRepositoryOnGitHub(client, { mirror, branch, author: await github.committer(repository) }),
+    );
   });
 }
 
 /** The same, where there may be no home. */
-export function withShelfIfAny<T>(
+export function withSkillRepositoryIfAny<T>(
   context: Context,
   home: Home | undefined,
-  work: (shelf?: Shelf) => Promise<T>,
+  work: (skillRepository?: SkillRepository) => Promise<T>,
 ): Promise<T> {
-  return home ? withShelf(context, home, work) : work();
+  return home ? withSkillRepository(context, home, work) : work();
 }
 
-export function shelfOnGitHub(client: RepositoryClient, control: ControlBranch): Shelf {
+export function skillRepositoryOnGitHub(client: RepositoryClient, control: ControlBranch): SkillRepository {
   return {
     ...control,
 

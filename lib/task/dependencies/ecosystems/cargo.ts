@@ -1,6 +1,6 @@
-import type { Kit } from './ecosystem.ts';
+import type { Ecosystem } from './ecosystem.ts';
 
-export const cargo: Kit = {
+export const cargo: Ecosystem = {
   marker: /^Cargo\.toml$/,
   reads: /^Cargo\.toml$/,
   inputs: /(^|\/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo\/config(\.toml)?)$/,

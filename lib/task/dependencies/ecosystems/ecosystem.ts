@@ -17,7 +17,7 @@ export interface Install {
 }
 
 /** All that `auto` knows of one language. */
-export interface Kit {
+export interface Ecosystem {
   /** A file at the root that shows the language. */
   marker: RegExp;
   /** The files whose text `install` needs. */

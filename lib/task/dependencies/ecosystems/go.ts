@@ -1,6 +1,6 @@
-import type { Kit } from './ecosystem.ts';
+import type { Ecosystem } from './ecosystem.ts';
 
-export const go: Kit = {
+export const go: Ecosystem = {
   marker: /^go\.(mod|work)$/,
   reads: /^go\.mod$/,
   inputs: /(^|\/)go\.(mod|sum|work|work\.sum)$/,

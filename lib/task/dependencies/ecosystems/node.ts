@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { type NodeManager, nodeManagerOf } from '../../../util/settings/node-managers.ts';
-import { type Install, type Kit, type Manifests, parsed, wordsOf } from './ecosystem.ts';
+import { type Ecosystem, type Install, type Manifests, parsed, wordsOf } from './ecosystem.ts';
 
 const Table = z.record(z.string(), z.unknown()).catch({});
 const Package = z.object({
@@ -17,7 +17,7 @@ type Package = z.infer<typeof Package>;
 
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
 
-export const node: Kit = {
+export const node: Ecosystem = {
   marker: /^(package\.json|pnpm-workspace\.yaml)$/,
   reads: /(^|\/)package\.json$|^(yarn\.lock|\.yarnrc(\.yml)?|\.npmrc)$/,
   inputs:

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { type Kit, type Manifests, quoted, wordsOf } from './ecosystem.ts';
+import { type Ecosystem, type Manifests, quoted, wordsOf } from './ecosystem.ts';
 import { type PythonProject, readPyproject } from './pyproject.ts';
 
 /** In HOME, where neither git nor a test runner comes across it. */
@@ -9,7 +9,7 @@ const REQUIREMENTS = /^requirements[^/]*\.txt$/;
 const USUAL_REQUIREMENTS = /^requirements([._-](dev|develop|development|test|tests|testing))?\.txt$/;
 const PIP = 'python -m pip install';
 
-export const python: Kit = {
+export const python: Ecosystem = {
   marker: /^(pyproject\.toml|setup\.py|requirements[^/]*\.txt)$/,
   reads: /^pyproject\.toml$|(^|\/)requirements([^/]*|\/[^/]+)\.txt$/,
   inputs:

@@ -4,7 +4,7 @@ import { catalogOf, checksOf } from './method.ts';
 
 /** The checks on commits that the agent has not touched. One run works each out once. */
 export function openBaselines(task: Task, ports: Omit<TaskPorts, 'baselines'>): Baselines {
-  const { mirror, workshop, projects } = ports;
+  const { mirror, dependencyManager, projects } = ports;
   const known = new Map<string, Promise<CheckRun>>();
 
   async function workOut(commit: string, { isFresh = false } = {}): Promise<CheckRun> {
@@ -12,8 +12,8 @@ export function openBaselines(task: Task, ports: Omit<TaskPorts, 'baselines'>): 
     if (commands.length === 0) return { setup: { status: 'none' }, results: [] };
     const project = await projects.at(commit);
     return isFresh
-      ? workshop.check(project, commit, commands, { goesOnAfterFailure: true })
-      : workshop.baseline(project, commit, commands);
+      ? dependencyManager.check(project, commit, commands, { goesOnAfterFailure: true })
+      : dependencyManager.baseline(project, commit, commands);
   }
 
   function of(commit: string): Promise<CheckRun> {

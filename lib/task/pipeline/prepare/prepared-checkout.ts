@@ -7,14 +7,14 @@ import { MODES } from '../modes.ts';
 import type { Task } from '../task.ts';
 import { methodFor } from './method.ts';
 import { prepare } from './prepare.ts';
-import type { Groundwork } from './prepared.ts';
+import type { PreparedCheckout } from './prepared.ts';
 
 /** `laid` is from while the request waited. It serves if nothing has changed since. */
-export async function groundworkFor(
+export async function prepareCheckout(
   task: Task,
   mirror: Mirror,
-  { earlierWork, ignored, laid }: { earlierWork?: Change; ignored?: string; laid?: Groundwork } = {},
-): Promise<Groundwork> {
+  { earlierWork, ignored, laid }: { earlierWork?: Change; ignored?: string; laid?: PreparedCheckout } = {},
+): Promise<PreparedCheckout> {
   const { source, mode, runId, plan, workflow, policy } = task;
   const { tree, followsWorkflow, endsAs } = MODES[mode];
   // A run has no id until it is approved, and only the harness agent's boundary depends on that.
@@ -42,6 +42,6 @@ async function surveysFor({ source: { trunk, head }, policy }: Task, mirror: Mir
   return Promise.all([...new Set([trunk.sha, head.sha])].map((commit) => survey({ mirror, policy }, commit)));
 }
 
-async function isHeldBy(mirror: Mirror, { prepared: { checkout } }: Groundwork): Promise<boolean> {
+async function isHeldBy(mirror: Mirror, { prepared: { checkout } }: PreparedCheckout): Promise<boolean> {
   return checkout.mirror === mirror && hasCommit(mirror, checkout.commit);
 }

@@ -42,7 +42,7 @@ export interface Method {
 }
 
 /** What is worked out for a session from git alone. That runs no code, so it need not wait for approval. */
-export interface Groundwork {
+export interface PreparedCheckout {
   /** All that it follows from, beside the mirror. */
   basis: unknown;
   prepared: Prepared;

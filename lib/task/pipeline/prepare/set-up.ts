@@ -4,24 +4,24 @@ import { save } from '../progress.ts';
 import { commitOfWork, fitToKeep, treeWith } from '../project.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { missingToolsError, prerequisitesOf } from './method.ts';
-import type { Groundwork, Method } from './prepared.ts';
+import type { Method, PreparedCheckout } from './prepared.ts';
 
 /** Gets the dependencies that the agent starts with. `change` is its work so far, which may have added some. */
 export async function setUp(
   task: Task,
   ports: TaskPorts,
-  { prepared, method, surveys, change }: Groundwork & { method: Method; change?: TreePair },
+  { prepared, method, surveys, change }: PreparedCheckout & { method: Method; change?: TreePair },
 ): Promise<Dependencies> {
-  const { mirror, workshop, workspace, redactor } = ports;
+  const { mirror, dependencyManager, workspace, redactor } = ports;
   const headSha = task.source.head.sha;
   const project = await ports.projects.at(headSha, surveys);
-  const missing = await workshop.missingTools(project, prerequisitesOf(task, method.checks));
+  const missing = await dependencyManager.missingTools(project, prerequisitesOf(task, method.checks));
   if (missing.length > 0) throw missingToolsError(missing);
 
   await save(ports.journal, 'step', 'setup');
   const tree = change && (await treeWith(mirror, headSha, change));
   const commit = tree ? await commitOfWork(mirror, tree, headSha) : headSha;
-  const dependencies = await workshop.provide(project, commit, workspace.boxFor(prepared.checkout));
+  const dependencies = await dependencyManager.provide(project, commit, workspace.boxFor(prepared.checkout));
   ports.baselines.start();
   const { report } = dependencies;
   return {

@@ -7,12 +7,12 @@ import { skillIndex } from '../../harness/skill-index.ts';
 import type { AgentRun } from '../../runners/agent.ts';
 import { isOrdinaryWork, MODES } from '../modes.ts';
 import type { Method, Prepared } from '../prepare/prepared.ts';
-import { groundworkFor } from '../prepare/prepared-checkout.ts';
+import { prepareCheckout } from '../prepare/prepared-checkout.ts';
 import { setUp } from '../prepare/set-up.ts';
 import { type Draft, recall, recallConversation, save, type Work } from '../progress.ts';
 import { type TaskFiles, taskFiles } from '../record/task-files.ts';
 import type { Task, TaskPorts } from '../task.ts';
-import type { Faults } from '../verify/repair-notes.ts';
+import type { RepairItems } from '../verify/repair-notes.ts';
 
 export interface Session {
   run: AgentRun;
@@ -29,7 +29,7 @@ export interface Session {
 /** `before` is work that the agent goes on with, and `failed` what it is to mend. */
 export interface Turn {
   before: Work | undefined;
-  failed?: Faults;
+  failed?: RepairItems;
   /** What the agent had done of this turn when it was cut short. */
   paused?: Draft;
 }
@@ -48,14 +48,14 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
   const { agent: mode, endsAs } = MODES[task.mode];
   if (!mode) throw new UserError(`No agent runs for ${task.mode}.`);
   const change = soFar?.change;
-  const groundwork = await groundworkFor(task, mirror, {
+  const preparedCheckout = await prepareCheckout(task, mirror, {
     earlierWork: change,
     ignored: soFar?.records.ignored,
-    laid: ports.groundwork,
+    laid: ports.preparedCheckout,
   });
-  const { prepared, method } = groundwork;
+  const { prepared, method } = preparedCheckout;
   const dependencies =
-    method && !endsAs ? await setUp(task, ports, { ...groundwork, method, change }) : undefined;
+    method && !endsAs ? await setUp(task, ports, { ...preparedCheckout, method, change }) : undefined;
   const { conversation, changedSince } = await memoryFor(task, ports, turn);
   const answers = answersSoFar(task, before);
   const imageFiles = Object.entries((await ports.images?.()) ?? {}).map(
@@ -77,7 +77,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
   });
   const box = await workspace.lend(
     prepared.checkout,
-    { ...files, ...Object.fromEntries(imageFiles), ...(await ports.handouts?.()) },
+    { ...files, ...Object.fromEntries(imageFiles), ...(await ports.contextFiles?.()) },
     dependencies?.leftovers,
   );
 
@@ -95,11 +95,11 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     });
   };
   // A stop while dependencies are copied in has interrupted no agent.
-  const equipment = dependencies && {
-    ...dependencies.equipment,
-    copyIn: () => dependencies.equipment.copyIn().then(countStart),
+  const dependencyEnv = dependencies && {
+    ...dependencies.dependencyEnv,
+    copyIn: () => dependencies.dependencyEnv.copyIn().then(countStart),
   };
-  if (!equipment) await countStart();
+  if (!dependencyEnv) await countStart();
   // A reflector reads what strangers may have written, beside traces that are not public.
   const hosts = endsAs === 'concluded' ? [] : task.policy.network.allow;
   const startedAt = Date.now();
@@ -111,7 +111,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     images,
     conversation,
     box,
-    equipment,
+    dependencyEnv,
     network: { allow: dependencies?.allowedHosts ?? hosts, onBlocked: projects.onBlocked },
     meter: ports.meter,
     timeoutMs: timeLeftMs(task, turn),

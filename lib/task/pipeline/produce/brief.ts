@@ -6,7 +6,7 @@ import type { Method, Prepared } from '../prepare/prepared.ts';
 import type { Work } from '../progress.ts';
 import { OUTPUT_BYTES } from '../project.ts';
 import type { Task } from '../task.ts';
-import { type Faults, repairNotes } from '../verify/repair-notes.ts';
+import { type RepairItems, repairNotes } from '../verify/repair-notes.ts';
 
 /** More would crowd out the request. */
 const GUIDANCE_CHARACTERS = 40_000;
@@ -38,7 +38,7 @@ export interface Setting {
   method?: Method;
   dependencies?: Dependencies;
   /** Set in a round of repair. */
-  failed?: Faults;
+  failed?: RepairItems;
   images: string[];
   skillIndex?: string;
   answers?: Work['answers'];

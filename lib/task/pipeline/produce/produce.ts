@@ -51,7 +51,7 @@ async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise
     : emptyWork(task, ports, undefined, startedAt);
 }
 
-/** A leg in which no agent got to work still hands over what the last one left. */
+/** A segment in which no agent got to work still hands over what the last one left. */
 async function unstarted(task: Task, ports: TaskPorts, outcome: Outcome, startedAt: number): Promise<Draft> {
   const { earlier } = ports;
   const before = earlier && (await restoreWork(earlier, ports.mirror));

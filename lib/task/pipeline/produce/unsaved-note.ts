@@ -29,7 +29,7 @@ export interface LeftBox {
   discard(): Promise<void>;
 }
 
-/** This machine's disk, as one leg of one run uses it for work that the journal does not have yet. */
+/** This machine's disk, as one segment of one run uses it for work that the journal does not have yet. */
 export interface Unsaved {
   /** From now on the run's box is kept, however this process ends. */
   begin(note: TurnNote): Promise<void>;

@@ -1,6 +1,6 @@
 import { hasCommit } from '../../../infra/git/objects.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { groundworkFor } from '../prepare/prepared-checkout.ts';
+import { prepareCheckout } from '../prepare/prepared-checkout.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { answersSoFar, type Session, type Turn } from './agent-session.ts';
 import type { LeftBox } from './unsaved-note.ts';
@@ -18,7 +18,7 @@ export async function sessionIn(
   const { commit, startTree, files, dependencies, sessionId = 'unknown' } = left.note;
   const soFar = turn.paused?.work ?? turn.before;
   const earlier = { earlierWork: soFar?.change, ignored: soFar?.records.ignored };
-  const { prepared, method } = await groundworkFor(task, mirror, earlier);
+  const { prepared, method } = await prepareCheckout(task, mirror, earlier);
   // Another version of Lathe may have prepared other files, and that difference is no edit of the agent's.
   if (!(await hasCommit(mirror, commit))) return undefined;
   const checkout = { ...prepared.checkout, commit };

@@ -1,4 +1,4 @@
-import { excerptOfPatch, exhibitOf, fitsGitHub } from '../../../domain/messages/text/preview.ts';
+import { excerptOfPatch, fitsGitHub, previewOf } from '../../../domain/messages/text/preview.ts';
 import type { Hold } from '../../../domain/outcome/outcome.ts';
 import {
   changedPaths,
@@ -18,7 +18,7 @@ export async function saveForApproval(
   { mirror, redactor, journal }: TaskPorts,
 ): Promise<Hold['shown']> {
   const show = async (trees: TreePair): Promise<string> =>
-    exhibitOf(await redactor.redact(await readableDiff(mirror, trees, { everyByte: true })));
+    previewOf(await redactor.redact(await readableDiff(mirror, trees, { everyByte: true })));
   const whole = await show(patch);
   if (fitsGitHub(whole)) {
     await saveDiff(journal, whole);

@@ -106,7 +106,7 @@ async function archive(task: Task, work: CheckedWork, ending: Ending, ports: Tas
 async function allowanceFor({ leg }: Task, { outcome }: Ending, ports: TaskPorts): Promise<Allowance> {
   const earlier = leg > 1 && ports.earlier ? await recall(ports.earlier, 'archival') : undefined;
   const spent = earlier?.kind === 'archived' ? (earlier.bytes ?? 0) : 0;
-  return new Allowance(ports.mirror, { spent, isLastLeg: outcome.kind !== 'needs-input' });
+  return new Allowance(ports.mirror, { spent, isLastSegment: outcome.kind !== 'needs-input' });
 }
 
 /** Smallest first. A runner's events repeat its raw output, so long ones are taken only in place of that. */

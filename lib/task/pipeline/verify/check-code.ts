@@ -21,7 +21,7 @@ export type Findings = Omit<Verification, keyof Candidate | 'blocked'>;
 
 /** Runs the checks on a tree, and compares what they did with the baseline. */
 export async function checkCode(candidate: Candidate, task: Task, ports: TaskPorts): Promise<Findings> {
-  const { mirror, workshop, baselines, redactor } = ports;
+  const { mirror, dependencyManager, baselines, redactor } = ports;
   const { tree, onto, merge } = candidate;
   const edits = await changedPaths(mirror, {
     before: merge?.tree ?? (await treeOf(mirror, onto)),
@@ -42,7 +42,7 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
   const commit = await commitOfWork(mirror, tree, onto);
   // Where the head fails too, the later checks must run as they did there, or their tests would seem lost.
   const goesOnAfterFailure = !task.isTrial && observed(await baselines.of(onto)).hasFailed;
-  const run = await workshop.check(await ports.projects.at(onto), commit, checks.commands, {
+  const run = await dependencyManager.check(await ports.projects.at(onto), commit, checks.commands, {
     goesOnAfterFailure,
   });
   const isPlainTrial = task.isTrial && !observed(run).hasFailed;

@@ -55,7 +55,7 @@ export async function examineTests(
   { run, checks, canVerify, isCutShort = false }: Facts,
   ports: TaskPorts,
 ): Promise<Examination> {
-  const { mirror, workshop, baselines } = ports;
+  const { mirror, dependencyManager, baselines } = ports;
   const headTree = await treeOf(mirror, onto);
   const { files, ...trees } = await testPartsOf(mirror, { before: merge?.tree ?? headTree, after: tree });
   const { lost, added, replaced } = merge
@@ -77,7 +77,9 @@ export async function examineTests(
     if (other === headTree) return baseline;
     const commit = await commitOfWork(mirror, other, onto);
     const once = async (): Promise<Observed> =>
-      observed(await workshop.check(project, commit, checks, { timeoutMs, goesOnAfterFailure: true }));
+      observed(
+        await dependencyManager.check(project, commit, checks, { timeoutMs, goesOnAfterFailure: true }),
+      );
     const first = await once();
     return mayBeChance(first, baseline, files) ? agreed(first, await once()) : first;
   }

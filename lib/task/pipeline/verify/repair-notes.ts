@@ -10,7 +10,7 @@ import { OUTPUT_BYTES } from '../project.ts';
 const SHOWN_TESTS = 30;
 
 /** What an agent is to mend in a round of repair. */
-export interface Faults {
+export interface RepairItems {
   /** One that failed. */
   verification?: Verification;
   secrets?: Work['secrets'];
@@ -18,7 +18,7 @@ export interface Faults {
   unresolved: string[];
 }
 
-export function repairNotes({ verification, secrets, unresolved }: Faults): string {
+export function repairNotes({ verification, secrets, unresolved }: RepairItems): string {
   const failure = failureIn(verification);
   return paragraphs(
     '## Your work did not pass',

@@ -10,7 +10,7 @@ import { keepDraft } from '../produce/produce.ts';
 import { runTurn } from '../produce/turn.ts';
 import { type Draft, recall, recallDiff, type Work } from '../progress.ts';
 import { Interruption, type Task, type TaskPorts } from '../task.ts';
-import type { Faults } from './repair-notes.ts';
+import type { RepairItems } from './repair-notes.ts';
 import { candidateOf, verify } from './verify.ts';
 
 const UNFINISHED: Outcome['kind'][] = [
@@ -34,7 +34,7 @@ export async function verifyAndRepair(task: Task, produced: Work, ports: TaskPor
     // Publishing says what stands in the way, and verifies whatever it would push.
     if (!applied) break;
     const { step, unresolved } = applied;
-    const faults: Faults = { secrets: work.secrets, unresolved: unresolved.map(pathText) };
+    const faults: RepairItems = { secrets: work.secrets, unresolved: unresolved.map(pathText) };
     if (unresolved.length === 0) {
       const verification = await verify(
         { ...candidateOf(step), turn: work.turns },
@@ -82,7 +82,7 @@ function mayRepair({ repairs }: Work, { mode, policy }: Task): boolean {
   return Boolean(MODES[mode].agent) && !repairs.stoppedBy && repairs.rounds < policy.limits.repair_rounds;
 }
 
-async function repair(task: Task, before: Work, failed: Faults, ports: TaskPorts): Promise<Draft> {
+async function repair(task: Task, before: Work, failed: RepairItems, ports: TaskPorts): Promise<Draft> {
   const stopped = async (stoppedBy: string, changes: Partial<Work> = {}): Promise<Draft> => ({
     work: { ...before, ...changes, repairs: { ...(changes.repairs ?? before.repairs), stoppedBy } },
     diff: (await recallDiff(ports.journal)) ?? '',
