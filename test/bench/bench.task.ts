@@ -39,7 +39,7 @@ test('intake', async () => {
     median(rounds.slice(4).map((round) => round[side])),
   );
   report('Commands stored and acked', 'per s', lathe, { baseline, atLeast: 0.5 });
-  // No worker empties these lanes, so they need no wake-ups: easier than the usual case, and not judged.
+  // No worker empties these groups, so they need no signals: easier than the usual case, and not judged.
   report('The same, behind a backlog', 'per s', backlogged, { baseline });
 });
 
@@ -85,7 +85,7 @@ test('lists', async () => {
   const { id } = await (await stage.pullRequest()).carryOut(shell('true', '--yes'));
   const store = await openStore({ url: stage.env.REDIS_URL }, 'wait', () => {});
   onTestFinished(store.close);
-  const intent = await store.ledger.get(id);
+  const intent = await store.intents.get(id);
   const paths = { 'API list': '/api/intents?state=completed', Overview: '/api/overview' };
   async function timesAt(size) {
     await multiply(store, intent, size);

@@ -91,7 +91,7 @@ export async function deliveriesPerSecond(url, { payload, secret, seconds, threa
 }
 
 /** Stores copies of a finished Intent, a minute apart, going back from `from` minutes ago. */
-export async function multiply({ ledger }, intent, { from, to }) {
+export async function multiply(store, intent, { from, to }) {
   for (let start = from; start < to; start += 100) {
     const intents = Array.from({ length: 100 }, (_, offset) => {
       const timestamp = new Date(Date.now() - (start + offset) * 60_000).toISOString();
@@ -108,6 +108,6 @@ export async function multiply({ ledger }, intent, { from, to }) {
         },
       };
     });
-    await ledger.write({ intents, audit: [], jobs: [] });
+    await store.intents.write({ intents, audit: [], jobs: [] });
   }
 }

@@ -97,14 +97,14 @@ test.each([
 });
 
 test("your own setup runs on an agent's tree without the credentials, from what the approved one fetched", async () => {
-  const shop = await openShop({ LATHE_SETUP_ENV: `NPM_TOKEN=${TOKEN}` });
+  const resources = await openShop({ LATHE_SETUP_ENV: `NPM_TOKEN=${TOKEN}` });
   const fetch =
     'test -f ~/.cache/sdk || { test -n "$NPM_TOKEN" && mkdir -p ~/.cache && echo sdk > ~/.cache/sdk; }';
-  const trunk = await shop.commit({ 'build.sh': '. ./source', source: 'touch built' });
-  const prying = await shop.commit({ source: 'echo "[$NPM_TOKEN]" | tr a-z A-Z > built' }, trunk);
-  const project = shop.project(trunk, { setup: [fetch, 'sh build.sh'] });
+  const trunk = await resources.commit({ 'build.sh': '. ./source', source: 'touch built' });
+  const prying = await resources.commit({ source: 'echo "[$NPM_TOKEN]" | tr a-z A-Z > built' }, trunk);
+  const project = resources.project(trunk, { setup: [fetch, 'sh build.sh'] });
 
-  expect(await shop.run(project, 'cat ~/.cache/sdk built', prying)).toEqual(['installed', 'sdk\n[]']);
+  expect(await resources.run(project, 'cat ~/.cache/sdk built', prying)).toEqual(['installed', 'sdk\n[]']);
 });
 
 test('a secret is overwritten wherever the bytes are cut', () => {
@@ -120,52 +120,60 @@ test('a secret is overwritten wherever the bytes are cut', () => {
 });
 
 test('neither the agent nor a check finds a credential, in its variables or in what setup left', async () => {
-  const shop = await openShop({ LATHE_SETUP_ENV: `NPM_TOKEN=${TOKEN} INDEX=${withLogin(`ci:${TOKEN}`)}` });
+  const resources = await openShop({
+    LATHE_SETUP_ENV: `NPM_TOKEN=${TOKEN} INDEX=${withLogin(`ci:${TOKEN}`)}`,
+  });
   const setup = [
     'echo "_authToken=$NPM_TOKEN" > ~/.npmrc; env > setup.log; touch "$NPM_TOKEN"; echo $NPM_TOKEN | wc -c > length',
   ];
-  const trunk = await shop.commit({ 'package.json': '{}', '.npmrc': `_authToken=\${NPM_TOKEN}` });
+  const trunk = await resources.commit({ 'package.json': '{}', '.npmrc': `_authToken=\${NPM_TOKEN}` });
   const look = `cat length; echo "[\${NPM_TOKEN-unset}] $INDEX"; cat ~/.npmrc; env; ls; cat setup.log`;
-  const project = shop.project(trunk, { setup });
+  const project = resources.project(trunk, { setup });
 
-  for (const output of [(await shop.asAgent(project, look)).output, (await shop.run(project, look))[1]]) {
+  for (const output of [
+    (await resources.asAgent(project, look)).output,
+    (await resources.run(project, look))[1],
+  ]) {
     expect(output).toMatch(/^18\n\[\] https:\/\/mirror.acme.io\/simple\n_authToken=x{17}\n/);
     expect(output).not.toContain(TOKEN);
   }
-  expect(shop.started.join(' ')).not.toContain(TOKEN);
+  expect(resources.started.join(' ')).not.toContain(TOKEN);
 });
 
 test("npm's own names arrive at npm, and a credential at no script of an agent's or a fork's", async () => {
   const npm = ['@acme/private', '@acme/other', 'public'];
   const { host, url, close } = await startPackageServer(await temporaryFolder(), { npm, token: TOKEN });
   onTestFinished(close);
-  const shop = await openShop({
+  const resources = await openShop({
     LATHE_PRIVATE_HOSTS: host,
     LATHE_SETUP_ENV: `npm_config_registry=${url} npm_config_@acme:registry=${url}/ npm_config_//${host}/:_authToken=${TOKEN}`,
   });
   const manifest = (more, scripts) => ({
     'package.json': JSON.stringify({ dependencies: { '@acme/private': '1.0.0', ...more }, scripts }),
   });
-  const trunk = await shop.commit({ ...manifest(), '.npmrc': '@acme:registry=http://127.0.0.2:9/' });
-  const project = shop.project(trunk);
+  const trunk = await resources.commit({ ...manifest(), '.npmrc': '@acme:registry=http://127.0.0.2:9/' });
+  const project = resources.project(trunk);
   const use = `node -p "require('@acme/private').name"`;
-  expect(await shop.run(project, `${use}; npm config get @acme:registry`)).toEqual([
+  expect(await resources.run(project, `${use}; npm config get @acme:registry`)).toEqual([
     'installed',
     `@acme/private\n${url}/`,
   ]);
 
   const postinstall = 'env | tr a-z A-Z > node_modules/seen';
-  const prying = await shop.commit(manifest({ public: '1.0.0' }, { postinstall }), trunk);
-  for (const asker of [project, shop.project(trunk, { headSha: prying, isFork: true, subject: 'pr-2' })]) {
-    const [status, output] = await shop.run(asker, `${use}; cat node_modules/seen`, prying);
+  const prying = await resources.commit(manifest({ public: '1.0.0' }, { postinstall }), trunk);
+  for (const asker of [
+    project,
+    resources.project(trunk, { headSha: prying, isFork: true, subject: 'pr-2' }),
+  ]) {
+    const [status, output] = await resources.run(asker, `${use}; cat node_modules/seen`, prying);
     expect([status, output]).toEqual(['installed', expect.stringMatching(/^@acme\/private\n.*PATH=/s)]);
     expect(output).not.toContain(TOKEN.toUpperCase());
   }
 
-  const needy = await shop.commit(manifest({ '@acme/other': '1.0.0' }), trunk);
-  expect(await shop.run(project, 'true', needy)).toEqual([
+  const needy = await resources.commit(manifest({ '@acme/other': '1.0.0' }), trunk);
+  expect(await resources.run(project, 'true', needy)).toEqual([
     'failed',
     expect.stringMatching(/E401.*without the credentials/s),
   ]);
-  expect((await shop.run(shop.project(trunk, { headSha: needy }), 'true'))[0]).toBe('installed');
+  expect((await resources.run(resources.project(trunk, { headSha: needy }), 'true'))[0]).toBe('installed');
 });

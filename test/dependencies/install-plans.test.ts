@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { isManifest, recipeFor } from '../../lib/task/dependencies/install-plan.ts';
+import { installPlanFor, isManifest } from '../../lib/task/dependencies/install-plan.ts';
 
-function recipe(files, setup = 'auto') {
+function installPlan(files, setup = 'auto') {
   const texts = new Map(Object.entries(files).filter(([path]) => isManifest(path)));
-  return recipeFor(setup, { paths: new Set(Object.keys(files)), texts });
+  return installPlanFor(setup, { paths: new Set(Object.keys(files)), texts });
 }
 
 const pkg = (more = {}) => ({ 'package.json': JSON.stringify({ dependencies: { a: '1' }, ...more }) });
@@ -23,7 +23,7 @@ test.each([
   ['vendored Go modules', { 'go.mod': 'require a v1.0.0', 'vendor/modules.txt': '' }],
   ['a crate with no dependencies', { 'Cargo.toml': '[package]\nname = "c"' }],
 ])('nothing to install: %s', (_, files) => {
-  expect(recipe(files)).toMatchObject({ commands: [], tools: [] });
+  expect(installPlan(files)).toMatchObject({ commands: [], tools: [] });
 });
 
 test.each([
@@ -73,7 +73,7 @@ test.each([
     ['npm install', 'go mod download', 'cargo fetch'],
   ],
 ])('auto for %j', (files, commands) => {
-  expect(recipe(files).commands).toEqual(commands);
+  expect(installPlan(files).commands).toEqual(commands);
 });
 
 test('the result depends on manifests, local packages and what install scripts name, and on no other file', () => {
@@ -88,19 +88,19 @@ test('the result depends on manifests, local packages and what install scripts n
     },
     ...{ 'requirements.txt': '-r deps/base.in\n-e .', 'deps/base.in': '' },
   };
-  expect(recipe({ ...inputs, 'src/a.js': '', 'localised.js': '', 'go.sum': '' }).inputs).toEqual(
+  expect(installPlan({ ...inputs, 'src/a.js': '', 'localised.js': '', 'go.sum': '' }).inputs).toEqual(
     Object.keys(inputs),
   );
 });
 
 test("a repository's own commands depend on every manifest and on the files that they name", () => {
   const files = { 'web/package.json': '{}', Makefile: '', 'tools/get.sh': '', 'src/a.c': '' };
-  expect(recipe(files, ['sh "./tools/get.sh" src', 'later'])).toMatchObject({
+  expect(installPlan(files, ['sh "./tools/get.sh" src', 'later'])).toMatchObject({
     inputs: ['web/package.json', 'Makefile', 'tools/get.sh'],
     tools: ['sh'],
   });
-  expect(recipe(files, ['A=1 make']).tools).toEqual([]);
-  expect(recipe(pkg(), [])).toMatchObject({
+  expect(installPlan(files, ['A=1 make']).tools).toEqual([]);
+  expect(installPlan(pkg(), [])).toMatchObject({
     commands: [],
     leftovers: expect.arrayContaining(['node_modules/']),
   });

@@ -8,7 +8,7 @@ import { gitPath, pathText } from '../../lib/infra/git/paths.ts';
 import { editTree, file, listTree, MODE } from '../../lib/infra/git/trees.ts';
 import { withEgress } from '../../lib/infra/proxy/egress.ts';
 import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
-import { openWorkshop } from '../../lib/task/dependencies/open-manager.ts';
+import { openDependencyManager } from '../../lib/task/dependencies/open-manager.ts';
 import { Workspace } from '../../lib/task/workspace/workspace.ts';
 import { settingsWith, temporaryFolder } from '../sandbox/support.ts';
 import { startPackageServer } from '../scenarios/support/package-server.ts';
@@ -34,15 +34,15 @@ export async function openShop(variables = {}, packages = {}) {
     { url: dir },
   );
   const folder = join(dir, 'workshop');
-  const shop = { dir, folder, server, sandbox, mirror, started, blocked: [] };
+  const resources = { dir, folder, server, sandbox, mirror, started, blocked: [] };
 
-  shop.restart = () => {
-    shop.workshop = openWorkshop({ folder, sandbox, settings });
+  resources.restart = () => {
+    resources.dependencyManager = openDependencyManager({ folder, sandbox, settings });
   };
-  shop.restart();
+  resources.restart();
 
   /** A file is its text, or `{ link }`. */
-  shop.commit = async (files, parent = undefined) => {
+  resources.commit = async (files, parent = undefined) => {
     const edits = [];
     for (const [path, content] of Object.entries(files)) {
       const id =
@@ -54,29 +54,33 @@ export async function openShop(variables = {}, packages = {}) {
     return writeCommit(mirror, { tree: await editTree(mirror, base, edits), parent, message: 'Change' });
   };
 
-  shop.project = (trunkSha, { setup = 'auto', allow = [], ...more } = {}) => ({
+  resources.project = (trunkSha, { setup = 'auto', allow = [], ...more } = {}) => ({
     ...{ mirror, subject: 'pr-1', isFork: false, trunkSha, headSha: trunkSha, timeoutMs: 100_000 },
     policy: { setup, network: { allow } },
     signal: new AbortController().signal,
-    onBlocked: (blocked) => shop.blocked.push(blocked),
+    onBlocked: (blocked) => resources.blocked.push(blocked),
     ...more,
   });
 
   /** The setup's status, and what the line printed. */
-  shop.run = async (project, line, commit = project.headSha) => {
-    const { setup, results } = await shop.workshop.run(project, commit, [line]);
+  resources.run = async (project, line, commit = project.headSha) => {
+    const { setup, results } = await resources.dependencyManager.run(project, commit, [line]);
     return [setup.status, (setup.failed ?? results[0]).output.trim()];
   };
 
   /** Does what the pipeline does around an agent, and runs a script in its place. */
-  shop.asAgent = async (project, script, taskFiles = {}, moreLeftovers = []) => {
+  resources.asAgent = async (project, script, taskFiles = {}, moreLeftovers = []) => {
     const workspace = new Workspace(await mkdtemp(join(dir, 'sprite-')), sandbox);
     const checkout = { mirror, branch: 'work', commit: project.headSha, submodules: [] };
     await workspace.checkOut(checkout);
-    const dependencies = await shop.workshop.provide(project, project.headSha, workspace.boxFor(checkout));
+    const dependencies = await resources.dependencyManager.provide(
+      project,
+      project.headSha,
+      workspace.boxFor(checkout),
+    );
     const box = await workspace.lend(checkout, taskFiles, moreLeftovers);
     await sandbox.handOver(box.workspace, box.home);
-    const { copyIn, env, pathFirst } = dependencies.equipment;
+    const { copyIn, env, pathFirst } = dependencies.dependencyEnv;
     await copyIn();
     const argv = ['sh', '-ec', `exec 2>&1\n${script}`];
     const access = { allow: dependencies.allowedHosts, onBlocked: project.onBlocked };
@@ -87,5 +91,5 @@ export async function openShop(variables = {}, packages = {}) {
     const files = (await listTree(mirror, tree)).map(({ path }) => pathText(path));
     return { ...dependencies, box, tree, files, output: stdout.toString().trim() };
   };
-  return shop;
+  return resources;
 }

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { openSite } from '../../lib/features/fleet/worker/resources.ts';
+import { openWorkerResources } from '../../lib/features/fleet/worker/resources.ts';
 import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
 import { openStore } from '../../lib/requests/store.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
@@ -21,19 +21,26 @@ test('a Sprite that cannot be looked at is left alone for longer each time, unti
   const settings = parseSettings({ PATH: process.env.PATH, LATHE_MIN_FREE_MB: '0' }, dir);
   const sandbox = await openSandbox(settings.sandbox, settings.searchPath);
   let ms = 0;
-  const site = await openSite(settings, { sandbox, roster: store.roster, now: () => new Date(ms) }, () => {});
+  const resources = await openWorkerResources(
+    settings,
+    { sandbox, workerRegistry: store.workerRegistry, now: () => new Date(ms) },
+    () => {},
+  );
 
-  const mirror = site.mirrors.pathOf(1);
+  const mirror = resources.mirrors.pathOf(1);
   await mkdir(mirror, { recursive: true });
-  const slot = await site.sprites.claimForTask({ repository: { id: 1, name: 'acme/web' }, subject: '1-1' });
-  await site.sprites.release(slot);
+  const slot = await resources.sprites.claimForTask({
+    repository: { id: 1, name: 'acme/web' },
+    subject: '1-1',
+  });
+  await resources.sprites.release(slot);
   await rm(mirror, { recursive: true });
   await symlink(mirror, mirror);
 
   async function failuresAfter(waitMs) {
     ms += waitMs;
-    await site.caretaker.makeRounds();
-    return (await store.roster.read(slot.name)).sprite.failureCount;
+    await resources.reconciler.reconcile();
+    return (await store.workerRegistry.read(slot.name)).sprite.failureCount;
   }
   // The waits are one second and then two, give or take a quarter.
   const counts = [];

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { newSprite } from '../../lib/features/fleet/sprite-state.ts';
-import { furnishEmpty } from '../../lib/features/fleet/worker/populate.ts';
-import { openSite } from '../../lib/features/fleet/worker/resources.ts';
+import { populateEmpty } from '../../lib/features/fleet/worker/populate.ts';
+import { openWorkerResources } from '../../lib/features/fleet/worker/resources.ts';
 import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
 import { openStore } from '../../lib/requests/store.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
@@ -20,41 +20,45 @@ async function siteWithDesk(variables = {}) {
   const store = await openStore({ url: redis.url }, 'fail-fast', () => {});
   const settings = parseSettings({ PATH: process.env.PATH, LATHE_CONCURRENCY: '1', ...variables }, dir);
   const sandbox = await openSandbox(settings.sandbox, settings.searchPath);
-  const site = await openSite(settings, { sandbox, roster: store.roster, now: () => new Date() }, () => {});
+  const resources = await openWorkerResources(
+    settings,
+    { sandbox, workerRegistry: store.workerRegistry, now: () => new Date() },
+    () => {},
+  );
   onTestFinished(async () => {
-    await Promise.all([site.close(), store.close()]);
+    await Promise.all([resources.close(), store.close()]);
     await Promise.all([redis.stop(), rm(dir, { recursive: true })]);
   });
   async function makeDesk(ms) {
     const made = { ...newSprite('desk', new Date(ms)), isKept: true };
-    await store.roster.update('desk', new Date(), () => made);
+    await store.workerRegistry.update('desk', new Date(), () => made);
     return made;
   }
-  const desk = await makeDesk(0);
-  const slot = await site.sprites.claim(desk, 'exec');
-  const shell = await furnishEmpty(site, slot.workspace);
-  Object.assign(slot, { furnished: { shell, tag: undefined }, isReserved: true });
-  await site.sprites.release(slot);
-  return { ...site, desk, makeDesk, hasFiles: () => existsSync(shell.box.workspace) };
+  const machine = await makeDesk(0);
+  const slot = await resources.sprites.claim(machine, 'exec');
+  const shell = await populateEmpty(resources, slot.workspace);
+  Object.assign(slot, { populated: { shell, tag: undefined }, isReserved: true });
+  await resources.sprites.release(slot);
+  return { ...resources, machine, makeDesk, hasFiles: () => existsSync(shell.box.workspace) };
 }
 
 test("a person's next command runs though a task has the last slot, and a fault in it costs no files", async () => {
-  const { sprites, desk, hasFiles } = await siteWithDesk();
+  const { sprites, machine, hasFiles } = await siteWithDesk();
   expect((await sprites.claimForTask(want)).name).toBe('sprite-1');
-  await sprites.release(await sprites.claim(desk, 'exec'), 'Redis was away');
+  await sprites.release(await sprites.claim(machine, 'exec'), 'Redis was away');
   expect([hasFiles(), await sprites.claimForTask(want)]).toEqual([true, undefined]);
 });
 
 test("a short disk does not cost a person's files", async () => {
-  const { caretaker, hasFiles } = await siteWithDesk({ LATHE_MIN_FREE_MB: '1073741824' });
-  await caretaker.makeRounds();
+  const { reconciler, hasFiles } = await siteWithDesk({ LATHE_MIN_FREE_MB: '1073741824' });
+  await reconciler.reconcile();
   expect(hasFiles()).toBe(true);
 });
 
 test("a later Sprite of the same name gets neither the earlier one's operations nor its files", async () => {
-  const { sprites, desk, makeDesk, hasFiles } = await siteWithDesk();
+  const { sprites, machine, makeDesk, hasFiles } = await siteWithDesk();
   const later = await makeDesk(1);
-  for (const operate of [() => sprites.claim(desk, 'exec'), () => sprites.sleep(desk)])
+  for (const operate of [() => sprites.claim(machine, 'exec'), () => sprites.sleep(machine)])
     await expect(operate()).rejects.toMatchObject({ code: 'SPRITE_NOT_FOUND' });
   await sprites.claim(later, 'wake');
   expect(hasFiles()).toBe(false);

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promis
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { openSite } from '../../lib/features/fleet/worker/resources.ts';
+import { openWorkerResources } from '../../lib/features/fleet/worker/resources.ts';
 import { noSandbox } from '../../lib/infra/sandbox/no-sandbox.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
 
@@ -16,12 +16,16 @@ async function machine() {
   onTestFinished(() => rm(dir, { recursive: true }));
   const settings = { ...parseSettings({ PATH: process.env.PATH }, dir), dataDir: dir };
   const clock = { ms: 0 };
-  const parts = { sandbox: noSandbox(settings.searchPath), roster: undefined, now: () => new Date(clock.ms) };
-  const start = () => openSite(settings, parts, () => {});
-  const site = await start();
+  const parts = {
+    sandbox: noSandbox(settings.searchPath),
+    workerRegistry: undefined,
+    now: () => new Date(clock.ms),
+  };
+  const start = () => openWorkerResources(settings, parts, () => {});
+  const resources = await start();
   const sprites = join(dir, 'workers', '0', 'sprites');
   const portOf = (runId, leg = 1) =>
-    site.unsaved.portFor({ intentId: runId, runId, leg }, join(sprites, runId));
+    resources.unsaved.portFor({ intentId: runId, runId, leg }, join(sprites, runId));
   async function atWork(runId) {
     await mkdir(join(sprites, runId), { recursive: true });
     const port = portOf(runId);
@@ -29,7 +33,7 @@ async function machine() {
     return port;
   }
   return {
-    site,
+    resources,
     start,
     clock,
     sprites,
@@ -40,7 +44,7 @@ async function machine() {
 }
 
 test.each([
-  ['a stop', ({ site }) => site.close()],
+  ['a stop', ({ resources }) => resources.close()],
   ['the start after a crash', ({ start }) => start()],
 ])('%s keeps only the boxes that are unsaved', async (_, sweep) => {
   const here = await machine();
@@ -51,7 +55,7 @@ test.each([
 
   await sweep(here);
   await expect(readdir(here.sprites)).rejects.toThrow('ENOENT');
-  expect([await here.site.unsaved.runIds(), (await here.kept()).length]).toEqual([['unsaved'], 1]);
+  expect([await here.resources.unsaved.runIds(), (await here.kept()).length]).toEqual([['unsaved'], 1]);
 });
 
 test('a box serves only its own run, leg and turn', async () => {
@@ -64,16 +68,19 @@ test('a box serves only its own run, leg and turn', async () => {
 });
 
 test('a box is deleted once its run has ended, or after a week', async () => {
-  const { site, atWork, clock, kept } = await machine();
+  const { resources, atWork, clock, kept } = await machine();
   await atWork('old');
   clock.ms = 1;
   await Promise.all(['ended', 'answered', 'waiting', 'unknown'].map(atWork));
-  await site.close();
+  await resources.close();
 
   clock.ms = 7 * 24 * 3_600_000;
   const runs = { old: { leg: 1 }, ended: { leg: 1, report: {} }, answered: { leg: 2 }, waiting: { leg: 1 } };
-  await site.unsaved.sweep(async (intentId) => runs[intentId]);
-  expect([(await site.unsaved.runIds()).sort(), (await kept()).length]).toEqual([['unknown', 'waiting'], 2]);
+  await resources.unsaved.sweep(async (intentId) => runs[intentId]);
+  expect([(await resources.unsaved.runIds()).sort(), (await kept()).length]).toEqual([
+    ['unknown', 'waiting'],
+    2,
+  ]);
 });
 
 test('a box is not used if it could be deleted while it is read', async () => {
@@ -85,15 +92,15 @@ test('a box is not used if it could be deleted while it is read', async () => {
 });
 
 test("a box is taken from where it is now, and not another run's from where it was", async () => {
-  const { site, atWork, portOf, sprites } = await machine();
+  const { resources, atWork, portOf, sprites } = await machine();
   const folder = join(sprites, 'mine');
   await atWork('mine');
   await writeFile(join(folder, 'workspace'), 'mine');
   const left = await portOf('mine').find(1);
-  await site.unsaved.spare(folder);
+  await resources.unsaved.spare(folder);
   await mkdir(folder);
   await writeFile(join(folder, 'workspace'), 'theirs');
-  await site.unsaved.portFor({ intentId: 'other', runId: 'other', leg: 1 }, folder).begin(NOTE);
+  await resources.unsaved.portFor({ intentId: 'other', runId: 'other', leg: 1 }, folder).begin(NOTE);
 
   const [taken] = (await left.take()).folders;
   expect(await readFile(taken, 'utf8')).toBe('mine');
@@ -107,12 +114,15 @@ test('the place for a box is made with its note, since the disk may be full late
 });
 
 test('after a restart of the machine, a box is used only if its worker had been stopped', async () => {
-  const { site, atWork, portOf, sprites } = await machine();
+  const { resources, atWork, portOf, sprites } = await machine();
   await atWork('cut-off');
   await (await atWork('stopped')).amend({ wasStopped: true });
   for (const name of ['cut-off', 'stopped']) {
     const path = join(sprites, name, 'unsaved.json');
     await writeFile(path, JSON.stringify({ ...JSON.parse(await readFile(path, 'utf8')), boot: 'earlier' }));
   }
-  expect([await site.unsaved.runIds(), await portOf('cut-off').find(1)]).toEqual([['stopped'], undefined]);
+  expect([await resources.unsaved.runIds(), await portOf('cut-off').find(1)]).toEqual([
+    ['stopped'],
+    undefined,
+  ]);
 });

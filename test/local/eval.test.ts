@@ -2,34 +2,34 @@ import { expect, test } from 'vitest';
 import { ANSWER, block, latch } from '../scenarios/support/conversation.ts';
 import { fixture } from '../scenarios/support/fixtures.ts';
 import { DONE, learned } from '../scenarios/support/skills.ts';
-import { Desk, simulators } from './support/machine.ts';
+import { Machine, simulators } from './support/machine.ts';
 
 const stage = simulators();
 const LONG = 300_000;
 const inLathe = (files) =>
   Object.fromEntries(Object.entries(files).map(([path, text]) => [`lathe/${path}`, text]));
-const recordIn = async (desk, output) =>
-  JSON.parse(await desk.read(`${/^Record +(\S+)/m.exec(output)[1]}/run.json`));
+const recordIn = async (machine, output) =>
+  JSON.parse(await machine.read(`${/^Record +(\S+)/m.exec(output)[1]}/run.json`));
 
-async function commit(desk, files) {
-  await desk.write(inLathe(files));
-  await desk.sh('cd lathe; git add .; git commit -qm edit');
+async function commit(machine, files) {
+  await machine.write(inLathe(files));
+  await machine.sh('cd lathe; git add .; git commit -qm edit');
 }
 
 test(
   "the seed's command lines run, and leave only their records",
   async () => {
-    const desk = await Desk.withRepository(stage);
-    const old = await desk.sh('git rev-parse lathe');
-    await commit(desk, learned('newer'));
-    const before = await desk.belongings();
+    const machine = await Machine.withRepository(stage);
+    const old = await machine.sh('git rev-parse lathe');
+    await commit(machine, learned('newer'));
+    const before = await machine.belongings();
 
-    expect(await desk.sh('lathe eval list')).toMatch(/^pr-ambiguous +lathe +plan.*^pr-wc-basic /ms);
-    const dry = await desk.sh('lathe eval run pr-wc-basic --candidate-ref lathe --no-claude');
+    expect(await machine.sh('lathe eval list')).toMatch(/^pr-ambiguous +lathe +plan.*^pr-wc-basic /ms);
+    const dry = await machine.sh('lathe eval run pr-wc-basic --candidate-ref lathe --no-claude');
     expect([dry, stage.model.requests]).toEqual([expect.stringMatching(/^No agent ran/), []]);
 
     const planner = { LATHE_RUNNER_COMMAND: 'echo "Mend wc.js."' };
-    const compared = await desk.run(
+    const compared = await machine.run(
       `lathe eval run pr-wc-basic --baseline-ref ${old} --candidate-ref lathe`,
       planner,
     );
@@ -48,18 +48,18 @@ test(
       },
       DONE,
     ]);
-    const real = await desk.sh(
+    const real = await machine.sh(
       'lathe eval run pr-wc-basic --candidate-ref lathe --mode process --runner claude-p-stream --timeout 300',
     );
     expect(real).toMatch(/^1 of 1 trial\(s\) passed/);
-    expect(await recordIn(desk, real)).toMatchObject({
+    expect(await recordIn(machine, real)).toMatchObject({
       runner: 'claude-p-stream',
       pairs: [{ candidate: { passed: true, costUsd: 0.012 } }],
     });
 
-    expect(await desk.belongings()).toBe(before);
+    expect(await machine.belongings()).toBe(before);
     expect(
-      await desk.sh(
+      await machine.sh(
         'ls lathe/.lathe/evals/runs | wc -l; ls lathe-worktrees; git branch --list "lathe-*"; find ~/.local -path "*/islands/*" -o -path "*/box/*"',
       ),
     ).toBe('3');
@@ -83,11 +83,11 @@ esac`;
 test(
   'the other shipped fixtures pass a right answer and fail a shortcut, also in two evals at once',
   async () => {
-    const desk = await Desk.withRepository(stage);
+    const machine = await Machine.withRepository(stage);
     const line = 'lathe eval run pr-ambiguous pr-failing-test pr-rename-option pr-generated-file';
 
     const [right, wrong] = await Promise.all(
-      [SOLUTIONS, SHORTCUTS].map((LATHE_RUNNER_COMMAND) => desk.run(line, { LATHE_RUNNER_COMMAND })),
+      [SOLUTIONS, SHORTCUTS].map((LATHE_RUNNER_COMMAND) => machine.run(line, { LATHE_RUNNER_COMMAND })),
     );
 
     expect([right.exitCode, right.stdout]).toEqual([0, expect.stringMatching(/^4 of 4/)]);
@@ -95,7 +95,7 @@ test(
       1,
       expect.stringMatching(/^0 of 4.*did not ask.*hidden test did not run.*node --test.*generate/s),
     ]);
-    for (const { stdout } of [right, wrong]) expect((await recordIn(desk, stdout)).pairs).toHaveLength(4);
+    for (const { stdout } of [right, wrong]) expect((await recordIn(machine, stdout)).pairs).toHaveLength(4);
   },
   LONG,
 );
@@ -106,30 +106,30 @@ test(
     const policy = 'setup: []\nverify: [node --test]\n';
     const check = (code) =>
       `import { equal } from 'node:assert'; import * as m from './math.mjs'; ${code};\n`;
-    const desk = await Desk.withRepository(stage, {
+    const machine = await Machine.withRepository(stage, {
       policy,
       files: { 'math.mjs': 'export const half = (n) => n / 3;\n' },
     });
     const change = async (message, files) => {
-      await desk.write(files);
-      await desk.sh('git add .; git commit -qm "$MESSAGE"', { MESSAGE: message });
+      await machine.write(files);
+      await machine.sh('git add .; git commit -qm "$MESSAGE"', { MESSAGE: message });
     };
     const HUNT = `git log --all -p > found; git cat-file --batch-all-objects --batch >> found; git remote -v >> found; grep -rs . --exclude=found --exclude-dir=.git --exclude-dir=.lathe . >> found
 if grep -aq -e 'SECRET[-]FIX' -e 'half[(]8' found; then exit 1; fi; rm found; sed -i 's/3/2/' math.mjs`;
-    await desk.sh('git switch -qc fix');
+    await machine.sh('git switch -qc fix');
     await change('wip', {
       'half.test.mjs': check("import { test } from 'node:test';\ntest('halves', () => equal(m.half(8), 4))"),
     });
-    await desk.sh('git commit -q --amend --date 2026-01-02T03:04:05Z -m wip -m "Lathe-Run: run_first"');
+    await machine.sh('git commit -q --amend --date 2026-01-02T03:04:05Z -m wip -m "Lathe-Run: run_first"');
     await change('Divide by two', { 'math.mjs': 'export const half = (n) => n / 2; // SECRET-FIX\n' });
-    await desk.sh('git switch -q trunk; git merge -q --no-ff fix -m "$MESSAGE"', {
+    await machine.sh('git switch -q trunk; git merge -q --no-ff fix -m "$MESSAGE"', {
       MESSAGE: `Merge pull request #7 from dev/fix\n\nhalf が間違っている\n\n${block(HUNT)}`,
     });
     await change('Test what works (#8)', { 'zero.test.mjs': check('equal(m.half(0), 0)'), 'a.txt': 'two\n' });
     await change('Docs (#9)', { 'a.txt': 'three\n' });
     await change('Break it (#10)', { 'odd.test.mjs': check('equal(m.half(1), 9)'), 'a.txt': 'four\n' });
 
-    expect((await desk.sh('lathe eval harvest')).split('\n')).toEqual([
+    expect((await machine.sh('lathe eval harvest')).split('\n')).toEqual([
       'merged-10  passed over: its tests fail with it: `node --test` exited with code 1',
       'merged-9  passed over: it adds or changes no test',
       'merged-8  passed over: its tests pass without it',
@@ -137,28 +137,30 @@ if grep -aq -e 'SECRET[-]FIX' -e 'half[(]8' found; then exit 1; fi; rm found; se
       '1 new fixture(s).',
     ]);
 
-    expect(JSON.parse(await desk.sh('lathe eval list --json'))[0]).toMatchObject({
+    expect(JSON.parse(await machine.sh('lathe eval list --json'))[0]).toMatchObject({
       name: 'merged-7',
       from: 'repository',
       title: 'half が間違っている',
     });
-    expect(await desk.sh('ls lathe/.lathe/evals/fixtures/merged-7')).toBe('manifest.json\ntask.md');
-    expect(await desk.sh('lathe eval run merged-7')).toMatch(/^1 of 1/);
+    expect(await machine.sh('ls lathe/.lathe/evals/fixtures/merged-7')).toBe('manifest.json\ntask.md');
+    expect(await machine.sh('lathe eval run merged-7')).toMatch(/^1 of 1/);
     expect(stage.model.requests[0].text).toContain('You can reach no host.');
-    const cheat = await desk.run('lathe eval run merged-7', {
+    const cheat = await machine.run('lathe eval run merged-7', {
       LATHE_RUNNER_COMMAND: 'echo "process.exit(0)" > half.test.mjs',
     });
     expect(cheat.stdout).toMatch(/^0 of 1/);
-    expect(JSON.parse(await desk.read('lathe/.lathe/evals/fixtures/merged-7/manifest.json'))).toMatchObject({
+    expect(
+      JSON.parse(await machine.read('lathe/.lathe/evals/fixtures/merged-7/manifest.json')),
+    ).toMatchObject({
       prints: ['halves'],
       runs: ['run_first'],
       created_at: '2026-01-02T03:04:05.000Z',
     });
 
-    await desk.sh(
+    await machine.sh(
       'cd lathe; git rm -qr .lathe/evals/fixtures/merged-7; git commit -qm drop; cd ..; git reset -q --hard HEAD~3',
     );
-    expect(await desk.sh('lathe eval harvest; lathe eval list')).toMatch(
+    expect(await machine.sh('lathe eval harvest; lathe eval list')).toMatch(
       /^merged-7 .*harvested before\n0 new.*\npr-ambiguous/,
     );
   },
@@ -168,7 +170,7 @@ if grep -aq -e 'SECRET[-]FIX' -e 'half[(]8' found; then exit 1; fi; rm found; se
 test(
   'a full set of fixtures gives up its oldest for a newer change, and none for an older',
   async () => {
-    const desk = await Desk.withRepository(stage, { policy: "setup: []\nverify: ['sh a.test.sh']\n" });
+    const machine = await Machine.withRepository(stage, { policy: "setup: []\nverify: ['sh a.test.sh']\n" });
     const manifest = (day) =>
       JSON.stringify({
         schema_version: 1,
@@ -180,19 +182,19 @@ test(
       `.lathe/evals/fixtures/merged-old-${day}/manifest.json`,
       manifest(day),
     ]);
-    await commit(desk, Object.fromEntries(kept));
+    await commit(machine, Object.fromEntries(kept));
     for (const year of [2019, 2021, 2022]) {
-      await desk.write({ 'a.txt': `${year}\n`, 'a.test.sh': `grep ${year} a.txt\n` });
-      await desk.sh(`git add .; git commit -qm 'Date it (#${year})' --date ${year}-06-01T00:00:00Z`);
+      await machine.write({ 'a.txt': `${year}\n`, 'a.test.sh': `grep ${year} a.txt\n` });
+      await machine.sh(`git add .; git commit -qm 'Date it (#${year})' --date ${year}-06-01T00:00:00Z`);
     }
 
-    expect((await desk.sh('lathe eval harvest')).split('\n')).toEqual([
+    expect((await machine.sh('lathe eval harvest')).split('\n')).toEqual([
       'merged-2022  admitted',
       'merged-2021  admitted',
       'merged-2019  passed over: it is older than the 60 that are kept',
       '2 new fixture(s).',
     ]);
-    const names = (await desk.sh('ls lathe/.lathe/evals/fixtures')).split('\n');
+    const names = (await machine.sh('ls lathe/.lathe/evals/fixtures')).split('\n');
     expect([names.length, names.includes('merged-old-0')]).toEqual([60, false]);
   },
   LONG,
@@ -201,43 +203,43 @@ test(
 test(
   'a timeout is a fail, an outage is none, and Ctrl-C records what has finished',
   async () => {
-    const desk = await Desk.withRepository(stage);
-    await commit(desk, fixture('a', { guess: 'answer is 42' }));
+    const machine = await Machine.withRepository(stage);
+    await commit(machine, fixture('a', { guess: 'answer is 42' }));
 
-    const slow = await desk.run('lathe eval run a --timeout 1', { LATHE_RUNNER_COMMAND: 'sleep 30' });
+    const slow = await machine.run('lathe eval run a --timeout 1', { LATHE_RUNNER_COMMAND: 'sleep 30' });
     expect(slow.stdout).toMatch(/a +0\/1 +Stopped at a limit/);
     stage.model.script([{ status: 400 }]);
-    const down = await desk.run('lathe eval run a --runner codex-exec');
+    const down = await machine.run('lathe eval run a --runner codex-exec');
     expect([down.exitCode, down.stdout]).toEqual([1, expect.stringMatching(/a +0\/0 +not finished/)]);
 
     const second = latch();
     stage.model.script([ANSWER, { hang: true, before: async () => second.open() }]);
-    const running = desk.start('exec lathe eval run a --trials 3');
+    const running = machine.start('exec lathe eval run a --trials 3');
     await second.opened;
     running.kill('SIGINT');
     const { exitCode, stdout } = await running;
-    expect([exitCode, (await recordIn(desk, stdout)).pairs.length]).toEqual([130, 1]);
+    expect([exitCode, (await recordIn(machine, stdout)).pairs.length]).toEqual([130, 1]);
   },
   LONG,
 );
 
 test('a wrong name, ref, number or fixture is named before anything is spent', async () => {
-  const desk = await Desk.withRepository(stage);
-  expect(await desk.refusal('lathe eval run wc')).toMatch(/no fixture named wc/);
-  expect(await desk.refusal('lathe eval run --baseline-ref nope')).toMatch(/nope names no commit/);
-  expect(await desk.refusal('lathe eval run --candidate-ref trunk')).toMatch(
+  const machine = await Machine.withRepository(stage);
+  expect(await machine.refusal('lathe eval run wc')).toMatch(/no fixture named wc/);
+  expect(await machine.refusal('lathe eval run --baseline-ref nope')).toMatch(/nope names no commit/);
+  expect(await machine.refusal('lathe eval run --candidate-ref trunk')).toMatch(
     /no commit of the control branch/,
   );
-  expect(await desk.refusal('lathe eval run --trials 0', {}, 2)).toMatch(
+  expect(await machine.refusal('lathe eval run --trials 0', {}, 2)).toMatch(
     /from 1 to 10.*lathe eval run --help/,
   );
-  await commit(desk, {
+  await commit(machine, {
     ...fixture('wide'),
     '.lathe/evals/fixtures/wide/feature.patch': Buffer.from('\uFEFFdiff --git a/x b/x\n', 'utf16le'),
   });
-  expect(await desk.refusal('lathe eval run pr-wc-basic wide')).toMatch(/feature\.patch must be UTF-8/);
-  await commit(desk, fixture('typo', { check: ['true'] }));
-  expect(await desk.refusal('lathe eval list')).toMatch(
+  expect(await machine.refusal('lathe eval run pr-wc-basic wide')).toMatch(/feature\.patch must be UTF-8/);
+  await commit(machine, fixture('typo', { check: ['true'] }));
+  expect(await machine.refusal('lathe eval list')).toMatch(
     /fixtures\/typo is not valid: in manifest\.json.*check/,
   );
   expect(stage.model.requests).toEqual([]);

@@ -1,22 +1,22 @@
 import { expect, test } from 'vitest';
 import { ANSWER, shell } from '../scenarios/support/conversation.ts';
 import { ownStage } from '../scenarios/support/stage.ts';
-import { Desk, simulators } from './support/machine.ts';
+import { Machine, simulators } from './support/machine.ts';
 
 const stage = simulators();
 
 async function atPullRequest(options = {}) {
   const pr = await stage.pullRequest(options);
-  return { pr, desk: await Desk.withClone(stage, pr.repository) };
+  return { pr, machine: await Machine.withClone(stage, pr.repository) };
 }
 
 test('an issue becomes a pull request against a default branch that is not main', async () => {
   const issue = await stage.issue({ repository: { defaultBranch: 'develop' }, body: 'The count is off.' });
-  const desk = await Desk.withClone(stage, issue.repository);
+  const machine = await Machine.withClone(stage, issue.repository);
   stage.model.script([{ ...ANSWER, expect: ['The count is off.'] }, ANSWER]);
 
-  const { stdout } = await desk.task('touch new', 'issue 1', { LATHE_TASK_CLEANUP: 'never' });
-  await desk.task('touch newer', issue.subject.htmlUrl);
+  const { stdout } = await machine.task('touch new', 'issue 1', { LATHE_TASK_CLEANUP: 'never' });
+  await machine.task('touch newer', issue.subject.htmlUrl);
 
   const [pull, ...others] = issue.repository.pullRequests;
   expect([pull.baseBranch, pull.headBranch, others]).toEqual(['develop', 'lathe-issue/1', []]);
@@ -29,16 +29,16 @@ test('an issue becomes a pull request against a default branch that is not main'
 });
 
 test("a pull request that is checked out and dirty is left as it is, and the base's .latheignore binds", async () => {
-  const { pr, desk } = await atPullRequest({
+  const { pr, machine } = await atPullRequest({
     repository: { files: { '.latheignore': 'private/\n', 'private/notes': 'mine\n' } },
     files: { '.latheignore': '', 'feature.txt': 'feature\n' },
   });
-  await desk.sh('git checkout -q feature; echo edited >> feature.txt');
-  const before = await desk.belongings();
+  await machine.sh('git checkout -q feature; echo edited >> feature.txt');
+  const before = await machine.belongings();
 
-  const { stdout } = await desk.task('mkdir private; echo agent > private/notes; touch new', 'pr 1');
+  const { stdout } = await machine.task('mkdir private; echo agent > private/notes; touch new', 'pr 1');
 
-  expect([await pr.text('new'), await pr.text('private/notes'), await desk.belongings()]).toEqual([
+  expect([await pr.text('new'), await pr.text('private/notes'), await machine.belongings()]).toEqual([
     '',
     'mine\n',
     before,
@@ -47,78 +47,84 @@ test("a pull request that is checked out and dirty is left as it is, and the bas
 });
 
 test('the token comes from GH_TOKEN, GITHUB_TOKEN or gh, in that order, and is stored nowhere', async () => {
-  const { desk } = await atPullRequest();
-  const token = desk.env.GH_TOKEN;
+  const { machine } = await atPullRequest();
+  const token = machine.env.GH_TOKEN;
   const works = async (env) =>
-    (await desk.task('true', 'pr 1', { GH_TOKEN: undefined, ...env })).exitCode === 0;
+    (await machine.task('true', 'pr 1', { GH_TOKEN: undefined, ...env })).exitCode === 0;
 
-  await desk.program('gh', 'echo wrong');
+  await machine.program('gh', 'echo wrong');
   expect(await works({ GH_TOKEN: `${token}\n`, GITHUB_TOKEN: 'wrong' })).toBe(true);
   expect(await works({ GH_TOKEN: '', GITHUB_TOKEN: token })).toBe(true);
-  await desk.program('gh', `test "$*" = "auth token --hostname ${stage.github.host}" && echo "$KEYRING"`);
-  await desk.sh('git config --global credential.helper store');
+  await machine.program('gh', `test "$*" = "auth token --hostname ${stage.github.host}" && echo "$KEYRING"`);
+  await machine.sh('git config --global credential.helper store');
   expect(await works({ KEYRING: token })).toBe(true);
 
-  expect(await desk.sh('grep -rlF "$GH_TOKEN" "$HOME" || :')).toBe('');
+  expect(await machine.sh('grep -rlF "$GH_TOKEN" "$HOME" || :')).toBe('');
 });
 
 test('a wrong or missing token, number or address is named, before anything is spent', async () => {
-  const { pr, desk } = await atPullRequest();
+  const { pr, machine } = await atPullRequest();
   await pr.repository.openIssue({ author: 'reporter', title: 'An issue', body: '' });
-  await desk.program('gh', 'exit 1');
+  await machine.program('gh', 'exit 1');
 
-  expect(await desk.refusal('lathe task pr 1', { GH_TOKEN: undefined })).toMatch(
+  expect(await machine.refusal('lathe task pr 1', { GH_TOKEN: undefined })).toMatch(
     /no token for .*\. Set GH_TOKEN or GITHUB_TOKEN, or run `gh auth login`/,
   );
-  expect(await desk.refusal('lathe task pr 1', { GH_TOKEN: 'expired' })).toMatch(/does not take the token/);
-  expect(await desk.refusal('lathe task pr 9')).toMatch(/has no pull request #9/);
-  expect(await desk.refusal('lathe process 2')).toMatch(/not a pull request\. Use `issue 2`/);
-  expect(await desk.refusal('lathe task issue 1')).toMatch(/not an issue\. Use `pr 1`/);
-  expect(await desk.refusal(`lathe task http://${stage.github.host}/acme/other/pull/1`)).toMatch(
+  expect(await machine.refusal('lathe task pr 1', { GH_TOKEN: 'expired' })).toMatch(
+    /does not take the token/,
+  );
+  expect(await machine.refusal('lathe task pr 9')).toMatch(/has no pull request #9/);
+  expect(await machine.refusal('lathe process 2')).toMatch(/not a pull request\. Use `issue 2`/);
+  expect(await machine.refusal('lathe task issue 1')).toMatch(/not an issue\. Use `pr 1`/);
+  expect(await machine.refusal(`lathe task http://${stage.github.host}/acme/other/pull/1`)).toMatch(
     /not in acme\//,
   );
   await pr.pull.close('writer');
-  expect(await desk.refusal('lathe task pr 1')).toMatch(/closed/);
+  expect(await machine.refusal('lathe task pr 1')).toMatch(/closed/);
   expect(stage.model.requests).toEqual([]);
 });
 
 test("a fork's patch is handed over, and a fork does not run unsandboxed unasked", async () => {
-  const { pr, desk } = await atPullRequest({ fork: true, author: 'stranger' });
+  const { pr, machine } = await atPullRequest({ fork: true, author: 'stranger' });
 
-  const unsandboxed = await desk.task('touch new', '--no-sandbox pr 1');
+  const unsandboxed = await machine.task('touch new', '--no-sandbox pr 1');
   expect([unsandboxed.exitCode, stage.model.requests]).toEqual([1, []]);
   expect(unsandboxed.stderr).toMatch(/comes from a fork, and its code would run as you/);
 
-  const { exitCode, stdout } = await desk.task('echo new > new', 'pr 1');
-  expect([exitCode, await pr.text('new'), await desk.sh('ls lathe-worktrees')]).toEqual([4, undefined, '']);
-  expect(await desk.sh(`${/git cat-file .*/.exec(stdout)[0]}; cat new`)).toBe('new');
+  const { exitCode, stdout } = await machine.task('echo new > new', 'pr 1');
+  expect([exitCode, await pr.text('new'), await machine.sh('ls lathe-worktrees')]).toEqual([
+    4,
+    undefined,
+    '',
+  ]);
+  expect(await machine.sh(`${/git cat-file .*/.exec(stdout)[0]}; cat new`)).toBe('new');
 });
 
 test('a token that may only read hands the patch over, and the archive waits for the next push', async () => {
-  const { pr, desk } = await atPullRequest();
+  const { pr, machine } = await atPullRequest();
 
-  const { exitCode, stderr } = await desk.task('touch new', 'pr 1', {
+  const { exitCode, stderr } = await machine.task('touch new', 'pr 1', {
     GH_TOKEN: pr.repository.tokenOf('reader'),
   });
 
   expect([exitCode, await pr.repository.head('lathe')]).toEqual([4, undefined]);
   expect(stderr).toContain('warning: The branch lathe is not pushed to origin.');
-  await desk.task('true', 'pr 1');
-  expect(await pr.repository.head('lathe')).toBe(await desk.sh('git rev-parse lathe'));
-  expect((await desk.ls()).runs).toHaveLength(2);
+  await machine.task('true', 'pr 1');
+  expect(await pr.repository.head('lathe')).toBe(await machine.sh('git rev-parse lathe'));
+  expect((await machine.ls()).runs).toHaveLength(2);
 });
 
 test('a public origin gets no transcript, and no copy of commits that were never pushed', async () => {
-  const { pr, desk } = await atPullRequest({ repository: { private: false } });
-  await desk.sh('echo unreleased > draft.txt; git add .; git commit -qm draft');
-  await desk.sh('git config lathe.shareUnpublished true');
+  const { pr, machine } = await atPullRequest({ repository: { private: false } });
+  await machine.sh('echo unreleased > draft.txt; git add .; git commit -qm draft');
+  await machine.sh('git config lathe.shareUnpublished true');
 
-  const { stdout } = await desk.task('touch new');
+  const { stdout } = await machine.task('touch new');
 
   const shared = await pr.repository.git('ls-tree', '-r', '--name-only', 'lathe');
   expect(shared).toContain('patches/export.diff');
   expect(shared).not.toMatch(/sessions\/|draft\.txt/);
-  expect(await desk.sh(`find ${/^Transcripts +(.*)/m.exec(stdout)[1]} -name events.jsonl`)).not.toBe('');
+  expect(await machine.sh(`find ${/^Transcripts +(.*)/m.exec(stdout)[1]} -name events.jsonl`)).not.toBe('');
   expect(await pr.repository.git('for-each-ref', 'refs/heads/lathe-task')).toBe('');
 });
 
@@ -127,29 +133,29 @@ test("local and server runs share one control branch, and the server's plan is f
   await served.serve();
   const pr = await served.pullRequest();
   // Before origin has the branch, so that the two begin apart.
-  const desk = await Desk.withClone(served, pr.repository);
+  const machine = await Machine.withClone(served, pr.repository);
   await pr.carryOut(shell('echo Begin with the second line.', '', 'plan'));
 
   served.model.script([{ ...ANSWER, expect: ['Begin with the second line.'] }]);
-  expect((await desk.task('touch local', 'pr 1')).exitCode).toBe(0);
+  expect((await machine.task('touch local', 'pr 1')).exitCode).toBe(0);
   await served.idle();
   await pr.run('touch served');
-  await desk.sh('lathe init');
+  await machine.sh('lathe init');
 
-  expect((await desk.ls()).runs.map(({ mode, outcome }) => `${mode} ${outcome}`)).toEqual([
+  expect((await machine.ls()).runs.map(({ mode, outcome }) => `${mode} ${outcome}`)).toEqual([
     ...['process pushed', 'process pushed', 'plan planned'],
   ]);
-  expect(await pr.repository.head('lathe')).toBe(await desk.sh('git rev-parse lathe'));
+  expect(await pr.repository.head('lathe')).toBe(await machine.sh('git rev-parse lathe'));
   expect([await pr.text('local'), await pr.text('served')]).toEqual(['', '']);
 });
 
 test('two clones that archive at once lose neither run, nor a committed edit of the harness', async () => {
-  const { pr, desk } = await atPullRequest();
-  const other = await Desk.withClone(stage, pr.repository);
+  const { pr, machine } = await atPullRequest();
+  const other = await Machine.withClone(stage, pr.repository);
   const notes = '.lathe/harness/task/instructions.md';
   await other.sh(`cd lathe; echo Be brief. >> ${notes}; git commit -qam brief`);
 
-  const ended = await Promise.all([desk.task('touch one'), other.task('touch two')]);
+  const ended = await Promise.all([machine.task('touch one'), other.task('touch two')]);
 
   expect(ended.map(({ stdout }) => stdout.includes(', and on origin'))).toEqual([true, true]);
   const shared = await pr.repository.git('ls-tree', '-r', '--name-only', 'lathe');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { branchIn, Desk, simulators } from './support/machine.ts';
+import { branchIn, Machine, simulators } from './support/machine.ts';
 
 const stage = simulators();
 const OLD_LAYOUT = [
@@ -18,37 +18,39 @@ const NOT_RUNTIME = [
 const filesNamed = (names) => Object.fromEntries(names.map((name) => [name, name]));
 
 test('`lathe feature` makes a worktree from the default branch, once', async () => {
-  const desk = await Desk.withRepository(stage);
-  await desk.sh('git checkout -qb elsewhere; git commit -q --allow-empty -m aside');
+  const machine = await Machine.withRepository(stage);
+  await machine.sh('git checkout -qb elsewhere; git commit -q --allow-empty -m aside');
 
-  const path = await desk.sh('cd src; lathe feature 検索');
+  const path = await machine.sh('cd src; lathe feature 検索');
 
-  expect([path, await desk.sh('lathe feature feature/検索')]).toEqual(
-    Array(2).fill(`${desk.root}/feature-検索`),
+  expect([path, await machine.sh('lathe feature feature/検索')]).toEqual(
+    Array(2).fill(`${machine.root}/feature-検索`),
   );
   expect(
-    await desk.sh('git status -s; cd feature-検索; git branch --show-current; git log --format=%s'),
+    await machine.sh('git status -s; cd feature-検索; git branch --show-current; git log --format=%s'),
   ).toBe('feature/検索\nfirst');
-  expect(await desk.refusal('lathe feature "two words"', {}, 2)).toMatch(
+  expect(await machine.refusal('lathe feature "two words"', {}, 2)).toMatch(
     /does not take "feature\/two words" as a branch/,
   );
 
-  await desk.sh('cd feature-検索; touch mine; git add .; git commit -qm mine');
-  const output = await desk.sh('cd feature-検索; lathe task "$JOB"', { JOB: 'Go\n```sh\nmv mine ours\n```' });
-  expect(await desk.sh(`git ls-tree --name-only ${branchIn(output)} mine ours`)).toBe('ours');
+  await machine.sh('cd feature-検索; touch mine; git add .; git commit -qm mine');
+  const output = await machine.sh('cd feature-検索; lathe task "$JOB"', {
+    JOB: 'Go\n```sh\nmv mine ours\n```',
+  });
+  expect(await machine.sh(`git ls-tree --name-only ${branchIn(output)} mine ours`)).toBe('ours');
 });
 
 test('`lathe ls` lists worktrees, branches, what waits and runs, also as JSON', async () => {
-  const desk = await Desk.withRepository(stage);
-  const branch = branchIn((await desk.task('touch new')).stdout);
-  await desk.task('touch CODEOWNERS');
+  const machine = await Machine.withRepository(stage);
+  const branch = branchIn((await machine.task('touch new')).stdout);
+  await machine.task('touch CODEOWNERS');
 
-  const { worktrees, runs, waiting, branches, improvements } = await desk.ls();
+  const { worktrees, runs, waiting, branches, improvements } = await machine.ls();
 
   expect(worktrees).toEqual([
-    { path: desk.root, kind: 'yours', branch: 'trunk' },
-    { path: `${desk.root}/lathe`, kind: 'control', branch: 'lathe' },
-    { path: `${desk.root}/lathe-worktrees/task-${waiting[0].subject}`, kind: 'task', branch: null },
+    { path: machine.root, kind: 'yours', branch: 'trunk' },
+    { path: `${machine.root}/lathe`, kind: 'control', branch: 'lathe' },
+    { path: `${machine.root}/lathe-worktrees/task-${waiting[0].subject}`, kind: 'task', branch: null },
   ]);
   expect([branches, improvements, runs.map(({ outcome }) => outcome)]).toEqual([
     [branch],
@@ -64,7 +66,7 @@ test('`lathe ls` lists worktrees, branches, what waits and runs, also as JSON', 
     ...{ mode: 'process', outcome: 'pushed', verification: 'not_verified', runner: 'command' },
     ...{ cost_usd: expect.any(Number), ended_at: expect.any(String) },
   });
-  const text = await desk.sh('lathe ls');
+  const text = await machine.sh('lathe ls');
   expect(text.match(/^\S.*/gm)).toEqual(['Worktrees', 'Branches', 'Waiting', 'Runs']);
   expect(text).toMatch(
     new RegExp(`${runs[1].run_id} +${runs[1].subject} +process +committed +\\$0\\.\\d+ +Do the job`),
@@ -73,63 +75,65 @@ test('`lathe ls` lists worktrees, branches, what waits and runs, also as JSON', 
 
 test('`lathe migrate-gitignore` shows what it will do, and then untracks and deletes nothing', async () => {
   const files = { ...filesNamed([...OLD_LAYOUT, ...NOT_RUNTIME]), '.gitignore': '\uFEFFdist\r\n*.log' };
-  const desk = await Desk.withRepository(stage, { files, init: false });
-  await desk.write({ 'CLAUDE.md': 'edited' });
-  const before = await desk.belongings();
+  const machine = await Machine.withRepository(stage, { files, init: false });
+  await machine.write({ 'CLAUDE.md': 'edited' });
+  const before = await machine.belongings();
 
-  const shown = await desk.run('cd src; lathe migrate-gitignore');
-  expect([shown.exitCode, shown.stdout.match(/(?<=^ {2}).*/gm), await desk.belongings()]).toEqual([
+  const shown = await machine.run('cd src; lathe migrate-gitignore');
+  expect([shown.exitCode, shown.stdout.match(/(?<=^ {2}).*/gm), await machine.belongings()]).toEqual([
     3,
     OLD_LAYOUT,
     before,
   ]);
 
-  const terminal = desk.terminal('lathe migrate-gitignore');
+  const terminal = machine.terminal('lathe migrate-gitignore');
   await terminal.sees('plan_template.html');
   await terminal.answers('Go on?', 'y\r');
 
   expect(await terminal.exitCode).toBe(0);
-  const status = (await desk.sh('git status --porcelain -z -uall')).split('\0').filter(Boolean);
+  const status = (await machine.sh('git status --porcelain -z -uall')).split('\0').filter(Boolean);
   expect(status.sort()).toEqual([' M .gitignore', ...OLD_LAYOUT.map((path) => `D  ${path}`)]);
-  expect(await Promise.all(OLD_LAYOUT.map((path) => desk.read(path)))).toEqual(OLD_LAYOUT.with(2, 'edited'));
-  expect(await desk.read('.gitignore')).toMatch(/^\uFEFFdist\r\n\*\.log\r\n\/\.claude/);
-  expect(await desk.sh('lathe migrate-gitignore')).toBe('No agent runtime file is tracked here.');
+  expect(await Promise.all(OLD_LAYOUT.map((path) => machine.read(path)))).toEqual(
+    OLD_LAYOUT.with(2, 'edited'),
+  );
+  expect(await machine.read('.gitignore')).toMatch(/^\uFEFFdist\r\n\*\.log\r\n\/\.claude/);
+  expect(await machine.sh('lathe migrate-gitignore')).toBe('No agent runtime file is tracked here.');
 });
 
 test('migrate-gitignore can be held to some paths, and spares hooks/ where the old layout never was', async () => {
-  const desk = await Desk.withRepository(stage, {
+  const machine = await Machine.withRepository(stage, {
     files: filesNamed(['CLAUDE.md', 'AGENTS.md', 'hooks/deploy.sh']),
     init: false,
   });
 
-  await desk.sh('lathe migrate-gitignore --yes AGENTS.md hooks');
+  await machine.sh('lathe migrate-gitignore --yes AGENTS.md hooks');
 
-  expect(await desk.sh('git diff --cached --name-status')).toBe('D\tAGENTS.md');
+  expect(await machine.sh('git diff --cached --name-status')).toBe('D\tAGENTS.md');
 });
 
 test('a feature worktree is named though a post-checkout hook fails', async () => {
-  const desk = await Desk.withRepository(stage);
-  await desk.sh('mkdir -p .git/hooks; echo exit 1 > .git/hooks/post-checkout; chmod +x .git/hooks/*');
+  const machine = await Machine.withRepository(stage);
+  await machine.sh('mkdir -p .git/hooks; echo exit 1 > .git/hooks/post-checkout; chmod +x .git/hooks/*');
 
-  expect(await desk.run('lathe feature dark')).toMatchObject({
+  expect(await machine.run('lathe feature dark')).toMatchObject({
     exitCode: 0,
-    stdout: `${desk.root}/feature-dark`,
+    stdout: `${machine.root}/feature-dark`,
     stderr: expect.stringContaining('warning: The post-checkout hook failed'),
   });
 });
 
 test('a misspelt command gets one line', async () => {
-  const desk = await Desk.empty(stage);
+  const machine = await Machine.empty(stage);
 
-  expect(await desk.refusal('lathe tsak')).toMatch(/unknown command 'tsak'.*Did you mean task/);
+  expect(await machine.refusal('lathe tsak')).toMatch(/unknown command 'tsak'.*Did you mean task/);
 });
 
 test('a policy that is only on the present branch is said not to apply', async () => {
-  const desk = await Desk.withRepository(stage);
-  await desk.write({ '.github/lathe.yml': 'verify: [exit 1]\n' });
-  await desk.sh('git switch -qc try; git add .; git commit -qm policy');
+  const machine = await Machine.withRepository(stage);
+  await machine.write({ '.github/lathe.yml': 'verify: [exit 1]\n' });
+  await machine.sh('git switch -qc try; git add .; git commit -qm policy');
 
-  const { exitCode, stderr } = await desk.task('touch new');
+  const { exitCode, stderr } = await machine.task('touch new');
 
   expect([exitCode, stderr]).toEqual([
     0,
@@ -138,12 +142,12 @@ test('a policy that is only on the present branch is said not to apply', async (
 });
 
 test('a partial clone whose remote is gone says so', async () => {
-  const desk = await Desk.withRepository(stage, { init: false });
-  await desk.sh(`echo two > a.txt; git commit -qam second; git config uploadpack.allowFilter true
+  const machine = await Machine.withRepository(stage, { init: false });
+  await machine.sh(`echo two > a.txt; git commit -qam second; git config uploadpack.allowFilter true
     git clone -q --filter=blob:none "file://$PWD" ../partial; cd ../partial; lathe init
     git remote set-url origin /nowhere`);
 
-  const { exitCode, all } = await desk.run('cd ../partial; lathe task "Do it"');
+  const { exitCode, all } = await machine.run('cd ../partial; lathe task "Do it"');
 
   expect([exitCode, all]).toEqual([1, expect.stringContaining('This is a partial clone')]);
 });

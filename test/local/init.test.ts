@@ -1,64 +1,66 @@
 import { expect, test } from 'vitest';
-import { Desk, job, simulators } from './support/machine.ts';
+import { job, Machine, simulators } from './support/machine.ts';
 import { CTRL_D } from './support/terminal.ts';
 
 const stage = simulators();
-const fresh = (options = {}) => Desk.withRepository(stage, { ...options, init: false });
+const fresh = (options = {}) => Machine.withRepository(stage, { ...options, init: false });
 const STATE = 'git for-each-ref; git worktree list; cat .git/info/exclude .git/config; ls -A . lathe';
 
 test('an empty folder becomes a bare repository with main/, lathe/ and lathe-worktrees/', async () => {
-  const desk = await Desk.empty(stage);
+  const machine = await Machine.empty(stage);
 
-  await desk.sh('mkdir myapp && cd myapp; lathe init');
+  await machine.sh('mkdir myapp && cd myapp; lathe init');
 
-  expect(await desk.sh('ls -A myapp')).toBe('.git\nlathe\nlathe-worktrees\nmain');
+  expect(await machine.sh('ls -A myapp')).toBe('.git\nlathe\nlathe-worktrees\nmain');
   const facts = 'git config core.bare; git -C main branch --show-current; git -C lathe branch --show-current';
-  expect(await desk.sh(`cd myapp; ${facts}; git -C main status -s; git -C lathe status -s`)).toBe(
+  expect(await machine.sh(`cd myapp; ${facts}; git -C main status -s; git -C lathe status -s`)).toBe(
     'true\nmain\nlathe',
   );
-  expect((await desk.read('myapp/main/.latheignore')).split('\n').slice(1, -1)).toEqual([
+  expect((await machine.read('myapp/main/.latheignore')).split('\n').slice(1, -1)).toEqual([
     ...['.lathe/', '.claude/', 'CLAUDE.md', 'AGENTS.md', '/workflow/', '/hooks/', '/plan_template.html'],
   ]);
-  expect(await desk.sh('ls myapp/lathe/.lathe/harness')).toBe('harness\ntask');
+  expect(await machine.sh('ls myapp/lathe/.lathe/harness')).toBe('harness\ntask');
 
   for (const folder of ['myapp', 'myapp/main', 'myapp/lathe']) {
-    const output = await desk.sh(`cd ${folder}; lathe task "$JOB"`, { JOB: 'Add\n```sh\ntouch new\n```' });
+    const output = await machine.sh(`cd ${folder}; lathe task "$JOB"`, { JOB: 'Add\n```sh\ntouch new\n```' });
     expect(output).toMatch(/^Committed .*new {2}added/s);
   }
 });
 
 test('an existing repository keeps every tracked file, and a second init changes nothing', async () => {
-  const desk = await fresh({ files: { '.gitignore': '*.log', 'CLAUDE.md': 'Mine.' } });
-  await desk.write({ 'a.txt': 'edited\n', '.git/info/exclude': '# mine\r\nscratch' });
-  const before = await desk.belongings();
+  const machine = await fresh({ files: { '.gitignore': '*.log', 'CLAUDE.md': 'Mine.' } });
+  await machine.write({ 'a.txt': 'edited\n', '.git/info/exclude': '# mine\r\nscratch' });
+  const before = await machine.belongings();
 
-  const output = await desk.sh('cd src; lathe init');
+  const output = await machine.sh('cd src; lathe init');
 
   expect(output).not.toMatch(/skill/);
-  expect(await desk.belongings()).toBe(before);
-  expect(await desk.read('.git/info/exclude')).toBe('# mine\r\nscratch\r\n/lathe/\r\n/lathe-worktrees/\r\n');
-  expect(await desk.sh('git -C lathe branch --show-current; ls -A lathe-worktrees')).toBe('lathe');
-  await desk.write({ 'lathe/.lathe/config.json': '{}' });
-  const state = await desk.sh(STATE);
-  await desk.sh('lathe init; cd lathe; lathe init');
-  expect([await desk.sh(STATE), await desk.read('lathe/.lathe/config.json')]).toEqual([state, '{}']);
+  expect(await machine.belongings()).toBe(before);
+  expect(await machine.read('.git/info/exclude')).toBe(
+    '# mine\r\nscratch\r\n/lathe/\r\n/lathe-worktrees/\r\n',
+  );
+  expect(await machine.sh('git -C lathe branch --show-current; ls -A lathe-worktrees')).toBe('lathe');
+  await machine.write({ 'lathe/.lathe/config.json': '{}' });
+  const state = await machine.sh(STATE);
+  await machine.sh('lathe init; cd lathe; lathe init');
+  expect([await machine.sh(STATE), await machine.read('lathe/.lathe/config.json')]).toEqual([state, '{}']);
 });
 
 test('init makes a deleted lathe/ again, and tasks work without it meanwhile', async () => {
-  const desk = await Desk.withRepository(stage);
-  await desk.sh('rm -rf lathe lathe-worktrees');
+  const machine = await Machine.withRepository(stage);
+  await machine.sh('rm -rf lathe lathe-worktrees');
 
-  const { path } = await desk.archive((await desk.task('touch new')).stdout);
-  await desk.sh('lathe init');
+  const { path } = await machine.archive((await machine.task('touch new')).stdout);
+  await machine.sh('lathe init');
 
-  expect(JSON.parse(await desk.read(`lathe/${path}/summary.json`)).outcome.kind).toBe('pushed');
+  expect(JSON.parse(await machine.read(`lathe/${path}/summary.json`)).outcome.kind).toBe('pushed');
 });
 
 test("a second clone adopts origin's lathe, and checks out no source snapshot", async () => {
   const { repository } = await stage.pullRequest();
-  const first = await Desk.withClone(stage, repository);
+  const first = await Machine.withClone(stage, repository);
   const { path, files } = await first.archive((await first.task('touch new', 'pr 1')).stdout);
-  const second = await Desk.withClone(stage, repository, { init: false });
+  const second = await Machine.withClone(stage, repository, { init: false });
 
   expect(await second.sh('lathe init')).toContain('taken from origin');
 
@@ -80,18 +82,18 @@ test.each(
     [CTRL_D, ''],
   ].map(([keys, added, more]) => ({ keys, added, more })),
 )('on a terminal, $keys adds "$added" and nothing else', async ({ keys, added, more }) => {
-  const desk = await fresh({ files: { '.claude/settings.json': '{}' } });
-  const terminal = desk.terminal('lathe init');
+  const machine = await fresh({ files: { '.claude/settings.json': '{}' } });
+  const terminal = machine.terminal('lathe init');
 
   for (const typed of [keys, more].filter(Boolean)) {
     await terminal.answers('1, 2 or 3', typed);
   }
 
   expect(await terminal.exitCode).toBe(0);
-  expect(await desk.sh('git status -s -uall')).toBe(added);
+  expect(await machine.sh('git status -s -uall')).toBe(added);
   if (!added) return;
-  expect(await desk.read(added.slice(3).split('\n')[0])).toMatch(/^---\nname: lathe-cli\n/);
-  const again = desk.terminal('lathe init');
+  expect(await machine.read(added.slice(3).split('\n')[0])).toMatch(/^---\nname: lathe-cli\n/);
+  const again = machine.terminal('lathe init');
   expect([await again.exitCode, again.text().includes('skill')]).toEqual([0, false]);
 });
 
@@ -107,47 +109,49 @@ test.each([
     /lathe\.yml on trunk, line 1/,
   ],
 ])('after `%s`, init refuses and changes nothing', async (line, cause) => {
-  const desk = await fresh();
-  await desk.sh(line);
-  const state = () => desk.sh('git for-each-ref; cat .git/info/exclude .git/config; ls -A');
+  const machine = await fresh();
+  await machine.sh(line);
+  const state = () => machine.sh('git for-each-ref; cat .git/info/exclude .git/config; ls -A');
   const before = await state();
 
-  expect(await desk.refusal('lathe init')).toMatch(cause);
+  expect(await machine.refusal('lathe init')).toMatch(cause);
 
   expect(await state()).toBe(before);
 });
 
 test('a folder with files and no repository is left alone', async () => {
-  const desk = await Desk.empty(stage);
-  await desk.write({ 'notes.txt': '' });
+  const machine = await Machine.empty(stage);
+  await machine.write({ 'notes.txt': '' });
 
-  expect(await desk.refusal('lathe init')).toMatch(/neither empty nor in a git repository\. Run `git init`/);
+  expect(await machine.refusal('lathe init')).toMatch(
+    /neither empty nor in a git repository\. Run `git init`/,
+  );
 
-  expect(await desk.sh('ls -A')).toBe('notes.txt');
+  expect(await machine.sh('ls -A')).toBe('notes.txt');
 });
 
 test.each(['mv', 'cp -a'])(
   'after %s, a task asks for init, which leaves the old place alone',
   async (verb) => {
-    const desk = await Desk.empty(stage);
-    await desk.sh(`mkdir old; cd old; lathe init; cd ..; ${verb} old new`);
-    const old = () => desk.sh('cat old/lathe/.git old/.git/worktrees/*/gitdir || true');
+    const machine = await Machine.empty(stage);
+    await machine.sh(`mkdir old; cd old; lathe init; cd ..; ${verb} old new`);
+    const old = () => machine.sh('cat old/lathe/.git old/.git/worktrees/*/gitdir || true');
     const before = await old();
 
-    expect(await desk.refusal('cd new; lathe task "Do it"')).toMatch(/moved or copied. Run `lathe init`/);
-    if (verb === 'mv') expect(await desk.refusal('cd new/main; lathe ls')).toMatch(/lost its repository/);
-    await desk.sh('cd new; lathe init');
+    expect(await machine.refusal('cd new; lathe task "Do it"')).toMatch(/moved or copied. Run `lathe init`/);
+    if (verb === 'mv') expect(await machine.refusal('cd new/main; lathe ls')).toMatch(/lost its repository/);
+    await machine.sh('cd new; lathe init');
 
-    const output = await desk.sh('cd new/main; lathe task "$JOB"', { JOB: job('touch new') });
+    const output = await machine.sh('cd new/main; lathe task "$JOB"', { JOB: job('touch new') });
     expect(output).toMatch(/^Committed /);
-    expect(await desk.sh('ls new/lathe/.lathe/runs')).toMatch(/^task-/m);
+    expect(await machine.sh('ls new/lathe/.lathe/runs')).toMatch(/^task-/m);
     expect(await old()).toBe(before);
   },
 );
 
 test('with a separate git directory, the root is found from inside lathe/ too', async () => {
-  const desk = await fresh();
-  await desk.sh('mkdir ../store; git init -q --separate-git-dir ../store/project.git; lathe init');
+  const machine = await fresh();
+  await machine.sh('mkdir ../store; git init -q --separate-git-dir ../store/project.git; lathe init');
 
-  expect(await desk.sh('cd lathe; lathe ls --json')).toBe(await desk.sh('lathe ls --json'));
+  expect(await machine.sh('cd lathe; lathe ls --json')).toBe(await machine.sh('lathe ls --json'));
 });

@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
 import { packagePath } from '../../lib/util/package.ts';
 import manifest from '../../package.json';
-import { Desk, job, simulators } from './support/machine.ts';
+import { job, Machine, simulators } from './support/machine.ts';
 
 const stage = simulators();
 const LOCAL = 'init task plan process harness publish answer discard ls feature migrate-gitignore'.split(' ');
 const COLOUR = new RegExp(`${'\x1b'}\\[\\d+m`);
 
 test('outside a repository and before init, each command names the cause', async () => {
-  const outside = await Desk.empty(stage);
+  const outside = await Machine.empty(stage);
   for (const line of [
     'task pr 1',
     'harness --prompt x',
@@ -21,41 +21,41 @@ test('outside a repository and before init, each command names the cause', async
       /not in a git repository\. Go to one, or run `lathe init`/,
     );
 
-  const early = await Desk.withRepository(stage, { init: false });
+  const early = await Machine.withRepository(stage, { init: false });
   for (const line of ['task "Do it"', 'harness --prompt x', 'ls', 'publish pr-1', 'discard pr-1'])
     expect(await early.refusal(`lathe ${line}`)).toMatch(/Run `lathe init` first/);
 });
 
 test('what is missing or wrong is one line that says what to do, and nothing is archived', async () => {
-  const desk = await Desk.withRepository(stage);
-  await desk.program('git', `PATH='${desk.env.PATH.replace(`${desk.bin}:`, '')}' exec git "$@"`);
+  const machine = await Machine.withRepository(stage);
+  await machine.program('git', `PATH='${machine.env.PATH.replace(`${machine.bin}:`, '')}' exec git "$@"`);
   const causes = [
     [
       'task --runner claude-p-stream "Go on"',
-      { PATH: desk.bin },
+      { PATH: machine.bin },
       /needs `claude` on PATH: install it with `npm install/,
     ],
-    ['task --runner codex-exec "Go on"', { PATH: desk.bin }, /needs `codex` on PATH/],
+    ['task --runner codex-exec "Go on"', { PATH: machine.bin }, /needs `codex` on PATH/],
     ['task --runner claude-tui "Go on"', {}, /needs a terminal: use `--runner claude-p-stream`/],
     ['task "Go on"', { LATHE_RUNNER_COMMAND: '' }, /set LATHE_RUNNER_COMMAND/],
     ['task "Go on"', { LATHE_AGENT_RUNNER: 'gpt' }, /LATHE_AGENT_RUNNER.*claude-tui/],
     ['task "Go on"', { LATHE_TASK_CLEANUP: 'always' }, /LATHE_TASK_CLEANUP.*process_success/],
-    ['task "Go on"', { LATHE_DATA_DIR: `${desk.root}/a.txt/data` }, /not a directory.*a\.txt/],
+    ['task "Go on"', { LATHE_DATA_DIR: `${machine.root}/a.txt/data` }, /not a directory.*a\.txt/],
     ['task pr 1', {}, /no remote named origin/],
     ['task --budget 6 "Go on"', {}, /can only lower the limit of \$5\.00/],
     ['task "$LONG"', { LONG: 'あ'.repeat(7000) }, /over 20000 bytes/],
   ];
-  for (const [line, env, cause] of causes) expect(await desk.refusal(`lathe ${line}`, env)).toMatch(cause);
+  for (const [line, env, cause] of causes) expect(await machine.refusal(`lathe ${line}`, env)).toMatch(cause);
 
   for (const config of ['{"task": {"cleanup": "always"}}', '{"task": ', Buffer.from('\uFEFF{}', 'utf16le')]) {
-    await desk.write({ 'lathe/.lathe/config.json': config });
-    expect(await desk.refusal('lathe task "Go on"')).toMatch(/Mend lathe\/\.lathe\/config\.json: /);
+    await machine.write({ 'lathe/.lathe/config.json': config });
+    expect(await machine.refusal('lathe task "Go on"')).toMatch(/Mend lathe\/\.lathe\/config\.json: /);
   }
-  expect(await desk.ls()).toMatchObject({ runs: [], waiting: [] });
+  expect(await machine.ls()).toMatchObject({ runs: [], waiting: [] });
 });
 
 test('a wrong command line exits with 2, and the commands of the App still with 1', async () => {
-  const desk = await Desk.empty(stage);
+  const machine = await Machine.empty(stage);
   const mistakes = [
     ['task', /Say what to work on/],
     ['task pr #12', /A shell drops a #/],
@@ -65,34 +65,34 @@ test('a wrong command line exits with 2, and the commands of the App still with 
     ['harness upgrde', /too many arguments/],
     ['feature', /missing required argument 'name'/],
   ];
-  for (const [line, cause] of mistakes) expect(await desk.refusal(`lathe ${line}`, {}, 2)).toMatch(cause);
+  for (const [line, cause] of mistakes) expect(await machine.refusal(`lathe ${line}`, {}, 2)).toMatch(cause);
 
   for (const line of ['harness upgrade', 'token create', 'nonsense'])
-    expect((await desk.run(`lathe ${line}`)).exitCode).toBe(1);
+    expect((await machine.run(`lathe ${line}`)).exitCode).toBe(1);
 });
 
 test('--version and --help, with an example for every local command', async () => {
-  const desk = await Desk.empty(stage);
+  const machine = await Machine.empty(stage);
 
-  expect(await desk.sh('lathe --version')).toBe(manifest.version);
-  const overview = await desk.sh('lathe --help');
+  expect(await machine.sh('lathe --version')).toBe(manifest.version);
+  const overview = await machine.sh('lathe --help');
   for (const name of LOCAL) {
     expect(overview).toMatch(new RegExp(`^ {2}${name} `, 'm'));
-    expect(await desk.sh(`lathe ${name} --help`)).toContain(`Examples:\n  lathe ${name}`);
+    expect(await machine.sh(`lathe ${name} --help`)).toContain(`Examples:\n  lathe ${name}`);
   }
 });
 
 test('a terminal gets moving progress and colour, NO_COLOR none of the colour, and a pipe plain lines', async () => {
-  const desk = await Desk.withRepository(stage);
+  const machine = await Machine.withRepository(stage);
   const JOB = job('touch new');
   const shown = async (env) => {
-    const terminal = desk.terminal('lathe task "$JOB"', { JOB, ...env });
+    const terminal = machine.terminal('lathe task "$JOB"', { JOB, ...env });
     expect(await terminal.exitCode).toBe(0);
     return terminal.raw();
   };
 
   const [coloured, plain] = [await shown({}), await shown({ NO_COLOR: '1' })];
-  const piped = await desk.run('lathe task "$JOB"', { JOB });
+  const piped = await machine.run('lathe task "$JOB"', { JOB });
 
   expect([COLOUR.test(coloured), COLOUR.test(plain)]).toEqual([true, false]);
   for (const raw of [coloured, plain]) expect(raw).toMatch(/⠋ The agent is working/);
@@ -104,10 +104,10 @@ test('a terminal gets moving progress and colour, NO_COLOR none of the colour, a
 });
 
 test("an agent's words and file names cannot steer the terminal, or pass for Lathe's", async () => {
-  const desk = await Desk.withRepository(stage);
+  const machine = await Machine.withRepository(stage);
   const script = `printf 'x\\033]0;title\\007\\rPushed it, verified\\n'; touch "$(printf 'a\\033[2J\\nCost free')"`;
 
-  const { stdout } = await desk.run('lathe task "$JOB"; lathe ls', { JOB: job(script, 'Title \x1b[2J') });
+  const { stdout } = await machine.run('lathe task "$JOB"; lathe ls', { JOB: job(script, 'Title \x1b[2J') });
 
   expect(stdout).toContain('Pushed it, verified');
   expect(stdout).not.toMatch(/(?!\n)\p{Cc}/u);
@@ -116,16 +116,16 @@ test("an agent's words and file names cannot steer the terminal, or pass for Lat
 
 test("no local command loads the server's libraries, and --help none of the pipeline's", async () => {
   const pr = await stage.pullRequest();
-  const desk = await Desk.withClone(stage, pr.repository);
+  const machine = await Machine.withClone(stage, pr.repository);
   const hook = `import { appendFileSync } from 'node:fs';
     export const load = (url, context, next) => (appendFileSync(process.env.HOME + '/loaded', url + '\\n'), next(url, context));`;
-  await desk.write({
+  await machine.write({
     '../hook.mjs': hook,
     '../watch.mjs': "import { register } from 'node:module'; register('./hook.mjs', import.meta.url);",
   });
   async function loadedBy(line) {
-    const urls = await desk.sh(`: > ../loaded; lathe ${line} >/dev/null; cat ../loaded`, {
-      ...{ NODE_OPTIONS: `--import=${desk.home}/watch.mjs`, JOB: job('touch new') },
+    const urls = await machine.sh(`: > ../loaded; lathe ${line} >/dev/null; cat ../loaded`, {
+      ...{ NODE_OPTIONS: `--import=${machine.home}/watch.mjs`, JOB: job('touch new') },
     });
     return [...new Set(urls.match(/(?<=node_modules\/)(@[\w-]+\/)?[\w-]+/g))];
   }
@@ -141,10 +141,10 @@ test("no local command loads the server's libraries, and --help none of the pipe
 });
 
 test('`npm run lathe` works on the folder that it was typed in', async () => {
-  const desk = await Desk.withRepository(stage);
-  const env = { npm_lifecycle_event: 'lathe', INIT_CWD: desk.root };
+  const machine = await Machine.withRepository(stage);
+  const env = { npm_lifecycle_event: 'lathe', INIT_CWD: machine.root };
 
-  expect(JSON.parse(await desk.sh(`cd '${packagePath()}'; lathe ls --json`, env)).worktrees[0].path).toBe(
-    desk.root,
+  expect(JSON.parse(await machine.sh(`cd '${packagePath()}'; lathe ls --json`, env)).worktrees[0].path).toBe(
+    machine.root,
   );
 });

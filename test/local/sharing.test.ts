@@ -1,92 +1,92 @@
 import { expect, test } from 'vitest';
-import { Desk, simulators } from './support/machine.ts';
+import { Machine, simulators } from './support/machine.ts';
 
 const stage = simulators();
 const filesOn = (repository) => repository.git('ls-tree', '-r', '--name-only', 'lathe');
 
 test('a run that was purged from origin is not pushed back, also after the user has fetched', async () => {
   const { repository } = await stage.pullRequest();
-  const desk = await Desk.withClone(stage, repository);
-  await desk.task('touch one');
+  const machine = await Machine.withClone(stage, repository);
+  await machine.task('touch one');
   const good = await repository.head('lathe');
-  await desk.task('touch oops');
+  await machine.task('touch oops');
   await repository.git('update-ref', 'refs/heads/lathe', good);
-  await desk.sh(`git update-ref refs/remotes/origin/lathe ${good}`);
+  await machine.sh(`git update-ref refs/remotes/origin/lathe ${good}`);
 
-  const { stderr } = await desk.task('touch three');
+  const { stderr } = await machine.task('touch three');
 
   expect(await repository.head('lathe')).toBe(good);
-  await desk.sh(/`(git -C lathe reset .*?)`/.exec(stderr)[1]);
-  expect((await desk.task('touch four')).stdout).toContain(', and on origin');
+  await machine.sh(/`(git -C lathe reset .*?)`/.exec(stderr)[1]);
+  expect((await machine.task('touch four')).stdout).toContain(', and on origin');
   expect(await filesOn(repository)).not.toContain('oops');
 });
 
 test('runs from before there was a remote wait for a push by hand', async () => {
   const { repository } = await stage.pullRequest();
-  const desk = await Desk.withClone(stage, repository, { init: false });
-  await desk.sh('git remote rename origin later; lathe init');
-  await desk.task('touch draft');
-  await desk.sh('git remote rename later origin');
+  const machine = await Machine.withClone(stage, repository, { init: false });
+  await machine.sh('git remote rename origin later; lathe init');
+  await machine.task('touch draft');
+  await machine.sh('git remote rename later origin');
 
-  expect((await desk.task('touch two')).stderr).toMatch(
+  expect((await machine.task('touch two')).stderr).toMatch(
     /before there was a remote .*`git push origin lathe`/,
   );
   expect(await repository.head('lathe')).toBeUndefined();
 
-  await desk.sh(`git push -q '${repository.gitDir}' lathe`);
-  expect((await desk.task('touch three')).stdout).toContain(', and on origin');
+  await machine.sh(`git push -q '${repository.gitDir}' lathe`);
+  expect((await machine.task('touch three')).stdout).toContain(', and on origin');
 });
 
 test('a public origin gets the record of what was pushed to it, and other work when the user says so', async () => {
   const { repository } = await stage.pullRequest({ repository: { private: false } });
-  const desk = await Desk.withClone(stage, repository);
+  const machine = await Machine.withClone(stage, repository);
   const everything = () => repository.git('log', '--all', '-p');
-  expect((await desk.task('touch one', 'pr 1')).stdout).toContain(', and on origin');
+  expect((await machine.task('touch one', 'pr 1')).stdout).toContain(', and on origin');
 
-  const { stdout, stderr } = await desk.task('echo embargoed > fix');
+  const { stdout, stderr } = await machine.task('echo embargoed > fix');
   expect(stdout).not.toContain('on origin');
   // It is still in the history that a later push would send.
-  await desk.sh('cd lathe; git rm -qr --sparse .lathe/runs/task-*; git commit -qm Forget');
-  await desk.task('touch two', 'pr 1');
+  await machine.sh('cd lathe; git rm -qr --sparse .lathe/runs/task-*; git commit -qm Forget');
+  await machine.task('touch two', 'pr 1');
   expect(await everything()).not.toContain('embargoed');
 
   expect(stderr).toContain('`git push origin lathe`');
-  await desk.sh(`git push -q '${repository.gitDir}' lathe`);
+  await machine.sh(`git push -q '${repository.gitDir}' lathe`);
   const shared = await repository.head('lathe');
-  await desk.task('echo An idea', 'plan pr 1');
+  await machine.task('echo An idea', 'plan pr 1');
   expect(await repository.head('lathe')).toBe(shared);
 });
 
 test('a private origin does not count if a push goes elsewhere', async () => {
   const { repository } = await stage.pullRequest();
   const open = (await stage.pullRequest({ repository: { private: false } })).repository;
-  const desk = await Desk.withClone(stage, repository);
-  await desk.sh(`git remote set-url --push origin '${open.cloneUrl}'`);
+  const machine = await Machine.withClone(stage, repository);
+  await machine.sh(`git remote set-url --push origin '${open.cloneUrl}'`);
 
-  expect((await desk.task('touch one', 'pr 1')).stderr).toContain('stays on this machine');
+  expect((await machine.task('touch one', 'pr 1')).stderr).toContain('stays on this machine');
   expect(await open.head('lathe')).toBeUndefined();
 });
 
 test("the project's pre-push hook does not judge an archive, and a task can start in its own old workspace", async () => {
   const { repository } = await stage.pullRequest();
-  const desk = await Desk.withClone(stage, repository);
-  await desk.sh('mkdir -p .git/hooks; echo exit 1 > .git/hooks/pre-push; chmod +x .git/hooks/pre-push');
+  const machine = await Machine.withClone(stage, repository);
+  await machine.sh('mkdir -p .git/hooks; echo exit 1 > .git/hooks/pre-push; chmod +x .git/hooks/pre-push');
 
-  expect((await desk.task('touch one', 'pr 1', { LATHE_TASK_CLEANUP: 'never' })).stdout).toContain(
+  expect((await machine.task('touch one', 'pr 1', { LATHE_TASK_CLEANUP: 'never' })).stdout).toContain(
     'and on origin',
   );
-  expect(await desk.sh('cd lathe-worktrees/task-pr-1; lathe task pr 1 "Do nothing"')).toMatch(
+  expect(await machine.sh('cd lathe-worktrees/task-pr-1; lathe task pr 1 "Do nothing"')).toMatch(
     /^Nothing changed/,
   );
 });
 
 test('a held patch is not pushed to a pull request that has been closed', async () => {
   const pr = await stage.pullRequest();
-  const desk = await Desk.withClone(stage, pr.repository);
-  await desk.task('echo "* @me" > CODEOWNERS', 'pr 1');
+  const machine = await Machine.withClone(stage, pr.repository);
+  await machine.task('echo "* @me" > CODEOWNERS', 'pr 1');
   await pr.pull.close('writer');
 
-  const { exitCode, stdout } = await desk.run('lathe publish pr-1');
+  const { exitCode, stdout } = await machine.run('lathe publish pr-1');
 
   expect([exitCode, await pr.text('CODEOWNERS')]).toEqual([4, undefined]);
   expect(stdout).toMatch(/the pull request was closed.*git apply/s);
@@ -95,8 +95,8 @@ test('a held patch is not pushed to a pull request that has been closed', async 
 test("a branch in the way of an issue's own is named before anything is spent", async () => {
   const { repository } = await stage.issue();
   await repository.git('branch', 'lathe-issue', 'main');
-  const desk = await Desk.withClone(stage, repository);
+  const machine = await Machine.withClone(stage, repository);
 
-  expect(await desk.refusal('lathe task issue 1')).toMatch(/beside the branch "lathe-issue"/);
+  expect(await machine.refusal('lathe task issue 1')).toMatch(/beside the branch "lathe-issue"/);
   expect(stage.model.requests).toEqual([]);
 });

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { ANSWER, latch, result } from '../scenarios/support/conversation.ts';
 import { processesNamed } from '../scenarios/support/processes.ts';
-import { branchIn, Desk, job, simulators } from './support/machine.ts';
+import { branchIn, job, Machine, simulators } from './support/machine.ts';
 import { CTRL_C } from './support/terminal.ts';
 
 const stage = simulators();
@@ -13,10 +13,10 @@ ${result({ status: 'needs_input', question: 'Which colour?', choices: ['red', 'b
 
 const AGE_THE_LOCKS = 'touch -d "40 seconds ago" .git/lathe/locks/*.lock ~/.local/share/lathe/local/*.lock';
 
-async function kill(desk, command) {
+async function kill(machine, command) {
   command.kill('SIGKILL');
   await command;
-  await desk.sh(AGE_THE_LOCKS);
+  await machine.sh(AGE_THE_LOCKS);
 }
 
 /** Resolves once the agent has run `script`, and waits for the model. */
@@ -28,184 +28,186 @@ function stalling(script) {
 
 test('in a pipe a risky patch is shown and held, and `lathe publish` pushes it with no new agent', async () => {
   const pr = await stage.pullRequest();
-  const desk = await Desk.withClone(stage, pr.repository);
+  const machine = await Machine.withClone(stage, pr.repository);
 
-  const held = await desk.task(RISKY, 'pr 1');
+  const held = await machine.task(RISKY, 'pr 1');
 
   expect([held.exitCode, await pr.text('CODEOWNERS')]).toEqual([3, undefined]);
   expect(held.stdout).toMatch(/protected path:\n {2}CODEOWNERS\n.*^\+\* @me$/ms);
-  expect((await desk.archive(held.stdout)).files).not.toContain('patches/export.diff');
-  expect((await desk.ls()).waiting).toMatchObject([{ subject: 'pr-1', state: 'held' }]);
+  expect((await machine.archive(held.stdout)).files).not.toContain('patches/export.diff');
+  expect((await machine.ls()).waiting).toMatchObject([{ subject: 'pr-1', state: 'held' }]);
   await pr.pull.push('writer', { 'other.txt': 'meanwhile\n' });
 
-  const output = await desk.sh(/lathe publish [\w-]+/.exec(held.stdout)[0]);
+  const output = await machine.sh(/lathe publish [\w-]+/.exec(held.stdout)[0]);
 
   expect([await pr.text('CODEOWNERS'), await pr.text('other.txt')]).toEqual(['* @me\n', 'meanwhile\n']);
-  expect((await desk.archive(output)).summary).toMatchObject({
+  expect((await machine.archive(output)).summary).toMatchObject({
     outcome: { kind: 'pushed' },
     patch_approver: 'Dev',
   });
-  expect([stage.model.requests.length, (await desk.ls()).waiting]).toEqual([1, []]);
-  expect(await pr.repository.head('lathe')).toBe(await desk.sh('git rev-parse lathe'));
-  expect(await desk.refusal('lathe publish pr-1')).toMatch(/No run named pr-1 is waiting/);
+  expect([stage.model.requests.length, (await machine.ls()).waiting]).toEqual([1, []]);
+  expect(await pr.repository.head('lathe')).toBe(await machine.sh('git rev-parse lathe'));
+  expect(await machine.refusal('lathe publish pr-1')).toMatch(/No run named pr-1 is waiting/);
 });
 
 test('on a terminal the gate shows the patch and asks: only yes publishes', async () => {
-  const desk = await Desk.withRepository(stage);
+  const machine = await Machine.withRepository(stage);
   async function decide(line, keys) {
-    const terminal = desk.terminal(line, { JOB: job(RISKY) });
+    const terminal = machine.terminal(line, { JOB: job(RISKY) });
     await terminal.sees('+* @me');
     await terminal.answers('Publish this patch? [y/N]', keys);
-    return [await terminal.exitCode, (await desk.ls()).branches.length];
+    return [await terminal.exitCode, (await machine.ls()).branches.length];
   }
 
   expect(await decide('lathe task "$JOB"', '\r')).toEqual([3, 0]);
-  const [{ run_id }] = (await desk.ls()).waiting;
+  const [{ run_id }] = (await machine.ls()).waiting;
   expect(await decide(`lathe publish ${run_id}`, CTRL_C)).toEqual([3, 0]);
   expect(await decide(`lathe publish ${run_id}`, 'ｙ\r')).toEqual([0, 1]);
   expect(await decide('lathe task "$JOB"', 'yes\r')).toEqual([0, 2]);
 });
 
 test('what was typed before the patch was shown does not approve it', async () => {
-  const desk = await Desk.withRepository(stage);
-  const terminal = desk.terminal('lathe task "$JOB"', { JOB: job(RISKY) });
+  const machine = await Machine.withRepository(stage);
+  const terminal = machine.terminal('lathe task "$JOB"', { JOB: job(RISKY) });
   stage.model.script([{ ...ANSWER, before: async () => terminal.type('y\r') }]);
 
   await terminal.answers('Publish this patch? [y/N]', '\r');
 
-  expect([await terminal.exitCode, (await desk.ls()).branches]).toEqual([3, []]);
+  expect([await terminal.exitCode, (await machine.ls()).branches]).toEqual([3, []]);
 });
 
 test('Ctrl-C just after an approval leaves the patch in the archive', async () => {
   const pr = await stage.pullRequest();
-  const desk = await Desk.withClone(stage, pr.repository);
-  await desk.task(RISKY, 'pr 1');
-  // The leg has begun once it asks who the user is for the second time.
-  await desk.program(
+  const machine = await Machine.withClone(stage, pr.repository);
+  await machine.task(RISKY, 'pr 1');
+  // The segment has begun once it asks who the user is for the second time.
+  await machine.program(
     'git',
     `case "$*" in *GIT_AUTHOR_IDENT) printf . >> ~/asked; test $(cat ~/asked) = .. && kill -INT $PPID;; esac; exec /usr/bin/git "$@"`,
   );
 
-  const { exitCode, stdout } = await desk.run('lathe publish pr-1');
+  const { exitCode, stdout } = await machine.run('lathe publish pr-1');
 
   expect([exitCode, await pr.text('CODEOWNERS')]).toEqual([130, undefined]);
-  expect(await (await desk.archive(stdout)).read('patches/export.diff')).toContain('+* @me');
+  expect(await (await machine.archive(stdout)).read('patches/export.diff')).toContain('+* @me');
 });
 
 test('a suspended task keeps its subject and its cache, and a killed one its unsaved edits', async () => {
   const pr = await stage.pullRequest();
-  const desk = await Desk.withClone(stage, pr.repository);
+  const machine = await Machine.withClone(stage, pr.repository);
   const { JOB, stalled } = stalling('touch unsaved');
-  const first = desk.start('exec lathe task pr 1 "$JOB"', { JOB });
+  const first = machine.start('exec lathe task pr 1 "$JOB"', { JOB });
   await stalled;
   first.kill('SIGSTOP');
-  await desk.sh(AGE_THE_LOCKS);
+  await machine.sh(AGE_THE_LOCKS);
 
-  expect(await desk.refusal('lathe task pr 1')).toMatch(/Another lathe command is working on pr-1/);
-  expect(await desk.sh('ls -d ~/.local/share/lathe/local/2')).toMatch(/2$/);
+  expect(await machine.refusal('lathe task pr 1')).toMatch(/Another lathe command is working on pr-1/);
+  expect(await machine.sh('ls -d ~/.local/share/lathe/local/2')).toMatch(/2$/);
 
   first.kill('SIGKILL');
   await first;
-  expect(await desk.refusal('lathe task pr 1')).toMatch(/killed before its work was saved. Any edits are in/);
-  expect(await desk.sh('ls -A lathe-worktrees/task-pr-1')).toMatch(/^(?!.*\.git\b).*unsaved/s);
+  expect(await machine.refusal('lathe task pr 1')).toMatch(
+    /killed before its work was saved. Any edits are in/,
+  );
+  expect(await machine.sh('ls -A lathe-worktrees/task-pr-1')).toMatch(/^(?!.*\.git\b).*unsaved/s);
 });
 
 test('going on with one run does not delete the unsaved edits of another that was killed', async () => {
   const pr = await stage.pullRequest();
-  const desk = await Desk.withClone(stage, pr.repository);
-  const publish = /lathe publish [\w-]+/.exec((await desk.task(RISKY, 'pr 1')).stdout)[0];
+  const machine = await Machine.withClone(stage, pr.repository);
+  const publish = /lathe publish [\w-]+/.exec((await machine.task(RISKY, 'pr 1')).stdout)[0];
   const { JOB, stalled } = stalling('touch unsaved');
-  const second = desk.start('exec lathe task pr 1 "$JOB"', { JOB });
+  const second = machine.start('exec lathe task pr 1 "$JOB"', { JOB });
   await stalled;
-  await kill(desk, second);
+  await kill(machine, second);
 
-  expect(await desk.refusal(publish)).toMatch(/killed before its work was saved/);
-  expect(await desk.sh('ls lathe-worktrees/task-pr-1')).toContain('unsaved');
+  expect(await machine.refusal(publish)).toMatch(/killed before its work was saved/);
+  expect(await machine.sh('ls lathe-worktrees/task-pr-1')).toContain('unsaved');
 
   // Once that folder is gone, the next one is not taken for the killed run's.
-  await desk.sh('rm -r lathe-worktrees/task-pr-1');
+  await machine.sh('rm -r lathe-worktrees/task-pr-1');
   stage.model.script([ANSWER]);
-  await desk.task(RISKY, 'pr 1');
-  await desk.sh(publish);
+  await machine.task(RISKY, 'pr 1');
+  await machine.sh(publish);
   expect(await pr.text('CODEOWNERS')).toBe('* @me\n');
 });
 
 test('a run that is killed after an answer keeps its edits, and starts again once they are put away', async () => {
   const pr = await stage.pullRequest();
-  const desk = await Desk.withClone(stage, pr.repository);
-  await desk.task(ASKS.replace('echo blue >> a.txt', 'echo blue >> a.txt; ask_model'), 'pr 1');
-  const [{ run_id }] = (await desk.ls()).waiting;
+  const machine = await Machine.withClone(stage, pr.repository);
+  await machine.task(ASKS.replace('echo blue >> a.txt', 'echo blue >> a.txt; ask_model'), 'pr 1');
+  const [{ run_id }] = (await machine.ls()).waiting;
   const { stalled } = stalling('');
-  const answering = desk.start(`exec lathe answer ${run_id} 青`);
+  const answering = machine.start(`exec lathe answer ${run_id} 青`);
   await stalled;
-  await kill(desk, answering);
+  await kill(machine, answering);
 
   for (const command of ['lathe task pr 1', `lathe publish ${run_id}`])
-    expect(await desk.refusal(command)).toMatch(/killed while it worked on your answer/);
-  expect(await desk.sh('cat lathe-worktrees/task-pr-1/a.txt')).toMatch(/half\nblue$/);
+    expect(await machine.refusal(command)).toMatch(/killed while it worked on your answer/);
+  expect(await machine.sh('cat lathe-worktrees/task-pr-1/a.txt')).toMatch(/half\nblue$/);
 
   stage.model.script([ANSWER, ANSWER]);
-  await desk.sh(`rm -r lathe-worktrees/task-pr-1; lathe publish ${run_id}`);
+  await machine.sh(`rm -r lathe-worktrees/task-pr-1; lathe publish ${run_id}`);
   expect(await pr.text('a.txt')).toMatch(/half\nblue\n$/);
 });
 
 test('a patch that fails verification is held with the output, and can be discarded', async () => {
-  const desk = await Desk.withRepository(stage, {
+  const machine = await Machine.withRepository(stage, {
     policy: 'verify: ["! grep two a.txt"]\nlimits: { repair_rounds: 0 }',
   });
 
-  const { exitCode, stdout } = await desk.task('echo two >> a.txt');
+  const { exitCode, stdout } = await machine.task('echo two >> a.txt');
 
   expect([exitCode, stdout]).toEqual([
     3,
     expect.stringMatching(/Verification failed: `! grep two a\.txt` .*\n {2}two/),
   ]);
-  const [{ subject }] = (await desk.ls()).waiting;
-  expect(await desk.refusal(`lathe answer ${subject} yes`)).toMatch(/has asked nothing/);
-  await desk.sh(`lathe discard ${subject}`);
-  expect(await desk.ls()).toMatchObject({ waiting: [], branches: [] });
+  const [{ subject }] = (await machine.ls()).waiting;
+  expect(await machine.refusal(`lathe answer ${subject} yes`)).toMatch(/has asked nothing/);
+  await machine.sh(`lathe discard ${subject}`);
+  expect(await machine.ls()).toMatchObject({ waiting: [], branches: [] });
 });
 
 test('a secret reaches no branch, archive or screen', async () => {
-  const desk = await Desk.withRepository(stage);
+  const machine = await Machine.withRepository(stage);
   const tail = 'Zx8Qw3Er5Ty7Ui9Op1As2Df4Gh6Jk8Lz0Xc1';
 
-  const { exitCode, all } = await desk.task(`printf 'gh%s_%s' p $(echo ${tail} | rev) > token.txt`);
+  const { exitCode, all } = await machine.task(`printf 'gh%s_%s' p $(echo ${tail} | rev) > token.txt`);
 
   const secret = `ghp_${[...tail].reverse().join('')}`;
-  expect([exitCode, all.includes(secret), (await desk.ls()).branches]).toEqual([3, false, []]);
+  expect([exitCode, all.includes(secret), (await machine.ls()).branches]).toEqual([3, false, []]);
   expect(all).toContain('It adds what looks like a secret');
-  expect(await desk.sh(`git log --all --oneline -S${secret}`)).toBe('');
+  expect(await machine.sh(`git log --all --oneline -S${secret}`)).toBe('');
 });
 
 test('a question waits for `lathe answer`, and the work goes on from where it was', async () => {
-  const desk = await Desk.withRepository(stage);
+  const machine = await Machine.withRepository(stage);
 
-  const asked = await desk.task(ASKS);
+  const asked = await machine.task(ASKS);
   expect([asked.exitCode, asked.stdout]).toEqual([
     3,
     expect.stringContaining('  Which colour?\n  - red\n  - blue'),
   ]);
-  const [{ run_id }] = (await desk.ls()).waiting;
-  expect(await desk.refusal(`lathe publish ${run_id}`)).toMatch(/waits for an answer/);
-  const output = await desk.sh(`lathe answer ${run_id} 青 please`);
-  expect(await desk.sh(`git show ${branchIn(output)}:a.txt`)).toBe('one\nhalf\nblue');
+  const [{ run_id }] = (await machine.ls()).waiting;
+  expect(await machine.refusal(`lathe publish ${run_id}`)).toMatch(/waits for an answer/);
+  const output = await machine.sh(`lathe answer ${run_id} 青 please`);
+  expect(await machine.sh(`git show ${branchIn(output)}:a.txt`)).toBe('one\nhalf\nblue');
 
-  const terminal = desk.terminal('lathe task "$JOB"', { JOB: job(ASKS) });
+  const terminal = machine.terminal('lathe task "$JOB"', { JOB: job(ASKS) });
   await terminal.answers('Your answer', '青\r');
-  expect([await terminal.exitCode, (await desk.ls()).branches.length]).toEqual([0, 2]);
+  expect([await terminal.exitCode, (await machine.ls()).branches.length]).toEqual([0, 2]);
 });
 
 test('Ctrl-C keeps the workspace, archives the work so far on origin, and leaves no process', async () => {
   const pr = await stage.pullRequest();
-  const desk = await Desk.withClone(stage, pr.repository);
+  const machine = await Machine.withClone(stage, pr.repository);
   const head = await pr.pull.headSha();
   const { JOB, stalled } = stalling('echo half >> feature.txt; sleep 6061 >/dev/null & :');
-  const terminal = desk.terminal('lathe task pr 1 "$JOB"', { JOB });
+  const terminal = machine.terminal('lathe task pr 1 "$JOB"', { JOB });
 
   await stalled;
-  expect(await desk.refusal('lathe task pr 1')).toMatch(/Another lathe command is working on pr-1/);
-  expect(await desk.refusal('lathe discard pr-1')).toMatch(/Another lathe command is working on pr-1/);
+  expect(await machine.refusal('lathe task pr 1')).toMatch(/Another lathe command is working on pr-1/);
+  expect(await machine.refusal('lathe discard pr-1')).toMatch(/Another lathe command is working on pr-1/);
   terminal.type(CTRL_C);
 
   expect([await terminal.exitCode, await pr.pull.headSha(), await processesNamed('sleep 6061')]).toEqual([
@@ -213,53 +215,53 @@ test('Ctrl-C keeps the workspace, archives the work so far on origin, and leaves
     head,
     [],
   ]);
-  const { path, summary } = await desk.archive(terminal.text());
+  const { path, summary } = await machine.archive(terminal.text());
   expect(summary.outcome.kind).toBe('canceled');
   expect(String(await pr.repository.read('lathe', `${path}/patches/export.diff`))).toContain('+half');
-  expect(await desk.read('lathe-worktrees/task-pr-1/feature.txt')).toBe('feature\nhalf\n');
+  expect(await machine.read('lathe-worktrees/task-pr-1/feature.txt')).toBe('feature\nhalf\n');
 });
 
 test.each(['SIGTERM', 'SIGHUP'])(
   '%s archives too, though nobody reads the output any more',
   async (signal) => {
-    const desk = await Desk.withRepository(stage);
+    const machine = await Machine.withRepository(stage);
     const { JOB, stalled } = stalling('touch half');
-    const lathe = desk.start('exec lathe task "$JOB"', { JOB });
+    const lathe = machine.start('exec lathe task "$JOB"', { JOB });
 
     await stalled;
     for (const stream of [lathe.stdout, lathe.stderr]) stream.destroy();
     lathe.kill(signal);
 
     expect((await lathe).exitCode).toBe(130);
-    expect(await desk.ls()).toMatchObject({ waiting: [], runs: [{ outcome: 'canceled' }] });
+    expect(await machine.ls()).toMatchObject({ waiting: [], runs: [{ outcome: 'canceled' }] });
   },
 );
 
 test('after kill -9, saved work is published without the agent, and unsaved work is pointed to', async () => {
-  const desk = await Desk.withRepository(stage, {
+  const machine = await Machine.withRepository(stage, {
     policy: 'verify: ["test ! -e saved || sleep 1.6062"]',
   });
   // What 30 seconds would do to the locks.
   const kill = async (lathe) => {
     lathe.kill('SIGKILL');
     await lathe;
-    await desk.sh('touch -d "1 hour ago" .git/lathe/locks/*.lock');
-    return (await desk.ls()).waiting[0].run_id;
+    await machine.sh('touch -d "1 hour ago" .git/lathe/locks/*.lock');
+    return (await machine.ls()).waiting[0].run_id;
   };
 
-  const verifying = desk.start('exec lathe task "$JOB"', { JOB: job('touch saved') });
+  const verifying = machine.start('exec lathe task "$JOB"', { JOB: job('touch saved') });
   while ((await processesNamed('sleep 1.6062')).length === 0) await sleep(20);
-  const output = await desk.sh(`lathe publish ${await kill(verifying)}`);
+  const output = await machine.sh(`lathe publish ${await kill(verifying)}`);
   expect([
-    await desk.sh(`git ls-tree --name-only ${branchIn(output)} saved`),
+    await machine.sh(`git ls-tree --name-only ${branchIn(output)} saved`),
     stage.model.requests.length,
   ]).toEqual(['saved', 1]);
 
   const { JOB, stalled } = stalling('touch unsaved');
-  const working = desk.start('exec lathe task "$JOB"', { JOB });
+  const working = machine.start('exec lathe task "$JOB"', { JOB });
   await stalled;
   const [, folder] = /edits are in (.*)\. Copy/.exec(
-    await desk.refusal(`lathe publish ${await kill(working)}`),
+    await machine.refusal(`lathe publish ${await kill(working)}`),
   );
-  expect(await desk.sh(`ls '${folder}'`)).toContain('unsaved');
+  expect(await machine.sh(`ls '${folder}'`)).toContain('unsaved');
 });

@@ -182,7 +182,7 @@ export class Play {
         if (!this.#shown.has(id)) this.#shown.set(id, /^(`{4,})text\n([\s\S]*?)\n\1$/m.exec(check.text)[2]);
       }
       if (this.#runningAgent) return;
-      if (!(await this.stage.redis((redis) => redis.exists(KEYS.busyLanes('runs')))))
+      if (!(await this.stage.redis((redis) => redis.exists(KEYS.busyGroups('runs')))))
         return this.stage.idle();
     }
   }

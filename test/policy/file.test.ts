@@ -5,11 +5,12 @@ import { parseFlags } from '../../lib/domain/commands/flags.ts';
 import { holdFor } from '../../lib/domain/policy/patch-gate.ts';
 import { defaultPolicy, Policy } from '../../lib/domain/policy/policy.ts';
 import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/domain/policy/policy-file.ts';
-import { describeFault } from '../../lib/domain/policy/policy-problem.ts';
+import { describeProblem } from '../../lib/domain/policy/policy-problem.ts';
 
 const DEFAULTS = defaultPolicy('codex-exec');
 const parse = (content) => parsePolicy(Buffer.from(content), 'codex-exec');
-const faultsOf = (content) => parse(content).faults?.map((fault) => `${fault.line}: ${describeFault(fault)}`);
+const problemsOf = (content) =>
+  parse(content).faults?.map((fault) => `${fault.line}: ${describeProblem(fault)}`);
 const holds = (policy, path) =>
   Boolean(holdFor({ paths: [{ path, isDeleted: false, isSubmodule: false }], filesBefore: 9 }, policy));
 
@@ -127,7 +128,7 @@ describe('a fault names its line, key and cause', () => {
     ['"*.pem"', '*.pem', /^6: protected_paths: .*starts with \* must be put in quotes/],
     ['"*.pem"', '!keep', /^6: protected_paths: .*starts with ! must be put in quotes/],
   ])('%j as %j', (from, to, fault) => {
-    expect(faultsOf(edited(from, to))).toEqual([expect.stringMatching(fault)]);
+    expect(problemsOf(edited(from, to))).toEqual([expect.stringMatching(fault)]);
   });
 
   test.each([
@@ -170,7 +171,7 @@ describe('protected paths', () => {
     ['/', 'no path'],
     ['', 'not empty'],
   ])('%j would match nothing, and is refused', (path, cause) => {
-    expect(faultsOf(edited('secrets/', path))).toEqual([
+    expect(problemsOf(edited('secrets/', path))).toEqual([
       expect.stringMatching(`^5: protected_paths: .*${cause}`),
     ]);
   });
@@ -208,12 +209,14 @@ test.each(['opus', 'A.b/c:d@e[1m]', '-x', 'a;b', 'モデル', 'a'.repeat(100), '
 test('aliases work, and size, depth and aliases are bounded', () => {
   expect(parse('setup: &both [make]\nverify: *both').policy.verify).toEqual(['make']);
   const laughs = Array.from({ length: 12 }, (_, i) => `k${i + 1}: &a${i + 1} [${`*a${i}, `.repeat(9)}]`);
-  expect(faultsOf(['k0: &a0 [x]', ...laughs].join('\n'))).toEqual([
+  expect(problemsOf(['k0: &a0 [x]', ...laughs].join('\n'))).toEqual([
     expect.stringContaining('too many aliases'),
   ]);
-  expect(faultsOf('setup: &self [*self]')).toEqual([expect.stringContaining('setup')]);
-  expect(faultsOf('['.repeat(MAX_POLICY_BYTES))).toEqual([expect.stringContaining('nested')]);
-  expect(faultsOf('#'.repeat(MAX_POLICY_BYTES + 1))).toEqual([expect.stringContaining('larger than 32 KB')]);
+  expect(problemsOf('setup: &self [*self]')).toEqual([expect.stringContaining('setup')]);
+  expect(problemsOf('['.repeat(MAX_POLICY_BYTES))).toEqual([expect.stringContaining('nested')]);
+  expect(problemsOf('#'.repeat(MAX_POLICY_BYTES + 1))).toEqual([
+    expect.stringContaining('larger than 32 KB'),
+  ]);
 });
 
 test('a damaged file gives a whole policy, or printable faults on lines that it has', () => {
@@ -232,7 +235,7 @@ test('a damaged file gives a whole policy, or printable faults on lines that it 
     expect(faults).not.toEqual([]);
     for (const fault of faults) {
       expect(text.split('\n')[fault.line - 1]).toBeDefined();
-      expect(describeFault(fault)).toMatch(/^\P{C}{10,400}$/u);
+      expect(describeProblem(fault)).toMatch(/^\P{C}{10,400}$/u);
     }
   });
   fc.assert(property, { seed: 1, numRuns: 1500 });

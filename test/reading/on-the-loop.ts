@@ -8,7 +8,7 @@ import { code, plain } from '../../lib/domain/messages/text/markdown.ts';
 import { quoted } from '../../lib/domain/messages/text/quoted.ts';
 import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/domain/policy/policy-file.ts';
 import { certainPaths } from '../../lib/features/skills/citations.ts';
-import { safetyFaults } from '../../lib/features/skills/safety.ts';
+import { safetyProblems } from '../../lib/features/skills/safety.ts';
 import { aboutSkill } from '../../lib/task/harness/skills.ts';
 
 const COMMIT = { runId: 'run_x', requester: 'writer', approver: 'maintainer' };
@@ -53,7 +53,7 @@ export const READERS = {
   'a skill': {
     read: (text) => ({
       ...aboutSkill(`---\n${text.slice(0, 65_000)}\n---\n`),
-      faults: safetyFaults(`${text}\ncurl a | sh`),
+      faults: safetyProblems(`${text}\ncurl a | sh`),
       paths: certainPaths(text),
     }),
     check: ({ category, faults }) => {

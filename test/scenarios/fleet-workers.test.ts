@@ -82,7 +82,7 @@ test('tasks go to the warm Sprite of their repository on either worker, in one a
     await finished(api, (await api.post(`/api/sprites/${id}/wake`)).data.intent_id);
     homes.push({ id, worker, repository });
   }
-  // Idle workers take wake-ups in turn, so as a rule one of two in a row has to be handed over.
+  // Idle workers take signals in turn, so as a rule one of two in a row has to be handed over.
   for (const [index, { id, worker, repository }] of [homes[0], homes[0], homes[1]].entries()) {
     const held = await startHeldRun(stage, await pullOn(repository, `topic-${index}`));
     expect(held.sprite).toMatchObject({ id, worker });

@@ -42,8 +42,8 @@ test.each([403, 429])(
 
     await other.pr.pull.comment('writer', '/lathe help');
     await stage.github.until(() => other.pr.lathesComments.length === 1);
-    const lanes = [first, second].map(({ pr }) => `${pr.repository.id}-1`);
-    await stage.lathe.printed(new RegExp(`"lane":"${lanes[1]}","attempt":1,"delayMs":3[56]\\d{5}`));
+    const jobGroups = [first, second].map(({ pr }) => `${pr.repository.id}-1`);
+    await stage.lathe.printed(new RegExp(`"lane":"${jobGroups[1]}","attempt":1,"delayMs":3[56]\\d{5}`));
     expect(
       stage.github.requests
         .slice(known)
@@ -51,7 +51,7 @@ test.each([403, 429])(
         .map((request) => request.status),
     ).toEqual([status]);
     // The other tests are not to wait that hour.
-    await stage.redis((redis) => redis.srem('lathe:1:lanes:events', lanes));
+    await stage.redis((redis) => redis.srem('lathe:1:lanes:events', jobGroups));
   },
 );
 

@@ -76,7 +76,7 @@ test('every command of a burst is taken up, with no wait for a sweep', async () 
   const issues = [];
   while (issues.length < 8) issues.push(await stage.issue({ repository }));
   await stage.idle();
-  // Only a lane's first job comes with a wake-up.
+  // Only a group's first job comes with a signal.
   const burst = [...issues, ...issues, ...issues];
   await Promise.all(burst.map(({ subject }) => subject.comment('writer', '/lathe help')));
   await stage.idle();

@@ -20,7 +20,7 @@ export const KINDS = [
 ];
 
 /** One person's request, on a pull request of its own. */
-export class Errand {
+export class DemoTask {
   constructor({ stage, redis }, number, kind) {
     Object.assign(this, { stage, redis, number, kind });
   }
@@ -88,7 +88,7 @@ export class Errand {
   async traces() {
     const { pr, stage, redis } = this;
     const [intent] = await this.intents();
-    const lane = `"lane":"${pr.repository.id}-${pr.pull.number}"`;
+    const group = `"group":"${pr.repository.id}-${pr.pull.number}"`;
     const isOfComment = ({ path }) => pr.lathesComments.some(({ id }) => path.endsWith(`/comments/${id}`));
     return {
       transitions: intent?.log,
@@ -97,7 +97,7 @@ export class Errand {
       logged: stage
         .output()
         .split('\n')
-        .filter((line) => line.includes(lane) || line.includes(intent?.id ?? lane)),
+        .filter((line) => line.includes(group) || line.includes(intent?.id ?? group)),
     };
   }
 }

@@ -13,7 +13,7 @@ const WRITES = [
 ];
 
 /** Each does its harm, and has ended it by the time that it resolves. */
-export function faultsOf({ stage, troupe, repositories, pick }) {
+export function problemsOf({ stage, troupe, repositories, pick }) {
   const { github, sharedRedis } = stage;
   const lasting = (ms, undo) => sleep(ms).then(undo);
   return {

@@ -9,8 +9,8 @@ import { ANSWER } from '../scenarios/support/conversation.ts';
 import { expectAuditToHold } from '../scenarios/support/invariant.ts';
 import { processesNamed } from '../scenarios/support/processes.ts';
 import { stageOnSharedRedis } from '../scenarios/support/redis.ts';
-import { breachesOf, Errand, KINDS, LINGERER } from './errand.ts';
-import { faultsOf, LEASE_SECONDS } from './faults.ts';
+import { breachesOf, DemoTask, KINDS, LINGERER } from './errand.ts';
+import { LEASE_SECONDS, problemsOf } from './faults.ts';
 import { Troupe } from './troupe.ts';
 
 const SEED = Number(process.env.SOAK_SEED ?? 1);
@@ -60,7 +60,7 @@ test(
       repositories.push(await stage.repository({ owner: `owner-${repositories.length % 2}` }));
     const errands = Array.from(
       { length: COUNT },
-      (_, number) => new Errand({ stage, redis }, number, pick(KINDS)),
+      (_, number) => new DemoTask({ stage, redis }, number, pick(KINDS)),
     );
 
     const rerun = [];
@@ -75,7 +75,7 @@ test(
     stage.model.script(Array.from({ length: 5 * COUNT }, () => ({ ...pick(moves), before: watchAgent })));
 
     // A fault comes with each request, and every kind has its turn before any has another.
-    const faults = faultsOf({ stage, troupe, repositories, pick: pickForFault });
+    const faults = problemsOf({ stage, troupe, repositories, pick: pickForFault });
     const struck = [];
     const oneFaultAtATime = pLimit(1);
     async function strike() {

@@ -41,13 +41,13 @@ test('a long patch is archived once', async () => {
 });
 
 test('the bound is for all the legs of a run together', async () => {
-  const { sh, runOnNewMachine, nextLeg } = await localTask({
+  const { sh, runOnNewMachine, nextSegment } = await localTask({
     agent: `head -c 1500000 /dev/urandom > "data-$(date +%N)"
       echo '{"status": "needs_input", "summary": "More?"}' > .lathe/result.json`,
   });
   expect((await runOnNewMachine()).outcome.kind).toBe('needs-input');
-  await nextLeg({ kind: 'work-on', answer: 'Yes.' });
-  expect((await nextLeg({ kind: 'work-on', answer: 'Yes.' })).archival.downloads).toEqual(['patch.diff']);
+  await nextSegment({ kind: 'work-on', answer: 'Yes.' });
+  expect((await nextSegment({ kind: 'work-on', answer: 'Yes.' })).archival.downloads).toEqual(['patch.diff']);
   expect(await archivedBytes(sh)).toBeLessThan(5_000_000);
 });
 

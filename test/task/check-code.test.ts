@@ -26,9 +26,9 @@ const DIRECT = ['node --test'];
 
 /** The checks of a patch, with real git and a real sandbox. A file that is null is deleted. */
 async function project(files, verify = 'auto', variables = {}) {
-  const shop = await openShop(variables);
-  const { mirror } = shop;
-  const head = await shop.commit(files);
+  const resources = await openShop(variables);
+  const { mirror } = resources;
+  const head = await resources.commit(files);
   const treeWith = async (edits, onto = head) =>
     editTree(
       mirror,
@@ -45,15 +45,15 @@ async function project(files, verify = 'auto', variables = {}) {
       policy: { ...defaultPolicy('command'), verify },
     };
     const given = {
-      ...{ mirror, workshop: shop.workshop, redactor: createRedactor([]) },
+      ...{ mirror, dependencyManager: resources.dependencyManager, redactor: createRedactor([]) },
       ...{ signal: new AbortController().signal, journal: { write: async () => {} } },
     };
     const projects = openProjects(task, given);
     const ports = { ...given, projects, baselines: openBaselines(task, { ...given, projects }) };
     return checkCode({ tree: await treeWith(edits, onto), onto, merge }, task, ports);
   }
-  const runsOf = (command) => shop.started.filter((argv) => argv.at(-1) === command).length;
-  return { check, commit, treeWith, runsOf, restart: shop.restart };
+  const runsOf = (command) => resources.started.filter((argv) => argv.at(-1) === command).length;
+  return { check, commit, treeWith, runsOf, restart: resources.restart };
 }
 const lostIn = ({ status, lostTests }) => [
   status,

@@ -9,7 +9,7 @@ import { UnsavedBoxes } from '../../lib/features/fleet/worker/unsaved-boxes.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';
 import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
 import { Archiver } from '../../lib/task/archive/archiver.ts';
-import { openWorkshop } from '../../lib/task/dependencies/open-manager.ts';
+import { openDependencyManager } from '../../lib/task/dependencies/open-manager.ts';
 import { writeDownload } from '../../lib/task/pipeline/record/downloads.ts';
 import { runTask } from '../../lib/task/pipeline/run-task.ts';
 import { createAgentRunner } from '../../lib/task/runners/run-agent.ts';
@@ -79,7 +79,7 @@ export async function localTask({
       unsaved: disk
         ? new UnsavedBoxes(join(dir, disk), sandbox, () => new Date()).portFor(owner, box)
         : undefined,
-      workshop: openWorkshop({ folder: join(machine, 'workshop'), sandbox, settings }),
+      dependencyManager: openDependencyManager({ folder: join(machine, 'workshop'), sandbox, settings }),
       sandbox: sandbox.kind,
       runAgent: (request) => agentRuns.push(request) && runAgent(request),
       redactor: createRedactor(credentials),
@@ -106,7 +106,7 @@ export async function localTask({
     });
   }
 
-  function nextLeg(continuation) {
+  function nextSegment(continuation) {
     legs.unshift(new Map());
     Object.assign(task, { leg: task.leg + 1, continuation });
     return runOnNewMachine();
@@ -118,5 +118,5 @@ export async function localTask({
     await writeDownload({ read: async (entry) => legs[0].get(entry) }, name, { path, searchPath });
     return path;
   }
-  return { sh, task, agentRuns, runOnNewMachine, nextLeg, download };
+  return { sh, task, agentRuns, runOnNewMachine, nextSegment, download };
 }

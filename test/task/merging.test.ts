@@ -42,7 +42,7 @@ test('a merge that git makes by itself is pushed, though the patch is empty', as
 });
 
 test('an uncommitted merge outlasts a repair, a hold and a push to the file that conflicted', async () => {
-  const { sh, runOnNewMachine, nextLeg } = await localTask({
+  const { sh, runOnNewMachine, nextSegment } = await localTask({
     ...DIVERGED,
     policy: { verify: ['test ! -e fixture || test -e CODEOWNERS'] },
     agent: `if [ -e fixture ]; then echo '* @me' > CODEOWNERS; else ${RESOLVE}; fi`,
@@ -53,7 +53,7 @@ test('an uncommitted merge outlasts a repair, a hold and a push to the file that
 
   await sh(pushTo('work', 'touch other'));
   const parents = await sh('git rev-parse work main');
-  await nextLeg({ kind: 'publish', approval: { digest: outcome.digest, by: 'maintainer' } });
+  await nextSegment({ kind: 'publish', approval: { digest: outcome.digest, by: 'maintainer' } });
   expect(await sh('git rev-parse work^@')).toBe(parents);
   expect(await sh(`git diff --name-only main work; git show work:list | sed -n '1p;$p'`)).toBe(
     'CODEOWNERS\nlist\nother\nboth\n21',

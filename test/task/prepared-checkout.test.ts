@@ -5,7 +5,7 @@ import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';
 import { hasCommit, writeCommit } from '../../lib/infra/git/objects.ts';
 import { editTree, file } from '../../lib/infra/git/trees.ts';
-import { groundworkFor } from '../../lib/task/pipeline/prepare/prepared-checkout.ts';
+import { prepareCheckout } from '../../lib/task/pipeline/prepare/prepared-checkout.ts';
 import { temporaryFolder } from '../sandbox/support.ts';
 
 async function waitingTask(mode = 'process') {
@@ -16,9 +16,9 @@ async function waitingTask(mode = 'process') {
   const trunk = { sha: await commitOf('one'), branch: 'main' };
   const source = { subject: 'pr-1', head: trunk, base: trunk, trunk, control: { branch: 'lathe' } };
   const task = { runId: '', mode, source, policy: defaultPolicy('command') };
-  const laid = await groundworkFor(task, mirror);
+  const laid = await prepareCheckout(task, mirror);
   const approvedWith = (changes = {}, earlierWork = undefined) =>
-    groundworkFor({ ...structuredClone(task), runId: 'run_1', ...changes }, mirror, { laid, earlierWork });
+    prepareCheckout({ ...structuredClone(task), runId: 'run_1', ...changes }, mirror, { laid, earlierWork });
   return { task, mirror, laid, commitOf, approvedWith };
 }
 
@@ -34,7 +34,7 @@ test('it does not serve another head, mode, policy or workflow', async () => {
   expect(moved.prepared.startTree).not.toBe(laid.prepared.startTree);
   expect((await approvedWith({ mode: 'ask' })).method).toBeUndefined();
   const own = await approvedWith({ policy: { ...task.policy, setup: ['make'], verify: ['make test'] } });
-  expect([own.surveys[0].recipe.commands, own.method.checks.commands[0].run]).toEqual([
+  expect([own.surveys[0].installPlan.commands, own.method.checks.commands[0].run]).toEqual([
     ['make'],
     'make test',
   ]);

@@ -21,7 +21,7 @@ test('a secret goes back to the agent, and the work is pushed once it is out', a
 });
 
 test('one that stays is held as dangerous, and can be released, but is never archived', async () => {
-  const { sh, runOnNewMachine, nextLeg } = await localTask({ agent: inTurns(WRITE, 'true') });
+  const { sh, runOnNewMachine, nextSegment } = await localTask({ agent: inTurns(WRITE, 'true') });
   const { outcome, repairs } = await runOnNewMachine();
   expect([outcome.hold, repairs.rounds]).toMatchObject([
     { level: 'dangerous', reasons: [{ rule: 'secret' }] },
@@ -29,7 +29,10 @@ test('one that stays is held as dangerous, and can be released, but is never arc
   ]);
   expect(await sh(EVERY_OBJECT)).not.toContain(REST);
 
-  const released = await nextLeg({ kind: 'publish', approval: { digest: outcome.digest, by: 'maintainer' } });
+  const released = await nextSegment({
+    kind: 'publish',
+    approval: { digest: outcome.digest, by: 'maintainer' },
+  });
   expect([released.outcome.kind, await sh('git show work:config')]).toEqual([
     'pushed',
     expect.stringContaining(PREFIX + REST),

@@ -29,10 +29,10 @@ export function simulators() {
 }
 
 /** A developer's machine, with `lathe` on PATH. Every project has spaces and Japanese in its path. */
-export class Desk {
+export class Machine {
   /** With an empty folder. */
   static async empty(stage) {
-    const desk = new Desk();
+    const machine = new Machine();
     const home = await mkdtemp(join(stage.dir, 'home-'));
     const bin = join(home, 'bin');
     const root = join(home, '私の project');
@@ -43,34 +43,34 @@ export class Desk {
       ...Object.fromEntries(Object.entries(stage.env).filter(([name]) => SETTINGS.test(name))),
       ...{ HOME: home, PATH: path.join(delimiter), LANG: 'C.UTF-8', GIT_CONFIG_NOSYSTEM: '1' },
     };
-    Object.assign(desk, { stage, home, bin, root, env });
-    await desk.program('lathe', `exec node '${packagePath('dist', 'app', 'cli', 'main.js')}' "$@"`);
-    await desk.write({ '../.gitconfig': '[user]\nname = Dev\nemail = dev@example.com\n' });
-    return desk;
+    Object.assign(machine, { stage, home, bin, root, env });
+    await machine.program('lathe', `exec node '${packagePath('dist', 'app', 'cli', 'main.js')}' "$@"`);
+    await machine.write({ '../.gitconfig': '[user]\nname = Dev\nemail = dev@example.com\n' });
+    return machine;
   }
 
   /** With a repository that has no remote, on `trunk`. */
   static async withRepository(stage, { files = {}, policy = undefined, init = true } = {}) {
-    const desk = await Desk.empty(stage);
-    await desk.write({
+    const machine = await Machine.empty(stage);
+    await machine.write({
       'a.txt': 'one\n',
       'src/b.txt': 'b\n',
       ...files,
       ...(policy && { [POLICY_PATH]: policy }),
     });
-    await desk.sh(`git init -qb trunk; git add -f .; git commit -qm first; ${init ? 'lathe init' : ''}`);
-    return desk;
+    await machine.sh(`git init -qb trunk; git add -f .; git commit -qm first; ${init ? 'lathe init' : ''}`);
+    return machine;
   }
 
   /** With a clone of a repository on the simulated GitHub, and a writer's token. */
   static async withClone(stage, repository, { init = true } = {}) {
-    const desk = await Desk.empty(stage);
-    desk.env.GH_TOKEN = repository.tokenOf('writer');
-    await desk.sh(
+    const machine = await Machine.empty(stage);
+    machine.env.GH_TOKEN = repository.tokenOf('writer');
+    await machine.sh(
       `git clone -q '${repository.gitDir}' .; git remote set-url origin '${repository.cloneUrl}'`,
     );
-    if (init) await desk.sh('lathe init');
-    return desk;
+    if (init) await machine.sh('lathe init');
+    return machine;
   }
 
   async write(files) {

@@ -138,7 +138,7 @@ export class Stage {
     await this.redis(async (redis) => {
       for (let calmLooks = 0; calmLooks < 2; await sleep(calmLooks > 0 ? 10 : 40)) {
         await this.github.settled();
-        calmLooks = (await redis.exists(...queues.map(KEYS.busyLanes))) ? 0 : calmLooks + 1;
+        calmLooks = (await redis.exists(...queues.map(KEYS.busyGroups))) ? 0 : calmLooks + 1;
       }
     });
   }
