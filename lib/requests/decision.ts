@@ -1,3 +1,4 @@
+import { isLearning } from '../domain/commands/table.ts';
 import { type Denial, factOfDenial, factsOfUpdate } from '../domain/intent/audit.ts';
 import {
   hasSubject,
@@ -11,7 +12,6 @@ import {
 } from '../domain/intent/intent.ts';
 import { alarmOf, awaitsArchive } from '../domain/intent/lifecycle.ts';
 import { gateAfter, taskAfter } from '../domain/intent/patch-approval.ts';
-import { isLearning } from '../domain/intent/payload.ts';
 import type { ClaimedJob } from '../infra/queue/job-groups.ts';
 import { LATER, type OwedJob, type Report } from '../infra/queue/jobs.ts';
 import type { IntentWrite } from '../infra/store/intent-store.ts';

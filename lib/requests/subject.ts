@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
+import { isLearning, runsTrials } from '../domain/commands/table.ts';
 import { driftOf, NO_BRANCH, type SubjectNow } from '../domain/intent/drift.ts';
 import { LATHE, type SubjectIntent, type Thread } from '../domain/intent/intent.ts';
 import { move } from '../domain/intent/lifecycle.ts';
-import { isLearning, type SubjectPayload } from '../domain/intent/payload.ts';
+import type { SubjectPayload } from '../domain/intent/payload.ts';
 import { isFinished } from '../domain/intent/states.ts';
 import { ISSUE_BRANCHES, TASK_BRANCHES } from '../domain/policy/policy-names.ts';
 import type { Repository } from '../infra/github/github.ts';
@@ -100,7 +101,7 @@ export async function keepInStep(
     payload,
     subject,
     // A verdict is of one commit, so even Lathe's own push ends an eval.
-    payload.command === 'eval'
+    runsTrials(payload.command)
       ? [tip]
       : await context.store.intents.ownAncestry(payload.thread.repository.id, tip),
   );

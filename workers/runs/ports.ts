@@ -1,6 +1,6 @@
+import { COMMAND_SPECS, isLearning } from '../../lib/domain/commands/table.ts';
 import { tokenIn } from '../../lib/domain/intent/callers.ts';
 import { type Run, type TaskIntent, threadKey } from '../../lib/domain/intent/intent.ts';
-import { isLearning } from '../../lib/domain/intent/payload.ts';
 import { concludeEval, evaluationOf } from '../../lib/features/eval/use-cases/evaluate.ts';
 import { concludeLearning } from '../../lib/features/skills/use-cases/learn.ts';
 import type { RepositoryClient } from '../../lib/infra/github/github.ts';
@@ -24,7 +24,7 @@ export async function portsFor(
   const { command, thread, target, runner } = intent.payload;
   const client = github.repository(thread.repository);
   // The harness agent works in another tree, under other instructions.
-  const agent = command === 'harness' ? `${cliOf(runner)}-harness` : cliOf(runner);
+  const agent = COMMAND_SPECS[command].result === 'harness-pull' ? `${cliOf(runner)}-harness` : cliOf(runner);
   const memory: Memory = {
     recall: () => store.attachments.conversation(threadKey(thread), agent),
     keep: (latest) => store.attachments.keepConversation(threadKey(thread), agent, latest),

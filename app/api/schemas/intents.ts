@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { CHOICES } from '../../../lib/domain/intent/choices.ts';
-import { CALLER_SOURCES, KINDS } from '../../../lib/domain/intent/payload.ts';
+import { KINDS } from '../../../lib/domain/intent/classification.ts';
+import { CALLER_SOURCES } from '../../../lib/domain/intent/payload.ts';
 import { STATES } from '../../../lib/domain/intent/states.ts';
 import { isBranchName } from '../../../lib/domain/policy/policy-names.ts';
 import { Actor, OptionalActor, optionalText, Paging, Timestamp, text } from './common.ts';

@@ -1,9 +1,7 @@
+import { isLearning, makesPatch } from '../../../lib/domain/commands/table.ts';
 import { type Intent, isTask, type TaskIntent } from '../../../lib/domain/intent/intent.ts';
-import { isLearning } from '../../../lib/domain/intent/payload.ts';
 import { GATED_AGAIN } from '../../../lib/domain/messages/approval.ts';
 import { sizeText } from '../../../lib/domain/messages/evaluation.ts';
-import { modeOf } from '../../../lib/requests/runs/task-of.ts';
-import { MODES } from '../../../lib/task/pipeline/modes.ts';
 
 /** What an approval covers, in words that are true of this Intent as it is shown. */
 export function coverageOf(intent: Intent, isPatchShown: boolean): string {
@@ -16,10 +14,6 @@ export function coverageOf(intent: Intent, isPatchShown: boolean): string {
     : 'Pushing the patch with the digest below. It was shown here while the request waited.';
 }
 
-export function makesPatch(intent: TaskIntent): boolean {
-  return MODES[modeOf(intent)].endsAs === undefined;
-}
-
 function workOf({ payload: { command, undoes, inherits, eval: plan, limits } }: TaskIntent): string {
   if (plan) return sizeText(plan, limits.budgetUsd);
   if (isLearning(command)) return 'One run, which reads this input and the default branch.';
@@ -30,7 +24,7 @@ function workOf({ payload: { command, undoes, inherits, eval: plan, limits } }: 
 
 function resultOf(intent: TaskIntent): string {
   if (isLearning(intent.payload.command)) return 'No skill changes until a person merges what it proposes.';
-  if (!makesPatch(intent)) return 'It changes no code.';
+  if (!makesPatch(intent.payload.command)) return 'It changes no code.';
   return intent.payload.target.isFork
     ? 'A push by anyone else cancels it. Lathe never pushes to a fork, so the patch is handed over, with its risks named.'
     : 'A push by anyone else cancels it, and a risky patch is held for another approval.';

@@ -1,16 +1,10 @@
+import { isLearning, makesPatch, runsTrials } from '../../../lib/domain/commands/table.ts';
 import { type Intent, isTask, repositoryName } from '../../../lib/domain/intent/intent.ts';
-import {
-  isLearning,
-  type OnSprite,
-  type Operation,
-  type SubjectPayload,
-  type TaskPayload,
-} from '../../../lib/domain/intent/payload.ts';
+import type { OnSprite, Operation, SubjectPayload, TaskPayload } from '../../../lib/domain/intent/payload.ts';
 import { agentRunsOf } from '../../../lib/domain/outcome/evaluation.ts';
 import type { SpriteRecord } from '../../../lib/features/fleet/records/worker-records.ts';
 import { wasAskedFor } from '../../../lib/features/fleet/sprite-state.ts';
 import type { IntentDetail } from '../schemas/intents.ts';
-import { makesPatch } from './coverage.ts';
 
 type Effects = Pick<
   IntentDetail,
@@ -73,7 +67,7 @@ export function effectsOf(intent: Intent, namesake: SpriteRecord | undefined): E
     };
   }
   const { thread, target, headSha, command } = payload;
-  const pushes = !target.isFork && (!isTask(intent) || makesPatch(intent));
+  const pushes = !target.isFork && (!isTask(intent) || makesPatch(intent.payload.command));
   const named = isSpriteGone(intent, namesake) ? undefined : spriteNamedBy(intent)?.sprite;
   const sprite = intent.run?.sprite ?? named;
   return {
@@ -108,7 +102,7 @@ function placement(sprite: string): string {
 }
 
 function quietEffect({ command, target, policy }: SubjectPayload): string {
-  if (command === 'eval')
+  if (runsTrials(command))
     return `Lathe gives a verdict on the pull request, and pushes a record to ${policy.archive.branch}.`;
   if (isLearning(command)) return 'Lathe may open one pull request that changes skills.';
   return `Lathe replies on the ${target.kind === 'pr' ? 'pull request' : 'issue'}, and pushes no code.`;

@@ -1,3 +1,4 @@
+import { isLearning } from '../../../lib/domain/commands/table.ts';
 import { warningsOf } from '../../../lib/domain/intent/free-form.ts';
 import {
   hasSubject,
@@ -9,7 +10,6 @@ import {
 } from '../../../lib/domain/intent/intent.ts';
 import { expiryOf, lastTransition } from '../../../lib/domain/intent/lifecycle.ts';
 import { sourceOfIntent } from '../../../lib/domain/intent/listings.ts';
-import { isLearning } from '../../../lib/domain/intent/payload.ts';
 import { doubtsAbout } from '../../../lib/domain/messages/evaluation.ts';
 import { firstLine, summaryOf } from '../../../lib/domain/messages/summary.ts';
 import { oneLine } from '../../../lib/domain/messages/text/markdown.ts';

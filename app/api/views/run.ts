@@ -1,3 +1,4 @@
+import { makesPatch } from '../../../lib/domain/commands/table.ts';
 import { LATHE, type Run as StoredRun, type TaskIntent } from '../../../lib/domain/intent/intent.ts';
 import { approverOf, lastTransition, startOf } from '../../../lib/domain/intent/lifecycle.ts';
 import { runStatusOf } from '../../../lib/domain/intent/run-status.ts';
@@ -11,7 +12,6 @@ import { shortSha } from '../../../lib/domain/messages/text/format.ts';
 import type { Spending } from '../../../lib/domain/outcome/spending.ts';
 import { modeOf } from '../../../lib/requests/runs/task-of.ts';
 import type { Receipt, Run } from '../schemas/runs.ts';
-import { makesPatch } from './coverage.ts';
 import { comparisonOf } from './evals.ts';
 import { holdsOf } from './holds.ts';
 import { whereabouts } from './intent-brief.ts';
@@ -36,7 +36,7 @@ export function runOf(facts: RunFacts): Run {
     sprite_name: run.sprite ?? null,
     command: intent.payload.command,
     mode: modeOf(intent),
-    makes_patch: makesPatch(intent),
+    makes_patch: makesPatch(intent.payload.command),
     status: runStatusOf(intent),
     step: step ?? null,
     summary: summaryOf(intent),

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { isLearning, runsTrials } from '../../../lib/domain/commands/table.ts';
 import type { IntentDetail, LogEntry } from '../../api/schemas/intents.ts';
 import { path } from '../api/client.ts';
 import { useIntent, useRun } from '../api/queries.ts';
@@ -19,7 +20,7 @@ import { Request } from './request.tsx';
 import { Where } from './where.tsx';
 
 /** For these, "Completed" alone would hide a rejection. */
-const CONCLUDING: unknown[] = ['learn', 'curate', 'eval'];
+const hasConclusion = (command: unknown): boolean => isLearning(command) || runsTrials(command);
 
 export function IntentPage({ id }: { id: string }): ReactNode {
   const query = useIntent(id);
@@ -84,7 +85,7 @@ function Sections({ intent }: { intent: IntentDetail }): ReactNode {
           <QuestionCard runId={run_id} question={pending_question} mayAnswer={actions.includes('answer')} />
         )}
       </Drafts>
-      {run_id && intent.state === 'completed' && CONCLUDING.includes(intent.payload.command) && (
+      {run_id && intent.state === 'completed' && hasConclusion(intent.payload.command) && (
         <Ending runId={run_id} />
       )}
       <Request intent={intent} />

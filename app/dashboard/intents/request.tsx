@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { runsTrials } from '../../../lib/domain/commands/table.ts';
 import type { IntentDetail } from '../../api/schemas/intents.ts';
 import { path } from '../api/client.ts';
 import { dollars, duration, words } from '../text/format.ts';
@@ -43,7 +44,7 @@ export function Request({ intent }: { intent: IntentDetail }): ReactNode {
 }
 
 function isEval({ type, payload }: IntentDetail): boolean {
-  return type === 'task' && payload.command === 'eval';
+  return type === 'task' && runsTrials(payload.command);
 }
 
 function FrozenInput({ text, left_out, images }: NonNullable<IntentDetail['input']>): ReactNode {

@@ -1,4 +1,5 @@
-import type { Flags, TaskCommand } from '../intent/payload.ts';
+import type { Flags } from '../intent/payload.ts';
+import type { TaskCommand } from './table.ts';
 
 export const STEERING = ['approve', 'reject', 'cancel', 'retry'] as const;
 export type Steering = (typeof STEERING)[number];

@@ -1,11 +1,12 @@
 import { suggest } from '../../util/suggest.ts';
-import { TASK_COMMANDS, type TaskCommand } from '../intent/payload.ts';
 import { type Command, type Parsed, STEERING, type Steering } from './command.ts';
 import { laterFlagIn, parseFlags } from './flags.ts';
 import { blot, locateNodes, normalise, rewrite } from './markdown-ranges.ts';
+import { COMMAND_SPECS, runsTrials, TASK_COMMANDS, type TaskCommand } from './table.ts';
 import { visibleText } from './visible-text.ts';
 
-export const COMMANDS: readonly string[] = [...TASK_COMMANDS, ...STEERING, 'answer', 'status', 'help'];
+const TYPED_TASKS = TASK_COMMANDS.filter((name) => COMMAND_SPECS[name].help);
+export const COMMANDS: readonly string[] = [...TYPED_TASKS, ...STEERING, 'answer', 'status', 'help'];
 
 const TRIGGER = /^[^\S\n\t]{0,3}[/／](?:lathe|ｌａｔｈｅ):?(?=\s|$)/im;
 const QUOTING_NODES = ['code', 'inlineCode', 'blockquote', 'link', 'image', 'imageReference', 'definition'];
@@ -48,7 +49,7 @@ export function parseCommand(comment: string): Parsed<Command> | undefined {
 function commandNamed(name: string, rest: string, before: string): Parsed<Command> {
   if (name === '' || name === 'help' || name === '--help') return { ok: { name: 'help' } };
   if (name === 'status') return { ok: { name } };
-  const task = TASK_COMMANDS.find((known) => known === name);
+  const task = TYPED_TASKS.find((known) => known === name);
   if (task) return taskCommand(task, rest, visibleText(before).text);
   if (name === 'answer') return answerCommand(visibleText(rest.trimStart()).text);
   const steering = STEERING.find((known) => known === name);
@@ -59,12 +60,12 @@ function commandNamed(name: string, rest: string, before: string): Parsed<Comman
 function taskCommand(name: TaskCommand, rest: string, before: string): Parsed<Command> {
   const parsed = parseFlags(rest);
   if ('mistake' in parsed) return parsed;
-  if (parsed.ok.flags.trials && name !== 'eval')
+  if (parsed.ok.flags.trials && !runsTrials(name))
     return { mistake: { kind: 'only-for-evals', typed: '--trials' } };
   if (visibleText(parsed.ok.instructions).text) return { ok: { name, ...parsed.ok } };
   const { flags } = parsed.ok;
   // The words before a bare command may be the task, or only thanks, so they go beside its usual task.
-  if (name !== 'ask' && name !== 'harness')
+  if (!COMMAND_SPECS[name].needsText)
     return { ok: { name, flags, instructions: '', ...(before && { preface: before }) } };
   return before
     ? { ok: { name, flags, instructions: before } }

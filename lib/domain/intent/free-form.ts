@@ -1,4 +1,4 @@
-import type { Classification } from './intent.ts';
+import type { Classification } from './classification.ts';
 import type { FreeFormPayload } from './payload.ts';
 
 /** By `capability` and `operation` in the caller's payload. */

@@ -1,6 +1,6 @@
+import { isLearning } from '../commands/table.ts';
 import { tokenIn } from './callers.ts';
 import { isTask, type SubjectIntent, type TaskIntent } from './intent.ts';
-import { isLearning } from './payload.ts';
 
 /** A writer's latest verdict on a pull request, where that is an approval. */
 export interface Approval {

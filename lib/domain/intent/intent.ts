@@ -1,26 +1,13 @@
 import { z } from 'zod';
 import { RunReport } from '../outcome/report.ts';
-import {
-  type FleetPayload,
-  KINDS,
-  Payload,
-  type SubjectPayload,
-  type TaskPayload,
-  type Thread,
-} from './payload.ts';
+import { Classification } from './classification.ts';
+import { type FleetPayload, Payload, type SubjectPayload, type TaskPayload, type Thread } from './payload.ts';
 import { STATES } from './states.ts';
 
 export { Flags, type TaskPayload, Thread } from './payload.ts';
 
 /** The actor of whatever Lathe does by itself. No GitHub login can have this form. */
 export const LATHE = 'system:lathe';
-
-export const Classification = z.object({
-  kind: z.enum(KINDS),
-  level: z.enum(['safe', 'controlled', 'dangerous']),
-  reason: z.string(),
-});
-export type Classification = z.infer<typeof Classification>;
 
 export const Transition = z.object({
   from: z.enum(STATES).nullable(),

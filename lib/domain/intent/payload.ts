@@ -1,30 +1,12 @@
 import { z } from 'zod';
 import { RUNNER_NAMES } from '../../util/settings/runner-names.ts';
+import { TASK_COMMANDS } from '../commands/table.ts';
 import { Episode } from '../outcome/episode.ts';
 import { EvalPlan } from '../outcome/evaluation.ts';
 import { Hold } from '../outcome/outcome.ts';
 import { Plan } from '../outcome/plan.ts';
 import { Policy } from '../policy/policy.ts';
-
-export const TASK_COMMANDS = [
-  'process',
-  'fix-ci',
-  'undo',
-  'plan',
-  'ask',
-  'review',
-  'harness',
-  'learn',
-  'eval',
-] as const;
-/** Only Lathe asks for `curate`. */
-const TaskCommand = z.enum([...TASK_COMMANDS, 'curate']);
-export type TaskCommand = z.infer<typeof TaskCommand>;
-
-/** These read the default branch and earlier runs, so no push, merge or close on their thread concerns them. */
-export function isLearning(command: string | undefined): boolean {
-  return command === 'learn' || command === 'curate';
-}
+import { KINDS } from './classification.ts';
 
 /** GitHub counts from 1. */
 export const NO_NUMBER = 0;
@@ -115,7 +97,7 @@ export type GlobalSkills = z.infer<typeof GlobalSkills>;
 
 export const TaskPayload = OnThread.extend({
   type: z.literal('task'),
-  command: TaskCommand,
+  command: z.enum(TASK_COMMANDS),
   baseSha: z.string(),
   /** The default branch. */
   trunk: z.object({ sha: z.string(), branch: z.string() }),
@@ -175,7 +157,6 @@ export type Operation = z.infer<typeof Operation>;
 export const FleetPayload = z.object({ type: z.literal('fleet'), operation: Operation });
 export type FleetPayload = z.infer<typeof FleetPayload>;
 
-export const KINDS = ['action', 'inquiry', 'maintenance'] as const;
 export const CALLER_SOURCES = ['sprite', 'agent', 'cron', 'operator'] as const;
 
 /** Something that its caller does, once Lathe's gate has let it. All of it is the caller's word. */

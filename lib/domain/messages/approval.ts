@@ -1,7 +1,8 @@
+import { COMMAND_SPECS, isLearning, runsAgent, runsTrials } from '../commands/table.ts';
 import { mayApproveUnseen, takesReviews } from '../intent/gate.ts';
 import type { SubjectIntent, TaskIntent } from '../intent/intent.ts';
 import { expiryOf } from '../intent/lifecycle.ts';
-import { isLearning, type TaskPayload } from '../intent/payload.ts';
+import type { TaskPayload } from '../intent/payload.ts';
 import { doubtsAbout, sizeText } from './evaluation.ts';
 import { dollars, duration, moment, shortSha } from './text/format.ts';
 import { code, cut, fenced, paragraphs, plain } from './text/markdown.ts';
@@ -73,8 +74,8 @@ function evalNotes({ eval: plan, limits }: TaskPayload): string[] {
 
 /** Exactly what the agent will read of people's words, and what it will not. */
 export function inputPreview({ input, headSha, flags, command, inherits }: TaskPayload): string | undefined {
-  if (command === 'undo' || inherits?.isFinished) return undefined;
-  if (command === 'eval' || isLearning(command)) return fenced(cut(input.text, PREVIEW_BYTES));
+  if (!runsAgent(command) || inherits?.isFinished) return undefined;
+  if (runsTrials(command) || isLearning(command)) return fenced(cut(input.text, PREVIEW_BYTES));
   const extras = [
     `the code at \`${shortSha(headSha)}\``,
     ...(input.images.length > 0 ? [`the ${input.images.length} image(s) in that text`] : []),
@@ -91,10 +92,9 @@ export function inputPreview({ input, headSha, flags, command, inherits }: TaskP
 }
 
 function resultOf({ command, target, isNewBranch, undoes, mayPushWorkflows, policy }: TaskPayload): string {
-  if (command === 'ask') return 'an answer here.';
-  if (command === 'review') return 'a review, which never approves.';
-  if (command === 'plan') return 'a plan here.';
-  if (command === 'eval') return 'a verdict here, and a record on the control branch.';
+  const { result } = COMMAND_SPECS[command];
+  if (typeof result === 'object') return result.reply;
+  if (result === 'verdict') return 'a verdict here, and a record on the control branch.';
   if (target.aside) return `a pull request against ${code(target.baseBranch)} that changes the harness.`;
   if (target.isFork) return 'a patch to apply, since Lathe never pushes to a fork.';
   return [
@@ -115,7 +115,7 @@ function resultOf({ command, target, isNewBranch, undoes, mayPushWorkflows, poli
 }
 
 function runnerOf({ command, runner, model, limits, inherits }: TaskPayload): string {
-  if (command === 'undo') return 'none.';
+  if (!runsAgent(command)) return 'none.';
   if (inherits?.isFinished) return `none. ${GATED_AGAIN}`;
-  return `${code(runner)}${model ? ` with ${code(model)}` : ''}, for up to ${dollars(limits.budgetUsd)} and ${duration(limits.timeoutMs)}${command === 'eval' ? ' a trial' : ''}.`;
+  return `${code(runner)}${model ? ` with ${code(model)}` : ''}, for up to ${dollars(limits.budgetUsd)} and ${duration(limits.timeoutMs)}${runsTrials(command) ? ' a trial' : ''}.`;
 }

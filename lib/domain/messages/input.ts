@@ -1,4 +1,5 @@
-import type { Input, TaskCommand } from '../intent/payload.ts';
+import { COMMAND_SPECS, type TaskCommand } from '../commands/table.ts';
+import type { Input } from '../intent/payload.ts';
 import { cut, fenceable, fenced, paragraphs } from './text/markdown.ts';
 import { PREVIEW_BYTES } from './text/preview.ts';
 
@@ -126,7 +127,7 @@ export function directInput(
 function planSection(plan: string, command: TaskCommand): string {
   return paragraphs(
     '## The plan',
-    command === 'plan'
+    COMMAND_SPECS[command].plan === 'revises'
       ? 'An earlier run made it. Yours replaces it whole.'
       : 'An earlier run made it. Follow it: a change to any other file is held for approval.',
     fenced(plan, 'markdown'),
@@ -134,11 +135,12 @@ function planSection(plan: string, command: TaskCommand): string {
 }
 
 function defaultRequest({ command, isPullRequest, here, unresolved, plan }: Material): string {
-  if (plan && command === 'plan') return 'Revise the plan, for the code and the discussion as they are now.';
+  const spec = COMMAND_SPECS[command];
+  if (plan && spec.plan === 'revises')
+    return 'Revise the plan, for the code and the discussion as they are now.';
   if (plan)
     return `Carry out the plan${unresolved.length > 0 ? ', and work through the unresolved review feedback' : ''}.`;
-  if (command === 'review') return 'Review this pull request.';
-  if (command === 'fix-ci') return 'Make the failed checks pass, by mending their cause.';
+  if (spec.byDefault) return spec.byDefault.request;
   if (here) return 'Do what this review thread asks.';
   if (unresolved.length > 0) return 'Work through the unresolved review feedback.';
   return isPullRequest ? "Carry out what the pull request's description asks for." : 'Resolve this issue.';

@@ -1,5 +1,6 @@
 import { RUNNER_NAMES } from '../../util/settings/runner-names.ts';
 import type { Mistake } from '../commands/command.ts';
+import { COMMAND_SPECS } from '../commands/table.ts';
 import type { SubjectIntent } from '../intent/intent.ts';
 import { MAX_TRIALS } from '../outcome/evaluation.ts';
 import { excerpt } from '../outcome/excerpt.ts';
@@ -7,19 +8,15 @@ import { person, statusTitle } from './status.ts';
 import { dollars, shortSha } from './text/format.ts';
 import { bullets, code, cut, fenced, paragraphs, plain } from './text/markdown.ts';
 
+const TASK_ROWS = Object.entries(COMMAND_SPECS).flatMap(([name, { help }]) =>
+  help ? [`| \`/lathe ${name}${help.takes ? ` ${help.takes}` : ''}\` | ${help.does} |`] : [],
+);
+
 export const HELP = `Start a line of a new comment or review with one of these. All need write access.
 
 | Command | Does |
 | --- | --- |
-| \`/lathe process [instructions]\` | Once approved, runs an agent and pushes its change. On an issue, opens or updates a draft pull request |
-| \`/lathe fix-ci [instructions]\` | The same, given the logs of the failed checks |
-| \`/lathe undo\` | Once approved, reverts Lathe's last commit |
-| \`/lathe plan [instructions]\` | Writes a plan, which the next \`process\` follows |
-| \`/lathe ask <question>\` | Answers from the code |
-| \`/lathe review [instructions]\` | Reviews the pull request, and never approves it |
-| \`/lathe harness <prompt>\` | Once approved, proposes a change to the agent's instructions, as a pull request |
-| \`/lathe learn [focus]\` | Reflects on the runs here, and proposes skills as a pull request |
-| \`/lathe eval [fixtures]\` | On a pull request against the control branch: once approved, compares the harness with and without it |
+${TASK_ROWS.join('\n')}
 | \`/lathe approve [id]\` | Approves the waiting request, as the **Approve** button does |
 | \`/lathe reject [id] [reason]\` | Rejects it |
 | \`/lathe answer [id] <text>\` | Answers the agent's question |

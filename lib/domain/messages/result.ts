@@ -1,3 +1,4 @@
+import { makesPatch, runsAgent } from '../commands/table.ts';
 import type { FollowUp, TaskPayload } from '../intent/intent.ts';
 import type { ChangedFile, RunReport } from '../outcome/report.ts';
 import { applyingCommand, droppedText, keptText, leftOutNotes, type RunPlace } from './left-out.ts';
@@ -32,7 +33,7 @@ export function resultText(
     keptText(report, place),
     blockedText({ first: report.blocked.slice(0, isBrief ? 3 : 10), total: report.blocked.length }),
     factsTable(report, payload),
-    payload.command !== 'undo' && receiptText(report.spending, payload.limits.budgetUsd),
+    runsAgent(payload.command) && receiptText(report.spending, payload.limits.budgetUsd),
     report.sandbox === 'none' && '> [!WARNING]\n> The agent ran without a sandbox (`LATHE_SANDBOX=none`).',
     archival.kind === 'pending' &&
       `The run is not archived yet. Lathe keeps it, and keeps trying:\n\n${fenced(cut(archival.reason, 1500))}`,
@@ -88,11 +89,11 @@ function factsTable(
   payload: TaskPayload,
 ): string {
   const cells = {
-    ...(!['plan', 'ask', 'review', 'learn', 'curate', 'eval'].includes(payload.command) && {
+    ...(makesPatch(payload.command) && {
       Verification: verdict(verification),
     }),
     ...(setup && setup.status !== 'none' && { Setup: setup.status }),
-    Runner: payload.command === 'undo' ? 'none' : code(payload.runner),
+    Runner: runsAgent(payload.command) ? code(payload.runner) : 'none',
     Cost: costText(spending),
     Time: duration(durationMs),
     Archive:

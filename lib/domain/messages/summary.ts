@@ -1,3 +1,4 @@
+import { DEFAULT_COMMAND } from '../commands/table.ts';
 import type { Intent } from '../intent/intent.ts';
 import type { Operation, TaskPayload } from '../intent/payload.ts';
 import { shortSha } from './text/format.ts';
@@ -20,7 +21,7 @@ export function summaryOf({ payload }: Intent): string {
 function taskSummary({ command, input, direct, undoes }: TaskPayload): string {
   if (direct) return oneLine(direct.title);
   const about = undoes ? shortSha(undoes) : firstLine(input.instructions) || input.title;
-  return oneLine(command === 'process' ? about : `${command}: ${about}`);
+  return oneLine(command === DEFAULT_COMMAND ? about : `${command}: ${about}`);
 }
 
 function operationSummary(operation: Operation): string {

@@ -1,3 +1,4 @@
+import { COMMAND_SPECS } from '../../domain/commands/table.ts';
 import { retargeting } from '../../domain/intent/drift.ts';
 import { GitHubError } from '../../infra/github/github.ts';
 import type { PersonalAccess } from '../../infra/github/personal.ts';
@@ -59,7 +60,7 @@ export async function freezeOnGitHub(
   }
   const { input, images } = gathered;
   const instructions = input.instructions || subjectLineOf({ command, target, input, plan });
-  const mode = command === 'harness' ? command : request.mode;
+  const mode = COMMAND_SPECS[command].result === 'harness-pull' ? 'harness' : request.mode;
   return { mode, source, input: { ...input, instructions }, images, plan, policy };
 }
 

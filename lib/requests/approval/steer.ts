@@ -1,4 +1,5 @@
 import type { Steering } from '../../domain/commands/command.ts';
+import { runsAgent } from '../../domain/commands/table.ts';
 import { type SubjectIntent, type TaskIntent, taskIdOf } from '../../domain/intent/intent.ts';
 import { move } from '../../domain/intent/lifecycle.ts';
 import type { TaskPayload } from '../../domain/intent/payload.ts';
@@ -89,7 +90,7 @@ async function workToInherit(
   { state, run, payload }: TaskIntent,
 ): Promise<TaskPayload['inherits']> {
   // An undo costs nothing, and may by now be of another commit.
-  if (state !== 'canceled' || payload.command === 'undo') return undefined;
+  if (state !== 'canceled' || !runsAgent(payload.command)) return undefined;
   const kind = run?.report?.outcome.kind;
   const saved = run && (await recall(store.journal(run), 'work'));
   // Canceled after the agent had finished, such as during verification.

@@ -1,5 +1,6 @@
+import { COMMAND_SPECS, isLearning, type TaskCommand } from '../../domain/commands/table.ts';
 import { NO_BRANCH } from '../../domain/intent/drift.ts';
-import { type DirectTask, isLearning, type TaskCommand } from '../../domain/intent/payload.ts';
+import type { DirectTask } from '../../domain/intent/payload.ts';
 import * as replies from '../../domain/messages/replies.ts';
 import type { Policy } from '../../domain/policy/policy.ts';
 import { HARNESS_BRANCHES } from '../../domain/policy/policy-names.ts';
@@ -19,6 +20,7 @@ export async function destinationOf(
     ? readDirectSubject(context, thread, direct?.baseBranch)
     : readSubject(context, thread, isPullRequest));
   const { isOpen, target, tip } = subject;
+  const spec = COMMAND_SPECS[asked];
   if (isLearning(asked)) {
     if (target.isFork) throw new Declined('fork', replies.NO_LEARNING_FROM_FORKS);
     const baseBranch = subject.repository.defaultBranch;
@@ -29,13 +31,13 @@ export async function destinationOf(
     throw new Declined('control branch', replies.FROM_CONTROL_BRANCH);
   if (target.baseBranch === control) {
     if (direct) throw new Declined('control branch', replies.ONTO_CONTROL_BRANCH);
-    if (asked === 'eval') return { ...subject, command: asked };
-    if (asked !== 'process' && asked !== 'harness')
-      throw new Declined('control branch', replies.ONLY_HARNESS_HERE);
+    if (spec.only === 'against-the-control-branch') return { ...subject, command: asked };
+    if (!spec.editsHarnessPulls) throw new Declined('control branch', replies.ONLY_HARNESS_HERE);
     return { ...subject, command: 'harness' };
   }
-  if (asked === 'eval') throw new Declined('not against the control branch', replies.EVAL_ELSEWHERE);
-  if (asked !== 'harness') return { ...subject, command: asked };
+  if (spec.only === 'against-the-control-branch')
+    throw new Declined('not against the control branch', replies.EVAL_ELSEWHERE);
+  if (spec.result !== 'harness-pull') return { ...subject, command: asked };
 
   // One topic to a pull request, so each request gets a branch of its own.
   const headBranch = `${HARNESS_BRANCHES}/${thread.number}-${at.toISOString().replace(/\D/g, '')}`;

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { DEFAULT_COMMAND } from '../../domain/commands/table.ts';
 import { slugOf } from '../../domain/intent/ids.ts';
 import { NO_NUMBER } from '../../domain/intent/payload.ts';
 import type { RepositoryRef } from '../../infra/github/github.ts';
@@ -19,7 +20,7 @@ export async function requestDirectTask(
     number: NO_NUMBER,
     slug: slugOf(await context.redactor.redact(direct.title), randomBytes(3).toString('hex')),
   };
-  const request = { command: 'process', flags: {}, instructions, direct, reason: 'API call' } as const;
+  const request = { command: DEFAULT_COMMAND, flags: {}, instructions, direct, reason: 'API call' } as const;
   return withoutReplies(
     await requestTask(context, originOf(context, caller, thread, false), request),
     'TASK_REFUSED',

@@ -1,7 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { normalise } from '../../domain/commands/markdown-ranges.ts';
 import { openingWords } from '../../domain/commands/parse.ts';
-import type { DirectTask, Input, TaskCommand } from '../../domain/intent/payload.ts';
+import { COMMAND_SPECS, type TaskCommand } from '../../domain/commands/table.ts';
+import type { DirectTask, Input } from '../../domain/intent/payload.ts';
 import { composeInput, directInput, logBytes, type Material } from '../../domain/messages/input.ts';
 import { planText } from '../../domain/messages/plan/plan.ts';
 import * as replies from '../../domain/messages/replies.ts';
@@ -20,7 +21,6 @@ import { reviewsSinceLastPush } from './own-work.ts';
 
 /** Older ones would not fit in any case. */
 const NEWEST_COMMENTS = 100;
-const TAKE_FEEDBACK: TaskCommand[] = ['process', 'plan', 'harness'];
 
 export interface Ask {
   command: TaskCommand;
@@ -46,6 +46,7 @@ export async function readInput(
   openReviewRuns: () => Promise<string[]>,
 ): Promise<Gathered> {
   const { thread, isPullRequest, comment, seen, actor } = origin;
+  const { reads } = COMMAND_SPECS[ask.command];
   const { github, reader, redactor } = context;
   const { command, direct } = ask;
   if (direct)
@@ -63,8 +64,7 @@ export async function readInput(
   const instructions = await commentFilter.essential('instructions', ask.instructions, actor);
   const preface = ask.preface && (await commentFilter.essential('comment', ask.preface, actor));
   const remarks = (await client.remarks(thread.number)).slice(-NEWEST_COMMENTS);
-  const isBare =
-    isPullRequest && TAKE_FEEDBACK.includes(command) && !instructions && ask.inlineThread === undefined;
+  const isBare = isPullRequest && reads === 'reviews' && !instructions && ask.inlineThread === undefined;
   const threads = isBare || ask.inlineThread !== undefined ? await client.reviewThreads(thread.number) : [];
   const reviews = isPullRequest ? await client.reviews(thread.number) : [];
   const here = threads.find(({ remarks }) => remarks[0]?.id === ask.inlineThread);
@@ -91,12 +91,12 @@ export async function readInput(
           ownRuns: await openReviewRuns(),
         })
       : [],
-    failures: command === 'fix-ci' ? await failuresOn(ask.headSha, client, commentFilter, redactor) : [],
+    failures: reads === 'failed-checks' ? await failuresOn(ask.headSha, client, commentFilter, redactor) : [],
     discussion: await commentFilter.hear(discussion.filter((remark) => !isOnlyCommand(remark))),
   };
   if (isBare && !preface && !ask.plan && !material.description && material.unresolved.length === 0)
     return { problem: replies.NOTHING_ASKED };
-  if (command === 'fix-ci' && material.failures.length === 0) return { problem: replies.NOTHING_FAILED };
+  if (reads === 'failed-checks' && material.failures.length === 0) return { problem: replies.NOTHING_FAILED };
 
   const html = [
     ...discussion.filter(isOnlyCommand).map(({ bodyHtml }) => bodyHtml),

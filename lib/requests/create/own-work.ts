@@ -1,3 +1,4 @@
+import { specOf } from '../../domain/commands/table.ts';
 import { isTask, type Thread } from '../../domain/intent/intent.ts';
 import { byLastChange } from '../../domain/intent/lifecycle.ts';
 import { NO_NUMBER, type SubjectPayload } from '../../domain/intent/payload.ts';
@@ -47,7 +48,9 @@ export async function openPlan({ store }: Context, thread: Thread): Promise<Plan
     .slice(latest + 1)
     .some(
       ({ payload, run }) =>
-        payload.command === 'process' && (payload.plan || payload.flags.fresh) && run?.report?.files.total,
+        specOf(payload.command)?.plan === 'follows' &&
+        (payload.plan || payload.flags.fresh) &&
+        run?.report?.files.total,
     );
   return isOver ? undefined : completed[latest]?.run?.report?.plan;
 }

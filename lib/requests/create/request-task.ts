@@ -1,13 +1,14 @@
 import { normalise } from '../../domain/commands/markdown-ranges.ts';
+import {
+  COMMAND_SPECS,
+  isLearning,
+  runsAgent,
+  runsTrials,
+  type TaskCommand,
+} from '../../domain/commands/table.ts';
 import { newIntentId } from '../../domain/intent/ids.ts';
 import { propose } from '../../domain/intent/lifecycle.ts';
-import {
-  DirectTask,
-  type Flags,
-  isLearning,
-  type TaskCommand,
-  type TaskPayload,
-} from '../../domain/intent/payload.ts';
+import { DirectTask, type Flags, type TaskPayload } from '../../domain/intent/payload.ts';
 import { INSTRUCTION_BYTES } from '../../domain/messages/input.ts';
 import * as replies from '../../domain/messages/replies.ts';
 import { runLimits } from '../../domain/policy/limits.ts';
@@ -75,7 +76,7 @@ async function freeze(
   const { flags, instructions, preface = '', inlineThread, inherits } = request;
   const { thread, isPullRequest } = origin;
   const client = context.github.repository(thread.repository);
-  if (!isPullRequest && (request.command === 'review' || request.command === 'fix-ci'))
+  if (!isPullRequest && COMMAND_SPECS[request.command].only === 'on-pull-requests')
     throw new Declined('not a pull request', replies.needsPullRequest(request.command));
   if (Buffer.byteLength(instructions + preface) > INSTRUCTION_BYTES)
     throw new Declined('too long', replies.tooLong(INSTRUCTION_BYTES));
@@ -86,14 +87,14 @@ async function freeze(
 
   const destination = await destinationOf(context, origin, request, policy);
   const { command, target, repository } = destination;
-  const undoes = command === 'undo' ? await commitToUndo(context, thread, target) : undefined;
-  if (command === 'undo' && !undoes) throw new Declined('nothing to undo', replies.NOTHING_TO_UNDO);
+  const spec = COMMAND_SPECS[command];
+  const undoes = spec.result === 'revert' ? await commitToUndo(context, thread, target) : undefined;
+  if (spec.result === 'revert' && !undoes) throw new Declined('nothing to undo', replies.NOTHING_TO_UNDO);
   await requireReadiness(context, origin, policy);
   const tips = await tipsOf(client, destination, policy);
 
   const { headSha } = tips;
-  const takesPlan =
-    (command === 'process' || command === 'plan') && !flags.fresh && inlineThread === undefined;
+  const takesPlan = spec.plan && !flags.fresh && inlineThread === undefined;
   const plan = request.done ? request.done.plan : takesPlan ? await openPlan(context, thread) : undefined;
   const direct = request.direct && (await redactedDirect(context, request.direct));
   const { globalSkills, leftOut } = await findGlobalSkills(context, thread.repository, repository);
@@ -110,7 +111,7 @@ async function freeze(
     requestedAt: origin.writtenAt,
     policy,
     // A plan that is being revised binds nothing.
-    plan: command === 'plan' ? undefined : plan,
+    plan: spec.plan === 'revises' ? undefined : plan,
     flags,
     ...agent,
     mayPushWorkflows: (await client.permissions()).workflows === 'write',
@@ -139,7 +140,7 @@ async function gather(
 ): Promise<Pick<TaskPayload, 'input'> & Partial<Beside>> {
   if (request.done) return { input: request.done.input };
   const asked = { ...request, actor: origin.actor };
-  if (request.command === 'eval') return gatherEval(context, frozen, asked);
+  if (runsTrials(request.command)) return gatherEval(context, frozen, asked);
   if (isLearning(request.command)) return gatherLessons(context, frozen, asked);
   const gathered = await gatherInput(context, origin, request);
   if ('problem' in gathered) throw new Declined('nothing to work on', gathered.problem);
@@ -162,10 +163,10 @@ async function agentFor(
   const runner = flags.runner ?? policy.runner;
   const limits = runLimits(policy, runner, settings);
   // An eval's budget is not one run's.
-  const budgetUsd = (command === 'eval' ? undefined : flags.budgetUsd) ?? limits.budgetUsd;
+  const budgetUsd = (runsTrials(command) ? undefined : flags.budgetUsd) ?? limits.budgetUsd;
   if (budgetUsd > limits.budgetUsd)
     throw new Declined('budget above the limit', replies.overBudget(budgetUsd, limits.budgetUsd));
-  const problem = command !== 'undo' && (await runnerProblem(runner, settings.agent, settings.searchPath));
+  const problem = runsAgent(command) && (await runnerProblem(runner, settings.agent, settings.searchPath));
   if (problem) throw new Declined('runner not ready', replies.runnerNotReady(runner, problem));
   return { runner, model: flags.model ?? modelFor(policy, runner), limits: { ...limits, budgetUsd } };
 }

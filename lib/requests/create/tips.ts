@@ -1,5 +1,6 @@
+import { COMMAND_SPECS, type TaskCommand } from '../../domain/commands/table.ts';
 import { NO_BRANCH } from '../../domain/intent/drift.ts';
-import type { TaskCommand, TaskPayload } from '../../domain/intent/payload.ts';
+import type { TaskPayload } from '../../domain/intent/payload.ts';
 import * as replies from '../../domain/messages/replies.ts';
 import type { Policy } from '../../domain/policy/policy.ts';
 import type { RepositoryClient } from '../../infra/github/github.ts';
@@ -19,7 +20,7 @@ export async function tipsOf(
   const sha = branch === target.baseBranch ? baseSha : await client.branchHead(branch);
   if (!sha) throw new Declined('no default branch', replies.NO_BASE);
   const isNewBranch = tip === NO_BRANCH;
-  if (command === 'process' && isNewBranch) {
+  if (COMMAND_SPECS[command].result === 'commit' && isNewBranch) {
     const { blockers } = await inspectOwnBranches(client, policy, target.kind === 'task' ? 'task' : 'issue');
     if (blockers.length > 0) throw new Declined('repository not ready', replies.notReady(blockers));
   }

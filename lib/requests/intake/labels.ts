@@ -1,3 +1,4 @@
+import { COMMAND_SPECS, specOf } from '../../domain/commands/table.ts';
 import { isTask } from '../../domain/intent/intent.ts';
 import { move } from '../../domain/intent/lifecycle.ts';
 import { isFinished } from '../../domain/intent/states.ts';
@@ -33,7 +34,7 @@ export async function decideLabel(
       // Against the control branch, `process` is stored as `harness`.
       !isFinished(state) &&
       log[0]?.reason === BY_LABEL &&
-      (payload.command === 'plan') === (command === 'plan'),
+      (specOf(payload.command)?.plan === 'revises') === (COMMAND_SPECS[command].plan === 'revises'),
   );
   const isOutdated =
     earlier?.state === 'awaiting_approval' &&

@@ -1,5 +1,5 @@
+import { COMMAND_SPECS, isLearning } from '../../domain/commands/table.ts';
 import type { FollowUp, Run, TaskIntent } from '../../domain/intent/intent.ts';
-import { isLearning } from '../../domain/intent/payload.ts';
 import { pullRequestFor } from '../../domain/messages/pages.ts';
 import { withVerdict } from '../../domain/messages/skill-pull.ts';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
@@ -33,7 +33,7 @@ export async function deliverFollowUp(
   const hasWork =
     outcome.kind === 'pushed' ||
     (outcome.kind === 'unchanged' && !isNewBranch && lastFollowUp?.kind === 'refused');
-  const isOwnBranch = target.aside || (target.kind !== 'pr' && command === 'process');
+  const isOwnBranch = target.aside || (target.kind !== 'pr' && COMMAND_SPECS[command].result === 'commit');
   if (!isOwnBranch || !hasWork) return undefined;
   const client = github.repository(thread.repository);
   const { number, htmlUrl: url } =

@@ -1,3 +1,5 @@
+import type { Mode } from '../../domain/commands/spec.ts';
+import { COMMAND_SPECS, isLearning, type TaskCommand } from '../../domain/commands/table.ts';
 import {
   type Intent,
   isTask,
@@ -8,7 +10,7 @@ import {
   type TaskIntent,
 } from '../../domain/intent/intent.ts';
 import { approverOf, startOf } from '../../domain/intent/lifecycle.ts';
-import { isLearning, type TaskCommand, type TaskPayload } from '../../domain/intent/payload.ts';
+import type { TaskPayload } from '../../domain/intent/payload.ts';
 import { isFinished } from '../../domain/intent/states.ts';
 import { keepsTranscripts } from '../../domain/policy/policy.ts';
 import { isOrdinaryWork } from '../../task/pipeline/modes.ts';
@@ -40,9 +42,8 @@ export function sourceOf(intent: { payload: Frozen }): Source {
   return isLearning(intent.payload.command) ? { ...source, ...onTrunk } : source;
 }
 
-export function modeOf({ payload: { command } }: TaskIntent): Task['mode'] {
-  if (command === 'learn') return 'reflect';
-  return command === 'fix-ci' ? 'process' : command;
+export function modeOf({ payload }: TaskIntent): Mode {
+  return COMMAND_SPECS[payload.command].mode;
 }
 
 /** The Intent in the pipeline's terms. `gate` is the run's request to publish, if it has one. */
@@ -55,7 +56,7 @@ export function taskOf(intent: TaskIntent, run: Run, gate: SubjectIntent | undef
     continuation: continuationOf(intent, run, gate),
     mode: modeOf(intent),
     plan: intent.payload.plan,
-    workflow: command === 'fix-ci' ? 'ci-failure' : undefined,
+    workflow: COMMAND_SPECS[command].workflow,
     source: sourceOf(intent),
     input: { ...input, instructions: input.instructions || subjectLineOf(intent.payload) },
     undoes,
@@ -103,7 +104,8 @@ export function subjectLineOf({
   plan,
 }: Pick<TaskPayload, 'command' | 'target' | 'input' | 'undoes' | 'plan'>): string {
   if (undoes) return `Revert ${undoes.slice(0, 12)}`;
-  if (command === 'fix-ci') return 'Mend the failed checks';
+  const usual = COMMAND_SPECS[command].byDefault?.commitSubject;
+  if (usual) return usual;
   if (target.kind === 'issue') return input.title;
   return plan ? 'Carry out the plan' : '';
 }

@@ -1,7 +1,6 @@
+import type { Mode } from '../../domain/commands/spec.ts';
 import type { AgentMode } from '../runners/agent.ts';
 import { CURATE_BRIEFING, REFLECT_BRIEFING } from './produce/reflecting.ts';
-
-export type Mode = 'process' | 'undo' | 'plan' | 'ask' | 'review' | 'harness' | 'reflect' | 'curate' | 'eval';
 
 export interface ModeRow {
   /** What the agent is told that it is doing, and so what result it gives. No agent runs without one. */

@@ -1,3 +1,4 @@
+import type { Mode } from '../../domain/commands/spec.ts';
 import type { BlockedHost } from '../../domain/outcome/blocked-host.ts';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { Plan } from '../../domain/outcome/plan.ts';
@@ -16,7 +17,6 @@ import type { Archiver } from '../archive/archiver.ts';
 import type { DependencyManager, Project } from '../dependencies/dependency-manager.ts';
 import type { AgentEvent, RunAgent } from '../runners/agent.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import type { Mode } from './modes.ts';
 import type { PreparedCheckout } from './prepare/prepared.ts';
 import type { Unsaved } from './produce/unsaved-note.ts';
 

@@ -1,3 +1,4 @@
+import { COMMAND_SPECS } from '../../../domain/commands/table.ts';
 import { subjectOf, type TaskIntent } from '../../../domain/intent/intent.ts';
 import { lastTransition } from '../../../domain/intent/lifecycle.ts';
 import type { TaskPayload } from '../../../domain/intent/payload.ts';
@@ -26,13 +27,14 @@ export async function gatherLessons(
 ): Promise<Pick<TaskPayload, 'input' | 'episodes'> & { contextFiles: Record<string, string> }> {
   const { command, policy, globalSkills, harnessSha } = payload;
   if (!policy.skills.learn) throw new Declined('learning is off', replies.LEARNING_IS_OFF);
-  const read = command === 'learn' ? await episodesOf(context, await intentsOf(context, payload, runs)) : [];
-  if (!harnessSha || (command === 'learn' && read.length === 0))
+  const { reads } = COMMAND_SPECS[command];
+  const read = reads === 'runs' ? await episodesOf(context, await intentsOf(context, payload, runs)) : [];
+  if (!harnessSha || (reads === 'runs' && read.length === 0))
     throw new Declined('nothing to learn from', replies.NOTHING_TO_LEARN_FROM);
   const own = await withSkillRepository(context, homeOf(payload), takeStock);
   const full = capProblem(own.offers);
   if (full) throw new Declined('too many open proposals', full);
-  if (command === 'curate' && own.library.filter((skill) => isOwn(skill) && !skill.isArchived).length < 2)
+  if (reads === 'skills' && own.library.filter((skill) => isOwn(skill) && !skill.isArchived).length < 2)
     throw new Declined('nothing to consolidate', 'There are fewer than two skills to consolidate.');
   const shared = await withSkillRepositoryIfAny(
     context,
@@ -44,7 +46,7 @@ export async function gatherLessons(
   const focus = await context.redactor.redact(text);
   return {
     input: learningInput({ focus, episodes, own, shared, mayProposeGlobal: globalSkills?.takesProposals }),
-    episodes: command === 'learn' ? episodes : undefined,
+    episodes: reads === 'runs' ? episodes : undefined,
     contextFiles: Object.fromEntries(read.map(({ episode, text }) => [episodeFile(episode), text])),
   };
 }

@@ -1,0 +1,31 @@
+import type { Classification } from '../intent/classification.ts';
+
+/** A way in which the pipeline runs. Each is a row of `lib/task/pipeline/modes.ts`. */
+export type Mode = 'process' | 'undo' | 'plan' | 'ask' | 'review' | 'harness' | 'reflect' | 'curate' | 'eval';
+
+/** All that sets one task command apart. Other code reads these traits, and never compares names. */
+export interface CommandSpec {
+  /** Its row in `/lathe help`. Without one, only Lathe can ask for it. */
+  help?: { takes?: string; does: string };
+  classification: Classification;
+  mode: Mode;
+  /** The harness's workflow to follow, in place of the agent's choice. */
+  workflow?: string;
+  /** Where it may be written, if not on any pull request or issue. */
+  only?: 'on-pull-requests' | 'against-the-control-branch';
+  /** On a pull request against the control branch, it stands for `harness`. Others are refused there. */
+  editsHarnessPulls?: boolean;
+  /**
+   * What the agent is given. The first three are the thread's discussion: alone, with the unresolved
+   * reviews, or with the logs. `runs` and `skills` come from the control branch. With `nothing`, no agent runs.
+   */
+  reads: 'discussion' | 'reviews' | 'failed-checks' | 'runs' | 'skills' | 'fixtures' | 'nothing';
+  /** What it does with the thread's open plan, if anything. */
+  plan?: 'follows' | 'revises';
+  /** It is a mistake to write it with no text. */
+  needsText?: boolean;
+  /** What the agent is asked when the comment says no more, and the subject of the commit then. */
+  byDefault?: { request: string; commitSubject?: string };
+  /** What comes of it. A `reply` is described to the approver in these words. */
+  result: 'commit' | 'revert' | 'harness-pull' | 'skill-pull' | 'verdict' | { reply: string };
+}
