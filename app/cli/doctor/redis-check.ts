@@ -1,8 +1,8 @@
 import { inspectRedis, type RedisFacts } from '../../../lib/infra/redis/inspect.ts';
 import { privateRedisSocket } from '../../../lib/infra/redis/private-redis.ts';
 import { findProgram } from '../../../lib/util/find-program.ts';
+import { isListening } from '../../../lib/util/processes.ts';
 import type { Settings } from '../../../lib/util/settings/settings.ts';
-import { isListening } from '../../../lib/util/system.ts';
 import { type Finding, failed, messageOf, ok, warning } from './finding.ts';
 
 export function checkRedis(settings: Settings): Promise<Finding[]> {

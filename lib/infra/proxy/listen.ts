@@ -3,7 +3,7 @@ import { chmod, lstat, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { createServer, type RequestListener } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { isListening } from '../../util/system.ts';
+import { isListening } from '../../util/processes.ts';
 import { trackConnections } from './connections.ts';
 import { type ForwardProxy, MAX_CONNECTIONS } from './forward-proxy.ts';
 

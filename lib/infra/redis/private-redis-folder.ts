@@ -6,7 +6,7 @@ import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
-import { isListening } from '../../util/system.ts';
+import { isListening } from '../../util/processes.ts';
 import { UserError } from '../../util/user-error.ts';
 
 export const REDIS_SOCKET = 'redis.sock';

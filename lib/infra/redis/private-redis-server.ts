@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { findProgram } from '../../util/find-program.ts';
-import { isListening } from '../../util/system.ts';
+import { isListening } from '../../util/processes.ts';
 import { UserError } from '../../util/user-error.ts';
 import { REDIS_SOCKET, type RedisFolder } from './private-redis-folder.ts';
 

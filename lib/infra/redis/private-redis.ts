@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { isListening } from '../../util/system.ts';
+import { isListening } from '../../util/processes.ts';
 import {
   claimRedisFolder,
   FolderTaken,

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { SYSTEM_PATH } from '../../util/system.ts';
+import { SYSTEM_PATH } from '../../util/processes.ts';
 
 /** A command has a session of its own, so the kernel tells it neither of a new size nor of `fg`. */
 const PASSED_ON = ['SIGWINCH', 'SIGCONT'] as const;

@@ -1,6 +1,6 @@
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { ignoreMissing } from '../../util/system.ts';
+import { ignoreMissing } from '../../util/files.ts';
 import type { Clone } from './clone.ts';
 
 /** A worktree's `.git` file, and the folder in which its repository keeps it. Each names the other by path. */

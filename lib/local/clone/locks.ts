@@ -1,7 +1,7 @@
 import { readFile, stat, writeFile } from 'node:fs/promises';
 import { uptime } from 'node:os';
+import { ignoreMissing } from '../../util/files.ts';
 import { claim, type Release } from '../../util/folder-lock.ts';
-import { ignoreMissing } from '../../util/system.ts';
 
 /** As `claim`, but a command that Ctrl-Z has suspended keeps what it has, though it cannot renew its lock. */
 export async function claimLocally(

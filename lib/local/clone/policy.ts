@@ -7,10 +7,10 @@ import { describeProblem, MISNAMED_POLICY_PATH, POLICY_PATH } from '../../domain
 import { readFiles } from '../../infra/git/objects.ts';
 import type { RepositoryClient } from '../../infra/github/github.ts';
 import { findPolicy } from '../../requests/read-policy.ts';
+import { ignoreMissing } from '../../util/files.ts';
 import type { LocalSettings } from '../../util/settings/local-settings.ts';
 import type { Settings } from '../../util/settings/settings.ts';
 import { CLEANUP_POLICIES } from '../../util/settings/variables.ts';
-import { ignoreMissing } from '../../util/system.ts';
 import { UserError } from '../../util/user-error.ts';
 import { type Clone, CONTROL_FOLDER } from './clone.ts';
 

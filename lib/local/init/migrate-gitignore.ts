@@ -1,7 +1,7 @@
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { userGit } from '../../infra/git/user-git.ts';
-import { ignoreMissing } from '../../util/system.ts';
+import { ignoreMissing } from '../../util/files.ts';
 import { UserError } from '../../util/user-error.ts';
 import { type Clone, CONTROL_FOLDER } from '../clone/clone.ts';
 import { addPatterns, patternFor } from './ignore-file.ts';

@@ -6,7 +6,7 @@ import type { Episode } from '../../domain/outcome/episode.ts';
 import { readClaudeTranscript } from '../../task/runners/claude-transcript.ts';
 import { traceOf } from '../../task/runners/trace.ts';
 import { sha256 } from '../../util/digest.ts';
-import { ignoreMissing } from '../../util/system.ts';
+import { ignoreMissing } from '../../util/files.ts';
 import { UserError } from '../../util/user-error.ts';
 import type { Clone } from '../clone/clone.ts';
 import type { LocalProject } from '../project.ts';

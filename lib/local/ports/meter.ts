@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { Policy } from '../../domain/policy/policy.ts';
 import type { Meter } from '../../infra/proxy/meter.ts';
+import { ignoreMissing } from '../../util/files.ts';
 import { entriesIn } from '../../util/json.ts';
-import { ignoreMissing } from '../../util/system.ts';
 import type { LocalProject } from '../project.ts';
 
 const Entry = z.object({ clone: z.string(), usd: z.number() });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { recall } from '../../task/pipeline/progress.ts';
 import type { Task } from '../../task/pipeline/task.ts';
 import { disarm } from '../../task/workspace/open-to-people.ts';
-import { ignoreMissing } from '../../util/system.ts';
+import { ignoreMissing } from '../../util/files.ts';
 import { UserError } from '../../util/user-error.ts';
 import type { Clone } from '../clone/clone.ts';
 import { writeWhole } from '../ports/journal.ts';

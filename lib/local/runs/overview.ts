@@ -6,7 +6,7 @@ import { listFiles } from '../../infra/git/listing.ts';
 import { readFiles } from '../../infra/git/objects.ts';
 import { type ArchivedRun, archivedRuns } from '../../task/archive/history.ts';
 import { IMPROVEMENTS } from '../../task/pipeline/improvement.ts';
-import { ignoreMissing } from '../../util/system.ts';
+import { ignoreMissing } from '../../util/files.ts';
 import { type Clone, WORKSPACES_FOLDER } from '../clone/clone.ts';
 import { Control } from '../clone/control.ts';
 import { SavedRuns, type Waiting, waitingFor } from './saved-runs.ts';

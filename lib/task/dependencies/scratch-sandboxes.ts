@@ -1,7 +1,7 @@
 import { mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Box, Sandbox } from '../../infra/sandbox/sandbox.ts';
-import { ignoreMissing } from '../../util/system.ts';
+import { ignoreMissing } from '../../util/files.ts';
 
 /** Places for fresh boxes. They are numbered, so that paths recur: without a sandbox, the cache depends on them. */
 export class ScratchSandboxes {

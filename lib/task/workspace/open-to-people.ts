@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { git } from '../../infra/git/git.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
-import { runSystemTool } from '../../util/system.ts';
+import { runSystemTool } from '../../util/processes.ts';
 import { writePrivateGitDir } from './private-git-dir.ts';
 
 /**

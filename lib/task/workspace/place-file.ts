@@ -1,6 +1,6 @@
 import { lstat, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, sep } from 'node:path';
-import { ignoreMissing } from '../../util/system.ts';
+import { ignoreMissing } from '../../util/files.ts';
 
 /** Writes into a checkout. What stands in the way is removed, so a tracked link is never followed. */
 export async function placeFile(root: string, path: string, content: string | Buffer): Promise<void> {

@@ -6,7 +6,7 @@ import { hintsAtDamage } from '../../../infra/git/damage.ts';
 import { Mirror } from '../../../infra/git/mirror.ts';
 import type { Remote } from '../../../infra/git/remote.ts';
 import { Archiver } from '../../../task/archive/archiver.ts';
-import { ignoreMissing } from '../../../util/system.ts';
+import { ignoreMissing } from '../../../util/files.ts';
 
 export interface Cached {
   mirror: Mirror;

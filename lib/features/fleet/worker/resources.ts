@@ -6,9 +6,9 @@ import type { DependencyManager } from '../../../task/dependencies/dependency-ma
 import { openDependencyManager } from '../../../task/dependencies/open-manager.ts';
 import type { RunAgent } from '../../../task/runners/agent.ts';
 import { createAgentRunner } from '../../../task/runners/run-agent.ts';
+import { ignoreMissing } from '../../../util/files.ts';
 import { type ClaimedFolder, claimFreeFolder } from '../../../util/folder-lock.ts';
 import type { Settings } from '../../../util/settings/settings.ts';
-import { ignoreMissing } from '../../../util/system.ts';
 import type { WorkerRegistry } from '../records/worker-registry.ts';
 import { Mirrors } from './mirrors.ts';
 import { Reconciler } from './reconciler.ts';

@@ -3,7 +3,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
 import type { PreparedCheckout } from '../../../task/pipeline/prepare/prepared.ts';
 import { type Checkout, Workspace } from '../../../task/workspace/workspace.ts';
-import { ignoreMissing } from '../../../util/system.ts';
+import { ignoreMissing } from '../../../util/files.ts';
 import type { Shell } from '../exec/exec.ts';
 import type { Holding } from '../records/worker-records.ts';
 

@@ -9,8 +9,8 @@ import { type LeftBox, TurnNote, type Unsaved } from '../../../task/pipeline/pro
 import { takeConversation } from '../../../task/runners/conversation.ts';
 import { RUNNERS } from '../../../task/runners/registry.ts';
 import { Workspace } from '../../../task/workspace/workspace.ts';
+import { ignoreMissing } from '../../../util/files.ts';
 import { parseJsonObject } from '../../../util/json.ts';
-import { ignoreMissing } from '../../../util/system.ts';
 
 /** Beside the folders that the sandbox is given, so no agent can reach it. */
 const NOTE = 'unsaved.json';

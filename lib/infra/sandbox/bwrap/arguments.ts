@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { SYSTEM_PATH } from '../../../util/system.ts';
+import { SYSTEM_PATH } from '../../../util/processes.ts';
 import type { SandboxCommand } from '../sandbox.ts';
 import type { HostView } from './host-view.ts';
 import { AGENT_ID, INSIDE, type Mount, OWN_BIN, RELAY } from './layout.ts';

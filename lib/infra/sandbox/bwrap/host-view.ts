@@ -1,6 +1,7 @@
-import { realpath, stat } from 'node:fs/promises';
+import { realpath } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
-import { ignoreMissing, SYSTEM_PATH } from '../../../util/system.ts';
+import { ignoreMissing, isFolder } from '../../../util/files.ts';
+import { SYSTEM_PATH } from '../../../util/processes.ts';
 import { UserError } from '../../../util/user-error.ts';
 import {
   isWithin,
@@ -109,8 +110,4 @@ function binFolders(mounts: Mount[]): Promise<string[]> {
       (await isFolder(join(source, 'bin'))) ? join(target, 'bin') : target,
     ),
   );
-}
-
-async function isFolder(path: string): Promise<boolean> {
-  return (await stat(path).catch(ignoreMissing))?.isDirectory() ?? false;
 }

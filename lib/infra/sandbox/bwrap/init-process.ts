@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ignoreMissing, killIfRunning } from '../../../util/system.ts';
+import { ignoreMissing } from '../../../util/files.ts';
+import { killIfRunning } from '../../../util/processes.ts';
 
 /** A box's process 1. The kernel lets it end only after it has killed and reaped all the others. */
 export interface InitProcess {

@@ -1,6 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
+import { ignoreMissing } from '../../../util/files.ts';
+import { runSystemTool } from '../../../util/processes.ts';
 import type { SandboxSettings } from '../../../util/settings/settings.ts';
-import { ignoreMissing, runSystemTool } from '../../../util/system.ts';
 import type { SandboxLimit } from '../sandbox.ts';
 
 export type Limits = SandboxSettings['limits'] & {

@@ -1,9 +1,10 @@
 import { lchown, mkdir, mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { removeFolder } from '../../../util/files.ts';
 import { findProgram } from '../../../util/find-program.ts';
+import { runSystemTool, SYSTEM_PATH } from '../../../util/processes.ts';
 import type { SandboxSettings } from '../../../util/settings/settings.ts';
-import { removeFolder, runSystemTool, SYSTEM_PATH } from '../../../util/system.ts';
 import type { Sandbox, SandboxCommand, SandboxResult } from '../sandbox.ts';
 import { StartFailure, supervise } from '../supervise.ts';
 import { noAgentUser, notLinux, programMissing, trialFailed } from '../unavailable.ts';

@@ -1,7 +1,8 @@
 import { realpath } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { ignoreMissing } from '../../../util/files.ts';
 import { findProgram } from '../../../util/find-program.ts';
-import { ignoreMissing, runSystemTool } from '../../../util/system.ts';
+import { runSystemTool } from '../../../util/processes.ts';
 
 export interface OwnPrograms {
   /** Each program's real path, by name. */

@@ -4,7 +4,7 @@ import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { Readable, type Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { runSystemTool } from '../../../util/system.ts';
+import { runSystemTool } from '../../../util/processes.ts';
 import type { SandboxCommand } from '../sandbox.ts';
 
 type Input = Pick<SandboxCommand, 'stdin'>;

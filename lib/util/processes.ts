@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { promisify } from 'node:util';
 
-/** Where the system's own tools are, on the host and in a box alike. */
+/** Where the system's own tools are, on the host and in a sandbox alike. */
 export const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin';
 
 /** Runs a system tool on the host. Unlike Node's file functions, these walk trees deeper than PATH_MAX. */
@@ -12,12 +12,7 @@ export async function runSystemTool(tool: string, args: string[]): Promise<strin
   return stdout;
 }
 
-/** For `catch`: a file or process that is not there gives `undefined`; any other fault is thrown again. */
-export function ignoreMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code === 'ENOENT' || error.code === 'ENOTDIR' || error.code === 'ESRCH') return undefined;
-  throw error;
-}
-
+/** Whether a process accepts connections on this unix socket. */
 export async function isListening(socketPath: string): Promise<boolean> {
   const socket = connect(socketPath);
   try {
@@ -37,15 +32,5 @@ export function killIfRunning(pid: number, signal: NodeJS.Signals = 'SIGKILL'): 
     process.kill(pid, signal);
   } catch {
     // It has ended already. For a group of zombies, macOS says EPERM where Linux says ESRCH.
-  }
-}
-
-export async function removeFolder(folder: string): Promise<void> {
-  try {
-    await runSystemTool('rm', ['-rf', '--', folder]);
-  } catch {
-    // Only root can empty a folder that a command locked. `chmod -R` passes over the symlinks it meets.
-    await runSystemTool('chmod', ['-R', '--', 'u+rwX', folder]);
-    await runSystemTool('rm', ['-rf', '--', folder]);
   }
 }
