@@ -6,8 +6,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
+import { removeFolder } from '../../lib/util/files.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
-import { removeFolder } from '../../lib/util/system.ts';
 
 export const KINDS = ['bwrap', 'none'];
 export const SUCCESS = { kind: 'exited', code: 0 };
