@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { STATES } from '../../../lib/domain/intent/states.ts';
+import { SANDBOX_NAMES } from '../../../lib/util/settings/sandbox-names.ts';
 import { Paging, Timestamp } from './common.ts';
 import { Signed } from './intents.ts';
 
@@ -13,7 +14,7 @@ export const Worker = z
     id: z.string(),
     host: z.string(),
     concurrency: z.int(),
-    sandbox: z.enum(['bwrap', 'none']),
+    sandbox: z.enum(SANDBOX_NAMES),
     is_draining: z.boolean(),
     last_seen_at: Timestamp,
   })

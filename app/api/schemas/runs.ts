@@ -3,6 +3,7 @@ import { RUN_STATUSES } from '../../../lib/domain/intent/run-status.ts';
 import { Download, RunStep } from '../../../lib/domain/outcome/report.ts';
 import { TranscriptEvent } from '../../../lib/domain/outcome/transcript.ts';
 import { TestsRecord } from '../../../lib/domain/outcome/verification.ts';
+import { SANDBOX_NAMES } from '../../../lib/util/settings/sandbox-names.ts';
 import { OptionalActor, Paging, Timestamp } from './common.ts';
 import { Comparison } from './evals.ts';
 import { Holds, Question, Subject } from './intents.ts';
@@ -32,7 +33,7 @@ export const Receipt = z.object({
   cached_tokens: z.number(),
   output_tokens: z.number(),
   duration_ms: z.number().nullable(),
-  sandbox: z.enum(['bwrap', 'none']).nullable(),
+  sandbox: z.enum(SANDBOX_NAMES).nullable(),
   requester: z.string(),
   approver: z.string(),
 });

@@ -1,6 +1,7 @@
 import { openSandbox, SandboxUnavailable } from '../../../lib/infra/sandbox/open-sandbox.ts';
 import { runnerProblem } from '../../../lib/task/runners/availability.ts';
 import type { RunnerName } from '../../../lib/util/settings/runner-names.ts';
+import type { SandboxName } from '../../../lib/util/settings/sandbox-names.ts';
 import type { Settings } from '../../../lib/util/settings/settings.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
 
@@ -26,7 +27,7 @@ export async function chooseRunner(
 }
 
 /** Only the demo may go on without a sandbox unasked, since its agent does just what the script says. */
-export async function chooseSandbox({ sandbox, searchPath }: Settings): Promise<Choice<'bwrap' | 'none'>> {
+export async function chooseSandbox({ sandbox, searchPath }: Settings): Promise<Choice<SandboxName>> {
   try {
     await openSandbox(sandbox, searchPath);
     return { value: 'bwrap', note: 'The agent runs in a bubblewrap sandbox.' };

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SANDBOX_NAMES } from '../../util/settings/sandbox-names.ts';
 import { BlockedHost } from './blocked-host.ts';
 import { SetupReport } from './commands.ts';
 import { excerptOf } from './excerpt.ts';
@@ -76,7 +77,7 @@ export const RunReport = z.object({
   blocked: z.array(BlockedHost),
   spending: Spending,
   durationMs: z.number(),
-  sandbox: z.enum(['bwrap', 'none']),
+  sandbox: z.enum(SANDBOX_NAMES),
   archival: Archival,
 });
 export type RunReport = z.infer<typeof RunReport>;

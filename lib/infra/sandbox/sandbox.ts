@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import type { SandboxName } from '../../util/settings/sandbox-names.ts';
 
 /** The folders that one sandboxed command may use. */
 export interface Box {
@@ -53,7 +54,7 @@ export interface SandboxResult {
 }
 
 export interface Sandbox {
-  readonly kind: 'bwrap' | 'none';
+  readonly kind: SandboxName;
   /** The box's folders as a command inside sees them. */
   locate(box: Box): Box;
   locateTool(hostFolder: string): string;

@@ -9,6 +9,7 @@ import { Policy } from '../../domain/policy/policy.ts';
 import type { Journal, Task } from '../../task/pipeline/task.ts';
 import { ignoreMissing } from '../../util/files.ts';
 import { LOCAL_RUNNER_NAMES } from '../../util/settings/runner-names.ts';
+import { SANDBOX_NAMES } from '../../util/settings/sandbox-names.ts';
 import { UserError } from '../../util/user-error.ts';
 import type { Clone } from '../clone/clone.ts';
 import { openJournal, writeWhole } from '../ports/journal.ts';
@@ -54,7 +55,7 @@ const SavedTask: z.ZodType<Task> = z.object({
 const SavedRun = z.object({
   schema_version: z.literal(1),
   task: SavedTask,
-  sandbox: z.enum(['bwrap', 'none']),
+  sandbox: z.enum(SANDBOX_NAMES),
   /** In base64, by file name. */
   images: z.record(text, text),
   /** What a reflector reads. `isPersonal` is for a person's own conversation. */

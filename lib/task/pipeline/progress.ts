@@ -10,6 +10,7 @@ import { KeptProposal } from '../../domain/outcome/proposal.ts';
 import { Archival, ChangedFile, DroppedEdit, Improvement, RunStep } from '../../domain/outcome/report.ts';
 import { SkillUse } from '../../domain/outcome/skill-use.ts';
 import { Repairs, TestEdit, Verification } from '../../domain/outcome/verification.ts';
+import { SANDBOX_NAMES } from '../../util/settings/sandbox-names.ts';
 import type { Journal } from './task.ts';
 
 /** What the agent left. The trees that it names are in a pack beside it, so any worker can go on. */
@@ -58,7 +59,7 @@ export const Work = z.object({
   startedAt: z.number(),
   endedAt: z.number(),
   agentMs: z.number(),
-  sandbox: z.enum(['bwrap', 'none']),
+  sandbox: z.enum(SANDBOX_NAMES),
 });
 export type Work = z.infer<typeof Work>;
 

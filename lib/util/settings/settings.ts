@@ -7,6 +7,7 @@ import { suggest } from '../suggest.ts';
 import { UserError } from '../user-error.ts';
 import type { Prices } from './price-file.ts';
 import type { RunnerName } from './runner-names.ts';
+import type { SandboxName } from './sandbox-names.ts';
 import { type SetupEnv, sortSetupEnv } from './setup-env.ts';
 import { LocalVariables, Variables } from './variables.ts';
 
@@ -44,7 +45,7 @@ export interface AgentSettings {
 }
 
 export interface SandboxSettings {
-  kind: 'bwrap' | 'none';
+  kind: SandboxName;
   readOnlyPaths: string[];
   limits: { memoryBytes: number; processes: number; fileBytes: number };
 }

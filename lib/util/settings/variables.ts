@@ -3,6 +3,7 @@ import { isAbsolute } from 'node:path';
 import { z } from 'zod';
 import { parseHostRule } from '../hosts.ts';
 import { LOCAL_RUNNER_NAMES, RUNNER_NAMES } from './runner-names.ts';
+import { SANDBOX_NAMES } from './sandbox-names.ts';
 
 const text = z.string();
 const httpUrl = z
@@ -104,7 +105,7 @@ export const Variables = z.object({
   LATHE_AGENT_TIMEOUT_SECONDS: seconds.optional(),
   LATHE_CLAUDE_TIMEOUT_SECONDS: seconds.optional(),
   LATHE_CODEX_TIMEOUT_SECONDS: seconds.optional(),
-  LATHE_SANDBOX: oneOf(['bwrap', 'none']).default('bwrap'),
+  LATHE_SANDBOX: oneOf(SANDBOX_NAMES).default('bwrap'),
   LATHE_SANDBOX_PATHS: folders.default([]),
   LATHE_SANDBOX_MEMORY_MB: wholeNumber(16, 1_048_576).default(4096),
   LATHE_SANDBOX_PROCESSES: wholeNumber(8, 65_536).default(512),

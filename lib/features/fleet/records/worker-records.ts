@@ -1,10 +1,11 @@
 import { z } from 'zod';
+import { SANDBOX_NAMES } from '../../../util/settings/sandbox-names.ts';
 
 export const WorkerRecord = z.object({
   id: z.string(),
   host: z.string(),
   concurrency: z.int(),
-  sandbox: z.enum(['bwrap', 'none']),
+  sandbox: z.enum(SANDBOX_NAMES),
   isDraining: z.boolean(),
   isDiskShort: z.boolean().optional(),
   /** The runs whose agents have work on its machine that is not saved. */
