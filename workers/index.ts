@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { reconnectWithin } from '../lib/infra/redis/connection.ts';
+import { waitUntil } from '../lib/util/repeat.ts';
 import { callsProcessor } from './calls.ts';
 import type { WorkerContext } from './context.ts';
 import { eventsProcessor } from './events.ts';
@@ -10,7 +11,6 @@ import { fleetProcessor } from './fleet/processor.ts';
 import { learningProcessor } from './learning.ts';
 import { prepareProcessor } from './prepare.ts';
 import { startQueueWorker } from './queue-worker.ts';
-import { waitUntil } from './repeat.ts';
 import { reportsProcessor } from './reports.ts';
 import { RunDispatcher } from './runs/dispatcher.ts';
 import { startUpkeep } from './upkeep.ts';

@@ -1,7 +1,7 @@
 import { Job, type Worker, type WorkerOptions } from 'bullmq';
 import { KEYS } from '../lib/infra/redis/keys.ts';
+import { repeat } from '../lib/util/repeat.ts';
 import type { WorkerContext } from './context.ts';
-import { repeat } from './repeat.ts';
 
 export interface HeldSignal {
   groupSignal: Job;

@@ -2,12 +2,13 @@ import { RemoteError } from '../lib/infra/git/remote.ts';
 import { GitHubError } from '../lib/infra/github/github.ts';
 import { LeaseLost } from '../lib/infra/store/run-journal.ts';
 import { Interruption } from '../lib/task/pipeline/task.ts';
+import { backOffMs } from '../lib/util/back-off.ts';
 import { isFullDisk } from '../lib/util/full-disk.ts';
 import { UserError } from '../lib/util/user-error.ts';
 
 /** With the back-off below, twelve attempts span about 25 minutes. */
 export const ATTEMPTS = { outage: 12, few: 3 };
-const BACK_OFF_MS = { first: 1000, longest: 300_000 };
+const BACK_OFF = { firstMs: 1000, longestMs: 300_000 };
 
 /** For a fault of another kind that is to be waited out as patiently as GitHub's. */
 export class Outage extends Error {}
@@ -33,5 +34,5 @@ export function retryDelayMs(
   if (asked === undefined || fault instanceof UserError) return undefined;
   const isOutage = [GitHubError, RemoteError, Outage].some((kind) => fault instanceof kind);
   if (attempt >= (isOutage ? inOutage : ATTEMPTS.few)) return undefined;
-  return Math.max(asked, Math.min(BACK_OFF_MS.first * 2 ** (attempt - 1), BACK_OFF_MS.longest));
+  return Math.max(asked, backOffMs(attempt, BACK_OFF));
 }

@@ -2,9 +2,9 @@ import { isTask, type Run } from '../lib/domain/intent/intent.ts';
 import { retireDeadWorkers } from '../lib/features/fleet/use-cases/reconcile.ts';
 import { removeDeadListeners } from '../lib/infra/proxy/listen.ts';
 import { attendToAlarms } from '../lib/requests/runs/alarms.ts';
+import { repeat } from '../lib/util/repeat.ts';
 import type { WorkerContext } from './context.ts';
 import type { Operations } from './fleet/operations.ts';
-import { repeat } from './repeat.ts';
 
 const ALARMS_EVERY_MS = 2000;
 const TIDY_EVERY_MS = 3_600_000;

@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { openDeliveryLog } from '../../lib/infra/github/deliveries.ts';
 import type { Context } from '../../lib/requests/context.ts';
 import { redeliverFailed } from '../../lib/requests/intake/redeliver.ts';
-import { repeat } from '../../workers/repeat.ts';
+import { repeat } from '../../lib/util/repeat.ts';
 import { WEBHOOKS_OF_CONCERN } from './probot-app.ts';
 
 /** A web process does this, and not a worker, since it knows that someone is there to take a delivery. */

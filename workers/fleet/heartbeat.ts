@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { retire } from '../../lib/features/fleet/use-cases/reconcile.ts';
+import { repeat } from '../../lib/util/repeat.ts';
 import type { WorkerContext } from '../context.ts';
-import { repeat } from '../repeat.ts';
 
 export interface Heartbeat {
   /** Out of turn, to show a change at once. */

@@ -1,7 +1,7 @@
 import type { WorkerMessage } from '../../lib/features/fleet/records/inboxes.ts';
 import { endOperation, failure } from '../../lib/features/fleet/use-cases/endings.ts';
+import { repeat } from '../../lib/util/repeat.ts';
 import type { WorkerContext } from '../context.ts';
-import { repeat } from '../repeat.ts';
 import type { RunDispatcher } from '../runs/dispatcher.ts';
 import type { Operations } from './operations.ts';
 

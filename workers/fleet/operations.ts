@@ -9,8 +9,8 @@ import {
 import type { SpriteOperation } from '../../lib/features/fleet/use-cases/plan.ts';
 import { lapsedApproval } from '../../lib/requests/approval/roles.ts';
 import { refusalOf } from '../../lib/requests/refusal-of.ts';
+import { repeat } from '../../lib/util/repeat.ts';
 import type { WorkerContext } from '../context.ts';
-import { repeat } from '../repeat.ts';
 import { perform } from './operation-steps.ts';
 
 const WATCH_EVERY_MS = 300;

@@ -4,10 +4,10 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { chooseWorker, standsBack, type Want } from '../../lib/features/fleet/placement.ts';
 import type { WorkerMessage } from '../../lib/features/fleet/records/inboxes.ts';
 import type { Slot } from '../../lib/features/fleet/worker/slot.ts';
+import { repeat, waitUntil } from '../../lib/util/repeat.ts';
 import type { WorkerContext } from '../context.ts';
 import { type HeldSignal, keepLease, queueOptions, recoverAbandoned } from '../leases.ts';
 import { logFor, logQueueError } from '../queue-worker.ts';
-import { repeat, waitUntil } from '../repeat.ts';
 import { attemptRun, wantAt } from './processor.ts';
 
 /** A worker that has not taken a group by then is passed over: it may be dead, and not known to be. */

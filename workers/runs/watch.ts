@@ -1,7 +1,7 @@
 import type { RunJournal } from '../../lib/infra/store/run-journal.ts';
 import { Interruption } from '../../lib/task/pipeline/task.ts';
+import { pause } from '../../lib/util/repeat.ts';
 import type { WorkerContext } from '../context.ts';
-import { pause } from '../repeat.ts';
 
 const POLL_MS = 300;
 

@@ -1,3 +1,4 @@
+import { backOffByAgeMs } from '../../util/back-off.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import { type Acting, tokenIn } from './callers.ts';
 import { classify } from './classify.ts';
@@ -116,9 +117,9 @@ export function alarmOf(intent: Intent, now: Date): Date | undefined {
   return awaitsArchive(intent) ? nextTry(msInState(intent, now), now) : ownExpiryOf(intent);
 }
 
-/** Backs off from a minute to an hour, the longer that something has been owed. */
-export function nextTry(owedForMs: number, now: Date): Date {
-  return new Date(now.getTime() + Math.min(Math.max(owedForMs, MINUTE_MS), HOUR_MS));
+/** Backs off from a minute to an hour, the longer that something has been failing. */
+export function nextTry(ageMs: number, now: Date): Date {
+  return new Date(now.getTime() + backOffByAgeMs(ageMs, { firstMs: MINUTE_MS, longestMs: HOUR_MS }));
 }
 
 export function msInState(intent: Intent, now: Date): number {

@@ -1,4 +1,5 @@
 import { Redis, type RedisOptions } from 'ioredis';
+import { backOffMs } from '../../util/back-off.ts';
 import { UserError } from '../../util/user-error.ts';
 
 export type RedisAddress = { url: string } | { socketPath: string };
@@ -45,5 +46,5 @@ function isDemoted({ message }: Error): boolean {
 
 /** Left to itself, ioredis waits up to 5 seconds between tries. */
 export function reconnectWithin(redis: Redis, ms: number): void {
-  redis.options.retryStrategy = (tries): number => Math.min(50 * 2 ** (tries - 1), ms);
+  redis.options.retryStrategy = (tries): number => backOffMs(tries, { firstMs: 50, longestMs: ms });
 }

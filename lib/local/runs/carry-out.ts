@@ -10,6 +10,7 @@ import { recall, recallDiff } from '../../task/pipeline/progress.ts';
 import { writeDownload } from '../../task/pipeline/record/downloads.ts';
 import { runTask } from '../../task/pipeline/run-task.ts';
 import type { CallerPorts, Journal, Task } from '../../task/pipeline/task.ts';
+import { backOffMs } from '../../util/back-off.ts';
 import { UserError } from '../../util/user-error.ts';
 import { share } from '../clone/mirror.ts';
 import type { Cleanup } from '../clone/policy.ts';
@@ -21,7 +22,7 @@ import { takeWorkspace } from './killed-run.ts';
 import { type SavedRun, waitingFor } from './saved-runs.ts';
 
 const ATTEMPTS = 3;
-const RETRY_MS = 500;
+const BACK_OFF = { firstMs: 500 };
 const SUCCESSES: Outcome['kind'][] = ['pushed', 'planned', 'unchanged', 'already-applied'];
 
 /** How a segment ended, and where its things are. */
@@ -115,7 +116,7 @@ async function runWithRetries(task: Task, ports: Omit<CallerPorts, 'givesUpOn'>)
           `The work is saved, and \`lathe publish ${task.runId}\` goes on with it. ${cause}`,
         );
       }
-      await sleep(RETRY_MS * attempt);
+      await sleep(backOffMs(attempt, BACK_OFF));
     }
   }
 }

@@ -1,6 +1,7 @@
 import { LATE_MINUTES } from '../../domain/intent/lateness.ts';
 import { type Delivery, type DeliveryLog, hasArrived } from '../../infra/github/deliveries.ts';
 import type { Asked } from '../../infra/store/redeliveries.ts';
+import { backOffMs } from '../../util/back-off.ts';
 import type { Context } from '../context.ts';
 
 const HOUR_MS = 3_600_000;
@@ -28,11 +29,11 @@ export interface Round {
 
 /**
  * Asks GitHub for the webhooks that failed, oldest first, and gives how many. To ask twice is harmless,
- * since intake knows a twin, so web processes need not take turns.
+ * since intake drops duplicates, so web processes need no lock.
  */
 export async function redeliverFailed(
   { store: { redeliveries }, now }: Pick<Context, 'store' | 'now'>,
-  { deliveries, wanted, backOffMs }: Round,
+  { deliveries, wanted, backOffMs: firstMs }: Round,
 ): Promise<number> {
   const startedAt = now().getTime();
   const since = Math.max((await redeliveries.horizon()).getTime(), startedAt - WINDOW_MS);
@@ -43,7 +44,7 @@ export async function redeliverFailed(
     const asked = await redeliveries.asked(failure.guid);
     if (needsNoAsking(failure, asked) || isStaleClick(failure, startedAt)) continue;
     const failedAt = Date.parse(failure.delivered_at);
-    const isDue = !asked || Math.max(failedAt, asked.at) + backOffMs * 2 ** (asked.times - 1) <= startedAt;
+    const isDue = !asked || Math.max(failedAt, asked.at) + backOffMs(asked.times, { firstMs }) <= startedAt;
     if (isDue && count < MAX_AT_ONCE) {
       const after = (await deliveries.redeliver(failure)) ? failure.id : undefined;
       await redeliveries.noteAsked(failure.guid, { after, times: (asked?.times ?? 0) + 1, at: startedAt });

@@ -1,6 +1,6 @@
 import { statfs } from 'node:fs/promises';
 import type { DependencyManager } from '../../../task/dependencies/dependency-manager.ts';
-import { backOffMs } from '../../../util/back-off.ts';
+import { jitteredBackOffMs } from '../../../util/back-off.ts';
 import { COLD, isHeld, recovered, withFailure } from '../sprite-state.ts';
 import type { Slot } from './slot.ts';
 import type { Slots, SlotsParts } from './slots.ts';
@@ -64,7 +64,7 @@ export class Reconciler {
   }
 
   async #backOff(slot: Slot, { message }: Error): Promise<void> {
-    slot.nextLookAt = this.#parts.now().getTime() + backOffMs(++slot.failedLooks, Math.random());
+    slot.nextLookAt = this.#parts.now().getTime() + jitteredBackOffMs(++slot.failedLooks, Math.random());
     await this.#slots.publish(slot, (sprite) => withFailure(sprite, `It could not be looked at: ${message}`));
   }
 

@@ -1,26 +1,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { backOffMs } from '../lib/util/back-off.ts';
+import { jitteredBackOffMs } from './back-off.ts';
 
 /** False if the signal cut it short. */
 export function pause(ms: number, signal: AbortSignal): Promise<boolean> {
   return sleep(ms, true, { signal }).catch(() => false);
 }
 
-/** Does a chore now, and again and again until the signal aborts. With `backsOff`, less often while it fails. */
+/** Does the work now, and again and again until the signal aborts. With `backsOff`, less often while it fails. */
 export async function repeat(
   { log, until, everyMs, backsOff }: { log: Logger; until: AbortSignal; everyMs: number; backsOff?: boolean },
-  chore: () => Promise<unknown>,
+  work: () => Promise<unknown>,
 ): Promise<void> {
   let failures = 0;
   do {
     try {
-      await chore();
+      await work();
       failures = 0;
     } catch (err) {
-      log.warn({ err, failures: ++failures }, 'Upkeep failed, and will be tried again');
+      log.warn({ err, failures: ++failures }, 'Background work failed, and will be tried again');
     }
-  } while (await pause(Math.max(everyMs, backsOff ? backOffMs(failures, Math.random()) : 0), until));
+  } while (await pause(Math.max(everyMs, backsOff ? jitteredBackOffMs(failures, Math.random()) : 0), until));
 }
 
 /** Resolves once the test holds, or the signal aborts. */
