@@ -28,10 +28,6 @@ export function startUpkeep(context: WorkerContext, operations: Operations): { c
     repeat(reconciling, () => retireDeadWorkers(context)),
     repeat(reconciling, () => operations.resume()),
   ];
-  // Not awaited at a stop: the next start does it again.
-  store.intentIndex
-    .indexOldIntents()
-    .catch((err: unknown) => log.warn({ err }, 'Could not list older Intents'));
 
   return {
     async close(): Promise<void> {

@@ -16,7 +16,7 @@ export async function backup(path: string, { force }: { force?: boolean }): Prom
   await visitStore(async ({ store, settings, where }) => {
     const saved = await readEnvFile(savedSettingsPath(settings.dataDir));
     // As a rule the settings are not the server's, and a nightly job would save nothing for months.
-    if (Object.keys(saved).length === 0 && !(await store.redis.exists(KEYS.audit, KEYS.listed)))
+    if (Object.keys(saved).length === 0 && !(await store.redis.exists(KEYS.audit, KEYS.feed)))
       throw new UserError(`Lathe has never run on ${where}. Check LATHE_DATA_DIR and REDIS_URL.`);
     await writeBackup(path, { created_at: new Date().toISOString(), settings: saved }, dump(store.redis));
     console.log(`Saved ${where} to ${path}, with ${await inventoryOf(store)}. The file holds secrets.`);
@@ -56,9 +56,8 @@ async function restoreSettings(dataDir: string, settings: Record<string, string 
   console.log(`The settings that the setup page had saved are in ${path}.`);
 }
 
-/** Not from the catalogue: an older Lathe keeps none, and may still be running on this store. */
-async function inventoryOf({ redis }: Store): Promise<string> {
-  return counted((await redis.keys(KEYS.intent('*'))).length, 'Intent');
+async function inventoryOf({ intentIndex }: Store): Promise<string> {
+  return counted(await intentIndex.count(), 'Intent');
 }
 
 function counted(count: number, noun: string): string {

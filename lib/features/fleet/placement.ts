@@ -16,9 +16,7 @@ export interface Want {
 export function standsBack(id: string, workers: WorkerRecord[]): boolean {
   return (
     workers.some((worker) => worker.id === id && worker.isDiskShort) &&
-    workers.some(({ isDiskShort, isDraining }) => !isDiskShort && !isDraining) &&
-    // A worker of an older Lathe would offer it the same run without end.
-    workers.every(({ isDiskShort }) => isDiskShort !== undefined)
+    workers.some(({ isDiskShort, isDraining }) => !isDiskShort && !isDraining)
   );
 }
 

@@ -39,7 +39,6 @@ export const KEYS = {
   trials: (runId: string): string => `${PREFIX}:trials:${runId}`,
   readyRepositories: `${PREFIX}:ready`,
   list: (...names: string[]): string => `${PREFIX}:list:${names.join(':')}`,
-  listed: `${PREFIX}:listed`,
   runs: `${PREFIX}:runs`,
   pulls: `${PREFIX}:pulls`,
   endedPulls: (end: string): string => `${PREFIX}:pulls:${end}`,

@@ -1,9 +1,9 @@
 import type { Redis } from 'ioredis';
-import { hasSubject, Intent, repositoryName } from '../../domain/intent/intent.ts';
+import { hasSubject, type Intent, repositoryName } from '../../domain/intent/intent.ts';
 import { type Listing, listingsOf } from '../../domain/intent/listings.ts';
 import { RUN_STATUSES, type RunStatus } from '../../domain/intent/run-status.ts';
 import { STATES, type State } from '../../domain/intent/states.ts';
-import { type RedisCommand, writeIf } from '../redis/atomic.ts';
+import type { RedisCommand } from '../redis/atomic.ts';
 import { KEYS } from '../redis/keys.ts';
 import { commandsToNotePull } from './stats.ts';
 
@@ -17,9 +17,6 @@ const BATCH = 500;
 
 /** Each member is `<id> <owner/name>`, scored by the time of its latest request. */
 const REPOSITORIES = KEYS.list('repositories');
-
-/** It rises with each new list, so that older Intents are entered there too. */
-const LISTS_VERSION = 2;
 
 /** Finds Intents and runs, newest first, in a time that does not grow with their number. */
 export class IntentIndex {
@@ -67,6 +64,10 @@ export class IntentIndex {
     return [...latest.values()];
   }
 
+  count(): Promise<number> {
+    return this.#redis.zcard(KEYS.list('intents'));
+  }
+
   countByState(): Promise<Record<State, number>> {
     return tally(STATES, (state) => this.#redis.zcard(KEYS.list('intents', 'state', state)));
   }
@@ -76,20 +77,6 @@ export class IntentIndex {
     return tally(RUN_STATUSES, (status) =>
       this.#redis.zlexcount(KEYS.list('runs', 'status', status), `[${day}`, `(${day}~`),
     );
-  }
-
-  /** Lists the Intents that were stored before there were lists. Safe beside other writers, and to repeat. */
-  async indexOldIntents(): Promise<void> {
-    if (Number(await this.#redis.get(KEYS.listed)) >= LISTS_VERSION) return;
-    for await (const keys of this.#redis.scanStream({ match: KEYS.intent('*'), count: BATCH })) {
-      for (const key of keys as string[]) {
-        const intent = Intent.parse(JSON.parse((await this.#redis.hget(key, 'json')) ?? ''));
-        // Whoever has changed it meanwhile has listed it too.
-        const isUnchanged = { read: ['HGET', key, 'revision'], is: String(intent.revision) };
-        await writeIf(this.#redis, [isUnchanged], commandsToList(undefined, intent));
-      }
-    }
-    await this.#redis.set(KEYS.listed, LISTS_VERSION);
   }
 }
 

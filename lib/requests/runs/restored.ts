@@ -28,7 +28,6 @@ export async function refuseHalfRestored({ redis }: Store): Promise<void> {
 /** The Lathe that was backed up may have gone on with these, and they must not be done twice. Gives how many. */
 export async function cancelWorkUnderWay(context: Pick<Context, 'store' | 'now'>): Promise<number> {
   const { intentIndex, intents } = context.store;
-  await intentIndex.indexOldIntents();
   const counts = await intentIndex.countByState();
   for (const state of ['approved', 'running'] as const) {
     const { ids } = await intentIndex.search({

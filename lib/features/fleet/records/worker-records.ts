@@ -7,7 +7,7 @@ export const WorkerRecord = z.object({
   concurrency: z.int(),
   sandbox: z.enum(SANDBOX_NAMES),
   isDraining: z.boolean(),
-  isDiskShort: z.boolean().optional(),
+  isDiskShort: z.boolean(),
   /** The runs whose agents have work on its machine that is not saved. */
   unsavedRuns: z.array(z.string()).optional(),
   seenAt: z.iso.datetime(),
