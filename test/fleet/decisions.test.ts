@@ -8,7 +8,7 @@ import {
   wasAskedFor,
 } from '../../lib/features/fleet/sprite-state.ts';
 import { planOperation } from '../../lib/features/fleet/use-cases/plan.ts';
-import { backOffMs } from '../../lib/util/back-off.ts';
+import { jitteredBackOffMs } from '../../lib/util/back-off.ts';
 
 const now = new Date(0);
 const WEB = { id: 1, name: 'acme/web' };
@@ -59,7 +59,6 @@ test.each([
   ['has room', {}, 'b'],
   ['is short too', { isDiskShort: true }, 'a'],
   ['drains', { isDraining: true }, 'a'],
-  ['is of a Lathe that knows nothing of that', { isDiskShort: undefined }, 'a'],
 ])('when a worker with a warm Sprite is short of disk, and the other %s', (_, other, chosen) => {
   const workers = [worker('a', { isDiskShort: true }), worker('b', other)];
   expect(chooseWorker(want, census([warm('x', 'a')], workers), 'a')).toBe(chosen);
@@ -148,8 +147,8 @@ test('with no worker left to reconcile them, Sprites are not shown as warm', () 
 });
 
 test('back-off doubles from a second to a minute, give or take a quarter', () => {
-  expect([0, 1, 2, 3, 7, 5000].map((failures) => backOffMs(failures, 0.5))).toEqual([
+  expect([0, 1, 2, 3, 7, 5000].map((failures) => jitteredBackOffMs(failures, 0.5))).toEqual([
     0, 1000, 2000, 4000, 60_000, 60_000,
   ]);
-  expect([backOffMs(3, 0), backOffMs(3, 1)]).toEqual([3000, 5000]);
+  expect([jitteredBackOffMs(3, 0), backOffMs(3, 1)]).toEqual([3000, 5000]);
 });

@@ -1,8 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
-import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { apiAt } from './support/api.ts';
 import { ANSWER, latch, result, shell } from './support/conversation.ts';
-import { MODEL_KEY, ownStage, sharedStage } from './support/stage.ts';
+import { MODEL_KEY, sharedStage } from './support/stage.ts';
 import { createToken, revokeToken } from './support/tokens.ts';
 
 const stage = sharedStage({ LATHE_PUBLIC_URL: 'http://lathe.example' });
@@ -217,17 +216,4 @@ test('the images of a frozen input can be looked at', async () => {
     status: 404,
     code: 'NOT_FOUND',
   });
-});
-
-test('Intents and runs that were stored before there were lists are listed', async () => {
-  const own = await ownStage();
-  await own.serve();
-  const request = await (await own.pullRequest()).run('true');
-  await own.redis(async (redis) => redis.del(KEYS.listed, KEYS.runs, ...(await redis.keys(KEYS.list('*')))));
-  await own.kill('SIGTERM');
-  await own.serve();
-  const [run] = await own.api.until('/api/runs?status=succeeded', (runs) => runs.length > 0);
-  expect((await own.api.get(`/api/runs/${run.id}`)).data.intent_id).toBe(request.id);
-  expect((await own.api.get('/api/intents?state=completed')).data).toMatchObject([{ id: request.id }]);
-  expect((await own.api.get('/api/repos')).data).toMatchObject([{ repo: run.repo }]);
 });

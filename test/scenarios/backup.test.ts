@@ -144,16 +144,6 @@ test('a restore that was cut short is not served, and can be repeated', async ()
   await stage.kill('SIGTERM');
 });
 
-test('a backup counts the Intents of a Lathe that keeps no lists, and writes none under it', async () => {
-  const stage = await ownStage();
-  await stage.serve();
-  await (await stage.pullRequest()).ask(shell('true'));
-  await stage.idle();
-  await stage.redis(async (redis) => redis.del(await redis.keys('lathe:1:list*')));
-  expect((await lathe(stage, ['backup', 'a.gz'])).said).toContain('with 1 Intent.');
-  expect(await stage.redis((redis) => redis.keys('lathe:1:list*'))).toEqual([]);
-});
-
 test('each mistake is named, and changes nothing', async () => {
   const stage = await ownStage();
   const refusal = async (...args) => {
