@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/domain/policy/policy-file.ts';
 import { describeProblem, POLICY_PATH } from '../../lib/domain/policy/policy-problem.ts';
-import { RUNNER_NAMES } from '../../lib/util/settings/runner-names.ts';
+import { DEFAULT_RUNNER } from '../../lib/util/settings/runner-names.ts';
 import { UserError } from '../../lib/util/user-error.ts';
 
 const READ_ERRORS: Record<string, string> = {
@@ -14,7 +14,7 @@ const READ_ERRORS: Record<string, string> = {
 /** Prints each fault, in the form that editors link to. True if there is none. */
 export async function checkPolicyFile(file: string, print: (line: string) => void): Promise<boolean> {
   // Which runner the operator prefers has no bearing on whether a file is valid.
-  const parsed = parsePolicy(await readStart(file), RUNNER_NAMES[0]);
+  const parsed = parsePolicy(await readStart(file), DEFAULT_RUNNER);
   if ('policy' in parsed) {
     print(`${file} is valid.${file.endsWith('.yaml') ? ` Lathe reads it only as ${POLICY_PATH}.` : ''}`);
     return true;

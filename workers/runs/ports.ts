@@ -8,7 +8,7 @@ import { clearPush } from '../../lib/requests/runs/run-states.ts';
 import { earlierSegmentOf } from '../../lib/requests/runs/task-of.ts';
 import { wasPaused } from '../../lib/task/pipeline/produce/paused-turn.ts';
 import type { CallerPorts, Memory, RunMeter, Signer } from '../../lib/task/pipeline/task.ts';
-import { cliOf } from '../../lib/util/settings/runner-names.ts';
+import { specOf } from '../../lib/util/settings/runner-names.ts';
 import { mirrorFor, type WorkerContext } from '../context.ts';
 import { ATTEMPTS, retryDelayMs, withWorkAtStake } from '../retry.ts';
 import { transcribe } from './transcript.ts';
@@ -23,8 +23,9 @@ export async function portsFor(
   const { store, resources, github, settings, redactor, stopping } = context;
   const { command, thread, target, runner } = intent.payload;
   const client = github.repository(thread.repository);
+  const { family } = specOf(runner);
   // The harness agent works in another tree, under other instructions.
-  const agent = COMMAND_SPECS[command].result === 'harness-pull' ? `${cliOf(runner)}-harness` : cliOf(runner);
+  const agent = COMMAND_SPECS[command].result === 'harness-pull' ? `${family}-harness` : family;
   const memory: Memory = {
     recall: () => store.attachments.conversation(threadKey(thread), agent),
     keep: (latest) => store.attachments.keepConversation(threadKey(thread), agent, latest),

@@ -1,14 +1,10 @@
 import { checkKey } from '../../../lib/infra/proxy/check-key.ts';
 import { openSandbox } from '../../../lib/infra/sandbox/open-sandbox.ts';
 import { runnerProblem } from '../../../lib/task/runners/availability.ts';
-import { RUNNERS } from '../../../lib/task/runners/registry.ts';
+import { PROVIDER_NAMES, PROVIDERS, type Provider } from '../../../lib/util/settings/providers.ts';
+import { specOf } from '../../../lib/util/settings/runner-names.ts';
 import type { AgentSettings, Settings } from '../../../lib/util/settings/settings.ts';
 import { type Finding, failed, ok, warning } from './finding.ts';
-
-const PROVIDERS = [
-  { provider: 'anthropic', name: 'Anthropic', prefix: 'LATHE_ANTHROPIC', baseUrlForm: 'without /v1' },
-  { provider: 'openai', name: 'OpenAI', prefix: 'LATHE_OPENAI', baseUrlForm: 'with /v1' },
-] as const;
 
 /** A sandbox that cannot start throws an error that says how to mend it. */
 export async function checkSandbox({ sandbox, searchPath }: Settings): Promise<Finding[]> {
@@ -24,19 +20,17 @@ export async function checkRunner({ agent, searchPath }: Settings): Promise<Find
 }
 
 export async function checkModelKeys({ agent }: Settings): Promise<Finding[]> {
-  const tried = await Promise.all(PROVIDERS.map((provider) => tryKey(provider, agent)));
+  const tried = await Promise.all(PROVIDER_NAMES.map((provider) => tryKey(provider, agent)));
   const findings = tried.filter((finding) => finding !== undefined);
   return findings.length > 0 ? findings : [ok('None is set, and the command runner needs none.')];
 }
 
-async function tryKey(
-  { provider, name, prefix, baseUrlForm }: (typeof PROVIDERS)[number],
-  agent: AgentSettings,
-): Promise<Finding | undefined> {
+async function tryKey(provider: Provider, agent: AgentSettings): Promise<Finding | undefined> {
+  const { name, prefix, baseUrlForm } = PROVIDERS[provider];
   const { apiKey, baseUrl } = agent[provider];
   const setKey = `Set ${prefix}_API_KEY to a current key.`;
   if (!apiKey) {
-    const isNeeded = RUNNERS[agent.defaultRunner].cli?.provider === provider;
+    const isNeeded = specOf(agent.defaultRunner).provider === provider;
     return isNeeded
       ? failed(`${agent.defaultRunner} needs an ${name} key, and none is set.`, setKey)
       : undefined;

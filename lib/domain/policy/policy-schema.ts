@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { MODEL_NAME, RUNNER_NAMES } from '../../util/settings/runner-names.ts';
+import { DEFAULT_RUNNER, MODEL_NAME, RUNNER_NAMES } from '../../util/settings/runner-names.ts';
 import { defaultPolicy } from './policy.ts';
 import { archiveBranchProblem, labelProblem, pathPatternProblem } from './policy-names.ts';
 
 // An error here says what is wanted, and follows "must be". A custom one follows the value that it is about.
 
-const { runner: _operatorsChoice, ...DEFAULTS } = defaultPolicy(RUNNER_NAMES[0]);
+const { runner: _operatorsChoice, ...DEFAULTS } = defaultPolicy(DEFAULT_RUNNER);
 const HOST_NAME = /^(\*\.)?[a-zA-Z0-9-]+(\.[a-zA-Z0-9-]+)*(:\d{1,5})?$/;
 
 const flag = z.boolean('true or false');

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import {
   type AnyRunnerName,
-  cliOf,
   RUNNER_NAMES,
   type RunnerName,
+  specOf,
 } from '../../util/settings/runner-names.ts';
 
 /** The rules of a repository. Each Intent keeps the copy that it was gated by. */
@@ -57,7 +57,7 @@ export function defaultPolicy(operatorsRunner: RunnerName): Policy {
 
 /** The policy's model is one that its own runner knows. */
 export function modelFor(policy: Policy, runner: AnyRunnerName): string | undefined {
-  return cliOf(runner) === cliOf(policy.runner) ? policy.model : undefined;
+  return specOf(runner).family === specOf(policy.runner).family ? policy.model : undefined;
 }
 
 export function keepsTranscripts({ archive }: Policy, isPrivate: boolean): boolean {

@@ -24,9 +24,11 @@ const Event = Message.extend({
 const Image = z.object({ type: z.literal('image'), source: z.object({ data: z.string() }) });
 
 export const anthropic: Api = {
-  provider: 'anthropic',
   path: '/v1/messages',
   upstreamPath: '/v1/messages',
+  modelList: { path: '/v1/models', headers: { 'anthropic-version': '2023-06-01' } },
+  sdkVariables: (url, key) => ({ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: key }),
+  outputLimitField: 'max_tokens',
   forwardedHeaders: ['accept', 'user-agent', 'anthropic-version', 'anthropic-beta', 'x-app'],
   keyOf: (headers) => headers['x-api-key']?.toString(),
   keyHeader: (key) => ({ 'x-api-key': key }),

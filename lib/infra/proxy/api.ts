@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Provider, Tokens } from './prices.ts';
+import type { Tokens } from './prices.ts';
 
 /** What one event of a stream, or a whole answer, says about spending. */
 export interface Report {
@@ -16,10 +16,14 @@ export interface Report {
 
 /** What the proxy must know of one provider's API. */
 export interface Api {
-  provider: Provider;
   /** The one path that the agent may post to, and that path below the operator's base URL. */
   path: string;
   upstreamPath: string;
+  /** A request that lists the models, below the same URL. */
+  modelList: { path: string; headers?: Record<string, string> };
+  /** The variables that point the provider's own SDKs at the proxy. */
+  sdkVariables(url: string, key: string): Record<string, string>;
+  outputLimitField: 'max_tokens' | 'max_output_tokens';
   forwardedHeaders: string[];
   keyOf(headers: IncomingHttpHeaders): string | undefined;
   keyHeader(key: string): Record<string, string>;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { anthropic } from './anthropic.ts';
-import { openai } from './openai.ts';
+import type { Provider } from '../../util/settings/providers.ts';
+import { APIS } from './model-proxy.ts';
 
 export type KeyCheck =
   | { kind: 'accepted' }
@@ -12,21 +12,13 @@ export type KeyCheck =
 
 const DEADLINE_MS = 15_000;
 const NetworkError = z.object({ cause: z.object({ code: z.string() }) });
-const MODEL_LISTS = {
-  anthropic: { api: anthropic, path: '/v1/models', headers: { 'anthropic-version': '2023-06-01' } },
-  openai: { api: openai, path: '/models', headers: {} },
-};
 
 /** Lists the provider's models, which costs nothing. The answer's text is dropped: it can quote the key. */
-export async function checkKey(
-  provider: keyof typeof MODEL_LISTS,
-  baseUrl: string,
-  key: string,
-): Promise<KeyCheck> {
-  const { api, path, headers } = MODEL_LISTS[provider];
+export async function checkKey(provider: Provider, baseUrl: string, key: string): Promise<KeyCheck> {
+  const { modelList, keyHeader } = APIS[provider];
   try {
-    const answer = await fetch(baseUrl + path, {
-      headers: { ...headers, ...api.keyHeader(key) },
+    const answer = await fetch(baseUrl + modelList.path, {
+      headers: { ...modelList.headers, ...keyHeader(key) },
       redirect: 'manual',
       signal: AbortSignal.timeout(DEADLINE_MS),
     });

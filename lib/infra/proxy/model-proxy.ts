@@ -2,14 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Prices } from '../../util/settings/price-file.ts';
+import { PROVIDER_NAMES, type Provider } from '../../util/settings/providers.ts';
 import { anthropic } from './anthropic.ts';
+import type { Api } from './api.ts';
 import { Budget, type ProxyStop } from './budget.ts';
 import { forward, type Upstream } from './forward.ts';
 import type { ForwardProxy } from './forward-proxy.ts';
 import { listen } from './listen.ts';
 import type { Meter } from './meter.ts';
 import { openai } from './openai.ts';
-import { type Provider, priceTable } from './prices.ts';
+import { priceTable } from './prices.ts';
 import { Refusal } from './refusal.ts';
 import { screen } from './screen.ts';
 import { Tally } from './tally.ts';
@@ -31,19 +33,22 @@ export interface ModelProxy {
   socketPath: string;
   /** Made up for this run, and good for nothing else. */
   key: string;
+  /** What points an agent at this proxy, which it reaches at `url`. */
+  variables(url: string): Record<string, string>;
   /** Whether any request has been sent on to a provider. */
   hasForwarded(): boolean;
   /** Cuts off what is under way, and resolves once all spending is recorded. */
   close(): Promise<void>;
 }
 
-const APIS = [anthropic, openai];
+export const APIS: Record<Provider, Api> = { anthropic, openai };
 const MAX_REQUEST_MB = 32;
 const MAX_REQUESTS_AT_ONCE = 16;
 
 export async function startProxy(options: ProxyOptions): Promise<ModelProxy> {
   const { upstreams, meter, prices, outside, onStop } = options;
   const key = `lathe-run-${randomUUID()}`;
+  const providers = PROVIDER_NAMES.filter((name) => upstreams[name]);
   const budget = new Budget(meter, onStop);
   const closing = new AbortController();
   const { signal } = closing;
@@ -52,13 +57,15 @@ export async function startProxy(options: ProxyOptions): Promise<ModelProxy> {
   let hasForwarded = false;
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const api = APIS.find(({ path }) => request.method === 'POST' && request.url?.split('?')[0] === path);
-    const upstream = api && upstreams[api.provider];
-    if (!api || !upstream) throw new Refusal(403, 'This method and path are not allowed.');
+    const path = request.method === 'POST' && request.url?.split('?')[0];
+    const provider = providers.find((name) => APIS[name].path === path);
+    const upstream = provider && upstreams[provider];
+    if (!provider || !upstream) throw new Refusal(403, 'This method and path are not allowed.');
+    const api = APIS[provider];
     if (api.keyOf(request.headers) !== key) throw new Refusal(401, "The key is not this run's.");
     if (underWay.size >= MAX_REQUESTS_AT_ONCE) throw new Refusal(429, 'Too many requests at once.');
     const screened = screen(api, await readBody(request));
-    const tally = new Tally(api, screened, priceTable(api.provider, prices));
+    const tally = new Tally(api, screened, priceTable(provider, prices));
     const settle = await budget.admit(tally.worstCase, signal);
     if (response.destroyed) return settle(undefined);
     hasForwarded = true;
@@ -88,7 +95,9 @@ export async function startProxy(options: ProxyOptions): Promise<ModelProxy> {
     closing.abort();
     await Promise.all([listener.close(), ...underWay]);
   }
-  return { socketPath: listener.socketPath, key, hasForwarded: () => hasForwarded, close };
+  const variables = (url: string): Record<string, string> =>
+    Object.assign({}, ...providers.map((name) => APIS[name].sdkVariables(url, key)));
+  return { socketPath: listener.socketPath, key, variables, hasForwarded: () => hasForwarded, close };
 }
 
 async function readBody(request: IncomingMessage): Promise<string> {

@@ -19,9 +19,11 @@ const Event = Response.extend({
 const Image = z.object({ type: z.literal('input_image'), image_url: z.string() });
 
 export const openai: Api = {
-  provider: 'openai',
   path: '/v1/responses',
   upstreamPath: '/responses',
+  modelList: { path: '/models' },
+  sdkVariables: (url, key) => ({ OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: key }),
+  outputLimitField: 'max_output_tokens',
   forwardedHeaders: [
     'accept',
     'user-agent',

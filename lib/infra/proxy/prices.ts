@@ -1,7 +1,6 @@
 import type { Price, Prices } from '../../util/settings/price-file.ts';
+import type { Provider } from '../../util/settings/providers.ts';
 import type { Usage } from './meter.ts';
-
-export type Provider = 'anthropic' | 'openai';
 
 export interface Tokens {
   /** Input that was neither read from the cache nor written to it. */

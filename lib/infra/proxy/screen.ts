@@ -33,8 +33,7 @@ export function screen(api: Api, text: string): ScreenedRequest {
   const refused = api.refusedFields.find((field) => isSet(body[field]));
   if (refused) throw new Refusal(400, `\`${refused}\` is not allowed.`);
   const imageLengths = Object.entries(body).flatMap(([field, value]) => inspect(api, field, value, 0));
-  const maxOutputTokens =
-    (api.provider === 'anthropic' ? body.max_tokens : body.max_output_tokens) ?? undefined;
+  const maxOutputTokens = body[api.outputLimitField] ?? undefined;
   return { model: body.model, maxOutputTokens, json: JSON.stringify(body), imageLengths };
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { SkillUse } from '../../domain/outcome/skill-use.ts';
-import { type AnyRunnerName, cliOf } from '../../util/settings/runner-names.ts';
+import { type AnyRunnerName, specOf } from '../../util/settings/runner-names.ts';
 import type { AgentEvent } from '../runners/agent.ts';
 import type { OfferedSkill } from './materialise.ts';
 import { lifeOf } from './skills.ts';
@@ -18,11 +18,10 @@ export function skillsLoadedBy(event: AgentEvent): string[] {
   return touchesOf(event).flatMap(({ name, by }) => (by === 'other-file' ? [] : name));
 }
 
-/** What one turn adds to the counters. `command` shows no tool calls, so its turns say nothing of use. */
+/** What one turn adds to the counters. A runner that shows no tool calls says nothing of use. */
 export function usesIn(events: AgentEvent[], offered: OfferedSkill[], runner: AnyRunnerName): SkillUse[] {
-  if (runner === 'command') return [];
-  // Codex has no tool for skills, and loads one by reading its file.
-  const loading = cliOf(runner) === 'codex' ? 'manifest' : 'tool';
+  const loading = specOf(runner).skillUse;
+  if (loading === 'unseen') return [];
   const touches = events.flatMap(touchesOf);
   return offered.map((skill) => {
     const ways = touches.filter(({ name }) => name === skill.name).map(({ by }) => by);

@@ -72,7 +72,10 @@ export type AgentEnding =
   | { kind: 'limit-hit'; limit: SandboxLimit | 'budget' }
   | { kind: 'aborted' };
 
-/** Nothing in it is redacted yet. */
+/** The agent's own word on how it ended. */
+export type Verdict = Extract<AgentEnding, { kind: 'finished' | 'failed' }>;
+
+/** All that one turn gave. Nothing in it is redacted yet. */
 export interface AgentRun {
   ending: AgentEnding;
   /** Safe as a folder name. */

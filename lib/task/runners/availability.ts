@@ -1,5 +1,6 @@
-import { type AnyRunnerName, unattended } from '../../util/settings/runner-names.ts';
-import type { AgentSettings } from '../../util/settings/settings.ts';
+import { PROVIDERS } from '../../util/settings/providers.ts';
+import { type AnyRunnerName, needsTerminal, specOf, unattended } from '../../util/settings/runner-names.ts';
+import { type AgentSettings, missingVariable } from '../../util/settings/settings.ts';
 import { findCli } from './find-cli.ts';
 import type { RunnerDeps } from './invocation.ts';
 import { RUNNERS } from './registry.ts';
@@ -11,13 +12,16 @@ export async function runnerProblem(
   searchPath: string,
   { login, terminal }: Pick<RunnerDeps, 'login' | 'terminal'> = {},
 ): Promise<string | undefined> {
-  const { cli, isInteractive } = RUNNERS[runner];
+  const { cli } = RUNNERS[runner];
+  const { provider } = specOf(runner);
   const needs = `The \`${runner}\` runner needs`;
-  if (isInteractive && !terminal) return `${needs} a terminal: use \`--runner ${unattended(runner)}\` here.`;
-  if (!cli) return settings.command ? undefined : `${needs} a shell line: set LATHE_RUNNER_COMMAND.`;
-  if (!(await findCli(cli.name, searchPath))) {
+  if (needsTerminal(runner) && !terminal)
+    return `${needs} a terminal: use \`--runner ${unattended(runner)}\` here.`;
+  const missing = missingVariable(runner, settings.variables);
+  if (missing) return `${needs} ${missing.what}: set ${missing.name}.`;
+  if (cli && !(await findCli(cli.name, searchPath))) {
     return `${needs} \`${cli.name}\` on PATH: install it with \`npm install --global ${cli.npmPackage}\`.`;
   }
-  if (settings[cli.provider].apiKey || login) return undefined;
-  return `${needs} a model key: set LATHE_${cli.provider.toUpperCase()}_API_KEY.`;
+  if (!provider || settings[provider].apiKey || login) return undefined;
+  return `${needs} a model key: set ${PROVIDERS[provider].prefix}_API_KEY.`;
 }

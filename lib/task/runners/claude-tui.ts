@@ -4,17 +4,13 @@ import { CLAUDE, CLAUDE_ENV, settingFlags, TOOLS } from './claude.ts';
 import { RESULT_FILE } from './command.ts';
 import { resultSchema } from './result.ts';
 import type { Launch, LaunchFacts, Runner } from './runner.ts';
-
-/** In the home folder. */
-export const RECORDER = 'lathe/tui-recorder.mjs';
+import { FIRST_PROMPT } from './tui-record.ts';
+import { RECORDER, readTuiSession } from './tui-session.ts';
 
 const HOOKED_EVENTS = [
   ...['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure'],
   ...['SubagentStart', 'SubagentStop', 'PreCompact', 'Stop', 'StopFailure', 'SessionEnd'],
 ];
-
-/** The brief itself could be too long for an argument, and would show in `ps`. */
-export const FIRST_PROMPT = 'Do what @.lathe/brief.md says. If that file is not attached, read it first.';
 
 /** Claude Code asks before it uses a key, and remembers the answer by the key's last 20 characters. */
 const APPROVE_KEY = `sed "s/KEY_END/$(printf %s "$ANTHROPIC_API_KEY" | tail -c 20)/" "$HOME/lathe/claude.json" >"$HOME/.claude.json" && exec "$@"`;
@@ -28,11 +24,11 @@ const TUI_ENV = {
   CLAUDE_CODE_ENABLE_AWAY_SUMMARY: '0',
   // It would reach for two hosts, and the result would list them as blocked.
   CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
-  // A session that was sent to the background would end with the box.
+  // A session that was sent to the background would end with the sandbox.
   CLAUDE_CODE_DISABLE_AGENT_VIEW: '1',
 };
 
-export const claudeTui: Runner = { cli: CLAUDE, isInteractive: true, launch };
+export const claudeTui: Runner = { ...CLAUDE, launch, readRecord: readTuiSession };
 
 function launch(facts: LaunchFacts): Launch {
   const { program, home, workspace, mode, model, sessionId, resumes, isSandboxed, usesOwnLogin } = facts;
@@ -48,7 +44,7 @@ function launch(facts: LaunchFacts): Launch {
     ['--append-system-prompt', guidance],
     settingFlags(facts, { hooks, disableAllHooks: false, skipDangerousModePermissionPrompt: isSandboxed }),
     ['--tools', `${TOOLS},AskUserQuestion`],
-    // With no box around it, the person decides on each command.
+    // With no sandbox, the person decides on each command.
     ['--permission-mode', isSandboxed ? 'bypassPermissions' : 'acceptEdits'],
     model ? [`--model=${model}`] : [],
   ].flat();

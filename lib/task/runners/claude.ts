@@ -1,23 +1,13 @@
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
-import type { AgentEvent, AgentMode } from './agent.ts';
+import type { AgentEvent, AgentMode, Verdict } from './agent.ts';
+import { eventsOfBlock, readClaudeTranscript } from './claude-transcript.ts';
 import { AGENTS_RESULT, failed, parseResult, plainResult, resultSchema } from './result.ts';
-import type { Cli, Launch, LaunchFacts, ParsedLine, Runner, Verdict } from './runner.ts';
+import type { Launch, LaunchFacts, ParsedLine, Runner } from './runner.ts';
 
 /** No web tools, which have no network, and none that schedule work for after the run. */
 export const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Skill,Agent';
 const READING_TOOLS = 'Read,Glob,Grep';
-
-const Block = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('text'), text: z.string() }),
-  z.object({ type: z.literal('tool_use'), id: z.string(), name: z.string(), input: z.unknown() }),
-  z.object({
-    type: z.literal('tool_result'),
-    tool_use_id: z.string(),
-    is_error: z.boolean().default(false),
-    content: z.union([z.string(), z.array(z.object({ text: z.string().default('') }))]).default(''),
-  }),
-]);
 
 const ResultLine = z.object({
   type: z.literal('result'),
@@ -42,28 +32,26 @@ export const CLAUDE_ENV = {
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
 };
 
-export const CLAUDE: Cli = {
-  name: 'claude',
-  npmPackage: '@anthropic-ai/claude-code',
-  provider: 'anthropic',
-  sessionsFolder: '.claude/projects',
+export const CLAUDE: Pick<Runner, 'cli' | 'sessions'> = {
+  cli: { name: 'claude', npmPackage: '@anthropic-ai/claude-code' },
   // Claude Code names the folder after the working directory, but looks for a session in all of them.
-  sessionFile: (id) => `resumed/${id}.jsonl`,
+  sessions: { folder: '.claude/projects', fileOf: (id) => `resumed/${id}.jsonl` },
 };
 
 export const claudeStream: Runner = {
-  cli: CLAUDE,
+  ...CLAUDE,
   outputFile: 'stdout.jsonl',
   launch: (facts) => launch(facts, ['--output-format', 'stream-json', '--verbose']),
   createReader: (mode) => (data) => readStream(mode, data),
 };
 
 export const claudePrint: Runner = {
-  cli: CLAUDE,
+  ...CLAUDE,
   outputFile: 'stdout.json',
   launch: (facts) => launch(facts, ['--output-format', 'json']),
   createReader: (mode) => (data) => readPrint(mode, data),
-  hidesTools: true,
+  // The prompt is Lathe's own, and no person's.
+  eventsInSession: (lines) => readClaudeTranscript(lines).events.filter(({ kind }) => kind !== 'person'),
 };
 
 function launch(facts: LaunchFacts, format: string[]): Launch {
@@ -124,17 +112,6 @@ function readPrint(mode: AgentMode, data: unknown): ParsedLine {
   const events: AgentEvent[] = line.session_id ? [{ kind: 'started', sessionId: line.session_id }] : [];
   if (verdict.kind === 'finished') events.push({ kind: 'message', text: verdict.result.summary });
   return { events, verdict };
-}
-
-export function eventsOfBlock(data: unknown): AgentEvent[] {
-  const block = Block.safeParse(data).data;
-  if (!block) return [];
-  if (block.type === 'text') return [{ kind: 'message', text: block.text }];
-  if (block.type === 'tool_use')
-    return [{ kind: 'tool-call', id: block.id, tool: block.name, input: block.input }];
-  const { tool_use_id: id, is_error: isError, content } = block;
-  const output = typeof content === 'string' ? content : content.map(({ text }) => text).join('\n');
-  return [{ kind: 'tool-result', id, isError, output }];
 }
 
 function verdictOf(mode: AgentMode, line: z.infer<typeof ResultLine>): Verdict {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { parseJsonObject } from '../../util/json.ts';
-import type { AgentEvent, AgentMode } from './agent.ts';
+import type { AgentEvent, AgentMode, Verdict } from './agent.ts';
 import { AGENTS_RESULT, failed, parseResult, plainResult, resultSchema } from './result.ts';
-import type { Launch, LaunchFacts, ParsedLine, Runner, Verdict } from './runner.ts';
+import type { Launch, LaunchFacts, ParsedLine, Runner } from './runner.ts';
 
 const CONFIG = `model_provider = "lathe"
 check_for_update_on_startup = false
@@ -55,13 +55,11 @@ const Line = z.discriminatedUnion('type', [
 ]);
 
 export const codexExec: Runner = {
-  cli: {
-    name: 'codex',
-    npmPackage: '@openai/codex',
-    provider: 'openai',
-    sessionsFolder: '.codex/sessions',
-    // The name must hold a time, but any will do.
-    sessionFile: (id) => `2000/01/01/rollout-2000-01-01T00-00-00-${id}.jsonl`,
+  cli: { name: 'codex', npmPackage: '@openai/codex' },
+  // The name must hold a time, but any will do.
+  sessions: {
+    folder: '.codex/sessions',
+    fileOf: (id) => `2000/01/01/rollout-2000-01-01T00-00-00-${id}.jsonl`,
   },
   outputFile: 'stdout.jsonl',
   launch,
@@ -69,7 +67,7 @@ export const codexExec: Runner = {
 };
 
 function launch(facts: LaunchFacts): Launch {
-  const { program, home, settings, mode, model = settings.codexModel, sessionId, resumes } = facts;
+  const { program, home, variables, mode, model = variables.LATHE_CODEX_MODEL, sessionId, resumes } = facts;
   const argv = [
     facts.usesOwnLogin ? [] : ['sh', '-c', WRITE_CONFIG, 'sh'],
     [program, 'exec', ...(resumes ? ['resume'] : [])],

@@ -11,8 +11,8 @@ const READ_RESULT = `[ -e "$1" ] || [ -L "$1" ] || exit ${ABSENT}; [ -f "$1" ] &
 
 export const command: Runner = {
   outputFile: 'stdout.txt',
-  launch: ({ settings, mode, model, prompt }) => ({
-    argv: ['sh', '-c', '--', settings.command ?? ''],
+  launch: ({ variables, mode, model, prompt }) => ({
+    argv: ['sh', '-c', '--', variables.LATHE_RUNNER_COMMAND ?? ''],
     env: { LATHE_MODE: mode, ...(model ? { LATHE_MODEL: model } : {}) },
     stdin: prompt,
   }),

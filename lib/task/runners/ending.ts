@@ -1,9 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { ProxyStop } from '../../infra/proxy/budget.ts';
 import type { SandboxEnding } from '../../infra/sandbox/sandbox.ts';
-import type { AgentEnding } from './agent.ts';
+import type { AgentEnding, Verdict } from './agent.ts';
 import { failed } from './result.ts';
-import type { Verdict } from './runner.ts';
 
 /** All that was observed of a run. */
 export interface Observed {

@@ -3,12 +3,12 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { ProxyOptions } from '../../infra/proxy/model-proxy.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
-import { type AnyRunnerName, unattended } from '../../util/settings/runner-names.ts';
+import { PROVIDER_NAMES } from '../../util/settings/providers.ts';
+import { type AnyRunnerName, needsTerminal, specOf, unattended } from '../../util/settings/runner-names.ts';
 import type { AgentSettings } from '../../util/settings/settings.ts';
 import type { AgentRequest } from './agent.ts';
 import type { Session } from './conversation.ts';
 import { findCli } from './find-cli.ts';
-import { upstreamsOf } from './model-access.ts';
 import { RUNNERS } from './registry.ts';
 import type { Launch, LaunchFacts, ParsedLine } from './runner.ts';
 
@@ -24,7 +24,7 @@ export interface RunnerDeps {
 
 /** All that one start of an agent takes. */
 export interface Invocation extends Launch, Pick<LaunchFacts, 'sessionId' | 'resumes' | 'usesOwnLogin'> {
-  isInteractive?: boolean;
+  isInteractive: boolean;
   tools: string[];
   timeoutMs: number;
   upstreams: ProxyOptions['upstreams'];
@@ -46,7 +46,7 @@ export async function invocationOf(
   const session = { sessionId: resumedId ?? randomUUID(), resumes: resumedId !== undefined };
   const launch = runner.launch({
     ...session,
-    settings,
+    variables: settings.variables,
     mode,
     model,
     prompt,
@@ -61,16 +61,26 @@ export async function invocationOf(
   return {
     ...launch,
     ...session,
-    env: { ...(runner.isInteractive && deps.terminal), ...login, ...launch.env },
-    isInteractive: runner.isInteractive,
+    env: { ...(needsTerminal(name) && deps.terminal), ...login, ...launch.env },
+    isInteractive: needsTerminal(name),
     usesOwnLogin: login !== undefined,
     tools: cli ? [cli.mount] : [],
     timeoutMs: Math.min(timeoutMs, (settings.timeoutSeconds[unattended(name)] ?? Infinity) * 1000),
-    upstreams: upstreamsOf(runner, settings),
+    upstreams: upstreamsOf(name, settings),
     prices: settings.prices,
     networkRules: settings.network,
     read: runner.createReader?.(mode),
   };
+}
+
+function upstreamsOf(runner: AnyRunnerName, settings: AgentSettings): Invocation['upstreams'] {
+  const { provider: only } = specOf(runner);
+  const upstreams: Invocation['upstreams'] = {};
+  for (const provider of only ? [only] : PROVIDER_NAMES) {
+    const { apiKey, baseUrl } = settings[provider];
+    if (apiKey) upstreams[provider] = { apiKey, baseUrl };
+  }
+  return upstreams;
 }
 
 /** A key that was given to Lathe comes first, since only that can be metered. */
@@ -78,8 +88,8 @@ export function loginFor(
   runner: AnyRunnerName,
   { settings, login }: Pick<RunnerDeps, 'settings' | 'login'>,
 ): RunnerDeps['login'] {
-  const { cli } = RUNNERS[runner];
-  return cli && !settings[cli.provider].apiKey ? login : undefined;
+  const { provider } = specOf(runner);
+  return provider && !settings[provider].apiKey ? login : undefined;
 }
 
 /** Writes the CLI's files, and hands the box over. Only for a box that no command has used yet. */
@@ -89,9 +99,9 @@ export async function populateHome(
   launch: Launch,
   earlier?: Session,
 ): Promise<void> {
-  const { cli } = RUNNERS[runner];
+  const { sessions } = RUNNERS[runner];
   const files: [string, string | Buffer][] = Object.entries(launch.files ?? {});
-  if (cli && earlier) files.push([join(cli.sessionsFolder, cli.sessionFile(earlier.id)), earlier.lines]);
+  if (sessions && earlier) files.push([join(sessions.folder, sessions.fileOf(earlier.id)), earlier.lines]);
   for (const [path, content] of files) {
     await mkdir(dirname(join(box.home, path)), { recursive: true });
     await writeFile(join(box.home, path), content);

@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import { Proposal } from '../../domain/outcome/proposal.ts';
-import type { AgentMode } from './agent.ts';
+import type { AgentMode, Verdict } from './agent.ts';
 import { ReportedFinding, review } from './findings.ts';
 import { ReportedPlan } from './plan-result.ts';
-import type { Verdict } from './runner.ts';
 
 const Result = z.object({
   status: z

@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { onceThereIsRoom } from '../../util/full-disk.ts';
 import type { AgentEnding, AgentEvent, AgentRequest, AgentRun, RunAgent } from './agent.ts';
 import { runnerProblem } from './availability.ts';
-import { readClaudeTranscript } from './claude-transcript.ts';
 import { commandResult } from './command.ts';
 import { openConversation, type Session, takeConversation } from './conversation.ts';
 import { decideEnding } from './ending.ts';
@@ -10,7 +9,6 @@ import { type Invocation, invocationOf, populateHome, type RunnerDeps } from './
 import { KeptEvents } from './kept-output.ts';
 import { RUNNERS } from './registry.ts';
 import { failed, plainResult } from './result.ts';
-import { readTuiSession } from './tui-session.ts';
 import { watchAgent } from './watch-agent.ts';
 
 /** One start of the agent. */
@@ -20,7 +18,8 @@ interface Attempt extends Omit<AgentRun, 'conversation'> {
 
 const ONE_SHORT_LINE = /^\P{Cc}{0,200}$/u;
 const FOLDER_NAME = /^\w[\w-]{0,99}$/;
-const WAY_OUT = 'This run resumed an earlier conversation. If it fails again, start a new one with --fresh.';
+const FRESH_ADVICE =
+  'This run resumed an earlier conversation. If it fails again, start a new one with --fresh.';
 
 export function createAgentRunner(deps: RunnerDeps): RunAgent {
   return async (request) => {
@@ -37,22 +36,20 @@ export function createAgentRunner(deps: RunnerDeps): RunAgent {
         wasResumed: false,
       };
     }
-    const { cli, hidesTools } = RUNNERS[request.runner];
-    const earlier = cli && request.conversation && (await openConversation(request.conversation, cli));
+    const { runner, box } = request;
+    const { sessions, eventsInSession } = RUNNERS[runner];
+    const earlier =
+      sessions && request.conversation && (await openConversation(request.conversation, runner));
     const { reachedModel: _, ...run } = await resumeOrStart(deps, request, earlier);
     // The agent's work is worth more than its memory of it.
-    const conversation =
-      cli && (await takeConversation(deps.sandbox, request.box, cli, run.sessionId).catch(() => undefined));
-    const session = hidesTools && cli && conversation && (await openConversation(conversation, cli));
-    const events = session ? eventsSince(run.wasResumed ? earlier : undefined, session) : run.events;
-    return { ...run, events, conversation };
+    const conversation = await takeConversation(deps.sandbox, box, runner, run.sessionId).catch(
+      () => undefined,
+    );
+    const session = eventsInSession && conversation && (await openConversation(conversation, runner));
+    if (!session) return { ...run, conversation };
+    const newLines = session.lines.subarray(run.wasResumed ? earlier?.lines.length : 0);
+    return { ...run, events: eventsInSession(newLines.toString()), conversation };
   };
-}
-
-/** The prompt is Lathe's own, and no person's. */
-function eventsSince(earlier: Session | undefined, { lines }: Session): AgentEvent[] {
-  const { events } = readClaudeTranscript(lines.subarray(earlier?.lines.length).toString());
-  return events.filter(({ kind }) => kind !== 'person');
 }
 
 async function resumeOrStart(deps: RunnerDeps, request: AgentRequest, earlier?: Session): Promise<Attempt> {
@@ -63,7 +60,7 @@ async function resumeOrStart(deps: RunnerDeps, request: AgentRequest, earlier?: 
   const first = await attempt(deps, request, invocation);
   if (!earlier || first.ending.kind !== 'failed') return first;
   if (first.reachedModel) {
-    return { ...first, ending: { kind: 'failed', reason: `${first.ending.reason}\n\n${WAY_OUT}` } };
+    return { ...first, ending: { kind: 'failed', reason: `${first.ending.reason}\n\n${FRESH_ADVICE}` } };
   }
   // The box has been used, so the host writes nothing more into it.
   const timeoutMs = Math.max(0, invocation.timeoutMs - (Date.now() - startedAt));
@@ -82,7 +79,8 @@ async function attempt(
     request.onEvent?.(event);
   }
 
-  const isPlain = !invocation.read && !invocation.isInteractive;
+  const { outputFile, readRecord } = RUNNERS[request.runner];
+  const isPlain = !invocation.read && !readRecord;
   if (isPlain) onEvent({ kind: 'started', sessionId: invocation.sessionId });
   const { stdout, reachedModel, ...observed } = await watchAgent(
     sandbox,
@@ -93,7 +91,7 @@ async function attempt(
 
   // Plain output has no closing line: only the exit says that it is whole.
   const plainVerdict = isPlain && observed.ending.kind === 'exited' ? plainResult(stdout) : undefined;
-  const session = invocation.isInteractive ? await readTuiSession(sandbox, request, observed) : undefined;
+  const session = await readRecord?.(sandbox, request, observed);
   session?.events.forEach(onEvent);
   let ending: AgentEnding =
     session?.ending ?? decideEnding({ ...observed, verdict: observed.verdict ?? plainVerdict });
@@ -103,7 +101,6 @@ async function attempt(
   const events = kept.all;
   const reported = events.find((event) => event.kind === 'started')?.sessionId;
   const sessionId = reported && FOLDER_NAME.test(reported) ? reported : invocation.sessionId;
-  const { outputFile } = RUNNERS[request.runner];
   return {
     ending,
     sessionId,

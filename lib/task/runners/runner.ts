@@ -1,9 +1,7 @@
-import type { Provider } from '../../infra/proxy/prices.ts';
+import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { AgentSettings } from '../../util/settings/settings.ts';
-import type { AgentEnding, AgentEvent, AgentMode, AgentRequest } from './agent.ts';
-
-/** The agent's own word on how it ended. */
-export type Verdict = Extract<AgentEnding, { kind: 'finished' | 'failed' }>;
+import type { AgentEvent, AgentMode, AgentRequest, AgentRun, Verdict } from './agent.ts';
+import type { Observed } from './ending.ts';
 
 /** What one line of a CLI's output means. */
 export interface ParsedLine {
@@ -11,8 +9,9 @@ export interface ParsedLine {
   verdict?: Verdict;
 }
 
+/** What a runner builds its command line from. */
 export interface LaunchFacts extends Pick<AgentRequest, 'mode' | 'model' | 'prompt'> {
-  settings: AgentSettings;
+  variables: AgentSettings['variables'];
   images: string[];
   sessionId: string;
   /** Whether that session exists already. */
@@ -27,6 +26,7 @@ export interface LaunchFacts extends Pick<AgentRequest, 'mode' | 'model' | 'prom
   usesOwnLogin: boolean;
 }
 
+/** The command that starts an agent, and the files that it needs. */
 export interface Launch {
   argv: string[];
   env: Record<string, string>;
@@ -35,27 +35,26 @@ export interface Launch {
   files?: Record<string, string>;
 }
 
-export interface Cli {
-  name: 'claude' | 'codex';
-  npmPackage: string;
-  provider: Provider;
-  /** In the home folder. A session is one file somewhere below, whose name ends in `<id>.jsonl`. */
-  sessionsFolder: string;
-  /** A path in that folder at which the CLI finds a session. */
-  sessionFile(id: string): string;
-}
-
-/** How one runner is started and understood. It has no effects of its own. */
+/** How one runner is started and understood. Its settings are in lib/util/settings/runner-specs.ts. */
 export interface Runner {
-  /** Absent for `command`, which needs no CLI and may use every provider that has a key. */
-  cli?: Cli;
+  /** The program that must be on PATH, if it needs one. */
+  cli?: { name: string; npmPackage: string };
+  /** Where its CLI keeps sessions. Without this, it resumes no conversation. */
+  sessions?: {
+    /** In the home folder. A session is one file somewhere below, whose name ends in `<id>.jsonl`. */
+    folder: string;
+    /** A path in that folder at which the CLI finds a session. */
+    fileOf(id: string): string;
+  };
   /** The name of its raw output among the transcripts. */
   outputFile?: string;
-  /** It takes the terminal, and so has no output to read. */
-  isInteractive?: boolean;
-  /** Its output has no tool calls, so those are read from its session. */
-  hidesTools?: boolean;
   launch(facts: LaunchFacts): Launch;
   /** Reads one run's JSON lines in order. Absent where the output is plain text. */
   createReader?(mode: AgentMode): (line: unknown) => ParsedLine;
+  /** For a runner whose output has no tool calls: reads its events from its session's file. */
+  eventsInSession?(lines: string): AgentEvent[];
+  /** For a runner that takes the terminal, and so has no output: reads what it left in the sandbox. */
+  readRecord?(sandbox: Sandbox, request: AgentRequest, observed: Observed): Promise<RecordedRun>;
 }
+
+export type RecordedRun = Pick<AgentRun, 'ending' | 'events' | 'transcripts'>;

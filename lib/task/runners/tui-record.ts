@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { entriesIn } from '../../util/json.ts';
 import type { AgentEvent } from './agent.ts';
-import { FIRST_PROMPT } from './claude-tui.ts';
+
+/** The brief itself could be too long for an argument, and would show in `ps`. */
+export const FIRST_PROMPT = 'Do what @.lathe/brief.md says. If that file is not attached, read it first.';
 
 /** A prompt that was typed while a turn was ending is noted before that turn's Stop, so tools count too. */
 const TURN_EVENTS = ['UserPromptSubmit', 'PreToolUse', 'Stop', 'StopFailure'];

@@ -1,14 +1,15 @@
 import { z } from 'zod';
 import type { Box, Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { parseJsonObject } from '../../util/json.ts';
-import type { AgentEnding, AgentEvent, AgentRequest } from './agent.ts';
-import { RECORDER } from './claude-tui.ts';
+import type { AgentRequest, Verdict } from './agent.ts';
 import { commandResult } from './command.ts';
 import { decideEnding, type Observed } from './ending.ts';
 import { failed, plainResult } from './result.ts';
-import type { Verdict } from './runner.ts';
+import type { RecordedRun } from './runner.ts';
 import { type LastTurn, readRecord } from './tui-record.ts';
 
+/** In the home folder. */
+export const RECORDER = 'lathe/tui-recorder.mjs';
 const MAX_RECORD_BYTES = 100 * 1024 * 1024;
 const READ_TIMEOUT_MS = 60_000;
 
@@ -20,7 +21,7 @@ export async function readTuiSession(
   sandbox: Sandbox,
   request: AgentRequest,
   observed: Observed,
-): Promise<{ ending: AgentEnding; events: AgentEvent[]; transcripts: Record<string, string> }> {
+): Promise<RecordedRun> {
   const transcripts = await collect(sandbox, request.box);
   if (!transcripts) {
     const verdict = failed(
@@ -35,7 +36,7 @@ export async function readTuiSession(
   const leftEarly = observed.ending.kind === 'exited' && observed.ending.code === 0 && !verdictOf(lastTurn);
   if (leftEarly && !observed.proxyStop) return { ending: { kind: 'aborted' }, events, transcripts };
   if (ending.kind !== 'finished') return { ending, events, transcripts };
-  // The person has seen the work, so a result file that is faulty does not spoil it.
+  // The person has seen the work, so a result file that is invalid does not spoil it.
   const reported = await commandResult(sandbox, request, ending.result.summary);
   return { ending: reported.kind === 'failed' ? ending : reported, events, transcripts };
 }

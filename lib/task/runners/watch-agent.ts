@@ -4,12 +4,10 @@ import { ForwardProxy } from '../../infra/proxy/forward-proxy.ts';
 import { startProxy } from '../../infra/proxy/model-proxy.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { parseJsonObject } from '../../util/json.ts';
-import type { AgentRequest } from './agent.ts';
+import type { AgentRequest, Verdict } from './agent.ts';
 import type { Observed } from './ending.ts';
 import type { Invocation } from './invocation.ts';
 import { KEPT_BYTES, KeptText } from './kept-output.ts';
-import { proxyVariables } from './model-access.ts';
-import type { Verdict } from './runner.ts';
 
 const MAX_OUTPUT_BYTES = 20 * 1024 * 1024;
 /** How long a CLI may stay once it has given its verdict. */
@@ -59,7 +57,7 @@ export async function watchAgent(
         socketPath: proxy.socketPath,
         env: (url) => ({
           ...(outside && egressVariables(url)),
-          ...proxyVariables(upstreams, url, proxy.key),
+          ...proxy.variables(url),
         }),
       },
       maxOutputBytes: MAX_OUTPUT_BYTES,

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Prices } from './price-file.ts';
+import { RUNNER_NAMES, specOf } from './runner-names.ts';
 import { type Environment, parseSettings, parseVariables, type Settings } from './settings.ts';
 import { LocalVariables } from './variables.ts';
 
@@ -15,21 +16,29 @@ export interface LocalSettings extends Settings {
 const OWN = /^(LATHE_(?!AGENT_RUNNER$)|AUTOHARNESS_|GHE_|PATH$|XDG_DATA_HOME$)/;
 const TERMINAL = /^(TERM|TERM_PROGRAM|TERM_PROGRAM_VERSION|COLORTERM|NO_COLOR|FORCE_COLOR)$/;
 const LOGIN =
-  /^(HOME|USER|LOGNAME|CLAUDE_CONFIG_DIR|CODEX_HOME|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|(HTTPS?|NO)_PROXY|(https?|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/;
+  /^(HOME|USER|LOGNAME|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|(HTTPS?|NO)_PROXY|(https?|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/;
 
 export function parseLocalSettings(environment: Environment, homeDir: string, prices: Prices): LocalSettings {
   return {
     ...parseSettings(named(OWN, environment), homeDir, prices),
     local: parseVariables(LocalVariables, environment),
     terminalVariables: named(TERMINAL, environment),
-    loginVariables: named(LOGIN, environment),
+    loginVariables: named(
+      LOGIN,
+      environment,
+      RUNNER_NAMES.map((runner) => specOf(runner).loginVariable),
+    ),
   };
 }
 
-function named(names: RegExp, environment: Environment): Record<string, string> {
+function named(
+  names: RegExp,
+  environment: Environment,
+  others: (string | undefined)[] = [],
+): Record<string, string> {
   return Object.fromEntries(
     Object.entries(environment).flatMap(([name, value]) =>
-      value && names.test(name) ? [[name, value]] : [],
+      value && (names.test(name) || others.includes(name)) ? [[name, value]] : [],
     ),
   );
 }

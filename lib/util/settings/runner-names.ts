@@ -1,20 +1,26 @@
-export const RUNNER_NAMES = ['claude-p-stream', 'claude-print', 'codex-exec', 'command'] as const;
+import { INTERACTIVE_RUNNERS, type RunnerSpec, UNATTENDED_RUNNERS } from './runner-specs.ts';
 
-export type RunnerName = (typeof RUNNER_NAMES)[number];
+/** A runner that the server can use. */
+export type RunnerName = keyof typeof UNATTENDED_RUNNERS;
+type InteractiveRunnerName = keyof typeof INTERACTIVE_RUNNERS;
+export type AnyRunnerName = RunnerName | InteractiveRunnerName;
 
-/** `claude-tui` needs a person at a terminal, so only the local commands have it. */
-export const LOCAL_RUNNER_NAMES = ['claude-tui', ...RUNNER_NAMES] as const;
+export const RUNNER_NAMES = Object.keys(UNATTENDED_RUNNERS) as RunnerName[];
+export const LOCAL_RUNNER_NAMES = [...Object.keys(INTERACTIVE_RUNNERS), ...RUNNER_NAMES] as AnyRunnerName[];
+export const DEFAULT_RUNNER: RunnerName = 'claude-p-stream';
+export const DEFAULT_AT_TERMINAL: AnyRunnerName = 'claude-tui';
 
-export type AnyRunnerName = (typeof LOCAL_RUNNER_NAMES)[number];
+export function needsTerminal(runner: AnyRunnerName): runner is InteractiveRunnerName {
+  return runner in INTERACTIVE_RUNNERS;
+}
 
 /** The runner that does the same with nobody watching, and whose settings apply. */
 export function unattended(runner: AnyRunnerName): RunnerName {
-  return runner === 'claude-tui' ? 'claude-p-stream' : runner;
+  return needsTerminal(runner) ? INTERACTIVE_RUNNERS[runner].standIn : runner;
 }
 
-/** Runners of one CLI share its models and its conversations. */
-export function cliOf(runner: AnyRunnerName): string {
-  return runner.replace(/-.*/, '');
+export function specOf(runner: AnyRunnerName): RunnerSpec {
+  return UNATTENDED_RUNNERS[unattended(runner)];
 }
 
 export const MODEL_NAME: RegExp = /^[a-zA-Z0-9][\w.:/@[\]-]{0,99}$/;

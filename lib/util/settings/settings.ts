@@ -6,7 +6,9 @@ import { packagePath } from '../package.ts';
 import { suggest } from '../suggest.ts';
 import { UserError } from '../user-error.ts';
 import type { Prices } from './price-file.ts';
-import type { RunnerName } from './runner-names.ts';
+import { PROVIDER_NAMES, PROVIDERS, type Provider } from './providers.ts';
+import { type AnyRunnerName, RUNNER_NAMES, type RunnerName, specOf } from './runner-names.ts';
+import type { RunnerVariable, TimeoutVariable } from './runner-specs.ts';
 import type { SandboxName } from './sandbox-names.ts';
 import { type SetupEnv, sortSetupEnv } from './setup-env.ts';
 import { LocalVariables, Variables } from './variables.ts';
@@ -19,11 +21,6 @@ export interface AppCredentials {
   webhookSecret: string;
 }
 
-export interface ModelAccess {
-  apiKey?: string;
-  baseUrl: string;
-}
-
 export interface NetworkSettings {
   /** The only loopback, private or link-local places that a sandbox may reach. */
   privateHosts: HostRule[];
@@ -31,14 +28,12 @@ export interface NetworkSettings {
   modelHosts: Destination[];
 }
 
-export interface AgentSettings {
+export interface AgentSettings extends Record<Provider, { apiKey?: string; baseUrl: string }> {
   defaultRunner: RunnerName;
-  command?: string;
-  codexModel?: string;
+  /** The values of the runners' own variables. */
+  variables: Partial<Record<RunnerVariable, string>>;
   /** The operator's ceiling for each runner, where one is set. */
   timeoutSeconds: Record<RunnerName, number | undefined>;
-  anthropic: ModelAccess;
-  openai: ModelAccess;
   /** From LATHE_PRICES_PATH. */
   prices: Prices;
   network: NetworkSettings;
@@ -158,7 +153,7 @@ export function dataDirOf(environment: Environment, homeDir: string): string {
 /** The values that must never appear in a log, comment, commit or archive. */
 export function secretsOf({ app, agent, redisUrl, apiToken, setup }: Settings): string[] {
   const redisPassword = redisUrl && new URL(redisUrl).password;
-  const values = [app?.privateKey, app?.webhookSecret, agent.anthropic.apiKey, agent.openai.apiKey];
+  const values = [app?.privateKey, app?.webhookSecret, ...PROVIDER_NAMES.map((name) => agent[name].apiKey)];
   return [
     ...values,
     ...setup.secrets,
@@ -174,8 +169,8 @@ export function parseVariables<T>(schema: z.ZodType<T>, environment: Environment
   for (const [name = '', value] of given) if (value) refuseMisspelt(name);
   const parsed = schema.safeParse(Object.fromEntries(given));
   if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.map((issue) => `${issue.path.join('.')} ${issue.message}.`);
-  throw new UserError([...new Set(faults)].join('\n'));
+  const problems = parsed.error.issues.map((issue) => `${issue.path.join('.')} ${issue.message}.`);
+  throw new UserError([...new Set(problems)].join('\n'));
 }
 
 /** A misspelt ceiling would be no ceiling. Other LATHE_ names pass, since Kubernetes makes some up. */
@@ -200,26 +195,44 @@ function appCredentials({ APP_ID, PRIVATE_KEY, WEBHOOK_SECRET }: Variables): App
 }
 
 function agentSettings(variables: Variables, prices: Prices): AgentSettings {
-  if (variables.LATHE_AGENT_RUNNER === 'command' && !variables.LATHE_RUNNER_COMMAND) {
-    throw new UserError('LATHE_AGENT_RUNNER is `command`, so set LATHE_RUNNER_COMMAND to a shell line.');
+  const defaultRunner = variables.LATHE_AGENT_RUNNER;
+  const own = RUNNER_NAMES.flatMap(
+    (runner) => Object.keys(specOf(runner).variables ?? {}) as RunnerVariable[],
+  );
+  const missing = missingVariable(defaultRunner, variables);
+  if (missing) {
+    throw new UserError(
+      `LATHE_AGENT_RUNNER is \`${defaultRunner}\`, so set ${missing.name} to ${missing.what}.`,
+    );
   }
-  const common = variables.LATHE_AGENT_TIMEOUT_SECONDS;
-  const claude = variables.LATHE_CLAUDE_TIMEOUT_SECONDS ?? common;
   return {
-    defaultRunner: variables.LATHE_AGENT_RUNNER,
-    command: variables.LATHE_RUNNER_COMMAND,
-    codexModel: variables.LATHE_CODEX_MODEL,
-    timeoutSeconds: {
-      'claude-p-stream': claude,
-      'claude-print': claude,
-      'codex-exec': variables.LATHE_CODEX_TIMEOUT_SECONDS ?? common,
-      command: common,
-    },
-    anthropic: { apiKey: variables.LATHE_ANTHROPIC_API_KEY, baseUrl: variables.LATHE_ANTHROPIC_BASE_URL },
-    openai: { apiKey: variables.LATHE_OPENAI_API_KEY, baseUrl: variables.LATHE_OPENAI_BASE_URL },
+    ...recordOf(PROVIDER_NAMES, (provider) => ({
+      apiKey: variables[`${PROVIDERS[provider].prefix}_API_KEY`],
+      baseUrl: variables[`${PROVIDERS[provider].prefix}_BASE_URL`],
+    })),
+    defaultRunner,
+    variables: recordOf(own, (name) => variables[name]),
+    timeoutSeconds: recordOf(RUNNER_NAMES, (runner) => {
+      const name = specOf(runner).timeoutVariable as TimeoutVariable | undefined;
+      return (name && variables[name]) ?? variables.LATHE_AGENT_TIMEOUT_SECONDS;
+    }),
     prices,
     network: networkSettings(variables),
   };
+}
+
+/** A variable that the runner cannot start without, and that is not set. */
+export function missingVariable(
+  runner: AnyRunnerName,
+  values: Record<string, unknown>,
+): { name: string; what: string } | undefined {
+  for (const [name, { required }] of Object.entries(specOf(runner).variables ?? {}))
+    if (required && !values[name]) return { name, what: required };
+  return undefined;
+}
+
+function recordOf<Key extends string, Value>(keys: Key[], valueAt: (key: Key) => Value): Record<Key, Value> {
+  return Object.fromEntries(keys.map((key) => [key, valueAt(key)])) as Record<Key, Value>;
 }
 
 function learningSettings(variables: Variables): LearningSettings {
@@ -237,7 +250,7 @@ function learningSettings(variables: Variables): LearningSettings {
 }
 
 function networkSettings(variables: Variables): NetworkSettings {
-  const urls = [variables.LATHE_ANTHROPIC_BASE_URL, variables.LATHE_OPENAI_BASE_URL];
+  const urls = Object.values(PROVIDERS).map(({ prefix }) => variables[`${prefix}_BASE_URL`]);
   return {
     privateHosts: variables.LATHE_PRIVATE_HOSTS,
     modelHosts: urls.flatMap((url) => destinationOf(new URL(url)) ?? []),

@@ -2,7 +2,9 @@ import { createPrivateKey } from 'node:crypto';
 import { isAbsolute } from 'node:path';
 import { z } from 'zod';
 import { parseHostRule } from '../hosts.ts';
-import { LOCAL_RUNNER_NAMES, RUNNER_NAMES } from './runner-names.ts';
+import { PROVIDERS, type Provider } from './providers.ts';
+import { DEFAULT_RUNNER, LOCAL_RUNNER_NAMES, RUNNER_NAMES, specOf } from './runner-names.ts';
+import type { RunnerVariable, TimeoutVariable } from './runner-specs.ts';
 import { SANDBOX_NAMES } from './sandbox-names.ts';
 
 const text = z.string();
@@ -70,70 +72,136 @@ const modelKey = text.regex(/^[!#-&(-~]+$/, 'must be the key alone, with no spac
 const seconds = wholeNumber(1, 86_400);
 const count = wholeNumber(1, 1_000_000);
 
-/** Every variable that Lathe reads. docs/settings.md describes each. */
-export const Variables = z.object({
-  APP_ID: wholeNumber(1, Number.MAX_SAFE_INTEGER).optional(),
-  PRIVATE_KEY: privateKey.optional(),
-  PRIVATE_KEY_PATH: text.optional(),
-  WEBHOOK_SECRET: text.optional(),
-  WEBHOOK_PROXY_URL: httpUrl.optional(),
-  GHE_HOST: text.regex(/^[\w.-]+(:\d+)?$/, 'must be a host name, without https:// or a path').optional(),
-  GHE_PROTOCOL: oneOf(['https', 'http']).default('https'),
-  HOST: text.default('localhost'),
-  PORT: wholeNumber(0, 65_535).default(3000),
-  LOG_LEVEL: oneOf(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent']).default('info'),
-  REDIS_URL: z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' }).optional(),
-  LATHE_DATA_DIR: text.optional(),
-  LATHE_PUBLIC_URL: httpUrl.transform((url) => url.replace(/\/api\/github\/webhooks$/, '')).optional(),
-  LATHE_API_TOKEN: text
-    .regex(/^[!-~]{8,500}$/, 'must be 8 to 500 ASCII characters, with no spaces')
-    .optional(),
-  LATHE_API_REQUESTS_PER_MINUTE: count.default(6000),
-  LATHE_CONCURRENCY: wholeNumber(1, 64).default(2),
-  LATHE_LEASE_SECONDS: wholeNumber(1, 600).default(30),
-  LATHE_DRAIN_SECONDS: wholeNumber(0, 86_400).default(300),
-  LATHE_REDELIVERY_SECONDS: wholeNumber(0, 86_400).default(300),
-  LATHE_SPRITE_IDLE_SECONDS: seconds.default(900),
-  LATHE_MIN_FREE_MB: wholeNumber(0, 1_073_741_824).default(1024),
-  LATHE_ANTHROPIC_API_KEY: modelKey.optional(),
-  LATHE_ANTHROPIC_BASE_URL: httpUrl.default('https://api.anthropic.com'),
-  LATHE_OPENAI_API_KEY: modelKey.optional(),
-  LATHE_OPENAI_BASE_URL: httpUrl.default('https://api.openai.com/v1'),
-  LATHE_AGENT_RUNNER: oneOf(RUNNER_NAMES).default('claude-p-stream'),
-  LATHE_RUNNER_COMMAND: text.optional(),
-  LATHE_CODEX_MODEL: text.optional(),
-  LATHE_AGENT_TIMEOUT_SECONDS: seconds.optional(),
-  LATHE_CLAUDE_TIMEOUT_SECONDS: seconds.optional(),
-  LATHE_CODEX_TIMEOUT_SECONDS: seconds.optional(),
-  LATHE_SANDBOX: oneOf(SANDBOX_NAMES).default('bwrap'),
-  LATHE_SANDBOX_PATHS: folders.default([]),
-  LATHE_SANDBOX_MEMORY_MB: wholeNumber(16, 1_048_576).default(4096),
-  LATHE_SANDBOX_PROCESSES: wholeNumber(8, 65_536).default(512),
-  LATHE_SANDBOX_FILE_MB: wholeNumber(1, 1_048_576).default(1024),
-  LATHE_PRIVATE_HOSTS: hostRules.default([]),
-  LATHE_SETUP_ENV: assignments.default({}),
-  LATHE_CACHE_MB: wholeNumber(0, 10_485_760).default(10_240),
-  LATHE_MAX_PATCH_MB: wholeNumber(1, 50).default(10),
-  LATHE_PRICES_PATH: text.optional(),
-  LATHE_MAX_BUDGET_USD: dollars.optional(),
-  LATHE_MAX_DAILY_BUDGET_USD: dollars.optional(),
-  LATHE_GLOBAL_SKILLS: repositories.default([]),
-  AUTOHARNESS_REFLECT_EVERY_N: count.default(50),
-  AUTOHARNESS_CONSOLIDATE_EVERY_N: count.default(250),
-  AUTOHARNESS_MATURITY_PROJECT: count.default(100),
-  AUTOHARNESS_MATURITY_GLOBAL: count.default(300),
-  AUTOHARNESS_CAPACITY_PROJECT: count.default(50),
-  AUTOHARNESS_CAPACITY_GLOBAL: count.default(20),
-  AUTOHARNESS_INDEX_SUSPENDED: z.stringbool('must be 1 or 0').default(false),
-});
+const hostName = text.regex(/^[\w.-]+(:\d+)?$/, 'must be a host name, without https:// or a path');
+const redisUrl = z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' });
+const publicUrl = httpUrl.transform((url) => url.replace(/\/api\/github\/webhooks$/, ''));
+const apiToken = text.regex(/^[!-~]{8,500}$/, 'must be 8 to 500 ASCII characters, with no spaces');
+const logLevel = oneOf(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent']);
+const flag = z.stringbool('must be 1 or 0');
 
-export type Variables = z.infer<typeof Variables>;
+const GITHUB = {
+  APP_ID: wholeNumber(1, Number.MAX_SAFE_INTEGER).optional().describe("The App's numeric id"),
+  PRIVATE_KEY: privateKey.optional().describe("The App's key: PEM, as it is, with `\\n`, or in base64"),
+  PRIVATE_KEY_PATH: text.optional().describe('A file that holds the key, in place of `PRIVATE_KEY`'),
+  WEBHOOK_SECRET: text.optional().describe("The App's webhook secret"),
+  WEBHOOK_PROXY_URL: httpUrl.optional().describe('A smee channel, for a machine that GitHub cannot reach'),
+  GHE_HOST: hostName.optional().describe('The host of GitHub Enterprise Server, with an optional port'),
+  GHE_PROTOCOL: oneOf(['https', 'http']).default('https').describe('The protocol for `GHE_HOST`'),
+};
+
+const SERVER = {
+  HOST: text.default('localhost').describe('The address to listen on; `0.0.0.0` admits other machines'),
+  PORT: wholeNumber(0, 65_535).default(3000).describe('The port to listen on; `0` picks a free one'),
+  LATHE_PUBLIC_URL: publicUrl.optional().describe("Lathe's address from outside, for webhooks and links"),
+  LATHE_API_TOKEN: apiToken.optional().describe('An admin token, of at least 8 characters'),
+  LATHE_API_REQUESTS_PER_MINUTE: count.default(6000).describe('For each token, on each web process'),
+  LOG_LEVEL: logLevel.default('info').describe('The least severe lines that are logged'),
+  LATHE_DATA_DIR: text.optional().meta({ description: 'The data folder', default: '~/.local/share/lathe' }),
+  REDIS_URL: redisUrl.optional().describe('A Redis that processes share; unset, Lathe runs a private one'),
+  LATHE_CONCURRENCY: wholeNumber(1, 64).default(2).describe('Runs at once on each worker'),
+  LATHE_LEASE_SECONDS: wholeNumber(1, 600).default(30).describe('How long a dead worker keeps its run'),
+  LATHE_DRAIN_SECONDS: wholeNumber(0, 86_400).default(300).describe('How long work may go on after SIGTERM'),
+  LATHE_REDELIVERY_SECONDS: wholeNumber(0, 86_400)
+    .default(300)
+    .describe('How often GitHub is asked for webhooks that failed; `0` for never'),
+  LATHE_SPRITE_IDLE_SECONDS: seconds.default(900).describe('How long an idle Sprite stays warm'),
+  LATHE_MIN_FREE_MB: wholeNumber(0, 1_073_741_824)
+    .default(1024)
+    .describe('With less free disk, idle Sprites that are not reserved go cold, and runs go elsewhere'),
+};
+
+const AGENTS = {
+  LATHE_AGENT_RUNNER: oneOf(RUNNER_NAMES).default(DEFAULT_RUNNER).describe('The default runner'),
+  LATHE_AGENT_TIMEOUT_SECONDS: seconds.optional().describe("A ceiling on the policy's time for an agent"),
+  ...declaredVariables(),
+};
+
+const CEILINGS = {
+  LATHE_MAX_BUDGET_USD: dollars.optional().describe("A ceiling on the policy's budget for a run"),
+  LATHE_MAX_DAILY_BUDGET_USD: dollars.optional().describe('A ceiling on all repositories, by UTC day'),
+  LATHE_PRICES_PATH: text.optional().describe('A YAML or JSON file of prices, over the built-in ones'),
+  LATHE_CACHE_MB: wholeNumber(0, 10_485_760).default(10_240).describe("Each worker's cache of dependencies"),
+  LATHE_MAX_PATCH_MB: wholeNumber(1, 50).default(10).describe('The largest change that is pushed'),
+};
+
+const LEARNING = {
+  AUTOHARNESS_REFLECT_EVERY_N: count.default(50).describe('Tool calls in a repository between reflections'),
+  AUTOHARNESS_CONSOLIDATE_EVERY_N: count.default(250).describe("Agents' turns between runs of the curator"),
+  AUTOHARNESS_MATURITY_PROJECT: count.default(100).describe("The requests that a skill's probation lasts"),
+  AUTOHARNESS_MATURITY_GLOBAL: count.default(300).describe('The same in the global layer'),
+  AUTOHARNESS_CAPACITY_PROJECT: count.default(50).describe('How many mature skills are kept'),
+  AUTOHARNESS_CAPACITY_GLOBAL: count.default(20).describe('The same in the global layer'),
+  AUTOHARNESS_INDEX_SUSPENDED: flag.default(false).describe('`1` leaves the list of skills out of the brief'),
+  LATHE_GLOBAL_SKILLS: repositories.default([]).describe("`OWNER/NAME` of each owner's global skills"),
+};
+
+const SANDBOX = {
+  LATHE_SANDBOX: oneOf(SANDBOX_NAMES)
+    .default('bwrap')
+    .describe('With `none`, agents can reach all that Lathe can, including its keys'),
+  LATHE_SANDBOX_PATHS: folders.default([]).describe('More folders that agents may read, separated by colons'),
+  LATHE_SANDBOX_MEMORY_MB: wholeNumber(16, 1_048_576).default(4096).describe("A command's memory limit"),
+  LATHE_SANDBOX_PROCESSES: wholeNumber(8, 65_536).default(512).describe("A command's limit on processes"),
+  LATHE_SANDBOX_FILE_MB: wholeNumber(1, 1_048_576).default(1024).describe('The largest file it may write'),
+  LATHE_PRIVATE_HOSTS: hostRules.default([]).describe('Private hosts and CIDR ranges that it may reach'),
+  LATHE_SETUP_ENV: assignments.default({}).describe('`NAME=value` pairs for setup, agent and verification'),
+};
 
 export const CLEANUP_POLICIES = ['process_success', 'success', 'never'] as const;
 
 /** What only the local commands read, or read in their own way. */
 export const LocalVariables = z.object({
-  LATHE_AGENT_RUNNER: oneOf(LOCAL_RUNNER_NAMES).optional(),
-  LATHE_HARNESS_RUNNER: oneOf(LOCAL_RUNNER_NAMES).optional(),
-  LATHE_TASK_CLEANUP: oneOf(CLEANUP_POLICIES).optional(),
+  LATHE_AGENT_RUNNER: oneOf(LOCAL_RUNNER_NAMES).optional().describe('The runner, if there is no `--runner`'),
+  LATHE_HARNESS_RUNNER: oneOf(LOCAL_RUNNER_NAMES).optional().describe('Wins over that for `lathe harness`'),
+  LATHE_TASK_CLEANUP: oneOf(CLEANUP_POLICIES).optional().describe('When a workspace is deleted'),
 });
+
+export const Variables = z.object({ ...GITHUB, ...SERVER, ...AGENTS, ...CEILINGS, ...LEARNING, ...SANDBOX });
+export type Variables = z.infer<typeof Variables>;
+
+type Prefix = (typeof PROVIDERS)[Provider]['prefix'];
+type DeclaredShape = Record<`${Prefix}_API_KEY` | RunnerVariable, z.ZodOptional<z.ZodString>> &
+  Record<`${Prefix}_BASE_URL`, z.ZodDefault<z.ZodString>> &
+  Record<TimeoutVariable, z.ZodOptional<z.ZodNumber>>;
+
+/** The variables that the providers and the runners declare. */
+function declaredVariables(): DeclaredShape {
+  const shape: Record<string, z.ZodType> = {};
+  for (const { name, prefix, baseUrl, baseUrlForm } of Object.values(PROVIDERS)) {
+    shape[`${prefix}_API_KEY`] = modelKey.optional().describe(`The key for ${name}'s API`);
+    shape[`${prefix}_BASE_URL`] = httpUrl.default(baseUrl).describe(`Its address, written ${baseUrlForm}`);
+  }
+  for (const { family, timeoutVariable, variables = {} } of RUNNER_NAMES.map(specOf)) {
+    const replaces = `Replaces \`LATHE_AGENT_TIMEOUT_SECONDS\` for the ${family} runners`;
+    if (timeoutVariable) shape[timeoutVariable] = seconds.optional().describe(replaces);
+    for (const [name, { description }] of Object.entries(variables))
+      shape[name] = text.optional().describe(description);
+  }
+  return shape as DeclaredShape;
+}
+
+/** One row of the reference. `values` is a range or a list of words, where the schema has one. */
+export type VariableEntry = Record<'group' | 'name' | 'description' | 'default' | 'values', string>;
+
+/** Every variable that Lathe reads, in the order of the reference. */
+export function listVariables(): VariableEntry[] {
+  const groups: Record<string, Record<string, z.ZodType>> = {
+    GitHub: GITHUB,
+    Server: SERVER,
+    Agents: AGENTS,
+    Ceilings: CEILINGS,
+    Learning: LEARNING,
+    Sandbox: SANDBOX,
+    'Local commands': LocalVariables.shape,
+  };
+  return Object.entries(groups).flatMap(([group, shape]) =>
+    Object.entries(shape).map(([name, schema]) => {
+      const json = z.toJSONSchema(schema, { unrepresentable: 'any' });
+      const value = json.default ?? schema.parse(undefined) ?? '';
+      const shown = typeof value === 'object' ? '' : String(typeof value === 'boolean' ? +value : value);
+      const hasRange = json.maximum && json.maximum < Number.MAX_SAFE_INTEGER;
+      const values = json.enum?.join(', ') ?? (hasRange ? `${json.minimum} to ${json.maximum}` : '');
+      return { group, name, description: schema.description ?? '', default: shown, values };
+    }),
+  );
+}

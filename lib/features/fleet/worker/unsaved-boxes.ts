@@ -7,7 +7,6 @@ import type { Run } from '../../../domain/intent/intent.ts';
 import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
 import { type LeftBox, TurnNote, type Unsaved } from '../../../task/pipeline/produce/unsaved-note.ts';
 import { takeConversation } from '../../../task/runners/conversation.ts';
-import { RUNNERS } from '../../../task/runners/registry.ts';
 import { Workspace } from '../../../task/workspace/workspace.ts';
 import { ignoreMissing } from '../../../util/files.ts';
 import { parseJsonObject } from '../../../util/json.ts';
@@ -124,9 +123,8 @@ export class UnsavedBoxes {
         return new Workspace(folder, sandbox);
       },
       async readConversation(box, runner): Promise<Buffer | undefined> {
-        const { cli } = RUNNERS[runner];
         // The agent's work is worth more than its memory of it.
-        return cli && takeConversation(sandbox, box, cli, note.sessionId ?? '').catch(() => undefined);
+        return takeConversation(sandbox, box, runner, note.sessionId ?? '').catch(() => undefined);
       },
       // The next sweep deletes what is left.
       discard: () => this.#discard(folder).catch(() => undefined),

@@ -1,0 +1,18 @@
+/** The makers of models, and the variables by which the operator gives Lathe access to each. */
+export const PROVIDERS = {
+  anthropic: {
+    name: 'Anthropic',
+    prefix: 'LATHE_ANTHROPIC',
+    baseUrl: 'https://api.anthropic.com',
+    baseUrlForm: 'without /v1',
+  },
+  openai: {
+    name: 'OpenAI',
+    prefix: 'LATHE_OPENAI',
+    baseUrl: 'https://api.openai.com/v1',
+    baseUrlForm: 'with /v1',
+  },
+} as const;
+
+export type Provider = keyof typeof PROVIDERS;
+export const PROVIDER_NAMES = Object.keys(PROVIDERS) as Provider[];
