@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
 import { packagePath } from '../../lib/util/package.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
-import { Variables } from '../../lib/util/settings/variables.ts';
+import { LocalVariables, listVariables, Variables } from '../../lib/util/settings/variables.ts';
 import { UserError } from '../../lib/util/user-error.ts';
 
 const parse = (environment) => parseSettings(environment, '/home/operator');
@@ -97,6 +97,23 @@ describe('a bad value is refused by name', () => {
   test('half of the credentials', () => {
     expect(refusalOf({ APP_ID: '12' })).toContain('set PRIVATE_KEY and WEBHOOK_SECRET');
   });
+});
+
+test('every variable is listed with a description, and with its default and values as they are typed', () => {
+  const rows = listVariables();
+  expect(rows.map(({ name }) => name)).toEqual(
+    [Variables, LocalVariables].flatMap(({ shape }) => Object.keys(shape)),
+  );
+  expect(rows.filter(({ description }) => !description)).toEqual([]);
+  const row = (name) => rows.find((entry) => entry.name === name);
+  expect(row('PORT')).toMatchObject({ group: 'Server', default: '3000', values: '0 to 65535' });
+  expect(row('GHE_PROTOCOL')).toMatchObject({ default: 'https', values: 'https, http' });
+  expect(row('LATHE_DATA_DIR').default).toBe('~/.local/share/lathe');
+  expect(row('LATHE_OPENAI_BASE_URL').default).toBe('https://api.openai.com/v1');
+  expect(row('AUTOHARNESS_INDEX_SUSPENDED').default).toBe('0');
+  expect(row('LATHE_SETUP_ENV').default).toBe('');
+  expect(row('APP_ID').values).toBe('');
+  expect(row('LATHE_CODEX_TIMEOUT_SECONDS')).toMatchObject({ group: 'Agents', values: '1 to 86400' });
 });
 
 test('docs/settings.md has a row for every variable, and for no other', async () => {

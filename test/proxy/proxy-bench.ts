@@ -6,8 +6,8 @@ import { onTestFinished } from 'vitest';
 import type { ProxyStop } from '../../lib/infra/proxy/budget.ts';
 import type { Meter, Usage } from '../../lib/infra/proxy/meter.ts';
 import { startProxy } from '../../lib/infra/proxy/model-proxy.ts';
-import type { Provider } from '../../lib/infra/proxy/prices.ts';
 import type { Prices } from '../../lib/util/settings/price-file.ts';
+import type { Provider } from '../../lib/util/settings/providers.ts';
 
 export const REAL_KEY = 'real-key-that-only-the-host-has';
 export const MESSAGES = '/v1/messages';
