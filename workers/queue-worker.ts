@@ -59,7 +59,7 @@ export async function attemptJob<Name extends QueueName>(
 ): Promise<number | undefined> {
   const { store, redactor, stopping } = context;
   const { queue } = handler;
-  const claimed = await store.jobGroups.next(queue, group);
+  const claimed = await store.jobGroups.next(context, queue, group);
   if (claimed) {
     try {
       await handler.handle(claimed);

@@ -1,5 +1,5 @@
 import { deliverReport, inDoubt, showAgain } from '../lib/requests/reporting/reports.ts';
-import { reportLater } from '../lib/requests/runs/alarms.ts';
+import { reportLater } from '../lib/requests/runs/timers.ts';
 import type { WorkerContext } from './context.ts';
 import type { Processor } from './queue-worker.ts';
 
@@ -7,7 +7,7 @@ const SECOND_LOOK_MS = 60_000;
 
 /** Writes comments, reactions and check runs. */
 export function reportsProcessor(context: WorkerContext): Processor<'reports'> {
-  const { jobGroups } = context.store;
+  const { jobGroups, timers } = context.store;
   return {
     queue: 'reports',
     concurrency: 4,
@@ -22,7 +22,7 @@ export function reportsProcessor(context: WorkerContext): Processor<'reports'> {
     // The other worker may yet write, and die before it can say so.
     async takeOver(group): Promise<void> {
       const job = inDoubt(await jobGroups.peek('reports', group));
-      if (job) await jobGroups.postpone({ group, job }, new Date(context.now().getTime() + SECOND_LOOK_MS));
+      if (job) await timers.postpone({ group, job }, new Date(context.now().getTime() + SECOND_LOOK_MS));
     },
     giveUp: ({ job }) => reportLater(context, job),
   };

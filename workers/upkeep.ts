@@ -1,12 +1,12 @@
 import { isTask, type Run } from '../lib/domain/intent/intent.ts';
 import { retireDeadWorkers } from '../lib/features/fleet/use-cases/reconcile.ts';
 import { removeDeadListeners } from '../lib/infra/proxy/listen.ts';
-import { attendToAlarms } from '../lib/requests/runs/alarms.ts';
+import { fireDueTimers } from '../lib/requests/runs/timers.ts';
 import { repeat } from '../lib/util/repeat.ts';
 import type { WorkerContext } from './context.ts';
 import type { Operations } from './fleet/operations.ts';
 
-const ALARMS_EVERY_MS = 2000;
+const TIMERS_EVERY_MS = 2000;
 const TIDY_EVERY_MS = 3_600_000;
 const RECONCILE_EVERY_MS = 5000;
 
@@ -20,7 +20,7 @@ export function startUpkeep(context: WorkerContext, operations: Operations): { c
   const reconciling = { log, until, everyMs: reconcileMs, backsOff: true };
   const chores = [
     repeat({ log, until, everyMs: settings.leaseMs }, () => store.jobGroups.sweep()),
-    repeat({ log, until, everyMs: ALARMS_EVERY_MS }, () => attendToAlarms(context)),
+    repeat({ log, until, everyMs: TIMERS_EVERY_MS }, () => fireDueTimers(context)),
     repeat({ log, until, everyMs: TIDY_EVERY_MS }, () => resources.mirrors.tidy()),
     repeat({ log, until, everyMs: TIDY_EVERY_MS }, removeDeadListeners),
     repeat(reconciling, () => resources.reconciler.reconcile()),

@@ -10,7 +10,7 @@ import {
   taskIdOf,
   threadKey,
 } from '../domain/intent/intent.ts';
-import { alarmOf, awaitsArchive } from '../domain/intent/lifecycle.ts';
+import { awaitsArchive, timerOf } from '../domain/intent/lifecycle.ts';
 import { gateAfter, taskAfter } from '../domain/intent/patch-approval.ts';
 import type { ClaimedJob } from '../infra/queue/job-groups.ts';
 import { LATER, type OwedJob, type Report } from '../infra/queue/jobs.ts';
@@ -86,7 +86,7 @@ function writeFor(
   now: Date,
 ): IntentWrite {
   return {
-    intents: updates.map(({ before, after }) => ({ before, intent: after, alarm: alarmOf(after, now) })),
+    intents: updates.map(({ before, after }) => ({ before, intent: after, timer: timerOf(after, now) })),
     audit: [
       ...updates.flatMap(({ before, after }) => factsOfUpdate(before, after, now)),
       ...denials.map((denial) => factOfDenial(denial, now)),

@@ -7,6 +7,7 @@ import { WorkerRegistry } from '../features/fleet/records/worker-registry.ts';
 import { Lessons } from '../features/skills/records/lessons.ts';
 import { Calls } from '../infra/queue/calls.ts';
 import { JobGroups } from '../infra/queue/job-groups.ts';
+import { Timers } from '../infra/queue/timers.ts';
 import { connectRedis, type Patience, type RedisAddress } from '../infra/redis/connection.ts';
 import { KEYS, RETENTION_SECONDS } from '../infra/redis/keys.ts';
 import { Stream } from '../infra/redis/stream.ts';
@@ -28,6 +29,7 @@ import { Tokens } from '../infra/store/tokens.ts';
 export interface Store {
   redis: Redis;
   jobGroups: JobGroups;
+  timers: Timers;
   intents: IntentStore;
   auditLog: AuditLog;
   intentIndex: IntentIndex;
@@ -64,6 +66,7 @@ export async function openStore(
   return {
     redis,
     jobGroups,
+    timers: new Timers(redis, jobGroups),
     intents,
     auditLog: new AuditLog(redis),
     intentIndex: new IntentIndex(redis),

@@ -29,7 +29,7 @@ export function startInbox(
   }
 
   const reading = repeat({ log, until: stopping, everyMs: POLL_MS, backsOff: true }, async () => {
-    for (const message of await store.workerRegistry.inboxes.take(resources.workerId))
+    for (const message of await store.workerRegistry.inboxes.take(context, resources.workerId))
       await open(message).catch((err: unknown) =>
         log.error({ err, kind: message.kind }, 'A letter was lost'),
       );

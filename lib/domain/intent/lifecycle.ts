@@ -109,7 +109,7 @@ export function awaitsArchive({ state, run }: Intent): boolean {
 }
 
 /** When upkeep should next look at the Intent, if ever. */
-export function alarmOf(intent: Intent, now: Date): Date | undefined {
+export function timerOf(intent: Intent, now: Date): Date | undefined {
   if (isUnderWay(intent.state) && intent.payload.type === 'task') {
     // Ever less often, since GitHub allows an App about 500 writes an hour.
     return new Date(now.getTime() + Math.min(Math.max(msInState(intent, now) / 8, PROGRESS_MS), MINUTE_MS));

@@ -1,15 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Redis } from 'ioredis';
-import { z } from 'zod';
+import { parseJsonObject } from '../../util/json.ts';
 import { attemptWrite, type Guard, type RedisCommand, writeIf } from '../redis/atomic.ts';
 import { KEYS, RETENTION_SECONDS } from '../redis/keys.ts';
+import { DeadLetters, type ParseContext } from './dead-letters.ts';
 import { FairScheduler } from './fair-scheduler.ts';
 import { GroupSignals } from './group-signals.ts';
-import { JOBS, type Jobs, type OwedJob, type QueueName, Report } from './jobs.ts';
+import { JOBS, type Jobs, type OwedJob, type QueueName } from './jobs.ts';
 import { Leases } from './leases.ts';
-
-const Entry = z.object({ id: z.string(), job: z.unknown() });
-const Postponed = z.object({ lane: z.string(), job: Report });
 
 /** The first job of a group. It stays there until it is finished, so a crash cannot lose it. */
 export interface ClaimedJob<Job = unknown> {
@@ -30,6 +28,7 @@ export interface ClaimedJob<Job = unknown> {
 export class JobGroups {
   readonly scheduler: FairScheduler;
   readonly leases: Leases;
+  readonly deadLetters: DeadLetters;
   readonly #redis: Redis;
   readonly #groupSignals: Map<string, GroupSignals>;
 
@@ -42,6 +41,7 @@ export class JobGroups {
     );
     this.scheduler = new FairScheduler(redis, runs.queue);
     this.leases = new Leases(redis);
+    this.deadLetters = new DeadLetters(redis);
   }
 
   /** Stores a job, unless one of its identities has been seen before. */
@@ -65,50 +65,40 @@ export class JobGroups {
     this.#groupSignals.get(queue)?.send(group);
   }
 
-  /** Sets a report aside, where it holds up no group, until `takeUpPostponed` finds it due. */
-  async postpone({ group, job }: { group: string; job: Report }, until: Date): Promise<void> {
-    await this.#redis.zadd(KEYS.postponed, until.getTime(), JSON.stringify({ lane: group, job }));
-  }
-
-  async takeUpPostponed(now: Date): Promise<void> {
-    for (const stored of await this.#redis.zrangebyscore(KEYS.postponed, '-inf', now.getTime())) {
-      const { lane: group, job } = Postponed.parse(JSON.parse(stored));
-      // Two workers may both add it. A report is safe to repeat.
-      const commands = [['ZREM', KEYS.postponed, stored], ...commandsToAdd({ queue: 'reports', group, job })];
-      await writeIf(this.#redis, [], commands);
-      this.wake('reports', group);
-    }
-  }
-
   async sweep(): Promise<void> {
     for (const queue of this.#groupSignals.keys()) {
       for (const group of await this.#redis.smembers(KEYS.busyGroups(queue))) this.wake(queue, group);
     }
   }
 
-  /** The job that `next` would give. Looking at it begins no turn. */
+  /** The job that `next` would give. This does not claim it. */
   async peek<Name extends QueueName>(queue: Name, group: string): Promise<Jobs[Name] | undefined> {
     const first = await this.#redis.lindex(KEYS.group(queue, group), 0);
-    return first === null ? undefined : JOBS[queue].parse(Entry.parse(JSON.parse(first)).job);
+    return JOBS[queue].safeParse(parseJsonObject(first ?? '')).data?.job;
   }
 
+  /** Claims the group's first job. Undefined if there is none, or if it has just become a dead letter. */
   async next<Name extends QueueName>(
+    context: ParseContext,
     queue: Name,
     group: string,
   ): Promise<ClaimedJob<Jobs[Name]> | undefined> {
     const key = KEYS.group(queue, group);
-    const first = await this.#redis.lindex(key, 0);
-    if (first === null) return undefined;
-    const { id, job } = Entry.parse(JSON.parse(first));
+    const bytes = await this.#redis.lindexBuffer(key, 0);
+    const removal = ['LREM', key, 1];
+    const entry =
+      bytes && (await this.deadLetters.parse(context, JOBS[queue], { queue, group, bytes, removal }));
+    if (!entry) return undefined;
+    const { id, job } = entry;
     const [latest, signature] = [`${id}:turn`, randomUUID()];
     await this.#redis.hset(KEYS.tries, latest, signature);
     return {
       id,
-      job: JOBS[queue].parse(job),
+      job,
       attempt: Number(await this.#redis.hget(KEYS.tries, id)) + 1,
       isLatest: { read: ['HGET', KEYS.tries, latest], is: signature },
       finishing: {
-        guard: { read: ['LINDEX', key, 0], is: first },
+        guard: { read: ['LINDEX', key, 0], is: bytes.toString() },
         commands: [
           ['LPOP', key],
           ['HDEL', KEYS.tries, id, latest],
@@ -133,7 +123,7 @@ export class JobGroups {
 
   /** Wakes the group for its next job, behind the other groups, or marks it idle. */
   async moveOn(queue: QueueName, group: string): Promise<void> {
-    const isEmpty = { read: ['LINDEX', KEYS.group(queue, group), 0], is: undefined };
+    const isEmpty = { read: ['LLEN', KEYS.group(queue, group)], is: '0' };
     if (await writeIf(this.#redis, [isEmpty], [['SREM', KEYS.busyGroups(queue), group]]))
       this.wake(queue, group);
   }

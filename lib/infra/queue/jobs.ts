@@ -121,27 +121,25 @@ const Learning = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('harvest'), thread: Thread }),
 ]);
 
-export interface Jobs {
-  events: GitHubEvent;
-  prepare: z.infer<typeof OfIntent>;
-  runs: z.infer<typeof OfRun>;
-  reports: Report;
-  fleet: z.infer<typeof OfIntent>;
-  calls: z.infer<typeof OfCall>;
-  learning: z.infer<typeof Learning>;
-}
-
-export type QueueName = keyof Jobs;
-
-export const JOBS: { [Queue in QueueName]: z.ZodType<Jobs[Queue]> } = {
-  events: GitHubEvent,
-  prepare: OfIntent,
-  runs: OfRun,
-  reports: Report,
-  fleet: OfIntent,
-  calls: OfCall,
-  learning: Learning,
+const ENTRIES = {
+  events: entryOf(GitHubEvent),
+  prepare: entryOf(OfIntent),
+  runs: entryOf(OfRun),
+  reports: entryOf(Report),
+  fleet: entryOf(OfIntent),
+  calls: entryOf(OfCall),
+  learning: entryOf(Learning),
 };
+
+export type QueueName = keyof typeof ENTRIES;
+export type Jobs = { [Queue in QueueName]: z.infer<(typeof ENTRIES)[Queue]>['job'] };
+
+/** How each queue's jobs are stored. */
+export const JOBS: { [Queue in QueueName]: z.ZodType<{ id: string; job: Jobs[Queue] }> } = ENTRIES;
+
+function entryOf<Job>(job: z.ZodType<Job>): z.ZodType<{ id: string; job: Job }> {
+  return z.object({ id: z.string(), job });
+}
 
 /** A group whose name starts so is taken up only while no other waits. */
 export const LATER = 'later-';

@@ -22,7 +22,11 @@ export const KEYS = {
   seen: (what: string): string => `${PREFIX}:seen:${what}`,
   group: (queue: string, group: string): string => `${PREFIX}:lane:${queue}:${group}`,
   busyGroups: (queue: string): string => `${PREFIX}:lanes:${queue}`,
+  /** The timers. */
+  alarms: `${PREFIX}:alarms`,
+  /** The first release kept postponed reports apart. They are moved in with the other timers. */
   postponed: `${PREFIX}:postponed`,
+  deadLetters: `${PREFIX}:dead-letters`,
   tries: `${PREFIX}:tries`,
   intent: (id: string): string => `${PREFIX}:intent:${id}`,
   intentsOf: (thread: string): string => `${PREFIX}:intents:${thread}`,
@@ -46,7 +50,6 @@ export const KEYS = {
   call: (id: string): string => `${PREFIX}:call:${id}`,
   feed: `${PREFIX}:feed`,
   restoring: `${PREFIX}:restoring`,
-  alarms: `${PREFIX}:alarms`,
   audit: `${PREFIX}:audit`,
   auditHead: `${PREFIX}:audit-head`,
   shown: (intentId: string): string => `${PREFIX}:shown:${intentId}`,

@@ -19,8 +19,8 @@ import type { Change, Feed } from './feed.ts';
 import { commandsToList } from './intent-index.ts';
 
 export interface IntentWrite {
-  /** Each carries the revision that it was read at. `alarm` is when upkeep should look at it. */
-  intents: { before?: Intent; intent: Intent; alarm: Date | undefined }[];
+  /** Each carries the revision that it was read at. `timer` is when to look at it again. */
+  intents: { before?: Intent; intent: Intent; timer: Date | undefined }[];
   audit: AuditFact[];
   jobs: OwedJob[];
   ownCommit?: { repositoryId: number; sha: string; from: string };
@@ -90,10 +90,6 @@ export class IntentStore {
     return rank === null ? undefined : rank + 1;
   }
 
-  idsDueBy(time: Date): Promise<string[]> {
-    return this.#redis.zrangebyscore(KEYS.alarms, '-inf', time.getTime());
-  }
-
   async auditHead(): Promise<string> {
     return (await this.#redis.get(KEYS.auditHead)) ?? EMPTY_CHAIN;
   }
@@ -107,7 +103,7 @@ export class IntentStore {
       ...(along?.guards ?? []),
     ];
     const commands = [
-      ...intents.flatMap(({ intent, alarm }) => commandsToStore(intent, alarm)),
+      ...intents.flatMap(({ intent, timer }) => commandsToStore(intent, timer)),
       ...intents.flatMap(({ before, intent }) => commandsToList(before, intent)),
       ...jobs.flatMap(commandsToAdd),
       ...(along?.commands ?? []),
@@ -147,12 +143,12 @@ function isUnchanged({ id, revision }: Intent): Guard {
   return { read: ['HGET', KEYS.intent(id), 'revision'], is: revision === 0 ? undefined : String(revision) };
 }
 
-function commandsToStore(intent: Intent, alarm: Date | undefined): RedisCommand[] {
+function commandsToStore(intent: Intent, timer: Date | undefined): RedisCommand[] {
   const { id } = intent;
   const revision = intent.revision + 1;
   return [
     ['HSET', KEYS.intent(id), 'revision', revision, 'json', JSON.stringify({ ...intent, revision })],
-    alarm ? ['ZADD', KEYS.alarms, alarm.getTime(), id] : ['ZREM', KEYS.alarms, id],
+    timer ? ['ZADD', KEYS.alarms, timer.getTime(), id] : ['ZREM', KEYS.alarms, id],
     intent.state === 'approved' && isTask(intent)
       ? ['ZADD', KEYS.queued, 'NX', Date.parse(lastTransition(intent).timestamp), id]
       : ['ZREM', KEYS.queued, id],

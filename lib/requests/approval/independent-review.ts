@@ -53,7 +53,7 @@ export async function checkIndependence(context: Context, { repository, of }: Re
   for (const finding of findings) {
     await dismissUndue(context, finding);
     const job: ReviewJob = { kind: 'independent-review', repository, of: { pull: finding.thread.number } };
-    await store.jobGroups.postpone(
+    await store.timers.postpone(
       { group: reviewGroupOf(job), job },
       new Date(now().getTime() + LOOK_AGAIN_MS),
     );

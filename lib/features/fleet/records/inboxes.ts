@@ -1,5 +1,6 @@
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
+import { DeadLetters, type ParseContext } from '../../../infra/queue/dead-letters.ts';
 import { type Guard, type RedisCommand, writeIf } from '../../../infra/redis/atomic.ts';
 import { DAY, PREFIX } from '../../../infra/redis/keys.ts';
 
@@ -39,10 +40,16 @@ export class Inboxes {
     return (await this.#redis.lpos(inboxOf(worker), JSON.stringify(message))) !== null;
   }
 
-  /** Oldest first. */
-  async take(worker: string): Promise<WorkerMessage[]> {
-    const messages = (await this.#redis.lpop(inboxOf(worker), BATCH)) ?? [];
-    return messages.map((message) => WorkerMessage.parse(JSON.parse(message)));
+  /** Oldest first. One that cannot be parsed becomes a dead letter. */
+  async take(context: ParseContext, worker: string): Promise<WorkerMessage[]> {
+    const deadLetters = new DeadLetters(this.#redis);
+    const taken = (await this.#redis.lpopBuffer(inboxOf(worker), BATCH)) ?? [];
+    const messages = await Promise.all(
+      taken.map((bytes) =>
+        deadLetters.parse(context, WorkerMessage, { queue: 'inbox', group: worker, bytes }),
+      ),
+    );
+    return messages.filter((message) => message !== undefined);
   }
 
   /** The assignment stays until the operation has ended, so a worker's death cannot lose it. */

@@ -1,0 +1,76 @@
+import { isUtf8 } from 'node:buffer';
+import { randomUUID } from 'node:crypto';
+import type { Redis } from 'ioredis';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import { entriesIn, parseJsonObject } from '../../util/json.ts';
+import type { RedisCommand } from '../redis/atomic.ts';
+import { KEYS } from '../redis/keys.ts';
+
+const MOST_KEPT = 1000;
+
+/** Of several workers that meet one text, only the one that removes it adds it. */
+const MOVE = `
+if #ARGV > 1 and redis.call(unpack(ARGV, 2)) == 0 then return 0 end
+redis.call('LPUSH', KEYS[1], ARGV[1])
+redis.call('LTRIM', KEYS[1], 0, ${MOST_KEPT - 1})
+return 1`;
+
+/** A job, a timer or a message to a worker that could not be parsed. */
+const DeadLetter = z.object({
+  id: z.string(),
+  /** A queue's name, `timers` or `inbox`. */
+  queue: z.string(),
+  /** For `inbox`, the worker. Empty for `timers`. */
+  group: z.string(),
+  raw: z.string(),
+  reason: z.string(),
+  at: z.iso.datetime(),
+});
+export type DeadLetter = z.infer<typeof DeadLetter>;
+
+/** What it takes to date and log a dead letter. */
+export interface ParseContext {
+  log: Logger;
+  now(): Date;
+}
+
+interface Stored extends Pick<DeadLetter, 'queue' | 'group'> {
+  bytes: Buffer;
+  /** The command that removes it, without the bytes, which come last. None if it is removed already. */
+  removal?: RedisCommand;
+}
+
+/** Keeps what cannot be parsed where it blocks nothing, and where an operator can see it. */
+export class DeadLetters {
+  readonly #redis: Redis;
+
+  constructor(redis: Redis) {
+    this.#redis = redis;
+  }
+
+  /** Undefined if it does not fit the schema, and then it has become a dead letter. */
+  async parse<T>({ log, now }: ParseContext, schema: z.ZodType<T>, stored: Stored): Promise<T | undefined> {
+    const { queue, group, bytes, removal } = stored;
+    const raw = bytes.toString();
+    // No guard could match bytes that are not UTF-8, so such a job would never finish.
+    const json = isUtf8(bytes) ? parseJsonObject(raw) : undefined;
+    const { data, error } = schema.safeParse(json);
+    if (!error) return data;
+    const reason = json ? z.prettifyError(error) : 'It is not a JSON object.';
+    const about = { id: randomUUID(), queue, group, reason };
+    const letter = JSON.stringify({ ...about, raw, at: now().toISOString() });
+    if (await this.#redis.eval(MOVE, 1, KEYS.deadLetters, letter, ...(removal ? [...removal, bytes] : [])))
+      log.error(about, 'A job could not be parsed, and was moved to the dead-letter list');
+    return undefined;
+  }
+
+  count(): Promise<number> {
+    return this.#redis.llen(KEYS.deadLetters);
+  }
+
+  /** Newest first. */
+  async list(): Promise<DeadLetter[]> {
+    return entriesIn((await this.#redis.lrange(KEYS.deadLetters, 0, -1)).join('\n'), DeadLetter);
+  }
+}
