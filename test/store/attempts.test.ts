@@ -30,7 +30,7 @@ test('only a failure uses up an attempt, and a stop never gives a job up', async
   await failWith(fault);
   await failWith(new Interruption('The worker is stopping'));
   // Its process exits before the job has ended.
-  await jobGroups.next('fleet', 'all');
+  await jobGroups.next({}, 'fleet', 'all');
   await failWith(fault);
   expect(await failWith(fault, AbortSignal.abort())).toBe(0);
   expect(await failWith(fault)).toBeUndefined();
@@ -41,7 +41,7 @@ test('only a failure uses up an attempt, and a stop never gives a job up', async
 
 test('a turn knows that it was taken over, though the next one is the same attempt', async () => {
   const { jobGroups } = await laneWithAJob();
-  const turns = [await jobGroups.next('fleet', 'all'), await jobGroups.next('fleet', 'all')];
+  const turns = [await jobGroups.next({}, 'fleet', 'all'), await jobGroups.next({}, 'fleet', 'all')];
 
   expect(await Promise.all(turns.map((claimed) => jobGroups.wasTakenOver(claimed)))).toEqual([true, false]);
 });
