@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { RUNNER_NAMES, specOf } from '../../lib/util/settings/runner-names.ts';
 import type { Environment, Settings } from '../../lib/util/settings/settings.ts';
 import { BadAnswer, checkReachable, readModelKey, readOwner, readProxyUrl, readPublicUrl } from './pasted.ts';
 
@@ -96,19 +97,21 @@ export function readAnswers(form: Form, { settings, saved, keys: earlierKeys }: 
 export function variablesFor(answers: Answers, { agent }: Settings): Environment {
   const { anthropicKey, openaiKey } = answers;
   const isOpenAiAlone = (openaiKey ?? agent.openai.apiKey) && !(anthropicKey ?? agent.anthropic.apiKey);
+  const forOpenAi = [agent.defaultRunner, ...RUNNER_NAMES].find((name) => specOf(name).provider === 'openai');
   return {
     LATHE_PUBLIC_URL: answers.publicUrl,
     WEBHOOK_PROXY_URL: answers.proxyUrl,
     ...(anthropicKey && { LATHE_ANTHROPIC_API_KEY: anthropicKey }),
     ...(openaiKey && { LATHE_OPENAI_API_KEY: openaiKey }),
-    ...(isOpenAiAlone && agent.defaultRunner !== 'command' && { LATHE_AGENT_RUNNER: 'codex-exec' }),
+    ...(isOpenAiAlone && specOf(agent.defaultRunner).provider && { LATHE_AGENT_RUNNER: forOpenAi }),
   };
 }
 
 function missingKey({ anthropicKey, openaiKey }: ModelKeys, { agent }: Settings): FormErrors {
-  if (openaiKey || agent.defaultRunner === 'command') return {};
-  if (agent.defaultRunner === 'codex-exec') {
-    return { openaiKey: 'LATHE_AGENT_RUNNER is codex-exec, which needs an OpenAI key.' };
+  const { provider } = specOf(agent.defaultRunner);
+  if (openaiKey || !provider) return {};
+  if (provider === 'openai') {
+    return { openaiKey: `LATHE_AGENT_RUNNER is ${agent.defaultRunner}, which needs an OpenAI key.` };
   }
   return anthropicKey ? {} : { anthropicKey: 'Enter an Anthropic key, or an OpenAI key below.' };
 }

@@ -1,3 +1,4 @@
+import { specOf } from '../../lib/util/settings/runner-names.ts';
 import type { Settings } from '../../lib/util/settings/settings.ts';
 import { type Form, type FormErrors, type ModelKeys, needsModelKey } from './answers.ts';
 import { type Html, html } from './html.ts';
@@ -52,8 +53,8 @@ smee.io channel</a> and paste its address. Anyone who has that address can read 
 function keyFields(view: FormView): Html {
   const hint = (name: keyof ModelKeys, use: string): string =>
     view.keys[name] ? 'Lathe has kept the key that you entered. Leave this empty to use it.' : use;
-  const needed =
-    view.settings.agent.defaultRunner === 'command' ? 'The command runner needs none' : 'One is enough';
+  const runner = view.settings.agent.defaultRunner;
+  const needed = specOf(runner).provider ? 'One is enough' : `The ${runner} runner needs none`;
   return html`<p class="quiet">${needed}. It is saved on this server, and never sent to GitHub.</p>
 ${field(view, 'anthropicKey', 'Anthropic API key', hint('anthropicKey', 'For Claude Code.'))}
 ${field(view, 'openaiKey', 'OpenAI API key', hint('openaiKey', 'For Codex.'))}`;

@@ -1,6 +1,6 @@
 import { openSandbox, SandboxUnavailable } from '../../../lib/infra/sandbox/open-sandbox.ts';
 import { runnerProblem } from '../../../lib/task/runners/availability.ts';
-import type { RunnerName } from '../../../lib/util/settings/runner-names.ts';
+import { RUNNER_NAMES, type RunnerName, specOf } from '../../../lib/util/settings/runner-names.ts';
 import type { SandboxName } from '../../../lib/util/settings/sandbox-names.ts';
 import type { Settings } from '../../../lib/util/settings/settings.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
@@ -15,7 +15,7 @@ export async function chooseRunner(
   asked: RunnerName | undefined,
   settings: Settings,
 ): Promise<Choice<RunnerName>> {
-  for (const runner of asked ? [asked] : (['claude-p-stream', 'codex-exec'] as const)) {
+  for (const runner of asked ? [asked] : RUNNER_NAMES.filter((name) => specOf(name).provider)) {
     const problem = await runnerProblem(runner, settings.agent, settings.searchPath);
     if (!problem) return { value: runner, note: `The runner is ${runner}.` };
     if (asked) throw new UserError(problem);

@@ -5,7 +5,7 @@ import type {
 } from '../../../lib/simulator/github/index.ts';
 import type { ScriptedModel, Step } from '../../../lib/simulator/model/index.ts';
 import { SKILLS } from '../../../lib/task/harness/defaults.ts';
-import type { RunnerName } from '../../../lib/util/settings/runner-names.ts';
+import { type RunnerName, specOf } from '../../../lib/util/settings/runner-names.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
 import { isOver, say, shown } from './narrator.ts';
 import { ADVICE, ANSWER, QUESTION, reflectionOn, SKILL_NAME } from './story.ts';
@@ -51,8 +51,9 @@ export async function playLesson(
     body: 'Like median.',
   });
   say(`writer opens issue #${issue.number}, "Add percentile"`);
+  const { skillUse } = specOf(runner);
   const load: Step =
-    runner === 'codex-exec'
+    skillUse === 'manifest'
       ? { shell: `cat .agents/skills/${SKILL_NAME}/SKILL.md` }
       : { tool: 'Skill', input: { skill: SKILL_NAME } };
   const reply = await command(issue, `/lathe ask ${QUESTION}`, [
@@ -62,10 +63,10 @@ export async function playLesson(
   const [, commit = '', path] = /\/tree\/(\w{40})\/(\S+)\)/.exec(reply) ?? [];
   const { skills } = JSON.parse(String(await repository.read(commit, `${path}/summary.json`)));
   const wasLoaded =
-    runner === 'command' ? reply.includes(ADVICE) : model.requests.at(-1)?.text.includes(ADVICE);
+    skillUse === 'unseen' ? reply.includes(ADVICE) : model.requests.at(-1)?.text.includes(ADVICE);
   if (!wasLoaded) throw new UserError('The demo failed: the next run did not load the skill.');
   say(
     'That run loaded the skill',
-    runner === 'command' ? undefined : `summary.json: "skills": ${JSON.stringify(skills)}`,
+    skillUse === 'unseen' ? undefined : `summary.json: "skills": ${JSON.stringify(skills)}`,
   );
 }

@@ -5,6 +5,7 @@ import type { RunStep } from '../../../lib/domain/outcome/report.ts';
 import type { CliContext } from '../../../lib/local/ports/ports.ts';
 import type { AgentEvent } from '../../../lib/task/runners/agent.ts';
 import type { Redactor } from '../../../lib/util/redact/redactor.ts';
+import { needsTerminal } from '../../../lib/util/settings/runner-names.ts';
 import type { Screen } from './screen.ts';
 
 const AGENT_STEPS: RunStep[] = ['agent', 'repairing'];
@@ -17,8 +18,8 @@ export function narrate(screen: Screen, redactor: Redactor): Pick<CliContext, 'o
     onStep(step, { runner }) {
       if (step === told) return;
       told = step;
-      if (runner !== 'claude-tui' || !AGENT_STEPS.includes(step)) return screen.step(STEPS[step]);
-      // Claude Code draws on the terminal now.
+      if (!needsTerminal(runner) || !AGENT_STEPS.includes(step)) return screen.step(STEPS[step]);
+      // The agent draws on the terminal now.
       screen.rest();
       screen.note(
         `${STEPS[step]}. When it has finished, /exit or Ctrl-D twice hands the work back to Lathe.`,

@@ -1,7 +1,7 @@
 import { chooseRunner, requireRunner } from '../../../lib/local/create/agent-choice.ts';
 import { beginRun } from '../../../lib/local/create/begin.ts';
 import type { LocalRequest } from '../../../lib/local/create/request.ts';
-import { unattended } from '../../../lib/util/settings/runner-names.ts';
+import { needsTerminal, unattended } from '../../../lib/util/settings/runner-names.ts';
 import { runInteractively, type SandboxFlag } from './context.ts';
 import { type ExitCode, UsageError } from './exit.ts';
 import type { Invocation } from './visit.ts';
@@ -35,7 +35,7 @@ export function shortTask(
 export async function harness(at: Invocation, flags: Flags & { prompt?: string }): Promise<ExitCode> {
   const runner = chooseRunner('harness', flags, await at.settings(), at.screen.hasTerminal);
   const prompt = flags.prompt?.trim();
-  if (!prompt && runner !== 'claude-tui')
+  if (!prompt && !needsTerminal(runner))
     throw new UsageError(`The \`${runner}\` runner cannot ask you. Say what to look into, with --prompt.`);
   return start(at, { mode: 'harness', instructions: prompt || ASK_THE_PERSON }, flags);
 }

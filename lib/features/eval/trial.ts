@@ -9,6 +9,7 @@ import { recall, type Work } from '../../task/pipeline/progress.ts';
 import { openProjects, treeWith } from '../../task/pipeline/project.ts';
 import { runTask } from '../../task/pipeline/run-task.ts';
 import type { CallerPorts, Source, Task } from '../../task/pipeline/task.ts';
+import { RUNNERS } from '../../task/runners/registry.ts';
 import { AGENTS_RESULT } from '../../task/runners/result.ts';
 import type { RunnerName } from '../../util/settings/runner-names.ts';
 import type { Contents } from './contents.ts';
@@ -94,7 +95,7 @@ async function requireFairness(
 ): Promise<void> {
   // A command fails by its own choice. A CLI that gave no result at all has had a fault, or its model has.
   const isOutage =
-    outcome.kind === 'agent-failed' && runner !== 'command' && !outcome.reason.startsWith(AGENTS_RESULT);
+    outcome.kind === 'agent-failed' && RUNNERS[runner].cli && !outcome.reason.startsWith(AGENTS_RESULT);
   if (outcome.kind === 'error' || isOutage) throw new TrialError(outcome.reason);
   if (setup?.status === 'failed') throw new TrialError(`The setup failed: ${setup.failed.command}`);
   if (verification?.couldNotRun) throw new TrialError('The verification could not be run.');

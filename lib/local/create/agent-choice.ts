@@ -5,7 +5,12 @@ import type { Task } from '../../task/pipeline/task.ts';
 import { runnerProblem } from '../../task/runners/availability.ts';
 import type { RunnerDeps } from '../../task/runners/invocation.ts';
 import type { LocalSettings } from '../../util/settings/local-settings.ts';
-import { type AnyRunnerName, unattended } from '../../util/settings/runner-names.ts';
+import {
+  type AnyRunnerName,
+  needsTerminal,
+  TERMINAL_RUNNER,
+  unattended,
+} from '../../util/settings/runner-names.ts';
 import { UserError } from '../../util/user-error.ts';
 
 /** A person at the terminal sets the pace, so the policy's time limit does not bind the session. */
@@ -36,7 +41,7 @@ export function chooseRunner(
 ): AnyRunnerName {
   const chosen =
     runner ?? (mode === 'harness' ? local.LATHE_HARNESS_RUNNER : undefined) ?? local.LATHE_AGENT_RUNNER;
-  return chosen ?? (hasTerminal ? 'claude-tui' : unattended('claude-tui'));
+  return chosen ?? (hasTerminal ? TERMINAL_RUNNER : unattended(TERMINAL_RUNNER));
 }
 
 export async function requireRunner(runner: AnyRunnerName, setting: AgentSetting): Promise<void> {
@@ -64,7 +69,7 @@ export function modelAndLimits(
   }
   // On the user's own machine, their variable is the limit, and not only a ceiling.
   const seconds = settings.agent.timeoutSeconds[unattended(runner)];
-  const usualMs = runner === 'claude-tui' ? INTERACTIVE_MS : limits.timeoutMs;
+  const usualMs = needsTerminal(runner) ? INTERACTIVE_MS : limits.timeoutMs;
   return {
     model: flags.model ?? modelFor(policy, runner),
     limits: { ...limits, budgetUsd, timeoutMs: seconds ? seconds * 1000 : usualMs },

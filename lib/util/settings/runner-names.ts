@@ -8,7 +8,8 @@ export type AnyRunnerName = RunnerName | InteractiveRunnerName;
 export const RUNNER_NAMES = Object.keys(UNATTENDED_RUNNERS) as RunnerName[];
 export const LOCAL_RUNNER_NAMES = [...Object.keys(INTERACTIVE_RUNNERS), ...RUNNER_NAMES] as AnyRunnerName[];
 export const DEFAULT_RUNNER: RunnerName = 'claude-p-stream';
-export const DEFAULT_AT_TERMINAL: AnyRunnerName = 'claude-tui';
+/** The default of the local commands. */
+export const TERMINAL_RUNNER: AnyRunnerName = 'claude-tui';
 
 export function needsTerminal(runner: AnyRunnerName): runner is InteractiveRunnerName {
   return runner in INTERACTIVE_RUNNERS;
