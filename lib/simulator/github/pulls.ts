@@ -1,11 +1,12 @@
 import { announce } from './announce.ts';
+import { writeRef } from './git/ref-files.ts';
 import type { Json } from './json/accounts.ts';
 import { pullJson } from './json/pulls.ts';
 import type { Simulation } from './simulation.ts';
 import { headRef, type Issue, openPulls, type Pull, pullRef, type Repository } from './state.ts';
 import type { Delivery } from './webhooks.ts';
 
-/** A webhook on its way. Wrapped, so that a push can end its turn without waiting for the receiver. */
+/** A webhook on its way. Wrapped, so that a push can release its lock without waiting for the receiver. */
 export interface Announced {
   delivered: Promise<Delivery>;
 }
@@ -29,7 +30,7 @@ export async function announcePull(
   return { delivered: announce(simulation, repository, `pull_request.${action}`, sender, subject) };
 }
 
-/** Call it in a turn of the repository's git. */
+/** Call it inside `git.exclusively`. */
 export async function openPull(
   simulation: Simulation,
   repository: Repository,
@@ -42,18 +43,18 @@ export async function openPull(
     inlineComments: [],
     resolvedThreads: new Set(),
   };
-  await repository.git.bytes(['update-ref', pullRef(pull), pull.headSha]);
+  writeRef(repository.git.dir, pullRef(pull), pull.headSha);
   repository.issues.push(pull);
   return { pull, ...(await announcePull(simulation, repository, pull, 'opened', pull.author)) };
 }
 
-/** Brings each open pull request up to its branch in git. Call it in the same turn as the push. */
+/** Brings each open pull request up to its branch in git. Call it under the same lock as the push. */
 export async function followBranches(
   simulation: Simulation,
   repository: Repository,
   pusher: string,
 ): Promise<Announced[]> {
-  const refs = await repository.git.refs();
+  const refs = repository.git.refs();
   const announced: Announced[] = [];
   for (const pull of openPulls(repository)) {
     const before = pull.headSha;
@@ -62,7 +63,7 @@ export async function followBranches(
       pull.closedAt = simulation.world.now();
       announced.push(await announcePull(simulation, repository, pull, 'closed', pusher));
     } else if (after !== before) {
-      await repository.git.bytes(['update-ref', pullRef(pull), after]);
+      writeRef(repository.git.dir, pullRef(pull), after);
       pull.formerHeads.push(before);
       pull.headSha = after;
       if (simulation.world.switches.pullRefLags) pull.laggingSha = before;

@@ -22,9 +22,10 @@ function spanOf(hunk: string, side: Anchor['side']): Span {
   return { first: Number(first), count: Number(count) };
 }
 
+/** `range` is between two ids. */
 async function changes(git: BareRepository, range: string, context: number): Promise<ChangedFile[]> {
   const diff = (...format: string[]): Promise<string> =>
-    git.text(['diff', '-M', ...format, range, '--'], { mayFail: true });
+    git.cached(['diff', '-M', ...format, range, '--'], { mayFail: true });
   const [raw, patch] = await Promise.all([diff('--raw', '-z', '--no-abbrev'), diff(`-U${context}`)]);
   const sections = patch.split(/(?:^|\n)diff --git /).slice(1);
   const entries = raw.matchAll(/:\d+ \d+ (\w+) (\w+) (?:R\d+\0([^\0]+)|(\w))\0([^\0]+)\0/g);
@@ -38,12 +39,13 @@ async function changes(git: BareRepository, range: string, context: number): Pro
 }
 
 /** What the "Files changed" tab shows, as of a commit. */
-export function diffOf(
+export async function diffOf(
   { git }: Repository,
   pull: Pull,
   commit: string = pull.headSha,
 ): Promise<ChangedFile[]> {
-  return changes(git, `refs/heads/${pull.baseBranch}...${commit}`, 3);
+  const base = git.refs().get(`refs/heads/${pull.baseBranch}`);
+  return base ? changes(git, `${base}...${commit}`, 3) : [];
 }
 
 /** Places a comment in the diff, or says in GitHub's words why it cannot be placed. */

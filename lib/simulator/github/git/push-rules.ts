@@ -124,7 +124,7 @@ export async function rejectionOf(
   grant: Grant,
   switches: Switches,
 ): Promise<Rejection | undefined> {
-  const branches = [...(await repository.git.refs()).keys()].filter((ref) => ref.startsWith('refs/heads/'));
+  const branches = [...repository.git.refs().keys()].filter((ref) => ref.startsWith('refs/heads/'));
   for (const { ref } of push.updates) {
     const refusal = repository.refusals.get(ref);
     if (refusal) return rejections[refusal](ref);

@@ -35,7 +35,7 @@ export function parsePush(body: Buffer): Push {
   }
 }
 
-function packet(text: string): string {
+export function packet(text: string): string {
   return (Buffer.byteLength(text) + 4).toString(16).padStart(4, '0') + text;
 }
 

@@ -6,7 +6,7 @@ import type { Simulation } from '../simulation.ts';
 import { isPull, pullRef, type Repository } from '../state.ts';
 import { allows, covers, type Grant } from '../tokens.ts';
 import { rejectionOf } from './push-rules.ts';
-import { parsePush, rejectionReport } from './receive-pack.ts';
+import { packet, parsePush, rejectionReport } from './receive-pack.ts';
 
 export const gitRoute = /^\/([^/]+)\/([^/]+?)(?:\.git)?(\/info\/refs|\/git-upload-pack|\/git-receive-pack)$/;
 
@@ -19,26 +19,33 @@ function tokenIn(authorization: string): string {
   return /^x-access-token:(.+)$/.exec(Buffer.from(encoded, 'base64').toString())?.[1] ?? '';
 }
 
-async function httpBackend({ git }: Repository, request: Incoming, endpoint: string): Promise<Answer> {
-  const output = await git.bytes(['http-backend'], {
-    input: request.body,
-    // When git refuses a request it still writes the answer, and then fails.
-    mayFail: true,
-    env: {
-      GIT_PROJECT_ROOT: git.dir,
-      GIT_HTTP_EXPORT_ALL: '1',
-      GIT_PROTOCOL: request.headers['git-protocol']?.toString(),
-      REMOTE_USER: 'x-access-token',
-      REQUEST_METHOD: request.method,
-      PATH_INFO: endpoint,
-      QUERY_STRING: request.url.search.slice(1),
-      CONTENT_TYPE: request.headers['content-type'],
-    },
-  });
-  const end = output.indexOf('\r\n\r\n');
-  const lines = output.toString('latin1', 0, end).split('\r\n');
-  const { Status = '200', ...headers } = Object.fromEntries(lines.map((line) => line.split(': ')));
-  return { status: Number.parseInt(Status, 10), headers, body: output.subarray(end + 4) };
+/** What `git http-backend` does, without its two processes in front of each service. */
+async function runService({ git }: Repository, request: Incoming, endpoint: string): Promise<Answer> {
+  const { method, url, headers, body } = request;
+  const isListing = endpoint === '/info/refs';
+  const service = isListing ? url.searchParams.get('service') : endpoint.slice(1);
+  if (method !== (isListing ? 'GET' : 'POST')) return plainText(405, 'Method Not Allowed');
+  if (service !== 'git-upload-pack' && service !== 'git-receive-pack')
+    return plainText(403, 'Unsupported service');
+  if (!isListing && headers['content-type'] !== `application/x-${service}-request`)
+    return plainText(415, 'Unsupported Media Type');
+
+  const args = [
+    service.slice('git-'.length),
+    '--stateless-rpc',
+    ...(isListing ? ['--advertise-refs'] : []),
+    '.',
+  ];
+  const env = { GIT_PROTOCOL: headers['git-protocol']?.toString() };
+  const answer = (kind: string, output: string | Buffer): Answer => {
+    return { status: 200, headers: { 'content-type': `application/x-${service}-${kind}` }, body: output };
+  };
+  // When git refuses a request it still writes the answer, and then fails.
+  if (!isListing) return answer('result', await git.bytes(args, { env, input: body, mayFail: true }));
+  // Version 2 lists only capabilities here.
+  if (service === 'git-upload-pack' && env.GIT_PROTOCOL === 'version=2')
+    return answer('advertisement', await git.cached(args, { env }));
+  return answer('advertisement', `${packet(`# service=${service}\n`)}0000${await git.bytes(args, { env })}`);
 }
 
 /** Only the listing lags. The ref itself has moved, and the new commit can be fetched by its id. */
@@ -67,7 +74,7 @@ function receive(
       const headers = { 'content-type': 'application/x-git-receive-pack-result' };
       return { status: 200, headers, body: rejectionReport(push, rejection) };
     }
-    const answer = await httpBackend(repository, request, '/git-receive-pack');
+    const answer = await runService(repository, request, '/git-receive-pack');
     await followBranches(simulation, repository, grant.login ?? world.botLogin);
     return answer;
   });
@@ -98,10 +105,10 @@ export async function serveGit(simulation: Simulation, incoming: Incoming): Prom
     !!isCovered && allows(grant.permissions, 'contents', access);
   if (!isPush) {
     if (!isPublic && !may('read')) return plainText(403, 'Write access to repository not granted.');
-    return withLaggingPullRefs(repository, await httpBackend(repository, request, endpoint));
+    return withLaggingPullRefs(repository, await runService(repository, request, endpoint));
   }
   if (!grant || !may('write'))
     return plainText(403, `Permission to ${owner}/${name}.git denied to ${grant?.login ?? world.botLogin}.`);
-  if (endpoint === '/info/refs') return httpBackend(repository, request, endpoint);
+  if (endpoint === '/info/refs') return runService(repository, request, endpoint);
   return receive(simulation, repository, request, grant);
 }

@@ -11,12 +11,13 @@ export interface TreeEntry {
   size: number;
 }
 
+/** `tree` is an id. */
 export async function listTree(
   git: BareRepository,
   tree: string,
   ...options: string[]
 ): Promise<TreeEntry[]> {
-  const listing = await git.text(['ls-tree', '-z', '--long', ...options, tree]);
+  const listing = await git.cached(['ls-tree', '-z', '--long', ...options, tree]);
   return [...listing.matchAll(/(\d+) (\w+) (\w+) +(\S+)\t([^\0]+)\0/g)].map(
     ([, mode = '', type = '', sha = '', size, path = '']) => ({
       path,

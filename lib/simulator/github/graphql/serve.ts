@@ -36,7 +36,7 @@ function repositoryNode(world: World, grant: Grant, { owner, name }: { owner: st
     async ref({ qualifiedName }: { qualifiedName: string }): Promise<Json | null> {
       if (!allows(grant.permissions, 'contents', 'read'))
         throw new Denial('FORBIDDEN', 'Resource not accessible by integration');
-      if (!(await repository.git.refs()).has(qualifiedName)) return null;
+      if (!repository.git.refs().has(qualifiedName)) return null;
       const rules = rulesFor(repository, qualifiedName).filter(({ classic }) => classic);
       const refUpdateRule = {
         requiredApprovingReviewCount: rules.find(({ type }) => type === 'pull_request')?.approvals,

@@ -4,17 +4,13 @@ import { appJson, identified, type Json, userJson } from './accounts.ts';
 import { repositoryUrls } from './repositories.ts';
 
 /** Pull requests from forks are never listed, so a check run cannot be traced to its pull request this way. */
-async function pullsAt(
-  world: World,
-  repository: Repository,
-  sha: string,
-): Promise<{ head: { ref: string } }[]> {
+function pullsAt(world: World, repository: Repository, sha: string): { head: { ref: string } }[] {
   const { api } = repositoryUrls(world, repository);
   const repo = { id: repository.id, name: repository.name, url: api };
   const pulls = openPulls(repository).filter(
     ({ fork, headSha, formerHeads }) => !fork && [headSha, ...formerHeads].includes(sha),
   );
-  const refs = await repository.git.refs();
+  const refs = repository.git.refs();
   return pulls.map(({ id, number, headBranch, headSha, baseBranch }) => ({
     id,
     number,
@@ -42,8 +38,8 @@ export function appIdOf(world: World, foreignApp: string | undefined): number {
 }
 
 /** The suite that holds a run. Its own status is not simulated: it is always `queued`, as after a re-request. */
-async function suiteJson(world: World, repository: Repository, run: InSuite): Promise<Json> {
-  const pulls = await pullsAt(world, repository, run.headSha);
+function suiteJson(world: World, repository: Repository, run: InSuite): Json {
+  const pulls = pullsAt(world, repository, run.headSha);
   return {
     ...identified('CheckSuite', run.suiteId),
     head_sha: run.headSha,
@@ -58,9 +54,9 @@ async function suiteJson(world: World, repository: Repository, run: InSuite): Pr
 }
 
 export async function checkSuiteJson(world: World, repository: Repository, run: InSuite): Promise<Json> {
-  const suite = await suiteJson(world, repository, run);
+  const suite = suiteJson(world, repository, run);
   const format = '--format=%T%x00%cI%x00%an%x00%ae%x00%cn%x00%ce%x00%B';
-  const fields = (await repository.git.text(['log', '-1', format, run.headSha])).split('\0');
+  const fields = (await repository.git.cached(['log', '-1', format, run.headSha])).split('\0');
   const [tree_id, timestamp, author, authorEmail, committer, committerEmail, message = ''] = fields;
   const names = repository.checkRuns.filter(({ suiteId }) => suiteId === run.suiteId).map(({ name }) => name);
   return {
@@ -99,6 +95,6 @@ export async function checkRunJson(world: World, repository: Repository, run: Ch
     completed_at: run.completedAt ?? null,
     app: makerJson(world, run),
   };
-  const suite = await suiteJson(world, repository, run);
+  const suite = suiteJson(world, repository, run);
   return { ...own, check_suite: suite, pull_requests: suite.pull_requests };
 }

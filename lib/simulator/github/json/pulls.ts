@@ -6,9 +6,9 @@ import { repositoryJson, repositoryUrls } from './repositories.ts';
 
 async function comparison({ git }: Repository, base: string, head: string): Promise<Json> {
   const [commits, stat] = await Promise.all([
-    git.text(['rev-list', '--count', `${base}..${head}`]),
+    git.cached(['rev-list', '--count', `${base}..${head}`]),
     // Fails, and so counts nothing, when the histories are unrelated.
-    git.text(['diff', '--shortstat', `${base}...${head}`], { mayFail: true }),
+    git.cached(['diff', '--shortstat', `${base}...${head}`], { mayFail: true }),
   ]);
   const count = (word: string): number => Number(new RegExp(`(\\d+) ${word}`).exec(stat)?.[1] ?? 0);
   return {

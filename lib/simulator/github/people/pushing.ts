@@ -22,7 +22,8 @@ async function startingPoint(
   if (orphan) return {};
   const tip = from === undefined ? await git.resolve(ref) : undefined;
   if (tip && force) return { parent: await git.resolve(`${tip}^`), tree: await git.resolve(`${tip}^{tree}`) };
-  const parent = tip ?? (await git.resolve(`${from ?? `refs/heads/${defaultBranch}`}^{commit}`));
+  const start = from ?? `refs/heads/${defaultBranch}`;
+  const parent = tip ?? git.refs().get(start) ?? (await git.resolve(`${start}^{commit}`));
   if (!parent) throw new Error(`There is no commit "${from ?? defaultBranch}" to start from.`);
   return { parent };
 }

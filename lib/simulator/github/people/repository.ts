@@ -145,7 +145,7 @@ export class SimulatedRepository {
 
   /** Runs git in the bare repository. For looking: pull requests do not follow a ref that is moved here. */
   git(...args: string[]): Promise<string> {
-    return this.#state.git.text(args);
+    return this.#state.git.arbitrary(args);
   }
 
   async read(revision: string, path: string): Promise<Buffer | undefined> {
@@ -154,7 +154,7 @@ export class SimulatedRepository {
   }
 
   async head(branch: string): Promise<string | undefined> {
-    return (await this.#state.git.refs()).get(`refs/heads/${branch}`);
+    return this.#state.git.refs().get(`refs/heads/${branch}`);
   }
 
   /** Whether GitHub signed the commit. */

@@ -97,7 +97,7 @@ function runInPath(call: Call, repository: Repository): CheckRun {
 }
 
 async function commitOf({ git }: Repository, ref: string): Promise<string> {
-  const refs = /^[0-9a-f]{40}$/.test(ref) ? undefined : await git.refs();
+  const refs = /^[0-9a-f]{40}$/.test(ref) ? undefined : git.refs();
   const sha = refs
     ? (refs.get(`refs/heads/${ref}`) ?? refs.get(`refs/${ref}`))
     : await git.resolve(`${ref}^{commit}`);

@@ -13,7 +13,7 @@ const typeOf = ({ mode }: TreeEntry): string => types[mode] ?? 'file';
 
 async function commitAt(git: BareRepository, ref: string): Promise<string> {
   if ((await git.typeOf(ref)) === 'commit') return ref;
-  const refs = await git.refs();
+  const refs = git.refs();
   const sha = ['', 'refs/', 'refs/heads/', 'refs/tags/']
     .map((prefix) => refs.get(prefix + ref))
     .find(Boolean);

@@ -40,7 +40,7 @@ async function comparableHead(repository: Repository, head: string, base: string
   const { git, owner } = repository;
   const resource = 'PullRequest';
   const refuse = (message: string): Refusal => unprocessable({ resource, code: 'custom', message });
-  const refs = await git.refs();
+  const refs = git.refs();
   const [headSha, baseSha] = [head, base].map((branch) => refs.get(`refs/heads/${branch}`));
   if (!headSha || !baseSha)
     throw unprocessable({ resource, field: baseSha ? 'head' : 'base', code: 'invalid' });

@@ -35,7 +35,7 @@ function move(call: Call, ref: string, isNew: boolean): Promise<Json> {
       (await git.text(['check-ref-format', '--normalize', ref], { mayFail: true })) === ref;
     if (!isWellFormed) throw new Fault(422, `${ref} is not a valid ref name.`);
     if (ref.startsWith('refs/pull/')) throw new Refusal(422, 'refs/pull/* is read-only.');
-    const from = (await git.refs()).get(ref);
+    const from = git.refs().get(ref);
     if (isNew && from) throw new Refusal(422, 'Reference already exists');
     if (!isNew && !from) throw new Refusal(422, 'Reference does not exist');
     if ((await git.typeOf(sha)) !== 'commit') throw new Refusal(422, 'Object does not exist');
@@ -56,12 +56,12 @@ export const refRoutes = {
   async 'git/get-ref'(call: Call): Promise<Reply> {
     const repository = repositoryOf(call, 'contents', 'read');
     const ref = `refs/${call.param('ref')}`;
-    return { body: refJson(call, repository, ref, found((await repository.git.refs()).get(ref))) };
+    return { body: refJson(call, repository, ref, found(repository.git.refs().get(ref))) };
   },
 
   async 'git/list-matching-refs'(call: Call): Promise<Reply> {
     const repository = repositoryOf(call, 'contents', 'read');
-    const matching = [...(await repository.git.refs())].filter(([ref]) =>
+    const matching = [...repository.git.refs()].filter(([ref]) =>
       ref.startsWith(`refs/${call.param('ref')}`),
     );
     return { body: matching.map(([ref, sha]) => refJson(call, repository, ref, sha)) };
