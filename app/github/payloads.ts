@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { STEERING } from '../../lib/domain/commands/command.ts';
+import { BUTTON_ACTIONS } from '../../lib/domain/commands/command.ts';
 import { mayHoldCommand } from '../../lib/domain/commands/parse.ts';
 import type { RepositoryRef } from '../../lib/infra/github/github.ts';
 import type { CommentRef, GitHubEvent } from '../../lib/infra/queue/jobs.ts';
@@ -111,7 +111,7 @@ export function checkRunEvents(payload: unknown): GitHubEvent[] {
   const { check_run: run, requested_action: button, ...delivery } = CheckRun.parse(payload);
   const repository = repositoryOf(delivery);
   const action =
-    delivery.action === 'rerequested' ? 'retry' : STEERING.find((name) => name === button?.identifier);
+    delivery.action === 'rerequested' ? 'retry' : BUTTON_ACTIONS.find((name) => name === button?.identifier);
   const intentId = run.external_id?.match(/^int_[\w-]{22}$/)?.[0];
   if (!repository || !action || !intentId || isBot(delivery.sender)) return [];
   return [{ kind: 'button', repository, intentId, actor: delivery.sender.login, action }];

@@ -15,14 +15,20 @@ import { gateAfter, taskAfter } from '../domain/intent/patch-approval.ts';
 import type { ClaimedJob } from '../infra/queue/job-groups.ts';
 import { LATER, type OwedJob, type Report } from '../infra/queue/jobs.ts';
 import type { IntentWrite } from '../infra/store/intent-store.ts';
+import type { Fate } from '../infra/store/stats.ts';
 import type { Context } from './context.ts';
 import { hasLesson } from './runs/task-of.ts';
 
+type Writing = Pick<Context, 'store' | 'now'>;
+
+/** One Intent's change. A new Intent has no `before`. */
 export interface Update {
   before?: Intent;
   after: Intent;
   /** Queues again whatever the Intent still owes. */
   isRevisit?: boolean;
+  /** Of a new task. */
+  attachments?: { images: Record<string, Buffer>; contextFiles: Record<string, string>; waitHours: number };
 }
 
 /** Everything that follows from one event. It is stored whole or not at all. */
@@ -34,6 +40,10 @@ export interface Decision {
   /** Those that follow from no update. */
   jobs?: OwedJob[];
   ownCommit?: IntentWrite['ownCommit'];
+  /** What became of a pull request, for the statistics. */
+  fate?: { pull: Thread; is: Fate };
+  /** The part of a repository's learning backlog that is dealt with. */
+  backlog?: { repositoryId: number; takenBy: 'learn' | 'curate' };
   along?: IntentWrite['along'];
 }
 
@@ -42,14 +52,15 @@ export interface Decision {
  * caused it ends in the same write, so no event takes effect twice.
  */
 export async function transact<T extends Decision>(
-  context: Pick<Context, 'store' | 'now'>,
+  context: Writing,
   decide: () => Promise<T>,
   finishes?: ClaimedJob,
 ): Promise<T> {
   for (;;) {
     const decision = await decide();
     const updates = await withCompanions(context, decision.updates ?? []);
-    const write = { ...writeFor({ ...decision, updates }, context.now()), finishes };
+    await writeAhead(context, decision);
+    const write = { ...writeFor(context, { ...decision, updates }), finishes };
     if ((await context.store.intents.write(write)) !== 'stale') return decision;
   }
 }
@@ -81,10 +92,20 @@ async function withCompanions({ store }: Pick<Context, 'store'>, updates: Update
   return all;
 }
 
-function writeFor(
-  { updates = [], denials = [], reports = [], jobs = [], ownCommit, along }: Decision,
-  now: Date,
-): IntentWrite {
+/** What cannot join the atomic write goes before it. Each is safe to repeat, and harmless if the write fails. */
+async function writeAhead({ store, now }: Writing, { updates = [], fate }: Decision): Promise<void> {
+  if (fate) await store.stats.noteFate(fate.pull, fate.is, now());
+  for (const { after, attachments } of updates) {
+    if (!attachments) continue;
+    await store.attachments.keepImages(after.id, attachments.images, attachments.waitHours);
+    await store.attachments.keepContextFiles(after.id, attachments.contextFiles);
+  }
+}
+
+function writeFor(context: Writing, decision: Decision): IntentWrite {
+  const { updates = [], denials = [], reports = [], jobs = [], ownCommit, backlog, along } = decision;
+  const cleared = backlog ? context.store.lessons.commandsToClear(backlog.repositoryId, backlog.takenBy) : [];
+  const now = context.now();
   return {
     intents: updates.map(({ before, after }) => ({ before, intent: after, timer: timerOf(after, now) })),
     audit: [
@@ -97,7 +118,7 @@ function writeFor(
       ...jobs,
     ],
     ownCommit,
-    along,
+    along: { ...along, commands: [...(along?.commands ?? []), ...cleared] },
   };
 }
 

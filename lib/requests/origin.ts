@@ -1,47 +1,34 @@
-import type { Acting } from '../domain/intent/callers.ts';
+import type { Denial } from '../domain/intent/audit.ts';
+import type { Declined } from '../domain/intent/declined.ts';
 import type { Thread } from '../domain/intent/intent.ts';
-import type { Role } from '../infra/github/github.ts';
+import type { Requester } from '../domain/intent/requester.ts';
+import type { RefusedSteering } from '../domain/messages/refusals.ts';
 import type { CommentRef } from '../infra/queue/jobs.ts';
 import type { Decision } from './decision.ts';
 
-/** Who asked for something, and where. */
-export interface RequestOrigin extends Acting {
+/** Who asked for something, where and when. */
+export interface RequestOrigin<Who extends Requester = Requester> {
+  by: Who;
   thread: Thread;
   isPullRequest: boolean;
-  role: Role;
   /** Absent for a button or a label. */
   comment?: CommentRef;
   /** GitHub's time of the request, and the subject's text then. A button's webhook tells neither. */
   seen?: { at: string; subjectDigest: string };
   /** GitHub's time of this very comment or label. `seen` may be an earlier request's. */
   writtenAt?: string;
-  /** Names the reply, so that it is posted once. */
-  key: string;
   at: Date;
 }
 
-export function reply({ thread, comment, key }: RequestOrigin, text: string): Decision {
-  return { reports: [{ kind: 'reply', thread, inlineThread: comment?.inlineThread, key, text }] };
+/** A decision that has no words yet. GitHub and the API each answer it in their own way. */
+export interface Ruling extends Pick<Decision, 'updates' | 'denials'> {
+  refused?: Declined | RefusedSteering;
 }
 
-/** A reply, and an audit entry. */
-export function refuse(
-  origin: RequestOrigin,
-  denial: { attempted: string; reason: string; intent?: string },
-  text: string,
-): Decision {
-  return {
-    ...reply(origin, text),
-    denials: [{ thread: origin.thread, actor: origin.actor, onBehalfOf: origin.onBehalfOf, ...denial }],
-  };
-}
-
-/** GitHub has no reactions for the body of a review. */
-export function acknowledge(
-  { thread, comment }: RequestOrigin,
-  reaction: 'eyes' | '+1',
-): Decision['reports'] {
-  return comment && comment.kind !== 'review'
-    ? [{ kind: 'reaction', thread, origin: comment, reaction }]
-    : [];
+/** An audit entry, and nothing else. */
+export function deny(
+  { thread, by }: Pick<RequestOrigin, 'thread' | 'by'>,
+  denial: Pick<Denial, 'attempted' | 'reason' | 'intent'>,
+): Pick<Decision, 'denials'> {
+  return { denials: [{ thread, actor: by.actor, onBehalfOf: by.onBehalfOf, ...denial }] };
 }

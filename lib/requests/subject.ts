@@ -1,14 +1,13 @@
 import { createHash } from 'node:crypto';
-import { isLearning, runsTrials } from '../domain/commands/table.ts';
-import { driftOf, NO_BRANCH, type SubjectNow } from '../domain/intent/drift.ts';
-import { LATHE, type SubjectIntent, type Thread } from '../domain/intent/intent.ts';
-import { move } from '../domain/intent/lifecycle.ts';
+import { followsSubject, keepInStep, NO_BRANCH, type SubjectNow } from '../domain/intent/drift.ts';
+import type { SubjectIntent, Thread } from '../domain/intent/intent.ts';
+import { expireIfDue } from '../domain/intent/lifecycle.ts';
 import type { SubjectPayload } from '../domain/intent/payload.ts';
 import { isFinished } from '../domain/intent/states.ts';
 import { ISSUE_BRANCHES, TASK_BRANCHES } from '../domain/policy/policy-names.ts';
 import type { Repository } from '../infra/github/github.ts';
 import type { Context, ReadingContext } from './context.ts';
-import type { Decision } from './decision.ts';
+import type { Update } from './decision.ts';
 
 /** A pull request or an issue, with the branch that Lathe would push to. */
 export interface Subject extends SubjectNow {
@@ -30,37 +29,20 @@ export async function readSubject(
 ): Promise<Subject> {
   const client = github.repository(thread.repository);
   if (isPullRequest) {
-    const {
-      isOpen,
-      htmlUrl: url,
-      headSha,
-      headBranch,
-      baseBranch,
-      isFork,
-      repository,
-    } = await client.pullRequest(thread.number);
+    const pull = await client.pullRequest(thread.number);
+    const { isOpen, htmlUrl: url, headSha, headBranch, baseBranch, isFork, repository } = pull;
     // A pull request's own record of its head can lag a push. Its branch cannot.
     const tip = (isFork || !isOpen ? undefined : await client.branchHead(headBranch)) ?? headSha;
-    return {
-      isOpen,
-      tip,
-      baseBranch,
-      repository,
-      target: { kind: 'pr', url, headBranch, baseBranch, isFork },
-    };
+    const target = { kind: 'pr', url, headBranch, baseBranch, isFork } as const;
+    return { isOpen, tip, baseBranch, repository, target };
   }
   const headBranch = `${ISSUE_BRANCHES}/${thread.number}`;
   const { isOpen, htmlUrl: url } = await client.issue(thread.number);
   const repository = await client.describe();
   const baseBranch = repository.defaultBranch;
   const tip = (await client.branchHead(headBranch)) ?? NO_BRANCH;
-  return {
-    isOpen,
-    tip,
-    baseBranch,
-    repository,
-    target: { kind: 'issue', url, headBranch, baseBranch, isFork: false },
-  };
+  const target = { kind: 'issue', url, headBranch, baseBranch, isFork: false } as const;
+  return { isOpen, tip, baseBranch, repository, target };
 }
 
 /** A direct task has only its branches, and nobody can close it or change its base. */
@@ -78,7 +60,7 @@ export async function readDirectSubject(
 }
 
 export async function subjectOfIntent(
-  context: Context,
+  context: Pick<ReadingContext, 'github'>,
   { payload: { thread, target } }: SubjectIntent,
 ): Promise<Subject> {
   if (target.kind === 'task') return readDirectSubject(context, thread, target.baseBranch);
@@ -88,48 +70,32 @@ export async function subjectOfIntent(
   return { ...subject, target, baseBranch: target.baseBranch, tip: tip ?? NO_BRANCH };
 }
 
-/** The Intent as it must be, given its subject: canceled, moved on to Lathe's own commit, or the same. */
-export async function keepInStep(
+/** Reads what `keepInStep` needs, and the subject too unless it is given. */
+export async function inStep(
   context: Context,
   intent: SubjectIntent,
-  subject: Subject,
+  given?: Subject,
 ): Promise<SubjectIntent> {
-  const { payload } = intent;
-  if (isLearning(payload.command)) return intent;
-  const { tip } = subject;
-  const reason = driftOf(
-    payload,
-    subject,
-    // A verdict is of one commit, so even Lathe's own push ends an eval.
-    runsTrials(payload.command)
-      ? [tip]
-      : await context.store.intents.ownAncestry(payload.thread.repository.id, tip),
-  );
-  if (reason) return move(intent, 'canceled', { actor: LATHE, reason, at: context.now() });
-  if (tip === payload.headSha || tip === NO_BRANCH) return intent;
-  return { ...intent, payload: { ...payload, headSha: tip, isNewBranch: false } };
+  const subject = given ?? (await subjectOfIntent(context, intent));
+  const ancestry = await context.store.intents.ownAncestry(intent.payload.thread.repository.id, subject.tip);
+  return keepInStep(intent, subject, ancestry, context.now());
+}
+
+/** The same for an Intent that waits for a person, and so may have expired. */
+export async function asItStands(context: Context, intent: SubjectIntent): Promise<SubjectIntent> {
+  const unexpired = expireIfDue(intent, context.now());
+  return unexpired === intent ? inStep(context, intent) : unexpired;
 }
 
 /** After a push, a close or a change of base. */
-export async function followSubject(context: Context, thread: Thread): Promise<Decision> {
+export async function followSubject(context: Context, thread: Thread): Promise<Update[]> {
   const unfinished = (await context.store.intents.ofThread(thread)).filter(({ state }) => !isFinished(state));
-  if (!unfinished[0]) return {};
+  if (!unfinished[0]) return [];
   const subject = await readSubject(context, thread, unfinished[0].payload.target.kind === 'pr');
-  // A run in progress takes a push in its stride, though no eval does, and a held patch has its own Intent to keep in step.
-  const affected = unfinished.filter(({ state, run, payload }) =>
-    state === 'running'
-      ? payload.type === 'task' && (!subject.isOpen || payload.eval !== undefined) && !run?.isPublishing
-      : state !== 'blocked',
-  );
-  const updates = await Promise.all(
-    affected.map(async (before) => ({
-      before,
-      after: await keepInStep(
-        context,
-        before,
-        before.payload.target.aside ? await subjectOfIntent(context, before) : subject,
-      ),
-    })),
-  );
-  return { updates: updates.filter(({ before, after }) => before !== after) };
+  const updates: Update[] = [];
+  for (const before of unfinished.filter((intent) => followsSubject(intent, subject))) {
+    const after = await inStep(context, before, before.payload.target.aside ? undefined : subject);
+    if (after !== before) updates.push({ before, after });
+  }
+  return updates;
 }

@@ -1,6 +1,6 @@
 import { COMMAND_SPECS, isLearning } from '../../lib/domain/commands/table.ts';
-import { tokenIn } from '../../lib/domain/intent/callers.ts';
 import { type Run, type TaskIntent, threadKey } from '../../lib/domain/intent/intent.ts';
+import { requesterOf } from '../../lib/domain/intent/requester.ts';
 import { concludeEval, evaluationOf } from '../../lib/features/eval/use-cases/evaluate.ts';
 import { concludeLearning } from '../../lib/features/skills/use-cases/learn.ts';
 import type { RepositoryClient } from '../../lib/infra/github/github.ts';
@@ -23,6 +23,7 @@ export async function portsFor(
   const { store, resources, github, settings, redactor, stopping } = context;
   const { command, thread, target, runner } = intent.payload;
   const client = github.repository(thread.repository);
+  const requester = requesterOf(intent.requester);
   const { family } = specOf(runner);
   // The harness agent works in another tree, under other instructions.
   const agent = COMMAND_SPECS[command].result === 'harness-pull' ? `${family}-harness` : family;
@@ -49,7 +50,7 @@ export async function portsFor(
     meter: meterFor(context, intent, run),
     destination: {
       author: () => github.committer(thread.repository),
-      coAuthor: tokenIn(intent.requester) ? undefined : () => client.commitIdentity(intent.requester),
+      coAuthor: requester.kind === 'person' ? () => client.commitIdentity(requester.actor) : undefined,
       signer: signerFor(client, target.headBranch),
       clear: (push) => clearPush(context, intent.id, push),
       conclude: (proposals) =>

@@ -1,13 +1,15 @@
 import type { Flags } from '../intent/payload.ts';
+import type { Steering } from './steering.ts';
 import type { TaskCommand } from './table.ts';
 
-export const STEERING = ['approve', 'reject', 'cancel', 'retry'] as const;
-export type Steering = (typeof STEERING)[number];
+/** What a check run's buttons can do. */
+export const BUTTON_ACTIONS = ['approve', 'reject', 'cancel', 'retry'] as const satisfies Steering[];
+export type ButtonAction = (typeof BUTTON_ACTIONS)[number];
 
 export type Command =
   | { name: TaskCommand; flags: Flags; instructions: string; preface?: string }
   | { name: 'answer'; intentId?: string; text: string }
-  | { name: Steering; intentId?: string; reason: string }
+  | { name: Exclude<Steering, 'answer'>; intentId?: string; reason: string }
   | { name: 'status' | 'help' };
 
 export type Mistake =

@@ -1,12 +1,13 @@
 import { suggest } from '../../util/suggest.ts';
-import { type Command, type Parsed, STEERING, type Steering } from './command.ts';
+import type { Command, Parsed } from './command.ts';
 import { laterFlagIn, parseFlags } from './flags.ts';
 import { blot, locateNodes, normalise, rewrite } from './markdown-ranges.ts';
+import { STEERING_COMMANDS, type Steering } from './steering.ts';
 import { COMMAND_SPECS, runsTrials, TASK_COMMANDS, type TaskCommand } from './table.ts';
 import { visibleText } from './visible-text.ts';
 
 const TYPED_TASKS = TASK_COMMANDS.filter((name) => COMMAND_SPECS[name].help);
-export const COMMANDS: readonly string[] = [...TYPED_TASKS, ...STEERING, 'answer', 'status', 'help'];
+export const COMMANDS: readonly string[] = [...TYPED_TASKS, ...STEERING_COMMANDS, 'status', 'help'];
 
 const TRIGGER = /^[^\S\n\t]{0,3}[/／](?:lathe|ｌａｔｈｅ):?(?=\s|$)/im;
 const QUOTING_NODES = ['code', 'inlineCode', 'blockquote', 'link', 'image', 'imageReference', 'definition'];
@@ -51,8 +52,8 @@ function commandNamed(name: string, rest: string, before: string): Parsed<Comman
   if (name === 'status') return { ok: { name } };
   const task = TYPED_TASKS.find((known) => known === name);
   if (task) return taskCommand(task, rest, visibleText(before).text);
-  if (name === 'answer') return answerCommand(visibleText(rest.trimStart()).text);
-  const steering = STEERING.find((known) => known === name);
+  const steering = STEERING_COMMANDS.find((known) => known === name);
+  if (steering === 'answer') return answerCommand(visibleText(rest.trimStart()).text);
   if (steering) return steeringCommand(steering, visibleText(rest.replace(/^[^\S\n]+/, '')).text);
   return { mistake: { kind: 'unknown-command', typed: name, suggestion: suggest(name, COMMANDS) } };
 }
@@ -80,7 +81,7 @@ function answerCommand(rest: string): Parsed<Command> {
     : { mistake: { kind: 'missing-text', typed: '/lathe answer' } };
 }
 
-function steeringCommand(name: Steering, text: string): Parsed<Command> {
+function steeringCommand(name: Exclude<Steering, 'answer'>, text: string): Parsed<Command> {
   const id = INTENT_ID.exec(text.split('\n', 1)[0] ?? '');
   const reason = text.replace(id?.[0] ?? '', '').trim();
   // Dropped without a word, they would leave the writer believing in a budget or a task that does not hold.

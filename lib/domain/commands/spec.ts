@@ -3,10 +3,13 @@ import type { Classification } from '../intent/classification.ts';
 /** A way in which the pipeline runs. Each is a row of `lib/task/pipeline/modes.ts`. */
 export type Mode = 'process' | 'undo' | 'plan' | 'ask' | 'review' | 'harness' | 'reflect' | 'curate' | 'eval';
 
+/** A command's row in `/lathe help`. */
+export type Help = { takes?: string; does: string };
+
 /** All that sets one task command apart. Other code reads these traits, and never compares names. */
 export interface CommandSpec {
-  /** Its row in `/lathe help`. Without one, only Lathe can ask for it. */
-  help?: { takes?: string; does: string };
+  /** Without it, only Lathe can ask for the command. */
+  help?: Help;
   classification: Classification;
   mode: Mode;
   /** The harness's workflow to follow, in place of the agent's choice. */

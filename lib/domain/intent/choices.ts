@@ -1,68 +1,65 @@
-import { actorOf, type Caller, roleAtGate } from './callers.ts';
-import { mayApprove } from './gate.ts';
-import { hasSubject, type Intent, isTask } from './intent.ts';
-import { canMove, isFinished } from './states.ts';
+import { BUTTON_ACTIONS } from '../commands/command.ts';
+import type { Steering } from '../commands/steering.ts';
+import type { Caller } from './callers.ts';
+import { type Intent, isTask } from './intent.ts';
+import { objectionTo } from './objection.ts';
+import { type Approver, asApprover } from './requester.ts';
+import type { State } from './states.ts';
 
-export const CHOICES = ['approve', 'reject', 'cancel', 'retry', 'answer'] as const;
-export type Choice = (typeof CHOICES)[number];
+export const CHOICES = [...BUTTON_ACTIONS, 'answer'] as const;
 
 /** What only a free-form Intent's caller does. */
-export const REPORTS = ['start', 'complete', 'fail'] as const;
-export type CallerReport = (typeof REPORTS)[number];
+export const CALLER_REPORTS = {
+  start: { from: 'approved', to: 'running' },
+  complete: { from: 'running', to: 'completed' },
+  fail: { from: 'running', to: 'failed' },
+} as const satisfies Record<string, { from: State; to: State }>;
+export type CallerReport = keyof typeof CALLER_REPORTS;
 
-export interface Objection {
+interface ApiObjection {
   code: 'INVALID_STATE_TRANSITION' | 'INVALID_STATE' | 'FORBIDDEN';
   reason: string;
 }
 
-/** The state that each needs. Stricter than the state machine, in which an answer and a start are one move. */
-const FROM: Record<Choice | CallerReport, (intent: Intent) => boolean> = {
-  approve: ({ state }) => state === 'awaiting_approval',
-  reject: ({ state }) => state === 'awaiting_approval',
-  cancel: ({ state }) => canMove(state, 'canceled'),
-  retry: ({ state }) => isFinished(state),
-  answer: ({ state }) => state === 'waiting_for_input',
-  start: ({ state }) => state === 'approved',
-  complete: ({ state }) => state === 'running',
-  fail: ({ state }) => state === 'running',
-};
+export function isCallerReport(action: string): action is CallerReport {
+  return Object.hasOwn(CALLER_REPORTS, action);
+}
 
-/** Why a caller of the API may not do this now, as far as the Intent itself tells. */
-export function objectionTo(
-  action: Choice | CallerReport,
+/** Why a caller may not do this now, as far as the Intent itself tells, in the API's words. */
+export function apiObjectionTo(
+  action: Steering | CallerReport,
   intent: Intent,
   caller: Caller,
-): Objection | undefined {
-  const { actor } = actorOf(caller);
-  const role = roleAtGate(caller.role);
-  const isReport = REPORTS.some((report) => report === action);
-  if (role === 'none') return { code: 'FORBIDDEN', reason: 'a viewer changes nothing' };
-  if (isReport && intent.payload.type !== 'free-form') return invalid('Lathe carries it out itself');
+): ApiObjection | undefined {
+  const by = asApprover(caller);
+  if (by.role === 'none') return forbidden('a viewer changes nothing');
+  if (isCallerReport(action)) return objectionToReport(action, intent, by);
   if (action === 'retry' && !isTask(intent)) return invalid('only a task can be retried');
-  if (!FROM[action](intent))
-    return { code: 'INVALID_STATE_TRANSITION', reason: `it is ${intent.state}${hintFor(intent)}` };
-  if (action === 'retry' && intent.retriedAs) return invalid(`it was retried as ${intent.retriedAs}`);
-  if (action === 'cancel' && intent.state === 'running' && intent.run?.isPublishing)
-    return invalid('it is being pushed');
-  if (isReport && actor !== intent.requester && role !== 'admin')
-    return { code: 'FORBIDDEN', reason: 'only the token that proposed it, or an admin, carries it out' };
-  if (action !== 'approve' && action !== 'answer') return undefined;
-  if (intent.classification.level === 'dangerous' && role !== 'admin')
-    return { code: 'FORBIDDEN', reason: 'a dangerous Intent needs an admin token' };
-  const { allowed, reason } = mayApprove(intent, actor, role);
-  return allowed ? undefined : { code: 'FORBIDDEN', reason };
+  const objection = objectionTo(action, intent, by);
+  if (!objection) return undefined;
+  const { kind, reason } = objection;
+  if (kind === 'wrong-state' || kind === 'unnamed-patch') return wrongState(intent);
+  if (kind !== 'not-allowed')
+    return invalid(kind === 'retried' ? `it was retried as ${intent.retriedAs}` : reason);
+  const needsAdmin = intent.classification.level === 'dangerous' && by.role !== 'admin';
+  return forbidden(needsAdmin ? 'a dangerous Intent needs an admin token' : reason);
 }
 
-export function choicesFor(intent: Intent, caller: Caller): Choice[] {
-  return CHOICES.filter((choice) => !objectionTo(choice, intent, caller));
+export function choicesFor(intent: Intent, caller: Caller): (typeof CHOICES)[number][] {
+  return CHOICES.filter((choice) => !apiObjectionTo(choice, intent, caller));
 }
 
-function invalid(reason: string): Objection {
-  return { code: 'INVALID_STATE', reason };
+function objectionToReport(report: CallerReport, intent: Intent, by: Approver): ApiObjection | undefined {
+  if (intent.payload.type !== 'free-form') return invalid('Lathe carries it out itself');
+  if (intent.state !== CALLER_REPORTS[report].from) return wrongState(intent);
+  if (by.actor === intent.requester || by.role === 'admin') return undefined;
+  return forbidden('only the token that proposed it, or an admin, carries it out');
 }
 
-function hintFor(intent: Intent): string {
-  return hasSubject(intent) && intent.state === 'blocked'
-    ? `, and its patch waits in ${intent.run?.gateId}`
-    : '';
+function wrongState({ state, run }: Intent): ApiObjection {
+  const hint = state === 'blocked' ? `, and its patch waits in ${run?.gateId}` : '';
+  return { code: 'INVALID_STATE_TRANSITION', reason: `it is ${state}${hint}` };
 }
+
+const invalid = (reason: string): ApiObjection => ({ code: 'INVALID_STATE', reason });
+const forbidden = (reason: string): ApiObjection => ({ code: 'FORBIDDEN', reason });

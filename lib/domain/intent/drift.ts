@@ -1,3 +1,6 @@
+import { isLearning, runsTrials } from '../commands/table.ts';
+import { LATHE, type SubjectIntent } from './intent.ts';
+import { move } from './lifecycle.ts';
 import type { SubjectPayload } from './payload.ts';
 
 /** Stands for the tip of a branch that does not exist. */
@@ -10,9 +13,31 @@ export interface SubjectNow {
 }
 
 /**
- * Why a request no longer describes its subject, if it does not. `ownAncestry` is the tip, and each tip
- * before it that only Lathe has pushed on from.
+ * The Intent as it must be, given its subject: canceled, moved on to Lathe's own commit, or the same.
+ * `ownAncestry` is the tip, and each tip before it that only Lathe has pushed on from.
  */
+export function keepInStep(
+  intent: SubjectIntent,
+  now: SubjectNow,
+  ownAncestry: string[],
+  at: Date,
+): SubjectIntent {
+  const { payload } = intent;
+  if (isLearning(payload.command)) return intent;
+  // A verdict is of one commit, so even Lathe's own push ends an eval.
+  const reason = driftOf(payload, now, runsTrials(payload.command) ? [now.tip] : ownAncestry);
+  if (reason) return move(intent, 'canceled', { actor: LATHE, reason, at });
+  if (now.tip === payload.headSha || now.tip === NO_BRANCH) return intent;
+  return { ...intent, payload: { ...payload, headSha: now.tip, isNewBranch: false } };
+}
+
+/** A push stops no run in progress, unless it is an eval. A held patch has its own Intent to keep in step. */
+export function followsSubject({ state, run, payload }: SubjectIntent, { isOpen }: SubjectNow): boolean {
+  if (state !== 'running') return state !== 'blocked';
+  return payload.type === 'task' && (!isOpen || payload.eval !== undefined) && !run?.isPublishing;
+}
+
+/** Why a request no longer describes its subject, if it does not. */
 export function driftOf(payload: SubjectPayload, now: SubjectNow, ownAncestry: string[]): string | undefined {
   const frozen = payload.isNewBranch ? NO_BRANCH : payload.headSha;
   const reason = retargeting(payload, now);

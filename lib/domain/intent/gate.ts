@@ -1,7 +1,7 @@
-import { type Role, tokenIn } from './callers.ts';
 import { warningsOf } from './free-form.ts';
 import { hasSubject, type Intent, type SubjectIntent } from './intent.ts';
 import { cameLate, LATE_MINUTES } from './lateness.ts';
+import { type Approver, requesterOf } from './requester.ts';
 
 export interface Verdict {
   allowed: boolean;
@@ -21,7 +21,9 @@ export function gate(intent: Intent): Verdict {
 
 /** For `auto` and `--yes`, where a writer's request stands for their approval. */
 export function mayApproveUnseen(intent: Intent): Verdict {
-  const { classification, payload, requester } = intent;
+  const { classification, payload } = intent;
+  const requester = requesterOf(intent.requester);
+  if (requester.kind === 'rule') return refusal('Lathe asked for it by itself, so a person must approve');
   if (payload.type !== 'task' || classification.level === 'dangerous')
     return refusal('it needs an explicit approval');
   if (payload.eval) return refusal('an eval shows its cost first');
@@ -29,19 +31,19 @@ export function mayApproveUnseen(intent: Intent): Verdict {
   if (payload.input.wasEdited) return refusal('the title or description was edited after the request');
   if (cameLate(intent))
     return refusal(`the request reached Lathe over ${LATE_MINUTES} minutes after it was made`);
-  const verdict = mayApprove(intent, requester, 'write');
+  const verdict = mayApprove(intent, { ...requester, role: 'write' });
   return verdict.allowed ? { allowed: true, reason: "the writer's own request counts as approval" } : verdict;
 }
 
-export function mayApprove(intent: Intent, login: string, role: Role): Verdict {
+export function mayApprove(intent: Intent, { kind, actor, role }: Approver): Verdict {
   const { level } = intent.classification;
   const wantsTwo = hasSubject(intent) && intent.payload.policy.approval.two_person;
   if (role === 'none') return refusal('approval needs write access');
-  if (needsDashboard(intent) && !tokenIn(login))
+  if (needsDashboard(intent) && kind !== 'token')
     return refusal('GitHub cannot show why this patch is held, so it is approved on the dashboard');
   if (level === 'dangerous' && role === 'write')
     return refusal('dangerous work needs a maintainer or an admin');
-  if (level !== 'safe' && wantsTwo && login === intent.requester) {
+  if (level !== 'safe' && wantsTwo && actor === intent.requester) {
     return refusal('the policy wants someone other than the requester to approve');
   }
   return { allowed: true, reason: `approved with ${role} access` };

@@ -19,6 +19,11 @@ export function isSurelyBefore(first: string | undefined, second: string | undef
   return msBetween(first, second) > SLACK_MS;
 }
 
+/** For two times of one clock. */
+export function isEarlier(first: string | undefined, second: string | undefined): boolean {
+  return msBetween(first, second) > 0;
+}
+
 /** NaN if either is unknown. */
 function msBetween(first: string | undefined, second: string | undefined): number {
   return Date.parse(second ?? '') - Date.parse(first ?? '');

@@ -5,6 +5,7 @@ import { classify } from './classify.ts';
 import { gate, mayApproveUnseen } from './gate.ts';
 import { hasSubject, type Intent, LATHE, type SubjectIntent, type Transition } from './intent.ts';
 import type { Payload } from './payload.ts';
+import { requesterOf } from './requester.ts';
 import { canMove, InvalidTransition, isUnderWay, type State, waitsForPerson } from './states.ts';
 
 /** The shortest time between two edits that show nothing but progress. */
@@ -45,7 +46,8 @@ export function propose<P extends Payload>(id: string, payload: P, cause: Cause)
 
 /** Why the request itself is its requester's approval, if it is. */
 function approvalInRequest(intent: Intent): string | undefined {
-  const { payload, classification } = intent;
+  const { payload, classification, requester } = intent;
+  if (requesterOf(requester).kind === 'rule') return undefined;
   if (payload.type === 'fleet' && classification.level === 'controlled') return "the operator's own call";
   return payload.type === 'task' && payload.flags.yes && mayApproveUnseen(intent).allowed
     ? '--yes'

@@ -36,11 +36,11 @@ export function doubtAbout(
   { questionId }: Answer,
   { actor, writtenAt }: { actor: string; writtenAt?: string },
   intent: Intent,
-): 'stale' | 'unnamed' | undefined {
-  if (questionId) return questionId === questionIdOf(intent) ? undefined : 'stale';
+): 'stale-answer' | 'unnamed-answer' | undefined {
+  if (questionId) return questionId === questionIdOf(intent) ? undefined : 'stale-answer';
   const previous = intent.log.findLast(({ from }) => from === 'waiting_for_input');
   if (!previous) return undefined;
   // GitHub's times are to the second.
   const isAfter = Date.parse(writtenAt ?? '') + 1000 > Date.parse(lastTransition(intent).timestamp);
-  return previous.actor === actor && isAfter ? undefined : 'unnamed';
+  return previous.actor === actor && isAfter ? undefined : 'unnamed-answer';
 }

@@ -1,5 +1,6 @@
-import type { Steering } from '../commands/command.ts';
+import type { ButtonAction } from '../commands/command.ts';
 import { isTask, type SubjectIntent, type TaskIntent } from '../intent/intent.ts';
+import type { TaskPayload } from '../intent/payload.ts';
 import type { RunReport } from '../outcome/report.ts';
 import { inputPreview } from './approval.ts';
 import { defused } from './commit-message.ts';
@@ -11,7 +12,7 @@ import { PREVIEW_BYTES } from './text/preview.ts';
 import { quoted } from './text/quoted.ts';
 import { verdict } from './verification.ts';
 
-export const BUTTONS: Record<Steering, { label: string; description: string }> = {
+export const BUTTONS: Record<ButtonAction, { label: string; description: string }> = {
   approve: { label: 'Approve', description: 'Allow exactly what is shown here' },
   reject: { label: 'Reject', description: 'End this request' },
   cancel: { label: 'Cancel', description: 'Stop this request' },
@@ -48,44 +49,45 @@ export function checkPage(intent: SubjectIntent, { diff }: Live): string | undef
 
 /** The pull request for a branch of Lathe's own. Only its first line may close anything. */
 export function pullRequestFor(
-  task: TaskIntent,
+  { source, input, direct, requester }: PushedWork,
   { agentSummary, improvement, verification, dropped }: RunReport,
-): { title: string; body: string } {
-  const { input, thread, direct } = task.payload;
-  const requested = `Requested by ${person(task.requester)}`;
+): { head: string; base: string; title: string; body: string } {
+  const branches = { head: source.head.branch, base: source.base.branch };
+  const requested = requester
+    ? `Requested by ${person(requester)}`
+    : `Made with \`lathe task issue ${source.id}\``;
+  const more = 'For more changes, comment `/lathe process <instructions>` here';
   const says = agentSays(agentSummary);
   if (improvement) {
     return {
+      ...branches,
       title: pullTitle(`Harness: ${input.instructions}`),
       body: paragraphs(
-        `${requested} in #${thread.number}. Once merged, this changes what every later agent is told.`,
+        `${requested} in #${source.id}. Once merged, this changes what every later agent is told.`,
         improvementText(improvement),
         agentSummary !== improvement.hypothesis && says,
-        'For more changes, comment `/lathe process <instructions>` here.',
+        `${more}.`,
       ),
     };
   }
+  const next = requester ? ` ${more}${direct ? '' : ' or on the issue'}.` : '';
   return {
+    ...branches,
     title: pullTitle(direct?.pullTitle ?? input.title),
     body: paragraphs(
-      direct ? direct.pullBody && quoted(direct.pullBody, PULL_BODY_BYTES) : `Closes #${thread.number}.`,
+      direct ? direct.pullBody && quoted(direct.pullBody, PULL_BODY_BYTES) : `Closes #${source.id}.`,
       says,
       direct && droppedText(dropped),
-      `${requested}. First commit: ${verdict(verification)}. For more changes, comment \`/lathe process <instructions>\` here${direct ? '' : ' or on the issue'}.`,
+      `${requested}. First commit: ${verdict(verification)}.${next}`,
     ),
   };
 }
 
-/** The same for an issue that a local command worked on. Whoever ran that is its author. */
-export function localPullRequest(
-  { source, input }: { source: { id: string }; input: { title: string } },
-  { agentSummary, verification }: RunReport,
-): { title: string; body: string } {
-  const made = `Made with \`lathe task issue ${source.id}\`. First commit: ${verdict(verification)}.`;
-  return {
-    title: pullTitle(input.title),
-    body: paragraphs(`Closes #${source.id}.`, agentSays(agentSummary), made),
-  };
+/** Work on a branch of Lathe's own. A local command's has no `requester`, since whoever ran it is the author. */
+interface PushedWork extends Pick<TaskPayload, 'direct'> {
+  source: { id: string; head: { branch: string }; base: { branch: string } };
+  input: { title: string; instructions: string };
+  requester?: string;
 }
 
 function pullTitle(text: string): string {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { STEERING } from '../../domain/commands/command.ts';
+import { BUTTON_ACTIONS } from '../../domain/commands/command.ts';
 import { Caller } from '../../domain/intent/callers.ts';
 import { Thread } from '../../domain/intent/intent.ts';
 import { DirectTask } from '../../domain/intent/payload.ts';
@@ -42,7 +42,7 @@ export const GitHubEvent = z.discriminatedUnion('kind', [
     repository: Repository,
     intentId: z.string(),
     actor: z.string(),
-    action: z.enum(STEERING),
+    action: z.enum(BUTTON_ACTIONS),
   }),
   z.object({
     kind: z.literal('suite-rerun'),

@@ -1,6 +1,5 @@
-import { dollars } from '../../domain/messages/text/format.ts';
-import { runLimits } from '../../domain/policy/limits.ts';
-import { modelFor, type Policy } from '../../domain/policy/policy.ts';
+import type { Policy } from '../../domain/policy/policy.ts';
+import { chooseAgent } from '../../requests/create/decide-request.ts';
 import type { Task } from '../../task/pipeline/task.ts';
 import { runnerProblem } from '../../task/runners/availability.ts';
 import type { RunnerDeps } from '../../task/runners/invocation.ts';
@@ -12,6 +11,7 @@ import {
   unattended,
 } from '../../util/settings/runner-names.ts';
 import { UserError } from '../../util/user-error.ts';
+import { unlessDeclined } from './declined.ts';
 
 /** A person at the terminal sets the pace, so the policy's time limit does not bind the session. */
 const INTERACTIVE_MS = 24 * 3_600_000;
@@ -59,19 +59,9 @@ export function modelAndLimits(
   policy: Policy,
   settings: LocalSettings,
 ): Pick<Task, 'model' | 'limits'> {
-  const limits = runLimits(policy, unattended(runner), settings);
-  const { budgetUsd = limits.budgetUsd } = flags;
-  if (budgetUsd > limits.budgetUsd) {
-    throw new UserError(
-      `--budget can only lower the limit of ${dollars(limits.budgetUsd)}. ` +
-        'That comes from limits.budget_usd in .github/lathe.yml, or LATHE_MAX_BUDGET_USD.',
-    );
-  }
+  const { model, limits } = unlessDeclined(chooseAgent(runner, flags, policy, settings));
   // On the user's own machine, their variable is the limit, and not only a ceiling.
   const seconds = settings.agent.timeoutSeconds[unattended(runner)];
   const usualMs = needsTerminal(runner) ? INTERACTIVE_MS : limits.timeoutMs;
-  return {
-    model: flags.model ?? modelFor(policy, runner),
-    limits: { ...limits, budgetUsd, timeoutMs: seconds ? seconds * 1000 : usualMs },
-  };
+  return { model, limits: { ...limits, timeoutMs: seconds ? seconds * 1000 : usualMs } };
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { newRunId } from '../../domain/intent/ids.ts';
 import { INSTRUCTION_BYTES } from '../../domain/messages/input.ts';
 import { INTERNAL_AUTHOR } from '../../infra/git/objects.ts';
+import { bindingPlan } from '../../requests/create/freeze-work.ts';
 import { HARNESS } from '../../task/harness/defaults.ts';
 import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
 import { UserError } from '../../util/user-error.ts';
@@ -17,7 +18,7 @@ import { accessOf, freezeOnGitHub } from './freeze-github.ts';
 import { freezeLearning } from './freeze-learning.ts';
 import type { Frozen, LocalRequest } from './request.ts';
 
-/** Turns an order into a run, and claims its subject. Running the command is the approval. */
+/** Turns a request into a run, and claims its subject. Running the command is the approval. */
 export async function beginRun(
   project: LocalProject,
   resources: LocalResources,
@@ -55,8 +56,7 @@ export async function beginRun(
     mode,
     source,
     input,
-    // A plan that is being revised binds nothing.
-    plan: mode === 'plan' ? undefined : plan,
+    plan: bindingPlan(mode, plan),
     runner,
     ...modelAndLimits(runner, request, policy, settings),
     policy,

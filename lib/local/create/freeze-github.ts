@@ -1,13 +1,10 @@
-import { COMMAND_SPECS } from '../../domain/commands/table.ts';
 import { retargeting } from '../../domain/intent/drift.ts';
 import { GitHubError } from '../../infra/github/github.ts';
 import type { PersonalAccess } from '../../infra/github/personal.ts';
 import { Reader } from '../../infra/markdown-reader/reader.ts';
-import { Declined } from '../../requests/create/declined.ts';
-import { destinationOf } from '../../requests/create/destination.ts';
-import { readInput } from '../../requests/create/gather-input.ts';
-import { tipsOf } from '../../requests/create/tips.ts';
-import { sourceOf, subjectLineOf } from '../../requests/runs/task-of.ts';
+import { freezeWork } from '../../requests/create/freeze-work.ts';
+import { gatherInput } from '../../requests/create/gather-input.ts';
+import { workOf } from '../../requests/runs/task-of.ts';
 import { readSubject } from '../../requests/subject.ts';
 import { openPlanAt } from '../../task/archive/history.ts';
 import type { Source } from '../../task/pipeline/task.ts';
@@ -15,6 +12,7 @@ import { UserError } from '../../util/user-error.ts';
 import { ORIGIN } from '../clone/clone.ts';
 import { requirePolicy } from '../clone/policy.ts';
 import type { LocalProject } from '../project.ts';
+import { unlessDeclined } from './declined.ts';
 import type { Frozen, LocalTaskRequest, OnGitHub } from './request.ts';
 
 const NAMES = { pr: 'pull request', issue: 'issue' };
@@ -36,32 +34,26 @@ export async function freezeOnGitHub(
   await requireSubject(access, on);
   const policy = await requirePolicy(client, settings, "on GitHub's default branch");
   const context = { github: { repository: () => client }, reader: new Reader(), redactor };
-  const occasion = {
+  const origin = {
     thread: { repository: ref, number: on.number },
     isPullRequest: on.type === 'pr',
     at: new Date(),
   };
-  const destination = await destinationOf(context, occasion, { command: request.mode }, policy).catch(
-    inOneLine,
-  );
-  const { command, target } = destination;
-  const tips = await tipsOf(client, destination, policy).catch(inOneLine);
-  const { headSha } = tips;
   const harnessSha = await control.tip();
-  const source = sourceOf({ payload: { thread: occasion.thread, target, ...tips, harnessSha, policy } });
-  const plan = request.isFresh ? undefined : await openPlanAt(clone.gitDir, harnessSha, source.subject);
-  const ask = { command, instructions: request.instructions, headSha, plan };
-  const gathered = await readInput(context, occasion, ask, async () => []).catch(inOneLine);
-  if ('problem' in gathered) {
-    throw new UserError(
-      'This pull request has no description and no unresolved feedback. ' +
-        `Say what to do: \`lathe task pr ${on.number} "<instructions>"\`.`,
-    );
-  }
-  const { input, images } = gathered;
-  const instructions = input.instructions || subjectLineOf({ command, target, input, plan });
-  const mode = COMMAND_SPECS[command].result === 'harness-pull' ? 'harness' : request.mode;
-  return { mode, source, input: { ...input, instructions }, images, plan, policy };
+  const history = {
+    admit: async () => ({ harnessSha }),
+    openPlan: () => openPlanAt(clone.gitDir, harnessSha, `${on.type}-${on.number}`),
+  };
+  const asked = { command: request.mode, flags: { fresh: request.isFresh }, policy };
+  const work = unlessDeclined(await freezeWork(context, origin, asked, history));
+  const gathered = await gatherInput(
+    context,
+    origin,
+    { ...work, instructions: request.instructions },
+    async () => [],
+  );
+  const { input, images } = unlessDeclined(gathered, on.number);
+  return { ...workOf({ ...work, input }), images };
 }
 
 /** Why finished work may no longer be pushed to its pull request or issue, if it may not. */
@@ -74,12 +66,6 @@ export async function withdrawalOf(
   const context = { github: { repository: () => client } };
   const now = await readSubject(context, { repository: ref, number: Number(id) }, type === 'pr');
   return retargeting({ target: { kind: type, baseBranch: base.branch } }, now);
-}
-
-/** A reply that was written for a comment. */
-function inOneLine(error: unknown): never {
-  if (!(error instanceof Declined)) throw error;
-  throw new UserError(error.reply.replace('`/lathe ', '`lathe ').replace(/^```.*$/gm, ''));
 }
 
 /** GitHub numbers both kinds together, and answers for a pull request as if it were an issue. */

@@ -25,7 +25,7 @@ export interface LocalRequest extends AgentFlags {
 
 export type LocalTaskRequest = LocalRequest & { mode: Exclude<LocalRequest['mode'], 'reflect'> };
 
-/** What an order is about, as it stands now. */
+/** What a request is about, as it stands now. */
 export interface Frozen {
   mode: Task['mode'];
   source: Source;

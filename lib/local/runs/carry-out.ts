@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { localPullRequest } from '../../domain/messages/pages.ts';
+import { pullRequestFor } from '../../domain/messages/pages.ts';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { Download, RunReport } from '../../domain/outcome/report.ts';
 import type { PullLink } from '../../infra/github/github.ts';
@@ -124,17 +124,12 @@ async function runWithRetries(task: Task, ports: Omit<CallerPorts, 'givesUpOn'>)
 /** An issue's branch gets one, if it has none. */
 async function openPullRequest(
   project: LocalProject,
-  task: Task,
+  { source, input }: Task,
   report: RunReport,
 ): Promise<PullLink | undefined> {
-  const { type, head, base } = task.source;
-  if (type !== 'issue' || report.outcome.kind !== 'pushed') return undefined;
+  if (source.type !== 'issue' || report.outcome.kind !== 'pushed') return undefined;
   const { client } = await accessOf(project);
-  const opening = client.openPullRequest({
-    head: head.branch,
-    base: base.branch,
-    ...localPullRequest(task, report),
-  });
-  const failure = `No pull request could be opened. Open one from ${head.branch} yourself.`;
+  const opening = client.openPullRequest(pullRequestFor({ source, input }, report));
+  const failure = `No pull request could be opened. Open one from ${source.head.branch} yourself.`;
   return (await orWarn(project.reporter, failure, opening)) ? opening : undefined;
 }

@@ -1,6 +1,7 @@
 import type { Thread } from '../../domain/intent/intent.ts';
 import type { Review } from '../../infra/github/github.ts';
 import type { Context } from '../context.ts';
+import { standingReviews } from '../create/feedback.ts';
 
 export interface GivenReview extends Review {
   /** Its `state` is still `approved`. */
@@ -15,4 +16,8 @@ export async function reviewsAsGiven({ github, store }: Context, pull: Thread): 
     const isDismissedByLathe = review.state === 'dismissed' && dismissed.includes(review.id);
     return { ...review, isDismissedByLathe, state: isDismissedByLathe ? 'approved' : review.state };
   });
+}
+
+export async function standingApprovals(context: Context, pull: Thread): Promise<Review[]> {
+  return standingReviews(await reviewsAsGiven(context, pull)).filter(({ state }) => state === 'approved');
 }

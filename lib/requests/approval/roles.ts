@@ -1,11 +1,11 @@
 import { roleAtGate, tokenIn } from '../../domain/intent/callers.ts';
 import { mayApprove } from '../../domain/intent/gate.ts';
-import { hasSubject, type Intent, LATHE } from '../../domain/intent/intent.ts';
+import { hasSubject, type Intent } from '../../domain/intent/intent.ts';
 import { approverOf } from '../../domain/intent/lifecycle.ts';
+import { requesterOf } from '../../domain/intent/requester.ts';
 import type { Role } from '../../infra/github/github.ts';
 import type { Context } from '../context.ts';
-import { standingReviews } from '../create/feedback.ts';
-import { reviewsAsGiven } from './given-reviews.ts';
+import { standingApprovals } from './given-reviews.ts';
 
 /** Why an Intent's approval no longer holds, if it does not: someone has lost a role, or a review is gone. */
 export async function lapsedApproval(context: Context, intent: Intent): Promise<string | undefined> {
@@ -13,17 +13,20 @@ export async function lapsedApproval(context: Context, intent: Intent): Promise<
     .filter(({ from, to }) => from === 'waiting_for_input' && to === 'running')
     .map(({ actor }) => actor);
   const approver = approverOf(intent);
-  const deciders = [...(approver && approver !== LATHE ? [approver] : []), ...answerers];
-  for (const login of new Set([intent.requester, ...deciders].filter((actor) => actor !== LATHE))) {
+  const deciders = [...(approver ? [approver] : []), ...answerers];
+  for (const login of new Set([intent.requester, ...deciders])) {
+    const who = requesterOf(login);
+    // A rule has no role to lose. Where Lathe is logged as the approver, the gate needed none.
+    if (who.kind === 'rule') continue;
     const role = await presentRole(context, intent, login);
-    if (role === 'none' && tokenIn(login)) return `the token ${tokenIn(login)} was revoked`;
+    if (role === 'none' && who.kind === 'token') return `the token ${tokenIn(login)} was revoked`;
     if (login === intent.requester && role === 'none') return `${login} no longer has write access`;
-    const verdict = deciders.includes(login) ? mayApprove(intent, login, role) : undefined;
+    const verdict = deciders.includes(login) ? mayApprove(intent, { ...who, role }) : undefined;
     if (verdict && !verdict.allowed) return `${login} may no longer approve: ${verdict.reason}`;
   }
   if (!intent.isApprovedByReview || !hasSubject(intent)) return undefined;
-  const reviews = standingReviews(await reviewsAsGiven(context, intent.payload.thread));
-  const stands = reviews.some(({ author, state }) => author === approver && state === 'approved');
+  const approvals = await standingApprovals(context, intent.payload.thread);
+  const stands = approvals.some(({ author }) => author === approver);
   return stands ? undefined : `the approving review by ${approver} no longer stands`;
 }
 

@@ -1,92 +1,76 @@
-import type { Steering } from '../../domain/commands/command.ts';
+import { STEERING_SPECS } from '../../domain/commands/steering.ts';
 import { runsAgent } from '../../domain/commands/table.ts';
-import { type SubjectIntent, type TaskIntent, taskIdOf } from '../../domain/intent/intent.ts';
-import { move } from '../../domain/intent/lifecycle.ts';
+import { isTask, type TaskIntent, taskIdOf } from '../../domain/intent/intent.ts';
+import { isEarlier } from '../../domain/intent/lateness.ts';
+import { objectionTo } from '../../domain/intent/objection.ts';
 import type { TaskPayload } from '../../domain/intent/payload.ts';
-import { isFinished } from '../../domain/intent/states.ts';
-import * as replies from '../../domain/messages/replies.ts';
-import { cut } from '../../domain/messages/text/markdown.ts';
+import { marker } from '../../domain/messages/status.ts';
 import { recall } from '../../task/pipeline/progress.ts';
 import type { Context } from '../context.ts';
 import { requestTask } from '../create/request-task.ts';
-import type { Decision } from '../decision.ts';
-import { acknowledge, type RequestOrigin, refuse } from '../origin.ts';
-import { approve } from './approve.ts';
+import type { RequestOrigin, Ruling } from '../origin.ts';
+import { asItStands } from '../subject.ts';
+import { decideSteering, type SteeringRequest, screenSteering } from './decide-steering.ts';
 
-export interface SteeringAction {
-  action: Steering;
-  intent: SubjectIntent;
-  /** In the person's own words. */
-  reason: string;
-  isReasonPublic?: boolean;
-}
-
-/** Carries out a writer's approve, reject, cancel or retry, whether by comment or by button. */
-export async function steer(
-  context: Context,
-  origin: RequestOrigin,
-  given: SteeringAction,
-): Promise<Decision> {
-  const { action } = given;
+/** Gathers what a steering request is decided on, whether it came by comment, by button or by token. */
+export async function steer(context: Context, given: SteeringRequest): Promise<Ruling> {
+  const { means, needsApprover } = STEERING_SPECS[given.action];
   const task = await context.store.intents.getTask(taskIdOf(given.intent));
   // To cancel or retry a held patch is to cancel or retry its task.
-  const intent = action === 'approve' || action === 'reject' ? given.intent : task;
-  const order = { ...given, intent };
-  // A double click needs no answer.
-  if (!origin.comment && isCarriedOut(order)) return {};
-  if (action === 'retry') return retry(context, origin, task);
-  if (action === 'approve' && intent.state === 'blocked' && intent.run?.gateId)
-    return deny(origin, order, 'it does not name the patch', replies.nameThePatch(intent.run.gateId));
-  if (action === 'cancel' ? isFinished(intent.state) : intent.state !== 'awaiting_approval') {
-    return deny(origin, order, `it is ${intent.state}`, replies.cannot(action, intent));
-  }
-  const reason = cut(await context.redactor.redact(order.reason), 500);
-  if (action === 'approve') return approve(context, origin, intent, reason);
-  if (intent.run?.isPublishing && intent.state === 'running')
-    return deny(origin, order, 'it is being pushed', replies.TOO_LATE);
-  const cause = { ...origin, reason, isReasonPublic: order.isReasonPublic };
-  const after = move(intent, action === 'reject' ? 'rejected' : 'canceled', cause);
-  return { updates: [{ before: intent, after }], reports: acknowledge(origin, '+1') };
+  const intent = means === 'the-one-that-waits' ? given.intent : task;
+  const request = { ...given, intent };
+  const ended = screenSteering(request, await wasShownBefore(context, request));
+  if (ended) return ended;
+  if (request.action === 'retry') return retry(context, request, task);
+  const text = await context.redactor.redact(request.text);
+  return decideSteering({ ...request, text }, needsApprover ? await asItStands(context, intent) : intent);
+}
+
+/** A comment names no commit, so it approves only what its writer could see. */
+async function wasShownBefore(
+  { store, github }: Pick<Context, 'store' | 'github'>,
+  { action, intent, by, thread, comment, seen }: SteeringRequest,
+): Promise<boolean> {
+  // A button, and a patch's id, are found only where it is shown.
+  if (action !== 'approve' || !comment || !isTask(intent)) return true;
+  if (objectionTo(action, intent, by)) return false;
+  const shown = await store.shown.of(intent.id);
+  if (comment.kind !== 'conversation' || intent.payload.inlineThread !== undefined)
+    return isEarlier(shown.askedAt, seen?.at);
+  // Ids rise with time, and tell apart two comments of the same second.
+  const status =
+    shown.comment ?? (await github.repository(thread.repository).findOwnComment(thread, marker(intent.id)));
+  return status !== undefined && status.id < comment.id;
 }
 
 /** The new Intent is for the present head, and goes through the gate like any other. */
-async function retry(context: Context, origin: RequestOrigin, intent: TaskIntent): Promise<Decision> {
-  const order: SteeringAction = { action: 'retry', intent, reason: '' };
-  if (intent.retriedAs)
-    return deny(origin, order, 'retried before', replies.alreadyRetried(intent, intent.retriedAs));
-  if (!isFinished(intent.state))
-    return deny(origin, order, `it is ${intent.state}`, replies.cannot('retry', intent));
-  const { command, flags, input, inlineThread, direct, episodes } = intent.payload;
+async function retry(context: Context, origin: RequestOrigin, before: TaskIntent): Promise<Ruling> {
+  const { command, flags, input, inlineThread, direct, episodes } = before.payload;
   // Whoever pressed Retry has seen no more than the old request showed.
-  const seen = origin.seen ?? { at: intent.log[0]?.timestamp ?? '', subjectDigest: input.subjectDigest };
-  const inherits = await workToInherit(context, intent);
-  const decision = await requestTask(
-    context,
-    { ...origin, seen },
-    {
-      command,
-      flags: { ...flags, yes: undefined },
-      instructions: input.instructions,
-      preface: input.preface,
-      inlineThread,
-      direct,
-      inherits,
-      runs: episodes?.map(({ id }) => id),
-      done: inherits?.isFinished ? intent.payload : undefined,
-      reason: `retry of ${intent.id}`,
-    },
-  );
-  const [created] = decision.updates ?? [];
-  if (!created) return decision;
-  return {
-    ...decision,
-    updates: [{ before: intent, after: { ...intent, retriedAs: created.after.id } }, created],
+  const seen = origin.seen ?? { at: before.log[0]?.timestamp ?? '', subjectDigest: input.subjectDigest };
+  const inherits = await workToInherit(context, before);
+  const request = {
+    command,
+    flags: { ...flags, yes: undefined },
+    instructions: input.instructions,
+    preface: input.preface,
+    inlineThread,
+    direct,
+    inherits,
+    runs: episodes?.map(({ id }) => id),
+    done: inherits?.isFinished ? before.payload : undefined,
+    reason: `retry of ${before.id}`,
   };
+  const ruling = await requestTask(context, { ...origin, seen }, request);
+  const [created] = ruling.updates ?? [];
+  return created
+    ? { updates: [{ before, after: { ...before, retriedAs: created.after.id } }, created] }
+    : ruling;
 }
 
 /** Work that was finished, or waiting for a person, when its request was canceled is not paid for twice. */
 async function workToInherit(
-  { store }: Context,
+  { store }: Pick<Context, 'store'>,
   { state, run, payload }: TaskIntent,
 ): Promise<TaskPayload['inherits']> {
   // An undo costs nothing, and may by now be of another commit.
@@ -99,19 +83,4 @@ async function workToInherit(
     ? (isFinished || kind === 'needs-input') && { runId: run.id, leg: run.leg, isFinished }
     : payload.inherits;
   return work && (await recall(store.journal({ id: work.runId, leg: work.leg }), 'work')) ? work : undefined;
-}
-
-function isCarriedOut({ action, intent: { state, log, retriedAs } }: SteeringAction): boolean {
-  if (action === 'retry') return retriedAs !== undefined;
-  if (action === 'approve') return state !== 'canceled' && log.some(({ to }) => to === 'approved');
-  return state === (action === 'reject' ? 'rejected' : 'canceled');
-}
-
-function deny(
-  origin: RequestOrigin,
-  { action, intent }: SteeringAction,
-  reason: string,
-  text: string,
-): Decision {
-  return refuse(origin, { attempted: action, intent: intent.id, reason }, text);
 }

@@ -1,11 +1,9 @@
 import { normalise } from '../../domain/commands/markdown-ranges.ts';
 import { openingWords } from '../../domain/commands/parse.ts';
 import type { Said } from '../../domain/messages/input.ts';
-import * as replies from '../../domain/messages/replies.ts';
 import type { Remark, RepositoryClient, Role } from '../../infra/github/github.ts';
 import type { Reader } from '../../infra/markdown-reader/reader.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
-import { Declined } from './declined.ts';
 
 /** Each costs a request to GitHub. Whoever comes after them is taken for a stranger. */
 const MAX_PEOPLE = 40;
@@ -40,14 +38,16 @@ export class CommentFilter {
 
   /** For a text that the task can do without. One that cannot be read is empty, and named as left out. */
   async visible(markdown: string, author: string | undefined): Promise<string> {
-    const text = await this.#read(markdown, author);
+    const text = await this.read(markdown, author);
     if (text === undefined) this.#missed.unreadable++;
     return text ?? '';
   }
 
-  /** For a text that says what the task is. If it cannot be read, the request is declined. */
-  async essential(what: replies.Essential, markdown: string, author: string | undefined): Promise<string> {
-    return (await this.#read(markdown, author)) ?? declineUnreadable(what);
+  /** Undefined if it cannot be read in time. Redacted here, once, so the agent reads exactly what the approver sees. */
+  async read(markdown: string, author: string | undefined): Promise<string | undefined> {
+    const visible = await this.#reader.visible(markdown, author);
+    if (visible?.hadHiddenText) this.#missed.hidden++;
+    return visible && this.#redactor.redact(visible.text);
   }
 
   /** For what GitHub shows as it is typed: titles, names and code. */
@@ -87,13 +87,6 @@ export class CommentFilter {
     ].filter((note) => note !== false);
   }
 
-  /** Redacted here, once, so that the agent reads exactly what the approver is shown. */
-  async #read(markdown: string, author: string | undefined): Promise<string | undefined> {
-    const visible = await this.#reader.visible(markdown, author);
-    if (visible?.hadHiddenText) this.#missed.hidden++;
-    return visible && this.#redactor.redact(visible.text);
-  }
-
   async #listensTo({ author, authorKind, body, updatedAt }: Remark): Promise<boolean> {
     if (authorKind === 'own') return body.startsWith(FINDING);
     if (isMereCommand(body)) return false;
@@ -107,10 +100,6 @@ export class CommentFilter {
     if (missed) this.#missed[missed]++;
     return !missed;
   }
-}
-
-export function declineUnreadable(what: replies.Essential): never {
-  throw new Declined('unreadable', replies.unreadable(what));
 }
 
 function isMereCommand(body: string): boolean {

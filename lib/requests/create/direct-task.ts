@@ -2,11 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { DEFAULT_COMMAND } from '../../domain/commands/table.ts';
 import { slugOf } from '../../domain/intent/ids.ts';
 import { NO_NUMBER } from '../../domain/intent/payload.ts';
+import { asApprover } from '../../domain/intent/requester.ts';
 import type { RepositoryRef } from '../../infra/github/github.ts';
 import type { Call } from '../../infra/queue/jobs.ts';
 import { parseRepository } from '../../util/repository-name.ts';
 import { UserError } from '../../util/user-error.ts';
-import { type Answered, originOf, withoutReplies } from '../approval/by-token.ts';
+import { type Answered, answerCaller } from '../approval/by-token.ts';
 import type { Context } from '../context.ts';
 import { requestTask } from './request-task.ts';
 
@@ -21,10 +22,8 @@ export async function requestDirectTask(
     slug: slugOf(await context.redactor.redact(direct.title), randomBytes(3).toString('hex')),
   };
   const request = { command: DEFAULT_COMMAND, flags: {}, instructions, direct, reason: 'API call' } as const;
-  return withoutReplies(
-    await requestTask(context, originOf(context, caller, thread, false), request),
-    'TASK_REFUSED',
-  );
+  const origin = { by: asApprover(caller), thread, isPullRequest: false, at: context.now() };
+  return answerCaller(await requestTask(context, origin, request), 'TASK_REFUSED');
 }
 
 export async function locateRepository({ github, settings }: Context, typed: string): Promise<RepositoryRef> {

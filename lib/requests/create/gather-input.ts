@@ -2,27 +2,28 @@ import { setImmediate } from 'node:timers/promises';
 import { normalise } from '../../domain/commands/markdown-ranges.ts';
 import { openingWords } from '../../domain/commands/parse.ts';
 import { COMMAND_SPECS, type TaskCommand } from '../../domain/commands/table.ts';
+import type { Declined } from '../../domain/intent/declined.ts';
 import type { DirectTask, Input } from '../../domain/intent/payload.ts';
 import { composeInput, directInput, logBytes, type Material } from '../../domain/messages/input.ts';
 import { planText } from '../../domain/messages/plan/plan.ts';
-import * as replies from '../../domain/messages/replies.ts';
 import { redactedExcerpt } from '../../domain/messages/text/log-excerpt.ts';
 import { oneLine, paragraphs } from '../../domain/messages/text/markdown.ts';
 import type { Plan } from '../../domain/outcome/plan.ts';
 import type { Remark, RepositoryClient, Review } from '../../infra/github/github.ts';
 import { MAX_CHECKS } from '../../infra/github/types/checks.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
-import type { Context, ReadingContext } from '../context.ts';
+import type { ReadingContext } from '../context.ts';
 import type { RequestOrigin } from '../origin.ts';
 import { subjectDigest } from '../subject.ts';
 import { CommentFilter } from './comment-filter.ts';
 import { feedbackIn, unresolvedFeedback } from './feedback.ts';
-import { reviewsSinceLastPush } from './own-work.ts';
 
 /** Older ones would not fit in any case. */
 const NEWEST_COMMENTS = 100;
 
+/** What is asked, as far as the agent's input depends on it. */
 export interface Ask {
+  actor?: string;
   command: TaskCommand;
   instructions: string;
   preface?: string;
@@ -32,23 +33,17 @@ export interface Ask {
   direct?: DirectTask;
 }
 
-export type Gathered = { input: Input; images: Record<string, Buffer> } | { problem: string };
-
-export function gatherInput(context: Context, origin: RequestOrigin, ask: Ask): Promise<Gathered> {
-  return readInput(context, origin, ask, () => reviewsSinceLastPush(context, origin.thread));
-}
-
 /** Reads, once, everything of GitHub's that the agent is to be given. */
-export async function readInput(
+export async function gatherInput(
   context: ReadingContext,
-  origin: Pick<RequestOrigin, 'thread' | 'isPullRequest' | 'comment' | 'seen'> & { actor?: string },
+  origin: Pick<RequestOrigin, 'thread' | 'isPullRequest' | 'comment' | 'seen'>,
   ask: Ask,
   openReviewRuns: () => Promise<string[]>,
-): Promise<Gathered> {
-  const { thread, isPullRequest, comment, seen, actor } = origin;
-  const { reads } = COMMAND_SPECS[ask.command];
+): Promise<{ input: Input; images: Record<string, Buffer> } | Declined> {
   const { github, reader, redactor } = context;
-  const { command, direct } = ask;
+  const { thread, isPullRequest, comment, seen } = origin;
+  const { command, direct, actor } = ask;
+  const { reads } = COMMAND_SPECS[command];
   if (direct)
     return {
       input: directInput(await redactor.redact(normalise(ask.instructions)), direct.title),
@@ -61,8 +56,12 @@ export async function readInput(
     subjectAuthor: issue.author,
     at: seen?.at,
   });
-  const instructions = await commentFilter.essential('instructions', ask.instructions, actor);
-  const preface = ask.preface && (await commentFilter.essential('comment', ask.preface, actor));
+  const instructions = await commentFilter.read(ask.instructions, actor);
+  if (instructions === undefined) return { declined: 'unreadable', text: 'instructions' };
+  const preface = ask.preface && (await commentFilter.read(ask.preface, actor));
+  if (ask.preface && preface === undefined) return { declined: 'unreadable', text: 'comment' };
+  const description = await commentFilter.read(issue.body, issue.author);
+  if (description === undefined) return { declined: 'unreadable', text: 'description' };
   const remarks = (await client.remarks(thread.number)).slice(-NEWEST_COMMENTS);
   const isBare = isPullRequest && reads === 'reviews' && !instructions && ask.inlineThread === undefined;
   const threads = isBare || ask.inlineThread !== undefined ? await client.reviewThreads(thread.number) : [];
@@ -82,21 +81,18 @@ export async function readInput(
     preface,
     plan: ask.plan && planText(ask.plan),
     title: await commentFilter.literal(issue.title),
-    description: await commentFilter.essential('description', issue.body, issue.author),
+    description,
     here: here && (await feedbackIn(here, commentFilter)),
     unresolved: isBare
-      ? await unresolvedFeedback(commentFilter, {
-          threads,
-          reviews,
-          ownRuns: await openReviewRuns(),
-        })
+      ? await unresolvedFeedback(commentFilter, { threads, reviews, ownRuns: await openReviewRuns() })
       : [],
     failures: reads === 'failed-checks' ? await failuresOn(ask.headSha, client, commentFilter, redactor) : [],
     discussion: await commentFilter.hear(discussion.filter((remark) => !isOnlyCommand(remark))),
   };
-  if (isBare && !preface && !ask.plan && !material.description && material.unresolved.length === 0)
-    return { problem: replies.NOTHING_ASKED };
-  if (reads === 'failed-checks' && material.failures.length === 0) return { problem: replies.NOTHING_FAILED };
+  if (isBare && !preface && !ask.plan && !description && material.unresolved.length === 0)
+    return { declined: 'nothing to work on', lacks: 'instructions' };
+  if (reads === 'failed-checks' && material.failures.length === 0)
+    return { declined: 'nothing to work on', lacks: 'failed checks' };
 
   const html = [
     ...discussion.filter(isOnlyCommand).map(({ bodyHtml }) => bodyHtml),

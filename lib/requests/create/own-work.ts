@@ -1,23 +1,23 @@
 import { specOf } from '../../domain/commands/table.ts';
-import { isTask, type Thread } from '../../domain/intent/intent.ts';
+import { isTask, type SubjectIntent, type Thread } from '../../domain/intent/intent.ts';
 import { byLastChange } from '../../domain/intent/lifecycle.ts';
 import { NO_NUMBER, type SubjectPayload } from '../../domain/intent/payload.ts';
 import type { Plan } from '../../domain/outcome/plan.ts';
 import { ISSUE_BRANCHES, TASK_BRANCHES } from '../../domain/policy/policy-names.ts';
 import type { Context } from '../context.ts';
 
+type Target = SubjectPayload['target'];
+
 const TASK_BRANCH = new RegExp(`^${TASK_BRANCHES}/(.*[a-f\\d]{6})$`);
 const ISSUE_BRANCH = new RegExp(`^${ISSUE_BRANCHES}/(\\d+)$`);
 
 /** The newest commit that Lathe pushed to the subject's branch, and has not reverted. */
 export async function commitToUndo(
-  context: Context,
+  context: Pick<Context, 'store' | 'github'>,
   thread: Thread,
-  target: SubjectPayload['target'],
+  target: Target,
 ): Promise<string | undefined> {
-  const threads = [thread, ...(await threadsSharingBranch(context, thread, target))];
-  const intents = await Promise.all(threads.map((each) => context.store.intents.ofThread(each)));
-  const ended = byLastChange(intents.flat())
+  const ended = byLastChange(await intentsOnBranch(context, thread, target))
     .filter(isTask)
     .filter(({ payload }) => !payload.target.aside)
     .map(({ payload: { undoes }, run }) => ({ undoes, outcome: run?.report?.outcome }));
@@ -30,7 +30,10 @@ export async function commitToUndo(
 }
 
 /** The runs that have reviewed a pull request since Lathe last pushed to it. */
-export async function reviewsSinceLastPush({ store }: Context, thread: Thread): Promise<string[]> {
+export async function reviewsSinceLastPush(
+  { store }: Pick<Context, 'store'>,
+  thread: Thread,
+): Promise<string[]> {
   const runs = byLastChange(await store.intents.ofThread(thread)).flatMap(({ run, payload }) =>
     run && !payload.target.aside ? run : [],
   );
@@ -39,7 +42,7 @@ export async function reviewsSinceLastPush({ store }: Context, thread: Thread): 
 }
 
 /** The newest plan, until a request has carried it out, or started over. */
-export async function openPlan({ store }: Context, thread: Thread): Promise<Plan | undefined> {
+export async function openPlan({ store }: Pick<Context, 'store'>, thread: Thread): Promise<Plan | undefined> {
   const completed = byLastChange(await store.intents.ofThread(thread))
     .filter(isTask)
     .filter(({ state }) => state === 'completed');
@@ -56,10 +59,19 @@ export async function openPlan({ store }: Context, thread: Thread): Promise<Plan
 }
 
 /** An issue or a direct task, and the pull request that it led to, are two subjects with one branch. */
-export async function threadsSharingBranch(
-  { github }: Context,
+export async function intentsOnBranch(
+  context: Pick<Context, 'store' | 'github'>,
   thread: Thread,
-  { kind, headBranch, isFork }: SubjectPayload['target'],
+  target: Target,
+): Promise<SubjectIntent[]> {
+  const threads = [thread, ...(await threadsSharingBranch(context, thread, target))];
+  return (await Promise.all(threads.map((each) => context.store.intents.ofThread(each)))).flat();
+}
+
+export async function threadsSharingBranch(
+  { github }: Pick<Context, 'github'>,
+  thread: Thread,
+  { kind, headBranch, isFork }: Target,
 ): Promise<Thread[]> {
   const slug = isFork ? undefined : TASK_BRANCH.exec(headBranch)?.[1];
   if (slug) return [{ ...thread, number: NO_NUMBER, slug }];

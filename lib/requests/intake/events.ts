@@ -1,21 +1,23 @@
 import { randomUUID } from 'node:crypto';
-import { isDeepStrictEqual } from 'node:util';
 import type { Command } from '../../domain/commands/command.ts';
 import { hasSubject, type SubjectIntent, type Thread } from '../../domain/intent/intent.ts';
-import { isBeforeRequest } from '../../domain/intent/lateness.ts';
+import { parseAnswer } from '../../domain/intent/questions.ts';
+import type { Approver } from '../../domain/intent/requester.ts';
 import * as replies from '../../domain/messages/replies.ts';
-import { EDITED_BEFORE_READ } from '../../domain/messages/withdrawn.ts';
-import type { GitHubEvent } from '../../infra/queue/jobs.ts';
+import { defaultPolicy } from '../../domain/policy/policy.ts';
+import type { GitHubEvent, OwedJob } from '../../infra/queue/jobs.ts';
 import { type ReviewJob, reviewGroupOf } from '../../infra/queue/review-job.ts';
-import { answer, approveByReview } from '../approval/approve.ts';
+import { decideReview, screenReview } from '../approval/decide-review.ts';
+import { standingApprovals } from '../approval/given-reviews.ts';
 import { steer } from '../approval/steer.ts';
 import type { Context } from '../context.ts';
 import { requestTask } from '../create/request-task.ts';
 import { combined, type Decision } from '../decision.ts';
-import { type RequestOrigin, refuse, reply } from '../origin.ts';
-import { followSubject } from '../subject.ts';
-import { commandOfLabel, decideLabel } from './labels.ts';
-import { targetsOf } from './targets.ts';
+import { findPolicy } from '../read-policy.ts';
+import { asItStands, followSubject } from '../subject.ts';
+import { answerOnGitHub, type GitHubOrigin, reply, turnAway } from './answers.ts';
+import { screenComment, targetsOf } from './decide-comment.ts';
+import { BY_LABEL, commandOfLabel, screenLabel } from './labels.ts';
 import { isStillLabelled, presentText } from './withdrawn.ts';
 
 type Event<Kind> = Extract<GitHubEvent, { kind: Kind }>;
@@ -24,48 +26,29 @@ type Click = Event<'button' | 'suite-rerun'>;
 /** Characters. A long comment can be made to take the Markdown parser seconds. */
 const READ_OF_STRANGERS = 4000;
 
-/** What follows from an event. Deciding changes no Intent, so it is safe to repeat. */
+/**
+ * Gathers what an event is decided on, and hands it to the pure functions that decide. Those named `screen…`
+ * come first and need little, so that what is refused costs few calls of GitHub. Safe to repeat.
+ */
 export async function decideEvent(context: Context, event: GitHubEvent): Promise<Decision> {
   switch (event.kind) {
     case 'comment':
-      return decideComment(context, event);
-    case 'label': {
-      const command = await commandOfLabel(context, event);
-      if (!command) return {};
-      const origin = await originOf(context, event, `label-${randomUUID()}`);
-      if (origin.role === 'none') return turnAway(origin, command);
-      return (await isStillLabelled(context, event))
-        ? decideLabel(context, origin, command)
-        : passOver(origin, command, 'the label was removed');
-    }
-    case 'independent-review':
-      return lookAtReviews(event);
+      return onComment(context, event);
+    case 'label':
+      return onLabel(context, event);
+    case 'button':
+    case 'suite-rerun':
+      return onClick(context, event);
     case 'approving-review':
-      return approveByReview(context, event);
-    case 'subject-changed': {
-      const { thread, hasNewCode, fate } = event;
-      if (fate) await context.store.stats.noteFate(thread, fate, context.now());
-      return {
-        ...(await followSubject(context, thread)),
-        reports: hasNewCode ? [{ kind: 'policy-check', thread }] : [],
-        jobs:
-          fate === 'merged'
-            ? [
-                {
-                  queue: 'learning',
-                  group: `harvest-${thread.repository.id}`,
-                  job: { kind: 'harvest', thread },
-                },
-              ]
-            : [],
-      };
-    }
-    default:
-      return decideClick(context, event);
+      return onReview(context, event);
+    case 'subject-changed':
+      return onSubjectChange(context, event);
+    case 'independent-review':
+      return { jobs: [reviewCheck(event)] };
   }
 }
 
-/** For an event that could not be handled. Whoever wrote a command or pressed a button is owed an answer. */
+/** For an event that could not be handled. Whoever wrote a command or pressed a button gets an answer. */
 export async function apologise(context: Context, event: GitHubEvent, reason: string): Promise<Decision> {
   if (!('actor' in event) || event.kind === 'approving-review') return {};
   if (event.kind === 'label' && !/lathe/i.test(event.label)) return {};
@@ -74,85 +57,119 @@ export async function apologise(context: Context, event: GitHubEvent, reason: st
   return thread ? { reports: [{ kind: 'reply', thread, key: `fault-${randomUUID()}`, text }] } : {};
 }
 
-async function decideComment(context: Context, event: Event<'comment'>): Promise<Decision> {
-  const { origin: comment, body } = event;
+async function onComment(context: Context, event: Event<'comment'>): Promise<Decision> {
+  const { origin: comment, body, actor } = event;
   const origin = { ...(await originOf(context, event, `reply-${comment.kind}-${comment.id}`)), comment };
-  const isStranger = origin.role === 'none';
-  // Strangers take turns as one author, however many accounts they have.
+  const isStranger = origin.by.role === 'none';
+  // Strangers share one author's allowance, however many accounts they have.
   const parsed = await (isStranger
     ? context.reader.command(body.slice(0, READ_OF_STRANGERS), 'all strangers')
-    : context.reader.command(body, event.actor));
+    : context.reader.command(body, actor));
   if (!parsed) return {};
-  const attempted = 'ok' in parsed ? parsed.ok.name : 'a mistyped command';
-  if (isStranger) return turnAway(origin, attempted);
-  const text = await presentText(context, event);
-  if (text === undefined) return passOver(origin, attempted, 'the comment was deleted');
-  const present = text === body ? parsed : await context.reader.command(text, event.actor);
-  // Whoever has write access can edit anyone's comment, so the new text is not the writer's command either.
-  if (!isDeepStrictEqual(present, parsed)) {
-    const reason = 'the comment was edited';
-    return present
-      ? refuse(origin, { attempted, reason }, EDITED_BEFORE_READ)
-      : passOver(origin, attempted, reason);
-  }
-  return 'ok' in parsed
-    ? decideCommand(context, origin, parsed.ok)
-    : reply(origin, replies.mistakeText(parsed.mistake));
+  const text = isStranger ? body : await presentText(context, event);
+  const present =
+    text === body ? parsed : text === undefined ? 'deleted' : await context.reader.command(text, actor);
+  const screened = screenComment(origin, parsed, present);
+  return 'ok' in screened ? onCommand(context, origin, screened.ok) : screened;
 }
 
-async function decideCommand(context: Context, origin: RequestOrigin, command: Command): Promise<Decision> {
+async function onCommand(context: Context, origin: GitHubOrigin, command: Command): Promise<Decision> {
   const { thread, comment } = origin;
   if ('flags' in command) {
     const reason = `${comment?.kind} comment ${comment?.id}`;
-    return requestTask(context, origin, {
-      ...command,
-      command: command.name,
-      inlineThread: comment?.inlineThread,
-      reason,
-    });
+    const request = { ...command, command: command.name, inlineThread: comment?.inlineThread, reason };
+    return answerOnGitHub(origin, await requestTask(context, origin, request));
   }
   if (command.name === 'help') return reply(origin, replies.HELP);
   const intents = await context.store.intents.ofThread(thread);
   if (!('reason' in command || 'text' in command)) {
-    const of = { pull: thread.number };
-    return {
-      ...reply(origin, replies.statusList(intents)),
-      ...(origin.isPullRequest &&
-        lookAtReviews({ kind: 'independent-review', repository: thread.repository, of })),
-    };
+    const job = reviewCheck({
+      kind: 'independent-review',
+      repository: thread.repository,
+      of: { pull: thread.number },
+    });
+    return { ...reply(origin, replies.statusList(intents)), jobs: origin.isPullRequest ? [job] : [] };
   }
-  const known = intents.filter((intent) => !isBeforeRequest(origin.writtenAt, intent));
-  const targets = targetsOf(command.name, command.intentId, command.intentId ? intents : known);
+  const targets = targetsOf(command, origin.writtenAt, intents);
   if (typeof targets === 'string') return reply(origin, targets);
-  const decide = (intent: SubjectIntent): Promise<Decision> =>
-    'text' in command
-      ? answer(context, origin, intent, command.text)
-      : steer(context, origin, { action: command.name, intent, reason: command.reason });
-  return combined(await Promise.all(targets.map(decide)));
+  const said = 'text' in command ? parseAnswer(command.text) : { text: command.reason };
+  if ('text' in command && !said.text)
+    return reply(origin, replies.mistakeText({ kind: 'missing-text', typed: '/lathe answer' }));
+  const rulings = targets.map((intent) =>
+    steer(context, { ...origin, ...said, action: command.name, intent }),
+  );
+  return combined((await Promise.all(rulings)).map((ruling) => answerOnGitHub(origin, ruling)));
 }
 
-async function decideClick(context: Context, event: Click): Promise<Decision> {
+async function onLabel(context: Context, event: Event<'label'>): Promise<Decision> {
+  const { github, store, settings } = context;
+  const found = await findPolicy(github.repository(event.thread.repository), settings);
+  // With a broken policy the usual names count, and get the reply that says so.
+  const policy = 'policy' in found ? found.policy : defaultPolicy(settings.agent.defaultRunner);
+  const command = commandOfLabel(event.label, policy);
+  if (!command) return {};
+  const origin = await originOf(context, event, `label-${randomUUID()}`);
+  const isStillThere = origin.by.role !== 'none' && (await isStillLabelled(context, event));
+  const intents = isStillThere ? await store.intents.ofThread(event.thread) : [];
+  const screened = screenLabel(origin, { command, isStillThere, intents });
+  if (!('replaced' in screened)) return screened;
+  const ruling = await requestTask(context, origin, {
+    command,
+    flags: {},
+    instructions: '',
+    reason: BY_LABEL,
+  });
+  return ruling.updates
+    ? { updates: [...screened.replaced, ...ruling.updates] }
+    : answerOnGitHub(origin, ruling);
+}
+
+async function onClick(context: Context, event: Click): Promise<Decision> {
   const target = await clicked(context, event);
   if (!target) return {};
   const { intent, thread } = target;
-  const { actor } = event;
   const action = event.kind === 'button' ? event.action : 'retry';
-  const role = await context.github.repository(thread.repository).roleOf(actor);
+  const by = await personOf(context, thread, event.actor);
   const origin = {
+    by,
     thread,
     isPullRequest: true,
-    actor,
-    role,
-    key: `${action}-${intent.id}-${actor}`,
+    key: `${action}-${intent.id}-${by.actor}`,
     at: context.now(),
   };
-  return role === 'none'
-    ? turnAway(origin, action, intent.id)
-    : steer(context, origin, { action, intent, reason: '' });
+  if (by.role === 'none') return turnAway(origin, action, intent.id);
+  return answerOnGitHub(origin, await steer(context, { ...origin, action, intent, text: '' }));
+}
+
+async function onReview(context: Context, event: Event<'approving-review'>): Promise<Decision> {
+  const { store, now } = context;
+  const { thread, reviewId, actor, at: writtenAt } = event;
+  const waiting = (await store.intents.ofThread(thread)).filter(({ state }) => state === 'awaiting_approval');
+  if (waiting.length === 0) return {};
+  const by = await personOf(context, thread, actor);
+  // Its webhook may have been overtaken by a dismissal, or by a request for changes.
+  const review = (await standingApprovals(context, thread)).find(({ id }) => id === reviewId);
+  const decisions = waiting.map(async (intent) => {
+    const { askedAt } = await store.shown.of(intent.id);
+    const facts = { by, thread, intent, review, askedAt, writtenAt, at: now() };
+    return screenReview(facts) ?? decideReview(facts, await asItStands(context, intent));
+  });
+  return combined(await Promise.all(decisions));
+}
+
+async function onSubjectChange(context: Context, event: Event<'subject-changed'>): Promise<Decision> {
+  const { thread, hasNewCode, fate } = event;
+  const group = `harvest-${thread.repository.id}`;
+  return {
+    updates: await followSubject(context, thread),
+    fate: fate && { pull: thread, is: fate },
+    reports: hasNewCode ? [{ kind: 'policy-check', thread }] : [],
+    jobs: fate === 'merged' ? [{ queue: 'learning', group, job: { kind: 'harvest', thread } }] : [],
+  };
 }
 
 async function clicked(
-  { store }: Context,
+  { store }: Pick<Context, 'store'>,
   event: Click,
 ): Promise<{ intent: SubjectIntent; thread: Thread } | undefined> {
   const { repository } = event;
@@ -166,26 +183,23 @@ async function clicked(
 }
 
 async function originOf(
-  { github, now }: Context,
+  context: Context,
   event: Event<'comment' | 'label'>,
   key: string,
-): Promise<RequestOrigin> {
+): Promise<GitHubOrigin> {
   const { thread, isPullRequest, actor, at, subjectDigest } = event;
-  const role = await github.repository(thread.repository).roleOf(actor);
-  return { thread, isPullRequest, actor, role, seen: { at, subjectDigest }, writtenAt: at, key, at: now() };
+  const by = await personOf(context, thread, actor);
+  return { by, thread, isPullRequest, seen: { at, subjectDigest }, writtenAt: at, key, at: context.now() };
 }
 
-function lookAtReviews(job: ReviewJob): Decision {
-  return { jobs: [{ queue: 'reports', group: reviewGroupOf(job), job }] };
+async function personOf(
+  { github }: Pick<Context, 'github'>,
+  thread: Thread,
+  actor: string,
+): Promise<Approver> {
+  return { kind: 'person', actor, role: await github.repository(thread.repository).roleOf(actor) };
 }
 
-/** Whoever took a command back is owed no reply. */
-function passOver({ thread, actor }: RequestOrigin, attempted: string, reason: string): Decision {
-  return { denials: [{ thread, actor, attempted, reason }] };
-}
-
-/** Every attempt is audited, but under one key, in one place, a person is answered only once a thread. */
-function turnAway(origin: RequestOrigin, attempted: string, intent?: string): Decision {
-  const once = { ...origin, comment: undefined, key: `no-access-${origin.actor}` };
-  return refuse(once, { attempted, intent, reason: 'no write access' }, replies.noWriteAccess(origin.actor));
+function reviewCheck(job: ReviewJob): OwedJob {
+  return { queue: 'reports', group: reviewGroupOf(job), job };
 }

@@ -1,4 +1,4 @@
-import type { Steering } from '../../domain/commands/command.ts';
+import type { ButtonAction } from '../../domain/commands/command.ts';
 import { needsDashboard } from '../../domain/intent/gate.ts';
 import type { SubjectIntent } from '../../domain/intent/intent.ts';
 import type { State } from '../../domain/intent/states.ts';
@@ -7,7 +7,7 @@ import { type Live, statusText, statusTitle } from '../../domain/messages/status
 import type { CheckButton, CheckRunContent } from '../../infra/github/github.ts';
 
 /** A refusal is never `neutral` or `skipped`, since a required check would take those for a pass. */
-const LOOKS: Record<State, { state: CheckRunContent['state']; offers: Steering[] }> = {
+const LOOKS: Record<State, { state: CheckRunContent['state']; offers: ButtonAction[] }> = {
   proposed: { state: 'queued', offers: [] },
   classified: { state: 'queued', offers: [] },
   awaiting_approval: { state: 'action_required', offers: ['approve', 'reject'] },

@@ -8,6 +8,7 @@ import { offeredIn } from '../../features/skills/offers.ts';
 import { recall } from '../../task/pipeline/progress.ts';
 import type { Context } from '../context.ts';
 import { postReview } from '../reporting/post-review.ts';
+import { sourceOf } from './task-of.ts';
 
 /** Posts a review's findings, or sees to it that a branch of Lathe's own has its pull request. Safe to repeat. */
 export async function deliverFollowUp(
@@ -35,14 +36,8 @@ export async function deliverFollowUp(
     (outcome.kind === 'unchanged' && !isNewBranch && lastFollowUp?.kind === 'refused');
   const isOwnBranch = target.aside || (target.kind !== 'pr' && COMMAND_SPECS[command].result === 'commit');
   if (!isOwnBranch || !hasWork) return undefined;
-  const client = github.repository(thread.repository);
-  const { number, htmlUrl: url } =
-    (await client.findOpenPullRequest(target.headBranch)) ??
-    (await client.openPullRequest({
-      head: target.headBranch,
-      base: target.baseBranch,
-      ...pullRequestFor(task, report),
-    }));
+  const pull = pullRequestFor({ ...task.payload, source: sourceOf(task), requester: task.requester }, report);
+  const { number, htmlUrl: url } = await github.repository(thread.repository).openPullRequest(pull);
   return { kind: 'pull-request', number, url };
 }
 

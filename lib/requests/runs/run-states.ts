@@ -11,7 +11,7 @@ import { recall } from '../../task/pipeline/progress.ts';
 import { lapsedApproval } from '../approval/roles.ts';
 import type { Context } from '../context.ts';
 import { type Decision, transact } from '../decision.ts';
-import { keepInStep, subjectOfIntent } from '../subject.ts';
+import { inStep, subjectOfIntent } from '../subject.ts';
 
 /**
  * Before an agent starts or starts again, and before a held patch goes on: cancels the Intent if its
@@ -29,9 +29,7 @@ export async function startRun(context: Context, intentId: string, unsavedRuns: 
       (unsavedRuns.includes(before.run.id) || (await wasPaused(context.store.journal(before.run))));
     if (!lapse && isPaused) return {};
     // The head is read last, so that a push during a slow look at the roles is seen.
-    const current = lapse
-      ? moveByLathe(context, before, 'canceled', lapse)
-      : await keepInStep(context, before, await subjectOfIntent(context, before));
+    const current = lapse ? moveByLathe(context, before, 'canceled', lapse) : await inStep(context, before);
     if (current.state !== 'approved')
       return current === before ? {} : { updates: [{ before, after: current }] };
     const after = moveByLathe(context, current, 'running', 'a worker took it up');

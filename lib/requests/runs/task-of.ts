@@ -1,5 +1,5 @@
 import type { Mode } from '../../domain/commands/spec.ts';
-import { COMMAND_SPECS, isLearning, type TaskCommand } from '../../domain/commands/table.ts';
+import { COMMAND_SPECS, isLearning } from '../../domain/commands/table.ts';
 import {
   type Intent,
   isTask,
@@ -19,8 +19,8 @@ import type { Continuation, Source, Task } from '../../task/pipeline/task.ts';
 /** What a source is made from. The local commands have that too, with no Intent around it. */
 type Frozen = Pick<
   TaskPayload,
-  'thread' | 'target' | 'headSha' | 'isNewBranch' | 'baseSha' | 'trunk' | 'harnessSha' | 'policy'
-> & { command?: TaskCommand };
+  'command' | 'thread' | 'target' | 'headSha' | 'isNewBranch' | 'baseSha' | 'trunk' | 'harnessSha' | 'policy'
+>;
 
 export function sourceOf(intent: { payload: Frozen }): Source {
   const { thread, target, headSha, isNewBranch, baseSha, trunk, harnessSha, policy } = intent.payload;
@@ -46,26 +46,32 @@ export function modeOf({ payload }: TaskIntent): Mode {
   return COMMAND_SPECS[payload.command].mode;
 }
 
+/** What a frozen request comes to for the pipeline, on a worker or on the user's machine. */
+export function workOf(
+  payload: Frozen & Pick<TaskPayload, 'input' | 'undoes' | 'plan'>,
+): Pick<Task, 'mode' | 'source' | 'plan' | 'policy'> & Pick<TaskPayload, 'input'> {
+  const { command, input, plan, policy } = payload;
+  const instructions = input.instructions || subjectLineOf(payload);
+  const { mode } = COMMAND_SPECS[command];
+  return { mode, source: sourceOf({ payload }), input: { ...input, instructions }, plan, policy };
+}
+
 /** The Intent in the pipeline's terms. `gate` is the run's request to publish, if it has one. */
 export function taskOf(intent: TaskIntent, run: Run, gate: SubjectIntent | undefined): Task {
-  const { command, input, flags, undoes, runner, model, limits, policy, mayPushWorkflows, repository } =
+  const { command, flags, undoes, runner, model, limits, policy, mayPushWorkflows, repository } =
     intent.payload;
   return {
+    ...workOf(intent.payload),
     runId: run.id,
     leg: run.leg,
     continuation: continuationOf(intent, run, gate),
-    mode: modeOf(intent),
-    plan: intent.payload.plan,
     workflow: COMMAND_SPECS[command].workflow,
-    source: sourceOf(intent),
-    input: { ...input, instructions: input.instructions || subjectLineOf(intent.payload) },
     undoes,
     startedAt: intent.payload.eval && Date.parse(startOf(intent)),
     runner,
     model,
     isFresh: flags.fresh && run.leg === 1,
     limits,
-    policy,
     mayPushWorkflows,
     keepsTranscripts: keepsTranscripts(policy, repository.isPrivate),
     requester: intent.requester,
@@ -96,13 +102,7 @@ function continuationOf(
 }
 
 /** What names the commit when the request gave no instructions. */
-export function subjectLineOf({
-  command,
-  target,
-  input,
-  undoes,
-  plan,
-}: Pick<TaskPayload, 'command' | 'target' | 'input' | 'undoes' | 'plan'>): string {
+function subjectLineOf({ command, target, input, undoes, plan }: Parameters<typeof workOf>[0]): string {
   if (undoes) return `Revert ${undoes.slice(0, 12)}`;
   const usual = COMMAND_SPECS[command].byDefault?.commitSubject;
   if (usual) return usual;

@@ -1,9 +1,7 @@
+import type { Declined } from '../../../domain/intent/declined.ts';
 import type { TaskPayload } from '../../../domain/intent/payload.ts';
 import { directInput } from '../../../domain/messages/input.ts';
-import * as replies from '../../../domain/messages/replies.ts';
 import type { Context } from '../../../requests/context.ts';
-import { declineUnreadable } from '../../../requests/create/comment-filter.ts';
-import { Declined } from '../../../requests/create/declined.ts';
 import { UserError } from '../../../util/user-error.ts';
 import { homeOf, withSkillRepository } from '../../skills/use-cases/skill-repositories.ts';
 import { budgetFor, planEval } from '../plan.ts';
@@ -13,10 +11,11 @@ export async function gatherEval(
   context: Context,
   payload: Omit<TaskPayload, 'input'>,
   { instructions, actor }: { instructions: string; actor: string },
-): Promise<Pick<TaskPayload, 'input' | 'eval' | 'limits'>> {
+): Promise<Pick<TaskPayload, 'input' | 'eval' | 'limits'> | Declined> {
   const { thread, headSha, baseSha, flags, limits, policy } = payload;
-  const { text } = (await context.reader.visible(instructions, actor)) ?? declineUnreadable('instructions');
-  const names = text.normalize('NFKC').match(/[^\s,、`]+/g) ?? [];
+  const visible = await context.reader.visible(instructions, actor);
+  if (!visible) return { declined: 'unreadable', text: 'instructions' };
+  const names = visible.text.normalize('NFKC').match(/[^\s,、`]+/g) ?? [];
   const budgets = {
     runUsd: Infinity,
     repositoryDailyUsd: policy.limits.daily_budget_usd,
@@ -51,9 +50,8 @@ export async function gatherEval(
       limits: { ...limits, budgetUsd },
       input: { ...directInput(names.join(' '), 'Compare the harnesses'), text },
     };
-  } catch (fault) {
-    throw fault instanceof UserError
-      ? new Declined('cannot be evaluated', replies.cannotEvaluate(fault.message))
-      : fault;
+  } catch (error) {
+    if (error instanceof UserError) return { declined: 'cannot be evaluated', problem: error.message };
+    throw error;
   }
 }

@@ -1,21 +1,20 @@
 import { COMMAND_SPECS } from '../../../domain/commands/table.ts';
+import type { Declined } from '../../../domain/intent/declined.ts';
 import { subjectOf, type TaskIntent } from '../../../domain/intent/intent.ts';
-import { lastTransition } from '../../../domain/intent/lifecycle.ts';
+import { byLastChange, lastTransition } from '../../../domain/intent/lifecycle.ts';
 import type { TaskPayload } from '../../../domain/intent/payload.ts';
-import * as replies from '../../../domain/messages/replies.ts';
 import { paragraphs } from '../../../domain/messages/text/markdown.ts';
 import { type Episode, episodeFile, MAX_EPISODES } from '../../../domain/outcome/episode.ts';
 import type { Context } from '../../../requests/context.ts';
-import { declineUnreadable } from '../../../requests/create/comment-filter.ts';
-import { Declined } from '../../../requests/create/declined.ts';
-import { threadsSharingBranch } from '../../../requests/create/own-work.ts';
+import type { FrozenTask } from '../../../requests/create/decide-request.ts';
+import { intentsOnBranch } from '../../../requests/create/own-work.ts';
 import { hasLesson } from '../../../requests/runs/task-of.ts';
 import { isOwn } from '../../../task/harness/skills.ts';
 import { recall } from '../../../task/pipeline/progress.ts';
 import { episodeText, learningInput } from '../material.ts';
 import { capProblem, takeStock } from '../put-forward.ts';
 import { postRunFeedbackOf } from './post-run-feedback.ts';
-import { homeOf, withSkillRepository, withSkillRepositoryIfAny } from './skill-repositories.ts';
+import { homeOf, withSkillRepository } from './skill-repositories.ts';
 
 type Frozen = Omit<TaskPayload, 'input'>;
 
@@ -24,26 +23,22 @@ export async function gatherLessons(
   context: Context,
   payload: Frozen,
   { instructions, actor, runs }: { instructions: string; actor: string; runs?: string[] },
-): Promise<Pick<TaskPayload, 'input' | 'episodes'> & { contextFiles: Record<string, string> }> {
+): Promise<Pick<FrozenTask, 'input' | 'episodes' | 'contextFiles'> | Declined> {
   const { command, policy, globalSkills, harnessSha } = payload;
-  if (!policy.skills.learn) throw new Declined('learning is off', replies.LEARNING_IS_OFF);
+  if (!policy.skills.learn) return { declined: 'learning is off' };
   const { reads } = COMMAND_SPECS[command];
   const read = reads === 'runs' ? await episodesOf(context, await intentsOf(context, payload, runs)) : [];
-  if (!harnessSha || (reads === 'runs' && read.length === 0))
-    throw new Declined('nothing to learn from', replies.NOTHING_TO_LEARN_FROM);
+  if (!harnessSha || (reads === 'runs' && read.length === 0)) return { declined: 'nothing to learn from' };
   const own = await withSkillRepository(context, homeOf(payload), takeStock);
   const full = capProblem(own.offers);
-  if (full) throw new Declined('too many open proposals', full);
+  if (full) return { declined: 'too many open proposals', problem: full };
   if (reads === 'skills' && own.library.filter((skill) => isOwn(skill) && !skill.isArchived).length < 2)
-    throw new Declined('nothing to consolidate', 'There are fewer than two skills to consolidate.');
-  const shared = await withSkillRepositoryIfAny(
-    context,
-    globalSkills,
-    async (skillRepository) => skillRepository && takeStock(skillRepository),
-  );
+    return { declined: 'nothing to consolidate' };
+  const shared = globalSkills && (await withSkillRepository(context, globalSkills, takeStock));
   const episodes = read.map(({ episode }) => episode);
-  const { text } = (await context.reader.visible(instructions, actor)) ?? declineUnreadable('instructions');
-  const focus = await context.redactor.redact(text);
+  const visible = await context.reader.visible(instructions, actor);
+  if (!visible) return { declined: 'unreadable', text: 'instructions' };
+  const focus = await context.redactor.redact(visible.text);
   return {
     input: learningInput({ focus, episodes, own, shared, mayProposeGlobal: globalSkills?.takesProposals }),
     episodes: reads === 'runs' ? episodes : undefined,
@@ -61,17 +56,8 @@ async function intentsOf(
     ? await Promise.all(
         runs.map(async (id) => store.intents.find((await store.intentIndex.intentOfRun(id)) ?? '')),
       )
-    : (
-        await Promise.all(
-          [thread, ...(await threadsSharingBranch(context, thread, target))].map((each) =>
-            store.intents.ofThread(each),
-          ),
-        )
-      ).flat();
-  return found
-    .filter(hasLesson)
-    .sort((a, b) => lastTransition(a).timestamp.localeCompare(lastTransition(b).timestamp))
-    .slice(-MAX_EPISODES);
+    : await intentsOnBranch(context, thread, target);
+  return byLastChange(found.filter(hasLesson)).slice(-MAX_EPISODES);
 }
 
 async function episodesOf(

@@ -1,6 +1,7 @@
 import { peopleBehind } from '../../../domain/intent/independence.ts';
-import { LATHE, type TaskIntent } from '../../../domain/intent/intent.ts';
-import { NO_NUMBER } from '../../../domain/intent/payload.ts';
+import type { TaskIntent } from '../../../domain/intent/intent.ts';
+import { NO_NUMBER, type Thread } from '../../../domain/intent/payload.ts';
+import { RULE } from '../../../domain/intent/requester.ts';
 import type { Outcome } from '../../../domain/outcome/outcome.ts';
 import type { KeptProposal } from '../../../domain/outcome/proposal.ts';
 import type { SkillUse } from '../../../domain/outcome/skill-use.ts';
@@ -42,17 +43,11 @@ export async function learnFrom(context: Context, intent: TaskIntent): Promise<s
 
   const { reflectEvery, consolidateEvery, layers } = settings.learning;
   const { calls, requests, runs } = await store.lessons.backlog(repository.id);
+  const thread = { repository, number: NO_NUMBER, slug: SLUG };
   if (calls >= reflectEvery)
-    await askOfItself(context, intent, {
-      command: 'learn',
-      runs,
-      reason: `${calls} tool calls since the last reflection`,
-    });
+    await requestByRule(context, thread, 'learn', `${calls} tool calls since the last reflection`, runs);
   if (requests >= consolidateEvery)
-    await askOfItself(context, intent, {
-      command: 'curate',
-      reason: `${requests} requests since the last consolidation`,
-    });
+    await requestByRule(context, thread, 'curate', `${requests} requests since the last consolidation`);
 
   const ofProject =
     skills.length > shared.length
@@ -75,32 +70,25 @@ export async function learnFrom(context: Context, intent: TaskIntent): Promise<s
   return [...ofProject, ...ofGlobal].flatMap(({ faults }) => faults);
 }
 
-/** Nobody is owed a reply. A reflection that is declined stays due, and a consolidation waits for its next turn. */
-async function askOfItself(
+/** A reflection that is declined stays due, and a consolidation waits until it is due again. Neither gets a reply. */
+async function requestByRule(
   context: Context,
-  {
-    payload: {
-      thread: { repository },
-    },
-  }: TaskIntent,
-  request: { command: 'learn' | 'curate'; runs?: string[]; reason: string },
+  thread: Thread,
+  command: 'learn' | 'curate',
+  reason: string,
+  runs?: string[],
 ): Promise<void> {
-  const thread = { repository, number: NO_NUMBER, slug: SLUG };
   await transact(context, async () => {
-    const origin = {
-      thread,
-      isPullRequest: false,
-      actor: LATHE,
-      role: 'none',
-      key: SLUG,
-      at: context.now(),
-    } as const;
-    const { updates } = await requestTask(context, origin, { ...request, flags: {}, instructions: '' });
-    if (!updates && request.command === 'learn') return {};
-    return {
-      updates,
-      along: { commands: context.store.lessons.commandsToClear(repository.id, request.command) },
-    };
+    const origin = { by: RULE, thread, isPullRequest: false, at: context.now() };
+    const { updates } = await requestTask(context, origin, {
+      command,
+      flags: {},
+      instructions: '',
+      runs,
+      reason,
+    });
+    if (!updates && command === 'learn') return {};
+    return { updates, backlog: { repositoryId: thread.repository.id, takenBy: command } };
   });
 }
 

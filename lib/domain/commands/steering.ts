@@ -1,0 +1,55 @@
+import { isFinished, STATES, type State } from '../intent/states.ts';
+import type { Help } from './spec.ts';
+
+/** All that sets apart one command that acts on an Intent, on GitHub and in the API. */
+interface SteeringSpec {
+  help: Help;
+  /** Stricter than the state machine, in which an answer and a start are one move. */
+  from: State[];
+  /** Absent where the Intent stays as it is. */
+  to?: State;
+  /** Which of a thread's Intents a comment means when it names none. */
+  means: 'the-one-that-waits' | 'every-task' | 'the-latest-task';
+  /** It lets an agent go on, so it needs someone who may approve the request, and a request that still holds. */
+  needsApprover?: boolean;
+}
+
+/** In the order of `/lathe help`. */
+const TABLE = {
+  approve: {
+    help: { takes: '[id]', does: 'Approves the waiting request, as the **Approve** button does' },
+    from: ['awaiting_approval'],
+    to: 'approved',
+    means: 'the-one-that-waits',
+    needsApprover: true,
+  },
+  reject: {
+    help: { takes: '[id] [reason]', does: 'Rejects it' },
+    from: ['awaiting_approval'],
+    to: 'rejected',
+    means: 'the-one-that-waits',
+  },
+  answer: {
+    help: { takes: '[id] <text>', does: "Answers the agent's question" },
+    from: ['waiting_for_input'],
+    to: 'running',
+    means: 'the-one-that-waits',
+    needsApprover: true,
+  },
+  cancel: {
+    help: { takes: '[id]', does: 'Stops every unfinished request here, or the one named' },
+    from: STATES.filter((state) => !isFinished(state)),
+    to: 'canceled',
+    means: 'every-task',
+  },
+  retry: {
+    help: { takes: '[id]', does: 'Makes the request that ended last anew, for the current commit' },
+    from: STATES.filter(isFinished),
+    means: 'the-latest-task',
+  },
+} satisfies Record<string, SteeringSpec>;
+
+export type Steering = keyof typeof TABLE;
+
+export const STEERING_SPECS: Record<Steering, SteeringSpec> = TABLE;
+export const STEERING_COMMANDS = Object.keys(TABLE) as Steering[];

@@ -1,0 +1,35 @@
+import { STEERING_SPECS, type Steering } from '../commands/steering.ts';
+import { mayApprove } from './gate.ts';
+import type { Intent } from './intent.ts';
+import type { Approver } from './requester.ts';
+
+/** Why an Intent cannot be steered so. Each way in has its own words for a `kind`. `reason` is for the audit log. */
+export interface Objection {
+  kind:
+    | 'wrong-state'
+    | 'unnamed-patch'
+    | 'retried'
+    | 'being-pushed'
+    | 'not-allowed'
+    | 'not-shown'
+    | 'not-asked'
+    | 'too-long'
+    | 'stale-answer'
+    | 'unnamed-answer'
+    | 'lapsed';
+  reason: string;
+}
+
+/** The rules that the Intent alone settles. They are the same for a comment, a button and the API. */
+export function objectionTo(action: Steering, intent: Intent, by: Approver): Objection | undefined {
+  const { state, run, retriedAs } = intent;
+  const { from, needsApprover } = STEERING_SPECS[action];
+  if (action === 'approve' && state === 'blocked' && run?.gateId)
+    return { kind: 'unnamed-patch', reason: 'it does not name the patch' };
+  if (!from.includes(state)) return { kind: 'wrong-state', reason: `it is ${state}` };
+  if (action === 'retry' && retriedAs) return { kind: 'retried', reason: 'retried before' };
+  if (state === 'running' && run?.isPublishing) return { kind: 'being-pushed', reason: 'it is being pushed' };
+  if (!needsApprover) return undefined;
+  const { allowed, reason } = mayApprove(intent, by);
+  return allowed ? undefined : { kind: 'not-allowed', reason };
+}

@@ -1,0 +1,128 @@
+import type { Steering } from '../commands/steering.ts';
+import type { Declined } from '../intent/declined.ts';
+import type { SubjectIntent } from '../intent/intent.ts';
+import type { Objection } from '../intent/objection.ts';
+import { questionIdOf } from '../intent/questions.ts';
+import { INSTRUCTION_BYTES } from './input.ts';
+import { policyProblem } from './policy.ts';
+import { answerCommand } from './question.ts';
+import { person, statusTitle } from './status.ts';
+import { dollars } from './text/format.ts';
+import { code, cut, fenced, paragraphs } from './text/markdown.ts';
+
+/** An objection, with what it is to. */
+export type RefusedSteering = Objection & {
+  action: Steering;
+  intent: SubjectIntent;
+  actor: string;
+  isComment: boolean;
+};
+
+const NO_BASE = 'The base branch has no commit to start from. Push one, then ask again.';
+
+/** For GitHub and the API. */
+export function refusalText(refused: Declined | RefusedSteering): string {
+  return 'declined' in refused ? declinedText(refused) : objectionText(refused);
+}
+
+/** A terminal has its own way to write a command, and a block of text. */
+export function declinedText(
+  why: Declined,
+  { lathe = '/lathe', block = (text: string) => fenced(text) } = {},
+): string {
+  switch (why.declined) {
+    case 'not a pull request':
+      return `${code(`/lathe ${why.command}`)} needs a pull request. On an issue, use \`/lathe process\` or \`/lathe ask\`.`;
+    case 'too long':
+      return `The instructions are longer than ${INSTRUCTION_BYTES / 1000} kB, and an approver must be shown them whole. Shorten them, or put the long part in a file.`;
+    case 'unusable policy':
+      return policyProblem(why.trouble);
+    case 'budget above the limit':
+      return `A budget of ${dollars(why.askedUsd)} is above the limit of ${dollars(why.limitUsd)} a run. Nothing was started.`;
+    case 'runner not ready':
+      return `${code(why.runner)} cannot run on this server, so nothing was started. Its operator can mend that:\n\n${block(why.problem)}`;
+    case 'fork':
+      return 'Lathe never learns from the runs on a fork’s pull request.';
+    case 'closed':
+      return `This ${why.isPullRequest ? 'pull request' : 'issue'} is closed. Reopen it, then ask again.`;
+    case 'control branch':
+      if (why.as === 'head')
+        return 'This pull request comes from the control branch, to which Lathe pushes only its archive. Close it.';
+      return why.as === 'base'
+        ? `On a pull request against the control branch, use \`${lathe} process <instructions>\`, which runs the harness agent, or \`/lathe eval\`.`
+        : 'The base branch is the control branch. To change the harness, comment `/lathe harness <prompt>`.';
+    case 'not against the control branch':
+      return '`/lathe eval` compares harnesses, so it needs a pull request against the control branch.';
+    case 'no base branch':
+      return why.isControlBranch
+        ? `There is no harness to change yet. The first run creates it, so ask for one, such as with \`${lathe} ask\`.`
+        : NO_BASE;
+    case 'no default branch':
+      return NO_BASE;
+    case 'nothing to undo':
+      return 'Lathe has no commit on this branch that is left to undo. Use `git revert` for any other.';
+    case 'repository not ready':
+      return paragraphs(
+        'Nothing was started, since Lathe could not keep its work in this repository yet. Mend this, then ask again:',
+        block(cut(why.blockers.join('\n\n'), 8000)),
+      );
+    case 'unreadable':
+      return (
+        `Lathe could not read the ${why.text} in time, so nothing was started. ` +
+        'Long runs of brackets, quote marks or headings make Markdown slow to read: put them in a code block, ' +
+        'and ask again. After two such texts, their author’s long ones are not read for a few minutes.'
+      );
+    case 'nothing to work on':
+      return why.lacks === 'instructions'
+        ? 'This pull request has no description and no unresolved feedback, so say what to do: `/lathe process <instructions>`.'
+        : 'No check has failed on the current commit. If one is still running, ask again when it has ended. ' +
+            'Lathe does not read commit statuses: for those, paste the log after `/lathe process`.';
+    case 'learning is off':
+      return 'The policy has `skills.learn: false`, so Lathe proposes no skills here.';
+    case 'nothing to learn from':
+      return 'There is no finished run here whose record Lathe still has. Ask again after one, such as of `/lathe process`.';
+    case 'nothing to consolidate':
+      return 'There are fewer than two skills to consolidate.';
+    case 'too many open proposals':
+      return why.problem;
+    case 'cannot be evaluated':
+      return paragraphs('The eval was not started:', block(cut(why.problem, 2000)));
+  }
+}
+
+export function nameThePatch(id: string): string {
+  return `A patch is waiting. Read it in the status comment, then approve it by name: ${code(`/lathe approve ${id}`)}.`;
+}
+
+function objectionText({ kind, reason, action, intent, actor, isComment }: RefusedSteering): string {
+  const id = code(intent.id);
+  const how = isComment
+    ? `comment ${answerCommand(intent)}`
+    : `answer with the question_id ${questionIdOf(intent)}`;
+  const notTaken = `so the agent was not given it. Read what it asks now, then ${how}.`;
+  switch (kind) {
+    case 'wrong-state':
+    case 'lapsed':
+      return `Cannot ${action} ${id}. Its status is: ${statusTitle(intent)}.`;
+    case 'unnamed-patch':
+      return nameThePatch(intent.run?.gateId ?? '');
+    case 'retried':
+      return `${id} was already retried, as ${code(intent.retriedAs ?? '')}.`;
+    case 'being-pushed':
+      return 'The result is already being pushed, so it is too late to cancel.';
+    case 'not-allowed':
+      return action === 'approve'
+        ? `${person(actor)}, that approval does not count: ${reason}.`
+        : `${person(actor)}, only someone who could approve this request can ${action} for it: ${reason}.`;
+    case 'not-shown':
+      return `That approval was written before Lathe had shown ${id}, so it does not count. Read the request, then approve again.`;
+    case 'not-asked':
+      return `That answer was written before ${id} asked its present question, so it does not count. Read the question, then answer again.`;
+    case 'too-long':
+      return declinedText({ declined: 'too long' });
+    case 'stale-answer':
+      return `That answer is not for the open question, ${notTaken}`;
+    case 'unnamed-answer':
+      return `That answer names no question, and may be for one that has been answered, ${notTaken}`;
+  }
+}
