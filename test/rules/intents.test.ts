@@ -7,6 +7,7 @@ import { STATES } from '../../lib/domain/intent/states.ts';
 import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
 
 const cause = { actor: 'writer', reason: 'test', at: new Date(0) };
+const person = (actor, role) => ({ kind: 'person', actor, role });
 
 function intent({ command = 'process', isFork = false, approval = {}, yes = false, wasEdited = false } = {}) {
   const policy = defaultPolicy('command');
@@ -65,13 +66,13 @@ test.each([
 test('what is unknown is dangerous: it needs a maintainer, and its audit entry holds the payload', () => {
   const unknown = intent({ command: 'unheard-of' });
   const roles = ['none', 'write', 'maintain', 'admin'];
-  expect(roles.map((role) => mayApprove(unknown, 'someone', role).allowed)).toEqual([
+  expect(roles.map((role) => mayApprove(unknown, person('someone', role)).allowed)).toEqual([
     false,
     false,
     true,
     true,
   ]);
-  expect(roles.map((role) => mayApprove(intent(), 'someone', role).allowed)).toEqual([
+  expect(roles.map((role) => mayApprove(intent(), person('someone', role)).allowed)).toEqual([
     false,
     true,
     true,
@@ -83,8 +84,8 @@ test('what is unknown is dangerous: it needs a maintainer, and its audit entry h
 test('under two_person, not even an admin approves their own request', () => {
   const strict = intent({ approval: { two_person: true } });
   expect([
-    mayApprove(strict, 'writer', 'admin').allowed,
-    mayApprove(strict, 'other', 'write').allowed,
+    mayApprove(strict, person('writer', 'admin')).allowed,
+    mayApprove(strict, person('other', 'write')).allowed,
   ]).toEqual([false, true]);
 });
 

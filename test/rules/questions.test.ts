@@ -9,14 +9,14 @@ const SECOND = { log: [asked(10), answered, asked(30.5)] };
 
 test.each([
   ['a first question, unnamed', FIRST, 'yes', { actor: 'bob' }, undefined],
-  ['a question that is yet to come', FIRST, 'question-2 yes', { actor: 'bob' }, 'stale'],
+  ['a question that is yet to come', FIRST, 'question-2 yes', { actor: 'bob' }, 'stale-answer'],
   ['the open question, named', SECOND, '`Question-2`: yes', { actor: 'bob' }, undefined],
-  ['the question before', SECOND, 'question-1 yes', { actor: 'ann' }, 'stale'],
-  ["no question, after another's answer", SECOND, 'yes', { actor: 'bob' }, 'unnamed'],
+  ['the question before', SECOND, 'question-1 yes', { actor: 'ann' }, 'stale-answer'],
+  ["no question, after another's answer", SECOND, 'yes', { actor: 'bob' }, 'unnamed-answer'],
   ["no question, after one's own answer", SECOND, 'yes', { actor: 'ann', writtenAt: at(30) }, undefined],
-  ['no question, posted twice', SECOND, 'yes', { actor: 'ann', writtenAt: at(21) }, 'unnamed'],
-  ['no question, sent again to the API', SECOND, 'yes', { actor: 'ann' }, 'unnamed'],
-])('an answer to %s', (_, intent, typed, occasion, doubt) => {
+  ['no question, posted twice', SECOND, 'yes', { actor: 'ann', writtenAt: at(21) }, 'unnamed-answer'],
+  ['no question, sent again to the API', SECOND, 'yes', { actor: 'ann' }, 'unnamed-answer'],
+])('an answer to %s', (_, intent, typed, sender, doubt) => {
   const answer = parseAnswer(typed);
-  expect([answer.text, doubtAbout(answer, occasion, intent)]).toEqual(['yes', doubt]);
+  expect([answer.text, doubtAbout(answer, sender, intent)]).toEqual(['yes', doubt]);
 });
