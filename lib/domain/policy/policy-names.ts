@@ -1,11 +1,9 @@
-import { findLookalike } from './policy-lookalikes.ts';
+import { findLookalike, IF_MEANT } from './lookalikes.ts';
 
 export const ISSUE_BRANCHES = 'lathe-issue';
 export const TASK_BRANCHES = 'lathe-task';
 export const HARNESS_BRANCHES = 'lathe-harness';
 export const SKILL_BRANCHES = 'lathe-skill';
-
-const IF_MEANT = 'If the name really has one, write ? in its place.';
 
 /** Each `**` multiplies the time that a match can take by the depth of the path. */
 export const SLOW_PATTERN: [RegExp, string] = [
@@ -14,7 +12,7 @@ export const SLOW_PATTERN: [RegExp, string] = [
 ];
 
 /** Gitignore syntax takes all of these without a word, and then matches nothing that was meant. */
-const PATTERN_SLIPS: [RegExp, string][] = [
+const PATTERN_MISTAKES: [RegExp, string][] = [
   [/^!?\/?$/, 'names no path. Write ** to protect everything.'],
   [/[{}]/, 'has braces, which gitignore syntax does not expand. List each path by itself.'],
   [/[,;]/, `has a comma or semicolon. List each path by itself. ${IF_MEANT}`],
@@ -32,8 +30,8 @@ const PATTERN_SLIPS: [RegExp, string][] = [
 
 export function pathPatternProblem(pattern: string): string | undefined {
   const lookalike = findLookalike(pattern);
-  if (lookalike) return `has ${lookalike.name}. ${lookalike.mend}. ${IF_MEANT}`;
-  return [...PATTERN_SLIPS, SLOW_PATTERN].find(([slip]) => slip.test(pattern))?.[1];
+  if (lookalike) return `has ${lookalike.name}. ${lookalike.fix}. ${IF_MEANT}`;
+  return [...PATTERN_MISTAKES, SLOW_PATTERN].find(([mistake]) => mistake.test(pattern))?.[1];
 }
 
 /** The rules of `git check-ref-format --branch`. */

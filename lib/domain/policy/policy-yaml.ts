@@ -12,7 +12,7 @@ import {
   type YAMLError,
 } from 'yaml';
 import type { z } from 'zod';
-import { findLookalike } from './policy-lookalikes.ts';
+import { findLookalike } from './lookalikes.ts';
 import {
   characterProblem,
   type NamesBySection,
@@ -138,7 +138,7 @@ function lookalikeIn(node: Node, text: string, isProse: boolean): Slip | undefin
   const blanked = (_: string, start: string, rest: string): string => start + ' '.repeat(rest.length);
   const found = findLookalike(isProse ? source.replace(/^( *.)(.*)/gm, blanked) : source);
   if (!found) return undefined;
-  const message = `There is ${found.name} here. ${found.mend}. If it belongs to the value, put the value in straight quotes.`;
+  const message = `There is ${found.name} here. ${found.fix}. If it belongs to the value, put the value in straight quotes.`;
   return { offset: startOf(node) + found.index, message };
 }
 
