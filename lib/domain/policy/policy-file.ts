@@ -6,26 +6,14 @@ import { parseYaml } from './policy-yaml.ts';
 
 export const MAX_POLICY_BYTES = 32 * 1024;
 
-export type ParsedPolicy = { policy: Policy } | { faults: PolicyProblem[] };
+type ParsedPolicy = { policy: Policy } | { faults: PolicyProblem[] };
 
 /** The whole policy that a file gives, or its faults in the order of their lines. */
 export function parsePolicy(bytes: Uint8Array, operatorsRunner: RunnerName): ParsedPolicy {
-  const parsed = parseYaml(bytes, {
-    schema: PolicyFile,
-    maxBytes: MAX_POLICY_BYTES,
-    names: namesBySection(),
-  });
+  const parsed = parseYaml(bytes, { schema: PolicyFile, maxBytes: MAX_POLICY_BYTES });
   if ('faults' in parsed) return parsed;
   const { data } = parsed;
   // A name copied on a Mac has its accents as separate characters, where git has them composed.
   const paths = new Set(data.protected_paths.flatMap((path) => [path, path.normalize('NFC')]));
   return { policy: { ...data, runner: data.runner ?? operatorsRunner, protected_paths: [...paths] } };
-}
-
-function namesBySection(): Map<string, string[]> {
-  const filled = PolicyFile.parse({});
-  const sections = Object.entries(filled)
-    .filter(([, value]) => typeof value === 'object' && !Array.isArray(value))
-    .map(([name, value]): [string, string[]] => [name, Object.keys(value)]);
-  return new Map([['', ['runner', 'model', ...Object.keys(filled)]], ...sections]);
 }

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { suggest } from '../../util/suggest.ts';
 
 export const POLICY_PATH = '.github/lathe.yml';
@@ -14,7 +14,7 @@ export interface PolicyProblem {
 }
 
 /** The keys that each section takes, by its dotted name. The top level is the section without a name. */
-export type NamesBySection = Map<string, string[]>;
+type NamesBySection = Map<string, string[]>;
 
 const SHOWN_CHARACTERS = 60;
 const GROUP = 'a group of settings';
@@ -46,6 +46,18 @@ export function characterProblem(text: string): PolicyProblem | undefined {
     ? 'The file is not UTF-8: it may be UTF-16, Shift-JIS or a Windows code page. Save it as UTF-8.'
     : `There is a control character (${codePoint(match[0])}) here. Delete it, or type an ordinary line break.`;
   return { line: text.slice(0, match.index).split('\n').length, key: '', message };
+}
+
+export function namesBySection(schema: z.ZodType): NamesBySection {
+  const sections: NamesBySection = new Map();
+  function visit(node: z.core.JSONSchema._JSONSchema | undefined, path: string[]): void {
+    if (typeof node !== 'object') return;
+    if (node.properties) sections.set(path.join('.'), Object.keys(node.properties));
+    for (const [name, inner] of Object.entries(node.properties ?? {})) visit(inner, [...path, name]);
+    if (!Array.isArray(node.items)) visit(node.items, path);
+  }
+  visit(z.toJSONSchema(schema, { io: 'input' }), []);
+  return sections;
 }
 
 /** A schema's error says what is wanted, and follows "must be". A custom one follows the value that it is about. */

@@ -1,11 +1,9 @@
 import { z } from 'zod';
-import { DEFAULT_RUNNER, MODEL_NAME, RUNNER_NAMES } from '../../util/settings/runner-names.ts';
-import { defaultPolicy } from './policy.ts';
+import { MODEL_NAME, RUNNER_NAMES } from '../../util/settings/runner-names.ts';
 import { archiveBranchProblem, labelProblem, pathPatternProblem } from './policy-names.ts';
 
 // An error here says what is wanted, and follows "must be". A custom one follows the value that it is about.
 
-const { runner: _operatorsChoice, ...DEFAULTS } = defaultPolicy(DEFAULT_RUNNER);
 const HOST_NAME = /^(\*\.)?[a-zA-Z0-9-]+(\.[a-zA-Z0-9-]+)*(:\d{1,5})?$/;
 
 const flag = z.boolean('true or false');
@@ -14,7 +12,7 @@ const autoOrCommands = z.union(
   [z.literal('auto'), z.array(z.string().regex(/\S/, 'a command'))],
   'auto, or a list of commands',
 );
-const label = z.string('a label’s name of 1 to 50 characters').min(1).max(50).check(free(labelProblem));
+const label = z.string('a label’s name of 1 to 50 characters').min(1).max(50).check(refusing(labelProblem));
 
 /** `.github/lathe.yml`. What it leaves out is filled in, except for the operator's runner. */
 export const PolicyFile = section({
@@ -28,27 +26,23 @@ export const PolicyFile = section({
     .describe('The model to ask for. The default is the runner’s own.'),
   approval: section({
     controlled: oneOf(['ask', 'auto'])
-      .default(DEFAULTS.approval.controlled)
+      .default('ask')
       .describe('With auto, a writer’s own request counts as its approval. Never on a fork’s pull request.'),
     publish: oneOf(['risky', 'always'])
-      .default(DEFAULTS.approval.publish)
+      .default('risky')
       .describe('Which patches are shown and approved before they are pushed.'),
     by_review: flag
-      .default(DEFAULTS.approval.by_review)
+      .default(true)
       .describe('Whether an approving review approves the requests that wait on that commit.'),
-    two_person: flag
-      .default(DEFAULTS.approval.two_person)
-      .describe('With true, the requester may not approve.'),
-    expires_hours: amount('hours', 720)
-      .default(DEFAULTS.approval.expires_hours)
-      .describe('How long a request waits before it expires.'),
+    two_person: flag.default(false).describe('With true, the requester may not approve.'),
+    expires_hours: amount('hours', 720).default(72).describe('How long a request waits before it expires.'),
   }).describe('Who must agree before an agent runs or a patch is pushed.'),
-  protected_paths: list('paths', z.string('a path').max(500).check(free(pathPatternProblem))).describe(
+  protected_paths: list('paths', z.string('a path').max(500).check(refusing(pathPatternProblem))).describe(
     'Gitignore patterns, added to the built-in list. A patch that touches one needs a maintainer’s approval.',
   ),
   labels: section({
-    process: label.default(DEFAULTS.labels.process).describe('The label that means /lathe process.'),
-    plan: label.default(DEFAULTS.labels.plan).describe('The label that means /lathe plan.'),
+    process: label.default('lathe').describe('The label that means /lathe process.'),
+    plan: label.default('lathe:plan').describe('The label that means /lathe plan.'),
   })
     .check(({ value: { process, plan }, issues }) => {
       if (process.toLowerCase() !== plan.toLowerCase()) return;
@@ -57,26 +51,24 @@ export const PolicyFile = section({
     .describe('Labels that start a request. Letter case does not matter.'),
   limits: section({
     budget_usd: amount('US dollars', 1000)
-      .default(DEFAULTS.limits.budget_usd)
+      .default(5)
       .describe('The most that one run may spend, in US dollars.'),
     daily_budget_usd: amount('US dollars', 100_000)
-      .default(DEFAULTS.limits.daily_budget_usd)
+      .default(50)
       .describe('The most that this repository may spend in a UTC day, in US dollars.'),
-    timeout_minutes: amount('minutes', 1440)
-      .default(DEFAULTS.limits.timeout_minutes)
-      .describe('How long an agent may run.'),
+    timeout_minutes: amount('minutes', 1440).default(30).describe('How long an agent may run.'),
     repair_rounds: z
       .int('a whole number from 0 to 10')
       .min(0)
       .max(10)
-      .default(DEFAULTS.limits.repair_rounds)
+      .default(2)
       .describe('How often an agent may try to mend a failed verification.'),
   }).describe('The operator’s ceilings can lower these.'),
   setup: autoOrCommands
-    .default(DEFAULTS.setup)
+    .default('auto')
     .describe('Commands that install dependencies. With auto, Lathe goes by the manifests.'),
   verify: autoOrCommands
-    .default(DEFAULTS.verify)
+    .default('auto')
     .describe('Commands that test a patch. With auto, those of the verification profiles.'),
   network: section({
     allow: list('hosts', z.string('a host’s name, such as api.example.com').regex(HOST_NAME)).describe(
@@ -85,32 +77,28 @@ export const PolicyFile = section({
   }).describe('The agent’s access to the network.'),
   commits: section({
     sign: autoOrFlag
-      .default(DEFAULTS.commits.sign)
+      .default('auto')
       .describe('Whether GitHub signs Lathe’s commits. With auto, it does when the branch requires it.'),
   }).describe('The commits that Lathe pushes.'),
   archive: section({
     branch: z
       .string('a branch’s name of at most 100 characters')
       .max(100)
-      .check(free(archiveBranchProblem))
-      .default(DEFAULTS.archive.branch)
+      .check(refusing(archiveBranchProblem))
+      .default('lathe')
       .describe('The branch that holds the harness and the archive of runs.'),
     transcripts: autoOrFlag
-      .default(DEFAULTS.archive.transcripts)
+      .default('auto')
       .describe('Whether the agent’s transcripts are archived. With auto, only in a private repository.'),
     snapshots: autoOrFlag
-      .default(DEFAULTS.archive.snapshots)
+      .default('auto')
       .describe(
         'Whether copies of the source are archived. With auto, not in a repository that excuses findings of a secret scanner.',
       ),
   }).describe('The record of runs.'),
   skills: section({
-    learn: flag
-      .default(DEFAULTS.skills.learn)
-      .describe('Whether to reflect on runs, and propose changes to skills.'),
-    harvest: flag
-      .default(DEFAULTS.skills.harvest)
-      .describe('Whether to make an eval fixture of each merged pull request.'),
+    learn: flag.default(true).describe('Whether to reflect on runs, and propose changes to skills.'),
+    harvest: flag.default(false).describe('Whether to make an eval fixture of each merged pull request.'),
   }).describe('What Lathe learns.'),
 });
 
@@ -139,7 +127,7 @@ function amount(unit: string, most: number): z.ZodNumber {
   return z.number(`a plain number of ${unit}, above 0 and at most ${most}`).positive().max(most);
 }
 
-function free(problemOf: (text: string) => string | undefined): z.core.CheckFn<string> {
+function refusing(problemOf: (text: string) => string | undefined): z.core.CheckFn<string> {
   return ({ value, issues }) => {
     const message = issues.length === 0 && problemOf(value);
     if (message) issues.push({ code: 'custom', input: value, message });

@@ -15,7 +15,7 @@ import type { z } from 'zod';
 import { findLookalike } from './lookalikes.ts';
 import {
   characterProblem,
-  type NamesBySection,
+  namesBySection,
   type PolicyProblem,
   problemsOf,
   shown,
@@ -43,7 +43,6 @@ const SYNTAX: Partial<Record<YAMLError['code'], string>> = {
 export interface YamlFormat<T> {
   schema: z.ZodType<T>;
   maxBytes: number;
-  names: NamesBySection;
   /** Keys whose values are sentences, which may be wrapped and have any punctuation. */
   prose?: string[];
 }
@@ -62,7 +61,7 @@ interface Slip {
 /** What a file holds, or its faults in the order of their lines. */
 export function parseYaml<T>(
   bytes: Uint8Array,
-  { schema, maxBytes, names, prose = [] }: YamlFormat<T>,
+  { schema, maxBytes, prose = [] }: YamlFormat<T>,
 ): { data: T; lineOf: Yaml['lineOf'] } | { faults: PolicyProblem[] } {
   if (bytes.length > maxBytes) return { faults: [sizeProblem(maxBytes)] };
   // The parser would let a comment run on past a lone CR, and swallow the settings after it.
@@ -80,6 +79,7 @@ export function parseYaml<T>(
   const { value, lineOf } = yaml;
   const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return { data: result.data, lineOf };
+  const names = namesBySection(schema);
   const faults = result.error.issues.flatMap((issue) => problemsOf(issue, lineOf, names));
   return { faults: faults.sort((a, b) => a.line - b.line) };
 }

@@ -5,6 +5,7 @@ import {
   type RunnerName,
   specOf,
 } from '../../util/settings/runner-names.ts';
+import { PolicyFile } from './policy-schema.ts';
 
 /** The rules of a repository. Each Intent keeps the copy that it was gated by. */
 export const Policy = z.object({
@@ -40,19 +41,7 @@ export const Policy = z.object({
 export type Policy = z.infer<typeof Policy>;
 
 export function defaultPolicy(operatorsRunner: RunnerName): Policy {
-  return {
-    runner: operatorsRunner,
-    approval: { controlled: 'ask', publish: 'risky', by_review: true, two_person: false, expires_hours: 72 },
-    protected_paths: [],
-    labels: { process: 'lathe', plan: 'lathe:plan' },
-    limits: { budget_usd: 5, daily_budget_usd: 50, timeout_minutes: 30, repair_rounds: 2 },
-    setup: 'auto',
-    verify: 'auto',
-    network: { allow: [] },
-    commits: { sign: 'auto' },
-    archive: { branch: 'lathe', transcripts: 'auto', snapshots: 'auto' },
-    skills: { learn: true, harvest: false },
-  };
+  return { runner: operatorsRunner, ...PolicyFile.parse({}) };
 }
 
 /** The policy's model is one that its own runner knows. */

@@ -82,18 +82,11 @@ export type Profile = z.infer<typeof ProfileFile> & { source: string };
 export const WORKFLOW_FORMAT: YamlFormat<z.infer<typeof WorkflowFile>> = {
   schema: WorkflowFile,
   maxBytes: MAX_FILE_BYTES,
-  names: new Map([['', Object.keys(WorkflowFile.shape)]]),
   prose: ['when', 'steps'],
 };
 
 export const PROFILE_FORMAT: YamlFormat<z.infer<typeof ProfileFile>> = {
   schema: ProfileFile,
   maxBytes: MAX_FILE_BYTES,
-  names: new Map([
-    ['', Object.keys(ProfileFile.shape)],
-    ['if', Object.keys(Condition.shape)],
-    ['commands', Object.keys(Command.shape)],
-    ['commands.if', Object.keys(Condition.shape)],
-  ]),
   prose: ['when', 'evidence'],
 };
