@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Provider } from '../../util/settings/providers.ts';
 import { APIS } from './model-proxy.ts';
 
-export type KeyCheck =
+type KeyCheck =
   | { kind: 'accepted' }
   | { kind: 'refused' }
   | { kind: 'redirected' }

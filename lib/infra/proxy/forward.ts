@@ -11,7 +11,7 @@ export interface Upstream {
   apiKey: string;
 }
 
-export interface Exchange {
+interface Exchange {
   api: Api;
   upstream: Upstream;
   request: IncomingMessage;
@@ -20,12 +20,6 @@ export interface Exchange {
   tally: Tally;
   /** Only the proxy's end cuts an answer off. If the agent hangs up, the rest is still read, for its usage. */
   signal: AbortSignal;
-}
-
-/** `fault` is what kept the answer from arriving whole. */
-export interface Outcome {
-  usage?: Usage;
-  fault?: Refusal;
 }
 
 const RETURNED_HEADERS = [
@@ -40,15 +34,15 @@ const RETURNED_HEADERS = [
 const SHORTEST_REAL_KEY = 12;
 const NetworkError = z.object({ cause: z.object({ code: z.string() }) });
 
-/** Sends the request on and streams the answer back. The caller ends the response. */
-export async function forward(exchange: Exchange): Promise<Outcome> {
+/** Sends the request on and streams the answer back. The caller ends the response, or fails it with `refusal`. */
+export async function forward(exchange: Exchange): Promise<{ usage?: Usage; refusal?: Refusal }> {
   const { signal, tally } = exchange;
   let answer: Response | undefined;
   try {
     answer = await send(exchange);
     if (answer.status >= 300 && answer.status < 400) {
       await answer.body?.cancel();
-      return { fault: new Refusal(502, "The model's API redirected the request. Check its base URL.") };
+      return { refusal: new Refusal(502, "The model's API redirected the request. Check its base URL.") };
     }
     await relay(answer, exchange);
     return { usage: answer.ok ? tally.finish() : undefined };
@@ -58,7 +52,7 @@ export async function forward(exchange: Exchange): Promise<Outcome> {
     const modelBegan = answer?.ok ?? (signal.aborted || code === 'UND_ERR_HEADERS_TIMEOUT');
     return {
       usage: modelBegan ? tally.finish() : undefined,
-      fault: new Refusal(502, `The model's API could not be reached (${code}).`),
+      refusal: new Refusal(502, `The model's API could not be reached (${code}).`),
     };
   }
 }

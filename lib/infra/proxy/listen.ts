@@ -7,12 +7,6 @@ import { isListening } from '../../util/processes.ts';
 import { trackConnections } from './connections.ts';
 import { type ForwardProxy, MAX_CONNECTIONS } from './forward-proxy.ts';
 
-export interface Listener {
-  socketPath: string;
-  /** Cuts off every connection. */
-  close(): Promise<void>;
-}
-
 interface Routes {
   /** Gets the requests for a path, as opposed to a whole URL. */
   model?: RequestListener;
@@ -24,12 +18,15 @@ const SPARE_CONNECTIONS = 64;
 /** A socket's path may have 103 bytes on macOS and 107 on Linux, and 30 of them are ours. */
 const MAX_TMPDIR_BYTES = 70;
 const FOLDER_PREFIX = 'lathe-proxy-';
-/** For so long, a folder with nobody listening may be one that is about to have. */
+/** A younger folder may belong to a proxy that is not listening yet. */
 const STARTING_MS = 3000;
 const SOCKET = 'proxy.sock';
 
-/** Serves one sandboxed command, on a unix socket of its own. */
-export async function listen({ model, outside }: Routes): Promise<Listener> {
+/** Serves one sandboxed command, on a unix socket of its own. `close` cuts off every connection. */
+export async function listen({
+  model,
+  outside,
+}: Routes): Promise<{ socketPath: string; close(): Promise<void> }> {
   const server = createServer((request, response) => {
     if (model && (!outside || request.url?.startsWith('/'))) model(request, response);
     else void outside?.pass(request, response);

@@ -29,7 +29,7 @@ export interface ProxyOptions {
 }
 
 /** One run's way to the model. */
-export interface ModelProxy {
+interface ModelProxy {
   socketPath: string;
   /** Made up for this run, and good for nothing else. */
   key: string;
@@ -69,17 +69,10 @@ export async function startProxy(options: ProxyOptions): Promise<ModelProxy> {
     const settle = await budget.admit(tally.worstCase, signal);
     if (response.destroyed) return settle(undefined);
     hasForwarded = true;
-    const { usage, fault } = await forward({
-      api,
-      upstream,
-      request,
-      json: screened.json,
-      response,
-      tally,
-      signal,
-    });
+    const { json } = screened;
+    const { usage, refusal } = await forward({ api, upstream, request, json, response, tally, signal });
     await settle(usage);
-    if (fault) throw fault;
+    if (refusal) throw refusal;
     response.end();
   }
 

@@ -55,16 +55,10 @@ export class Tally {
   }
 
   #read(json: string): void {
-    const {
-      model,
-      tokens,
-      final = false,
-      failed = false,
-      written = 0,
-    } = this.#api.report(parseJsonObject(json));
+    const { model, tokens, final, failed, written = 0 } = this.#api.report(parseJsonObject(json));
     this.#model = model || this.#model;
-    this.#final ||= final;
-    this.#failed ||= failed;
+    this.#final ||= Boolean(final);
+    this.#failed ||= Boolean(failed);
     this.#written += written;
     if (!tokens) return;
     // Some gateways repeat earlier totals as zero.

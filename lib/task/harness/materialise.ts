@@ -10,8 +10,9 @@ import { defaultInstructions, isDefault, LEDGER, type Runtime, SKILLS } from './
 import { readSkills, type StoredSkill } from './skills.ts';
 
 /** For each layer, a commit or a tree that is laid out like the control branch. */
-export type Layers = Partial<Record<Layer, string>>;
+type Layers = Partial<Record<Layer, string>>;
 
+/** A skill that an agent is given. */
 export interface OfferedSkill extends StoredSkill {
   layer: Layer;
 }
@@ -42,16 +43,10 @@ export async function harnessFiles(
 
 /** A project's skill hides a global one of the same name. */
 export async function offeredSkills(dir: GitDir, layers: Layers): Promise<OfferedSkill[]> {
-  const skills: OfferedSkill[] = [];
-  for (const layer of ['project', 'global'] as const) {
-    const found = layers[layer] ? await readSkills(dir, layers[layer]) : [];
-    skills.push(
-      ...found
-        .filter(({ name }) => !skills.some((taken) => taken.name === name))
-        .map((skill) => ({ ...skill, layer })),
-    );
-  }
-  return skills;
+  const inLayer = async (layer: Layer): Promise<OfferedSkill[]> =>
+    (layers[layer] ? await readSkills(dir, layers[layer]) : []).map((skill) => ({ ...skill, layer }));
+  const [own, global] = [await inLayer('project'), await inLayer('global')];
+  return [...own, ...global.filter(({ name }) => !own.some((taken) => taken.name === name))];
 }
 
 /** By path in the skills folder. A ledger is for people: its evidence has not been judged as an instruction. */

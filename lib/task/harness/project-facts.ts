@@ -6,6 +6,7 @@ import type { GitDir } from '../../infra/git/git.ts';
 import { readBlobs, sizesOf } from '../../infra/git/objects.ts';
 import { pathText } from '../../infra/git/paths.ts';
 import { listTree } from '../../infra/git/trees.ts';
+import { parseJsonObject } from '../../util/json.ts';
 import { nodeManagerOf } from '../../util/settings/node-managers.ts';
 
 type Scripts = Record<string, string>;
@@ -65,12 +66,8 @@ async function textsOf(dir: GitDir, entries: Listed[]): Promise<Map<string, stri
   return new Map(entries.map(({ name, id }) => [name, new TextDecoder().decode(contents.get(id))]));
 }
 
-function manifestIn(text = '{}'): Manifest {
-  try {
-    return Manifest.parse(JSON.parse(text));
-  } catch {
-    return Manifest.parse({});
-  }
+function manifestIn(text = ''): Manifest {
+  return Manifest.parse(parseJsonObject(text) ?? {});
 }
 
 function pnpmGlobsIn(text = ''): string[] {

@@ -23,13 +23,8 @@ const Entry = z.object({
   }),
 });
 
-export interface ClaudeTranscript {
-  events: AgentEvent[];
-  endedAt?: string;
-}
-
 /** Reads a session file of Claude Code's. */
-export function readClaudeTranscript(lines: string): ClaudeTranscript {
+export function readClaudeTranscript(lines: string): { events: AgentEvent[]; endedAt?: string } {
   const entries = entriesIn(lines, Entry).filter(({ isMeta }) => !isMeta);
   const events = entries.flatMap(({ type, message }) =>
     message.content

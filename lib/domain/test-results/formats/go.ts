@@ -23,14 +23,10 @@ export const goVerbose: Format = (findings) => {
     if (!pkg) return;
     const isEmpty = /\[no tests? (files|to run)\]/.test(line);
     if (isEmpty) findings.addTotal(0);
+    const overall = line.startsWith('ok') ? 'passed' : 'failed';
     // It did not build, or a script has turned -v off.
     if (!isEmpty && pending.length === 0)
-      findings.add({
-        suites: [],
-        name: pkg,
-        status: line.startsWith('ok') ? 'passed' : 'failed',
-        isFile: true,
-      });
+      findings.add({ suites: [], name: pkg, status: overall, isFile: true });
     for (const [test, status] of pending) findings.add(resultOf(pkg, test, status));
     pending = [];
   };

@@ -21,18 +21,10 @@ const JsonReport = z.object({
 const ScriptReport = z.object({ script: z.string(), code: z.number() });
 
 export function scriptIn(text: string): TestResult | undefined {
-  const report = text.startsWith('{"script"')
-    ? ScriptReport.safeParse(parseJsonObject(text)).data
-    : undefined;
-  return (
-    report && {
-      suites: [],
-      name: report.script,
-      status: report.code ? 'failed' : 'passed',
-      isFile: true,
-      isScript: true,
-    }
-  );
+  const report = text.startsWith('{"script"') && ScriptReport.safeParse(parseJsonObject(text)).data;
+  if (!report) return undefined;
+  const status = report.code ? 'failed' : 'passed';
+  return { suites: [], name: report.script, status, isFile: true, isScript: true };
 }
 
 /** Reads a file that a runner wrote. One in no known format says nothing. */
@@ -51,12 +43,8 @@ function readJson(text: string, findings: Findings): void {
     const doubt = status === 'failed' && { mayBeUnreached: true };
     for (const { ancestorTitles, title, status } of assertionResults) {
       const known = status === 'passed' || status === 'failed' ? status : 'skipped';
-      findings.add({
-        suites: [name, ...ancestorTitles],
-        name: title,
-        status: known,
-        ...(known === 'skipped' && doubt),
-      });
+      const suites = [name, ...ancestorTitles];
+      findings.add({ suites, name: title, status: known, ...(known === 'skipped' && doubt) });
     }
   }
 }

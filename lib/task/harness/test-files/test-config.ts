@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJsonObject } from '../../../util/json.ts';
 import { TASK_HARNESS } from '../defaults.ts';
 
 /** Gives the part of a file that bears on how tests run. */
@@ -48,12 +49,8 @@ function extractFor(path: string): Extract | undefined {
 }
 
 function inPackageJson(text: string): string {
-  let manifest: z.infer<typeof Manifest>;
-  try {
-    manifest = Manifest.parse(JSON.parse(text));
-  } catch {
-    return text;
-  }
+  const manifest = Manifest.safeParse(parseJsonObject(text)).data;
+  if (!manifest) return text;
   const scripts = new Map(Object.entries(manifest.scripts).map(([name, line]) => [name, String(line)]));
   const names = reachable(scripts, /(^|[:_-])(pre|post)?tests?($|[:_-])/);
   const settings = RUNNER_KEYS.filter((key) => key in manifest).map((key) =>

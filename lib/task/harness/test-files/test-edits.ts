@@ -46,12 +46,8 @@ export function judgeEdits(files: EditedFile[]): TestEdit[] {
         (isTestFile(file.path) || !isTestFile(path)) &&
         (cases.some((name) => gone.includes(name)) || (file.before === undefined && file.after === before)),
     );
-    const moved =
-      gone.length -
-      subtract(
-        gone,
-        homes.flatMap(({ cases }) => cases),
-      ).length;
+    const rehomed = homes.flatMap(({ cases }) => cases);
+    const moved = gone.length - subtract(gone, rehomed).length;
     if (after === undefined && homes.length === 0) {
       return had.length > 0 || isTestFile(path) ? 'deleted' : undefined;
     }

@@ -14,7 +14,7 @@ const RUST_TESTS =
   /^#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:rs)?test\b).*\n(?:#\[.*\n)*(?:.*[;}]\r?$|[\s\S]*?(?:^\}|$(?![\s\S])))\r?\n?/gm;
 
 /** A patch, taken apart into what it does to the tests and what it does to the rest. */
-export interface TestParts {
+interface TestParts {
   /** The files in which it edits tests. */
   files: EditedFile[];
   /** The tree with the patch's tests, and the code as it was. */
