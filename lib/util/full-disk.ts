@@ -1,26 +1,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from './user-error.ts';
 
-const PATIENCE_MINUTES = 5;
+const MAX_WAIT_MINUTES = 5;
 /** The last two are git's own wording. Its checkout names no cause. */
-const OF_A_FULL_DISK =
+const FULL_DISK_MESSAGE =
   /no space left on device|disk quota exceeded|out of diskspace|error: unable to write file (?!.*: )/i;
 
-export function isFullDisk(fault: unknown): boolean {
-  return fault instanceof Error && OF_A_FULL_DISK.test(fault.message);
+export function isFullDisk(error: unknown): boolean {
+  return error instanceof Error && FULL_DISK_MESSAGE.test(error.message);
 }
 
-/** For taking in a finished agent's work, which only this disk has. Meanwhile, upkeep frees what it can. */
+/** Retries while the disk is full, for saving an agent's work that only this disk has. Cleanup runs meanwhile. */
 export async function onceThereIsRoom<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-  for (const deadline = Date.now() + PATIENCE_MINUTES * 60_000; ; await sleep(1000)) {
+  for (const deadline = Date.now() + MAX_WAIT_MINUTES * 60_000; ; await sleep(1000)) {
     try {
       return await work();
-    } catch (fault) {
-      if (!isFullDisk(fault)) throw fault;
+    } catch (error) {
+      if (!isFullDisk(error)) throw error;
       signal.throwIfAborted();
       if (Date.now() > deadline)
         throw new UserError(
-          `The disk was full for ${PATIENCE_MINUTES} minutes, so the agent's work could not be saved.`,
+          `The disk was full for ${MAX_WAIT_MINUTES} minutes, so the agent's work could not be saved.`,
         );
     }
   }

@@ -8,13 +8,13 @@ export class KeyedMutex {
     for (let other = this.#busy.get(key); other; other = this.#busy.get(key)) {
       await once(other, 'done', { signal }).catch(() => signal.throwIfAborted());
     }
-    const turn = new EventTarget();
-    this.#busy.set(key, turn);
+    const holder = new EventTarget();
+    this.#busy.set(key, holder);
     try {
       return await work();
     } finally {
       this.#busy.delete(key);
-      turn.dispatchEvent(new Event('done'));
+      holder.dispatchEvent(new Event('done'));
     }
   }
 }

@@ -1,5 +1,6 @@
+/** One result of a check. `fix` says what to do about it. */
 export type Finding =
-  { level: 'ok'; found: string } | { level: 'warning' | 'failed'; found: string; mend?: string };
+  { level: 'ok'; found: string } | { level: 'warning' | 'failed'; found: string; fix?: string };
 
 export interface Check {
   name: string;
@@ -10,12 +11,12 @@ export function ok(found: string): Finding {
   return { level: 'ok', found };
 }
 
-export function warning(found: string, mend?: string): Finding {
-  return { level: 'warning', found, mend };
+export function warning(found: string, fix?: string): Finding {
+  return { level: 'warning', found, fix };
 }
 
-export function failed(found: string, mend?: string): Finding {
-  return { level: 'failed', found, mend };
+export function failed(found: string, fix?: string): Finding {
+  return { level: 'failed', found, fix };
 }
 
 export function messageOf(error: unknown): string {

@@ -24,10 +24,10 @@ export function githubChecks(settings: Settings): Check[] {
       known = await inspector.app();
       return [ok(`GitHub accepts the key of the App “${known.name}”.`)];
     } catch (error) {
-      const mend = hasStatus(error, 401, 404)
+      const fix = hasStatus(error, 401, 404)
         ? 'Check that APP_ID is the App’s id, and that PRIVATE_KEY is one of its current keys.'
         : `Check that this machine can reach ${github.apiUrl}. For GitHub Enterprise Server, set GHE_HOST.`;
-      return [failed(messageOf(error), mend)];
+      return [failed(messageOf(error), fix)];
     }
   }
 

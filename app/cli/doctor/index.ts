@@ -43,7 +43,7 @@ export async function runDoctor(
 }
 
 function linesOf(name: string, finding: Finding, redact: (text: string) => string): string[] {
-  const text = finding.level !== 'ok' && finding.mend ? `${finding.found}\n${finding.mend}` : finding.found;
+  const text = finding.level !== 'ok' && finding.fix ? `${finding.found}\n${finding.fix}` : finding.found;
   const label = finding.level.padEnd(LEVEL_WIDTH) + name.padEnd(NAME_WIDTH);
   return redact(text)
     .split('\n')

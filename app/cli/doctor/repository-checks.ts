@@ -25,8 +25,8 @@ export function repositoryChecks(settings: Settings, typed: string): Check[] {
     const github = connectGitHub({ apiUrl: settings.github.apiUrl, app: settings.app });
     const ref = await github.locate(owner, name);
     if (!ref) {
-      const mend = 'Check the name, and add the repository to the App’s installation.';
-      return [failed(`The App is not installed on ${owner}/${name}, or there is no such repository.`, mend)];
+      const fix = 'Check the name, and add the repository to the App’s installation.';
+      return [failed(`The App is not installed on ${owner}/${name}, or there is no such repository.`, fix)];
     }
     client = github.repository(ref);
     return [ok(`The App is installed on ${ref.owner}/${ref.name}.`)];
@@ -73,15 +73,15 @@ function judgeMergeRules({ requiresReviews, requiredChecks }: MergeRules, branch
 }
 
 export function judgeTrouble(trouble: PolicyTrouble): Finding {
-  const mend = 'Lathe starts no new work there until this is mended on the default branch.';
+  const fix = 'Lathe starts no new work there until this is mended on the default branch.';
   switch (trouble.kind) {
     case 'invalid': {
       const lines = trouble.faults.map((fault) => `${POLICY_PATH}:${fault.line}: ${describeProblem(fault)}`);
-      return failed(lines.join('\n'), mend);
+      return failed(lines.join('\n'), fix);
     }
     case 'unreadable':
-      return failed(`${POLICY_PATH} cannot be read: ${trouble.reason}`, mend);
+      return failed(`${POLICY_PATH} cannot be read: ${trouble.reason}`, fix);
     case 'misnamed':
-      return failed(`Lathe does not read ${MISNAMED_POLICY_PATH}. Rename it to ${POLICY_PATH}.`, mend);
+      return failed(`Lathe does not read ${MISNAMED_POLICY_PATH}. Rename it to ${POLICY_PATH}.`, fix);
   }
 }

@@ -12,8 +12,8 @@ export function judgeHook(
   settingsUrl: string,
 ): Finding {
   const expected = webhookProxyUrl ?? (publicUrl ?? 'https://<this server>') + WEBHOOK_PATH;
-  const mend = `Set the webhook URL to ${expected} at ${settingsUrl}`;
-  if (!hook.url) return failed('The App’s webhook is switched off.', mend);
+  const fix = `Set the webhook URL to ${expected} at ${settingsUrl}`;
+  if (!hook.url) return failed('The App’s webhook is switched off.', fix);
   if (hook.content_type === 'form') {
     return failed('GitHub sends webhooks as forms.', 'Set content_type to json with PATCH /app/hook/config.');
   }
@@ -22,15 +22,15 @@ export function judgeHook(
   if (webhookProxyUrl) {
     return url.replace(/\/+$/, '') === expected
       ? ok(found)
-      : failed(`${found}, not to WEBHOOK_PROXY_URL.`, mend);
+      : failed(`${found}, not to WEBHOOK_PROXY_URL.`, fix);
   }
   if (!url.split('?')[0]?.endsWith(WEBHOOK_PATH)) {
     return failed(
       `${found}, where Lathe does not listen.`,
-      `${mend}\nOr, if that is a proxy, set WEBHOOK_PROXY_URL to it.`,
+      `${fix}\nOr, if that is a proxy, set WEBHOOK_PROXY_URL to it.`,
     );
   }
-  return !publicUrl || url === expected ? ok(found) : warning(`${found}, not to LATHE_PUBLIC_URL.`, mend);
+  return !publicUrl || url === expected ? ok(found) : warning(`${found}, not to LATHE_PUBLIC_URL.`, fix);
 }
 
 export function judgeDeliveries(

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 
+/** A host that a sandbox tried to reach, and was refused. */
 export const BlockedHost = z.object({
   /** As `network.allow` would name it: with its port, unless that is 80 or 443. */
   host: z.string(),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { EvalRecord } from './evaluation.ts';
 import { SkillReport } from './library.ts';
 
-/** For a list, which passes through Redis and so leaves out what is bulky. */
+/** A skill's summary for a list, which passes through Redis and so leaves out what is bulky. */
 export const SkillDigest = SkillReport.omit({ manifest: true, ledger: true });
 export type SkillDigest = z.infer<typeof SkillDigest>;
 

@@ -29,6 +29,7 @@ export const EvalPlan = z.object({
 });
 export type EvalPlan = z.infer<typeof EvalPlan>;
 
+/** One run of an agent on a fixture. */
 export const Trial = z.object({
   passed: z.boolean(),
   why: z.string(),
@@ -54,6 +55,7 @@ export type PairResult = z.infer<typeof PairResult>;
 export const Verdict = z.enum(['proven', 'rejected', 'unproven']);
 export type Verdict = z.infer<typeof Verdict>;
 
+/** How the candidate fared against the baseline. */
 export const Comparison = z.object({
   verdict: Verdict,
   reason: z.string(),

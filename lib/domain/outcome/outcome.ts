@@ -3,6 +3,7 @@ import { Comparison } from './evaluation.ts';
 import { excerptOf } from './excerpt.ts';
 import { Reflection } from './proposal.ts';
 
+/** Why a patch waits for an approval of its own. */
 export const Hold = z.object({
   level: z.enum(['controlled', 'dangerous']),
   reasons: z.array(

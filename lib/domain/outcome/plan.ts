@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/** `source` is its file on the control branch. */
+/** The workflow that a plan follows. `source` is its file on the control branch. */
 export const ChosenWorkflow = z.object({
   id: z.string(),
   version: z.number(),
@@ -9,7 +9,7 @@ export const ChosenWorkflow = z.object({
 });
 export type ChosenWorkflow = z.infer<typeof ChosenWorkflow>;
 
-/** The agent's words, redacted and bounded, with what Lathe knows of the harness beside them. */
+/** A plan: the agent's words, redacted and bounded, with what Lathe knows of the harness beside them. */
 export const Plan = z.object({
   runId: z.string(),
   /** The commit that it was made for. */

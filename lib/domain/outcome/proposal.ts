@@ -21,14 +21,14 @@ export const Proposal = z.object({
 });
 export type Proposal = z.infer<typeof Proposal>;
 
-/** Redacted. */
+/** A proposal as it is stored: redacted. */
 export const KeptProposal = Proposal.extend({ hadSecret: z.boolean() });
 export type KeptProposal = z.infer<typeof KeptProposal>;
 
-/** What came of one set of proposals. It has a branch only if none of them has a fault. */
+/** What came of one set of proposals. It has a branch only if none of them has a problem. */
 export const Reflection = z.object({
   proposals: z.array(z.object({ action: z.enum(ACTIONS), name: z.string(), faults: z.array(z.string()) })),
-  /** Of the set as a whole. */
+  /** The problems of the set as a whole, under their stored name. */
   faults: z.array(z.string()),
   branch: z.string().optional(),
   pull: z.object({ number: z.number(), url: z.string() }).optional(),

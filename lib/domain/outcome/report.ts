@@ -39,6 +39,7 @@ export type Download = z.infer<typeof Download>;
 
 const downloads = z.array(Download).optional();
 
+/** Whether a run is in the archive, and where. */
 export const Archival = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('archived'),

@@ -3,7 +3,7 @@ import { z } from 'zod';
 export const Layer = z.enum(['project', 'global']);
 export type Layer = z.infer<typeof Layer>;
 
-/** Each counts agent turns. */
+/** In how many of an agent's turns a skill was offered, loaded and viewed. */
 export const Counts = z.object({ offered: z.number(), loads: z.number(), views: z.number() });
 export type Counts = z.infer<typeof Counts>;
 

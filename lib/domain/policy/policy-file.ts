@@ -8,7 +8,7 @@ export const MAX_POLICY_BYTES = 32 * 1024;
 
 type ParsedPolicy = { policy: Policy } | { faults: PolicyProblem[] };
 
-/** The whole policy that a file gives, or its faults in the order of their lines. */
+/** The whole policy that a file gives, or its problems in the order of their lines. */
 export function parsePolicy(bytes: Uint8Array, operatorsRunner: RunnerName): ParsedPolicy {
   const parsed = parseYaml(bytes, { schema: PolicyFile, maxBytes: MAX_POLICY_BYTES });
   if ('faults' in parsed) return parsed;

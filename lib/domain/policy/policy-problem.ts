@@ -7,7 +7,7 @@ export const MISNAMED_POLICY_PATH = '.github/lathe.yaml';
 
 export interface PolicyProblem {
   line: number;
-  /** Dotted, such as `approval.two_person`. Empty when the fault is not in one setting. */
+  /** Dotted, such as `approval.two_person`. Empty when the problem is not in one setting. */
   key: string;
   /** Plain text on one line. It may quote the file. */
   message: string;

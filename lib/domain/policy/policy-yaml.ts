@@ -53,7 +53,7 @@ interface Yaml {
   lineOf(path: PropertyKey[]): number;
 }
 
-interface Slip {
+interface Mistake {
   offset: number;
   message: string;
 }
@@ -100,14 +100,15 @@ function readYaml(text: string, prose: string[]): Yaml | { faults: PolicyProblem
       anchors.add(node.anchor);
       const isProse = place !== 'key' && prose.includes(keyOf(ancestors));
       const isTooDeep = ancestors.length > MAX_DEPTH;
-      const slip = isTooDeep
+      const mistake = isTooDeep
         ? { offset: startOf(node), message: TOO_DEEP }
         : (lookalikeIn(node, text, isProse) ??
           misreading(node, anchors) ??
           repetition(node, ancestors) ??
           (isProse ? cutShort(node, text) : undefined) ??
           (error ? undefined : runOn(node, text, isProse)));
-      if (slip) faults.push({ line: lineAt(slip.offset), key: keyOf(ancestors), message: slip.message });
+      if (mistake)
+        faults.push({ line: lineAt(mistake.offset), key: keyOf(ancestors), message: mistake.message });
       return isTooDeep ? visit.BREAK : undefined;
     },
   });
@@ -133,7 +134,7 @@ function syntaxMessage({ code, message, pos }: YAMLError, text: string): string 
 }
 
 /** In a sentence, only the first character of a line can have been meant as YAML's own punctuation. */
-function lookalikeIn(node: Node, text: string, isProse: boolean): Slip | undefined {
+function lookalikeIn(node: Node, text: string, isProse: boolean): Mistake | undefined {
   const source = unquotedSource(node, text);
   const blanked = (_: string, start: string, rest: string): string => start + ' '.repeat(rest.length);
   const found = findLookalike(isProse ? source.replace(/^( *.)(.*)/gm, blanked) : source);
@@ -143,13 +144,13 @@ function lookalikeIn(node: Node, text: string, isProse: boolean): Slip | undefin
 }
 
 /** `*.pem` and `!keep` are patterns to a person, but an alias and a tag to YAML. */
-function misreading(node: Node, anchors: Set<string | undefined>): Slip | undefined {
+function misreading(node: Node, anchors: Set<string | undefined>): Mistake | undefined {
   const sign = node.tag ? '!' : isAlias(node) && !anchors.has(node.source) ? '*' : undefined;
   if (!sign) return undefined;
   return { offset: startOf(node), message: `A value that starts with ${sign} must be put in quotes.` };
 }
 
-function repetition(node: Node, ancestors: readonly unknown[]): Slip | undefined {
+function repetition(node: Node, ancestors: readonly unknown[]): Mistake | undefined {
   const [map, pair] = ancestors.slice(-2);
   if (!isMap(map) || !isPair(pair) || pair.key !== node) return undefined;
   if (!isScalar(node)) return { offset: startOf(node), message: 'A setting’s name must be a plain word.' };
@@ -159,14 +160,14 @@ function repetition(node: Node, ancestors: readonly unknown[]): Slip | undefined
 }
 
 /** YAML joins a list item and an over-indented next one into a single value. */
-function runOn(node: Node, text: string, isProse: boolean): Slip | undefined {
+function runOn(node: Node, text: string, isProse: boolean): Mistake | undefined {
   if (!(isProse ? /\n *-/ : /\n/).test(unquotedSource(node, text))) return undefined;
   const message = 'This value runs on into the next line. Check that line’s indentation, colon or dash.';
   return { offset: startOf(node), message };
 }
 
 /** To YAML, `see #12 first` ends after `see`. */
-function cutShort(node: Node, text: string): Slip | undefined {
+function cutShort(node: Node, text: string): Mistake | undefined {
   const end = node.range?.[1] ?? 0;
   if (!unquotedSource(node, text) || !/^ #\w/.test(text.slice(end, end + 3))) return undefined;
   const message = 'YAML drops all from the # on. Put the value in quotes, or a space after a comment’s #.';

@@ -11,6 +11,7 @@ const MAX_TOKENS = 3_000_000;
 
 const NONE: TestResults = { named: [], unnamed: 0 };
 
+/** How the tests that ran with a patch differ from those that ran without it. */
 export interface Comparison {
   /** One that the runner only counted has the empty name. */
   lost: LostTest[];
@@ -60,17 +61,17 @@ export function compareTests(
     return isSame;
   }
   // A script passes all the more once its assertions are out.
-  const isGutted = (test: TestResult): boolean => {
+  const isEmptied = (test: TestResult): boolean => {
     const file = test.isFile && fileOf(test, files);
     return Boolean(file && shareKept(file) < ALIKE);
   };
 
   const ranBoth = { gone: before.named.filter(ran), added: after.named.filter(ran) };
-  let left = matchBy(fullName, ranBoth, (old) => !isGutted(old));
+  let left = matchBy(fullName, ranBoth, (old) => !isEmptied(old));
   const notSkipped = matchBy(fullName, { gone: left.gone, added: newlySkipped(before, after) }).gone;
   const skipped = without(left.gone, notSkipped);
   const arrived = new Set(left.added.map(({ name }) => name));
-  const movable = notSkipped.filter((old) => arrived.has(old.name) && !isGutted(old) && isMoved(old));
+  const movable = notSkipped.filter((old) => arrived.has(old.name) && !isEmptied(old) && isMoved(old));
   const unmoved = matchBy(({ name }) => name, { ...left, gone: movable });
   left = { ...unmoved, gone: without(notSkipped, without(movable, unmoved.gone)) };
   // A script that moves has its imports changed.
@@ -89,7 +90,7 @@ export function compareTests(
   const parents = new Set(added.flatMap(({ suites }) => suites));
   function isOpened(test: TestResult): boolean {
     if (!test.isFile) return parents.has(test.name);
-    if (after.scripts?.includes(test.name) && !isGutted(test)) return true;
+    if (after.scripts?.includes(test.name) && !isEmptied(test)) return true;
     const file = fileOf(test, files);
     const hasTestsNow = file ? file.after !== undefined : test.status === 'failed' && !test.isScript;
     return hasTestsNow && added.some(({ isFile }) => !isFile);

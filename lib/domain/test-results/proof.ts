@@ -18,7 +18,7 @@ export function observed({ setup, results, tests }: CheckRun): Observed {
   return { hasFailed, couldNotRun: setup.status === 'failed', tests };
 }
 
-export interface ProofFacts {
+interface ProofFacts {
   baseline: Observed;
   /** The patch's tests, on the code as it was. */
   testsAlone: Observed;

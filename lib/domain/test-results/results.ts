@@ -10,7 +10,7 @@ export const TestResult = z.object({
   isFile: z.boolean().optional(),
   /** No runner ran it. */
   isScript: z.boolean().optional(),
-  /** It may be skipped only because something failed before its turn. */
+  /** It may be skipped only because something failed before it was reached. */
   mayBeUnreached: z.boolean().optional(),
 });
 export type TestResult = z.infer<typeof TestResult>;

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { subtract } from '../../util/multiset.ts';
 import type { TestResult } from './results.ts';
 
-/** A side is absent where there is no such file. */
+/** A file before and after a patch. A side is absent where there is no such file. */
 export interface EditedFile {
   path: string;
   before?: string;
@@ -19,7 +19,7 @@ export interface Body {
   size: number;
 }
 
-export interface TestSource {
+interface TestSource {
   /** A test may be found in several places, or in none. */
   bodiesOf(test: TestResult): Body[];
   /** Its name stands in the source as the runner gave it. */

@@ -7,9 +7,9 @@ import { Refusal } from './refusal.ts';
 export type ProxyStop = { kind: 'budget' } | { kind: 'meter-failed'; cause: unknown };
 
 /** Ends an admitted request, with what it spent. */
-export type Settle = (usage: Usage | undefined) => Promise<void>;
+type Settle = (usage: Usage | undefined) => Promise<void>;
 
-/** Another worker's request ends unannounced. */
+/** Nothing signals the end of another worker's request, so the meter is polled. */
 const ASK_AGAIN_MS = 250;
 
 /**
@@ -30,9 +30,9 @@ export class Budget {
   }
 
   admit(worstCase: Usage, signal: AbortSignal): Promise<Settle> {
-    const turn = this.#queue.then(() => this.#admitNext(worstCase, signal));
-    this.#queue = turn.catch(() => undefined);
-    return turn;
+    const admitted = this.#queue.then(() => this.#admitNext(worstCase, signal));
+    this.#queue = admitted.catch(() => undefined);
+    return admitted;
   }
 
   async #admitNext(worstCase: Usage, signal: AbortSignal): Promise<Settle> {

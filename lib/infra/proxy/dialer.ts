@@ -9,7 +9,7 @@ import type { NetworkAccess } from './network-access.ts';
 import { Refusal } from './refusal.ts';
 
 /** A command can make up names without end. */
-const MAX_HOSTS_TOLD = 1000;
+const MAX_REPORTED_HOSTS = 1000;
 const CONNECT_TIMEOUT_MS = 30_000;
 /** Before the next address is tried. Node's own 250 ms give up on a distant host. */
 const ATTEMPT_TIMEOUT_MS = 2000;
@@ -19,7 +19,7 @@ const REASONS: Record<Blocked['because'], string> = {
   model: "it is a model's API",
 };
 
-/** Opens the connections that the rules allow, and tells of each host once. */
+/** Opens the connections that the rules allow, and reports each host once. */
 export class Dialer {
   readonly #rules: AddressRules;
   readonly #access: NetworkAccess;
@@ -41,11 +41,11 @@ export class Dialer {
     const host = entryOf(destination);
     const verdict = judgeName(this.#rules, destination) ?? (await this.#resolve(destination));
     if (verdict.kind === 'blocked') {
-      if (isNews(this.#blocked, host)) this.#access.onBlocked({ host, because: verdict.because });
+      if (isFirstTime(this.#blocked, host)) this.#access.onBlocked({ host, because: verdict.because });
       throw new Refusal(403, `${host} is blocked: ${REASONS[verdict.because]}.`);
     }
     const socket = await connectTo(destination, verdict.addresses, signal);
-    if (isNews(this.#reached, host)) this.#access.onReached?.(host);
+    if (isFirstTime(this.#reached, host)) this.#access.onReached?.(host);
     return socket;
   }
 
@@ -86,8 +86,8 @@ async function connectTo(
   return socket;
 }
 
-function isNews(told: Set<string>, host: string): boolean {
-  if (told.has(host) || told.size >= MAX_HOSTS_TOLD) return false;
-  told.add(host);
+function isFirstTime(reported: Set<string>, host: string): boolean {
+  if (reported.has(host) || reported.size >= MAX_REPORTED_HOSTS) return false;
+  reported.add(host);
   return true;
 }

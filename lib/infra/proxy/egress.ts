@@ -4,10 +4,10 @@ import { ForwardProxy } from './forward-proxy.ts';
 import { listen } from './listen.ts';
 import type { NetworkAccess } from './network-access.ts';
 
-/** The box's own loopback, where a project's tests start their servers and the agent finds the model. */
+/** The sandbox's own loopback, where a project's tests start their servers and the agent finds the model. */
 const INSIDE = 'localhost,127.0.0.1,::1';
 
-/** A way out with no route to the model, for as long as `use` takes. */
+/** Gives a command network access, but no route to the model, while `use` runs. */
 export async function withEgress<T>(
   rules: Settings['network'],
   access: NetworkAccess,

@@ -1,3 +1,4 @@
+/** What one model request spent. */
 export interface Usage {
   /** Cached input included. */
   inputTokens: number;
@@ -6,7 +7,7 @@ export interface Usage {
   outputTokens: number;
   /** What it takes from the budgets. */
   costUsd: number;
-  /** The model has no known price, so `costUsd` is what the dearest one would have cost. */
+  /** The model has no known price, so `costUsd` is what the most expensive one would have cost. */
   unpriced: boolean;
   /** The answer ended without its usage. */
   estimated: boolean;

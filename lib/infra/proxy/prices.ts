@@ -56,7 +56,7 @@ export function priceTable(provider: Provider, overrides: Prices): PriceTable {
 
 export function priceUsage(table: PriceTable, model: string, tokens: Tokens): Usage {
   const known = table.get(model) ?? table.get(model.replace(SNAPSHOT_DATE, ''));
-  const price = known ?? [...table.values()].reduce(dearer);
+  const price = known ?? [...table.values()].reduce(moreExpensive);
   const inputTokens = tokens.input + tokens.cacheRead + tokens.cacheWrite;
   const factor = price.long && inputTokens > price.long.above ? price.long : { input: 1, output: 1 };
   const writePrice = price.cacheWrite ?? price.input * CACHE_WRITE_FACTOR;
@@ -70,6 +70,6 @@ export function priceUsage(table: PriceTable, model: string, tokens: Tokens): Us
   return { ...counts, costUsd, unpriced: !known, estimated: false, model };
 }
 
-function dearer(a: Price, b: Price): Price {
+function moreExpensive(a: Price, b: Price): Price {
   return b.output > a.output || (b.output === a.output && b.cacheRead > a.cacheRead) ? b : a;
 }

@@ -14,6 +14,7 @@ import { MAX_FILE_BYTES, PROFILE_FORMAT, type Profile, WORKFLOW_FORMAT, type Wor
 
 export type { Profile, Workflow };
 
+/** The workflows and verification profiles of a harness. */
 export interface Catalog {
   workflows: Workflow[];
   profiles: Profile[];
@@ -64,7 +65,7 @@ function checkEntry(entry: Listed, folder: string): void {
   if (!isOrdinaryFile(entry)) throw broken(`${path} is a link or a submodule. Put the file itself there.`);
   if (name.includes('/')) throw broken(`${path} is in a subfolder. Move it up, or delete it.`);
   if (!/^[^\p{C}]+\.ya?ml$/iu.test(name)) throw broken(`${path} must be named like my-name.yaml. Rename it.`);
-  if (entry.size > MAX_FILE_BYTES) throw faulty(path, [sizeProblem(MAX_FILE_BYTES)]);
+  if (entry.size > MAX_FILE_BYTES) throw invalid(path, [sizeProblem(MAX_FILE_BYTES)]);
 }
 
 function parseAll<T extends { id: string }>(
@@ -74,24 +75,22 @@ function parseAll<T extends { id: string }>(
   const byId = new Map<string, T & { source: string }>();
   for (const { path, content } of files) {
     const parsed = parseYaml(content, format);
-    if ('faults' in parsed) throw faulty(path, parsed.faults);
+    if ('faults' in parsed) throw invalid(path, parsed.faults);
     const { data, lineOf } = parsed;
-    const twin = byId.get(data.id);
-    if (twin) {
-      const message = `${twin.source} has the id "${data.id}" too. Give each its own.`;
-      throw faulty(path, [{ line: lineOf(['id']), key: 'id', message }]);
+    const other = byId.get(data.id);
+    if (other) {
+      const message = `${other.source} has the id "${data.id}" too. Give each its own.`;
+      throw invalid(path, [{ line: lineOf(['id']), key: 'id', message }]);
     }
     byId.set(data.id, { ...data, source: path });
   }
   return [...byId.values()];
 }
 
-function faulty(path: string, faults: PolicyProblem[]): UserError {
-  const lines = faults
-    .slice(0, SHOWN_PROBLEMS)
-    .map((fault) => `${path}:${fault.line}: ${describeProblem(fault)}`);
-  const more = faults.length > SHOWN_PROBLEMS ? [`And ${faults.length - SHOWN_PROBLEMS} more.`] : [];
-  return broken([...lines, ...more].join('\n'));
+function invalid(path: string, problems: PolicyProblem[]): UserError {
+  const lines = problems.map((problem) => `${path}:${problem.line}: ${describeProblem(problem)}`);
+  const more = lines.length > SHOWN_PROBLEMS ? [`And ${lines.length - SHOWN_PROBLEMS} more.`] : [];
+  return broken([...lines.slice(0, SHOWN_PROBLEMS), ...more].join('\n'));
 }
 
 function broken(cause: string): UserError {

@@ -4,6 +4,7 @@ import type { Catalog } from './catalog.ts';
 import type { Command, Condition, Profile } from './formats.ts';
 import { type ProjectFacts, projectFacts } from './project-facts.ts';
 
+/** One command of a verification. */
 export interface Check {
   run: string;
   /** Any of these in the output means that no test ran, whatever the exit code. */

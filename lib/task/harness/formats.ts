@@ -70,6 +70,7 @@ const ProfileFile = z.strictObject(
     prerequisites: z
       .array(z.string('a program’s name').regex(/^\w[\w.+-]*$/), 'a list of programs')
       .default([]),
+    /** Build artifacts, which are no part of a patch. */
     leftovers: patterns.default([]),
   },
   'id, version, when and commands',

@@ -19,6 +19,7 @@ export const Skill = z.object({
 });
 export type Skill = z.infer<typeof Skill>;
 
+/** A skill as it is on the control branch. */
 export interface StoredSkill extends Skill {
   category: string;
   isArchived: boolean;
@@ -28,7 +29,7 @@ export interface StoredSkill extends Skill {
   ledger: LedgerLine[];
 }
 
-/** The agent is given a skill whatever its front matter says, so a fault there does not hide it here. */
+/** The agent is given a skill whatever its front matter says, so a mistake there does not hide it here. */
 const FrontMatter = z
   .object({
     description: z.string().trim().catch(''),
@@ -47,7 +48,7 @@ export async function readSkills(dir: GitDir, controlSha: string): Promise<Store
   return (await readLibrary(dir, controlSha)).filter(({ isArchived }) => !isArchived);
 }
 
-/** Those, and the archived ones. */
+/** All skills, the archived ones included. */
 export async function readLibrary(dir: GitDir, controlSha: string): Promise<StoredSkill[]> {
   const entries = (await listFiles(dir, controlSha, [`${SKILLS}/`]))
     .filter(isOrdinaryFile)
@@ -99,7 +100,7 @@ export function folderOf({ name, isArchived }: Pick<StoredSkill, 'name' | 'isArc
   return `${isArchived ? ARCHIVE : SKILLS}/${name}`;
 }
 
-/** A person restores a skill by moving its folder back. Its ledger then tells that use from the earlier. */
+/** How often a skill has been restored from the archive. Its use is counted anew each time. */
 export function lifeOf({ ledger, isArchived }: StoredSkill): number {
   return Math.max(0, ledger.filter(({ action }) => action === 'archive').length - Number(isArchived));
 }

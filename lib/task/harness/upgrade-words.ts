@@ -5,7 +5,7 @@ import type { UpgradeStep } from './upgrade.ts';
 
 export const UPGRADE_TITLE = 'Upgrade the default harness';
 
-const FATES: Record<UpgradeStep['action'], string> = {
+const ACTION_WORDS: Record<UpgradeStep['action'], string> = {
   replace: 'replaced, since it was an older default',
   add: 'added',
   'keep-edited': 'left as you edited it',
@@ -14,7 +14,7 @@ const FATES: Record<UpgradeStep['action'], string> = {
 };
 
 export function stepLine({ file, action }: UpgradeStep): string {
-  return `${file.path}: ${FATES[action]}`;
+  return `${file.path}: ${ACTION_WORDS[action]}`;
 }
 
 export function upgradeBody(steps: UpgradeStep[]): string {
@@ -29,7 +29,7 @@ export function upgradeBody(steps: UpgradeStep[]): string {
     );
   return paragraphs(
     'Lathe ships newer defaults than this branch has been offered. They apply to requests made after the merge.',
-    steps.map(({ file, action }) => `- ${code(file.path)}: ${FATES[action]}`).join('\n'),
+    steps.map(({ file, action }) => `- ${code(file.path)}: ${ACTION_WORDS[action]}`).join('\n'),
     offers.length > 0 &&
       'These are the newer defaults of the files that you edited. Take what you like from them.',
     ...offers,

@@ -3,7 +3,7 @@ import { Finding } from '../../domain/outcome/finding.ts';
 
 const MAX_FINDINGS = 100;
 
-/** Stands for a line number that is none. A fault in where a finding points must not cost the whole review. */
+/** Stands for an invalid line number. A mistake in where a finding points must not cost the whole review. */
 const NO_LINE = 0;
 const lineNumber = z.number().nullish().catch(NO_LINE);
 

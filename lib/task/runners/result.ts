@@ -24,7 +24,7 @@ const RESULTS = {
   reflect: Reflecting,
   curate: Reflecting,
   process: Result.extend({
-    // Only a record, so a fault in it must not cost the work.
+    // Only a record, so a mistake in it must not cost the work.
     plan: ReportedPlan.nullish()
       .catch(null)
       .describe('The plan that you followed, unless you were given one.'),
@@ -60,7 +60,7 @@ type AnyResult = z.infer<typeof RESULTS.process> &
   z.infer<typeof RESULTS.harness> &
   z.infer<typeof Reflecting>;
 
-/** As JSON Schema. OpenAI's strict mode wants every field listed as required, and no defaults. */
+/** As JSON Schema. OpenAI's strict mode wants every field listed as required, and no deproblems. */
 export function resultSchema(mode: AgentMode, { strict }: { strict: boolean }): string {
   const { $schema: _, ...schema } = z.toJSONSchema(RESULTS[mode], {
     override({ jsonSchema }): void {
@@ -77,8 +77,8 @@ export const AGENTS_RESULT = "The agent's result";
 export function parseResult(mode: AgentMode, value: unknown, source: string): Verdict {
   const parsed = RESULTS[mode].safeParse(value);
   if (!parsed.success) {
-    const faults = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
-    return failed(`${source} is not valid: ${faults.join('; ')}`);
+    const problems = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
+    return failed(`${source} is not valid: ${problems.join('; ')}`);
   }
   const { status, summary, choices, findings, failure_is_old, ...rest }: AnyResult = parsed.data;
   const optional = { ...rest, failureIsOld: failure_is_old, choices: choices?.length ? choices : undefined };

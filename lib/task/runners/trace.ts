@@ -16,7 +16,7 @@ export async function traceOf(
   const entries: string[] = [];
   let room = TRACE_CHARACTERS;
   for (const { by, text } of events.flatMap(entryOf).reverse()) {
-    // Cut first, half a secret would not be found.
+    // Redacted before it is cut, since half a secret would not be found.
     const kept = spoken(by, cut(await redactor.redact(text), ENTRY_BYTES));
     entries.unshift(kept);
     room -= kept.length;
@@ -25,7 +25,7 @@ export async function traceOf(
   const calls = events.filter(({ kind }) => kind === 'tool-call').length;
   return {
     text: [before.text, ...entries].join('\n\n').trim().slice(-TRACE_CHARACTERS),
-    // A `command` runner shows none, and is one itself.
+    // A runner that shows no tool calls counts as one.
     toolCalls: before.toolCalls + Math.max(calls, 1),
   };
 }

@@ -14,6 +14,7 @@ export interface Secret {
   kind: string;
 }
 
+/** A secret, and where a text has it. */
 export interface Finding extends Secret {
   /** One of Lathe's own credentials, or of those that setup is given. */
   isOwn: boolean;
@@ -74,7 +75,7 @@ export async function findSecrets(text: string, known: readonly string[], path =
     if (known.includes(match.value) || !isHarmless(match.value)) keep(match);
   }
   for (let start = 0; start < text.length; start += PIECE) {
-    // Heartbeats and other runs get their turn.
+    // Heartbeats and other runs get to run.
     if (start > 0) await setImmediate();
     for (const match of await lintPiece(pieceAt(text, start), path)) {
       keep({ ...match, index: start + match.index });

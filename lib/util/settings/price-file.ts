@@ -64,8 +64,8 @@ const PriceFile = z.record(z.string(), Entry, 'must map the names of models to t
 export function parsePrices(text: string): Prices {
   const parsed = PriceFile.safeParse(parseYaml(text) ?? {});
   if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.map(({ path, message }) => `${path.join(': ') || 'It'} ${message}.`);
-  throw new UserError(faults.join('\n'));
+  const problems = parsed.error.issues.map(({ path, message }) => `${path.join(': ') || 'It'} ${message}.`);
+  throw new UserError(problems.join('\n'));
 }
 
 function parseYaml(text: string): unknown {

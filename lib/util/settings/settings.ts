@@ -51,7 +51,7 @@ export interface LayerLimits {
   capacity: number;
 }
 
-export interface LearningSettings {
+interface LearningSettings {
   /** Tool calls. */
   reflectEvery: number;
   /** Requests. */
