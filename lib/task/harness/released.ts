@@ -1,8 +1,7 @@
-/** The git blob id of every version of each default, by its path in `harness/`. Add to it, and never remove. */
+/** The git blob id of every released version of each default, by its path in `harness/`. Add to it, and never remove. */
 export const RELEASED_DEFAULTS: Record<string, string[]> = {
   'harness/instructions.md': ['a335415cb5ff5ccb945e3e0f7e1e473198763018'],
   'task/instructions.md': [
-    '04acb517fc522689a8f7f9b8baaf0adb98a559e6',
     '6efc9919a94f3cb7c26677d7f4f6d67140fdab7f',
     'd65f7f2beec26e07aa13cf4f55c0e645bca06bb1',
   ],
@@ -10,7 +9,6 @@ export const RELEASED_DEFAULTS: Record<string, string[]> = {
   'task/verification/go.yaml': ['aaf27f3dfc62d2f1957c2c40dc71ede0b04a1924'],
   'task/verification/node.yaml': ['8b55214ea9ae5a9df4af62cdd5ffe0a0c68ffa15'],
   'task/verification/python.yaml': [
-    '2eb15f900f120c6db97ef43cdd479566fdad89f4',
     '642af411e4fea44d774ef0d5e4030f7af1ba8435',
     '943f5ecccd0c2d760afd603663b0ca57be4a20c8',
   ],
