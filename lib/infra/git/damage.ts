@@ -1,13 +1,12 @@
 import { type GitDir, GitError, git } from './git.ts';
 import { RemoteError } from './remote.ts';
 
-const OF_THE_NETWORK = /unable to access|RPC failed|Authentication failed|could not read Username|not found/;
 /** Old histories have these, such as an author with no e-mail address, and git works with them. */
 const ODDITY = /^(?:(?:error|warning) in (?:commit|tree|tag|blob) |notice: |warning: )/;
 
 /** Whether a damaged repository could be the cause. To find out means reading all of it. */
-export function hintsAtDamage(fault: unknown): boolean {
-  return fault instanceof GitError || (fault instanceof RemoteError && !OF_THE_NETWORK.test(fault.message));
+export function hintsAtDamage(error: unknown): boolean {
+  return error instanceof GitError || (error instanceof RemoteError && !error.isOfAccess);
 }
 
 export async function isDamaged(dir: GitDir): Promise<boolean> {

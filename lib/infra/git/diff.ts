@@ -1,4 +1,4 @@
-import { type GitDir, gitBytes, gitFact } from './git.ts';
+import { type GitDir, gitFact } from './git.ts';
 import { sizesOf } from './objects.ts';
 import { fieldsOf, type GitPath } from './paths.ts';
 import { editTree, type Item, MODE } from './trees.ts';
@@ -46,7 +46,7 @@ export async function sizedChanges(dir: GitDir, pair: TreePair): Promise<SizedCh
 /** The new path of each file that git takes for renamed, by its old one. */
 export async function renamesIn(dir: GitDir, { before, after }: TreePair): Promise<Map<GitPath, GitPath>> {
   const flags = ['-r', '-z', '--name-status', '--find-renames', '--diff-filter=R'];
-  const fields = fieldsOf(await gitBytes(dir, ['diff-tree', ...flags, before, after]));
+  const fields = fieldsOf(await gitFact(dir, ['diff-tree', ...flags], [before, after]));
   return new Map(fields.flatMap((to, i) => (i % 3 === 2 ? [[fields[i - 1] as GitPath, to] as const] : [])));
 }
 
@@ -71,7 +71,7 @@ export async function changedLines(
   dir: GitDir,
   { before, after }: TreePair,
 ): Promise<Map<string, { added: number; removed: number }>> {
-  const rows = fieldsOf(await gitBytes(dir, ['diff-tree', '-r', '-z', '--numstat', before, after]));
+  const rows = fieldsOf(await gitFact(dir, ['diff-tree', '-r', '-z', '--numstat'], [before, after]));
   return new Map(
     rows.flatMap((row) => {
       const [, added, removed, path] = /^(\d+)\t(\d+)\t(.*)$/s.exec(row) ?? [];
@@ -84,7 +84,7 @@ export async function changedLines(
 export const PATCH_FLAGS: string[] = ['-r', '--patch', '--binary', '--full-index'];
 
 export function patchOf(dir: GitDir, { before, after }: TreePair): Promise<Buffer> {
-  return gitBytes(dir, ['diff-tree', ...PATCH_FLAGS, before, after]);
+  return gitFact(dir, ['diff-tree', ...PATCH_FLAGS], [before, after]);
 }
 
 /** With `everyByte`, what git takes for binary is shown too. One NUL is enough for that, also in a script. */
@@ -93,15 +93,8 @@ export async function readableDiff(
   { before, after }: TreePair,
   { everyByte = false } = {},
 ): Promise<string> {
-  const diff = await gitBytes(dir, [
-    'diff-tree',
-    '-r',
-    '--patch',
-    '--find-renames',
-    ...(everyByte ? ['--text'] : []),
-    before,
-    after,
-  ]);
+  const flags = ['-r', '--patch', '--find-renames', ...(everyByte ? ['--text'] : [])];
+  const diff = await gitFact(dir, ['diff-tree', ...flags], [before, after]);
   // Any other white space at the end is part of the last line.
   return diff.toString().replace(/\n$/, '');
 }

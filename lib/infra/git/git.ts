@@ -1,22 +1,38 @@
-import { execa } from 'execa';
 import type { LRUCache } from 'lru-cache';
+import { sha256 } from '../../util/digest.ts';
+import { spawnGit } from './process.ts';
 
 /** A local repository that only Lathe has written to. */
 export interface GitDir {
   path: string;
   /** Where to find git, in the form of PATH. */
   searchPath: string;
-  /** Answers that cannot change, by command line. */
+  /** Answers that cannot change, by command line and input. */
   known?: LRUCache<string, Buffer>;
 }
 
-export interface GitOptions {
+interface GitOptions {
   input?: string | Buffer;
   env?: Record<string, string>;
 }
 
+/** Failures that git tells apart only by its wording. The first that matches counts. */
+const WORDING = [
+  ['missing-ref', /couldn't find remote ref/],
+  ['orphaned-worktree', /not a git repository: .*\/worktrees\//],
+  ['not-a-repository', /not a git repository/i],
+  ['partial-clone', /promisor remote/],
+] as const;
+
+type FailureKind = (typeof WORDING)[number][0];
+
+export function failureKind(message: string): FailureKind | undefined {
+  return WORDING.find(([, wording]) => wording.test(message))?.[0];
+}
+
 export class GitError extends Error {
   override name = 'GitError';
+  readonly kind: FailureKind | undefined = failureKind(this.message);
   readonly exitCode?: number;
   readonly stdout: Buffer;
 
@@ -27,9 +43,7 @@ export class GitError extends Error {
   }
 }
 
-const BY_ID = /^[0-9a-f]{40}(\^\{tree\})?$/;
-const DEADLINE_MS = 10 * 60_000;
-const MAX_OUTPUT_BYTES = 500 * 1024 * 1024;
+const BY_ID = /^[0-9a-f]{40}(\^\{\w+\})?$/;
 
 /** All that git gets, so the operator's own config, hooks and credentials play no part. */
 export function gitEnvironment({ path, searchPath }: GitDir): Record<string, string> {
@@ -45,37 +59,31 @@ export function gitEnvironment({ path, searchPath }: GitDir): Record<string, str
 }
 
 export async function gitBytes(dir: GitDir, args: string[], options: GitOptions = {}): Promise<Buffer> {
-  const result = await execa('git', args, {
-    env: { ...gitEnvironment(dir), ...options.env },
-    extendEnv: false,
-    // Out of reach of the terminal's Ctrl-C, since this may be saving an agent's work.
-    detached: true,
-    input: options.input ?? '',
-    encoding: 'buffer',
-    stripFinalNewline: false,
-    maxBuffer: MAX_OUTPUT_BYTES,
-    timeout: DEADLINE_MS,
-    reject: false,
-  });
-  const stdout = Buffer.from(result.stdout ?? []);
-  if (!result.failed) return stdout;
-  const cause =
-    Buffer.from(result.stderr ?? [])
-      .toString()
-      .trim() || result.shortMessage;
-  throw new GitError(`git ${args[0]} failed: ${cause}`, result.exitCode, stdout);
+  const env = { ...gitEnvironment(dir), ...options.env };
+  // Detached, so that the terminal's Ctrl-C does not reach it: it may be saving an agent's work.
+  const { stdout, failure, exitCode } = await spawnGit(args, options.input ?? '', { env, detached: true });
+  if (!failure) return stdout;
+  // The cause may be a lost object, which a remembered answer would name again.
+  dir.known?.clear();
+  throw new GitError(`git ${args[0]} failed: ${failure}`, exitCode, stdout);
 }
 
 export async function git(dir: GitDir, args: string[], options?: GitOptions): Promise<string> {
   return (await gitBytes(dir, args, options)).toString().trimEnd();
 }
 
-/** For a question about objects alone. A run asks the same ones again and again, and each costs a process. */
-export async function gitFact(dir: GitDir, command: string[], objects: string[]): Promise<Buffer> {
+/** For a command whose answer depends on objects alone. A run repeats many, and each costs a process. */
+export async function gitFact(
+  dir: GitDir,
+  command: string[],
+  objects: string[],
+  input: string | Buffer = '',
+): Promise<Buffer> {
   const args = [...command, ...objects];
   const known = objects.every((name) => BY_ID.test(name)) ? dir.known : undefined;
-  const answer = known?.get(args.join(' ')) ?? (await gitBytes(dir, args));
-  known?.set(args.join(' '), answer);
+  const key = [...args, sha256(input)].join(' ');
+  const answer = known?.get(key) ?? (await gitBytes(dir, args, { input }));
+  known?.set(key, answer);
   return answer;
 }
 

@@ -1,4 +1,4 @@
-import { mkdir, rm } from 'node:fs/promises';
+import { appendFile, mkdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import pLimit, { type LimitFunction } from 'p-limit';
@@ -15,14 +15,8 @@ import {
   transportTo,
 } from './remote.ts';
 
-const CONFIG = {
-  // The sandbox's user reads the objects, whatever the operator's umask.
-  'core.sharedRepository': '0644',
-  'core.quotePath': 'false',
-  // With the sparse walk, every archive would send its source snapshots again.
-  'pack.useSparse': 'false',
-  'gc.autoDetach': 'false',
-};
+/** With the sparse walk, every archive would send its source snapshots again. */
+const CONFIG = '[core]\n\tquotePath = false\n[pack]\n\tuseSparse = false\n[gc]\n\tautoDetach = false\n';
 
 const KNOWN_BYTES = 16 * 1024 * 1024;
 const KNOWN_MS = 60_000;
@@ -53,12 +47,14 @@ export class Mirror implements GitDir {
     // A git that was killed leaves its locks behind.
     await rm(join(dir.path, 'config.lock'), { force: true });
     await rm(join(dir.path, 'packed-refs.lock'), { force: true });
+    // Shared, since the sandbox's user reads the objects, whatever the operator's umask.
     await git(dir, ['init', '--quiet', '--bare', '--template=', '--shared=0644']);
-    for (const setting of Object.entries(CONFIG)) await git(dir, ['config', ...setting]);
+    const config = join(dir.path, 'config');
+    if (!(await readFile(config)).includes(CONFIG)) await appendFile(config, CONFIG);
     return new Mirror(dir, remote);
   }
 
-  /** The same objects, with another remote. The two must take turns. */
+  /** The same objects, with another remote. The two must not be used at once. */
   via(remote: Remote | Transport): Mirror {
     return new Mirror(this, remote);
   }
@@ -74,18 +70,28 @@ export class Mirror implements GitDir {
     return this.#oneAtATime(async () => {
       await rm(join(this.path, `${local}.lock`), { force: true });
       const exists = await transportTo(this.remote).fetchRef(this, ref, local);
-      return exists ? git(this, ['rev-parse', local]) : undefined;
+      if (!exists) return undefined;
+      // The ref has a file of its own unless git has packed it.
+      const id = await readFile(join(this.path, local), 'utf8').catch(() => git(this, ['rev-parse', local]));
+      return id.trim();
     });
   }
 
   /** Makes sure of a commit that `ref` led to. */
   async obtain(sha: string, ref: string): Promise<void> {
-    if (await hasWhole(this, sha)) return;
+    if (await this.#hasWhole(sha)) return;
     await this.fetch(ref);
     // After a force-push, only the id still leads there.
-    if (!(await hasWhole(this, sha)) && !(await this.fetch(sha))) {
+    if (!(await this.#hasWhole(sha)) && !(await this.fetch(sha))) {
       throw new RemoteError(`Could not fetch ${sha} of ${ref}`);
     }
+  }
+
+  /** A run obtains the same commits at many of its steps. */
+  async #hasWhole(sha: string): Promise<boolean> {
+    const isWhole = this.known.has(sha) || (await hasWhole(this, sha));
+    if (isWhole) this.known.set(sha, Buffer.alloc(0));
+    return isWhole;
   }
 
   push(update: BranchUpdate): Promise<PushResult> {

@@ -1,11 +1,11 @@
-import { type GitDir, git, gitBytes, gitFact, gitOrNo } from './git.ts';
+import { type GitDir, git, gitBytes, gitFact, gitOrNo, noAsUndefined } from './git.ts';
 
 export interface Author {
   name: string;
   email: string;
 }
 
-export interface CommitSpec {
+interface CommitSpec {
   tree: string;
   parent?: string;
   /** A second parent. */
@@ -54,8 +54,14 @@ export function hasWhole(dir: GitDir, sha: string): Promise<boolean> {
 }
 
 export async function isAncestor(dir: GitDir, ancestor: string, descendant: string): Promise<boolean> {
-  if (!(await hasCommit(dir, ancestor))) return false;
-  return (await gitOrNo(dir, ['merge-base', '--is-ancestor', ancestor, descendant])) !== undefined;
+  try {
+    return Boolean(
+      await gitFact(dir, ['merge-base', '--is-ancestor'], [ancestor, descendant]).catch(noAsUndefined),
+    );
+  } catch (error) {
+    if (await hasCommit(dir, ancestor)) throw error;
+    return false;
+  }
 }
 
 /**
@@ -83,8 +89,8 @@ export async function readBlobs(
 
 export async function sizesOf(dir: GitDir, ids: string[]): Promise<Map<string, number>> {
   if (ids.length === 0) return new Map();
-  const answer = await git(dir, ['cat-file', '--batch-check=%(objectsize)'], { input: lines(ids) });
-  const sizes = answer.split('\n').map(Number);
+  const answer = await gitFact(dir, ['cat-file', '--batch-check=%(objectsize)'], [], lines(ids));
+  const sizes = answer.toString().split('\n').map(Number);
   return new Map(ids.map((id, index) => [id, sizes[index] ?? 0]));
 }
 

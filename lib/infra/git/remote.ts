@@ -1,5 +1,5 @@
 import { simpleGit } from 'simple-git';
-import { type GitDir, gitEnvironment } from './git.ts';
+import { failureKind, type GitDir, gitEnvironment } from './git.ts';
 
 export interface Remote {
   /** A URL, or the path of a local repository. */
@@ -22,9 +22,18 @@ export interface Transport {
 
 export type PushResult = { accepted: true } | { accepted: false; reason: string };
 
+/** Whether a push was refused because the branch takes only signed commits. */
+export function demandsSignature(result: PushResult | undefined): boolean {
+  return result?.accepted === false && /verified signature/i.test(result.reason);
+}
+
+const OF_ACCESS = /unable to access|RPC failed|Authentication failed|could not read Username|not found/;
+
 /** The remote gave no answer that settles the matter. Trying again may. */
 export class RemoteError extends Error {
   override name = 'RemoteError';
+  /** The remote was not reached, or did not let Lathe in, so the local repository is not the cause. */
+  readonly isOfAccess: boolean = OF_ACCESS.test(this.message);
 }
 
 const SILENCE_MS = 5 * 60_000;
@@ -48,7 +57,7 @@ export async function fetchRef(dir: GitDir, remote: Remote, ref: string, into: s
   ];
   const answer = await talk(dir, remote, 'read', ['fetch', ...flags, '--', remote.url, `+${ref}:${into}`]);
   if (answer.succeeded) return true;
-  if (answer.stderr.includes("couldn't find remote ref")) return false;
+  if (failureKind(answer.stderr) === 'missing-ref') return false;
   throw new RemoteError(`Could not fetch ${ref}: ${complaintIn(answer.stderr)}`);
 }
 

@@ -1,4 +1,4 @@
-import { type GitDir, git, gitFact } from './git.ts';
+import { type GitDir, gitFact } from './git.ts';
 import { fieldsOf, type GitPath, gitPath } from './paths.ts';
 
 export const MODE = { file: '100644', link: '120000', submodule: '160000', tree: '040000' } as const;
@@ -37,6 +37,7 @@ export async function listTree(dir: GitDir, tree: string): Promise<TreeEntry[]> 
  * and opens only the folders on an edit's way, so the size of `base` does not matter.
  */
 export async function editTree(dir: GitDir, base: string | undefined, edits: TreeEdit[]): Promise<string> {
+  if (base && edits.length === 0) return base;
   const input = Buffer.concat([
     Buffer.from('commit refs/lathe/scratch\ncommitter Lathe <> 0 +0000\ndata 0\n'),
     Buffer.from(base ? `M ${MODE.tree} ${base} ""\n` : ''),
@@ -44,7 +45,7 @@ export async function editTree(dir: GitDir, base: string | undefined, edits: Tre
     // With the reset, no ref is ever written, so edits can run side by side.
     Buffer.from('ls ""\n\nreset refs/lathe/scratch\n'),
   ]);
-  const [, , id = ''] = (await git(dir, ['fast-import', '--quiet'], { input })).split(/\s/);
+  const [, , id = ''] = String(await gitFact(dir, ['fast-import', '--quiet'], [], input)).split(/\s/);
   return id;
 }
 

@@ -1,6 +1,6 @@
-import { execa } from 'execa';
 import type { Environment } from '../../util/settings/settings.ts';
 import { GitError, noAsUndefined } from './git.ts';
+import { spawnGit } from './process.ts';
 
 /** Git as the user has set it up, with their identity, credentials and hooks. Never for an agent's folder. */
 export interface UserGit {
@@ -8,7 +8,7 @@ export interface UserGit {
   env: Environment;
 }
 
-export interface UserGitOptions {
+interface UserGitOptions {
   /** For this call, as `-c` would set them. */
   config?: string[];
   input?: string;
@@ -18,7 +18,6 @@ export interface UserGitOptions {
 
 /** A hook that runs Lathe has these set, and they would overrule the folder. */
 const PLACES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE)$/;
-const DEADLINE_MS = 10 * 60_000;
 
 export async function userGit(
   { cwd, env }: UserGit,
@@ -26,21 +25,16 @@ export async function userGit(
   { config = [], input = '', reachesRemote = false }: UserGitOptions = {},
 ): Promise<string> {
   const kept = Object.entries(env).filter(([name]) => !PLACES.test(name));
-  const result = await execa('git', [...config.flatMap((setting) => ['-c', setting]), ...args], {
+  const settings = config.flatMap((setting) => ['-c', setting]);
+  const { stdout, failure, exitCode } = await spawnGit([...settings, ...args], input, {
     cwd,
     // Lathe reads some of git's messages.
     env: { ...Object.fromEntries(kept), LANGUAGE: 'en', GIT_TERMINAL_PROMPT: '0' },
-    extendEnv: false,
     detached: !reachesRemote,
-    input,
-    timeout: DEADLINE_MS,
-    reject: false,
   });
-  if (!result.failed) return result.stdout;
-  const cause =
-    result.code === 'ENOENT' ? 'git is not on PATH' : result.stderr?.trim() || result.shortMessage;
+  if (!failure) return stdout.toString().replace(/\r?\n$/, '');
   const command = args.find((arg) => !arg.startsWith('-'));
-  throw new GitError(`git ${command} failed: ${cause}`, result.exitCode, Buffer.from(result.stdout ?? ''));
+  throw new GitError(`git ${command} failed: ${failure}`, exitCode, stdout);
 }
 
 /** For the commands that answer "no" with exit code 1. */

@@ -46,11 +46,11 @@ export class Clone implements UserGit {
     const answer = await userGit(place, ['rev-parse', ...questions, '--show-cdup']).catch(
       (error: unknown) => {
         if (!(error instanceof GitError)) throw error;
-        if (/not a git repository: .*\/worktrees\//.test(error.message))
+        if (error.kind === 'orphaned-worktree')
           throw new UserError(
             'This worktree has lost its repository. If that has moved, run `lathe init` in its root.',
           );
-        if (/not a git repository/i.test(error.message)) return undefined;
+        if (error.kind === 'not-a-repository') return undefined;
         throw error;
       },
     );

@@ -63,7 +63,7 @@ export class Control {
     try {
       await origin.git(this.#clone, [...FETCH, ORIGIN, `+refs/heads/${this.branch}:${this.#tracking}`]);
     } catch (error) {
-      if (error instanceof GitError && error.message.includes("couldn't find remote ref")) return undefined;
+      if (error instanceof GitError && error.kind === 'missing-ref') return undefined;
       throw error;
     }
     return this.sharedTip();

@@ -1,4 +1,4 @@
-import type { GitDir } from '../../infra/git/git.ts';
+import type { GitDir, GitError } from '../../infra/git/git.ts';
 import type { BranchUpdate, PushResult, Transport } from '../../infra/git/remote.ts';
 import { userGit } from '../../infra/git/user-git.ts';
 import { UserError } from '../../util/user-error.ts';
@@ -39,8 +39,8 @@ async function sendToMirror(clone: Clone, mirror: GitDir, ref: string, into: str
   const sha = await clone.commitAt(ref);
   if (!sha) return false;
   await userGit(clone, ['send-pack', '--quiet', '--signed=false', mirror.path, `+${sha}:${into}`]).catch(
-    (error: Error) => {
-      if (!error.message.includes('promisor remote')) throw error;
+    (error: GitError) => {
+      if (error.kind !== 'partial-clone') throw error;
       throw new UserError(
         'This is a partial clone, and its remote did not give the missing files. Go online.',
       );

@@ -54,6 +54,8 @@ export class Mirrors {
         place.cached = { mirror, archiver: new Archiver(mirror) };
       }
       place.cached.mirror.remote = remote;
+      // Each job looks at the disk afresh, and so finds damage before it starts an agent.
+      place.cached.mirror.known.clear();
       return place.cached;
     });
   }

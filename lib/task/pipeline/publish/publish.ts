@@ -3,7 +3,7 @@ import type { Obstacle, Outcome } from '../../../domain/outcome/outcome.ts';
 import { type Change, putOn, type Step } from '../../../infra/git/change.ts';
 import { isAncestor } from '../../../infra/git/objects.ts';
 import { type GitPath, pathText } from '../../../infra/git/paths.ts';
-import { RemoteError } from '../../../infra/git/remote.ts';
+import { demandsSignature, RemoteError } from '../../../infra/git/remote.ts';
 import { MODES } from '../modes.ts';
 import { type Push, recall, save, type Work } from '../progress.ts';
 import type { Signer, Task, TaskPorts } from '../task.ts';
@@ -157,7 +157,7 @@ async function signerFor(
 
 /** Classic branch protection shows itself to the App only by its refusal. */
 function wantedSignature({ isSigned, answer }: Push): boolean {
-  return !isSigned && answer?.accepted === false && /verified signature/i.test(answer.reason);
+  return !isSigned && demandsSignature(answer);
 }
 
 function handOver(obstacle: Obstacle, detail?: string): Outcome {
