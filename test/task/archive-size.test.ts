@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest';
 import { applyingCommand } from '../../lib/domain/messages/left-out.ts';
-import { localTask } from './local-task.ts';
-
-const FOLDER = 'lathe:.lathe/runs/pr-1/run_local';
+import { localTask, RUN_FOLDER } from './local-task.ts';
 
 /** Before compression, of all that the control branch has and `main` has not. */
 async function archivedBytes(sh) {
@@ -34,7 +32,7 @@ test('a failed run with stray large files leaves the rest of its patch in the ar
 test('a long patch is archived once', async () => {
   const { sh, runOnNewMachine } = await localTask({ agent: 'head -c 1000000 /dev/urandom > data; exit 1' });
   await runOnNewMachine();
-  expect(await sh(`git cat-file blob ${FOLDER}/patches/export.diff | git apply; wc -c < data`)).toBe(
+  expect(await sh(`git cat-file blob ${RUN_FOLDER}/patches/export.diff | git apply; wc -c < data`)).toBe(
     '1000000',
   );
   expect(await archivedBytes(sh)).toBeLessThan(1_500_000);
@@ -70,6 +68,6 @@ test.each([
   const { sh, runOnNewMachine } = await localTask(repository);
   await runOnNewMachine();
   expect(
-    (await sh(`git ls-tree -d --name-only ${FOLDER} | grep -v -e sessions -e plans`)).split('\n'),
+    (await sh(`git ls-tree -d --name-only ${RUN_FOLDER} | grep -v -e sessions -e plans`)).split('\n'),
   ).toEqual(folders);
 });

@@ -15,17 +15,11 @@ test('the pipeline runs on a local repository, with no Redis and no GitHub', asy
   expect(await sh('git status --short --branch')).toBe('## main');
 });
 
-test.each([
-  ['the verification', /^{"verification"/],
-  ['the commit', /^{"push"/],
-  ["the push's answer", /^{"push".*answer/],
-  ['the ending', /^{"ending"/],
-  ['the archive', /^{"archival"/],
-])('after a death before %s is saved, another machine finishes with the same work', async (_, diesAt) => {
-  const { sh, agentRuns, runOnNewMachine } = await localTask();
-  await expect(runOnNewMachine(diesAt)).rejects.toThrow('died');
-  const report = await runOnNewMachine();
-  expect(report).toMatchObject({
+test('after a death before each step is saved, other machines finish with the same work', async () => {
+  const { sh, agentRuns, runOnNewMachine } = await localTask({ policy: { verify: ['test -s notes.txt'] } });
+  for (const diesAt of [/^{"verification"/, /^{"push"/, /^{"push".*answer/, /^{"ending"/, /^{"archival"/])
+    await expect(runOnNewMachine(diesAt)).rejects.toThrow('died');
+  expect(await runOnNewMachine()).toMatchObject({
     outcome: { kind: 'pushed' },
     verification: { status: 'passed' },
     archival: { commit: await sh('git rev-parse lathe') },

@@ -1,10 +1,8 @@
-import { mkdir, mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { execa } from 'execa';
-import { onTestFinished } from 'vitest';
-import { runLimits } from '../../lib/domain/policy/limits.ts';
-import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
+import { expect, onTestFinished } from 'vitest';
+import { NO_SPENDING } from '../../lib/domain/outcome/spending.ts';
 import { UnsavedBoxes } from '../../lib/features/fleet/worker/unsaved-boxes.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';
 import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
@@ -15,50 +13,41 @@ import { runTask } from '../../lib/task/pipeline/run-task.ts';
 import { createAgentRunner } from '../../lib/task/runners/run-agent.ts';
 import { Workspace } from '../../lib/task/workspace/workspace.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
-import { parseSettings } from '../../lib/util/settings/settings.ts';
+import { AUTHOR, journalIn, openProject } from './project.ts';
 
-/**
- * The pipeline on a folder of this machine, with its journal in a Map. `files` makes the first commit of `main`,
- * `history` goes on from there, and the task is on the branch `work`.
- */
+export const RUN_FOLDER = 'lathe:.lathe/runs/pr-1/run_local';
+
+/** An agent's line of shell that waits until the test stops it or lets it go on. */
+export const WAIT = 'touch "$HOME/waits"; while [ -e "$HOME/waits" ]; do sleep 0.05; done';
+
+/** An agent's script that does one thing at first, and another in a round of repair. */
+export function inTurns(first, repair) {
+  return `if grep -q '^## Your work did not pass' .lathe/brief.md; then ${repair}; else ${first}; fi`;
+}
+
+/** An agent's line of shell that gives a structured result. */
+export function result(fields) {
+  return `echo '${JSON.stringify({ status: 'done', summary: 'Done.', ...fields })}' > .lathe/result.json`;
+}
+
+/** The whole pipeline on a project of this machine. `agent` is a shell script, and `ports` replace the usual ones. */
 export async function localTask({
   agent = 'date +%N >> notes.txt; echo Noted.',
-  files = '',
-  history = '',
-  policy: overrides = {},
   credentials = [],
+  ports = {},
+  variables = {},
+  ...project
 } = {}) {
-  const dir = await mkdtemp(join(tmpdir(), 'lathe-local-'));
-  const settings = parseSettings({ PATH: process.env.PATH, LATHE_RUNNER_COMMAND: `set -e\n${agent}` }, dir);
+  const { dir, cwd, settings, sh, task } = await openProject({
+    ...project,
+    variables: { LATHE_RUNNER_COMMAND: `set -e\n${agent}`, ...variables },
+  });
   const { searchPath } = settings;
   const sandbox = await openSandbox(settings.sandbox, searchPath);
   onTestFinished(() => sandbox.remove(dir));
-  const cwd = join(dir, 'project');
-  await mkdir(cwd);
-  const sh = async (line) =>
-    (await execa('sh', ['-ec', line], { cwd, env: { PATH: searchPath }, extendEnv: false })).stdout;
-  await sh(`git init -qb main; git config user.name writer; git config user.email writer@example.com
-    echo start > notes.txt; ${files}
-    git add .; git commit -qm Start; git branch work; ${history}`);
-  const [sha, base] = (await sh('git rev-parse work main')).split('\n');
-
-  const policy = { ...defaultPolicy('command'), verify: ['test -s notes.txt'], ...overrides };
-  const task = {
-    runId: 'run_local',
-    leg: 1,
-    mode: 'process',
-    source: {
-      ...{ type: 'pr', id: '1', subject: 'pr-1', url: cwd, isFork: false, control: { branch: 'lathe' } },
-      head: { sha, ref: 'refs/heads/work', branch: 'work' },
-      base: { sha: base, branch: 'main' },
-      trunk: { sha: base, branch: 'main' },
-    },
-    input: { instructions: 'add a note', title: 'Notes', text: 'Add a note.' },
-    ...{ runner: 'command', limits: runLimits(policy, 'command', settings), policy, keepsTranscripts: true },
-    ...{ requester: 'writer', approver: 'writer' },
-  };
   const legs = [new Map()];
   const agentRuns = [];
+  const mirrors = [];
   const runAgent = createAgentRunner({ sandbox, settings: settings.agent, searchPath });
 
   /**
@@ -72,6 +61,7 @@ export async function localTask({
     const box = join(machine, 'sprites', 'sprite');
     const owner = { intentId: 'int_local', runId: task.runId, leg: task.leg };
     const mirror = await Mirror.open({ path: join(machine, 'mirror'), searchPath }, { url: cwd });
+    mirrors.push(mirror);
     return runTask(task, {
       mirror,
       archiver: new Archiver(mirror),
@@ -83,26 +73,18 @@ export async function localTask({
       sandbox: sandbox.kind,
       runAgent: (request) => agentRuns.push(request) && runAgent(request),
       redactor: createRedactor(credentials),
-      journal: {
-        read: async (name) => saved.get(name),
-        async write(entries) {
-          if (diesAt?.test(JSON.stringify(entries))) throw new Error('died');
-          for (const [name, value] of Object.entries(entries)) saved.set(name, Buffer.from(value));
-        },
-      },
-      earlier: last && { read: async (name) => last.get(name) },
+      journal: journalIn(saved, diesAt),
+      earlier: last && journalIn(last),
       meter: {
         remainingUsd: async () => 1,
         record: async () => {},
-        total: async () => ({ costUsd: 0, inputTokens: 0, outputTokens: 0, isEstimated: false }),
+        total: async () => NO_SPENDING,
       },
-      destination: {
-        author: async () => ({ name: 'Lathe', email: 'lathe@example.com' }),
-        clear: async () => undefined,
-      },
+      destination: { author: async () => AUTHOR, clear: async () => undefined },
       signal,
       provenance: async () => ({}),
       givesUpOn: () => false,
+      ...ports,
     });
   }
 
@@ -115,8 +97,27 @@ export async function localTask({
   /** Gives the file's path. */
   async function download(name) {
     const path = join(dir, name);
-    await writeDownload({ read: async (entry) => legs[0].get(entry) }, name, { path, searchPath });
+    await writeDownload(journalIn(legs[0]), name, { path, searchPath });
     return path;
   }
-  return { sh, task, agentRuns, runOnNewMachine, nextSegment, download };
+
+  /** Resolves once the agent with this index is at `WAIT`. By default, that is the next one to start. */
+  async function waitingAgent(index = agentRuns.length) {
+    const flag = () => join(agentRuns[index].box.home, 'waits');
+    await expect.poll(() => index < agentRuns.length && existsSync(flag()), { timeout: 60_000 }).toBe(true);
+    return {
+      read: (path) => readFile(join(agentRuns[index].box.workspace, path), 'utf8'),
+      goOn: () => rm(flag()),
+    };
+  }
+
+  /** A file in the run's folder on the control branch. */
+  const archived = (name) => sh(`git cat-file blob ${RUN_FOLDER}/${name}`);
+  const archivedFiles = async () => (await sh(`git ls-tree -r --name-only ${RUN_FOLDER}`)).split('\n');
+  const summary = async () => JSON.parse(await archived('summary.json'));
+
+  return {
+    ...{ dir, sh, task, agentRuns, mirrors, runOnNewMachine, nextSegment, waitingAgent },
+    ...{ download, archived, archivedFiles, summary },
+  };
 }

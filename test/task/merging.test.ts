@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { applyingCommand } from '../../lib/domain/messages/left-out.ts';
 import { localTask } from './local-task.ts';
+import { commitTo } from './project.ts';
 
 const TOKEN = ['ghp', 'Zq3kLm8Np2Rt5Vx7Ac9Df1Gh4Jk6Mn0Pq2St'].join('_');
 
@@ -13,10 +14,6 @@ const DIVERGED = {
 };
 const RESOLVE =
   'git merge origin/main || true; test ! -e .claude/settings.json; { echo both; seq 2 20; } > list';
-
-function pushTo(branch, edit) {
-  return `git checkout -q ${branch}; ${edit}; git add .; git commit -qm Meanwhile; git checkout -q main`;
-}
 
 test("a resolved merge has two parents, and only what differs from git's own merge is judged", async () => {
   const { sh, runOnNewMachine } = await localTask({
@@ -33,7 +30,7 @@ test("a resolved merge has two parents, and only what differs from git's own mer
 
 test('a merge that git makes by itself is pushed, though the patch is empty', async () => {
   const { sh, runOnNewMachine } = await localTask({
-    history: `${pushTo('work', 'touch ours')}; ${pushTo('main', 'touch theirs')}`,
+    history: `${commitTo('work', 'touch ours')}; ${commitTo('main', 'touch theirs')}`,
     agent: 'git merge --no-edit main',
   });
   const parents = await sh('git rev-parse work main');
@@ -47,11 +44,11 @@ test('an uncommitted merge outlasts a repair, a hold and a push to the file that
     policy: { verify: ['test ! -e fixture || test -e CODEOWNERS'] },
     agent: `if [ -e fixture ]; then echo '* @me' > CODEOWNERS; else ${RESOLVE}; fi`,
   });
-  await sh(pushTo('work', 'echo 21 >> list'));
+  await sh(commitTo('work', 'echo 21 >> list'));
   const { outcome, repairs } = await runOnNewMachine();
   expect([repairs.rounds, outcome.hold.reasons[0].paths.first]).toEqual([1, ['CODEOWNERS']]);
 
-  await sh(pushTo('work', 'touch other'));
+  await sh(commitTo('work', 'touch other'));
   const parents = await sh('git rev-parse work main');
   await nextSegment({ kind: 'publish', approval: { digest: outcome.digest, by: 'maintainer' } });
   expect(await sh('git rev-parse work^@')).toBe(parents);
@@ -62,7 +59,7 @@ test('an uncommitted merge outlasts a repair, a hold and a push to the file that
 
 test.each([
   ['the agent leaves the markers', 'git merge main || true', 'true', 'unresolved'],
-  ['a push brings a new conflict', RESOLVE, pushTo('work', 'echo mine > fixture'), 'conflict'],
+  ['a push brings a new conflict', RESOLVE, commitTo('work', 'echo mine > fixture'), 'conflict'],
 ])('nothing is pushed when %s', async (_, agent, meanwhile, obstacle) => {
   const { sh, runOnNewMachine } = await localTask({ ...DIVERGED, agent });
   const head = await sh(`${meanwhile}; git rev-parse work`);
@@ -82,8 +79,7 @@ test('a commit that was taken off the base is not merged, and the command that i
 test('a conflict without markers stays open, over any number of turns, until the agent settles it', async () => {
   const { sh, runOnNewMachine } = await localTask({
     files: 'echo one > f.txt',
-    history: `${pushTo('work', 'echo two > f.txt')}; ${pushTo('main', 'rm f.txt')}`,
-    policy: { verify: [] },
+    history: `${commitTo('work', 'echo two > f.txt')}; ${commitTo('main', 'rm f.txt')}`,
     agent: `git merge main || true; echo x >> turns
       if [ "$(wc -l < turns)" = 3 ]; then git ls-files -u | grep f.txt; git add f.txt; fi`,
   });

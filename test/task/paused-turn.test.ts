@@ -1,18 +1,13 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { timeLeftMs } from '../../lib/task/pipeline/produce/agent-session.ts';
 import { Interruption } from '../../lib/task/pipeline/task.ts';
-import { localTask } from './local-task.ts';
-
-const WAIT = 'touch "$HOME/waits"; sleep 600';
+import { localTask, WAIT } from './local-task.ts';
 
 /** Runs on a new machine, which is stopped once its agent waits. */
-async function deploy({ agentRuns, runOnNewMachine }) {
-  const [stop, index] = [new AbortController(), agentRuns.length];
+async function deploy({ runOnNewMachine, waitingAgent }) {
+  const stop = new AbortController();
   const ended = runOnNewMachine(undefined, stop.signal).catch((fault) => fault);
-  const isWaiting = () => index < agentRuns.length && existsSync(join(agentRuns[index].box.home, 'waits'));
-  await expect.poll(isWaiting, { timeout: 60_000 }).toBe(true);
+  await waitingAgent();
   stop.abort(new Interruption('The worker is stopping'));
   expect(await ended).toBe(stop.signal.reason);
 }

@@ -1,13 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
-import { localTask } from './local-task.ts';
+import { inTurns, localTask } from './local-task.ts';
 
 // In halves, so that neither this file nor the request holds the token.
 const [PREFIX, REST] = ['ghp_', 'Zq3kLm8Np2Rt5Vx7Ac9Df1Gh4Jk6Mn0Pq2St'];
 const WRITE = `echo fix >> notes.txt; printf '# Example\\ntoken = %s%s\\n' ${PREFIX} ${REST} > config`;
-const inTurns = (first, repair) =>
-  `if grep -q '^## Your work did not pass' .lathe/brief.md; then ${repair}; else ${first}; fi`;
 const EVERY_OBJECT = 'git cat-file --batch-all-objects --batch';
 
 test('a secret goes back to the agent, and the work is pushed once it is out', async () => {

@@ -1,11 +1,9 @@
-import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Interruption } from '../../lib/task/pipeline/task.ts';
-import { localTask } from './local-task.ts';
+import { localTask, WAIT } from './local-task.ts';
 
-const WAIT = 'touch "$HOME/waits"; while [ -e "$HOME/waits" ]; do sleep 0.05; done';
 /** Every write that a stop makes. */
 const REDIS_IS_AWAY = /"starts":"0"|paused/;
 const BEFORE_THE_SAVE = /"work":/;
@@ -13,19 +11,14 @@ const BEFORE_THE_SAVE = /"work":/;
 const runOn = (disk, local, diesAt = undefined, signal = undefined) =>
   local.runOnNewMachine(diesAt, signal, disk);
 
-async function nextAgentWaits({ agentRuns }) {
-  const index = agentRuns.length;
-  const isWaiting = () => index < agentRuns.length && existsSync(join(agentRuns[index].box.home, 'waits'));
-  await expect.poll(isWaiting, { timeout: 60_000 }).toBe(true);
-  return agentRuns[index].box;
-}
-
+/** Gives the file `x` as the agent had it. */
 async function stopOn(disk, local, diesAt = undefined) {
   const stop = new AbortController();
   const ended = runOn(disk, local, diesAt, stop.signal).catch((fault) => fault);
-  await nextAgentWaits(local);
+  const x = await (await local.waitingAgent()).read('x');
   stop.abort(new Interruption('The worker is stopping'));
   expect((await ended).message).toBe(diesAt ? 'died' : 'The worker is stopping');
+  return x.trim();
 }
 
 const crashOn = (disk, local) => expect(runOn(disk, local, BEFORE_THE_SAVE)).rejects.toThrow('died');
@@ -40,7 +33,7 @@ test('edits outlast more stops with no journal than a run may have crashes', asy
   expect((await runOn('a', local)).outcome.kind).toBe('pushed');
   expect(await local.sh('git show work:x')).toBe('x\nx\nx');
   expect(local.agentRuns[2].prompt).toContain('You were interrupted');
-  expect(await readdir(join(local.agentRuns[0].box.home, '../../../../unsaved'))).toEqual([]);
+  expect(await readdir(join(local.dir, 'a', 'unsaved'))).toEqual([]);
 });
 
 test('a second crash ends the run, which hands over what both agents did', async () => {
@@ -58,10 +51,10 @@ test('a second crash ends the run, which hands over what both agents did', async
 test('what was left on one machine is not used once another has saved more', async () => {
   const local = await localTask({ agent: `if [ ! -e x ]; then date +%s%N > x; ${WAIT}; fi` });
   await stopOn('a', local, REDIS_IS_AWAY);
-  await stopOn('b', local);
+  const saved = await stopOn('b', local);
 
   expect((await runOn('a', local)).outcome.kind).toBe('pushed');
-  expect(await local.sh('git show work:x')).toBe(await local.sh(`cat ${local.agentRuns[1].box.workspace}/x`));
+  expect(await local.sh('git show work:x')).toBe(saved);
 });
 
 test('a secret in unsaved edits is found, and is not archived', async () => {
@@ -80,9 +73,10 @@ test('a secret in unsaved edits is found, and is not archived', async () => {
 test('an agent whose mirror is damaged under it goes on with its edits', async () => {
   const local = await localTask({ agent: `if [ ! -e x ]; then echo kept > x; ${WAIT}; fi` });
   const ended = runOn('a', local).catch((fault) => fault);
-  const { home, objects } = await nextAgentWaits(local);
+  const agent = await local.waitingAgent();
+  const [{ objects }] = local.mirrors;
   for (const name of await readdir(objects)) await rm(join(objects, name), { recursive: true });
-  await rm(join(home, 'waits'));
+  await agent.goOn();
   expect((await ended).name).toBe('GitError');
 
   expect((await runOn('a', local)).outcome.kind).toBe('pushed');
