@@ -15,6 +15,7 @@ export interface ApiContext extends Context {
   stopping: AbortSignal;
   /** This process's own. */
   metrics: Registry;
+  nodeEnv?: string;
 }
 
 export type Api = FastifyInstance<

@@ -19,9 +19,9 @@ export function savedSettingsPath(dataDir: string): string {
 }
 
 /** The environment wins over `.env`, and `.env` over what the setup page saved. */
-export async function loadSettings(processEnv: Environment): Promise<Settings> {
+export async function loadSettings(processEnv: Environment, cwd = '.'): Promise<Settings> {
   const given = withValues(processEnv);
-  const dotEnv = await readEnvFile('.env');
+  const dotEnv = await readEnvFile(join(cwd, '.env'));
   const saved = await readEnvFile(savedSettingsPath(dataDirOf({ ...dotEnv, ...given }, homedir())));
   const keySource = [given, dotEnv, saved].find((source) => source.PRIVATE_KEY || source.PRIVATE_KEY_PATH);
   const keyPath = keySource?.PRIVATE_KEY_PATH;

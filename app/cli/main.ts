@@ -46,12 +46,12 @@ lathe
     'take webhooks, run agents, and serve the API and the dashboard; with no App yet, offer to create one',
   )
   .option('--no-worker', 'leave the work to `lathe worker`')
-  .action(async (options) => (await import('./serve.ts')).serve(options));
+  .action(async (options) => (await import('./serve.ts')).serve(options.worker ? 'both' : 'server'));
 
 lathe
   .command('worker')
   .description('run agents for a `lathe serve` that shares REDIS_URL')
-  .action(async () => (await import('./worker.ts')).worker());
+  .action(async () => (await import('./serve.ts')).serve('worker'));
 
 lathe
   .command('doctor')

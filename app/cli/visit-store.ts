@@ -4,8 +4,9 @@ import { visitPrivateRedis } from '../../lib/infra/redis/private-redis.ts';
 import { openStore, type Store } from '../../lib/requests/store.ts';
 import type { Settings } from '../../lib/util/settings/settings.ts';
 import { UserError } from '../../lib/util/user-error.ts';
+import { Lifetime } from '../lifetime.ts';
 import { loadSettings } from './environment.ts';
-import { Lifetime } from './lifetime.ts';
+import { endOnSignals } from './signals.ts';
 
 const INTERRUPTED = 130;
 
@@ -24,7 +25,8 @@ export async function visitStore(
   const settings = await loadSettings(process.env);
   const { redisUrl, dataDir } = settings;
   const where = redisUrl ? `the Redis at ${new URL(redisUrl).host}` : `the private Redis in ${dataDir}`;
-  const lifetime = new Lifetime();
+  const lifetime = new Lifetime(console.error);
+  endOnSignals(lifetime);
   let hasFinished = false;
   await lifetime.run(async () => {
     // A fault also fails the call that it hits, and that is reported.

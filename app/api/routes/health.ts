@@ -24,7 +24,7 @@ const Readiness = z
   .meta({ id: 'Readiness' });
 
 export function healthRoutes(api: Api, context: ApiContext): void {
-  const environment = process.env.NODE_ENV || 'production';
+  const environment = context.nodeEnv || 'production';
 
   api.get(
     '/health',

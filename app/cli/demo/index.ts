@@ -9,7 +9,8 @@ import { isListening } from '../../../lib/util/processes.ts';
 import type { RunnerName } from '../../../lib/util/settings/runner-names.ts';
 import { parseSettings, type Settings } from '../../../lib/util/settings/settings.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
-import { Lifetime } from '../lifetime.ts';
+import { Lifetime } from '../../lifetime.ts';
+import { endOnSignals } from '../signals.ts';
 import { chooseRunner, chooseSandbox } from './choices.ts';
 import { launchLathe, simulatedSettings, webhookUrlOf } from './lathe-process.ts';
 import { playLesson } from './lesson.ts';
@@ -31,7 +32,8 @@ export async function demo({
   runner?: RunnerName;
   serve?: boolean;
 }): Promise<void> {
-  const lifetime = new Lifetime();
+  const lifetime = new Lifetime(console.error);
+  endOnSignals(lifetime);
   let hasLanded = false;
   await lifetime.run(async () => {
     const dir = await mkdtemp(join(tmpdir(), 'lathe-demo-'));

@@ -8,7 +8,7 @@ import { type SavedRun, SavedRuns } from '../../../lib/local/runs/saved-runs.ts'
 import { loginFor } from '../../../lib/task/runners/invocation.ts';
 import type { AnyRunnerName } from '../../../lib/util/settings/runner-names.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
-import { ECHO_MS } from '../lifetime.ts';
+import { ECHO_MS } from '../signals.ts';
 import { exitCodeOf, giveAccount } from './account.ts';
 import { askHowToGoOn } from './decisions.ts';
 import { EXIT, type ExitCode } from './exit.ts';

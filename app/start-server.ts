@@ -1,0 +1,135 @@
+import type { AddressInfo } from 'node:net';
+import type { FastifyInstance } from 'fastify';
+import type { Probot } from 'probot';
+import { Registry } from 'prom-client';
+import { SmeeClient } from 'smee-client';
+import { Refusal } from '../lib/domain/intent/refusal.ts';
+import { connectGitHub } from '../lib/infra/github/connect.ts';
+import type { GitHub } from '../lib/infra/github/github.ts';
+import { WEBHOOK_PATH } from '../lib/infra/github/manifest.ts';
+import { Reader } from '../lib/infra/markdown-reader/reader.ts';
+import type { RedisAddress } from '../lib/infra/redis/connection.ts';
+import { startPrivateRedis } from '../lib/infra/redis/private-redis.ts';
+import { refuseHalfRestored } from '../lib/requests/runs/restored.ts';
+import { openStore } from '../lib/requests/store.ts';
+import { createRedactor } from '../lib/util/redact/redactor.ts';
+import { type Settings, secretsOf } from '../lib/util/settings/settings.ts';
+import { UserError } from '../lib/util/user-error.ts';
+import { withGuessesCounted } from './api/access-guesses.ts';
+import type { ApiContext } from './api/context.ts';
+import { createServer } from './api/server.ts';
+import { createProbotApp } from './github/probot-app.ts';
+import { keepAskingForFailed } from './github/redelivery.ts';
+import { webhookRoute } from './github/webhook-route.ts';
+import type { Addresses, LatheParts } from './lathe-parts.ts';
+import { createSetup } from './setup/index.ts';
+import { sandboxFor, startWorker } from './start-worker.ts';
+
+const NO_APP_YET: GitHub = {
+  repository: refuseWithoutApp,
+  locate: refuseWithoutApp,
+  committer: refuseWithoutApp,
+};
+
+function refuseWithoutApp(): never {
+  throw new Refusal('UNAVAILABLE', 'Lathe has no App yet. Open the setup link that it printed.');
+}
+
+/** Starts the webhook route, the API and the dashboard. With no App yet, the rest waits for the setup page. */
+export async function startServer(parts: LatheParts, hasWorker: boolean): Promise<Addresses> {
+  const { settings, now, log, lifetime } = parts;
+  if (!hasWorker && !settings.redisUrl) {
+    throw new UserError('`--no-worker` needs REDIS_URL, so that `lathe worker` can reach the same Redis.');
+  }
+  const sandbox = hasWorker ? await sandboxFor(parts) : undefined;
+  const address = await redisFor(parts);
+  const store = await openStore(address, 'fail-fast', (err) =>
+    log.warn({ err }, 'The Redis connection failed'),
+  );
+  lifetime.onClose(store.close);
+  await refuseHalfRestored(store);
+
+  const context: ApiContext = {
+    store,
+    github: NO_APP_YET,
+    settings,
+    reader: new Reader(),
+    redactor: createRedactor(secretsOf(settings)),
+    now,
+    stopping: lifetime.ending,
+    metrics: new Registry(),
+    nodeEnv: parts.nodeEnv,
+  };
+  let probot: Probot | undefined;
+  async function connectApp(): Promise<void> {
+    const { app, github } = parts.settings;
+    if (!app) throw new UserError('The App was saved, but its credentials could not be read back.');
+    context.settings = parts.settings;
+    context.github = connectGitHub({ apiUrl: github.apiUrl, app });
+    context.redactor = createRedactor(secretsOf(parts.settings));
+    probot = await createProbotApp(app, { store, apiUrl: github.apiUrl, log });
+    if (sandbox) await startWorker(parts, { app, address, sandbox });
+  }
+  async function onCreated(): Promise<void> {
+    parts.settings = await parts.reloadSettings();
+    await connectApp();
+    await takeWebhooks();
+  }
+  async function takeWebhooks(): Promise<void> {
+    await announce(parts, addresses);
+    void keepAskingForFailed(context, { log, until: lifetime.ending });
+  }
+
+  const server = createServer(context, log);
+  server.register(webhookRoute(context, () => probot));
+  const setup = settings.app ? undefined : createSetup({ settings, onCreated });
+  await (setup ? server.register(withGuessesCounted(context, setup.plugin)) : connectApp());
+  const origin = await listen(server, settings);
+  const addresses = { origin, webhookUrl: origin + WEBHOOK_PATH };
+  lifetime.onClose(() => server.close());
+  if (setup) {
+    const link = (settings.publicUrl ?? origin) + setup.path;
+    parts.print(`Lathe has no GitHub App yet. To create one, open this one-time link:\n\n  ${link}\n`);
+  } else await takeWebhooks();
+  return addresses;
+}
+
+async function redisFor({ settings, lifetime }: LatheParts): Promise<RedisAddress> {
+  const { redisUrl, dataDir, searchPath } = settings;
+  if (redisUrl) return { url: redisUrl };
+  const { socketPath, stop } = await startPrivateRedis({ dataDir, searchPath, onLost: lifetime.end });
+  lifetime.onClose(stop);
+  return { socketPath };
+}
+
+/** Gives the origin at which this machine reaches the server. */
+async function listen(server: FastifyInstance, { host, port }: Settings): Promise<string> {
+  await server.listen({ host, port }).catch((error: Error) => {
+    throw new UserError(`Cannot listen on ${host}:${port}: ${error.message}. Set HOST or PORT.`);
+  });
+  const name = ['0.0.0.0', '::'].includes(host) ? 'localhost' : host;
+  return `http://${name.includes(':') ? `[${name}]` : name}:${(server.server.address() as AddressInfo).port}`;
+}
+
+async function announce(
+  { settings, log, lifetime, print }: LatheParts,
+  { origin, webhookUrl: target }: Addresses,
+): Promise<void> {
+  const { webhookProxyUrl: source, publicUrl } = settings;
+  if (source) {
+    // The channel's URL is all that guards its payloads, and the client's own messages would print it.
+    const logger = {
+      info: () => {},
+      error: () => log.warn('The connection to WEBHOOK_PROXY_URL failed'),
+    };
+    const relay = new SmeeClient({ source, target, logger });
+    lifetime.onClose(() => relay.stop());
+    await relay.start().catch((error: Error) => {
+      throw new UserError(`Cannot connect to WEBHOOK_PROXY_URL: ${error.message}`);
+    });
+  }
+  print(
+    `The dashboard is at ${publicUrl ?? origin}. To log in, run \`lathe token create <name> --role admin\`.`,
+  );
+  print(`Lathe is ready. Webhooks go to ${target}${source ? ', relayed from WEBHOOK_PROXY_URL' : ''}`);
+}

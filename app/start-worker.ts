@@ -1,0 +1,60 @@
+import { resolve } from 'node:path';
+import { openWorkerResources } from '../lib/features/fleet/worker/resources.ts';
+import { connectGitHub } from '../lib/infra/github/connect.ts';
+import { Reader } from '../lib/infra/markdown-reader/reader.ts';
+import type { RedisAddress } from '../lib/infra/redis/connection.ts';
+import { openSandbox } from '../lib/infra/sandbox/open-sandbox.ts';
+import type { Sandbox } from '../lib/infra/sandbox/sandbox.ts';
+import { refuseHalfRestored } from '../lib/requests/runs/restored.ts';
+import { openStore } from '../lib/requests/store.ts';
+import { packagePath } from '../lib/util/package.ts';
+import { createRedactor } from '../lib/util/redact/redactor.ts';
+import { type AppCredentials, secretsOf } from '../lib/util/settings/settings.ts';
+import { UserError } from '../lib/util/user-error.ts';
+import { SAVING_MS, startWorkers } from '../workers/index.ts';
+import type { LatheParts } from './lathe-parts.ts';
+
+export function sandboxFor({ settings, cwd }: LatheParts): Promise<Sandbox> {
+  const { sandbox, searchPath, dataDir, privateKeyPath } = settings;
+  // These could lie under a system folder, which the sandbox shows.
+  const secrets = [dataDir, '.env', packagePath('.env'), ...(privateKeyPath ? [privateKeyPath] : [])];
+  const hidden = secrets.map((path) => resolve(cwd, path));
+  return openSandbox(sandbox, searchPath, hidden);
+}
+
+/** Starts the processors of every queue, on a Redis connection of their own. */
+export async function startWorker(
+  { settings, now, log, lifetime }: LatheParts,
+  { app, address, sandbox }: { app: AppCredentials; address: RedisAddress; sandbox: Sandbox },
+): Promise<void> {
+  if (sandbox.kind === 'none') log.warn('LATHE_SANDBOX is none: agents can reach all that this user can');
+  const store = await openStore(address, 'wait', (err) => log.warn({ err }, 'The Redis connection failed'));
+  lifetime.onClose(store.close);
+  await refuseHalfRestored(store);
+  const resources = await openWorkerResources(
+    settings,
+    { sandbox, workerRegistry: store.workerRegistry, now },
+    lifetime.end,
+  );
+  lifetime.onClose(resources.close);
+  const github = connectGitHub({ apiUrl: settings.github.apiUrl, app });
+  const redactor = createRedactor(secretsOf(settings));
+  const reader = new Reader();
+  const workers = await startWorkers({ store, resources, github, settings, reader, redactor, log, now });
+  lifetime.onClose(workers.stop);
+  lifetime.onClose(workers.interrupt, SAVING_MS);
+  lifetime.onDrain(settings.drainMs, workers.drain);
+}
+
+/** A worker with no server beside it. */
+export async function startLoneWorker(parts: LatheParts): Promise<undefined> {
+  const { app, redisUrl, concurrency } = parts.settings;
+  if (!redisUrl)
+    throw new UserError('`lathe worker` needs REDIS_URL, set to the Redis that `lathe serve` uses.');
+  if (!app)
+    throw new UserError(
+      '`lathe worker` needs APP_ID, PRIVATE_KEY and WEBHOOK_SECRET, as `lathe serve` has them.',
+    );
+  await startWorker(parts, { app, address: { url: redisUrl }, sandbox: await sandboxFor(parts) });
+  parts.print(`Lathe's worker is ready, for ${concurrency} runs at once.`);
+}
