@@ -44,7 +44,7 @@ test('intake', async () => {
 });
 
 test('start', async () => {
-  const stage = await ownStage({ LATHE_RUNNER_COMMAND: 'date +%s%3N > started' });
+  const stage = await ownStage({ LATHE_RUNNER_COMMAND: 'date +%s%3N > started' }, { spawn: true });
   await stage.serve();
   const pr = await stage.pullRequest({ repository: LARGE });
   const waits = await inTurn(6, async () => {
@@ -150,7 +150,7 @@ test('help', async () => {
 });
 
 test('footprint', async () => {
-  const stage = await ownStage({ LATHE_AGENT_RUNNER: 'claude-p-stream' });
+  const stage = await ownStage({ LATHE_AGENT_RUNNER: 'claude-p-stream' }, { spawn: true });
   const { pid } = await stage.serve();
   await sleep(20_000);
   const [, kilobytes] = /VmRSS:\s+(\d+)/.exec(await readFile(`/proc/${pid}/status`, 'utf8'));

@@ -30,7 +30,7 @@ test.each([
   ['40 webhooks of 24 MB', '/api/github/webhooks', 40, 24_000_000],
   ['2,000 logins of 250 kB', '/api/login', 2000, 250_000],
 ])('flood of %s, each without its last byte', async (name, path, count, bytes) => {
-  const stage = await ownStage();
+  const stage = await ownStage({}, { spawn: true });
   const { pid } = await stage.serve();
   await sleep(5000);
   report(`${name}: memory before`, 'MB', await megabytes(pid, 'VmRSS'));

@@ -45,7 +45,7 @@ async function megabytes(pid, field) {
 }
 
 test.each(Object.entries(FLOODS))('output, %s', async (name, { agent = 'touch new', claude, policy }) => {
-  const stage = await ownStage({ LATHE_RUNNER_COMMAND: agent });
+  const stage = await ownStage({ LATHE_RUNNER_COMMAND: agent }, { spawn: true });
   // The real Claude Code cuts a tool's output short, so a script takes its place.
   const bin = join(stage.dir, 'bin');
   await mkdir(bin);

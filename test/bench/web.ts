@@ -18,7 +18,7 @@ export async function stageOnRedis(settings = {}) {
   // Registered first, so that Redis ends after Lathe.
   const stop = new AbortController();
   onTestFinished(() => stop.abort());
-  const stage = await ownStage({ REDIS_URL: `redis://127.0.0.1:${port}`, ...settings });
+  const stage = await ownStage({ REDIS_URL: `redis://127.0.0.1:${port}`, ...settings }, { spawn: true });
   const flags = [
     '--bind',
     '127.0.0.1',

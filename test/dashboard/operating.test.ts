@@ -159,7 +159,7 @@ test("a Sprite's life, with its terminal, which a viewer can only read", SLOW, a
 test('a page says when Lathe is out of reach, and catches up with what it missed', SLOW, async () => {
   const page = await openWindow(/net::ERR_| 503/);
   await logIn(page, ADMIN_TOKEN, '/intents');
-  await stage.kill('SIGTERM');
+  await stage.lathe.stop();
   await sees(page, 'Lathe is out of reach');
   await follow(page, 'Audit');
   await sees(page.getByRole('alert'), 'Lathe did not answer');

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { readdir, readFile, watch } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { webhookUrlOf } from '../../app/cli/demo/lathe-process.ts';
 import { startPrivateRedis, visitPrivateRedis } from '../../lib/infra/redis/private-redis.ts';
 import { isListening } from '../../lib/util/processes.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
@@ -125,8 +124,7 @@ test('a login is for pages of the same origin, also behind a proxy, and ends at 
 
 test('a login holds on every web process that has its token, and has a cookie of its installation’s own', async () => {
   const shared = await stageOnSharedRedis();
-  const serve = async (settings) =>
-    new URL(await webhookUrlOf(shared.launch(['serve', '--no-worker'], settings))).origin;
+  const serve = async (settings) => (await shared.serve(['--no-worker'], settings)).origin;
   const [secret, one, two, changed] = await Promise.all([
     createToken(shared, 'ci', 'operator'),
     serve({ LATHE_PUBLIC_URL: 'https://lathe.example' }),

@@ -169,9 +169,10 @@ test('leave is lost with the token that gave it, and with time', async () => {
   expect(await order(operator, orphan, 'approve')).toMatchObject(
     refusal(422, 'INVALID_STATE', /leaving was revoked/),
   );
-  for (const { id } of [unused, unapproved]) await stage.letHoursPass(id, 73);
-  for (const { id } of [revoked, unused, unapproved])
-    await stage.api.until(`/api/intents/${id}`, ({ state }) => state === 'canceled');
+  const canceled = ({ id }) => stage.api.until(`/api/intents/${id}`, ({ state }) => state === 'canceled');
+  await canceled(revoked);
+  stage.advanceClock({ hours: 73 });
+  await Promise.all([unused, unapproved].map(canceled));
 });
 
 test.each([

@@ -133,7 +133,7 @@ describe.each([
 test("a request expires after the policy's hours, and can be made anew", async () => {
   const pr = await stage.pullRequest({ repository: { policy: 'approval: { expires_hours: 2 }' } });
   const request = await pr.ask(EDIT);
-  await stage.letHoursPass(request.id, 2);
+  stage.advanceClock({ hours: 2 });
   await request.reaches('Canceled');
   expect(request.body).toContain('it had waited for 2 hours');
   await request.press('approve');
@@ -146,7 +146,7 @@ test('a damaged record keeps no other request from expiring', async () => {
   const request = await pr.ask(EDIT);
   await stage.redis((redis) => redis.zadd(KEYS.alarms, 0, 'int_damaged'));
   onTestFinished(() => stage.redis((redis) => redis.zrem(KEYS.alarms, 'int_damaged')));
-  await stage.letHoursPass(request.id, 2);
+  stage.advanceClock({ hours: 2 });
   await request.reaches('Canceled');
   expect(request.body).toContain('it had waited for 2 hours');
 });

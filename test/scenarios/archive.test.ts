@@ -56,7 +56,7 @@ test('an archive that is refused is kept without a time limit, and pushed once i
   expect(await journalTtl(request.id)).toBe(-1);
 
   allow();
-  await stage.letHoursPass(request.id, 1);
+  stage.advanceClock({ hours: 1 });
   await stage.github.until(() => request.applyCommand);
   await stage.idle();
   expect(await (await pr.checkout())(`${request.applyCommand}; cat x`)).toBe('x');
@@ -83,9 +83,10 @@ test.each([
 
 test('a request expires after 72 hours, and can then be retried', async () => {
   const pr = await stage.pullRequest();
-  const [old, young] = [await pr.ask('/lathe process old'), await pr.ask('/lathe process young')];
-  await stage.letHoursPass(young.id, 71);
-  await stage.letHoursPass(old.id, 73);
+  const old = await pr.ask('/lathe process old');
+  stage.advanceClock({ hours: 2 });
+  await pr.ask('/lathe process young');
+  stage.advanceClock({ hours: 71 });
   await old.reaches('Canceled');
   expect(old.body).toContain('waited for 72 hours');
   await old.press('retry');
@@ -102,7 +103,7 @@ test('a result does not wait out an outage of the archive', async () => {
   stage.github.failNext({ method: 'POST', path: /git-receive-pack/, status: 502, times: 3 });
   const request = await pr.run('echo x > x');
   expect(request.body).toContain('not archived yet');
-  await stage.letHoursPass(request.id, 1);
+  stage.advanceClock({ hours: 1 });
   await request.reaches('Not pushed: the patch is ready to apply');
 });
 
@@ -113,7 +114,7 @@ test('a status that GitHub would not take is shown later', async () => {
   await request.press('reject');
   await stage.idle();
   expect(request.title).toBe('Waiting for approval');
-  await stage.hurry();
+  stage.advanceClock({ hours: 1 });
   await request.reaches('Rejected');
   expect(request.checks).toHaveLength(2);
 });

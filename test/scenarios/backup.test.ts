@@ -62,7 +62,7 @@ test('a backup of a running Lathe restores every key to another Redis, where a h
   });
   expect((await stat(join(stage.dir, 'a.gz'))).mode & 0o777).toBe(0o600);
   expect(await stage.redis(contentsOf)).toEqual(before);
-  await stage.kill('SIGTERM');
+  await stage.lathe.stop();
   const redis = await startSharedRedis();
   onTestFinished(redis.stop);
   moveTo(stage, { REDIS_URL: redis.url, APP_ID: undefined, PRIVATE_KEY: undefined });
@@ -77,7 +77,7 @@ test('a backup of a running Lathe restores every key to another Redis, where a h
   await stage.idle();
   expect([await pr.text('x'), stage.model.requests.length]).toEqual(['日本語\n', 1]);
   await expectAuditToHold(stage);
-  await stage.kill('SIGTERM');
+  await stage.lathe.stop();
 });
 
 test('work that finished after the backup is not done again', async () => {
@@ -89,7 +89,7 @@ test('work that finished after the backup is not done again', async () => {
   release();
   await stage.idle();
   const pushed = await pr.pull.headSha();
-  await stage.kill('SIGTERM');
+  await stage.lathe.stop();
 
   moveTo(stage, {});
   expect((await lathe(stage, ['restore', 'a.gz'])).said).toContain('Canceled 1 Intent that');
@@ -107,7 +107,7 @@ test('with --resume, a run that was stopped for the move goes on', async () => {
   const pr = await stage.pullRequest();
   const head = await pr.pull.headSha();
   const { request, release } = await startHeldRun(stage, pr);
-  await stage.kill('SIGTERM');
+  await stage.lathe.stop();
   release();
   await lathe(stage, ['backup', 'a.gz']);
 
@@ -124,7 +124,7 @@ test('a restore that was cut short is not served, and can be repeated', async ()
   await stage.serve();
   const { release } = await startHeldRun(stage, await stage.pullRequest());
   await lathe(stage, ['backup', 'a.gz']);
-  await stage.kill('SIGTERM');
+  await stage.lathe.stop();
   release();
   const redis = await startSharedRedis();
   onTestFinished(redis.stop);
@@ -141,7 +141,7 @@ test('a restore that was cut short is not served, and can be repeated', async ()
   await stage.serve();
   await stage.idle();
   expect(stage.model.requests).toHaveLength(1);
-  await stage.kill('SIGTERM');
+  await stage.lathe.stop();
 });
 
 test('each mistake is named, and changes nothing', async () => {
@@ -158,7 +158,7 @@ test('each mistake is named, and changes nothing', async () => {
   expect(await refusal('backup', 'no/such/folder')).toContain('Cannot write no/such/folder');
   expect(await lathe(stage, ['backup', '--force', 'a.gz'])).toMatchObject({ code: 0 });
   expect(await refusal('restore', 'a.gz')).toContain('a Lathe is running on it');
-  await stage.kill('SIGTERM');
+  await stage.lathe.stop();
   expect(await refusal('restore', 'a.gz')).toContain('records of its own');
 
   moveTo(stage, {});

@@ -60,11 +60,11 @@ test('a model with no price has a token cap and an unknown cost, and uses up the
 test('two workers share the daily budget, at the operator’s prices', async () => {
   const hosts = await stageOnSharedRedis({
     LATHE_CONCURRENCY: '1',
-    LATHE_PRICES_PATH: 'prices.yml',
   });
   // Each request allows and gets 100 tokens of output, so it costs a dollar.
-  await writeFile(join(hosts.dir, 'prices.yml'), 'claude-opus-5-6: { input: 0, output: 10000 }\n');
-  hosts.launch(['worker'], { LATHE_DATA_DIR: join(hosts.dir, 'other') });
+  hosts.env.LATHE_PRICES_PATH = join(hosts.dir, 'prices.yml');
+  await writeFile(hosts.env.LATHE_PRICES_PATH, 'claude-opus-5-6: { input: 0, output: 10000 }\n');
+  await hosts.startWorker('other');
   await hosts.serve();
   const repository = await hosts.repository({ policy: 'limits: { daily_budget_usd: 4.5 }\n' });
   const bothAsked = latch();

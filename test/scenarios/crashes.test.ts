@@ -9,7 +9,7 @@ import { killRedis, stageOnSharedRedis } from './support/redis.ts';
 import { ownStage } from './support/stage.ts';
 
 test('one run outlives a kill -9 in each of its steps, and leaves nothing behind', async () => {
-  const stage = await ownStage({ LATHE_LEASE_SECONDS: '1' });
+  const stage = await ownStage({ LATHE_LEASE_SECONDS: '1' }, { spawn: true });
   const temporary = join(stage.dir, 'tmp');
   await mkdir(temporary);
   stage.env.TMPDIR = temporary;
@@ -59,7 +59,7 @@ test('one run outlives a kill -9 in each of its steps, and leaves nothing behind
 }, 200_000);
 
 test('a kill -9 of Redis while the agent works, and again during the push, loses nothing', async () => {
-  const stage = await ownStage();
+  const stage = await ownStage({}, { spawn: true });
   await stage.serve();
   const pr = await stage.pullRequest();
   const head = await pr.pull.headSha();
@@ -78,7 +78,7 @@ test('a kill -9 of Redis while the agent works, and again during the push, loses
 });
 
 test('what a web process has acknowledged is carried out, though it is killed at once', async () => {
-  const stage = await stageOnSharedRedis();
+  const stage = await stageOnSharedRedis({}, { spawn: true });
   await stage.serve(['--no-worker']);
   const pr = await stage.pullRequest();
   const head = await pr.pull.headSha();

@@ -20,7 +20,7 @@ async function outage({ sharedRedis }, ms) {
 }
 
 test('two outages of Redis, each longer than a lease, leave a healthy agent with its worker', async () => {
-  const stage = await stageOnSharedRedis({ LATHE_LEASE_SECONDS: '2' });
+  const stage = await stageOnSharedRedis({ LATHE_LEASE_SECONDS: '2' }, { spawn: true });
   await Promise.all([stage.serve(), stage.startWorker('two')]);
   const pr = await stage.pullRequest();
   const head = await pr.pull.headSha();
@@ -38,7 +38,7 @@ test('two outages of Redis, each longer than a lease, leave a healthy agent with
 });
 
 test('an agent whose time runs out while it waits for Redis goes on with its edits', async () => {
-  const stage = await stageOnSharedRedis();
+  const stage = await stageOnSharedRedis({}, { spawn: true });
   await stage.serve();
   const pr = await stage.pullRequest({ repository: { policy: 'limits: { timeout_minutes: 0.1 }' } });
   const request = await pr.ask(
@@ -58,7 +58,10 @@ test('an agent whose time runs out while it waits for Redis goes on with its edi
 test.each(['claude-p-stream', 'codex-exec'])(
   '%s goes on with its edits and its conversation on each next host, in a repair too, and on the same host after a kill',
   async (runner) => {
-    const stage = await stageOnSharedRedis({ LATHE_AGENT_RUNNER: runner, LATHE_LEASE_SECONDS: '3' });
+    const stage = await stageOnSharedRedis(
+      { LATHE_AGENT_RUNNER: runner, LATHE_LEASE_SECONDS: '3' },
+      { spawn: true },
+    );
     const [, first] = await Promise.all([stage.serve(['--no-worker']), stage.startWorker('one')]);
     const policy = 'verify: [test ! -e broken]\nlimits: { repair_rounds: 1 }';
     const pr = await stage.pullRequest({ repository: { policy }, files: { '.gitignore': 'notes\n' } });

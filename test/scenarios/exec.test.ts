@@ -224,7 +224,7 @@ test('a session goes from one web process, by a worker, to another, and needs a 
 
   const cutShort = await attach(stage.api, (await exec('echo started; sleep 7052')).data);
   await cutShort.next(says('started'));
-  await stage.kill('SIGTERM', worker);
+  await worker.stop();
   expect([await cutShort.closeCode, cutShort.frames.at(-1).exit_code]).toEqual([1000, null]);
   expect(await processesNamed('sleep 7052')).toEqual([]);
   expect(refusal(await exec('true'))).toBe('503 UNAVAILABLE');

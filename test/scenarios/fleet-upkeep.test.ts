@@ -7,7 +7,7 @@ import { finished, logOf, refusal, spriteOf, startExec, startHeldRun } from './s
 import { ownStage } from './support/stage.ts';
 
 async function serving(settings) {
-  const stage = await ownStage(settings);
+  const stage = await ownStage(settings, { spawn: true });
   await stage.serve();
   await stage.api.post('/api/sprites', { name: 'my-sprite' });
   return stage;

@@ -23,7 +23,10 @@ const workers = new Map();
 const redis = await startSharedRedis();
 
 beforeAll(async () => {
-  await stage.open({ REDIS_URL: redis.url, LATHE_LEASE_SECONDS: '6', LATHE_CONCURRENCY: '1' });
+  await stage.open(
+    { REDIS_URL: redis.url, LATHE_LEASE_SECONDS: '6', LATHE_CONCURRENCY: '1' },
+    { spawn: true },
+  );
   await stage.serve(['--no-worker']);
 });
 afterEach(({ task }) => {

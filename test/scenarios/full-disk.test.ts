@@ -40,7 +40,7 @@ test('a full disk is named if it keeps an agent from starting, and waited out on
   await free();
   expect([(await running).title, await pr.text('x')]).toEqual(['Pushed, not verified', 'x\n']);
 
-  await stage.hurry();
+  await stage.makeTimersDue();
   await stage.github.until(() => before.body.includes('/tree/'), "the first run's archive");
 });
 

@@ -101,7 +101,7 @@ test.each([
     expect((await finished(stage.api, request.id)).state).toBe('failed');
 
     comeBack();
-    await stage.letHoursPass(request.id, 1);
+    stage.advanceClock({ hours: 1 });
     await stage.github.until(() => request.applyCommand);
     await stage.idle();
     expect(request.body).toContain(words);
@@ -125,7 +125,7 @@ test('a command that was acknowledged just before a suspension gets its reply af
   await stage.idle();
 
   comeBack();
-  await stage.hurry();
+  stage.advanceClock({ hours: 1 });
   expect((await stage.github.until(() => pr.lathesComments[0])).body).toContain('has been suspended');
 });
 

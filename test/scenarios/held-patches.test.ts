@@ -108,7 +108,7 @@ test('a patch whose file has changed under it is shown again before it is pushed
 
 test.each([
   ["someone's push", (pr) => pr.pull.push('writer', { later: 'x' })],
-  ['expiry', (_, request) => stage.letHoursPass(request.gate.id, 72)],
+  ['expiry', () => stage.advanceClock({ hours: 72 })],
   ['a cancel', (pr) => pr.say('writer', '/lathe cancel')],
 ])('after %s, a retry puts the same patch before the gate, with no new agent', async (_, end) => {
   const pr = await stage.pullRequest();
@@ -215,7 +215,7 @@ test('an approved patch that waits for a worker says so, and does not expire', a
   let title = '';
   const meanwhile = async () => {
     await pr.replyTo(() => held.gate.press('approve'));
-    await stage.letHoursPass(held.id, 72);
+    stage.advanceClock({ hours: 72 });
     title = held.title;
   };
   await pr.run('echo x > x', { meanwhile });

@@ -71,7 +71,7 @@ test('an approval is left where no review is required, and is found under classi
   const pr = await openedForWriter();
   const { pull, repository } = pr;
   async function afterAnHour() {
-    await stage.hurry();
+    stage.advanceClock({ hours: 1 });
     await stage.github.until(() => pull.reviews[0].state !== 'approved', 'the dismissal');
     return [await verdictOf(pr), states(pr)];
   }

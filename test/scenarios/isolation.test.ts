@@ -26,7 +26,7 @@ Promise.all([answers({ host: '127.0.0.1', port: where.port }), answers({ path: w
 });`;
 
 async function stageWith(sandbox, runner) {
-  const stage = await ownStage({ LATHE_SANDBOX: sandbox, LATHE_AGENT_RUNNER: runner });
+  const stage = await ownStage({ LATHE_SANDBOX: sandbox, LATHE_AGENT_RUNNER: runner }, { spawn: true });
   // Open to all, so that it is the sandbox that hides it, and not its mode.
   await chmod(stage.dir, 0o755);
   const keyFile = join(stage.dir, 'app.pem');

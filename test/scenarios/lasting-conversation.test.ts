@@ -19,7 +19,7 @@ describe.each(['claude-p-stream', 'codex-exec'])('%s', (runner) => {
     await pr.carryOut('/lathe process --yes think of a number', {
       script: [{ shell: 'node -p "1234 * 2" | tee number' }, DONE],
     });
-    await hosts.kill('SIGTERM', firstWorker);
+    await firstWorker.stop();
 
     await hosts.startWorker('two');
     await pr.pull.push('writer', { 'by-hand.txt': 'x' });

@@ -69,7 +69,7 @@ test('a late status is put right even if its worker never comes back', async () 
   land();
   await stage.github.until(() => !isRight(), 'the late write');
   await stage.kill('SIGKILL', worker);
-  await stage.hurry();
+  await stage.makeTimersDue();
 
   await stage.github.until(isRight, 'the final status, again');
   expect(request.title).toBe('Pushed, not verified');
@@ -164,7 +164,7 @@ test('a twin that GitHub would not delete at first is deleted later', async () =
   await stage.idle();
   expect(pr.lathesComments).toHaveLength(2);
 
-  await stage.hurry();
+  await stage.makeTimersDue();
   await stage.github.until(() => pr.lathesComments.length === 1, 'the twin to go');
 });
 
@@ -218,7 +218,7 @@ test('a result that GitHub refused is still owed after a frozen worker has ended
   thaw();
   // On a slow machine, its request has timed out by now.
   await worker.printed(/Finished a run|A job will be tried again/);
-  await stage.hurry();
+  await stage.makeTimersDue();
 
   await expect.poll(() => request.title, { timeout: 20_000 }).toBe('Pushed, not verified');
 });

@@ -10,7 +10,7 @@ async function probe(origin, path) {
 }
 
 test('metrics count requests by pattern and the work in Redis, and a draining server is alive but not ready', async () => {
-  const stage = await ownStage({ LATHE_DRAIN_SECONDS: '60' });
+  const stage = await ownStage({ LATHE_DRAIN_SECONDS: '60' }, { spawn: true });
   await stage.serve();
   const { origin } = stage.api;
   const timestamp = expect.any(String);
@@ -61,7 +61,7 @@ test('metrics count requests by pattern and the work in Redis, and a draining se
 });
 
 test('with no App or no Redis, readiness says which, and metrics leave out what they cannot read', async () => {
-  const stage = await stageOnSharedRedis({ HOST: '127.0.0.1', PORT: '0' }, { app: false });
+  const stage = await stageOnSharedRedis({ HOST: '127.0.0.1', PORT: '0' }, { app: false, spawn: true });
   const [, origin] = await stage.launch(['serve', '--no-worker']).printed(/(http:\S+)\/setup/);
   expect(await probe(origin, '/health/ready')).toMatchObject([
     503,

@@ -24,7 +24,7 @@ test('the comment and the check show the place in the queue, then the step, the 
     'Number 2 in the queue',
   ]);
 
-  await stage.letHoursPass(running.id, 2 / 60);
+  stage.advanceClock({ minutes: 2 });
   const progress = /The agent is working · `\w{7}` · 2 min.* · \$0\.[1-9]\d of \$5\.00/;
   await stage.github.until(
     () => progress.test(running.body) && progress.test(running.check.summary),

@@ -8,7 +8,7 @@ import { processesNamed } from './support/processes.ts';
 import { ownStage, PATH } from './support/stage.ts';
 
 async function approvedRequest(script, steps) {
-  const stage = await ownStage({ LATHE_LEASE_SECONDS: '2' });
+  const stage = await ownStage({ LATHE_LEASE_SECONDS: '2' }, { spawn: true });
   await stage.serve();
   const pr = await stage.pullRequest();
   const head = await pr.pull.headSha();

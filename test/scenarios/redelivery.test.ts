@@ -42,13 +42,13 @@ test('what was sent while Lathe was down is asked for at its start, in order, an
   expect(again.filter(({ action }) => action === 'unlabeled')).toEqual([]);
   expect(again).toHaveLength(104);
 
-  await stage.kill('SIGTERM');
+  await stage.lathe.stop();
   await start();
   await afterRounds(stage.github, 1);
   expect(asked(stage.github)).toBe(104);
 
   // An empty Redis knows no twins, so only GitHub's list shows that these have arrived.
-  await stage.kill('SIGTERM');
+  await stage.lathe.stop();
   stage.env.LATHE_DATA_DIR = join(stage.dir, 'new home');
   await start();
   await afterRounds(stage.github, 1);

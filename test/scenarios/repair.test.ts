@@ -71,7 +71,7 @@ test('an undo that conflicts is not called verified', async () => {
 });
 
 test('a worker killed during verification verifies again, and runs no second agent', async () => {
-  const own = await ownStage({ LATHE_LEASE_SECONDS: '2' });
+  const own = await ownStage({ LATHE_LEASE_SECONDS: '2' }, { spawn: true });
   await own.serve();
   const pr = await own.pullRequest({ repository: { policy: 'verify: [sleep 2; test -e new]' } });
   own.model.script([ANSWER]);

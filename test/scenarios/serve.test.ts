@@ -7,7 +7,10 @@ import { open } from '../setup/visit.ts';
 import { MODEL_KEY, ownStage } from './support/stage.ts';
 
 test('with no App, serve offers a one-time setup link, and then works without a restart', async () => {
-  const stage = await ownStage({ HOST: '127.0.0.1', PORT: '0', GHE_PROTOCOL: 'http' }, { app: false });
+  const stage = await ownStage(
+    { HOST: '127.0.0.1', PORT: '0', GHE_PROTOCOL: 'http' },
+    { app: false, spawn: true },
+  );
   Object.assign(stage.env, {
     GHE_HOST: stage.github.host,
     LATHE_ANTHROPIC_BASE_URL: stage.model.anthropicUrl,
@@ -50,7 +53,7 @@ test.each([
   [['serve'], { LATHE_OPENAI_API_KEY: '“made-up”' }, 'must be the key alone'],
   [['worker'], {}, 'needs REDIS_URL'],
 ])('lathe %j with %j says what is wrong in one line, and changes nothing', async (args, settings, words) => {
-  const stage = await ownStage();
+  const stage = await ownStage({}, { spawn: true });
   const lathe = stage.launch(args, settings);
   expect(await lathe.exitCode).toBe(1);
   expect(lathe.output()).toMatch(/^lathe: .*\n$/);
@@ -60,7 +63,7 @@ test.each([
 });
 
 test('a second server is refused the same data folder or port, and doctor finds the first one well', async () => {
-  const stage = await ownStage();
+  const stage = await ownStage({}, { spawn: true });
   const port = new URL(await webhookUrlOf(await stage.serve())).port;
   const [sameFolder, samePort] = [
     stage.launch(['serve']),
@@ -76,7 +79,7 @@ test('a second server is refused the same data folder or port, and doctor finds 
 });
 
 test('a line of .env that would be skipped is named', async () => {
-  const stage = await ownStage();
+  const stage = await ownStage({}, { spawn: true });
   await writeFile(join(stage.dir, '.env'), 'LATHE_MAX_BUDGET_USD 1\n');
   const lathe = stage.launch(['serve']);
   expect([await lathe.exitCode, lathe.output()]).toEqual([

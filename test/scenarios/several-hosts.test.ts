@@ -6,7 +6,7 @@ import { stageOnSharedRedis } from './support/redis.ts';
 import { afterARun, learned } from './support/skills.ts';
 
 async function webWithoutWorker(settings = {}) {
-  const stage = await stageOnSharedRedis({ LATHE_LEASE_SECONDS: '2', ...settings });
+  const stage = await stageOnSharedRedis({ LATHE_LEASE_SECONDS: '2', ...settings }, { spawn: true });
   await stage.serve(['--no-worker']);
   return stage;
 }

@@ -12,7 +12,7 @@ import { ownStage } from './support/stage.ts';
 const expectNoProcessLeft = ({ dir }) => expect.poll(() => processesIn(dir)).toEqual([]);
 
 test('clients that have gone silent do not hold up a stop', async () => {
-  const stage = await ownStage();
+  const stage = await ownStage({}, { spawn: true });
   await stage.serve();
   const { api } = stage;
   await connectAndSayNothing(api.origin);
@@ -29,7 +29,10 @@ test('a start that hangs is given up after Ctrl-C, and its Redis is stopped', as
   const silent = createServer((client) => client.on('error', () => {})).listen(0, '127.0.0.1');
   onTestFinished(() => void silent.close());
   await once(silent, 'listening');
-  const stage = await ownStage({ WEBHOOK_PROXY_URL: `http://127.0.0.1:${silent.address().port}/channel` });
+  const stage = await ownStage(
+    { WEBHOOK_PROXY_URL: `http://127.0.0.1:${silent.address().port}/channel` },
+    { spawn: true },
+  );
   const lathe = stage.launch(['serve']);
   await once(silent, 'connection');
 
@@ -51,7 +54,7 @@ async function expectOneComplaint(lathe, stage) {
 test.each(['token create lost --role viewer', 'audit export', 'policy check lathe.yml', '--help'])(
   '`lathe %s` says once that its output cannot be written, fails, and leaves no Redis',
   async (command) => {
-    const stage = await ownStage();
+    const stage = await ownStage({}, { spawn: true });
     await writeFile(join(stage.dir, 'lathe.yml'), '');
     await stage.launch(['token', 'create', 'audited', '--role', 'viewer']).exitCode;
 
@@ -60,7 +63,7 @@ test.each(['token create lost --role viewer', 'audit export', 'policy check lath
 );
 
 test('an audit export fails if only its start fits on the disk', async () => {
-  const stage = await ownStage();
+  const stage = await ownStage({}, { spawn: true });
   await stage.serve();
   for (const name of ['one', 'two', 'three'])
     await stage.launch(['token', 'create', name, '--role', 'viewer']).exitCode;
@@ -71,7 +74,7 @@ test('an audit export fails if only its start fits on the disk', async () => {
 });
 
 test('a worker whose log cannot be written goes on working, and can be stopped', async () => {
-  const stage = await stageOnSharedRedis();
+  const stage = await stageOnSharedRedis({}, { spawn: true });
   await stage.serve(['--no-worker']);
   const worker = stage.launch(['worker'], { LATHE_SANDBOX: 'none' }, ON_FULL_DISK);
   const issue = await stage.issue();
@@ -85,7 +88,7 @@ test('a worker whose log cannot be written goes on working, and can be stopped',
 });
 
 test('a server whose log cannot be written can be stopped, with its Redis', async () => {
-  const stage = await ownStage({ LATHE_SANDBOX: 'none' });
+  const stage = await ownStage({ LATHE_SANDBOX: 'none' }, { spawn: true });
   const lathe = stage.launch(['serve'], {}, ON_FULL_DISK);
   await lathe.printed(/Cannot write/);
 

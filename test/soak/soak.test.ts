@@ -36,12 +36,15 @@ function tally(names) {
 test(
   `${COUNT} requests keep the invariant through a mix of faults (seed ${SEED})`,
   async () => {
-    const stage = await stageOnSharedRedis({
-      LATHE_LEASE_SECONDS: String(LEASE_SECONDS),
-      LATHE_REDELIVERY_SECONDS: '1',
-      LATHE_SANDBOX_MEMORY_MB: '300',
-      LATHE_SANDBOX_PROCESSES: '60',
-    });
+    const stage = await stageOnSharedRedis(
+      {
+        LATHE_LEASE_SECONDS: String(LEASE_SECONDS),
+        LATHE_REDELIVERY_SECONDS: '1',
+        LATHE_SANDBOX_MEMORY_MB: '300',
+        LATHE_SANDBOX_PROCESSES: '60',
+      },
+      { spawn: true },
+    );
     const temporary = join(stage.dir, 'tmp');
     await mkdir(temporary);
     stage.env.TMPDIR = temporary;
@@ -85,7 +88,7 @@ test(
       await faults[name]();
     }
     async function carryOut(round) {
-      const hurrying = setInterval(() => void oneFaultAtATime(() => stage.hurry()), 20_000);
+      const hurrying = setInterval(() => void oneFaultAtATime(() => stage.makeTimersDue()), 20_000);
       onTestFinished(() => clearInterval(hurrying));
       await pLimit(AT_ONCE).map(round, (errand) =>
         Promise.all([errand.carryOut(pick(repositories)), sleep(500).then(() => oneFaultAtATime(strike))]),
@@ -93,7 +96,7 @@ test(
       clearInterval(hurrying);
       // What a fault has put off is left to come due, until nothing is owed.
       do {
-        await stage.hurry();
+        await stage.makeTimersDue();
         await sleep(2500);
         await stage.idle();
       } while (await redis.exists('lathe:1:alarms', 'lathe:1:postponed'));

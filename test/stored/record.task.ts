@@ -64,7 +64,7 @@ test('records what this version stores, in a new folder of fixtures/stored', asy
   await stage.serve();
   const repository = await live(stage);
   const answers = { store: await lastingAnswers(stage.api), library: await libraryOf(stage.api, repository) };
-  await stage.kill('SIGTERM');
+  await stage.lathe.stop();
 
   await writeFile(join(folder, 'answers.json'), `${JSON.stringify(answers)}\n`);
   await repository.git('bundle', 'create', join(folder, 'control-branch.bundle'), 'lathe');

@@ -12,27 +12,26 @@ import { startGitHub } from '../../../lib/simulator/github/index.ts';
 import { startModel } from '../../../lib/simulator/model/index.ts';
 import { packagePath } from '../../../lib/util/package.ts';
 import { ADMIN_TOKEN, apiAt } from './api.ts';
+import { RUNNER_COMMAND } from './command-agent.ts';
 import { Conversation } from './conversation.ts';
+import { startInProcess } from './in-process.ts';
 
 export const MODEL_KEY = 'made-up-model-key-of-the-scenarios';
 export const PATH = [packagePath('node_modules', '.bin'), process.env.PATH].join(delimiter);
 
-/** One request to the scripted model: it counts the agent's starts, and lets a test act while the agent waits. */
-const ASK_MODEL = `node -e 'fetch(process.env.ANTHROPIC_BASE_URL + "/v1/messages", { method: "POST",
-  headers: { "content-type": "application/json", "x-api-key": process.env.ANTHROPIC_API_KEY },
-  body: JSON.stringify({ model: "claude-opus-5-6", max_tokens: 100, messages: [{ role: "user", content: fs.readFileSync(process.env.HOME + "/prompt", "utf8") }] }),
-}).then(async (answer) => answer.ok || Promise.reject(await answer.text()))'`;
-
-/** The `command` agent of the scenarios gives the model its prompt, then runs the first shell block in it. */
-const RUNNER_COMMAND = `set -e; cat > "$HOME/prompt"; ask_model() { ${ASK_MODEL}; }; ask_model
-sed -n '/^\`\`\`sh$/,/^\`\`\`$/{p;/^\`\`\`$/q}' "$HOME/prompt" | sed '1d;$d' > "$HOME/script"; . "$HOME/script"`;
-
-/** A real Lathe between a simulated GitHub and a scripted model. */
+/**
+ * A real Lathe between a simulated GitHub and a scripted model. It runs in the test's own process, on the
+ * stage's clock. With `{ spawn: true }` each server and worker is a process of its own, on the machine's clock.
+ */
 export class Stage {
-  #launched = [];
+  #started = [];
+  #connections = new Map();
   #repositories = 0;
+  #spawns = false;
+  #secondsAhead = 0;
 
-  async open(settings = {}, { app = true, switches = {} } = {}) {
+  async open(settings = {}, { app = true, switches = {}, spawn = false } = {}) {
+    this.#spawns = spawn;
     this.dir = await mkdtemp(join(tmpdir(), 'lathe-scenario-'));
     this.dataDir = join(this.dir, 'data');
     this.github = await startGitHub({ dir: join(this.dir, 'github'), app, switches });
@@ -58,27 +57,48 @@ export class Stage {
     return this;
   }
 
+  /** Any `lathe` command, as a process. */
   launch(args, settings = {}, wrapper = []) {
     const lathe = launchLathe(args, { ...this.env, ...settings }, this.dir, wrapper);
-    this.#launched.push(lathe);
+    async function stop() {
+      // A test may have left it frozen, or waiting for a Redis that is gone.
+      const late = setTimeout(() => lathe.signal('SIGKILL'), 8000);
+      lathe.signal('SIGTERM');
+      await lathe.exitCode;
+      clearTimeout(late);
+    }
+    this.#started.push(Object.assign(lathe, { stop }));
+    return lathe;
+  }
+
+  async #startInProcess(role, settings) {
+    const now = () => new Date(Date.now() + this.#secondsAhead * 1000);
+    const lathe = await startInProcess(role, { env: { ...this.env, ...settings }, cwd: this.dir, now });
+    this.#started.push(lathe);
     return lathe;
   }
 
   async serve(args = [], settings = {}) {
-    this.lathe = this.launch(['serve', ...args], settings);
-    this.webhookUrl = await webhookUrlOf(this.lathe);
+    const lathe = this.#spawns
+      ? this.launch(['serve', ...args], settings)
+      : await this.#startInProcess(args.includes('--no-worker') ? 'server' : 'both', settings);
+    this.lathe = lathe;
+    this.webhookUrl = lathe.webhookUrl ?? (await webhookUrlOf(lathe));
     this.api = apiAt(new URL(this.webhookUrl).origin);
     this.github.deliverTo(this.webhookUrl);
-    return this.lathe;
+    return lathe;
   }
 
   /** Each host has a data folder of its own. */
-  async startWorker(host = 'data', settings = {}) {
-    const worker = this.launch(['worker'], { LATHE_DATA_DIR: join(this.dir, host), ...settings });
+  async startWorker(host = 'data', more = {}) {
+    const settings = { LATHE_DATA_DIR: join(this.dir, host), ...more };
+    if (!this.#spawns) return this.#startInProcess('worker', settings);
+    const worker = this.launch(['worker'], settings);
     await worker.printed(/worker is ready/);
     return worker;
   }
 
+  /** Only for a process. `lathe.stop()` ends either kind in good order. */
   async kill(signal = 'SIGKILL', lathe = this.lathe) {
     lathe.signal(signal);
     return lathe.exitCode;
@@ -127,42 +147,49 @@ export class Stage {
 
   /** For looking at what Lathe stored. */
   async redis(use) {
-    const redis = this.env.REDIS_URL
-      ? new Redis(this.env.REDIS_URL)
-      : new Redis({ path: privateRedisSocket(this.dataDir) });
-    return use(redis).finally(() => redis.disconnect());
+    const address = this.env.REDIS_URL ?? privateRedisSocket(this.dataDir);
+    if (!this.#connections.has(address)) {
+      // It outlives each start and stop of that Redis.
+      const redis = new Redis(address, { retryStrategy: () => 100, maxRetriesPerRequest: null });
+      this.#connections.set(
+        address,
+        redis.on('error', () => {}),
+      );
+    }
+    return use(this.#connections.get(address));
   }
 
-  /** Resolves once Lathe owes nothing more on these queues, so that a test can say what did not happen. */
+  /** Resolves once these queues are empty, so that a test can say what did not happen. */
   async idle(queues = ['events', 'prepare', 'runs', 'reports', 'fleet', 'calls', 'learning']) {
     await this.redis(async (redis) => {
-      for (let calmLooks = 0; calmLooks < 2; await sleep(calmLooks > 0 ? 10 : 40)) {
+      for (let calmLooks = 0; ; await sleep(calmLooks > 0 ? 10 : 30)) {
         await this.github.settled();
         calmLooks = (await redis.exists(...queues.map(KEYS.busyGroups))) ? 0 : calmLooks + 1;
+        if (calmLooks === 2) return;
       }
     });
   }
 
-  /** Moves an Intent's past, its last edit and its alarm back in time. */
-  letHoursPass(id, hours) {
-    const ms = hours * 3_600_000;
-    return this.redis(async (redis) => {
-      const intent = JSON.parse(await redis.hget(KEYS.intent(id), 'json'));
-      for (const entry of intent.log)
-        entry.timestamp = new Date(Date.parse(entry.timestamp) - ms).toISOString();
-      await redis.hset(KEYS.intent(id), 'json', JSON.stringify(intent));
-      const shown = JSON.parse(await redis.get(KEYS.shown(id)));
-      if (shown?.edit)
-        await redis.set(
-          KEYS.shown(id),
-          JSON.stringify({ ...shown, edit: { ...shown.edit, at: shown.edit.at - ms } }),
-        );
-      await redis.zadd(KEYS.alarms, 'XX', 'INCR', -ms, id);
-    });
+  /** Moves Lathe's clock and GitHub's forward, for the rest of the test. Lathe acts on that at its next look. */
+  advanceClock({ hours = 0, minutes = 0 }) {
+    if (this.#spawns) throw new Error("A spawned Lathe has the machine's clock. Use `makeTimersDue`.");
+    this.#moveClock(hours * 3600 + minutes * 60);
   }
 
-  /** Whatever was put off after a fault is due now. */
-  hurry() {
+  /** Also waits for what the jump caused, such as the expiry of requests that earlier tests left waiting. */
+  async resetClock() {
+    if (this.#secondsAhead === 0) return;
+    this.#moveClock(-this.#secondsAhead);
+    await this.idle(['events', 'reports']);
+  }
+
+  #moveClock(seconds) {
+    this.#secondsAhead += seconds;
+    this.github.tick(seconds);
+  }
+
+  /** For processes, whose clock a test cannot move: whatever was put off after an error is due now. */
+  makeTimersDue() {
     return this.redis(async (redis) => {
       for (const key of [KEYS.postponed, KEYS.alarms])
         for (const member of await redis.zrange(key, '0', '-1')) await redis.zadd(key, 'XX', 0, member);
@@ -183,9 +210,9 @@ export class Stage {
     return this.redis((redis) => redis.lrange(KEYS.audit, 0, -1));
   }
 
-  /** Of every process that was started, the dead ones too. */
+  /** Of every Lathe that was started, the stopped ones too. */
   output() {
-    return this.#launched.map((lathe) => lathe.output()).join('');
+    return this.#started.map((lathe) => lathe.output()).join('');
   }
 
   expectNoFaults() {
@@ -196,10 +223,8 @@ export class Stage {
   }
 
   async close() {
-    // A test may have left one frozen, or waiting for a Redis that is gone.
-    const late = setTimeout(() => this.#launched.map((lathe) => lathe.signal('SIGKILL')), 8000);
-    await Promise.all(this.#launched.map((lathe) => this.kill('SIGTERM', lathe)));
-    clearTimeout(late);
+    await Promise.all(this.#started.map((lathe) => lathe.stop()));
+    for (const redis of this.#connections.values()) redis.disconnect();
     await Promise.all([this.github.close(), this.model.close()]);
     await rm(this.dir, { recursive: true, force: true });
   }
@@ -212,8 +237,9 @@ export function sharedStage(settings = {}, options = {}) {
     await stage.open(settings, options);
     await stage.serve();
   });
-  afterEach(({ task }) => {
+  afterEach(async ({ task }) => {
     if (task.result?.state === 'fail') console.log(stage.lathe.output().slice(-6000));
+    await stage.resetClock();
     stage.model.requests.length = 0;
     stage.model.script([]);
     stage.expectNoFaults();
