@@ -23,7 +23,7 @@ function runTests() {
   const start = `await import('${resolve('scripts/coverage/record.mjs')}');\nawait import('./main.measured.js');`;
   writeFileSync(MAIN, `#!/usr/bin/env node\n${start}\n`, { mode: 0o755 });
   try {
-    return run('vitest', 'run', '--coverage', ...process.argv.slice(2));
+    return run('vitest', 'run', '--project=*', '--coverage', ...process.argv.slice(2));
   } finally {
     renameSync(MEASURED, MAIN);
   }
