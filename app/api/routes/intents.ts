@@ -10,6 +10,7 @@ import { redactedData } from '../../../lib/util/redact/data.ts';
 import { askWorker } from '../ask-worker.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { listIntents } from '../listing.ts';
+import { routesTagged } from '../route-options.ts';
 import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
 import {
   Completion,
@@ -27,17 +28,15 @@ import { briefOf } from '../views/intent-brief.ts';
 import { detailOf } from '../views/intent-detail.ts';
 
 const ERROR_BYTES = 4000;
-const tags = ['Intents'];
-const READ = { role: 'viewer' } as const;
-const CHANGE = { role: 'operator' } as const;
-const response = { 200: envelopeOf(IntentBrief) };
+const route = routesTagged('Intents');
+const responds = envelopeOf(IntentBrief);
 
-interface Steering {
+interface SteeringRoute {
   summary: string;
   body: z.ZodType<z.infer<typeof Withdrawal> & z.infer<typeof Failure>>;
 }
 
-const STEERING: [TokenAction['action'], Steering][] = [
+const STEERING: [TokenAction['action'], SteeringRoute][] = [
   ['approve', { summary: 'Approve an Intent. A dangerous one needs admin', body: Reasoned }],
   ['reject', { summary: 'Reject an Intent that awaits approval', body: Withdrawal }],
   ['cancel', { summary: 'Cancel an unfinished Intent', body: Withdrawal }],
@@ -49,15 +48,10 @@ const STEERING: [TokenAction['action'], Steering][] = [
 export function intentRoutes(api: Api, context: ApiContext): void {
   api.get(
     '/api/intents',
-    {
-      config: READ,
-      schema: {
-        summary: 'List Intents, newest first',
-        tags,
-        querystring: IntentQuery,
-        response: { 200: pageOf(IntentBrief) },
-      },
-    },
+    route('viewer', 'List Intents, newest first', {
+      querystring: IntentQuery,
+      responds: pageOf(IntentBrief),
+    }),
     async ({ query }) => {
       const facets = { kind: query.kind, state: query.state, source: query.source_type };
       const { intents, nextCursor } = await listIntents(context, { collection: 'intents', facets }, query);
@@ -67,29 +61,16 @@ export function intentRoutes(api: Api, context: ApiContext): void {
 
   api.post(
     '/api/intents',
-    {
-      config: CHANGE,
-      schema: {
-        summary: 'Propose something that you will carry out yourself',
-        tags,
-        body: Proposal,
-        response,
-      },
-    },
+    route('operator', 'Propose something that you will carry out yourself', { body: Proposal, responds }),
     async ({ caller, body }) => envelope(briefOf(await proposeFreeForm(context, caller, payloadOf(body)))),
   );
 
   api.get(
     '/api/intents/:id',
-    {
-      config: READ,
-      schema: {
-        summary: 'An Intent, with its transition log',
-        tags,
-        params: ById,
-        response: { 200: envelopeOf(IntentDetail) },
-      },
-    },
+    route('viewer', 'An Intent, with its transition log', {
+      params: ById,
+      responds: envelopeOf(IntentDetail),
+    }),
     async ({ params, caller }) => {
       const intent = await requireIntent(context, params.id);
       const named = spriteNamedBy(intent);
@@ -101,10 +82,10 @@ export function intentRoutes(api: Api, context: ApiContext): void {
   api.get(
     '/api/intents/:id/images/:name',
     {
-      config: READ,
+      config: { role: 'viewer' },
       schema: {
         summary: "An image in a task's frozen input",
-        tags,
+        tags: ['Intents'],
         params: ById.extend({ name: z.string() }),
       },
     },
@@ -120,30 +101,25 @@ export function intentRoutes(api: Api, context: ApiContext): void {
   for (const [action, { summary, body }] of STEERING) {
     api.post(
       `/api/intents/:id/${action}`,
-      { config: CHANGE, schema: { summary, tags, params: ById, body, response } },
+      route('operator', summary, { params: ById, body, responds }),
       async (request) => {
         const { reason, publish_reason, output, error } = request.body;
         const isReasonPublic = publish_reason || undefined;
         const hasResult = action === 'complete' || action === 'fail';
         const result = hasResult ? await resultOf(context, output, error) : undefined;
-        const order = { action, intentId: request.params.id, text: reason ?? '', isReasonPublic, result };
-        return envelope(briefOf(await steerByToken(context, request.caller, order)));
+        const asked = { action, intentId: request.params.id, text: reason ?? '', isReasonPublic, result };
+        return envelope(briefOf(await steerByToken(context, request.caller, asked)));
       },
     );
   }
 
   api.post(
     '/api/intents/:id/retry',
-    {
-      config: CHANGE,
-      schema: {
-        summary: 'Ask for a finished task again. Gives the new Intent',
-        tags,
-        params: ById,
-        body: Signed,
-        response,
-      },
-    },
+    route('operator', 'Ask for a finished task again. Gives the new Intent', {
+      params: ById,
+      body: Signed,
+      responds,
+    }),
     async (request) => {
       const { id: intentId } = await requireIntent(context, request.params.id);
       const id = await askWorker(context, { kind: 'retry', caller: request.caller, intentId }, z.string());

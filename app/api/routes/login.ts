@@ -7,10 +7,11 @@ import { LOGIN_SECONDS } from '../../../lib/infra/store/logins.ts';
 import { bearerOf, csrfTokenOf, holderOf, loginFor, loginIdOf, unauthorized } from '../access-credentials.ts';
 import { isOverHttps, refuseOtherOrigin } from '../access-origin.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { routesTagged } from '../route-options.ts';
 import { Credentials, Login } from '../schemas/access.ts';
 import { envelope, envelopeOf } from '../schemas/common.ts';
 
-const tags = ['Access'];
+const route = routesTagged('Access');
 
 export function loginRoutes(api: Api, context: ApiContext): void {
   const { logins } = context.store.tokens;
@@ -21,7 +22,7 @@ export function loginRoutes(api: Api, context: ApiContext): void {
       config: { role: 'anyone' },
       schema: {
         summary: 'Trade a token for a cookie',
-        tags,
+        tags: ['Access'],
         body: Credentials,
         response: { 200: envelopeOf(Login) },
       },
@@ -40,28 +41,17 @@ export function loginRoutes(api: Api, context: ApiContext): void {
     },
   );
 
-  api.get(
-    '/api/login',
-    {
-      config: { role: 'viewer' },
-      schema: { summary: 'Who is calling', tags, response: { 200: envelopeOf(Login) } },
-    },
-    async (request) =>
-      envelope(
-        describeLogin(request.caller, bearerOf(request) ? undefined : await loginIdOf(context, request)),
-      ),
+  api.get('/api/login', route('viewer', 'Who is calling', { responds: envelopeOf(Login) }), async (request) =>
+    envelope(
+      describeLogin(request.caller, bearerOf(request) ? undefined : await loginIdOf(context, request)),
+    ),
   );
 
   api.delete(
     '/api/login',
-    {
-      config: { role: 'viewer' },
-      schema: {
-        summary: 'End the login in the cookie',
-        tags,
-        response: { 200: envelopeOf(z.object({ status: z.literal('logged_out') })) },
-      },
-    },
+    route('viewer', 'End the login in the cookie', {
+      responds: envelopeOf(z.object({ status: z.literal('logged_out') })),
+    }),
     async (request, reply) => {
       await endLogin(context, request);
       reply.clearCookie(await logins.cookieName(), cookieOptions(context, request));

@@ -7,6 +7,7 @@ import { Offered } from '../../../lib/features/skills/offers.ts';
 import { askWorker } from '../ask-worker.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { listRepos, requireRepo } from '../repo-lookup.ts';
+import { routesTagged } from '../route-options.ts';
 import { envelope, envelopeOf, Paging, page, pageOf } from '../schemas/common.ts';
 import { Eval, EvalBrief } from '../schemas/evals.ts';
 import { RepoSkill, RepoSkillBrief, SkillProposal, SkillQuery } from '../schemas/library.ts';
@@ -14,8 +15,7 @@ import { ByRepo, Repo } from '../schemas/repos.ts';
 import { evalBriefOf, evalOf } from '../views/evals.ts';
 import { skillBriefOf, skillOf } from '../views/library.ts';
 
-const READ = { role: 'viewer' } as const;
-const tags = ['Skills and evals'];
+const route = routesTagged('Skills and evals');
 
 const OpenOffer = Offered.extend({ branch: z.string(), pull: SkillProposal.shape.pull_request });
 
@@ -23,14 +23,11 @@ const OpenOffer = Offered.extend({ branch: z.string(), pull: SkillProposal.shape
 export function repoRoutes(api: Api, context: ApiContext): void {
   api.get(
     '/api/repos',
-    {
-      config: READ,
-      schema: {
-        summary: 'The repositories that have had a request, the latest first, and those of global skills',
-        tags,
-        response: { 200: envelopeOf(z.array(Repo)) },
-      },
-    },
+    route(
+      'viewer',
+      'The repositories that have had a request, the latest first, and those of global skills',
+      { responds: envelopeOf(z.array(Repo)) },
+    ),
     async () => envelope(await listRepos(context)),
   );
   skillRoutes(api, context);
@@ -40,15 +37,10 @@ export function repoRoutes(api: Api, context: ApiContext): void {
 function skillRoutes(api: Api, context: ApiContext): void {
   api.get(
     '/api/repos/:owner/:repo/skills',
-    {
-      config: READ,
-      schema: {
-        summary: "A repository's skills, live and archived, with their state and use",
-        tags,
-        params: ByRepo,
-        response: { 200: envelopeOf(z.array(RepoSkillBrief)) },
-      },
-    },
+    route('viewer', "A repository's skills, live and archived, with their state and use", {
+      params: ByRepo,
+      responds: envelopeOf(z.array(RepoSkillBrief)),
+    }),
     async ({ params }) => {
       const call = { kind: 'skill-reports', repo: await requireRepo(context, params) } as const;
       return envelope((await askWorker(context, call, z.array(SkillDigest))).map(skillBriefOf));
@@ -57,16 +49,11 @@ function skillRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/api/repos/:owner/:repo/skills/:name',
-    {
-      config: READ,
-      schema: {
-        summary: 'A skill, with its manifest and its ledger',
-        tags,
-        params: ByRepo.extend({ name: z.string() }),
-        querystring: SkillQuery,
-        response: { 200: envelopeOf(RepoSkill) },
-      },
-    },
+    route('viewer', 'A skill, with its manifest and its ledger', {
+      params: ByRepo.extend({ name: z.string() }),
+      querystring: SkillQuery,
+      responds: envelopeOf(RepoSkill),
+    }),
     async ({ params, query: { archived } }) => {
       const repo = await requireRepo(context, params);
       const call = { kind: 'skill-report', repo, name: params.name } as const;
@@ -81,15 +68,10 @@ function skillRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/api/repos/:owner/:repo/skill-proposals',
-    {
-      config: READ,
-      schema: {
-        summary: "Lathe's open pull requests that change skills",
-        tags,
-        params: ByRepo,
-        response: { 200: envelopeOf(z.array(SkillProposal)) },
-      },
-    },
+    route('viewer', "Lathe's open pull requests that change skills", {
+      params: ByRepo,
+      responds: envelopeOf(z.array(SkillProposal)),
+    }),
     async ({ params }) => {
       const call = { kind: 'open-offers', repo: await requireRepo(context, params) } as const;
       const offers = await askWorker(context, call, z.array(OpenOffer));
@@ -107,16 +89,11 @@ function skillRoutes(api: Api, context: ApiContext): void {
 function evalRoutes(api: Api, context: ApiContext): void {
   api.get(
     '/api/repos/:owner/:repo/evals',
-    {
-      config: READ,
-      schema: {
-        summary: "A repository's recorded evals, newest first",
-        tags,
-        params: ByRepo,
-        querystring: Paging,
-        response: { 200: pageOf(EvalBrief) },
-      },
-    },
+    route('viewer', "A repository's recorded evals, newest first", {
+      params: ByRepo,
+      querystring: Paging,
+      responds: pageOf(EvalBrief),
+    }),
     async ({ params, query: { limit, cursor } }) => {
       const repo = await requireRepo(context, params);
       const call = { kind: 'evals', repo, after: cursor, limit: limit + 1 } as const;
@@ -128,15 +105,10 @@ function evalRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/api/repos/:owner/:repo/evals/:id',
-    {
-      config: READ,
-      schema: {
-        summary: "An eval, with each fixture's trials",
-        tags,
-        params: ByRepo.extend({ id: z.string() }),
-        response: { 200: envelopeOf(Eval) },
-      },
-    },
+    route('viewer', "An eval, with each fixture's trials", {
+      params: ByRepo.extend({ id: z.string() }),
+      responds: envelopeOf(Eval),
+    }),
     async ({ params }) => {
       const call = { kind: 'eval', repo: await requireRepo(context, params), id: params.id } as const;
       const record = await askWorker(context, call, EvalRecord.nullable());

@@ -16,6 +16,7 @@ import { recall, recallDiff } from '../../../lib/task/pipeline/progress.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { openDownload } from '../download.ts';
 import { badCursor, listIntents } from '../listing.ts';
+import { routesTagged } from '../route-options.ts';
 import { ById, envelope, envelopeOf, Paging, page, pageOf } from '../schemas/common.ts';
 import { Answer, Run, RunDiff, RunEvent, RunQuery, RunVerification } from '../schemas/runs.ts';
 import { runOf } from '../views/run.ts';
@@ -24,8 +25,7 @@ import { diffOf, verificationOf, type WorkSoFar } from '../views/run-work.ts';
 
 type RunIntent = TaskIntent & { run: StoredRun };
 
-const ofOne = { tags: ['Runs'], params: ById };
-const READ = { role: 'viewer' } as const;
+const route = routesTagged('Runs');
 
 export function runRoutes(api: Api, context: ApiContext): void {
   const { store } = context;
@@ -34,15 +34,7 @@ export function runRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/api/runs',
-    {
-      config: READ,
-      schema: {
-        summary: 'List runs, newest first',
-        tags: ofOne.tags,
-        querystring: RunQuery,
-        response: { 200: pageOf(Run) },
-      },
-    },
+    route('viewer', 'List runs, newest first', { querystring: RunQuery, responds: pageOf(Run) }),
     async ({ query }) => {
       const { intents, nextCursor } = await findRuns(context, query);
       return page(
@@ -54,24 +46,17 @@ export function runRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/api/runs/:id',
-    {
-      config: READ,
-      schema: { summary: 'A run, with its receipt', ...ofOne, response: { 200: envelopeOf(Run) } },
-    },
+    route('viewer', 'A run, with its receipt', { params: ById, responds: envelopeOf(Run) }),
     async ({ params }) => envelope(await describe(context, await requireRun(context, params.id))),
   );
 
   api.get(
     '/api/runs/:id/events',
-    {
-      config: READ,
-      schema: {
-        summary: 'What the agent has said and done, oldest first',
-        ...ofOne,
-        querystring: Paging,
-        response: { 200: pageOf(RunEvent) },
-      },
-    },
+    route('viewer', 'What the agent has said and done, oldest first', {
+      params: ById,
+      querystring: Paging,
+      responds: pageOf(RunEvent),
+    }),
     async ({ params, query: { cursor, limit } }) => {
       const { run } = await requireRun(context, params.id);
       if (cursor && !STREAM_ID.test(cursor)) throw badCursor();
@@ -85,10 +70,7 @@ export function runRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/api/runs/:id/diff',
-    {
-      config: READ,
-      schema: { summary: "The agent's change", ...ofOne, response: { 200: envelopeOf(RunDiff) } },
-    },
+    route('viewer', "The agent's change", { params: ById, responds: envelopeOf(RunDiff) }),
     async ({ params }) => {
       const { run } = await requireRun(context, params.id);
       return envelope(diffOf(await workOf(context, run), await recallDiff(store.journal(run))));
@@ -102,7 +84,7 @@ export function runRoutes(api: Api, context: ApiContext): void {
       config: { role: 'operator' },
       schema: {
         summary: 'A file that stays with the run, and is on no branch',
-        tags: ofOne.tags,
+        tags: ['Runs'],
         params: ById.extend({ name: Download }),
         produces: ['application/octet-stream'],
         response: { 200: z.unknown().describe("The file's bytes") },
@@ -120,14 +102,10 @@ export function runRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/api/runs/:id/verification',
-    {
-      config: READ,
-      schema: {
-        summary: 'What Lathe saw when it ran the checks',
-        ...ofOne,
-        response: { 200: envelopeOf(RunVerification) },
-      },
-    },
+    route('viewer', 'What Lathe saw when it ran the checks', {
+      params: ById,
+      responds: envelopeOf(RunVerification),
+    }),
     async ({ params }) => {
       const { run, state } = await requireRun(context, params.id);
       return envelope(verificationOf(await workOf(context, run), state === 'running'));
@@ -136,21 +114,16 @@ export function runRoutes(api: Api, context: ApiContext): void {
 
   api.post(
     '/api/runs/:id/answer',
-    {
-      config: { role: 'operator' },
-      schema: {
-        summary: "Answer the agent's question",
-        ...ofOne,
-        body: Answer,
-        response: { 200: envelopeOf(Run) },
-      },
-    },
+    route('operator', "Answer the agent's question", {
+      params: ById,
+      body: Answer,
+      responds: envelopeOf(Run),
+    }),
     async (request) => {
       const { params, body } = request;
       const intent = await requireRun(context, params.id);
       const given = { text: answerText(intent, body), questionId: body.question_id || undefined };
-      const order = { action: 'answer', intentId: intent.id, ...given } as const;
-      await steerByToken(context, request.caller, order);
+      await steerByToken(context, request.caller, { action: 'answer', intentId: intent.id, ...given });
       return envelope(await describe(context, await requireRun(context, params.id)));
     },
   );

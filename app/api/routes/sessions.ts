@@ -1,6 +1,7 @@
 import { Refusal } from '../../../lib/domain/intent/refusal.ts';
 import { requestOperation, settled } from '../../../lib/features/fleet/use-cases/operate.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { routesTagged } from '../route-options.ts';
 import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
 import { Signed } from '../schemas/intents.ts';
 import {
@@ -18,7 +19,7 @@ import { SessionSocket } from '../session-socket.ts';
 import { requireSprite } from '../sprite-lookup.ts';
 import { chunksFor, describeSession } from '../views/session.ts';
 
-const tags = ['Sessions'];
+const route = routesTagged('Sessions');
 const END_WAIT_MS = 5000;
 
 export function sessionRoutes(api: Api, context: ApiContext): void {
@@ -30,7 +31,7 @@ export function sessionRoutes(api: Api, context: ApiContext): void {
       config: { role: 'operator' },
       schema: {
         summary: "Run a command in a Sprite's sandbox",
-        tags,
+        tags: ['Sessions'],
         params: ById,
         body: ExecRequest,
         response: { 201: envelopeOf(Session) },
@@ -44,16 +45,11 @@ export function sessionRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/api/sprites/:id/sessions',
-    {
-      config: { role: 'viewer' },
-      schema: {
-        summary: "A Sprite's sessions, newest first",
-        tags,
-        params: ById,
-        querystring: SessionFilter,
-        response: { 200: pageOf(Session) },
-      },
-    },
+    route('viewer', "A Sprite's sessions, newest first", {
+      params: ById,
+      querystring: SessionFilter,
+      responds: pageOf(Session),
+    }),
     async ({ params, query }) => {
       const ids = await sessions.idsOf(params.id);
       if (ids.length === 0) await requireSprite(context, params.id);
@@ -64,15 +60,10 @@ export function sessionRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/api/sprites/:id/sessions/:sid',
-    {
-      config: { role: 'viewer' },
-      schema: {
-        summary: 'A session with its output',
-        tags,
-        params: BySession,
-        response: { 200: envelopeOf(SessionWithOutput) },
-      },
-    },
+    route('viewer', 'A session with its output', {
+      params: BySession,
+      responds: envelopeOf(SessionWithOutput),
+    }),
     async ({ caller, params }) => {
       const session = await requireSession(context, params);
       const output = chunksFor(caller, session, await sessions.output(session.id).read());
@@ -82,16 +73,11 @@ export function sessionRoutes(api: Api, context: ApiContext): void {
 
   api.delete(
     '/api/sprites/:id/sessions/:sid',
-    {
-      config: { role: 'operator' },
-      schema: {
-        summary: "Stop a session's command",
-        tags,
-        params: BySession,
-        body: Signed,
-        response: { 200: envelopeOf(ClosedSession) },
-      },
-    },
+    route('operator', "Stop a session's command", {
+      params: BySession,
+      body: Signed,
+      responds: envelopeOf(ClosedSession),
+    }),
     async ({ caller, params }) => {
       const session = await requireSession(context, params);
       if (!session.ending) {
@@ -109,7 +95,7 @@ export function sessionRoutes(api: Api, context: ApiContext): void {
     config: { role: 'viewer' },
     schema: {
       summary: 'Follow a session and type into it, over a WebSocket',
-      tags,
+      tags: ['Sessions'],
       params: BySession,
       response: { 101: ServerFrame },
     },

@@ -6,6 +6,7 @@ import { asReconciled } from '../../../lib/features/fleet/sprite-state.ts';
 import { REMOVED } from '../../../lib/features/fleet/tags.ts';
 import { submitOperation } from '../../../lib/features/fleet/use-cases/orders.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { routesTagged } from '../route-options.ts';
 import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
 import {
   Deletion,
@@ -26,9 +27,7 @@ import { describeFleet, describeSprite, requireSprite } from '../sprite-lookup.t
 /** Long enough for the usual operation. A first clone or a setup goes on after the answer. */
 const WAIT_MS = 8000;
 
-const READ = { role: 'viewer' } as const;
-const CHANGE = { role: 'operator' } as const;
-const tags = ['Fleet'];
+const route = routesTagged('Fleet');
 
 const SUMMARIES = {
   wake: "Prepare a Sprite's sandbox and, for its repository, the mirror, checkout and setup",
@@ -44,28 +43,13 @@ export function spriteRoutes(api: Api, context: ApiContext): void {
 function readingRoutes(api: Api, context: ApiContext): void {
   api.get(
     '/api/fleet',
-    {
-      config: READ,
-      schema: {
-        summary: 'Count the Sprites, and list the workers',
-        tags,
-        response: { 200: envelopeOf(Fleet) },
-      },
-    },
+    route('viewer', 'Count the Sprites, and list the workers', { responds: envelopeOf(Fleet) }),
     async () => envelope(await describeFleet(context)),
   );
 
   api.get(
     '/api/sprites',
-    {
-      config: READ,
-      schema: {
-        summary: 'List Sprites by name',
-        tags,
-        querystring: SpriteQuery,
-        response: { 200: pageOf(Sprite) },
-      },
-    },
+    route('viewer', 'List Sprites by name', { querystring: SpriteQuery, responds: pageOf(Sprite) }),
     async ({ query: { status, limit, cursor = '' } }) => {
       const matching = asReconciled(await context.store.workerRegistry.census()).filter(
         ({ name, holding }) => name > cursor && (!status || holding.status === status),
@@ -77,10 +61,7 @@ function readingRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/api/sprites/:id',
-    {
-      config: READ,
-      schema: { summary: 'Show a Sprite', tags, params: ById, response: { 200: envelopeOf(Sprite) } },
-    },
+    route('viewer', 'Show a Sprite', { params: ById, responds: envelopeOf(Sprite) }),
     async ({ params }) => envelope(await requireSprite(context, params.id)),
   );
 }
@@ -91,7 +72,7 @@ function recordingRoutes(api: Api, context: ApiContext): void {
     request: { caller: Caller },
     operation: Operation,
   ): Promise<z.infer<typeof Operated>> {
-    const operated = await order(context, request, operation);
+    const operated = await operate(context, request, operation);
     if (operated.state === 'completed') return operated;
     throw new Refusal(
       'UNAVAILABLE',
@@ -101,15 +82,7 @@ function recordingRoutes(api: Api, context: ApiContext): void {
 
   api.post(
     '/api/sprites',
-    {
-      config: CHANGE,
-      schema: {
-        summary: 'Create a cold Sprite',
-        tags,
-        body: NewSprite,
-        response: { 200: envelopeOf(OperatedSprite) },
-      },
-    },
+    route('operator', 'Create a cold Sprite', { body: NewSprite, responds: envelopeOf(OperatedSprite) }),
     async (request) => {
       const { name: sprite, tags: given } = request.body;
       const operated = await record(request, { name: 'create', sprite, tags: changesIn(given ?? {}) });
@@ -119,16 +92,11 @@ function recordingRoutes(api: Api, context: ApiContext): void {
 
   api.put(
     '/api/sprites/:id/tags',
-    {
-      config: CHANGE,
-      schema: {
-        summary: "Merge tags into a Sprite's. A null removes one",
-        tags,
-        params: ById,
-        body: TagChanges,
-        response: { 200: envelopeOf(Tagged) },
-      },
-    },
+    route('operator', "Merge tags into a Sprite's. A null removes one", {
+      params: ById,
+      body: TagChanges,
+      responds: envelopeOf(Tagged),
+    }),
     async (request) => {
       const { id } = request.params;
       const operated = await record(request, { name: 'tag', sprite: id, tags: changesIn(request.body.tags) });
@@ -138,17 +106,14 @@ function recordingRoutes(api: Api, context: ApiContext): void {
 }
 
 function steeringRoutes(api: Api, context: ApiContext): void {
-  const onSprite = { tags, params: ById, body: Signed };
+  const onSprite = { params: ById, body: Signed };
 
   for (const name of ['wake', 'sleep'] as const) {
     api.post(
       `/api/sprites/:id/${name}`,
-      {
-        config: CHANGE,
-        schema: { summary: SUMMARIES[name], ...onSprite, response: { 200: envelopeOf(OperatedSprite) } },
-      },
+      route('operator', SUMMARIES[name], { ...onSprite, responds: envelopeOf(OperatedSprite) }),
       async (request) => {
-        const operated = await order(context, request, { name, sprite: request.params.id });
+        const operated = await operate(context, request, { name, sprite: request.params.id });
         return envelope({ ...(await requireSprite(context, request.params.id)), ...operated });
       },
     );
@@ -156,48 +121,41 @@ function steeringRoutes(api: Api, context: ApiContext): void {
 
   api.post(
     '/api/sprites/:id/reconcile',
-    {
-      config: CHANGE,
-      schema: { summary: 'Look at a Sprite now', ...onSprite, response: { 200: envelopeOf(Reconciliation) } },
-    },
+    route('operator', 'Look at a Sprite now', { ...onSprite, responds: envelopeOf(Reconciliation) }),
     async (request) => {
       const { id } = request.params;
-      const operated = await order(context, request, { name: 'reconcile', sprite: id });
+      const operated = await operate(context, request, { name: 'reconcile', sprite: id });
       return envelope({ sprite_id: id, status: 'reconciliation_triggered' as const, ...operated });
     },
   );
 
   api.post(
     '/api/fleet/audit',
-    {
-      config: CHANGE,
-      schema: {
-        summary: 'Look at every worker and Sprite now',
-        tags,
-        body: Signed,
-        response: { 200: envelopeOf(FleetAudit) },
-      },
-    },
+    route('operator', 'Look at every worker and Sprite now', {
+      body: Signed,
+      responds: envelopeOf(FleetAudit),
+    }),
     async (request) =>
       envelope({
         status: 'audit_triggered' as const,
-        ...(await order(context, request, { name: 'reconcile-fleet' })),
+        ...(await operate(context, request, { name: 'reconcile-fleet' })),
       }),
   );
 
   api.delete(
     '/api/sprites/:id',
     {
-      config: CHANGE,
+      config: { role: 'operator' },
       schema: {
         summary: 'Ask to delete a Sprite. An admin must approve',
+        tags: ['Fleet'],
         ...onSprite,
         response: { 202: envelopeOf(Deletion) },
       },
     },
     async (request, reply) => {
       const { id } = request.params;
-      const operated = await order(context, request, { name: 'delete', sprite: id });
+      const operated = await operate(context, request, { name: 'delete', sprite: id });
       return reply
         .code(202)
         .send(envelope({ id, deleted: false, classification: 'dangerous', ...operated } as const));
@@ -205,7 +163,7 @@ function steeringRoutes(api: Api, context: ApiContext): void {
   );
 }
 
-async function order(
+async function operate(
   context: ApiContext,
   { caller }: { caller: Caller },
   operation: Operation,

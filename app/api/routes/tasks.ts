@@ -5,28 +5,23 @@ import { firstLine } from '../../../lib/domain/messages/summary.ts';
 import { Skill as StoredSkill } from '../../../lib/task/harness/skills.ts';
 import { askWorker } from '../ask-worker.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { routesTagged } from '../route-options.ts';
 import { ById, envelope, envelopeOf } from '../schemas/common.ts';
 import { NewTask, TaskReceipt } from '../schemas/intents.ts';
 import { Skill, SkillBrief } from '../schemas/skills.ts';
 import { requireSprite } from '../sprite-lookup.ts';
 
-const tags = ['Sprites'];
-const READ = { role: 'viewer' } as const;
+const route = routesTagged('Sprites');
 
 /** What a Sprite is asked to do, and what it knows how to do. */
 export function taskRoutes(api: Api, context: ApiContext): void {
   api.post(
     '/api/sprites/:id/tasks',
-    {
-      config: { role: 'operator' },
-      schema: {
-        summary: 'Ask for a task that ends in a pull request',
-        tags,
-        params: ById,
-        body: NewTask,
-        response: { 200: envelopeOf(TaskReceipt) },
-      },
-    },
+    route('operator', 'Ask for a task that ends in a pull request', {
+      params: ById,
+      body: NewTask,
+      responds: envelopeOf(TaskReceipt),
+    }),
     async (request) => {
       const { id: sprite, started_at: spriteStartedAt } = await requireSprite(context, request.params.id);
       const { repo, instructions, task_kind: kind, summary, base_branch, pr_title, pr_body } = request.body;
@@ -55,15 +50,10 @@ export function taskRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/api/sprites/:id/skills',
-    {
-      config: READ,
-      schema: {
-        summary: "The skills in the harness of a Sprite's repository",
-        tags,
-        params: ById,
-        response: { 200: envelopeOf(z.array(SkillBrief)) },
-      },
-    },
+    route('viewer', "The skills in the harness of a Sprite's repository", {
+      params: ById,
+      responds: envelopeOf(z.array(SkillBrief)),
+    }),
     async ({ params }) =>
       envelope(
         (await skillsOf(context, params.id)).map(
@@ -74,15 +64,10 @@ export function taskRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/api/sprites/:id/skills/:skill_name',
-    {
-      config: READ,
-      schema: {
-        summary: 'A skill, with its manifest',
-        tags,
-        params: ById.extend({ skill_name: z.string() }),
-        response: { 200: envelopeOf(Skill) },
-      },
-    },
+    route('viewer', 'A skill, with its manifest', {
+      params: ById.extend({ skill_name: z.string() }),
+      responds: envelopeOf(Skill),
+    }),
     async ({ params }) => {
       const skill = (await skillsOf(context, params.id)).find(({ name }) => name === params.skill_name);
       if (!skill)
