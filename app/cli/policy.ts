@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/domain/policy/policy-file.ts';
-import { describeProblem, POLICY_PATH } from '../../lib/domain/policy/policy-problem.ts';
+import { POLICY_PATH, problemIn } from '../../lib/domain/policy/policy-problem.ts';
 import { DEFAULT_RUNNER } from '../../lib/util/settings/runner-names.ts';
 import { UserError } from '../../lib/util/user-error.ts';
 
@@ -11,7 +11,7 @@ const READ_ERRORS: Record<string, string> = {
   EACCES: 'may not be read by this user',
 };
 
-/** Prints each fault, in the form that editors link to. True if there is none. */
+/** Prints each problem. True if there is none. */
 export async function checkPolicyFile(file: string, print: (line: string) => void): Promise<boolean> {
   // Which runner the operator prefers has no bearing on whether a file is valid.
   const parsed = parsePolicy(await readStart(file), DEFAULT_RUNNER);
@@ -19,7 +19,7 @@ export async function checkPolicyFile(file: string, print: (line: string) => voi
     print(`${file} is valid.${file.endsWith('.yaml') ? ` Lathe reads it only as ${POLICY_PATH}.` : ''}`);
     return true;
   }
-  for (const fault of parsed.faults) print(`${file}:${fault.line}: ${describeProblem(fault)}`);
+  for (const problem of parsed.problems) print(problemIn(file, problem));
   return false;
 }
 

@@ -24,7 +24,9 @@ export async function findPolicy(
     const bytes = await client.readFile(POLICY_PATH, commit);
     if (bytes) {
       const parsed = parsePolicy(bytes, agent.defaultRunner);
-      return 'faults' in parsed ? { trouble: { kind: 'invalid', ...parsed } } : { ...parsed, hasFile: true };
+      return 'problems' in parsed
+        ? { trouble: { kind: 'invalid', ...parsed } }
+        : { ...parsed, hasFile: true };
     }
     if (await client.readFile(MISNAMED_POLICY_PATH, commit)) return { trouble: { kind: 'misnamed' } };
     return { policy: defaultPolicy(agent.defaultRunner), hasFile: false };

@@ -1,11 +1,7 @@
 import { REVIEW_CHECK_NAME } from '../../../lib/domain/messages/independent-review.ts';
 import type { PolicyTrouble } from '../../../lib/domain/messages/policy.ts';
 import type { Policy } from '../../../lib/domain/policy/policy.ts';
-import {
-  describeProblem,
-  MISNAMED_POLICY_PATH,
-  POLICY_PATH,
-} from '../../../lib/domain/policy/policy-problem.ts';
+import { MISNAMED_POLICY_PATH, POLICY_PATH, problemIn } from '../../../lib/domain/policy/policy-problem.ts';
 import { connectGitHub } from '../../../lib/infra/github/connect.ts';
 import type { MergeRules, RepositoryClient } from '../../../lib/infra/github/github.ts';
 import { preflight } from '../../../lib/requests/create/preflight.ts';
@@ -76,7 +72,7 @@ export function judgeTrouble(trouble: PolicyTrouble): Finding {
   const fix = 'Lathe starts no new work there until this is mended on the default branch.';
   switch (trouble.kind) {
     case 'invalid': {
-      const lines = trouble.faults.map((fault) => `${POLICY_PATH}:${fault.line}: ${describeProblem(fault)}`);
+      const lines = trouble.problems.map((problem) => problemIn(POLICY_PATH, problem));
       return failed(lines.join('\n'), fix);
     }
     case 'unreadable':

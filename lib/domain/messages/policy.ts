@@ -4,7 +4,7 @@ import { bullets, code, cut, paragraphs, plain } from './text/markdown.ts';
 
 /** Why a commit gives no policy. */
 export type PolicyTrouble =
-  | { kind: 'invalid'; faults: PolicyProblem[] }
+  | { kind: 'invalid'; problems: PolicyProblem[] }
   | { kind: 'unreadable'; reason: string }
   | { kind: 'misnamed' };
 
@@ -54,7 +54,7 @@ export function passedPolicyCheck(facts: { hasFile: boolean; touchesMisnamed: bo
 
 function titleOf(trouble: PolicyTrouble): string {
   if (trouble.kind !== 'invalid') return `The settings file is ${trouble.kind}`;
-  const { length } = trouble.faults;
+  const { length } = trouble.problems;
   return `The settings have ${length} ${length === 1 ? 'fault' : 'faults'}`;
 }
 
@@ -63,7 +63,7 @@ function explain(trouble: PolicyTrouble): string {
     case 'invalid':
       return paragraphs(
         `${FILE} is not valid:`,
-        bullets(excerpt(trouble.faults), faultLine),
+        bullets(excerpt(trouble.problems), problemLine),
         `To try a correction before you push it, run ${code(`lathe policy check ${POLICY_PATH}`)}.`,
       );
     case 'unreadable':
@@ -76,6 +76,6 @@ function explain(trouble: PolicyTrouble): string {
   }
 }
 
-function faultLine({ line, key, message }: PolicyProblem): string {
+function problemLine({ line, key, message }: PolicyProblem): string {
   return `Line ${line}${key && `, ${code(key)}`}: ${plain(message)}`;
 }

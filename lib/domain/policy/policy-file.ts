@@ -6,12 +6,12 @@ import { parseYaml } from './policy-yaml.ts';
 
 export const MAX_POLICY_BYTES = 32 * 1024;
 
-type ParsedPolicy = { policy: Policy } | { faults: PolicyProblem[] };
+type ParsedPolicy = { policy: Policy } | { problems: PolicyProblem[] };
 
 /** The whole policy that a file gives, or its problems in the order of their lines. */
 export function parsePolicy(bytes: Uint8Array, operatorsRunner: RunnerName): ParsedPolicy {
   const parsed = parseYaml(bytes, { schema: PolicyFile, maxBytes: MAX_POLICY_BYTES });
-  if ('faults' in parsed) return parsed;
+  if ('problems' in parsed) return parsed;
   const { data } = parsed;
   // A name copied on a Mac has its accents as separate characters, where git has them composed.
   const paths = new Set(data.protected_paths.flatMap((path) => [path, path.normalize('NFC')]));

@@ -35,6 +35,11 @@ export function describeProblem({ key, message }: PolicyProblem): string {
   return key ? `${key}: ${message}` : message;
 }
 
+/** In the form that editors link to. */
+export function problemIn(path: string, problem: PolicyProblem): string {
+  return `${path}:${problem.line}: ${describeProblem(problem)}`;
+}
+
 export function sizeProblem(maxBytes: number): PolicyProblem {
   return { line: 1, key: '', message: `The file is larger than ${maxBytes / 1024} KB. Shorten it.` };
 }

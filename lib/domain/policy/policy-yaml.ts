@@ -58,40 +58,40 @@ interface Mistake {
   message: string;
 }
 
-/** What a file holds, or its faults in the order of their lines. */
+/** What a file holds, or its problems in the order of their lines. */
 export function parseYaml<T>(
   bytes: Uint8Array,
   { schema, maxBytes, prose = [] }: YamlFormat<T>,
-): { data: T; lineOf: Yaml['lineOf'] } | { faults: PolicyProblem[] } {
-  if (bytes.length > maxBytes) return { faults: [sizeProblem(maxBytes)] };
+): { data: T; lineOf: Yaml['lineOf'] } | { problems: PolicyProblem[] } {
+  if (bytes.length > maxBytes) return { problems: [sizeProblem(maxBytes)] };
   // The parser would let a comment run on past a lone CR, and swallow the settings after it.
   const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
   const unreadable = characterProblem(text);
-  if (unreadable) return { faults: [unreadable] };
+  if (unreadable) return { problems: [unreadable] };
   const excess = excessIn(text);
   if (excess) {
     const line = text.slice(0, excess.offset).split('\n').length;
-    return { faults: [{ line, key: '', message: EXCESS[excess.kind] }] };
+    return { problems: [{ line, key: '', message: EXCESS[excess.kind] }] };
   }
   const yaml = readYaml(text, prose);
-  if ('faults' in yaml) return yaml;
+  if ('problems' in yaml) return yaml;
 
   const { value, lineOf } = yaml;
   const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return { data: result.data, lineOf };
   const names = namesBySection(schema);
-  const faults = result.error.issues.flatMap((issue) => problemsOf(issue, lineOf, names));
-  return { faults: faults.sort((a, b) => a.line - b.line) };
+  const problems = result.error.issues.flatMap((issue) => problemsOf(issue, lineOf, names));
+  return { problems: problems.sort((a, b) => a.line - b.line) };
 }
 
 /** Refuses what is not YAML, and also what YAML would read otherwise than its writer meant. */
-function readYaml(text: string, prose: string[]): Yaml | { faults: PolicyProblem[] } {
+function readYaml(text: string, prose: string[]): Yaml | { problems: PolicyProblem[] } {
   const lineCounter = new LineCounter();
   const options = { lineCounter, schema: 'core', uniqueKeys: false, prettyErrors: false } as const;
   const document = parseDocument(text, { ...options, logLevel: 'error' });
   const lineAt = (offset: number): number => lineCounter.linePos(Math.min(offset, text.length - 1)).line || 1;
 
-  const faults: PolicyProblem[] = [];
+  const problems: PolicyProblem[] = [];
   const anchors = new Set<string | undefined>();
   const [error] = document.errors;
   // One syntax error brings on others. Lookalikes are still sought, since they are often its cause.
@@ -108,22 +108,23 @@ function readYaml(text: string, prose: string[]): Yaml | { faults: PolicyProblem
           (isProse ? cutShort(node, text) : undefined) ??
           (error ? undefined : runOn(node, text, isProse)));
       if (mistake)
-        faults.push({ line: lineAt(mistake.offset), key: keyOf(ancestors), message: mistake.message });
+        problems.push({ line: lineAt(mistake.offset), key: keyOf(ancestors), message: mistake.message });
       return isTooDeep ? visit.BREAK : undefined;
     },
   });
   if (error) {
     const line = lineAt(error.pos[0]);
-    const isExplained = error.code !== 'TAB_AS_INDENT' && faults.some((fault) => fault.line <= line + 1);
-    if (!isExplained) return { faults: [{ line, key: '', message: syntaxMessage(error, text) }] };
+    const isExplained =
+      error.code !== 'TAB_AS_INDENT' && problems.some((problem) => problem.line <= line + 1);
+    if (!isExplained) return { problems: [{ line, key: '', message: syntaxMessage(error, text) }] };
   }
-  if (faults.length > 0) return { faults };
+  if (problems.length > 0) return { problems };
 
   try {
     const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
     return { value, lineOf: (path) => lineAt(offsetOf(document.contents, path) ?? 0) };
   } catch {
-    return { faults: [{ line: 1, key: '', message: EXCESS.aliases }] };
+    return { problems: [{ line: 1, key: '', message: EXCESS.aliases }] };
   }
 }
 

@@ -59,6 +59,6 @@ export async function cleanupOf(clone: Clone, { local }: LocalSettings): Promise
 function troubleText(trouble: PolicyTrouble, where: string): string {
   if (trouble.kind === 'misnamed') return `${MISNAMED_POLICY_PATH} ${where}: ${MISNAMED_POLICY}`;
   if (trouble.kind === 'unreadable') return `${POLICY_PATH} ${where} cannot be read: ${trouble.reason}`;
-  const faults = trouble.faults.map((fault) => `line ${fault.line}: ${describeProblem(fault)}`);
-  return `${POLICY_PATH} ${where}, ${faults[0]} \`lathe policy check ${POLICY_PATH}\` lists every fault.`;
+  const problems = trouble.problems.map((problem) => `line ${problem.line}: ${describeProblem(problem)}`);
+  return `${POLICY_PATH} ${where}, ${problems[0]} \`lathe policy check ${POLICY_PATH}\` lists every fault.`;
 }

@@ -37,9 +37,9 @@ export async function checkPolicyEdit({ github, settings }: Context, thread: Thr
 function annotationsOf(trouble: PolicyTrouble): Annotation[] {
   if (trouble.kind === 'unreadable') return [];
   if (trouble.kind === 'misnamed') return [failureAt(MISNAMED_POLICY_PATH, 1, MISNAMED_POLICY)];
-  return trouble.faults
+  return trouble.problems
     .slice(0, MAX_ANNOTATIONS)
-    .map((fault) => failureAt(POLICY_PATH, fault.line, describeProblem(fault)));
+    .map((problem) => failureAt(POLICY_PATH, problem.line, describeProblem(problem)));
 }
 
 function failureAt(path: string, line: number, message: string): Annotation {

@@ -1,9 +1,4 @@
-import {
-  describeProblem,
-  type PolicyProblem,
-  shown,
-  sizeProblem,
-} from '../../domain/policy/policy-problem.ts';
+import { type PolicyProblem, problemIn, shown, sizeProblem } from '../../domain/policy/policy-problem.ts';
 import { parseYaml, type YamlFormat } from '../../domain/policy/policy-yaml.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import { isOrdinaryFile, type Listed, listFiles } from '../../infra/git/listing.ts';
@@ -75,7 +70,7 @@ function parseAll<T extends { id: string }>(
   const byId = new Map<string, T & { source: string }>();
   for (const { path, content } of files) {
     const parsed = parseYaml(content, format);
-    if ('faults' in parsed) throw invalid(path, parsed.faults);
+    if ('problems' in parsed) throw invalid(path, parsed.problems);
     const { data, lineOf } = parsed;
     const other = byId.get(data.id);
     if (other) {
@@ -88,7 +83,7 @@ function parseAll<T extends { id: string }>(
 }
 
 function invalid(path: string, problems: PolicyProblem[]): UserError {
-  const lines = problems.map((problem) => `${path}:${problem.line}: ${describeProblem(problem)}`);
+  const lines = problems.map((problem) => problemIn(path, problem));
   const more = lines.length > SHOWN_PROBLEMS ? [`And ${lines.length - SHOWN_PROBLEMS} more.`] : [];
   return broken([...lines.slice(0, SHOWN_PROBLEMS), ...more].join('\n'));
 }
