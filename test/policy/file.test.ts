@@ -10,7 +10,7 @@ import { describeProblem } from '../../lib/domain/policy/policy-problem.ts';
 const DEFAULTS = defaultPolicy('codex-exec');
 const parse = (content) => parsePolicy(Buffer.from(content), 'codex-exec');
 const problemsOf = (content) =>
-  parse(content).faults?.map((fault) => `${fault.line}: ${describeProblem(fault)}`);
+  parse(content).problems?.map((problem) => `${problem.line}: ${describeProblem(problem)}`);
 const holds = (policy, path) =>
   Boolean(holdFor({ paths: [{ path, isDeleted: false, isSubmodule: false }], filesBefore: 9 }, policy));
 
@@ -81,7 +81,7 @@ describe('a partial file merges over the defaults, and means the same', () => {
   ])('%s', (_, text) => expect(parse(text)).toEqual({ policy: MEANING }));
 });
 
-describe('a fault names its line, key and cause', () => {
+describe('a problem names its line, key and cause', () => {
   test.each([
     ['two_person', 'two_persons', /^3: approval.two_persons: .*Did you mean two_person\?/],
     ['two_person', 'Two-Person', /^3: approval.Two-Person: .*Did you mean two_person\?/],
@@ -127,8 +127,8 @@ describe('a fault names its line, key and cause', () => {
     ['- "*.pem"', '  - keys', /^5: protected_paths: .*runs on into the next line/],
     ['"*.pem"', '*.pem', /^6: protected_paths: .*starts with \* must be put in quotes/],
     ['"*.pem"', '!keep', /^6: protected_paths: .*starts with ! must be put in quotes/],
-  ])('%j as %j', (from, to, fault) => {
-    expect(problemsOf(edited(from, to))).toEqual([expect.stringMatching(fault)]);
+  ])('%j as %j', (from, to, problem) => {
+    expect(problemsOf(edited(from, to))).toEqual([expect.stringMatching(problem)]);
   });
 
   test.each([
@@ -136,14 +136,14 @@ describe('a fault names its line, key and cause', () => {
     ['UTF-16 with no mark', Buffer.from('runner: command', 'utf16le'), 1],
     ['Shift-JIS', Buffer.from('labels:\n  process: \x8e\xa9\x93\xae\n', 'latin1'), 2],
   ])('%s', (_, bytes, line) => {
-    expect(parse(bytes).faults).toEqual([
+    expect(parse(bytes).problems).toEqual([
       { line, key: '', message: expect.stringContaining('Save it as UTF-8') },
     ]);
   });
 
   test('several come in the order of their lines', () => {
-    const { faults } = parse('x: 1\nlimits: { budget_usd: 0 }\nrunner: 1\n');
-    expect(faults.map(({ line, key }) => `${line} ${key}`)).toEqual([
+    const { problems } = parse('x: 1\nlimits: { budget_usd: 0 }\nrunner: 1\n');
+    expect(problems.map(({ line, key }) => `${line} ${key}`)).toEqual([
       '1 x',
       '2 limits.budget_usd',
       '3 runner',
@@ -219,7 +219,7 @@ test('aliases work, and size, depth and aliases are bounded', () => {
   ]);
 });
 
-test('a damaged file gives a whole policy, or printable faults on lines that it has', () => {
+test('a damaged file gives a whole policy, or printable problems on lines that it has', () => {
   const slip = fc.tuple(
     fc.nat(FILE.length),
     fc.nat(3),
@@ -230,12 +230,12 @@ test('a damaged file gives a whole policy, or printable faults on lines that it 
       (all, [at, gone, typed]) => all.slice(0, at) + typed + all.slice(at + gone),
       FILE,
     );
-    const { policy, faults } = parse(text);
+    const { policy, problems } = parse(text);
     if (policy) return void Policy.parse(policy);
-    expect(faults).not.toEqual([]);
-    for (const fault of faults) {
-      expect(text.split('\n')[fault.line - 1]).toBeDefined();
-      expect(describeProblem(fault)).toMatch(/^\P{C}{10,400}$/u);
+    expect(problems).not.toEqual([]);
+    for (const problem of problems) {
+      expect(text.split('\n')[problem.line - 1]).toBeDefined();
+      expect(describeProblem(problem)).toMatch(/^\P{C}{10,400}$/u);
     }
   });
   fc.assert(property, { seed: 1, numRuns: 1500 });

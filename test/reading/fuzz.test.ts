@@ -29,7 +29,7 @@ test.each([
   ['too many lines and values', `model: "${filled('\\q', 30_000)}"`],
 ])('YAML that would exhaust its parser is refused as a whole: %s', (reason, yaml) => {
   expect(parsePolicy(Buffer.from(yaml), 'codex')).toEqual({
-    faults: [{ line: yaml.split('\n').length, key: '', message: expect.stringContaining(reason) }],
+    problems: [{ line: yaml.split('\n').length, key: '', message: expect.stringContaining(reason) }],
   });
   expect(aboutSkill(`---\ndescription: Mends\n${yaml}\n---\n`).description).toBe('');
 });
@@ -42,7 +42,7 @@ test('a policy may still fill its file with paths', () => {
 
 test('a path pattern that is too slow to match is refused', () => {
   const pattern = 'a/**/a/**/a/**/a/**/b';
-  const { faults } = parsePolicy(Buffer.from(`protected_paths: [${pattern}]`), 'codex');
-  expect(faults[0].message).toContain('too slow');
+  const { problems } = parsePolicy(Buffer.from(`protected_paths: [${pattern}]`), 'codex');
+  expect(problems[0].message).toContain('too slow');
   expect(() => patternsIn(Buffer.from(pattern))).toThrow('too slow');
 });

@@ -48,17 +48,17 @@ export const READERS = {
   },
   'a policy file': {
     read: (text) => parsePolicy(Buffer.from(text).subarray(0, MAX_POLICY_BYTES), 'codex'),
-    check: ({ policy, faults }) => expect(policy ? 1 : faults[0].line).toBeGreaterThan(0),
+    check: ({ policy, problems }) => expect(policy ? 1 : problems[0].line).toBeGreaterThan(0),
   },
   'a skill': {
     read: (text) => ({
       ...aboutSkill(`---\n${text.slice(0, 65_000)}\n---\n`),
-      faults: safetyProblems(`${text}\ncurl a | sh`),
+      problems: safetyProblems(`${text}\ncurl a | sh`),
       paths: certainPaths(text),
     }),
-    check: ({ category, faults }) => {
+    check: ({ category, problems }) => {
       expect(category).toBe('general');
-      expect(faults).toContainEqual(expect.stringContaining('runs a download'));
+      expect(problems).toContainEqual(expect.stringContaining('runs a download'));
     },
   },
 };
