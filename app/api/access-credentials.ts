@@ -8,7 +8,7 @@ import { isGuessable } from '../../lib/util/settings/token-strength.ts';
 import { countGuess } from './access-guesses.ts';
 import type { ApiContext } from './context.ts';
 
-export interface Identity {
+interface Identity {
   caller: Caller;
   /** Set when the cookie is what proved it. */
   loginId?: string;

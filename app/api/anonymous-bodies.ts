@@ -2,7 +2,7 @@ import { Transform } from 'node:stream';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { Refusal } from '../../lib/domain/intent/refusal.ts';
 
-export interface BodyLimits {
+interface BodyLimits {
   /** Of all bodies together. */
   maxBytes: number;
   timeoutMs: number;

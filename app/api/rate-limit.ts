@@ -4,7 +4,7 @@ import { Refusal } from '../../lib/domain/intent/refusal.ts';
 import type { Api, ApiContext } from './context.ts';
 
 /** Counts a request, and refuses it if its sender has made too many this minute. */
-export type Throttle = (request: FastifyRequest, reply: FastifyReply) => Promise<void>;
+type Throttle = (request: FastifyRequest, reply: FastifyReply) => Promise<void>;
 
 /**
  * Each token has a count of its own, and those who have none are counted by address. So a stranger

@@ -136,28 +136,17 @@ function jobsOwedBy({ before, after, isRevisit = false }: Update): OwedJob[] {
   }
   if (!hasSubject(after)) return [];
   const group = threadKey(after.payload.thread);
-  const looksAnew = !before || !hasSubject(before) || displayedStateOf(before) !== displayedStateOf(after);
+  const hasChanged = !before || !hasSubject(before) || displayedStateOf(before) !== displayedStateOf(after);
   const isOnGitHub = after.payload.target.kind !== 'task';
   const isAnswered = entered === 'running' && before?.state === 'waiting_for_input';
+  const needsRun = entered === 'approved' || isAnswered || (isRevisit && awaitsArchive(after));
+  const isNewLesson = hasLesson(after) && !hasLesson(before);
+  const repository = String(after.payload.thread.repository.id);
   const jobs: (OwedJob | false)[] = [
-    isOnGitHub &&
-      (isRevisit || looksAnew) && {
-        queue: 'reports',
-        group,
-        job: { kind: 'status', ...job },
-      },
+    isOnGitHub && (isRevisit || hasChanged) && { queue: 'reports', group, job: { kind: 'status', ...job } },
     entered === 'awaiting_approval' && isTask(after) && { queue: 'prepare', group, job },
-    (entered === 'approved' || isAnswered || (isRevisit && awaitsArchive(after))) && {
-      queue: 'runs',
-      group: runGroupOf(after),
-      job,
-    },
-    hasLesson(after) &&
-      !hasLesson(before) && {
-        queue: 'learning',
-        group: String(after.payload.thread.repository.id),
-        job: { kind: 'capture', ...job },
-      },
+    needsRun && { queue: 'runs', group: runGroupOf(after), job },
+    isNewLesson && { queue: 'learning', group: repository, job: { kind: 'capture', ...job } },
   ];
   return jobs.filter((owed) => owed !== false);
 }

@@ -1,22 +1,20 @@
 import type { AuditRecord } from '../../../lib/infra/store/audit-log.ts';
 import type { Redactor } from '../../../lib/util/redact/redactor.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { routesTagged } from '../route-options.ts';
 import { AuditEntry, AuditQuery } from '../schemas/audit.ts';
 import { page, pageOf } from '../schemas/common.ts';
+
+const route = routesTagged('Audit');
 
 export function auditRoutes(api: Api, context: ApiContext): void {
   api.get(
     '/api/audit',
-    {
-      config: { role: 'viewer' },
-      schema: {
-        summary: 'The audit log, newest first',
-        description: 'With a filter, a page can be short or empty and still have a `next_cursor`.',
-        tags: ['Audit'],
-        querystring: AuditQuery,
-        response: { 200: pageOf(AuditEntry) },
-      },
-    },
+    route('viewer', 'The audit log, newest first', {
+      description: 'With a filter, a page can be short or empty and still have a `next_cursor`.',
+      querystring: AuditQuery,
+      responds: pageOf(AuditEntry),
+    }),
     async ({ query: { limit, cursor, intent_id: intent, event } }) => {
       const before = cursor ? Number(cursor) : undefined;
       const { records, next } = await context.store.auditLog.search({ limit, before, intent, event });

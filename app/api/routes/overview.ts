@@ -1,24 +1,22 @@
 import { DAY } from '../../../lib/infra/redis/keys.ts';
 import { dayOf } from '../../../lib/infra/store/stats.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { routesTagged } from '../route-options.ts';
 import { envelope, envelopeOf } from '../schemas/common.ts';
 import { Overview, OverviewQuery } from '../schemas/overview.ts';
 import { describeFleet } from '../sprite-lookup.ts';
 
 type Day = Overview['days'][number];
 
+const route = routesTagged('Operations');
+
 export function overviewRoutes(api: Api, context: ApiContext): void {
   api.get(
     '/api/overview',
-    {
-      config: { role: 'viewer' },
-      schema: {
-        summary: 'The fleet, the queue, and each day’s spend and results',
-        tags: ['Operations'],
-        querystring: OverviewQuery,
-        response: { 200: envelopeOf(Overview) },
-      },
-    },
+    route('viewer', 'The fleet, the queue, and each day’s spend and results', {
+      querystring: OverviewQuery,
+      responds: envelopeOf(Overview),
+    }),
     async ({ query }) => {
       const now = context.now().getTime();
       const dates = Array.from({ length: query.days }, (_, ago) => dayOf(new Date(now - ago * DAY * 1000)));

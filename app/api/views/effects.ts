@@ -12,6 +12,7 @@ type Effects = Pick<
 >;
 
 const UNDO = 'Comment /lathe undo on the pull request, or revert the commit.';
+const SPRITE_GONE = ['None. The Sprite that this was asked for is gone.', null] as const;
 
 const OF_OPERATIONS: Record<Operation['name'], [effect: string, rollback: string | null]> = {
   create: ['A cold Sprite is added to the fleet.', 'Delete it.'],
@@ -50,18 +51,11 @@ export function effectsOf(intent: Intent, namesake: SpriteRecord | undefined): E
   }
   if (payload.type === 'fleet') {
     const { operation } = payload;
-    if (intent.state === 'awaiting_approval' && isSpriteGone(intent, namesake)) {
-      return {
-        payload: operationFacts(operation),
-        affected_resources: [],
-        expected_side_effects: ['None. The Sprite that this was asked for is gone.'],
-        rollback_strategy: null,
-      };
-    }
-    const [effect, rollback] = OF_OPERATIONS[operation.name];
+    const isMoot = intent.state === 'awaiting_approval' && isSpriteGone(intent, namesake);
+    const [effect, rollback] = isMoot ? SPRITE_GONE : OF_OPERATIONS[operation.name];
     return {
       payload: operationFacts(operation),
-      affected_resources: ['sprite' in operation ? `sprite:${operation.sprite}` : 'fleet'],
+      affected_resources: isMoot ? [] : ['sprite' in operation ? `sprite:${operation.sprite}` : 'fleet'],
       expected_side_effects: [effect],
       rollback_strategy: rollback,
     };
@@ -113,15 +107,8 @@ function pushEffects({ target, isNewBranch }: SubjectPayload): string[] {
   return isNewBranch ? [commit, `A draft pull request is opened against ${target.baseBranch}.`] : [commit];
 }
 
-function taskFacts({
-  runner,
-  model,
-  limits,
-  undoes,
-  direct,
-  harnessSha,
-  inherits,
-}: TaskPayload): Record<string, unknown> {
+function taskFacts(payload: TaskPayload): Record<string, unknown> {
+  const { runner, model, limits, undoes, direct, harnessSha, inherits } = payload;
   if (undoes) return { reverts: undoes };
   const asked = direct && { task_kind: direct.kind, pr_title: direct.pullTitle, pr_body: direct.pullBody };
   if (inherits?.isFinished) return { patch_of_run: inherits.runId, ...asked };

@@ -2,7 +2,7 @@ import { type Intent, isTask } from '../../../lib/domain/intent/intent.ts';
 import { lastTransition } from '../../../lib/domain/intent/lifecycle.ts';
 import { questionIdOf } from '../../../lib/domain/intent/questions.ts';
 import { isFinished } from '../../../lib/domain/intent/states.ts';
-import { failureText, holdReason } from '../../../lib/domain/messages/outcome.ts';
+import { failureText, HOLD_RULES } from '../../../lib/domain/messages/outcome.ts';
 import type { IntentDetail } from '../schemas/intents.ts';
 
 export function questionOf(intent: Intent): IntentDetail['pending_question'] {
@@ -16,7 +16,7 @@ export function blockedReasonOf({ state, run }: Intent): string | null {
   const outcome = run?.report?.outcome;
   if (state !== 'blocked' || outcome?.kind !== 'held') return null;
   return outcome.hold.reasons
-    .map(({ rule, paths }) => `${holdReason(rule)} ${paths.first.join(', ')}`.trim())
+    .map(({ rule, paths }) => `${HOLD_RULES[rule]} ${paths.first.join(', ')}`.trim())
     .join('\n');
 }
 

@@ -1,4 +1,4 @@
-import { holdReason } from '../../../lib/domain/messages/outcome.ts';
+import { HOLD_RULES } from '../../../lib/domain/messages/outcome.ts';
 import type { Hold } from '../../../lib/domain/outcome/outcome.ts';
 import type { LocalProject } from '../../../lib/local/project.ts';
 import { answered, approved } from '../../../lib/local/runs/go-on.ts';
@@ -9,7 +9,7 @@ import type { Screen, Style } from './screen.ts';
 const DIFF_STYLES: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan', d: 'bold' };
 
 export function holdLines({ reasons }: Hold): string[] {
-  return reasons.flatMap(({ rule, paths }) => [holdReason(rule), ...listed(paths, String)]);
+  return reasons.flatMap(({ rule, paths }) => [HOLD_RULES[rule], ...listed(paths, String)]);
 }
 
 export function showDiff(screen: Screen, diff: string): void {

@@ -18,7 +18,7 @@ export interface Askers {
   hasUnknown: boolean;
 }
 
-export interface Independence {
+interface Independence {
   isReviewed: boolean;
   /** The askers whose approvals must not count. */
   barred: string[];

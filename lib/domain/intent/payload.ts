@@ -129,16 +129,15 @@ export const TaskPayload = OnThread.extend({
 export type TaskPayload = z.infer<typeof TaskPayload>;
 
 /** Leave to push one patch, which the gate has held. */
-export const PublishPayload = OnThread.extend({
+const PublishPayload = OnThread.extend({
   type: z.literal('publish'),
   command: z.literal('publish'),
   taskId: z.string(),
   digest: z.string(),
   hold: Hold,
 });
-export type PublishPayload = z.infer<typeof PublishPayload>;
 
-export type SubjectPayload = TaskPayload | PublishPayload;
+export type SubjectPayload = TaskPayload | z.infer<typeof PublishPayload>;
 
 export const Operation = z.discriminatedUnion('name', [
   OnSprite.extend({ name: z.enum(['create', 'tag']), tags: z.record(z.string(), z.string()) }),

@@ -4,7 +4,7 @@ const SUBJECT_LENGTH = 72;
 
 const parseBlocks = proseParser(['inline']);
 
-export interface CommitFacts {
+interface CommitFacts {
   runId: string;
   requester: string;
   approver: string;

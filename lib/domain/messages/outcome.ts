@@ -58,7 +58,7 @@ export const OBSTACLES: Record<Obstacle, string> = {
   unconfirmed: 'Look at the branch before you apply the patch.',
 };
 
-const HOLD_RULES: Record<Hold['reasons'][number]['rule'], string> = {
+export const HOLD_RULES: Record<Hold['reasons'][number]['rule'], string> = {
   secret: 'It adds what looks like a secret. Approve it only if that may be published:',
   'protected-path': 'It changes a protected path:',
   submodule: 'It changes a submodule:',
@@ -180,10 +180,6 @@ export function failureText({ outcome, spending }: RunReport, payload: TaskPaylo
 export function causeText(outcome: Outcome): string {
   const title = outcome.kind === 'handed-over' ? OBSTACLES[outcome.obstacle] : `${TITLES[outcome.kind]}.`;
   return paragraphs(title, 'detail' in outcome && outcome.detail, 'reason' in outcome && outcome.reason);
-}
-
-export function holdReason(rule: keyof typeof HOLD_RULES): string {
-  return HOLD_RULES[rule];
 }
 
 export function holdText({ reasons }: Hold): string {

@@ -14,13 +14,13 @@ const LABELS: Record<Severity, string> = { blocker: 'Blocker', major: 'Major', m
 type Made = Pick<PlacedFinding, 'fingerprint' | 'severity'>;
 
 /** What a review says about itself, in a hidden marker. */
-export interface ReviewRecord {
+interface ReviewRecord {
   runId: string;
   repeats: number;
   made: Made[];
 }
 
-export interface ReviewDraft {
+interface ReviewDraft {
   runId: string;
   headSha: string;
   summary: string;

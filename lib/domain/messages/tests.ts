@@ -2,7 +2,7 @@ import type { Excerpt } from '../outcome/excerpt.ts';
 import type { NotVerifiedBecause, Proof, TestsRecord, Verification } from '../outcome/verification.ts';
 
 /** In plain text, for a comment, a terminal or a page. A name is the repository's or the agent's words. */
-export interface TestList {
+interface TestList {
   title: string;
   tests: Excerpt<{ name: string; note?: string }>;
 }

@@ -13,7 +13,7 @@ import type { CheckClient, PullRequest } from '../../infra/github/github.ts';
 import { REVIEW_CHECK_ID, type ReviewJob, reviewGroupOf } from '../../infra/queue/review-job.ts';
 import type { Context } from '../context.ts';
 import { standingReviews } from '../create/feedback.ts';
-import { threadsSharingBranch } from '../create/own-work.ts';
+import { intentsOnBranch } from '../create/own-work.ts';
 import { type Decision, transact } from '../decision.ts';
 import { type GivenReview, reviewsAsGiven } from './given-reviews.ts';
 
@@ -87,14 +87,12 @@ async function examine(
 async function askersOfPull(context: Context, thread: Thread, pull: PullRequest): Promise<Askers> {
   const { store } = context;
   const origin = Number(HARNESS_BRANCH.exec(pull.headBranch)?.[1]);
-  const threads = [
-    thread,
-    ...(await threadsSharingBranch(context, thread, { ...pull, kind: 'pr', url: pull.htmlUrl })),
-    ...(origin ? [{ ...thread, number: origin }] : []),
+  const intents = [
+    ...(await intentsOnBranch(context, thread, { ...pull, kind: 'pr' })),
+    ...(origin ? await store.intents.ofThread({ ...thread, number: origin }) : []),
   ];
-  const intents = await Promise.all(threads.map((each) => store.intents.ofThread(each)));
   const logins = [
-    ...new Set([...askersOf(intents.flat(), pull.headBranch), ...(await store.ownPulls.askers(thread))]),
+    ...new Set([...askersOf(intents, pull.headBranch), ...(await store.ownPulls.askers(thread))]),
   ];
   const client = context.github.repository(thread.repository);
   const tokens = logins.flatMap((actor) => tokenIn(actor) ?? []);

@@ -6,7 +6,7 @@ import type { Plan } from '../../domain/outcome/plan.ts';
 import { ISSUE_BRANCHES, TASK_BRANCHES } from '../../domain/policy/policy-names.ts';
 import type { Context } from '../context.ts';
 
-type Target = SubjectPayload['target'];
+type Target = Pick<SubjectPayload['target'], 'kind' | 'headBranch' | 'isFork'>;
 
 const TASK_BRANCH = new RegExp(`^${TASK_BRANCHES}/(.*[a-f\\d]{6})$`);
 const ISSUE_BRANCH = new RegExp(`^${ISSUE_BRANCHES}/(\\d+)$`);
@@ -68,7 +68,7 @@ export async function intentsOnBranch(
   return (await Promise.all(threads.map((each) => context.store.intents.ofThread(each)))).flat();
 }
 
-export async function threadsSharingBranch(
+async function threadsSharingBranch(
   { github }: Pick<Context, 'github'>,
   thread: Thread,
   { kind, headBranch, isFork }: Target,

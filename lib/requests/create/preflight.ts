@@ -5,7 +5,7 @@ import type { RepositoryClient } from '../../infra/github/github.ts';
 import { isLasting } from '../read-policy.ts';
 
 /** Plain sentences that say how to mend. A blocker would spoil every run, a warning only some. */
-export interface Obstacles {
+interface Obstacles {
   blockers: string[];
   warnings: string[];
 }

@@ -11,7 +11,7 @@ import type { Annotation, CheckRunContent } from '../../infra/github/github.ts';
 import type { Context } from '../context.ts';
 import { findPolicy } from '../read-policy.ts';
 
-export const POLICY_CHECK_ID = 'policy';
+const POLICY_CHECK_ID = 'policy';
 /** GitHub's limit for one write. */
 const MAX_ANNOTATIONS = 50;
 

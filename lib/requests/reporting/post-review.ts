@@ -29,7 +29,7 @@ const LEVELS: Record<Severity, Annotation['level']> = {
   nit: 'notice',
 };
 
-export interface PostedReview {
+interface PostedReview {
   url: string;
   posted: number;
   /** Left out, since an earlier review made them. */

@@ -2,7 +2,7 @@ import { marker } from '../../domain/messages/status.ts';
 import type { CommentPlace, OwnComment, RepositoryClient } from '../../infra/github/github.ts';
 import { hasStatus, NOT_FOUND } from '../../infra/github/http/errors.ts';
 
-export type PlacedComment = OwnComment & Pick<CommentPlace, 'inlineThread'>;
+type PlacedComment = OwnComment & Pick<CommentPlace, 'inlineThread'>;
 
 /** Makes the one comment under `key` read `body`. A post whose answer was lost is found by its marker. */
 export async function putComment(

@@ -6,7 +6,7 @@ import { escaped, lineHtml, proseHtml } from './html.ts';
 import { NO_SCOPE } from './plan.ts';
 import { PLAN_STYLE } from './style.ts';
 
-export interface AboutPlan {
+interface AboutPlan {
   title: string;
   subject: string;
   createdAt: Date;

@@ -11,11 +11,12 @@ import { transact } from '../../../requests/decision.ts';
 import { clearPush } from '../../../requests/runs/run-states.ts';
 import { archivedRuns } from '../../../task/archive/history.ts';
 import { recall } from '../../../task/pipeline/progress.ts';
+import type { SkillRepository } from '../offers.ts';
 import { promote } from '../promoter.ts';
 import { usesOf } from '../report.ts';
 import { proposeRetirements } from '../retire.ts';
 import { isGlobalHome } from './global-skills.ts';
-import { homeOf, withSkillRepository, withSkillRepositoryIfAny } from './skill-repositories.ts';
+import { homeOf, withSkillRepository } from './skill-repositories.ts';
 
 /** The subject of the runs that Lathe asks for itself is `task-learning`. */
 const SLUG = 'learning';
@@ -100,23 +101,26 @@ export function concludeLearning(
   proposals: KeptProposal[],
 ): Promise<Outcome> {
   const { thread, trunk, episodes, globalSkills } = intent.payload;
+  async function conclude(project: SkillRepository, skillRepository?: SkillRepository): Promise<Outcome> {
+    await project.mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
+    const refusal = globalSkills?.takesProposals
+      ? undefined
+      : 'This repository is more private than that of the global skills.';
+    const global = skillRepository && { skillRepository, ownName: thread.repository.name, refusal };
+    const contextFiles = await context.store.attachments.contextFiles(intent.id);
+    const veto = (): Promise<Outcome | undefined> => clearPush(context, intent.id);
+    const promotion = { by, episodes, contextFiles, trunkSha: trunk.sha, project, global, veto };
+    const outcome = await promote(proposals, promotion);
+    if (outcome.kind === 'reflected' && outcome.pull) {
+      const home = proposals[0]?.level === 'global' && globalSkills ? globalSkills : thread;
+      const pull = { repository: home.repository, number: outcome.pull.number };
+      await context.store.ownPulls.noteAskers(pull, peopleBehind(intent));
+    }
+    return outcome;
+  }
   return withSkillRepository(context, homeOf(intent.payload), (project) =>
-    withSkillRepositoryIfAny(context, globalSkills, async (skillRepository) => {
-      await project.mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
-      const refusal = globalSkills?.takesProposals
-        ? undefined
-        : 'This repository is more private than that of the global skills.';
-      const global = skillRepository && { skillRepository, ownName: thread.repository.name, refusal };
-      const contextFiles = await context.store.attachments.contextFiles(intent.id);
-      const veto = (): Promise<Outcome | undefined> => clearPush(context, intent.id);
-      const promotion = { by, episodes, contextFiles, trunkSha: trunk.sha, project, global, veto };
-      const outcome = await promote(proposals, promotion);
-      if (outcome.kind === 'reflected' && outcome.pull) {
-        const home = proposals[0]?.level === 'global' && globalSkills ? globalSkills : thread;
-        const pull = { repository: home.repository, number: outcome.pull.number };
-        await context.store.ownPulls.noteAskers(pull, peopleBehind(intent));
-      }
-      return outcome;
-    }),
+    globalSkills
+      ? withSkillRepository(context, globalSkills, (shared) => conclude(project, shared))
+      : conclude(project),
   );
 }

@@ -6,7 +6,7 @@ import type { ControlBranch } from '../../../task/archive/amend.ts';
 import { offeredIn, type SkillRepository } from '../offers.ts';
 
 /** Where a control branch is. */
-export interface Home {
+interface Home {
   repository: RepositoryRef;
   cloneUrl: string;
   branch: string;
@@ -38,15 +38,6 @@ export function withSkillRepository<T>(
       skillRepositoryOnGitHub(client, { mirror, branch, author: await github.committer(repository) }),
     );
   });
-}
-
-/** The same, where there may be no home. */
-export function withSkillRepositoryIfAny<T>(
-  context: Context,
-  home: Home | undefined,
-  work: (skillRepository?: SkillRepository) => Promise<T>,
-): Promise<T> {
-  return home ? withSkillRepository(context, home, work) : work();
 }
 
 export function skillRepositoryOnGitHub(client: RepositoryClient, control: ControlBranch): SkillRepository {
