@@ -33,7 +33,7 @@ COPY --from=build /package /opt/lathe
 RUN ln -s /opt/lathe/dist/app/cli/main.js /usr/local/bin/lathe
 
 ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 LATHE_DATA_DIR=/data
-# Without it, glibc keeps what the largest run took: docs/performance.md.
+# Without it, glibc keeps what the largest run took: docs/contributing/performance.md.
 ENV MALLOC_TRIM_THRESHOLD_=1048576
 USER node
 WORKDIR /home/node

@@ -1,4 +1,4 @@
-/** docs/api.md says what causes each. */
+/** docs/using/api.md says what causes each. */
 export const REFUSAL_CODES = [
   'INVALID_BODY',
   'UNAUTHORIZED',

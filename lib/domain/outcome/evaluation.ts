@@ -72,7 +72,7 @@ export const Comparison = z.object({
 });
 export type Comparison = z.infer<typeof Comparison>;
 
-/** `run.json`. docs/evals.md describes the format. */
+/** `run.json`. docs/using/learning.md describes the format. */
 export const EvalRecord = z.object({
   schema_version: z.literal(1),
   id: z.string(),

@@ -3,7 +3,7 @@ import { Verdict } from './evaluation.ts';
 import { ACTIONS } from './proposal.ts';
 import { Counts, Layer } from './skill-use.ts';
 
-/** A line of `.ledger.jsonl`. docs/skills.md describes the format. */
+/** A line of `.ledger.jsonl`. docs/using/learning.md describes the format. */
 export const LedgerLine = z.object({
   lathe: z.literal(1),
   at: z.iso.datetime(),

@@ -13,7 +13,7 @@ export const FIXTURES: string = `${EVALS}/fixtures`;
 export const HARVESTED = 'merged-';
 const NAME = /^[a-z\d][\w.-]{0,63}$/i;
 
-/** `manifest.json`. docs/evals.md describes the format. */
+/** `manifest.json`. docs/using/learning.md describes the format. */
 export const Manifest = z
   .strictObject({
     schema_version: z.literal(1),

@@ -16,7 +16,7 @@ type RunRow = Record<
   string
 > & { cost_usd: number | null };
 
-/** What `lathe ls --json` prints. docs/cli.md describes the format. */
+/** What `lathe ls --json` prints. docs/using/cli.md describes the format. */
 export interface Overview {
   worktrees: { path: string; kind: 'yours' | 'control' | 'task'; branch: string | null }[];
   branches: string[];

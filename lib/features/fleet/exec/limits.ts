@@ -1,7 +1,7 @@
 import type { SandboxEnding } from '../../../infra/sandbox/sandbox.ts';
 import type { SessionEnding } from '../records/session-record.ts';
 
-/** docs/exec.md states them. */
+/** docs/operating/fleet.md states them. */
 export const EXEC_LIMITS = {
   /** Until stdin is closed, if nobody has attached. */
   unattendedMs: 10_000,

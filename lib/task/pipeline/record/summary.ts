@@ -9,7 +9,7 @@ import { json, sourceRecord } from './task-files.ts';
 
 export type CheckedWork = Work & { verification?: Verification };
 
-/** The text of `summary.json`. docs/archive.md describes the format. */
+/** The text of `summary.json`. docs/using/archive.md describes the format. */
 export function summaryOf(
   task: Task,
   work: CheckedWork,
