@@ -1,6 +1,4 @@
-import { readFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { packagePath } from '../../lib/util/package.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
 import { LocalVariables, listVariables, Variables } from '../../lib/util/settings/variables.ts';
 import { UserError } from '../../lib/util/user-error.ts';
@@ -114,10 +112,4 @@ test('every variable is listed with a description, and with its default and valu
   expect(row('LATHE_SETUP_ENV').default).toBe('');
   expect(row('APP_ID').values).toBe('');
   expect(row('LATHE_CODEX_TIMEOUT_SECONDS')).toMatchObject({ group: 'Agents', values: '1 to 86400' });
-});
-
-test('docs/settings.md has a row for every variable, and for no other', async () => {
-  const page = await readFile(packagePath('docs', 'settings.md'), 'utf8');
-  const documented = [...page.matchAll(/^\| `([A-Z_]+)` +\|/gm)].map(([, name]) => name);
-  expect(documented.sort()).toEqual(Object.keys(Variables.shape).sort());
 });

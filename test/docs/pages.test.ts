@@ -1,30 +1,58 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { STATUSES } from '../../app/api/errors.ts';
 import { FLAGS } from '../../lib/domain/commands/flags.ts';
 import { COMMANDS } from '../../lib/domain/commands/parse.ts';
+import { REFUSAL_CODES } from '../../lib/domain/intent/refusal.ts';
 import { HELP } from '../../lib/domain/messages/replies.ts';
 import { packagePath } from '../../lib/util/package.ts';
 
-const read = (path) => readFileSync(path, 'utf8');
+const read = (path) => readFileSync(packagePath(path), 'utf8');
+const exists = (path) => existsSync(packagePath(path));
 const found = (text, pattern) => [...text.matchAll(pattern)].map(([, part]) => part).sort();
-const commandsPage = read(packagePath('docs', 'commands.md'));
+const filesIn = (folder, name) =>
+  readdirSync(packagePath(folder), { recursive: true, encoding: 'utf8' })
+    .filter((path) => name.test(path))
+    .map((path) => join(folder, path));
+
+/** Each match of `pattern` in `files` that fails `isGood`, with its file. */
+const broken = (files, pattern, isGood) =>
+  files.flatMap((file) =>
+    found(read(file), pattern)
+      .filter((match) => !isGood(match, file))
+      .map((match) => `${file}: ${match}`),
+  );
+
+const manual = filesIn('docs', /\.md$/);
+const pages = ['README.md', 'CHANGELOG.md', ...manual];
+
+test('the references for the policy, the variables and the routes are current', async () => {
+  const script = packagePath('scripts', 'generate-docs.mjs');
+  const result = await execa(process.execPath, [script, '--check'], { reject: false });
+  expect(result).toMatchObject({ exitCode: 0, stderr: '' });
+});
 
 test.each([
-  ['docs/commands.md', commandsPage, /^\| `(--[\w-]+)/gm],
+  ['the manual', read('docs/using/commands.md'), /^\| `(--[\w-]+)/gm],
   ['/lathe help', HELP, /`(--[\w-]+)/g],
 ])('%s has an entry for every command and flag, and for no other', (_, text, flagEntry) => {
   expect(found(text, /^\| `\/lathe ([\w-]+)/gm)).toEqual(COMMANDS.toSorted());
   expect(found(text, flagEntry)).toEqual(FLAGS.toSorted());
 });
 
+test('the manual lists every error code with its status', () => {
+  const rows = [...read('docs/using/api.md').matchAll(/^\| `([A-Z_]+)` +\| (\d+)/gm)];
+  expect(Object.fromEntries(rows.map(([, code, status]) => [code, Number(status)]))).toEqual(STATUSES);
+  expect(rows).toHaveLength(REFUSAL_CODES.length);
+});
+
+test('the README lists every page', () => {
+  expect(found(read('README.md'), /^\| \[.+?\]\((.+?)\)/gm)).toEqual(manual.toSorted());
+});
+
 test('every link between pages leads to a file, and to a heading in it', () => {
-  const pages = [
-    packagePath('README.md'),
-    ...readdirSync(packagePath('docs'))
-      .filter((name) => name.endsWith('.md'))
-      .map((name) => packagePath('docs', name)),
-  ];
   const anchorsOf = (path) =>
     found(read(path), /^#+ (.+)/gm).map((heading) =>
       heading
@@ -32,12 +60,16 @@ test('every link between pages leads to a file, and to a heading in it', () => {
         .replace(/[^\w -]/g, '')
         .replaceAll(' ', '-'),
     );
-  const broken = pages.flatMap((page) =>
-    found(read(page), /\]\((?!https?:)([^)]+)\)/g).filter((link) => {
-      const [file, anchor] = link.split('#');
-      const target = file ? resolve(dirname(page), file) : page;
-      return !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
-    }),
-  );
-  expect(broken).toEqual([]);
+  const resolves = (link, page) => {
+    const [file, anchor] = link.split('#');
+    const target = file ? join(dirname(page), file) : page;
+    return exists(target) && (!anchor || anchorsOf(target).includes(anchor));
+  };
+  expect(broken(pages, /\]\((?!https?:)([^)]+)\)/g, resolves)).toEqual([]);
+});
+
+test('every source path that a page names exists', () => {
+  // The data folder has a `workers/` too, so only its source files count.
+  const sourcePath = /`((?:app|lib|test|scripts|fixtures)\/[\w./-]*|workers\/[\w/-]+\.ts)`/g;
+  expect(broken(pages, sourcePath, exists)).toEqual([]);
 });

@@ -1,14 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
 import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
 import { parsePolicy } from '../../lib/domain/policy/policy-file.ts';
 import { editorSchema } from '../../lib/domain/policy/policy-schema.ts';
 import { packagePath } from '../../lib/util/package.ts';
 
 const shipped = JSON.parse(readFileSync(packagePath('lathe.schema.json'), 'utf8'));
-const page = readFileSync(packagePath('docs', 'settings.md'), 'utf8');
+const page = readFileSync(packagePath('docs', 'using', 'policy.md'), 'utf8');
 
 function settingsOf({ properties }, prefix = '') {
   return Object.entries(properties).flatMap(([name, schema]) =>
@@ -30,16 +29,7 @@ test('an editor that uses the schema takes good files and marks bad ones', () =>
   expect(bad.filter((file) => isValid(file))).toEqual([]);
 });
 
-test('docs/settings.md has a row with the default for every repository setting, and for no other', () => {
-  const rows = [...page.matchAll(/^\| `([a-z_.]+)` +\| (?:`(.+?)`)?/gm)];
-  expect(Object.fromEntries(rows.map(([, key, value]) => [key, value && parse(value)]))).toStrictEqual(
-    Object.fromEntries(
-      settingsOf(JSON.parse(editorSchema())).map((setting) => [setting.key, setting.default]),
-    ),
-  );
-});
-
-test('the example in docs/settings.md is valid', () => {
+test('the example in docs/using/policy.md is valid', () => {
   const [, example] = /```yaml\n(.+?)```/s.exec(page);
   expect(parsePolicy(Buffer.from(example), 'command').policy.approval.two_person).toBe(true);
 });

@@ -195,8 +195,8 @@ describe('the budget', () => {
   });
 });
 
-test('docs/runners.md lists every price', async () => {
-  const page = await readFile(packagePath('docs', 'runners.md'), 'utf8');
+test('docs/operating/runners.md lists every price', async () => {
+  const page = await readFile(packagePath('docs', 'operating', 'runners.md'), 'utf8');
   for (const [model, { input, cacheRead, output }] of Object.values(PRICES).flatMap(Object.entries)) {
     expect(page.replace(/ +/g, ' ')).toContain(`| \`${model}\` | ${input} | ${cacheRead} | ${output} |`);
   }

@@ -1,15 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { execa } from 'execa';
 import { beforeAll, expect, test } from 'vitest';
-import { STATUSES } from '../../app/api/errors.ts';
-import { REFUSAL_CODES } from '../../lib/domain/intent/refusal.ts';
 import { packagePath } from '../../lib/util/package.ts';
 import { ANSWER, block, Conversation } from './support/conversation.ts';
 import { sharedStage } from './support/stage.ts';
 import { createToken } from './support/tokens.ts';
 
 const stage = sharedStage();
-const manual = await readFile(packagePath('docs', 'api.md'), 'utf8');
+const manual = await readFile(packagePath('docs', 'using', 'api.md'), 'utf8');
 
 beforeAll(() => stage.api.post('/api/sprites', { name: 'desk' }));
 
@@ -43,20 +41,6 @@ test('the curl examples work as written', async () => {
   ]);
   await stage.idle();
   expect([stage.model.requests, repository.pullRequests]).toEqual([[], []]);
-});
-
-test('the manual lists every route of the API, and every error code with its status', async () => {
-  const { paths } = await stage.api.get('/api/openapi');
-  const routes = Object.entries(paths).flatMap(([path, methods]) =>
-    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path.replace(/\{(\w+)\}/g, ':$1')}`),
-  );
-  const listed = [...manual.matchAll(/^\| `([A-Z]+ \/\S+)`/gm)].map(([, route]) => route);
-  expect(listed.sort()).toEqual(routes.filter((route) => / \/api\/(?!login|openapi|\*)/.test(route)).sort());
-  const codes = [...manual.matchAll(/^\| `([A-Z_]+)` +\| (\d+)/gm)].map(([, code, status]) => [
-    code,
-    Number(status),
-  ]);
-  expect([Object.fromEntries(codes), codes.length]).toEqual([STATUSES, REFUSAL_CODES.length]);
 });
 
 test('a task waits for a second person, runs on its Sprite, and ends in a pull request that can be undone', async () => {
