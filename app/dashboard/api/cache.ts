@@ -7,7 +7,7 @@ const ASKS_A_WORKER = /^(skills$|repos\/)/;
 
 export const cache: QueryClient = new QueryClient({
   defaultOptions: {
-    // The event stream says when to read again, also after a fault. Lathe may be on this host, with no network.
+    // The event stream says when to refetch, even after an error. Lathe may be local, so being offline is fine.
     queries: { retry: false, refetchOnWindowFocus: false, networkMode: 'always' },
     mutations: { networkMode: 'always' },
   },
@@ -24,7 +24,7 @@ export function setLogin(login: Login | null): void {
   if (login) cache.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== LOGIN_KEY[0] });
 }
 
-/** Reads again all that is shown, and is quick to read. */
+/** Refetches everything that is shown, except the slow queries that a worker answers. */
 export async function refreshAll(): Promise<void> {
   if (!currentLogin()) return;
   await cache.invalidateQueries({ predicate: ({ queryKey }) => !ASKS_A_WORKER.test(String(queryKey[0])) });

@@ -5,7 +5,7 @@ import { cache, currentLogin, LOGIN_KEY } from './cache.ts';
 
 export type Filters = Record<string, string | number | undefined>;
 
-export interface Listing<T> {
+interface Listing<T> {
   data: T[];
   next_cursor?: string | null;
 }

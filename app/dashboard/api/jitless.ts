@@ -1,4 +1,4 @@
 import { z } from 'zod';
 
-// The CSP forbids `eval`, and reports even zod's test for it.
+// The CSP forbids `eval`, and reports a violation even when zod only probes for it.
 z.config({ jitless: true });

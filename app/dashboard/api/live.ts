@@ -3,7 +3,7 @@ import { useEffect, useState } from 'react';
 import { z } from 'zod';
 import { cache, LOGIN_KEY, refreshAll } from './cache.ts';
 
-export type Liveness = 'connecting' | 'live' | 'reconnecting';
+type Connection = 'connecting' | 'live' | 'reconnecting';
 
 const COALESCE_MS = 200;
 const RECONNECT_MS = 2000;
@@ -29,13 +29,13 @@ const STALE: Record<string, (id?: string) => QueryKey[]> = {
 };
 
 /** Keeps every query fresh from the server's events. */
-export function useLive(): Liveness {
-  const [liveness, setLiveness] = useState<Liveness>('connecting');
-  useEffect(() => follow(setLiveness), []);
-  return liveness;
+export function useLive(): Connection {
+  const [connection, setConnection] = useState<Connection>('connecting');
+  useEffect(() => follow(setConnection), []);
+  return connection;
 }
 
-function follow(tell: (liveness: Liveness) => void): () => void {
+function follow(tell: (connection: Connection) => void): () => void {
   const markStale = coalescer();
   let source: EventSource | undefined;
   let timer: number | undefined;
@@ -74,7 +74,7 @@ function follow(tell: (liveness: Liveness) => void): () => void {
   };
 }
 
-/** One round of reading at a time, so that a burst neither floods the server nor starves a slow answer. */
+/** One round of refetching at a time, so that a burst neither floods the server nor starves a slow answer. */
 function coalescer(): (keys: QueryKey[]) => void {
   const stale = new Map<string, QueryKey>();
   let isReading = false;
@@ -85,7 +85,7 @@ function coalescer(): (keys: QueryKey[]) => void {
       await new Promise((resolve) => setTimeout(resolve, COALESCE_MS));
       const keys = [...stale.values()];
       stale.clear();
-      await Promise.all(keys.map(readAfresh));
+      await Promise.all(keys.map(refetch));
     }
     isReading = false;
   }
@@ -97,7 +97,7 @@ function coalescer(): (keys: QueryKey[]) => void {
 }
 
 /** A read that is under way may have been answered before the change, so it is followed by another. */
-async function readAfresh(queryKey: QueryKey): Promise<void> {
+async function refetch(queryKey: QueryKey): Promise<void> {
   if (cache.isFetching({ queryKey })) await cache.invalidateQueries({ queryKey }, { cancelRefetch: false });
   await cache.invalidateQueries({ queryKey });
 }

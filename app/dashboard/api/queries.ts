@@ -14,10 +14,10 @@ import { Run } from '../../api/schemas/runs.ts';
 import { cache, refreshAll } from './cache.ts';
 import { type Filters, list, path, read } from './client.ts';
 
-/** A run's step and spend change with no event. */
+/** A run's step and spending change without an event, so they are polled. */
 export const POLL_MS = 3000;
 
-/** Each change reads every page that is shown again, so a further page takes the place of the first. */
+/** Every change refetches all shown pages, so their number is bounded: a new one replaces the first. */
 const SHOWN_PAGES = 3;
 
 export type Pages<T> = UseInfiniteQueryResult<T[]> & { backToStart(): void };
@@ -58,7 +58,7 @@ export function useRun(id: string): UseQueryResult<Run> {
   });
 }
 
-/** A call that changes something. Even a refusal means that the page was behind, so it reads again either way. */
+/** A call that changes something. Even a refusal means that the page was stale, so it refetches either way. */
 export function useChange<Input = void, Result = unknown>(
   change: (input: Input) => Promise<Result>,
 ): UseMutationResult<Result, Error, Input> {

@@ -18,12 +18,12 @@ export function EvalsPage(): ReactNode {
       section="evals"
       lead="Whether a change to the harness helps, on the same tasks with and without it."
     >
-      {({ repo }) => <Records key={repo} repo={repo} />}
+      {({ repo }) => <EvalList key={repo} repo={repo} />}
     </RepoPage>
   );
 }
 
-function Records({ repo }: { repo: string }): ReactNode {
+function EvalList({ repo }: { repo: string }): ReactNode {
   const evals = usePages(EvalBrief, repoPath(repo, 'evals'));
   const empty = (
     <Empty icon="evals" title="No evals yet">
@@ -51,7 +51,7 @@ function columnsFor(repo: string): Column<EvalBrief>[] {
             <Text>{titleOf(record)}</Text>
           </Link>
           <small>
-            <Text>{gistOf(record)}</Text>
+            <Text>{summaryOf(record)}</Text>
           </small>
         </>
       ),
@@ -62,7 +62,7 @@ function columnsFor(repo: string): Column<EvalBrief>[] {
   ];
 }
 
-function gistOf(record: EvalBrief): string {
+function summaryOf(record: EvalBrief): string {
   if (!record.comparison) return `${passesOf(record)} on ${count(record.fixture_count, 'fixture')}`;
   const { Effect, Fixtures } = figuresIn(record.comparison);
   return [Effect, Fixtures].filter(Boolean).join(' · ');

@@ -7,7 +7,7 @@ import { Dialog } from '../ui/dialog.tsx';
 import { Action, Checkbox, Field } from '../ui/form.tsx';
 import { Text } from '../ui/text.tsx';
 
-/** The buttons that the API says this caller has. */
+/** Buttons for the actions that the API allows this caller. */
 export function IntentActions({ intent }: { intent: IntentDetail }): ReactNode {
   const [, navigate] = useLocation();
   const { id, actions, classification, repo, subject } = intent;

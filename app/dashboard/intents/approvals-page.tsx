@@ -10,10 +10,10 @@ import { Empty, Loaded, Paged } from '../ui/states.tsx';
 import { Actor, Text, Time } from '../ui/text.tsx';
 import { IntentActions } from './actions.tsx';
 import { NextStep, RunLink } from './next-step.tsx';
+import { Origin, originOf } from './origin.tsx';
 import { Request } from './request.tsx';
-import { originOf, Where } from './where.tsx';
 
-/** The open request is pinned in the address, so that no other can slide under the Approve button. */
+/** The open request is named in the URL, so that another cannot take its place under the Approve button. */
 export function ApprovalsPage(): ReactNode {
   const { id } = useFilters();
   const waiting = usePages(IntentBrief, 'intents', { state: 'awaiting_approval' });
@@ -90,7 +90,7 @@ function OpenRequest({ id }: { id: string }): ReactNode {
                     Asked by <Actor {...intent.transition_log[0]} />
                   </span>
                 )}
-                <Where {...intent} />
+                <Origin {...intent} />
                 <Link href={path`/intents/${id}`}>Timeline</Link>
               </div>
               <div className="row">

@@ -7,7 +7,7 @@ import { useIntent, useRun } from '../api/queries.ts';
 import { Conclusion } from '../runs/conclusion.tsx';
 import { Drafts } from '../runs/drafts.tsx';
 import { QuestionCard } from '../runs/question.tsx';
-import { Standing } from '../runs/standing.tsx';
+import { StatusNotice } from '../runs/status-notice.tsx';
 import { clockTime, duration, exactTime, words } from '../text/format.ts';
 import { Badge, Level, labelOf, toneOf } from '../ui/badge.tsx';
 import { Facts } from '../ui/facts.tsx';
@@ -16,8 +16,8 @@ import { Loaded, Notice } from '../ui/states.tsx';
 import { Actor, Block, Text, Time } from '../ui/text.tsx';
 import { IntentActions } from './actions.tsx';
 import { NextStep, RunLink } from './next-step.tsx';
+import { Origin } from './origin.tsx';
 import { Request } from './request.tsx';
-import { Where } from './where.tsx';
 
 /** For these, "Completed" alone would hide a rejection. */
 const hasConclusion = (command: unknown): boolean => isLearning(command) || runsTrials(command);
@@ -34,7 +34,7 @@ export function IntentPage({ id }: { id: string }): ReactNode {
           <>
             <Badge status={intent.state} />
             <Level level={intent.classification} />
-            <Where {...intent} />
+            <Origin {...intent} />
           </>
         )
       }
@@ -86,7 +86,7 @@ function Sections({ intent }: { intent: IntentDetail }): ReactNode {
         )}
       </Drafts>
       {run_id && intent.state === 'completed' && hasConclusion(intent.payload.command) && (
-        <Ending runId={run_id} />
+        <RunResult runId={run_id} />
       )}
       <Request intent={intent} />
       {result?.output != null && !run_id && (
@@ -98,12 +98,12 @@ function Sections({ intent }: { intent: IntentDetail }): ReactNode {
   );
 }
 
-function Ending({ runId }: { runId: string }): ReactNode {
+function RunResult({ runId }: { runId: string }): ReactNode {
   return (
     <Loaded query={useRun(runId)}>
       {(run) => (
         <>
-          <Standing run={run} />
+          <StatusNotice run={run} />
           <Conclusion run={run} />
         </>
       )}

@@ -11,7 +11,7 @@ import { Page } from '../ui/page.tsx';
 import { Empty, Paged } from '../ui/states.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { Text, Time } from '../ui/text.tsx';
-import { originOf } from './where.tsx';
+import { originOf } from './origin.tsx';
 
 const COLUMNS: Column<IntentBrief>[] = [
   {

@@ -6,7 +6,7 @@ import { useIntent } from '../api/queries.ts';
 import { Notice } from '../ui/states.tsx';
 import { Text } from '../ui/text.tsx';
 
-/** Says why an Intent stands where it does, and leads to whatever moves it on. */
+/** Says why an Intent is in its state, and links to what would advance it. */
 export function NextStep({ intent }: { intent: IntentDetail }): ReactNode {
   const { state, actions, classification, metadata, blocked_reason } = intent;
   if (state === 'awaiting_approval' && !actions.includes('approve')) {
@@ -41,7 +41,7 @@ export function NextStep({ intent }: { intent: IntentDetail }): ReactNode {
   );
 }
 
-/** A request to publish has no run of its own. Its task's has the patch, and what the checks printed. */
+/** A request to publish has no run of its own. Its task's run has the patch and the checks' output. */
 export function RunLink({ intent: { run_id, metadata } }: { intent: IntentDetail }): ReactNode {
   if (metadata.task_id) return <TaskRunLink id={metadata.task_id} />;
   if (!run_id) return null;

@@ -38,7 +38,7 @@ export function Request({ intent }: { intent: IntentDetail }): ReactNode {
       )}
       {input && !isEval(intent) && <FrozenInput {...input} />}
       {plan && !input?.text.includes(plan.rendered_markdown) && <PlanCard plan={plan} />}
-      <Coverage intent={intent} />
+      <ApprovalScope intent={intent} />
     </>
   );
 }
@@ -65,7 +65,7 @@ function FrozenInput({ text, left_out, images }: NonNullable<IntentDetail['input
   );
 }
 
-function Coverage({ intent }: { intent: IntentDetail }): ReactNode {
+function ApprovalScope({ intent }: { intent: IntentDetail }): ReactNode {
   const { type, payload, metadata, expires_at, affected_resources, expected_side_effects } = intent;
   const isFreeForm = type === 'free-form';
   const frozen = Object.entries(isFreeForm ? {} : payload).map(([name, value]) =>

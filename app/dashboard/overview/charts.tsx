@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { labelOf, toneOf } from '../ui/badge.tsx';
 
-/** The figure beside it says the same in words. */
+/** A ring chart. It is hidden from screen readers, since the figure beside it says the same. */
 export function Ring({ rate }: { rate: number }): ReactNode {
   return (
     <svg className="ring" viewBox="0 0 40 40" aria-hidden="true">

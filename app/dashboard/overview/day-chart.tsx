@@ -89,7 +89,7 @@ function sum(amounts: number[]): number {
   return amounts.reduce((total, amount) => total + amount, 0);
 }
 
-/** To a round number whose half is round too. */
+/** Rounds up to a number whose half is round too, for the axis. */
 function roundUp(amount: number): number {
   const step = 2 * 10 ** Math.floor(Math.log10(amount / 2));
   return Number((Math.ceil(amount / step) * step).toPrecision(6));

@@ -40,7 +40,7 @@ export function OverviewPage(): ReactNode {
             )}
             <Figures {...data} />
             <History {...data} />
-            <Present {...data} />
+            <QueueAndFleet {...data} />
           </>
         )}
       </Loaded>
@@ -115,7 +115,7 @@ function History({ days }: Overview): ReactNode {
   );
 }
 
-function Present({ queue, fleet }: Overview): ReactNode {
+function QueueAndFleet({ queue, fleet }: Overview): ReactNode {
   const slots = fleet.workers.reduce((sum, worker) => sum + worker.concurrency, 0);
   const states = ['awaiting_approval', 'approved', 'running', 'waiting_for_input', 'blocked'] as const;
   const statuses = ['running', 'warm', 'cold'] as const;

@@ -15,7 +15,7 @@ interface RepoPageProps {
   children(repo: Repo): ReactNode;
 }
 
-/** A page about one repository. That is pinned in the address, so a request elsewhere does not change it. */
+/** A page about one repository. The URL names it, so that activity in another does not switch the page. */
 export function RepoPage({ section, lead, children }: RepoPageProps): ReactNode {
   const { repo: wanted } = useFilters();
   const [, navigate] = useLocation();

@@ -21,15 +21,15 @@ export function Conclusion({ run: { id, repo, reflection, comparison } }: { run:
 function Proposals({ proposals, faults, is_rejected }: Reflection): ReactNode {
   return (
     <Card title="Proposals" aside={is_rejected && 'A set lands whole or not at all'}>
-      {proposals.map(({ action, name, faults: own }, index) => (
+      {proposals.map(({ action, name, faults: problems }, index) => (
         <div key={index}>
           <strong>
             <Text>{`${words(action)} ${name}`}</Text>
           </strong>
           <div className="toned bad">
-            <Bullets items={own} />
+            <Bullets items={problems} />
           </div>
-          {is_rejected && own.length === 0 && <p className="muted">Rejected with its set.</p>}
+          {is_rejected && problems.length === 0 && <p className="muted">Rejected with its set.</p>}
         </div>
       ))}
       {faults.length > 0 && (

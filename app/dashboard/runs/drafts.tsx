@@ -5,17 +5,17 @@ import type { Values } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
 import { Block, Prose } from '../ui/text.tsx';
 
-/** An answer that has been begun, and not taken. */
+/** An answer that was typed but not yet accepted. */
 interface Draft {
   runId: string;
   question: NonNullable<Run['question']>;
   values: Values;
 }
 
-/** A draft without values is forgotten. */
+/** Saves a draft, or discards it if it has no values. */
 export const KeepDraft = createContext<(draft: Draft) => void>(() => {});
 
-/** A question's card goes when someone else answers it. What was typed there stays on the page. */
+/** Keeps a typed answer on the page after its question disappears, as when someone else answers first. */
 export function Drafts({ children }: { children: ReactNode }): ReactNode {
   const [drafts, setDrafts] = useState<Record<string, Draft>>({});
   const keep = (draft: Draft): void =>
@@ -25,14 +25,14 @@ export function Drafts({ children }: { children: ReactNode }): ReactNode {
       {Object.entries(drafts)
         .filter(([, { values }]) => Object.keys(values).length > 0)
         .map(([key, draft]) => (
-          <Overtaken key={key} {...draft} dismiss={() => keep({ ...draft, values: {} })} />
+          <UnsentAnswer key={key} {...draft} dismiss={() => keep({ ...draft, values: {} })} />
         ))}
       {children}
     </KeepDraft>
   );
 }
 
-function Overtaken({ runId, question, values, dismiss }: Draft & { dismiss(): void }): ReactNode {
+function UnsentAnswer({ runId, question, values, dismiss }: Draft & { dismiss(): void }): ReactNode {
   const run = useRun(runId).data;
   if (!run || run.question?.id === question.id) return null;
   return (

@@ -10,14 +10,14 @@ import { Downloads } from './downloads.tsx';
 export function Handover({ run }: { run: Run }): ReactNode {
   return (
     <>
-      <Applying run={run} />
+      <ApplyInstructions run={run} />
       <Downloads run={run} />
     </>
   );
 }
 
 /** A patch that is applied by hand passes no gate, so its risks come before the command. */
-function Applying({ run: { obstacle, holds, apply_command } }: { run: Run }): ReactNode {
+function ApplyInstructions({ run: { obstacle, holds, apply_command } }: { run: Run }): ReactNode {
   if (!obstacle && !apply_command) return null;
   return (
     <Card title="Applying the patch">

@@ -21,11 +21,11 @@ export function QuestionCard({ runId, question, mayAnswer, children }: QuestionP
   const keep = (values: Values): void => keepDraft({ runId, question, values });
   async function answer(values: Values): Promise<unknown> {
     if (Object.keys(values).length === 0) throw new Error('Pick an answer, or write one.');
-    // First, since the page may learn that the question has gone before this call returns.
+    // Discard the draft first, since the question may disappear before this call returns.
     keep({});
-    return call('POST', path`/api/runs/${runId}/answer`, { ...values, question_id: id }).catch((fault) => {
+    return call('POST', path`/api/runs/${runId}/answer`, { ...values, question_id: id }).catch((error) => {
       keep(values);
-      throw fault;
+      throw error;
     });
   }
   return (

@@ -3,7 +3,7 @@ import { Link } from 'wouter';
 import { Run } from '../../api/schemas/runs.ts';
 import { path } from '../api/client.ts';
 import { useIntent, usePages } from '../api/queries.ts';
-import { Where } from '../intents/where.tsx';
+import { Origin } from '../intents/origin.tsx';
 import { Page } from '../ui/page.tsx';
 import { Empty, Loaded, Paged } from '../ui/states.tsx';
 import { Text, Time } from '../ui/text.tsx';
@@ -23,14 +23,14 @@ export function QuestionsPage(): ReactNode {
     <Page title="Questions" lead="Runs that have paused until someone answers.">
       <Drafts>
         <Paged query={asking} empty={empty}>
-          {(runs) => runs.map((run) => <Asking key={run.id} run={run} />)}
+          {(runs) => runs.map((run) => <OpenQuestion key={run.id} run={run} />)}
         </Paged>
       </Drafts>
     </Page>
   );
 }
 
-function Asking({ run }: { run: Run }): ReactNode {
+function OpenQuestion({ run }: { run: Run }): ReactNode {
   return (
     <Loaded query={useIntent(run.intent_id)}>
       {({ actions }) =>
@@ -40,7 +40,7 @@ function Asking({ run }: { run: Run }): ReactNode {
               <Link href={path`/runs/${run.id}`}>
                 <Text>{run.summary}</Text>
               </Link>
-              <Where {...run} />
+              <Origin {...run} />
               <Time at={run.updated_at} />
             </div>
           </QuestionCard>

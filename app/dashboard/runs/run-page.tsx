@@ -5,8 +5,8 @@ import { path } from '../api/client.ts';
 import { useIntent, useRun } from '../api/queries.ts';
 import { IntentActions } from '../intents/actions.tsx';
 import { NextStep } from '../intents/next-step.tsx';
+import { Origin } from '../intents/origin.tsx';
 import { PlanCard } from '../intents/plan.tsx';
-import { Where } from '../intents/where.tsx';
 import { shownStatus } from '../text/outcome.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Card, Columns, Page } from '../ui/page.tsx';
@@ -18,7 +18,7 @@ import { Handover } from './handover.tsx';
 import { QuestionCard } from './question.tsx';
 import { ReceiptCard } from './receipt.tsx';
 import { Changes, Verification } from './results.tsx';
-import { Standing } from './standing.tsx';
+import { StatusNotice } from './status-notice.tsx';
 import { Transcript } from './transcript.tsx';
 
 export function RunPage({ id }: { id: string }): ReactNode {
@@ -32,7 +32,7 @@ export function RunPage({ id }: { id: string }): ReactNode {
         run && (
           <>
             <Badge status={shownStatus(run)} />
-            <Where {...run} />
+            <Origin {...run} />
             <Link href={path`/intents/${run.intent_id}`}>Request and timeline</Link>
           </>
         )
@@ -51,14 +51,14 @@ function Actions({ run }: { run: Run }): ReactNode {
 
 function Sections({ run }: { run: Run }): ReactNode {
   const intent = useIntent(run.intent_id).data;
-  // A finished run leads with its result. One that ends while it is followed stays as it is laid out.
+  // A finished run shows its result first. One that ends while it is being watched keeps its layout.
   const [wasFinished] = useState(run.finished_at !== null);
-  // An eval's agents run in its trials.
+  // An eval has no agent of its own: agents run in its trials.
   const transcript = run.mode !== 'eval' && <Transcript run={run} />;
   return (
     <Columns side={<ReceiptCard run={run} />}>
       <div role="status" className="stack">
-        <Standing run={run} />
+        <StatusNotice run={run} />
       </div>
       {intent && <NextStep intent={intent} />}
       {run.receipt.sandbox === 'none' && <Notice tone="waiting" title="This ran without a sandbox" />}

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Run } from '../../api/schemas/runs.ts';
 import { path } from '../api/client.ts';
-import { placeOf } from '../intents/where.tsx';
+import { placeOf } from '../intents/origin.tsx';
 import { duration } from '../text/format.ts';
 import { shownStatus } from '../text/outcome.ts';
 import { Badge } from '../ui/badge.tsx';

@@ -3,7 +3,7 @@ import { countText, NOT_VERIFIED, testLists } from '../../../lib/domain/messages
 import type { TestsRecord } from '../../../lib/domain/outcome/verification.ts';
 import { Bullets } from '../ui/facts.tsx';
 
-/** What Lathe saw of single tests. */
+/** The results of individual tests. */
 export function Tests(record: TestsRecord): ReactNode {
   const { tests, not_verified_because } = record;
   return (

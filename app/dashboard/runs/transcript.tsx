@@ -15,7 +15,7 @@ const KEPT_EVENTS = 2000;
 const FOLDED_LINES = 8;
 
 /** Asks only for what came after the events that it has. */
-async function readOn(id: string): Promise<RunEvent[]> {
+async function readNewEvents(id: string): Promise<RunEvent[]> {
   let events = cache.getQueryData<RunEvent[]>(['transcript', id]) ?? [];
   for (;;) {
     const { data } = await list(RunEvent, path`/api/runs/${id}/events`, {
@@ -31,7 +31,7 @@ export function Transcript({ run: { id, status } }: { run: Run }): ReactNode {
   const isRunning = status === 'running';
   const query = useQuery({
     queryKey: ['transcript', id],
-    queryFn: () => readOn(id),
+    queryFn: () => readNewEvents(id),
     refetchInterval: isRunning && POLL_MS,
     structuralSharing: false,
   });

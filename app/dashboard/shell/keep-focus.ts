@@ -1,7 +1,7 @@
 const REGIONS = '[role=log], details, .card, .page-head, main';
 
 /**
- * A button often goes once it has done its work, and the browser then drops the focus to the body.
+ * A button often disappears once it has done its work, and the browser then drops the focus to the body.
  * This gives it to the nearest region that is left. Returns a function that stops that.
  */
 export function keepFocusIn(root: HTMLElement): () => void {

@@ -26,7 +26,7 @@ const SECTIONS = [
 ] as const;
 
 export function Shell({ login, children }: { login: Login; children: ReactNode }): ReactNode {
-  const liveness = useLive();
+  const connection = useLive();
   const [location] = useLocation();
   const main = useRef<HTMLElement>(null);
   const shown = useRef(location);
@@ -48,8 +48,8 @@ export function Shell({ login, children }: { login: Login; children: ReactNode }
         <div className="brand">
           <img src={logo} alt="" />
           Lathe
-          <span className={`liveness ${liveness}`} role="status">
-            {words(liveness)}
+          <span className={`liveness ${connection}`} role="status">
+            {words(connection)}
           </span>
         </div>
         <Navigation current={location.split('/')[1] || 'overview'} />
@@ -68,7 +68,7 @@ export function Shell({ login, children }: { login: Login; children: ReactNode }
         </div>
       </header>
       <main id="main" ref={main} tabIndex={-1}>
-        {liveness === 'reconnecting' && (
+        {connection === 'reconnecting' && (
           <Notice tone="waiting" title="Lathe is out of reach">
             This page may be out of date. It catches up by itself once Lathe is back.
           </Notice>

@@ -5,7 +5,7 @@ import { Facts } from '../ui/facts.tsx';
 import { Card } from '../ui/page.tsx';
 import { Block, Prose, Time } from '../ui/text.tsx';
 
-/** A run is named and not linked: it may be a local one, or another server's. */
+/** A skill's history. Runs are not linked, since they may be local or another server's. */
 export function Ledger({ lines }: { lines: RepoSkill['ledger'] }): ReactNode {
   if (lines.length === 0) {
     return (

@@ -43,7 +43,7 @@ export function SkillPage({ repo, name }: Item): ReactNode {
     >
       <Loaded query={query}>
         {(skill) => (
-          <Columns side={<Standing repo={repo} skill={skill} />}>
+          <Columns side={<VerdictAndUse repo={repo} skill={skill} />}>
             <Card title="SKILL.md">
               <Block>{skill.manifest}</Block>
             </Card>
@@ -56,7 +56,7 @@ export function SkillPage({ repo, name }: Item): ReactNode {
   );
 }
 
-function Standing({ repo, skill }: { repo: string; skill: RepoSkill }): ReactNode {
+function VerdictAndUse({ repo, skill }: { repo: string; skill: RepoSkill }): ReactNode {
   const { state, use, maturity, verdict, eval_id } = skill;
   return (
     <>

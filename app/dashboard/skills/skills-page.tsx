@@ -17,12 +17,12 @@ import { OpenProposals } from './proposals.tsx';
 export function SkillsPage(): ReactNode {
   return (
     <RepoPage section="skills" lead="What the agents are taught, and what they make of it.">
-      {(repo) => <Library key={repo.repo} {...repo} />}
+      {(repo) => <SkillList key={repo.repo} {...repo} />}
     </RepoPage>
   );
 }
 
-function Library({ repo, layer }: Repo): ReactNode {
+function SkillList({ repo, layer }: Repo): ReactNode {
   const name = repoPath(repo, 'skills');
   const query = useQuery({
     queryKey: [name],

@@ -7,7 +7,7 @@ interface PromptProps {
   isInput: boolean;
   isBusy: boolean;
   history: string[];
-  /** A text that is refused stays, to be mended or tried again. */
+  /** If the text is refused, it stays in the prompt to be corrected or retried. */
   enter(text: string, onTaken: () => void): void;
 }
 

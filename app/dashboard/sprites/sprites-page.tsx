@@ -15,7 +15,7 @@ import { type Column, Table } from '../ui/table.tsx';
 import { Text, Time } from '../ui/text.tsx';
 import { statusOf } from './status.ts';
 
-/** A heartbeat sends no event. */
+/** Workers are polled, since a heartbeat sends no event. */
 const WORKERS_POLL_MS = 15_000;
 
 const SPRITE_COLUMNS: Column<Sprite>[] = [

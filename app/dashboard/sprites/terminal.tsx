@@ -25,7 +25,7 @@ export function Terminal({ sprite }: { sprite: Sprite }): ReactNode {
     queryKey: ['sessions', sprite.id],
     queryFn: () => list(Session, `${url}/sessions`),
   });
-  const obstacle = useObstacle(sprite);
+  const refusal = useRefusal(sprite);
 
   const [hasLoaded, setHasLoaded] = useState(false);
   // Only on load: a command that someone starts later must not take over a half-typed line.
@@ -76,7 +76,7 @@ export function Terminal({ sprite }: { sprite: Sprite }): ReactNode {
         <Scroller label="Terminal output" className="screen">
           {shown.length === 0 && (
             <p className="muted">
-              {obstacle ?? "Each command runs by itself in this Sprite's sandbox, and is audited."}
+              {refusal ?? "Each command runs by itself in this Sprite's sandbox, and is audited."}
             </p>
           )}
           {shown.map((session) => (
@@ -89,7 +89,7 @@ export function Terminal({ sprite }: { sprite: Sprite }): ReactNode {
           ))}
         </Scroller>
         <Problem error={exec.error ?? sessions.error} />
-        {(running || !obstacle) && (
+        {(running || !refusal) && (
           <Prompt
             ref={prompt}
             isInput={Boolean(running)}
@@ -99,21 +99,21 @@ export function Terminal({ sprite }: { sprite: Sprite }): ReactNode {
           />
         )}
       </div>
-      {earlier && earlier.length > 0 && <Earlier sessions={earlier} show={show} />}
+      {earlier && earlier.length > 0 && <History sessions={earlier} show={show} />}
     </Card>
   );
 }
 
 /** Why a command would be refused. */
-function useObstacle({ worker }: Sprite): string | undefined {
+function useRefusal({ worker }: Sprite): string | undefined {
   const isOperator = useHasRole('operator');
   const fleet = useQuery({ queryKey: ['fleet'], queryFn: () => read(Fleet, '/api/fleet') }).data;
   if (!isOperator) return 'Running a command needs the role operator.';
-  const isBare = fleet?.workers.some(({ id, sandbox }) => id === worker && sandbox === 'none');
-  return isBare ? 'Its worker has no sandbox, so it runs no commands.' : undefined;
+  const hasNoSandbox = fleet?.workers.some(({ id, sandbox }) => id === worker && sandbox === 'none');
+  return hasNoSandbox ? 'Its worker has no sandbox, so it runs no commands.' : undefined;
 }
 
-function Earlier({ sessions, show }: { sessions: Session[]; show(session: Session): void }): ReactNode {
+function History({ sessions, show }: { sessions: Session[]; show(session: Session): void }): ReactNode {
   return (
     <details className="earlier">
       <summary>Earlier commands ({sessions.length})</summary>

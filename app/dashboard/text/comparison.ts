@@ -1,7 +1,7 @@
 import { figuresOf } from '../../../lib/domain/messages/evaluation.ts';
 import type { Comparison } from '../../api/schemas/evals.ts';
 
-/** Named, and in the words that the check run and the record have. */
+/** An eval's figures by name, worded as in its check run and its record. */
 export function figuresIn(comparison: Comparison): Record<string, string> {
   const { interval, baseline_cost_usd: baselineUsd, candidate_cost_usd: candidateUsd } = comparison;
   return Object.fromEntries(

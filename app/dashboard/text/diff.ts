@@ -1,4 +1,4 @@
-export interface DiffLine {
+interface DiffLine {
   kind: 'added' | 'removed' | 'context' | 'note';
   text: string;
   before?: number;

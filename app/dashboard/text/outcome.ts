@@ -4,7 +4,7 @@ export const VERDICT_TONES = { proven: 'good', rejected: 'bad', unproven: 'neutr
 
 /**
  * A run can succeed with a patch that failed its checks or is risky to apply, with proposals that
- * were rejected, or with an eval that proved nothing. None of those earns a tick.
+ * were rejected, or with an eval that proved nothing. None of those is shown as a success.
  */
 export function toneOfEnding({
   status,
@@ -25,7 +25,7 @@ export function toneOfEnding({
     : 'good';
 }
 
-/** A green "Succeeded" would vouch for what the run rejected. */
+/** The status to show for a run. A green "Succeeded" would mislead if its proposals or candidate were rejected. */
 export function shownStatus({ status, reflection, comparison }: Run): string {
   if (status !== 'succeeded') return status;
   return comparison?.verdict ?? (reflection?.is_rejected ? 'rejected' : status);

@@ -11,7 +11,7 @@ const MORE_LINES = 3000;
 
 interface DiffProps {
   diff: string;
-  /** Someone is to approve it, so no line is out of sight unless a browser could not draw them all. */
+  /** The diff awaits approval, so every line is shown, up to what a browser can draw. */
   isForApproval?: boolean;
   /** For a diff that is cut, whose last file has more lines than are here. */
   trueCounts?: RunDiff['files'];

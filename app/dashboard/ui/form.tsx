@@ -2,11 +2,11 @@ import { type ComponentProps, type ReactNode, useId } from 'react';
 import { useChange } from '../api/queries.ts';
 import { Problem } from './states.tsx';
 
-/** A field that was left blank is absent. */
+/** A form's values by field name, without the blank ones. */
 export type Values = Partial<Record<string, string>>;
 
 export interface FormProps {
-  /** The words on its button. */
+  /** The submit button's label. */
   action: string;
   isDangerous?: boolean;
   submit(values: Values): Promise<unknown>;
@@ -76,7 +76,7 @@ export function Checkbox({ name, children }: { name: string; children: ReactNode
 interface ActionProps {
   act(): Promise<unknown>;
   className?: string;
-  /** Said afterwards, where nothing else on the page would show that the call was taken. */
+  /** A confirmation, for when nothing else on the page would show that the call succeeded. */
   done?: string;
   children: ReactNode;
 }

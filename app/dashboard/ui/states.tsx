@@ -5,7 +5,7 @@ import type { Tone } from './badge.tsx';
 import { Icon, type IconName } from './icon.tsx';
 import { Text } from './text.tsx';
 
-export interface QueryState<T> {
+interface QueryState<T> {
   data: T | undefined;
   error: Error | null;
   refetch(): unknown;
@@ -58,7 +58,7 @@ export function Problem({ error }: { error: Error | null }): ReactNode {
   );
 }
 
-/** What was read last stays on show while Lathe is out of reach, but not once Lathe says that it is gone. */
+/** Shows a query's data. The last data stays while Lathe is unreachable, but not once Lathe says that it is gone. */
 export function Loaded<T>({
   query,
   children,

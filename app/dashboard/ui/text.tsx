@@ -19,7 +19,7 @@ export function Text({ children }: { children: string }): ReactNode {
   );
 }
 
-/** An agent writes Markdown. Only its code spans are set apart: it gets no link, image or heading. */
+/** An agent's Markdown. Only code spans are formatted, never links, images or headings. */
 export function Prose({ children }: { children: string }): ReactNode {
   return (
     <p className="prose">

@@ -14,7 +14,7 @@ export function originOf(intent: IntentBrief): string {
   return placeOf(intent) || `${words(intent.source.type)} · ${intent.source.id}`;
 }
 
-export function Where({ repo, subject }: Place): ReactNode {
+export function Origin({ repo, subject }: Place): ReactNode {
   const place = placeOf({ repo, subject });
   return subject ? <OutsideLink url={subject.url}>{place}</OutsideLink> : <Text>{place}</Text>;
 }

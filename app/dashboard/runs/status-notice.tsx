@@ -19,7 +19,7 @@ const STEPS: Record<NonNullable<Run['step']>, string> = {
 const TRIALS = 'Its trials run whenever no other task waits';
 
 /** What the run is doing, or what Lathe observed at its end. */
-export function Standing({ run }: { run: Run }): ReactNode {
+export function StatusNotice({ run }: { run: Run }): ReactNode {
   const { status, mode, step, comparison, outcome, error, obstacle, artifacts, finished_at } = run;
   if (status === 'running')
     return (
