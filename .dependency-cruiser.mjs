@@ -72,8 +72,13 @@ export default {
     { name: 'probot-stays-in-app', from: { pathNot: '^app/' }, to: { path: packages('probot') } },
     {
       name: 'redis-stays-with-the-records',
-      from: { pathNot: [anyOf([...REDIS, 'workers']), '^lib/requests/store\\.ts$'] },
-      to: { path: packages('ioredis', 'bullmq') },
+      from: { pathNot: [anyOf(REDIS), '^lib/requests/store\\.ts$'] },
+      to: { path: packages('ioredis') },
+    },
+    {
+      name: 'bullmq-stays-in-the-queue',
+      from: { pathNot: '^lib/infra/queue/' },
+      to: { path: packages('bullmq') },
     },
     {
       name: 'only-the-demo-imports-the-simulator',

@@ -1,13 +1,13 @@
 import { Refusal } from '../lib/domain/intent/refusal.ts';
 import { answerSkillQuery } from '../lib/features/skills/use-cases/read-skills.ts';
 import type { Call, SkillQuery } from '../lib/infra/queue/jobs.ts';
+import type { Processor } from '../lib/infra/queue/worker.ts';
 import { type Answered, decideTokenAction } from '../lib/requests/approval/by-token.ts';
 import { requestDirectTask } from '../lib/requests/create/direct-task.ts';
 import { transact } from '../lib/requests/decision.ts';
 import { refusalOf } from '../lib/requests/refusal-of.ts';
 import { UserError } from '../lib/util/user-error.ts';
 import type { WorkerContext } from './context.ts';
-import type { Processor } from './queue-worker.ts';
 
 type Outcome = Answered & { value?: unknown };
 

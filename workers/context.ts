@@ -1,8 +1,10 @@
 import type { Logger } from 'pino';
-import type { SubjectIntent } from '../lib/domain/intent/intent.ts';
+import { type SubjectIntent, taskIdOf } from '../lib/domain/intent/intent.ts';
 import type { Cached } from '../lib/features/fleet/worker/mirrors.ts';
 import type { WorkerResources } from '../lib/features/fleet/worker/resources.ts';
+import type { QueueContext } from '../lib/infra/queue/context.ts';
 import type { Context } from '../lib/requests/context.ts';
+import { isInterruption, retryDelayMs } from './retry.ts';
 
 export interface WorkerContext extends Context {
   resources: WorkerResources;
@@ -11,6 +13,27 @@ export interface WorkerContext extends Context {
   draining: AbortSignal;
   /** Aborts when what is still running is to be interrupted. */
   stopping: AbortSignal;
+}
+
+export function queueContextOf(context: WorkerContext): QueueContext {
+  const { store, settings, redactor, log, now, stopping } = context;
+  const { redis, jobGroups } = store;
+  return {
+    ...{ redis, jobGroups, log, now, stopping, isInterruption, retryDelayMs },
+    leaseMs: settings.leaseMs,
+    redact: redactor.redact,
+    logFor: (job) => logFor(context, job),
+  };
+}
+
+/** Its lines name the job's Intent and run, as far as there are any. */
+async function logFor({ store: { intents }, log }: WorkerContext, job: object | undefined): Promise<Logger> {
+  if (!job || !('intentId' in job) || typeof job.intentId !== 'string') return log;
+  const task = await intents
+    .get(job.intentId)
+    .then((intent) => intents.get(taskIdOf(intent)))
+    .catch(() => undefined);
+  return log.child({ intent: job.intentId, run: task?.run?.id });
 }
 
 export function mirrorFor({ resources, github }: WorkerContext, { payload }: SubjectIntent): Promise<Cached> {

@@ -1,7 +1,7 @@
+import type { Processor } from '../lib/infra/queue/worker.ts';
 import { transact } from '../lib/requests/decision.ts';
 import { apologise, decideEvent } from '../lib/requests/intake/events.ts';
 import type { WorkerContext } from './context.ts';
-import type { Processor } from './queue-worker.ts';
 
 /** Turns stored webhooks into Intents, transitions and replies. */
 export function eventsProcessor(context: WorkerContext): Processor<'events'> {

@@ -1,9 +1,10 @@
 import { setMaxListeners } from 'node:events';
+import { startQueueWorker } from '../lib/infra/queue/worker.ts';
 import { reconnectWithin } from '../lib/infra/redis/connection.ts';
 import { fireDueTimers } from '../lib/requests/runs/timers.ts';
 import { waitUntil } from '../lib/util/repeat.ts';
 import { callsProcessor } from './calls.ts';
-import type { WorkerContext } from './context.ts';
+import { queueContextOf, type WorkerContext } from './context.ts';
 import { eventsProcessor } from './events.ts';
 import { startHeartbeat } from './fleet/heartbeat.ts';
 import { startInbox } from './fleet/inbox.ts';
@@ -11,9 +12,9 @@ import { Operations } from './fleet/operations.ts';
 import { fleetProcessor } from './fleet/processor.ts';
 import { learningProcessor } from './learning.ts';
 import { prepareProcessor } from './prepare.ts';
-import { startQueueWorker } from './queue-worker.ts';
 import { reportsProcessor } from './reports.ts';
 import { RunDispatcher } from './runs/dispatcher.ts';
+import { runsProcessor } from './runs/processor.ts';
 import { startUpkeep } from './upkeep.ts';
 
 /** For `interrupt`. With the rest of a stop, that fits in the minute that a process is given after its drain. */
@@ -40,16 +41,17 @@ export async function startWorkers(
   // After an outage, the others wait a lease for this worker.
   reconnectWithin(store.redis, settings.leaseMs / 8);
   const heartbeat = await startHeartbeat(context);
-  const runs = new RunDispatcher(context);
+  const queue = queueContextOf(context);
+  const runs = new RunDispatcher(context, runsProcessor(context));
   const operations = new Operations(context);
   const inbox = startInbox(context, { operations, runs });
   const others = [
-    startQueueWorker(context, eventsProcessor(context)),
-    startQueueWorker(context, prepareProcessor(context)),
-    startQueueWorker(context, reportsProcessor(context)),
-    startQueueWorker(context, fleetProcessor(context)),
-    startQueueWorker(context, callsProcessor(context)),
-    startQueueWorker(context, learningProcessor(context)),
+    startQueueWorker(queue, eventsProcessor(context)),
+    startQueueWorker(queue, prepareProcessor(context)),
+    startQueueWorker(queue, reportsProcessor(context)),
+    startQueueWorker(queue, fleetProcessor(context)),
+    startQueueWorker(queue, callsProcessor(context)),
+    startQueueWorker(queue, learningProcessor(context)),
     startUpkeep(context, operations),
   ];
   let closed: Promise<unknown> | undefined;
@@ -62,16 +64,16 @@ export async function startWorkers(
     fireDueTimers: () => fireDueTimers(context),
     async drain(cutShort): Promise<void> {
       drain.abort();
-      const { jobGroups } = runs;
-      log.info({ runs: jobGroups.length }, 'Draining: running work may finish, and no more is taken');
+      const { groups } = runs;
+      log.info({ runs: groups.length }, 'Draining: running work may finish, and no more is taken');
       await heartbeat.beat();
-      await waitUntil(() => runs.jobGroups.length === 0 && operations.isIdle, cutShort);
-      for (const group of jobGroups)
+      await waitUntil(() => runs.groups.length === 0 && operations.isIdle, cutShort);
+      for (const group of groups)
         await waitUntil(async () => !(await store.jobGroups.peek('reports', group)), cutShort);
     },
     async interrupt(): Promise<void> {
       halt();
-      const isOver = (): boolean => runs.jobGroups.length === 0 || store.redis.status !== 'ready';
+      const isOver = (): boolean => runs.groups.length === 0 || store.redis.status !== 'ready';
       await waitUntil(isOver, AbortSignal.timeout(SAVING_MS));
     },
     async stop(): Promise<void> {

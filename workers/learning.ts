@@ -1,8 +1,8 @@
 import { harvestMerge } from '../lib/features/eval/use-cases/harvest-merge.ts';
 import { learnFrom } from '../lib/features/skills/use-cases/learn.ts';
+import type { Processor } from '../lib/infra/queue/worker.ts';
 import { Interruption } from '../lib/task/pipeline/task.ts';
 import type { WorkerContext } from './context.ts';
-import type { Processor } from './queue-worker.ts';
 
 /** Takes note of finished runs and merged pull requests, off every task's path. */
 export function learningProcessor(context: WorkerContext): Processor<'learning'> {

@@ -1,10 +1,10 @@
 import { chooseWarm } from '../lib/features/fleet/placement.ts';
 import { wantOf } from '../lib/features/fleet/use-cases/sprite-of-run.ts';
 import { importGlobalSkills } from '../lib/features/skills/use-cases/global-skills.ts';
+import type { Processor } from '../lib/infra/queue/worker.ts';
 import { taskOf } from '../lib/requests/runs/task-of.ts';
 import { prepareCheckout } from '../lib/task/pipeline/prepare/prepared-checkout.ts';
 import { mirrorFor, type WorkerContext } from './context.ts';
-import type { Processor } from './queue-worker.ts';
 
 /** Checks the code out while a request waits for approval. The run does not depend on it. */
 export function prepareProcessor(context: WorkerContext): Processor<'prepare'> {

@@ -1,7 +1,7 @@
+import type { Processor } from '../lib/infra/queue/worker.ts';
 import { deliverReport, inDoubt, showAgain } from '../lib/requests/reporting/reports.ts';
 import { reportLater } from '../lib/requests/runs/timers.ts';
 import type { WorkerContext } from './context.ts';
-import type { Processor } from './queue-worker.ts';
 
 const SECOND_LOOK_MS = 60_000;
 

@@ -15,7 +15,7 @@ export function startInbox(
   const { store, resources, log, stopping } = context;
 
   async function open(message: WorkerMessage): Promise<void> {
-    if (message.kind === 'lane') return runs.takeOver(message);
+    if (message.kind === 'lane') return runs.accept(message);
     if (message.kind === 'operation') {
       const { intentId } = message;
       return operations.begin(intentId).catch((err: unknown) => {

@@ -1,7 +1,7 @@
 import { dispatchOperation } from '../../lib/features/fleet/use-cases/dispatch.ts';
 import { endOperation, failure } from '../../lib/features/fleet/use-cases/endings.ts';
+import type { Processor } from '../../lib/infra/queue/worker.ts';
 import type { WorkerContext } from '../context.ts';
-import type { Processor } from '../queue-worker.ts';
 
 /** Starts approved fleet operations: one at a time for a Sprite, in order of approval. */
 export function fleetProcessor(context: WorkerContext): Processor<'fleet'> {

@@ -1,14 +1,13 @@
-import { randomUUID } from 'node:crypto';
-import { Job, Worker } from 'bullmq';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { chooseWorker, standsBack, type Want } from '../../lib/features/fleet/placement.ts';
 import type { WorkerMessage } from '../../lib/features/fleet/records/inboxes.ts';
 import type { Slot } from '../../lib/features/fleet/worker/slot.ts';
+import type { QueueContext } from '../../lib/infra/queue/context.ts';
+import { type Lease, Leases } from '../../lib/infra/queue/leases.ts';
+import { logQueueError } from '../../lib/infra/queue/worker.ts';
 import { repeat, waitUntil } from '../../lib/util/repeat.ts';
-import type { WorkerContext } from '../context.ts';
-import { type HeldSignal, keepLease, queueOptions, recoverAbandoned } from '../leases.ts';
-import { logFor, logQueueError } from '../queue-worker.ts';
-import { attemptRun, wantAt } from './processor.ts';
+import { queueContextOf, type WorkerContext } from '../context.ts';
+import type { RunsProcessor } from './processor.ts';
 
 /** A worker that has not taken a group by then is passed over: it may be dead, and not known to be. */
 const OFFER_MS = 2000;
@@ -16,11 +15,7 @@ const OFFER_MS = 2000;
 const MAX_HOPS = 2;
 const STANDING_BACK_MS = 1000;
 
-type GroupMessage = Extract<WorkerMessage, { kind: 'lane' }>;
-
-interface Lease extends HeldSignal {
-  hops: number;
-}
+type HandOver = Extract<WorkerMessage, { kind: 'lane' }>;
 
 /**
  * Takes the signals of the `runs` queue, but only while a Sprite is free, and gets each to the best one.
@@ -28,40 +23,38 @@ interface Lease extends HeldSignal {
  */
 export class RunDispatcher {
   readonly #context: WorkerContext;
-  readonly #worker: Worker;
+  readonly #queue: QueueContext;
+  readonly #processor: RunsProcessor;
+  readonly #leases: Leases;
   readonly #fetching: Promise<void>;
-  readonly #inHand = new Map<Promise<void>, string>();
+  readonly #held = new Map<Promise<void>, string>();
   /** Each choice sees the one before it. */
   readonly #choosing: LimitFunction = pLimit(1);
 
-  constructor(context: WorkerContext) {
+  constructor(context: WorkerContext, processor: RunsProcessor) {
     const { log, draining } = context;
     this.#context = context;
-    this.#worker = new Worker('runs', null, queueOptions(context));
-    this.#worker.on('error', (err) => log.warn({ err, queue: 'runs' }, 'A queue had a fault'));
-    void recoverAbandoned(context, this.#worker);
+    this.#queue = queueContextOf(context);
+    this.#processor = processor;
+    this.#leases = new Leases(this.#queue, 'runs');
     this.#fetching = repeat({ log, until: draining, everyMs: 0, backsOff: true }, () => this.#fetch());
   }
 
-  get jobGroups(): string[] {
-    return [...this.#inHand.values()];
+  /** Those whose leases this worker holds. */
+  get groups(): string[] {
+    return [...this.#held.values()];
   }
 
-  async takeOver({ jobId, token, hops }: GroupMessage): Promise<void> {
-    const { store, settings } = this.#context;
-    const groupSignal = await Job.fromId(this.#worker, jobId);
-    if (
-      groupSignal &&
-      (await store.jobGroups.leases.renew({ queue: 'runs', jobId, token }, settings.leaseMs))
-    )
-      this.#hold({ groupSignal, token, hops });
+  async accept({ jobId, token, hops }: HandOver): Promise<void> {
+    const lease = await this.#leases.accept(jobId, token);
+    if (lease) this.#hold(lease, hops);
   }
 
   async close(): Promise<void> {
-    while (this.#inHand.size > 0) await Promise.all(this.#inHand.keys());
-    await this.#worker.close(true);
+    while (this.#held.size > 0) await Promise.all(this.#held.keys());
+    await this.#leases.close(true);
     await this.#fetching;
-    await Promise.all(this.#inHand.keys());
+    await Promise.all(this.#held.keys());
   }
 
   async #fetch(): Promise<void> {
@@ -72,12 +65,11 @@ export class RunDispatcher {
     }
     await waitUntil(() => this.#choosing(() => resources.sprites.hasRoom), draining);
     if (draining.aborted) return;
-    const token = randomUUID();
     await store.jobGroups.scheduler.bringNextForward();
-    const groupSignal = await this.#worker.getNextJob(token);
-    if (!groupSignal) return;
-    this.#hold({ groupSignal, token, hops: 0 });
-    await store.jobGroups.scheduler.noteServed(groupSignal.name);
+    const lease = await this.#leases.take();
+    if (!lease) return;
+    this.#hold(lease, 0);
+    await store.jobGroups.scheduler.noteServed(lease.signal.name);
   }
 
   async #standsBack(): Promise<boolean> {
@@ -85,50 +77,47 @@ export class RunDispatcher {
     return standsBack(resources.workerId, await store.workerRegistry.liveWorkers());
   }
 
-  #hold(lease: Lease): void {
-    const context = this.#context;
-    const { groupSignal } = lease;
-    // After a fault the lock runs out, and the signal is given out again.
-    const done: Promise<void> = keepLease(context, lease, () => this.#attend(lease))
-      .catch((err: unknown) => logQueueError(context, 'runs', groupSignal.name, err))
-      .finally(() => this.#inHand.delete(done));
-    this.#inHand.set(done, groupSignal.name);
+  #hold(lease: Lease, hops: number): void {
+    const group = lease.signal.name;
+    // After an error the lease runs out, and the group is given out again.
+    const done: Promise<void> = this.#leases
+      .keep(lease, () => this.#attend(lease, hops))
+      .catch((err: unknown) => logQueueError(this.#queue, 'runs', group, err))
+      .finally(() => this.#held.delete(done));
+    this.#held.set(done, group);
   }
 
-  async #attend(lease: Lease): Promise<void> {
-    const context = this.#context;
-    const { groupSignal, token } = lease;
+  async #attend(lease: Lease, hops: number): Promise<void> {
+    const group = lease.signal.name;
     const place = await this.#choosing(async () => {
-      if (context.draining.aborted || (await this.#standsBack())) return 'no-room';
-      const want = await wantAt(context, groupSignal.name);
-      return want && this.#place(want, lease);
+      if (this.#context.draining.aborted || (await this.#standsBack())) return 'no-room';
+      const want = await this.#processor.wantAt(group);
+      return want && this.#place(want, lease, hops);
     });
-    if (place === 'handed-over') return;
-    if (place === 'no-room') return void (await groupSignal.moveToWait(token));
-    const delayMs = await attemptRun(context, groupSignal.name, place);
-    if (delayMs === undefined) await groupSignal.moveToCompleted(null, token, false);
-    else await groupSignal.moveToDelayed(Date.now() + delayMs, token);
+    if (place === 'no-room') await this.#leases.giveBack(lease);
+    else if (place !== 'handed-over')
+      await this.#leases.end(lease, await this.#processor.attempt(group, place));
   }
 
-  async #place(want: Want, lease: Lease): Promise<Slot | 'handed-over' | 'no-room'> {
+  async #place(want: Want, lease: Lease, hops: number): Promise<Slot | 'handed-over' | 'no-room'> {
     const { store, resources } = this.#context;
     const passedOver: string[] = [];
-    while (lease.hops < MAX_HOPS) {
+    while (hops < MAX_HOPS) {
       const { workers, sprites } = await store.workerRegistry.census();
       const census = { workers: workers.filter(({ id }) => !passedOver.includes(id)), sprites };
       const worker = chooseWorker(want, census, resources.workerId);
       if (!worker || worker === resources.workerId) break;
-      if (await this.#offer(worker, lease)) return 'handed-over';
+      if (await this.#offer(worker, lease, hops)) return 'handed-over';
       passedOver.push(worker);
     }
     return (await resources.sprites.claimForTask(want)) ?? 'no-room';
   }
 
-  async #offer(worker: string, { groupSignal, token, hops }: Lease): Promise<boolean> {
+  async #offer(worker: string, { signal, token }: Lease, hops: number): Promise<boolean> {
     const { store } = this.#context;
     const { inboxes } = store.workerRegistry;
-    const log = await logFor(this.#context, await store.jobGroups.peek('runs', groupSignal.name));
-    const message: GroupMessage = { kind: 'lane', jobId: groupSignal.id ?? '', token, hops: hops + 1 };
+    const log = await this.#queue.logFor(await store.jobGroups.peek('runs', signal.name));
+    const message: HandOver = { kind: 'lane', jobId: signal.id ?? '', token, hops: hops + 1 };
     await inboxes.send(worker, message);
     await waitUntil(
       async () => !(await inboxes.isWaiting(worker, message)),

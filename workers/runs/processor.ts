@@ -14,21 +14,36 @@ import type { Slot } from '../../lib/features/fleet/worker/slot.ts';
 import { importGlobalSkills } from '../../lib/features/skills/use-cases/global-skills.ts';
 import type { ClaimedJob } from '../../lib/infra/queue/job-groups.ts';
 import type { Jobs } from '../../lib/infra/queue/jobs.ts';
+import { attemptJob, type Handler } from '../../lib/infra/queue/worker.ts';
 import { deliverFollowUp } from '../../lib/requests/runs/follow-up.ts';
 import { abandonRun, finishRun, startRun } from '../../lib/requests/runs/run-states.ts';
 import { taskOf } from '../../lib/requests/runs/task-of.ts';
 import { recall } from '../../lib/task/pipeline/progress.ts';
 import { runTask } from '../../lib/task/pipeline/run-task.ts';
 import { Interruption } from '../../lib/task/pipeline/task.ts';
-import type { WorkerContext } from '../context.ts';
-import { attemptJob, type Handler } from '../queue-worker.ts';
+import { queueContextOf, type WorkerContext } from '../context.ts';
 import { retryDelayMs, withWorkAtStake } from '../retry.ts';
 import { goesOnWithWork, portsFor } from './ports.ts';
 import { takePair } from './trials.ts';
 import { whileWatched } from './watch.ts';
 
-/** What a group's first job needs of a Sprite. Undefined if it needs none, as when it was canceled in the queue. */
-export async function wantAt({ store }: WorkerContext, group: string): Promise<Want | undefined> {
+/** Does the jobs of the `runs` queue, wherever the dispatcher places them. */
+export interface RunsProcessor {
+  /** What a group's first job needs of a Sprite. Undefined if it needs none, as when it was canceled in the queue. */
+  wantAt(group: string): Promise<Want | undefined>;
+  /** One attempt at that job. It releases the Sprite, and gives the time to wait if the job is to be tried again. */
+  attempt(group: string, slot: Slot | undefined): Promise<number | undefined>;
+}
+
+/** Takes approved Intents through the pipeline. */
+export function runsProcessor(context: WorkerContext): RunsProcessor {
+  return {
+    wantAt: (group) => wantAt(context, group),
+    attempt: (group, slot) => attemptRun(context, group, slot),
+  };
+}
+
+async function wantAt({ store }: WorkerContext, group: string): Promise<Want | undefined> {
   const job = await store.jobGroups.peek('runs', group);
   // A job whose Intent cannot be read must still have its attempts, or it would block its group for ever.
   const given = job && (await store.intents.getOnSubject(job.intentId).catch(() => undefined));
@@ -41,11 +56,7 @@ function needsSprite({ state }: SubjectIntent, { run }: TaskIntent): boolean {
   return state === 'approved' || (run !== undefined && !isArchived(run));
 }
 
-/**
- * One attempt at a group's first job, which takes an approved Intent through the pipeline. It gives the
- * Sprite back. If the job is to be tried again, gives the time to wait.
- */
-export async function attemptRun(
+async function attemptRun(
   context: WorkerContext,
   group: string,
   slot: Slot | undefined,
@@ -66,7 +77,7 @@ export async function attemptRun(
     giveUp: ({ job: { intentId, pair } }, reason) =>
       pair ? takePair(context, { intentId, pair }, { reason }) : abandonRun(context, intentId, reason),
   };
-  return attemptJob(context, handler, group).finally(release);
+  return attemptJob(queueContextOf(context), handler, group).finally(release);
 }
 
 async function advance(

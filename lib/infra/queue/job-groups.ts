@@ -7,7 +7,6 @@ import { DeadLetters, type ParseContext } from './dead-letters.ts';
 import { FairScheduler } from './fair-scheduler.ts';
 import { GroupSignals } from './group-signals.ts';
 import { JOBS, type Jobs, type OwedJob, type QueueName } from './jobs.ts';
-import { Leases } from './leases.ts';
 
 /** The first job of a group. It stays there until it is finished, so a crash cannot lose it. */
 export interface ClaimedJob<Job = unknown> {
@@ -27,7 +26,6 @@ export interface ClaimedJob<Job = unknown> {
  */
 export class JobGroups {
   readonly scheduler: FairScheduler;
-  readonly leases: Leases;
   readonly deadLetters: DeadLetters;
   readonly #redis: Redis;
   readonly #groupSignals: Map<string, GroupSignals>;
@@ -40,7 +38,6 @@ export class JobGroups {
       Object.keys(JOBS).map((name) => [name, name === 'runs' ? runs : open(name)]),
     );
     this.scheduler = new FairScheduler(redis, runs.queue);
-    this.leases = new Leases(redis);
     this.deadLetters = new DeadLetters(redis);
   }
 

@@ -1,7 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type { Redis } from 'ioredis';
+import { DelayedError, Job, Worker } from 'bullmq';
+import { repeat } from '../../util/repeat.ts';
 import { IN_GRACE } from '../redis/grace.ts';
 import { KEYS } from '../redis/keys.ts';
+import type { QueueContext } from './context.ts';
+import type { QueueName } from './jobs.ts';
 
 /** A lock that has run out is still its holder's, until the signal is taken back. */
 const RENEW = `
@@ -25,37 +28,115 @@ for _, id in ipairs(redis.call('LRANGE', queue .. 'active', 0, -1)) do
 end
 return ids`;
 
-/** Whoever has the token of a signal's lock has its group. */
+/** The right to work on a group: the lock on its signal. Whoever has the token has the lease. */
 export interface Lease {
-  queue: string;
-  jobId: string;
+  /** Named for the group. */
+  signal: Job;
   token: string;
 }
 
+/** Works on so many groups at once. `attend` gives the time to wait, if the group is to be tried again. */
+interface Consumer {
+  concurrency: number;
+  attend(lease: Lease): Promise<number | undefined>;
+}
+
 /**
- * The locks on BullMQ's active jobs. BullMQ itself cannot renew one that has run out, and takes the job
- * for stalled. After an outage of Redis, that would be every job of every healthy worker.
+ * One worker's leases on one queue. It renews BullMQ's locks and takes abandoned ones back itself: BullMQ
+ * cannot renew a lock that has run out, and after an outage of Redis would take every job for stalled.
  */
 export class Leases {
-  readonly #redis: Redis;
+  readonly #context: QueueContext;
+  readonly #worker: Worker;
 
-  constructor(redis: Redis) {
-    this.#redis = redis;
+  /** Without a consumer, leases are taken one by one. */
+  constructor(context: QueueContext, queue: QueueName, consumer?: Consumer) {
+    const { redis, leaseMs, log, stopping } = context;
+    this.#context = context;
+    this.#worker = new Worker(
+      queue,
+      consumer && ((signal, token = '') => this.#consume(consumer, { signal, token })),
+      {
+        connection: redis,
+        prefix: KEYS.queues,
+        concurrency: consumer?.concurrency ?? 1,
+        lockDuration: leaseMs,
+        skipLockRenewal: true,
+        skipStalledCheck: true,
+      },
+    ).on('error', (err) => log.warn({ err, queue }, 'A queue could not reach Redis, or update a job there'));
+    void repeat({ log, until: stopping, everyMs: leaseMs / 4 }, () => this.#recoverAbandoned());
   }
 
-  /** False if the lease is lost. */
-  async renew({ queue, jobId, token }: Lease, forMs: number): Promise<boolean> {
-    return (await this.#redis.eval(RENEW, 0, prefixOf(queue), jobId, token, forMs)) === 1;
-  }
-
-  /** Takes the leases that have run out although their holders could have reached Redis. */
-  async takeAbandoned(queue: string, forMs: number): Promise<Lease[]> {
+  /** Undefined if no group is waiting. */
+  async take(): Promise<Lease | undefined> {
     const token = randomUUID();
-    const ids = (await this.#redis.eval(LOCK_ABANDONED, 0, prefixOf(queue), token, forMs)) as string[];
-    return ids.map((jobId) => ({ queue, jobId, token }));
+    const signal = await this.#worker.getNextJob(token);
+    return signal && { signal, token };
+  }
+
+  /** Takes on another worker's lease. Undefined if that is lost. */
+  async accept(jobId: string, token: string): Promise<Lease | undefined> {
+    const signal = await Job.fromId(this.#worker, jobId);
+    return signal && (await this.#renew({ signal, token })) ? { signal, token } : undefined;
+  }
+
+  /** Renews the lease for as long as `work` takes. */
+  keep<T>(lease: Lease, work: () => Promise<T>): Promise<T> {
+    const { log, leaseMs } = this.#context;
+    const over = new AbortController();
+    const renewing = { log, until: over.signal, everyMs: leaseMs / 4 };
+    // Most jobs are over before the first renewal is due.
+    const first = setTimeout(repeat, renewing.everyMs, renewing, () => this.#renew(lease));
+    return work().finally(() => {
+      clearTimeout(first);
+      over.abort();
+    });
+  }
+
+  /** For any worker to take. */
+  async giveBack({ signal, token }: Lease): Promise<void> {
+    await signal.moveToWait(token);
+  }
+
+  /** With a delay, the group is given out again after it. */
+  async end({ signal, token }: Lease, delayMs: number | undefined): Promise<void> {
+    if (delayMs === undefined) await signal.moveToCompleted(null, token, false);
+    else await signal.moveToDelayed(Date.now() + delayMs, token);
+  }
+
+  /** Waits for the consumer's jobs, unless it is forced. */
+  close(isForced = false): Promise<void> {
+    return this.#worker.close(isForced);
+  }
+
+  async #consume({ attend }: Consumer, lease: Lease): Promise<void> {
+    const delayMs = await this.keep(lease, () => attend(lease));
+    if (delayMs === undefined) return;
+    await this.end(lease, delayMs);
+    throw new DelayedError();
+  }
+
+  async #renew({ signal, token }: Lease): Promise<boolean> {
+    const { redis, leaseMs } = this.#context;
+    return (await redis.eval(RENEW, 0, prefixOf(this.#worker), signal.id ?? '', token, leaseMs)) === 1;
+  }
+
+  /** Gives out again the groups whose leases ran out although their holders could have reached Redis. */
+  async #recoverAbandoned(): Promise<void> {
+    const { redis, leaseMs } = this.#context;
+    const token = randomUUID();
+    for (const id of (await redis.eval(
+      LOCK_ABANDONED,
+      0,
+      prefixOf(this.#worker),
+      token,
+      leaseMs,
+    )) as string[])
+      await (await Job.fromId(this.#worker, id))?.moveToWait(token);
   }
 }
 
-function prefixOf(queue: string): string {
-  return `${KEYS.queues}:${queue}:`;
+function prefixOf({ name }: Worker): string {
+  return `${KEYS.queues}:${name}:`;
 }
