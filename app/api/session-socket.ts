@@ -1,21 +1,20 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { WebSocket } from '@fastify/websocket';
 import type { FastifyRequest } from 'fastify';
 import pLimit from 'p-limit';
 import { actorOf, credit } from '../../lib/domain/intent/callers.ts';
 import { Refusal } from '../../lib/domain/intent/refusal.ts';
-import { INPUT_LIMITS } from '../../lib/features/fleet/records/sessions.ts';
+import { INPUT_LIMITS, SESSION_KEYS } from '../../lib/features/fleet/records/sessions.ts';
 import { STREAM_START } from '../../lib/infra/redis/stream.ts';
+import { pause } from '../../lib/util/repeat.ts';
 import { identify } from './access.ts';
 import type { ApiContext } from './context.ts';
 import { ClientFrame, type ServerFrame } from './schemas/sessions.ts';
 import { requireSession } from './session-lookup.ts';
 import { canType, chunksFor, describeEnding } from './views/session.ts';
 
-const POLL_MS = 50;
 const RECHECK_MS = 3000;
 const BATCH = 100;
-const CLOSE = { normal: 1000, policy: 1008, fault: 1011 };
+const CLOSE = { normal: 1000, policy: 1008, error: 1011 };
 
 const NOT_SENT = {
   closed: "The command's input is closed.",
@@ -72,23 +71,32 @@ export class SessionSocket {
   }
 
   async #follow(): Promise<void> {
-    const output = this.#context.store.sessions.output(this.#path.sid);
-    for (let last = STREAM_START; !this.#gone.signal.aborted; ) {
-      // The record first: output that is read after the session has closed is all of it.
-      const session = await requireSession(this.#context, this.#path);
-      const entries = await output.read(last, BATCH);
-      for (const chunk of chunksFor(this.#request.caller, session, entries))
-        await this.#send({ type: 'output', ...chunk });
-      last = entries.at(-1)?.id ?? last;
-      if (entries.length === BATCH) continue;
-      if (session.ending) return this.#end(CLOSE.normal, { type: 'exit', ...describeEnding(session) });
-      await this.#stillOpenAfter(POLL_MS);
-    }
+    const { sessions, watcher } = this.#context.store;
+    const { sid } = this.#path;
+    const { signal } = this.#gone;
+    let last = STREAM_START;
+    const ended = await watcher.waitFor(
+      [SESSION_KEYS.record(sid), SESSION_KEYS.output(sid)],
+      signal,
+      async () => {
+        while (!signal.aborted) {
+          // The record first: output that is read after the session has closed is all of it.
+          const session = await requireSession(this.#context, this.#path);
+          const entries = await sessions.output(sid).read(last, BATCH);
+          for (const chunk of chunksFor(this.#request.caller, session, entries))
+            await this.#send({ type: 'output', ...chunk });
+          last = entries.at(-1)?.id ?? last;
+          if (entries.length < BATCH) return session.ending && session;
+        }
+        return undefined;
+      },
+    );
+    if (ended) this.#end(CLOSE.normal, { type: 'exit', ...describeEnding(ended) });
   }
 
   /** The ping keeps a reverse proxy from closing the socket of a quiet command. */
   async #recheck(): Promise<void> {
-    while (await this.#stillOpenAfter(RECHECK_MS)) {
+    while (await pause(RECHECK_MS, this.#gone.signal)) {
       if (await identify(this.#context, this.#request)) this.#socket.ping();
       else
         this.#end(CLOSE.policy, {
@@ -133,7 +141,7 @@ export class SessionSocket {
   #fail(err: unknown): void {
     if (this.#gone.signal.aborted) return;
     this.#request.log.error({ err, sessionId: this.#path.sid }, "A session's WebSocket failed");
-    this.#end(CLOSE.fault, {
+    this.#end(CLOSE.error, {
       type: 'error',
       code: 'INTERNAL_ERROR',
       error: 'Lathe had a fault. Connect again.',
@@ -150,10 +158,6 @@ export class SessionSocket {
     this.#gone.abort();
     this.#socket.send(JSON.stringify(lastFrame));
     this.#socket.close(code);
-  }
-
-  #stillOpenAfter(ms: number): Promise<boolean> {
-    return sleep(ms, true, { signal: this.#gone.signal }).catch(() => false);
   }
 }
 

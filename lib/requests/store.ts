@@ -9,6 +9,7 @@ import { Calls } from '../infra/queue/calls.ts';
 import { JobGroups } from '../infra/queue/job-groups.ts';
 import { Timers } from '../infra/queue/timers.ts';
 import { connectRedis, type Patience, type RedisAddress } from '../infra/redis/connection.ts';
+import { KeyWatcher } from '../infra/redis/key-watcher.ts';
 import { KEYS, RETENTION_SECONDS } from '../infra/redis/keys.ts';
 import { Stream } from '../infra/redis/stream.ts';
 import { Attachments } from '../infra/store/attachments.ts';
@@ -28,6 +29,7 @@ import { Tokens } from '../infra/store/tokens.ts';
 /** All the state that Lathe's processes share. */
 export interface Store {
   redis: Redis;
+  watcher: KeyWatcher;
   jobGroups: JobGroups;
   timers: Timers;
   intents: IntentStore;
@@ -61,28 +63,30 @@ export async function openStore(
 ): Promise<Store> {
   const redis = await connectRedis(address, patience, onError);
   const jobGroups = new JobGroups(redis, onError);
-  const feed = openFeed(redis);
+  const watcher = new KeyWatcher(redis, onError);
+  const feed = openFeed(redis, watcher);
   const intents = new IntentStore(redis, jobGroups, feed);
   return {
     redis,
+    watcher,
     jobGroups,
     timers: new Timers(redis, jobGroups),
     intents,
     auditLog: new AuditLog(redis),
     intentIndex: new IntentIndex(redis),
     stats: new Stats(redis),
-    calls: new Calls(redis, jobGroups),
+    calls: new Calls(redis, watcher, jobGroups),
     feed,
     tokens: new Tokens(redis, intents),
     guesses: new Guesses(redis),
     workerRegistry: new WorkerRegistry(redis, feed),
-    sessions: new Sessions(redis, feed),
+    sessions: new Sessions(redis, watcher, feed),
     shown: new ShownRecords(redis),
     ownPulls: new OwnPulls(redis),
     redeliveries: new Redeliveries(redis),
     journal: (run) => new RunJournal(redis, run),
     transcript: (runId) =>
-      new Stream(redis, {
+      new Stream(redis, watcher, {
         key: KEYS.transcript(runId),
         schema: TranscriptEvent,
         maxLength: 2000,
@@ -95,6 +99,7 @@ export async function openStore(
     spending: (runId) => spendingOf(redis, runId),
     isReachable: () => redis.ping().then(Boolean, () => false),
     async close(): Promise<void> {
+      watcher.close();
       await jobGroups.close();
       redis.disconnect();
     },

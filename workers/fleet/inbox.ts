@@ -1,20 +1,17 @@
-import type { WorkerMessage } from '../../lib/features/fleet/records/inboxes.ts';
+import { inboxOf, type WorkerMessage } from '../../lib/features/fleet/records/inboxes.ts';
 import { endOperation, failure } from '../../lib/features/fleet/use-cases/endings.ts';
-import { repeat } from '../../lib/util/repeat.ts';
 import type { WorkerContext } from '../context.ts';
 import type { RunDispatcher } from '../runs/dispatcher.ts';
 import type { Operations } from './operations.ts';
-
-const POLL_MS = 100;
 
 /** Takes in what only this worker can do. Nothing here waits for the work itself. */
 export function startInbox(
   context: WorkerContext,
   { operations, runs }: { operations: Operations; runs: RunDispatcher },
-): { close(): Promise<void> } {
+): { close(): Promise<unknown> } {
   const { store, resources, log, stopping } = context;
 
-  async function open(message: WorkerMessage): Promise<void> {
+  async function handle(message: WorkerMessage): Promise<void> {
     if (message.kind === 'lane') return runs.accept(message);
     if (message.kind === 'operation') {
       const { intentId } = message;
@@ -28,11 +25,15 @@ export function startInbox(
       .catch((err: unknown) => log.warn({ err }, 'Could not reconcile the Sprites'));
   }
 
-  const reading = repeat({ log, until: stopping, everyMs: POLL_MS, backsOff: true }, async () => {
+  async function receive(): Promise<void> {
     for (const message of await store.workerRegistry.inboxes.take(context, resources.workerId))
-      await open(message).catch((err: unknown) =>
-        log.error({ err, kind: message.kind }, 'A letter was lost'),
+      await handle(message).catch((err: unknown) =>
+        log.error({ err, kind: message.kind }, 'A message to this worker could not be handled'),
       );
-  });
+  }
+
+  const reading = store.watcher.waitFor([inboxOf(resources.workerId)], stopping, () =>
+    receive().catch((err: unknown) => log.warn({ err }, "Could not read this worker's inbox")),
+  );
   return { close: () => reading };
 }

@@ -7,13 +7,11 @@ import {
   getOperation,
 } from '../../lib/features/fleet/use-cases/endings.ts';
 import type { SpriteOperation } from '../../lib/features/fleet/use-cases/plan.ts';
+import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { lapsedApproval } from '../../lib/requests/approval/roles.ts';
 import { refusalOf } from '../../lib/requests/refusal-of.ts';
-import { repeat } from '../../lib/util/repeat.ts';
 import type { WorkerContext } from '../context.ts';
 import { perform } from './operation-steps.ts';
-
-const WATCH_EVERY_MS = 300;
 
 /** The reason with which an operation's signal aborts. */
 class Stop extends Error {
@@ -120,7 +118,6 @@ async function carryOut(
   const over = new AbortController();
   const aborted = once(signal, 'abort');
 
-  // It asks Redis rather than waiting for a message, which could be lost while the command runs on.
   async function look(): Promise<void> {
     const intent = await store.intents.get(intentId);
     if (intent.state !== 'running')
@@ -131,7 +128,9 @@ async function carryOut(
 
   async function attempt(): Promise<Ending> {
     await look();
-    void repeat({ log, until: over.signal, everyMs: WATCH_EVERY_MS }, look);
+    void store.watcher.waitFor([KEYS.intent(intentId), KEYS.tokens], over.signal, () =>
+      look().catch((err: unknown) => log.warn({ err }, 'Could not check whether an operation is to stop')),
+    );
     await Promise.race([itsTurn, aborted]);
     signal.throwIfAborted();
     return perform(context, operation, signal);

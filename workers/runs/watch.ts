@@ -1,14 +1,9 @@
+import { KEYS } from '../../lib/infra/redis/keys.ts';
 import type { RunJournal } from '../../lib/infra/store/run-journal.ts';
 import { Interruption } from '../../lib/task/pipeline/task.ts';
-import { pause } from '../../lib/util/repeat.ts';
 import type { WorkerContext } from '../context.ts';
 
-const POLL_MS = 300;
-
-/**
- * Gives `work` a signal that aborts when the Intent is canceled, the lease is lost or the worker stops.
- * It asks Redis rather than waiting for a message, which could be lost while the agent spends on.
- */
+/** Gives `work` a signal that aborts when the Intent is canceled, the lease is lost or the worker stops. */
 export async function whileWatched<T>(
   { store, stopping, log }: WorkerContext,
   run: { intentId: string; journal?: RunJournal },
@@ -23,18 +18,15 @@ export async function whileWatched<T>(
     else if ((await store.intents.get(run.intentId)).state !== 'running') stop.abort();
   }
 
-  async function watch(): Promise<void> {
-    while (await pause(POLL_MS, done.signal)) {
-      await look().catch((err: unknown) => log.warn({ err }, 'Could not look in on a run'));
-    }
-  }
-
   const interrupt = (): void => stop.abort(new Interruption('The worker is stopping'));
   stopping.addEventListener('abort', interrupt);
   if (stopping.aborted) interrupt();
   try {
     await look();
-    void watch();
+    const keys = [KEYS.intent(run.intentId), ...(run.journal ? [run.journal.key] : [])];
+    void store.watcher.waitFor(keys, done.signal, () =>
+      look().catch((err: unknown) => log.warn({ err }, 'Could not check whether a run is to stop')),
+    );
     return await work(stop.signal);
   } finally {
     // Not by the listener's `signal` option, with which Node 20 leaves it behind when runs overlap.

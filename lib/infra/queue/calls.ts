@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import type { Guard, RedisCommand } from '../redis/atomic.ts';
+import type { KeyWatcher } from '../redis/key-watcher.ts';
 import { KEYS, RETENTION_SECONDS } from '../redis/keys.ts';
 import type { JobGroups } from './job-groups.ts';
 import type { Call } from './jobs.ts';
 
-const POLL_MS = 30;
 const OPEN = 'open';
 
 const Reply = z.union([z.object({ code: z.string(), error: z.string() }), z.object({ value: z.unknown() })]);
@@ -16,10 +15,12 @@ export type Reply = z.infer<typeof Reply>;
 /** Lets a web process ask what only a worker knows: its runners, its ceilings, its mirrors. */
 export class Calls {
   readonly #redis: Redis;
+  readonly #watcher: KeyWatcher;
   readonly #jobGroups: JobGroups;
 
-  constructor(redis: Redis, jobGroups: JobGroups) {
+  constructor(redis: Redis, watcher: KeyWatcher, jobGroups: JobGroups) {
     this.#redis = redis;
+    this.#watcher = watcher;
     this.#jobGroups = jobGroups;
   }
 
@@ -29,8 +30,7 @@ export class Calls {
     const key = KEYS.call(id);
     await this.#redis.set(key, OPEN, 'EX', RETENTION_SECONDS.call);
     await this.#jobGroups.addOnce({ queue: 'calls', group: id, job: { id, call } }, []);
-    const deadline = Date.now() + waitMs;
-    while (Date.now() < deadline && (await this.isOpen(id))) await sleep(POLL_MS);
+    await this.#watcher.waitFor([key], AbortSignal.timeout(waitMs), async () => !(await this.isOpen(id)));
     const stored = await this.#redis.getdel(key);
     return stored === null || stored === OPEN ? undefined : Reply.parse(JSON.parse(stored));
   }

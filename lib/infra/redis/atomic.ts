@@ -1,4 +1,5 @@
 import type { Redis } from 'ioredis';
+import { WRITTEN_KEYS } from './keys.ts';
 
 export type RedisCommand = (string | number)[];
 
@@ -8,6 +9,7 @@ export interface Guard {
   is: string | undefined;
 }
 
+/** It publishes by `pcall`, since a user whom Redis allows no channels must still be able to write. */
 const SCRIPT = `
 local plan = cjson.decode(ARGV[1])
 for index, guard in ipairs(plan.guards) do
@@ -15,6 +17,7 @@ for index, guard in ipairs(plan.guards) do
 end
 local reply
 for _, command in ipairs(plan.commands) do reply = redis.call(unpack(command)) end
+if plan.keys ~= '' then redis.pcall('PUBLISH', '${WRITTEN_KEYS}', plan.keys) end
 return {0, reply}`;
 
 /** Compare-and-set: runs all the commands if every guard holds, or none. Gives the guard that did not. */
@@ -35,6 +38,7 @@ export async function attemptWrite(
   const plan = {
     guards: guards.map(({ read, is }) => ({ read: read.map(String), is: is ?? '' })),
     commands: commands.map((command) => command.map(String)),
+    keys: [...new Set(commands.map(([, key]) => key))].join('\n'),
   };
   const [position, lastReply] = (await redis.eval(SCRIPT, 0, JSON.stringify(plan))) as [number, unknown];
   return { failed: guards[position - 1], lastReply };

@@ -1,6 +1,9 @@
 /** The number is the format's version. */
 export const PREFIX = 'lathe:1';
 
+/** The channel on which `writeIf` names the keys that it has written. */
+export const WRITTEN_KEYS = `${PREFIX}:written`;
+
 export const DAY = 86_400;
 
 export const RETENTION_SECONDS = {
@@ -50,6 +53,8 @@ export const KEYS = {
   call: (id: string): string => `${PREFIX}:call:${id}`,
   feed: `${PREFIX}:feed`,
   restoring: `${PREFIX}:restoring`,
+  /** Every token there ever was, by its name in lower case. */
+  tokens: `${PREFIX}:tokens`,
   audit: `${PREFIX}:audit`,
   auditHead: `${PREFIX}:audit-head`,
   shown: (intentId: string): string => `${PREFIX}:shown:${intentId}`,

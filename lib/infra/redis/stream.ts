@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import type { z } from 'zod';
 import { type RedisCommand, writeIf } from './atomic.ts';
+import type { KeyWatcher } from './key-watcher.ts';
 
 export interface Entry<T> {
   /** Redis's own: milliseconds, a dash and a count. */
@@ -24,15 +24,16 @@ export const STREAM_START = '0-0';
 export const STREAM_ID: RegExp = /^\d{1,15}-\d{1,15}$/;
 
 const BATCH = 500;
-const POLL_MS = 100;
 
 /** A bounded log that any process can add to, and any process can follow from where it left off. */
 export class Stream<T> {
   readonly #redis: Redis;
+  readonly #watcher: KeyWatcher;
   readonly #shape: StreamShape<T>;
 
-  constructor(redis: Redis, shape: StreamShape<T>) {
+  constructor(redis: Redis, watcher: KeyWatcher, shape: StreamShape<T>) {
     this.#redis = redis;
+    this.#watcher = watcher;
     this.#shape = shape;
   }
 
@@ -64,13 +65,15 @@ export class Stream<T> {
     return last?.[0] ?? STREAM_START;
   }
 
-  /** Ends when the signal aborts. It asks again and again, since a blocking read takes a connection for each reader. */
+  /** Ends when the signal aborts. */
   async *follow(after: string, signal: AbortSignal): AsyncGenerator<Entry<T>> {
     for (let last = after; !signal.aborted; ) {
-      const entries = await this.read(last, BATCH);
-      yield* entries;
-      last = entries.at(-1)?.id ?? last;
-      if (entries.length < BATCH) await sleep(POLL_MS, undefined, { signal }).catch(() => undefined);
+      const entries = await this.#watcher.waitFor([this.#shape.key], signal, async () => {
+        const unread = await this.read(last, BATCH);
+        return unread.length > 0 && unread;
+      });
+      yield* entries ?? [];
+      last = entries?.at(-1)?.id ?? last;
     }
   }
 }

@@ -1,6 +1,7 @@
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { STATES } from '../../domain/intent/states.ts';
+import type { KeyWatcher } from '../redis/key-watcher.ts';
 import { KEYS } from '../redis/keys.ts';
 import { Stream } from '../redis/stream.ts';
 
@@ -14,6 +15,6 @@ export type Change = z.infer<typeof Change>;
 
 export type Feed = Stream<Change>;
 
-export function openFeed(redis: Redis): Feed {
-  return new Stream(redis, { key: KEYS.feed, schema: Change, maxLength: 10_000 });
+export function openFeed(redis: Redis, watcher: KeyWatcher): Feed {
+  return new Stream(redis, watcher, { key: KEYS.feed, schema: Change, maxLength: 10_000 });
 }

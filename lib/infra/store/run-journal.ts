@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Redis } from 'ioredis';
+import { writeIf } from '../redis/atomic.ts';
 import { KEYS, RETENTION_SECONDS } from '../redis/keys.ts';
 
 const WRITE_IF_HOLDER = `
@@ -21,45 +22,42 @@ export class LeaseLost extends Error {
  */
 export class RunJournal {
   readonly #redis: Redis;
-  readonly #key: string;
+  readonly key: string;
   readonly #signature: string = randomUUID();
-
+  /** The run's segment. `leg` is its stored name. */
   readonly #leg: number;
 
   constructor(redis: Redis, { id: runId, leg }: { id: string; leg: number }) {
     this.#leg = leg;
     this.#redis = redis;
-    this.#key = KEYS.journal(runId);
+    this.key = KEYS.journal(runId);
   }
 
   async claim(): Promise<void> {
-    await this.#redis
-      .multi()
-      .hset(this.#key, 'holder', this.#signature, 'leg', this.#leg)
-      .persist(this.#key)
-      .exec();
+    const signing = ['HSET', this.key, 'holder', this.#signature, 'leg', this.#leg];
+    await writeIf(this.#redis, [], [signing, ['PERSIST', this.key]]);
   }
 
   async wasClaimed(): Promise<boolean> {
-    return Number(await this.#redis.hget(this.#key, 'leg')) >= this.#leg;
+    return Number(await this.#redis.hget(this.key, 'leg')) >= this.#leg;
   }
 
   async isHeld(): Promise<boolean> {
-    return (await this.#redis.hget(this.#key, 'holder')) === this.#signature;
+    return (await this.#redis.hget(this.key, 'holder')) === this.#signature;
   }
 
   async read(name: string): Promise<Buffer | undefined> {
-    return (await this.#redis.hgetBuffer(this.#key, `${this.#leg}/${name}`)) ?? undefined;
+    return (await this.#redis.hgetBuffer(this.key, `${this.#leg}/${name}`)) ?? undefined;
   }
 
   async write(entries: Record<string, string | Buffer>): Promise<void> {
     const fields = Object.entries(entries).flatMap(([name, value]) => [`${this.#leg}/${name}`, value]);
-    if (!(await this.#redis.eval(WRITE_IF_HOLDER, 1, this.#key, this.#signature, ...fields)))
+    if (!(await this.#redis.eval(WRITE_IF_HOLDER, 1, this.key, this.#signature, ...fields)))
       throw new LeaseLost();
   }
 
   /** Only for a run that is archived: until then, this is the only copy of its work. */
   async startRetention(from: Date): Promise<void> {
-    await this.#redis.pexpireat(this.#key, from.getTime() + RETENTION_SECONDS.journal * 1000);
+    await this.#redis.pexpireat(this.key, from.getTime() + RETENTION_SECONDS.journal * 1000);
   }
 }

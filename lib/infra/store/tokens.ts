@@ -5,12 +5,10 @@ import { type Caller, SETTINGS_TOKEN, TOKEN_ROLES, type TokenRole } from '../../
 import { sha256 } from '../../util/digest.ts';
 import { newTokenSecret } from '../../util/redact/token-secret.ts';
 import type { RedisCommand } from '../redis/atomic.ts';
-import { PREFIX } from '../redis/keys.ts';
+import { KEYS, PREFIX } from '../redis/keys.ts';
 import type { IntentStore } from './intent-store.ts';
 import { Logins } from './logins.ts';
 
-/** Every token there ever was, by its name in lower case. */
-const TOKENS = `${PREFIX}:tokens`;
 /** The names of those in force, by their digests. */
 const DIGESTS = `${PREFIX}:token-digests`;
 
@@ -42,7 +40,7 @@ export class Tokens {
   async create(name: string, role: TokenRole, occasion: RequestOrigin): Promise<string | undefined> {
     const secret = newTokenSecret();
     const token = { name, role, digest: sha256(secret), createdAt: occasion.timestamp };
-    const isNew = { read: ['HGET', TOKENS, name.toLowerCase()], is: undefined };
+    const isNew = { read: ['HGET', KEYS.tokens, name.toLowerCase()], is: undefined };
     const outcome = await this.#intents.write({
       intents: [],
       jobs: [],
@@ -68,13 +66,13 @@ export class Tokens {
   }
 
   async find(name: string): Promise<Token | undefined> {
-    const stored = await this.#redis.hget(TOKENS, name.toLowerCase());
+    const stored = await this.#redis.hget(KEYS.tokens, name.toLowerCase());
     return stored === null ? undefined : Token.parse(JSON.parse(stored));
   }
 
   /** Oldest first, with the revoked ones. */
   async list(): Promise<Token[]> {
-    const tokens = (await this.#redis.hvals(TOKENS)).map((stored) => Token.parse(JSON.parse(stored)));
+    const tokens = (await this.#redis.hvals(KEYS.tokens)).map((stored) => Token.parse(JSON.parse(stored)));
     return tokens.sort((a, b) => a.createdAt.localeCompare(b.createdAt));
   }
 
@@ -98,5 +96,5 @@ export class Tokens {
 }
 
 function commandToStore(token: Token): RedisCommand {
-  return ['HSET', TOKENS, token.name.toLowerCase(), JSON.stringify(token)];
+  return ['HSET', KEYS.tokens, token.name.toLowerCase(), JSON.stringify(token)];
 }

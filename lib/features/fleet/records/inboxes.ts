@@ -4,7 +4,7 @@ import { DeadLetters, type ParseContext } from '../../../infra/queue/dead-letter
 import { type Guard, type RedisCommand, writeIf } from '../../../infra/redis/atomic.ts';
 import { DAY, PREFIX } from '../../../infra/redis/keys.ts';
 
-const inboxOf = (worker: string): string => `${PREFIX}:inbox:${worker}`;
+export const inboxOf = (worker: string): string => `${PREFIX}:inbox:${worker}`;
 const ASSIGNMENTS = `${PREFIX}:assignments`;
 const BATCH = 100;
 

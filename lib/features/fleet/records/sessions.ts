@@ -1,5 +1,6 @@
 import type { Redis } from 'ioredis';
 import { type Guard, type RedisCommand, writeIf } from '../../../infra/redis/atomic.ts';
+import type { KeyWatcher } from '../../../infra/redis/key-watcher.ts';
 import { DAY, PREFIX } from '../../../infra/redis/keys.ts';
 import { Stream } from '../../../infra/redis/stream.ts';
 import type { Feed } from '../../../infra/store/feed.ts';
@@ -30,10 +31,12 @@ const LISTED = 200;
 /** Exec sessions, with their input and output. */
 export class Sessions {
   readonly #redis: Redis;
+  readonly #watcher: KeyWatcher;
   readonly #feed: Feed;
 
-  constructor(redis: Redis, feed: Feed) {
+  constructor(redis: Redis, watcher: KeyWatcher, feed: Feed) {
     this.#redis = redis;
+    this.#watcher = watcher;
     this.#feed = feed;
   }
 
@@ -83,12 +86,12 @@ export class Sessions {
 
   output(id: string): Stream<OutputChunk> {
     const shape = { schema: OutputChunk, maxLength: KEPT_CHUNKS, keptSeconds: KEPT_SECONDS };
-    return new Stream(this.#redis, { key: SESSION_KEYS.output(id), ...shape });
+    return new Stream(this.#redis, this.#watcher, { key: SESSION_KEYS.output(id), ...shape });
   }
 
   input(id: string): Stream<SessionInput> {
     const shape = { schema: SessionInput, maxLength: INPUT_LIMITS.frames + 1, keptSeconds: KEPT_SECONDS };
-    return new Stream(this.#redis, { key: SESSION_KEYS.input(id), ...shape });
+    return new Stream(this.#redis, this.#watcher, { key: SESSION_KEYS.input(id), ...shape });
   }
 
   /** True for one caller only, so that no command runs twice. */

@@ -1,15 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { actorOf, type Caller } from '../../../domain/intent/callers.ts';
 import { newIntentId } from '../../../domain/intent/ids.ts';
 import type { Intent } from '../../../domain/intent/intent.ts';
 import { propose } from '../../../domain/intent/lifecycle.ts';
 import type { Operation } from '../../../domain/intent/payload.ts';
 import { isUnderWay } from '../../../domain/intent/states.ts';
+import { KEYS } from '../../../infra/redis/keys.ts';
 import type { Context } from '../../../requests/context.ts';
 import { refuseSecrets } from '../../../requests/create/no-secrets.ts';
 import { type Decision, transact } from '../../../requests/decision.ts';
-
-const POLL_MS = 50;
 
 /**
  * Makes an Intent of a fleet operation. Once it is approved, the `fleet` queue has it.
@@ -48,8 +46,7 @@ export async function settled(
   id: string,
   waitMs: number,
 ): Promise<Intent> {
-  for (const deadline = Date.now() + waitMs; ; await sleep(POLL_MS)) {
-    const intent = await store.intents.get(id);
-    if (!isUnderWay(intent.state) || Date.now() >= deadline) return intent;
-  }
+  const isSettled = async (): Promise<boolean> => !isUnderWay((await store.intents.get(id)).state);
+  await store.watcher.waitFor([KEYS.intent(id)], AbortSignal.timeout(waitMs), isSettled);
+  return store.intents.get(id);
 }
