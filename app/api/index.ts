@@ -10,6 +10,7 @@ import { errorHandler, MAX_BODY_BYTES } from './errors.ts';
 import { describeRoutes } from './openapi.ts';
 import { dashboardPages } from './pages.ts';
 import { auditRoutes } from './routes/audit.ts';
+import { deadLetterRoutes } from './routes/dead-letters.ts';
 import { eventRoutes } from './routes/events.ts';
 import { healthRoutes } from './routes/health.ts';
 import { intentRoutes } from './routes/intents.ts';
@@ -25,7 +26,7 @@ import { tidyRequests } from './tidy-requests.ts';
 
 const ROUTES = [
   ...[healthRoutes, metricsRoutes, loginRoutes, auditRoutes, overviewRoutes, eventRoutes],
-  ...[intentRoutes, runRoutes, spriteRoutes, sessionRoutes, taskRoutes, repoRoutes],
+  ...[intentRoutes, runRoutes, spriteRoutes, sessionRoutes, taskRoutes, repoRoutes, deadLetterRoutes],
 ];
 
 const OWN = ["'self'"];

@@ -1,5 +1,6 @@
-import { inboxOf, type WorkerMessage } from '../../lib/features/fleet/records/inboxes.ts';
+import type { WorkerMessage } from '../../lib/features/fleet/records/inboxes.ts';
 import { endOperation, failure } from '../../lib/features/fleet/use-cases/endings.ts';
+import { KEYS } from '../../lib/infra/redis/keys.ts';
 import type { WorkerContext } from '../context.ts';
 import type { RunDispatcher } from '../runs/dispatcher.ts';
 import type { Operations } from './operations.ts';
@@ -32,7 +33,7 @@ export function startInbox(
       );
   }
 
-  const reading = store.watcher.waitFor([inboxOf(resources.workerId)], stopping, () =>
+  const reading = store.watcher.waitFor([KEYS.inbox(resources.workerId)], stopping, () =>
     receive().catch((err: unknown) => log.warn({ err }, "Could not read this worker's inbox")),
   );
   return { close: () => reading };

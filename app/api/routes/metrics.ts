@@ -1,6 +1,5 @@
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { z } from 'zod';
-import { countBusyGroups } from '../../../lib/infra/queue/backlog.ts';
 import { dayOf } from '../../../lib/infra/store/stats.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { SpriteStatus } from '../schemas/fleet.ts';
@@ -40,13 +39,14 @@ export function metricsRoutes(api: Api, context: ApiContext): void {
 /** A new registry for each scrape, so that a figure which cannot be read is absent, and never stale. */
 async function readShared(context: ApiContext): Promise<Registry> {
   const { store } = context;
-  const [intents, runs, jobGroups, fleet, spent, auditLines] = await Promise.all([
+  const [intents, runs, jobGroups, fleet, spent, auditLines, deadLetters] = await Promise.all([
     store.intentIndex.countByState(),
     store.intentIndex.countRunsByStatus(),
-    countBusyGroups(store.redis),
+    store.jobGroups.countBusy(),
     describeFleet(context),
     store.stats.spentOn(dayOf(context.now())),
     store.auditLog.length(),
+    store.jobGroups.deadLetters.count(),
   ]);
   const registry = new Registry();
   const single = (name: string, help: string, value: number): void =>
@@ -65,5 +65,6 @@ async function readShared(context: ApiContext): Promise<Registry> {
   single('lathe_workers', 'Live workers', fleet.workers.length);
   single('lathe_spend_today_usd', 'Dollars spent on models since midnight UTC', spent);
   single('lathe_audit_entries', 'Lines in the audit log', auditLines);
+  single('lathe_dead_letters', 'Jobs that could not be parsed, and were set aside', deadLetters);
   return registry;
 }

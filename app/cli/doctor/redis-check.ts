@@ -36,7 +36,7 @@ async function checkPrivate({ dataDir, searchPath }: Settings): Promise<Finding[
   }
 }
 
-function judge(name: string, { version, evictionPolicy, isAppendOnly }: RedisFacts): Finding[] {
+function judge(name: string, { version, evictionPolicy, isAppendOnly, deadLetters }: RedisFacts): Finding[] {
   const findings: Finding[] = [];
   if (evictionPolicy !== 'noeviction') {
     const found = `${name} may drop jobs when it is full: its maxmemory-policy is ${evictionPolicy ?? 'hidden'}.`;
@@ -45,6 +45,10 @@ function judge(name: string, { version, evictionPolicy, isAppendOnly }: RedisFac
   if (!isAppendOnly) {
     const found = `${name} keeps no append-only file, so a crash can lose approvals and finished work.`;
     findings.push(warning(found, 'Set `appendonly yes` and `appendfsync always`.'));
+  }
+  if (deadLetters > 0) {
+    const found = `${name} has jobs that could not be parsed: ${deadLetters} in the dead-letter list.`;
+    findings.push(warning(found, 'See them with `GET /api/dead-letters`, and put back or drop each.'));
   }
   return findings.length > 0
     ? findings

@@ -4,7 +4,7 @@ import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { entriesIn, parseJsonObject } from '../../util/json.ts';
-import type { RedisCommand } from '../redis/atomic.ts';
+import { type RedisCommand, writeIf } from '../redis/atomic.ts';
 import { KEYS } from '../redis/keys.ts';
 
 const MOST_KEPT = 1000;
@@ -73,4 +73,27 @@ export class DeadLetters {
   async list(): Promise<DeadLetter[]> {
     return entriesIn((await this.#redis.lrange(KEYS.deadLetters, 0, -1)).join('\n'), DeadLetter);
   }
+
+  /** Undefined if there is no such letter. A job that is requeued is taken up at the next sweep. */
+  async remove(id: string, { requeue }: { requeue: boolean }): Promise<DeadLetter | undefined> {
+    for (;;) {
+      const texts = await this.#redis.lrange(KEYS.deadLetters, 0, -1);
+      const index = texts.findIndex((text) => entriesIn(text, DeadLetter)[0]?.id === id);
+      const text = texts[index];
+      if (!text) return undefined;
+      const letter = DeadLetter.parse(JSON.parse(text));
+      const isThere = { read: ['LINDEX', KEYS.deadLetters, index], is: text };
+      const commands = [['LREM', KEYS.deadLetters, 1, text], ...(requeue ? commandsToRequeue(letter) : [])];
+      if (!(await writeIf(this.#redis, [isThere], commands))) return letter;
+    }
+  }
+}
+
+function commandsToRequeue({ queue, group, raw }: DeadLetter): RedisCommand[] {
+  if (queue === 'timers') return [['ZADD', KEYS.alarms, 0, raw]];
+  if (queue === 'inbox') return [['RPUSH', KEYS.inbox(group), raw]];
+  return [
+    ['RPUSH', KEYS.group(queue, group), raw],
+    ['SADD', KEYS.busyGroups(queue), group],
+  ];
 }

@@ -68,6 +68,15 @@ export class JobGroups {
     }
   }
 
+  /** For each queue, how many of its groups have a job that waits or runs. */
+  async countBusy(): Promise<Record<string, number>> {
+    const count = async (queue: string): Promise<[string, number]> => [
+      queue,
+      await this.#redis.scard(KEYS.busyGroups(queue)),
+    ];
+    return Object.fromEntries(await Promise.all(Object.keys(JOBS).map(count)));
+  }
+
   /** The job that `next` would give. This does not claim it. */
   async peek<Name extends QueueName>(queue: Name, group: string): Promise<Jobs[Name] | undefined> {
     const first = await this.#redis.lindex(KEYS.group(queue, group), 0);

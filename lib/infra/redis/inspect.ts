@@ -1,9 +1,12 @@
 import { Redis } from 'ioredis';
+import { KEYS } from './keys.ts';
 
+/** What `lathe doctor` judges a Redis by. */
 export interface RedisFacts {
   version?: string;
   evictionPolicy?: string;
   isAppendOnly: boolean;
+  deadLetters: number;
 }
 
 const DEADLINE_MS = 5000;
@@ -29,6 +32,7 @@ export async function inspectRedis(address: string): Promise<RedisFacts> {
       version: field('redis_version'),
       evictionPolicy: field('maxmemory_policy'),
       isAppendOnly: field('aof_enabled') === '1',
+      deadLetters: await redis.llen(KEYS.deadLetters),
     };
   } catch (error) {
     // A new error, since ioredis's own holds the command that failed, and so the password.

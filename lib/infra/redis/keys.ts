@@ -30,6 +30,7 @@ export const KEYS = {
   /** The first release kept postponed reports apart. They are moved in with the other timers. */
   postponed: `${PREFIX}:postponed`,
   deadLetters: `${PREFIX}:dead-letters`,
+  inbox: (worker: string): string => `${PREFIX}:inbox:${worker}`,
   tries: `${PREFIX}:tries`,
   intent: (id: string): string => `${PREFIX}:intent:${id}`,
   intentsOf: (thread: string): string => `${PREFIX}:intents:${thread}`,

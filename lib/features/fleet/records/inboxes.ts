@@ -2,9 +2,8 @@ import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { DeadLetters, type ParseContext } from '../../../infra/queue/dead-letters.ts';
 import { type Guard, type RedisCommand, writeIf } from '../../../infra/redis/atomic.ts';
-import { DAY, PREFIX } from '../../../infra/redis/keys.ts';
+import { DAY, KEYS, PREFIX } from '../../../infra/redis/keys.ts';
 
-export const inboxOf = (worker: string): string => `${PREFIX}:inbox:${worker}`;
 const ASSIGNMENTS = `${PREFIX}:assignments`;
 const BATCH = 100;
 
@@ -33,17 +32,17 @@ export class Inboxes {
 
   /** False if the worker has taken it. */
   async withdraw(worker: string, message: WorkerMessage): Promise<boolean> {
-    return (await this.#redis.lrem(inboxOf(worker), 1, JSON.stringify(message))) > 0;
+    return (await this.#redis.lrem(KEYS.inbox(worker), 1, JSON.stringify(message))) > 0;
   }
 
   async isWaiting(worker: string, message: WorkerMessage): Promise<boolean> {
-    return (await this.#redis.lpos(inboxOf(worker), JSON.stringify(message))) !== null;
+    return (await this.#redis.lpos(KEYS.inbox(worker), JSON.stringify(message))) !== null;
   }
 
   /** Oldest first. One that cannot be parsed becomes a dead letter. */
   async take(context: ParseContext, worker: string): Promise<WorkerMessage[]> {
     const deadLetters = new DeadLetters(this.#redis);
-    const taken = (await this.#redis.lpopBuffer(inboxOf(worker), BATCH)) ?? [];
+    const taken = (await this.#redis.lpopBuffer(KEYS.inbox(worker), BATCH)) ?? [];
     const messages = await Promise.all(
       taken.map((bytes) =>
         deadLetters.parse(context, WorkerMessage, { queue: 'inbox', group: worker, bytes }),
@@ -77,7 +76,7 @@ export class Inboxes {
 
 function commandsToSend(worker: string, message: WorkerMessage): RedisCommand[] {
   return [
-    ['RPUSH', inboxOf(worker), JSON.stringify(message)],
-    ['EXPIRE', inboxOf(worker), DAY],
+    ['RPUSH', KEYS.inbox(worker), JSON.stringify(message)],
+    ['EXPIRE', KEYS.inbox(worker), DAY],
   ];
 }
