@@ -1,13 +1,12 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { Redis } from 'ioredis';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { newSessionId } from '../../lib/domain/intent/ids.ts';
 import { runExec } from '../../lib/features/fleet/exec/exec.ts';
 import { EXEC_LIMITS } from '../../lib/features/fleet/exec/limits.ts';
 import { PendingText } from '../../lib/features/fleet/exec/text.ts';
-import { INPUT_LIMITS, SESSION_KEYS, Sessions } from '../../lib/features/fleet/records/sessions.ts';
+import { INPUT_LIMITS, SESSION_KEYS } from '../../lib/features/fleet/records/sessions.ts';
 import { writeIf } from '../../lib/infra/redis/atomic.ts';
-import { openFeed } from '../../lib/infra/store/feed.ts';
+import { openStore } from '../../lib/requests/store.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
 import { startSharedRedis } from '../scenarios/support/redis.ts';
 import { openBox, serve, settingsWith } from './support.ts';
@@ -17,13 +16,9 @@ const store = { server: null, redis: null, sessions: null };
 
 beforeAll(async () => {
   store.server = await startSharedRedis();
-  store.redis = new Redis(store.server.url);
-  store.sessions = new Sessions(store.redis, openFeed(store.redis));
+  Object.assign(store, await openStore({ url: store.server.url }, 'wait', () => {}));
 });
-afterAll(() => {
-  store.redis.disconnect();
-  return store.server.stop();
-});
+afterAll(() => store.close().then(store.server.stop));
 
 async function open(command, { limits = {}, variables = {}, allowedHosts = [], kind = 'bwrap' } = {}) {
   const { sessions, redis } = store;
