@@ -19,7 +19,7 @@ export const RETENTION_SECONDS = {
   call: 120,
 };
 
-/** docs/storage.md describes each key. */
+/** docs/contributing/storage.md describes each key. */
 export const KEYS = {
   queues: `${PREFIX}:bull`,
   seen: (what: string): string => `${PREFIX}:seen:${what}`,
