@@ -73,3 +73,10 @@ test('every source path that a page names exists', () => {
   const sourcePath = /`((?:app|lib|test|scripts|fixtures)\/[\w./-]*|workers\/[\w/-]+\.ts)`/g;
   expect(broken(pages, sourcePath, exists)).toEqual([]);
 });
+
+test('every page that the source names exists', () => {
+  const source = ['app', 'lib', 'workers', 'scripts'].flatMap((folder) => filesIn(folder, /\.(tsx?|mjs)$/));
+  const files = [...source, '.env.example', 'Dockerfile', 'compose.yaml'];
+  // A path in backticks is an example from a user's repository.
+  expect(broken(files, /(?<=[ '])(docs\/[\w/-]+\.md)/g, exists)).toEqual([]);
+});
