@@ -36,7 +36,7 @@ export function ensureLabel(world: World, repository: Repository, wanted: NewLab
   return label;
 }
 
-/** The same deed is an `issues` event on an issue, and a `pull_request` event on a pull request. */
+/** The same action is an `issues` event on an issue, and a `pull_request` event on a pull request. */
 export async function announceIssue(
   simulation: Simulation,
   repository: Repository,

@@ -1,5 +1,4 @@
 import { announce } from './announce.ts';
-import { writeRef } from './git/ref-files.ts';
 import type { Json } from './json/accounts.ts';
 import { pullJson } from './json/pulls.ts';
 import type { Simulation } from './simulation.ts';
@@ -43,7 +42,7 @@ export async function openPull(
     inlineComments: [],
     resolvedThreads: new Set(),
   };
-  writeRef(repository.git.dir, pullRef(pull), pull.headSha);
+  await repository.git.bytes(['update-ref', pullRef(pull), pull.headSha]);
   repository.issues.push(pull);
   return { pull, ...(await announcePull(simulation, repository, pull, 'opened', pull.author)) };
 }
@@ -63,7 +62,7 @@ export async function followBranches(
       pull.closedAt = simulation.world.now();
       announced.push(await announcePull(simulation, repository, pull, 'closed', pusher));
     } else if (after !== before) {
-      writeRef(repository.git.dir, pullRef(pull), after);
+      await repository.git.bytes(['update-ref', pullRef(pull), after]);
       pull.formerHeads.push(before);
       pull.headSha = after;
       if (simulation.world.switches.pullRefLags) pull.laggingSha = before;

@@ -15,7 +15,7 @@ import { Tokens } from './tokens.ts';
 import { type Delivery, Webhooks } from './webhooks.ts';
 import { World } from './world.ts';
 
-export interface GitHubOptions {
+interface GitHubOptions {
   /** Where the bare repositories go. The caller removes it. */
   dir: string;
   /** `false`: no App until the manifest flow makes one. Otherwise it is the one in `app.yml`. */
@@ -146,14 +146,26 @@ export class SimulatedGitHub {
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), deadlineMs);
     const signal = AbortSignal.any([deadline.signal, this.#closing.signal]);
-    const value = await world.changes.first(look, signal).finally(() => clearTimeout(timer));
-    if (value) return value as Truthy<T>;
+    try {
+      for (;;) {
+        // Listens before looking, so that a change during a slow look is not missed.
+        const changed = once(world.changes, 'change', { signal }).catch(() => {});
+        const value = await look();
+        if (value) return value as Truthy<T>;
+        if (signal.aborted) break;
+        await changed;
+      }
+    } finally {
+      clearTimeout(timer);
+      deadline.abort();
+    }
     throw new Error(`Gave up waiting for: ${description}\n${describeWorld(world, this.deliveries)}`);
   }
 
   /** Returns the function that stops the calls. */
   onChange(listener: () => void): () => void {
-    return this.#simulation.world.changes.listen(listener);
+    const changes = this.#simulation.world.changes.on('change', listener);
+    return () => void changes.off('change', listener);
   }
 
   /** Afterwards nothing writes to `dir`. */

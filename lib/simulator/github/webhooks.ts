@@ -54,7 +54,7 @@ export class Webhooks {
     const delivery = this.#attempt({ guid: randomUUID(), event, payload, isRedelivery: false });
     const isDue = this.#isDue(delivery);
     if (isDue) this.deliveries.push(delivery);
-    this.#world.changes.notify();
+    this.#world.notify();
     if (!isDue) return delivery;
 
     const drop = this.#toDrop.findIndex((dropped) => dropped === event || dropped === name);
@@ -115,7 +115,7 @@ export class Webhooks {
     const flight = this.#post(delivery).then((status) => {
       Object.assign(delivery, { status, durationMs: Date.now() - started });
       this.#inFlight.delete(flight);
-      this.#world.changes.notify();
+      this.#world.notify();
     });
     this.#inFlight.add(flight);
     await flight;

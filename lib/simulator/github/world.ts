@@ -1,4 +1,4 @@
-import { Changes } from './changes.ts';
+import { EventEmitter } from 'node:events';
 import type { Answer } from './http/exchange.ts';
 import { type App, type Repository, timestamp } from './state.ts';
 import type { Switches } from './switches.ts';
@@ -13,7 +13,7 @@ export class World {
   readonly apiUrl: string;
   readonly switches: Switches;
   readonly createdAt: string = timestamp();
-  readonly changes: Changes = new Changes();
+  readonly changes: EventEmitter = new EventEmitter().setMaxListeners(0);
   readonly faults: string[] = [];
   readonly repositories: Repository[] = [];
   readonly organizations = new Set<string>();
@@ -49,6 +49,11 @@ export class World {
   /** The time that GitHub writes on things. Tokens go by the real one. */
   now(): string {
     return timestamp(Date.now() + this.#secondsAhead * 1000);
+  }
+
+  /** Tells whoever is watching that some state has changed. */
+  notify(): void {
+    this.changes.emit('change');
   }
 
   tick(seconds: number): void {

@@ -1,6 +1,6 @@
 // Refs are asked for on most requests. Their files cost no process, and are current whoever wrote last.
-import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 
 /** Git may remove a ref, or its empty folder, at any moment. */
 function ifPresent<T>(read: () => T): T | undefined {
@@ -30,12 +30,4 @@ export function readRefs(dir: string): Map<string, string> {
   const lines = [packed, ...loose].join('\n').matchAll(/^([0-9a-f]{40}) (.+)$/gm);
   const refs = new Map(Array.from(lines, ([, id = '', ref = '']) => [ref, id]));
   return new Map([...refs].sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
-/** Checks neither the name nor the object. */
-export function writeRef(dir: string, ref: string, id: string): void {
-  const path = join(dir, ref);
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(`${path}.lock`, `${id}\n`, { flag: 'wx' });
-  renameSync(`${path}.lock`, path);
 }

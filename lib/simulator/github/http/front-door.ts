@@ -49,7 +49,7 @@ export class FrontDoor {
 
     const carryOut = async (): Promise<Answer> => {
       const answer = await this.#answer({ method, url, headers, body }, path);
-      world.changes.notify();
+      world.notify();
       return answer;
     };
     // Before a large push, git tries its credentials with an empty one. That is not the push a test waits for.
@@ -61,7 +61,7 @@ export class FrontDoor {
     if (!answer) return;
     this.requests.push({ method, path, status: answer.status });
     response.writeHead(answer.status, answer.headers).end(answer.body);
-    world.changes.notify();
+    world.notify();
   }
 
   async #answer(request: Incoming, path: string): Promise<Answer> {

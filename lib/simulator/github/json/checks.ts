@@ -72,7 +72,7 @@ export async function checkSuiteJson(world: World, repository: Repository, run: 
 }
 
 /** Leaves out the buttons, as GitHub does. */
-export async function checkRunJson(world: World, repository: Repository, run: CheckRun): Promise<Json> {
+export function checkRunJson(world: World, repository: Repository, run: CheckRun): Json {
   const { api, html } = repositoryUrls(world, repository);
   const own = {
     ...identified('CheckRun', run.id),

@@ -30,7 +30,7 @@ function addFinishedRun(
     ...times,
     ...run,
   });
-  world.changes.notify();
+  world.notify();
 }
 
 /** A job is also a check run, by the App `github-actions`, with no output. */

@@ -108,13 +108,13 @@ export class SimulatedPullRequest extends SimulatedIssue<Pull> {
   /** GitHub's webhook for this is `pull_request_review_thread`, which is not simulated. */
   resolveThread(firstCommentId: number): void {
     this.state.resolvedThreads.add(this.#threadWith(firstCommentId).id);
-    this.simulation.world.changes.notify();
+    this.simulation.world.notify();
   }
 
   async deleteFork(): Promise<void> {
     if (!this.state.fork) throw new Error(`#${this.number} is not from a fork.`);
     this.state.fork.isDeleted = true;
-    this.simulation.world.changes.notify();
+    this.simulation.world.notify();
   }
 
   /** The button may be gone by now, as on a page that has not been reloaded, but it must have been there. */
@@ -123,13 +123,13 @@ export class SimulatedPullRequest extends SimulatedIssue<Pull> {
     if (!run.offered.includes(identifier)) {
       throw new Error(`The check run "${run.name}" has never had a button "${identifier}".`);
     }
-    const check_run = await checkRunJson(this.simulation.world, this.repository, run);
+    const check_run = checkRunJson(this.simulation.world, this.repository, run);
     const subject = { check_run, requested_action: { identifier } };
     return announce(this.simulation, this.repository, 'check_run.requested_action', login, subject);
   }
 
   async rerun(login: string, checkRun: Pick<CheckRun, 'id'>): Promise<Delivery> {
-    const check_run = await checkRunJson(this.simulation.world, this.repository, this.#runWith(checkRun.id));
+    const check_run = checkRunJson(this.simulation.world, this.repository, this.#runWith(checkRun.id));
     return announce(this.simulation, this.repository, 'check_run.rerequested', login, { check_run });
   }
 

@@ -44,7 +44,7 @@ export async function pushCommit(
     const sha = await writeCommit(repository.git, { ref, author: by, message, files, force, ...start });
     return { sha, announced: await followBranches(simulation, repository, by) };
   });
-  simulation.world.changes.notify();
+  simulation.world.notify();
   await Promise.all(announced.map(({ delivered }) => delivered));
   return sha;
 }

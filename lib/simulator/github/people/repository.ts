@@ -31,7 +31,7 @@ export interface NewRepository {
   cloneOf?: string;
 }
 
-export interface NewPullRequest extends Partial<NewIssue> {
+interface NewPullRequest extends Partial<NewIssue> {
   author: string;
   /** The branch. If it exists already, `files` go on top of it. */
   head: string;
@@ -82,7 +82,7 @@ export class SimulatedRepository {
       ...{ checkRuns: [], foreignCheckRuns: [], workflowRuns: [] },
     };
     world.repositories.push(state);
-    world.changes.notify();
+    world.notify();
     return new SimulatedRepository(simulation, state);
   }
 

@@ -73,7 +73,7 @@ function jobJson(world: World, repository: Repository, run: WorkflowRun, job: Jo
 }
 
 export const actionRoutes = {
-  'actions/list-workflow-runs-for-repo'(call: Call): Reply {
+  'actions/list-workflow-runs-for-repo'(call: Call): Promise<Reply> {
     const repository = repositoryOf(call, 'actions', 'read');
     const { head_sha, status = 'completed' } = Object.fromEntries(call.url.searchParams);
     const runs = repository.workflowRuns
@@ -81,18 +81,14 @@ export const actionRoutes = {
         (run) => (!head_sha || run.headSha === head_sha) && ['completed', conclusionOf(run)].includes(status),
       )
       .toReversed();
-    const { items, headers } = pageOf(call.url, runs);
-    const workflow_runs = items.map((run) => runJson(call.world, repository, run));
-    return { headers, body: { total_count: runs.length, workflow_runs } };
+    return pageOf(call, runs, (run) => runJson(call.world, repository, run), 'workflow_runs');
   },
 
-  'actions/list-jobs-for-workflow-run'(call: Call): Reply {
+  'actions/list-jobs-for-workflow-run'(call: Call): Promise<Reply> {
     const repository = repositoryOf(call, 'actions', 'read');
     const run = found(repository.workflowRuns.find(({ id }) => id === Number(call.param('run_id'))));
     const all = call.url.searchParams.get('filter') === 'all' ? run.jobs : latestJobs(run);
-    const { items, headers } = pageOf(call.url, all);
-    const jobs = items.map((job) => jobJson(call.world, repository, run, job));
-    return { headers, body: { total_count: all.length, jobs } };
+    return pageOf(call, all, (job) => jobJson(call.world, repository, run, job), 'jobs');
   },
 
   'actions/download-job-logs-for-workflow-run'(call: Call): Verbatim {

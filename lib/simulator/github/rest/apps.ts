@@ -150,9 +150,10 @@ export const appRoutes = {
     return { body: installationJson(call.world, owner, installationId) };
   },
 
-  'apps/list-installations'(call: Call): Reply {
+  'apps/list-installations'(call: Call): Promise<Reply> {
     authenticateApp(call);
-    const { items, headers } = pageOf(call.url, [...call.world.installations]);
-    return { headers, body: items.map(([account, id]) => installationJson(call.world, account, id)) };
+    return pageOf(call, [...call.world.installations], ([account, id]) =>
+      installationJson(call.world, account, id),
+    );
   },
 } satisfies Routes;

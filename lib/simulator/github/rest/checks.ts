@@ -120,21 +120,21 @@ async function create(call: Call): Promise<Reply> {
   };
   apply(run, update, world);
   repository.checkRuns.push(run);
-  const check_run = await checkRunJson(world, repository, run);
+  const check_run = checkRunJson(world, repository, run);
   void announce(call, repository, 'check_run.created', world.botLogin, { check_run });
   if (update.conclusion)
     void announce(call, repository, 'check_run.completed', world.botLogin, { check_run });
   return { status: 201, body: check_run };
 }
 
-async function update(call: Call): Promise<Reply> {
+function update(call: Call): Reply {
   const { world } = call;
   const repository = repositoryOf(call, 'checks', 'write');
   const run = runInPath(call, repository);
   const before = run.conclusion;
   apply(run, updateOf(call), world);
   const hasConcluded = run.conclusion !== before;
-  const check_run = await checkRunJson(world, repository, run);
+  const check_run = checkRunJson(world, repository, run);
   if (hasConcluded) void announce(call, repository, 'check_run.completed', world.botLogin, { check_run });
   return { body: check_run };
 }
@@ -154,9 +154,7 @@ async function list(call: Call): Promise<Reply> {
     .filter((run) => query.get('filter') === 'all' || isLatest(run))
     .filter((run) => fits('check_name', run.name) && fits('status', run.status))
     .filter((run) => fits('app_id', String(appIdOf(call.world, run.foreignApp))));
-  const { items, headers } = pageOf(call.url, runs);
-  const check_runs = await Promise.all(items.map((run) => checkRunJson(call.world, repository, run)));
-  return { headers, body: { total_count: runs.length, check_runs } };
+  return pageOf(call, runs, (run) => checkRunJson(call.world, repository, run), 'check_runs');
 }
 
 export const checkRoutes = {
@@ -164,8 +162,8 @@ export const checkRoutes = {
   'checks/update': update,
   'checks/list-for-ref': list,
 
-  async 'checks/get'(call: Call): Promise<Reply> {
+  'checks/get'(call: Call): Reply {
     const repository = repositoryOf(call, 'checks', 'read');
-    return { body: await checkRunJson(call.world, repository, runInPath(call, repository)) };
+    return { body: checkRunJson(call.world, repository, runInPath(call, repository)) };
   },
 } satisfies Routes;

@@ -32,12 +32,11 @@ function commentInPath(call: Call, access: Access = 'write'): [Conversation, Com
 }
 
 export const commentRoutes = {
-  'issues/list-comments'(call: Call): Reply {
+  'issues/list-comments'(call: Call): Promise<Reply> {
     const [conversation, issue] = issueInPath(call, 'read');
     const since = Date.parse(call.url.searchParams.get('since') ?? timestamp(0));
     const recent = issue.comments.filter(({ updatedAt }) => Date.parse(updatedAt) >= since);
-    const { items, headers } = pageOf(call.url, recent);
-    return { headers, body: items.map((comment) => inMediaType(call, conversation.json(comment))) };
+    return pageOf(call, recent, (comment) => inMediaType(call, conversation.json(comment)));
   },
 
   'issues/get-comment'(call: Call): Reply {

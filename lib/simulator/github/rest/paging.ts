@@ -1,7 +1,4 @@
-export interface Page<T> {
-  items: T[];
-  headers: Record<string, string>;
-}
+import type { Call, Reply } from './call.ts';
 
 export function pageSize(url: URL): number {
   const wanted = Number(url.searchParams.get('per_page'));
@@ -14,7 +11,13 @@ export function link(url: URL, relation: string, parameter: string, value: strin
   return `<${target}>; rel="${relation}"`;
 }
 
-export function pageOf<T>(url: URL, all: T[]): Page<T> {
+/** The page of a list that the request asks for. With `key`, the items come under it, beside their count. */
+export async function pageOf<T>(
+  { url }: Call,
+  all: T[],
+  toJson: (item: T) => unknown,
+  key?: string,
+): Promise<Reply> {
   const size = pageSize(url);
   const page = Math.max(Number(url.searchParams.get('page')), 1);
   const last = Math.ceil(all.length / size);
@@ -23,8 +26,9 @@ export function pageOf<T>(url: URL, all: T[]): Page<T> {
     ...(page < last && { next: page + 1, last }),
   };
   const links = Object.entries(related).map(([relation, to]) => link(url, relation, 'page', String(to)));
+  const items = await Promise.all(all.slice((page - 1) * size, page * size).map(toJson));
   return {
-    items: all.slice((page - 1) * size, page * size),
+    body: key ? { total_count: all.length, [key]: items } : items,
     headers: links.length > 0 ? { link: links.join(', ') } : {},
   };
 }

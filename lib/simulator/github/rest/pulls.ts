@@ -95,11 +95,8 @@ function list(call: Call): Promise<Reply> {
       .filter(isPull)
       .filter(({ closedAt }) => ['all', closedAt ? 'closed' : 'open'].includes(state))
       .filter((pull) => (!branch || hasHead(pull)) && (!base || pull.baseBranch === base));
-    const { items, headers } = pageOf(call.url, direction === 'asc' ? pulls : pulls.toReversed());
-    return {
-      headers,
-      body: await Promise.all(items.map((pull) => slimPullJson(call.world, repository, pull))),
-    };
+    if (direction !== 'asc') pulls.reverse();
+    return pageOf(call, pulls, (pull) => slimPullJson(call.world, repository, pull));
   });
 }
 
@@ -114,11 +111,7 @@ function listWithCommit(call: Call): Promise<Reply> {
     const pulls = repository.issues
       .filter(isPull)
       .filter((pull) => !pull.fork && (pull.merge || !pull.closedAt) && holders.includes(pullRef(pull)));
-    const { items, headers } = pageOf(call.url, pulls);
-    return {
-      headers,
-      body: await Promise.all(items.map((pull) => slimPullJson(call.world, repository, pull))),
-    };
+    return pageOf(call, pulls, (pull) => slimPullJson(call.world, repository, pull));
   });
 }
 
@@ -169,8 +162,8 @@ export const pullRoutes = {
 
   async 'pulls/list-files'(call: Call): Promise<Reply> {
     const [repository, pull] = pullOf(call, 'read');
-    const { items, headers } = pageOf(call.url, (await diffOf(repository, pull)).slice(0, mostFiles));
+    const files = (await diffOf(repository, pull)).slice(0, mostFiles);
     const urls = repositoryUrls(call.world, repository);
-    return { headers, body: items.map((file) => fileJson(urls, pull.headSha, file)) };
+    return pageOf(call, files, (file) => fileJson(urls, pull.headSha, file));
   },
 } satisfies Routes;

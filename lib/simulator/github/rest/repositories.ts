@@ -54,17 +54,16 @@ export const repositoryRoutes = {
     return { body: { permission: legacyPermission[role] ?? role, role_name, user } };
   },
 
-  'repos/get-branch-rules'(call: Call): Reply {
+  'repos/get-branch-rules'(call: Call): Promise<Reply> {
     const repository = repositoryOf(call, 'metadata', 'read');
     const rules = rulesFor(repository, `refs/heads/${call.param('branch')}`).filter(
       ({ classic }) => !classic,
     );
-    const { items, headers } = pageOf(call.url, rules);
     const source = {
       ruleset_source_type: 'Repository',
       ruleset_source: `${repository.owner}/${repository.name}`,
     };
-    return { headers, body: items.map((rule) => ({ ...ruleJson(rule), ...source, ruleset_id: rule.id })) };
+    return pageOf(call, rules, (rule) => ({ ...ruleJson(rule), ...source, ruleset_id: rule.id }));
   },
 
   'repos/get-repo-ruleset'(call: Call): Reply {

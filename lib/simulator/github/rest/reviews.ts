@@ -140,30 +140,22 @@ export const reviewRoutes = {
     return { body: await commentJson(call, ...commentInPath(call, 'read')) };
   },
 
-  'pulls/list-reviews'(call: Call): Reply {
+  'pulls/list-reviews'(call: Call): Promise<Reply> {
     const [repository, pull] = pullOf(call, 'read');
-    const { items, headers } = pageOf(call.url, pull.reviews);
-    return {
-      headers,
-      body: items.map((review) => inMediaType(call, reviewJson(call.world, repository, pull, review))),
-    };
+    return pageOf(call, pull.reviews, (review) =>
+      inMediaType(call, reviewJson(call.world, repository, pull, review)),
+    );
   },
 
-  async 'pulls/list-review-comments'(call: Call): Promise<Reply> {
+  'pulls/list-review-comments'(call: Call): Promise<Reply> {
     const [repository, pull] = pullOf(call, 'read');
     const { since, sort, direction } = Object.fromEntries(call.url.searchParams);
     const comments = publishedComments(pull).filter(
       ({ updatedAt }) => !since || Date.parse(updatedAt) >= Date.parse(since),
     );
     if (sort === 'updated') comments.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
-    const { items, headers } = pageOf(
-      call.url,
-      sort && direction === 'desc' ? comments.toReversed() : comments,
-    );
-    return {
-      headers,
-      body: await Promise.all(items.map((comment) => commentJson(call, repository, pull, comment))),
-    };
+    if (sort && direction === 'desc') comments.reverse();
+    return pageOf(call, comments, (comment) => commentJson(call, repository, pull, comment));
   },
 
   async 'pulls/create-reply-for-review-comment'(call: Call): Promise<Reply> {
