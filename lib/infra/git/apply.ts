@@ -5,7 +5,7 @@ import { writeCommit } from './objects.ts';
 import { collidesWith, type GitPath } from './paths.ts';
 import { editTree, listTree } from './trees.ts';
 
-export type Applied = { tree: string } | { conflicts: GitPath[] };
+type Applied = { tree: string } | { conflicts: GitPath[] };
 
 /**
  * Makes a change to another tree, three-way. The change's trees need hold only the paths that it touches,

@@ -22,7 +22,7 @@ export interface Change extends TreePair {
   merge?: Merge;
 }
 
-export interface StartingPoint extends MergedTree {
+interface StartingPoint extends MergedTree {
   /** The second parent, unless the commit already has it. */
   merged?: string;
 }
@@ -69,13 +69,9 @@ async function withNewMarkers(
 ): Promise<GitPath[]> {
   const markersIn = async (treeish: string): Promise<Map<GitPath, string[]>> => {
     const entries = (await listTree(dir, treeish)).filter(({ path }) => paths.includes(path));
-    const contents = await readFiles(
-      dir,
-      entries.map(({ id }) => id),
-    );
-    return new Map(
-      entries.map(({ path }, i) => [path, contents[i]?.toString('latin1').match(CONFLICT_MARKER) ?? []]),
-    );
+    const ids = entries.map(({ id }) => id);
+    const texts = (await readFiles(dir, ids)).map((content) => content?.toString('latin1'));
+    return new Map(entries.map(({ path }, i) => [path, texts[i]?.match(CONFLICT_MARKER) ?? []]));
   };
   if (paths.length === 0) return [];
   const [now, earlier] = [await markersIn(tree), await Promise.all(parents.map(markersIn))];

@@ -1,7 +1,7 @@
 import { type GitDir, gitFact } from './git.ts';
 import { sizesOf } from './objects.ts';
 import { fieldsOf, type GitPath } from './paths.ts';
-import { editTree, type Item, MODE } from './trees.ts';
+import { editTree, type Item, MODE, type TreeEntry } from './trees.ts';
 
 /** Two trees, and so the change from one to the other. */
 export interface TreePair {
@@ -9,6 +9,7 @@ export interface TreePair {
   after: string;
 }
 
+/** One path's file before and after. An added file has no `before`, and a deleted one no `after`. */
 export interface PathChange {
   path: GitPath;
   before?: Item;
@@ -31,11 +32,8 @@ export interface SizedChange extends PathChange {
 
 export async function sizedChanges(dir: GitDir, pair: TreePair): Promise<SizedChange[]> {
   const edits = await changedPaths(dir, pair);
-  const blobs = edits.flatMap(({ before, after }) => [before, after]).filter(hasContent);
-  const sizes = await sizesOf(
-    dir,
-    blobs.map(({ id }) => id),
-  );
+  const ids = edits.flatMap(({ before, after }) => [before, after].filter(hasContent).map(({ id }) => id));
+  const sizes = await sizesOf(dir, ids);
   const sizeOf = (id = ''): number => sizes.get(id) ?? 0;
   return edits.map((edit) => ({
     ...edit,
@@ -52,13 +50,10 @@ export async function renamesIn(dir: GitDir, { before, after }: TreePair): Promi
 
 /** The change as two trees of the touched paths alone. */
 export async function treesOfChanges(dir: GitDir, changes: PathChange[]): Promise<TreePair> {
-  const treeOfSide = (side: 'before' | 'after'): Promise<string> =>
-    editTree(
-      dir,
-      undefined,
-      changes.flatMap(({ path, [side]: item }) => (item ? { path, ...item } : [])),
-    );
-  return { before: await treeOfSide('before'), after: await treeOfSide('after') };
+  const entries = (side: 'before' | 'after'): TreeEntry[] =>
+    changes.flatMap(({ path, [side]: item }) => (item ? { path, ...item } : []));
+  const before = await editTree(dir, undefined, entries('before'));
+  return { before, after: await editTree(dir, undefined, entries('after')) };
 }
 
 /** A submodule's id names a commit of another repository, so it has no content here. */

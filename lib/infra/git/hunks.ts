@@ -4,7 +4,7 @@ import { fieldsOf, type GitPath, gitPath } from './paths.ts';
 import { listTree } from './trees.ts';
 
 /** Lines of the head's file, context included. */
-export interface Hunk {
+interface Hunk {
   start: number;
   end: number;
 }

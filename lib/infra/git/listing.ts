@@ -2,6 +2,7 @@ import { type GitDir, gitBytes } from './git.ts';
 import { fieldsOf, type GitPath, pathText } from './paths.ts';
 import { MODE, type TreeEntry } from './trees.ts';
 
+/** A tree's entry, with its size. */
 export interface Listed extends TreeEntry {
   /** The path as text. */
   name: string;

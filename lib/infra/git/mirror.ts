@@ -79,19 +79,15 @@ export class Mirror implements GitDir {
 
   /** Makes sure of a commit that `ref` led to. */
   async obtain(sha: string, ref: string): Promise<void> {
-    if (await this.#hasWhole(sha)) return;
-    await this.fetch(ref);
-    // After a force-push, only the id still leads there.
-    if (!(await this.#hasWhole(sha)) && !(await this.fetch(sha))) {
-      throw new RemoteError(`Could not fetch ${sha} of ${ref}`);
+    // A run obtains the same commits at many of its steps.
+    if (this.known.has(sha)) return;
+    if (!(await hasWhole(this, sha))) {
+      await this.fetch(ref);
+      // After a force-push, only the id still leads there.
+      if (!(await hasWhole(this, sha)) && !(await this.fetch(sha)))
+        throw new RemoteError(`Could not fetch ${sha} of ${ref}`);
     }
-  }
-
-  /** A run obtains the same commits at many of its steps. */
-  async #hasWhole(sha: string): Promise<boolean> {
-    const isWhole = this.known.has(sha) || (await hasWhole(this, sha));
-    if (isWhole) this.known.set(sha, Buffer.alloc(0));
-    return isWhole;
+    this.known.set(sha, Buffer.alloc(0));
   }
 
   push(update: BranchUpdate): Promise<PushResult> {

@@ -1,4 +1,4 @@
-import { type GitDir, git, gitBytes, gitFact, gitOrNo, noAsUndefined } from './git.ts';
+import { type GitDir, type GitError, git, gitBytes, gitFact, gitOrNo } from './git.ts';
 
 export interface Author {
   name: string;
@@ -55,11 +55,10 @@ export function hasWhole(dir: GitDir, sha: string): Promise<boolean> {
 
 export async function isAncestor(dir: GitDir, ancestor: string, descendant: string): Promise<boolean> {
   try {
-    return Boolean(
-      await gitFact(dir, ['merge-base', '--is-ancestor'], [ancestor, descendant]).catch(noAsUndefined),
-    );
+    await gitFact(dir, ['merge-base', '--is-ancestor'], [ancestor, descendant]);
+    return true;
   } catch (error) {
-    if (await hasCommit(dir, ancestor)) throw error;
+    if ((error as GitError).exitCode !== 1 && (await hasCommit(dir, ancestor))) throw error;
     return false;
   }
 }

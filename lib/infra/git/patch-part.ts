@@ -4,7 +4,7 @@ import type { GitPath } from './paths.ts';
 
 const HEADER = '\ndiff --git ';
 
-export interface PatchPart {
+interface PatchPart {
   part: TreePair;
   /** Of the part, for `git apply`. */
   patch: Buffer;

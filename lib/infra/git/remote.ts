@@ -93,7 +93,7 @@ async function talk(dir: GitDir, remote: Remote, access: 'read' | 'write', args:
     allowEnvironment: Object.keys(env),
     allowConfig: ['http.extraHeader'],
     timeout: { block: SILENCE_MS },
-    // A refusal is an answer, and only the caller can tell it from a fault.
+    // A refusal is an answer, and only the caller can tell it from an error.
     errors: (_, { exitCode, stdOut, stdErr }) => {
       const [stdout = '', stderr = ''] = [stdOut, stdErr].map((chunks) => Buffer.concat(chunks).toString());
       answer = { succeeded: exitCode === 0, stdout, stderr };

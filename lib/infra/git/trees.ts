@@ -3,6 +3,7 @@ import { fieldsOf, type GitPath, gitPath } from './paths.ts';
 
 export const MODE = { file: '100644', link: '120000', submodule: '160000', tree: '040000' } as const;
 
+/** What a tree holds at a path: a file, link, submodule or folder. */
 export interface Item {
   mode: string;
   id: string;

@@ -16,21 +16,21 @@ const SHARE = 30;
 const LEEWAY = 1.5;
 
 interface Author {
-  inTurn: LimitFunction;
+  oneAtATime: LimitFunction;
   /** When the time that their slow texts took is made up for. */
-  evenAt: number;
+  debtEndsAt: number;
 }
 
 /**
  * Reads people's Markdown without holding up the event loop. A text is read whole or not at all, since half of
- * one can show what the whole hides. Each author's texts take turns, and whoever's have been slow has their
- * long ones refused for a while, so that nobody can keep the threads from everyone else.
+ * one can show what the whole hides. Each author's texts are read one at a time. After slow ones, that
+ * author's long texts are refused for a while, so that nobody can keep the threads from everyone else.
  */
 export class Reader {
   readonly #threads = new Threads();
   readonly #authors = new LRUCache<string, Author>({
     max: 10_000,
-    memoMethod: () => ({ inTurn: pLimit(1), evenAt: 0 }),
+    memoMethod: () => ({ oneAtATime: pLimit(1), debtEndsAt: 0 }),
   });
   readonly #limitMs: number;
   readonly #now: () => number;
@@ -62,11 +62,11 @@ export class Reader {
       return { result: read(reading) };
     }
     const author = this.#authors.memo(name);
-    return author.inTurn(async () => {
-      if (author.evenAt - this.#now() > LEEWAY * this.#limitMs * SHARE) return undefined;
+    return author.oneAtATime(async () => {
+      if (author.debtEndsAt - this.#now() > LEEWAY * this.#limitMs * SHARE) return undefined;
       const { done, spentMs } = await this.#threads.attempt(reading, this.#limitMs);
       const excessMs = done ? Math.max(0, spentMs - usualMs(reading.text)) : this.#limitMs;
-      author.evenAt = Math.max(author.evenAt, this.#now()) + excessMs * SHARE;
+      author.debtEndsAt = Math.max(author.debtEndsAt, this.#now()) + excessMs * SHARE;
       return done;
     });
   }

@@ -31,10 +31,10 @@ export class Threads {
         const [result] = await once(thread, 'message', { signal: overtime.signal });
         this.#keepIdle(thread);
         return { done: { result }, spentMs: spentMs() };
-      } catch (fault) {
+      } catch (error) {
         await thread.terminate();
-        if (overtime.signal.aborted || isExhaustion(fault)) return { spentMs: spentMs() };
-        throw fault;
+        if (overtime.signal.aborted || isExhaustion(error)) return { spentMs: spentMs() };
+        throw error;
       } finally {
         clearInterval(watch);
       }
@@ -80,6 +80,6 @@ function startStopwatch(): () => number {
   };
 }
 
-function isExhaustion(fault: unknown): boolean {
-  return fault instanceof RangeError || (fault as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY';
+function isExhaustion(error: unknown): boolean {
+  return error instanceof RangeError || (error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY';
 }

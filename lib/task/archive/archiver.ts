@@ -6,7 +6,7 @@ import { UserError } from '../../util/user-error.ts';
 import { commitOfRun, commitRun, firstCommit, type RunArchive } from './commits.ts';
 
 /** How often to start over on top of someone else's push, before leaving it for later. */
-export const ROUNDS = 10;
+const ROUNDS = 10;
 
 class Refused extends UserError {}
 
@@ -54,10 +54,9 @@ export class Archiver {
     return batch;
   }
 
-  async #push(branch: string, runs: RunArchive[]): Promise<Map<RunArchive, string>> {
+  #push(branch: string, runs: RunArchive[]): Promise<Map<RunArchive, string>> {
     const mirror = this.#mirror;
-    let tip = await fetchControl(mirror, branch);
-    for (let round = 0; round < ROUNDS; round++) {
+    return advanceControl(mirror, branch, async (tip) => {
       const commits = new Map<RunArchive, string>();
       let next = tip;
       for (const run of runs) {
@@ -66,15 +65,28 @@ export class Archiver {
         if (!earlier) next = commit;
         commits.set(run, commit);
       }
-      if (!next || next === tip) return commits;
-      const result = await mirror.push({ branch, from: tip, to: next });
-      if (result.accepted) return commits;
-      const latest = await fetchControl(mirror, branch);
-      if (latest === tip) throw new Refused(refusal(branch, result.reason, tip));
-      tip = latest;
-    }
-    throw new RemoteError(`Others kept pushing to ${branch}`);
+      return { next, result: commits };
+    });
   }
+}
+
+/** Pushes the commit that `build` makes on the branch's tip, if any, and builds again if someone else pushed first. */
+export async function advanceControl<T>(
+  mirror: Mirror,
+  branch: string,
+  build: (tip: string | undefined) => Promise<{ next?: string; result: T }>,
+): Promise<T> {
+  let tip = await fetchControl(mirror, branch);
+  for (let round = 0; round < ROUNDS; round++) {
+    const { next, result } = await build(tip);
+    if (!next || next === tip) return result;
+    const push = await mirror.push({ branch, from: tip, to: next });
+    if (push.accepted) return result;
+    const latest = await fetchControl(mirror, branch);
+    if (latest === tip) throw new Refused(refusal(branch, push.reason, tip));
+    tip = latest;
+  }
+  throw new RemoteError(`Others kept pushing to ${branch}`);
 }
 
 /** The tip that a push may build on, if the branch exists. */
@@ -90,7 +102,7 @@ function commitFor(run: RunArchive, commits: Map<RunArchive, string>): string {
   return commit;
 }
 
-export function refusal(branch: string, reason: string, tip: string | undefined): string {
+function refusal(branch: string, reason: string, tip: string | undefined): string {
   const clash = tip ? '' : ` Git also forbids it beside any branch named "${branch}/…".`;
   return `The push to "${branch}" was refused. Let the App bypass the rules for that branch.${clash}\n${reason}`;
 }

@@ -42,7 +42,7 @@ export function toGitHubError(error: unknown, request: string): GitHubError {
   });
 }
 
-/** GraphQL reports its faults, even a spent rate limit, in an answer with status 200. */
+/** GraphQL reports its errors, even a spent rate limit, in an answer with status 200. */
 export function fromGraphql(error: unknown): unknown {
   const failure = GraphqlFailure.safeParse(error).data;
   if (!failure) return error;

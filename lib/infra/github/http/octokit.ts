@@ -35,7 +35,7 @@ export function createOctokit(api: GitHubApi, authentication: Authentication = {
     ...authentication,
     baseUrl: api.apiUrl,
     userAgent: 'lathe',
-    // Faults are thrown, and the caller decides which are worth a log line.
+    // Errors are thrown, and the caller decides which are worth a log line.
     log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
     request: { fetch: fetchWithin(api.deadlineMs ?? DEADLINE_MS) },
   });

@@ -11,7 +11,7 @@ export interface MergeRules {
   requiredChecks: string[];
 }
 
-/** `content` is absent for a deletion (no `mode`) and for a submodule (`id`). */
+/** One changed path of a commit. `content` is absent for a deletion (no `mode`) and for a submodule (`id`). */
 export interface CommitEntry {
   path: string;
   mode?: string;

@@ -19,6 +19,7 @@ export interface OwnComment {
   updatedAt: string;
 }
 
+/** A comment, inline comment or review. */
 export interface Remark {
   id: number;
   /** Absent for a deleted account. */

@@ -9,11 +9,9 @@ export interface Repository {
   defaultBranch: string;
 }
 
-export interface PullRequest {
-  number: number;
+export interface PullRequest extends PullLink {
   title: string;
   body: string;
-  htmlUrl: string;
   isOpen: boolean;
   author: string | undefined;
   headSha: string;
@@ -44,7 +42,7 @@ export interface PullLink {
   htmlUrl: string;
 }
 
-/** Its `updatedAt` is when it was submitted: REST does not tell of a later edit. */
+/** A submitted review. `updatedAt` is when it was submitted: REST does not tell of a later edit. */
 export interface Review extends Remark {
   state: 'approved' | 'changes_requested' | 'commented' | 'dismissed';
   commitSha: string | undefined;
@@ -62,7 +60,7 @@ export interface ReviewThread {
   remarks: Remark[];
 }
 
-/** On the new side of the diff. */
+/** A comment to post on lines of the new side of a diff. */
 export interface InlineComment {
   path: string;
   startLine?: number;
