@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Annotation, CheckButton, CheckClient, CheckRunContent, CheckRunKey } from './github.ts';
+import type { Annotation, CheckButton, CheckClient, CheckRunContent } from './github.ts';
 import { Identified } from './http/answers.ts';
 import { parseAnswer, parseEach } from './http/errors.ts';
 import type { Scope } from './scope.ts';
@@ -21,31 +21,19 @@ type CheckRunFields = {
 const CheckRun = z.object({
   id: z.int(),
   external_id: z.string().nullable(),
-  status: z.string(),
   conclusion: z.string().nullish(),
 });
 
 export function checkRunClient({ call, repo, list, appId }: Scope): Omit<CheckClient, 'failedChecks'> {
-  async function newestFirst({
-    name,
-    headSha,
-    externalId,
-  }: CheckRunKey): Promise<z.infer<typeof CheckRun>[]> {
-    const query = { ...list, ref: headSha, check_name: name, app_id: appId, filter: 'all' } as const;
-    const runs = await call(({ rest, paginate }) =>
-      paginate(rest.checks.listForRef, query, parseEach(CheckRun)),
-    );
-    return runs.filter((run) => run.external_id === externalId).sort((a, b) => b.id - a.id);
-  }
-
   return {
-    async findOwnCheckRun(key) {
-      const [newest] = await newestFirst(key);
-      return newest && { id: newest.id, isCompleted: newest.status === 'completed' };
+    async ownCheckRuns({ name, headSha, externalId }) {
+      const query = { ...list, ref: headSha, check_name: name, app_id: appId, filter: 'all' } as const;
+      const runs = await call(({ rest, paginate }) =>
+        paginate(rest.checks.listForRef, query, parseEach(CheckRun)),
+      );
+      const own = runs.filter((run) => run.external_id === externalId).sort((a, b) => b.id - a.id);
+      return own.map(({ id, conclusion }) => ({ id, conclusion: conclusion ?? undefined }));
     },
-
-    ownCheckRuns: async (key) =>
-      (await newestFirst(key)).map(({ id, conclusion }) => ({ id, conclusion: conclusion ?? undefined })),
 
     createCheckRun: ({ name, headSha, externalId }, content) =>
       call(async ({ rest }) => {

@@ -1,3 +1,4 @@
+import type { Author } from '../git/objects.ts';
 import type { BranchClient } from './types/branches.ts';
 import type { CheckClient } from './types/checks.ts';
 import type { ConversationClient } from './types/conversation.ts';
@@ -19,11 +20,6 @@ export interface RepositoryRef {
 /** `none` stands for everyone without write access. */
 export type Role = 'admin' | 'maintain' | 'write' | 'none';
 
-export interface GitIdentity {
-  name: string;
-  email: string;
-}
-
 /** One repository, as the App's installation sees it. Nothing here retries a write. */
 export interface RepositoryClient
   extends BranchClient,
@@ -36,7 +32,7 @@ export interface RepositoryClient
   permissions(): Promise<Record<string, string>>;
   roleOf(login: string): Promise<Role>;
   /** A person's name and noreply address, for a Co-authored-by trailer. */
-  commitIdentity(login: string): Promise<GitIdentity>;
+  commitIdentity(login: string): Promise<Author>;
   /** Does nothing if it exists, in any letter case. */
   ensureLabel(label: { name: string; color: string; description: string }): Promise<void>;
   /** A new token for this repository's contents. A `write` one also has `workflows` if the installation has. */
@@ -48,7 +44,7 @@ export interface GitHub {
   /** Undefined when the App is not installed there. */
   locate(owner: string, name: string): Promise<RepositoryRef | undefined>;
   /** The App's bot user, as the author of commits. */
-  committer(ref: RepositoryRef): Promise<GitIdentity>;
+  committer(ref: RepositoryRef): Promise<Author>;
 }
 
 export class GitHubError extends Error {

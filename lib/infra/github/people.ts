@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { GitIdentity, Role } from './github.ts';
+import type { Author } from '../git/objects.ts';
+import type { Role } from './github.ts';
 import { Text } from './http/answers.ts';
 import { NOT_FOUND, parseAnswer, unless } from './http/errors.ts';
 import { type GitHubApi, webUrlOf } from './http/octokit.ts';
@@ -38,7 +39,7 @@ export function findUser(call: Scope['call'], username: string): Promise<User> {
   return call(async ({ rest }) => parseAnswer(User, await rest.users.getByUsername({ username })));
 }
 
-export function identityOf({ id, login, name }: User, api: GitHubApi): GitIdentity {
+export function identityOf({ id, login, name }: User, api: GitHubApi): Author {
   return {
     name: PLAIN_NAME.test(name) ? name.trim() : login,
     email: `${id}+${login}@users.noreply.${webUrlOf(api).hostname}`,

@@ -24,7 +24,7 @@ export async function checkPolicyEdit({ github, settings }: Context, thread: Thr
   const touchesMisnamed = changed.includes(MISNAMED_POLICY_PATH);
   if (!touchesMisnamed && !changed.includes(POLICY_PATH)) return;
   const key = { name: POLICY_CHECK_NAME, headSha, externalId: POLICY_CHECK_ID };
-  if (await client.findOwnCheckRun(key)) return;
+  if ((await client.ownCheckRuns(key)).length > 0) return;
 
   const found = await findPolicy(client, settings, headSha);
   const verdict: Omit<CheckRunContent, 'buttons'> =

@@ -45,7 +45,7 @@ export async function showCheck(
   } else if (shown && !shown.isCompleted) {
     const staysHere = shown.headSha === key.headSha;
     // Annotations are appended, so an update whose answer was lost must not bring them again.
-    const isDone = content.annotations?.length && (await client.findOwnCheckRun(key))?.isCompleted;
+    const isDone = content.annotations?.length && (await client.ownCheckRuns(key))[0]?.conclusion;
     const here = isDone ? { ...content, annotations: undefined } : content;
     // Left running on an earlier commit, a check would never end.
     await client.updateCheckRun(shown.id, staysHere ? here : asLeftBehind(here));
@@ -94,7 +94,7 @@ async function lastCheck(
 ): Promise<Shown['check']> {
   if (!creating) return check;
   const key: CheckRunKey = { name: checkName(intent), headSha: creating.headSha, externalId: intent.id };
-  const found = await github.repository(intent.payload.thread.repository).findOwnCheckRun(key);
+  const [found] = await github.repository(intent.payload.thread.repository).ownCheckRuns(key);
   const latest = found && found.id !== check?.id ? { id: found.id, ...creating } : check;
   await store.shown.update(intent.id, { check: latest, creating: undefined });
   return latest;

@@ -34,10 +34,8 @@ export async function archivedRuns(dir: GitDir, tip: string, subject?: string): 
     const run = runAt(`${name}/summary.json`);
     return run ? { run, id } : [];
   });
-  const summaries = await readFiles(
-    dir,
-    found.map(({ id }) => `${id}:summary.json`),
-  );
+  const names = found.map(({ id }) => `${id}:summary.json`);
+  const summaries = await readFiles(dir, names);
   return found
     .flatMap(({ run }, i) => {
       const summary = Summary.safeParse(parseJsonObject(new TextDecoder().decode(summaries[i]))).data;

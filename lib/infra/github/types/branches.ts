@@ -1,3 +1,5 @@
+import type { PushResult } from '../../git/remote.ts';
+
 export interface BranchRule {
   type: string;
   /** False also when GitHub does not say. */
@@ -32,8 +34,6 @@ export interface SignedCommit {
   isVerified: boolean;
 }
 
-export type BranchMove = { accepted: true } | { accepted: false; reason: string };
-
 export interface BranchClient {
   branchHead(branch: string): Promise<string | undefined>;
   branchesStartingWith(prefix: string): Promise<string[]>;
@@ -48,5 +48,5 @@ export interface BranchClient {
   /** Made through the API with no author or committer, so that GitHub signs it. Moves no branch. */
   createSignedCommit(commit: NewCommit): Promise<SignedCommit>;
   /** Never forced. With `create`, the branch must not exist yet. */
-  moveBranch(move: { branch: string; to: string; create: boolean }): Promise<BranchMove>;
+  moveBranch(move: { branch: string; to: string; create: boolean }): Promise<PushResult>;
 }

@@ -38,11 +38,6 @@ export interface CheckRunKey {
   externalId: string;
 }
 
-export interface OwnCheckRun {
-  id: number;
-  isCompleted: boolean;
-}
-
 export interface CheckRunState {
   id: number;
   /** Absent until it is completed. */
@@ -63,9 +58,7 @@ export interface FailedCheck {
 export const MAX_CHECKS = 10;
 
 export interface CheckClient {
-  /** This App's newest check run with that key. */
-  findOwnCheckRun(key: CheckRunKey): Promise<OwnCheckRun | undefined>;
-  /** All of this App's with that key, newest first. */
+  /** This App's check runs with that key, newest first. */
   ownCheckRuns(key: CheckRunKey): Promise<CheckRunState[]>;
   createCheckRun(key: CheckRunKey, content: CheckRunContent): Promise<number>;
   updateCheckRun(id: number, content: CheckRunContent): Promise<void>;

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { readRefs } from './ref-files.ts';
 
@@ -33,18 +34,12 @@ interface GitOptions {
 }
 
 /** Runs git with none of the host's configuration or environment, but for PATH. */
-export function runGit(args: string[], { input, cwd, mayFail, ...more }: GitOptions): Promise<Buffer> {
+export async function runGit(args: string[], { input, cwd, mayFail, ...more }: GitOptions): Promise<Buffer> {
   const env = { PATH: process.env.PATH, ...environment, ...more.env };
-  return new Promise((resolve, reject) => {
-    const child = execFile(
-      'git',
-      args,
-      { cwd, env, encoding: 'buffer', maxBuffer: 2 ** 30 },
-      (error, stdout) => (error && !mayFail ? reject(error) : resolve(stdout)),
-    );
-    // Git may exit before it has read its input. Its exit code tells the rest.
-    child.stdin?.on('error', () => {}).end(input);
-  });
+  const running = promisify(execFile)('git', args, { cwd, env, encoding: 'buffer', maxBuffer: 2 ** 30 });
+  // Git may exit before it has read its input. Its exit code tells the rest.
+  running.child.stdin?.on('error', () => {}).end(input);
+  return (await running.catch((error) => (mayFail ? error : Promise.reject(error)))).stdout;
 }
 
 export class BareRepository {

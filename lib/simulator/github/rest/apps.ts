@@ -5,7 +5,7 @@ import { repositoryJson } from '../json/repositories.ts';
 import { type Permissions, type Repository, timestamp } from '../state.ts';
 import { allows } from '../tokens.ts';
 import type { Delivery } from '../webhooks.ts';
-import { authenticateApp, type Call, type Reply, type Routes, SUSPENDED } from './call.ts';
+import { type Call, type Reply, type Routes, SUSPENDED } from './call.ts';
 import { link, pageOf, pageSize } from './paging.ts';
 
 interface TokenRequest {
@@ -29,7 +29,6 @@ function chosenRepositories(installed: Repository[], request: TokenRequest): Rep
 }
 
 function createToken(call: Call): Reply {
-  authenticateApp(call);
   const { world, tokens } = call;
   const request = call.body as TokenRequest;
   const installationId = Number(call.param('installation_id'));
@@ -81,7 +80,6 @@ function deliveryJson(delivery: Delivery): Json {
 
 /** Newest first, and paged by a cursor. */
 function listDeliveries(call: Call): Reply {
-  authenticateApp(call);
   const { url } = call;
   const outcome = url.searchParams.get('status');
   const cursor = url.searchParams.get('cursor');
@@ -100,7 +98,6 @@ function listDeliveries(call: Call): Reply {
 }
 
 function redeliver(call: Call): Reply {
-  authenticateApp(call);
   const delivery = found(call.webhooks.deliveries.find(({ id }) => String(id) === call.param('delivery_id')));
   void call.webhooks.redeliver(delivery, false);
   return { status: 202, body: {} };
@@ -125,24 +122,20 @@ export const appRoutes = {
   'apps/redeliver-webhook-delivery': redeliver,
 
   'apps/get-authenticated'(call: Call): Reply {
-    authenticateApp(call);
     return { body: { ...appJson(call.world), installations_count: call.world.installations.size } };
   },
 
   'apps/get-webhook-config-for-app'(call: Call): Reply {
-    authenticateApp(call);
     return { body: { url: call.world.hookUrl, content_type: 'json', insecure_ssl: '0', secret: '********' } };
   },
 
   'apps/get-installation'(call: Call): Reply {
-    authenticateApp(call);
     const wanted = Number(call.param('installation_id'));
     const [account, id] = found([...call.world.installations].find(([, each]) => each === wanted));
     return { body: installationJson(call.world, account, id) };
   },
 
   'apps/get-repo-installation'(call: Call): Reply {
-    authenticateApp(call);
     const { owner, installationId } = found(
       call.world.findRepository(call.param('owner'), call.param('repo')),
     );
@@ -151,7 +144,6 @@ export const appRoutes = {
   },
 
   'apps/list-installations'(call: Call): Promise<Reply> {
-    authenticateApp(call);
     return pageOf(call, [...call.world.installations], ([account, id]) =>
       installationJson(call.world, account, id),
     );

@@ -33,7 +33,7 @@ export type Routes = Partial<
   Record<OperationId, (call: Call) => Reply | Verbatim | Promise<Reply | Verbatim>>
 >;
 
-export function authenticateApp({ authorization = '', world }: Call): void {
+export function authenticateApp({ world }: Simulation, authorization: string = ''): void {
   const problem = jwtProblem(/^bearer (\S+)$/i.exec(authorization)?.[1] ?? '', world.registeredApp);
   if (problem) throw new Refusal(401, problem);
 }

@@ -3,7 +3,7 @@ import { type OperationId, operations, requestProblem, responseProblem } from '.
 import type { Simulation } from '../simulation.ts';
 import { actionRoutes } from './actions.ts';
 import { appRoutes } from './apps.ts';
-import type { Routes } from './call.ts';
+import { authenticateApp, type Routes } from './call.ts';
 import { checkRoutes } from './checks.ts';
 import { commentRoutes } from './comments.ts';
 import { contentRoutes } from './contents.ts';
@@ -63,6 +63,8 @@ export async function serveRest(simulation: Simulation, request: Incoming, given
   const body = parseJson(request.body);
   const invalid = requestProblem(route.id, url.searchParams, body);
   if (invalid) throw new Fault(422, `Invalid request: ${invalid}`);
+  if (route.id in appRoutes && route.id !== 'apps/create-from-manifest')
+    authenticateApp(simulation, headers.authorization);
 
   const params = route.pattern.exec(path)?.groups ?? {};
   const param = (name: string): string => decodeURIComponent(params[name] ?? '');
