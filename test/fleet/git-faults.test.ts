@@ -1,4 +1,4 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { isDamaged } from '../../lib/infra/git/damage.ts';
 import { git, gitBytes, gitEnvironment } from '../../lib/infra/git/git.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';
-import { writeCommit } from '../../lib/infra/git/objects.ts';
+import { isAncestor, writeCommit } from '../../lib/infra/git/objects.ts';
 import { editTree, file } from '../../lib/infra/git/trees.ts';
 import { isFullDisk } from '../../lib/util/full-disk.ts';
 
@@ -51,4 +51,44 @@ test('a commit that a fetch left without its files is fetched again', async () =
   await (await Mirror.open(dir, { url: remote.path })).obtain(sha, 'refs/heads/main');
 
   expect(await git(dir, ['show', `${sha}:a.txt`])).toBe('a');
+});
+
+test('a tree that the mirror has lost is written again after the first failure', async () => {
+  const mirror = await Mirror.open(await repository(), { url: 'unused' });
+  const write = () => editTree(mirror, undefined, [file('a.txt', 'a')]);
+  const tree = await write();
+  await rm(join(mirror.objects, tree.slice(0, 2), tree.slice(2)));
+
+  await expect(writeCommit(mirror, { tree, message: 'Start' })).rejects.toThrow('git commit-tree failed');
+  expect(await git(mirror, ['show', `${await write()}:a.txt`])).toBe('a');
+});
+
+test('a fetch finds a ref that was packed, and a commit that has arrived is no longer missed', async () => {
+  const remote = await repository();
+  const sha = await writeCommit(remote, { tree: await editTree(remote, undefined, []), message: 'Start' });
+  await git(remote, ['update-ref', 'refs/heads/main', sha]);
+  const mirror = await Mirror.open(await repository(), { url: remote.path });
+  expect(await isAncestor(mirror, sha, sha)).toBe(false);
+
+  expect(await mirror.fetch('refs/heads/main')).toBe(sha);
+  await git(mirror, ['pack-refs', '--all']);
+  expect(await mirror.fetch('refs/heads/main')).toBe(sha);
+  expect(await isAncestor(mirror, sha, sha)).toBe(true);
+});
+
+test('a mirror has its settings once, however often it is opened', async () => {
+  const dir = await repository();
+  const opened = async () =>
+    (await Mirror.open(dir, { url: 'unused' })) && readFile(join(dir.path, 'config'), 'utf8');
+  expect(await opened()).toBe(await opened());
+  expect(await git(dir, ['config', 'pack.useSparse'])).toBe('false');
+  expect(await git(dir, ['config', 'core.sharedRepository'])).toBe('0644');
+});
+
+test('a git that is missing, or that leaves its input unread, gives a GitError', async () => {
+  const dir = await repository();
+  const missing = await git({ ...dir, searchPath: dir.path }, ['version']).catch((error) => error);
+  expect([missing.message, missing.exitCode]).toEqual(['git version failed: git is not on PATH', undefined]);
+  const unread = git(dir, ['index-pack', '--stdin'], { input: Buffer.alloc(5_000_000) });
+  await expect(unread).rejects.toMatchObject({ name: 'GitError', exitCode: 128 });
 });

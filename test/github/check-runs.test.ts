@@ -7,7 +7,7 @@ describe('check runs', () => {
   const key = { name: 'Lathe / process', headSha: SHA, externalId: 'intent-1' };
   const output = { title: 'Title', summary: 'Summary' };
 
-  test('the newest with the key is found across pages', async () => {
+  test('those with the key are found across pages, newest first', async () => {
     const path = `${REPO}/commits/${SHA}/check-runs`;
     const page = (...check_runs) => ({ total_count: 4, check_runs });
     api()
@@ -17,7 +17,7 @@ describe('check runs', () => {
         200,
         page(
           { id: 9, external_id: null, status: 'queued' },
-          { id: 4, external_id: 'intent-1', status: 'completed' },
+          { id: 4, external_id: 'intent-1', status: 'completed', conclusion: 'success' },
         ),
         nextPage(`${path}?page=2`),
       );
@@ -30,7 +30,7 @@ describe('check runs', () => {
           { id: 8, external_id: 'intent-2', status: 'queued' },
         ),
       );
-    expect(await repository().findOwnCheckRun(key)).toEqual({ id: 7, isCompleted: false });
+    expect(await repository().ownCheckRuns(key)).toEqual([{ id: 7 }, { id: 4, conclusion: 'success' }]);
   });
 
   test('the gate is created completed, with its buttons', async () => {

@@ -192,7 +192,7 @@ test("the App's check runs, and the others' failures", async () => {
   const run = await client.createCheckRun(key, { ...content, state: 'queued' });
   await client.createCheckRun({ ...key, externalId: 'intent-2' }, { ...content, state: 'failure' });
   await client.updateCheckRun(run, { ...content, state: 'success', annotations });
-  expect(await client.findOwnCheckRun(key)).toEqual({ id: run, isCompleted: true });
+  expect(await client.ownCheckRuns(key)).toEqual([{ id: run, conclusion: 'success' }]);
   expect(pull.checkRuns[0].annotations).toHaveLength(1);
 
   const job = { sha, workflow: 'CI', conclusion: 'failure', log: 'it broke' };

@@ -15,7 +15,7 @@ test("failed jobs and other Apps' checks are found, but only in their latest att
     { name: 'CI / old', unavailable: expect.stringContaining('expired') },
     { name: 'Coverage', markdown: ['Too low'] },
   ]);
-  expect(await client.findOwnCheckRun({ name: 'Coverage', headSha: sha, externalId: '' })).toBeUndefined();
+  expect(await client.ownCheckRuns({ name: 'Coverage', headSha: sha, externalId: '' })).toEqual([]);
   expect(pr.checkRuns).toEqual([]);
 });
 

@@ -40,6 +40,40 @@ test("the App's push moves the pull request and comes back to it as a webhook", 
   expect(payload).toMatchObject({ action: 'synchronize', before, after, sender: { login: 'lathe[bot]' } });
 });
 
+test('refs are current however they were written, packed or deleted', async () => {
+  const { repo, work, commit, inRepo } = await cloned();
+  const listed = async () =>
+    (await inRepo('GET /git/matching-refs/heads')).body
+      .map(({ ref, object }) => `${object.sha} ${ref}`)
+      .join('\n');
+  const first = await commit('b.txt', 'b');
+  expect((await inRepo(`GET /contents/b.txt?ref=${first}`)).status).toBe(404);
+  await work('push', repo.gitDir, 'HEAD:refs/heads/a/b', 'HEAD:refs/heads/a-b', 'HEAD:refs/heads/gone');
+  expect((await inRepo(`GET /contents/b.txt?ref=${first}`)).status).toBe(200);
+  await repo.git('pack-refs', '--all');
+  const second = await commit('c.txt', 'c');
+  await work('push', repo.gitDir, 'HEAD:refs/heads/a/b', ':refs/heads/gone');
+  await writeFile(join(repo.gitDir, 'refs/heads/main.lock'), `${second}\n`);
+
+  expect([await repo.head('a/b'), await repo.head('a-b')]).toEqual([second, first]);
+  expect(await listed()).toBe(await repo.git('show-ref', '--heads'));
+});
+
+test.each([0, 1, 2])('a repository is cloned over version %i of the protocol', async (version) => {
+  const { repo, git } = await githubWithPull();
+  await git(undefined, '-c', `protocol.version=${version}`, 'clone', repo.cloneUrl, 'work');
+  expect((await git(undefined, '-C', 'work', 'rev-parse', 'HEAD')).stdout).toBe(await repo.head('main'));
+});
+
+test.each([
+  ['GET', 'info/refs', 403],
+  ['GET', 'git-upload-pack', 405],
+  ['POST', 'git-upload-pack', 415],
+])('a %s of %s that is not smart HTTP gets a %i', async (method, path, status) => {
+  const { repo } = await githubWithPull();
+  expect((await fetch(`${repo.cloneUrl}/${path}`, { method })).status).toBe(status);
+});
+
 test('refs/pull cannot be pushed to', async () => {
   const { work, commit } = await cloned();
   await commit('b.txt', 'b');

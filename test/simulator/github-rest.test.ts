@@ -39,7 +39,7 @@ test("Lathe's own client can comment and run checks without a fault", async () =
   const content = { title: 'Working', summary: 'Soon', buttons: [] };
   const runId = await client.createCheckRun(key, { ...content, state: 'queued' });
   await client.updateCheckRun(runId, { ...content, state: 'success' });
-  expect(await client.findOwnCheckRun(key)).toEqual({ id: runId, isCompleted: true });
+  expect(await client.ownCheckRuns(key)).toEqual([{ id: runId, conclusion: 'success' }]);
 });
 
 test('an unknown route is a fault', async () => {
