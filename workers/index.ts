@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { startQueueWorker } from '../lib/infra/queue/worker.ts';
 import { reconnectWithin } from '../lib/infra/redis/connection.ts';
-import { fireDueTimers } from '../lib/requests/runs/timers.ts';
 import { waitUntil } from '../lib/util/repeat.ts';
 import { callsProcessor } from './calls.ts';
 import { queueContextOf, type WorkerContext } from './context.ts';
@@ -21,8 +20,6 @@ import { startUpkeep } from './upkeep.ts';
 export const SAVING_MS = 35_000;
 
 export interface Workers {
-  /** Looks at the timers now, as each worker does by itself every two seconds. */
-  fireDueTimers(): Promise<void>;
   /** Takes no new runs. Resolves once the running work has ended and is reported, or the signal aborts. */
   drain(cutShort: AbortSignal): Promise<void>;
   /** Stops the agents. Resolves once their turns are saved, or Redis is away. The rest stays on this disk. */
@@ -61,7 +58,6 @@ export async function startWorkers(
     stop.abort();
   }
   return {
-    fireDueTimers: () => fireDueTimers(context),
     async drain(cutShort): Promise<void> {
       drain.abort();
       const { groups } = runs;

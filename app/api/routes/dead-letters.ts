@@ -1,17 +1,19 @@
 import { z } from 'zod';
 import { Refusal } from '../../../lib/domain/intent/refusal.ts';
+import { DeadLetter } from '../../../lib/infra/queue/dead-letters.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { routesTagged } from '../route-options.ts';
 import { ById, envelope, envelopeOf, Paging, page, pageOf } from '../schemas/common.ts';
-import { DeadLetter } from '../schemas/dead-letters.ts';
 
 const JSON_ESCAPE = /\\(u[\da-fA-F]{4}|["\\/bfnrt])/g;
 
-const tags = ['Operations'];
-const config = { role: 'admin' } as const;
+const Removal = z.object({
+  requeue: z.stringbool().default(false).describe('Put it back at the end of its group'),
+});
+
+const route = routesTagged('Operations');
 
 export function deadLetterRoutes(api: Api, context: ApiContext): void {
-  const { deadLetters } = context.store.jobGroups;
-
   async function redacted(letter: DeadLetter): Promise<DeadLetter> {
     // An escape in a secret, or before it, would hide it from the redactor.
     const plain = letter.raw.replace(JSON_ESCAPE, (each) => JSON.parse(`"${each}"`));
@@ -20,17 +22,12 @@ export function deadLetterRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/api/dead-letters',
-    {
-      config,
-      schema: {
-        summary: 'Jobs that could not be parsed, newest first',
-        tags,
-        querystring: Paging,
-        response: { 200: pageOf(DeadLetter) },
-      },
-    },
+    route('admin', 'Jobs that could not be parsed, newest first', {
+      querystring: Paging,
+      responds: pageOf(DeadLetter),
+    }),
     async ({ query: { limit, cursor } }) => {
-      const all = await deadLetters.list();
+      const all = await context.store.jobGroups.deadLetters.list();
       const rest = all.slice(all.findIndex(({ id }) => id === cursor) + 1);
       const letters = await Promise.all(rest.slice(0, limit).map(redacted));
       return page(letters, rest.length > limit ? letters.at(-1)?.id : undefined);
@@ -39,25 +36,15 @@ export function deadLetterRoutes(api: Api, context: ApiContext): void {
 
   api.delete(
     '/api/dead-letters/:id',
-    {
-      config,
-      schema: {
-        summary: 'Drop a dead letter, or put it back',
-        tags,
-        params: ById,
-        querystring: z.object({
-          requeue: z
-            .stringbool()
-            .default(false)
-            .describe('Put it at the end of its group, as after an upgrade'),
-        }),
-        response: { 200: envelopeOf(DeadLetter) },
-      },
-    },
-    async ({ params: { id }, query: { requeue }, caller, log }) => {
-      const letter = await deadLetters.remove(id, { requeue });
+    route('admin', 'Drop a dead letter, or put it back', {
+      params: ById,
+      querystring: Removal,
+      responds: envelopeOf(DeadLetter),
+    }),
+    async ({ params: { id }, query, caller, log }) => {
+      const letter = await context.store.jobGroups.deadLetters.remove(id, query);
       if (!letter) throw new Refusal('NOT_FOUND', 'There is no dead letter with that id.');
-      log.info({ id, requeue, token: caller.token }, 'Removed a dead letter');
+      log.info({ id, ...query, token: caller.token }, 'Removed a dead letter');
       return envelope(await redacted(letter));
     },
   );

@@ -17,13 +17,11 @@ redis.call('LTRIM', KEYS[1], 0, ${MOST_KEPT - 1})
 return 1`;
 
 /** A job, a timer or a message to a worker that could not be parsed. */
-const DeadLetter = z.object({
+export const DeadLetter = z.object({
   id: z.string(),
-  /** A queue's name, `timers` or `inbox`. */
-  queue: z.string(),
-  /** For `inbox`, the worker. Empty for `timers`. */
-  group: z.string(),
-  raw: z.string(),
+  queue: z.string().describe("A queue's name, `timers`, or `inbox` for a message to a worker"),
+  group: z.string().describe('For `inbox`, the worker. Empty for `timers`'),
+  raw: z.string().describe('The stored text. The API undoes its JSON escapes, and redacts it'),
   reason: z.string(),
   at: z.iso.datetime(),
 });
