@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
-import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { entriesIn, parseJsonObject } from '../../util/json.ts';
 import { type RedisCommand, writeIf } from '../redis/atomic.ts';
 import { KEYS } from '../redis/keys.ts';
+import { Records } from '../redis/records.ts';
 
 const MOST_KEPT = 1000;
 
@@ -40,13 +40,7 @@ interface Stored extends Pick<DeadLetter, 'queue' | 'group'> {
 }
 
 /** Keeps what cannot be parsed where it blocks nothing, and where an operator can see it. */
-export class DeadLetters {
-  readonly #redis: Redis;
-
-  constructor(redis: Redis) {
-    this.#redis = redis;
-  }
-
+export class DeadLetters extends Records {
   /** Undefined if it does not fit the schema, and then it has become a dead letter. */
   async parse<T>({ log, now }: ParseContext, schema: z.ZodType<T>, stored: Stored): Promise<T | undefined> {
     const { queue, group, bytes, removal } = stored;
@@ -58,31 +52,31 @@ export class DeadLetters {
     const reason = json ? z.prettifyError(error) : 'It is not a JSON object.';
     const about = { id: randomUUID(), queue, group, reason };
     const letter = JSON.stringify({ ...about, raw, at: now().toISOString() });
-    if (await this.#redis.eval(MOVE, 1, KEYS.deadLetters, letter, ...(removal ? [...removal, bytes] : [])))
+    if (await this.redis.eval(MOVE, 1, KEYS.deadLetters, letter, ...(removal ? [...removal, bytes] : [])))
       log.error(about, 'A job could not be parsed, and was moved to the dead-letter list');
     return undefined;
   }
 
   count(): Promise<number> {
-    return this.#redis.llen(KEYS.deadLetters);
+    return this.redis.llen(KEYS.deadLetters);
   }
 
   /** Newest first. */
   async list(): Promise<DeadLetter[]> {
-    return entriesIn((await this.#redis.lrange(KEYS.deadLetters, 0, -1)).join('\n'), DeadLetter);
+    return entriesIn((await this.redis.lrange(KEYS.deadLetters, 0, -1)).join('\n'), DeadLetter);
   }
 
   /** Undefined if there is no such letter. A job that is requeued is taken up at the next sweep. */
   async remove(id: string, { requeue }: { requeue: boolean }): Promise<DeadLetter | undefined> {
     for (;;) {
-      const texts = await this.#redis.lrange(KEYS.deadLetters, 0, -1);
+      const texts = await this.redis.lrange(KEYS.deadLetters, 0, -1);
       const index = texts.findIndex((text) => entriesIn(text, DeadLetter)[0]?.id === id);
       const text = texts[index];
       if (!text) return undefined;
       const letter = DeadLetter.parse(JSON.parse(text));
       const isThere = { read: ['LINDEX', KEYS.deadLetters, index], is: text };
       const commands = [['LREM', KEYS.deadLetters, 1, text], ...(requeue ? commandsToRequeue(letter) : [])];
-      if (!(await writeIf(this.#redis, [isThere], commands))) return letter;
+      if (!(await writeIf(this.redis, [isThere], commands))) return letter;
     }
   }
 }

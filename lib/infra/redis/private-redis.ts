@@ -11,14 +11,14 @@ import { adoptOrLaunch, type RedisServer } from './private-redis-server.ts';
 
 export { privateRedisSocket } from './private-redis-folder.ts';
 
-export interface PrivateRedisOptions {
+interface PrivateRedisOptions {
   dataDir: string;
   searchPath: string;
   /** Called once if Redis died and could not be started again. */
   onLost?: (error: Error) => void;
 }
 
-export interface PrivateRedis {
+interface PrivateRedis {
   socketPath: string;
   /** Ends Redis and frees the data folder. Safe to call again. */
   stop(): Promise<void>;

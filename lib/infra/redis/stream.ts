@@ -10,7 +10,7 @@ export interface Entry<T> {
   value: T;
 }
 
-export interface StreamShape<T> {
+interface StreamShape<T> {
   key: string;
   schema: z.ZodType<T>;
   /** Older entries are dropped. */

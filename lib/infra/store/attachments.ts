@@ -1,5 +1,5 @@
-import type { Redis } from 'ioredis';
 import { KEYS, RETENTION_SECONDS } from '../redis/keys.ts';
+import { Records } from '../redis/records.ts';
 
 export interface Conversation {
   conversation: Buffer;
@@ -7,55 +7,45 @@ export interface Conversation {
 }
 
 /** What Lathe keeps from one request to a later step or request, outside the ledger. */
-export class Attachments {
-  readonly #redis: Redis;
-
-  constructor(redis: Redis) {
-    this.#redis = redis;
-  }
-
+export class Attachments extends Records {
   async conversation(thread: string, cli: string): Promise<Conversation | undefined> {
-    const { conversation, headSha } = await this.#redis.hgetallBuffer(KEYS.conversation(thread, cli));
+    const { conversation, headSha } = await this.redis.hgetallBuffer(KEYS.conversation(thread, cli));
     return conversation && headSha && { conversation, headSha: headSha.toString() };
   }
 
-  async keepConversation(thread: string, cli: string, latest: Conversation): Promise<void> {
-    const key = KEYS.conversation(thread, cli);
-    await this.#redis.multi().hset(key, latest).expire(key, RETENTION_SECONDS.conversation).exec();
+  keepConversation(thread: string, cli: string, latest: Conversation): Promise<void> {
+    return this.#keep(KEYS.conversation(thread, cli), latest, RETENTION_SECONDS.conversation);
   }
 
   images(intentId: string): Promise<Record<string, Buffer>> {
-    return this.#redis.hgetallBuffer(KEYS.images(intentId));
+    return this.redis.hgetallBuffer(KEYS.images(intentId));
   }
 
   /** Before the Intent is stored, so that it never lacks them. `waitHours` is how long it may wait. */
-  async keepImages(intentId: string, images: Record<string, Buffer>, waitHours: number): Promise<void> {
-    if (Object.keys(images).length === 0) return;
-    const key = KEYS.images(intentId);
-    await this.#redis
-      .multi()
-      .hset(key, images)
-      .expire(key, Math.ceil(waitHours * 3600) + RETENTION_SECONDS.journal)
-      .exec();
+  keepImages(intentId: string, images: Record<string, Buffer>, waitHours: number): Promise<void> {
+    return this.#keep(KEYS.images(intentId), images, Math.ceil(waitHours * 3600) + RETENTION_SECONDS.journal);
   }
 
   contextFiles(intentId: string): Promise<Record<string, string>> {
-    return this.#redis.hgetall(KEYS.contextFiles(intentId));
+    return this.redis.hgetall(KEYS.contextFiles(intentId));
   }
 
   /** Before the Intent is stored, as its images are. */
-  async keepContextFiles(intentId: string, contextFiles: Record<string, string>): Promise<void> {
-    if (Object.keys(contextFiles).length === 0) return;
-    const key = KEYS.contextFiles(intentId);
-    await this.#redis.multi().hset(key, contextFiles).expire(key, RETENTION_SECONDS.journal).exec();
+  keepContextFiles(intentId: string, contextFiles: Record<string, string>): Promise<void> {
+    return this.#keep(KEYS.contextFiles(intentId), contextFiles, RETENTION_SECONDS.journal);
   }
 
   /** Whether a repository, with these settings, has passed the checks that come before its first paid run. */
   async isReady(checked: string): Promise<boolean> {
-    return Boolean(await this.#redis.sismember(KEYS.readyRepositories, checked));
+    return Boolean(await this.redis.sismember(KEYS.readyRepositories, checked));
   }
 
   async markReady(checked: string): Promise<void> {
-    await this.#redis.sadd(KEYS.readyRepositories, checked);
+    await this.redis.sadd(KEYS.readyRepositories, checked);
+  }
+
+  async #keep(key: string, fields: object, seconds: number): Promise<void> {
+    if (Object.keys(fields).length > 0)
+      await this.redis.multi().hset(key, fields).expire(key, seconds).exec();
   }
 }

@@ -1,8 +1,8 @@
-import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { EMPTY_CHAIN } from '../../domain/intent/audit.ts';
 import { sha256 } from '../../util/digest.ts';
 import { KEYS } from '../redis/keys.ts';
+import { Records } from '../redis/records.ts';
 
 const BATCH = 250;
 /** A search that has read so many lines stops, and says where to go on. */
@@ -27,7 +27,7 @@ export interface AuditRecord extends StoredLine {
   hash: string;
 }
 
-export interface AuditSearch {
+interface AuditSearch {
   limit: number;
   /** The `next` of an earlier search. */
   before?: number;
@@ -36,20 +36,14 @@ export interface AuditSearch {
 }
 
 /** Reads what the ledger has audited. The log only grows, so a line keeps its number. */
-export class AuditLog {
-  readonly #redis: Redis;
-
-  constructor(redis: Redis) {
-    this.#redis = redis;
-  }
-
+export class AuditLog extends Records {
   length(): Promise<number> {
-    return this.#redis.llen(KEYS.audit);
+    return this.redis.llen(KEYS.audit);
   }
 
   /** The head and the lines of one moment, oldest first, whatever is appended while they are read. */
   async snapshot(): Promise<{ head: string; batches: AsyncGenerator<Buffer[]> }> {
-    const replies = (await this.#redis.multi().llen(KEYS.audit).get(KEYS.auditHead).exec()) ?? [];
+    const replies = (await this.redis.multi().llen(KEYS.audit).get(KEYS.auditHead).exec()) ?? [];
     const [length, head] = replies.map(([error, value]) => {
       if (error) throw error;
       return value;
@@ -75,14 +69,14 @@ export class AuditLog {
 
   async *#batches(length: number): AsyncGenerator<Buffer[]> {
     for (let start = 0; start < length; start += BATCH) {
-      yield await this.#redis.lrangeBuffer(KEYS.audit, start, Math.min(start + BATCH, length) - 1);
+      yield await this.redis.lrangeBuffer(KEYS.audit, start, Math.min(start + BATCH, length) - 1);
     }
   }
 
   async *#backwards(newest: number, step: number): AsyncGenerator<AuditRecord> {
     for (let end = newest; end > 0; end -= step) {
       const start = Math.max(0, end - step);
-      const lines = await this.#redis.lrange(KEYS.audit, start, end - 1);
+      const lines = await this.redis.lrange(KEYS.audit, start, end - 1);
       yield* lines
         .map((line, index) => ({ ...parsed(line), sequence: start + index + 1, hash: sha256(line) }))
         .reverse();

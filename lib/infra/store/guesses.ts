@@ -1,7 +1,7 @@
-import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { sha256 } from '../../util/digest.ts';
 import { DAY, PREFIX } from '../redis/keys.ts';
+import { Records } from '../redis/records.ts';
 
 const GUESS_LIMITS = {
   windowSeconds: 600,
@@ -50,13 +50,7 @@ export interface Guess {
 }
 
 /** The wrong secrets that all web processes have been shown. */
-export class Guesses {
-  readonly #redis: Redis;
-
-  constructor(redis: Redis) {
-    this.#redis = redis;
-  }
-
+export class Guesses extends Records {
   /** Gives the seconds that the client has to wait, or 0 if it may be told whether it was right. */
   async count({ client, of, secret, isRight }: Guess): Promise<number> {
     const id = sha256(of ? `${of} ${client}` : client);
@@ -64,6 +58,6 @@ export class Guesses {
     // A wrong secret may be a slip away from a right one, so only the start of its hash is kept.
     const guess = sha256(secret).slice(0, 8);
     const values = [JSON.stringify(GUESS_LIMITS), isRight ? '' : guess, String(isRight)];
-    return z.int().parse(await this.#redis.eval(SCRIPT, keys.length, ...keys, ...values));
+    return z.int().parse(await this.redis.eval(SCRIPT, keys.length, ...keys, ...values));
   }
 }

@@ -1,13 +1,13 @@
-import type { Redis } from 'ioredis';
 import { hasSubject, type Intent, repositoryName } from '../../domain/intent/intent.ts';
 import { type Listing, listingsOf } from '../../domain/intent/listings.ts';
 import { RUN_STATUSES, type RunStatus } from '../../domain/intent/run-status.ts';
 import { STATES, type State } from '../../domain/intent/states.ts';
 import type { RedisCommand } from '../redis/atomic.ts';
 import { KEYS } from '../redis/keys.ts';
+import { Records } from '../redis/records.ts';
 import { commandsToNotePull } from './stats.ts';
 
-export interface Search extends Pick<Listing, 'collection' | 'facets'> {
+interface Search extends Pick<Listing, 'collection' | 'facets'> {
   limit: number;
   /** A place that an earlier search gave as `next`. */
   before?: string;
@@ -19,26 +19,20 @@ const BATCH = 500;
 const REPOSITORIES = KEYS.list('repositories');
 
 /** Finds Intents and runs, newest first, in a time that does not grow with their number. */
-export class IntentIndex {
-  readonly #redis: Redis;
-
-  constructor(redis: Redis) {
-    this.#redis = redis;
-  }
-
+export class IntentIndex extends Records {
   /** Gives the ids of Intents. With several facets, it walks the rarest and looks each up in the others. */
   async search({ limit, before, ...wanted }: Search): Promise<{ ids: string[]; next?: string }> {
     const [all = '', ...narrower] = keysOf(wanted);
     const sized = await Promise.all(
-      narrower.map(async (key) => ({ key, size: await this.#redis.zcard(key) })),
+      narrower.map(async (key) => ({ key, size: await this.redis.zcard(key) })),
     );
     const [walked = all, ...others] = sized.sort((a, b) => a.size - b.size).map(({ key }) => key);
     const step = others.length > 0 ? BATCH : limit + 1;
     const found: string[] = [];
     for (let from = before; found.length <= limit; ) {
-      const places = await this.#redis.zrevrangebylex(walked, from ? `(${from}` : '+', '-', 'LIMIT', 0, step);
+      const places = await this.redis.zrevrangebylex(walked, from ? `(${from}` : '+', '-', 'LIMIT', 0, step);
       if (places.length === 0) break;
-      const scores = await Promise.all(others.map((key) => this.#redis.zmscore(key, places)));
+      const scores = await Promise.all(others.map((key) => this.redis.zmscore(key, places)));
       found.push(...places.filter((_, index) => scores.every((inOne) => inOne[index] !== null)));
       from = places.at(-1);
     }
@@ -47,12 +41,12 @@ export class IntentIndex {
   }
 
   async intentOfRun(runId: string): Promise<string | undefined> {
-    return (await this.#redis.hget(KEYS.runs, runId)) ?? undefined;
+    return (await this.redis.hget(KEYS.runs, runId)) ?? undefined;
   }
 
   /** Those that have had a request, the latest first. One that was renamed has its latest name. */
   async repositories(): Promise<{ name: string; at: Date }[]> {
-    const flat = await this.#redis.zrevrange(REPOSITORIES, 0, -1, 'WITHSCORES');
+    const flat = await this.redis.zrevrange(REPOSITORIES, 0, -1, 'WITHSCORES');
     const latest = new Map<string, { name: string; at: Date }>();
     const names = new Set<string>();
     for (let i = 0; i < flat.length; i += 2) {
@@ -65,17 +59,17 @@ export class IntentIndex {
   }
 
   count(): Promise<number> {
-    return this.#redis.zcard(KEYS.list('intents'));
+    return this.redis.zcard(KEYS.list('intents'));
   }
 
   countByState(): Promise<Record<State, number>> {
-    return tally(STATES, (state) => this.#redis.zcard(KEYS.list('intents', 'state', state)));
+    return tally(STATES, (state) => this.redis.zcard(KEYS.list('intents', 'state', state)));
   }
 
   /** With a day, of the runs that started on it. */
   countRunsByStatus(day = ''): Promise<Record<RunStatus, number>> {
     return tally(RUN_STATUSES, (status) =>
-      this.#redis.zlexcount(KEYS.list('runs', 'status', status), `[${day}`, `(${day}~`),
+      this.redis.zlexcount(KEYS.list('runs', 'status', status), `[${day}`, `(${day}~`),
     );
   }
 }

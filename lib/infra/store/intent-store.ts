@@ -15,6 +15,7 @@ import { type ClaimedJob, commandsToAdd, type JobGroups } from '../queue/job-gro
 import type { OwedJob } from '../queue/jobs.ts';
 import { type Guard, type RedisCommand, writeIf } from '../redis/atomic.ts';
 import { KEYS, RETENTION_SECONDS } from '../redis/keys.ts';
+import { parseStored } from '../redis/records.ts';
 import type { Change, Feed } from './feed.ts';
 import { commandsToList } from './intent-index.ts';
 
@@ -44,8 +45,7 @@ export class IntentStore {
   }
 
   async find(id: string): Promise<Intent | undefined> {
-    const stored = await this.#redis.hget(KEYS.intent(id), 'json');
-    return stored === null ? undefined : Intent.parse(JSON.parse(stored));
+    return parseStored(Intent, await this.#redis.hget(KEYS.intent(id), 'json'));
   }
 
   /** For an id that Lathe itself has stored. */

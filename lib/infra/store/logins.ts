@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { sha256 } from '../../util/digest.ts';
 import { DAY, PREFIX } from '../redis/keys.ts';
+import { parseStored, Records } from '../redis/records.ts';
 
 export const LOGIN_SECONDS: number = 7 * DAY;
 
@@ -16,32 +16,25 @@ const StoredLogin = z.object({
 export type StoredLogin = z.infer<typeof StoredLogin>;
 
 /** The dashboard's logins. An id is a secret, and only its hash is kept. */
-export class Logins {
-  readonly #redis: Redis;
-
-  constructor(redis: Redis) {
-    this.#redis = redis;
-  }
-
+export class Logins extends Records {
   /** Browsers share cookies among a host's ports, so each installation needs a name of its own. */
   async cookieName(): Promise<string> {
-    const name = await this.#redis.get(COOKIE_NAME);
+    const name = await this.redis.get(COOKIE_NAME);
     if (name) return name;
-    await this.#redis.set(COOKIE_NAME, `lathe_login_${randomBytes(4).toString('hex')}`, 'NX');
+    await this.redis.set(COOKIE_NAME, `lathe_login_${randomBytes(4).toString('hex')}`, 'NX');
     return this.cookieName();
   }
 
   async begin(id: string, login: StoredLogin): Promise<void> {
-    await this.#redis.set(keyOf(id), JSON.stringify(login), 'EX', LOGIN_SECONDS);
+    await this.redis.set(keyOf(id), JSON.stringify(login), 'EX', LOGIN_SECONDS);
   }
 
   async find(id: string): Promise<StoredLogin | undefined> {
-    const stored = await this.#redis.get(keyOf(id));
-    return stored === null ? undefined : StoredLogin.parse(JSON.parse(stored));
+    return parseStored(StoredLogin, await this.redis.get(keyOf(id)));
   }
 
   async end(id: string): Promise<void> {
-    await this.#redis.del(keyOf(id));
+    await this.redis.del(keyOf(id));
   }
 }
 

@@ -1,6 +1,6 @@
-import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { DAY, PREFIX } from '../redis/keys.ts';
+import { parseStored, Records } from '../redis/records.ts';
 
 const HORIZON = `${PREFIX}:redelivery-horizon`;
 const askedOf = (guid: string): string => `${PREFIX}:redelivery:${guid}`;
@@ -13,28 +13,21 @@ const Asked = z.object({ after: z.string().optional(), times: z.number(), at: z.
 export type Asked = z.infer<typeof Asked>;
 
 /** Which failed webhooks GitHub has been asked to send again. */
-export class Redeliveries {
-  readonly #redis: Redis;
-
-  constructor(redis: Redis) {
-    this.#redis = redis;
-  }
-
+export class Redeliveries extends Records {
   /** Every failure before this time is dealt with. */
   async horizon(): Promise<Date> {
-    return new Date(Number(await this.#redis.get(HORIZON)));
+    return new Date(Number(await this.redis.get(HORIZON)));
   }
 
   async moveHorizon(to: Date): Promise<void> {
-    await this.#redis.set(HORIZON, to.getTime());
+    await this.redis.set(HORIZON, to.getTime());
   }
 
   async asked(guid: string): Promise<Asked | undefined> {
-    const stored = await this.#redis.get(askedOf(guid));
-    return stored === null ? undefined : Asked.parse(JSON.parse(stored));
+    return parseStored(Asked, await this.redis.get(askedOf(guid)));
   }
 
   async noteAsked(guid: string, asked: Asked): Promise<void> {
-    await this.#redis.set(askedOf(guid), JSON.stringify(asked), 'EX', KEPT_SECONDS);
+    await this.redis.set(askedOf(guid), JSON.stringify(asked), 'EX', KEPT_SECONDS);
   }
 }

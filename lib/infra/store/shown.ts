@@ -1,6 +1,6 @@
-import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { KEYS } from '../redis/keys.ts';
+import { Records } from '../redis/records.ts';
 
 const Check = z.object({ headSha: z.string(), isCompleted: z.boolean(), digest: z.string() });
 
@@ -19,19 +19,13 @@ export const Shown = z.object({
 });
 export type Shown = z.infer<typeof Shown>;
 
-export class ShownRecords {
-  readonly #redis: Redis;
-
-  constructor(redis: Redis) {
-    this.#redis = redis;
-  }
-
+export class ShownRecords extends Records {
   async of(intentId: string): Promise<Shown> {
-    return Shown.parse(JSON.parse((await this.#redis.get(KEYS.shown(intentId))) ?? '{}'));
+    return Shown.parse(JSON.parse((await this.redis.get(KEYS.shown(intentId))) ?? '{}'));
   }
 
   /** Only the thread's report group writes here, so there is no race. */
   async update(intentId: string, change: Shown): Promise<void> {
-    await this.#redis.set(KEYS.shown(intentId), JSON.stringify({ ...(await this.of(intentId)), ...change }));
+    await this.redis.set(KEYS.shown(intentId), JSON.stringify({ ...(await this.of(intentId)), ...change }));
   }
 }

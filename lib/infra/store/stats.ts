@@ -1,7 +1,7 @@
-import type { Redis } from 'ioredis';
 import { type Intent, isTask, type Thread, threadKey } from '../../domain/intent/intent.ts';
 import type { RedisCommand } from '../redis/atomic.ts';
 import { DAY, KEYS } from '../redis/keys.ts';
+import { Records } from '../redis/records.ts';
 
 const ENDS = ['merged', 'closed'] as const;
 export const FATES = [...ENDS, 'reopened'] as const;
@@ -12,29 +12,23 @@ export function dayOf(time: Date): string {
 }
 
 /** What was spent, and what became of the pull requests that Lathe pushed to. A day is `YYYY-MM-DD`, in UTC. */
-export class Stats {
-  readonly #redis: Redis;
-
-  constructor(redis: Redis) {
-    this.#redis = redis;
-  }
-
+export class Stats extends Records {
   /** Of the models that have a price. */
   async spentOn(day: string): Promise<number> {
-    return Number(await this.#redis.hget(KEYS.spent, day));
+    return Number(await this.redis.hget(KEYS.spent, day));
   }
 
   pullsEndedOn(day: string, end: (typeof ENDS)[number]): Promise<number> {
     const from = Date.parse(day);
-    return this.#redis.zcount(KEYS.endedPulls(end), from, `(${from + DAY * 1000}`);
+    return this.redis.zcount(KEYS.endedPulls(end), from, `(${from + DAY * 1000}`);
   }
 
   /** A merge is final, so no webhook that comes late undoes it. */
   async noteFate(pull: Thread, fate: Fate, at: Date): Promise<void> {
     const key = threadKey(pull);
-    if (!(await this.#redis.sismember(KEYS.pulls, key))) return;
-    if (await this.#redis.zscore(KEYS.endedPulls('merged'), key)) return;
-    const write = this.#redis.multi().zrem(KEYS.endedPulls('closed'), key);
+    if (!(await this.redis.sismember(KEYS.pulls, key))) return;
+    if (await this.redis.zscore(KEYS.endedPulls('merged'), key)) return;
+    const write = this.redis.multi().zrem(KEYS.endedPulls('closed'), key);
     await (fate === 'reopened' ? write : write.zadd(KEYS.endedPulls(fate), at.getTime(), key)).exec();
   }
 }

@@ -6,6 +6,7 @@ import { sha256 } from '../../util/digest.ts';
 import { newTokenSecret } from '../../util/redact/token-secret.ts';
 import type { RedisCommand } from '../redis/atomic.ts';
 import { KEYS, PREFIX } from '../redis/keys.ts';
+import { parseStored } from '../redis/records.ts';
 import type { IntentStore } from './intent-store.ts';
 import { Logins } from './logins.ts';
 
@@ -66,8 +67,7 @@ export class Tokens {
   }
 
   async find(name: string): Promise<Token | undefined> {
-    const stored = await this.#redis.hget(KEYS.tokens, name.toLowerCase());
-    return stored === null ? undefined : Token.parse(JSON.parse(stored));
+    return parseStored(Token, await this.#redis.hget(KEYS.tokens, name.toLowerCase()));
   }
 
   /** Oldest first, with the revoked ones. */

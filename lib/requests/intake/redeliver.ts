@@ -19,7 +19,7 @@ const CLICKS = ['check_run', 'check_suite'];
 /** A webhook's newest attempt. */
 type Failure = Delivery & { firstAt: number };
 
-export interface Round {
+interface Round {
   deliveries: DeliveryLog;
   /** Such as `issue_comment.created`. */
   wanted: readonly string[];

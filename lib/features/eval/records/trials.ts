@@ -1,19 +1,13 @@
-import type { Redis } from 'ioredis';
 import { PairResult, pairKey } from '../../../domain/outcome/evaluation.ts';
 import { KEYS, RETENTION_SECONDS } from '../../../infra/redis/keys.ts';
+import { Records } from '../../../infra/redis/records.ts';
 
 /** An eval's pairs, from whichever worker ran each, until its record is on the control branch. */
-export class Trials {
-  readonly #redis: Redis;
-
-  constructor(redis: Redis) {
-    this.#redis = redis;
-  }
-
+export class Trials extends Records {
   /** The first result stands, so a worker that was taken for dead cannot change it. */
   async keep(runId: string, result: PairResult): Promise<void> {
     const key = KEYS.trials(runId);
-    await this.#redis
+    await this.redis
       .multi()
       .hsetnx(key, pairKey(result), JSON.stringify(result))
       .expire(key, RETENTION_SECONDS.seen)
@@ -21,7 +15,7 @@ export class Trials {
   }
 
   async results(runId: string): Promise<PairResult[]> {
-    const stored = Object.entries(await this.#redis.hgetall(KEYS.trials(runId))).sort();
+    const stored = Object.entries(await this.redis.hgetall(KEYS.trials(runId))).sort();
     return stored.map(([, json]) => PairResult.parse(JSON.parse(json)));
   }
 }

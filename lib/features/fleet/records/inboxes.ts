@@ -1,8 +1,8 @@
-import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { DeadLetters, type ParseContext } from '../../../infra/queue/dead-letters.ts';
 import { type Guard, type RedisCommand, writeIf } from '../../../infra/redis/atomic.ts';
 import { DAY, KEYS, PREFIX } from '../../../infra/redis/keys.ts';
+import { Records } from '../../../infra/redis/records.ts';
 
 const ASSIGNMENTS = `${PREFIX}:assignments`;
 const BATCH = 100;
@@ -19,30 +19,24 @@ const Assignment = z.object({ intentId: z.string(), worker: z.string(), sprite: 
 export type Assignment = z.infer<typeof Assignment>;
 
 /** What only one worker can do, and which operations each has in hand. */
-export class Inboxes {
-  readonly #redis: Redis;
-
-  constructor(redis: Redis) {
-    this.#redis = redis;
-  }
-
+export class Inboxes extends Records {
   async send(worker: string, message: WorkerMessage): Promise<void> {
-    await writeIf(this.#redis, [], commandsToSend(worker, message));
+    await writeIf(this.redis, [], commandsToSend(worker, message));
   }
 
   /** False if the worker has taken it. */
   async withdraw(worker: string, message: WorkerMessage): Promise<boolean> {
-    return (await this.#redis.lrem(KEYS.inbox(worker), 1, JSON.stringify(message))) > 0;
+    return (await this.redis.lrem(KEYS.inbox(worker), 1, JSON.stringify(message))) > 0;
   }
 
   async isWaiting(worker: string, message: WorkerMessage): Promise<boolean> {
-    return (await this.#redis.lpos(KEYS.inbox(worker), JSON.stringify(message))) !== null;
+    return (await this.redis.lpos(KEYS.inbox(worker), JSON.stringify(message))) !== null;
   }
 
   /** Oldest first. One that cannot be parsed becomes a dead letter. */
   async take(context: ParseContext, worker: string): Promise<WorkerMessage[]> {
-    const deadLetters = new DeadLetters(this.#redis);
-    const taken = (await this.#redis.lpopBuffer(KEYS.inbox(worker), BATCH)) ?? [];
+    const deadLetters = new DeadLetters(this.redis);
+    const taken = (await this.redis.lpopBuffer(KEYS.inbox(worker), BATCH)) ?? [];
     const messages = await Promise.all(
       taken.map((bytes) =>
         deadLetters.parse(context, WorkerMessage, { queue: 'inbox', group: worker, bytes }),
@@ -70,7 +64,7 @@ export class Inboxes {
   }
 
   async assignments(): Promise<Assignment[]> {
-    return (await this.#redis.hvals(ASSIGNMENTS)).map((json) => Assignment.parse(JSON.parse(json)));
+    return (await this.redis.hvals(ASSIGNMENTS)).map((json) => Assignment.parse(JSON.parse(json)));
   }
 }
 

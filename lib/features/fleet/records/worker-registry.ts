@@ -3,6 +3,7 @@ import type { Redis } from 'ioredis';
 import { type Guard, type RedisCommand, writeIf } from '../../../infra/redis/atomic.ts';
 import { GRACE, heartbeatOf, IN_GRACE, PULSE } from '../../../infra/redis/grace.ts';
 import { PREFIX } from '../../../infra/redis/keys.ts';
+import { parseStored } from '../../../infra/redis/records.ts';
 import type { Feed } from '../../../infra/store/feed.ts';
 import { Inboxes } from './inboxes.ts';
 import { type Census, SpriteRecord, WorkerRecord } from './worker-records.ts';
@@ -87,7 +88,7 @@ export class WorkerRegistry {
 
   async read(name: string): Promise<SpriteSnapshot> {
     const stored = (await this.#redis.hget(SPRITES, name)) ?? undefined;
-    const sprite = stored === undefined ? undefined : SpriteRecord.parse(JSON.parse(stored));
+    const sprite = parseStored(SpriteRecord, stored);
     return {
       sprite,
       writeToReplace: (next, now) => {
@@ -120,8 +121,7 @@ export class WorkerRegistry {
   }
 
   async #worker(id: string): Promise<WorkerRecord | undefined> {
-    const stored = await this.#redis.get(heartbeatOf(id));
-    return stored === null ? undefined : WorkerRecord.parse(JSON.parse(stored));
+    return parseStored(WorkerRecord, await this.#redis.get(heartbeatOf(id)));
   }
 }
 

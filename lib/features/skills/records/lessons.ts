@@ -1,9 +1,9 @@
-import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { MAX_EPISODES, Trace } from '../../../domain/outcome/episode.ts';
 import { mergeUses, NO_COUNTS, SkillUse } from '../../../domain/outcome/skill-use.ts';
 import { type RedisCommand, writeIf } from '../../../infra/redis/atomic.ts';
 import { KEYS, RETENTION_SECONDS } from '../../../infra/redis/keys.ts';
+import { parseStored, Records } from '../../../infra/redis/records.ts';
 
 const COUNTS = ['offered', 'loads', 'views'] as const;
 
@@ -13,7 +13,7 @@ export const Lesson = z.object({
 });
 export type Lesson = z.infer<typeof Lesson>;
 
-export interface FinishedRun {
+interface FinishedRun {
   id: string;
   repositoryId: number;
   turns: number;
@@ -23,13 +23,7 @@ export interface FinishedRun {
 }
 
 /** What waits to be learned from, and how much has happened since Lathe last looked. */
-export class Lessons {
-  readonly #redis: Redis;
-
-  constructor(redis: Redis) {
-    this.#redis = redis;
-  }
-
+export class Lessons extends Records {
   /** Counts a run once, however often it is noted. */
   async note({ id, repositoryId, turns, lesson, pooled }: FinishedRun): Promise<void> {
     const [seen, tally, unread] = [
@@ -54,7 +48,7 @@ export class Lessons {
       ]),
     );
     await writeIf(
-      this.#redis,
+      this.redis,
       [{ read: ['GET', seen], is: undefined }],
       [
         ['SET', seen, 1, 'EX', RETENTION_SECONDS.seen],
@@ -66,17 +60,16 @@ export class Lessons {
   }
 
   async of(runId: string): Promise<Lesson | undefined> {
-    const stored = await this.#redis.get(KEYS.trace(runId));
-    return stored === null ? undefined : Lesson.parse(JSON.parse(stored));
+    return parseStored(Lesson, await this.redis.get(KEYS.trace(runId)));
   }
 
   /** Tool calls and runs since the last reflection, and requests since the last consolidation. */
   async backlog(repositoryId: number): Promise<{ calls: number; requests: number; runs: string[] }> {
-    const [calls, requests] = await this.#redis.hmget(KEYS.lessons(repositoryId), 'calls', 'requests');
+    const [calls, requests] = await this.redis.hmget(KEYS.lessons(repositoryId), 'calls', 'requests');
     return {
       calls: Number(calls),
       requests: Number(requests),
-      runs: await this.#redis.lrange(KEYS.unread(repositoryId), 0, -1),
+      runs: await this.redis.lrange(KEYS.unread(repositoryId), 0, -1),
     };
   }
 
@@ -92,7 +85,7 @@ export class Lessons {
   }
 
   async pooledUses(homeId: number): Promise<SkillUse[]> {
-    const fields = Object.entries(await this.#redis.hgetall(KEYS.pooledUse(homeId)));
+    const fields = Object.entries(await this.redis.hgetall(KEYS.pooledUse(homeId)));
     const uses = fields.map(([field, amount]) => {
       const [count = '', life, ...name] = field.split(' ');
       return SkillUse.parse({
