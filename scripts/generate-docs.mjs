@@ -57,8 +57,9 @@ function variablesReference() {
 }
 
 async function routesReference() {
-  // No request is served, so the context needs only what the routes read as they are added.
-  const context = { settings: {}, store: { tokens: {} }, metrics: new Registry() };
+  // No request is served. Routes only pick parts out of the store as they are added, so any part will do.
+  const store = new Proxy({}, { get: () => store });
+  const context = { settings: {}, store, metrics: new Registry() };
   const server = fastify();
   await controlPlane(context)(server);
   await server.ready();
