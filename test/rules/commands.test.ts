@@ -109,25 +109,43 @@ test.each([
   ['/lathe fixci', { kind: 'unknown-command', suggestion: 'fix-ci' }],
 ])('%j is a mistake', (comment, mistake) => expect(parseCommand(comment)).toMatchObject({ mistake }));
 
-test("intake's quick look never drops a command, and nothing in a fence is one", () => {
-  const piece = fc.constantFrom(
-    '/lathe',
-    ' process',
-    ' approve',
-    '\n',
-    '\r\n',
-    '> ',
-    '`',
-    '<!--',
-    '-->',
-    '  ',
-    '--budget',
-    'x',
-  );
+const AROUND = [
+  '/lathe',
+  ' process',
+  ' approve',
+  '\n',
+  '\r\n',
+  '> ',
+  '`',
+  '<!--',
+  '-->',
+  '  ',
+  '--budget',
+  'x',
+];
+const anyText = fc.string({ unit: fc.constantFrom(...AROUND) });
+
+test("intake's quick look never drops a command", () => {
+  const lead = fc.constantFrom('', '\n', '\r\n', '\r', '\n\n   ', '\n\n\u00a0', '\n\n\u200b');
+  const trigger = fc.constantFrom('/lathe', '/LATHE:', '／ｌａｔｈｅ');
+  const comment = fc
+    .tuple(anyText, lead, trigger, fc.constantFrom(' ', '\n'), anyText)
+    .map((parts) => parts.join(''));
+  // Only a comment that holds a command counts as a run.
   fc.assert(
-    fc.property(fc.string({ unit: piece }), (comment) => {
-      if (parseCommand(comment)) expect(mayHoldCommand(comment)).toBe(true);
-      expect(parseCommand(`~~~\n${comment}\n~~~`)).toBeUndefined();
+    fc.property(
+      comment.filter((text) => parseCommand(text) !== undefined),
+      (text) => {
+        expect(mayHoldCommand(text)).toBe(true);
+      },
+    ),
+  );
+});
+
+test('nothing in a fence is a command', () => {
+  fc.assert(
+    fc.property(anyText, anyText, (before, after) => {
+      expect(parseCommand(`~~~\n${before}\n/lathe process${after}\n~~~`)).toBeUndefined();
     }),
   );
 });
