@@ -18,6 +18,7 @@ export interface ApiContext extends Context {
   nodeEnv?: string;
 }
 
+/** The Fastify instance, with its routes typed by zod. */
 export type Api = FastifyInstance<
   RawServerDefault,
   RawRequestDefaultExpression,

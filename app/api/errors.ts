@@ -45,7 +45,7 @@ export function errorHandler(
   context: ApiContext,
 ): (error: FastifyError, request: FastifyRequest, reply: FastifyReply) => Promise<FastifyReply> {
   return async (error, request, reply) => {
-    const { code, message } = refusalFor(error, request) ?? (await ownFault(context, error, request));
+    const { code, message } = refusalFor(error, request) ?? (await internalError(context, error, request));
     if (code === 'UNAUTHORIZED') reply.header('www-authenticate', 'Bearer');
     if (error instanceof TooManyGuesses) reply.header('retry-after', error.seconds);
     return reply.code(STATUSES[code]).send({ error: context.redactor.redactQuickly(message), code });
@@ -75,7 +75,7 @@ function invalidField(path: string[], problem: string, body: unknown): Refusal {
   return new Refusal(code, `${field}: ${problem}`);
 }
 
-async function ownFault({ store }: ApiContext, err: Error, request: FastifyRequest): Promise<Refusal> {
+async function internalError({ store }: ApiContext, err: Error, request: FastifyRequest): Promise<Refusal> {
   request.log.error({ err, route: request.routeOptions.url }, 'A call of the API failed');
   return (await store.isReachable())
     ? new Refusal('INTERNAL_ERROR', `Lathe had a fault. Its log has the cause, under ${request.id}.`)

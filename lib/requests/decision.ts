@@ -25,7 +25,7 @@ type Writing = Pick<Context, 'store' | 'now'>;
 export interface Update {
   before?: Intent;
   after: Intent;
-  /** Queues again whatever the Intent still owes. */
+  /** Queues again whatever is still to be done for the Intent. */
   isRevisit?: boolean;
   /** Of a new task. */
   attachments?: { images: Record<string, Buffer>; contextFiles: Record<string, string>; waitHours: number };
@@ -44,6 +44,7 @@ export interface Decision {
   fate?: { pull: Thread; is: Fate };
   /** The part of a repository's learning backlog that is dealt with. */
   backlog?: { repositoryId: number; takenBy: 'learn' | 'curate' };
+  /** Records of the fleet or of a call that must change in the same write, and their guards. */
   along?: IntentWrite['along'];
 }
 
@@ -114,7 +115,7 @@ function writeFor(context: Writing, decision: Decision): IntentWrite {
     ],
     jobs: [
       ...reports.map((job): OwedJob => ({ queue: 'reports', group: threadKey(job.thread), job })),
-      ...updates.flatMap(jobsOwedBy),
+      ...updates.flatMap(jobsFor),
       ...jobs,
     ],
     ownCommit,
@@ -127,7 +128,7 @@ export function runGroupOf({ payload: { thread, command } }: SubjectIntent): str
   return isLearning(command) ? `${LATER}${thread.repository.id}` : threadKey(thread);
 }
 
-function jobsOwedBy({ before, after, isRevisit = false }: Update): OwedJob[] {
+function jobsFor({ before, after, isRevisit = false }: Update): OwedJob[] {
   const job = { intentId: after.id };
   const entered = after.state === before?.state ? undefined : after.state;
   if (isOperation(after) && entered === 'approved') {
@@ -148,5 +149,5 @@ function jobsOwedBy({ before, after, isRevisit = false }: Update): OwedJob[] {
     needsRun && { queue: 'runs', group: runGroupOf(after), job },
     isNewLesson && { queue: 'learning', group: repository, job: { kind: 'capture', ...job } },
   ];
-  return jobs.filter((owed) => owed !== false);
+  return jobs.filter((each) => each !== false);
 }

@@ -36,6 +36,7 @@ export async function findPolicy(
   }
 }
 
+/** Whether trying again would not help. */
 export function isLasting(error: unknown): error is GitHubError {
   return error instanceof GitHubError && error.retryAfterMs === undefined;
 }

@@ -2,7 +2,7 @@ import { Refusal } from '../domain/intent/refusal.ts';
 import { RemoteError } from '../infra/git/remote.ts';
 import { GitHubError } from '../infra/github/github.ts';
 
-/** Undefined for a fault of Lathe's own. */
+/** What a caller of the API is told of an error. Undefined for an internal one. */
 export function refusalOf(error: unknown): Refusal | undefined {
   if (error instanceof GitHubError || error instanceof RemoteError)
     return new Refusal('UPSTREAM_API_ERROR', error.message);

@@ -8,7 +8,7 @@ import { identify } from '../access.ts';
 import type { Api, ApiContext } from '../context.ts';
 
 /** Often enough that no proxy takes the stream for dead, and that a revoked token soon loses it. */
-const PULSE_MS = 5000;
+const HEARTBEAT_MS = 5000;
 
 const Resumption = z.looseObject({
   'last-event-id': z.string().regex(STREAM_ID, "must be an event's id").optional(),
@@ -56,11 +56,11 @@ async function* eventsAfter(
   let last = after;
   yield `retry: 1000\nid: ${last}\n\n`;
   while (!gone.aborted && (await identify(context, request))) {
-    const pulse = new AbortController();
-    void sleep(PULSE_MS, undefined, { signal: gone })
+    const heartbeat = new AbortController();
+    void sleep(HEARTBEAT_MS, undefined, { signal: gone })
       .catch(() => undefined)
-      .then(() => pulse.abort());
-    for await (const { id, value } of context.store.feed.follow(last, pulse.signal)) {
+      .then(() => heartbeat.abort());
+    for await (const { id, value } of context.store.feed.follow(last, heartbeat.signal)) {
       last = id;
       yield `id: ${id}\nevent: ${value.kind}\ndata: ${JSON.stringify(value)}\n\n`;
     }

@@ -17,10 +17,10 @@ const Health = z
   })
   .meta({ id: 'Health' });
 
-const Hindrance = z.enum(['redis_unreachable', 'no_app', 'stopping']);
+const NotReadyReason = z.enum(['redis_unreachable', 'no_app', 'stopping']);
 
 const Readiness = z
-  .object({ status: z.enum(['ready', 'not_ready']), timestamp: Timestamp, reasons: z.array(Hindrance) })
+  .object({ status: z.enum(['ready', 'not_ready']), timestamp: Timestamp, reasons: z.array(NotReadyReason) })
   .meta({ id: 'Readiness' });
 
 export function healthRoutes(api: Api, context: ApiContext): void {
@@ -58,7 +58,7 @@ export function healthRoutes(api: Api, context: ApiContext): void {
         no_app: !context.settings.app,
         stopping: context.stopping.aborted,
       };
-      const reasons = Hindrance.options.filter((reason) => holds[reason]);
+      const reasons = NotReadyReason.options.filter((reason) => holds[reason]);
       const isReady = reasons.length === 0;
       return reply
         .code(isReady ? 200 : 503)

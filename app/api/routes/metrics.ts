@@ -27,7 +27,7 @@ export function metricsRoutes(api: Api, context: ApiContext): void {
     },
     async (request, reply) => {
       const shared = await readShared(context).catch((err: Error) => {
-        request.log.warn({ err }, 'The shared figures could not be read for /metrics');
+        request.log.warn({ err }, 'Could not read the shared metrics from Redis');
         return new Registry();
       });
       redisUp.set(shared.getMetricsAsArray().length > 0 ? 1 : 0);
@@ -36,7 +36,7 @@ export function metricsRoutes(api: Api, context: ApiContext): void {
   );
 }
 
-/** A new registry for each scrape, so that a figure which cannot be read is absent, and never stale. */
+/** A new registry for each scrape, so that a metric which cannot be read is absent, and never stale. */
 async function readShared(context: ApiContext): Promise<Registry> {
   const { store } = context;
   const [intents, runs, jobGroups, fleet, spent, auditLines, deadLetters] = await Promise.all([

@@ -20,7 +20,7 @@ export function overviewRoutes(api: Api, context: ApiContext): void {
     async ({ query }) => {
       const now = context.now().getTime();
       const dates = Array.from({ length: query.days }, (_, ago) => dayOf(new Date(now - ago * DAY * 1000)));
-      const days = await Promise.all(dates.toReversed().map((day) => figuresOn(context, day)));
+      const days = await Promise.all(dates.toReversed().map((day) => statsOn(context, day)));
       return envelope({
         fleet: await describeFleet(context),
         queue: await context.store.intentIndex.countByState(),
@@ -32,7 +32,7 @@ export function overviewRoutes(api: Api, context: ApiContext): void {
   );
 }
 
-async function figuresOn({ store: { intentIndex, stats } }: ApiContext, day: string): Promise<Day> {
+async function statsOn({ store: { intentIndex, stats } }: ApiContext, day: string): Promise<Day> {
   const [{ succeeded, failed, canceled }, spend_usd, merged, closed] = await Promise.all([
     intentIndex.countRunsByStatus(day),
     stats.spentOn(day),
@@ -43,8 +43,7 @@ async function figuresOn({ store: { intentIndex, stats } }: ApiContext, day: str
 }
 
 function totalsOf(days: Day[]): Overview['totals'] {
-  const sum = (figure: Exclude<keyof Day, 'day'>): number =>
-    days.reduce((total, day) => total + day[figure], 0);
+  const sum = (stat: Exclude<keyof Day, 'day'>): number => days.reduce((total, day) => total + day[stat], 0);
   const [succeeded, failed, merged, closed] = [sum('succeeded'), sum('failed'), sum('merged'), sum('closed')];
   return {
     ...{ spend_usd: sum('spend_usd'), succeeded, failed, canceled: sum('canceled'), merged, closed },

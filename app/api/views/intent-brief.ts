@@ -29,7 +29,7 @@ export function briefOf(intent: Intent): IntentBrief {
     summary: summaryOf(intent),
     classification: classification.level,
     warnings: warningsFor(intent),
-    ...(hasSubject(intent) ? whereabouts(intent) : { repo: null, subject: null }),
+    ...(hasSubject(intent) ? locationOf(intent) : { repo: null, subject: null }),
     run_id: run?.id ?? null,
     has_plan: plan !== undefined,
     plan_summary: plan && { title: planTitle(plan), step_count: plan.steps.length, version: 1 },
@@ -39,7 +39,7 @@ export function briefOf(intent: Intent): IntentBrief {
   };
 }
 
-export function whereabouts(intent: SubjectIntent): { repo: string; subject: { name: string; url: string } } {
+export function locationOf(intent: SubjectIntent): { repo: string; subject: { name: string; url: string } } {
   const { thread, target } = intent.payload;
   const followUp = intent.run?.sequel;
   const url = target.kind === 'task' && followUp?.kind === 'pull-request' ? followUp.url : target.url;

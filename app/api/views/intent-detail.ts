@@ -15,14 +15,14 @@ import { briefOf, planOf, planTitle } from './intent-brief.ts';
 import { reflectionOf } from './library.ts';
 import { blockedReasonOf, durationOf, errorOf, questionOf } from './run-ending.ts';
 
-interface Surroundings {
+interface Related {
   /** The patch that a request to publish is about. */
   diff: string | undefined;
   /** The Sprite that now has the name which the Intent gives. */
   namesake: SpriteRecord | undefined;
 }
 
-export function detailOf(intent: Intent, caller: Caller, { diff, namesake }: Surroundings): IntentDetail {
+export function detailOf(intent: Intent, caller: Caller, { diff, namesake }: Related): IntentDetail {
   const { payload, run, retriedAs, classification, log } = intent;
   const plan = planOf(intent);
   return {

@@ -14,7 +14,7 @@ import { modeOf } from '../../../lib/requests/runs/task-of.ts';
 import type { Receipt, Run } from '../schemas/runs.ts';
 import { comparisonOf } from './evals.ts';
 import { holdsOf } from './holds.ts';
-import { whereabouts } from './intent-brief.ts';
+import { locationOf } from './intent-brief.ts';
 import { reflectionOf } from './library.ts';
 import { blockedReasonOf, durationOf, errorOf, questionOf } from './run-ending.ts';
 
@@ -40,7 +40,7 @@ export function runOf(facts: RunFacts): Run {
     status: runStatusOf(intent),
     step: step ?? null,
     summary: summaryOf(intent),
-    ...whereabouts(intent),
+    ...locationOf(intent),
     outcome: report
       ? {
           kind: report.outcome.kind,

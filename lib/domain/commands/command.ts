@@ -12,6 +12,7 @@ export type Command =
   | { name: Exclude<Steering, 'answer'>; intentId?: string; reason: string }
   | { name: 'status' | 'help' };
 
+/** Why a comment that starts like a command is not one. */
 export type Mistake =
   | { kind: 'unknown-command' | 'unknown-flag' | 'unknown-runner'; typed: string; suggestion?: string }
   | {

@@ -85,9 +85,9 @@ function steeringCommand(name: Exclude<Steering, 'answer'>, text: string): Parse
   const id = INTENT_ID.exec(text.split('\n', 1)[0] ?? '');
   const reason = text.replace(id?.[0] ?? '', '').trim();
   // Dropped without a word, they would leave the writer believing in a budget or a task that does not hold.
-  const hasOrders =
+  const hasInstructions =
     name === 'retry' ? /[\p{L}\p{N}]/u.test(reason) : name === 'approve' && laterFlagIn(` ${reason}`);
-  if (hasOrders) return { mistake: { kind: 'only-for-tasks', typed: `/lathe ${name}` } };
+  if (hasInstructions) return { mistake: { kind: 'only-for-tasks', typed: `/lathe ${name}` } };
   return { ok: { name, intentId: id?.[1] ?? id?.[2], reason } };
 }
 

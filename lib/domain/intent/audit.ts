@@ -3,6 +3,7 @@ import type { AUDIT_EVENTS } from './audit-events.ts';
 import { type Acting, credit } from './callers.ts';
 import { hasSubject, type Intent, LATHE, repositoryName, type Thread } from './intent.ts';
 
+/** A line of the audit log, before it is chained. */
 export interface AuditFact {
   event: (typeof AUDIT_EVENTS)[number];
   timestamp: string;

@@ -6,6 +6,7 @@ import type { SubjectPayload } from './payload.ts';
 /** Stands for the tip of a branch that does not exist. */
 export const NO_BRANCH = 'none';
 
+/** A pull request or an issue as GitHub has it now. */
 export interface SubjectNow {
   isOpen: boolean;
   tip: string;

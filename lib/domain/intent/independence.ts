@@ -11,6 +11,7 @@ export interface Approval {
   isStale?: boolean;
 }
 
+/** Those who asked Lathe for the work in a pull request. */
 export interface Askers {
   /** In lower case. */
   logins: string[];
@@ -36,7 +37,7 @@ export function askersOf(intents: SubjectIntent[], branch: string): string[] {
 }
 
 /**
- * A token is nobody on GitHub, so its name and its word for whom it acts are taken as logins. They can only bar.
+ * A token is nobody on GitHub, so its name and its `onBehalfOf` are taken as logins. They can only exclude.
  * One that a person used at the dashboard is also given as the actor that it is, since its name may be nobody's.
  */
 export function peopleBehind({ log }: SubjectIntent): string[] {

@@ -9,6 +9,7 @@ export { Flags, type TaskPayload, Thread } from './payload.ts';
 /** The actor of whatever Lathe does by itself. No GitHub login can have this form. */
 export const LATHE = 'system:lathe';
 
+/** One change of state in an Intent's log. */
 export const Transition = z.object({
   from: z.enum(STATES).nullable(),
   to: z.enum(STATES),
@@ -33,7 +34,7 @@ export type FollowUp = z.infer<typeof FollowUp>;
 
 export const Run = z.object({
   id: z.string(),
-  /** Counts from 1. A run that paused goes on in a new segment, with an answer or with leave to push. */
+  /** The run's segment, from 1. A run that paused goes on in a new one, with an answer or an approved patch. */
   leg: z.number(),
   answer: z.string().optional(),
   /** Where this segment runs, or ran. */
@@ -43,6 +44,7 @@ export const Run = z.object({
   /** Set just before the push, which a cancel can then no longer stop. */
   isPublishing: z.boolean(),
   report: RunReport.optional(),
+  /** The run's follow-up. */
   sequel: FollowUp.optional(),
 });
 export type Run = z.infer<typeof Run>;

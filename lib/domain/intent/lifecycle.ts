@@ -15,6 +15,7 @@ const HOUR_MS = 60 * MINUTE_MS;
 /** For an Intent that no repository's policy governs. */
 const EXPIRES_HOURS = 72;
 
+/** Who made a transition, why and when. */
 export interface Cause extends Acting {
   reason: string;
   isReasonPublic?: boolean;
@@ -83,7 +84,7 @@ export function startOf(intent: Intent): string {
 }
 
 export function expiryOf(intent: Intent): Date | undefined {
-  // Leave that was given long ago, and never used, should not be usable for ever.
+  // An approval that was never used must not stay usable for ever.
   const awaitsCaller = intent.payload.type === 'free-form' && intent.state === 'approved';
   if (!waitsForPerson(intent.state) && !awaitsCaller) return undefined;
   const since = Date.parse(lastTransition(intent).timestamp);
@@ -110,7 +111,7 @@ export function awaitsArchive({ state, run }: Intent): boolean {
   return run !== undefined && state !== 'running' && run.report?.archival.kind !== 'archived';
 }
 
-/** When upkeep should next look at the Intent, if ever. */
+/** When the Intent's timer should next fire, if ever. */
 export function timerOf(intent: Intent, now: Date): Date | undefined {
   if (isUnderWay(intent.state) && intent.payload.type === 'task') {
     // Ever less often, since GitHub allows an App about 500 writes an hour.

@@ -8,7 +8,7 @@ export interface Source {
   id: string;
 }
 
-/** Where an Intent stands in one ordered collection, and what it can be found by there. */
+/** An Intent's entry in one sorted index, with the facets that it can be filtered by. */
 export interface Listing {
   collection: 'intents' | 'runs';
   /** Sorts by time, and ends in the Intent's id. */

@@ -50,6 +50,7 @@ const OnThread = z.object({
   policy: Policy,
 });
 
+/** The frozen text and images that the agent is given. */
 export const Input = z.object({
   instructions: z.string(),
   /** What stood before a command that has no instructions. */
@@ -74,7 +75,7 @@ const OnSprite = z.object({
 });
 export type OnSprite = z.infer<typeof OnSprite>;
 
-/** It goes to its Sprite if that is free. */
+/** A task from the API, with no issue. It goes to its Sprite if that is free. */
 export const DirectTask = OnSprite.extend({
   kind: z.string(),
   title: z.string(),
@@ -123,12 +124,12 @@ export const TaskPayload = OnThread.extend({
   undoes: z.string().optional(),
   /** For a direct task: what its caller called it, and wants in its pull request. */
   direct: DirectTask.optional(),
-  /** A retry takes over the work of a run that was canceled while it waited. */
+  /** A retry takes over the work of a run that was canceled while it waited. `leg` is its segment. */
   inherits: z.object({ runId: z.string(), leg: z.number(), isFinished: z.boolean() }).optional(),
 });
 export type TaskPayload = z.infer<typeof TaskPayload>;
 
-/** Leave to push one patch, which the gate has held. */
+/** A request to push one patch, which the gate has held. */
 const PublishPayload = OnThread.extend({
   type: z.literal('publish'),
   command: z.literal('publish'),
@@ -158,7 +159,7 @@ export type FleetPayload = z.infer<typeof FleetPayload>;
 
 export const CALLER_SOURCES = ['sprite', 'agent', 'cron', 'operator'] as const;
 
-/** Something that its caller does, once Lathe's gate has let it. All of it is the caller's word. */
+/** Something that its caller does, once the gate allows it. Lathe checks none of what it says. */
 export const FreeFormPayload = z.object({
   type: z.literal('free-form'),
   kind: z.enum(KINDS),

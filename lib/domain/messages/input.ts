@@ -8,6 +8,7 @@ const SECTION_BYTES = { focus: 20_000, description: 16_000, comment: 4000, threa
 /** For the headings and fences around a section's text. */
 const FRAME_BYTES = 700;
 
+/** One comment, as the agent is given it. */
 export interface Said {
   author: string;
   text: string;
@@ -20,7 +21,7 @@ export interface Feedback {
   said: Said[];
 }
 
-/** All of it is visible text, already redacted, from people whom Lathe listens to. */
+/** What the agent's input is made from: visible text, already redacted, by people whom Lathe listens to. */
 export interface Material {
   command: TaskCommand;
   isPullRequest: boolean;

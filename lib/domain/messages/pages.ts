@@ -27,7 +27,7 @@ export const MOVED_ON = {
   buttons: [],
 };
 
-/** `exhibit` is what an approval would cover. It was redacted at its source, and must be posted as it is. */
+/** `preview` is what an approval would cover. It was redacted at its source, and must be posted as it is. */
 export function statusComment(task: TaskIntent, live: Live): { text: string; preview?: string } {
   const text = paragraphs(
     `${marker(task.id)}\n### Lathe: ${statusTitle(task, live.gate)}`,

@@ -10,11 +10,11 @@ import { bullets, code, cut, fenced, paragraphs, table } from './text/markdown.t
 import { quoted } from './text/quoted.ts';
 import { verdict, verificationText } from './verification.ts';
 
-/** The account of a finished run. A brief one leaves room for the patch beside it. */
+/** The description of a finished run. A brief one leaves room for the patch beside it. */
 export function resultText(
   report: RunReport,
   payload: TaskPayload,
-  { sequel: followUp, isBrief, place }: { sequel: FollowUp | undefined; isBrief: boolean; place: RunPlace },
+  { followUp, isBrief, place }: { followUp: FollowUp | undefined; isBrief: boolean; place: RunPlace },
 ): string {
   const { agentSummary, files, archival, outcome } = report;
   const dropped = { ...report.dropped, first: report.dropped.first.slice(0, isBrief ? 5 : undefined) };

@@ -64,9 +64,9 @@ export function reflectionTitle({ proposals, branch }: Reflection): string {
 
 /** One line each, as plain text. */
 export function reflectionLines({ proposals, faults }: Reflection): string[] {
-  const isSpoilt = proposals.some((proposal) => proposal.faults.length > 0);
+  const isRejected = proposals.some((proposal) => proposal.faults.length > 0);
   const lines = proposals.map(({ action, name, faults }) => {
-    const why = faults.join('; ') || (isSpoilt && 'no fault, but a set lands whole or not at all');
+    const why = faults.join('; ') || (isRejected && 'no fault, but a set lands whole or not at all');
     return `${action} ${name}${why ? ` – ${why}` : ''}`;
   });
   return [...lines, ...faults];

@@ -72,7 +72,7 @@ export function statusTitle({ state, run }: SubjectIntent, gate?: SubjectIntent)
     : outcomeTitle(run.report);
 }
 
-/** The account of an Intent, for its status comment and its check run alike. */
+/** The description of an Intent, for its status comment and its check run alike. */
 export function statusText(intent: SubjectIntent, live: Live): string {
   const approver = approverOf(intent);
   const people = [
@@ -88,7 +88,7 @@ function taskText(intent: TaskIntent, live: Live): string {
   const result =
     run?.report &&
     resultText(run.report, payload, {
-      sequel: run.sequel,
+      followUp: run.sequel,
       isBrief: state === 'blocked',
       place: { runId: run.id, publicUrl: live.publicUrl },
     });

@@ -5,6 +5,7 @@ import type { Source, Task } from '../../task/pipeline/task.ts';
 import type { SavedRun } from '../runs/saved-runs.ts';
 import type { AgentFlags } from './agent-choice.ts';
 
+/** The pull request or issue that a command names. */
 export interface OnGitHub {
   type: 'pr' | 'issue';
   number: number;

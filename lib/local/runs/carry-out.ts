@@ -100,18 +100,18 @@ async function requireOwnWorkspace(project: LocalProject, task: Task): Promise<s
   );
 }
 
-/** A fault of the network's is tried again. If it lasts, the run stays saved for `lathe publish`. */
+/** A network error is tried again. If it lasts, the run stays saved for `lathe publish`. */
 async function runWithRetries(task: Task, ports: Omit<CallerPorts, 'givesUpOn'>): Promise<RunReport> {
   for (let attempt = 1; ; attempt++) {
     const isLast = attempt === ATTEMPTS;
-    const givesUpOn: CallerPorts['givesUpOn'] = (fault, phase) =>
-      !isRemoteError(fault) || phase === 'produce' || (phase === 'record' && isLast);
+    const givesUpOn: CallerPorts['givesUpOn'] = (error, phase) =>
+      !isRemoteError(error) || phase === 'produce' || (phase === 'record' && isLast);
     try {
       return await runTask(task, { ...ports, givesUpOn });
-    } catch (fault) {
-      if (!isRemoteError(fault)) throw fault;
+    } catch (error) {
+      if (!isRemoteError(error)) throw error;
       if (isLast) {
-        const cause = ports.redactor.redactQuickly((fault as Error).message);
+        const cause = ports.redactor.redactQuickly((error as Error).message);
         throw new UserError(
           `The work is saved, and \`lathe publish ${task.runId}\` goes on with it. ${cause}`,
         );

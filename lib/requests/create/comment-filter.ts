@@ -14,7 +14,7 @@ const SAYS_NOTHING_OF_THE_CODE = /^(?:approve|reject|cancel|retry|status|help|un
 
 /** Decides whose words reach the agent, and keeps count of what does not. */
 export class CommentFilter {
-  /** GitHub's rendering of everything that was heard, for its images. */
+  /** GitHub's rendering of every comment that was kept, for its images. */
   readonly html: string[] = [];
   readonly #client: RepositoryClient;
   readonly #redactor: Redactor;
@@ -56,17 +56,17 @@ export class CommentFilter {
   }
 
   /** Writers, the subject's author, and Lathe's own findings. */
-  async hear(remarks: Remark[]): Promise<Said[]> {
-    const heard: Said[] = [];
+  async keep(remarks: Remark[]): Promise<Said[]> {
+    const kept: Said[] = [];
     for (const remark of remarks) {
-      if (!(await this.#listensTo(remark))) continue;
+      if (!(await this.#accepts(remark))) continue;
       const body = remark.authorKind === 'own' ? remark.body.replace(/^<!--.*?-->/, '') : remark.body;
       const text = await this.visible(body, remark.author);
       if (!text) continue;
-      heard.push({ author: remark.author ?? '', text });
+      kept.push({ author: remark.author ?? '', text });
       this.html.push(remark.bodyHtml);
     }
-    return heard;
+    return kept;
   }
 
   async isWriter(login: string | undefined): Promise<boolean> {
@@ -87,7 +87,7 @@ export class CommentFilter {
     ].filter((note) => note !== false);
   }
 
-  async #listensTo({ author, authorKind, body, updatedAt }: Remark): Promise<boolean> {
+  async #accepts({ author, authorKind, body, updatedAt }: Remark): Promise<boolean> {
     if (authorKind === 'own') return body.startsWith(FINDING);
     if (isMereCommand(body)) return false;
     if (authorKind === 'person' && (await this.isWriter(author))) return true;

@@ -19,7 +19,7 @@ export async function unresolvedFeedback(
 ): Promise<Feedback[]> {
   const feedback: Feedback[] = [];
   for (const review of standingReviews(reviews).filter(({ state }) => state === 'changes_requested')) {
-    feedback.push({ said: await commentFilter.hear([review]) });
+    feedback.push({ said: await commentFilter.keep([review]) });
   }
   for (const { author = '', authorKind, body } of reviews) {
     if (authorKind !== 'own' || !ownRuns.includes(recordIn(body)?.runId ?? '')) continue;
@@ -37,6 +37,6 @@ export async function feedbackIn(thread: ReviewThread, commentFilter: CommentFil
   return {
     place: `${oneLine(await commentFilter.literal(path))}${lines || ''}${isOutdated ? ' (the code has changed since)' : ''}`,
     hunk: await commentFilter.literal(thread.diffHunk),
-    said: await commentFilter.hear(thread.remarks),
+    said: await commentFilter.keep(thread.remarks),
   };
 }

@@ -87,7 +87,7 @@ export async function gatherInput(
       ? await unresolvedFeedback(commentFilter, { threads, reviews, ownRuns: await openReviewRuns() })
       : [],
     failures: reads === 'failed-checks' ? await failuresOn(ask.headSha, client, commentFilter, redactor) : [],
-    discussion: await commentFilter.hear(discussion.filter((remark) => !isOnlyCommand(remark))),
+    discussion: await commentFilter.keep(discussion.filter((remark) => !isOnlyCommand(remark))),
   };
   if (isBare && !preface && !ask.plan && !description && material.unresolved.length === 0)
     return { declined: 'nothing to work on', lacks: 'instructions' };

@@ -4,7 +4,7 @@ import { POLICY_PATH } from '../../domain/policy/policy-problem.ts';
 import type { RepositoryClient } from '../../infra/github/github.ts';
 import { isLasting } from '../read-policy.ts';
 
-/** Plain sentences that say how to mend. A blocker would spoil every run, a warning only some. */
+/** What is wrong with a repository's set-up, and how to mend it. A blocker would spoil every run, a warning only some. */
 interface Obstacles {
   blockers: string[];
   warnings: string[];

@@ -7,7 +7,7 @@ import { type Live, statusText, statusTitle } from '../../domain/messages/status
 import type { CheckButton, CheckRunContent } from '../../infra/github/github.ts';
 
 /** A refusal is never `neutral` or `skipped`, since a required check would take those for a pass. */
-const LOOKS: Record<State, { state: CheckRunContent['state']; offers: ButtonAction[] }> = {
+const BY_STATE: Record<State, { state: CheckRunContent['state']; offers: ButtonAction[] }> = {
   proposed: { state: 'queued', offers: [] },
   classified: { state: 'queued', offers: [] },
   awaiting_approval: { state: 'action_required', offers: ['approve', 'reject'] },
@@ -24,7 +24,7 @@ const LOOKS: Record<State, { state: CheckRunContent['state']; offers: ButtonActi
 const VERDICTS = { proven: 'success', unproven: 'neutral', rejected: 'failure' } as const;
 
 export function checkContent(intent: SubjectIntent, live: Live, publicUrl?: string): CheckRunContent {
-  const { state, offers } = LOOKS[intent.state];
+  const { state, offers } = BY_STATE[intent.state];
   const outcome = intent.run?.report?.outcome;
   const ranOutOfTime = state === 'failure' && outcome?.kind === 'limit-hit' && outcome.limit === 'time';
   // The request was carried out, but a green check would vouch for the code.

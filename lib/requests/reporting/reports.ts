@@ -39,7 +39,7 @@ export async function deliverReport(context: Context, report: Report): Promise<v
   }
 }
 
-/** What puts right a late write of the report: an old status over a newer one, or a comment posted twice. */
+/** The job that repairs a late write of the report: an old status over a newer one, or a comment posted twice. */
 export function inDoubt(report?: Report): Extract<Report, { kind: 'status' | 'reply' }> | undefined {
   return report?.kind === 'status' || report?.kind === 'reply' ? { ...report, isInDoubt: true } : undefined;
 }
@@ -66,9 +66,9 @@ async function postReply(
 
 async function showStatus(context: Context, intent: SubjectIntent, isInDoubt = false): Promise<void> {
   const { store, now } = context;
-  const face = digestOf(displayedStateOf(intent));
+  const displayed = digestOf(displayedStateOf(intent));
   const { edit } = await store.shown.of(intent.id);
-  const isRecent = edit?.face === face && now().getTime() - edit.at < PROGRESS_MS;
+  const isRecent = edit?.face === displayed && now().getTime() - edit.at < PROGRESS_MS;
   if (isUnderWay(intent.state) && isRecent && !isInDoubt) return;
   // The comment points to the check, so the check goes first. A locked thread or a missing permission
   // stops only one of them, and the other must still be tried.
@@ -77,11 +77,11 @@ async function showStatus(context: Context, intent: SubjectIntent, isInDoubt = f
       intent.payload.target.kind === 'pr' && (await showCheck(context, intent, { isInDoubt }));
     if (wasWritten && isFinished(intent.state)) await uncoverGate(context, intent);
   } finally {
-    // A patch's request has no comment of its own. Once the task runs again, its own status has the word.
+    // A patch's request has no comment of its own. Once the task runs again, its own status takes over.
     const task = isTask(intent) ? intent : await store.intents.getTask(taskIdOf(intent));
     if (task === intent || task.state === 'blocked' || isInDoubt) await showComment(context, task, isInDoubt);
   }
-  await store.shown.update(intent.id, { edit: { face, at: now().getTime() } });
+  await store.shown.update(intent.id, { edit: { face: displayed, at: now().getTime() } });
 }
 
 /** GitHub shows only the newest check of a name on a commit, and that should be one that needs a person. */

@@ -35,7 +35,7 @@ export async function showCheck(
   const begunOn = record.checkedCommits ?? (shown ? [shown.headSha] : []);
   const elsewhere = begunOn.filter((sha) => sha !== key.headSha);
   if (isInDoubt) {
-    const id = await putRightInPlace(client, key, content, elsewhere);
+    const id = await repairInPlace(client, key, content, elsewhere);
     if (id) {
       await store.shown.update(intent.id, { check: { id, ...wanted } });
       return shown?.id !== id || shown.digest !== digest;
@@ -65,10 +65,10 @@ function asLeftBehind(content: CheckRunContent): CheckRunContent {
 }
 
 /**
- * Ends the strays of a late write, and rewrites the newest check run, since a new one would hide a later
+ * Ends the check runs that a late write left open, and rewrites the newest check run, since a new one would hide a later
  * request's. Gives its id, or nothing if it has ended in another way and so cannot serve.
  */
-async function putRightInPlace(
+async function repairInPlace(
   client: CheckClient,
   key: CheckRunKey,
   content: CheckRunContent,

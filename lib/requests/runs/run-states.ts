@@ -23,7 +23,7 @@ export async function startRun(context: Context, intentId: string, unsavedRuns: 
     const before = await intents.getOnSubject(intentId);
     if (!(await isAboutToStart(context, before))) return {};
     const lapse = await lapsedApproval(context, before);
-    // A run takes a push in its stride, and so does one that a stop has paused.
+    // A push does not cancel a run in progress, nor one that a shutdown has paused.
     const isPaused =
       before.run &&
       (unsavedRuns.includes(before.run.id) || (await wasPaused(context.store.journal(before.run))));
@@ -111,8 +111,8 @@ export async function finishRun(
   });
 }
 
-/** For a fault that kept the pipeline itself from reporting. Whatever it saved is archived later. */
-export async function abandonRun(context: Context, intentId: string, fault: string): Promise<void> {
+/** For an error that kept the pipeline itself from reporting. Whatever it saved is archived later. */
+export async function abandonRun(context: Context, intentId: string, cause: string): Promise<void> {
   const { intents } = context.store;
   await transact(context, async () => {
     const given = await intents.getOnSubject(intentId);
@@ -120,7 +120,7 @@ export async function abandonRun(context: Context, intentId: string, fault: stri
     if (!isUnderWay(before.state)) return {};
     const to = before.state === 'approved' ? 'canceled' : 'failed';
     return {
-      updates: [{ before, after: moveByLathe(context, before, to, `of a fault in Lathe: ${fault}`) }],
+      updates: [{ before, after: moveByLathe(context, before, to, `of a fault in Lathe: ${cause}`) }],
     };
   });
 }

@@ -21,19 +21,19 @@ export function evaluationOf(intent: TaskIntent): Evaluation | undefined {
   return run && payload.eval && { intent, run, plan: payload.eval };
 }
 
-/** Gives each pair that is still owed a group of its own, once. False if the eval owes none. */
+/** Queues each pair that has not run, once, in a job group of its own. False if none is left. */
 export async function dispatchPairs(context: Context, evaluation: Evaluation): Promise<boolean> {
   const { store } = context;
   const { intent, run, plan } = evaluation;
   if (intent.state !== 'running') return false;
   const results = await store.trials.results(run.id);
-  const owed = owedPairs(plan, results);
-  if (results.length === 0 && owed.length > 0) await keepRecordOf(context, evaluation, 'start');
-  for (const pair of owed) {
+  const pending = owedPairs(plan, results);
+  if (results.length === 0 && pending.length > 0) await keepRecordOf(context, evaluation, 'start');
+  for (const pair of pending) {
     const group = `${LATER}${run.id}-${pairKey(pair)}`;
     await store.jobGroups.addOnce({ queue: 'runs', group, job: { intentId: intent.id, pair } }, [group]);
   }
-  return owed.length > 0;
+  return pending.length > 0;
 }
 
 /** After a pair: starts the reruns, or wakes the Intent's own run to record the eval and report it. */

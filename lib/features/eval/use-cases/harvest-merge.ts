@@ -78,7 +78,7 @@ export async function requestBehind(
   const issue = closed
     ? await client
         .issue(closed)
-        .catch((fault: unknown) => (isLasting(fault) ? undefined : Promise.reject(fault)))
+        .catch((error: unknown) => (isLasting(error) ? undefined : Promise.reject(error)))
     : undefined;
   const { title, body } = issue ?? pull;
   const text = issue ? ((await reader.visible(body, issue.author))?.text ?? '') : own;

@@ -18,7 +18,7 @@ import { proposeRetirements } from '../retire.ts';
 import { isGlobalHome } from './global-skills.ts';
 import { homeOf, withSkillRepository } from './skill-repositories.ts';
 
-/** The subject of the runs that Lathe asks for itself is `task-learning`. */
+/** The subject of the runs that a rule asks for is `task-learning`. */
 const SLUG = 'learning';
 
 /** Counts a finished run, and starts what has come due. Gives what kept a retirement from being proposed. Safe to repeat. */

@@ -10,7 +10,7 @@ import { CommentFilter } from '../../../requests/create/comment-filter.ts';
 const NEWEST_REMARKS = 20;
 const REMARK_BYTES = 2000;
 
-/** What people made of a run: their corrections, and what became of its pull request. Only writers are heard. */
+/** What people made of a run: their corrections, and what became of its pull request. Only writers' comments count. */
 export async function postRunFeedbackOf(
   { store, github, redactor, reader }: Context,
   intent: TaskIntent,
@@ -36,7 +36,7 @@ export async function postRunFeedbackOf(
         !/^learn\b/.test(openingWords(body)?.[0] ?? ''),
     )
     .sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
-  const heard = await new CommentFilter(client, redactor, { reader }).hear(later.slice(-NEWEST_REMARKS));
+  const kept = await new CommentFilter(client, redactor, { reader }).keep(later.slice(-NEWEST_REMARKS));
 
   const last = lastTransition(intent);
   const { actor, to } = last;
@@ -52,7 +52,7 @@ export async function postRunFeedbackOf(
   const facts = paragraphs(
     actor !== LATHE && spoken('person', `The request was ended as ${to}${reason ? `: ${reason}` : '.'}`),
     wasUndone && spoken('person', 'Its commit was undone.'),
-    ...heard.map(({ text }) => spoken('person', cut(text, REMARK_BYTES))),
+    ...kept.map(({ text }) => spoken('person', cut(text, REMARK_BYTES))),
     pull &&
       `The pull request ${pull.mergeSha ? 'was merged' : pull.isOpen ? 'is still open' : 'was closed without a merge'}.`,
   );
