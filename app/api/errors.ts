@@ -1,39 +1,11 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { hasZodFastifySchemaValidationErrors } from 'fastify-type-provider-zod';
-import { Refusal, type RefusalCode } from '../../lib/domain/intent/refusal.ts';
+import { Refusal, type RefusalCode, STATUSES } from '../../lib/domain/intent/refusal.ts';
 import { refusalOf } from '../../lib/requests/refusal-of.ts';
 import { TooManyGuesses } from './access-guesses.ts';
 import type { ApiContext } from './context.ts';
 
 export const MAX_BODY_BYTES: number = 256 * 1024;
-
-export const STATUSES: Record<RefusalCode, number> = {
-  INVALID_BODY: 400,
-  UNAUTHORIZED: 401,
-  FORBIDDEN: 403,
-  NOT_FOUND: 404,
-  INTENT_NOT_FOUND: 404,
-  RUN_NOT_FOUND: 404,
-  SPRITE_NOT_FOUND: 404,
-  SESSION_NOT_FOUND: 404,
-  SKILL_NOT_FOUND: 404,
-  REPO_NOT_FOUND: 404,
-  EVAL_NOT_FOUND: 404,
-  BODY_TOO_LARGE: 413,
-  MISSING_FIELD: 422,
-  INVALID_FIELD: 422,
-  INVALID_KIND: 422,
-  INVALID_SOURCE_TYPE: 422,
-  INVALID_TAGS: 422,
-  INVALID_STATE: 422,
-  INVALID_STATE_TRANSITION: 422,
-  SPRITE_ALREADY_EXISTS: 422,
-  TASK_REFUSED: 422,
-  RATE_LIMITED: 429,
-  INTERNAL_ERROR: 500,
-  UPSTREAM_API_ERROR: 502,
-  UNAVAILABLE: 503,
-};
 
 const OWN_CODES: [RegExp, RefusalCode][] = [
   [/^kind$/, 'INVALID_KIND'],

@@ -5,9 +5,9 @@ import {
   fastify,
   LogController,
 } from 'fastify';
+import { STATUSES } from '../../lib/domain/intent/refusal.ts';
 import { BODY_LIMITS, limitAnonymousBodies } from './anonymous-bodies.ts';
 import type { ApiContext } from './context.ts';
-import { STATUSES } from './errors.ts';
 import { hangUpWhenClosing } from './hang-up.ts';
 import { controlPlane } from './index.ts';
 import { measureRequests } from './request-metrics.ts';
