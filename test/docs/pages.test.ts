@@ -2,10 +2,9 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { STATUSES } from '../../app/api/errors.ts';
 import { FLAGS } from '../../lib/domain/commands/flags.ts';
 import { COMMANDS } from '../../lib/domain/commands/parse.ts';
-import { REFUSAL_CODES } from '../../lib/domain/intent/refusal.ts';
+import { REFUSAL_CODES, STATUSES } from '../../lib/domain/intent/refusal.ts';
 import { HELP } from '../../lib/domain/messages/replies.ts';
 import { packagePath } from '../../lib/util/package.ts';
 
