@@ -11,7 +11,7 @@ import type { WorkerContext } from './context.ts';
 
 type Outcome = Answered & { value?: unknown };
 
-/** Answers the web processes. Someone is waiting, so a fault is told at once and not tried again. */
+/** Answers the web processes. Someone is waiting, so an error is reported at once and not tried again. */
 export function callsProcessor(context: WorkerContext): Processor<'calls'> {
   const { store, log, redactor } = context;
 

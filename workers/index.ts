@@ -31,7 +31,7 @@ export async function startWorkers(
   dependencies: Omit<WorkerContext, 'draining' | 'stopping'>,
 ): Promise<Workers> {
   const [drain, stop] = [new AbortController(), new AbortController()];
-  // Every chore and every job listens to it.
+  // Every background loop and every job listens to it.
   setMaxListeners(0, stop.signal);
   const context = { ...dependencies, draining: drain.signal, stopping: stop.signal };
   const { store, settings, log } = context;

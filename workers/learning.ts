@@ -12,15 +12,15 @@ export function learningProcessor(context: WorkerContext): Processor<'learning'>
     concurrency: 2,
     async handle({ job }): Promise<void> {
       if (job.kind === 'capture') {
-        for (const fault of await learnFrom(context, await store.intents.getTask(job.intentId)))
-          log.warn({ intent: job.intentId, fault }, 'A skill could not be proposed for the archive');
+        for (const problem of await learnFrom(context, await store.intents.getTask(job.intentId)))
+          log.warn({ intent: job.intentId, problem }, 'A skill could not be proposed for the archive');
         return;
       }
       const result = await harvestMerge(context, job.thread, {
         dependencyManager: resources.dependencyManager,
         signal: stopping,
-      }).catch((fault: unknown) => {
-        throw stopping.aborted ? new Interruption('The worker is stopping') : fault;
+      }).catch((error: unknown) => {
+        throw stopping.aborted ? new Interruption('The worker is stopping') : error;
       });
       if (result) log.info({ thread: job.thread, result }, 'Looked at a merged pull request');
     },

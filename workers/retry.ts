@@ -10,29 +10,29 @@ import { UserError } from '../lib/util/user-error.ts';
 export const ATTEMPTS = { outage: 12, few: 3 };
 const BACK_OFF = { firstMs: 1000, longestMs: 300_000 };
 
-/** For a fault of another kind that is to be waited out as patiently as GitHub's. */
+/** An error that gets as many attempts as an outage of GitHub does. */
 export class Outage extends Error {}
 
 /** Saved work waits for room, or for a worker that has some. */
-export function withWorkAtStake(fault: unknown): unknown {
-  return isFullDisk(fault) ? new Outage((fault as Error).message) : fault;
+export function withWorkAtStake(error: unknown): unknown {
+  return isFullDisk(error) ? new Outage((error as Error).message) : error;
 }
 
 /** The job did not fail: it is to go on at once, here or elsewhere. */
-export function isInterruption(fault: unknown): boolean {
-  return fault instanceof Interruption || fault instanceof LeaseLost;
+export function isInterruption(error: unknown): boolean {
+  return error instanceof Interruption || error instanceof LeaseLost;
 }
 
 /** How long to wait after a failed attempt. Undefined when it is time to give up. */
 export function retryDelayMs(
-  fault: unknown,
+  error: unknown,
   attempt: number,
   inOutage: number = ATTEMPTS.outage,
 ): number | undefined {
-  if (isInterruption(fault)) return 0;
-  const asked = fault instanceof GitHubError ? fault.retryAfterMs : 0;
-  if (asked === undefined || fault instanceof UserError) return undefined;
-  const isOutage = [GitHubError, RemoteError, Outage].some((kind) => fault instanceof kind);
+  if (isInterruption(error)) return 0;
+  const asked = error instanceof GitHubError ? error.retryAfterMs : 0;
+  if (asked === undefined || error instanceof UserError) return undefined;
+  const isOutage = [GitHubError, RemoteError, Outage].some((kind) => error instanceof kind);
   if (attempt >= (isOutage ? inOutage : ATTEMPTS.few)) return undefined;
   return Math.max(asked, backOffMs(attempt, BACK_OFF));
 }

@@ -11,14 +11,14 @@ const TIDY_EVERY_MS = 3_600_000;
 const RECONCILE_EVERY_MS = 5000;
 
 /**
- * Every worker does this on timers of its own. It is what mends a lost
- * signal, so it cannot depend on one, and each worker has its own mirrors and Sprites to look after.
+ * Background work, which every worker repeats by itself and not through a queue: the sweep makes up for
+ * lost signals, so it cannot depend on one, and each worker has its own mirrors and Sprites.
  */
 export function startUpkeep(context: WorkerContext, operations: Operations): { close(): Promise<void> } {
   const { store, resources, settings, log, stopping: until } = context;
   const reconcileMs = Math.min(RECONCILE_EVERY_MS, settings.leaseMs / 2, settings.sprites.idleMs);
   const reconciling = { log, until, everyMs: reconcileMs, backsOff: true };
-  const chores = [
+  const loops = [
     repeat({ log, until, everyMs: settings.leaseMs }, () => store.jobGroups.sweep()),
     repeat({ log, until, everyMs: TIMERS_EVERY_MS }, () => fireDueTimers(context)),
     repeat({ log, until, everyMs: TIDY_EVERY_MS }, () => resources.mirrors.tidy()),
@@ -31,7 +31,7 @@ export function startUpkeep(context: WorkerContext, operations: Operations): { c
 
   return {
     async close(): Promise<void> {
-      await Promise.all(chores);
+      await Promise.all(loops);
     },
   };
 }

@@ -5,7 +5,7 @@ import type { WorkerContext } from '../context.ts';
 import type { RunDispatcher } from '../runs/dispatcher.ts';
 import type { Operations } from './operations.ts';
 
-/** Takes in what only this worker can do. Nothing here waits for the work itself. */
+/** Handles this worker's messages. Nothing here waits for the work itself. */
 export function startInbox(
   context: WorkerContext,
   { operations, runs }: { operations: Operations; runs: RunDispatcher },

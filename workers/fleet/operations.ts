@@ -30,11 +30,11 @@ interface Ongoing {
   done: Promise<void>;
 }
 
-/** The operations that this worker has in hand. Those on one Sprite keep their order, but a later one can stop an earlier. */
+/** The operations under way on this worker. Those on one Sprite keep their order, but a later one can stop an earlier. */
 export class Operations {
   readonly #context: WorkerContext;
   readonly #ongoing = new Set<Ongoing>();
-  #unattended: string[] = [];
+  #notBegun: string[] = [];
 
   constructor(context: WorkerContext) {
     this.#context = context;
@@ -73,14 +73,14 @@ export class Operations {
     this.#ongoing.add(ongoing);
   }
 
-  /** Takes up what was assigned here and is still in nobody's hand a look later: its message or its ending was lost. */
+  /** Begins what is assigned here and was not under way at two calls in a row: its message or its ending was lost. */
   async resume(): Promise<void> {
     const { store, resources, stopping } = this.#context;
-    const before = this.#unattended;
-    this.#unattended = (await store.workerRegistry.inboxes.assignments())
+    const before = this.#notBegun;
+    this.#notBegun = (await store.workerRegistry.inboxes.assignments())
       .filter(({ worker, intentId }) => worker === resources.workerId && !this.#has(intentId))
       .map(({ intentId }) => intentId);
-    for (const id of this.#unattended) if (before.includes(id) && !stopping.aborted) await this.begin(id);
+    for (const id of this.#notBegun) if (before.includes(id) && !stopping.aborted) await this.begin(id);
   }
 
   #has(intentId: string): boolean {
@@ -111,7 +111,7 @@ function whyStopped({ name }: SpriteOperation): string {
 async function carryOut(
   context: WorkerContext,
   { intentId, operation, stop }: Omit<Ongoing, 'done'>,
-  itsTurn: Promise<unknown>,
+  earlierEnded: Promise<unknown>,
 ): Promise<void> {
   const { store, log } = context;
   const { signal } = stop;
@@ -131,12 +131,12 @@ async function carryOut(
     void store.watcher.waitFor([KEYS.intent(intentId), KEYS.tokens], over.signal, () =>
       look().catch((err: unknown) => log.warn({ err }, 'Could not check whether an operation is to stop')),
     );
-    await Promise.race([itsTurn, aborted]);
+    await Promise.race([earlierEnded, aborted]);
     signal.throwIfAborted();
     return perform(context, operation, signal);
   }
 
-  const ending = await attempt().catch((fault: Error) => endingOf(context, signal.reason ?? fault));
+  const ending = await attempt().catch((error: Error) => endingOf(context, signal.reason ?? error));
   over.abort();
   await endOperation(context, intentId, ending);
   log.info(
@@ -153,6 +153,6 @@ async function endingOf({ log, redactor }: WorkerContext, err: Error): Promise<E
       code: err.state === 'failed' ? 'UNAVAILABLE' : 'INVALID_STATE',
     };
   const code = refusalOf(err)?.code;
-  if (!code) log.error({ err }, 'An operation had a fault');
+  if (!code) log.error({ err }, 'A fleet operation failed with an internal error');
   return failure(code ?? 'INTERNAL_ERROR', await redactor.redact(err.message));
 }

@@ -18,7 +18,7 @@ const STANDING_BACK_MS = 1000;
 type HandOver = Extract<WorkerMessage, { kind: 'lane' }>;
 
 /**
- * Takes the signals of the `runs` queue, but only while a Sprite is free, and gets each to the best one.
+ * Takes groups from the `runs` queue, but only while a Sprite is free, and gets each to the best Sprite.
  * To hand a group over is to pass on its lock, so order and recovery are as if it had never moved.
  */
 export class RunDispatcher {
@@ -81,13 +81,13 @@ export class RunDispatcher {
     const group = lease.signal.name;
     // After an error the lease runs out, and the group is given out again.
     const done: Promise<void> = this.#leases
-      .keep(lease, () => this.#attend(lease, hops))
+      .keep(lease, () => this.#dispatch(lease, hops))
       .catch((err: unknown) => logQueueError(this.#queue, 'runs', group, err))
       .finally(() => this.#held.delete(done));
     this.#held.set(done, group);
   }
 
-  async #attend(lease: Lease, hops: number): Promise<void> {
+  async #dispatch(lease: Lease, hops: number): Promise<void> {
     const group = lease.signal.name;
     const place = await this.#choosing(async () => {
       if (this.#context.draining.aborted || (await this.#standsBack())) return 'no-room';

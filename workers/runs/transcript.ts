@@ -10,7 +10,7 @@ const NAME_BYTES = 100;
 /** An agent can print faster than Redis takes it. The oldest events then go, as they would in the store. */
 const BACKLOG = { events: 2000, bytes: 2 * 1024 * 1024 };
 
-/** Lets people follow a run. The archive has the transcript, so a fault here stops nothing. */
+/** Lets people follow a run. The archive has the transcript, so an error here stops nothing. */
 export function transcribe(
   { store, redactor, log }: WorkerContext,
   runId: string,

@@ -9,6 +9,7 @@ import type { Call } from './jobs.ts';
 
 const OPEN = 'open';
 
+/** A worker's answer to a call: a refusal, or a value. */
 const Reply = z.union([z.object({ code: z.string(), error: z.string() }), z.object({ value: z.unknown() })]);
 export type Reply = z.infer<typeof Reply>;
 

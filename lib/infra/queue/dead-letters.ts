@@ -82,7 +82,7 @@ export class DeadLetters extends Records {
 }
 
 function commandsToRequeue({ queue, group, raw }: DeadLetter): RedisCommand[] {
-  if (queue === 'timers') return [['ZADD', KEYS.alarms, 0, raw]];
+  if (queue === 'timers') return [['ZADD', KEYS.timers, 0, raw]];
   if (queue === 'inbox') return [['RPUSH', KEYS.inbox(group), raw]];
   return [
     ['RPUSH', KEYS.group(queue, group), raw],

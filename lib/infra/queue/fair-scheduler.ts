@@ -5,7 +5,7 @@ import { PREFIX } from '../redis/keys.ts';
 /** By repository: a number that rises each time that any gets a run. */
 const SERVED = `${PREFIX}:served`;
 
-/** Repositories take turns at the `runs` queue, so that one with many requests holds up no other. */
+/** Serves the repositories of the `runs` queue in rotation, so that one with many requests holds up no other. */
 export class FairScheduler {
   readonly #redis: Redis;
   readonly #queue: Queue;
@@ -19,12 +19,12 @@ export class FairScheduler {
   async bringNextForward(): Promise<void> {
     const waiting: (Job | undefined)[] = await this.#queue.getWaiting();
     // One that another worker finishes meanwhile comes as undefined.
-    const [first, ...others] = waiting.filter((groupSignal) => groupSignal !== undefined);
+    const [first, ...others] = waiting.filter((signal) => signal !== undefined);
     if (!first || others.length === 0) return;
     const served = await this.#redis.hgetall(SERVED);
     const lastRunOf = ({ name }: Job): number => Number(served[repositoryOf(name)] ?? 0);
     const next = others.reduce(
-      (best, groupSignal) => (lastRunOf(groupSignal) < lastRunOf(best) ? groupSignal : best),
+      (best, signal) => (lastRunOf(signal) < lastRunOf(best) ? signal : best),
       first,
     );
     if (next !== first) await next.changePriority({ lifo: true });

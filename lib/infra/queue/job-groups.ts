@@ -8,13 +8,13 @@ import { FairScheduler } from './fair-scheduler.ts';
 import { GroupSignals } from './group-signals.ts';
 import { JOBS, type Jobs, type OwedJob, type QueueName } from './jobs.ts';
 
-/** The first job of a group. It stays there until it is finished, so a crash cannot lose it. */
+/** The first job of a group, as a worker has claimed it. It stays there until it is finished, so a crash cannot lose it. */
 export interface ClaimedJob<Job = unknown> {
   id: string;
   job: Job;
   /** One more than those that have failed. A stop, a crash or a lost lease uses none up. */
   attempt: number;
-  /** Fails once another turn at the job has begun. */
+  /** Fails once the job has been claimed again. */
   isLatest: Guard;
   /** Finishes the job as part of another write, which then happens at most once. */
   finishing: { guard: Guard; commands: RedisCommand[] };
@@ -28,42 +28,41 @@ export class JobGroups {
   readonly scheduler: FairScheduler;
   readonly deadLetters: DeadLetters;
   readonly #redis: Redis;
-  readonly #groupSignals: Map<string, GroupSignals>;
+  readonly #signals: Map<string, GroupSignals>;
 
   constructor(redis: Redis, onError: (error: Error) => void) {
     this.#redis = redis;
     const open = (name: string): GroupSignals => new GroupSignals(name, redis, onError);
     const runs = open('runs');
-    this.#groupSignals = new Map(
-      Object.keys(JOBS).map((name) => [name, name === 'runs' ? runs : open(name)]),
-    );
+    this.#signals = new Map(Object.keys(JOBS).map((name) => [name, name === 'runs' ? runs : open(name)]));
     this.scheduler = new FairScheduler(redis, runs.queue);
     this.deadLetters = new DeadLetters(redis);
   }
 
   /** Stores a job, unless one of its identities has been seen before. */
-  async addOnce(owed: OwedJob, identities: string[]): Promise<'added' | 'duplicate'> {
+  async addOnce(job: OwedJob, identities: string[]): Promise<'added' | 'duplicate'> {
     const keys = identities.map(KEYS.seen);
     const guards = keys.map((key) => ({ read: ['GET', key], is: undefined }));
     const marks = keys.map((key) => ['SET', key, 1, 'EX', RETENTION_SECONDS.seen]);
-    const length = ['LLEN', KEYS.group(owed.queue, owed.group)];
+    const length = ['LLEN', KEYS.group(job.queue, job.group)];
     const { failed, lastReply } = await attemptWrite(this.#redis, guards, [
       ...marks,
-      ...commandsToAdd(owed),
+      ...commandsToAdd(job),
       length,
     ]);
     if (failed) return 'duplicate';
     // Behind another job it needs no signal: `moveOn` sends one.
-    if (lastReply === 1) this.#groupSignals.get(owed.queue)?.sendSoon(owed.group);
+    if (lastReply === 1) this.#signals.get(job.queue)?.sendSoon(job.group);
     return 'added';
   }
 
   wake(queue: string, group: string): void {
-    this.#groupSignals.get(queue)?.send(group);
+    this.#signals.get(queue)?.send(group);
   }
 
+  /** Signals every busy group, in case its signal was lost. */
   async sweep(): Promise<void> {
-    for (const queue of this.#groupSignals.keys()) {
+    for (const queue of this.#signals.keys()) {
       for (const group of await this.#redis.smembers(KEYS.busyGroups(queue))) this.wake(queue, group);
     }
   }
@@ -96,6 +95,7 @@ export class JobGroups {
       bytes && (await this.deadLetters.parse(context, JOBS[queue], { queue, group, bytes, removal }));
     if (!entry) return undefined;
     const { id, job } = entry;
+    // `turn` is the stored name of a claim.
     const [latest, signature] = [`${id}:turn`, randomUUID()];
     await this.#redis.hset(KEYS.tries, latest, signature);
     return {
@@ -135,7 +135,7 @@ export class JobGroups {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#groupSignals.values()].map((each) => each.close()));
+    await Promise.all([...this.#signals.values()].map((each) => each.close()));
   }
 }
 

@@ -9,7 +9,7 @@ import { ReviewJob } from './review-job.ts';
 
 const Repository = Thread.shape.repository;
 
-/** Where a command was written. An inline comment's thread is named by its first comment. */
+/** The comment or review that holds a command. An inline comment's thread is named by its first comment. */
 export const CommentRef = z.object({
   kind: z.enum(['conversation', 'inline', 'review']),
   id: z.number(),
@@ -63,7 +63,7 @@ export type GitHubEvent = z.infer<typeof GitHubEvent>;
 /** GitHub may show something other than what is on record. */
 const isInDoubt = z.boolean().optional();
 
-/** Something that Lathe owes to a thread on GitHub. */
+/** Something that Lathe has yet to write to a thread on GitHub. */
 export const Report = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('status'), intentId: z.string(), isInDoubt }),
   z.object({
@@ -72,7 +72,7 @@ export const Report = z.discriminatedUnion('kind', [
     inlineThread: z.number().optional(),
     key: z.string(),
     text: z.string(),
-    /** In milliseconds. Set once it has been put off. */
+    /** In milliseconds. Set once it has been postponed. */
     failingSince: z.number().optional(),
     isInDoubt,
   }),
@@ -89,7 +89,7 @@ export type Report = z.infer<typeof Report>;
 
 const OfRepo = z.object({ repo: z.string() });
 
-/** What a web process wants read from a repository's control branch. */
+/** A read that a web process asks for, from a repository's control branch. */
 const SkillQuery = z.discriminatedUnion('kind', [
   OfRepo.extend({ kind: z.enum(['skills', 'skill-reports', 'open-offers']) }),
   OfRepo.extend({ kind: z.literal('skill-report'), name: z.string() }),
@@ -144,5 +144,5 @@ function entryOf<Job>(job: z.ZodType<Job>): z.ZodType<{ id: string; job: Job }> 
 /** A group whose name starts so is taken up only while no other waits. */
 export const LATER = 'later-';
 
-/** The jobs of one group are done one at a time, in order. */
+/** A job to add. The jobs of one group are done one at a time, in order. */
 export type OwedJob = { [Queue in QueueName]: { queue: Queue; group: string; job: Jobs[Queue] } }[QueueName];

@@ -35,10 +35,10 @@ export interface Lease {
   token: string;
 }
 
-/** Works on so many groups at once. `attend` gives the time to wait, if the group is to be tried again. */
+/** Works on so many groups at once. `work` gives the time to wait, if the group is to be tried again. */
 interface Consumer {
   concurrency: number;
-  attend(lease: Lease): Promise<number | undefined>;
+  work(lease: Lease): Promise<number | undefined>;
 }
 
 /**
@@ -110,8 +110,8 @@ export class Leases {
     return this.#worker.close(isForced);
   }
 
-  async #consume({ attend }: Consumer, lease: Lease): Promise<void> {
-    const delayMs = await this.keep(lease, () => attend(lease));
+  async #consume({ work }: Consumer, lease: Lease): Promise<void> {
+    const delayMs = await this.keep(lease, () => work(lease));
     if (delayMs === undefined) return;
     await this.end(lease, delayMs);
     throw new DelayedError();

@@ -21,14 +21,14 @@ export class Timers {
 
   /** Until then, the report holds up no group. */
   async postpone({ group, job }: { group: string; job: Report }, until: Date): Promise<void> {
-    await this.#redis.zadd(KEYS.alarms, until.getTime(), JSON.stringify({ lane: group, job }));
+    await this.#redis.zadd(KEYS.timers, until.getTime(), JSON.stringify({ lane: group, job }));
   }
 
   /** Queues the reports that are due, and gives the ids of the Intents that are. Writing an Intent resets its timer. */
   async takeDue(context: ParseContext): Promise<string[]> {
     await this.#migrate();
     const intentIds: string[] = [];
-    for (const bytes of await this.#redis.zrangebyscoreBuffer(KEYS.alarms, '-inf', context.now().getTime())) {
+    for (const bytes of await this.#redis.zrangebyscoreBuffer(KEYS.timers, '-inf', context.now().getTime())) {
       if (bytes.toString().startsWith('int_')) intentIds.push(bytes.toString());
       else await this.#queueReport(context, bytes);
     }
@@ -37,7 +37,7 @@ export class Timers {
 
   /** Two workers may both queue it. A report is safe to repeat. */
   async #queueReport(context: ParseContext, bytes: Buffer): Promise<void> {
-    const removal = ['ZREM', KEYS.alarms];
+    const removal = ['ZREM', KEYS.timers];
     const stored = { queue: 'timers', group: '', bytes, removal };
     const due = await this.#jobGroups.deadLetters.parse(context, Postponed, stored);
     if (!due) return;
@@ -49,7 +49,7 @@ export class Timers {
   /** At every look, since a worker that is not upgraded yet may still add to the old set. */
   async #migrate(): Promise<void> {
     if (!(await this.#redis.exists(KEYS.postponed))) return;
-    const merge = ['ZUNIONSTORE', KEYS.alarms, 2, KEYS.alarms, KEYS.postponed, 'AGGREGATE', 'MIN'];
+    const merge = ['ZUNIONSTORE', KEYS.timers, 2, KEYS.timers, KEYS.postponed, 'AGGREGATE', 'MIN'];
     await writeIf(this.#redis, [], [merge, ['DEL', KEYS.postponed]]);
   }
 }

@@ -27,7 +27,7 @@ export function startQueueWorker<Name extends QueueName>(
   const { queue, concurrency } = processor;
   return new Leases(context, queue, {
     concurrency,
-    async attend({ signal: { name: group, stalledCounter } }): Promise<number | undefined> {
+    async work({ signal: { name: group, stalledCounter } }): Promise<number | undefined> {
       if (stalledCounter > 0) await processor.takeOver?.(group);
       return attemptJob(context, processor, group).catch(async (err: unknown) => {
         await logQueueError(context, queue, group, err);

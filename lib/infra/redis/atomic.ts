@@ -3,6 +3,7 @@ import { WRITTEN_KEYS } from './keys.ts';
 
 export type RedisCommand = (string | number)[];
 
+/** A condition of a write: what a read must give. */
 export interface Guard {
   read: RedisCommand;
   /** Undefined for a value that must not exist. */

@@ -7,10 +7,11 @@ export type RedisAddress = { url: string } | { socketPath: string };
 /** What ioredis takes for: connect anew, and send the command again. */
 const RESEND = 2;
 
+/** How long a connection's commands wait for Redis. */
 export type Patience = 'fail-fast' | 'slow' | 'wait';
 
 /**
- * A webhook has ten seconds, so intake must learn at once that Redis is away. A worker has work in hand
+ * A webhook has ten seconds, so intake must learn at once that Redis is away. A worker has work under way
  * that must not be lost, so it waits. A backup gives up when Redis is away, but its commands take long.
  */
 const PATIENCE: Record<Patience, RedisOptions> = {

@@ -30,7 +30,7 @@ const BATCH = 200;
 /** For the copies that a killed command leaves behind. */
 const SCRATCH_MS = 3_600_000;
 
-/** Wake-ups and heartbeats are left out: they are a running Lathe's, and it makes them anew. */
+/** BullMQ's signals and the heartbeats are left out: they are a running Lathe's, and it makes them anew. */
 const COPY_ALL = `
 local copied = {}
 for _, key in ipairs(redis.call('KEYS', ARGV[1] .. '*')) do

@@ -19,14 +19,13 @@ export const RETENTION_SECONDS = {
   call: 120,
 };
 
-/** docs/contributing/storage.md describes each key. */
+/** docs/contributing/storage.md describes each key. Some keep an earlier word: `lane`, `alarms`, `handouts`. */
 export const KEYS = {
   queues: `${PREFIX}:bull`,
   seen: (what: string): string => `${PREFIX}:seen:${what}`,
   group: (queue: string, group: string): string => `${PREFIX}:lane:${queue}:${group}`,
   busyGroups: (queue: string): string => `${PREFIX}:lanes:${queue}`,
-  /** The timers. */
-  alarms: `${PREFIX}:alarms`,
+  timers: `${PREFIX}:alarms`,
   /** The first release kept postponed reports apart. They are moved in with the other timers. */
   postponed: `${PREFIX}:postponed`,
   deadLetters: `${PREFIX}:dead-letters`,

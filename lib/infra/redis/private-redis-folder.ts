@@ -17,7 +17,7 @@ const MAX_SOCKET_PATH_BYTES = 103;
 export const PATIENCE_MS = 30_000;
 const GREETING_MS = 2000;
 
-/** A server keeps the folder. A command soon gives it back, so whoever comes next waits for it. */
+/** Who has the folder. A server keeps it. A command soon gives it back, so whoever comes next waits for it. */
 export type Owner = 'server' | 'command';
 
 export class FolderTaken extends UserError {
@@ -57,7 +57,7 @@ export async function claimRedisFolder(dataDir: string, claimant: Owner): Promis
       path,
       socketPath: join(shortPath, REDIS_SOCKET),
       async release(): Promise<void> {
-        await inTurn(path, async () => {
+        await withLock(path, async () => {
           await once(owner.close(), 'close');
           if (shortPath !== path) await rm(shortPath, { force: true });
         });
@@ -74,13 +74,13 @@ export async function claimRedisFolder(dataDir: string, claimant: Owner): Promis
 
 /**
  * The lock is a listening socket: the kernel drops it the moment its owner dies, and it never goes stale
- * while a laptop sleeps. The lock file only makes processes take turns at replacing or removing that socket.
+ * while a laptop sleeps. The lock file only lets one process at a time replace or remove that socket.
  */
 async function becomeOwner(folder: string, claimant: Owner): Promise<Server> {
   const shortPath = shortPathTo(folder);
   const socketPath = join(shortPath, OWNER_SOCKET);
   for (const deadline = Date.now() + PATIENCE_MS; ; await delay(50)) {
-    const outcome = await inTurn(folder, async () => {
+    const outcome = await withLock(folder, async () => {
       if (shortPath !== folder) await linkTo(folder, shortPath);
       return (await ownerAt(socketPath)) ?? listenAs(claimant, socketPath);
     });
@@ -91,13 +91,13 @@ async function becomeOwner(folder: string, claimant: Owner): Promise<Server> {
   }
 }
 
-async function inTurn<T>(folder: string, act: () => Promise<T>): Promise<T> {
-  const endTurn = await lock(folder, {
+async function withLock<T>(folder: string, act: () => Promise<T>): Promise<T> {
+  const unlock = await lock(folder, {
     lockfilePath: join(folder, 'claim.lock'),
     stale: 5000,
     retries: { retries: 100, factor: 1, minTimeout: 100 },
   });
-  return act().finally(endTurn);
+  return act().finally(unlock);
 }
 
 async function listenAs(owner: Owner, socketPath: string): Promise<Server> {

@@ -21,7 +21,7 @@ const CONFIG: Record<string, string> = {
   loglevel: 'warning',
 };
 const LOG_FILE = 'redis.log';
-const LAST_WORDS_LINES = 6;
+const LOG_TAIL_LINES = 6;
 const SILENCE_LIMIT_MS = 30_000;
 
 export interface RedisServer {
@@ -31,8 +31,8 @@ export interface RedisServer {
 }
 
 interface Launch {
-  /** Redis's last words, once it has exited. */
-  lastWords(): Promise<string | undefined>;
+  /** The end of Redis's log, once it has exited. */
+  logTail(): Promise<string | undefined>;
 }
 
 /** The server that is running in the folder, or else a new one. Either has loaded its data. */
@@ -43,9 +43,9 @@ export async function adoptOrLaunch(folder: RedisFolder, searchPath: string): Pr
     if (!launched && !(await isListening(folder.socketPath))) launched = await launch(folder, searchPath);
     const server = await attach(folder.socketPath);
     if (server) return server;
-    const lastWords = await launched?.lastWords();
-    if (lastWords !== undefined) {
-      throw new UserError(`The private Redis in ${folder.path} could not start. It said:\n${lastWords}`);
+    const logTail = await launched?.logTail();
+    if (logTail !== undefined) {
+      throw new UserError(`The private Redis in ${folder.path} could not start. It said:\n${logTail}`);
     }
     if (Date.now() > deadline) {
       throw new UserError(
@@ -80,11 +80,11 @@ async function launch(folder: RedisFolder, searchPath: string): Promise<Launch> 
     });
     child.unref();
     return {
-      async lastWords(): Promise<string | undefined> {
+      async logTail(): Promise<string | undefined> {
         const ending = child.signalCode ?? child.exitCode;
         if (ending === null) return undefined;
         const said = (await readFile(logPath)).subarray(earlierBytes).toString().trim();
-        return said.split('\n').slice(-LAST_WORDS_LINES).join('\n') || `nothing, and ended with ${ending}`;
+        return said.split('\n').slice(-LOG_TAIL_LINES).join('\n') || `nothing, and ended with ${ending}`;
       },
     };
   } finally {

@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { type RedisCommand, writeIf } from './atomic.ts';
 import type { KeyWatcher } from './key-watcher.ts';
 
+/** One value in a stream. */
 export interface Entry<T> {
   /** Redis's own: milliseconds, a dash and a count. */
   id: string;

@@ -6,7 +6,7 @@ export interface Conversation {
   headSha: string;
 }
 
-/** What Lathe keeps from one request to a later step or request, outside the ledger. */
+/** What Lathe keeps from one request to a later step or request, outside its Intents. */
 export class Attachments extends Records {
   async conversation(thread: string, cli: string): Promise<Conversation | undefined> {
     const { conversation, headSha } = await this.redis.hgetallBuffer(KEYS.conversation(thread, cli));

@@ -35,7 +35,7 @@ interface AuditSearch {
   event?: string;
 }
 
-/** Reads what the ledger has audited. The log only grows, so a line keeps its number. */
+/** Reads the audit log. It only grows, so a line keeps its number. */
 export class AuditLog extends Records {
   length(): Promise<number> {
     return this.redis.llen(KEYS.audit);

@@ -5,7 +5,7 @@ import type { KeyWatcher } from '../redis/key-watcher.ts';
 import { KEYS } from '../redis/keys.ts';
 import { Stream } from '../redis/stream.ts';
 
-/** Says only what to read again, so that a follower who misses one loses nothing for good. */
+/** An entry of the feed. It says only what to read again, so that a follower who misses one loses nothing for good. */
 export const Change = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('intent'), id: z.string(), state: z.enum(STATES) }),
   z.object({ kind: z.enum(['run', 'sprite']), id: z.string() }),

@@ -36,6 +36,7 @@ if inAll < limits.mostKept then
 end
 return inAll >= limits.inAll and wait(all) or 0`;
 
+/** A secret that a client has shown. */
 export interface Guess {
   client: string;
   /** Counted apart from tokens, so that knowing one secret is no help in guessing the other. */

@@ -19,6 +19,7 @@ import { parseStored } from '../redis/records.ts';
 import type { Change, Feed } from './feed.ts';
 import { commandsToList } from './intent-index.ts';
 
+/** All that one atomic write stores. */
 export interface IntentWrite {
   /** Each carries the revision that it was read at. `timer` is when to look at it again. */
   intents: { before?: Intent; intent: Intent; timer: Date | undefined }[];
@@ -148,7 +149,7 @@ function commandsToStore(intent: Intent, timer: Date | undefined): RedisCommand[
   const revision = intent.revision + 1;
   return [
     ['HSET', KEYS.intent(id), 'revision', revision, 'json', JSON.stringify({ ...intent, revision })],
-    timer ? ['ZADD', KEYS.alarms, timer.getTime(), id] : ['ZREM', KEYS.alarms, id],
+    timer ? ['ZADD', KEYS.timers, timer.getTime(), id] : ['ZREM', KEYS.timers, id],
     intent.state === 'approved' && isTask(intent)
       ? ['ZADD', KEYS.queued, 'NX', Date.parse(lastTransition(intent).timestamp), id]
       : ['ZREM', KEYS.queued, id],

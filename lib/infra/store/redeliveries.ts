@@ -8,7 +8,7 @@ const askedOf = (guid: string): string => `${PREFIX}:redelivery:${guid}`;
 /** Longer than GitHub keeps a delivery. */
 const KEPT_SECONDS = 8 * DAY;
 
-/** `after` is the id of the failed attempt that GitHub last agreed to repeat. */
+/** The requests to send one delivery again. `after` is the id of the failed attempt that GitHub last agreed to repeat. */
 const Asked = z.object({ after: z.string().optional(), times: z.number(), at: z.number() });
 export type Asked = z.infer<typeof Asked>;
 

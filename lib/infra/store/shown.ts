@@ -9,7 +9,7 @@ export const Shown = z.object({
   comment: z.object({ id: z.number(), inlineThread: z.number().optional(), digest: z.string() }).optional(),
   /** When, by GitHub's clock, the request for approval first stood in the status comment. */
   askedAt: z.string().optional(),
-  /** What the last edit showed apart from progress, and when it was made. */
+  /** What the last edit showed apart from progress (stored as `face`), and when it was made. */
   edit: z.object({ face: z.string(), at: z.number() }).optional(),
   check: Check.extend({ id: z.number() }).optional(),
   /** A check run whose creation was begun, and may have gone through unseen. */

@@ -5,6 +5,7 @@ import { Records } from '../redis/records.ts';
 
 const ENDS = ['merged', 'closed'] as const;
 export const FATES = [...ENDS, 'reopened'] as const;
+/** What last happened to a pull request. */
 export type Fate = (typeof FATES)[number];
 
 export function dayOf(time: Date): string {

@@ -38,29 +38,29 @@ export class Tokens {
   }
 
   /** Gives the secret, or undefined if the name has ever been used. */
-  async create(name: string, role: TokenRole, occasion: RequestOrigin): Promise<string | undefined> {
+  async create(name: string, role: TokenRole, origin: RequestOrigin): Promise<string | undefined> {
     const secret = newTokenSecret();
-    const token = { name, role, digest: sha256(secret), createdAt: occasion.timestamp };
+    const token = { name, role, digest: sha256(secret), createdAt: origin.timestamp };
     const isNew = { read: ['HGET', KEYS.tokens, name.toLowerCase()], is: undefined };
     const outcome = await this.#intents.write({
       intents: [],
       jobs: [],
-      audit: [{ event: 'token-created', ...occasion, detail: { name, role } }],
+      audit: [{ event: 'token-created', ...origin, detail: { name, role } }],
       along: { guards: [isNew], commands: [commandToStore(token), ['HSET', DIGESTS, token.digest, name]] },
     });
     return outcome === 'written' ? secret : undefined;
   }
 
   /** False if it was revoked before. */
-  async revoke(token: Token, occasion: RequestOrigin): Promise<boolean> {
+  async revoke(token: Token, origin: RequestOrigin): Promise<boolean> {
     const { name, role, digest } = token;
     const outcome = await this.#intents.write({
       intents: [],
       jobs: [],
-      audit: [{ event: 'token-revoked', ...occasion, detail: { name, role } }],
+      audit: [{ event: 'token-revoked', ...origin, detail: { name, role } }],
       along: {
         guards: [{ read: ['HGET', DIGESTS, digest], is: name }],
-        commands: [commandToStore({ ...token, revokedAt: occasion.timestamp }), ['HDEL', DIGESTS, digest]],
+        commands: [commandToStore({ ...token, revokedAt: origin.timestamp }), ['HDEL', DIGESTS, digest]],
       },
     });
     return outcome === 'written';

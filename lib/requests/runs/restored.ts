@@ -19,7 +19,7 @@ export async function objectionToRestore({ redis, workerRegistry }: Store): Prom
     : undefined;
 }
 
-/** Such a store still has the work that the restore was to cancel. */
+/** A half-restored store still has the work that the restore was to cancel. */
 export async function refuseHalfRestored({ redis }: Store): Promise<void> {
   if (await redis.exists(KEYS.restoring))
     throw new UserError('A restore to this Redis has not finished. Run `lathe restore` again.');

@@ -9,7 +9,7 @@ const BATCH = 100;
 
 export const WorkerMessage = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('operation'), intentId: z.string() }),
-  /** The lease on a group of runs: BullMQ's job, and the token of its lock. */
+  /** The lease on a group of runs: BullMQ's job, and the token of its lock. `lane` is the stored name. */
   z.object({ kind: z.literal('lane'), jobId: z.string(), token: z.string(), hops: z.int() }),
   z.object({ kind: z.literal('reconcile') }),
 ]);
@@ -18,7 +18,7 @@ export type WorkerMessage = z.infer<typeof WorkerMessage>;
 const Assignment = z.object({ intentId: z.string(), worker: z.string(), sprite: z.string() });
 export type Assignment = z.infer<typeof Assignment>;
 
-/** What only one worker can do, and which operations each has in hand. */
+/** Each worker's messages, and the operations that are assigned to it. */
 export class Inboxes extends Records {
   async send(worker: string, message: WorkerMessage): Promise<void> {
     await writeIf(this.redis, [], commandsToSend(worker, message));
@@ -59,7 +59,7 @@ export class Inboxes extends Records {
     return { read: ['HLEN', ASSIGNMENTS], is: String(read.length) };
   }
 
-  commandsToDischarge(intentId: string): RedisCommand[] {
+  commandsToUnassign(intentId: string): RedisCommand[] {
     return [['HDEL', ASSIGNMENTS, intentId]];
   }
 

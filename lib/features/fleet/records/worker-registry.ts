@@ -65,7 +65,7 @@ export class WorkerRegistry {
     await writeIf(this.#redis, [{ read: ['GET', heartbeatOf(worker)], is: undefined }], commands);
   }
 
-  /** Those too that have died and are not struck off yet. */
+  /** Includes those that have died and are not removed yet. */
   workerIds(): Promise<string[]> {
     return this.#redis.smembers(WORKERS);
   }

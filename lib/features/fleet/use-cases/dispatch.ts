@@ -12,7 +12,7 @@ import { type Plan, planOperation, type SpriteOperation } from './plan.ts';
 import { reconcileFleet, retireDeadWorkers } from './reconcile.ts';
 
 interface Read {
-  reading: SpriteSnapshot;
+  snapshot: SpriteSnapshot;
   assignments: Assignment[];
 }
 
@@ -35,7 +35,7 @@ export async function dispatchOperation(context: Context, id: string): Promise<v
     if (before.state === 'canceled') return { refusal: new Refusal('INVALID_STATE', 'It was canceled.') };
     if (before.state !== 'approved') return {};
     const { plan, ...read } = await planFor(context, operation);
-    const { sprite } = read.reading;
+    const { sprite } = read.snapshot;
     if (sprite && operation.name !== 'create' && !wasAskedFor(sprite, operation, before))
       return { refusal: replaced(sprite.name) };
     return plan instanceof Refusal
@@ -52,22 +52,22 @@ export async function planFor(
 ): Promise<{ plan: Plan | Refusal } & Read> {
   const assignments = await workerRegistry.inboxes.assignments();
   const earlier = assignments.find(({ sprite }) => sprite === operation.sprite);
-  const reading = await workerRegistry.read(operation.sprite);
+  const snapshot = await workerRegistry.read(operation.sprite);
   const facts = {
-    sprite: reading.sprite,
+    sprite: snapshot.sprite,
     census: withAssigned(await workerRegistry.census(), assignments),
     busyWorker: earlier?.worker,
   };
-  return { plan: planOperation(operation, { ...facts, now: now() }), reading, assignments };
+  return { plan: planOperation(operation, { ...facts, now: now() }), snapshot, assignments };
 }
 
 function decisionFor(
   { store, now }: Context,
   before: FleetIntent,
-  { plan, reading, assignments }: { plan: Plan } & Read,
+  { plan, snapshot, assignments }: { plan: Plan } & Read,
   { sprite }: SpriteOperation,
 ): Decision {
-  const { guards, commands } = reading.writeToReplace(plan.sprite, now());
+  const { guards, commands } = snapshot.writeToReplace(plan.sprite, now());
   if ('output' in plan) {
     const after = ended(before, { state: 'completed', output: plan.output }, now());
     return { updates: [{ before, after }], along: { guards, commands } };

@@ -6,6 +6,7 @@ import { isFinished } from '../../../domain/intent/states.ts';
 import type { Context } from '../../../requests/context.ts';
 import { transact } from '../../../requests/decision.ts';
 
+/** How a fleet operation ended. */
 export type Ending =
   | { state: 'completed'; output: Record<string, unknown> }
   | { state: 'failed' | 'canceled'; error: string; code: RefusalCode };
@@ -51,7 +52,7 @@ export async function endOperation(
     const before = await getOperation(context, id);
     return {
       updates: isFinished(before.state) ? [] : [{ before, after: ended(before, ending, now()) }],
-      along: { commands: store.workerRegistry.inboxes.commandsToDischarge(id) },
+      along: { commands: store.workerRegistry.inboxes.commandsToUnassign(id) },
     };
   });
 }

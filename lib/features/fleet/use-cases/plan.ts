@@ -7,15 +7,16 @@ import { mergeTags, tagsProblem } from '../tags.ts';
 
 export type SpriteOperation = Extract<Operation, { sprite: string }>;
 
+/** What an operation is planned from. */
 export interface Facts {
   sprite: SpriteRecord | undefined;
   census: Census;
-  /** The worker that has earlier operations on this Sprite in hand. */
+  /** The worker that is assigned earlier operations on this Sprite. */
   busyWorker?: string;
   now: Date;
 }
 
-/** `sprite` is the record afterwards. An operation is either done with that, or goes to a worker. */
+/** What to do about an operation. `sprite` is the record afterwards. It is either done with that, or goes to a worker. */
 export type Plan = { sprite: SpriteRecord | undefined } & (
   | { output: Record<string, unknown> }
   | { worker: string }
