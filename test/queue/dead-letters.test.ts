@@ -74,7 +74,7 @@ test('each kind of dead letter is put back where it came from', async () => {
   const { jobGroups, timers, workerRegistry } = worker.store;
   await server.redis.rpush(GROUP, 'job');
   await server.redis.rpush(KEYS.inbox('w'), 'message');
-  await server.redis.zadd(KEYS.alarms, 1, 'timer');
+  await server.redis.zadd(KEYS.timers, 1, 'timer');
   await Promise.all([worker.claim(), timers.takeDue(worker), workerRegistry.inboxes.take(worker, 'w')]);
 
   for (const { id } of await jobGroups.deadLetters.list())
@@ -83,7 +83,7 @@ test('each kind of dead letter is put back where it came from', async () => {
   expect(await server.redis.lrange(GROUP, 0, -1)).toEqual(['job']);
   expect(await server.redis.smembers(KEYS.busyGroups('fleet'))).toEqual(['a']);
   expect(await server.redis.lrange(KEYS.inbox('w'), 0, -1)).toEqual(['message']);
-  expect(await server.redis.zrangebyscore(KEYS.alarms, 0, 0)).toEqual(['timer']);
+  expect(await server.redis.zrangebyscore(KEYS.timers, 0, 0)).toEqual(['timer']);
   expect(await jobGroups.deadLetters.count()).toBe(0);
 });
 

@@ -43,7 +43,7 @@ test('an Intent expires by the same clock, and leaves no timer', async () => {
   expect(await state()).toBe('awaiting_approval');
   await fireAt(worker, 72 * HOUR_MS);
   expect(await state()).toBe('canceled');
-  expect(await server.redis.exists(KEYS.alarms)).toBe(0);
+  expect(await server.redis.exists(KEYS.timers)).toBe(0);
 });
 
 test('what the first release stored under its two keys fires, each at its own time', async () => {
@@ -64,7 +64,7 @@ test('what the first release stored under its two keys fires, each at its own ti
 test('neither a timer that cannot be parsed nor a missing Intent holds up the others', async () => {
   const worker = await openWorker(server);
   const state = await waitingIntent(worker);
-  await server.redis.zadd(KEYS.alarms, 1, '{"lane":"a"}', 2, 'int_missing');
+  await server.redis.zadd(KEYS.timers, 1, '{"lane":"a"}', 2, 'int_missing');
   await worker.store.timers.postpone({ group: 'a', job: status('int_1') }, NOW);
 
   await expect(fireAt(worker, 72 * HOUR_MS)).rejects.toThrow('int_missing is missing');
@@ -73,5 +73,5 @@ test('neither a timer that cannot be parsed nor a missing Intent holds up the ot
   expect(await worker.store.jobGroups.deadLetters.list()).toMatchObject([
     { queue: 'timers', raw: '{"lane":"a"}' },
   ]);
-  expect(await server.redis.zrange(KEYS.alarms, '0', '-1')).toEqual(['int_missing']);
+  expect(await server.redis.zrange(KEYS.timers, '0', '-1')).toEqual(['int_missing']);
 });

@@ -144,8 +144,8 @@ test("a request expires after the policy's hours, and can be made anew", async (
 test('a damaged record keeps no other request from expiring', async () => {
   const pr = await stage.pullRequest({ repository: { policy: 'approval: { expires_hours: 2 }' } });
   const request = await pr.ask(EDIT);
-  await stage.redis((redis) => redis.zadd(KEYS.alarms, 0, 'int_damaged'));
-  onTestFinished(() => stage.redis((redis) => redis.zrem(KEYS.alarms, 'int_damaged')));
+  await stage.redis((redis) => redis.zadd(KEYS.timers, 0, 'int_damaged'));
+  onTestFinished(() => stage.redis((redis) => redis.zrem(KEYS.timers, 'int_damaged')));
   stage.advanceClock({ hours: 2 });
   await request.reaches('Canceled');
   expect(request.body).toContain('it had waited for 2 hours');

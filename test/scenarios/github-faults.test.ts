@@ -43,7 +43,7 @@ test.each([403, 429])(
     await other.pr.pull.comment('writer', '/lathe help');
     await stage.github.until(() => other.pr.lathesComments.length === 1);
     const jobGroups = [first, second].map(({ pr }) => `${pr.repository.id}-1`);
-    await stage.lathe.printed(new RegExp(`"lane":"${jobGroups[1]}","attempt":1,"delayMs":3[56]\\d{5}`));
+    await stage.lathe.printed(new RegExp(`"group":"${jobGroups[1]}","attempt":1,"delayMs":3[56]\\d{5}`));
     expect(
       stage.github.requests
         .slice(known)

@@ -207,7 +207,7 @@ test('a result that GitHub refused is still owed after a frozen worker has ended
   freezeAndReplace();
   await search.reached;
   // With no alarm there is no progress note, which would meet the refusal first.
-  await stage.redis((redis) => redis.zrem(KEYS.alarms, request.id));
+  await stage.redis((redis) => redis.zrem(KEYS.timers, request.id));
   await stage.idle(['reports']);
   stage.github.failNext({ method: 'PATCH', path: /comments\/\d+$/, status: 403 });
   search.release();

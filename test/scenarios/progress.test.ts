@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { ANSWER, latch, shell } from './support/conversation.ts';
@@ -45,10 +44,7 @@ test('progress is not shown again within 15 seconds, though an alarm rings early
   const lastEdit = () =>
     stage.redis(async (redis) => JSON.parse(await redis.get(KEYS.shown(request.id))).edit.at);
   const before = await lastEdit();
-  await stage.redis(async (redis) => {
-    await redis.zadd(KEYS.alarms, 0, request.id);
-    while ((await redis.zscore(KEYS.alarms, request.id)) === '0') await sleep(50);
-  });
+  await stage.fireDueTimers({ minutes: 1 });
   await stage.idle(['reports']);
   // On a slow machine, the time may really be up.
   expect((await lastEdit()) - before).toSatisfy((gap) => gap === 0 || gap >= 15_000);

@@ -8,6 +8,8 @@ import { launchLathe, simulatedSettings, webhookUrlOf } from '../../../app/cli/d
 import { POLICY_PATH } from '../../../lib/domain/policy/policy-problem.ts';
 import { KEYS } from '../../../lib/infra/redis/keys.ts';
 import { privateRedisSocket } from '../../../lib/infra/redis/private-redis.ts';
+import { fireDueTimers } from '../../../lib/requests/runs/timers.ts';
+import { openStore } from '../../../lib/requests/store.ts';
 import { startGitHub } from '../../../lib/simulator/github/index.ts';
 import { startModel } from '../../../lib/simulator/model/index.ts';
 import { packagePath } from '../../../lib/util/package.ts';
@@ -191,9 +193,22 @@ export class Stage {
   /** For processes, whose clock a test cannot move: whatever was put off after an error is due now. */
   makeTimersDue() {
     return this.redis(async (redis) => {
-      for (const key of [KEYS.postponed, KEYS.alarms])
-        for (const member of await redis.zrange(key, '0', '-1')) await redis.zadd(key, 'XX', 0, member);
+      for (const member of await redis.zrange(KEYS.timers, '0', '-1'))
+        await redis.zadd(KEYS.timers, 'XX', 0, member);
     });
+  }
+
+  /** Fires the timers at once, and not at a worker's next look: those that are due, or will be in so many minutes. */
+  async fireDueTimers({ minutes = 0 } = {}) {
+    const { REDIS_URL: url } = this.env;
+    const store = await openStore(
+      url ? { url } : { socketPath: privateRedisSocket(this.dataDir) },
+      'wait',
+      () => {},
+    );
+    onTestFinished(store.close);
+    const now = () => new Date(Date.now() + (this.#secondsAhead + minutes * 60) * 1000);
+    await fireDueTimers({ store, now, log: console });
   }
 
   /** Sooner than the status comment would show it. */
