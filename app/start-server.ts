@@ -23,7 +23,7 @@ import { keepAskingForFailed } from './github/redelivery.ts';
 import { webhookRoute } from './github/webhook-route.ts';
 import type { Addresses, LatheParts } from './lathe-parts.ts';
 import { createSetup } from './setup/index.ts';
-import { sandboxFor, startWorker } from './start-worker.ts';
+import { sandboxProviderFor, startWorker } from './start-worker.ts';
 
 const NO_APP_YET: GitHub = {
   repository: refuseWithoutApp,
@@ -41,7 +41,7 @@ export async function startServer(parts: LatheParts, hasWorker: boolean): Promis
   if (!hasWorker && !settings.redisUrl) {
     throw new UserError('`--no-worker` needs REDIS_URL, so that `lathe worker` can reach the same Redis.');
   }
-  const sandbox = hasWorker ? await sandboxFor(parts) : undefined;
+  const sandboxes = hasWorker ? await sandboxProviderFor(parts) : undefined;
   const address = await redisFor(parts);
   const store = await openStore(address, 'fail-fast', (err) =>
     log.warn({ err }, 'The Redis connection failed'),
@@ -68,7 +68,7 @@ export async function startServer(parts: LatheParts, hasWorker: boolean): Promis
     context.github = connectGitHub({ apiUrl: github.apiUrl, app });
     context.redactor = createRedactor(secretsOf(parts.settings));
     probot = await createProbotApp(app, { store, apiUrl: github.apiUrl, log });
-    if (sandbox) await startWorker(parts, { app, address, sandbox });
+    if (sandboxes) await startWorker(parts, { app, address, sandboxes });
   }
   async function onCreated(): Promise<void> {
     parts.settings = await parts.reloadSettings();

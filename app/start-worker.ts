@@ -3,8 +3,8 @@ import { openWorkerResources } from '../lib/features/fleet/worker/resources.ts';
 import { connectGitHub } from '../lib/infra/github/connect.ts';
 import { Reader } from '../lib/infra/markdown-reader/reader.ts';
 import type { RedisAddress } from '../lib/infra/redis/connection.ts';
-import { openSandbox } from '../lib/infra/sandbox/open-sandbox.ts';
-import type { Sandbox } from '../lib/infra/sandbox/sandbox.ts';
+import { openSandboxProvider } from '../lib/infra/sandbox/registry.ts';
+import type { SandboxProvider } from '../lib/infra/sandbox/sandbox.ts';
 import { refuseHalfRestored } from '../lib/requests/runs/restored.ts';
 import { openStore } from '../lib/requests/store.ts';
 import { packagePath } from '../lib/util/package.ts';
@@ -14,26 +14,26 @@ import { UserError } from '../lib/util/user-error.ts';
 import { SAVING_MS, startWorkers } from '../workers/index.ts';
 import type { LatheParts } from './lathe-parts.ts';
 
-export function sandboxFor({ settings, cwd }: LatheParts): Promise<Sandbox> {
+export function sandboxProviderFor({ settings, cwd }: LatheParts): Promise<SandboxProvider> {
   const { sandbox, searchPath, dataDir, privateKeyPath } = settings;
   // These could lie under a system folder, which the sandbox shows.
   const secrets = [dataDir, '.env', packagePath('.env'), ...(privateKeyPath ? [privateKeyPath] : [])];
   const hidden = secrets.map((path) => resolve(cwd, path));
-  return openSandbox(sandbox, searchPath, hidden);
+  return openSandboxProvider(sandbox, searchPath, hidden);
 }
 
 /** Starts the processors of every queue, on a Redis connection of their own. */
 export async function startWorker(
   { settings, now, log, lifetime }: LatheParts,
-  { app, address, sandbox }: { app: AppCredentials; address: RedisAddress; sandbox: Sandbox },
+  { app, address, sandboxes }: { app: AppCredentials; address: RedisAddress; sandboxes: SandboxProvider },
 ): Promise<void> {
-  if (sandbox.kind === 'none') log.warn('LATHE_SANDBOX is none: agents can reach all that this user can');
+  if (!sandboxes.isIsolated) log.warn('LATHE_SANDBOX is none: agents can reach all that this user can');
   const store = await openStore(address, 'wait', (err) => log.warn({ err }, 'The Redis connection failed'));
   lifetime.onClose(store.close);
   await refuseHalfRestored(store);
   const resources = await openWorkerResources(
     settings,
-    { sandbox, workerRegistry: store.workerRegistry, now },
+    { sandboxes, workerRegistry: store.workerRegistry, now },
     lifetime.end,
   );
   lifetime.onClose(resources.close);
@@ -55,6 +55,6 @@ export async function startLoneWorker(parts: LatheParts): Promise<undefined> {
     throw new UserError(
       '`lathe worker` needs APP_ID, PRIVATE_KEY and WEBHOOK_SECRET, as `lathe serve` has them.',
     );
-  await startWorker(parts, { app, address: { url: redisUrl }, sandbox: await sandboxFor(parts) });
+  await startWorker(parts, { app, address: { url: redisUrl }, sandboxes: await sandboxProviderFor(parts) });
   parts.print(`Lathe's worker is ready, for ${concurrency} runs at once.`);
 }

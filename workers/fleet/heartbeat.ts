@@ -21,7 +21,7 @@ export async function startHeartbeat(context: WorkerContext): Promise<Heartbeat>
         id,
         host: hostname(),
         concurrency,
-        sandbox: resources.sandbox.kind,
+        sandbox: resources.sandboxes.kind,
         isDraining: draining.aborted,
         // A disk that cannot be read must not stop the heartbeat.
         isDiskShort: await resources.reconciler.isDiskShort().catch(() => true),

@@ -49,8 +49,8 @@ async function execute(
 ): Promise<Ending> {
   const { resources, store, settings, redactor } = context;
   const { sprite, sessionId, command } = operation;
-  if (resources.sandbox.kind === 'none') return failure('INVALID_STATE', NO_SANDBOX);
-  const parts = { sessions: store.sessions, sandbox: resources.sandbox, settings, redactor };
+  if (!resources.sandboxes.isIsolated) return failure('INVALID_STATE', NO_SANDBOX);
+  const parts = { sessions: store.sessions, settings, redactor };
   const ending = await whileClaimed(context, refOf(operation), 'exec', signal, async (slot) => {
     const shell = await shellOf(context, slot, signal);
     slot.isReserved = true;

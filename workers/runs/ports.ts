@@ -36,7 +36,6 @@ export async function portsFor(
   const hasEarlierWork = await goesOnWithWork(context, intent, run);
   return {
     ...(await mirrorFor(context, intent)),
-    sandbox: resources.sandbox.kind,
     runAgent: resources.runAgent,
     dependencyManager: resources.dependencyManager,
     redactor,

@@ -102,7 +102,7 @@ async function advance(
     try {
       await carryOut({ ...context, log }, { intent: task, run: task.run, slot }, attempt);
     } catch (fault) {
-      await resources.unsaved.spare(slot.folder);
+      await resources.unsaved.spare(slot.workspace.sandbox.id);
       const hasWork = (await goesOnWithWork(context, task, task.run)) || (await recall(journal, 'work'));
       throw hasWork ? withWorkAtStake(fault) : fault;
     }
@@ -133,7 +133,7 @@ async function carryOut(
   const { workspace, preparedCheckout } = slot;
   const unsaved = resources.unsaved.portFor(
     { intentId: intent.id, runId: run.id, leg: run.leg },
-    slot.folder,
+    slot.workspace.sandbox.id,
   );
   const ports = {
     ...(await portsFor(context, intent, run, attempt)),

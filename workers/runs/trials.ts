@@ -58,7 +58,6 @@ async function runInSlot(
       workspace: slot.workspace,
       dependencyManager: resources.dependencyManager,
       runAgent: resources.runAgent,
-      sandbox: resources.sandbox.kind,
     },
     limits: { ...limits, budgetUsd: runLimits(policy, runner, settings).budgetUsd },
     scratch: join(resources.islands, slot.name),

@@ -1,4 +1,5 @@
-import { openSandbox, SandboxUnavailable } from '../../../lib/infra/sandbox/open-sandbox.ts';
+import { openSandboxProvider } from '../../../lib/infra/sandbox/registry.ts';
+import { SandboxUnavailable } from '../../../lib/infra/sandbox/unavailable.ts';
 import { runnerProblem } from '../../../lib/task/runners/availability.ts';
 import { RUNNER_NAMES, type RunnerName, specOf } from '../../../lib/util/settings/runner-names.ts';
 import type { SandboxName } from '../../../lib/util/settings/sandbox-names.ts';
@@ -29,7 +30,7 @@ export async function chooseRunner(
 /** Only the demo may go on without a sandbox unasked, since its agent does just what the script says. */
 export async function chooseSandbox({ sandbox, searchPath }: Settings): Promise<Choice<SandboxName>> {
   try {
-    await openSandbox(sandbox, searchPath);
+    await openSandboxProvider(sandbox, searchPath);
     return { value: 'bwrap', note: 'The agent runs in a bubblewrap sandbox.' };
   } catch (error) {
     if (!(error instanceof SandboxUnavailable)) throw error;

@@ -1,5 +1,5 @@
 import { checkKey } from '../../../lib/infra/proxy/check-key.ts';
-import { openSandbox } from '../../../lib/infra/sandbox/open-sandbox.ts';
+import { openSandboxProvider } from '../../../lib/infra/sandbox/registry.ts';
 import { runnerProblem } from '../../../lib/task/runners/availability.ts';
 import { PROVIDER_NAMES, PROVIDERS, type Provider } from '../../../lib/util/settings/providers.ts';
 import { specOf } from '../../../lib/util/settings/runner-names.ts';
@@ -8,7 +8,7 @@ import { type Finding, failed, ok, warning } from './finding.ts';
 
 /** A sandbox that cannot start throws an error that says how to mend it. */
 export async function checkSandbox({ sandbox, searchPath }: Settings): Promise<Finding[]> {
-  const { kind } = await openSandbox(sandbox, searchPath);
+  const { kind } = await openSandboxProvider(sandbox, searchPath);
   if (kind === 'bwrap') return [ok('bubblewrap ran a trial command.')];
   const found = 'LATHE_SANDBOX is none, so agents can reach all that Lathe can, including its keys.';
   return [warning(found, 'Unset LATHE_SANDBOX, on Linux with bubblewrap installed.')];

@@ -6,7 +6,7 @@ import { type CallerPorts, Interruption } from '../../task/pipeline/task.ts';
 
 export type TrialResources = Pick<
   CallerPorts,
-  'workspace' | 'dependencyManager' | 'sandbox' | 'runAgent' | 'redactor' | 'signal' | 'hidesSkillIndex'
+  'workspace' | 'dependencyManager' | 'runAgent' | 'redactor' | 'signal' | 'hidesSkillIndex'
 > & {
   limits: { budgetUsd: number };
   /** The whole eval's. */
@@ -15,10 +15,10 @@ export type TrialResources = Pick<
 
 /** Ties the pipeline to nothing that lasts: no memory, no archive and no destination. */
 export function trialPorts(trialContext: TrialResources, mirror: Mirror): CallerPorts {
-  const { workspace, dependencyManager, sandbox, runAgent, redactor, signal, hidesSkillIndex } = trialContext;
+  const { workspace, dependencyManager, runAgent, redactor, signal, hidesSkillIndex } = trialContext;
   const saved = new Map<string, Buffer>();
   return {
-    ...{ workspace, dependencyManager, sandbox, runAgent, redactor, signal, hidesSkillIndex, mirror },
+    ...{ workspace, dependencyManager, runAgent, redactor, signal, hidesSkillIndex, mirror },
     archiver: { add: async () => '' },
     journal: {
       read: async (name) => saved.get(name),

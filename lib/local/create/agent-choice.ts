@@ -22,7 +22,7 @@ export interface AgentFlags {
   budgetUsd?: number;
 }
 
-export type AgentSetting = Omit<RunnerDeps, 'sandbox'>;
+export type AgentSetting = RunnerDeps;
 
 export function agentSetting(settings: LocalSettings, hasTerminal: boolean): AgentSetting {
   return {

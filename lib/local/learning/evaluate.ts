@@ -90,13 +90,10 @@ export async function prepareEval(
       signal,
       repository: mirror,
       dependencyManager: resources.dependencyManager,
-      sandbox: resources.sandbox.kind,
     },
     limits: { ...limits, timeoutMs: timeoutSeconds ? timeoutSeconds * 1000 : limits.timeoutMs },
-    workspace: new Workspace(join(resources.folder, 'box'), resources.sandbox),
-    runAgent: isDry
-      ? IDLE_AGENT
-      : createAgentRunner({ ...agent, settings: agentSettings, sandbox: resources.sandbox }),
+    workspace: new Workspace(resources.sandbox.open(join(resources.folder, 'box'))),
+    runAgent: isDry ? IDLE_AGENT : createAgentRunner({ ...agent, settings: agentSettings }),
     scratch: join(resources.folder, 'islands'),
     meter: meterWithin(daily, budgetUsd),
     hidesSkillIndex: settings.learning.isIndexSuspended,

@@ -42,9 +42,10 @@ export async function localPorts(cli: CliContext, run: SavedRun): Promise<Omit<C
   return {
     mirror,
     archiver,
-    workspace: new Workspace(join(resources.folder, 'box'), resources.sandbox, workspaceOf(project, task)),
+    workspace: new Workspace(
+      resources.sandbox.open(join(resources.folder, 'box'), workspaceOf(project, task)),
+    ),
     dependencyManager: resources.dependencyManager,
-    sandbox: resources.sandbox.kind,
     runAgent: agentRunner(cli, run),
     redactor,
     journal: telling(await runs.journal(task), (step) => cli.onStep(step, task)),
@@ -93,8 +94,8 @@ async function openMirror(
   return { mirror: local.via({ url: repository.cloneUrl, token: client.mintGitToken }), archiver };
 }
 
-function agentRunner({ project, resources, runs, agent }: CliContext, run: SavedRun): RunAgent {
-  const runAgent = createAgentRunner({ ...agent, sandbox: resources.sandbox });
+function agentRunner({ project, runs, agent }: CliContext, run: SavedRun): RunAgent {
+  const runAgent = createAgentRunner(agent);
   const folder = transcriptsFolder(project, run.task);
   let turns = 0;
   return async (request) => {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { openSandbox } from '../../infra/sandbox/open-sandbox.ts';
-import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
+import { openSandboxProvider } from '../../infra/sandbox/registry.ts';
+import type { SandboxProvider } from '../../infra/sandbox/sandbox.ts';
 import { SandboxUnavailable } from '../../infra/sandbox/unavailable.ts';
 import type { DependencyManager } from '../../task/dependencies/dependency-manager.ts';
 import { openDependencyManager } from '../../task/dependencies/open-manager.ts';
@@ -14,7 +14,7 @@ import type { LocalProject } from '../project.ts';
 export interface LocalResources {
   /** A cache, in the data folder. In the clone, a test runner would find the project's own packages from it. */
   folder: string;
-  sandbox: Sandbox;
+  sandbox: SandboxProvider;
   dependencyManager: DependencyManager;
   /** False if another command has it. */
   claimSubject(subject: string): Promise<boolean>;
@@ -28,12 +28,14 @@ export async function openLocalResources(
 ): Promise<LocalResources> {
   // These could lie under a system folder, which the sandbox shows.
   const hidden = [settings.dataDir, clone.root, clone.gitDir.path];
-  const sandbox = await openSandbox(settings.sandbox, settings.searchPath, hidden).catch((error: unknown) => {
-    if (!(error instanceof SandboxUnavailable)) throw error;
-    throw new UserError(
-      `${error.causeAndRemedy} Or add --no-sandbox, which lets the agent reach all that you can.`,
-    );
-  });
+  const sandboxes = await openSandboxProvider(settings.sandbox, settings.searchPath, hidden).catch(
+    (error: unknown) => {
+      if (!(error instanceof SandboxUnavailable)) throw error;
+      throw new UserError(
+        `${error.causeAndRemedy} Or add --no-sandbox, which lets the agent reach all that you can.`,
+      );
+    },
+  );
   const { path: folder, release } = await claimFreeFolder(
     join(settings.dataDir, 'local'),
     onLost,
@@ -48,8 +50,8 @@ export async function openLocalResources(
 
   return {
     folder,
-    sandbox,
-    dependencyManager: openDependencyManager({ folder: join(folder, 'workshop'), sandbox, settings }),
+    sandbox: sandboxes,
+    dependencyManager: openDependencyManager({ folder: join(folder, 'workshop'), sandboxes, settings }),
     claimSubject,
     async requireSubject(subject) {
       if (!(await claimSubject(subject))) throw subjectIsBusy(subject);

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { disarm } from '../../infra/sandbox/disarm.ts';
 import { recall } from '../../task/pipeline/progress.ts';
 import type { Task } from '../../task/pipeline/task.ts';
-import { disarm } from '../../task/workspace/open-to-people.ts';
 import { ignoreMissing } from '../../util/files.ts';
 import { UserError } from '../../util/user-error.ts';
 import type { Clone } from '../clone/clone.ts';

@@ -3,9 +3,9 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CommandResult } from '../../domain/outcome/commands.ts';
 import { fieldsOf, type GitPath } from '../../infra/git/paths.ts';
-import type { Box, Sandbox, SandboxCommand } from '../../infra/sandbox/sandbox.ts';
+import type { Place, Sandbox, SandboxCommand } from '../../infra/sandbox/sandbox.ts';
 import { carried, patternsOf } from './carried.ts';
-import { isDownload, type Place } from './install-plan.ts';
+import { isDownload } from './install-plan.ts';
 import { overwriting } from './overwrite.ts';
 import { failureOf } from './shell.ts';
 import type { Survey } from './survey.ts';
@@ -36,7 +36,6 @@ find . -name .git -prune -o ! -type d -print >"$TMPDIR/present" &&
 /** Where archives are packed or unpacked. Only there is one ever more than bytes. */
 export interface Dock {
   sandbox: Sandbox;
-  box: Box;
   signal: AbortSignal;
 }
 
@@ -86,7 +85,7 @@ export async function unpackSeeds(dock: Dock, folder: string, seeds: Seed[]): Pr
 }
 
 async function extract(dock: Dock, place: Place, archive: string): Promise<void> {
-  const args = [dock.sandbox.locateTool(archive)];
+  const args = [dock.sandbox.toolPath(archive)];
   await runIn(dock, place, { name: 'tar -x', script: UNPACK, args, tools: [archive], maxOutputBytes: 1024 });
 }
 
@@ -129,15 +128,14 @@ type Step = Pick<SandboxCommand, 'stdin' | 'tools' | 'maxOutputBytes' | 'onBytes
 
 /** With the sandbox's own PATH, so that nothing that was installed plays a part. */
 async function runIn(
-  { sandbox, box, signal }: Dock,
+  { sandbox, signal }: Dock,
   place: Place,
   { name, script, args = [], ...options }: Step,
 ): Promise<Buffer> {
   const startedAt = Date.now();
   const { ending, stdout, stderr } = await sandbox.run({
     ...options,
-    box,
-    argv: ['/bin/sh', '-c', `cd "$1" && shift || exit\n${script}`, 'sh', sandbox.locate(box)[place], ...args],
+    argv: ['/bin/sh', '-c', `cd "$1" && shift || exit\n${script}`, 'sh', sandbox.paths[place], ...args],
     signal,
     timeoutMs: DEADLINE_MS,
   });

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { transferFilter } from '../../domain/policy/transfer-filter.ts';
 import { collidesWith, type GitPath, pathText } from '../../infra/git/paths.ts';
-import type { Place } from './install-plan.ts';
+import type { Place } from '../../infra/sandbox/sandbox.ts';
 import type { Survey } from './survey.ts';
 
-/** Which of the paths that a setup left may go into another box. */
+/** Which of the paths that a setup left may go into another sandbox. */
 export function carried(place: Place, found: GitPath[], { installPlan, tracked }: Survey): GitPath[] {
   const isTracked = collidesWith(place === 'workspace' ? tracked.map(({ path }) => path) : []);
   const isAgentRuntime = transferFilter('.git\n/.claude.json');

@@ -1,21 +1,19 @@
 import { GO_CHATTER } from '../../domain/test-results/formats/go.ts';
 import { TestReader } from '../../domain/test-results/reader.ts';
 import { type CheckRun, countRan } from '../../domain/test-results/results.ts';
-import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { type Check, ranNoTests } from '../harness/checks.ts';
 import { belongsToTests } from '../harness/test-files/test-cases.ts';
 import { lineFilter } from './line-filter.ts';
 import { collectReports, withReporting } from './reporting.ts';
 import { runLine, type Shell } from './shell.ts';
 
-/** Runs checks in a box that is ready, and reads which tests they ran. The time limit is for them all. */
+/** Runs checks in a sandbox that is ready, and reads which tests they ran. The time limit is for them all. */
 export async function runChecks(
-  sandbox: Sandbox,
   shell: Shell,
   checks: Check[],
   { goesOnAfterFailure = false },
 ): Promise<Omit<CheckRun, 'setup'>> {
-  const inside = sandbox.locate(shell.box);
+  const inside = shell.sandbox.paths;
   const reader = new TestReader(inside.workspace, belongsToTests);
   const deadline = Date.now() + shell.timeoutMs;
   const results: CheckRun['results'] = [];
@@ -27,13 +25,13 @@ export async function runChecks(
       reader.readLine(line);
       return !GO_CHATTER.test(line);
     });
-    const result = await runLine(sandbox, { ...shell, env, timeoutMs }, check.run, filter);
+    const result = await runLine({ ...shell, env, timeoutMs }, check.run, filter);
     reader.endOutput();
     // Any test can print that there are none.
     const foundNoTest = ranNoTests(check, result.output) && countRan(reader.results()) === ranBefore;
     results.push({ ...result, foundNoTest });
     if (result.failure && !foundNoTest && !goesOnAfterFailure) break;
   }
-  for (const report of await collectReports(sandbox, shell.box, shell.signal)) reader.readReport(report);
+  for (const report of await collectReports(shell.sandbox, shell.signal)) reader.readReport(report);
   return { results, tests: reader.results() };
 }

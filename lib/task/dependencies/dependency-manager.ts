@@ -3,7 +3,7 @@ import type { CommandResult, SetupReport } from '../../domain/outcome/commands.t
 import type { Policy } from '../../domain/policy/policy.ts';
 import type { CheckRun } from '../../domain/test-results/results.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
-import type { Box } from '../../infra/sandbox/sandbox.ts';
+import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { Check } from '../harness/checks.ts';
 import type { DependencyEnv } from '../runners/agent.ts';
 import type { Survey } from './survey.ts';
@@ -48,8 +48,8 @@ export interface CheckOptions {
 export interface DependencyManager {
   /** Those of the programs, and of the ones that the head's setup needs, that the sandbox lacks. Runs no code of the repository's. */
   missingTools(project: Project, programs: string[]): Promise<string[]>;
-  /** Installs a commit's dependencies, or finds them in the cache. `box` is where they are to be used. */
-  provide(project: Project, commit: string, box: Box): Promise<Dependencies>;
+  /** Installs a commit's dependencies, or finds them in the cache. `sandbox` is where they are to be used. */
+  provide(project: Project, commit: string, sandbox: Sandbox): Promise<Dependencies>;
   /** In a fresh checkout with untouched dependencies, up to the first that fails. If setup fails, none runs. Not redacted yet. */
   run(
     project: Project,
@@ -60,8 +60,8 @@ export interface DependencyManager {
   check(project: Project, commit: string, checks: Check[], options?: CheckOptions): Promise<CheckRun>;
   /** How all the checks go on a commit, without their output. They run once for each tree. */
   baseline(project: Project, commit: string, checks: Check[]): Promise<CheckRun>;
-  /** For the folders of a box whose work is over, and may have ended before it copied its dependencies in. */
-  releaseLease(folders: string[]): Promise<void>;
+  /** For a sandbox whose work is over, and may have ended before it copied its dependencies in. */
+  releaseLease(sandbox: Sandbox): Promise<void>;
   /** Deletes the cached setups that no run is using. */
   emptyCache(): Promise<void>;
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Policy } from '../../domain/policy/policy.ts';
-import type { Box } from '../../infra/sandbox/sandbox.ts';
+import type { Place, SandboxPaths } from '../../infra/sandbox/sandbox.ts';
 import { cargo } from './ecosystems/cargo.ts';
 import { type Ecosystem, type Manifests, wordsOf } from './ecosystems/ecosystem.ts';
 import { go } from './ecosystems/go.ts';
@@ -21,8 +21,6 @@ const QUIET = {
   PIP_DISABLE_PIP_VERSION_CHECK: '1',
   YARN_ENABLE_TELEMETRY: '0',
 };
-
-export type Place = 'workspace' | 'home';
 
 export interface Surroundings {
   env: Record<string, string>;
@@ -46,7 +44,7 @@ export interface InstallPlan {
   leftovers: string[];
   /** Those that the repository's settings name. */
   variables: string[];
-  surroundings(inside: Box): Surroundings;
+  surroundings(inside: SandboxPaths): Surroundings;
 }
 
 type Method = Omit<InstallPlan, 'leftovers' | 'variables' | 'surroundings'>;

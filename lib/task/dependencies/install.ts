@@ -1,10 +1,9 @@
 import type { CommandResult } from '../../domain/outcome/commands.ts';
 import { withEgress } from '../../infra/proxy/egress.ts';
 import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
-import type { Box, Sandbox } from '../../infra/sandbox/sandbox.ts';
+import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Settings } from '../../util/settings/settings.ts';
-import { fillBox } from '../workspace/fill-box.ts';
 import { ArchiveFailure, pack, type Seed, unpackSeeds } from './archives.ts';
 import type { Cache, CacheLease } from './cache.ts';
 import type { Project } from './dependency-manager.ts';
@@ -16,7 +15,6 @@ import type { Survey } from './survey.ts';
 
 /** What a worker's runs share. */
 export interface InstallResources {
-  sandbox: Sandbox;
   settings: Pick<Settings, 'setup' | 'network'>;
   scratch: ScratchSandboxes;
   cache: Cache;
@@ -28,7 +26,7 @@ export interface InstallRequest {
   survey: Survey;
   allow: NetworkAccess['allow'];
   /** Where the result is to be used. */
-  box: Box;
+  sandbox: Sandbox;
   credentials: 'none' | 'given' | 'withheld';
   /** Where they are withheld: the result of a setup that was given them, and its parts to start from. */
   donor?: { lease: CacheLease; seeds: Seed[] };
@@ -56,22 +54,24 @@ export function installOnce(
   return resources.locks.take(order.key, project.signal, async () => {
     const lease = await resources.cache.borrow(order.key);
     if (lease) return { status: 'cached', hosts: lease.hosts, lease };
-    return resources.scratch.useLike(order.box, (box) => install(resources, project, { ...order, box }));
+    return resources.scratch.useLike(order.sandbox, (sandbox) =>
+      install(resources, project, { ...order, sandbox }),
+    );
   });
 }
 
 async function install(
   resources: InstallResources,
   project: Project,
-  { key, survey, allow, box, credentials, donor }: InstallRequest,
+  { key, survey, allow, sandbox, credentials, donor }: InstallRequest,
 ): Promise<Installation> {
   const { installPlan, commit } = survey;
   const reached = new Set<string>();
-  await checkOut(resources, project, box, commit);
+  await checkOut(project, sandbox, commit);
   const onReached = (host: string): void => void reached.add(host);
   const { setup } = resources.settings;
   const isGiven = credentials === 'given';
-  const dock = { sandbox: resources.sandbox, box, signal: project.signal };
+  const dock = { sandbox, signal: project.signal };
   const hosts = (): string[] => [...reached].sort();
   try {
     if (donor) await unpackSeeds(dock, donor.lease.folder, donor.seeds);
@@ -79,8 +79,8 @@ async function install(
     const results = await withShell(
       resources,
       project,
-      { box, installPlan, extra, allow, onReached },
-      (shell) => runLines(resources.sandbox, shell, installPlan.commands),
+      { sandbox, installPlan, extra, allow, onReached },
+      (shell) => runLines(shell, installPlan.commands),
     );
     const failed = results.find(({ failure }) => failure);
     if (failed) {
@@ -98,36 +98,30 @@ async function install(
   }
 }
 
-export async function checkOut(
-  { sandbox }: InstallResources,
-  { mirror }: Project,
-  box: Box,
-  commit: string,
-): Promise<void> {
-  await fillBox(sandbox, box, { mirror, branch: 'lathe-workshop', commit });
-  await sandbox.handOver(box.workspace, box.home);
+export function checkOut({ mirror }: Project, sandbox: Sandbox, commit: string): Promise<void> {
+  return sandbox.create({ mirror, branch: 'lathe-workshop', commit });
 }
 
 /** Holds no credential. */
 export function surroundingsOf(
-  { sandbox, settings, scratch }: InstallResources,
+  { settings, scratch }: InstallResources,
   installPlan: InstallPlan,
-  box: Box,
+  sandbox: Sandbox,
 ): Surroundings {
   const { setup } = settings;
-  const { env, pathFirst } = installPlan.surroundings(sandbox.locate(box));
+  const { env, pathFirst } = installPlan.surroundings(sandbox.paths);
   // Yarn does not start if its settings name a variable that is not set.
   const blanks = installPlan.variables.filter((name) => name in setup.credentials).map((name) => [name, '']);
   const tools = needsWrapper({ ...setup.env, ...setup.credentials }) ? [scratch.tools] : [];
   return {
     env: { ...env, ...Object.fromEntries(blanks), ...throughShell(setup.env) },
-    pathFirst: [...tools.map((folder) => sandbox.locateTool(folder)), ...pathFirst],
+    pathFirst: [...tools.map((folder) => sandbox.toolPath(folder)), ...pathFirst],
     tools,
   };
 }
 
 interface ShellSetup extends Omit<NetworkAccess, 'onBlocked'> {
-  box: Box;
+  sandbox: Sandbox;
   installPlan: InstallPlan;
   /** The variables that only these commands get. */
   extra?: Record<string, string>;
@@ -136,13 +130,13 @@ interface ShellSetup extends Omit<NetworkAccess, 'onBlocked'> {
 export function withShell<T>(
   resources: InstallResources,
   { timeoutMs, signal, onBlocked }: Project,
-  { box, installPlan, extra = {}, ...access }: ShellSetup,
+  { sandbox, installPlan, extra = {}, ...access }: ShellSetup,
   work: (shell: Shell) => Promise<T>,
 ): Promise<T> {
   const shell = {
-    ...surroundingsOf(resources, installPlan, box),
+    ...surroundingsOf(resources, installPlan, sandbox),
     credentials: throughShell(extra),
-    box,
+    sandbox,
     timeoutMs,
     signal,
   };

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { SetupReport } from '../../domain/outcome/commands.ts';
 import type { CheckRun } from '../../domain/test-results/results.ts';
 import { treeOf } from '../../infra/git/objects.ts';
-import type { Box, Sandbox } from '../../infra/sandbox/sandbox.ts';
+import type { Sandbox, SandboxProvider } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Check } from '../harness/checks.ts';
@@ -18,23 +18,23 @@ import { ScratchSandboxes } from './scratch-sandboxes.ts';
 import { runLines, type Shell } from './shell.ts';
 import { Supplier } from './supplier.ts';
 
-export interface ManagerOptions extends Pick<InstallResources, 'sandbox' | 'settings'> {
+export interface ManagerOptions extends Pick<InstallResources, 'settings'> {
+  sandboxes: SandboxProvider;
   /** For this workshop alone. */
   folder: string;
 }
 
 /** A run is known by its `Project` object: the calls of one run should all be given the same. */
-export function openDependencyManager({ folder, sandbox, settings }: ManagerOptions): DependencyManager {
+export function openDependencyManager({ folder, sandboxes, settings }: ManagerOptions): DependencyManager {
   const resources: InstallResources = {
-    sandbox,
     settings,
-    scratch: new ScratchSandboxes(join(folder, 'benches'), sandbox),
+    scratch: new ScratchSandboxes(join(folder, 'benches'), sandboxes),
     cache: new Cache(join(folder, 'cache'), settings.setup.cacheBytes),
     locks: new KeyedMutex(),
   };
   const baselines = new Baselines(join(folder, 'baselines'));
   const suppliers = new WeakMap<Project, Supplier>();
-  /** By workspace. A run may end before it copies in, and then the next one in that box returns the lease. */
+  /** By sandbox. A run may end before it copies in, and then the next one there returns the lease. */
   const awaitingCopy = new Map<string, CacheLease | undefined>();
 
   function supplierOf(project: Project): Supplier {
@@ -52,56 +52,55 @@ export function openDependencyManager({ folder, sandbox, settings }: ManagerOpti
     return names.filter((_, index) => !versions[index]);
   }
 
-  async function provide(project: Project, commit: string, box: Box): Promise<Dependencies> {
-    const { survey, report, allowedHosts, lease } = await supplierOf(project).supply(commit, box);
-    const forgotten = awaitingCopy.get(box.workspace);
-    awaitingCopy.set(box.workspace, lease);
+  async function provide(project: Project, commit: string, sandbox: Sandbox): Promise<Dependencies> {
+    const { survey, report, allowedHosts, lease } = await supplierOf(project).supply(commit, sandbox);
+    const forgotten = awaitingCopy.get(sandbox.id);
+    awaitingCopy.set(sandbox.id, lease);
     await forgotten?.release();
     const leftovers = sparingTracked(
       [...survey.installPlan.leftovers, ...(lease?.leftovers ?? [])],
       survey.tracked,
     );
     async function copyIn(): Promise<void> {
-      await hideLeftovers(box, leftovers);
-      if (lease) await markingAsSetup(box, () => deliver(sandbox, project, lease, box));
+      if (lease) await markingAsSetup(sandbox, () => deliver(project, lease, sandbox));
     }
     return {
       report,
       allowedHosts,
       leftovers,
-      dependencyEnv: { ...surroundingsOf(resources, survey.installPlan, box), copyIn },
+      dependencyEnv: { ...surroundingsOf(resources, survey.installPlan, sandbox), copyIn },
     };
   }
 
   /** Makes a fresh checkout with untouched dependencies. If setup fails, there is no `work` to do. */
-  function inFreshBox<T>(
+  function inFreshSandbox<T>(
     project: Project,
     commit: string,
     work: (shell: Shell) => Promise<T>,
   ): Promise<{ setup: SetupReport; results: [] } | ({ setup: SetupReport } & T)> {
-    return resources.scratch.use(project.mirror.objects, async (box) => {
+    return resources.scratch.use(async (sandbox) => {
       // A repository's own commands may build its source, and another tree's build would prove nothing.
       const isOwn = project.policy.setup !== 'auto';
-      const { survey, report, allowedHosts, lease } = await supplierOf(project).supply(commit, box, {
+      const { survey, report, allowedHosts, lease } = await supplierOf(project).supply(commit, sandbox, {
         isOwn,
       });
       if (report.status === 'failed') return { setup: report, results: [] };
       try {
-        await prepareReporting(box);
-        await checkOut(resources, project, box, commit);
-        await hideLeftovers(box, [...survey.installPlan.leftovers, ...(lease?.leftovers ?? [])]);
-        if (lease) await deliver(sandbox, project, lease, box);
+        await checkOut(project, sandbox, commit);
+        await prepareReporting(sandbox);
+        await hideLeftovers(sandbox, [...survey.installPlan.leftovers, ...(lease?.leftovers ?? [])]);
+        if (lease) await deliver(project, lease, sandbox);
       } finally {
         await lease?.release();
       }
-      const place = { box, installPlan: survey.installPlan, allow: allowedHosts };
+      const place = { sandbox, installPlan: survey.installPlan, allow: allowedHosts };
       return { setup: report, ...(await withShell(resources, project, place, work)) };
     });
   }
 
   function run(project: Project, commit: string, commands: string[]): ReturnType<DependencyManager['run']> {
-    return inFreshBox(project, commit, async (shell) => ({
-      results: await runLines(sandbox, shell, commands),
+    return inFreshSandbox(project, commit, async (shell) => ({
+      results: await runLines(shell, commands),
     }));
   }
 
@@ -111,8 +110,8 @@ export function openDependencyManager({ folder, sandbox, settings }: ManagerOpti
     checks: Check[],
     { timeoutMs = project.timeoutMs, goesOnAfterFailure = false }: CheckOptions = {},
   ): Promise<CheckRun> {
-    const checked = await inFreshBox(project, commit, (shell) =>
-      runChecks(sandbox, { ...shell, timeoutMs }, checks, { goesOnAfterFailure }),
+    const checked = await inFreshSandbox(project, commit, (shell) =>
+      runChecks({ ...shell, timeoutMs }, checks, { goesOnAfterFailure }),
     );
     // A tree that is pushed is the next run's head.
     if (checked.results.length === checks.length)
@@ -140,11 +139,9 @@ export function openDependencyManager({ folder, sandbox, settings }: ManagerOpti
     return sha256(JSON.stringify(facts));
   }
 
-  async function releaseLease(folders: string[]): Promise<void> {
-    for (const folder of folders) {
-      await awaitingCopy.get(folder)?.release();
-      awaitingCopy.delete(folder);
-    }
+  async function releaseLease({ id }: Sandbox): Promise<void> {
+    await awaitingCopy.get(id)?.release();
+    awaitingCopy.delete(id);
   }
 
   return {
@@ -158,9 +155,9 @@ export function openDependencyManager({ folder, sandbox, settings }: ManagerOpti
   };
 }
 
-async function deliver(sandbox: Sandbox, { signal }: Project, lease: CacheLease, box: Box): Promise<void> {
+async function deliver({ signal }: Project, lease: CacheLease, sandbox: Sandbox): Promise<void> {
   try {
-    await unpack({ sandbox, box, signal }, lease.folder, lease.places);
+    await unpack({ sandbox, signal }, lease.folder, lease.places);
   } catch (error) {
     // The next try installs afresh.
     if (!signal.aborted) lease.discard();

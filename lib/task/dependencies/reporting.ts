@@ -1,6 +1,6 @@
-import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Box, Sandbox } from '../../infra/sandbox/sandbox.ts';
+import { CHECKOUT_MARK } from '../../infra/sandbox/git-dir.ts';
+import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 
 /** In HOME, so that it is no part of the tree that is checked. */
 const FOLDER = '.lathe-tests';
@@ -38,14 +38,12 @@ if (/[/._-](tests?|spec)(\/|$|[._-][^/]*$)/.test(script) && !/\/(node_modules|fi
 /** Prints each report, and a NUL after it. A JUnit file counts if it was written after the checkout. */
 const COLLECT = String.raw`
 find "$HOME/${FOLDER}" -type f \( -name '*.json' -o -name '*.xml' \) -exec sh -c 'for f; do cat "$f"; printf "\0"; done' sh {} +
-find . \( -name node_modules -o -name .git \) -prune -o -type f -name '*.xml' -newer .git/objects/info/alternates \
+find . \( -name node_modules -o -name .git \) -prune -o -type f -name '*.xml' -newer ${CHECKOUT_MARK} \
   -exec sh -c 'for f; do if head -c 2000 "$f" | grep -q "<testsuite"; then cat "$f"; printf "\0"; fi; done' sh {} +
 `;
 
-/** Call it before the box is handed over to the sandbox's user. */
-export async function prepareReporting(box: Box): Promise<void> {
-  await mkdir(join(box.home, FOLDER), { recursive: true });
-  await writeFile(join(box.home, FOLDER, 'preload.cjs'), PRELOAD);
+export function prepareReporting(sandbox: Sandbox): Promise<void> {
+  return sandbox.writeFiles('home', { [`${FOLDER}/preload.cjs`]: PRELOAD });
 }
 
 /** Asks the usual runners to name each test, without a change to the commands. `home` is as they see it. */
@@ -67,10 +65,10 @@ export function withReporting(
   return { ...env, ...Object.fromEntries(joined) };
 }
 
-/** Inside the sandbox, since the checks may have left any link in the box. */
-export async function collectReports(sandbox: Sandbox, box: Box, signal: AbortSignal): Promise<string[]> {
+/** Inside the sandbox, since the checks may have left any link there. */
+export async function collectReports(sandbox: Sandbox, signal: AbortSignal): Promise<string[]> {
   const limits = { timeoutMs: DEADLINE_MS, maxOutputBytes: MAX_REPORT_BYTES };
-  const { stdout } = await sandbox.run({ box, argv: ['/bin/sh', '-c', COLLECT], signal, ...limits });
+  const { stdout } = await sandbox.run({ argv: ['/bin/sh', '-c', COLLECT], signal, ...limits });
   signal.throwIfAborted();
   // What follows the last NUL was cut short.
   return stdout.toString().split('\0').slice(0, -1);

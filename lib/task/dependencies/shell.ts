@@ -7,22 +7,19 @@ const KEPT_BYTES = 32 * 1024;
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 const LAUNCHER = 'while IFS= read -r pair; do export "$pair"; done; exec /bin/sh -c "$1" 2>&1';
 
-export type Shell = Pick<SandboxCommand, 'box' | 'env' | 'pathFirst' | 'tools' | 'relay' | 'timeoutMs'> & {
+export type Shell = Pick<SandboxCommand, 'env' | 'pathFirst' | 'tools' | 'relay' | 'timeoutMs'> & {
+  sandbox: Sandbox;
   signal: AbortSignal;
   /** More variables. They stay off the command line, which every user of the host can read. */
   credentials?: Record<string, string>;
 };
 
 /** Up to the first that fails. The time limit is for them all. */
-export async function runLines(sandbox: Sandbox, shell: Shell, commands: string[]): Promise<CommandResult[]> {
+export async function runLines(shell: Shell, commands: string[]): Promise<CommandResult[]> {
   const deadline = Date.now() + shell.timeoutMs;
   const results: CommandResult[] = [];
   for (const command of commands) {
-    const result = await runLine(
-      sandbox,
-      { ...shell, timeoutMs: Math.max(0, deadline - Date.now()) },
-      command,
-    );
+    const result = await runLine({ ...shell, timeoutMs: Math.max(0, deadline - Date.now()) }, command);
     results.push(result);
     if (result.failure) break;
   }
@@ -30,8 +27,7 @@ export async function runLines(sandbox: Sandbox, shell: Shell, commands: string[
 }
 
 export async function runLine(
-  sandbox: Sandbox,
-  { credentials = {}, ...shell }: Shell,
+  { sandbox, credentials = {}, ...shell }: Shell,
   command: string,
   filter?: OutputFilter,
 ): Promise<CommandResult> {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { SetupReport } from '../../domain/outcome/commands.ts';
 import { treeOf } from '../../infra/git/objects.ts';
-import type { Box } from '../../infra/sandbox/sandbox.ts';
+import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
 import type { Seed } from './archives.ts';
 import type { CacheLease } from './cache.ts';
@@ -50,23 +50,19 @@ export class Supplier {
   async versionsOf(names: string[]): Promise<string[]> {
     const unknown = [...new Set(names)].filter((name) => !this.#versions.has(name));
     if (unknown.length > 0) {
-      const found = await probeTools(
-        { ...this.#resources, env: this.#resources.settings.setup.env },
-        this.#project,
-        unknown,
-      );
+      const found = await probeTools(this.#resources, this.#project, unknown);
       for (const [name, version] of found) this.#versions.set(name, version);
     }
     return names.map((name) => this.#versions.get(name) ?? '');
   }
 
   /** With `isOwn`, no other tree's setup serves. */
-  async supply(commit: string, box: Box, { isOwn = false } = {}): Promise<Supply> {
+  async supply(commit: string, sandbox: Sandbox, { isOwn = false } = {}): Promise<Supply> {
     const wanted = await this.survey(commit);
     const { commands } = wanted.installPlan;
     const { env, credentials } = this.#resources.settings.setup;
     if (needsWrapper({ ...env, ...credentials })) await writeNodeWrapper(this.#resources.scratch.tools);
-    const installation = await this.#serve(wanted, box, isOwn);
+    const installation = await this.#serve(wanted, sandbox, isOwn);
     const { isSealed, trunkSha } = this.#project;
     const known = { survey: wanted, allowedHosts: isSealed ? [] : this.#hostsWith([trunkSha]) };
     if (!installation) return { ...known, report: { status: 'none' } };
@@ -79,7 +75,7 @@ export class Supplier {
    * Goes from the default branch to the head, and on to the agent's work. The first with the same manifests
    * whose setup succeeds serves. The others are set up for the hosts that they use.
    */
-  async #serve(wanted: Survey, box: Box, isOwn: boolean): Promise<Installation | undefined> {
+  async #serve(wanted: Survey, sandbox: Sandbox, isOwn: boolean): Promise<Installation | undefined> {
     const { trunkSha, headSha } = this.#project;
     const lineage = [...new Set([trunkSha, headSha, wanted.commit])];
     const sources =
@@ -90,12 +86,12 @@ export class Supplier {
     for (const commit of sources) {
       const source = await this.survey(commit);
       if (isOwn && source === wanted && source.installPlan.commands.length > 0)
-        return this.#install(source, box, await treeOf(this.#project.mirror, commit));
+        return this.#install(source, sandbox, await treeOf(this.#project.mirror, commit));
       if (source.installPlan.commands.length === 0 || done.has(source.fingerprint)) continue;
       const serves = !isOwn && source.fingerprint === wanted.fingerprint;
       const before = this.#tried.get(commit);
       if (!before || source === wanted || (serves && before.status !== 'failed')) {
-        const installation = await this.#install(source, box);
+        const installation = await this.#install(source, sandbox);
         if (source === wanted || (serves && installation.status !== 'failed')) return installation;
         if (installation.status !== 'failed') await installation.lease.release();
       }
@@ -104,21 +100,21 @@ export class Supplier {
     return undefined;
   }
 
-  async #install(source: Survey, box: Box, tree?: string): Promise<Installation> {
+  async #install(source: Survey, sandbox: Sandbox, tree?: string): Promise<Installation> {
     const { trunkSha, headSha, mirror } = this.#project;
-    const { sandbox, settings } = this.#resources;
+    const { settings } = this.#resources;
     const { commit, fingerprint, installPlan } = source;
     const isApproved = commit === trunkSha || commit === headSha;
     const credentials = this.#credentialsFor(commit);
     const facts = [
       [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
-      [await this.versionsOf(installPlan.toolchain), sandbox.locate(box), settings.setup.env],
+      [await this.versionsOf(installPlan.toolchain), sandbox.paths, settings.setup.env],
       [credentials, settings.setup.credentials],
     ];
     const key = sha256(JSON.stringify(facts));
     const allow = isApproved ? 'public' : this.#hostsWith([trunkSha, headSha]);
-    const donor = credentials === 'withheld' ? await this.#borrowDonor(source, box) : undefined;
-    const order = { key, survey: source, allow, box, credentials, donor } satisfies InstallRequest;
+    const donor = credentials === 'withheld' ? await this.#borrowDonor(source, sandbox) : undefined;
+    const order = { key, survey: source, allow, sandbox, credentials, donor } satisfies InstallRequest;
     const installation = await installOnce(this.#resources, this.#project, order).finally(() =>
       donor?.lease.release(),
     );
@@ -135,10 +131,10 @@ export class Supplier {
   }
 
   /** With other inputs, what was installed could stand in for a dependency that the change took away. */
-  async #borrowDonor({ fingerprint }: Survey, box: Box): Promise<InstallRequest['donor']> {
+  async #borrowDonor({ fingerprint }: Survey, sandbox: Sandbox): Promise<InstallRequest['donor']> {
     if (!this.#donor) return undefined;
     const { source, tree } = this.#donor;
-    const installation = await this.#install(source, box, tree);
+    const installation = await this.#install(source, sandbox, tree);
     if (installation.status === 'failed') return undefined;
     const seeds: Seed[] = source.fingerprint === fingerprint ? ['downloads', 'installed'] : ['downloads'];
     return { lease: installation.lease, seeds };

@@ -1,7 +1,5 @@
-import { mkdir } from 'node:fs/promises';
-import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { Project } from './dependency-manager.ts';
-import type { ScratchSandboxes } from './scratch-sandboxes.ts';
+import type { InstallResources } from './install.ts';
 import { failureOf } from './shell.ts';
 
 /** Prints a line for each name, which is empty if the sandbox lacks it. Debian packages venv apart from Python. */
@@ -22,18 +20,17 @@ done
 
 const DEADLINE_MS = 120_000;
 
-/** Asks an empty box which programs it has. Each is there with its version, or else its path. */
+/** Asks an empty sandbox which programs it has. Each is there with its version, or else its path. */
 export async function probeTools(
-  { sandbox, scratch, env }: { sandbox: Sandbox; scratch: ScratchSandboxes; env: Record<string, string> },
-  { mirror, signal }: Project,
+  { scratch, settings }: InstallResources,
+  { signal }: Project,
   names: string[],
 ): Promise<Map<string, string>> {
-  const { ending, stdout } = await scratch.use(mirror.objects, async (box) => {
-    await mkdir(box.workspace);
-    await mkdir(box.home);
-    await sandbox.handOver(box.workspace, box.home);
+  const { env } = settings.setup;
+  const { ending, stdout } = await scratch.use(async (sandbox) => {
+    await sandbox.create();
     const argv = ['/bin/sh', '-c', SCRIPT, 'sh', ...names];
-    return sandbox.run({ box, argv, env, signal, timeoutMs: DEADLINE_MS, maxOutputBytes: 1024 * 1024 });
+    return sandbox.run({ argv, env, signal, timeoutMs: DEADLINE_MS, maxOutputBytes: 1024 * 1024 });
   });
   signal.throwIfAborted();
   const failure = failureOf(ending);

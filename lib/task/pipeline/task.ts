@@ -13,7 +13,6 @@ import type { PushResult } from '../../infra/git/remote.ts';
 import type { Meter } from '../../infra/proxy/meter.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
 import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
-import type { SandboxName } from '../../util/settings/sandbox-names.ts';
 import type { Archiver } from '../archive/archiver.ts';
 import type { DependencyManager, Project } from '../dependencies/dependency-manager.ts';
 import type { AgentEvent, RunAgent } from '../runners/agent.ts';
@@ -125,7 +124,6 @@ export interface CallerPorts {
   /** Laid while the request waited for approval. */
   preparedCheckout?: PreparedCheckout;
   dependencyManager: DependencyManager;
-  sandbox: SandboxName;
   runAgent: RunAgent;
   redactor: Redactor;
   journal: Journal;

@@ -2,15 +2,14 @@ import type { Finding } from '../../domain/outcome/finding.ts';
 import type { Proposal } from '../../domain/outcome/proposal.ts';
 import type { Meter } from '../../infra/proxy/meter.ts';
 import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
-import type { Box, SandboxLimit } from '../../infra/sandbox/sandbox.ts';
+import type { Sandbox, SandboxLimit } from '../../infra/sandbox/sandbox.ts';
 import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
 import type { ReportedPlan } from './plan-result.ts';
 
 export type AgentMode = 'process' | 'plan' | 'ask' | 'review' | 'harness' | 'reflect' | 'curate';
 
-/** What makes a project's dependencies usable in a box. */
+/** What makes a project's dependencies usable in a sandbox. */
 export interface DependencyEnv {
-  /** Runs in the sandbox, so from then on the host writes nothing into the box. */
   copyIn(): Promise<void>;
   env: Record<string, string>;
   /** Folders, as the sandbox sees them, that come first on its PATH. */
@@ -28,8 +27,8 @@ export interface AgentRequest {
   conversation?: Buffer;
   /** Files to show to the model, by path in the workspace. */
   images?: string[];
-  /** Fresh, and not yet handed over to the sandbox's user. */
-  box: Box;
+  /** No agent has used it yet. */
+  sandbox: Sandbox;
   dependencyEnv?: DependencyEnv;
   /** Without it, the agent reaches the model alone. */
   network?: NetworkAccess;

@@ -1,4 +1,3 @@
-import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { AgentEnding, AgentRequest } from './agent.ts';
 import { failed, parseResult, plainResult } from './result.ts';
 import type { Runner } from './runner.ts';
@@ -20,12 +19,10 @@ export const command: Runner = {
 
 /** The file is read inside the sandbox, since the command could have made it a link to a file of the host's. */
 export async function commandResult(
-  sandbox: Sandbox,
-  { box, mode, signal }: AgentRequest,
+  { sandbox, mode, signal }: AgentRequest,
   summary: string,
 ): Promise<AgentEnding> {
   const { ending, stdout } = await sandbox.run({
-    box,
     argv: ['sh', '-c', READ_RESULT, 'sh', RESULT_FILE],
     timeoutMs: READ_TIMEOUT_MS,
     maxOutputBytes: MAX_RESULT_MB * 1024 * 1024,

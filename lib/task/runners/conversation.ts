@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { promisify } from 'node:util';
 import { createGzip, gunzip } from 'node:zlib';
 import { z } from 'zod';
-import type { Box, Sandbox } from '../../infra/sandbox/sandbox.ts';
+import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { parseJsonObject } from '../../util/json.ts';
 import { type AnyRunnerName, specOf } from '../../util/settings/runner-names.ts';
 import { RUNNERS } from './registry.ts';
@@ -39,7 +39,6 @@ export async function openConversation(
 /** The file is read inside the sandbox, since the agent could have made it a link to a file of the host's. */
 export async function takeConversation(
   sandbox: Sandbox,
-  box: Box,
   runner: AnyRunnerName,
   id: string,
 ): Promise<Buffer | undefined> {
@@ -54,7 +53,6 @@ export async function takeConversation(
   let hasLine = false;
   const { ending } = await sandbox
     .run({
-      box,
       argv: ['sh', '-c', READ_SESSION, 'sh', sessions.folder, id],
       timeoutMs: READ_TIMEOUT_MS,
       maxOutputBytes: MAX_SESSION_BYTES,

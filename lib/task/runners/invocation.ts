@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { ProxyOptions } from '../../infra/proxy/model-proxy.ts';
-import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
+import type { Files } from '../../infra/sandbox/sandbox.ts';
 import { PROVIDER_NAMES } from '../../util/settings/providers.ts';
 import { type AnyRunnerName, needsTerminal, specOf, unattended } from '../../util/settings/runner-names.ts';
 import type { AgentSettings } from '../../util/settings/settings.ts';
@@ -13,7 +12,6 @@ import { RUNNERS } from './registry.ts';
 import type { Launch, LaunchFacts, ParsedLine } from './runner.ts';
 
 export interface RunnerDeps {
-  sandbox: Sandbox;
   settings: AgentSettings;
   searchPath: string;
   /** For a local command: its variables that describe the terminal. */
@@ -35,13 +33,12 @@ export interface Invocation extends Launch, Pick<LaunchFacts, 'sessionId' | 'res
 
 export async function invocationOf(
   deps: RunnerDeps,
-  { runner: name, box, mode, model, prompt, images = [], timeoutMs }: AgentRequest,
+  { runner: name, sandbox, mode, model, prompt, images = [], timeoutMs }: AgentRequest,
   resumedId?: string,
 ): Promise<Invocation> {
-  const { sandbox, settings, searchPath } = deps;
+  const { settings, searchPath } = deps;
   const runner = RUNNERS[name];
   const login = loginFor(name, deps);
-  const { home, workspace } = sandbox.locate(box);
   const cli = runner.cli && (await findCli(runner.cli.name, searchPath));
   const session = { sessionId: resumedId ?? randomUUID(), resumes: resumedId !== undefined };
   const launch = runner.launch({
@@ -51,12 +48,11 @@ export async function invocationOf(
     model,
     prompt,
     images,
-    program: cli ? join(sandbox.locateTool(cli.mount), cli.entry) : '',
-    home,
-    workspace,
-    isSandboxed: sandbox.kind !== 'none',
+    program: cli ? join(sandbox.toolPath(cli.mount), cli.entry) : '',
+    ...sandbox.paths,
+    isSandboxed: sandbox.isIsolated,
     usesOwnLogin: login !== undefined,
-    asRoot: sandbox.kind === 'none' && process.getuid?.() === 0,
+    asRoot: !sandbox.isIsolated && process.getuid?.() === 0,
   });
   return {
     ...launch,
@@ -92,19 +88,9 @@ export function loginFor(
   return provider && !settings[provider].apiKey ? login : undefined;
 }
 
-/** Writes the CLI's files, and hands the box over. Only for a box that no command has used yet. */
-export async function populateHome(
-  sandbox: Sandbox,
-  { runner, box }: AgentRequest,
-  launch: Launch,
-  earlier?: Session,
-): Promise<void> {
+/** What the CLI needs in its home, with the session that it is to resume. */
+export function homeFiles(runner: AnyRunnerName, { files }: Launch, earlier?: Session): Files {
   const { sessions } = RUNNERS[runner];
-  const files: [string, string | Buffer][] = Object.entries(launch.files ?? {});
-  if (sessions && earlier) files.push([join(sessions.folder, sessions.fileOf(earlier.id)), earlier.lines]);
-  for (const [path, content] of files) {
-    await mkdir(dirname(join(box.home, path)), { recursive: true });
-    await writeFile(join(box.home, path), content);
-  }
-  await sandbox.handOver(box.workspace, box.home);
+  if (!sessions || !earlier) return files ?? {};
+  return { ...files, [join(sessions.folder, sessions.fileOf(earlier.id))]: earlier.lines };
 }

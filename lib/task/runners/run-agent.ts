@@ -5,7 +5,7 @@ import { runnerProblem } from './availability.ts';
 import { commandResult } from './command.ts';
 import { openConversation, type Session, takeConversation } from './conversation.ts';
 import { decideEnding } from './ending.ts';
-import { type Invocation, invocationOf, populateHome, type RunnerDeps } from './invocation.ts';
+import { homeFiles, type Invocation, invocationOf, type RunnerDeps } from './invocation.ts';
 import { KeptEvents } from './kept-output.ts';
 import { RUNNERS } from './registry.ts';
 import { failed, plainResult } from './result.ts';
@@ -36,15 +36,13 @@ export function createAgentRunner(deps: RunnerDeps): RunAgent {
         wasResumed: false,
       };
     }
-    const { runner, box } = request;
+    const { runner, sandbox } = request;
     const { sessions, eventsInSession } = RUNNERS[runner];
     const earlier =
       sessions && request.conversation && (await openConversation(request.conversation, runner));
     const { reachedModel: _, ...run } = await resumeOrStart(deps, request, earlier);
     // The agent's work is worth more than its memory of it.
-    const conversation = await takeConversation(deps.sandbox, box, runner, run.sessionId).catch(
-      () => undefined,
-    );
+    const conversation = await takeConversation(sandbox, runner, run.sessionId).catch(() => undefined);
     const session = eventsInSession && conversation && (await openConversation(conversation, runner));
     if (!session) return { ...run, conversation };
     const newLines = session.lines.subarray(run.wasResumed ? earlier?.lines.length : 0);
@@ -54,25 +52,20 @@ export function createAgentRunner(deps: RunnerDeps): RunAgent {
 
 async function resumeOrStart(deps: RunnerDeps, request: AgentRequest, earlier?: Session): Promise<Attempt> {
   const invocation = await invocationOf(deps, request, earlier?.id);
-  await populateHome(deps.sandbox, request, invocation, earlier);
+  await request.sandbox.writeFiles('home', homeFiles(request.runner, invocation, earlier));
   await request.dependencyEnv?.copyIn();
   const startedAt = Date.now();
-  const first = await attempt(deps, request, invocation);
+  const first = await attempt(request, invocation);
   if (!earlier || first.ending.kind !== 'failed') return first;
   if (first.reachedModel) {
     return { ...first, ending: { kind: 'failed', reason: `${first.ending.reason}\n\n${FRESH_ADVICE}` } };
   }
-  // The box has been used, so the host writes nothing more into it.
   const timeoutMs = Math.max(0, invocation.timeoutMs - (Date.now() - startedAt));
-  const second = await attempt(deps, request, await invocationOf(deps, { ...request, timeoutMs }));
+  const second = await attempt(request, await invocationOf(deps, { ...request, timeoutMs }));
   return { ...second, transcripts: { ...second.transcripts, 'not-resumed.txt': first.ending.reason } };
 }
 
-async function attempt(
-  { sandbox }: RunnerDeps,
-  request: AgentRequest,
-  invocation: Invocation,
-): Promise<Attempt> {
+async function attempt(request: AgentRequest, invocation: Invocation): Promise<Attempt> {
   const kept = new KeptEvents();
   function onEvent(event: AgentEvent): void {
     kept.add(event);
@@ -82,21 +75,17 @@ async function attempt(
   const { outputFile, readRecord } = RUNNERS[request.runner];
   const isPlain = !invocation.read && !readRecord;
   if (isPlain) onEvent({ kind: 'started', sessionId: invocation.sessionId });
-  const { stdout, reachedModel, ...observed } = await watchAgent(
-    sandbox,
-    { ...request, onEvent },
-    invocation,
-  );
+  const { stdout, reachedModel, ...observed } = await watchAgent({ ...request, onEvent }, invocation);
   if (isPlain && stdout.trim()) onEvent({ kind: 'message', text: stdout.trim() });
 
   // Plain output has no closing line: only the exit says that it is whole.
   const plainVerdict = isPlain && observed.ending.kind === 'exited' ? plainResult(stdout) : undefined;
-  const session = await readRecord?.(sandbox, request, observed);
+  const session = await readRecord?.(request, observed);
   session?.events.forEach(onEvent);
   let ending: AgentEnding =
     session?.ending ?? decideEnding({ ...observed, verdict: observed.verdict ?? plainVerdict });
   if (isPlain && ending.kind === 'finished')
-    ending = await onceThereIsRoom(request.signal, () => commandResult(sandbox, request, stdout));
+    ending = await onceThereIsRoom(request.signal, () => commandResult(request, stdout));
 
   const events = kept.all;
   const reported = events.find((event) => event.kind === 'started')?.sessionId;

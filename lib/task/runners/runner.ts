@@ -1,4 +1,3 @@
-import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { AgentSettings } from '../../util/settings/settings.ts';
 import type { AgentEvent, AgentMode, AgentRequest, AgentRun, Verdict } from './agent.ts';
 import type { Observed } from './ending.ts';
@@ -16,7 +15,7 @@ export interface LaunchFacts extends Pick<AgentRequest, 'mode' | 'model' | 'prom
   sessionId: string;
   /** Whether that session exists already. */
   resumes: boolean;
-  /** The CLI and the box's folders, as the sandbox sees them. */
+  /** The CLI and the sandbox's folders, as a command sees them. */
   program: string;
   home: string;
   workspace: string;
@@ -54,7 +53,7 @@ export interface Runner {
   /** For a runner whose output has no tool calls: reads its events from its session's file. */
   eventsInSession?(lines: string): AgentEvent[];
   /** For a runner that takes the terminal, and so has no output: reads what it left in the sandbox. */
-  readRecord?(sandbox: Sandbox, request: AgentRequest, observed: Observed): Promise<RecordedRun>;
+  readRecord?(request: AgentRequest, observed: Observed): Promise<RecordedRun>;
 }
 
 export type RecordedRun = Pick<AgentRun, 'ending' | 'events' | 'transcripts'>;

@@ -1,4 +1,4 @@
-// Runs beside Claude Code, in the box: it may import nothing but Node's own modules.
+// Runs beside Claude Code, in the sandbox: it may import nothing but Node's own modules.
 // node tui-recorder.mjs note      as a hook, appends the event on stdin to the log
 // node tui-recorder.mjs collect   prints the log and the transcripts, as JSON by file name
 import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';

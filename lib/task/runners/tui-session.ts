@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Box, Sandbox } from '../../infra/sandbox/sandbox.ts';
+import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { parseJsonObject } from '../../util/json.ts';
 import type { AgentRequest, Verdict } from './agent.ts';
 import { commandResult } from './command.ts';
@@ -17,12 +17,8 @@ const READ_TIMEOUT_MS = 60_000;
 const Files = z.record(z.string().regex(/^(subagents\/)?[\w-]{1,100}\.jsonl$/), z.string());
 
 /** An interactive session prints only to the terminal, so all that is known of it is what its hooks noted. */
-export async function readTuiSession(
-  sandbox: Sandbox,
-  request: AgentRequest,
-  observed: Observed,
-): Promise<RecordedRun> {
-  const transcripts = await collect(sandbox, request.box);
+export async function readTuiSession(request: AgentRequest, observed: Observed): Promise<RecordedRun> {
+  const transcripts = await collect(request.sandbox);
   if (!transcripts) {
     const verdict = failed(
       "The session's record could not be read, so nothing says that the agent finished.",
@@ -37,7 +33,7 @@ export async function readTuiSession(
   if (leftEarly && !observed.proxyStop) return { ending: { kind: 'aborted' }, events, transcripts };
   if (ending.kind !== 'finished') return { ending, events, transcripts };
   // The person has seen the work, so a result file that is invalid does not spoil it.
-  const reported = await commandResult(sandbox, request, ending.result.summary);
+  const reported = await commandResult(request, ending.result.summary);
   return { ending: reported.kind === 'failed' ? ending : reported, events, transcripts };
 }
 
@@ -47,10 +43,9 @@ function verdictOf(turn: LastTurn): Verdict | undefined {
 }
 
 /** Read inside the sandbox, since the log could name a file of the host's. */
-async function collect(sandbox: Sandbox, box: Box): Promise<Record<string, string> | undefined> {
+async function collect(sandbox: Sandbox): Promise<Record<string, string> | undefined> {
   const { stdout } = await sandbox.run({
-    box,
-    argv: ['node', `${sandbox.locate(box).home}/${RECORDER}`, 'collect'],
+    argv: ['node', `${sandbox.paths.home}/${RECORDER}`, 'collect'],
     timeoutMs: READ_TIMEOUT_MS,
     maxOutputBytes: MAX_RECORD_BYTES,
   });

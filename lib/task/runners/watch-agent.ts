@@ -2,7 +2,6 @@ import type { ProxyStop } from '../../infra/proxy/budget.ts';
 import { egressVariables } from '../../infra/proxy/egress.ts';
 import { ForwardProxy } from '../../infra/proxy/forward-proxy.ts';
 import { startProxy } from '../../infra/proxy/model-proxy.ts';
-import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { parseJsonObject } from '../../util/json.ts';
 import type { AgentRequest, Verdict } from './agent.ts';
 import type { Observed } from './ending.ts';
@@ -15,8 +14,7 @@ const GRACE_MS = 5000;
 
 /** Runs the agent behind a proxy of its own. Resolves once it is gone and all its spending is recorded. */
 export async function watchAgent(
-  sandbox: Sandbox,
-  { box, meter, signal, dependencyEnv, network, onEvent }: AgentRequest,
+  { sandbox, meter, signal, dependencyEnv, network, onEvent }: AgentRequest,
   invocation: Invocation,
 ): Promise<Observed & { stdout: string; reachedModel: boolean }> {
   const { argv, env, stdin, tools, timeoutMs, upstreams, prices, networkRules, read } = invocation;
@@ -45,7 +43,6 @@ export async function watchAgent(
   const stdout = new KeptText(read ? KEPT_BYTES.events : KEPT_BYTES.text);
   const { ending, stderr } = await sandbox
     .run({
-      box,
       argv,
       env: { ...dependencyEnv?.env, ...env },
       pathFirst: dependencyEnv?.pathFirst,

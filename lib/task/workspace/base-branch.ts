@@ -3,15 +3,8 @@ import { changedPaths } from '../../infra/git/diff.ts';
 import { type GitDir, git, gitBytes, gitOrNo } from '../../infra/git/git.ts';
 import { treeOf } from '../../infra/git/objects.ts';
 import { editTree } from '../../infra/git/trees.ts';
+import type { BaseBranch } from '../../infra/sandbox/git-dir.ts';
 import { isFiltered } from './filtered-tree.ts';
-
-/** The base branch, as a workspace's git knows it. */
-export interface BaseBranch {
-  branch: string;
-  sha: string;
-  /** What git reads in place of `sha`, as with `git replace`. */
-  replacement?: string;
-}
 
 /**
  * The base for a checkout of `commit`. Its changes to filtered paths are hidden: merging them would bring those

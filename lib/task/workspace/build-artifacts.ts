@@ -1,11 +1,9 @@
-import { appendFile, realpath } from 'node:fs/promises';
-import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import type { GitDir } from '../../infra/git/git.ts';
 import { pathText } from '../../infra/git/paths.ts';
 import { listTree, type TreeEntry } from '../../infra/git/trees.ts';
-import type { Box } from '../../infra/sandbox/sandbox.ts';
-import { placeFile } from './place-file.ts';
+import { excludeFile } from '../../infra/sandbox/git-dir.ts';
+import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 
 /** Files whose times enclose the copying in of setup's files, so that these can be told from the agent's. */
 export const SETUP_MARKS = { before: '.git/info/before-setup', after: '.git/info/after-setup' };
@@ -30,17 +28,13 @@ export function matcher(patterns: string[]): Ignore {
   return ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
 }
 
-/** Tells the box's own git. Otherwise an agent's `git add -A` would count as adding them by force. */
-export async function hideLeftovers({ workspace }: Box, patterns: string[]): Promise<void> {
-  if (patterns.length === 0) return;
-  const path = join(await realpath(workspace), '.git', 'info', 'exclude');
-  if ((await realpath(path)) !== path)
-    throw new Error('The box has been used: its git directory holds a link');
-  await appendFile(path, `${patterns.join('\n')}\n`);
+/** Tells the checkout's own git. Otherwise an agent's `git add -A` would count as adding them by force. */
+export function hideLeftovers(sandbox: Sandbox, patterns: string[]): Promise<void> {
+  return sandbox.writeFiles('workspace', excludeFile('.git', patterns));
 }
 
-export async function markingAsSetup({ workspace }: Box, copyIn: () => Promise<void>): Promise<void> {
-  await placeFile(workspace, SETUP_MARKS.before, '');
+export async function markingAsSetup(sandbox: Sandbox, copyIn: () => Promise<void>): Promise<void> {
+  await sandbox.writeFiles('workspace', { [SETUP_MARKS.before]: '' });
   await copyIn();
-  await placeFile(workspace, SETUP_MARKS.after, '');
+  await sandbox.writeFiles('workspace', { [SETUP_MARKS.after]: '' });
 }

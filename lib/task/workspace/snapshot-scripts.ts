@@ -1,3 +1,4 @@
+import { CHECKOUT_MARK } from '../../infra/sandbox/git-dir.ts';
 import { SETUP_MARKS } from './build-artifacts.ts';
 import { PACKAGE_FOLDERS, UNLISTED } from './tool-files.ts';
 
@@ -48,7 +49,7 @@ list D --deleted
 list M --cached -- ':(glob)**/package.json'
 
 # The agent may untrack a file that git ignores. If it made its repository anew, the index says nothing of that.
-if [ -f .git/index ] && [ -f .git/objects/info/alternates ]; then
+if [ -f .git/index ] && [ -f ${CHECKOUT_MARK} ]; then
   in_agents_index diff-index -z --cached --name-only --diff-filter=D HEAD |
     git check-ignore -z --stdin --no-index | git update-index -z --force-remove --stdin
 fi

@@ -1,15 +1,12 @@
-import { lstat, mkdir } from 'node:fs/promises';
-import { extname, join } from 'node:path';
-import type { Mirror } from '../../infra/git/mirror.ts';
+import { extname } from 'node:path';
 import { importPack, treeOf } from '../../infra/git/objects.ts';
 import { overflow } from '../../infra/git/patch-part.ts';
 import { fieldsOf, type GitPath } from '../../infra/git/paths.ts';
 import { listTree, type TreeEntry } from '../../infra/git/trees.ts';
-import type { Box, Sandbox } from '../../infra/sandbox/sandbox.ts';
+import type { Sandbox, Seed } from '../../infra/sandbox/sandbox.ts';
 import { sparingFilesOf } from './build-artifacts.ts';
 import { groupIgnored, type IgnoredGroup, worthKeeping, worthMeasuring } from './ignored.ts';
 import { nameOf } from './moves.ts';
-import { writePrivateGitDir } from './private-git-dir.ts';
 import { LIST_SCRIPT, PACK_SCRIPT } from './snapshot-scripts.ts';
 import { withoutInstalled } from './tool-files.ts';
 
@@ -21,15 +18,9 @@ const COMPARED = { files: 1000, bytesByName: 100 * MB, bytesByExtension: 5 * MB 
 const MAX_OUTPUT_BYTES = 500 * MB;
 const DEADLINE_MS = 10 * 60_000;
 
-export interface SnapshotRequest {
-  /** The used workspace, with a new home. */
-  box: Box;
-  mirror: Mirror;
-  startCommit: string;
-  base?: string;
+/** What a workspace holds before an agent has touched it. */
+export interface Checkout extends Seed {
   submodules: string[];
-  /** Gitignore patterns of untracked files to leave out. */
-  leftovers: string[];
 }
 
 export interface Snapshot {
@@ -58,20 +49,23 @@ type RunScript = (script: string, args: string[], stdin?: Buffer) => Promise<Buf
  * Brings the workspace's files into the mirror. Git runs in the sandbox, with a directory that the agent never
  * saw, and the host takes its output only as data. It lists them first, so that no huge file is read.
  */
-export async function takeSnapshot(sandbox: Sandbox, request: SnapshotRequest): Promise<Snapshot> {
-  const { box, mirror, startCommit, base = '', submodules } = request;
-  const leftovers = await sparingFilesOf(mirror, startCommit, request.leftovers);
-  const run = await openGit(sandbox, request, leftovers);
-  const listed = tagged(await run(LIST_SCRIPT, [base, ...submodules]));
+export async function takeSnapshot(
+  sandbox: Sandbox,
+  checkout: Checkout,
+  leftovers: string[],
+): Promise<Snapshot> {
+  const { mirror, base, submodules } = checkout;
+  const run = await openGit(sandbox, checkout, leftovers);
+  const listed = tagged(await run(LIST_SCRIPT, [base?.sha ?? '', ...submodules]));
   const [reachedBase] = listed('B').filter((sha) => /^[0-9a-f]{40}$/.test(sha));
   const staged = new Set(listed('S'));
   const paths = withoutInstalled(listed('I'), listed('M')).filter((path) => !staged.has(path));
   const groups = groupIgnored(paths, listed('F'));
 
-  const written = await sizesIn(box.workspace, [...listed('W'), ...staged]);
+  const written = await sandbox.sizesOf([...listed('W'), ...staged]);
   const tooLarge = largestOf(written, TAKEN.total);
-  const kept = new Set(worthKeeping(groups, await sizesIn(box.workspace, worthMeasuring(groups))));
-  const wanted = new Set([...kept, ...(await perhapsMoved(box.workspace, paths, listed('D')))]);
+  const kept = new Set(worthKeeping(groups, await sandbox.sizesOf(worthMeasuring(groups))));
+  const wanted = new Set([...kept, ...(await perhapsMoved(sandbox, paths, listed('D')))]);
   const orders = [
     ...[...staged].filter((path) => written.has(path) && !tooLarge.has(path)).map((path) => `S${path}`),
     ...['A.', ...Array.from(tooLarge, (path) => `A:(exclude,literal)${path}`)],
@@ -99,22 +93,13 @@ export async function takeSnapshot(sandbox: Sandbox, request: SnapshotRequest): 
 
 async function openGit(
   sandbox: Sandbox,
-  { box, startCommit }: SnapshotRequest,
-  excluded: string[],
+  { mirror, commit }: Checkout,
+  leftovers: string[],
 ): Promise<RunScript> {
-  await sandbox.remove(box.home);
-  await mkdir(box.home);
-  const { objects } = sandbox.locate(box);
-  await writePrivateGitDir(join(box.home, 'git'), {
-    branch: 'snapshot',
-    commit: startCommit,
-    objects,
-    excluded,
-  });
-  await sandbox.handOver(box.home);
+  const excluded = await sparingFilesOf(mirror, commit, leftovers);
+  const clean = await sandbox.withNewHome({ mirror, branch: 'snapshot', commit, excluded });
   return async (script, args, stdin) => {
-    const { ending, stdout, stderr } = await sandbox.run({
-      box,
+    const { ending, stdout, stderr } = await clean.run({
       argv: ['sh', '-c', script, 'snapshot', ...args],
       env: { GIT_CONFIG_NOSYSTEM: '1', LC_ALL: 'C' },
       stdin,
@@ -127,11 +112,11 @@ async function openGit(
   };
 }
 
-async function perhapsMoved(folder: string, ignored: GitPath[], deleted: GitPath[]): Promise<GitPath[]> {
+async function perhapsMoved(sandbox: Sandbox, ignored: GitPath[], deleted: GitPath[]): Promise<GitPath[]> {
   async function alikeIn(trait: (path: GitPath) => string, room: number): Promise<GitPath[]> {
     const traits = new Set(deleted.map(trait));
     const alike = ignored.filter((path) => traits.has(trait(path))).slice(0, COMPARED.files);
-    const sizes = await sizesIn(folder, alike);
+    const sizes = await sandbox.sizesOf(alike);
     const tooLarge = largestOf(sizes, room);
     return [...sizes.keys()].filter((path) => !tooLarge.has(path));
   }
@@ -144,17 +129,6 @@ async function perhapsMoved(folder: string, ignored: GitPath[], deleted: GitPath
 function tagged(output: Buffer): (tag: string) => GitPath[] {
   const fields = fieldsOf(output);
   return (tag) => fields.filter((field) => field.startsWith(tag)).map((field) => field.slice(1) as GitPath);
-}
-
-/** Of those that are files or links. Nothing is opened. */
-async function sizesIn(folder: string, paths: GitPath[]): Promise<Map<GitPath, number>> {
-  const sizes = new Map<GitPath, number>();
-  for (const path of paths) {
-    const place = Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(path, 'latin1')]);
-    const found = await lstat(place).catch(() => undefined);
-    if (found?.isFile() || found?.isSymbolicLink()) sizes.set(path, found.size);
-  }
-  return sizes;
 }
 
 function largestOf(sizes: Map<GitPath, number>, room: number): Set<GitPath> {

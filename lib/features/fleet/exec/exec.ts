@@ -1,5 +1,5 @@
 import { withEgress } from '../../../infra/proxy/egress.ts';
-import type { Box, Sandbox } from '../../../infra/sandbox/sandbox.ts';
+import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
 import type { DependencyEnv } from '../../../task/runners/agent.ts';
 import type { Redactor } from '../../../util/redact/redactor.ts';
 import type { Settings } from '../../../util/settings/settings.ts';
@@ -10,15 +10,14 @@ import { Terminal } from './terminal.ts';
 
 export interface ExecParts {
   sessions: Sessions;
-  sandbox: Sandbox;
   settings: Settings;
   redactor: Redactor;
   limits?: ExecLimits;
 }
 
-/** A warm Sprite, as a command sees it. Its box is handed over, and has its dependencies. */
+/** A warm Sprite, as a command sees it. Its sandbox has its dependencies. */
 export interface Shell extends Pick<DependencyEnv, 'env' | 'pathFirst'> {
-  box: Box;
+  sandbox: Sandbox;
   allowedHosts: string[];
 }
 
@@ -37,10 +36,10 @@ export async function runExec(
   shell: Shell,
   signal: AbortSignal,
 ): Promise<SessionEnding> {
-  const { sessions, sandbox } = parts;
+  const { sessions } = parts;
   let ending: SessionEnding = { error: "Lathe had a fault. The worker's log has the cause." };
   try {
-    if (sandbox.kind === 'none') ending = { error: 'Exec needs the sandbox, and this worker has none.' };
+    if (!shell.sandbox.isIsolated) ending = { error: 'Exec needs the sandbox, and this worker has none.' };
     else if (await sessions.start(exec.sessionId)) ending = await runRecorded(parts, exec, shell, signal);
     else ending = { error: 'The command was interrupted, and is not run a second time.' };
   } finally {
@@ -50,9 +49,9 @@ export async function runExec(
 }
 
 async function runRecorded(
-  { sessions, sandbox, settings, redactor, limits = EXEC_LIMITS }: ExecParts,
+  { sessions, settings, redactor, limits = EXEC_LIMITS }: ExecParts,
   { sessionId, command }: Exec,
-  { box, env, pathFirst, allowedHosts }: Shell,
+  { sandbox, env, pathFirst, allowedHosts }: Shell,
   signal: AbortSignal,
 ): Promise<SessionEnding> {
   const terminal = new Terminal({ sessions, redactor, limits }, sessionId);
@@ -63,7 +62,6 @@ async function runRecorded(
     withEgress(settings.network, access, (relay) =>
       sandbox.run({
         ...streams,
-        box,
         argv: ['/bin/sh', '-c', '--', command],
         env,
         pathFirst,

@@ -28,9 +28,7 @@ export async function shellOf(context: Parts, slot: Slot, signal: AbortSignal): 
   if (await resources.reconciler.isDiskShort())
     throw new Refusal('UNAVAILABLE', "Its worker's disk has less free space than LATHE_MIN_FREE_MB.");
   if (!repo) resources.sprites.tie(slot, undefined);
-  const shell = await (repo
-    ? populateFor(context, slot, repo, signal)
-    : populateEmpty(resources, slot.workspace));
+  const shell = await (repo ? populateFor(context, slot, repo, signal) : populateEmpty(slot.workspace));
   signal.throwIfAborted();
   slot.populated = { shell, tag };
   return shell;

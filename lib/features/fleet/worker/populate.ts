@@ -17,15 +17,14 @@ export interface Trunk {
   policy: Policy;
 }
 
-export async function populateEmpty({ sandbox }: WorkerResources, workspace: Workspace): Promise<Shell> {
-  const box = await workspace.lendEmpty();
-  await sandbox.handOver(box.workspace, box.home);
-  return { box, env: {}, pathFirst: [], allowedHosts: [] };
+export async function populateEmpty({ sandbox }: Workspace): Promise<Shell> {
+  await sandbox.create();
+  return { sandbox, env: {}, pathFirst: [], allowedHosts: [] };
 }
 
 /** Checks the default branch out and sets it up. The setup is cached as a task's would be, so the next task finds it. */
 export async function populateWith(
-  { resources: { sandbox, dependencyManager }, redactor }: { resources: WorkerResources; redactor: Redactor },
+  { resources: { dependencyManager }, redactor }: { resources: WorkerResources; redactor: Redactor },
   workspace: Workspace,
   { mirror, branch, commit, policy }: Trunk,
   signal: AbortSignal,
@@ -45,19 +44,18 @@ export async function populateWith(
   if (missing.length > 0)
     throw new Refusal('INVALID_STATE', `Its setup needs ${missing.join(', ')}, which the sandbox lacks.`);
 
-  const checkout = { mirror, branch, commit, submodules: [] };
-  const { report, dependencyEnv, allowedHosts } = await dependencyManager.provide(
+  const { sandbox } = workspace;
+  const { report, leftovers, dependencyEnv, allowedHosts } = await dependencyManager.provide(
     project,
     commit,
-    workspace.boxFor(checkout),
+    sandbox,
   );
   if (report.status === 'failed') {
     const { command, failure, output } = report.failed;
     const excerpt = await redactedExcerpt(output, SHOWN_BYTES, redactor);
     throw new Refusal('INVALID_STATE', `Its setup failed: \`${command}\` ${failure}.\n${excerpt}`.trim());
   }
-  const box = await workspace.lend(checkout, {});
-  await sandbox.handOver(box.workspace, box.home);
+  await workspace.start({ mirror, branch, commit, submodules: [] }, {}, leftovers);
   await dependencyEnv.copyIn();
-  return { box, env: dependencyEnv.env, pathFirst: dependencyEnv.pathFirst, allowedHosts };
+  return { sandbox, env: dependencyEnv.env, pathFirst: dependencyEnv.pathFirst, allowedHosts };
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
+import type { SandboxProvider } from '../../../infra/sandbox/sandbox.ts';
 import type { DependencyManager } from '../../../task/dependencies/dependency-manager.ts';
 import { openDependencyManager } from '../../../task/dependencies/open-manager.ts';
 import type { RunAgent } from '../../../task/runners/agent.ts';
@@ -19,7 +19,7 @@ import { UnsavedBoxes } from './unsaved-boxes.ts';
 /** What one worker has on its own machine. All of it but `unsaved` is a cache. */
 export interface WorkerResources {
   workerId: string;
-  sandbox: Sandbox;
+  sandboxes: SandboxProvider;
   runAgent: RunAgent;
   mirrors: Mirrors;
   sprites: Sprites;
@@ -33,26 +33,26 @@ export interface WorkerResources {
 
 export async function openWorkerResources(
   settings: Settings,
-  { sandbox, workerRegistry, now }: { sandbox: Sandbox; workerRegistry: WorkerRegistry; now(): Date },
+  {
+    sandboxes,
+    workerRegistry,
+    now,
+  }: { sandboxes: SandboxProvider; workerRegistry: WorkerRegistry; now(): Date },
   onLost: (error: Error) => void,
 ): Promise<WorkerResources> {
   const { searchPath, concurrency } = settings;
   const folder = await claimFolder(settings, onLost);
   const workspaces = join(folder.path, 'sprites');
-  const unsaved = new UnsavedBoxes(dirname(folder.path), sandbox, now);
-  async function removeWorkspaces(): Promise<void> {
-    await unsaved.spareAllIn(workspaces);
-    await sandbox.remove(workspaces);
-  }
+  const unsaved = new UnsavedBoxes(dirname(folder.path), sandboxes, now);
   // Whatever is there was left by a crash.
-  await removeWorkspaces();
+  await unsaved.clear(workspaces);
   const islands = join(folder.path, 'islands');
   await rm(islands, { recursive: true, force: true });
   const workerId = await idIn(folder.path);
   const mirrors = new Mirrors(join(folder.path, 'mirrors'), searchPath);
   const dependencyManager = openDependencyManager({
     folder: join(folder.path, 'workshop'),
-    sandbox,
+    sandboxes,
     settings,
   });
   const parts = {
@@ -60,7 +60,7 @@ export async function openWorkerResources(
     folder: workspaces,
     concurrency,
     limits: settings.sprites,
-    sandbox,
+    sandboxes,
     mirrors,
     workerRegistry,
     now,
@@ -70,8 +70,8 @@ export async function openWorkerResources(
   const chores = { disk: folder.path, emptyCache: dependencyManager.emptyCache };
   return {
     workerId,
-    sandbox,
-    runAgent: createAgentRunner({ sandbox, settings: settings.agent, searchPath }),
+    sandboxes,
+    runAgent: createAgentRunner({ settings: settings.agent, searchPath }),
     mirrors,
     sprites: new Sprites(slots, parts),
     reconciler: new Reconciler(slots, { ...parts, ...chores }),
@@ -79,7 +79,7 @@ export async function openWorkerResources(
     unsaved,
     islands,
     async close(): Promise<void> {
-      await removeWorkspaces();
+      await unsaved.clear(workspaces);
       await folder.release();
     },
   };

@@ -1,9 +1,9 @@
-import { stat } from 'node:fs/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
 import type { PreparedCheckout } from '../../../task/pipeline/prepare/prepared.ts';
-import { type Checkout, Workspace } from '../../../task/workspace/workspace.ts';
-import { ignoreMissing } from '../../../util/files.ts';
+import type { Checkout } from '../../../task/workspace/snapshot.ts';
+import { Workspace } from '../../../task/workspace/workspace.ts';
+import { isFolder } from '../../../util/files.ts';
 import type { Shell } from '../exec/exec.ts';
 import type { Holding } from '../records/worker-records.ts';
 
@@ -12,7 +12,6 @@ export class Slot {
   readonly name: string;
   /** Of the record that it was opened for. */
   startedAt?: string;
-  readonly folder: string;
   readonly workspace: Workspace;
   activity: Holding['activity'];
   runId?: string;
@@ -34,10 +33,9 @@ export class Slot {
   failedLooks = 0;
   readonly #oneAtATime: LimitFunction = pLimit(1);
 
-  constructor(name: string, folder: string, sandbox: Sandbox) {
+  constructor(name: string, sandbox: Sandbox) {
     this.name = name;
-    this.folder = folder;
-    this.workspace = new Workspace(folder, sandbox);
+    this.workspace = new Workspace(sandbox);
   }
 
   get holding(): Holding {
@@ -84,11 +82,10 @@ export class Slot {
 
   /** Whether it holds something, and all of that is still on the disk. Somebody's files outlast the mirror. */
   async isIntact(): Promise<boolean> {
-    const paths = [
-      ...(this.repository && !this.isReserved ? [this.repository.mirrorPath] : []),
-      ...(this.subject || this.populated ? this.workspace.folders : []),
-    ];
-    const found = await Promise.all(paths.map((path) => stat(path).catch(ignoreMissing)));
-    return paths.length > 0 && found.every((entry) => entry?.isDirectory());
+    const found = await Promise.all([
+      ...(this.repository && !this.isReserved ? [isFolder(this.repository.mirrorPath)] : []),
+      ...(this.subject || this.populated ? [this.workspace.sandbox.exists()] : []),
+    ]);
+    return found.length > 0 && found.every(Boolean);
   }
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
+import type { SandboxProvider } from '../../../infra/sandbox/sandbox.ts';
 import type { DependencyManager } from '../../../task/dependencies/dependency-manager.ts';
 import type { Settings } from '../../../util/settings/settings.ts';
 import type { SpriteRecord } from '../records/worker-records.ts';
@@ -22,7 +22,7 @@ export interface SlotsParts {
   folder: string;
   concurrency: number;
   limits: Settings['sprites'];
-  sandbox: Sandbox;
+  sandboxes: SandboxProvider;
   mirrors: Mirrors;
   workerRegistry: WorkerRegistry;
   releaseLease: DependencyManager['releaseLease'];
@@ -72,8 +72,8 @@ export class Slots {
   /** Undefined if another worker got there first, or the Sprite is gone. With `isNew`, the name must be free. */
   async open(ref: SpriteRef, fill: (slot: Slot) => void, { isNew = false } = {}): Promise<Slot | undefined> {
     const { name } = ref;
-    const { folder, sandbox, workerRegistry, now } = this.#parts;
-    const slot = new Slot(name, join(folder, name), sandbox);
+    const { folder, sandboxes, workerRegistry, now } = this.#parts;
+    const slot = new Slot(name, sandboxes.open(join(folder, name)));
     slot.usedAt = now().getTime();
     fill(slot);
     const isOurs = await workerRegistry.update(name, now(), (sprite) => {

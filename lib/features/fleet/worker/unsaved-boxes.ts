@@ -4,11 +4,9 @@ import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { Run } from '../../../domain/intent/intent.ts';
-import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
+import type { SandboxProvider } from '../../../infra/sandbox/sandbox.ts';
 import { type LeftBox, TurnNote, type Unsaved } from '../../../task/pipeline/produce/unsaved-note.ts';
-import { takeConversation } from '../../../task/runners/conversation.ts';
-import { Workspace } from '../../../task/workspace/workspace.ts';
-import { ignoreMissing } from '../../../util/files.ts';
+import { ignoreMissing, removeFolder } from '../../../util/files.ts';
 import { parseJsonObject } from '../../../util/json.ts';
 
 /** Beside the folders that the sandbox is given, so no agent can reach it. */
@@ -33,14 +31,14 @@ type Found = Label & { folder: string };
 export class UnsavedBoxes {
   readonly #workers: string;
   readonly #kept: string;
-  readonly #sandbox: Sandbox;
+  readonly #sandboxes: SandboxProvider;
   readonly #now: () => Date;
 
   /** `workers` holds each worker's folder. */
-  constructor(workers: string, sandbox: Sandbox, now: () => Date) {
+  constructor(workers: string, sandboxes: SandboxProvider, now: () => Date) {
     this.#workers = workers;
     this.#kept = join(workers, 'unsaved');
-    this.#sandbox = sandbox;
+    this.#sandboxes = sandboxes;
     this.#now = now;
   }
 
@@ -95,8 +93,11 @@ export class UnsavedBoxes {
     await this.#move(folder).catch(() => rm(join(folder, NOTE), { force: true }));
   }
 
-  async spareAllIn(parent: string): Promise<void> {
+  /** Deletes a folder of sandboxes, but for the unsaved ones. */
+  async clear(parent: string): Promise<void> {
     for (const folder of await foldersIn(parent)) await this.spare(folder);
+    for (const folder of await foldersIn(parent)) await this.#sandboxes.open(folder).dispose();
+    await removeFolder(parent);
   }
 
   async sweep(runOf: (intentId: string) => Promise<Run | undefined>): Promise<void> {
@@ -108,11 +109,9 @@ export class UnsavedBoxes {
   }
 
   #left(found: Found): LeftBox {
-    const sandbox = this.#sandbox;
-    const note = found.turn;
     let { folder } = found;
     return {
-      note,
+      note: found.turn,
       take: async () => {
         // Its worker may have moved it since, and put another run's box in its place.
         const box = (await this.#all()).find(
@@ -120,11 +119,7 @@ export class UnsavedBoxes {
         );
         if (!box) throw new Error("The agent's unsaved work is no longer on the disk");
         folder = dirname(box.folder) === this.#kept ? box.folder : await this.#move(box.folder);
-        return new Workspace(folder, sandbox);
-      },
-      async readConversation(box, runner): Promise<Buffer | undefined> {
-        // The agent's work is worth more than its memory of it.
-        return takeConversation(sandbox, box, runner, note.sessionId ?? '').catch(() => undefined);
+        return this.#sandboxes.open(folder);
       },
       // The next sweep deletes what is left.
       discard: () => this.#discard(folder).catch(() => undefined),
@@ -159,7 +154,7 @@ export class UnsavedBoxes {
   /** The note goes first: in a box that is half deleted, the missing files would count as the agent's edits. */
   async #discard(folder: string): Promise<void> {
     await rm(join(folder, NOTE), { force: true });
-    await this.#sandbox.remove(folder);
+    await this.#sandboxes.open(folder).dispose();
   }
 }
 

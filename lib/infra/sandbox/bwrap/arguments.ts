@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { SYSTEM_PATH } from '../../../util/processes.ts';
+import type { HostFolders } from '../host/host-sandbox.ts';
 import type { SandboxCommand } from '../sandbox.ts';
 import type { HostView } from './host-view.ts';
 import { AGENT_ID, INSIDE, type Mount, OWN_BIN, RELAY } from './layout.ts';
@@ -8,6 +9,7 @@ import type { Scratch } from './scratch.ts';
 
 export interface BoxPlan {
   command: SandboxCommand;
+  folders: HostFolders;
   view: HostView;
   scratch: Scratch;
   limits: Limits;
@@ -82,16 +84,16 @@ function environment({ command, view }: BoxPlan): string[] {
   return Object.entries(all).map(([name, value]) => `${name}=${value}`);
 }
 
-function fileSystem({ command: { box, relay }, view, scratch }: BoxPlan): string[] {
+function fileSystem({ command: { relay }, folders, view, scratch }: BoxPlan): string[] {
   const writable = [
     ...scratch.writable,
-    { source: box.workspace, target: INSIDE.workspace },
-    { source: box.home, target: INSIDE.home },
+    { source: folders.workspace, target: INSIDE.workspace },
+    { source: folders.home, target: INSIDE.home },
   ];
   const readOnly = [
     ...view.mounts,
     ...scratch.readOnly,
-    { source: box.objects, target: INSIDE.objects },
+    ...(folders.objects ? [{ source: folders.objects, target: INSIDE.objects }] : []),
     ...(relay ? [{ source: relay.socketPath, target: RELAY.socket }] : []),
   ];
   const maskedFolders = view.masks.filter((mask) => mask.isFolder).map((mask) => mask.target);

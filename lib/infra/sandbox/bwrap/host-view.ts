@@ -5,12 +5,12 @@ import { SYSTEM_PATH } from '../../../util/processes.ts';
 import { UserError } from '../../../util/user-error.ts';
 import {
   isWithin,
-  locateTool,
   locateToolchain,
   type Mount,
   OWN_BIN,
   SYSTEM_FOLDERS,
   SYSTEM_SETTINGS,
+  toolPath,
 } from './layout.ts';
 import type { OwnPrograms } from './own-programs.ts';
 
@@ -39,7 +39,7 @@ export async function viewHost(exposure: Exposure, tools: string[]): Promise<Hos
   const system = await mountsThatExist([...SYSTEM_FOLDERS, ...SYSTEM_SETTINGS], (path) => path);
   const toolchains = await Promise.all(exposure.readOnlyPaths.map(toolchainMount));
   const toolMounts = await Promise.all(
-    tools.map(async (folder) => ({ source: await realpath(folder), target: locateTool(folder) })),
+    tools.map(async (folder) => ({ source: await realpath(folder), target: toolPath(folder) })),
   );
 
   const shown = [...system, ...toolchains];

@@ -1,11 +1,10 @@
 import { basename, join } from 'node:path';
 import { sha256 } from '../../../util/digest.ts';
-import type { Box } from '../sandbox.ts';
 
 /** `nobody`: the user and group inside every box, and on the host too when root starts Lathe. */
 export const AGENT_ID = 65_534;
 
-export const INSIDE: Readonly<Box> = { workspace: '/workspace', home: '/home/agent', objects: '/objects' };
+export const INSIDE = { workspace: '/workspace', home: '/home/agent', objects: '/objects' };
 
 /** Links to the node and git that Lathe itself uses. */
 export const OWN_BIN = '/run/lathe/bin';
@@ -38,7 +37,7 @@ export interface Mount {
 }
 
 /** Keeps the folder's name, since Node resolves packages only in a folder called `node_modules`. */
-export function locateTool(hostFolder: string): string {
+export function toolPath(hostFolder: string): string {
   const digest = sha256(hostFolder).slice(0, 12);
   return join('/tools', digest, basename(hostFolder));
 }

@@ -1,5 +1,6 @@
-import { chmod, mkdir, mkdtemp, readFile, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, mkdtemp, readFile, rm, rmdir, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
+import { removeFolder } from '../../../util/files.ts';
 import { AGENT_ID, INSIDE, type Mount, RELAY } from './layout.ts';
 
 /** The host folder that backs one command's temporary folders and generated files. */
@@ -40,4 +41,14 @@ export async function createScratch(home: string): Promise<Scratch> {
   const startMarker = join(folder, 'started');
   await writeFile(startMarker, '');
   return { folder, startMarker, writable, readOnly: Object.keys(files).map(mountAt) };
+}
+
+/** Most commands leave their temporary folders empty. The rest is Lathe's own, and takes no process to delete. */
+export async function removeScratch({ folder, writable }: Scratch): Promise<void> {
+  try {
+    for (const { source } of writable) await rmdir(source);
+    await rm(folder, { recursive: true });
+  } catch {
+    await removeFolder(folder);
+  }
 }

@@ -17,9 +17,11 @@ const REPEAT_END_MS = 100;
  */
 export async function createStdio(folder: string, { stdin = '' }: Input): Promise<void> {
   const input = join(folder, 'stdin');
-  if (stdin instanceof Readable) await runSystemTool('mkfifo', ['-m', '644', input]);
-  else await writeFile(input, stdin).then(() => chmod(input, 0o444));
-  await runSystemTool('mkfifo', ['-m', '666', join(folder, 'stdout'), join(folder, 'stderr')]);
+  const isStream = stdin instanceof Readable;
+  const pipes = [join(folder, 'stdout'), join(folder, 'stderr'), ...(isStream ? [input] : [])];
+  await runSystemTool('mkfifo', ['-m', '666', ...pipes]);
+  if (!isStream) await writeFile(input, stdin);
+  await chmod(input, isStream ? 0o644 : 0o444);
 }
 
 /** Lends `start` the command's ends, as descriptors, and returns Lathe's. */

@@ -16,9 +16,9 @@ const FILE_TOO_LARGE = 128 + constants.signals.SIGXFSZ;
 export async function watch(
   exitCode: Promise<string | undefined>,
   proc: string,
-  { command: { box }, scratch, limits }: BoxPlan,
+  { folders: { workspace, home }, scratch, limits }: BoxPlan,
 ): Promise<SandboxEnding> {
-  const folders = [box.workspace, box.home, scratch.folder].map((folder) => resolve(folder));
+  const folders = [workspace, home, scratch.folder].map((folder) => resolve(folder));
   const usage: Check = () => checkUsage(proc, limits);
   const files: Check = () => checkFiles(folders, scratch.startMarker, limits);
 

@@ -1,4 +1,4 @@
-import type { Box } from '../../../infra/sandbox/sandbox.ts';
+import type { SandboxPaths } from '../../../infra/sandbox/sandbox.ts';
 
 /** What is known of a commit without running any of it. */
 export interface Manifests {
@@ -34,8 +34,7 @@ export interface Ecosystem {
   install(manifests: Manifests): Install | undefined;
   /** The variables that its settings name, and without which its tools do not start. */
   variables?(manifests: Manifests): string[];
-  /** `inside` is the box as a command sees it. */
-  env?(manifests: Manifests, inside: Box): Record<string, string>;
+  env?(manifests: Manifests, inside: SandboxPaths): Record<string, string>;
 }
 
 export function quoted(word: string): string {

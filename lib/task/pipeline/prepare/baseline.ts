@@ -28,8 +28,8 @@ export function openBaselines(task: Task, ports: Omit<TaskPorts, 'baselines'>): 
     of,
     again: (commit) => workOut(commit, { isFresh: true }),
     start() {
-      // Without a sandbox, the agent's tests and these would share ports and temporary files.
-      if (ports.sandbox !== 'none' && !task.isTrial) void of(task.source.head.sha);
+      // Without isolation, the agent's tests and these would share ports and temporary files.
+      if (ports.workspace.sandbox.isIsolated && !task.isTrial) void of(task.source.head.sha);
     },
     settled: async () => void (await Promise.allSettled(known.values())),
   };

@@ -4,7 +4,7 @@ import type { Workflow } from '../../harness/catalog.ts';
 import type { Checks } from '../../harness/checks.ts';
 import type { OfferedSkill } from '../../harness/materialise.ts';
 import type { Boundary } from '../../workspace/export.ts';
-import type { Checkout } from '../../workspace/workspace.ts';
+import type { Checkout } from '../../workspace/snapshot.ts';
 
 /** A tree of the repository's, as an agent is given it. */
 export interface View {

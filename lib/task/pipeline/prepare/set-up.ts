@@ -10,7 +10,7 @@ import type { Method, PreparedCheckout } from './prepared.ts';
 export async function setUp(
   task: Task,
   ports: TaskPorts,
-  { prepared, method, surveys, change }: PreparedCheckout & { method: Method; change?: TreePair },
+  { method, surveys, change }: PreparedCheckout & { method: Method; change?: TreePair },
 ): Promise<Dependencies> {
   const { mirror, dependencyManager, workspace, redactor } = ports;
   const headSha = task.source.head.sha;
@@ -21,7 +21,7 @@ export async function setUp(
   await save(ports.journal, 'step', 'setup');
   const tree = change && (await treeWith(mirror, headSha, change));
   const commit = tree ? await commitOfWork(mirror, tree, headSha) : headSha;
-  const dependencies = await dependencyManager.provide(project, commit, workspace.boxFor(prepared.checkout));
+  const dependencies = await dependencyManager.provide(project, commit, workspace.sandbox);
   ports.baselines.start();
   const { report } = dependencies;
   return {

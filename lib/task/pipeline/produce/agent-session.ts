@@ -62,9 +62,8 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     ([name, bytes]) => [`images/${name}`, bytes] as const,
   );
   const images = imageFiles.map(([name]) => `.lathe/${name}`);
-  const path = workspace.pathInSandbox(prepared.checkout);
   const files = taskFiles(task, {
-    path,
+    path: workspace.sandbox.paths.workspace,
     prepared,
     method,
     dependencies,
@@ -75,7 +74,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     changedSince,
     ...(paused && { wasPaused: true }),
   });
-  const box = await workspace.lend(
+  await workspace.start(
     prepared.checkout,
     { ...files, ...Object.fromEntries(imageFiles), ...(await ports.contextFiles?.()) },
     dependencies?.leftovers,
@@ -110,7 +109,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     prompt: files['brief.md'],
     images,
     conversation,
-    box,
+    sandbox: workspace.sandbox,
     dependencyEnv,
     network: { allow: dependencies?.allowedHosts ?? hosts, onBlocked: projects.onBlocked },
     meter: ports.meter,

@@ -42,7 +42,7 @@ export async function emptyWork(
       blocked: [],
       turns: 0,
       skillsUsed: [],
-      sandbox: ports.sandbox,
+      sandbox: ports.workspace.sandbox.kind,
     },
     diff: '',
   };
@@ -80,13 +80,15 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     // It quotes output that can quote the patch, so it stays out of the archive while that is held.
     ...(session.isRepair && { [`repairs/${turns}/brief.md`]: session.files['brief.md'] }),
   };
-  const range = { baseSha: task.source.base.sha, headSha: task.source.head.sha };
+  const root = ports.workspace.sandbox.paths.workspace;
+  const reviewed = { baseSha: task.source.base.sha, headSha: task.source.head.sha, root };
   const work: Work = {
     ...patch.fields,
     dropped: before ? droppedInEither(before.dropped, patch.fields.dropped) : patch.fields.dropped,
     outcome: (await outcomeOfAgent(run.ending, task, redactor)) ?? patch.outcome,
     agentSummary: result && (await words(result.summary, redactor, task.mode === 'ask' ? 'answer' : 'other')),
-    findings: task.mode === 'review' ? await placeFindings(result?.findings ?? [], range, ports) : undefined,
+    findings:
+      task.mode === 'review' ? await placeFindings(result?.findings ?? [], reviewed, ports) : undefined,
     answers: session.answers,
     seenSecrets:
       seenSecrets.length > 0
@@ -111,7 +113,7 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     startedAt: session.startedAt,
     endedAt: Date.now(),
     agentMs: session.agentMs + (before?.agentMs ?? 0),
-    sandbox: ports.sandbox,
+    sandbox: ports.workspace.sandbox.kind,
   };
   // A conversation that holds a secret would hand it to the next run.
   const conversation = hasSecret ? undefined : run.conversation;

@@ -12,7 +12,7 @@ import type { SeenSecret } from '../../../util/redact/redactor.ts';
 import { REPEATED_BYTES } from '../../archive/allowance.ts';
 import { testEditsIn } from '../../harness/test-files/test-edits.ts';
 import { type Export, exportChange } from '../../workspace/export.ts';
-import type { Snapshot } from '../../workspace/snapshot.ts';
+import { type Snapshot, takeSnapshot } from '../../workspace/snapshot.ts';
 import { withRecord } from '../improvement.ts';
 import { withoutCredentials } from '../own-credentials.ts';
 import type { Prepared, View } from '../prepare/prepared.ts';
@@ -53,7 +53,7 @@ export async function takePatch(
   const { mirror, workspace, signal } = ports;
   for (let attempt = 1; ; attempt++) {
     try {
-      const snapshot = await workspace.snapshot(prepared.checkout, leftovers);
+      const snapshot = await takeSnapshot(workspace.sandbox, prepared.checkout, leftovers);
       const { startTree, boundary, merge } = await originOf(task, prepared, snapshot);
       const exported = await exportChange(mirror, { before: startTree, snapshot }, boundary);
       const trees = improvement

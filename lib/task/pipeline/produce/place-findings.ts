@@ -5,7 +5,6 @@ import type { Finding } from '../../../domain/outcome/finding.ts';
 import { bySeverity, type Lines, type PlacedFinding } from '../../../domain/outcome/placed-finding.ts';
 import { type DiffedFile, diffedFiles } from '../../../infra/git/hunks.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
-import { INSIDE } from '../../../infra/sandbox/bwrap/layout.ts';
 import { sha256 } from '../../../util/digest.ts';
 import type { Redactor } from '../../../util/redact/redactor.ts';
 
@@ -18,17 +17,21 @@ interface Place extends Pick<PlacedFinding, 'path' | 'lines' | 'placement'> {
   file?: DiffedFile;
 }
 
-/** Checks a review's findings against the commit that was reviewed. The most severe come first. */
+/** Checks a review's findings against the commit that the agent saw at `root`. The most severe come first. */
 export async function placeFindings(
   findings: Finding[],
-  range: { baseSha: string; headSha: string },
+  { root, ...range }: { baseSha: string; headSha: string; root: string },
   { mirror, redactor }: { mirror: Mirror; redactor: Redactor },
 ): Promise<PlacedFinding[]> {
-  const files = await diffedFiles(mirror, range, findings.flatMap(possiblePaths));
+  const files = await diffedFiles(
+    mirror,
+    range,
+    findings.flatMap((each) => possiblePaths(each, root)),
+  );
   const subjects: string[] = [];
   const placed: PlacedFinding[] = [];
   for (const finding of findings.toSorted(bySeverity)) {
-    const place = placeOf(finding, files);
+    const place = placeOf(finding, root, files);
     const subject = subjectOf(finding, place);
     subjects.push(subject);
     placed.push({
@@ -46,15 +49,15 @@ export async function placeFindings(
 }
 
 /** The tidied path, then the same without a diff's `a/` or `b/`, which could also be a real folder. */
-function possiblePaths({ path }: Finding): string[] {
+function possiblePaths({ path }: Finding, root: string): string[] {
   if (!path?.trim()) return [];
   const tidy = posix.normalize(path.trim());
-  const relative = tidy.startsWith(`${INSIDE.workspace}/`) ? tidy.slice(INSIDE.workspace.length + 1) : tidy;
+  const relative = tidy.startsWith(`${root}/`) ? tidy.slice(root.length + 1) : tidy;
   return [relative, relative.replace(/^[ab]?\//, '')];
 }
 
-function placeOf(finding: Finding, files: Map<string, DiffedFile>): Place {
-  const paths = possiblePaths(finding);
+function placeOf(finding: Finding, root: string, files: Map<string, DiffedFile>): Place {
+  const paths = possiblePaths(finding, root);
   const path = paths.find((possible) => files.has(possible)) ?? paths[0];
   const { line, endLine = line } = finding;
   if (!path || !line || !endLine) return { path, placement: 'nowhere' };

@@ -3,6 +3,7 @@ import { GitError } from '../../../infra/git/git.ts';
 import { hasWhole } from '../../../infra/git/objects.ts';
 import { timeWaits } from '../../../infra/proxy/timed-meter.ts';
 import type { AgentEnding } from '../../runners/agent.ts';
+import { Workspace } from '../../workspace/workspace.ts';
 import { type Draft, recall, save } from '../progress.ts';
 import { Interruption, type Task, type TaskPorts } from '../task.ts';
 import { runSession, type Session, type Turn, timeLeftMs } from './agent-session.ts';
@@ -62,8 +63,8 @@ async function pauseUnsaved(task: Task, ports: TaskPorts, turn: TimedTurn): Prom
     await save(journal, 'starts', MAX_STARTS);
     return false;
   }
-  const workspace = await left.take();
-  const session = await sessionIn(left, workspace, { task, ports, turn });
+  const workspace = new Workspace(await left.take());
+  const session = await sessionIn(left.note, workspace.sandbox, { task, ports, turn });
   await save(journal, 'readings', readings + 1);
   const pausing = session ? pause(task, { ...ports, workspace }, turn, session) : Promise.resolve(false);
   const isSaved = await pausing.finally(() => save(journal, 'readings', 0));

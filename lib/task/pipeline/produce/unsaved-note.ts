@@ -1,8 +1,6 @@
 import { z } from 'zod';
 import { SetupReport } from '../../../domain/outcome/commands.ts';
-import type { Box } from '../../../infra/sandbox/sandbox.ts';
-import type { AnyRunnerName } from '../../../util/settings/runner-names.ts';
-import type { Workspace } from '../../workspace/workspace.ts';
+import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
 
 /** Lies beside a box while that has the only copy of an agent's work. With it, a later process can collect that. */
 export const TurnNote = z.object({
@@ -24,8 +22,7 @@ export type TurnNote = z.infer<typeof TurnNote>;
 export interface LeftBox {
   note: TurnNote;
   /** Takes it from the worker that had it, which may be dead or only frozen. */
-  take(): Promise<Workspace>;
-  readConversation(box: Box, runner: AnyRunnerName): Promise<Buffer | undefined>;
+  take(): Promise<Sandbox>;
   discard(): Promise<void>;
 }
 
