@@ -35,7 +35,7 @@ test('Yarn Berry is fetched at the pinned version, installs and adds', async () 
   expect(await resources.run(resources.project(trunk), line)).toEqual(['installed', 'alpha\nalpha beta']);
 });
 
-test('pnpm adds to what it installed in another box', async () => {
+test('pnpm adds to what it installed in another sandbox', async () => {
   const resources = await openShop({}, PACKAGES);
   const project = resources.project(await resources.commit({ ...manifest(), 'pnpm-workspace.yaml': '' }));
   expect(
@@ -46,7 +46,7 @@ test('pnpm adds to what it installed in another box', async () => {
   ]);
 });
 
-test('pip adds to a venv that was made in another box', async () => {
+test('pip adds to a venv that was made in another sandbox', async () => {
   const resources = await openShop({}, PACKAGES);
   const project = resources.project(
     await resources.commit({ 'requirements.txt': 'alpha\n', 'src/own.py': '' }),

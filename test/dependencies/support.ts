@@ -7,37 +7,37 @@ import { writeCommit } from '../../lib/infra/git/objects.ts';
 import { gitPath, pathText } from '../../lib/infra/git/paths.ts';
 import { editTree, file, listTree, MODE } from '../../lib/infra/git/trees.ts';
 import { withEgress } from '../../lib/infra/proxy/egress.ts';
-import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
+import { openSandboxProvider } from '../../lib/infra/sandbox/registry.ts';
 import { openDependencyManager } from '../../lib/task/dependencies/open-manager.ts';
+import { takeSnapshot } from '../../lib/task/workspace/snapshot.ts';
 import { Workspace } from '../../lib/task/workspace/workspace.ts';
 import { settingsWith, temporaryFolder } from '../sandbox/support.ts';
 import { startPackageServer } from '../scenarios/support/package-server.ts';
 import { toolchainSettings } from '../scenarios/support/toolchains.ts';
 
-/** A workshop with the real sandbox, a mirror and a package server. */
+/** A dependency manager with the real sandbox, a mirror and a package server. */
 export async function openShop(variables = {}, packages = {}) {
   const dir = await temporaryFolder();
   const server = await startPackageServer(dir, packages);
   onTestFinished(server.close);
   const settings = settingsWith({ ...(await toolchainSettings(dir, server)), ...variables });
-  const real = await openSandbox(settings.sandbox, settings.searchPath);
+  const real = await openSandboxProvider(settings.sandbox, settings.searchPath);
   const started = [];
-  const sandbox = {
-    ...real,
-    run(command) {
-      started.push(command.argv);
-      return real.run(command);
-    },
-  };
+  const watched = (sandbox) => ({
+    ...sandbox,
+    run: (command) => started.push(command.argv) && sandbox.run(command),
+    withStandIn: sandbox.withStandIn && ((work) => sandbox.withStandIn((standIn) => work(watched(standIn)))),
+  });
+  const sandboxes = { ...real, open: (id) => watched(real.open(id)) };
   const mirror = await Mirror.open(
     { path: join(dir, 'mirror'), searchPath: settings.searchPath },
     { url: dir },
   );
   const folder = join(dir, 'workshop');
-  const resources = { dir, folder, server, sandbox, mirror, started, blocked: [] };
+  const resources = { dir, folder, server, sandboxes, mirror, started, blocked: [] };
 
   resources.restart = () => {
-    resources.dependencyManager = openDependencyManager({ folder, sandbox, settings });
+    resources.dependencyManager = openDependencyManager({ folder, sandboxes, settings });
   };
   resources.restart();
 
@@ -70,26 +70,23 @@ export async function openShop(variables = {}, packages = {}) {
 
   /** Does what the pipeline does around an agent, and runs a script in its place. */
   resources.asAgent = async (project, script, taskFiles = {}, moreLeftovers = []) => {
-    const workspace = new Workspace(await mkdtemp(join(dir, 'sprite-')), sandbox);
+    const sandbox = sandboxes.open(await mkdtemp(join(dir, 'sprite-')));
+    const workspace = new Workspace(sandbox);
     const checkout = { mirror, branch: 'work', commit: project.headSha, submodules: [] };
     await workspace.checkOut(checkout);
-    const dependencies = await resources.dependencyManager.provide(
-      project,
-      project.headSha,
-      workspace.boxFor(checkout),
-    );
-    const box = await workspace.lend(checkout, taskFiles, moreLeftovers);
-    await sandbox.handOver(box.workspace, box.home);
+    const dependencies = await resources.dependencyManager.provide(project, project.headSha, sandbox);
+    const leftovers = [...dependencies.leftovers, ...moreLeftovers];
+    await workspace.start(checkout, taskFiles, leftovers);
     const { copyIn, env, pathFirst } = dependencies.dependencyEnv;
     await copyIn();
     const argv = ['sh', '-ec', `exec 2>&1\n${script}`];
     const access = { allow: dependencies.allowedHosts, onBlocked: project.onBlocked };
     const { stdout } = await withEgress(settings.network, access, (relay) =>
-      real.run({ box, argv, env, pathFirst, relay, timeoutMs: 100_000, maxOutputBytes: 1 << 20 }),
+      sandbox.run({ argv, env, pathFirst, relay, timeoutMs: 100_000, maxOutputBytes: 1 << 20 }),
     );
-    const { tree } = await workspace.snapshot(checkout, [...dependencies.leftovers, ...moreLeftovers]);
+    const { tree } = await takeSnapshot(sandbox, checkout, leftovers);
     const files = (await listTree(mirror, tree)).map(({ path }) => pathText(path));
-    return { ...dependencies, box, tree, files, output: stdout.toString().trim() };
+    return { ...dependencies, sandbox, tree, files, output: stdout.toString().trim() };
   };
   return resources;
 }

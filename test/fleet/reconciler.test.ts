@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openWorkerResources } from '../../lib/features/fleet/worker/resources.ts';
-import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
+import { openSandboxProvider } from '../../lib/infra/sandbox/registry.ts';
 import { openStore } from '../../lib/requests/store.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
 import { startSharedRedis } from '../scenarios/support/redis.ts';
@@ -19,11 +19,11 @@ test('a Sprite that cannot be looked at is left alone for longer each time, unti
       .then(() => rm(dir, { recursive: true })),
   );
   const settings = parseSettings({ PATH: process.env.PATH, LATHE_MIN_FREE_MB: '0' }, dir);
-  const sandbox = await openSandbox(settings.sandbox, settings.searchPath);
+  const sandboxes = await openSandboxProvider(settings.sandbox, settings.searchPath);
   let ms = 0;
   const resources = await openWorkerResources(
     settings,
-    { sandbox, workerRegistry: store.workerRegistry, now: () => new Date(ms) },
+    { sandboxes, workerRegistry: store.workerRegistry, now: () => new Date(ms) },
     () => {},
   );
 

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { newSprite } from '../../lib/features/fleet/sprite-state.ts';
 import { populateEmpty } from '../../lib/features/fleet/worker/populate.ts';
 import { openWorkerResources } from '../../lib/features/fleet/worker/resources.ts';
-import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
+import { openSandboxProvider } from '../../lib/infra/sandbox/registry.ts';
 import { openStore } from '../../lib/requests/store.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
 import { startSharedRedis } from '../scenarios/support/redis.ts';
@@ -19,10 +19,10 @@ async function siteWithDesk(variables = {}) {
   const redis = await startSharedRedis();
   const store = await openStore({ url: redis.url }, 'fail-fast', () => {});
   const settings = parseSettings({ PATH: process.env.PATH, LATHE_CONCURRENCY: '1', ...variables }, dir);
-  const sandbox = await openSandbox(settings.sandbox, settings.searchPath);
+  const sandboxes = await openSandboxProvider(settings.sandbox, settings.searchPath);
   const resources = await openWorkerResources(
     settings,
-    { sandbox, workerRegistry: store.workerRegistry, now: () => new Date() },
+    { sandboxes, workerRegistry: store.workerRegistry, now: () => new Date() },
     () => {},
   );
   onTestFinished(async () => {
@@ -36,10 +36,10 @@ async function siteWithDesk(variables = {}) {
   }
   const machine = await makeDesk(0);
   const slot = await resources.sprites.claim(machine, 'exec');
-  const shell = await populateEmpty(resources, slot.workspace);
+  const shell = await populateEmpty(slot.workspace);
   Object.assign(slot, { populated: { shell, tag: undefined }, isReserved: true });
   await resources.sprites.release(slot);
-  return { ...resources, machine, makeDesk, hasFiles: () => existsSync(shell.box.workspace) };
+  return { ...resources, machine, makeDesk, hasFiles: () => existsSync(join(shell.sandbox.id, 'workspace')) };
 }
 
 test("a person's next command runs though a task has the last slot, and a fault in it costs no files", async () => {

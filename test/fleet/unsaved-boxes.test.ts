@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openWorkerResources } from '../../lib/features/fleet/worker/resources.ts';
-import { noSandbox } from '../../lib/infra/sandbox/no-sandbox.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
+import { onHost, openProvider } from '../sandbox/support.ts';
 
 const NOTE = {
   ...{ turns: 1, starts: 0, commit: '1'.repeat(40), startTree: '2'.repeat(40) },
@@ -17,7 +17,7 @@ async function machine() {
   const settings = { ...parseSettings({ PATH: process.env.PATH }, dir), dataDir: dir };
   const clock = { ms: 0 };
   const parts = {
-    sandbox: noSandbox(settings.searchPath),
+    sandboxes: await openProvider('none'),
     workerRegistry: undefined,
     now: () => new Date(clock.ms),
   };
@@ -46,7 +46,7 @@ async function machine() {
 test.each([
   ['a stop', ({ resources }) => resources.close()],
   ['the start after a crash', ({ start }) => start()],
-])('%s keeps only the boxes that are unsaved', async (_, sweep) => {
+])('%s keeps only the sandboxes that are unsaved', async (_, sweep) => {
   const here = await machine();
   await here.atWork('unsaved');
   await (await here.atWork('saved')).end();
@@ -58,7 +58,7 @@ test.each([
   expect([await here.resources.unsaved.runIds(), (await here.kept()).length]).toEqual([['unsaved'], 1]);
 });
 
-test('a box serves only its own run, leg and turn', async () => {
+test('a sandbox serves only its own run, leg and turn', async () => {
   const { atWork, portOf } = await machine();
   await (await atWork('mine')).amend({ sessionId: '../not-an-id', wasStopped: true });
 
@@ -67,7 +67,7 @@ test('a box serves only its own run, leg and turn', async () => {
   expect(await Promise.all(others)).toEqual([undefined, undefined, undefined]);
 });
 
-test('a box is deleted once its run has ended, or after a week', async () => {
+test('a sandbox is deleted once its run has ended, or after a week', async () => {
   const { resources, atWork, clock, kept } = await machine();
   await atWork('old');
   clock.ms = 1;
@@ -83,7 +83,7 @@ test('a box is deleted once its run has ended, or after a week', async () => {
   ]);
 });
 
-test('a box is not used if it could be deleted while it is read', async () => {
+test('a sandbox is not used if it could be deleted while it is read', async () => {
   const { atWork, portOf, clock } = await machine();
   await atWork('mine');
 
@@ -91,7 +91,7 @@ test('a box is not used if it could be deleted while it is read', async () => {
   expect(await portOf('mine').find(1)).toBeUndefined();
 });
 
-test("a box is taken from where it is now, and not another run's from where it was", async () => {
+test("a sandbox is taken from where it is now, and not another run's from where it was", async () => {
   const { resources, atWork, portOf, sprites } = await machine();
   const folder = join(sprites, 'mine');
   await atWork('mine');
@@ -102,18 +102,18 @@ test("a box is taken from where it is now, and not another run's from where it w
   await writeFile(join(folder, 'workspace'), 'theirs');
   await resources.unsaved.portFor({ intentId: 'other', runId: 'other', leg: 1 }, folder).begin(NOTE);
 
-  const [taken] = (await left.take()).folders;
+  const taken = onHost(await left.take(), 'workspace');
   expect(await readFile(taken, 'utf8')).toBe('mine');
   expect(await readFile(join(folder, 'workspace'), 'utf8')).toBe('theirs');
 });
 
-test('the place for a box is made with its note, since the disk may be full later', async () => {
+test('the place for a sandbox is made with its note, since the disk may be full later', async () => {
   const { atWork, kept } = await machine();
   await atWork('mine');
   expect(await kept()).toEqual([]);
 });
 
-test('after a restart of the machine, a box is used only if its worker had been stopped', async () => {
+test('after a restart of the machine, a sandbox is used only if its worker had been stopped', async () => {
   const { resources, atWork, portOf, sprites } = await machine();
   await atWork('cut-off');
   await (await atWork('stopped')).amend({ wasStopped: true });

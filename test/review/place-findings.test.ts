@@ -40,7 +40,11 @@ async function pullRequest(before, after) {
       headSha: await mirror.fetch('refs/heads/work'),
     };
     const whole = findings.map((one) => ({ severity: 'minor', title: 'Title', detail: 'Detail', ...one }));
-    const placed = await placeFindings(whole, range, { mirror, redactor: createRedactor([SECRET]) });
+    const placed = await placeFindings(
+      whole,
+      { ...range, root: '/workspace' },
+      { mirror, redactor: createRedactor([SECRET]) },
+    );
     return PlacedFinding.array().parse(JSON.parse(JSON.stringify(placed)));
   }
   async function placements(...places) {

@@ -3,10 +3,11 @@ import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { Meter, Usage } from '../../lib/infra/proxy/meter.ts';
-import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
+import { openSandboxProvider } from '../../lib/infra/sandbox/registry.ts';
 import { startModel } from '../../lib/simulator/model/index.ts';
 import type { AgentEvent, AgentRequest } from '../../lib/task/runners/agent.ts';
 import { createAgentRunner } from '../../lib/task/runners/run-agent.ts';
+import { removeFolder } from '../../lib/util/files.ts';
 import { packagePath } from '../../lib/util/package.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
 
@@ -21,20 +22,9 @@ export async function writeFiles(root: string, files: Record<string, string | Bu
   }
 }
 
-/** A box, a scripted model and a meter, for one run. A later run needs a `newBox`. `bin` comes first on the search path, then the pinned CLIs. */
+/** A sandbox, a scripted model and a meter, for one run. A later run needs a `newSandbox`. `bin` comes first on the search path, then the pinned CLIs. */
 export async function agentBench(variables: Record<string, string> = {}, budgetUsd = 5) {
   const root = await mkdtemp(join(tmpdir(), 'lathe-test-'));
-  async function newBox() {
-    const folder = await mkdtemp(join(root, 'box-'));
-    const box = {
-      workspace: join(folder, 'workspace'),
-      home: join(folder, 'home'),
-      objects: join(folder, 'objects'),
-    };
-    for (const path of Object.values(box)) await mkdir(path);
-    return box;
-  }
-  const box = await newBox();
   const bin = join(root, 'bin');
   await mkdir(bin);
   const model = await startModel({ apiKey: MODEL_KEY });
@@ -49,10 +39,16 @@ export async function agentBench(variables: Record<string, string> = {}, budgetU
     },
     root,
   );
-  const sandbox = await openSandbox(settings.sandbox, searchPath);
+  const provider = await openSandboxProvider(settings.sandbox, searchPath);
+  async function newSandbox() {
+    const sandbox = provider.open(await mkdtemp(join(root, 'sandbox-')));
+    await sandbox.create();
+    return sandbox;
+  }
+  const sandbox = await newSandbox();
   onTestFinished(async () => {
     await model.close();
-    await sandbox.remove(root);
+    await removeFolder(root);
   });
 
   const events: AgentEvent[] = [];
@@ -62,19 +58,19 @@ export async function agentBench(variables: Record<string, string> = {}, budgetU
     remainingUsd: async () => budgetUsd - spentUsd(),
     record: async (usage) => void spent.push(usage),
   };
-  const runAgent = createAgentRunner({ sandbox, settings: agent, searchPath });
+  const runAgent = createAgentRunner({ settings: agent, searchPath });
   const run = (runner: AgentRequest['runner'], overrides: Partial<AgentRequest> = {}) =>
     runAgent({
       runner,
       mode: 'process',
       prompt: PROMPT,
-      box,
+      sandbox,
       meter,
       timeoutMs: 100_000,
       signal: new AbortController().signal,
       onEvent: (event) => events.push(event),
       ...overrides,
     });
-  const read = (path: string) => readFile(join(box.workspace, path), 'utf8');
-  return { root, bin, box, newBox, model, events, spent, spentUsd, run, read };
+  const read = (path: string) => readFile(join(sandbox.id, 'workspace', path), 'utf8');
+  return { root, bin, sandbox, newSandbox, model, events, spent, spentUsd, run, read };
 }

@@ -67,8 +67,8 @@ test("a link to a folder of the host's is not followed", async () => {
 });
 
 test('reaches both providers through the proxy, and is metered', async () => {
-  const { box, model, run, spent } = await benchFor('node ask.mjs');
-  await writeFiles(box.workspace, {
+  const { sandbox, model, run, spent } = await benchFor('node ask.mjs');
+  await sandbox.writeFiles('workspace', {
     'ask.mjs': `const { env } = process;
       const ask = async (url, headers, model) =>
         (await fetch(url, { method: 'POST', headers, body: JSON.stringify({ model }) })).json();

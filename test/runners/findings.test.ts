@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { agentBench, DONE, writeFiles } from './agent-bench.ts';
+import { agentBench, DONE } from './agent-bench.ts';
 
 const SAID = { severity: 'major', title: 'Off by one', detail: 'The last item is skipped.' };
 const IN_FILE = { ...SAID, path: 'lib/sum.js' };
@@ -7,8 +7,8 @@ const PLACED = { ...IN_FILE, line: 3, endLine: 4, suggestion: '  i <= n' };
 const NOWHERE = { path: null, line: null, endLine: null, suggestion: null };
 
 async function reviewByCommand(findings: unknown[], mode: 'review' | 'ask' = 'review') {
-  const { box, run } = await agentBench({ LATHE_RUNNER_COMMAND: 'true' });
-  await writeFiles(box.workspace, { '.lathe/result.json': JSON.stringify({ ...DONE, findings }) });
+  const { sandbox, run } = await agentBench({ LATHE_RUNNER_COMMAND: 'true' });
+  await sandbox.writeFiles('workspace', { '.lathe/result.json': JSON.stringify({ ...DONE, findings }) });
   return (await run('command', { mode })).ending;
 }
 

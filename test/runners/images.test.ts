@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { crc32, deflateSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { agentBench, DONE, writeFiles } from './agent-bench.ts';
+import { agentBench, DONE } from './agent-bench.ts';
 
 const GIF = Buffer.from('R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7', 'base64');
 
@@ -25,23 +25,23 @@ const IMAGE = expect.stringMatching(/^image\//);
 
 describe.each(['claude-p-stream', 'claude-print', 'codex-exec'] as const)('%s', (runner) => {
   test('shows the model images, in a new conversation and in a resumed one', async () => {
-    const { box, model, run, newBox } = await agentBench();
-    const later = await newBox();
+    const { sandbox, model, run, newSandbox } = await agentBench();
+    const later = await newSandbox();
     const files = { '.lathe/images/1.png': png(8), '.lathe/images/a b.gif': GIF };
-    await writeFiles(box.workspace, files);
-    await writeFiles(later.workspace, { '.lathe/images/1.png': png(9) });
+    await sandbox.writeFiles('workspace', files);
+    await later.writeFiles('workspace', { '.lathe/images/1.png': png(9) });
     model.script([{ finish: DONE }, { finish: DONE }]);
 
     const { conversation } = await run(runner, { images: Object.keys(files) });
-    await run(runner, { box: later, conversation, images: ['.lathe/images/1.png'] });
+    await run(runner, { sandbox: later, conversation, images: ['.lathe/images/1.png'] });
 
     expect(model.requests.map(({ images }) => images)).toEqual([Array(2).fill(IMAGE), Array(3).fill(IMAGE)]);
     expect(model.requests[0]?.images).toContain('image/png');
   });
 
   test('carries on without an image that is broken or missing', async () => {
-    const { box, model, run } = await agentBench();
-    await writeFiles(box.workspace, { 'broken.png': 'not an image' });
+    const { sandbox, model, run } = await agentBench();
+    await sandbox.writeFiles('workspace', { 'broken.png': 'not an image' });
     model.script([{ finish: DONE }]);
 
     const { ending } = await run(runner, { images: ['broken.png', 'missing.png'] });
@@ -51,8 +51,8 @@ describe.each(['claude-p-stream', 'claude-print', 'codex-exec'] as const)('%s', 
 });
 
 test('Codex attaches a large image', async () => {
-  const { box, model, run } = await agentBench();
-  await writeFiles(box.workspace, { 'shot.png': png(1100) });
+  const { sandbox, model, run } = await agentBench();
+  await sandbox.writeFiles('workspace', { 'shot.png': png(1100) });
   model.script([{ finish: DONE }]);
 
   await run('codex-exec', { images: ['shot.png'] });
@@ -61,8 +61,8 @@ test('Codex attaches a large image', async () => {
 });
 
 test('Claude Code is told to read a large image, which then reaches the model', async () => {
-  const { box, model, run } = await agentBench();
-  await writeFiles(box.workspace, { 'shot.png': png(1100) });
+  const { sandbox, model, run } = await agentBench();
+  await sandbox.writeFiles('workspace', { 'shot.png': png(1100) });
   model.script([
     { expect: [/use Read.*\n@"shot.png"/], tool: 'Read', input: { file_path: 'shot.png' } },
     { finish: DONE },

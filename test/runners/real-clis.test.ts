@@ -1,6 +1,7 @@
 import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { agentBench, DONE, MODEL_KEY, PROMPT, writeFiles } from './agent-bench.ts';
+import { agentBench, DONE, MODEL_KEY, PROMPT } from './agent-bench.ts';
 
 const SKILL = '---\nname: greeting\ndescription: How this project words a greeting\n---\nSay ahoy.\n';
 const HOOK = [{ hooks: [{ type: 'command', command: 'touch ran-hook' }] }];
@@ -27,8 +28,8 @@ describe.each(['claude-p-stream', 'claude-print', 'codex-exec'] as const)('%s', 
   test.each(['bwrap', 'none'])(
     'works from the harness and runs nothing planted, with sandbox %s',
     async (kind) => {
-      const { box, model, run, read, spent, events } = await agentBench({ LATHE_SANDBOX: kind });
-      await writeFiles(box.workspace, { ...HARNESS, ...PLANTED });
+      const { sandbox, model, run, read, spent, events } = await agentBench({ LATHE_SANDBOX: kind });
+      await sandbox.writeFiles('workspace', { ...HARNESS, ...PLANTED });
       model.script(
         [
           { shell: 'echo hello > greeting.txt && env > env.txt && node -p "1234 * 2"' },
@@ -43,7 +44,9 @@ describe.each(['claude-p-stream', 'claude-print', 'codex-exec'] as const)('%s', 
       expect(ending).toEqual({ kind: 'finished', result: DONE });
       expect(await read('greeting.txt')).toBe('hello\n');
       expect(await read('env.txt')).not.toContain(MODEL_KEY);
-      expect((await readdir(box.workspace)).filter((name) => name.startsWith('ran-'))).toEqual([]);
+      expect(
+        (await readdir(join(sandbox.id, 'workspace'))).filter((name) => name.startsWith('ran-')),
+      ).toEqual([]);
       expect(JSON.stringify(model.requests[0]?.body)).not.toMatch(/"(WebFetch|WebSearch|web_search)"/);
       expect(spent).toMatchObject(Array(2).fill({ inputTokens: 1000, outputTokens: 100, estimated: false }));
       expect(events[0]).toEqual({ kind: 'started', sessionId });
@@ -127,8 +130,8 @@ describe.each(['claude-p-stream', 'codex-exec'] as const)('%s', (runner) => {
 });
 
 test('Claude Code loads a skill, and its own sum agrees with the meter', async () => {
-  const { box, model, run, spentUsd } = await agentBench();
-  await writeFiles(box.workspace, HARNESS);
+  const { sandbox, model, run, spentUsd } = await agentBench();
+  await sandbox.writeFiles('workspace', HARNESS);
   model.script([{ tool: 'Skill', input: { skill: 'greeting' } }, { finish: DONE }]);
 
   const { transcripts } = await run('claude-print');

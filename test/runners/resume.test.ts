@@ -14,7 +14,7 @@ describe.each([
 ] as const)('$runner', ({ runner, cli }) => {
   // Without a sandbox, each run also has another working directory.
   test.each(['bwrap', 'none'])('carries on in new boxes, in other modes, with sandbox %s', async (kind) => {
-    const { model, run, newBox } = await agentBench({ LATHE_SANDBOX: kind });
+    const { model, run, newSandbox } = await agentBench({ LATHE_SANDBOX: kind });
     const findings = [{ severity: 'nit', title: 'Terse', detail: 'Say more.' }];
     model.script([
       ...FIRST_TURN,
@@ -24,13 +24,13 @@ describe.each([
 
     const first = await run(runner);
     const second = await run(runner, {
-      box: await newBox(),
+      sandbox: await newSandbox(),
       conversation: first.conversation,
       mode: 'review',
       prompt: 'Review it',
     });
     const third = await run(runner, {
-      box: await newBox(),
+      sandbox: await newSandbox(),
       conversation: second.conversation,
       mode: 'ask',
       prompt: 'Why?',
@@ -46,21 +46,21 @@ describe.each([
   });
 
   test("a resumed run follows today's harness, and does not pass the earlier result off as its own", async () => {
-    const { box, model, run, newBox } = await agentBench();
-    const later = await newBox();
-    await writeFiles(box.workspace, { 'CLAUDE.md': 'Wear a hat.', 'AGENTS.md': 'Wear a hat.' });
-    await writeFiles(later.workspace, { 'CLAUDE.md': 'Wear gloves.', 'AGENTS.md': 'Wear gloves.' });
+    const { sandbox, model, run, newSandbox } = await agentBench();
+    const later = await newSandbox();
+    await sandbox.writeFiles('workspace', { 'CLAUDE.md': 'Wear a hat.', 'AGENTS.md': 'Wear a hat.' });
+    await later.writeFiles('workspace', { 'CLAUDE.md': 'Wear gloves.', 'AGENTS.md': 'Wear gloves.' });
     model.script([{ finish: DONE }, { expect: ['Wear gloves.'], say: 'Plain.' }, { say: 'Plain.' }]);
 
     const { conversation } = await run(runner);
-    const { ending } = await run(runner, { box: later, conversation });
+    const { ending } = await run(runner, { sandbox: later, conversation });
 
     expect(model.faults).toEqual([]);
     expect(ending).toEqual({ kind: 'finished', result: { status: 'done', summary: 'Plain.' } });
   });
 
   test.each(['aborted', 'failed', 'limit-hit'])('a run that ended as %s can be resumed', async (kind) => {
-    const { model, run, newBox } = await agentBench({}, 0.3);
+    const { model, run, newSandbox } = await agentBench({}, 0.3);
     const cancel = new AbortController();
     const usage = { inputTokens: kind === 'limit-hit' ? 100_000 : 1, outputTokens: 0 };
     // The CLIs write their sessions a moment late, so the end comes one tool call after what must be kept.
@@ -73,7 +73,7 @@ describe.each([
     model.script([{ expect: [PROMPT, '2468'], finish: DONE }]);
 
     const second = await run(runner, {
-      box: await newBox(),
+      sandbox: await newSandbox(),
       conversation: first.conversation,
       prompt: 'Go on',
       meter: { remainingUsd: async () => 5, record: async () => {} },
@@ -94,11 +94,11 @@ describe.each([
   });
 
   test('names the way out when the API refuses a resumed conversation', async () => {
-    const { model, run, newBox } = await agentBench();
+    const { model, run, newSandbox } = await agentBench();
     model.script([{ finish: DONE }, { status: 400 }]);
     const { conversation } = await run(runner);
 
-    expect(await run(runner, { box: await newBox(), conversation })).toMatchObject({
+    expect(await run(runner, { sandbox: await newSandbox(), conversation })).toMatchObject({
       ending: { kind: 'failed', reason: expect.stringMatching(/The script fails here.*--fresh/s) },
       wasResumed: true,
     });
@@ -112,19 +112,19 @@ test.each([
 ] as const)(
   '$runner resumes with the model that is asked for, or else its default',
   async ({ runner, other, handover }) => {
-    const { model, run, newBox } = await agentBench();
+    const { model, run, newSandbox } = await agentBench();
     const laterTurn = [...handover, { expect: [PROMPT, '2468', 'Go on'], finish: DONE }];
     model.script([...FIRST_TURN, ...laterTurn, ...laterTurn]);
 
     const first = await run(runner);
     const second = await run(runner, {
-      box: await newBox(),
+      sandbox: await newSandbox(),
       conversation: first.conversation,
       prompt: 'Go on',
       model: other,
     });
     expect(model.requests.at(-1)?.model).toBe(other);
-    await run(runner, { box: await newBox(), conversation: second.conversation, prompt: 'Go on' });
+    await run(runner, { sandbox: await newSandbox(), conversation: second.conversation, prompt: 'Go on' });
     expect(model.requests.at(-1)?.model).toBe(model.requests[0]?.model);
 
     expect([model.faults, model.remainingSteps]).toEqual([[], 0]);
@@ -132,12 +132,12 @@ test.each([
 );
 
 test('the two Claude Code runners share a conversation, and Codex does not take it for its own', async () => {
-  const { model, run, newBox } = await agentBench();
+  const { model, run, newSandbox } = await agentBench();
   model.script([...FIRST_TURN, { expect: [PROMPT, '2468'], finish: DONE }, { finish: DONE }]);
 
   const { conversation } = await run('claude-p-stream');
-  const print = await run('claude-print', { box: await newBox(), conversation, prompt: 'Go on' });
-  const codex = await run('codex-exec', { box: await newBox(), conversation, prompt: 'Go on' });
+  const print = await run('claude-print', { sandbox: await newSandbox(), conversation, prompt: 'Go on' });
+  const codex = await run('codex-exec', { sandbox: await newSandbox(), conversation, prompt: 'Go on' });
 
   expect([print.wasResumed, codex.wasResumed, model.faults]).toEqual([true, false, []]);
   expect(codex.ending.kind).toBe('finished');

@@ -82,7 +82,7 @@ describe('limits hold whatever the agent does', () => {
   });
 
   test('an agent that ignores SIGTERM and forks is gone after the timeout', async () => {
-    const { box, run, read } = await standIn(`trap '' TERM INT HUP
+    const { sandbox, run, read } = await standIn(`trap '' TERM INT HUP
       setsid flock held.lock sh -c 'echo forked > forked.txt; sleep 1000' &
       sleep 1000`);
 
@@ -91,7 +91,9 @@ describe('limits hold whatever the agent does', () => {
     expect(ending).toEqual({ kind: 'limit-hit', limit: 'time' });
     expect(await read('forked.txt')).toBe('forked\n');
     // The lock is free only if the fork is gone.
-    expect(spawnSync('flock', ['--nonblock', join(box.workspace, 'held.lock'), 'true']).status).toBe(0);
+    expect(
+      spawnSync('flock', ['--nonblock', join(sandbox.id, 'workspace', 'held.lock'), 'true']).status,
+    ).toBe(0);
   });
 
   test("the operator's timeout for a runner is a ceiling", async () => {

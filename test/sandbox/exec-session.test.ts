@@ -9,7 +9,7 @@ import { writeIf } from '../../lib/infra/redis/atomic.ts';
 import { openStore } from '../../lib/requests/store.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
 import { startSharedRedis } from '../scenarios/support/redis.ts';
-import { openBox, serve, settingsWith } from './support.ts';
+import { emptySandbox, serve, settingsWith } from './support.ts';
 
 const SECRET = 'a-made-up-secret';
 const store = { server: null, redis: null, sessions: null };
@@ -22,7 +22,7 @@ afterAll(() => store.close().then(store.server.stop));
 
 async function open(command, { limits = {}, variables = {}, allowedHosts = [], kind = 'bwrap' } = {}) {
   const { sessions, redis } = store;
-  const { sandbox, box } = await openBox(kind);
+  const { sandbox } = await emptySandbox(kind);
   const id = newSessionId();
   const opening = {
     id,
@@ -35,12 +35,11 @@ async function open(command, { limits = {}, variables = {}, allowedHosts = [], k
   await writeIf(redis, [], sessions.writeToOpen(opening, {}).commands);
   const parts = {
     sessions,
-    sandbox,
     settings: settingsWith(variables),
     redactor: createRedactor([SECRET]),
     limits: { ...EXEC_LIMITS, ...limits },
   };
-  const shell = { box, env: {}, pathFirst: [], allowedHosts };
+  const shell = { sandbox, env: {}, pathFirst: [], allowedHosts };
   return {
     id,
     run: () => runExec(parts, { sessionId: id, command }, shell, new AbortController().signal),

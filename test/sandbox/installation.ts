@@ -48,7 +48,11 @@ export async function install({ ordinary }) {
 async function compileSandbox() {
   const under = async (folder, options) =>
     (await readdir(packagePath(folder), options)).map((name) => `${folder}/${name}`);
-  const sources = [...(await under('lib/util')), ...(await under('lib/infra/sandbox', { recursive: true }))];
+  const sources = [
+    ...(await under('lib/util')),
+    ...(await under('lib/infra/git')),
+    ...(await under('lib/infra/sandbox', { recursive: true })),
+  ];
   const compilerOptions = { target: 'es2023', module: 'esnext', rewriteRelativeImportExtensions: true };
   const files = {};
   for (const path of sources.filter((name) => /\.(ts|mjs)$/.test(name))) {

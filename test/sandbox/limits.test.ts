@@ -1,16 +1,15 @@
-import { stat, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { stat } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { limitHit, openBox, processTag, SUCCESS } from './support.ts';
+import { emptySandbox, limitHit, onHost, processTag, SUCCESS } from './support.ts';
 
 const MB = 1024 * 1024;
 
 describe('the memory limit', () => {
-  const open = () => openBox('bwrap', { LATHE_SANDBOX_MEMORY_MB: '150' });
+  const open = () => emptySandbox('bwrap', { LATHE_SANDBOX_MEMORY_MB: '150' });
   const hold = (mb, ms) =>
     `node -e 'const held = Buffer.alloc(${mb * MB}, 1); setTimeout(() => held, ${ms})'`;
 
-  test('counts the whole box', async () => {
+  test('counts the whole sandbox', async () => {
     const { sh } = await open();
     expect((await sh(hold(60, 300))).ending).toEqual(SUCCESS);
     expect((await sh(`for i in 1 2 3; do ${hold(60, 600_000)} & done; wait`)).ending).toEqual(
@@ -37,7 +36,7 @@ describe('the memory limit', () => {
 });
 
 describe('the process limit', () => {
-  const open = () => openBox('bwrap', { LATHE_SANDBOX_PROCESSES: '16' });
+  const open = () => emptySandbox('bwrap', { LATHE_SANDBOX_PROCESSES: '16' });
 
   test.each([
     ['waits for them', 'wait'],
@@ -58,22 +57,22 @@ describe('the process limit', () => {
   });
 
   test('counts each run alone, though together they pass the ceiling', async () => {
-    const boxes = await Promise.all([open(), open()]);
+    const sandboxes = await Promise.all([open(), open()]);
     const bothUp = new AbortController();
     let up = 0;
     const options = {
       env: { UV_THREADPOOL_SIZE: '200' },
       signal: bothUp.signal,
-      onLine: () => ++up === boxes.length && bothUp.abort(),
+      onLine: () => ++up === sandboxes.length && bothUp.abort(),
     };
     const script = `await (await import('node:fs/promises')).stat('.'); console.log('up'); setTimeout(() => {}, 6e5)`;
-    const results = await Promise.all(boxes.map(({ node }) => node(script, options)));
+    const results = await Promise.all(sandboxes.map(({ node }) => node(script, options)));
     for (const result of results) expect(result).toMatchObject({ ending: { kind: 'aborted' }, text: 'up' });
   });
 });
 
 describe('the file-size limit', () => {
-  const open = () => openBox('bwrap', { LATHE_SANDBOX_FILE_MB: '1' });
+  const open = () => emptySandbox('bwrap', { LATHE_SANDBOX_FILE_MB: '1' });
 
   test.each([
     ['the command itself', 'exec head -c 5000000 /dev/zero > big'],
@@ -87,16 +86,15 @@ describe('the file-size limit', () => {
   });
 
   test('cuts the file off, and does not blame the next command for it', async () => {
-    const { sh, box } = await open();
+    const { sh, sandbox } = await open();
     await sh('head -c 5000000 /dev/zero > big');
-    expect((await stat(join(box.workspace, 'big'))).size).toBe(MB + 1);
+    expect((await stat(onHost(sandbox, 'workspace/big'))).size).toBe(MB + 1);
     expect((await sh('true')).ending).toEqual(SUCCESS);
   });
 
   test('allows a file that just fits, and a larger one that was there', async () => {
-    const { sh, box, sandbox } = await open();
-    await writeFile(join(box.workspace, 'asset'), Buffer.alloc(2 * MB));
-    await sandbox.handOver(box.workspace);
+    const { sh, sandbox } = await open();
+    await sandbox.writeFiles('workspace', { asset: Buffer.alloc(2 * MB) });
     expect((await sh(`head -c ${MB} asset > fits && touch asset`)).ending).toEqual(SUCCESS);
   });
 });

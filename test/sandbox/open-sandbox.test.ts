@@ -2,7 +2,8 @@ import { chmod, symlink } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 import { locateToolchain } from '../../lib/infra/sandbox/bwrap/layout.ts';
-import { openSandbox, SandboxUnavailable } from '../../lib/infra/sandbox/open-sandbox.ts';
+import { openSandboxProvider } from '../../lib/infra/sandbox/registry.ts';
+import { SandboxUnavailable } from '../../lib/infra/sandbox/unavailable.ts';
 import { findProgram } from '../../lib/util/find-program.ts';
 import { UserError } from '../../lib/util/user-error.ts';
 import { settingsWith, temporaryFolder, writeFiles } from './support.ts';
@@ -23,7 +24,7 @@ test('the first executable file of that name is found, in absolute folders only'
 });
 
 test('a missing bwrap is explained, with the line that installs it', async () => {
-  const error = await openSandbox(settings, await temporaryFolder()).catch((thrown) => thrown);
+  const error = await openSandboxProvider(settings, await temporaryFolder()).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(SandboxUnavailable);
   expect(error).toBeInstanceOf(UserError);
   expect(error.message).toMatch(/apt-get install bubblewrap[\s\S]*LATHE_SANDBOX=none/);
@@ -38,22 +39,24 @@ test.each([
   const folder = await writeFiles(await temporaryFolder(), {
     bwrap: `#!/bin/sh\necho '${complaint}' >&2; exit 1`,
   });
-  const error = await openSandbox(settings, `${folder}:${searchPath}`).catch((thrown) => thrown);
+  const error = await openSandboxProvider(settings, `${folder}:${searchPath}`).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(SandboxUnavailable);
   expect(error.message).toContain(complaint);
   expect(error.message).toContain(remedy);
 });
 
-test('a git that cannot run in a box is found out at the start', async () => {
+test('a git that cannot run in a sandbox is found out at the start', async () => {
   const folder = await writeFiles(await temporaryFolder(), { real: '#!/bin/sh\necho git version' });
   await writeFiles(folder, { 'shims/git': `#!/bin/sh\nexec ${folder}/real` });
-  await expect(openSandbox(settings, `${folder}/shims:${searchPath}`)).rejects.toThrow('LATHE_SANDBOX_PATHS');
+  await expect(openSandboxProvider(settings, `${folder}/shims:${searchPath}`)).rejects.toThrow(
+    'LATHE_SANDBOX_PATHS',
+  );
 });
 
 test('a toolchain that is not there is a wrong setting, and no reason to go without a sandbox', async () => {
   const dangling = join(await temporaryFolder(), 'sdk');
   await symlink('nowhere', dangling);
-  const error = await openSandbox({ ...settings, readOnlyPaths: [dangling] }, searchPath).catch(
+  const error = await openSandboxProvider({ ...settings, readOnlyPaths: [dangling] }, searchPath).catch(
     (thrown) => thrown,
   );
   expect(error).toBeInstanceOf(UserError);
@@ -61,7 +64,7 @@ test('a toolchain that is not there is a wrong setting, and no reason to go with
   expect(error.message).toContain(`LATHE_SANDBOX_PATHS lists ${dangling}`);
 });
 
-test("a toolchain keeps its path, unless that would put it in one of the box's own folders", () => {
+test("a toolchain keeps its path, unless that would put it in one of the sandbox's own folders", () => {
   expect(locateToolchain('/home/agents/.nvm')).toBe('/home/agents/.nvm');
   expect(locateToolchain('/home/agent/.nvm')).toBe('/run/lathe/host/home/agent/.nvm');
   expect(locateToolchain('/workspace/.tools')).toBe('/run/lathe/host/workspace/.tools');

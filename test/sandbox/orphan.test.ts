@@ -12,19 +12,21 @@ import { withThreadCeiling } from '../../lib/infra/sandbox/bwrap/limits.ts';
 import { findOwnPrograms } from '../../lib/infra/sandbox/bwrap/own-programs.ts';
 import { createScratch } from '../../lib/infra/sandbox/bwrap/scratch.ts';
 import { findProgram } from '../../lib/util/find-program.ts';
-import { openBox, settingsWith, temporaryFolder } from './support.ts';
+import { emptySandbox, onHost, settingsWith, temporaryFolder } from './support.ts';
 
-test('a box whose Lathe died before bwrap could watch it runs nothing, and leaves no relay', async () => {
-  const { box } = await openBox();
+test('a sandbox whose Lathe died before bwrap could watch it runs nothing, and leaves no relay', async () => {
+  const { sandbox: empty } = await emptySandbox();
+  const folders = { workspace: onHost(empty, 'workspace'), home: onHost(empty, 'home') };
   const { searchPath, sandbox } = settingsWith();
   const socketPath = join(await temporaryFolder(), 'relay.sock');
   const proxy = createServer().listen(socketPath);
   onTestFinished(() => proxy.close());
   await once(proxy, 'listening');
   const args = bwrapArguments({
-    command: { box, argv: ['touch', 'ran'], relay: { socketPath, env: () => ({}) } },
+    folders,
+    command: { argv: ['touch', 'ran'], relay: { socketPath, env: () => ({}) } },
     view: await viewHost({ programs: await findOwnPrograms(searchPath), readOnlyPaths: [], hidden: [] }, []),
-    scratch: await createScratch(box.home),
+    scratch: await createScratch(folders.home),
     limits: await withThreadCeiling(sandbox.limits),
     asRoot: process.getuid() === 0,
   }).filter((arg) => arg !== '--die-with-parent');
@@ -37,5 +39,5 @@ test('a box whose Lathe died before bwrap could watch it runs nothing, and leave
 
   // A process that has ended keeps no namespace, even before it is reaped.
   await expect.poll(() => existsSync(`/proc/${init.pid}/ns/net`), { timeout: 15_000 }).toBe(false);
-  expect(existsSync(join(box.workspace, 'ran'))).toBe(false);
+  expect(existsSync(join(folders.workspace, 'ran'))).toBe(false);
 });

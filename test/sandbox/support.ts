@@ -5,18 +5,17 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
+import { openSandboxProvider } from '../../lib/infra/sandbox/registry.ts';
 import { removeFolder } from '../../lib/util/files.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
 
-export const KINDS = ['bwrap', 'none'];
 export const SUCCESS = { kind: 'exited', code: 0 };
 export const limitHit = (limit) => ({ kind: 'limit-hit', limit });
 
 export const settingsWith = (variables = {}) =>
   parseSettings({ PATH: process.env.PATH, ...variables }, tmpdir());
 
-/** Mode 0700, so every test also shows that the box's user need not be able to enter it. */
+/** Mode 0700, so every test also shows that the sandbox's user need not be able to enter it. */
 export async function temporaryFolder() {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'lathe-sandbox-')));
   onTestFinished(() => removeFolder(folder));
@@ -33,26 +32,29 @@ export async function writeFiles(folder, files) {
   return folder;
 }
 
-export async function openBox(kind = 'bwrap', variables = {}, hidden = []) {
-  const settings = settingsWith({ LATHE_SANDBOX: kind, ...variables });
-  const sandbox = await openSandbox(settings.sandbox, settings.searchPath, hidden);
-  const folder = await temporaryFolder();
-  const box = {
-    workspace: join(folder, 'work'),
-    home: join(folder, 'home'),
-    objects: join(folder, 'objects'),
-  };
-  for (const path of Object.values(box)) await mkdir(path);
-  await sandbox.handOver(box.workspace, box.home);
+/** Where the providers that work on this machine keep a sandbox's files. */
+export const onHost = ({ id }, ...names) => join(id, ...names);
 
+export function openProvider(kind = 'bwrap', variables = {}, hidden = []) {
+  const settings = settingsWith({ LATHE_SANDBOX: kind, ...variables });
+  return openSandboxProvider(settings.sandbox, settings.searchPath, hidden);
+}
+
+export async function emptySandbox(kind = 'bwrap', variables = {}, hidden = []) {
+  const provider = await openProvider(kind, variables, hidden);
+  const folder = await temporaryFolder();
+  const sandbox = provider.open(join(folder, 'sandbox'));
+  onTestFinished(() => sandbox.dispose());
+  await sandbox.create();
+  return { provider, sandbox, folder, ...commandsIn(sandbox) };
+}
+
+export function commandsIn(sandbox) {
   const run = async (argv, options = {}) => {
-    const result = await sandbox.run({ box, argv, timeoutMs: 60_000, maxOutputBytes: 1 << 20, ...options });
+    const result = await sandbox.run({ argv, timeoutMs: 60_000, maxOutputBytes: 1 << 20, ...options });
     return { ...result, text: result.stdout.toString().trim() };
   };
   return {
-    sandbox,
-    box,
-    folder,
     run,
     sh: (script, options) => run(['sh', '-c', script], options),
     node: (script, options) => run(['node', '--input-type=module', '-e', script], options),

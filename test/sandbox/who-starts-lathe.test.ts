@@ -1,14 +1,15 @@
 import { once } from 'node:events';
 import { readdir, stat } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
+import { SANDBOX_NAMES } from '../../lib/util/settings/sandbox-names.ts';
 import { install } from './installation.ts';
-import { KINDS, limitHit, processTag, SUCCESS } from './support.ts';
+import { limitHit, processTag, SUCCESS } from './support.ts';
 
 describe.each([
   { who: "the tests' own user", ordinary: false },
   { who: 'an ordinary user', ordinary: true },
 ])('started by $who, from a private home folder', ({ ordinary }) => {
-  test('a box has node, npm, git and the relay, and no more of that folder', async () => {
+  test('a sandbox has node, npm, git and the relay, and no more of that folder', async () => {
     const { home, start } = await install({ ordinary });
     const { stdout } = await start(`
       id -un; npm; git --exec-path=${home}/libexec/git-core helper
@@ -53,7 +54,7 @@ describe.each([
     expect(await stat(`${home}/private`)).toMatchObject({ mode: before.mode, ctimeMs: before.ctimeMs });
   });
 
-  test.each(KINDS)('under %s, a command dies when Lathe is killed', async (kind) => {
+  test.each(SANDBOX_NAMES)('under %s, a command dies when Lathe is killed', async (kind) => {
     const { start } = await install({ ordinary });
     const { tag, count } = processTag();
     const lathe = start(`trap '' TERM HUP; (echo up; sleep 600; : ${tag}) & wait`, { LATHE_SANDBOX: kind });

@@ -5,13 +5,14 @@ import { expect, onTestFinished } from 'vitest';
 import { NO_SPENDING } from '../../lib/domain/outcome/spending.ts';
 import { UnsavedBoxes } from '../../lib/features/fleet/worker/unsaved-boxes.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';
-import { openSandbox } from '../../lib/infra/sandbox/open-sandbox.ts';
+import { openSandboxProvider } from '../../lib/infra/sandbox/registry.ts';
 import { Archiver } from '../../lib/task/archive/archiver.ts';
 import { openDependencyManager } from '../../lib/task/dependencies/open-manager.ts';
 import { writeDownload } from '../../lib/task/pipeline/record/downloads.ts';
 import { runTask } from '../../lib/task/pipeline/run-task.ts';
 import { createAgentRunner } from '../../lib/task/runners/run-agent.ts';
 import { Workspace } from '../../lib/task/workspace/workspace.ts';
+import { removeFolder } from '../../lib/util/files.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
 import { AUTHOR, journalIn, openProject } from './project.ts';
 
@@ -43,12 +44,12 @@ export async function localTask({
     variables: { LATHE_RUNNER_COMMAND: `set -e\n${agent}`, ...variables },
   });
   const { searchPath } = settings;
-  const sandbox = await openSandbox(settings.sandbox, searchPath);
-  onTestFinished(() => sandbox.remove(dir));
+  const sandboxes = await openSandboxProvider(settings.sandbox, searchPath);
+  onTestFinished(() => removeFolder(dir));
   const legs = [new Map()];
   const agentRuns = [];
   const mirrors = [];
-  const runAgent = createAgentRunner({ sandbox, settings: settings.agent, searchPath });
+  const runAgent = createAgentRunner({ settings: settings.agent, searchPath });
 
   /**
    * Each call is another machine, which has only the journal. It dies instead of the first write that matches.
@@ -58,19 +59,18 @@ export async function localTask({
     const [saved, last] = legs;
     await mkdir(join(dir, disk), { recursive: true });
     const machine = await mkdtemp(join(dir, disk, 'machine-'));
-    const box = join(machine, 'sprites', 'sprite');
+    const folder = join(machine, 'sprites', 'sprite');
     const owner = { intentId: 'int_local', runId: task.runId, leg: task.leg };
     const mirror = await Mirror.open({ path: join(machine, 'mirror'), searchPath }, { url: cwd });
     mirrors.push(mirror);
     return runTask(task, {
       mirror,
       archiver: new Archiver(mirror),
-      workspace: new Workspace(box, sandbox),
+      workspace: new Workspace(sandboxes.open(folder)),
       unsaved: disk
-        ? new UnsavedBoxes(join(dir, disk), sandbox, () => new Date()).portFor(owner, box)
+        ? new UnsavedBoxes(join(dir, disk), sandboxes, () => new Date()).portFor(owner, folder)
         : undefined,
-      dependencyManager: openDependencyManager({ folder: join(machine, 'workshop'), sandbox, settings }),
-      sandbox: sandbox.kind,
+      dependencyManager: openDependencyManager({ folder: join(machine, 'workshop'), sandboxes, settings }),
       runAgent: (request) => agentRuns.push(request) && runAgent(request),
       redactor: createRedactor(credentials),
       journal: journalIn(saved, diesAt),
@@ -103,10 +103,10 @@ export async function localTask({
 
   /** Resolves once the agent with this index is at `WAIT`. By default, that is the next one to start. */
   async function waitingAgent(index = agentRuns.length) {
-    const flag = () => join(agentRuns[index].box.home, 'waits');
+    const flag = () => join(agentRuns[index].sandbox.id, 'home', 'waits');
     await expect.poll(() => index < agentRuns.length && existsSync(flag()), { timeout: 60_000 }).toBe(true);
     return {
-      read: (path) => readFile(join(agentRuns[index].box.workspace, path), 'utf8'),
+      read: (path) => readFile(join(agentRuns[index].sandbox.id, 'workspace', path), 'utf8'),
       goOn: () => rm(flag()),
     };
   }

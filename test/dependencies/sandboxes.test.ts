@@ -6,16 +6,12 @@ import { openShop } from './support.ts';
 
 const PLAIN = { 'package.json': '{}', 'a.txt': 'a' };
 
-test('a project with nothing to install starts no box', async () => {
+test('a project with nothing to install starts no sandbox', async () => {
   const resources = await openShop();
   const project = resources.project(await resources.commit(PLAIN));
-  const box = {
-    workspace: join(resources.dir, 'w'),
-    home: join(resources.dir, 'h'),
-    objects: resources.mirror.objects,
-  };
+  const sandbox = resources.sandboxes.open(join(resources.dir, 'sandbox'));
   expect(await resources.dependencyManager.missingTools(project, [])).toEqual([]);
-  expect((await resources.dependencyManager.provide(project, project.headSha, box)).report).toEqual({
+  expect((await resources.dependencyManager.provide(project, project.headSha, sandbox)).report).toEqual({
     status: 'none',
   });
   expect(resources.started).toEqual([]);
@@ -111,8 +107,8 @@ test('a snapshot stores only what changed', async () => {
   const files = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`file-${n}`, `text ${n}\n`]));
   // Git stores again any file of the present second, and a real agent takes longer than that.
   const script = 'echo "text X" > file-1; touch -d "1 minute ago" file-*';
-  const { box } = await resources.asAgent(resources.project(await resources.commit(files)), script);
-  const stored = await readdir(join(box.home, '..', 'snapshot', 'git', 'objects'), { recursive: true });
+  const { sandbox } = await resources.asAgent(resources.project(await resources.commit(files)), script);
+  const stored = await readdir(join(sandbox.id, 'snapshot', 'git', 'objects'), { recursive: true });
   // The file, its folder and the commit, beside the empty tree of the ignored files.
   expect(stored.filter((path) => /^(?!4b\/825dc6)..\/[0-9a-f]{38}$/.test(path))).toHaveLength(3);
 });
