@@ -1,5 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
-import { execa } from 'execa';
+import { execFile } from 'node:child_process';
+import { isDeepStrictEqual, promisify } from 'node:util';
 import { type UserGit, userGit } from '../../infra/git/user-git.ts';
 import { GitHubError } from '../../infra/github/github.ts';
 import type { PersonalAccess } from '../../infra/github/personal.ts';
@@ -102,7 +102,11 @@ function nameOnGitHub(url: string, webUrl: string): { owner: string; name: strin
 async function findToken({ env }: Clone, host: string): Promise<string | undefined> {
   const given = env.GH_TOKEN?.trim() || env.GITHUB_TOKEN?.trim();
   if (given) return given;
-  const options = { env, extendEnv: false, stdin: 'ignore', timeout: GH_TIMEOUT_MS, reject: false } as const;
-  const { failed, stdout } = await execa('gh', ['auth', 'token', '--hostname', host], options);
-  return failed ? undefined : stdout.trim() || undefined;
+  // Not execa, which every local command would then take a tenth of a second to load.
+  const gh = promisify(execFile)('gh', ['auth', 'token', '--hostname', host], {
+    env,
+    timeout: GH_TIMEOUT_MS,
+  });
+  gh.child.stdin?.end();
+  return (await gh.catch(() => undefined))?.stdout.trim() || undefined;
 }
