@@ -21,20 +21,22 @@ export function savedSettingsPath(dataDir: string): string {
 /** The environment wins over `.env`, and `.env` over what the setup page saved. */
 export async function loadSettings(processEnv: Environment, cwd = '.'): Promise<Settings> {
   const given = withValues(processEnv);
+  const home = given.HOME ?? homedir();
   const dotEnv = await readEnvFile(join(cwd, '.env'));
-  const saved = await readEnvFile(savedSettingsPath(dataDirOf({ ...dotEnv, ...given }, homedir())));
+  const saved = await readEnvFile(savedSettingsPath(dataDirOf({ ...dotEnv, ...given }, home)));
   const keySource = [given, dotEnv, saved].find((source) => source.PRIVATE_KEY || source.PRIVATE_KEY_PATH);
   const keyPath = keySource?.PRIVATE_KEY_PATH;
-  const PRIVATE_KEY = keySource?.PRIVATE_KEY ?? (keyPath && (await readKeyFile(keyPath)));
+  const PRIVATE_KEY = keySource?.PRIVATE_KEY ?? (keyPath && (await readKeyFile(keyPath, home)));
   const environment: Environment = { ...saved, ...dotEnv, ...given, PRIVATE_KEY };
-  return parseSettings(environment, homedir(), await readPrices(environment.LATHE_PRICES_PATH));
+  return parseSettings(environment, home, await readPrices(environment.LATHE_PRICES_PATH, home));
 }
 
 /** For the local commands. A `.env` where they run is the project's, and may come from a stranger. */
 export async function loadLocalSettings(processEnv: Environment): Promise<LocalSettings> {
   const given = withValues(processEnv);
-  const environment = { ...(await readEnvFile(savedSettingsPath(dataDirOf(given, homedir())))), ...given };
-  return parseLocalSettings(environment, homedir(), await readPrices(environment.LATHE_PRICES_PATH));
+  const home = given.HOME ?? homedir();
+  const environment = { ...(await readEnvFile(savedSettingsPath(dataDirOf(given, home)))), ...given };
+  return parseLocalSettings(environment, home, await readPrices(environment.LATHE_PRICES_PATH, home));
 }
 
 /** The variables that have a value in the file; none if there is no file. */
@@ -52,26 +54,26 @@ export async function readEnvFile(path: string): Promise<Environment> {
   }
 }
 
-async function readKeyFile(path: string): Promise<string> {
+async function readKeyFile(path: string, home: string): Promise<string> {
   if (path.includes('-----BEGIN')) {
     throw new UserError('PRIVATE_KEY_PATH holds a key, not a path. Set PRIVATE_KEY to it instead.');
   }
-  return readText(expanded(path)).catch((error: Error) => {
+  return readText(expanded(path, home)).catch((error: Error) => {
     throw new UserError(`Cannot read the file in PRIVATE_KEY_PATH: ${error.message}`);
   });
 }
 
-async function readPrices(path: string | undefined): Promise<Prices> {
+async function readPrices(path: string | undefined, home: string): Promise<Prices> {
   try {
-    return path ? parsePrices(await readText(expanded(path))) : {};
+    return path ? parsePrices(await readText(expanded(path, home))) : {};
   } catch (error) {
     throw new UserError(`Cannot use ${path}, the file in LATHE_PRICES_PATH:\n${(error as Error).message}`);
   }
 }
 
 /** No shell has expanded a `~` that was written in `.env`. */
-function expanded(path: string): string {
-  return path.trim().replace(/^~(?=\/)/, homedir);
+function expanded(path: string, home: string): string {
+  return path.trim().replace(/^~(?=\/)/, () => home);
 }
 
 async function readText(path: string): Promise<string> {

@@ -37,7 +37,7 @@ const upgrade = new Command('upgrade')
     await upgradeHarness(await loadSettings(process.env), options, console.log);
   });
 
-addLocalCommands(lathe).harness.addCommand(upgrade).helpCommand(true);
+addLocalCommands(lathe, process).harness.addCommand(upgrade).helpCommand(true);
 lathe.commandsGroup('As a GitHub App:');
 
 lathe

@@ -1,16 +1,18 @@
 import type { Command } from 'commander';
-import { asLocal, visit, withAgentOptions, withSandboxOption, withTaskOptions } from './declare.ts';
+import { localCommand, runnerOn, withAgentOptions, withSandboxOption, withTaskOptions } from './declare.ts';
+import type { Host } from './invocation.ts';
 import { addLearningCommands } from './learning-commands.ts';
 
 const RUN = 'its id or its subject, as `lathe ls` shows them';
 
 /** Declares the commands alone. Each loads its code when it is run. */
-export function addLocalCommands(lathe: Command): { harness: Command } {
+export function addLocalCommands(lathe: Command, host: Host): { harness: Command } {
   const command = (usage: string, summary: string, ...examples: string[]): Command =>
-    asLocal(lathe.command(usage).description(summary), examples);
+    localCommand(host, lathe, usage, summary, examples);
+  const run = runnerOn(host);
 
   command('init', 'set Lathe up in a repository, or start a project in an empty folder', 'init').action(() =>
-    visit(async (at) => (await import('./init.ts')).init(at)),
+    run(async (at) => (await import('./init.ts')).init(at)),
   );
 
   withTaskOptions(
@@ -25,7 +27,7 @@ export function addLocalCommands(lathe: Command): { harness: Command } {
     ),
   )
     .usage('[options] [plan|process] <pr N | issue N | "instructions">')
-    .action((words, flags) => visit(async (at) => (await import('./task.ts')).task(at, words, flags)));
+    .action((words, flags) => run(async (at) => (await import('./task.ts')).task(at, words, flags)));
 
   for (const [mode, short] of [
     ['plan', 'pr <n>'],
@@ -40,7 +42,7 @@ export function addLocalCommands(lathe: Command): { harness: Command } {
     )
       .usage(`[options] ${short}`)
       .action((words, flags) =>
-        visit(async (at) => (await import('./task.ts')).shortTask(at, mode, words, flags)),
+        run(async (at) => (await import('./task.ts')).shortTask(at, mode, words, flags)),
       );
   }
 
@@ -53,13 +55,13 @@ export function addLocalCommands(lathe: Command): { harness: Command } {
     ),
   )
     .option('--prompt <text>', 'what to look into; needed with any runner but claude-tui')
-    .action((flags) => visit(async (at) => (await import('./task.ts')).harness(at, flags)));
+    .action((flags) => run(async (at) => (await import('./task.ts')).harness(at, flags)));
 
   withSandboxOption(
     command('publish', 'approve a held patch, or finish a run that was cut short', 'publish pr-12'),
   )
     .argument('<run>', RUN)
-    .action((name, flags) => visit(async (at) => (await import('./waiting.ts')).publish(at, name, flags)));
+    .action((name, flags) => run(async (at) => (await import('./waiting.ts')).publish(at, name, flags)));
 
   withSandboxOption(
     command('answer', 'answer an agent’s question, and let it go on', 'answer pr-12 "Use UTF-8"'),
@@ -67,23 +69,23 @@ export function addLocalCommands(lathe: Command): { harness: Command } {
     .argument('<run>', RUN)
     .argument('<text...>', 'your answer')
     .action((name, words, flags) =>
-      visit(async (at) => (await import('./waiting.ts')).answer(at, name, words.join(' '), flags)),
+      run(async (at) => (await import('./waiting.ts')).answer(at, name, words.join(' '), flags)),
     );
 
   command('discard', 'give up a run that waits, with its unpublished work', 'discard pr-12')
     .argument('<run>', RUN)
-    .action((name) => visit(async (at) => (await import('./waiting.ts')).discard(at, name)));
+    .action((name) => run(async (at) => (await import('./waiting.ts')).discard(at, name)));
 
   command('ls', 'list worktrees, branches, runs and improvements', 'ls', "ls --json | jq '.runs[0]'")
     .option('--all', 'list every run, and not only the newest')
     .option('--json', 'print everything as one JSON object')
-    .action((flags) => visit(async (at) => (await import('./ls.ts')).ls(at, flags)));
+    .action((flags) => run(async (at) => (await import('./ls.ts')).ls(at, flags)));
 
-  addLearningCommands(lathe);
+  addLearningCommands(lathe, host);
 
   command('feature', 'make a worktree of your own, on the branch feature/<name>', 'feature dark-mode')
     .argument('<name>', 'such as dark-mode')
-    .action((name) => visit(async (at) => (await import('./feature.ts')).feature(at, name)));
+    .action((name) => run(async (at) => (await import('./feature.ts')).feature(at, name)));
 
   command(
     'migrate-gitignore',
@@ -93,7 +95,7 @@ export function addLocalCommands(lathe: Command): { harness: Command } {
   )
     .argument('[paths...]', 'only the files at or below these')
     .option('-y, --yes', 'do not ask')
-    .action((paths, flags) => visit(async (at) => (await import('./migrate.ts')).migrate(at, paths, flags)));
+    .action((paths, flags) => run(async (at) => (await import('./migrate.ts')).migrate(at, paths, flags)));
 
   return { harness };
 }

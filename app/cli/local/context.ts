@@ -12,9 +12,9 @@ import { ECHO_MS } from '../signals.ts';
 import { exitCodeOf, giveAccount } from './account.ts';
 import { askHowToGoOn } from './decisions.ts';
 import { EXIT, type ExitCode } from './exit.ts';
+import type { Invocation } from './invocation.ts';
 import { narrate } from './narration.ts';
 import type { Screen } from './screen.ts';
-import type { Invocation } from './visit.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -24,13 +24,13 @@ export interface SandboxFlag {
 
 /** Lends a command the project, a sandbox and a folder of its own. `interruptible` lets Ctrl-C abort its signal. */
 export async function withCliContext(
-  { place, screen, settings }: Invocation,
+  { place, screen, settings, chdir }: Invocation,
   flag: SandboxFlag,
   work: (cli: CliContext, interruptible: <T>(step: () => Promise<T>) => Promise<T>) => Promise<ExitCode>,
 ): Promise<ExitCode> {
   const project = await openProject(place, await settings(flag), screen);
   // The command may have been typed in the very workspace that it is about to replace.
-  process.chdir(project.clone.root);
+  chdir(project.clone.root);
   const cancel = new AbortController();
   const resources = await openLocalResources(project, ({ message }) => {
     screen.warn(`Another lathe command has taken over, so this one stops. ${message}`);

@@ -2,19 +2,29 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDollars } from '../../../lib/domain/messages/text/format.ts';
 import { LOCAL_RUNNER_NAMES, MODEL_NAME, RUNNER_NAMES } from '../../../lib/util/settings/runner-names.ts';
 import { EXIT, type ExitCode } from './exit.ts';
-import type { Invocation } from './visit.ts';
+import type { Host, Invocation } from './invocation.ts';
 
 const GROUP = 'In your own repository, with no server:';
 
-export async function visit(work: (at: Invocation) => Promise<ExitCode>): Promise<void> {
-  process.exitCode = await (await import('./visit.ts')).visit(work);
+/** Declares a local command, with examples for its help. */
+export function localCommand(
+  host: Host,
+  parent: Command,
+  usage: string,
+  summary: string,
+  examples: string[],
+): Command {
+  const command = parent.command(usage).description(summary);
+  return withShortErrors(command, pathOf(command))
+    .exitOverride(({ exitCode }) => host.exit(exitCode && EXIT.usage))
+    .helpGroup(parent.parent ? 'Commands:' : GROUP)
+    .addHelpText('after', ['\nExamples:', ...examples.map((example) => `  lathe ${example}`)].join('\n'));
 }
 
-export function asLocal(command: Command, examples: string[]): Command {
-  return withShortErrors(command, pathOf(command))
-    .exitOverride(({ exitCode }) => process.exit(exitCode && EXIT.usage))
-    .helpGroup(command.parent?.parent ? 'Commands:' : GROUP)
-    .addHelpText('after', ['\nExamples:', ...examples.map((example) => `  lathe ${example}`)].join('\n'));
+export function runnerOn(host: Host): (work: (at: Invocation) => Promise<ExitCode>) => Promise<void> {
+  return async (work) => {
+    host.exitCode = await (await import('./invocation.ts')).invoke(host, work);
+  };
 }
 
 /** A wrong command line gets one line. */

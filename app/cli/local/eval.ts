@@ -9,9 +9,9 @@ import { type EvalRequest, prepareEval, runEval } from '../../../lib/local/learn
 import { harvestHistory } from '../../../lib/local/learning/harvest.ts';
 import { type SandboxFlag, warnOfNoSandbox, withCliContext } from './context.ts';
 import { EXIT, type ExitCode } from './exit.ts';
+import type { Invocation } from './invocation.ts';
 import { columns, indented } from './layout.ts';
 import type { Screen } from './screen.ts';
-import type { Invocation } from './visit.ts';
 
 const COLOURS = { proven: 'green', unproven: 'yellow', rejected: 'red' } as const;
 

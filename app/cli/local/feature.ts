@@ -2,7 +2,7 @@ import { isBranchName } from '../../../lib/domain/policy/policy-names.ts';
 import { Clone } from '../../../lib/local/clone/clone.ts';
 import { openFeature } from '../../../lib/local/feature.ts';
 import { EXIT, type ExitCode, UsageError } from './exit.ts';
-import type { Invocation } from './visit.ts';
+import type { Invocation } from './invocation.ts';
 
 /** `lathe feature`. Only the path goes to stdout, for `cd "$(lathe feature <name>)"`. */
 export async function feature({ place, screen }: Invocation, name: string): Promise<ExitCode> {

@@ -4,9 +4,9 @@ import { addHelperSkill, checkoutWantingSkill, SKILL_HOMES } from '../../../lib/
 import { initialise } from '../../../lib/local/init/init.ts';
 import { MAIN } from '../../../lib/local/init/new-project.ts';
 import { EXIT, type ExitCode } from './exit.ts';
+import type { Invocation } from './invocation.ts';
 import { columns, indented } from './layout.ts';
 import type { Screen } from './screen.ts';
-import type { Invocation } from './visit.ts';
 
 const BRANCH_WAS = { created: 'a new branch', adopted: `taken from ${ORIGIN}`, there: 'as it was' };
 

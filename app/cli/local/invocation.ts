@@ -4,40 +4,45 @@ import type { LocalSettings } from '../../../lib/util/settings/local-settings.ts
 import { UserError } from '../../../lib/util/user-error.ts';
 import { loadLocalSettings } from '../environment.ts';
 import { EXIT, type ExitCode, UsageError } from './exit.ts';
-import { Screen } from './screen.ts';
+import { Screen, type Streams } from './screen.ts';
+
+/** The process that a local command runs in, or a test's stand-in for one. */
+export type Host = Streams & Pick<NodeJS.Process, 'cwd' | 'chdir' | 'exit' | 'exitCode'>;
 
 /** What every local command starts from. */
 export interface Invocation {
   place: UserGit;
   screen: Screen;
+  chdir(folder: string): void;
   settings(options?: { sandbox: boolean }): Promise<LocalSettings>;
 }
 
-/** Runs a local command. A fault that the user can mend becomes one line. */
-export async function visit(work: (at: Invocation) => Promise<ExitCode>): Promise<ExitCode> {
-  const { env } = process;
-  const cwd = workingFolder();
-  const screen = new Screen(cwd);
+/** Runs a local command. An error that the user can mend becomes one line. */
+export async function invoke(host: Host, work: (at: Invocation) => Promise<ExitCode>): Promise<ExitCode> {
+  const { env } = host;
+  const cwd = workingFolder(host);
+  const screen = new Screen(cwd, host);
   try {
     return await work({
       place: { cwd, env },
       screen,
+      chdir: host.chdir,
       settings: ({ sandbox } = { sandbox: true }) =>
         loadLocalSettings(sandbox ? env : { ...env, LATHE_SANDBOX: 'none' }),
     });
-  } catch (fault) {
+  } catch (error) {
     screen.rest();
-    if (!isForeseen(fault)) throw fault;
-    screen.fail(fault.message);
-    return fault instanceof UsageError ? EXIT.usage : EXIT.failed;
+    if (!isForeseen(error)) throw error;
+    screen.fail(error.message);
+    return error instanceof UsageError ? EXIT.usage : EXIT.failed;
   }
 }
 
-function workingFolder(): string {
-  const { npm_lifecycle_event: script, INIT_CWD } = process.env;
+function workingFolder(host: Host): string {
+  const { npm_lifecycle_event: script, INIT_CWD } = host.env;
   try {
     // `npm run` goes to Lathe's own folder first, which is not the one that is meant.
-    return script === 'lathe' && INIT_CWD ? INIT_CWD : process.cwd();
+    return script === 'lathe' && INIT_CWD ? INIT_CWD : host.cwd();
   } catch {
     throw new UserError('This folder has been deleted. Go to your repository again.');
   }

@@ -1,13 +1,15 @@
 import { type Command, Option } from 'commander';
-import { asLocal, visit, wholeNumber, withAgentOptions, withSandboxOption } from './declare.ts';
+import { localCommand, runnerOn, wholeNumber, withAgentOptions, withSandboxOption } from './declare.ts';
+import type { Host } from './invocation.ts';
 
 /** As in lib/domain/outcome/evaluation.ts, which `--help` would have to load zod for. */
 const [MODES, MOST_TRIALS] = [['plan', 'process'], 10];
 const UNATTENDED = { isUnattended: true };
 
-export function addLearningCommands(lathe: Command): void {
+export function addLearningCommands(lathe: Command, host: Host): void {
   const command = (parent: Command, usage: string, summary: string, ...examples: string[]): Command =>
-    asLocal(parent.command(usage).description(summary), examples);
+    localCommand(host, parent, usage, summary, examples);
+  const run = runnerOn(host);
 
   withAgentOptions(
     command(
@@ -21,7 +23,7 @@ export function addLearningCommands(lathe: Command): void {
   )
     .argument('[transcript]', 'a session of Claude Code’s, by its id or its file')
     .action((transcript, flags) =>
-      visit(async (at) => (await import('./task.ts')).learn(at, transcript, flags)),
+      run(async (at) => (await import('./task.ts')).learn(at, transcript, flags)),
     );
 
   const skills = command(
@@ -33,11 +35,11 @@ export function addLearningCommands(lathe: Command): void {
   );
   command(skills, 'list', 'list every skill, archived ones too', 'skills list --json')
     .option('--json', 'print a JSON array')
-    .action((flags) => visit(async (at) => (await import('./skills.ts')).list(at, flags)));
+    .action((flags) => run(async (at) => (await import('./skills.ts')).list(at, flags)));
   command(skills, 'show', 'show one skill, its outcomes and its ledger', 'skills show run-tests')
     .argument('<name>', 'as `lathe skills list` shows it')
     .option('--json', 'print a JSON object')
-    .action((name, flags) => visit(async (at) => (await import('./skills.ts')).show(at, name, flags)));
+    .action((name, flags) => run(async (at) => (await import('./skills.ts')).show(at, name, flags)));
 
   const evals = command(
     lathe,
@@ -49,7 +51,7 @@ export function addLearningCommands(lathe: Command): void {
   );
   command(evals, 'list', 'list the fixtures', 'eval list --json')
     .option('--json', 'print a JSON array')
-    .action((flags) => visit(async (at) => (await import('./eval.ts')).list(at, flags)));
+    .action((flags) => run(async (at) => (await import('./eval.ts')).list(at, flags)));
   withAgentOptions(
     command(
       evals,
@@ -72,10 +74,10 @@ export function addLearningCommands(lathe: Command): void {
     )
     .option('--timeout <seconds>', 'for each agent', wholeNumber(86_400))
     .option('--no-claude', 'start no agent, and only set each fixture up')
-    .action((names, flags) => visit(async (at) => (await import('./eval.ts')).run(at, names, flags)));
+    .action((names, flags) => run(async (at) => (await import('./eval.ts')).run(at, names, flags)));
   withSandboxOption(
     command(evals, 'harvest', 'make fixtures from the merged history', 'eval harvest --limit 50'),
   )
     .option('--limit <n>', 'how many of the newest changes to look at', wholeNumber(1000), 20)
-    .action((flags) => visit(async (at) => (await import('./eval.ts')).harvest(at, flags)));
+    .action((flags) => run(async (at) => (await import('./eval.ts')).harvest(at, flags)));
 }

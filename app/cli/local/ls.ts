@@ -3,9 +3,9 @@ import { cut, oneLine } from '../../../lib/domain/messages/text/markdown.ts';
 import { Clone } from '../../../lib/local/clone/clone.ts';
 import { type Overview, overviewOf } from '../../../lib/local/runs/overview.ts';
 import { EXIT, type ExitCode } from './exit.ts';
+import type { Invocation } from './invocation.ts';
 import { columns, indented } from './layout.ts';
 import type { Screen } from './screen.ts';
-import type { Invocation } from './visit.ts';
 
 const NEWEST_RUNS = 10;
 const TITLE_BYTES = 72;

@@ -1,8 +1,8 @@
 import { Clone } from '../../../lib/local/clone/clone.ts';
 import { findOldRuntime, untrack } from '../../../lib/local/init/migrate-gitignore.ts';
 import { EXIT, type ExitCode } from './exit.ts';
+import type { Invocation } from './invocation.ts';
 import { listed } from './layout.ts';
-import type { Invocation } from './visit.ts';
 
 /** `lathe migrate-gitignore` */
 export async function migrate(

@@ -12,36 +12,41 @@ const TYPE_AHEAD_MS = 50;
 /** One at a time: given a list, Node 20 would ignore NO_COLOR and pipes. */
 export type Style = 'bold' | 'red' | 'yellow' | 'green' | 'cyan';
 
+/** A process's standard streams, and the variables that describe its terminal. */
+export type Streams = Pick<NodeJS.Process, 'stdin' | 'stdout' | 'stderr' | 'env'>;
+
 /** Results go to stdout, and all else to stderr. No text can pass an escape sequence to the terminal. */
 export class Screen implements Reporter {
-  readonly hasTerminal: boolean = Boolean(process.stdin.isTTY && process.stdout.isTTY);
+  readonly hasTerminal: boolean;
   readonly #cwd: string;
+  readonly #io: Streams;
   readonly #progress?: ProgressLine;
 
-  constructor(cwd: string) {
+  constructor(cwd: string, io: Streams) {
     this.#cwd = cwd;
-    if (process.stderr.isTTY && process.env.TERM !== 'dumb')
-      this.#progress = new ProgressLine(process.stderr);
+    this.#io = io;
+    this.hasTerminal = Boolean(io.stdin.isTTY && io.stdout.isTTY);
+    if (io.stderr.isTTY && io.env.TERM !== 'dumb') this.#progress = new ProgressLine(io.stderr);
   }
 
   print(text: string, style?: Style): void {
-    this.#write(process.stdout, text, style);
+    this.#write(this.#io.stdout, text, style);
   }
 
   json(value: unknown): void {
-    process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+    this.#io.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
   }
 
   note(text: string): void {
-    this.#write(process.stderr, text);
+    this.#write(this.#io.stderr, text);
   }
 
   warn(text: string): void {
-    this.#write(process.stderr, `warning: ${flat(text)}`, 'yellow');
+    this.#write(this.#io.stderr, `warning: ${flat(text)}`, 'yellow');
   }
 
   fail(text: string): void {
-    this.#write(process.stderr, `lathe: ${flat(text)}`, 'red');
+    this.#write(this.#io.stderr, `lathe: ${flat(text)}`, 'red');
   }
 
   /** On a terminal it stays in sight, and moves, until the next one or `rest`. */
@@ -62,8 +67,8 @@ export class Screen implements Reporter {
   /** Undefined after Ctrl-C or Ctrl-D. */
   async ask(question: string): Promise<string | undefined> {
     this.rest();
-    await dropTypeAhead();
-    const lines = createInterface({ input: process.stdin, output: process.stdout });
+    await dropTypeAhead(this.#io.stdin);
+    const lines = createInterface({ input: this.#io.stdin, output: this.#io.stdout });
     const closed = new Promise<undefined>((resolve) => lines.once('close', () => resolve(undefined)));
     const typed = await Promise.race([lines.question(`${question} `).catch(() => undefined), closed]);
     lines.close();
@@ -88,8 +93,8 @@ export class Screen implements Reporter {
 }
 
 /** What was typed before a question was shown is no answer to it. */
-async function dropTypeAhead(): Promise<void> {
-  process.stdin.setRawMode(true).resume();
+async function dropTypeAhead(stdin: NodeJS.ReadStream): Promise<void> {
+  stdin.setRawMode(true).resume();
   await setTimeout(TYPE_AHEAD_MS);
   await setImmediate();
 }

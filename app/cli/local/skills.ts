@@ -6,8 +6,8 @@ import { Clone } from '../../../lib/local/clone/clone.ts';
 import { Control } from '../../../lib/local/clone/control.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
 import { EXIT, type ExitCode } from './exit.ts';
+import type { Invocation } from './invocation.ts';
 import { columns, indented } from './layout.ts';
-import type { Invocation } from './visit.ts';
 
 const HEADING = ['Skill', 'State', 'Requests', 'Loads', 'Views', 'Updates', 'Verdict', 'Description'];
 

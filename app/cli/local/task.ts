@@ -4,7 +4,7 @@ import type { LocalRequest } from '../../../lib/local/create/request.ts';
 import { needsTerminal, unattended } from '../../../lib/util/settings/runner-names.ts';
 import { runInteractively, type SandboxFlag } from './context.ts';
 import { type ExitCode, UsageError } from './exit.ts';
-import type { Invocation } from './visit.ts';
+import type { Invocation } from './invocation.ts';
 import { inFull, parseWords } from './words.ts';
 
 const ASK_THE_PERSON =

@@ -11,7 +11,7 @@ import { UserError } from '../../../lib/util/user-error.ts';
 import { runInteractively, type SandboxFlag } from './context.ts';
 import { askHowToGoOn, holdLines, showDiff } from './decisions.ts';
 import { EXIT, type ExitCode, UsageError } from './exit.ts';
-import type { Invocation } from './visit.ts';
+import type { Invocation } from './invocation.ts';
 
 /** `lathe publish`. With no terminal, the command itself is the approval. */
 export function publish(at: Invocation, name: string, flag: SandboxFlag): Promise<ExitCode> {

@@ -49,7 +49,7 @@ export async function readConversation(
 }
 
 async function sessionFile({ env }: Clone, id: string): Promise<string> {
-  const projects = join(env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'projects');
+  const projects = join(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), '.claude'), 'projects');
   for (const project of (await readdir(projects).catch(ignoreMissing)) ?? []) {
     const path = join(projects, project, `${id.toLowerCase()}.jsonl`);
     if (await stat(path).catch(() => undefined)) return path;
