@@ -12,7 +12,7 @@ test("an agent gets npm's own names and no credential, and a patch that has one 
     node -p 'process.env["npm_config_@acme:registry"]' | grep acme.io
     tr -d ' ' < hint > leaked`;
 
-  const { all } = await machine.task(script, '', env);
+  const { all } = await machine.spawning.task(script, '', env);
 
   expect(all).toContain("one of Lathe's own credentials");
   const everywhere = [

@@ -40,7 +40,7 @@ test('two tasks run at once, even with the same words, and both are archived', a
     { ...ANSWER, before: async () => both.open() },
   ]);
 
-  const outputs = (await Promise.all([machine.task('touch new'), machine.task('touch new')])).map(
+  const outputs = (await Promise.all([1, 2].map(() => machine.spawning.task('touch new')))).map(
     ({ stdout }) => stdout,
   );
 
@@ -158,7 +158,7 @@ test('the agent sees neither the checkout, nor the home folder, nor a variable o
   const machine = await Machine.withRepository(stage);
 
   const script = `ls '${machine.root}' '${machine.home}' 2>&1 | grep -c 'No such'; env | grep -c hunter2 || :`;
-  const { stdout } = await machine.task(script, '', { GH_TOKEN: 'hunter2', MY_SECRET: 'hunter2' });
+  const { stdout } = await machine.spawning.task(script, '', { GH_TOKEN: 'hunter2', MY_SECRET: 'hunter2' });
 
   expect(stdout).toContain('The agent says:\n  2\n  0\n');
 });

@@ -87,7 +87,9 @@ test(
     const line = 'lathe eval run pr-ambiguous pr-failing-test pr-rename-option pr-generated-file';
 
     const [right, wrong] = await Promise.all(
-      [SOLUTIONS, SHORTCUTS].map((LATHE_RUNNER_COMMAND) => machine.run(line, { LATHE_RUNNER_COMMAND })),
+      [SOLUTIONS, SHORTCUTS].map((LATHE_RUNNER_COMMAND) =>
+        machine.spawning.run(line, { LATHE_RUNNER_COMMAND }),
+      ),
     );
 
     expect([right.exitCode, right.stdout]).toEqual([0, expect.stringMatching(/^4 of 4/)]);

@@ -66,6 +66,7 @@ test('a wrong command line exits with 2, and the commands of the App still with 
     ['feature', /missing required argument 'name'/],
   ];
   for (const [line, cause] of mistakes) expect(await machine.refusal(`lathe ${line}`, {}, 2)).toMatch(cause);
+  expect(await machine.spawning.refusal('lathe feature', {}, 2)).toMatch(/missing required argument/);
 
   for (const line of ['harness upgrade', 'token create', 'nonsense'])
     expect((await machine.run(`lathe ${line}`)).exitCode).toBe(1);
@@ -92,7 +93,7 @@ test('a terminal gets moving progress and colour, NO_COLOR none of the colour, a
   };
 
   const [coloured, plain] = [await shown({}), await shown({ NO_COLOR: '1' })];
-  const piped = await machine.run('lathe task "$JOB"', { JOB });
+  const piped = await machine.spawning.run('lathe task "$JOB"', { JOB });
 
   expect([COLOUR.test(coloured), COLOUR.test(plain)]).toEqual([true, false]);
   for (const raw of [coloured, plain]) expect(raw).toMatch(/⠋ The agent is working/);
@@ -133,7 +134,7 @@ test("no local command loads the server's libraries, and --help none of the pipe
   expect(await loadedBy('--help')).toEqual(['commander']);
   for (const line of ['init', 'task pr 1 "$JOB"', 'ls']) {
     const loaded = await loadedBy(line);
-    expect(loaded).toContain('execa');
+    expect(loaded).toContain('zod');
     expect(loaded.filter((name) => /probot|bullmq|ioredis|fastify|pino|prom-client|smee/.test(name))).toEqual(
       [],
     );

@@ -86,7 +86,7 @@ test('Ctrl-C just after an approval leaves the patch in the archive', async () =
     `case "$*" in *GIT_AUTHOR_IDENT) printf . >> ~/asked; test $(cat ~/asked) = .. && kill -INT $PPID;; esac; exec /usr/bin/git "$@"`,
   );
 
-  const { exitCode, stdout } = await machine.run('lathe publish pr-1');
+  const { exitCode, stdout } = await machine.spawning.run('lathe publish pr-1');
 
   expect([exitCode, await pr.text('CODEOWNERS')]).toEqual([130, undefined]);
   expect(await (await machine.archive(stdout)).read('patches/export.diff')).toContain('+* @me');

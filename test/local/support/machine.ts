@@ -6,6 +6,7 @@ import { POLICY_PATH } from '../../../lib/domain/policy/policy-problem.ts';
 import { packagePath } from '../../../lib/util/package.ts';
 import { ANSWER, block } from '../../scenarios/support/conversation.ts';
 import { MODEL_KEY, Stage } from '../../scenarios/support/stage.ts';
+import { isOneLocalCommand, runInProcess } from './in-process.ts';
 import { openTerminal } from './terminal.ts';
 
 const SETTINGS = /^(GHE_|LATHE_(ANTHROPIC|OPENAI|AGENT_RUNNER|RUNNER_COMMAND|SETUP_ENV))/;
@@ -58,7 +59,8 @@ export class Machine {
       ...files,
       ...(policy && { [POLICY_PATH]: policy }),
     });
-    await machine.sh(`git init -qb trunk; git add -f .; git commit -qm first; ${init ? 'lathe init' : ''}`);
+    await machine.sh('git init -qb trunk; git add -f .; git commit -qm first');
+    if (init) await machine.sh('lathe init');
     return machine;
   }
 
@@ -94,8 +96,16 @@ export class Machine {
     return execa('/bin/sh', ['-ec', line], { ...options, stdin: 'ignore', all: true, reject: false });
   }
 
+  /** The same machine, where each `lathe` is a process: for signals, races and what a child inherits. */
+  get spawning() {
+    return Object.assign(Object.create(this), { spawns: true });
+  }
+
+  /** A line that is one local command and no more runs in this process, which has Lathe loaded already. */
   async run(line, env = {}) {
-    const { exitCode, stdout, stderr, all } = await this.start(line, env);
+    const { exitCode, stdout, stderr, all } = await (isOneLocalCommand(line) && !this.spawns
+      ? runInProcess(line, { cwd: this.root, env: { ...this.env, ...env } })
+      : this.start(line, env));
     for (const secret of [MODEL_KEY, ...this.stage.github.issuedTokens]) expect(all).not.toContain(secret);
     return { exitCode, stdout, stderr, all };
   }
