@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { dump, load } from '../../lib/infra/redis/dump.ts';
 import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { cancelWorkUnderWay, objectionToRestore } from '../../lib/requests/runs/restored.ts';
-import type { Store } from '../../lib/requests/store.ts';
 import { UserError } from '../../lib/util/user-error.ts';
 import { saveSettings } from '../setup/saved-settings.ts';
 import { readBackup, writeBackup } from './backup-file.ts';
@@ -19,7 +18,8 @@ export async function backup(path: string, { force }: { force?: boolean }): Prom
     if (Object.keys(saved).length === 0 && !(await store.redis.exists(KEYS.audit, KEYS.feed)))
       throw new UserError(`Lathe has never run on ${where}. Check LATHE_DATA_DIR and REDIS_URL.`);
     await writeBackup(path, { created_at: new Date().toISOString(), settings: saved }, dump(store.redis));
-    console.log(`Saved ${where} to ${path}, with ${await inventoryOf(store)}. The file holds secrets.`);
+    const contents = intents(await store.intentIndex.count());
+    console.log(`Saved ${where} to ${path}, with ${contents}. The file holds secrets.`);
   }, 'slow');
 }
 
@@ -35,11 +35,10 @@ export async function restore(path: string, { resume }: { resume?: boolean }): P
     ];
     await store.intents.write({ intents: [], jobs: [], audit });
     const canceled = resume ? 0 : await cancelWorkUnderWay({ store, now: () => new Date() });
-    console.log(`Restored the backup of ${header.created_at} to ${where}, with ${await inventoryOf(store)}.`);
+    const contents = intents(await store.intentIndex.count());
+    console.log(`Restored the backup of ${header.created_at} to ${where}, with ${contents}.`);
     if (canceled > 0)
-      console.log(
-        `Canceled ${counted(canceled, 'Intent')} that had been under way, and may have finished since.`,
-      );
+      console.log(`Canceled ${intents(canceled)} that had been under way, and may have finished since.`);
     await restoreSettings(dataDir, header.settings);
     await store.redis.del(KEYS.restoring);
     if (await store.tokens.isAnyInForce())
@@ -56,10 +55,6 @@ async function restoreSettings(dataDir: string, settings: Record<string, string 
   console.log(`The settings that the setup page had saved are in ${path}.`);
 }
 
-async function inventoryOf({ intentIndex }: Store): Promise<string> {
-  return counted(await intentIndex.count(), 'Intent');
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+function intents(count: number): string {
+  return `${count} Intent${count === 1 ? '' : 's'}`;
 }

@@ -2,6 +2,7 @@ import { SETTINGS_TOKEN, type TokenRole } from '../../lib/domain/intent/callers.
 import type { Token } from '../../lib/infra/store/tokens.ts';
 import { findObviousSecrets } from '../../lib/util/redact/secrets.ts';
 import { UserError } from '../../lib/util/user-error.ts';
+import { columns } from './local/layout.ts';
 import { commandOrigin, visitStore } from './visit-store.ts';
 
 const NAME = /^[a-z\d][\w.@-]{0,63}$/i;
@@ -67,13 +68,11 @@ function asJson({ name, role, createdAt, revokedAt }: Token): object {
 }
 
 function asTable(tokens: Token[]): string {
-  const heading = { name: 'NAME', role: 'ROLE', createdAt: 'CREATED', revokedAt: 'REVOKED' };
-  const rows = [heading, ...tokens];
-  const column = (key: 'name' | 'role' | 'createdAt', row: (typeof rows)[number]): string =>
-    row[key].padEnd(Math.max(...rows.map((other) => other[key].length)));
-  return rows
-    .map((row) =>
-      [column('name', row), column('role', row), column('createdAt', row), row.revokedAt ?? '-'].join('  '),
-    )
-    .join('\n');
+  const rows = tokens.map(({ name, role, createdAt, revokedAt }) => [
+    name,
+    role,
+    createdAt,
+    revokedAt ?? '-',
+  ]);
+  return columns([['NAME', 'ROLE', 'CREATED', 'REVOKED'], ...rows]);
 }

@@ -1,5 +1,5 @@
 import { userInfo } from 'node:os';
-import type { Patience, RedisAddress } from '../../lib/infra/redis/connection.ts';
+import type { Patience } from '../../lib/infra/redis/connection.ts';
 import { visitPrivateRedis } from '../../lib/infra/redis/private-redis.ts';
 import { openStore, type Store } from '../../lib/requests/store.ts';
 import type { Settings } from '../../lib/util/settings/settings.ts';
@@ -23,14 +23,16 @@ export async function visitStore(
   patience: Patience = 'fail-fast',
 ): Promise<void> {
   const settings = await loadSettings(process.env);
-  const { redisUrl, dataDir } = settings;
+  const { redisUrl, dataDir, searchPath } = settings;
   const where = redisUrl ? `the Redis at ${new URL(redisUrl).host}` : `the private Redis in ${dataDir}`;
   const lifetime = new Lifetime(console.error);
   endOnSignals(lifetime);
   let hasFinished = false;
   await lifetime.run(async () => {
-    // A fault also fails the call that it hits, and that is reported.
-    const store = await openStore(await addressOf(settings, lifetime), patience, () => {});
+    const redis = redisUrl ? { url: redisUrl } : await visitPrivateRedis({ dataDir, searchPath });
+    if ('stop' in redis) lifetime.onClose(redis.stop);
+    // A connection error also fails the call that it hits, and that is reported.
+    const store = await openStore(redis, patience, () => {});
     lifetime.onClose(store.close);
     if (lifetime.ending.aborted) return;
     // Not awaited, so that a signal ends a command whose reader has stalled.
@@ -59,14 +61,4 @@ function systemUser(): string {
     // A container may run under an id that has no name.
     return String(process.getuid?.());
   }
-}
-
-async function addressOf(
-  { redisUrl, dataDir, searchPath }: Settings,
-  lifetime: Lifetime,
-): Promise<RedisAddress> {
-  if (redisUrl) return { url: redisUrl };
-  const { socketPath, stop } = await visitPrivateRedis({ dataDir, searchPath });
-  lifetime.onClose(stop);
-  return { socketPath };
 }

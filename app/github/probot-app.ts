@@ -8,7 +8,6 @@ import type { AppCredentials } from '../../lib/util/settings/settings.ts';
 import { GUESSABLE, isGuessable } from '../../lib/util/settings/token-strength.ts';
 import * as payloads from './payloads.ts';
 
-type Handler = (delivery: { id: string; payload: unknown }) => Promise<void>;
 type Translate = (payload: unknown) => GitHubEvent[];
 
 const PULL_CHANGES: EmitterWebhookEventName[] = [
@@ -52,15 +51,13 @@ export async function createProbotApp(
     log: log.child({}, { level: 'silent' }),
   });
 
-  function keep(translate: Translate): Handler {
-    return async ({ id, payload }) => {
+  for (const [names, translate] of TRANSLATIONS) {
+    probot.on(names, async ({ id, payload }: { id: string; payload: unknown }) => {
       for (const event of translate(payload)) {
         const result = await acceptEvent(store, id, event);
         log.debug({ delivery: id, kind: event.kind, result }, 'Took a delivery');
       }
-    };
+    });
   }
-
-  for (const [names, translate] of TRANSLATIONS) probot.on(names, keep(translate));
   return probot.ready();
 }

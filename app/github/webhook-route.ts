@@ -41,16 +41,12 @@ export function webhookRoute(
     server.addContentTypeParser('application/json', { parseAs: 'string' }, (_, body, done) =>
       done(null, body),
     );
-    server.post<{ Body: string | undefined }>(
-      WEBHOOK_PATH,
-      { bodyLimit: MAX_BODY_BYTES },
-      async (request, reply) => {
-        const { status, message, headers = {} } = await receive(context, currentProbot(), request);
-        if (status >= 400)
-          request.log.warn({ status, delivery: request.headers['x-github-delivery'] }, message);
-        return reply.code(status).headers(headers).send({ message });
-      },
-    );
+    server.post(WEBHOOK_PATH, { bodyLimit: MAX_BODY_BYTES }, async (request: Delivery, reply) => {
+      const { status, message, headers = {} } = await receive(context, currentProbot(), request);
+      if (status >= 400)
+        request.log.warn({ status, delivery: request.headers['x-github-delivery'] }, message);
+      return reply.code(status).headers(headers).send({ message });
+    });
   };
 }
 

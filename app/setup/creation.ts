@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import pLimit from 'p-limit';
 import { convertManifest, type NewApp } from '../../lib/infra/github/manifest.ts';
 import { type Environment, type Settings, secretsOf } from '../../lib/util/settings/settings.ts';
 import { type Answers, variablesFor } from './answers.ts';
@@ -33,7 +34,7 @@ export function newSecret(): string {
 export function prepareCreation({ settings, onCreated }: SetupOptions): Creation {
   const trips = new Map<string, Answers>();
   let created: { state: string; app: NewApp; outcome?: Outcome } | undefined;
-  let turn: Promise<unknown> = Promise.resolve();
+  const oneAtATime = pLimit(1);
 
   async function finish(state: string, code: string): Promise<Outcome> {
     const answers = trips.get(state);
@@ -81,11 +82,7 @@ export function prepareCreation({ settings, onCreated }: SetupOptions): Creation
       trips.set(state, answers);
       return state;
     },
-    finish(state, code) {
-      const outcome = turn.then(() => finish(state, code));
-      turn = outcome;
-      return outcome;
-    },
+    finish: (state, code) => oneAtATime(finish, state, code),
   };
 }
 

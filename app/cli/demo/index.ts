@@ -25,13 +25,7 @@ const INTRODUCTION = `GitHub is simulated and the model is scripted: nothing lea
 Lathe's server, its queue, git and the agent's program are the real ones.`;
 
 /** `lathe demo`. It reads none of the user's settings, and leaves nothing behind. */
-export async function demo({
-  runner: asked,
-  serve,
-}: {
-  runner?: RunnerName;
-  serve?: boolean;
-}): Promise<void> {
+export async function demo(options: { runner?: RunnerName; serve?: boolean }): Promise<void> {
   const lifetime = new Lifetime(console.error);
   endOnSignals(lifetime);
   let hasLanded = false;
@@ -58,7 +52,7 @@ export async function demo({
       LATHE_DRAIN_SECONDS: '0',
     };
     const settings = parseSettings(env, dir);
-    const [runner, sandbox] = [await chooseRunner(asked, settings), await chooseSandbox(settings)];
+    const [runner, sandbox] = [await chooseRunner(options.runner, settings), await chooseSandbox(settings)];
     say('Lathe demo', [INTRODUCTION, runner.note, sandbox.note].join('\n'));
 
     lifetime.onClose(() => stopOrphanedRedis(settings));
@@ -80,7 +74,7 @@ export async function demo({
       await playLesson({ github, model, runner: runner.value }, repository);
       say('A scripted model shows the machinery, and not that a skill helps.');
       say('To use Lathe on your own repositories, run `npm start`.');
-      if (!serve) return lifetime.end();
+      if (!options.serve) return lifetime.end();
       await prepareVisit({ github, model }, repository);
       say(
         'The dashboard is open, and one request waits for your approval',

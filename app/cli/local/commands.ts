@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { localCommand, runnerOn, withAgentOptions, withSandboxOption, withTaskOptions } from './declare.ts';
+import { localCommandsOn, withAgentOptions, withSandboxOption, withTaskOptions } from './declare.ts';
 import type { Host } from './invocation.ts';
 import { addLearningCommands } from './learning-commands.ts';
 
@@ -7,9 +7,10 @@ const RUN = 'its id or its subject, as `lathe ls` shows them';
 
 /** Declares the commands alone. Each loads its code when it is run. */
 export function addLocalCommands(lathe: Command, host: Host): { harness: Command } {
+  const local = localCommandsOn(host);
+  const { run } = local;
   const command = (usage: string, summary: string, ...examples: string[]): Command =>
-    localCommand(host, lathe, usage, summary, examples);
-  const run = runnerOn(host);
+    local.command(lathe, usage, summary, ...examples);
 
   command('init', 'set Lathe up in a repository, or start a project in an empty folder', 'init').action(() =>
     run(async (at) => (await import('./init.ts')).init(at)),
@@ -81,7 +82,7 @@ export function addLocalCommands(lathe: Command, host: Host): { harness: Command
     .option('--json', 'print everything as one JSON object')
     .action((flags) => run(async (at) => (await import('./ls.ts')).ls(at, flags)));
 
-  addLearningCommands(lathe, host);
+  addLearningCommands(lathe, local);
 
   command('feature', 'make a worktree of your own, on the branch feature/<name>', 'feature dark-mode')
     .argument('<name>', 'such as dark-mode')

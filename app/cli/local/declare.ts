@@ -6,24 +6,24 @@ import type { Host, Invocation } from './invocation.ts';
 
 const GROUP = 'In your own repository, with no server:';
 
-/** Declares a local command, with examples for its help. */
-export function localCommand(
-  host: Host,
-  parent: Command,
-  usage: string,
-  summary: string,
-  examples: string[],
-): Command {
-  const command = parent.command(usage).description(summary);
-  return withShortErrors(command, pathOf(command))
-    .exitOverride(({ exitCode }) => host.exit(exitCode && EXIT.usage))
-    .helpGroup(parent.parent ? 'Commands:' : GROUP)
-    .addHelpText('after', ['\nExamples:', ...examples.map((example) => `  lathe ${example}`)].join('\n'));
+/** What declares and runs the local commands of one process. */
+export interface LocalCommands {
+  command(parent: Command, usage: string, summary: string, ...examples: string[]): Command;
+  run(work: (at: Invocation) => Promise<ExitCode>): Promise<void>;
 }
 
-export function runnerOn(host: Host): (work: (at: Invocation) => Promise<ExitCode>) => Promise<void> {
-  return async (work) => {
-    host.exitCode = await (await import('./invocation.ts')).invoke(host, work);
+export function localCommandsOn(host: Host): LocalCommands {
+  return {
+    command(parent, usage, summary, ...examples) {
+      const command = parent.command(usage).description(summary);
+      return withShortErrors(command, pathOf(command))
+        .exitOverride(({ exitCode }) => host.exit(exitCode && EXIT.usage))
+        .helpGroup(parent.parent ? 'Commands:' : GROUP)
+        .addHelpText('after', ['\nExamples:', ...examples.map((example) => `  lathe ${example}`)].join('\n'));
+    },
+    async run(work) {
+      host.exitCode = await (await import('./invocation.ts')).invoke(host, work);
+    },
   };
 }
 

@@ -1,16 +1,11 @@
 import { type Command, Option } from 'commander';
-import { localCommand, runnerOn, wholeNumber, withAgentOptions, withSandboxOption } from './declare.ts';
-import type { Host } from './invocation.ts';
+import { type LocalCommands, wholeNumber, withAgentOptions, withSandboxOption } from './declare.ts';
 
 /** As in lib/domain/outcome/evaluation.ts, which `--help` would have to load zod for. */
 const [MODES, MOST_TRIALS] = [['plan', 'process'], 10];
 const UNATTENDED = { isUnattended: true };
 
-export function addLearningCommands(lathe: Command, host: Host): void {
-  const command = (parent: Command, usage: string, summary: string, ...examples: string[]): Command =>
-    localCommand(host, parent, usage, summary, examples);
-  const run = runnerOn(host);
-
+export function addLearningCommands(lathe: Command, { command, run }: LocalCommands): void {
   withAgentOptions(
     command(
       lathe,
