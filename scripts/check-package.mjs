@@ -24,7 +24,7 @@ async function pack(folder) {
  * @param {string} token
  * @returns {Promise<void>}
  */
-async function visit(origin, token) {
+async function checkDashboard(origin, token) {
   const page = await (await fetch(origin)).text();
   const assets = page.match(/\/assets\/[^"]+/g) ?? [];
   assert.ok(assets.length > 0, `The dashboard names no script:\n${page}`);
@@ -49,7 +49,7 @@ async function check(folder) {
     for await (const line of demo) {
       const [, origin, token] = /(http:\S+)\/login#token=(\S+)/.exec(line) ?? [];
       if (!origin || !token) continue;
-      return await visit(origin, token).finally(() => demo.kill('SIGINT'));
+      return await checkDashboard(origin, token).finally(() => demo.kill('SIGINT'));
     }
     assert.fail(`The demo ended early:\n${(await demo).stdout}\n${(await demo).stderr}`);
   } finally {

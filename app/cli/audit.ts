@@ -17,8 +17,8 @@ export async function verifyAudit({ file, head }: { file?: string; head?: string
     }
     return conclude(file === '-' ? 'stdin' : file, walk);
   }
-  const { visitStore } = await import('./visit-store.ts');
-  await visitStore(async ({ store, where }) => {
+  const { withStore } = await import('./with-store.ts');
+  await withStore(async ({ store, where }) => {
     const snapshot = await store.auditLog.snapshot();
     for await (const batch of snapshot.batches) {
       walk = batch.map(String).reduce(walkOn, walk);
@@ -29,8 +29,8 @@ export async function verifyAudit({ file, head }: { file?: string; head?: string
 }
 
 function conclude(where: string, walk: Walk, storedHead?: string): void {
-  const fault = problemAtEnd(walk, storedHead);
-  if (fault) throw new UserError(`The audit chain in ${where} is broken. ${fault}`);
+  const problem = problemAtEnd(walk, storedHead);
+  if (problem) throw new UserError(`The audit chain in ${where} is broken. ${problem}`);
   const { lines, head, anchor } = walk;
   if (storedHead === undefined && lines === 0)
     throw new UserError(`${where} is empty. Export the log again.`);
@@ -45,14 +45,14 @@ function conclude(where: string, walk: Walk, storedHead?: string): void {
 
 /** `lathe audit export` */
 export async function exportAudit(): Promise<void> {
-  const { visitStore } = await import('./visit-store.ts');
-  await visitStore(async ({ store }) => {
+  const { withStore } = await import('./with-store.ts');
+  await withStore(async ({ store }) => {
     for await (const batch of (await store.auditLog.snapshot()).batches) {
       const lines = Buffer.concat(batch.flatMap((line) => [line, NEWLINE]));
       // Node takes a write that a full disk cut short for a whole one, but the byte after it fails.
-      const fault = (await write(lines.subarray(0, -1))) ?? (await write(lines.subarray(-1)));
+      const error = (await write(lines.subarray(0, -1))) ?? (await write(lines.subarray(-1)));
       // `watchOutput` reports it.
-      if (fault) return;
+      if (error) return;
     }
   });
 }

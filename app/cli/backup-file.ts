@@ -58,7 +58,7 @@ export async function readBackup(path: string): Promise<{ header: Header; pieces
 
 async function* recordsOf(path: string): AsyncGenerator<unknown> {
   const gunzip = createGunzip();
-  // A fault in reading the file ends `gunzip` too, and is reported from there.
+  // An error in reading the file ends `gunzip` too, and is reported from there.
   pipeline(createReadStream(path), gunzip).catch(() => {});
   try {
     for await (const line of linesOf(gunzip)) yield JSON.parse(line);

@@ -6,15 +6,15 @@ import { UserError } from '../../lib/util/user-error.ts';
 import { saveSettings } from '../setup/saved-settings.ts';
 import { readBackup, writeBackup } from './backup-file.ts';
 import { readEnvFile, savedSettingsPath } from './environment.ts';
-import { commandOrigin, visitStore } from './visit-store.ts';
+import { commandOrigin, withStore } from './with-store.ts';
 
 /** `lathe backup` */
 export async function backup(path: string, { force }: { force?: boolean }): Promise<void> {
   if (path === '-') throw new UserError('Name a file. A backup holds secrets, so it is not printed.');
   if (existsSync(path) && !force) throw new UserError(`${path} exists. To replace it, add --force.`);
-  await visitStore(async ({ store, settings, where }) => {
+  await withStore(async ({ store, settings, where }) => {
     const saved = await readEnvFile(savedSettingsPath(settings.dataDir));
-    // As a rule the settings are not the server's, and a nightly job would save nothing for months.
+    // Most likely these are not the server's settings, and a nightly job would save nothing for months.
     if (Object.keys(saved).length === 0 && !(await store.redis.exists(KEYS.audit, KEYS.feed)))
       throw new UserError(`Lathe has never run on ${where}. Check LATHE_DATA_DIR and REDIS_URL.`);
     await writeBackup(path, { created_at: new Date().toISOString(), settings: saved }, dump(store.redis));
@@ -26,7 +26,7 @@ export async function backup(path: string, { force }: { force?: boolean }): Prom
 /** `lathe restore` */
 export async function restore(path: string, { resume }: { resume?: boolean }): Promise<void> {
   const { header, pieces } = await readBackup(path);
-  await visitStore(async ({ store, settings: { dataDir }, where }) => {
+  await withStore(async ({ store, settings: { dataDir }, where }) => {
     const objection = await objectionToRestore(store);
     if (objection) throw new UserError(`Cannot restore to ${where}: ${objection}.`);
     await load(store.redis, pieces);

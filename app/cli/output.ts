@@ -12,13 +12,13 @@ export function watchOutput(): void {
   process.stderr.on('error', () => {});
   process.stdout.on('error', complain);
   process.on('exit', () => {
-    // The last write's fault may not have been emitted yet.
+    // The last write's error may not have been emitted yet.
     complain(process.stdout.errored);
     if (hasLostOutput) process.exitCode ||= 1;
   });
 }
 
-/** As `head` does, or a terminal that is closed. That is no fault. */
+/** As `head` does, or a terminal that is closed. That is not a failure. */
 function hasReaderLeft({ code }: NodeJS.ErrnoException): boolean {
   return code === 'EPIPE' || (code === 'EIO' && process.stdout.isTTY);
 }

@@ -3,14 +3,14 @@ import type { Token } from '../../lib/infra/store/tokens.ts';
 import { findObviousSecrets } from '../../lib/util/redact/secrets.ts';
 import { UserError } from '../../lib/util/user-error.ts';
 import { columns } from './local/layout.ts';
-import { commandOrigin, visitStore } from './visit-store.ts';
+import { commandOrigin, withStore } from './with-store.ts';
 
 const NAME = /^[a-z\d][\w.@-]{0,63}$/i;
 
 /** `lathe token create`. Only the secret goes to stdout, so that a shell can capture it. */
 export async function createToken(name: string, role: TokenRole): Promise<void> {
   checkName(name);
-  await visitStore(async ({ store, where }) => {
+  await withStore(async ({ store, where }) => {
     const secret = await store.tokens.create(name, role, commandOrigin());
     if (!secret) {
       throw new UserError(
@@ -24,7 +24,7 @@ export async function createToken(name: string, role: TokenRole): Promise<void> 
 
 /** `lathe token list` */
 export function listTokens({ json }: { json?: boolean }): Promise<void> {
-  return visitStore(async ({ store, settings, where }) => {
+  return withStore(async ({ store, settings, where }) => {
     const tokens = await store.tokens.list();
     if (json) return console.log(JSON.stringify(tokens.map(asJson), null, 2));
     if (tokens.length > 0) console.log(asTable(tokens));
@@ -36,7 +36,7 @@ export function listTokens({ json }: { json?: boolean }): Promise<void> {
 /** `lathe token revoke` */
 export async function revokeToken(name: string): Promise<void> {
   checkName(name);
-  await visitStore(async ({ store, where }) => {
+  await withStore(async ({ store, where }) => {
     const token = await store.tokens.find(name);
     if (!token)
       throw new UserError(`No token in ${where} is named ${name}. \`lathe token list\` names them.`);

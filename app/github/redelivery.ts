@@ -5,7 +5,7 @@ import { redeliverFailed } from '../../lib/requests/intake/redeliver.ts';
 import { repeat } from '../../lib/util/repeat.ts';
 import { WEBHOOKS_OF_CONCERN } from './probot-app.ts';
 
-/** A web process does this, and not a worker, since it knows that someone is there to take a delivery. */
+/** A web process does this, and not a worker, since it is itself there to take the delivery. */
 export async function keepAskingForFailed(
   context: Pick<Context, 'store' | 'settings' | 'now'>,
   { log, until }: { log: Logger; until: AbortSignal },
@@ -13,7 +13,7 @@ export async function keepAskingForFailed(
   const { app, github, redeliveryMs: everyMs } = context.settings;
   if (!app || everyMs === 0) return;
   const deliveries = openDeliveryLog({ apiUrl: github.apiUrl, app });
-  // A start is as likely as not to have mended whatever made them fail.
+  // The first round does not wait, since a restart often mends whatever made them fail.
   let backOffMs = 0;
   await repeat({ log, until, everyMs }, async () => {
     const count = await redeliverFailed(context, { deliveries, wanted: WEBHOOKS_OF_CONCERN, backOffMs });

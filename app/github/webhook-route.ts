@@ -66,8 +66,8 @@ async function receive(context: ApiContext, probot: Probot | undefined, request:
     }
     if (error instanceof SyntaxError) return { status: 400, message: 'The body is not JSON.' };
     if (error instanceof z.ZodError) {
-      const faults = error.issues.map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);
-      return { status: 400, message: `This is not a delivery as GitHub sends them. ${faults.join('; ')}` };
+      const problems = error.issues.map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);
+      return { status: 400, message: `This is not a delivery as GitHub sends them. ${problems.join('; ')}` };
     }
     request.log.error({ cause: (error as Error).message }, 'Redis did not take a delivery');
     return {

@@ -28,7 +28,7 @@ export interface Answers extends ModelKeys {
   proxyUrl?: string;
 }
 
-export interface Known {
+export interface AnswerContext {
   settings: Settings;
   /** What the settings file holds now. */
   saved: Environment;
@@ -36,20 +36,20 @@ export interface Known {
   keys: ModelKeys;
 }
 
-export type ParsedForm = { keys: ModelKeys } & ({ answers: Answers } | { faults: FormErrors });
+export type ParsedForm = { keys: ModelKeys } & ({ answers: Answers } | { errors: FormErrors });
 
 export function needsModelKey({ agent }: Settings): boolean {
   return !agent.anthropic.apiKey && !agent.openai.apiKey;
 }
 
-export function readAnswers(form: Form, { settings, saved, keys: earlierKeys }: Known): ParsedForm {
-  const faults: FormErrors = {};
+export function readAnswers(form: Form, { settings, saved, keys: earlierKeys }: AnswerContext): ParsedForm {
+  const errors: FormErrors = {};
   function read(name: keyof Form, reader: (text: string) => string): string | undefined {
     try {
       return form[name] ? reader(form[name]) : undefined;
     } catch (error) {
       if (!(error instanceof BadAnswer)) throw error;
-      faults[name] = error.message;
+      errors[name] = error.message;
       return undefined;
     }
   }
@@ -58,9 +58,9 @@ export function readAnswers(form: Form, { settings, saved, keys: earlierKeys }: 
     return url;
   }
 
-  if (!['user', 'organisation'].includes(form.ownerKind)) faults.ownerKind = 'Choose who will own the App.';
+  if (!['user', 'organisation'].includes(form.ownerKind)) errors.ownerKind = 'Choose who will own the App.';
   const owner = read('owner', readOwner);
-  if (!form.owner) faults.owner = 'Enter the name of the account.';
+  if (!form.owner) errors.owner = 'Enter the name of the account.';
 
   // Beside a proxy, the public URL is only the base of links.
   const publicUrl = read('publicUrl', (text) =>
@@ -68,13 +68,13 @@ export function readAnswers(form: Form, { settings, saved, keys: earlierKeys }: 
   );
   const proxyUrl = read('proxyUrl', (text) => reachable(readProxyUrl(text)));
   if (!form.publicUrl && !form.proxyUrl)
-    faults.publicUrl = 'Enter the public URL, or a webhook proxy URL below.';
+    errors.publicUrl = 'Enter the public URL, or a webhook proxy URL below.';
   for (const [name, variable, answer, current] of [
     ['publicUrl', 'LATHE_PUBLIC_URL', publicUrl, settings.publicUrl],
     ['proxyUrl', 'WEBHOOK_PROXY_URL', proxyUrl, settings.webhookProxyUrl],
   ] as const) {
     if (answer && current && !saved[variable] && form[name] !== current && answer !== current) {
-      faults[name] =
+      errors[name] =
         `${variable} is ${current} in the environment or .env, which wins over this page. Change it there and start Lathe again.`;
     }
   }
@@ -83,11 +83,11 @@ export function readAnswers(form: Form, { settings, saved, keys: earlierKeys }: 
     anthropicKey: read('anthropicKey', (text) => readModelKey(text, 'Anthropic')) ?? earlierKeys.anthropicKey,
     openaiKey: read('openaiKey', (text) => readModelKey(text, 'OpenAI')) ?? earlierKeys.openaiKey,
   };
-  if (needsModelKey(settings) && !faults.anthropicKey && !faults.openaiKey) {
-    Object.assign(faults, missingKey(keys, settings));
+  if (needsModelKey(settings) && !errors.anthropicKey && !errors.openaiKey) {
+    Object.assign(errors, missingKey(keys, settings));
   }
 
-  if (!owner || Object.keys(faults).length > 0) return { keys, faults };
+  if (!owner || Object.keys(errors).length > 0) return { keys, errors };
   return {
     keys,
     answers: { ...keys, owner, isOrganisation: form.ownerKind === 'organisation', publicUrl, proxyUrl },

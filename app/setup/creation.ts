@@ -11,6 +11,7 @@ export interface SetupOptions {
   onCreated: () => Promise<void>;
 }
 
+/** How an attempt to create the App ended. */
 export type Outcome =
   | { kind: 'unknown-state' }
   | { kind: 'already-created' }
@@ -18,10 +19,10 @@ export type Outcome =
   | { kind: 'not-saved'; reason: string }
   | { kind: 'saved'; app: Pick<NewApp, 'name' | 'htmlUrl'>; startFailure?: string };
 
-/** The trip to GitHub and back. Any number may begin, and one may create the App. */
+/** GitHub's manifest flow. Any number of attempts may begin, and only one may create the App. */
 export interface Creation {
   isDone(): boolean;
-  /** The `state` for this trip. */
+  /** The `state` for this attempt. */
   begin(answers: Answers): string;
   /** Safe to repeat: a reload carries on from the step that failed, or gets the same outcome. */
   finish(state: string, code: string): Promise<Outcome>;
@@ -32,12 +33,12 @@ export function newSecret(): string {
 }
 
 export function prepareCreation({ settings, onCreated }: SetupOptions): Creation {
-  const trips = new Map<string, Answers>();
+  const attempts = new Map<string, Answers>();
   let created: { state: string; app: NewApp; outcome?: Outcome } | undefined;
   const oneAtATime = pLimit(1);
 
   async function finish(state: string, code: string): Promise<Outcome> {
-    const answers = trips.get(state);
+    const answers = attempts.get(state);
     if (created && created.state !== state) return { kind: 'already-created' };
     if (!answers) return { kind: 'unknown-state' };
     if (created?.outcome) return created.outcome;
@@ -79,7 +80,7 @@ export function prepareCreation({ settings, onCreated }: SetupOptions): Creation
     isDone: () => created !== undefined,
     begin(answers) {
       const state = newSecret();
-      trips.set(state, answers);
+      attempts.set(state, answers);
       return state;
     },
     finish: (state, code) => oneAtATime(finish, state, code),

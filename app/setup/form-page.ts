@@ -9,16 +9,16 @@ export interface FormView {
   settings: Settings;
   typed: Partial<Form>;
   keys: ModelKeys;
-  faults: FormErrors;
-  /** A fault that belongs to no field. */
+  errors: FormErrors;
+  /** An error that belongs to no field. */
   problem?: string;
 }
 
 export function formPage(view: FormView): Page {
-  const hasFaults = Object.keys(view.faults).length > 0;
-  const alert = view.problem ?? (hasFaults && 'Some answers need a change. Each is marked below.');
+  const hasErrors = Object.keys(view.errors).length > 0;
+  const alert = view.problem ?? (hasErrors && 'Some answers need a change. Each is marked below.');
   return {
-    status: view.problem ? 500 : hasFaults ? 400 : 200,
+    status: view.problem ? 500 : hasErrors ? 400 : 200,
     title: 'Set up Lathe',
     step: 1,
     body: html`<p>Lathe works through a private GitHub App of your own. These answers create it.</p>
@@ -28,7 +28,7 @@ ${alert && html`<p class="alert" role="alert">${alert}</p>`}
 <fieldset aria-describedby="ownerKind-note">
 <legend>Who owns the repositories?</legend>
 <div id="ownerKind-note">
-<p class="quiet">A private App can be installed only on the account that owns it.</p>${fault(view, 'ownerKind')}
+<p class="quiet">A private App can be installed only on the account that owns it.</p>${errorNote(view, 'ownerKind')}
 </div>
 ${choice(view, 'user', 'My personal account')}${choice(view, 'organisation', 'An organisation')}
 ${field(view, 'owner', 'Account name', 'Such as acme, for github.com/acme.')}
@@ -63,9 +63,9 @@ ${field(view, 'openaiKey', 'OpenAI API key', hint('openaiKey', 'For Codex.'))}`;
 function field(view: FormView, name: keyof Form, label: string, hint: Html | string): Html {
   const kind = name.endsWith('Key') ? html`type="password"` : html`type="text" value="${view.typed[name]}"`;
   return html`<label for="${name}">${label}</label>
-<div id="${name}-note"><p class="quiet">${hint}</p>${fault(view, name)}</div>
+<div id="${name}-note"><p class="quiet">${hint}</p>${errorNote(view, name)}</div>
 <input id="${name}" name="${name}" ${kind} aria-describedby="${name}-note"
-autocomplete="off" autocapitalize="none" spellcheck="false"${view.faults[name] && html` aria-invalid="true"`}>`;
+autocomplete="off" autocapitalize="none" spellcheck="false"${view.errors[name] && html` aria-invalid="true"`}>`;
 }
 
 function choice({ typed }: FormView, value: string, label: string): Html {
@@ -74,6 +74,6 @@ function choice({ typed }: FormView, value: string, label: string): Html {
   }> ${label}</label>`;
 }
 
-function fault({ faults }: FormView, name: keyof Form): Html {
-  return html`${faults[name] && html`<p class="fault">${faults[name]}</p>`}`;
+function errorNote({ errors }: FormView, name: keyof Form): Html {
+  return html`${errors[name] && html`<p class="error">${errors[name]}</p>`}`;
 }

@@ -39,7 +39,7 @@ export function createSetup(options: SetupOptions): Setup {
   function freshForm(): Page {
     keys = {};
     const typed = { publicUrl: settings.publicUrl, proxyUrl: settings.webhookProxyUrl };
-    return formPage({ token, settings, typed, keys, faults: {} });
+    return formPage({ token, settings, typed, keys, errors: {} });
   }
 
   async function submitForm(request: FastifyRequest): Promise<Page> {
@@ -48,14 +48,14 @@ export function createSetup(options: SetupOptions): Setup {
     const saved = await readEnvFile(settingsPath).catch(() => ({}));
     const reading = readAnswers(typed, { settings, saved, keys });
     keys = reading.keys;
-    if ('faults' in reading) return formPage({ token, settings, typed, keys, faults: reading.faults });
+    if ('errors' in reading) return formPage({ token, settings, typed, keys, errors: reading.errors });
     try {
       // GitHub gives the App's key once, so learn now whether it could be kept.
       await saveSettings(settings.dataDir, {});
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       const problem = `${error.message}\nMend that, or start Lathe with another LATHE_DATA_DIR, and try again.`;
-      return formPage({ token, settings, typed, keys, faults: {}, problem });
+      return formPage({ token, settings, typed, keys, errors: {}, problem });
     }
     const state = creation.begin(reading.answers);
     const trip = { githubUrl: settings.github.webUrl, browserOrigin: browserOrigin(request), state };

@@ -1,7 +1,7 @@
 import { BlockList, isIPv6 } from 'node:net';
 import { WEBHOOK_PATH } from '../../lib/infra/github/manifest.ts';
 
-/** A fault in one answer. Its message is shown beside the field. */
+/** An error in one answer. Its message is shown beside the field. */
 export class BadAnswer extends Error {}
 
 export function readOwner(text: string): string {

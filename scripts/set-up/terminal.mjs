@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 
-/** A fault that the person at the terminal can mend. Its message says how. */
+/** An error that the person at the terminal can mend. Its message says how. */
 export class SetUpError extends Error {}
 
 /**

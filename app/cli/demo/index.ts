@@ -12,12 +12,12 @@ import { UserError } from '../../../lib/util/user-error.ts';
 import { Lifetime } from '../../lifetime.ts';
 import { endOnSignals } from '../signals.ts';
 import { chooseRunner, chooseSandbox } from './choices.ts';
+import { prepareDashboard } from './dashboard-history.ts';
 import { launchLathe, simulatedSettings, webhookUrlOf } from './lathe-process.ts';
-import { playLesson } from './lesson.ts';
-import { say } from './narrator.ts';
-import { play } from './play.ts';
-import { INSTRUCTIONS, MODEL_SCRIPT, RUNNER_COMMAND } from './story.ts';
-import { prepareVisit } from './visit.ts';
+import { say } from './print.ts';
+import { INSTRUCTIONS, MODEL_SCRIPT, RUNNER_COMMAND } from './script.ts';
+import { showFix } from './show-fix.ts';
+import { showLearning } from './show-learning.ts';
 
 const MODEL_KEY = 'made-up-key-of-the-demo';
 
@@ -32,9 +32,9 @@ export async function demo(options: { runner?: RunnerName; serve?: boolean }): P
   await lifetime.run(async () => {
     const dir = await mkdtemp(join(tmpdir(), 'lathe-demo-'));
     lifetime.onClose(() => rm(dir, { recursive: true, force: true }));
-    let playing: Promise<void> | undefined;
-    // The play stops once GitHub has closed, and writes to the folder until then.
-    lifetime.onClose(async () => playing);
+    let showing: Promise<void> | undefined;
+    // The demo stops once GitHub has closed, and writes to the folder until then.
+    lifetime.onClose(async () => showing);
     const github = await startGitHub({ dir: join(dir, 'github') });
     lifetime.onClose(() => github.close());
     const model = await startModel({ apiKey: MODEL_KEY });
@@ -68,14 +68,14 @@ export async function demo(options: { runner?: RunnerName; serve?: boolean }): P
     const webhookUrl = await webhookUrlOf(lathe);
     github.deliverTo(webhookUrl);
 
-    async function perform(): Promise<void> {
-      const repository = await play(github, dir);
+    async function show(): Promise<void> {
+      const repository = await showFix(github, dir);
       hasLanded = true;
-      await playLesson({ github, model, runner: runner.value }, repository);
+      await showLearning({ github, model, runner: runner.value }, repository);
       say('A scripted model shows the machinery, and not that a skill helps.');
       say('To use Lathe on your own repositories, run `npm start`.');
       if (!options.serve) return lifetime.end();
-      await prepareVisit({ github, model }, repository);
+      await prepareDashboard({ github, model }, repository);
       say(
         'The dashboard is open, and one request waits for your approval',
         invitation(new URL(webhookUrl).origin, token),
@@ -83,7 +83,7 @@ export async function demo(options: { runner?: RunnerName; serve?: boolean }): P
       void lathe.exitCode.then(() => lifetime.end());
     }
     // Not awaited, so that Ctrl-C ends the demo at once.
-    playing = perform().catch((error: Error) =>
+    showing = show().catch((error: Error) =>
       lifetime.end(new UserError([error.message, ...model.faults, lathe.output()].join('\n'))),
     );
   });

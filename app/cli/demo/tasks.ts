@@ -33,7 +33,7 @@ import { mean } from "./mean.js";
 
 test("mean of nothing", () => assert.throws(() => mean([]), RangeError));`;
 
-export const VISITORS_TASK: DemoTask = {
+export const WAITING_TASK: DemoTask = {
   title: 'The mean of an empty list is NaN',
   body: 'It spreads through our sums unnoticed. An error would be better.',
   command: '/lathe process throw a RangeError for an empty list, and add a test',
@@ -53,7 +53,7 @@ export function modelScriptFor({ shellLines, result }: DemoTask): Step[] {
   return [...shellLines.map((shell) => ({ shell })), { finish: result }];
 }
 
-/** The same errand as one arm of a shell `case` on the prompt, for the `command` runner. */
+/** The same task as one arm of a shell `case` on the prompt, for the `command` runner. */
 export function caseArmFor({ title, shellLines, result }: DemoTask): string {
   return `*'${title}'*) { ${shellLines.join('; ')}; } >&2; echo '${JSON.stringify(result)}' > .lathe/result.json;;`;
 }

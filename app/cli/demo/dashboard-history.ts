@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SimulatedGitHub, SimulatedRepository } from '../../../lib/simulator/github/index.ts';
 import type { ScriptedModel } from '../../../lib/simulator/model/index.ts';
-import { isOver, say } from './narrator.ts';
-import { type DemoTask, modelScriptFor, PAST_TASKS, VISITORS_TASK } from './tasks.ts';
+import { isOver, say } from './print.ts';
+import { type DemoTask, modelScriptFor, PAST_TASKS, WAITING_TASK } from './tasks.ts';
 
-/** A scripted model answers at once, which would leave the visitor nothing to follow. */
+/** A scripted model answers at once, which would leave the user nothing to follow. */
 const THINKING_MS = 1200;
 
-/** Gives the dashboard some history, and leaves one request for the visitor to approve. */
-export async function prepareVisit(
+/** Gives the dashboard some history, and leaves one request for the user to approve. */
+export async function prepareDashboard(
   { github, model }: { github: SimulatedGitHub; model: ScriptedModel },
   repository: SimulatedRepository,
 ): Promise<void> {
@@ -24,6 +24,6 @@ export async function prepareVisit(
     const status = await ask(task);
     await github.until(() => isOver(status), 'the result', 300_000);
   }
-  model.script(modelScriptFor(VISITORS_TASK).map((step) => ({ ...step, before: () => sleep(THINKING_MS) })));
-  await ask(VISITORS_TASK);
+  model.script(modelScriptFor(WAITING_TASK).map((step) => ({ ...step, before: () => sleep(THINKING_MS) })));
+  await ask(WAITING_TASK);
 }

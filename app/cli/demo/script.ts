@@ -6,7 +6,7 @@ import type {
 } from '../../../lib/simulator/github/index.ts';
 import type { Step } from '../../../lib/simulator/model/index.ts';
 import { packagePath } from '../../../lib/util/package.ts';
-import { caseArmFor, PAST_TASKS, VISITORS_TASK } from './tasks.ts';
+import { caseArmFor, PAST_TASKS, WAITING_TASK } from './tasks.ts';
 
 export const INSTRUCTIONS = 'fix the failing test';
 export const RUN_TESTS: string[] = ['--test', '--test-reporter=tap', 'median.test.js'];
@@ -16,7 +16,7 @@ const FIX = "sed 's/toSorted()/toSorted((a, b) => a - b)/' median.js > fixed && 
 const SUMMARY =
   '`median` sorted its numbers as text, which put 100 before 9. It now compares them as numbers, and both tests pass.';
 
-/** The model's lines. Each is given only if the agent's real tools gave the result that it expects. */
+/** The model's answers. Each is given only if the agent's real tools gave the result that it expects. */
 export const MODEL_SCRIPT: Step[] = [
   { expect: [INSTRUCTIONS], shell: TEST },
   { expect: [/not ok \d - median of larger numbers/], shell: 'cat median.js' },
@@ -44,7 +44,7 @@ export function reflectionOn(run: string): { status: string; summary: string; pr
 
 /** The same work as a shell line, for the `command` runner, which needs no model. */
 export const RUNNER_COMMAND: string = `case "$(cat)" in
-${[...PAST_TASKS, VISITORS_TASK].map(caseArmFor).join('\n')}
+${[...PAST_TASKS, WAITING_TASK].map(caseArmFor).join('\n')}
 *'you are the reflector'*) printf %s '${JSON.stringify(reflectionOn('RUN'))}' | sed "s/RUN/$(ls .lathe/episodes | sed 's/.md$//')/" > .lathe/result.json;;
 *'${QUESTION}'*) tail -n 1 .agents/skills/${SKILL_NAME}/SKILL.md;;
 *'${INSTRUCTIONS}'*) ${FIX} && ${TEST} >&2 && echo '${SUMMARY}';;

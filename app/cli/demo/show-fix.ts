@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import type { SimulatedGitHub, SimulatedRepository } from '../../../lib/simulator/github/index.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
-import { follow, isOver, say } from './narrator.ts';
-import { fixtureFiles, INSTRUCTIONS, openBuggyPullRequest, RUN_TESTS } from './story.ts';
+import { follow, isOver, say } from './print.ts';
+import { fixtureFiles, INSTRUCTIONS, openBuggyPullRequest, RUN_TESTS } from './script.ts';
 
 /** Acts as the people on GitHub. Throws unless the fix landed. */
-export async function play(github: SimulatedGitHub, scratch: string): Promise<SimulatedRepository> {
+export async function showFix(github: SimulatedGitHub, scratch: string): Promise<SimulatedRepository> {
   const repository = await github.createRepository({
     owner: 'demo',
     name: 'stats',
@@ -23,9 +23,9 @@ export async function play(github: SimulatedGitHub, scratch: string): Promise<Si
     (await runTests(repository, before, scratch)).lines,
   );
 
-  const narrate = follow(pull);
+  const printNews = follow(pull);
   let isFollowing = true;
-  github.onChange(() => isFollowing && narrate());
+  github.onChange(() => isFollowing && printNews());
   await pull.comment('writer', `/lathe process ${INSTRUCTIONS}`);
   const status = await github.until(() => pull.comments[1], "Lathe's reply");
   const gate = pull.checkRuns.find(({ offered }) => offered.includes('approve'));
@@ -33,7 +33,7 @@ export async function play(github: SimulatedGitHub, scratch: string): Promise<Si
   say('maintainer presses Approve');
   await pull.press('maintainer', gate, 'approve');
   await github.until(() => isOver(status), 'the result', 300_000);
-  narrate();
+  printNews();
   isFollowing = false;
 
   const after = await pull.headSha();

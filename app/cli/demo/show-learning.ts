@@ -7,11 +7,11 @@ import type { ScriptedModel, Step } from '../../../lib/simulator/model/index.ts'
 import { SKILLS } from '../../../lib/task/harness/defaults.ts';
 import { type RunnerName, specOf } from '../../../lib/util/settings/runner-names.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
-import { isOver, say, shown } from './narrator.ts';
-import { ADVICE, ANSWER, QUESTION, reflectionOn, SKILL_NAME } from './story.ts';
+import { isOver, say, shown } from './print.ts';
+import { ADVICE, ANSWER, QUESTION, reflectionOn, SKILL_NAME } from './script.ts';
 
-/** The demo's second act: the fix becomes a skill, and the next run loads it. Throws unless it does. */
-export async function playLesson(
+/** The demo's second part: the fix becomes a skill, and the next run loads it. Throws unless it does. */
+export async function showLearning(
   { github, model, runner }: { github: SimulatedGitHub; model: ScriptedModel; runner: RunnerName },
   repository: SimulatedRepository,
 ): Promise<void> {

@@ -18,8 +18,8 @@ export interface StoreSession {
 }
 
 /** Runs a command on the store, whether or not `lathe serve` is running. */
-export async function visitStore(
-  command: (visit: StoreSession) => Promise<void>,
+export async function withStore(
+  command: (session: StoreSession) => Promise<void>,
   patience: Patience = 'fail-fast',
 ): Promise<void> {
   const settings = await loadSettings(process.env);
