@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fixtureFiles, INSTRUCTIONS, MODEL_SCRIPT } from '../../app/cli/demo/story.ts';
+import { fixtureFiles, INSTRUCTIONS, MODEL_SCRIPT } from '../../app/cli/demo/script.ts';
 import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { ADMIN_TOKEN } from '../scenarios/support/api.ts';
 import { ANSWER, latch, result, shell } from '../scenarios/support/conversation.ts';

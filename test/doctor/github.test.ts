@@ -2,10 +2,10 @@ import { describe, expect, test } from 'vitest';
 import { judgeInstallations } from '../../app/cli/doctor/grants.ts';
 import { judgeDeliveries } from '../../app/cli/doctor/webhooks.ts';
 import { readManifest } from '../../lib/infra/github/manifest.ts';
-import { freePort, startClinic } from './clinic.ts';
+import { freePort, startServices } from './support.ts';
 
 test('a sound set-up passes every check, by reading alone', async () => {
-  const { github, modelRequests, examine, openPullRequest } = await startClinic();
+  const { github, modelRequests, examine, openPullRequest } = await startServices();
   await openPullRequest();
   const { isWell, text, checks } = await examine({ LATHE_SANDBOX: 'bwrap' });
   const names = 'Credentials,Permissions,Installations,Webhook,Deliveries,Redis,Sandbox,Runner,Model key';
@@ -24,7 +24,7 @@ describe('credentials that fail hide no local check', () => {
     ["another App's id", async () => ({ APP_ID: '999999' }), 'APP_ID'],
     ['GitHub out of reach', async () => ({ GHE_HOST: `127.0.0.1:${await freePort()}` }), 'can reach'],
   ])('%s', async (_, changes, advice) => {
-    const { examine } = await startClinic();
+    const { examine } = await startServices();
     const { isWell, checks } = await examine(await changes());
     expect(isWell).toBe(false);
     expect(checks.Credentials).toMatch(new RegExp(`^failed .*${advice}`));
@@ -33,7 +33,7 @@ describe('credentials that fail hide no local check', () => {
 });
 
 test('one request that fails hides no other', async () => {
-  const { github, examine } = await startClinic();
+  const { github, examine } = await startServices();
   github.failNext({ method: 'GET', path: /installations/, status: 500 });
   const { checks } = await examine();
   expect(checks.Installations).toMatch(/^failed GitHub answered 500/);
@@ -41,7 +41,7 @@ test('one request that fails hides no other', async () => {
 });
 
 test('missing and spare permissions are named, with the page that changes them', async () => {
-  const { github, examine } = await startClinic();
+  const { github, examine } = await startServices();
   Object.assign(github.app.permissions, { checks: 'read', workflows: 'write', secrets: 'read' });
   github.app.events = github.app.events.filter((event) => event !== 'issue_comment');
   const { Permissions } = (await examine()).checks;
@@ -52,7 +52,7 @@ test('missing and spare permissions are named, with the page that changes them',
 
 describe('installations', () => {
   test('with none, the link to install is given', async () => {
-    const { examine } = await startClinic();
+    const { examine } = await startServices();
     expect((await examine()).checks.Installations).toMatch(/^failed .*lathe\/installations\/new/);
   });
 
@@ -82,14 +82,14 @@ test.each([
     /^ok .* https:..lathe.test/,
   ],
 ])('the webhook URL %s with %j', async (url, changes, finding) => {
-  const { github, examine } = await startClinic();
+  const { github, examine } = await startServices();
   github.deliverTo(url);
   expect((await examine(changes)).checks.Webhook).toMatch(finding);
 });
 
 describe('deliveries', () => {
   test('a wrong secret is named, and stays a warning until the lost webhook is redelivered', async () => {
-    const { github, receiver, examine, openPullRequest } = await startClinic();
+    const { github, receiver, examine, openPullRequest } = await startServices();
     const deliveries = async () => (await examine()).checks.Deliveries;
     expect(await deliveries()).toMatch(/^warning GitHub has sent nothing/);
     receiver.status = 401;
@@ -103,7 +103,7 @@ describe('deliveries', () => {
   });
 
   test('a server that is down is named', async () => {
-    const { github, examine, openPullRequest } = await startClinic();
+    const { github, examine, openPullRequest } = await startServices();
     github.deliverTo(`http://127.0.0.1:${await freePort()}/api/github/webhooks`);
     await openPullRequest();
     expect((await examine()).checks.Deliveries).toMatch(

@@ -2,7 +2,7 @@ import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { startPrivateRedis } from '../../lib/infra/redis/private-redis.ts';
 import { findProgram } from '../../lib/util/find-program.ts';
-import { freePort, MODEL_KEY, serve, startClinic } from './clinic.ts';
+import { freePort, MODEL_KEY, serve, startServices } from './support.ts';
 
 const PASSWORD = 'made-up-redis-password';
 
@@ -22,7 +22,7 @@ async function startRedis({ dir, settingsWith }, ...flags) {
 
 describe('Redis', () => {
   test('the private one is seen stopped, then running', async () => {
-    const { settingsWith, examine } = await startClinic();
+    const { settingsWith, examine } = await startServices();
     expect((await examine()).checks.Redis).toMatch(/^ok .*is not running/);
     const redis = await startPrivateRedis(settingsWith());
     onTestFinished(() => redis.stop());
@@ -30,29 +30,29 @@ describe('Redis', () => {
   });
 
   test('a shared one passes with its password, and fails with another', async () => {
-    const clinic = await startClinic();
-    const url = await startRedis(clinic, '--appendonly', 'yes', '--rename-command', 'CONFIG', '');
-    expect((await clinic.examine({ REDIS_URL: url })).checks.Redis).toMatch(/^ok Redis at 127/);
-    const wrong = await clinic.examine({ REDIS_URL: url.replace(PASSWORD, 'another-password') });
+    const services = await startServices();
+    const url = await startRedis(services, '--appendonly', 'yes', '--rename-command', 'CONFIG', '');
+    expect((await services.examine({ REDIS_URL: url })).checks.Redis).toMatch(/^ok Redis at 127/);
+    const wrong = await services.examine({ REDIS_URL: url.replace(PASSWORD, 'another-password') });
     expect(wrong.checks.Redis).toMatch(/^failed .*WRONGPASS.*REDIS_URL/);
   });
 
   test('eviction fails, and no append-only file is a warning', async () => {
-    const clinic = await startClinic();
-    const REDIS_URL = await startRedis(clinic, '--maxmemory-policy', 'allkeys-lru');
-    const { Redis } = (await clinic.examine({ REDIS_URL })).checks;
+    const services = await startServices();
+    const REDIS_URL = await startRedis(services, '--maxmemory-policy', 'allkeys-lru');
+    const { Redis } = (await services.examine({ REDIS_URL })).checks;
     expect(Redis).toMatch(/^failed .*allkeys-lru.*noeviction.*\nwarning .*appendonly yes/);
   });
 
   test('one that is down fails', async () => {
-    const { examine } = await startClinic();
+    const { examine } = await startServices();
     const { checks } = await examine({ REDIS_URL: `redis://127.0.0.1:${await freePort()}` });
     expect(checks.Redis).toMatch(/^failed .*ECONNREFUSED/);
   });
 });
 
 test('each missing program comes with its install line', async () => {
-  const { dir, examine } = await startClinic();
+  const { dir, examine } = await startServices();
   const { checks } = await examine({ LATHE_SANDBOX: 'bwrap' }, { searchPath: dir });
   expect(checks.Redis).toMatch(/^failed .*install redis/);
   expect(checks.Sandbox).toMatch(/^failed .*apt-get install/);
@@ -60,7 +60,7 @@ test('each missing program comes with its install line', async () => {
 });
 
 test('no sandbox is a warning, which fails nothing', async () => {
-  const { examine, openPullRequest } = await startClinic();
+  const { examine, openPullRequest } = await startServices();
   await openPullRequest();
   const { isWell, checks } = await examine({ LATHE_SANDBOX: 'none' });
   expect(checks.Sandbox).toMatch(/^warning/);
@@ -69,7 +69,7 @@ test('no sandbox is a warning, which fails nothing', async () => {
 
 describe('model keys', () => {
   test('each key that is set is tried', async () => {
-    const { examine } = await startClinic();
+    const { examine } = await startServices();
     const { checks } = await examine({
       LATHE_ANTHROPIC_API_KEY: 'a-revoked-made-up-key',
       LATHE_OPENAI_API_KEY: MODEL_KEY,
@@ -81,7 +81,7 @@ describe('model keys', () => {
     ['codex-exec', /^failed .*LATHE_OPENAI_API_KEY/],
     ['command', /^ok/],
   ])('with none set for %s, nothing is sent', async (LATHE_AGENT_RUNNER, finding) => {
-    const { modelRequests, examine } = await startClinic();
+    const { modelRequests, examine } = await startServices();
     const { checks } = await examine({
       LATHE_AGENT_RUNNER,
       LATHE_RUNNER_COMMAND: 'true',
@@ -92,7 +92,7 @@ describe('model keys', () => {
   });
 
   test('a wrong base URL is explained, and a redirect is not followed', async () => {
-    const { modelUrl, modelRequests, examine } = await startClinic();
+    const { modelUrl, modelRequests, examine } = await startServices();
     const at = async (url) => (await examine({ LATHE_ANTHROPIC_BASE_URL: url })).checks['Model key'];
     const redirecting = await serve((_, response) =>
       response.writeHead(307, { location: `${modelUrl}/v1/models` }).end(),

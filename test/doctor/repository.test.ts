@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { runDoctor } from '../../app/cli/doctor/index.ts';
-import { startClinic } from './clinic.ts';
+import { startServices } from './support.ts';
 
 async function start(files = {}) {
-  const { github, settingsWith } = await startClinic();
+  const { github, settingsWith } = await startServices();
   const repository = await github.createRepository({ owner: 'acme', name: 'widgets.js', files });
   /** `report` is the part about the repository, on one line. */
   async function examine(typed = repository.fullName, changes = {}) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fixtureFiles, INSTRUCTIONS, MODEL_SCRIPT, RUNNER_COMMAND } from '../../app/cli/demo/story.ts';
+import { fixtureFiles, INSTRUCTIONS, MODEL_SCRIPT, RUNNER_COMMAND } from '../../app/cli/demo/script.ts';
 import { packagePath } from '../../lib/util/package.ts';
 import { sharedStage } from './support/stage.ts';
 

@@ -3,7 +3,7 @@ import { stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { webhookUrlOf } from '../../app/cli/demo/lathe-process.ts';
-import { open } from '../setup/visit.ts';
+import { open } from '../setup/support.ts';
 import { MODEL_KEY, ownStage } from './support/stage.ts';
 
 test('with no App, serve offers a one-time setup link, and then works without a restart', async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { checkReachable } from '../../app/setup/pasted.ts';
-import { ANTHROPIC_KEY, open, startSetup } from './visit.ts';
+import { ANTHROPIC_KEY, open, startSetup } from './support.ts';
 
 const OPENAI_KEY = 'sk-proj-made-up-for-the-setup-page';
 const hookOf = (review) => JSON.parse(review.valueOf('manifest')).hook_attributes.url;
@@ -72,7 +72,7 @@ describe('a bad answer is explained beside its field', () => {
     const { submit } = await startSetup();
     const page = await submit({ [name]: typed });
     expect(page.status).toBe(400);
-    expect(page.faultOf(name)).toContain(advice);
+    expect(page.errorOf(name)).toContain(advice);
     expect(page.markup).not.toMatch(/<script|sk-ant|sk-proj/);
     if (!/Key|Kind/.test(name)) expect(page.valueOf(name)).toBe(typed);
   });
@@ -108,7 +108,7 @@ describe('what is already set', () => {
     const { link, submit } = await startSetup({ WEBHOOK_PROXY_URL: 'https://smee.io/one' });
     expect((await open(link)).valueOf('proxyUrl')).toBe('https://smee.io/one');
     expect((await submit({ proxyUrl: 'https://smee.io/one' })).status).toBe(200);
-    expect((await submit({ proxyUrl: 'https://smee.io/two' })).faultOf('proxyUrl')).toContain(
+    expect((await submit({ proxyUrl: 'https://smee.io/two' })).errorOf('proxyUrl')).toContain(
       'WEBHOOK_PROXY_URL is',
     );
   });

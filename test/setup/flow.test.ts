@@ -2,7 +2,7 @@ import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
 import { loadSettings } from '../../app/cli/environment.ts';
 import { inspectApp } from '../../lib/infra/github/inspect.ts';
-import { ANTHROPIC_KEY, open, startSetup } from './visit.ts';
+import { ANTHROPIC_KEY, open, startSetup } from './support.ts';
 
 const modeOf = async (path) => ((await stat(path)).mode & 0o777).toString(8);
 

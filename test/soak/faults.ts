@@ -13,24 +13,24 @@ const WRITES = [
 ];
 
 /** Each does its harm, and has ended it by the time that it resolves. */
-export function problemsOf({ stage, troupe, repositories, pick }) {
+export function problemsOf({ stage, deployment, repositories, pick }) {
   const { github, sharedRedis } = stage;
   const lasting = (ms, undo) => sleep(ms).then(undo);
   return {
-    'worker killed': () => troupe.killWorker(),
-    'web killed': () => troupe.killWeb(),
+    'worker killed': () => deployment.killWorker(),
+    'web killed': () => deployment.killWeb(),
     'Redis killed': () => killRedis(stage).then(() => sleep(500)),
     'Redis cut off': async () => {
       sharedRedis.cut();
       await lasting(1500, () => sharedRedis.cut(false));
     },
     'worker frozen': async () => {
-      troupe.victim.signal('SIGSTOP');
-      await lasting(2500 * LEASE_SECONDS, () => troupe.victim.signal('SIGCONT'));
+      deployment.victim.signal('SIGSTOP');
+      await lasting(2500 * LEASE_SECONDS, () => deployment.victim.signal('SIGCONT'));
     },
     'disk full': async () => {
-      await troupe.smallDisk.fill();
-      await lasting(3000, troupe.smallDisk.free);
+      await deployment.smallDisk.fill();
+      await lasting(3000, deployment.smallDisk.free);
     },
     '5xx': () => github.failNext({ ...pick(WRITES), status: pick([500, 502, 503]) }),
     '502 after a write': () => github.failNext({ ...pick(WRITES), status: 502, afterWrite: true }),

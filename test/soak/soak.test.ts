@@ -9,9 +9,9 @@ import { ANSWER } from '../scenarios/support/conversation.ts';
 import { expectAuditToHold } from '../scenarios/support/invariant.ts';
 import { processesNamed } from '../scenarios/support/processes.ts';
 import { stageOnSharedRedis } from '../scenarios/support/redis.ts';
-import { breachesOf, DemoTask, KINDS, LINGERER } from './errand.ts';
+import { Deployment } from './deployment.ts';
 import { LEASE_SECONDS, problemsOf } from './faults.ts';
-import { Troupe } from './troupe.ts';
+import { BACKGROUND_SLEEP, breachesOf, KINDS, SoakRequest } from './request.ts';
 
 const SEED = Number(process.env.SOAK_SEED ?? 1);
 const COUNT = Number(process.env.SOAK_INTENTS ?? 17);
@@ -51,34 +51,34 @@ test(
     stage.env.LATHE_RUNNER_COMMAND = `{ echo "started $(date +%s%3N)"; cat; } | { ${stage.env.LATHE_RUNNER_COMMAND}; }`;
     const redis = new Redis(stage.env.REDIS_URL, { maxRetriesPerRequest: null }).on('error', () => {});
     onTestFinished(() => redis.disconnect());
-    const troupe = new Troupe(stage);
-    onTestFinished(() => troupe.victim?.signal('SIGCONT'));
-    await troupe.start();
-    const atRest = () => sleep(REST_MS).then(() => troupe.steadyMegabytes());
+    const deployment = new Deployment(stage);
+    onTestFinished(() => deployment.victim?.signal('SIGCONT'));
+    await deployment.start();
+    const atRest = () => sleep(REST_MS).then(() => deployment.steadyMegabytes());
     const idleMegabytes = { 0: await atRest() };
 
     const [pick, pickForFault] = [chooser(SEED), chooser(SEED + 1)];
     const repositories = [];
     while (repositories.length < Math.max(2, COUNT / PER_REPOSITORY))
       repositories.push(await stage.repository({ owner: `owner-${repositories.length % 2}` }));
-    const errands = Array.from(
+    const requests = Array.from(
       { length: COUNT },
-      (_, number) => new DemoTask({ stage, redis }, number, pick(KINDS)),
+      (_, number) => new SoakRequest({ stage, redis }, number, pick(KINDS)),
     );
 
     const rerun = [];
     async function watchAgent() {
       const { text } = stage.model.requests.at(-1);
-      const [startedAt, number] = [/started (\d+)/, /# errand (\d+)/].map((pattern) =>
+      const [startedAt, number] = [/started (\d+)/, /# request (\d+)/].map((pattern) =>
         Number(pattern.exec(text)[1]),
       );
-      if (startedAt > (await errands[number].savedAt())) rerun.push(number);
+      if (startedAt > (await requests[number].savedAt())) rerun.push(number);
     }
     const moves = [...Array(18).fill(ANSWER), { status: 429 }, { status: 529 }];
     stage.model.script(Array.from({ length: 5 * COUNT }, () => ({ ...pick(moves), before: watchAgent })));
 
     // A fault comes with each request, and every kind has its turn before any has another.
-    const faults = problemsOf({ stage, troupe, repositories, pick: pickForFault });
+    const faults = problemsOf({ stage, deployment, repositories, pick: pickForFault });
     const struck = [];
     const oneFaultAtATime = pLimit(1);
     async function strike() {
@@ -90,8 +90,8 @@ test(
     async function carryOut(round) {
       const hurrying = setInterval(() => void oneFaultAtATime(() => stage.makeTimersDue()), 20_000);
       onTestFinished(() => clearInterval(hurrying));
-      await pLimit(AT_ONCE).map(round, (errand) =>
-        Promise.all([errand.carryOut(pick(repositories)), sleep(500).then(() => oneFaultAtATime(strike))]),
+      await pLimit(AT_ONCE).map(round, (request) =>
+        Promise.all([request.carryOut(pick(repositories)), sleep(500).then(() => oneFaultAtATime(strike))]),
       );
       clearInterval(hurrying);
       // What a fault has put off is left to come due, until nothing is owed.
@@ -102,12 +102,12 @@ test(
       } while (await redis.exists('lathe:1:alarms', 'lathe:1:postponed'));
     }
     for (let done = 0; done < COUNT; done += BETWEEN_RESTS) {
-      const round = errands.slice(done, done + BETWEEN_RESTS);
+      const round = requests.slice(done, done + BETWEEN_RESTS);
       await carryOut(round);
       idleMegabytes[done + round.length] = await atRest();
     }
 
-    const facts = await pLimit(4).map(errands, (errand) => errand.facts());
+    const facts = await pLimit(4).map(requests, (request) => request.facts());
     const endings = tally(
       facts.map(({ state, outcome, obstacle }) => [state, outcome, obstacle].filter(Boolean).join(', ')),
     );
@@ -120,16 +120,16 @@ test(
     });
 
     const broken = facts
-      .map((each, number) => ({ number, ...each, breaches: breachesOf(each, errands[number].kind) }))
+      .map((each, number) => ({ number, ...each, breaches: breachesOf(each, requests[number].kind) }))
       .filter(({ breaches }) => breaches.length > 0);
-    for (const { number } of broken) console.log(number, await errands[number].traces());
+    for (const { number } of broken) console.log(number, await requests[number].traces());
     expect(broken).toEqual([]);
     expect(rerun).toEqual([]);
     // A Lathe that failed every request would keep the invariant too.
     expect(endings['completed, pushed']).toBeGreaterThan(COUNT / 4);
     await expectAuditToHold(stage);
-    await troupe.killWorker();
-    expect(await processesNamed(LINGERER)).toEqual([]);
+    await deployment.killWorker();
+    expect(await processesNamed(BACKGROUND_SLEEP)).toEqual([]);
     await expect.poll(() => readdir(temporary), { timeout: 30_000 }).toEqual([]);
   },
   600_000 + 15_000 * COUNT,

@@ -4,7 +4,7 @@ import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { shell } from '../scenarios/support/conversation.ts';
 
 const WORK = 'date +%N >> x';
-export const LINGERER = 'sleep 7020';
+export const BACKGROUND_SLEEP = 'sleep 7020';
 const PATIENCE_MS = 10_000;
 
 /** What the agent does, and which button a person presses for it. With none, they write `--yes`. */
@@ -12,15 +12,15 @@ export const KINDS = [
   ...Array(8).fill({ script: WORK }),
   ...Array(6).fill({ script: WORK, button: 'approve' }),
   { script: WORK, button: 'reject' },
-  { script: `${LINGERER} & ${WORK}`, button: 'approve' },
+  { script: `${BACKGROUND_SLEEP} & ${WORK}`, button: 'approve' },
   { script: 'yes' },
-  { script: `for i in $(seq 80); do ${LINGERER} & done; wait` },
+  { script: `for i in $(seq 80); do ${BACKGROUND_SLEEP} & done; wait` },
   { script: `node -e 'const all = []; setInterval(() => all.push(Buffer.alloc(2e7, 1)), 10)'` },
   { script: 'exit 3' },
 ];
 
 /** One person's request, on a pull request of its own. */
-export class DemoTask {
+export class SoakRequest {
   constructor({ stage, redis }, number, kind) {
     Object.assign(this, { stage, redis, number, kind });
   }
@@ -39,7 +39,7 @@ export class DemoTask {
     const { stage, number, kind } = this;
     this.pr = await stage.pullRequest({ repository, head: `feature-${number}` });
     this.head = await this.pr.pull.headSha();
-    const body = shell(`# errand ${number}\n${kind.script}`, kind.button ? '' : '--yes');
+    const body = shell(`# request ${number}\n${kind.script}`, kind.button ? '' : '--yes');
     // While the App is suspended GitHub sends nothing, and nothing is owed.
     while (!stage.github.deliveries.includes((await this.pr.pull.comment('writer', body)).delivery))
       await sleep(500);
@@ -102,7 +102,7 @@ export class DemoTask {
   }
 }
 
-/** Each way in which an errand's facts break the invariant. */
+/** Each way in which a request's facts break the invariant. */
 export function breachesOf(facts, kind) {
   const { state, outcome, hasRun, twins, comments, titles, unfinishedChecks, commits, archives } = facts;
   const isIntent = state !== 'turned down';

@@ -27,7 +27,7 @@ export async function freePort() {
 }
 
 /** A simulated GitHub, a webhook receiver and a model API, all on loopback. */
-export async function startClinic() {
+export async function startServices() {
   const dir = await mkdtemp(join(tmpdir(), 'lathe-doctor-'));
   const github = await startGitHub({ dir });
   onTestFinished(async () => {

@@ -29,7 +29,7 @@ export async function open(url, init = {}) {
     markup,
     action: find('<form[^>]* action="([^"]*)"'),
     valueOf: (name) => find(`name="${name}"[^>]* value="([^"]*)"`),
-    faultOf: (name) => find(`id="${name}-note">\\s*<p[^>]*>[^]*?</p>(?:<p class="fault">([^<]*))?`),
+    errorOf: (name) => find(`id="${name}-note">\\s*<p[^>]*>[^]*?</p>(?:<p class="error">([^<]*))?`),
   };
 }
 

@@ -7,7 +7,7 @@ import { workerOnSmallDisk } from '../scenarios/support/small-disk.ts';
  * On one Redis: a `lathe serve` that is never harmed, and whose memory is watched, a web process and a
  * worker to kill, and a worker whose disk fills.
  */
-export class Troupe {
+export class Deployment {
   constructor(stage) {
     this.stage = stage;
   }
