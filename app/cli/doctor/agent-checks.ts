@@ -6,7 +6,7 @@ import { specOf } from '../../../lib/util/settings/runner-names.ts';
 import type { AgentSettings, Settings } from '../../../lib/util/settings/settings.ts';
 import { type Finding, failed, ok, warning } from './finding.ts';
 
-/** A sandbox that cannot start throws an error that says how to mend it. */
+/** A sandbox that cannot start throws an error that says how to fix it. */
 export async function checkSandbox({ sandbox, searchPath }: Settings): Promise<Finding[]> {
   const { kind } = await openSandboxProvider(sandbox, searchPath);
   if (kind === 'bwrap') return [ok('bubblewrap ran a trial command.')];

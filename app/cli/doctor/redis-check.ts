@@ -14,8 +14,8 @@ async function checkShared(url: string): Promise<Finding[]> {
   try {
     return judge(name, await inspectRedis(url));
   } catch (error) {
-    const mend = 'Start it, or correct the address and password in REDIS_URL.';
-    return [failed(`${name} cannot be used: ${messageOf(error)}`, mend)];
+    const fix = 'Start it, or correct the address and password in REDIS_URL.';
+    return [failed(`${name} cannot be used: ${messageOf(error)}`, fix)];
   }
 }
 
@@ -31,8 +31,8 @@ async function checkPrivate({ dataDir, searchPath }: Settings): Promise<Finding[
   try {
     return judge('The private Redis', await inspectRedis(socket));
   } catch (error) {
-    const mend = `Run this as the user that runs Lathe, or see redis/redis.log in ${dataDir}`;
-    return [failed(`The private Redis cannot be used: ${messageOf(error)}`, mend)];
+    const fix = `Run this as the user that runs Lathe, or see redis/redis.log in ${dataDir}`;
+    return [failed(`The private Redis cannot be used: ${messageOf(error)}`, fix)];
   }
 }
 

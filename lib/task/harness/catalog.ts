@@ -7,8 +7,6 @@ import { UserError } from '../../util/user-error.ts';
 import { defaultsIn, isDefault, PROFILES, WORKFLOWS } from './defaults.ts';
 import { MAX_FILE_BYTES, PROFILE_FORMAT, type Profile, WORKFLOW_FORMAT, type Workflow } from './formats.ts';
 
-export type { Profile, Workflow };
-
 /** The workflows and verification profiles of a harness. */
 export interface Catalog {
   workflows: Workflow[];

@@ -5,7 +5,7 @@ import { findCli } from './find-cli.ts';
 import type { RunnerDeps } from './invocation.ts';
 import { RUNNERS } from './registry.ts';
 
-/** Why this runner cannot run here, in one sentence that says how to mend it. */
+/** Why this runner cannot run here, in one sentence that says how to fix it. */
 export async function runnerProblem(
   runner: AnyRunnerName,
   settings: AgentSettings,

@@ -1,7 +1,7 @@
 import type { Change } from '../../../infra/git/change.ts';
 import type { Survey } from '../../dependencies/survey.ts';
-import type { Workflow } from '../../harness/catalog.ts';
 import type { Checks } from '../../harness/checks.ts';
+import type { Workflow } from '../../harness/formats.ts';
 import type { OfferedSkill } from '../../harness/materialise.ts';
 import type { Boundary } from '../../workspace/export.ts';
 import type { Checkout } from '../../workspace/snapshot.ts';
