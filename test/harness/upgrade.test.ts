@@ -9,7 +9,7 @@ import {
 } from '../../lib/task/harness/defaults.ts';
 import { planUpgrade } from '../../lib/task/harness/upgrade.ts';
 import { packagePath } from '../../lib/util/package.ts';
-import { startClinic } from '../doctor/clinic.ts';
+import { startServices } from '../doctor/support.ts';
 
 const shipped = new Map((await allDefaults()).map(({ path, content }) => [path, String(content)]));
 const fresh = Object.fromEntries((await defaultControlFiles()).map(({ path, content }) => [path, content]));
@@ -18,7 +18,7 @@ const workflow = (id) => `${WORKFLOWS}/${id}.yaml`;
 const older = (id) => `id: ${id}\nversion: 1\nwhen: In the old days.\nsteps: [Try.]\n`;
 
 async function setUp(files = {}) {
-  const { dir, github } = await startClinic();
+  const { dir, github } = await startServices();
   const repository = await github.createRepository({ owner: 'acme', name: 'widgets', files });
   const env = {
     ...{ PATH: process.env.PATH, LATHE_DATA_DIR: dir, GHE_HOST: github.host, GHE_PROTOCOL: 'http' },

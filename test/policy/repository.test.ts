@@ -4,7 +4,7 @@ import { connectGitHub } from '../../lib/infra/github/connect.ts';
 import { preflight } from '../../lib/requests/create/preflight.ts';
 import { readPolicy } from '../../lib/requests/read-policy.ts';
 import { checkPolicyEdit } from '../../lib/requests/reporting/policy-check.ts';
-import { startClinic } from '../doctor/clinic.ts';
+import { startServices } from '../doctor/support.ts';
 
 const FILE = '.github/lathe.yml';
 const MISNAMED = '.github/lathe.yaml';
@@ -13,7 +13,7 @@ const INVALID = 'approval:\n  two_person: yes\n';
 const DEFAULTS = defaultPolicy('codex-exec');
 
 async function start(files = {}) {
-  const { github: simulated, settingsWith } = await startClinic();
+  const { github: simulated, settingsWith } = await startServices();
   const settings = settingsWith({ LATHE_AGENT_RUNNER: 'codex-exec' });
   const repository = await simulated.createRepository({
     owner: 'acme',
