@@ -48,17 +48,12 @@ export function transportTo(remote: Remote | Transport): Transport {
 
 /** False when the remote has no such ref. */
 export async function fetchRef(dir: GitDir, remote: Remote, ref: string, into: string): Promise<boolean> {
-  const flags = [
-    '--progress',
-    '--no-tags',
-    '--no-recurse-submodules',
-    '--no-write-fetch-head',
-    '--no-auto-gc',
-  ];
-  const answer = await talk(dir, remote, 'read', ['fetch', ...flags, '--', remote.url, `+${ref}:${into}`]);
+  const nothingElse = ['--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', '--no-auto-gc'];
+  const args = ['fetch', '--progress', ...nothingElse, '--', remote.url, `+${ref}:${into}`];
+  const answer = await exchange(dir, remote, 'read', args);
   if (answer.succeeded) return true;
   if (failureKind(answer.stderr) === 'missing-ref') return false;
-  throw new RemoteError(`Could not fetch ${ref}: ${complaintIn(answer.stderr)}`);
+  throw new RemoteError(`Could not fetch ${ref}: ${errorLinesIn(answer.stderr)}`);
 }
 
 /** Moves a branch only if it is still at `from`, or, with no `from`, does not exist yet. */
@@ -69,14 +64,14 @@ export async function pushBranch(
 ): Promise<PushResult> {
   const ref = `refs/heads/${branch}`;
   const flags = ['--progress', '--porcelain', `--force-with-lease=${ref}:${from ?? ''}`];
-  const answer = await talk(dir, remote, 'write', ['push', ...flags, '--', remote.url, `${to}:${ref}`]);
+  const answer = await exchange(dir, remote, 'write', ['push', ...flags, '--', remote.url, `${to}:${ref}`]);
   if (answer.succeeded) return { accepted: true };
   const verdict = /^!\t.*\t(\[(?:remote )?rejected\].*)$/m.exec(answer.stdout)?.[1];
-  const complaint = complaintIn(answer.stderr);
-  if (!verdict && !complaint.includes('returned error: 403')) {
-    throw new RemoteError(`Could not push ${branch}: ${complaint}`);
+  const errors = errorLinesIn(answer.stderr);
+  if (!verdict && !errors.includes('returned error: 403')) {
+    throw new RemoteError(`Could not push ${branch}: ${errors}`);
   }
-  return { accepted: false, reason: [complaint, verdict].filter(Boolean).join('\n') };
+  return { accepted: false, reason: [errors, verdict].filter(Boolean).join('\n') };
 }
 
 interface Answer {
@@ -85,7 +80,12 @@ interface Answer {
   stderr: string;
 }
 
-async function talk(dir: GitDir, remote: Remote, access: 'read' | 'write', args: string[]): Promise<Answer> {
+async function exchange(
+  dir: GitDir,
+  remote: Remote,
+  access: 'read' | 'write',
+  args: string[],
+): Promise<Answer> {
   const env = { ...gitEnvironment(dir), ...credentials(await remote.token?.(access)) };
   let answer: Answer | undefined;
   const client = simpleGit({
@@ -116,7 +116,7 @@ function credentials(token: string | undefined): Record<string, string> {
 }
 
 /** What git and the remote said, without the progress lines. */
-function complaintIn(stderr: string): string {
+function errorLinesIn(stderr: string): string {
   const said = stderr.split(/[\r\n]/).filter((line) => /^(remote|fatal|error): *\S/.test(line));
   const noise = /\d% \(|objects: \d|^remote: Total \d|failed to push some refs/;
   const lines = said.filter((line) => !noise.test(line)).map((line) => line.trimEnd());

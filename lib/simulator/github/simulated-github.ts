@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { resolve } from 'node:path';
 import { registerApp, shippedManifest } from './app.ts';
 import { describeWorld } from './describe.ts';
-import { FrontDoor, type RecordedRequest } from './http/front-door.ts';
+import { Dispatcher, type RecordedRequest } from './http/dispatcher.ts';
 import { type Failure, Interference, type Pause, type RequestPattern } from './http/interference.ts';
 import { signedInUser } from './http/web.ts';
 import { type NewRepository, SimulatedRepository } from './people/repository.ts';
@@ -36,7 +36,7 @@ export class SimulatedGitHub {
   readonly #server: Server;
   readonly #dir: string;
   readonly #simulation: Simulation;
-  readonly #frontDoor: FrontDoor;
+  readonly #dispatcher: Dispatcher;
   readonly #interference = new Interference();
   readonly #closing = new AbortController();
 
@@ -45,13 +45,13 @@ export class SimulatedGitHub {
     this.#server = server;
     this.#dir = resolve(dir);
     this.#simulation = { world, tokens: new Tokens(), webhooks: new Webhooks(world, this.#closing.signal) };
-    this.#frontDoor = new FrontDoor(this.#simulation, this.#interference);
+    this.#dispatcher = new Dispatcher(this.#simulation, this.#interference);
     this.host = new URL(world.url).host;
     this.url = world.url;
     this.faults = world.faults;
-    this.requests = this.#frontDoor.requests;
+    this.requests = this.#dispatcher.requests;
     this.deliveries = this.#simulation.webhooks.deliveries;
-    server.on('request', (message, response) => this.#frontDoor.accept(message, response));
+    server.on('request', (message, response) => this.#dispatcher.accept(message, response));
   }
 
   /** Live: a change to its `permissions` or `events` takes effect. Throws while there is no App. */
@@ -174,7 +174,7 @@ export class SimulatedGitHub {
     const closed = new Promise((done) => this.#server.close(done));
     this.#server.closeAllConnections();
     this.#interference.releaseAll();
-    await Promise.all([closed, this.#frontDoor.drained(), this.settled()]);
+    await Promise.all([closed, this.#dispatcher.drained(), this.settled()]);
   }
 }
 

@@ -94,10 +94,6 @@ export class BareRepository {
     return (await this.cached(['cat-file', '-t', id], { mayFail: true })) || undefined;
   }
 
-  async isAncestor(ancestor: string, of: string): Promise<boolean> {
-    return (await this.text(['merge-base', ancestor, of], { mayFail: true })) === ancestor;
-  }
-
   /** The id of every ref, by full name. Look outside names up here: `resolve` would read `main~1` as syntax. */
   refs(): Map<string, string> {
     return readRefs(this.dir);

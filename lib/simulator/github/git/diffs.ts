@@ -24,9 +24,9 @@ function spanOf(hunk: string, side: Anchor['side']): Span {
 
 /** `range` is between two ids. */
 async function changes(git: BareRepository, range: string, context: number): Promise<ChangedFile[]> {
-  const diff = (...format: string[]): Promise<string> =>
-    git.cached(['diff', '-M', ...format, range, '--'], { mayFail: true });
-  const [raw, patch] = await Promise.all([diff('--raw', '-z', '--no-abbrev'), diff(`-U${context}`)]);
+  const flags = ['-M', '--raw', '-z', '--no-abbrev', `-U${context}`];
+  const output = await git.cached(['diff', ...flags, range, '--'], { mayFail: true });
+  const [, raw = '', patch = ''] = /^(.*?\0)\0(.*)$/s.exec(output) ?? [];
   const sections = patch.split(/(?:^|\n)diff --git /).slice(1);
   const entries = raw.matchAll(/:\d+ \d+ (\w+) (\w+) (?:R\d+\0([^\0]+)|(\w))\0([^\0]+)\0/g);
   return [...entries].map(([, before = '', after = '', formerPath, status = 'R', path = '']) => {

@@ -97,10 +97,8 @@ function runInPath(call: Call, repository: Repository): CheckRun {
 }
 
 async function commitOf({ git }: Repository, ref: string): Promise<string> {
-  const refs = /^[0-9a-f]{40}$/.test(ref) ? undefined : git.refs();
-  const sha = refs
-    ? (refs.get(`refs/heads/${ref}`) ?? refs.get(`refs/${ref}`))
-    : await git.resolve(`${ref}^{commit}`);
+  const isCommit = (await git.typeOf(ref)) === 'commit';
+  const sha = isCommit ? ref : (git.refs().get(`refs/heads/${ref}`) ?? git.refs().get(`refs/${ref}`));
   if (!sha) throw new Refusal(422, `No commit found for SHA: ${ref}`);
   return sha;
 }

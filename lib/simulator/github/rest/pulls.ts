@@ -155,9 +155,8 @@ export const pullRoutes = {
 
   async 'pulls/get'(call: Call): Promise<Reply> {
     const [repository, pull] = pullOf(call, 'read');
-    return {
-      body: inMediaType(call, await repository.git.exclusively(() => pullJson(call.world, repository, pull))),
-    };
+    const json = await repository.git.exclusively(() => pullJson(call.world, repository, pull));
+    return { body: inMediaType(call, json) };
   },
 
   async 'pulls/list-files'(call: Call): Promise<Reply> {

@@ -39,7 +39,7 @@ function move(call: Call, ref: string, isNew: boolean): Promise<Json> {
     if (isNew && from) throw new Refusal(422, 'Reference already exists');
     if (!isNew && !from) throw new Refusal(422, 'Reference does not exist');
     if ((await git.typeOf(sha)) !== 'commit') throw new Refusal(422, 'Object does not exist');
-    if (from && !force && !(await git.isAncestor(from, sha)))
+    if (from && !force && (await git.cached(['merge-base', from, sha], { mayFail: true })) !== from)
       throw new Refusal(422, 'Update is not a fast forward');
     if (from !== sha) {
       const push = { updates: [{ ref, from, to: sha }], pack: Buffer.alloc(0) };

@@ -60,9 +60,8 @@ function placeOf(diff: ChangedFile[], commitSha: string, sent: SentComment): Anc
 async function isPartOf({ world }: Call, { git }: Repository, pull: Pull, sha: string): Promise<boolean> {
   if (sha === pull.headSha) return true;
   if (world.switches.replacedCommitsCanBeReviewed && pull.formerHeads.includes(sha)) return true;
-  return (await git.text(['rev-list', `refs/heads/${pull.baseBranch}..${pull.headSha}`]))
-    .split('\n')
-    .includes(sha);
+  const commits = await git.text(['rev-list', `refs/heads/${pull.baseBranch}..${pull.headSha}`]);
+  return commits.split('\n').includes(sha);
 }
 
 /** One comment that cannot be placed fails the whole review. */

@@ -19,7 +19,7 @@ export interface RecordedRequest {
 }
 
 /** Takes each HTTP request to REST, GraphQL, git, downloads or the web pages, and keeps the record. */
-export class FrontDoor {
+export class Dispatcher {
   readonly requests: RecordedRequest[] = [];
   readonly #simulation: Simulation;
   readonly #interference: Interference;
