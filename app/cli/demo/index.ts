@@ -84,7 +84,7 @@ export async function demo(options: { runner?: RunnerName; serve?: boolean }): P
     }
     // Not awaited, so that Ctrl-C ends the demo at once.
     showing = show().catch((error: Error) =>
-      lifetime.end(new UserError([error.message, ...model.faults, lathe.output()].join('\n'))),
+      lifetime.end(new UserError([error.message, ...model.violations, lathe.output()].join('\n'))),
     );
   });
   if (!hasLanded) throw new UserError('The demo was stopped before the fix landed.');

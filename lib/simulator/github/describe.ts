@@ -37,6 +37,7 @@ export function describeWorld(world: World, deliveries: Delivery[]): string {
   const latest = deliveries
     .slice(-10)
     .map(({ event, action, status }) => `  ${event}.${action}: ${status ?? 'no answer'}`);
-  const faults = world.faults.map((fault) => `  ${fault}`);
-  return [...repositories, ...section('Latest deliveries', latest), ...section('Faults', faults)].join('\n');
+  const broken = world.violations.map((violation) => `  ${violation}`);
+  const summary = [...section('Latest deliveries', latest), ...section('Violations', broken)];
+  return [...repositories, ...summary].join('\n');
 }

@@ -30,7 +30,7 @@ export class SimulatedGitHub {
   readonly host: string;
   readonly url: string;
   /** Unknown routes, invalid requests, and answers of the simulator's own that fail GitHub's schemas. */
-  readonly faults: string[];
+  readonly violations: string[];
   readonly requests: RecordedRequest[];
   readonly deliveries: Delivery[];
   readonly #server: Server;
@@ -48,7 +48,7 @@ export class SimulatedGitHub {
     this.#dispatcher = new Dispatcher(this.#simulation, this.#interference);
     this.host = new URL(world.url).host;
     this.url = world.url;
-    this.faults = world.faults;
+    this.violations = world.violations;
     this.requests = this.#dispatcher.requests;
     this.deliveries = this.#simulation.webhooks.deliveries;
     server.on('request', (message, response) => this.#dispatcher.accept(message, response));

@@ -49,7 +49,7 @@ export class Webhooks {
   /** Resolves once the receiver has answered, or at once if the delivery is held, lost or not due. */
   async send(name: EventName, payload: Payload): Promise<Delivery> {
     const problem = webhookProblem(name, payload);
-    if (problem) this.#world.faults.push(`The ${name} webhook fails GitHub's schema: ${problem}`);
+    if (problem) this.#world.violations.push(`The ${name} webhook fails GitHub's schema: ${problem}`);
     const event = name.slice(0, name.indexOf('.'));
     const delivery = this.#attempt({ guid: randomUUID(), event, payload, isRedelivery: false });
     const isDue = this.#isDue(delivery);

@@ -14,7 +14,7 @@ export class World {
   readonly switches: Switches;
   readonly createdAt: string = timestamp();
   readonly changes: EventEmitter = new EventEmitter().setMaxListeners(0);
-  readonly faults: string[] = [];
+  readonly violations: string[] = [];
   readonly repositories: Repository[] = [];
   readonly organizations = new Set<string>();
   /** Installation ids by the login of the account. */

@@ -11,11 +11,11 @@ export type { Expectation, ModelRequest, Step } from './script.ts';
 export interface ScriptedModel {
   readonly anthropicUrl: string;
   readonly openaiUrl: string;
-  /** Replaces the script. Every request must hold what `always` lists. `requests` and `faults` are kept. */
+  /** Replaces the script. Every request must hold what `always` lists. `requests` and `violations` are kept. */
   script(steps: Step[], options?: { always?: Expectation[] }): void;
   readonly requests: ModelRequest[];
   /** How the requests departed from the script. */
-  readonly faults: string[];
+  readonly violations: string[];
   readonly remainingSteps: number;
   close(): Promise<void>;
 }
@@ -26,15 +26,15 @@ const Body = z.looseObject({ model: z.string() });
 
 export async function startModel({ apiKey }: { apiKey: string }): Promise<ScriptedModel> {
   const requests: ModelRequest[] = [];
-  const faults: string[] = [];
+  const violations: string[] = [];
   let playback = new Playback([], []);
 
   async function play(dialect: Dialect, request: ModelRequest, reply: FastifyReply): Promise<FastifyReply> {
     const id = `call_${requests.push(request)}`;
-    const { step, faults: found } = playback.next(request, id);
-    faults.push(...found);
+    const { step, violations: found } = playback.next(request, id);
+    violations.push(...found);
     if (!step) return refuse(reply, 400, 'The script has ended.');
-    await step.before?.().catch((error: unknown) => faults.push(`A step's \`before\` failed: ${error}`));
+    await step.before?.().catch((error: unknown) => violations.push(`A step's \`before\` failed: ${error}`));
     if ('hang' in step) return reply.hijack();
     if ('status' in step) return refuse(reply, step.status, 'The script fails here.', step.passes);
     const answer = dialect.answer(request, { id, move: step, usage: step.usage ?? DEFAULT_USAGE });
@@ -61,7 +61,7 @@ export async function startModel({ apiKey }: { apiKey: string }): Promise<Script
       playback = new Playback(steps, always);
     },
     requests,
-    faults,
+    violations,
     get remainingSteps(): number {
       return playback.remainingSteps;
     },

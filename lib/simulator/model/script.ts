@@ -56,14 +56,14 @@ export class Playback {
   }
 
   /** `callId` names the tool call, if the step makes one. */
-  next(request: ModelRequest, callId: string): { step?: Step; faults: string[] } {
+  next(request: ModelRequest, callId: string): { step?: Step; violations: string[] } {
     const last = this.#steps.at(-1);
     if (this.remainingSteps === 0 && last && 'status' in last)
-      return { step: { status: last.status }, faults: [] };
+      return { step: { status: last.status }, violations: [] };
     const step = this.#steps[this.#played++];
-    const faults = step ? this.#check(step, request) : ["it came after the script's end"];
+    const violations = step ? this.#check(step, request) : ["it came after the script's end"];
     this.#awaitedCall = step && this.#callAwaitedAfter(step, callId);
-    return { step, faults: faults.map((fault) => `Request ${this.#played}: ${fault}`) };
+    return { step, violations: violations.map((violation) => `Request ${this.#played}: ${violation}`) };
   }
 
   #callAwaitedAfter(step: Step, callId: string): string | undefined {
@@ -76,12 +76,12 @@ export class Playback {
 
   #check({ expect = [] }: Step, { text, toolResults }: ModelRequest): string[] {
     const lacks = (wanted: Expectation): string => `it lacks ${show(wanted)}`;
-    const faults = unmet(this.#always, text).map(lacks);
-    if (!this.#awaitedCall) return [...faults, ...unmet(expect, text).map(lacks)];
+    const violations = unmet(this.#always, text).map(lacks);
+    if (!this.#awaitedCall) return [...violations, ...unmet(expect, text).map(lacks)];
     const result = toolResults[this.#awaitedCall];
-    if (result === undefined) return [...faults, 'it lacks the result of the previous tool call'];
+    if (result === undefined) return [...violations, 'it lacks the result of the previous tool call'];
     const wrong = unmet(expect, result).map((wanted) => `the tool's result lacks ${show(wanted)}: ${result}`);
-    return [...faults, ...wrong];
+    return [...violations, ...wrong];
   }
 }
 

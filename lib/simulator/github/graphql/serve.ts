@@ -1,6 +1,6 @@
 import { graphql } from 'graphql';
 import { z } from 'zod';
-import { type Answer, Fault, type Incoming, json, parseJson } from '../http/exchange.ts';
+import { type Answer, type Incoming, json, parseJson, Violation } from '../http/exchange.ts';
 import type { Json } from '../json/accounts.ts';
 import { authenticateInstallation } from '../rest/call.ts';
 import type { Simulation } from '../simulation.ts';
@@ -16,7 +16,7 @@ const requestSchema = z.strictObject({
   operationName: z.string().optional(),
 });
 
-/** An error that a correct query can get. Any other is a fault. */
+/** An error that a correct query can get. Any other is a violation. */
 class Denial extends Error {
   readonly type: string;
 
@@ -61,7 +61,7 @@ function repositoryNode(world: World, grant: Grant, { owner, name }: { owner: st
 export async function serveGraphql({ world, tokens }: Simulation, request: Incoming): Promise<Answer> {
   const grant = authenticateInstallation({ world, tokens, authorization: request.headers.authorization });
   const sent = requestSchema.safeParse(parseJson(request.body));
-  if (!sent.success) throw new Fault(400, `Invalid request: ${z.prettifyError(sent.error)}`);
+  if (!sent.success) throw new Violation(400, `Invalid request: ${z.prettifyError(sent.error)}`);
   const { query: source, variables: variableValues, operationName } = sent.data;
   const rootValue = {
     repository: (name: { owner: string; name: string }): Json => repositoryNode(world, grant, name),
@@ -69,7 +69,7 @@ export async function serveGraphql({ world, tokens }: Simulation, request: Incom
   const { data, errors } = await graphql({ schema, source, variableValues, operationName, rootValue });
   const reported = errors?.map((error) => {
     if (error.originalError instanceof Denial) return { type: error.originalError.type, ...error.toJSON() };
-    world.faults.push(`POST ${request.url.pathname}: ${error.message}`);
+    world.violations.push(`POST ${request.url.pathname}: ${error.message}`);
     return error.toJSON();
   });
   return json(200, { data, errors: reported });

@@ -1,5 +1,5 @@
 import { currentLines } from '../git/diffs.ts';
-import { Fault } from '../http/exchange.ts';
+import { Violation } from '../http/exchange.ts';
 import { accountType, identified, type Json } from '../json/accounts.ts';
 import { renderHtml } from '../markdown.ts';
 import { publishedComments } from '../reviews.ts';
@@ -16,9 +16,9 @@ const cursorOf = ({ id }: InlineComment): string => Buffer.from(`cursor:${id}`).
 function connection(all: InlineComment[], node: (comment: InlineComment) => unknown): (slice: Slice) => Json {
   return ({ first, after }) => {
     if (!first || first < 1 || first > 100)
-      throw new Fault(200, 'A connection needs a `first` from 1 to 100.');
+      throw new Violation(200, 'A connection needs a `first` from 1 to 100.');
     const start = all.findIndex((comment) => cursorOf(comment) === after) + 1;
-    if (after && start === 0) throw new Fault(200, `\`${after}\` does not appear to be a valid cursor.`);
+    if (after && start === 0) throw new Violation(200, `\`${after}\` does not appear to be a valid cursor.`);
     const page = all.slice(start, start + first);
     const pageInfo = { hasNextPage: start + first < all.length, endCursor: page.map(cursorOf).at(-1) };
     return { nodes: () => page.map(node), pageInfo, totalCount: all.length };

@@ -5,7 +5,7 @@ import { serveGraphql } from '../graphql/serve.ts';
 import { serveRest } from '../rest/router.ts';
 import type { Simulation } from '../simulation.ts';
 import { downloadRoute, serveDownload } from './downloads.ts';
-import { type Answer, Fault, type Incoming, json, Refusal } from './exchange.ts';
+import { type Answer, type Incoming, json, Refusal, Violation } from './exchange.ts';
 import type { Interference } from './interference.ts';
 import { serveWeb } from './web.ts';
 
@@ -74,9 +74,10 @@ export class Dispatcher {
       if (gitRoute.test(path)) return await serveGit(simulation, request);
       return await serveWeb(simulation.world, request);
     } catch (error) {
-      const refusal = error instanceof Refusal ? error : new Fault(500, `The simulator failed: ${error}`);
+      const refusal = error instanceof Refusal ? error : new Violation(500, `The simulator failed: ${error}`);
       const { status, message, headers, errors } = refusal;
-      if (refusal instanceof Fault) simulation.world.faults.push(`${request.method} ${path}: ${message}`);
+      if (refusal instanceof Violation)
+        simulation.world.violations.push(`${request.method} ${path}: ${message}`);
       return json(status, { message, errors, status: String(status) }, headers);
     }
   }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Repository } from '../state.ts';
 import type { World } from '../world.ts';
-import { type Answer, Fault, found, type Incoming } from './exchange.ts';
+import { type Answer, found, type Incoming, Violation } from './exchange.ts';
 
 export const downloadRoute = /^\/(user-attachments\/assets|job-logs)\/([^/]+)$/;
 
@@ -43,7 +43,7 @@ export function logLink(world: World, jobId: number, log: string): string {
 export function serveDownload(world: World, { url, headers }: Incoming): Answer {
   const signed = world.signedLinks.get(url.href);
   if (signed && headers.authorization) {
-    throw new Fault(400, 'A signed link is on another host on GitHub, and must not be sent credentials');
+    throw new Violation(400, 'A signed link is on another host on GitHub, and must not be sent credentials');
   }
   if (signed && signed.expiresAt > Date.parse(world.now())) return signed.answer;
   const uuid = downloadRoute.exec(url.pathname)?.[2] ?? '';

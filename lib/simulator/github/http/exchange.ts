@@ -26,7 +26,7 @@ export function json(status: number, value: unknown, headers?: Record<string, st
   return { status, headers: { 'content-type': 'application/json; charset=utf-8', ...headers }, body };
 }
 
-/** A "no" that a correct client can get in the normal course of things. */
+/** An error that a correct client can get in the normal course of things. */
 export class Refusal extends Error {
   readonly status: number;
   readonly headers?: Record<string, string>;
@@ -39,8 +39,8 @@ export class Refusal extends Error {
   }
 }
 
-/** A "no" that only a bug can earn. It is also recorded in `faults`. */
-export class Fault extends Refusal {}
+/** A refusal of a request that breaks GitHub's rules, which only a bug sends. It is also recorded in `violations`. */
+export class Violation extends Refusal {}
 
 /** A 422 whose cause is not in `message` but in `errors`, which holds objects or bare strings. */
 export function unprocessable(error: string | Record<string, string>): Refusal {
@@ -52,7 +52,7 @@ export function parseJson(body: Buffer): unknown {
   try {
     return body.length > 0 ? JSON.parse(body.toString()) : {};
   } catch {
-    throw new Fault(400, 'Problems parsing JSON');
+    throw new Violation(400, 'Problems parsing JSON');
   }
 }
 

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { type Manifest, manifestSchema, registerApp } from '../app.ts';
 import type { World } from '../world.ts';
-import { type Answer, Fault, type Incoming, plainText, Refusal } from './exchange.ts';
+import { type Answer, type Incoming, plainText, Refusal, Violation } from './exchange.ts';
 
 const codeLifetimeMs = 60 * 60 * 1000;
 /** Whoever is signed in to the browser. */
@@ -14,7 +14,7 @@ function manifestIn(form: Buffer): Manifest & { redirect_url: string } {
     return manifestSchema.required({ redirect_url: true }).parse(JSON.parse(text));
   } catch (error) {
     const problem = error instanceof z.ZodError ? z.prettifyError(error) : 'it is not JSON';
-    throw new Fault(422, `Invalid GitHub App configuration: ${problem}`);
+    throw new Violation(422, `Invalid GitHub App configuration: ${problem}`);
   }
 }
 
@@ -46,5 +46,5 @@ export async function serveWeb(world: World, request: Incoming): Promise<Answer>
   if (creation) return createApp(world, request, creation[1]);
   const slug = /^GET \/github-apps\/([^/]+)\/installations\/new$/.exec(route)?.[1];
   if (slug) return installApp(world, slug);
-  throw new Fault(404, 'The simulator has no such route');
+  throw new Violation(404, 'The simulator has no such route');
 }

@@ -135,12 +135,10 @@ export const appRoutes = {
     return { body: installationJson(call.world, account, id) };
   },
 
-  'apps/get-repo-installation'(call: Call): Reply {
-    const { owner, installationId } = found(
-      call.world.findRepository(call.param('owner'), call.param('repo')),
-    );
-    if (call.world.installations.get(owner) !== installationId) throw new Refusal(404, 'Not Found');
-    return { body: installationJson(call.world, owner, installationId) };
+  'apps/get-repo-installation'({ world, param }: Call): Reply {
+    const { owner, installationId } = found(world.findRepository(param('owner'), param('repo')));
+    if (world.installations.get(owner) !== installationId) throw new Refusal(404, 'Not Found');
+    return { body: installationJson(world, owner, installationId) };
   },
 
   'apps/list-installations'(call: Call): Promise<Reply> {

@@ -1,5 +1,5 @@
 import { announce } from '../announce.ts';
-import { Fault, found, Refusal } from '../http/exchange.ts';
+import { found, Refusal, Violation } from '../http/exchange.ts';
 import { appIdOf, checkRunJson } from '../json/checks.ts';
 import type { Annotation, Button, CheckRun, Repository } from '../state.ts';
 import type { World } from '../world.ts';
@@ -43,7 +43,7 @@ function annotationProblem(sent: SentAnnotation): string | undefined {
 /** Checks the rules that the schema does not hold. */
 function updateOf(call: Call): Update {
   const update = call.body as Update;
-  const invalid = (problem: string): Fault => new Fault(422, `Invalid request: ${problem}`);
+  const invalid = (problem: string): Violation => new Violation(422, `Invalid request: ${problem}`);
   if (update.conclusion === 'stale') throw invalid('only GitHub can set the conclusion "stale"');
   if ((update.status === 'completed' || update.completed_at) && !update.conclusion) {
     throw invalid('"conclusion" wasn\'t supplied');
@@ -109,7 +109,7 @@ async function create(call: Call): Promise<Reply> {
   const update = updateOf(call);
   const { name, head_sha } = call.body as { name: string; head_sha: string };
   const headSha = await commitOf(repository, head_sha);
-  if (headSha !== head_sha) throw new Fault(422, 'Invalid request: head_sha must be a full commit id');
+  if (headSha !== head_sha) throw new Violation(422, 'Invalid request: head_sha must be a full commit id');
   const run: CheckRun = {
     id: world.nextId(),
     suiteId: repository.checkRuns.find((each) => each.headSha === headSha)?.suiteId ?? world.nextId(),

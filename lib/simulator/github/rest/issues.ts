@@ -1,4 +1,4 @@
-import { Fault, unprocessable } from '../http/exchange.ts';
+import { unprocessable, Violation } from '../http/exchange.ts';
 import { ensureLabel, type NewLabel } from '../issues.ts';
 import { issueJson, labelJson } from '../json/issues.ts';
 import { findLabel } from '../state.ts';
@@ -22,12 +22,10 @@ export const issueRoutes = {
     const repository = repositoryOf(call, 'issues', 'write');
     const wanted = call.body as NewLabel;
     const problem = labelProblem(wanted);
-    if (problem) throw new Fault(422, `Validation Failed: ${problem}`);
+    if (problem) throw new Violation(422, `Validation Failed: ${problem}`);
     if (findLabel(repository, wanted.name))
       throw unprocessable({ resource: 'Label', code: 'already_exists', field: 'name' });
-    return {
-      status: 201,
-      body: labelJson(call.world, repository, ensureLabel(call.world, repository, wanted)),
-    };
+    const label = ensureLabel(call.world, repository, wanted);
+    return { status: 201, body: labelJson(call.world, repository, label) };
   },
 } satisfies Routes;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { BareRepository } from '../git/bare-repository.ts';
 import { listTree, writeTree } from '../git/trees.ts';
-import { Fault, Refusal } from '../http/exchange.ts';
+import { Refusal, Violation } from '../http/exchange.ts';
 import { identified } from '../json/accounts.ts';
 import { repositoryUrls } from '../json/repositories.ts';
 import { type Call, type Reply, type Routes, repositoryOf } from './call.ts';
@@ -38,17 +38,15 @@ function store(git: BareRepository, type: string, input: Buffer | string): Promi
 async function createBlob(call: Call): Promise<Reply> {
   const repository = repositoryOf(call, 'contents', 'write');
   const { content, encoding = 'utf-8' } = call.body as { content: string; encoding?: string };
-  if (encoding !== 'utf-8' && encoding !== 'base64') throw new Fault(422, 'encoding must be utf-8 or base64');
+  if (encoding !== 'utf-8' && encoding !== 'base64')
+    throw new Violation(422, 'encoding must be utf-8 or base64');
   const bytes = Buffer.from(content, encoding);
-  if (encoding === 'base64' && bytes.toString('base64') !== content.replaceAll('\n', '')) {
-    throw new Fault(422, 'content is not valid Base64');
-  }
+  if (encoding === 'base64' && bytes.toString('base64') !== content.replaceAll('\n', ''))
+    throw new Violation(422, 'content is not valid Base64');
   if (bytes.length > largestBlob) throw new Refusal(422, 'Sorry, your input was too large to process.');
   const sha = await store(repository.git, 'blob', bytes);
-  return {
-    status: 201,
-    body: { sha, url: `${repositoryUrls(call.world, repository).api}/git/blobs/${sha}` },
-  };
+  const url = `${repositoryUrls(call.world, repository).api}/git/blobs/${sha}`;
+  return { status: 201, body: { sha, url } };
 }
 
 async function changeOf(
@@ -58,28 +56,28 @@ async function changeOf(
 ): Promise<{ path: string; mode: string; sha?: string }> {
   const { path = '', mode, sha, content } = sent;
   if (path.split('/').some((part) => /^(\.{0,2}|\.git)$/i.test(part)))
-    throw new Fault(422, 'tree.path contains a malformed path component');
-  if (!mode) throw new Fault(422, 'Must supply a valid tree.mode');
+    throw new Violation(422, 'tree.path contains a malformed path component');
+  if (!mode) throw new Violation(422, 'Must supply a valid tree.mode');
   if (mode === '040000')
-    throw new Fault(422, 'The simulator takes no subtree: send its files by their paths');
+    throw new Violation(422, 'The simulator takes no subtree: send its files by their paths');
   const type = mode === '160000' ? 'commit' : 'blob';
-  if ((sent.type ?? type) !== type) throw new Fault(422, 'tree.type does not fit tree.mode');
+  if ((sent.type ?? type) !== type) throw new Violation(422, 'tree.type does not fit tree.mode');
   if ((sha === undefined) === (content === undefined))
-    throw new Fault(422, 'Must supply either tree.sha or tree.content');
+    throw new Violation(422, 'Must supply either tree.sha or tree.content');
   if (content !== undefined) return { path, mode, sha: await store(git, 'blob', content) };
   if (!sha) {
-    if (!inBase.has(path)) throw new Fault(422, 'GitRPC::BadObjectState');
+    if (!inBase.has(path)) throw new Violation(422, 'GitRPC::BadObjectState');
     return { path, mode };
   }
   const isValid = type === 'commit' ? /^[0-9a-f]{40}$/.test(sha) : (await git.typeOf(sha)) === 'blob';
-  if (!isValid) throw new Fault(422, `tree.sha ${sha} is not a valid ${type}`);
+  if (!isValid) throw new Violation(422, `tree.sha ${sha} is not a valid ${type}`);
   return { path, mode, sha };
 }
 
 async function createTree(call: Call): Promise<Reply> {
   const { git } = repositoryOf(call, 'contents', 'write');
   const { tree, base_tree: base } = call.body as { tree: SentEntry[]; base_tree?: string };
-  if (tree.length === 0) throw new Fault(422, 'Invalid tree info');
+  if (tree.length === 0) throw new Violation(422, 'Invalid tree info');
   if (base !== undefined && (await git.typeOf(base)) !== 'tree')
     throw new Refusal(422, 'base_tree is not a valid tree oid');
   const inBase = new Set((base ? await listTree(git, base, '-r') : []).map(({ path }) => path));

@@ -1,5 +1,5 @@
 import { type ChangedFile, diffOf } from '../git/diffs.ts';
-import { Fault, type Refusal, unprocessable } from '../http/exchange.ts';
+import { type Refusal, unprocessable, Violation } from '../http/exchange.ts';
 import { newIssue } from '../issues.ts';
 import type { Json } from '../json/accounts.ts';
 import { pullJson, slimPullJson } from '../json/pulls.ts';
@@ -61,7 +61,7 @@ function create(call: Call): Promise<Reply> {
   requirePermission(call, 'contents', 'read');
   const { head, base, title = '', body = '', draft = false } = call.body as Opening;
   if (title.trim() === '' || [...title].length > 256)
-    throw new Fault(422, 'Validation Failed: title must have 1 to 256 characters');
+    throw new Violation(422, 'Validation Failed: title must have 1 to 256 characters');
   withinLimit(call, body);
   if (draft && repository.isPrivate && !world.switches.privateDraftsAllowed) {
     const message = 'Draft pull requests are not supported in this repository.';
@@ -119,7 +119,7 @@ function listWithCommit(call: Call): Promise<Reply> {
 function update(call: Call): Promise<Reply> {
   const [repository, pull] = pullOf(call, 'write');
   const { body, ...rest } = call.body as { body?: string };
-  if (body === undefined || Object.keys(rest).length > 0) throw new Fault(422, 'Only body is simulated');
+  if (body === undefined || Object.keys(rest).length > 0) throw new Violation(422, 'Only body is simulated');
   withinLimit(call, body);
   return repository.git.exclusively(async () => {
     const changes = { body: { from: pull.body ?? '' } };

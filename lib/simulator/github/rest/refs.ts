@@ -1,6 +1,6 @@
 import { rejectionOf } from '../git/push-rules.ts';
 import type { Rejection } from '../git/receive-pack.ts';
-import { Fault, found, Refusal } from '../http/exchange.ts';
+import { found, Refusal, Violation } from '../http/exchange.ts';
 import { identified, type Json } from '../json/accounts.ts';
 import { repositoryUrls } from '../json/repositories.ts';
 import { followBranches } from '../pulls.ts';
@@ -33,7 +33,7 @@ function move(call: Call, ref: string, isNew: boolean): Promise<Json> {
     const isWellFormed =
       /^refs\/[^/]+\/./.test(ref) &&
       (await git.text(['check-ref-format', '--normalize', ref], { mayFail: true })) === ref;
-    if (!isWellFormed) throw new Fault(422, `${ref} is not a valid ref name.`);
+    if (!isWellFormed) throw new Violation(422, `${ref} is not a valid ref name.`);
     if (ref.startsWith('refs/pull/')) throw new Refusal(422, 'refs/pull/* is read-only.');
     const from = git.refs().get(ref);
     if (isNew && from) throw new Refusal(422, 'Reference already exists');

@@ -1,5 +1,5 @@
 import { anchorIn, type ChangedFile, diffOf } from '../git/diffs.ts';
-import { Fault, found, Refusal, unprocessable } from '../http/exchange.ts';
+import { found, Refusal, unprocessable, Violation } from '../http/exchange.ts';
 import type { Json } from '../json/accounts.ts';
 import { inlineCommentJson, reviewJson } from '../json/reviews.ts';
 import { publishedComments, Reviewing, replyPlace } from '../reviews.ts';
@@ -45,13 +45,11 @@ interface SentReview {
 
 function placeOf(diff: ChangedFile[], commitSha: string, sent: SentComment): Anchor {
   const { path, line, side = 'RIGHT', start_line: startLine } = sent;
-  if (line === undefined)
-    throw new Fault(422, 'Invalid request: a comment needs `line`, as `position` is being retired');
-  if (side !== 'LEFT' && side !== 'RIGHT')
-    throw new Fault(422, 'Invalid request: side must be LEFT or RIGHT');
-  if (sent.start_side !== (startLine === undefined ? undefined : side)) {
-    throw new Fault(422, 'Invalid request: a range, and only a range, needs a start_side that equals side');
-  }
+  const invalid = (problem: string): Violation => new Violation(422, `Invalid request: ${problem}`);
+  if (line === undefined) throw invalid('a comment needs `line`, as `position` is being retired');
+  if (side !== 'LEFT' && side !== 'RIGHT') throw invalid('side must be LEFT or RIGHT');
+  if (sent.start_side !== (startLine === undefined ? undefined : side))
+    throw invalid('a range, and only a range, needs a start_side that equals side');
   const place = anchorIn(diff, commitSha, { path, line, side, startLine });
   if (typeof place === 'string') throw unprocessable(place);
   return place;
@@ -160,7 +158,7 @@ export const reviewRoutes = {
   async 'pulls/create-reply-for-review-comment'(call: Call): Promise<Reply> {
     const [repository, pull] = pullOf(call, 'write');
     const first = found(pull.inlineComments.find(({ id }) => id === Number(call.param('comment_id'))));
-    if (first.inReplyTo) throw new Fault(422, 'Validation Failed: Replies to replies are not supported');
+    if (first.inReplyTo) throw new Violation(422, 'Validation Failed: Replies to replies are not supported');
     const reviewing = new Reviewing(call, repository, pull);
     const { comment } = await reviewing.addSingle(call.world.botLogin, replyPlace(first), textOf(call));
     return { status: 201, body: await commentJson(call, repository, pull, comment) };

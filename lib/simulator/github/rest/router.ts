@@ -1,4 +1,4 @@
-import { type Answer, Fault, found, type Incoming, json, parseJson } from '../http/exchange.ts';
+import { type Answer, found, type Incoming, json, parseJson, Violation } from '../http/exchange.ts';
 import { type OperationId, operations, requestProblem, responseProblem } from '../schemas/schemas.ts';
 import type { Simulation } from '../simulation.ts';
 import { actionRoutes } from './actions.ts';
@@ -58,11 +58,11 @@ export async function serveRest(simulation: Simulation, request: Incoming, given
   if (redirect) return redirect;
   const path = byName(simulation, given);
   const route = routes.find(({ method, pattern }) => method === request.method && pattern.test(path));
-  if (!route) throw new Fault(404, 'The simulator has no such route');
+  if (!route) throw new Violation(404, 'The simulator has no such route');
   const { url, headers } = request;
   const body = parseJson(request.body);
   const invalid = requestProblem(route.id, url.searchParams, body);
-  if (invalid) throw new Fault(422, `Invalid request: ${invalid}`);
+  if (invalid) throw new Violation(422, `Invalid request: ${invalid}`);
   if (route.id in appRoutes && route.id !== 'apps/create-from-manifest')
     authenticateApp(simulation, headers.authorization);
 
@@ -80,6 +80,6 @@ export async function serveRest(simulation: Simulation, request: Incoming, given
 
   const answer = json(reply.status ?? 200, reply.body, reply.headers);
   const problem = responseProblem(route.id, answer.status, JSON.parse(answer.body.toString()));
-  if (problem) throw new Fault(500, `The simulator's response fails GitHub's schema: ${problem}`);
+  if (problem) throw new Violation(500, `The simulator's response fails GitHub's schema: ${problem}`);
   return answer;
 }

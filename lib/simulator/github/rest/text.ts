@@ -1,4 +1,4 @@
-import { Fault } from '../http/exchange.ts';
+import { Violation } from '../http/exchange.ts';
 import { identified, type Json, userJson } from '../json/accounts.ts';
 import { renderHtml } from '../markdown.ts';
 import type { Comment } from '../state.ts';
@@ -9,14 +9,14 @@ const longestBody = 65_536;
 export function withinLimit({ world }: Call, body: string): string {
   const length = world.switches.commentLimitCountsBytes ? Buffer.byteLength(body) : [...body].length;
   if (length > longestBody) {
-    throw new Fault(422, `Validation Failed: Body is too long (maximum is ${longestBody} characters)`);
+    throw new Violation(422, `Validation Failed: Body is too long (maximum is ${longestBody} characters)`);
   }
   return body;
 }
 
 /** The text of a comment, which by default is the request's `body`. */
 export function textOf(call: Call, body: string = (call.body as { body: string }).body): string {
-  if (body.trim() === '') throw new Fault(422, 'Validation Failed: Body cannot be blank');
+  if (body.trim() === '') throw new Violation(422, 'Validation Failed: Body cannot be blank');
   return withinLimit(call, body);
 }
 
