@@ -33,7 +33,7 @@ export async function startServices() {
   onTestFinished(async () => {
     await github.close();
     await rm(dir, { recursive: true });
-    expect(github.faults).toEqual([]);
+    expect(github.violations).toEqual([]);
   });
   const receiver = { status: 202 };
   const publicUrl = await serve((_, response) => response.writeHead(receiver.status).end());

@@ -15,7 +15,7 @@ async function start() {
   onTestFinished(async () => {
     await simulated.close();
     await rm(dir, { recursive: true });
-    expect(simulated.faults).toEqual([]);
+    expect(simulated.violations).toEqual([]);
   });
   const files = { 'docs/ü #1.md': 'read me', old: 'to be renamed\n' };
   const repository = await simulated.createRepository({

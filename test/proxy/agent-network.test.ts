@@ -24,7 +24,7 @@ test.each(['claude-p-stream', 'codex-exec'] as const)(
       network: { allow: [allowed.host], onBlocked: (host) => blocked.push(host) },
     });
 
-    expect(model.faults).toEqual([]);
+    expect(model.violations).toEqual([]);
     expect(ending).toEqual({ kind: 'finished', result: DONE });
     expect(blocked).toEqual([
       { host: other.host, because: 'not-allowed' },

@@ -70,6 +70,6 @@ test('Claude Code is told to read a large image, which then reaches the model', 
 
   const { ending } = await run('claude-p-stream', { images: ['shot.png'] });
 
-  expect([ending.kind, model.faults]).toEqual(['finished', []]);
+  expect([ending.kind, model.violations]).toEqual(['finished', []]);
   expect(model.requests.map(({ images }) => images)).toEqual([[], [IMAGE]]);
 });

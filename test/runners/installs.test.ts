@@ -29,7 +29,7 @@ describe('ways to install a CLI', () => {
 
     const { ending, argv } = await run(runner);
 
-    expect(model.faults).toEqual([]);
+    expect(model.violations).toEqual([]);
     expect(ending.kind).toBe('finished');
     expect(argv).toContainEqual(expect.stringMatching(`^/tools/\\w+/${name}$`));
   });

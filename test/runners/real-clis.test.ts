@@ -40,7 +40,7 @@ describe.each(['claude-p-stream', 'claude-print', 'codex-exec'] as const)('%s', 
 
       const { ending, sessionId, transcripts } = await run(runner);
 
-      expect(model.faults).toEqual([]);
+      expect(model.violations).toEqual([]);
       expect(ending).toEqual({ kind: 'finished', result: DONE });
       expect(await read('greeting.txt')).toBe('hello\n');
       expect(await read('env.txt')).not.toContain(MODEL_KEY);
@@ -97,7 +97,7 @@ describe.each(['claude-p-stream', 'codex-exec'] as const)('%s', (runner) => {
       kind: 'failed',
       reason: expect.stringMatching(/500|high demand/),
     });
-    expect(model.faults).toEqual([]);
+    expect(model.violations).toEqual([]);
   });
 
   test('is stopped once the budget is spent', async () => {
@@ -146,7 +146,7 @@ test('Codex uses the model that the operator set', async () => {
 
   expect((await run('codex-exec')).ending.kind).toBe('finished');
   expect(model.requests.map((request) => request.model)).toEqual(['gpt-5.5', 'gpt-5.5']);
-  expect(model.faults).toEqual([]);
+  expect(model.violations).toEqual([]);
 });
 
 test('Codex reports a patch as a file change', async () => {

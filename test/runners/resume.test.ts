@@ -36,7 +36,7 @@ describe.each([
       prompt: 'Why?',
     });
 
-    expect(model.faults).toEqual([]);
+    expect(model.violations).toEqual([]);
     expect([first, second, third].map(({ wasResumed }) => wasResumed)).toEqual([false, true, true]);
     expect(second.ending).toEqual({ kind: 'finished', result: { ...DONE, findings } });
     expect(third.ending).toEqual({ kind: 'finished', result: DONE });
@@ -55,7 +55,7 @@ describe.each([
     const { conversation } = await run(runner);
     const { ending } = await run(runner, { sandbox: later, conversation });
 
-    expect(model.faults).toEqual([]);
+    expect(model.violations).toEqual([]);
     expect(ending).toEqual({ kind: 'finished', result: { status: 'done', summary: 'Plain.' } });
   });
 
@@ -79,7 +79,7 @@ describe.each([
       meter: { remainingUsd: async () => 5, record: async () => {} },
     });
 
-    expect([first.ending.kind, second.ending.kind, model.faults]).toEqual([kind, 'finished', []]);
+    expect([first.ending.kind, second.ending.kind, model.violations]).toEqual([kind, 'finished', []]);
   });
 
   test('starts over when the CLI cannot read the session', async () => {
@@ -127,7 +127,7 @@ test.each([
     await run(runner, { sandbox: await newSandbox(), conversation: second.conversation, prompt: 'Go on' });
     expect(model.requests.at(-1)?.model).toBe(model.requests[0]?.model);
 
-    expect([model.faults, model.remainingSteps]).toEqual([[], 0]);
+    expect([model.violations, model.remainingSteps]).toEqual([[], 0]);
   },
 );
 
@@ -139,7 +139,7 @@ test('the two Claude Code runners share a conversation, and Codex does not take 
   const print = await run('claude-print', { sandbox: await newSandbox(), conversation, prompt: 'Go on' });
   const codex = await run('codex-exec', { sandbox: await newSandbox(), conversation, prompt: 'Go on' });
 
-  expect([print.wasResumed, codex.wasResumed, model.faults]).toEqual([true, false, []]);
+  expect([print.wasResumed, codex.wasResumed, model.violations]).toEqual([true, false, []]);
   expect(codex.ending.kind).toBe('finished');
   expect(model.requests[3]?.text).not.toContain(PROMPT);
 });

@@ -47,7 +47,7 @@ export async function startSetup(environment = {}) {
   onTestFinished(async () => {
     await Promise.all([server.close(), github.close()]);
     await rm(dir, { recursive: true });
-    expect(github.faults).toEqual([]);
+    expect(github.violations).toEqual([]);
   });
   const token = new URL(path, origin).searchParams.get('token');
   const file = savedSettingsPath(dataDir);

@@ -36,7 +36,7 @@ test('a log needs `actions: read`, and its link takes no token and lasts a minut
   const link = (await get(route, token)).headers.get('location');
   expect(await (await fetch(link)).text()).toBe('Boom');
   await get(link, token);
-  expect(github.faults.splice(0)).toEqual([expect.stringContaining('must not be sent credentials')]);
+  expect(github.violations.splice(0)).toEqual([expect.stringContaining('must not be sent credentials')]);
   github.tick(61);
   expect((await fetch(link)).status).toBe(404);
 });
@@ -56,7 +56,7 @@ test('annotations are appended, at most 50 in a request', async () => {
   ]) {
     expect((await inRepo(`PATCH /check-runs/${id}`, output(bad))).status).toBe(422);
   }
-  expect(github.faults.splice(0)).toHaveLength(3);
+  expect(github.violations.splice(0)).toHaveLength(3);
   expect(pr.checkRuns[0].annotations).toEqual(
     Array(51).fill({ path: 'a.txt', startLine: 1, endLine: 1, level: 'warning', message: 'Hm' }),
   );

@@ -98,7 +98,7 @@ test('a tree cannot delete what is not there, or hold a path that git forbids', 
   for (const entry of [{ path: 'missing' }, file('.git/config'), file('a/../b')]) {
     await expect(sign('fix', entry)).rejects.toMatchObject({ status: 422 });
   }
-  expect(github.faults.splice(0)).toHaveLength(3);
+  expect(github.violations.splice(0)).toHaveLength(3);
 });
 
 test('contents come inline only for a file of up to 1 MB, or a link to one', async () => {

@@ -5,7 +5,7 @@ import { githubWithPull } from './github-support.ts';
 
 const button = (identifier) => ({ identifier, label: 'Go', description: 'Go on' });
 
-test("Lathe's own client can comment and run checks without a fault", async () => {
+test("Lathe's own client can comment and run checks without a violation", async () => {
   const { github, repo, pr } = await githubWithPull();
   const connection = connectGitHub({ apiUrl: `${github.url}/api/v3`, app: github.app });
   const client = connection.repository(repo);
@@ -42,10 +42,12 @@ test("Lathe's own client can comment and run checks without a fault", async () =
   expect(await client.ownCheckRuns(key)).toEqual([{ id: runId, conclusion: 'success' }]);
 });
 
-test('an unknown route is a fault', async () => {
+test('an unknown route is a violation', async () => {
   const { github, inRepo } = await githubWithPull();
   expect((await inRepo('GET /releases')).status).toBe(404);
-  expect(github.faults.splice(0)).toEqual(['GET /repos/acme/shop/releases: The simulator has no such route']);
+  expect(github.violations.splice(0)).toEqual([
+    'GET /repos/acme/shop/releases: The simulator has no such route',
+  ]);
 });
 
 test("the schemas refuse a response or a webhook of the simulator's own that lacks a field", async () => {
@@ -119,7 +121,7 @@ describe('comments', () => {
     expect(await post('x'.repeat(65_536))).toBe(201);
     expect(await post('x'.repeat(65_537))).toBe(422);
     expect(await post('é'.repeat(40_000))).toBe(wideStatus);
-    expect(github.faults.splice(0)[0]).toContain('Body is too long');
+    expect(github.violations.splice(0)[0]).toContain('Body is too long');
   });
 
   test('take each reaction once', async () => {
@@ -133,7 +135,7 @@ describe('comments', () => {
 });
 
 describe('check runs', () => {
-  test('that break a rule are refused, recorded as faults and not stored', async () => {
+  test('that break a rule are refused, recorded as violations and not stored', async () => {
     const { github, pr, inRepo } = await githubWithPull();
     const valid = { name: 'Lathe', head_sha: await pr.headSha() };
     const broken = [
@@ -147,7 +149,7 @@ describe('check runs', () => {
     ];
     for (const [fields, problem] of broken) {
       expect((await inRepo('POST /check-runs', { ...valid, ...fields })).status).toBe(422);
-      expect(github.faults.splice(0)).toEqual([expect.stringContaining(problem)]);
+      expect(github.violations.splice(0)).toEqual([expect.stringContaining(problem)]);
     }
     expect((await inRepo('POST /check-runs', { ...valid, head_sha: 'f'.repeat(40) })).status).toBe(422);
     expect(pr.checkRuns).toEqual([]);

@@ -84,7 +84,7 @@ test('a thread takes replies to its first comment only, each in a review of its 
   expect(pr.inlineComments).toMatchObject([{ reactions: ['eyes'] }, { inReplyTo: id, edits: ['Soon'] }]);
   expect(pr.reviews.map(({ body }) => body)).toEqual(['', '']);
   expect((await inRepo(`POST /pulls/1/comments/${reply.id}/replies`, { body: 'And' })).status).toBe(422);
-  expect(github.faults.splice(0)).toEqual([expect.stringContaining('Replies to replies')]);
+  expect(github.violations.splice(0)).toEqual([expect.stringContaining('Replies to replies')]);
 });
 
 test('a thread follows its lines, and is outdated once they change', async () => {
@@ -111,7 +111,7 @@ test('a thread follows its lines, and is outdated once they change', async () =>
   ]);
 });
 
-test('GraphQL answers just what is asked, in pages, and faults on the rest', async () => {
+test('GraphQL answers just what is asked, in pages, and records the rest as violations', async () => {
   const { github, pr, query } = await withTwoHunks();
   await pr.commentInline('linter[bot]', { path: 'list.txt', line: 5, body: 'One' });
   await pr.commentInline('writer', { path: 'list.txt', line: 30, body: 'Two' });
@@ -127,7 +127,7 @@ test('GraphQL answers just what is asked, in pages, and faults on the rest', asy
   expect(second).toMatchObject({ nodes: by('User', 'writer'), pageInfo: { hasNextPage: false } });
   await query('reviewThreads(first: 1) { nodes { resolved } }');
   await query('reviewThreads(first: 101) { totalCount }');
-  expect(github.faults.splice(0)).toEqual([
+  expect(github.violations.splice(0)).toEqual([
     expect.stringContaining('"resolved"'),
     expect.stringContaining('1 to 100'),
   ]);

@@ -18,7 +18,7 @@ export function appJwt(app, claims = {}, key = app.privateKey) {
   return `${signed}.${sign('RSA-SHA256', Buffer.from(signed), createPrivateKey(key)).toString('base64url')}`;
 }
 
-/** A simulator and a receiver for its webhooks. A test that causes faults must take them out of `faults`. */
+/** A simulator and a receiver for its webhooks. A test that breaks a rule must take that out of `violations`. */
 export async function bareGitHub(options = {}) {
   const dir = await mkdtemp(join(tmpdir(), 'lathe-github-'));
   const github = await startGitHub({ dir: join(dir, 'github'), ...options });
@@ -34,7 +34,7 @@ export async function bareGitHub(options = {}) {
     await github.close();
     receiver.close();
     await rm(dir, { recursive: true });
-    expect(github.faults).toEqual([]);
+    expect(github.violations).toEqual([]);
   });
 
   async function api(token, route, body, signal) {

@@ -93,7 +93,7 @@ test('the manifest flow makes an App with what the manifest asks for, and its co
       redirect: 'manual',
     });
   expect((await submit({ ...manifest, url: undefined })).status).toBe(422);
-  expect(github.faults.splice(0)).toEqual([expect.stringContaining('Invalid GitHub App configuration')]);
+  expect(github.violations.splice(0)).toEqual([expect.stringContaining('Invalid GitHub App configuration')]);
 
   const back = new URL((await submit(manifest)).headers.get('location'));
   expect(back.href).toMatch(/^https:\/\/lathe\.example\/done\?code=\w+&state=abc$/);

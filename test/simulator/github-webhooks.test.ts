@@ -38,7 +38,7 @@ test.each([false, true])('every kind of webhook passes its schema (from a fork: 
   expect(payload.check_run.pull_requests).toHaveLength(fork ? 0 : 1);
   expect(payload.check_run.check_suite.head_branch).toBe(fork ? null : 'fix');
   expect(new Set(kinds(github)).size).toBe(11);
-  expect(github.faults).toEqual([]);
+  expect(github.violations).toEqual([]);
 });
 
 test.each([true, false])('the App hears its own comment if appHearsItself is %s', async (appHearsItself) => {

@@ -47,7 +47,7 @@ describe.each(APIS)('the scripted model over the $api API', ({ path, said, resul
     expect(model.remainingSteps).toBe(1);
   });
 
-  test('finds no fault in a conversation that follows the script', async () => {
+  test('finds no violation in a conversation that follows the script', async () => {
     const { model, ask } = await start();
     model.script([
       { expect: ['fix "it"\nnow'], shell: 'node --test' },
@@ -57,7 +57,7 @@ describe.each(APIS)('the scripted model over the $api API', ({ path, said, resul
     expect(await (await ask(said('fix "it"\nnow'))).text()).toContain('node --test');
     await ask(result('call_1', 'not ok 1'));
 
-    expect([model.faults, model.remainingSteps, model.requests.length]).toEqual([[], 0, 2]);
+    expect([model.violations, model.remainingSteps, model.requests.length]).toEqual([[], 0, 2]);
   });
 
   test('names each departure from the script', async () => {
@@ -70,7 +70,7 @@ describe.each(APIS)('the scripted model over the $api API', ({ path, said, resul
     await ask({ ...result('call_2', 'all ok'), system: 'rules, not ok' });
     expect((await ask(said('rules'))).status).toBe(400);
 
-    expect(model.faults).toEqual([
+    expect(model.violations).toEqual([
       'Request 1: it lacks "rules"',
       'Request 1: it lacks "fix"',
       'Request 2: it lacks the result of the previous tool call',
@@ -85,7 +85,7 @@ describe.each(APIS)('the scripted model over the $api API', ({ path, said, resul
 
     for (const text of ['task', 'subtask', 'task']) await ask(said(text));
 
-    expect(model.faults).toEqual(['Request 3: it lacks the result of the previous tool call']);
+    expect(model.violations).toEqual(['Request 3: it lacks the result of the previous tool call']);
   });
 
   test('finishes in the form that the request asks for', async () => {
@@ -102,7 +102,7 @@ describe.each(APIS)('the scripted model over the $api API', ({ path, said, resul
   test('repeats a closing error for retries', async () => {
     const { model, ask } = await start();
     model.script([{ status: 529 }]);
-    expect([(await ask({})).status, (await ask({})).status, model.faults]).toEqual([529, 529, []]);
+    expect([(await ask({})).status, (await ask({})).status, model.violations]).toEqual([529, 529, []]);
   });
 
   test('closes while a request hangs', async () => {

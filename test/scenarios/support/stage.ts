@@ -231,7 +231,7 @@ export class Stage {
   }
 
   expectNoFaults() {
-    expect([...this.github.faults.splice(0), ...this.model.faults.splice(0)]).toEqual([]);
+    expect([...this.github.violations.splice(0), ...this.model.violations.splice(0)]).toEqual([]);
     const output = this.output();
     for (const secret of [MODEL_KEY, ADMIN_TOKEN, ...this.github.issuedTokens])
       expect(output).not.toContain(secret);
