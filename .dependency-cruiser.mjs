@@ -17,6 +17,13 @@ const layers = [
   ['lib/domain'],
   ['lib/util'],
 ];
+const SANDBOX = 'lib/infra/sandbox';
+/** They use the disk for the cache, downloads and programs, and never for a sandbox's files. */
+const WITH_FILES_OF_THEIR_OWN = [
+  '^lib/task/dependencies/(archives|baselines|cache|npm-names)\\.ts$',
+  '^lib/task/pipeline/record/downloads\\.ts$',
+  '^lib/task/runners/(claude-tui\\.ts|find-cli\\.ts|tui-recorder\\.mjs)$',
+];
 const DASHBOARD = '^app/dashboard/';
 const anyOf = (folders) => `^(${folders.join('|')})/`;
 const packages = (...names) => `node_modules/(${names.join('|')})/`;
@@ -46,6 +53,25 @@ export default {
       name: 'pipeline-knows-no-redis-github-or-intents',
       from: { path: anyOf(['lib/task', 'lib/features/(skills|eval)(?!/(use-cases|records)/)']) },
       to: { path: anyOf([...REDIS, 'lib/infra/github', 'lib/domain/intent']) },
+    },
+    {
+      name: 'a-sandbox-is-reached-through-its-handle',
+      from: {
+        path: anyOf(['lib/task/(pipeline|workspace|dependencies|runners)', 'lib/features/fleet/exec']),
+        pathNot: WITH_FILES_OF_THEIR_OWN,
+      },
+      to: { path: '^(node:)?(fs|child_process)(/|$)' },
+    },
+    {
+      name: 'sandbox-providers-are-private',
+      from: { pathNot: `^${SANDBOX}/([^/]+/|registry\\.ts$)` },
+      to: { path: `^${SANDBOX}/[^/]+/` },
+    },
+    {
+      // `host` is what the providers that work on this machine's disk share.
+      name: 'sandbox-providers-stand-alone',
+      from: { path: `^${SANDBOX}/([^/]+)/` },
+      to: { path: `^${SANDBOX}/[^/]+/`, pathNot: `^${SANDBOX}/($1|host)/` },
     },
     {
       name: 'dashboard-imports-only-schemas-and-pure-code',
