@@ -10,19 +10,15 @@ const LONGEST_LINE = 2 * 1024 * 1024;
 export class Output {
   readonly #decoder = new StringDecoder('utf8');
   readonly #stdout: Buffer[] = [];
-  readonly #onLine?: (line: string) => void;
-  readonly #onBytes?: (chunk: Buffer) => void;
-  readonly #onErrorBytes?: (chunk: Buffer) => void;
+  readonly #command: SandboxCommand;
   readonly #stderr = new Tail(STDERR_BYTES);
   #room: number;
   /** Undefined while one that is too long is passed over. */
   #unfinishedLine: string | undefined = '';
 
-  constructor({ maxOutputBytes, onLine, onBytes, onErrorBytes }: SandboxCommand) {
-    this.#room = maxOutputBytes;
-    this.#onLine = onLine;
-    this.#onBytes = onBytes;
-    this.#onErrorBytes = onErrorBytes;
+  constructor(command: SandboxCommand) {
+    this.#command = command;
+    this.#room = command.maxOutputBytes;
   }
 
   get overflowed(): boolean {
@@ -40,26 +36,26 @@ export class Output {
   addStdout(chunk: Buffer): void {
     if (this.overflowed) return;
     const kept = this.#whatFits(chunk);
-    if (this.#onBytes) this.#onBytes(kept);
+    if (this.#command.onBytes) this.#command.onBytes(kept);
     else this.#stdout.push(kept);
-    if (!this.#onLine) return;
+    if (!this.#command.onLine) return;
     const [rest = '', ...starts] = this.#decoder.write(kept).split('\n');
     this.#addToLine(rest);
     for (const start of starts) {
-      if (this.#unfinishedLine !== undefined) this.#onLine(this.#unfinishedLine);
+      if (this.#unfinishedLine !== undefined) this.#command.onLine(this.#unfinishedLine);
       this.#unfinishedLine = start;
     }
   }
 
   addStderr(chunk: Buffer): void {
     this.#stderr.add(chunk);
-    if (this.#onErrorBytes && !this.overflowed) this.#onErrorBytes(this.#whatFits(chunk));
+    if (this.#command.onErrorBytes && !this.overflowed) this.#command.onErrorBytes(this.#whatFits(chunk));
   }
 
   /** Passes on a last line that has no line break. */
   finishLine(): void {
     this.#addToLine(this.#decoder.end());
-    if (this.#unfinishedLine) this.#onLine?.(this.#unfinishedLine);
+    if (this.#unfinishedLine) this.#command.onLine?.(this.#unfinishedLine);
   }
 
   #addToLine(text: string): void {

@@ -68,29 +68,20 @@ export async function pack(
     }
     const paths = carried(place, found, survey);
     if (paths.length === 0) continue;
-    await writeArchive(dock, place, paths, archiveOf(folder, place), secrets);
+    await writeArchive(dock, place, paths, join(folder, `${place}.tar`), secrets);
     places.push(place);
     if (place === 'workspace') leftovers = patternsOf(paths);
   }
   return { places, leftovers };
 }
 
-export async function unpack(dock: Dock, folder: string, places: Place[]): Promise<void> {
-  for (const place of places) await extract(dock, place, archiveOf(folder, place));
-}
-
-/** For a folder that was packed with them. */
-export async function unpackSeeds(dock: Dock, folder: string, seeds: Seed[]): Promise<void> {
-  for (const seed of seeds) await extract(dock, 'home', join(folder, `${seed}.tar`));
-}
-
-async function extract(dock: Dock, place: Place, archive: string): Promise<void> {
-  const args = [dock.sandbox.toolPath(archive)];
-  await runIn(dock, place, { name: 'tar -x', script: UNPACK, args, tools: [archive], maxOutputBytes: 1024 });
-}
-
-function archiveOf(folder: string, place: Place): string {
-  return join(folder, `${place}.tar`);
+/** Seeds go to the home, and only a folder that was packed with them has any. */
+export async function unpack(dock: Dock, folder: string, names: (Place | Seed)[]): Promise<void> {
+  for (const name of names) {
+    const archive = join(folder, `${name}.tar`);
+    const step = { name: 'tar -x', script: UNPACK, args: [dock.sandbox.toolPath(archive)], tools: [archive] };
+    await runIn(dock, name === 'workspace' ? name : 'home', { ...step, maxOutputBytes: 1024 });
+  }
 }
 
 async function writeArchive(

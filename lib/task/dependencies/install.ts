@@ -4,7 +4,7 @@ import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Settings } from '../../util/settings/settings.ts';
-import { ArchiveFailure, pack, type Seed, unpackSeeds } from './archives.ts';
+import { ArchiveFailure, pack, type Seed, unpack } from './archives.ts';
 import type { Cache, CacheLease } from './cache.ts';
 import type { Project } from './dependency-manager.ts';
 import type { InstallPlan, Surroundings } from './install-plan.ts';
@@ -74,7 +74,7 @@ async function install(
   const dock = { sandbox, signal: project.signal };
   const hosts = (): string[] => [...reached].sort();
   try {
-    if (donor) await unpackSeeds(dock, donor.lease.folder, donor.seeds);
+    if (donor) await unpack(dock, donor.lease.folder, donor.seeds);
     const extra = { ...setup.env, ...(isGiven ? setup.credentials : donor && PREFER_OFFLINE) };
     const results = await withShell(
       resources,

@@ -125,21 +125,6 @@ export function save<Name extends keyof Steps>(
   return journal.write({ [name]: JSON.stringify(value) });
 }
 
-export function saveWork(
-  journal: Journal,
-  work: Work,
-  { pack, diff, conversation }: { pack: Buffer; diff: string; conversation?: Buffer },
-): Promise<void> {
-  return journal.write({
-    work: JSON.stringify(work),
-    pack,
-    diff,
-    starts: '0',
-    step: JSON.stringify('publishing'),
-    ...(conversation && { conversation }),
-  });
-}
-
 export function saveDiff(journal: Journal, diff: string, excerpt = ''): Promise<void> {
   return journal.write({ diff, excerpt });
 }

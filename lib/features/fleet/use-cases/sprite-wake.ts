@@ -28,14 +28,13 @@ export async function shellOf(context: Parts, slot: Slot, signal: AbortSignal): 
   if (await resources.reconciler.isDiskShort())
     throw new Refusal('UNAVAILABLE', "Its worker's disk has less free space than LATHE_MIN_FREE_MB.");
   if (!repo) resources.sprites.tie(slot, undefined);
-  const shell = await (repo ? populateFor(context, slot, repo, signal) : populateEmpty(slot.workspace));
+  const trunk = repo && (await trunkFor(context, slot, repo, signal));
+  const shell = await (trunk
+    ? populateWith(context, slot.workspace, trunk, signal)
+    : populateEmpty(slot.workspace));
   signal.throwIfAborted();
   slot.populated = { shell, tag };
   return shell;
-}
-
-async function populateFor(context: Parts, slot: Slot, repo: string, signal: AbortSignal): Promise<Shell> {
-  return populateWith(context, slot.workspace, await trunkFor(context, slot, repo, signal), signal);
 }
 
 async function trunkFor(context: Parts, slot: Slot, repo: string, signal: AbortSignal): Promise<Trunk> {

@@ -1,5 +1,4 @@
 import { statfs } from 'node:fs/promises';
-import type { DependencyManager } from '../../../task/dependencies/dependency-manager.ts';
 import { jitteredBackOffMs } from '../../../util/back-off.ts';
 import { COLD, isHeld, recovered, withFailure } from '../sprite-state.ts';
 import type { Slot } from './slot.ts';
@@ -7,18 +6,12 @@ import type { Slots, SlotsParts } from './slots.ts';
 
 const VANISHED = "Its workspace or mirror vanished from the worker's disk.";
 
-export interface ReconcilerParts extends SlotsParts {
-  /** Any folder on the disk that the Sprites use. */
-  disk: string;
-  emptyCache: DependencyManager['emptyCache'];
-}
-
 /** Looks at what a worker's Sprites really hold, records that, and lets go of what should not be held. */
 export class Reconciler {
   readonly #slots: Slots;
-  readonly #parts: ReconcilerParts;
+  readonly #parts: SlotsParts;
 
-  constructor(slots: Slots, parts: ReconcilerParts) {
+  constructor(slots: Slots, parts: SlotsParts) {
     this.#slots = slots;
     this.#parts = parts;
   }
@@ -48,7 +41,7 @@ export class Reconciler {
   }
 
   async isDiskShort(): Promise<boolean> {
-    const { bavail, bsize } = await statfs(this.#parts.disk);
+    const { bavail, bsize } = await statfs(this.#parts.folder);
     return bavail * bsize < this.#parts.limits.minFreeBytes;
   }
 
@@ -71,13 +64,13 @@ export class Reconciler {
   /** Spare Sprites go first, oldest first; then the mirrors and cached setups that nothing is using. */
   async #freeDisk(): Promise<void> {
     const slots = this.#slots;
-    const { mirrors, emptyCache } = this.#parts;
+    const { mirrors, dependencyManager } = this.#parts;
     for (const slot of slots.spare) {
       if (!(await this.isDiskShort())) return;
       await slots.close(slot, { dropsMirror: true });
     }
     if (!(await this.isDiskShort())) return;
     for (const id of await mirrors.onDisk()) if (!slots.holds(id)) await mirrors.drop(id);
-    await emptyCache();
+    await dependencyManager.emptyCache();
   }
 }

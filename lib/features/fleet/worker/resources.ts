@@ -40,47 +40,31 @@ export async function openWorkerResources(
   }: { sandboxes: SandboxProvider; workerRegistry: WorkerRegistry; now(): Date },
   onLost: (error: Error) => void,
 ): Promise<WorkerResources> {
-  const { searchPath, concurrency } = settings;
-  const folder = await claimFolder(settings, onLost);
-  const workspaces = join(folder.path, 'sprites');
-  const unsaved = new UnsavedBoxes(dirname(folder.path), sandboxes, now);
+  const { searchPath, concurrency, sprites: limits } = settings;
+  const { path: folder, release } = await claimFolder(settings, onLost);
+  const unsaved = new UnsavedBoxes(dirname(folder), sandboxes, now);
   // Whatever is there was left by a crash.
-  await unsaved.clear(workspaces);
-  const islands = join(folder.path, 'islands');
+  await unsaved.clear(join(folder, 'sprites'));
+  const islands = join(folder, 'islands');
   await rm(islands, { recursive: true, force: true });
-  const workerId = await idIn(folder.path);
-  const mirrors = new Mirrors(join(folder.path, 'mirrors'), searchPath);
-  const dependencyManager = openDependencyManager({
-    folder: join(folder.path, 'workshop'),
+  const shared = {
+    workerId: await idIn(folder),
     sandboxes,
-    settings,
-  });
-  const parts = {
-    workerId,
-    folder: workspaces,
-    concurrency,
-    limits: settings.sprites,
-    sandboxes,
-    mirrors,
-    workerRegistry,
-    now,
-    releaseLease: dependencyManager.releaseLease,
+    mirrors: new Mirrors(join(folder, 'mirrors'), searchPath),
+    dependencyManager: openDependencyManager({ folder: join(folder, 'workshop'), sandboxes, settings }),
   };
+  const parts = { ...shared, folder, concurrency, limits, workerRegistry, now };
   const slots = new Slots(parts);
-  const chores = { disk: folder.path, emptyCache: dependencyManager.emptyCache };
   return {
-    workerId,
-    sandboxes,
+    ...shared,
     runAgent: createAgentRunner({ settings: settings.agent, searchPath }),
-    mirrors,
     sprites: new Sprites(slots, parts),
-    reconciler: new Reconciler(slots, { ...parts, ...chores }),
-    dependencyManager,
+    reconciler: new Reconciler(slots, parts),
     unsaved,
     islands,
     async close(): Promise<void> {
-      await unsaved.clear(workspaces);
-      await folder.release();
+      await unsaved.clear(join(folder, 'sprites'));
+      await release();
     },
   };
 }

@@ -19,13 +19,14 @@ import { Slot } from './slot.ts';
 
 export interface SlotsParts {
   workerId: string;
+  /** The worker's own. Its Sprites are in `sprites/`. */
   folder: string;
   concurrency: number;
   limits: Settings['sprites'];
   sandboxes: SandboxProvider;
   mirrors: Mirrors;
   workerRegistry: WorkerRegistry;
-  releaseLease: DependencyManager['releaseLease'];
+  dependencyManager: Pick<DependencyManager, 'releaseLease' | 'emptyCache'>;
   now(): Date;
 }
 
@@ -73,7 +74,7 @@ export class Slots {
   async open(ref: SpriteRef, fill: (slot: Slot) => void, { isNew = false } = {}): Promise<Slot | undefined> {
     const { name } = ref;
     const { folder, sandboxes, workerRegistry, now } = this.#parts;
-    const slot = new Slot(name, sandboxes.open(join(folder, name)));
+    const slot = new Slot(name, sandboxes.open(join(folder, 'sprites', name)));
     slot.usedAt = now().getTime();
     fill(slot);
     const isOurs = await workerRegistry.update(name, now(), (sprite) => {

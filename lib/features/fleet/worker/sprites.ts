@@ -87,7 +87,7 @@ export class Sprites {
     const slots = this.#slots;
     const isTask = slot.activity === 'task';
     // A lease that is not returned only keeps a cached setup longer.
-    await this.#parts.releaseLease(slot.workspace.sandbox).catch(() => undefined);
+    await this.#parts.dependencyManager.releaseLease(slot.workspace.sandbox).catch(() => undefined);
     const problem = isTask ? await slot.empty().catch((fault: Error) => fault.message) : error;
     await slots.inTurn(async () => {
       const isWorthKeeping = slot.isReserved || ((isTask || slot.populated) && !problem);

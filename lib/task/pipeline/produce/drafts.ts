@@ -1,6 +1,6 @@
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import { importPack, writePack } from '../../../infra/git/objects.ts';
-import { type Draft, recall, recallPack, saveWork, treesOf, type Work } from '../progress.ts';
+import { type Draft, recall, recallPack, treesOf, type Work } from '../progress.ts';
 import type { Journal } from '../task.ts';
 
 /** With the trees that it names, so that a worker with an empty disk can go on. */
@@ -9,8 +9,14 @@ export async function saveDraft(
   { work, diff, conversation }: Draft,
   mirror: Mirror,
 ): Promise<void> {
-  const pack = await writePack(mirror, treesOf(work));
-  await saveWork(journal, work, { pack, diff, conversation });
+  await journal.write({
+    work: JSON.stringify(work),
+    pack: await writePack(mirror, treesOf(work)),
+    diff,
+    starts: '0',
+    step: JSON.stringify('publishing'),
+    ...(conversation && { conversation }),
+  });
 }
 
 /** Gives the saved work, and puts its trees in the mirror. */
