@@ -4,7 +4,7 @@ import { refersTo, refOf, type SpriteRef } from '../../lib/features/fleet/sprite
 import { type Ending, failure } from '../../lib/features/fleet/use-cases/endings.ts';
 import type { SpriteOperation } from '../../lib/features/fleet/use-cases/plan.ts';
 import { shellOf } from '../../lib/features/fleet/use-cases/sprite-wake.ts';
-import type { Slot } from '../../lib/features/fleet/worker/slot.ts';
+import type { HeldSprite } from '../../lib/features/fleet/worker/held-sprite.ts';
 import type { WorkerContext } from '../context.ts';
 
 const NO_SANDBOX = 'Exec is refused, because LATHE_SANDBOX is none on the worker of this Sprite.';
@@ -20,7 +20,7 @@ export async function perform(
   const { name } = ref;
   switch (operation.name) {
     case 'wake':
-      await whileClaimed(context, ref, 'wake', signal, (slot) => shellOf(context, slot, signal));
+      await whileClaimed(context, ref, 'wake', signal, (held) => shellOf(context, held, signal));
       break;
     case 'exec':
       return execute(context, operation, signal);
@@ -51,10 +51,10 @@ async function execute(
   const { sprite, sessionId, command } = operation;
   if (!resources.sandboxes.isIsolated) return failure('INVALID_STATE', NO_SANDBOX);
   const parts = { sessions: store.sessions, settings, redactor };
-  const ending = await whileClaimed(context, refOf(operation), 'exec', signal, async (slot) => {
-    const shell = await shellOf(context, slot, signal);
-    slot.isReserved = true;
-    await resources.sprites.announce(slot);
+  const ending = await whileClaimed(context, refOf(operation), 'exec', signal, async (held) => {
+    const shell = await shellOf(context, held, signal);
+    held.isReserved = true;
+    await resources.sprites.announce(held);
     return runExec(parts, { sessionId, command }, shell, signal);
   });
   if (ending && 'exitCode' in ending)
@@ -68,19 +68,19 @@ async function whileClaimed<T>(
   ref: SpriteRef,
   activity: 'wake' | 'exec',
   signal: AbortSignal,
-  work: (slot: Slot) => Promise<T>,
+  work: (held: HeldSprite) => Promise<T>,
 ): Promise<T | undefined> {
   if (draining.aborted) throw new Refusal('UNAVAILABLE', `The worker of ${ref.name} is stopping.`);
-  const slot = await sprites.claim(ref, activity);
-  if (!slot) return undefined;
+  const held = await sprites.claim(ref, activity);
+  if (!held) return undefined;
   let error: string | undefined;
   try {
-    return await work(slot);
+    return await work(held);
   } catch (fault) {
     // Being stopped is no failure of the Sprite's.
     if (!signal.aborted) error = await redactor.redact((fault as Error).message);
     throw fault;
   } finally {
-    await sprites.release(slot, error);
+    await sprites.release(held, error);
   }
 }

@@ -1,7 +1,7 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { chooseWorker, standsBack, type Want } from '../../lib/features/fleet/placement.ts';
 import type { WorkerMessage } from '../../lib/features/fleet/records/inboxes.ts';
-import type { Slot } from '../../lib/features/fleet/worker/slot.ts';
+import type { HeldSprite } from '../../lib/features/fleet/worker/held-sprite.ts';
 import type { QueueContext } from '../../lib/infra/queue/context.ts';
 import { type Lease, Leases } from '../../lib/infra/queue/leases.ts';
 import { logQueueError } from '../../lib/infra/queue/worker.ts';
@@ -99,7 +99,7 @@ export class RunDispatcher {
       await this.#leases.end(lease, await this.#processor.attempt(group, place));
   }
 
-  async #place(want: Want, lease: Lease, hops: number): Promise<Slot | 'handed-over' | 'no-room'> {
+  async #place(want: Want, lease: Lease, hops: number): Promise<HeldSprite | 'handed-over' | 'no-room'> {
     const { store, resources } = this.#context;
     const passedOver: string[] = [];
     while (hops < MAX_HOPS) {

@@ -10,7 +10,7 @@ import type { RunReport } from '../../lib/domain/outcome/report.ts';
 import { concludeEval, dispatchPairs, evaluationOf } from '../../lib/features/eval/use-cases/evaluate.ts';
 import type { Want } from '../../lib/features/fleet/placement.ts';
 import { recordSprite, wantOf } from '../../lib/features/fleet/use-cases/sprite-of-run.ts';
-import type { Slot } from '../../lib/features/fleet/worker/slot.ts';
+import type { HeldSprite } from '../../lib/features/fleet/worker/held-sprite.ts';
 import { importGlobalSkills } from '../../lib/features/skills/use-cases/global-skills.ts';
 import type { ClaimedJob } from '../../lib/infra/queue/job-groups.ts';
 import type { Jobs } from '../../lib/infra/queue/jobs.ts';
@@ -32,14 +32,14 @@ export interface RunsProcessor {
   /** What a group's first job needs of a Sprite. Undefined if it needs none, as when it was canceled in the queue. */
   wantAt(group: string): Promise<Want | undefined>;
   /** One attempt at that job. It releases the Sprite, and gives the time to wait if the job is to be tried again. */
-  attempt(group: string, slot: Slot | undefined): Promise<number | undefined>;
+  attempt(group: string, held: HeldSprite | undefined): Promise<number | undefined>;
 }
 
 /** Takes approved Intents through the pipeline. */
 export function runsProcessor(context: WorkerContext): RunsProcessor {
   return {
     wantAt: (group) => wantAt(context, group),
-    attempt: (group, slot) => attemptRun(context, group, slot),
+    attempt: (group, held) => attemptRun(context, group, held),
   };
 }
 
@@ -59,21 +59,21 @@ function needsSprite({ state }: SubjectIntent, { run }: TaskIntent): boolean {
 async function attemptRun(
   context: WorkerContext,
   group: string,
-  slot: Slot | undefined,
+  held: HeldSprite | undefined,
 ): Promise<number | undefined> {
   let released: Promise<void> | undefined;
   // As a rule before the job is finished, so that the group's next job finds the Sprite warm.
   const release = async (): Promise<void> => {
-    released ??= slot && context.resources.sprites.release(slot);
+    released ??= held && context.resources.sprites.release(held);
     await released;
   };
   const blameMirror = (fault: unknown): never => {
-    if (slot?.repository) context.resources.mirrors.suspect(slot.repository.id, fault);
+    if (held?.repository) context.resources.mirrors.suspect(held.repository.id, fault);
     throw fault;
   };
   const handler: Handler<'runs'> = {
     queue: 'runs',
-    handle: (claimed) => advance(context, claimed, slot).catch(blameMirror).finally(release),
+    handle: (claimed) => advance(context, claimed, held).catch(blameMirror).finally(release),
     giveUp: ({ job: { intentId, pair } }, reason) =>
       pair ? takePair(context, { intentId, pair }, { reason }) : abandonRun(context, intentId, reason),
   };
@@ -83,26 +83,27 @@ async function attemptRun(
 async function advance(
   context: WorkerContext,
   { job: { intentId, pair }, attempt }: ClaimedJob<Jobs['runs']>,
-  slot: Slot | undefined,
+  held: HeldSprite | undefined,
 ): Promise<void> {
   const { store, resources, now } = context;
-  if (pair) return takePair(context, { intentId, pair }, { slot });
-  if (slot) await startRun(context, intentId, await resources.unsaved.runIds());
+  if (pair) return takePair(context, { intentId, pair }, { held });
+  if (held) await startRun(context, intentId, await resources.unsaved.runIds());
   const given = await store.intents.getOnSubject(intentId);
   const task = await store.intents.getTask(taskIdOf(given));
-  if (!slot && needsSprite(given, task)) throw new Interruption('The job has come to need a Sprite');
+  if (!held && needsSprite(given, task))
+    throw new Interruption('The job needs a Sprite, but was claimed without one');
   if (!task.run) return;
-  if (slot && !isArchived(task.run)) {
+  if (held && !isArchived(task.run)) {
     const evaluation = evaluationOf(task);
     // An eval's own run comes after its trials, and only records and reports them.
     if (evaluation && (await dispatchPairs(context, evaluation))) return;
     if (evaluation && task.state === 'canceled') await concludeEval(context, evaluation);
     const journal = store.journal(task.run);
-    const log = context.log.child({ intent: task.id, run: task.run.id, sprite: slot.name });
+    const log = context.log.child({ intent: task.id, run: task.run.id, sprite: held.name });
     try {
-      await carryOut({ ...context, log }, { intent: task, run: task.run, slot }, attempt);
+      await carryOut({ ...context, log }, { intent: task, run: task.run, held }, attempt);
     } catch (fault) {
-      await resources.unsaved.spare(slot.workspace.sandbox.id);
+      await resources.unsaved.keepIfUnsaved(held.workspace.sandbox.id);
       const hasWork = (await goesOnWithWork(context, task, task.run)) || (await recall(journal, 'work'));
       throw hasWork ? withWorkAtStake(fault) : fault;
     }
@@ -118,22 +119,22 @@ function isArchived({ report }: Run): boolean {
 
 async function carryOut(
   context: WorkerContext,
-  { intent, run, slot }: { intent: TaskIntent; run: Run; slot: Slot },
+  { intent, run, held }: { intent: TaskIntent; run: Run; held: HeldSprite },
   attempt: number,
 ): Promise<void> {
   const { store, resources, log } = context;
   const journal = store.journal(run);
   await journal.claim();
-  await slot.readyFor(wantOf(intent).subject);
-  slot.runId = run.id;
-  await resources.sprites.announce(slot);
-  await recordSprite(context, intent.id, slot.name);
+  await held.readyFor(wantOf(intent).subject);
+  held.runId = run.id;
+  await resources.sprites.announce(held);
+  await recordSprite(context, intent.id, held.name);
   log.info({ leg: run.leg, attempt }, 'Took up a run');
   const task = taskOf(intent, run, run.gateId ? await store.intents.getOnSubject(run.gateId) : undefined);
-  const { workspace, preparedCheckout } = slot;
+  const { workspace, preparedCheckout } = held;
   const unsaved = resources.unsaved.portFor(
     { intentId: intent.id, runId: run.id, leg: run.leg },
-    slot.workspace.sandbox.id,
+    held.workspace.sandbox.id,
   );
   const ports = {
     ...(await portsFor(context, intent, run, attempt)),

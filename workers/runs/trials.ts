@@ -3,7 +3,7 @@ import { type Pair, type PairResult, pairKey } from '../../lib/domain/outcome/ev
 import { runLimits } from '../../lib/domain/policy/limits.ts';
 import { runPair } from '../../lib/features/eval/pair.ts';
 import { type Evaluation, evaluationOf, moveOn } from '../../lib/features/eval/use-cases/evaluate.ts';
-import type { Slot } from '../../lib/features/fleet/worker/slot.ts';
+import type { HeldSprite } from '../../lib/features/fleet/worker/held-sprite.ts';
 import { importGlobalSkills } from '../../lib/features/skills/use-cases/global-skills.ts';
 import { sourceOf } from '../../lib/requests/runs/task-of.ts';
 import { fetchSource } from '../../lib/task/pipeline/prepare/prepare.ts';
@@ -16,7 +16,7 @@ import { whileWatched } from './watch.ts';
 export async function takePair(
   context: WorkerContext,
   { intentId, pair }: { intentId: string; pair: Pair },
-  { slot, reason }: { slot?: Slot; reason?: string },
+  { held, reason }: { held?: HeldSprite; reason?: string },
 ): Promise<void> {
   const { intents, trials } = context.store;
   const current = async (): Promise<Evaluation | undefined> => evaluationOf(await intents.getTask(intentId));
@@ -25,9 +25,9 @@ export async function takePair(
   const { intent, run } = evaluation;
   const isDone = (await trials.results(run.id)).some((result) => pairKey(result) === pairKey(pair));
   if (intent.state === 'running' && !isDone) {
-    if (!slot && !reason) throw new Interruption('The job has come to need a Sprite');
-    const result = slot
-      ? await runInSlot(context, evaluation, pair, slot)
+    if (!held && !reason) throw new Interruption('The job needs a Sprite, but was claimed without one');
+    const result = held
+      ? await runInSprite(context, evaluation, pair, held)
       : reason && { ...pair, unfinished: reason };
     if (result) await trials.keep(run.id, result);
   }
@@ -35,19 +35,19 @@ export async function takePair(
 }
 
 /** Undefined if the eval was canceled meanwhile. */
-async function runInSlot(
+async function runInSprite(
   context: WorkerContext,
   { intent, run, plan }: Evaluation,
   pair: Pair,
-  slot: Slot,
+  held: HeldSprite,
 ): Promise<PairResult | undefined> {
   const { resources, settings, redactor, log } = context;
   const { runner, model, policy, limits, globalSkills } = intent.payload;
-  await slot.empty();
-  slot.runId = run.id;
-  await resources.sprites.announce(slot);
+  await held.empty();
+  held.runId = run.id;
+  await resources.sprites.announce(held);
   log.info(
-    { intent: intent.id, run: run.id, sprite: slot.name, pair: pairKey(pair) },
+    { intent: intent.id, run: run.id, sprite: held.name, pair: pairKey(pair) },
     'Took up a pair of trials',
   );
   const { mirror } = await mirrorFor(context, intent);
@@ -55,12 +55,12 @@ async function runInSlot(
   const trialContext = {
     ...{ runner, model, policy, redactor, repository: mirror, meter: meterFor(context, intent, run) },
     ...{
-      workspace: slot.workspace,
+      workspace: held.workspace,
       dependencyManager: resources.dependencyManager,
       runAgent: resources.runAgent,
     },
     limits: { ...limits, budgetUsd: runLimits(policy, runner, settings).budgetUsd },
-    scratch: join(resources.islands, slot.name),
+    scratch: join(resources.trialsFolder, held.name),
     globalSkills: await importGlobalSkills(context, globalSkills, mirror),
     hidesSkillIndex: settings.learning.isIndexSuspended,
   };

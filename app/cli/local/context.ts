@@ -80,7 +80,7 @@ export function warnOfNoSandbox(
   runner: AnyRunnerName,
   screen: Screen,
 ): void {
-  if (resources.sandbox.kind !== 'none') return;
+  if (resources.sandboxes.isIsolated) return;
   const unmetered = loginFor(runner, agent)
     ? ' With your own login, Lathe sees no cost and holds no budget.'
     : '';
@@ -92,7 +92,7 @@ export function warnOfNoSandbox(
 
 async function acceptNoSandbox(cli: CliContext, { task }: SavedRun, screen: Screen): Promise<void> {
   warnOfNoSandbox(cli, task.runner, screen);
-  if (cli.resources.sandbox.kind !== 'none' || !task.source.isFork) return;
+  if (cli.resources.sandboxes.isIsolated || !task.source.isFork) return;
   const risk = 'This pull request comes from a fork, and its code would run as you.';
   if (!(screen.hasTerminal && (await screen.confirm(`${risk} Go on?`))))
     throw new UserError(`${risk} Use the sandbox, or confirm on a terminal.`);

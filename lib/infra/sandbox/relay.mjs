@@ -1,4 +1,4 @@
-// Also runs inside the box, alone: it may import nothing but Node's own modules.
+// Also runs inside the sandbox, alone: it may import nothing but Node's own modules.
 import { once } from 'node:events';
 import { closeSync, writeSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
@@ -44,7 +44,7 @@ export async function startRelay(socketPath, port) {
 // node relay.mjs <socket> <port> <descriptor to answer on, once it listens>
 if (process.argv[1] === import.meta.filename) {
   const [socketPath = '', port, answer] = process.argv.slice(2);
-  // An agent that ends every `node` process to stop its dev server must not cut its own line.
+  // An agent that ends every `node` process to stop its dev server must not cut its own connection.
   process.title = 'lathe-relay';
   await startRelay(socketPath, Number(port));
   writeSync(Number(answer), 'listening');

@@ -88,7 +88,7 @@ function feed(stdin: Writable, input: SandboxCommand['stdin']): void {
   else stdin.on('error', () => {}).end(input);
 }
 
-/** Without a box, a process can leave its group and hold the pipes open, so this does not wait for ever. */
+/** Without isolation, a process can leave its group and hold the pipes open, so this does not wait for ever. */
 async function drain(streams: Readable[]): Promise<void> {
   const closed = Promise.allSettled(streams.map((stream) => finished(stream.resume())));
   await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false }).then(() => setImmediate())]);

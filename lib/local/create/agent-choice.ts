@@ -22,9 +22,7 @@ export interface AgentFlags {
   budgetUsd?: number;
 }
 
-export type AgentSetting = RunnerDeps;
-
-export function agentSetting(settings: LocalSettings, hasTerminal: boolean): AgentSetting {
+export function agentSetting(settings: LocalSettings, hasTerminal: boolean): RunnerDeps {
   return {
     settings: settings.agent,
     searchPath: settings.searchPath,
@@ -44,8 +42,8 @@ export function chooseRunner(
   return chosen ?? (hasTerminal ? TERMINAL_RUNNER : unattended(TERMINAL_RUNNER));
 }
 
-export async function requireRunner(runner: AnyRunnerName, setting: AgentSetting): Promise<void> {
-  const problemWith = (login: AgentSetting['login']): Promise<string | undefined> =>
+export async function requireRunner(runner: AnyRunnerName, setting: RunnerDeps): Promise<void> {
+  const problemWith = (login: RunnerDeps['login']): Promise<string | undefined> =>
     runnerProblem(runner, setting.settings, setting.searchPath, { ...setting, login });
   const problem = await problemWith(setting.login);
   if (!problem) return;

@@ -92,7 +92,7 @@ export async function prepareEval(
       dependencyManager: resources.dependencyManager,
     },
     limits: { ...limits, timeoutMs: timeoutSeconds ? timeoutSeconds * 1000 : limits.timeoutMs },
-    workspace: new Workspace(resources.sandbox.open(join(resources.folder, 'box'))),
+    workspace: new Workspace(resources.sandboxes.open(join(resources.folder, 'box'))),
     runAgent: isDry ? IDLE_AGENT : createAgentRunner({ ...agent, settings: agentSettings }),
     scratch: join(resources.folder, 'islands'),
     meter: meterWithin(daily, budgetUsd),

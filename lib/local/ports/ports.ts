@@ -7,11 +7,10 @@ import { Archiver } from '../../task/archive/archiver.ts';
 import { currentStep } from '../../task/pipeline/progress.ts';
 import type { CallerPorts, Journal, Task } from '../../task/pipeline/task.ts';
 import type { AgentEvent, AgentRun, RunAgent } from '../../task/runners/agent.ts';
-import { loginFor } from '../../task/runners/invocation.ts';
+import { loginFor, type RunnerDeps } from '../../task/runners/invocation.ts';
 import { createAgentRunner } from '../../task/runners/run-agent.ts';
 import { Workspace } from '../../task/workspace/workspace.ts';
 import { mirrorOfClone } from '../clone/mirror.ts';
-import type { AgentSetting } from '../create/agent-choice.ts';
 import { accessOf, withdrawalOf } from '../create/freeze-github.ts';
 import { concludeLocally } from '../learning/skill-repository.ts';
 import type { LocalProject } from '../project.ts';
@@ -25,7 +24,7 @@ export interface CliContext {
   project: LocalProject;
   resources: LocalResources;
   runs: SavedRuns;
-  agent: AgentSetting;
+  agent: RunnerDeps;
   signal: AbortSignal;
   onStep(step: RunStep, task: Task): void;
   onAgentEvent(event: AgentEvent): void;
@@ -43,7 +42,7 @@ export async function localPorts(cli: CliContext, run: SavedRun): Promise<Omit<C
     mirror,
     archiver,
     workspace: new Workspace(
-      resources.sandbox.open(join(resources.folder, 'box'), workspaceOf(project, task)),
+      resources.sandboxes.open(join(resources.folder, 'box'), workspaceOf(project, task)),
     ),
     dependencyManager: resources.dependencyManager,
     runAgent: agentRunner(cli, run),

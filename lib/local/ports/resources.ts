@@ -14,7 +14,7 @@ import type { LocalProject } from '../project.ts';
 export interface LocalResources {
   /** A cache, in the data folder. In the clone, a test runner would find the project's own packages from it. */
   folder: string;
-  sandbox: SandboxProvider;
+  sandboxes: SandboxProvider;
   dependencyManager: DependencyManager;
   /** False if another command has it. */
   claimSubject(subject: string): Promise<boolean>;
@@ -50,7 +50,7 @@ export async function openLocalResources(
 
   return {
     folder,
-    sandbox: sandboxes,
+    sandboxes,
     dependencyManager: openDependencyManager({ folder: join(folder, 'workshop'), sandboxes, settings }),
     claimSubject,
     async requireSubject(subject) {

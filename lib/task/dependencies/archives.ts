@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import type { CommandResult } from '../../domain/outcome/commands.ts';
 import { fieldsOf, type GitPath } from '../../infra/git/paths.ts';
 import type { Place, Sandbox, SandboxCommand } from '../../infra/sandbox/sandbox.ts';
-import { carried, patternsOf } from './carried.ts';
+import type { CommitSetup } from './commit-setup.ts';
 import { isDownload } from './install-plan.ts';
+import { keptPaths, patternsOf } from './kept-paths.ts';
 import { overwriting } from './overwrite.ts';
 import { failureOf } from './shell.ts';
-import type { Survey } from './survey.ts';
 
 const DEADLINE_MS = 10 * 60_000;
 const MAX_LIST_BYTES = 256 * 1024 * 1024;
@@ -17,11 +17,11 @@ const MAX_ARCHIVE_BYTES = 20 * 1024 ** 3;
 const PLACES: Place[] = ['workspace', 'home'];
 
 /** The parts of HOME that a setup without credentials can start from. Neither holds a build of the source. */
-const SEEDS = {
+const HOME_PARTS = {
   downloads: isDownload,
   installed: (path: string): boolean => /^\.(venv|cache)(\/|$)/.test(path) && !isDownload(path),
 };
-export type Seed = keyof typeof SEEDS;
+export type HomePart = keyof typeof HOME_PARTS;
 
 const LIST = String.raw`find . -name .git -prune -o \( -type f -o -type d -o -type l \) -print0`;
 const PACK = 'tar -c -f - --null --no-recursion -T -';
@@ -33,8 +33,8 @@ find . -name .git -prune -o ! -type d -print >"$TMPDIR/present" &&
   tar -x --skip-old-files --anchored --no-wildcards -X "$TMPDIR/present" -f "$1"
 `;
 
-/** Where archives are packed or unpacked. Only there is one ever more than bytes. */
-export interface Dock {
+/** Where archives are packed or unpacked. On the host, an archive is only ever bytes. */
+export interface Target {
   sandbox: Sandbox;
   signal: AbortSignal;
 }
@@ -51,41 +51,50 @@ export class ArchiveFailure extends Error {
 
 /** Writes what a setup left into `folder`, without the secrets. Gives the places that had any, and gitignore patterns for it. */
 export async function pack(
-  dock: Dock,
-  survey: Survey,
+  target: Target,
+  commitSetup: CommitSetup,
   folder: string,
-  { secrets, withSeeds }: { secrets: string[]; withSeeds: boolean },
+  { secrets, withHomeParts }: { secrets: string[]; withHomeParts: boolean },
 ): Promise<{ places: Place[]; leftovers: string[] }> {
   const places: Place[] = [];
   let leftovers: string[] = [];
   for (const place of PLACES) {
-    const listing = await runIn(dock, place, { name: 'find', script: LIST, maxOutputBytes: MAX_LIST_BYTES });
+    const listing = await runIn(target, place, {
+      name: 'find',
+      script: LIST,
+      maxOutputBytes: MAX_LIST_BYTES,
+    });
     const found = fieldsOf(listing)
       .filter((path) => path !== '.' && !secrets.some((secret) => path.includes(secret)))
       .map((path) => path.slice(2) as GitPath);
-    for (const [seed, holds] of place === 'home' && withSeeds ? Object.entries(SEEDS) : []) {
-      await writeArchive(dock, place, found.filter(holds), join(folder, `${seed}.tar`), secrets);
+    for (const [part, holds] of place === 'home' && withHomeParts ? Object.entries(HOME_PARTS) : []) {
+      await writeArchive(target, place, found.filter(holds), join(folder, `${part}.tar`), secrets);
     }
-    const paths = carried(place, found, survey);
+    const paths = keptPaths(place, found, commitSetup);
     if (paths.length === 0) continue;
-    await writeArchive(dock, place, paths, join(folder, `${place}.tar`), secrets);
+    await writeArchive(target, place, paths, join(folder, `${place}.tar`), secrets);
     places.push(place);
     if (place === 'workspace') leftovers = patternsOf(paths);
   }
   return { places, leftovers };
 }
 
-/** Seeds go to the home, and only a folder that was packed with them has any. */
-export async function unpack(dock: Dock, folder: string, names: (Place | Seed)[]): Promise<void> {
+/** Only a folder that was packed `withHomeParts` has those. */
+export async function unpack(target: Target, folder: string, names: (Place | HomePart)[]): Promise<void> {
   for (const name of names) {
     const archive = join(folder, `${name}.tar`);
-    const step = { name: 'tar -x', script: UNPACK, args: [dock.sandbox.toolPath(archive)], tools: [archive] };
-    await runIn(dock, name === 'workspace' ? name : 'home', { ...step, maxOutputBytes: 1024 });
+    const step = {
+      name: 'tar -x',
+      script: UNPACK,
+      args: [target.sandbox.toolPath(archive)],
+      tools: [archive],
+    };
+    await runIn(target, name === 'workspace' ? name : 'home', { ...step, maxOutputBytes: 1024 });
   }
 }
 
 async function writeArchive(
-  dock: Dock,
+  target: Target,
   place: Place,
   paths: GitPath[],
   archive: string,
@@ -97,7 +106,7 @@ async function writeArchive(
   try {
     // The sandbox's user reads it, whatever the operator's umask.
     await file.chmod(0o444);
-    await runIn(dock, place, {
+    await runIn(target, place, {
       name: 'tar -c',
       script: PACK,
       stdin: Buffer.from(paths.map((path) => `./${path}\0`).join(''), 'latin1'),
@@ -119,7 +128,7 @@ type Step = Pick<SandboxCommand, 'stdin' | 'tools' | 'maxOutputBytes' | 'onBytes
 
 /** With the sandbox's own PATH, so that nothing that was installed plays a part. */
 async function runIn(
-  { sandbox, signal }: Dock,
+  { sandbox, signal }: Target,
   place: Place,
   { name, script, args = [], ...options }: Step,
 ): Promise<Buffer> {

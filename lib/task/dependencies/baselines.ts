@@ -19,7 +19,7 @@ export class Baselines {
   }
 
   async find(key: string): Promise<CheckRun | undefined> {
-    const lease = await this.#cache.borrow(key);
+    const lease = await this.#cache.acquire(key);
     if (!lease) return undefined;
     const text = await readFile(join(lease.folder, FILE), 'utf8').finally(lease.release);
     const baseline = CheckRun.safeParse(parseJsonObject(text)).data;
@@ -30,7 +30,7 @@ export class Baselines {
   /** A failed setup or a limit says more about the moment than about the tree, so those are not kept. */
   async keep(key: string, { setup, results, tests }: CheckRun): Promise<void> {
     if (setup.status === 'failed' || results.some(({ failure }) => failure?.startsWith('reached'))) return;
-    const older = await this.#cache.borrow(key);
+    const older = await this.#cache.acquire(key);
     older?.discard();
     await older?.release();
     const baseline = { setup, results: results.map((result) => ({ ...result, output: '' })), tests };

@@ -9,6 +9,7 @@ const LABEL_FILE = 'label.json';
 
 const Contents = z.object({
   places: z.array(z.enum(['workspace', 'home'])),
+  /** Gitignore patterns of the build artifacts that the archives hold. */
   leftovers: z.array(z.string()),
   /** Those that the setup reached. */
   hosts: z.array(z.string()),
@@ -20,10 +21,10 @@ const Label = z.object({ key: z.string(), bytes: z.number(), contents: Contents 
 interface Entry extends z.infer<typeof Label> {
   folder: string;
   usedAt: number;
-  borrowers: number;
+  leases: number;
 }
 
-/** An entry that stays on disk until it is released. */
+/** A hold on a cache entry, which stays on disk until it is released. */
 export interface CacheLease extends Contents {
   folder: string;
   release(): Promise<void>;
@@ -42,10 +43,10 @@ export class Cache {
     this.#maxBytes = maxBytes;
   }
 
-  async borrow(key: string): Promise<CacheLease | undefined> {
+  async acquire(key: string): Promise<CacheLease | undefined> {
     const entry = [...(await this.#entries())].find((each) => each.key === key);
     if (!entry) return undefined;
-    const lease = this.#lend(entry);
+    const lease = this.#lease(entry);
     const now = new Date();
     try {
       await utimes(join(entry.folder, LABEL_FILE), now, now);
@@ -67,32 +68,32 @@ export class Cache {
       const contents = await fill(folder);
       const label = { key, contents, bytes: await archiveBytes(folder) };
       await writeFile(join(folder, LABEL_FILE), JSON.stringify(label));
-      const entry = { ...label, folder, usedAt: 0, borrowers: 0 };
+      const entry = { ...label, folder, usedAt: 0, leases: 0 };
       entries.add(entry);
-      return this.#lend(entry);
+      return this.#lease(entry);
     } catch (error) {
       await remove(folder);
       throw error;
     }
   }
 
-  #lend(entry: Entry): CacheLease {
-    entry.borrowers++;
+  #lease(entry: Entry): CacheLease {
+    entry.leases++;
     entry.usedAt = Date.now();
-    let isOut = true;
+    let isHeld = true;
     return {
       ...entry.contents,
       folder: entry.folder,
       discard: () => Object.assign(entry, { key: '', bytes: Infinity }),
       release: async () => {
-        if (isOut) entry.borrowers--;
-        isOut = false;
+        if (isHeld) entry.leases--;
+        isHeld = false;
         await this.trim(this.#maxBytes);
       },
     };
   }
 
-  /** Evicts the least recently used, but none that is on lease. */
+  /** Evicts the least recently used, but none that is leased. */
   async trim(maxBytes: number): Promise<void> {
     const entries = await this.#entries();
     const newestFirst = [...entries].toSorted((a, b) => b.usedAt - a.usedAt);
@@ -102,7 +103,7 @@ export class Cache {
       // One that could never fit pushes no other out.
       const isTooLarge = entry.bytes > maxBytes;
       if (!isTooLarge) total += entry.bytes;
-      if ((isTooLarge || total > maxBytes) && entry.borrowers === 0) evicted.push(entry);
+      if ((isTooLarge || total > maxBytes) && entry.leases === 0) evicted.push(entry);
     }
     for (const entry of evicted) entries.delete(entry);
     for (const { folder } of evicted) await remove(folder);
@@ -124,7 +125,7 @@ async function load(cache: string): Promise<Set<Entry>> {
     const folder = join(cache, name);
     const path = join(folder, LABEL_FILE);
     const label = Label.safeParse(parsed(JSON.parse, await readFile(path, 'utf8').catch(() => ''))).data;
-    if (label) entries.add({ ...label, folder, usedAt: (await stat(path)).mtimeMs, borrowers: 0 });
+    if (label) entries.add({ ...label, folder, usedAt: (await stat(path)).mtimeMs, leases: 0 });
     else await remove(folder);
   }
   return entries;

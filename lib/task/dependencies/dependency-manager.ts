@@ -6,7 +6,7 @@ import type { Mirror } from '../../infra/git/mirror.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { Check } from '../harness/checks.ts';
 import type { DependencyEnv } from '../runners/agent.ts';
-import type { Survey } from './survey.ts';
+import type { CommitSetup } from './commit-setup.ts';
 
 /** One run's repository. Its commits are in the mirror. */
 export interface Project {
@@ -20,21 +20,22 @@ export interface Project {
   /** The commit that was approved. Any other holds an agent's work. */
   headSha: string;
   policy: Pick<Policy, 'setup' | 'network'>;
-  /** Those that were made beforehand, under this policy. */
-  surveys?: Survey[];
+  /** Those that were read beforehand, under this policy. */
+  commitSetups?: CommitSetup[];
   /** For one setup, and for one list of commands. */
   timeoutMs: number;
   signal: AbortSignal;
   onBlocked(blocked: BlockedHost): void;
 }
 
+/** A commit's installed dependencies, ready to be copied into a sandbox. */
 export interface Dependencies {
   /** Not redacted yet. */
   report: SetupReport;
   /** `network.allow`, and the hosts that the default branch's setup used. */
   allowedHosts: string[];
   /** Gitignore patterns of what setup leaves in a checkout. */
-  leftovers: string[];
+  artifacts: string[];
   dependencyEnv: DependencyEnv;
 }
 

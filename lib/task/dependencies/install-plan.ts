@@ -22,7 +22,7 @@ const QUIET = {
   YARN_ENABLE_TELEMETRY: '0',
 };
 
-export interface Surroundings {
+export interface CommandEnv {
   env: Record<string, string>;
   pathFirst: string[];
   /** Host folders that a command needs to see. */
@@ -41,13 +41,13 @@ export interface InstallPlan {
   inputs: string[];
   /** Whether an untracked path is part of the result. */
   keeps(place: Place, path: string): boolean;
-  leftovers: string[];
+  artifacts: string[];
   /** Those that the repository's settings name. */
   variables: string[];
-  surroundings(inside: SandboxPaths): Surroundings;
+  commandEnv(inside: SandboxPaths): CommandEnv;
 }
 
-type Method = Omit<InstallPlan, 'leftovers' | 'variables' | 'surroundings'>;
+type Method = Omit<InstallPlan, 'artifacts' | 'variables' | 'commandEnv'>;
 
 export function isManifest(path: string): boolean {
   return ECOSYSTEMS.some(({ reads }) => reads.test(path));
@@ -65,9 +65,9 @@ export function installPlanFor(setup: Policy['setup'], manifests: Manifests): In
   const installs = method.commands.length > 0;
   return {
     ...method,
-    leftovers: ecosystems.flatMap(({ leftovers }) => leftovers),
+    artifacts: ecosystems.flatMap(({ artifacts }) => artifacts),
     variables: ecosystems.flatMap((ecosystem) => ecosystem.variables?.(manifests) ?? []),
-    surroundings: (inside) => ({
+    commandEnv: (inside) => ({
       env: Object.assign(
         installs || ecosystems.length > 0 ? { ...QUIET } : {},
         setup === 'auto' && method.tools.includes('python3') && { VIRTUAL_ENV: `${inside.home}/${VENV}` },

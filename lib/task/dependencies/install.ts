@@ -4,32 +4,33 @@ import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Settings } from '../../util/settings/settings.ts';
-import { ArchiveFailure, pack, type Seed, unpack } from './archives.ts';
+import { ArchiveFailure, type HomePart, pack, unpack } from './archives.ts';
 import type { Cache, CacheLease } from './cache.ts';
+import type { CommitSetup } from './commit-setup.ts';
 import type { Project } from './dependency-manager.ts';
-import type { InstallPlan, Surroundings } from './install-plan.ts';
+import type { CommandEnv, InstallPlan } from './install-plan.ts';
 import { needsWrapper, throughShell } from './npm-names.ts';
 import type { ScratchSandboxes } from './scratch-sandboxes.ts';
 import { runLines, type Shell } from './shell.ts';
-import type { Survey } from './survey.ts';
 
-/** What a worker's runs share. */
-export interface InstallResources {
+/** What all installations on one worker share. */
+export interface InstallContext {
   settings: Pick<Settings, 'setup' | 'network'>;
   scratch: ScratchSandboxes;
   cache: Cache;
   locks: KeyedMutex;
 }
 
+/** One setup to run, unless the cache has its `key`. */
 export interface InstallRequest {
   key: string;
-  survey: Survey;
+  commitSetup: CommitSetup;
   allow: NetworkAccess['allow'];
   /** Where the result is to be used. */
   sandbox: Sandbox;
   credentials: 'none' | 'given' | 'withheld';
   /** Where they are withheld: the result of a setup that was given them, and its parts to start from. */
-  donor?: { lease: CacheLease; seeds: Seed[] };
+  starter?: { lease: CacheLease; parts: HomePart[] };
 }
 
 /** So that a package that needs a credential is not asked for again. */
@@ -47,37 +48,37 @@ export type Installation =
 
 /** Runs that want the same key wait for the first, and then find it in the cache. */
 export function installOnce(
-  resources: InstallResources,
+  context: InstallContext,
   project: Project,
-  order: InstallRequest,
+  request: InstallRequest,
 ): Promise<Installation> {
-  return resources.locks.take(order.key, project.signal, async () => {
-    const lease = await resources.cache.borrow(order.key);
+  return context.locks.take(request.key, project.signal, async () => {
+    const lease = await context.cache.acquire(request.key);
     if (lease) return { status: 'cached', hosts: lease.hosts, lease };
-    return resources.scratch.useLike(order.sandbox, (sandbox) =>
-      install(resources, project, { ...order, sandbox }),
+    return context.scratch.useLike(request.sandbox, (sandbox) =>
+      install(context, project, { ...request, sandbox }),
     );
   });
 }
 
 async function install(
-  resources: InstallResources,
+  context: InstallContext,
   project: Project,
-  { key, survey, allow, sandbox, credentials, donor }: InstallRequest,
+  { key, commitSetup, allow, sandbox, credentials, starter }: InstallRequest,
 ): Promise<Installation> {
-  const { installPlan, commit } = survey;
+  const { installPlan, commit } = commitSetup;
   const reached = new Set<string>();
   await checkOut(project, sandbox, commit);
   const onReached = (host: string): void => void reached.add(host);
-  const { setup } = resources.settings;
+  const { setup } = context.settings;
   const isGiven = credentials === 'given';
-  const dock = { sandbox, signal: project.signal };
+  const target = { sandbox, signal: project.signal };
   const hosts = (): string[] => [...reached].sort();
   try {
-    if (donor) await unpack(dock, donor.lease.folder, donor.seeds);
-    const extra = { ...setup.env, ...(isGiven ? setup.credentials : donor && PREFER_OFFLINE) };
+    if (starter) await unpack(target, starter.lease.folder, starter.parts);
+    const extra = { ...setup.env, ...(isGiven ? setup.credentials : starter && PREFER_OFFLINE) };
     const results = await withShell(
-      resources,
+      context,
       project,
       { sandbox, installPlan, extra, allow, onReached },
       (shell) => runLines(shell, installPlan.commands),
@@ -87,8 +88,8 @@ async function install(
       const output = credentials === 'withheld' ? `${failed.output}\n${WITHHELD}\n` : failed.output;
       return { status: 'failed', hosts: hosts(), failed: { ...failed, output } };
     }
-    const lease = await resources.cache.add(key, async (folder) => ({
-      ...(await pack(dock, survey, folder, { secrets: setup.secrets, withSeeds: isGiven })),
+    const lease = await context.cache.add(key, async (folder) => ({
+      ...(await pack(target, commitSetup, folder, { secrets: setup.secrets, withHomeParts: isGiven })),
       hosts: hosts(),
     }));
     return { status: 'installed', hosts: hosts(), lease };
@@ -102,14 +103,14 @@ export function checkOut({ mirror }: Project, sandbox: Sandbox, commit: string):
   return sandbox.create({ mirror, branch: 'lathe-workshop', commit });
 }
 
-/** Holds no credential. */
-export function surroundingsOf(
-  { settings, scratch }: InstallResources,
+/** The environment of the project's commands, without any credential. */
+export function commandEnvOf(
+  { settings, scratch }: InstallContext,
   installPlan: InstallPlan,
   sandbox: Sandbox,
-): Surroundings {
+): CommandEnv {
   const { setup } = settings;
-  const { env, pathFirst } = installPlan.surroundings(sandbox.paths);
+  const { env, pathFirst } = installPlan.commandEnv(sandbox.paths);
   // Yarn does not start if its settings name a variable that is not set.
   const blanks = installPlan.variables.filter((name) => name in setup.credentials).map((name) => [name, '']);
   const tools = needsWrapper({ ...setup.env, ...setup.credentials }) ? [scratch.tools] : [];
@@ -128,19 +129,17 @@ interface ShellSetup extends Omit<NetworkAccess, 'onBlocked'> {
 }
 
 export function withShell<T>(
-  resources: InstallResources,
+  context: InstallContext,
   { timeoutMs, signal, onBlocked }: Project,
   { sandbox, installPlan, extra = {}, ...access }: ShellSetup,
   work: (shell: Shell) => Promise<T>,
 ): Promise<T> {
   const shell = {
-    ...surroundingsOf(resources, installPlan, sandbox),
+    ...commandEnvOf(context, installPlan, sandbox),
     credentials: throughShell(extra),
     sandbox,
     timeoutMs,
     signal,
   };
-  return withEgress(resources.settings.network, { ...access, onBlocked }, (relay) =>
-    work({ ...shell, relay }),
-  );
+  return withEgress(context.settings.network, { ...access, onBlocked }, (relay) => work({ ...shell, relay }));
 }

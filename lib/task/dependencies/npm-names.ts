@@ -48,7 +48,7 @@ export async function writeNodeWrapper(folder: string): Promise<void> {
   // The sandbox's user runs them, whatever the operator's umask.
   await chmod(folder, 0o755);
   for (const [name, text] of Object.entries({ 'node.cjs': PRELOAD, node: NODE_WRAPPER })) {
-    // Other boxes may be running the one that is there.
+    // Other sandboxes may be running the one that is there.
     const draft = join(folder, `.${randomUUID()}`);
     await writeFile(draft, text);
     await chmod(draft, 0o755);

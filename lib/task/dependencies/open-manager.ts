@@ -6,69 +6,69 @@ import type { Sandbox, SandboxProvider } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Check } from '../harness/checks.ts';
-import { hideLeftovers, markingAsSetup, sparingTracked } from '../workspace/build-artifacts.ts';
+import { hideArtifacts, markingAsSetup, matchingNoTracked } from '../workspace/build-artifacts.ts';
 import { ArchiveFailure, unpack } from './archives.ts';
 import { BASELINE_FORMAT, Baselines } from './baselines.ts';
 import { Cache, type CacheLease } from './cache.ts';
 import { runChecks } from './checks.ts';
 import type { CheckOptions, Dependencies, DependencyManager, Project } from './dependency-manager.ts';
-import { checkOut, type InstallResources, surroundingsOf, withShell } from './install.ts';
+import { checkOut, commandEnvOf, type InstallContext, withShell } from './install.ts';
 import { prepareReporting } from './reporting.ts';
 import { ScratchSandboxes } from './scratch-sandboxes.ts';
+import { SetupResolver } from './setup-resolver.ts';
 import { runLines, type Shell } from './shell.ts';
-import { Supplier } from './supplier.ts';
 
-export interface ManagerOptions extends Pick<InstallResources, 'settings'> {
+export interface ManagerOptions extends Pick<InstallContext, 'settings'> {
   sandboxes: SandboxProvider;
-  /** For this workshop alone. */
+  /** For this manager alone. */
   folder: string;
 }
 
 /** A run is known by its `Project` object: the calls of one run should all be given the same. */
 export function openDependencyManager({ folder, sandboxes, settings }: ManagerOptions): DependencyManager {
-  const resources: InstallResources = {
+  const context: InstallContext = {
     settings,
     scratch: new ScratchSandboxes(join(folder, 'benches'), sandboxes),
     cache: new Cache(join(folder, 'cache'), settings.setup.cacheBytes),
     locks: new KeyedMutex(),
   };
   const baselines = new Baselines(join(folder, 'baselines'));
-  const suppliers = new WeakMap<Project, Supplier>();
-  /** By sandbox. A run may end before it copies in, and then the next one there returns the lease. */
+  const resolvers = new WeakMap<Project, SetupResolver>();
+  /** By sandbox. If a run ends before it copies in, the next one there releases its lease. */
   const awaitingCopy = new Map<string, CacheLease | undefined>();
 
-  function supplierOf(project: Project): Supplier {
+  function resolverOf(project: Project): SetupResolver {
     project.signal.throwIfAborted();
-    const supplier = suppliers.get(project) ?? new Supplier(resources, project);
-    suppliers.set(project, supplier);
-    return supplier;
+    const resolver = resolvers.get(project) ?? new SetupResolver(context, project);
+    resolvers.set(project, resolver);
+    return resolver;
   }
 
   async function missingTools(project: Project, programs: string[]): Promise<string[]> {
-    const supplier = supplierOf(project);
-    const { installPlan } = await supplier.survey(project.headSha);
+    const resolver = resolverOf(project);
+    const { installPlan } = await resolver.setupOf(project.headSha);
     const names = [...new Set([...installPlan.tools, ...programs])];
-    const versions = await supplier.versionsOf(names);
+    const versions = await resolver.versionsOf(names);
     return names.filter((_, index) => !versions[index]);
   }
 
   async function provide(project: Project, commit: string, sandbox: Sandbox): Promise<Dependencies> {
-    const { survey, report, allowedHosts, lease } = await supplierOf(project).supply(commit, sandbox);
+    const { commitSetup, report, allowedHosts, lease } = await resolverOf(project).resolve(commit, sandbox);
     const forgotten = awaitingCopy.get(sandbox.id);
     awaitingCopy.set(sandbox.id, lease);
     await forgotten?.release();
-    const leftovers = sparingTracked(
-      [...survey.installPlan.leftovers, ...(lease?.leftovers ?? [])],
-      survey.tracked,
+    const artifacts = matchingNoTracked(
+      [...commitSetup.installPlan.artifacts, ...(lease?.leftovers ?? [])],
+      commitSetup.tracked,
     );
     async function copyIn(): Promise<void> {
-      if (lease) await markingAsSetup(sandbox, () => deliver(project, lease, sandbox));
+      if (lease) await markingAsSetup(sandbox, () => copyFromCache(project, lease, sandbox));
     }
     return {
       report,
       allowedHosts,
-      leftovers,
-      dependencyEnv: { ...surroundingsOf(resources, survey.installPlan, sandbox), copyIn },
+      artifacts,
+      dependencyEnv: { ...commandEnvOf(context, commitSetup.installPlan, sandbox), copyIn },
     };
   }
 
@@ -78,23 +78,27 @@ export function openDependencyManager({ folder, sandboxes, settings }: ManagerOp
     commit: string,
     work: (shell: Shell) => Promise<T>,
   ): Promise<{ setup: SetupReport; results: [] } | ({ setup: SetupReport } & T)> {
-    return resources.scratch.use(async (sandbox) => {
+    return context.scratch.use(async (sandbox) => {
       // A repository's own commands may build its source, and another tree's build would prove nothing.
       const isOwn = project.policy.setup !== 'auto';
-      const { survey, report, allowedHosts, lease } = await supplierOf(project).supply(commit, sandbox, {
-        isOwn,
-      });
+      const { commitSetup, report, allowedHosts, lease } = await resolverOf(project).resolve(
+        commit,
+        sandbox,
+        {
+          isOwn,
+        },
+      );
       if (report.status === 'failed') return { setup: report, results: [] };
       try {
         await checkOut(project, sandbox, commit);
         await prepareReporting(sandbox);
-        await hideLeftovers(sandbox, [...survey.installPlan.leftovers, ...(lease?.leftovers ?? [])]);
-        if (lease) await deliver(project, lease, sandbox);
+        await hideArtifacts(sandbox, [...commitSetup.installPlan.artifacts, ...(lease?.leftovers ?? [])]);
+        if (lease) await copyFromCache(project, lease, sandbox);
       } finally {
         await lease?.release();
       }
-      const place = { sandbox, installPlan: survey.installPlan, allow: allowedHosts };
-      return { setup: report, ...(await withShell(resources, project, place, work)) };
+      const place = { sandbox, installPlan: commitSetup.installPlan, allow: allowedHosts };
+      return { setup: report, ...(await withShell(context, project, place, work)) };
     });
   }
 
@@ -121,7 +125,7 @@ export function openDependencyManager({ folder, sandboxes, settings }: ManagerOp
 
   async function baseline(project: Project, commit: string, checks: Check[]): Promise<CheckRun> {
     const key = await baselineKey(project, commit, checks);
-    return resources.locks.take(
+    return context.locks.take(
       key,
       project.signal,
       async () => (await baselines.find(key)) ?? check(project, commit, checks, { goesOnAfterFailure: true }),
@@ -130,11 +134,11 @@ export function openDependencyManager({ folder, sandboxes, settings }: ManagerOp
 
   async function baselineKey(project: Project, commit: string, checks: Check[]): Promise<string> {
     const { mirror, policy } = project;
-    const supplier = supplierOf(project);
-    const { installPlan } = await supplier.survey(commit);
+    const resolver = resolverOf(project);
+    const { installPlan } = await resolver.setupOf(commit);
     const facts = [
       [BASELINE_FORMAT, mirror.path, await treeOf(mirror, commit), checks],
-      [policy.setup, policy.network, settings.setup.env, await supplier.versionsOf(installPlan.toolchain)],
+      [policy.setup, policy.network, settings.setup.env, await resolver.versionsOf(installPlan.toolchain)],
     ];
     return sha256(JSON.stringify(facts));
   }
@@ -151,11 +155,11 @@ export function openDependencyManager({ folder, sandboxes, settings }: ManagerOp
     check,
     baseline,
     releaseLease,
-    emptyCache: () => resources.cache.trim(0),
+    emptyCache: () => context.cache.trim(0),
   };
 }
 
-async function deliver({ signal }: Project, lease: CacheLease, sandbox: Sandbox): Promise<void> {
+async function copyFromCache({ signal }: Project, lease: CacheLease, sandbox: Sandbox): Promise<void> {
   try {
     await unpack({ sandbox, signal }, lease.folder, lease.places);
   } catch (error) {

@@ -7,6 +7,7 @@ const KEPT_BYTES = 32 * 1024;
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 const LAUNCHER = 'while IFS= read -r pair; do export "$pair"; done; exec /bin/sh -c "$1" 2>&1';
 
+/** A sandbox, with what each of a project's shell lines gets there. */
 export type Shell = Pick<SandboxCommand, 'env' | 'pathFirst' | 'tools' | 'relay' | 'timeoutMs'> & {
   sandbox: Sandbox;
   signal: AbortSignal;

@@ -1,5 +1,5 @@
 import type { Project } from './dependency-manager.ts';
-import type { InstallResources } from './install.ts';
+import type { InstallContext } from './install.ts';
 import { failureOf } from './shell.ts';
 
 /** Prints a line for each name, which is empty if the sandbox lacks it. Debian packages venv apart from Python. */
@@ -22,7 +22,7 @@ const DEADLINE_MS = 120_000;
 
 /** Asks an empty sandbox which programs it has. Each is there with its version, or else its path. */
 export async function probeTools(
-  { scratch, settings }: InstallResources,
+  { scratch, settings }: InstallContext,
   { signal }: Project,
   names: string[],
 ): Promise<Map<string, string>> {

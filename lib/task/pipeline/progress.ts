@@ -96,7 +96,7 @@ export type Push = z.infer<typeof Push>;
 const STEPS = {
   /** How many agents a crash may have interrupted. */
   starts: z.number(),
-  /** How many workers in a row may have crashed while they read a left box. */
+  /** How many workers in a row may have crashed while they read an unsaved sandbox. */
   readings: z.number(),
   step: RunStep,
   work: Work,

@@ -21,7 +21,7 @@ export function openProjects({ source, policy }: Task, { mirror, signal, redacto
     blocked = firstFew([...blocked, { host: redactor.redactQuickly(host), because }]);
   }
 
-  async function at(headSha: string, surveys?: Project['surveys']): Promise<Project> {
+  async function at(headSha: string, commitSetups?: Project['commitSetups']): Promise<Project> {
     await mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
     const timeoutMs = policy.limits.timeout_minutes * 60_000;
     const project = opened.get(headSha) ?? {
@@ -32,7 +32,7 @@ export function openProjects({ source, policy }: Task, { mirror, signal, redacto
       trunkSha: trunk.sha,
       headSha,
       policy,
-      surveys,
+      commitSetups,
       timeoutMs,
       signal,
       onBlocked,

@@ -47,7 +47,7 @@ export type Continuation =
 
 export interface Task {
   runId: string;
-  /** A run that paused goes on in a new segment, which has a journal of its own. */
+  /** The number of the segment. A run that paused goes on in a new one, which has a journal of its own. */
   leg: number;
   continuation?: Continuation;
   mode: Mode;
@@ -107,6 +107,7 @@ export interface Signer {
   moveBranch(move: { branch: string; to: string; create: boolean }): Promise<PushResult>;
 }
 
+/** Where a run's result goes. */
 export interface Destination {
   author(): Promise<Author>;
   coAuthor?(): Promise<Author>;
@@ -117,11 +118,12 @@ export interface Destination {
   conclude?(proposals: KeptProposal[]): Promise<Outcome>;
 }
 
+/** What a worker, the local CLI or an eval gives the pipeline. */
 export interface CallerPorts {
   mirror: Mirror;
   archiver: Pick<Archiver, 'add'>;
   workspace: Workspace;
-  /** Laid while the request waited for approval. */
+  /** Worked out ahead, while the request waited for approval. */
   preparedCheckout?: PreparedCheckout;
   dependencyManager: DependencyManager;
   runAgent: RunAgent;
@@ -145,18 +147,19 @@ export interface CallerPorts {
   signal: AbortSignal;
   /** What else the caller wants in `summary.json`. */
   provenance(): Promise<Record<string, string>>;
-  /** False if the caller will call `runTask` again after this fault, to go on from what was saved. */
-  givesUpOn(fault: unknown, phase: 'produce' | 'publish' | 'record'): boolean;
+  /** False if the caller will call `runTask` again after this error, to go on from what was saved. */
+  givesUpOn(error: unknown, phase: 'produce' | 'publish' | 'record'): boolean;
 }
 
-/** The task as the workshop knows it, which remembers what it has set up for each. */
+/** The run's `Project` for each head. The dependency manager remembers by these what it has set up. */
 export interface Projects {
-  at(headSha: string, surveys?: Project['surveys']): Promise<Project>;
+  at(headSha: string, commitSetups?: Project['commitSetups']): Promise<Project>;
   onBlocked(host: BlockedHost): void;
   /** The hosts that were blocked in this process, after those that were saved. */
   blockedWith(earlier: BlockedHost[] | undefined): BlockedHost[];
 }
 
+/** The results of the checks on commits that the agent has not touched. */
 export interface Baselines {
   /** Begins on the head, so that it is ready when the agent is. */
   start(): void;

@@ -9,7 +9,7 @@ import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 export const SETUP_MARKS = { before: '.git/info/before-setup', after: '.git/info/after-setup' };
 
 /** The gitignore patterns that match no tracked file. One that does may name a real source folder. */
-export function sparingTracked(patterns: string[], tracked: TreeEntry[]): string[] {
+export function matchingNoTracked(patterns: string[], tracked: TreeEntry[]): string[] {
   const usable = [...new Set(patterns)].filter((pattern) => /^[^!\r\n][^\r\n]*$/.test(pattern));
   if (usable.length === 0) return [];
   const all = matcher(usable);
@@ -20,8 +20,8 @@ export function sparingTracked(patterns: string[], tracked: TreeEntry[]): string
   });
 }
 
-export async function sparingFilesOf(dir: GitDir, commit: string, patterns: string[]): Promise<string[]> {
-  return patterns.length > 0 ? sparingTracked(patterns, await listTree(dir, commit)) : [];
+export async function matchingNoFileOf(dir: GitDir, commit: string, patterns: string[]): Promise<string[]> {
+  return patterns.length > 0 ? matchingNoTracked(patterns, await listTree(dir, commit)) : [];
 }
 
 export function matcher(patterns: string[]): Ignore {
@@ -29,7 +29,7 @@ export function matcher(patterns: string[]): Ignore {
 }
 
 /** Tells the checkout's own git. Otherwise an agent's `git add -A` would count as adding them by force. */
-export function hideLeftovers(sandbox: Sandbox, patterns: string[]): Promise<void> {
+export function hideArtifacts(sandbox: Sandbox, patterns: string[]): Promise<void> {
   return sandbox.writeFiles('workspace', excludeFile('.git', patterns));
 }
 

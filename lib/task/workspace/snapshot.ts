@@ -4,7 +4,7 @@ import { overflow } from '../../infra/git/patch-part.ts';
 import { fieldsOf, type GitPath } from '../../infra/git/paths.ts';
 import { listTree, type TreeEntry } from '../../infra/git/trees.ts';
 import type { Sandbox, Seed } from '../../infra/sandbox/sandbox.ts';
-import { sparingFilesOf } from './build-artifacts.ts';
+import { matchingNoFileOf } from './build-artifacts.ts';
 import { groupIgnored, type IgnoredGroup, worthKeeping, worthMeasuring } from './ignored.ts';
 import { nameOf } from './moves.ts';
 import { LIST_SCRIPT, PACK_SCRIPT } from './snapshot-scripts.ts';
@@ -52,10 +52,10 @@ type RunScript = (script: string, args: string[], stdin?: Buffer) => Promise<Buf
 export async function takeSnapshot(
   sandbox: Sandbox,
   checkout: Checkout,
-  leftovers: string[],
+  artifacts: string[],
 ): Promise<Snapshot> {
   const { mirror, base, submodules } = checkout;
-  const run = await openGit(sandbox, checkout, leftovers);
+  const run = await openGit(sandbox, checkout, artifacts);
   const listed = tagged(await run(LIST_SCRIPT, [base?.sha ?? '', ...submodules]));
   const [reachedBase] = listed('B').filter((sha) => /^[0-9a-f]{40}$/.test(sha));
   const staged = new Set(listed('S'));
@@ -94,9 +94,9 @@ export async function takeSnapshot(
 async function openGit(
   sandbox: Sandbox,
   { mirror, commit }: Checkout,
-  leftovers: string[],
+  artifacts: string[],
 ): Promise<RunScript> {
-  const excluded = await sparingFilesOf(mirror, commit, leftovers);
+  const excluded = await matchingNoFileOf(mirror, commit, artifacts);
   const clean = await sandbox.withNewHome({ mirror, branch: 'snapshot', commit, excluded });
   return async (script, args, stdin) => {
     const { ending, stdout, stderr } = await clean.run({

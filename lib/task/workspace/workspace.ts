@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Files, Sandbox } from '../../infra/sandbox/sandbox.ts';
-import { hideLeftovers, sparingFilesOf } from './build-artifacts.ts';
+import { hideArtifacts, matchingNoFileOf } from './build-artifacts.ts';
 import type { Checkout } from './snapshot.ts';
 
 /** A sandbox in which one agent at a time works, each on a fresh checkout. */
@@ -22,13 +22,13 @@ export class Workspace {
     this.#isUntouched = true;
   }
 
-  /** Readies a checkout for use, with the task's own files in `.lathe/`. `leftovers` are gitignore patterns. */
-  async start(checkout: Checkout, taskFiles: Files, leftovers: string[] = []): Promise<void> {
+  /** Readies a checkout for use, with the task's own files in `.lathe/`. `artifacts` are gitignore patterns. */
+  async start(checkout: Checkout, taskFiles: Files, artifacts: string[] = []): Promise<void> {
     await this.checkOut(checkout);
     this.#isUntouched = false;
     const files = Object.entries(taskFiles).map(([name, content]) => [`.lathe/${name}`, content]);
     await this.sandbox.writeFiles('workspace', Object.fromEntries(files));
-    await hideLeftovers(this.sandbox, await sparingFilesOf(checkout.mirror, checkout.commit, leftovers));
+    await hideArtifacts(this.sandbox, await matchingNoFileOf(checkout.mirror, checkout.commit, artifacts));
   }
 
   clear(): Promise<void> {

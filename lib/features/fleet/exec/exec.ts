@@ -28,7 +28,7 @@ interface Exec {
 
 /**
  * Runs a session's command to its end, and closes the session. If the signal aborts, its reason is the
- * session's error. A fault of Lathe's own is thrown, once the session is closed.
+ * session's error. An error of Lathe's own is thrown, once the session is closed.
  */
 export async function runExec(
   parts: ExecParts,

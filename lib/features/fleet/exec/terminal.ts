@@ -42,12 +42,12 @@ export class Terminal {
     this.#idle = setTimeout(() => this.#hangUp.abort(new Error(idleReason(limits))), limits.idleMs);
     // It needs no back-pressure: the store limits a session's input.
     const stdin = new PassThrough();
-    const chores = [
+    const loops = [
       this.#recorder.record((chunks) => this.#store(chunks), this.#over.signal),
       this.#type(stdin),
       this.#endUnattendedInput(),
     ];
-    for (const chore of chores) chore.catch((fault) => this.#hangUp.abort(fault));
+    for (const loop of loops) loop.catch((error) => this.#hangUp.abort(error));
     try {
       return await run({
         stdin,
@@ -57,7 +57,7 @@ export class Terminal {
       });
     } finally {
       this.#over.abort();
-      await Promise.all(chores).finally(() => clearTimeout(this.#idle));
+      await Promise.all(loops).finally(() => clearTimeout(this.#idle));
     }
   }
 

@@ -6,38 +6,38 @@ import type { RepositoryRef } from '../../../infra/github/github.ts';
 import type { Context } from '../../../requests/context.ts';
 import { readPolicy } from '../../../requests/read-policy.ts';
 import type { Shell } from '../exec/exec.ts';
-import { populateEmpty, populateWith, type Trunk } from '../worker/populate.ts';
+import type { HeldSprite } from '../worker/held-sprite.ts';
 import type { WorkerResources } from '../worker/resources.ts';
-import type { Slot } from '../worker/slot.ts';
+import { emptyShell, shellWithTrunk, type Trunk } from '../worker/shell.ts';
 
 type Parts = Context & { resources: WorkerResources };
 
-/** The box of a claimed Sprite. It is made anew only if there is none, or the tag `repo` has changed. */
-export async function shellOf(context: Parts, slot: Slot, signal: AbortSignal): Promise<Shell> {
+/** The sandbox of a claimed Sprite. It is made anew only if there is none, or the tag `repo` has changed. */
+export async function shellOf(context: Parts, held: HeldSprite, signal: AbortSignal): Promise<Shell> {
   const { store, resources } = context;
-  const tag = (await store.workerRegistry.read(slot.name)).sprite?.tags.repo;
-  if (slot.populated && slot.populated.tag === tag) {
-    // A reserved Sprite keeps its box when the mirror is lost, and the box borrows the mirror's objects.
-    if (slot.repository && !existsSync(slot.repository.mirrorPath))
-      await trunkFor(context, slot, slot.repository.name, signal);
-    return slot.populated.shell;
+  const tag = (await store.workerRegistry.read(held.name)).sprite?.tags.repo;
+  if (held.woken && held.woken.tag === tag) {
+    // A reserved Sprite keeps its sandbox when the mirror is lost, and the sandbox borrows the mirror's objects.
+    if (held.repository && !existsSync(held.repository.mirrorPath))
+      await trunkFor(context, held, held.repository.name, signal);
+    return held.woken.shell;
   }
   // An untagged Sprite that a task has left warm stays with that task's repository.
-  const repo = tag ?? (slot.populated ? undefined : slot.repository?.name);
-  await slot.empty();
+  const repo = tag ?? (held.woken ? undefined : held.repository?.name);
+  await held.empty();
   if (await resources.reconciler.isDiskShort())
     throw new Refusal('UNAVAILABLE', "Its worker's disk has less free space than LATHE_MIN_FREE_MB.");
-  if (!repo) resources.sprites.tie(slot, undefined);
-  const trunk = repo && (await trunkFor(context, slot, repo, signal));
+  if (!repo) resources.sprites.assignRepository(held, undefined);
+  const trunk = repo && (await trunkFor(context, held, repo, signal));
   const shell = await (trunk
-    ? populateWith(context, slot.workspace, trunk, signal)
-    : populateEmpty(slot.workspace));
+    ? shellWithTrunk(context, held.workspace, trunk, signal)
+    : emptyShell(held.workspace));
   signal.throwIfAborted();
-  slot.populated = { shell, tag };
+  held.woken = { shell, tag };
   return shell;
 }
 
-async function trunkFor(context: Parts, slot: Slot, repo: string, signal: AbortSignal): Promise<Trunk> {
+async function trunkFor(context: Parts, held: HeldSprite, repo: string, signal: AbortSignal): Promise<Trunk> {
   const { github, resources } = context;
   const [owner = '', name = ''] = repo.split('/');
   const repository = await unlessAborted(github.locate(owner, name), signal);
@@ -46,7 +46,7 @@ async function trunkFor(context: Parts, slot: Slot, repo: string, signal: AbortS
       'UPSTREAM_API_ERROR',
       `The App is not installed on ${repo}, or there is no such repository.`,
     );
-  resources.sprites.tie(slot, { id: repository.id, name: repositoryName(repository) });
+  resources.sprites.assignRepository(held, { id: repository.id, name: repositoryName(repository) });
   const fetching = resources.mirrors.keeping(repository.id, () => fetchTrunk(context, repository));
   return unlessAborted(fetching, signal);
 }

@@ -60,9 +60,9 @@ export class Mirrors {
     });
   }
 
-  /** After a fault in work on a mirror: has it examined before its next use, if it could be the cause. */
-  suspect(repositoryId: number, fault: unknown): void {
-    if (hintsAtDamage(fault)) this.#placeOf(repositoryId).isSuspect = true;
+  /** After an error in work on a mirror: has it examined before its next use, if it could be the cause. */
+  suspect(repositoryId: number, error: unknown): void {
+    if (hintsAtDamage(error)) this.#placeOf(repositoryId).isSuspect = true;
   }
 
   /** Keeps a mirror from being dropped during work that has no Sprite. */
@@ -71,9 +71,9 @@ export class Mirrors {
     place.users++;
     try {
       return await work();
-    } catch (fault) {
-      this.suspect(repositoryId, fault);
-      throw fault;
+    } catch (error) {
+      this.suspect(repositoryId, error);
+      throw error;
     } finally {
       place.users--;
     }

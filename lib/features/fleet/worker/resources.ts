@@ -12,9 +12,9 @@ import type { Settings } from '../../../util/settings/settings.ts';
 import type { WorkerRegistry } from '../records/worker-registry.ts';
 import { Mirrors } from './mirrors.ts';
 import { Reconciler } from './reconciler.ts';
-import { Slots } from './slots.ts';
+import { SpritePool } from './sprite-pool.ts';
 import { Sprites } from './sprites.ts';
-import { UnsavedBoxes } from './unsaved-boxes.ts';
+import { UnsavedSandboxes } from './unsaved-sandboxes.ts';
 
 /** What one worker has on its own machine. All of it but `unsaved` is a cache. */
 export interface WorkerResources {
@@ -25,9 +25,9 @@ export interface WorkerResources {
   sprites: Sprites;
   reconciler: Reconciler;
   dependencyManager: DependencyManager;
-  unsaved: UnsavedBoxes;
+  unsaved: UnsavedSandboxes;
   /** The folder for the repositories of eval trials. */
-  islands: string;
+  trialsFolder: string;
   close(): Promise<void>;
 }
 
@@ -42,11 +42,11 @@ export async function openWorkerResources(
 ): Promise<WorkerResources> {
   const { searchPath, concurrency, sprites: limits } = settings;
   const { path: folder, release } = await claimFolder(settings, onLost);
-  const unsaved = new UnsavedBoxes(dirname(folder), sandboxes, now);
+  const unsaved = new UnsavedSandboxes(dirname(folder), sandboxes, now);
   // Whatever is there was left by a crash.
   await unsaved.clear(join(folder, 'sprites'));
-  const islands = join(folder, 'islands');
-  await rm(islands, { recursive: true, force: true });
+  const trialsFolder = join(folder, 'islands');
+  await rm(trialsFolder, { recursive: true, force: true });
   const shared = {
     workerId: await idIn(folder),
     sandboxes,
@@ -54,14 +54,14 @@ export async function openWorkerResources(
     dependencyManager: openDependencyManager({ folder: join(folder, 'workshop'), sandboxes, settings }),
   };
   const parts = { ...shared, folder, concurrency, limits, workerRegistry, now };
-  const slots = new Slots(parts);
+  const pool = new SpritePool(parts);
   return {
     ...shared,
     runAgent: createAgentRunner({ settings: settings.agent, searchPath }),
-    sprites: new Sprites(slots, parts),
-    reconciler: new Reconciler(slots, parts),
+    sprites: new Sprites(pool, parts),
+    reconciler: new Reconciler(pool, parts),
     unsaved,
-    islands,
+    trialsFolder,
     async close(): Promise<void> {
       await unsaved.clear(join(folder, 'sprites'));
       await release();

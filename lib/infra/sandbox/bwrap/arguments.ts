@@ -7,7 +7,7 @@ import { AGENT_ID, INSIDE, type Mount, OWN_BIN, RELAY } from './layout.ts';
 import type { Limits } from './limits.ts';
 import type { Scratch } from './scratch.ts';
 
-export interface BoxPlan {
+export interface LaunchPlan {
   command: SandboxCommand;
   folders: HostFolders;
   view: HostView;
@@ -23,8 +23,8 @@ const ID = String(AGENT_ID);
 
 /**
  * Talks to Lathe on descriptor 3. It waits before the command, so that no moment goes unwatched, and after
- * it, so that Lathe can count what was left running. Short of memory, the kernel picks the box first.
- * At its exit it empties the box, since Lathe may have died before bwrap began to watch for that.
+ * it, so that Lathe can count what was left running. Short of memory, the kernel picks the sandbox first.
+ * At its exit it empties the sandbox, since Lathe may have died before bwrap began to watch for that.
  */
 const LAUNCHER = `
 trap 'kill -s KILL -- -1 2>/dev/null' EXIT
@@ -39,13 +39,13 @@ echo ready >&3 && read -r _ <&3 || exit
 echo $? >&3 && read -r _ <&3
 `;
 
-/** Sends each signal that Lathe names on descriptor 5 to the box's processes. */
+/** Sends each signal that Lathe names on descriptor 5 to the sandbox's processes. */
 const SIGNALLER = `
 while read -r name <&5; do kill -s "$name" -- -1; done >/dev/null 2>&1 3>&- &
 exec 5<&-
 `;
 
-export function bwrapArguments(plan: BoxPlan): string[] {
+export function bwrapArguments(plan: LaunchPlan): string[] {
   const { command, limits, asRoot } = plan;
   return [
     ['--unshare-pid', '--unshare-net', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
@@ -73,7 +73,7 @@ function leaveRoot(): string[] {
   ].flat();
 }
 
-function environment({ command, view }: BoxPlan): string[] {
+function environment({ command, view }: LaunchPlan): string[] {
   const own = {
     PATH: [...(command.pathFirst ?? []), view.path].join(':'),
     HOME: INSIDE.home,
@@ -84,7 +84,7 @@ function environment({ command, view }: BoxPlan): string[] {
   return Object.entries(all).map(([name, value]) => `${name}=${value}`);
 }
 
-function fileSystem({ command: { relay }, folders, view, scratch }: BoxPlan): string[] {
+function fileSystem({ command: { relay }, folders, view, scratch }: LaunchPlan): string[] {
   const writable = [
     ...scratch.writable,
     { source: folders.workspace, target: INSIDE.workspace },

@@ -25,7 +25,7 @@ export interface Mask {
   isFolder: boolean;
 }
 
-/** All that a box sees of the host, beside its own folders. */
+/** All that a sandbox sees of the host, beside its own folders. */
 export interface HostView {
   mounts: Mount[];
   masks: Mask[];
@@ -78,7 +78,7 @@ async function mountsThatExist(paths: string[], locate: (path: string) => string
   return found.flat();
 }
 
-/** A path that Lathe's user cannot reach is out of a box's reach too. */
+/** A path that Lathe's user cannot reach is out of a sandbox's reach too. */
 async function realPaths(paths: string[]): Promise<string[]> {
   const found = await Promise.all(paths.map((path) => realpath(path).catch(ignoreUnreachable)));
   return found.filter((path) => path !== undefined);

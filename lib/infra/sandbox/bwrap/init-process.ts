@@ -3,10 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ignoreMissing } from '../../../util/files.ts';
 import { killIfRunning } from '../../../util/processes.ts';
 
-/** A box's process 1. The kernel lets it end only after it has killed and reaped all the others. */
+/** A sandbox's process 1. The kernel lets it end only after it has killed and reaped all the others. */
 export interface InitProcess {
   pid: number;
-  /** Resolves when the box is empty. */
+  /** Resolves when the sandbox is empty. */
   kill(): Promise<void>;
 }
 

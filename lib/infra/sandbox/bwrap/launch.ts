@@ -6,12 +6,12 @@ import type { Duplex, Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { SandboxEnding } from '../sandbox.ts';
 import type { Launched } from '../supervise.ts';
-import { type BoxPlan, bwrapArguments } from './arguments.ts';
+import { bwrapArguments, type LaunchPlan } from './arguments.ts';
 import { findInitProcess } from './init-process.ts';
 import { connectStdio } from './stdio.ts';
 import { watch } from './watch.ts';
 
-export function launch(bwrap: string, plan: BoxPlan, stop: AbortSignal): Launched {
+export function launch(bwrap: string, plan: LaunchPlan, stop: AbortSignal): Launched {
   const { takesTerminal } = plan.command;
   const { child, ...stdio } = connectStdio(plan.scratch.folder, plan.command, (descriptors) =>
     spawn(bwrap, bwrapArguments(plan), {
@@ -31,7 +31,7 @@ export function launch(bwrap: string, plan: BoxPlan, stop: AbortSignal): Launche
 
 async function attend(
   child: ChildProcess,
-  plan: BoxPlan,
+  plan: LaunchPlan,
   stop: AbortSignal,
 ): Promise<SandboxEnding | undefined> {
   const launcher = talkTo(child.stdio[3] as Duplex, stop);
@@ -52,7 +52,7 @@ function talkTo(
   channel: Duplex,
   stop: AbortSignal,
 ): { nextLine(): Promise<string | undefined>; proceed(): void } {
-  // Writing to a launcher that has just been killed is no fault.
+  // Writing to a launcher that has just been killed is no error.
   channel.on('error', () => {});
   const lines = createInterface({ input: channel, signal: stop })
     .on('error', () => {})

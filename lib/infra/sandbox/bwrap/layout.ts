@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import { sha256 } from '../../../util/digest.ts';
 
-/** `nobody`: the user and group inside every box, and on the host too when root starts Lathe. */
+/** `nobody`: the user and group inside every sandbox, and on the host too when root starts Lathe. */
 export const AGENT_ID = 65_534;
 
 export const INSIDE = { workspace: '/workspace', home: '/home/agent', objects: '/objects' };
@@ -9,7 +9,7 @@ export const INSIDE = { workspace: '/workspace', home: '/home/agent', objects: '
 /** Links to the node and git that Lathe itself uses. */
 export const OWN_BIN = '/run/lathe/bin';
 
-/** Each box has its own network, so the port need only differ from what a project's tests would pick. */
+/** Each sandbox has its own network, so the port need only differ from what a project's tests would pick. */
 export const RELAY = { script: '/run/lathe/relay.mjs', socket: '/run/lathe/relay.sock', port: 28_417 };
 
 export const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32'];
@@ -30,7 +30,7 @@ export const SYSTEM_SETTINGS = [
   '/etc/ssl/openssl.cnf',
 ];
 
-/** A host file or folder, and where a box sees it. */
+/** A host file or folder, and where a sandbox sees it. */
 export interface Mount {
   source: string;
   target: string;
@@ -42,7 +42,7 @@ export function toolPath(hostFolder: string): string {
   return join('/tools', digest, basename(hostFolder));
 }
 
-/** Toolchains often know their own path, so they keep it, unless it is one of the box's own. */
+/** Toolchains often know their own path, so they keep it, unless it is one of the sandbox's own. */
 export function locateToolchain(hostPath: string): string {
   const taken = Object.values(INSIDE).some((own) => isWithin(hostPath, own) || isWithin(own, hostPath));
   return taken ? join('/run/lathe/host', hostPath) : hostPath;

@@ -14,7 +14,7 @@ export async function withThreadCeiling(limits: SandboxSettings['limits']): Prom
   return { ...limits, threads: Math.min(limits.processes * 4 + 256, Number(inherited ?? Infinity)) };
 }
 
-/** Takes one look at a box's own /proc, which lists its processes and no others. */
+/** Takes one look at a sandbox's own /proc, which lists its processes and no others. */
 export async function checkUsage(proc: string, limits: Limits): Promise<SandboxLimit | undefined> {
   const processes = (await readdir(proc)).filter((name) => /^\d+$/.test(name)).map((pid) => `${proc}/${pid}`);
   if (processes.length > limits.processes) return 'processes';

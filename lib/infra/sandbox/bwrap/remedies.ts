@@ -23,7 +23,7 @@ export function noAgentUser(complaint: string): SandboxUnavailable {
 const REFUSAL =
   /namespace|uid.map|RTM_NEW|unshare failed|pivot_root|Failed to make \/ slave|mount proc|capset/i;
 
-/** Explains what bwrap, or a program inside it, said when the trial box failed. */
+/** Explains what bwrap, or a program inside it, said when the trial sandbox failed. */
 export function trialFailed(stderr: string): SandboxUnavailable {
   const advice = REFUSAL.test(stderr)
     ? [

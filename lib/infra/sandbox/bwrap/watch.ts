@@ -2,7 +2,7 @@ import { constants } from 'node:os';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SandboxEnding, SandboxLimit } from '../sandbox.ts';
-import type { BoxPlan } from './arguments.ts';
+import type { LaunchPlan } from './arguments.ts';
 import { checkFiles, checkUsage } from './limits.ts';
 
 type Check = () => Promise<SandboxLimit | undefined>;
@@ -16,7 +16,7 @@ const FILE_TOO_LARGE = 128 + constants.signals.SIGXFSZ;
 export async function watch(
   exitCode: Promise<string | undefined>,
   proc: string,
-  { folders: { workspace, home }, scratch, limits }: BoxPlan,
+  { folders: { workspace, home }, scratch, limits }: LaunchPlan,
 ): Promise<SandboxEnding> {
   const folders = [workspace, home, scratch.folder].map((folder) => resolve(folder));
   const usage: Check = () => checkUsage(proc, limits);
@@ -46,7 +46,7 @@ async function untilLimitHit(check: Check, everyMs: number, signal: AbortSignal)
     const began = performance.now();
     const limit = await check();
     if (limit) return { kind: 'limit-hit', limit };
-    // A large box is looked at less often, so that watching it stays cheap.
+    // A large sandbox is looked at less often, so that watching it stays cheap.
     pauseMs = Math.min(everyMs * 10, Math.max(everyMs, (performance.now() - began) * 4));
   }
 }

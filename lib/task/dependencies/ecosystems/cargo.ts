@@ -6,7 +6,7 @@ export const cargo: Ecosystem = {
   inputs: /(^|\/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo\/config(\.toml)?)$/,
   keeps: { home: /^\.cargo\/(registry|git)(\/|$)/ },
   downloads: /^\.cargo\/(registry|git)(\/|$)/,
-  leftovers: ['/target/', '/Cargo.lock'],
+  artifacts: ['/target/', '/Cargo.lock'],
 
   install({ paths, texts }) {
     if (!/dependencies|workspace/.test(texts.get('Cargo.toml') ?? '')) return undefined;

@@ -4,7 +4,7 @@ import type { SandboxPaths } from '../../../infra/sandbox/sandbox.ts';
 export interface Manifests {
   /** Of every tracked file. */
   paths: Set<string>;
-  /** The files that a kit `reads`, by path. */
+  /** The files that an ecosystem `reads`, by path. */
   texts: Map<string, string>;
 }
 
@@ -12,7 +12,7 @@ export interface Install {
   commands: string[];
   /** What the sandbox must have. */
   tools: string[];
-  /** Files and folders that the result depends on, beside the kit's `inputs`. */
+  /** Files and folders that the result depends on, beside the ecosystem's `inputs`. */
   named?: string[];
 }
 
@@ -29,7 +29,7 @@ export interface Ecosystem {
   /** Where in HOME its tools keep what they downloaded, if they can install from that. */
   downloads?: RegExp;
   /** Gitignore patterns of what its tools write into a checkout. */
-  leftovers: string[];
+  artifacts: string[];
   /** Nothing, if there is nothing to install. */
   install(manifests: Manifests): Install | undefined;
   /** The variables that its settings name, and without which its tools do not start. */

@@ -6,7 +6,7 @@ export const go: Ecosystem = {
   inputs: /(^|\/)go\.(mod|sum|work|work\.sum)$/,
   keeps: { home: /^go\/pkg(\/|$)/ },
   downloads: /^go\/pkg\/mod\/cache\/download(\/|$)/,
-  leftovers: ['/coverage.out', '/go.work.sum'],
+  artifacts: ['/coverage.out', '/go.work.sum'],
 
   install({ paths, texts }) {
     const needsModules = paths.has('go.work') || /^[ \t]*require\b/m.test(texts.get('go.mod') ?? '');

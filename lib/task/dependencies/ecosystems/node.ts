@@ -29,7 +29,7 @@ export const node: Ecosystem = {
     home: /^(\.local|\.yarn\/berry\/cache|\.cache\/(node\/corepack|puppeteer|ms-playwright|Cypress))(\/|$)/,
   },
   downloads: /^(\.npm\/_cacache|\.cache\/(pnpm|pnpm-store|yarn)|\.yarn\/berry\/(cache|metadata))(\/|$)/,
-  leftovers: [
+  artifacts: [
     ...['node_modules/', '/.pnp.*', '/.yarn/cache/', '/.yarn/unplugged/', '/.yarn/install-state.gz'],
     ...['/coverage/', '.nyc_output/', '*.tsbuildinfo', '.eslintcache', 'yarn-error.log'],
   ],

@@ -16,7 +16,7 @@ export const python: Ecosystem = {
     /(^|\/)(pyproject\.toml|setup\.(py|cfg)|(requirements|constraints)([^/]*|\/[^/]+)\.txt|(uv|poetry|pdm|Pipfile)\.lock|Pipfile)$/,
   // A package whose version comes from git cannot be imported without the file that its install writes.
   keeps: { home: /^\.venv(\/|$)/, workspace: /(^|\/)_{0,2}version_{0,2}\.py$/ },
-  leftovers: [
+  artifacts: [
     ...['__pycache__/', '*.egg-info/', '/.venv/', '/.tox/', '/.coverage', '/htmlcov/', '.hypothesis/'],
     ...['.pytest_cache/', '.mypy_cache/', '.ruff_cache/'],
   ],

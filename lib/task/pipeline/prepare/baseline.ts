@@ -19,7 +19,7 @@ export function openBaselines(task: Task, ports: Omit<TaskPorts, 'baselines'>): 
   function of(commit: string): Promise<CheckRun> {
     const baseline = known.get(commit) ?? workOut(commit);
     known.set(commit, baseline);
-    // Whoever asks next meets the fault, if it lasts.
+    // Whoever asks next meets the error, if it lasts.
     baseline.catch(() => known.delete(commit));
     return baseline;
   }

@@ -2,18 +2,22 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Change } from '../../../infra/git/change.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import { hasCommit } from '../../../infra/git/objects.ts';
-import { type Survey, survey } from '../../dependencies/survey.ts';
+import { type CommitSetup, readCommitSetup } from '../../dependencies/commit-setup.ts';
 import { MODES } from '../modes.ts';
 import type { Task } from '../task.ts';
 import { methodFor } from './method.ts';
 import { prepare } from './prepare.ts';
 import type { PreparedCheckout } from './prepared.ts';
 
-/** `laid` is from while the request waited. It serves if nothing has changed since. */
+/** `cached` was worked out while the request waited, and is used if nothing has changed since. */
 export async function prepareCheckout(
   task: Task,
   mirror: Mirror,
-  { earlierWork, ignored, laid }: { earlierWork?: Change; ignored?: string; laid?: PreparedCheckout } = {},
+  {
+    earlierWork,
+    ignored,
+    cached,
+  }: { earlierWork?: Change; ignored?: string; cached?: PreparedCheckout } = {},
 ): Promise<PreparedCheckout> {
   const { source, mode, runId, plan, workflow, policy } = task;
   const { tree, followsWorkflow, endsAs } = MODES[mode];
@@ -28,18 +32,23 @@ export async function prepareCheckout(
     earlierWork,
     ignored,
   ];
-  if (laid && isDeepStrictEqual(laid.basis, basis) && (await isHeldBy(mirror, laid))) return laid;
+  if (cached && isDeepStrictEqual(cached.basis, basis) && (await isHeldBy(mirror, cached))) return cached;
   return {
     basis,
     prepared: await prepare(task, mirror, { change: earlierWork, ignored }),
     method: followsWorkflow ? await methodFor(task, mirror) : undefined,
-    surveys: followsWorkflow && !endsAs ? await surveysFor(task, mirror) : [],
+    commitSetups: followsWorkflow && !endsAs ? await commitSetupsFor(task, mirror) : [],
   };
 }
 
-async function surveysFor({ source: { trunk, head }, policy }: Task, mirror: Mirror): Promise<Survey[]> {
+async function commitSetupsFor(
+  { source: { trunk, head }, policy }: Task,
+  mirror: Mirror,
+): Promise<CommitSetup[]> {
   await mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
-  return Promise.all([...new Set([trunk.sha, head.sha])].map((commit) => survey({ mirror, policy }, commit)));
+  return Promise.all(
+    [...new Set([trunk.sha, head.sha])].map((commit) => readCommitSetup({ mirror, policy }, commit)),
+  );
 }
 
 async function isHeldBy(mirror: Mirror, { prepared: { checkout } }: PreparedCheckout): Promise<boolean> {

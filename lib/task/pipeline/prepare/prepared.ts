@@ -1,5 +1,5 @@
 import type { Change } from '../../../infra/git/change.ts';
-import type { Survey } from '../../dependencies/survey.ts';
+import type { CommitSetup } from '../../dependencies/commit-setup.ts';
 import type { Checks } from '../../harness/checks.ts';
 import type { Workflow } from '../../harness/formats.ts';
 import type { OfferedSkill } from '../../harness/materialise.ts';
@@ -48,5 +48,5 @@ export interface PreparedCheckout {
   prepared: Prepared;
   method?: Method;
   /** Of the commits whose setup may serve. */
-  surveys: Survey[];
+  commitSetups: CommitSetup[];
 }

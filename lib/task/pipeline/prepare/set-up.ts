@@ -10,11 +10,11 @@ import type { Method, PreparedCheckout } from './prepared.ts';
 export async function setUp(
   task: Task,
   ports: TaskPorts,
-  { method, surveys, change }: PreparedCheckout & { method: Method; change?: TreePair },
+  { method, commitSetups, change }: PreparedCheckout & { method: Method; change?: TreePair },
 ): Promise<Dependencies> {
   const { mirror, dependencyManager, workspace, redactor } = ports;
   const headSha = task.source.head.sha;
-  const project = await ports.projects.at(headSha, surveys);
+  const project = await ports.projects.at(headSha, commitSetups);
   const missing = await dependencyManager.missingTools(project, prerequisitesOf(task, method.checks));
   if (missing.length > 0) throw missingToolsError(missing);
 
@@ -28,6 +28,6 @@ export async function setUp(
     ...dependencies,
     report:
       report.status === 'failed' ? { ...report, failed: await fitToKeep(report.failed, redactor) } : report,
-    leftovers: [...dependencies.leftovers, ...method.checks.profiles.flatMap(({ leftovers }) => leftovers)],
+    artifacts: [...dependencies.artifacts, ...method.checks.profiles.flatMap(({ leftovers }) => leftovers)],
   };
 }

@@ -18,7 +18,7 @@ export interface Session {
   run: AgentRun;
   prepared: Prepared;
   method?: Method;
-  dependencies?: Pick<Dependencies, 'report' | 'leftovers'>;
+  dependencies?: Pick<Dependencies, 'report' | 'artifacts'>;
   files: TaskFiles;
   answers: Work['answers'];
   isRepair: boolean;
@@ -51,7 +51,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
   const preparedCheckout = await prepareCheckout(task, mirror, {
     earlierWork: change,
     ignored: soFar?.records.ignored,
-    laid: ports.preparedCheckout,
+    cached: ports.preparedCheckout,
   });
   const { prepared, method } = preparedCheckout;
   const dependencies =
@@ -77,7 +77,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
   await workspace.start(
     prepared.checkout,
     { ...files, ...Object.fromEntries(imageFiles), ...(await ports.contextFiles?.()) },
-    dependencies?.leftovers,
+    dependencies?.artifacts,
   );
 
   const starts = (await recall(journal, 'starts')) ?? 0;
@@ -90,7 +90,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
       ...{ turns: soFar?.turns ?? 0, starts, files },
       commit: prepared.checkout.commit,
       startTree: prepared.startTree,
-      dependencies: dependencies && { report: dependencies.report, leftovers: dependencies.leftovers },
+      dependencies: dependencies && { report: dependencies.report, leftovers: dependencies.artifacts },
     });
   };
   // A stop while dependencies are copied in has interrupted no agent.

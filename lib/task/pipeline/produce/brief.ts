@@ -11,7 +11,7 @@ import { type RepairItems, repairNotes } from '../verify/repair-notes.ts';
 /** More would crowd out the request. */
 const GUIDANCE_CHARACTERS = 40_000;
 const CONFLICT_BYTES = 100_000;
-const SHOWN_LEFTOVERS = 50;
+const SHOWN_ARTIFACTS = 50;
 
 const TREE_NOTES = {
   code: [
@@ -32,7 +32,7 @@ const PAUSE_NOTES = paragraphs(
 );
 
 /** What is known once the workspace is ready. */
-export interface Setting {
+export interface BriefFacts {
   path: string;
   prepared: Prepared;
   method?: Method;
@@ -49,13 +49,13 @@ export interface Setting {
 }
 
 /** The prompt. Beyond `input.text`, which the approver was shown, it holds no words of the subject's author. */
-export function brief(task: Task, setting: Setting | undefined): string {
+export function brief(task: Task, facts: BriefFacts | undefined): string {
   const { source, input, mode } = task;
   const { briefing } = MODES[mode];
   const answers =
-    setting?.answers?.map(({ question, answer }) => `You asked:\n${fenced(question)}\n\n${answer}`) ?? [];
-  const conflicting = setting?.prepared.conflictingEdits;
-  const images = setting?.images.map((path) => `- ${path}`).join('\n');
+    facts?.answers?.map(({ question, answer }) => `You asked:\n${fenced(question)}\n\n${answer}`) ?? [];
+  const conflicting = facts?.prepared.conflictingEdits;
+  const images = facts?.images.map((path) => `- ${path}`).join('\n');
   return `${paragraphs(
     source.type === 'task' ? '# Task' : `# ${source.type === 'pr' ? 'Pull request' : 'Issue'} #${source.id}`,
     briefing,
@@ -68,17 +68,17 @@ export function brief(task: Task, setting: Setting | undefined): string {
         'These edits of yours conflict with the branch as it is now, so the checkout lacks them.',
         fenced(cut(conflicting, CONFLICT_BYTES), 'diff'),
       ),
-    setting?.failed && repairNotes(setting.failed),
-    setting?.wasPaused && PAUSE_NOTES,
-    setting?.skillIndex,
-    setting?.method && workflowNotes(task, setting.method),
-    setting?.method && verificationNotes(setting.method),
-    setting?.dependencies && dependencyNotes(setting.dependencies),
+    facts?.failed && repairNotes(facts.failed),
+    facts?.wasPaused && PAUSE_NOTES,
+    facts?.skillIndex,
+    facts?.method && workflowNotes(task, facts.method),
+    facts?.method && verificationNotes(facts.method),
+    facts?.dependencies && dependencyNotes(facts.dependencies),
     images && `## Images in that text\n\nLook at each of them.\n\n${images}`,
-    setting?.changedSince !== undefined &&
-      `## What changed on the branch since your last turn\n\n${fenced(setting.changedSince)}`,
-    `## This checkout\n\n${checkoutNotes(task, setting?.prepared)}`,
-    ...guidance(setting?.prepared.guidance ?? new Map()),
+    facts?.changedSince !== undefined &&
+      `## What changed on the branch since your last turn\n\n${fenced(facts.changedSince)}`,
+    `## This checkout\n\n${checkoutNotes(task, facts?.prepared)}`,
+    ...guidance(facts?.prepared.guidance ?? new Map()),
   )}\n`;
 }
 
@@ -106,14 +106,14 @@ function verificationNotes({ checks: { commands, profiles } }: Method): string {
   );
 }
 
-function dependencyNotes({ report, allowedHosts, leftovers }: Dependencies): string {
+function dependencyNotes({ report, allowedHosts, artifacts }: Dependencies): string {
   return paragraphs(
     '## Dependencies and network',
     report.status === 'failed' && setupFailureText(report.failed, OUTPUT_BYTES),
     'commands' in report &&
       'Dependencies are installed. Verification installs its own from the manifests, so add one with the package manager.',
-    leftovers.length > 0 &&
-      `A new file that matches one of these is left out of the patch, unless you \`git add -f\` it:\n\n${fenced([...new Set(leftovers)].slice(0, SHOWN_LEFTOVERS).join(' '))}`,
+    artifacts.length > 0 &&
+      `A new file that matches one of these is left out of the patch, unless you \`git add -f\` it:\n\n${fenced([...new Set(artifacts)].slice(0, SHOWN_ARTIFACTS).join(' '))}`,
     allowedHosts.length > 0
       ? `You can reach only these hosts: ${allowedHosts.join(', ')}.`
       : 'You can reach no host.',

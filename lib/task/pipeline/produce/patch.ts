@@ -40,20 +40,20 @@ export function noPatch(outcome?: Outcome): Patch {
   return { fields: { files: excerpt([]), dropped: excerpt([]), testEdits: excerpt([]) }, outcome };
 }
 
-/** Takes the agent's change out of the workspace. It tries again here: thrown, a fault would start a second agent. */
+/** Takes the agent's change out of the workspace. It retries here, since a thrown error would start a second agent. */
 export async function takePatch(
   task: Task,
   ports: TaskPorts,
   {
     prepared,
-    leftovers,
+    artifacts,
     improvement,
-  }: { prepared: Prepared; leftovers: string[]; improvement?: Improvement },
+  }: { prepared: Prepared; artifacts: string[]; improvement?: Improvement },
 ): Promise<Patch> {
   const { mirror, workspace, signal } = ports;
   for (let attempt = 1; ; attempt++) {
     try {
-      const snapshot = await takeSnapshot(workspace.sandbox, prepared.checkout, leftovers);
+      const snapshot = await takeSnapshot(workspace.sandbox, prepared.checkout, artifacts);
       const { startTree, boundary, merge } = await originOf(task, prepared, snapshot);
       const exported = await exportChange(mirror, { before: startTree, snapshot }, boundary);
       const trees = improvement
@@ -65,11 +65,11 @@ export async function takePatch(
         ? undefined
         : await diffWithin(mirror, exported.everyEdit, REPEATED_BYTES);
       return { ...patch, everyEdit, leftOut: exported.leftOut };
-    } catch (fault) {
-      if (isFullDisk(fault)) throw fault;
+    } catch (error) {
+      if (isFullDisk(error)) throw error;
       if (attempt < ATTEMPTS) continue;
       if (signal.reason instanceof Interruption) throw signal.reason;
-      const reason = await ports.redactor.redact((fault as Error).message);
+      const reason = await ports.redactor.redact((error as Error).message);
       return noPatch({ kind: 'error', reason: reason.slice(0, 4000) });
     }
   }

@@ -14,11 +14,11 @@ export async function produce(task: Task, ports: TaskPorts): Promise<Work> {
   const saved = await restoreWork(journal, mirror);
   if (saved) return saved;
   const startedAt = task.startedAt ?? Date.now();
-  const draft = await attempt(task, ports, startedAt).catch(async (fault: Error) => {
+  const draft = await attempt(task, ports, startedAt).catch(async (error: Error) => {
     if (signal.aborted && !(signal.reason instanceof Interruption))
       return unstarted(task, ports, { kind: 'canceled' }, startedAt);
-    if (!ports.givesUpOn(fault, 'produce')) throw fault;
-    return unstarted(task, ports, { kind: 'error', reason: await redactor.redact(fault.message) }, startedAt);
+    if (!ports.givesUpOn(error, 'produce')) throw error;
+    return unstarted(task, ports, { kind: 'error', reason: await redactor.redact(error.message) }, startedAt);
   });
   await keepDraft(draft, task, ports);
   return draft.work;

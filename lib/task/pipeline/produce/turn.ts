@@ -14,7 +14,7 @@ import { sessionIn } from './unsaved-turn.ts';
 
 /** An agent that a crash interrupted starts again once. */
 const MAX_STARTS = 2;
-/** A crash uses up no attempt, so a box that kills its reader would otherwise do so without end. */
+/** A crash uses up no attempt, so a sandbox whose files crash the worker that reads them would otherwise do so without end. */
 const MAX_READINGS = 2;
 /** No CLI gives up on a request sooner. */
 const CLI_PATIENCE_MS = 60_000;
@@ -24,7 +24,7 @@ type TimedTurn = Turn & { startedAt: number };
 
 /**
  * Takes the agent through one turn, and gives what it left. A turn that a stop or an outage cuts short is
- * saved, and goes on from there, on any worker. One that could not be saved goes on if its box is on this
+ * saved, and goes on from there, on any worker. One that could not be saved goes on if its sandbox is on this
  * machine. An outcome alone says why no agent could start.
  */
 export async function runTurn(task: Task, ports: TaskPorts, given: TimedTurn): Promise<Draft | Outcome> {
@@ -33,11 +33,11 @@ export async function runTurn(task: Task, ports: TaskPorts, given: TimedTurn): P
   const paused = await restorePausedTurn(given.before, ports);
   const startedAt = paused ? carriedOn(paused.work, Date.now()).startedAt : given.startedAt;
   const turn = { ...given, paused, startedAt };
-  const draft = await takeStep(task, ports, turn).catch(async (fault: Error) => {
-    if (!paused || signal.reason instanceof Interruption) throw fault;
+  const draft = await takeStep(task, ports, turn).catch(async (error: Error) => {
+    if (!paused || signal.reason instanceof Interruption) throw error;
     if (signal.aborted) return leftUnfinished(paused, { kind: 'canceled' });
-    if (!ports.givesUpOn(fault, 'produce')) throw fault;
-    return leftUnfinished(paused, { kind: 'error', reason: await redactor.redact(fault.message) });
+    if (!ports.givesUpOn(error, 'produce')) throw error;
+    return leftUnfinished(paused, { kind: 'error', reason: await redactor.redact(error.message) });
   });
   return draft ?? runTurn(task, ports, given);
 }
@@ -57,7 +57,7 @@ async function pauseUnsaved(task: Task, ports: TaskPorts, turn: TimedTurn): Prom
   if (!left) return false;
   const { wasStopped, starts } = left.note;
   const readings = (await recall(journal, 'readings')) ?? 0;
-  // Always written: a worker that has lost the run is refused here, before it takes its successor's box.
+  // Always written: a worker that has lost the run is refused here, before it takes its successor's sandbox.
   await save(journal, 'starts', wasStopped ? starts : ((await recall(journal, 'starts')) ?? 0));
   if (readings >= MAX_READINGS) {
     await save(journal, 'starts', MAX_STARTS);
@@ -124,7 +124,7 @@ async function collect(task: Task, ports: TaskPorts, turn: TimedTurn, session: S
   const draft = await collectWork(task, ports, { ...session, before: paused?.work ?? before, startedAt });
   if (!draft.isUnread || !unsaved) return draft;
   if ((await hasWhole(mirror, session.prepared.checkout.commit)) && !(await mirror.isDamaged())) return draft;
-  // The box is kept, and the next attempt reads it with a new mirror.
+  // The sandbox is kept, and the next attempt reads it with a new mirror.
   throw new GitError(
     "The agent's files could not be read: the mirror is damaged",
     undefined,

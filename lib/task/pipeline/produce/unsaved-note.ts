@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { SetupReport } from '../../../domain/outcome/commands.ts';
 import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
 
-/** Lies beside a box while that has the only copy of an agent's work. With it, a later process can collect that. */
+/** What a later process needs to collect an agent's work, while a sandbox has the only copy. */
 export const TurnNote = z.object({
   /** Of the saved work that the agent began from. */
   turns: z.number(),
@@ -11,6 +11,7 @@ export const TurnNote = z.object({
   commit: z.hash('sha1'),
   startTree: z.hash('sha1'),
   files: z.object({ 'task.json': z.string(), 'brief.md': z.string(), 'invocation.json': z.string() }),
+  /** `leftovers` are the patterns of the build artifacts. */
   dependencies: z.object({ report: SetupReport, leftovers: z.array(z.string()) }).optional(),
   /** As the agent gave it. */
   sessionId: z.guid().optional().catch(undefined),
@@ -18,8 +19,8 @@ export const TurnNote = z.object({
 });
 export type TurnNote = z.infer<typeof TurnNote>;
 
-/** A box that an earlier attempt at this run left on this machine. */
-export interface LeftBox {
+/** A sandbox that an earlier attempt at this run left on this machine. */
+export interface UnsavedSandbox {
   note: TurnNote;
   /** Takes it from the worker that had it, which may be dead or only frozen. */
   take(): Promise<Sandbox>;
@@ -28,11 +29,11 @@ export interface LeftBox {
 
 /** This machine's disk, as one segment of one run uses it for work that the journal does not have yet. */
 export interface Unsaved {
-  /** From now on the run's box is kept, however this process ends. */
+  /** From now on the run's sandbox is kept, however this process ends. */
   begin(note: TurnNote): Promise<void>;
   amend(facts: Pick<TurnNote, 'sessionId' | 'wasStopped'>): Promise<void>;
-  /** The box has nothing more to save. */
+  /** The sandbox has nothing more to save. */
   end(): Promise<void>;
   /** The newest that began from that many turns. Any other would undo what has been saved since. */
-  find(turns: number): Promise<LeftBox | undefined>;
+  find(turns: number): Promise<UnsavedSandbox | undefined>;
 }

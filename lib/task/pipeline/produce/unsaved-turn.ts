@@ -7,7 +7,7 @@ import { answersSoFar, type Session, type Turn } from './agent-session.ts';
 import type { TurnNote } from './unsaved-note.ts';
 
 /**
- * The session in a left box, as if its agent had just been stopped. What only the process knew is gone: the
+ * The session in an unsaved sandbox, as if its agent had just been stopped. What only the process knew is gone: the
  * transcript and the time. Undefined if what the agent began from is no longer known.
  */
 export async function sessionIn(
@@ -29,7 +29,9 @@ export async function sessionIn(
   return {
     run: { ...output, ending: { kind: 'aborted' }, sessionId, conversation },
     prepared: { ...prepared, checkout, startTree },
-    ...{ method, dependencies, files },
+    method,
+    files,
+    dependencies: dependencies && { report: dependencies.report, artifacts: dependencies.leftovers },
     answers: answersSoFar(task, turn.before),
     isRepair: turn.failed !== undefined,
     blocked: soFar?.blocked ?? [],

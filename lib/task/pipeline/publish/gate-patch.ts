@@ -46,7 +46,7 @@ export async function objectionTo(
     sha256(JSON.stringify([edits, fails, ...[merged, lost].filter(Boolean)]));
   const digest = digestIf(failsVerification);
   const approved = task.continuation?.kind === 'publish' ? task.continuation.approval?.digest : undefined;
-  // Whoever approved a patch that failed has no quarrel with its passing.
+  // An approval of a patch that failed also covers it once it passes.
   if (!hold || approved === digest || approved === digestIf(true)) return undefined;
 
   const causes = (): Set<string> =>

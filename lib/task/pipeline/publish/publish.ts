@@ -22,9 +22,9 @@ export interface Ending {
 export async function publish(task: Task, work: Work, ports: TaskPorts): Promise<Ending> {
   const settled = await recall(ports.journal, 'ending');
   if (settled) return settled;
-  const outcome = await deliver(task, work, ports).catch((fault: Error) => {
-    if (!ports.givesUpOn(fault, 'publish')) throw fault;
-    const reason = ports.redactor.redactQuickly(fault.message);
+  const outcome = await deliver(task, work, ports).catch((error: Error) => {
+    if (!ports.givesUpOn(error, 'publish')) throw error;
+    const reason = ports.redactor.redactQuickly(error.message);
     return work.change ? handOver('unconfirmed', reason) : { kind: 'error' as const, reason };
   });
   const ending = { outcome: withSecrets(outcome, work), at: Date.now() };
@@ -48,7 +48,7 @@ async function deliver(task: Task, work: Work, ports: TaskPorts): Promise<Outcom
   for (let round = 0; round <= ROUNDS; round++) {
     const tip = await ports.mirror.fetch(`refs/heads/${head.branch}`);
     const last = await recall(ports.journal, 'push');
-    const settled = last && (await fateOf(last, tip, task, ports));
+    const settled = last && (await outcomeOfPush(last, tip, task, ports));
     if (settled) return settled;
     if (!tip && !head.isNew) return handOver('branch-gone');
     const step = await stepFrom(tip, { change: work.change, hasSecrets: Boolean(work.secrets) }, task, ports);
@@ -59,7 +59,7 @@ async function deliver(task: Task, work: Work, ports: TaskPorts): Promise<Outcom
 }
 
 /** Only the remote's refs say whether a push landed. Undefined when it is safe to push again. */
-async function fateOf(
+async function outcomeOfPush(
   push: Push,
   tip: string | undefined,
   task: Task,
@@ -122,9 +122,9 @@ async function send(
   const unanswered = last?.isSigned && !last.answer ? last.sha : undefined;
   const sha = signer
     ? (unanswered ??
-      (await signedCommit(step, signer, task, ports).catch((fault: Error) => {
-        if (!ports.givesUpOn(fault, 'publish')) throw fault;
-        return { problem: redactor.redactQuickly(fault.message) };
+      (await signedCommit(step, signer, task, ports).catch((error: Error) => {
+        if (!ports.givesUpOn(error, 'publish')) throw error;
+        return { problem: redactor.redactQuickly(error.message) };
       })))
     : await localCommit(step, work, task, ports);
   if (typeof sha !== 'string') return handOver('unsignable', sha.problem);

@@ -31,9 +31,9 @@ export async function record(
     const archival = await archive(task, work, ending, ports);
     await save(ports.journal, 'archival', archival);
     return archival;
-  } catch (fault) {
-    if (!ports.givesUpOn(fault, 'record')) throw fault;
-    const reason = await ports.redactor.redact((fault as Error).message);
+  } catch (error) {
+    if (!ports.givesUpOn(error, 'record')) throw error;
+    const reason = await ports.redactor.redact((error as Error).message);
     const lacks = { patch: ending.outcome.kind !== 'held', records: false };
     return { kind: 'pending', reason, downloads: downloadsOf(work, lacks) };
   }

@@ -1,10 +1,10 @@
-import { brief, type Setting } from '../produce/brief.ts';
+import { type BriefFacts, brief } from '../produce/brief.ts';
 import type { Task } from '../task.ts';
 
 export type TaskFiles = Record<'task.json' | 'brief.md' | 'invocation.json', string>;
 
 /** What `.lathe/` holds in the workspace. The brief is also the prompt. */
-export function taskFiles(task: Task, workspace?: Setting): TaskFiles {
+export function taskFiles(task: Task, workspace?: BriefFacts): TaskFiles {
   const { source, limits } = task;
   return {
     'task.json': json({

@@ -22,7 +22,7 @@ const UNFINISHED: Outcome['kind'][] = [
   'unchanged',
 ];
 
-/** Verifies the work on the head that was approved, and sends each fault back to the agent. */
+/** Verifies the work on the head that was approved, and sends each problem back to the agent. */
 export async function verifyAndRepair(task: Task, produced: Work, ports: TaskPorts): Promise<Work> {
   const { journal } = ports;
   if (task.continuation?.kind === 'publish') return produced;
@@ -34,7 +34,7 @@ export async function verifyAndRepair(task: Task, produced: Work, ports: TaskPor
     // Publishing says what stands in the way, and verifies whatever it would push.
     if (!applied) break;
     const { step, unresolved } = applied;
-    const faults: RepairItems = { secrets: work.secrets, unresolved: unresolved.map(pathText) };
+    const problems: RepairItems = { secrets: work.secrets, unresolved: unresolved.map(pathText) };
     if (unresolved.length === 0) {
       const verification = await verify(
         { ...candidateOf(step), turn: work.turns },
@@ -42,11 +42,11 @@ export async function verifyAndRepair(task: Task, produced: Work, ports: TaskPor
         knowingSecrets(ports, work),
       );
       if (!verification) return { ...work, outcome: { kind: 'canceled' } };
-      if (isToMend(verification, work)) faults.verification = verification;
+      if (isToMend(verification, work)) problems.verification = verification;
     }
-    const hasFault = faults.verification || faults.secrets || unresolved.length > 0;
-    if (!hasFault || !mayRepair(work, task)) break;
-    const draft = await repair(task, work, faults, knowingSecrets(ports, work));
+    const hasProblem = problems.verification || problems.secrets || unresolved.length > 0;
+    if (!hasProblem || !mayRepair(work, task)) break;
+    const draft = await repair(task, work, problems, knowingSecrets(ports, work));
     await keepDraft(draft, task, ports);
     work = draft.work;
   }
@@ -62,8 +62,8 @@ async function onHead(
     await ports.mirror.obtain(source.head.sha, source.head.ref);
     const applied = await putOn(ports.mirror, source.head.sha, change);
     return 'step' in applied ? applied : undefined;
-  } catch (fault) {
-    if (!ports.givesUpOn(fault, 'produce')) throw fault;
+  } catch (error) {
+    if (!ports.givesUpOn(error, 'produce')) throw error;
     return undefined;
   }
 }
@@ -108,12 +108,12 @@ async function repair(task: Task, before: Work, failed: RepairItems, ports: Task
       ...(outcome.kind === 'canceled' && { outcome }),
     };
     return { ...(await stopped(causeOf(outcome), facts)), conversation: draft.conversation };
-  } catch (fault) {
+  } catch (error) {
     if (ports.signal.reason instanceof Interruption) throw ports.signal.reason;
     if (ports.signal.aborted)
       return stopped(causeOf({ kind: 'canceled' }), { outcome: { kind: 'canceled' } });
-    if (!ports.givesUpOn(fault, 'produce')) throw fault;
-    return stopped(await ports.redactor.redact((fault as Error).message));
+    if (!ports.givesUpOn(error, 'produce')) throw error;
+    return stopped(await ports.redactor.redact((error as Error).message));
   }
 }
 

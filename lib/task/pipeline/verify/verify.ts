@@ -43,10 +43,10 @@ async function runChecks(
   const { tree, onto, turn } = candidate;
   const checking =
     MODES[task.mode].tree === 'control' ? checkHarness(tree, ports) : checkCode(candidate, task, ports);
-  const findings = await checking.catch(async (fault: Error): Promise<Findings> => {
-    if (!ports.signal.aborted && !ports.givesUpOn(fault, 'publish')) throw fault;
+  const findings = await checking.catch(async (error: Error): Promise<Findings> => {
+    if (!ports.signal.aborted && !ports.givesUpOn(error, 'publish')) throw error;
     // Work that could not be checked is held, not lost.
-    const result = { command: 'verification', failure: 'could not be run', output: fault.message, ms: 0 };
+    const result = { command: 'verification', failure: 'could not be run', output: error.message, ms: 0 };
     return {
       status: 'failed',
       profiles: [],
@@ -66,9 +66,9 @@ async function checkHarness(tree: string, { mirror, redactor }: TaskPorts): Prom
     harnessFiles(mirror, tree, 'harness'),
   ]).then(
     () => passed,
-    (fault: unknown) => {
-      if (!(fault instanceof UserError)) throw fault;
-      return { ...passed, failure: 'found a fault', output: fault.message };
+    (error: unknown) => {
+      if (!(error instanceof UserError)) throw error;
+      return { ...passed, failure: 'found a fault', output: error.message };
     },
   );
   const status = 'failure' in result ? 'failed' : 'passed';

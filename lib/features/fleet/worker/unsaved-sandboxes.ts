@@ -5,18 +5,19 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { Run } from '../../../domain/intent/intent.ts';
 import type { SandboxProvider } from '../../../infra/sandbox/sandbox.ts';
-import { type LeftBox, TurnNote, type Unsaved } from '../../../task/pipeline/produce/unsaved-note.ts';
+import { TurnNote, type Unsaved, type UnsavedSandbox } from '../../../task/pipeline/produce/unsaved-note.ts';
 import { ignoreMissing, removeFolder } from '../../../util/files.ts';
 import { parseJsonObject } from '../../../util/json.ts';
 
-/** Beside the folders that the sandbox is given, so no agent can reach it. */
+/** In the sandbox's folder, but outside its workspace and home, so no agent can reach it. */
 const NOTE = 'unsaved.json';
 const KEPT_MS = 7 * 24 * 3_600_000;
-/** Longer than any box takes to read. One that is swept meanwhile would seem to have had its files deleted. */
+/** Longer than any sandbox takes to read. One that is swept meanwhile would seem to have had its files deleted. */
 const READING_MS = 3_600_000;
 /** Only Linux tells one start of the machine from another, so elsewhere each process counts as one. */
 const BOOT = await readFile('/proc/sys/kernel/random/boot_id', 'utf8').catch(() => randomUUID());
 
+/** `leg` is the run's segment. */
 const Owner = z.object({ intentId: z.string(), runId: z.string(), leg: z.number() });
 type Owner = z.infer<typeof Owner>;
 
@@ -25,10 +26,10 @@ type Label = z.infer<typeof Label>;
 type Found = Label & { folder: string };
 
 /**
- * The boxes on this machine that have the only copy of an agent's work. Its workers share them, since one that
+ * The sandboxes on this machine that have the only copy of an agent's work. Its workers share them, since one that
  * is started soon after a kill does not get the killed one's folder.
  */
-export class UnsavedBoxes {
+export class UnsavedSandboxes {
   readonly #workers: string;
   readonly #kept: string;
   readonly #sandboxes: SandboxProvider;
@@ -51,7 +52,7 @@ export class UnsavedBoxes {
     const write = (): Promise<void> =>
       inOrder(async () => {
         if (!label) return;
-        // By the time the box is moved, the disk may have no room for a folder.
+        // By the time the sandbox is moved, the disk may have no room for a folder.
         await this.#makeKept();
         await writeFile(`${path}.new`, JSON.stringify(label));
         await rename(`${path}.new`, path);
@@ -72,11 +73,11 @@ export class UnsavedBoxes {
       },
       find: async (turns) => {
         const [newest] = (await this.#all())
-          .filter((box) => box.owner.runId === owner.runId && box.owner.leg === owner.leg)
-          .filter((box) => box.turn.turns === turns)
-          .filter((box) => this.#now().getTime() - box.at < KEPT_MS - READING_MS)
+          .filter((each) => each.owner.runId === owner.runId && each.owner.leg === owner.leg)
+          .filter((each) => each.turn.turns === turns)
+          .filter((each) => this.#now().getTime() - each.at < KEPT_MS - READING_MS)
           .sort((a, b) => b.at - a.at);
-        return newest && this.#left(newest);
+        return newest && this.#unsaved(newest);
       },
     };
   }
@@ -86,8 +87,8 @@ export class UnsavedBoxes {
     return [...new Set((await this.#all()).map(({ owner }) => owner.runId))];
   }
 
-  /** For a box that is about to be deleted: moves it away if it is unsaved. */
-  async spare(folder: string): Promise<void> {
+  /** For a sandbox that is about to be deleted: moves it away if it is unsaved. */
+  async keepIfUnsaved(folder: string): Promise<void> {
     if (!(await labelIn(folder))) return;
     // If it stays, it must not be taken for whole once its deletion has begun.
     await this.#move(folder).catch(() => rm(join(folder, NOTE), { force: true }));
@@ -95,7 +96,7 @@ export class UnsavedBoxes {
 
   /** Deletes a folder of sandboxes, but for the unsaved ones. */
   async clear(parent: string): Promise<void> {
-    for (const folder of await foldersIn(parent)) await this.spare(folder);
+    for (const folder of await foldersIn(parent)) await this.keepIfUnsaved(folder);
     for (const folder of await foldersIn(parent)) await this.#sandboxes.open(folder).dispose();
     await removeFolder(parent);
   }
@@ -108,17 +109,17 @@ export class UnsavedBoxes {
     }
   }
 
-  #left(found: Found): LeftBox {
+  #unsaved(found: Found): UnsavedSandbox {
     let { folder } = found;
     return {
       note: found.turn,
       take: async () => {
-        // Its worker may have moved it since, and put another run's box in its place.
-        const box = (await this.#all()).find(
+        // Its worker may have moved it since, and put another run's sandbox in its place.
+        const current = (await this.#all()).find(
           ({ owner, at }) => owner.runId === found.owner.runId && at === found.at,
         );
-        if (!box) throw new Error("The agent's unsaved work is no longer on the disk");
-        folder = dirname(box.folder) === this.#kept ? box.folder : await this.#move(box.folder);
+        if (!current) throw new Error("The agent's unsaved work is no longer on the disk");
+        folder = dirname(current.folder) === this.#kept ? current.folder : await this.#move(current.folder);
         return this.#sandboxes.open(folder);
       },
       // The next sweep deletes what is left.
@@ -151,7 +152,7 @@ export class UnsavedBoxes {
     return to;
   }
 
-  /** The note goes first: in a box that is half deleted, the missing files would count as the agent's edits. */
+  /** The note goes first: in a sandbox that is half deleted, the missing files would count as the agent's edits. */
   async #discard(folder: string): Promise<void> {
     await rm(join(folder, NOTE), { force: true });
     await this.#sandboxes.open(folder).dispose();

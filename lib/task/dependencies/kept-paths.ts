@@ -2,10 +2,10 @@ import { posix } from 'node:path';
 import { transferFilter } from '../../domain/policy/transfer-filter.ts';
 import { collidesWith, type GitPath, pathText } from '../../infra/git/paths.ts';
 import type { Place } from '../../infra/sandbox/sandbox.ts';
-import type { Survey } from './survey.ts';
+import type { CommitSetup } from './commit-setup.ts';
 
 /** Which of the paths that a setup left may go into another sandbox. */
-export function carried(place: Place, found: GitPath[], { installPlan, tracked }: Survey): GitPath[] {
+export function keptPaths(place: Place, found: GitPath[], { installPlan, tracked }: CommitSetup): GitPath[] {
   const isTracked = collidesWith(place === 'workspace' ? tracked.map(({ path }) => path) : []);
   const isAgentRuntime = transferFilter('.git\n/.claude.json');
   return found.filter((path) => {

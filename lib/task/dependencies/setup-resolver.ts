@@ -3,19 +3,20 @@ import type { SetupReport } from '../../domain/outcome/commands.ts';
 import { treeOf } from '../../infra/git/objects.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
-import type { Seed } from './archives.ts';
+import type { HomePart } from './archives.ts';
 import type { CacheLease } from './cache.ts';
+import { type CommitSetup, readCommitSetup } from './commit-setup.ts';
 import type { Project } from './dependency-manager.ts';
-import { type Installation, type InstallRequest, type InstallResources, installOnce } from './install.ts';
+import { type Installation, type InstallContext, type InstallRequest, installOnce } from './install.ts';
 import { needsWrapper, writeNodeWrapper } from './npm-names.ts';
-import { type Survey, survey } from './survey.ts';
 import { probeTools } from './toolchain.ts';
 
 /** Part of every key. It changes when what an entry holds does. */
 const FORMAT = 3;
 
-export interface Supply {
-  survey: Survey;
+/** The installation that serves a commit. */
+export interface ResolvedSetup {
+  commitSetup: CommitSetup;
   report: SetupReport;
   allowedHosts: string[];
   /** The caller releases it. */
@@ -23,26 +24,26 @@ export interface Supply {
 }
 
 /** Decides, for one run, whose setup serves a commit, what that setup may reach, and who else may use it. */
-export class Supplier {
-  readonly #resources: InstallResources;
+export class SetupResolver {
+  readonly #context: InstallContext;
   readonly #project: Project;
   readonly #run = randomUUID();
-  readonly #surveys: Map<string, Survey>;
+  readonly #commitSetups: Map<string, CommitSetup>;
   readonly #versions = new Map<string, string>();
   /** By commit. */
   readonly #tried = new Map<string, Pick<Installation, 'status' | 'hosts'>>();
   /** The last approved setup that succeeded with the credentials. */
-  #donor?: { source: Survey; tree?: string };
+  #starter?: { source: CommitSetup; tree?: string };
 
-  constructor(resources: InstallResources, project: Project) {
-    this.#resources = resources;
+  constructor(context: InstallContext, project: Project) {
+    this.#context = context;
     this.#project = project;
-    this.#surveys = new Map(project.surveys?.map((each) => [each.commit, each]));
+    this.#commitSetups = new Map(project.commitSetups?.map((each) => [each.commit, each]));
   }
 
-  async survey(commit: string): Promise<Survey> {
-    const known = this.#surveys.get(commit) ?? (await survey(this.#project, commit));
-    this.#surveys.set(commit, known);
+  async setupOf(commit: string): Promise<CommitSetup> {
+    const known = this.#commitSetups.get(commit) ?? (await readCommitSetup(this.#project, commit));
+    this.#commitSetups.set(commit, known);
     return known;
   }
 
@@ -50,21 +51,21 @@ export class Supplier {
   async versionsOf(names: string[]): Promise<string[]> {
     const unknown = [...new Set(names)].filter((name) => !this.#versions.has(name));
     if (unknown.length > 0) {
-      const found = await probeTools(this.#resources, this.#project, unknown);
+      const found = await probeTools(this.#context, this.#project, unknown);
       for (const [name, version] of found) this.#versions.set(name, version);
     }
     return names.map((name) => this.#versions.get(name) ?? '');
   }
 
   /** With `isOwn`, no other tree's setup serves. */
-  async supply(commit: string, sandbox: Sandbox, { isOwn = false } = {}): Promise<Supply> {
-    const wanted = await this.survey(commit);
+  async resolve(commit: string, sandbox: Sandbox, { isOwn = false } = {}): Promise<ResolvedSetup> {
+    const wanted = await this.setupOf(commit);
     const { commands } = wanted.installPlan;
-    const { env, credentials } = this.#resources.settings.setup;
-    if (needsWrapper({ ...env, ...credentials })) await writeNodeWrapper(this.#resources.scratch.tools);
+    const { env, credentials } = this.#context.settings.setup;
+    if (needsWrapper({ ...env, ...credentials })) await writeNodeWrapper(this.#context.scratch.tools);
     const installation = await this.#serve(wanted, sandbox, isOwn);
     const { isSealed, trunkSha } = this.#project;
-    const known = { survey: wanted, allowedHosts: isSealed ? [] : this.#hostsWith([trunkSha]) };
+    const known = { commitSetup: wanted, allowedHosts: isSealed ? [] : this.#hostsWith([trunkSha]) };
     if (!installation) return { ...known, report: { status: 'none' } };
     if (installation.status === 'failed')
       return { ...known, report: { status: 'failed', failed: installation.failed } };
@@ -75,7 +76,7 @@ export class Supplier {
    * Goes from the default branch to the head, and on to the agent's work. The first with the same manifests
    * whose setup succeeds serves. The others are set up for the hosts that they use.
    */
-  async #serve(wanted: Survey, sandbox: Sandbox, isOwn: boolean): Promise<Installation | undefined> {
+  async #serve(wanted: CommitSetup, sandbox: Sandbox, isOwn: boolean): Promise<Installation | undefined> {
     const { trunkSha, headSha } = this.#project;
     const lineage = [...new Set([trunkSha, headSha, wanted.commit])];
     const sources =
@@ -84,7 +85,7 @@ export class Supplier {
         : [trunkSha];
     const done = new Set<string>();
     for (const commit of sources) {
-      const source = await this.survey(commit);
+      const source = await this.setupOf(commit);
       if (isOwn && source === wanted && source.installPlan.commands.length > 0)
         return this.#install(source, sandbox, await treeOf(this.#project.mirror, commit));
       if (source.installPlan.commands.length === 0 || done.has(source.fingerprint)) continue;
@@ -100,9 +101,9 @@ export class Supplier {
     return undefined;
   }
 
-  async #install(source: Survey, sandbox: Sandbox, tree?: string): Promise<Installation> {
+  async #install(source: CommitSetup, sandbox: Sandbox, tree?: string): Promise<Installation> {
     const { trunkSha, headSha, mirror } = this.#project;
-    const { settings } = this.#resources;
+    const { settings } = this.#context;
     const { commit, fingerprint, installPlan } = source;
     const isApproved = commit === trunkSha || commit === headSha;
     const credentials = this.#credentialsFor(commit);
@@ -113,31 +114,38 @@ export class Supplier {
     ];
     const key = sha256(JSON.stringify(facts));
     const allow = isApproved ? 'public' : this.#hostsWith([trunkSha, headSha]);
-    const donor = credentials === 'withheld' ? await this.#borrowDonor(source, sandbox) : undefined;
-    const order = { key, survey: source, allow, sandbox, credentials, donor } satisfies InstallRequest;
-    const installation = await installOnce(this.#resources, this.#project, order).finally(() =>
-      donor?.lease.release(),
+    const starter = credentials === 'withheld' ? await this.#leaseStarter(source, sandbox) : undefined;
+    const request = {
+      key,
+      commitSetup: source,
+      allow,
+      sandbox,
+      credentials,
+      starter,
+    } satisfies InstallRequest;
+    const installation = await installOnce(this.#context, this.#project, request).finally(() =>
+      starter?.lease.release(),
     );
     this.#tried.set(commit, installation);
-    if (credentials === 'given' && installation.status !== 'failed') this.#donor = { source, tree };
+    if (credentials === 'given' && installation.status !== 'failed') this.#starter = { source, tree };
     return installation;
   }
 
   /** A setup can run any file of its tree, which could hand a credential to whoever wrote it. */
   #credentialsFor(commit: string): InstallRequest['credentials'] {
     const { trunkSha, headSha, isFork } = this.#project;
-    if (Object.keys(this.#resources.settings.setup.credentials).length === 0) return 'none';
+    if (Object.keys(this.#context.settings.setup.credentials).length === 0) return 'none';
     return commit === trunkSha || (commit === headSha && !isFork) ? 'given' : 'withheld';
   }
 
   /** With other inputs, what was installed could stand in for a dependency that the change took away. */
-  async #borrowDonor({ fingerprint }: Survey, sandbox: Sandbox): Promise<InstallRequest['donor']> {
-    if (!this.#donor) return undefined;
-    const { source, tree } = this.#donor;
+  async #leaseStarter({ fingerprint }: CommitSetup, sandbox: Sandbox): Promise<InstallRequest['starter']> {
+    if (!this.#starter) return undefined;
+    const { source, tree } = this.#starter;
     const installation = await this.#install(source, sandbox, tree);
     if (installation.status === 'failed') return undefined;
-    const seeds: Seed[] = source.fingerprint === fingerprint ? ['downloads', 'installed'] : ['downloads'];
-    return { lease: installation.lease, seeds };
+    const parts: HomePart[] = source.fingerprint === fingerprint ? ['downloads', 'installed'] : ['downloads'];
+    return { lease: installation.lease, parts };
   }
 
   /** Any file of an agent's may have shaped its setup, so that serves no other tree. */

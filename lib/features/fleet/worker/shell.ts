@@ -10,6 +10,7 @@ import type { WorkerResources } from './resources.ts';
 
 const SHOWN_BYTES = 1000;
 
+/** The default branch of a repository, fetched. */
 export interface Trunk {
   mirror: Mirror;
   branch: string;
@@ -17,13 +18,13 @@ export interface Trunk {
   policy: Policy;
 }
 
-export async function populateEmpty({ sandbox }: Workspace): Promise<Shell> {
+export async function emptyShell({ sandbox }: Workspace): Promise<Shell> {
   await sandbox.create();
   return { sandbox, env: {}, pathFirst: [], allowedHosts: [] };
 }
 
 /** Checks the default branch out and sets it up. The setup is cached as a task's would be, so the next task finds it. */
-export async function populateWith(
+export async function shellWithTrunk(
   { resources: { dependencyManager }, redactor }: { resources: WorkerResources; redactor: Redactor },
   workspace: Workspace,
   { mirror, branch, commit, policy }: Trunk,
@@ -45,7 +46,7 @@ export async function populateWith(
     throw new Refusal('INVALID_STATE', `Its setup needs ${missing.join(', ')}, which the sandbox lacks.`);
 
   const { sandbox } = workspace;
-  const { report, leftovers, dependencyEnv, allowedHosts } = await dependencyManager.provide(
+  const { report, artifacts, dependencyEnv, allowedHosts } = await dependencyManager.provide(
     project,
     commit,
     sandbox,
@@ -55,7 +56,7 @@ export async function populateWith(
     const excerpt = await redactedExcerpt(output, SHOWN_BYTES, redactor);
     throw new Refusal('INVALID_STATE', `Its setup failed: \`${command}\` ${failure}.\n${excerpt}`.trim());
   }
-  await workspace.start({ mirror, branch, commit, submodules: [] }, {}, leftovers);
+  await workspace.start({ mirror, branch, commit, submodules: [] }, {}, artifacts);
   await dependencyEnv.copyIn();
   return { sandbox, env: dependencyEnv.env, pathFirst: dependencyEnv.pathFirst, allowedHosts };
 }

@@ -7,8 +7,8 @@ import { isFolder } from '../../../util/files.ts';
 import type { Shell } from '../exec/exec.ts';
 import type { Holding } from '../records/worker-records.ts';
 
-/** What a Sprite that is not cold has on its worker. */
-export class Slot {
+/** A Sprite that is not cold, with what it has on its worker. */
+export class HeldSprite {
   readonly name: string;
   /** Of the record that it was opened for. */
   startedAt?: string;
@@ -20,9 +20,9 @@ export class Slot {
   subject?: string;
   /** What that checkout was made from. */
   preparedCheckout?: PreparedCheckout;
-  /** The box for commands, and the tag `repo` that it was made for. No task is ever given it. */
-  populated?: { shell: Shell; tag: string | undefined };
-  /** A command has run in that box. */
+  /** The shell for commands, and the tag `repo` that it was made for. No task is ever given it. */
+  woken?: { shell: Shell; tag: string | undefined };
+  /** A command has run in that shell. */
   isReserved = false;
   isKept = false;
   /** It has been cold until now, and its first wake is not over. */
@@ -75,7 +75,7 @@ export class Slot {
   empty(): Promise<void> {
     this.subject = undefined;
     this.preparedCheckout = undefined;
-    this.populated = undefined;
+    this.woken = undefined;
     this.isReserved = false;
     return this.#oneAtATime(() => this.workspace.clear());
   }
@@ -84,7 +84,7 @@ export class Slot {
   async isIntact(): Promise<boolean> {
     const found = await Promise.all([
       ...(this.repository && !this.isReserved ? [isFolder(this.repository.mirrorPath)] : []),
-      ...(this.subject || this.populated ? [this.workspace.sandbox.exists()] : []),
+      ...(this.subject || this.woken ? [this.workspace.sandbox.exists()] : []),
     ]);
     return found.length > 0 && found.every(Boolean);
   }

@@ -14,10 +14,10 @@ import {
   takesSlot,
   withFailure,
 } from '../sprite-state.ts';
+import { HeldSprite } from './held-sprite.ts';
 import type { Mirrors } from './mirrors.ts';
-import { Slot } from './slot.ts';
 
-export interface SlotsParts {
+export interface PoolParts {
   workerId: string;
   /** The worker's own. Its Sprites are in `sprites/`. */
   folder: string;
@@ -32,22 +32,22 @@ export interface SlotsParts {
 
 type Amendment = (sprite: SpriteRecord) => SpriteRecord;
 
-/** Keeps one worker's slots and the registry in step. Whoever changes a slot does so `inTurn`. */
-export class Slots {
-  readonly inTurn: LimitFunction = pLimit(1);
-  readonly #parts: SlotsParts;
-  readonly #slots = new Map<string, Slot>();
+/** The Sprites that one worker holds, kept in step with the registry. Whoever changes one does so `exclusively`. */
+export class SpritePool {
+  readonly exclusively: LimitFunction = pLimit(1);
+  readonly #parts: PoolParts;
+  readonly #sprites = new Map<string, HeldSprite>();
 
-  constructor(parts: SlotsParts) {
+  constructor(parts: PoolParts) {
     this.#parts = parts;
   }
 
-  get all(): Slot[] {
-    return [...this.#slots.values()];
+  get all(): HeldSprite[] {
+    return [...this.#sprites.values()];
   }
 
   /** Those that can be taken or closed with no loss to anyone, least recently used first. */
-  get spare(): Slot[] {
+  get spare(): HeldSprite[] {
     return this.all
       .filter(({ activity, isReserved }) => !activity && !isReserved)
       .sort((a, b) => a.usedAt - b.usedAt);
@@ -62,8 +62,8 @@ export class Slots {
     return this.all.filter(({ activity }) => activity).length < this.#parts.concurrency;
   }
 
-  find(name: string): Slot | undefined {
-    return this.#slots.get(name);
+  find(name: string): HeldSprite | undefined {
+    return this.#sprites.get(name);
   }
 
   async makeRoom(): Promise<void> {
@@ -71,49 +71,53 @@ export class Slots {
   }
 
   /** Undefined if another worker got there first, or the Sprite is gone. With `isNew`, the name must be free. */
-  async open(ref: SpriteRef, fill: (slot: Slot) => void, { isNew = false } = {}): Promise<Slot | undefined> {
+  async open(
+    ref: SpriteRef,
+    fill: (held: HeldSprite) => void,
+    { isNew = false } = {},
+  ): Promise<HeldSprite | undefined> {
     const { name } = ref;
     const { folder, sandboxes, workerRegistry, now } = this.#parts;
-    const slot = new Slot(name, sandboxes.open(join(folder, 'sprites', name)));
-    slot.usedAt = now().getTime();
-    fill(slot);
+    const held = new HeldSprite(name, sandboxes.open(join(folder, 'sprites', name)));
+    held.usedAt = now().getTime();
+    fill(held);
     const isOurs = await workerRegistry.update(name, now(), (sprite) => {
-      if (isNew) return sprite ?? this.#observed(newSprite(name, now()), slot);
-      return sprite && this.#mayHold(ref, sprite) ? this.#observed(sprite, slot) : sprite;
+      if (isNew) return sprite ?? this.#observed(newSprite(name, now()), held);
+      return sprite && this.#mayHold(ref, sprite) ? this.#observed(sprite, held) : sprite;
     });
-    if (isOurs) this.#slots.set(name, slot);
-    return isOurs ? slot : undefined;
+    if (isOurs) this.#sprites.set(name, held);
+    return isOurs ? held : undefined;
   }
 
   /**
    * A worker that was taken for dead gets its Sprites back in this way. False for one that has
    * meanwhile been deleted, or woken elsewhere.
    */
-  publish(slot: Slot, amend: Amendment = (sprite) => sprite): Promise<boolean> {
+  publish(held: HeldSprite, amend: Amendment = (sprite) => sprite): Promise<boolean> {
     const { workerRegistry, now } = this.#parts;
-    return workerRegistry.update(slot.name, now(), (stored) => {
+    return workerRegistry.update(held.name, now(), (stored) => {
       const sprite =
-        stored ?? (slot.isKept ? undefined : newSprite(slot.name, new Date(slot.startedAt ?? now())));
-      return sprite && this.#mayHold(slot, sprite) ? amend(this.#observed(sprite, slot)) : stored;
+        stored ?? (held.isKept ? undefined : newSprite(held.name, new Date(held.startedAt ?? now())));
+      return sprite && this.#mayHold(held, sprite) ? amend(this.#observed(sprite, held)) : stored;
     });
   }
 
   /** The Sprite goes cold. With `dropsMirror`, its repository's mirror goes too, unless another has use for it. */
   async close(
-    slot: Slot,
+    held: HeldSprite,
     { error, dropsMirror }: { error?: string; dropsMirror?: boolean } = {},
   ): Promise<void> {
     const { workerId, workerRegistry, mirrors, now } = this.#parts;
-    const id = slot.repository?.id;
-    this.#slots.delete(slot.name);
+    const id = held.repository?.id;
+    this.#sprites.delete(held.name);
     let problem = error;
     try {
-      await slot.empty();
+      await held.empty();
       if (dropsMirror && id !== undefined && !this.holds(id)) await mirrors.drop(id);
-    } catch (fault) {
-      problem ??= `Its files could not be deleted: ${(fault as Error).message}`;
+    } catch (thrown) {
+      problem ??= `Its files could not be deleted: ${(thrown as Error).message}`;
     }
-    await workerRegistry.update(slot.name, now(), (sprite) => {
+    await workerRegistry.update(held.name, now(), (sprite) => {
       if (sprite?.worker !== workerId) return sprite;
       const cold = { ...sprite, holding: COLD, observedAt: now().toISOString() };
       return problem ? withFailure(cold, problem) : cold;
@@ -128,14 +132,14 @@ export class Slots {
     return refersTo(ref, sprite) && (sprite.worker === this.#parts.workerId || !isHeld(sprite));
   }
 
-  #observed(sprite: SpriteRecord, slot: Slot): SpriteRecord {
+  #observed(sprite: SpriteRecord, held: HeldSprite): SpriteRecord {
     const { workerId, limits, now } = this.#parts;
-    Object.assign(slot, { isKept: sprite.isKept, startedAt: sprite.startedAt });
-    const coldAt = slot.activity ? undefined : new Date(slot.usedAt + limits.idleMs).toISOString();
+    Object.assign(held, { isKept: sprite.isKept, startedAt: sprite.startedAt });
+    const coldAt = held.activity ? undefined : new Date(held.usedAt + limits.idleMs).toISOString();
     return {
       ...sprite,
       worker: workerId,
-      holding: { ...slot.holding, coldAt },
+      holding: { ...held.holding, coldAt },
       observedAt: now().toISOString(),
     };
   }

@@ -6,7 +6,8 @@ import { pathText } from '../../infra/git/paths.ts';
 import { listTree, type TreeEntry } from '../../infra/git/trees.ts';
 import { type InstallPlan, installPlanFor, isManifest } from './install-plan.ts';
 
-export interface Survey {
+/** How a commit is set up, going by its files alone. */
+export interface CommitSetup {
   commit: string;
   tracked: TreeEntry[];
   installPlan: InstallPlan;
@@ -15,10 +16,10 @@ export interface Survey {
 }
 
 /** Reads from the mirror how a commit is set up. */
-export async function survey(
+export async function readCommitSetup(
   { mirror, policy }: { mirror: GitDir; policy: Pick<Policy, 'setup'> },
   commit: string,
-): Promise<Survey> {
+): Promise<CommitSetup> {
   const tracked = await listTree(mirror, commit);
   const entries = new Map(tracked.map((entry) => [pathText(entry.path), entry]));
   const wanted = [...entries.keys()].filter(
