@@ -102,6 +102,6 @@ test("a repository's own commands depend on every manifest and on the files that
   expect(installPlan(files, ['A=1 make']).tools).toEqual([]);
   expect(installPlan(pkg(), [])).toMatchObject({
     commands: [],
-    leftovers: expect.arrayContaining(['node_modules/']),
+    artifacts: expect.arrayContaining(['node_modules/']),
   });
 });

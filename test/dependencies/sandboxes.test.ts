@@ -76,7 +76,7 @@ test("the default branch's result never replaces a head's files, or passes throu
   expect(output).toBe('headheadtrunk\na');
 });
 
-test('leftovers stay out of the snapshot, unless they are forced in or the pattern names real source', async () => {
+test('artifacts stay out of the snapshot, unless they are forced in or the pattern names real source', async () => {
   const resources = await openShop();
   const project = resources.project(await resources.commit({ ...PLAIN, 'coverage/old.js': '' }));
   const script = `mkdir node_modules; touch node_modules/left node_modules/forced coverage/new.js a.log

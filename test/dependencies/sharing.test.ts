@@ -1,7 +1,8 @@
 import { chmod, readdir, rm, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { KINDS } from '../sandbox/support.ts';
+import { SANDBOX_NAMES } from '../../lib/util/settings/sandbox-names.ts';
+
 import { openShop } from './support.ts';
 
 const setup = ['sh get.sh'];
@@ -138,7 +139,7 @@ test('a cache that is damaged or deleted is filled again', async () => {
   expect(await resources.run(project, SHOW)).toEqual(['installed', 'trunk']);
 });
 
-test.each(KINDS)(
+test.each(SANDBOX_NAMES)(
   'with the sandbox %s and no cache, what is installed knows the paths that it is used at',
   async (kind) => {
     const resources = await openShop({ LATHE_SANDBOX: kind, LATHE_CACHE_MB: '0' });

@@ -69,14 +69,14 @@ export async function openShop(variables = {}, packages = {}) {
   };
 
   /** Does what the pipeline does around an agent, and runs a script in its place. */
-  resources.asAgent = async (project, script, taskFiles = {}, moreLeftovers = []) => {
+  resources.asAgent = async (project, script, taskFiles = {}, moreArtifacts = []) => {
     const sandbox = sandboxes.open(await mkdtemp(join(dir, 'sprite-')));
     const workspace = new Workspace(sandbox);
     const checkout = { mirror, branch: 'work', commit: project.headSha, submodules: [] };
     await workspace.checkOut(checkout);
     const dependencies = await resources.dependencyManager.provide(project, project.headSha, sandbox);
-    const leftovers = [...dependencies.leftovers, ...moreLeftovers];
-    await workspace.start(checkout, taskFiles, leftovers);
+    const artifacts = [...dependencies.artifacts, ...moreArtifacts];
+    await workspace.start(checkout, taskFiles, artifacts);
     const { copyIn, env, pathFirst } = dependencies.dependencyEnv;
     await copyIn();
     const argv = ['sh', '-ec', `exec 2>&1\n${script}`];
@@ -84,7 +84,7 @@ export async function openShop(variables = {}, packages = {}) {
     const { stdout } = await withEgress(settings.network, access, (relay) =>
       sandbox.run({ argv, env, pathFirst, relay, timeoutMs: 100_000, maxOutputBytes: 1 << 20 }),
     );
-    const { tree } = await takeSnapshot(sandbox, checkout, leftovers);
+    const { tree } = await takeSnapshot(sandbox, checkout, artifacts);
     const files = (await listTree(mirror, tree)).map(({ path }) => pathText(path));
     return { ...dependencies, sandbox, tree, files, output: stdout.toString().trim() };
   };

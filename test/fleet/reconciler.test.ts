@@ -29,18 +29,18 @@ test('a Sprite that cannot be looked at is left alone for longer each time, unti
 
   const mirror = resources.mirrors.pathOf(1);
   await mkdir(mirror, { recursive: true });
-  const slot = await resources.sprites.claimForTask({
+  const held = await resources.sprites.claimForTask({
     repository: { id: 1, name: 'acme/web' },
     subject: '1-1',
   });
-  await resources.sprites.release(slot);
+  await resources.sprites.release(held);
   await rm(mirror, { recursive: true });
   await symlink(mirror, mirror);
 
   async function failuresAfter(waitMs) {
     ms += waitMs;
     await resources.reconciler.reconcile();
-    return (await store.workerRegistry.read(slot.name)).sprite.failureCount;
+    return (await store.workerRegistry.read(held.name)).sprite.failureCount;
   }
   // The waits are one second and then two, give or take a quarter.
   const counts = [];

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { newSprite } from '../../lib/features/fleet/sprite-state.ts';
-import { populateEmpty } from '../../lib/features/fleet/worker/populate.ts';
 import { openWorkerResources } from '../../lib/features/fleet/worker/resources.ts';
+import { emptyShell } from '../../lib/features/fleet/worker/shell.ts';
 import { openSandboxProvider } from '../../lib/infra/sandbox/registry.ts';
 import { openStore } from '../../lib/requests/store.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
@@ -35,10 +35,10 @@ async function siteWithDesk(variables = {}) {
     return made;
   }
   const machine = await makeDesk(0);
-  const slot = await resources.sprites.claim(machine, 'exec');
-  const shell = await populateEmpty(slot.workspace);
-  Object.assign(slot, { populated: { shell, tag: undefined }, isReserved: true });
-  await resources.sprites.release(slot);
+  const held = await resources.sprites.claim(machine, 'exec');
+  const shell = await emptyShell(held.workspace);
+  Object.assign(held, { woken: { shell, tag: undefined }, isReserved: true });
+  await resources.sprites.release(held);
   return { ...resources, machine, makeDesk, hasFiles: () => existsSync(join(shell.sandbox.id, 'workspace')) };
 }
 

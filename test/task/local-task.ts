@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { NO_SPENDING } from '../../lib/domain/outcome/spending.ts';
-import { UnsavedBoxes } from '../../lib/features/fleet/worker/unsaved-boxes.ts';
+import { UnsavedSandboxes } from '../../lib/features/fleet/worker/unsaved-sandboxes.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';
 import { openSandboxProvider } from '../../lib/infra/sandbox/registry.ts';
 import { Archiver } from '../../lib/task/archive/archiver.ts';
@@ -68,7 +68,7 @@ export async function localTask({
       archiver: new Archiver(mirror),
       workspace: new Workspace(sandboxes.open(folder)),
       unsaved: disk
-        ? new UnsavedBoxes(join(dir, disk), sandboxes, () => new Date()).portFor(owner, folder)
+        ? new UnsavedSandboxes(join(dir, disk), sandboxes, () => new Date()).portFor(owner, folder)
         : undefined,
       dependencyManager: openDependencyManager({ folder: join(machine, 'workshop'), sandboxes, settings }),
       runAgent: (request) => agentRuns.push(request) && runAgent(request),

@@ -16,25 +16,28 @@ async function waitingTask(mode = 'process') {
   const trunk = { sha: await commitOf('one'), branch: 'main' };
   const source = { subject: 'pr-1', head: trunk, base: trunk, trunk, control: { branch: 'lathe' } };
   const task = { runId: '', mode, source, policy: defaultPolicy('command') };
-  const laid = await prepareCheckout(task, mirror);
+  const cached = await prepareCheckout(task, mirror);
   const approvedWith = (changes = {}, earlierWork = undefined) =>
-    prepareCheckout({ ...structuredClone(task), runId: 'run_1', ...changes }, mirror, { laid, earlierWork });
-  return { task, mirror, laid, commitOf, approvedWith };
+    prepareCheckout({ ...structuredClone(task), runId: 'run_1', ...changes }, mirror, {
+      cached,
+      earlierWork,
+    });
+  return { task, mirror, cached, commitOf, approvedWith };
 }
 
 test('what was worked out while a request waited serves its run', async () => {
-  const { laid, approvedWith } = await waitingTask();
-  expect(await approvedWith()).toBe(laid);
+  const { cached, approvedWith } = await waitingTask();
+  expect(await approvedWith()).toBe(cached);
 });
 
 test('it does not serve another head, mode, policy or workflow', async () => {
-  const { task, laid, commitOf, approvedWith } = await waitingTask();
+  const { task, cached, commitOf, approvedWith } = await waitingTask();
   const head = { sha: await commitOf('two'), branch: 'main' };
   const moved = await approvedWith({ source: { ...task.source, head } });
-  expect(moved.prepared.startTree).not.toBe(laid.prepared.startTree);
+  expect(moved.prepared.startTree).not.toBe(cached.prepared.startTree);
   expect((await approvedWith({ mode: 'ask' })).method).toBeUndefined();
   const own = await approvedWith({ policy: { ...task.policy, setup: ['make'], verify: ['make test'] } });
-  expect([own.surveys[0].installPlan.commands, own.method.checks.commands[0].run]).toEqual([
+  expect([own.commitSetups[0].installPlan.commands, own.method.checks.commands[0].run]).toEqual([
     ['make'],
     'make test',
   ]);
@@ -53,13 +56,13 @@ test('it does not serve a run that goes on with earlier work', async () => {
 });
 
 test("it does not serve the harness agent, whose boundary depends on its run's id", async () => {
-  const { laid, approvedWith } = await waitingTask('harness');
-  expect(await approvedWith()).not.toBe(laid);
+  const { cached, approvedWith } = await waitingTask('harness');
+  expect(await approvedWith()).not.toBe(cached);
 });
 
 test('it is made again if the mirror has lost its commit', async () => {
-  const { mirror, laid, approvedWith } = await waitingTask();
-  const { commit } = laid.prepared.checkout;
+  const { mirror, cached, approvedWith } = await waitingTask();
+  const { commit } = cached.prepared.checkout;
   await rm(join(mirror.objects, commit.slice(0, 2), commit.slice(2)));
   await approvedWith();
   expect(await hasCommit(mirror, commit)).toBe(true);

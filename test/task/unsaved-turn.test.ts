@@ -83,7 +83,7 @@ test('an agent whose mirror is damaged under it goes on with its edits', async (
   expect(await local.sh('git show work:x')).toBe('kept');
 });
 
-test('a box that its readers keep dying of ends the run', async () => {
+test('a sandbox that its readers keep dying of ends the run', async () => {
   const local = await localTask({ agent: 'echo x > x' });
   await crashOn('a', local);
   // A fault that a worker outlives is no crash.

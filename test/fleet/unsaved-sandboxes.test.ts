@@ -97,7 +97,7 @@ test("a sandbox is taken from where it is now, and not another run's from where 
   await atWork('mine');
   await writeFile(join(folder, 'workspace'), 'mine');
   const left = await portOf('mine').find(1);
-  await resources.unsaved.spare(folder);
+  await resources.unsaved.keepIfUnsaved(folder);
   await mkdir(folder);
   await writeFile(join(folder, 'workspace'), 'theirs');
   await resources.unsaved.portFor({ intentId: 'other', runId: 'other', leg: 1 }, folder).begin(NOTE);
