@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { applyingCommand } from '../../lib/domain/messages/left-out.ts';
 import { NO_SPENDING } from '../../lib/domain/outcome/spending.ts';
 import { UnsavedSandboxes } from '../../lib/features/fleet/worker/unsaved-sandboxes.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';
@@ -111,6 +112,9 @@ export async function localTask({
     };
   }
 
+  /** Runs the command that hands a patch over, in the project's own checkout. */
+  const apply = (report) => sh(applyingCommand(report, () => false));
+
   /** A file in the run's folder on the control branch. */
   const archived = (name) => sh(`git cat-file blob ${RUN_FOLDER}/${name}`);
   const archivedFiles = async () => (await sh(`git ls-tree -r --name-only ${RUN_FOLDER}`)).split('\n');
@@ -118,6 +122,6 @@ export async function localTask({
 
   return {
     ...{ dir, sh, task, agentRuns, mirrors, runOnNewMachine, nextSegment, waitingAgent },
-    ...{ download, archived, archivedFiles, summary },
+    ...{ download, apply, archived, archivedFiles, summary },
   };
 }
