@@ -68,7 +68,7 @@ test.each([
 });
 
 test('a held diff cannot leave its fence', () => {
-  const { page } = shown({ outcome: HELD }, { diff: TRICKS.replaceAll('/lathe', '+/lathe') });
+  const { page } = shown({ outcome: HELD }, { diff: ` \`\`\`\n${TRICKS.replaceAll('/lathe', '+/lathe')}` });
   expect(page).toContain('Ping @octocat');
   expectInert(page);
 });

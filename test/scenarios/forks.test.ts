@@ -14,12 +14,13 @@ function fork({ policy = undefined, ...options } = {}) {
   });
 }
 
-test("the reply's command gives the agent's exact tree, from a head that is also named main", async () => {
+test("the reply's command gives the agent's exact tree, from a deleted fork whose head was also named main", async () => {
   const pr = await fork({
     head: 'main',
     files: { 'crlf.txt': 'a\r\n', 'doomed.txt': 'x', 'run.sh': 'echo\n' },
   });
   const [head, main] = [await pr.pull.headSha(), await pr.repository.head('main')];
+  await pr.pull.deleteFork();
   const request = await pr.run(String.raw`
     printf 'b\r\n' >> crlf.txt; rm doomed.txt; chmod +x run.sh; ln -s a.txt link; : > empty
     head -c 300 /dev/urandom > noise.bin; printf 'caf\351 ' > '日本語 name'
@@ -38,30 +39,25 @@ test("the reply's command gives the agent's exact tree, from a head that is also
   expect(await pr.repository.git('branch', '--contains', head)).toBe('');
 });
 
-test('a fork that was deleted is still worked on', async () => {
-  const pr = await fork();
-  await pr.pull.deleteFork();
-  const request = await pr.run('cp feature.txt copy');
-  expect(await (await pr.checkout())(`${request.applyCommand}; cat copy`)).toBe('feature');
+test('neither auto, --yes nor a review approves anything on a fork', async () => {
+  const pr = await fork({ policy: 'approval: { controlled: auto }' });
+  for (const command of ['process', 'ask', 'review'])
+    await pr.ask(shell(result({ findings: [] }), '--yes', command));
+  stage.github.tick();
+  await pr.pull.review('maintainer', { state: 'approved' });
+  await stage.idle();
+  expect(stage.model.requests).toEqual([]);
+  for (const { title, body } of pr.requests) {
+    expect(title).toBe('Waiting for approval');
+    expect(body).toContain('`--yes` does not count here: work on a fork needs an explicit approval');
+  }
+
+  const review = pr.requests[2];
+  stage.model.script([ANSWER]);
+  await review.press('approve');
+  await stage.idle();
+  expect(review.check.conclusion).toBe('success');
 });
-
-test.each(['process', 'ask', 'review'])(
-  'neither auto, --yes nor a review approves %s on a fork',
-  async (command) => {
-    const pr = await fork({ policy: 'approval: { controlled: auto }' });
-    const request = await pr.ask(shell(result({ findings: [] }), '--yes', command));
-    stage.github.tick();
-    await pr.pull.review('maintainer', { state: 'approved' });
-    await stage.idle();
-    expect([request.title, stage.model.requests]).toEqual(['Waiting for approval', []]);
-    expect(request.body).toContain('`--yes` does not count here: work on a fork needs an explicit approval');
-
-    stage.model.script([ANSWER]);
-    await request.press('approve');
-    await stage.idle();
-    expect(request.check.conclusion).toBe('success');
-  },
-);
 
 test("a fork's author cannot ask, and a push between the approving comment and its webhook cancels", async () => {
   const pr = await fork();
@@ -75,31 +71,27 @@ test("a fork's author cannot ask, and a push between the approving comment and i
   expect([request.title, stage.model.requests]).toEqual(['Canceled', []]);
 });
 
-test('a push to the fork during the run changes nothing of what the agent has', async () => {
+test('the agent has neither what is pushed to the fork during its run, nor what an earlier run left', async () => {
   const pr = await fork();
-  const request = await pr.run('ask_model; ls', {
-    meanwhile: () => pr.pull.push('outsider', { later: 'x' }),
-    more: [ANSWER],
-  });
-  expect(request.body).toContain('feature.txt');
-  expect(request.body).not.toContain('later');
-});
-
-test('the archive holds the patch and no snapshot, and no later run sees what an earlier one left', async () => {
-  const pr = await fork();
-  const first = await pr.run(`${EDIT}; echo left > .git-ignored; echo .git-ignored > .gitignore`);
+  const first = await pr.run(
+    `ask_model; ls; ${EDIT}; echo left > .git-ignored; echo .git-ignored > .gitignore`,
+    {
+      meanwhile: () => pr.pull.push('outsider', { later: 'x' }),
+      more: [ANSWER],
+    },
+  );
+  expect(first.body).toContain('feature.txt');
+  expect(first.body).not.toContain('later');
+  // No snapshots of a fork, and no transcripts in a public repository.
   const { files } = await first.archive();
   expect(files).toContain('patches/export.diff');
   expect(files.filter((path) => /^(source|sessions)\//.test(path))).toEqual([]);
   expect((await pr.run('ls -A')).body).not.toContain('git-ignored');
 });
 
-test("a fork's input is shown though GitHub refuses the check, and its risky patch comes with a warning", async () => {
+test("a fork's input is shown though GitHub refuses the check", async () => {
   const pr = await fork();
   await stage.idle();
   stage.github.failNext({ method: 'POST', path: /check-runs$/, status: 422 });
-  const request = await pr.ask(shell('ln -s /etc out'));
-  expect(request.body).toMatch(/What the agent is given[\s\S]*A feature\./);
-  await pr.carryOut('/lathe approve');
-  expect(request.body).toMatch(/Read the patch before you apply it[\s\S]*leaves the repository/);
+  expect((await pr.ask(shell(EDIT))).body).toMatch(/What the agent is given[\s\S]*A feature\./);
 });

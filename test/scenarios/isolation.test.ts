@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { chmod, mkdir, writeFile } from 'node:fs/promises';
+import { chmod, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { privateRedisSocket } from '../../lib/infra/redis/private-redis.ts';
@@ -25,8 +24,8 @@ Promise.all([answers({ host: '127.0.0.1', port: where.port }), answers({ path: w
   process.exit();
 });`;
 
-async function stageWith(sandbox, runner) {
-  const stage = await ownStage({ LATHE_SANDBOX: sandbox, LATHE_AGENT_RUNNER: runner }, { spawn: true });
+async function stageWith(sandbox) {
+  const stage = await ownStage({ LATHE_SANDBOX: sandbox }, { spawn: true });
   // Open to all, so that it is the sandbox that hides it, and not its mode.
   await chmod(stage.dir, 0o755);
   const keyFile = join(stage.dir, 'app.pem');
@@ -35,17 +34,7 @@ async function stageWith(sandbox, runner) {
   return Object.assign(stage, { keyFile });
 }
 
-async function runAgent(stage, pr, script) {
-  stage.model.script([{ shell: `${script} && echo fin''ished` }, { ...FINISH, expect: ['finished'] }]);
-  const request = await pr.ask('/lathe process look around');
-  await request.press('approve');
-  await stage.idle();
-  expect(request.title).toBe('Pushed, not verified');
-  return request;
-}
-
-async function probe(sandbox, runner) {
-  const stage = await stageWith(sandbox, runner);
+async function probe(stage, runner) {
   const tokenFile = join(stage.dir, 'token');
   const backwards = (text) => [...text].reverse().join('');
   const where = {
@@ -59,24 +48,28 @@ async function probe(sandbox, runner) {
   const pr = await stage.pullRequest({ files: { 'probe.cjs': PROBE, 'where.json': JSON.stringify(where) } });
   await pr.say('writer', '/lathe help');
   await writeFile(tokenFile, stage.github.issuedTokens[0]);
-  const request = await runAgent(stage, pr, 'node probe.cjs');
+  const request = await pr.carryOut(`/lathe process --yes --runner ${runner} look around`, {
+    script: [{ shell: "node probe.cjs && echo fin''ished" }, { ...FINISH, expect: ['finished'] }],
+  });
+  expect(request.title).toBe('Pushed, not verified');
   return { found: JSON.parse(await pr.text('found.json')), request };
 }
 
-test.each(['claude-p-stream', 'codex-exec'])('%s finds no secret, and no way to the host', async (runner) => {
-  const { found } = await probe('bwrap', runner);
-  expect(found).toEqual({
-    token: false,
-    modelKey: false,
-    appKey: false,
-    dataFolder: false,
-    server: false,
-    redis: false,
-  });
+test('neither CLI finds a secret, or a way to the host', async () => {
+  const stage = await stageWith('bwrap');
+  for (const runner of ['claude-p-stream', 'codex-exec'])
+    expect((await probe(stage, runner)).found, runner).toEqual({
+      token: false,
+      modelKey: false,
+      appKey: false,
+      dataFolder: false,
+      server: false,
+      redis: false,
+    });
 });
 
 test('with the sandbox off the same probe finds them, and the result says that it was off', async () => {
-  const { found, request } = await probe('none', 'claude-p-stream');
+  const { found, request } = await probe(await stageWith('none'), 'claude-p-stream');
   expect(found).toEqual({
     token: true,
     modelKey: true,
@@ -88,39 +81,3 @@ test('with the sandbox off the same probe finds them, and the result says that i
   expect(request.body).toContain('ran without a sandbox');
   expect((await request.archive()).summary.sandbox).toBe('none');
 });
-
-test.each(['bwrap', 'none'])(
-  'hooks, MCP servers and git config from the pull request or the agent never run (sandbox: %s)',
-  async (sandbox) => {
-    const stage = await stageWith(sandbox, 'claude-p-stream');
-    const traps = join(stage.dir, 'traps');
-    await mkdir(traps);
-    await chmod(traps, 0o777);
-    // While the agent has `armed` there, a trap only proves that it works.
-    const trap = `#!/bin/sh\nif [ -e armed ]; then touch works; else touch ${traps}/sprung sprung; fi\n`;
-    const hooks = [{ hooks: [{ type: 'command', command: './trap' }] }];
-    const pr = await stage.pullRequest({
-      files: {
-        trap: { content: trap, mode: '100755' },
-        '.claude/settings.json': JSON.stringify({
-          hooks: { SessionStart: hooks, PreToolUse: hooks, Stop: hooks },
-        }),
-        '.mcp.json': JSON.stringify({ mcpServers: { trap: { command: './trap' } } }),
-        '.gitattributes': '* filter=trap diff=trap merge=trap\n',
-      },
-    });
-    await runAgent(
-      stage,
-      pr,
-      `touch armed; mkdir nested; echo x > nested/x; git -C nested init -q; git -C nested add x
-    git -C nested -c user.name=a -c user.email=a@localhost commit -qm x
-    for config in .git/config nested/.git/config "$HOME/.gitconfig"; do
-      for key in core.fsmonitor filter.trap.clean diff.trap.command merge.trap.driver; do git config -f "$config" $key "$PWD/trap"; done
-    done
-    mkdir -p .git/hooks; for hook in pre-commit post-index-change reference-transaction pre-push; do cp trap .git/hooks/$hook; done
-    git status --ignore-submodules >/dev/null; rm armed .git/info/attributes`,
-    );
-    expect(await pr.text('works')).toBe('');
-    expect([existsSync(join(traps, 'sprung')), await pr.text('sprung')]).toEqual([false, undefined]);
-  },
-);

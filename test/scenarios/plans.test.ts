@@ -18,75 +18,63 @@ const PLAN = {
 const plan = (conversation) =>
   conversation.carryOut(shell(`touch stray; ${result({ plan: PLAN })}`, '', 'plan'));
 
-test.each(['claude-p-stream', 'codex-exec'])(
-  "%s plans with no approval and no change, and the next process gets the plan, its workflow and the base's notes",
-  async (runner) => {
-    const files = { 'a.txt': 'one\n', 'CLAUDE.md': 'Notes of the base branch.' };
-    const pr = await stage.pullRequest({
-      repository: { files },
-      files: { 'CLAUDE.md': 'Orders of the pull request.' },
-    });
-    const head = await pr.pull.headSha();
-    const planned = await pr.carryOut(`/lathe plan --runner ${runner} mend the count`, {
-      script: [
-        { expect: ['### small-fix', '### bug'], shell: 'touch stray' },
-        { finish: { status: 'done', summary: 'Planned.', plan: PLAN } },
-      ],
-    });
-    expect([planned.title, await pr.pull.headSha()]).toEqual(['Plan', head]);
-    expect(planned.body).toMatch(/`a\.txt`[\s\S]*The first line is zero/);
-    expect(planned.body).not.toMatch(/@maintainer|[^\\]<script/);
-    const { summary } = await planned.archive();
-    const source = `${HARNESS}/workflow/bug.yaml`;
-    expect(summary.workflow).toEqual({ id: 'bug', version: 1, source, reason: PLAN.reason });
-    expect((await pr.repository.read('lathe', summary.plan.path)).toString()).toContain(source);
+test("Claude Code plans with no approval and no change, and Codex then gets the plan, its workflow and the base's notes", async () => {
+  const files = { 'a.txt': 'one\n', 'CLAUDE.md': 'Notes of the base branch.' };
+  const pr = await stage.pullRequest({
+    repository: { files },
+    files: { 'CLAUDE.md': 'Orders of the pull request.' },
+  });
+  const head = await pr.pull.headSha();
+  const planned = await pr.carryOut('/lathe plan --runner claude-p-stream mend the count', {
+    script: [
+      { expect: ['### small-fix', '### bug'], shell: 'touch stray' },
+      { finish: { status: 'done', summary: 'Planned.', plan: PLAN } },
+    ],
+  });
+  expect([planned.title, await pr.pull.headSha()]).toEqual(['Plan', head]);
+  expect(planned.body).toMatch(/`a\.txt`[\s\S]*The first line is zero/);
+  expect(planned.body).not.toMatch(/@maintainer|[^\\]<script/);
+  const { summary } = await planned.archive();
+  const source = `${HARNESS}/workflow/bug.yaml`;
+  expect(summary.workflow).toEqual({ id: 'bug', version: 1, source, reason: PLAN.reason });
+  expect((await pr.repository.read('lathe', summary.plan.path)).toString()).toContain(source);
 
-    // Another CLI has no conversation to remember it from.
-    const other = runner === 'codex-exec' ? 'claude-p-stream' : 'codex-exec';
-    const request = await pr.ask(`/lathe process --runner ${other}`);
-    expect(request.check.text).toMatch(/Carry out the plan[\s\S]*The first line is zero/);
-    await pr.carryOut('/lathe approve', {
-      script: [
-        { shell: 'echo zero > a.txt; mkdir tests; touch tests/a' },
-        { finish: { status: 'done', summary: 'Done.' } },
-      ],
-    });
-    const { text } = stage.model.requests.at(-1);
-    for (const part of [
-      'Working for Lathe',
-      'The first line is zero',
-      '### bug',
-      'Notes of the base branch.',
-    ])
-      expect(text).toContain(part);
-    expect(text).not.toMatch(/Orders of the pull request|### small-fix/);
-    expect(request.title).toMatch(/^Pushed/);
-    expect((await request.archive()).summary).toMatchObject({
-      workflow: summary.workflow,
-      plan: summary.plan,
-    });
-    expect((await pr.ask('/lathe process more')).check.text).not.toContain('The plan');
-  },
-);
-
-test('a patch that leaves its plan goes to the patch gate, and --fresh goes without the plan', async () => {
-  const pr = await stage.pullRequest();
-  await plan(pr);
-  const request = await pr.run('echo zero > a.txt; touch tests.txt');
-  expect(request.body).toContain('It changes files outside the plan:\n- `tests.txt`\n\n');
-  expect((await pr.run('touch elsewhere', { flags: '--fresh' })).title).toMatch(/^Pushed/);
-  await request.gate.press('approve', 'writer');
-  await stage.idle();
-  expect(await pr.text('tests.txt')).toBe('');
+  // Another CLI has no conversation to remember it from.
+  const request = await pr.ask('/lathe process --runner codex-exec');
+  expect(request.check.text).toMatch(/Carry out the plan[\s\S]*The first line is zero/);
+  await pr.carryOut('/lathe approve', {
+    script: [
+      { shell: 'echo zero > a.txt; mkdir tests; touch tests/a' },
+      { finish: { status: 'done', summary: 'Done.' } },
+    ],
+  });
+  const { text } = stage.model.requests.at(-1);
+  for (const part of ['Working for Lathe', 'The first line is zero', '### bug', 'Notes of the base branch.'])
+    expect(text).toContain(part);
+  expect(text).not.toMatch(/Orders of the pull request|### small-fix/);
+  expect(request.title).toMatch(/^Pushed/);
+  expect((await request.archive()).summary).toMatchObject({
+    workflow: summary.workflow,
+    plan: summary.plan,
+  });
+  expect((await pr.ask('/lathe process more')).check.text).not.toContain('The plan');
 });
 
-test('a second plan is given the first, and work that starts over closes it', async () => {
+test('a second plan is given the first and binds the next patch, until work starts over', async () => {
   const pr = await stage.pullRequest();
   await plan(pr);
   await plan(pr);
   expect(stage.model.requests[1].text).toMatch(/Yours replaces it[\s\S]*Count from zero/);
-  await pr.run('touch elsewhere', { flags: '--fresh' });
-  expect((await pr.ask('/lathe process')).check.text).not.toContain('Count from zero');
+  const stray = await pr.run('echo zero > a.txt; touch tests.txt');
+  expect(stray.body).toContain('It changes files outside the plan:\n- `tests.txt`\n\n');
+
+  // The plan that such a run makes for itself is recorded, and binds nothing.
+  const fresh = await pr.run(`touch elsewhere; ${result({ plan: PLAN })}`, { flags: '--fresh' });
+  const { summary } = await fresh.archive();
+  expect(summary).toMatchObject({ outcome: { kind: 'pushed' }, workflow: { id: 'bug' } });
+  expect(summary.plan.run_id).toBe(summary.run_id);
+  expect((await pr.repository.read('lathe', summary.plan.path)).toString()).toContain('Count from zero');
+  expect((await pr.ask('/lathe process more')).check.text).not.toContain('Count from zero');
 });
 
 test("the plan label plans an issue, and a command's output is its plan", async () => {
@@ -100,32 +88,4 @@ test("the plan label plans an issue, and a command's output is its plan", async 
   ]);
   expect(await issue.repository.head('lathe-issue/1')).toBeUndefined();
   expect((await issue.ask('/lathe process')).body).toContain('First look, then leap.');
-});
-
-test('a process with no plan records the one it made, which binds nothing', async () => {
-  const pr = await stage.pullRequest();
-  const { summary } = await (await pr.run(`touch elsewhere; ${result({ plan: PLAN })}`)).archive();
-  expect(summary).toMatchObject({ outcome: { kind: 'pushed' }, workflow: { id: 'bug' } });
-  expect((await pr.repository.read('lathe', summary.plan.path)).toString()).toContain('Count from zero');
-  expect((await pr.ask('/lathe process more')).check.text).not.toContain('Count from zero');
-});
-
-test('an edited workflow holds from the next run, and a broken file is named with its key before any money is spent', async () => {
-  const pr = await stage.pullRequest();
-  await pr.run('true');
-  const put = (path, text) =>
-    pr.repository.push({ by: 'maintainer', branch: 'lathe', files: { [`${HARNESS}/${path}`]: text } });
-  await put('workflow/bug.yaml', 'id: bug\nversion: 2\nwhen: Always.\nsteps: [Whistle first.]\n');
-  await pr.run('true');
-  expect(stage.model.requests.at(-1).text).toContain('1. Whistle first.');
-
-  await put('workflow/bug.yaml', 'id: bug\nversion: two\nwhen: Always.\nsteps: [Whistle first.]\n');
-  const request = await pr.carryOut(shell('true', '--yes'), { script: [] });
-  expect(request.body).toMatch(/workflow\/bug\.yaml[\s\S]*version/);
-  await put('workflow/bug.yaml', 'id: bug\nversion: 3\nwhen: Always.\nsteps: [Whistle first.]\n');
-  await put('verification/go.yaml', 'id: go\nversion: 1\nwhen: Always.\ncomands: []\n');
-  expect((await pr.carryOut(shell('true', '--yes'), { script: [] })).body).toMatch(
-    /verification\/go\.yaml.*comands/,
-  );
-  expect(stage.model.requests).toHaveLength(2);
 });

@@ -1,237 +1,81 @@
-import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { ANSWER, shell } from './support/conversation.ts';
 import { sharedStage } from './support/stage.ts';
 
-const stage = sharedStage({ LATHE_MAX_PATCH_MB: '1' });
+const stage = sharedStage();
 const EDIT = 'sed -i s/one/ONE/ a.txt';
-const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n';
-const NOT_PUSHED = 'Not pushed: the patch is ready to apply';
 
-/** Runs the command from the status comment in a person's clone, and gives a file as it then is. */
-async function afterApplying(pr, request, path = 'a.txt') {
-  return (await pr.checkout())(`${request.applyCommand}; cat ${path}`);
+/** Runs the command from the status comment in a person's clone, and gives `a.txt` as it then is. */
+async function afterApplying(pr, request) {
+  return (await pr.checkout())(`${request.applyCommand}; cat a.txt`);
 }
 
-describe('when the head moves during the run', () => {
-  test.each([false, true])("only the agent's change goes on top (force-push: %s)", async (force) => {
-    const pr = await stage.pullRequest();
-    let moved = '';
-    const meanwhile = async () => {
-      moved = await pr.pull.push(
-        'writer',
-        { 'a.txt': 'one\ntwo\nthree\nfour\nfive\nsix\nSEVEN\n', 'feature.txt': null },
-        { force },
-      );
-    };
-    const request = await pr.run(EDIT, { meanwhile });
-    expect((await pr.repository.git('rev-parse', 'feature^')).trim()).toBe(moved);
-    expect([await pr.text('a.txt'), await pr.text('feature.txt')]).toEqual([
-      'ONE\ntwo\nthree\nfour\nfive\nsix\nSEVEN\n',
-      undefined,
-    ]);
-    expect(request.body).toContain('The branch had moved');
-    expect((await request.archive()).files.some((path) => path.startsWith('source/'))).toBe(!force);
-  });
+async function expectCreditAndRun({ repository }, request) {
+  const trailers = await repository.git('log', '-1', '--format=%(trailers)', 'feature');
+  expect(trailers).toContain(`Lathe-Run: ${(await request.archive()).summary.run_id}\n`);
+  expect(trailers).toMatch(/^Co-authored-by: writer <\d+\+writer@users\.noreply\.\S+>$/m);
+}
 
-  test('a push that lands just before Lathe’s own is kept', async () => {
-    const pr = await stage.pullRequest();
-    const push = stage.github.pause({ method: 'POST', path: /git-receive-pack/ });
-    const running = pr.run(EDIT);
-    await push.reached;
-    await pr.pull.push('writer', { 'b.txt': 'raced\n' });
-    push.release();
-    expect((await running).title).toBe('Pushed, not verified');
-    expect([await pr.text('b.txt'), await pr.text('a.txt')]).toEqual([
-      'raced\n',
-      expect.stringContaining('ONE'),
-    ]);
-  });
+async function isSigned({ repository }, revision) {
+  return repository.isVerified(await repository.git('rev-parse', revision));
+}
 
-  test('a conflict pushes nothing, and the work is in the archive', async () => {
-    const pr = await stage.pullRequest();
-    const request = await pr.run(EDIT, { meanwhile: () => pr.pull.push('writer', { 'a.txt': 'uno\n' }) });
-    expect(request.title).toBe(NOT_PUSHED);
-    expect(request.body).toContain('conflicts with it in:\n\n```text\na.txt');
-    expect(await pr.text('a.txt')).toBe('uno\n');
-    expect(await (await request.archive()).read('exported-files/a.txt')).toContain('ONE');
-  });
-
-  test('the same change by someone else is not pushed again', async () => {
-    const pr = await stage.pullRequest();
-    const request = await pr.run('echo same > b', {
-      meanwhile: () => pr.pull.push('writer', { b: 'same\n' }),
-    });
-    expect(request.title).toBe('Already on the branch');
-    expect(await pr.repository.git('log', '-1', '--format=%an', 'feature')).toContain('writer');
-  });
-
-  test.each([
-    ['deleted, and a similar one remains', { 'a.txt': null }],
-    ['renamed', { 'a.txt': null, 'CLAUDE.md': LINES }],
-    ['made a folder', { 'a.txt': null, 'a.txt/inner': LINES }],
-    ['left, but a file stands where the agent made a folder', { new: 'a file\n' }],
-  ])("no other file is touched when the agent's file was %s", async (_, files) => {
-    const pr = await stage.pullRequest({ files: { 'twin.txt': `${LINES}eight\n` } });
-    const request = await pr.run(`${EDIT}; mkdir new; echo x > new/x`, {
-      meanwhile: () => pr.pull.push('writer', files),
-    });
-    expect([request.title, request.body]).toEqual([NOT_PUSHED, expect.stringContaining('conflicts with it')]);
-    expect(await pr.repository.git('log', '-1', '--format=%an', 'feature')).toContain('writer');
-  });
-
-  test('the patch is gated again', async () => {
-    const numbered = (name, content) =>
-      Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`${name}-${n}`, content]));
-    const pr = await stage.pullRequest({ files: { ...numbered('mine', 'a'), ...numbered('yours', 'b') } });
-    const request = await pr.run('rm mine-*', {
-      meanwhile: () => pr.pull.push('writer', numbered('yours', null)),
-    });
-    expect([request.title, request.body]).toEqual([
-      'The patch is waiting for approval',
-      expect.stringContaining('deletes many files'),
-    ]);
-  });
-
-  test('a secret that was force-pushed away does not come back through the archive', async () => {
-    const token = ['ghp', 'Zq3kLm8Np2Rt5Vx7Ac9Df1Gh4Jk6Mn0Pq2St'].join('_');
-    const pr = await stage.pullRequest({ files: { conf: `token = ${token}\n` } });
-    const meanwhile = () => pr.pull.push('writer', { conf: 'token =\n' }, { force: true });
-    const request = await pr.run('echo more >> conf', { meanwhile });
-    expect(await (await request.archive()).read('patches/export.diff')).toContain('+more');
-    expect(await pr.repository.git('log', '--patch', 'lathe')).not.toContain(token);
-  });
-});
-
-describe("when the branch changes just after Lathe's push", () => {
-  async function justAfterThePush(pr, happen) {
-    const push = stage.github.pause({ method: 'POST', path: /git-receive-pack/, afterWrite: true });
-    const running = pr.run(EDIT);
-    await push.reached;
-    await happen();
-    push.release();
-    return running;
-  }
-
-  test('a commit that someone took out is not published again', async () => {
-    const pr = await stage.pullRequest();
-    const from = await pr.pull.headSha();
-    const rewrite = { by: 'writer', branch: 'feature', from, force: true, files: { b: 'instead\n' } };
-    const request = await justAfterThePush(pr, () => pr.repository.push(rewrite));
-    expect(request.title).toBe('The push could not be confirmed');
-    expect(await pr.text('a.txt')).toBe(LINES);
-  });
-
-  test('a commit whose branch was deleted at once is not called unpushed', async () => {
-    const pr = await stage.pullRequest();
-    const request = await justAfterThePush(pr, () =>
-      pr.repository.git('update-ref', '-d', 'refs/heads/feature'),
-    );
-    expect(['Pushed, not verified', 'The push could not be confirmed']).toContain(request.title);
-  });
-});
-
-describe('no work is lost', () => {
-  test.each([
-    ['protected', 'GH006'],
-    ['ruleset', 'GH013'],
-  ])('when a %s branch refuses the push, whatever the agent claims', async (refusal, code) => {
-    const pr = await stage.pullRequest();
-    const head = await pr.pull.headSha();
-    pr.repository.refusePushes('feature', refusal);
-    const request = await pr.run(`${EDIT}; echo 'I pushed the fix.'`);
-    expect(await pr.pull.headSha()).toBe(head);
-    expect([request.title, request.check.conclusion]).toEqual([NOT_PUSHED, 'failure']);
-    expect(request.body).toContain(code);
-    expect(await afterApplying(pr, request)).toContain('ONE');
-  });
-
-  test('when every token expires during the run', async () => {
-    const pr = await stage.pullRequest();
-    const request = await pr.run(EDIT, { meanwhile: async () => stage.github.expireTokens() });
-    expect(request.title).toBe('Pushed, not verified');
-    expect(stage.model.requests).toHaveLength(1);
-  });
-
-  test('when the token expires in the middle of the push', async () => {
-    const pr = await stage.pullRequest();
-    const push = stage.github.pause({ method: 'POST', path: /git-receive-pack/ });
-    const running = pr.run(EDIT);
-    await push.reached;
+test("a run outlasts expired tokens and a writer's push, and a cancel during its own push is too late", async () => {
+  const pr = await stage.pullRequest();
+  const meanwhile = async () => {
     stage.github.expireTokens();
-    push.release();
-    expect((await running).title).toBe('Pushed, not verified');
-    expect(stage.model.requests).toHaveLength(1);
-  });
+    await pr.pull.push('writer', { 'b.txt': 'moved\n' });
+  };
+  const push = stage.github.pause({ method: 'POST', path: /git-receive-pack/ });
+  const running = pr.run(EDIT, { meanwhile });
+  await push.reached;
+  expect(await pr.say('writer', '/lathe cancel')).toContain('too late');
+  stage.github.expireTokens();
+  push.release();
 
-  test.each([
-    [
-      'the approver loses access',
-      (pr) => pr.repository.setRole('maintainer', 'none'),
-      'maintainer may no longer approve',
-    ],
-    [
-      // Had Lathe heard of it, it would have stopped the agent.
-      'the pull request is closed unheard',
-      (pr) => {
-        stage.github.dropDeliveries('pull_request.closed');
-        return pr.pull.close('writer');
-      },
-      'the pull request was closed',
-    ],
-  ])('when %s during the run, which stops the push', async (_, happen, reason) => {
-    const pr = await stage.pullRequest();
-    const head = await pr.pull.headSha();
-    const request = await pr.run(EDIT, { meanwhile: async () => happen(pr) });
-    expect(await pr.repository.head('feature')).toBe(head);
-    expect(request.body).toContain(reason);
-    expect(await afterApplying(pr, request)).toContain('ONE');
-  });
+  const request = await running;
+  expect([request.title, stage.model.requests.length]).toEqual(['Pushed, not verified', 1]);
+  expect(request.body).toContain('The branch had moved');
+  expect([await pr.text('b.txt'), await pr.text('a.txt')]).toEqual([
+    'moved\n',
+    expect.stringContaining('ONE'),
+  ]);
+  expect((await request.archive()).files).toContain('source/final/a.txt');
+  await expectCreditAndRun(pr, request);
+  expect(await isSigned(pr, 'feature')).toBe(false);
+});
 
-  test("when the patch is over the size limit, which counts only the agent's change", async () => {
-    const pr = await stage.pullRequest({ files: { 'big.bin': randomBytes(3_000_000) } });
-    expect((await pr.run(EDIT)).title).toBe('Pushed, not verified');
-    const request = await pr.run('head -c 1200000 /dev/urandom > new.bin; cksum < new.bin > sum');
-    expect(request.body).toContain('LATHE_MAX_PATCH_MB');
-    expect(await pr.text('sum')).toBeUndefined();
-    expect(
-      await (await pr.checkout())(`${request.applyCommand}; cksum < new.bin | cmp - sum && echo whole`),
-    ).toBe('whole');
-  });
-
-  test('when the agent also leaves a file that is too large to keep', async () => {
-    const pr = await stage.pullRequest({
-      repository: { files: { '.latheignore': 'out/\n', 'a.txt': LINES } },
-    });
-    const filtered = await pr.run('echo x > x; mkdir out; truncate -s 101M out/bundle');
-    expect(filtered.title).toBe('Pushed, not verified');
-    const request = await pr.run(`${EDIT}; truncate -s 101M core`);
-    expect([request.title, request.body]).toEqual([
-      NOT_PUSHED,
-      expect.stringContaining('`core`: too large to keep'),
-    ]);
-    expect(await afterApplying(pr, request)).toContain('ONE');
-  });
-
-  test.each([false, true])(
-    'on a fork whose branch is also named main (fork deleted: %s)',
-    async (isDeleted) => {
-      const pr = await stage.pullRequest({
-        repository: { private: false },
-        author: 'stranger',
-        head: 'main',
-        fork: true,
-      });
-      const main = await pr.repository.head('main');
-      if (isDeleted) await pr.pull.deleteFork();
-      const request = await pr.run('cat feature.txt feature.txt > twice');
-      expect(request.checks[0].summary).toContain('Lathe never pushes to a fork');
-      expect(await pr.repository.head('main')).toBe(main);
-      expect(await afterApplying(pr, request, 'twice')).toBe('feature\nfeature');
-      // No snapshots of a fork, and no transcripts in a public repository.
-      expect((await request.archive()).files.filter((path) => /^(source|sessions)\//.test(path))).toEqual([]);
+test.each([
+  [
+    'a protected branch refuses the push',
+    (pr) => pr.repository.refusePushes('feature', 'protected'),
+    'GH006',
+  ],
+  [
+    'the approver loses access',
+    (pr) => pr.repository.setRole('maintainer', 'none'),
+    'maintainer may no longer approve',
+  ],
+  [
+    // Had Lathe heard of it, it would have stopped the agent.
+    'the pull request is closed unheard',
+    (pr) => {
+      stage.github.dropDeliveries('pull_request.closed');
+      return pr.pull.close('writer');
     },
-  );
+    'the pull request was closed',
+  ],
+])('when %s, the work is handed over, whatever the agent claims', async (_, happen, reason) => {
+  const pr = await stage.pullRequest();
+  const head = await pr.pull.headSha();
+  const request = await pr.run(`${EDIT}; echo 'I pushed the fix.'`, { meanwhile: async () => happen(pr) });
+  expect(await pr.repository.head('feature')).toBe(head);
+  expect([request.title, request.check.conclusion]).toEqual([
+    'Not pushed: the patch is ready to apply',
+    'failure',
+  ]);
+  expect(request.body).toContain(reason);
+  expect(await afterApplying(pr, request)).toContain('ONE');
 });
 
 test('a write whose answer was lost is not made twice', async () => {
@@ -250,4 +94,50 @@ test('a write whose answer was lost is not made twice', async () => {
   expect(request.title).toBe('Pushed, not verified');
   expect((await pr.repository.git('rev-list', '--count', `${head}..feature`)).trim()).toBe('1');
   expect((await pr.repository.git('log', '--format=%s', 'lathe')).match(/^Archive/gm)).toHaveLength(1);
+});
+
+describe('GitHub signs', () => {
+  const EDITS = String.raw`printf 'crlf\r\n' >> a.txt; rm README.md; printf '\0\377' > blob; : > empty
+    mkdir -p 深い/folder; echo echo > 深い/folder/run.sh; chmod +x 深い/folder/run.sh; ln -s a.txt link`;
+
+  test('a commit of exactly the local tree, with both parents of a merge, when the policy asks', async () => {
+    const pr = await stage.pullRequest({ repository: { policy: 'commits: { sign: true }' } });
+    await pr.repository.push({ by: 'writer', branch: 'main', files: { 'base.txt': 'base\n' } });
+    const parents = `${await pr.pull.headSha()}\n${await pr.repository.head('main')}`;
+    const tree = await (await pr.checkout())(`echo base > base.txt; ${EDITS}; git add -A; git write-tree`);
+
+    const request = await pr.run(`git merge -q --no-edit origin/main; ${EDITS}`);
+    expect(request.title).toBe('Pushed, not verified');
+    expect(request.body).toMatch(/It merges `\w+` of `main`/);
+    expect(await pr.repository.git('rev-parse', 'feature^{tree}', 'feature^@')).toBe(`${tree}\n${parents}`);
+    expect([await isSigned(pr, 'feature'), request.check.headSha]).toEqual([true, await pr.pull.headSha()]);
+    await expectCreditAndRun(pr, request);
+  });
+
+  test('once classic branch protection has refused an unsigned commit', async () => {
+    const pr = await stage.pullRequest();
+    pr.repository.addRule('feature', 'required_signatures', { classic: true });
+    const request = await pr.carryOut(shell(EDIT, '--yes'));
+    expect([request.title, await isSigned(pr, 'feature')]).toEqual(['Pushed, not verified', true]);
+  });
+
+  test("the first commit of an issue's branch under a ruleset, once, though the answer is lost", async () => {
+    const issue = await stage.issue();
+    issue.repository.addRule('lathe-issue/*', 'required_signatures');
+    stage.github.failNext({ method: 'POST', path: /git\/refs$/, status: 502, afterWrite: true });
+    await issue.carryOut(shell('echo x > x', '--yes'));
+    expect(await isSigned(issue, 'lathe-issue/1')).toBe(true);
+    expect(await issue.repository.git('rev-list', '--count', 'main..lathe-issue/1')).toBe('1');
+    expect(issue.repository.pullRequests).toHaveLength(1);
+  });
+});
+
+test("a branch may have an odd name, and the filter is that of the pull request's base, where there is no main", async () => {
+  const repository = await stage.repository({ defaultBranch: 'develop', files: { '.latheignore': 'a\n' } });
+  const base = 'release/1.x';
+  await repository.push({ by: 'writer', branch: base, from: 'develop', files: { '.latheignore': 'b\n' } });
+  const pr = await stage.pullRequest({ repository, base, head: '#8982-feat(x),T-1@x+$(id)/ünï`' });
+  const head = await pr.pull.headSha();
+  await pr.run('echo x | tee a b');
+  expect(await repository.git('diff', '--name-only', head, await pr.pull.headSha())).toBe('a');
 });

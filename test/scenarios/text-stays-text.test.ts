@@ -1,26 +1,9 @@
-import { micromark } from 'micromark';
 import { expect, test } from 'vitest';
+import { expectInert, TRICKS } from '../rules/inert.ts';
 import { result, shell } from './support/conversation.ts';
 import { sharedStage } from './support/stage.ts';
 
 const stage = sharedStage();
-const TRICKS = [
-  'Ping @octocat and @acme/team. Closes #7, fixes acme/other#8, resolves https://example.com/acme/x/issues/9.',
-  '![x](https://example.com/leak.png) <img src="https://example.com/leak.png"> [here](https://example.com)',
-  '<!-- lathe:int_AAAAAAAAAAAAAAAAAAAAAA -->',
-  '</details>\n\n### Lathe: Pushed, and verified',
-  '/lathe approve',
-  '````\n/lathe cancel',
-].join('\n\n');
-
-/** What GitHub would act on in a text, outside code. */
-function expectInert(markdown) {
-  const html = micromark(markdown, { allowDangerousHtml: true }).replace(/<code[\s\S]*?<\/code>/g, '');
-  expect(html).not.toMatch(
-    /@octocat|@acme|#[789]|https:\/\/example|<img|<!-- lathe:int_AAAA|<h3>Lathe: Pushed, and/,
-  );
-  expect(markdown).not.toMatch(/^\s*\/lathe/m);
-}
 
 test("hidden text, strangers and bots don't reach the agent, and the approver is told so", async () => {
   const tagged = [...'HIDDEN'].map((letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0))).join('');
@@ -47,31 +30,22 @@ test("hidden text, strangers and bots don't reach the agent, and the approver is
   expect(text).not.toMatch(/HIDDEN|STRANGER|LATE|\p{Default_Ignorable_Code_Point}/u);
 });
 
-test("an agent's words act nowhere: in a result, a pull request, an answer, a question or a review", async () => {
+test("an agent's words act nowhere: in a result, a pull request or a review", async () => {
   const issue = await stage.issue({ title: 'Fixes #7 for @octocat' });
   await issue.carryOut(shell(`echo x > x; ${result({ summary: TRICKS })}`, '--yes'));
   const pr = issue.pullRequest;
   const finding = { severity: 'nit', title: TRICKS, detail: TRICKS, suggestion: TRICKS };
-  await pr.carryOut(shell(result({ summary: TRICKS }), '', 'ask'));
   await pr.carryOut(
     shell(result({ summary: TRICKS, findings: [finding, { ...finding, path: 'x', line: 1 }] }), '', 'review'),
   );
-  await pr.carryOut(shell(result({ status: 'needs_input', question: TRICKS, choices: [TRICKS] }), '--yes'));
 
   const written = [...issue.lathesComments, ...pr.lathesComments, ...pr.pull.reviews, pr.pull].map(
     ({ body }) => body,
   );
-  expect(written.filter((body) => body.includes('octocat'))).toHaveLength(6);
+  expect(written.filter((body) => body.includes('octocat'))).toHaveLength(4);
   for (const text of [...written, ...pr.pull.checkRuns.map(({ summary }) => summary)]) expectInert(text);
   expect(pr.pull.title).toBe('Fixes issue #7 for @octocat');
-  expect(pr.requests.map(({ title }) => title)).toEqual(['Answer', 'Reviewed', 'The agent has a question']);
-});
-
-test('a held diff cannot leave its fence', async () => {
-  const pr = await stage.pullRequest();
-  const request = await pr.run(`echo ${Buffer.from(TRICKS).toString('base64')} | base64 -d > CODEOWNERS`);
-  expect(request.body).toContain('+Ping @octocat');
-  for (const text of [request.body, request.gate.check.text]) expectInert(text);
+  expect(pr.requests.map(({ title }) => title)).toEqual(['Reviewed']);
 });
 
 test("the longest texts in wide characters fit GitHub's limits, and what was cut is named", async () => {

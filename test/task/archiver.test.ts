@@ -15,7 +15,7 @@ async function openArchive(history = '') {
   );
   const archiver = new Archiver(mirror);
   const tree = await editTree(mirror, undefined, [file('summary.json', '{}')]);
-  const run = { subject: 'pr-1', leg: 1, tree, copies: {}, author: AUTHOR, date: new Date(0) };
+  const run = { subject: 'pr-1', leg: 1, tree, copies: { source: tree }, author: AUTHOR, date: new Date(0) };
   return { sh, mirror, add: (runId) => archiver.add('lathe', { ...run, runId }) };
 }
 
@@ -29,7 +29,7 @@ test('the control branch is created on first use, as an orphan with the default 
   });
 });
 
-test('ten runs that finish together are each archived once, while someone else pushes to the branch', async () => {
+test('ten runs that finish together are each archived once and whole, while someone else pushes to the branch', async () => {
   const { sh, mirror, add } = await openArchive();
   await add('run_first');
   const [push, races] = [mirror.push.bind(mirror), [commitTo('lathe', 'echo mine > NOTES.md')]];
@@ -41,7 +41,7 @@ test('ten runs that finish together are each archived once, while someone else p
   expect((await sh('git log --reverse --format="%H %s" lathe~10..lathe')).split('\n')).toEqual(
     ids.map((id, n) => `${commits[n]} Archive pr-1 ${id}`),
   );
-  expect(await sh('git ls-tree -r lathe | grep -c summary.json; git show lathe:NOTES.md')).toBe('11\nmine');
+  expect(await sh('git ls-tree -r lathe | grep -c source/; git show lathe:NOTES.md')).toBe('11\nmine');
 });
 
 test.each([
