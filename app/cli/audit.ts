@@ -13,7 +13,7 @@ export async function verifyAudit({ file, head }: { file?: string; head?: string
   if (file !== undefined) {
     for await (const line of linesOfFile(file)) {
       walk = walkOn(walk, line);
-      if (walk.fault) break;
+      if (walk.problem) break;
     }
     return conclude(file === '-' ? 'stdin' : file, walk);
   }
@@ -22,7 +22,7 @@ export async function verifyAudit({ file, head }: { file?: string; head?: string
     const snapshot = await store.auditLog.snapshot();
     for await (const batch of snapshot.batches) {
       walk = batch.map(String).reduce(walkOn, walk);
-      if (walk.fault) break;
+      if (walk.problem) break;
     }
     conclude(where, walk, snapshot.head);
   });

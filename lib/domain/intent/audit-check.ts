@@ -10,7 +10,7 @@ export interface Walk {
   head: string;
   /** A head that was recorded elsewhere, and the line that has it, once that is passed. */
   anchor?: { hash: string; line?: number };
-  fault?: string;
+  problem?: string;
 }
 
 export function startWalk(anchor: string | undefined): Walk {
@@ -18,18 +18,21 @@ export function startWalk(anchor: string | undefined): Walk {
   return { lines: 0, head: EMPTY_CHAIN, anchor: anchor ? { hash: anchor, line } : undefined };
 }
 
-/** Takes the next line. A walk goes no further than its first fault. */
+/** Takes the next line. A walk goes no further than its first problem. */
 export function walkOn(walk: Walk, line: string): Walk {
-  if (walk.fault) return walk;
+  if (walk.problem) return walk;
   const [lines, head] = [walk.lines + 1, sha256(line)];
   const previous = previousIn(line);
-  if (previous !== walk.head) return { ...walk, fault: breakAt(lines, previous) };
+  if (previous !== walk.head) return { ...walk, problem: breakAt(lines, previous) };
   return { lines, head, anchor: walk.anchor?.hash === head ? { hash: head, line: lines } : walk.anchor };
 }
 
 /** No line vouches for the last one: only the stored head does, and a file has none. */
-export function problemAtEnd({ lines, head, anchor, fault }: Walk, storedHead?: string): string | undefined {
-  if (fault) return fault;
+export function problemAtEnd(
+  { lines, head, anchor, problem }: Walk,
+  storedHead?: string,
+): string | undefined {
+  if (problem) return problem;
   if (storedHead !== undefined && storedHead !== head) {
     return lines === 0
       ? 'The log is empty, but has a head: its lines were removed.'
