@@ -11,13 +11,18 @@ export function isFullDisk(error: unknown): boolean {
 }
 
 /** Retries while the disk is full, for saving an agent's work that only this disk has. Cleanup runs meanwhile. */
-export async function onceThereIsRoom<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+export async function onceThereIsRoom<T>(
+  signal: AbortSignal,
+  work: () => Promise<T>,
+  onFull?: () => void,
+): Promise<T> {
   for (const deadline = Date.now() + MAX_WAIT_MINUTES * 60_000; ; await sleep(1000)) {
     try {
       return await work();
     } catch (error) {
       if (!isFullDisk(error)) throw error;
       signal.throwIfAborted();
+      onFull?.();
       if (Date.now() > deadline)
         throw new UserError(
           `The disk was full for ${MAX_WAIT_MINUTES} minutes, so the agent's work could not be saved.`,

@@ -43,6 +43,7 @@ export async function portsFor(
     // A reflector must neither go on from the agent that it judges, nor leave it a conversation.
     memory: isLearning(command) ? undefined : memory,
     onAgentEvent: transcribe(context, run.id),
+    onFullDisk: () => context.log.warn("The disk is full, so the agent's work waits to be saved"),
     images: () => store.attachments.images(intent.id),
     contextFiles: () => store.attachments.contextFiles(intent.id),
     hidesSkillIndex: settings.learning.isIndexSuspended,

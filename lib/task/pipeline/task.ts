@@ -143,6 +143,8 @@ export interface CallerPorts {
   destination: Destination;
   /** Told of all that the agent says and does, as it happens. Nothing in it is redacted yet. */
   onAgentEvent?(event: AgentEvent): void;
+  /** Told each time that an agent's work cannot be saved yet, for lack of room. */
+  onFullDisk?(): void;
   /** Cancels the run, unless its reason is an `Interruption`. */
   signal: AbortSignal;
   /** What else the caller wants in `summary.json`. */

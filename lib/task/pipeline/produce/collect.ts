@@ -52,7 +52,8 @@ type EndedSession = Session & { startedAt: number; before: Work | undefined };
 
 /** Turns what an agent left, however it ended, into work that can be saved. `before` is its last turn's work. */
 export function collectWork(task: Task, ports: TaskPorts, session: EndedSession): Promise<Draft> {
-  return onceThereIsRoom(ports.signal, () => draftOf(task, knowingSecrets(ports, session.before), session));
+  const draft = (): Promise<Draft> => draftOf(task, knowingSecrets(ports, session.before), session);
+  return onceThereIsRoom(ports.signal, draft, ports.onFullDisk);
 }
 
 async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Promise<Draft> {
