@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { REFUSAL_CODES, Refusal } from '../../lib/domain/intent/refusal.ts';
-import { requireWorker } from '../../lib/features/fleet/use-cases/orders.ts';
+import { requireWorker } from '../../lib/features/fleet/use-cases/operate.ts';
 import type { Call } from '../../lib/infra/queue/jobs.ts';
 import type { ApiContext } from './context.ts';
 

@@ -13,7 +13,7 @@ import {
 import { awaitsArchive, timerOf } from '../domain/intent/lifecycle.ts';
 import { gateAfter, taskAfter } from '../domain/intent/patch-approval.ts';
 import type { ClaimedJob } from '../infra/queue/job-groups.ts';
-import { LATER, type OwedJob, type Report } from '../infra/queue/jobs.ts';
+import { LATER, type NewJob, type Report } from '../infra/queue/jobs.ts';
 import type { IntentWrite } from '../infra/store/intent-store.ts';
 import type { Fate } from '../infra/store/stats.ts';
 import type { Context } from './context.ts';
@@ -38,7 +38,7 @@ export interface Decision {
   /** Status comments and check runs need no mention: they follow from the updates. */
   reports?: Extract<Report, { thread: Thread }>[];
   /** Those that follow from no update. */
-  jobs?: OwedJob[];
+  jobs?: NewJob[];
   ownCommit?: IntentWrite['ownCommit'];
   /** What became of a pull request, for the statistics. */
   fate?: { pull: Thread; is: Fate };
@@ -114,7 +114,7 @@ function writeFor(context: Writing, decision: Decision): IntentWrite {
       ...denials.map((denial) => factOfDenial(denial, now)),
     ],
     jobs: [
-      ...reports.map((job): OwedJob => ({ queue: 'reports', group: threadKey(job.thread), job })),
+      ...reports.map((job): NewJob => ({ queue: 'reports', group: threadKey(job.thread), job })),
       ...updates.flatMap(jobsFor),
       ...jobs,
     ],
@@ -128,7 +128,7 @@ export function runGroupOf({ payload: { thread, command } }: SubjectIntent): str
   return isLearning(command) ? `${LATER}${thread.repository.id}` : threadKey(thread);
 }
 
-function jobsFor({ before, after, isRevisit = false }: Update): OwedJob[] {
+function jobsFor({ before, after, isRevisit = false }: Update): NewJob[] {
   const job = { intentId: after.id };
   const entered = after.state === before?.state ? undefined : after.state;
   if (isOperation(after) && entered === 'approved') {
@@ -143,7 +143,7 @@ function jobsFor({ before, after, isRevisit = false }: Update): OwedJob[] {
   const needsRun = entered === 'approved' || isAnswered || (isRevisit && awaitsArchive(after));
   const isNewLesson = hasLesson(after) && !hasLesson(before);
   const repository = String(after.payload.thread.repository.id);
-  const jobs: (OwedJob | false)[] = [
+  const jobs: (NewJob | false)[] = [
     isOnGitHub && (isRevisit || hasChanged) && { queue: 'reports', group, job: { kind: 'status', ...job } },
     entered === 'awaiting_approval' && isTask(after) && { queue: 'prepare', group, job },
     needsRun && { queue: 'runs', group: runGroupOf(after), job },

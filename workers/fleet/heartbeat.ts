@@ -4,7 +4,7 @@ import { repeat } from '../../lib/util/repeat.ts';
 import type { WorkerContext } from '../context.ts';
 
 export interface Heartbeat {
-  /** Out of turn, to show a change at once. */
+  /** An extra beat, to show a change at once. */
   beat(): Promise<void>;
   /** Gives up the worker's Sprites. */
   close(): Promise<void>;
@@ -44,7 +44,7 @@ export async function startHeartbeat(context: WorkerContext): Promise<Heartbeat>
       await beating;
       await retire(context, id);
       await store.workerRegistry.stopBeating(id);
-      await store.workerRegistry.strikeOff(id);
+      await store.workerRegistry.unregister(id);
     },
   };
 }

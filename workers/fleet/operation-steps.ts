@@ -76,10 +76,10 @@ async function whileClaimed<T>(
   let error: string | undefined;
   try {
     return await work(held);
-  } catch (fault) {
+  } catch (thrown) {
     // Being stopped is no failure of the Sprite's.
-    if (!signal.aborted) error = await redactor.redact((fault as Error).message);
-    throw fault;
+    if (!signal.aborted) error = await redactor.redact((thrown as Error).message);
+    throw thrown;
   } finally {
     await sprites.release(held, error);
   }

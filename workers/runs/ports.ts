@@ -57,13 +57,13 @@ export async function portsFor(
         evaluation ? concludeEval(context, evaluation) : concludeLearning(context, intent, run.id, proposals),
     },
     provenance: async () => ({ intent_id: intent.id, audit_head: await store.intents.auditHead() }),
-    givesUpOn(fault, phase): boolean {
+    givesUpOn(error, phase): boolean {
       // The stop itself may be the cause, and the next worker tries again.
       if (stopping.aborted) return false;
       // The result must not wait for its archive, which upkeep goes on trying.
-      if (phase === 'record') return retryDelayMs(fault, attempt, ATTEMPTS.few) === undefined;
+      if (phase === 'record') return retryDelayMs(error, attempt, ATTEMPTS.few) === undefined;
       const hasSavedWork = phase === 'publish' || hasEarlierWork;
-      return retryDelayMs(hasSavedWork ? withWorkAtStake(fault) : fault, attempt) === undefined;
+      return retryDelayMs(hasSavedWork ? withWorkAtStake(error) : error, attempt) === undefined;
     },
   };
 }

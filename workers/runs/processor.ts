@@ -67,9 +67,9 @@ async function attemptRun(
     released ??= held && context.resources.sprites.release(held);
     await released;
   };
-  const blameMirror = (fault: unknown): never => {
-    if (held?.repository) context.resources.mirrors.suspect(held.repository.id, fault);
-    throw fault;
+  const blameMirror = (error: unknown): never => {
+    if (held?.repository) context.resources.mirrors.suspect(held.repository.id, error);
+    throw error;
   };
   const handler: Handler<'runs'> = {
     queue: 'runs',
@@ -102,10 +102,10 @@ async function advance(
     const log = context.log.child({ intent: task.id, run: task.run.id, sprite: held.name });
     try {
       await carryOut({ ...context, log }, { intent: task, run: task.run, held }, attempt);
-    } catch (fault) {
+    } catch (error) {
       await resources.unsaved.keepIfUnsaved(held.workspace.sandbox.id);
       const hasWork = (await goesOnWithWork(context, task, task.run)) || (await recall(journal, 'work'));
-      throw hasWork ? withWorkAtStake(fault) : fault;
+      throw hasWork ? withWorkAtStake(error) : error;
     }
   }
   const latest = await store.intents.getOnSubject(task.id);
@@ -157,8 +157,8 @@ async function followUpOf(
   { intent, run, report }: { intent: TaskIntent; run: Run; report: RunReport },
   attempt: number,
 ): Promise<FollowUp | undefined> {
-  return deliverFollowUp(context, intent, run, report).catch(async (fault: Error) => {
-    if (context.stopping.aborted || retryDelayMs(fault, attempt) !== undefined) throw fault;
-    return { kind: 'refused', reason: await context.redactor.redact(fault.message) };
+  return deliverFollowUp(context, intent, run, report).catch(async (error: Error) => {
+    if (context.stopping.aborted || retryDelayMs(error, attempt) !== undefined) throw error;
+    return { kind: 'refused', reason: await context.redactor.redact(error.message) };
   });
 }

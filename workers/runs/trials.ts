@@ -65,8 +65,8 @@ async function runInSprite(
     hidesSkillIndex: settings.learning.isIndexSuspended,
   };
   return whileWatched(context, { intentId: intent.id }, (signal) =>
-    runPair({ ...trialContext, signal }, plan, pair).catch((fault: unknown) => {
-      if (!signal.aborted) throw fault;
+    runPair({ ...trialContext, signal }, plan, pair).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
       if (signal.reason instanceof Interruption) throw signal.reason;
       return undefined;
     }),

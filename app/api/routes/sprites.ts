@@ -4,7 +4,7 @@ import type { Operation } from '../../../lib/domain/intent/payload.ts';
 import { Refusal } from '../../../lib/domain/intent/refusal.ts';
 import { asReconciled } from '../../../lib/features/fleet/sprite-state.ts';
 import { REMOVED } from '../../../lib/features/fleet/tags.ts';
-import { submitOperation } from '../../../lib/features/fleet/use-cases/orders.ts';
+import { submitOperation } from '../../../lib/features/fleet/use-cases/operate.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { routesTagged } from '../route-options.ts';
 import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';

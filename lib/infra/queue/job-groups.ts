@@ -6,7 +6,7 @@ import { KEYS, RETENTION_SECONDS } from '../redis/keys.ts';
 import { DeadLetters, type ParseContext } from './dead-letters.ts';
 import { FairScheduler } from './fair-scheduler.ts';
 import { GroupSignals } from './group-signals.ts';
-import { JOBS, type Jobs, type OwedJob, type QueueName } from './jobs.ts';
+import { JOBS, type Jobs, type NewJob, type QueueName } from './jobs.ts';
 
 /** The first job of a group, as a worker has claimed it. It stays there until it is finished, so a crash cannot lose it. */
 export interface ClaimedJob<Job = unknown> {
@@ -40,7 +40,7 @@ export class JobGroups {
   }
 
   /** Stores a job, unless one of its identities has been seen before. */
-  async addOnce(job: OwedJob, identities: string[]): Promise<'added' | 'duplicate'> {
+  async addOnce(job: NewJob, identities: string[]): Promise<'added' | 'duplicate'> {
     const keys = identities.map(KEYS.seen);
     const guards = keys.map((key) => ({ read: ['GET', key], is: undefined }));
     const marks = keys.map((key) => ['SET', key, 1, 'EX', RETENTION_SECONDS.seen]);
@@ -139,7 +139,7 @@ export class JobGroups {
   }
 }
 
-export function commandsToAdd({ queue, group, job }: OwedJob): RedisCommand[] {
+export function commandsToAdd({ queue, group, job }: NewJob): RedisCommand[] {
   return [
     ['RPUSH', KEYS.group(queue, group), JSON.stringify({ id: randomUUID(), job })],
     ['SADD', KEYS.busyGroups(queue), group],

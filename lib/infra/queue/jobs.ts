@@ -145,4 +145,4 @@ function entryOf<Job>(job: z.ZodType<Job>): z.ZodType<{ id: string; job: Job }> 
 export const LATER = 'later-';
 
 /** A job to add. The jobs of one group are done one at a time, in order. */
-export type OwedJob = { [Queue in QueueName]: { queue: Queue; group: string; job: Jobs[Queue] } }[QueueName];
+export type NewJob = { [Queue in QueueName]: { queue: Queue; group: string; job: Jobs[Queue] } }[QueueName];

@@ -12,7 +12,7 @@ import {
 } from '../../domain/intent/intent.ts';
 import { checkedCommit, lastTransition } from '../../domain/intent/lifecycle.ts';
 import { type ClaimedJob, commandsToAdd, type JobGroups } from '../queue/job-groups.ts';
-import type { OwedJob } from '../queue/jobs.ts';
+import type { NewJob } from '../queue/jobs.ts';
 import { type Guard, type RedisCommand, writeIf } from '../redis/atomic.ts';
 import { KEYS, RETENTION_SECONDS } from '../redis/keys.ts';
 import { parseStored } from '../redis/records.ts';
@@ -24,7 +24,7 @@ export interface IntentWrite {
   /** Each carries the revision that it was read at. `timer` is when to look at it again. */
   intents: { before?: Intent; intent: Intent; timer: Date | undefined }[];
   audit: AuditFact[];
-  jobs: OwedJob[];
+  jobs: NewJob[];
   ownCommit?: { repositoryId: number; sha: string; from: string };
   finishes?: ClaimedJob;
   /** What another part of the store wants written with it. If a guard fails, the write is `stale`. */

@@ -5,7 +5,7 @@ import { parseAnswer } from '../../domain/intent/questions.ts';
 import type { Approver } from '../../domain/intent/requester.ts';
 import * as replies from '../../domain/messages/replies.ts';
 import { defaultPolicy } from '../../domain/policy/policy.ts';
-import type { GitHubEvent, OwedJob } from '../../infra/queue/jobs.ts';
+import type { GitHubEvent, NewJob } from '../../infra/queue/jobs.ts';
 import { type ReviewJob, reviewGroupOf } from '../../infra/queue/review-job.ts';
 import { decideReview, screenReview } from '../approval/decide-review.ts';
 import { standingApprovals } from '../approval/given-reviews.ts';
@@ -200,6 +200,6 @@ async function personOf(
   return { kind: 'person', actor, role: await github.repository(thread.repository).roleOf(actor) };
 }
 
-function reviewCheck(job: ReviewJob): OwedJob {
+function reviewCheck(job: ReviewJob): NewJob {
   return { queue: 'reports', group: reviewGroupOf(job), job };
 }

@@ -60,7 +60,7 @@ export class WorkerRegistry {
   }
 
   /** Unless it has come back. */
-  async strikeOff(worker: string): Promise<void> {
+  async unregister(worker: string): Promise<void> {
     const commands = [['SREM', WORKERS, worker], ...this.#feed.commandsToAdd({ kind: 'fleet' })];
     await writeIf(this.#redis, [{ read: ['GET', heartbeatOf(worker)], is: undefined }], commands);
   }

@@ -34,7 +34,7 @@ export async function retire(context: Parts, workerId: string, error?: string): 
   for (const { intentId, worker } of await workerRegistry.inboxes.assignments()) {
     if (worker === workerId) await endOperation(context, intentId, ending);
   }
-  await workerRegistry.strikeOff(workerId);
+  await workerRegistry.unregister(workerId);
 }
 
 export async function reconcileFleet(context: Parts): Promise<{ workers: string[]; retired: string[] }> {
