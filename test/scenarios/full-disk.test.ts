@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { ANSWER, latch, shell } from './support/conversation.ts';
+import { ANSWER, shell } from './support/conversation.ts';
 import { startHeldRun } from './support/fleet.ts';
 import { expectOneOfEach } from './support/invariant.ts';
 import { stageOnSharedRedis } from './support/redis.ts';
@@ -12,7 +11,7 @@ async function withoutWorker(settings = {}) {
   return stage;
 }
 
-/** An ordinary fault is given up at the third attempt. */
+/** An ordinary error is given up at the third attempt. */
 async function expectPatience(worker) {
   const [, verdict] = await worker.printed(/"attempt":3,.*"msg":"A job (.*)"|"msg":"Finished a run"/);
   expect(verdict).toBe('will be tried again');
@@ -20,7 +19,7 @@ async function expectPatience(worker) {
 
 test('a full disk is named if it keeps an agent from starting, and waited out once one has finished', async () => {
   const stage = await withoutWorker();
-  const { fill, free } = await workerOnSmallDisk(stage, 30);
+  const { worker, fill, free } = await workerOnSmallDisk(stage, 30);
   const pr = await stage.pullRequest();
 
   await fill();
@@ -30,12 +29,11 @@ test('a full disk is named if it keeps an agent from starting, and waited out on
 
   await free();
   const head = await pr.pull.headSha();
-  const hasEnded = latch();
   const running = pr.run('echo x > x; ask_model', {
-    more: [{ ...ANSWER, before: () => fill().then(hasEnded.open) }],
+    more: [{ ...ANSWER, before: () => fill() }],
   });
-  await hasEnded.opened;
-  await sleep(2500);
+  // Twice, which shows that it tries again.
+  await worker.printed(/waits to be saved.*waits to be saved/s);
   expect(await pr.pull.headSha()).toBe(head);
   await free();
   expect([(await running).title, await pr.text('x')]).toEqual(['Pushed, not verified', 'x\n']);

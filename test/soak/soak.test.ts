@@ -18,8 +18,10 @@ const COUNT = Number(process.env.SOAK_INTENTS ?? 17);
 const AT_ONCE = 6;
 const PER_REPOSITORY = 25;
 const BETWEEN_RESTS = 100;
-/** V8 can take 110 s to give memory back. A short soak does not wait for that, so its figures mean little. */
+/** V8 can take 110 s to give memory back. A short soak does not wait for that, so its figures include garbage. */
 const REST_MS = COUNT < BETWEEN_RESTS ? 0 : 120_000;
+/** At rest, 500 requests have added up to 47 MB of resident memory and 18 MB of heap. A flood adds 140 for a while. */
+const MAX_GROWTH_MB = REST_MS > 0 ? { resident: 100, heap: 50 } : { resident: 400, heap: 250 };
 
 /** The seed fixes what is asked and which faults come, in order. Where each one strikes is up to the machine. */
 function chooser(seed) {
@@ -99,7 +101,7 @@ test(
         await stage.makeTimersDue();
         await sleep(2500);
         await stage.idle();
-      } while (await redis.exists('lathe:1:alarms', 'lathe:1:postponed'));
+      } while (await redis.exists('lathe:1:alarms'));
     }
     for (let done = 0; done < COUNT; done += BETWEEN_RESTS) {
       const round = requests.slice(done, done + BETWEEN_RESTS);
@@ -127,6 +129,10 @@ test(
     expect(rerun).toEqual([]);
     // A Lathe that failed every request would keep the invariant too.
     expect(endings['completed, pushed']).toBeGreaterThan(COUNT / 4);
+    for (const [kind, limit] of Object.entries(MAX_GROWTH_MB)) {
+      const peak = Math.max(...Object.values(idleMegabytes).map((reading) => reading[kind]));
+      expect(peak - idleMegabytes[0][kind], `growth of ${kind} memory`).toBeLessThan(limit);
+    }
     await expectAuditToHold(stage);
     await deployment.killWorker();
     expect(await processesNamed(BACKGROUND_SLEEP)).toEqual([]);
