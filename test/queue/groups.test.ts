@@ -1,5 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { commandsToAdd } from '../../lib/infra/queue/job-groups.ts';
 import { writeIf } from '../../lib/infra/redis/atomic.ts';
 import { KEYS } from '../../lib/infra/redis/keys.ts';
@@ -102,7 +101,7 @@ async function frozenInMidJob() {
   return { frozen, claimed: await started.opened };
 }
 
-test('a group whose lease has run out is taken over, at no cost of an attempt', async () => {
+test('a group whose lease has run out is taken over, at no cost of an attempt, but not just after an outage', async () => {
   const { frozen, claimed } = await frozenInMidJob();
   const heir = await openWorker(server, { leaseMs: 100 });
   const steps = [];
@@ -110,15 +109,18 @@ test('a group whose lease has run out is taken over, at no cost of an attempt', 
     takeOver: (group) => steps.push(`take over ${group}`),
     handle: ({ attempt }) => steps.push(`attempt ${attempt}`),
   });
-  await endGrace(server);
   await server.redis.del(await locksOf(server, 'fleet'));
+  const looks = vi.spyOn(heir.store.redis, 'eval');
+  await eventually(() => expect(looks.mock.calls.length).toBeGreaterThan(2));
+  expect(steps).toEqual([]);
 
+  await endGrace(server);
   await eventually(isIdle);
   expect(steps).toEqual(['take over a', 'attempt 1']);
   expect(await frozen.store.jobGroups.wasTakenOver(claimed)).toBe(true);
 });
 
-test('after an outage, a lease that ran out is left to its holder, who renews it', async () => {
+test('a lease that ran out during an outage is renewed by its holder', async () => {
   const worker = await openWorker(server, { leaseMs: 100 });
   const [held, steps] = [gate(), []];
   function handle() {
@@ -134,10 +136,7 @@ test('after an outage, a lease that ran out is left to its holder, who renews it
     return locks;
   });
 
-  // Each round spans one of the worker's looks for abandoned leases.
-  for (let round = 0; round < 3; round++) {
-    await server.redis.del(lock);
-    while (!(await server.redis.exists(lock))) await setImmediate();
-  }
+  await server.redis.del(lock);
+  await eventually(async () => expect(await server.redis.exists(lock)).toBe(1));
   expect(steps).toEqual(['handle']);
 });

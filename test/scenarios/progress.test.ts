@@ -34,7 +34,7 @@ test('the comment and the check show the place in the queue, then the step, the 
   expect([running, ...queued].map(({ title }) => title)).toEqual(Array(3).fill('Nothing changed'));
 });
 
-test('progress is not shown again within 15 seconds, though an alarm rings early', async () => {
+test('progress is not shown again within 15 seconds, though its timer fires early', async () => {
   const pr = await stage.pullRequest();
   const hold = latch();
   stage.model.script([{ ...ANSWER, before: () => hold.opened }]);
