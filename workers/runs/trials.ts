@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { type Pair, type PairResult, pairKey } from '../../lib/domain/outcome/evaluation.ts';
-import { runLimits } from '../../lib/domain/policy/limits.ts';
 import { runPair } from '../../lib/features/eval/pair.ts';
 import { type Evaluation, evaluationOf, moveOn } from '../../lib/features/eval/use-cases/evaluate.ts';
 import type { HeldSprite } from '../../lib/features/fleet/worker/held-sprite.ts';
@@ -42,7 +41,6 @@ async function runInSprite(
   held: HeldSprite,
 ): Promise<PairResult | undefined> {
   const { resources, settings, redactor, log } = context;
-  const { runner, model, policy, limits, globalSkills } = intent.payload;
   await held.empty();
   held.runId = run.id;
   await resources.sprites.announce(held);
@@ -52,23 +50,15 @@ async function runInSprite(
   );
   const { mirror } = await mirrorFor(context, intent);
   await fetchSource(sourceOf(intent), mirror);
-  const trialContext = {
-    ...{ runner, model, policy, redactor, repository: mirror, meter: meterFor(context, intent, run) },
-    ...{
-      workspace: held.workspace,
-      dependencyManager: resources.dependencyManager,
-      runAgent: resources.runAgent,
-    },
-    limits: { ...limits, budgetUsd: runLimits(policy, runner, settings).budgetUsd },
+  const trials = {
+    ...{ settings, resources, redactor, repository: mirror, agent: intent.payload },
+    workspace: held.workspace,
+    runAgent: resources.runAgent,
+    meter: meterFor(context, intent, run),
     scratch: join(resources.trialsFolder, held.name),
-    globalSkills: await importGlobalSkills(context, globalSkills, mirror),
-    hidesSkillIndex: settings.learning.isIndexSuspended,
+    globalSkills: await importGlobalSkills(context, intent.payload.globalSkills, mirror),
   };
   return whileWatched(context, { intentId: intent.id }, (signal) =>
-    runPair({ ...trialContext, signal }, plan, pair).catch((error: unknown) => {
-      if (!signal.aborted) throw error;
-      if (signal.reason instanceof Interruption) throw signal.reason;
-      return undefined;
-    }),
+    runPair({ ...trials, signal }, plan, pair),
   );
 }

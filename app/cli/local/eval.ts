@@ -64,8 +64,8 @@ export function run(at: Invocation, names: string[], flags: RunFlags): Promise<E
   return withCliContext(at, flags, async (cli, interruptible) => {
     const { project, signal } = cli;
     const prepared = await prepareEval(cli, request);
-    const { plan, budgetUsd, trialContext } = prepared;
-    warnOfNoSandbox(cli, trialContext.runner, screen);
+    const { plan, budgetUsd, context } = prepared;
+    warnOfNoSandbox(cli, context.agent.runner, screen);
     if (!request.isDry) {
       screen.note(sizeText(plan, budgetUsd));
       for (const doubt of doubtsAbout(plan, budgetUsd)) screen.warn(doubt);

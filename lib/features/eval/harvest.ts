@@ -31,43 +31,52 @@ export interface MergedChange {
   request(): Promise<{ title: string; text: string; numbers: number[] }>;
 }
 
-export interface Field {
-  mirror: Mirror;
+/** What a worker or the local CLI gives a harvest. */
+export interface HarvestContext {
+  control: ControlBranch;
+  /** Absent if there is no control branch yet. */
+  controlSha?: string;
   dependencyManager: DependencyManager;
   redactor: Redactor;
   policy: Policy;
-  controlSha?: string;
   signal: AbortSignal;
+  /** Not called for a change that is a fixture already. */
+  onStart?(name: string): void;
 }
 
 export function fixtureNameOf({ number, after }: MergedChange): string {
   return HARVESTED + (number ?? after.slice(0, 7));
 }
 
-export async function isHarvested(
-  mirror: Mirror,
-  controlSha: string,
-  change: MergedChange,
-): Promise<boolean> {
-  return (await resolve(mirror, `${controlSha}:${FIXTURES}/${fixtureNameOf(change)}`)) !== undefined;
-}
-
-/** The tree of a fixture whose hidden tests fail before the change and pass after it, or why there is none. */
+/** Commits a fixture of the change to the control branch, or says why it makes none. */
 export async function harvest(
   change: MergedChange,
-  field: Field,
+  context: HarvestContext,
+): Promise<{ commit: string } | { refusal: string }> {
+  const { control, controlSha } = context;
+  const name = fixtureNameOf(change);
+  if (controlSha && (await resolve(control.mirror, `${controlSha}:${FIXTURES}/${name}`)))
+    return { refusal: 'it has been harvested before' };
+  context.onStart?.(name);
+  const fixture = await buildFixture(change, context);
+  return 'tree' in fixture ? { commit: await keepFixture(control, name, fixture.tree) } : fixture;
+}
+
+/** The tree of a fixture whose hidden tests fail before the change and pass after it. */
+async function buildFixture(
+  change: MergedChange,
+  { control: { mirror }, controlSha, dependencyManager, policy, signal, redactor }: HarvestContext,
 ): Promise<{ tree: string } | { refusal: string }> {
-  const { mirror, dependencyManager, policy, signal, redactor } = field;
   const trees = { before: await treeOf(mirror, change.before), after: await treeOf(mirror, change.after) };
   const edits = await changedPaths(mirror, trees);
   const tests = edits.filter(({ path }) => belongsToTests(pathText(path)));
   if (!tests.some(({ after }) => after)) return { refusal: 'it adds or changes no test' };
   if (tests.length === edits.length) return { refusal: 'it changes only tests' };
   const origin = await originOf(mirror, change);
-  const oldestKept = field.controlSha && (await harvestedAt(mirror, field.controlSha))[KEPT - 1];
+  const oldestKept = controlSha && (await harvestedAt(mirror, controlSha))[KEPT - 1];
   if (oldestKept && Date.parse(origin.created_at) < ageOf(oldestKept))
     return { refusal: `it is older than the ${KEPT} that are kept` };
-  const catalog = await readCatalog(mirror, field.controlSha);
+  const catalog = await readCatalog(mirror, controlSha);
   const { commands } = await checksOf({ policy }, mirror, catalog, { trees: [trees.before] });
   if (commands.length === 0) return { refusal: 'Lathe finds no checks to run' };
 
@@ -77,15 +86,8 @@ export async function harvest(
     removes: tests.flatMap(({ path, after }) => (after ? [] : pathText(path))),
   };
   const project = {
-    ...{
-      mirror,
-      policy,
-      signal,
-      subject: fixtureNameOf(change),
-      isFork: false,
-      isSealed: true,
-      onBlocked: () => {},
-    },
+    ...{ mirror, policy, signal, subject: fixtureNameOf(change), isFork: false, isSealed: true },
+    onBlocked: () => {},
     ...{ trunkSha: change.before, headSha: change.before, timeoutMs: policy.limits.timeout_minutes * 60_000 },
   };
   const run = (after: string): ReturnType<typeof runHiddenTests> =>
@@ -143,13 +145,10 @@ async function originOf(
 
 async function caseNamesIn(mirror: Mirror, tree: string): Promise<string[]> {
   const files = await listTree(mirror, tree);
-  const texts = await readFiles(
-    mirror,
-    files.map(({ id }) => id),
-  );
-  return [...new Set(files.flatMap(({ path }, i) => casesIn(pathText(path), texts[i]?.toString())))].filter(
-    Boolean,
-  );
+  const ids = files.map(({ id }) => id);
+  const texts = await readFiles(mirror, ids);
+  const names = files.flatMap(({ path }, i) => casesIn(pathText(path), texts[i]?.toString()));
+  return [...new Set(names)].filter(Boolean);
 }
 
 /** Newest first. */
@@ -158,7 +157,7 @@ async function harvestedAt(mirror: Mirror, controlSha: string): Promise<Fixture[
 }
 
 /** The oldest harvested ones make room, since a fixture wears out as skills are tuned against it. */
-export function keepFixture(control: ControlBranch, name: string, tree: string): Promise<string> {
+function keepFixture(control: ControlBranch, name: string, tree: string): Promise<string> {
   return amendControl(control, `Harvest the fixture ${name}`, async (tip) => {
     const others = (await harvestedAt(control.mirror, tip)).filter((each) => each.name !== name);
     const evicted = others

@@ -1,22 +1,27 @@
 import { oneLine } from '../../domain/messages/text/markdown.ts';
 import type { EvalPlan, Pair, PairResult } from '../../domain/outcome/evaluation.ts';
+import { Interruption } from '../../task/pipeline/task.ts';
 import { contentsOf } from './contents.ts';
 import { fixtureNamed, listFixtures } from './fixture.ts';
 import { armsOf } from './plan.ts';
-import { runTrial, type TrialContext, TrialError } from './trial.ts';
+import { runTrial, TrialError } from './trial.ts';
+import type { Arm, TrialContext } from './trial-ports.ts';
 
 const ATTEMPTS = 2;
 
-export type Arm = 'baseline' | 'candidate';
+/** Runs a fixture once with each harness. Undefined if the eval was canceled meanwhile. */
+export function runPair(context: TrialContext, plan: EvalPlan, pair: Pair): Promise<PairResult | undefined> {
+  const { signal } = context;
+  return runArms(context, plan, pair).catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+    if (signal.reason instanceof Interruption) throw signal.reason;
+    return undefined;
+  });
+}
 
-/** Runs both arms back to back, and takes turns at which is first. After a fault, both run again. */
-export async function runPair(
-  trialContext: TrialContext,
-  plan: EvalPlan,
-  pair: Pair,
-  onArm?: (arm: Arm) => void,
-): Promise<PairResult> {
-  const { repository, meter } = trialContext;
+/** Back to back, and alternating which is first. After an error in either, both run again. */
+async function runArms(context: TrialContext, plan: EvalPlan, pair: Pair): Promise<PairResult> {
+  const { repository, meter } = context;
   const fixture = fixtureNamed(await listFixtures(repository, plan.fixturesAt), pair.fixture);
   const { manifest } = fixture;
   const whole = { ...manifest, mode: plan.mode ?? manifest.mode, ...(await contentsOf(repository, fixture)) };
@@ -27,13 +32,13 @@ export async function runPair(
     try {
       const result: PairResult = { ...pair };
       for (const [arm, harness] of arms) {
-        onArm?.(arm);
-        result[arm] = await runTrial(trialContext, whole, harness);
+        context.onTrial?.(pair, arm);
+        result[arm] = await runTrial(context, whole, harness);
       }
       return result;
-    } catch (fault) {
-      if (!(fault instanceof TrialError)) throw fault;
-      unfinished = oneLine(fault.message);
+    } catch (error) {
+      if (!(error instanceof TrialError)) throw error;
+      unfinished = oneLine(error.message);
     }
   }
   return { ...pair, unfinished };

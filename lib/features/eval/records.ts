@@ -19,18 +19,18 @@ const RECORDS = `${EVALS}/runs`;
  */
 export async function keepRecord(
   control: ControlBranch,
-  given: Omit<EvalRecord, 'comparison'>,
+  given: Omit<EvalRecord, 'schema_version' | 'comparison'>,
   stage: 'start' | 'end',
 ): Promise<{ record: EvalRecord; commit: string; path: string }> {
   const path = `${RECORDS}/${given.id}`;
-  let record: EvalRecord = given;
+  let record: EvalRecord = { schema_version: 1, ...given };
   const subject = `${stage === 'start' ? 'Start' : 'Record'} the eval ${given.id}`;
   const commit = await amendControl(control, subject, async (tip) => {
     if (isComparison(given)) {
       const records = await readRecords(control.mirror, tip);
       const attempt = records.find(({ id }) => id === given.id)?.plan.attempt;
       const plan = { ...given.plan, attempt: attempt ?? nextAttempt(records, given.plan) };
-      record = { ...given, plan, comparison: stage === 'end' ? compare(plan, given.pairs) : undefined };
+      record = { ...record, plan, comparison: stage === 'end' ? compare(plan, given.pairs) : undefined };
     }
     return [file(`${path}/run.json`, json(record)), file(`${path}/comparison.md`, recordPage(record))];
   });

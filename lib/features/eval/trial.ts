@@ -3,7 +3,6 @@ import { oneLine } from '../../domain/messages/text/markdown.ts';
 import type { Trial } from '../../domain/outcome/evaluation.ts';
 import type { RunReport } from '../../domain/outcome/report.ts';
 import { countedUsd } from '../../domain/outcome/spending.ts';
-import type { GitDir } from '../../infra/git/git.ts';
 import { copyTrees } from '../../infra/git/objects.ts';
 import { recall, type Work } from '../../task/pipeline/progress.ts';
 import { openProjects, treeWith } from '../../task/pipeline/project.ts';
@@ -11,73 +10,52 @@ import { runTask } from '../../task/pipeline/run-task.ts';
 import type { CallerPorts, Source, Task } from '../../task/pipeline/task.ts';
 import { RUNNERS } from '../../task/runners/registry.ts';
 import { AGENTS_RESULT } from '../../task/runners/result.ts';
-import type { RunnerName } from '../../util/settings/runner-names.ts';
 import type { Contents } from './contents.ts';
 import type { Manifest } from './fixture.ts';
 import { runHiddenTests } from './hidden-tests.ts';
-import { type TrialResources, trialPorts } from './trial-ports.ts';
+import { type TrialContext, trialLimits, trialPorts } from './trial-ports.ts';
 import { withTrialRepository } from './trial-repository.ts';
 
-/** Where trials run, and what is the same in all of them. */
-export interface TrialContext
-  extends Omit<TrialResources, 'limits'>,
-    Pick<Task, 'model' | 'limits' | 'policy'> {
-  runner: RunnerName;
-  /** Has the fixtures and the harnesses. No agent sees it. */
-  repository: GitDir;
-  /** For this lab alone. */
-  scratch: string;
-  globalSkills?: string;
-}
+type FixtureWithContents = Manifest & Contents;
 
-/** It says nothing of the harness, so the trial neither passes nor fails. */
+/** A failure that is not the harness's doing, so the trial neither passes nor fails. */
 export class TrialError extends Error {
-  override name = 'TrialFault';
+  override name = 'TrialError';
 }
 
 /** Puts one fixture through the ordinary pipeline, and judges what came of it. */
 export function runTrial(
-  trialContext: TrialContext,
-  fixture: Manifest & Contents,
+  context: TrialContext,
+  fixture: FixtureWithContents,
   control: string,
 ): Promise<Trial> {
-  const { repository, scratch, globalSkills } = trialContext;
-  return withTrialRepository(
-    repository,
-    scratch,
-    { ...fixture, control, globalSkills },
-    async ({ mirror, source }) => {
-      const task = taskOf(trialContext, source, fixture);
-      const ports = trialPorts(trialContext, mirror);
-      const report = await runTask(task, ports).finally(() => trialContext.workspace.clear());
-      trialContext.signal.throwIfAborted();
-      await requireFairness(trialContext, report);
-      const work = await recall(ports.journal, 'work');
-      const wantsChange = fixture.expects === 'change' && fixture.mode === 'process';
-      const failure =
-        failureOfEnding(fixture, report) ??
-        (wantsChange
-          ? await failureOfChange(trialContext, { fixture, task, ports }, work?.change)
-          : undefined);
-      return {
-        passed: failure === undefined,
-        why: await trialContext.redactor.redact(failure ?? 'as expected'),
-        costUsd: countedUsd(report.spending),
-        agentMs: work?.agentMs ?? 0,
-        loaded: work?.skillsUsed ?? [],
-      };
-    },
-  );
+  const trees = { ...fixture, control, globalSkills: context.globalSkills };
+  return withTrialRepository(context.repository, context.scratch, trees, async ({ mirror, source }) => {
+    const task = taskOf(context, source, fixture);
+    const ports = trialPorts(context, mirror);
+    const report = await runTask(task, ports).finally(() => context.workspace.clear());
+    context.signal.throwIfAborted();
+    await requireFairness(context, report);
+    const work = await recall(ports.journal, 'work');
+    const wantsChange = fixture.expects === 'change' && fixture.mode === 'process';
+    const failure =
+      failureOfEnding(fixture, report) ??
+      (wantsChange ? await failureOfChange(context, { fixture, task, ports }, work?.change) : undefined);
+    return {
+      passed: failure === undefined,
+      why: await context.redactor.redact(failure ?? 'as expected'),
+      costUsd: countedUsd(report.spending),
+      agentMs: work?.agentMs ?? 0,
+      loaded: work?.skillsUsed ?? [],
+    };
+  });
 }
 
-function taskOf(
-  trialContext: TrialContext,
-  source: Source,
-  { mode, title, setup, verify, request }: Manifest & Contents,
-): Task {
-  const { runner, model, limits, policy } = trialContext;
+function taskOf(context: TrialContext, source: Source, fixture: FixtureWithContents): Task {
+  const { mode, title, setup, verify, request } = fixture;
+  const { runner, model, policy } = context.agent;
   return {
-    ...{ runId: 'run_trial', leg: 1, mode, source, runner, model, limits },
+    ...{ runId: 'run_trial', leg: 1, mode, source, runner, model, limits: trialLimits(context) },
     input: { instructions: title, title, text: `## The request\n\n${request}` },
     policy: { ...policy, setup, verify, network: { allow: [] }, skills: { learn: false, harvest: false } },
     isTrial: true,
@@ -89,18 +67,19 @@ function taskOf(
 }
 
 /** An agent that runs out of time or money has failed. One that the eval's own budget or an outage stopped has not. */
-async function requireFairness(
-  { runner, limits, meter }: TrialContext,
-  { outcome, verification, spending, repairs, setup }: RunReport,
-): Promise<void> {
-  // A command fails by its own choice. A CLI that gave no result at all has had a fault, or its model has.
+async function requireFairness(context: TrialContext, report: RunReport): Promise<void> {
+  const { outcome, verification, spending, repairs, setup } = report;
+  // A command fails by its own choice. A CLI that gave no result at all has broken down, or its model has.
   const isOutage =
-    outcome.kind === 'agent-failed' && RUNNERS[runner].cli && !outcome.reason.startsWith(AGENTS_RESULT);
+    outcome.kind === 'agent-failed' &&
+    RUNNERS[context.agent.runner].cli &&
+    !outcome.reason.startsWith(AGENTS_RESULT);
   if (outcome.kind === 'error' || isOutage) throw new TrialError(outcome.reason);
   if (setup?.status === 'failed') throw new TrialError(`The setup failed: ${setup.failed.command}`);
   if (verification?.couldNotRun) throw new TrialError('The verification could not be run.');
   const wasStopped = outcome.kind === 'limit-hit' || repairs.stoppedBy !== undefined;
-  if (wasStopped && countedUsd(spending) < limits.budgetUsd && (await meter.remainingUsd()) <= 0)
+  const hadBudgetLeft = countedUsd(spending) < trialLimits(context).budgetUsd;
+  if (wasStopped && hadBudgetLeft && (await context.meter.remainingUsd()) <= 0)
     throw new TrialError('The budget is used up.');
 }
 
@@ -121,7 +100,7 @@ function failureOfEnding({ expects, mode, touches }: Manifest, report: RunReport
 /** Only now, with the agent gone, do the hidden tests enter its repository. */
 async function failureOfChange(
   { repository }: TrialContext,
-  { fixture, task, ports }: { fixture: Manifest & Contents; task: Task; ports: CallerPorts },
+  { fixture, task, ports }: { fixture: FixtureWithContents; task: Task; ports: CallerPorts },
   change: Work['change'],
 ): Promise<string | undefined> {
   const { mirror, dependencyManager } = ports;

@@ -12,15 +12,24 @@ const REQUEST_BYTES = 4000;
 /** Newest first, so that a long history does not crowd out the brief. */
 const MOST_LISTED = 100;
 
-export interface RunFacts {
-  request: string;
+/** The slug of a reflection that is about no pull request or issue. */
+export const LEARNING_SLUG = 'learning';
+
+/** A run or a conversation, with the text that a reflector reads of it. */
+export interface EpisodeText {
+  episode: Episode;
+  text: string;
+}
+
+interface RunFacts {
+  input: { title: string; instructions: string };
   report: RunReport;
   trace: Trace;
   answers?: { question: string; answer: string }[];
 }
 
 /** A run, as a reflector reads it. All of it is redacted. */
-export function episodeText({ request, report, trace, answers = [] }: RunFacts): string {
+export function episodeText({ input, report, trace, answers = [] }: RunFacts): string {
   const { verification, repairs } = report;
   // What shows a patch that was never approved must reach no archive and no pull request.
   const isWithheld = report.outcome.kind === 'held';
@@ -29,15 +38,14 @@ export function episodeText({ request, report, trace, answers = [] }: RunFacts):
     `Outcome: ${outcomeTitle(report)}`,
     `Verification: ${verification?.status ?? 'not_verified'}`,
     `Repair rounds: ${repairs.rounds}`,
-    ...(failure
-      ? [
-          `\`${failure.command}\` ${failure.failure}:\n${spoken('output', cut(failure.output, REQUEST_BYTES))}`,
-        ]
-      : []),
   ];
+  if (failure) {
+    const output = spoken('output', cut(failure.output, REQUEST_BYTES));
+    observed.push(`\`${failure.command}\` ${failure.failure}:\n${output}`);
+  }
   return paragraphs(
     '## The request',
-    spoken('request', cut(request, REQUEST_BYTES)),
+    spoken('request', cut(paragraphs(input.title, input.instructions), REQUEST_BYTES)),
     '## What the agent did',
     isWithheld ? 'Its patch was held, and never approved, so this is left out.' : trace.text,
     ...answers.map(({ question, answer }) => paragraphs(spoken('agent', question), spoken('person', answer))),
@@ -46,34 +54,43 @@ export function episodeText({ request, report, trace, answers = [] }: RunFacts):
   );
 }
 
-export interface Material {
+interface Material {
   /** What the person who asked wants looked at, if anything. */
   focus: string;
-  episodes: Episode[];
+  read: EpisodeText[];
   own: Stock;
   shared?: Stock;
   mayProposeGlobal?: boolean;
 }
 
-/** The part of a reflector's or curator's brief that says what there is to read, and what exists. */
-export function learningInput(material: Material): ReturnType<typeof directInput> {
-  const { focus, episodes } = material;
-  const title = episodes.length > 0 ? `Learn from ${episodes.length} episode(s)` : 'Consolidate the skills';
-  const text = paragraphs(focus && paragraphs('## What to look at', focus), listings(material));
-  return { ...directInput(focus, title), text };
+interface LearningInput {
+  input: ReturnType<typeof directInput>;
+  episodes: Episode[];
+  contextFiles: Record<string, string>;
 }
 
-function listings({ episodes, own, shared, mayProposeGlobal }: Material): string {
+/** What a reflector or the curator is given: a brief that lists what there is, and a file for each episode. */
+export function learningInput(material: Material): LearningInput {
+  const { focus, read } = material;
+  const title = read.length > 0 ? `Learn from ${read.length} episode(s)` : 'Consolidate the skills';
+  const text = paragraphs(focus && paragraphs('## What to look at', focus), listings(material));
+  return {
+    input: { ...directInput(focus, title), text },
+    episodes: read.map(({ episode }) => episode),
+    contextFiles: Object.fromEntries(read.map(({ episode, text }) => [episodeFile(episode), text])),
+  };
+}
+
+function section(title: string, lines: string[]): string | false {
+  const items = lines.slice(0, MOST_LISTED).map((line) => `- ${line}`);
+  return items.length > 0 && paragraphs(`## ${title}`, items.join('\n'));
+}
+
+function listings({ read, own, shared, mayProposeGlobal }: Material): string {
   const layers = shared ? [own, shared] : [own];
-  const section = (title: string, lines: string[]): string | false =>
-    lines.length > 0 &&
-    paragraphs(
-      `## ${title}`,
-      lines
-        .slice(0, MOST_LISTED)
-        .map((line) => `- ${line}`)
-        .join('\n'),
-    );
+  const episodes = read.map(
+    ({ episode }) => `${episode.id}, on ${episode.subject}: .lathe/${episodeFile(episode)}`,
+  );
   const skills = (isArchived: boolean): string[] =>
     layers.flatMap(({ library }, index) =>
       library
@@ -94,10 +111,7 @@ function listings({ episodes, own, shared, mayProposeGlobal }: Material): string
         ),
       );
   return paragraphs(
-    section(
-      'Episodes',
-      episodes.map((episode) => `${episode.id}, on ${episode.subject}: .lathe/${episodeFile(episode)}`),
-    ),
+    section('Episodes', episodes),
     section('Live skills, each in .agents/skills/<name>/SKILL.md', skills(false)) ||
       'There is no live skill yet.',
     section('Archived skills', skills(true)),

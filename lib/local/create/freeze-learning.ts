@@ -1,5 +1,4 @@
-import { episodeFile } from '../../domain/outcome/episode.ts';
-import { learningInput } from '../../features/skills/material.ts';
+import { LEARNING_SLUG, learningInput } from '../../features/skills/material.ts';
 import { capProblem, takeStock } from '../../features/skills/put-forward.ts';
 import type { Source } from '../../task/pipeline/task.ts';
 import { UserError } from '../../util/user-error.ts';
@@ -13,7 +12,7 @@ import type { LocalProject } from '../project.ts';
 import { isUnpublished, requireHistory } from './freeze-direct.ts';
 import type { Frozen } from './request.ts';
 
-const SLUG = 'learning';
+const SUBJECT = `task-${LEARNING_SLUG}`;
 
 /** A reflection on the clone's unread runs, or on one conversation, against the default branch. */
 export async function freezeLearning(
@@ -25,7 +24,7 @@ export async function freezeLearning(
   const policy = await policyOfClone(clone, settings);
   if (!policy.skills.learn)
     throw new UserError('The policy has skills.learn: false, so Lathe proposes no skills here.');
-  await resources.requireSubject(`task-${SLUG}`);
+  await resources.requireSubject(SUBJECT);
   const isPersonal = transcript !== undefined;
   const read = isPersonal ? [await readConversation(project, transcript)] : await unreadLessons(clone);
   if (read.length === 0)
@@ -40,20 +39,12 @@ export async function freezeLearning(
   if (full) throw new UserError(full);
 
   const source: Source = {
-    ...{ type: 'task', id: SLUG, subject: `task-${SLUG}`, url: '', isFork: false, base: trunk, trunk },
+    ...{ type: 'task', id: LEARNING_SLUG, subject: SUBJECT, url: '', isFork: false, base: trunk, trunk },
     head: { ...trunk, ref: trunk.sha },
     isUnpublished: await isUnpublished(project, trunk.sha),
     control: { sha: await control.tip(), branch: control.branch },
   };
-  const episodes = read.map(({ episode }) => episode);
-  const contextFiles = Object.fromEntries(read.map(({ episode, text }) => [episodeFile(episode), text]));
-  const input = learningInput({ focus: '', episodes, own });
-  return {
-    mode: 'reflect',
-    source,
-    input,
-    images: {},
-    policy,
-    learning: { episodes, handouts: contextFiles, isPersonal },
-  };
+  const { input, episodes, contextFiles } = learningInput({ focus: '', read, own });
+  const learning = { episodes, handouts: contextFiles, isPersonal };
+  return { mode: 'reflect', source, input, images: {}, policy, learning };
 }

@@ -2,7 +2,7 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { paragraphs } from '../../domain/messages/text/markdown.ts';
-import type { Episode } from '../../domain/outcome/episode.ts';
+import type { EpisodeText } from '../../features/skills/material.ts';
 import { readClaudeTranscript } from '../../task/runners/claude-transcript.ts';
 import { traceOf } from '../../task/runners/trace.ts';
 import { sha256 } from '../../util/digest.ts';
@@ -20,7 +20,7 @@ const LATHES_PROMPT = /^# (Task|Pull request #|Issue #).*^## This checkout$|@\.l
 export async function readConversation(
   { clone, redactor }: LocalProject,
   typed: string,
-): Promise<{ episode: Episode; text: string }> {
+): Promise<EpisodeText> {
   const path = SESSION_ID.test(typed) ? await sessionFile(clone, typed) : resolve(clone.cwd, typed);
   const found = await stat(path).catch(ignoreMissing);
   if (!found?.isFile())

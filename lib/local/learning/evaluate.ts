@@ -1,15 +1,15 @@
 import { join } from 'node:path';
 import { newRunId } from '../../domain/intent/ids.ts';
 import { oneLine } from '../../domain/messages/text/markdown.ts';
-import type { EvalPlan, EvalRecord, Pair, PairResult } from '../../domain/outcome/evaluation.ts';
+import type { EvalPlan, EvalRecord, PairResult } from '../../domain/outcome/evaluation.ts';
 import { isComparison } from '../../features/eval/attempts.ts';
-import { type Arm, runPair } from '../../features/eval/pair.ts';
+import { runPair } from '../../features/eval/pair.ts';
 import { budgetFor, planEval } from '../../features/eval/plan.ts';
 import { keepRecord } from '../../features/eval/records.ts';
-import type { TrialContext } from '../../features/eval/trial.ts';
+import type { TrialContext } from '../../features/eval/trial-ports.ts';
 import { owedPairs } from '../../features/eval/verdict.ts';
-import type { Mirror } from '../../infra/git/mirror.ts';
 import { meterWithin } from '../../infra/proxy/own-meter.ts';
+import type { ControlBranch } from '../../task/archive/amend.ts';
 import type { RunAgent } from '../../task/runners/agent.ts';
 import { createAgentRunner } from '../../task/runners/run-agent.ts';
 import { Workspace } from '../../task/workspace/workspace.ts';
@@ -42,8 +42,8 @@ export interface LocalEval {
   plan: EvalPlan;
   budgetUsd: number;
   isDry: boolean;
-  trialContext: TrialContext;
-  mirror: Mirror;
+  context: TrialContext;
+  control: ControlBranch;
 }
 
 const IDLE_AGENT: RunAgent = async () => ({
@@ -55,7 +55,7 @@ export async function prepareEval(
   { project, resources, agent, signal }: CliContext,
   request: EvalRequest,
 ): Promise<LocalEval> {
-  const { clone, control, settings, redactor } = project;
+  const { clone, settings, redactor } = project;
   const { names, trials, mode, isDry, timeoutSeconds } = request;
   const runner = unattended(chooseRunner('eval', request, settings, false));
   if (!isDry) await requireRunner(runner, agent);
@@ -69,7 +69,7 @@ export async function prepareEval(
     await mirror.obtain(sha, sha);
     return sha;
   }
-  const fixturesAt = await commitAt(await control.tip());
+  const fixturesAt = await commitAt(await project.control.tip());
   const candidate = await commitAt(request.candidateRef ?? fixturesAt);
   const baseline = request.baselineRef === undefined ? undefined : await commitAt(request.baselineRef);
   const daily = dailyMeter(project, policy);
@@ -81,59 +81,43 @@ export async function prepareEval(
   const agentSettings = timeoutSeconds
     ? { ...agent.settings, timeoutSeconds: { ...agent.settings.timeoutSeconds, [runner]: timeoutSeconds } }
     : agent.settings;
-  const trialContext: TrialContext = {
-    ...{
-      runner,
-      model,
-      policy,
-      redactor,
-      signal,
-      repository: mirror,
-      dependencyManager: resources.dependencyManager,
-    },
-    limits: { ...limits, timeoutMs: timeoutSeconds ? timeoutSeconds * 1000 : limits.timeoutMs },
+  const timeoutMs = timeoutSeconds ? timeoutSeconds * 1000 : limits.timeoutMs;
+  const context: TrialContext = {
+    ...{ settings, resources, redactor, signal, repository: mirror },
+    agent: { runner, model, policy, limits: { ...limits, timeoutMs } },
     workspace: new Workspace(resources.sandboxes.open(join(resources.folder, 'box'))),
     runAgent: isDry ? IDLE_AGENT : createAgentRunner({ ...agent, settings: agentSettings }),
     scratch: join(resources.folder, 'islands'),
     meter: meterWithin(daily, budgetUsd),
-    hidesSkillIndex: settings.learning.isIndexSuspended,
   };
-  return { plan, budgetUsd, isDry, trialContext, mirror };
+  return { plan, budgetUsd, isDry, context, control: await controlOfClone(project, mirror) };
 }
 
 /** Runs the pairs one after another. What has finished is recorded, also after Ctrl-C. */
 export async function runEval(
   project: LocalProject,
-  { plan, trialContext, mirror, isDry }: LocalEval,
-  onTrial: (pair: Pair, arm: Arm) => void,
+  { plan, context, control, isDry }: LocalEval,
+  onTrial: TrialContext['onTrial'],
 ): Promise<{ record: EvalRecord; path: string }> {
-  const { runner, model, signal } = trialContext;
-  const start = {
-    schema_version: 1 as const,
-    id: newRunId(),
-    startedAt: new Date().toISOString(),
-    runner,
-    model,
-    isDry: isDry || undefined,
-    plan,
-  };
+  const { agent, signal, redactor } = context;
+  const { runner, model, policy } = agent;
   const pairs: PairResult[] = [];
-  const control = await controlOfClone(project, mirror);
-  if (isComparison(start)) {
-    await keepRecord(control, { ...start, pairs }, 'start');
-    await shareUnder(project, trialContext.policy);
+  const start = { id: newRunId(), startedAt: new Date().toISOString(), runner, model };
+  const record = { ...start, isDry: isDry || undefined, plan, pairs };
+  if (isComparison(record)) {
+    await keepRecord(control, record, 'start');
+    await shareUnder(project, policy);
   }
-  for (let [pair] = owedPairs(plan, pairs); pair && !signal.aborted; [pair] = owedPairs(plan, pairs)) {
-    const next = pair;
-    const result = await runPair(trialContext, plan, next, (arm) => onTrial(next, arm)).catch(
-      (fault: unknown) =>
-        signal.aborted
-          ? undefined
-          : { ...next, unfinished: oneLine(trialContext.redactor.redactQuickly((fault as Error).message)) },
-    );
+  while (!signal.aborted) {
+    const [pair] = owedPairs(plan, pairs);
+    if (!pair) break;
+    const result = await runPair({ ...context, onTrial }, plan, pair).catch((error: Error) => ({
+      ...pair,
+      unfinished: oneLine(redactor.redactQuickly(error.message)),
+    }));
     if (result) pairs.push(result);
   }
-  const { record, path } = await keepRecord(control, { ...start, pairs }, 'end');
-  await shareUnder(project, trialContext.policy);
-  return { record, path };
+  const kept = await keepRecord(control, record, 'end');
+  await shareUnder(project, policy);
+  return kept;
 }

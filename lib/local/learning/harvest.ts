@@ -1,10 +1,4 @@
-import {
-  fixtureNameOf,
-  harvest,
-  isHarvested,
-  keepFixture,
-  type MergedChange,
-} from '../../features/eval/harvest.ts';
+import { fixtureNameOf, harvest, type MergedChange } from '../../features/eval/harvest.ts';
 import { mergedChanges } from '../../features/eval/history.ts';
 import { requestBehind } from '../../features/eval/use-cases/harvest-merge.ts';
 import { Reader } from '../../infra/markdown-reader/reader.ts';
@@ -16,7 +10,7 @@ import { requireHistory } from '../create/freeze-direct.ts';
 import type { CliContext } from '../ports/ports.ts';
 import { isForeseen, type LocalProject } from '../project.ts';
 
-export interface Harvester {
+interface HarvestListener {
   onStart(name: string): void;
   /** With no refusal, it is a new fixture. */
   onEnd(name: string, refusal?: string): void;
@@ -26,9 +20,9 @@ export interface Harvester {
 export async function harvestHistory(
   { project, resources, signal }: CliContext,
   limit: number,
-  told: Harvester,
+  { onStart, onEnd }: HarvestListener,
 ): Promise<void> {
-  const { clone, control, settings, origin, redactor } = project;
+  const { clone, settings, origin, redactor } = project;
   await requireHistory(clone);
   const trunk = await clone.defaultBranch();
   // A fixture is shared, so it is made only of what origin has.
@@ -38,36 +32,28 @@ export async function harvestHistory(
       `There is no history to harvest${origin ? ` on ${ORIGIN}'s default branch. Push or fetch it` : '. Commit some'} first.`,
     );
   await catchUp(project);
-  const [policy, mirror, controlSha] = [
-    await policyOfClone(clone, settings),
-    await mirrorOfClone(project, resources),
-    await control.tip(),
-  ];
+  const policy = await policyOfClone(clone, settings);
+  const mirror = await mirrorOfClone(project, resources);
+  let controlSha = await project.control.tip();
   for (const sha of [tip, controlSha]) await mirror.obtain(sha, sha);
-  const field = {
-    mirror,
+  const control = await controlOfClone(project, mirror);
+  const context = {
+    control,
     policy,
-    controlSha,
     redactor,
     signal,
+    onStart,
     dependencyManager: resources.dependencyManager,
   };
   const reader = new Reader();
-  for (const change of await mergedChanges(mirror, tip, limit)) {
-    const name = fixtureNameOf(change);
-    if (await isHarvested(mirror, controlSha, change)) {
-      told.onEnd(name, 'it has been harvested before');
-      continue;
-    }
-    told.onStart(name);
-    const fixture = await harvest(
-      { ...change, request: () => requestOf(project, reader, change) },
-      field,
-    ).catch((fault: unknown) => (signal.aborted ? undefined : Promise.reject(fault)));
-    if (!fixture) break;
-    if ('tree' in fixture)
-      field.controlSha = await keepFixture(await controlOfClone(project, mirror), name, fixture.tree);
-    told.onEnd(name, 'refusal' in fixture ? fixture.refusal : undefined);
+  for (const found of await mergedChanges(mirror, tip, limit)) {
+    const change = { ...found, request: () => requestOf(project, reader, found) };
+    const result = await harvest(change, { ...context, controlSha }).catch((error: unknown) =>
+      signal.aborted ? undefined : Promise.reject(error),
+    );
+    if (!result) break;
+    if ('commit' in result) controlSha = result.commit;
+    onEnd(fixtureNameOf(change), 'refusal' in result ? result.refusal : undefined);
   }
   await shareUnder(project, policy);
 }

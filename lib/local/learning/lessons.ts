@@ -1,6 +1,5 @@
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { z } from 'zod';
-import { paragraphs } from '../../domain/messages/text/markdown.ts';
 import { Episode, MAX_EPISODES } from '../../domain/outcome/episode.ts';
 import type { RunReport } from '../../domain/outcome/report.ts';
 import { episodeText } from '../../features/skills/material.ts';
@@ -26,13 +25,11 @@ export async function keepLesson(
   if (!work?.trace) return;
   const { trace, answers } = work;
   const episode = { id: runId, subject: source.subject, endedAt: new Date().toISOString() };
-  const text = episodeText({ request: paragraphs(input.title, input.instructions), report, trace, answers });
+  const text = episodeText({ input, report, trace, answers });
   await writeWhole(pathOf(clone, runId), JSON.stringify({ episode, text, toolCalls: trace.toolCalls }));
   const unread = await unreadLessons(clone);
-  await forgetLessons(
-    clone,
-    unread.slice(0, -MAX_EPISODES).map((each) => each.episode),
-  );
+  const oldest = unread.slice(0, -MAX_EPISODES).map((each) => each.episode);
+  await forgetLessons(clone, oldest);
   const calls = unread.reduce((sum, { toolCalls }) => sum + toolCalls, 0);
   if (calls >= settings.learning.reflectEvery)
     reporter.note(`Agents have made ${calls} tool calls here. \`lathe learn\` looks for skills in them.`);

@@ -62,17 +62,7 @@ async function keepRecordOf(
   stage: 'start' | 'end',
 ): ReturnType<typeof keepRecord> {
   const { thread, runner, model } = intent.payload;
-  const record = {
-    schema_version: 1 as const,
-    id: run.id,
-    startedAt: startOf(intent),
-    runner,
-    model,
-    pull: thread.number,
-    plan,
-    pairs: await context.store.trials.results(run.id),
-  };
-  return withSkillRepository(context, homeOf(intent.payload), (skillRepository) =>
-    keepRecord(skillRepository, record, stage),
-  );
+  const pairs = await context.store.trials.results(run.id);
+  const record = { id: run.id, startedAt: startOf(intent), runner, model, pull: thread.number, plan, pairs };
+  return withSkillRepository(context, homeOf(intent.payload), (home) => keepRecord(home, record, stage));
 }

@@ -5,16 +5,8 @@ import type { Reader } from '../../../infra/markdown-reader/reader.ts';
 import type { Context } from '../../../requests/context.ts';
 import { isLasting, readPolicy } from '../../../requests/read-policy.ts';
 import { fetchControl } from '../../../task/archive/archiver.ts';
-import { withSkillRepository } from '../../skills/use-cases/skill-repositories.ts';
-import {
-  type Field,
-  fixtureNameOf,
-  harvest,
-  isHarvested,
-  keepFixture,
-  type MergedChange,
-  numbersIn,
-} from '../harvest.ts';
+import { homeOf, withSkillRepository } from '../../skills/use-cases/skill-repositories.ts';
+import { fixtureNameOf, type HarvestContext, harvest, type MergedChange, numbersIn } from '../harvest.ts';
 
 const CLOSES = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b/i;
 
@@ -22,45 +14,27 @@ const CLOSES = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b/i;
 export async function harvestMerge(
   context: Context,
   thread: Thread,
-  place: Pick<Field, 'dependencyManager' | 'signal'>,
+  worker: Pick<HarvestContext, 'dependencyManager' | 'signal'>,
 ): Promise<string | undefined> {
-  const client = context.github.repository(thread.repository);
-  const read = await readPolicy(client, context.settings);
+  const { github, settings, reader, redactor } = context;
+  const client = github.repository(thread.repository);
+  const read = await readPolicy(client, settings);
   if ('problem' in read || !read.policy.skills.harvest) return undefined;
   const { policy } = read;
   const pull = await client.pullRequest(thread.number);
   const { mergeSha, repository, number, headSha } = pull;
   if (!mergeSha || pull.baseBranch !== repository.defaultBranch) return undefined;
-  const home = {
-    repository: thread.repository,
-    cloneUrl: repository.cloneUrl,
-    branch: policy.archive.branch,
-  };
-  return withSkillRepository(context, home, async (skillRepository) => {
-    const { mirror } = skillRepository;
+  return withSkillRepository(context, homeOf({ thread, repository, policy }), async (control) => {
+    const { mirror, branch } = control;
     await mirror.obtain(mergeSha, `refs/heads/${pull.baseBranch}`);
     await mirror.obtain(headSha, `refs/pull/${number}/head`);
     // After a rebase, the merge's parent has part of the answer already.
     const before = await gitOrNo(mirror, ['merge-base', `${mergeSha}^`, headSha]);
     if (!before) return 'it shares no history with its base';
-    const change = {
-      before,
-      after: headSha,
-      number,
-      request: () => requestBehind(client, context.reader, pull),
-    };
-    const controlSha = await fetchControl(mirror, home.branch);
-    if (controlSha && (await isHarvested(mirror, controlSha, change))) return 'it has been harvested before';
-    const fixture = await harvest(change, {
-      ...place,
-      mirror,
-      policy,
-      controlSha,
-      redactor: context.redactor,
-    });
-    if ('refusal' in fixture) return fixture.refusal;
-    await keepFixture(skillRepository, fixtureNameOf(change), fixture.tree);
-    return `it is the fixture ${fixtureNameOf(change)}`;
+    const change = { before, after: headSha, number, request: () => requestBehind(client, reader, pull) };
+    const controlSha = await fetchControl(mirror, branch);
+    const result = await harvest(change, { ...worker, control, controlSha, policy, redactor });
+    return 'refusal' in result ? result.refusal : `it is the fixture ${fixtureNameOf(change)}`;
   });
 }
 

@@ -4,24 +4,24 @@ import { subjectOf, type TaskIntent } from '../../../domain/intent/intent.ts';
 import { byLastChange, lastTransition } from '../../../domain/intent/lifecycle.ts';
 import type { TaskPayload } from '../../../domain/intent/payload.ts';
 import { paragraphs } from '../../../domain/messages/text/markdown.ts';
-import { type Episode, episodeFile, MAX_EPISODES } from '../../../domain/outcome/episode.ts';
+import { MAX_EPISODES } from '../../../domain/outcome/episode.ts';
 import type { Context } from '../../../requests/context.ts';
 import type { FrozenTask } from '../../../requests/create/decide-request.ts';
 import { intentsOnBranch } from '../../../requests/create/own-work.ts';
 import { hasLesson } from '../../../requests/runs/task-of.ts';
 import { isOwn } from '../../../task/harness/skills.ts';
 import { recall } from '../../../task/pipeline/progress.ts';
-import { episodeText, learningInput } from '../material.ts';
+import { type EpisodeText, episodeText, learningInput } from '../material.ts';
 import { capProblem, takeStock } from '../put-forward.ts';
 import { postRunFeedbackOf } from './post-run-feedback.ts';
 import { homeOf, withSkillRepository } from './skill-repositories.ts';
 
-type Frozen = Omit<TaskPayload, 'input'>;
+type Payload = Omit<TaskPayload, 'input'>;
 
 /** Reads, once, all that a reflector or the curator is to be given. `runs` are in place of the thread's own. */
 export async function gatherLessons(
   context: Context,
-  payload: Frozen,
+  payload: Payload,
   { instructions, actor, runs }: { instructions: string; actor: string; runs?: string[] },
 ): Promise<Pick<FrozenTask, 'input' | 'episodes' | 'contextFiles'> | Declined> {
   const { command, policy, globalSkills, harnessSha } = payload;
@@ -35,20 +35,16 @@ export async function gatherLessons(
   if (reads === 'skills' && own.library.filter((skill) => isOwn(skill) && !skill.isArchived).length < 2)
     return { declined: 'nothing to consolidate' };
   const shared = globalSkills && (await withSkillRepository(context, globalSkills, takeStock));
-  const episodes = read.map(({ episode }) => episode);
   const visible = await context.reader.visible(instructions, actor);
   if (!visible) return { declined: 'unreadable', text: 'instructions' };
   const focus = await context.redactor.redact(visible.text);
-  return {
-    input: learningInput({ focus, episodes, own, shared, mayProposeGlobal: globalSkills?.takesProposals }),
-    episodes: reads === 'runs' ? episodes : undefined,
-    contextFiles: Object.fromEntries(read.map(({ episode, text }) => [episodeFile(episode), text])),
-  };
+  const given = learningInput({ focus, read, own, shared, mayProposeGlobal: globalSkills?.takesProposals });
+  return reads === 'runs' ? given : { ...given, episodes: undefined };
 }
 
 async function intentsOf(
   context: Context,
-  { thread, target }: Frozen,
+  { thread, target }: Payload,
   runs: string[] | undefined,
 ): Promise<TaskIntent[]> {
   const { store } = context;
@@ -60,12 +56,9 @@ async function intentsOf(
   return byLastChange(found.filter(hasLesson)).slice(-MAX_EPISODES);
 }
 
-async function episodesOf(
-  context: Context,
-  intents: TaskIntent[],
-): Promise<{ episode: Episode; text: string }[]> {
+async function episodesOf(context: Context, intents: TaskIntent[]): Promise<EpisodeText[]> {
   const { store } = context;
-  const read: { episode: Episode; text: string }[] = [];
+  const read: EpisodeText[] = [];
   for (const intent of intents) {
     const { run, payload } = intent;
     const report = run?.report;
@@ -73,11 +66,10 @@ async function episodesOf(
     const lesson = run && ((await store.lessons.of(run.id)) ?? (await recall(store.journal(run), 'work')));
     if (!run || !lesson?.trace || report?.archival.kind !== 'archived') continue;
     const url = `${payload.repository.htmlUrl}/tree/${report.archival.commit}/${report.archival.path}`;
-    const request = paragraphs(payload.input.title, payload.input.instructions);
     read.push({
       episode: { id: run.id, subject: subjectOf(intent), url, endedAt: lastTransition(intent).timestamp },
       text: paragraphs(
-        episodeText({ request, report, trace: lesson.trace, answers: lesson.answers }),
+        episodeText({ input: payload.input, report, trace: lesson.trace, answers: lesson.answers }),
         await postRunFeedbackOf(context, intent),
       ),
     });

@@ -11,15 +11,13 @@ import { transact } from '../../../requests/decision.ts';
 import { clearPush } from '../../../requests/runs/run-states.ts';
 import { archivedRuns } from '../../../task/archive/history.ts';
 import { recall } from '../../../task/pipeline/progress.ts';
+import { LEARNING_SLUG } from '../material.ts';
 import type { SkillRepository } from '../offers.ts';
 import { promote } from '../promoter.ts';
 import { usesOf } from '../report.ts';
 import { proposeRetirements } from '../retire.ts';
 import { isGlobalHome } from './global-skills.ts';
 import { homeOf, withSkillRepository } from './skill-repositories.ts';
-
-/** The subject of the runs that a rule asks for is `task-learning`. */
-const SLUG = 'learning';
 
 /** Counts a finished run, and starts what has come due. Gives what kept a retirement from being proposed. Safe to repeat. */
 export async function learnFrom(context: Context, intent: TaskIntent): Promise<string[]> {
@@ -44,7 +42,7 @@ export async function learnFrom(context: Context, intent: TaskIntent): Promise<s
 
   const { reflectEvery, consolidateEvery, layers } = settings.learning;
   const { calls, requests, runs } = await store.lessons.backlog(repository.id);
-  const thread = { repository, number: NO_NUMBER, slug: SLUG };
+  const thread = { repository, number: NO_NUMBER, slug: LEARNING_SLUG };
   if (calls >= reflectEvery)
     await requestByRule(context, thread, 'learn', `${calls} tool calls since the last reflection`, runs);
   if (requests >= consolidateEvery)

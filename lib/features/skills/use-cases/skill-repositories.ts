@@ -12,11 +12,8 @@ interface Home {
   branch: string;
 }
 
-export function homeOf({
-  thread,
-  repository,
-  policy,
-}: Pick<TaskPayload, 'thread' | 'repository' | 'policy'>): Home {
+export function homeOf(payload: Pick<TaskPayload, 'thread' | 'repository' | 'policy'>): Home {
+  const { thread, repository, policy } = payload;
   return { repository: thread.repository, cloneUrl: repository.cloneUrl, branch: policy.archive.branch };
 }
 
