@@ -6,7 +6,7 @@ import { createRedactor, type Redactor } from '../util/redact/redactor.ts';
 import type { LocalSettings } from '../util/settings/local-settings.ts';
 import { secretsOf } from '../util/settings/settings.ts';
 import { UserError } from '../util/user-error.ts';
-import { Clone } from './clone/clone.ts';
+import type { Clone } from './clone/clone.ts';
 import { Control } from './clone/control.ts';
 import { Origin } from './clone/origin.ts';
 
@@ -31,8 +31,8 @@ export async function openProject(
   settings: LocalSettings,
   reporter: Reporter,
 ): Promise<LocalProject> {
-  const clone = await Clone.open(place);
-  const control = await Control.open(clone);
+  const control = await Control.open(place);
+  const { clone } = control;
   const origin = await Origin.of(clone, settings);
   const redactor = createRedactor([...secretsOf(settings), ...(origin?.token ? [origin.token] : [])]);
   return { settings, clone, control, origin, redactor, reporter };

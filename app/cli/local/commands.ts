@@ -30,21 +30,11 @@ export function addLocalCommands(lathe: Command, host: Host): { harness: Command
     .usage('[options] [plan|process] <pr N | issue N | "instructions">')
     .action((words, flags) => run(async (at) => (await import('./task.ts')).task(at, words, flags)));
 
-  for (const [mode, short] of [
-    ['plan', 'pr <n>'],
-    ['process', '<n>'],
-  ] as const) {
-    withTaskOptions(
-      command(
-        `${mode} [words...]`,
-        `short for \`task ${mode} pr <n>\``,
-        `${mode} ${short.replace('<n>', '12')}`,
-      ),
-    )
-      .usage(`[options] ${short}`)
-      .action((words, flags) =>
-        run(async (at) => (await import('./task.ts')).shortTask(at, mode, words, flags)),
-      );
+  for (const mode of ['plan', 'process'] as const) {
+    const kind = mode === 'plan' ? 'pr ' : '';
+    withTaskOptions(command(`${mode} [words...]`, `short for \`task ${mode} pr <n>\``, `${mode} ${kind}12`))
+      .usage(`[options] ${kind}<n>`)
+      .action((words, flags) => run(async (at) => (await import('./task.ts')).task(at, words, flags, mode)));
   }
 
   const harness = withAgentOptions(

@@ -3,7 +3,6 @@ import { doubtsAbout, figuresOf, fixtureRows, sizeText } from '../../../lib/doma
 import { oneLine } from '../../../lib/domain/messages/text/markdown.ts';
 import { agentRunsOf, type EvalRecord } from '../../../lib/domain/outcome/evaluation.ts';
 import { listFixtures } from '../../../lib/features/eval/fixture.ts';
-import { Clone } from '../../../lib/local/clone/clone.ts';
 import { Control } from '../../../lib/local/clone/control.ts';
 import { type EvalRequest, prepareEval, runEval } from '../../../lib/local/learning/evaluate.ts';
 import { harvestHistory } from '../../../lib/local/learning/harvest.ts';
@@ -25,42 +24,24 @@ interface RunFlags
 
 /** `lathe eval list` */
 export async function list({ place, screen }: Invocation, { json }: { json?: boolean }): Promise<ExitCode> {
-  const clone = await Clone.open(place);
-  const fixtures = (await listFixtures(clone.gitDir, await (await Control.open(clone)).tip())).map(
-    ({ name, tree, manifest }) => ({
-      name,
-      from: tree ? 'repository' : 'lathe',
-      mode: manifest.mode,
-      created_at: manifest.created_at ?? null,
-      title: manifest.title,
-    }),
-  );
+  const control = await Control.open(place);
+  const found = await listFixtures(control.clone.gitDir, await control.tip());
+  const fixtures = found.map(({ name, tree, manifest: { mode, created_at = null, title } }) => {
+    return { name, from: tree ? 'repository' : 'lathe', mode, created_at, title };
+  });
+  const rows = fixtures.map(({ name, from, mode, created_at, title }) => {
+    return [name, from, mode, created_at?.slice(0, 10) ?? '-', oneLine(title)];
+  });
   if (json) screen.json(fixtures);
-  else
-    screen.print(
-      columns(
-        fixtures.map(({ name, from, mode, created_at, title }) => [
-          name,
-          from,
-          mode,
-          created_at?.slice(0, 10) ?? '-',
-          oneLine(title),
-        ]),
-      ),
-    );
+  else screen.print(columns(rows));
   return EXIT.done;
 }
 
 /** `lathe eval run` */
 export function run(at: Invocation, names: string[], flags: RunFlags): Promise<ExitCode> {
   const { screen } = at;
-  const request = {
-    ...flags,
-    names,
-    budgetUsd: flags.budget,
-    timeoutSeconds: flags.timeout,
-    isDry: !flags.claude,
-  };
+  const { budget, timeout, claude } = flags;
+  const request = { ...flags, names, budgetUsd: budget, timeoutSeconds: timeout, isDry: !claude };
   return withCliContext(at, flags, async (cli, interruptible) => {
     const { project, signal } = cli;
     const prepared = await prepareEval(cli, request);

@@ -1,6 +1,6 @@
 import { dollars, moment } from '../../../lib/domain/messages/text/format.ts';
 import { cut, oneLine } from '../../../lib/domain/messages/text/markdown.ts';
-import { Clone } from '../../../lib/local/clone/clone.ts';
+import { Control } from '../../../lib/local/clone/control.ts';
 import { type Overview, overviewOf } from '../../../lib/local/runs/overview.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import type { Invocation } from './invocation.ts';
@@ -15,7 +15,7 @@ export async function ls(
   { place, screen }: Invocation,
   { all, json }: { all?: boolean; json?: boolean },
 ): Promise<ExitCode> {
-  const overview = await overviewOf(await Clone.open(place));
+  const overview = await overviewOf(await Control.open(place));
   if (json) {
     screen.json(overview);
     return EXIT.done;

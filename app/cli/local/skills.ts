@@ -2,12 +2,12 @@ import { moment } from '../../../lib/domain/messages/text/format.ts';
 import { cut, oneLine } from '../../../lib/domain/messages/text/markdown.ts';
 import type { SkillReport } from '../../../lib/domain/outcome/library.ts';
 import { reportSkills } from '../../../lib/features/skills/report.ts';
-import { Clone } from '../../../lib/local/clone/clone.ts';
 import { Control } from '../../../lib/local/clone/control.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import type { Invocation } from './invocation.ts';
 import { columns, indented } from './layout.ts';
+import type { Screen } from './screen.ts';
 
 const HEADING = ['Skill', 'State', 'Requests', 'Loads', 'Views', 'Updates', 'Verdict', 'Description'];
 
@@ -32,24 +32,21 @@ export async function show(at: Invocation, name: string, { json }: { json?: bool
   const skill = (await skillsOf(at)).findLast((each) => each.name.normalize() === name.normalize());
   if (!skill) throw new UserError(`There is no skill named ${name}. \`lathe skills list\` lists them.`);
   if (json) screen.json(skill);
-  else {
-    const ledger = skill.ledger.map(({ at, action, reason, evidence, run }) =>
-      [
-        `${moment(new Date(at))}  ${action}  ${oneLine(reason)}`,
-        indented(`${run ? `${run}: ` : ''}${oneLine(evidence)}`),
-      ].join('\n'),
-    );
-    screen.print(columns(factsOf(skill)));
-    for (const [title, text] of [
-      ['SKILL.md', skill.manifest],
-      ['Ledger', ledger.join('\n')],
-    ]) {
-      if (!text) continue;
-      screen.print(`\n${title}`, 'bold');
-      screen.print(indented(text));
-    }
-  }
+  else printSkill(screen, skill);
   return EXIT.done;
+}
+
+function printSkill(screen: Screen, skill: SkillReport): void {
+  const ledger = skill.ledger.flatMap(({ at, action, reason, evidence, run }) => [
+    `${moment(new Date(at))}  ${action}  ${oneLine(reason)}`,
+    indented(`${run ? `${run}: ` : ''}${oneLine(evidence)}`),
+  ]);
+  screen.print(columns(factsOf(skill)));
+  for (const [title, text] of Object.entries({ 'SKILL.md': skill.manifest, Ledger: ledger.join('\n') })) {
+    if (!text) continue;
+    screen.print(`\n${title}`, 'bold');
+    screen.print(indented(text));
+  }
 }
 
 function factsOf({ state, use, maturity, outcomes, verdict, eval: id }: SkillReport): string[][] {
@@ -68,10 +65,6 @@ function factsOf({ state, use, maturity, outcomes, verdict, eval: id }: SkillRep
 }
 
 async function skillsOf({ place, settings }: Invocation): Promise<SkillReport[]> {
-  const clone = await Clone.open(place);
-  return reportSkills(
-    clone.gitDir,
-    await (await Control.open(clone)).tip(),
-    (await settings()).learning.layers.project,
-  );
+  const control = await Control.open(place);
+  return reportSkills(control.clone.gitDir, await control.tip(), (await settings()).learning.layers.project);
 }

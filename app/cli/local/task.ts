@@ -16,19 +16,14 @@ interface Flags extends SandboxFlag, Pick<LocalRequest, 'runner' | 'model'> {
   fresh?: boolean;
 }
 
-/** `lathe task` */
-export function task(at: Invocation, words: string[], flags: Flags): Promise<ExitCode> {
-  return start(at, parseWords(words), flags);
-}
-
-/** `lathe plan` and `lathe process` */
-export function shortTask(
+/** `lathe task`, or with a mode `lathe plan` and `lathe process` */
+export function task(
   at: Invocation,
-  mode: 'plan' | 'process',
   words: string[],
   flags: Flags,
+  mode?: 'plan' | 'process',
 ): Promise<ExitCode> {
-  return task(at, inFull(mode, words), flags);
+  return start(at, parseWords(mode ? inFull(mode, words) : words), flags);
 }
 
 /** `lathe harness` */
@@ -46,14 +41,9 @@ export async function learn(at: Invocation, transcript: string | undefined, flag
   return start(at, { mode: 'reflect', instructions: '', transcript }, { ...flags, runner });
 }
 
-function start(at: Invocation, wish: LocalRequest, flags: Flags): Promise<ExitCode> {
-  const request = {
-    ...wish,
-    runner: flags.runner,
-    model: flags.model,
-    budgetUsd: flags.budget,
-    isFresh: flags.fresh,
-  };
+function start(at: Invocation, given: LocalRequest, flags: Flags): Promise<ExitCode> {
+  const { runner, model, budget, fresh } = flags;
+  const request = { ...given, runner, model, budgetUsd: budget, isFresh: fresh };
   return runInteractively(at, flags, async ({ project, resources, agent }) => {
     const runner = chooseRunner(request.mode, request, project.settings, at.screen.hasTerminal);
     await requireRunner(runner, agent);

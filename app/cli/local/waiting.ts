@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { Clone } from '../../../lib/local/clone/clone.ts';
 import { Control } from '../../../lib/local/clone/control.ts';
 import { requireRunner } from '../../../lib/local/create/agent-choice.ts';
 import type { CliContext } from '../../../lib/local/ports/ports.ts';
@@ -45,18 +44,12 @@ export function answer(at: Invocation, name: string, text: string, flag: Sandbox
 
 /** `lathe discard` */
 export async function discard({ place, screen }: Invocation, name: string): Promise<ExitCode> {
-  const clone = await setUpClone(place);
+  const { clone } = await Control.open(place);
   const { task } = await discardRun(clone, name);
   screen.print(`Discarded ${task.runId} of ${task.source.subject}.`);
   const workspace = clone.workspaceOf(task.source.subject);
   if (existsSync(workspace)) screen.note(`${screen.path(workspace)} is still there, and safe to delete.`);
   return EXIT.done;
-}
-
-async function setUpClone(place: Invocation['place']): Promise<Clone> {
-  const clone = await Clone.open(place);
-  await Control.open(clone);
-  return clone;
 }
 
 /** A run that began without a sandbox goes on without one. */
@@ -66,7 +59,8 @@ async function resume(
   flag: SandboxFlag,
   next: (cli: CliContext, run: SavedRun) => Promise<SavedRun | undefined>,
 ): Promise<ExitCode> {
-  const { task, sandbox } = await new SavedRuns(await setUpClone(at.place)).named(name);
+  const { clone } = await Control.open(at.place);
+  const { task, sandbox } = await new SavedRuns(clone).named(name);
   return runInteractively(at, { sandbox: flag.sandbox && sandbox !== 'none' }, async (cli) => {
     await cli.resources.requireSubject(task.source.subject);
     await requireNoUnsavedWork(cli.project, task.source.subject);

@@ -47,24 +47,19 @@ export interface Fixture {
 /** The repository's own, newest first, and then those that come with Lathe. Its own hides one of the same name. */
 export async function listFixtures(dir: GitDir, controlSha: string): Promise<Fixture[]> {
   const folders = await listFolders(dir, controlSha, [FIXTURES]);
-  const manifests = await readFiles(
-    dir,
-    folders.map(({ id }) => `${id}:manifest.json`),
-  );
+  const paths = folders.map(({ id }) => `${id}:manifest.json`);
+  const manifests = await readFiles(dir, paths);
   const own = folders
     .map(({ name, id }, i) => ({ name: name.slice(FIXTURES.length + 1), tree: id, json: manifests[i] }))
     // What is left of a harvested one that a person has dropped keeps it from being harvested again.
     .filter(({ name, json }) => json || !name.startsWith(HARVESTED))
     .map(({ name, tree, json }) => ({ ...fixtureOf(name, json), tree }))
     .sort((a, b) => ageOf(b) - ageOf(a));
-  const names = (await readdir(packagePath('fixtures', 'evals'))).filter(
-    (name) => !own.some((each) => each.name === name),
-  );
-  const shipped = names
+  const folder = packagePath('fixtures', 'evals');
+  const shipped = (await readdir(folder))
+    .filter((name) => !own.some((each) => each.name === name))
     .sort()
-    .map(async (name) =>
-      fixtureOf(name, await readFile(packagePath('fixtures', 'evals', name, 'manifest.json'))),
-    );
+    .map(async (name) => fixtureOf(name, await readFile(`${folder}/${name}/manifest.json`)));
   return [...own, ...(await Promise.all(shipped))];
 }
 

@@ -23,11 +23,8 @@ export async function runHiddenTests(
     ...removes.map((path) => ({ path: gitPath(path), remove: true as const })),
     ...(hidden ? await listTree(mirror, hidden) : []),
   ]);
-  const { setup, results } = await dependencyManager.run(
-    project,
-    await commitOfWork(mirror, tree, headSha),
-    checks,
-  );
+  const commit = await commitOfWork(mirror, tree, headSha);
+  const { setup, results } = await dependencyManager.run(project, commit, checks);
   project.signal.throwIfAborted();
   const failed = setup.status === 'failed' ? setup.failed : results.find(({ failure }) => failure);
   const output = setup.status === 'failed' ? undefined : results.map((result) => result.output).join('\n');

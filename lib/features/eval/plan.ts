@@ -39,10 +39,8 @@ export async function planEval(dir: GitDir, { names, trials, ...wish }: EvalWish
   const isSame = (a: StoredSkill, b: StoredSkill): boolean =>
     a.name === b.name && a.version === b.version && a.isArchived === b.isArchived;
   const changed = after.filter((skill) => !skill.isArchived && !before.some((old) => isSame(old, skill)));
-  const counts = countsFor(
-    [...before, ...after],
-    changed.map(({ name }) => name),
-  );
+  const changedNames = changed.map(({ name }) => name);
+  const counts = countsFor([...before, ...after], changedNames);
   const all = await listFixtures(dir, wish.fixturesAt);
   const size = { names, trials: trials ?? (wish.baseline ? DEFAULT_TRIALS : 1) };
   const plan = {

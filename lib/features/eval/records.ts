@@ -40,10 +40,8 @@ export async function keepRecord(
 /** Newest first, each judged in the light of the others. A folder in some other format is passed over. */
 export async function readRecords(dir: GitDir, controlSha: string): Promise<EvalRecord[]> {
   const folders = await listFolders(dir, controlSha, [RECORDS]);
-  const files = await readFiles(
-    dir,
-    folders.map(({ id }) => `${id}:run.json`),
-  );
+  const paths = folders.map(({ id }) => `${id}:run.json`);
+  const files = await readFiles(dir, paths);
   const records = files.flatMap(
     (bytes) => EvalRecord.safeParse(parseJsonObject(new TextDecoder().decode(bytes))).data ?? [],
   );

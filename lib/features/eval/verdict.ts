@@ -18,6 +18,7 @@ const ROUNDING_USD = 1e-9;
 const FEWEST_RERUNS = 3;
 
 type Design = Pick<EvalPlan, 'baseline' | 'fixtures' | 'attempt'>;
+type Checks = { isWhole: boolean; harmP: number; dearerP: number };
 
 /** The pairs that are still to run, in their order: every fixture once, before any has its second trial. */
 export function owedPairs(plan: Design, results: PairResult[]): Pair[] {
@@ -30,17 +31,10 @@ export function owedPairs(plan: Design, results: PairResult[]): Pair[] {
       .filter((pair) => !done.has(pairKey(pair)))
       .sort((a, b) => a.trial - b.trial);
   const first = missing(plan.fixtures, false);
+  if (first.length > 0 || !plan.baseline) return first;
+  const firstResults = results.filter(({ isRerun }) => !isRerun);
   // No rerun can save a candidate that is rejected already.
-  if (
-    first.length > 0 ||
-    !plan.baseline ||
-    compare(
-      plan,
-      results.filter(({ isRerun }) => !isRerun),
-    ).verdict === 'rejected'
-  )
-    return first;
-  return missing(suspects(plan, results), true);
+  return compare(plan, firstResults).verdict === 'rejected' ? [] : missing(suspects(plan, results), true);
 }
 
 /** The gate. Its unit is the fixture, and never the run. */
@@ -79,12 +73,7 @@ export function compare(plan: Design, results: PairResult[]): Comparison {
 
 function verdictOn(
   { p, wins, losses, regressions, cost }: Omit<Comparison, 'verdict' | 'reason'>,
-  {
-    attempt,
-    isWhole,
-    harmP,
-    dearerP,
-  }: { attempt?: number; isWhole: boolean; harmP: number; dearerP: number },
+  { attempt, isWhole, harmP, dearerP }: Pick<Design, 'attempt'> & Checks,
 ): Pick<Comparison, 'verdict' | 'reason'> {
   if (harmP <= SIGNIFICANCE) return { verdict: 'rejected', reason: 'It does significant harm.' };
   if (regressions.length > 0)

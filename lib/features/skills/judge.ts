@@ -36,15 +36,9 @@ export function judge(set: KeptProposal[], facts: Facts): { change: Change; faul
       ...shapeFaults(change, others, facts),
     ];
     // The other checks would only repeat these, or take long over a text that is too large.
-    const faults =
-      basic.length > 0
-        ? basic
-        : [
-            ...evidenceFaults(change, facts),
-            ...textFaults(change, others, facts),
-            ...repeatProblems(change, facts.offers),
-          ];
-    return { change, faults };
+    if (basic.length > 0) return { change, faults: basic };
+    const faults = [...evidenceFaults(change, facts), ...textFaults(change, others, facts)];
+    return { change, faults: [...faults, ...repeatProblems(change, facts.offers)] };
   });
 }
 

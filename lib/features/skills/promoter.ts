@@ -50,13 +50,8 @@ export async function promote(set: KeptProposal[], promotion: Promotion): Promis
   }));
   if (proposals.some(({ faults }) => faults.length > 0)) return { kind, proposals, faults: [] };
   const changes = judged.map(({ change }) => change);
-  return (
-    (await promotion.veto()) ?? {
-      kind,
-      proposals,
-      ...(await putForward(stock, changes, { by, episodes: episodes ?? [] })),
-    }
-  );
+  const veto = await promotion.veto();
+  return veto ?? { kind, proposals, ...(await putForward(stock, changes, { by, episodes: episodes ?? [] })) };
 }
 
 function faultOfSet(set: KeptProposal[], isGlobal: boolean, global: Promotion['global']): string | undefined {
@@ -75,15 +70,12 @@ async function ruleOfProject({ project: { mirror }, trunkSha }: Promotion): Prom
 }
 
 function ruleOfGlobal(ownName: string): Facts['faultsOfPlaces'] {
-  return (manifest) => [
-    ...certainPaths(manifest).flatMap((path) =>
-      path.includes('/') ? `global: ${path} is one repository's path` : [],
-    ),
-    ...(manifest
-      .toLowerCase()
-      .match(/\w+([.-]\w+)*/g)
-      ?.includes(ownName.toLowerCase())
-      ? ['global: it names this repository']
-      : []),
-  ];
+  return (manifest) => {
+    const paths = certainPaths(manifest).filter((path) => path.includes('/'));
+    const words: string[] = manifest.toLowerCase().match(/\w+([.-]\w+)*/g) ?? [];
+    return [
+      ...paths.map((path) => `global: ${path} is one repository's path`),
+      ...(words.includes(ownName.toLowerCase()) ? ['global: it names this repository'] : []),
+    ];
+  };
 }

@@ -31,17 +31,13 @@ export interface Stock {
 }
 
 export async function takeStock(skillRepository: SkillRepository): Promise<Stock> {
-  const tip = await skillRepository.mirror.fetch(`refs/heads/${skillRepository.branch}`);
-  if (!tip) throw new UserError(`There is no branch ${skillRepository.branch} to keep skills on.`);
-  const files = await listFiles(skillRepository.mirror, tip, [`${SKILLS}/`]);
+  const { mirror, branch } = skillRepository;
+  const tip = await mirror.fetch(`refs/heads/${branch}`);
+  if (!tip) throw new UserError(`There is no branch ${branch} to keep skills on.`);
+  const files = await listFiles(mirror, tip, [`${SKILLS}/`]);
   const entries = [...new Set(files.map(({ name }) => name.slice(SKILLS.length + 1).replace(/\/.*/s, '')))];
-  return {
-    skillRepository,
-    tip,
-    entries,
-    library: await readLibrary(skillRepository.mirror, tip),
-    offers: await skillRepository.offers(),
-  };
+  const library = await readLibrary(mirror, tip);
+  return { skillRepository, tip, entries, library, offers: await skillRepository.offers() };
 }
 
 export function capProblem(offers: Offer[]): string | undefined {
@@ -59,58 +55,39 @@ export async function putForward(
   const changes = given.map((change) => ({ ...change, reason: cut(change.reason.trim(), REASON_BYTES) }));
   const branch = `${SKILL_BRANCHES}/${changes[0]?.name}`;
   const from = await mirror.fetch(`refs/heads/${branch}`);
-  const isSpent =
+  const mayReplace =
     !from ||
     offers.some(({ commit, state }) => commit === from && state !== 'open') ||
-    (await git(mirror, [
-      'log',
-      '--max-count=1',
-      '--format=%ce %(trailers:key=Lathe-Proposal,keyonly)',
-      from,
-    ])) === `${author.email} Lathe-Proposal`;
-  const fault =
+    (await isOwnProposal(skillRepository, from));
+  const problem =
     capProblem(offers) ??
-    (isSpent ? undefined : `The branch ${branch} has someone else's commits. Merge or delete it.`);
-  if (fault) return { faults: [fault] };
+    (mayReplace ? undefined : `The branch ${branch} has someone else's commits. Merge or delete it.`);
+  if (problem) return { faults: [problem] };
 
   const date = new Date();
   const sources =
     episodes.length > 0 ? [...new Set(episodes.flatMap(({ subject, id }) => [subject, id]))] : undefined;
-  const stamp = {
-    at: date.toISOString(),
-    by,
-    sources,
-    until: episodes
-      .map(({ endedAt }) => endedAt)
-      .sort()
-      .at(-1),
-  };
+  const ends = episodes.map(({ endedAt }) => endedAt).sort();
+  const stamp = { at: date.toISOString(), by, sources, until: ends.at(-1) };
   const edits = await Promise.all(changes.map((change) => editsOf(mirror, tip, change, stamp)));
   const tree = await editTree(mirror, await treeOf(mirror, tip), edits.flat());
-  const { title, body } = skillPullRequest(
-    changes,
-    episodes,
-    await fixturesThatCount(skillRepository, tree, changes),
-  );
+  const fixtures = await fixturesThatCount(skillRepository, tree, changes);
+  const { title, body } = skillPullRequest(changes, episodes, fixtures);
   const message = `${title}\n\n[skip ci]\n\nLathe-Proposal: ${by}`;
   const commit = await writeCommit(mirror, { tree, parent: tip, message, author, date });
   const pushed = await mirror.push({ branch, from, to: commit });
   if (!pushed.accepted) return { faults: [`The push to ${branch} was refused: ${pushed.reason}`] };
-  const offered = {
-    by,
-    gists: changes.flatMap(({ gist, absorbs }) => [
-      gist,
-      ...(absorbs ?? []).map((name) => ({ ...gist, action: 'merge' as const, name, text: '' })),
-    ]),
-  };
-  const pull = await skillRepository.offer({
-    ...offered,
-    branch,
-    commit,
-    title,
-    body: paragraphs(body, markerOf(offered)),
-  });
-  return { faults: [], branch, pull };
+  const gists = changes.flatMap(({ gist, absorbs }) => [
+    gist,
+    ...(absorbs ?? []).map((name) => ({ ...gist, action: 'merge' as const, name, text: '' })),
+  ]);
+  const page = { title, body: paragraphs(body, markerOf({ by, gists })) };
+  return { faults: [], branch, pull: await skillRepository.offer({ by, gists, branch, commit, ...page }) };
+}
+
+async function isOwnProposal({ mirror, author }: SkillRepository, commit: string): Promise<boolean> {
+  const format = '--format=%ce %(trailers:key=Lathe-Proposal,keyonly)';
+  return (await git(mirror, ['log', '--max-count=1', format, commit])) === `${author.email} Lathe-Proposal`;
 }
 
 /** Undefined if the fixtures cannot be read, which must not cost the proposal. */

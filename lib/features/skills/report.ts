@@ -57,13 +57,6 @@ function succeeded({ outcome, verification }: ArchivedRun): boolean {
 /** In its present life, or for an archived skill its last. A first line made the skill, whatever its action. */
 function updatesIn(ledger: LedgerLine[], isArchived: boolean): number {
   const lines = isArchived ? ledger.slice(0, -1) : ledger;
-  return Math.max(
-    0,
-    lines.length -
-      1 -
-      Math.max(
-        0,
-        lines.findLastIndex(({ action }) => action === 'archive'),
-      ),
-  );
+  const lastArchived = lines.findLastIndex(({ action }) => action === 'archive');
+  return Math.max(0, lines.length - 1 - Math.max(0, lastArchived));
 }

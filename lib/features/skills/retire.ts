@@ -1,4 +1,3 @@
-import type { Reflection } from '../../domain/outcome/proposal.ts';
 import type { SkillUse } from '../../domain/outcome/skill-use.ts';
 import { isOwn, lifeOf, readSkills } from '../../task/harness/skills.ts';
 import type { LayerLimits } from '../../util/settings/settings.ts';
@@ -8,28 +7,31 @@ import type { SkillRepository } from './offers.ts';
 import { capProblem, putForward, takeStock } from './put-forward.ts';
 import { repeatProblems } from './repeats.ts';
 
-/** Proposes each skill that is due for the archive, in a pull request of its own. No agent runs. Safe to repeat. */
+/**
+ * Proposes each skill that is due for the archive, in a pull request of its own, and gives what prevented any.
+ * No agent runs. Safe to repeat.
+ */
 export async function proposeRetirements(
   skillRepository: SkillRepository,
   usesAt: (tip: string) => Promise<SkillUse[]>,
   limits: LayerLimits,
-): Promise<Omit<Reflection, 'proposals'>[]> {
+): Promise<string[]> {
   const tip = await skillRepository.mirror.fetch(`refs/heads/${skillRepository.branch}`);
   const library = tip ? (await readSkills(skillRepository.mirror, tip)).filter(isOwn) : [];
   if (!tip || library.length === 0) return [];
   const due = standings(library, await usesAt(tip), limits).filter(
     ({ state }) => state === 'unused' || state === 'surplus',
   );
-  const results: Omit<Reflection, 'proposals'>[] = [];
+  const problems: string[] = [];
   for (const standing of due) {
     const stock = { ...(await takeStock(skillRepository)), tip };
     if (capProblem(stock.offers)) break;
     const change = retirementOf(standing, limits);
     const by = `lifecycle-${change.name}-${lifeOf(standing.skill)}`;
     if (repeatProblems(change, stock.offers).length === 0 && !stock.offers.some((offer) => offer.by === by))
-      results.push(await putForward(stock, [change], { by, episodes: [] }));
+      problems.push(...(await putForward(stock, [change], { by, episodes: [] })).faults);
   }
-  return results;
+  return problems;
 }
 
 function retirementOf({ skill, counts, state }: Standing, { capacity }: LayerLimits): Change {

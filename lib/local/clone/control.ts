@@ -3,12 +3,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { GitError } from '../../infra/git/git.ts';
 import { isAncestor } from '../../infra/git/objects.ts';
 import type { BranchUpdate, PushResult, Transport } from '../../infra/git/remote.ts';
-import { userGit } from '../../infra/git/user-git.ts';
+import { type UserGit, userGit } from '../../infra/git/user-git.ts';
 import { mergeControl } from '../../task/archive/merge.ts';
 import { RUNS } from '../../task/archive/retention.ts';
 import { claim } from '../../util/folder-lock.ts';
 import { UserError } from '../../util/user-error.ts';
-import { type Clone, CONTROL_FOLDER, ORIGIN } from './clone.ts';
+import { Clone, CONTROL_FOLDER, ORIGIN } from './clone.ts';
 import { strayLinks } from './links.ts';
 import type { Origin } from './origin.ts';
 import { FETCH, moveBranch, transportToClone } from './transport.ts';
@@ -27,14 +27,15 @@ const LOCK_POLL_MS = 100;
 /** The clone's control branch. Runs are archived on it first, and shared with origin's afterwards. */
 export class Control {
   readonly branch: string;
-  readonly #clone: Clone;
+  readonly clone: Clone;
 
   constructor(clone: Clone, branch: string) {
-    this.#clone = clone;
+    this.clone = clone;
     this.branch = branch;
   }
 
-  static async open(clone: Clone): Promise<Control> {
+  static async open(place: UserGit): Promise<Control> {
+    const clone = await Clone.open(place);
     const branch = await clone.setting(CONTROL_SETTING);
     if (!branch) throw new UserError('Lathe is not set up in this repository. Run `lathe init` first.');
     if ((await strayLinks(clone)).some(({ file }) => dirname(file) === clone.controlFolder))
@@ -45,23 +46,23 @@ export class Control {
   }
 
   get transport(): Transport {
-    return transportToClone(this.#clone, (update) => this.#exclusively(() => this.#advance(update)));
+    return transportToClone(this.clone, (update) => this.#exclusively(() => this.#advance(update)));
   }
 
   async tip(): Promise<string> {
-    const tip = await this.#clone.branchHead(this.branch);
+    const tip = await this.clone.branchHead(this.branch);
     if (!tip) throw new UserError(`The branch ${this.branch} is gone. Run \`lathe init\` to make it again.`);
     return tip;
   }
 
   /** Where origin's was when it was last fetched. */
   sharedTip(): Promise<string | undefined> {
-    return this.#clone.commitAt(this.#tracking);
+    return this.clone.commitAt(this.#tracking);
   }
 
   async fetch(origin: Origin): Promise<string | undefined> {
     try {
-      await origin.git(this.#clone, [...FETCH, ORIGIN, `+refs/heads/${this.branch}:${this.#tracking}`]);
+      await origin.git(this.clone, [...FETCH, ORIGIN, `+refs/heads/${this.branch}:${this.#tracking}`]);
     } catch (error) {
       if (error instanceof GitError && error.kind === 'missing-ref') return undefined;
       throw error;
@@ -87,10 +88,7 @@ export class Control {
         const tip = await this.tip();
         if (tip === shared) return true;
         if (tip === tried) break;
-        if (
-          !withUnpublished &&
-          (origin.pushesElsewhere || (await holdsUnpublished(this.#clone, tip, shared)))
-        )
+        if (!withUnpublished && (origin.pushesElsewhere || (await holdsUnpublished(this.clone, tip, shared))))
           return false;
         await this.#requireNoneMadeAlone(tip, shared);
         if (!withTranscripts) await this.#requireNoTranscripts(tip, shared);
@@ -103,15 +101,15 @@ export class Control {
   }
 
   async noteShared(commit: string): Promise<void> {
-    await userGit(this.#clone, ['update-ref', REFS.shared, commit]);
+    await userGit(this.clone, ['update-ref', REFS.shared, commit]);
   }
 
   async noteMadeAlone(): Promise<void> {
-    await userGit(this.#clone, ['update-ref', REFS.madeAlone, await this.tip()]);
+    await userGit(this.clone, ['update-ref', REFS.madeAlone, await this.tip()]);
   }
 
   async requireOwn(commit: string, name: string): Promise<void> {
-    if (await userGit(this.#clone, ['ls-tree', '--full-tree', commit, '.lathe'])) return;
+    if (await userGit(this.clone, ['ls-tree', '--full-tree', commit, '.lathe'])) return;
     throw new UserError(
       `The branch ${name} has no .lathe folder, so it is not Lathe's. ` +
         'Rename it, or set archive.branch in .github/lathe.yml to another name.',
@@ -123,7 +121,7 @@ export class Control {
   }
 
   async #pull(origin: Origin): Promise<string | undefined> {
-    const known = [await this.#clone.commitAt(REFS.shared), await this.sharedTip()];
+    const known = [await this.clone.commitAt(REFS.shared), await this.sharedTip()];
     const theirs = await this.fetch(origin);
     const ours = await this.tip();
     for (const commit of new Set(known)) {
@@ -136,10 +134,10 @@ export class Control {
     if (theirs) await this.noteShared(theirs);
     if (!theirs || theirs === ours) return theirs;
     await this.requireOwn(theirs, `${ORIGIN}/${this.branch}`);
-    const merged = await mergeControl(this.#clone.gitDir, {
+    const merged = await mergeControl(this.clone.gitDir, {
       ours,
       theirs,
-      author: await this.#clone.author(),
+      author: await this.clone.author(),
     });
     if ('conflicts' in merged) {
       throw new UserError(
@@ -152,7 +150,7 @@ export class Control {
   }
 
   async #isOnlyOurs(commit: string, ours: string, theirs: string | undefined): Promise<boolean> {
-    const { gitDir } = this.#clone;
+    const { gitDir } = this.clone;
     const isShared = theirs && (theirs === commit || (await isAncestor(gitDir, commit, theirs)));
     return !isShared && isAncestor(gitDir, commit, ours);
   }
@@ -172,13 +170,13 @@ export class Control {
     const ref = `refs/heads/${this.branch}`;
     const flags = ['--quiet', '--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
     // With the sparse walk, every archive would send its source snapshots again.
-    await origin.git(this.#clone, ['push', ...flags, ORIGIN, `${tip}:${ref}`], ['pack.useSparse=false']);
+    await origin.git(this.clone, ['push', ...flags, ORIGIN, `${tip}:${ref}`], ['pack.useSparse=false']);
     await this.noteShared(tip);
   }
 
   /** Their snapshots may be of commits that were never meant to leave this machine. */
   async #requireNoneMadeAlone(tip: string, shared: string | undefined): Promise<void> {
-    const last = await this.#clone.commitAt(REFS.madeAlone);
+    const last = await this.clone.commitAt(REFS.madeAlone);
     if (last && (await this.#isOnlyOurs(last, tip, shared)))
       throw this.#leftToUser('Runs from before there was a remote have snapshots and transcripts.');
   }
@@ -193,7 +191,7 @@ export class Control {
   async #requireNoTranscripts(tip: string, shared: string | undefined): Promise<void> {
     const range = [tip, ...(shared ? [`^${shared}`] : [])];
     const search = ['--max-count=1', '--full-history', '--no-merges', ...range];
-    if (!(await userGit(this.#clone, ['rev-list', ...search, '--', `:(top,glob)${RUNS}/*/*/sessions/**`])))
+    if (!(await userGit(this.clone, ['rev-list', ...search, '--', `:(top,glob)${RUNS}/*/*/sessions/**`])))
       return;
     throw this.#leftToUser(`Earlier runs on it have transcripts, and ${ORIGIN} may be public.`);
   }
@@ -201,9 +199,9 @@ export class Control {
   /** The files in `lathe/` follow the branch. Git refuses if that would cost an edit of the user's. */
   async #advance(update: BranchUpdate): Promise<PushResult> {
     const folder = await this.#folder();
-    if (!folder || (await this.tip()) !== update.from) return moveBranch(this.#clone, update);
+    if (!folder || (await this.tip()) !== update.from) return moveBranch(this.clone, update);
     const flags = ['--quiet', '--ff-only', '--no-autostash', '--no-verify-signatures'];
-    await userGit(this.#clone.at(folder), ['merge', ...flags, update.to], {
+    await userGit(this.clone.at(folder), ['merge', ...flags, update.to], {
       config: ['core.hooksPath=/dev/null', 'maintenance.auto=false'],
     }).catch((error: Error) => {
       throw new UserError(`In ${CONTROL_FOLDER}/, ${error.message}`);
@@ -212,15 +210,15 @@ export class Control {
   }
 
   async #folder(): Promise<string | undefined> {
-    const { controlFolder } = this.#clone;
-    const worktrees = await this.#clone.worktrees();
+    const { controlFolder } = this.clone;
+    const worktrees = await this.clone.worktrees();
     return worktrees.find(({ path, branch }) => path === controlFolder && branch === this.branch)?.path;
   }
 
   /** Tasks that end together take turns. Git's own locks still hold if this one is lost. */
   async #exclusively<T>(work: () => Promise<T>): Promise<T> {
     for (; ; await sleep(LOCK_POLL_MS)) {
-      const release = await claim(this.#clone.statePath('locks', 'control'), () => {});
+      const release = await claim(this.clone.statePath('locks', 'control'), () => {});
       if (release) return work().finally(() => release().catch(() => {}));
     }
   }

@@ -26,13 +26,10 @@ export async function controlOfClone(
   return { mirror: mirror.via(control.transport), branch: control.branch, author: await clone.author() };
 }
 
-export async function catchUp({ control, origin, reporter }: LocalProject): Promise<void> {
-  if (origin)
-    await orWarn(
-      reporter,
-      `The branch ${control.branch} is not up to date with ${ORIGIN}.`,
-      control.pull(origin),
-    );
+export async function catchUp(project: Pick<LocalProject, 'control' | 'origin' | 'reporter'>): Promise<void> {
+  const { control, origin, reporter } = project;
+  const failure = `The branch ${control.branch} is not up to date with ${ORIGIN}.`;
+  if (origin) await orWarn(reporter, failure, control.pull(origin));
 }
 
 /** Whether origin now has the control branch. Undefined with no remote. */

@@ -9,6 +9,7 @@ import { UserError } from '../../util/user-error.ts';
 import { Clone, CONTROL_FOLDER, ORIGIN, WORKSPACES_FOLDER } from '../clone/clone.ts';
 import { CONTROL_SETTING, Control } from '../clone/control.ts';
 import { mendLinks } from '../clone/links.ts';
+import { catchUp } from '../clone/mirror.ts';
 import { Origin } from '../clone/origin.ts';
 import { policyOfClone } from '../clone/policy.ts';
 import { orWarn, type Reporter } from '../project.ts';
@@ -49,8 +50,7 @@ export async function initialise(
   await checkOut(clone, branch);
   await mkdir(join(clone.root, WORKSPACES_FOLDER), { recursive: true });
   await userGit(clone, ['config', '--local', CONTROL_SETTING, branch]);
-  if (own && origin)
-    await orWarn(reporter, `The branch ${branch} is not up to date with ${ORIGIN}.`, control.pull(origin));
+  if (own) await catchUp({ control, origin, reporter });
   return { clone, isNewProject: !found, branch, branchWas };
 }
 

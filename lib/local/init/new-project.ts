@@ -26,14 +26,8 @@ export async function startProject(place: UserGit): Promise<Clone> {
       'This folder is neither empty nor in a git repository. Run `git init` and commit, or use an empty folder.',
     );
   }
-  await userGit(place, [
-    'init',
-    '--quiet',
-    '--bare',
-    '--object-format=sha1',
-    `--initial-branch=${MAIN}`,
-    '.git',
-  ]);
+  const flags = ['--quiet', '--bare', '--object-format=sha1', `--initial-branch=${MAIN}`];
+  await userGit(place, ['init', ...flags, '.git']);
   const clone = await Clone.open(place);
   const tree = await editTree(clone.gitDir, undefined, [file('.latheignore', LATHEIGNORE)]);
   const spec = { tree, message: 'Start the project', author: await clone.author(), date: new Date() };

@@ -37,12 +37,11 @@ export async function keepLesson(
 
 /** Oldest first. */
 export async function unreadLessons(clone: Clone): Promise<Unread[]> {
-  const names = ((await readdir(clone.statePath('lessons')).catch(ignoreMissing)) ?? []).filter((name) =>
-    name.endsWith('.json'),
-  );
-  const texts = await Promise.all(
-    names.map((name) => readFile(clone.statePath('lessons', name), 'utf8').catch(ignoreMissing)),
-  );
+  const names = (await readdir(clone.statePath('lessons')).catch(ignoreMissing)) ?? [];
+  const paths = names
+    .filter((name) => name.endsWith('.json'))
+    .map((name) => clone.statePath('lessons', name));
+  const texts = await Promise.all(paths.map((path) => readFile(path, 'utf8').catch(ignoreMissing)));
   return texts
     .flatMap((text) => Unread.safeParse(parseJsonObject(text ?? '')).data ?? [])
     .sort((a, b) => a.episode.endedAt.localeCompare(b.episode.endedAt));

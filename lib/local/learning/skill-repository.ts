@@ -79,10 +79,8 @@ export async function localSkillRepository(
 
 /** A branch that was deleted, and whose ledger lines are not on the control branch, was declined. */
 async function localOffers({ clone, control }: LocalProject): Promise<Offer[]> {
-  const made = entriesIn(
-    (await readFile(clone.statePath(OFFERS), 'utf8').catch(ignoreMissing)) ?? '',
-    LocalOffer,
-  ).reverse();
+  const lines = await readFile(clone.statePath(OFFERS), 'utf8').catch(ignoreMissing);
+  const made = entriesIn(lines ?? '', LocalOffer).reverse();
   const library = made.length > 0 ? await readLibrary(clone.gitDir, await control.tip()) : [];
   const merged = new Set(library.flatMap(({ ledger }) => ledger.map(({ by }) => by)));
   return Promise.all(

@@ -36,11 +36,8 @@ export async function openLocalResources(
       );
     },
   );
-  const { path: folder, release } = await claimFreeFolder(
-    join(settings.dataDir, 'local'),
-    onLost,
-    claimLocally,
-  );
+  const cache = join(settings.dataDir, 'local');
+  const { path: folder, release } = await claimFreeFolder(cache, onLost, claimLocally);
   const held: Release[] = [release];
 
   async function claimSubject(subject: string): Promise<boolean> {

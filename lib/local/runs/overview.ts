@@ -8,7 +8,7 @@ import { type ArchivedRun, archivedRuns } from '../../task/archive/history.ts';
 import { IMPROVEMENTS } from '../../task/pipeline/improvement.ts';
 import { ignoreMissing } from '../../util/files.ts';
 import { type Clone, WORKSPACES_FOLDER } from '../clone/clone.ts';
-import { Control } from '../clone/control.ts';
+import type { Control } from '../clone/control.ts';
 import { SavedRuns, type Waiting, waitingFor } from './saved-runs.ts';
 
 type RunRow = Record<
@@ -26,8 +26,9 @@ export interface Overview {
 }
 
 /** From the clone alone, with no network. */
-export async function overviewOf(clone: Clone): Promise<Overview> {
-  const tip = await (await Control.open(clone)).tip();
+export async function overviewOf(control: Control): Promise<Overview> {
+  const { clone } = control;
+  const tip = await control.tip();
   return {
     worktrees: await worktreesOf(clone),
     branches: await clone.branchesBelow(TASK_BRANCHES, HARNESS_BRANCHES, SKILL_BRANCHES),
@@ -74,13 +75,10 @@ function runRow(run: ArchivedRun): RunRow {
 }
 
 async function improvementsAt({ gitDir }: Clone, tip: string): Promise<Overview['improvements']> {
-  const files = (await listFiles(gitDir, tip, [IMPROVEMENTS])).filter(({ name }) =>
-    name.endsWith('/summary.md'),
-  );
-  const pages = await readFiles(
-    gitDir,
-    files.map(({ id }) => id),
-  );
+  const all = await listFiles(gitDir, tip, [IMPROVEMENTS]);
+  const files = all.filter(({ name }) => name.endsWith('/summary.md'));
+  const ids = files.map(({ id }) => id);
+  const pages = await readFiles(gitDir, ids);
   return files.map(({ name }, i) => ({
     id: name.slice(IMPROVEMENTS.length, name.lastIndexOf('/')),
     hypothesis: hypothesisIn(new TextDecoder().decode(pages[i])),

@@ -31,13 +31,8 @@ export async function learnFrom(context: Context, intent: TaskIntent): Promise<s
   const globalHome = isHome ? homeOf(payload) : payload.globalSkills;
   const shared = skills.filter(({ layer }) => isHome || layer === 'global');
   const pooled = globalHome && { homeId: globalHome.repository.id, uses: shared };
-  await store.lessons.note({
-    id: run.id,
-    repositoryId: repository.id,
-    turns,
-    lesson: trace && { trace, answers },
-    pooled,
-  });
+  const lesson = trace && { trace, answers };
+  await store.lessons.note({ id: run.id, repositoryId: repository.id, turns, lesson, pooled });
   if (!payload.policy.skills.learn) return [];
 
   const { reflectEvery, consolidateEvery, layers } = settings.learning;
@@ -48,25 +43,19 @@ export async function learnFrom(context: Context, intent: TaskIntent): Promise<s
   if (requests >= consolidateEvery)
     await requestByRule(context, thread, 'curate', `${requests} requests since the last consolidation`);
 
-  const ofProject =
-    skills.length > shared.length
-      ? await withSkillRepository(context, homeOf(payload), (skillRepository) => {
-          const usesAt = async (tip: string): Promise<SkillUse[]> =>
-            usesOf(await archivedRuns(skillRepository.mirror, tip), 'project');
-          return proposeRetirements(skillRepository, usesAt, layers.project);
-        })
-      : [];
-  const ofGlobal =
-    globalHome && shared.length > 0
-      ? await withSkillRepository(context, globalHome, (skillRepository) =>
-          proposeRetirements(
-            skillRepository,
-            () => store.lessons.pooledUses(globalHome.repository.id),
-            layers.global,
-          ),
-        )
-      : [];
-  return [...ofProject, ...ofGlobal].flatMap(({ faults }) => faults);
+  const problems: string[] = [];
+  if (skills.length > shared.length)
+    await withSkillRepository(context, homeOf(payload), async (home) => {
+      const usesAt = async (tip: string): Promise<SkillUse[]> =>
+        usesOf(await archivedRuns(home.mirror, tip), 'project');
+      problems.push(...(await proposeRetirements(home, usesAt, layers.project)));
+    });
+  if (globalHome && shared.length > 0)
+    await withSkillRepository(context, globalHome, async (home) => {
+      const usesAt = (): Promise<SkillUse[]> => store.lessons.pooledUses(globalHome.repository.id);
+      problems.push(...(await proposeRetirements(home, usesAt, layers.global)));
+    });
+  return problems;
 }
 
 /** A reflection that is declined stays due, and a consolidation waits until it is due again. Neither gets a reply. */
@@ -79,13 +68,8 @@ async function requestByRule(
 ): Promise<void> {
   await transact(context, async () => {
     const origin = { by: RULE, thread, isPullRequest: false, at: context.now() };
-    const { updates } = await requestTask(context, origin, {
-      command,
-      flags: {},
-      instructions: '',
-      runs,
-      reason,
-    });
+    const request = { command, flags: {}, instructions: '', runs, reason };
+    const { updates } = await requestTask(context, origin, request);
     if (!updates && command === 'learn') return {};
     return { updates, backlog: { repositoryId: thread.repository.id, takenBy: command } };
   });

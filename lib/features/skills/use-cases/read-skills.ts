@@ -15,34 +15,30 @@ import { reportSkills } from '../report.ts';
 import { isGlobalHome } from './global-skills.ts';
 import { withSkillRepository } from './skill-repositories.ts';
 
-interface Opened {
+interface Opened extends SkillRepository {
   repository: RepositoryRef;
-  skillRepository: SkillRepository;
   tip: string;
 }
 
 /** Reads a repository's control branch for the API. Where there is none yet, every list is empty. */
-export async function answerSkillQuery(context: Context, reading: SkillQuery): Promise<unknown> {
+export async function answerSkillQuery(context: Context, query: SkillQuery): Promise<unknown> {
   const listed = <T>(read: (opened: Opened) => Promise<T[]>): Promise<T[]> =>
-    listFrom(context, reading.repo, read);
+    listFrom(context, query.repo, read);
   const reports = (): Promise<SkillReport[]> => listed((opened) => reportsOf(context, opened));
-  const records = (): Promise<EvalRecord[]> =>
-    listed(({ skillRepository, tip }) => readRecords(skillRepository.mirror, tip));
-  switch (reading.kind) {
+  const records = (): Promise<EvalRecord[]> => listed(({ mirror, tip }) => readRecords(mirror, tip));
+  switch (query.kind) {
     case 'skills':
-      return listed(({ skillRepository, tip }) => readSkills(skillRepository.mirror, tip));
+      return listed(({ mirror, tip }) => readSkills(mirror, tip));
     case 'skill-reports':
       return (await reports()).map((report) => SkillDigest.parse(report));
     case 'skill-report':
-      return (await reports()).filter(({ name }) => name === reading.name);
+      return (await reports()).filter(({ name }) => name === query.name);
     case 'open-offers':
-      return (await listed(({ skillRepository }) => skillRepository.offers())).filter(
-        ({ state }) => state === 'open',
-      );
+      return (await listed((opened) => opened.offers())).filter(({ state }) => state === 'open');
     case 'evals':
-      return digestsOf(await records(), reading);
+      return digestsOf(await records(), query);
     case 'eval':
-      return (await records()).find(({ id }) => id === reading.id) ?? null;
+      return (await records()).find(({ id }) => id === query.id) ?? null;
   }
 }
 
@@ -61,18 +57,18 @@ async function listFrom<T>(
   const { cloneUrl } = await client.describe();
   return withSkillRepository(context, { repository, cloneUrl, branch }, async (skillRepository) => {
     await skillRepository.mirror.obtain(tip, `refs/heads/${branch}`);
-    return read({ repository, skillRepository, tip });
+    return read({ ...skillRepository, repository, tip });
   });
 }
 
 async function reportsOf(
   { settings, store }: Context,
-  { repository, skillRepository, tip }: Opened,
+  { repository, mirror, tip }: Opened,
 ): Promise<SkillReport[]> {
   const { layers } = settings.learning;
   return isGlobalHome(settings, repository)
-    ? reportSkills(skillRepository.mirror, tip, layers.global, await store.lessons.pooledUses(repository.id))
-    : reportSkills(skillRepository.mirror, tip, layers.project);
+    ? reportSkills(mirror, tip, layers.global, await store.lessons.pooledUses(repository.id))
+    : reportSkills(mirror, tip, layers.project);
 }
 
 function digestsOf(records: EvalRecord[], { after, limit }: { after?: string; limit: number }): EvalDigest[] {

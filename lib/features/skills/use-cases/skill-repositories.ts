@@ -31,9 +31,8 @@ export function withSkillRepository<T>(
       url: cloneUrl,
       token: client.mintGitToken,
     });
-    return work(
-      skillRepositoryOnGitHub(client, { mirror, branch, author: await github.committer(repository) }),
-    );
+    const author = await github.committer(repository);
+    return work(skillRepositoryOnGitHub(client, { mirror, branch, author }));
   });
 }
 
@@ -55,13 +54,8 @@ export function skillRepositoryOnGitHub(client: RepositoryClient, control: Contr
     },
 
     async offer({ branch, title, body }) {
-      const { number, htmlUrl: url } = await client.openPullRequest({
-        head: branch,
-        base: control.branch,
-        title,
-        body,
-      });
-      return { number, url };
+      const pull = await client.openPullRequest({ head: branch, base: control.branch, title, body });
+      return { number: pull.number, url: pull.htmlUrl };
     },
   };
 }
