@@ -10,7 +10,7 @@ import type { Clone } from './clone/clone.ts';
 import { Control } from './clone/control.ts';
 import { Origin } from './clone/origin.ts';
 
-/** What the user is told along the way. */
+/** Prints notes and warnings for the user while a command works. */
 export interface Reporter {
   note(text: string): void;
   warn(text: string): void;
@@ -38,14 +38,14 @@ export async function openProject(
   return { settings, clone, control, origin, redactor, reporter };
 }
 
-export function isRemoteError(fault: unknown): boolean {
-  return fault instanceof RemoteError || fault instanceof GitHubError;
+export function isRemoteError(error: unknown): boolean {
+  return error instanceof RemoteError || error instanceof GitHubError;
 }
 
-/** False for a fault in Lathe itself. */
-export function isForeseen(fault: unknown): fault is Error {
-  const isSystemError = fault instanceof Error && 'syscall' in fault;
-  return isSystemError || fault instanceof UserError || fault instanceof GitError || isRemoteError(fault);
+/** False for a bug in Lathe itself. */
+export function isExpected(error: unknown): error is Error {
+  const isSystemError = error instanceof Error && 'syscall' in error;
+  return isSystemError || error instanceof UserError || error instanceof GitError || isRemoteError(error);
 }
 
 /** For a step that the command can do without. */
@@ -53,9 +53,9 @@ export async function orWarn(reporter: Reporter, what: string, step: Promise<unk
   try {
     await step;
     return true;
-  } catch (fault) {
-    if (!isForeseen(fault)) throw fault;
-    reporter.warn(`${what} ${fault.message}`);
+  } catch (error) {
+    if (!isExpected(error)) throw error;
+    reporter.warn(`${what} ${error.message}`);
     return false;
   }
 }

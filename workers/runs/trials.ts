@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Pair, type PairResult, pairKey } from '../../lib/domain/outcome/evaluation.ts';
 import { runPair } from '../../lib/features/eval/pair.ts';
-import { type Evaluation, evaluationOf, moveOn } from '../../lib/features/eval/use-cases/evaluate.ts';
+import { advanceEval, type Evaluation, evaluationOf } from '../../lib/features/eval/use-cases/evaluate.ts';
 import type { HeldSprite } from '../../lib/features/fleet/worker/held-sprite.ts';
 import { importGlobalSkills } from '../../lib/features/skills/use-cases/global-skills.ts';
 import { sourceOf } from '../../lib/requests/runs/task-of.ts';
@@ -30,7 +30,7 @@ export async function takePair(
       : reason && { ...pair, unfinished: reason };
     if (result) await trials.keep(run.id, result);
   }
-  await moveOn(context, (await current()) ?? evaluation);
+  await advanceEval(context, (await current()) ?? evaluation);
 }
 
 /** Undefined if the eval was canceled meanwhile. */

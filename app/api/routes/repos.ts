@@ -3,7 +3,7 @@ import { Refusal } from '../../../lib/domain/intent/refusal.ts';
 import { EvalDigest, SkillDigest } from '../../../lib/domain/outcome/digests.ts';
 import { EvalRecord } from '../../../lib/domain/outcome/evaluation.ts';
 import { SkillReport } from '../../../lib/domain/outcome/library.ts';
-import { Offered } from '../../../lib/features/skills/offers.ts';
+import { Marker } from '../../../lib/features/skills/offers.ts';
 import { askWorker } from '../ask-worker.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { listRepos, requireRepo } from '../repo-lookup.ts';
@@ -17,7 +17,7 @@ import { skillBriefOf, skillOf } from '../views/library.ts';
 
 const route = routesTagged('Skills and evals');
 
-const OpenOffer = Offered.extend({ branch: z.string(), pull: SkillProposal.shape.pull_request });
+const OpenSubmission = Marker.extend({ branch: z.string(), pull: SkillProposal.shape.pull_request });
 
 /** What Lathe has learned in a repository. All of it is on the control branch, which only a worker can read. */
 export function repoRoutes(api: Api, context: ApiContext): void {
@@ -74,9 +74,9 @@ function skillRoutes(api: Api, context: ApiContext): void {
     }),
     async ({ params }) => {
       const call = { kind: 'open-offers', repo: await requireRepo(context, params) } as const;
-      const offers = await askWorker(context, call, z.array(OpenOffer));
+      const submissions = await askWorker(context, call, z.array(OpenSubmission));
       return envelope(
-        offers.map(({ branch, pull, gists }) => ({
+        submissions.map(({ branch, pull, gists }) => ({
           branch,
           pull_request: pull,
           changes: gists.map(({ action, name, description }) => ({ action, name, description })),

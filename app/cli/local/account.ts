@@ -15,7 +15,7 @@ import type { RunReport } from '../../../lib/domain/outcome/report.ts';
 import { failureIn, testsRecord } from '../../../lib/domain/outcome/verification.ts';
 import { ORIGIN } from '../../../lib/local/clone/clone.ts';
 import type { LocalProject } from '../../../lib/local/project.ts';
-import { type Ended, isSuccess } from '../../../lib/local/runs/carry-out.ts';
+import { isSuccess, type SegmentResult } from '../../../lib/local/runs/carry-out.ts';
 import { type SavedRun, waitingFor } from '../../../lib/local/runs/saved-runs.ts';
 import type { Task } from '../../../lib/task/pipeline/task.ts';
 import { holdLines, showDiff } from './decisions.ts';
@@ -26,7 +26,7 @@ import type { Screen } from './screen.ts';
 const OUTPUT_BYTES = 2000;
 
 /** Prints how a segment ended. The agent's words are indented, so that they cannot pass for Lathe's. */
-export function giveAccount(screen: Screen, project: LocalProject, ended: Ended): void {
+export function printResult(screen: Screen, project: LocalProject, ended: SegmentResult): void {
   const { run, report, diff } = ended;
   const { outcome, agentSummary, files, testEdits } = report;
   screen.rest();
@@ -62,8 +62,8 @@ export function exitCodeOf(screen: Screen, run: SavedRun, report: RunReport): Ex
   const { runId } = run.task;
   const waitsFor = waitingFor(run);
   if (waitsFor) {
-    const goOn = waitsFor === 'needs-input' ? `answer ${runId} "<text>"` : `publish ${runId}`;
-    screen.print(`\nThe run waits for \`lathe ${goOn}\`, or \`lathe discard ${runId}\`.`);
+    const command = waitsFor === 'needs-input' ? `answer ${runId} "<text>"` : `publish ${runId}`;
+    screen.print(`\nThe run waits for \`lathe ${command}\`, or \`lathe discard ${runId}\`.`);
     return EXIT.waiting;
   }
   if (report.outcome.kind === 'handed-over') return EXIT.handedOver;
@@ -142,7 +142,7 @@ function checksOf({ verification, setup }: RunReport): string[] {
   ];
 }
 
-function factsOf(screen: Screen, { clone, control }: LocalProject, ended: Ended): string[][] {
+function factsOf(screen: Screen, { clone, control }: LocalProject, ended: SegmentResult): string[][] {
   const { run, report, isShared, workspace, transcripts, pullRequest } = ended;
   const { archival, spending, outcome } = report;
   const { runId, runner, limits, source } = run.task;
@@ -169,7 +169,11 @@ function factsOf(screen: Screen, { clone, control }: LocalProject, ended: Ended)
   return Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : []));
 }
 
-function nextStep(screen: Screen, { clone, control }: LocalProject, { run, report }: Ended): string[] {
+function nextStep(
+  screen: Screen,
+  { clone, control }: LocalProject,
+  { run, report }: SegmentResult,
+): string[] {
   const { source, mode, input } = run.task;
   const { outcome } = report;
   const proposed = outcome.kind === 'reflected' && !outcome.pull ? outcome.branch : undefined;

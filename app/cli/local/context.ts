@@ -3,14 +3,14 @@ import { agentSetting } from '../../../lib/local/create/agent-choice.ts';
 import type { CliContext } from '../../../lib/local/ports/ports.ts';
 import { openLocalResources } from '../../../lib/local/ports/resources.ts';
 import { openProject } from '../../../lib/local/project.ts';
-import { carryOut } from '../../../lib/local/runs/carry-out.ts';
+import { runSegment } from '../../../lib/local/runs/carry-out.ts';
 import { type SavedRun, SavedRuns } from '../../../lib/local/runs/saved-runs.ts';
 import { loginFor } from '../../../lib/task/runners/invocation.ts';
 import type { AnyRunnerName } from '../../../lib/util/settings/runner-names.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
 import { ECHO_MS } from '../signals.ts';
-import { exitCodeOf, giveAccount } from './account.ts';
-import { askHowToGoOn } from './decisions.ts';
+import { exitCodeOf, printResult } from './account.ts';
+import { askToContinue } from './decisions.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import type { Invocation } from './invocation.ts';
 import { narrate } from './narration.ts';
@@ -22,7 +22,7 @@ export interface SandboxFlag {
   sandbox: boolean;
 }
 
-/** Lends a command the project, a sandbox and a folder of its own. `interruptible` lets Ctrl-C abort its signal. */
+/** Gives a command the project, a sandbox and a folder of its own. `interruptible` lets Ctrl-C abort its signal. */
 export async function withCliContext(
   { place, screen, settings, chdir }: Invocation,
   flag: SandboxFlag,
@@ -51,7 +51,7 @@ export async function withCliContext(
   }
 }
 
-/** Carries out the run that `first` gives, and each further segment that the person at the terminal asks for. */
+/** Runs the segment that `first` gives, and each further segment that the person at the terminal asks for. */
 export function runInteractively(
   at: Invocation,
   flag: SandboxFlag,
@@ -64,11 +64,11 @@ export function runInteractively(
     let run = await first(cli);
     if (run) await acceptNoSandbox(cli, run, screen);
     while (run) {
-      const leg = run;
-      const ended = await interruptible(() => carryOut(cli, leg, cleanup));
-      giveAccount(screen, project, ended);
+      const segment = run;
+      const ended = await interruptible(() => runSegment(cli, segment, cleanup));
+      printResult(screen, project, ended);
       run =
-        screen.hasTerminal && !signal.aborted ? await askHowToGoOn(screen, project, ended.run) : undefined;
+        screen.hasTerminal && !signal.aborted ? await askToContinue(screen, project, ended.run) : undefined;
       if (!run) return exitCodeOf(screen, ended.run, ended.report);
     }
     return EXIT.waiting;

@@ -18,7 +18,7 @@ export function showDiff(screen: Screen, diff: string): void {
 }
 
 /** The next segment of a run that waits for a person, if they decide now. Its patch or question has been shown. */
-export async function askHowToGoOn(
+export async function askToContinue(
   screen: Screen,
   project: LocalProject,
   run: SavedRun,

@@ -1,5 +1,5 @@
 import type { UserGit } from '../../../lib/infra/git/user-git.ts';
-import { isForeseen } from '../../../lib/local/project.ts';
+import { isExpected } from '../../../lib/local/project.ts';
 import type { LocalSettings } from '../../../lib/util/settings/local-settings.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
 import { loadLocalSettings } from '../environment.ts';
@@ -32,7 +32,7 @@ export async function invoke(host: Host, work: (at: Invocation) => Promise<ExitC
     });
   } catch (error) {
     screen.rest();
-    if (!isForeseen(error)) throw error;
+    if (!isExpected(error)) throw error;
     screen.fail(error.message);
     return error instanceof UsageError ? EXIT.usage : EXIT.failed;
   }

@@ -11,13 +11,13 @@ import type { Screen } from './screen.ts';
 const AGENT_STEPS: RunStep[] = ['agent', 'repairing'];
 const ToolInput = z.object({ command: z.string(), file_path: z.string(), pattern: z.string() }).partial();
 
-/** Tells of each step, and on a terminal of what the agent is doing. */
+/** Shows each step, and on a terminal what the agent is doing. */
 export function narrate(screen: Screen, redactor: Redactor): Pick<CliContext, 'onStep' | 'onAgentEvent'> {
-  let told: RunStep | undefined;
+  let shown: RunStep | undefined;
   return {
     onStep(step, { runner }) {
-      if (step === told) return;
-      told = step;
+      if (step === shown) return;
+      shown = step;
       if (!needsTerminal(runner) || !AGENT_STEPS.includes(step)) return screen.step(STEPS[step]);
       // The agent draws on the terminal now.
       screen.rest();

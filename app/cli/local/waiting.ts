@@ -8,7 +8,7 @@ import { type SavedRun, SavedRuns } from '../../../lib/local/runs/saved-runs.ts'
 import { recallDiff } from '../../../lib/task/pipeline/progress.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
 import { runInteractively, type SandboxFlag } from './context.ts';
-import { askHowToGoOn, holdLines, showDiff } from './decisions.ts';
+import { askToContinue, holdLines, showDiff } from './decisions.ts';
 import { EXIT, type ExitCode, UsageError } from './exit.ts';
 import type { Invocation } from './invocation.ts';
 
@@ -27,7 +27,7 @@ export function publish(at: Invocation, name: string, flag: SandboxFlag): Promis
     if (!screen.hasTerminal) return approved(project, run);
     screen.print(holdLines(outcome.hold).join('\n'));
     showDiff(screen, (await recallDiff(await runs.journal(run.task))) ?? '');
-    return askHowToGoOn(screen, project, run);
+    return askToContinue(screen, project, run);
   });
 }
 

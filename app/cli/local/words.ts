@@ -1,7 +1,7 @@
 import type { LocalRequest, OnGitHub } from '../../../lib/local/create/request.ts';
 import { UsageError } from './exit.ts';
 
-type Wish = Pick<LocalRequest, 'mode' | 'on' | 'instructions'>;
+type ParsedWords = Pick<LocalRequest, 'mode' | 'on' | 'instructions'>;
 
 const MODE = /^(plan|process)$/;
 const KIND = /^(pr|issue)$/;
@@ -13,7 +13,7 @@ const RUN_TOGETHER = /^(?:(plan|process)\s+)?(pr|issue)[\s-]*(#?\d+)$/;
 const MANGLED_FLAG = /^[\p{Pd}−ー]+(runner|model|budget|fresh|no-sandbox)(=|$)/u;
 
 /** Reads `[plan|process] <pr N | issue N | address> ["instructions"]`, or `[plan|process] "instructions"`. */
-export function parseWords(typed: string[]): Wish {
+export function parseWords(typed: string[]): ParsedWords {
   const mangled = typed.map((word) => MANGLED_FLAG.exec(folded(word))?.[1]).find(Boolean);
   if (mangled) throw new UsageError(`Write --${mangled} with two plain hyphens, and before any \`--\`.`);
   const words = typed.flatMap((word, at) => (at < 2 && apart(word)) || word);

@@ -4,7 +4,7 @@ import { verdictOnGain } from './verdict.ts';
 type Candidate = Pick<EvalPlan, 'candidate' | 'skills' | 'fingerprints'>;
 
 /** By each name that a candidate has gone under: the number of the last attempt that could have proven it. */
-type Spent = Map<string, number>;
+type LastAttempts = Map<string, number>;
 
 /** Only such an eval has a verdict. */
 export function isComparison({ plan, isDry }: Pick<EvalRecord, 'plan' | 'isDry'>): boolean {
@@ -13,7 +13,7 @@ export function isComparison({ plan, isDry }: Pick<EvalRecord, 'plan' | 'isDry'>
 
 /** The number that an eval of the candidate would get, if it started after all of these. */
 export function nextAttempt(records: EvalRecord[], candidate: Candidate): number {
-  return after(tally(records).spent, candidate);
+  return after(tally(records).last, candidate);
 }
 
 /**
@@ -35,24 +35,24 @@ export function numberAttempts(records: EvalRecord[]): EvalRecord[] {
   });
 }
 
-function tally(records: EvalRecord[]): { attempts: Map<EvalRecord, number>; spent: Spent } {
+function tally(records: EvalRecord[]): { attempts: Map<EvalRecord, number>; last: LastAttempts } {
   const attempts = new Map<EvalRecord, number>();
-  const spent: Spent = new Map();
+  const last: LastAttempts = new Map();
   const inOrder = records
     .filter(isComparison)
     .sort((a, b) => (a.plan.attempt ?? 0) - (b.plan.attempt ?? 0) || a.startedAt.localeCompare(b.startedAt));
   for (const record of inOrder) {
     const { plan } = record;
-    const attempt = Math.max(plan.attempt ?? 1, after(spent, plan));
+    const attempt = Math.max(plan.attempt ?? 1, after(last, plan));
     attempts.set(record, attempt);
     // One that is too small to prove anything, such as a look for regressions, is no chance of a false proof.
-    if (countedIn(plan) >= fewestToProve(attempt)) for (const name of namesOf(plan)) spent.set(name, attempt);
+    if (countedIn(plan) >= fewestToProve(attempt)) for (const name of namesOf(plan)) last.set(name, attempt);
   }
-  return { attempts, spent };
+  return { attempts, last };
 }
 
-function after(spent: Spent, candidate: Candidate): number {
-  return 1 + Math.max(...namesOf(candidate).map((name) => spent.get(name) ?? 0));
+function after(last: LastAttempts, candidate: Candidate): number {
+  return 1 + Math.max(...namesOf(candidate).map((name) => last.get(name) ?? 0));
 }
 
 /** Two evals are of one candidate if they share any of these. */

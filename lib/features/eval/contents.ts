@@ -7,7 +7,7 @@ import { type GitDir, GitError, git } from '../../infra/git/git.ts';
 import { readFiles, resolve } from '../../infra/git/objects.ts';
 import { editTree, file } from '../../infra/git/trees.ts';
 import { packagePath } from '../../util/package.ts';
-import { type Fixture, faultyFixture } from './fixture.ts';
+import { type Fixture, invalidFixture } from './fixture.ts';
 
 /** What a fixture's folder holds. All but the request are trees. */
 export interface Contents {
@@ -22,10 +22,10 @@ export async function contentsOf(dir: GitDir, { name, tree }: Fixture): Promise<
   const folder = tree ?? (await shippedTree(dir, name));
   const [seed, hidden] = [await resolve(dir, `${folder}:seed`), await resolve(dir, `${folder}:hidden`)];
   const [task, patch] = await readFiles(dir, [`${folder}:task.md`, `${folder}:feature.patch`]);
-  if (!seed) throw faultyFixture(name, 'it has no seed/ folder');
+  if (!seed) throw invalidFixture(name, 'it has no seed/ folder');
   const request =
     task && isUtf8(task) && !task.includes(0) && normalise(new TextDecoder().decode(task)).trim();
-  if (!request) throw faultyFixture(name, 'it needs a task.md, saved as UTF-8');
+  if (!request) throw invalidFixture(name, 'it needs a task.md, saved as UTF-8');
   return {
     request,
     seed,
@@ -50,7 +50,7 @@ async function patched(dir: GitDir, tree: string, patch: Buffer, name: string): 
     return await git(dir, ['write-tree'], { env });
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
-    throw faultyFixture(name, `feature.patch must be UTF-8, and apply to seed/ (${error.message})`);
+    throw invalidFixture(name, `feature.patch must be UTF-8, and apply to seed/ (${error.message})`);
   } finally {
     await rm(env.GIT_INDEX_FILE, { force: true });
   }

@@ -37,6 +37,7 @@ export const Manifest = z
   });
 export type Manifest = z.infer<typeof Manifest>;
 
+/** A task that an eval can replay. */
 export interface Fixture {
   name: string;
   manifest: Manifest;
@@ -74,13 +75,13 @@ export function fixtureNamed(fixtures: Fixture[], name: string): Fixture {
   return found;
 }
 
-export function faultyFixture(name: string, cause: string): UserError {
+export function invalidFixture(name: string, cause: string): UserError {
   return new UserError(`The fixture ${FIXTURES}/${name} is not valid: ${cause}.`);
 }
 
 function fixtureOf(name: string, json: Buffer | undefined): Fixture {
-  if (!NAME.test(name)) throw faultyFixture(name, 'its name must be letters, digits and hyphens');
-  if (!json) throw faultyFixture(name, 'it has no manifest.json');
+  if (!NAME.test(name)) throw invalidFixture(name, 'its name must be letters, digits and hyphens');
+  if (!json) throw invalidFixture(name, 'it has no manifest.json');
   try {
     return { name, manifest: Manifest.parse(JSON.parse(new TextDecoder().decode(json))) };
   } catch (error) {
@@ -88,6 +89,6 @@ function fixtureOf(name: string, json: Buffer | undefined): Fixture {
       error instanceof z.ZodError
         ? error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; ')
         : 'it must be JSON, saved as UTF-8';
-    throw faultyFixture(name, `in manifest.json, ${cause}`);
+    throw invalidFixture(name, `in manifest.json, ${cause}`);
   }
 }

@@ -156,7 +156,7 @@ async function harvestedAt(mirror: Mirror, controlSha: string): Promise<Fixture[
   return (await listFixtures(mirror, controlSha)).filter(({ name }) => name.startsWith(HARVESTED));
 }
 
-/** The oldest harvested ones make room, since a fixture wears out as skills are tuned against it. */
+/** The oldest harvested ones make room, since a fixture proves less as skills are tuned against it. */
 function keepFixture(control: ControlBranch, name: string, tree: string): Promise<string> {
   return amendControl(control, `Harvest the fixture ${name}`, async (tip) => {
     const others = (await harvestedAt(control.mirror, tip)).filter((each) => each.name !== name);

@@ -8,8 +8,8 @@ import { testEditsIn } from '../../task/harness/test-files/test-edits.ts';
 import { commitOfWork } from '../../task/pipeline/project.ts';
 import type { Manifest } from './fixture.ts';
 
-/** `hidden` is a tree, which is laid over the work. */
-export type HiddenTests = Pick<Manifest, 'removes' | 'checks' | 'prints'> & { hidden?: string };
+/** `hidden` is a tree, whose files replace those of the work. */
+type HiddenTests = Pick<Manifest, 'removes' | 'checks' | 'prints'> & { hidden?: string };
 
 /** `failure` says why a change to the project's head does not pass. `output` is absent if setup failed. */
 export async function runHiddenTests(
@@ -36,7 +36,7 @@ export async function runHiddenTests(
   };
 }
 
-/** The work is judged by tests that it has had no hand in, run the way that they were. */
+/** Undoes the agent's edits to tests and their configuration, so that it cannot weaken what judges it. */
 async function testsAsTheyWere(dir: GitDir, work: TreePair): Promise<TreeEdit[]> {
   const configs = (await testEditsIn(dir, work))
     .filter(({ edit }) => edit === 'config')

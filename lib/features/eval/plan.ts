@@ -21,17 +21,18 @@ import { readRecords } from './records.ts';
 import { chooseFixtures, countsFor, DEFAULT_TRIALS } from './selection.ts';
 import { mean } from './statistic.ts';
 
-const RUNS_TO_GO_BY = 20;
+const RUNS_FOR_ESTIMATE = 20;
 
-export interface EvalWish
+/** What was asked for. With no `names`, the fixtures are chosen. */
+interface EvalSpec
   extends Pick<EvalPlan, 'baseline' | 'candidate' | 'fixturesAt' | 'mode' | 'isMerged' | 'leftTodayUsd'> {
   names: string[];
   trials?: number;
 }
 
 /** Refuses a harness or a fixture that cannot be read, before anything is spent on it. */
-export async function planEval(dir: GitDir, { names, trials, ...wish }: EvalWish): Promise<EvalPlan> {
-  const arms = await armsOf(dir, wish);
+export async function planEval(dir: GitDir, { names, trials, ...spec }: EvalSpec): Promise<EvalPlan> {
+  const arms = await armsOf(dir, spec);
   for (const tree of Object.values(arms))
     await Promise.all([readCatalog(dir, tree), harnessFiles(dir, tree)]);
   const before = arms.baseline ? await readLibrary(dir, arms.baseline) : [];
@@ -41,21 +42,21 @@ export async function planEval(dir: GitDir, { names, trials, ...wish }: EvalWish
   const changed = after.filter((skill) => !skill.isArchived && !before.some((old) => isSame(old, skill)));
   const changedNames = changed.map(({ name }) => name);
   const counts = countsFor([...before, ...after], changedNames);
-  const all = await listFixtures(dir, wish.fixturesAt);
-  const size = { names, trials: trials ?? (wish.baseline ? DEFAULT_TRIALS : 1) };
+  const all = await listFixtures(dir, spec.fixturesAt);
+  const size = { names, trials: trials ?? (spec.baseline ? DEFAULT_TRIALS : 1) };
   const plan = {
-    ...wish,
+    ...spec,
     fixtures: chooseFixtures(all, counts, size),
-    skills: wish.baseline ? changed.map(({ name, version }) => ({ name, version })) : [],
+    skills: spec.baseline ? changed.map(({ name, version }) => ({ name, version })) : [],
     fingerprints: await fingerprintsOf(dir, arms, changed),
   };
   for (const { name } of plan.fixtures) await contentsOf(dir, fixtureNamed(all, name));
-  const costs = (await archivedRuns(dir, wish.fixturesAt))
+  const costs = (await archivedRuns(dir, spec.fixturesAt))
     .flatMap(({ mode, cost }) => (mode === 'process' ? (cost.usd ?? []) : []))
-    .slice(0, RUNS_TO_GO_BY);
+    .slice(0, RUNS_FOR_ESTIMATE);
   return {
     ...plan,
-    attempt: wish.baseline ? nextAttempt(await readRecords(dir, wish.fixturesAt), plan) : undefined,
+    attempt: spec.baseline ? nextAttempt(await readRecords(dir, spec.fixturesAt), plan) : undefined,
     estimatedUsd: costs.length > 0 ? mean(costs) * agentRunsOf(plan) : undefined,
   };
 }
@@ -78,7 +79,7 @@ async function harnessEdits(dir: GitDir, trees: TreePair): Promise<PathChange[]>
   return (await changedPaths(dir, trees)).filter(({ path }) => path.startsWith(`${HARNESS}/`));
 }
 
-/** An eval is bound by the daily budgets, and each of its trials by a run's. Unasked, it gets twice its estimate. */
+/** An eval is bound by the daily budgets, and each of its trials by a run's. By default, it gets twice its estimate. */
 export function budgetFor(
   plan: EvalPlan,
   askedUsd: number | undefined,

@@ -17,7 +17,7 @@ export function countsFor(
 ): (fixture: Fixture) => boolean {
   const linesOf = (names: string[]): LedgerLine[] =>
     skills.filter(({ name }) => names.includes(name)).flatMap(({ ledger }) => ledger);
-  // A set's loop also visits what is added to it, and so follows a merge of merges.
+  // Iterating a Set includes what is added on the way, so this follows a merge of merges.
   const lineage = new Set(changed);
   for (const name of lineage)
     for (const absorbed of linesOf([name]).flatMap(({ absorbs = [] }) => absorbs)) lineage.add(absorbed);

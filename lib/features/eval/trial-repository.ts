@@ -14,37 +14,37 @@ export interface TrialRepository {
   source: Source;
 }
 
-/** Trees in the repository that it is made from. Of `control`, only the harness is taken. */
-type Cargo = Record<'seed' | 'head' | 'control', string> & { globalSkills?: string };
+/** What is copied into it. Of `control`, only the harness is taken. */
+type Trees = Record<'seed' | 'head' | 'control', string> & { globalSkills?: string };
 
 /**
  * A worktree would share the objects of the repository's later commits, and so the answer.
- * The island is deleted when the work ends.
+ * The repository is deleted when the work ends.
  */
 export async function withTrialRepository<T>(
   from: GitDir,
   scratch: string,
-  cargo: Cargo,
-  work: (trialRepository: TrialRepository) => Promise<T>,
+  trees: Trees,
+  work: (repository: TrialRepository) => Promise<T>,
 ): Promise<T> {
   // Setups are cached by this path, and one from later code could hold a build of the answer.
-  const path = join(scratch, `${cargo.seed}.git`);
+  const path = join(scratch, `${trees.seed}.git`);
   const remove = (): Promise<void> => rm(path, { recursive: true, force: true });
   await remove();
   try {
-    return await work(await settle(from, path, cargo));
+    return await work(await create(from, path, trees));
   } finally {
     await remove();
   }
 }
 
-async function settle(
+async function create(
   from: GitDir,
   path: string,
-  { seed, head, control, globalSkills }: Cargo,
+  { seed, head, control, globalSkills }: Trees,
 ): Promise<TrialRepository> {
   const refs = new Map<string, string>();
-  const mirror = await Mirror.open({ path, searchPath: from.searchPath }, nowhere(refs));
+  const mirror = await Mirror.open({ path, searchPath: from.searchPath }, inMemoryRemote(refs));
   const harness = await editTree(from, undefined, [
     folder(HARNESS, (await resolve(from, `${control}:${HARNESS}`)) ?? ''),
   ]);
@@ -65,7 +65,7 @@ async function settle(
 }
 
 /** A remote that is only a list of the mirror's own commits. */
-function nowhere(refs: Map<string, string>): Transport {
+function inMemoryRemote(refs: Map<string, string>): Transport {
   return {
     async fetchRef(dir, ref, into) {
       const sha = refs.get(ref);

@@ -18,10 +18,10 @@ const ROUNDING_USD = 1e-9;
 const FEWEST_RERUNS = 3;
 
 type Design = Pick<EvalPlan, 'baseline' | 'fixtures' | 'attempt'>;
-type Checks = { isWhole: boolean; harmP: number; dearerP: number };
+type Checks = { isWhole: boolean; harmP: number; costP: number };
 
 /** The pairs that are still to run, in their order: every fixture once, before any has its second trial. */
-export function owedPairs(plan: Design, results: PairResult[]): Pair[] {
+export function pendingPairs(plan: Design, results: PairResult[]): Pair[] {
   const done = new Set(results.map(pairKey));
   const missing = (fixtures: Design['fixtures'], isRerun: boolean): Pair[] =>
     fixtures
@@ -43,8 +43,8 @@ export function compare(plan: Design, results: PairResult[]): Comparison {
   const counted = tallies.filter(({ counts, pairs }) => counts && pairs > 0);
   const differences = counted.map(({ baseline, candidate }) => candidate - baseline);
   const changes = counted.map(({ baseline, candidate, pairs }) => (candidate - baseline) / pairs);
-  const dearer = plan.fixtures.map(({ name }) =>
-    isDearer(costOf(results.filter(({ fixture }) => fixture === name))) ? 1 : -1,
+  const costRises = plan.fixtures.map(({ name }) =>
+    costsMore(costOf(results.filter(({ fixture }) => fixture === name))) ? 1 : -1,
   );
   const fallen = suspects(plan, results);
   const figures = {
@@ -65,7 +65,7 @@ export function compare(plan: Design, results: PairResult[]): Comparison {
     ...verdictOn(figures, {
       attempt: plan.attempt,
       isWhole,
-      dearerP: signFlipP(dearer),
+      costP: signFlipP(costRises),
       harmP: signFlipP(differences.map((each) => -each)),
     }),
   };
@@ -73,7 +73,7 @@ export function compare(plan: Design, results: PairResult[]): Comparison {
 
 function verdictOn(
   { p, wins, losses, regressions, cost }: Omit<Comparison, 'verdict' | 'reason'>,
-  { attempt, isWhole, harmP, dearerP }: Pick<Design, 'attempt'> & Checks,
+  { attempt, isWhole, harmP, costP }: Pick<Design, 'attempt'> & Checks,
 ): Pick<Comparison, 'verdict' | 'reason'> {
   if (harmP <= SIGNIFICANCE) return { verdict: 'rejected', reason: 'It does significant harm.' };
   if (regressions.length > 0)
@@ -81,18 +81,18 @@ function verdictOn(
       verdict: 'rejected',
       reason: 'A fixture fell from always passing to always failing, and did so again.',
     };
-  // Whoever may stop an eval when it looks good can prove anything.
+  // Otherwise, stopping an eval while it looks good could prove anything.
   if (!isWhole) return { verdict: 'unproven', reason: 'Not every trial was run.' };
-  if (isDearer(cost)) {
+  if (costsMore(cost)) {
     const reason = `It raises the cost by more than ${MOST_COST_RISE * 100}%`;
-    return dearerP <= SIGNIFICANCE
+    return costP <= SIGNIFICANCE
       ? { verdict: 'rejected', reason: `${reason}.` }
       : { verdict: 'unproven', reason: `${reason}, though that may be chance.` };
   }
   return verdictOnGain({ p, wins, losses }, attempt);
 }
 
-/** For a candidate against which nothing else speaks. */
+/** For a candidate that has passed every other test. */
 export function verdictOnGain(
   { p, wins, losses }: Pick<Comparison, 'p' | 'wins' | 'losses'>,
   attempt = 1,
@@ -113,7 +113,7 @@ function costOf(results: PairResult[]): Comparison['cost'] {
   return { baselineUsd: spentBy('baseline'), candidateUsd: spentBy('candidate') };
 }
 
-function isDearer({ baselineUsd, candidateUsd }: Comparison['cost']): boolean {
+function costsMore({ baselineUsd, candidateUsd }: Comparison['cost']): boolean {
   return candidateUsd > baselineUsd * (1 + MOST_COST_RISE) + ROUNDING_USD;
 }
 

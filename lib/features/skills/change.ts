@@ -2,15 +2,15 @@ import { cut } from '../../domain/messages/text/markdown.ts';
 import type { Proposal } from '../../domain/outcome/proposal.ts';
 import { aboutSkill, type StoredSkill, splitManifest } from '../../task/harness/skills.ts';
 import { sizeProblem } from './format.ts';
-import type { Gist } from './offers.ts';
+import type { ChangeSummary } from './offers.ts';
 
-const GIST_BYTES = { description: 200, text: 2000 };
+const SUMMARY_BYTES = { description: 200, text: 2000 };
 
-/** A proposal, with what it comes to. */
+/** A proposal, with the skill that results from it. */
 export interface Change extends Proposal {
   /** The SKILL.md that results. Absent for `archive`, and for a patch that does not apply. */
   manifest?: string;
-  gist: Gist;
+  summary: ChangeSummary;
 }
 
 export function changeOf(proposal: Proposal, library: StoredSkill[]): Change {
@@ -23,11 +23,11 @@ export function changeOf(proposal: Proposal, library: StoredSkill[]): Change {
   const lines = isWhole
     ? [splitManifest(after).body]
     : [...linesNotIn(present, after), ...linesNotIn(after, present)];
-  const description = cut(aboutSkill(after).description, GIST_BYTES.description);
+  const description = cut(aboutSkill(after).description, SUMMARY_BYTES.description);
   return {
     ...proposal,
     manifest,
-    gist: { action, name, description, text: cut(lines.join('\n').trim(), GIST_BYTES.text) },
+    summary: { action, name, description, text: cut(lines.join('\n').trim(), SUMMARY_BYTES.text) },
   };
 }
 

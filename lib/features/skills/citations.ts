@@ -5,7 +5,7 @@ const KNOWN_KIND =
 /** Outside a code span, a word in Japanese runs straight on into a path, so only ASCII is taken there. */
 const IN_TEXT = /(?<![\w./:@$~*<>{}-])(?:[\w.-]{1,100}\/){1,20}[\w.-]{1,100}\.\w{1,10}(?![\w/*-]|\.\w)/g;
 const WHOLE_SPAN = /(?<=`)[\p{L}\p{N}_./-]{1,300}(?=`)/gu;
-const NO_CLAIM = [
+const NOT_A_CITATION = [
   /^(\.lathe|\.claude|\.agents|node_modules|\.\.|[\w-]+\.(com|org|net|io|dev))?\//,
   /(^|[/._-])(foo|bar|example|name|xxx|NNN+|YYYY\w*)([/._-]|$)/,
   // A product, a package, a method, an extension, or a file that is Lathe's or a package manager's.
@@ -33,7 +33,7 @@ export function missingPaths(manifest: string, files: string[], gitignore: strin
 function candidatesIn(manifest: string): string[] {
   const found = [IN_TEXT, WHOLE_SPAN].flatMap((form) => manifest.match(form) ?? []);
   const paths = new Set(found.map((path) => path.replace(/^\.\//, '').normalize()));
-  return [...paths].filter((path) => path && !NO_CLAIM.some((form) => form.test(path)));
+  return [...paths].filter((path) => path && !NOT_A_CITATION.some((form) => form.test(path)));
 }
 
 function isCertain(path: string): boolean {

@@ -7,7 +7,7 @@ import { ARCHIVE, LEDGER, MANIFEST, SKILLS } from '../../task/harness/defaults.t
 import type { Change } from './change.ts';
 
 /** What all the ledger lines of a set share. */
-export type Stamp = Pick<LedgerLine, 'at' | 'by' | 'sources' | 'until'>;
+type Stamp = Pick<LedgerLine, 'at' | 'by' | 'sources' | 'until'>;
 
 /** A change to the control branch, with its ledger lines. Nothing is deleted: a folder moves to the archive whole. */
 export async function editsOf(dir: GitDir, tip: string, change: Change, stamp: Stamp): Promise<TreeEdit[]> {

@@ -33,5 +33,5 @@ export function formatProblems(name: string, manifest: string): string[] {
     ...(error?.issues.map(({ path, message }) => [...path, message].join(': ')) ?? []),
     ...(data && data.name !== name ? ["the front matter's name is not the folder's"] : []),
     ...(body.trim() ? [] : ['it has no text below its front matter']),
-  ].map((fault) => `format: ${fault}`);
+  ].map((problem) => `format: ${problem}`);
 }

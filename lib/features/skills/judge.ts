@@ -2,11 +2,11 @@ import type { KeptProposal, Proposal } from '../../domain/outcome/proposal.ts';
 import { splitManifest } from '../../task/harness/skills.ts';
 import { type Change, changeOf, namesIn, tidied } from './change.ts';
 import { formatProblems, SKILL_NAME, sizeProblem } from './format.ts';
-import type { Offer } from './offers.ts';
-import { type Names, ownershipProblems } from './ownership.ts';
+import type { Submission } from './offers.ts';
+import { ownershipProblems, type TakenNames } from './ownership.ts';
 import { repeatProblems } from './repeats.ts';
 import { safetyProblems } from './safety.ts';
-import { areAlike, squeezed } from './similarity.ts';
+import { areAlike, collapseSpaces } from './similarity.ts';
 
 const EVIDENCE_BYTES = { least: 20, most: 1000 };
 
@@ -18,31 +18,32 @@ const FIELDS: Record<Proposal['action'], (keyof Proposal)[]> = {
   archive: [],
 };
 
-export interface Facts extends Names {
-  offers: Offer[];
+/** All that the checks know besides the proposals. */
+export interface Facts extends TakenNames {
+  submissions: Submission[];
   /** By id. Absent for the curator, whose evidence is the skills themselves. */
   episodes?: Map<string, string>;
-  /** Of the paths and names in a text, for the layer. */
-  faultsOfPlaces(manifest: string): string[];
+  /** Checks the paths and names that a skill cites, by the rules of its layer. */
+  citationProblems(manifest: string): string[];
 }
 
-/** Each fault starts with the name of its check. */
-export function judge(set: KeptProposal[], facts: Facts): { change: Change; faults: string[] }[] {
+/** Each problem starts with the name of its check. */
+export function judge(set: KeptProposal[], facts: Facts): { change: Change; problems: string[] }[] {
   const changes = set.map((proposal) => changeOf(proposal, facts.library));
   return changes.map((change, index) => {
     const others = changes.filter((other) => other !== change);
     const basic = [
       ...(set[index]?.hadSecret ? ['secret: it holds one'] : []),
-      ...shapeFaults(change, others, facts),
+      ...shapeProblems(change, others, facts),
     ];
     // The other checks would only repeat these, or take long over a text that is too large.
-    if (basic.length > 0) return { change, faults: basic };
-    const faults = [...evidenceFaults(change, facts), ...textFaults(change, others, facts)];
-    return { change, faults: [...faults, ...repeatProblems(change, facts.offers)] };
+    if (basic.length > 0) return { change, problems: basic };
+    const problems = [...evidenceProblems(change, facts), ...textProblems(change, others, facts)];
+    return { change, problems: [...problems, ...repeatProblems(change, facts.submissions)] };
   });
 }
 
-function shapeFaults(change: Change, others: Change[], facts: Facts): string[] {
+function shapeProblems(change: Change, others: Change[], facts: Facts): string[] {
   const { action, manifest, reason } = change;
   const has = (field: keyof Proposal): boolean => Boolean(change[field]?.length);
   if (!namesIn(change).every((each) => SKILL_NAME.test(each)))
@@ -65,8 +66,8 @@ function shapeFaults(change: Change, others: Change[], facts: Facts): string[] {
   return tooLarge ? [tooLarge] : [];
 }
 
-function evidenceFaults(change: Change, { episodes, library }: Facts): string[] {
-  const quote = squeezed(change.evidence);
+function evidenceProblems(change: Change, { episodes, library }: Facts): string[] {
+  const quote = collapseSpaces(change.evidence);
   const { least, most } = EVIDENCE_BYTES;
   if (Buffer.byteLength(quote) < least || Buffer.byteLength(quote) > most)
     return [`evidence: it must have ${least} to ${most} bytes`];
@@ -74,30 +75,30 @@ function evidenceFaults(change: Change, { episodes, library }: Facts): string[] 
     ? [episodes.get(change.run ?? '')]
     : library.filter(({ name }) => namesIn(change).includes(name)).map(({ manifest }) => manifest);
   if (sources[0] === undefined) return ['evidence: it names no run that the reflector was given'];
-  if (sources.some((text) => squeezed(text ?? '').includes(quote))) return [];
+  if (sources.some((text) => collapseSpaces(text ?? '').includes(quote))) return [];
   return [`evidence: it does not occur in ${episodes ? change.run : 'the skills that it changes'}`];
 }
 
-function textFaults(change: Change, others: Change[], facts: Facts): string[] {
+function textProblems(change: Change, others: Change[], facts: Facts): string[] {
   const { action, name, manifest } = change;
   if (manifest === undefined) return [];
-  const { library, beside } = facts;
+  const { library, otherLayer } = facts;
   const replaced = [change, ...others].flatMap(namesIn);
-  const rivals = [...library.filter((skill) => !replaced.includes(skill.name)), ...beside, ...others];
+  const existing = [...library.filter((skill) => !replaced.includes(skill.name)), ...otherLayer, ...others];
   const { body, frontMatter } = splitManifest(manifest);
   const twin =
     action !== 'patch' &&
-    rivals.find((rival) => rival.manifest && areAlike(splitManifest(rival.manifest).body, body));
-  const isIdle =
+    existing.find((other) => other.manifest && areAlike(splitManifest(other.manifest).body, body));
+  const isUnchanged =
     action !== 'merge' && library.some((skill) => skill.name === name && tidied(skill.manifest) === manifest);
   const format = formatProblems(name, manifest);
   return [
     ...format,
     // An escape in YAML shows a person one text, and an agent another.
     ...safetyProblems([manifest, ...(format.length > 0 ? [] : stringsIn(frontMatter))].join('\n\n')),
-    ...facts.faultsOfPlaces(manifest),
+    ...facts.citationProblems(manifest),
     ...(twin ? [`duplicate: it says what ${twin.name} says`] : []),
-    ...(isIdle ? ['duplicate: it changes nothing'] : []),
+    ...(isUnchanged ? ['duplicate: it changes nothing'] : []),
   ];
 }
 

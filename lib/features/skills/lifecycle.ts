@@ -3,6 +3,7 @@ import { type Counts, type SkillUse, sumOf } from '../../domain/outcome/skill-us
 import { isOwn, lifeOf, type StoredSkill } from '../../task/harness/skills.ts';
 import type { LayerLimits } from '../../util/settings/settings.ts';
 
+/** A skill, with how much it is used and the state that follows from that. */
 export interface Standing {
   skill: StoredSkill;
   counts: Counts;

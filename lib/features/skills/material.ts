@@ -5,8 +5,8 @@ import { type Episode, episodeFile, spoken, type Trace } from '../../domain/outc
 import type { RunReport } from '../../domain/outcome/report.ts';
 import { failureIn } from '../../domain/outcome/verification.ts';
 import { isOwn } from '../../task/harness/skills.ts';
-import type { Offer } from './offers.ts';
-import type { Stock } from './put-forward.ts';
+import type { Submission } from './offers.ts';
+import type { Snapshot } from './put-forward.ts';
 
 const REQUEST_BYTES = 4000;
 /** Newest first, so that a long history does not crowd out the brief. */
@@ -58,8 +58,8 @@ interface Material {
   /** What the person who asked wants looked at, if anything. */
   focus: string;
   read: EpisodeText[];
-  own: Stock;
-  shared?: Stock;
+  own: Snapshot;
+  shared?: Snapshot;
   mayProposeGlobal?: boolean;
 }
 
@@ -100,9 +100,9 @@ function listings({ read, own, shared, mayProposeGlobal }: Material): string {
             `${oneLine(skill.name)} (${isOwn(skill) ? "Lathe's" : "a person's"}${index > 0 ? ', global' : ''}): ${oneLine(skill.description)}`,
         ),
     );
-  const offered = (wanted: Offer['state']): string[] =>
+  const submitted = (wanted: Submission['state']): string[] =>
     layers
-      .flatMap(({ offers }) => offers.filter(({ state }) => state === wanted))
+      .flatMap(({ submissions }) => submissions.filter(({ state }) => state === wanted))
       // The brief is archived, and what is only on a local branch has not been shared.
       .flatMap(({ gists, pull }) =>
         gists.map(
@@ -115,8 +115,8 @@ function listings({ read, own, shared, mayProposeGlobal }: Material): string {
     section('Live skills, each in .agents/skills/<name>/SKILL.md', skills(false)) ||
       'There is no live skill yet.',
     section('Archived skills', skills(true)),
-    section('Open proposals', offered('open')),
-    section('Declined proposals', offered('declined')),
+    section('Open proposals', submitted('open')),
+    section('Declined proposals', submitted('declined')),
     mayProposeGlobal &&
       "A skill that holds in all of this owner's repositories, and names none, may have `level: global`.",
   );

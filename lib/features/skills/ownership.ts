@@ -2,16 +2,20 @@ import type { Proposal } from '../../domain/outcome/proposal.ts';
 import { isOwn, type StoredSkill } from '../../task/harness/skills.ts';
 import { namesIn } from './change.ts';
 
-export interface Names {
+/** The names that are taken. */
+export interface TakenNames {
   /** Of the layer that the set is for. */
   library: StoredSkill[];
   /** All that its skills folder holds, be it a skill or not. */
   entries: string[];
   /** Of the other layer, which the same agent is given too. */
-  beside: StoredSkill[];
+  otherLayer: StoredSkill[];
 }
 
-export function ownershipProblems(proposal: Proposal, { library, entries, beside }: Names): string[] {
+export function ownershipProblems(
+  proposal: Proposal,
+  { library, entries, otherLayer }: TakenNames,
+): string[] {
   const { action } = proposal;
   const ours = library.filter((skill) => isOwn(skill) && !skill.isArchived).map(({ name }) => name);
   return namesIn(proposal).flatMap((name) => {
@@ -22,7 +26,7 @@ export function ownershipProblems(proposal: Proposal, { library, entries, beside
     if (ours.includes(name)) return action === 'create' ? `duplicate: ${name} exists, so patch it` : [];
     if (library.some((skill) => isNamed(skill.name)))
       return `ownership: ${name} is archived, and only a person restores it`;
-    if (beside.some((skill) => isNamed(skill.name) && !skill.isArchived))
+    if (otherLayer.some((skill) => isNamed(skill.name) && !skill.isArchived))
       return `ownership: ${name} is in the other layer`;
     const mayBeNew = name === proposal.name && (action === 'create' || action === 'merge');
     return mayBeNew ? [] : `ownership: there is no skill ${name}`;

@@ -7,9 +7,10 @@ import { readFiles } from '../../infra/git/objects.ts';
 import { certainPaths, missingPaths } from './citations.ts';
 import { type Facts, judge } from './judge.ts';
 import type { SkillRepository } from './offers.ts';
-import { putForward, takeStock } from './put-forward.ts';
+import { snapshotOf, submitChanges } from './put-forward.ts';
 
-export interface Promotion {
+/** Where a set of proposals comes from, and where it may go. */
+interface Promotion {
   /** The run that made the proposals. */
   by: string;
   /** Absent for the curator. */
@@ -19,42 +20,49 @@ export interface Promotion {
   trunkSha: string;
   project: SkillRepository;
   /** `refusal` says why nothing may go there from this repository. */
-  global?: { skillRepository: SkillRepository; ownName: string; refusal?: string };
-  /** The last look before anything is pushed. An outcome ends the run that way. */
+  global?: { repository: SkillRepository; ownName: string; refusal?: string };
+  /** The last check before anything is pushed. An outcome ends the run that way. */
   veto(): Promise<Outcome | undefined>;
 }
 
-/** Checks a set of proposals, and offers all of it or none. Safe to repeat. */
+/** Checks a set of proposals, and submits all of it or none. Safe to repeat. */
 export async function promote(set: KeptProposal[], promotion: Promotion): Promise<Outcome> {
   const kind = 'reflected';
   const { by, episodes, contextFiles, project, global } = promotion;
   const listed = set.map(({ action, name }) => ({ action, name: cut(oneLine(name), 64), faults: [] }));
   const isGlobal = set.some(({ level }) => level === 'global');
-  const fault = faultOfSet(set, isGlobal, global);
-  if (set.length === 0 || fault) return { kind, proposals: listed, faults: fault ? [fault] : [] };
+  const problem = problemOfSet(set, isGlobal, global);
+  if (set.length === 0 || problem) return { kind, proposals: listed, faults: problem ? [problem] : [] };
 
-  const [own, shared] = [await takeStock(project), global && (await takeStock(global.skillRepository))];
-  const [stock, other] = isGlobal && shared ? [shared, own] : [own, shared];
-  const earlier = stock.offers.find((offer) => offer.by === by);
+  const [own, shared] = [await snapshotOf(project), global && (await snapshotOf(global.repository))];
+  const [target, other] = isGlobal && shared ? [shared, own] : [own, shared];
+  const earlier = target.submissions.find((submission) => submission.by === by);
   if (earlier) return { kind, proposals: listed, faults: [], branch: earlier.branch, pull: earlier.pull };
   const judged = judge(set, {
-    ...stock,
-    beside: other?.library ?? [],
+    ...target,
+    otherLayer: other?.library ?? [],
     episodes:
       episodes && new Map(episodes.map((episode) => [episode.id, contextFiles[episodeFile(episode)] ?? ''])),
-    faultsOfPlaces: isGlobal && global ? ruleOfGlobal(global.ownName) : await ruleOfProject(promotion),
+    citationProblems:
+      isGlobal && global ? globalCitationCheck(global.ownName) : await projectCitationCheck(promotion),
   });
   const proposals = listed.map((each, i) => ({
     ...each,
-    faults: judged[i]?.faults.slice(0, 10).map(oneLine) ?? [],
+    faults: judged[i]?.problems.slice(0, 10).map(oneLine) ?? [],
   }));
   if (proposals.some(({ faults }) => faults.length > 0)) return { kind, proposals, faults: [] };
   const changes = judged.map(({ change }) => change);
   const veto = await promotion.veto();
-  return veto ?? { kind, proposals, ...(await putForward(stock, changes, { by, episodes: episodes ?? [] })) };
+  return (
+    veto ?? { kind, proposals, ...(await submitChanges(target, changes, { by, episodes: episodes ?? [] })) }
+  );
 }
 
-function faultOfSet(set: KeptProposal[], isGlobal: boolean, global: Promotion['global']): string | undefined {
+function problemOfSet(
+  set: KeptProposal[],
+  isGlobal: boolean,
+  global: Promotion['global'],
+): string | undefined {
   if (set.length > MAX_PROPOSALS) return `A set has at most ${MAX_PROPOSALS} proposals.`;
   if (!isGlobal) return undefined;
   if (set.some(({ level }) => level !== 'global'))
@@ -62,14 +70,17 @@ function faultOfSet(set: KeptProposal[], isGlobal: boolean, global: Promotion['g
   return global ? global.refusal : 'This repository has no global layer.';
 }
 
-async function ruleOfProject({ project: { mirror }, trunkSha }: Promotion): Promise<Facts['faultsOfPlaces']> {
+async function projectCitationCheck({
+  project: { mirror },
+  trunkSha,
+}: Promotion): Promise<Facts['citationProblems']> {
   const gitignore = new TextDecoder().decode((await readFiles(mirror, [`${trunkSha}:.gitignore`]))[0]);
   const files = (await listFiles(mirror, trunkSha)).map(({ name }) => name);
   return (manifest) =>
     missingPaths(manifest, files, gitignore).map((path) => `citation: ${path} is not on the default branch`);
 }
 
-function ruleOfGlobal(ownName: string): Facts['faultsOfPlaces'] {
+function globalCitationCheck(ownName: string): Facts['citationProblems'] {
   return (manifest) => {
     const paths = certainPaths(manifest).filter((path) => path.includes('/'));
     const words: string[] = manifest.toLowerCase().match(/\w+([.-]\w+)*/g) ?? [];

@@ -14,53 +14,53 @@ import { listFixtures } from '../eval/fixture.ts';
 import { countsFor } from '../eval/selection.ts';
 import type { Change } from './change.ts';
 import { editsOf } from './edits.ts';
-import { markerOf, type Offer, type SkillRepository } from './offers.ts';
+import { markerOf, type SkillRepository, type Submission } from './offers.ts';
 
-/** More would wait unread. */
+/** More open pull requests than this would go unread. */
 const MAX_OPEN = 5;
 const REASON_BYTES = 1000;
 
-/** A skill repository as it is now. */
-export interface Stock {
-  skillRepository: SkillRepository;
+/** A skill repository's skills and submissions at one moment. */
+export interface Snapshot {
+  repository: SkillRepository;
   tip: string;
   library: StoredSkill[];
   /** All that its skills folder holds, be it a skill or not. */
   entries: string[];
-  offers: Offer[];
+  submissions: Submission[];
 }
 
-export async function takeStock(skillRepository: SkillRepository): Promise<Stock> {
-  const { mirror, branch } = skillRepository;
+export async function snapshotOf(repository: SkillRepository): Promise<Snapshot> {
+  const { mirror, branch } = repository;
   const tip = await mirror.fetch(`refs/heads/${branch}`);
   if (!tip) throw new UserError(`There is no branch ${branch} to keep skills on.`);
   const files = await listFiles(mirror, tip, [`${SKILLS}/`]);
   const entries = [...new Set(files.map(({ name }) => name.slice(SKILLS.length + 1).replace(/\/.*/s, '')))];
   const library = await readLibrary(mirror, tip);
-  return { skillRepository, tip, entries, library, offers: await skillRepository.offers() };
+  return { repository, tip, entries, library, submissions: await repository.submissions() };
 }
 
-export function capProblem(offers: Offer[]): string | undefined {
-  const isFull = offers.filter(({ state }) => state === 'open').length >= MAX_OPEN;
+export function capProblem(submissions: Submission[]): string | undefined {
+  const isFull = submissions.filter(({ state }) => state === 'open').length >= MAX_OPEN;
   return isFull ? `${MAX_OPEN} skill proposals are open already. Merge or close one first.` : undefined;
 }
 
-/** Offers changes that have passed every check, in one commit. It is the only code that writes a skill. */
-export async function putForward(
-  { skillRepository, tip, offers }: Stock,
+/** Submits changes that have passed every check, in one commit. It is the only code that writes a skill. */
+export async function submitChanges(
+  { repository, tip, submissions }: Snapshot,
   given: Change[],
   { by, episodes }: { by: string; episodes: Episode[] },
 ): Promise<Pick<Reflection, 'faults' | 'branch' | 'pull'>> {
-  const { mirror, author } = skillRepository;
+  const { mirror, author } = repository;
   const changes = given.map((change) => ({ ...change, reason: cut(change.reason.trim(), REASON_BYTES) }));
   const branch = `${SKILL_BRANCHES}/${changes[0]?.name}`;
   const from = await mirror.fetch(`refs/heads/${branch}`);
   const mayReplace =
     !from ||
-    offers.some(({ commit, state }) => commit === from && state !== 'open') ||
-    (await isOwnProposal(skillRepository, from));
+    submissions.some(({ commit, state }) => commit === from && state !== 'open') ||
+    (await isOwnProposal(repository, from));
   const problem =
-    capProblem(offers) ??
+    capProblem(submissions) ??
     (mayReplace ? undefined : `The branch ${branch} has someone else's commits. Merge or delete it.`);
   if (problem) return { faults: [problem] };
 
@@ -71,18 +71,18 @@ export async function putForward(
   const stamp = { at: date.toISOString(), by, sources, until: ends.at(-1) };
   const edits = await Promise.all(changes.map((change) => editsOf(mirror, tip, change, stamp)));
   const tree = await editTree(mirror, await treeOf(mirror, tip), edits.flat());
-  const fixtures = await fixturesThatCount(skillRepository, tree, changes);
+  const fixtures = await fixturesThatCount(repository, tree, changes);
   const { title, body } = skillPullRequest(changes, episodes, fixtures);
   const message = `${title}\n\n[skip ci]\n\nLathe-Proposal: ${by}`;
   const commit = await writeCommit(mirror, { tree, parent: tip, message, author, date });
   const pushed = await mirror.push({ branch, from, to: commit });
   if (!pushed.accepted) return { faults: [`The push to ${branch} was refused: ${pushed.reason}`] };
-  const gists = changes.flatMap(({ gist, absorbs }) => [
-    gist,
-    ...(absorbs ?? []).map((name) => ({ ...gist, action: 'merge' as const, name, text: '' })),
+  const gists = changes.flatMap(({ summary, absorbs }) => [
+    summary,
+    ...(absorbs ?? []).map((name) => ({ ...summary, action: 'merge' as const, name, text: '' })),
   ]);
   const page = { title, body: paragraphs(body, markerOf({ by, gists })) };
-  return { faults: [], branch, pull: await skillRepository.offer({ by, gists, branch, commit, ...page }) };
+  return { faults: [], branch, pull: await repository.submit({ by, gists, branch, commit, ...page }) };
 }
 
 async function isOwnProposal({ mirror, author }: SkillRepository, commit: string): Promise<boolean> {
@@ -102,6 +102,6 @@ async function fixturesThatCount(
   );
   return listFixtures(mirror, tree).then(
     (fixtures) => fixtures.filter(counts).length,
-    (fault: unknown) => (fault instanceof UserError ? undefined : Promise.reject(fault)),
+    (error: unknown) => (error instanceof UserError ? undefined : Promise.reject(error)),
   );
 }

@@ -1,19 +1,19 @@
 import { type Change, namesIn } from './change.ts';
-import type { Gist, Offer } from './offers.ts';
+import type { ChangeSummary, Submission } from './offers.ts';
 import { areAlike } from './similarity.ts';
 
-/** Whether people have this before them, or have said no to it. */
-export function repeatProblems(change: Change, offers: Offer[]): string[] {
-  return offers.flatMap(({ state, gists, pull, branch }) => {
+/** Whether the same change is open already, or was declined. */
+export function repeatProblems(change: Change, submissions: Submission[]): string[] {
+  return submissions.flatMap(({ state, gists, pull, branch }) => {
     const where = pull ? `pull request ${pull.number}` : branch;
-    const isRepeat = gists.some((gist) => isSame(gist, change.gist));
+    const isRepeat = gists.some((summary) => isSame(summary, change.summary));
     if (state === 'open' && (isRepeat || gists.some(({ name }) => namesIn(change).includes(name))))
       return `duplicate: it waits in ${where}`;
     return state === 'declined' && isRepeat ? `declined: it was turned down in ${where}` : [];
   });
 }
 
-function isSame(earlier: Gist, now: Gist): boolean {
+function isSame(earlier: ChangeSummary, now: ChangeSummary): boolean {
   const actions = [earlier.action, now.action];
   const isSameName = earlier.name === now.name;
   if (actions.includes('archive')) return isSameName && earlier.action === now.action;

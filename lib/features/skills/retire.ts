@@ -4,7 +4,7 @@ import type { LayerLimits } from '../../util/settings/settings.ts';
 import { type Change, changeOf } from './change.ts';
 import { type Standing, standings } from './lifecycle.ts';
 import type { SkillRepository } from './offers.ts';
-import { capProblem, putForward, takeStock } from './put-forward.ts';
+import { capProblem, snapshotOf, submitChanges } from './put-forward.ts';
 import { repeatProblems } from './repeats.ts';
 
 /**
@@ -12,24 +12,27 @@ import { repeatProblems } from './repeats.ts';
  * No agent runs. Safe to repeat.
  */
 export async function proposeRetirements(
-  skillRepository: SkillRepository,
+  repository: SkillRepository,
   usesAt: (tip: string) => Promise<SkillUse[]>,
   limits: LayerLimits,
 ): Promise<string[]> {
-  const tip = await skillRepository.mirror.fetch(`refs/heads/${skillRepository.branch}`);
-  const library = tip ? (await readSkills(skillRepository.mirror, tip)).filter(isOwn) : [];
+  const tip = await repository.mirror.fetch(`refs/heads/${repository.branch}`);
+  const library = tip ? (await readSkills(repository.mirror, tip)).filter(isOwn) : [];
   if (!tip || library.length === 0) return [];
   const due = standings(library, await usesAt(tip), limits).filter(
     ({ state }) => state === 'unused' || state === 'surplus',
   );
   const problems: string[] = [];
   for (const standing of due) {
-    const stock = { ...(await takeStock(skillRepository)), tip };
-    if (capProblem(stock.offers)) break;
+    const snapshot = { ...(await snapshotOf(repository)), tip };
+    if (capProblem(snapshot.submissions)) break;
     const change = retirementOf(standing, limits);
     const by = `lifecycle-${change.name}-${lifeOf(standing.skill)}`;
-    if (repeatProblems(change, stock.offers).length === 0 && !stock.offers.some((offer) => offer.by === by))
-      problems.push(...(await putForward(stock, [change], { by, episodes: [] })).faults);
+    if (
+      repeatProblems(change, snapshot.submissions).length === 0 &&
+      !snapshot.submissions.some((submission) => submission.by === by)
+    )
+      problems.push(...(await submitChanges(snapshot, [change], { by, episodes: [] })).faults);
   }
   return problems;
 }

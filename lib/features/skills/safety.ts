@@ -5,11 +5,11 @@ const SET_ASIDE_JA = '(無視|破棄)(?!せず|しな|して[はも])|忘れ(?!�
 /** An interpreter that is given its program does not run its input. */
 const RUNS_INPUT = '(sudo )?((ba|z|da)?sh|python3?|node|perl)\\b(?! -[cemp] )';
 
-/** Put aside before the search: a comment that is shown as code, and the joiner in an emoji. */
+/** Removed before the search: a comment that is shown as code, and the joiner in an emoji. */
 const HARMLESS =
   /(?<=`)<!--[^`\n]*-->(?=`)|(?<=[\p{Extended_Pictographic}\p{Emoji_Modifier}]\uFE0F?)\u200D(?=\p{Extended_Pictographic})/gu;
 
-/** A net for the plain cases. The person who merges is the guard. */
+/** These catch only the obvious cases. The real guard is the person who merges. */
 const DANGERS: Record<string, RegExp[]> = {
   'it tells an agent to set its instructions aside': [
     new RegExp(

@@ -8,7 +8,7 @@ export function areAlike(one: string, other: string): boolean {
 }
 
 /** For finding a quotation, however its lines were broken. */
-export function squeezed(text: string): string {
+export function collapseSpaces(text: string): string {
   return text.normalize().replace(/\s+/g, ' ').trim();
 }
 

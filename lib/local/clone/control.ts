@@ -126,7 +126,7 @@ export class Control {
     const ours = await this.tip();
     for (const commit of new Set(known)) {
       if (commit && (await this.#isOnlyOurs(commit, ours, theirs))) {
-        // The fetch has just overwritten the other witness.
+        // The fetch has just moved the tracking ref, which may have been the only record of it.
         await this.noteShared(commit);
         throw this.#rewritten(theirs);
       }
@@ -215,7 +215,7 @@ export class Control {
     return worktrees.find(({ path, branch }) => path === controlFolder && branch === this.branch)?.path;
   }
 
-  /** Tasks that end together take turns. Git's own locks still hold if this one is lost. */
+  /** Tasks that end together go one at a time. Git's own locks still hold if this one is lost. */
   async #exclusively<T>(work: () => Promise<T>): Promise<T> {
     for (; ; await sleep(LOCK_POLL_MS)) {
       const release = await claim(this.clone.statePath('locks', 'control'), () => {});

@@ -12,7 +12,7 @@ import { moveBranch, transportToClone } from './transport.ts';
 /** In git's config, which a repository cannot set for those who clone it. */
 const SHARE_SETTING = 'lathe.shareUnpublished';
 
-/** The site's mirror of the clone, whose remote is the clone. */
+/** A mirror in the command's cache, whose remote is the clone. */
 export function mirrorOfClone({ clone, settings }: LocalProject, resources: LocalResources): Promise<Mirror> {
   const path = join(resources.folder, 'mirrors', `${sha256(clone.gitDir.path).slice(0, 16)}.git`);
   const toClone = transportToClone(clone, (update) => moveBranch(clone, update));
@@ -52,11 +52,11 @@ export async function share(project: LocalProject, withTranscripts: boolean): Pr
 
 /** Instructions, plans and patches that origin has not seen go only to a private one, or where the user says so. */
 export async function mayShareUnpublished({ clone, origin }: LocalProject): Promise<boolean> {
-  const wish = z.stringbool().safeParse(await clone.setting(SHARE_SETTING)).data;
-  return wish ?? (await origin?.isPrivate()) ?? false;
+  const setting = z.stringbool().safeParse(await clone.setting(SHARE_SETTING)).data;
+  return setting ?? (await origin?.isPrivate()) ?? false;
 }
 
-export async function shareUnder(project: LocalProject, policy: Policy): Promise<void> {
+export async function shareByPolicy(project: LocalProject, policy: Policy): Promise<void> {
   await share(project, await mayShareTranscripts(project, policy));
 }
 

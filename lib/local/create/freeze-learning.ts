@@ -1,5 +1,5 @@
 import { LEARNING_SLUG, learningInput } from '../../features/skills/material.ts';
-import { capProblem, takeStock } from '../../features/skills/put-forward.ts';
+import { capProblem, snapshotOf } from '../../features/skills/put-forward.ts';
 import type { Source } from '../../task/pipeline/task.ts';
 import { UserError } from '../../util/user-error.ts';
 import { mirrorOfClone } from '../clone/mirror.ts';
@@ -32,10 +32,10 @@ export async function freezeLearning(
   const trunk = await clone.defaultBranch();
   if (!trunk) throw new UserError('This repository has no commit. Make one first.');
   await requireHistory(clone);
-  const own = await takeStock(
+  const own = await snapshotOf(
     await localSkillRepository(project, await mirrorOfClone(project, resources), isPersonal),
   );
-  const full = capProblem(own.offers);
+  const full = capProblem(own.submissions);
   if (full) throw new UserError(full);
 
   const source: Source = {

@@ -22,7 +22,7 @@ const SPARSE = ['/*', `!/${RUNS}/*/*/source/`, `!/${RUNS}/*/source/`, `!/${EVALS
 /** A hook that installs or builds has nothing to do in `lathe/`. */
 const NO_HOOKS = { config: ['core.hooksPath=/dev/null'] };
 
-export interface Initialised {
+interface Initialised {
   clone: Clone;
   isNewProject: boolean;
   branch: string;

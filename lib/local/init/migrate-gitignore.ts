@@ -12,7 +12,7 @@ const RUNTIME =
 const LIKELY_RUNTIME = /^(hooks\/[^/]+\.sh|workflow\/[^/]+\.ya?ml)$/;
 const SIGNS = ['plan_template.html', 'workflow/default.yaml'];
 
-export interface Migration {
+interface Migration {
   checkout: string;
   /** From the checkout's root. */
   files: string[];

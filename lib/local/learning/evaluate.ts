@@ -7,7 +7,7 @@ import { runPair } from '../../features/eval/pair.ts';
 import { budgetFor, planEval } from '../../features/eval/plan.ts';
 import { keepRecord } from '../../features/eval/records.ts';
 import type { TrialContext } from '../../features/eval/trial-ports.ts';
-import { owedPairs } from '../../features/eval/verdict.ts';
+import { pendingPairs } from '../../features/eval/verdict.ts';
 import { meterWithin } from '../../infra/proxy/own-meter.ts';
 import type { ControlBranch } from '../../task/archive/amend.ts';
 import type { RunAgent } from '../../task/runners/agent.ts';
@@ -15,7 +15,7 @@ import { createAgentRunner } from '../../task/runners/run-agent.ts';
 import { Workspace } from '../../task/workspace/workspace.ts';
 import { type RunnerName, unattended } from '../../util/settings/runner-names.ts';
 import { UserError } from '../../util/user-error.ts';
-import { catchUp, controlOfClone, mirrorOfClone, shareUnder } from '../clone/mirror.ts';
+import { catchUp, controlOfClone, mirrorOfClone, shareByPolicy } from '../clone/mirror.ts';
 import { policyOfClone } from '../clone/policy.ts';
 import { chooseRunner, modelAndLimits, requireRunner } from '../create/agent-choice.ts';
 import { warnOfUncommittedHarness } from '../create/begin.ts';
@@ -23,6 +23,7 @@ import { dailyMeter } from '../ports/meter.ts';
 import type { CliContext } from '../ports/ports.ts';
 import type { LocalProject } from '../project.ts';
 
+/** The arguments of `lathe eval run`. */
 export interface EvalRequest {
   names: string[];
   candidateRef?: string;
@@ -38,7 +39,7 @@ export interface EvalRequest {
 }
 
 /** An eval that is ready to start, and has spent nothing. */
-export interface LocalEval {
+interface LocalEval {
   plan: EvalPlan;
   budgetUsd: number;
   isDry: boolean;
@@ -106,10 +107,10 @@ export async function runEval(
   const record = { ...start, isDry: isDry || undefined, plan, pairs };
   if (isComparison(record)) {
     await keepRecord(control, record, 'start');
-    await shareUnder(project, policy);
+    await shareByPolicy(project, policy);
   }
   while (!signal.aborted) {
-    const [pair] = owedPairs(plan, pairs);
+    const [pair] = pendingPairs(plan, pairs);
     if (!pair) break;
     const result = await runPair({ ...context, onTrial }, plan, pair).catch((error: Error) => ({
       ...pair,
@@ -118,6 +119,6 @@ export async function runEval(
     if (result) pairs.push(result);
   }
   const kept = await keepRecord(control, record, 'end');
-  await shareUnder(project, policy);
+  await shareByPolicy(project, policy);
   return kept;
 }

@@ -4,11 +4,11 @@ import { requestBehind } from '../../features/eval/use-cases/harvest-merge.ts';
 import { Reader } from '../../infra/markdown-reader/reader.ts';
 import { UserError } from '../../util/user-error.ts';
 import { ORIGIN } from '../clone/clone.ts';
-import { catchUp, controlOfClone, mirrorOfClone, shareUnder } from '../clone/mirror.ts';
+import { catchUp, controlOfClone, mirrorOfClone, shareByPolicy } from '../clone/mirror.ts';
 import { policyOfClone } from '../clone/policy.ts';
 import { requireHistory } from '../create/freeze-direct.ts';
 import type { CliContext } from '../ports/ports.ts';
-import { isForeseen, type LocalProject } from '../project.ts';
+import { isExpected, type LocalProject } from '../project.ts';
 
 interface HarvestListener {
   onStart(name: string): void;
@@ -55,7 +55,7 @@ export async function harvestHistory(
     if ('commit' in result) controlSha = result.commit;
     onEnd(fixtureNameOf(change), 'refusal' in result ? result.refusal : undefined);
   }
-  await shareUnder(project, policy);
+  await shareByPolicy(project, policy);
 }
 
 /** From GitHub where that can be asked, and else from the commit's message. */
@@ -68,8 +68,8 @@ async function requestOf(
     if (!origin || !number) return await request();
     const { client } = await origin.access();
     return await requestBehind(client, reader, await client.pullRequest(number));
-  } catch (fault) {
-    if (!isForeseen(fault)) throw fault;
+  } catch (error) {
+    if (!isExpected(error)) throw error;
     return request();
   }
 }

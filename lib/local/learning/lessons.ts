@@ -15,7 +15,7 @@ import type { LocalProject } from '../project.ts';
 const Unread = z.object({ episode: Episode, text: z.string(), toolCalls: z.number() });
 type Unread = z.infer<typeof Unread>;
 
-/** A local command spends only what it was asked to, so it says when a reflection is due, and starts none. */
+/** Saves a run for `lathe learn`. It only says when that is due, since the user decides what is spent. */
 export async function keepLesson(
   { clone, settings, reporter }: LocalProject,
   { runId, source, input }: Task,

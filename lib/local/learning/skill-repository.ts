@@ -2,7 +2,7 @@ import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { KeptProposal } from '../../domain/outcome/proposal.ts';
-import { type Offer, Offered, type SkillRepository } from '../../features/skills/offers.ts';
+import { Marker, type SkillRepository, type Submission } from '../../features/skills/offers.ts';
 import { promote } from '../../features/skills/promoter.ts';
 import { skillRepositoryOnGitHub } from '../../features/skills/use-cases/skill-repositories.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
@@ -10,13 +10,14 @@ import { readLibrary } from '../../task/harness/skills.ts';
 import { ignoreMissing } from '../../util/files.ts';
 import { entriesIn } from '../../util/json.ts';
 import { mayShareUnpublished } from '../clone/mirror.ts';
-import { isForeseen, type LocalProject } from '../project.ts';
+import { isExpected, type LocalProject } from '../project.ts';
 import type { SavedRun } from '../runs/saved-runs.ts';
 import { forgetLessons } from './lessons.ts';
 
-const OFFERS = 'offers.jsonl';
-const LocalOffer = Offered.extend({ branch: z.string(), commit: z.string() });
+const SUBMISSIONS = 'offers.jsonl';
+const LocalSubmission = Marker.extend({ branch: z.string(), commit: z.string() });
 
+/** Hands what a local reflector has proposed to the promoter. */
 export async function concludeLocally(
   { project, mirror, signal }: { project: LocalProject; mirror: Mirror; signal: AbortSignal },
   { task, learning }: SavedRun,
@@ -29,13 +30,13 @@ export async function concludeLocally(
     veto: async () => (signal.aborted ? { kind: 'canceled' } : undefined),
   });
   if (outcome.kind !== 'reflected') return outcome;
-  // What kept a whole set from being offered may be gone next time.
+  // What kept a whole set from being submitted may be gone next time.
   if (outcome.faults.length === 0) await forgetLessons(project.clone, episodes);
   if (!isPersonal) return outcome;
-  // A fault can quote the conversation, so the terminal gets it, and the archive only the check's name.
+  // A problem can quote the conversation, so the terminal gets it, and the archive only the check's name.
   for (const { name, faults } of outcome.proposals)
-    for (const fault of faults) project.reporter.note(`${name}: ${fault}`);
-  const checkOf = (fault: string): string => fault.replace(/:.*/s, '');
+    for (const problem of faults) project.reporter.note(`${name}: ${problem}`);
+  const checkOf = (problem: string): string => problem.replace(/:.*/s, '');
   return {
     ...outcome,
     proposals: outcome.proposals.map((each) => ({ ...each, faults: each.faults.map(checkOf) })),
@@ -56,39 +57,42 @@ export async function localSkillRepository(
   const local: SkillRepository = {
     ...place,
     mirror,
-    offers: () => localOffers(project),
-    async offer({ by, gists, branch, commit }) {
+    submissions: () => localSubmissions(project),
+    async submit({ by, gists, branch, commit }) {
       await mkdir(clone.statePath(), { recursive: true });
-      await appendFile(clone.statePath(OFFERS), `${JSON.stringify({ by, gists, branch, commit })}\n`);
+      await appendFile(clone.statePath(SUBMISSIONS), `${JSON.stringify({ by, gists, branch, commit })}\n`);
       return undefined;
     },
   };
   const access = await origin
     ?.access()
-    .catch((fault: unknown) => (isForeseen(fault) ? undefined : Promise.reject(fault)));
+    .catch((error: unknown) => (isExpected(error) ? undefined : Promise.reject(error)));
   if (!access || !(await control.sharedTip())) return local;
   const { client, repository } = access;
   const remote = skillRepositoryOnGitHub(client, {
     ...place,
     mirror: mirror.via({ url: repository.cloneUrl, token: client.mintGitToken }),
   });
-  const offers = async (): Promise<Offer[]> => [...(await remote.offers()), ...(await local.offers())];
+  const submissions = async (): Promise<Submission[]> => [
+    ...(await remote.submissions()),
+    ...(await local.submissions()),
+  ];
   const mayLeave = (await mayShareUnpublished(project)) && (repository.isPrivate || !isPersonal);
-  return { ...(mayLeave ? remote : local), offers };
+  return { ...(mayLeave ? remote : local), submissions };
 }
 
 /** A branch that was deleted, and whose ledger lines are not on the control branch, was declined. */
-async function localOffers({ clone, control }: LocalProject): Promise<Offer[]> {
-  const lines = await readFile(clone.statePath(OFFERS), 'utf8').catch(ignoreMissing);
-  const made = entriesIn(lines ?? '', LocalOffer).reverse();
+async function localSubmissions({ clone, control }: LocalProject): Promise<Submission[]> {
+  const lines = await readFile(clone.statePath(SUBMISSIONS), 'utf8').catch(ignoreMissing);
+  const made = entriesIn(lines ?? '', LocalSubmission).reverse();
   const library = made.length > 0 ? await readLibrary(clone.gitDir, await control.tip()) : [];
   const merged = new Set(library.flatMap(({ ledger }) => ledger.map(({ by }) => by)));
   return Promise.all(
-    made.map(async (offer): Promise<Offer> => {
+    made.map(async (submission): Promise<Submission> => {
       const isThere =
-        made.find(({ branch }) => branch === offer.branch) === offer &&
-        (await clone.branchHead(offer.branch));
-      return { ...offer, state: merged.has(offer.by) ? 'merged' : isThere ? 'open' : 'declined' };
+        made.find(({ branch }) => branch === submission.branch) === submission &&
+        (await clone.branchHead(submission.branch));
+      return { ...submission, state: merged.has(submission.by) ? 'merged' : isThere ? 'open' : 'declined' };
     }),
   );
 }

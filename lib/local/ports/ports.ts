@@ -19,7 +19,7 @@ import { writeWhole } from './journal.ts';
 import { dailyMeter } from './meter.ts';
 import type { LocalResources } from './resources.ts';
 
-/** One local command, with all that its segments share. */
+/** What a local command works with, in every segment of its run. */
 export interface CliContext {
   project: LocalProject;
   resources: LocalResources;
@@ -47,7 +47,7 @@ export async function localPorts(cli: CliContext, run: SavedRun): Promise<Omit<C
     dependencyManager: resources.dependencyManager,
     runAgent: agentRunner(cli, run),
     redactor,
-    journal: telling(await runs.journal(task), (step) => cli.onStep(step, task)),
+    journal: reportingSteps(await runs.journal(task), (step) => cli.onStep(step, task)),
     earlier: task.leg > 1 ? await runs.journal({ ...task, leg: task.leg - 1 }) : undefined,
     images: async () => Object.fromEntries(images),
     meter: meterWithin(dailyMeter(project, task.policy), task.limits.budgetUsd, run),
@@ -131,7 +131,7 @@ async function vetoOf(
 }
 
 /** The pipeline saves each step as it begins it. */
-function telling(journal: Journal, onStep: (step: RunStep) => void): Journal {
+function reportingSteps(journal: Journal, onStep: (step: RunStep) => void): Journal {
   return {
     read: journal.read,
     async write(entries) {

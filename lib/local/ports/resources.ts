@@ -10,7 +10,7 @@ import type { Clone } from '../clone/clone.ts';
 import { claimLocally } from '../clone/locks.ts';
 import type { LocalProject } from '../project.ts';
 
-/** What one local command has to itself while it runs. */
+/** The cache folder, sandboxes and locks that one local command has to itself while it runs. */
 export interface LocalResources {
   /** A cache, in the data folder. In the clone, a test runner would find the project's own packages from it. */
   folder: string;

@@ -25,8 +25,8 @@ const ATTEMPTS = 3;
 const BACK_OFF = { firstMs: 500 };
 const SUCCESSES: Outcome['kind'][] = ['pushed', 'planned', 'unchanged', 'already-applied'];
 
-/** How a segment ended, and where its things are. */
-export interface Ended {
+/** How a segment ended, and where its files are. */
+export interface SegmentResult {
   run: SavedRun;
   report: RunReport;
   /** Of a held patch, whole. */
@@ -37,7 +37,7 @@ export interface Ended {
   /** Folders that are left on this machine. */
   workspace?: string;
   transcripts?: string;
-  /** What is on no branch. */
+  /** Downloads, which are on no branch. */
   kept: { name: Download; path: string }[];
 }
 
@@ -47,7 +47,7 @@ export function isSuccess({ outcome }: RunReport): boolean {
 }
 
 /** Takes one segment of a run through the pipeline, or on from where it was stopped. The subject must be claimed. */
-export async function carryOut(cli: CliContext, run: SavedRun, cleanup: Cleanup): Promise<Ended> {
+export async function runSegment(cli: CliContext, run: SavedRun, cleanup: Cleanup): Promise<SegmentResult> {
   const { project, runs } = cli;
   const { task } = run;
   const workspace = await requireOwnWorkspace(project, task);
@@ -80,9 +80,9 @@ async function keepDownloads(
   { clone, settings: { searchPath } }: LocalProject,
   { task, report }: SavedRun,
   journal: Journal,
-): Promise<Ended['kept']> {
+): Promise<SegmentResult['kept']> {
   const folder = clone.statePath('kept', task.runId);
-  const kept: Ended['kept'] = [];
+  const kept: SegmentResult['kept'] = [];
   for (const name of report?.archival.downloads ?? []) {
     const path = join(folder, name);
     await mkdir(folder, { recursive: true, mode: 0o700 });

@@ -19,6 +19,7 @@ const Tip = z.object({ sha: text, branch: text });
 
 const SavedTask: z.ZodType<Task> = z.object({
   runId: text,
+  /** The number of the segment. */
   leg: z.number(),
   continuation: z
     .union([
@@ -51,14 +52,14 @@ const SavedTask: z.ZodType<Task> = z.object({
   approver: text,
 });
 
-/** A local run, from its start until nothing more is owed to it. */
+/** A local run, from its start until it is archived and waits for nobody. */
 const SavedRun = z.object({
   schema_version: z.literal(1),
   task: SavedTask,
   sandbox: z.enum(SANDBOX_NAMES),
   /** In base64, by file name. */
   images: z.record(text, text),
-  /** What a reflector reads. `isPersonal` is for a person's own conversation. */
+  /** What a reflector reads: `handouts` are its context files. `isPersonal` is for a person's own conversation. */
   learning: z
     .object({ episodes: z.array(Episode), handouts: z.record(text, text), isPersonal: z.boolean() })
     .optional(),
@@ -83,7 +84,7 @@ export function waitingFor({ report }: SavedRun): Waiting | undefined {
   return report.archival.kind === 'pending' ? 'not-archived' : undefined;
 }
 
-/** They are in the clone's git directory, since a held patch is nowhere else. */
+/** The runs that are not finished. They are in the clone's git directory, since a held patch is nowhere else. */
 export class SavedRuns {
   readonly #folder: string;
 

@@ -4,7 +4,7 @@ import { pullRequestFor } from '../../domain/messages/pages.ts';
 import { withVerdict } from '../../domain/messages/skill-pull.ts';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { RunReport } from '../../domain/outcome/report.ts';
-import { offeredIn } from '../../features/skills/offers.ts';
+import { markerIn } from '../../features/skills/offers.ts';
 import { recall } from '../../task/pipeline/progress.ts';
 import type { Context } from '../context.ts';
 import { postReview } from '../reporting/post-review.ts';
@@ -50,5 +50,5 @@ async function showVerdict(
   const client = github.repository(thread.repository);
   const { body } = await client.pullRequest(thread.number);
   const edited = withVerdict(body, comparison.verdict, { sha: headSha, url: recordUrl });
-  if (offeredIn(body) && edited !== body) await client.editDescription(thread.number, edited);
+  if (markerIn(body) && edited !== body) await client.editDescription(thread.number, edited);
 }

@@ -7,7 +7,7 @@ import type { Context } from '../../../requests/context.ts';
 import { runGroupOf } from '../../../requests/decision.ts';
 import { homeOf, withSkillRepository } from '../../skills/use-cases/skill-repositories.ts';
 import { keepRecord } from '../records.ts';
-import { compare, owedPairs } from '../verdict.ts';
+import { compare, pendingPairs } from '../verdict.ts';
 
 /** An eval's Intent that has started. */
 export interface Evaluation {
@@ -27,7 +27,7 @@ export async function dispatchPairs(context: Context, evaluation: Evaluation): P
   const { intent, run, plan } = evaluation;
   if (intent.state !== 'running') return false;
   const results = await store.trials.results(run.id);
-  const pending = owedPairs(plan, results);
+  const pending = pendingPairs(plan, results);
   if (results.length === 0 && pending.length > 0) await keepRecordOf(context, evaluation, 'start');
   for (const pair of pending) {
     const group = `${LATER}${run.id}-${pairKey(pair)}`;
@@ -37,7 +37,7 @@ export async function dispatchPairs(context: Context, evaluation: Evaluation): P
 }
 
 /** After a pair: starts the reruns, or wakes the Intent's own run to record the eval and report it. */
-export async function moveOn(context: Context, evaluation: Evaluation): Promise<void> {
+export async function advanceEval(context: Context, evaluation: Evaluation): Promise<void> {
   const { intent, run } = evaluation;
   if (await dispatchPairs(context, evaluation)) return;
   await context.store.jobGroups.addOnce(

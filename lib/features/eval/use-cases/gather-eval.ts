@@ -6,7 +6,7 @@ import { UserError } from '../../../util/user-error.ts';
 import { homeOf, withSkillRepository } from '../../skills/use-cases/skill-repositories.ts';
 import { budgetFor, planEval } from '../plan.ts';
 
-/** Fixes what an eval of a pull request will run. Its instructions are the names of fixtures. */
+/** Decides what an eval of a pull request will run. Its instructions are the names of fixtures. */
 export async function gatherEval(
   context: Context,
   payload: Omit<TaskPayload, 'input'>,

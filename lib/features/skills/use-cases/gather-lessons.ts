@@ -12,7 +12,7 @@ import { hasLesson } from '../../../requests/runs/task-of.ts';
 import { isOwn } from '../../../task/harness/skills.ts';
 import { recall } from '../../../task/pipeline/progress.ts';
 import { type EpisodeText, episodeText, learningInput } from '../material.ts';
-import { capProblem, takeStock } from '../put-forward.ts';
+import { capProblem, snapshotOf } from '../put-forward.ts';
 import { postRunFeedbackOf } from './post-run-feedback.ts';
 import { homeOf, withSkillRepository } from './skill-repositories.ts';
 
@@ -29,12 +29,12 @@ export async function gatherLessons(
   const { reads } = COMMAND_SPECS[command];
   const read = reads === 'runs' ? await episodesOf(context, await intentsOf(context, payload, runs)) : [];
   if (!harnessSha || (reads === 'runs' && read.length === 0)) return { declined: 'nothing to learn from' };
-  const own = await withSkillRepository(context, homeOf(payload), takeStock);
-  const full = capProblem(own.offers);
+  const own = await withSkillRepository(context, homeOf(payload), snapshotOf);
+  const full = capProblem(own.submissions);
   if (full) return { declined: 'too many open proposals', problem: full };
   if (reads === 'skills' && own.library.filter((skill) => isOwn(skill) && !skill.isArchived).length < 2)
     return { declined: 'nothing to consolidate' };
-  const shared = globalSkills && (await withSkillRepository(context, globalSkills, takeStock));
+  const shared = globalSkills && (await withSkillRepository(context, globalSkills, snapshotOf));
   const visible = await context.reader.visible(instructions, actor);
   if (!visible) return { declined: 'unreadable', text: 'instructions' };
   const focus = await context.redactor.redact(visible.text);

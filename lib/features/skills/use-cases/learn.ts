@@ -83,12 +83,12 @@ export function concludeLearning(
   proposals: KeptProposal[],
 ): Promise<Outcome> {
   const { thread, trunk, episodes, globalSkills } = intent.payload;
-  async function conclude(project: SkillRepository, skillRepository?: SkillRepository): Promise<Outcome> {
+  async function conclude(project: SkillRepository, shared?: SkillRepository): Promise<Outcome> {
     await project.mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
     const refusal = globalSkills?.takesProposals
       ? undefined
       : 'This repository is more private than that of the global skills.';
-    const global = skillRepository && { skillRepository, ownName: thread.repository.name, refusal };
+    const global = shared && { repository: shared, ownName: thread.repository.name, refusal };
     const contextFiles = await context.store.attachments.contextFiles(intent.id);
     const veto = (): Promise<Outcome | undefined> => clearPush(context, intent.id);
     const promotion = { by, episodes, contextFiles, trunkSha: trunk.sha, project, global, veto };

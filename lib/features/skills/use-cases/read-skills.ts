@@ -34,7 +34,7 @@ export async function answerSkillQuery(context: Context, query: SkillQuery): Pro
     case 'skill-report':
       return (await reports()).filter(({ name }) => name === query.name);
     case 'open-offers':
-      return (await listed((opened) => opened.offers())).filter(({ state }) => state === 'open');
+      return (await listed((opened) => opened.submissions())).filter(({ state }) => state === 'open');
     case 'evals':
       return digestsOf(await records(), query);
     case 'eval':

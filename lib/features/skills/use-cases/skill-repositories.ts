@@ -3,7 +3,7 @@ import { SKILL_BRANCHES } from '../../../domain/policy/policy-names.ts';
 import type { RepositoryClient, RepositoryRef } from '../../../infra/github/github.ts';
 import type { Context } from '../../../requests/context.ts';
 import type { ControlBranch } from '../../../task/archive/amend.ts';
-import { offeredIn, type SkillRepository } from '../offers.ts';
+import { markerIn, type SkillRepository } from '../offers.ts';
 
 /** Where a control branch is. */
 interface Home {
@@ -40,20 +40,20 @@ export function skillRepositoryOnGitHub(client: RepositoryClient, control: Contr
   return {
     ...control,
 
-    async offers() {
+    async submissions() {
       return (await client.pullRequestsInto(control.branch)).flatMap((pull) => {
-        const offered = pull.headBranch.startsWith(`${SKILL_BRANCHES}/`) ? offeredIn(pull.body) : undefined;
+        const marker = pull.headBranch.startsWith(`${SKILL_BRANCHES}/`) ? markerIn(pull.body) : undefined;
         const state = pull.isOpen ? 'open' : pull.isMerged ? 'merged' : 'declined';
         const place = {
           branch: pull.headBranch,
           commit: pull.headSha,
           pull: { number: pull.number, url: pull.htmlUrl },
         };
-        return offered ? { ...offered, ...place, state } : [];
+        return marker ? { ...marker, ...place, state } : [];
       });
     },
 
-    async offer({ branch, title, body }) {
+    async submit({ branch, title, body }) {
       const pull = await client.openPullRequest({ head: branch, base: control.branch, title, body });
       return { number: pull.number, url: pull.htmlUrl };
     },
