@@ -7,7 +7,7 @@ import { levelOfProof } from '../../lib/domain/outcome/evaluation.ts';
 import { nextAttempt, numberAttempts } from '../../lib/features/eval/attempts.ts';
 import { planEval } from '../../lib/features/eval/plan.ts';
 import { keepRecord, readRecords } from '../../lib/features/eval/records.ts';
-import { compare, owedPairs } from '../../lib/features/eval/verdict.ts';
+import { compare, pendingPairs } from '../../lib/features/eval/verdict.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';
 import { file } from '../../lib/infra/git/trees.ts';
 import { amendControl } from '../../lib/task/archive/amend.ts';
@@ -25,8 +25,8 @@ function evalOf(order, fixtures, { versions = ['v1'], passes = (isCandidate, _) 
     skills: versions.map((version) => ({ name: 'skill', version })),
   };
   const pairs = [];
-  for (let owed = owedPairs(plan, pairs); owed.length > 0; owed = owedPairs(plan, pairs)) {
-    for (const pair of owed) {
+  for (let pending = pendingPairs(plan, pairs); pending.length > 0; pending = pendingPairs(plan, pairs)) {
+    for (const pair of pending) {
       const [baseline, candidate] = [false, true].map((arm) => trial(passes(arm, Number(pair.fixture))));
       pairs.push({ ...pair, baseline, candidate });
     }

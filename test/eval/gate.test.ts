@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { chooseFixtures, countsFor } from '../../lib/features/eval/selection.ts';
 import { meanInterval, signFlipP } from '../../lib/features/eval/statistic.ts';
-import { compare, owedPairs } from '../../lib/features/eval/verdict.ts';
+import { compare, pendingPairs } from '../../lib/features/eval/verdict.ts';
 
 const times = (count, value) => Array(count).fill(value);
 
@@ -34,8 +34,8 @@ function evaluate(count, trials, trial, counts = () => true) {
     fixtures: times(count).map((_, i) => ({ name: `${i}`, counts: counts(i), trials })),
   };
   const results = [];
-  for (let owed = owedPairs(plan, results); owed.length > 0; owed = owedPairs(plan, results)) {
-    for (const pair of owed) {
+  for (let pending = pendingPairs(plan, results); pending.length > 0; pending = pendingPairs(plan, results)) {
+    for (const pair of pending) {
       const of = (arm) => {
         const given = trial(arm === 'candidate', Number(pair.fixture), pair);
         return typeof given === 'boolean' ? { passed: given, costUsd: 1 } : given;
