@@ -1,4 +1,5 @@
 const FEATURE = 'lib/features/[^/]+';
+const LOCAL = ['lib/local', `${FEATURE}/local`];
 const USE_CASES = ['lib/requests', `${FEATURE}/use-cases`];
 const PIPELINE_PARTS = ['archive', 'dependencies', 'harness', 'runners', 'workspace'].map(
   (part) => `lib/task/${part}`,
@@ -8,9 +9,9 @@ const REDIS = ['lib/infra/(redis|queue|store)', `${FEATURE}/records`];
 /** Top to bottom. A folder imports from its own row and the rows below it. */
 const layers = [
   ['app'],
-  ['workers', 'lib/local'],
+  ['workers', ...LOCAL],
   USE_CASES,
-  [`${FEATURE}(?!/use-cases/)`],
+  [`${FEATURE}(?!/(use-cases|local)/)`],
   ['lib/task/pipeline'],
   PIPELINE_PARTS,
   ['lib/infra'],
@@ -51,7 +52,7 @@ export default {
     },
     {
       name: 'pipeline-knows-no-redis-github-or-intents',
-      from: { path: anyOf(['lib/task', 'lib/features/(skills|eval)(?!/(use-cases|records)/)']) },
+      from: { path: anyOf(['lib/task', 'lib/features/(skills|eval)(?!/(use-cases|records|local)/)']) },
       to: { path: anyOf([...REDIS, 'lib/infra/github', 'lib/domain/intent']) },
     },
     {
@@ -91,7 +92,7 @@ export default {
     },
     {
       name: 'local-commands-need-no-redis',
-      from: { path: anyOf(['lib/local', 'app/cli/local']) },
+      from: { path: anyOf([...LOCAL, 'app/cli/local']) },
       to: { path: anyOf([...REDIS, 'workers']) },
     },
     { name: 'server-imports-no-dashboard', from: { pathNot: DASHBOARD }, to: { path: DASHBOARD } },

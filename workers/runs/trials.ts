@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { type Pair, type PairResult, pairKey } from '../../lib/domain/outcome/evaluation.ts';
-import { runPair } from '../../lib/features/eval/pair.ts';
+import { runPair } from '../../lib/features/eval/trials/pair.ts';
 import { advanceEval, type Evaluation, evaluationOf } from '../../lib/features/eval/use-cases/evaluate.ts';
 import type { HeldSprite } from '../../lib/features/fleet/worker/held-sprite.ts';
 import { importGlobalSkills } from '../../lib/features/skills/use-cases/global-skills.ts';

@@ -3,7 +3,7 @@ import { Refusal } from '../../../lib/domain/intent/refusal.ts';
 import { EvalDigest, SkillDigest } from '../../../lib/domain/outcome/digests.ts';
 import { EvalRecord } from '../../../lib/domain/outcome/evaluation.ts';
 import { SkillReport } from '../../../lib/domain/outcome/library.ts';
-import { Marker } from '../../../lib/features/skills/offers.ts';
+import { Marker } from '../../../lib/features/skills/proposals/repository.ts';
 import { askWorker } from '../ask-worker.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { listRepos, requireRepo } from '../repo-lookup.ts';

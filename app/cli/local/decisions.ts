@@ -1,7 +1,7 @@
 import { HOLD_RULES } from '../../../lib/domain/messages/outcome.ts';
 import type { Hold } from '../../../lib/domain/outcome/outcome.ts';
 import type { LocalProject } from '../../../lib/local/project.ts';
-import { answered, approved } from '../../../lib/local/runs/go-on.ts';
+import { answered, approved } from '../../../lib/local/runs/continuation.ts';
 import type { SavedRun } from '../../../lib/local/runs/saved-runs.ts';
 import { listed } from './layout.ts';
 import type { Screen, Style } from './screen.ts';

@@ -1,7 +1,7 @@
 import { moment } from '../../../lib/domain/messages/text/format.ts';
 import { cut, oneLine } from '../../../lib/domain/messages/text/markdown.ts';
 import type { SkillReport } from '../../../lib/domain/outcome/library.ts';
-import { reportSkills } from '../../../lib/features/skills/report.ts';
+import { reportSkills } from '../../../lib/features/skills/usage/report.ts';
 import { Control } from '../../../lib/local/clone/control.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
 import { EXIT, type ExitCode } from './exit.ts';

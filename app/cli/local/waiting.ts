@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { Control } from '../../../lib/local/clone/control.ts';
 import { requireRunner } from '../../../lib/local/create/agent-choice.ts';
 import type { CliContext } from '../../../lib/local/ports/ports.ts';
-import { answered, approved, discardRun } from '../../../lib/local/runs/go-on.ts';
+import { answered, approved, discardRun } from '../../../lib/local/runs/continuation.ts';
 import { needsAgent, requireNoUnsavedWork, requireSavedWork } from '../../../lib/local/runs/killed-run.ts';
 import { type SavedRun, SavedRuns } from '../../../lib/local/runs/saved-runs.ts';
 import { recallDiff } from '../../../lib/task/pipeline/progress.ts';

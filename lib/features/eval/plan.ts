@@ -14,12 +14,12 @@ import { readLibrary, type StoredSkill } from '../../task/harness/skills.ts';
 import { sha256 } from '../../util/digest.ts';
 import type { Settings } from '../../util/settings/settings.ts';
 import { UserError } from '../../util/user-error.ts';
-import { nextAttempt } from './attempts.ts';
-import { contentsOf } from './contents.ts';
-import { fixtureNamed, listFixtures } from './fixture.ts';
-import { readRecords } from './records.ts';
-import { chooseFixtures, countsFor, DEFAULT_TRIALS } from './selection.ts';
-import { mean } from './statistic.ts';
+import { readRecords } from './archive.ts';
+import { contentsOf } from './fixtures/contents.ts';
+import { fixtureNamed, listFixtures } from './fixtures/fixture.ts';
+import { chooseFixtures, countsFor, DEFAULT_TRIALS } from './fixtures/selection.ts';
+import { nextAttempt } from './verdict/attempts.ts';
+import { mean } from './verdict/statistic.ts';
 
 const RUNS_FOR_ESTIMATE = 20;
 

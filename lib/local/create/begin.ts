@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { newRunId } from '../../domain/intent/ids.ts';
 import { INSTRUCTION_BYTES } from '../../domain/messages/input.ts';
+import { freezeLearning } from '../../features/skills/local/freeze-learning.ts';
 import { INTERNAL_AUTHOR } from '../../infra/git/objects.ts';
 import { bindingPlan } from '../../requests/create/freeze-work.ts';
 import { HARNESS } from '../../task/harness/defaults.ts';
@@ -15,7 +16,6 @@ import { newRun, type SavedRun } from '../runs/saved-runs.ts';
 import { modelAndLimits } from './agent-choice.ts';
 import { freezeDirect } from './freeze-direct.ts';
 import { accessOf, freezeOnGitHub } from './freeze-github.ts';
-import { freezeLearning } from './freeze-learning.ts';
 import type { Frozen, LocalRequest } from './request.ts';
 
 /** Turns a request into a run, and claims its subject. Running the command is the approval. */

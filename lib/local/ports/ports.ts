@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { RunStep } from '../../domain/outcome/report.ts';
+import { concludeLocally } from '../../features/skills/local/skill-repository.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
 import { meterWithin } from '../../infra/proxy/own-meter.ts';
 import { Archiver } from '../../task/archive/archiver.ts';
@@ -12,7 +13,6 @@ import { createAgentRunner } from '../../task/runners/run-agent.ts';
 import { Workspace } from '../../task/workspace/workspace.ts';
 import { mirrorOfClone } from '../clone/mirror.ts';
 import { accessOf, withdrawalOf } from '../create/freeze-github.ts';
-import { concludeLocally } from '../learning/skill-repository.ts';
 import type { LocalProject } from '../project.ts';
 import type { SavedRun, SavedRuns } from '../runs/saved-runs.ts';
 import { writeWhole } from './journal.ts';

@@ -4,7 +4,7 @@ import { pullRequestFor } from '../../domain/messages/pages.ts';
 import { withVerdict } from '../../domain/messages/skill-pull.ts';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { RunReport } from '../../domain/outcome/report.ts';
-import { markerIn } from '../../features/skills/offers.ts';
+import { markerIn } from '../../features/skills/proposals/repository.ts';
 import { recall } from '../../task/pipeline/progress.ts';
 import type { Context } from '../context.ts';
 import { postReview } from '../reporting/post-review.ts';

@@ -6,8 +6,8 @@ import { LATER } from '../../../infra/queue/jobs.ts';
 import type { Context } from '../../../requests/context.ts';
 import { runGroupOf } from '../../../requests/decision.ts';
 import { homeOf, withSkillRepository } from '../../skills/use-cases/skill-repositories.ts';
-import { keepRecord } from '../records.ts';
-import { compare, pendingPairs } from '../verdict.ts';
+import { keepRecord } from '../archive.ts';
+import { compare, pendingPairs } from '../verdict/verdict.ts';
 
 /** An eval's Intent that has started. */
 export interface Evaluation {

@@ -6,7 +6,13 @@ import type { Context } from '../../../requests/context.ts';
 import { isLasting, readPolicy } from '../../../requests/read-policy.ts';
 import { fetchControl } from '../../../task/archive/archiver.ts';
 import { homeOf, withSkillRepository } from '../../skills/use-cases/skill-repositories.ts';
-import { fixtureNameOf, type HarvestContext, harvest, type MergedChange, numbersIn } from '../harvest.ts';
+import {
+  fixtureNameOf,
+  type HarvestContext,
+  harvest,
+  type MergedChange,
+  numbersIn,
+} from '../fixtures/harvest.ts';
 
 const CLOSES = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b/i;
 

@@ -11,8 +11,8 @@ import { intentsOnBranch } from '../../../requests/create/own-work.ts';
 import { hasLesson } from '../../../requests/runs/task-of.ts';
 import { isOwn } from '../../../task/harness/skills.ts';
 import { recall } from '../../../task/pipeline/progress.ts';
-import { type EpisodeText, episodeText, learningInput } from '../material.ts';
-import { capProblem, snapshotOf } from '../put-forward.ts';
+import { type EpisodeText, episodeText, learningInput } from '../learning-input.ts';
+import { capProblem, snapshotOf } from '../proposals/submit.ts';
 import { postRunFeedbackOf } from './post-run-feedback.ts';
 import { homeOf, withSkillRepository } from './skill-repositories.ts';
 

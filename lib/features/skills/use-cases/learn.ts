@@ -11,11 +11,11 @@ import { transact } from '../../../requests/decision.ts';
 import { clearPush } from '../../../requests/runs/run-states.ts';
 import { archivedRuns } from '../../../task/archive/history.ts';
 import { recall } from '../../../task/pipeline/progress.ts';
-import { LEARNING_SLUG } from '../material.ts';
-import type { SkillRepository } from '../offers.ts';
-import { promote } from '../promoter.ts';
-import { usesOf } from '../report.ts';
-import { proposeRetirements } from '../retire.ts';
+import { LEARNING_SLUG } from '../learning-input.ts';
+import { promote } from '../proposals/promoter.ts';
+import type { SkillRepository } from '../proposals/repository.ts';
+import { usesOf } from '../usage/report.ts';
+import { proposeRetirements } from '../usage/retire.ts';
 import { isGlobalHome } from './global-skills.ts';
 import { homeOf, withSkillRepository } from './skill-repositories.ts';
 

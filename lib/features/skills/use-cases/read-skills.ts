@@ -9,9 +9,9 @@ import { locateRepository } from '../../../requests/create/direct-task.ts';
 import { readPolicy } from '../../../requests/read-policy.ts';
 import { readSkills } from '../../../task/harness/skills.ts';
 import { UserError } from '../../../util/user-error.ts';
-import { readRecords } from '../../eval/records.ts';
-import type { SkillRepository } from '../offers.ts';
-import { reportSkills } from '../report.ts';
+import { readRecords } from '../../eval/archive.ts';
+import type { SkillRepository } from '../proposals/repository.ts';
+import { reportSkills } from '../usage/report.ts';
 import { isGlobalHome } from './global-skills.ts';
 import { withSkillRepository } from './skill-repositories.ts';
 

@@ -3,7 +3,7 @@ import { SKILL_BRANCHES } from '../../../domain/policy/policy-names.ts';
 import type { RepositoryClient, RepositoryRef } from '../../../infra/github/github.ts';
 import type { Context } from '../../../requests/context.ts';
 import type { ControlBranch } from '../../../task/archive/amend.ts';
-import { markerIn, type SkillRepository } from '../offers.ts';
+import { markerIn, type SkillRepository } from '../proposals/repository.ts';
 
 /** Where a control branch is. */
 interface Home {

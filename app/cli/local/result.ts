@@ -1,0 +1,195 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { applyingCommand, DOWNLOADS } from '../../../lib/domain/messages/left-out.ts';
+import { limitText, OBSTACLES, outcomeTitle } from '../../../lib/domain/messages/outcome.ts';
+import { planText } from '../../../lib/domain/messages/plan/plan.ts';
+import { costText, spentText } from '../../../lib/domain/messages/receipt.ts';
+import { changeText, notesOn } from '../../../lib/domain/messages/result.ts';
+import { findingText, stoppedText } from '../../../lib/domain/messages/secrets.ts';
+import { reflectionLines } from '../../../lib/domain/messages/skill-pull.ts';
+import { countText, notVerifiedText, testLists } from '../../../lib/domain/messages/tests.ts';
+import { duration, shellWord, shortSha } from '../../../lib/domain/messages/text/format.ts';
+import { logExcerpt } from '../../../lib/domain/messages/text/log-excerpt.ts';
+import { TEST_EDITS, verdict } from '../../../lib/domain/messages/verification.ts';
+import type { RunReport } from '../../../lib/domain/outcome/report.ts';
+import { failureIn, testsRecord } from '../../../lib/domain/outcome/verification.ts';
+import { ORIGIN } from '../../../lib/local/clone/clone.ts';
+import type { LocalProject } from '../../../lib/local/project.ts';
+import { isSuccess, type SegmentResult } from '../../../lib/local/runs/run-segment.ts';
+import { type SavedRun, waitingFor } from '../../../lib/local/runs/saved-runs.ts';
+import type { Task } from '../../../lib/task/pipeline/task.ts';
+import { holdLines, showDiff } from './decisions.ts';
+import { EXIT, type ExitCode } from './exit.ts';
+import { columns, indented, listed } from './layout.ts';
+import type { Screen } from './screen.ts';
+
+const OUTPUT_BYTES = 2000;
+
+/** Prints how a segment ended. The agent's words are indented, so that they cannot pass for Lathe's. */
+export function printResult(screen: Screen, project: LocalProject, ended: SegmentResult): void {
+  const { run, report, diff } = ended;
+  const { outcome, agentSummary, files, testEdits } = report;
+  screen.rest();
+  screen.note('');
+  screen.print(headline(run.task, report), colourOf(run, report));
+  const detail = detailOf(run.task, report);
+  if (detail.length > 0) screen.print(detail.join('\n'));
+  const sections = [
+    agentSummary && outcome.kind !== 'planned' ? ['The agent says:', indented(agentSummary)] : [],
+    files.total > 0 ? ['Files:', ...listed(files, (file) => `${file.path}  ${changeText(file)}`)] : [],
+    testEdits.total > 0
+      ? [
+          'The patch alters the tests:',
+          ...listed(testEdits, ({ path, edit }) => `${path}: ${TEST_EDITS[edit]}`),
+        ]
+      : [],
+    checksOf(report),
+    ...testLists(testsRecord(report.verification)).map(({ title, tests }) => [
+      `${title}:`,
+      ...listed(tests, ({ name, note }) => [name, note].filter(Boolean).join(': ')),
+    ]),
+    notesOn(report),
+    ended.kept.map(({ name, path }) => `Kept in ${screen.path(path)}: ${DOWNLOADS[name]}.`),
+    [columns(factsOf(screen, project, ended))],
+    nextStep(screen, project, ended),
+  ];
+  for (const lines of sections) if (lines.length > 0) screen.print(['', ...lines].join('\n'));
+  if (diff) showDiff(screen, diff);
+}
+
+/** For a run that stays as it is now. If it waits, this says how to go on with it. */
+export function exitCodeOf(screen: Screen, run: SavedRun, report: RunReport): ExitCode {
+  const { runId } = run.task;
+  const waitsFor = waitingFor(run);
+  if (waitsFor) {
+    const command = waitsFor === 'needs-input' ? `answer ${runId} "<text>"` : `publish ${runId}`;
+    screen.print(`\nThe run waits for \`lathe ${command}\`, or \`lathe discard ${runId}\`.`);
+    return EXIT.waiting;
+  }
+  if (report.outcome.kind === 'handed-over') return EXIT.handedOver;
+  if (report.outcome.kind === 'canceled') return EXIT.canceled;
+  return isSuccess(report) ? EXIT.done : EXIT.failed;
+}
+
+function colourOf(run: SavedRun, report: RunReport): 'green' | 'yellow' | 'red' {
+  if (isSuccess(report)) return 'green';
+  return waitingFor(run) || ['handed-over', 'canceled'].includes(report.outcome.kind) ? 'yellow' : 'red';
+}
+
+function headline({ source, mode }: Task, report: RunReport): string {
+  const { outcome, verification } = report;
+  if (outcome.kind !== 'pushed') return outcomeTitle(report);
+  const verb = source.type === 'task' ? 'Committed' : 'Pushed';
+  const checked = mode === 'harness' ? '' : `, ${verdict(verification)}`;
+  return `${verb} ${shortSha(outcome.commit)} to ${source.head.branch}${checked}`;
+}
+
+function detailOf(task: Task, { outcome, plan, spending }: RunReport): string[] {
+  switch (outcome.kind) {
+    case 'planned':
+      return plan ? [indented(planText(plan))] : [];
+    case 'reflected':
+      return reflectionLines(outcome).map(indented);
+    case 'pushed':
+      return mergeLines(task, outcome.merged);
+    case 'held':
+      return [...holdLines(outcome.hold), ...mergeLines(task, outcome.merged)];
+    case 'handed-over':
+      return [
+        outcome.obstacle === 'refused' ? 'The branch could not be moved:' : OBSTACLES[outcome.obstacle],
+        ...(outcome.detail ? [indented(outcome.detail)] : []),
+        ...(outcome.risks ? ['Read the patch before you apply it.', ...holdLines(outcome.risks)] : []),
+      ];
+    case 'secret-stopped':
+      return [
+        ...listed(outcome.findings, findingText),
+        ...(outcome.cause ? [indented(outcome.cause)] : []),
+        stoppedText(outcome.findings.first),
+      ];
+    case 'needs-input':
+      return [indented([outcome.question, ...outcome.choices].join('\n- '))];
+    case 'agent-failed':
+    case 'error':
+      return [indented(outcome.reason)];
+    case 'limit-hit':
+      return [limitText(outcome.limit, task, spending)];
+    default:
+      return [];
+  }
+}
+
+function mergeLines({ source: { base } }: Task, merged: string | undefined): string[] {
+  return merged
+    ? [`It merges ${shortSha(merged)} of ${base.branch}. Only what differs from git's own merge is shown.`]
+    : [];
+}
+
+function checksOf({ verification, setup }: RunReport): string[] {
+  if (verification?.status === 'passed')
+    return [
+      'Lathe ran these itself, and they passed:',
+      ...verification.results.map(({ command }) => indented(command)),
+      ...(verification.tests ? [countText(verification.tests)] : []),
+    ];
+  const failed = failureIn(verification) ?? (setup?.status === 'failed' ? setup.failed : undefined);
+  const because = verification?.notVerifiedBecause;
+  if (!failed) return because ? [`Not verified. ${notVerifiedText(because, verification?.tests)}`] : [];
+  const what = failureIn(verification) ? 'Verification' : 'Setup';
+  const isOld = verification?.withoutPatch === 'failed' ? ' It fails without the patch too.' : '';
+  return [
+    `${what} failed: \`${failed.command}\` ${failed.failure}.${isOld}`,
+    ...(failed.output ? [indented(logExcerpt(failed.output, OUTPUT_BYTES))] : []),
+  ];
+}
+
+function factsOf(screen: Screen, { clone, control }: LocalProject, ended: SegmentResult): string[][] {
+  const { run, report, isShared, workspace, transcripts, pullRequest } = ended;
+  const { archival, spending, outcome } = report;
+  const { runId, runner, limits, source } = run.task;
+  const placeOf = (path: string): string =>
+    existsSync(clone.controlFolder)
+      ? screen.path(join(clone.controlFolder, path))
+      : `${control.branch}:${path}`;
+  const facts = {
+    'Pull request':
+      pullRequest?.htmlUrl ??
+      (outcome.kind === 'reflected' ? outcome.pull?.url : undefined) ??
+      (source.type === 'pr' && source.url),
+    Run: `${runId}, by ${runner}, in ${duration(report.durationMs)}`,
+    Cost: spending.isUnmetered
+      ? `${costText(spending)}, on your own login`
+      : spentText(spending, limits.budgetUsd),
+    Archive:
+      archival.kind === 'archived'
+        ? placeOf(archival.path) + (isShared ? `, and on ${ORIGIN}` : '')
+        : `not made yet: ${archival.reason.replace(/\s+/g, ' ')}`,
+    Transcripts: transcripts && screen.path(transcripts),
+    Workspace: workspace && screen.path(workspace),
+  };
+  return Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : []));
+}
+
+function nextStep(
+  screen: Screen,
+  { clone, control }: LocalProject,
+  { run, report }: SegmentResult,
+): string[] {
+  const { source, mode, input } = run.task;
+  const { outcome } = report;
+  const proposed = outcome.kind === 'reflected' && !outcome.pull ? outcome.branch : undefined;
+  const branch = shellWord(proposed ?? source.head.branch);
+  const apply = applyingCommand(
+    report,
+    (bases) => bases.length > 0 && `git fetch ${ORIGIN} ${bases.join(' ')}`,
+  );
+  if (apply) return ['To apply the agent’s work, run this at the root of a checkout:', indented(apply)];
+  if (report.outcome.kind === 'planned') {
+    const subject = source.type === 'task' ? shellWord(input.instructions) : `${source.type} ${source.id}`;
+    return ['To carry it out:', indented(`lathe task process ${subject}`)];
+  }
+  if (!proposed && (outcome.kind !== 'pushed' || source.type !== 'task')) return [];
+  const isOfHarness = mode === 'harness' || mode === 'reflect';
+  const git = isOfHarness ? `git -C ${screen.path(clone.controlFolder)}` : 'git';
+  const onto = isOfHarness ? `, and to put it on ${control.branch}` : ', and to take it';
+  return [`To read it${onto}:`, indented(`${git} show ${branch}\n${git} merge ${branch}`)];
+}
