@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { chooseFixtures, countsFor } from '../../lib/features/eval/selection.ts';
-import { meanInterval, signFlipP } from '../../lib/features/eval/statistic.ts';
-import { compare, pendingPairs } from '../../lib/features/eval/verdict.ts';
+import { chooseFixtures, countsFor } from '../../lib/features/eval/fixtures/selection.ts';
+import { meanInterval, signFlipP } from '../../lib/features/eval/verdict/statistic.ts';
+import { compare, pendingPairs } from '../../lib/features/eval/verdict/verdict.ts';
 
 const times = (count, value) => Array(count).fill(value);
 

@@ -7,8 +7,8 @@ import { logExcerpt } from '../../lib/domain/messages/text/log-excerpt.ts';
 import { code, plain } from '../../lib/domain/messages/text/markdown.ts';
 import { quoted } from '../../lib/domain/messages/text/quoted.ts';
 import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/domain/policy/policy-file.ts';
-import { certainPaths } from '../../lib/features/skills/citations.ts';
-import { safetyProblems } from '../../lib/features/skills/safety.ts';
+import { certainPaths } from '../../lib/features/skills/checks/citations.ts';
+import { safetyProblems } from '../../lib/features/skills/checks/safety.ts';
 import { aboutSkill } from '../../lib/task/harness/skills.ts';
 
 const COMMIT = { runId: 'run_x', requester: 'writer', approver: 'maintainer' };

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { spoken } from '../../lib/domain/outcome/episode.ts';
-import { missingPaths } from '../../lib/features/skills/citations.ts';
-import { judge } from '../../lib/features/skills/judge.ts';
-import { standings } from '../../lib/features/skills/lifecycle.ts';
-import { markerIn, markerOf } from '../../lib/features/skills/offers.ts';
-import { safetyProblems } from '../../lib/features/skills/safety.ts';
+import { missingPaths } from '../../lib/features/skills/checks/citations.ts';
+import { judge } from '../../lib/features/skills/checks/judge.ts';
+import { safetyProblems } from '../../lib/features/skills/checks/safety.ts';
+import { markerIn, markerOf } from '../../lib/features/skills/proposals/repository.ts';
+import { standings } from '../../lib/features/skills/usage/lifecycle.ts';
 import { LESSON, manifest, proposal } from '../scenarios/support/skills.ts';
 
 const skill = (name, body, more = {}) => ({

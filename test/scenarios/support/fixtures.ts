@@ -1,4 +1,4 @@
-import { FIXTURES } from '../../../lib/features/eval/fixture.ts';
+import { FIXTURES } from '../../../lib/features/eval/fixtures/fixture.ts';
 import { block } from './conversation.ts';
 
 /** The agent gets the answer right only by a skill that knows it, or else by the seed's own guess. */
