@@ -15,7 +15,8 @@ export async function placeFiles(root: string, files: Files, owner?: number): Pr
       folder = join(folder, name);
       if ((await lstat(folder).catch(ignoreMissing))?.isDirectory()) continue;
       await rm(folder, { force: true });
-      await makeFolder(folder, owner);
+      await mkdir(folder);
+      if (owner) await lchown(folder, owner, owner);
     }
     await rm(join(root, path), { recursive: true, force: true });
     await writeFile(join(root, path), content, { flag: 'wx' });
