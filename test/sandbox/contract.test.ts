@@ -48,6 +48,7 @@ describe.each(SANDBOX_NAMES)('a sandbox under %s', (kind) => {
     await sandbox.dispose();
     await sandbox.dispose();
     expect([await sandbox.exists(), await readdir(folder)]).toEqual([false, []]);
+    await expect(sandbox.writeFiles('workspace', { 'a/b': '' })).rejects.toThrow(sandbox.id);
     await expect(sh('true')).rejects.toThrow(sandbox.id);
     await sandbox.create();
     expect(await sh('find . ~ -mindepth 1')).toMatchObject({ ending: SUCCESS, text: '' });
