@@ -27,7 +27,7 @@ export interface BaseBranch {
   replacement?: string;
 }
 
-/** A git directory with one branch, perhaps its base, and nothing of the mirror's but its objects. */
+/** A git directory with one branch, perhaps its base, and of the mirror at least the objects that these reach. */
 export interface GitDirSpec {
   mirror: Mirror;
   branch: string;

@@ -93,11 +93,13 @@ export async function takeSnapshot(
 
 async function openGit(
   sandbox: Sandbox,
-  { mirror, commit }: Checkout,
+  { mirror, commit, base }: Checkout,
   artifacts: string[],
 ): Promise<RunScript> {
   const excluded = await matchingNoFileOf(mirror, commit, artifacts);
-  const clean = await sandbox.withNewHome({ mirror, branch: 'snapshot', commit, excluded });
+  // The pack leaves out what the real base has, so git must not read the replacement.
+  const realBase = base && { ...base, replacement: undefined };
+  const clean = await sandbox.withNewHome({ mirror, branch: 'snapshot', commit, base: realBase, excluded });
   return async (script, args, stdin) => {
     const { ending, stdout, stderr } = await clean.run({
       argv: ['sh', '-c', script, 'snapshot', ...args],
