@@ -77,6 +77,16 @@ describe.each(SANDBOX_NAMES)('a sandbox under %s', (kind) => {
     expect(await git(mirror, ['grep', '.', tree])).toBe(`${tree}:a:edited\n${tree}:c:new`);
   });
 
+  test('gives a merge of a base that the checkout had not reached', async () => {
+    const { sandbox, seed, mirror, tree, sh } = await withSeed(kind);
+    const newer = await editTree(mirror, tree, [file('c', 'three\n')]);
+    const sha = await writeCommit(mirror, { tree: newer, parent: seed.base.sha, message: 'Newer' });
+    const behind = { ...seed, base: { branch: 'main', sha } };
+    await sandbox.create(behind);
+    await sh('git merge --no-edit main');
+    expect(await takeSnapshot(sandbox, behind, [])).toMatchObject({ tree: newer, reachedBase: sha });
+  });
+
   test('shares its workspace with a new home, but not its home or temporary files', async () => {
     const { sandbox, seed, sh } = await withSeed(kind);
     await sandbox.create(seed);
