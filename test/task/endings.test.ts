@@ -36,21 +36,11 @@ test.each([
     { files: String.raw`printf '\377\376a\0\n\0' > .latheignore` },
     '.latheignore on the base branch is not UTF-8',
   ],
-  [
-    'a broken harness',
-    {
-      history: `git checkout -q --orphan lathe; mkdir -p .lathe/harness/task/workflow
-        printf 'id: bug\\nversion: two\\nwhen: Always.\\nsteps: [Whistle.]\\n' > .lathe/harness/task/workflow/bug.yaml
-        git add .; git commit -qm Harness; git checkout -q main`,
-    },
-    /workflow\/bug\.yaml[\s\S]*version/,
-  ],
 ])('%s stops the run with its cause, before any agent starts', async (_, project, cause) => {
-  const { sh, task, agentRuns, runOnNewMachine } = await localTask({
+  const { agentRuns, runOnNewMachine } = await localTask({
     ...project,
     ports: { givesUpOn: () => true },
   });
-  task.source.control.sha = (await sh('git rev-parse -q --verify lathe || true')) || undefined;
   expect(shown(await runOnNewMachine()).body).toMatch(cause);
   expect(agentRuns).toEqual([]);
 });

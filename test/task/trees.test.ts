@@ -32,7 +32,6 @@ echo wanted > wanted.log; git add -f wanted.log`;
 test('the published tree is exactly the head plus the change, whatever kind of file it touched', async () => {
   const { sh, runOnNewMachine } = await localTask({
     files: ODD_FILES,
-    // The submodule's remote does not exist, so a run that asked it would fail.
     history: commitTo(
       'work',
       `${submoduleAt('2')}; printf '[submodule "lib"]\\npath = lib\\nurl = ./gone\\n' > .gitmodules`,
