@@ -67,6 +67,7 @@ async function install(
   { key, commitSetup, allow, sandbox, credentials, starter }: InstallRequest,
 ): Promise<Installation> {
   const { installPlan, commit } = commitSetup;
+  const { commands } = installPlan;
   const reached = new Set<string>();
   await checkOut(project, sandbox, commit);
   const onReached = (host: string): void => void reached.add(host);
@@ -77,12 +78,8 @@ async function install(
   try {
     if (starter) await unpack(target, starter.lease.folder, starter.parts);
     const extra = { ...setup.env, ...(isGiven ? setup.credentials : starter && PREFER_OFFLINE) };
-    const results = await withShell(
-      context,
-      project,
-      { sandbox, installPlan, extra, allow, onReached },
-      (shell) => runLines(shell, installPlan.commands),
-    );
+    const place = { sandbox, installPlan, extra, allow, onReached };
+    const results = await withShell(context, project, place, (shell) => runLines(shell, commands));
     const failed = results.find(({ failure }) => failure);
     if (failed) {
       const output = credentials === 'withheld' ? `${failed.output}\n${WITHHELD}\n` : failed.output;

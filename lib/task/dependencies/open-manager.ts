@@ -81,13 +81,8 @@ export function openDependencyManager({ folder, sandboxes, settings }: ManagerOp
     return context.scratch.use(async (sandbox) => {
       // A repository's own commands may build its source, and another tree's build would prove nothing.
       const isOwn = project.policy.setup !== 'auto';
-      const { commitSetup, report, allowedHosts, lease } = await resolverOf(project).resolve(
-        commit,
-        sandbox,
-        {
-          isOwn,
-        },
-      );
+      const resolved = await resolverOf(project).resolve(commit, sandbox, { isOwn });
+      const { commitSetup, report, allowedHosts, lease } = resolved;
       if (report.status === 'failed') return { setup: report, results: [] };
       try {
         await checkOut(project, sandbox, commit);
@@ -103,9 +98,7 @@ export function openDependencyManager({ folder, sandboxes, settings }: ManagerOp
   }
 
   function run(project: Project, commit: string, commands: string[]): ReturnType<DependencyManager['run']> {
-    return inFreshSandbox(project, commit, async (shell) => ({
-      results: await runLines(shell, commands),
-    }));
+    return inFreshSandbox(project, commit, async (shell) => ({ results: await runLines(shell, commands) }));
   }
 
   async function check(

@@ -115,14 +115,7 @@ export class SetupResolver {
     const key = sha256(JSON.stringify(facts));
     const allow = isApproved ? 'public' : this.#hostsWith([trunkSha, headSha]);
     const starter = credentials === 'withheld' ? await this.#leaseStarter(source, sandbox) : undefined;
-    const request = {
-      key,
-      commitSetup: source,
-      allow,
-      sandbox,
-      credentials,
-      starter,
-    } satisfies InstallRequest;
+    const request: InstallRequest = { key, commitSetup: source, allow, sandbox, credentials, starter };
     const installation = await installOnce(this.#context, this.#project, request).finally(() =>
       starter?.lease.release(),
     );

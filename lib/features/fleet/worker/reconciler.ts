@@ -18,15 +18,14 @@ export class Reconciler {
 
   /** A Sprite whose last look failed is left alone until its back-off is over, unless an operator asks. */
   async reconcile({ isAsked = false } = {}): Promise<void> {
-    const pool = this.#pool;
     const { workerRegistry, workerId, now } = this.#parts;
     const recorded = (await workerRegistry.sprites()).filter(
       (sprite) => sprite.worker === workerId && isHeld(sprite),
     );
-    for (const name of new Set([...pool.all, ...recorded].map((sprite) => sprite.name))) {
-      if (isAsked || (pool.find(name)?.nextLookAt ?? 0) <= now().getTime()) await this.lookAt(name);
+    for (const name of new Set([...this.#pool.all, ...recorded].map((sprite) => sprite.name))) {
+      if (isAsked || (this.#pool.find(name)?.nextLookAt ?? 0) <= now().getTime()) await this.lookAt(name);
     }
-    await pool.exclusively(() => this.#freeDisk());
+    await this.#pool.exclusively(() => this.#freeDisk());
   }
 
   lookAt(name: string): Promise<void> {
@@ -46,14 +45,13 @@ export class Reconciler {
   }
 
   async #inspect(held: HeldSprite): Promise<void> {
-    const pool = this.#pool;
     const { limits, now } = this.#parts;
     const isIdle = !held.activity && !held.isChanging;
-    if (isIdle && now().getTime() - held.usedAt >= limits.idleMs) return pool.close(held);
-    if (isIdle && !(await held.isIntact())) return pool.close(held, { error: VANISHED });
-    const isOurs = await pool.publish(held, held.failedLooks > 0 ? recovered : undefined);
+    if (isIdle && now().getTime() - held.usedAt >= limits.idleMs) return this.#pool.close(held);
+    if (isIdle && !(await held.isIntact())) return this.#pool.close(held, { error: VANISHED });
+    const isOurs = await this.#pool.publish(held, held.failedLooks > 0 ? recovered : undefined);
     Object.assign(held, { failedLooks: 0, nextLookAt: 0 });
-    if (isIdle && !isOurs) await pool.close(held);
+    if (isIdle && !isOurs) await this.#pool.close(held);
   }
 
   async #backOff(held: HeldSprite, { message }: Error): Promise<void> {
@@ -63,14 +61,13 @@ export class Reconciler {
 
   /** Spare Sprites go first, oldest first; then the mirrors and cached setups that nothing is using. */
   async #freeDisk(): Promise<void> {
-    const pool = this.#pool;
     const { mirrors, dependencyManager } = this.#parts;
-    for (const held of pool.spare) {
+    for (const held of this.#pool.spare) {
       if (!(await this.isDiskShort())) return;
-      await pool.close(held, { dropsMirror: true });
+      await this.#pool.close(held, { dropsMirror: true });
     }
     if (!(await this.isDiskShort())) return;
-    for (const id of await mirrors.onDisk()) if (!pool.holds(id)) await mirrors.drop(id);
+    for (const id of await mirrors.onDisk()) if (!this.#pool.holds(id)) await mirrors.drop(id);
     await dependencyManager.emptyCache();
   }
 }

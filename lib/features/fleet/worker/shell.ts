@@ -46,17 +46,14 @@ export async function shellWithTrunk(
     throw new Refusal('INVALID_STATE', `Its setup needs ${missing.join(', ')}, which the sandbox lacks.`);
 
   const { sandbox } = workspace;
-  const { report, artifacts, dependencyEnv, allowedHosts } = await dependencyManager.provide(
-    project,
-    commit,
-    sandbox,
-  );
+  const { report, dependencyEnv, ...provided } = await dependencyManager.provide(project, commit, sandbox);
   if (report.status === 'failed') {
     const { command, failure, output } = report.failed;
     const excerpt = await redactedExcerpt(output, SHOWN_BYTES, redactor);
     throw new Refusal('INVALID_STATE', `Its setup failed: \`${command}\` ${failure}.\n${excerpt}`.trim());
   }
-  await workspace.start({ mirror, branch, commit, submodules: [] }, {}, artifacts);
-  await dependencyEnv.copyIn();
-  return { sandbox, env: dependencyEnv.env, pathFirst: dependencyEnv.pathFirst, allowedHosts };
+  await workspace.start({ mirror, branch, commit, submodules: [] }, {}, provided.artifacts);
+  const { copyIn, env, pathFirst } = dependencyEnv;
+  await copyIn();
+  return { sandbox, env, pathFirst, allowedHosts: provided.allowedHosts };
 }

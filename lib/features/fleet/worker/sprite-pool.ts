@@ -30,6 +30,8 @@ export interface PoolParts {
   now(): Date;
 }
 
+/** Sets a Sprite up for its claimant, before that is published. */
+export type Fill = (held: HeldSprite) => void;
 type Amendment = (sprite: SpriteRecord) => SpriteRecord;
 
 /** The Sprites that one worker holds, kept in step with the registry. Whoever changes one does so `exclusively`. */
@@ -71,11 +73,7 @@ export class SpritePool {
   }
 
   /** Undefined if another worker got there first, or the Sprite is gone. With `isNew`, the name must be free. */
-  async open(
-    ref: SpriteRef,
-    fill: (held: HeldSprite) => void,
-    { isNew = false } = {},
-  ): Promise<HeldSprite | undefined> {
+  async open(ref: SpriteRef, fill: Fill, { isNew = false } = {}): Promise<HeldSprite | undefined> {
     const { name } = ref;
     const { folder, sandboxes, workerRegistry, now } = this.#parts;
     const held = new HeldSprite(name, sandboxes.open(join(folder, 'sprites', name)));

@@ -10,7 +10,7 @@ import {
   withFailure,
 } from '../sprite-state.ts';
 import type { HeldSprite } from './held-sprite.ts';
-import type { PoolParts, SpritePool } from './sprite-pool.ts';
+import type { Fill, PoolParts, SpritePool } from './sprite-pool.ts';
 
 const BUSY_WITH = { task: 'is running a task', exec: 'is running a command', wake: 'is waking' };
 
@@ -32,7 +32,7 @@ export class Sprites {
   claimForTask(want: Want): Promise<HeldSprite | undefined> {
     const pool = this.#pool;
     const { workerRegistry, workerId } = this.#parts;
-    const fill = (held: HeldSprite): void => {
+    const fill: Fill = (held) => {
       held.activity = 'task';
       this.assignRepository(held, want.repository);
     };
@@ -58,8 +58,7 @@ export class Sprites {
   claim(ref: SpriteRef, activity: 'wake' | 'exec'): Promise<HeldSprite | undefined> {
     const { name } = ref;
     const pool = this.#pool;
-    const fill = (held: HeldSprite): void =>
-      void Object.assign(held, { activity, isFresh: !pool.find(name) });
+    const fill: Fill = (held) => void Object.assign(held, { activity, isFresh: !pool.find(name) });
     return pool.exclusively(async () => {
       const held = await this.#heldFor(ref);
       if (held?.activity && activity === 'wake') return undefined;
@@ -102,7 +101,7 @@ export class Sprites {
   /** Readies a checkout for a run that may follow, unless that would cost something better. */
   async prepare(want: Want, preparedCheckout: PreparedCheckout): Promise<void> {
     const pool = this.#pool;
-    const fill = (held: HeldSprite): void => {
+    const fill: Fill = (held) => {
       Object.assign(held, { subject: want.subject, preparedCheckout, usedAt: this.#parts.now().getTime() });
       this.assignRepository(held, want.repository);
     };
@@ -142,7 +141,7 @@ export class Sprites {
   }
 
   /** If this throws, the claimant has nothing to release. */
-  async #occupy(held: HeldSprite, fill: (held: HeldSprite) => void): Promise<HeldSprite> {
+  async #occupy(held: HeldSprite, fill: Fill): Promise<HeldSprite> {
     fill(held);
     await this.#pool.publish(held).catch((error: Error) => {
       held.activity = undefined;
@@ -151,7 +150,7 @@ export class Sprites {
     return held;
   }
 
-  async #spareFor(want: Want, fill: (held: HeldSprite) => void): Promise<HeldSprite | undefined> {
+  async #spareFor(want: Want, fill: Fill): Promise<HeldSprite | undefined> {
     const pool = this.#pool;
     const ofRepository = pool.spare.filter(({ repository }) => repository?.id === want.repository.id);
     // The run will take a woken Sprite, whose files must stay until then.
@@ -169,7 +168,7 @@ export class Sprites {
     return pool.isFull ? undefined : this.#openFor(want, fill);
   }
 
-  async #openFor(want: Want, fill: (held: HeldSprite) => void): Promise<HeldSprite> {
+  async #openFor(want: Want, fill: Fill): Promise<HeldSprite> {
     const pool = this.#pool;
     const { workerRegistry, workerId } = this.#parts;
     for (;;) {

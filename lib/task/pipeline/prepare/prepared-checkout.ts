@@ -21,21 +21,13 @@ export async function prepareCheckout(
 ): Promise<PreparedCheckout> {
   const { source, mode, runId, plan, workflow, policy } = task;
   const { tree, followsWorkflow, endsAs } = MODES[mode];
+  const earlier = { change: earlierWork, ignored };
   // A run has no id until it is approved, and only the harness agent's boundary depends on that.
-  const basis = [
-    source,
-    mode,
-    tree === 'code' || runId,
-    plan?.workflow,
-    workflow,
-    policy,
-    earlierWork,
-    ignored,
-  ];
+  const basis = [source, mode, tree === 'code' || runId, plan?.workflow, workflow, policy, earlier];
   if (cached && isDeepStrictEqual(cached.basis, basis) && (await isHeldBy(mirror, cached))) return cached;
   return {
     basis,
-    prepared: await prepare(task, mirror, { change: earlierWork, ignored }),
+    prepared: await prepare(task, mirror, earlier),
     method: followsWorkflow ? await methodFor(task, mirror) : undefined,
     commitSetups: followsWorkflow && !endsAs ? await commitSetupsFor(task, mirror) : [],
   };

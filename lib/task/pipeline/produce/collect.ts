@@ -61,10 +61,9 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
   const result = run.ending.kind === 'finished' ? run.ending.result : undefined;
   const { endsAs, tree } = MODES[task.mode];
   const improvement = tree === 'control' ? await improvementOf(result, before, ports.redactor) : undefined;
-  const artifacts = session.dependencies?.artifacts ?? [];
   const patch = endsAs
     ? noPatch(endsAs === 'concluded' ? undefined : { kind: endsAs })
-    : await takePatch(task, ports, { prepared, artifacts, improvement });
+    : await takePatch(task, ports, session, improvement);
   const seenSecrets = [...(before?.seenSecrets ?? []), ...(patch.seenSecrets ?? [])];
   const redactor = alsoKnowing(ports.redactor, patch.seenSecrets);
   // An agent that takes a secret out has read it, and may have written it in a form that is not recognised.

@@ -19,6 +19,7 @@ import type { Prepared, View } from '../prepare/prepared.ts';
 import type { Work } from '../progress.ts';
 import { risksIn } from '../publish/gate-patch.ts';
 import { Interruption, type Task, type TaskPorts } from '../task.ts';
+import type { Session } from './agent-session.ts';
 import { inspectChange } from './inspect.ts';
 
 const ATTEMPTS = 3;
@@ -44,16 +45,17 @@ export function noPatch(outcome?: Outcome): Patch {
 export async function takePatch(
   task: Task,
   ports: TaskPorts,
-  {
-    prepared,
-    artifacts,
-    improvement,
-  }: { prepared: Prepared; artifacts: string[]; improvement?: Improvement },
+  { prepared, dependencies }: Session,
+  improvement?: Improvement,
 ): Promise<Patch> {
   const { mirror, workspace, signal } = ports;
   for (let attempt = 1; ; attempt++) {
     try {
-      const snapshot = await takeSnapshot(workspace.sandbox, prepared.checkout, artifacts);
+      const snapshot = await takeSnapshot(
+        workspace.sandbox,
+        prepared.checkout,
+        dependencies?.artifacts ?? [],
+      );
       const { startTree, boundary, merge } = await originOf(task, prepared, snapshot);
       const exported = await exportChange(mirror, { before: startTree, snapshot }, boundary);
       const trees = improvement
