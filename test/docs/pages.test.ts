@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { FLAGS } from '../../lib/domain/commands/flags.ts';
@@ -71,6 +71,19 @@ test('every source path that a page names exists', () => {
   // The data folder has a `workers/` too, so only its source files count.
   const sourcePath = /`((?:app|lib|test|scripts|fixtures)\/[\w./-]*|workers\/[\w/-]+\.ts)`/g;
   expect(broken(pages, sourcePath, exists)).toEqual([]);
+});
+
+test('every file that the walk through a request names exists', () => {
+  const rows = found(read('docs/contributing/architecture.md'), /^\| (`[\w/-]+\.ts`[^|]*)\|/gm);
+  const paths = rows.flatMap((row) => {
+    let folder = '';
+    return [...row.matchAll(/`(.+?)`/g)].map(([, name]) => {
+      if (name.includes('/')) folder = dirname(name);
+      return join(folder, basename(name));
+    });
+  });
+  expect(paths).toContain('lib/task/pipeline/run-task.ts');
+  expect(paths.filter((path) => !exists(path))).toEqual([]);
 });
 
 test('every page that the source names exists', () => {
