@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { ANSWER, block, shell } from './support/conversation.ts';
+import { ANSWER, block, shell } from '../scenarios/support/conversation.ts';
 import {
   execIn,
   finished,
@@ -12,10 +12,10 @@ import {
   spriteOf,
   startExec,
   startHeldRun,
-} from './support/fleet.ts';
-import { processesNamed } from './support/processes.ts';
-import { startSharedRedis } from './support/redis.ts';
-import { Stage } from './support/stage.ts';
+} from '../scenarios/support/fleet.ts';
+import { processesNamed } from '../scenarios/support/processes.ts';
+import { startSharedRedis } from '../scenarios/support/redis.ts';
+import { Stage } from '../scenarios/support/stage.ts';
 
 // One web process, and two workers with one slot each. The tests build on each other.
 const stage = new Stage();

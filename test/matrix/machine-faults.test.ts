@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { expectOneOfEach } from './support/invariant.ts';
-import { DONE } from './support/skills.ts';
-import { PATH, sharedStage } from './support/stage.ts';
+import { expectOneOfEach } from '../scenarios/support/invariant.ts';
+import { DONE } from '../scenarios/support/skills.ts';
+import { PATH, sharedStage } from '../scenarios/support/stage.ts';
 
 describe('a run makes its mirror anew', () => {
   const stage = sharedStage();

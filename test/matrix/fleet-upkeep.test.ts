@@ -2,9 +2,9 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { ANSWER, shell } from './support/conversation.ts';
-import { finished, logOf, refusal, spriteOf, startExec, startHeldRun } from './support/fleet.ts';
-import { ownStage } from './support/stage.ts';
+import { ANSWER, shell } from '../scenarios/support/conversation.ts';
+import { finished, logOf, refusal, spriteOf, startExec, startHeldRun } from '../scenarios/support/fleet.ts';
+import { ownStage } from '../scenarios/support/stage.ts';
 
 async function serving(settings) {
   const stage = await ownStage(settings, { spawn: true });

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { ANSWER, latch, shell } from './support/conversation.ts';
-import { logOf } from './support/fleet.ts';
-import { expectOneOfEach } from './support/invariant.ts';
-import { stageOnSharedRedis } from './support/redis.ts';
+import { ANSWER, latch, shell } from '../scenarios/support/conversation.ts';
+import { logOf } from '../scenarios/support/fleet.ts';
+import { expectOneOfEach } from '../scenarios/support/invariant.ts';
+import { stageOnSharedRedis } from '../scenarios/support/redis.ts';
 
 const DONE = { finish: { status: 'done', summary: 'Done.' } };
 

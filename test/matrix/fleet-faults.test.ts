@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { PREFIX } from '../../lib/infra/redis/keys.ts';
-import { shell } from './support/conversation.ts';
-import { finished, spriteOf, startExec } from './support/fleet.ts';
-import { stageOnSharedRedis } from './support/redis.ts';
-import { ownStage } from './support/stage.ts';
+import { shell } from '../scenarios/support/conversation.ts';
+import { finished, spriteOf, startExec } from '../scenarios/support/fleet.ts';
+import { stageOnSharedRedis } from '../scenarios/support/redis.ts';
+import { ownStage } from '../scenarios/support/stage.ts';
 
 test('two workers share simultaneous wakes, outlast a silent Redis, and take up a lost operation', async () => {
   const stage = await stageOnSharedRedis({ LATHE_LEASE_SECONDS: '6', LATHE_CONCURRENCY: '1' });

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { ANSWER, shell } from './support/conversation.ts';
-import { startHeldRun } from './support/fleet.ts';
-import { expectOneOfEach } from './support/invariant.ts';
-import { stageOnSharedRedis } from './support/redis.ts';
-import { workerOnSmallDisk } from './support/small-disk.ts';
+import { ANSWER, shell } from '../scenarios/support/conversation.ts';
+import { startHeldRun } from '../scenarios/support/fleet.ts';
+import { expectOneOfEach } from '../scenarios/support/invariant.ts';
+import { stageOnSharedRedis } from '../scenarios/support/redis.ts';
+import { workerOnSmallDisk } from '../scenarios/support/small-disk.ts';
 
 async function withoutWorker(settings = {}) {
   const stage = await stageOnSharedRedis({ LATHE_LEASE_SECONDS: '3', ...settings });

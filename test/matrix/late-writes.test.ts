@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { KEYS } from '../../lib/infra/redis/keys.ts';
-import { expectOneOfEach } from './support/invariant.ts';
-import { stageOnSharedRedis } from './support/redis.ts';
+import { expectOneOfEach } from '../scenarios/support/invariant.ts';
+import { stageOnSharedRedis } from '../scenarios/support/redis.ts';
 
 async function withOneWorker() {
   const stage = await stageOnSharedRedis({

@@ -1,12 +1,12 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ANSWER, shell } from './support/conversation.ts';
-import { startHeldRun } from './support/fleet.ts';
-import { expectAuditToHold, expectOneOfEach } from './support/invariant.ts';
-import { processesNamed } from './support/processes.ts';
-import { killRedis, stageOnSharedRedis } from './support/redis.ts';
-import { ownStage } from './support/stage.ts';
+import { ANSWER, shell } from '../scenarios/support/conversation.ts';
+import { startHeldRun } from '../scenarios/support/fleet.ts';
+import { expectAuditToHold, expectOneOfEach } from '../scenarios/support/invariant.ts';
+import { processesNamed } from '../scenarios/support/processes.ts';
+import { killRedis, stageOnSharedRedis } from '../scenarios/support/redis.ts';
+import { ownStage } from '../scenarios/support/stage.ts';
 
 test('one run outlives a kill -9 in each of its steps, and leaves nothing behind', async () => {
   const stage = await ownStage({ LATHE_LEASE_SECONDS: '1' }, { spawn: true });

@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { ANSWER, Conversation, latch, shell } from './support/conversation.ts';
-import { fixtures } from './support/fixtures.ts';
-import { processesNamed } from './support/processes.ts';
-import { stageOnSharedRedis } from './support/redis.ts';
-import { afterARun, learned } from './support/skills.ts';
+import { ANSWER, Conversation, latch, shell } from '../scenarios/support/conversation.ts';
+import { fixtures } from '../scenarios/support/fixtures.ts';
+import { processesNamed } from '../scenarios/support/processes.ts';
+import { stageOnSharedRedis } from '../scenarios/support/redis.ts';
+import { afterARun, learned } from '../scenarios/support/skills.ts';
 
 async function webWithoutWorker(settings = {}) {
   const stage = await stageOnSharedRedis({ LATHE_LEASE_SECONDS: '2', ...settings }, { spawn: true });

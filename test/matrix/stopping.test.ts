@@ -3,11 +3,11 @@ import { writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { connectAndSayNothing } from './support/api.ts';
-import { processesIn } from './support/processes.ts';
-import { stageOnSharedRedis } from './support/redis.ts';
-import { attach } from './support/sessions.ts';
-import { ownStage } from './support/stage.ts';
+import { connectAndSayNothing } from '../scenarios/support/api.ts';
+import { processesIn } from '../scenarios/support/processes.ts';
+import { stageOnSharedRedis } from '../scenarios/support/redis.ts';
+import { attach } from '../scenarios/support/sessions.ts';
+import { ownStage } from '../scenarios/support/stage.ts';
 
 const expectNoProcessLeft = ({ dir }) => expect.poll(() => processesIn(dir)).toEqual([]);
 
