@@ -201,8 +201,12 @@ export function isPull(issue: Issue): issue is Pull {
   return 'headBranch' in issue;
 }
 
+export function pullsOf({ issues }: Repository): Pull[] {
+  return issues.filter(isPull);
+}
+
 export function openPulls(repository: Repository): Pull[] {
-  return repository.issues.filter(isPull).filter((pull) => !pull.closedAt);
+  return pullsOf(repository).filter((pull) => !pull.closedAt);
 }
 
 export function findLabel({ labels }: Repository, name: string): Label | undefined {
@@ -214,10 +218,6 @@ export function rulesFor({ rules }: Repository, ref: string): Rule[] {
     const literals = branch.split('*').map((part) => part.replaceAll(/\W/g, '\\$&'));
     return new RegExp(`^refs/heads/${literals.join('[^/]*')}$`).test(ref);
   });
-}
-
-export function checkRunsOf(repository: Repository, pull: Pull): CheckRun[] {
-  return repository.checkRuns.filter(({ headSha }) => [pull.headSha, ...pull.formerHeads].includes(headSha));
 }
 
 export function pullRef(pull: Pick<Pull, 'number'>): string {

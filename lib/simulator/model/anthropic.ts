@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Answer, type Dialect, type ParsedRequest, textOf } from './dialect.ts';
+import { type Answer, type Dialect, type ScriptedAnswer, textOf } from './dialect.ts';
 import type { ModelRequest } from './script.ts';
 
 const Block = z.object({ tool_use_id: z.string().optional(), content: z.unknown().optional() });
@@ -26,11 +26,11 @@ export const anthropic: Dialect = {
   answer,
 };
 
-function answer(request: ModelRequest, turn: ParsedRequest): Answer {
-  const block = contentOf(request, turn);
+function answer(request: ModelRequest, scripted: ScriptedAnswer): Answer {
+  const block = contentOf(request, scripted);
   const stop = { stop_reason: block.type === 'text' ? 'end_turn' : 'tool_use', stop_sequence: null };
-  const usage = { input_tokens: turn.usage.inputTokens, output_tokens: turn.usage.outputTokens };
-  const message = { id: `msg_${turn.id}`, type: 'message', role: 'assistant', model: request.model };
+  const usage = { input_tokens: scripted.usage.inputTokens, output_tokens: scripted.usage.outputTokens };
+  const message = { id: `msg_${scripted.id}`, type: 'message', role: 'assistant', model: request.model };
   const opening = { ...message, content: [], stop_reason: null, usage: { ...usage, output_tokens: 0 } };
   const [empty, delta] =
     block.type === 'text'
@@ -55,7 +55,7 @@ function answer(request: ModelRequest, turn: ParsedRequest): Answer {
   };
 }
 
-function contentOf({ body }: ModelRequest, { id, move }: ParsedRequest): Content {
+function contentOf({ body }: ModelRequest, { id, move }: ScriptedAnswer): Content {
   const call = (name: string, input: object): Content => ({ type: 'tool_use', id, name, input });
   if ('shell' in move) return call('Bash', { command: move.shell });
   if ('tool' in move) return call(move.tool, move.input);

@@ -1,8 +1,9 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { ModelRequest, Move, StepUsage } from './script.ts';
 
-export interface ParsedRequest {
-  /** Unique. It is also the id of the tool call, if the turn makes one. */
+/** What the script has the model do in one answer. */
+export interface ScriptedAnswer {
+  /** Unique. It is also the id of the tool call, if the move makes one. */
   id: string;
   move: Exclude<Move, { hang: true } | { status: number }>;
   usage: StepUsage;
@@ -21,7 +22,7 @@ export interface Dialect {
   toolResults(body: unknown): Record<string, string>;
   /** The media type, if this part of a request is an image. */
   imageType(part: object): string | undefined;
-  answer(request: ModelRequest, turn: ParsedRequest): Answer;
+  answer(request: ModelRequest, scripted: ScriptedAnswer): Answer;
 }
 
 export function imagesOf(dialect: Dialect, value: unknown): string[] {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Answer, type Dialect, type ParsedRequest, textOf } from './dialect.ts';
+import { type Answer, type Dialect, type ScriptedAnswer, textOf } from './dialect.ts';
 import type { ModelRequest } from './script.ts';
 
 const Body = z.object({
@@ -24,10 +24,10 @@ export const openai: Dialect = {
   answer,
 };
 
-function answer(request: ModelRequest, turn: ParsedRequest): Answer {
-  const { inputTokens, outputTokens } = turn.usage;
-  const item = itemOf(request, turn);
-  const response = { id: `resp_${turn.id}`, object: 'response', model: request.model };
+function answer(request: ModelRequest, scripted: ScriptedAnswer): Answer {
+  const { inputTokens, outputTokens } = scripted.usage;
+  const item = itemOf(request, scripted);
+  const response = { id: `resp_${scripted.id}`, object: 'response', model: request.model };
   const usage = {
     input_tokens: inputTokens,
     output_tokens: outputTokens,
@@ -44,7 +44,7 @@ function answer(request: ModelRequest, turn: ParsedRequest): Answer {
   };
 }
 
-function itemOf({ body }: ModelRequest, { id, move }: ParsedRequest): object {
+function itemOf({ body }: ModelRequest, { id, move }: ScriptedAnswer): object {
   if ('shell' in move) return call(id, 'exec_command', { cmd: move.shell, yield_time_ms: COMMAND_WAIT_MS });
   if ('tool' in move) return call(id, move.tool, move.input);
   if ('say' in move) return message(id, move.say);

@@ -57,16 +57,12 @@ export async function importHead(
   ref: string,
   author: string,
 ): Promise<void> {
-  const facts = await runGit(['rev-parse', '--is-shallow-repository', 'HEAD', 'HEAD^{tree}'], {
-    cwd: source,
-  });
+  const inSource = (args: string[], input?: string): Promise<Buffer> => runGit(args, { cwd: source, input });
+  const facts = await inSource(['rev-parse', '--is-shallow-repository', 'HEAD', 'HEAD^{tree}']);
   const [shallow, head = '', tree] = facts.toString().split('\n');
   const isShallow = shallow === 'true';
   const wanted = `${isShallow ? tree : head}\n`;
-  const pack = await runGit(['pack-objects', '--quiet', '--revs', '--stdout'], {
-    cwd: source,
-    input: wanted,
-  });
+  const pack = await inSource(['pack-objects', '--quiet', '--revs', '--stdout'], wanted);
   await git.bytes(['index-pack', '--stdin'], { input: pack });
   if (isShallow) await writeCommit(git, { ref, author, message: 'Import a snapshot', tree, files: {} });
   else await git.bytes(['update-ref', ref, head]);

@@ -103,7 +103,7 @@ async function changedWorkflow(
     const listing = await git.text([...args, '--name-only', '-z', '--', '.github/workflows/'], { env });
     return listing.split('\0').filter(Boolean);
   };
-  // A new branch is held against the default branch, and is free to lack its workflows.
+  // A new branch is compared with the default branch, and may lack its workflows.
   const start = from ? [from] : ['--diff-filter=d', `refs/heads/${defaultBranch}`];
   const inResult = await pathsIn('diff-tree', '-r', ...start, to);
   const onTheWay = await pathsIn('log', '--format=', '--full-history', to, '--not', '--all');

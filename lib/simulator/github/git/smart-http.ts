@@ -3,7 +3,7 @@ import { type Answer, type Incoming, plainText } from '../http/exchange.ts';
 import { followBranches } from '../pulls.ts';
 import { SUSPENDED } from '../rest/call.ts';
 import type { Simulation } from '../simulation.ts';
-import { isPull, pullRef, type Repository } from '../state.ts';
+import { pullRef, pullsOf, type Repository } from '../state.ts';
 import { allows, covers, type Grant } from '../tokens.ts';
 import { rejectionOf } from './push-rules.ts';
 import { packet, parsePush, rejectionReport } from './receive-pack.ts';
@@ -51,7 +51,7 @@ async function runService({ git }: Repository, request: Incoming, endpoint: stri
 /** Only the listing lags. The ref itself has moved, and the new commit can be fetched by its id. */
 function withLaggingPullRefs(repository: Repository, answer: Answer): Answer {
   const body = Buffer.from(answer.body);
-  for (const pull of repository.issues.filter(isPull)) {
+  for (const pull of pullsOf(repository)) {
     const at = pull.laggingSha ? body.indexOf(`${pull.headSha} ${pullRef(pull)}`) : -1;
     if (!pull.laggingSha || at < 0) continue;
     body.write(pull.laggingSha, at);

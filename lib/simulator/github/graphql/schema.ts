@@ -1,10 +1,8 @@
 import { buildSchema, type GraphQLSchema } from 'graphql';
 
-/** The part of GitHub's GraphQL schema that leads to review threads and branch protection, under GitHub's names. */
+/** The part of GitHub's GraphQL schema that Lathe's queries need, under GitHub's names. */
 export const schema: GraphQLSchema = buildSchema(`
   scalar BigInt
-  scalar DateTime
-  scalar HTML
 
   type Query { repository(owner: String!, name: String!): Repository }
   type Repository { pullRequest(number: Int!): PullRequest, ref(qualifiedName: String!): Ref }
@@ -18,10 +16,8 @@ export const schema: GraphQLSchema = buildSchema(`
   type PageInfo { hasNextPage: Boolean!, endCursor: String }
 
   interface Actor { login: String! }
-  type User implements Actor { login: String!, databaseId: Int }
-  type Bot implements Actor { login: String!, databaseId: Int }
-
-  enum DiffSide { LEFT, RIGHT }
+  type User implements Actor { login: String! }
+  type Bot implements Actor { login: String! }
 
   type PullRequestReviewThreadConnection {
     nodes: [PullRequestReviewThread]
@@ -29,13 +25,9 @@ export const schema: GraphQLSchema = buildSchema(`
     totalCount: Int!
   }
   type PullRequestReviewThread {
-    id: ID!
     path: String!
-    diffSide: DiffSide!
     line: Int
     startLine: Int
-    originalLine: Int
-    originalStartLine: Int
     isResolved: Boolean!
     isOutdated: Boolean!
     comments(first: Int, after: String): PullRequestReviewCommentConnection!
@@ -46,17 +38,5 @@ export const schema: GraphQLSchema = buildSchema(`
     pageInfo: PageInfo!
     totalCount: Int!
   }
-  type PullRequestReviewComment {
-    id: ID!
-    databaseId: Int
-    fullDatabaseId: BigInt
-    author: Actor
-    viewerDidAuthor: Boolean!
-    body: String!
-    bodyHTML: HTML!
-    diffHunk: String!
-    createdAt: DateTime!
-    updatedAt: DateTime!
-    lastEditedAt: DateTime
-  }
+  type PullRequestReviewComment { fullDatabaseId: BigInt, author: Actor }
 `);

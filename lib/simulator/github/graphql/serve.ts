@@ -4,7 +4,7 @@ import { type Answer, type Incoming, json, parseJson, Violation } from '../http/
 import type { Json } from '../json/accounts.ts';
 import { authenticateInstallation } from '../rest/call.ts';
 import type { Simulation } from '../simulation.ts';
-import { isPull, rulesFor } from '../state.ts';
+import { pullsOf, rulesFor } from '../state.ts';
 import { allows, covers, type Grant } from '../tokens.ts';
 import type { World } from '../world.ts';
 import { schema } from './schema.ts';
@@ -49,7 +49,7 @@ function repositoryNode(world: World, grant: Grant, { owner, name }: { owner: st
     pullRequest({ number }: { number: number }): Json {
       if (!allows(grant.permissions, 'pull_requests', 'read'))
         throw new Denial('FORBIDDEN', 'Resource not accessible by integration');
-      const pull = repository.issues.filter(isPull).find((each) => each.number === number);
+      const pull = pullsOf(repository).find((each) => each.number === number);
       if (!pull)
         throw new Denial('NOT_FOUND', `Could not resolve to a PullRequest with the number of ${number}.`);
       return pullRequestNode(world, repository, pull);

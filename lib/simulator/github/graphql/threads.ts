@@ -1,7 +1,6 @@
 import { currentLines } from '../git/diffs.ts';
 import { Violation } from '../http/exchange.ts';
-import { accountType, identified, type Json } from '../json/accounts.ts';
-import { renderHtml } from '../markdown.ts';
+import { accountType, type Json } from '../json/accounts.ts';
 import { publishedComments } from '../reviews.ts';
 import type { InlineComment, Pull, Repository } from '../state.ts';
 import type { World } from '../world.ts';
@@ -26,18 +25,10 @@ function connection(all: InlineComment[], node: (comment: InlineComment) => unkn
 }
 
 /** Unlike REST, GraphQL names a bot without `[bot]`. */
-function commentNode(world: World, repository: Repository, comment: InlineComment): Json {
-  const { id, author, body, diffHunk, createdAt, updatedAt } = comment;
+function commentNode(world: World, { id, author }: InlineComment): Json {
   return {
-    ...{ id: identified('PullRequestReviewComment', id).node_id, databaseId: id, fullDatabaseId: String(id) },
-    author: {
-      __typename: accountType(world, author),
-      login: author.replace(/\[bot\]$/, ''),
-      databaseId: world.userId(author),
-    },
-    viewerDidAuthor: author === world.botLogin,
-    bodyHTML: () => renderHtml(world, repository, body),
-    ...{ body, diffHunk, createdAt, updatedAt, lastEditedAt: comment.edits.length > 0 ? updatedAt : null },
+    fullDatabaseId: String(id),
+    author: { __typename: accountType(world, author), login: author.replace(/\[bot\]$/, '') },
   };
 }
 
@@ -47,23 +38,13 @@ export function pullRequestNode(world: World, repository: Repository, pull: Pull
     const current = await currentLines(repository, pull, first);
     const thread = comments.filter(({ id, inReplyTo }) => (inReplyTo ?? id) === first.id);
     return {
-      id: identified('PullRequestReviewThread', first.id).node_id,
-      ...{
-        path: first.path,
-        diffSide: first.side,
-        originalLine: first.line,
-        originalStartLine: first.startLine,
-      },
+      path: first.path,
       ...current,
       isOutdated: !current,
       isResolved: pull.resolvedThreads.has(first.id),
-      comments: connection(thread, (comment) => commentNode(world, repository, comment)),
+      comments: connection(thread, (comment) => commentNode(world, comment)),
     };
   };
-  return {
-    reviewThreads: connection(
-      comments.filter(({ inReplyTo }) => !inReplyTo),
-      threadNode,
-    ),
-  };
+  const firstComments = comments.filter(({ inReplyTo }) => !inReplyTo);
+  return { reviewThreads: connection(firstComments, threadNode) };
 }

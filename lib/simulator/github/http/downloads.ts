@@ -18,7 +18,7 @@ function fileAnswer(bytes: Buffer): Answer {
   };
 }
 
-/** A link that is its own proof, for a while. */
+/** A link that needs no credentials, until it expires. */
 function sign(world: World, url: string, parameter: string, seconds: number, answer: Answer): string {
   const link = `${url}?${parameter}=${randomBytes(24).toString('base64url')}`;
   world.signedLinks.set(link, { answer, expiresAt: Date.parse(world.now()) + seconds * 1000 });

@@ -4,7 +4,7 @@ import { anchorIn, diffOf } from '../git/diffs.ts';
 import { checkRunJson, checkSuiteJson } from '../json/checks.ts';
 import { announcePull, followBranches } from '../pulls.ts';
 import { Reviewing, replyPlace } from '../reviews.ts';
-import { type CheckRun, checkRunsOf, headRef, type InlineComment, type Pull, type Review } from '../state.ts';
+import { type CheckRun, headRef, type InlineComment, type Pull, type Review } from '../state.ts';
 import type { Delivery } from '../webhooks.ts';
 import { SimulatedIssue } from './issue.ts';
 import { pushCommit } from './pushing.ts';
@@ -22,7 +22,8 @@ export class SimulatedPullRequest extends SimulatedIssue<Pull> {
 
   /** The runs on every commit that has been the head, oldest first. Each one is live. */
   get checkRuns(): CheckRun[] {
-    return checkRunsOf(this.repository, this.state);
+    const heads = [this.state.headSha, ...this.state.formerHeads];
+    return this.repository.checkRuns.filter(({ headSha }) => heads.includes(headSha));
   }
 
   /** Waits for a push that is under way. */

@@ -9,9 +9,9 @@ import { openPull } from '../pulls.ts';
 import type { Simulation } from '../simulation.ts';
 import {
   headRef,
-  isPull,
   type Pull,
   type PushRefusal,
+  pullsOf,
   type Repository,
   type Role,
   type Rule,
@@ -112,7 +112,7 @@ export class SimulatedRepository {
 
   /** Oldest first, the App's and closed ones too. */
   get pullRequests(): SimulatedPullRequest[] {
-    return this.#state.issues.filter(isPull).map((pull) => this.#handleOf(pull));
+    return pullsOf(this.#state).map((pull) => this.#handleOf(pull));
   }
 
   rename(name: string): void {
@@ -126,15 +126,9 @@ export class SimulatedRepository {
 
   /** A person's fine-grained token for this repository. It can do no more than their role allows now. */
   tokenOf(login: string): string {
-    const access = ['admin', 'maintain', 'write'].includes(this.#state.roles.get(login) ?? '')
-      ? 'write'
-      : 'read';
-    const permissions = {
-      metadata: 'read',
-      contents: access,
-      issues: access,
-      pull_requests: access,
-    } as const;
+    const role = this.#state.roles.get(login) ?? 'none';
+    const level = ['admin', 'maintain', 'write'].includes(role) ? 'write' : 'read';
+    const permissions = { metadata: 'read', contents: level, issues: level, pull_requests: level } as const;
     const { installationId, id } = this;
     return this.#simulation.tokens.issuePersonal({ installationId, repositoryIds: [id], permissions, login });
   }

@@ -22,12 +22,10 @@ function runJson(world: World, repository: Repository, run: WorkflowRun): Json {
   const workflow_id = siblings[0]?.id;
   return {
     ...identified('WorkflowRun', run.id),
-    ...{
-      name: run.workflow,
-      display_title: run.workflow,
-      path: `.github/workflows/${run.workflow}.yml`,
-      workflow_id,
-    },
+    name: run.workflow,
+    display_title: run.workflow,
+    path: `.github/workflows/${run.workflow}.yml`,
+    workflow_id,
     ...{ head_sha: run.headSha, head_branch: null, head_commit: null, pull_requests: [], event: 'push' },
     ...{ status: 'completed', conclusion: conclusionOf(run), check_suite_id: run.suiteId },
     run_number: siblings.indexOf(run) + 1,

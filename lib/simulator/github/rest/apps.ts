@@ -53,10 +53,6 @@ function createToken(call: Call): Reply {
   return { status: 201, body };
 }
 
-function isSuccess({ status = 0 }: Delivery): boolean {
-  return status >= 200 && status < 300;
-}
-
 /** By the documented ranges, so an attempt that got no answer is under neither filter. */
 function outcomeOf({ status = 0 }: Delivery): string | undefined {
   if (status < 200) return undefined;
@@ -64,15 +60,15 @@ function outcomeOf({ status = 0 }: Delivery): string | undefined {
 }
 
 function deliveryJson(delivery: Delivery): Json {
-  const { id, guid, event, action, status, payload } = delivery;
+  const { id, guid, event, action, status = 0, payload } = delivery;
   const failure = status ? `Invalid HTTP Response: ${status}` : 'failed to connect to host';
   return {
     ...{ id, guid, event, action },
     delivered_at: delivery.createdAt,
     redelivery: delivery.isRedelivery,
     duration: (delivery.durationMs ?? 0) / 1000,
-    status: isSuccess(delivery) ? 'OK' : failure,
-    status_code: status ?? 0,
+    status: status >= 200 && status < 300 ? 'OK' : failure,
+    status_code: status,
     installation_id: payload.installation.id,
     repository_id: payload.repository.id,
   };

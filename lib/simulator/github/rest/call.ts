@@ -1,7 +1,8 @@
+import type { RestEndpointMethodTypes as Methods } from '@octokit/rest';
 import { type Answer, found, Refusal } from '../http/exchange.ts';
 import type { OperationId } from '../schemas/schemas.ts';
 import type { Simulation } from '../simulation.ts';
-import { type Access, isPull, type Pull, type Repository } from '../state.ts';
+import { type Access, type Pull, pullsOf, type Repository } from '../state.ts';
 import { allows, covers, type Grant, jwtProblem } from '../tokens.ts';
 
 export const SUSPENDED = 'This installation has been suspended';
@@ -15,6 +16,12 @@ export interface Call extends Simulation {
   authorization?: string;
   accept: string;
 }
+
+/** What a request may hold, by the name that Octokit has for it. */
+export type Sent<
+  Topic extends keyof Methods,
+  Name extends keyof Methods[Topic],
+> = Methods[Topic][Name] extends { parameters: infer Fields } ? Fields : never;
 
 export interface Reply {
   status?: number;
@@ -68,5 +75,5 @@ export function repositoryOf(call: Call, permission: string, access: Access): Re
 export function pullOf(call: Call, access: Access): [Repository, Pull] {
   const repository = repositoryOf(call, 'pull_requests', access);
   const number = Number(call.param('pull_number'));
-  return [repository, found(repository.issues.filter(isPull).find((each) => each.number === number))];
+  return [repository, found(pullsOf(repository).find((each) => each.number === number))];
 }

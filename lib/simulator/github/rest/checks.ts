@@ -1,35 +1,15 @@
 import { announce } from '../announce.ts';
 import { found, Refusal, Violation } from '../http/exchange.ts';
 import { appIdOf, checkRunJson } from '../json/checks.ts';
-import type { Annotation, Button, CheckRun, Repository } from '../state.ts';
+import type { CheckRun, Repository } from '../state.ts';
 import type { World } from '../world.ts';
-import { type Call, type Reply, type Routes, repositoryOf } from './call.ts';
+import { type Call, type Reply, type Routes, repositoryOf, type Sent } from './call.ts';
 import { pageOf } from './paging.ts';
 
 const longestOutput = 65_535;
 
-interface SentAnnotation {
-  path: string;
-  start_line: number;
-  end_line: number;
-  start_column?: number;
-  end_column?: number;
-  annotation_level: Annotation['level'];
-  title?: string;
-  message: string;
-}
-
-interface Update {
-  name?: string;
-  external_id?: string;
-  details_url?: string;
-  status?: CheckRun['status'];
-  conclusion?: string;
-  started_at?: string;
-  completed_at?: string;
-  output?: { title?: string; summary: string; text?: string; annotations?: SentAnnotation[] };
-  actions?: Button[];
-}
+type Update = Sent<'checks', 'update'> & { status?: CheckRun['status'] };
+type SentAnnotation = NonNullable<NonNullable<Update['output']>['annotations']>[number];
 
 function annotationProblem(sent: SentAnnotation): string | undefined {
   if (!sent.path || !sent.message) return 'path and message cannot be blank';
@@ -107,7 +87,7 @@ async function create(call: Call): Promise<Reply> {
   const { world } = call;
   const repository = repositoryOf(call, 'checks', 'write');
   const update = updateOf(call);
-  const { name, head_sha } = call.body as { name: string; head_sha: string };
+  const { name, head_sha } = call.body as Sent<'checks', 'create'>;
   const headSha = await commitOf(repository, head_sha);
   if (headSha !== head_sha) throw new Violation(422, 'Invalid request: head_sha must be a full commit id');
   const run: CheckRun = {

@@ -4,31 +4,16 @@ import { listTree, writeTree } from '../git/trees.ts';
 import { Refusal, Violation } from '../http/exchange.ts';
 import { identified } from '../json/accounts.ts';
 import { repositoryUrls } from '../json/repositories.ts';
-import { type Call, type Reply, type Routes, repositoryOf } from './call.ts';
+import { type Call, type Reply, type Routes, repositoryOf, type Sent } from './call.ts';
 
 const largestBlob = 100 * 1024 * 1024;
 
-interface SentEntry {
-  path?: string;
-  mode?: string;
-  type?: string;
-  sha?: string | null;
-  content?: string;
-}
+type SentEntry = Sent<'git', 'createTree'>['tree'][number];
 
 interface Person {
   name: string;
   email: string;
   date: string;
-}
-
-interface SentCommit {
-  message: string;
-  tree: string;
-  parents?: string[];
-  author?: Partial<Person>;
-  committer?: Partial<Person>;
-  signature?: string;
 }
 
 function store(git: BareRepository, type: string, input: Buffer | string): Promise<string> {
@@ -37,7 +22,7 @@ function store(git: BareRepository, type: string, input: Buffer | string): Promi
 
 async function createBlob(call: Call): Promise<Reply> {
   const repository = repositoryOf(call, 'contents', 'write');
-  const { content, encoding = 'utf-8' } = call.body as { content: string; encoding?: string };
+  const { content, encoding = 'utf-8' } = call.body as Sent<'git', 'createBlob'>;
   if (encoding !== 'utf-8' && encoding !== 'base64')
     throw new Violation(422, 'encoding must be utf-8 or base64');
   const bytes = Buffer.from(content, encoding);
@@ -76,7 +61,7 @@ async function changeOf(
 
 async function createTree(call: Call): Promise<Reply> {
   const { git } = repositoryOf(call, 'contents', 'write');
-  const { tree, base_tree: base } = call.body as { tree: SentEntry[]; base_tree?: string };
+  const { tree, base_tree: base } = call.body as Sent<'git', 'createTree'>;
   if (tree.length === 0) throw new Violation(422, 'Invalid tree info');
   if (base !== undefined && (await git.typeOf(base)) !== 'tree')
     throw new Refusal(422, 'base_tree is not a valid tree oid');
@@ -98,7 +83,7 @@ async function createCommit(call: Call): Promise<Reply> {
   const { world } = call;
   const repository = repositoryOf(call, 'contents', 'write');
   const { git } = repository;
-  const { message, tree, parents = [], ...custom } = call.body as SentCommit;
+  const { message, tree, parents = [], ...custom } = call.body as Sent<'git', 'createCommit'>;
   if ((await git.typeOf(tree)) !== 'tree') throw new Refusal(422, 'Tree SHA does not exist');
   for (const parent of parents) {
     if ((await git.typeOf(parent)) !== 'commit')

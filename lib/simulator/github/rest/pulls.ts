@@ -5,7 +5,7 @@ import type { Json } from '../json/accounts.ts';
 import { pullJson, slimPullJson } from '../json/pulls.ts';
 import { repositoryUrls } from '../json/repositories.ts';
 import { announcePull, openPull } from '../pulls.ts';
-import { isPull, openPulls, type Pull, pullRef, type Repository } from '../state.ts';
+import { openPulls, type Pull, pullRef, pullsOf, type Repository } from '../state.ts';
 import {
   authenticateInstallation,
   type Call,
@@ -14,6 +14,7 @@ import {
   type Routes,
   repositoryOf,
   requirePermission,
+  type Sent,
 } from './call.ts';
 import { pageOf } from './paging.ts';
 import { inMediaType, withinLimit } from './text.ts';
@@ -27,23 +28,17 @@ const statuses: Record<string, string> = {
   T: 'changed',
 };
 
-interface Opening {
-  head: string;
-  base: string;
-  title?: string;
-  body?: string;
-  draft?: boolean;
+function refuse(message: string): Refusal {
+  return unprocessable({ resource: 'PullRequest', code: 'custom', message });
 }
 
 /** The head commit, if a pull request can be opened between these branches. */
 async function comparableHead(repository: Repository, head: string, base: string): Promise<string> {
   const { git, owner } = repository;
-  const resource = 'PullRequest';
-  const refuse = (message: string): Refusal => unprocessable({ resource, code: 'custom', message });
   const refs = git.refs();
   const [headSha, baseSha] = [head, base].map((branch) => refs.get(`refs/heads/${branch}`));
   if (!headSha || !baseSha)
-    throw unprocessable({ resource, field: baseSha ? 'head' : 'base', code: 'invalid' });
+    throw unprocessable({ resource: 'PullRequest', field: baseSha ? 'head' : 'base', code: 'invalid' });
   if (
     openPulls(repository).some((pull) => !pull.fork && pull.headBranch === head && pull.baseBranch === base)
   ) {
@@ -59,13 +54,12 @@ function create(call: Call): Promise<Reply> {
   const { world } = call;
   const repository = repositoryOf(call, 'pull_requests', 'write');
   requirePermission(call, 'contents', 'read');
-  const { head, base, title = '', body = '', draft = false } = call.body as Opening;
+  const { head, base, title = '', body = '', draft = false } = call.body as Sent<'pulls', 'create'>;
   if (title.trim() === '' || [...title].length > 256)
     throw new Violation(422, 'Validation Failed: title must have 1 to 256 characters');
   withinLimit(call, body);
   if (draft && repository.isPrivate && !world.switches.privateDraftsAllowed) {
-    const message = 'Draft pull requests are not supported in this repository.';
-    throw unprocessable({ resource: 'PullRequest', code: 'custom', message });
+    throw refuse('Draft pull requests are not supported in this repository.');
   }
   const headBranch = head.replace(`${repository.owner}:`, '');
   return repository.git.exclusively(async () => {
@@ -91,8 +85,7 @@ function list(call: Call): Promise<Reply> {
   const hasHead = ({ fork, author, headBranch }: Pull): boolean =>
     headBranch === branch && (fork ? author : repository.owner).toLowerCase() === owner.toLowerCase();
   return repository.git.exclusively(async () => {
-    const pulls = repository.issues
-      .filter(isPull)
+    const pulls = pullsOf(repository)
       .filter(({ closedAt }) => ['all', closedAt ? 'closed' : 'open'].includes(state))
       .filter((pull) => (!branch || hasHead(pull)) && (!base || pull.baseBranch === base));
     if (direction !== 'asc') pulls.reverse();
@@ -108,9 +101,9 @@ function listWithCommit(call: Call): Promise<Reply> {
   return git.exclusively(async () => {
     if (!(await git.resolve(`${sha}^{commit}`))) throw unprocessable(`No commit found for SHA: ${sha}`);
     const holders = (await git.text(['for-each-ref', '--format=%(refname)', '--contains', sha])).split('\n');
-    const pulls = repository.issues
-      .filter(isPull)
-      .filter((pull) => !pull.fork && (pull.merge || !pull.closedAt) && holders.includes(pullRef(pull)));
+    const pulls = pullsOf(repository).filter(
+      (pull) => !pull.fork && (pull.merge || !pull.closedAt) && holders.includes(pullRef(pull)),
+    );
     return pageOf(call, pulls, (pull) => slimPullJson(call.world, repository, pull));
   });
 }
@@ -134,12 +127,10 @@ function fileJson({ api, html }: { api: string; html: string }, commit: string, 
   const [additions, deletions] = [patch.split('\n+').length - 1, patch.split('\n-').length - 1];
   const path = encodeURIComponent(file.path);
   return {
-    ...{
-      sha: file.blob,
-      filename: file.path,
-      previous_filename: file.formerPath,
-      status: statuses[file.status],
-    },
+    sha: file.blob,
+    filename: file.path,
+    previous_filename: file.formerPath,
+    status: statuses[file.status],
     ...{ additions, deletions, changes: additions + deletions, patch: patch || undefined },
     blob_url: `${html}/blob/${commit}/${path}`,
     raw_url: `${html}/raw/${commit}/${path}`,

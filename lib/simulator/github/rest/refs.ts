@@ -17,7 +17,7 @@ function refJson({ world }: Call, repository: Repository, ref: string, sha: stri
   };
 }
 
-/** The API gives a push's reasons without git's trimmings and without the `GH0…` codes. */
+/** The API gives a push's reasons without git's prefixes and without the `GH0…` codes. */
 function asRefusal({ reason, lines }: Rejection): Refusal {
   const message = lines.map((line) => line.replace(/^(error: GH\d+: |\s*- )/, '')).join('\n');
   return new Refusal(reason.includes('`workflows` permission') ? 403 : 422, message || reason);

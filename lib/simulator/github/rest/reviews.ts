@@ -7,8 +7,8 @@ import {
   type Access,
   type Anchor,
   type InlineComment,
-  isPull,
   type Pull,
+  pullsOf,
   type Repository,
   type Review,
   rulesFor,
@@ -20,6 +20,7 @@ import {
   type Reply,
   type Routes,
   repositoryOf,
+  type Sent,
   type Verbatim,
 } from './call.ts';
 import { pageOf } from './paging.ts';
@@ -27,21 +28,8 @@ import { inMediaType, react, textOf, withinLimit } from './text.ts';
 
 const states = { APPROVE: 'approved', REQUEST_CHANGES: 'changes_requested', COMMENT: 'commented' } as const;
 
-interface SentComment {
-  path: string;
-  body: string;
-  line?: number;
-  side?: string;
-  start_line?: number;
-  start_side?: string;
-}
-
-interface SentReview {
-  commit_id?: string;
-  body?: string;
-  event?: keyof typeof states;
-  comments?: SentComment[];
-}
+type SentReview = Sent<'pulls', 'createReview'>;
+type SentComment = NonNullable<SentReview['comments']>[number];
 
 function placeOf(diff: ChangedFile[], commitSha: string, sent: SentComment): Anchor {
   const { path, line, side = 'RIGHT', start_line: startLine } = sent;
@@ -110,9 +98,7 @@ async function dismiss(call: Call): Promise<Reply> {
 function commentInPath(call: Call, access: Access = 'write'): [Repository, Pull, InlineComment] {
   const repository = repositoryOf(call, 'pull_requests', access);
   const isWanted = ({ id }: InlineComment): boolean => id === Number(call.param('comment_id'));
-  const pull = found(
-    repository.issues.filter(isPull).find(({ inlineComments }) => inlineComments.some(isWanted)),
-  );
+  const pull = found(pullsOf(repository).find(({ inlineComments }) => inlineComments.some(isWanted)));
   return [repository, pull, found(pull.inlineComments.find(isWanted))];
 }
 
