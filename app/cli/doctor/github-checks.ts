@@ -1,3 +1,4 @@
+import { openDeliveryLog } from '../../../lib/infra/github/deliveries.ts';
 import { hasStatus } from '../../../lib/infra/github/http/errors.ts';
 import { type AppFacts, inspectApp } from '../../../lib/infra/github/inspect.ts';
 import { readManifest } from '../../../lib/infra/github/manifest.ts';
@@ -16,7 +17,9 @@ export function githubChecks(settings: Settings): Check[] {
     );
     return [{ name: 'Credentials', run: async () => [finding] }];
   }
-  const inspector = inspectApp({ apiUrl: github.apiUrl, app: credentials });
+  const connection = { apiUrl: github.apiUrl, app: credentials };
+  const inspector = inspectApp(connection);
+  const deliveries = openDeliveryLog(connection);
   let known: AppFacts | undefined;
 
   async function checkCredentials(): Promise<Finding[]> {
@@ -48,9 +51,7 @@ export function githubChecks(settings: Settings): Check[] {
       judgeInstallations(await inspector.installations(), app, await readManifest()),
     ),
     asApp('Webhook', async (_, url) => [judgeHook(await inspector.hook(), settings, url)]),
-    asApp('Deliveries', async (_, url) => [
-      judgeDeliveries(await inspector.recentDeliveries(), settings, url),
-    ]),
+    asApp('Deliveries', async (_, url) => [judgeDeliveries(await deliveries.recent(), settings, url)]),
   ];
 }
 

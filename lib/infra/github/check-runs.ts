@@ -1,22 +1,15 @@
+import type { RestEndpointMethodTypes } from '@octokit/rest';
 import { z } from 'zod';
-import type { Annotation, CheckButton, CheckClient, CheckRunContent } from './github.ts';
+import type { Annotation, CheckClient, CheckRunContent } from './github.ts';
 import { Identified } from './http/answers.ts';
 import { parseAnswer, parseEach } from './http/errors.ts';
 import type { Scope } from './scope.ts';
 
-type AnnotationFields = Pick<Annotation, 'path' | 'title' | 'message'> & {
-  start_line: number;
-  end_line: number;
-  annotation_level: Annotation['level'];
-};
-
-type CheckRunFields = {
-  status: 'queued' | 'in_progress' | 'completed';
-  conclusion?: Exclude<CheckRunContent['state'], 'queued' | 'in_progress'>;
-  output: { title: string; summary: string; text?: string; annotations?: AnnotationFields[] };
-  actions: CheckButton[];
-  details_url?: string;
-};
+type CheckRunFields = Pick<
+  RestEndpointMethodTypes['checks']['create']['parameters'],
+  'conclusion' | 'output' | 'actions' | 'details_url'
+> & { status: 'queued' | 'in_progress' | 'completed' };
+type AnnotationFields = NonNullable<NonNullable<CheckRunFields['output']>['annotations']>[number];
 
 const CheckRun = z.object({
   id: z.int(),

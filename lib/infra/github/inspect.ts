@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { type Delivery, openDeliveryLog } from './deliveries.ts';
 import { NOT_FOUND, parseAnswer, parseEach, unless } from './http/errors.ts';
 import { type AppConnection, createAppOctokit } from './http/octokit.ts';
 
@@ -34,8 +33,6 @@ export interface AppInspector {
   installations(): Promise<InstallationFacts[]>;
   /** Empty when the webhook is switched off. */
   hook(): Promise<Hook>;
-  /** Newest first. */
-  recentDeliveries(): Promise<Delivery[]>;
 }
 
 export function inspectApp(connection: AppConnection): AppInspector {
@@ -47,6 +44,5 @@ export function inspectApp(connection: AppConnection): AppInspector {
       const answer = await unless([NOT_FOUND], rest.apps.getWebhookConfigForApp());
       return answer ? parseAnswer(Hook, answer) : {};
     },
-    recentDeliveries: openDeliveryLog(connection).recent,
   };
 }

@@ -91,7 +91,7 @@ export async function locate(
   const installationId = await installationOf(asApp, repo);
   if (installationId === undefined) return undefined;
   const scope = { installationId, repositoryNames: [repo.repo], permissions: { metadata: 'read' } };
-  // A repository's former name still leads to the installation, but buys no token.
+  // A repository's former name still leads to the installation, but no token can be minted for it.
   const auth = await unless([UNPROCESSABLE], mint(asApp, { ...scope, refresh: true }));
   if (!auth) return undefined;
   const { id, owner, name } = parseAnswer(Named, await createOctokit(api, { auth }).rest.repos.get(repo));

@@ -1,3 +1,4 @@
+import type { RestEndpointMethodTypes } from '@octokit/rest';
 import { z } from 'zod';
 import type { InlineComment, Review, ReviewClient, ReviewThread } from './github.ts';
 import { Comment, threadOf, toRemark, WITH_HTML, Written } from './http/answers.ts';
@@ -91,14 +92,8 @@ export function reviewClient(scope: Scope): ReviewClient {
   };
 }
 
-type InlineFields = {
-  path: string;
-  body: string;
-  line: number;
-  side: string;
-  start_line?: number;
-  start_side?: string;
-};
+type ReviewFields = RestEndpointMethodTypes['pulls']['createReview']['parameters'];
+type InlineFields = NonNullable<ReviewFields['comments']>[number];
 
 function inlineFields({ path, body, line, startLine = line }: InlineComment): InlineFields {
   const end = { path, body, line, side: 'RIGHT' };

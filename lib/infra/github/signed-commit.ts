@@ -9,10 +9,7 @@ const Commit = Stored.extend({ tree: Stored, verification: z.object({ verified: 
 
 type TreeEntry = { path: string; mode: z.infer<typeof Mode>; type: 'blob' | 'commit'; sha: string | null };
 
-export async function createSignedCommit(
-  scope: Scope,
-  commit: NewCommit & { merges?: string },
-): Promise<SignedCommit> {
+export async function createSignedCommit(scope: Scope, commit: NewCommit): Promise<SignedCommit> {
   const parents = [commit.parent, ...(commit.merges ? [commit.merges] : [])];
   // GitHub refuses a tree without entries.
   const tree = commit.entries.length > 0 ? await storeTree(scope, commit) : commit.parentTree;

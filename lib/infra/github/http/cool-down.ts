@@ -1,6 +1,6 @@
 import { GitHubError } from '../github.ts';
 
-/** Keeps this process quiet towards an installation for as long as GitHub has asked: it bans those who go on. */
+/** Sends no request for an installation while it is rate limited: GitHub bans clients that keep trying. */
 export class CoolDown {
   readonly #limits = new Map<number, { until: number; refusal: GitHubError }>();
 

@@ -17,7 +17,7 @@ export const UNPROCESSABLE = 422;
 
 const OUTAGE_WAIT_MS = 5_000;
 const RATE_LIMIT_WAIT_MS = 60_000;
-/** Installation tokens, the App's JWT, and the code that buys a new App's key. */
+/** Installation tokens, the App's JWT, and the code that is exchanged for a new App's key. */
 const CREDENTIAL = /\b(gh[a-z]_|eyJ)[\w.-]{16,}|(?<=app-manifests\/)[^/]+/g;
 
 const GraphqlFailure = z.object({

@@ -23,6 +23,8 @@ export interface CommitEntry {
 
 export interface NewCommit {
   parent: string;
+  /** A second parent. */
+  merges?: string;
   parentTree: string;
   entries: CommitEntry[];
   message: string;
