@@ -37,6 +37,11 @@ export function usePages<T>(item: z.ZodType<T>, name: string, filters: Filters =
   return { ...query, backToStart: () => void cache.resetQueries({ queryKey, exact: true }) };
 }
 
+/** As `usePages`, for a list that comes whole. */
+export function useList<T>(item: z.ZodType<T>, name: string): UseQueryResult<T[]> {
+  return useQuery({ queryKey: [name], queryFn: async () => (await list(item, `/api/${name}`)).data });
+}
+
 export function useOverview(days = 14): UseQueryResult<Overview> {
   return useQuery({
     queryKey: ['overview', days],

@@ -1,5 +1,4 @@
 import type { ReactNode } from 'react';
-import { Link } from 'wouter';
 import { EvalBrief } from '../../api/schemas/evals.ts';
 import { usePages } from '../api/queries.ts';
 import { pageOf, repoPath } from '../repos/addresses.ts';
@@ -8,8 +7,8 @@ import { figuresIn } from '../text/comparison.ts';
 import { count, dollars } from '../text/format.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Empty, Paged } from '../ui/states.tsx';
-import { type Column, Table } from '../ui/table.tsx';
-import { Text, Time } from '../ui/text.tsx';
+import { type Column, Headline, Table } from '../ui/table.tsx';
+import { Time } from '../ui/text.tsx';
 import { passesOf, titleOf, verdictOf } from './wording.ts';
 
 export function EvalsPage(): ReactNode {
@@ -46,14 +45,9 @@ function columnsFor(repo: string): Column<EvalBrief>[] {
       name: 'Eval',
       kind: 'main',
       cell: (record) => (
-        <>
-          <Link className="headline" href={pageOf('evals', { repo, name: record.id })}>
-            <Text>{titleOf(record)}</Text>
-          </Link>
-          <small>
-            <Text>{summaryOf(record)}</Text>
-          </small>
-        </>
+        <Headline href={pageOf('evals', { repo, name: record.id })} title={titleOf(record)}>
+          {summaryOf(record)}
+        </Headline>
       ),
     },
     { name: 'Verdict', cell: (record) => <Badge status={verdictOf(record)} /> },

@@ -9,8 +9,8 @@ import { Badge, Level } from '../ui/badge.tsx';
 import { Filter, useFilters } from '../ui/filter.tsx';
 import { Page } from '../ui/page.tsx';
 import { Empty, Paged } from '../ui/states.tsx';
-import { type Column, Table } from '../ui/table.tsx';
-import { Text, Time } from '../ui/text.tsx';
+import { type Column, Headline, Table } from '../ui/table.tsx';
+import { Time } from '../ui/text.tsx';
 import { originOf } from './origin.tsx';
 
 const COLUMNS: Column<IntentBrief>[] = [
@@ -18,14 +18,9 @@ const COLUMNS: Column<IntentBrief>[] = [
     name: 'Request',
     kind: 'main',
     cell: (intent) => (
-      <>
-        <Link className="headline" href={path`/intents/${intent.id}`}>
-          <Text>{intent.summary || intent.id}</Text>
-        </Link>
-        <small>
-          <Text>{originOf(intent)}</Text>
-        </small>
-      </>
+      <Headline href={path`/intents/${intent.id}`} title={intent.summary || intent.id}>
+        {originOf(intent)}
+      </Headline>
     ),
   },
   { name: 'State', cell: ({ state }) => <Badge status={state} /> },

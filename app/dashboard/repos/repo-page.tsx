@@ -1,8 +1,8 @@
-import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Redirect, useLocation } from 'wouter';
 import { Repo } from '../../api/schemas/repos.ts';
-import { list, path } from '../api/client.ts';
+import { path } from '../api/client.ts';
+import { useList } from '../api/queries.ts';
 import { spelledOut } from '../text/characters.ts';
 import { words } from '../text/format.ts';
 import { useFilters } from '../ui/filter.tsx';
@@ -19,7 +19,7 @@ interface RepoPageProps {
 export function RepoPage({ section, lead, children }: RepoPageProps): ReactNode {
   const { repo: wanted } = useFilters();
   const [, navigate] = useLocation();
-  const query = useQuery({ queryKey: ['repos'], queryFn: async () => (await list(Repo, '/api/repos')).data });
+  const query = useList(Repo, 'repos');
   const repos = query.data ?? [];
   const chosen = repos.find(({ repo }) => repo.toLowerCase() === wanted?.toLowerCase());
   const addressOf = (repo: string): string => path`/${section}?repo=${repo}`;

@@ -12,9 +12,10 @@ import { Badge } from '../ui/badge.tsx';
 import { Card, Columns, Page } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { Prose, Unchecked } from '../ui/text.tsx';
+import { ApplyInstructions } from './apply-instructions.tsx';
 import { Conclusion } from './conclusion.tsx';
+import { Downloads } from './downloads.tsx';
 import { Drafts } from './drafts.tsx';
-import { Handover } from './handover.tsx';
 import { QuestionCard } from './question.tsx';
 import { ReceiptCard } from './receipt.tsx';
 import { Changes, Verification } from './results.tsx';
@@ -67,7 +68,8 @@ function Sections({ run }: { run: Run }): ReactNode {
           <Prose>{run.notes.join('\n')}</Prose>
         </Notice>
       )}
-      <Handover run={run} />
+      <ApplyInstructions run={run} />
+      <Downloads run={run} />
       <Conclusion run={run} />
       <Drafts key={run.id}>
         {run.status === 'blocked_waiting_for_user' && run.question && intent && (

@@ -7,8 +7,8 @@ import { duration } from '../text/format.ts';
 import { shownStatus } from '../text/outcome.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Empty } from '../ui/states.tsx';
-import { type Column, Table } from '../ui/table.tsx';
-import { Text, Time } from '../ui/text.tsx';
+import { type Column, Headline, Table } from '../ui/table.tsx';
+import { Time } from '../ui/text.tsx';
 import { costOf } from './receipt.tsx';
 
 const COLUMNS: Column<Run>[] = [
@@ -16,14 +16,9 @@ const COLUMNS: Column<Run>[] = [
     name: 'Run',
     kind: 'main',
     cell: (run) => (
-      <>
-        <Link className="headline" href={path`/runs/${run.id}`}>
-          <Text>{run.summary || run.id}</Text>
-        </Link>
-        <small>
-          <Text>{[placeOf(run), run.outcome?.title].filter(Boolean).join(' · ')}</Text>
-        </small>
-      </>
+      <Headline href={path`/runs/${run.id}`} title={run.summary || run.id}>
+        {[placeOf(run), run.outcome?.title].filter(Boolean).join(' · ')}
+      </Headline>
     ),
   },
   { name: 'Status', cell: (run) => <Badge status={shownStatus(run)} /> },

@@ -1,7 +1,6 @@
-import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { SkillProposal } from '../../api/schemas/library.ts';
-import { list } from '../api/client.ts';
+import { useList } from '../api/queries.ts';
 import { repoPath } from '../repos/addresses.ts';
 import { words } from '../text/format.ts';
 import { Bullets } from '../ui/facts.tsx';
@@ -10,11 +9,7 @@ import { Loaded } from '../ui/states.tsx';
 import { OutsideLink } from '../ui/text.tsx';
 
 export function OpenProposals({ repo }: { repo: string }): ReactNode {
-  const name = repoPath(repo, 'skill-proposals');
-  const query = useQuery({
-    queryKey: [name],
-    queryFn: async () => (await list(SkillProposal, `/api/${name}`)).data,
-  });
+  const query = useList(SkillProposal, repoPath(repo, 'skill-proposals'));
   return (
     <Card title="Open proposals">
       <Loaded query={query}>

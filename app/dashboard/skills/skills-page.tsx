@@ -1,16 +1,13 @@
-import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { Link } from 'wouter';
 import { RepoSkillBrief } from '../../api/schemas/library.ts';
 import type { Repo } from '../../api/schemas/repos.ts';
-import { list } from '../api/client.ts';
+import { useList } from '../api/queries.ts';
 import { pageOf, repoPath } from '../repos/addresses.ts';
 import { RepoPage } from '../repos/repo-page.tsx';
 import { Badge } from '../ui/badge.tsx';
 import { Card } from '../ui/page.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
-import { type Column, Table } from '../ui/table.tsx';
-import { Text } from '../ui/text.tsx';
+import { type Column, Headline, Table } from '../ui/table.tsx';
 import { Caveat, shareOf } from './outcomes.tsx';
 import { OpenProposals } from './proposals.tsx';
 
@@ -23,11 +20,7 @@ export function SkillsPage(): ReactNode {
 }
 
 function SkillList({ repo, layer }: Repo): ReactNode {
-  const name = repoPath(repo, 'skills');
-  const query = useQuery({
-    queryKey: [name],
-    queryFn: async () => (await list(RepoSkillBrief, `/api/${name}`)).data,
-  });
+  const query = useList(RepoSkillBrief, repoPath(repo, 'skills'));
   const live = query.data?.filter(({ state }) => state !== 'archived') ?? [];
   const archived = query.data?.filter(({ state }) => state === 'archived') ?? [];
   const columns = columnsFor(repo);
@@ -72,17 +65,12 @@ function columnsFor(repo: string): Column<RepoSkillBrief>[] {
       name: 'Skill',
       kind: 'main',
       cell: ({ name, state, description }) => (
-        <>
-          <Link
-            className="headline"
-            href={pageOf('skills', { repo, name }) + (state === 'archived' ? '?archived=true' : '')}
-          >
-            <Text>{name}</Text>
-          </Link>
-          <small>
-            <Text>{description}</Text>
-          </small>
-        </>
+        <Headline
+          href={pageOf('skills', { repo, name }) + (state === 'archived' ? '?archived=true' : '')}
+          title={name}
+        >
+          {description}
+        </Headline>
       ),
     },
     { name: 'State', cell: ({ state }) => <Badge status={state} /> },

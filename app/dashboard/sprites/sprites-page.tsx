@@ -11,7 +11,7 @@ import { Dialog } from '../ui/dialog.tsx';
 import { Action, Field, type Values } from '../ui/form.tsx';
 import { Card, Page } from '../ui/page.tsx';
 import { Empty, Loaded, Paged } from '../ui/states.tsx';
-import { type Column, Table } from '../ui/table.tsx';
+import { type Column, Headline, Table } from '../ui/table.tsx';
 import { Text, Time } from '../ui/text.tsx';
 import { statusOf } from './status.ts';
 
@@ -23,16 +23,11 @@ const SPRITE_COLUMNS: Column<Sprite>[] = [
     name: 'Sprite',
     kind: 'main',
     cell: ({ id, repo, is_reserved, failure_count }) => (
-      <>
-        <Link className="headline" href={path`/sprites/${id}`}>
-          <Text>{id}</Text>
-        </Link>
-        <small>
-          <Text>{repo ?? 'Any repository'}</Text>
-          {is_reserved && ' · Reserved for the terminal'}
-          {failure_count > 0 && <span className="toned bad"> · {count(failure_count, 'failure')}</span>}
-        </small>
-      </>
+      <Headline href={path`/sprites/${id}`} title={id}>
+        <Text>{repo ?? 'Any repository'}</Text>
+        {is_reserved && ' · Reserved for the terminal'}
+        {failure_count > 0 && <span className="toned bad"> · {count(failure_count, 'failure')}</span>}
+      </Headline>
     ),
   },
   { name: 'Status', cell: (sprite) => <Badge status={statusOf(sprite)} /> },

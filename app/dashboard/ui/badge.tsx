@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import { words } from '../text/format.ts';
-
-export type Tone = 'neutral' | 'good' | 'bad' | 'waiting' | 'active';
+import type { Tone } from '../text/outcome.ts';
 
 const TONES: Record<Exclude<Tone, 'neutral'>, string[]> = {
   good: ['completed', 'succeeded', 'passed', 'warm', 'alive', 'proven', 'mature', 'won'],

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { ApiError } from '../api/client.ts';
 import type { Pages } from '../api/queries.ts';
-import type { Tone } from './badge.tsx';
+import type { Tone } from '../text/outcome.ts';
 import { Icon, type IconName } from './icon.tsx';
 import { Text } from './text.tsx';
 

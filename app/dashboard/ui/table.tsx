@@ -1,4 +1,6 @@
 import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { Text } from './text.tsx';
 
 export interface Column<T> {
   name: string;
@@ -38,5 +40,23 @@ export function Table<T>({ name, columns, rows, keyOf }: TableProps<T>): ReactNo
         ))}
       </tbody>
     </table>
+  );
+}
+
+interface HeadlineProps {
+  href: string;
+  title: string;
+  children: ReactNode;
+}
+
+/** A main cell: a link to the row's page, and a note below it. */
+export function Headline({ href, title, children }: HeadlineProps): ReactNode {
+  return (
+    <>
+      <Link className="headline" href={href}>
+        <Text>{title}</Text>
+      </Link>
+      <small>{typeof children === 'string' ? <Text>{children}</Text> : children}</small>
+    </>
   );
 }

@@ -4,20 +4,9 @@ import { Bullets } from '../ui/facts.tsx';
 import { Card } from '../ui/page.tsx';
 import { Notice } from '../ui/states.tsx';
 import { Block, Prose } from '../ui/text.tsx';
-import { Downloads } from './downloads.tsx';
-
-/** How to get the work that is on no branch. */
-export function Handover({ run }: { run: Run }): ReactNode {
-  return (
-    <>
-      <ApplyInstructions run={run} />
-      <Downloads run={run} />
-    </>
-  );
-}
 
 /** A patch that is applied by hand passes no gate, so its risks come before the command. */
-function ApplyInstructions({ run: { obstacle, holds, apply_command } }: { run: Run }): ReactNode {
+export function ApplyInstructions({ run: { obstacle, holds, apply_command } }: { run: Run }): ReactNode {
   if (!obstacle && !apply_command) return null;
   return (
     <Card title="Applying the patch">
