@@ -124,7 +124,7 @@ export function checkSuiteEvents(payload: unknown): GitHubEvent[] {
   return [{ kind: 'suite-rerun', repository, headSha: suite.head_sha, actor: delivery.sender.login }];
 }
 
-/** A bot's doings count here, since they can change the head or the reviews. */
+/** A bot's actions count here, since they can change the head or the reviews. */
 export function pullReviewEvents(payload: unknown): GitHubEvent[] {
   const thread = aboutSubject(payload)?.thread;
   const isRemark = ReviewState.parse(payload).review?.state.toLowerCase() === 'commented';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import pLimit from 'p-limit';
 import { convertManifest, type NewApp } from '../../lib/infra/github/manifest.ts';
-import { type Environment, type Settings, secretsOf } from '../../lib/util/settings/settings.ts';
+import { type Settings, secretsOf } from '../../lib/util/settings/settings.ts';
 import { type Answers, variablesFor } from './answers.ts';
 import { saveSettings } from './saved-settings.ts';
 
@@ -50,7 +50,9 @@ export function prepareCreation({ settings, onCreated }: SetupOptions): Creation
     const { credentials, ...app } = created.app;
     try {
       await saveSettings(settings.dataDir, {
-        ...variablesOf(created.app),
+        APP_ID: String(credentials.id),
+        PRIVATE_KEY: credentials.privateKey.replaceAll('\r', ''),
+        WEBHOOK_SECRET: credentials.webhookSecret,
         ...variablesFor(answers, settings),
       });
     } catch (error) {
@@ -84,14 +86,6 @@ export function prepareCreation({ settings, onCreated }: SetupOptions): Creation
       return state;
     },
     finish: (state, code) => oneAtATime(finish, state, code),
-  };
-}
-
-function variablesOf({ credentials }: NewApp): Environment {
-  return {
-    APP_ID: String(credentials.id),
-    PRIVATE_KEY: credentials.privateKey.replaceAll('\r', ''),
-    WEBHOOK_SECRET: credentials.webhookSecret,
   };
 }
 

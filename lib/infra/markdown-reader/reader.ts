@@ -17,7 +17,7 @@ const LEEWAY = 1.5;
 
 interface Author {
   oneAtATime: LimitFunction;
-  /** When the time that their slow texts took is made up for. */
+  /** When they are back within their share, after slow texts. */
   debtEndsAt: number;
 }
 

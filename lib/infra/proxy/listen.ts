@@ -33,7 +33,7 @@ export async function listen({
   });
   if (outside) server.on('connect', (request, client, head) => void outside.tunnel(request, client, head));
   server.maxConnections = SPARE_CONNECTIONS + (outside ? MAX_CONNECTIONS : 0);
-  const connections = trackConnections(server);
+  const cutOff = trackConnections(server);
 
   const folder = await mkdtemp(join(parentFolder(), FOLDER_PREFIX));
   const socketPath = join(folder, SOCKET);
@@ -43,7 +43,7 @@ export async function listen({
 
   async function close(): Promise<void> {
     server.close();
-    connections.cutOff();
+    cutOff();
     await rm(folder, { recursive: true, force: true });
   }
   return { socketPath, close };
