@@ -60,15 +60,19 @@ export interface Seed extends GitDirSpec {
   unmerged?: TreeEntry[];
 }
 
-export interface SandboxCommand {
-  /** A bare program name is looked up on the sandbox's PATH, which has git and node. */
-  argv: string[];
+/** What a command finds around it. */
+export interface CommandEnv {
   /** All that the command gets, beside the sandbox's own PATH, HOME, TMPDIR and LANG. */
-  env?: Record<string, string>;
+  env: Record<string, string>;
   /** Folders, as the command sees them, that come first on its PATH. */
-  pathFirst?: string[];
+  pathFirst: string[];
   /** Host folders or files of programs that the command needs. They appear read-only, at `Sandbox.toolPath`. */
   tools?: string[];
+}
+
+export interface SandboxCommand extends Partial<CommandEnv> {
+  /** A bare program name is looked up on the sandbox's PATH, which has git and node. */
+  argv: string[];
   /** A stream is read while the command runs, and its end is the end of the input. */
   stdin?: string | Buffer | Readable;
   /** Its stdin and stdout are this process's own, which must be a terminal. It cannot type into that. */

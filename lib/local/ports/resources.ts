@@ -2,8 +2,7 @@ import { join } from 'node:path';
 import { openSandboxProvider } from '../../infra/sandbox/registry.ts';
 import type { SandboxProvider } from '../../infra/sandbox/sandbox.ts';
 import { SandboxUnavailable } from '../../infra/sandbox/unavailable.ts';
-import type { DependencyManager } from '../../task/dependencies/dependency-manager.ts';
-import { openDependencyManager } from '../../task/dependencies/open-manager.ts';
+import { DependencyManager } from '../../task/dependencies/dependency-manager.ts';
 import { claimFreeFolder, type Release, STALE_SECONDS } from '../../util/folder-lock.ts';
 import { UserError } from '../../util/user-error.ts';
 import type { Clone } from '../clone/clone.ts';
@@ -48,7 +47,7 @@ export async function openLocalResources(
   return {
     folder,
     sandboxes,
-    dependencyManager: openDependencyManager({ folder: join(folder, 'workshop'), sandboxes, settings }),
+    dependencyManager: new DependencyManager({ folder: join(folder, 'workshop'), sandboxes, settings }),
     claimSubject,
     async requireSubject(subject) {
       if (!(await claimSubject(subject))) throw subjectIsBusy(subject);

@@ -1,12 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import type { CommandResult } from '../../domain/outcome/commands.ts';
-import { fieldsOf, type GitPath } from '../../infra/git/paths.ts';
+import { transferFilter } from '../../domain/policy/transfer-filter.ts';
+import { collidesWith, fieldsOf, type GitPath, pathText } from '../../infra/git/paths.ts';
 import type { Place, Sandbox, SandboxCommand } from '../../infra/sandbox/sandbox.ts';
 import type { CommitSetup } from './commit-setup.ts';
 import { isDownload } from './install-plan.ts';
-import { keptPaths, patternsOf } from './kept-paths.ts';
 import { overwriting } from './overwrite.ts';
 import { failureOf } from './shell.ts';
 
@@ -91,6 +91,23 @@ export async function unpack(target: Target, folder: string, names: (Place | Hom
     };
     await runIn(target, name === 'workspace' ? name : 'home', { ...step, maxOutputBytes: 1024 });
   }
+}
+
+/** Which of the paths that a setup left may go into another sandbox. */
+function keptPaths(place: Place, found: GitPath[], { installPlan, tracked }: CommitSetup): GitPath[] {
+  const isTracked = collidesWith(place === 'workspace' ? tracked.map(({ path }) => path) : []);
+  const isAgentRuntime = transferFilter('.git\n/.claude.json');
+  return found.filter((path) => {
+    const text = pathText(path);
+    return installPlan.keeps(place, text) && !isTracked(path) && !text.split('/').some(isAgentRuntime);
+  });
+}
+
+/** Gitignore patterns for just these paths and what lies below them. */
+function patternsOf(paths: GitPath[]): string[] {
+  const all = new Set<string>(paths);
+  const escaped = (path: string): string => path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\r\n]/g, '?');
+  return paths.filter((path) => !all.has(posix.dirname(path))).map((path) => `/${escaped(pathText(path))}`);
 }
 
 async function writeArchive(

@@ -1,32 +1,23 @@
-import type { BlockedHost } from '../../domain/outcome/blocked-host.ts';
+import { join } from 'node:path';
 import type { CommandResult, SetupReport } from '../../domain/outcome/commands.ts';
-import type { Policy } from '../../domain/policy/policy.ts';
 import type { CheckRun } from '../../domain/test-results/results.ts';
-import type { Mirror } from '../../infra/git/mirror.ts';
-import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
+import { treeOf } from '../../infra/git/objects.ts';
+import type { Sandbox, SandboxProvider } from '../../infra/sandbox/sandbox.ts';
+import { sha256 } from '../../util/digest.ts';
+import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Check } from '../harness/checks.ts';
 import type { DependencyEnv } from '../runners/agent.ts';
-import type { CommitSetup } from './commit-setup.ts';
-
-/** One run's repository. Its commits are in the mirror. */
-export interface Project {
-  mirror: Mirror;
-  subject: string;
-  isFork: boolean;
-  /** Only setup may reach a host. */
-  isSealed?: boolean;
-  /** The default branch. */
-  trunkSha: string;
-  /** The commit that was approved. Any other holds an agent's work. */
-  headSha: string;
-  policy: Pick<Policy, 'setup' | 'network'>;
-  /** Those that were read beforehand, under this policy. */
-  commitSetups?: CommitSetup[];
-  /** For one setup, and for one list of commands. */
-  timeoutMs: number;
-  signal: AbortSignal;
-  onBlocked(blocked: BlockedHost): void;
-}
+import { hideArtifacts, markingAsSetup, matchingNoTracked } from '../workspace/build-artifacts.ts';
+import { ArchiveFailure, unpack } from './archives.ts';
+import { BASELINE_FORMAT, Baselines } from './baselines.ts';
+import { Cache, type CacheLease } from './cache.ts';
+import { runChecks } from './checks.ts';
+import { checkOut, commandEnvOf, type InstallContext, withShell } from './install.ts';
+import type { Project } from './project.ts';
+import { prepareReporting } from './reporting.ts';
+import { ScratchSandboxes } from './scratch-sandboxes.ts';
+import { type ResolvedSetup, SetupResolver } from './setup-resolver.ts';
+import { runLines, type Shell } from './shell.ts';
 
 /** A commit's installed dependencies, ready to be copied into a sandbox. */
 export interface Dependencies {
@@ -39,30 +30,163 @@ export interface Dependencies {
   dependencyEnv: DependencyEnv;
 }
 
-export interface CheckOptions {
-  goesOnAfterFailure?: boolean;
-  /** In place of the project's. */
-  timeoutMs?: number;
+/** If setup fails, nothing is run. */
+type AfterSetup<T> = { setup: SetupReport } & (T | { results: [] });
+
+interface ManagerOptions extends Pick<InstallContext, 'settings'> {
+  sandboxes: SandboxProvider;
+  /** For this manager alone. */
+  folder: string;
 }
 
-/** Runs a project's own commands, in sandboxes that no agent has touched. Once aborted, it throws the signal's reason. */
-export interface DependencyManager {
+/**
+ * Runs a project's own commands, in sandboxes that no agent has touched. Once aborted, it throws the signal's reason.
+ * A run is known by its `Project` object: the calls of one run should all be given the same.
+ */
+export class DependencyManager {
+  readonly #context: InstallContext;
+  readonly #baselines: Baselines;
+  readonly #resolvers = new WeakMap<Project, SetupResolver>();
+  /** By sandbox. If a run ends before it copies in, the next one there releases its lease. */
+  readonly #awaitingCopy = new Map<string, CacheLease | undefined>();
+
+  constructor({ folder, sandboxes, settings }: ManagerOptions) {
+    this.#context = {
+      settings,
+      scratch: new ScratchSandboxes(join(folder, 'benches'), sandboxes),
+      cache: new Cache(join(folder, 'cache'), settings.setup.cacheBytes),
+      locks: new KeyedMutex(),
+    };
+    this.#baselines = new Baselines(join(folder, 'baselines'));
+  }
+
   /** Those of the programs, and of the ones that the head's setup needs, that the sandbox lacks. Runs no code of the repository's. */
-  missingTools(project: Project, programs: string[]): Promise<string[]>;
+  async missingTools(project: Project, programs: string[]): Promise<string[]> {
+    const resolver = this.#resolverOf(project);
+    const { installPlan } = await resolver.setupOf(project.headSha);
+    const names = [...new Set([...installPlan.tools, ...programs])];
+    const versions = await resolver.versionsOf(names);
+    return names.filter((_, index) => !versions[index]);
+  }
+
   /** Installs a commit's dependencies, or finds them in the cache. `sandbox` is where they are to be used. */
-  provide(project: Project, commit: string, sandbox: Sandbox): Promise<Dependencies>;
+  async provide(project: Project, commit: string, sandbox: Sandbox): Promise<Dependencies> {
+    const resolved = await this.#resolverOf(project).resolve(commit, sandbox);
+    const { commitSetup, report, allowedHosts, lease } = resolved;
+    const forgotten = this.#awaitingCopy.get(sandbox.id);
+    this.#awaitingCopy.set(sandbox.id, lease);
+    await forgotten?.release();
+    async function copyIn(): Promise<void> {
+      if (lease) await markingAsSetup(sandbox, () => copyFromCache(project, lease, sandbox));
+    }
+    return {
+      report,
+      allowedHosts,
+      artifacts: matchingNoTracked(artifactsOf(resolved), commitSetup.tracked),
+      dependencyEnv: { ...commandEnvOf(this.#context, commitSetup.installPlan, sandbox), copyIn },
+    };
+  }
+
   /** In a fresh checkout with untouched dependencies, up to the first that fails. If setup fails, none runs. Not redacted yet. */
-  run(
+  run(project: Project, commit: string, lines: string[]): Promise<AfterSetup<{ results: CommandResult[] }>> {
+    return this.#inFreshSandbox(project, commit, async (shell) => ({
+      results: await runLines(shell, lines),
+    }));
+  }
+
+  /** The same, and reads which tests ran. It goes on after a check that only found no test. */
+  async check(
     project: Project,
     commit: string,
-    commands: string[],
-  ): Promise<{ setup: SetupReport; results: CommandResult[] }>;
-  /** The same, and reads which tests ran. It goes on after a check that only found no test. */
-  check(project: Project, commit: string, checks: Check[], options?: CheckOptions): Promise<CheckRun>;
+    checks: Check[],
+    { timeoutMs = project.timeoutMs, goesOnAfterFailure = false } = {},
+  ): Promise<CheckRun> {
+    const checked = await this.#inFreshSandbox(project, commit, (shell) =>
+      runChecks({ ...shell, timeoutMs }, checks, { goesOnAfterFailure }),
+    );
+    // A tree that is pushed is the next run's head.
+    if (checked.results.length === checks.length)
+      await this.#baselines.keep(await this.#baselineKey(project, commit, checks), checked);
+    return checked;
+  }
+
   /** How all the checks go on a commit, without their output. They run once for each tree. */
-  baseline(project: Project, commit: string, checks: Check[]): Promise<CheckRun>;
+  async baseline(project: Project, commit: string, checks: Check[]): Promise<CheckRun> {
+    const key = await this.#baselineKey(project, commit, checks);
+    const findOrRun = async (): Promise<CheckRun> =>
+      (await this.#baselines.find(key)) ?? this.check(project, commit, checks, { goesOnAfterFailure: true });
+    return this.#context.locks.take(key, project.signal, findOrRun);
+  }
+
   /** For a sandbox whose work is over, and may have ended before it copied its dependencies in. */
-  releaseLease(sandbox: Sandbox): Promise<void>;
+  async releaseLease({ id }: Sandbox): Promise<void> {
+    await this.#awaitingCopy.get(id)?.release();
+    this.#awaitingCopy.delete(id);
+  }
+
   /** Deletes the cached setups that no run is using. */
-  emptyCache(): Promise<void>;
+  emptyCache(): Promise<void> {
+    return this.#context.cache.trim(0);
+  }
+
+  #resolverOf(project: Project): SetupResolver {
+    project.signal.throwIfAborted();
+    const resolver = this.#resolvers.get(project) ?? new SetupResolver(this.#context, project);
+    this.#resolvers.set(project, resolver);
+    return resolver;
+  }
+
+  #inFreshSandbox<T>(
+    project: Project,
+    commit: string,
+    work: (shell: Shell) => Promise<T>,
+  ): Promise<AfterSetup<T>> {
+    return this.#context.scratch.use(async (sandbox) => {
+      // A repository's own commands may build its source, and another tree's build would prove nothing.
+      const isOwn = project.policy.setup !== 'auto';
+      const resolved = await this.#resolverOf(project).resolve(commit, sandbox, { isOwn });
+      const { commitSetup, report, allowedHosts, lease } = resolved;
+      if (report.status === 'failed') return { setup: report, results: [] };
+      try {
+        await checkOut(project, sandbox, commit);
+        await prepareReporting(sandbox);
+        await hideArtifacts(sandbox, artifactsOf(resolved));
+        if (lease) await copyFromCache(project, lease, sandbox);
+      } finally {
+        await lease?.release();
+      }
+      const place = { sandbox, installPlan: commitSetup.installPlan, allow: allowedHosts };
+      return { setup: report, ...(await withShell(this.#context, project, place, work)) };
+    });
+  }
+
+  async #baselineKey(project: Project, commit: string, checks: Check[]): Promise<string> {
+    const { mirror, policy } = project;
+    const { settings } = this.#context;
+    const resolver = this.#resolverOf(project);
+    const { installPlan } = await resolver.setupOf(commit);
+    const facts = [
+      [BASELINE_FORMAT, mirror.path, await treeOf(mirror, commit), checks],
+      [policy.setup, policy.network, settings.setup.env, await resolver.versionsOf(installPlan.toolchain)],
+    ];
+    return sha256(JSON.stringify(facts));
+  }
+}
+
+function artifactsOf({ commitSetup, lease }: ResolvedSetup): string[] {
+  return [...commitSetup.installPlan.artifacts, ...(lease?.leftovers ?? [])];
+}
+
+async function copyFromCache({ signal }: Project, lease: CacheLease, sandbox: Sandbox): Promise<void> {
+  try {
+    await unpack({ sandbox, signal }, lease.folder, lease.places);
+  } catch (error) {
+    // The next try installs afresh.
+    if (!signal.aborted) lease.discard();
+    throw error instanceof ArchiveFailure
+      ? new Error(`The dependencies could not be copied in: ${error.message}`)
+      : error;
+  } finally {
+    await lease.release();
+  }
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Policy } from '../../domain/policy/policy.ts';
-import type { Place, SandboxPaths } from '../../infra/sandbox/sandbox.ts';
+import type { CommandEnv, Place, SandboxPaths } from '../../infra/sandbox/sandbox.ts';
 import { cargo } from './ecosystems/cargo.ts';
 import { type Ecosystem, type Manifests, wordsOf } from './ecosystems/ecosystem.ts';
 import { go } from './ecosystems/go.ts';
@@ -21,13 +21,6 @@ const QUIET = {
   PIP_DISABLE_PIP_VERSION_CHECK: '1',
   YARN_ENABLE_TELEMETRY: '0',
 };
-
-export interface CommandEnv {
-  env: Record<string, string>;
-  pathFirst: string[];
-  /** Host folders that a command needs to see. */
-  tools?: string[];
-}
 
 /** How one commit is set up. */
 export interface InstallPlan {

@@ -1,15 +1,15 @@
 import type { CommandResult } from '../../domain/outcome/commands.ts';
 import { withEgress } from '../../infra/proxy/egress.ts';
 import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
-import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
+import type { CommandEnv, Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Settings } from '../../util/settings/settings.ts';
 import { ArchiveFailure, type HomePart, pack, unpack } from './archives.ts';
 import type { Cache, CacheLease } from './cache.ts';
 import type { CommitSetup } from './commit-setup.ts';
-import type { Project } from './dependency-manager.ts';
-import type { CommandEnv, InstallPlan } from './install-plan.ts';
+import type { InstallPlan } from './install-plan.ts';
 import { needsWrapper, throughShell } from './npm-names.ts';
+import type { Project } from './project.ts';
 import type { ScratchSandboxes } from './scratch-sandboxes.ts';
 import { runLines, type Shell } from './shell.ts';
 

@@ -6,9 +6,9 @@ import { sha256 } from '../../util/digest.ts';
 import type { HomePart } from './archives.ts';
 import type { CacheLease } from './cache.ts';
 import { type CommitSetup, readCommitSetup } from './commit-setup.ts';
-import type { Project } from './dependency-manager.ts';
 import { type Installation, type InstallContext, type InstallRequest, installOnce } from './install.ts';
 import { needsWrapper, writeNodeWrapper } from './npm-names.ts';
+import type { Project } from './project.ts';
 import { probeTools } from './toolchain.ts';
 
 /** Part of every key. It changes when what an entry holds does. */

@@ -1,5 +1,5 @@
 import type { CommandResult } from '../../domain/outcome/commands.ts';
-import type { Sandbox, SandboxCommand, SandboxEnding } from '../../infra/sandbox/sandbox.ts';
+import type { CommandEnv, Sandbox, SandboxCommand, SandboxEnding } from '../../infra/sandbox/sandbox.ts';
 import { Tail } from '../../infra/sandbox/tail.ts';
 import type { OutputFilter } from './line-filter.ts';
 
@@ -8,7 +8,7 @@ const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 const LAUNCHER = 'while IFS= read -r pair; do export "$pair"; done; exec /bin/sh -c "$1" 2>&1';
 
 /** A sandbox, with what each of a project's shell lines gets there. */
-export type Shell = Pick<SandboxCommand, 'env' | 'pathFirst' | 'tools' | 'relay' | 'timeoutMs'> & {
+export type Shell = Pick<SandboxCommand, keyof CommandEnv | 'relay' | 'timeoutMs'> & {
   sandbox: Sandbox;
   signal: AbortSignal;
   /** More variables. They stay off the command line, which every user of the host can read. */

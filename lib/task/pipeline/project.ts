@@ -5,7 +5,7 @@ import { type Change, putOn } from '../../infra/git/change.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
 import { writeCommit } from '../../infra/git/objects.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
-import type { Project } from '../dependencies/dependency-manager.ts';
+import type { Project } from '../dependencies/project.ts';
 import type { CallerPorts, Projects, Task } from './task.ts';
 
 /** What is kept of a command's output. The agent is shown all of that. */

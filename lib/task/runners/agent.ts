@@ -2,20 +2,15 @@ import type { Finding } from '../../domain/outcome/finding.ts';
 import type { Proposal } from '../../domain/outcome/proposal.ts';
 import type { Meter } from '../../infra/proxy/meter.ts';
 import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
-import type { Sandbox, SandboxLimit } from '../../infra/sandbox/sandbox.ts';
+import type { CommandEnv, Sandbox, SandboxLimit } from '../../infra/sandbox/sandbox.ts';
 import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
 import type { ReportedPlan } from './plan-result.ts';
 
 export type AgentMode = 'process' | 'plan' | 'ask' | 'review' | 'harness' | 'reflect' | 'curate';
 
 /** What makes a project's dependencies usable in a sandbox. */
-export interface DependencyEnv {
+export interface DependencyEnv extends CommandEnv {
   copyIn(): Promise<void>;
-  env: Record<string, string>;
-  /** Folders, as the sandbox sees them, that come first on its PATH. */
-  pathFirst: string[];
-  /** Host folders that it needs to see. */
-  tools?: string[];
 }
 
 export interface AgentRequest {

@@ -1,6 +1,5 @@
 import { withEgress } from '../../../infra/proxy/egress.ts';
-import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
-import type { DependencyEnv } from '../../../task/runners/agent.ts';
+import type { CommandEnv, Sandbox } from '../../../infra/sandbox/sandbox.ts';
 import type { Redactor } from '../../../util/redact/redactor.ts';
 import type { Settings } from '../../../util/settings/settings.ts';
 import type { SessionEnding } from '../records/session-record.ts';
@@ -16,7 +15,7 @@ export interface ExecParts {
 }
 
 /** A warm Sprite, as a command sees it. Its sandbox has its dependencies. */
-export interface Shell extends Pick<DependencyEnv, 'env' | 'pathFirst'> {
+export interface Shell extends Omit<CommandEnv, 'tools'> {
   sandbox: Sandbox;
   allowedHosts: string[];
 }

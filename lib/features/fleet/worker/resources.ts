@@ -2,8 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { SandboxProvider } from '../../../infra/sandbox/sandbox.ts';
-import type { DependencyManager } from '../../../task/dependencies/dependency-manager.ts';
-import { openDependencyManager } from '../../../task/dependencies/open-manager.ts';
+import { DependencyManager } from '../../../task/dependencies/dependency-manager.ts';
 import type { RunAgent } from '../../../task/runners/agent.ts';
 import { createAgentRunner } from '../../../task/runners/run-agent.ts';
 import { ignoreMissing } from '../../../util/files.ts';
@@ -51,7 +50,7 @@ export async function openWorkerResources(
     workerId: await idIn(folder),
     sandboxes,
     mirrors: new Mirrors(join(folder, 'mirrors'), searchPath),
-    dependencyManager: openDependencyManager({ folder: join(folder, 'workshop'), sandboxes, settings }),
+    dependencyManager: new DependencyManager({ folder: join(folder, 'workshop'), sandboxes, settings }),
   };
   const parts = { ...shared, folder, concurrency, limits, workerRegistry, now };
   const pool = new SpritePool(parts);

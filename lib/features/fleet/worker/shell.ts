@@ -2,7 +2,7 @@ import { Refusal } from '../../../domain/intent/refusal.ts';
 import { redactedExcerpt } from '../../../domain/messages/text/log-excerpt.ts';
 import type { Policy } from '../../../domain/policy/policy.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
-import type { Project } from '../../../task/dependencies/dependency-manager.ts';
+import type { Project } from '../../../task/dependencies/project.ts';
 import type { Workspace } from '../../../task/workspace/workspace.ts';
 import type { Redactor } from '../../../util/redact/redactor.ts';
 import type { Shell } from '../exec/exec.ts';

@@ -1,0 +1,24 @@
+import type { BlockedHost } from '../../domain/outcome/blocked-host.ts';
+import type { Policy } from '../../domain/policy/policy.ts';
+import type { Mirror } from '../../infra/git/mirror.ts';
+import type { CommitSetup } from './commit-setup.ts';
+
+/** One run's repository. Its commits are in the mirror. */
+export interface Project {
+  mirror: Mirror;
+  subject: string;
+  isFork: boolean;
+  /** Only setup may reach a host. */
+  isSealed?: boolean;
+  /** The default branch. */
+  trunkSha: string;
+  /** The commit that was approved. Any other holds an agent's work. */
+  headSha: string;
+  policy: Pick<Policy, 'setup' | 'network'>;
+  /** Those that were read beforehand, under this policy. */
+  commitSetups?: CommitSetup[];
+  /** For one setup, and for one list of commands. */
+  timeoutMs: number;
+  signal: AbortSignal;
+  onBlocked(blocked: BlockedHost): void;
+}
