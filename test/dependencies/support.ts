@@ -8,7 +8,7 @@ import { gitPath, pathText } from '../../lib/infra/git/paths.ts';
 import { editTree, file, listTree, MODE } from '../../lib/infra/git/trees.ts';
 import { withEgress } from '../../lib/infra/proxy/egress.ts';
 import { openSandboxProvider } from '../../lib/infra/sandbox/registry.ts';
-import { openDependencyManager } from '../../lib/task/dependencies/open-manager.ts';
+import { DependencyManager } from '../../lib/task/dependencies/dependency-manager.ts';
 import { takeSnapshot } from '../../lib/task/workspace/snapshot.ts';
 import { Workspace } from '../../lib/task/workspace/workspace.ts';
 import { settingsWith, temporaryFolder } from '../sandbox/support.ts';
@@ -37,7 +37,7 @@ export async function openShop(variables = {}, packages = {}) {
   const resources = { dir, folder, server, sandboxes, mirror, started, blocked: [] };
 
   resources.restart = () => {
-    resources.dependencyManager = openDependencyManager({ folder, sandboxes, settings });
+    resources.dependencyManager = new DependencyManager({ folder, sandboxes, settings });
   };
   resources.restart();
 

@@ -8,7 +8,7 @@ import { UnsavedSandboxes } from '../../lib/features/fleet/worker/unsaved-sandbo
 import { Mirror } from '../../lib/infra/git/mirror.ts';
 import { openSandboxProvider } from '../../lib/infra/sandbox/registry.ts';
 import { Archiver } from '../../lib/task/archive/archiver.ts';
-import { openDependencyManager } from '../../lib/task/dependencies/open-manager.ts';
+import { DependencyManager } from '../../lib/task/dependencies/dependency-manager.ts';
 import { writeDownload } from '../../lib/task/pipeline/record/downloads.ts';
 import { runTask } from '../../lib/task/pipeline/run-task.ts';
 import { createAgentRunner } from '../../lib/task/runners/run-agent.ts';
@@ -71,7 +71,7 @@ export async function localTask({
       unsaved: disk
         ? new UnsavedSandboxes(join(dir, disk), sandboxes, () => new Date()).portFor(owner, folder)
         : undefined,
-      dependencyManager: openDependencyManager({ folder: join(machine, 'workshop'), sandboxes, settings }),
+      dependencyManager: new DependencyManager({ folder: join(machine, 'workshop'), sandboxes, settings }),
       runAgent: (request) => agentRuns.push(request) && runAgent(request),
       redactor: createRedactor(credentials),
       journal: journalIn(saved, diesAt),
