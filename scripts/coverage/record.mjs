@@ -15,12 +15,15 @@ session.post('Profiler.startPreciseCoverage', { callCount: true, detailed: true 
 /** @returns {void} */
 function save() {
   session.post('Profiler.takePreciseCoverage', (_, { result }) => {
-    appendFileSync(
-      file,
-      `${JSON.stringify({ result: result.filter(({ url }) => url.startsWith(built)) })}\n`,
-    );
+    const line = JSON.stringify({ result: result.filter(({ url }) => url.startsWith(built)) });
+    try {
+      appendFileSync(file, `${line}\n`);
+    } catch {
+      // One test limits the size of files, and its process must still end as it would have.
+    }
   });
 }
 
 setInterval(save, EVERY_MS).unref();
 process.on('exit', save);
+process.on('SIGXFSZ', () => {});
