@@ -1,4 +1,4 @@
-import { BlockList, isIPv6 } from 'node:net';
+import ipaddr from 'ipaddr.js';
 import { WEBHOOK_PATH } from '../../lib/infra/github/manifest.ts';
 
 /** An error in one answer. Its message is shown beside the field. */
@@ -68,22 +68,10 @@ function readUrl(text: string): URL {
   return url;
 }
 
-const LOOPBACK = ['127.0.0.0/8', '0.0.0.0/8', '::/127'];
-const PRIVATE = [
-  '10.0.0.0/8',
-  '172.16.0.0/12',
-  '192.168.0.0/16',
-  '169.254.0.0/16',
-  '100.64.0.0/10',
-  'fc00::/7',
-];
+const LOOPBACK = ['loopback', 'unspecified'];
+const PRIVATE = ['private', 'linkLocal', 'carrierGradeNat', 'uniqueLocal'];
 
 function isWithin(hostname: string, ranges: string[]): boolean {
-  const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIPv6(address) ? 'ipv6' : 'ipv4');
-  const list = new BlockList();
-  for (const [network = '', bits] of ranges.map((range) => range.split('/'))) {
-    list.addSubnet(network, Number(bits), familyOf(network));
-  }
   const address = hostname.replace(/^\[|\]$/g, '');
-  return list.check(address, familyOf(address));
+  return ipaddr.isValid(address) && ranges.includes(ipaddr.process(address).range());
 }
