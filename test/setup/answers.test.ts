@@ -90,7 +90,7 @@ describe('which addresses GitHub can reach', () => {
     expect(() => checkReachable(`http://${host}`, 'https://github.example.com')).toThrow('cannot reach');
   });
 
-  test.each(['192.168.1.20', '10.0.0.5', '[fd00::5]', 'buildbox'])(
+  test.each(['192.168.1.20', '10.0.0.5', '[fd00::5]', '[fe80::1]', '169.254.1.1', '100.64.0.1', 'buildbox'])(
     '%s only from Enterprise Server',
     (host) => {
       expect(() => checkReachable(`http://${host}`, 'https://github.com')).toThrow('cannot reach');
