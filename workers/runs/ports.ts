@@ -6,7 +6,7 @@ import { concludeLearning } from '../../lib/features/skills/use-cases/learn.ts';
 import type { RepositoryClient } from '../../lib/infra/github/github.ts';
 import { clearPush } from '../../lib/requests/runs/run-states.ts';
 import { earlierSegmentOf } from '../../lib/requests/runs/task-of.ts';
-import { wasPaused } from '../../lib/task/pipeline/produce/paused-turn.ts';
+import { wasPaused } from '../../lib/task/pipeline/produce/drafts.ts';
 import type { CallerPorts, Memory, RunMeter, Signer } from '../../lib/task/pipeline/task.ts';
 import { specOf } from '../../lib/util/settings/runner-names.ts';
 import { mirrorFor, type WorkerContext } from '../context.ts';

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { Refusal } from '../../../lib/domain/intent/refusal.ts';
-import { EvalDigest, SkillDigest } from '../../../lib/domain/outcome/digests.ts';
-import { EvalRecord } from '../../../lib/domain/outcome/evaluation.ts';
-import { SkillReport } from '../../../lib/domain/outcome/library.ts';
+import { EvalDigest, EvalRecord } from '../../../lib/domain/outcome/evaluation.ts';
+import { SkillDigest, SkillReport } from '../../../lib/domain/outcome/library.ts';
 import { Marker } from '../../../lib/features/skills/proposals/repository.ts';
 import { askWorker } from '../ask-worker.ts';
 import type { Api, ApiContext } from '../context.ts';

@@ -1,5 +1,6 @@
-import { digestOfEval, type EvalDigest } from '../../../lib/domain/outcome/digests.ts';
 import {
+  digestOfEval,
+  type EvalDigest,
   type EvalRecord,
   type Comparison as StoredComparison,
   type Trial,

@@ -1,5 +1,4 @@
-import type { SkillDigest } from '../../../lib/domain/outcome/digests.ts';
-import type { SkillReport } from '../../../lib/domain/outcome/library.ts';
+import type { SkillDigest, SkillReport } from '../../../lib/domain/outcome/library.ts';
 import type { Reflection as StoredReflection } from '../../../lib/domain/outcome/proposal.ts';
 import type { Reflection, RepoSkill, RepoSkillBrief } from '../schemas/library.ts';
 

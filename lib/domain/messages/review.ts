@@ -1,5 +1,5 @@
 import { mayHoldCommand } from '../commands/parse.ts';
-import { bySeverity, type PlacedFinding, Severity } from '../outcome/placed-finding.ts';
+import { bySeverity, type PlacedFinding, Severity } from '../outcome/finding.ts';
 import { shortSha } from './text/format.ts';
 import { code, fenceable, fenced, paragraphs, plain } from './text/markdown.ts';
 import { quoted } from './text/quoted.ts';

@@ -88,6 +88,28 @@ export const EvalRecord = z.object({
 });
 export type EvalRecord = z.infer<typeof EvalRecord>;
 
+export const EvalDigest = EvalRecord.omit({ pairs: true }).extend({
+  /** Of both arms, with the reruns. */
+  costUsd: z.number(),
+  /** The candidate's finished trials, without the reruns. */
+  trials: z.number(),
+  passes: z.number(),
+});
+export type EvalDigest = z.infer<typeof EvalDigest>;
+
+export function digestOfEval({ pairs, ...record }: EvalRecord): EvalDigest {
+  const trials = pairs.flatMap(({ candidate, isRerun }) => (candidate && !isRerun ? candidate : []));
+  return {
+    ...record,
+    costUsd: pairs.reduce(
+      (sum, pair) => sum + (pair.baseline?.costUsd ?? 0) + (pair.candidate?.costUsd ?? 0),
+      0,
+    ),
+    trials: trials.length,
+    passes: trials.filter(({ passed }) => passed).length,
+  };
+}
+
 export function pairKey({ fixture, trial, isRerun }: Pair): string {
   return `${fixture}-${isRerun ? 'rerun' : 'trial'}-${trial}`;
 }

@@ -48,3 +48,7 @@ export const SkillReport = z.object({
   ledger: z.array(LedgerLine),
 });
 export type SkillReport = z.infer<typeof SkillReport>;
+
+/** A skill's summary for a list, which passes through Redis and so leaves out what is bulky. */
+export const SkillDigest = SkillReport.omit({ manifest: true, ledger: true });
+export type SkillDigest = z.infer<typeof SkillDigest>;

@@ -127,7 +127,7 @@ function amount(unit: string, most: number): z.ZodNumber {
   return z.number(`a plain number of ${unit}, above 0 and at most ${most}`).positive().max(most);
 }
 
-function refusing(problemOf: (text: string) => string | undefined): z.core.CheckFn<string> {
+export function refusing(problemOf: (text: string) => string | undefined): z.core.CheckFn<string> {
   return ({ value, issues }) => {
     const message = issues.length === 0 && problemOf(value);
     if (message) issues.push({ code: 'custom', input: value, message });

@@ -5,6 +5,7 @@ import {
   type RunnerName,
   specOf,
 } from '../../util/settings/runner-names.ts';
+import type { Settings } from '../../util/settings/settings.ts';
 import { PolicyFile } from './policy-schema.ts';
 
 /** The rules of a repository. Each Intent keeps the copy that it was gated by. */
@@ -51,4 +52,23 @@ export function modelFor(policy: Policy, runner: AnyRunnerName): string | undefi
 
 export function keepsTranscripts({ archive }: Policy, isPrivate: boolean): boolean {
   return archive.transcripts === 'auto' ? isPrivate : archive.transcripts;
+}
+
+export interface RunLimits {
+  budgetUsd: number;
+  timeoutMs: number;
+  patchBytes: number;
+}
+
+/** The repository's limits, lowered to the operator's ceilings. */
+export function runLimits(
+  policy: Policy,
+  runner: RunnerName,
+  { ceilings, agent }: Pick<Settings, 'ceilings' | 'agent'>,
+): RunLimits {
+  return {
+    budgetUsd: Math.min(policy.limits.budget_usd, ceilings.budgetUsd ?? Infinity),
+    timeoutMs: Math.min(policy.limits.timeout_minutes * 60, agent.timeoutSeconds[runner] ?? Infinity) * 1000,
+    patchBytes: ceilings.patchBytes,
+  };
 }

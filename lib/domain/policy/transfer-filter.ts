@@ -1,4 +1,4 @@
-import ignore from 'ignore';
+import ignore, { type Ignore } from 'ignore';
 
 /** What would configure or instruct an agent. These match at any depth, as a file, folder or link. */
 const AGENT_RUNTIME_PATHS = [
@@ -20,10 +20,13 @@ const AGENT_RUNTIME_PATHS = [
 export type TransferFilter = (path: string) => boolean;
 
 export function transferFilter(latheignore: string): TransferFilter {
-  // Case matters, as it does to the agents: `docs/agents.md` is an ordinary page.
-  const options = { ignorecase: false, allowRelativePaths: true };
   // Two lists, so that a `!` line cannot let a runtime path back in.
-  const lists = [ignore(options).add(AGENT_RUNTIME_PATHS), ignore(options).add(latheignore.normalize())];
+  const lists = [gitignoreOf(AGENT_RUNTIME_PATHS), gitignoreOf(latheignore.normalize())];
   // macOS writes an accent as a character of its own, in file names and in what is copied from them.
   return (path) => lists.some((list) => list.ignores(path.normalize()));
+}
+
+/** Case matters, as it does to the agents: `docs/agents.md` is an ordinary page. */
+export function gitignoreOf(patterns: string | string[]): Ignore {
+  return ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
 }

@@ -26,14 +26,18 @@ export async function changedPaths(dir: GitDir, { before, after }: TreePair): Pr
   });
 }
 
+/** Of both sides. */
+export function blobIdsOf(edits: Omit<PathChange, 'path'>[]): string[] {
+  return edits.flatMap(({ before, after }) => [before, after].filter(hasContent).map(({ id }) => id));
+}
+
 export interface SizedChange extends PathChange {
   bytes: { before: number; after: number };
 }
 
 export async function sizedChanges(dir: GitDir, pair: TreePair): Promise<SizedChange[]> {
   const edits = await changedPaths(dir, pair);
-  const ids = edits.flatMap(({ before, after }) => [before, after].filter(hasContent).map(({ id }) => id));
-  const sizes = await sizesOf(dir, ids);
+  const sizes = await sizesOf(dir, blobIdsOf(edits));
   const sizeOf = (id = ''): number => sizes.get(id) ?? 0;
   return edits.map((edit) => ({
     ...edit,

@@ -1,4 +1,5 @@
 import { type GitDir, gitBytes } from './git.ts';
+import { readBlobs } from './objects.ts';
 import { fieldsOf, type GitPath, pathText } from './paths.ts';
 import { MODE, type TreeEntry } from './trees.ts';
 
@@ -30,4 +31,14 @@ async function list(dir: GitDir, args: string[]): Promise<Listed[]> {
 
 export function isOrdinaryFile({ mode }: { mode: string }): boolean {
   return mode !== MODE.link && mode !== MODE.submodule;
+}
+
+/** By name. */
+export async function textsOf(
+  dir: GitDir,
+  entries: Pick<Listed, 'id' | 'name'>[],
+): Promise<Map<string, string>> {
+  const ids = entries.map(({ id }) => id);
+  const contents = await readBlobs(dir, ids);
+  return new Map(entries.map(({ name, id }) => [name, new TextDecoder().decode(contents.get(id))]));
 }

@@ -7,12 +7,7 @@ import {
   recordIn,
   reviewBody,
 } from '../../domain/messages/review.ts';
-import {
-  bySeverity,
-  type Lines,
-  type PlacedFinding,
-  type Severity,
-} from '../../domain/outcome/placed-finding.ts';
+import { bySeverity, type Lines, type PlacedFinding, type Severity } from '../../domain/outcome/finding.ts';
 import type { Annotation, InlineComment } from '../../infra/github/github.ts';
 import { hasStatus } from '../../infra/github/http/errors.ts';
 import type { Context } from '../context.ts';

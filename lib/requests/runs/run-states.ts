@@ -6,7 +6,7 @@ import { proposePublishing } from '../../domain/intent/patch-approval.ts';
 import { isUnderWay, type State } from '../../domain/intent/states.ts';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { RunReport } from '../../domain/outcome/report.ts';
-import { wasPaused } from '../../task/pipeline/produce/paused-turn.ts';
+import { wasPaused } from '../../task/pipeline/produce/drafts.ts';
 import { recall } from '../../task/pipeline/progress.ts';
 import { lapsedApproval } from '../approval/roles.ts';
 import type { Context } from '../context.ts';

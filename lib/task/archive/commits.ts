@@ -2,6 +2,7 @@ import { type GitDir, git } from '../../infra/git/git.ts';
 import { type Author, readFiles, resolve, treeOf, writeCommit } from '../../infra/git/objects.ts';
 import { gitPath } from '../../infra/git/paths.ts';
 import { editTree, file, folder, type TreeEdit } from '../../infra/git/trees.ts';
+import { parseJsonObject } from '../../util/json.ts';
 import { defaultControlFiles } from '../harness/defaults.ts';
 import { ArchiveIndex, admit, EMPTY_INDEX, INDEX, planPath, RUNS } from './retention.ts';
 
@@ -69,9 +70,5 @@ export function indexFile(index: ArchiveIndex): TreeEdit {
 /** A damaged index must not stop archiving. Starting anew only keeps older runs at the tip. */
 export async function readIndex(dir: GitDir, commit: string): Promise<ArchiveIndex> {
   const [content] = await readFiles(dir, [`${commit}:${INDEX}`]);
-  try {
-    return ArchiveIndex.parse(JSON.parse(new TextDecoder().decode(content)));
-  } catch {
-    return EMPTY_INDEX;
-  }
+  return ArchiveIndex.safeParse(parseJsonObject(new TextDecoder().decode(content))).data ?? EMPTY_INDEX;
 }

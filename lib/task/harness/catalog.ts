@@ -4,7 +4,7 @@ import type { GitDir } from '../../infra/git/git.ts';
 import { isOrdinaryFile, type Listed, listFiles } from '../../infra/git/listing.ts';
 import { readBlobs } from '../../infra/git/objects.ts';
 import { UserError } from '../../util/user-error.ts';
-import { defaultsIn, isDefault, PROFILES, WORKFLOWS } from './defaults.ts';
+import { type DefaultFile, defaultsIn, isDefault, PROFILES, WORKFLOWS } from './defaults.ts';
 import { MAX_FILE_BYTES, PROFILE_FORMAT, type Profile, WORKFLOW_FORMAT, type Workflow } from './formats.ts';
 
 /** The workflows and verification profiles of a harness. */
@@ -13,10 +13,7 @@ export interface Catalog {
   profiles: Profile[];
 }
 
-interface SourceFile {
-  path: string;
-  content: Buffer;
-}
+type SourceFile = Omit<DefaultFile, 'id'>;
 
 const MAX_FILES = 20;
 const SHOWN_PROBLEMS = 3;

@@ -1,4 +1,4 @@
-import ignore from 'ignore';
+import { gitignoreOf } from '../../domain/policy/transfer-filter.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import type { Catalog } from './catalog.ts';
 import type { Command, Condition, Profile } from './formats.ts';
@@ -75,9 +75,7 @@ function holds({ has, lacks, script, workspace_script, manager }: Condition, tre
 }
 
 function matcher(patterns: string[]): (path: string) => boolean {
-  const list = ignore({ ignorecase: false, allowRelativePaths: true }).add(
-    patterns.map((pattern) => pattern.normalize()),
-  );
+  const list = gitignoreOf(patterns.map((pattern) => pattern.normalize()));
   return (path) => list.ignores(path.normalize());
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { pathPatternProblem } from '../../domain/policy/policy-names.ts';
+import { refusing } from '../../domain/policy/policy-schema.ts';
 import type { YamlFormat } from '../../domain/policy/policy-yaml.ts';
 
 // An error here says what is wanted, and follows "must be". A custom one follows the value that it is about.
@@ -10,16 +11,9 @@ export const MAX_FILE_BYTES: number = 8 * 1024;
 const word = z.string('a name of up to 50 letters, digits, - and _').regex(/^[a-zA-Z0-9][\w-]{0,49}$/);
 const sentence = z.string('some text').trim().min(1);
 const scriptName = z.string('a script’s name').regex(/^\S+$/);
-const patterns = z.array(
-  z
-    .string('a gitignore pattern')
-    .min(1)
-    .check(({ value, issues }) => {
-      const message = value && pathPatternProblem(value.replace(/^!/, ''));
-      if (message) issues.push({ code: 'custom', input: value, message });
-    }),
-  'a list of gitignore patterns',
-);
+const patternProblem = (text: string): string | undefined => pathPatternProblem(text.replace(/^!/, ''));
+const pattern = z.string('a gitignore pattern').min(1).check(refusing(patternProblem));
+const patterns = z.array(pattern, 'a list of gitignore patterns');
 
 const heading = {
   id: word,

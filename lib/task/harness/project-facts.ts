@@ -3,7 +3,8 @@ import ignore from 'ignore';
 import { z } from 'zod';
 import { yamlIn } from '../../domain/policy/yaml-bounds.ts';
 import type { GitDir } from '../../infra/git/git.ts';
-import { readBlobs, sizesOf } from '../../infra/git/objects.ts';
+import { textsOf } from '../../infra/git/listing.ts';
+import { sizesOf } from '../../infra/git/objects.ts';
 import { pathText } from '../../infra/git/paths.ts';
 import { listTree } from '../../infra/git/trees.ts';
 import { parseJsonObject } from '../../util/json.ts';
@@ -58,12 +59,6 @@ async function smallManifestsAmong(dir: GitDir, entries: Listed[]): Promise<List
   const ids = manifests.map(({ id }) => id);
   const sizes = await sizesOf(dir, ids);
   return manifests.filter(({ id }) => (sizes.get(id) || 0) <= MAX_MANIFEST_BYTES);
-}
-
-async function textsOf(dir: GitDir, entries: Listed[]): Promise<Map<string, string>> {
-  const ids = entries.map(({ id }) => id);
-  const contents = await readBlobs(dir, ids);
-  return new Map(entries.map(({ name, id }) => [name, new TextDecoder().decode(contents.get(id))]));
 }
 
 function manifestIn(text = ''): Manifest {

@@ -2,8 +2,7 @@ import { z } from 'zod';
 import { LedgerLine } from '../../domain/outcome/library.ts';
 import { yamlIn } from '../../domain/policy/yaml-bounds.ts';
 import type { GitDir } from '../../infra/git/git.ts';
-import { isOrdinaryFile, listFiles } from '../../infra/git/listing.ts';
-import { readFiles } from '../../infra/git/objects.ts';
+import { isOrdinaryFile, listFiles, textsOf } from '../../infra/git/listing.ts';
 import { entriesIn } from '../../util/json.ts';
 import { ARCHIVE, LEDGER, MANIFEST, SKILLS } from './defaults.ts';
 
@@ -52,27 +51,19 @@ export async function readSkills(dir: GitDir, controlSha: string): Promise<Store
 export async function readLibrary(dir: GitDir, controlSha: string): Promise<StoredSkill[]> {
   const entries = (await listFiles(dir, controlSha, [`${SKILLS}/`]))
     .filter(isOrdinaryFile)
-    .map(({ id, name }) => ({ id, path: name.slice(SKILLS.length + 1) }));
-  const wanted = entries.filter(({ path }) => SKILL_FOLDER.test(path) || path.endsWith(`/${LEDGER}`));
-  if (wanted.length === 0) return [];
-  const contents = await readFiles(
-    dir,
-    wanted.map(({ id }) => id),
-  );
-  const texts = new Map(wanted.map(({ path }, i) => [path, new TextDecoder().decode(contents[i])]));
-  return wanted.flatMap(({ id, path }) => {
+    .map(({ id, name }) => ({ id, name: name.slice(SKILLS.length + 1) }));
+  const wanted = entries.filter(({ name }) => SKILL_FOLDER.test(name) || name.endsWith(`/${LEDGER}`));
+  const texts = await textsOf(dir, wanted);
+  return wanted.flatMap(({ id, name: path }) => {
     const [, archive, name] = SKILL_FOLDER.exec(path) ?? [];
     if (!name) return [];
     const folder = path.slice(0, -MANIFEST.length);
     const manifest = texts.get(path) ?? '';
-    const about = aboutSkill(manifest);
     return {
-      ...about,
+      ...aboutSkill(manifest),
       name,
       manifest,
-      files: entries
-        .filter((each) => each.path.startsWith(folder))
-        .map((each) => each.path.slice(folder.length)),
+      files: entries.flatMap((each) => (each.name.startsWith(folder) ? each.name.slice(folder.length) : [])),
       isArchived: archive !== undefined,
       version: id,
       ledger: entriesIn(texts.get(folder + LEDGER) ?? '', LedgerLine),

@@ -22,17 +22,13 @@ export async function withoutCredentials<T extends TreePair>(
     written.map(({ id }) => id),
   );
   const longestFirst = values.toSorted((a, b) => b.length - a.length);
+  // Through latin1, which gives every other byte back as it was.
+  const removeFrom = (text: string, value: string): string =>
+    text.replaceAll(Buffer.from(value).toString('latin1'), REMOVED);
+  const clean = (bytes: Buffer): Buffer =>
+    Buffer.from(longestFirst.reduce(removeFrom, bytes.toString('latin1')), 'latin1');
   const edits: TreeEdit[] = [];
   for (const { path, mode, id } of written) {
-    // Through latin1, which gives every other byte back as it was.
-    const clean = (bytes: Buffer): Buffer =>
-      Buffer.from(
-        longestFirst.reduce(
-          (text, value) => text.replaceAll(Buffer.from(value).toString('latin1'), REMOVED),
-          bytes.toString('latin1'),
-        ),
-        'latin1',
-      );
     const [name, content] = [Buffer.from(pathText(path)), blobs.get(id) ?? Buffer.alloc(0)];
     if (clean(name).equals(name) && clean(content).equals(content)) continue;
     const cleanId = await git(dir, ['hash-object', '-w', '--stdin'], { input: clean(content) });

@@ -3,8 +3,8 @@ import { BlockedHost } from '../../domain/outcome/blocked-host.ts';
 import { SetupReport } from '../../domain/outcome/commands.ts';
 import { Trace } from '../../domain/outcome/episode.ts';
 import { excerptOf } from '../../domain/outcome/excerpt.ts';
+import { PlacedFinding } from '../../domain/outcome/finding.ts';
 import { Outcome, SecretFinding } from '../../domain/outcome/outcome.ts';
-import { PlacedFinding } from '../../domain/outcome/placed-finding.ts';
 import { Plan } from '../../domain/outcome/plan.ts';
 import { KeptProposal } from '../../domain/outcome/proposal.ts';
 import { Archival, ChangedFile, DroppedEdit, Improvement, RunStep } from '../../domain/outcome/report.ts';
@@ -107,6 +107,7 @@ const STEPS = {
 };
 
 type Steps = { [Name in keyof typeof STEPS]: z.infer<(typeof STEPS)[Name]> };
+export type Ending = Steps['ending'];
 const SCHEMAS: { [Name in keyof Steps]: z.ZodType<Steps[Name]> } = STEPS;
 
 export async function recall<Name extends keyof Steps>(
@@ -127,10 +128,6 @@ export function save<Name extends keyof Steps>(
 
 export function saveDiff(journal: Journal, diff: string, excerpt = ''): Promise<void> {
   return journal.write({ diff, excerpt });
-}
-
-export function recallPack(journal: Pick<Journal, 'read'>): Promise<Buffer | undefined> {
-  return journal.read('pack');
 }
 
 /** The conversation that left this work, which other requests on the subject cannot replace. */

@@ -95,10 +95,15 @@ function createReader(mode: AgentMode): (data: unknown) => ParsedLine {
       lastMessage = item.text;
       return [{ kind: 'message', text: item.text }];
     }
-    const { call, result } = toolEvents(item);
+    const { id, type: tool } = item;
+    const [input, isError, output] =
+      item.type === 'command_execution'
+        ? [{ command: item.command }, item.exit_code !== 0, item.aggregated_output]
+        : [{ changes: item.changes }, item.status !== 'completed', ''];
     // A quick tool is reported only once it has ended.
-    const events = [...(announced.has(item.id) ? [] : [call]), ...(completed ? [result] : [])];
-    announced.add(item.id);
+    const events: AgentEvent[] = announced.has(id) ? [] : [{ kind: 'tool-call', id, tool, input }];
+    announced.add(id);
+    if (completed) events.push({ kind: 'tool-result', id, isError, output });
     return events;
   }
 
@@ -109,21 +114,6 @@ function createReader(mode: AgentMode): (data: unknown) => ParsedLine {
     if (line.type === 'turn.completed') return { verdict: verdictOf(mode, lastMessage) };
     if (line.type === 'turn.failed') return { verdict: failed(line.error.message) };
     return { events: eventsOf(line.item, line.type === 'item.completed') };
-  };
-}
-
-function toolEvents(item: Exclude<Item, { type: 'agent_message' }>): {
-  call: AgentEvent;
-  result: AgentEvent;
-} {
-  const { id, type: tool } = item;
-  const [input, isError, output] =
-    item.type === 'command_execution'
-      ? [{ command: item.command }, item.exit_code !== 0, item.aggregated_output]
-      : [{ changes: item.changes }, item.status !== 'completed', ''];
-  return {
-    call: { kind: 'tool-call', id, tool, input },
-    result: { kind: 'tool-result', id, isError, output },
   };
 }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Finding } from '../../domain/outcome/finding.ts';
+import { bySeverity, Finding, Severity } from '../../domain/outcome/finding.ts';
 
 const MAX_FINDINGS = 100;
 
@@ -9,7 +9,7 @@ const lineNumber = z.number().nullish().catch(NO_LINE);
 
 /** A finding as the agent is asked for it. */
 export const ReportedFinding = z.object({
-  severity: Finding.shape.severity.describe(
+  severity: Severity.describe(
     'blocker: must not be merged. major: a real fault. minor: worth mending. nit: a matter of taste.',
   ),
   title: z.string().describe('The fault, in one line.'),
@@ -29,8 +29,7 @@ export function review(
   summary: string,
   reported: ReportedFinding[],
 ): { summary: string; findings: Finding[] } {
-  const rank = ({ severity }: ReportedFinding): number => Finding.shape.severity.options.indexOf(severity);
-  const kept = new Set([...reported].sort((a, b) => rank(a) - rank(b)).slice(0, MAX_FINDINGS));
+  const kept = new Set(reported.toSorted(bySeverity).slice(0, MAX_FINDINGS));
   const findings = reported.filter((finding) => kept.has(finding)).map(placed);
   if (reported.length <= MAX_FINDINGS) return { summary, findings };
   const note = `Only the ${MAX_FINDINGS} most severe of ${reported.length} findings are shown.`;

@@ -26,8 +26,7 @@ export interface Invocation extends Launch, Pick<LaunchFacts, 'sessionId' | 'res
   tools: string[];
   timeoutMs: number;
   upstreams: ProxyOptions['upstreams'];
-  prices: ProxyOptions['prices'];
-  networkRules: AgentSettings['network'];
+  settings: Pick<AgentSettings, 'prices' | 'network'>;
   read?(line: unknown): ParsedLine;
 }
 
@@ -63,8 +62,7 @@ export async function invocationOf(
     tools: cli ? [cli.mount] : [],
     timeoutMs: Math.min(timeoutMs, (settings.timeoutSeconds[unattended(name)] ?? Infinity) * 1000),
     upstreams: upstreamsOf(name, settings),
-    prices: settings.prices,
-    networkRules: settings.network,
+    settings,
     read: runner.createReader?.(mode),
   };
 }

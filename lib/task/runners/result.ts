@@ -60,7 +60,7 @@ type AnyResult = z.infer<typeof RESULTS.process> &
   z.infer<typeof RESULTS.harness> &
   z.infer<typeof Reflecting>;
 
-/** As JSON Schema. OpenAI's strict mode wants every field listed as required, and no deproblems. */
+/** As JSON Schema. OpenAI's strict mode wants every field listed as required, and no defaults. */
 export function resultSchema(mode: AgentMode, { strict }: { strict: boolean }): string {
   const { $schema: _, ...schema } = z.toJSONSchema(RESULTS[mode], {
     override({ jsonSchema }): void {

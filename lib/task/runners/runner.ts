@@ -1,3 +1,4 @@
+import type { SandboxPaths } from '../../infra/sandbox/sandbox.ts';
 import type { AgentSettings } from '../../util/settings/settings.ts';
 import type { AgentEvent, AgentMode, AgentRequest, AgentRun, Verdict } from './agent.ts';
 import type { Observed } from './ending.ts';
@@ -9,16 +10,14 @@ export interface ParsedLine {
 }
 
 /** What a runner builds its command line from. */
-export interface LaunchFacts extends Pick<AgentRequest, 'mode' | 'model' | 'prompt'> {
+export interface LaunchFacts extends Pick<AgentRequest, 'mode' | 'model' | 'prompt'>, SandboxPaths {
   variables: AgentSettings['variables'];
   images: string[];
   sessionId: string;
   /** Whether that session exists already. */
   resumes: boolean;
-  /** The CLI and the sandbox's folders, as a command sees them. */
+  /** The CLI, as a command sees it. */
   program: string;
-  home: string;
-  workspace: string;
   isSandboxed: boolean;
   asRoot: boolean;
   /** The CLI runs with the user's own HOME, and reaches the model by itself. */

@@ -17,7 +17,7 @@ export async function watchAgent(
   { sandbox, meter, signal, dependencyEnv, network, onEvent }: AgentRequest,
   invocation: Invocation,
 ): Promise<Observed & { stdout: string; reachedModel: boolean }> {
-  const { argv, env, stdin, tools, timeoutMs, upstreams, prices, networkRules, read } = invocation;
+  const { argv, env, stdin, tools, timeoutMs, upstreams, settings, read } = invocation;
   const stopper = new AbortController();
   const stop = (): void => stopper.abort();
   let proxyStop: ProxyStop | undefined;
@@ -38,8 +38,9 @@ export async function watchAgent(
   }
 
   // A login's traffic goes straight to its provider, which the proxy would refuse.
-  const outside = network && !invocation.usesOwnLogin ? new ForwardProxy(networkRules, network) : undefined;
-  const proxy = await startProxy({ upstreams, meter, prices, outside, onStop });
+  const outside =
+    network && !invocation.usesOwnLogin ? new ForwardProxy(settings.network, network) : undefined;
+  const proxy = await startProxy({ upstreams, meter, prices: settings.prices, outside, onStop });
   const stdout = new KeptText(read ? KEPT_BYTES.events : KEPT_BYTES.text);
   const { ending, stderr } = await sandbox
     .run({

@@ -1,4 +1,4 @@
-import ignore, { type Ignore } from 'ignore';
+import { gitignoreOf } from '../../domain/policy/transfer-filter.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import { pathText } from '../../infra/git/paths.ts';
 import { listTree, type TreeEntry } from '../../infra/git/trees.ts';
@@ -12,20 +12,16 @@ export const SETUP_MARKS = { before: '.git/info/before-setup', after: '.git/info
 export function matchingNoTracked(patterns: string[], tracked: TreeEntry[]): string[] {
   const usable = [...new Set(patterns)].filter((pattern) => /^[^!\r\n][^\r\n]*$/.test(pattern));
   if (usable.length === 0) return [];
-  const all = matcher(usable);
+  const all = gitignoreOf(usable);
   const matched = tracked.map(({ path }) => pathText(path)).filter((path) => all.ignores(path));
   return usable.filter((pattern) => {
-    const one = matcher([pattern]);
+    const one = gitignoreOf([pattern]);
     return !matched.some((path) => one.ignores(path));
   });
 }
 
 export async function matchingNoFileOf(dir: GitDir, commit: string, patterns: string[]): Promise<string[]> {
   return patterns.length > 0 ? matchingNoTracked(patterns, await listTree(dir, commit)) : [];
-}
-
-export function matcher(patterns: string[]): Ignore {
-  return ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
 }
 
 /** Tells the checkout's own git. Otherwise an agent's `git add -A` would count as adding them by force. */

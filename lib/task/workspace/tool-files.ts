@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
+import { gitignoreOf } from '../../domain/policy/transfer-filter.ts';
 import { type GitPath, pathText } from '../../infra/git/paths.ts';
 import { countsOf } from '../../util/multiset.ts';
-import { matcher } from './build-artifacts.ts';
 
 /** Folders that no file is ever moved to, and that can be huge, so they are not even listed. */
 export const UNLISTED: string[] = ['node_modules/.*', '.pnpm-store', '.gradle', '.terraform', '__pycache__'];
@@ -9,7 +9,7 @@ export const UNLISTED: string[] = ['node_modules/.*', '.pnpm-store', '.gradle', 
 export const PACKAGE_FOLDERS: string[] = ['node_modules', 'bower_components', '.venv', 'site-packages'];
 
 /** Gitignore patterns of what only a tool writes. */
-const CACHES = matcher([
+const CACHES = gitignoreOf([
   ...['/.pnp.*', '/.yarn/cache/', '/.yarn/unplugged/', '/.yarn/install-state.gz', 'yarn-error.log'],
   ...['.turbo/', '*.tsbuildinfo', '.eslintcache', '.nyc_output/'],
   ...['tmp/', 'lcov*', 'coverage-*.json', 'clover.xml'].map((name) => `**/coverage/${name}`),
@@ -19,7 +19,7 @@ const CACHES = matcher([
   ...['CACHEDIR.TAG', '/Cargo.lock'],
 ]);
 
-const HTML_REPORT = matcher(
+const HTML_REPORT = gitignoreOf(
   [
     ...['**/*.html', 'base.css', 'prettify.*', 'block-navigation.js'],
     ...['sorter.js', 'favicon.png', 'sort-arrow-sprite.png'],

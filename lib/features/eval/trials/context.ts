@@ -1,5 +1,5 @@
 import type { Pair } from '../../../domain/outcome/evaluation.ts';
-import { runLimits } from '../../../domain/policy/limits.ts';
+import { runLimits } from '../../../domain/policy/policy.ts';
 import type { GitDir } from '../../../infra/git/git.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import { INTERNAL_AUTHOR } from '../../../infra/git/objects.ts';

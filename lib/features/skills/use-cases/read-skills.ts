@@ -1,7 +1,6 @@
 import { Refusal } from '../../../domain/intent/refusal.ts';
-import { digestOfEval, type EvalDigest, SkillDigest } from '../../../domain/outcome/digests.ts';
-import type { EvalRecord } from '../../../domain/outcome/evaluation.ts';
-import type { SkillReport } from '../../../domain/outcome/library.ts';
+import { digestOfEval, type EvalDigest, type EvalRecord } from '../../../domain/outcome/evaluation.ts';
+import { SkillDigest, type SkillReport } from '../../../domain/outcome/library.ts';
 import type { RepositoryRef } from '../../../infra/github/github.ts';
 import type { SkillQuery } from '../../../infra/queue/jobs.ts';
 import type { Context } from '../../../requests/context.ts';

@@ -1,6 +1,6 @@
 import type { TestEdit } from '../../../domain/outcome/verification.ts';
 import type { EditedFile } from '../../../domain/test-results/sources.ts';
-import { changedPaths, hasContent, type TreePair } from '../../../infra/git/diff.ts';
+import { blobIdsOf, changedPaths, hasContent, type TreePair } from '../../../infra/git/diff.ts';
 import type { GitDir } from '../../../infra/git/git.ts';
 import { readBlobs } from '../../../infra/git/objects.ts';
 import { pathText } from '../../../infra/git/paths.ts';
@@ -14,11 +14,7 @@ export async function testEditsIn(dir: GitDir, change: TreePair): Promise<TestEd
   const edits = (await changedPaths(dir, change))
     .map((edit) => ({ ...edit, path: pathText(edit.path) }))
     .filter(({ path }) => mayHoldTests(path) || mayConfigureTests(path));
-  const ids = edits
-    .flatMap(({ before, after }) => [before, after])
-    .filter(hasContent)
-    .map(({ id }) => id);
-  const blobs = await readBlobs(dir, ids);
+  const blobs = await readBlobs(dir, blobIdsOf(edits));
   const textOf = (item: Item | undefined): string | undefined =>
     hasContent(item) ? new TextDecoder().decode(blobs.get(item.id)).replaceAll('\r\n', '\n') : undefined;
   return judgeEdits(

@@ -1,5 +1,5 @@
 import type { EditedFile } from '../../../domain/test-results/sources.ts';
-import { changedPaths, hasContent, type PathChange, type TreePair } from '../../../infra/git/diff.ts';
+import { blobIdsOf, changedPaths, type PathChange, type TreePair } from '../../../infra/git/diff.ts';
 import type { GitDir } from '../../../infra/git/git.ts';
 import { readBlobs, sizesOf } from '../../../infra/git/objects.ts';
 import { pathText } from '../../../infra/git/paths.ts';
@@ -78,12 +78,8 @@ function rustFile({ path }: PathChange, file: EditedFile): Part | undefined {
 }
 
 async function readTexts(dir: GitDir, edits: PathChange[]): Promise<(item?: Item) => string | undefined> {
-  const items = edits.flatMap(({ before, after }) => [before, after]).filter(hasContent);
-  const ids = items.map(({ id }) => id);
-  const sizes = await sizesOf(dir, ids);
-  const blobs = await readBlobs(
-    dir,
-    ids.filter((id) => (sizes.get(id) || 0) <= MAX_READ_BYTES),
-  );
+  const sizes = await sizesOf(dir, blobIdsOf(edits));
+  const small = [...sizes].flatMap(([id, size]) => (size > MAX_READ_BYTES ? [] : id));
+  const blobs = await readBlobs(dir, small);
   return (item) => item && new TextDecoder().decode(blobs.get(item.id));
 }

@@ -1,7 +1,7 @@
 import { patternsIn } from '../../../domain/policy/latheignore.ts';
 import { type TransferFilter, transferFilter } from '../../../domain/policy/transfer-filter.ts';
 import { applyChange } from '../../../infra/git/apply.ts';
-import { startingPoint } from '../../../infra/git/change.ts';
+import { type Change, startingPoint } from '../../../infra/git/change.ts';
 import { changedPaths, readableDiff, type TreePair, treesOfChanges } from '../../../infra/git/diff.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import { readFiles, writeCommit } from '../../../infra/git/objects.ts';
@@ -15,7 +15,7 @@ import { filterTree, isFiltered } from '../../workspace/filtered-tree.ts';
 import { hiddenFromHarnessAgent, isClosedToHarnessAgent } from '../improvement.ts';
 import { MODES } from '../modes.ts';
 import type { Source, Task } from '../task.ts';
-import type { EarlierWork, Prepared, View } from './prepared.ts';
+import type { Prepared, View } from './prepared.ts';
 
 const GUIDANCE_FILES = ['CLAUDE.md', 'AGENTS.md'];
 
@@ -25,11 +25,14 @@ export async function fetchSource({ head, base, control }: Source, mirror: Mirro
   if (control.sha) await mirror.obtain(control.sha, `refs/heads/${control.branch}`);
 }
 
-/** Works out what the agent's workspace holds: the filtered head, the harness, and any work to go on with. */
+/**
+ * Works out what the agent's workspace holds: the filtered head, the harness, and any work to go on with.
+ * `ignored` is a tree of the agent's files that git ignores.
+ */
 export async function prepare(
   { source, mode, runId }: Pick<Task, 'source' | 'mode' | 'runId'>,
   mirror: Mirror,
-  { change, ignored }: EarlierWork = {},
+  { change, ignored }: { change?: Change; ignored?: string } = {},
 ): Promise<Prepared> {
   const { head, base, control, globalSkills } = source;
   const isCode = MODES[mode].tree === 'code';
@@ -113,15 +116,12 @@ async function carryOver(
   if ('tree' in whole) return whole;
   const edits = await changedPaths(mirror, work);
   const conflicts = collidesWith(whole.conflicts);
-  const clean = await treesOfChanges(
-    mirror,
-    edits.filter(({ path }) => !conflicts(path)),
-  );
-  const part = await applyChange(mirror, clean, onto);
+  const editsThat = (doConflict: boolean): Promise<TreePair> =>
+    treesOfChanges(
+      mirror,
+      edits.filter(({ path }) => conflicts(path) === doConflict),
+    );
+  const part = await applyChange(mirror, await editsThat(false), onto);
   if (!('tree' in part)) return { tree: onto, conflicting: await readableDiff(mirror, work) };
-  const rest = await treesOfChanges(
-    mirror,
-    edits.filter(({ path }) => conflicts(path)),
-  );
-  return { tree: part.tree, conflicting: await readableDiff(mirror, rest) };
+  return { tree: part.tree, conflicting: await readableDiff(mirror, await editsThat(true)) };
 }

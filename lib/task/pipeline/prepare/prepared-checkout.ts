@@ -1,27 +1,24 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Change } from '../../../infra/git/change.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import { hasCommit } from '../../../infra/git/objects.ts';
 import { type CommitSetup, readCommitSetup } from '../../dependencies/commit-setup.ts';
 import { MODES } from '../modes.ts';
+import type { Work } from '../progress.ts';
 import type { Task } from '../task.ts';
 import { methodFor } from './method.ts';
 import { prepare } from './prepare.ts';
 import type { PreparedCheckout } from './prepared.ts';
 
-/** `cached` was worked out while the request waited, and is used if nothing has changed since. */
+/** `soFar` is work to go on with. `cached` was worked out while the request waited, and is used if nothing has changed since. */
 export async function prepareCheckout(
   task: Task,
   mirror: Mirror,
-  {
-    earlierWork,
-    ignored,
-    cached,
-  }: { earlierWork?: Change; ignored?: string; cached?: PreparedCheckout } = {},
+  soFar?: Work,
+  cached?: PreparedCheckout,
 ): Promise<PreparedCheckout> {
   const { source, mode, runId, plan, workflow, policy } = task;
   const { tree, followsWorkflow, endsAs } = MODES[mode];
-  const earlier = { change: earlierWork, ignored };
+  const earlier = { change: soFar?.change, ignored: soFar?.records.ignored };
   // A run has no id until it is approved, and only the harness agent's boundary depends on that.
   const basis = [source, mode, tree === 'code' || runId, plan?.workflow, workflow, policy, earlier];
   if (cached && isDeepStrictEqual(cached.basis, basis) && (await isHeldBy(mirror, cached))) return cached;

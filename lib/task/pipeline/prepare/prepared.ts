@@ -1,4 +1,3 @@
-import type { Change } from '../../../infra/git/change.ts';
 import type { CommitSetup } from '../../dependencies/commit-setup.ts';
 import type { Checks } from '../../harness/checks.ts';
 import type { Workflow } from '../../harness/formats.ts';
@@ -11,12 +10,6 @@ export interface View {
   /** What the agent's change is measured from. */
   startTree: string;
   boundary: Boundary;
-}
-
-/** What an agent's last turn left. `ignored` is a tree of its files that git ignores. */
-export interface EarlierWork {
-  change?: Change;
-  ignored?: string;
 }
 
 export interface Prepared extends View {

@@ -4,13 +4,14 @@ import { save } from '../progress.ts';
 import { commitOfWork, fitToKeep, treeWith } from '../project.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { missingToolsError, prerequisitesOf } from './method.ts';
-import type { Method, PreparedCheckout } from './prepared.ts';
+import type { PreparedCheckout } from './prepared.ts';
 
 /** Gets the dependencies that the agent starts with. `change` is its work so far, which may have added some. */
 export async function setUp(
   task: Task,
   ports: TaskPorts,
-  { method, commitSetups, change }: PreparedCheckout & { method: Method; change?: TreePair },
+  { method, commitSetups }: Required<PreparedCheckout>,
+  change?: TreePair,
 ): Promise<Dependencies> {
   const { mirror, dependencyManager, workspace, redactor } = ports;
   const headSha = task.source.head.sha;

@@ -3,7 +3,6 @@ import { git } from '../../../infra/git/git.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import { UserError } from '../../../util/user-error.ts';
 import type { Dependencies } from '../../dependencies/dependency-manager.ts';
-import { skillIndex } from '../../harness/skill-index.ts';
 import type { AgentRun } from '../../runners/agent.ts';
 import { isOrdinaryWork, MODES } from '../modes.ts';
 import type { Method, Prepared } from '../prepare/prepared.ts';
@@ -47,15 +46,10 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
   const soFar = paused?.work ?? before;
   const { agent: mode, endsAs } = MODES[task.mode];
   if (!mode) throw new UserError(`No agent runs for ${task.mode}.`);
-  const change = soFar?.change;
-  const preparedCheckout = await prepareCheckout(task, mirror, {
-    earlierWork: change,
-    ignored: soFar?.records.ignored,
-    cached: ports.preparedCheckout,
-  });
+  const preparedCheckout = await prepareCheckout(task, mirror, soFar, ports.preparedCheckout);
   const { prepared, method } = preparedCheckout;
   const dependencies =
-    method && !endsAs ? await setUp(task, ports, { ...preparedCheckout, method, change }) : undefined;
+    method && !endsAs ? await setUp(task, ports, { ...preparedCheckout, method }, soFar?.change) : undefined;
   const { conversation, changedSince } = await memoryFor(task, ports, turn);
   const answers = answersSoFar(task, before);
   const imageFiles = Object.entries((await ports.images?.()) ?? {}).map(
@@ -68,11 +62,11 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     method,
     dependencies,
     images,
-    skillIndex: isOrdinaryWork(task.mode) && !ports.hidesSkillIndex ? skillIndex(prepared.skills) : undefined,
+    listsSkills: isOrdinaryWork(task.mode) && !ports.hidesSkillIndex,
     answers,
     failed,
     changedSince,
-    ...(paused && { wasPaused: true }),
+    wasPaused: paused !== undefined,
   });
   await workspace.start(
     prepared.checkout,

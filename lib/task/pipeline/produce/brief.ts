@@ -1,6 +1,7 @@
-import { cut, fenced, paragraphs } from '../../../domain/messages/text/markdown.ts';
+import { cut, fenced, oneLine, paragraphs } from '../../../domain/messages/text/markdown.ts';
 import { setupFailureText } from '../../../domain/messages/verification.ts';
 import type { Dependencies } from '../../dependencies/dependency-manager.ts';
+import type { OfferedSkill } from '../../harness/materialise.ts';
 import { MODES } from '../modes.ts';
 import type { Method, Prepared } from '../prepare/prepared.ts';
 import type { Work } from '../progress.ts';
@@ -11,6 +12,7 @@ import { type RepairItems, repairNotes } from '../verify/repair-notes.ts';
 /** More would crowd out the request. */
 const GUIDANCE_CHARACTERS = 40_000;
 const CONFLICT_BYTES = 100_000;
+const DESCRIPTION_BYTES = 200;
 const SHOWN_ARTIFACTS = 50;
 
 const TREE_NOTES = {
@@ -40,12 +42,12 @@ export interface BriefFacts {
   /** Set in a round of repair. */
   failed?: RepairItems;
   images: string[];
-  skillIndex?: string;
+  listsSkills: boolean;
   answers?: Work['answers'];
   /** Set when the agent resumes its conversation. */
   changedSince?: string;
-  /** Set when the agent goes on with a turn that was cut short. */
-  wasPaused?: boolean;
+  /** The agent goes on with a turn that was cut short. */
+  wasPaused: boolean;
 }
 
 /** The prompt. Beyond `input.text`, which the approver was shown, it holds no words of the subject's author. */
@@ -70,7 +72,7 @@ export function brief(task: Task, facts: BriefFacts | undefined): string {
       ),
     facts?.failed && repairNotes(facts.failed),
     facts?.wasPaused && PAUSE_NOTES,
-    facts?.skillIndex,
+    facts?.listsSkills && skillIndex(facts.prepared.skills),
     facts?.method && workflowNotes(task, facts.method),
     facts?.method && verificationNotes(facts.method),
     facts?.dependencies && dependencyNotes(facts.dependencies),
@@ -80,6 +82,26 @@ export function brief(task: Task, facts: BriefFacts | undefined): string {
     `## This checkout\n\n${checkoutNotes(task, facts?.prepared)}`,
     ...guidance(facts?.prepared.guidance ?? new Map()),
   )}\n`;
+}
+
+/** Left to find a skill by themselves, agents often do not. */
+function skillIndex(skills: OfferedSkill[]): string | undefined {
+  if (skills.length === 0) return undefined;
+  const groups = [...new Set(skills.map(({ category }) => category))].sort().map((category) => {
+    const lines = skills
+      .filter((skill) => skill.category === category)
+      .map(
+        ({ name, layer, description }) =>
+          `- ${name} [${layer}]: ${cut(oneLine(description), DESCRIPTION_BYTES)}`,
+      );
+    return paragraphs(`### ${cut(oneLine(category), 64)}`, lines.sort().join('\n'));
+  });
+  return paragraphs(
+    '## Skills',
+    'Before you start, load each of these that fits the request, and no other. ' +
+      'With no tool for that, read `.agents/skills/<name>/SKILL.md`.',
+    ...groups,
+  );
 }
 
 function workflowNotes({ plan }: Task, { workflows }: Method): string | undefined {

@@ -149,7 +149,7 @@ function droppedInEither(earlier: Work['dropped'], latest: Work['dropped']): Wor
 /** The one that the task was given, or else the first that the agent finished. */
 async function planOf(
   task: Task,
-  { run, method, before }: Session & { before: Work | undefined },
+  { run, method, before }: EndedSession,
   redactor: Redactor,
 ): Promise<Plan | undefined> {
   const known = task.plan ?? before?.plan;

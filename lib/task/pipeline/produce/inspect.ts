@@ -1,9 +1,9 @@
 import type { SecretFinding } from '../../../domain/outcome/outcome.ts';
 import type { ChangedFile } from '../../../domain/outcome/report.ts';
 import {
+  blobIdsOf,
   changedLines,
   changedPaths,
-  hasContent,
   type PathChange,
   type TreePair,
 } from '../../../infra/git/diff.ts';
@@ -38,11 +38,7 @@ export async function inspectChange(
   { mirror, redactor: given }: Pick<TaskPorts, 'mirror' | 'redactor'>,
 ): Promise<Inspection> {
   const edits = await changedPaths(mirror, change);
-  const ids = edits
-    .flatMap(({ before, after }) => [before, after])
-    .filter(hasContent)
-    .map(({ id }) => id);
-  const blobs = await readBlobs(mirror, ids);
+  const blobs = await readBlobs(mirror, blobIdsOf(edits));
   const lines = await changedLines(mirror, change);
   const added = await addedSecrets(edits, (item) => blobs.get(item?.id)?.toString() ?? '', given);
   const seen = added

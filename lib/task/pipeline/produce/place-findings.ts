@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { normalise } from '../../../domain/commands/markdown-ranges.ts';
 import { cut } from '../../../domain/messages/text/markdown.ts';
-import type { Finding } from '../../../domain/outcome/finding.ts';
-import { bySeverity, type Lines, type PlacedFinding } from '../../../domain/outcome/placed-finding.ts';
+import { bySeverity, type Finding, type Lines, type PlacedFinding } from '../../../domain/outcome/finding.ts';
 import { type DiffedFile, diffedFiles } from '../../../infra/git/hunks.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import { sha256 } from '../../../util/digest.ts';

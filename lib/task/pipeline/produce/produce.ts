@@ -2,24 +2,20 @@ import type { Outcome } from '../../../domain/outcome/outcome.ts';
 import { UserError } from '../../../util/user-error.ts';
 import { MODES } from '../modes.ts';
 import { type Draft, recallDiff, type Work } from '../progress.ts';
-import { Interruption, type Task, type TaskPorts } from '../task.ts';
+import type { Task, TaskPorts } from '../task.ts';
 import { emptyWork } from './collect.ts';
 import { carriedOn, restoreWork, saveDraft } from './drafts.ts';
-import { runTurn } from './turn.ts';
+import { outcomeOfError, runTurn } from './turn.ts';
 import { undoWork } from './undo.ts';
 
 /** Gets the work that is to be published, as a rule from an agent, and saves it. */
 export async function produce(task: Task, ports: TaskPorts): Promise<Work> {
-  const { journal, mirror, redactor, signal } = ports;
-  const saved = await restoreWork(journal, mirror);
+  const saved = await restoreWork(ports.journal, ports.mirror);
   if (saved) return saved;
   const startedAt = task.startedAt ?? Date.now();
-  const draft = await attempt(task, ports, startedAt).catch(async (error: Error) => {
-    if (signal.aborted && !(signal.reason instanceof Interruption))
-      return unstarted(task, ports, { kind: 'canceled' }, startedAt);
-    if (!ports.givesUpOn(error, 'produce')) throw error;
-    return unstarted(task, ports, { kind: 'error', reason: await redactor.redact(error.message) }, startedAt);
-  });
+  const draft = await attempt(task, ports, startedAt).catch(async (error: Error) =>
+    unstarted(task, ports, await outcomeOfError(error, ports), startedAt),
+  );
   await keepDraft(draft, task, ports);
   return draft.work;
 }

@@ -8,8 +8,7 @@ import { type Draft, recall, save } from '../progress.ts';
 import { Interruption, type Task, type TaskPorts } from '../task.ts';
 import { runSession, type Session, type Turn, timeLeftMs } from './agent-session.ts';
 import { collectWork } from './collect.ts';
-import { carriedOn } from './drafts.ts';
-import { restorePausedTurn, savePausedTurn } from './paused-turn.ts';
+import { carriedOn, restorePausedTurn, savePausedTurn } from './drafts.ts';
 import { sessionIn } from './unsaved-turn.ts';
 
 /** An agent that a crash interrupted starts again once. */
@@ -28,18 +27,23 @@ type TimedTurn = Turn & { startedAt: number };
  * machine. An outcome alone says why no agent could start.
  */
 export async function runTurn(task: Task, ports: TaskPorts, given: TimedTurn): Promise<Draft | Outcome> {
-  const { signal, redactor } = ports;
+  const { signal } = ports;
   if (signal.reason instanceof Interruption) throw signal.reason;
   const paused = await restorePausedTurn(given.before, ports);
   const startedAt = paused ? carriedOn(paused.work, Date.now()).startedAt : given.startedAt;
   const turn = { ...given, paused, startedAt };
   const draft = await takeStep(task, ports, turn).catch(async (error: Error) => {
     if (!paused || signal.reason instanceof Interruption) throw error;
-    if (signal.aborted) return leftUnfinished(paused, { kind: 'canceled' });
-    if (!ports.givesUpOn(error, 'produce')) throw error;
-    return leftUnfinished(paused, { kind: 'error', reason: await redactor.redact(error.message) });
+    return leftUnfinished(paused, await outcomeOfError(error, ports));
   });
   return draft ?? runTurn(task, ports, given);
+}
+
+/** How the work ends after an error. Throws it again if the caller is to make another attempt. */
+export async function outcomeOfError(error: Error, ports: TaskPorts): Promise<Outcome> {
+  if (ports.signal.aborted && !(ports.signal.reason instanceof Interruption)) return { kind: 'canceled' };
+  if (!ports.givesUpOn(error, 'produce')) throw error;
+  return { kind: 'error', reason: await ports.redactor.redact(error.message) };
 }
 
 /** Undefined if the turn was paused. */

@@ -18,8 +18,7 @@ export async function sessionIn(
   const { mirror } = ports;
   const { commit, startTree, files, dependencies, sessionId = 'unknown' } = note;
   const soFar = turn.paused?.work ?? turn.before;
-  const earlier = { earlierWork: soFar?.change, ignored: soFar?.records.ignored };
-  const { prepared, method } = await prepareCheckout(task, mirror, earlier);
+  const { prepared, method } = await prepareCheckout(task, mirror, soFar);
   // Another version of Lathe may have prepared other files, and that difference is no edit of the agent's.
   if (!(await hasCommit(mirror, commit))) return undefined;
   const checkout = { ...prepared.checkout, commit };

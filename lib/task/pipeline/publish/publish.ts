@@ -5,18 +5,13 @@ import { isAncestor } from '../../../infra/git/objects.ts';
 import { type GitPath, pathText } from '../../../infra/git/paths.ts';
 import { demandsSignature, RemoteError } from '../../../infra/git/remote.ts';
 import { MODES } from '../modes.ts';
-import { type Push, recall, save, type Work } from '../progress.ts';
+import { type Ending, type Push, recall, save, type Work } from '../progress.ts';
 import type { Signer, Task, TaskPorts } from '../task.ts';
 import { localCommit, signedCommit } from './commit.ts';
 import { objectionTo } from './gate-patch.ts';
 
 /** How often to start over on a head that moves during the push, before leaving it for later. */
 const ROUNDS = 5;
-
-export interface Ending {
-  outcome: Outcome;
-  at: number;
-}
 
 /** Pushes the work if it may be pushed, and settles how the run ended. Safe to repeat. */
 export async function publish(task: Task, work: Work, ports: TaskPorts): Promise<Ending> {

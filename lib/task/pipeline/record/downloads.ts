@@ -6,7 +6,7 @@ import { PATCH_FLAGS } from '../../../infra/git/diff.ts';
 import { type GitDir, git } from '../../../infra/git/git.ts';
 import { importPack } from '../../../infra/git/objects.ts';
 import { editTree, listTree } from '../../../infra/git/trees.ts';
-import { recall, recallPack, type Work } from '../progress.ts';
+import { recall, type Work } from '../progress.ts';
 import type { Journal } from '../task.ts';
 
 /** Overrules the attributes among the files, which could leave some out of a tar file, or alter them. */
@@ -31,7 +31,7 @@ export async function writeDownload(
   name: Download,
   { path, searchPath }: { path: string; searchPath: string },
 ): Promise<boolean> {
-  const [work, pack] = [await recall(journal, 'work'), await recallPack(journal)];
+  const [work, pack] = [await recall(journal, 'work'), await journal.read('pack')];
   if (!work || !pack) return false;
   const dir = { path: await mkdtemp(join(tmpdir(), 'lathe-download-')), searchPath };
   try {

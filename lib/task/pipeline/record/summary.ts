@@ -2,8 +2,7 @@ import { costRecord } from '../../../domain/messages/receipt.ts';
 import type { Spending } from '../../../domain/outcome/spending.ts';
 import { testsRecord, type Verification } from '../../../domain/outcome/verification.ts';
 import { planPath } from '../../archive/retention.ts';
-import type { Work } from '../progress.ts';
-import type { Ending } from '../publish/publish.ts';
+import type { Ending, Work } from '../progress.ts';
 import type { Task } from '../task.ts';
 import { json, sourceRecord } from './task-files.ts';
 

@@ -7,7 +7,7 @@ import { editTree, file, listTree } from '../../../infra/git/trees.ts';
 import { MODES } from '../modes.ts';
 import { knowingSecrets } from '../produce/inspect.ts';
 import { keepDraft } from '../produce/produce.ts';
-import { runTurn } from '../produce/turn.ts';
+import { outcomeOfError, runTurn } from '../produce/turn.ts';
 import { type Draft, recall, recallDiff, type Work } from '../progress.ts';
 import { Interruption, type Task, type TaskPorts } from '../task.ts';
 import type { RepairItems } from './repair-notes.ts';
@@ -83,14 +83,14 @@ function mayRepair({ repairs }: Work, { mode, policy }: Task): boolean {
 }
 
 async function repair(task: Task, before: Work, failed: RepairItems, ports: TaskPorts): Promise<Draft> {
-  const stopped = async (stoppedBy: string, changes: Partial<Work> = {}): Promise<Draft> => ({
-    work: { ...before, ...changes, repairs: { ...(changes.repairs ?? before.repairs), stoppedBy } },
-    diff: (await recallDiff(ports.journal)) ?? '',
-  });
+  async function stopped(outcome: Outcome, changes: Partial<Work> = {}): Promise<Draft> {
+    const work = { ...before, ...changes, ...(outcome.kind === 'canceled' && { outcome }) };
+    const repairs = { ...work.repairs, stoppedBy: causeOf(outcome) };
+    return { work: { ...work, repairs }, diff: (await recallDiff(ports.journal)) ?? '' };
+  }
   try {
     const draft = await runTurn(task, ports, { before, failed, startedAt: before.startedAt });
-    if (!('work' in draft))
-      return stopped(causeOf(draft), draft.kind === 'canceled' ? { outcome: draft } : {});
+    if (!('work' in draft)) return stopped(draft);
     const { outcome, change, secrets, records, repairs, agentMs, blocked } = draft.work;
     if (!outcome || !UNFINISHED.includes(outcome.kind)) return draft;
 
@@ -100,20 +100,11 @@ async function repair(task: Task, before: Work, failed: RepairItems, ports: Task
     const kept = await listTree(ports.mirror, before.records.session);
     const extra = unfinished ? [file('patches/unfinished-repair.diff', unfinished)] : [];
     const tree = await editTree(ports.mirror, records.session, [...kept, ...extra]);
-    const facts = {
-      records: { ...records, session: tree },
-      repairs,
-      agentMs,
-      blocked,
-      ...(outcome.kind === 'canceled' && { outcome }),
-    };
-    return { ...(await stopped(causeOf(outcome), facts)), conversation: draft.conversation };
+    const facts = { records: { ...records, session: tree }, repairs, agentMs, blocked };
+    return { ...(await stopped(outcome, facts)), conversation: draft.conversation };
   } catch (error) {
     if (ports.signal.reason instanceof Interruption) throw ports.signal.reason;
-    if (ports.signal.aborted)
-      return stopped(causeOf({ kind: 'canceled' }), { outcome: { kind: 'canceled' } });
-    if (!ports.givesUpOn(error, 'produce')) throw error;
-    return stopped(await ports.redactor.redact((error as Error).message));
+    return stopped(await outcomeOfError(error as Error, ports));
   }
 }
 
