@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { PlacedFinding } from '../../lib/domain/outcome/placed-finding.ts';
+import { PlacedFinding } from '../../lib/domain/outcome/finding.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';
 import { placeFindings } from '../../lib/task/pipeline/produce/place-findings.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';

@@ -17,11 +17,13 @@ async function waitingTask(mode = 'process') {
   const source = { subject: 'pr-1', head: trunk, base: trunk, trunk, control: { branch: 'lathe' } };
   const task = { runId: '', mode, source, policy: defaultPolicy('command') };
   const cached = await prepareCheckout(task, mirror);
-  const approvedWith = (changes = {}, earlierWork = undefined) =>
-    prepareCheckout({ ...structuredClone(task), runId: 'run_1', ...changes }, mirror, {
+  const approvedWith = (changes = {}, change = undefined) =>
+    prepareCheckout(
+      { ...structuredClone(task), runId: 'run_1', ...changes },
+      mirror,
+      change && { change, records: {} },
       cached,
-      earlierWork,
-    });
+    );
   return { task, mirror, cached, commitOf, approvedWith };
 }
 

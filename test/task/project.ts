@@ -2,8 +2,7 @@ import { mkdir, mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { runLimits } from '../../lib/domain/policy/limits.ts';
-import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
+import { defaultPolicy, runLimits } from '../../lib/domain/policy/policy.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
 
 export const AUTHOR = { name: 'Lathe', email: 'lathe@example.com' };
