@@ -14,7 +14,7 @@ const RECONCILE_EVERY_MS = 5000;
  * Background work, which every worker repeats by itself and not through a queue: the sweep makes up for
  * lost signals, so it cannot depend on one, and each worker has its own mirrors and Sprites.
  */
-export function startUpkeep(context: WorkerContext, operations: Operations): { close(): Promise<void> } {
+export function startUpkeep(context: WorkerContext, operations: Operations): { close(): Promise<unknown> } {
   const { store, resources, settings, log, stopping: until } = context;
   const reconcileMs = Math.min(RECONCILE_EVERY_MS, settings.leaseMs / 2, settings.sprites.idleMs);
   const reconciling = { log, until, everyMs: reconcileMs, backsOff: true };
@@ -28,12 +28,7 @@ export function startUpkeep(context: WorkerContext, operations: Operations): { c
     repeat(reconciling, () => retireDeadWorkers(context)),
     repeat(reconciling, () => operations.resume()),
   ];
-
-  return {
-    async close(): Promise<void> {
-      await Promise.all(loops);
-    },
-  };
+  return { close: () => Promise.all(loops) };
 }
 
 async function runOf({ store }: WorkerContext, intentId: string): Promise<Run | undefined> {

@@ -2,8 +2,12 @@ import { z } from 'zod';
 import { BUTTON_ACTIONS } from '../../lib/domain/commands/command.ts';
 import { mayHoldCommand } from '../../lib/domain/commands/parse.ts';
 import type { RepositoryRef } from '../../lib/infra/github/github.ts';
-import type { CommentRef, GitHubEvent } from '../../lib/infra/queue/jobs.ts';
-import { REVIEW_CHECK_ID, type ReviewJob } from '../../lib/infra/queue/review-job.ts';
+import {
+  type CommentRef,
+  type GitHubEvent,
+  REVIEW_CHECK_ID,
+  type ReviewJob,
+} from '../../lib/infra/queue/jobs.ts';
 import type { Fate } from '../../lib/infra/store/stats.ts';
 import { subjectDigest } from '../../lib/requests/subject.ts';
 

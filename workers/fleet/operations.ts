@@ -15,11 +15,11 @@ import { perform } from './operation-steps.ts';
 
 /** The reason with which an operation's signal aborts. */
 class Stop extends Error {
-  readonly state: 'canceled' | 'failed';
+  readonly ending: Ending;
 
-  constructor(state: Stop['state'], message: string) {
-    super(message);
-    this.state = state;
+  constructor(state: 'canceled' | 'failed', error: string) {
+    super(error);
+    this.ending = { state, error, code: state === 'failed' ? 'UNAVAILABLE' : 'INVALID_STATE' };
   }
 }
 
@@ -47,10 +47,8 @@ export class Operations {
   /** Resolves once the operation has its place in the order, not when it ends. */
   async begin(intentId: string): Promise<void> {
     const context = { ...this.#context, log: this.#context.log.child({ intent: intentId }) };
-    const {
-      state,
-      payload: { operation },
-    } = await getOperation(context, intentId);
+    const { state, payload } = await getOperation(context, intentId);
+    const { operation } = payload;
     if (!('sprite' in operation) || this.#has(intentId)) return;
     const earlier = [...this.#ongoing].filter((other) => other.operation.sprite === operation.sprite);
     const stopped = earlier.filter((other) => state === 'running' && stops(operation, other.operation));
@@ -146,12 +144,7 @@ async function carryOut(
 }
 
 async function endingOf({ log, redactor }: WorkerContext, err: Error): Promise<Ending> {
-  if (err instanceof Stop)
-    return {
-      state: err.state,
-      error: err.message,
-      code: err.state === 'failed' ? 'UNAVAILABLE' : 'INVALID_STATE',
-    };
+  if (err instanceof Stop) return err.ending;
   const code = refusalOf(err)?.code;
   if (!code) log.error({ err }, 'A fleet operation failed with an internal error');
   return failure(code ?? 'INTERNAL_ERROR', await redactor.redact(err.message));

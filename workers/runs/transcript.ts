@@ -48,7 +48,7 @@ export function transcribe(
 }
 
 async function fitToShow(event: AgentEvent, redactor: Redactor): Promise<TranscriptEvent> {
-  // Cut first, half a secret would not be found.
+  // Redacted before it is cut, since half a secret would not be found.
   const shown = async (text: string, bytes = TEXT_BYTES): Promise<string> =>
     cut(await redactor.redact(text), bytes);
   switch (event.kind) {

@@ -1,5 +1,5 @@
 import { inspectRedis, type RedisFacts } from '../../../lib/infra/redis/inspect.ts';
-import { privateRedisSocket } from '../../../lib/infra/redis/private-redis.ts';
+import { privateRedisSocket } from '../../../lib/infra/redis/private-redis-folder.ts';
 import { findProgram } from '../../../lib/util/find-program.ts';
 import { isListening } from '../../../lib/util/processes.ts';
 import type { Settings } from '../../../lib/util/settings/settings.ts';

@@ -1,4 +1,4 @@
-export const TAG_LIMITS = { count: 50, keyBytes: 64, valueBytes: 256 };
+const TAG_LIMITS = { count: 50, keyBytes: 64, valueBytes: 256 };
 
 /** In an operation, the value of a tag that is to go. No tag can have it. */
 export const REMOVED = '';

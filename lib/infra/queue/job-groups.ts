@@ -3,6 +3,7 @@ import type { Redis } from 'ioredis';
 import { parseJsonObject } from '../../util/json.ts';
 import { attemptWrite, type Guard, type RedisCommand, writeIf } from '../redis/atomic.ts';
 import { KEYS, RETENTION_SECONDS } from '../redis/keys.ts';
+import { tally } from '../redis/records.ts';
 import { DeadLetters, type ParseContext } from './dead-letters.ts';
 import { FairScheduler } from './fair-scheduler.ts';
 import { GroupSignals } from './group-signals.ts';
@@ -68,12 +69,8 @@ export class JobGroups {
   }
 
   /** For each queue, how many of its groups have a job that waits or runs. */
-  async countBusy(): Promise<Record<string, number>> {
-    const count = async (queue: string): Promise<[string, number]> => [
-      queue,
-      await this.#redis.scard(KEYS.busyGroups(queue)),
-    ];
-    return Object.fromEntries(await Promise.all(Object.keys(JOBS).map(count)));
+  countBusy(): Promise<Record<string, number>> {
+    return tally(Object.keys(JOBS), (queue) => this.#redis.scard(KEYS.busyGroups(queue)));
   }
 
   /** The job that `next` would give. This does not claim it. */

@@ -5,7 +5,6 @@ import { Thread } from '../../domain/intent/intent.ts';
 import { DirectTask } from '../../domain/intent/payload.ts';
 import { Pair } from '../../domain/outcome/evaluation.ts';
 import { FATES } from '../store/stats.ts';
-import { ReviewJob } from './review-job.ts';
 
 const Repository = Thread.shape.repository;
 
@@ -25,6 +24,24 @@ const Request = z.object({
   at: z.string(),
   subjectDigest: z.string(),
 });
+
+/** The check's `external_id`. */
+export const REVIEW_CHECK_ID = 'independent-review';
+
+/** A check of whether a pull request, or each one with this head commit, has its independent review. */
+export const ReviewJob = z.object({
+  kind: z.literal('independent-review'),
+  repository: Repository,
+  of: z.union([z.object({ pull: z.number() }), z.object({ commit: z.string() })]),
+  /** In milliseconds. Set once it has been postponed. */
+  failingSince: z.number().optional(),
+});
+export type ReviewJob = z.infer<typeof ReviewJob>;
+
+/** Pull requests can share a commit, and so a check. One group keeps an older verdict from landing last. */
+export function reviewGroupOf({ repository }: ReviewJob): string {
+  return `review-${repository.id}`;
+}
 
 /** What Lathe keeps of a webhook. */
 export const GitHubEvent = z.discriminatedUnion('kind', [

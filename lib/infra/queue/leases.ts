@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { DelayedError, Job, Worker } from 'bullmq';
 import { repeat } from '../../util/repeat.ts';
-import { IN_GRACE } from '../redis/grace.ts';
-import { KEYS } from '../redis/keys.ts';
+import { IN_GRACE, KEYS } from '../redis/keys.ts';
 import type { QueueContext } from './context.ts';
 import type { QueueName } from './jobs.ts';
 
@@ -48,11 +47,14 @@ interface Consumer {
 export class Leases {
   readonly #context: QueueContext;
   readonly #worker: Worker;
+  /** Of the queue's keys. */
+  readonly #prefix: string;
 
   /** Without a consumer, leases are taken one by one. */
   constructor(context: QueueContext, queue: QueueName, consumer?: Consumer) {
     const { redis, leaseMs, log, stopping } = context;
     this.#context = context;
+    this.#prefix = `${KEYS.queues}:${queue}:`;
     this.#worker = new Worker(
       queue,
       consumer && ((signal, token = '') => this.#consume(consumer, { signal, token })),
@@ -119,24 +121,14 @@ export class Leases {
 
   async #renew({ signal, token }: Lease): Promise<boolean> {
     const { redis, leaseMs } = this.#context;
-    return (await redis.eval(RENEW, 0, prefixOf(this.#worker), signal.id ?? '', token, leaseMs)) === 1;
+    return (await redis.eval(RENEW, 0, this.#prefix, signal.id ?? '', token, leaseMs)) === 1;
   }
 
   /** Gives out again the groups whose leases ran out although their holders could have reached Redis. */
   async #recoverAbandoned(): Promise<void> {
     const { redis, leaseMs } = this.#context;
     const token = randomUUID();
-    for (const id of (await redis.eval(
-      LOCK_ABANDONED,
-      0,
-      prefixOf(this.#worker),
-      token,
-      leaseMs,
-    )) as string[])
-      await (await Job.fromId(this.#worker, id))?.moveToWait(token);
+    const ids = (await redis.eval(LOCK_ABANDONED, 0, this.#prefix, token, leaseMs)) as string[];
+    for (const id of ids) await (await Job.fromId(this.#worker, id))?.moveToWait(token);
   }
-}
-
-function prefixOf({ name }: Worker): string {
-  return `${KEYS.queues}:${name}:`;
 }

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { chmod, lstat, mkdir, rm, symlink } from 'node:fs/promises';
 import { connect, createServer, type Server } from 'node:net';
@@ -6,6 +5,7 @@ import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
+import { sha256 } from '../../util/digest.ts';
 import { isListening } from '../../util/processes.ts';
 import { UserError } from '../../util/user-error.ts';
 
@@ -121,7 +121,7 @@ async function ownerAt(socketPath: string): Promise<Owner | 'silent' | undefined
 /** The folder itself, or a link to it if its sockets' paths would be too long. TMPDIR can be long too. */
 function shortPathTo(folder: string): string {
   if (Buffer.byteLength(join(folder, REDIS_SOCKET)) <= MAX_SOCKET_PATH_BYTES) return folder;
-  return `/tmp/lathe-redis-${createHash('sha256').update(folder).digest('hex').slice(0, 24)}`;
+  return `/tmp/lathe-redis-${sha256(folder).slice(0, 24)}`;
 }
 
 async function linkTo(folder: string, link: string): Promise<void> {

@@ -30,20 +30,19 @@ export interface RedisServer {
   shutDown(): Promise<void>;
 }
 
-interface Launch {
-  /** The end of Redis's log, once it has exited. */
-  logTail(): Promise<string | undefined>;
-}
+/** Gives the end of a launched Redis's log, once it has exited. */
+type LogTail = () => Promise<string | undefined>;
 
 /** The server that is running in the folder, or else a new one. Either has loaded its data. */
 export async function adoptOrLaunch(folder: RedisFolder, searchPath: string): Promise<RedisServer> {
   const deadline = Date.now() + SILENCE_LIMIT_MS;
-  let launched: Launch | undefined;
+  let readLogTail: LogTail | undefined;
   for (;;) {
-    if (!launched && !(await isListening(folder.socketPath))) launched = await launch(folder, searchPath);
+    if (!readLogTail && !(await isListening(folder.socketPath)))
+      readLogTail = await launch(folder, searchPath);
     const server = await attach(folder.socketPath);
     if (server) return server;
-    const logTail = await launched?.logTail();
+    const logTail = await readLogTail?.();
     if (logTail !== undefined) {
       throw new UserError(`The private Redis in ${folder.path} could not start. It said:\n${logTail}`);
     }
@@ -57,7 +56,7 @@ export async function adoptOrLaunch(folder: RedisFolder, searchPath: string): Pr
   }
 }
 
-async function launch(folder: RedisFolder, searchPath: string): Promise<Launch> {
+async function launch(folder: RedisFolder, searchPath: string): Promise<LogTail> {
   const program = await findProgram('redis-server', searchPath);
   if (!program) {
     const line = process.platform === 'darwin' ? 'brew install redis' : 'sudo apt-get install redis-server';
@@ -79,13 +78,11 @@ async function launch(folder: RedisFolder, searchPath: string): Promise<Launch> 
       throw new UserError(`Cannot run ${program}: ${error.message}. Install it again, or set REDIS_URL.`);
     });
     child.unref();
-    return {
-      async logTail(): Promise<string | undefined> {
-        const ending = child.signalCode ?? child.exitCode;
-        if (ending === null) return undefined;
-        const said = (await readFile(logPath)).subarray(earlierBytes).toString().trim();
-        return said.split('\n').slice(-LOG_TAIL_LINES).join('\n') || `nothing, and ended with ${ending}`;
-      },
+    return async (): Promise<string | undefined> => {
+      const ending = child.signalCode ?? child.exitCode;
+      if (ending === null) return undefined;
+      const said = (await readFile(logPath)).subarray(earlierBytes).toString().trim();
+      return said.split('\n').slice(-LOG_TAIL_LINES).join('\n') || `nothing, and ended with ${ending}`;
     };
   } finally {
     await log.close();

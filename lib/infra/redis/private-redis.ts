@@ -9,8 +9,6 @@ import {
 } from './private-redis-folder.ts';
 import { adoptOrLaunch, type RedisServer } from './private-redis-server.ts';
 
-export { privateRedisSocket } from './private-redis-folder.ts';
-
 interface PrivateRedisOptions {
   dataDir: string;
   searchPath: string;

@@ -14,3 +14,11 @@ export abstract class Records {
 export function parseStored<T>(schema: z.ZodType<T>, json: string | null | undefined): T | undefined {
   return typeof json === 'string' ? schema.parse(JSON.parse(json)) : undefined;
 }
+
+/** Takes one count for each name, all at once. */
+export async function tally<Name extends string>(
+  names: readonly Name[],
+  count: (name: Name) => Promise<number>,
+): Promise<Record<Name, number>> {
+  return Object.fromEntries(await Promise.all(names.map(async (name) => [name, await count(name)])));
+}

@@ -82,6 +82,20 @@ export async function supervise(
   return { ending: outcome, stdout: output.stdout, stderr: output.stderr };
 }
 
+/** All of a command's variables. `relayUrl` is where it reaches its relay, if it has one. */
+export function environmentOf(
+  { pathFirst = [], env, relay }: SandboxCommand,
+  { relayUrl, ...own }: Record<'PATH' | 'HOME' | 'TMPDIR' | 'relayUrl', string>,
+): Record<string, string> {
+  return {
+    ...own,
+    PATH: [...pathFirst, own.PATH].join(':'),
+    LANG: 'C.UTF-8',
+    ...env,
+    ...relay?.env(relayUrl),
+  };
+}
+
 /** A command is free to end without reading its input. */
 function feed(stdin: Writable, input: SandboxCommand['stdin']): void {
   if (input instanceof Readable) pipeline(input, stdin).catch(() => {});

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { EMPTY_CHAIN } from '../../domain/intent/audit.ts';
 import { sha256 } from '../../util/digest.ts';
+import { parseJsonObject } from '../../util/json.ts';
 import { KEYS } from '../redis/keys.ts';
 import { Records } from '../redis/records.ts';
 
@@ -86,15 +87,6 @@ export class AuditLog extends Records {
 
 /** A damaged line must neither be hidden nor take its page with it. */
 function parsed(line: string): StoredLine {
-  try {
-    return StoredLine.parse(JSON.parse(line));
-  } catch {
-    return {
-      event: 'unreadable',
-      timestamp: new Date(0).toISOString(),
-      actor: '',
-      detail: { line },
-      previous: '',
-    };
-  }
+  const unreadable = { event: 'unreadable', timestamp: new Date(0).toISOString(), actor: '', previous: '' };
+  return StoredLine.safeParse(parseJsonObject(line)).data ?? { ...unreadable, detail: { line } };
 }

@@ -4,7 +4,7 @@ import { RUN_STATUSES, type RunStatus } from '../../domain/intent/run-status.ts'
 import { STATES, type State } from '../../domain/intent/states.ts';
 import type { RedisCommand } from '../redis/atomic.ts';
 import { KEYS } from '../redis/keys.ts';
-import { Records } from '../redis/records.ts';
+import { Records, tally } from '../redis/records.ts';
 import { commandsToNotePull } from './stats.ts';
 
 interface Search extends Pick<Listing, 'collection' | 'facets'> {
@@ -104,11 +104,4 @@ function keysOf({ collection, facets }: Pick<Listing, 'collection' | 'facets'>):
     value ? KEYS.list(collection, name, value) : [],
   );
   return [KEYS.list(collection), ...narrower];
-}
-
-async function tally<Name extends string>(
-  names: readonly Name[],
-  count: (name: Name) => Promise<number>,
-): Promise<Record<Name, number>> {
-  return Object.fromEntries(await Promise.all(names.map(async (name) => [name, await count(name)])));
 }

@@ -160,14 +160,8 @@ function commandsToStore(intent: Intent, timer: Date | undefined): RedisCommand[
 function commandsToPlace(intent: SubjectIntent): RedisCommand[] {
   const { id, payload, revision } = intent;
   const key = KEYS.latestOnCommit(payload.thread.repository.id, checkedCommit(intent));
-  const onCommit = [
-    'SET',
-    key,
-    id,
-    'EX',
-    RETENTION_SECONDS.latestOnCommit,
-    ...(revision === 0 ? [] : ['NX']),
-  ];
+  const onCommit = ['SET', key, id, 'EX', RETENTION_SECONDS.latestOnCommit];
+  if (revision > 0) onCommit.push('NX');
   return [
     ...(payload.target.kind === 'task' ? [] : [onCommit]),
     ...(revision === 0 ? [['RPUSH', KEYS.intentsOf(threadKey(payload.thread)), id]] : []),

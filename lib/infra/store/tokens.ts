@@ -4,7 +4,7 @@ import type { AuditFact } from '../../domain/intent/audit.ts';
 import { type Caller, SETTINGS_TOKEN, TOKEN_ROLES, type TokenRole } from '../../domain/intent/callers.ts';
 import { sha256 } from '../../util/digest.ts';
 import { newTokenSecret } from '../../util/redact/token-secret.ts';
-import type { RedisCommand } from '../redis/atomic.ts';
+import type { Guard, RedisCommand } from '../redis/atomic.ts';
 import { KEYS, PREFIX } from '../redis/keys.ts';
 import { parseStored } from '../redis/records.ts';
 import type { IntentStore } from './intent-store.ts';
@@ -42,28 +42,21 @@ export class Tokens {
     const secret = newTokenSecret();
     const token = { name, role, digest: sha256(secret), createdAt: origin.timestamp };
     const isNew = { read: ['HGET', KEYS.tokens, name.toLowerCase()], is: undefined };
-    const outcome = await this.#intents.write({
-      intents: [],
-      jobs: [],
-      audit: [{ event: 'token-created', ...origin, detail: { name, role } }],
-      along: { guards: [isNew], commands: [commandToStore(token), ['HSET', DIGESTS, token.digest, name]] },
-    });
-    return outcome === 'written' ? secret : undefined;
+    const commands = [commandToStore(token), ['HSET', DIGESTS, token.digest, name]];
+    const fact = { event: 'token-created' as const, ...origin, detail: { name, role } };
+    return (await this.#writeAudited(fact, isNew, commands)) ? secret : undefined;
   }
 
   /** False if it was revoked before. */
   async revoke(token: Token, origin: RequestOrigin): Promise<boolean> {
     const { name, role, digest } = token;
-    const outcome = await this.#intents.write({
-      intents: [],
-      jobs: [],
-      audit: [{ event: 'token-revoked', ...origin, detail: { name, role } }],
-      along: {
-        guards: [{ read: ['HGET', DIGESTS, digest], is: name }],
-        commands: [commandToStore({ ...token, revokedAt: origin.timestamp }), ['HDEL', DIGESTS, digest]],
-      },
-    });
-    return outcome === 'written';
+    const isInForce = { read: ['HGET', DIGESTS, digest], is: name };
+    const commands = [commandToStore({ ...token, revokedAt: origin.timestamp }), ['HDEL', DIGESTS, digest]];
+    return this.#writeAudited(
+      { event: 'token-revoked', ...origin, detail: { name, role } },
+      isInForce,
+      commands,
+    );
   }
 
   async find(name: string): Promise<Token | undefined> {
@@ -92,6 +85,11 @@ export class Tokens {
     if (name === SETTINGS_TOKEN) return 'admin';
     const token = await this.find(name);
     return token?.revokedAt ? undefined : token?.role;
+  }
+
+  async #writeAudited(fact: AuditFact, guard: Guard, commands: RedisCommand[]): Promise<boolean> {
+    const along = { guards: [guard], commands };
+    return (await this.#intents.write({ intents: [], jobs: [], audit: [fact], along })) === 'written';
   }
 }
 

@@ -10,7 +10,7 @@ import {
 } from '../../domain/messages/independent-review.ts';
 import { HARNESS_BRANCHES } from '../../domain/policy/policy-names.ts';
 import type { CheckClient, PullRequest } from '../../infra/github/github.ts';
-import { REVIEW_CHECK_ID, type ReviewJob, reviewGroupOf } from '../../infra/queue/review-job.ts';
+import { REVIEW_CHECK_ID, type ReviewJob, reviewGroupOf } from '../../infra/queue/jobs.ts';
 import type { Context } from '../context.ts';
 import { standingReviews } from '../create/feedback.ts';
 import { intentsOnBranch } from '../create/own-work.ts';

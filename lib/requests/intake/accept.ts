@@ -1,6 +1,5 @@
 import { threadKey } from '../../domain/intent/intent.ts';
-import type { GitHubEvent } from '../../infra/queue/jobs.ts';
-import { reviewGroupOf } from '../../infra/queue/review-job.ts';
+import { type GitHubEvent, reviewGroupOf } from '../../infra/queue/jobs.ts';
 import type { Store } from '../store.ts';
 
 /** Stores an event for the workers. GitHub can send one event twice, even under two delivery ids. */

@@ -1,8 +1,7 @@
 import { threadKey } from '../../domain/intent/intent.ts';
 import { expireIfDue, msInState, nextTry } from '../../domain/intent/lifecycle.ts';
 import type { ParseContext } from '../../infra/queue/dead-letters.ts';
-import type { Report } from '../../infra/queue/jobs.ts';
-import { reviewGroupOf } from '../../infra/queue/review-job.ts';
+import { type Report, reviewGroupOf } from '../../infra/queue/jobs.ts';
 import type { Context } from '../context.ts';
 import { transact } from '../decision.ts';
 

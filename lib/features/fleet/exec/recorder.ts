@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redactor } from '../../../util/redact/redactor.ts';
+import { pause } from '../../../util/repeat.ts';
 import type { OutputChunk } from '../records/session-record.ts';
 import { PendingText } from './text.ts';
 
@@ -35,7 +35,7 @@ export class Recorder {
   /** Resolves once `over` has aborted and everything is stored. */
   async record(store: (chunks: OutputChunk[]) => Promise<void>, over: AbortSignal): Promise<void> {
     for (let isLast = false; !isLast; ) {
-      await sleep(BATCH_MS, undefined, { signal: over }).catch(() => undefined);
+      await pause(BATCH_MS, over);
       isLast = over.aborted;
       const chunks = await Promise.all(
         this.#take(isLast).map(async ({ stream, data }) => ({

@@ -1,8 +1,8 @@
 import { PassThrough } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { STREAM_START } from '../../../infra/redis/stream.ts';
 import type { SandboxCommand } from '../../../infra/sandbox/sandbox.ts';
 import type { Redactor } from '../../../util/redact/redactor.ts';
+import { pause } from '../../../util/repeat.ts';
 import type { OutputChunk } from '../records/session-record.ts';
 import type { Sessions } from '../records/sessions.ts';
 import { type ExecLimits, idleReason } from './limits.ts';
@@ -83,7 +83,7 @@ export class Terminal {
 
   async #endUnattendedInput(): Promise<void> {
     const { sessions, limits } = this.#parts;
-    const isDue = await sleep(limits.unattendedMs, true, { signal: this.#over.signal }).catch(() => false);
-    if (isDue) await sessions.endInputIfUnattended(this.#sessionId);
+    if (await pause(limits.unattendedMs, this.#over.signal))
+      await sessions.endInputIfUnattended(this.#sessionId);
   }
 }

@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Redis } from 'ioredis';
 import { type Guard, type RedisCommand, writeIf } from '../../../infra/redis/atomic.ts';
-import { GRACE, heartbeatOf, IN_GRACE, PULSE } from '../../../infra/redis/grace.ts';
-import { PREFIX } from '../../../infra/redis/keys.ts';
+import { GRACE, heartbeatOf, IN_GRACE, PREFIX, PULSE } from '../../../infra/redis/keys.ts';
 import { parseStored } from '../../../infra/redis/records.ts';
 import type { Feed } from '../../../infra/store/feed.ts';
 import { Inboxes } from './inboxes.ts';

@@ -72,16 +72,8 @@ function decisionFor(
     const after = ended(before, { state: 'completed', output: plan.output }, now());
     return { updates: [{ before, after }], along: { guards, commands } };
   }
-  const assigning = store.workerRegistry.inboxes.commandsToAssign({
-    intentId: before.id,
-    worker: plan.worker,
-    sprite,
-  });
-  return {
-    updates: [{ before, after: started(before, now()) }],
-    along: {
-      guards: [...guards, store.workerRegistry.inboxes.guardOn(assignments)],
-      commands: [...commands, ...assigning],
-    },
-  };
+  const { inboxes } = store.workerRegistry;
+  guards.push(inboxes.guardOn(assignments));
+  commands.push(...inboxes.commandsToAssign({ intentId: before.id, worker: plan.worker, sprite }));
+  return { updates: [{ before, after: started(before, now()) }], along: { guards, commands } };
 }

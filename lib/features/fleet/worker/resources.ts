@@ -8,10 +8,9 @@ import { createAgentRunner } from '../../../task/runners/run-agent.ts';
 import { ignoreMissing } from '../../../util/files.ts';
 import { type ClaimedFolder, claimFreeFolder } from '../../../util/folder-lock.ts';
 import type { Settings } from '../../../util/settings/settings.ts';
-import type { WorkerRegistry } from '../records/worker-registry.ts';
 import { Mirrors } from './mirrors.ts';
 import { Reconciler } from './reconciler.ts';
-import { SpritePool } from './sprite-pool.ts';
+import { type PoolParts, SpritePool } from './sprite-pool.ts';
 import { Sprites } from './sprites.ts';
 import { UnsavedSandboxes } from './unsaved-sandboxes.ts';
 
@@ -32,11 +31,7 @@ export interface WorkerResources {
 
 export async function openWorkerResources(
   settings: Settings,
-  {
-    sandboxes,
-    workerRegistry,
-    now,
-  }: { sandboxes: SandboxProvider; workerRegistry: WorkerRegistry; now(): Date },
+  { sandboxes, workerRegistry, now }: Pick<PoolParts, 'sandboxes' | 'workerRegistry' | 'now'>,
   onLost: (error: Error) => void,
 ): Promise<WorkerResources> {
   const { searchPath, concurrency, sprites: limits } = settings;

@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { SYSTEM_PATH } from '../../../util/processes.ts';
 import type { HostFolders } from '../host/host-sandbox.ts';
 import type { SandboxCommand } from '../sandbox.ts';
+import { environmentOf } from '../supervise.ts';
 import type { HostView } from './host-view.ts';
 import { AGENT_ID, INSIDE, type Mount, OWN_BIN, RELAY } from './layout.ts';
 import type { Limits } from './limits.ts';
@@ -74,13 +75,8 @@ function leaveRoot(): string[] {
 }
 
 function environment({ command, view }: LaunchPlan): string[] {
-  const own = {
-    PATH: [...(command.pathFirst ?? []), view.path].join(':'),
-    HOME: INSIDE.home,
-    TMPDIR: '/tmp',
-    LANG: 'C.UTF-8',
-  };
-  const all = { ...own, ...command.env, ...command.relay?.env(`http://127.0.0.1:${RELAY.port}`) };
+  const relayUrl = `http://127.0.0.1:${RELAY.port}`;
+  const all = environmentOf(command, { PATH: view.path, HOME: INSIDE.home, TMPDIR: '/tmp', relayUrl });
   return Object.entries(all).map(([name, value]) => `${name}=${value}`);
 }
 

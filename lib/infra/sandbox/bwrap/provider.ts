@@ -4,21 +4,21 @@ import { join } from 'node:path';
 import { findProgram } from '../../../util/find-program.ts';
 import { SYSTEM_PATH } from '../../../util/processes.ts';
 import type { SandboxSettings } from '../../../util/settings/settings.ts';
-import { type HostFolders, type HostRuntime, hostSandbox } from '../host/host-sandbox.ts';
+import { type HostFolders, hostSandbox } from '../host/host-sandbox.ts';
 import type { Sandbox, SandboxCommand, SandboxProvider, SandboxResult } from '../sandbox.ts';
 import { StartFailure, supervise } from '../supervise.ts';
 import { UTILITIES } from './arguments.ts';
-import { type Exposure, viewHost } from './host-view.ts';
+import { viewHost } from './host-view.ts';
 import { launch } from './launch.ts';
 import { AGENT_ID, INSIDE, toolPath } from './layout.ts';
-import { type Limits, withThreadCeiling } from './limits.ts';
+import { withThreadCeiling } from './limits.ts';
 import { findOwnPrograms } from './own-programs.ts';
 import { noAgentUser, notLinux, programMissing, trialFailed } from './remedies.ts';
 import { createScratch, removeScratch } from './scratch.ts';
 import { createStdio } from './stdio.ts';
 
 export async function openBwrap(
-  { readOnlyPaths, limits }: SandboxSettings,
+  { readOnlyPaths, limits: configured }: SandboxSettings,
   searchPath: string,
   hidden: string[] = [],
 ): Promise<SandboxProvider> {
@@ -28,17 +28,11 @@ export async function openBwrap(
   for (const utility of UTILITIES) {
     if (!(await findProgram(utility, SYSTEM_PATH))) throw programMissing(utility, 'util-linux');
   }
-  const programs = await findOwnPrograms(searchPath);
-  const runtime = runtimeOf(bwrap, { programs, readOnlyPaths, hidden }, await withThreadCeiling(limits));
-  const { kind, isIsolated } = runtime;
-  await tryOut(hostSandbox(runtime, await mkdtemp(join(tmpdir(), 'lathe-trial-'))));
-  return { kind, isIsolated, open: (id, visibleAt) => hostSandbox(runtime, id, visibleAt) };
-}
-
-function runtimeOf(bwrap: string, exposure: Exposure, limits: Limits): HostRuntime {
+  const exposure = { programs: await findOwnPrograms(searchPath), readOnlyPaths, hidden };
+  const limits = await withThreadCeiling(configured);
   const asRoot = process.getuid?.() === 0;
 
-  async function run(command: SandboxCommand, folders: HostFolders): Promise<SandboxResult> {
+  const run = async (command: SandboxCommand, folders: HostFolders): Promise<SandboxResult> => {
     const view = await viewHost(exposure, command.tools ?? []);
     if (asRoot && command.relay) await lchown(command.relay.socketPath, AGENT_ID, AGENT_ID);
     const scratch = await createScratch(folders.home);
@@ -49,16 +43,12 @@ function runtimeOf(bwrap: string, exposure: Exposure, limits: Limits): HostRunti
     } finally {
       await removeScratch(scratch);
     }
-  }
-
-  return {
-    kind: 'bwrap',
-    isIsolated: true,
-    inside: INSIDE,
-    owner: asRoot ? AGENT_ID : undefined,
-    toolPath,
-    run,
   };
+
+  const traits = { kind: 'bwrap', isIsolated: true } as const;
+  const runtime = { ...traits, inside: INSIDE, owner: asRoot ? AGENT_ID : undefined, toolPath, run };
+  await tryOut(hostSandbox(runtime, await mkdtemp(join(tmpdir(), 'lathe-trial-'))));
+  return { ...traits, open: (id, visibleAt) => hostSandbox(runtime, id, visibleAt) };
 }
 
 async function tryOut(sandbox: Sandbox): Promise<void> {

@@ -16,7 +16,7 @@ import type {
   SandboxProvider,
   SandboxResult,
 } from '../sandbox.ts';
-import { type Launched, supervise } from '../supervise.ts';
+import { environmentOf, type Launched, supervise } from '../supervise.ts';
 
 /** Descriptor 3 closes when Lathe ends, however it ends. The watchdog then takes the process group down. */
 const LAUNCHER = `
@@ -64,19 +64,9 @@ async function run(
   const relay = command.relay && (await startRelay(command.relay.socketPath, 0));
   try {
     const scratch = await mkdtemp(join(tmpdir(), 'lathe-'));
-    const own = {
-      PATH: [...(command.pathFirst ?? []), searchPath].join(':'),
-      HOME: home,
-      TMPDIR: scratch,
-      LANG: 'C.UTF-8',
-    };
+    const own = { PATH: searchPath, HOME: home, TMPDIR: scratch, relayUrl: relay?.url ?? '' };
     const start = (stop: AbortSignal): Launched =>
-      launch(
-        command,
-        workspace,
-        { ...own, ...command.env, ...(relay && command.relay?.env(relay.url)) },
-        stop,
-      );
+      launch(command, workspace, environmentOf(command, own), stop);
     return await supervise(command, start).finally(() => removeFolder(scratch));
   } finally {
     relay?.close();

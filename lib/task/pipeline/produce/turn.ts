@@ -104,7 +104,7 @@ async function workOrPause(task: Task, ports: TaskPorts, turn: TimedTurn): Promi
     );
     const session = { ...ran, agentMs: Math.max(0, ran.agentMs - waitedMs()) };
     const { ending } = session.run;
-    // Nor is it a failure if its signal reached the agent first.
+    // The stop's signal may reach the agent first, and that is no failure of the agent's.
     const isStopped = ending.kind !== 'finished' && signal.reason instanceof Interruption;
     if (!isStopped && !endedForWaiting(ending, waitedMs())) return await collect(task, ports, turn, session);
     await uncountStart();
