@@ -1,8 +1,7 @@
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
 import { attemptJob } from '../../lib/infra/queue/worker.ts';
-import { GRACE } from '../../lib/infra/redis/grace.ts';
-import { KEYS } from '../../lib/infra/redis/keys.ts';
+import { GRACE, KEYS } from '../../lib/infra/redis/keys.ts';
 import { queueContextOf } from '../../workers/context.ts';
 import { startInbox } from '../../workers/fleet/inbox.ts';
 import { RunDispatcher } from '../../workers/runs/dispatcher.ts';

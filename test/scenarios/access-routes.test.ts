@@ -4,7 +4,7 @@ import { Registry } from 'prom-client';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { controlPlane } from '../../app/api/index.ts';
 import { TOKEN_ROLES } from '../../lib/domain/intent/callers.ts';
-import { privateRedisSocket } from '../../lib/infra/redis/private-redis.ts';
+import { privateRedisSocket } from '../../lib/infra/redis/private-redis-folder.ts';
 import { openStore } from '../../lib/requests/store.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
 import { sharedStage } from './support/stage.ts';

@@ -1,7 +1,7 @@
 import { chmod, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { privateRedisSocket } from '../../lib/infra/redis/private-redis.ts';
+import { privateRedisSocket } from '../../lib/infra/redis/private-redis-folder.ts';
 import { MODEL_KEY, ownStage } from './support/stage.ts';
 
 const FINISH = { finish: { status: 'done', summary: 'Looked.' } };

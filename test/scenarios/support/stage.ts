@@ -7,7 +7,7 @@ import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest';
 import { launchLathe, simulatedSettings, webhookUrlOf } from '../../../app/cli/demo/lathe-process.ts';
 import { POLICY_PATH } from '../../../lib/domain/policy/policy-problem.ts';
 import { KEYS } from '../../../lib/infra/redis/keys.ts';
-import { privateRedisSocket } from '../../../lib/infra/redis/private-redis.ts';
+import { privateRedisSocket } from '../../../lib/infra/redis/private-redis-folder.ts';
 import { fireDueTimers } from '../../../lib/requests/runs/timers.ts';
 import { openStore } from '../../../lib/requests/store.ts';
 import { startGitHub } from '../../../lib/simulator/github/index.ts';
