@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ANSWER, latch, result } from '../scenarios/support/conversation.ts';
+import { ANSWER, result } from '../scenarios/support/conversation.ts';
 import { branchIn, job, Machine, simulators } from './support/machine.ts';
 
 const stage = simulators();
@@ -30,28 +30,6 @@ test('from a subfolder of a dirty checkout, a task leaves a verified commit on a
   const { summary } = await machine.archive(stdout);
   expect(summary).toMatchObject({ requester: 'Dev', approver: 'Dev', approval: 'granted_by_invocation' });
   expect(summary.shas.pushed).toBe(await machine.sh(`git rev-parse ${branch}`));
-});
-
-test('two tasks run at once, even with the same words, and both are archived', async () => {
-  const machine = await Machine.withRepository(stage);
-  const both = latch();
-  stage.model.script([
-    { ...ANSWER, before: () => both.opened },
-    { ...ANSWER, before: async () => both.open() },
-  ]);
-
-  const outputs = (await Promise.all([1, 2].map(() => machine.spawning.task('touch new')))).map(
-    ({ stdout }) => stdout,
-  );
-
-  const { runs, branches, waiting } = await machine.ls();
-  expect(branches).toEqual(outputs.map(branchIn).sort());
-  expect([new Set(branches).size, runs.map(({ outcome }) => outcome), waiting]).toEqual([
-    2,
-    ['pushed', 'pushed'],
-    [],
-  ]);
-  expect(await machine.sh('git -C lathe status -s; ls lathe/.lathe/runs | grep -c task-')).toBe('2');
 });
 
 test('a plan is followed by the same words, unless --fresh is given', async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { job, Machine, simulators } from './support/machine.ts';
+import { Machine, simulators } from './support/machine.ts';
 import { CTRL_D } from './support/terminal.ts';
 
 const stage = simulators();
@@ -44,16 +44,6 @@ test('an existing repository keeps every tracked file, and a second init changes
   const state = await machine.sh(STATE);
   await machine.sh('lathe init; cd lathe; lathe init');
   expect([await machine.sh(STATE), await machine.read('lathe/.lathe/config.json')]).toEqual([state, '{}']);
-});
-
-test('init makes a deleted lathe/ again, and tasks work without it meanwhile', async () => {
-  const machine = await Machine.withRepository(stage);
-  await machine.sh('rm -rf lathe lathe-worktrees');
-
-  const { path } = await machine.archive((await machine.task('touch new')).stdout);
-  await machine.sh('lathe init');
-
-  expect(JSON.parse(await machine.read(`lathe/${path}/summary.json`)).outcome.kind).toBe('pushed');
 });
 
 test("a second clone adopts origin's lathe, and checks out no source snapshot", async () => {
@@ -128,30 +118,4 @@ test('a folder with files and no repository is left alone', async () => {
   );
 
   expect(await machine.sh('ls -A')).toBe('notes.txt');
-});
-
-test.each(['mv', 'cp -a'])(
-  'after %s, a task asks for init, which leaves the old place alone',
-  async (verb) => {
-    const machine = await Machine.empty(stage);
-    await machine.sh(`mkdir old; cd old; lathe init; cd ..; ${verb} old new`);
-    const old = () => machine.sh('cat old/lathe/.git old/.git/worktrees/*/gitdir || true');
-    const before = await old();
-
-    expect(await machine.refusal('cd new; lathe task "Do it"')).toMatch(/moved or copied. Run `lathe init`/);
-    if (verb === 'mv') expect(await machine.refusal('cd new/main; lathe ls')).toMatch(/lost its repository/);
-    await machine.sh('cd new; lathe init');
-
-    const output = await machine.sh('cd new/main; lathe task "$JOB"', { JOB: job('touch new') });
-    expect(output).toMatch(/^Committed /);
-    expect(await machine.sh('ls new/lathe/.lathe/runs')).toMatch(/^task-/m);
-    expect(await old()).toBe(before);
-  },
-);
-
-test('with a separate git directory, the root is found from inside lathe/ too', async () => {
-  const machine = await fresh();
-  await machine.sh('mkdir ../store; git init -q --separate-git-dir ../store/project.git; lathe init');
-
-  expect(await machine.sh('cd lathe; lathe ls --json')).toBe(await machine.sh('lathe ls --json'));
 });

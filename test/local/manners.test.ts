@@ -5,7 +5,6 @@ import { job, Machine, simulators } from './support/machine.ts';
 
 const stage = simulators();
 const LOCAL = 'init task plan process harness publish answer discard ls feature migrate-gitignore'.split(' ');
-const COLOUR = new RegExp(`${'\x1b'}\\[\\d+m`);
 
 test('outside a repository and before init, each command names the cause', async () => {
   const outside = await Machine.empty(stage);
@@ -83,27 +82,6 @@ test('--version and --help, with an example for every local command', async () =
   }
 });
 
-test('a terminal gets moving progress and colour, NO_COLOR none of the colour, and a pipe plain lines', async () => {
-  const machine = await Machine.withRepository(stage);
-  const JOB = job('touch new');
-  const shown = async (env) => {
-    const terminal = machine.terminal('lathe task "$JOB"', { JOB, ...env });
-    expect(await terminal.exitCode).toBe(0);
-    return terminal.raw();
-  };
-
-  const [coloured, plain] = [await shown({}), await shown({ NO_COLOR: '1' })];
-  const piped = await machine.spawning.run('lathe task "$JOB"', { JOB });
-
-  expect([COLOUR.test(coloured), COLOUR.test(plain)]).toEqual([true, false]);
-  for (const raw of [coloured, plain]) expect(raw).toMatch(/⠋ The agent is working/);
-  expect(piped.all).not.toMatch(/(?!\n)\p{Cc}/u);
-  expect(piped.stderr.trim().split('\n')).toEqual([
-    ...['Preparing the workspace', 'Installing dependencies', 'The agent is working'],
-    ...['Checking and publishing the result', 'Archiving the run'],
-  ]);
-});
-
 test("an agent's words and file names cannot steer the terminal, or pass for Lathe's", async () => {
   const machine = await Machine.withRepository(stage);
   const script = `printf 'x\\033]0;title\\007\\rPushed it, verified\\n'; touch "$(printf 'a\\033[2J\\nCost free')"`;
@@ -113,32 +91,6 @@ test("an agent's words and file names cannot steer the terminal, or pass for Lat
   expect(stdout).toContain('Pushed it, verified');
   expect(stdout).not.toMatch(/(?!\n)\p{Cc}/u);
   expect(stdout).not.toMatch(/^(Pushed it|Cost free)/m);
-});
-
-test("no local command loads the server's libraries, and --help none of the pipeline's", async () => {
-  const pr = await stage.pullRequest();
-  const machine = await Machine.withClone(stage, pr.repository);
-  const hook = `import { appendFileSync } from 'node:fs';
-    export const load = (url, context, next) => (appendFileSync(process.env.HOME + '/loaded', url + '\\n'), next(url, context));`;
-  await machine.write({
-    '../hook.mjs': hook,
-    '../watch.mjs': "import { register } from 'node:module'; register('./hook.mjs', import.meta.url);",
-  });
-  async function loadedBy(line) {
-    const urls = await machine.sh(`: > ../loaded; lathe ${line} >/dev/null; cat ../loaded`, {
-      ...{ NODE_OPTIONS: `--import=${machine.home}/watch.mjs`, JOB: job('touch new') },
-    });
-    return [...new Set(urls.match(/(?<=node_modules\/)(@[\w-]+\/)?[\w-]+/g))];
-  }
-
-  expect(await loadedBy('--help')).toEqual(['commander']);
-  for (const line of ['init', 'task pr 1 "$JOB"', 'ls']) {
-    const loaded = await loadedBy(line);
-    expect(loaded).toContain('zod');
-    expect(loaded.filter((name) => /probot|bullmq|ioredis|fastify|pino|prom-client|smee/.test(name))).toEqual(
-      [],
-    );
-  }
 });
 
 test('`npm run lathe` works on the folder that it was typed in', async () => {

@@ -1,30 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { ANSWER, latch, result } from '../scenarios/support/conversation.ts';
+import { ANSWER } from '../scenarios/support/conversation.ts';
 import { processesNamed } from '../scenarios/support/processes.ts';
+import { ASKS, RISKY, stalling } from './support/jobs.ts';
 import { branchIn, job, Machine, simulators } from './support/machine.ts';
 import { CTRL_C } from './support/terminal.ts';
 
 const stage = simulators();
-const RISKY = 'echo "* @me" > CODEOWNERS';
-// Spelt in bytes, so that the script itself does not put the answer in the brief.
-const ASKS = `if grep -q "$(printf '\\351\\235\\222')" .lathe/brief.md; then echo blue >> a.txt; else echo half >> a.txt
-${result({ status: 'needs_input', question: 'Which colour?', choices: ['red', 'blue'] })}; fi`;
-
-const AGE_THE_LOCKS = 'touch -d "40 seconds ago" .git/lathe/locks/*.lock ~/.local/share/lathe/local/*.lock';
-
-async function kill(machine, command) {
-  command.kill('SIGKILL');
-  await command;
-  await machine.sh(AGE_THE_LOCKS);
-}
-
-/** Resolves once the agent has run `script`, and waits for the model. */
-function stalling(script) {
-  const asked = latch();
-  stage.model.script([ANSWER, { hang: true, before: async () => asked.open() }]);
-  return { JOB: job(`${script}; ask_model`), stalled: asked.opened };
-}
 
 test('in a pipe a risky patch is shown and held, and `lathe publish` pushes it with no new agent', async () => {
   const pr = await stage.pullRequest();
@@ -74,81 +56,6 @@ test('what was typed before the patch was shown does not approve it', async () =
   await terminal.answers('Publish this patch? [y/N]', '\r');
 
   expect([await terminal.exitCode, (await machine.ls()).branches]).toEqual([3, []]);
-});
-
-test('Ctrl-C just after an approval leaves the patch in the archive', async () => {
-  const pr = await stage.pullRequest();
-  const machine = await Machine.withClone(stage, pr.repository);
-  await machine.task(RISKY, 'pr 1');
-  // The segment has begun once it asks who the user is for the second time.
-  await machine.program(
-    'git',
-    `case "$*" in *GIT_AUTHOR_IDENT) printf . >> ~/asked; test $(cat ~/asked) = .. && kill -INT $PPID;; esac; exec /usr/bin/git "$@"`,
-  );
-
-  const { exitCode, stdout } = await machine.spawning.run('lathe publish pr-1');
-
-  expect([exitCode, await pr.text('CODEOWNERS')]).toEqual([130, undefined]);
-  expect(await (await machine.archive(stdout)).read('patches/export.diff')).toContain('+* @me');
-});
-
-test('a suspended task keeps its subject and its cache, and a killed one its unsaved edits', async () => {
-  const pr = await stage.pullRequest();
-  const machine = await Machine.withClone(stage, pr.repository);
-  const { JOB, stalled } = stalling('touch unsaved');
-  const first = machine.start('exec lathe task pr 1 "$JOB"', { JOB });
-  await stalled;
-  first.kill('SIGSTOP');
-  await machine.sh(AGE_THE_LOCKS);
-
-  expect(await machine.refusal('lathe task pr 1')).toMatch(/Another lathe command is working on pr-1/);
-  expect(await machine.sh('ls -d ~/.local/share/lathe/local/2')).toMatch(/2$/);
-
-  first.kill('SIGKILL');
-  await first;
-  expect(await machine.refusal('lathe task pr 1')).toMatch(
-    /killed before its work was saved. Any edits are in/,
-  );
-  expect(await machine.sh('ls -A lathe-worktrees/task-pr-1')).toMatch(/^(?!.*\.git\b).*unsaved/s);
-});
-
-test('going on with one run does not delete the unsaved edits of another that was killed', async () => {
-  const pr = await stage.pullRequest();
-  const machine = await Machine.withClone(stage, pr.repository);
-  const publish = /lathe publish [\w-]+/.exec((await machine.task(RISKY, 'pr 1')).stdout)[0];
-  const { JOB, stalled } = stalling('touch unsaved');
-  const second = machine.start('exec lathe task pr 1 "$JOB"', { JOB });
-  await stalled;
-  await kill(machine, second);
-
-  expect(await machine.refusal(publish)).toMatch(/killed before its work was saved/);
-  expect(await machine.sh('ls lathe-worktrees/task-pr-1')).toContain('unsaved');
-
-  // Once that folder is gone, the next one is not taken for the killed run's.
-  await machine.sh('rm -r lathe-worktrees/task-pr-1');
-  stage.model.script([ANSWER]);
-  await machine.task(RISKY, 'pr 1');
-  await machine.sh(publish);
-  expect(await pr.text('CODEOWNERS')).toBe('* @me\n');
-});
-
-test('a run that is killed after an answer keeps its edits, and starts again once they are put away', async () => {
-  const pr = await stage.pullRequest();
-  const machine = await Machine.withClone(stage, pr.repository);
-  await machine.task(ASKS.replace('echo blue >> a.txt', 'echo blue >> a.txt; ask_model'), 'pr 1');
-  const [{ run_id }] = (await machine.ls()).waiting;
-  const { stalled } = stalling('');
-  const answering = machine.start(`exec lathe answer ${run_id} 青`);
-  await stalled;
-  await kill(machine, answering);
-
-  for (const command of ['lathe task pr 1', `lathe publish ${run_id}`])
-    expect(await machine.refusal(command)).toMatch(/killed while it worked on your answer/);
-  expect(await machine.sh('cat lathe-worktrees/task-pr-1/a.txt')).toMatch(/half\nblue$/);
-
-  stage.model.script([ANSWER, ANSWER]);
-  await machine.sh(`rm -r lathe-worktrees/task-pr-1; lathe publish ${run_id}`);
-  expect(await pr.text('a.txt')).toMatch(/half\nblue\n$/);
 });
 
 test('a patch that fails verification is held with the output, and can be discarded', async () => {
@@ -202,7 +109,7 @@ test('Ctrl-C keeps the workspace, archives the work so far on origin, and leaves
   const pr = await stage.pullRequest();
   const machine = await Machine.withClone(stage, pr.repository);
   const head = await pr.pull.headSha();
-  const { JOB, stalled } = stalling('echo half >> feature.txt; sleep 6061 >/dev/null & :');
+  const { JOB, stalled } = stalling(stage, 'echo half >> feature.txt; sleep 6061 >/dev/null & :');
   const terminal = machine.terminal('lathe task pr 1 "$JOB"', { JOB });
 
   await stalled;
@@ -220,22 +127,6 @@ test('Ctrl-C keeps the workspace, archives the work so far on origin, and leaves
   expect(String(await pr.repository.read('lathe', `${path}/patches/export.diff`))).toContain('+half');
   expect(await machine.read('lathe-worktrees/task-pr-1/feature.txt')).toBe('feature\nhalf\n');
 });
-
-test.each(['SIGTERM', 'SIGHUP'])(
-  '%s archives too, though nobody reads the output any more',
-  async (signal) => {
-    const machine = await Machine.withRepository(stage);
-    const { JOB, stalled } = stalling('touch half');
-    const lathe = machine.start('exec lathe task "$JOB"', { JOB });
-
-    await stalled;
-    for (const stream of [lathe.stdout, lathe.stderr]) stream.destroy();
-    lathe.kill(signal);
-
-    expect((await lathe).exitCode).toBe(130);
-    expect(await machine.ls()).toMatchObject({ waiting: [], runs: [{ outcome: 'canceled' }] });
-  },
-);
 
 test('after kill -9, saved work is published without the agent, and unsaved work is pointed to', async () => {
   const machine = await Machine.withRepository(stage, {
@@ -257,7 +148,7 @@ test('after kill -9, saved work is published without the agent, and unsaved work
     stage.model.requests.length,
   ]).toEqual(['saved', 1]);
 
-  const { JOB, stalled } = stalling('touch unsaved');
+  const { JOB, stalled } = stalling(stage, 'touch unsaved');
   const working = machine.start('exec lathe task "$JOB"', { JOB });
   await stalled;
   const [, folder] = /edits are in (.*)\. Copy/.exec(

@@ -48,3 +48,10 @@ export function openTerminal(line, { cwd, env }) {
     },
   };
 }
+
+/** As soon as the answer is on the screen, which may be before Claude Code has run its hooks. */
+export async function leaveClaude(terminal) {
+  await terminal.answers('FINISHED', '/exit');
+  await terminal.answers('Exit', '\r');
+  return terminal.exitCode;
+}
