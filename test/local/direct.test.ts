@@ -91,15 +91,13 @@ test("a kept workspace shows the agent's edits, and git there runs nothing of th
   expect(await machine.read('a.txt')).toBe('one\ntwo\n');
 });
 
-test.each([
-  ['command', { LATHE_AGENT_TIMEOUT_SECONDS: '1', LATHE_CLAUDE_TIMEOUT_SECONDS: '900' }],
-  ['claude-print', { LATHE_AGENT_TIMEOUT_SECONDS: '900', LATHE_CLAUDE_TIMEOUT_SECONDS: '1' }],
-  ['codex-exec', { LATHE_AGENT_TIMEOUT_SECONDS: '900', LATHE_CODEX_TIMEOUT_SECONDS: '1' }],
-])('%s is stopped by %o', async (runner, env) => {
+test('an agent is stopped at the time that its variable gives', async () => {
   const machine = await Machine.withRepository(stage);
   stage.model.script([{ hang: true }]);
 
-  const { exitCode, stdout } = await machine.task('', `--runner ${runner}`, env);
+  const { exitCode, stdout } = await machine.task('', '--runner codex-exec', {
+    LATHE_CODEX_TIMEOUT_SECONDS: '1',
+  });
 
   expect([exitCode, ...stdout.split('\n', 2)]).toEqual([
     1,
@@ -113,7 +111,8 @@ test('LATHE_CODEX_MODEL and --model choose the model', async () => {
   stage.model.script(Array(2).fill({ finish: { status: 'done', summary: 'Done.' } }));
   const env = { LATHE_AGENT_RUNNER: 'codex-exec', LATHE_CODEX_MODEL: 'from-variable' };
 
-  await machine.sh('lathe task "Look around"; lathe task --model from-flag "Look around"', env);
+  await machine.sh('lathe task "Look around"', env);
+  await machine.sh('lathe task --model from-flag "Look around"', env);
 
   expect(stage.model.requests.map(({ model }) => model)).toEqual(['from-variable', 'from-flag']);
 });

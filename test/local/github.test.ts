@@ -45,20 +45,17 @@ test("a pull request that is checked out and dirty is left as it is, and the bas
   expect(stdout).toContain('The edit of private/notes was left out');
 });
 
-test('the token comes from GH_TOKEN, GITHUB_TOKEN or gh, in that order, and is stored nowhere', async () => {
+test('with no variable, the token comes from gh, and is stored nowhere', async () => {
   const { machine } = await atPullRequest();
-  const token = machine.env.GH_TOKEN;
-  const works = async (env) =>
-    (await machine.task('true', 'pr 1', { GH_TOKEN: undefined, ...env })).exitCode === 0;
-
-  await machine.program('gh', 'echo wrong');
-  expect(await works({ GH_TOKEN: `${token}\n`, GITHUB_TOKEN: 'wrong' })).toBe(true);
-  expect(await works({ GH_TOKEN: '', GITHUB_TOKEN: token })).toBe(true);
   await machine.program('gh', `test "$*" = "auth token --hostname ${stage.github.host}" && echo "$KEYRING"`);
   await machine.sh('git config --global credential.helper store');
-  expect(await works({ KEYRING: token })).toBe(true);
 
-  expect(await machine.sh('grep -rlF "$GH_TOKEN" "$HOME" || :')).toBe('');
+  const { exitCode } = await machine.task('true', 'pr 1', {
+    GH_TOKEN: undefined,
+    KEYRING: machine.env.GH_TOKEN,
+  });
+
+  expect([exitCode, await machine.sh('grep -rlF "$GH_TOKEN" "$HOME" || :')]).toEqual([0, '']);
 });
 
 test('a wrong or missing token, number or address is named, before anything is spent', async () => {

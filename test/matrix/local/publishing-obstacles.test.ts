@@ -2,6 +2,24 @@ import { expect, test } from 'vitest';
 import { Machine, simulators } from '../../local/support/machine.ts';
 
 const stage = simulators();
+const filesOn = (repository) => repository.git('ls-tree', '-r', '--name-only', 'lathe');
+
+test('a run that was purged from origin is not pushed back, also after the user has fetched', async () => {
+  const { repository } = await stage.pullRequest();
+  const machine = await Machine.withClone(stage, repository);
+  await machine.task('touch one');
+  const good = await repository.head('lathe');
+  await machine.task('touch oops');
+  await repository.git('update-ref', 'refs/heads/lathe', good);
+  await machine.sh(`git update-ref refs/remotes/origin/lathe ${good}`);
+
+  const { stderr } = await machine.task('touch three');
+
+  expect(await repository.head('lathe')).toBe(good);
+  await machine.sh(/`(git -C lathe reset .*?)`/.exec(stderr)[1]);
+  expect((await machine.task('touch four')).stdout).toContain(', and on origin');
+  expect(await filesOn(repository)).not.toContain('oops');
+});
 
 test("the project's pre-push hook does not judge an archive, and a task can start in its own old workspace", async () => {
   const { repository } = await stage.pullRequest();
