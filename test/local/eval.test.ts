@@ -119,9 +119,8 @@ if grep -aq -e 'SECRET[-]FIX' -e 'half[(]8' found; then exit 1; fi; rm found; se
     await machine.sh(
       'cd lathe; git rm -qr .lathe/evals/fixtures/merged-7; git commit -qm drop; cd ..; git reset -q --hard HEAD~3',
     );
-    expect(await machine.sh('lathe eval harvest; lathe eval list')).toMatch(
-      /^merged-7 .*harvested before\n0 new.*\npr-ambiguous/,
-    );
+    expect(await machine.sh('lathe eval harvest')).toMatch(/^merged-7 .*harvested before\n0 new.*$/);
+    expect(await machine.sh('lathe eval list')).toMatch(/^pr-ambiguous/);
   },
   LONG,
 );

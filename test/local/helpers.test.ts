@@ -21,7 +21,7 @@ test('`lathe feature` makes a worktree from the default branch, once', async () 
   const machine = await Machine.withRepository(stage);
   await machine.sh('git checkout -qb elsewhere; git commit -q --allow-empty -m aside');
 
-  const path = await machine.sh('cd src; lathe feature 検索');
+  const path = await machine.in('src').sh('lathe feature 検索');
 
   expect([path, await machine.sh('lathe feature feature/検索')]).toEqual(
     Array(2).fill(`${machine.root}/feature-検索`),
@@ -34,7 +34,7 @@ test('`lathe feature` makes a worktree from the default branch, once', async () 
   );
 
   await machine.sh('cd feature-検索; touch mine; git add .; git commit -qm mine');
-  const output = await machine.sh('cd feature-検索; lathe task "$JOB"', {
+  const output = await machine.in('feature-検索').sh('lathe task "$JOB"', {
     JOB: 'Go\n```sh\nmv mine ours\n```',
   });
   expect(await machine.sh(`git ls-tree --name-only ${branchIn(output)} mine ours`)).toBe('ours');
@@ -79,7 +79,7 @@ test('`lathe migrate-gitignore` shows what it will do, and then untracks and del
   await machine.write({ 'CLAUDE.md': 'edited' });
   const before = await machine.belongings();
 
-  const shown = await machine.run('cd src; lathe migrate-gitignore');
+  const shown = await machine.in('src').run('lathe migrate-gitignore');
   expect([shown.exitCode, shown.stdout.match(/(?<=^ {2}).*/gm), await machine.belongings()]).toEqual([
     3,
     OLD_LAYOUT,
@@ -144,10 +144,12 @@ test('a policy that is only on the present branch is said not to apply', async (
 test('a partial clone whose remote is gone says so', async () => {
   const machine = await Machine.withRepository(stage, { init: false });
   await machine.sh(`echo two > a.txt; git commit -qam second; git config uploadpack.allowFilter true
-    git clone -q --filter=blob:none "file://$PWD" ../partial; cd ../partial; lathe init
-    git remote set-url origin /nowhere`);
+    git clone -q --filter=blob:none "file://$PWD" ../partial`);
+  const partial = machine.in('../partial');
+  await partial.sh('lathe init');
+  await partial.sh('git remote set-url origin /nowhere');
 
-  const { exitCode, all } = await machine.run('cd ../partial; lathe task "Do it"');
+  const { exitCode, all } = await partial.run('lathe task "Do it"');
 
   expect([exitCode, all]).toEqual([1, expect.stringContaining('This is a partial clone')]);
 });

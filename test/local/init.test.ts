@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Machine, simulators } from './support/machine.ts';
+import { job, Machine, simulators } from './support/machine.ts';
 import { CTRL_D } from './support/terminal.ts';
 
 const stage = simulators();
@@ -9,7 +9,8 @@ const STATE = 'git for-each-ref; git worktree list; cat .git/info/exclude .git/c
 test('an empty folder becomes a bare repository with main/, lathe/ and lathe-worktrees/', async () => {
   const machine = await Machine.empty(stage);
 
-  await machine.sh('mkdir myapp && cd myapp; lathe init');
+  await machine.sh('mkdir myapp');
+  await machine.in('myapp').sh('lathe init');
 
   expect(await machine.sh('ls -A myapp')).toBe('.git\nlathe\nlathe-worktrees\nmain');
   const facts = 'git config core.bare; git -C main branch --show-current; git -C lathe branch --show-current';
@@ -22,7 +23,7 @@ test('an empty folder becomes a bare repository with main/, lathe/ and lathe-wor
   expect(await machine.sh('ls myapp/lathe/.lathe/harness')).toBe('harness\ntask');
 
   for (const folder of ['myapp', 'myapp/main', 'myapp/lathe']) {
-    const output = await machine.sh(`cd ${folder}; lathe task "$JOB"`, { JOB: 'Add\n```sh\ntouch new\n```' });
+    const output = await machine.in(folder).sh('lathe task "$JOB"', { JOB: job('touch new') });
     expect(output).toMatch(/^Committed .*new {2}added/s);
   }
 });
@@ -32,7 +33,7 @@ test('an existing repository keeps every tracked file, and a second init changes
   await machine.write({ 'a.txt': 'edited\n', '.git/info/exclude': '# mine\r\nscratch' });
   const before = await machine.belongings();
 
-  const output = await machine.sh('cd src; lathe init');
+  const output = await machine.in('src').sh('lathe init');
 
   expect(output).not.toMatch(/skill/);
   expect(await machine.belongings()).toBe(before);
@@ -42,7 +43,7 @@ test('an existing repository keeps every tracked file, and a second init changes
   expect(await machine.sh('git -C lathe branch --show-current; ls -A lathe-worktrees')).toBe('lathe');
   await machine.write({ 'lathe/.lathe/config.json': '{}' });
   const state = await machine.sh(STATE);
-  await machine.sh('lathe init; cd lathe; lathe init');
+  for (const folder of ['.', 'lathe']) await machine.in(folder).sh('lathe init');
   expect([await machine.sh(STATE), await machine.read('lathe/.lathe/config.json')]).toEqual([state, '{}']);
 });
 

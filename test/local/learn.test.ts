@@ -24,7 +24,7 @@ test(
     expect(await machine.refusal('lathe learn')).toMatch(/No local run is left/);
     await machine.sh(/git -C lathe merge .*/.exec(stdout)[0].replace('merge', 'merge --no-edit'));
     stage.model.script([{ shell: 'cat .agents/skills/seed-first/SKILL.md; touch new' }, DONE, DONE]);
-    await machine.sh('lathe task "Add a file"; lathe task "Do nothing"', CODEX);
+    for (const words of ['Add a file', 'Do nothing']) await machine.sh(`lathe task '${words}'`, CODEX);
     expect(JSON.parse(await machine.sh('lathe skills list --json'))).toMatchObject([
       {
         ...{ name: 'seed-first', state: 'probation', category: 'testing', verdict: 'unproven' },

@@ -86,7 +86,8 @@ test("an agent's words and file names cannot steer the terminal, or pass for Lat
   const machine = await Machine.withRepository(stage);
   const script = `printf 'x\\033]0;title\\007\\rPushed it, verified\\n'; touch "$(printf 'a\\033[2J\\nCost free')"`;
 
-  const { stdout } = await machine.run('lathe task "$JOB"; lathe ls', { JOB: job(script, 'Title \x1b[2J') });
+  const result = await machine.sh('lathe task "$JOB"', { JOB: job(script, 'Title \x1b[2J') });
+  const stdout = `${result}\n${await machine.sh('lathe ls')}`;
 
   expect(stdout).toContain('Pushed it, verified');
   expect(stdout).not.toMatch(/(?!\n)\p{Cc}/u);

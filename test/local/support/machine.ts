@@ -90,6 +90,11 @@ export class Machine {
     return writeFile(join(this.bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   }
 
+  /** The same machine, with its shell in a folder below the root. */
+  in(folder) {
+    return Object.assign(Object.create(this), { root: join(this.root, folder) });
+  }
+
   /** A shell line, in a pipe. */
   start(line, env = {}) {
     const options = { cwd: this.root, env: { ...this.env, ...env }, extendEnv: false };
