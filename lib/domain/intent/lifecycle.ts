@@ -5,8 +5,15 @@ import { classify } from './classify.ts';
 import { gate, mayApproveUnseen } from './gate.ts';
 import { hasSubject, type Intent, LATHE, type SubjectIntent, type Transition } from './intent.ts';
 import type { Payload } from './payload.ts';
-import { requesterOf } from './requester.ts';
-import { canMove, InvalidTransition, isUnderWay, type State, waitsForPerson } from './states.ts';
+import { type PersonOrToken, requesterOf } from './requester.ts';
+import {
+  canMove,
+  InvalidTransition,
+  isUnderWay,
+  type State,
+  type StateButApproved,
+  waitsForPerson,
+} from './states.ts';
 
 /** The shortest time between two edits that show nothing but progress. */
 export const PROGRESS_MS = 15_000;
@@ -40,22 +47,29 @@ export function propose<P extends Payload>(id: string, payload: P, cause: Cause)
     reason: `${classification.level}: ${classification.reason}`,
   });
   const { allowed, reason } = gate(classified);
-  const gated = move(classified, allowed ? 'approved' : 'awaiting_approval', { ...byLathe, reason });
-  const ownApproval = allowed ? undefined : approvalInRequest(gated);
-  return ownApproval ? move(gated, 'approved', { ...cause, reason: ownApproval }) : gated;
+  const gated = enter(classified, allowed ? 'approved' : 'awaiting_approval', { ...byLathe, reason });
+  const requester = requesterOf(cause.actor);
+  if (allowed || requester.kind === 'rule') return gated;
+  const ownApproval = approvalInRequest(gated);
+  return ownApproval ? move(gated, 'approved', { ...cause, ...requester, reason: ownApproval }) : gated;
 }
 
 /** Why the request itself is its requester's approval, if it is. */
 function approvalInRequest(intent: Intent): string | undefined {
-  const { payload, classification, requester } = intent;
-  if (requesterOf(requester).kind === 'rule') return undefined;
+  const { payload, classification } = intent;
   if (payload.type === 'fleet' && classification.level === 'controlled') return "the operator's own call";
   return payload.type === 'task' && payload.flags.yes && mayApproveUnseen(intent).allowed
     ? '--yes'
     : undefined;
 }
 
-export function move<T extends Intent>(intent: T, to: State, cause: Cause): T {
+/** Any move that may lead to `approved` needs a person or a token. Only the gate, in `propose`, does without. */
+export const move: {
+  <T extends Intent>(intent: T, to: StateButApproved, cause: Cause): T;
+  <T extends Intent>(intent: T, to: State, cause: Cause & PersonOrToken): T;
+} = enter;
+
+function enter<T extends Intent>(intent: T, to: State, cause: Cause): T {
   if (!canMove(intent.state, to)) throw new InvalidTransition(intent.state, to);
   return { ...intent, state: to, log: [...intent.log, logEntry(intent.state, to, cause)] };
 }
@@ -136,7 +150,7 @@ export function checkedCommit({ run, payload, pushedAs }: SubjectIntent): string
   return outcome?.kind === 'pushed' ? outcome.commit : (pushedAs ?? payload.headSha);
 }
 
-export function stateAfter(outcome: Outcome): State {
+export function stateAfter(outcome: Outcome): StateButApproved {
   switch (outcome.kind) {
     case 'pushed':
     case 'unchanged':

@@ -35,7 +35,8 @@ export function gateAfter(task: SubjectIntent, gate: SubjectIntent): SubjectInte
     });
   }
   const outcome = task.run?.report?.outcome;
-  const ended = move(gate, gate.state === 'running' ? task.state : 'canceled', cause);
+  const to = gate.state === 'running' && task.state !== 'approved' ? task.state : 'canceled';
+  const ended = move(gate, to, cause);
   return { ...ended, pushedAs: outcome?.kind === 'pushed' ? outcome.commit : undefined };
 }
 

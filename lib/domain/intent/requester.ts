@@ -1,11 +1,16 @@
 import { type Acting, actorOf, type Caller, type Role, roleAtGate, tokenIn } from './callers.ts';
 import { LATHE } from './intent.ts';
 
-/** Who asks for an Intent. A rule is Lathe asking by itself. Only `actor` is stored, and it tells the kind. */
-export type Requester = Acting & ({ kind: 'person' } | { kind: 'token' } | { kind: 'rule' });
+export type PersonOrToken = Acting & { kind: 'person' | 'token' };
+
+/**
+ * Who asks for an Intent. A rule is Lathe asking by itself. Only `actor` is stored, and it tells the kind,
+ * so a rule under any other name would pass for a person.
+ */
+export type Requester = PersonOrToken | (Acting & { kind: 'rule'; actor: typeof LATHE });
 
 /** Who can approve or steer an Intent, with the access that they have now. Never a rule. */
-export type Approver = Exclude<Requester, { kind: 'rule' }> & { role: Role };
+export type Approver = PersonOrToken & { role: Role };
 
 export const RULE: Requester = { kind: 'rule', actor: LATHE };
 

@@ -13,6 +13,7 @@ export const STATES = [
 ] as const;
 
 export type State = (typeof STATES)[number];
+export type StateButApproved = Exclude<State, 'approved'>;
 
 const NEXT: Record<State, readonly State[]> = {
   proposed: ['classified', 'canceled'],

@@ -3,7 +3,7 @@ import { newIntentId, newRunId } from '../../domain/intent/ids.ts';
 import { type FollowUp, isTask, LATHE, type SubjectIntent, taskIdOf } from '../../domain/intent/intent.ts';
 import { move, stateAfter } from '../../domain/intent/lifecycle.ts';
 import { proposePublishing } from '../../domain/intent/patch-approval.ts';
-import { isUnderWay, type State } from '../../domain/intent/states.ts';
+import { isUnderWay, type StateButApproved } from '../../domain/intent/states.ts';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { RunReport } from '../../domain/outcome/report.ts';
 import { wasPaused } from '../../task/pipeline/produce/drafts.ts';
@@ -130,6 +130,11 @@ async function isAboutToStart({ store }: Context, { state, run }: SubjectIntent)
   return run !== undefined && run.gateId === undefined && !(await recall(store.journal(run), 'work'));
 }
 
-function moveByLathe({ now }: Context, intent: SubjectIntent, to: State, reason: string): SubjectIntent {
+function moveByLathe(
+  { now }: Context,
+  intent: SubjectIntent,
+  to: StateButApproved,
+  reason: string,
+): SubjectIntent {
   return move(intent, to, { actor: LATHE, reason, at: now() });
 }
