@@ -18,11 +18,10 @@ export function callsProcessor(context: WorkerContext): Processor<'calls'> {
   function refused(err: Error, call: Call): Outcome {
     if (err instanceof UserError)
       return { refusal: new Refusal(isReading(call) ? 'INVALID_STATE' : 'TASK_REFUSED', err.message) };
-    const known = refusalOf(err);
-    if (!known) log.error({ err, kind: call.kind }, 'A call of the API failed');
-    return {
-      refusal: known ?? new Refusal('INTERNAL_ERROR', 'A worker had a fault. Its log has the cause.'),
-    };
+    const refusal = refusalOf(err);
+    if (refusal) return { refusal };
+    log.error({ err, kind: call.kind }, 'A call of the API failed');
+    return { refusal: new Refusal('INTERNAL_ERROR', 'A worker had a fault. Its log has the cause.') };
   }
 
   return {

@@ -93,7 +93,6 @@ export const Repairs = z.object({
   /** Why there was no further round, though the policy allowed one. */
   stoppedBy: z.string().optional(),
 });
-export type Repairs = z.infer<typeof Repairs>;
 
 export function failureIn(verification: Verification | undefined): CommandResult | undefined {
   return verification?.results.find(({ failure }) => failure);

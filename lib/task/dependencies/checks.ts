@@ -11,7 +11,7 @@ import { runLine, type Shell } from './shell.ts';
 export async function runChecks(
   shell: Shell,
   checks: Check[],
-  { goesOnAfterFailure = false },
+  { goesOnAfterFailure }: { goesOnAfterFailure: boolean },
 ): Promise<Omit<CheckRun, 'setup'>> {
   const inside = shell.sandbox.paths;
   const reader = new TestReader(inside.workspace, belongsToTests);

@@ -9,7 +9,7 @@ import {
   treesOfChanges,
 } from '../../infra/git/diff.ts';
 import type { GitDir } from '../../infra/git/git.ts';
-import { readFiles } from '../../infra/git/objects.ts';
+import { readBlobs } from '../../infra/git/objects.ts';
 import { overflow } from '../../infra/git/patch-part.ts';
 import { collidesWith, type GitPath, pathText } from '../../infra/git/paths.ts';
 import { editTree, listTree, MODE, type TreeEntry } from '../../infra/git/trees.ts';
@@ -148,12 +148,7 @@ async function rawLfsFiles(dir: GitDir, tree: string, edits: SizedChange[]): Pro
   );
   const inLfs = written.filter(({ path }) => tracked.has(path));
   const small = inLfs.filter(({ bytes }) => bytes.after <= LFS_POINTER.maxBytes);
-  const contents = await readFiles(
-    dir,
-    small.map(({ after }) => after?.id ?? ''),
-  );
-  const pointers = new Set(
-    small.filter((_, index) => contents[index]?.toString().startsWith(LFS_POINTER.start)),
-  );
-  return inLfs.filter((edit) => !pointers.has(edit));
+  const ids = filesOf(small).map(({ id }) => id);
+  const contents = await readBlobs(dir, ids);
+  return inLfs.filter(({ after }) => !contents.get(after?.id)?.toString().startsWith(LFS_POINTER.start));
 }

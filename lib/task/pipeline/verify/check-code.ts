@@ -75,7 +75,7 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
   const verdict = verdictOn(run, isExplicit);
   if (task.isTrial) return { ...seen, ...verdict };
 
-  const facts = { run, checks: checks.commands, canVerify: verdict.status === 'passed' };
+  const facts = { run, checks: checks.commands, canVerify: verdict.status === 'passed', isCutShort: false };
   const { lost, changed: changedTests, proof } = await examineTests(candidate, facts, ports);
   const isCounted = run.tests && (run.tests.unnamed > 0 || run.tests.named.some(({ isFile }) => !isFile));
   const commands = checks.commands.map((check) => check.run);

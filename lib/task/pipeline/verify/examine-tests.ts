@@ -10,14 +10,13 @@ import {
   observed,
   proofOf,
 } from '../../../domain/test-results/proof.ts';
-import type { CheckRun } from '../../../domain/test-results/results.ts';
 import { treeOf } from '../../../infra/git/objects.ts';
 import type { Check } from '../../harness/checks.ts';
 import { isTestFile, mayHoldTests } from '../../harness/test-files/test-cases.ts';
 import { testPartsOf } from '../../harness/test-files/test-parts.ts';
 import { commitOfWork } from '../project.ts';
 import type { TaskPorts } from '../task.ts';
-import { compareWith, lostInMerge, withOldTestSettings } from './lost-tests.ts';
+import { type Checked, compareWith, lostInMerge, withOldTestSettings } from './lost-tests.ts';
 
 /** A test without its fix may never end, so it gets a few times as long as it takes with it. */
 const PATIENCE = { times: 3, atLeastMs: 60_000 };
@@ -32,12 +31,9 @@ export interface Candidate {
   merge?: { parent: string; tree: string };
 }
 
-interface Facts {
-  run: CheckRun;
+interface Facts extends Checked {
   checks: Check[];
   canVerify: boolean;
-  /** A failure may have kept tests from being reached, so only sure losses count. */
-  isCutShort?: boolean;
 }
 
 export interface Examination {
@@ -52,7 +48,7 @@ export interface Examination {
  */
 export async function examineTests(
   { tree, onto, merge }: Candidate,
-  { run, checks, canVerify, isCutShort = false }: Facts,
+  { run, checks, canVerify, isCutShort }: Facts,
   ports: TaskPorts,
 ): Promise<Examination> {
   const { mirror, dependencyManager, baselines } = ports;

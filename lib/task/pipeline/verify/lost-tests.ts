@@ -16,9 +16,9 @@ import { testPartsOf } from '../../harness/test-files/test-parts.ts';
 import type { TaskPorts } from '../task.ts';
 
 /** How the checks went on a tree. */
-interface Checked {
+export interface Checked {
   run: CheckRun;
-  /** A failure may have kept tests from being reached. */
+  /** A failure may have kept tests from being reached, so only sure losses count. */
   isCutShort: boolean;
 }
 
