@@ -16,6 +16,8 @@ export async function spawnGit(args: string[], input: string | Buffer, options: 
     if (problem) return;
     problem = because;
     child.kill();
+    // A child of git's, such as ssh or a hook, outlives it and would keep the pipes open.
+    for (const pipe of child.stdio) pipe?.destroy();
     setTimeout(() => child.kill('SIGKILL'), KILL_AFTER_MS).unref();
   }
   const deadline = setTimeout(stop, DEADLINE_MS, 'it ran out of time');
@@ -27,8 +29,9 @@ export async function spawnGit(args: string[], input: string | Buffer, options: 
   });
   await new Promise((resolve) => child.on('close', resolve));
   clearTimeout(deadline);
+  if (problem) return { stdout: Buffer.alloc(0), failure: problem };
   const stdout = Buffer.concat(output);
-  if (problem || child.exitCode === 0) return { stdout, failure: problem };
+  if (child.exitCode === 0) return { stdout };
   const failure =
     String(Buffer.concat(errors)).trim() || `it ended with ${child.signalCode ?? child.exitCode}`;
   return { stdout, failure, exitCode: child.exitCode ?? undefined };
