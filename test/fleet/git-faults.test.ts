@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { isDamaged } from '../../lib/infra/git/damage.ts';
 import { git, gitBytes, gitEnvironment } from '../../lib/infra/git/git.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';
@@ -91,4 +92,36 @@ test('a git that is missing, or that leaves its input unread, gives a GitError',
   expect([missing.message, missing.exitCode]).toEqual(['git version failed: git is not on PATH', undefined]);
   const unread = git(dir, ['index-pack', '--stdin'], { input: Buffer.alloc(5_000_000) });
   await expect(unread).rejects.toMatchObject({ name: 'GitError', exitCode: 128 });
+});
+
+/** A repository whose `git` is this script. */
+async function withGit(script) {
+  const dir = await repository();
+  await writeFile(join(dir.path, 'git'), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  return { ...dir, searchPath: `${dir.path}:${dir.searchPath}` };
+}
+
+const HANG = ': > "$GIT_DIR/started"; while [ -d "$GIT_DIR" ]; do sleep 0.1; done';
+
+test.each([
+  ['hangs', HANG],
+  ['ignores SIGTERM', `trap '' TERM; ${HANG}`],
+  ['has a child that keeps its output open', `(${HANG}) & wait`],
+])('the deadline ends the wait for a git that %s', async (_, script) => {
+  const dir = await withGit(script);
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => vi.useRealTimers());
+  const failure = git(dir, ['gc']).catch((error) => error);
+  await vi.waitUntil(() => existsSync(join(dir.path, 'started')), { timeout: 60_000 });
+
+  vi.advanceTimersByTime(11 * 60_000);
+
+  expect(await failure).toMatchObject({ message: 'git gc failed: it ran out of time', exitCode: undefined });
+});
+
+test('a git whose output has no end is stopped, and none of it is kept', async () => {
+  const { message, stdout } = await git(await withGit('cat /dev/zero & wait'), ['show']).catch(
+    (error) => error,
+  );
+  expect([message, stdout.length]).toEqual(['git show failed: its output is too large', 0]);
 });
