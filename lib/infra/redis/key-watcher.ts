@@ -16,10 +16,12 @@ export class KeyWatcher {
   constructor(redis: Redis, onError: (error: Error) => void, pollMs: number = POLL_MS) {
     this.#pollMs = pollMs;
     this.#subscriber = redis.duplicate({ lazyConnect: true, autoResubscribe: false });
+    const onRefused = ({ message }: Error): void =>
+      onError(new Error(`Cannot subscribe to ${WRITTEN_KEYS}, so changes are found by polling: ${message}`));
     this.#subscriber
       // The main connection reports an outage.
       .on('error', () => {})
-      .on('ready', () => this.#subscriber.subscribe(WRITTEN_KEYS).then(() => this.#wake(), onError))
+      .on('ready', () => this.#subscriber.subscribe(WRITTEN_KEYS).then(() => this.#wake(), onRefused))
       .on('message', (_, keys) => this.#wake(keys.split('\n')));
   }
 
