@@ -83,7 +83,7 @@ test('a Redis user with no channels still writes, and waits by the poll', async 
   const errors = [];
   const { waitFor } = openWatcher({ pollMs: 10, redis, onError: ({ message }) => errors.push(message) });
   const waiting = waitFor('a');
-  await eventually(() => expect(errors).toEqual([expect.stringContaining('NOPERM')]));
+  await eventually(() => expect(errors).toEqual([expect.stringMatching(/lathe:1:written.*polling: NOPERM/)]));
 
   await write('a', redis);
   expect(await waiting).toBe('written');
