@@ -7,14 +7,17 @@ import type { ApiContext } from './context.ts';
 const STOPPING_MS = 5000;
 
 /** An Intent can end with no worker there to close its session, as when it is canceled in the queue. */
-export async function findSession({ store }: ApiContext, id: string): Promise<SessionRecord | undefined> {
+export async function findSession(
+  { store, now }: ApiContext,
+  id: string,
+): Promise<SessionRecord | undefined> {
   const session = await store.sessions.find(id);
   if (!session || session.ending) return session;
   const intent = await store.intents.get(session.intentId);
   // A worker that is stopping the command closes the session itself, once the last output is stored.
   const { reason, timestamp } = lastTransition(intent);
   const graceMs = session.status === 'running' ? STOPPING_MS : 0;
-  if (!isFinished(intent.state) || Date.now() - Date.parse(timestamp) < graceMs) return session;
+  if (!isFinished(intent.state) || now().getTime() - Date.parse(timestamp) < graceMs) return session;
   await store.sessions.close(id, { error: `Its Intent ended as ${intent.state}: ${reason}` });
   return store.sessions.find(id);
 }
