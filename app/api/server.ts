@@ -6,11 +6,13 @@ import {
   LogController,
 } from 'fastify';
 import { STATUSES } from '../../lib/domain/intent/refusal.ts';
+import { trackConnections } from '../../lib/infra/proxy/connections.ts';
 import { BODY_LIMITS, limitAnonymousBodies } from './anonymous-bodies.ts';
 import type { ApiContext } from './context.ts';
-import { hangUpWhenClosing } from './hang-up.ts';
 import { controlPlane } from './index.ts';
 import { measureRequests } from './request-metrics.ts';
+
+const LAST_ANSWERS_MS = 5000;
 
 /** The web server with the control plane. What is registered on it later is measured too, and not guarded. */
 export function createServer(context: ApiContext, log: FastifyBaseLogger): FastifyInstance {
@@ -25,7 +27,9 @@ export function createServer(context: ApiContext, log: FastifyBaseLogger): Fasti
         .send({ error: 'The path is malformed, or a part of it is too long.', code: 'INVALID_BODY' });
     },
   });
-  hangUpWhenClosing(server);
+  // A server that closes would wait for any silent client, such as a browser on a sleeping laptop.
+  const cutOff = trackConnections(server.server);
+  server.addHook('preClose', async () => void setTimeout(cutOff, LAST_ANSWERS_MS).unref());
   limitAnonymousBodies(server, BODY_LIMITS);
   measureRequests(server, context.metrics);
   server.register(controlPlane(context));

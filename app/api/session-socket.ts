@@ -15,6 +15,8 @@ import { canType, chunksFor, describeEnding } from './views/session.ts';
 const RECHECK_MS = 3000;
 const BATCH = 100;
 const CLOSE = { normal: 1000, policy: 1008, error: 1011 };
+const REVOKED = { type: 'error', code: 'UNAUTHORIZED', error: 'The token is no longer valid.' } as const;
+const BROKEN = { type: 'error', code: 'INTERNAL_ERROR', error: 'Lathe had a fault. Connect again.' } as const;
 
 const NOT_SENT = {
   closed: "The command's input is closed.",
@@ -98,12 +100,7 @@ export class SessionSocket {
   async #recheck(): Promise<void> {
     while (await pause(RECHECK_MS, this.#gone.signal)) {
       if (await identify(this.#context, this.#request)) this.#socket.ping();
-      else
-        this.#end(CLOSE.policy, {
-          type: 'error',
-          code: 'UNAUTHORIZED',
-          error: 'The token is no longer valid.',
-        });
+      else this.#end(CLOSE.policy, REVOKED);
     }
   }
 
@@ -141,11 +138,7 @@ export class SessionSocket {
   #fail(err: unknown): void {
     if (this.#gone.signal.aborted) return;
     this.#request.log.error({ err, sessionId: this.#path.sid }, "A session's WebSocket failed");
-    this.#end(CLOSE.error, {
-      type: 'error',
-      code: 'INTERNAL_ERROR',
-      error: 'Lathe had a fault. Connect again.',
-    });
+    this.#end(CLOSE.error, BROKEN);
   }
 
   /** Resolves once the frame is on its way, or cannot be sent, so a slow client holds little memory. */

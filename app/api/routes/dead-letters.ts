@@ -3,7 +3,7 @@ import { Refusal } from '../../../lib/domain/intent/refusal.ts';
 import { DeadLetter } from '../../../lib/infra/queue/dead-letters.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { routesTagged } from '../route-options.ts';
-import { ById, envelope, envelopeOf, Paging, page, pageOf } from '../schemas/common.ts';
+import { ById, envelope, envelopeOf, firstPage, Paging, pageOf } from '../schemas/common.ts';
 
 const JSON_ESCAPE = /\\(u[\da-fA-F]{4}|["\\/bfnrt])/g;
 
@@ -29,8 +29,7 @@ export function deadLetterRoutes(api: Api, context: ApiContext): void {
     async ({ query: { limit, cursor } }) => {
       const all = await context.store.jobGroups.deadLetters.list();
       const rest = all.slice(all.findIndex(({ id }) => id === cursor) + 1);
-      const letters = await Promise.all(rest.slice(0, limit).map(redacted));
-      return page(letters, rest.length > limit ? letters.at(-1)?.id : undefined);
+      return firstPage(await Promise.all(rest.slice(0, limit + 1).map(redacted)), limit);
     },
   );
 

@@ -1,9 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { finished, Readable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { STREAM_ID } from '../../../lib/infra/redis/stream.ts';
+import { pause } from '../../../lib/util/repeat.ts';
 import { identify } from '../access.ts';
 import type { Api, ApiContext } from '../context.ts';
 
@@ -57,9 +57,7 @@ async function* eventsAfter(
   yield `retry: 1000\nid: ${last}\n\n`;
   while (!gone.aborted && (await identify(context, request))) {
     const heartbeat = new AbortController();
-    void sleep(HEARTBEAT_MS, undefined, { signal: gone })
-      .catch(() => undefined)
-      .then(() => heartbeat.abort());
+    void pause(HEARTBEAT_MS, gone).then(() => heartbeat.abort());
     for await (const { id, value } of context.store.feed.follow(last, heartbeat.signal)) {
       last = id;
       yield `id: ${id}\nevent: ${value.kind}\ndata: ${JSON.stringify(value)}\n\n`;

@@ -19,13 +19,7 @@ export function loginRoutes(api: Api, context: ApiContext): void {
   api.post(
     '/api/login',
     {
-      config: { role: 'anyone' },
-      schema: {
-        summary: 'Trade a token for a cookie',
-        tags: ['Access'],
-        body: Credentials,
-        response: { 200: envelopeOf(Login) },
-      },
+      ...route('anyone', 'Trade a token for a cookie', { body: Credentials, responds: envelopeOf(Login) }),
       onRequest: async ({ headers }) => refuseOtherOrigin(headers, context.settings.publicUrl),
     },
     async (request, reply) => {

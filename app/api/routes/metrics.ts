@@ -2,8 +2,11 @@ import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { z } from 'zod';
 import { dayOf } from '../../../lib/infra/store/stats.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { routesTagged } from '../route-options.ts';
 import { SpriteStatus } from '../schemas/fleet.ts';
 import { describeFleet } from '../sprite-lookup.ts';
+
+const route = routesTagged('Operations');
 
 export function metricsRoutes(api: Api, context: ApiContext): void {
   const own = context.metrics;
@@ -16,15 +19,7 @@ export function metricsRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/metrics',
-    {
-      config: { role: 'viewer' },
-      schema: {
-        summary: 'Metrics for Prometheus',
-        tags: ['Operations'],
-        produces: ['text/plain'],
-        response: { 200: z.string() },
-      },
-    },
+    route('viewer', 'Metrics for Prometheus', { produces: ['text/plain'], responds: z.string() }),
     async (request, reply) => {
       const shared = await readShared(context).catch((err: Error) => {
         request.log.warn({ err }, 'Could not read the shared metrics from Redis');

@@ -17,7 +17,7 @@ import type { Api, ApiContext } from '../context.ts';
 import { openDownload } from '../download.ts';
 import { badCursor, listIntents } from '../listing.ts';
 import { routesTagged } from '../route-options.ts';
-import { ById, envelope, envelopeOf, Paging, page, pageOf } from '../schemas/common.ts';
+import { ById, envelope, envelopeOf, firstPage, Paging, page, pageOf } from '../schemas/common.ts';
 import { Answer, Run, RunDiff, RunEvent, RunQuery, RunVerification } from '../schemas/runs.ts';
 import { runOf } from '../views/run.ts';
 import { questionOf } from '../views/run-ending.ts';
@@ -37,10 +37,8 @@ export function runRoutes(api: Api, context: ApiContext): void {
     route('viewer', 'List runs, newest first', { querystring: RunQuery, responds: pageOf(Run) }),
     async ({ query }) => {
       const { intents, nextCursor } = await findRuns(context, query);
-      return page(
-        await Promise.all(intents.filter(hasRun).map((intent) => describe(context, intent))),
-        nextCursor,
-      );
+      const runs = intents.filter(hasRun).map((intent) => describe(context, intent));
+      return page(await Promise.all(runs), nextCursor);
     },
   );
 
@@ -61,10 +59,8 @@ export function runRoutes(api: Api, context: ApiContext): void {
       const { run } = await requireRun(context, params.id);
       if (cursor && !STREAM_ID.test(cursor)) throw badCursor();
       const entries = await store.transcript(run.id).read(cursor || undefined, limit + 1);
-      const events = entries
-        .slice(0, limit)
-        .map(({ id, at, value }) => ({ id, timestamp: at.toISOString(), ...value }));
-      return page(events, entries.length > limit ? events.at(-1)?.id : undefined);
+      const events = entries.map(({ id, at, value }) => ({ id, timestamp: at.toISOString(), ...value }));
+      return firstPage(events, limit);
     },
   );
 
@@ -79,17 +75,12 @@ export function runRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/api/runs/:id/downloads/:name',
-    {
-      // Unlike all that a viewer reads, these are not redacted.
-      config: { role: 'operator' },
-      schema: {
-        summary: 'A file that stays with the run, and is on no branch',
-        tags: ['Runs'],
-        params: ById.extend({ name: Download }),
-        produces: ['application/octet-stream'],
-        response: { 200: z.unknown().describe("The file's bytes") },
-      },
-    },
+    // Unlike all that a viewer reads, these are not redacted.
+    route('operator', 'A file that stays with the run, and is on no branch', {
+      params: ById.extend({ name: Download }),
+      produces: ['application/octet-stream'],
+      responds: z.unknown().describe("The file's bytes"),
+    }),
     async ({ params: { id, name } }, reply) => {
       const { run } = await requireRun(context, id);
       const content = await oneAtATime(() => openDownload(context, run, name));

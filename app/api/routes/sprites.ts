@@ -7,7 +7,7 @@ import { REMOVED } from '../../../lib/features/fleet/tags.ts';
 import { submitOperation } from '../../../lib/features/fleet/use-cases/operate.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { routesTagged } from '../route-options.ts';
-import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
+import { ById, envelope, envelopeOf, firstPage, pageOf } from '../schemas/common.ts';
 import {
   Deletion,
   Fleet,
@@ -54,8 +54,7 @@ function readingRoutes(api: Api, context: ApiContext): void {
       const matching = asReconciled(await context.store.workerRegistry.census()).filter(
         ({ name, holding }) => name > cursor && (!status || holding.status === status),
       );
-      const shown = matching.slice(0, limit).map(describeSprite);
-      return page(shown, matching.length > limit ? shown.at(-1)?.id : undefined);
+      return firstPage(matching.map(describeSprite), limit);
     },
   );
 

@@ -63,3 +63,8 @@ export function envelope<T>(data: T): Envelope<T> {
 export function page<T>(data: T[], nextCursor: string | undefined): Page<T> {
   return { ...envelope(data), next_cursor: nextCursor ?? null };
 }
+
+/** For a list whose cursor is an item's id. Anything beyond `limit` only shows that there is another page. */
+export function firstPage<T extends { id: string }>(items: T[], limit: number): Page<T> {
+  return page(items.slice(0, limit), items.length > limit ? items[limit - 1]?.id : undefined);
+}

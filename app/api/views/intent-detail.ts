@@ -10,10 +10,9 @@ import type { IntentDetail, LogEntry } from '../schemas/intents.ts';
 import { coverageOf } from './coverage.ts';
 import { effectsOf } from './effects.ts';
 import { comparisonOf } from './evals.ts';
-import { holdsOf } from './holds.ts';
 import { briefOf, planOf, planTitle } from './intent-brief.ts';
 import { reflectionOf } from './library.ts';
-import { blockedReasonOf, durationOf, errorOf, questionOf } from './run-ending.ts';
+import { blockedReasonOf, durationOf, errorOf, holdsOf, questionOf } from './run-ending.ts';
 
 interface Related {
   /** The patch that a request to publish is about. */

@@ -3,13 +3,22 @@ import { lastTransition } from '../../../lib/domain/intent/lifecycle.ts';
 import { questionIdOf } from '../../../lib/domain/intent/questions.ts';
 import { isFinished } from '../../../lib/domain/intent/states.ts';
 import { failureText, HOLD_RULES } from '../../../lib/domain/messages/outcome.ts';
-import type { IntentDetail } from '../schemas/intents.ts';
+import type { Hold } from '../../../lib/domain/outcome/outcome.ts';
+import type { Holds, IntentDetail } from '../schemas/intents.ts';
 
 export function questionOf(intent: Intent): IntentDetail['pending_question'] {
   const { state, run } = intent;
   const outcome = run?.report?.outcome;
   if (state !== 'waiting_for_input' || outcome?.kind !== 'needs-input') return null;
   return { id: questionIdOf(intent), prompt: outcome.question, choices: outcome.choices, default: null };
+}
+
+export function holdsOf(hold: Hold | undefined): Holds {
+  return (hold?.reasons ?? []).map(({ rule, paths }) => ({
+    reason: HOLD_RULES[rule],
+    paths: paths.first,
+    path_count: paths.total,
+  }));
 }
 
 export function blockedReasonOf({ state, run }: Intent): string | null {

@@ -13,10 +13,9 @@ import type { Spending } from '../../../lib/domain/outcome/spending.ts';
 import { modeOf } from '../../../lib/requests/runs/task-of.ts';
 import type { Receipt, Run } from '../schemas/runs.ts';
 import { comparisonOf } from './evals.ts';
-import { holdsOf } from './holds.ts';
 import { locationOf } from './intent-brief.ts';
 import { reflectionOf } from './library.ts';
-import { blockedReasonOf, durationOf, errorOf, questionOf } from './run-ending.ts';
+import { blockedReasonOf, durationOf, errorOf, holdsOf, questionOf } from './run-ending.ts';
 
 export interface RunFacts {
   intent: TaskIntent;
