@@ -64,12 +64,9 @@ export function howToDecide(intent: SubjectIntent, publicUrl?: string): string {
 }
 
 function evalNotes({ eval: plan, limits }: TaskPayload): string[] {
-  return plan
-    ? [
-        sizeText(plan, limits.budgetUsd),
-        ...doubtsAbout(plan, limits.budgetUsd).map((doubt) => `**${doubt}**`),
-      ]
-    : [];
+  if (!plan) return [];
+  const doubts = doubtsAbout(plan, limits.budgetUsd).map((doubt) => `**${doubt}**`);
+  return [sizeText(plan, limits.budgetUsd), ...doubts];
 }
 
 /** Exactly what the agent will read of people's words, and what it will not. */

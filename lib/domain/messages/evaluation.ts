@@ -44,16 +44,8 @@ export function attemptText(attempt: number): string {
   return `This is attempt ${attempt} at the same candidate, so a proof needs p ≤ ${level}.`;
 }
 
-export function figuresOf({
-  effect,
-  interval,
-  p,
-  wins,
-  losses,
-  ties,
-  regressions,
-  cost,
-}: Comparison): string[][] {
+export function figuresOf(comparison: Comparison): string[][] {
+  const { effect, interval, p, wins, losses, ties, regressions, cost } = comparison;
   const measured = [
     ['Effect', `${points(effect)} points of pass rate`],
     ['95% interval', interval.map(points).join(' to ')],

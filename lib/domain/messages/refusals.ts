@@ -5,8 +5,7 @@ import type { Objection } from '../intent/objection.ts';
 import { questionIdOf } from '../intent/questions.ts';
 import { INSTRUCTION_BYTES } from './input.ts';
 import { policyProblem } from './policy.ts';
-import { answerCommand } from './question.ts';
-import { person, statusTitle } from './status.ts';
+import { answerCommand, person, statusTitle } from './status.ts';
 import { dollars } from './text/format.ts';
 import { code, cut, fenced, paragraphs } from './text/markdown.ts';
 

@@ -89,9 +89,7 @@ function factsTable(
   payload: TaskPayload,
 ): string {
   const cells = {
-    ...(makesPatch(payload.command) && {
-      Verification: verdict(verification),
-    }),
+    ...(makesPatch(payload.command) && { Verification: verdict(verification) }),
     ...(setup && setup.status !== 'none' && { Setup: setup.status }),
     Runner: runsAgent(payload.command) ? code(payload.runner) : 'none',
     Cost: costText(spending),

@@ -1,13 +1,13 @@
 import { tokenIn } from '../intent/callers.ts';
 import { isTask, LATHE, type SubjectIntent, type TaskIntent, taskIdOf } from '../intent/intent.ts';
 import { approverOf, expiryOf, lastTransition, msInState, publicReason } from '../intent/lifecycle.ts';
+import { hasBeenAnswered, questionIdOf } from '../intent/questions.ts';
 import type { State } from '../intent/states.ts';
 import { agentRunsOf } from '../outcome/evaluation.ts';
 import type { RunReport, RunStep } from '../outcome/report.ts';
 import type { Spending } from '../outcome/spending.ts';
 import { approvalText, howToDecide } from './approval.ts';
 import { holdText, outcomeTitle } from './outcome.ts';
-import { answerCommand } from './question.ts';
 import { spentText } from './receipt.ts';
 import { resultText } from './result.ts';
 import { duration, moment, shortSha } from './text/format.ts';
@@ -62,6 +62,11 @@ export function person(actor: string): string {
   const token = tokenIn(actor);
   if (token) return `the API token ${code(token)}`;
   return actor === LATHE ? 'Lathe' : `@${actor}`;
+}
+
+/** A run's first question needs no name. */
+export function answerCommand(intent: SubjectIntent): string {
+  return code(`/lathe answer ${hasBeenAnswered(intent) ? `${questionIdOf(intent)} ` : ''}<text>`);
 }
 
 export function statusTitle({ state, run }: SubjectIntent, gate?: SubjectIntent): string {

@@ -11,12 +11,8 @@ export async function liveFacts(context: Context, intent: SubjectIntent): Promis
   const { run, state } = intent;
   if (!isTask(intent)) {
     const held = await runHeldBy(context, intent);
-    return {
-      now: now(),
-      publicUrl,
-      held: held?.report,
-      diff: held && (await recallExcerpt(store.journal(held))),
-    };
+    const diff = held && (await recallExcerpt(store.journal(held)));
+    return { now: now(), publicUrl, held: held?.report, diff };
   }
   if (state === 'awaiting_approval')
     return { now: now(), hasCheck: Boolean((await store.shown.of(intent.id)).check) };
@@ -24,16 +20,10 @@ export async function liveFacts(context: Context, intent: SubjectIntent): Promis
   const journal = store.journal(run);
   if (state === 'running') {
     const isWaiting = run.answer !== undefined && !(await journal.wasClaimed());
-    return {
-      now: now(),
-      progress: {
-        step: isWaiting ? 'waiting' : await currentStep(journal),
-        spending: await store.spending(run.id),
-        pairsDone:
-          intent.payload.eval &&
-          (await store.trials.results(run.id)).filter(({ isRerun }) => !isRerun).length,
-      },
-    };
+    const step = isWaiting ? 'waiting' : await currentStep(journal);
+    const pairs = intent.payload.eval && (await store.trials.results(run.id));
+    const pairsDone = pairs?.filter(({ isRerun }) => !isRerun).length;
+    return { now: now(), progress: { step, spending: await store.spending(run.id), pairsDone } };
   }
   const gate = run.gateId ? await intents.getOnSubject(run.gateId) : undefined;
   return { now: now(), publicUrl, gate, diff: run.report && (await recallExcerpt(journal)) };

@@ -10,10 +10,9 @@ import { describeProblem, MISNAMED_POLICY_PATH, POLICY_PATH } from '../../domain
 import type { Annotation, CheckRunContent } from '../../infra/github/github.ts';
 import type { Context } from '../context.ts';
 import { findPolicy } from '../read-policy.ts';
+import { MAX_ANNOTATIONS } from './post-review.ts';
 
 const POLICY_CHECK_ID = 'policy';
-/** GitHub's limit for one write. */
-const MAX_ANNOTATIONS = 50;
 
 /** Validates the policy file of a pull request that changes it. Each commit gets one check. */
 export async function checkPolicyEdit({ github, settings }: Context, thread: Thread): Promise<void> {

@@ -15,7 +15,7 @@ import type { Context } from '../context.ts';
 /** More would bury the pull request. The rest go in the review's body. */
 const MAX_INLINE_COMMENTS = 50;
 /** What GitHub takes in one request. */
-const MAX_ANNOTATIONS = 50;
+export const MAX_ANNOTATIONS = 50;
 
 const LEVELS: Record<Severity, Annotation['level']> = {
   blocker: 'failure',

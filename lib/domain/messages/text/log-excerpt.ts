@@ -42,9 +42,9 @@ function asShown(line: string): string {
 
 function endOfFailure(lines: string[]): number {
   const error = lines.findLastIndex((line) => line.startsWith('##[error]'));
-  const isPostRunFeedback = (line: string, index: number): boolean =>
+  const isPastFailure = (line: string, index: number): boolean =>
     CLEAN_UP.test(line) || (error >= 0 && (line.startsWith('##[') || index >= error + MAX_ERROR_LINES));
-  const end = lines.findIndex((line, index) => index > error && isPostRunFeedback(line, index));
+  const end = lines.findIndex((line, index) => index > error && isPastFailure(line, index));
   return end < 0 ? lines.length : end;
 }
 

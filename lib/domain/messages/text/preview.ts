@@ -1,3 +1,4 @@
+import { codePoint } from '../../policy/policy-problem.ts';
 import { fenceable } from './markdown.ts';
 
 /** With the words around it, this fits a comment and a check run's page. */
@@ -9,9 +10,7 @@ const UNDRAWN = /(?![\n\t])[\p{Default_Ignorable_Code_Point}\p{Cc}\u2028\u2029]/
 
 /** A diff with nothing in it unseen. */
 export function previewOf(diff: string): string {
-  const named = (character: string): string =>
-    character === '\r' ? '␍' : `<U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}>`;
-  return fenceable(diff).replace(UNDRAWN, named);
+  return fenceable(diff).replace(UNDRAWN, (unseen) => (unseen === '\r' ? '␍' : `<${codePoint(unseen)}>`));
 }
 
 export function fitsGitHub(preview: string): boolean {

@@ -9,7 +9,7 @@ import { HARNESS } from '../../../task/harness/defaults.ts';
 import type { Source } from '../../../task/pipeline/task.ts';
 
 /** A repository that has one fixture's code and one harness, and no way to anything else. */
-export interface TrialRepository {
+interface TrialRepository {
   mirror: Mirror;
   source: Source;
 }

@@ -8,11 +8,11 @@ import { parseStored, Records } from '../../../infra/redis/records.ts';
 const COUNTS = ['offered', 'loads', 'views'] as const;
 
 /** What a reflector is given of one run. */
-export const Lesson = z.object({
+const Lesson = z.object({
   trace: Trace,
   answers: z.array(z.object({ question: z.string(), answer: z.string() })).optional(),
 });
-export type Lesson = z.infer<typeof Lesson>;
+type Lesson = z.infer<typeof Lesson>;
 
 interface FinishedRun {
   id: string;
