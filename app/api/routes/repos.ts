@@ -7,7 +7,7 @@ import { askWorker } from '../ask-worker.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { listRepos, requireRepo } from '../repo-lookup.ts';
 import { routesTagged } from '../route-options.ts';
-import { envelope, envelopeOf, Paging, page, pageOf } from '../schemas/common.ts';
+import { envelope, envelopeOf, firstPage, Paging, pageOf } from '../schemas/common.ts';
 import { Eval, EvalBrief } from '../schemas/evals.ts';
 import { RepoSkill, RepoSkillBrief, SkillProposal, SkillQuery } from '../schemas/library.ts';
 import { ByRepo, Repo } from '../schemas/repos.ts';
@@ -97,8 +97,7 @@ function evalRoutes(api: Api, context: ApiContext): void {
       const repo = await requireRepo(context, params);
       const call = { kind: 'evals', repo, after: cursor, limit: limit + 1 } as const;
       const found = await askWorker(context, call, z.array(EvalDigest));
-      const shown = found.slice(0, limit).map(evalBriefOf);
-      return page(shown, found.length > limit ? shown.at(-1)?.id : undefined);
+      return firstPage(found.map(evalBriefOf), limit);
     },
   );
 
