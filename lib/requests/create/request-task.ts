@@ -62,7 +62,7 @@ async function gatherTask(
 
   const history = {
     admit: (destination: Destination) => admit(context, thread, destination, policy),
-    openPlan: async () => (done ? done.plan : openPlan(context, thread)),
+    openPlan: () => openPlan(context, thread),
   };
   const work = await freezeWork(context, origin, { ...request, policy }, history);
   if ('declined' in work) return work;
@@ -75,7 +75,7 @@ async function gatherTask(
     harnessSha: await client.branchHead(policy.archive.branch),
     globalSkills,
     requestedAt: origin.writtenAt,
-    plan: bindingPlan(work.command, work.plan),
+    plan: bindingPlan(work.command, (done ?? work).plan),
     flags,
     runner,
     ...agent,

@@ -49,6 +49,7 @@ export async function decideEvent(context: Context, event: GitHubEvent): Promise
 
 /** For an event that could not be handled. Whoever wrote a command or pressed a button gets an answer. */
 export async function apologise(context: Context, event: GitHubEvent, reason: string): Promise<Decision> {
+  if (event.kind === 'subject-changed') return { fate: event.fate && { pull: event.thread, is: event.fate } };
   if (!('actor' in event) || event.kind === 'approving-review') return {};
   if (event.kind === 'label' && !/lathe/i.test(event.label)) return {};
   const thread = 'thread' in event ? event.thread : (await clicked(context, event))?.thread;
