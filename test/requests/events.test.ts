@@ -2,8 +2,19 @@ import { expect, test } from 'vitest';
 import { parseCommand } from '../../lib/domain/commands/parse.ts';
 import { followsSubject, keepInStep, NO_BRANCH } from '../../lib/domain/intent/drift.ts';
 import { screenComment, targetsOf } from '../../lib/requests/intake/decide-comment.ts';
+import { apologise } from '../../lib/requests/intake/events.ts';
 import { BY_LABEL, commandOfLabel, screenLabel } from '../../lib/requests/intake/labels.ts';
-import { heldPatch, minutesFromNow, NOW, origin, outline, person, policyWith, task } from './facts.ts';
+import {
+  heldPatch,
+  minutesFromNow,
+  NOW,
+  origin,
+  outline,
+  person,
+  policyWith,
+  THREAD,
+  task,
+} from './facts.ts';
 
 const STRANGER = origin({ by: person('stranger', 'none') });
 const TURNED_AWAY = ['denied: no write access', expect.stringContaining('@stranger, only people with write')];
@@ -125,4 +136,9 @@ test.each([
   ['whose patch is held', task('blocked'), [false, false]],
 ])('whether a push, and a close, concern a task %s', (_, intent, expected) => {
   expect([true, false].map((isOpen) => followsSubject(intent, { isOpen }))).toEqual(expected);
+});
+
+test('a merge is counted even if its pull request could never be read', async () => {
+  const event = { kind: 'subject-changed', thread: THREAD, hasNewCode: false, fate: 'merged' };
+  expect(await apologise({}, event, 'Not Found')).toEqual({ fate: { pull: THREAD, is: 'merged' } });
 });
