@@ -77,7 +77,7 @@ test.each([
     task('waiting_for_input', TWO_PERSON),
     { by: person('requester') },
     'someone other',
-    'can answer for it',
+    'only someone who could approve this request can answer for it',
   ],
   ['answer', ASKING, { writtenAt: minutesFromNow(-2) }, 'it had not been asked yet', 'present question'],
   ['answer', ASKING, { text: 'あ'.repeat(7000) }, 'too long', 'longer than 20 kB'],

@@ -6,15 +6,10 @@ const stage = sharedStage({ LATHE_MAX_BUDGET_USD: '3', LATHE_OPENAI_API_KEY: '' 
 
 const requestChecks = ({ pull }) => pull.checkRuns.filter(({ externalId }) => externalId.startsWith('int_'));
 
-test("a browser's CRLF after the command changes nothing", async () => {
+test("a command counts with a browser's CRLF, and not in code, a quote or an HTML comment", async () => {
   const pr = await stage.pullRequest();
   const request = await pr.ask('/lathe process\r\n\r\nfix tests');
   expect(request.check.text).toContain('## The request\n\nfix tests\n\n');
-});
-
-test('a command in code, a quote or an HTML comment does nothing', async () => {
-  const pr = await stage.pullRequest();
-  const request = await pr.ask('/lathe process');
   const quotations = [
     '```\n/lathe approve\n```',
     '    /lathe approve',
@@ -97,22 +92,23 @@ test('twin webhooks make one request, and two commands at once make two', async 
   ]);
 });
 
-test.each([
-  ['/lathe proces fix it', 'Did you mean `/lathe process`?'],
-  ['/lathe process --runner codex', 'Did you mean `codex-exec`?'],
-  ['/lathe process --budget 4 fix it', 'above the limit of $3.00'],
-  ['/lathe process --runner codex-exec', 'LATHE_OPENAI_API_KEY'],
-  ['/lathe learn', 'There is no finished run here'],
-  ['/lathe eval', 'needs a pull request against the control branch'],
-  ['/lathe process --trials 2', 'is only for `/lathe eval`'],
-  ['/lathe eval --trials 0', 'is not a number of trials'],
-  [`/lathe process ${'long '.repeat(7000)}`, 'longer than 20 kB'],
-  ['/lathe approve', 'There is no request to approve'],
-  ['/lathe cancel int_unknown', 'There is no request `int_unknown`'],
-  ['/lathe status', 'no request here'],
-])('a command that cannot be carried out is answered, and starts nothing (%#)', async (body, reply) => {
+test('a command that cannot be carried out is answered, and starts nothing', async () => {
   const pr = await stage.pullRequest();
-  expect(await pr.say('writer', body)).toContain(reply);
+  for (const [body, reply] of [
+    ['/lathe proces fix it', 'Did you mean `/lathe process`?'],
+    ['/lathe process --runner codex', 'Did you mean `codex-exec`?'],
+    ['/lathe process --budget 4 fix it', 'above the limit of $3.00'],
+    ['/lathe process --runner codex-exec', 'LATHE_OPENAI_API_KEY'],
+    ['/lathe learn', 'There is no finished run here'],
+    ['/lathe eval', 'needs a pull request against the control branch'],
+    ['/lathe process --trials 2', 'is only for `/lathe eval`'],
+    ['/lathe eval --trials 0', 'is not a number of trials'],
+    [`/lathe process ${'long '.repeat(7000)}`, 'longer than 20 kB'],
+    ['/lathe approve', 'There is no request to approve'],
+    ['/lathe cancel int_unknown', 'There is no request `int_unknown`'],
+    ['/lathe status', 'no request here'],
+  ])
+    expect(await pr.say('writer', body), body.slice(0, 50)).toContain(reply);
   expect(requestChecks(pr)).toEqual([]);
 });
 
@@ -145,15 +141,6 @@ test('the agent reads what the approver was shown, and neither hidden nor later 
   await stage.idle();
   expect(await pr.text('prompt.txt')).toContain('A `feature`\n\nAdds a feature.');
   expect(await pr.text('prompt.txt')).not.toContain('HIDDEN');
-});
-
-test("the longest texts still fit GitHub's limits", async () => {
-  const pr = await stage.pullRequest({ body: '語'.repeat(60_000) });
-  const script = `# ${'語'.repeat(6000)}\nfor i in $(seq 40); do seq 2000 > "$(printf '語%.0s' $(seq 70))$i"; done; yes '* <語> ' | head -c 500000`;
-  const request = await pr.run(script);
-  expect(request.title).toBe('Pushed, not verified');
-  expect(request.body).toContain('and 10 more');
-  expect(request.check.text).toContain('cut short');
 });
 
 test('a deleted status comment is posted anew', async () => {

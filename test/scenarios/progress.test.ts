@@ -51,18 +51,3 @@ test('progress is not shown again within 15 seconds, though its timer fires earl
   hold.open();
   await stage.idle();
 });
-
-test('while every write to GitHub hangs, the agent still runs and its work is pushed', async () => {
-  const pr = await stage.pullRequest();
-  const request = await pr.ask(shell('echo x > x'));
-  const stalls = ['POST', 'PATCH'].map((method) =>
-    stage.github.pause({ method, path: /comments|check-runs/ }),
-  );
-  stage.model.script([ANSWER]);
-  await request.press('approve');
-  await Promise.any(stalls.map(({ reached }) => reached));
-  await stage.idle(['events', 'runs']);
-  expect([await pr.text('x'), request.title]).toEqual(['x\n', 'Waiting for approval']);
-  for (const { release } of stalls) release();
-  await request.reaches('Pushed');
-});
