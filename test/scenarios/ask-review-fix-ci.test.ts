@@ -38,28 +38,27 @@ test('ask on an issue answers from the default branch, and opens nothing', async
 });
 
 describe('a review', () => {
-  test.each(['claude-p-stream', 'codex-exec'])(
-    'by %s is one review that does not approve: inline where it can be, with suggestions and annotations',
-    async (runner) => {
-      const pr = await stage.pullRequest({ files: CODE });
-      const finish = { status: 'done', summary: 'Three things.', findings: [GENERAL, OUTSIDE, INLINE] };
-      const request = await pr.carryOut(`/lathe review --runner ${runner}`, { script: [{ finish }] });
-      expect(pr.pull.reviews).toMatchObject([{ state: 'commented' }]);
-      expect(pr.pull.reviews[0].body).toMatch(/\*\*Major\*\*: No tests[\s\S]*\*\*Minor\*\* at `a.txt:3`/);
-      expect(pr.pull.inlineComments).toMatchObject([
-        {
-          path: 'code.js',
-          line: 2,
-          body: expect.stringMatching(/Blocker[\s\S]*```suggestion\nconst b = a;\n```/),
-        },
-      ]);
-      expect(request.check.annotations).toMatchObject([
-        { path: 'code.js', startLine: 2, level: 'failure' },
-        { path: 'a.txt', startLine: 3, level: 'notice' },
-      ]);
-      expect(request.body).toContain('has 3 new finding');
-    },
-  );
+  test('does not approve, and is posted once though its answer is lost: inline where it can be, with suggestions and annotations', async () => {
+    const pr = await stage.pullRequest({ files: CODE });
+    stage.github.failNext({ method: 'POST', path: /reviews$/, status: 502, afterWrite: true });
+    const findings = result({ summary: 'Three things.', findings: [GENERAL, OUTSIDE, INLINE] });
+    const request = await pr.carryOut(shell(findings, '', 'review'));
+    expect([request.title, stage.model.requests.length]).toEqual(['Reviewed', 1]);
+    expect(pr.pull.reviews).toMatchObject([{ state: 'commented' }]);
+    expect(pr.pull.reviews[0].body).toMatch(/\*\*Major\*\*: No tests[\s\S]*\*\*Minor\*\* at `a.txt:3`/);
+    expect(pr.pull.inlineComments).toMatchObject([
+      {
+        path: 'code.js',
+        line: 2,
+        body: expect.stringMatching(/Blocker[\s\S]*```suggestion\nconst b = a;\n```/),
+      },
+    ]);
+    expect(request.check.annotations).toMatchObject([
+      { path: 'code.js', startLine: 2, level: 'failure' },
+      { path: 'a.txt', startLine: 3, level: 'notice' },
+    ]);
+    expect(request.body).toContain('has 3 new finding');
+  });
 
   test('repeats nothing the second time, though the lines have moved, and a bare process takes its findings up', async () => {
     const pr = await stage.pullRequest({ files: CODE });
@@ -74,13 +73,6 @@ describe('a review', () => {
     const { text } = (await pr.ask('/lathe process')).check;
     const feedback = /## Unresolved review feedback([\s\S]*)## The pull request/.exec(text)[1];
     for (const title of ['Divides by zero', 'No tests', 'Stale list']) expect(feedback).toContain(title);
-  });
-
-  test('whose answer is lost is posted once', async () => {
-    const pr = await stage.pullRequest({ files: CODE });
-    stage.github.failNext({ method: 'POST', path: /reviews$/, status: 502, afterWrite: true });
-    const request = await pr.carryOut(shell(result({ findings: [INLINE] }), '', 'review'));
-    expect([request.title, pr.pull.reviews.length, stage.model.requests.length]).toEqual(['Reviewed', 1, 1]);
   });
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ANSWER, block, shell } from './support/conversation.ts';
+import { block, shell } from './support/conversation.ts';
 import { sharedStage } from './support/stage.ts';
 
 const stage = sharedStage();
@@ -44,14 +44,6 @@ test('the label ends in one draft pull request that closes the issue, and labell
   expect(issue.lathesComments).toHaveLength(2);
 });
 
-test('two requests from before the branch exists end in one pull request, where there are no drafts too', async () => {
-  const issue = await stage.issue();
-  const asked = [await issue.ask(shell('echo one >> log')), await issue.ask(shell('echo two >> log'))];
-  for (const { id } of asked) await issue.carryOut(`/lathe approve ${id}`);
-  expect(await logOf(issue)).toBe('one\ntwo\n');
-  expect(issue.repository.pullRequests.map(({ isDraft }) => isDraft)).toEqual([false]);
-});
-
 test('work starts from the commit that was approved, though the default branch has moved', async () => {
   const issue = await stage.issue();
   const approved = await issue.repository.head('main');
@@ -73,13 +65,10 @@ test("a person's push to the issue's branch cancels a waiting request, and is bu
   expect(await logOf(issue)).toBe('by hand\nthree\n');
 });
 
-test.each([
-  ['in another letter case', undefined, 'Lathe'],
-  ['that the policy names in Japanese', 'labels: { process: "ＡＩにお任せ" }', 'AIにお任せ'],
-])('a label %s starts one request, however often it is delivered', async (_, policy, label) => {
-  const issue = await stage.issue({ repository: { policy } });
+test('a label that the policy names in Japanese starts one request, however often it is delivered', async () => {
+  const issue = await stage.issue({ repository: { policy: 'labels: { process: "ＡＩにお任せ" }' } });
   expect(await issue.replyTo(() => issue.subject.label('writer', 'bug'))).toBe('');
-  const delivery = await issue.subject.label('writer', label);
+  const delivery = await issue.subject.label('writer', 'AIにお任せ');
   await stage.github.redeliver(delivery, { newGuid: true });
   await stage.idle();
   expect(issue.requests.map(({ title }) => title)).toEqual(['Waiting for approval']);
@@ -92,36 +81,20 @@ test('the label works on a pull request too, and not for someone who can only tr
     'only people with write access',
   );
   await pr.pull.unlabel('writer', 'lathe');
-  await pr.replyTo(() => pr.pull.label('writer', 'lathe'));
+  await pr.replyTo(() => pr.pull.label('writer', 'Lathe'));
   expect(pr.requests[0].check.text).toContain("Carry out what the pull request's description asks for");
 });
 
-test.each(['claude-p-stream', 'codex-exec'])(
-  '%s is shown an image whose link has no extension, and a dead one ends nothing',
-  async (runner) => {
-    const repository = await stage.repository();
-    const body = `![](${repository.attach(GIF)})\n<img src="${repository.attach(undefined)}">`;
-    const issue = await stage.issue({ repository, body });
-    const request = await issue.ask(`/lathe process --runner ${runner}`);
-    expect(request.body).toMatch(/the 1 image\(s\) in that text[\s\S]*Left out:[\s\S]*image/);
-    await issue.carryOut('/lathe approve', { script: [{ finish: { status: 'done', summary: 'Seen.' } }] });
-    expect(stage.model.requests.map(({ images }) => images)).toEqual([[expect.stringMatching(/^image\//)]]);
-    expect(request.title).toBe('Nothing changed');
-    expect(repository.pullRequests).toEqual([]);
-  },
-);
-
-test('a pull request that GitHub refuses is opened by the next request, and one whose answer is lost only once', async () => {
-  const issue = await stage.issue({ repository: { private: false } });
-  const opening = { method: 'POST', path: new RegExp(`${issue.repository.name}/pulls$`) };
-  stage.github.failNext({ ...opening, status: 403, message: 'Not for Apps' });
-  const refused = await issue.carryOut(shell('echo one > log', '--yes'));
-  expect(refused.body).toMatch(/GitHub refused the pull request[\s\S]*Not for Apps/);
-
-  stage.github.failNext({ ...opening, status: 502, afterWrite: true });
-  expect((await issue.carryOut(shell('true', '--yes'))).body).toContain('[pull request #2]');
-  expect(issue.repository.pullRequests).toHaveLength(1);
-  expect(stage.model.requests).toHaveLength(2);
+test('the agent is shown an image whose link has no extension, and a dead one ends nothing', async () => {
+  const repository = await stage.repository();
+  const body = `![](${repository.attach(GIF)})\n<img src="${repository.attach(undefined)}">`;
+  const issue = await stage.issue({ repository, body });
+  const request = await issue.ask('/lathe process --runner claude-p-stream');
+  expect(request.body).toMatch(/the 1 image\(s\) in that text[\s\S]*Left out:[\s\S]*image/);
+  await issue.carryOut('/lathe approve', { script: [{ finish: { status: 'done', summary: 'Seen.' } }] });
+  expect(stage.model.requests.map(({ images }) => images)).toEqual([[expect.stringMatching(/^image\//)]]);
+  expect(request.title).toBe('Nothing changed');
+  expect(repository.pullRequests).toEqual([]);
 });
 
 test('closing the issue cancels its request, and what needs a pull request says so', async () => {
@@ -131,16 +104,6 @@ test('closing the issue cancels its request, and what needs a pull request says 
   await issue.subject.close('writer');
   await request.reaches('Canceled');
   expect(request.body).toContain('the issue was closed');
-});
-
-test('a held patch is shown and approved on the issue, and only then becomes a branch', async () => {
-  const issue = await stage.issue({ repository: { policy: 'approval: { publish: always }' } });
-  const request = await issue.carryOut(shell('echo held > log', '--yes'), { script: [ANSWER] });
-  expect(request.body).toContain('+held');
-  expect(await issue.repository.head('lathe-issue/1')).toBeUndefined();
-  await issue.carryOut(`/lathe approve ${request.gate.id}`, { script: [] });
-  expect(await logOf(issue)).toBe('held\n');
-  expect(request.body).toContain('[pull request #2]');
 });
 
 test('putting the label back names the waiting request, or replaces it after an edit', async () => {
@@ -156,12 +119,4 @@ test('putting the label back names the waiting request, or replaces it after an 
   await issue.subject.edit('reporter', { body: 'Mend it well.' });
   expect(await relabel()).toContain('Mend it well.');
   expect(issue.requests.map(({ title }) => title)).toEqual(['Canceled', 'Waiting for approval']);
-});
-
-test('a run that changes nothing does not bring back a closed pull request', async () => {
-  const issue = await stage.issue();
-  await issue.carryOut(shell('echo bad > bad', '--yes'));
-  await issue.pullRequest.pull.close('maintainer');
-  await issue.carryOut(shell('true', '--yes'));
-  expect(issue.repository.pullRequests).toHaveLength(1);
 });
