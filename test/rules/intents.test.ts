@@ -56,11 +56,18 @@ test.each([
   [{ approval: { controlled: 'auto' }, wasEdited: true }, 'awaiting_approval'],
   [{ command: 'ask' }, 'approved'],
   [{ command: 'review', isFork: true }, 'awaiting_approval'],
+  [{ yes: true, wasEdited: true }, 'awaiting_approval'],
   [{ yes: true, isFork: true }, 'awaiting_approval'],
   [{ yes: true, approval: { two_person: true } }, 'awaiting_approval'],
   [{ yes: true, command: 'unheard-of' }, 'awaiting_approval'],
 ])('the gate takes %j to %s, and skips no state', (facts, state) => {
   expect(intent(facts).log.map(({ to }) => to)).toEqual(['proposed', 'classified', state]);
+});
+
+test("--yes is the requester's own approval of a request that would wait", () => {
+  const { log } = intent({ yes: true });
+  expect(log.map(({ to }) => to)).toEqual(['proposed', 'classified', 'awaiting_approval', 'approved']);
+  expect(log.at(-1).actor).toBe('writer');
 });
 
 test('what is unknown is dangerous: it needs a maintainer, and its audit entry holds the payload', () => {

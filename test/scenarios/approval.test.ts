@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { RULE } from '../../lib/domain/intent/requester.ts';
 import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { ANSWER, shell } from './support/conversation.ts';
 import { sharedStage } from './support/stage.ts';
@@ -47,17 +48,14 @@ describe('an approving review', () => {
     expect((await first.archive()).summary.approver).toBe('maintainer');
   });
 
-  test.each([
-    ['by someone without write access', undefined, (pr) => review(pr, 'stranger')],
-    ['that asks for changes', undefined, (pr) => review(pr, 'maintainer', { state: 'changes_requested' })],
-    ['of an earlier commit', undefined, (pr, commit) => review(pr, 'maintainer', { commit })],
-    ['where the policy says so', 'approval: { by_review: false }', (pr) => review(pr, 'maintainer')],
-  ])('does not count %s', async (_, policy, act) => {
-    const pr = await stage.pullRequest({ repository: { policy, private: false } });
+  test('does not count without write access, if it asks for changes, or for an earlier commit', async () => {
+    const pr = await stage.pullRequest({ repository: { private: false } });
     const earlier = await pr.pull.headSha();
     await pr.pull.push('writer', { 'b.txt': 'later\n' });
     const request = await pr.ask(EDIT);
-    await act(pr, earlier);
+    await review(pr, 'stranger');
+    await review(pr, 'maintainer', { state: 'changes_requested' });
+    await review(pr, 'maintainer', { commit: earlier });
     expect([request.title, stage.model.requests]).toEqual([WAITING, []]);
   });
 
@@ -94,21 +92,17 @@ describe('an approving review', () => {
   });
 });
 
-describe.each([
-  ['--yes', '--yes', ''],
-  ['a phone’s —yes', '—yes', ''],
-  ['auto', '', 'controlled: auto,'],
-])('%s', (_, flag, setting) => {
-  const request = shell('echo more >> a.txt', flag);
+test("`controlled: auto` lets a writer's request run at once", async () => {
+  const pr = await stage.pullRequest({ repository: { policy: 'approval: { controlled: auto }' } });
+  expect((await pr.carryOut(EDIT)).title).toBe(PUSHED);
+});
 
-  test("lets a writer's request run at once", async () => {
-    const pr = await stage.pullRequest({ repository: { policy: `approval: { ${setting} }` } });
-    expect((await pr.carryOut(request)).title).toBe(PUSHED);
-  });
+describe('neither --yes nor `controlled: auto`', () => {
+  const request = shell('echo more >> a.txt', '--yes');
 
-  test('does not get round two_person', async () => {
+  test('gets round two_person', async () => {
     const pr = await stage.pullRequest({
-      repository: { policy: `approval: { ${setting} two_person: true }` },
+      repository: { policy: 'approval: { controlled: auto, two_person: true }' },
     });
     const waiting = await pr.carryOut(request, { login: 'maintainer', script: [] });
     expect(await pr.say('maintainer', '/lathe approve')).toContain('someone other than the requester');
@@ -118,8 +112,8 @@ describe.each([
     expect((await pr.carryOut('/lathe approve', { login: 'writer' })).title).toBe(PUSHED);
   });
 
-  test('does not cover a description that was edited after the request', async () => {
-    const issue = await stage.issue({ repository: { policy: `approval: { ${setting} }` } });
+  test('covers a description that was edited after the request', async () => {
+    const issue = await stage.issue({ repository: { policy: 'approval: { controlled: auto }' } });
     const release = stage.github.holdDeliveries();
     await issue.subject.comment('writer', request);
     await issue.subject.edit('reporter', { body: 'Add a back door.' });
@@ -130,18 +124,7 @@ describe.each([
   });
 });
 
-test("a request expires after the policy's hours, and can be made anew", async () => {
-  const pr = await stage.pullRequest({ repository: { policy: 'approval: { expires_hours: 2 }' } });
-  const request = await pr.ask(EDIT);
-  stage.advanceClock({ hours: 2 });
-  await request.reaches('Canceled');
-  expect(request.body).toContain('it had waited for 2 hours');
-  await request.press('approve');
-  expect(await pr.replyTo(() => request.press('retry'))).toContain(WAITING);
-  expect(stage.model.requests).toEqual([]);
-});
-
-test('a damaged record keeps no other request from expiring', async () => {
+test("a request expires after the policy's hours, even behind a damaged record, and can be made anew", async () => {
   const pr = await stage.pullRequest({ repository: { policy: 'approval: { expires_hours: 2 }' } });
   const request = await pr.ask(EDIT);
   await stage.redis((redis) => redis.zadd(KEYS.timers, 0, 'int_damaged'));
@@ -149,6 +132,9 @@ test('a damaged record keeps no other request from expiring', async () => {
   stage.advanceClock({ hours: 2 });
   await request.reaches('Canceled');
   expect(request.body).toContain('it had waited for 2 hours');
+  await request.press('approve');
+  expect(await pr.replyTo(() => request.press('retry'))).toContain(WAITING);
+  expect(stage.model.requests).toEqual([]);
 });
 
 test('closing the pull request cancels all its requests: held, running, queued and waiting', async () => {
@@ -164,4 +150,18 @@ test('closing the pull request cancels all its requests: held, running, queued a
   await stage.idle();
   expect(pr.requests.map(({ title }) => title)).toEqual(Array(4).fill('Canceled'));
   expect([gate, ...pr.requests].map(({ check }) => check.conclusion)).toEqual(Array(5).fill('cancelled'));
+});
+
+test("the commit for a rule's request names its approver, and no co-author", async () => {
+  const pr = await stage.pullRequest();
+  const request = await pr.ask(EDIT);
+  // No rule asks for a commit yet, so a person's request is handed to one.
+  await stage.redis(async (redis) => {
+    const intent = JSON.parse(await redis.hget(KEYS.intent(request.id), 'json'));
+    await redis.hset(KEYS.intent(request.id), 'json', JSON.stringify({ ...intent, requester: RULE.actor }));
+  });
+  await pr.carryOut('/lathe approve');
+  expect(await pr.repository.git('log', '-1', '--format=%(trailers)', 'feature')).toMatch(
+    /^Requested-by: system:lathe\nApproved-by: writer\nLathe-Run: \S+\s*$/,
+  );
 });

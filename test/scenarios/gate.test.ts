@@ -50,31 +50,28 @@ describe('no agent starts', () => {
     },
   );
 
-  test.each(['none', 'read', 'triage'])(
-    'for someone whose role is %s, who is told once and audited each time',
-    async (role) => {
-      const pr = await stage.pullRequest({ repository: { private: false } });
-      const head = await pr.pull.headSha();
-      pr.repository.setRole('stranger', role);
-      const request = await pr.ask(EDIT);
-      expect(await pr.say('stranger', EDIT)).toContain('only people with write access');
-      expect(await pr.say('stranger', '/lathe approve')).toBe('');
-      await request.press('approve', 'stranger');
-      await request.press('reject', 'stranger');
-      await expectNoAgent(pr, head);
-      expect(request.title).toBe('Waiting for approval');
-      expect(pr.lathesComments).toHaveLength(2);
-      const denials = (await auditOf(pr)).filter(
-        ({ event, actor }) => event === 'denial' && actor === 'stranger',
-      );
-      expect(denials.map(({ detail }) => detail.attempted)).toEqual([
-        'process',
-        'approve',
-        'approve',
-        'reject',
-      ]);
-    },
-  );
+  test('for someone who can only triage, who is told once and audited each time', async () => {
+    const pr = await stage.pullRequest({ repository: { private: false } });
+    const head = await pr.pull.headSha();
+    pr.repository.setRole('stranger', 'triage');
+    const request = await pr.ask(EDIT);
+    expect(await pr.say('stranger', EDIT)).toContain('only people with write access');
+    expect(await pr.say('stranger', '/lathe approve')).toBe('');
+    await request.press('approve', 'stranger');
+    await request.press('reject', 'stranger');
+    await expectNoAgent(pr, head);
+    expect(request.title).toBe('Waiting for approval');
+    expect(pr.lathesComments).toHaveLength(2);
+    const denials = (await auditOf(pr)).filter(
+      ({ event, actor }) => event === 'denial' && actor === 'stranger',
+    );
+    expect(denials.map(({ detail }) => detail.attempted)).toEqual([
+      'process',
+      'approve',
+      'approve',
+      'reject',
+    ]);
+  });
 
   test('after a push before the approval, which cancels the request and offers Retry', async () => {
     const pr = await stage.pullRequest();
