@@ -3,7 +3,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { apiAt } from './support/api.ts';
 import { MODEL_KEY, sharedStage } from './support/stage.ts';
-import { createToken, revokeToken } from './support/tokens.ts';
+import { createToken, revokeToken } from './support/stored-tokens.ts';
 
 const stage = sharedStage();
 const source = { type: 'cron', id: 'nightly' };

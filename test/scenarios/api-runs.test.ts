@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { apiAt } from './support/api.ts';
 import { ANSWER, latch, result, shell } from './support/conversation.ts';
 import { MODEL_KEY, sharedStage } from './support/stage.ts';
-import { createToken, revokeToken } from './support/tokens.ts';
+import { createToken, revokeToken } from './support/stored-tokens.ts';
 
 const stage = sharedStage({ LATHE_PUBLIC_URL: 'http://lathe.example' });
 const GIF = Buffer.from('R0lGODlhAQABAAAAACwAAAAAAQABAAACAkwBADs=', 'base64');

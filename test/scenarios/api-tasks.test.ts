@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { packagePath } from '../../lib/util/package.ts';
 import { ANSWER, block, Conversation } from './support/conversation.ts';
 import { sharedStage } from './support/stage.ts';
-import { createToken } from './support/tokens.ts';
+import { createToken } from './support/stored-tokens.ts';
 
 const stage = sharedStage();
 const manual = await readFile(packagePath('docs', 'using', 'api.md'), 'utf8');

@@ -30,7 +30,7 @@ async function unseenCommand() {
   return { pr, payload: (await pr.pull.comment('writer', '/lathe process naïve 語')).delivery.payload };
 }
 
-test.each([
+const BAD_DELIVERIES = [
   ['another secret', { secret: 'another secret' }, 401, 'WEBHOOK_SECRET'],
   ["Probot's default secret", { secret: 'development' }, 401, 'WEBHOOK_SECRET'],
   ['no signature', { headers: { 'x-hub-signature-256': '' } }, 401, 'X-Hub-Signature-256'],
@@ -52,22 +52,23 @@ test.each([
     400,
     'repository',
   ],
-])(
-  'a delivery with %s gets a clear error, and changes nothing',
-  async (_, { body = JSON.stringify, ...options }, status, words) => {
-    const { pr, payload } = await unseenCommand();
-    expect(await post('issue_comment', body(payload), options)).toMatchObject({
+];
+
+test('a bad delivery gets a clear error, and changes nothing', async () => {
+  const { pr, payload } = await unseenCommand();
+  for (const [flaw, { body = JSON.stringify, ...options }, status, words] of BAD_DELIVERIES) {
+    expect(await post('issue_comment', body(payload), options), flaw).toMatchObject({
       status,
       message: expect.stringContaining(words),
     });
-    await stage.idle();
-    expect(pr.lathesComments).toEqual([]);
+  }
+  await stage.idle();
+  expect(pr.lathesComments).toEqual([]);
 
-    expect((await post('issue_comment', JSON.stringify(payload))).status).toBe(202);
-    await stage.idle();
-    expect(pr.requests[0].body).toContain('naïve 語');
-  },
-);
+  expect((await post('issue_comment', JSON.stringify(payload))).status).toBe(202);
+  await stage.idle();
+  expect(pr.requests[0].body).toContain('naïve 語');
+});
 
 test('every command of a burst is taken up, with no wait for a sweep', async () => {
   const stage = await ownStage({ LATHE_LEASE_SECONDS: '600' });
