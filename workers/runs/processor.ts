@@ -148,7 +148,7 @@ async function carryOut(
     runTask({ ...task, source: { ...task.source, globalSkills } }, { ...ports, signal }),
   );
   const followUp = await followUpOf(context, { intent, run, report }, attempt);
-  await finishRun(context, intent.id, { leg: run.leg, report, sequel: followUp });
+  await finishRun(context, intent.id, { leg: run.leg, report, followUp });
   log.info({ outcome: report.outcome.kind }, 'Finished a run');
 }
 

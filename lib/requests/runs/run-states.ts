@@ -95,7 +95,7 @@ export async function clearPush(
 export async function finishRun(
   context: Context,
   taskId: string,
-  { leg, report, sequel: followUp }: { leg: number; report: RunReport; sequel: FollowUp | undefined },
+  { leg, report, followUp }: { leg: number; report: RunReport; followUp: FollowUp | undefined },
 ): Promise<void> {
   await transact(context, async () => {
     const before = await context.store.intents.getTask(taskId);
