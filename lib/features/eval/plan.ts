@@ -24,7 +24,7 @@ import { mean } from './verdict/statistic.ts';
 const RUNS_FOR_ESTIMATE = 20;
 
 /** What was asked for. With no `names`, the fixtures are chosen. */
-interface EvalSpec
+export interface EvalSpec
   extends Pick<EvalPlan, 'baseline' | 'candidate' | 'fixturesAt' | 'mode' | 'isMerged' | 'leftTodayUsd'> {
   names: string[];
   trials?: number;

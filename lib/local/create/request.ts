@@ -1,7 +1,5 @@
 import type { Input } from '../../domain/intent/payload.ts';
-import type { Plan } from '../../domain/outcome/plan.ts';
-import type { Policy } from '../../domain/policy/policy.ts';
-import type { Source, Task } from '../../task/pipeline/task.ts';
+import type { Task } from '../../task/pipeline/task.ts';
 import type { SavedRun } from '../runs/saved-runs.ts';
 import type { AgentFlags } from './agent-choice.ts';
 
@@ -27,12 +25,8 @@ export interface LocalRequest extends AgentFlags {
 export type LocalTaskRequest = LocalRequest & { mode: Exclude<LocalRequest['mode'], 'reflect'> };
 
 /** What a request is about, as it stands now. */
-export interface Frozen {
-  mode: Task['mode'];
-  source: Source;
+export interface Frozen extends Pick<Task, 'mode' | 'source' | 'plan' | 'policy'> {
   input: Input;
   images: Record<string, Buffer>;
-  plan?: Plan;
-  policy: Policy;
   learning?: SavedRun['learning'];
 }

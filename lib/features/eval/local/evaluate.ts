@@ -17,21 +17,18 @@ import { Workspace } from '../../../task/workspace/workspace.ts';
 import { type RunnerName, unattended } from '../../../util/settings/runner-names.ts';
 import { UserError } from '../../../util/user-error.ts';
 import { keepRecord } from '../archive.ts';
-import { budgetFor, planEval } from '../plan.ts';
+import { budgetFor, type EvalSpec, planEval } from '../plan.ts';
 import type { TrialContext } from '../trials/context.ts';
 import { runPair } from '../trials/pair.ts';
 import { isComparison } from '../verdict/attempts.ts';
 import { pendingPairs } from '../verdict/verdict.ts';
 
 /** The arguments of `lathe eval run`. */
-export interface EvalRequest {
-  names: string[];
+export interface EvalRequest extends Pick<EvalSpec, 'names' | 'mode' | 'trials'> {
   candidateRef?: string;
   baselineRef?: string;
-  mode?: EvalPlan['mode'];
   runner?: RunnerName;
   model?: string;
-  trials?: number;
   budgetUsd?: number;
   timeoutSeconds?: number;
   /** Everything but the agent runs. */

@@ -1,13 +1,10 @@
 import type { Proposal } from '../../../domain/outcome/proposal.ts';
 import { isOwn, type StoredSkill } from '../../../task/harness/skills.ts';
 import { namesIn } from '../proposals/change.ts';
+import type { Snapshot } from '../proposals/submit.ts';
 
-/** The names that are taken. */
-export interface TakenNames {
-  /** Of the layer that the set is for. */
-  library: StoredSkill[];
-  /** All that its skills folder holds, be it a skill or not. */
-  entries: string[];
+/** The names that are taken, in the layer that the set is for and beside it. */
+export interface TakenNames extends Pick<Snapshot, 'library' | 'entries'> {
   /** Of the other layer, which the same agent is given too. */
   otherLayer: StoredSkill[];
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ACTIONS } from '../../../domain/outcome/proposal.ts';
+import { ACTIONS, type Reflection } from '../../../domain/outcome/proposal.ts';
 import type { ControlBranch } from '../../../task/archive/amend.ts';
 import { parseJsonObject } from '../../../util/json.ts';
 
@@ -18,17 +18,12 @@ export type ChangeSummary = z.infer<typeof ChangeSummary>;
 export const Marker = z.object({ by: z.string(), gists: z.array(ChangeSummary) });
 export type Marker = z.infer<typeof Marker>;
 
-export interface Pull {
-  number: number;
-  url: string;
-}
-
 /** A set of changes that was submitted for review, as a pull request or a local branch. */
 export interface Submission extends Marker {
   state: 'open' | 'merged' | 'declined';
   branch: string;
   commit: string;
-  pull?: Pull;
+  pull?: Reflection['pull'];
 }
 
 /** One layer's control branch, and the way in which changes to it are submitted. */
@@ -37,7 +32,7 @@ export interface SkillRepository extends ControlBranch {
   /** For a branch that has been pushed. Undefined where there are no pull requests. */
   submit(
     submission: Marker & { branch: string; commit: string; title: string; body: string },
-  ): Promise<Pull | undefined>;
+  ): Promise<Submission['pull']>;
 }
 
 /** Kept in the pull request, so that GitHub alone knows what was declined. */

@@ -1,16 +1,12 @@
-import type { TaskPayload } from '../../../domain/intent/payload.ts';
+import type { GlobalSkills, TaskPayload } from '../../../domain/intent/payload.ts';
 import { SKILL_BRANCHES } from '../../../domain/policy/policy-names.ts';
-import type { RepositoryClient, RepositoryRef } from '../../../infra/github/github.ts';
+import type { RepositoryClient } from '../../../infra/github/github.ts';
 import type { Context } from '../../../requests/context.ts';
 import type { ControlBranch } from '../../../task/archive/amend.ts';
 import { markerIn, type SkillRepository } from '../proposals/repository.ts';
 
 /** Where a control branch is. */
-interface Home {
-  repository: RepositoryRef;
-  cloneUrl: string;
-  branch: string;
-}
+type Home = Pick<GlobalSkills, 'repository' | 'cloneUrl' | 'branch'>;
 
 export function homeOf(payload: Pick<TaskPayload, 'thread' | 'repository' | 'policy'>): Home {
   const { thread, repository, policy } = payload;
