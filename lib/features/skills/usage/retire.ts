@@ -1,4 +1,5 @@
 import type { SkillUse } from '../../../domain/outcome/skill-use.ts';
+import { archivedRuns } from '../../../task/archive/history.ts';
 import { isOwn, lifeOf, readSkills } from '../../../task/harness/skills.ts';
 import type { LayerLimits } from '../../../util/settings/settings.ts';
 import { repeatProblems } from '../checks/repeats.ts';
@@ -6,20 +7,22 @@ import { type Change, changeOf } from '../proposals/change.ts';
 import type { SkillRepository } from '../proposals/repository.ts';
 import { capProblem, snapshotOf, submitChanges } from '../proposals/submit.ts';
 import { type Standing, standings } from './lifecycle.ts';
+import { usesOf } from './report.ts';
 
 /**
  * Proposes each skill that is due for the archive, in a pull request of its own, and gives what prevented any.
- * No agent runs. Safe to repeat.
+ * `pooled` is a global layer's use, over all its repositories. No agent runs. Safe to repeat.
  */
 export async function proposeRetirements(
   repository: SkillRepository,
-  usesAt: (tip: string) => Promise<SkillUse[]>,
   limits: LayerLimits,
+  pooled?: SkillUse[],
 ): Promise<string[]> {
   const tip = await repository.mirror.fetch(`refs/heads/${repository.branch}`);
   const library = tip ? (await readSkills(repository.mirror, tip)).filter(isOwn) : [];
   if (!tip || library.length === 0) return [];
-  const due = standings(library, await usesAt(tip), limits).filter(
+  const uses = pooled ?? usesOf(await archivedRuns(repository.mirror, tip), 'project');
+  const due = standings(library, uses, limits).filter(
     ({ state }) => state === 'unused' || state === 'surplus',
   );
   const problems: string[] = [];

@@ -4,17 +4,14 @@ import { NO_NUMBER, type Thread } from '../../../domain/intent/payload.ts';
 import { RULE } from '../../../domain/intent/requester.ts';
 import type { Outcome } from '../../../domain/outcome/outcome.ts';
 import type { KeptProposal } from '../../../domain/outcome/proposal.ts';
-import type { SkillUse } from '../../../domain/outcome/skill-use.ts';
 import type { Context } from '../../../requests/context.ts';
 import { requestTask } from '../../../requests/create/request-task.ts';
 import { transact } from '../../../requests/decision.ts';
 import { clearPush } from '../../../requests/runs/run-states.ts';
-import { archivedRuns } from '../../../task/archive/history.ts';
 import { recall } from '../../../task/pipeline/progress.ts';
 import { LEARNING_SLUG } from '../learning-input.ts';
 import { promote } from '../proposals/promoter.ts';
 import type { SkillRepository } from '../proposals/repository.ts';
-import { usesOf } from '../usage/report.ts';
 import { proposeRetirements } from '../usage/retire.ts';
 import { isGlobalHome } from './global-skills.ts';
 import { homeOf, withSkillRepository } from './skill-repositories.ts';
@@ -46,14 +43,12 @@ export async function learnFrom(context: Context, intent: TaskIntent): Promise<s
   const problems: string[] = [];
   if (skills.length > shared.length)
     await withSkillRepository(context, homeOf(payload), async (home) => {
-      const usesAt = async (tip: string): Promise<SkillUse[]> =>
-        usesOf(await archivedRuns(home.mirror, tip), 'project');
-      problems.push(...(await proposeRetirements(home, usesAt, layers.project)));
+      problems.push(...(await proposeRetirements(home, layers.project)));
     });
   if (globalHome && shared.length > 0)
     await withSkillRepository(context, globalHome, async (home) => {
-      const usesAt = (): Promise<SkillUse[]> => store.lessons.pooledUses(globalHome.repository.id);
-      problems.push(...(await proposeRetirements(home, usesAt, layers.global)));
+      const uses = await store.lessons.pooledUses(globalHome.repository.id);
+      problems.push(...(await proposeRetirements(home, layers.global, uses)));
     });
   return problems;
 }
