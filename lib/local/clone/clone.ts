@@ -162,11 +162,6 @@ export class Clone implements UserGit {
     );
   }
 
-  /** As it was typed, before any `insteadOf`. */
-  originUrl(): Promise<string | undefined> {
-    return this.setting(`remote.${ORIGIN}.url`);
-  }
-
   /** Who the user is to git. */
   async author(): Promise<Author> {
     const ident = await userGit(this, ['var', 'GIT_AUTHOR_IDENT'], {

@@ -198,8 +198,10 @@ export class Control {
 
   /** The files in `lathe/` follow the branch. Git refuses if that would cost an edit of the user's. */
   async #advance(update: BranchUpdate): Promise<PushResult> {
-    const folder = await this.#folder();
-    if (!folder || (await this.tip()) !== update.from) return moveBranch(this.clone, update);
+    const folder = this.clone.controlFolder;
+    const worktree = (await this.clone.worktrees()).find(({ path }) => path === folder);
+    if (worktree?.branch !== this.branch || (await this.tip()) !== update.from)
+      return moveBranch(this.clone, update);
     const flags = ['--quiet', '--ff-only', '--no-autostash', '--no-verify-signatures'];
     await userGit(this.clone.at(folder), ['merge', ...flags, update.to], {
       config: ['core.hooksPath=/dev/null', 'maintenance.auto=false'],
@@ -207,12 +209,6 @@ export class Control {
       throw new UserError(`In ${CONTROL_FOLDER}/, ${error.message}`);
     });
     return { accepted: true };
-  }
-
-  async #folder(): Promise<string | undefined> {
-    const { controlFolder } = this.clone;
-    const worktrees = await this.clone.worktrees();
-    return worktrees.find(({ path, branch }) => path === controlFolder && branch === this.branch)?.path;
   }
 
   /** Tasks that end together go one at a time. Git's own locks still hold if this one is lost. */

@@ -29,7 +29,8 @@ export class Origin {
   }
 
   static async of(clone: Clone, { github }: Settings): Promise<Origin | undefined> {
-    const url = await clone.originUrl();
+    // As it was typed, before any `insteadOf`.
+    const url = await clone.setting(`remote.${ORIGIN}.url`);
     if (!url) return undefined;
     const pushUrls = await userGit(clone, ['remote', 'get-url', '--push', '--all', ORIGIN]);
     const origin = new Origin(url, pushUrls.split('\n'), github);

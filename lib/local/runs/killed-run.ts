@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { disarm } from '../../infra/sandbox/disarm.ts';
 import { recall } from '../../task/pipeline/progress.ts';
 import type { Task } from '../../task/pipeline/task.ts';
@@ -23,9 +22,9 @@ export async function needsAgent(clone: Clone, { task }: SavedRun): Promise<bool
 }
 
 /** A run that was cut short can go on from its saved work. Without any, its workspace has the only copy. */
-export async function requireSavedWork({ clone }: LocalProject, run: SavedRun): Promise<SavedRun> {
+export async function requireSavedWork({ clone }: LocalProject, run: SavedRun): Promise<void> {
   const { runId, leg } = run.task;
-  if (!(await needsAgent(clone, run))) return run;
+  if (!(await needsAgent(clone, run))) return;
   const folder = await ownWorkspace(clone, run.task);
   if (folder) await disarm(folder);
   if (leg === 1) {
@@ -35,7 +34,7 @@ export async function requireSavedWork({ clone }: LocalProject, run: SavedRun): 
     );
   }
   // Its earlier work and the answer are saved, so only the folder's edits are at stake.
-  if (!folder) return run;
+  if (!folder) return;
   throw new UserError(
     `${runId} was killed while it worked on your answer. Any edits are in ${folder}. ` +
       `Copy what you want, and delete that folder. Then \`lathe publish ${runId}\` starts the agent again.`,
@@ -59,5 +58,5 @@ async function ownWorkspace(clone: Clone, { runId, source: { subject } }: Task):
 }
 
 function ownerFile(clone: Clone, subject: string): string {
-  return join(clone.statePath('workspaces'), subject);
+  return clone.statePath('workspaces', subject);
 }

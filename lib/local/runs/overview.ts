@@ -2,8 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hypothesisIn } from '../../domain/messages/improvement.ts';
 import { HARNESS_BRANCHES, SKILL_BRANCHES, TASK_BRANCHES } from '../../domain/policy/policy-names.ts';
-import { listFiles } from '../../infra/git/listing.ts';
-import { readFiles } from '../../infra/git/objects.ts';
+import { listFiles, textsOf } from '../../infra/git/listing.ts';
 import { type ArchivedRun, archivedRuns } from '../../task/archive/history.ts';
 import { IMPROVEMENTS } from '../../task/pipeline/improvement.ts';
 import { ignoreMissing } from '../../util/files.ts';
@@ -77,10 +76,8 @@ function runRow(run: ArchivedRun): RunRow {
 async function improvementsAt({ gitDir }: Clone, tip: string): Promise<Overview['improvements']> {
   const all = await listFiles(gitDir, tip, [IMPROVEMENTS]);
   const files = all.filter(({ name }) => name.endsWith('/summary.md'));
-  const ids = files.map(({ id }) => id);
-  const pages = await readFiles(gitDir, ids);
-  return files.map(({ name }, i) => ({
+  return Array.from(await textsOf(gitDir, files), ([name, page]) => ({
     id: name.slice(IMPROVEMENTS.length, name.lastIndexOf('/')),
-    hypothesis: hypothesisIn(new TextDecoder().decode(pages[i])),
+    hypothesis: hypothesisIn(page),
   }));
 }
