@@ -1,15 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDollars } from '../../../lib/domain/messages/text/format.ts';
 import { LOCAL_RUNNER_NAMES, MODEL_NAME, RUNNER_NAMES } from '../../../lib/util/settings/runner-names.ts';
-import { EXIT, type ExitCode } from './exit.ts';
-import type { Host, Invocation } from './invocation.ts';
+import { EXIT } from './exit.ts';
+import type { Handler, Host } from './invocation.ts';
 
 const GROUP = 'In your own repository, with no server:';
 
 /** What declares and runs the local commands of one process. */
 export interface LocalCommands {
   command(parent: Command, usage: string, summary: string, ...examples: string[]): Command;
-  run(work: (at: Invocation) => Promise<ExitCode>): Promise<void>;
+  run(work: Handler): Promise<void>;
 }
 
 export function localCommandsOn(host: Host): LocalCommands {

@@ -23,7 +23,7 @@ interface RunFlags
 }
 
 /** `lathe eval list` */
-export async function list({ place, screen }: Invocation, { json }: { json?: boolean }): Promise<ExitCode> {
+export async function list({ place, screen }: Invocation, { json }: { json?: boolean }): Promise<void> {
   const control = await Control.open(place);
   const found = await listFixtures(control.clone.gitDir, await control.tip());
   const fixtures = found.map(({ name, tree, manifest: { mode, created_at = null, title } }) => {
@@ -34,7 +34,6 @@ export async function list({ place, screen }: Invocation, { json }: { json?: boo
   });
   if (json) screen.json(fixtures);
   else screen.print(columns(rows));
-  return EXIT.done;
 }
 
 /** `lathe eval run` */

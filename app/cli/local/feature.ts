@@ -1,11 +1,11 @@
 import { isBranchName } from '../../../lib/domain/policy/policy-names.ts';
 import { Clone } from '../../../lib/local/clone/clone.ts';
 import { openFeature } from '../../../lib/local/feature.ts';
-import { EXIT, type ExitCode, UsageError } from './exit.ts';
+import { UsageError } from './exit.ts';
 import type { Invocation } from './invocation.ts';
 
 /** `lathe feature`. Only the path goes to stdout, for `cd "$(lathe feature <name>)"`. */
-export async function feature({ place, screen }: Invocation, name: string): Promise<ExitCode> {
+export async function feature({ place, screen }: Invocation, name: string): Promise<void> {
   const branch = `feature/${name
     .trim()
     .normalize()
@@ -15,5 +15,4 @@ export async function feature({ place, screen }: Invocation, name: string): Prom
   const path = await openFeature(await Clone.open(place), branch, screen);
   screen.note(`${branch} is checked out in:`);
   screen.print(path);
-  return EXIT.done;
 }

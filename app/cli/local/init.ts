@@ -3,7 +3,6 @@ import { type Clone, ORIGIN, WORKSPACES_FOLDER } from '../../../lib/local/clone/
 import { addHelperSkill, checkoutWantingSkill, SKILL_HOMES } from '../../../lib/local/init/helper-skill.ts';
 import { initialise } from '../../../lib/local/init/init.ts';
 import { MAIN } from '../../../lib/local/init/new-project.ts';
-import { EXIT, type ExitCode } from './exit.ts';
 import type { Invocation } from './invocation.ts';
 import { columns, indented } from './layout.ts';
 import type { Screen } from './screen.ts';
@@ -11,7 +10,7 @@ import type { Screen } from './screen.ts';
 const BRANCH_WAS = { created: 'a new branch', adopted: `taken from ${ORIGIN}`, there: 'as it was' };
 
 /** `lathe init` */
-export async function init({ place, screen, settings }: Invocation): Promise<ExitCode> {
+export async function init({ place, screen, settings }: Invocation): Promise<void> {
   const { clone, isNewProject, branch, branchWas } = await initialise(place, await settings(), screen);
   const folder = (name: string): string => screen.path(join(clone.root, name));
   const folders = [
@@ -26,7 +25,6 @@ export async function init({ place, screen, settings }: Invocation): Promise<Exi
   screen.print(indented(columns(folders)));
   if (screen.hasTerminal) await offerHelperSkill(screen, clone);
   screen.print('\nNext: lathe task "<what you want done>"');
-  return EXIT.done;
 }
 
 async function offerHelperSkill(screen: Screen, clone: Clone): Promise<void> {

@@ -17,19 +17,23 @@ export interface Invocation {
   settings(options?: { sandbox: boolean }): Promise<LocalSettings>;
 }
 
+/** A local command. One that gives no exit code is done. */
+export type Handler = (at: Invocation) => Promise<ExitCode> | Promise<void>;
+
 /** Runs a local command. An error that the user can mend becomes one line. */
-export async function invoke(host: Host, work: (at: Invocation) => Promise<ExitCode>): Promise<ExitCode> {
+export async function invoke(host: Host, work: Handler): Promise<ExitCode> {
   const { env } = host;
   const cwd = workingFolder(host);
   const screen = new Screen(cwd, host);
   try {
-    return await work({
+    const exitCode = await work({
       place: { cwd, env },
       screen,
       chdir: host.chdir,
       settings: ({ sandbox } = { sandbox: true }) =>
         loadLocalSettings(sandbox ? env : { ...env, LATHE_SANDBOX: 'none' }),
     });
+    return exitCode ?? EXIT.done;
   } catch (error) {
     screen.rest();
     if (!isExpected(error)) throw error;

@@ -2,7 +2,6 @@ import { dollars, moment } from '../../../lib/domain/messages/text/format.ts';
 import { cut, oneLine } from '../../../lib/domain/messages/text/markdown.ts';
 import { Control } from '../../../lib/local/clone/control.ts';
 import { type Overview, overviewOf } from '../../../lib/local/runs/overview.ts';
-import { EXIT, type ExitCode } from './exit.ts';
 import type { Invocation } from './invocation.ts';
 import { columns, indented } from './layout.ts';
 import type { Screen } from './screen.ts';
@@ -14,12 +13,9 @@ const TITLE_BYTES = 72;
 export async function ls(
   { place, screen }: Invocation,
   { all, json }: { all?: boolean; json?: boolean },
-): Promise<ExitCode> {
+): Promise<void> {
   const overview = await overviewOf(await Control.open(place));
-  if (json) {
-    screen.json(overview);
-    return EXIT.done;
-  }
+  if (json) return screen.json(overview);
   const runs = overview.runs.slice(0, all ? undefined : NEWEST_RUNS);
   const sections = Object.entries(sectionsOf(screen, { ...overview, runs })).filter(
     ([, rows]) => rows.length > 0,
@@ -31,7 +27,6 @@ export async function ls(
   const older = overview.runs.length - runs.length;
   if (older > 0) screen.note(`\n--all lists the ${older} older runs too.`);
   if (runs.length === 0) screen.note('\nNo run is archived yet.');
-  return EXIT.done;
 }
 
 function sectionsOf(screen: Screen, overview: Overview): Record<string, string[][]> {

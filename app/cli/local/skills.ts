@@ -4,7 +4,6 @@ import type { SkillReport } from '../../../lib/domain/outcome/library.ts';
 import { reportSkills } from '../../../lib/features/skills/usage/report.ts';
 import { Control } from '../../../lib/local/clone/control.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
-import { EXIT, type ExitCode } from './exit.ts';
 import type { Invocation } from './invocation.ts';
 import { columns, indented } from './layout.ts';
 import type { Screen } from './screen.ts';
@@ -12,7 +11,7 @@ import type { Screen } from './screen.ts';
 const HEADING = ['Skill', 'State', 'Requests', 'Loads', 'Views', 'Updates', 'Verdict', 'Description'];
 
 /** `lathe skills list` */
-export async function list(at: Invocation, { json }: { json?: boolean }): Promise<ExitCode> {
+export async function list(at: Invocation, { json }: { json?: boolean }): Promise<void> {
   const skills = await skillsOf(at);
   const rows = skills.map(({ name, state, use, verdict, description }) => [
     ...[oneLine(name), state],
@@ -22,18 +21,16 @@ export async function list(at: Invocation, { json }: { json?: boolean }): Promis
   if (json) at.screen.json(skills);
   else if (rows.length > 0) at.screen.print(columns([HEADING, ...rows]));
   else at.screen.note('There is no skill yet. `lathe learn` proposes some.');
-  return EXIT.done;
 }
 
 /** `lathe skills show` */
-export async function show(at: Invocation, name: string, { json }: { json?: boolean }): Promise<ExitCode> {
+export async function show(at: Invocation, name: string, { json }: { json?: boolean }): Promise<void> {
   const { screen } = at;
   // A live skill comes after an archived one of its name.
   const skill = (await skillsOf(at)).findLast((each) => each.name.normalize() === name.normalize());
   if (!skill) throw new UserError(`There is no skill named ${name}. \`lathe skills list\` lists them.`);
   if (json) screen.json(skill);
   else printSkill(screen, skill);
-  return EXIT.done;
 }
 
 function printSkill(screen: Screen, skill: SkillReport): void {

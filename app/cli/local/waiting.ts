@@ -9,7 +9,7 @@ import { recallDiff } from '../../../lib/task/pipeline/progress.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
 import { runInteractively, type SandboxFlag } from './context.ts';
 import { askToContinue, holdLines, showDiff } from './decisions.ts';
-import { EXIT, type ExitCode, UsageError } from './exit.ts';
+import { type ExitCode, UsageError } from './exit.ts';
 import type { Invocation } from './invocation.ts';
 
 /** `lathe publish`. With no terminal, the command itself is the approval. */
@@ -43,13 +43,12 @@ export function answer(at: Invocation, name: string, text: string, flag: Sandbox
 }
 
 /** `lathe discard` */
-export async function discard({ place, screen }: Invocation, name: string): Promise<ExitCode> {
+export async function discard({ place, screen }: Invocation, name: string): Promise<void> {
   const { clone } = await Control.open(place);
   const { task } = await discardRun(clone, name);
   screen.print(`Discarded ${task.runId} of ${task.source.subject}.`);
   const workspace = clone.workspaceOf(task.source.subject);
   if (existsSync(workspace)) screen.note(`${screen.path(workspace)} is still there, and safe to delete.`);
-  return EXIT.done;
 }
 
 /** A run that began without a sandbox goes on without one. */
