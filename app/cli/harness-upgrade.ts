@@ -14,6 +14,7 @@ import { parseRepository } from '../../lib/util/repository-name.ts';
 import type { Settings } from '../../lib/util/settings/settings.ts';
 import { UserError } from '../../lib/util/user-error.ts';
 import { judgeTrouble } from './doctor/repository-checks.ts';
+import { loadSettings } from './environment.ts';
 
 interface Target {
   client: RepositoryClient;
@@ -21,20 +22,16 @@ interface Target {
   author(): Promise<Author>;
 }
 
-type Print = (line: string) => void;
-
-export async function upgradeHarness(
-  settings: Settings,
-  { repo, dryRun = false }: { repo: string; dryRun?: boolean },
-  print: Print,
-): Promise<void> {
+/** `lathe harness upgrade` */
+export async function upgradeHarness({ repo, dryRun }: { repo: string; dryRun?: boolean }): Promise<void> {
+  const settings = await loadSettings(process.env);
   // Not a worker's mirror, since one may be running, and must be that folder's only user.
   const path = await mkdtemp(join(tmpdir(), 'lathe-upgrade-'));
   try {
     const target = await findTarget(settings, repo);
     const { client } = target;
     const remote = { url: (await client.describe()).cloneUrl, token: client.mintGitToken };
-    await offer(await Mirror.open({ path, searchPath: settings.searchPath }, remote), target, dryRun, print);
+    await offer(await Mirror.open({ path, searchPath: settings.searchPath }, remote), target, dryRun);
   } catch (error) {
     if (!(error instanceof GitHubError || error instanceof RemoteError)) throw error;
     throw new UserError(`${error.message}\n\`lathe doctor --repo ${repo}\` checks the App’s access.`);
@@ -64,22 +61,22 @@ async function findTarget(settings: Settings, typed: string): Promise<Target> {
   return { client, controlBranch: found.policy.archive.branch, author: () => github.committer(ref) };
 }
 
-async function offer(mirror: Mirror, target: Target, dryRun: boolean, print: Print): Promise<void> {
+async function offer(mirror: Mirror, target: Target, dryRun?: boolean): Promise<void> {
   const { client, controlBranch } = target;
   const tip = await mirror.fetch(`refs/heads/${controlBranch}`);
   if (!tip)
-    return print(
+    return console.log(
       `There is no branch ${controlBranch} yet. The first run creates it with the newest defaults.`,
     );
   const upgrade = await prepareUpgrade(mirror, tip, await allDefaults());
   const { steps, branch } = upgrade;
-  if (steps.every(({ action }) => action === 'same')) return print(`${controlBranch} is up to date.`);
+  if (steps.every(({ action }) => action === 'same')) return console.log(`${controlBranch} is up to date.`);
   const open = await client.findOpenPullRequest(branch);
-  if (open) return print(`These defaults are already offered in ${open.htmlUrl}`);
+  if (open) return console.log(`These defaults are already offered in ${open.htmlUrl}`);
 
-  for (const step of steps) print(stepLine(step));
-  if (dryRun) return print('This was a dry run, and nothing was changed.');
+  for (const step of steps) console.log(stepLine(step));
+  if (dryRun) return console.log('This was a dry run, and nothing was changed.');
   await pushUpgrade(mirror, upgrade, await target.author());
   const pull = { head: branch, base: controlBranch, title: UPGRADE_TITLE, body: upgradeBody(steps) };
-  print(`Opened ${(await client.openPullRequest(pull)).htmlUrl}`);
+  console.log(`Opened ${(await client.openPullRequest(pull)).htmlUrl}`);
 }

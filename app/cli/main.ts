@@ -31,11 +31,7 @@ const upgrade = new Command('upgrade')
   .description('as the App, offer newer defaults as a pull request, and keep the files that were edited')
   .requiredOption('--repo <OWNER/NAME>', 'the repository (or its URL)')
   .option('--dry-run', 'only print what would change')
-  .action(async (options) => {
-    const { loadSettings } = await import('./environment.ts');
-    const { upgradeHarness } = await import('./harness-upgrade.ts');
-    await upgradeHarness(await loadSettings(process.env), options, console.log);
-  });
+  .action(async (options) => (await import('./harness-upgrade.ts')).upgradeHarness(options));
 
 addLocalCommands(lathe, process).harness.addCommand(upgrade).helpCommand(true);
 lathe.commandsGroup('As a GitHub App:');
@@ -69,10 +65,7 @@ lathe
   .command('check')
   .description('validate a settings file, and name the line and key of each fault')
   .argument('<file>', 'usually .github/lathe.yml')
-  .action(async (file) => {
-    const { checkPolicyFile } = await import('./policy.ts');
-    if (!(await checkPolicyFile(file, console.log))) process.exitCode = 1;
-  });
+  .action(async (file) => (await import('./policy.ts')).checkPolicyFile(file));
 
 const token = lathe.command('token').description('manage the tokens of the API and the dashboard');
 

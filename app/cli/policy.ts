@@ -11,16 +11,14 @@ const READ_ERRORS: Record<string, string> = {
   EACCES: 'may not be read by this user',
 };
 
-/** Prints each problem. True if there is none. */
-export async function checkPolicyFile(file: string, print: (line: string) => void): Promise<boolean> {
+/** `lathe policy check` */
+export async function checkPolicyFile(file: string): Promise<void> {
   // Which runner the operator prefers has no bearing on whether a file is valid.
   const parsed = parsePolicy(await readStart(file), DEFAULT_RUNNER);
-  if ('policy' in parsed) {
-    print(`${file} is valid.${file.endsWith('.yaml') ? ` Lathe reads it only as ${POLICY_PATH}.` : ''}`);
-    return true;
-  }
-  for (const problem of parsed.problems) print(problemIn(file, problem));
-  return false;
+  const aside = file.endsWith('.yaml') ? ` Lathe reads it only as ${POLICY_PATH}.` : '';
+  if ('policy' in parsed) return console.log(`${file} is valid.${aside}`);
+  for (const problem of parsed.problems) console.log(problemIn(file, problem));
+  process.exitCode = 1;
 }
 
 /** One byte past the limit is enough to refuse a file. */
