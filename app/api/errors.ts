@@ -1,9 +1,9 @@
-import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyError, FastifyRequest } from 'fastify';
 import { hasZodFastifySchemaValidationErrors } from 'fastify-type-provider-zod';
 import { Refusal, type RefusalCode, STATUSES } from '../../lib/domain/intent/refusal.ts';
 import { refusalOf } from '../../lib/requests/refusal-of.ts';
 import { TooManyGuesses } from './access-guesses.ts';
-import type { ApiContext } from './context.ts';
+import type { Api, ApiContext } from './context.ts';
 
 export const MAX_BODY_BYTES: number = 256 * 1024;
 
@@ -13,15 +13,13 @@ const OWN_CODES: [RegExp, RefusalCode][] = [
   [/^tags(\.|$)/, 'INVALID_TAGS'],
 ];
 
-export function errorHandler(
-  context: ApiContext,
-): (error: FastifyError, request: FastifyRequest, reply: FastifyReply) => Promise<FastifyReply> {
-  return async (error, request, reply) => {
+export function answerErrors(api: Api, context: ApiContext): void {
+  api.setErrorHandler(async (error: FastifyError, request, reply) => {
     const { code, message } = refusalFor(error, request) ?? (await internalError(context, error, request));
     if (code === 'UNAUTHORIZED') reply.header('www-authenticate', 'Bearer');
     if (error instanceof TooManyGuesses) reply.header('retry-after', error.seconds);
     return reply.code(STATUSES[code]).send({ error: context.redactor.redactQuickly(message), code });
-  };
+  });
 }
 
 function refusalFor(error: FastifyError, request: FastifyRequest): Refusal | undefined {

@@ -6,7 +6,7 @@ import { Refusal } from '../../lib/domain/intent/refusal.ts';
 import { guard } from './access.ts';
 import { readBodiesAsJson } from './bodies.ts';
 import type { ApiContext } from './context.ts';
-import { errorHandler, MAX_BODY_BYTES } from './errors.ts';
+import { answerErrors, MAX_BODY_BYTES } from './errors.ts';
 import { describeRoutes } from './openapi.ts';
 import { dashboardPages } from './pages.ts';
 import { auditRoutes } from './routes/audit.ts';
@@ -49,7 +49,7 @@ export function controlPlane(context: ApiContext): FastifyPluginAsync {
   return async (server) => {
     const api = server.withTypeProvider<ZodTypeProvider>();
     api.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
-    api.setErrorHandler(errorHandler(context));
+    answerErrors(api, context);
     api.addHook('onRoute', (route) => {
       route.bodyLimit = MAX_BODY_BYTES;
     });

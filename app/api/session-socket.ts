@@ -5,6 +5,7 @@ import { actorOf, credit } from '../../lib/domain/intent/callers.ts';
 import { Refusal } from '../../lib/domain/intent/refusal.ts';
 import { INPUT_LIMITS, SESSION_KEYS } from '../../lib/features/fleet/records/sessions.ts';
 import { STREAM_START } from '../../lib/infra/redis/stream.ts';
+import { parseJsonObject } from '../../lib/util/json.ts';
 import { pause } from '../../lib/util/repeat.ts';
 import { identify } from './access.ts';
 import type { ApiContext } from './context.ts';
@@ -23,27 +24,24 @@ const NOT_SENT = {
   full: `A session takes ${INPUT_LIMITS.bytes / 2 ** 20} MiB of input, in at most ${INPUT_LIMITS.frames} frames.`,
 };
 
+type Path = { id: string; sid: string };
+
 /** One client's WebSocket to one session. */
 export class SessionSocket {
   readonly #context: ApiContext;
   readonly #socket: WebSocket;
   readonly #request: FastifyRequest;
-  readonly #path: { id: string; sid: string };
+  readonly #path: Path;
   readonly #gone = new AbortController();
   /** By Lathe. What a client sent before it left of its own accord still counts. */
   #isEnded = false;
   #audited?: Promise<unknown>;
 
-  constructor(
-    context: ApiContext,
-    socket: WebSocket,
-    request: FastifyRequest,
-    path: { id: string; sid: string },
-  ) {
+  constructor(context: ApiContext, socket: WebSocket, request: FastifyRequest<{ Params: Path }>) {
     this.#context = context;
     this.#socket = socket;
     this.#request = request;
-    this.#path = path;
+    this.#path = request.params;
   }
 
   /** It listens before it awaits anything, since a frame that nobody listens for is lost. */
@@ -106,7 +104,9 @@ export class SessionSocket {
 
   async #receive(text: string, mayType: boolean): Promise<void> {
     if (this.#isEnded) return;
-    const frame = parseFrame(text);
+    const frame = ClientFrame.safeParse(parseJsonObject(text)).data;
+    if (!frame)
+      throw new Refusal('INVALID_BODY', 'A frame is {"type":"stdin","data":"..."} or {"type":"eof"}.');
     if (!mayType)
       throw new Refusal('FORBIDDEN', 'Only the token that opened the session, or an admin, may type.');
     this.#audited ??= this.#auditTyping();
@@ -151,13 +151,5 @@ export class SessionSocket {
     this.#gone.abort();
     this.#socket.send(JSON.stringify(lastFrame));
     this.#socket.close(code);
-  }
-}
-
-function parseFrame(text: string): ClientFrame {
-  try {
-    return ClientFrame.parse(JSON.parse(text));
-  } catch {
-    throw new Refusal('INVALID_BODY', 'A frame is {"type":"stdin","data":"..."} or {"type":"eof"}.');
   }
 }

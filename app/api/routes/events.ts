@@ -6,9 +6,12 @@ import { STREAM_ID } from '../../../lib/infra/redis/stream.ts';
 import { pause } from '../../../lib/util/repeat.ts';
 import { identify } from '../access.ts';
 import type { Api, ApiContext } from '../context.ts';
+import { routesTagged } from '../route-options.ts';
 
 /** Often enough that no proxy takes the stream for dead, and that a revoked token soon loses it. */
 const HEARTBEAT_MS = 5000;
+
+const route = routesTagged('Operations');
 
 const Resumption = z.looseObject({
   'last-event-id': z.string().regex(STREAM_ID, "must be an event's id").optional(),
@@ -23,12 +26,7 @@ export function eventRoutes(api: Api, context: ApiContext): void {
     '/api/events',
     {
       exposeHeadRoute: false,
-      config: { role: 'viewer' },
-      schema: {
-        summary: 'Server-sent events that say what has changed',
-        tags: ['Operations'],
-        headers: Resumption,
-      },
+      ...route('viewer', 'Server-sent events that say what has changed', { headers: Resumption }),
     },
     async (request, reply) => {
       const after = request.headers['last-event-id'] ?? (await context.store.feed.lastId());

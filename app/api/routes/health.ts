@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { Api, ApiContext } from '../context.ts';
+import { routesTagged } from '../route-options.ts';
 import { Timestamp } from '../schemas/common.ts';
 
-const tags = ['Operations'];
+const route = routesTagged('Operations');
 
 /** Anyone may read these, so they name no host, version, path or repository. */
 const Health = z
@@ -28,10 +29,7 @@ export function healthRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/health',
-    {
-      config: { role: 'anyone' },
-      schema: { summary: 'Whether Lathe and its Redis answer', tags, response: { 200: Health, 503: Health } },
-    },
+    route('anyone', 'Whether Lathe and its Redis answer', { response: { 200: Health, 503: Health } }),
     async (_, reply) => {
       const isUp = await context.store.isReachable();
       return reply.code(isUp ? 200 : 503).send({
@@ -44,14 +42,9 @@ export function healthRoutes(api: Api, context: ApiContext): void {
 
   api.get(
     '/health/ready',
-    {
-      config: { role: 'anyone' },
-      schema: {
-        summary: 'Whether this process should be sent traffic',
-        tags,
-        response: { 200: Readiness, 503: Readiness },
-      },
-    },
+    route('anyone', 'Whether this process should be sent traffic', {
+      response: { 200: Readiness, 503: Readiness },
+    }),
     async (_, reply) => {
       const holds = {
         redis_unreachable: !(await context.store.isReachable()),

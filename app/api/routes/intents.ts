@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { hasSubject, type Intent } from '../../../lib/domain/intent/intent.ts';
+import type { Intent } from '../../../lib/domain/intent/intent.ts';
 import type { FreeFormPayload } from '../../../lib/domain/intent/payload.ts';
 import { Refusal } from '../../../lib/domain/intent/refusal.ts';
 import { cut } from '../../../lib/domain/messages/text/markdown.ts';
-import { requireIntent, steerByToken, type TokenAction } from '../../../lib/requests/approval/by-token.ts';
+import { requireIntent, steerByToken } from '../../../lib/requests/approval/by-token.ts';
 import { proposeFreeForm } from '../../../lib/requests/create/free-form.ts';
 import { wholeHeldDiff } from '../../../lib/requests/reporting/live.ts';
 import { redactedData } from '../../../lib/util/redact/data.ts';
@@ -12,17 +12,7 @@ import type { Api, ApiContext } from '../context.ts';
 import { listIntents } from '../listing.ts';
 import { routesTagged } from '../route-options.ts';
 import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
-import {
-  Completion,
-  Failure,
-  IntentBrief,
-  IntentDetail,
-  IntentQuery,
-  Proposal,
-  Reasoned,
-  Signed,
-  Withdrawal,
-} from '../schemas/intents.ts';
+import { IntentBrief, IntentDetail, IntentQuery, Proposal, Signed, STEERING } from '../schemas/intents.ts';
 import { spriteNamedBy } from '../views/effects.ts';
 import { briefOf } from '../views/intent-brief.ts';
 import { detailOf } from '../views/intent-detail.ts';
@@ -30,20 +20,6 @@ import { detailOf } from '../views/intent-detail.ts';
 const ERROR_BYTES = 4000;
 const route = routesTagged('Intents');
 const responds = envelopeOf(IntentBrief);
-
-interface SteeringRoute {
-  summary: string;
-  body: z.ZodType<z.infer<typeof Withdrawal> & z.infer<typeof Failure>>;
-}
-
-const STEERING: [TokenAction['action'], SteeringRoute][] = [
-  ['approve', { summary: 'Approve an Intent. A dangerous one needs admin', body: Reasoned }],
-  ['reject', { summary: 'Reject an Intent that awaits approval', body: Withdrawal }],
-  ['cancel', { summary: 'Cancel an unfinished Intent', body: Withdrawal }],
-  ['start', { summary: 'Begin an approved free-form Intent. It succeeds only once', body: Signed }],
-  ['complete', { summary: 'Report that a free-form Intent was carried out', body: Completion }],
-  ['fail', { summary: 'Report that a free-form Intent failed', body: Failure }],
-];
 
 export function intentRoutes(api: Api, context: ApiContext): void {
   api.get(
@@ -75,20 +51,13 @@ export function intentRoutes(api: Api, context: ApiContext): void {
       const intent = await requireIntent(context, params.id);
       const named = spriteNamedBy(intent);
       const namesake = named && (await context.store.workerRegistry.read(named.sprite)).sprite;
-      return envelope(detailOf(intent, caller, { diff: await heldDiff(context, intent), namesake }));
+      return envelope(detailOf(intent, caller, { diff: await wholeHeldDiff(context, intent), namesake }));
     },
   );
 
   api.get(
     '/api/intents/:id/images/:name',
-    {
-      config: { role: 'viewer' },
-      schema: {
-        summary: "An image in a task's frozen input",
-        tags: ['Intents'],
-        params: ById.extend({ name: z.string() }),
-      },
-    },
+    route('viewer', "An image in a task's frozen input", { params: ById.extend({ name: z.string() }) }),
     async ({ params: { id, name } }, reply) => {
       const images = await context.store.attachments.images((await requireIntent(context, id)).id);
       if (!Object.hasOwn(images, name))
@@ -98,7 +67,7 @@ export function intentRoutes(api: Api, context: ApiContext): void {
     },
   );
 
-  for (const [action, { summary, body }] of STEERING) {
+  for (const { action, summary, body } of STEERING) {
     api.post(
       `/api/intents/:id/${action}`,
       route('operator', summary, { params: ById, body, responds }),
@@ -155,8 +124,4 @@ async function resultOf(
 ): Promise<Intent['result']> {
   const result = await redactedData(redactor, { output, error });
   return { output: result.output, error: result.error ? cut(result.error, ERROR_BYTES) : undefined };
-}
-
-async function heldDiff(context: ApiContext, intent: Intent): Promise<string | undefined> {
-  return hasSubject(intent) && intent.payload.type === 'publish' ? wholeHeldDiff(context, intent) : undefined;
 }

@@ -29,11 +29,7 @@ export function repoRoutes(api: Api, context: ApiContext): void {
     ),
     async () => envelope(await listRepos(context)),
   );
-  skillRoutes(api, context);
-  evalRoutes(api, context);
-}
 
-function skillRoutes(api: Api, context: ApiContext): void {
   api.get(
     '/api/repos/:owner/:repo/skills',
     route('viewer', "A repository's skills, live and archived, with their state and use", {
@@ -75,17 +71,11 @@ function skillRoutes(api: Api, context: ApiContext): void {
       const call = { kind: 'open-offers', repo: await requireRepo(context, params) } as const;
       const submissions = await askWorker(context, call, z.array(OpenSubmission));
       return envelope(
-        submissions.map(({ branch, pull, gists }) => ({
-          branch,
-          pull_request: pull,
-          changes: gists.map(({ action, name, description }) => ({ action, name, description })),
-        })),
+        submissions.map(({ branch, pull, gists }) => ({ branch, pull_request: pull, changes: gists })),
       );
     },
   );
-}
 
-function evalRoutes(api: Api, context: ApiContext): void {
   api.get(
     '/api/repos/:owner/:repo/evals',
     route('viewer', "A repository's recorded evals, newest first", {

@@ -1,18 +1,11 @@
+import { z } from 'zod';
 import { Refusal } from '../../../lib/domain/intent/refusal.ts';
 import { requestOperation, settled } from '../../../lib/features/fleet/use-cases/operate.ts';
 import type { Api, ApiContext } from '../context.ts';
 import { routesTagged } from '../route-options.ts';
-import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
+import { ById, envelope, envelopeOf, Paging, page, pageOf } from '../schemas/common.ts';
 import { Signed } from '../schemas/intents.ts';
-import {
-  BySession,
-  ClosedSession,
-  ExecRequest,
-  ServerFrame,
-  Session,
-  SessionFilter,
-  SessionWithOutput,
-} from '../schemas/sessions.ts';
+import { ExecRequest, ServerFrame, Session, SessionWithOutput } from '../schemas/sessions.ts';
 import { pageOfSessions, requireSession } from '../session-lookup.ts';
 import { openSession } from '../session-open.ts';
 import { SessionSocket } from '../session-socket.ts';
@@ -21,22 +14,18 @@ import { chunksFor, describeSession } from '../views/session.ts';
 
 const route = routesTagged('Sessions');
 const END_WAIT_MS = 5000;
+const BySession = ById.extend({ sid: z.string() });
 
 export function sessionRoutes(api: Api, context: ApiContext): void {
   const { sessions } = context.store;
 
   api.post(
     '/api/sprites/:id/exec',
-    {
-      config: { role: 'operator' },
-      schema: {
-        summary: "Run a command in a Sprite's sandbox",
-        tags: ['Sessions'],
-        params: ById,
-        body: ExecRequest,
-        response: { 201: envelopeOf(Session) },
-      },
-    },
+    route('operator', "Run a command in a Sprite's sandbox", {
+      params: ById,
+      body: ExecRequest,
+      response: { 201: envelopeOf(Session) },
+    }),
     async ({ caller, params, body }, reply) => {
       const session = await openSession(context, caller, params.id, body);
       return reply.code(201).send(envelope(describeSession(session)));
@@ -47,7 +36,7 @@ export function sessionRoutes(api: Api, context: ApiContext): void {
     '/api/sprites/:id/sessions',
     route('viewer', "A Sprite's sessions, newest first", {
       params: ById,
-      querystring: SessionFilter,
+      querystring: Paging.extend({ status: Session.shape.status.optional() }),
       responds: pageOf(Session),
     }),
     async ({ params, query }) => {
@@ -76,7 +65,7 @@ export function sessionRoutes(api: Api, context: ApiContext): void {
     route('operator', "Stop a session's command", {
       params: BySession,
       body: Signed,
-      responds: envelopeOf(ClosedSession),
+      responds: envelopeOf(Session.pick({ session_id: true, status: true })),
     }),
     async ({ caller, params }) => {
       const session = await requireSession(context, params);
@@ -92,13 +81,10 @@ export function sessionRoutes(api: Api, context: ApiContext): void {
   api.route({
     method: 'GET',
     url: '/api/sprites/:id/sessions/:sid/ws',
-    config: { role: 'viewer' },
-    schema: {
-      summary: 'Follow a session and type into it, over a WebSocket',
-      tags: ['Sessions'],
+    ...route('viewer', 'Follow a session and type into it, over a WebSocket', {
       params: BySession,
       response: { 101: ServerFrame },
-    },
+    }),
     // Before the upgrade, so that an unknown session is an HTTP error.
     preHandler: async ({ params }) => {
       await requireSession(context, params);
@@ -109,6 +95,6 @@ export function sessionRoutes(api: Api, context: ApiContext): void {
         'This is a WebSocket. For the output so far, GET the path without /ws.',
       );
     },
-    wsHandler: (socket, request) => new SessionSocket(context, socket, request, request.params).serve(),
+    wsHandler: (socket, request) => new SessionSocket(context, socket, request).serve(),
   });
 }

@@ -1,4 +1,3 @@
-import type { z } from 'zod';
 import type { Caller } from '../../../lib/domain/intent/callers.ts';
 import type { Operation } from '../../../lib/domain/intent/payload.ts';
 import { Refusal } from '../../../lib/domain/intent/refusal.ts';
@@ -67,10 +66,7 @@ function readingRoutes(api: Api, context: ApiContext): void {
 
 function recordingRoutes(api: Api, context: ApiContext): void {
   /** Their answers show the result, so there is none to give before it is there. */
-  async function record(
-    request: { caller: Caller },
-    operation: Operation,
-  ): Promise<z.infer<typeof Operated>> {
+  async function record(request: { caller: Caller }, operation: Operation): Promise<Operated> {
     const operated = await operate(context, request, operation);
     if (operated.state === 'completed') return operated;
     throw new Refusal(
@@ -143,15 +139,10 @@ function steeringRoutes(api: Api, context: ApiContext): void {
 
   api.delete(
     '/api/sprites/:id',
-    {
-      config: { role: 'operator' },
-      schema: {
-        summary: 'Ask to delete a Sprite. An admin must approve',
-        tags: ['Fleet'],
-        ...onSprite,
-        response: { 202: envelopeOf(Deletion) },
-      },
-    },
+    route('operator', 'Ask to delete a Sprite. An admin must approve', {
+      ...onSprite,
+      response: { 202: envelopeOf(Deletion) },
+    }),
     async (request, reply) => {
       const { id } = request.params;
       const operated = await operate(context, request, { name: 'delete', sprite: id });
@@ -166,7 +157,7 @@ async function operate(
   context: ApiContext,
   { caller }: { caller: Caller },
   operation: Operation,
-): Promise<z.infer<typeof Operated>> {
+): Promise<Operated> {
   const { id, state } = await submitOperation(context, caller, operation, WAIT_MS);
   return { intent_id: id, state };
 }

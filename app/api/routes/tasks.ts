@@ -54,12 +54,7 @@ export function taskRoutes(api: Api, context: ApiContext): void {
       params: ById,
       responds: envelopeOf(z.array(SkillBrief)),
     }),
-    async ({ params }) =>
-      envelope(
-        (await skillsOf(context, params.id)).map(
-          (skill) => ({ ...about(skill), input_count: 0, output_count: 0 }) as const,
-        ),
-      ),
+    async ({ params }) => envelope(await skillsOf(context, params.id)),
   );
 
   api.get(
@@ -72,26 +67,22 @@ export function taskRoutes(api: Api, context: ApiContext): void {
       const skill = (await skillsOf(context, params.id)).find(({ name }) => name === params.skill_name);
       if (!skill)
         throw new Refusal('SKILL_NOT_FOUND', "The harness of this Sprite's repository has no such skill.");
-      return envelope({
-        ...about(skill),
-        inputs: [],
-        outputs: [],
-        manifest: skill.manifest,
-        files: skill.files,
-      });
+      return envelope(skill);
     },
   );
 }
 
-async function skillsOf(context: ApiContext, spriteName: string): Promise<StoredSkill[]> {
+/** Each route's schema keeps the fields that are its own. */
+async function skillsOf(context: ApiContext, spriteName: string): Promise<(Skill & SkillBrief)[]> {
   const { repo } = await requireSprite(context, spriteName);
-  return repo ? askWorker(context, { kind: 'skills', repo }, z.array(StoredSkill)) : [];
-}
-
-function about({
-  name,
-  description,
-  allowedTools,
-}: StoredSkill): Omit<SkillBrief, 'input_count' | 'output_count'> {
-  return { name, description, permissions: allowedTools, produces_events: false };
+  const skills = repo ? await askWorker(context, { kind: 'skills', repo }, z.array(StoredSkill)) : [];
+  return skills.map(({ allowedTools, ...skill }) => ({
+    ...skill,
+    permissions: allowedTools,
+    produces_events: false,
+    inputs: [],
+    input_count: 0,
+    outputs: [],
+    output_count: 0,
+  }));
 }

@@ -70,6 +70,7 @@ export const TagChanges = Signed.extend({ tags: Tags });
 
 /** The Intent that a call made. */
 export const Operated = z.object({ intent_id: z.string(), state: z.enum(STATES) });
+export type Operated = z.infer<typeof Operated>;
 
 export const OperatedSprite = Sprite.extend(Operated.shape);
 export type OperatedSprite = z.infer<typeof OperatedSprite>;

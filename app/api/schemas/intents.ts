@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { CHOICES } from '../../../lib/domain/intent/choices.ts';
+import type { Steering } from '../../../lib/domain/commands/steering.ts';
+import { type CallerReport, CHOICES } from '../../../lib/domain/intent/choices.ts';
 import { KINDS } from '../../../lib/domain/intent/classification.ts';
 import { CALLER_SOURCES } from '../../../lib/domain/intent/payload.ts';
 import { STATES } from '../../../lib/domain/intent/states.ts';
@@ -36,8 +37,8 @@ export const Proposal = z.object({
 });
 
 export const Signed = z.object({ actor: OptionalActor });
-export const Reasoned = Signed.extend({ reason: optionalText(500) });
-export const Withdrawal = Reasoned.extend({
+const Reasoned = Signed.extend({ reason: optionalText(500) });
+const Withdrawal = Reasoned.extend({
   publish_reason: z
     .boolean()
     .nullish()
@@ -45,8 +46,23 @@ export const Withdrawal = Reasoned.extend({
       'Also show the reason on GitHub, to all who can read the repository. By default it stays in Lathe',
     ),
 });
-export const Completion = Reasoned.extend({ output: z.unknown().optional() });
-export const Failure = Completion.extend({ error: z.string().nullish().describe('The first 4 kB are kept') });
+const Completion = Reasoned.extend({ output: z.unknown().optional() });
+const Failure = Completion.extend({ error: z.string().nullish().describe('The first 4 kB are kept') });
+
+interface SteeringRoute {
+  action: Steering | CallerReport;
+  summary: string;
+  body: z.ZodType<z.infer<typeof Withdrawal> & z.infer<typeof Failure>>;
+}
+
+export const STEERING: SteeringRoute[] = [
+  { action: 'approve', summary: 'Approve an Intent. A dangerous one needs admin', body: Reasoned },
+  { action: 'reject', summary: 'Reject an Intent that awaits approval', body: Withdrawal },
+  { action: 'cancel', summary: 'Cancel an unfinished Intent', body: Withdrawal },
+  { action: 'start', summary: 'Begin an approved free-form Intent. It succeeds only once', body: Signed },
+  { action: 'complete', summary: 'Report that a free-form Intent was carried out', body: Completion },
+  { action: 'fail', summary: 'Report that a free-form Intent failed', body: Failure },
+];
 
 export const NewTask = Signed.extend({
   repo: text(200).describe('`owner/name`, or its URL'),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { OptionalActor, Paging, Timestamp, text } from './common.ts';
+import { OptionalActor, Timestamp, text } from './common.ts';
 
 const MAX_COMMAND_LENGTH = 8192;
 
@@ -33,10 +33,6 @@ export const Session = z
   .meta({ id: 'Session' });
 export type Session = z.infer<typeof Session>;
 
-export const SessionFilter = Paging.extend({ status: Session.shape.status.optional() });
-
-export const BySession = z.object({ id: z.string(), sid: z.string() });
-
 export const Chunk = z.object({
   stream: z.enum(['stdin', 'stdout', 'stderr']),
   data: z.string(),
@@ -46,8 +42,6 @@ export type Chunk = z.infer<typeof Chunk>;
 
 export const SessionWithOutput = Session.extend({ output: z.array(Chunk) });
 export type SessionWithOutput = z.infer<typeof SessionWithOutput>;
-
-export const ClosedSession = Session.pick({ session_id: true, status: true });
 
 /** What the WebSocket sends: all output so far, then the rest as it comes, then `exit`. */
 export const ServerFrame = z.discriminatedUnion('type', [

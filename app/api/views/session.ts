@@ -25,19 +25,13 @@ export function describeEnding({ ending }: SessionRecord): Pick<Session, 'exit_c
   };
 }
 
-function describeChunk({ at, value }: Entry<OutputChunk>): Chunk {
-  return { ...value, timestamp: at.toISOString() };
-}
-
 export function canType({ role, token }: Caller, session: SessionRecord): boolean {
   return hasRole(role, token === session.token ? 'operator' : 'admin');
 }
 
 /** Input is where a secret is passed, bare, with nothing by which to redact it. */
-export function chunksFor(
-  caller: Caller,
-  session: SessionRecord,
-  entries: Parameters<typeof describeChunk>[0][],
-): Chunk[] {
-  return entries.map(describeChunk).filter(({ stream }) => stream !== 'stdin' || canType(caller, session));
+export function chunksFor(caller: Caller, session: SessionRecord, entries: Entry<OutputChunk>[]): Chunk[] {
+  return entries
+    .map(({ at, value }) => ({ ...value, timestamp: at.toISOString() }))
+    .filter(({ stream }) => stream !== 'stdin' || canType(caller, session));
 }

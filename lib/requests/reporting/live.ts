@@ -1,4 +1,4 @@
-import { isTask, type Run, type SubjectIntent, taskIdOf } from '../../domain/intent/intent.ts';
+import { type Intent, isTask, type Run, type SubjectIntent, taskIdOf } from '../../domain/intent/intent.ts';
 import type { Live } from '../../domain/messages/status.ts';
 import { currentStep, recallDiff, recallExcerpt } from '../../task/pipeline/progress.ts';
 import type { Context } from '../context.ts';
@@ -30,12 +30,12 @@ export async function liveFacts(context: Context, intent: SubjectIntent): Promis
 }
 
 /** The whole of the patch that a request to publish is about, while it waits. */
-export async function wholeHeldDiff(context: Context, gate: SubjectIntent): Promise<string | undefined> {
-  const held = await runHeldBy(context, gate);
+export async function wholeHeldDiff(context: Context, gate: Intent): Promise<string | undefined> {
+  const held = gate.payload.type === 'publish' ? await runHeldBy(context, gate) : undefined;
   return held && recallDiff(context.store.journal(held));
 }
 
-async function runHeldBy({ store }: Context, gate: SubjectIntent): Promise<Run | undefined> {
+async function runHeldBy({ store }: Context, gate: Intent): Promise<Run | undefined> {
   if (gate.state !== 'awaiting_approval') return undefined;
   const { run } = await store.intents.getOnSubject(taskIdOf(gate));
   // Read after the gate, the task may have moved on to another patch.
