@@ -13,12 +13,10 @@ export interface ReadingContext {
 }
 
 /** What every use case is given. */
-export interface Context {
+export interface Context extends ReadingContext {
   store: Store;
   github: GitHub;
   settings: Settings;
-  reader: Reader;
-  redactor: Redactor;
   /** Only a worker has one. */
   resources?: { mirrors: Mirrors };
   now(): Date;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { sha256 } from '../../util/digest.ts';
+import { parseJsonObject } from '../../util/json.ts';
 import { EMPTY_CHAIN } from './audit.ts';
 
 const Link = z.object({ previous: z.string() });
@@ -22,7 +23,7 @@ export function startWalk(anchor: string | undefined): Walk {
 export function walkOn(walk: Walk, line: string): Walk {
   if (walk.problem) return walk;
   const [lines, head] = [walk.lines + 1, sha256(line)];
-  const previous = previousIn(line);
+  const previous = Link.safeParse(parseJsonObject(line)).data?.previous;
   if (previous !== walk.head) return { ...walk, problem: breakAt(lines, previous) };
   return { lines, head, anchor: walk.anchor?.hash === head ? { hash: head, line: lines } : walk.anchor };
 }
@@ -49,12 +50,4 @@ function breakAt(line: number, previous: string | undefined): string {
   if (line === 1)
     return 'Line 1 does not start a chain: it was changed, or the lines before it were removed.';
   return `Line ${line} does not follow line ${line - 1}: one of the two was changed, or lines were added or removed there.`;
-}
-
-function previousIn(line: string): string | undefined {
-  try {
-    return Link.parse(JSON.parse(line)).previous;
-  } catch {
-    return undefined;
-  }
 }

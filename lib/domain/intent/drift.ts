@@ -1,6 +1,6 @@
 import { isLearning, runsTrials } from '../commands/table.ts';
-import { LATHE, type SubjectIntent } from './intent.ts';
-import { move } from './lifecycle.ts';
+import type { SubjectIntent } from './intent.ts';
+import { moveByLathe } from './lifecycle.ts';
 import type { SubjectPayload } from './payload.ts';
 
 /** Stands for the tip of a branch that does not exist. */
@@ -27,7 +27,7 @@ export function keepInStep(
   if (isLearning(payload.command)) return intent;
   // A verdict is of one commit, so even Lathe's own push ends an eval.
   const reason = driftOf(payload, now, runsTrials(payload.command) ? [now.tip] : ownAncestry);
-  if (reason) return move(intent, 'canceled', { actor: LATHE, reason, at });
+  if (reason) return moveByLathe(intent, 'canceled', reason, at);
   if (now.tip === payload.headSha || now.tip === NO_BRANCH) return intent;
   return { ...intent, payload: { ...payload, headSha: now.tip, isNewBranch: false } };
 }

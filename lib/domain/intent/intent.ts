@@ -27,6 +27,7 @@ export type Transition = z.infer<typeof Transition>;
 /** What a run led to on GitHub, beyond its commit. */
 export const FollowUp = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('pull-request'), number: z.number(), url: z.string() }),
+  // `repeats` were left out, since an earlier review made them.
   z.object({ kind: z.literal('review'), url: z.string(), posted: z.number(), repeats: z.number() }),
   z.object({ kind: z.literal('refused'), reason: z.string() }),
 ]);
@@ -93,12 +94,8 @@ export function taskIdOf({ id, payload }: Intent): string {
   return payload.type === 'publish' ? payload.taskId : id;
 }
 
-export function subjectOf({
-  payload: { target, thread },
-}: {
-  payload: Pick<SubjectIntent['payload'], 'target' | 'thread'>;
-}): string {
-  return `${target.kind}-${thread.slug ?? thread.number}`;
+export function subjectOf({ payload }: { payload: Pick<SubjectPayload, 'target' | 'thread'> }): string {
+  return `${payload.target.kind}-${payload.thread.slug ?? payload.thread.number}`;
 }
 
 /** Names a thread for good: a repository keeps its id when it is renamed. */

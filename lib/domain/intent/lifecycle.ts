@@ -3,7 +3,7 @@ import type { Outcome } from '../outcome/outcome.ts';
 import { type Acting, tokenIn } from './callers.ts';
 import { classify } from './classify.ts';
 import { gate, mayApproveUnseen } from './gate.ts';
-import { hasSubject, type Intent, LATHE, type SubjectIntent, type Transition } from './intent.ts';
+import { hasSubject, type Intent, LATHE, type Run, type SubjectIntent, type Transition } from './intent.ts';
 import type { Payload } from './payload.ts';
 import { type PersonOrToken, requesterOf } from './requester.ts';
 import {
@@ -41,13 +41,15 @@ export function propose<P extends Payload>(id: string, payload: P, cause: Cause)
     payload,
     log: [logEntry(null, 'proposed', cause)],
   };
-  const byLathe = { actor: LATHE, at: cause.at };
-  const classified = move(proposed, 'classified', {
-    ...byLathe,
-    reason: `${classification.level}: ${classification.reason}`,
-  });
+  const { at } = cause;
+  const classified = moveByLathe(
+    proposed,
+    'classified',
+    `${classification.level}: ${classification.reason}`,
+    at,
+  );
   const { allowed, reason } = gate(classified);
-  const gated = enter(classified, allowed ? 'approved' : 'awaiting_approval', { ...byLathe, reason });
+  const gated = enter(classified, allowed ? 'approved' : 'awaiting_approval', { actor: LATHE, reason, at });
   const requester = requesterOf(cause.actor);
   if (allowed || requester.kind === 'rule') return gated;
   const ownApproval = approvalInRequest(gated);
@@ -68,6 +70,10 @@ export const move: {
   <T extends Intent>(intent: T, to: StateButApproved, cause: Cause): T;
   <T extends Intent>(intent: T, to: State, cause: Cause & PersonOrToken): T;
 } = enter;
+
+export function moveByLathe<T extends Intent>(intent: T, to: StateButApproved, reason: string, at: Date): T {
+  return move(intent, to, { actor: LATHE, reason, at });
+}
 
 function enter<T extends Intent>(intent: T, to: State, cause: Cause): T {
   if (!canMove(intent.state, to)) throw new InvalidTransition(intent.state, to);
@@ -118,7 +124,12 @@ export function expireIfDue<T extends Intent>(intent: T, now: Date): T {
   const expiry = ownExpiryOf(intent);
   if (!expiry || expiry > now) return intent;
   const reason = `it had waited for ${hoursToWait(intent)} hours`;
-  return move(intent, 'canceled', { actor: LATHE, reason, at: now });
+  return moveByLathe(intent, 'canceled', reason, now);
+}
+
+/** A paused run goes on with an answer, or with the request to publish its patch. */
+export function nextSegment({ run }: Intent, given: Pick<Run, 'answer' | 'gateId'>): Run | undefined {
+  return run && { id: run.id, leg: run.leg + 1, ...given, isPublishing: false };
 }
 
 export function awaitsArchive({ state, run }: Intent): boolean {

@@ -1,6 +1,6 @@
 import type { Outcome } from '../outcome/outcome.ts';
-import { LATHE, type SubjectIntent, type TaskIntent } from './intent.ts';
-import { type Cause, lastTransition, move, propose } from './lifecycle.ts';
+import type { SubjectIntent, TaskIntent } from './intent.ts';
+import { type Cause, lastTransition, move, moveByLathe, propose } from './lifecycle.ts';
 import { isFinished } from './states.ts';
 
 /** The publish Intent for a held patch. It is the task's requester who asks. */
@@ -27,13 +27,8 @@ export function taskAfter(gate: SubjectIntent, task: SubjectIntent): SubjectInte
 export function gateAfter(task: SubjectIntent, gate: SubjectIntent): SubjectIntent {
   if (isFinished(gate.state) || (!isFinished(task.state) && task.run?.gateId === gate.id)) return gate;
   const cause = lastCause(task);
-  if (task.state === 'blocked') {
-    return move(gate, 'canceled', {
-      at: cause.at,
-      actor: LATHE,
-      reason: 'the patch was no longer the one shown',
-    });
-  }
+  if (task.state === 'blocked')
+    return moveByLathe(gate, 'canceled', 'the patch was no longer the one shown', cause.at);
   const outcome = task.run?.report?.outcome;
   const to = gate.state === 'running' && task.state !== 'approved' ? task.state : 'canceled';
   const ended = move(gate, to, cause);

@@ -6,8 +6,8 @@ import {
   type CallerReport,
   isCallerReport,
 } from '../../domain/intent/choices.ts';
-import { hasSubject, type Intent, LATHE } from '../../domain/intent/intent.ts';
-import { expireIfDue, lastTransition, move } from '../../domain/intent/lifecycle.ts';
+import { hasSubject, type Intent } from '../../domain/intent/intent.ts';
+import { expireIfDue, lastTransition, move, moveByLathe } from '../../domain/intent/lifecycle.ts';
 import { Refusal, type RefusalCode } from '../../domain/intent/refusal.ts';
 import { asApprover } from '../../domain/intent/requester.ts';
 import { refusalText } from '../../domain/messages/refusals.ts';
@@ -97,5 +97,5 @@ async function cancelIfLapsed(
   const unexpired = expireIfDue(intent, context.now());
   const goesOn = action === 'start' || (action === 'approve' && tokenIn(intent.requester) !== undefined);
   const reason = unexpired === intent && goesOn && (await lapsedApproval(context, intent));
-  return reason ? move(intent, 'canceled', { actor: LATHE, reason, at: context.now() }) : unexpired;
+  return reason ? moveByLathe(intent, 'canceled', reason, context.now()) : unexpired;
 }

@@ -2,7 +2,7 @@ import { STEERING_SPECS, type Steering } from '../../domain/commands/steering.ts
 import { mayApprove } from '../../domain/intent/gate.ts';
 import type { SubjectIntent } from '../../domain/intent/intent.ts';
 import { isSurelyBefore } from '../../domain/intent/lateness.ts';
-import { lastTransition, move } from '../../domain/intent/lifecycle.ts';
+import { lastTransition, move, nextSegment } from '../../domain/intent/lifecycle.ts';
 import { type Objection, objectionTo } from '../../domain/intent/objection.ts';
 import { type Answer, doubtAbout } from '../../domain/intent/questions.ts';
 import type { Approver } from '../../domain/intent/requester.ts';
@@ -38,12 +38,7 @@ export function decideSteering(request: SteeringRequest, current: SubjectIntent)
   }
   const to = STEERING_SPECS[action].to ?? current.state;
   if (action === 'answer') {
-    const run = before.run && {
-      id: before.run.id,
-      leg: before.run.leg + 1,
-      answer: text,
-      isPublishing: false,
-    };
+    const run = nextSegment(before, { answer: text });
     return { updates: [{ before, after: { ...move(current, to, { ...by, at, reason: 'answered' }), run } }] };
   }
   const said = cut(text, REASON_BYTES);

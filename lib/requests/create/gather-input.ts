@@ -1,9 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import { normalise } from '../../domain/commands/markdown-ranges.ts';
 import { openingWords } from '../../domain/commands/parse.ts';
-import { COMMAND_SPECS, type TaskCommand } from '../../domain/commands/table.ts';
+import { COMMAND_SPECS } from '../../domain/commands/table.ts';
 import type { Declined } from '../../domain/intent/declined.ts';
-import type { DirectTask, Input } from '../../domain/intent/payload.ts';
+import type { Input } from '../../domain/intent/payload.ts';
 import { composeInput, directInput, logBytes, type Material } from '../../domain/messages/input.ts';
 import { planText } from '../../domain/messages/plan/plan.ts';
 import { redactedExcerpt } from '../../domain/messages/text/log-excerpt.ts';
@@ -16,21 +16,18 @@ import type { ReadingContext } from '../context.ts';
 import type { RequestOrigin } from '../origin.ts';
 import { subjectDigest } from '../subject.ts';
 import { CommentFilter } from './comment-filter.ts';
+import type { TaskRequest } from './decide-request.ts';
 import { feedbackIn, unresolvedFeedback } from './feedback.ts';
 
 /** Older ones would not fit in any case. */
 const NEWEST_COMMENTS = 100;
 
 /** What is asked, as far as the agent's input depends on it. */
-export interface Ask {
+export interface Ask
+  extends Pick<TaskRequest, 'command' | 'instructions' | 'preface' | 'inlineThread' | 'direct'> {
   actor?: string;
-  command: TaskCommand;
-  instructions: string;
-  preface?: string;
-  inlineThread?: number;
   headSha: string;
   plan?: Plan;
-  direct?: DirectTask;
 }
 
 /** Reads, once, everything of GitHub's that the agent is to be given. */

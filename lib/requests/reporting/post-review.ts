@@ -1,5 +1,5 @@
 import { normalise } from '../../domain/commands/markdown-ranges.ts';
-import type { Thread } from '../../domain/intent/intent.ts';
+import type { FollowUp, Thread } from '../../domain/intent/intent.ts';
 import {
   findingTitle,
   inlineCommentBody,
@@ -24,13 +24,7 @@ const LEVELS: Record<Severity, Annotation['level']> = {
   nit: 'notice',
 };
 
-interface PostedReview {
-  url: string;
-  posted: number;
-  /** Left out, since an earlier review made them. */
-  repeats: number;
-}
-
+type PostedReview = Omit<Extract<FollowUp, { kind: 'review' }>, 'kind'>;
 type OnLines = PlacedFinding & { path: string; lines: Lines };
 
 /** Posts one review for a run, however often it is called. */

@@ -1,5 +1,4 @@
-import { LATHE } from '../../domain/intent/intent.ts';
-import { move } from '../../domain/intent/lifecycle.ts';
+import { moveByLathe } from '../../domain/intent/lifecycle.ts';
 import { isUnderWay } from '../../domain/intent/states.ts';
 import { RESTORED } from '../../domain/messages/status.ts';
 import { JOBS } from '../../infra/queue/jobs.ts';
@@ -40,14 +39,7 @@ export async function cancelWorkUnderWay(context: Pick<Context, 'store' | 'now'>
         const before = await intents.get(id);
         // A task and the request to publish its patch end together.
         if (!isUnderWay(before.state)) return {};
-        return {
-          updates: [
-            {
-              before,
-              after: move(before, 'canceled', { actor: LATHE, reason: RESTORED, at: context.now() }),
-            },
-          ],
-        };
+        return { updates: [{ before, after: moveByLathe(before, 'canceled', RESTORED, context.now()) }] };
       });
     }
   }

@@ -1,9 +1,9 @@
 import { NO_BRANCH, retargeting } from '../../domain/intent/drift.ts';
 import { newIntentId, newRunId } from '../../domain/intent/ids.ts';
-import { type FollowUp, isTask, LATHE, type SubjectIntent, taskIdOf } from '../../domain/intent/intent.ts';
-import { move, stateAfter } from '../../domain/intent/lifecycle.ts';
+import { type FollowUp, isTask, type SubjectIntent, taskIdOf } from '../../domain/intent/intent.ts';
+import { moveByLathe, nextSegment, stateAfter } from '../../domain/intent/lifecycle.ts';
 import { proposePublishing } from '../../domain/intent/patch-approval.ts';
-import { isUnderWay, type StateButApproved } from '../../domain/intent/states.ts';
+import { isUnderWay } from '../../domain/intent/states.ts';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { RunReport } from '../../domain/outcome/report.ts';
 import { wasPaused } from '../../task/pipeline/produce/drafts.ts';
@@ -19,6 +19,7 @@ import { inStep, subjectOfIntent } from '../subject.ts';
  */
 export async function startRun(context: Context, intentId: string, unsavedRuns: string[]): Promise<void> {
   const { intents } = context.store;
+  const { now } = context;
   await transact(context, async () => {
     const before = await intents.getOnSubject(intentId);
     if (!(await isAboutToStart(context, before))) return {};
@@ -29,24 +30,19 @@ export async function startRun(context: Context, intentId: string, unsavedRuns: 
       (unsavedRuns.includes(before.run.id) || (await wasPaused(context.store.journal(before.run))));
     if (!lapse && isPaused) return {};
     // The head is read last, so that a push during a slow look at the roles is seen.
-    const current = lapse ? moveByLathe(context, before, 'canceled', lapse) : await inStep(context, before);
+    const current = lapse ? moveByLathe(before, 'canceled', lapse, now()) : await inStep(context, before);
     if (current.state !== 'approved')
       return current === before ? {} : { updates: [{ before, after: current }] };
-    const after = moveByLathe(context, current, 'running', 'a worker took it up');
+    const after = moveByLathe(current, 'running', 'a worker took it up', now());
     if (isTask(before))
       return {
         updates: [{ before, after: { ...after, run: { id: newRunId(), leg: 1, isPublishing: false } } }],
       };
 
     const task = await intents.getOnSubject(taskIdOf(before));
-    const run = task.run && {
-      id: task.run.id,
-      leg: task.run.leg + 1,
-      gateId: before.id,
-      isPublishing: false,
-    };
+    const run = nextSegment(task, { gateId: before.id });
     const released = {
-      ...moveByLathe(context, task, 'running', `its patch was approved in ${before.id}`),
+      ...moveByLathe(task, 'running', `its patch was approved in ${before.id}`, now()),
       run,
     };
     return {
@@ -104,7 +100,7 @@ export async function finishRun(
     if (before.state !== 'running') return { updates: [{ before, after: { ...before, run } }] };
     const { outcome } = report;
     const state = followUp?.kind === 'refused' ? 'failed' : stateAfter(outcome);
-    const ended = moveByLathe(context, before, state, outcome.kind);
+    const ended = moveByLathe(before, state, outcome.kind, context.now());
     if (outcome.kind !== 'held') return { updates: [{ before, after: { ...ended, run } }] };
     const gate = proposePublishing(newIntentId(), before, outcome, context.now());
     return { updates: [{ after: gate }, { before, after: { ...ended, run: { ...run, gateId: gate.id } } }] };
@@ -120,7 +116,7 @@ export async function abandonRun(context: Context, intentId: string, cause: stri
     if (!isUnderWay(before.state)) return {};
     const to = before.state === 'approved' ? 'canceled' : 'failed';
     return {
-      updates: [{ before, after: moveByLathe(context, before, to, `of a fault in Lathe: ${cause}`) }],
+      updates: [{ before, after: moveByLathe(before, to, `of a fault in Lathe: ${cause}`, context.now()) }],
     };
   });
 }
@@ -128,13 +124,4 @@ export async function abandonRun(context: Context, intentId: string, cause: stri
 async function isAboutToStart({ store }: Context, { state, run }: SubjectIntent): Promise<boolean> {
   if (state !== 'running') return state === 'approved';
   return run !== undefined && run.gateId === undefined && !(await recall(store.journal(run), 'work'));
-}
-
-function moveByLathe(
-  { now }: Context,
-  intent: SubjectIntent,
-  to: StateButApproved,
-  reason: string,
-): SubjectIntent {
-  return move(intent, to, { actor: LATHE, reason, at: now() });
 }

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import { parseJsonObject } from '../../../util/json.ts';
 import { Plan } from '../../outcome/plan.ts';
 import { moment } from '../text/format.ts';
 import { escaped, lineHtml, proseHtml } from './html.ts';
@@ -58,11 +59,7 @@ ${[
 /** The plan that a page holds, unless it was edited beyond reading. */
 export function planInPage(page: string): Plan | undefined {
   const data = /<script type="application\/json" id="lathe-plan">([^<]*)/.exec(page)?.[1];
-  try {
-    return z.object({ plan: Plan }).parse(JSON.parse(data ?? '')).plan;
-  } catch {
-    return undefined;
-  }
+  return z.object({ plan: Plan }).safeParse(parseJsonObject(data ?? '')).data?.plan;
 }
 
 /** Without a `<`, nothing in the data can end its element. */

@@ -1,7 +1,7 @@
 import type { Plan } from '../../outcome/plan.ts';
 import { codePoint } from '../../policy/policy-problem.ts';
 import { shortSha } from '../text/format.ts';
-import { code, cut, paragraphs, plain } from '../text/markdown.ts';
+import { code, cut, list, paragraphs, plain } from '../text/markdown.ts';
 import { quoted } from '../text/quoted.ts';
 
 export const NO_SCOPE = 'The plan names no files, so it sets no scope.';
@@ -27,8 +27,6 @@ export function planMarkdown(plan: Plan): string {
 /** For the agent's prompt and the approver: every word, and nothing escaped. */
 export function planText(plan: Plan): string {
   const { workflow, profiles, files } = plan;
-  const list = (items: string[], mark: (index: number) => string = () => '- '): string =>
-    items.map((item, i) => mark(i) + item.replaceAll('\n', `\n${' '.repeat(mark(i).length)}`)).join('\n');
   const scope = list(files.map(({ path, change }) => `${code(revealed(path))}${change && `: ${change}`}`));
   return paragraphs(
     list([

@@ -36,6 +36,13 @@ export function bullets<T>({ first, total }: Excerpt<T>, line: (item: T) => stri
   return [...first.map(line), ...more].map((text) => `- ${text}`).join('\n');
 }
 
+/** An item's later lines are indented under its first. */
+export function list(items: string[], mark: (index: number) => string = () => '- '): string {
+  return items
+    .map((item, i) => mark(i) + item.replaceAll('\n', `\n${' '.repeat(mark(i).length)}`))
+    .join('\n');
+}
+
 /** The first row is the heading. */
 export function table([heading = [], ...rows]: string[][]): string {
   return [heading, heading.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');

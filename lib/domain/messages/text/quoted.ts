@@ -1,5 +1,5 @@
 import type { Token } from 'markdown-it';
-import { BREAK, code, cut, fenced, plain } from './markdown.ts';
+import { BREAK, code, cut, fenced, list, plain } from './markdown.ts';
 import { codeIn, isTable, proseParser } from './prose.ts';
 
 const DEFAULT_BYTES = 6000;
@@ -58,7 +58,7 @@ function blocksOf(tokens: Iterator<Token>): string[] {
 function inertBlock(token: Token, inside: string[]): string {
   switch (token.type) {
     case 'bullet_list_open':
-      return list(inside, () => '- ');
+      return list(inside);
     case 'ordered_list_open':
       return list(inside, (index) => `${(Number(token.attrGet('start') ?? 1) + index) % 1000}. `);
     case 'inline':
@@ -71,12 +71,6 @@ function inertBlock(token: Token, inside: string[]): string {
     default:
       return token.nesting > 0 ? inside.join('\n\n') : BREAK + plain(codeIn(token)) + BREAK;
   }
-}
-
-function list(items: string[], bulletAt: (index: number) => string): string {
-  return items
-    .map((item, index) => bulletAt(index) + item.replaceAll('\n', `\n${' '.repeat(bulletAt(index).length)}`))
-    .join('\n');
 }
 
 function inertInline({ type, content }: Token): string {
