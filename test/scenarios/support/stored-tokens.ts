@@ -1,4 +1,4 @@
-import { privateRedisSocket } from '../../../lib/infra/redis/private-redis.ts';
+import { privateRedisSocket } from '../../../lib/infra/redis/private-redis-folder.ts';
 import { openStore } from '../../../lib/requests/store.ts';
 
 /** Works on the store of a Lathe that is serving, which spares a `lathe token` process. */
