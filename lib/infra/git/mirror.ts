@@ -90,6 +90,11 @@ export class Mirror implements GitDir {
     this.known.set(sha, Buffer.alloc(0));
   }
 
+  /** A tree's listing stays: it is slow to make, and no step takes it as proof that the tree is there. */
+  forgetWhatExists(): void {
+    for (const key of [...this.known.keys()]) if (!key.startsWith('ls-tree ')) this.known.delete(key);
+  }
+
   push(update: BranchUpdate): Promise<PushResult> {
     return transportTo(this.remote).pushBranch(this, update);
   }

@@ -55,7 +55,7 @@ export class Mirrors {
       }
       place.cached.mirror.remote = remote;
       // Each job looks at the disk afresh, and so finds damage before it starts an agent.
-      place.cached.mirror.known.clear();
+      place.cached.mirror.forgetWhatExists();
       return place.cached;
     });
   }
