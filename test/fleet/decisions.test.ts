@@ -150,5 +150,5 @@ test('back-off doubles from a second to a minute, give or take a quarter', () =>
   expect([0, 1, 2, 3, 7, 5000].map((failures) => jitteredBackOffMs(failures, 0.5))).toEqual([
     0, 1000, 2000, 4000, 60_000, 60_000,
   ]);
-  expect([jitteredBackOffMs(3, 0), backOffMs(3, 1)]).toEqual([3000, 5000]);
+  expect([jitteredBackOffMs(3, 0), jitteredBackOffMs(3, 1)]).toEqual([3000, 5000]);
 });
