@@ -3,9 +3,9 @@ import { defineConfig } from 'vitest/config';
 import { parseCLI } from 'vitest/node';
 
 /** Too slow for every day. */
-const EXTENDED = ['test/{soak,bootstrap,matrix}/**/*.test.ts', 'test/dashboard/!(text).test.ts'];
+const EXTENDED = ['test/{soak,bootstrap,matrix,model}/**/*.test.ts', 'test/dashboard/!(text).test.ts'];
 /** These load all of Lathe, and a large process is slow to start others, so they have workers of their own. */
-const SCENARIOS = ['test/{scenarios,local,model,stored}/**/*.test.ts'];
+const SCENARIOS = ['test/{scenarios,local,stored}/**/*.test.ts'];
 /** nock patches the HTTP modules of the process that imports it. */
 const WITH_NOCK = ['test/github/**/*.test.ts'];
 
@@ -37,8 +37,8 @@ export default defineConfig({
       project('units', ['test/**/*.test.ts'], { exclude: [...EXTENDED, ...SCENARIOS, ...WITH_NOCK] }),
       project('with-nock', WITH_NOCK, { isolate: true }),
     ],
-    // The scenarios wait on other processes much of the time. Vitest would cap '150%' at the number of cores.
-    maxWorkers: Math.ceil(availableParallelism() * 1.5),
+    // The scenarios wait on other processes much of the time. Vitest would cap '200%' at the number of cores.
+    maxWorkers: availableParallelism() * 2,
     // For scripts/coverage.mjs. The dashboard runs in a browser, where nothing is measured.
     coverage: {
       include: ['{app,lib,workers}/**/*.ts'],

@@ -1,25 +1,11 @@
-import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { mkdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { readBackup } from '../../app/cli/backup-file.ts';
-import { load } from '../../lib/infra/redis/dump.ts';
-import { ANSWER, shell } from './support/conversation.ts';
+import { lathe, moveTo } from './support/backup.ts';
 import { startHeldRun } from './support/fleet.ts';
-import { expectAuditToHold, expectOneOfEach } from './support/invariant.ts';
+import { expectAuditToHold } from './support/invariant.ts';
 import { startSharedRedis } from './support/redis.ts';
 import { ownStage } from './support/stage.ts';
-
-async function lathe(stage, args, settings = {}) {
-  const command = stage.launch(args, settings);
-  return { code: await command.exitCode, said: command.output() };
-}
-
-/** From here on, the stage's Lathe has another, empty store. */
-function moveTo(stage, settings) {
-  stage.dataDir = join(stage.dir, 'new home');
-  Object.assign(stage.env, { LATHE_DATA_DIR: stage.dataDir }, settings);
-}
 
 /** Each key's own serialisation differs with its history, so this reads its contents. */
 async function contentsOf(redis) {
@@ -99,87 +85,4 @@ test('work that finished after the backup is not done again', async () => {
   expect((await pr.repository.git('log', '--format=%s', 'lathe')).match(/^Archive/gm)).toHaveLength(1);
   expect(request.body).toContain('restored from a backup');
   expect(request.body).not.toContain('Nothing was pushed');
-});
-
-test('with --resume, a run that was stopped for the move goes on', async () => {
-  const stage = await ownStage();
-  await stage.serve();
-  const pr = await stage.pullRequest();
-  const head = await pr.pull.headSha();
-  const { request, release } = await startHeldRun(stage, pr);
-  await stage.lathe.stop();
-  release();
-  await lathe(stage, ['backup', 'a.gz']);
-
-  moveTo(stage, {});
-  await lathe(stage, ['restore', '--resume', 'a.gz']);
-  stage.model.script([ANSWER]);
-  await stage.serve();
-  await stage.idle();
-  await expectOneOfEach({ pr, head, request });
-});
-
-test('a restore that was cut short is not served, and can be repeated', async () => {
-  const stage = await ownStage();
-  await stage.serve();
-  const { release } = await startHeldRun(stage, await stage.pullRequest());
-  await lathe(stage, ['backup', 'a.gz']);
-  await stage.lathe.stop();
-  release();
-  const redis = await startSharedRedis();
-  onTestFinished(redis.stop);
-  moveTo(stage, { REDIS_URL: redis.url });
-  const { pieces } = await readBackup(join(stage.dir, 'a.gz'));
-  await stage.redis((client) => load(client, pieces));
-
-  for (const command of ['serve', 'worker'])
-    expect(await lathe(stage, [command])).toEqual({
-      code: 1,
-      said: expect.stringContaining('`lathe restore` again'),
-    });
-  expect((await lathe(stage, ['restore', 'a.gz'])).said).toContain('Canceled 1 Intent that');
-  await stage.serve();
-  await stage.idle();
-  expect(stage.model.requests).toHaveLength(1);
-  await stage.lathe.stop();
-});
-
-test('each mistake is named, and changes nothing', async () => {
-  const stage = await ownStage();
-  const refusal = async (...args) => {
-    const { code, said } = await lathe(stage, args);
-    return code === 1 && said;
-  };
-  expect(await refusal('backup', 'a.gz')).toContain('has never run on');
-  await stage.serve();
-  await (await stage.pullRequest()).ask(shell('true'));
-  await lathe(stage, ['backup', 'a.gz']);
-  expect(await refusal('backup', 'a.gz')).toContain('add --force');
-  expect(await refusal('backup', 'no/such/folder')).toContain('Cannot write no/such/folder');
-  expect(await lathe(stage, ['backup', '--force', 'a.gz'])).toMatchObject({ code: 0 });
-  expect(await refusal('restore', 'a.gz')).toContain('a Lathe is running on it');
-  await stage.lathe.stop();
-  expect(await refusal('restore', 'a.gz')).toContain('records of its own');
-
-  moveTo(stage, {});
-  const whole = await readFile(join(stage.dir, 'a.gz'));
-  const text = gunzipSync(whole).toString();
-  for (const [bytes, words] of [
-    [whole.subarray(0, -9), 'cut short or damaged'],
-    [Buffer.alloc(0), 'cut short or damaged'],
-    [text, 'gzip it again'],
-    [gzipSync('{"name":"other"}'), 'not a file as `lathe backup` writes it'],
-    [gzipSync(text.replace('"version":1', '"version":2')), 'a later Lathe'],
-    [gzipSync(`${text}{"key":"x","type":"other"}\n`), 'is damaged'],
-  ]) {
-    await writeFile(join(stage.dir, 'b.gz'), bytes);
-    expect(await refusal('restore', 'b.gz')).toContain(words);
-  }
-  expect(await refusal('restore', 'absent.gz')).toContain('Cannot read absent.gz');
-  await stage.serve();
-  expect([await stage.audit(), await stage.redis((redis) => redis.keys('lathe:scratch:*'))]).toEqual([
-    [],
-    [],
-  ]);
-  expect((await readdir(stage.dir)).filter((name) => name.endsWith('.part'))).toEqual([]);
 });

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { webhookUrlOf } from '../../app/cli/demo/lathe-process.ts';
 import { open } from '../setup/support.ts';
 import { MODEL_KEY, ownStage } from './support/stage.ts';
 
@@ -60,22 +59,6 @@ test.each([
   expect(lathe.output()).toContain(words);
   expect(lathe.output()).not.toContain('hunter22');
   expect(existsSync(stage.dataDir)).toBe(false);
-});
-
-test('a second server is refused the same data folder or port, and doctor finds the first one well', async () => {
-  const stage = await ownStage({}, { spawn: true });
-  const port = new URL(await webhookUrlOf(await stage.serve())).port;
-  const [sameFolder, samePort] = [
-    stage.launch(['serve']),
-    stage.launch(['serve'], { PORT: port, LATHE_DATA_DIR: join(stage.dir, 'other') }),
-  ];
-  expect([await sameFolder.exitCode, await samePort.exitCode]).toEqual([1, 1]);
-  expect(sameFolder.output()).toContain('Another Lathe is already using');
-  expect(samePort.output()).toContain('Set HOST or PORT');
-  expect(await (await stage.pullRequest()).say('writer', '/lathe help')).toContain('/lathe process');
-
-  const doctor = stage.launch(['doctor']);
-  expect([await doctor.exitCode, doctor.output()]).toEqual([0, expect.stringContaining('No check failed.')]);
 });
 
 test('a line of .env that would be skipped is named', async () => {

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { ANSWER, latch, shell } from './support/conversation.ts';
-import { finished } from './support/fleet.ts';
-import { expectAuditToHold, expectOneOfEach } from './support/invariant.ts';
-import { sharedStage } from './support/stage.ts';
+import { ANSWER, latch, shell } from '../scenarios/support/conversation.ts';
+import { finished } from '../scenarios/support/fleet.ts';
+import { expectAuditToHold, expectOneOfEach } from '../scenarios/support/invariant.ts';
+import { sharedStage } from '../scenarios/support/stage.ts';
 
 const stage = sharedStage({ LATHE_CONCURRENCY: '1' });
 
