@@ -86,9 +86,10 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     ...patch.fields,
     dropped: before ? droppedInEither(before.dropped, patch.fields.dropped) : patch.fields.dropped,
     outcome: (await outcomeOfAgent(run.ending, task, redactor)) ?? patch.outcome,
-    agentSummary: result && (await words(result.summary, redactor, task.mode === 'ask' ? 'answer' : 'other')),
+    agentSummary:
+      result && (await words(result.summary, redactor, endsAs === 'answered' ? 'answer' : 'other')),
     findings:
-      task.mode === 'review' ? await placeFindings(result?.findings ?? [], reviewed, ports) : undefined,
+      endsAs === 'reviewed' ? await placeFindings(result?.findings ?? [], reviewed, ports) : undefined,
     answers: session.answers,
     seenSecrets:
       seenSecrets.length > 0

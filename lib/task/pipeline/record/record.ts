@@ -10,6 +10,7 @@ import { pathText } from '../../../infra/git/paths.ts';
 import { editTree, file } from '../../../infra/git/trees.ts';
 import { Allowance, REPEATED_BYTES } from '../../archive/allowance.ts';
 import { pathOf } from '../../archive/commits.ts';
+import { MODES } from '../modes.ts';
 import { type Ending, recall, save, type Work } from '../progress.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { copiesOf } from './copies.ts';
@@ -139,7 +140,7 @@ async function patchFor(
 }
 
 function pageOfPlan({ mode, source, input, plan: given }: Task, { plan, endedAt }: Work): string | undefined {
-  const status = given || mode === 'plan' ? 'proposed' : 'recorded';
+  const status = given || MODES[mode].endsAs === 'planned' ? 'proposed' : 'recorded';
   return (
     plan &&
     planPage(plan, { title: input.title, subject: source.subject, createdAt: new Date(endedAt), status })
