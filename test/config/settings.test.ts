@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { RUNNER_NAMES } from '../../lib/util/settings/runner-names.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';
 import { LocalVariables, listVariables, Variables } from '../../lib/util/settings/variables.ts';
 import { UserError } from '../../lib/util/user-error.ts';
@@ -51,12 +52,8 @@ test('values are taken as people type them', () => {
 
 test("a runner's own timeout wins over the common one", () => {
   const { agent } = parse({ LATHE_AGENT_TIMEOUT_SECONDS: '600', LATHE_CODEX_TIMEOUT_SECONDS: '900' });
-  expect(agent.timeoutSeconds).toEqual({
-    'claude-p-stream': 600,
-    'claude-print': 600,
-    'codex-exec': 900,
-    command: 600,
-  });
+  const common = Object.fromEntries(RUNNER_NAMES.map((name) => [name, 600]));
+  expect(agent.timeoutSeconds).toEqual({ ...common, 'codex-exec': 900 });
 });
 
 describe('a bad value is refused by name', () => {
