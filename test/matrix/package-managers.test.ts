@@ -1,24 +1,10 @@
-import { mkdtemp, realpath, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
-import { startPackageServer } from '../scenarios/support/package-server.ts';
+import { expect, test } from 'vitest';
+import { pushedBy, setupOf, stageWithPackages } from '../scenarios/support/package-stage.ts';
 import { pnpmWorkspace, pythonProject } from '../scenarios/support/projects.ts';
-import { sharedStage } from '../scenarios/support/stage.ts';
-import { toolchainSettings } from '../scenarios/support/toolchains.ts';
 
-const dir = await realpath(await mkdtemp(join(tmpdir(), 'lathe-packages-')));
-const server = await startPackageServer(dir, { npm: ['alpha', 'beta'], python: ['alpha', 'beta'] });
-const stage = sharedStage(await toolchainSettings(dir, server));
-afterAll(() => {
-  server.close();
-  return rm(dir, { recursive: true });
-});
+const { stage, server } = await stageWithPackages({ npm: ['alpha', 'beta'], python: ['alpha', 'beta'] });
 
 const VERIFIED = 'Pushed, verified';
-const pushedBy = ({ repository, pull }) =>
-  repository.git('diff', '--name-only', `${pull.headBranch}^`, pull.headBranch);
-const setupOf = async (request) => (await request.archive()).summary.setup;
 
 test.each([
   ['a pnpm workspace', pnpmWorkspace],
