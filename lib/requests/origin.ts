@@ -2,7 +2,7 @@ import type { Denial } from '../domain/intent/audit.ts';
 import type { Declined } from '../domain/intent/declined.ts';
 import type { Thread } from '../domain/intent/intent.ts';
 import type { Requester } from '../domain/intent/requester.ts';
-import type { RefusedSteering } from '../domain/messages/refusals.ts';
+import type { RefusedControl } from '../domain/messages/refusals.ts';
 import type { CommentRef } from '../infra/queue/jobs.ts';
 import type { Decision } from './decision.ts';
 
@@ -22,7 +22,7 @@ export interface RequestOrigin<Who extends Requester = Requester> {
 
 /** A decision that has no words yet. GitHub and the API each answer it in their own way. */
 export interface Ruling extends Pick<Decision, 'updates' | 'denials'> {
-  refused?: Declined | RefusedSteering;
+  refused?: Declined | RefusedControl;
 }
 
 /** An audit entry, and nothing else. */

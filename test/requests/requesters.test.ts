@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { propose } from '../../lib/domain/intent/lifecycle.ts';
 import { RULE, requesterOf } from '../../lib/domain/intent/requester.ts';
-import { decideSteering } from '../../lib/requests/approval/decide-steering.ts';
+import { decideControl } from '../../lib/requests/approval/decide-control.ts';
 import { lapsedApproval } from '../../lib/requests/approval/roles.ts';
 import { NOW, origin, payload, person } from './facts.ts';
 
@@ -39,7 +39,7 @@ test.each([
   ['none', 'writer may no longer approve: approval needs write access'],
 ])("a person's approval of a rule's request rests on that person's role: %s", async (role, lapse) => {
   const intent = ask(RULE.actor, payload({ approval: { two_person: true } }));
-  const { updates } = decideSteering(
+  const { updates } = decideControl(
     { ...origin({ by: person() }), action: 'approve', intent, text: '' },
     intent,
   );

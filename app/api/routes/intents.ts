@@ -3,7 +3,7 @@ import type { Intent } from '../../../lib/domain/intent/intent.ts';
 import type { FreeFormPayload } from '../../../lib/domain/intent/payload.ts';
 import { Refusal } from '../../../lib/domain/intent/refusal.ts';
 import { cut } from '../../../lib/domain/messages/text/markdown.ts';
-import { requireIntent, steerByToken } from '../../../lib/requests/approval/by-token.ts';
+import { controlByToken, requireIntent } from '../../../lib/requests/approval/by-token.ts';
 import { proposeFreeForm } from '../../../lib/requests/create/free-form.ts';
 import { wholeHeldDiff } from '../../../lib/requests/reporting/live.ts';
 import { redactedData } from '../../../lib/util/redact/data.ts';
@@ -12,7 +12,14 @@ import type { Api, ApiContext } from '../context.ts';
 import { listIntents } from '../listing.ts';
 import { routesTagged } from '../route-options.ts';
 import { ById, envelope, envelopeOf, page, pageOf } from '../schemas/common.ts';
-import { IntentBrief, IntentDetail, IntentQuery, Proposal, Signed, STEERING } from '../schemas/intents.ts';
+import {
+  CONTROL_ROUTES,
+  IntentBrief,
+  IntentDetail,
+  IntentQuery,
+  Proposal,
+  Signed,
+} from '../schemas/intents.ts';
 import { spriteNamedBy } from '../views/effects.ts';
 import { briefOf } from '../views/intent-brief.ts';
 import { detailOf } from '../views/intent-detail.ts';
@@ -67,7 +74,7 @@ export function intentRoutes(api: Api, context: ApiContext): void {
     },
   );
 
-  for (const { action, summary, body } of STEERING) {
+  for (const { action, summary, body } of CONTROL_ROUTES) {
     api.post(
       `/api/intents/:id/${action}`,
       route('operator', summary, { params: ById, body, responds }),
@@ -77,7 +84,7 @@ export function intentRoutes(api: Api, context: ApiContext): void {
         const hasResult = action === 'complete' || action === 'fail';
         const result = hasResult ? await resultOf(context, output, error) : undefined;
         const asked = { action, intentId: request.params.id, text: reason ?? '', isReasonPublic, result };
-        return envelope(briefOf(await steerByToken(context, request.caller, asked)));
+        return envelope(briefOf(await controlByToken(context, request.caller, asked)));
       },
     );
   }

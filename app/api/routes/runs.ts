@@ -10,7 +10,7 @@ import { Refusal } from '../../../lib/domain/intent/refusal.ts';
 import { runStatusOf } from '../../../lib/domain/intent/run-status.ts';
 import { Download } from '../../../lib/domain/outcome/report.ts';
 import { STREAM_ID } from '../../../lib/infra/redis/stream.ts';
-import { steerByToken } from '../../../lib/requests/approval/by-token.ts';
+import { controlByToken } from '../../../lib/requests/approval/by-token.ts';
 import { liveFacts } from '../../../lib/requests/reporting/live.ts';
 import { recall, recallDiff } from '../../../lib/task/pipeline/progress.ts';
 import type { Api, ApiContext } from '../context.ts';
@@ -114,7 +114,7 @@ export function runRoutes(api: Api, context: ApiContext): void {
       const { params, body } = request;
       const intent = await requireRun(context, params.id);
       const given = { text: answerText(intent, body), questionId: body.question_id || undefined };
-      await steerByToken(context, request.caller, { action: 'answer', intentId: intent.id, ...given });
+      await controlByToken(context, request.caller, { action: 'answer', intentId: intent.id, ...given });
       return envelope(await describe(context, await requireRun(context, params.id)));
     },
   );

@@ -36,7 +36,7 @@ const SUMMARIES = {
 export function spriteRoutes(api: Api, context: ApiContext): void {
   readingRoutes(api, context);
   recordingRoutes(api, context);
-  steeringRoutes(api, context);
+  operationRoutes(api, context);
 }
 
 function readingRoutes(api: Api, context: ApiContext): void {
@@ -100,7 +100,7 @@ function recordingRoutes(api: Api, context: ApiContext): void {
   );
 }
 
-function steeringRoutes(api: Api, context: ApiContext): void {
+function operationRoutes(api: Api, context: ApiContext): void {
   const onSprite = { params: ById, body: Signed };
 
   for (const name of ['wake', 'sleep'] as const) {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Steering } from '../../../lib/domain/commands/steering.ts';
+import type { ControlCommand } from '../../../lib/domain/commands/control.ts';
 import { type CallerReport, CHOICES } from '../../../lib/domain/intent/choices.ts';
 import { KINDS } from '../../../lib/domain/intent/classification.ts';
 import { CALLER_SOURCES } from '../../../lib/domain/intent/payload.ts';
@@ -49,13 +49,13 @@ const Withdrawal = Reasoned.extend({
 const Completion = Reasoned.extend({ output: z.unknown().optional() });
 const Failure = Completion.extend({ error: z.string().nullish().describe('The first 4 kB are kept') });
 
-interface SteeringRoute {
-  action: Steering | CallerReport;
+interface ControlRoute {
+  action: ControlCommand | CallerReport;
   summary: string;
   body: z.ZodType<z.infer<typeof Withdrawal> & z.infer<typeof Failure>>;
 }
 
-export const STEERING: SteeringRoute[] = [
+export const CONTROL_ROUTES: ControlRoute[] = [
   { action: 'approve', summary: 'Approve an Intent. A dangerous one needs admin', body: Reasoned },
   { action: 'reject', summary: 'Reject an Intent that awaits approval', body: Withdrawal },
   { action: 'cancel', summary: 'Cancel an unfinished Intent', body: Withdrawal },

@@ -11,7 +11,7 @@ import { Text } from '../ui/text.tsx';
 export function IntentActions({ intent }: { intent: IntentDetail }): ReactNode {
   const [, navigate] = useLocation();
   const { id, actions, classification, repo, subject } = intent;
-  const steer = (action: string, body?: object): Promise<unknown> =>
+  const control = (action: string, body?: object): Promise<unknown> =>
     call('POST', path`/api/intents/${id}/${action}`, body);
   async function retry(): Promise<void> {
     const next = await send(IntentBrief, 'POST', path`/api/intents/${id}/retry`);
@@ -33,7 +33,7 @@ export function IntentActions({ intent }: { intent: IntentDetail }): ReactNode {
             title="Approve a dangerous request?"
             action="Approve it"
             isDangerous
-            submit={() => steer('approve')}
+            submit={() => control('approve')}
           >
             {summary}
             <p className="muted">
@@ -41,7 +41,7 @@ export function IntentActions({ intent }: { intent: IntentDetail }): ReactNode {
             </p>
           </Dialog>
         ) : (
-          <Action className="primary" act={() => steer('approve')}>
+          <Action className="primary" act={() => control('approve')}>
             Approve
           </Action>
         ))}
@@ -52,7 +52,7 @@ export function IntentActions({ intent }: { intent: IntentDetail }): ReactNode {
           title={`${words(ending)} this request?`}
           action={`${words(ending)} it`}
           isDangerous
-          submit={({ reason, publish }) => steer(ending, { reason, publish_reason: Boolean(publish) })}
+          submit={({ reason, publish }) => control(ending, { reason, publish_reason: Boolean(publish) })}
         >
           {summary}
           <Field label="Reason" name="reason" hint="Optional. It goes in the audit log." maxLength={500} />

@@ -39,7 +39,7 @@ export function LoginPage(): ReactNode {
         <img src={logo} alt="" />
         <div>
           <h1>Log in to Lathe</h1>
-          <p className="muted">Approve requests, follow runs and steer the fleet.</p>
+          <p className="muted">Approve requests, follow runs and operate the fleet.</p>
         </div>
         <Field
           label="API token"

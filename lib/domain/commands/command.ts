@@ -1,15 +1,15 @@
 import type { Flags } from '../intent/payload.ts';
-import type { Steering } from './steering.ts';
+import type { ControlCommand } from './control.ts';
 import type { TaskCommand } from './table.ts';
 
 /** What a check run's buttons can do. */
-export const BUTTON_ACTIONS = ['approve', 'reject', 'cancel', 'retry'] as const satisfies Steering[];
+export const BUTTON_ACTIONS = ['approve', 'reject', 'cancel', 'retry'] as const satisfies ControlCommand[];
 export type ButtonAction = (typeof BUTTON_ACTIONS)[number];
 
 export type Command =
   | { name: TaskCommand; flags: Flags; instructions: string; preface?: string }
   | { name: 'answer'; intentId?: string; text: string }
-  | { name: Exclude<Steering, 'answer'>; intentId?: string; reason: string }
+  | { name: Exclude<ControlCommand, 'answer'>; intentId?: string; reason: string }
   | { name: 'status' | 'help' };
 
 /** Why a comment that starts like a command is not one. */

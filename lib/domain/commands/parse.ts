@@ -1,13 +1,13 @@
 import { suggest } from '../../util/suggest.ts';
 import type { Command, Parsed } from './command.ts';
+import { CONTROL_COMMANDS, type ControlCommand } from './control.ts';
 import { laterFlagIn, parseFlags } from './flags.ts';
 import { blot, locateNodes, normalise, rewrite } from './markdown-ranges.ts';
-import { STEERING_COMMANDS, type Steering } from './steering.ts';
 import { COMMAND_SPECS, runsTrials, TASK_COMMANDS, type TaskCommand } from './table.ts';
 import { visibleText } from './visible-text.ts';
 
 const TYPED_TASKS = TASK_COMMANDS.filter((name) => COMMAND_SPECS[name].help);
-export const COMMANDS: readonly string[] = [...TYPED_TASKS, ...STEERING_COMMANDS, 'status', 'help'];
+export const COMMANDS: readonly string[] = [...TYPED_TASKS, ...CONTROL_COMMANDS, 'status', 'help'];
 
 const TRIGGER = /^[^\S\n\t]{0,3}[/／](?:lathe|ｌａｔｈｅ):?(?=\s|$)/im;
 const QUOTING_NODES = ['code', 'inlineCode', 'blockquote', 'link', 'image', 'imageReference', 'definition'];
@@ -52,9 +52,9 @@ function commandNamed(name: string, rest: string, before: string): Parsed<Comman
   if (name === 'status') return { ok: { name } };
   const task = TYPED_TASKS.find((known) => known === name);
   if (task) return taskCommand(task, rest, visibleText(before).text);
-  const steering = STEERING_COMMANDS.find((known) => known === name);
-  if (steering === 'answer') return answerCommand(visibleText(rest.trimStart()).text);
-  if (steering) return steeringCommand(steering, visibleText(rest.replace(/^[^\S\n]+/, '')).text);
+  const control = CONTROL_COMMANDS.find((known) => known === name);
+  if (control === 'answer') return answerCommand(visibleText(rest.trimStart()).text);
+  if (control) return controlCommand(control, visibleText(rest.replace(/^[^\S\n]+/, '')).text);
   return { mistake: { kind: 'unknown-command', typed: name, suggestion: suggest(name, COMMANDS) } };
 }
 
@@ -81,7 +81,7 @@ function answerCommand(rest: string): Parsed<Command> {
     : { mistake: { kind: 'missing-text', typed: '/lathe answer' } };
 }
 
-function steeringCommand(name: Exclude<Steering, 'answer'>, text: string): Parsed<Command> {
+function controlCommand(name: Exclude<ControlCommand, 'answer'>, text: string): Parsed<Command> {
   const id = INTENT_ID.exec(text.split('\n', 1)[0] ?? '');
   const reason = text.replace(id?.[0] ?? '', '').trim();
   // Dropped without a word, they would leave the writer believing in a budget or a task that does not hold.

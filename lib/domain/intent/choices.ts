@@ -1,5 +1,5 @@
 import { BUTTON_ACTIONS } from '../commands/command.ts';
-import type { Steering } from '../commands/steering.ts';
+import type { ControlCommand } from '../commands/control.ts';
 import type { Caller } from './callers.ts';
 import { type Intent, isTask } from './intent.ts';
 import { objectionTo } from './objection.ts';
@@ -27,7 +27,7 @@ export function isCallerReport(action: string): action is CallerReport {
 
 /** Why a caller may not do this now, as far as the Intent itself tells, in the API's words. */
 export function apiObjectionTo(
-  action: Steering | CallerReport,
+  action: ControlCommand | CallerReport,
   intent: Intent,
   caller: Caller,
 ): ApiObjection | undefined {

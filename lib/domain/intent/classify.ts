@@ -5,17 +5,17 @@ import type { Operation, Payload } from './payload.ts';
 
 const UNKNOWN: Classification = { kind: 'action', level: 'dangerous', reason: 'its effects are unknown' };
 
-const STEERS: Classification = { kind: 'action', level: 'controlled', reason: 'it changes a Sprite' };
+const OPERATES: Classification = { kind: 'action', level: 'controlled', reason: 'it changes a Sprite' };
 const OBSERVES: Classification = { kind: 'maintenance', level: 'safe', reason: 'it only records what is so' };
 
 const OPERATIONS: Record<Operation['name'], Classification> = {
-  create: STEERS,
-  tag: STEERS,
-  wake: STEERS,
-  sleep: STEERS,
-  exec: { ...STEERS, reason: "it runs a command in a Sprite's sandbox" },
-  'end-session': { ...STEERS, reason: 'it stops a command' },
-  delete: { ...STEERS, level: 'dangerous', reason: 'it deletes a Sprite' },
+  create: OPERATES,
+  tag: OPERATES,
+  wake: OPERATES,
+  sleep: OPERATES,
+  exec: { ...OPERATES, reason: "it runs a command in a Sprite's sandbox" },
+  'end-session': { ...OPERATES, reason: 'it stops a command' },
+  delete: { ...OPERATES, level: 'dangerous', reason: 'it deletes a Sprite' },
   reconcile: OBSERVES,
   'reconcile-fleet': OBSERVES,
 };

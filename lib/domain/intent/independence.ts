@@ -25,7 +25,7 @@ interface Independence {
   barred: string[];
 }
 
-/** Whoever asked for work that went to the branch, or steered it, in lower case. */
+/** Whoever asked for work that went to the branch, or told its agent what to do, in lower case. */
 export function askersOf(intents: SubjectIntent[], branch: string): string[] {
   const tasks = intents.filter(isTask);
   const hasPushed = (task: TaskIntent): boolean =>

@@ -1,9 +1,9 @@
-import { STEERING_SPECS, type Steering } from '../commands/steering.ts';
+import { CONTROL_SPECS, type ControlCommand } from '../commands/control.ts';
 import { mayApprove } from './gate.ts';
 import type { Intent } from './intent.ts';
 import type { Approver } from './requester.ts';
 
-/** Why an Intent cannot be steered so. Each way in has its own words for a `kind`. `reason` is for the audit log. */
+/** Why an Intent cannot be acted on so. Each way in has its own words for a `kind`. `reason` is for the audit log. */
 export interface Objection {
   kind:
     | 'wrong-state'
@@ -21,9 +21,9 @@ export interface Objection {
 }
 
 /** The rules that the Intent alone settles. They are the same for a comment, a button and the API. */
-export function objectionTo(action: Steering, intent: Intent, by: Approver): Objection | undefined {
+export function objectionTo(action: ControlCommand, intent: Intent, by: Approver): Objection | undefined {
   const { state, run, retriedAs } = intent;
-  const { from, needsApprover } = STEERING_SPECS[action];
+  const { from, needsApprover } = CONTROL_SPECS[action];
   if (action === 'approve' && state === 'blocked' && run?.gateId)
     return { kind: 'unnamed-patch', reason: 'it does not name the patch' };
   if (!from.includes(state)) return { kind: 'wrong-state', reason: `it is ${state}` };

@@ -9,7 +9,7 @@ export type PersonOrToken = Acting & { kind: 'person' | 'token' };
  */
 export type Requester = PersonOrToken | (Acting & { kind: 'rule'; actor: typeof LATHE });
 
-/** Who can approve or steer an Intent, with the access that they have now. Never a rule. */
+/** Who can approve or act on an Intent, with the access that they have now. Never a rule. */
 export type Approver = PersonOrToken & { role: Role };
 
 export const RULE: Requester = { kind: 'rule', actor: LATHE };

@@ -1,4 +1,4 @@
-import type { Steering } from '../commands/steering.ts';
+import type { ControlCommand } from '../commands/control.ts';
 import type { Declined } from '../intent/declined.ts';
 import type { SubjectIntent } from '../intent/intent.ts';
 import type { Objection } from '../intent/objection.ts';
@@ -10,8 +10,8 @@ import { dollars } from './text/format.ts';
 import { code, cut, fenced, paragraphs } from './text/markdown.ts';
 
 /** An objection, with what it is to. */
-export type RefusedSteering = Objection & {
-  action: Steering;
+export type RefusedControl = Objection & {
+  action: ControlCommand;
   intent: SubjectIntent;
   actor: string;
   isComment: boolean;
@@ -20,7 +20,7 @@ export type RefusedSteering = Objection & {
 const NO_BASE = 'The base branch has no commit to start from. Push one, then ask again.';
 
 /** For GitHub and the API. */
-export function refusalText(refused: Declined | RefusedSteering): string {
+export function refusalText(refused: Declined | RefusedControl): string {
   return 'declined' in refused ? declinedText(refused) : objectionText(refused);
 }
 
@@ -93,7 +93,7 @@ export function nameThePatch(id: string): string {
   return `A patch is waiting. Read it in the status comment, then approve it by name: ${code(`/lathe approve ${id}`)}.`;
 }
 
-function objectionText({ kind, reason, action, intent, actor, isComment }: RefusedSteering): string {
+function objectionText({ kind, reason, action, intent, actor, isComment }: RefusedControl): string {
   const id = code(intent.id);
   const how = isComment
     ? `comment ${answerCommand(intent)}`

@@ -1,7 +1,7 @@
 import { RUNNER_NAMES } from '../../util/settings/runner-names.ts';
 import type { Mistake } from '../commands/command.ts';
+import { CONTROL_SPECS } from '../commands/control.ts';
 import type { Help } from '../commands/spec.ts';
-import { STEERING_SPECS } from '../commands/steering.ts';
 import { COMMAND_SPECS } from '../commands/table.ts';
 import type { SubjectIntent } from '../intent/intent.ts';
 import { MAX_TRIALS } from '../outcome/evaluation.ts';
@@ -11,7 +11,7 @@ import { person, statusTitle } from './status.ts';
 import { shortSha } from './text/format.ts';
 import { bullets, code, cut, fenced, paragraphs, plain } from './text/markdown.ts';
 
-const ROWS = Object.entries<{ help?: Help }>({ ...COMMAND_SPECS, ...STEERING_SPECS }).flatMap(
+const ROWS = Object.entries<{ help?: Help }>({ ...COMMAND_SPECS, ...CONTROL_SPECS }).flatMap(
   ([name, { help }]) =>
     help ? [`| \`/lathe ${name}${help.takes ? ` ${help.takes}` : ''}\` | ${help.does} |`] : [],
 );

@@ -1,4 +1,4 @@
-import { STEERING_SPECS, type Steering } from '../../domain/commands/steering.ts';
+import { CONTROL_SPECS, type ControlCommand } from '../../domain/commands/control.ts';
 import { actorOf, type Caller, tokenIn } from '../../domain/intent/callers.ts';
 import {
   apiObjectionTo,
@@ -14,12 +14,12 @@ import { refusalText } from '../../domain/messages/refusals.ts';
 import type { Context } from '../context.ts';
 import { type Decision, transact } from '../decision.ts';
 import type { Ruling } from '../origin.ts';
+import { control } from './control.ts';
 import { lapsedApproval } from './roles.ts';
-import { steer } from './steer.ts';
 
 /** What a caller of the API wants done with an Intent. */
 export interface TokenAction {
-  action: Steering | CallerReport;
+  action: ControlCommand | CallerReport;
   intentId: string;
   /** A reason, or an answer. */
   text?: string;
@@ -31,8 +31,8 @@ export interface TokenAction {
 /** A decision, and the error that its caller gets. A refused one is stored too, for its audit entry. */
 export type Answered = Decision & { refusal?: Refusal };
 
-/** Steers an Intent for a caller of the API, and gives it as it then stands. */
-export async function steerByToken(context: Context, caller: Caller, asked: TokenAction): Promise<Intent> {
+/** Acts on an Intent for a caller of the API, and gives it as it then stands. */
+export async function controlByToken(context: Context, caller: Caller, asked: TokenAction): Promise<Intent> {
   const { refusal } = await transact(context, () => decideTokenAction(context, caller, asked));
   if (refusal) throw refusal;
   return context.store.intents.get(asked.intentId);
@@ -72,10 +72,10 @@ export async function decideTokenAction(
       thread: before.payload.thread,
       isPullRequest: before.payload.target.kind === 'pr',
     };
-    const ruling = await steer(context, { ...asked, ...origin, action, intent: before, text });
+    const ruling = await control(context, { ...asked, ...origin, action, intent: before, text });
     return answerCaller(ruling, action === 'retry' ? 'TASK_REFUSED' : 'INVALID_STATE');
   }
-  const { to = before.state } = isCallerReport(action) ? CALLER_REPORTS[action] : STEERING_SPECS[action];
+  const { to = before.state } = isCallerReport(action) ? CALLER_REPORTS[action] : CONTROL_SPECS[action];
   const cause = { ...by, at, reason: await context.redactor.redact(text) };
   return { updates: [{ before, after: { ...move(before, to, cause), result } }] };
 }

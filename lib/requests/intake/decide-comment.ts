@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Command, Parsed } from '../../domain/commands/command.ts';
-import { STEERING_SPECS, type Steering } from '../../domain/commands/steering.ts';
+import { CONTROL_SPECS, type ControlCommand } from '../../domain/commands/control.ts';
 import { isTask, type SubjectIntent } from '../../domain/intent/intent.ts';
 import { isBeforeRequest } from '../../domain/intent/lateness.ts';
 import { byLastChange } from '../../domain/intent/lifecycle.ts';
@@ -30,7 +30,7 @@ export function screenComment(
 
 /** Which of a thread's Intents, oldest first, a comment means. A string is the reply when that is unclear. */
 export function targetsOf(
-  { name, intentId }: { name: Steering; intentId?: string },
+  { name, intentId }: { name: ControlCommand; intentId?: string },
   writtenAt: string | undefined,
   all: SubjectIntent[],
 ): SubjectIntent[] | string {
@@ -40,7 +40,7 @@ export function targetsOf(
   }
   const known = all.filter((intent) => !isBeforeRequest(writtenAt, intent));
   if (known.length === 0) return replies.nothingTo(name);
-  const { from, means } = STEERING_SPECS[name];
+  const { from, means } = CONTROL_SPECS[name];
   const tasks = known.filter(isTask);
   const candidates: SubjectIntent[] = {
     'the-one-that-waits': known,

@@ -6,9 +6,9 @@ import type { Approver } from '../../domain/intent/requester.ts';
 import * as replies from '../../domain/messages/replies.ts';
 import { defaultPolicy } from '../../domain/policy/policy.ts';
 import { type GitHubEvent, type NewJob, type ReviewJob, reviewGroupOf } from '../../infra/queue/jobs.ts';
+import { control } from '../approval/control.ts';
 import { decideReview, screenReview } from '../approval/decide-review.ts';
 import { standingApprovals } from '../approval/given-reviews.ts';
-import { steer } from '../approval/steer.ts';
 import type { Context } from '../context.ts';
 import { requestTask } from '../create/request-task.ts';
 import { combined, type Decision } from '../decision.ts';
@@ -96,7 +96,7 @@ async function onCommand(context: Context, origin: GitHubOrigin, command: Comman
   if ('text' in command && !said.text)
     return reply(origin, replies.mistakeText({ kind: 'missing-text', typed: '/lathe answer' }));
   const rulings = targets.map((intent) =>
-    steer(context, { ...origin, ...said, action: command.name, intent }),
+    control(context, { ...origin, ...said, action: command.name, intent }),
   );
   return combined((await Promise.all(rulings)).map((ruling) => answerOnGitHub(origin, ruling)));
 }
@@ -138,7 +138,7 @@ async function onClick(context: Context, event: Click): Promise<Decision> {
     at: context.now(),
   };
   if (by.role === 'none') return turnAway(origin, action, intent.id);
-  return answerOnGitHub(origin, await steer(context, { ...origin, action, intent, text: '' }));
+  return answerOnGitHub(origin, await control(context, { ...origin, action, intent, text: '' }));
 }
 
 async function onReview(context: Context, event: Event<'approving-review'>): Promise<Decision> {

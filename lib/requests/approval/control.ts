@@ -1,4 +1,4 @@
-import { STEERING_SPECS } from '../../domain/commands/steering.ts';
+import { CONTROL_SPECS } from '../../domain/commands/control.ts';
 import { runsAgent } from '../../domain/commands/table.ts';
 import { isTask, type TaskIntent, taskIdOf } from '../../domain/intent/intent.ts';
 import { isEarlier } from '../../domain/intent/lateness.ts';
@@ -10,26 +10,26 @@ import type { Context } from '../context.ts';
 import { requestTask } from '../create/request-task.ts';
 import type { RequestOrigin, Ruling } from '../origin.ts';
 import { asItStands } from '../subject.ts';
-import { decideSteering, type SteeringRequest, screenSteering } from './decide-steering.ts';
+import { type ControlRequest, decideControl, screenControl } from './decide-control.ts';
 
-/** Gathers what a steering request is decided on, whether it came by comment, by button or by token. */
-export async function steer(context: Context, given: SteeringRequest): Promise<Ruling> {
-  const { means, needsApprover } = STEERING_SPECS[given.action];
+/** Gathers what a control command is decided on, whether it came by comment, by button or by token. */
+export async function control(context: Context, given: ControlRequest): Promise<Ruling> {
+  const { means, needsApprover } = CONTROL_SPECS[given.action];
   const task = await context.store.intents.getTask(taskIdOf(given.intent));
   // To cancel or retry a held patch is to cancel or retry its task.
   const intent = means === 'the-one-that-waits' ? given.intent : task;
   const request = { ...given, intent };
-  const ended = screenSteering(request, await wasShownBefore(context, request));
+  const ended = screenControl(request, await wasShownBefore(context, request));
   if (ended) return ended;
   if (request.action === 'retry') return retry(context, request, task);
   const text = await context.redactor.redact(request.text);
-  return decideSteering({ ...request, text }, needsApprover ? await asItStands(context, intent) : intent);
+  return decideControl({ ...request, text }, needsApprover ? await asItStands(context, intent) : intent);
 }
 
 /** A comment names no commit, so it approves only what its writer could see. */
 async function wasShownBefore(
   { store, github }: Pick<Context, 'store' | 'github'>,
-  { action, intent, by, thread, comment, seen }: SteeringRequest,
+  { action, intent, by, thread, comment, seen }: ControlRequest,
 ): Promise<boolean> {
   // A button, and a patch's id, are found only where it is shown.
   if (action !== 'approve' || !comment || !isTask(intent)) return true;

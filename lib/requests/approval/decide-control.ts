@@ -1,4 +1,4 @@
-import { STEERING_SPECS, type Steering } from '../../domain/commands/steering.ts';
+import { CONTROL_SPECS, type ControlCommand } from '../../domain/commands/control.ts';
 import { mayApprove } from '../../domain/intent/gate.ts';
 import type { SubjectIntent } from '../../domain/intent/intent.ts';
 import { isSurelyBefore } from '../../domain/intent/lateness.ts';
@@ -13,14 +13,14 @@ import { deny, type RequestOrigin, type Ruling } from '../origin.ts';
 const REASON_BYTES = 500;
 
 /** What someone wants done with an Intent. `text` is their answer, or their reason. */
-export interface SteeringRequest extends RequestOrigin<Approver>, Answer {
-  action: Steering;
+export interface ControlRequest extends RequestOrigin<Approver>, Answer {
+  action: ControlCommand;
   intent: SubjectIntent;
   isReasonPublic?: boolean;
 }
 
 /** Ends a request that can be ended without a look at the subject. Undefined if it goes on. */
-export function screenSteering(request: SteeringRequest, wasShown: boolean): Ruling | undefined {
+export function screenControl(request: ControlRequest, wasShown: boolean): Ruling | undefined {
   const { action, intent, by, comment } = request;
   // A double click needs no answer.
   if (!comment && isCarriedOut(request)) return {};
@@ -30,13 +30,13 @@ export function screenSteering(request: SteeringRequest, wasShown: boolean): Rul
 }
 
 /** For a request that has passed the screening, with its text redacted. `current` is its Intent as it stands now. */
-export function decideSteering(request: SteeringRequest, current: SubjectIntent): Ruling {
+export function decideControl(request: ControlRequest, current: SubjectIntent): Ruling {
   const { action, intent: before, by, text, isReasonPublic, at } = request;
   if (current.state === 'canceled') {
     const refusal = refuse({ ...request, intent: current }, { kind: 'lapsed', reason: 'it no longer holds' });
     return { ...refusal, updates: [{ before, after: current }] };
   }
-  const to = STEERING_SPECS[action].to ?? current.state;
+  const to = CONTROL_SPECS[action].to ?? current.state;
   if (action === 'answer') {
     const run = nextSegment(before, { answer: text });
     return { updates: [{ before, after: { ...move(current, to, { ...by, at, reason: 'answered' }), run } }] };
@@ -49,7 +49,7 @@ export function decideSteering(request: SteeringRequest, current: SubjectIntent)
   return { updates: [{ before, after: move(current, to, { ...by, at, ...cause }) }] };
 }
 
-function objectionToAnswer(request: SteeringRequest): Objection | undefined {
+function objectionToAnswer(request: ControlRequest): Objection | undefined {
   const { intent, by, writtenAt, text } = request;
   if (isSurelyBefore(writtenAt, lastTransition(intent).timestamp))
     return { kind: 'not-asked', reason: 'it had not been asked yet' };
@@ -58,13 +58,13 @@ function objectionToAnswer(request: SteeringRequest): Objection | undefined {
   return kind && { kind, reason: 'it does not name the open question' };
 }
 
-function isCarriedOut({ action, intent: { state, log, retriedAs } }: SteeringRequest): boolean {
+function isCarriedOut({ action, intent: { state, log, retriedAs } }: ControlRequest): boolean {
   if (action === 'retry') return retriedAs !== undefined;
   if (action === 'approve') return state !== 'canceled' && log.some(({ to }) => to === 'approved');
-  return action !== 'answer' && state === STEERING_SPECS[action].to;
+  return action !== 'answer' && state === CONTROL_SPECS[action].to;
 }
 
-function refuse(request: SteeringRequest, objection: Objection): Ruling {
+function refuse(request: ControlRequest, objection: Objection): Ruling {
   const { action, intent, by, comment } = request;
   return {
     ...deny(request, { attempted: action, intent: intent.id, reason: objection.reason }),

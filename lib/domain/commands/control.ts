@@ -2,7 +2,7 @@ import { isFinished, STATES, type State } from '../intent/states.ts';
 import type { Help } from './spec.ts';
 
 /** All that sets apart one command that acts on an Intent, on GitHub and in the API. */
-interface SteeringSpec {
+interface ControlSpec {
   help: Help;
   /** Stricter than the state machine, in which an answer and a start are one move. */
   from: State[];
@@ -47,9 +47,9 @@ const TABLE = {
     from: STATES.filter(isFinished),
     means: 'the-latest-task',
   },
-} satisfies Record<string, SteeringSpec>;
+} satisfies Record<string, ControlSpec>;
 
-export type Steering = keyof typeof TABLE;
+export type ControlCommand = keyof typeof TABLE;
 
-export const STEERING_SPECS: Record<Steering, SteeringSpec> = TABLE;
-export const STEERING_COMMANDS = Object.keys(TABLE) as Steering[];
+export const CONTROL_SPECS: Record<ControlCommand, ControlSpec> = TABLE;
+export const CONTROL_COMMANDS = Object.keys(TABLE) as ControlCommand[];

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { STEERING_COMMANDS } from '../../lib/domain/commands/steering.ts';
+import { CONTROL_COMMANDS } from '../../lib/domain/commands/control.ts';
 import { apiObjectionTo, choicesFor } from '../../lib/domain/intent/choices.ts';
 import { propose } from '../../lib/domain/intent/lifecycle.ts';
 import { answerCaller } from '../../lib/requests/approval/by-token.ts';
-import { decideSteering, screenSteering } from '../../lib/requests/approval/decide-steering.ts';
+import { decideControl, screenControl } from '../../lib/requests/approval/decide-control.ts';
 import { answerOnGitHub } from '../../lib/requests/intake/answers.ts';
 import { heldPatch, minutesFromNow, NOW, origin, outline, person, task } from './facts.ts';
 
@@ -18,7 +18,7 @@ const DANGEROUS = heldPatch({ level: 'dangerous' });
 
 function rule(action, intent, { wasShown = true, current = intent, ...facts } = {}) {
   const request = { ...origin(), action, intent, text: '', ...facts };
-  return screenSteering(request, wasShown) ?? decideSteering(request, current);
+  return screenControl(request, wasShown) ?? decideControl(request, current);
 }
 
 test.each([
@@ -33,8 +33,8 @@ test.each([
   ['canceled', ['retry']],
 ])('a task that is %s takes %j, on GitHub and in the API', (state, actions) => {
   const intent = task(state);
-  const passes = (action) => !screenSteering({ ...origin(), action, intent, text: 'yes' }, true);
-  expect(STEERING_COMMANDS.filter(passes)).toEqual(actions);
+  const passes = (action) => !screenControl({ ...origin(), action, intent, text: 'yes' }, true);
+  expect(CONTROL_COMMANDS.filter(passes)).toEqual(actions);
   expect(choicesFor(intent, OPERATOR).toSorted()).toEqual(actions.toSorted());
 });
 
