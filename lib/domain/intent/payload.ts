@@ -61,6 +61,8 @@ export const Input = z.object({
   leftOut: z.array(z.string()),
   /** File names. The bytes are stored beside the Intent. */
   images: z.array(z.string()),
+  /** The review threads that the agent is given: each one's first comment, and the last that is given. */
+  threads: z.array(z.object({ id: z.number(), lastCommentId: z.number() })).optional(),
   /** Of the title and description as they were read. */
   subjectDigest: z.string(),
   /** They changed between the command and that reading, so the requester has not seen them. */

@@ -10,11 +10,14 @@ const FRAME_BYTES = 700;
 
 /** One comment, as the agent is given it. */
 export interface Said {
+  id: number;
   author: string;
   text: string;
 }
 
 export interface Feedback {
+  /** The id of an inline thread's first comment. */
+  thread?: number;
   /** Such as `src/a.ts, lines 3-5`. Absent for the body of a review. */
   place?: string;
   hunk?: string;
@@ -44,7 +47,7 @@ export function logBytes(count: number): number {
 }
 
 /** The text that the agent reads, small enough to show its approver whole. What matters most gets room first. */
-export function composeInput(material: Material): { text: string; leftOut: string[] } {
+export function composeInput(material: Material): Pick<Input, 'text' | 'leftOut' | 'threads'> {
   const { here, unresolved, failures, discussion, isPullRequest } = material;
   const leftOut: string[] = [];
   const request = paragraphs(
@@ -112,7 +115,12 @@ export function composeInput(material: Material): { text: string; leftOut: strin
     (said) => Buffer.byteLength(said.text) > SECTION_BYTES.comment,
   );
   if (long.length > 0) leftOut.push(`the end of ${long.length} long comment(s)`);
-  return { text, leftOut };
+  const threads = [...(here ? [here] : []), ...unresolved].flatMap(({ thread, said, ...feedback }) => {
+    const last = said.at(-1);
+    const isGiven = thread && last && text.includes(placeText({ thread, ...feedback }));
+    return isGiven ? { id: thread, lastCommentId: last.id } : [];
+  });
+  return { text, leftOut, ...(threads.length > 0 && { threads }) };
 }
 
 /** A direct task is its instructions alone. Nobody can edit them afterwards. */
@@ -147,11 +155,11 @@ function defaultRequest({ command, isPullRequest, here, unresolved, plan }: Mate
   return isPullRequest ? "Carry out what the pull request's description asks for." : 'Resolve this issue.';
 }
 
-function placeText({ place, hunk }: Omit<Feedback, 'said'>): string {
+function placeText({ thread, place, hunk }: Omit<Feedback, 'said'>): string {
   // A hunk ends at the line that the comment is about.
   const lastLines = hunk?.split('\n').slice(-12).join('\n');
   return paragraphs(
-    `### ${place ?? 'A review'}`,
+    `### ${thread ? `Thread ${thread}: ${place}` : 'A review'}`,
     lastLines && fenced(cut(lastLines, SECTION_BYTES.hunk), 'diff'),
   );
 }

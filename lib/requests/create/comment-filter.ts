@@ -63,7 +63,7 @@ export class CommentFilter {
       const body = remark.authorKind === 'own' ? remark.body.replace(/^<!--.*?-->/, '') : remark.body;
       const text = await this.visible(body, remark.author);
       if (!text) continue;
-      kept.push({ author: remark.author ?? '', text });
+      kept.push({ id: remark.id, author: remark.author ?? '', text });
       this.html.push(remark.bodyHtml);
     }
     return kept;

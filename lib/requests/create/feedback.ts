@@ -21,10 +21,10 @@ export async function unresolvedFeedback(
   for (const review of standingReviews(reviews).filter(({ state }) => state === 'changes_requested')) {
     feedback.push({ said: await commentFilter.keep([review]) });
   }
-  for (const { author = '', authorKind, body } of reviews) {
+  for (const { id, author = '', authorKind, body } of reviews) {
     if (authorKind !== 'own' || !ownRuns.includes(recordIn(body)?.runId ?? '')) continue;
     for (const finding of findingsIn(body))
-      feedback.push({ said: [{ author, text: await commentFilter.visible(finding, author) }] });
+      feedback.push({ said: [{ id, author, text: await commentFilter.visible(finding, author) }] });
   }
   for (const thread of threads.filter(({ isResolved }) => !isResolved))
     feedback.push(await feedbackIn(thread, commentFilter));
@@ -35,6 +35,7 @@ export async function feedbackIn(thread: ReviewThread, commentFilter: CommentFil
   const { path, startLine, line, isOutdated } = thread;
   const lines = line && (startLine && startLine !== line ? `, lines ${startLine}-${line}` : `, line ${line}`);
   return {
+    thread: thread.remarks[0]?.id,
     place: `${oneLine(await commentFilter.literal(path))}${lines || ''}${isOutdated ? ' (the code has changed since)' : ''}`,
     hunk: await commentFilter.literal(thread.diffHunk),
     said: await commentFilter.keep(thread.remarks),

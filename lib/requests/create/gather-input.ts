@@ -98,7 +98,7 @@ export async function gatherInput(
   ];
   const { images, skipped } = await client.images(html);
   const files = Object.fromEntries(images.map(({ extension, bytes }, i) => [`${i + 1}.${extension}`, bytes]));
-  const { text, leftOut } = composeInput(material);
+  const { text, leftOut, threads: given } = composeInput(material);
   const digest = subjectDigest(issue.title, issue.body);
   const input = {
     instructions,
@@ -112,6 +112,7 @@ export async function gatherInput(
       ...skipped.slice(0, 10),
     ],
     images: Object.keys(files),
+    threads: given,
     subjectDigest: digest,
     wasEdited: digest !== seen?.subjectDigest,
   };
