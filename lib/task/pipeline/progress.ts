@@ -10,6 +10,7 @@ import { KeptProposal } from '../../domain/outcome/proposal.ts';
 import { Archival, ChangedFile, DroppedEdit, Improvement, RunStep } from '../../domain/outcome/report.ts';
 import { SkillUse } from '../../domain/outcome/skill-use.ts';
 import { Repairs, TestEdit, Verification } from '../../domain/outcome/verification.ts';
+import { ThreadReply, Wording } from '../../domain/outcome/wording.ts';
 import { SANDBOX_NAMES } from '../../util/settings/sandbox-names.ts';
 import type { Journal } from './task.ts';
 
@@ -18,6 +19,8 @@ export const Work = z.object({
   /** Set when the run's end is already certain, and nothing is to be pushed. */
   outcome: Outcome.optional(),
   agentSummary: z.string().optional(),
+  wording: Wording.optional(),
+  replies: z.array(ThreadReply).optional(),
   change: z
     .object({
       before: z.string(),

@@ -1,5 +1,6 @@
 import type { Finding } from '../../domain/outcome/finding.ts';
 import type { Proposal } from '../../domain/outcome/proposal.ts';
+import type { ThreadReply, Wording } from '../../domain/outcome/wording.ts';
 import type { Meter } from '../../infra/proxy/meter.ts';
 import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
 import type { CommandEnv, Sandbox, SandboxLimit } from '../../infra/sandbox/sandbox.ts';
@@ -42,7 +43,7 @@ export type AgentEvent =
   | { kind: 'tool-result'; id: string; isError: boolean; output: string };
 
 /** What the agent says of its own work. */
-export interface AgentResult {
+export interface AgentResult extends Wording {
   status: 'done' | 'needs_input' | 'gave_up';
   /** In `ask` mode, the answer. */
   summary: string;
@@ -51,6 +52,7 @@ export interface AgentResult {
   /** In `review` mode only. */
   findings?: Finding[];
   plan?: ReportedPlan;
+  replies?: ThreadReply[];
   /** Of a failed verification that was sent back. */
   failureIsOld?: boolean;
   /** In `harness` mode only. */

@@ -20,10 +20,28 @@ const Reflecting = Result.extend({
   proposals: z.array(Proposal).nullish().describe('Empty if nothing is worth keeping.'),
 });
 
+/** A mistake in one of these must not cost the work. */
+function words(description: string): z.ZodCatch<z.ZodOptional<z.ZodNullable<z.ZodString>>> {
+  return z.string().nullish().catch(null).describe(description);
+}
+
+const WORDING = {
+  commit_message: words("For the whole change, in the repository's style: a subject, a blank line, and why."),
+  title: words('Of the pull request, if the prompt asks for one.'),
+  description: words('Of the pull request, in Markdown, if the prompt asks for one.'),
+};
+
+const Reply = z.object({
+  thread: z.number().describe("The review thread's id."),
+  reply: z.string().describe('What you did about it, or why not, in Markdown.'),
+});
+
 const RESULTS = {
   reflect: Reflecting,
   curate: Reflecting,
   process: Result.extend({
+    ...WORDING,
+    replies: z.array(Reply).nullish().catch(null).describe('One for each review thread that you were given.'),
     // Only a record, so a mistake in it must not cost the work.
     plan: ReportedPlan.nullish()
       .catch(null)
@@ -37,6 +55,7 @@ const RESULTS = {
   }),
   plan: Result.extend({ plan: ReportedPlan.nullish().describe('With done: the plan.') }),
   harness: Result.extend({
+    commit_message: WORDING.commit_message,
     hypothesis: z
       .string()
       .nullish()
@@ -80,8 +99,14 @@ export function parseResult(mode: AgentMode, value: unknown, source: string): Ve
     const problems = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
     return failed(`${source} is not valid: ${problems.join('; ')}`);
   }
-  const { status, summary, choices, findings, failure_is_old, ...rest }: AnyResult = parsed.data;
-  const optional = { ...rest, failureIsOld: failure_is_old, choices: choices?.length ? choices : undefined };
+  const { status, summary, choices, findings, failure_is_old, commit_message, ...rest }: AnyResult =
+    parsed.data;
+  const optional = {
+    ...rest,
+    failureIsOld: failure_is_old,
+    commitMessage: commit_message,
+    choices: choices?.length ? choices : undefined,
+  };
   const given = Object.fromEntries(Object.entries(optional).filter(([, field]) => field));
   return {
     kind: 'finished',

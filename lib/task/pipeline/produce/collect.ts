@@ -16,6 +16,7 @@ import { knowingSecrets } from './inspect.ts';
 import { makePlan } from './make-plan.ts';
 import { noPatch, type Patch, takePatch } from './patch.ts';
 import { placeFindings } from './place-findings.ts';
+import { wordingOf } from './wording.ts';
 
 /** Of what the agent says. The transcript has the rest. */
 const KEPT_CHARACTERS = { answer: 16_000, other: 4000 };
@@ -88,6 +89,7 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     outcome: (await outcomeOfAgent(run.ending, task, redactor)) ?? patch.outcome,
     agentSummary:
       result && (await words(result.summary, redactor, endsAs === 'answered' ? 'answer' : 'other')),
+    ...(await wordingOf(result, before, redactor)),
     findings:
       endsAs === 'reviewed' ? await placeFindings(result?.findings ?? [], reviewed, ports) : undefined,
     answers: session.answers,
