@@ -14,6 +14,13 @@ export interface DependencyEnv extends CommandEnv {
   copyIn(): Promise<void>;
 }
 
+/** Words for an agent that is at work. */
+export interface SteeringMessage {
+  /** Any text that no other message of the run has. */
+  id: string;
+  text: string;
+}
+
 export interface AgentRequest {
   runner: AnyRunnerName;
   model?: string;
@@ -31,6 +38,11 @@ export interface AgentRequest {
   meter: Meter;
   timeoutMs: number;
   signal: AbortSignal;
+  /**
+   * Opened once, and only for a runner that `isSteerable`. Gives messages as they come, until `closed` aborts.
+   * One that was taken has not reached the model until a `delivered` event says so.
+   */
+  steering?(closed: AbortSignal): AsyncIterable<SteeringMessage>;
   onEvent?(event: AgentEvent): void;
 }
 
@@ -39,6 +51,8 @@ export type AgentEvent =
   | { kind: 'message'; text: string }
   /** What a person typed into the conversation. */
   | { kind: 'person'; text: string }
+  /** The CLI has given a steering message to the model. */
+  | ({ kind: 'delivered' } & SteeringMessage)
   | { kind: 'tool-call'; id: string; tool: string; input: unknown }
   | { kind: 'tool-result'; id: string; isError: boolean; output: string };
 

@@ -46,6 +46,7 @@ function entryOf(event: AgentEvent): { by: string; text: string }[] {
     case 'message':
       return [{ by: 'agent', text: event.text }];
     case 'person':
+    case 'delivered':
       return [{ by: 'person', text: event.text }];
     case 'tool-call':
       return [{ by: `call ${cut(event.tool, NAME_BYTES)}`, text: inputText(event.input) }];

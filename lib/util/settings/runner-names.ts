@@ -24,4 +24,9 @@ export function specOf(runner: AnyRunnerName): RunnerSpec {
   return UNATTENDED_RUNNERS[unattended(runner)];
 }
 
+/** At a terminal, the person types into the conversation instead. */
+export function isSteerable(runner: AnyRunnerName): boolean {
+  return !needsTerminal(runner) && specOf(runner).takesSteering === true;
+}
+
 export const MODEL_NAME: RegExp = /^[a-zA-Z0-9][\w.:/@[\]-]{0,99}$/;

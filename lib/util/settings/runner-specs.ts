@@ -8,6 +8,8 @@ export interface RunnerSpec {
   provider: Provider | undefined;
   /** How its events show that a skill was loaded: a call of a tool, a read of SKILL.md, or not at all. */
   skillUse: 'tool' | 'manifest' | 'unseen';
+  /** Whether a message can reach its agent at work. */
+  takesSteering?: boolean;
   /** The variable that replaces LATHE_AGENT_TIMEOUT_SECONDS for it. */
   timeoutVariable?: `LATHE_${string}_TIMEOUT_SECONDS`;
   /** Its other variables, which hold text. `required` says what one is, if the runner cannot start without it. */
@@ -26,12 +28,13 @@ const CLAUDE = {
 
 /** Add a runner here. The type checker then asks for its code in lib/task/runners/registry.ts. */
 export const UNATTENDED_RUNNERS = {
-  'claude-p-stream': CLAUDE,
+  'claude-p-stream': { ...CLAUDE, takesSteering: true },
   'claude-print': CLAUDE,
   'codex-exec': {
     family: 'codex',
     provider: 'openai',
     skillUse: 'manifest',
+    takesSteering: true,
     timeoutVariable: 'LATHE_CODEX_TIMEOUT_SECONDS',
     variables: { LATHE_CODEX_MODEL: { description: 'The default model for `codex-exec`' } },
     loginVariable: 'CODEX_HOME',
