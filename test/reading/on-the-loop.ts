@@ -36,7 +36,9 @@ export const READERS = {
   "a plan's page": {
     read: proseHtml,
     check: (html) =>
-      expect(html).not.toMatch(/<(?!\/?(p|pre|code|strong|em|ul|ol|li|blockquote|br)>|ol start="\d+">)/),
+      expect(html).not.toMatch(
+        /<(?!\/?(p|pre|code|strong|em|s|ul|ol|li|blockquote|br|table|thead|tbody|tr|th|td)>|ol start="\d+">)/,
+      ),
   },
   'a commit message': {
     read: (instructions) => commitMessage({ ...COMMIT, input: { instructions } }),

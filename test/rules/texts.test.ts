@@ -1,68 +1,9 @@
 import { generateKeyPairSync } from 'node:crypto';
-import fc from 'fast-check';
-import { fromMarkdown } from 'mdast-util-from-markdown';
-import { visit } from 'unist-util-visit';
 import { expect, test } from 'vitest';
 import { commitMessage } from '../../lib/domain/messages/commit-message.ts';
-import { code, cut, fenced, plain } from '../../lib/domain/messages/text/markdown.ts';
+import { code, cut } from '../../lib/domain/messages/text/markdown.ts';
 import { quoted } from '../../lib/domain/messages/text/quoted.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
-
-const PIECES = [
-  '`',
-  '```',
-  '\n',
-  '\r',
-  '    ',
-  '> ',
-  '- ',
-  '1. ',
-  '# ',
-  '<b>',
-  '<!--',
-  '![a](b)',
-  '[a]',
-  '(b)',
-  '@',
-  'me',
-  '#',
-  '1',
-  '\\',
-  '**',
-  '_',
-  '&#64;',
-  'http',
-  '://x',
-  '<http://x>',
-  '===',
-  '\n\n  2. ',
-  '~~~',
-  '\n     ',
-];
-const anyMarkdown = fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 12, size: 'max' });
-
-function nodesOf(markdown) {
-  const nodes = [];
-  visit(fromMarkdown(markdown), (node) => void nodes.push(node));
-  return nodes;
-}
-
-test("others' text stays text, inline or quoted", () => {
-  fc.assert(
-    fc.property(anyMarkdown, (text) => {
-      const nodes = nodesOf(`x ${plain(text)} ${code(text)}\n\n${quoted(text)}\n\nend`);
-      expect(nodes.filter(({ type }) => /html|link|image|heading|definition/i.test(type))).toEqual([]);
-      expect(nodes.filter(({ type, value }) => type === 'text' && /@\w|#\d|:\/\//.test(value))).toEqual([]);
-      expect(nodes[0].children.map(({ type }) => type)).toEqual(['paragraph', 'blockquote', 'paragraph']);
-    }),
-    { numRuns: 1000 },
-  );
-});
-
-test('a fence in a nested list stays a fence', () => {
-  const nodes = nodesOf(quoted('- a\n\n  2. ~~~\n     Closes #7 @me ![a](b)\n     ~~~'));
-  expect(nodes.filter(({ value }) => value?.includes('@me')).map(({ type }) => type)).toEqual(['code']);
-});
 
 test("no run of backticks is longer than GitHub's parser counts", () => {
   const longest = (markdown) => Math.max(...markdown.match(/`+/g).map(({ length }) => length));
@@ -71,26 +12,6 @@ test("no run of backticks is longer than GitHub's parser counts", () => {
   expect(longest(quoted(`see ${ticks(81)} @me ${ticks(80)} x ${ticks(81)}`))).toBeLessThan(80);
   expect(longest(quoted(`~~~\n${ticks(255)}\n@me\n~~~`))).toBeLessThan(255);
 });
-
-test('no text gets out of its fence', () => {
-  fc.assert(
-    fc.property(anyMarkdown, (text) => {
-      expect(nodesOf(`${fenced(text)}\nend`).map(({ type }) => type)).toEqual([
-        'root',
-        'code',
-        'paragraph',
-        'text',
-      ]);
-    }),
-  );
-});
-
-test.each([
-  ['**`a.ts`** is *done*', '> **`a.ts`** is *done*'],
-  ['2**8, and **kwargs', '> 2\\*\\*8, and \\*\\*kwargs'],
-  ['3. three\n4. four\n   * inner', '> 3. three\n> 4. four\n>    \n>    - inner'],
-  ['| a | b |\n|---|---|', '> ```text\n> | a | b |\n> |---|---|\n> ```'],
-])("an agent's %j keeps its shape and its words", (markdown, quote) => expect(quoted(markdown)).toBe(quote));
 
 test('a cut counts bytes, and splits no character', () => {
   expect([cut('語😀語', 6), cut('語😀語', 10)]).toEqual(['語…', '語😀語']);

@@ -75,7 +75,7 @@ test('a task waits for a second person, runs on its Sprite, and ends in a pull r
     title: 'Mend it, and fixes issue #1',
     headBranch: expect.stringMatching(/^lathe-task\/mend-it-and-fixes-1-[0-9a-f]{6}$/),
   });
-  expect(pull.body).toMatch(/^> Closes #\u20601, @\u2060writer.*Edits left out.*\.mcp\.json/s);
+  expect(pull.body).toMatch(/^> Closes `#1`, `@writer`.*Edits left out.*\.mcp\.json/s);
   const pr = new Conversation(stage, repository, pull);
   expect(await pr.text('release.txt')).toBe('2\n');
   expect(await repository.git('log', '-1', '--format=%B', pull.headBranch)).toMatch(

@@ -45,7 +45,7 @@ describe('no agent starts', () => {
       await request.press('approve');
       await expectNoAgent(pr, head);
       expect(request.check.conclusion).toBe('failure');
-      expect(request.body).toContain(way === 'button' ? 'Rejected by @maintainer.' : 'too risky, @\u2060all');
+      expect(request.body).toContain(way === 'button' ? 'Rejected by @maintainer.' : 'too risky, `@all`');
       expect(pr.lathesComments.at(-1).body).toContain('Cannot approve');
     },
   );

@@ -1,5 +1,5 @@
 import type { Token } from 'markdown-it';
-import { codeIn, isTable, proseParser } from '../text/prose.ts';
+import { codeIn, proseParser } from '../text/prose.ts';
 import { revealed } from './plan.ts';
 
 const parse = proseParser(['link', 'image', 'autolink', 'reference', 'html_inline', 'html_block']);
@@ -17,7 +17,6 @@ export function proseHtml(markdown: string): string {
 function render(token: Token, index: number, tokens: Token[]): string {
   switch (token.type) {
     case 'inline': {
-      if (isTable(token.content)) return preformatted(token.content);
       const inside = (token.children ?? []).map(render).join('');
       // As a heading, it could pass for a section of the page's own.
       return tokens[index - 1]?.type === 'heading_open'
@@ -43,7 +42,7 @@ function render(token: Token, index: number, tokens: Token[]): string {
     case 'hr':
       return escaped(token.markup);
     default:
-      // What opens or closes here is a quote, a list, an item or emphasis.
+      // What opens or closes here is a quote, a list, a table, a part of one, or emphasis.
       return token.nesting === 0 ? escaped(token.content) : `<${token.nesting < 0 ? '/' : ''}${token.tag}>`;
   }
 }

@@ -1,7 +1,7 @@
 import type { Plan } from '../../outcome/plan.ts';
 import { codePoint } from '../../policy/policy-problem.ts';
 import { shortSha } from '../text/format.ts';
-import { code, cut, list, paragraphs, plain } from '../text/markdown.ts';
+import { code, cut, joined, list, paragraphs, plain } from '../text/markdown.ts';
 import { quoted } from '../text/quoted.ts';
 
 export const NO_SCOPE = 'The plan names no files, so it sets no scope.';
@@ -88,10 +88,8 @@ function items(all: string[], allowance: number, mark: (index: number) => string
 
 /** One line of the agent's text. Only its code spans keep their form. */
 function inline(text: string, maxBytes: number): string {
-  return cut(text.trim(), maxBytes)
-    .split(/(?<![^\s(])`([^`\n]+)`(?!`)/)
-    .map((part, index) => (index % 2 === 1 ? code(part) : plain(part)))
-    .join('');
+  const parts = cut(text.trim(), maxBytes).split(/(?<![^\s(])`([^`\n]+)`(?!`)/);
+  return joined(parts.map((part, index) => (index % 2 === 1 ? code(part) : plain(part))));
 }
 
 function numbered(index: number): string {

@@ -1,17 +1,43 @@
 import type { Excerpt } from '../../outcome/excerpt.ts';
 
-/** Unseen, and enough to keep GitHub from making a link or a mention. */
-export const BREAK: string = '\u2060';
-
 /** GitHub's parser takes no code span of more than 80 backticks, and counts a fence's only up to 255. */
 const LONGEST_TICK_RUN = { span: 20, fence: 99 };
 
-/** Someone else's text, inline: it cannot format, link, mention or close anything. */
+/** What GitHub makes a mention, a reference, a link or an alert of, however it is escaped. */
+export const LIVE_TEXT: RegExp = /@[\w.-]|#\w|:\/\/|www\.|(?<![a-z])GH-\d|\[!\w/i;
+/** Printable ASCII, up to what cannot be part of an address. */
+const WORD = /([!#-;=?-_a-{}~]+)/;
+const PUNCTUATED = /^([('[](?!!))?(.*?)([.,;:!?')\]]{0,3})$/;
+
+/**
+ * Someone else's text, inline: it cannot format, link, mention or close anything. What would is shown as code,
+ * and so is the same when it is copied.
+ */
 export function plain(text: string): string {
   return text
     .replace(/\s+/g, ' ')
-    .replace(/[\\`*_[\]<>&~|$]|^[-+#=]|[.)](?<=^\d+.)/g, '\\$&')
-    .replace(/[@#](?=\S)|:(?=\/\/)|\bwww(?=\.)|\bGH(?=-\d)/gi, `$&${BREAK}`);
+    .split(WORD)
+    .map(inertWord)
+    .join('')
+    .replace(/^[-+#=]|[.)](?<=^\d+.)/, '\\$&');
+}
+
+function inertWord(word: string): string {
+  if (!LIVE_TEXT.test(word)) return escaped(word);
+  const [, before = '', core = '', after = ''] = PUNCTUATED.exec(word) ?? [];
+  return escaped(before) + code(core) + escaped(after);
+}
+
+function escaped(text: string): string {
+  return text.replace(/[\\`*_[\]<>&~|$]/g, '\\$&');
+}
+
+/** Joins parts of a line, so that code spans do not run together and a link does not become an image. */
+export function joined(parts: string[]): string {
+  return parts
+    .filter(Boolean)
+    .map((part, i, all) => (/``|!\[/.test(`${all[i - 1]?.at(-1)}${part[0]}`) ? ` ${part}` : part))
+    .join('');
 }
 
 export function code(text: string): string {
@@ -43,9 +69,11 @@ export function list(items: string[], mark: (index: number) => string = () => '-
     .join('\n');
 }
 
-/** The first row is the heading. */
-export function table([heading = [], ...rows]: string[][]): string {
-  return [heading, heading.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
+/** The first row is the heading. `rules` align the columns. */
+export function table([heading = [], ...rows]: string[][], rules?: string[]): string {
+  return [heading, rules ?? heading.map(() => '---'), ...rows]
+    .map((row) => `| ${row.join(' | ')} |`)
+    .join('\n');
 }
 
 export function paragraphs(...parts: (string | false | undefined)[]): string {

@@ -1,97 +1,121 @@
 import type { Token } from 'markdown-it';
-import { BREAK, code, cut, fenced, list, plain } from './markdown.ts';
-import { codeIn, isTable, proseParser } from './prose.ts';
+import { inertInline, type Place } from './agent-inline.ts';
+import { type FileLinks, ownUrl } from './file-links.ts';
+import { cut, fenced, LIVE_TEXT, list, plain, table } from './markdown.ts';
+import { codeIn, proseParser } from './prose.ts';
 
 const DEFAULT_BYTES = 6000;
-const INERT_BLOCK =
-  /^(?:(?:blockquote|paragraph|bullet_list|ordered_list|list_item)_(?:open|close)|fence|code_block)$/;
-const LIVE_TEXT = /[@#]\w|:\/\/|\bwww\.|\bGH-\d/i;
+const LANGUAGE = /^[\w+#.-]{1,30}(?=[\s,]|$)/;
+/** GitHub does not highlight these, but draws or applies them. */
+const ACTIVE_LANGUAGE = /^\.?(?:mermaid|mmd|geojson|topojson|stl|math|suggestion)$/i;
+const ESCAPED_CHECKBOX = /^\\\[([ xX])\\\] /;
+const HTML_COMMENT = /<!--.*?(?:-->|$)/gs;
+const ALIGNMENTS: Record<string, string> = { 'text-align:center': ':-:', 'text-align:right': '--:' };
 
 const parse = proseParser();
-/** Leaves an escaped character apart from the text, so that any bracket in the text is a live one. */
-const parseBare = proseParser([
-  'emphasis',
-  'link',
-  'image',
-  'autolink',
-  'html_inline',
-  'reference',
-  'text_join',
-]);
 
-/** An agent's Markdown as a quote that keeps its shape, and nothing that links, mentions or acts. */
-export function quoted(markdown: string, maxBytes: number = DEFAULT_BYTES): string {
+/** A block's token, with the blocks in it. */
+interface Block {
+  token: Token;
+  inside: Block[];
+}
+
+/** An agent's Markdown as a quote. See `agentMarkdown`. */
+export function quoted(markdown: string, maxBytes: number = DEFAULT_BYTES, links?: FileLinks): string {
+  return rewritten(markdown, maxBytes, links, (text) => `> ${text.replace(/\r\n?|\n/g, '\n> ')}`);
+}
+
+/**
+ * An agent's Markdown with its shape, and with nothing that mentions, closes, loads or hides. It links only to
+ * `links`. Of `markdown` it shows `maxBytes`, in at most twice as many. A code block may still hold any line.
+ */
+export function agentMarkdown(markdown: string, maxBytes: number = DEFAULT_BYTES, links?: FileLinks): string {
+  return rewritten(markdown, maxBytes, links, (text) => text);
+}
+
+function rewritten(
+  markdown: string,
+  maxBytes: number,
+  links: FileLinks | undefined,
+  frame: (text: string) => string,
+): string {
   const source = cut(markdown, maxBytes);
   const tokens = parse(source);
-  const shaped = tokens && asQuote(blocksOf(tokens.values()).join('\n\n'));
-  // Escaping can multiply a text's size, and the caller counts on twice at most.
-  const fits = (quote: string): boolean => Buffer.byteLength(quote) <= Math.max(2 * maxBytes, 100);
+  const blocks = tokens && blocksOf(tokens.values()).map((block) => inertBlock(block, { links }));
+  const shaped = blocks && frame(blocks.filter(Boolean).join('\n\n'));
+  // Escapes and links can multiply a text's size.
+  const fits = (text: string): boolean => Buffer.byteLength(text) <= Math.max(2 * maxBytes, 100);
   // Put together again, harmless parts can be read another way.
-  const quote = shaped && (!fits(shaped) || isInert(shaped)) ? shaped : asQuote(fenced(source));
-  return fits(quote) ? quote : quoted(markdown, Math.floor(maxBytes / 2));
-}
-
-function isInert(markdown: string): boolean {
-  const tokens = parseBare(markdown);
-  return !!tokens?.every(({ type, children }) => (children ? isInertLine(children) : INERT_BLOCK.test(type)));
-}
-
-function isInertLine(parts: Token[]): boolean {
-  const words = parts.map(({ type, content }) => (type.startsWith('text') ? content : ' ')).join('');
-  return (
-    !LIVE_TEXT.test(words) && !parts.some(({ type, content }) => type === 'text' && /[[<]/.test(content))
-  );
-}
-
-function asQuote(markdown: string): string {
-  return `> ${markdown.replace(/\r\n?|\n/g, '\n> ')}`;
+  const text =
+    shaped !== undefined && (!fits(shaped) || isInert(shaped, links)) ? shaped : frame(fenced(source));
+  return fits(text)
+    ? text
+    : rewritten(markdown, links ? maxBytes : Math.floor(maxBytes / 2), undefined, frame);
 }
 
 /** Takes tokens up to the end of the block that it is in. */
-function blocksOf(tokens: Iterator<Token>): string[] {
-  const blocks: string[] = [];
+function blocksOf(tokens: Iterator<Token>): Block[] {
+  const blocks: Block[] = [];
   for (let next = tokens.next(); !next.done && next.value.nesting >= 0; next = tokens.next())
-    blocks.push(inertBlock(next.value, next.value.nesting > 0 ? blocksOf(tokens) : []));
+    blocks.push({ token: next.value, inside: next.value.nesting > 0 ? blocksOf(tokens) : [] });
   return blocks;
 }
 
-function inertBlock(token: Token, inside: string[]): string {
+function inertBlock({ token, inside }: Block, place: Place): string {
+  const parts = (): string[] => inside.map((block) => inertBlock(block, place));
   switch (token.type) {
-    case 'bullet_list_open':
-      return list(inside);
-    case 'ordered_list_open':
-      return list(inside, (index) => `${(Number(token.attrGet('start') ?? 1) + index) % 1000}. `);
     case 'inline':
-      return isTable(token.content)
-        ? fenced(token.content)
-        : (token.children ?? []).map(inertInline).join('').trim();
+      return inertInline(token.children ?? [], place);
+    case 'heading_open':
+      return `${'#'.repeat(Number(token.tag[1]))} ${parts().join('').replaceAll('\n', ' ')}`;
+    case 'bullet_list_open':
+      return list(parts());
+    case 'ordered_list_open':
+      return list(parts(), (index) => `${(Number(token.attrGet('start') ?? 1) + index) % 1000}. `);
+    case 'list_item_open':
+      return parts()
+        .join(isLineOverList(inside) ? '\n' : '\n\n')
+        .replace(ESCAPED_CHECKBOX, '[$1] ');
+    case 'table_open':
+      return inertTable(inside, place);
     case 'fence':
     case 'code_block':
-      return fenced(codeIn(token));
+      return fenced(codeIn(token), languageOf(token));
+    case 'html_block':
+      return plain(token.content.replace(HTML_COMMENT, '').trim());
+    case 'hr':
+      return '***';
     default:
-      return token.nesting > 0 ? inside.join('\n\n') : BREAK + plain(codeIn(token)) + BREAK;
+      return parts().join('\n\n');
   }
 }
 
-function inertInline({ type, content }: Token): string {
-  switch (type) {
-    case 'text':
-      return plain(content);
-    case 'code_inline':
-      return code(content);
-    case 'strong_open':
-    case 'strong_close':
-      return '**';
-    case 'em_open':
-    case 'em_close':
-      return '*';
-    case 'softbreak':
-    case 'hardbreak':
-      return ' ';
-    case 'html_inline':
-      return BREAK + plain(content) + BREAK;
-    default:
-      // An end of a link, or an image. Without its marks, it must not run together with its neighbours.
-      return BREAK;
-  }
+/** A blank line between those two would spread out the whole list. */
+function isLineOverList([first, second, third]: Block[]): boolean {
+  return Boolean(first?.token.hidden && second?.token.type.endsWith('list_open') && !third);
+}
+
+function inertTable(sections: Block[], place: Place): string {
+  const rows = sections.flatMap(({ inside }) => inside);
+  const rules = rows[0]?.inside.map(({ token }) => ALIGNMENTS[String(token.attrGet('style'))] ?? '---');
+  return table(
+    rows.map(({ inside }) => inside.map((cell) => inertBlock(cell, { ...place, isCell: true }))),
+    rules,
+  );
+}
+
+function languageOf({ info }: Token): string {
+  const language = LANGUAGE.exec(info.trim())?.[0];
+  return language && !ACTIVE_LANGUAGE.test(language) ? language : 'text';
+}
+
+function isInert(markdown: string, links: FileLinks | undefined): boolean {
+  const isInertPart = (part: Token): boolean => {
+    if (part.type === 'link_open') return Boolean(links && ownUrl(String(part.attrGet('href')), links));
+    if (part.type === 'html_inline') return part.content === '<br>';
+    return part.type !== 'image' && !(part.type === 'text' && LIVE_TEXT.test(part.content));
+  };
+  return !!parse(markdown)?.every(
+    ({ type, children }) => children?.every(isInertPart) ?? type !== 'html_block',
+  );
 }
