@@ -7,6 +7,7 @@ import { planMarkdown } from './plan/plan.ts';
 import { budgetLimitText } from './receipt.ts';
 import { findingText, stoppedText } from './secrets.ts';
 import { reflectionText, reflectionTitle } from './skill-pull.ts';
+import { linksOf } from './text/file-links.ts';
 import { duration, shortSha } from './text/format.ts';
 import { bullets, code, cut, fenced, oneLine, paragraphs } from './text/markdown.ts';
 import { quoted } from './text/quoted.ts';
@@ -82,10 +83,8 @@ export function outcomeTitle({ outcome, archival, verification }: RunReport): st
 }
 
 /** What happened, and what to do next. */
-export function outcomeText(
-  { outcome, spending, agentSummary, plan, archival, dropped }: RunReport,
-  payload: TaskPayload,
-): string | undefined {
+export function outcomeText(report: RunReport, payload: TaskPayload): string | undefined {
+  const { outcome, spending, agentSummary, plan, archival, dropped } = report;
   switch (outcome.kind) {
     case 'pushed': {
       const link = `[\`${shortSha(outcome.commit)}\`](${payload.repository.htmlUrl}/commit/${outcome.commit})`;
@@ -120,7 +119,7 @@ export function outcomeText(
         'Comment `/lathe process` to carry it out, or `/lathe plan <changes>` to revise it.',
       );
     case 'answered':
-      return agentSummary && quoted(agentSummary, ANSWER_BYTES);
+      return agentSummary && quoted(agentSummary, ANSWER_BYTES, linksOf(report, payload));
     case 'reviewed':
       return undefined;
     case 'reflected':

@@ -5,6 +5,7 @@ import { applyingCommand, droppedText, keptText, leftOutNotes, type RunPlace } f
 import { blockedBecause, blockedText } from './network.ts';
 import { outcomeText, pathText } from './outcome.ts';
 import { costText, receiptText } from './receipt.ts';
+import { linksOf } from './text/file-links.ts';
 import { duration, shellWord } from './text/format.ts';
 import { bullets, code, cut, fenced, paragraphs, table } from './text/markdown.ts';
 import { quoted } from './text/quoted.ts';
@@ -27,7 +28,7 @@ export function resultText(
     applyText(report, payload),
     agentSummary &&
       !isSaidElsewhere &&
-      `**The agent says**\n\n${quoted(agentSummary, isBrief ? 1500 : undefined)}`,
+      `**The agent says**\n\n${quoted(agentSummary, isBrief ? 1500 : undefined, linksOf(report, payload))}`,
     files.total > 0 && !isBrief && `**Files**\n\n${bullets(files, fileLine)}`,
     droppedText(dropped),
     keptText(report, place),

@@ -1,5 +1,6 @@
 import { mayHoldCommand } from '../commands/parse.ts';
 import { bySeverity, type PlacedFinding, Severity } from '../outcome/finding.ts';
+import type { FileLinks } from './text/file-links.ts';
 import { shortSha } from './text/format.ts';
 import { code, fenceable, fenced, paragraphs, plain } from './text/markdown.ts';
 import { quoted } from './text/quoted.ts';
@@ -24,6 +25,7 @@ interface ReviewDraft {
   runId: string;
   headSha: string;
   summary: string;
+  links?: FileLinks;
   repeats: number;
   inline: PlacedFinding[];
   inBody: PlacedFinding[];
@@ -54,14 +56,14 @@ export function isRepeat(finding: PlacedFinding, earlier: Made[]): boolean {
 
 /** Findings that do not fit are not recorded as made, so the next review brings them up. */
 export function reviewBody(draft: ReviewDraft): { body: string; posted: number } {
-  const { runId, repeats, inline, inBody, summary } = draft;
-  const opening = paragraphs(headline(draft), summary.trim() && quoted(summary));
+  const { runId, repeats, inline, inBody, summary, links } = draft;
+  const opening = paragraphs(headline(draft), summary.trim() && quoted(summary, undefined, links));
   const made = [...inline];
   const sections: string[] = [];
   const written = (): string =>
     `${recordMarker({ runId, repeats, made })}\n${paragraphs(opening, ...sections)}`;
   for (const finding of inBody) {
-    const section = findingText(finding, { isInline: false });
+    const section = findingText(finding, { isInline: false, links });
     if (Buffer.byteLength(written() + section) > MAX_BODY_BYTES) break;
     made.push(finding);
     sections.push(section);
@@ -76,8 +78,8 @@ export function reviewBody(draft: ReviewDraft): { body: string; posted: number }
   return { body, posted: made.length };
 }
 
-export function inlineCommentBody(finding: PlacedFinding): string {
-  return `<!-- lathe:finding:${finding.fingerprint} -->\n${findingText(finding, { isInline: true })}`;
+export function inlineCommentBody(finding: PlacedFinding, links?: FileLinks): string {
+  return `<!-- lathe:finding:${finding.fingerprint} -->\n${findingText(finding, { isInline: true, links })}`;
 }
 
 /** Not Markdown. */
@@ -101,12 +103,15 @@ function headline({ headSha, repeats, inline, inBody }: ReviewDraft): string {
   return `**Lathe reviewed ${code(shortSha(headSha))}:** ${found}.`;
 }
 
-function findingText(finding: PlacedFinding, { isInline }: { isInline: boolean }): string {
+function findingText(
+  finding: PlacedFinding,
+  { isInline, links }: { isInline: boolean; links?: FileLinks },
+): string {
   const { severity, title, detail, suggestion } = finding;
   const where = isInline ? '' : location(finding);
   return paragraphs(
     `**${LABELS[severity]}**${where}: ${plain(title)}`,
-    detail.trim() && quoted(detail),
+    detail.trim() && quoted(detail, undefined, links),
     suggestion && suggestionText(suggestion.text, isInline && suggestion.canApply),
   );
 }

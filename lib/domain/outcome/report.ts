@@ -62,11 +62,16 @@ export type Archival = z.infer<typeof Archival>;
 export const Improvement = z.object({ hypothesis: z.string(), rollback: z.string().optional() });
 export type Improvement = z.infer<typeof Improvement>;
 
+/** The path of each file that the agent's words name, by the name that they give it. */
+export const CitedFiles = z.record(z.string(), z.string());
+export type CitedFiles = z.infer<typeof CitedFiles>;
+
 /** All there is to tell of a finished run. Its text is redacted. */
 export const RunReport = z.object({
   outcome: Outcome,
   /** The agent's own words, which Lathe has not checked. */
   agentSummary: z.string().optional(),
+  citedFiles: CitedFiles.optional(),
   files: excerptOf(ChangedFile),
   dropped: excerptOf(DroppedEdit),
   testEdits: excerptOf(TestEdit),

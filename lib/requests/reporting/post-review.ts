@@ -7,6 +7,7 @@ import {
   recordIn,
   reviewBody,
 } from '../../domain/messages/review.ts';
+import type { FileLinks } from '../../domain/messages/text/file-links.ts';
 import { bySeverity, type Lines, type PlacedFinding, type Severity } from '../../domain/outcome/finding.ts';
 import type { Annotation, InlineComment } from '../../infra/github/github.ts';
 import { hasStatus } from '../../infra/github/http/errors.ts';
@@ -31,9 +32,9 @@ type OnLines = PlacedFinding & { path: string; lines: Lines };
 export async function postReview(
   { github, redactor }: Context,
   thread: Thread,
-  review: { runId: string; headSha: string; summary: string; findings: PlacedFinding[] },
+  review: { runId: string; headSha: string; summary: string; findings: PlacedFinding[]; links?: FileLinks },
 ): Promise<PostedReview> {
-  const { runId, headSha, findings } = review;
+  const { runId, headSha, findings, links } = review;
   const client = github.repository(thread.repository);
   const earlier = (await client.reviews(thread.number)).flatMap(({ authorKind, body, htmlUrl }) => {
     const record = authorKind === 'own' && recordIn(body);
@@ -49,8 +50,8 @@ export async function postReview(
 
   async function post(inline: OnLines[]): Promise<PostedReview> {
     const inBody = news.filter((finding) => !inline.some((other) => other === finding));
-    const { body, posted } = reviewBody({ runId, headSha, summary, repeats, inline, inBody });
-    const comments = inline.map(inlineComment);
+    const { body, posted } = reviewBody({ runId, headSha, summary, links, repeats, inline, inBody });
+    const comments = inline.map((finding) => inlineComment(finding, links));
     const url = await client.postReview(thread.number, { commitSha: headSha, body, comments });
     return { url, posted, repeats };
   }
@@ -83,8 +84,8 @@ function isOnLines(finding: PlacedFinding): finding is OnLines {
   return finding.placement !== 'nowhere';
 }
 
-function inlineComment(finding: OnLines): InlineComment {
+function inlineComment(finding: OnLines, links: FileLinks | undefined): InlineComment {
   const { start, end } = finding.lines;
   const startLine = start < end ? start : undefined;
-  return { path: finding.path, startLine, line: end, body: inlineCommentBody(finding) };
+  return { path: finding.path, startLine, line: end, body: inlineCommentBody(finding, links) };
 }

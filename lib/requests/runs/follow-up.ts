@@ -2,6 +2,7 @@ import { COMMAND_SPECS, isLearning } from '../../domain/commands/table.ts';
 import type { FollowUp, Run, TaskIntent } from '../../domain/intent/intent.ts';
 import { pullRequestFor } from '../../domain/messages/pages.ts';
 import { withVerdict } from '../../domain/messages/skill-pull.ts';
+import { linksOf } from '../../domain/messages/text/file-links.ts';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { RunReport } from '../../domain/outcome/report.ts';
 import { markerIn } from '../../features/skills/proposals/repository.ts';
@@ -25,7 +26,8 @@ export async function deliverFollowUp(
   if (isLearning(command)) return undefined;
   if (outcome.kind === 'reviewed') {
     const findings = (await recall(store.journal(run), 'work'))?.findings ?? [];
-    const review = { runId: run.id, headSha, summary: agentSummary ?? '', findings };
+    const links = linksOf(report, task.payload);
+    const review = { runId: run.id, headSha, summary: agentSummary ?? '', findings, links };
     return { kind: 'review', ...(await postReview(context, thread, review)) };
   }
   // An unchanged branch may still lack the pull request that an earlier run could not open.

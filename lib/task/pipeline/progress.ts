@@ -7,7 +7,14 @@ import { PlacedFinding } from '../../domain/outcome/finding.ts';
 import { Outcome, SecretFinding } from '../../domain/outcome/outcome.ts';
 import { Plan } from '../../domain/outcome/plan.ts';
 import { KeptProposal } from '../../domain/outcome/proposal.ts';
-import { Archival, ChangedFile, DroppedEdit, Improvement, RunStep } from '../../domain/outcome/report.ts';
+import {
+  Archival,
+  ChangedFile,
+  CitedFiles,
+  DroppedEdit,
+  Improvement,
+  RunStep,
+} from '../../domain/outcome/report.ts';
 import { SkillUse } from '../../domain/outcome/skill-use.ts';
 import { Repairs, TestEdit, Verification } from '../../domain/outcome/verification.ts';
 import { ThreadReply, Wording } from '../../domain/outcome/wording.ts';
@@ -19,6 +26,7 @@ export const Work = z.object({
   /** Set when the run's end is already certain, and nothing is to be pushed. */
   outcome: Outcome.optional(),
   agentSummary: z.string().optional(),
+  citedFiles: CitedFiles.optional(),
   wording: Wording.optional(),
   replies: z.array(ThreadReply).optional(),
   change: z

@@ -41,6 +41,7 @@ async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
   return {
     outcome: ending.outcome,
     agentSummary: work.agentSummary,
+    citedFiles: work.citedFiles,
     files: work.files,
     dropped: work.dropped,
     testEdits: work.testEdits,

@@ -1,9 +1,11 @@
+import type { TaskPayload } from '../../intent/payload.ts';
+import type { CitedFiles, RunReport } from '../../outcome/report.ts';
+
 /** Where an agent's words may link: to the files of one commit of the repository. */
 export interface FileLinks {
   repositoryUrl: string;
   commit: string;
-  /** The path of each file, by the name that the agent gave it. */
-  files: Record<string, string>;
+  files: CitedFiles;
 }
 
 /** A word that may name a file, without the punctuation around it. */
@@ -17,7 +19,7 @@ const CITATION = /^(.+?)(?:(?::L?|#L)(\d{1,7})(?::\d{1,4})?(?:[-–]L?(\d{1,7}))
 const RENDERED = /\.(?:md|mdx|markdown|rst|adoc|csv|tsv|ipynb|svg)$/i;
 
 /** Which of `paths` a text names: in full, from the workspace's `root`, or by an ending that only one has. */
-export function citedFiles(text: string, paths: string[], root: string): FileLinks['files'] {
+export function citedFiles(text: string, paths: string[], root: string): CitedFiles {
   const words = [...text.split(NAME), ...Array.from(text.matchAll(CODE_SPAN), ([, span = '']) => span)];
   const byName = new Map<string | undefined, string[]>(
     words.map((word) => [CITATION.exec(word)?.[1]?.split('/').at(-1), []]),
@@ -30,6 +32,16 @@ export function citedFiles(text: string, paths: string[], root: string): FileLin
     return path && !other ? [[name, path]] : [];
   });
   return Object.fromEntries(cited.slice(0, MAX_FILES));
+}
+
+/** A change that was not pushed is in no commit, so its lines have no address. */
+export function linksOf(
+  { outcome, files, citedFiles = {} }: RunReport,
+  { repository, headSha }: Pick<TaskPayload, 'repository' | 'headSha'>,
+): FileLinks {
+  const repositoryUrl = repository.htmlUrl;
+  if (outcome.kind === 'pushed') return { repositoryUrl, commit: outcome.commit, files: citedFiles };
+  return { repositoryUrl, commit: headSha, files: files.total === 0 ? citedFiles : {} };
 }
 
 /** The address of what a citation names, if that is one of the files. */

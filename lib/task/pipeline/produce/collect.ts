@@ -12,6 +12,7 @@ import { capture } from '../record/capture.ts';
 import { taskFiles } from '../record/task-files.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import type { Session } from './agent-session.ts';
+import { filesCitedIn } from './cited-files.ts';
 import { knowingSecrets } from './inspect.ts';
 import { makePlan } from './make-plan.ts';
 import { noPatch, type Patch, takePatch } from './patch.ts';
@@ -120,7 +121,9 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
   };
   // A conversation that holds a secret would hand it to the next run.
   const conversation = hasSecret ? undefined : run.conversation;
-  return { work, diff: patch.diff ?? '', conversation, isUnread: patch.outcome?.kind === 'error' };
+  const isUnread = patch.outcome?.kind === 'error';
+  const citedFiles = isUnread ? undefined : await filesCitedIn(work, task, ports);
+  return { work: { ...work, citedFiles }, diff: patch.diff ?? '', conversation, isUnread };
 }
 
 /** Ignored files are put back for the next turn, which then answers for them. */
