@@ -50,6 +50,7 @@ describe('threads', () => {
   const place = { path: 'a.ts', isResolved: false, isOutdated: false };
   const thread = (id, fields) => ({
     ...place,
+    nodeId: `thread-${id}`,
     startLine: null,
     line: null,
     comments: { nodes: [{ fullDatabaseId: String(id) }] },
@@ -88,6 +89,7 @@ describe('threads', () => {
 
   test.each([
     ['RATE_LIMITED', 'API rate limit exceeded', 403, 60_000],
+    ['UNPROCESSABLE', 'was submitted too quickly', 429, 60_000],
     ['FORBIDDEN', 'Resource not accessible by integration', 403, undefined],
     ['NOT_FOUND', 'Could not resolve to a PullRequest', 404, undefined],
     [undefined, 'Something went wrong while executing your query', 502, 5000],

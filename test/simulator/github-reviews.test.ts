@@ -132,3 +132,32 @@ test('GraphQL answers just what is asked, in pages, and records the rest as viol
     expect.stringContaining('1 to 100'),
   ]);
 });
+
+test("a draft's replies appear when it is submitted, and one that was left behind gives way", async () => {
+  const { pr, client } = await githubWithPull();
+  const { id } = await pr.commentInline('maintainer', { path: 'a.txt', line: 1, body: 'Why?' });
+  const [thread] = await client.reviewThreads(1);
+  const said = async () => (await client.reviewThreads(1))[0].remarks.map(({ body }) => body);
+  pr.draftReview('maintainer', 'Unsent');
+
+  const empty = await client.startReview(1);
+  const first = await client.startReview(1);
+  await expect(empty.reply(thread, 'Lost')).rejects.toMatchObject({ status: 404 });
+  await first.reply(thread, 'One');
+  expect(await said()).toEqual(['Why?']);
+  await expect(client.postComment({ number: 1, inlineThread: id }, 'No')).rejects.toMatchObject({
+    status: 422,
+  });
+
+  await client.postReview(1, { commitSha: await pr.headSha(), body: 'Notes', comments: [] });
+  expect(await said()).toEqual(['Why?', 'One']);
+  await expect(first.reply(thread, 'Late')).rejects.toMatchObject({ status: 422 });
+  expect(pr.reviews.map(({ state }) => state)).toEqual(['commented', 'pending', 'commented', 'commented']);
+});
+
+test("a pull request's commits come oldest first, with their messages", async () => {
+  const { pr, client } = await githubWithPull();
+  const first = await pr.headSha();
+  const sha = await pr.push('writer', { 'a.txt': 'b\n' }, { message: 'Subject\n\nBody' });
+  expect(await client.pullCommits(1)).toMatchObject([{ sha: first }, { sha, message: 'Subject\n\nBody' }]);
+});

@@ -1,8 +1,17 @@
 import type { RestEndpointMethodTypes } from '@octokit/rest';
 import { z } from 'zod';
+import { endLeftoverDraft, HAS_DRAFT, startReview } from './draft-review.ts';
 import type { InlineComment, Review, ReviewClient, ReviewThread } from './github.ts';
 import { Comment, threadOf, toRemark, WITH_HTML, Written } from './http/answers.ts';
-import { FORBIDDEN, hasStatus, NOT_FOUND, parseAnswer, parseEach, UNPROCESSABLE } from './http/errors.ts';
+import {
+  FORBIDDEN,
+  hasStatus,
+  NOT_FOUND,
+  parseAnswer,
+  parseEach,
+  UNPROCESSABLE,
+  unless,
+} from './http/errors.ts';
 import { pullConnection } from './http/graphql.ts';
 import type { Scope } from './scope.ts';
 
@@ -27,8 +36,9 @@ const Line = z
 
 /** `databaseId` has 32 bits, which comments' ids have outgrown. */
 const THREAD_FIELDS =
-  'path startLine line isResolved isOutdated comments(first: 1) { nodes { fullDatabaseId } }';
+  'nodeId: id path startLine line isResolved isOutdated comments(first: 1) { nodes { fullDatabaseId } }';
 const Thread = z.object({
+  nodeId: z.string(),
   path: z.string(),
   startLine: Line,
   line: Line,
@@ -36,6 +46,10 @@ const Thread = z.object({
   isOutdated: z.boolean(),
   comments: z.object({ nodes: z.array(z.object({ fullDatabaseId: z.coerce.number() })) }),
 });
+
+const Commit = z
+  .object({ commit: z.object({ sha: z.string(), message: z.string() }) })
+  .transform(({ commit }) => commit);
 
 export function reviewClient(scope: Scope): ReviewClient {
   const { call, repo, list, botUserId } = scope;
@@ -72,6 +86,10 @@ export function reviewClient(scope: Scope): ReviewClient {
       });
     },
 
+    pullCommits: (number) => pullConnection(scope, number, 'commits', 'commit { sha: oid message }', Commit),
+
+    startReview: (number) => startReview(scope, number),
+
     dismissReview: (pull_number, review_id, message) =>
       call(async ({ rest }) => {
         try {
@@ -83,12 +101,18 @@ export function reviewClient(scope: Scope): ReviewClient {
         }
       }),
 
-    postReview: (pull_number, { commitSha, body, comments }) =>
-      call(async ({ rest }) => {
-        const review = { commit_id: commitSha, body, comments: comments.map(inlineFields) };
-        const answer = await rest.pulls.createReview({ ...repo, pull_number, ...review, event: 'COMMENT' });
-        return parseAnswer(Posted, answer).html_url;
-      }),
+    async postReview(pull_number, { commitSha, body, comments }) {
+      const review = { commit_id: commitSha, body, comments: comments.map(inlineFields) };
+      const post = (): Promise<string> =>
+        call(async ({ rest }) => {
+          const answer = await rest.pulls.createReview({ ...repo, pull_number, ...review, event: 'COMMENT' });
+          return parseAnswer(Posted, answer).html_url;
+        });
+      const url = await unless([UNPROCESSABLE], post(), HAS_DRAFT);
+      if (url) return url;
+      await endLeftoverDraft(scope, pull_number);
+      return post();
+    },
   };
 }
 

@@ -1,6 +1,6 @@
 import { marker } from '../../domain/messages/status.ts';
 import type { CommentPlace, OwnComment, RepositoryClient } from '../../infra/github/github.ts';
-import { hasStatus, NOT_FOUND } from '../../infra/github/http/errors.ts';
+import { hasStatus, NOT_FOUND, UNPROCESSABLE } from '../../infra/github/http/errors.ts';
 
 type PlacedComment = OwnComment & Pick<CommentPlace, 'inlineThread'>;
 
@@ -16,8 +16,8 @@ export async function putComment(
   try {
     return { ...(mended ?? (await client.postComment(place, body))), inlineThread };
   } catch (error) {
-    if (inlineThread === undefined || !hasStatus(error, NOT_FOUND)) throw error;
-    // Someone has deleted the thread.
+    if (inlineThread === undefined || !hasStatus(error, NOT_FOUND, UNPROCESSABLE)) throw error;
+    // Someone has deleted the thread, or the App has a draft review, during which GitHub takes no other reply.
     return putComment(client, { number }, { key, body });
   }
 }

@@ -22,6 +22,12 @@ export function publishedComments({ inlineComments, reviews }: Pull): InlineComm
   );
 }
 
+export const ONE_PENDING_REVIEW = 'User can only have one pending review per pull request';
+
+export function pendingReviewOf({ reviews }: Pull, login: string): Review | undefined {
+  return reviews.find(({ state, author }) => state === 'pending' && author === login);
+}
+
 /** The reviews and inline comments on one pull request, changed alike by people and by the App. */
 export class Reviewing {
   readonly #simulation: Simulation;
@@ -34,9 +40,17 @@ export class Reviewing {
     this.#pull = pull;
   }
 
-  async submit(draft: NewReview, inline: { place: Place; body: string }[] = []): Promise<Review & Announced> {
-    const review = this.#add(draft);
-    const comments = inline.map(({ place, body }) => this.#addComment(review, place, body));
+  submit(draft: NewReview, inline: { place: Place; body: string }[] = []): Promise<Review & Announced> {
+    return this.submitPending(this.keepPending(draft, inline), draft);
+  }
+
+  async submitPending(review: Review, verdict: Pick<Review, 'state' | 'body'>): Promise<Review & Announced> {
+    Object.assign(review, {
+      state: verdict.state,
+      body: verdict.body,
+      submittedAt: this.#simulation.world.now(),
+    });
+    const comments = this.#commentsOf(review);
     const { delivered } = await this.#announceReview('submitted', review.author, review);
     for (const comment of comments) await this.#announceComment('created', review.author, comment);
     return { ...review, delivered };
@@ -47,6 +61,16 @@ export class Reviewing {
     const review = this.#add({ ...draft, state: 'pending' });
     for (const { place, body } of inline) this.#addComment(review, place, body);
     return review;
+  }
+
+  addToPending(review: Review, place: Place, body: string): void {
+    this.#addComment(review, place, body);
+  }
+
+  deletePending(review: Review): void {
+    const { reviews, inlineComments } = this.#pull;
+    for (const comment of this.#commentsOf(review)) inlineComments.splice(inlineComments.indexOf(comment), 1);
+    reviews.splice(reviews.indexOf(review), 1);
   }
 
   /** `delivered` is the comment's webhook, once its review's has been answered too. */
@@ -82,6 +106,10 @@ export class Reviewing {
     this.#pull.reviews.push(review);
     this.#pull.updatedAt = review.submittedAt;
     return review;
+  }
+
+  #commentsOf({ id }: Review): InlineComment[] {
+    return this.#pull.inlineComments.filter(({ reviewId }) => reviewId === id);
   }
 
   #addComment({ id, author }: Review, place: Place, body: string): InlineComment {

@@ -89,6 +89,8 @@ export async function unless<T>(
 function restStatus(graphqlType: string | undefined, said: string): number {
   if (graphqlType === 'NOT_FOUND') return NOT_FOUND;
   if (graphqlType === 'FORBIDDEN' || graphqlType?.startsWith('RATE_LIMIT')) return FORBIDDEN;
+  // How a mutation meets the limit on new content.
+  if (/submitted too quickly/i.test(said)) return 429;
   return /something went wrong/i.test(said) ? 502 : UNPROCESSABLE;
 }
 

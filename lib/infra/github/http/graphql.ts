@@ -4,6 +4,20 @@ import { fromGraphql, parseAnswer } from './errors.ts';
 
 const PageInfo = z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() });
 
+/** Sends one query or mutation, and gives its data. */
+export async function askGraphql<T>(
+  { call }: Pick<Scope, 'call'>,
+  query: string,
+  variables: Record<string, unknown>,
+  Data: z.ZodType<T>,
+): Promise<T> {
+  // Inside the call, so that a rate limit starts the cool-down.
+  const data = await call(({ graphql }) =>
+    graphql(query, variables).catch((error: unknown) => Promise.reject(fromGraphql(error))),
+  );
+  return parseAnswer(Data, { status: 200, data });
+}
+
 /** Every node of one of a pull request's lists, with these fields. */
 export async function pullConnection<T>(
   { call, ref }: Scope,
@@ -26,10 +40,7 @@ export async function pullConnection<T>(
   let after: string | null = null;
   do {
     const variables: Record<string, unknown> = { owner: ref.owner, name: ref.name, number, after };
-    const data = await call(({ graphql }) => graphql(query, variables)).catch((error: unknown) => {
-      throw fromGraphql(error);
-    });
-    const { page } = parseAnswer(Data, { status: 200, data }).repository.pullRequest;
+    const { page } = (await askGraphql({ call }, query, variables, Data)).repository.pullRequest;
     nodes.push(...page.nodes);
     after = page.pageInfo.hasNextPage ? page.pageInfo.endCursor : null;
   } while (after);

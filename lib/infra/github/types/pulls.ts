@@ -50,6 +50,8 @@ export interface Review extends Remark {
 }
 
 export interface ReviewThread {
+  /** GraphQL's id. */
+  nodeId: string;
   path: string;
   startLine?: number;
   line?: number;
@@ -66,6 +68,13 @@ export interface InlineComment {
   startLine?: number;
   line: number;
   body: string;
+}
+
+/** A review that only its author sees. Its replies appear together, with one notification. */
+export interface DraftReview {
+  reply(thread: Pick<ReviewThread, 'nodeId'>, body: string): Promise<void>;
+  submit(body: string): Promise<void>;
+  discard(): Promise<void>;
 }
 
 export interface PullClient {
@@ -86,6 +95,10 @@ export interface ReviewClient {
   /** Oldest first, without pending ones. */
   reviews(number: number): Promise<Review[]>;
   reviewThreads(number: number): Promise<ReviewThread[]>;
+  /** Oldest first. GitHub lists at most 250. */
+  pullCommits(number: number): Promise<{ sha: string; message: string }[]>;
+  /** An author has one draft at a time. This ends an earlier one of Lathe's, and throws a 422 for any other. */
+  startReview(number: number): Promise<DraftReview>;
   /** False if the base branch's rules do not let the App dismiss reviews. */
   dismissReview(number: number, reviewId: number, message: string): Promise<boolean>;
   /** Only comments, never approves. Gives its URL. Throws a 422 if a comment is outside the diff. */

@@ -7,6 +7,8 @@ import type { Simulation } from '../simulation.ts';
 import { pullsOf, rulesFor } from '../state.ts';
 import { allows, covers, type Grant } from '../tokens.ts';
 import type { World } from '../world.ts';
+import { Denial } from './denial.ts';
+import { reviewMutations } from './reviews.ts';
 import { schema } from './schema.ts';
 import { pullRequestNode } from './threads.ts';
 
@@ -15,16 +17,6 @@ const requestSchema = z.strictObject({
   variables: z.record(z.string(), z.unknown()).optional(),
   operationName: z.string().optional(),
 });
-
-/** An error that a correct query can get. Any other is a violation. */
-class Denial extends Error {
-  readonly type: string;
-
-  constructor(type: 'NOT_FOUND' | 'FORBIDDEN', message: string) {
-    super(message);
-    this.type = type;
-  }
-}
 
 function repositoryNode(world: World, grant: Grant, { owner, name }: { owner: string; name: string }): Json {
   const repository = world.findRepository(owner, name) ?? world.findRenamed(owner, name);
@@ -52,18 +44,20 @@ function repositoryNode(world: World, grant: Grant, { owner, name }: { owner: st
       const pull = pullsOf(repository).find((each) => each.number === number);
       if (!pull)
         throw new Denial('NOT_FOUND', `Could not resolve to a PullRequest with the number of ${number}.`);
-      return pullRequestNode(world, repository, pull);
+      return pullRequestNode(world, repository, pull, grant.login ?? world.botLogin);
     },
   };
 }
 
 /** As on GitHub, a query that fails is still answered with 200. */
-export async function serveGraphql({ world, tokens }: Simulation, request: Incoming): Promise<Answer> {
+export async function serveGraphql(simulation: Simulation, request: Incoming): Promise<Answer> {
+  const { world, tokens } = simulation;
   const grant = authenticateInstallation({ world, tokens, authorization: request.headers.authorization });
   const sent = requestSchema.safeParse(parseJson(request.body));
   if (!sent.success) throw new Violation(400, `Invalid request: ${z.prettifyError(sent.error)}`);
   const { query: source, variables: variableValues, operationName } = sent.data;
   const rootValue = {
+    ...reviewMutations(simulation, grant),
     repository: (name: { owner: string; name: string }): Json => repositoryNode(world, grant, name),
   };
   const { data, errors } = await graphql({ schema, source, variableValues, operationName, rootValue });

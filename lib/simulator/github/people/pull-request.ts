@@ -102,6 +102,15 @@ export class SimulatedPullRequest extends SimulatedIssue<Pull> {
     return { id: added.comment.id, delivery: await added.delivered };
   }
 
+  /** Starts a review, and leaves it unsent. */
+  draftReview(login: string, body: string): void {
+    this.#reviewing.keepPending({ author: login, body, commitSha: this.state.headSha }, []);
+  }
+
+  async editInlineComment(login: string, id: number, body: string): Promise<Delivery> {
+    return (await this.#reviewing.edit(login, this.#inlineWith(id), body)).delivered;
+  }
+
   async deleteInlineComment(login: string, id: number): Promise<Delivery> {
     return (await this.#reviewing.delete(login, this.#inlineWith(id))).delivered;
   }

@@ -2,7 +2,7 @@ import { anchorIn, type ChangedFile, diffOf } from '../git/diffs.ts';
 import { found, Refusal, unprocessable, Violation } from '../http/exchange.ts';
 import type { Json } from '../json/accounts.ts';
 import { inlineCommentJson, reviewJson } from '../json/reviews.ts';
-import { publishedComments, Reviewing, replyPlace } from '../reviews.ts';
+import { ONE_PENDING_REVIEW, pendingReviewOf, publishedComments, Reviewing, replyPlace } from '../reviews.ts';
 import {
   type Access,
   type Anchor,
@@ -62,8 +62,7 @@ async function create(call: Call): Promise<Reply> {
       `Can not ${event === 'APPROVE' ? 'approve' : 'request changes on'} your own pull request`,
     );
   }
-  if (pull.reviews.some(({ state }) => state === 'pending'))
-    throw unprocessable('User can only have one pending review per pull request');
+  if (pendingReviewOf(pull, author)) throw unprocessable(ONE_PENDING_REVIEW);
   if (!(await isPartOf(call, repository, pull, commitSha)))
     throw unprocessable('The commitOID is not part of the pull request');
 
@@ -145,6 +144,7 @@ export const reviewRoutes = {
     const [repository, pull] = pullOf(call, 'write');
     const first = found(pull.inlineComments.find(({ id }) => id === Number(call.param('comment_id'))));
     if (first.inReplyTo) throw new Violation(422, 'Validation Failed: Replies to replies are not supported');
+    if (pendingReviewOf(pull, call.world.botLogin)) throw unprocessable(ONE_PENDING_REVIEW);
     const reviewing = new Reviewing(call, repository, pull);
     const { comment } = await reviewing.addSingle(call.world.botLogin, replyPlace(first), textOf(call));
     return { status: 201, body: await commentJson(call, repository, pull, comment) };

@@ -6,7 +6,7 @@ import { type Call, type Reply, repositoryOf } from './call.ts';
 
 const longestBody = 65_536;
 
-export function withinLimit({ world }: Call, body: string): string {
+export function withinLimit({ world }: Pick<Call, 'world'>, body: string): string {
   const length = world.switches.commentLimitCountsBytes ? Buffer.byteLength(body) : [...body].length;
   if (length > longestBody) {
     throw new Violation(422, `Validation Failed: Body is too long (maximum is ${longestBody} characters)`);
