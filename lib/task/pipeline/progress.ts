@@ -38,6 +38,8 @@ export const Work = z.object({
     .optional(),
   /** Every question that this run has had answered. */
   answers: z.array(z.object({ question: z.string(), answer: z.string() })).optional(),
+  /** The ids of the steering messages that the agent had been given. */
+  heard: z.array(z.string()).optional(),
   findings: z.array(PlacedFinding).optional(),
   files: excerptOf(ChangedFile),
   dropped: excerptOf(DroppedEdit),
@@ -70,6 +72,8 @@ export const Work = z.object({
   startedAt: z.number(),
   endedAt: z.number(),
   agentMs: z.number(),
+  /** The part of that from before the present time limit began. */
+  earlierMs: z.number().optional(),
   sandbox: z.enum(SANDBOX_NAMES),
 });
 export type Work = z.infer<typeof Work>;

@@ -8,8 +8,9 @@ import { type Ending, recall, type Work } from './progress.ts';
 import { openProjects } from './project.ts';
 import { publish } from './publish/publish.ts';
 import { record } from './record/record.ts';
+import { heedAndVerify } from './steer/heed.ts';
 import { type CallerPorts, Interruption, type Task, type TaskPorts } from './task.ts';
-import { isToBeUsed, verifyAndRepair } from './verify/repair.ts';
+import { isToBeUsed } from './verify/repair.ts';
 
 /** The whole pipeline. Called again with the same journal, on any machine, it goes on where it stopped. */
 export async function runTask(task: Task, given: CallerPorts): Promise<RunReport> {
@@ -32,7 +33,7 @@ export async function runTask(task: Task, given: CallerPorts): Promise<RunReport
 }
 
 async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
-  const work = await verifyAndRepair(task, await produce(task, ports), ports);
+  const work = await heedAndVerify(task, await produce(task, ports), ports);
   const ending = await publish(task, work, knowingSecrets(ports, work));
   if (ending.outcome.kind === 'pushed' && MODES[task.mode].agent) await rememberPush(ending.outcome, ports);
   const verification = await verificationOf(work, ending, ports);

@@ -19,6 +19,7 @@ import type { AgentEvent, RunAgent } from '../runners/agent.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { PreparedCheckout } from './prepare/prepared.ts';
 import type { Unsaved } from './produce/unsaved-note.ts';
+import type { Inbox } from './steer/inbox.ts';
 
 /** The code that a task is about. It is known, and can be checked out, before the task is approved. */
 export interface Source {
@@ -134,6 +135,8 @@ export interface CallerPorts {
   /** Without it, what an agent has done since the last save ends with this process. */
   unsaved?: Unsaved;
   memory?: Memory;
+  /** Without it, nobody can steer the agent. */
+  inbox?: Inbox;
   /** By file name. */
   images?(): Promise<Record<string, Buffer>>;
   /** More for the agent to read, by path in `.lathe/`. It is not archived. */

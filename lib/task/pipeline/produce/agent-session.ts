@@ -10,6 +10,7 @@ import { prepareCheckout } from '../prepare/prepared-checkout.ts';
 import { setUp } from '../prepare/set-up.ts';
 import { type Draft, recall, recallConversation, save, type Work } from '../progress.ts';
 import { type TaskFiles, taskFiles } from '../record/task-files.ts';
+import { openDelivery } from '../steer/delivery.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import type { RepairItems } from '../verify/repair-notes.ts';
 
@@ -20,6 +21,8 @@ export interface Session {
   dependencies?: Pick<Dependencies, 'report' | 'artifacts'>;
   files: TaskFiles;
   answers: Work['answers'];
+  heard: Work['heard'];
+  earlierMs: number;
   isRepair: boolean;
   blocked: BlockedHost[];
   agentMs: number;
@@ -29,14 +32,23 @@ export interface Session {
 export interface Turn {
   before: Work | undefined;
   failed?: RepairItems;
+  /** The agent had finished, and a message has come since. */
+  isForMessages?: boolean;
   /** What the agent had done of this turn when it was cut short. */
   paused?: Draft;
 }
 
-/** Repairs share the time limit with the work that they mend. An answer starts it anew. */
-export function timeLeftMs({ limits }: Task, { before, failed, paused }: Turn): number {
-  const beforeThisLimit = failed ? 0 : (before?.agentMs ?? 0);
-  return limits.timeoutMs - (((paused?.work ?? before)?.agentMs ?? 0) - beforeThisLimit);
+export function timeLeftMs({ limits }: Task, turn: Turn): number {
+  return limits.timeoutMs - (((turn.paused?.work ?? turn.before)?.agentMs ?? 0) - earlierMsOf(turn));
+}
+
+/** The turns of one segment share the time limit. An answer starts it anew. */
+export function earlierMsOf(turn: Turn): number {
+  return (isLaterTurn(turn) ? turn.before?.earlierMs : turn.before?.agentMs) ?? 0;
+}
+
+function isLaterTurn({ failed, isForMessages = false }: Turn): boolean {
+  return failed !== undefined || isForMessages;
 }
 
 /** Fills the workspace, and runs the agent in it until it ends. */
@@ -56,6 +68,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     ([name, bytes]) => [`images/${name}`, bytes] as const,
   );
   const images = imageFiles.map(([name]) => `.lathe/${name}`);
+  const delivery = await openDelivery(ports, soFar);
   const files = taskFiles(task, {
     path: workspace.sandbox.paths.workspace,
     prepared,
@@ -64,6 +77,8 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     images,
     listsSkills: isOrdinaryWork(task.mode) && !ports.hidesSkillIndex,
     answers,
+    messages: { ...delivery.inPrompt, isTheirTurn: turn.isForMessages ?? false },
+    endedBefore: before?.outcome,
     failed,
     changedSince,
     wasPaused: paused !== undefined,
@@ -96,7 +111,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
   // A reflector reads what strangers may have written, beside traces that are not public.
   const hosts = endsAs === 'concluded' ? [] : task.policy.network.allow;
   const startedAt = Date.now();
-  const run = await ports.runAgent({
+  const { run, heard } = await delivery.runAgent({
     runner: task.runner,
     model: task.model,
     mode,
@@ -115,6 +130,8 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     },
   });
   const facts = {
+    heard,
+    earlierMs: earlierMsOf(turn),
     isRepair: failed !== undefined,
     blocked: projects.blockedWith(soFar?.blocked),
   };
@@ -125,10 +142,10 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
 async function memoryFor(
   task: Task,
   { journal, earlier, memory, mirror }: TaskPorts,
-  { failed, paused }: Turn,
+  turn: Turn,
 ): Promise<{ conversation?: Buffer; changedSince?: string }> {
-  if (paused?.conversation) return { conversation: paused.conversation };
-  if (failed) return { conversation: await recallConversation(journal) };
+  if (turn.paused?.conversation) return { conversation: turn.paused.conversation };
+  if (isLaterTurn(turn)) return { conversation: await recallConversation(journal) };
   const latest = task.isFresh ? undefined : await memory?.recall();
   const own = earlier && (await recallConversation(earlier));
   return {

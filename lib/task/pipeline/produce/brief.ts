@@ -6,8 +6,10 @@ import { MODES } from '../modes.ts';
 import type { Method, Prepared } from '../prepare/prepared.ts';
 import type { Work } from '../progress.ts';
 import { OUTPUT_BYTES } from '../project.ts';
+import { type MessageFacts, messageNotes } from '../steer/notes.ts';
 import type { Task } from '../task.ts';
 import { type RepairItems, repairNotes } from '../verify/repair-notes.ts';
+import { retryNotes } from './retry.ts';
 
 /** More would crowd out the request. */
 const GUIDANCE_CHARACTERS = 40_000;
@@ -44,6 +46,9 @@ export interface BriefFacts {
   images: string[];
   listsSkills: boolean;
   answers?: Work['answers'];
+  messages?: MessageFacts;
+  /** How the work that the agent goes on with had ended. */
+  endedBefore?: Work['outcome'];
   /** Set when the agent resumes its conversation. */
   changedSince?: string;
   /** The agent goes on with a turn that was cut short. */
@@ -64,6 +69,8 @@ export function brief(task: Task, facts: BriefFacts | undefined): string {
     input.text,
     answers.length > 0 &&
       paragraphs('## The answer to your question', ...answers, 'Go on with the request above.'),
+    facts?.messages && messageNotes(facts.messages),
+    retryNotes(facts?.endedBefore),
     conflicting &&
       paragraphs(
         '## Edits to make again',

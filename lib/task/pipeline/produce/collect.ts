@@ -94,6 +94,7 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     findings:
       endsAs === 'reviewed' ? await placeFindings(result?.findings ?? [], reviewed, ports) : undefined,
     answers: session.answers,
+    heard: session.heard,
     seenSecrets:
       seenSecrets.length > 0
         ? [...new Map(seenSecrets.map((each) => [each.value, each])).values()]
@@ -117,6 +118,7 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     startedAt: session.startedAt,
     endedAt: Date.now(),
     agentMs: session.agentMs + (before?.agentMs ?? 0),
+    earlierMs: session.earlierMs,
     sandbox: ports.workspace.sandbox.kind,
   };
   // A conversation that holds a secret would hand it to the next run.

@@ -3,8 +3,10 @@ import { UserError } from '../../../util/user-error.ts';
 import { MODES } from '../modes.ts';
 import { type Draft, recallDiff, type Work } from '../progress.ts';
 import type { Task, TaskPorts } from '../task.ts';
+import { answersSoFar } from './agent-session.ts';
 import { emptyWork } from './collect.ts';
 import { carriedOn, restoreWork, saveDraft } from './drafts.ts';
+import { inherited } from './retry.ts';
 import { outcomeOfError, runTurn } from './turn.ts';
 import { undoWork } from './undo.ts';
 
@@ -28,11 +30,14 @@ export async function keepDraft(draft: Draft, task: Task, ports: TaskPorts): Pro
 }
 
 async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise<Draft> {
-  const { signal, earlier, mirror } = ports;
-  const before = earlier && (await restoreWork(earlier, mirror));
+  const { signal, earlier } = ports;
+  const before = await earlierWork(task, ports);
   const soFar = before && carriedOn(before, startedAt);
   const onlyPublishes = task.continuation?.kind === 'publish';
   if (MODES[task.mode].agent && !onlyPublishes) {
+    // The approval said that it would not start over.
+    if (earlier && !before && task.leg === 1)
+      throw new UserError('The edits of the earlier run have expired, so another retry starts over.');
     const left = await runTurn(task, ports, { before, startedAt: soFar?.startedAt ?? startedAt });
     return 'work' in left ? left : unstarted(task, ports, left, startedAt);
   }
@@ -50,7 +55,13 @@ async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise
 /** A segment in which no agent got to work still hands over what the last one left. */
 async function unstarted(task: Task, ports: TaskPorts, outcome: Outcome, startedAt: number): Promise<Draft> {
   const { earlier } = ports;
-  const before = earlier && (await restoreWork(earlier, ports.mirror));
-  if (!before) return emptyWork(task, ports, outcome, startedAt);
-  return { work: { ...carriedOn(before, startedAt), outcome }, diff: (await recallDiff(earlier)) ?? '' };
+  const before = await earlierWork(task, ports);
+  if (!earlier || !before) return emptyWork(task, ports, outcome, startedAt);
+  const work = { ...carriedOn(before, startedAt), answers: answersSoFar(task, before), outcome };
+  return { work, diff: (await recallDiff(earlier)) ?? '' };
+}
+
+async function earlierWork({ leg, continuation }: Task, ports: TaskPorts): Promise<Work | undefined> {
+  const work = ports.earlier && (await restoreWork(ports.earlier, ports.mirror));
+  return work && leg === 1 && continuation?.kind === 'work-on' ? inherited(work) : work;
 }

@@ -3,7 +3,7 @@ import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
 import { takeConversation } from '../../runners/conversation.ts';
 import { prepareCheckout } from '../prepare/prepared-checkout.ts';
 import type { Task, TaskPorts } from '../task.ts';
-import { answersSoFar, type Session, type Turn } from './agent-session.ts';
+import { answersSoFar, earlierMsOf, type Session, type Turn } from './agent-session.ts';
 import type { TurnNote } from './unsaved-note.ts';
 
 /**
@@ -32,6 +32,8 @@ export async function sessionIn(
     files,
     dependencies: dependencies && { report: dependencies.report, artifacts: dependencies.leftovers },
     answers: answersSoFar(task, turn.before),
+    heard: soFar?.heard,
+    earlierMs: earlierMsOf(turn),
     isRepair: turn.failed !== undefined,
     blocked: soFar?.blocked ?? [],
     agentMs: 0,

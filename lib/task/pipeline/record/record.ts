@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { planPage } from '../../../domain/messages/plan/page.ts';
 import { excerpt } from '../../../domain/outcome/excerpt.ts';
 import type { Archival } from '../../../domain/outcome/report.ts';
+import { recordOf } from '../../../domain/steering/message.ts';
 import type { TreePair } from '../../../infra/git/diff.ts';
 import { type Listed, listFiles } from '../../../infra/git/listing.ts';
 import { isAncestor } from '../../../infra/git/objects.ts';
@@ -57,9 +58,11 @@ async function archive(task: Task, work: CheckedWork, ending: Ending, ports: Tas
   const plan = isWhole ? pageOfPlan(task, work) : undefined;
   const planFile = `plans/${work.plan?.runId}.html`;
   const log = isWhole ? verificationLog(work) : '';
+  const messages = (await ports.inbox?.read()) ?? [];
   const asked = await editTree(mirror, work.records.request, [
     ...(plan ? [file(planFile, plan)] : []),
     ...(log ? [file('verification.log', log)] : []),
+    ...(messages.length > 0 ? [file('steering.json', json(messages.map(recordOf)))] : []),
   ]);
   const request = fitting(await listFiles(mirror, asked), allowance);
   const patch = change && (await patchFor(change, { allowance, isExact: isThere }, ports));

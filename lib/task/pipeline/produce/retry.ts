@@ -1,0 +1,46 @@
+import { paragraphs } from '../../../domain/messages/text/markdown.ts';
+import type { Outcome } from '../../../domain/outcome/outcome.ts';
+import type { Message } from '../../../domain/steering/message.ts';
+import type { Work } from '../progress.ts';
+import { unheardIn } from '../steer/inbox.ts';
+
+/** Why an agent did not get to finish, in words for that agent. */
+const STOPS: Partial<Record<Outcome['kind'], string>> = {
+  canceled: 'was canceled',
+  'limit-hit': 'reached a limit',
+  'agent-failed': 'failed',
+  error: 'failed',
+};
+
+export function isCutShort(outcome: Outcome | undefined): boolean {
+  return outcome !== undefined && outcome.kind in STOPS;
+}
+
+/** What a retry can take over of a stopped run's work, if anything. Finished work needs no agent. */
+export function inheritanceOf(
+  work: Work,
+  messages: Message[],
+): { isFinished: boolean; files: number } | undefined {
+  const { change, outcome, files } = work;
+  if (!change && outcome?.kind !== 'needs-input') return undefined;
+  return { isFinished: !outcome && unheardIn(work, messages).length === 0, files: files.total };
+}
+
+/** A retry is a run of its own, with its own time and rounds of repair. */
+export function inherited(work: Work): Work {
+  return { ...work, startedAt: work.endedAt, agentMs: 0, repairs: { rounds: 0, saysFailureIsOld: false } };
+}
+
+/** For the first turn of a retry, whose earlier work ended so. */
+export function retryNotes(outcome: Outcome | undefined): string | undefined {
+  const stop = outcome && STOPS[outcome.kind];
+  return (
+    stop &&
+    paragraphs(
+      '## You were stopped',
+      `An earlier run of this request ${stop} before it was done, and a person has asked you to go on. ` +
+        'Look over your edits first, since the last one may be half done. Files outside the checkout are gone. ' +
+        'Your result must cover the whole change.',
+    )
+  );
+}
