@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { BUTTON_ACTIONS } from '../../lib/domain/commands/command.ts';
-import { mayHoldCommand } from '../../lib/domain/commands/parse.ts';
+import { mayBeForLathe } from '../../lib/domain/commands/trigger.ts';
 import type { RepositoryRef } from '../../lib/infra/github/github.ts';
 import {
   type CommentRef,
@@ -160,7 +160,7 @@ function commandIn(
   payload: unknown,
 ): GitHubEvent[] {
   const about = aboutSubject(payload);
-  if (!about || !user || !body || isBot(user) || isBot(about.sender) || !mayHoldCommand(body)) return [];
+  if (!about || !user || !body || isBot(user) || isBot(about.sender) || !mayBeForLathe(body)) return [];
   const { thread, isPullRequest, subjectDigest } = about;
   return [{ kind: 'comment', thread, isPullRequest, actor: user.login, at, subjectDigest, origin, body }];
 }

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { normalise } from '../../lib/domain/commands/markdown-ranges.ts';
-import { mayHoldCommand, openingWords } from '../../lib/domain/commands/parse.ts';
+import { openingWords } from '../../lib/domain/commands/parse.ts';
+import { mayBeForLathe } from '../../lib/domain/commands/trigger.ts';
 import { commitMessage } from '../../lib/domain/messages/commit-message.ts';
 import { proseHtml } from '../../lib/domain/messages/plan/html.ts';
 import { logExcerpt } from '../../lib/domain/messages/text/log-excerpt.ts';
@@ -16,7 +17,7 @@ const COMMIT = { runId: 'run_x', requester: 'writer', approver: 'maintainer' };
 /** The readers of outside text that run on the event loop, each with what holds for all its results. */
 export const READERS = {
   'a webhook': {
-    read: (text) => ({ mayHold: mayHoldCommand(text), words: openingWords(text), shown: normalise(text) }),
+    read: (text) => ({ mayHold: mayBeForLathe(text), words: openingWords(text), shown: normalise(text) }),
     check: ({ words = [], shown }) => {
       expect(words.length).toBeLessThanOrEqual(2);
       expect(shown).not.toMatch(/[\0\r\u200B]/);

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { Parser } from 'htmlparser2';
 import { describe, expect, test } from 'vitest';
-import { mayHoldCommand, openingWords, parseCommand } from '../../lib/domain/commands/parse.ts';
+import { openingWords, parseCommand } from '../../lib/domain/commands/parse.ts';
+import { mayBeForLathe } from '../../lib/domain/commands/trigger.ts';
 import { visibleText } from '../../lib/domain/commands/visible-text.ts';
 
 describe('a command as people type it', () => {
@@ -66,13 +67,16 @@ describe('a command as people type it', () => {
 });
 
 test.each([
-  'please run /lathe process',
+  'the branch origin/lathe has it',
+  'Lathe review found nothing',
+  'late answer, sorry',
+  'Write `/lathe process` for that',
+  '@lathe-bot-fan fix it',
   '/lathework process',
-  '- /lathe process',
   '\t/lathe process',
   '~~~\n/lathe process',
   '1. step\n   ```\n   /lathe process\n   ```',
-  '`a\n/lathe process\n`',
+  'see `a\n/lathe process\n`',
   '> quoted\n/lathe process',
   'text <!--\n/lathe process\n-->',
   '<!--\n\n/lathe process',
@@ -83,12 +87,11 @@ test.each([
   '[a](b "\n/lathe process\n")',
   '![\n/lathe process\n](b)',
   '[a]: b "\n/lathe process\n"',
-  'text\u2028/lathe process',
 ])('%j is no command', (comment) => expect(parseCommand(comment)).toBeUndefined());
 
 test.each([
   ['/lathe aprove', { kind: 'unknown-command', suggestion: 'approve' }],
-  ['/lathe make coffee', { kind: 'unknown-command', suggestion: undefined }],
+  ['/lathe coffee', { kind: 'unknown-command', suggestion: undefined }],
   ['/lathe process --runer x', { kind: 'unknown-flag', suggestion: '--runner' }],
   ['/lathe process --runner\nfix', { kind: 'missing-value' }],
   ['/lathe process --model --budget 1', { kind: 'missing-value' }],
@@ -136,7 +139,7 @@ test("intake's quick look never drops a command", () => {
     fc.property(
       comment.filter((text) => parseCommand(text) !== undefined),
       (text) => {
-        expect(mayHoldCommand(text)).toBe(true);
+        expect(mayBeForLathe(text)).toBe(true);
       },
     ),
   );

@@ -1,15 +1,15 @@
-import { suggest } from '../../util/suggest.ts';
 import type { Command, Parsed } from './command.ts';
 import { CONTROL_COMMANDS, type ControlCommand } from './control.ts';
 import { laterFlagIn, parseFlags } from './flags.ts';
 import { blot, locateNodes, normalise, rewrite } from './markdown-ranges.ts';
-import { COMMAND_SPECS, runsTrials, TASK_COMMANDS, type TaskCommand } from './table.ts';
+import { readingOf } from './plain-request.ts';
+import { COMMAND_SPECS, DEFAULT_COMMAND, runsTrials, TASK_COMMANDS, type TaskCommand } from './table.ts';
+import { findTrigger, nearMissIn } from './trigger.ts';
 import { visibleText } from './visible-text.ts';
 
 const TYPED_TASKS = TASK_COMMANDS.filter((name) => COMMAND_SPECS[name].help);
 export const COMMANDS: readonly string[] = [...TYPED_TASKS, ...CONTROL_COMMANDS, 'status', 'help'];
 
-const TRIGGER = /^[^\S\n\t]{0,3}[/／](?:lathe|ｌａｔｈｅ):?(?=\s|$)/im;
 const QUOTING_NODES = ['code', 'inlineCode', 'blockquote', 'link', 'image', 'imageReference', 'definition'];
 const COMMENT = /<!--[\s\S]*?(?:-->|$)/;
 /** Within a line, an element that is never closed is someone naming the tag. */
@@ -21,41 +21,55 @@ const QUOTING_HTML = new RegExp([COMMENT, QUOTING_ELEMENT, TAG].map(({ source })
 /** A whole id anywhere on the line, or a first word that was meant as one. */
 const INTENT_ID = /^\s*`?((?:int|run)_[\w-]*|[\w-]{22})(?![\w-])`?|`?\b(int_[\w-]{22})(?![\w-])`?/i;
 
-/** A quick test that spares most comments a place in the queue. */
-export function mayHoldCommand(comment: string): boolean {
-  return TRIGGER.test(normalise(comment));
+/** Whether a line starts with `/lathe`, even in code. */
+export function mayHoldCommand(text: string): boolean {
+  return findTrigger(normalise(text)) !== null;
 }
 
 /** For a comment that starts with `/lathe`: up to two of the words that follow, in lowercase. */
 export function openingWords(comment: string): string[] | undefined {
   const [first = '', ...words] = normalise(comment).trim().split(/\s+/, 3);
-  return TRIGGER.test(first) ? words.map((word) => word.normalize('NFKC').toLowerCase()) : undefined;
+  return findTrigger(first) ? words.map((word) => word.normalize('NFKC').toLowerCase()) : undefined;
 }
 
-/** The first command in a comment, if it has one. */
-export function parseCommand(comment: string): Parsed<Command> | undefined {
+/** A command or a plain request in a comment, or a near miss of one. `slug` is the App's, for mentions. */
+export function parseCommand(comment: string, slug?: string): Parsed<Command> | undefined {
   const text = normalise(comment);
-  const trigger = TRIGGER.exec(withoutQuotedText(text));
-  if (!trigger) return undefined;
-  const afterTrigger = text.slice(trigger.index + trigger[0].length);
-  const word = /^[^\S\n]*\S*/.exec(afterTrigger)?.[0] ?? '';
-  const name = word
+  const unquoted = withoutQuotedText(text);
+  const trigger = findTrigger(unquoted, slug);
+  if (!trigger) {
+    const miss = nearMissIn({ text, unquoted }, COMMANDS, slug);
+    return miss && { mistake: { kind: 'near-miss', miss } };
+  }
+  const words = text.slice(trigger.index + trigger[0].length);
+  const before = text.slice(0, trigger.index);
+  const first = /^[^\S\n]*\S*/.exec(words)?.[0] ?? '';
+  const name = first
     .replace(/^\s+|[.,:;!。、：！]{1,3}$/g, '')
     .normalize('NFKC')
     .replace(/\p{Pd}|−/gu, '-')
     .toLowerCase();
-  return commandNamed(name, afterTrigger.slice(word.length), text.slice(0, trigger.index));
+  const rest = words.slice(first.length);
+  const reading = readingOf({ name, rest, isMention: /[@＠]/.test(trigger[0]) }, COMMANDS);
+  if (reading === 'command') return commandNamed(name, rest, before);
+  return reading === 'request' ? plainRequest(words) : { mistake: reading };
 }
 
 function commandNamed(name: string, rest: string, before: string): Parsed<Command> {
-  if (name === '' || name === 'help' || name === '--help') return { ok: { name: 'help' } };
-  if (name === 'status') return { ok: { name } };
   const task = TYPED_TASKS.find((known) => known === name);
   if (task) return taskCommand(task, rest, visibleText(before).text);
   const control = CONTROL_COMMANDS.find((known) => known === name);
   if (control === 'answer') return answerCommand(visibleText(rest.trimStart()).text);
   if (control) return controlCommand(control, visibleText(rest.replace(/^[^\S\n]+/, '')).text);
-  return { mistake: { kind: 'unknown-command', typed: name, suggestion: suggest(name, COMMANDS) } };
+  return { ok: { name: name === 'status' ? name : 'help' } };
+}
+
+function plainRequest(words: string): Parsed<Command> {
+  const parsed = taskCommand(DEFAULT_COMMAND, words, '');
+  if (!('ok' in parsed && 'flags' in parsed.ok)) return parsed;
+  return parsed.ok.instructions
+    ? { ok: { ...parsed.ok, isPlain: true } }
+    : { mistake: { kind: 'missing-text', typed: '/lathe' } };
 }
 
 function taskCommand(name: TaskCommand, rest: string, before: string): Parsed<Command> {

@@ -26,6 +26,7 @@ export function mayApproveUnseen(intent: Intent): Verdict {
   if (requester.kind === 'rule') return refusal('Lathe asked for it by itself, so a person must approve');
   if (payload.type !== 'task' || classification.level === 'dangerous')
     return refusal('it needs an explicit approval');
+  if (payload.isPlain) return refusal('a request that names no command always waits for approval');
   if (payload.eval) return refusal('an eval shows its cost first');
   if (payload.target.isFork) return refusal('work on a fork needs an explicit approval');
   if (payload.input.wasEdited) return refusal('the title or description was edited after the request');

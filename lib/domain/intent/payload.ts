@@ -101,6 +101,8 @@ export type GlobalSkills = z.infer<typeof GlobalSkills>;
 export const TaskPayload = OnThread.extend({
   type: z.literal('task'),
   command: z.enum(TASK_COMMANDS),
+  /** Its comment named no command, so Lathe may have mistaken a remark for a request. */
+  isPlain: z.boolean().optional(),
   baseSha: z.string(),
   /** The default branch. */
   trunk: z.object({ sha: z.string(), branch: z.string() }),

@@ -3,6 +3,7 @@ import type { Mistake } from '../commands/command.ts';
 import { CONTROL_SPECS } from '../commands/control.ts';
 import type { Help } from '../commands/spec.ts';
 import { COMMAND_SPECS } from '../commands/table.ts';
+import type { NearMiss } from '../commands/trigger.ts';
 import type { SubjectIntent } from '../intent/intent.ts';
 import { MAX_TRIALS } from '../outcome/evaluation.ts';
 import { excerpt } from '../outcome/excerpt.ts';
@@ -20,12 +21,20 @@ export const HELP = `Start a line of a new comment or review with one of these. 
 
 | Command | Does |
 | --- | --- |
+| \`/lathe <any request>\` | The same as \`process\`, and always waits for approval. A mention of this App works in place of \`/lathe\` |
 ${ROWS.join('\n')}
 | \`/lathe status\` | Lists the requests here |
 | \`/lathe help\` | Shows this |
 
 Flags go straight after the command: \`--yes\` (approve at once), \`--fresh\` (start a new conversation), \`--runner NAME\`, \`--model NAME\`, \`--budget DOLLARS\`, and for an eval \`--trials N\`.
 Runners: ${RUNNER_NAMES.map(code).join(', ')}.`;
+
+const HINTS: Record<NearMiss, string> = {
+  'not-at-line-start': 'If that was for Lathe, write it again in a new comment, at the start of a line.',
+  'misspelt-trigger':
+    'If that was for Lathe, write it again in a new comment, starting with `/lathe` and a space.',
+  'in-code': 'If that was for Lathe, write it again in a new comment, without the backticks.',
+};
 
 export const EDITED_BEFORE_READ =
   'That command was edited before Lathe read it, so Lathe did nothing. An edit starts nothing: write the command in a new comment.';
@@ -36,13 +45,15 @@ export function noWriteAccess(login: string): string {
 
 export function mistakeText(mistake: Mistake): string {
   if (mistake.kind === 'unreadable') return declinedText({ declined: 'unreadable', text: 'comment' });
+  if (mistake.kind === 'near-miss') return HINTS[mistake.miss];
   const typed = code(cut(mistake.typed, 100));
   const hint = (prefix = ''): string =>
     'suggestion' in mistake && mistake.suggestion
       ? ` Did you mean ${code(prefix + mistake.suggestion)}?`
       : '';
   const texts: Record<typeof mistake.kind, string> = {
-    'unknown-command': `${typed} is not a command.${hint('/lathe ')}`,
+    'unknown-command': `${typed} is not a command.${hint('/lathe ')} To ask for a change, write \`/lathe process <what to do>\`.`,
+    ambiguous: `For the command, write ${code(`/lathe ${mistake.typed}`)}. To ask for a change, write \`/lathe process <what to do>\`.`,
     'unknown-flag': `${typed} is not a flag.${hint()}`,
     'unknown-runner': `${typed} is not a runner.${hint()}`,
     'only-for-evals': `${typed} is only for \`/lathe eval\`.`,

@@ -10,8 +10,10 @@ export type Result<K extends Kind> = ReturnType<(typeof READINGS)[K]>;
 export interface ReadRequest<K extends Kind = Kind> {
   kind: K;
   text: string;
+  /** The App's, by which a command may mention it. */
+  slug?: string;
 }
 
-export function read<K extends Kind>({ kind, text }: ReadRequest<K>): Result<K> {
-  return READINGS[kind](text) as Result<K>;
+export function read<K extends Kind>({ kind, text, slug }: ReadRequest<K>): Result<K> {
+  return READINGS[kind](text, slug) as Result<K>;
 }

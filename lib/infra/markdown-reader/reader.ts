@@ -41,8 +41,8 @@ export class Reader {
   }
 
   /** The first command in a comment, if it has one. */
-  async command(text: string, author: string): Promise<Parsed<Command> | undefined> {
-    const done = await this.#read({ kind: 'parseCommand', text }, author);
+  async command(text: string, author: string, slug?: string): Promise<Parsed<Command> | undefined> {
+    const done = await this.#read({ kind: 'parseCommand', text, slug }, author);
     return done ? done.result : { mistake: { kind: 'unreadable' } };
   }
 

@@ -9,7 +9,7 @@ import type { Settings } from '../../util/settings/settings.ts';
 import { deny, type RequestOrigin, type Ruling } from '../origin.ts';
 
 /** What a person, a token or a rule asks for. */
-export interface TaskRequest extends Pick<TaskPayload, 'inlineThread' | 'inherits' | 'direct'> {
+export interface TaskRequest extends Pick<TaskPayload, 'inlineThread' | 'inherits' | 'direct' | 'isPlain'> {
   command: TaskCommand;
   flags: Flags;
   instructions: string;

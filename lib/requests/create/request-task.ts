@@ -41,7 +41,7 @@ async function gatherTask(
   request: TaskRequest,
 ): Promise<FrozenTask | Declined> {
   const { github, settings } = context;
-  const { flags, inlineThread, inherits, done } = request;
+  const { flags, inlineThread, inherits, isPlain, done } = request;
   const { thread } = origin;
   const client = github.repository(thread.repository);
   const found = await findPolicy(client, settings);
@@ -72,6 +72,7 @@ async function gatherTask(
     type: 'task',
     ...work,
     inlineThread,
+    isPlain,
     harnessSha: await client.branchHead(policy.archive.branch),
     globalSkills,
     requestedAt: origin.writtenAt,

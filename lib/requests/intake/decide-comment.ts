@@ -16,6 +16,11 @@ export function screenComment(
   parsed: Parsed<Command>,
   present: Parsed<Command> | 'deleted' | undefined,
 ): { ok: Command } | Decision {
+  // It asked for nothing, so there is nothing to deny, and only a writer has use for a hint.
+  if ('mistake' in parsed && parsed.mistake.kind === 'near-miss') {
+    const stands = origin.by.role !== 'none' && isDeepStrictEqual(present, parsed);
+    return stands ? reply(origin, replies.mistakeText(parsed.mistake)) : {};
+  }
   const attempted = 'ok' in parsed ? parsed.ok.name : 'a mistyped command';
   if (origin.by.role === 'none') return turnAway(origin, attempted);
   // Whoever took a command back gets no reply.

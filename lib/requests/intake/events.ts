@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Command } from '../../domain/commands/command.ts';
+import { normalise } from '../../domain/commands/markdown-ranges.ts';
+import { findTrigger, mayBeForLathe } from '../../domain/commands/trigger.ts';
 import { hasSubject, type SubjectIntent, type Thread } from '../../domain/intent/intent.ts';
 import { parseAnswer } from '../../domain/intent/questions.ts';
 import type { Approver } from '../../domain/intent/requester.ts';
@@ -52,6 +54,7 @@ export async function apologise(context: Context, event: GitHubEvent, reason: st
   if (event.kind === 'subject-changed') return { fate: event.fate && { pull: event.thread, is: event.fate } };
   if (!('actor' in event) || event.kind === 'approving-review') return {};
   if (event.kind === 'label' && !/lathe/i.test(event.label)) return {};
+  if (event.kind === 'comment' && !(await isAddressed(context, event))) return {};
   const thread = 'thread' in event ? event.thread : (await clicked(context, event))?.thread;
   const text = replies.couldNotHandle(event.actor, reason);
   return thread ? { reports: [{ kind: 'reply', thread, key: `fault-${randomUUID()}`, text }] } : {};
@@ -59,16 +62,19 @@ export async function apologise(context: Context, event: GitHubEvent, reason: st
 
 async function onComment(context: Context, event: Event<'comment'>): Promise<Decision> {
   const { origin: comment, body, actor } = event;
+  // A web process does not know the App's name, and so stores any mention.
+  const slug = await slugOf(context, event.thread);
+  if (!mayBeForLathe(body, slug)) return {};
   const origin = { ...(await originOf(context, event, `reply-${comment.kind}-${comment.id}`)), comment };
   const isStranger = origin.by.role === 'none';
   // Strangers share one author's allowance, however many accounts they have.
   const parsed = await (isStranger
-    ? context.reader.command(body.slice(0, READ_OF_STRANGERS), 'all strangers')
-    : context.reader.command(body, actor));
+    ? context.reader.command(body.slice(0, READ_OF_STRANGERS), 'all strangers', slug)
+    : context.reader.command(body, actor, slug));
   if (!parsed) return {};
   const text = isStranger ? body : await presentText(context, event);
   const present =
-    text === body ? parsed : text === undefined ? 'deleted' : await context.reader.command(text, actor);
+    text === body ? parsed : text === undefined ? 'deleted' : await context.reader.command(text, actor, slug);
   const screened = screenComment(origin, parsed, present);
   return 'ok' in screened ? onCommand(context, origin, screened.ok) : screened;
 }
@@ -190,6 +196,14 @@ async function originOf(
   const { thread, isPullRequest, actor, at, subjectDigest } = event;
   const by = await personOf(context, thread, actor);
   return { by, thread, isPullRequest, seen: { at, subjectDigest }, writtenAt: at, key, at: context.now() };
+}
+
+async function slugOf({ github }: Pick<Context, 'github'>, { repository }: Thread): Promise<string> {
+  return (await github.committer(repository)).name.replace('[bot]', '');
+}
+
+async function isAddressed(context: Context, { body, thread }: Event<'comment'>): Promise<boolean> {
+  return findTrigger(normalise(body), await slugOf(context, thread).catch(() => undefined)) !== null;
 }
 
 async function personOf(

@@ -1,0 +1,43 @@
+import { normalise } from './markdown-ranges.ts';
+
+const LINE_START = String.raw`^[^\S\n\t]{0,3}`;
+const SLASH = String.raw`[/／](?:lathe|ｌａｔｈｅ):?(?=\s|$)`;
+const ANY_SLUG = String.raw`[\w-]+`;
+
+/** `lathe process`, `\lathe`, `/ lathe`, `/lath`, `/lathe-process`, or `@lathe` for an App of another name. "Lathe review…" is a sentence. */
+const MISSPELT = /^ {0,3}(?:lathe |(?:[\\@!]|\/ ?)[lL](?:athe?|ate|ahte|ateh)[ :_-]{0,2})([a-z-]{3,8})\b/m;
+/** As it is after being copied from a page about Lathe. */
+const ONLY_CODE = /^(`{1,3})(?:\w{0,10}\n)?\/lathe [^`]*\1$/i;
+
+/** Why a comment that seems meant for Lathe is no command. */
+export type NearMiss = 'not-at-line-start' | 'misspelt-trigger' | 'in-code';
+
+/** Finds `/lathe`, or a mention of the App, at the start of a line. */
+export function findTrigger(text: string, slug?: string): RegExpExecArray | null {
+  return new RegExp(`${LINE_START}(?:${triggers(slug)})`, 'im').exec(text);
+}
+
+/** For a text with no trigger. In `unquoted`, its code and quotes are blotted out. */
+export function nearMissIn(
+  { text, unquoted }: { text: string; unquoted: string },
+  commands: readonly string[],
+  slug?: string,
+): NearMiss | undefined {
+  if (
+    new RegExp(String.raw`(?<=[\s.,!?:*_(、。！？])(?:${triggers(slug)})[^\S\n]*\p{L}`, 'iu').test(unquoted)
+  )
+    return 'not-at-line-start';
+  if (commands.includes(MISSPELT.exec(unquoted)?.[1] ?? '')) return 'misspelt-trigger';
+  return ONLY_CODE.test(text.trim()) ? 'in-code' : undefined;
+}
+
+/** A quick test that spares most comments a place in the queue. Without the App's slug, any mention passes. */
+export function mayBeForLathe(comment: string, slug: string = ANY_SLUG): boolean {
+  const text = normalise(comment);
+  return new RegExp(triggers(slug), 'i').test(text) || MISSPELT.test(text);
+}
+
+/** A slug has only letters, digits, `_` and `-`. */
+function triggers(slug: string | undefined): string {
+  return slug ? String.raw`${SLASH}|(?<!\w)[@＠]${slug}(?:\[bot\])?(?![\w/-])[:,、]?` : SLASH;
+}
