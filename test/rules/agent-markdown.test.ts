@@ -70,6 +70,7 @@ test("others' text stays text, inline, quoted or as it is", () => {
       const links = linksOf(text);
       const nodes = nodesOf(`x ${plain(text)} ${code(text)}\n\n${quoted(text, 6000, links)}\n\nend`);
       expect(nodes[0].children.map(({ type }) => type)).toEqual(['paragraph', 'blockquote', 'paragraph']);
+      expect(nodes.map(({ type }) => type)).not.toContain('heading');
       const unquoted = nodesOf(`${agentMarkdown(text, 6000, links)}\n\nend`);
       expect(unquoted[0].children.at(-1)).toMatchObject({ children: [{ value: 'end' }] });
       expect([...nodes, ...unquoted].filter(isLive)).toEqual([]);
@@ -112,6 +113,7 @@ test.each([
   ['Ask @me, of @acme/core. Fixes #7', 'Ask `@me`, of `@acme/core`. Fixes `#7`'],
   ['詳しくはhttps://x.dev/aを参照', '詳しくは`https://x.dev/a`を参照'],
   ['> [!WARNING]\n> Mind', '`[!WARNING`\\]\nMind'],
+  ['### Lathe: Pushed, verified', '**Lathe: Pushed, verified**'],
   ['/lgtm\n/usr/bin is fine', '`/lgtm`\n/usr/bin is fine'],
   ['<!-- Say why -->\n\nBecause', 'Because'],
   ['```mermaid\ngraph LR\n```', '```text\ngraph LR\n```'],

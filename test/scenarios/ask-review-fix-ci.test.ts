@@ -20,10 +20,12 @@ const ownReviews = ({ pull }) => pull.reviews.filter(({ author }) => author.ends
 test.each(['ask', 'review'])('%s runs at once, and cannot change the branch', async (command) => {
   const pr = await stage.pullRequest();
   const head = await pr.pull.headSha();
-  const script = `echo edited > a.txt; git commit -qam Edited; ${result({ summary: 'It is in a.txt.', findings: [] })}`;
+  const script = `echo edited > a.txt; git commit -qam Edited; ${result({ summary: 'It is in a.txt:2, not b.txt.', findings: [] })}`;
   const request = await pr.carryOut(shell(script, '', command));
   expect(request.check).toMatchObject({ name: `Lathe / ${command}`, conclusion: 'success' });
-  expect(command === 'ask' ? request.body : ownReviews(pr)[0].body).toContain('> It is in a.txt.');
+  expect(command === 'ask' ? request.body : ownReviews(pr)[0].body).toContain(
+    `> It is in [\`a.txt:2\`](${pr.repository.htmlUrl}/blob/${head}/a.txt#L2), not b.txt.`,
+  );
   expect([await pr.pull.headSha(), request.applyCommand]).toEqual([head, undefined]);
   expect((await request.archive()).files.filter((path) => /^(patches|exported|source)/.test(path))).toEqual(
     [],

@@ -11,14 +11,26 @@ test("a command counts with a browser's CRLF, and not in code, a quote or an HTM
   const request = await pr.ask('/lathe process\r\n\r\nfix tests');
   expect(request.check.text).toContain('## The request\n\nfix tests\n\n');
   const quotations = [
-    '```\n/lathe approve\n```',
+    'Write\n```\n/lathe approve\n```',
     '    /lathe approve',
     '> /lathe approve',
-    '`/lathe approve`',
+    'Write `/lathe approve`',
     '<!--\n/lathe approve\n-->',
   ];
   for (const body of quotations) expect(await pr.say('maintainer', body)).toBe('');
+  expect(await pr.say('maintainer', '`/lathe approve`')).toContain('without the backticks');
   expect(request.title).toBe('Waiting for approval');
+});
+
+test("people's own words wait for approval whatever the policy, and only a writer's near miss gets a hint", async () => {
+  const pr = await stage.pullRequest({ repository: { policy: 'approval: { controlled: auto }' } });
+  const request = await pr.ask(`@${stage.github.app.slug} fix the typo`);
+  expect([request.title, request.check.name]).toEqual(['Waiting for approval', 'Lathe / process']);
+  expect(request.check.text).toContain('## The request\n\nfix the typo\n\n');
+  const nearMiss = 'Looks good. /lathe process fix the typo';
+  expect(await pr.say('writer', nearMiss)).toContain('at the start of a line');
+  expect(await pr.say('stranger', nearMiss)).toBe('');
+  expect(await pr.say('writer', '@maintainer fix the typo')).toBe('');
 });
 
 test("Lathe's own comments, and other bots', start nothing", async () => {

@@ -47,7 +47,7 @@ export const MODES: Record<Mode, ModeRow> = {
     agent: 'ask',
     tree: 'code',
     endsAs: 'answered',
-    briefing: `Answer the request from the code, naming files and lines. Your summary is the answer. ${READ_ONLY}`,
+    briefing: `Answer the request from the code, naming files and lines as \`path:12-20\`. Your summary is the answer. ${READ_ONLY}`,
   },
   review: {
     agent: 'review',

@@ -5,6 +5,7 @@ import { code, joined, plain } from './markdown.ts';
 /** Where a line of an agent's Markdown stands. */
 export interface Place {
   links?: FileLinks;
+  isQuote?: boolean;
   /** In a table, a `|` ends the cell even inside a code span. */
   isCell?: boolean;
 }

@@ -22,7 +22,7 @@ interface Block {
 
 /** An agent's Markdown as a quote. See `agentMarkdown`. */
 export function quoted(markdown: string, maxBytes: number = DEFAULT_BYTES, links?: FileLinks): string {
-  return rewritten(markdown, maxBytes, links, (text) => `> ${text.replace(/\r\n?|\n/g, '\n> ')}`);
+  return rewritten(markdown, maxBytes, { links, isQuote: true });
 }
 
 /**
@@ -30,27 +30,22 @@ export function quoted(markdown: string, maxBytes: number = DEFAULT_BYTES, links
  * `links`. Of `markdown` it shows `maxBytes`, in at most twice as many. A code block may still hold any line.
  */
 export function agentMarkdown(markdown: string, maxBytes: number = DEFAULT_BYTES, links?: FileLinks): string {
-  return rewritten(markdown, maxBytes, links, (text) => text);
+  return rewritten(markdown, maxBytes, { links });
 }
 
-function rewritten(
-  markdown: string,
-  maxBytes: number,
-  links: FileLinks | undefined,
-  frame: (text: string) => string,
-): string {
+function rewritten(markdown: string, maxBytes: number, place: Place): string {
+  const { links, isQuote } = place;
+  const framed = (text: string): string => (isQuote ? `> ${text.replace(/\r\n?|\n/g, '\n> ')}` : text);
   const source = cut(markdown, maxBytes);
   const tokens = parse(source);
-  const blocks = tokens && blocksOf(tokens.values()).map((block) => inertBlock(block, { links }));
-  const shaped = blocks && frame(blocks.filter(Boolean).join('\n\n'));
+  const blocks = tokens && blocksOf(tokens.values()).map((block) => inertBlock(block, place));
+  const shaped = blocks && framed(blocks.filter(Boolean).join('\n\n'));
   // Escapes and links can multiply a text's size.
   const fits = (text: string): boolean => Buffer.byteLength(text) <= Math.max(2 * maxBytes, 100);
   // Put together again, harmless parts can be read another way.
-  const text =
-    shaped !== undefined && (!fits(shaped) || isInert(shaped, links)) ? shaped : frame(fenced(source));
-  return fits(text)
-    ? text
-    : rewritten(markdown, links ? maxBytes : Math.floor(maxBytes / 2), undefined, frame);
+  const isUsable = shaped !== undefined && (!fits(shaped) || isInert(shaped, links));
+  const text = isUsable ? shaped : framed(fenced(source));
+  return fits(text) ? text : rewritten(markdown, links ? maxBytes : Math.floor(maxBytes / 2), { isQuote });
 }
 
 /** Takes tokens up to the end of the block that it is in. */
@@ -67,7 +62,7 @@ function inertBlock({ token, inside }: Block, place: Place): string {
     case 'inline':
       return inertInline(token.children ?? [], place);
     case 'heading_open':
-      return `${'#'.repeat(Number(token.tag[1]))} ${parts().join('').replaceAll('\n', ' ')}`;
+      return heading(Number(token.tag[1]), parts().join('').replaceAll('\n', ' '), place);
     case 'bullet_list_open':
       return list(parts());
     case 'ordered_list_open':
@@ -88,6 +83,11 @@ function inertBlock({ token, inside }: Block, place: Place): string {
     default:
       return parts().join('\n\n');
   }
+}
+
+/** Within Lathe's own text, a real heading could pass for Lathe's verdict. */
+function heading(level: number, text: string, { isQuote }: Place): string {
+  return isQuote || /^\W*lathe/i.test(text) ? text && `**${text}**` : `${'#'.repeat(level)} ${text}`;
 }
 
 /** A blank line between those two would spread out the whole list. */
