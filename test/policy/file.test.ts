@@ -61,7 +61,8 @@ test('every setting can be changed', () => {
     setup: ['npm ci'],
     verify: [],
     network: { allow: ['*.example.com'] },
-    commits: { sign: true },
+    commits: { sign: true, sign_off: true },
+    pull_requests: { draft: false, labels: ['bot'], reviewers: ['@mona', 'acme/core'] },
     archive: { branch: 'bots/archive', transcripts: false, snapshots: false },
     skills: { learn: false, harvest: true },
   };

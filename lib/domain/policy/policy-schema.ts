@@ -5,6 +5,8 @@ import { archiveBranchProblem, labelProblem, pathPatternProblem } from './policy
 // An error here says what is wanted, and follows "must be". A custom one follows the value that it is about.
 
 const HOST_NAME = /^(\*\.)?[a-zA-Z0-9-]+(\.[a-zA-Z0-9-]+)*(:\d{1,5})?$/;
+/** Each one that GitHub refuses costs a request. */
+const MAX_REVIEWERS = 15;
 
 const flag = z.boolean('true or false');
 const autoOrFlag = z.literal(['auto', true, false], 'auto, true or false');
@@ -13,6 +15,9 @@ const autoOrCommands = z.union(
   'auto, or a list of commands',
 );
 const label = z.string('a label’s name of 1 to 50 characters').min(1).max(50).check(refusing(labelProblem));
+const reviewer = z
+  .string('one login, or a team written as org/team')
+  .regex(/^@?\w[\w-]{0,38}(\[bot\]|\/[\w.-]{1,100})?$/);
 
 /** `.github/lathe.yml`. What it leaves out is filled in, except for the operator's runner. */
 export const PolicyFile = section({
@@ -79,7 +84,20 @@ export const PolicyFile = section({
     sign: autoOrFlag
       .default('auto')
       .describe('Whether GitHub signs Lathe’s commits. With auto, it does when the branch requires it.'),
+    sign_off: flag
+      .default(false)
+      .describe('Whether each commit gets a Signed-off-by line for its author, as a DCO check asks.'),
   }).describe('The commits that Lathe pushes.'),
+  pull_requests: section({
+    draft: flag.default(true).describe('Whether they are opened as drafts, where GitHub allows that.'),
+    labels: list('labels', label).describe('Labels to give them. They start no request.'),
+    reviewers: list('reviewers', reviewer)
+      .refine(
+        ({ length }) => length <= MAX_REVIEWERS,
+        `names more than ${MAX_REVIEWERS}. Name a team instead.`,
+      )
+      .describe('People, and teams as org/team, to ask for a review.'),
+  }).describe('The pull requests that Lathe opens.'),
   archive: section({
     branch: z
       .string('a branch’s name of at most 100 characters')

@@ -30,7 +30,13 @@ export const Policy = z.object({
   setup: z.union([z.literal('auto'), z.array(z.string())]),
   verify: z.union([z.literal('auto'), z.array(z.string())]),
   network: z.object({ allow: z.array(z.string()) }),
-  commits: z.object({ sign: z.union([z.literal('auto'), z.boolean()]) }),
+  commits: z.object({
+    sign: z.union([z.literal('auto'), z.boolean()]),
+    sign_off: z.boolean().default(false),
+  }),
+  pull_requests: z
+    .object({ draft: z.boolean(), labels: z.array(z.string()), reviewers: z.array(z.string()) })
+    .default({ draft: true, labels: [], reviewers: [] }),
   archive: z.object({
     branch: z.string(),
     transcripts: z.union([z.literal('auto'), z.boolean()]),
