@@ -46,7 +46,11 @@ async function carryOut(context: WorkerContext, call: Call): Promise<Outcome> {
   if (isReading(call)) return { value: await answerSkillQuery(context, call) };
   const decision = await (call.kind === 'task'
     ? requestDirectTask(context, call)
-    : decideTokenAction(context, call.caller, { action: 'retry', intentId: call.intentId }));
+    : decideTokenAction(context, call.caller, {
+        action: 'retry',
+        intentId: call.intentId,
+        overrides: call.overrides,
+      }));
   return { ...decision, value: decision.updates?.find(({ before }) => !before)?.after.id };
 }
 

@@ -1,13 +1,9 @@
 import { z } from 'zod';
 import { BUTTON_ACTIONS } from '../../lib/domain/commands/command.ts';
 import { mayBeForLathe } from '../../lib/domain/commands/trigger.ts';
+import type { CommentRef } from '../../lib/domain/intent/intent.ts';
 import type { RepositoryRef } from '../../lib/infra/github/github.ts';
-import {
-  type CommentRef,
-  type GitHubEvent,
-  REVIEW_CHECK_ID,
-  type ReviewJob,
-} from '../../lib/infra/queue/jobs.ts';
+import { type GitHubEvent, REVIEW_CHECK_ID, type ReviewJob } from '../../lib/infra/queue/jobs.ts';
 import type { Fate } from '../../lib/infra/store/stats.ts';
 import { subjectDigest } from '../../lib/requests/subject.ts';
 

@@ -17,6 +17,7 @@ import { LATER, type NewJob, type Report } from '../infra/queue/jobs.ts';
 import type { IntentWrite } from '../infra/store/intent-store.ts';
 import type { Fate } from '../infra/store/stats.ts';
 import type { Context } from './context.ts';
+import { deliveryReports } from './reporting/deliveries.ts';
 import { hasLesson } from './runs/task-of.ts';
 
 type Writing = Pick<Context, 'store' | 'now'>;
@@ -145,6 +146,7 @@ function jobsFor({ before, after, isRevisit = false }: Update): NewJob[] {
   const repository = String(after.payload.thread.repository.id);
   const jobs: (NewJob | false)[] = [
     isOnGitHub && (isRevisit || hasChanged) && { queue: 'reports', group, job: { kind: 'status', ...job } },
+    ...deliveryReports(before, after).map((report): NewJob => ({ queue: 'reports', group, job: report })),
     entered === 'awaiting_approval' && isTask(after) && { queue: 'prepare', group, job },
     needsRun && { queue: 'runs', group: runGroupOf(after), job },
     isNewLesson && { queue: 'learning', group: repository, job: { kind: 'capture', ...job } },

@@ -1,9 +1,8 @@
 import type { Denial } from '../domain/intent/audit.ts';
 import type { Declined } from '../domain/intent/declined.ts';
-import type { Thread } from '../domain/intent/intent.ts';
+import type { CommentRef, Thread } from '../domain/intent/intent.ts';
 import type { Requester } from '../domain/intent/requester.ts';
 import type { RefusedControl } from '../domain/messages/refusals.ts';
-import type { CommentRef } from '../infra/queue/jobs.ts';
 import type { Decision } from './decision.ts';
 
 /** Who asked for something, where and when. */

@@ -23,8 +23,8 @@ function rule(action, intent, { wasShown = true, current = intent, ...facts } = 
 
 test.each([
   ['awaiting_approval', ['approve', 'reject', 'cancel']],
-  ['approved', ['cancel']],
-  ['running', ['cancel']],
+  ['approved', ['steer', 'cancel']],
+  ['running', ['steer', 'cancel']],
   ['waiting_for_input', ['answer', 'cancel']],
   ['blocked', ['cancel']],
   ['completed', ['retry']],

@@ -102,8 +102,9 @@ test.each([
   ['/lathe process fix it --budget 1', { kind: 'misplaced-flag' }],
   ['/lathe process fix it\n--budget 1', { kind: 'misplaced-flag' }],
   ['/lathe process fix it\nand keep to\u00A0-budget 1', { kind: 'misplaced-flag' }],
-  ['/lathe retry --budget 1', { kind: 'only-for-tasks' }],
-  ['/lathe retry but use tabs', { kind: 'only-for-tasks' }],
+  ['/lathe retry --budget lots', { kind: 'bad-budget' }],
+  ['/lathe steer <!-- hidden -->', { kind: 'missing-text' }],
+  ['/lathe retry but use tabs', { kind: 'needless-text' }],
   ['/lathe approve --budget 1', { kind: 'only-for-tasks' }],
   ['/lathe approve? not sure', { kind: 'unknown-command' }],
   ['/lathe process --yes=no', { kind: 'needless-value' }],
@@ -200,7 +201,7 @@ test.each([
 test.each([
   ['/lathe process 直して。--budget 1', 'misplaced-flag'],
   ['/lathe process 直して　－－ｂｕｄｇｅｔ　１', 'misplaced-flag'],
-  ['/lathe retry タブを使って', 'only-for-tasks'],
+  ['/lathe retry タブを使って', 'needless-text'],
   ['/lathe ask <!-- why? -->', 'missing-text'],
   ['/lathe answer     <!-- hidden -->', 'missing-text'],
 ])('%j is a mistake: %s', (comment, kind) => expect(parseCommand(comment).mistake.kind).toBe(kind));

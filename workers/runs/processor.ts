@@ -23,6 +23,7 @@ import { runTask } from '../../lib/task/pipeline/run-task.ts';
 import { Interruption } from '../../lib/task/pipeline/task.ts';
 import { queueContextOf, type WorkerContext } from '../context.ts';
 import { retryDelayMs, withWorkAtStake } from '../retry.ts';
+import { inboxFor } from './inbox.ts';
 import { goesOnWithWork, portsFor } from './ports.ts';
 import { takePair } from './trials.ts';
 import { whileWatched } from './watch.ts';
@@ -139,6 +140,7 @@ async function carryOut(
   const ports = {
     ...(await portsFor(context, intent, run, attempt)),
     journal,
+    inbox: inboxFor(context, intent.id, journal),
     workspace,
     preparedCheckout,
     unsaved,

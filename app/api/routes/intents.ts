@@ -1,8 +1,10 @@
 import { z } from 'zod';
+import { normalise } from '../../../lib/domain/commands/markdown-ranges.ts';
 import type { Intent } from '../../../lib/domain/intent/intent.ts';
 import type { FreeFormPayload } from '../../../lib/domain/intent/payload.ts';
 import { Refusal } from '../../../lib/domain/intent/refusal.ts';
 import { cut } from '../../../lib/domain/messages/text/markdown.ts';
+import { MessageRecord, recordOf } from '../../../lib/domain/steering/message.ts';
 import { controlByToken, requireIntent } from '../../../lib/requests/approval/by-token.ts';
 import { proposeFreeForm } from '../../../lib/requests/create/free-form.ts';
 import { wholeHeldDiff } from '../../../lib/requests/reporting/live.ts';
@@ -17,8 +19,9 @@ import {
   IntentBrief,
   IntentDetail,
   IntentQuery,
+  NewMessage,
   Proposal,
-  Signed,
+  Retry,
 } from '../schemas/intents.ts';
 import { spriteNamedBy } from '../views/effects.ts';
 import { briefOf } from '../views/intent-brief.ts';
@@ -90,15 +93,37 @@ export function intentRoutes(api: Api, context: ApiContext): void {
   }
 
   api.post(
+    '/api/intents/:id/steer',
+    route('operator', "Give a message to a task's agent. Gives the task's messages", {
+      params: ById,
+      body: NewMessage,
+      responds: envelopeOf(z.array(MessageRecord)),
+    }),
+    async ({ caller, params, body }) => {
+      const text = normalise(body.text).trim();
+      if (!text) throw new Refusal('MISSING_FIELD', 'text is required.');
+      const asked = { action: 'steer', intentId: params.id, text } as const;
+      const { messages = [] } = await controlByToken(context, caller, asked);
+      return envelope(messages.map(recordOf));
+    },
+  );
+
+  api.post(
     '/api/intents/:id/retry',
     route('operator', 'Ask for a finished task again. Gives the new Intent', {
       params: ById,
-      body: Signed,
+      body: Retry,
       responds,
     }),
     async (request) => {
       const { id: intentId } = await requireIntent(context, request.params.id);
-      const id = await askWorker(context, { kind: 'retry', caller: request.caller, intentId }, z.string());
+      const { fresh, budget_usd: budgetUsd } = request.body;
+      const overrides = { ...(fresh && { fresh }), ...(budgetUsd && { budgetUsd }) };
+      const id = await askWorker(
+        context,
+        { kind: 'retry', caller: request.caller, intentId, overrides },
+        z.string(),
+      );
       return envelope(briefOf(await context.store.intents.get(id)));
     },
   );

@@ -5,6 +5,7 @@ import { KINDS } from '../../../lib/domain/intent/classification.ts';
 import { CALLER_SOURCES } from '../../../lib/domain/intent/payload.ts';
 import { STATES } from '../../../lib/domain/intent/states.ts';
 import { isBranchName } from '../../../lib/domain/policy/policy-names.ts';
+import { MESSAGE_BYTES, MessageRecord } from '../../../lib/domain/steering/message.ts';
 import { Actor, OptionalActor, optionalText, Paging, Timestamp, text } from './common.ts';
 
 const State = z.enum(STATES);
@@ -48,6 +49,15 @@ const Withdrawal = Reasoned.extend({
 });
 const Completion = Reasoned.extend({ output: z.unknown().optional() });
 const Failure = Completion.extend({ error: z.string().nullish().describe('The first 4 kB are kept') });
+
+export const NewMessage = Signed.extend({
+  text: text(MESSAGE_BYTES).describe('Up to 8 kB. It is shown on GitHub, and archived with the run'),
+});
+
+export const Retry = Signed.extend({
+  fresh: z.boolean().nullish().describe('Start over, without the edits, the conversation and the messages'),
+  budget_usd: z.number().positive().nullish().describe("Up to the policy's limit. By default, as before"),
+});
 
 interface ControlRoute {
   action: ControlCommand | CallerReport;
@@ -137,6 +147,7 @@ export type LogEntry = z.infer<typeof LogEntry>;
 export const IntentDetail = IntentBrief.extend({
   classification_reason: z.string(),
   actions: z.array(z.enum(CHOICES)).describe('What this caller may do now'),
+  messages: z.array(MessageRecord).describe("For a task's agent, oldest first"),
   covers: z.string().describe('What an approval covers, in words'),
   payload: z
     .record(z.string(), z.unknown())

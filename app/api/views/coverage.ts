@@ -2,6 +2,7 @@ import { isLearning, makesPatch } from '../../../lib/domain/commands/table.ts';
 import { type Intent, isTask, type TaskIntent } from '../../../lib/domain/intent/intent.ts';
 import { GATED_AGAIN } from '../../../lib/domain/messages/approval.ts';
 import { sizeText } from '../../../lib/domain/messages/evaluation.ts';
+import { earlierWorkText } from '../../../lib/domain/messages/retry.ts';
 
 /** What an approval covers, in words that are true of this Intent as it is shown. */
 export function coverageOf(intent: Intent, isPatchShown: boolean): string {
@@ -14,12 +15,14 @@ export function coverageOf(intent: Intent, isPatchShown: boolean): string {
     : 'Pushing the patch with the digest below. It was shown here while the request waited.';
 }
 
-function workOf({ payload: { command, undoes, inherits, eval: plan, limits } }: TaskIntent): string {
+function workOf({ payload, messages = [] }: TaskIntent): string {
+  const { command, undoes, inherits, eval: plan, limits } = payload;
   if (plan) return sizeText(plan, limits.budgetUsd);
   if (isLearning(command)) return 'One run, which reads this input and the default branch.';
   if (undoes) return "No agent runs. One of Lathe's commits is reverted.";
   if (inherits?.isFinished) return `No agent runs. ${GATED_AGAIN}`;
-  return 'One run, with this input, at this commit.';
+  const given = messages.length > 0 ? 'this input and these messages' : 'this input';
+  return [`One run, with ${given}, at this commit.`, earlierWorkText(payload)].filter(Boolean).join(' ');
 }
 
 function resultOf(intent: TaskIntent): string {

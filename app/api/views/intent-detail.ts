@@ -5,6 +5,7 @@ import { lastTransition } from '../../../lib/domain/intent/lifecycle.ts';
 import { isFinished } from '../../../lib/domain/intent/states.ts';
 import { planText } from '../../../lib/domain/messages/plan/plan.ts';
 import type { RunReport } from '../../../lib/domain/outcome/report.ts';
+import { recordOf } from '../../../lib/domain/steering/message.ts';
 import type { SpriteRecord } from '../../../lib/features/fleet/records/worker-records.ts';
 import type { IntentDetail, LogEntry } from '../schemas/intents.ts';
 import { coverageOf } from './coverage.ts';
@@ -30,6 +31,7 @@ export function detailOf(intent: Intent, caller: Caller, { diff, namesake }: Rel
     ...timesOf(intent),
     classification_reason: classification.reason,
     actions: choicesFor(intent, caller),
+    messages: intent.messages?.map(recordOf) ?? [],
     covers: coverageOf(intent, diff !== undefined),
     input: inputOf(intent),
     diff: diff ?? null,

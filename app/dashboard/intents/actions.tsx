@@ -13,8 +13,8 @@ export function IntentActions({ intent }: { intent: IntentDetail }): ReactNode {
   const { id, actions, classification, repo, subject } = intent;
   const control = (action: string, body?: object): Promise<unknown> =>
     call('POST', path`/api/intents/${id}/${action}`, body);
-  async function retry(): Promise<void> {
-    const next = await send(IntentBrief, 'POST', path`/api/intents/${id}/retry`);
+  async function retry(body?: object): Promise<void> {
+    const next = await send(IntentBrief, 'POST', path`/api/intents/${id}/retry`, body);
     navigate(path`/intents/${next.id}`);
   }
   const summary = (
@@ -63,7 +63,10 @@ export function IntentActions({ intent }: { intent: IntentDetail }): ReactNode {
           )}
         </Dialog>
       )}
-      {actions.includes('retry') && <Action act={retry}>Retry</Action>}
+      {actions.includes('retry') && <Action act={() => retry()}>Retry</Action>}
+      {actions.includes('retry') && intent.state !== 'completed' && (
+        <Action act={() => retry({ fresh: true })}>Start over</Action>
+      )}
     </>
   );
 }

@@ -8,6 +8,7 @@ import { Conclusion } from '../runs/conclusion.tsx';
 import { Drafts } from '../runs/drafts.tsx';
 import { QuestionCard } from '../runs/question.tsx';
 import { StatusNotice } from '../runs/status-notice.tsx';
+import { Steering } from '../runs/steering.tsx';
 import { clockTime, duration, exactTime, words } from '../text/format.ts';
 import { Badge, Level, labelOf, toneOf } from '../ui/badge.tsx';
 import { Facts } from '../ui/facts.tsx';
@@ -89,6 +90,7 @@ function Sections({ intent }: { intent: IntentDetail }): ReactNode {
         <RunResult runId={run_id} />
       )}
       <Request intent={intent} />
+      <Steering intent={intent} />
       {result?.output != null && !run_id && (
         <Card title="Result" aside={intent.type === 'free-form' && "Its caller's word"}>
           <Block>{JSON.stringify(result.output, null, 2)}</Block>

@@ -20,6 +20,7 @@ import { QuestionCard } from './question.tsx';
 import { ReceiptCard } from './receipt.tsx';
 import { Changes, Verification } from './results.tsx';
 import { StatusNotice } from './status-notice.tsx';
+import { Steering } from './steering.tsx';
 import { Transcript } from './transcript.tsx';
 
 export function RunPage({ id }: { id: string }): ReactNode {
@@ -92,6 +93,7 @@ function Sections({ run }: { run: Run }): ReactNode {
       )}
       {run.outcome?.kind === 'planned' && intent?.plan && <PlanCard plan={intent.plan} />}
       {!wasFinished && transcript}
+      {intent && <Steering intent={intent} />}
       {run.makes_patch && <Changes run={run} />}
       {run.makes_patch && <Verification run={run} />}
       {wasFinished && transcript}

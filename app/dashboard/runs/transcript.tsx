@@ -88,6 +88,13 @@ function contentOf(event: RunEvent): ReactNode {
       return <span className="muted">The agent started.</span>;
     case 'message':
       return <Prose>{event.text}</Prose>;
+    case 'steering':
+      return (
+        <>
+          <span className="chip">Delivered</span>
+          <Prose>{event.text}</Prose>
+        </>
+      );
     case 'tool_call':
       return (
         <>

@@ -9,8 +9,13 @@ export type ButtonAction = (typeof BUTTON_ACTIONS)[number];
 
 export type Command =
   | { name: TaskCommand; flags: Flags; instructions: string; preface?: string; isPlain?: true }
-  | { name: 'answer'; intentId?: string; text: string }
-  | { name: Exclude<ControlCommand, 'answer'>; intentId?: string; reason: string }
+  | { name: 'answer' | 'steer'; intentId?: string; text: string }
+  | {
+      name: Exclude<ControlCommand, 'answer' | 'steer'>;
+      intentId?: string;
+      reason: string;
+      overrides?: Flags;
+    }
   | { name: 'status' | 'help' };
 
 /** Why a comment that looks like a command is not one. */
@@ -23,6 +28,7 @@ export type Mistake =
   | { kind: 'unreadable' }
   | { kind: 'near-miss'; miss: NearMiss }
   | { kind: 'ambiguous'; typed: string }
-  | { kind: 'bad-budget' | 'bad-model' | 'bad-trials' | 'only-for-tasks' | 'missing-text'; typed: string };
+  | { kind: 'bad-budget' | 'bad-model' | 'bad-trials' | 'only-for-tasks'; typed: string }
+  | { kind: 'missing-text' | 'needless-text'; typed: string };
 
 export type Parsed<T> = { ok: T } | { mistake: Mistake };

@@ -1,4 +1,4 @@
-import { isFinished, STATES, type State } from '../intent/states.ts';
+import { isFinished, isUnderWay, STATES, type State } from '../intent/states.ts';
 import type { Help } from './spec.ts';
 
 /** All that sets apart one command that acts on an Intent, on GitHub and in the API. */
@@ -9,7 +9,7 @@ interface ControlSpec {
   /** Absent where the Intent stays as it is. */
   to?: State;
   /** Which of a thread's Intents a comment means when it names none. */
-  means: 'the-one-that-waits' | 'every-task' | 'the-latest-task';
+  means: 'the-one-that-waits' | 'every-task' | 'the-latest-task' | 'the-one-at-work';
   /** It lets an agent go on, so it needs someone who may approve the request, and a request that still holds. */
   needsApprover?: boolean;
 }
@@ -36,6 +36,12 @@ const TABLE = {
     means: 'the-one-that-waits',
     needsApprover: true,
   },
+  steer: {
+    help: { takes: '[id] <text>', does: 'Gives a message to the agent that is at work' },
+    from: STATES.filter(isUnderWay),
+    means: 'the-one-at-work',
+    needsApprover: true,
+  },
   cancel: {
     help: { takes: '[id]', does: 'Stops every unfinished request here, or the one named' },
     from: STATES.filter((state) => !isFinished(state)),
@@ -43,7 +49,10 @@ const TABLE = {
     means: 'every-task',
   },
   retry: {
-    help: { takes: '[id]', does: 'Makes the request that ended last anew, for the current commit' },
+    help: {
+      takes: '[id] [flags]',
+      does: 'Repeats the request that ended last. After a cancel or a limit it goes on from the edits so far, unless `--fresh`',
+    },
     from: STATES.filter(isFinished),
     means: 'the-latest-task',
   },

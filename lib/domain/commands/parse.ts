@@ -59,7 +59,8 @@ function commandNamed(name: string, rest: string, before: string): Parsed<Comman
   const task = TYPED_TASKS.find((known) => known === name);
   if (task) return taskCommand(task, rest, visibleText(before).text);
   const control = CONTROL_COMMANDS.find((known) => known === name);
-  if (control === 'answer') return answerCommand(visibleText(rest.trimStart()).text);
+  if (control === 'answer' || control === 'steer')
+    return wordsForAgent(control, visibleText(rest.trimStart()).text);
   if (control) return controlCommand(control, visibleText(rest.replace(/^[^\S\n]+/, '')).text);
   return { ok: { name: name === 'status' ? name : 'help' } };
 }
@@ -87,22 +88,33 @@ function taskCommand(name: TaskCommand, rest: string, before: string): Parsed<Co
     : { mistake: { kind: 'missing-text', typed: `/lathe ${name}` } };
 }
 
-function answerCommand(rest: string): Parsed<Command> {
+function wordsForAgent(name: 'answer' | 'steer', rest: string): Parsed<Command> {
   const id = /^`?(int_[\w-]{22})(?![\w-])`?/.exec(rest);
   const text = rest.slice(id?.[0].length).trim();
   return text
-    ? { ok: { name: 'answer', intentId: id?.[1], text } }
-    : { mistake: { kind: 'missing-text', typed: '/lathe answer' } };
+    ? { ok: { name, intentId: id?.[1], text } }
+    : { mistake: { kind: 'missing-text', typed: `/lathe ${name}` } };
 }
 
-function controlCommand(name: Exclude<ControlCommand, 'answer'>, text: string): Parsed<Command> {
+function controlCommand(name: Exclude<ControlCommand, 'answer' | 'steer'>, text: string): Parsed<Command> {
   const id = INTENT_ID.exec(text.split('\n', 1)[0] ?? '');
   const reason = text.replace(id?.[0] ?? '', '').trim();
-  // Dropped without a word, they would leave the writer believing in a budget or a task that does not hold.
-  const hasInstructions =
-    name === 'retry' ? /[\p{L}\p{N}]/u.test(reason) : name === 'approve' && laterFlagIn(` ${reason}`);
-  if (hasInstructions) return { mistake: { kind: 'only-for-tasks', typed: `/lathe ${name}` } };
-  return { ok: { name, intentId: id?.[1] ?? id?.[2], reason } };
+  const intentId = id?.[1] ?? id?.[2];
+  if (name === 'retry') return retryCommand(intentId, reason);
+  // Dropped without a word, a flag would leave the writer believing in a budget that does not hold.
+  if (name === 'approve' && laterFlagIn(` ${reason}`))
+    return { mistake: { kind: 'only-for-tasks', typed: '/lathe approve' } };
+  return { ok: { name, intentId, reason } };
+}
+
+function retryCommand(intentId: string | undefined, text: string): Parsed<Command> {
+  const parsed = parseFlags(text);
+  if ('mistake' in parsed) return parsed;
+  const { flags: overrides, instructions } = parsed.ok;
+  if (overrides.trials) return { mistake: { kind: 'only-for-evals', typed: '--trials' } };
+  return /[\p{L}\p{N}]/u.test(instructions)
+    ? { mistake: { kind: 'needless-text', typed: '/lathe retry' } }
+    : { ok: { name: 'retry', intentId, reason: '', overrides } };
 }
 
 /** Blots out code, quotes, links and HTML, keeping every offset. */

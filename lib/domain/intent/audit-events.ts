@@ -2,6 +2,8 @@ export const AUDIT_EVENTS = [
   'transition',
   'head-advanced',
   'denial',
+  'message-sent',
+  'message-delivered',
   'token-created',
   'token-revoked',
   'session-input',

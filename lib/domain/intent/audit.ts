@@ -1,4 +1,5 @@
 import { sha256 } from '../../util/digest.ts';
+import { newsOfMessages } from '../steering/delivery.ts';
 import type { AUDIT_EVENTS } from './audit-events.ts';
 import { type Acting, credit } from './callers.ts';
 import { hasSubject, type Intent, LATHE, repositoryName, type Thread } from './intent.ts';
@@ -31,10 +32,32 @@ export function factsOfUpdate(before: Intent | undefined, after: Intent, at: Dat
       const detail = { ...step, level, headSha: to, payload: isWhole ? after.payload : undefined };
       return { event: 'transition', timestamp, ...credit({ actor, onBehalfOf }), ...about, detail };
     });
-  if (!before || from === to) return transitions;
+  const { sent, delivered } = newsOfMessages(before, after);
+  const facts = [
+    ...transitions,
+    ...sent.map(
+      ({ id, text, sentAt: timestamp, ...sender }): AuditFact => ({
+        event: 'message-sent',
+        timestamp,
+        ...credit(sender),
+        ...about,
+        detail: { id, text },
+      }),
+    ),
+    ...delivered.map(
+      ({ id }): AuditFact => ({
+        event: 'message-delivered',
+        timestamp: at.toISOString(),
+        actor: LATHE,
+        ...about,
+        detail: { id },
+      }),
+    ),
+  ];
+  if (!before || from === to) return facts;
   return [
     { event: 'head-advanced', timestamp: at.toISOString(), actor: LATHE, ...about, detail: { from, to } },
-    ...transitions,
+    ...facts,
   ];
 }
 

@@ -6,7 +6,7 @@ import { objectionTo } from './objection.ts';
 import { type Approver, asApprover } from './requester.ts';
 import type { State } from './states.ts';
 
-export const CHOICES = [...BUTTON_ACTIONS, 'answer'] as const;
+export const CHOICES = [...BUTTON_ACTIONS, 'answer', 'steer'] as const;
 
 /** What only a free-form Intent's caller does. */
 export const CALLER_REPORTS = {
@@ -39,6 +39,7 @@ export function apiObjectionTo(
   if (!objection) return undefined;
   const { kind, reason } = objection;
   if (kind === 'wrong-state' || kind === 'unnamed-patch') return wrongState(intent);
+  if (kind === 'undeliverable') return invalid(`${reason}, so the message was not delivered`);
   if (kind !== 'not-allowed')
     return invalid(kind === 'retried' ? `it was retried as ${intent.retriedAs}` : reason);
   const needsAdmin = intent.classification.level === 'dangerous' && by.role !== 'admin';

@@ -40,9 +40,11 @@ export function askersOf(intents: SubjectIntent[], branch: string): string[] {
  * A token is nobody on GitHub, so its name and its `onBehalfOf` are taken as logins. They can only exclude.
  * One that a person used at the dashboard is also given as the actor that it is, since its name may be nobody's.
  */
-export function peopleBehind({ log }: SubjectIntent): string[] {
-  return log
-    .filter(({ from, to }) => from === null || (from === 'waiting_for_input' && to === 'running'))
+export function peopleBehind({ log, messages = [] }: SubjectIntent): string[] {
+  const asked = log.filter(
+    ({ from, to }) => from === null || (from === 'waiting_for_input' && to === 'running'),
+  );
+  return [...asked, ...messages]
     .flatMap(({ actor, onBehalfOf, isFromDashboard }) => [
       tokenIn(actor) ?? actor,
       // As in `operator:jane`.

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { RunReport } from '../outcome/report.ts';
+import { Message } from '../steering/message.ts';
 import { Classification } from './classification.ts';
 import { type FleetPayload, Payload, type SubjectPayload, type TaskPayload, type Thread } from './payload.ts';
 import { STATES } from './states.ts';
@@ -24,6 +25,14 @@ export const Transition = z.object({
 });
 export type Transition = z.infer<typeof Transition>;
 
+/** The comment or review that holds a command. An inline comment's thread is named by its first comment. */
+export const CommentRef = z.object({
+  kind: z.enum(['conversation', 'inline', 'review']),
+  id: z.number(),
+  inlineThread: z.number().optional(),
+});
+export type CommentRef = z.infer<typeof CommentRef>;
+
 /** What a run led to on GitHub, beyond its commit. */
 export const FollowUp = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('pull-request'), number: z.number(), url: z.string() }),
@@ -42,6 +51,8 @@ export const Run = z.object({
   sprite: z.string().optional(),
   /** The publish Intent for the patch that this run holds, or is pushing. */
   gateId: z.string().optional(),
+  /** Set once the agent's last turn in this segment is over. No message is taken after that. */
+  isInboxClosed: z.boolean().optional(),
   /** Set just before the push, which a cancel can then no longer stop. */
   isPublishing: z.boolean(),
   report: RunReport.optional(),
@@ -49,6 +60,14 @@ export const Run = z.object({
   sequel: FollowUp.optional(),
 });
 export type Run = z.infer<typeof Run>;
+
+export const SentMessage = Message.extend({
+  ...Transition.pick({ onBehalfOf: true, isFromDashboard: true }).shape,
+  comment: CommentRef.optional(),
+  /** It was sent to the request that this one retries. */
+  isInherited: z.boolean().optional(),
+});
+export type SentMessage = z.infer<typeof SentMessage>;
 
 export const Intent = z.object({
   id: z.string(),
@@ -62,6 +81,8 @@ export const Intent = z.object({
   /** Such an approval holds only as long as the review stands. */
   isApprovedByReview: z.boolean().optional(),
   run: Run.optional(),
+  /** For a task's agent, oldest first. */
+  messages: z.array(SentMessage).optional(),
   /** For a request to publish: the commit that it led to. */
   pushedAs: z.string().optional(),
   retriedAs: z.string().optional(),

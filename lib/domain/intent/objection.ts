@@ -1,4 +1,5 @@
 import { CONTROL_SPECS, type ControlCommand } from '../commands/control.ts';
+import { OBSTACLES, obstacleToMessage } from '../steering/obstacle.ts';
 import { mayApprove } from './gate.ts';
 import type { Intent } from './intent.ts';
 import type { Approver } from './requester.ts';
@@ -16,6 +17,7 @@ export interface Objection {
     | 'too-long'
     | 'stale-answer'
     | 'unnamed-answer'
+    | 'undeliverable'
     | 'lapsed';
   reason: string;
 }
@@ -26,6 +28,8 @@ export function objectionTo(action: ControlCommand, intent: Intent, by: Approver
   const { from, needsApprover } = CONTROL_SPECS[action];
   if (action === 'approve' && state === 'blocked' && run?.gateId)
     return { kind: 'unnamed-patch', reason: 'it does not name the patch' };
+  const obstacle = action === 'steer' && obstacleToMessage(intent);
+  if (obstacle) return { kind: 'undeliverable', reason: OBSTACLES[obstacle] };
   if (!from.includes(state)) return { kind: 'wrong-state', reason: `it is ${state}` };
   if (action === 'retry' && retriedAs) return { kind: 'retried', reason: 'retried before' };
   if (state === 'running' && run?.isPublishing) return { kind: 'being-pushed', reason: 'it is being pushed' };

@@ -128,8 +128,12 @@ export const TaskPayload = OnThread.extend({
   undoes: z.string().optional(),
   /** For a direct task: what its caller called it, and wants in its pull request. */
   direct: DirectTask.optional(),
-  /** A retry takes over the work of a run that was canceled while it waited. `leg` is its segment. */
-  inherits: z.object({ runId: z.string(), leg: z.number(), isFinished: z.boolean() }).optional(),
+  /** A retry takes over the work of a run that was stopped. `leg` is its segment, and `files` how many it changed, if known. */
+  inherits: z
+    .object({ runId: z.string(), leg: z.number(), isFinished: z.boolean(), files: z.number().optional() })
+    .optional(),
+  /** A retry would have done so, but the work has expired. */
+  hasLostWork: z.boolean().optional(),
 });
 export type TaskPayload = z.infer<typeof TaskPayload>;
 

@@ -4,6 +4,7 @@ import type { SubjectIntent, TaskIntent } from '../intent/intent.ts';
 import { expiryOf } from '../intent/lifecycle.ts';
 import type { TaskPayload } from '../intent/payload.ts';
 import { doubtsAbout, sizeText } from './evaluation.ts';
+import { earlierWorkText } from './retry.ts';
 import { dollars, duration, moment, shortSha } from './text/format.ts';
 import { code, cut, fenced, paragraphs, plain } from './text/markdown.ts';
 import { PREVIEW_BYTES } from './text/preview.ts';
@@ -24,6 +25,7 @@ export function approvalText(intent: TaskIntent): string {
     `**Commit:** \`${shortSha(headSha)}\`${isNewBranch ? ` of ${code(target.baseBranch)}.` : '. A push by anyone else cancels this request.'}`,
     `**Result:** ${resultOf(intent.payload)}`,
     ...(plan ? ['**Plan:** the one above. To go without it, ask with `--fresh`.'] : []),
+    ...retryFacts(intent),
     `**Runner:** ${runnerOf(intent.payload)}`,
     `**Level:** ${level}, since ${reason}.`,
   ];
@@ -37,6 +39,19 @@ export function approvalText(intent: TaskIntent): string {
       unseen.allowed &&
       'To skip this step next time, add `--yes` to the command, or set `approval: { controlled: auto }` in `.github/lathe.yml`.',
   );
+}
+
+function retryFacts({ payload, messages = [] }: TaskIntent): string[] {
+  const { inherits } = payload;
+  const work = earlierWorkText(payload);
+  const hasMessages = messages.length > 0 && !inherits?.isFinished;
+  const said = [
+    work && plain(work),
+    hasMessages && 'It is given the messages below.',
+    (hasMessages || inherits?.isFinished === false) &&
+      'To start over, reject this and comment `/lathe retry --fresh`.',
+  ].filter(Boolean);
+  return said.length > 0 ? [`**Earlier work:** ${said.join(' ')}`] : [];
 }
 
 export function howToDecide(intent: SubjectIntent, publicUrl?: string): string {

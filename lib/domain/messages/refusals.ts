@@ -3,6 +3,7 @@ import type { Declined } from '../intent/declined.ts';
 import type { SubjectIntent } from '../intent/intent.ts';
 import type { Objection } from '../intent/objection.ts';
 import { questionIdOf } from '../intent/questions.ts';
+import { obstacleText, TOO_LONG } from '../steering/words.ts';
 import { INSTRUCTION_BYTES } from './input.ts';
 import { policyProblem } from './policy.ts';
 import { answerCommand, person, statusTitle } from './status.ts';
@@ -103,6 +104,8 @@ function objectionText({ kind, reason, action, intent, actor, isComment }: Refus
     case 'wrong-state':
     case 'lapsed':
       return `Cannot ${action} ${id}. Its status is: ${statusTitle(intent)}.`;
+    case 'undeliverable':
+      return obstacleText(intent);
     case 'unnamed-patch':
       return nameThePatch(intent.run?.gateId ?? '');
     case 'retried':
@@ -112,13 +115,13 @@ function objectionText({ kind, reason, action, intent, actor, isComment }: Refus
     case 'not-allowed':
       return action === 'approve'
         ? `${person(actor)}, that approval does not count: ${reason}.`
-        : `${person(actor)}, only someone who could approve this request can ${action} for it: ${reason}.`;
+        : `${person(actor)}, only someone who could approve this request can ${action === 'steer' ? 'steer' : `${action} for`} it: ${reason}.`;
     case 'not-shown':
       return `That approval was written before Lathe had shown ${id}, so it does not count. Read the request, then approve again.`;
     case 'not-asked':
       return `That answer was written before ${id} asked its present question, so it does not count. Read the question, then answer again.`;
     case 'too-long':
-      return declinedText({ declined: 'too long' });
+      return action === 'steer' ? TOO_LONG : declinedText({ declined: 'too long' });
     case 'stale-answer':
       return `That answer is not for the open question, ${notTaken}`;
     case 'unnamed-answer':

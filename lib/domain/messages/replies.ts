@@ -62,6 +62,7 @@ export function mistakeText(mistake: Mistake): string {
     'repeated-flag': `${typed} is given twice.`,
     'misplaced-flag': `If ${typed} is meant for Lathe, put it straight after the command. If it is part of the instructions, put it in backticks.`,
     'missing-text': `${typed} needs some words after it.`,
+    'needless-text': `${typed} takes no instructions. Give them with \`/lathe steer\` once it is approved, or make a new request.`,
     'needless-value': `${typed} takes no value.`,
     'only-for-tasks': `${typed} takes no flags or instructions. Make a new request with \`/lathe process\`.`,
     'bad-budget': `${typed} is not a budget. Give dollars, as in \`--budget 2.50\`.`,

@@ -1,3 +1,4 @@
+import { isSteerable } from '../../util/settings/runner-names.ts';
 import { tokenIn } from '../intent/callers.ts';
 import { isTask, LATHE, type SubjectIntent, type TaskIntent, taskIdOf } from '../intent/intent.ts';
 import { approverOf, expiryOf, lastTransition, msInState, publicReason } from '../intent/lifecycle.ts';
@@ -6,12 +7,16 @@ import type { State } from '../intent/states.ts';
 import { agentRunsOf } from '../outcome/evaluation.ts';
 import type { RunReport, RunStep } from '../outcome/report.ts';
 import type { Spending } from '../outcome/spending.ts';
+import { deliveryOf } from '../steering/delivery.ts';
+import { isUndelivered } from '../steering/message.ts';
+import { obstacleToMessage } from '../steering/obstacle.ts';
 import { approvalText, howToDecide } from './approval.ts';
 import { holdText, outcomeTitle } from './outcome.ts';
 import { spentText } from './receipt.ts';
 import { resultText } from './result.ts';
+import { goOnText } from './retry.ts';
 import { duration, moment, shortSha } from './text/format.ts';
-import { code, cut, paragraphs, plain } from './text/markdown.ts';
+import { bullets, code, cut, paragraphs, plain } from './text/markdown.ts';
 import { verificationText } from './verification.ts';
 
 const TITLES: Record<State, string> = {
@@ -27,6 +32,8 @@ const TITLES: Record<State, string> = {
   rejected: 'Rejected',
   canceled: 'Canceled',
 };
+
+const LISTED_MESSAGES = 10;
 
 export const STEPS: Record<RunStep, string> = {
   waiting: 'Answered, and waiting for a worker',
@@ -85,7 +92,11 @@ export function statusText(intent: SubjectIntent, live: Live): string {
     ...(approver && approver !== LATHE ? [`approved by ${person(approver)}`] : []),
   ];
   const body = isTask(intent) ? taskText(intent, live) : gateText(intent, live);
-  return paragraphs(body, `<sub>${[code(intent.id), ...people].join(' · ')}</sub>`);
+  return paragraphs(
+    body,
+    isTask(intent) && messagesText(intent),
+    `<sub>${[code(intent.id), ...people].join(' · ')}</sub>`,
+  );
 }
 
 function taskText(intent: TaskIntent, live: Live): string {
@@ -99,6 +110,22 @@ function taskText(intent: TaskIntent, live: Live): string {
     });
   const ending = endingText(intent);
   return ending ? paragraphs(ending, result) : paragraphs(result, nextText(intent, live));
+}
+
+function messagesText(intent: TaskIntent): string | undefined {
+  const { messages = [], state, payload } = intent;
+  if (messages.length === 0) return undefined;
+  const latest = { first: messages.toReversed().slice(0, LISTED_MESSAGES), total: messages.length };
+  const mustWait = state === 'running' && !isSteerable(payload.runner) && messages.some(isUndelivered);
+  return paragraphs(
+    '**Messages for the agent,** newest first',
+    bullets(
+      latest,
+      (each) => `${deliveryOf(each, intent)}, from ${person(each.actor)}: ${plain(cut(each.text, 80))}`,
+    ),
+    mustWait &&
+      `${code(payload.runner)} takes messages only between turns. To give them sooner, cancel and retry.`,
+  );
 }
 
 function gateText(gate: SubjectIntent, { held, publicUrl }: Live): string {
@@ -123,7 +150,10 @@ function endingText(intent: SubjectIntent): string | undefined {
       : `${verb} by ${person(actor)}${reason ? `: ${plain(cut(reason, 500))}` : '.'}`;
   const pushed =
     reason === RESTORED ? 'It may have finished since, so look at the branch.' : 'Nothing was pushed.';
-  const again = `${pushed} Comment \`/lathe retry ${taskIdOf(intent)}\` to ask again.`;
+  const retry = `/lathe retry ${taskIdOf(intent)}`;
+  const goOn =
+    intent.state === 'canceled' && isTask(intent) && goOnText(intent.run?.report, intent.payload, retry);
+  const again = `${pushed} ${goOn || `Comment ${code(retry)} to ask again.`}`;
   if (intent.state === 'canceled') return paragraphs(by('Canceled'), again);
   if (intent.state === 'rejected' || (intent.state === 'failed' && from === 'blocked'))
     return paragraphs(by('Rejected'), again);
@@ -149,7 +179,8 @@ function nextText(
         ? `${2 * (progress?.pairsDone ?? 0)} of ${agentRunsOf(plan)} trials are done`
         : STEPS[progress?.step ?? 'preparing'];
       const line = [doing, `\`${shortSha(headSha)}\``, elapsed, spent].join(' · ');
-      return paragraphs(line, 'Comment `/lathe cancel` to stop it.');
+      const steer = obstacleToMessage(intent) ? '' : '`/lathe steer <text>` to tell the agent something, or ';
+      return paragraphs(line, `Comment ${steer}\`/lathe cancel\` to stop it.`);
     }
     case 'waiting_for_input':
       return `Comment ${answerCommand(intent)}, and the agent goes on from where it stopped.${expiry ? ` The question expires at ${moment(expiry)}.` : ''}`;

@@ -1,20 +1,12 @@
 import { z } from 'zod';
 import { BUTTON_ACTIONS } from '../../domain/commands/command.ts';
 import { Caller } from '../../domain/intent/callers.ts';
-import { Thread } from '../../domain/intent/intent.ts';
+import { CommentRef, Flags, Thread } from '../../domain/intent/intent.ts';
 import { DirectTask } from '../../domain/intent/payload.ts';
 import { Pair } from '../../domain/outcome/evaluation.ts';
 import { FATES } from '../store/stats.ts';
 
 const Repository = Thread.shape.repository;
-
-/** The comment or review that holds a command. An inline comment's thread is named by its first comment. */
-export const CommentRef = z.object({
-  kind: z.enum(['conversation', 'inline', 'review']),
-  id: z.number(),
-  inlineThread: z.number().optional(),
-});
-export type CommentRef = z.infer<typeof CommentRef>;
 
 /** `at` is GitHub's time. `subjectDigest` is of the title and description as they were then. */
 const Request = z.object({
@@ -124,7 +116,7 @@ const Call = z.discriminatedUnion('kind', [
     instructions: z.string(),
     direct: DirectTask,
   }),
-  z.object({ kind: z.literal('retry'), caller: Caller, intentId: z.string() }),
+  z.object({ kind: z.literal('retry'), caller: Caller, intentId: z.string(), overrides: Flags.optional() }),
   ...SkillQuery.options,
 ]);
 export type Call = z.infer<typeof Call>;

@@ -6,7 +6,7 @@ import {
   type CallerReport,
   isCallerReport,
 } from '../../domain/intent/choices.ts';
-import { hasSubject, type Intent } from '../../domain/intent/intent.ts';
+import { type Flags, hasSubject, type Intent } from '../../domain/intent/intent.ts';
 import { expireIfDue, lastTransition, move, moveByLathe } from '../../domain/intent/lifecycle.ts';
 import { Refusal, type RefusalCode } from '../../domain/intent/refusal.ts';
 import { asApprover } from '../../domain/intent/requester.ts';
@@ -21,10 +21,11 @@ import { lapsedApproval } from './roles.ts';
 export interface TokenAction {
   action: ControlCommand | CallerReport;
   intentId: string;
-  /** A reason, or an answer. */
+  /** A reason, an answer or a message. */
   text?: string;
   isReasonPublic?: boolean;
   questionId?: string;
+  overrides?: Flags;
   result?: Intent['result'];
 }
 

@@ -4,19 +4,23 @@ import type { SubjectIntent } from '../../domain/intent/intent.ts';
 import { isSurelyBefore } from '../../domain/intent/lateness.ts';
 import { lastTransition, move, nextSegment } from '../../domain/intent/lifecycle.ts';
 import { type Objection, objectionTo } from '../../domain/intent/objection.ts';
+import type { Flags } from '../../domain/intent/payload.ts';
 import { type Answer, doubtAbout } from '../../domain/intent/questions.ts';
 import type { Approver } from '../../domain/intent/requester.ts';
 import { INSTRUCTION_BYTES } from '../../domain/messages/input.ts';
 import { cut } from '../../domain/messages/text/markdown.ts';
+import { MESSAGE_BYTES } from '../../domain/steering/message.ts';
 import { deny, type RequestOrigin, type Ruling } from '../origin.ts';
 
 const REASON_BYTES = 500;
 
-/** What someone wants done with an Intent. `text` is their answer, or their reason. */
+/** What someone wants done with an Intent. `text` is their answer, their message or their reason. */
 export interface ControlRequest extends RequestOrigin<Approver>, Answer {
   action: ControlCommand;
   intent: SubjectIntent;
   isReasonPublic?: boolean;
+  /** For a retry. */
+  overrides?: Flags;
 }
 
 /** Ends a request that can be ended without a look at the subject. Undefined if it goes on. */
@@ -24,7 +28,7 @@ export function screenControl(request: ControlRequest, wasShown: boolean): Rulin
   const { action, intent, by, comment } = request;
   // A double click needs no answer.
   if (!comment && isCarriedOut(request)) return {};
-  const objection = objectionTo(action, intent, by) ?? (action === 'answer' && objectionToAnswer(request));
+  const objection = objectionTo(action, intent, by) ?? objectionToText(request);
   if (objection) return refuse(request, objection);
   return wasShown ? undefined : refuse(request, { kind: 'not-shown', reason: 'it had not been shown yet' });
 }
@@ -49,8 +53,18 @@ export function decideControl(request: ControlRequest, current: SubjectIntent): 
   return { updates: [{ before, after: move(current, to, { ...by, at, ...cause }) }] };
 }
 
-function objectionToAnswer(request: ControlRequest): Objection | undefined {
-  const { intent, by, writtenAt, text } = request;
+/** For a message that has passed the screening, with its text redacted. */
+export function decideMessage({ intent: before, by, text, comment, at }: ControlRequest, id: string): Ruling {
+  const { actor, onBehalfOf, isFromDashboard } = by;
+  const message = { id, actor, onBehalfOf, isFromDashboard, comment, text, sentAt: at.toISOString() };
+  return { updates: [{ before, after: { ...before, messages: [...(before.messages ?? []), message] } }] };
+}
+
+function objectionToText(request: ControlRequest): Objection | undefined {
+  const { action, intent, by, writtenAt, text } = request;
+  if (action === 'steer' && Buffer.byteLength(text) > MESSAGE_BYTES)
+    return { kind: 'too-long', reason: 'too long' };
+  if (action !== 'answer') return undefined;
   if (isSurelyBefore(writtenAt, lastTransition(intent).timestamp))
     return { kind: 'not-asked', reason: 'it had not been asked yet' };
   if (Buffer.byteLength(text) > INSTRUCTION_BYTES) return { kind: 'too-long', reason: 'too long' };

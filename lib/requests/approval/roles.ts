@@ -12,8 +12,12 @@ export async function lapsedApproval(context: Context, intent: Intent): Promise<
   const answerers = intent.log
     .filter(({ from, to }) => from === 'waiting_for_input' && to === 'running')
     .map(({ actor }) => actor);
+  // The approval of a retry covers the messages that it takes over.
+  const steerers = (intent.messages ?? [])
+    .filter(({ isInherited }) => !isInherited)
+    .map(({ actor }) => actor);
   const approver = approverOf(intent);
-  const deciders = [...(approver ? [approver] : []), ...answerers];
+  const deciders = [...(approver ? [approver] : []), ...answerers, ...steerers];
   for (const login of new Set([intent.requester, ...deciders])) {
     const who = requesterOf(login);
     // A rule has no role to lose. Where Lathe is logged as the approver, the gate needed none.

@@ -9,7 +9,8 @@ import type { Settings } from '../../util/settings/settings.ts';
 import { deny, type RequestOrigin, type Ruling } from '../origin.ts';
 
 /** What a person, a token or a rule asks for. */
-export interface TaskRequest extends Pick<TaskPayload, 'inlineThread' | 'inherits' | 'direct' | 'isPlain'> {
+export interface TaskRequest
+  extends Pick<TaskPayload, 'inlineThread' | 'inherits' | 'hasLostWork' | 'direct' | 'isPlain'> {
   command: TaskCommand;
   flags: Flags;
   instructions: string;

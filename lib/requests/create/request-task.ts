@@ -41,7 +41,7 @@ async function gatherTask(
   request: TaskRequest,
 ): Promise<FrozenTask | Declined> {
   const { github, settings } = context;
-  const { flags, inlineThread, inherits, isPlain, done } = request;
+  const { flags, inlineThread, inherits, hasLostWork, isPlain, done } = request;
   const { thread } = origin;
   const client = github.repository(thread.repository);
   const found = await findPolicy(client, settings);
@@ -83,6 +83,7 @@ async function gatherTask(
     mayPushWorkflows: (await client.permissions()).workflows === 'write',
     direct,
     inherits,
+    hasLostWork,
   };
   const given = await gatherForAgent(
     context,

@@ -17,7 +17,11 @@ export function answerOnGitHub(origin: GitHubOrigin, { refused, ...decision }: R
   const { thread, comment } = origin;
   // GitHub has no reactions for the body of a review.
   if (!comment || comment.kind === 'review') return decision;
-  const reaction = decision.updates?.some(({ before }) => !before) ? 'eyes' : '+1';
+  // A message gets its thumbs-up when it is delivered.
+  const isUnderWay = decision.updates?.some(
+    ({ before, after }) => !before || before.messages !== after.messages,
+  );
+  const reaction = isUnderWay ? 'eyes' : '+1';
   return { ...decision, reports: [{ kind: 'reaction', thread, origin: comment, reaction }] };
 }
 

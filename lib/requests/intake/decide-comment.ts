@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Command, Parsed } from '../../domain/commands/command.ts';
 import { CONTROL_SPECS, type ControlCommand } from '../../domain/commands/control.ts';
-import { isTask, type SubjectIntent } from '../../domain/intent/intent.ts';
+import { isTask, type SubjectIntent, type TaskIntent } from '../../domain/intent/intent.ts';
 import { isBeforeRequest } from '../../domain/intent/lateness.ts';
 import { byLastChange } from '../../domain/intent/lifecycle.ts';
 import { nameThePatch } from '../../domain/messages/refusals.ts';
 import * as replies from '../../domain/messages/replies.ts';
+import { hasOwnAgent } from '../../domain/steering/obstacle.ts';
 import type { Decision } from '../decision.ts';
 import { deny } from '../origin.ts';
 import { type GitHubOrigin, reply, turnAway } from './answers.ts';
@@ -51,6 +52,7 @@ export function targetsOf(
     'the-one-that-waits': known,
     'every-task': tasks,
     'the-latest-task': [],
+    'the-one-at-work': atWork(tasks),
   }[means];
   const fitting = candidates.filter(({ state }) => from.includes(state));
   // With none that fits, the one that changed last is meant, and the refusal can say what became of it.
@@ -58,4 +60,11 @@ export function targetsOf(
   if (means !== 'every-task' && fitting.length > 1) return replies.whichRequest(name, fitting);
   // A late or doubled approval of the task must not pass for one of its patch.
   return name === 'approve' && !isTask(fitting[0]) ? nameThePatch(fitting[0].id) : fitting;
+}
+
+/** The one that is running, or else those that wait for their turn. */
+function atWork(tasks: TaskIntent[]): TaskIntent[] {
+  const steerable = tasks.filter(({ payload }) => hasOwnAgent(payload.command));
+  const running = steerable.filter(({ state }) => state === 'running');
+  return running.length > 0 ? running : steerable;
 }

@@ -9,6 +9,7 @@ import * as replies from '../../domain/messages/replies.ts';
 import { defaultPolicy } from '../../domain/policy/policy.ts';
 import { type GitHubEvent, type NewJob, type ReviewJob, reviewGroupOf } from '../../infra/queue/jobs.ts';
 import { control } from '../approval/control.ts';
+import type { ControlRequest } from '../approval/decide-control.ts';
 import { decideReview, screenReview } from '../approval/decide-review.ts';
 import { standingApprovals } from '../approval/given-reviews.ts';
 import type { Context } from '../context.ts';
@@ -98,13 +99,20 @@ async function onCommand(context: Context, origin: GitHubOrigin, command: Comman
   }
   const targets = targetsOf(command, origin.writtenAt, intents);
   if (typeof targets === 'string') return reply(origin, targets);
-  const said = 'text' in command ? parseAnswer(command.text) : { text: command.reason };
-  if ('text' in command && !said.text)
+  const said = wordsOf(command);
+  if (command.name === 'answer' && !said.text)
     return reply(origin, replies.mistakeText({ kind: 'missing-text', typed: '/lathe answer' }));
   const rulings = targets.map((intent) =>
     control(context, { ...origin, ...said, action: command.name, intent }),
   );
   return combined((await Promise.all(rulings)).map((ruling) => answerOnGitHub(origin, ruling)));
+}
+
+function wordsOf(
+  command: Extract<Command, { text: string } | { reason: string }>,
+): Pick<ControlRequest, 'text' | 'questionId' | 'overrides'> {
+  if ('reason' in command) return { text: command.reason, overrides: command.overrides };
+  return command.name === 'answer' ? parseAnswer(command.text) : { text: command.text };
 }
 
 async function onLabel(context: Context, event: Event<'label'>): Promise<Decision> {

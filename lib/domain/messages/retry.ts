@@ -1,0 +1,23 @@
+import type { TaskPayload } from '../intent/payload.ts';
+import type { RunReport } from '../outcome/report.ts';
+import { hasOwnAgent } from '../steering/obstacle.ts';
+import { code } from './text/markdown.ts';
+
+/** For a run that was stopped, if it has left edits for a retry. */
+export function goOnText(
+  report: Pick<RunReport, 'files'> | undefined,
+  { command }: TaskPayload,
+  retry = '/lathe retry',
+): string | undefined {
+  return report?.files.total && hasOwnAgent(command)
+    ? `Comment ${code(retry)} to go on from the edits so far, or add \`--fresh\` to start over.`
+    : undefined;
+}
+
+/** What the approver of a retry must know of the run before it. */
+export function earlierWorkText({ inherits, hasLostWork }: TaskPayload): string | undefined {
+  if (hasLostWork) return 'The edits of the earlier run have expired, so the agent starts over.';
+  if (!inherits || inherits.isFinished) return undefined;
+  const edits = inherits.files ? `its edits to ${inherits.files} file(s)` : 'any edits that it had made';
+  return `The agent goes on from ${inherits.runId}, with ${edits} and its conversation.`;
+}
