@@ -23,7 +23,7 @@ const SANDBOX = 'lib/infra/sandbox';
 const WITH_FILES_OF_THEIR_OWN = [
   '^lib/task/dependencies/(archives|baselines|cache|npm-names)\\.ts$',
   '^lib/task/pipeline/record/downloads\\.ts$',
-  '^lib/task/runners/(claude-tui\\.ts|find-cli\\.ts|tui-recorder\\.mjs)$',
+  '^lib/task/runners/(claude/tui\\.ts|find-cli\\.ts|claude/tui-recorder\\.mjs)$',
 ];
 const DASHBOARD = '^app/dashboard/';
 const anyOf = (folders) => `^(${folders.join('|')})/`;

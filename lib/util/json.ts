@@ -13,3 +13,7 @@ export function parseJsonObject(text: string): unknown {
     return undefined;
   }
 }
+
+export function jsonLines(values: unknown[]): string {
+  return values.map((value) => `${JSON.stringify(value)}\n`).join('');
+}

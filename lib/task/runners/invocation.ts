@@ -9,7 +9,7 @@ import type { AgentRequest } from './agent.ts';
 import type { Session } from './conversation.ts';
 import { findCli } from './find-cli.ts';
 import { RUNNERS } from './registry.ts';
-import type { Launch, LaunchFacts, ParsedLine } from './runner.ts';
+import type { Launch, LaunchFacts, Reader } from './runner.ts';
 
 export interface RunnerDeps {
   settings: AgentSettings;
@@ -27,7 +27,7 @@ export interface Invocation extends Launch, Pick<LaunchFacts, 'sessionId' | 'res
   timeoutMs: number;
   upstreams: ProxyOptions['upstreams'];
   settings: Pick<AgentSettings, 'prices' | 'network'>;
-  read?(line: unknown): ParsedLine;
+  reader?: Reader;
 }
 
 export async function invocationOf(
@@ -40,7 +40,7 @@ export async function invocationOf(
   const login = loginFor(name, deps);
   const cli = runner.cli && (await findCli(runner.cli.name, searchPath));
   const session = { sessionId: resumedId ?? randomUUID(), resumes: resumedId !== undefined };
-  const launch = runner.launch({
+  const facts: LaunchFacts = {
     ...session,
     variables: settings.variables,
     mode,
@@ -52,7 +52,8 @@ export async function invocationOf(
     isSandboxed: sandbox.isIsolated,
     usesOwnLogin: login !== undefined,
     asRoot: !sandbox.isIsolated && process.getuid?.() === 0,
-  });
+  };
+  const launch = runner.launch(facts);
   return {
     ...launch,
     ...session,
@@ -63,7 +64,7 @@ export async function invocationOf(
     timeoutMs: Math.min(timeoutMs, (settings.timeoutSeconds[unattended(name)] ?? Infinity) * 1000),
     upstreams: upstreamsOf(name, settings),
     settings,
-    read: runner.createReader?.(mode),
+    reader: runner.createReader?.(facts),
   };
 }
 

@@ -1,7 +1,7 @@
 import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
-import { claudePrint, claudeStream } from './claude.ts';
-import { claudeTui } from './claude-tui.ts';
-import { codexExec } from './codex.ts';
+import { claudePrint, claudeStream } from './claude/claude.ts';
+import { claudeTui } from './claude/tui.ts';
+import { codex } from './codex/codex.ts';
 import { command } from './command.ts';
 import type { Runner } from './runner.ts';
 
@@ -9,6 +9,6 @@ export const RUNNERS: Record<AnyRunnerName, Runner> = {
   'claude-tui': claudeTui,
   'claude-p-stream': claudeStream,
   'claude-print': claudePrint,
-  'codex-exec': codexExec,
+  'codex-exec': codex,
   command,
 };

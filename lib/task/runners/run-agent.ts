@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { onceThereIsRoom } from '../../util/full-disk.ts';
+import { jsonLines } from '../../util/json.ts';
+import { isSteerable } from '../../util/settings/runner-names.ts';
 import type { AgentEnding, AgentEvent, AgentRequest, AgentRun, RunAgent } from './agent.ts';
 import { runnerProblem } from './availability.ts';
 import { commandResult } from './command.ts';
@@ -9,6 +11,7 @@ import { homeFiles, type Invocation, invocationOf, type RunnerDeps } from './inv
 import { KeptEvents } from './kept-output.ts';
 import { RUNNERS } from './registry.ts';
 import { failed, plainResult } from './result.ts';
+import { Inbox } from './steering.ts';
 import { watchAgent } from './watch-agent.ts';
 
 /** One start of the agent. */
@@ -40,7 +43,10 @@ export function createAgentRunner(deps: RunnerDeps): RunAgent {
     const { sessions, eventsInSession } = RUNNERS[runner];
     const earlier =
       sessions && request.conversation && (await openConversation(request.conversation, runner));
-    const { reachedModel: _, ...run } = await resumeOrStart(deps, request, earlier);
+    const inbox = new Inbox(isSteerable(runner) ? request.steering : undefined);
+    const { reachedModel: _, ...run } = await resumeOrStart(deps, request, inbox, earlier).finally(() =>
+      inbox.close(),
+    );
     // The agent's work is worth more than its memory of it.
     const conversation = await takeConversation(sandbox, runner, run.sessionId).catch(() => undefined);
     const session = eventsInSession && conversation && (await openConversation(conversation, runner));
@@ -50,22 +56,27 @@ export function createAgentRunner(deps: RunnerDeps): RunAgent {
   };
 }
 
-async function resumeOrStart(deps: RunnerDeps, request: AgentRequest, earlier?: Session): Promise<Attempt> {
+async function resumeOrStart(
+  deps: RunnerDeps,
+  request: AgentRequest,
+  inbox: Inbox,
+  earlier?: Session,
+): Promise<Attempt> {
   const invocation = await invocationOf(deps, request, earlier?.id);
   await request.sandbox.writeFiles('home', homeFiles(request.runner, invocation, earlier));
   await request.dependencyEnv?.copyIn();
   const startedAt = Date.now();
-  const first = await attempt(request, invocation);
+  const first = await attempt(request, invocation, inbox);
   if (!earlier || first.ending.kind !== 'failed') return first;
   if (first.reachedModel) {
     return { ...first, ending: { kind: 'failed', reason: `${first.ending.reason}\n\n${FRESH_ADVICE}` } };
   }
   const timeoutMs = Math.max(0, invocation.timeoutMs - (Date.now() - startedAt));
-  const second = await attempt(request, await invocationOf(deps, { ...request, timeoutMs }));
+  const second = await attempt(request, await invocationOf(deps, { ...request, timeoutMs }), inbox);
   return { ...second, transcripts: { ...second.transcripts, 'not-resumed.txt': first.ending.reason } };
 }
 
-async function attempt(request: AgentRequest, invocation: Invocation): Promise<Attempt> {
+async function attempt(request: AgentRequest, invocation: Invocation, inbox: Inbox): Promise<Attempt> {
   const kept = new KeptEvents();
   function onEvent(event: AgentEvent): void {
     kept.add(event);
@@ -73,9 +84,9 @@ async function attempt(request: AgentRequest, invocation: Invocation): Promise<A
   }
 
   const { outputFile, readRecord } = RUNNERS[request.runner];
-  const isPlain = !invocation.read && !readRecord;
+  const isPlain = !invocation.reader && !readRecord;
   if (isPlain) onEvent({ kind: 'started', sessionId: invocation.sessionId });
-  const { stdout, reachedModel, ...observed } = await watchAgent({ ...request, onEvent }, invocation);
+  const { stdout, reachedModel, ...observed } = await watchAgent({ ...request, onEvent }, invocation, inbox);
   if (isPlain && stdout.trim()) onEvent({ kind: 'message', text: stdout.trim() });
 
   // Plain output has no closing line: only the exit says that it is whole.
@@ -97,7 +108,7 @@ async function attempt(request: AgentRequest, invocation: Invocation): Promise<A
     events,
     transcripts: {
       ...(outputFile ? { [outputFile]: stdout } : session?.transcripts),
-      'events.jsonl': events.map((event) => `${JSON.stringify(event)}\n`).join(''),
+      'events.jsonl': jsonLines(events),
       'stderr.txt': observed.stderr,
     },
     wasResumed: invocation.resumes && sessionId === invocation.sessionId,

@@ -1,12 +1,23 @@
 import type { SandboxPaths } from '../../infra/sandbox/sandbox.ts';
 import type { AgentSettings } from '../../util/settings/settings.ts';
-import type { AgentEvent, AgentMode, AgentRequest, AgentRun, Verdict } from './agent.ts';
+import type { AgentEvent, AgentRequest, AgentRun, SteeringMessage, Verdict } from './agent.ts';
 import type { Observed } from './ending.ts';
 
 /** What one line of a CLI's output means. */
 export interface ParsedLine {
   events?: AgentEvent[];
+  /** The CLI has nothing more to do. */
   verdict?: Verdict;
+  /** JSON lines for its stdin. */
+  replies?: object[];
+}
+
+/** Lathe's side of one start of a CLI that prints JSON lines. */
+export interface Reader {
+  /** Takes each line, in order. */
+  read(line: unknown): ParsedLine;
+  /** The lines that pass a message on. With this, stdin stays open until the verdict. */
+  steer?(message: SteeringMessage): object[];
 }
 
 /** What a runner builds its command line from. */
@@ -47,8 +58,8 @@ export interface Runner {
   /** The name of its raw output among the transcripts. */
   outputFile?: string;
   launch(facts: LaunchFacts): Launch;
-  /** Reads one run's JSON lines in order. Absent where the output is plain text. */
-  createReader?(mode: AgentMode): (line: unknown) => ParsedLine;
+  /** Absent where the output is plain text. */
+  createReader?(facts: LaunchFacts): Reader;
   /** For a runner whose output has no tool calls: reads its events from its session's file. */
   eventsInSession?(lines: string): AgentEvent[];
   /** For a runner that takes the terminal, and so has no output: reads what it left in the sandbox. */

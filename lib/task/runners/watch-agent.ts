@@ -1,12 +1,14 @@
+import { PassThrough } from 'node:stream';
 import type { ProxyStop } from '../../infra/proxy/budget.ts';
 import { egressVariables } from '../../infra/proxy/egress.ts';
 import { ForwardProxy } from '../../infra/proxy/forward-proxy.ts';
 import { startProxy } from '../../infra/proxy/model-proxy.ts';
-import { parseJsonObject } from '../../util/json.ts';
+import { jsonLines, parseJsonObject } from '../../util/json.ts';
 import type { AgentRequest, Verdict } from './agent.ts';
 import type { Observed } from './ending.ts';
 import type { Invocation } from './invocation.ts';
 import { KEPT_BYTES, KeptText } from './kept-output.ts';
+import type { Inbox } from './steering.ts';
 
 const MAX_OUTPUT_BYTES = 20 * 1024 * 1024;
 /** How long a CLI may stay once it has given its verdict. */
@@ -16,8 +18,9 @@ const GRACE_MS = 5000;
 export async function watchAgent(
   { sandbox, meter, signal, dependencyEnv, network, onEvent }: AgentRequest,
   invocation: Invocation,
+  inbox: Inbox,
 ): Promise<Observed & { stdout: string; reachedModel: boolean }> {
-  const { argv, env, stdin, tools, timeoutMs, upstreams, settings, read } = invocation;
+  const { argv, env, stdin, tools, timeoutMs, upstreams, settings, reader } = invocation;
   const stopper = new AbortController();
   const stop = (): void => stopper.abort();
   let proxyStop: ProxyStop | undefined;
@@ -29,25 +32,35 @@ export async function watchAgent(
     stop();
   }
 
+  const input = reader?.steer && new PassThrough();
+  function send(lines: object[] = []): void {
+    if (lines.length > 0 && input?.writable) input.write(jsonLines(lines));
+  }
+  input?.write(stdin);
+  inbox.listen((message) => send(reader?.steer?.(message)));
+
   function onLine(line: string): void {
     const data = parseJsonObject(line);
-    const reading = data ? read?.(data) : undefined;
+    const reading = data ? reader?.read(data) : undefined;
     for (const event of reading?.events ?? []) onEvent?.(event);
-    verdict = reading?.verdict ?? verdict;
-    if (verdict) grace ??= setTimeout(stop, GRACE_MS);
+    send(reading?.replies);
+    if (!reading?.verdict) return;
+    verdict = reading.verdict;
+    input?.end();
+    grace ??= setTimeout(stop, GRACE_MS);
   }
 
   // A login's traffic goes straight to its provider, which the proxy would refuse.
   const outside =
     network && !invocation.usesOwnLogin ? new ForwardProxy(settings.network, network) : undefined;
   const proxy = await startProxy({ upstreams, meter, prices: settings.prices, outside, onStop });
-  const stdout = new KeptText(read ? KEPT_BYTES.events : KEPT_BYTES.text);
+  const stdout = new KeptText(reader ? KEPT_BYTES.events : KEPT_BYTES.text);
   const { ending, stderr } = await sandbox
     .run({
       argv,
       env: { ...dependencyEnv?.env, ...env },
       pathFirst: dependencyEnv?.pathFirst,
-      stdin,
+      stdin: input ?? stdin,
       takesTerminal: invocation.isInteractive,
       tools: [...tools, ...(dependencyEnv?.tools ?? [])],
       timeoutMs,
@@ -61,7 +74,7 @@ export async function watchAgent(
       maxOutputBytes: MAX_OUTPUT_BYTES,
       signal: AbortSignal.any([signal, stopper.signal]),
       onBytes: (chunk) => stdout.add(chunk),
-      onLine: read && onLine,
+      onLine: reader && onLine,
     })
     .finally(() => {
       clearTimeout(grace);

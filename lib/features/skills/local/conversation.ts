@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { paragraphs } from '../../../domain/messages/text/markdown.ts';
 import type { Clone } from '../../../local/clone/clone.ts';
 import type { LocalProject } from '../../../local/project.ts';
-import { readClaudeTranscript } from '../../../task/runners/claude-transcript.ts';
+import { readClaudeTranscript } from '../../../task/runners/claude/transcript.ts';
 import { traceOf } from '../../../task/runners/trace.ts';
 import { sha256 } from '../../../util/digest.ts';
 import { ignoreMissing } from '../../../util/files.ts';

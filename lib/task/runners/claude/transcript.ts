@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { entriesIn } from '../../util/json.ts';
-import type { AgentEvent } from './agent.ts';
+import { entriesIn } from '../../../util/json.ts';
+import type { AgentEvent } from '../agent.ts';
 
 const Block = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { shellWord } from '../../domain/messages/text/format.ts';
+import { shellWord } from '../../../domain/messages/text/format.ts';
+import { RESULT_FILE } from '../command.ts';
+import { resultSchema } from '../result.ts';
+import type { Launch, LaunchFacts, Runner } from '../runner.ts';
 import { CLAUDE, CLAUDE_ENV, settingFlags, TOOLS } from './claude.ts';
-import { RESULT_FILE } from './command.ts';
-import { resultSchema } from './result.ts';
-import type { Launch, LaunchFacts, Runner } from './runner.ts';
 import { FIRST_PROMPT } from './tui-record.ts';
 import { RECORDER, readTuiSession } from './tui-session.ts';
 

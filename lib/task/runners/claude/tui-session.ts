@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
-import { parseJsonObject } from '../../util/json.ts';
-import type { AgentRequest, Verdict } from './agent.ts';
-import { commandResult } from './command.ts';
-import { decideEnding, type Observed } from './ending.ts';
-import { failed, plainResult } from './result.ts';
-import type { RecordedRun } from './runner.ts';
+import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
+import { parseJsonObject } from '../../../util/json.ts';
+import type { AgentRequest, Verdict } from '../agent.ts';
+import { commandResult } from '../command.ts';
+import { decideEnding, type Observed } from '../ending.ts';
+import { failed, plainResult } from '../result.ts';
+import type { RecordedRun } from '../runner.ts';
 import { type LastTurn, readRecord } from './tui-record.ts';
 
 /** In the home folder. */

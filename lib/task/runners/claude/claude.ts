@@ -1,29 +1,24 @@
 import { dirname, join } from 'node:path';
-import { z } from 'zod';
-import type { AgentEvent, AgentMode, Verdict } from './agent.ts';
-import { eventsOfBlock, readClaudeTranscript } from './claude-transcript.ts';
-import { AGENTS_RESULT, failed, parseResult, plainResult, resultSchema } from './result.ts';
-import type { Launch, LaunchFacts, ParsedLine, Runner } from './runner.ts';
+import { jsonLines } from '../../../util/json.ts';
+import type { AgentEvent, AgentMode } from '../agent.ts';
+import { resultSchema } from '../result.ts';
+import type { Launch, LaunchFacts, ParsedLine, Runner } from '../runner.ts';
+import { StreamReader, userLine } from './stream.ts';
+import { readClaudeTranscript } from './transcript.ts';
+import { ResultLine, verdictOf } from './verdict.ts';
 
 /** No web tools, which have no network, and none that schedule work for after the run. */
 export const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Skill,Agent';
 const READING_TOOLS = 'Read,Glob,Grep';
 
-const ResultLine = z.object({
-  type: z.literal('result'),
-  session_id: z.string().optional(),
-  subtype: z.string().optional(),
-  is_error: z.boolean(),
-  result: z.string().nullish(),
-  errors: z.array(z.string()).catch([]),
-  structured_output: z.unknown().optional(),
-});
-
-const Line = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('system'), subtype: z.literal('init'), session_id: z.string() }),
-  z.object({ type: z.enum(['assistant', 'user']), message: z.object({ content: z.array(z.unknown()) }) }),
-  ResultLine,
-]);
+const STREAMING = [
+  '--input-format',
+  'stream-json',
+  '--output-format',
+  'stream-json',
+  '--verbose',
+  '--replay-user-messages',
+];
 
 export const CLAUDE_ENV = {
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
@@ -41,20 +36,20 @@ export const CLAUDE: Pick<Runner, 'cli' | 'sessions'> = {
 export const claudeStream: Runner = {
   ...CLAUDE,
   outputFile: 'stdout.jsonl',
-  launch: (facts) => launch(facts, ['--output-format', 'stream-json', '--verbose']),
-  createReader: (mode) => (data) => readStream(mode, data),
+  launch: (facts) => ({ ...launch(facts, STREAMING), stdin: jsonLines([userLine(withImages(facts))]) }),
+  createReader: ({ mode }) => new StreamReader(mode),
 };
 
 export const claudePrint: Runner = {
   ...CLAUDE,
   outputFile: 'stdout.json',
-  launch: (facts) => launch(facts, ['--output-format', 'json']),
-  createReader: (mode) => (data) => readPrint(mode, data),
+  launch: (facts) => ({ ...launch(facts, ['--output-format', 'json']), stdin: withImages(facts) }),
+  createReader: ({ mode }) => ({ read: (data) => readPrint(mode, data) }),
   // The prompt is Lathe's own, and no person's.
   eventsInSession: (lines) => readClaudeTranscript(lines).events.filter(({ kind }) => kind !== 'person'),
 };
 
-function launch(facts: LaunchFacts, format: string[]): Launch {
+function launch(facts: LaunchFacts, format: string[]): Omit<Launch, 'stdin'> {
   const { program, mode, model, sessionId, resumes, asRoot, usesOwnLogin } = facts;
   const tools = mode === 'reflect' || mode === 'curate' ? READING_TOOLS : TOOLS;
   const argv = [
@@ -67,7 +62,7 @@ function launch(facts: LaunchFacts, format: string[]): Launch {
     // Without the flag, a resumed session would keep the model of its last run.
     model || !usesOwnLogin ? [`--model=${model || 'default'}`] : [],
   ].flat();
-  return { argv, env: CLAUDE_ENV, stdin: withImages(facts) };
+  return { argv, env: CLAUDE_ENV };
 }
 
 /** The workspace's CLAUDE.md and skills are loaded, and no MCP server. A login can be in the user's settings. */
@@ -95,16 +90,6 @@ function withImages({ prompt, images }: LaunchFacts): string {
   return `${prompt}\n\nThese images belong to the request. Before you start, use Read on each one that is not attached.\n${mentions}\n`;
 }
 
-function readStream(mode: AgentMode, data: unknown): ParsedLine {
-  const line = Line.safeParse(data).data;
-  if (!line) return {};
-  if (line.type === 'result') return { verdict: verdictOf(mode, line) };
-  if (line.type === 'system') return { events: [{ kind: 'started', sessionId: line.session_id }] };
-  const events = line.message.content.flatMap(eventsOfBlock);
-  // Text in the user's turn is the CLI's own, such as the body of a skill.
-  return { events: events.filter(({ kind }) => line.type === 'assistant' || kind === 'tool-result') };
-}
-
 function readPrint(mode: AgentMode, data: unknown): ParsedLine {
   const line = ResultLine.safeParse(data).data;
   if (!line) return {};
@@ -112,14 +97,4 @@ function readPrint(mode: AgentMode, data: unknown): ParsedLine {
   const events: AgentEvent[] = line.session_id ? [{ kind: 'started', sessionId: line.session_id }] : [];
   if (verdict.kind === 'finished') events.push({ kind: 'message', text: verdict.result.summary });
   return { events, verdict };
-}
-
-function verdictOf(mode: AgentMode, line: z.infer<typeof ResultLine>): Verdict {
-  // An API error has the subtype `success`, and some errors have no text but their subtype.
-  if (line.is_error || line.subtype?.startsWith('error')) {
-    const subtype = line.subtype === 'success' ? undefined : line.subtype;
-    return failed(line.result || line.errors.join('; ') || subtype || 'Claude Code reported an error.');
-  }
-  if (line.structured_output) return parseResult(mode, line.structured_output, AGENTS_RESULT);
-  return plainResult(line.result ?? '');
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { entriesIn } from '../../util/json.ts';
-import type { AgentEvent } from './agent.ts';
+import { entriesIn } from '../../../util/json.ts';
+import type { AgentEvent } from '../agent.ts';
 
 /** The brief itself could be too long for an argument, and would show in `ps`. */
 export const FIRST_PROMPT = 'Do what @.lathe/brief.md says. If that file is not attached, read it first.';

@@ -1,0 +1,29 @@
+import { z } from 'zod';
+import type { AgentMode, Verdict } from '../agent.ts';
+import { AGENTS_RESULT, failed, parseResult, plainResult } from '../result.ts';
+
+export const ResultLine = z.object({
+  type: z.literal('result'),
+  session_id: z.string().optional(),
+  subtype: z.string().optional(),
+  is_error: z.boolean(),
+  result: z.string().nullish(),
+  errors: z.array(z.string()).catch([]),
+  structured_output: z.unknown().optional(),
+});
+
+/** `earlier` is what the turn before came to. Plain text adds to that, since it cannot replace its other fields. */
+export function verdictOf(mode: AgentMode, line: z.infer<typeof ResultLine>, earlier?: Verdict): Verdict {
+  // An API error has the subtype `success`, and some errors have no text but their subtype.
+  if (line.is_error || line.subtype?.startsWith('error')) {
+    const subtype = line.subtype === 'success' ? undefined : line.subtype;
+    return failed(line.result || line.errors.join('; ') || subtype || 'Claude Code reported an error.');
+  }
+  if (line.structured_output) return parseResult(mode, line.structured_output, AGENTS_RESULT);
+  const text = line.result ?? '';
+  if (earlier?.kind !== 'finished') return plainResult(text);
+  return {
+    ...earlier,
+    result: { ...earlier.result, summary: `${earlier.result.summary}\n\n${text}`.trim() },
+  };
+}

@@ -1,0 +1,110 @@
+import { parseJsonObject } from '../../../util/json.ts';
+import type { AgentEvent, SteeringMessage, Verdict } from '../agent.ts';
+import { AGENTS_RESULT, failed, parseResult, plainResult } from '../result.ts';
+import type { LaunchFacts, ParsedLine, Reader } from '../runner.ts';
+import { Deliveries } from '../steering.ts';
+import { type Item, toolEventsOf } from './items.ts';
+import {
+  type Answer,
+  ASK_DEFAULTS,
+  decline,
+  INITIALIZED,
+  Line,
+  type Notification,
+  openThread,
+  startTurn,
+  steerTurn,
+} from './protocol.ts';
+
+/** Takes `codex app-server` through one turn. */
+export class CodexClient implements Reader {
+  readonly #facts: LaunchFacts;
+  readonly #deliveries = new Deliveries();
+  /** Messages that came before there was a turn to steer. */
+  readonly #early: SteeringMessage[] = [];
+  readonly #announcedTools = new Set<string>();
+  #threadId: string | undefined;
+  #turn: { threadId: string; expectedTurnId: string } | undefined;
+  #lastMessage = '';
+
+  constructor(facts: LaunchFacts) {
+    this.#facts = facts;
+  }
+
+  steer(message: SteeringMessage): object[] {
+    if (this.#turn) return [steerTurn(this.#turn, this.#deliveries.send(message))];
+    this.#early.push(message);
+    return [];
+  }
+
+  read(data: unknown): ParsedLine {
+    const line = Line.safeParse(data).data;
+    if (!line) return {};
+    if ('result' in line) return this.#onAnswer(line);
+    if ('error' in line) return { verdict: failed(line.error.message) };
+    if ('id' in line) return { replies: [decline(line.id)] };
+    // A subagent has a thread of its own.
+    return line.params.threadId === this.#threadId ? this.#onNotification(line) : {};
+  }
+
+  #onAnswer({ id, result }: Answer): ParsedLine {
+    const facts = this.#facts;
+    switch (id) {
+      case 'initialize':
+        // A resumed thread would keep the model and the provider of its last run.
+        return { replies: [INITIALIZED, facts.resumes && !facts.model ? ASK_DEFAULTS : openThread(facts)] };
+      case 'defaults':
+        return { replies: [openThread(facts, result)] };
+      case 'thread': {
+        const { id: sessionId } = result.thread;
+        this.#threadId = sessionId;
+        return { events: [{ kind: 'started', sessionId }], replies: [startTurn(sessionId, facts)] };
+      }
+    }
+  }
+
+  #onNotification({ method, params }: Notification): ParsedLine {
+    switch (method) {
+      case 'item/started':
+        return { events: this.#onItemStarted(params.item) };
+      case 'item/completed':
+        return { events: this.#onItemCompleted(params.item) };
+      case 'turn/started':
+        this.#turn = { threadId: params.threadId, expectedTurnId: params.turn.id };
+        return { replies: this.#early.splice(0).flatMap((message) => this.steer(message)) };
+      case 'turn/completed': {
+        const { status, error } = params.turn;
+        if (status === 'completed') return { verdict: this.#result() };
+        return { verdict: failed(error?.message ?? `Codex ended its turn as ${status}.`) };
+      }
+    }
+  }
+
+  #onItemStarted(item: Item): AgentEvent[] {
+    if (item.type === 'userMessage') {
+      if (item.clientId) this.#deliveries.entered(item.clientId);
+      return [];
+    }
+    const delivered = this.#deliveries.answered();
+    if (!('id' in item)) return delivered;
+    this.#announcedTools.add(item.id);
+    return [...delivered, toolEventsOf(item).call];
+  }
+
+  #onItemCompleted(item: Item): AgentEvent[] {
+    if (item.type === 'agentMessage') {
+      this.#lastMessage = item.text;
+      return [{ kind: 'message', text: item.text }];
+    }
+    if (!('id' in item)) return [];
+    const { call, result } = toolEventsOf(item);
+    // A quick tool may be reported only once it has ended.
+    return this.#announcedTools.delete(item.id) ? [result] : [call, result];
+  }
+
+  /** Codex sends the schema to the model, but does not check the answer against it. */
+  #result(): Verdict {
+    const value = parseJsonObject(this.#lastMessage);
+    return value ? parseResult(this.#facts.mode, value, AGENTS_RESULT) : plainResult(this.#lastMessage);
+  }
+}
