@@ -1,8 +1,9 @@
-import { isLearning, makesPatch } from '../../../lib/domain/commands/table.ts';
+import { isLearning, makesPatch, mergesBase } from '../../../lib/domain/commands/table.ts';
 import { type Intent, isTask, type TaskIntent } from '../../../lib/domain/intent/intent.ts';
 import { GATED_AGAIN } from '../../../lib/domain/messages/approval.ts';
 import { sizeText } from '../../../lib/domain/messages/evaluation.ts';
 import { earlierWorkText } from '../../../lib/domain/messages/retry.ts';
+import { shortSha } from '../../../lib/domain/messages/text/format.ts';
 
 /** What an approval covers, in words that are true of this Intent as it is shown. */
 export function coverageOf(intent: Intent, isPatchShown: boolean): string {
@@ -16,13 +17,16 @@ export function coverageOf(intent: Intent, isPatchShown: boolean): string {
 }
 
 function workOf({ payload, messages = [] }: TaskIntent): string {
-  const { command, undoes, inherits, eval: plan, limits } = payload;
+  const { command, undoes, inherits, eval: plan, limits, baseSha } = payload;
   if (plan) return sizeText(plan, limits.budgetUsd);
   if (isLearning(command)) return 'One run, which reads this input and the default branch.';
   if (undoes) return "No agent runs. One of Lathe's commits is reverted.";
   if (inherits?.isFinished) return `No agent runs. ${GATED_AGAIN}`;
   const given = messages.length > 0 ? 'this input and these messages' : 'this input';
-  return [`One run, with ${given}, at this commit.`, earlierWorkText(payload)].filter(Boolean).join(' ');
+  const work = mergesBase(command)
+    ? `A merge of ${shortSha(baseSha)} of the base. An agent runs, with ${given}, only for conflicts or for checks that the merge breaks.`
+    : `One run, with ${given}, at this commit.`;
+  return [work, earlierWorkText(payload)].filter(Boolean).join(' ');
 }
 
 function resultOf(intent: TaskIntent): string {

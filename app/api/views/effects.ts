@@ -1,4 +1,4 @@
-import { isLearning, makesPatch, runsTrials } from '../../../lib/domain/commands/table.ts';
+import { isLearning, makesPatch, mergesBase, runsTrials } from '../../../lib/domain/commands/table.ts';
 import { type Intent, isTask, repositoryName } from '../../../lib/domain/intent/intent.ts';
 import type { OnSprite, Operation, SubjectPayload, TaskPayload } from '../../../lib/domain/intent/payload.ts';
 import { agentRunsOf } from '../../../lib/domain/outcome/evaluation.ts';
@@ -71,7 +71,11 @@ export function effectsOf(intent: Intent, namesake: SpriteRecord | undefined): E
       branch: target.headBranch,
       base_branch: target.baseBranch,
       ...(payload.type === 'task'
-        ? { ...taskFacts(payload), ...learningFacts(payload) }
+        ? {
+            ...taskFacts(payload),
+            ...(mergesBase(payload.command) && { merges: payload.baseSha }),
+            ...learningFacts(payload),
+          }
         : { digest: payload.digest }),
     },
     affected_resources: [

@@ -109,7 +109,7 @@ function artifactsOf({ intent, run: { report, sequel: followUp } }: RunFacts): R
 function receiptOf({ intent, run: { report }, spending }: RunFacts): Receipt {
   const { runner, model, limits, undoes } = intent.payload;
   return {
-    runner: undoes ? 'none' : runner,
+    runner: undoes || intent.run?.report?.merge?.isGitsOwn ? 'none' : runner,
     model: spending.model ?? model ?? null,
     cost_usd: spending.unpriced ? null : spending.costUsd,
     is_estimated: spending.isEstimated,

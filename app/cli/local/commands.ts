@@ -37,6 +37,17 @@ export function addLocalCommands(lathe: Command, host: Host): { harness: Command
       .action((words, flags) => run(async (at) => (await import('./task.ts')).task(at, words, flags, mode)));
   }
 
+  withAgentOptions(
+    command(
+      'update [words...]',
+      'merge the base into a pull request; an agent resolves any conflict',
+      'update 12',
+      'update pr 12 "Keep our wording"',
+    ),
+  )
+    .usage('[options] <n | pr N | issue N> ["instructions"]')
+    .action((words, flags) => run(async (at) => (await import('./task.ts')).update(at, words, flags)));
+
   const harness = withAgentOptions(
     command(
       'harness',

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyingCommand, DOWNLOADS } from '../../../lib/domain/messages/left-out.ts';
+import { mergeSentences } from '../../../lib/domain/messages/merge.ts';
 import { limitText, OBSTACLES, outcomeTitle } from '../../../lib/domain/messages/outcome.ts';
 import { planText } from '../../../lib/domain/messages/plan/plan.ts';
 import { costText, spentText } from '../../../lib/domain/messages/receipt.ts';
@@ -10,7 +11,7 @@ import { reflectionLines } from '../../../lib/domain/messages/skill-pull.ts';
 import { countText, notVerifiedText, testLists } from '../../../lib/domain/messages/tests.ts';
 import { duration, shellWord, shortSha } from '../../../lib/domain/messages/text/format.ts';
 import { logExcerpt } from '../../../lib/domain/messages/text/log-excerpt.ts';
-import { TEST_EDITS, verdict } from '../../../lib/domain/messages/verification.ts';
+import { beforeMergeText, TEST_EDITS, verdict } from '../../../lib/domain/messages/verification.ts';
 import type { RunReport } from '../../../lib/domain/outcome/report.ts';
 import { failureIn, testsRecord } from '../../../lib/domain/outcome/verification.ts';
 import { ORIGIN } from '../../../lib/local/clone/clone.ts';
@@ -84,16 +85,17 @@ function headline({ source, mode }: Task, report: RunReport): string {
   return `${verb} ${shortSha(outcome.commit)} to ${source.head.branch}${checked}`;
 }
 
-function detailOf(task: Task, { outcome, plan, spending }: RunReport): string[] {
+function detailOf(task: Task, report: RunReport): string[] {
+  const { outcome, plan, spending } = report;
   switch (outcome.kind) {
     case 'planned':
       return plan ? [indented(planText(plan))] : [];
     case 'reflected':
       return reflectionLines(outcome).map(indented);
     case 'pushed':
-      return mergeLines(task, outcome.merged);
+      return mergeLines(task, report);
     case 'held':
-      return [...holdLines(outcome.hold), ...mergeLines(task, outcome.merged)];
+      return [...holdLines(outcome.hold), ...mergeLines(task, report)];
     case 'handed-over':
       return [
         outcome.obstacle === 'refused' ? 'The branch could not be moved:' : OBSTACLES[outcome.obstacle],
@@ -118,10 +120,9 @@ function detailOf(task: Task, { outcome, plan, spending }: RunReport): string[] 
   }
 }
 
-function mergeLines({ source: { base } }: Task, merged: string | undefined): string[] {
-  return merged
-    ? [`It merges ${shortSha(merged)} of ${base.branch}. Only what differs from git's own merge is shown.`]
-    : [];
+function mergeLines({ source: { base } }: Task, report: RunReport): string[] {
+  const sentences = mergeSentences(report, base.branch);
+  return sentences ? [sentences] : [];
 }
 
 function checksOf({ verification, setup }: RunReport): string[] {
@@ -135,9 +136,10 @@ function checksOf({ verification, setup }: RunReport): string[] {
   const because = verification?.notVerifiedBecause;
   if (!failed) return because ? [`Not verified. ${notVerifiedText(because, verification?.tests)}`] : [];
   const what = failureIn(verification) ? 'Verification' : 'Setup';
-  const isOld = verification?.withoutPatch === 'failed' ? ' It fails without the patch too.' : '';
+  const isOld = verification?.withoutPatch === 'failed' && 'It fails without the patch too.';
+  const before = (verification && beforeMergeText(verification)) ?? isOld;
   return [
-    `${what} failed: \`${failed.command}\` ${failed.failure}.${isOld}`,
+    `${what} failed: \`${failed.command}\` ${failed.failure}.${before ? ` ${before}` : ''}`,
     ...(failed.output ? [indented(logExcerpt(failed.output, OUTPUT_BYTES))] : []),
   ];
 }
@@ -155,7 +157,7 @@ function factsOf(screen: Screen, { clone, control }: LocalProject, ended: Segmen
       pullRequest?.htmlUrl ??
       (outcome.kind === 'reflected' ? outcome.pull?.url : undefined) ??
       (source.type === 'pr' && source.url),
-    Run: `${runId}, by ${runner}, in ${duration(report.durationMs)}`,
+    Run: `${runId}, by ${report.merge?.isGitsOwn ? 'git alone' : runner}, in ${duration(report.durationMs)}`,
     Cost: spending.isUnmetered
       ? `${costText(spending)}, on your own login`
       : spentText(spending, limits.budgetUsd),

@@ -5,7 +5,7 @@ import { needsTerminal, unattended } from '../../../lib/util/settings/runner-nam
 import { runInteractively, type SandboxFlag } from './context.ts';
 import { type ExitCode, UsageError } from './exit.ts';
 import type { Invocation } from './invocation.ts';
-import { inFull, parseWords } from './words.ts';
+import { inFull, parseUpdate, parseWords } from './words.ts';
 
 const ASK_THE_PERSON =
   'Review the harness with the person at the terminal. Read the latest runs, say what stands out, ' +
@@ -24,6 +24,11 @@ export function task(
   mode?: 'plan' | 'process',
 ): Promise<ExitCode> {
   return start(at, parseWords(mode ? inFull(mode, words) : words), flags);
+}
+
+/** `lathe update` */
+export function update(at: Invocation, words: string[], flags: Flags): Promise<ExitCode> {
+  return start(at, parseUpdate(words), flags);
 }
 
 /** `lathe harness` */
@@ -46,7 +51,8 @@ function start(at: Invocation, given: LocalRequest, flags: Flags): Promise<ExitC
   const request = { ...given, runner, model, budgetUsd: budget, isFresh: fresh };
   return runInteractively(at, flags, async ({ project, resources, agent }) => {
     const runner = chooseRunner(request.mode, request, project.settings, at.screen.hasTerminal);
-    await requireRunner(runner, agent);
+    // A merge with no conflict needs no agent.
+    if (request.mode !== 'update') await requireRunner(runner, agent);
     return beginRun(project, resources, request, runner);
   });
 }

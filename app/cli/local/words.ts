@@ -41,6 +41,13 @@ export function inFull(mode: 'plan' | 'process', words: string[]): string[] {
   return [mode, ...(NUMBER.test(folded(words[0])) ? ['pr'] : []), ...words];
 }
 
+/** Reads `<N | pr N | issue N | address> ["instructions"]`. */
+export function parseUpdate(words: string[]): ParsedWords {
+  const parsed = words.length > 0 ? parseWords(inFull('process', words)) : undefined;
+  if (!parsed?.on) throw new UsageError('Say what to merge the base into: `pr <n>` or `issue <n>`.');
+  return { ...parsed, mode: 'update' };
+}
+
 function subjectIn(words: string[]): { on?: OnGitHub; rest: string[] } {
   const kind = KIND.exec(folded(words[0]))?.[1] as OnGitHub['type'] | undefined;
   const [name = '', ...rest] = words.slice(kind ? 1 : 0);

@@ -1,7 +1,8 @@
 import type { Classification } from '../intent/classification.ts';
 
 /** A way in which the pipeline runs. Each is a row of `lib/task/pipeline/modes.ts`. */
-export type Mode = 'process' | 'undo' | 'plan' | 'ask' | 'review' | 'harness' | 'reflect' | 'curate' | 'eval';
+export type Mode =
+  'process' | 'update' | 'undo' | 'plan' | 'ask' | 'review' | 'harness' | 'reflect' | 'curate' | 'eval';
 
 /** A command's row in `/lathe help`. */
 export type Help = { takes?: string; does: string };
@@ -30,5 +31,5 @@ export interface CommandSpec {
   /** What the agent is asked when the comment says no more, and the subject of the commit then. */
   byDefault?: { request: string; commitSubject?: string };
   /** What comes of it. A `reply` is described to the approver in these words. */
-  result: 'commit' | 'revert' | 'harness-pull' | 'skill-pull' | 'verdict' | { reply: string };
+  result: 'commit' | 'merge' | 'revert' | 'harness-pull' | 'skill-pull' | 'verdict' | { reply: string };
 }

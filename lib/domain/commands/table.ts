@@ -38,6 +38,16 @@ const TABLE = {
     },
     result: 'commit',
   },
+  update: {
+    help: {
+      does: 'Once approved, merges the base. An agent runs only for conflicts, or for checks that the merge breaks',
+    },
+    classification: controlled('it merges the base, and may run an agent that changes code'),
+    mode: 'update',
+    reads: 'discussion',
+    byDefault: { request: 'Merge the base into this branch.' },
+    result: 'merge',
+  },
   undo: {
     help: { does: "Once approved, reverts Lathe's last commit" },
     classification: CHANGES_WITHOUT_AGENT,
@@ -131,7 +141,12 @@ export function runsAgent(command: TaskCommand): boolean {
   return COMMAND_SPECS[command].reads !== 'nothing';
 }
 
+/** Git merges the base, and an agent runs only if that is not enough. */
+export function mergesBase(command: TaskCommand): boolean {
+  return COMMAND_SPECS[command].result === 'merge';
+}
+
 export function makesPatch(command: TaskCommand): boolean {
   const { result } = COMMAND_SPECS[command];
-  return result === 'commit' || result === 'revert' || result === 'harness-pull';
+  return result === 'commit' || result === 'merge' || result === 'revert' || result === 'harness-pull';
 }

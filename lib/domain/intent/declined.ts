@@ -4,6 +4,7 @@ import type { PolicyTrouble } from '../messages/policy.ts';
 export type Declined =
   | { declined: 'too long' | 'fork' | 'not against the control branch' | 'no default branch' }
   | { declined: 'nothing to undo' | 'learning is off' | 'nothing to learn from' | 'nothing to consolidate' }
+  | { declined: 'nothing to update' | 'linear history' }
   | { declined: 'not a pull request'; command: string }
   | { declined: 'unusable policy'; trouble: PolicyTrouble }
   | { declined: 'budget above the limit'; askedUsd: number; limitUsd: number }

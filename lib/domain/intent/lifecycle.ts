@@ -166,6 +166,7 @@ export function stateAfter(outcome: Outcome): StateButApproved {
     case 'pushed':
     case 'unchanged':
     case 'already-applied':
+    case 'up-to-date':
     case 'planned':
     case 'answered':
     case 'reviewed':

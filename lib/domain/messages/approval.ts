@@ -1,4 +1,4 @@
-import { COMMAND_SPECS, isLearning, runsAgent, runsTrials } from '../commands/table.ts';
+import { COMMAND_SPECS, isLearning, mergesBase, runsAgent, runsTrials } from '../commands/table.ts';
 import { mayApproveUnseen, takesReviews } from '../intent/gate.ts';
 import type { SubjectIntent, TaskIntent } from '../intent/intent.ts';
 import { expiryOf } from '../intent/lifecycle.ts';
@@ -103,11 +103,13 @@ export function inputPreview({ input, headSha, flags, command, inherits }: TaskP
   );
 }
 
-function resultOf({ command, target, isNewBranch, undoes, mayPushWorkflows, policy }: TaskPayload): string {
+function resultOf(payload: TaskPayload): string {
+  const { command, target, isNewBranch, undoes, mayPushWorkflows, policy } = payload;
   const { result } = COMMAND_SPECS[command];
   if (typeof result === 'object') return result.reply;
   if (result === 'verdict') return 'a verdict here, and a record on the control branch.';
   if (target.aside) return `a pull request against ${code(target.baseBranch)} that changes the harness.`;
+  if (result === 'merge') return mergeResult(payload);
   if (target.isFork) return 'a patch to apply, since Lathe never pushes to a fork.';
   return [
     `one commit on ${code(target.headBranch)}`,
@@ -126,8 +128,16 @@ function resultOf({ command, target, isNewBranch, undoes, mayPushWorkflows, poli
     .join('');
 }
 
+function mergeResult({ target, baseSha, policy }: TaskPayload): string {
+  const base = `\`${shortSha(baseSha)}\` of ${code(target.baseBranch)}`;
+  if (target.isFork) return `a merge of ${base} to apply, since Lathe never pushes to a fork.`;
+  const shown = policy.approval.publish === 'always' ? ' You will be shown the patch first.' : '';
+  return `one commit on ${code(target.headBranch)} that merges ${base}.${shown}`;
+}
+
 function runnerOf({ command, runner, model, limits, inherits }: TaskPayload): string {
   if (!runsAgent(command)) return 'none.';
   if (inherits?.isFinished) return `none. ${GATED_AGAIN}`;
-  return `${code(runner)}${model ? ` with ${code(model)}` : ''}, for up to ${dollars(limits.budgetUsd)} and ${duration(limits.timeoutMs)}${runsTrials(command) ? ' a trial' : ''}.`;
+  const when = mergesBase(command) ? ' It runs only for conflicts, or for checks that the merge breaks.' : '';
+  return `${code(runner)}${model ? ` with ${code(model)}` : ''}, for up to ${dollars(limits.budgetUsd)} and ${duration(limits.timeoutMs)}${runsTrials(command) ? ' a trial' : ''}.${when}`;
 }

@@ -70,11 +70,13 @@ export function keptText({ archival }: RunReport, { runId, publicUrl }: RunPlace
  * markers and all. `fetch` gives the command that gets what is needed, with the branches beside the archive's.
  */
 export function applyingCommand(
-  { outcome, archival, files }: RunReport,
+  { outcome, archival, files, verification }: RunReport,
   fetch: (branches: string[]) => string | false,
 ): string | undefined {
-  if (['pushed', 'already-applied', 'needs-input'].includes(outcome.kind)) return undefined;
+  if (['pushed', 'already-applied', 'up-to-date', 'needs-input'].includes(outcome.kind)) return undefined;
   if (archival.kind !== 'archived' || !archival.hasPatch) return undefined;
+  // A merge that the agent did not get to work on has only git's conflict markers to offer.
+  if (files.total === 0 && outcome.kind !== 'handed-over' && !verification) return undefined;
   const { commit, path, patchFollows: base } = archival;
   const merge = `git -c merge.conflictStyle=merge merge --no-commit --no-ff ${base?.commit}`;
   return [

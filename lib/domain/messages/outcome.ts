@@ -3,6 +3,7 @@ import type { Hold, Limit, Obstacle, Outcome } from '../outcome/outcome.ts';
 import type { RunReport } from '../outcome/report.ts';
 import type { Spending } from '../outcome/spending.ts';
 import { comparisonText } from './evaluation.ts';
+import { mergeSentences } from './merge.ts';
 import { planMarkdown } from './plan/plan.ts';
 import { budgetLimitText } from './receipt.ts';
 import { findingText, stoppedText } from './secrets.ts';
@@ -24,6 +25,7 @@ const TITLES: Record<Outcome['kind'], string> = {
   pushed: 'Pushed',
   unchanged: 'Nothing changed',
   'already-applied': 'Already on the branch',
+  'up-to-date': 'Already up to date',
   'handed-over': 'Not pushed',
   held: 'The patch is waiting for approval',
   planned: 'Plan',
@@ -52,8 +54,10 @@ export const OBSTACLES: Record<Obstacle, string> = {
   unsignable: 'The commit must be signed, and could not be:',
   unresolved:
     'The agent merged the base, and conflicts are left in these files. It cannot resolve one in a filtered path.',
+  'hidden-conflict':
+    'The base conflicts with the branch in files that an agent is not given, so none was started. Merge it yourself:',
   'base-rewritten':
-    'The agent merged a commit that is no longer on the base. Ask again, to merge it as it is now.',
+    'The commit that was merged is no longer on the base. Ask again, to merge it as it is now.',
   'branch-gone': 'The branch was deleted during the run.',
   withdrawn: 'The approval no longer held when the patch was ready:',
   unconfirmed: 'Look at the branch before you apply the patch.',
@@ -90,7 +94,8 @@ export function outcomeText(report: RunReport, payload: TaskPayload): string | u
       const link = `[\`${shortSha(outcome.commit)}\`](${payload.repository.htmlUrl}/commit/${outcome.commit})`;
       const moved = outcome.parent !== payload.headSha;
       const note = moved ? ' The branch had moved, so the change was applied on top of it.' : '';
-      return `Pushed ${link} to ${code(payload.target.headBranch)}.${note}${mergeText(outcome.merged, payload)}`;
+      const pushed = `Pushed ${link} to ${code(payload.target.headBranch)}.${note}`;
+      return [pushed, mergeText(report, payload)].filter(Boolean).join(' ');
     }
     case 'unchanged':
       if (payload.undoes)
@@ -102,6 +107,8 @@ export function outcomeText(report: RunReport, payload: TaskPayload): string | u
       return payload.undoes
         ? `The change of \`${shortSha(payload.undoes)}\` is no longer on the branch. Comment \`/lathe undo\` again to go further back.`
         : "The branch moved during the run, and already has the agent's change.";
+    case 'up-to-date':
+      return `The branch already has \`${shortSha(payload.baseSha)}\` of ${code(payload.target.baseBranch)}, so there is nothing to merge.`;
     case 'handed-over':
       return paragraphs(
         OBSTACLES[outcome.obstacle],
@@ -109,7 +116,7 @@ export function outcomeText(report: RunReport, payload: TaskPayload): string | u
         outcome.risks && `**Read the patch before you apply it.** ${holdText(outcome.risks)}`,
       );
     case 'held':
-      return paragraphs(holdText(outcome.hold), mergeText(outcome.merged, payload).trim());
+      return paragraphs(holdText(outcome.hold), mergeText(report, payload));
     case 'planned':
       return paragraphs(
         plan && planMarkdown(plan),
@@ -150,10 +157,8 @@ export function outcomeText(report: RunReport, payload: TaskPayload): string | u
   }
 }
 
-function mergeText(merged: string | undefined, { target }: TaskPayload): string {
-  return merged
-    ? ` It merges \`${shortSha(merged)}\` of ${code(target.baseBranch)}. Only what differs from git's own merge is shown.`
-    : '';
+function mergeText(report: RunReport, { target }: TaskPayload): string | undefined {
+  return mergeSentences(report, target.baseBranch, pathText);
 }
 
 /** Why a run failed, as plain text. */

@@ -61,6 +61,10 @@ export function declinedText(
       return NO_BASE;
     case 'nothing to undo':
       return 'Lathe has no commit on this branch that is left to undo. Use `git revert` for any other.';
+    case 'nothing to update':
+      return 'This issue has no branch of Lathe’s yet, so there is nothing to merge the base into.';
+    case 'linear history':
+      return 'A ruleset requires linear history on this branch, so it takes no merge commit, and Lathe never force-pushes. Rebase it yourself.';
     case 'repository not ready':
       return paragraphs(
         'Nothing was started, since Lathe could not keep its work in this repository yet. Mend this, then ask again:',

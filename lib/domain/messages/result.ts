@@ -34,11 +34,15 @@ export function resultText(
     keptText(report, place),
     blockedText({ first: report.blocked.slice(0, isBrief ? 3 : 10), total: report.blocked.length }),
     factsTable(report, payload),
-    runsAgent(payload.command) && receiptText(report.spending, payload.limits.budgetUsd),
+    hadAgent(report, payload) && receiptText(report.spending, payload.limits.budgetUsd),
     report.sandbox === 'none' && '> [!WARNING]\n> The agent ran without a sandbox (`LATHE_SANDBOX=none`).',
     archival.kind === 'pending' &&
       `The run is not archived yet. Lathe keeps it, and keeps trying:\n\n${fenced(cut(archival.reason, 1500))}`,
   );
+}
+
+function hadAgent({ merge }: RunReport, { command }: TaskPayload): boolean {
+  return runsAgent(command) && !merge?.isGitsOwn;
 }
 
 function followUpText(followUp: FollowUp, isReview: boolean): string {
@@ -85,14 +89,12 @@ export function changeText({ status, lines }: ChangedFile): string {
   return status === 'modified' ? counts : `${status}, ${counts}`;
 }
 
-function factsTable(
-  { spending, durationMs, archival, verification, setup }: RunReport,
-  payload: TaskPayload,
-): string {
+function factsTable(report: RunReport, payload: TaskPayload): string {
+  const { spending, durationMs, archival, verification, setup } = report;
   const cells = {
     ...(makesPatch(payload.command) && { Verification: verdict(verification) }),
     ...(setup && setup.status !== 'none' && { Setup: setup.status }),
-    Runner: runsAgent(payload.command) ? code(payload.runner) : 'none',
+    Runner: hadAgent(report, payload) ? code(payload.runner) : 'none',
     Cost: costText(spending),
     Time: duration(durationMs),
     Archive:

@@ -57,13 +57,20 @@ export function verificationText(report: RunReport, { isBrief }: { isBrief: bool
 }
 
 /** For the agent and for people alike. */
-export function failureText(
-  { onto, withoutPatch }: Verification,
-  failure: CommandResult,
-  outputBytes: number,
-): string {
-  const head = withoutPatch ? ` \`${shortSha(onto)}\` ${WITHOUT_PATCH[withoutPatch]}.` : '';
-  return paragraphs(`**Verification failed:** ${endingOf(failure)}.${head}`, outputOf(failure, outputBytes));
+export function failureText(verification: Verification, failure: CommandResult, outputBytes: number): string {
+  const { onto, withoutPatch } = verification;
+  const head = withoutPatch && `\`${shortSha(onto)}\` ${WITHOUT_PATCH[withoutPatch]}.`;
+  const sentences = [`**Verification failed:** ${endingOf(failure)}.`, beforeMergeText(verification) ?? head];
+  return paragraphs(sentences.filter(Boolean).join(' '), outputOf(failure, outputBytes));
+}
+
+/** How the two sides of a merge that failed did on their own. */
+export function beforeMergeText({ ofMerge: merge, withoutPatch }: Verification): string | undefined {
+  if (!merge) return undefined;
+  const failing = [withoutPatch === 'failed' && 'the branch', merge.baseFails && 'the base'].filter(Boolean);
+  if (failing.length === 0) return 'Neither side failed before the merge.';
+  const before = `The checks failed on ${failing.join(' and on ')} before the merge`;
+  return merge.isCause ? `${before}, but more fails now.` : `${before}, and nothing more fails now.`;
 }
 
 export function testsText(verification: Verification, most: number): string {

@@ -51,6 +51,7 @@ export const Obstacle = z.enum([
   'unshowable',
   'unsignable',
   'unresolved',
+  'hidden-conflict',
   'base-rewritten',
 ]);
 export type Obstacle = z.infer<typeof Obstacle>;
@@ -66,6 +67,7 @@ export const Outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('pushed'), commit: z.string(), parent: z.string(), merged }),
   z.object({ kind: z.literal('unchanged') }),
   z.object({ kind: z.literal('already-applied') }),
+  z.object({ kind: z.literal('up-to-date') }),
   z.object({
     kind: z.literal('handed-over'),
     obstacle: Obstacle,

@@ -75,6 +75,8 @@ export const RunReport = z.object({
   files: excerptOf(ChangedFile),
   dropped: excerptOf(DroppedEdit),
   testEdits: excerptOf(TestEdit),
+  /** Of a run that merged the base, or was to. `isGitsOwn` if no agent had a part in it. */
+  merge: z.object({ conflicts: excerptOf(z.string()), isGitsOwn: z.boolean() }).optional(),
   plan: Plan.optional(),
   improvement: Improvement.optional(),
   setup: SetupReport.optional(),

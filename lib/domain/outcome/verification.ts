@@ -34,6 +34,8 @@ export const Verification = z.object({
   results: z.array(CommandResult),
   /** After a failure: how the same commit fares without the patch. */
   withoutPatch: z.enum(['passed', 'failed', 'not_verified']).optional(),
+  /** After the failure of a merge: the other parent. `isCause` if something fails that failed on neither side. */
+  ofMerge: z.object({ base: z.string(), baseFails: z.boolean(), isCause: z.boolean() }).optional(),
   notVerifiedBecause: NotVerifiedBecause.optional(),
   /** Absent if Lathe could not count them. */
   tests: z.object({ ran: z.number(), skipped: z.number() }).optional(),
@@ -93,6 +95,11 @@ export const Repairs = z.object({
   /** Why there was no further round, though the policy allowed one. */
   stoppedBy: z.string().optional(),
 });
+
+/** Whether the checks also fail on the commit that the patch goes on, or on the base that it merges. */
+export function failedBefore(verification: Verification | undefined): boolean {
+  return verification?.withoutPatch === 'failed' || verification?.ofMerge?.baseFails === true;
+}
 
 export function failureIn(verification: Verification | undefined): CommandResult | undefined {
   return verification?.results.find(({ failure }) => failure);

@@ -100,10 +100,13 @@ export function agreed(first: Observed, second: Observed): Observed {
   return { hasFailed: hasFailed && !isAllChance, tests: tests && { ...tests, named } };
 }
 
-export function failedTestsOf(patched: Observed, baseline: Observed): { name: string; isOld: boolean }[] {
-  const statusBefore = statusAmong(baseline.tests?.named ?? []);
+export function failedTestsOf(
+  patched: Observed,
+  ...baselines: Observed[]
+): { name: string; isOld: boolean }[] {
+  const earlier = baselines.map(({ tests }) => statusAmong(tests?.named ?? []));
   return failuresIn(patched)
-    .map((test) => ({ name: fullName(test), isOld: statusBefore(test) === 'failed' }))
+    .map((test) => ({ name: fullName(test), isOld: earlier.some((statusOf) => statusOf(test) === 'failed') }))
     .sort((a, b) => Number(a.isOld) - Number(b.isOld));
 }
 

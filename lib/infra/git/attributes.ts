@@ -4,6 +4,10 @@ import { join } from 'node:path';
 import { type GitDir, git, gitBytes } from './git.ts';
 import { fieldsOf, type GitPath } from './paths.ts';
 
+export function isAttributesFile({ path }: { path: GitPath }): boolean {
+  return path === '.gitattributes' || path.endsWith('/.gitattributes');
+}
+
 /** Those of the paths that the tree's `.gitattributes` files give to Git LFS. */
 export async function lfsPaths(dir: GitDir, tree: string, paths: GitPath[]): Promise<Set<GitPath>> {
   const env = { GIT_INDEX_FILE: join(dir.path, `index-${randomUUID()}`) };

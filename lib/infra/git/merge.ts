@@ -1,36 +1,71 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type GitDir, GitError, gitBytes } from './git.ts';
+import { isAttributesFile } from './attributes.ts';
+import { type GitDir, GitError, git, gitBytes } from './git.ts';
 import { fieldsOf, type GitPath } from './paths.ts';
+import { editTree, listTree, type TreeEntry } from './trees.ts';
+
+/** One version of a file that conflicts, as an index holds it: 1 is the ancestor's, 2 ours and 3 theirs. */
+export interface StagedEntry extends TreeEntry {
+  stage: number;
+}
 
 /** A file that conflicts is in the tree as `git merge` would leave it, with markers. */
 export interface MergedTree {
   tree: string;
   conflicts: GitPath[];
+  stages: StagedEntry[];
 }
 
-export async function mergeTree(dir: GitDir, sides: string[], config: string[] = []): Promise<MergedTree> {
-  const flags = ['--write-tree', '--allow-unrelated-histories', '--name-only', '--no-messages', '-z'];
-  const args = [...config.flatMap((setting) => ['-c', setting]), 'merge-tree', ...flags, ...sides];
-  const output = await gitBytes(dir, args).catch((error: unknown) => {
-    if (error instanceof GitError && error.exitCode === 1 && error.stdout.length > 0) return error.stdout;
-    throw error;
-  });
-  const [tree = '', ...conflicts] = fieldsOf(output);
-  return { tree, conflicts };
+const MERGE_TREE = ['merge-tree', '--write-tree', '--allow-unrelated-histories', '--no-messages', '-z'];
+
+export async function mergeTree(dir: GitDir, sides: string[], config: string[]): Promise<MergedTree> {
+  const settings = config.flatMap((setting) => ['-c', setting]);
+  return parseMerge(await gitBytes(dir, [...settings, ...MERGE_TREE, ...sides]).catch(outputOfConflict));
+}
+
+/** What `git merge <theirs>` gives in a checkout of `ours`. Both are ids. */
+export async function mergeCommits(dir: GitDir, ours: string, theirs: string): Promise<MergedTree> {
+  const key = `merge ${ours} ${theirs}`;
+  const output = dir.known?.get(key) ?? (await mergeInCheckout(dir, ours, theirs));
+  dir.known?.set(key, output);
+  return parseMerge(output);
 }
 
 /**
- * What `git merge <theirs>` gives in a checkout of `ours`. Git writes each side's name into the markers, so `ours`
- * is named HEAD, in a git directory of its own. A resolution then still applies when the branch has moved.
+ * Git writes each side's name into the markers, so `ours` is named HEAD, in a git directory of its own. A resolution
+ * then still applies when the branch has moved. Git reads `merge=union` and the like only from a working tree, so it
+ * gets one with the attributes alone. They can name a driver, but no config gives that a command.
  */
-export async function mergeCommits(dir: GitDir, ours: string, theirs: string): Promise<MergedTree> {
+async function mergeInCheckout(dir: GitDir, ours: string, theirs: string): Promise<Buffer> {
   const path = await mkdtemp(join(dir.path, 'merge-'));
+  const own = { path, searchPath: dir.searchPath };
+  const env = { GIT_WORK_TREE: join(path, 'checkout') };
   try {
     await writeFile(join(path, 'commondir'), '..\n');
     await writeFile(join(path, 'HEAD'), `${ours}\n`);
-    return await mergeTree({ path, searchPath: dir.searchPath }, ['HEAD', theirs]);
+    await mkdir(env.GIT_WORK_TREE);
+    const attributes = (await listTree(dir, ours)).filter(isAttributesFile);
+    if (attributes.length > 0)
+      await git(own, ['read-tree', '--reset', '-u', await editTree(dir, undefined, attributes)], { env });
+    const args = ['-C', env.GIT_WORK_TREE, ...MERGE_TREE, 'HEAD', theirs];
+    return await gitBytes(own, args, { env }).catch(outputOfConflict);
   } finally {
     await rm(path, { recursive: true, force: true });
   }
+}
+
+function outputOfConflict(error: unknown): Buffer {
+  if (error instanceof GitError && error.exitCode === 1 && error.stdout.length > 0) return error.stdout;
+  throw error;
+}
+
+function parseMerge(output: Buffer): MergedTree {
+  const [tree = '', ...lines] = fieldsOf(output);
+  const stages = lines.map((line) => {
+    const tab = line.indexOf('\t');
+    const [mode = '', id = '', stage] = line.slice(0, tab).split(' ');
+    return { mode, id, stage: Number(stage), path: line.slice(tab + 1) as GitPath };
+  });
+  return { tree, conflicts: [...new Set(stages.map(({ path }) => path))], stages };
 }

@@ -1,4 +1,4 @@
-import { type GitDir, type GitError, git, gitBytes, gitFact, gitOrNo } from './git.ts';
+import { type GitDir, type GitError, git, gitBytes, gitFact, gitOrNo, noAsUndefined } from './git.ts';
 
 export interface Author {
   name: string;
@@ -61,6 +61,12 @@ export async function isAncestor(dir: GitDir, ancestor: string, descendant: stri
     if ((error as GitError).exitCode !== 1 && (await hasCommit(dir, ancestor))) throw error;
     return false;
   }
+}
+
+/** The newest commit that both have, if there is one. */
+export async function mergeBase(dir: GitDir, one: string, other: string): Promise<string | undefined> {
+  if (one === other) return one;
+  return (await gitFact(dir, ['merge-base'], [one, other]).catch(noAsUndefined))?.toString().trim();
 }
 
 /**

@@ -23,7 +23,7 @@ import { type SavedRun, waitingFor } from './saved-runs.ts';
 
 const ATTEMPTS = 3;
 const BACK_OFF = { firstMs: 500 };
-const SUCCESSES: Outcome['kind'][] = ['pushed', 'planned', 'unchanged', 'already-applied'];
+const SUCCESSES: Outcome['kind'][] = ['pushed', 'planned', 'unchanged', 'already-applied', 'up-to-date'];
 
 /** How a segment ended, and where its files are. */
 export interface SegmentResult {

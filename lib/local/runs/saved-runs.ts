@@ -27,7 +27,7 @@ const SavedTask: z.ZodType<Task> = z.object({
       z.object({ kind: z.literal('publish'), approval: z.object({ digest: text, by: text }).optional() }),
     ])
     .optional(),
-  mode: z.enum(['process', 'plan', 'harness', 'reflect']),
+  mode: z.enum(['process', 'update', 'plan', 'harness', 'reflect']),
   source: z.object({
     type: z.enum(['pr', 'issue', 'task']),
     id: text,

@@ -1,3 +1,4 @@
+import { mergesBase } from '../../domain/commands/table.ts';
 import type { SentMessage, TaskIntent } from '../../domain/intent/intent.ts';
 import type { Flags, TaskPayload } from '../../domain/intent/payload.ts';
 import { hasOwnAgent } from '../../domain/steering/obstacle.ts';
@@ -30,6 +31,7 @@ export async function retry(
     direct,
     inherits,
     hasLostWork,
+    merges: inherits && mergesBase(command) ? before.payload.baseSha : undefined,
     runs: episodes?.map(({ id }) => id),
     done: inherits?.isFinished ? before.payload : undefined,
     reason: `retry of ${before.id}`,

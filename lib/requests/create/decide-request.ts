@@ -19,6 +19,8 @@ export interface TaskRequest
   runs?: string[];
   /** Of work that is already done, so that nothing need be read again. */
   done?: Pick<TaskPayload, 'input' | 'plan'>;
+  /** For a retry that goes on with a merge: that commit of the base, in place of the newest. */
+  merges?: string;
   /** For the Intent's log. */
   reason: string;
 }

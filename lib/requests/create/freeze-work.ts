@@ -9,7 +9,7 @@ import type { RequestOrigin } from '../origin.ts';
 import { readDirectSubject, readSubject } from '../subject.ts';
 import type { TaskRequest } from './decide-request.ts';
 import { type Destination, destinationOf } from './destination.ts';
-import { inspectOwnBranches } from './preflight.ts';
+import { inspectOwnBranches, requiresLinearHistory } from './preflight.ts';
 
 /** What is to be done, on which commits, and by which plan. */
 type Work = Omit<Destination, 'tip'> &
@@ -51,6 +51,11 @@ export async function freezeWork<Extra extends object>(
   if (spec.result === 'commit' && isNewBranch) {
     const { blockers } = await inspectOwnBranches(client, policy, target.kind === 'task' ? 'task' : 'issue');
     if (blockers.length > 0) return { declined: 'repository not ready', blockers };
+  }
+  if (spec.result === 'merge') {
+    if (isNewBranch) return { declined: 'nothing to update' };
+    if (!target.isFork && (await requiresLinearHistory(client, target.headBranch)))
+      return { declined: 'linear history' };
   }
   const plan = spec.plan && !flags.fresh && inlineThread === undefined ? await history.openPlan() : undefined;
   const commits = { headSha: isNewBranch ? baseSha : tip, isNewBranch, baseSha, trunk: { sha, branch } };

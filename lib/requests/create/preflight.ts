@@ -124,6 +124,11 @@ export async function inspectOwnBranches(
   return refusing.length > 0 ? { blockers: sentences, warnings: [] } : { blockers: [], warnings: sentences };
 }
 
+export async function requiresLinearHistory(client: RepositoryClient, branch: string): Promise<boolean> {
+  const rules = await client.branchRules(branch);
+  return rules.some(({ type, canBypass }) => type === 'required_linear_history' && !canBypass);
+}
+
 async function bindingRules(
   client: RepositoryClient,
   branch: string,

@@ -1,5 +1,5 @@
 import { normalise } from '../../domain/commands/markdown-ranges.ts';
-import { COMMAND_SPECS, isLearning, runsAgent, runsTrials } from '../../domain/commands/table.ts';
+import { COMMAND_SPECS, isLearning, mergesBase, runsAgent, runsTrials } from '../../domain/commands/table.ts';
 import type { Declined } from '../../domain/intent/declined.ts';
 import { newIntentId } from '../../domain/intent/ids.ts';
 import { DirectTask, type TaskPayload, type Thread } from '../../domain/intent/payload.ts';
@@ -56,8 +56,8 @@ async function gatherTask(
     settings,
   );
   if ('declined' in agent) return agent;
-  const problem =
-    runsAgent(request.command) && (await runnerProblem(runner, settings.agent, settings.searchPath));
+  const isAgentCertain = runsAgent(request.command) && !mergesBase(request.command);
+  const problem = isAgentCertain && (await runnerProblem(runner, settings.agent, settings.searchPath));
   if (problem) return { declined: 'runner not ready', runner, problem };
 
   const history = {
@@ -71,6 +71,7 @@ async function gatherTask(
   const frozen: Omit<TaskPayload, 'input'> = {
     type: 'task',
     ...work,
+    baseSha: request.merges ?? work.baseSha,
     inlineThread,
     isPlain,
     harnessSha: await client.branchHead(policy.archive.branch),

@@ -1,5 +1,5 @@
 import type { Mode } from '../../domain/commands/spec.ts';
-import { COMMAND_SPECS, isLearning } from '../../domain/commands/table.ts';
+import { COMMAND_SPECS, isLearning, mergesBase } from '../../domain/commands/table.ts';
 import {
   type Intent,
   isTask,
@@ -51,7 +51,7 @@ export function workOf(
   payload: Frozen & Pick<TaskPayload, 'input' | 'undoes' | 'plan'>,
 ): Pick<Task, 'mode' | 'source' | 'plan' | 'policy'> & Pick<TaskPayload, 'input'> {
   const { command, input, plan, policy } = payload;
-  const instructions = input.instructions || subjectLineOf(payload);
+  const instructions = (!mergesBase(command) && input.instructions) || subjectLineOf(payload);
   const { mode } = COMMAND_SPECS[command];
   return { mode, source: sourceOf({ payload }), input: { ...input, instructions }, plan, policy };
 }
@@ -104,6 +104,7 @@ function continuationOf(
 /** What names the commit when the request gave no instructions. */
 function subjectLineOf({ command, target, input, undoes, plan }: Parameters<typeof workOf>[0]): string {
   if (undoes) return `Revert ${undoes.slice(0, 12)}`;
+  if (mergesBase(command)) return `Merge branch '${target.baseBranch}' into ${target.headBranch}`;
   const usual = COMMAND_SPECS[command].byDefault?.commitSubject;
   if (usual) return usual;
   if (target.kind === 'issue') return input.title;
@@ -118,6 +119,7 @@ export function hasLesson(intent: Intent | undefined): intent is TaskIntent {
     isFinished(intent.state) &&
     intent.run?.report?.archival.kind === 'archived' &&
     isOrdinaryWork(modeOf(intent)) &&
+    !intent.run.report.merge?.isGitsOwn &&
     !intent.payload.target.isFork
   );
 }

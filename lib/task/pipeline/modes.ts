@@ -12,6 +12,8 @@ export interface ModeRow {
   endsAs?: 'planned' | 'answered' | 'reviewed' | 'concluded';
   /** Whether the agent chooses a workflow, and is told how the work is verified. */
   followsWorkflow?: boolean;
+  /** The work starts as git's own merge of the base, and must stay a merge. No workflow applies to it. */
+  mergesBase?: boolean;
   /** What the brief adds to the harness's instructions. */
   briefing?: string;
 }
@@ -32,6 +34,17 @@ export const MODES: Record<Mode, ModeRow> = {
     tree: 'code',
     followsWorkflow: true,
     briefing: 'Carry out the request. In this turn you may change files, and your edits are kept.',
+  },
+  update: {
+    agent: 'process',
+    tree: 'code',
+    followsWorkflow: true,
+    mergesBase: true,
+    briefing:
+      'Git has merged the base into the branch, and could not finish the job. Resolve each conflict so that what ' +
+      'both sides meant to do is kept, and mend what the merge breaks. Make a lockfile or any other generated file ' +
+      'anew with its own tool. Change nothing else, whatever the discussion below asks for, and do not abort or ' +
+      'stash the merge. If the two sides contradict each other and nothing says which is to win, ask.',
   },
   undo: { tree: 'code' },
   plan: {

@@ -1,7 +1,7 @@
 import { redactedExcerpt } from '../../domain/messages/text/log-excerpt.ts';
 import type { BlockedHost } from '../../domain/outcome/blocked-host.ts';
 import type { CommandResult } from '../../domain/outcome/commands.ts';
-import { type Change, putOn } from '../../infra/git/change.ts';
+import { type Change, putOn, type Step } from '../../infra/git/change.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
 import { writeCommit } from '../../infra/git/objects.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
@@ -55,8 +55,12 @@ export async function treeWith(mirror: Mirror, commit: string, change: Change): 
   return 'step' in applied ? applied.step.after : undefined;
 }
 
-export function commitOfWork(mirror: Mirror, tree: string, parent: string): Promise<string> {
-  return writeCommit(mirror, { tree, parent, message: "The agent's work" });
+export function commitOfWork(
+  mirror: Mirror,
+  tree: string,
+  { onto, merged }: Pick<Step, 'onto' | 'merged'>,
+): Promise<string> {
+  return writeCommit(mirror, { tree, parent: onto, merges: merged, message: "The agent's work" });
 }
 
 export async function fitToKeep(result: CommandResult, redactor: Redactor): Promise<CommandResult> {

@@ -1,9 +1,9 @@
 import type { RunReport } from '../../domain/outcome/report.ts';
 import type { Verification } from '../../domain/outcome/verification.ts';
-import { MODES } from './modes.ts';
 import { openBaselines } from './prepare/baseline.ts';
 import { knowingSecrets } from './produce/inspect.ts';
 import { produce } from './produce/produce.ts';
+import { mergeOf } from './produce/update.ts';
 import { type Ending, recall, type Work } from './progress.ts';
 import { openProjects } from './project.ts';
 import { publish } from './publish/publish.ts';
@@ -35,7 +35,7 @@ export async function runTask(task: Task, given: CallerPorts): Promise<RunReport
 async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
   const work = await heedAndVerify(task, await produce(task, ports), ports);
   const ending = await publish(task, work, knowingSecrets(ports, work));
-  if (ending.outcome.kind === 'pushed' && MODES[task.mode].agent) await rememberPush(ending.outcome, ports);
+  if (ending.outcome.kind === 'pushed' && work.turns > 0) await rememberPush(ending.outcome, ports);
   const verification = await verificationOf(work, ending, ports);
   const blocked = ports.projects.blockedWith([...work.blocked, ...(verification?.blocked ?? [])]);
   const archival = await record(task, { ...work, verification, blocked }, ending, ports);
@@ -46,6 +46,7 @@ async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
     files: work.files,
     dropped: work.dropped,
     testEdits: work.testEdits,
+    merge: mergeOf(task, work, ports.redactor),
     plan: ending.outcome.kind === 'planned' ? work.plan : undefined,
     improvement: work.improvement,
     setup: work.setup,

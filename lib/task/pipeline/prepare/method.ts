@@ -2,6 +2,7 @@ import type { Mirror } from '../../../infra/git/mirror.ts';
 import { UserError } from '../../../util/user-error.ts';
 import { type Catalog, readCatalog } from '../../harness/catalog.ts';
 import { type Checks, checksFor } from '../../harness/checks.ts';
+import { MODES } from '../modes.ts';
 import type { Task } from '../task.ts';
 import type { Method } from './prepared.ts';
 
@@ -9,8 +10,9 @@ export async function methodFor(task: Task, mirror: Mirror): Promise<Method> {
   const catalog = await catalogOf(task, mirror);
   const wanted = task.plan?.workflow?.id ?? task.workflow;
   const chosen = catalog.workflows.filter(({ id }) => id === wanted);
+  const offered = MODES[task.mode].mergesBase ? [] : catalog.workflows;
   return {
-    workflows: chosen.length > 0 ? chosen : catalog.workflows,
+    workflows: chosen.length > 0 ? chosen : offered,
     checks: await checksOf(task, mirror, catalog, { trees: [task.source.head.sha] }),
   };
 }

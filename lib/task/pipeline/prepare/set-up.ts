@@ -1,7 +1,8 @@
-import type { TreePair } from '../../../infra/git/diff.ts';
+import type { Change } from '../../../infra/git/change.ts';
+import { putOn } from '../../../infra/git/change.ts';
 import type { Dependencies } from '../../dependencies/dependency-manager.ts';
 import { save } from '../progress.ts';
-import { commitOfWork, fitToKeep, treeWith } from '../project.ts';
+import { commitOfWork, fitToKeep } from '../project.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { missingToolsError, prerequisitesOf } from './method.ts';
 import type { PreparedCheckout } from './prepared.ts';
@@ -11,7 +12,7 @@ export async function setUp(
   task: Task,
   ports: TaskPorts,
   { method, commitSetups }: Required<PreparedCheckout>,
-  change?: TreePair,
+  change?: Change,
 ): Promise<Dependencies> {
   const { mirror, dependencyManager, workspace, redactor } = ports;
   const headSha = task.source.head.sha;
@@ -20,9 +21,13 @@ export async function setUp(
   if (missing.length > 0) throw missingToolsError(missing);
 
   await save(ports.journal, 'step', 'setup');
-  const tree = change && (await treeWith(mirror, headSha, change));
-  const commit = tree ? await commitOfWork(mirror, tree, headSha) : headSha;
-  const dependencies = await dependencyManager.provide(project, commit, workspace.sandbox);
+  const applied = change && (await putOn(mirror, headSha, change));
+  const { step, unresolved = [] } = applied && 'step' in applied ? applied : {};
+  const commit = step ? await commitOfWork(mirror, step.after, step) : headSha;
+  let dependencies = await dependencyManager.provide(project, commit, workspace.sandbox);
+  // A manifest may have conflict markers, and the agent needs its tools to resolve them.
+  if (dependencies.report.status === 'failed' && unresolved.length > 0)
+    dependencies = await dependencyManager.provide(project, headSha, workspace.sandbox);
   ports.baselines.start();
   const { report } = dependencies;
   return {

@@ -6,14 +6,16 @@ import { changedPaths, readableDiff, type TreePair } from '../../../infra/git/di
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import { isAncestor } from '../../../infra/git/objects.ts';
 import { partWithin } from '../../../infra/git/patch-part.ts';
-import { type GitPath, pathText } from '../../../infra/git/paths.ts';
+import { type GitPath, gitPath, pathText } from '../../../infra/git/paths.ts';
 import { isFullDisk } from '../../../util/full-disk.ts';
 import type { SeenSecret } from '../../../util/redact/redactor.ts';
 import { REPEATED_BYTES } from '../../archive/allowance.ts';
 import { testEditsIn } from '../../harness/test-files/test-edits.ts';
+import { outOfReach } from '../../workspace/conflicts.ts';
 import { type Export, exportChange } from '../../workspace/export.ts';
 import { type Snapshot, takeSnapshot } from '../../workspace/snapshot.ts';
 import { withRecord } from '../improvement.ts';
+import { MODES } from '../modes.ts';
 import { withoutCredentials } from '../own-credentials.ts';
 import type { Prepared, View } from '../prepare/prepared.ts';
 import type { Work } from '../progress.ts';
@@ -23,6 +25,7 @@ import type { Session } from './agent-session.ts';
 import { inspectChange } from './inspect.ts';
 
 const ATTEMPTS = 3;
+const LISTED_CONFLICTS = 20;
 /** A little more than a check run can show. */
 export const SHOWN_DIFF_CHARACTERS = 70_000;
 
@@ -61,7 +64,8 @@ export async function takePatch(
       const trees = improvement
         ? await withRecord(mirror, exported.change, task, improvement)
         : exported.change;
-      const patch = await judgePatch(task, ports, { ...exported, change: { ...trees, merge } });
+      const change = { ...trees, merge: merge && reopening(merge, exported.dropped) };
+      const patch = await judgePatch(task, ports, { ...exported, change });
       // A later turn may take the secret out, and this would still be archived.
       const everyEdit = patch.fields.secrets
         ? undefined
@@ -87,16 +91,31 @@ async function originOf(
   // The agent's git directory is its own word, so only a commit of the approved base counts.
   const isOfBase = reached && (await isAncestor(mirror, reached, base.sha));
   const merge = isOfBase ? { base: reached, branch: base.branch } : undefined;
-  const { tree, conflicts, merged } = await startingPoint(mirror, head.sha, merge);
-  const view = merged === prepared.merged ? prepared : await prepared.viewOf(tree);
-  if (!merge || !merged) return view;
+  const start = await startingPoint(mirror, head.sha, merge);
+  const view = start.merged === prepared.merged ? prepared : await prepared.viewOf(start.tree);
+  if (!merge || !start.merged) return view;
   // A conflict need have no markers, so one that the agent has neither edited nor staged is still open.
   const edited = new Set(
     (await changedPaths(mirror, { before: view.startTree, after })).map(({ path }) => path),
   );
+  const hidden = await outOfReach(mirror, start, view);
   const isSettled = (path: GitPath): boolean =>
-    !view.boundary.filter(pathText(path)) && (edited.has(path) || !unmerged.includes(path));
-  return { ...view, merge: { ...merge, conflicts: conflicts.filter(isSettled) } };
+    !hidden.includes(path) && (edited.has(path) || !unmerged.includes(path));
+  return { ...view, merge: { ...merge, conflicts: start.conflicts.filter(isSettled) } };
+}
+
+/** Where the agent's resolution was left out, git's half of the file would pass for one. */
+function reopening(merge: Merge, dropped: DroppedEdit[]): Merge {
+  // A file that is now ignored was untracked, and the patch has that.
+  const lost = new Set<string>(
+    dropped.flatMap(({ path, because }) => (because === 'ignored' ? [] : gitPath(path))),
+  );
+  return { ...merge, conflicts: merge.conflicts.filter((path) => !lost.has(path)) };
+}
+
+export function conflictList(paths: GitPath[]): string {
+  const more = paths.length > LISTED_CONFLICTS ? [`and ${paths.length - LISTED_CONFLICTS} more`] : [];
+  return [...paths.slice(0, LISTED_CONFLICTS).map(pathText), ...more].join('\n');
 }
 
 async function diffWithin(mirror: Mirror, change: TreePair, bytes: number): Promise<string> {
@@ -121,7 +140,7 @@ export async function judgePatch(
   const { part, omitted } = await partWithin(mirror, change, task.limits.patchBytes);
   const isOversize = omitted.length > 0 || dropped.some(({ because }) => because === 'too-large');
   const isEmpty = files.length === 0 && !change.merge;
-  const outcome = outcomeOfPatch(task, isEmpty, isOversize);
+  const outcome = outcomeOfPatch(task, change, { isEmpty, isOversize });
   return {
     fields: {
       change: isEmpty ? undefined : change,
@@ -137,7 +156,13 @@ export async function judgePatch(
   };
 }
 
-function outcomeOfPatch(task: Task, isEmpty: boolean, isOversize: boolean): Outcome | undefined {
+function outcomeOfPatch(
+  task: Task,
+  { merge }: Change,
+  { isEmpty, isOversize }: { isEmpty: boolean; isOversize: boolean },
+): Outcome | undefined {
+  if (MODES[task.mode].mergesBase && merge?.base !== task.source.base.sha)
+    return { kind: 'agent-failed', reason: 'The agent abandoned the merge.' };
   if (isOversize) return { kind: 'handed-over', obstacle: 'oversize' };
   if (isEmpty) return { kind: 'unchanged' };
   return task.source.isFork ? { kind: 'handed-over', obstacle: 'fork' } : undefined;

@@ -9,6 +9,7 @@ import { carriedOn, restoreWork, saveDraft } from './drafts.ts';
 import { inherited } from './retry.ts';
 import { outcomeOfError, runTurn } from './turn.ts';
 import { undoWork } from './undo.ts';
+import { updateWork } from './update.ts';
 
 /** Gets the work that is to be published, as a rule from an agent, and saves it. */
 export async function produce(task: Task, ports: TaskPorts): Promise<Work> {
@@ -38,7 +39,10 @@ async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise
     // The approval said that it would not start over.
     if (earlier && !before && task.leg === 1)
       throw new UserError('The edits of the earlier run have expired, so another retry starts over.');
-    const left = await runTurn(task, ports, { before, startedAt: soFar?.startedAt ?? startedAt });
+    const left =
+      MODES[task.mode].mergesBase && !before?.change?.merge
+        ? await updateWork(task, ports, startedAt)
+        : await runTurn(task, ports, { before, startedAt: soFar?.startedAt ?? startedAt });
     return 'work' in left ? left : unstarted(task, ports, left, startedAt);
   }
   // `produce` tells a cancel from a stop.

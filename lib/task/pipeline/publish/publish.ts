@@ -2,9 +2,9 @@ import { causeText } from '../../../domain/messages/outcome.ts';
 import type { Obstacle, Outcome } from '../../../domain/outcome/outcome.ts';
 import { type Change, putOn, type Step } from '../../../infra/git/change.ts';
 import { isAncestor } from '../../../infra/git/objects.ts';
-import { type GitPath, pathText } from '../../../infra/git/paths.ts';
 import { demandsSignature, RemoteError } from '../../../infra/git/remote.ts';
 import { MODES } from '../modes.ts';
+import { conflictList } from '../produce/patch.ts';
 import { type Ending, type Push, recall, save, type Work } from '../progress.ts';
 import type { Signer, Task, TaskPorts } from '../task.ts';
 import { localCommit, signedCommit } from './commit.ts';
@@ -29,7 +29,15 @@ export async function publish(task: Task, work: Work, ports: TaskPorts): Promise
 
 /** Work that adds a secret cannot be handed over in the archive, so where it would be, it is stopped. */
 function withSecrets(outcome: Outcome, { secrets }: Work): Outcome {
-  const isLeftAsItIs = ['pushed', 'already-applied', 'held', 'secret-stopped', 'needs-input', 'canceled'];
+  const isLeftAsItIs = [
+    'pushed',
+    'already-applied',
+    'up-to-date',
+    'held',
+    'secret-stopped',
+    'needs-input',
+    'canceled',
+  ];
   if (!secrets || isLeftAsItIs.includes(outcome.kind)) return outcome;
   return { kind: 'secret-stopped', findings: secrets, cause: causeText(outcome) };
 }
@@ -85,11 +93,12 @@ async function stepFrom(
   const { head } = task.source;
   if (!tip) await mirror.obtain(head.sha, head.ref);
   const applied = await putOn(mirror, tip ?? head.sha, change);
-  if ('conflicts' in applied) return handOver('conflict', listOf(applied.conflicts));
+  if ('conflicts' in applied) return handOver('conflict', conflictList(applied.conflicts));
   const { step, unresolved } = applied;
   if (unresolved.length > 0)
-    return handOver(step.onto === head.sha ? 'unresolved' : 'conflict', listOf(unresolved));
-  if (step.after === step.before && !step.merged) return { kind: 'already-applied' };
+    return handOver(step.onto === head.sha ? 'unresolved' : 'conflict', conflictList(unresolved));
+  if (step.after === step.before && !step.merged)
+    return { kind: MODES[task.mode].mergesBase ? 'up-to-date' : 'already-applied' };
   if (step.merged && !(await isOnBase(step.merged, task, ports))) return handOver('base-rewritten');
   return (await objectionTo({ ...step, isNewBranch: !tip, hasSecrets }, task, ports)) ?? step;
 }
@@ -98,10 +107,6 @@ async function stepFrom(
 async function isOnBase(commit: string, { source }: Task, { mirror }: TaskPorts): Promise<boolean> {
   const tip = await mirror.fetch(`refs/heads/${source.base.branch}`);
   return tip !== undefined && isAncestor(mirror, commit, tip);
-}
-
-function listOf(paths: GitPath[]): string {
-  return paths.slice(0, 20).map(pathText).join('\n');
 }
 
 /** Makes the commit, saves it, and only then pushes it. An outcome means that nothing was sent. */

@@ -1,5 +1,6 @@
 import { type Excerpt, excerpt } from '../../../domain/outcome/excerpt.ts';
 import type { LostTest, Verification } from '../../../domain/outcome/verification.ts';
+import { isBrokenByMerge } from '../../../domain/test-results/merge.ts';
 import { failedTestsOf, observed } from '../../../domain/test-results/proof.ts';
 import { type CheckRun, countRan, ran } from '../../../domain/test-results/results.ts';
 import { notVerified, resultsAgainst, verdictOn } from '../../../domain/test-results/verdict.ts';
@@ -29,7 +30,8 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
   });
   const changed = edits.map(({ path }) => pathText(path));
   const checks = await checksOf(task, mirror, await catalogOf(task, mirror), {
-    trees: [onto, tree],
+    // What git's own merge takes away, such as a script, was removed on the base.
+    trees: tree === merge?.tree ? [tree] : [onto, tree],
     changed,
   });
   const profiles =
@@ -39,9 +41,11 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
   if (checks.commands.length === 0) return { profiles, results: [], ...notVerified('nothing_to_run') };
 
   await save(ports.journal, 'step', 'verifying');
-  const commit = await commitOfWork(mirror, tree, onto);
-  // Where the head fails too, the later checks must run as they did there, or their tests would seem lost.
-  const goesOnAfterFailure = !task.isTrial && observed(await baselines.of(onto)).hasFailed;
+  const commit = await commitOfWork(mirror, tree, { onto, merged: merge?.parent });
+  const onBase = merge && !task.isTrial ? await baselines.of(merge.parent) : NOT_RUN;
+  // Where a parent fails too, the later checks must run as they did there, or their tests would seem lost.
+  const goesOnAfterFailure =
+    !task.isTrial && [await baselines.of(onto), onBase].some((side) => observed(side).hasFailed);
   const run = await dependencyManager.check(await ports.projects.at(onto), commit, checks.commands, {
     goesOnAfterFailure,
   });
@@ -59,7 +63,7 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
   const isExplicit = await areExplicit(checks.commands, task, ports);
   if (results.some(({ failure }) => failure)) {
     // The approval of a failure must not cover a loss unseen. After a new one, tests may not have been reached.
-    const failed = failedTestsOf(observed(run), observed(baseline));
+    const failed = failedTestsOf(observed(run), observed(baseline), observed(onBase));
     const isOld = failed.length > 0 && failed.every(({ isOld }) => isOld);
     const facts = { run, checks: checks.commands, canVerify: false, isCutShort: !isOld };
     return {
@@ -69,6 +73,11 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
         : shownLost((await examineTests(candidate, facts, ports)).lost, ports),
       status: 'failed',
       withoutPatch: observed(baseline).hasFailed ? 'failed' : verdictOn(baseline, true).status,
+      ofMerge: merge && {
+        base: merge.parent,
+        baseFails: observed(onBase).hasFailed,
+        isCause: isBrokenByMerge(run, [baseline, onBase]),
+      },
       failedTests: shown(failed, ports),
     };
   }

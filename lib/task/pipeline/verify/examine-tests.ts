@@ -71,7 +71,7 @@ export async function examineTests(
   async function on(other: string): Promise<Observed> {
     if (other === tree) return patched;
     if (other === headTree) return baseline;
-    const commit = await commitOfWork(mirror, other, onto);
+    const commit = await commitOfWork(mirror, other, { onto, merged: merge?.parent });
     const once = async (): Promise<Observed> =>
       observed(
         await dependencyManager.check(project, commit, checks, { timeoutMs, goesOnAfterFailure: true }),

@@ -2,7 +2,7 @@ import { findingText } from '../../../domain/messages/secrets.ts';
 import { bullets, code, paragraphs } from '../../../domain/messages/text/markdown.ts';
 import { failureText, testsText } from '../../../domain/messages/verification.ts';
 import { excerpt } from '../../../domain/outcome/excerpt.ts';
-import { failureIn, type Verification } from '../../../domain/outcome/verification.ts';
+import { failedBefore, failureIn, type Verification } from '../../../domain/outcome/verification.ts';
 import { REMOVED } from '../own-credentials.ts';
 import type { Work } from '../progress.ts';
 import { OUTPUT_BYTES } from '../project.ts';
@@ -22,7 +22,9 @@ export function repairNotes({ verification, secrets, unresolved }: RepairItems):
   const failure = failureIn(verification);
   return paragraphs(
     '## Your work did not pass',
-    'You have already worked on the request, and Lathe has checked the result in a fresh checkout.',
+    verification?.turn === 0
+      ? 'Git has merged the base with no conflict, and Lathe has checked the result in a fresh checkout.'
+      : 'You have already worked on the request, and Lathe has checked the result in a fresh checkout.',
     unresolved.length > 0 &&
       `**Your merge has left conflicts.** Resolve them:\n\n${bullets(excerpt(unresolved), code)}`,
     secrets &&
@@ -34,7 +36,7 @@ export function repairNotes({ verification, secrets, unresolved }: RepairItems):
     verification && failure && failureText(verification, failure, OUTPUT_BYTES),
     verification && testsText(verification, SHOWN_TESTS),
     'Mend the cause, and do not weaken the checks. Your summary replaces the last one, so cover the whole change.',
-    verification?.withoutPatch === 'failed' &&
+    failedBefore(verification) &&
       'If all that fails is older than your change and outside the request, leave it, and set `failure_is_old`.',
   );
 }

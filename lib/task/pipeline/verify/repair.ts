@@ -1,5 +1,5 @@
 import type { Outcome } from '../../../domain/outcome/outcome.ts';
-import type { Verification } from '../../../domain/outcome/verification.ts';
+import { failedBefore, type Verification } from '../../../domain/outcome/verification.ts';
 import { type Change, putOn, type Step } from '../../../infra/git/change.ts';
 import { readableDiff } from '../../../infra/git/diff.ts';
 import { type GitPath, pathText } from '../../../infra/git/paths.ts';
@@ -42,7 +42,7 @@ export async function verifyAndRepair(task: Task, produced: Work, ports: TaskPor
         knowingSecrets(ports, work),
       );
       if (!verification) return { ...work, outcome: { kind: 'canceled' } };
-      if (isToMend(verification, work)) problems.verification = verification;
+      if (isToMend(verification, work, task)) problems.verification = verification;
     }
     const hasProblem = problems.verification || problems.secrets || unresolved.length > 0;
     if (!hasProblem || !mayRepair(work, task)) break;
@@ -73,9 +73,12 @@ export function isToBeUsed(outcome: Outcome | undefined): boolean {
   return !outcome || (outcome.kind === 'handed-over' && outcome.obstacle === 'fork');
 }
 
-function isToMend({ status, withoutPatch, couldNotRun }: Verification, { repairs }: Work): boolean {
+function isToMend(verification: Verification, { repairs }: Work, { mode }: Task): boolean {
+  const { status, couldNotRun, ofMerge } = verification;
+  if (status !== 'failed' || couldNotRun) return false;
+  if (MODES[mode].mergesBase && ofMerge?.isCause === false) return false;
   // The agent's word counts only where Lathe has seen the same.
-  return status === 'failed' && !couldNotRun && !(repairs.saysFailureIsOld && withoutPatch === 'failed');
+  return !(repairs.saysFailureIsOld && failedBefore(verification));
 }
 
 function mayRepair({ repairs }: Work, { mode, policy }: Task): boolean {

@@ -1,0 +1,22 @@
+import { changedPaths } from '../../infra/git/diff.ts';
+import type { GitDir } from '../../infra/git/git.ts';
+import type { MergedTree } from '../../infra/git/merge.ts';
+import type { GitPath } from '../../infra/git/paths.ts';
+import type { Boundary } from './export.ts';
+import { isFiltered } from './filtered-tree.ts';
+
+/** The conflicts that an agent cannot resolve: its workspace lacks the file or has another version, or edits are dropped. */
+export async function outOfReach(
+  dir: GitDir,
+  { tree, stages }: MergedTree,
+  { startTree, boundary }: { startTree: string; boundary: Boundary },
+): Promise<GitPath[]> {
+  if (stages.length === 0) return [];
+  const replaced = new Set(
+    (await changedPaths(dir, { before: tree, after: startTree })).map(({ path }) => path),
+  );
+  const hidden = stages.filter(
+    (entry) => replaced.has(entry.path) || isFiltered(boundary.filter, entry.path, entry),
+  );
+  return [...new Set(hidden.map(({ path }) => path))];
+}

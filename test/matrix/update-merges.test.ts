@@ -1,0 +1,138 @@
+import { expect, test } from 'vitest';
+import { NO_SPENDING } from '../../lib/domain/outcome/spending.ts';
+import { inTurns, localTask, result } from '../task/local-task.ts';
+import { commitTo } from '../task/project.ts';
+
+/** `/lathe update`, after an edit on each side. */
+async function update({ ours = 'touch ours', theirs = 'touch theirs', agent = 'exit 1', ...more }) {
+  const history = `${commitTo('work', ours)}; ${commitTo('main', theirs)}`;
+  const project = await localTask({ history, agent, ...more });
+  project.task.mode = 'update';
+  return project;
+}
+
+const NO_BUDGET = { meter: { remainingUsd: async () => 0, total: async () => NO_SPENDING } };
+const LIST = {
+  files: 'seq 30 > list',
+  ours: 'sed -i 1s/1/ours/ list',
+  theirs: "sed -i '1s/1/theirs/; 30s/30/end/' list",
+};
+const RESOLVE = "sed -i '1,5c both' list";
+
+test("a clean merge needs no budget, follows merge=union, runs no driver and is not held for the base's files", async () => {
+  const { sh, runOnNewMachine, agentRuns } = await update({
+    files:
+      "mkdir d; echo 'log merge=union' > d/.gitattributes; echo 'list merge=x' > .gitattributes; echo a > d/log; seq 9 > list",
+    ours: 'echo ours >> d/log; sed -i 1d list',
+    theirs:
+      "echo theirs >> d/log; sed -i 9d list; mkdir -p .github/workflows; echo 'on: push' > .github/workflows/ci.yml",
+    policy: { verify: ['grep theirs d/log'] },
+    ports: NO_BUDGET,
+  });
+  const tree = await sh(
+    "git checkout -q --detach work; git merge -q --no-edit main >&2; git rev-parse 'HEAD^{tree}'",
+  );
+  const { outcome, verification } = await runOnNewMachine();
+  expect([outcome.kind, verification.status, agentRuns]).toEqual(['pushed', 'passed', []]);
+  expect(await sh("git rev-parse 'work^{tree}'")).toBe(tree);
+});
+
+test.each([
+  ['before the request', true],
+  ['during the run', false],
+])('a branch that got the base %s is up to date', async (_, isBefore) => {
+  const { sh, task, runOnNewMachine } = await update({});
+  const head = await sh(
+    'git checkout -q work; git merge -q --no-edit main; git checkout -q main; git rev-parse work',
+  );
+  if (isBefore) task.source.head.sha = head;
+  expect((await runOnNewMachine()).outcome).toEqual({ kind: 'up-to-date' });
+  expect(await sh('git rev-parse work')).toBe(head);
+});
+
+test('a base with no commit in common is not merged', async () => {
+  const { sh, task, runOnNewMachine } = await update({});
+  task.source.base.sha = await sh(
+    "git reset -q --hard $(git commit-tree -m New 'main^{tree}'); git rev-parse main",
+  );
+  await expect(runOnNewMachine()).rejects.toThrow('no commit in common');
+});
+
+test('an agent mends a check that only the merge breaks', async () => {
+  const { sh, runOnNewMachine, agentRuns } = await update({
+    policy: { verify: ['test ! -e ours || test ! -e theirs || test -e mended'] },
+    agent: 'touch mended',
+  });
+  const parents = await sh('git rev-parse work main');
+  const { outcome, files } = await runOnNewMachine();
+  expect([outcome.kind, files.first.map(({ path }) => path)]).toEqual(['pushed', ['mended']]);
+  expect(agentRuns[0].prompt).toContain('Neither side failed before the merge.');
+  expect(await sh('git rev-parse work^@')).toBe(parents);
+});
+
+test.each(['ours', 'theirs'])('a check that failed before with %s is held, with no agent', async (file) => {
+  const { runOnNewMachine, nextSegment, agentRuns } = await update({
+    policy: { verify: [`test ! -e ${file}`] },
+  });
+  const { outcome, verification } = await runOnNewMachine();
+  expect([outcome.kind, verification.ofMerge.isCause]).toEqual(['held', false]);
+  const released = await nextSegment({
+    kind: 'publish',
+    approval: { digest: outcome.digest, by: 'maintainer' },
+  });
+  expect([released.outcome.kind, agentRuns]).toEqual(['pushed', []]);
+});
+
+test('a test that the base removed is not lost', async () => {
+  const { runOnNewMachine } = await update({
+    files: 'mkdir t; for n in a b; do echo "ok 1 - $n" > t/$n; done',
+    theirs: 'rm t/b',
+    policy: { verify: ["echo 'TAP version 13'; cat t/*"] },
+  });
+  const { outcome, verification } = await runOnNewMachine();
+  expect([outcome.kind, verification.status, verification.tests.ran]).toEqual(['pushed', 'passed', 1]);
+});
+
+test('a conflict uses up no round of repair, and the patch has only its lines', async () => {
+  const { runOnNewMachine, archived } = await update({ ...LIST, agent: RESOLVE });
+  const { outcome, repairs, merge } = await runOnNewMachine();
+  expect([outcome.kind, repairs.rounds, merge.conflicts.first]).toEqual(['pushed', 0, ['list']]);
+  expect(await archived('patches/export.diff')).not.toContain('end');
+});
+
+test.each([
+  ['every marker', 'git add list'],
+  ['the middle marker', "sed -i '/^[<>]/d' list"],
+  ['a copy of the markers', `cp list list.orig; ${RESOLVE}`],
+])('an agent that leaves %s is sent back', async (_, first) => {
+  const agent = inTurns(first, 'rm -f list.orig; echo both > list');
+  const { outcome, repairs } = await (await update({ ...LIST, agent })).runOnNewMachine();
+  expect([outcome.kind, repairs.rounds]).toEqual(['pushed', 1]);
+});
+
+test('a page about markers may keep them', async () => {
+  const files = String.raw`{ seq 30; printf '<<<<<<< HEAD\n=======\n>>>>>>> main\n'; } > list`;
+  const { outcome, repairs } = await (await update({ ...LIST, files, agent: RESOLVE })).runOnNewMachine();
+  expect([outcome.kind, repairs.rounds]).toEqual(['pushed', 0]);
+});
+
+test('a conflict in a filtered path starts no agent', async () => {
+  const { runOnNewMachine, agentRuns } = await update({
+    ...LIST,
+    files: `${LIST.files}; echo list > .latheignore`,
+  });
+  const { outcome } = await runOnNewMachine();
+  expect([outcome, agentRuns]).toEqual([
+    { kind: 'handed-over', obstacle: 'hidden-conflict', detail: 'list' },
+    [],
+  ]);
+});
+
+test('an answer goes on in the same merge', async () => {
+  const agent = `if grep -q 'Keep both' .lathe/brief.md; then ${RESOLVE}; else ${result({ status: 'needs_input', question: 'Which?' })}; fi`;
+  const { sh, runOnNewMachine, nextSegment } = await update({ ...LIST, agent });
+  const parents = await sh('git rev-parse work main');
+  expect((await runOnNewMachine()).outcome.kind).toBe('needs-input');
+  await nextSegment({ kind: 'work-on', answer: 'Keep both' });
+  expect(await sh('git rev-parse work^@')).toBe(parents);
+});
