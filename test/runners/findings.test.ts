@@ -24,11 +24,11 @@ test.each(['claude-p-stream', 'claude-print', 'codex-exec'] as const)('%s gives 
 });
 
 test.each([
-  ['process', 3],
+  ['process', 4],
   ['plan', 3],
   ['ask', 1],
   ['review', 2],
-  ['harness', 1],
+  ['harness', 2],
 ] as const)("Codex's schema for %s is strict throughout", async (mode, objectCount) => {
   const { model, run } = await agentBench();
   model.script([{ finish: DONE }]);

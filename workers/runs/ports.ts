@@ -1,9 +1,11 @@
 import { COMMAND_SPECS, isLearning } from '../../lib/domain/commands/table.ts';
 import { type Run, type TaskIntent, threadKey } from '../../lib/domain/intent/intent.ts';
 import { requesterOf } from '../../lib/domain/intent/requester.ts';
+import { linksOf } from '../../lib/domain/messages/text/file-links.ts';
 import { concludeEval, evaluationOf } from '../../lib/features/eval/use-cases/evaluate.ts';
 import { concludeLearning } from '../../lib/features/skills/use-cases/learn.ts';
 import type { RepositoryClient } from '../../lib/infra/github/github.ts';
+import { postReplies } from '../../lib/requests/reporting/post-replies.ts';
 import { clearPush } from '../../lib/requests/runs/run-states.ts';
 import { earlierSegmentOf } from '../../lib/requests/runs/task-of.ts';
 import { wasPaused } from '../../lib/task/pipeline/produce/drafts.ts';
@@ -53,6 +55,10 @@ export async function portsFor(
       coAuthor: requester.kind === 'person' ? () => client.commitIdentity(requester.actor) : undefined,
       signer: signerFor(client, target.headBranch),
       clear: (push) => clearPush(context, intent.id, push),
+      reply(due, ended) {
+        const setting = { runId: run.id, pullUrl: target.url, links: linksOf(ended, intent.payload) };
+        return postReplies(due, { ...setting, isPersonal: false, client, redactor, number: thread.number });
+      },
       conclude: (proposals) =>
         evaluation ? concludeEval(context, evaluation) : concludeLearning(context, intent, run.id, proposals),
     },

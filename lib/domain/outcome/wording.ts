@@ -9,5 +9,8 @@ export const Wording = z.object({
 export type Wording = z.infer<typeof Wording>;
 
 /** The agent's answer to a review thread, which goes by the id of its first comment. */
-export const ThreadReply = z.object({ thread: z.number(), reply: z.string() });
-export type ThreadReply = z.infer<typeof ThreadReply>;
+export interface ThreadReply {
+  thread: number;
+  reply: string;
+  changed?: boolean | null;
+}

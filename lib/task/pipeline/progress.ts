@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AgentReply, Replies } from '../../domain/feedback/reply.ts';
 import { BlockedHost } from '../../domain/outcome/blocked-host.ts';
 import { SetupReport } from '../../domain/outcome/commands.ts';
 import { Trace } from '../../domain/outcome/episode.ts';
@@ -17,7 +18,7 @@ import {
 } from '../../domain/outcome/report.ts';
 import { SkillUse } from '../../domain/outcome/skill-use.ts';
 import { Repairs, TestEdit, Verification } from '../../domain/outcome/verification.ts';
-import { ThreadReply, Wording } from '../../domain/outcome/wording.ts';
+import { Wording } from '../../domain/outcome/wording.ts';
 import { SANDBOX_NAMES } from '../../util/settings/sandbox-names.ts';
 import type { Journal } from './task.ts';
 
@@ -28,7 +29,7 @@ export const Work = z.object({
   agentSummary: z.string().optional(),
   citedFiles: CitedFiles.optional(),
   wording: Wording.optional(),
-  replies: z.array(ThreadReply).optional(),
+  replies: z.array(AgentReply).optional(),
   change: z
     .object({
       before: z.string(),
@@ -118,6 +119,7 @@ const STEPS = {
   verification: Verification,
   push: Push,
   ending: z.object({ outcome: Outcome, at: z.number() }),
+  replies: Replies,
   archival: Archival,
 };
 

@@ -1,8 +1,10 @@
 import type { Mode } from '../../domain/commands/spec.ts';
+import type { GivenThread, Reply } from '../../domain/feedback/reply.ts';
 import type { BlockedHost } from '../../domain/outcome/blocked-host.ts';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { Plan } from '../../domain/outcome/plan.ts';
 import type { KeptProposal } from '../../domain/outcome/proposal.ts';
+import type { RunReport } from '../../domain/outcome/report.ts';
 import type { Spending } from '../../domain/outcome/spending.ts';
 import type { Policy, RunLimits } from '../../domain/policy/policy.ts';
 import type { CheckRun } from '../../domain/test-results/results.ts';
@@ -55,6 +57,8 @@ export interface Task {
   source: Source;
   /** `text` is what the agent reads. The other two name the commit and the archive. */
   input: { instructions: string; title: string; text: string };
+  /** The review threads in `input.text`, which the agent may answer. */
+  threads?: GivenThread[];
   /** The plan in `input.text`, which the patch is held to. */
   plan?: Plan;
   /** The id of the workflow to follow, if the harness has it. */
@@ -115,6 +119,8 @@ export interface Destination {
   signer?: Signer;
   /** Told of each commit before it is pushed. An outcome is a veto, and ends the run that way. */
   clear(push: { sha: string; from: string | undefined }): Promise<Outcome | undefined>;
+  /** Posts replies in their review threads, and says what became of each. Must be safe to repeat. */
+  reply?(due: Reply[], run: Pick<RunReport, 'outcome' | 'files' | 'citedFiles'>): Promise<Reply[]>;
   /** Settles a run in a mode that ends as `concluded`. Must be safe to repeat. */
   conclude?(proposals: KeptProposal[]): Promise<Outcome>;
 }

@@ -3,6 +3,7 @@ import { Proposal } from '../../domain/outcome/proposal.ts';
 import type { AgentMode, Verdict } from './agent.ts';
 import { ReportedFinding, review } from './findings.ts';
 import { ReportedPlan } from './plan-result.ts';
+import { ReportedReplies } from './replies.ts';
 
 const Result = z.object({
   status: z
@@ -31,17 +32,12 @@ const WORDING = {
   description: words('Of the pull request, in Markdown, if the prompt asks for one.'),
 };
 
-const Reply = z.object({
-  thread: z.number().describe("The review thread's id."),
-  reply: z.string().describe('What you did about it, or why not, in Markdown.'),
-});
-
 const RESULTS = {
   reflect: Reflecting,
   curate: Reflecting,
   process: Result.extend({
     ...WORDING,
-    replies: z.array(Reply).nullish().catch(null).describe('One for each review thread that you were given.'),
+    replies: ReportedReplies,
     // Only a record, so a mistake in it must not cost the work.
     plan: ReportedPlan.nullish()
       .catch(null)
@@ -56,6 +52,7 @@ const RESULTS = {
   plan: Result.extend({ plan: ReportedPlan.nullish().describe('With done: the plan.') }),
   harness: Result.extend({
     commit_message: WORDING.commit_message,
+    replies: ReportedReplies,
     hypothesis: z
       .string()
       .nullish()

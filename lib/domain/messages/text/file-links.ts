@@ -1,4 +1,3 @@
-import type { TaskPayload } from '../../intent/payload.ts';
 import type { CitedFiles, RunReport } from '../../outcome/report.ts';
 
 /** Where an agent's words may link: to the files of one commit of the repository. */
@@ -36,8 +35,8 @@ export function citedFiles(text: string, paths: string[], root: string): CitedFi
 
 /** A change that was not pushed is in no commit, so its lines have no address. */
 export function linksOf(
-  { outcome, files, citedFiles = {} }: RunReport,
-  { repository, headSha }: Pick<TaskPayload, 'repository' | 'headSha'>,
+  { outcome, files, citedFiles = {} }: Pick<RunReport, 'outcome' | 'files' | 'citedFiles'>,
+  { repository, headSha }: { repository: { htmlUrl: string }; headSha: string },
 ): FileLinks {
   const repositoryUrl = repository.htmlUrl;
   if (outcome.kind === 'pushed') return { repositoryUrl, commit: outcome.commit, files: citedFiles };

@@ -17,6 +17,7 @@ import { knowingSecrets } from './inspect.ts';
 import { makePlan } from './make-plan.ts';
 import { noPatch, type Patch, takePatch } from './patch.ts';
 import { placeFindings } from './place-findings.ts';
+import { repliesOf } from './replies.ts';
 import { wordingOf } from './wording.ts';
 
 /** Of what the agent says. The transcript has the rest. */
@@ -90,7 +91,8 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     outcome: (await outcomeOfAgent(run.ending, task, redactor)) ?? patch.outcome,
     agentSummary:
       result && (await words(result.summary, redactor, endsAs === 'answered' ? 'answer' : 'other')),
-    ...(await wordingOf(result, before, redactor)),
+    wording: await wordingOf(result, before, redactor),
+    replies: await repliesOf(task, result, before?.replies, redactor),
     findings:
       endsAs === 'reviewed' ? await placeFindings(result?.findings ?? [], reviewed, ports) : undefined,
     answers: session.answers,

@@ -1,18 +1,17 @@
 import { cut } from '../../../domain/messages/text/markdown.ts';
-import type { ThreadReply, Wording } from '../../../domain/outcome/wording.ts';
+import type { Wording } from '../../../domain/outcome/wording.ts';
 import type { Redactor } from '../../../util/redact/redactor.ts';
 import type { AgentResult } from '../../runners/agent.ts';
 import type { Work } from '../progress.ts';
 
-const KEPT_BYTES = { commitMessage: 8000, title: 1000, description: 24_000, reply: 4000 };
-const MAX_REPLIES = 200;
+const KEPT_BYTES = { commitMessage: 8000, title: 1000, description: 24_000 };
 
 /** What a turn leaves unsaid stands as the turn before it said it. */
 export async function wordingOf(
   result: AgentResult | undefined,
   before: Work | undefined,
   redactor: Redactor,
-): Promise<Pick<Work, 'wording' | 'replies'>> {
+): Promise<Wording> {
   // Redacted before it is cut, since half a secret is not recognised.
   const kept = async (text: string, bytes: number): Promise<string> =>
     cut(await redactor.redact(text.trim()), bytes);
@@ -20,17 +19,9 @@ export async function wordingOf(
     const text = result?.[name]?.trim() || before?.wording?.[name];
     return text && kept(text, KEPT_BYTES[name]);
   };
-  const given = [...(before?.replies ?? []), ...(result?.replies ?? [])].filter(({ reply }) => reply.trim());
-  const latest = [...new Map(given.map((each) => [each.thread, each])).values()].slice(0, MAX_REPLIES);
-  const replies = latest.map(
-    async (each): Promise<ThreadReply> => ({ ...each, reply: await kept(each.reply, KEPT_BYTES.reply) }),
-  );
   return {
-    wording: {
-      commitMessage: await field('commitMessage'),
-      title: await field('title'),
-      description: await field('description'),
-    },
-    replies: replies.length > 0 ? await Promise.all(replies) : undefined,
+    commitMessage: await field('commitMessage'),
+    title: await field('title'),
+    description: await field('description'),
   };
 }

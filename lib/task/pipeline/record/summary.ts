@@ -1,3 +1,5 @@
+import { repliesRecord } from '../../../domain/feedback/record.ts';
+import type { Replies } from '../../../domain/feedback/reply.ts';
 import { costRecord } from '../../../domain/messages/receipt.ts';
 import type { Spending } from '../../../domain/outcome/spending.ts';
 import { testsRecord, type Verification } from '../../../domain/outcome/verification.ts';
@@ -6,7 +8,7 @@ import type { Ending, Work } from '../progress.ts';
 import type { Task } from '../task.ts';
 import { json, sourceRecord } from './task-files.ts';
 
-export type CheckedWork = Work & { verification?: Verification };
+export type CheckedWork = Work & { verification?: Verification; replied?: Replies };
 
 /** The text of `summary.json`. docs/using/archive.md describes the format. */
 export function summaryOf(
@@ -26,6 +28,7 @@ export function summaryOf(
     source: sourceRecord(task),
     outcome,
     agent_summary: work.agentSummary ?? null,
+    ...repliesRecord(work.replied, task.source.url),
     requester: task.requester,
     approver: task.approver,
     patch_approver: (task.continuation?.kind === 'publish' && task.continuation.approval?.by) || null,

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+
+/** A review thread, by the id of its first comment. With no `path` it is the text of a review, by the review's id. */
+export const ThreadRef = z.object({ id: z.number(), path: z.string().optional(), author: z.string() });
+export type ThreadRef = z.infer<typeof ThreadRef>;
+
+/** A thread that the agent is given, and may answer. */
+export const GivenThread = ThreadRef.extend({
+  /** A fingerprint of each comment that is given. */
+  seen: z.array(z.string()),
+  /** Set if the request is about it. `here` is the thread that the request was written in. */
+  asked: z.enum(['here', 'elsewhere']).optional(),
+});
+export type GivenThread = z.infer<typeof GivenThread>;
+
+/** The agent's answer to a thread, as that read when the agent was given it. */
+export const AgentReply = z.object({
+  thread: GivenThread,
+  text: z.string(),
+  /** Whether the agent says that its edits deal with the thread. A `command` runner need not say. */
+  changed: z.boolean().optional(),
+});
+export type AgentReply = z.infer<typeof AgentReply>;
+
+/** What Lathe saw of the change that a reply speaks of. `pushed-elsewhere` has no edit to the thread's file. */
+export const Observed = z.enum(['pushed', 'pushed-elsewhere', 'already-applied', 'unchanged', 'not-pushed']);
+export type Observed = z.infer<typeof Observed>;
+
+/** `in-status` is for the thread that the run's status comment is in. */
+export const Delivery = z.enum(['posted', 'in-status', 'unsent', 'resolved', 'deleted', 'refused']);
+export type Delivery = z.infer<typeof Delivery>;
+
+/** An agent's reply, and what became of it. */
+export const Reply = AgentReply.omit({ changed: true }).extend({
+  observed: Observed,
+  /** Only one that Lathe saw on the branch. */
+  commit: z.string().optional(),
+  delivery: Delivery,
+  /** With `refused`: what GitHub said. */
+  refusal: z.string().optional(),
+});
+export type Reply = z.infer<typeof Reply>;
+
+/** What a run did about the threads that it was given. `unanswered` are those that the request was about. */
+export const Replies = z.object({ given: z.array(Reply), unanswered: z.array(ThreadRef) });
+export type Replies = z.infer<typeof Replies>;
+
+export function threadUrl(pullUrl: string, { id, path }: ThreadRef): string {
+  return `${pullUrl}#${path === undefined ? 'pullrequestreview-' : 'discussion_r'}${id}`;
+}

@@ -1,0 +1,80 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { answersIn } from '../../domain/feedback/marker.ts';
+import type { Reply } from '../../domain/feedback/reply.ts';
+import { type ReplySetting, repliesReviewBody, replyBody } from '../../domain/feedback/reply-text.ts';
+import type { DraftReview, Remark, RepositoryClient } from '../../infra/github/github.ts';
+import { FORBIDDEN, hasStatus, NOT_FOUND, UNPROCESSABLE } from '../../infra/github/http/errors.ts';
+import type { Redactor } from '../../util/redact/redactor.ts';
+
+/** GitHub takes 80 new comments a minute, and beyond that refuses all of the installation's requests. */
+const PACE = { unpaused: 15, pauseMs: 1000 };
+const REFUSALS = [FORBIDDEN, NOT_FOUND, UNPROCESSABLE];
+
+interface Posting extends ReplySetting {
+  client: RepositoryClient;
+  redactor: Redactor;
+  number: number;
+}
+
+/** Posts a run's replies as one review, each once however often it is called. Gives what became of them. */
+export async function postReplies(due: Reply[], posting: Posting): Promise<Reply[]> {
+  const { client, redactor, number } = posting;
+  // Before anything is read: starting a draft ends that of any other attempt, which can then add nothing.
+  const draft = await client.startReview(number);
+  const { replies, written } = await writeReplies(draft, due, posting);
+  try {
+    if (written.length > 0) await draft.submit(await redactor.redact(repliesReviewBody(written, posting)));
+    else await draft.discard();
+  } catch (error) {
+    // It would be in the way of its author's next review.
+    if (hasStatus(error, ...REFUSALS)) await draft.discard().catch(() => {});
+    throw error;
+  }
+  return replies;
+}
+
+/** `written` are those that this draft is to carry. */
+async function writeReplies(
+  draft: DraftReview,
+  due: Reply[],
+  posting: Posting,
+): Promise<{ replies: Reply[]; written: Reply[] }> {
+  const { client, redactor, number } = posting;
+  const threads = await client.reviewThreads(number);
+  const reviews = due.some(({ thread }) => thread.path === undefined) ? await client.reviews(number) : [];
+  const written: Reply[] = [];
+
+  async function write(reply: Reply): Promise<Pick<Reply, 'delivery' | 'refusal'>> {
+    const isToReview = reply.thread.path === undefined;
+    const thread = threads.find(({ remarks }) => remarks[0]?.id === reply.thread.id);
+    if (await isAmong(isToReview ? reviews : (thread?.remarks ?? []), reply, posting))
+      return { delivery: 'posted' };
+    if (!isToReview) {
+      if (!thread || thread.isResolved) return { delivery: thread ? 'resolved' : 'deleted' };
+      if (written.length >= PACE.unpaused) await sleep(PACE.pauseMs);
+      try {
+        await draft.reply(thread, await redactor.redact(replyBody(reply, posting)));
+      } catch (error) {
+        if (!hasStatus(error, ...REFUSALS)) throw error;
+        return { delivery: 'refused', refusal: await redactor.redact(error.message) };
+      }
+    }
+    written.push(reply);
+    return { delivery: 'posted' };
+  }
+
+  const replies: Reply[] = [];
+  for (const reply of due) replies.push({ ...reply, ...(await write(reply)) });
+  return { replies, written };
+}
+
+/** Anyone can write the marker. A writer's is believed, since a local command posts as its user. */
+async function isAmong(remarks: Remark[], reply: Reply, { client, runId }: Posting): Promise<boolean> {
+  for (const { body, author, authorKind } of remarks) {
+    if (!answersIn(body).some((answer) => answer.runId === runId && answer.thread === reply.thread.id))
+      continue;
+    if (authorKind === 'own') return true;
+    if (authorKind === 'person' && author && (await client.roleOf(author)) !== 'none') return true;
+  }
+  return false;
+}

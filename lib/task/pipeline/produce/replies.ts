@@ -1,0 +1,49 @@
+import type { AgentReply } from '../../../domain/feedback/reply.ts';
+import { REPLY_BYTES } from '../../../domain/feedback/reply-text.ts';
+import { cut, paragraphs } from '../../../domain/messages/text/markdown.ts';
+import type { Redactor } from '../../../util/redact/redactor.ts';
+import type { AgentResult } from '../../runners/agent.ts';
+import { MODES } from '../modes.ts';
+import type { Task } from '../task.ts';
+
+/** Only an agent that may change the code can deal with a thread. */
+export function takesReplies({ mode, threads }: Task): boolean {
+  return Boolean(threads?.length && MODES[mode].agent && !MODES[mode].endsAs);
+}
+
+/** For the brief. */
+export function replyNotes(task: Task): string | undefined {
+  if (!takesReplies(task)) return undefined;
+  const threads = task.threads ?? [];
+  const here = threads.find(({ asked }) => asked === 'here');
+  const ids = threads.filter((thread) => thread !== here).map(({ id }) => id);
+  return paragraphs(
+    '## Replies to the review',
+    here && `Your summary is posted in thread ${here.id}, so that needs no other reply.`,
+    ids.length > 0 &&
+      `You were given these threads and reviews: ${ids.join(', ')}. In your result's \`replies\`, answer each ` +
+        'that you dealt with or decided against: what you did or why not, in a sentence or two, to the reviewer. ' +
+        'Set `changed` only if your edits deal with it. Lathe posts each reply in its thread, and adds the commit. ' +
+        'An answered thread is not shown to you again, so give no reply to one that is outside the request. ' +
+        'A reply from an earlier turn of this request stands until you give another, so replace any that is no longer true.',
+  );
+}
+
+/** The latest reply to each thread that the agent was given. Earlier turns' stand until they are replaced. */
+export async function repliesOf(
+  task: Task,
+  result: AgentResult | undefined,
+  before: AgentReply[] | undefined,
+  redactor: Redactor,
+): Promise<AgentReply[] | undefined> {
+  const replies: AgentReply[] = [];
+  for (const thread of task.threads ?? []) {
+    const said = result?.replies?.findLast((each) => each.thread === thread.id && each.reply.trim());
+    const reply = said
+      ? { thread, text: said.reply.trim(), changed: said.changed ?? undefined }
+      : before?.find((each) => each.thread.id === thread.id);
+    // Redacted before it is cut, since half a secret is not recognised.
+    if (reply) replies.push({ ...reply, text: cut(await redactor.redact(reply.text), REPLY_BYTES) });
+  }
+  return replies.length > 0 ? replies : undefined;
+}
