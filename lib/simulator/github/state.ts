@@ -195,6 +195,19 @@ export interface Repository extends RepositoryIdentity {
   workflowRuns: WorkflowRun[];
   /** By uuid. */
   attachments: Map<string, Buffer>;
+  /** By oid. */
+  lfsObjects: Map<string, Buffer>;
+}
+
+/** What a link from the Git LFS batch API allows. */
+export interface LfsLink {
+  repository: Repository;
+  oid: string;
+  size: number;
+  method: 'GET' | 'PUT' | 'POST';
+  /** The value that came with it for that header, if any. */
+  authorization?: string;
+  expiresAt: number;
 }
 
 export function isPull(issue: Issue): issue is Pull {

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Answer } from './http/exchange.ts';
-import { type App, type Repository, timestamp } from './state.ts';
+import { type App, type LfsLink, type Repository, timestamp } from './state.ts';
 import type { Switches } from './switches.ts';
 
 function isSameName(one: string, other: string): boolean {
@@ -25,6 +25,8 @@ export class World {
   readonly manifestCodes = new Map<string, number>();
   /** What each signed link serves, and until when, by its whole URL. */
   readonly signedLinks = new Map<string, { answer: Answer; expiresAt: number }>();
+  /** By the whole URL. */
+  readonly lfsLinks = new Map<string, LfsLink>();
   registeredApp?: App;
   hookUrl?: string;
   readonly #userIds = new Map<string, number>();

@@ -14,7 +14,7 @@ function challenge(message: string): Answer {
   return plainText(401, message, { 'www-authenticate': 'Basic realm="GitHub"' });
 }
 
-function tokenIn(authorization: string): string {
+export function tokenIn(authorization: string): string {
   const encoded = /^basic (\S+)$/i.exec(authorization)?.[1] ?? '';
   return /^x-access-token:(.+)$/.exec(Buffer.from(encoded, 'base64').toString())?.[1] ?? '';
 }

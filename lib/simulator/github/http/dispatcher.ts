@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { lfsBatchRoute, lfsObjectRoute, serveLfsBatch, serveLfsObject } from '../git/lfs.ts';
 import { gitRoute, serveGit } from '../git/smart-http.ts';
 import { serveGraphql } from '../graphql/serve.ts';
 import { serveRest } from '../rest/router.ts';
@@ -18,7 +19,7 @@ export interface RecordedRequest {
   status: number;
 }
 
-/** Takes each HTTP request to REST, GraphQL, git, downloads or the web pages, and keeps the record. */
+/** Takes each HTTP request to REST, GraphQL, git, Git LFS, downloads or the web pages, and keeps the record. */
 export class Dispatcher {
   readonly requests: RecordedRequest[] = [];
   readonly #simulation: Simulation;
@@ -71,6 +72,8 @@ export class Dispatcher {
       if (`${request.method} ${path}` === 'POST /api/graphql') return await serveGraphql(simulation, request);
       if (request.method === 'GET' && downloadRoute.test(path))
         return serveDownload(simulation.world, request);
+      if (lfsBatchRoute.test(path)) return serveLfsBatch(simulation, request);
+      if (lfsObjectRoute.test(path)) return serveLfsObject(simulation.world, request);
       if (gitRoute.test(path)) return await serveGit(simulation, request);
       return await serveWeb(simulation.world, request);
     } catch (error) {

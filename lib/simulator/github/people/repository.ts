@@ -78,7 +78,7 @@ export class SimulatedRepository {
       formerNames: [],
       roles: new Map([[owner, 'admin']]),
       ...{ refusals: new Map(), rules: [], verifiedCommits: new Set() },
-      ...{ issues: [], lastNumber: 0, labels: [], attachments: new Map() },
+      ...{ issues: [], lastNumber: 0, labels: [], attachments: new Map(), lfsObjects: new Map() },
       ...{ checkRuns: [], foreignCheckRuns: [], workflowRuns: [] },
     };
     world.repositories.push(state);
@@ -180,6 +180,11 @@ export class SimulatedRepository {
     const uuid = randomUUID();
     if (bytes) this.#state.attachments.set(uuid, bytes);
     return attachmentUrl(this.#simulation.world, uuid);
+  }
+
+  /** The content in Git LFS, by oid. */
+  get lfsObjects(): Map<string, Buffer> {
+    return this.#state.lfsObjects;
   }
 
   /** A finished Actions job. The same job on the same commit again is a new attempt. */
