@@ -1,7 +1,7 @@
 const FEATURE = 'lib/features/[^/]+';
 const LOCAL = ['lib/local', `${FEATURE}/local`];
 const USE_CASES = ['lib/requests', `${FEATURE}/use-cases`];
-const PIPELINE_PARTS = ['archive', 'dependencies', 'harness', 'runners', 'workspace'].map(
+const PIPELINE_PARTS = ['archive', 'content', 'dependencies', 'harness', 'runners', 'workspace'].map(
   (part) => `lib/task/${part}`,
 );
 const REDIS = ['lib/infra/(redis|queue|store)', `${FEATURE}/records`];
@@ -58,7 +58,10 @@ export default {
     {
       name: 'a-sandbox-is-reached-through-its-handle',
       from: {
-        path: anyOf(['lib/task/(pipeline|workspace|dependencies|runners)', 'lib/features/fleet/exec']),
+        path: anyOf([
+          'lib/task/(pipeline|workspace|content|dependencies|runners)',
+          'lib/features/fleet/exec',
+        ]),
         pathNot: WITH_FILES_OF_THEIR_OWN,
       },
       to: { path: '^(node:)?(fs|child_process)(/|$)' },

@@ -14,6 +14,7 @@ export interface GitDir {
 interface GitOptions {
   input?: string | Buffer;
   env?: Record<string, string>;
+  signal?: AbortSignal;
 }
 
 /** Failures that git tells apart only by its wording. The first that matches counts. */
@@ -61,7 +62,8 @@ export function gitEnvironment({ path, searchPath }: GitDir): Record<string, str
 export async function gitBytes(dir: GitDir, args: string[], options: GitOptions = {}): Promise<Buffer> {
   const env = { ...gitEnvironment(dir), ...options.env };
   // Detached, so that the terminal's Ctrl-C does not reach it: it may be saving an agent's work.
-  const { stdout, failure, exitCode } = await spawnGit(args, options.input ?? '', { env, detached: true });
+  const settings = { env, detached: true, signal: options.signal };
+  const { stdout, failure, exitCode } = await spawnGit(args, options.input ?? '', settings);
   if (!failure) return stdout;
   // The cause may be a lost object, which a remembered answer would name again.
   dir.known?.clear();

@@ -25,7 +25,8 @@ export async function spawnGit(args: string[], input: string | Buffer, options: 
   // Git may exit before it has read its input. Its exit code tells the rest.
   child.stdin?.on('error', () => {}).end(input);
   child.on('error', ({ code, message }: NodeJS.ErrnoException) => {
-    problem = code === 'ENOENT' ? 'git is not on PATH' : message;
+    if (code === 'ABORT_ERR') stop('it was stopped');
+    else problem = code === 'ENOENT' ? 'git is not on PATH' : message;
   });
   await new Promise((resolve) => child.on('close', resolve));
   clearTimeout(deadline);

@@ -106,13 +106,17 @@ async function exchange(
 }
 
 /** Through the environment, since a URL or an argument shows in `ps` and in error messages. */
-function credentials(token: string | undefined): Record<string, string> {
+export function credentials(token: string | undefined): Record<string, string> {
   if (!token) return {};
   return {
     GIT_CONFIG_COUNT: '1',
     GIT_CONFIG_KEY_0: 'http.extraHeader',
-    GIT_CONFIG_VALUE_0: `Authorization: Basic ${btoa(`x-access-token:${token}`)}`,
+    GIT_CONFIG_VALUE_0: `Authorization: ${authorizationOf(token)}`,
   };
+}
+
+export function authorizationOf(token: string): string {
+  return `Basic ${btoa(`x-access-token:${token}`)}`;
 }
 
 /** What git and the remote said, without the progress lines. */

@@ -15,6 +15,8 @@ const HELPER = `!f() { test "$1" = get && printf 'username=x-access-token\\npass
 
 /** The clone's remote, which need not be on GitHub. */
 export class Origin {
+  /** As it was typed. */
+  readonly url: string;
   readonly #pushUrls: string[];
   readonly #github: Settings['github'];
   readonly #name?: { owner: string; name: string };
@@ -23,6 +25,7 @@ export class Origin {
   token?: string;
 
   private constructor(url: string, pushUrls: string[], github: Settings['github']) {
+    this.url = url;
     this.#pushUrls = pushUrls;
     this.#github = github;
     this.#name = ON_THIS_MACHINE.test(url) ? undefined : nameOnGitHub(url, github.webUrl);
@@ -51,6 +54,12 @@ export class Origin {
     return this.#access;
   }
 
+  /** Another repository on the same GitHub, if the token reaches it. */
+  async accessTo(name: { owner: string; name: string }): Promise<PersonalAccess | undefined> {
+    const { connectAsPerson } = await import('../../infra/github/personal.ts');
+    return this.token ? connectAsPerson(this.#github, this.token, name) : undefined;
+  }
+
   /** Whether git's config sends a push to another repository than the one that is fetched from, or may do so. */
   get pushesElsewhere(): boolean {
     return !this.#pushUrls.every(
@@ -77,8 +86,7 @@ export class Origin {
       throw new UserError(
         `There is no token for ${host}. Set GH_TOKEN or GITHUB_TOKEN, or run \`gh auth login\`.`,
       );
-    const { connectAsPerson } = await import('../../infra/github/personal.ts');
-    const access = await connectAsPerson(this.#github, this.token, this.#name).catch((error: unknown) => {
+    const access = await this.accessTo(this.#name).catch((error: unknown) => {
       if (!(error instanceof GitHubError && error.status === 401)) throw error;
       throw new UserError(
         `${host} does not take the token. Renew GH_TOKEN or GITHUB_TOKEN, or run \`gh auth login\`.`,

@@ -89,6 +89,7 @@ export interface Settings {
   sandbox: SandboxSettings;
   network: NetworkSettings;
   setup: SetupEnv & { cacheBytes: number };
+  content: { submoduleBytes: number; lfsBytes: number };
   ceilings: { budgetUsd?: number; dailyBudgetUsd?: number; patchBytes: number };
   learning: LearningSettings;
 }
@@ -134,6 +135,10 @@ export function parseSettings(environment: Environment, homeDir: string, prices:
     },
     network: networkSettings(variables),
     setup: { ...sortSetupEnv(variables.LATHE_SETUP_ENV), cacheBytes: variables.LATHE_CACHE_MB * MB },
+    content: {
+      submoduleBytes: variables.LATHE_MAX_SUBMODULES_MB * MB,
+      lfsBytes: variables.LATHE_MAX_LFS_MB * MB,
+    },
     ceilings: {
       budgetUsd: variables.LATHE_MAX_BUDGET_USD,
       dailyBudgetUsd: variables.LATHE_MAX_DAILY_BUDGET_USD,

@@ -122,6 +122,10 @@ const CEILINGS = {
   LATHE_PRICES_PATH: text.optional().describe('A YAML or JSON file of prices, over the built-in ones'),
   LATHE_CACHE_MB: wholeNumber(0, 10_485_760).default(10_240).describe("Each worker's cache of dependencies"),
   LATHE_MAX_PATCH_MB: wholeNumber(1, 50).default(10).describe('The largest change that is pushed'),
+  LATHE_MAX_SUBMODULES_MB: wholeNumber(0, 1_048_576)
+    .default(1024)
+    .describe("The files of a checkout's submodules"),
+  LATHE_MAX_LFS_MB: wholeNumber(0, 1_048_576).default(500).describe("A checkout's Git LFS content"),
 };
 
 const LEARNING = {

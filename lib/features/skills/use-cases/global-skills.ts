@@ -4,6 +4,7 @@ import type { Mirror } from '../../../infra/git/mirror.ts';
 import { copyTrees, resolve } from '../../../infra/git/objects.ts';
 import { editTree, folder } from '../../../infra/git/trees.ts';
 import type { Repository, RepositoryRef } from '../../../infra/github/github.ts';
+import { privacyOf } from '../../../infra/github/privacy.ts';
 import type { Context } from '../../../requests/context.ts';
 import { readPolicy } from '../../../requests/read-policy.ts';
 import { SKILLS } from '../../../task/harness/defaults.ts';
@@ -57,8 +58,4 @@ export async function importGlobalSkills(
     await copyTrees(mirror, into, [skills]);
     return editTree(into, undefined, [folder(SKILLS, skills)]);
   });
-}
-
-function privacyOf({ isPrivate, isInternal }: Repository): number {
-  return isInternal ? 1 : isPrivate ? 2 : 0;
 }
