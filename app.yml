@@ -10,6 +10,7 @@ default_permissions:
   issues: write # comments and labels; a pull request's comments are issue comments too
   checks: write # the approval check run and its buttons
   actions: read # the logs of failed jobs
+  statuses: read # the failures of CI that reports by commit status
   # No `workflows`: GitHub itself then refuses any change to CI from Lathe.
 
 default_events:

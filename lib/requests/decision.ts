@@ -14,6 +14,7 @@ import { awaitsArchive, timerOf } from '../domain/intent/lifecycle.ts';
 import { gateAfter, taskAfter } from '../domain/intent/patch-approval.ts';
 import type { ClaimedJob } from '../infra/queue/job-groups.ts';
 import { LATER, type NewJob, type Report } from '../infra/queue/jobs.ts';
+import type { InputFiles } from '../infra/store/attachments.ts';
 import type { IntentWrite } from '../infra/store/intent-store.ts';
 import type { Fate } from '../infra/store/stats.ts';
 import type { Context } from './context.ts';
@@ -29,7 +30,7 @@ export interface Update {
   /** Queues again whatever is still to be done for the Intent. */
   isRevisit?: boolean;
   /** Of a new task. */
-  attachments?: { images: Record<string, Buffer>; contextFiles: Record<string, string>; waitHours: number };
+  attachments?: InputFiles & { waitHours: number };
 }
 
 /** Everything that follows from one event. It is stored whole or not at all. */
@@ -97,10 +98,12 @@ async function withCompanions({ store }: Pick<Context, 'store'>, updates: Update
 /** What cannot join the atomic write goes before it. Each is safe to repeat, and harmless if the write fails. */
 async function writeAhead({ store, now }: Writing, { updates = [], fate }: Decision): Promise<void> {
   if (fate) await store.stats.noteFate(fate.pull, fate.is, now());
-  for (const { after, attachments } of updates) {
-    if (!attachments) continue;
-    await store.attachments.keepImages(after.id, attachments.images, attachments.waitHours);
-    await store.attachments.keepContextFiles(after.id, attachments.contextFiles);
+  for (const { before, after, attachments } of updates) {
+    if (attachments) await store.attachments.keepInput(after.id, attachments, attachments.waitHours);
+    const waitsAgain =
+      after.state !== before?.state && ['waiting_for_input', 'blocked'].includes(after.state);
+    if (waitsAgain && isTask(after))
+      await store.attachments.keepInputLonger(after.id, after.payload.policy.approval.expires_hours);
   }
 }
 

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { test } from 'vitest';
 import { parseCommand } from '../../lib/domain/commands/parse.ts';
 import { visibleText } from '../../lib/domain/commands/visible-text.ts';
-import { imageSources } from '../../lib/infra/github/attachments.ts';
+import { uploadsIn } from '../../lib/infra/github/uploads/addresses.ts';
 import { Reader, SHORT } from '../../lib/infra/markdown-reader/reader.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
 import { READERS } from '../reading/on-the-loop.ts';
@@ -61,6 +61,11 @@ test('texts that are read beside it', async () => {
     report(`  ${visible ? 'read' : 'given up'} after`, 'ms', ms);
   }
   const pages = Array(100).fill(`<img src=a>${filled('<b>', LONGEST / 2)}${filled('</i>', LONGEST / 2)}`);
-  const stall = await longestStallMs(() => imageSources(pages, new URL('https://github.com')));
+  const stall = await longestStallMs(() =>
+    uploadsIn(
+      pages.map((html) => ({ html })),
+      new URL('https://github.com'),
+    ),
+  );
   report('Longest stall, HTML of 100 comments', 'ms', stall, TARGET);
 });

@@ -62,8 +62,11 @@ describe('installations', () => {
     const installed = { ...app, account: { login: 'acme' }, html_url: 'https://github.test/installation' };
     const behind = { ...installed, permissions: { ...app.permissions, contents: 'read' } };
     const suspended = { ...installed, suspended_at: '2026-01-01T00:00:00Z' };
-    expect(judgeInstallations([installed, behind, suspended], app, manifest)).toMatchObject([
+    const { statuses, ...older } = app.permissions;
+    const all = [installed, { ...installed, permissions: older }, behind, suspended];
+    expect(judgeInstallations(all, app, manifest)).toMatchObject([
       { level: 'ok' },
+      { level: 'warning', found: 'acme has not accepted statuses: read.' },
       { level: 'failed', found: 'acme has not accepted contents: write.' },
       { level: 'failed', found: 'Suspended on acme.' },
     ]);

@@ -10,7 +10,14 @@ const MEGABYTE = 1024 * 1024;
 const ACTIONS = { id: 1, slug: 'github-actions' };
 const DENIED = { message: 'Resource not accessible by integration' };
 
-const check = (name, app, fields = {}) => ({ name, app, conclusion: 'failure', output: {}, ...fields });
+const check = (name, app, fields = {}) => ({
+  id: 99,
+  name,
+  app,
+  conclusion: 'failure',
+  output: {},
+  ...fields,
+});
 const run = (id, fields = {}) => ({
   id,
   name: 'CI',
@@ -33,6 +40,7 @@ const jobsOf = (id, ...jobs) =>
     .get(`${REPO}/actions/runs/${id}/jobs`)
     .query({ filter: 'latest', per_page: 100 })
     .reply(200, { total_count: jobs.length, jobs });
+const askStatuses = () => api().get(`${REPO}/commits/${SHA}/status`).query({ per_page: 100 });
 const askLog = (id) => api().get(`${REPO}/actions/jobs/${id}/logs`);
 
 function storedLog(id) {
@@ -40,11 +48,16 @@ function storedLog(id) {
   return nock(STORAGE, { badheaders: ['authorization'] }).get(`/${id}?sig=signature`);
 }
 
+async function failures(options = {}) {
+  askStatuses().reply(200, { total_count: 0, statuses: [] });
+  return (await repository(options).failedChecks(SHA)).checks;
+}
+
 async function onlyFailure(options = {}) {
   checks();
   runs(run(1));
   jobsOf(1, job(7));
-  const [failure] = await repository(options).failedChecks(SHA);
+  const [failure] = await failures(options);
   return failure;
 }
 
@@ -65,59 +78,62 @@ test("the newest runs' failed jobs come first, then other Apps' checks, and neve
   const steps = [
     { name: 'Build', conclusion: 'success' },
     { name: 'Test', conclusion: 'failure' },
+    { name: 'Lint', conclusion: 'failure' },
   ];
   jobsOf(2, job(7, { steps }), job(8, { conclusion: 'cancelled' }), job(9, { conclusion: null }));
   jobsOf(4);
   storedLog(7).reply(200, '\uFEFFit broke\n');
-  expect(await repository().failedChecks(SHA)).toEqual([
-    { name: 'CI / job 7', failedStep: 'Test', log: 'it broke\n' },
-    { name: 'Broken', unavailable: 'the workflow failed before any job started' },
-    { name: 'Coverage', log: 'Too low', markdown: ['61%'] },
-    { name: 'Silent', unavailable: 'the check left no output on GitHub' },
+  expect(await failures()).toEqual([
+    { name: 'Broken', summary: 'The workflow failed before any job started.', leftOut: [] },
+    { name: 'CI / job 7', failedSteps: ['Test', 'Lint'], logs: ['it broke'], leftOut: [] },
+    { name: 'Coverage', summary: 'Too low', markdown: ['61%'], leftOut: [] },
+    { name: 'Silent', summary: '', markdown: [], leftOut: [] },
   ]);
 });
 
-test('only ten logs are fetched', async () => {
+test('only ten logs are fetched, and the other checks are named', async () => {
   const ids = Array.from({ length: 12 }, (_, at) => at + 1);
   checks(check('Other', { id: 2 }));
   runs(run(1));
   jobsOf(1, ...ids.map((id) => job(id)));
   for (const id of ids.slice(0, 10)) storedLog(id).reply(200, 'log');
-  expect(await repository().failedChecks(SHA)).toHaveLength(10);
+  expect((await failures()).slice(10)).toMatchObject([
+    ...[11, 12].map((id) => ({ name: `CI / job ${id}`, leftOut: [expect.stringContaining('only 10')] })),
+    { name: 'Other' },
+  ]);
 });
 
 test('without the actions permission, the failed jobs are still named', async () => {
   checks(check('test', ACTIONS));
   askRuns().reply(403, DENIED);
-  expect(await repository().failedChecks(SHA)).toEqual([
-    { name: 'test', unavailable: 'the App lacks the permission actions: read' },
+  expect(await failures()).toEqual([
+    { name: 'test', leftOut: ['its log, for lack of the permission actions: read'] },
   ]);
 });
 
 describe('a long log', () => {
-  test.each([1.5, 5])('of %d MB keeps the whole lines of its last megabyte', async (megabytes) => {
-    const line = `${'é'.repeat(49)}.\n`;
-    const chunks = Array(megabytes * 10).fill(Buffer.from(line.repeat(1049)));
-    storedLog(7).reply(200, () => Readable.from([...chunks, Buffer.from('the end')]));
-    const kept = `${line.repeat(Math.floor((MEGABYTE - 7) / 100))}the end`;
-    expect((await onlyFailure()).log === kept).toBe(true);
+  test('keeps a failed step that megabytes follow', async () => {
+    const chunks = Array(20).fill(`${'é'.repeat(49)}.\n`.repeat(1049));
+    const log = ['##[group]Run test\n##[err', 'or]It broke\n##[group]Run upload\n', ...chunks];
+    storedLog(7).reply(200, () => Readable.from(log.map((chunk) => Buffer.from(chunk))));
+    expect((await onlyFailure()).logs).toEqual(['##[group]Run test\n##[error]It broke']);
   });
 
   test('of one line is cut between characters', async () => {
-    storedLog(7).reply(200, `${'語'.repeat(MEGABYTE)}!\n`);
-    expect((await onlyFailure()).log === `${'語'.repeat(Math.floor((MEGABYTE - 2) / 3))}!\n`).toBe(true);
+    storedLog(7).reply(200, `${'語'.repeat(MEGABYTE)}!\nthe end`);
+    expect((await onlyFailure()).logs).toEqual([`${'語'.repeat(8000)}\nthe end`]);
   });
 });
 
 test.each([
-  ['lacks the permission actions: read', () => askLog(7).reply(403, DENIED)],
+  ['lack of the permission actions: read', () => askLog(7).reply(403, DENIED)],
   ['has expired', () => askLog(7).reply(410, { message: 'Gone' })],
   ['was deleted', () => storedLog(7).reply(404, '<Error/>')],
   ['could not be downloaded (503)', () => storedLog(7).reply(503)],
   ['broke off', () => storedLog(7).replyWithError('socket hang up')],
 ])('a log that cannot be had says why: %s', async (cause, arrange) => {
   arrange();
-  expect(await onlyFailure()).toEqual({ name: 'CI / job 7', unavailable: expect.stringContaining(cause) });
+  expect(await onlyFailure()).toMatchObject({ logs: undefined, leftOut: [expect.stringContaining(cause)] });
 });
 
 test('a rate limit is not taken for a missing permission', async () => {
@@ -128,8 +144,8 @@ test('a rate limit is not taken for a missing permission', async () => {
 test('a log that stops halfway meets the deadline', async () => {
   const host = await stalledHost((response) => response.write('first line\n'));
   askLog(7).reply(302, '', { location: `http://${host}/7` });
-  expect(await onlyFailure({ deadlineMs: 2000 })).toEqual({
+  expect(await onlyFailure({ deadlineMs: 2000 })).toMatchObject({
     name: 'CI / job 7',
-    unavailable: 'the download of the log broke off or took too long',
+    leftOut: ['its log, whose download broke off or took too long'],
   });
 });

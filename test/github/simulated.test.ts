@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { connectGitHub } from '../../lib/infra/github/connect.ts';
+import { connectAsPerson } from '../../lib/infra/github/personal.ts';
 import { startGitHub } from '../../lib/simulator/github/index.ts';
 
 const PNG = Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex');
@@ -86,9 +87,10 @@ test("an issue's conversation, with a private image", async () => {
 
   const read = await client.issue(issue.number);
   expect(read).toMatchObject({ title: 'Broken', body, author: 'writer', isOpen: true });
-  expect(await client.images([read.bodyHtml])).toEqual({
-    images: [{ extension: 'png', bytes: PNG }],
-    skipped: ['image 2 could not be downloaded (404)'],
+  expect(await client.uploads([{ html: read.bodyHtml }])).toEqual({
+    images: [{ extension: 'png', bytes: PNG, from: 0 }],
+    files: [],
+    skipped: [{ name: 'an image', reason: 'could not be downloaded (404)', from: 0 }],
   });
 });
 
@@ -201,17 +203,31 @@ test("the App's check runs, and the others' failures", async () => {
   await repository.addJob({ ...job, name: 'test', failedStep: 'Run tests' });
   await repository.addJob({ ...job, name: 'old', log: undefined });
   repository.addForeignCheck({ sha, name: 'Coverage', conclusion: 'failure', summary: '61%' });
-  const coverage = { name: 'Coverage', log: 'Coverage', markdown: ['61%'] };
-  expect(await client.failedChecks(sha)).toEqual([
-    { name: 'CI / test', failedStep: 'Run tests', log: 'it broke' },
-    { name: 'CI / old', unavailable: 'the log has expired or was deleted' },
+  const coverage = { name: 'Coverage', summary: 'Coverage', markdown: ['61%'], leftOut: [] };
+  expect((await client.failedChecks(sha)).checks).toEqual([
+    { name: 'CI / test', failedSteps: ['Run tests'], logs: ['it broke'], leftOut: [] },
+    { name: 'CI / old', failedSteps: [], leftOut: ['its log, which has expired or was deleted'] },
     coverage,
   ]);
 
   delete simulated.app.permissions.actions;
   simulated.expireTokens();
-  const unavailable = 'the App lacks the permission actions: read';
-  expect(new Set(await client.failedChecks(sha))).toEqual(
-    new Set([{ name: 'test', unavailable }, { name: 'old', unavailable }, coverage]),
+  const leftOut = ['its log, for lack of the permission actions: read'];
+  expect(new Set((await client.failedChecks(sha)).checks)).toEqual(
+    new Set([{ name: 'test', leftOut }, { name: 'old', leftOut }, coverage]),
   );
+});
+
+test("a person's token that reaches another private repository brings nothing from it", async () => {
+  const { simulated, repository } = await start();
+  const other = await simulated.createRepository({ owner: 'acme', name: 'merger', private: true });
+  const { number } = await other.openIssue({ author: 'acme', title: 'Secret' });
+  const api = { apiUrl: `${simulated.url}/api/v3` };
+  const token = other.tokenOf('acme', [repository]);
+  const from = async (home) => (await connectAsPerson(api, token, home)).client;
+  const issue = { owner: 'acme', name: 'merger', number };
+  repository.pullRequests[0].linkIssue(other, issue);
+  expect(await (await from(other)).linkedIssue(issue)).toMatchObject({ title: 'Secret' });
+  const client = await from(repository);
+  expect([await client.linkedIssue(issue), await client.closingIssues(1)]).toEqual([undefined, []]);
 });

@@ -145,7 +145,8 @@ describe('preflight', () => {
   test.each([
     ['checks', blocker(/lacks the permission checks: write/)],
     ['contents', blocker(/lacks the permission contents: write/)],
-    ['actions', warning(/actions: read, so fix-ci/)],
+    ['actions', warning(/actions: read, so agents get no logs/)],
+    ['statuses', warning(/statuses: read, so agents are not told/)],
   ])('names the missing permission %s', async (name, found) => {
     const { simulated, inspect } = await start();
     delete simulated.app.permissions[name];

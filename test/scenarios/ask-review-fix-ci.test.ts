@@ -81,7 +81,7 @@ describe('a review', () => {
 describe('fix-ci', () => {
   const stamped = (lines) => lines.map((line) => `2026-01-01T00:00:00.0000000Z ${line}`).join('\r\n');
 
-  test("gives the agent the end of each failed job's log, and nothing of the others", async () => {
+  test("gives the agent the cause from each failed job's log, and nothing of the others", async () => {
     const pr = await stage.pullRequest();
     const sha = await pr.pull.headSha();
     expect(await pr.say('writer', '/lathe fix-ci')).toContain('No check has failed');
@@ -120,10 +120,10 @@ describe('fix-ci', () => {
     await pr.carryOut('/lathe approve');
     const [{ text }] = stage.model.requests;
     for (const part of [
-      'test, step "npm test"',
+      'test\n\nStep "npm test" failed',
       'using [redacted]\nFAIL median.test.js',
       'unused word',
-      'No log',
+      'its log, which has expired',
       'Coverage fell.',
     ])
       expect(text).toContain(part);

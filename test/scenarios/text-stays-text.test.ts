@@ -21,7 +21,7 @@ test("hidden text, strangers and bots don't reach the agent, and the approver is
   await release();
   await stage.idle();
   expect(issue.requests[0].body).toMatch(
-    /Left out:\n\n- 2 comment.*\n- 1 comment.*after the request\n- text that GitHub does not show/,
+    /Left out:\n\n- 1 comment.*\n- 1 comment.*bots.*other.*\n- 1 text.*after the request\n- text that GitHub does not show/,
   );
 
   await issue.carryOut('/lathe approve');
@@ -48,7 +48,7 @@ test("an agent's words act nowhere: in a result, a pull request or a review", as
   expect(pr.requests.map(({ title }) => title)).toEqual(['Reviewed']);
 });
 
-test("the longest texts in wide characters fit GitHub's limits, and what was cut is named", async () => {
+test("the longest texts in wide characters fit GitHub's limits, and what has no room goes into files", async () => {
   const issue = await stage.issue({
     body: '語'.repeat(60_000),
     repository: { policy: 'approval: { publish: always }' },
@@ -56,7 +56,7 @@ test("the longest texts in wide characters fit GitHub's limits, and what was cut
   for (let n = 0; n < 20; n++) await issue.subject.comment('maintainer', `${n} ${'`語'.repeat(5000)}`);
   const script = `for n in $(seq 200); do echo 語 > "$n-$(printf '語%.0s' $(seq 5))"; done; yes '*語_' | head -20000`;
   const request = await issue.ask(`${shell(script)}\n${'語'.repeat(6000)}`);
-  expect(request.body).toMatch(/the end of the description, for lack of room\n- \d+ of the comments/);
+  expect(request.body).toMatch(/180 kB, in `.lathe\/context\/description.md`\n.*401 kB, in .*discussion.md/);
   await issue.carryOut('/lathe approve');
   expect(request.title).toBe('The patch is waiting for approval');
   await issue.carryOut(`/lathe approve ${request.gate.id}`, { script: [] });

@@ -77,6 +77,18 @@ export function intentRoutes(api: Api, context: ApiContext): void {
     },
   );
 
+  api.get(
+    '/api/intents/:id/context/:name',
+    route('viewer', "A file of a task's frozen context", { params: ById.extend({ name: z.string() }) }),
+    async ({ params: { id, name } }, reply) => {
+      const files = await context.store.attachments.contextFiles((await requireIntent(context, id)).id);
+      const text = files[`context/${name}`];
+      if (text === undefined)
+        throw new Refusal('NOT_FOUND', 'The Intent has no such file, or it has expired.');
+      return reply.type('text/plain; charset=utf-8').send(text);
+    },
+  );
+
   for (const { action, summary, body } of CONTROL_ROUTES) {
     api.post(
       `/api/intents/:id/${action}`,

@@ -155,9 +155,16 @@ export const IntentDetail = IntentBrief.extend({
       "A free-form Intent's is its caller's. For the others, flat facts such as the commit and the budget",
     ),
   input: z
-    .object({ text: z.string(), left_out: z.array(z.string()), images: z.array(z.string()) })
+    .object({
+      text: z.string(),
+      left_out: z.array(z.string()),
+      images: z.array(z.string()),
+      parts: z.array(z.object({ source: z.string(), bytes: z.number(), path: z.string().nullable() })),
+    })
     .nullable()
-    .describe("A task's frozen input, if an agent is to get it. Each image is a path of this API"),
+    .describe(
+      "A task's frozen input, if an agent is to get it. Each image is a path of this API, and so is the `path` of a part that the text does not hold whole",
+    ),
   diff: z.string().nullable().describe('The whole patch of a request to publish, while it waits'),
   holds: Holds.describe('Why the patch gate held it'),
   plan: z

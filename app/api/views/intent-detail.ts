@@ -59,11 +59,16 @@ export function detailOf(intent: Intent, caller: Caller, { diff, namesake }: Rel
 
 function inputOf(intent: Intent): IntentDetail['input'] {
   if (!isTask(intent) || intent.payload.undoes || intent.payload.inherits?.isFinished) return null;
-  const { text, leftOut, images } = intent.payload.input;
+  const { text, leftOut, images, parts = [] } = intent.payload.input;
   return {
     text,
     left_out: leftOut,
     images: images.map((name) => `/api/intents/${intent.id}/images/${name}`),
+    parts: parts.map(({ source, bytes, path }) => ({
+      source,
+      bytes,
+      path: path ? `/api/intents/${intent.id}/${path}` : null,
+    })),
   };
 }
 

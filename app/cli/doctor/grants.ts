@@ -5,6 +5,8 @@ import { type Finding, failed, ok, warning } from './finding.ts';
 const LEVELS = ['read', 'write', 'admin'];
 /** With it, a maintainer can approve a patch to a workflow instead of applying it by hand. */
 const OPTIONAL = { workflows: 'write' };
+/** Without these a run lacks some of its context, says so, and goes on. */
+const DISPENSABLE = ['statuses: read'];
 
 export function judgeGrants(app: Grants, manifest: Manifest, settingsUrl: string): Finding[] {
   const missing = missingFrom(app, manifest);
@@ -13,7 +15,7 @@ export function judgeGrants(app: Grants, manifest: Manifest, settingsUrl: string
   const findings: Finding[] = [];
   if (missing.length > 0) {
     findings.push(
-      failed(
+      verdictOn(missing)(
         `The App lacks ${missing.join(', ')}.`,
         `Add them at ${page}, then accept the change on each installation.`,
       ),
@@ -42,11 +44,15 @@ export function judgeInstallations(
     if (suspended_at) return failed(`Suspended on ${owner}.`, `Unsuspend it at ${html_url}`);
     const pending = missingFrom(installation, manifest).filter((grant) => !notOffered.includes(grant));
     if (pending.length === 0) return ok(`Installed on ${owner}.`);
-    return failed(
+    return verdictOn(pending)(
       `${owner} has not accepted ${pending.join(', ')}.`,
       `An owner can accept them at ${html_url}`,
     );
   });
+}
+
+function verdictOn(missing: string[]): typeof failed {
+  return missing.every((grant) => DISPENSABLE.includes(grant)) ? warning : failed;
 }
 
 function missingFrom({ permissions, events }: Grants, manifest: Manifest): string[] {

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { runsTrials } from '../../../lib/domain/commands/table.ts';
+import { byteSize } from '../../../lib/domain/messages/context.ts';
 import type { IntentDetail } from '../../api/schemas/intents.ts';
 import { path } from '../api/client.ts';
 import { dollars, duration, words } from '../text/format.ts';
@@ -8,7 +9,7 @@ import { Diff } from '../ui/diff.tsx';
 import { Bullets, type Fact, Facts } from '../ui/facts.tsx';
 import { Card } from '../ui/page.tsx';
 import { Notice } from '../ui/states.tsx';
-import { Block, Time } from '../ui/text.tsx';
+import { Block, Text, Time } from '../ui/text.tsx';
 import { PlanCard } from './plan.tsx';
 
 /** All that an approver must see: the warnings, the frozen input or the patch, and what an approval covers. */
@@ -47,10 +48,26 @@ function isEval({ type, payload }: IntentDetail): boolean {
   return type === 'task' && runsTrials(payload.command);
 }
 
-function FrozenInput({ text, left_out, images }: NonNullable<IntentDetail['input']>): ReactNode {
+function FrozenInput({ text, left_out, images, parts }: NonNullable<IntentDetail['input']>): ReactNode {
   return (
     <Card title="Frozen input" aside="What the agent is given">
       <Block>{text}</Block>
+      {parts.length > 0 && (
+        <ul className="bullets" aria-label="Parts">
+          {parts.map(({ source, bytes, path }) => (
+            <li key={path ?? source}>
+              {path?.startsWith('/api/') ? (
+                <a href={path} target="_blank" rel="noreferrer">
+                  <Text>{source}</Text>
+                </a>
+              ) : (
+                <Text>{source}</Text>
+              )}
+              : {byteSize(bytes)}
+            </li>
+          ))}
+        </ul>
+      )}
       {images
         .filter((image) => image.startsWith('/api/'))
         .map((image, index) => (

@@ -50,14 +50,27 @@ const OnThread = z.object({
   policy: Policy,
 });
 
-/** The frozen text and images that the agent is given. */
+/** One thing that the agent is given beside the request. */
+export const InputPart = z.object({
+  source: z.string(),
+  bytes: z.number(),
+  /** In `.lathe/`. Absent for a part that is in the text, and only there. */
+  path: z.string().optional(),
+});
+export type InputPart = z.infer<typeof InputPart>;
+
+/** The frozen text that the agent is given, and the names of its images and files. */
 export const Input = z.object({
   instructions: z.string(),
   /** What stood before a command that has no instructions. */
   preface: z.string().optional(),
+  /** The comment that holds the command, which a retry reads again for its links and images. */
+  commentId: z.number().optional(),
   title: z.string(),
-  /** All of people's words and CI's logs that the agent gets, exactly as the approver is shown them. */
+  /** People's words and CI's logs in the prompt, exactly as the approver is shown them. */
   text: z.string(),
+  /** The contents of their files are stored beside the Intent. */
+  parts: z.array(InputPart).optional(),
   leftOut: z.array(z.string()),
   /** File names. The bytes are stored beside the Intent. */
   images: z.array(z.string()),

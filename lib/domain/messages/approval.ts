@@ -3,6 +3,7 @@ import { mayApproveUnseen, takesReviews } from '../intent/gate.ts';
 import type { SubjectIntent, TaskIntent } from '../intent/intent.ts';
 import { expiryOf } from '../intent/lifecycle.ts';
 import type { TaskPayload } from '../intent/payload.ts';
+import { contextFact, omissionsText, partsText } from './context.ts';
 import { doubtsAbout, sizeText } from './evaluation.ts';
 import { earlierWorkText } from './retry.ts';
 import { dollars, duration, moment, shortSha } from './text/format.ts';
@@ -16,7 +17,7 @@ export function checkName({ payload }: SubjectIntent): string {
 }
 
 /** What a task would do, for the person who decides. */
-export function approvalText(intent: TaskIntent): string {
+export function approvalText(intent: TaskIntent, publicUrl?: string): string {
   const { headSha, isNewBranch, target, input, flags, plan, policy } = intent.payload;
   const shortcut = flags.yes ? '--yes' : policy.approval.controlled === 'auto' && 'controlled: auto';
   const { level, reason } = intent.classification;
@@ -26,6 +27,7 @@ export function approvalText(intent: TaskIntent): string {
     `**Result:** ${resultOf(intent.payload)}`,
     ...(plan ? ['**Plan:** the one above. To go without it, ask with `--fresh`.'] : []),
     ...retryFacts(intent),
+    ...(intent.payload.inherits?.isFinished ? [] : contextFact(input, pageOf(intent, publicUrl))),
     `**Runner:** ${runnerOf(intent.payload)}`,
     `**Level:** ${level}, since ${reason}.`,
   ];
@@ -57,7 +59,7 @@ function retryFacts({ payload, messages = [] }: TaskIntent): string[] {
 export function howToDecide(intent: SubjectIntent, publicUrl?: string): string {
   const { payload, classification, id } = intent;
   const shown = payload.type === 'publish' ? payload.hold.shown : undefined;
-  const page = publicUrl ? `[the dashboard](${publicUrl}/intents/${id})` : "Lathe's dashboard";
+  const page = pageOf(intent, publicUrl);
   const who = classification.level === 'dangerous' ? 'As a maintainer or admin' : 'With write access';
   const other = payload.policy.approval.two_person ? ', and if you are not the requester' : '';
   // The status comment is older than the patch, so only the id shows that its writer has seen this one.
@@ -76,6 +78,10 @@ export function howToDecide(intent: SubjectIntent, publicUrl?: string): string {
   ]
     .filter(Boolean)
     .join(' ');
+}
+
+function pageOf({ id }: SubjectIntent, publicUrl: string | undefined): string {
+  return publicUrl ? `[the dashboard](${publicUrl}/intents/${id})` : "Lathe's dashboard";
 }
 
 function evalNotes({ eval: plan, limits }: TaskPayload): string[] {
@@ -97,9 +103,9 @@ export function inputPreview({ input, headSha, flags, command, inherits }: TaskP
   ];
   return paragraphs(
     fenced(input.text),
+    partsText(input),
     `It also gets ${new Intl.ListFormat('en').format(extras)}.`,
-    input.leftOut.length > 0 &&
-      `Left out:\n\n${input.leftOut.map((note) => `- ${plain(cut(note, 200))}`).join('\n')}`,
+    omissionsText(input),
   );
 }
 

@@ -18,6 +18,14 @@ export type RefusedControl = Objection & {
   isComment: boolean;
 };
 
+const NOTHING_TO_WORK_ON = {
+  instructions:
+    'This pull request has no description and no unresolved feedback, so say what to do: `/lathe process <instructions>`.',
+  thread:
+    'This thread has no first comment that the agent can be given. It may have been deleted, or edited after the command. Read it, and ask again or say what to do: `/lathe process <instructions>`.',
+  'failed checks':
+    'No check has failed on the current commit. If one is still running, ask again when it has ended. Lathe sees a commit status only if the App has the permission `statuses: read`.',
+};
 const NO_BASE = 'The base branch has no commit to start from. Push one, then ask again.';
 
 /** For GitHub and the API. */
@@ -77,10 +85,7 @@ export function declinedText(
         'and ask again. After two such texts, their author’s long ones are not read for a few minutes.'
       );
     case 'nothing to work on':
-      return why.lacks === 'instructions'
-        ? 'This pull request has no description and no unresolved feedback, so say what to do: `/lathe process <instructions>`.'
-        : 'No check has failed on the current commit. If one is still running, ask again when it has ended. ' +
-            'Lathe does not read commit statuses: for those, paste the log after `/lathe process`.';
+      return NOTHING_TO_WORK_ON[why.lacks];
     case 'learning is off':
       return 'The policy has `skills.learn: false`, so Lathe proposes no skills here.';
     case 'nothing to learn from':

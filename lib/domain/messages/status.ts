@@ -169,7 +169,7 @@ function nextText(
   const expiry = expiryOf(intent);
   switch (intent.state) {
     case 'awaiting_approval':
-      return approvalText(intent);
+      return approvalText(intent, publicUrl);
     case 'approved':
       return `Number ${placeInQueue ?? 1} in the queue, for ${elapsed}. Runs on one subject go one at a time. Comment \`/lathe cancel\` to withdraw it.`;
     case 'running': {

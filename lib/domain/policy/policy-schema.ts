@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { MODEL_NAME, RUNNER_NAMES } from '../../util/settings/runner-names.ts';
+import { BOT_NAME } from '../context/bots.ts';
 import { archiveBranchProblem, labelProblem, pathPatternProblem } from './policy-names.ts';
 
 // An error here says what is wanted, and follows "must be". A custom one follows the value that it is about.
@@ -80,6 +81,11 @@ export const PolicyFile = section({
       'Hosts that the agent and verification may reach.',
     ),
   }).describe('The agent’s access to the network.'),
+  context: section({
+    bots: list('bots', z.string('a bot’s name, such as coderabbitai').regex(BOT_NAME)).describe(
+      'Review bots whose comments reach the agent, as those of writers do.',
+    ),
+  }).describe('What the agent is given.'),
   commits: section({
     sign: autoOrFlag
       .default('auto')

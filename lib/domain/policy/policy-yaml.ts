@@ -130,6 +130,9 @@ function readYaml(text: string, prose: string[]): Yaml | { problems: PolicyProbl
 
 function syntaxMessage({ code, message, pos }: YAMLError, text: string): string {
   if (text.startsWith('```', pos[0])) return 'This is a Markdown code fence. Delete the ``` lines.';
+  if (text.startsWith('@', pos[0])) return 'A value that starts with @ must be put in quotes.';
+  if (text.startsWith('[bot]', pos[0]))
+    return 'Between [ and ], a name that ends in [bot] must be put in quotes.';
   const advice = 'Check the indentation, the quotes, and the space after each colon.';
   return SYNTAX[code] ?? `This is not valid YAML (${shown(message)}). ${advice}`;
 }

@@ -30,6 +30,7 @@ export const Policy = z.object({
   setup: z.union([z.literal('auto'), z.array(z.string())]),
   verify: z.union([z.literal('auto'), z.array(z.string())]),
   network: z.object({ allow: z.array(z.string()) }),
+  context: z.object({ bots: z.array(z.string()) }).default({ bots: [] }),
   commits: z.object({
     sign: z.union([z.literal('auto'), z.boolean()]),
     sign_off: z.boolean().default(false),

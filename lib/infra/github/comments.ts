@@ -28,7 +28,7 @@ const Said = z.object({ body: Text });
 const Labelled = z.object({ labels: z.array(z.object({ name: z.string() })) });
 const Own = Comment.pick({ id: true, body: true, updated_at: true });
 
-export function commentClient({ call, repo, list, botUserId }: Scope): Omit<ConversationClient, 'images'> {
+export function commentClient({ call, repo, list, botUserId }: Scope): ConversationClient {
   /** Oldest first. It asks for no more pages once it has `enough`. */
   async function ownComments(
     { number, inlineThread }: CommentPlace,

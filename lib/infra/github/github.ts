@@ -2,11 +2,13 @@ import type { Author } from '../git/objects.ts';
 import type { BranchClient } from './types/branches.ts';
 import type { CheckClient } from './types/checks.ts';
 import type { ConversationClient } from './types/conversation.ts';
+import type { LinkClient, UploadClient } from './types/links.ts';
 import type { PullClient, Repository, ReviewClient } from './types/pulls.ts';
 
 export type * from './types/branches.ts';
 export type * from './types/checks.ts';
 export type * from './types/conversation.ts';
+export type * from './types/links.ts';
 export type * from './types/pulls.ts';
 
 export interface RepositoryRef {
@@ -25,6 +27,8 @@ export interface RepositoryClient
   extends BranchClient,
     CheckClient,
     ConversationClient,
+    LinkClient,
+    UploadClient,
     PullClient,
     ReviewClient {
   describe(): Promise<Repository>;

@@ -1,18 +1,19 @@
 import { branchClient } from './branches.ts';
 import { checkRunClient } from './check-runs.ts';
+import { failedChecks } from './ci/failed-checks.ts';
 import { commentClient } from './comments.ts';
-import { failedChecks } from './failed-checks.ts';
 import { readFile } from './files.ts';
 import type { RepositoryClient } from './github.ts';
 import { Repo, toRepository } from './http/answers.ts';
 import { parseAnswer, UNPROCESSABLE, unless } from './http/errors.ts';
-import { downloadImages } from './images.ts';
 import type { Installation } from './installation.ts';
+import { linkClient } from './linked-issues.ts';
 import { findUser, identityOf, roleOf } from './people.ts';
 import { pullClient } from './pulls.ts';
 import { reviewClient } from './reviews.ts';
 import type { Scope } from './scope.ts';
 import { createSignedCommit } from './signed-commit.ts';
+import { downloadUploads } from './uploads/uploads.ts';
 
 export function repositoryClient(
   { call, permissions, mintGitToken }: Installation,
@@ -25,6 +26,7 @@ export function repositoryClient(
     ...branchClient(scope),
     ...checkRunClient(scope),
     ...commentClient(scope),
+    ...linkClient(scope),
     ...pullClient(scope),
     ...reviewClient(scope),
     permissions,
@@ -34,7 +36,7 @@ export function repositoryClient(
     readFile: (path, at) => readFile(scope, path, at),
     createSignedCommit: (commit) => createSignedCommit(scope, commit),
     failedChecks: (sha) => failedChecks(scope, sha),
-    images: (html) => downloadImages(api, html),
+    uploads: (documents) => downloadUploads(api, documents),
     describe: () => call(async ({ rest }) => toRepository(parseAnswer(Repo, await rest.repos.get(repo)))),
     ensureLabel: (label) =>
       call(async ({ rest }) => {

@@ -6,6 +6,14 @@ export interface Conversation {
   headSha: string;
 }
 
+/** What an input names and does not hold. */
+export interface InputFiles {
+  /** By file name. */
+  images: Record<string, Buffer>;
+  /** By path in `.lathe/`. */
+  contextFiles: Record<string, string>;
+}
+
 /** What Lathe keeps from one request to a later step or request, outside its Intents. */
 export class Attachments extends Records {
   async conversation(thread: string, cli: string): Promise<Conversation | undefined> {
@@ -21,18 +29,20 @@ export class Attachments extends Records {
     return this.redis.hgetallBuffer(KEYS.images(intentId));
   }
 
-  /** Before the Intent is stored, so that it never lacks them. `waitHours` is how long it may wait. */
-  keepImages(intentId: string, images: Record<string, Buffer>, waitHours: number): Promise<void> {
-    return this.#keep(KEYS.images(intentId), images, Math.ceil(waitHours * 3600) + RETENTION_SECONDS.journal);
-  }
-
   contextFiles(intentId: string): Promise<Record<string, string>> {
     return this.redis.hgetall(KEYS.contextFiles(intentId));
   }
 
-  /** Before the Intent is stored, as its images are. */
-  keepContextFiles(intentId: string, contextFiles: Record<string, string>): Promise<void> {
-    return this.#keep(KEYS.contextFiles(intentId), contextFiles, RETENTION_SECONDS.journal);
+  /** Before the Intent is stored, so that it never lacks them. `waitHours` is how long it may wait. */
+  async keepInput(intentId: string, { images, contextFiles }: InputFiles, waitHours: number): Promise<void> {
+    await this.#keep(KEYS.images(intentId), images, inputSeconds(waitHours));
+    await this.#keep(KEYS.contextFiles(intentId), contextFiles, inputSeconds(waitHours));
+  }
+
+  /** For an Intent that begins another wait. */
+  async keepInputLonger(intentId: string, waitHours: number): Promise<void> {
+    const keys = [KEYS.images(intentId), KEYS.contextFiles(intentId)];
+    await Promise.all(keys.map((key) => this.redis.expire(key, inputSeconds(waitHours))));
   }
 
   /** Whether a repository, with these settings, has passed the checks that come before its first paid run. */
@@ -48,4 +58,8 @@ export class Attachments extends Records {
     if (Object.keys(fields).length > 0)
       await this.redis.multi().hset(key, fields).expire(key, seconds).exec();
   }
+}
+
+function inputSeconds(waitHours: number): number {
+  return Math.ceil(waitHours * 3600) + RETENTION_SECONDS.journal;
 }

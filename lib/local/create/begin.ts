@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { newRunId } from '../../domain/intent/ids.ts';
+import { agentText, byteSize } from '../../domain/messages/context.ts';
 import { INSTRUCTION_BYTES } from '../../domain/messages/input.ts';
 import { freezeLearning } from '../../features/skills/local/freeze-learning.ts';
 import { INTERNAL_AUTHOR } from '../../infra/git/objects.ts';
@@ -35,7 +36,11 @@ export async function beginRun(
     await requireNoUnsavedWork(project, subject);
   }
   await catchUp(project);
-  const { mode, source, input, images, plan, policy, learning } = await freeze(project, resources, request);
+  const { mode, source, input, images, contextFiles, plan, policy, learning } = await freeze(
+    project,
+    resources,
+    request,
+  );
   if (policy.archive.branch !== control.branch) {
     throw new UserError(
       `The policy's archive branch is ${policy.archive.branch}, and this clone uses ${control.branch}. ` +
@@ -47,6 +52,8 @@ export async function beginRun(
     reporter.note(
       `${mode === 'plan' ? 'Revising' : 'Following'} the plan of ${plan.runId}. --fresh goes without it.`,
     );
+  for (const { source, bytes } of input.parts ?? [])
+    reporter.note(`Given to the agent: ${source} (${byteSize(bytes)}).`);
   for (const what of input.leftOut) reporter.note(`Not given to the agent: ${what}.`);
 
   const user = await userName(clone);
@@ -55,7 +62,7 @@ export async function beginRun(
     leg: 1,
     mode,
     source,
-    input,
+    input: { ...input, text: agentText(input) },
     plan: bindingPlan(mode, plan),
     runner,
     ...modelAndLimits(runner, request, policy, settings),
@@ -66,7 +73,7 @@ export async function beginRun(
     requester: user,
     approver: user,
   };
-  return { ...newRun(task, settings.sandbox.kind, images), learning };
+  return { ...newRun(task, settings.sandbox.kind, images), contextFiles, learning };
 }
 
 function freeze(project: LocalProject, resources: LocalResources, request: LocalRequest): Promise<Frozen> {

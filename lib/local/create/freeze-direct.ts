@@ -1,7 +1,5 @@
 import { normalise } from '../../domain/commands/markdown-ranges.ts';
 import { slugOf } from '../../domain/intent/ids.ts';
-import { directInput } from '../../domain/messages/input.ts';
-import { planText } from '../../domain/messages/plan/plan.ts';
 import { oneLine } from '../../domain/messages/text/markdown.ts';
 import { HARNESS_BRANCHES, TASK_BRANCHES } from '../../domain/policy/policy-names.ts';
 import { POLICY_PATH } from '../../domain/policy/policy-problem.ts';
@@ -14,6 +12,7 @@ import { type Clone, ORIGIN } from '../clone/clone.ts';
 import { policyOfClone } from '../clone/policy.ts';
 import type { LocalProject } from '../project.ts';
 import { SavedRuns } from '../runs/saved-runs.ts';
+import { inputOfDirect } from './direct-input.ts';
 import type { Frozen, LocalTaskRequest } from './request.ts';
 
 type Tip = Source['base'];
@@ -52,8 +51,8 @@ export async function freezeDirect(
     control: harness,
   };
   const plan = isFresh ? undefined : await openPlanAt(clone.gitDir, harness.sha, source.subject);
-  const input = directInput(instructions, title, plan && { text: planText(plan), command: mode });
-  return { mode, source, input, images: {}, plan, policy };
+  const gathered = await inputOfDirect(project, { command: mode, instructions, title, plan, policy });
+  return { mode, source, ...gathered, plan, policy };
 }
 
 /** Undefined where the command runs in no checkout of the user's. */

@@ -52,8 +52,8 @@ export async function freezeOnGitHub(
     { ...work, instructions: request.instructions },
     async () => [],
   );
-  const { input, images } = unlessDeclined(gathered, on.number);
-  return { ...workOf({ ...work, input }), images };
+  const { input, ...files } = unlessDeclined(gathered, on.number);
+  return { ...workOf({ ...work, input }), ...files };
 }
 
 /** Why finished work may no longer be pushed to its pull request or issue, if it may not. */

@@ -28,5 +28,6 @@ export type LocalTaskRequest = LocalRequest & { mode: Exclude<LocalRequest['mode
 export interface Frozen extends Pick<Task, 'mode' | 'source' | 'plan' | 'policy'> {
   input: Input;
   images: Record<string, Buffer>;
+  contextFiles?: Record<string, string>;
   learning?: SavedRun['learning'];
 }

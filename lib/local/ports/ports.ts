@@ -51,7 +51,7 @@ export async function localPorts(cli: CliContext, run: SavedRun): Promise<Omit<C
     earlier: task.leg > 1 ? await runs.journal({ ...task, leg: task.leg - 1 }) : undefined,
     images: async () => Object.fromEntries(images),
     meter: meterWithin(dailyMeter(project, task.policy), task.limits.budgetUsd, run),
-    contextFiles: async () => run.learning?.handouts ?? {},
+    contextFiles: async () => run.learning?.handouts ?? run.contextFiles ?? {},
     hidesSkillIndex: project.settings.learning.isIndexSuspended,
     destination: {
       author: async () => author,

@@ -59,6 +59,8 @@ const SavedRun = z.object({
   sandbox: z.enum(SANDBOX_NAMES),
   /** In base64, by file name. */
   images: z.record(text, text),
+  /** By path in `.lathe/`. */
+  contextFiles: z.record(text, text).optional(),
   /** What a reflector reads: `handouts` are its context files. `isPersonal` is for a person's own conversation. */
   learning: z
     .object({ episodes: z.array(Episode), handouts: z.record(text, text), isPersonal: z.boolean() })

@@ -27,13 +27,14 @@ export async function retry(
     flags: { ...flags, yes: undefined, ...(given.runner && { model: undefined }), ...given },
     instructions: input.instructions,
     preface: input.preface,
+    commentId: input.commentId,
     inlineThread,
     direct,
     inherits,
     hasLostWork,
     merges: inherits && mergesBase(command) ? before.payload.baseSha : undefined,
     runs: episodes?.map(({ id }) => id),
-    done: inherits?.isFinished ? before.payload : undefined,
+    done: inherits?.isFinished ? { ...before.payload, intentId: before.id } : undefined,
     reason: `retry of ${before.id}`,
   };
   const ruling = await requestTask(context, { ...origin, seen }, request);

@@ -1,39 +1,56 @@
 import { normalise } from '../../domain/commands/markdown-ranges.ts';
 import { openingWords } from '../../domain/commands/parse.ts';
-import type { Said } from '../../domain/messages/input.ts';
-import type { Remark, RepositoryClient, Role } from '../../infra/github/github.ts';
+import { isListedBot } from '../../domain/context/bots.ts';
+import type { Said } from '../../domain/context/material.ts';
+import type { Document, Remark, RepositoryClient, Role } from '../../infra/github/github.ts';
 import type { Reader } from '../../infra/markdown-reader/reader.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
 
 /** Each costs a request to GitHub. Whoever comes after them is taken for a stranger. */
 const MAX_PEOPLE = 40;
-/** Of the subject's author, who could otherwise keep the Markdown parser busy. */
+/** Of someone without write access, who could otherwise keep the Markdown parser busy. */
 const MAX_COMMENT_CHARACTERS = 8000;
 const FINDING = '<!-- lathe:finding:';
 const SAYS_NOTHING_OF_THE_CODE = /^(?:approve|reject|cancel|retry|status|help|undo)\b/;
 
+interface Rules {
+  reader: Reader;
+  subjectAuthor?: string;
+  /** GitHub's time of the request. */
+  at?: string;
+  /** The policy's `context.bots`. */
+  bots?: string[];
+}
+
+/** Whose words count in one place, beside those of writers and listed bots. */
+interface Guests {
+  authors: (string | undefined)[];
+  /** The ids of comments that the request points at, whoever wrote them. */
+  pointedAt?: number[];
+}
+
+/** A text that reaches the agent, and so do its images and files. */
+export interface Source extends Document {
+  /** Such as `a comment by octocat`. */
+  where: string;
+}
+
 /** Decides whose words reach the agent, and keeps count of what does not. */
 export class CommentFilter {
-  /** GitHub's rendering of every comment that was kept, for its images. */
-  readonly html: string[] = [];
+  /** Every comment that was kept, in the order of the calls. */
+  readonly sources: Source[] = [];
   readonly #client: RepositoryClient;
   readonly #redactor: Redactor;
-  readonly #reader: Reader;
-  readonly #subjectAuthor: string | undefined;
-  readonly #askedAt: string | undefined;
+  readonly #rules: Rules;
   readonly #roles = new Map<string, Role>();
-  readonly #missed = { strangers: 0, late: 0, long: 0, unreadable: 0, hidden: 0 };
+  readonly #missed = { strangers: 0, unchecked: 0, late: 0, long: 0, unreadable: 0, hidden: 0 };
+  readonly #unlistedBots: string[] = [];
+  readonly #notes: string[] = [];
 
-  constructor(
-    client: RepositoryClient,
-    redactor: Redactor,
-    request: { reader: Reader; subjectAuthor?: string; at?: string },
-  ) {
+  constructor(client: RepositoryClient, redactor: Redactor, rules: Rules) {
     this.#client = client;
     this.#redactor = redactor;
-    this.#reader = request.reader;
-    this.#subjectAuthor = request.subjectAuthor;
-    this.#askedAt = request.at;
+    this.#rules = rules;
   }
 
   /** For a text that the task can do without. One that cannot be read is empty, and named as left out. */
@@ -45,64 +62,93 @@ export class CommentFilter {
 
   /** Undefined if it cannot be read in time. Redacted here, once, so the agent reads exactly what the approver sees. */
   async read(markdown: string, author: string | undefined): Promise<string | undefined> {
-    const visible = await this.#reader.visible(markdown, author);
+    const visible = await this.#rules.reader.visible(markdown, author);
     if (visible?.hadHiddenText) this.#missed.hidden++;
     return visible && this.#redactor.redact(visible.text);
   }
 
-  /** For what GitHub shows as it is typed: titles, names and code. */
+  /** For what GitHub shows as it is typed: titles, names, code and logs. */
   literal(text: string): Promise<string> {
     return this.#redactor.redact(normalise(text));
   }
 
-  /** Writers, the subject's author, and Lathe's own findings. */
-  async keep(remarks: Remark[]): Promise<Said[]> {
+  /** What writers, listed bots and the guests wrote, and Lathe's own findings. */
+  async keep(remarks: Remark[], guests: Guests = { authors: [this.#rules.subjectAuthor] }): Promise<Said[]> {
     const kept: Said[] = [];
     for (const remark of remarks) {
-      if (!(await this.#accepts(remark))) continue;
-      const body = remark.authorKind === 'own' ? remark.body.replace(/^<!--.*?-->/, '') : remark.body;
-      const text = await this.visible(body, remark.author);
+      if (isMereCommand(remark.body) || !(await this.admits(remark, guests))) continue;
+      const { id, author = 'a deleted account', bodyHtml: html } = remark;
+      const text = await this.visible(remark.authorKind === 'own' ? ownWords(remark) : remark.body, author);
       if (!text) continue;
-      kept.push({ id: remark.id, author: remark.author ?? '', text });
-      this.html.push(remark.bodyHtml);
+      kept.push({ id, author, text });
+      this.sources.push({ where: `a comment by ${author}`, html, text });
     }
     return kept;
   }
 
-  async isWriter(login: string | undefined): Promise<boolean> {
-    if (login === undefined) return false;
-    if (!this.#roles.has(login) && this.#roles.size < MAX_PEOPLE)
-      this.#roles.set(login, await this.#client.roleOf(login));
-    return (this.#roles.get(login) ?? 'none') !== 'none';
+  /** One that is refused is counted as left out. */
+  async admits(remark: Remark, { authors, pointedAt = [] }: Guests): Promise<boolean> {
+    const { id, author, authorKind, body } = remark;
+    const isPointedAt = pointedAt.includes(id);
+    if (authorKind === 'own') return isPointedAt || body.startsWith(FINDING);
+    const isTrusted =
+      authorKind === 'bot' ? isListedBot(author ?? '', this.#rules.bots ?? []) : await this.#isWriter(author);
+    if (isTrusted) return true;
+    const isGuest = isPointedAt || (author !== undefined && authors.includes(author));
+    if (!isGuest && authorKind === 'bot') this.#unlistedBots.push(author ?? '');
+    else if (!isGuest) this.#missed[isTrusted === undefined ? 'unchecked' : 'strangers']++;
+    else if (this.#isLate(remark, isPointedAt)) this.#missed.late++;
+    // Cut short, a text can show what it hid when whole.
+    else if (!isPointedAt && body.length > MAX_COMMENT_CHARACTERS) this.#missed.long++;
+    else return true;
+    return false;
+  }
+
+  /** For whatever else is left out. */
+  leaveOut(...notes: (string | false)[]): void {
+    this.#notes.push(...notes.filter((note) => note !== false));
   }
 
   get leftOut(): string[] {
-    const { strangers, late, long, unreadable, hidden } = this.#missed;
+    const { strangers, unchecked, late, long, unreadable, hidden } = this.#missed;
+    const bots = this.#unlistedBots;
     return [
-      strangers > 0 && `${strangers} comment(s) by bots or by people without write access`,
-      late > 0 && `${late} comment(s) that the author wrote or edited after the request`,
-      long > 0 && `${long} comment(s) of more than ${MAX_COMMENT_CHARACTERS} characters by the author`,
+      strangers > 0 && `${strangers} comment(s) by people without write access`,
+      bots.length > 0 &&
+        `${bots.length} comment(s) by bots that context.bots does not list: ${[...new Set(bots)].join(', ')}`,
+      unchecked > 0 &&
+        `${unchecked} comment(s) by people after the first ${MAX_PEOPLE}, whose access was not checked`,
+      late > 0 && `${late} text(s) that someone without write access wrote or edited after the request`,
+      long > 0 &&
+        `${long} comment(s) of over ${MAX_COMMENT_CHARACTERS} characters by someone without write access`,
       unreadable > 0 && `${unreadable} comment(s) or report(s) whose Markdown could not be read in time`,
       hidden > 0 && 'text that GitHub does not show, such as HTML comments',
+      ...this.#notes,
     ].filter((note) => note !== false);
   }
 
-  async #accepts({ author, authorKind, body, updatedAt }: Remark): Promise<boolean> {
-    if (authorKind === 'own') return body.startsWith(FINDING);
-    if (isMereCommand(body)) return false;
-    if (authorKind === 'person' && (await this.isWriter(author))) return true;
-    const isAuthor = author !== undefined && author === this.#subjectAuthor;
-    // With `--yes` nobody looks again, so the requester must have been able to read it.
-    const isLate = this.#askedAt !== undefined && Date.parse(updatedAt) >= Date.parse(this.#askedAt);
-    // Cut short, a text can show what it hid when whole.
-    const isLong = body.length > MAX_COMMENT_CHARACTERS;
-    const missed = (!isAuthor && 'strangers') || (isLate && 'late') || (isLong && 'long');
-    if (missed) this.#missed[missed]++;
-    return !missed;
+  /** Undefined once too many have been looked up. */
+  async #isWriter(login: string | undefined): Promise<boolean | undefined> {
+    if (login === undefined) return false;
+    if (!this.#roles.has(login) && this.#roles.size < MAX_PEOPLE)
+      this.#roles.set(login, await this.#client.roleOf(login));
+    return this.#roles.has(login) ? this.#roles.get(login) !== 'none' : undefined;
+  }
+
+  /** With `--yes` nobody looks again, so the requester must have been able to read it. */
+  #isLate({ updatedAt, isEdited }: Remark, isPointedAt: boolean): boolean {
+    const after = Date.parse(updatedAt) - Date.parse(this.#rules.at ?? '');
+    // GitHub's times are to the second. What the request points at was there before it.
+    return after > 0 || (after === 0 && (isEdited === true || !isPointedAt));
   }
 }
 
-function isMereCommand(body: string): boolean {
+export function isMereCommand(body: string): boolean {
   const words = openingWords(body);
   return words !== undefined && (words.length < 2 || SAYS_NOTHING_OF_THE_CODE.test(words[0] ?? ''));
+}
+
+/** Without its marker, and without a status's preview, which may be of a patch that nobody has approved. */
+function ownWords({ body }: Remark): string {
+  return body.replace(/^<!--.*?-->/, '').replace(/^<details>.*/ms, '');
 }

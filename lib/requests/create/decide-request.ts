@@ -4,6 +4,7 @@ import { propose } from '../../domain/intent/lifecycle.ts';
 import type { Flags, TaskPayload } from '../../domain/intent/payload.ts';
 import { INSTRUCTION_BYTES } from '../../domain/messages/input.ts';
 import { modelFor, type Policy, runLimits } from '../../domain/policy/policy.ts';
+import type { InputFiles } from '../../infra/store/attachments.ts';
 import { type AnyRunnerName, unattended } from '../../util/settings/runner-names.ts';
 import type { Settings } from '../../util/settings/settings.ts';
 import { deny, type RequestOrigin, type Ruling } from '../origin.ts';
@@ -15,10 +16,12 @@ export interface TaskRequest
   flags: Flags;
   instructions: string;
   preface?: string;
+  /** For a retry: the comment that first asked. */
+  commentId?: number;
   /** For `learn`: the ids of the runs to read, if not the thread's own. */
   runs?: string[];
   /** Of work that is already done, so that nothing need be read again. */
-  done?: Pick<TaskPayload, 'input' | 'plan'>;
+  done?: Pick<TaskPayload, 'input' | 'plan'> & { intentId: string };
   /** For a retry that goes on with a merge: that commit of the base, in place of the newest. */
   merges?: string;
   /** For the Intent's log. */
@@ -26,10 +29,7 @@ export interface TaskRequest
 }
 
 /** A task's payload, and the files that are stored beside it. */
-export type FrozenTask = TaskPayload & {
-  images?: Record<string, Buffer>;
-  contextFiles?: Record<string, string>;
-};
+export type FrozenTask = TaskPayload & Partial<InputFiles>;
 
 /** Declines what can be declined before anything is read. */
 export function screenRequest(

@@ -1,4 +1,4 @@
-import type { Feedback } from '../../domain/messages/input.ts';
+import type { Feedback, Said } from '../../domain/context/material.ts';
 import { findingsIn, recordIn } from '../../domain/messages/review.ts';
 import { oneLine } from '../../domain/messages/text/markdown.ts';
 import type { Review, ReviewThread } from '../../infra/github/github.ts';
@@ -18,26 +18,48 @@ export async function unresolvedFeedback(
   { threads, reviews, ownRuns }: { threads: ReviewThread[]; reviews: Review[]; ownRuns: string[] },
 ): Promise<Feedback[]> {
   const feedback: Feedback[] = [];
-  for (const review of standingReviews(reviews).filter(({ state }) => state === 'changes_requested')) {
-    feedback.push({ said: await commentFilter.keep([review]) });
-  }
+  for (const review of changeRequests(reviews))
+    feedback.push({ said: await commentFilter.keep([review], { authors: [] }) });
   for (const { id, author = '', authorKind, body } of reviews) {
     if (authorKind !== 'own' || !ownRuns.includes(recordIn(body)?.runId ?? '')) continue;
     for (const finding of findingsIn(body))
       feedback.push({ said: [{ id, author, text: await commentFilter.visible(finding, author) }] });
   }
-  for (const thread of threads.filter(({ isResolved }) => !isResolved))
-    feedback.push(await feedbackIn(thread, commentFilter));
+  const open = threads.filter(({ isResolved }) => !isResolved);
+  commentFilter.leaveOut(
+    open.length < threads.length && `${threads.length - open.length} review thread(s) that are resolved`,
+  );
+  for (const thread of open)
+    feedback.push(await feedbackAt(thread, await commentFilter.keep(thread.remarks), commentFilter));
   return feedback.filter(({ said }) => said.length > 0);
 }
 
-export async function feedbackIn(thread: ReviewThread, commentFilter: CommentFilter): Promise<Feedback> {
+export function changeRequests(reviews: Review[]): Review[] {
+  return standingReviews(reviews).filter(({ state, body }) => state === 'changes_requested' && body);
+}
+
+/** A thread that the request points at, with the words of whoever began it, and the replies that are linked to. */
+export async function pointedFeedback(
+  commentFilter: CommentFilter,
+  thread: ReviewThread,
+  { subjectAuthor, linkedIds }: { subjectAuthor: string | undefined; linkedIds: number[] },
+): Promise<Feedback> {
+  const [first] = thread.remarks;
+  const guests = { authors: [subjectAuthor, first?.author], pointedAt: [first?.id ?? 0, ...linkedIds] };
+  return feedbackAt(thread, await commentFilter.keep(thread.remarks, guests), commentFilter);
+}
+
+async function feedbackAt(
+  thread: ReviewThread,
+  said: Said[],
+  commentFilter: CommentFilter,
+): Promise<Feedback> {
   const { path, startLine, line, isOutdated } = thread;
   const lines = line && (startLine && startLine !== line ? `, lines ${startLine}-${line}` : `, line ${line}`);
   return {
     thread: thread.remarks[0]?.id,
     place: `${oneLine(await commentFilter.literal(path))}${lines || ''}${isOutdated ? ' (the code has changed since)' : ''}`,
     hunk: await commentFilter.literal(thread.diffHunk),
-    said: await commentFilter.keep(thread.remarks),
+    said,
   };
 }

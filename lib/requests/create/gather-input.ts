@@ -1,155 +1,208 @@
-import { setImmediate } from 'node:timers/promises';
 import { normalise } from '../../domain/commands/markdown-ranges.ts';
-import { openingWords } from '../../domain/commands/parse.ts';
-import { COMMAND_SPECS } from '../../domain/commands/table.ts';
+import { COMMAND_SPECS, runsAgent } from '../../domain/commands/table.ts';
+import type { Material } from '../../domain/context/material.ts';
+import { type IssueName, isSameIssue, referencesIn } from '../../domain/context/references.ts';
 import type { Declined } from '../../domain/intent/declined.ts';
-import type { Input } from '../../domain/intent/payload.ts';
-import { composeInput, directInput, logBytes, type Material } from '../../domain/messages/input.ts';
+import type { Input, TaskPayload } from '../../domain/intent/payload.ts';
+import { asksForReviews, composeInput, directInput, directMaterial } from '../../domain/messages/input.ts';
 import { planText } from '../../domain/messages/plan/plan.ts';
-import { redactedExcerpt } from '../../domain/messages/text/log-excerpt.ts';
-import { oneLine, paragraphs } from '../../domain/messages/text/markdown.ts';
-import type { Plan } from '../../domain/outcome/plan.ts';
-import type { Remark, RepositoryClient, Review } from '../../infra/github/github.ts';
-import { MAX_CHECKS } from '../../infra/github/types/checks.ts';
-import type { Redactor } from '../../util/redact/redactor.ts';
+import { paragraphs } from '../../domain/messages/text/markdown.ts';
+import type { Remark, RepositoryRef } from '../../infra/github/github.ts';
+import type { InputFiles } from '../../infra/store/attachments.ts';
 import type { ReadingContext } from '../context.ts';
 import type { RequestOrigin } from '../origin.ts';
 import { subjectDigest } from '../subject.ts';
-import { CommentFilter } from './comment-filter.ts';
+import { CommentFilter, type Source } from './comment-filter.ts';
 import type { TaskRequest } from './decide-request.ts';
-import { feedbackIn, unresolvedFeedback } from './feedback.ts';
-
-/** Older ones would not fit in any case. */
-const NEWEST_COMMENTS = 100;
+import { failuresOn } from './failures.ts';
+import { readConversation, sortConversation } from './gather-conversation.ts';
+import { linkedIssues, type Reading } from './linked-issues.ts';
+import { type Conversation, reviewsElsewhere } from './linked-remarks.ts';
+import { uploadsOf } from './uploads.ts';
 
 /** What is asked, as far as the agent's input depends on it. */
 export interface Ask
-  extends Pick<TaskRequest, 'command' | 'instructions' | 'preface' | 'inlineThread' | 'direct'> {
+  extends Pick<TaskRequest, 'command' | 'instructions' | 'preface' | 'inlineThread' | 'direct' | 'commentId'>,
+    Pick<TaskPayload, 'headSha' | 'plan' | 'policy' | 'repository'> {
   actor?: string;
-  headSha: string;
-  plan?: Plan;
 }
+
+/** `at` is GitHub's time of the request, if it is an earlier one's. */
+export type DirectAsk = Pick<Ask, 'command' | 'instructions' | 'plan' | 'policy' | 'repository'> & {
+  title: string;
+  at?: string;
+};
+
+/** The input, and the files that are stored beside it. */
+export interface Gathered extends InputFiles {
+  input: Input;
+}
+
+type Origin = Pick<RequestOrigin, 'thread' | 'isPullRequest' | 'comment' | 'seen'>;
 
 /** Reads, once, everything of GitHub's that the agent is to be given. */
 export async function gatherInput(
   context: ReadingContext,
-  origin: Pick<RequestOrigin, 'thread' | 'isPullRequest' | 'comment' | 'seen'>,
+  origin: Origin,
   ask: Ask,
   openReviewRuns: () => Promise<string[]>,
-): Promise<{ input: Input; images: Record<string, Buffer> } | Declined> {
-  const { github, reader, redactor } = context;
-  const { thread, isPullRequest, comment, seen } = origin;
-  const { command, direct, actor } = ask;
-  const { reads } = COMMAND_SPECS[command];
-  if (direct)
-    return {
-      input: directInput(await redactor.redact(normalise(ask.instructions)), direct.title),
-      images: {},
-    };
-  const client = github.repository(thread.repository);
-  const issue = await client.issue(thread.number);
-  const commentFilter = new CommentFilter(client, redactor, {
-    reader,
+): Promise<Gathered | Declined> {
+  const { thread, isPullRequest, seen } = origin;
+  const { command, direct, actor, inlineThread } = ask;
+  if (direct) {
+    const instructions = await context.redactor.redact(normalise(ask.instructions));
+    return gatherDirect(context, thread.repository, {
+      ...ask,
+      instructions,
+      title: direct.title,
+      at: seen?.at,
+    });
+  }
+  const issue = await context.github.repository(thread.repository).issue(thread.number);
+  const reading = startReading(context, thread.repository, {
+    ...ask,
     subjectAuthor: issue.author,
     at: seen?.at,
   });
+  const { client, commentFilter, home } = reading;
   const instructions = await commentFilter.read(ask.instructions, actor);
   if (instructions === undefined) return { declined: 'unreadable', text: 'instructions' };
   const preface = ask.preface && (await commentFilter.read(ask.preface, actor));
   if (ask.preface && preface === undefined) return { declined: 'unreadable', text: 'comment' };
   const description = await commentFilter.read(issue.body, issue.author);
   if (description === undefined) return { declined: 'unreadable', text: 'description' };
-  const remarks = (await client.remarks(thread.number)).slice(-NEWEST_COMMENTS);
-  const isBare = isPullRequest && reads === 'reviews' && !instructions && ask.inlineThread === undefined;
-  const threads = isBare || ask.inlineThread !== undefined ? await client.reviewThreads(thread.number) : [];
-  const reviews = isPullRequest ? await client.reviews(thread.number) : [];
-  const here = threads.find(({ remarks }) => remarks[0]?.id === ask.inlineThread);
-  // The command's own comment is in the request already, but for what stands before it, and its images.
-  const isOnlyCommand = ({ id, body }: { id: number; body: string }): boolean =>
-    id === comment?.id && openingWords(body) !== undefined;
-  const asides = reviews.filter(
-    ({ state }) => state !== 'dismissed' && !(isBare && state === 'changes_requested'),
-  );
-  const discussion = await discussionOf(remarks, asides, commentFilter);
-  const material: Material = {
-    command,
-    isPullRequest,
-    instructions,
-    preface,
-    plan: ask.plan && planText(ask.plan),
-    title: await commentFilter.literal(issue.title),
-    description,
-    here: here && (await feedbackIn(here, commentFilter)),
-    unresolved: isBare
-      ? await unresolvedFeedback(commentFilter, { threads, reviews, ownRuns: await openReviewRuns() })
-      : [],
-    failures: reads === 'failed-checks' ? await failuresOn(ask.headSha, client, commentFilter, redactor) : [],
-    discussion: await commentFilter.keep(discussion.filter((remark) => !isOnlyCommand(remark))),
-  };
-  if (isBare && !preface && !ask.plan && !description && material.unresolved.length === 0)
-    return { declined: 'nothing to work on', lacks: 'instructions' };
-  if (reads === 'failed-checks' && material.failures.length === 0)
-    return { declined: 'nothing to work on', lacks: 'failed checks' };
-
-  const html = [
-    ...discussion.filter(isOnlyCommand).map(({ bodyHtml }) => bodyHtml),
-    issue.bodyHtml,
-    ...commentFilter.html,
-  ];
-  const { images, skipped } = await client.images(html);
-  const files = Object.fromEntries(images.map(({ extension, bytes }, i) => [`${i + 1}.${extension}`, bytes]));
-  const { text, leftOut, threads: given } = composeInput(material);
+  const title = await commentFilter.literal(issue.title);
   const digest = subjectDigest(issue.title, issue.body);
-  const input = {
+  const commentId = ask.commentId ?? origin.comment?.id;
+  const asked = {
     instructions,
     preface,
-    title: material.title,
-    text,
-    leftOut: [
-      ...commentFilter.leftOut,
-      ...leftOut,
-      ...(material.failures.length === MAX_CHECKS ? [`any failed check after the first ${MAX_CHECKS}`] : []),
-      ...skipped.slice(0, 10),
-    ],
-    images: Object.keys(files),
-    threads: given,
+    title,
+    commentId,
     subjectDigest: digest,
     wasEdited: digest !== seen?.subjectDigest,
   };
-  return { input, images: files };
+  if (!runsAgent(command))
+    return { input: { ...directInput(instructions, title), ...asked }, images: {}, contextFiles: {} };
+
+  const conversation = {
+    ...(await readConversation(reading, thread.number, isPullRequest)),
+    author: issue.author,
+  };
+  const own = commentIn(conversation, commentId);
+  // Words before the command can refer to things too. With no comment to render, an image is still an address.
+  const requestText = own
+    ? paragraphs(instructions, preface, await commentFilter.read(own.body, actor))
+    : paragraphs(ask.instructions, preface);
+  const references = referencesIn(requestText, home);
+  const ownRuns = isPullRequest ? await openReviewRuns() : [];
+  const { lacksThread, ...said } = await sortConversation(reading, conversation, {
+    own,
+    inlineThread,
+    references,
+    ownRuns,
+  });
+  const failures = isPullRequest ? await failuresOn(ask.headSha, client, commentFilter) : [];
+  const plan = ask.plan && planText(ask.plan);
+  const subject = { kind: isPullRequest ? 'pull request' : 'issue', title, description } as const;
+  const known = { command, instructions, preface, plan, subject, ...said, failures };
+  const lacks = whatIsLacking(known, lacksThread);
+  if (lacks) return { declined: 'nothing to work on', lacks };
+
+  const isOther = (other: IssueName): boolean => !isSameIssue(other, { ...home, number: thread.number });
+  const named = references.filter(isOther);
+  // GitHub heeds a closing keyword only in a pull request against the default branch.
+  const closed = isPullRequest
+    ? [
+        ...referencesIn(description, home).filter(({ closes }) => closes),
+        ...(await client.closingIssues(thread.number)),
+      ]
+    : [];
+  const linked = [...said.linked, ...(await reviewsElsewhere(reading, named))];
+  const issues = await linkedIssues(reading, { named, closed: closed.filter(isOther) });
+  const sources = [
+    { where: 'the request', html: own?.bodyHtml, text: requestText },
+    { where: 'the description', html: issue.bodyHtml, text: description },
+  ];
+  return finish(context, reading, { ...known, linked, issues }, sources, asked);
 }
 
-/** The conversation, with what writers said in reviews. GitHub does not tell when a review was edited. */
-async function discussionOf(
-  remarks: Remark[],
-  reviews: Review[],
-  commentFilter: CommentFilter,
-): Promise<Remark[]> {
-  const all = [...remarks];
-  for (const review of reviews.filter(({ body, authorKind }) => body && authorKind === 'person')) {
-    if (await commentFilter.isWriter(review.author)) all.push(review);
-  }
-  return all.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
+/** A task with no issue. It is its instructions, which are redacted already, and what they refer to. */
+export async function gatherDirect(
+  context: ReadingContext,
+  repository: RepositoryRef,
+  ask: DirectAsk,
+): Promise<Gathered> {
+  const { instructions, title } = ask;
+  const reading = startReading(context, repository, ask);
+  const named = referencesIn(instructions, reading.home);
+  const material = {
+    ...directMaterial(ask),
+    linked: await reviewsElsewhere(reading, named),
+    issues: await linkedIssues(reading, { named, closed: [] }),
+  };
+  const sources = [{ where: 'the request', text: instructions }];
+  return finish(context, reading, material, sources, directInput(instructions, title));
 }
 
-async function failuresOn(
-  sha: string,
-  client: RepositoryClient,
-  commentFilter: CommentFilter,
-  redactor: Redactor,
-): Promise<Material['failures']> {
-  const checks = await client.failedChecks(sha);
-  const failures: Material['failures'] = [];
-  for (const { name, failedStep, log, markdown = [], unavailable } of checks) {
-    // Ten logs of a megabyte would add up.
-    await setImmediate();
-    const parts = [log];
-    for (const part of markdown) parts.push(await commentFilter.visible(part, `checks of ${sha}`));
-    const text = paragraphs(...parts) || `(No log: ${unavailable ?? 'the check shows no output'})`;
-    failures.push({
-      name: oneLine(await commentFilter.literal(failedStep ? `${name}, step "${failedStep}"` : name)),
-      log: await redactedExcerpt(text, logBytes(checks.length), redactor),
-    });
-  }
-  return failures;
+function startReading(
+  { github, reader, redactor }: ReadingContext,
+  ref: RepositoryRef,
+  request: Pick<Ask, 'policy' | 'repository'> & { subjectAuthor?: string; at?: string },
+): Reading {
+  const { policy, repository, subjectAuthor, at } = request;
+  const client = github.repository(ref);
+  const commentFilter = new CommentFilter(client, redactor, {
+    reader,
+    subjectAuthor,
+    at,
+    bots: policy.context.bots,
+  });
+  return { client, commentFilter, home: { owner: ref.owner, name: ref.name, htmlUrl: repository.htmlUrl } };
+}
+
+function commentIn({ remarks, reviews, threads }: Conversation, id: number | undefined): Remark | undefined {
+  return [...remarks, ...reviews, ...threads.flatMap((thread) => thread.remarks)].find(
+    (remark) => remark.id === id,
+  );
+}
+
+/** Nobody should pay for an agent that has no request to go by. */
+function whatIsLacking(
+  material: Omit<Material, 'issues' | 'files'>,
+  lacksThread: boolean,
+): Extract<Declined, { declined: 'nothing to work on' }>['lacks'] | undefined {
+  const { command, instructions, preface, plan, subject, unresolved, failures } = material;
+  const { reads } = COMMAND_SPECS[command];
+  if (reads === 'failed-checks') return failures.length === 0 ? 'failed checks' : undefined;
+  if (reads !== 'reviews' || instructions || preface || plan) return undefined;
+  if (lacksThread) return 'thread';
+  const hasNothing = subject?.kind === 'pull request' && !subject.description && unresolved.length === 0;
+  return asksForReviews(material) && hasNothing ? 'instructions' : undefined;
+}
+
+/** Adds what is attached to the texts that were kept, and puts it all into words. */
+async function finish(
+  { redactor }: ReadingContext,
+  reading: Reading,
+  material: Omit<Material, 'files'>,
+  first: Source[],
+  asked: Omit<Input, 'text' | 'leftOut' | 'images'>,
+): Promise<Gathered> {
+  const { commentFilter } = reading;
+  const { images, imageParts, files } = await uploadsOf(
+    reading,
+    [...first, ...commentFilter.sources],
+    redactor,
+  );
+  const { contextFiles, parts = [], leftOut, ...composed } = composeInput({ ...material, files });
+  const input = {
+    ...asked,
+    ...composed,
+    parts: [...parts, ...imageParts],
+    images: Object.keys(images),
+    // A note can repeat a name from the request as it was typed.
+    leftOut: await Promise.all([...commentFilter.leftOut, ...leftOut].map((note) => redactor.redact(note))),
+  };
+  return { input, images, contextFiles };
 }

@@ -56,10 +56,11 @@ export async function preflight(client: RepositoryClient, policy: Policy): Promi
 
 function judgePermissions(granted: Record<string, string>): Obstacles {
   const missing = MUST_WRITE.filter((name) => granted[name] !== 'write').map((name) => `${name}: write`);
-  const noLogs = `The App lacks the permission actions: read, so fix-ci cannot read the logs of jobs. ${GRANT}`;
+  const noLogs = `The App lacks the permission actions: read, so agents get no logs of failed jobs. ${GRANT}`;
+  const noStatuses = `The App lacks the permission statuses: read, so agents are not told of failed commit statuses. ${GRANT}`;
   return {
     blockers: missing.length > 0 ? [`The App lacks the permission ${missing.join(' and ')}. ${GRANT}`] : [],
-    warnings: granted.actions ? [] : [noLogs],
+    warnings: [...(granted.actions ? [] : [noLogs]), ...(granted.statuses ? [] : [noStatuses])],
   };
 }
 

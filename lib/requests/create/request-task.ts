@@ -106,7 +106,16 @@ async function gatherForAgent(
   ask: TaskRequest & Ask & { actor: string },
   frozen: Omit<TaskPayload, 'input'>,
 ): Promise<Pick<FrozenTask, 'input' | 'images' | 'contextFiles'> | Declined> {
-  if (ask.done) return { input: ask.done.input };
+  if (ask.done) {
+    // The work may still need a repair.
+    const { input, intentId } = ask.done;
+    const { attachments } = context.store;
+    return {
+      input,
+      images: await attachments.images(intentId),
+      contextFiles: await attachments.contextFiles(intentId),
+    };
+  }
   if (runsTrials(ask.command)) return gatherEval(context, frozen, ask);
   if (isLearning(ask.command)) return gatherLessons(context, frozen, ask);
   return gatherInput(context, origin, ask, () => reviewsSinceLastPush(context, origin.thread));

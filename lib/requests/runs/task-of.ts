@@ -12,6 +12,7 @@ import {
 import { approverOf, startOf } from '../../domain/intent/lifecycle.ts';
 import type { TaskPayload } from '../../domain/intent/payload.ts';
 import { isFinished } from '../../domain/intent/states.ts';
+import { agentText } from '../../domain/messages/context.ts';
 import { keepsTranscripts } from '../../domain/policy/policy.ts';
 import { isOrdinaryWork } from '../../task/pipeline/modes.ts';
 import type { Continuation, Source, Task } from '../../task/pipeline/task.ts';
@@ -60,8 +61,10 @@ export function workOf(
 export function taskOf(intent: TaskIntent, run: Run, gate: SubjectIntent | undefined): Task {
   const { command, flags, undoes, runner, model, limits, policy, mayPushWorkflows, repository } =
     intent.payload;
+  const work = workOf(intent.payload);
   return {
-    ...workOf(intent.payload),
+    ...work,
+    input: { ...work.input, text: agentText(work.input) },
     runId: run.id,
     leg: run.leg,
     continuation: continuationOf(intent, run, gate),

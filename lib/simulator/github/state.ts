@@ -72,9 +72,19 @@ export interface Job {
   name: string;
   attempt: number;
   conclusion: 'failure' | 'success';
-  failedStep?: string;
+  failedSteps?: string[];
   /** Absent once it has expired. */
   log?: string;
+}
+
+export interface CommitStatus {
+  id: number;
+  sha: string;
+  context: string;
+  state: 'error' | 'failure' | 'pending' | 'success';
+  description?: string;
+  targetUrl?: string;
+  createdAt: string;
 }
 
 export interface WorkflowRun {
@@ -117,6 +127,7 @@ export interface Review {
   body: string;
   commitSha: string;
   submittedAt: string;
+  editedAt?: string;
   dismissalMessage?: string;
 }
 
@@ -147,6 +158,9 @@ export interface Issue {
   labels: Label[];
   createdAt: string;
   updatedAt: string;
+  /** When its description, and its title, were last changed. */
+  editedAt?: string;
+  renamedAt?: string;
   closedAt?: string;
 }
 
@@ -164,6 +178,8 @@ export interface Pull extends Issue {
   inlineComments: InlineComment[];
   /** By the id of the first comment. */
   resolvedThreads: Set<number>;
+  /** In the sidebar, with no keyword. */
+  linkedIssues?: { repositoryId: number; number: number }[];
   merge?: { by: string; sha: string };
 }
 
@@ -193,7 +209,8 @@ export interface Repository extends RepositoryIdentity {
   checkRuns: CheckRun[];
   foreignCheckRuns: CheckRun[];
   workflowRuns: WorkflowRun[];
-  /** By uuid. */
+  statuses: CommitStatus[];
+  /** An image by its uuid, any other file by `<id>/<name>`. */
   attachments: Map<string, Buffer>;
   /** By oid. */
   lfsObjects: Map<string, Buffer>;

@@ -13,11 +13,26 @@ const LEFT_OUT = '[Earlier lines were left out.]';
 const TIMESTAMP = /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/;
 const GROUP_START = /^(?:##\[group\]|::group::)/;
 const GROUP_END = /^(?:##\[endgroup\]|::endgroup::)/;
-const CLEAN_UP = /^(?:Post job cleanup\.|Cleaning up orphan processes)$/;
+export const CLEAN_UP: RegExp = /^(?:Post job cleanup\.|Cleaning up orphan processes)$/;
 
 export async function redactedExcerpt(log: string, maxBytes: number, redactor: Redactor): Promise<string> {
   // Before, since a secret that is cut is not found. After, since colour codes may have split one.
   return redactor.redact(logExcerpt(await redactor.redact(log), maxBytes));
+}
+
+export function withoutTimestamp(line: string): string {
+  return line.replace(TIMESTAMP, '');
+}
+
+/** All of a log, as it read on the screen. Redact it afterwards: colour codes may have split a secret. */
+export function readableLog(log: string): string {
+  return log
+    .split('\n')
+    .map(asShown)
+    .filter((line) => !GROUP_END.test(line))
+    .map((line) => line.replace(GROUP_START, ''))
+    .join('\n')
+    .replace(/\n{3,}/g, '\n\n');
 }
 
 /** The end of a failed job's log, in whole lines. Redact it first: a secret in a shortened line is not found. */
@@ -36,7 +51,7 @@ export function logExcerpt(log: string, maxBytes: number): string {
 
 /** What a terminal would leave on the screen: a carriage return starts the line anew. */
 function asShown(line: string): string {
-  const drafts = stripVTControlCharacters(line.replace(TIMESTAMP, '')).split('\r');
+  const drafts = stripVTControlCharacters(withoutTimestamp(line)).split('\r');
   return normalise(drafts.findLast((draft) => draft && normalise(draft).trim()) ?? '').trimEnd();
 }
 

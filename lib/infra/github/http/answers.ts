@@ -19,7 +19,11 @@ export const Author = z
 
 export const Written = z.object({ id: z.int(), user: Author, body: Text, body_html: Text });
 
-export const Comment = Written.extend({ updated_at: z.string(), in_reply_to_id: z.int().nullish() });
+export const Comment = Written.extend({
+  created_at: z.string().optional(),
+  updated_at: z.string(),
+  in_reply_to_id: z.int().nullish(),
+});
 export type Comment = z.infer<typeof Comment>;
 
 export const Repo = z.object({
@@ -41,10 +45,21 @@ export function toRepository(repo: z.infer<typeof Repo>): Repository {
   };
 }
 
-export function toRemark({ id, user, body, body_html, updated_at }: Comment, botUserId: number): Remark {
+export function toRemark(
+  { id, user, body, body_html, created_at, updated_at }: Comment,
+  botUserId: number,
+): Remark {
   const otherKind = user?.type === 'Bot' ? 'bot' : 'person';
   const authorKind = user?.id === botUserId ? 'own' : otherKind;
-  return { id, author: user?.login, authorKind, body, bodyHtml: body_html, updatedAt: updated_at };
+  const remark: Remark = {
+    id,
+    author: user?.login,
+    authorKind,
+    body,
+    bodyHtml: body_html,
+    updatedAt: updated_at,
+  };
+  return created_at && created_at !== updated_at ? { ...remark, isEdited: true } : remark;
 }
 
 /** A reply always points at its thread's first comment. */

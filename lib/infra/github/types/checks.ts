@@ -45,23 +45,30 @@ export interface CheckRunState {
 }
 
 export interface FailedCheck {
-  /** `<workflow> / <job>`, or another App's check name. */
+  /** `<workflow> / <job>`, another App's check name, or a commit status's context. */
   name: string;
-  failedStep?: string;
-  /** The last 1 MB of an Actions job's log, or the title of another App's output. Absent, with `unavailable`, when it cannot be had. */
-  log?: string;
+  failedSteps?: string[];
+  /** From an Actions job's log: the output of each step that failed. */
+  logs?: string[];
+  /** The title of another App's output, or a status's description and link. */
+  summary?: string;
   /** The rest of another App's output, with whatever it hides. */
   markdown?: string[];
-  unavailable?: string;
+  annotations?: string[];
+  /** Such as `its log, which has expired`. */
+  leftOut: string[];
 }
 
-export const MAX_CHECKS = 10;
+export interface FailedChecks {
+  checks: FailedCheck[];
+  leftOut: string[];
+}
 
 export interface CheckClient {
   /** This App's check runs with that key, newest first. */
   ownCheckRuns(key: CheckRunKey): Promise<CheckRunState[]>;
   createCheckRun(key: CheckRunKey, content: CheckRunContent): Promise<number>;
   updateCheckRun(id: number, content: CheckRunContent): Promise<void>;
-  /** The latest attempt's failed Actions jobs on the commit, and other Apps' failed check runs; never this App's. At most `MAX_CHECKS`. */
-  failedChecks(sha: string): Promise<FailedCheck[]>;
+  /** The latest attempt's failed Actions jobs, other Apps' failed check runs, and failed commit statuses. */
+  failedChecks(sha: string): Promise<FailedChecks>;
 }

@@ -31,17 +31,7 @@ export interface Remark {
   bodyHtml: string;
   /** When it was written, or last edited, as GitHub's own ISO string. */
   updatedAt: string;
-}
-
-export interface Image {
-  extension: 'png' | 'jpg' | 'gif' | 'webp';
-  bytes: Buffer;
-}
-
-export interface Images {
-  images: Image[];
-  /** Why each of the others was left out. No reason holds a URL. */
-  skipped: string[];
+  isEdited?: boolean;
 }
 
 export interface ConversationClient {
@@ -55,8 +45,6 @@ export interface ConversationClient {
     remark: { kind: 'conversation' | 'inline' | 'review'; id: number },
   ): Promise<string | undefined>;
   labelsOf(number: number): Promise<string[]>;
-  /** Downloads the images that GitHub itself hosts, from rendered HTML. Never fails. */
-  images(html: string[]): Promise<Images>;
   react(comment: { id: number; isInline: boolean }, reaction: 'eyes' | '+1'): Promise<void>;
   /** The first comment there by this App that starts with `marker`. */
   findOwnComment(place: CommentPlace, marker: string): Promise<OwnComment | undefined>;

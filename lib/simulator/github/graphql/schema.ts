@@ -1,12 +1,34 @@
 import { buildSchema, type GraphQLSchema } from 'graphql';
 
+const WORDS = `
+    fullDatabaseId: BigInt
+    author: Actor
+    viewerDidAuthor: Boolean!
+    body: String!
+    bodyHTML: HTML!
+    createdAt: DateTime!
+    lastEditedAt: DateTime`;
+const DISCUSSION = `${WORDS}
+    title: String!
+    closed: Boolean!
+    comments(last: Int): IssueCommentConnection!`;
+
 /** The part of GitHub's GraphQL schema that Lathe's queries need, under GitHub's names. */
 export const schema: GraphQLSchema = buildSchema(`
   scalar BigInt
+  scalar DateTime
   scalar GitObjectID
+  scalar HTML
 
   type Query { repository(owner: String!, name: String!): Repository }
-  type Repository { pullRequest(number: Int!): PullRequest, ref(qualifiedName: String!): Ref }
+  type Repository {
+    databaseId: Int
+    isPrivate: Boolean!
+    nameWithOwner: String!
+    issueOrPullRequest(number: Int!): IssueOrPullRequest
+    pullRequest(number: Int!): PullRequest
+    ref(qualifiedName: String!): Ref
+  }
   type Ref { refUpdateRule: RefUpdateRule }
   type RefUpdateRule {
     requiredApprovingReviewCount: Int
@@ -14,12 +36,33 @@ export const schema: GraphQLSchema = buildSchema(`
     requiresCodeOwnerReviews: Boolean!
   }
   type PullRequest {
+    ${DISCUSSION}
     id: ID!
+    timelineItems(last: Int, itemTypes: [PullRequestTimelineItemsItemType!]): PullRequestTimelineItemsConnection!
+    closingIssuesReferences(first: Int): IssueConnection
     commits(first: Int, after: String): PullRequestCommitConnection!
     reviews(first: Int, after: String, states: [PullRequestReviewState!]): PullRequestReviewConnection
     reviewThreads(first: Int, after: String): PullRequestReviewThreadConnection!
   }
   type PageInfo { hasNextPage: Boolean!, endCursor: String }
+
+  union IssueOrPullRequest = Issue | PullRequest
+  type Issue {
+    ${DISCUSSION}
+    number: Int!
+    repository: Repository!
+    timelineItems(last: Int, itemTypes: [IssueTimelineItemsItemType!]): IssueTimelineItemsConnection!
+  }
+  type IssueConnection { nodes: [Issue] }
+  type IssueComment { ${WORDS} }
+  type IssueCommentConnection { nodes: [IssueComment], totalCount: Int! }
+  type RenamedTitleEvent { createdAt: DateTime! }
+  enum IssueTimelineItemsItemType { RENAMED_TITLE_EVENT }
+  enum PullRequestTimelineItemsItemType { RENAMED_TITLE_EVENT }
+  union IssueTimelineItems = RenamedTitleEvent
+  union PullRequestTimelineItems = RenamedTitleEvent
+  type IssueTimelineItemsConnection { nodes: [IssueTimelineItems] }
+  type PullRequestTimelineItemsConnection { nodes: [PullRequestTimelineItems] }
 
   interface Actor { login: String! }
   type User implements Actor { login: String! }
@@ -55,6 +98,8 @@ export const schema: GraphQLSchema = buildSchema(`
   type PullRequestReviewConnection { nodes: [PullRequestReview], pageInfo: PageInfo!, totalCount: Int! }
   type PullRequestReview {
     id: ID!
+    fullDatabaseId: BigInt
+    lastEditedAt: DateTime
     body: String!
     comments(first: Int, after: String): PullRequestReviewCommentConnection!
   }

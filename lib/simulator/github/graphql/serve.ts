@@ -8,6 +8,7 @@ import { pullsOf, rulesFor } from '../state.ts';
 import { allows, covers, type Grant } from '../tokens.ts';
 import type { World } from '../world.ts';
 import { Denial } from './denial.ts';
+import { closingIssues, issueNode, mayReadIssues, repositoryFields } from './issues.ts';
 import { reviewMutations } from './reviews.ts';
 import { schema } from './schema.ts';
 import { pullRequestNode } from './threads.ts';
@@ -20,13 +21,17 @@ const requestSchema = z.strictObject({
 
 function repositoryNode(world: World, grant: Grant, { owner, name }: { owner: string; name: string }): Json {
   const repository = world.findRepository(owner, name) ?? world.findRenamed(owner, name);
-  if (!repository || !covers(grant, repository)) {
+  if (!repository || !mayReadIssues(grant, repository)) {
     throw new Denial('NOT_FOUND', `Could not resolve to a Repository with the name '${owner}/${name}'.`);
   }
+  const permissions = covers(grant, repository) ? grant.permissions : {};
   return {
+    ...repositoryFields(repository),
+    issueOrPullRequest: ({ number }: { number: number }): Json => issueNode(world, grant, repository, number),
+
     /** Only classic branch protection shows here, and no ruleset. */
     async ref({ qualifiedName }: { qualifiedName: string }): Promise<Json | null> {
-      if (!allows(grant.permissions, 'contents', 'read'))
+      if (!allows(permissions, 'contents', 'read'))
         throw new Denial('FORBIDDEN', 'Resource not accessible by integration');
       if (!repository.git.refs().has(qualifiedName)) return null;
       const rules = rulesFor(repository, qualifiedName).filter(({ classic }) => classic);
@@ -39,12 +44,15 @@ function repositoryNode(world: World, grant: Grant, { owner, name }: { owner: st
     },
 
     pullRequest({ number }: { number: number }): Json {
-      if (!allows(grant.permissions, 'pull_requests', 'read'))
+      if (!allows(permissions, 'pull_requests', 'read'))
         throw new Denial('FORBIDDEN', 'Resource not accessible by integration');
       const pull = pullsOf(repository).find((each) => each.number === number);
       if (!pull)
         throw new Denial('NOT_FOUND', `Could not resolve to a PullRequest with the number of ${number}.`);
-      return pullRequestNode(world, repository, pull, grant.login ?? world.botLogin);
+      return {
+        ...pullRequestNode(world, repository, pull, grant.login ?? world.botLogin),
+        closingIssuesReferences: () => closingIssues(world, grant, repository, pull),
+      };
     },
   };
 }

@@ -49,6 +49,8 @@ export function reviewNode(world: World, { inlineComments }: Pull, review: Revie
   const comments = inlineComments.filter(({ reviewId }) => reviewId === review.id);
   return {
     id: nodeId('PullRequestReview', review),
+    fullDatabaseId: String(review.id),
+    lastEditedAt: review.editedAt,
     body: review.body,
     comments: connection(comments, (comment) => commentNode(world, comment)),
   };

@@ -3,7 +3,7 @@ import type { Repository } from '../state.ts';
 import type { World } from '../world.ts';
 import { type Answer, found, type Incoming, Violation } from './exchange.ts';
 
-export const downloadRoute = /^\/(user-attachments\/assets|job-logs)\/([^/]+)$/;
+export const downloadRoute = /^\/(user-attachments\/(?:assets|files)|job-logs)\/((?:\d+\/)?[^/]+)$/;
 
 const imageTypes = { png: /^\x89PNG/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8/, webp: /^RIFF.{4}WEBP/s };
 
@@ -25,8 +25,8 @@ function sign(world: World, url: string, parameter: string, seconds: number, ans
   return link;
 }
 
-export function attachmentUrl(world: World, uuid: string): string {
-  return `${world.url}/user-attachments/assets/${uuid}`;
+export function attachmentUrl(world: World, key: string): string {
+  return `${world.url}/user-attachments/${key.includes('/') ? 'files' : 'assets'}/${key}`;
 }
 
 /** What an image's source becomes in HTML that is rendered for this repository. */

@@ -1,11 +1,14 @@
-import type { CheckRun, Job, Repository } from '../state.ts';
+import type { Annotation, CheckRun, Job, Repository } from '../state.ts';
 import type { World } from '../world.ts';
 
-export interface NewJob extends Pick<Job, 'name' | 'conclusion' | 'failedStep'> {
+export interface NewJob extends Pick<Job, 'name' | 'conclusion' | 'failedSteps'> {
   sha: string;
   workflow: string;
   /** Undefined for a log that has expired. */
   log: string | undefined;
+  /** Short for one of `failedSteps`. */
+  failedStep?: string;
+  annotations?: Annotation[];
 }
 
 export interface NewForeignCheck {
@@ -13,6 +16,7 @@ export interface NewForeignCheck {
   name: string;
   conclusion: string;
   summary: string;
+  annotations?: Annotation[];
 }
 
 function addFinishedRun(
@@ -37,7 +41,7 @@ function addFinishedRun(
 export async function addJob(
   world: World,
   repository: Repository,
-  { sha, workflow, ...job }: NewJob,
+  { sha, workflow, failedStep, annotations = [], ...job }: NewJob,
 ): Promise<void> {
   if ((await repository.git.typeOf(sha)) !== 'commit')
     throw new Error(`There is no commit ${sha} to run a job on.`);
@@ -55,12 +59,19 @@ export async function addJob(
   }
   const { name, conclusion } = job;
   const id = world.nextId();
-  run.jobs.push({ ...job, id, attempt: run.jobs.filter((each) => each.name === name).length + 1 });
+  const failedSteps = failedStep ? [failedStep] : job.failedSteps;
+  run.jobs.push({
+    ...job,
+    id,
+    failedSteps,
+    attempt: run.jobs.filter((each) => each.name === name).length + 1,
+  });
   addFinishedRun(world, repository, {
     id,
     suiteId: run.suiteId,
     name,
     conclusion,
+    annotations,
     headSha: sha,
     foreignApp: 'github-actions',
   });

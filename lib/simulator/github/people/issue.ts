@@ -76,6 +76,9 @@ export class SimulatedIssue<State extends Issue = Issue> {
       ...(title !== undefined && { title: { from: this.title } }),
       ...(body !== undefined && { body: { from: this.body } }),
     };
+    const now = this.simulation.world.now();
+    if (title !== undefined) this.state.renamedAt = now;
+    if (body !== undefined) this.state.editedAt = now;
     this.state.title = title ?? this.title;
     this.state.body = (body ?? this.body) || null;
     return this.#announce('edited', login, { changes });

@@ -121,6 +121,21 @@ export class SimulatedPullRequest extends SimulatedIssue<Pull> {
     this.simulation.world.notify();
   }
 
+  /** In the sidebar, under Development. No webhook tells of it. */
+  linkIssue(repository: { id: number }, issue: { number: number }): void {
+    this.state.linkedIssues = [
+      ...(this.state.linkedIssues ?? []),
+      { repositoryId: repository.id, number: issue.number },
+    ];
+  }
+
+  /** REST shows the new body with the old time. */
+  editReview(id: number, body: string): void {
+    const review = this.state.reviews.find((each) => each.id === id);
+    if (!review) throw new Error(`#${this.number} has no review ${id}.`);
+    Object.assign(review, { body, editedAt: this.simulation.world.now() });
+  }
+
   async deleteFork(): Promise<void> {
     if (!this.state.fork) throw new Error(`#${this.number} is not from a fork.`);
     this.state.fork.isDeleted = true;

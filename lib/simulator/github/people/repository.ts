@@ -8,6 +8,7 @@ import { repositoryUrls } from '../json/repositories.ts';
 import { openPull } from '../pulls.ts';
 import type { Simulation } from '../simulation.ts';
 import {
+  type CommitStatus,
   headRef,
   type Pull,
   type PushRefusal,
@@ -79,7 +80,7 @@ export class SimulatedRepository {
       roles: new Map([[owner, 'admin']]),
       ...{ refusals: new Map(), rules: [], verifiedCommits: new Set() },
       ...{ issues: [], lastNumber: 0, labels: [], attachments: new Map(), lfsObjects: new Map() },
-      ...{ checkRuns: [], foreignCheckRuns: [], workflowRuns: [] },
+      ...{ checkRuns: [], foreignCheckRuns: [], workflowRuns: [], statuses: [] },
     };
     world.repositories.push(state);
     world.notify();
@@ -124,13 +125,16 @@ export class SimulatedRepository {
     this.#state.roles.set(login, role);
   }
 
-  /** A person's fine-grained token for this repository. It can do no more than their role allows now. */
-  tokenOf(login: string): string {
+  /** A person's fine-grained token for this repository and the others. It can do no more than their role allows now. */
+  tokenOf(login: string, others: { id: number }[] = []): string {
     const role = this.#state.roles.get(login) ?? 'none';
     const level = ['admin', 'maintain', 'write'].includes(role) ? 'write' : 'read';
-    const permissions = { metadata: 'read', contents: level, issues: level, pull_requests: level } as const;
-    const { installationId, id } = this;
-    return this.#simulation.tokens.issuePersonal({ installationId, repositoryIds: [id], permissions, login });
+    // Such a token cannot be given `checks`.
+    const reading = { metadata: 'read', actions: 'read', statuses: 'read' } as const;
+    const permissions = { ...reading, contents: level, issues: level, pull_requests: level } as const;
+    const repositoryIds = [this, ...others].map(({ id }) => id);
+    const { installationId } = this;
+    return this.#simulation.tokens.issuePersonal({ installationId, repositoryIds, permissions, login });
   }
 
   push({ branch, ...options }: PushOptions & { branch: string }): Promise<string> {
@@ -175,11 +179,16 @@ export class SimulatedRepository {
     };
   }
 
-  /** Uploads a file and gives its link. Without bytes, the link is dead. */
-  attach(bytes: Buffer | undefined): string {
-    const uuid = randomUUID();
-    if (bytes) this.#state.attachments.set(uuid, bytes);
-    return attachmentUrl(this.#simulation.world, uuid);
+  /** Uploads an image, or with a name any other file, and gives its link. Without bytes, the link is dead. */
+  attach(bytes: Buffer | undefined, name?: string): string {
+    const key = name ? `${this.#simulation.world.nextId()}/${encodeURIComponent(name)}` : randomUUID();
+    if (bytes) this.#state.attachments.set(key, bytes);
+    return attachmentUrl(this.#simulation.world, key);
+  }
+
+  addStatus(status: Omit<CommitStatus, 'id' | 'createdAt'>): void {
+    const { world } = this.#simulation;
+    this.#state.statuses.push({ ...status, id: world.nextId(), createdAt: world.now() });
   }
 
   /** The content in Git LFS, by oid. */

@@ -54,7 +54,7 @@ function jobJson(world: World, repository: Repository, run: WorkflowRun, job: Jo
   const { api, html } = repositoryUrls(world, repository);
   const steps = [
     { name: 'Set up job', conclusion: 'success' },
-    ...(job.failedStep ? [{ name: job.failedStep, conclusion: 'failure' }] : []),
+    ...(job.failedSteps ?? []).map((name) => ({ name, conclusion: 'failure' })),
     { name: 'Complete job', conclusion: 'success' },
   ];
   return {

@@ -1,6 +1,7 @@
 import { announce } from '../announce.ts';
 import { found, Refusal, Violation } from '../http/exchange.ts';
 import { appIdOf, checkRunJson } from '../json/checks.ts';
+import { repositoryUrls } from '../json/repositories.ts';
 import type { CheckRun, Repository } from '../state.ts';
 import type { World } from '../world.ts';
 import { type Call, type Reply, type Routes, repositoryOf, type Sent } from './call.ts';
@@ -76,7 +77,7 @@ function runInPath(call: Call, repository: Repository): CheckRun {
   return found(repository.checkRuns.find(({ id }) => id === Number(call.param('check_run_id'))));
 }
 
-async function commitOf({ git }: Repository, ref: string): Promise<string> {
+export async function commitOf({ git }: Repository, ref: string): Promise<string> {
   const isCommit = (await git.typeOf(ref)) === 'commit';
   const sha = isCommit ? ref : (git.refs().get(`refs/heads/${ref}`) ?? git.refs().get(`refs/${ref}`));
   if (!sha) throw new Refusal(422, `No commit found for SHA: ${ref}`);
@@ -139,6 +140,17 @@ export const checkRoutes = {
   'checks/create': create,
   'checks/update': update,
   'checks/list-for-ref': list,
+
+  'checks/list-annotations'(call: Call): Promise<Reply> {
+    const repository = repositoryOf(call, 'checks', 'read');
+    const runs = [...repository.checkRuns, ...repository.foreignCheckRuns];
+    const { annotations, headSha } = found(runs.find(({ id }) => id === Number(call.param('check_run_id'))));
+    return pageOf(call, annotations, ({ path, startLine, endLine, level, title = null, message }) => ({
+      ...{ path, start_line: startLine, end_line: endLine, start_column: null, end_column: null },
+      ...{ annotation_level: level, title, message, raw_details: null },
+      blob_href: `${repositoryUrls(call.world, repository).html}/blob/${headSha}/${path}`,
+    }));
+  },
 
   'checks/get'(call: Call): Reply {
     const repository = repositoryOf(call, 'checks', 'read');

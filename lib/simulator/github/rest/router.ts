@@ -13,6 +13,7 @@ import { pullRoutes } from './pulls.ts';
 import { refRoutes } from './refs.ts';
 import { repositoryRoutes } from './repositories.ts';
 import { reviewRoutes } from './reviews.ts';
+import { statusRoutes } from './statuses.ts';
 
 const handlers: Required<Routes> = {
   ...appRoutes,
@@ -26,6 +27,7 @@ const handlers: Required<Routes> = {
   ...objectRoutes,
   ...refRoutes,
   ...actionRoutes,
+  ...statusRoutes,
 };
 
 /** Methods and paths come from GitHub's description. Only refs and files' paths may hold slashes. */

@@ -1,7 +1,7 @@
 import nock from 'nock';
 import { describe, expect, test } from 'vitest';
-import { isAttachment } from '../../lib/infra/github/attachments.ts';
 import { webUrlOf } from '../../lib/infra/github/http/octokit.ts';
+import { isAttachment } from '../../lib/infra/github/uploads/addresses.ts';
 import { connect, REF, stalledHost, withMockGitHub } from './mock-github.ts';
 
 withMockGitHub();
@@ -16,6 +16,12 @@ describe('the host rule', () => {
     [cloud, 'https://user-images.githubusercontent.com/1/2.png'],
     [cloud, 'https://private-user-images.githubusercontent.com/1/2.png?jwt=a'],
     [cloud, 'https://github-production-user-asset-6210df.s3.amazonaws.com/1/2.png?X-Amz-Expires=300'],
+    [cloud, 'https://github.com/user-attachments/files/12/crash.log'],
+    [cloud, 'https://github.com/acme/widgets/files/12/crash.log'],
+    [
+      cloud,
+      'https://objects.githubusercontent.com/github-production-repository-file-5c1aeb/1/2?X-Amz-Expires=300',
+    ],
     [server, 'https://git.acme.test/user-attachments/assets/0b-7a'],
     [server, 'https://git.acme.test/storage/user/5/files/0b-7a'],
     [server, 'https://media.git.acme.test/user/5/files/0b-7a?token=a'],
@@ -33,6 +39,7 @@ describe('the host rule', () => {
     [cloud, 'https://github.com@elsewhere.test/user-attachments/assets/0b-7a'],
     [cloud, 'https://name:word@github.com/user-attachments/assets/0b-7a'],
     [cloud, 'https://github-production-user-asset-other.s3.amazonaws.com/1/2.png'],
+    [cloud, 'https://objects.githubusercontent.com/github-production-release-asset-2e65be/1/2'],
     [cloud, 'blob:https://user-images.githubusercontent.com/1'],
     [cloud, 'data:image/png;base64,AAAA'],
     [cloud, '/user-attachments/assets/0b-7a'],
@@ -57,7 +64,46 @@ describe('downloads', () => {
   const path = (name) => `/user-attachments/assets/${name}`;
   const img = (name) => `<img alt="a > b" src="${WEB}${path(name)}">`;
   const serve = (name) => nock(WEB, { badheaders: ['authorization'] }).get(path(name));
-  const images = (html, options = {}) => connect(options).repository(REF).images(html);
+  const uploads = (documents, options = {}) => connect(options).repository(REF).uploads(documents);
+
+  async function images(pages, options = {}) {
+    const { images, skipped } = await uploads(
+      pages.map((html) => ({ html })),
+      options,
+    );
+    return {
+      images: images.map(({ from, ...image }) => image),
+      skipped: skipped.map(({ reason }) => reason),
+    };
+  }
+
+  test('a text file is read in its encoding, under a name that is safe, and within the limits', async () => {
+    const files = {
+      '..%2F%24(id)%20%E6%97%A5.log': Buffer.from('\uFEFFline\r\n', 'utf16le'),
+      'bom.txt': Buffer.from('\uFEFFé'),
+      'large.log': Buffer.alloc(1_000_001, 'a'),
+      'a.zip': Buffer.from('PK\x03\x04\0'),
+      'a.pdf': Buffer.from('%PDF-1.7'),
+    };
+    const link = (name) => `/user-attachments/files/1/${name.replace('(id)', '%28id%29')}`;
+    for (const [name, bytes] of Object.entries(files))
+      nock(WEB, { badheaders: ['authorization'] })
+        .get(link(name))
+        .reply(200, bytes);
+    const names = [...Object.keys(files), 'bom.txt', 'sixth.log'];
+    expect(await uploads(names.map((name) => ({ text: `See ${WEB}${link(name)}.` })))).toMatchObject({
+      files: [
+        { name: '.._id_.log', text: 'line\r\n', from: 0 },
+        { name: 'bom.txt', text: 'é', from: 1 },
+      ],
+      skipped: [
+        { name: 'the file large.log', reason: 'is larger than 1 MB' },
+        { name: 'the file a.zip', reason: 'is not text' },
+        { name: 'the file a.pdf', reason: 'is not text' },
+        { name: 'the file sixth.log', reason: 'is past the limit of 5 files' },
+      ],
+    });
+  });
 
   test('the bytes tell the type, and a bad image spoils no other', async () => {
     serve('a').reply(200, GIF, { 'content-type': 'image/png' });
@@ -75,11 +121,11 @@ describe('downloads', () => {
         { extension: 'webp', bytes: WEBP },
       ],
       skipped: [
-        'image 2 is not on GitHub',
-        'image 3 could not be downloaded (404)',
-        'image 6 is not a PNG, JPEG, GIF or WebP',
-        'image 7 is not a PNG, JPEG, GIF or WebP',
-        'image 8 could not be downloaded (connection failed)',
+        'is not on GitHub',
+        'could not be downloaded (404)',
+        'is not a PNG, JPEG, GIF or WebP',
+        'is not a PNG, JPEG, GIF or WebP',
+        'could not be downloaded (connection failed)',
       ],
     });
   });
@@ -104,8 +150,8 @@ describe('downloads', () => {
     expect(await images(['a', 'b', 'c'].map(img))).toEqual({
       images: [{ extension: 'png', bytes: PNG }],
       skipped: [
-        'image 2 could not be downloaded (redirected to a sign-in page or another site)',
-        'image 3 could not be downloaded (too many redirects)',
+        'could not be downloaded (redirected to a sign-in page or another site)',
+        'could not be downloaded (too many redirects)',
       ],
     });
   });
@@ -115,14 +161,14 @@ describe('downloads', () => {
     serve('b').reply(200, Buffer.concat([PNG], 3_500_001));
     const result = await images(['a', 'b'].map(img));
     expect(result.images.map(({ bytes }) => bytes.length)).toEqual([3_500_000]);
-    expect(result.skipped).toEqual(['image 2 is larger than 3.5 MB']);
+    expect(result.skipped).toEqual(['is larger than 3.5 MB']);
   });
 
   test('a ninth is not fetched', async () => {
     for (const name of 'abcdefgh') serve(name).reply(200, PNG);
     const result = await images([...'abcdefghi'].map(img));
     expect(result.images).toHaveLength(8);
-    expect(result.skipped).toEqual(['image 9 is past the limit of 8 images']);
+    expect(result.skipped).toEqual(['is past the limit of 8 images']);
   });
 
   test('one that stops halfway meets the deadline', async () => {
@@ -130,7 +176,7 @@ describe('downloads', () => {
     const html = [`<img src="http://${host}${path('a')}">`];
     expect(await images(html, { apiUrl: `http://${host}/api/v3`, deadlineMs: 300 })).toEqual({
       images: [],
-      skipped: ['image 1 could not be downloaded (too slow)'],
+      skipped: ['could not be downloaded (too slow)'],
     });
   });
 });

@@ -1,0 +1,63 @@
+import type { TaskCommand } from '../commands/table.ts';
+
+/** One comment, as the agent is given it. */
+export interface Said {
+  id: number;
+  author: string;
+  text: string;
+}
+
+/** An inline thread, or the body of a review. */
+export interface Feedback {
+  /** The id of an inline thread's first comment. */
+  thread?: number;
+  /** Such as `src/a.ts, lines 3-5`. Absent for the body of a review. */
+  place?: string;
+  hunk?: string;
+  said: Said[];
+}
+
+export interface Failure {
+  name: string;
+  /** One for each failed step, and for whatever else tells the cause. */
+  reports: { title: string; text?: string }[];
+}
+
+export interface IssueText {
+  /** Such as `#12` or `acme/widgets#12`. */
+  label: string;
+  kind: 'issue' | 'pull request';
+  isOpen: boolean;
+  /** By the request. Otherwise the pull request closes it. */
+  isNamed: boolean;
+  /** Its title and description, unless they are left out. */
+  opening?: Said;
+  discussion: Said[];
+}
+
+export interface AttachedFile {
+  name: string;
+  /** Such as `a comment by octocat`. */
+  where: string;
+  text: string;
+}
+
+/** What the agent's input is made from: visible text, already redacted, by people whom Lathe listens to. */
+export interface Material {
+  command: TaskCommand;
+  instructions: string;
+  preface?: string;
+  plan?: string;
+  /** A direct task has none. */
+  subject?: { kind: IssueText['kind']; title: string; description: string };
+  /** The inline thread in which the command was written. */
+  here?: Feedback;
+  /** The threads, reviews and comments that the request links to. */
+  linked: Feedback[];
+  unresolved: Feedback[];
+  failures: Failure[];
+  issues: IssueText[];
+  /** Oldest first. */
+  discussion: Said[];
+  files: AttachedFile[];
+}

@@ -1,0 +1,103 @@
+import { openingWords } from '../../domain/commands/parse.ts';
+import type { Material } from '../../domain/context/material.ts';
+import { isIn, type Reference } from '../../domain/context/references.ts';
+import type { Remark } from '../../infra/github/github.ts';
+import { isMereCommand } from './comment-filter.ts';
+import { changeRequests, pointedFeedback, unresolvedFeedback } from './feedback.ts';
+import type { Reading } from './linked-issues.ts';
+import { type Conversation, linkedRemarks } from './linked-remarks.ts';
+
+const NEWEST_COMMENTS = 100;
+
+interface Asking {
+  /** The comment that holds the command. */
+  own?: Remark;
+  inlineThread?: number;
+  /** All that the request refers to, here or elsewhere. */
+  references: Reference[];
+  /** Those of Lathe's reviews that nothing has been done about. */
+  ownRuns: string[];
+}
+
+type Sorted = Pick<Material, 'here' | 'linked' | 'unresolved' | 'discussion'> & {
+  /** The command is a reply, and what it replies to cannot be given. */
+  lacksThread: boolean;
+};
+
+export async function readConversation(
+  { client }: Pick<Reading, 'client'>,
+  number: number,
+  isPullRequest: boolean,
+): Promise<Conversation> {
+  const [remarks, reviews, threads] = await Promise.all([
+    client.remarks(number),
+    isPullRequest ? client.reviews(number) : [],
+    isPullRequest ? client.reviewThreads(number) : [],
+  ]);
+  return { number, remarks, reviews, threads };
+}
+
+/** Gives each comment one place: the nearest to the request that it has a claim to. */
+export async function sortConversation(
+  reading: Reading,
+  conversation: Conversation,
+  { own, inlineThread, references, ownRuns }: Asking,
+): Promise<Sorted> {
+  const { commentFilter, home } = reading;
+  const thread = conversation.threads.find(({ remarks }) => remarks[0]?.id === inlineThread);
+  const links = references.filter((link) => isIn(link, home) && link.number === conversation.number);
+  const linkedIds = links.flatMap(({ remark }) => (remark?.kind === 'inline' ? remark.id : []));
+  const here =
+    thread &&
+    (await pointedFeedback(commentFilter, thread, { subjectAuthor: conversation.author, linkedIds }));
+  const { linked, rest } = await linkedRemarks(
+    reading,
+    { ...conversation, threads: conversation.threads.filter((other) => other !== thread) },
+    links.filter(({ remark }) => !thread?.remarks.some(({ id }) => id === remark?.id)),
+  );
+  // The command's own comment is in the request already, unless something stands before the command.
+  const others = withoutComment(rest, own && openingWords(own.body) !== undefined ? own : undefined);
+  const unresolved = await unresolvedFeedback(commentFilter, { ...others, ownRuns });
+  const first = thread?.remarks[0];
+  const isBeheaded = first && !isMereCommand(first.body) && here?.said[0]?.id !== first.id;
+  return {
+    here: here?.said[0] && here,
+    linked,
+    unresolved,
+    discussion: await discussionOf(others, reading),
+    lacksThread: inlineThread !== undefined && Boolean(!here?.said[0] || isBeheaded),
+  };
+}
+
+function withoutComment(conversation: Conversation, own: Remark | undefined): Conversation {
+  return {
+    ...conversation,
+    remarks: conversation.remarks.filter((remark) => remark !== own),
+    reviews: conversation.reviews.map((review) => (review === own ? { ...review, body: '' } : review)),
+  };
+}
+
+/** The comments, and what was said in reviews. REST does not tell when a review was edited, so a guest's stays out. */
+async function discussionOf(
+  { author, remarks, reviews }: Conversation,
+  { commentFilter }: Reading,
+): Promise<Material['discussion']> {
+  const standing = changeRequests(reviews);
+  const asides = reviews.filter(
+    (review) => review.body && review.authorKind !== 'own' && !standing.includes(review),
+  );
+  const dismissed = asides.filter(({ state }) => state === 'dismissed');
+  const all = [...remarks, ...asides.filter((review) => !dismissed.includes(review))]
+    .filter(({ authorKind }) => authorKind !== 'own')
+    .sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
+  commentFilter.leaveOut(
+    dismissed.length > 0 && `${dismissed.length} review(s) that were dismissed`,
+    all.length > NEWEST_COMMENTS && `the ${all.length - NEWEST_COMMENTS} oldest comment(s)`,
+  );
+  const discussion: Material['discussion'] = [];
+  for (const remark of all.slice(-NEWEST_COMMENTS))
+    discussion.push(
+      ...(await commentFilter.keep([remark], { authors: remarks.includes(remark) ? [author] : [] })),
+    );
+  return discussion;
+}
