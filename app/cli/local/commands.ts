@@ -74,6 +74,23 @@ export function addLocalCommands(lathe: Command, host: Host): { harness: Command
       run(async (at) => (await import('./waiting.ts')).answer(at, name, words.join(' '), flags)),
     );
 
+  command(
+    'steer',
+    'give a message to an agent that is at work',
+    'steer "Leave the tests alone"',
+    'steer pr-12 "Use UTF-8"',
+  )
+    .usage('[run] "<text>"')
+    .argument('<text...>', 'your message, after the run if several are at work')
+    .action((words) => run(async (at) => (await import('./steer.ts')).steer(at, words)));
+
+  withAgentOptions(
+    command('retry', 'go on after a cancel, a limit or a failure', 'retry', 'retry --budget 5 pr-12'),
+  )
+    .option('--fresh', 'start over, without the edits so far')
+    .argument('[run]', 'its id or its subject; by default the one that stopped last')
+    .action((name, flags) => run(async (at) => (await import('./retry.ts')).retry(at, name, flags)));
+
   command('discard', 'give up a run that waits, with its unpublished work', 'discard pr-12')
     .argument('<run>', RUN)
     .action((name) => run(async (at) => (await import('./waiting.ts')).discard(at, name)));

@@ -26,6 +26,7 @@ export function narrate(screen: Screen, redactor: Redactor): Pick<CliContext, 'o
       );
     },
     onAgentEvent(event) {
+      if (event.kind === 'delivered') screen.note(`Delivered to the agent: ${oneLine(event.text)}`);
       const doing = doingOf(event);
       if (doing) screen.detail(oneLine(redactor.redactQuickly(doing)));
     },

@@ -16,7 +16,7 @@ import type { RunReport } from '../../../lib/domain/outcome/report.ts';
 import { failureIn, testsRecord } from '../../../lib/domain/outcome/verification.ts';
 import { ORIGIN } from '../../../lib/local/clone/clone.ts';
 import type { LocalProject } from '../../../lib/local/project.ts';
-import { isSuccess, type SegmentResult } from '../../../lib/local/runs/run-segment.ts';
+import { canBeRetried, isSuccess, type SegmentResult } from '../../../lib/local/runs/run-segment.ts';
 import { type SavedRun, waitingFor } from '../../../lib/local/runs/saved-runs.ts';
 import type { Task } from '../../../lib/task/pipeline/task.ts';
 import { holdLines, showDiff } from './decisions.ts';
@@ -50,9 +50,13 @@ export function printResult(screen: Screen, project: LocalProject, ended: Segmen
       ...listed(tests, ({ name, note }) => [name, note].filter(Boolean).join(': ')),
     ]),
     notesOn(report),
+    ended.undelivered > 0 ? [`${ended.undelivered} message(s) did not reach the agent.`] : [],
     ended.kept.map(({ name, path }) => `Kept in ${screen.path(path)}: ${DOWNLOADS[name]}.`),
     [columns(factsOf(screen, project, ended))],
     nextStep(screen, project, ended),
+    canBeRetried(run)
+      ? ['To have the agent go on, or with --fresh start over:', indented(`lathe retry ${run.task.runId}`)]
+      : [],
   ];
   for (const lines of sections) if (lines.length > 0) screen.print(['', ...lines].join('\n'));
   if (diff) showDiff(screen, diff);

@@ -6,6 +6,7 @@ import { comparisonText } from './evaluation.ts';
 import { mergeSentences } from './merge.ts';
 import { planMarkdown } from './plan/plan.ts';
 import { budgetLimitText } from './receipt.ts';
+import { goOnText } from './retry.ts';
 import { findingText, stoppedText } from './secrets.ts';
 import { reflectionText, reflectionTitle } from './skill-pull.ts';
 import { linksOf } from './text/file-links.ts';
@@ -17,6 +18,7 @@ import { verdict } from './verification.ts';
 const RETRY = 'Comment `/lathe retry` to try again.';
 
 const AFTER_A_LIMIT = 'A retry has the same limits, so consider asking for less at a time.';
+const RAISE_THE_BUDGET = "With `--budget`, a retry can have up to the policy's limit.";
 
 const ANSWER_BYTES = 16_000;
 const HOLD_PATHS = 5;
@@ -149,12 +151,21 @@ export function outcomeText(report: RunReport, payload: TaskPayload): string | u
       return 'Nothing was pushed. Ask again, with what it says is missing.';
     case 'agent-failed':
     case 'error':
-      return paragraphs(fenced(cut(outcome.reason, 4000)), `Nothing was pushed. ${RETRY}`);
+      return paragraphs(
+        fenced(cut(outcome.reason, 4000)),
+        `Nothing was pushed. ${goOnText(report, payload) ?? RETRY}`,
+      );
     case 'limit-hit':
-      return `${limitText(outcome.limit, payload, spending)} Nothing was pushed. ${AFTER_A_LIMIT}`;
+      return `${limitText(outcome.limit, payload, spending)} Nothing was pushed. ${afterLimit(outcome.limit, report, payload)}`;
     case 'canceled':
       return undefined;
   }
+}
+
+function afterLimit(limit: Limit, report: RunReport, payload: TaskPayload): string {
+  const mayRaise = limit === 'budget' && payload.flags.budgetUsd !== undefined;
+  const advice = [goOnText(report, payload), mayRaise && RAISE_THE_BUDGET].filter(Boolean);
+  return advice.join(' ') || AFTER_A_LIMIT;
 }
 
 function mergeText(report: RunReport, { target }: TaskPayload): string | undefined {

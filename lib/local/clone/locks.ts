@@ -14,7 +14,7 @@ export async function claimLocally(
   return release;
 }
 
-async function isHolderAlive(path: string): Promise<boolean> {
+export async function isHolderAlive(path: string): Promise<boolean> {
   const lock = await stat(`${path}.lock`).catch(ignoreMissing);
   // After a restart of the machine, the number is some other program's.
   if (!lock || lock.mtimeMs < Date.now() - uptime() * 1000) return false;

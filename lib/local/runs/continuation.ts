@@ -27,7 +27,7 @@ export async function discardRun(clone: Clone, name: string): Promise<SavedRun> 
   const { subject } = run.task.source;
   const release = await claimLocally(lockOf(clone, subject), () => {});
   if (!release) throw subjectIsBusy(subject);
-  await runs.forget(run).finally(release);
+  await runs.forget(run.task).finally(release);
   return run;
 }
 

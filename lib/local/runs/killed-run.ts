@@ -6,13 +6,23 @@ import type { Task } from '../../task/pipeline/task.ts';
 import { ignoreMissing } from '../../util/files.ts';
 import { UserError } from '../../util/user-error.ts';
 import type { Clone } from '../clone/clone.ts';
+import { isHolderAlive } from '../clone/locks.ts';
 import { writeWhole } from '../ports/journal.ts';
+import { lockOf } from '../ports/resources.ts';
 import type { LocalProject } from '../project.ts';
 import { type SavedRun, SavedRuns } from './saved-runs.ts';
 
 /** From now on, what is in the subject's workspace is this run's. */
 export function takeWorkspace(clone: Clone, { runId, source }: Task): Promise<void> {
   return writeWhole(ownerFile(clone, source.subject), runId);
+}
+
+/** Whether a command is carrying the run out now. */
+export async function isAtWork(clone: Clone, { task: { runId, source } }: SavedRun): Promise<boolean> {
+  const owner = await readFile(ownerFile(clone, source.subject), 'utf8').catch(ignoreMissing);
+  if (owner !== runId || !(await isHolderAlive(lockOf(clone, source.subject)))) return false;
+  const saved = await new SavedRuns(clone).find(runId);
+  return saved !== undefined && !saved.report;
 }
 
 /** Whether it was cut short before its agent's work was saved. */

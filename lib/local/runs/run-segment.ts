@@ -5,8 +5,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { pullRequestFor } from '../../domain/messages/pages.ts';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { Download, RunReport } from '../../domain/outcome/report.ts';
+import { isUndelivered } from '../../domain/steering/message.ts';
 import { keepLesson } from '../../features/skills/local/lessons.ts';
 import type { PullLink } from '../../infra/github/github.ts';
+import { isCutShort } from '../../task/pipeline/produce/retry.ts';
 import { recall, recallDiff } from '../../task/pipeline/progress.ts';
 import { writeDownload } from '../../task/pipeline/record/downloads.ts';
 import { runTask } from '../../task/pipeline/run-task.ts';
@@ -20,6 +22,7 @@ import { type CliContext, localPorts, transcriptsFolder, workspaceOf } from '../
 import { isRemoteError, type LocalProject, orWarn } from '../project.ts';
 import { takeWorkspace } from './killed-run.ts';
 import { type SavedRun, waitingFor } from './saved-runs.ts';
+import { StoppedRuns } from './stopped-runs.ts';
 
 const ATTEMPTS = 3;
 const BACK_OFF = { firstMs: 500 };
@@ -31,6 +34,8 @@ export interface SegmentResult {
   report: RunReport;
   /** Of a held patch, whole. */
   diff?: string;
+  /** How many messages the agent has not been given. */
+  undelivered: number;
   pullRequest?: PullLink;
   /** Whether origin has the archive. Undefined with no remote. */
   isShared?: boolean;
@@ -44,6 +49,10 @@ export interface SegmentResult {
 export function isSuccess({ outcome }: RunReport): boolean {
   if (outcome.kind === 'reflected') return outcome.proposals.length === 0 || outcome.branch !== undefined;
   return SUCCESSES.includes(outcome.kind);
+}
+
+export function canBeRetried(run: SavedRun): boolean {
+  return run.request !== undefined && !waitingFor(run) && isCutShort(run.report?.outcome);
 }
 
 /** Takes one segment of a run through the pipeline, or on from where it was stopped. The subject must be claimed. */
@@ -61,7 +70,8 @@ export async function runSegment(cli: CliContext, run: SavedRun, cleanup: Cleanu
   const diff = report.outcome.kind === 'held' ? await recallDiff(ports.journal) : undefined;
   const kept = await keepDownloads(project, ended, ports.journal);
   if (!waitingFor(ended)) await keepLesson(project, task, report, await recall(ports.journal, 'work'));
-  await (waitingFor(ended) ? runs.save(ended) : runs.forget(ended));
+  const undelivered = (await runs.inbox(task).read()).filter(isUndelivered).length;
+  await putAway(cli, ended);
   const isShared = await share(project, task.keepsTranscripts);
   const isDone = isSuccess(report) && !waitingFor(ended);
   if (isDone && (cleanup === 'success' || (cleanup === 'process_success' && task.mode !== 'plan')))
@@ -69,10 +79,17 @@ export async function runSegment(cli: CliContext, run: SavedRun, cleanup: Cleanu
   await orWarn(project.reporter, 'The cache is not repacked.', ports.mirror.tidy());
   const transcripts = task.keepsTranscripts ? undefined : transcriptsFolder(project, task);
   return {
-    ...{ run: ended, report, diff, pullRequest, isShared, kept },
+    ...{ run: ended, report, diff, undelivered, pullRequest, isShared, kept },
     workspace: workspace && existsSync(workspace) ? workspace : undefined,
     transcripts: transcripts && existsSync(transcripts) ? transcripts : undefined,
   };
+}
+
+async function putAway({ project, runs }: CliContext, run: SavedRun): Promise<void> {
+  const stopped = new StoppedRuns(project.clone);
+  if (canBeRetried(run)) await stopped.takeFrom(runs, run);
+  else await (waitingFor(run) ? runs.save(run) : runs.forget(run.task));
+  if (run.retries) await stopped.forget(run.retries);
 }
 
 /** They outlast the run's journal and its workspace. */

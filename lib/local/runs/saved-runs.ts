@@ -12,6 +12,7 @@ import { LOCAL_RUNNER_NAMES } from '../../util/settings/runner-names.ts';
 import { SANDBOX_NAMES } from '../../util/settings/sandbox-names.ts';
 import { UserError } from '../../util/user-error.ts';
 import type { Clone } from '../clone/clone.ts';
+import { FileInbox } from '../ports/inbox.ts';
 import { openJournal, writeWhole } from '../ports/journal.ts';
 
 const text = z.string();
@@ -56,6 +57,19 @@ const SavedTask: z.ZodType<Task> = z.object({
 const SavedRun = z.object({
   schema_version: z.literal(1),
   task: SavedTask,
+  /** What was typed, for `lathe retry`. */
+  request: z
+    .object({
+      mode: z.enum(['process', 'update', 'plan', 'harness']),
+      on: z.object({ type: z.enum(['pr', 'issue']), number: z.number() }).optional(),
+      instructions: text,
+      model: text.optional(),
+      budgetUsd: z.number().optional(),
+      isFresh: z.boolean().optional(),
+    })
+    .optional(),
+  /** The stopped run that this one replaces. With a `continuation`, it goes on from that one's segment `leg`. */
+  retries: z.object({ runId: text, leg: z.number() }).optional(),
   sandbox: z.enum(SANDBOX_NAMES),
   /** In base64, by file name. */
   images: z.record(text, text),
@@ -88,15 +102,15 @@ export function waitingFor({ report }: SavedRun): Waiting | undefined {
 
 /** The runs that are not finished. They are in the clone's git directory, since a held patch is nowhere else. */
 export class SavedRuns {
-  readonly #folder: string;
+  readonly folder: string;
 
-  constructor(clone: Clone) {
-    this.#folder = clone.statePath('runs');
+  constructor(clone: Clone, name = 'runs') {
+    this.folder = clone.statePath(name);
   }
 
   async all(): Promise<SavedRun[]> {
-    const ids = (await readdir(this.#folder).catch(ignoreMissing)) ?? [];
-    return (await Promise.all(ids.map((id) => this.#read(id)))).filter((run) => run !== undefined);
+    const ids = (await readdir(this.folder).catch(ignoreMissing)) ?? [];
+    return (await Promise.all(ids.map((id) => this.find(id)))).filter((run) => run !== undefined);
   }
 
   /** By its id, or by its subject if it is the only one there. */
@@ -111,19 +125,23 @@ export class SavedRuns {
   }
 
   save(run: SavedRun): Promise<void> {
-    return writeWhole(join(this.#folder, run.task.runId, 'run.json'), JSON.stringify(run));
+    return writeWhole(join(this.folder, run.task.runId, 'run.json'), JSON.stringify(run));
   }
 
   journal({ runId, leg }: Pick<Task, 'runId' | 'leg'>): Promise<Journal> {
-    return openJournal(join(this.#folder, runId, `leg-${leg}`));
+    return openJournal(join(this.folder, runId, `leg-${leg}`));
   }
 
-  forget({ task }: SavedRun): Promise<void> {
-    return rm(join(this.#folder, task.runId), { recursive: true, force: true });
+  inbox({ runId, leg }: Pick<Task, 'runId' | 'leg'>): FileInbox {
+    return new FileInbox(join(this.folder, runId, 'inbox'), leg);
   }
 
-  async #read(id: string): Promise<SavedRun | undefined> {
-    const path = join(this.#folder, id, 'run.json');
+  forget({ runId }: Pick<Task, 'runId'>): Promise<void> {
+    return rm(join(this.folder, runId), { recursive: true, force: true });
+  }
+
+  async find(id: string): Promise<SavedRun | undefined> {
+    const path = join(this.folder, id, 'run.json');
     const json = await readFile(path, 'utf8').catch(ignoreMissing);
     try {
       return json === undefined ? undefined : SavedRun.parse(JSON.parse(json));

@@ -1,5 +1,6 @@
 import type { Outcome } from '../../../domain/outcome/outcome.ts';
 import type { Message } from '../../../domain/steering/message.ts';
+import { MODES } from '../modes.ts';
 import { knowingSecrets } from '../produce/inspect.ts';
 import { keepDraft } from '../produce/produce.ts';
 import { isCutShort } from '../produce/retry.ts';
@@ -31,9 +32,10 @@ export async function heedAndVerify(task: Task, produced: Work, ports: TaskPorts
 }
 
 /** After a question the messages go with its answer, and after a cancel or a limit with a retry. */
-function needsTurn({ continuation }: Task, work: Work, messages: Message[]): boolean {
-  const hasStopped = work.outcome?.kind === 'needs-input' || isCutShort(work.outcome);
-  return !hasStopped && continuation?.kind !== 'publish' && unheardIn(work, messages).length > 0;
+function needsTurn({ continuation, mode }: Task, work: Work, messages: Message[]): boolean {
+  if (work.outcome?.kind === 'needs-input' || isCutShort(work.outcome)) return false;
+  const hasNothingToMerge = MODES[mode].mergesBase && !work.change?.merge;
+  return !hasNothingToMerge && continuation?.kind !== 'publish' && unheardIn(work, messages).length > 0;
 }
 
 /** If the agent cannot finish it, the run ends that way, and what it had done is kept. */
