@@ -7,7 +7,7 @@ import { sharedStage } from '../scenarios/support/stage.ts';
 const stage = sharedStage();
 const DONE = { finish: { status: 'done', summary: 'Done.' } };
 const PUSHED = 'Pushed, not verified';
-const COSTLY = { inputTokens: 1_000_000, outputTokens: 0 };
+const COSTLY = { inputTokens: 50_000, outputTokens: 0 };
 /** Stalls in a checkout that lacks its first edit. */
 const HALVES = 'if [ -e half ]; then touch rest; else touch half; ask_model; fi';
 
@@ -109,7 +109,7 @@ test('a retry that is written with the cancel still gets the edits', async () =>
 
 test('after the budget is spent, a retry with a larger one goes on in the same conversation', async () => {
   const pr = await stage.pullRequest();
-  const first = await pr.carryOut('/lathe process --yes --runner claude-p-stream --budget 1 count', {
+  const first = await pr.carryOut('/lathe process --yes --runner claude-p-stream --budget 0.1 count', {
     script: [{ shell: 'node -p "1234 * 2" | tee number', usage: COSTLY }],
   });
   expect([first.title, first.body]).toEqual(['Stopped at a limit', expect.stringContaining('`--budget`')]);

@@ -51,7 +51,7 @@ const TABLE = {
   retry: {
     help: {
       takes: '[id] [flags]',
-      does: 'Repeats the request that ended last. After a cancel or a limit it goes on from the edits so far, unless `--fresh`',
+      does: 'Repeats the request that ended last. After a cancel or a limit it goes on from the edits so far',
     },
     from: STATES.filter(isFinished),
     means: 'the-latest-task',

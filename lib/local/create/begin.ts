@@ -73,7 +73,19 @@ export async function beginRun(
     requester: user,
     approver: user,
   };
-  return { ...newRun(task, settings.sandbox.kind, images), contextFiles, learning };
+  return {
+    ...newRun(task, settings.sandbox.kind, images),
+    contextFiles,
+    learning,
+    request: await toRepeat(project, request),
+  };
+}
+
+/** A reflection is not retried. */
+async function toRepeat({ redactor }: LocalProject, request: LocalRequest): Promise<SavedRun['request']> {
+  const { mode, on, instructions, model, budgetUsd, isFresh } = request;
+  if (mode === 'reflect') return undefined;
+  return { mode, on, instructions: await redactor.redact(instructions), model, budgetUsd, isFresh };
 }
 
 function freeze(project: LocalProject, resources: LocalResources, request: LocalRequest): Promise<Frozen> {

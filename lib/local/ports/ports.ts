@@ -15,6 +15,7 @@ import { mirrorOfClone } from '../clone/mirror.ts';
 import { accessOf, withdrawalOf } from '../create/freeze-github.ts';
 import type { LocalProject } from '../project.ts';
 import type { SavedRun, SavedRuns } from '../runs/saved-runs.ts';
+import { StoppedRuns } from '../runs/stopped-runs.ts';
 import { writeWhole } from './journal.ts';
 import { dailyMeter } from './meter.ts';
 import type { LocalResources } from './resources.ts';
@@ -37,6 +38,8 @@ export async function localPorts(cli: CliContext, run: SavedRun): Promise<Omit<C
   const { task } = run;
   const { mirror, archiver } = await openMirror(cli, task);
   const author = await clone.author();
+  const inbox = runs.inbox(task);
+  await inbox.open();
   const images = Object.entries(run.images).map(([name, bytes]) => [name, Buffer.from(bytes, 'base64')]);
   return {
     mirror,
@@ -48,7 +51,8 @@ export async function localPorts(cli: CliContext, run: SavedRun): Promise<Omit<C
     runAgent: agentRunner(cli, run),
     redactor,
     journal: reportingSteps(await runs.journal(task), (step) => cli.onStep(step, task)),
-    earlier: task.leg > 1 ? await runs.journal({ ...task, leg: task.leg - 1 }) : undefined,
+    earlier: await earlierJournal(cli, run),
+    inbox,
     images: async () => Object.fromEntries(images),
     meter: meterWithin(dailyMeter(project, task.policy), task.limits.budgetUsd, run),
     contextFiles: async () => run.learning?.handouts ?? run.contextFiles ?? {},
@@ -62,6 +66,14 @@ export async function localPorts(cli: CliContext, run: SavedRun): Promise<Omit<C
     signal,
     provenance: async () => ({ approval: 'granted_by_invocation' }),
   };
+}
+
+async function earlierJournal(
+  { project, runs }: CliContext,
+  { task, retries }: SavedRun,
+): Promise<Journal | undefined> {
+  if (task.leg > 1) return runs.journal({ ...task, leg: task.leg - 1 });
+  return retries && task.continuation && new StoppedRuns(project.clone).journal(retries);
 }
 
 /** None in the checkout for a fork, since the user's next test run would find its code there, and run it. */
