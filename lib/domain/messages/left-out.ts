@@ -6,6 +6,7 @@ import { bullets, code, paragraphs } from './text/markdown.ts';
 const DROPPED_BECAUSE: Record<DroppedEdit['because'], string> = {
   filtered: 'a filtered path',
   lfs: 'belongs in Git LFS',
+  encrypted: 'git would encrypt it, and Lathe has no key',
   'too-large': 'too large to keep',
   ignored: 'git ignores it',
   'ignored-too-large': 'git ignores it, and it is too large to keep',

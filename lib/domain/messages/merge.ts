@@ -9,7 +9,7 @@ export function mergeSentences(
 ): string | undefined {
   const merged = 'merged' in outcome ? outcome.merged : undefined;
   if (!merged) return undefined;
-  const merges = `It merges ${name(shortSha(merged))} of ${name(base)}.`;
+  const merges = `It merges ${name(shortSha(merged))} of ${name(merge?.branch ?? base)}.`;
   if (merge?.isGitsOwn) return `${merges} Git had no conflict, and no agent ran.`;
   const { first = [], total = 0 } = merge?.conflicts ?? {};
   const few = first.slice(0, 10).map(name);

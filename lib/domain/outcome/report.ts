@@ -22,6 +22,7 @@ export const DroppedEdit = z.object({
   because: z.enum([
     'filtered',
     'lfs',
+    'encrypted',
     'too-large',
     'ignored',
     'ignored-too-large',
@@ -76,7 +77,9 @@ export const RunReport = z.object({
   dropped: excerptOf(DroppedEdit),
   testEdits: excerptOf(TestEdit),
   /** Of a run that merged the base, or was to. `isGitsOwn` if no agent had a part in it. */
-  merge: z.object({ conflicts: excerptOf(z.string()), isGitsOwn: z.boolean() }).optional(),
+  merge: z
+    .object({ branch: z.string(), conflicts: excerptOf(z.string()), isGitsOwn: z.boolean() })
+    .optional(),
   plan: Plan.optional(),
   improvement: Improvement.optional(),
   setup: SetupReport.optional(),

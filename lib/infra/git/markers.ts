@@ -28,13 +28,15 @@ export async function withMarkersLeft(
   const blobs = await readBlobs(dir, ids);
   const markersIn = (id?: string): string[] => blobs.get(id)?.toString('latin1').match(MARKER) ?? [];
   const versions = new Map(stages.map(({ stage, path, id }) => [`${stage}${path}`, id]));
+  const isGitsOwn = (marker: string): boolean => marker.includes(`> ${merged}`);
 
   function hasMarkerLeft(path: GitPath, id: string): boolean {
-    // A file that conflicted may have been moved or copied, and git's own markers name the commit.
-    if (!conflicted.has(path)) return markersIn(id).some((marker) => marker.includes(`> ${merged}`));
-    const [ancestor = [], ours = [], theirs = []] = [1, 2, 3].map((stage) =>
-      markersIn(versions.get(`${stage}${path}`)),
-    );
+    // A file that conflicted may have been moved or copied.
+    if (!conflicted.has(path)) return markersIn(id).some(isGitsOwn);
+    // Where both sides renamed a file, git stages it with its markers.
+    const [ancestor = [], ours = [], theirs = []] = [1, 2, 3]
+      .map((stage) => markersIn(versions.get(`${stage}${path}`)))
+      .map((markers) => (markers.some(isGitsOwn) ? [] : markers));
     const inBoth = subtract(ancestor, [...subtract(ancestor, ours), ...subtract(ancestor, theirs)]);
     return subtract(markersIn(id), subtract([...ours, ...theirs], inBoth)).length > 0;
   }

@@ -14,6 +14,7 @@ import {
   type Transport,
   transportTo,
 } from './remote.ts';
+import { followTags, type Tags } from './tags.ts';
 
 /** With the sparse walk, every archive would send its source snapshots again. */
 const CONFIG = '[core]\n\tquotePath = false\n[pack]\n\tuseSparse = false\n[gc]\n\tautoDetach = false\n';
@@ -75,6 +76,11 @@ export class Mirror implements GitDir {
       const id = await readFile(join(this.path, local), 'utf8').catch(() => git(this, ['rev-parse', local]));
       return id.trim();
     });
+  }
+
+  /** The remote's tags as they are now, with all that they lead to. */
+  tags(): Promise<Tags> {
+    return this.#oneAtATime(() => followTags(this, transportTo(this.remote)));
   }
 
   /** Makes sure of a commit that `ref` led to. */

@@ -32,6 +32,12 @@ export async function writeCommit(dir: GitDir, spec: CommitSpec): Promise<string
   return git(dir, ['commit-tree', ...parents, spec.tree], { input: `${spec.message}\n`, env });
 }
 
+/** For a commit that is never pushed. It has its parent's date, since tools make versions and file times from that. */
+export async function commitAfter(dir: GitDir, spec: CommitSpec & { parent: string }): Promise<string> {
+  const seconds = await gitFact(dir, ['show', '--no-patch', '--format=%ct'], [spec.parent]);
+  return writeCommit(dir, { ...spec, date: new Date(Number(seconds.toString()) * 1000) });
+}
+
 /** The id of a revision, or of `<revision>:<path>`, if there is one. */
 export function resolve(dir: GitDir, revision: string): Promise<string | undefined> {
   return gitOrNo(dir, ['rev-parse', '--verify', '--quiet', revision]);

@@ -26,6 +26,23 @@ export function collidesWith(paths: GitPath[]): (path: GitPath) => boolean {
     files.has(path) || folders.has(path) || foldersAbove(path).some((above) => files.has(above));
 }
 
+/** The fewest files and folders that hold all of these paths, and none of the `others` unless it is one of them. */
+export function topmostBeside(paths: GitPath[], others: GitPath[]): GitPath[] {
+  const inUse = new Set(others.flatMap(foldersAbove));
+  return [
+    ...new Set(
+      paths.map((path) => (foldersAbove(path).find((above) => !inUse.has(above)) ?? path) as GitPath),
+    ),
+  ];
+}
+
+/** A gitignore pattern for just this path and what lies below it. */
+export function exactPattern(path: GitPath): string {
+  return `/${pathText(path)
+    .replace(/[\\*?[ ]/g, '\\$&')
+    .replace(/[\r\n]/g, '?')}`;
+}
+
 function foldersAbove(path: GitPath): string[] {
   return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
 }

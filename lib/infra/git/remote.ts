@@ -14,9 +14,11 @@ export interface BranchUpdate {
   to: string;
 }
 
-/** A remote that is reached in some way of its own. The two do as `fetchRef` and `pushBranch` do. */
+/** A remote that is reached in some way of its own. Each does as the function of its name does. */
 export interface Transport {
   fetchRef(dir: GitDir, ref: string, into: string): Promise<boolean>;
+  /** Without it, the remote has no tags. */
+  fetchTags?(dir: GitDir): Promise<void>;
   pushBranch(dir: GitDir, update: BranchUpdate): Promise<PushResult>;
 }
 
@@ -37,23 +39,37 @@ export class RemoteError extends Error {
 }
 
 const SILENCE_MS = 5 * 60_000;
+const FETCH = [
+  'fetch',
+  '--progress',
+  '--no-tags',
+  '--no-recurse-submodules',
+  '--no-write-fetch-head',
+  '--no-auto-gc',
+];
+export const EVERY_TAG = '+refs/tags/*:refs/tags/*';
 
 export function transportTo(remote: Remote | Transport): Transport {
   if (!('url' in remote)) return remote;
   return {
     fetchRef: (dir, ref, into) => fetchRef(dir, remote, ref, into),
+    fetchTags: (dir) => fetchTags(dir, remote),
     pushBranch: (dir, update) => pushBranch(dir, remote, update),
   };
 }
 
 /** False when the remote has no such ref. */
 export async function fetchRef(dir: GitDir, remote: Remote, ref: string, into: string): Promise<boolean> {
-  const nothingElse = ['--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', '--no-auto-gc'];
-  const args = ['fetch', '--progress', ...nothingElse, '--', remote.url, `+${ref}:${into}`];
-  const answer = await exchange(dir, remote, 'read', args);
+  const answer = await exchange(dir, remote, 'read', [...FETCH, '--', remote.url, `+${ref}:${into}`]);
   if (answer.succeeded) return true;
   if (failureKind(answer.stderr) === 'missing-ref') return false;
   throw new RemoteError(`Could not fetch ${ref}: ${errorLinesIn(answer.stderr)}`);
+}
+
+/** Tags that were moved or deleted follow. */
+async function fetchTags(dir: GitDir, remote: Remote): Promise<void> {
+  const answer = await exchange(dir, remote, 'read', [...FETCH, '--prune', '--', remote.url, EVERY_TAG]);
+  if (!answer.succeeded) throw new RemoteError(`Could not fetch the tags: ${errorLinesIn(answer.stderr)}`);
 }
 
 /** Moves a branch only if it is still at `from`, or, with no `from`, does not exist yet. */

@@ -1,5 +1,5 @@
 import type { GitDir, GitError } from '../../infra/git/git.ts';
-import type { BranchUpdate, PushResult, Transport } from '../../infra/git/remote.ts';
+import { type BranchUpdate, EVERY_TAG, type PushResult, type Transport } from '../../infra/git/remote.ts';
 import { userGit } from '../../infra/git/user-git.ts';
 import { UserError } from '../../util/user-error.ts';
 import type { Clone } from './clone.ts';
@@ -15,6 +15,7 @@ export function transportToClone(
 ): Transport {
   return {
     fetchRef: (mirror, ref, into) => sendToMirror(clone, mirror, ref, into),
+    fetchTags: (mirror) => sendTags(clone, mirror),
     async pushBranch(mirror, update) {
       // Only version 2 serves a commit that no ref names.
       await userGit(clone, [...FETCH, '--', mirror.path, update.to], {
@@ -39,12 +40,27 @@ async function sendToMirror(clone: Clone, mirror: GitDir, ref: string, into: str
   const sha = await clone.commitAt(ref);
   if (!sha) return false;
   await userGit(clone, ['send-pack', '--quiet', '--signed=false', mirror.path, `+${sha}:${into}`]).catch(
-    (error: GitError) => {
-      if (error.kind !== 'partial-clone') throw error;
-      throw new UserError(
-        'This is a partial clone, and its remote did not give the missing files. Go online.',
-      );
-    },
+    explainPartialClone,
   );
   return true;
+}
+
+/** Only a push can prune, so it is told to do nothing else that the user has set up. */
+async function sendTags(clone: Clone, mirror: GitDir): Promise<void> {
+  const flags = [
+    '--quiet',
+    '--prune',
+    '--no-verify',
+    '--no-signed',
+    '--no-follow-tags',
+    '--recurse-submodules=no',
+  ];
+  await userGit(clone, ['push', ...flags, '--', mirror.path, EVERY_TAG], {
+    config: ['protocol.file.allow=always', 'push.pushOption=', 'push.negotiate=false'],
+  }).catch(explainPartialClone);
+}
+
+function explainPartialClone(error: GitError): never {
+  if (error.kind !== 'partial-clone') throw error;
+  throw new UserError('This is a partial clone, and its remote did not give the missing files. Go online.');
 }

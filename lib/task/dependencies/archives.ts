@@ -3,7 +3,7 @@ import { open } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import type { CommandResult } from '../../domain/outcome/commands.ts';
 import { transferFilter } from '../../domain/policy/transfer-filter.ts';
-import { collidesWith, fieldsOf, type GitPath, pathText } from '../../infra/git/paths.ts';
+import { collidesWith, exactPattern, fieldsOf, type GitPath, pathText } from '../../infra/git/paths.ts';
 import type { Place, Sandbox, SandboxCommand } from '../../infra/sandbox/sandbox.ts';
 import type { CommitSetup } from './commit-setup.ts';
 import { isDownload } from './install-plan.ts';
@@ -106,8 +106,7 @@ function keptPaths(place: Place, found: GitPath[], { installPlan, tracked }: Com
 /** Gitignore patterns for just these paths and what lies below them. */
 function patternsOf(paths: GitPath[]): string[] {
   const all = new Set<string>(paths);
-  const escaped = (path: string): string => path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\r\n]/g, '?');
-  return paths.filter((path) => !all.has(posix.dirname(path))).map((path) => `/${escaped(pathText(path))}`);
+  return paths.filter((path) => !all.has(posix.dirname(path))).map(exactPattern);
 }
 
 async function writeArchive(

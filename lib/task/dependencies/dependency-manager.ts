@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { CommandResult, SetupReport } from '../../domain/outcome/commands.ts';
 import type { CheckRun } from '../../domain/test-results/results.ts';
-import { treeOf } from '../../infra/git/objects.ts';
+import { mergeBase, treeOf } from '../../infra/git/objects.ts';
 import type { Sandbox, SandboxProvider } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
@@ -161,12 +161,14 @@ export class DependencyManager {
   }
 
   async #baselineKey(project: Project, commit: string, checks: Check[]): Promise<string> {
-    const { mirror, policy } = project;
+    const { mirror, policy, refs } = project;
     const { settings } = this.#context;
     const resolver = this.#resolverOf(project);
     const { installPlan } = await resolver.setupOf(commit);
     const facts = [
       [BASELINE_FORMAT, mirror.path, await treeOf(mirror, commit), checks],
+      // A check may read a version from the tags, or look only at what differs from the base.
+      [refs?.tags, refs?.base && (await mergeBase(mirror, commit, refs.base.sha))],
       [policy.setup, policy.network, settings.setup.env, await resolver.versionsOf(installPlan.toolchain)],
     ];
     return sha256(JSON.stringify(facts));

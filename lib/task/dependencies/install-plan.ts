@@ -32,6 +32,8 @@ export interface InstallPlan {
   toolchain: string[];
   /** The tracked files that the result depends on. */
   inputs: string[];
+  /** The result may hold a version that comes from git's tags. */
+  readsTags: boolean;
   /** Whether an untracked path is part of the result. */
   keeps(place: Place, path: string): boolean;
   artifacts: string[];
@@ -85,6 +87,7 @@ function automatic(ecosystems: Ecosystem[], manifests: Manifests): Method {
     inputs: [...manifests.paths].filter(
       (path) => isNamed(path) || steps.some(({ ecosystem }) => ecosystem.inputs.test(path)),
     ),
+    readsTags: steps.some(({ readsTags }) => readsTags),
     keeps: (place, path) => steps.some(({ ecosystem }) => ecosystem.keeps[place]?.test(path)),
   };
 }
@@ -103,6 +106,7 @@ function custom(commands: string[], ecosystems: Ecosystem[], manifests: Manifest
     inputs: [...manifests.paths].filter(
       (path) => words.has(path) || isNamed(path) || patterns.some((pattern) => pattern.test(path)),
     ),
+    readsTags: true,
     keeps: () => true,
   };
 }

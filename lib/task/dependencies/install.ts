@@ -96,8 +96,8 @@ async function install(
   }
 }
 
-export function checkOut({ mirror }: Project, sandbox: Sandbox, commit: string): Promise<void> {
-  return sandbox.create({ mirror, branch: 'lathe-workshop', commit });
+export function checkOut({ mirror, refs }: Project, sandbox: Sandbox, commit: string): Promise<void> {
+  return sandbox.create({ mirror, branch: 'lathe-workshop', commit, ...refs });
 }
 
 /** The environment of the project's commands, without any credential. */

@@ -1,6 +1,7 @@
 import type { BlockedHost } from '../../domain/outcome/blocked-host.ts';
 import type { Policy } from '../../domain/policy/policy.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
+import type { Refs } from '../../infra/sandbox/git-dir.ts';
 import type { CommitSetup } from './commit-setup.ts';
 
 /** One run's repository. Its commits are in the mirror. */
@@ -14,6 +15,8 @@ export interface Project {
   trunkSha: string;
   /** The commit that was approved. Any other holds an agent's work. */
   headSha: string;
+  /** What every checkout has beside its own commit. */
+  refs?: Refs;
   policy: Pick<Policy, 'setup' | 'network'>;
   /** Those that were read beforehand, under this policy. */
   commitSetups?: CommitSetup[];

@@ -102,7 +102,7 @@ export class SetupResolver {
   }
 
   async #install(source: CommitSetup, sandbox: Sandbox, tree?: string): Promise<Installation> {
-    const { trunkSha, headSha, mirror } = this.#project;
+    const { trunkSha, headSha, mirror, refs } = this.#project;
     const { settings } = this.#context;
     const { commit, fingerprint, installPlan } = source;
     const isApproved = commit === trunkSha || commit === headSha;
@@ -110,7 +110,7 @@ export class SetupResolver {
     const facts = [
       [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
       [await this.versionsOf(installPlan.toolchain), sandbox.paths, settings.setup.env],
-      [credentials, settings.setup.credentials],
+      [credentials, settings.setup.credentials, installPlan.readsTags && refs?.tags],
     ];
     const key = sha256(JSON.stringify(facts));
     const allow = isApproved ? 'public' : this.#hostsWith([trunkSha, headSha]);

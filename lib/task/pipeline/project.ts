@@ -3,7 +3,8 @@ import type { BlockedHost } from '../../domain/outcome/blocked-host.ts';
 import type { CommandResult } from '../../domain/outcome/commands.ts';
 import { type Change, putOn, type Step } from '../../infra/git/change.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
-import { writeCommit } from '../../infra/git/objects.ts';
+import { commitAfter } from '../../infra/git/objects.ts';
+import type { Tags } from '../../infra/git/tags.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
 import type { Project } from '../dependencies/project.ts';
 import type { CallerPorts, Projects, Task } from './task.ts';
@@ -13,16 +14,24 @@ export const OUTPUT_BYTES = 12_000;
 const MAX_BLOCKED_HOSTS = 30;
 
 export function openProjects({ source, policy }: Task, { mirror, signal, redactor }: CallerPorts): Projects {
-  const { subject, isFork, isSealed, trunk } = source;
+  const { subject, isFork, isSealed, base, trunk } = source;
   const opened = new Map<string, Project>();
   let blocked: BlockedHost[] = [];
+  let fetchedTags: Tags | undefined;
 
   function onBlocked({ host, because }: BlockedHost): void {
     blocked = firstFew([...blocked, { host: redactor.redactQuickly(host), because }]);
   }
 
+  async function tags(): Promise<Tags> {
+    fetchedTags ??= await mirror.tags();
+    return fetchedTags;
+  }
+
   async function at(headSha: string, commitSetups?: Project['commitSetups']): Promise<Project> {
     await mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
+    await mirror.obtain(base.sha, `refs/heads/${base.branch}`);
+    const refs = { base, trunk, tags: await tags() };
     const timeoutMs = policy.limits.timeout_minutes * 60_000;
     const project = opened.get(headSha) ?? {
       mirror,
@@ -31,6 +40,7 @@ export function openProjects({ source, policy }: Task, { mirror, signal, redacto
       isSealed,
       trunkSha: trunk.sha,
       headSha,
+      refs,
       policy,
       commitSetups,
       timeoutMs,
@@ -41,7 +51,7 @@ export function openProjects({ source, policy }: Task, { mirror, signal, redacto
     return project;
   }
 
-  return { at, onBlocked, blockedWith: (earlier = []) => firstFew([...earlier, ...blocked]) };
+  return { at, tags, onBlocked, blockedWith: (earlier = []) => firstFew([...earlier, ...blocked]) };
 }
 
 /** Once each. An agent can make up any number. */
@@ -60,7 +70,7 @@ export function commitOfWork(
   tree: string,
   { onto, merged }: Pick<Step, 'onto' | 'merged'>,
 ): Promise<string> {
-  return writeCommit(mirror, { tree, parent: onto, merges: merged, message: "The agent's work" });
+  return commitAfter(mirror, { tree, parent: onto, merges: merged, message: "The agent's work" });
 }
 
 export async function fitToKeep(result: CommandResult, redactor: Redactor): Promise<CommandResult> {

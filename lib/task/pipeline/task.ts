@@ -11,6 +11,7 @@ import type { CheckRun } from '../../domain/test-results/results.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
 import type { Author } from '../../infra/git/objects.ts';
 import type { PushResult } from '../../infra/git/remote.ts';
+import type { Tags } from '../../infra/git/tags.ts';
 import type { Meter } from '../../infra/proxy/meter.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
 import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
@@ -165,6 +166,8 @@ export interface CallerPorts {
 /** The run's `Project` for each head. The dependency manager remembers by these what it has set up. */
 export interface Projects {
   at(headSha: string, commitSetups?: Project['commitSetups']): Promise<Project>;
+  /** The repository's, fetched once for the run. */
+  tags(): Promise<Tags>;
   onBlocked(host: BlockedHost): void;
   /** The hosts that were blocked in this process, after those that were saved. */
   blockedWith(earlier: BlockedHost[] | undefined): BlockedHost[];

@@ -3,7 +3,7 @@ import { changedPaths } from '../../infra/git/diff.ts';
 import { type GitDir, git, gitBytes, gitOrNo } from '../../infra/git/git.ts';
 import { treeOf } from '../../infra/git/objects.ts';
 import { editTree } from '../../infra/git/trees.ts';
-import type { BaseBranch } from '../../infra/sandbox/git-dir.ts';
+import type { Branch } from '../../infra/sandbox/git-dir.ts';
 import { isFiltered } from './filtered-tree.ts';
 
 /**
@@ -13,9 +13,9 @@ import { isFiltered } from './filtered-tree.ts';
 export async function baseBranchFor(
   dir: GitDir,
   commit: string,
-  { branch, sha }: BaseBranch,
+  { branch, sha }: Branch,
   hides: TransferFilter,
-): Promise<BaseBranch | undefined> {
+): Promise<Branch | undefined> {
   // A local task may start from a detached HEAD.
   if (branch === 'HEAD') return undefined;
   const fork = await gitOrNo(dir, ['merge-base', commit, sha]);

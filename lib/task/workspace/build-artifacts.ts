@@ -2,7 +2,7 @@ import { gitignoreOf } from '../../domain/policy/transfer-filter.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import { pathText } from '../../infra/git/paths.ts';
 import { listTree, type TreeEntry } from '../../infra/git/trees.ts';
-import { excludeFile } from '../../infra/sandbox/git-dir.ts';
+import { excludeFile, type History } from '../../infra/sandbox/git-dir.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 
 /** Files whose times enclose the copying in of setup's files, so that these can be told from the agent's. */
@@ -25,8 +25,8 @@ export async function matchingNoFileOf(dir: GitDir, commit: string, patterns: st
 }
 
 /** Tells the checkout's own git. Otherwise an agent's `git add -A` would count as adding them by force. */
-export function hideArtifacts(sandbox: Sandbox, patterns: string[]): Promise<void> {
-  return sandbox.writeFiles('workspace', excludeFile('.git', patterns));
+export function hideArtifacts(sandbox: Sandbox, patterns: string[], history?: History): Promise<void> {
+  return sandbox.writeFiles('workspace', excludeFile('.git', patterns, history));
 }
 
 export async function markingAsSetup(sandbox: Sandbox, copyIn: () => Promise<void>): Promise<void> {

@@ -13,6 +13,7 @@ import { readBlobs } from '../../infra/git/objects.ts';
 import { overflow } from '../../infra/git/patch-part.ts';
 import { collidesWith, type GitPath, pathText } from '../../infra/git/paths.ts';
 import { editTree, listTree, MODE, type TreeEntry } from '../../infra/git/trees.ts';
+import { unencrypted } from './encrypted.ts';
 import { isFiltered } from './filtered-tree.ts';
 import { namesOfIgnored } from './ignored.ts';
 import { movesOutOf } from './moves.ts';
@@ -56,6 +57,9 @@ export async function exportChange(
 
   const reasons = await reasonsToDrop(dir, after, edits, boundary);
   const remaining = (): SizedChange[] => edits.filter((edit) => !reasons.has(edit));
+  const known = [before, snapshot.reachedBase ?? [], snapshot.reachedTrunk ?? []].flat();
+  for (const edit of await unencrypted(dir, { tree: after, edits: remaining(), known }))
+    reasons.set(edit, 'encrypted');
   // Half a move would delete the file.
   const candidates = filesOf([...reasons.keys()].filter((edit) => !edit.before));
   const halves = new Set(
@@ -65,6 +69,8 @@ export async function exportChange(
 
   const unkept = overflow(edits, weightOf, MAX_KEPT_BYTES);
   const kept = edits.filter((edit) => !unkept.has(edit));
+  // That diff is archived.
+  const shown = kept.filter((edit) => reasons.get(edit) !== 'encrypted');
   const movedPaths = new Set(moved.map(({ path }) => path));
   const groups = ignored.groups.map(({ name, paths }) => ({
     name,
@@ -81,7 +87,7 @@ export async function exportChange(
   );
   return {
     change: await treesOfChanges(dir, remaining()),
-    everyEdit: await treesOfChanges(dir, kept),
+    everyEdit: await treesOfChanges(dir, shown),
     dropped: [
       ...(await namesOfUnread(dir, snapshot, boundary)),
       ...Array.from(reasons, ([{ path }, because]) => ({ path: pathText(path), because })),

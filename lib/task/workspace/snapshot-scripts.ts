@@ -1,5 +1,6 @@
 import { CHECKOUT_MARK } from '../../infra/sandbox/git-dir.ts';
 import { SETUP_MARKS } from './build-artifacts.ts';
+import { ATTRIBUTE_FUNCTIONS } from './snapshot-attributes.ts';
 import { PACKAGE_FOLDERS, UNLISTED } from './tool-files.ts';
 
 /** Lists go both ways as fields that end in a NUL, each with one letter before it for its list. */
@@ -11,12 +12,13 @@ each_field() { swap | sed -n "$1" | swap; }
 `;
 
 /**
- * Its arguments are the base's commit, or nothing, and the folders of submodules. It lists what was Written,
- * Deleted and Staged, what is Unmerged, the ignored Folders, the ignored files that setup Provided and the other
- * Ignored ones, npm's tracked Manifests, and the newest commit of the Base in the agent's history.
+ * Its arguments are the tree that the agent's index began as, the commits of the base and of the trunk, or nothing,
+ * and the folders of submodules. It lists what was Written, Deleted and Staged, what is Unmerged, the ignored Folders,
+ * the ignored files that setup Provided and the other Ignored ones, npm's tracked Manifests, and the newest commits
+ * of the Base and of the Trunk in the agent's history.
  */
 export const LIST_SCRIPT: string = String.raw`${PRELUDE}
-base=$1; shift
+given=$1 base=$2 trunk=$3; shift 3
 git read-tree HEAD
 
 # Git would skip what it cannot read, and take a nested repository for a submodule.
@@ -29,9 +31,9 @@ git update-index -q --refresh
 # These show only in the agent's own index: submodules, ignored files that it added by force, and open conflicts.
 in_agents_index() { GIT_INDEX_FILE=.git/index git "$@" 2>/dev/null || true; }
 if [ -f .git/index ]; then
-  in_agents_index ls-files -z --stage | each_field '/^160000 /p' | git update-index -z --index-info
-  in_agents_index diff-index -z --cached --name-only --diff-filter=AU HEAD | each_field 's/^/S/p'
-  in_agents_index diff-index -z --cached --name-only --diff-filter=U HEAD | each_field 's/^/U/p'
+  in_agents_index ls-files -z --stage | each_field '/^160000 [0-9a-f]* 0/p' | git update-index -z --index-info
+  in_agents_index diff-index -z --cached --name-only --diff-filter=AU "$given" | each_field 's/^/S/p'
+  in_agents_index diff-index -z --cached --name-only --diff-filter=U "$given" | each_field 's/^/U/p'
 fi
 
 # Git would not look inside a submodule's folder, and what the agent wrote there would be lost.
@@ -50,7 +52,7 @@ list M --cached -- ':(glob)**/package.json'
 
 # The agent may untrack a file that git ignores. If it made its repository anew, the index says nothing of that.
 if [ -f .git/index ] && [ -f ${CHECKOUT_MARK} ]; then
-  in_agents_index diff-index -z --cached --name-only --diff-filter=D HEAD |
+  in_agents_index diff-index -z --cached --name-only --diff-filter=D "$given" |
     git check-ignore -z --stdin --no-index | git update-index -z --force-remove --stdin
 fi
 list F --others --ignored --directory
@@ -66,26 +68,41 @@ comm -12 "$HOME/all-ignored" "$HOME/from-setup" | sed '${PACKAGE_FOLDERS.map((na
 
 # A merge counts whether or not it was committed. If the agent's history is gone, the one that it was given counts.
 agents() { git --git-dir=.git rev-parse --quiet --verify "$1" 2>/dev/null || true; }
-newest_of_base() { GIT_ALTERNATE_OBJECT_DIRECTORIES=.git/objects git merge-base "$base" "$@" 2>/dev/null; }
-if [ -n "$base" ]; then
-  printf 'B%s\0' "$(newest_of_base $(agents HEAD) $(agents MERGE_HEAD) || git merge-base "$base" HEAD)"
-fi
+newest_of() {
+  GIT_ALTERNATE_OBJECT_DIRECTORIES=.git/objects git merge-base "$1" $(agents HEAD) $(agents MERGE_HEAD) 2>/dev/null ||
+    git merge-base "$1" HEAD
+}
+if [ -n "$base" ]; then printf 'B%s\0' "$(newest_of "$base")"; fi
+if [ -n "$trunk" ]; then printf 'T%s\0' "$(newest_of "$trunk")"; fi
 `;
 
 /**
- * Reads what is Staged, the pathspecs to Add, and the Ignored files to take. Prints a commit and a tree of those
- * ignored files, then a pack. Its argument is a commit of the base, whose files need not be sent.
+ * Reads what is Staged and Written, what is to be eXcluded for its size, and the Ignored files to take. Prints a
+ * commit and a tree of those ignored files, then a pack. Its arguments are the tree that the agent's index began as,
+ * and the commits of other branches that it has reached, whose files need not be sent.
  */
-export const PACK_SCRIPT: string = String.raw`${PRELUDE}
+export const PACK_SCRIPT: string = String.raw`${PRELUDE}${ATTRIBUTE_FUNCTIONS}
+given=$1; shift
 cat > "$HOME/orders"
 ordered() { each_field "s/^$1//p" < "$HOME/orders"; }
 
-ordered S | git update-index -z --add --replace --stdin || true
-ordered A | git add --all --pathspec-from-file=- --pathspec-file-nul >&2
+if has_attributes; then
+  keep_untouched
+  if [ -f .git/index ] && [ -f ${CHECKOUT_MARK} ]; then follow_agents_index "$given" "$@"; fi
+fi
+
+add_all() {
+  { printf '.\0'; ordered X | each_field 's/^/:(exclude,literal)/p'; } |
+    git add --all --pathspec-from-file=- --pathspec-file-nul >&2
+}
+# Git is not to read again what it may have refused.
+keep_stored() { ordered "$1" | git update-index -z --assume-unchanged --stdin || true; }
+ordered S | store
+add_all || { ordered W | store; keep_stored S; keep_stored W; add_all; }
 commit=$(git commit-tree -p HEAD $(for base; do echo -p "$base"; done) -m snapshot "$(git write-tree)")
 
 export GIT_INDEX_FILE="$HOME/ignored"
-ordered I | git update-index -z --add --stdin || true
+ordered I | store
 ignored=$(git write-tree)
 
 echo "$commit $ignored"

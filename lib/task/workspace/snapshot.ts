@@ -29,6 +29,8 @@ export interface Snapshot {
   tooLarge: GitPath[];
   /** The newest commit of the base in the agent's history, going by the agent's own git directory. */
   reachedBase?: string;
+  /** The same of the default branch, if that is another. */
+  reachedTrunk?: string;
   /** The conflicts that the agent has not told git to be resolved. */
   unmerged: GitPath[];
   /** The new files that git ignores, without installed packages. */
@@ -54,10 +56,14 @@ export async function takeSnapshot(
   checkout: Checkout,
   artifacts: string[],
 ): Promise<Snapshot> {
-  const { mirror, base, submodules } = checkout;
+  const { mirror, base, trunk, history, submodules } = checkout;
+  const given = history?.index ?? 'HEAD';
+  const tips = [base?.sha ?? '', trunk && trunk.sha !== base?.sha ? trunk.sha : ''];
   const run = await openGit(sandbox, checkout, artifacts);
-  const listed = tagged(await run(LIST_SCRIPT, [base?.sha ?? '', ...submodules]));
-  const [reachedBase] = listed('B').filter((sha) => /^[0-9a-f]{40}$/.test(sha));
+  const listed = tagged(await run(LIST_SCRIPT, [given, ...tips, ...submodules]));
+  const [reachedBase, reachedTrunk] = ['B', 'T'].map((tag) =>
+    listed(tag).find((sha) => /^[0-9a-f]{40}$/.test(sha)),
+  );
   const staged = new Set(listed('S'));
   const paths = withoutInstalled(listed('I'), listed('M')).filter((path) => !staged.has(path));
   const groups = groupIgnored(paths, listed('F'));
@@ -67,12 +73,15 @@ export async function takeSnapshot(
   const kept = new Set(worthKeeping(groups, await sandbox.sizesOf(worthMeasuring(groups))));
   const wanted = new Set([...kept, ...(await perhapsMoved(sandbox, paths, listed('D')))]);
   const orders = [
-    ...[...staged].filter((path) => written.has(path) && !tooLarge.has(path)).map((path) => `S${path}`),
-    ...['A.', ...Array.from(tooLarge, (path) => `A:(exclude,literal)${path}`)],
+    ...Array.from(written.keys(), (path) => (tooLarge.has(path) ? 'X' : staged.has(path) ? 'S' : 'W') + path),
     ...Array.from(wanted, (path) => `I${path}`),
   ];
   const input = Buffer.from(orders.map((order) => `${order}\0`).join(''), 'latin1');
-  const output = await run(PACK_SCRIPT, reachedBase ? [reachedBase] : [], input);
+  const output = await run(
+    PACK_SCRIPT,
+    [given, ...new Set([reachedBase ?? [], reachedTrunk ?? []].flat())],
+    input,
+  );
   const [, commit, ignored] = /^([0-9a-f]{40}) ([0-9a-f]{40})\n/.exec(output.toString('latin1', 0, 82)) ?? [];
   if (!commit || !ignored) throw new Error("Git could not read the agent's files: it named no commit");
   await importPack(mirror, output.subarray(82), { strict: true });
@@ -81,6 +90,7 @@ export async function takeSnapshot(
     tree: await treeOf(mirror, commit),
     tooLarge: [...tooLarge],
     reachedBase,
+    reachedTrunk,
     unmerged: listed('U'),
     ignored: {
       paths: [...paths, ...listed('P')],
@@ -93,13 +103,11 @@ export async function takeSnapshot(
 
 async function openGit(
   sandbox: Sandbox,
-  { mirror, commit, base }: Checkout,
+  { mirror, commit }: Checkout,
   artifacts: string[],
 ): Promise<RunScript> {
   const excluded = await matchingNoFileOf(mirror, commit, artifacts);
-  // The pack leaves out what the real base has, so git must not read the replacement.
-  const realBase = base && { ...base, replacement: undefined };
-  const clean = await sandbox.withNewHome({ mirror, branch: 'snapshot', commit, base: realBase, excluded });
+  const clean = await sandbox.withNewHome({ mirror, branch: 'snapshot', commit, excluded });
   return async (script, args, stdin) => {
     const { ending, stdout, stderr } = await clean.run({
       argv: ['sh', '-c', script, 'snapshot', ...args],

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { refsFile } from '../../infra/sandbox/git-dir.ts';
 import type { Files, Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { hideArtifacts, matchingNoFileOf } from './build-artifacts.ts';
 import type { Checkout } from './snapshot.ts';
@@ -27,8 +28,13 @@ export class Workspace {
     await this.checkOut(checkout);
     this.#isUntouched = false;
     const files = Object.entries(taskFiles).map(([name, content]) => [`.lathe/${name}`, content]);
-    await this.sandbox.writeFiles('workspace', Object.fromEntries(files));
-    await hideArtifacts(this.sandbox, await matchingNoFileOf(checkout.mirror, checkout.commit, artifacts));
+    // A checkout that was made ahead has no tags yet.
+    await this.sandbox.writeFiles('workspace', {
+      ...Object.fromEntries(files),
+      ...refsFile('.git', checkout),
+    });
+    const { mirror, commit, history } = checkout;
+    await hideArtifacts(this.sandbox, await matchingNoFileOf(mirror, commit, artifacts), history);
   }
 
   clear(): Promise<void> {
@@ -43,6 +49,6 @@ export class Workspace {
 }
 
 function isSame(one: Checkout, other: Checkout): boolean {
-  const parts = ['branch', 'commit', 'base', 'withUntracked', 'unmerged'] as const;
+  const parts = ['branch', 'commit', 'base', 'trunk', 'withUntracked', 'history', 'unmerged'] as const;
   return one.mirror === other.mirror && parts.every((part) => isDeepStrictEqual(one[part], other[part]));
 }

@@ -7,17 +7,26 @@ import { placeFiles } from './files.ts';
 
 /** Into an empty folder. `objects` is where commands will see the mirror's objects. */
 export async function checkOut(folder: string, seed: Seed, objects: string): Promise<void> {
-  const { mirror, commit, withUntracked, unmerged = [] } = seed;
+  const { mirror, branch, commit, withUntracked, history } = seed;
   const gitDir = { path: join(folder, '.git'), searchPath: mirror.searchPath };
   const env = { GIT_WORK_TREE: folder };
-  await placeFiles(folder, gitDirFiles('.git', { ...seed, base: undefined }, mirror.objects));
-  await git(gitDir, ['read-tree', '--reset', '-u', withUntracked ?? commit], { env });
-  if (withUntracked) await git(gitDir, ['read-tree', '--reset', commit], { env });
-  if (unmerged.length > 0) {
-    const entries = unmerged.map(({ mode, id, path }) => `0 ${id}\t${path}\0${mode} ${id} 2\t${path}\0`);
-    const input = Buffer.from(entries.join(''), 'latin1');
-    await git(gitDir, ['update-index', '-z', '--index-info'], { env, input });
+  async function updateIndex(flags: string[], fields: string[] = []): Promise<void> {
+    const input = Buffer.from(fields.map((field) => `${field}\0`).join(''), 'latin1');
+    if (fields.length > 0) await git(gitDir, ['update-index', '-z', ...flags], { env, input });
   }
+  await placeFiles(folder, gitDirFiles('.git', { mirror, branch, commit }, mirror.objects));
+  await git(gitDir, ['read-tree', '--reset', '-u', withUntracked ?? commit], { env });
+  if (withUntracked || history)
+    await git(gitDir, ['read-tree', '--reset', history?.index ?? commit], { env });
+  await updateIndex(['--skip-worktree', '--stdin'], history?.skipped);
+  const stages = history?.merging?.stages ?? seed.unmerged?.map((entry) => ({ ...entry, stage: 2 })) ?? [];
+  await updateIndex(
+    ['--index-info'],
+    [
+      ...stages.map(({ id, path }) => `0 ${id}\t${path}`),
+      ...stages.map(({ mode, id, stage, path }) => `${mode} ${id} ${stage}\t${path}`),
+    ],
+  );
   await placeFiles(folder, gitDirFiles('.git', seed, objects));
 }
 

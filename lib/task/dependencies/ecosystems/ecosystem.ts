@@ -14,6 +14,8 @@ export interface Install {
   tools: string[];
   /** Files and folders that the result depends on, beside the ecosystem's `inputs`. */
   named?: string[];
+  /** The result may hold a version that comes from git's tags. */
+  readsTags?: boolean;
 }
 
 /** All that `auto` knows of one language. */

@@ -35,6 +35,8 @@ export const python: Ecosystem = {
       tools: ['python3', 'python3-venv'],
       commands: [`python3 -m venv "$HOME/${VENV}"`, ...installs],
       named: namedPaths(manifests),
+      // A requirements file may install the project too.
+      readsTags: manifests.paths.has('setup.py') || manifests.paths.has('pyproject.toml'),
     };
   },
 

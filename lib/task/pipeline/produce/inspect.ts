@@ -15,10 +15,11 @@ import type { Finding } from '../../../util/redact/secrets.ts';
 import { REMOVED } from '../own-credentials.ts';
 import type { Work } from '../progress.ts';
 import type { TaskPorts } from '../task.ts';
+import { readingsOf } from './readings.ts';
 
 const REMOVAL = { value: REMOVED, kind: 'a credential that Lathe took out', isOwn: true, masked: REMOVED };
 
-type ContentOf = (item: Item | undefined) => string;
+type ContentOf = (item: Item | undefined) => string[];
 
 export interface Inspection {
   files: ChangedFile[];
@@ -40,7 +41,7 @@ export async function inspectChange(
   const edits = await changedPaths(mirror, change);
   const blobs = await readBlobs(mirror, blobIdsOf(edits));
   const lines = await changedLines(mirror, change);
-  const added = await addedSecrets(edits, (item) => blobs.get(item?.id)?.toString() ?? '', given);
+  const added = await addedSecrets(edits, (item) => readingsOf(blobs.get(item?.id)), given);
   const seen = added
     .filter(({ isOwn }) => !isOwn)
     .map(({ value, kind, masked }) => ({ value, kind, masked }));
@@ -72,15 +73,20 @@ async function addedSecrets(
   contentOf: ContentOf,
   redactor: Redactor,
 ): Promise<(Finding & { path: string })[]> {
-  const earlier = edits.flatMap(({ path, before }) => (before ? [pathText(path), contentOf(before)] : []));
+  const earlier = edits.flatMap(({ path, before }) => (before ? [pathText(path), ...contentOf(before)] : []));
   const findings: (Finding & { path: string })[] = [];
   for (const edit of edits.filter(({ after }) => after)) {
-    const [path, content] = [pathText(edit.path), contentOf(edit.after)];
+    const path = pathText(edit.path);
+    const [content = '', ...otherwise] = contentOf(edit.after);
     const secrets = [
       ...(await redactor.find(path, 'name')),
       ...(await redactor.find(content, path)),
       ...findingIn(`${content}\n${path}`, REMOVAL),
     ];
+    for (const reading of otherwise) {
+      const found = await redactor.find(reading, path);
+      secrets.push(...found.filter(({ value }) => !content.includes(value)));
+    }
     const added = secrets.filter(({ value }) => !earlier.some((text) => text.includes(value)));
     findings.push(...added.map((finding) => ({ ...finding, path })));
   }

@@ -20,7 +20,7 @@ import { withoutCredentials } from '../own-credentials.ts';
 import type { Prepared, View } from '../prepare/prepared.ts';
 import type { Work } from '../progress.ts';
 import { risksIn } from '../publish/gate-patch.ts';
-import { Interruption, type Task, type TaskPorts } from '../task.ts';
+import { Interruption, type Source, type Task, type TaskPorts } from '../task.ts';
 import type { Session } from './agent-session.ts';
 import { inspectChange } from './inspect.ts';
 
@@ -83,15 +83,14 @@ export async function takePatch(
 
 /** What the agent's files are compared with: the head, or git's own merge if the agent has merged the base. */
 async function originOf(
-  { source: { head, base } }: Task,
+  { source }: Task,
   prepared: Prepared,
-  { reachedBase: reached, unmerged, tree: after }: Snapshot,
+  snapshot: Snapshot,
 ): Promise<View & { merge?: Merge }> {
   const { mirror } = prepared.checkout;
-  // The agent's git directory is its own word, so only a commit of the approved base counts.
-  const isOfBase = reached && (await isAncestor(mirror, reached, base.sha));
-  const merge = isOfBase ? { base: reached, branch: base.branch } : undefined;
-  const start = await startingPoint(mirror, head.sha, merge);
+  const { unmerged, tree: after } = snapshot;
+  const merge = await mergeIn(mirror, snapshot, source);
+  const start = await startingPoint(mirror, source.head.sha, merge);
   const view = start.merged === prepared.merged ? prepared : await prepared.viewOf(start.tree);
   if (!merge || !start.merged) return view;
   // A conflict need have no markers, so one that the agent has neither edited nor staged is still open.
@@ -102,6 +101,22 @@ async function originOf(
   const isSettled = (path: GitPath): boolean =>
     !hidden.includes(path) && (edited.has(path) || !unmerged.includes(path));
   return { ...view, merge: { ...merge, conflicts: start.conflicts.filter(isSettled) } };
+}
+
+/** The agent's git directory is its own word, so only a commit of the approved base or default branch counts. */
+async function mergeIn(
+  mirror: Mirror,
+  { reachedBase, reachedTrunk }: Snapshot,
+  { head, base, trunk }: Source,
+): Promise<Omit<Merge, 'conflicts'> | undefined> {
+  for (const [reached, { sha, branch }] of [
+    [reachedBase, base],
+    [reachedTrunk, trunk],
+  ] as const) {
+    if (reached && !(await isAncestor(mirror, reached, head.sha)) && (await isAncestor(mirror, reached, sha)))
+      return { base: reached, branch };
+  }
+  return undefined;
 }
 
 /** Where the agent's resolution was left out, git's half of the file would pass for one. */

@@ -40,10 +40,18 @@ export async function updateWork(task: Task, ports: TaskPorts, startedAt: number
   return runTurn(task, ports, { before: work, startedAt });
 }
 
-export function mergeOf({ mode }: Task, { change, turns }: Work, redactor: Redactor): RunReport['merge'] {
+export function mergeOf(
+  { mode, source }: Task,
+  { change, turns }: Work,
+  redactor: Redactor,
+): RunReport['merge'] {
   if (!change?.merge && !MODES[mode].mergesBase) return undefined;
   const conflicts = (change?.merge?.conflicts ?? []).map((path) =>
     redactor.redactQuickly(pathText(path as GitPath)),
   );
-  return { conflicts: excerpt(conflicts), isGitsOwn: turns === 0 };
+  return {
+    branch: change?.merge?.branch ?? source.base.branch,
+    conflicts: excerpt(conflicts),
+    isGitsOwn: turns === 0,
+  };
 }

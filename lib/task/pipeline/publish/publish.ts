@@ -1,6 +1,6 @@
 import { causeText } from '../../../domain/messages/outcome.ts';
 import type { Obstacle, Outcome } from '../../../domain/outcome/outcome.ts';
-import { type Change, putOn, type Step } from '../../../infra/git/change.ts';
+import { type Change, type Merge, putOn, type Step } from '../../../infra/git/change.ts';
 import { isAncestor } from '../../../infra/git/objects.ts';
 import { demandsSignature, RemoteError } from '../../../infra/git/remote.ts';
 import { MODES } from '../modes.ts';
@@ -99,14 +99,15 @@ async function stepFrom(
     return handOver(step.onto === head.sha ? 'unresolved' : 'conflict', conflictList(unresolved));
   if (step.after === step.before && !step.merged)
     return { kind: MODES[task.mode].mergesBase ? 'up-to-date' : 'already-applied' };
-  if (step.merged && !(await isOnBase(step.merged, task, ports))) return handOver('base-rewritten');
+  if (step.merged && change.merge && !(await isOnItsBranch(change.merge, ports)))
+    return handOver('base-rewritten');
   return (await objectionTo({ ...step, isNewBranch: !tip, hasSecrets }, task, ports)) ?? step;
 }
 
 /** A force-push may have taken it off the base to remove a secret, and a merge would bring it back. */
-async function isOnBase(commit: string, { source }: Task, { mirror }: TaskPorts): Promise<boolean> {
-  const tip = await mirror.fetch(`refs/heads/${source.base.branch}`);
-  return tip !== undefined && isAncestor(mirror, commit, tip);
+async function isOnItsBranch({ base, branch }: Merge, { mirror }: TaskPorts): Promise<boolean> {
+  const tip = await mirror.fetch(`refs/heads/${branch}`);
+  return tip !== undefined && isAncestor(mirror, base, tip);
 }
 
 /** Makes the commit, saves it, and only then pushes it. An outcome means that nothing was sent. */

@@ -1,0 +1,60 @@
+import { expect, test } from 'vitest';
+import { shell } from '../scenarios/support/conversation.ts';
+import { sharedStage } from '../scenarios/support/stage.ts';
+
+const stage = sharedStage();
+
+const pushToMain = ({ repository }, files = { 'base.txt': 'from the base\n' }) =>
+  repository.push({ by: 'writer', branch: 'main', files });
+
+async function approved(conversation, command = '/lathe update') {
+  const request = await conversation.ask(command);
+  await conversation.say('maintainer', '/lathe approve');
+  await stage.idle();
+  return request;
+}
+
+test('a merge is signed where the policy asks, and undo leaves it', async () => {
+  const pr = await stage.pullRequest({ repository: { policy: 'commits: { sign: true }' } });
+  await pushToMain(pr);
+  const parents = await pr.repository.git('rev-parse', 'feature', 'main');
+  await approved(pr);
+  expect(await pr.repository.isVerified(await pr.repository.head('feature'))).toBe(true);
+  expect((await approved(pr, '/lathe undo')).body).toContain('only merged the base');
+  expect((await approved(pr)).title).toBe('Already up to date');
+  expect(await pr.repository.git('rev-parse', 'feature^@')).toBe(parents);
+});
+
+test("on an issue, it merges into Lathe's own branch", async () => {
+  const issue = await stage.issue();
+  await issue.carryOut(shell('touch mended', '--yes'));
+  await pushToMain(issue);
+  const branch = `lathe-issue/${issue.subject.number}`;
+  const parents = await issue.repository.git('rev-parse', branch, 'main');
+  await approved(issue);
+  expect(await issue.repository.git('rev-parse', `${branch}^@`)).toBe(parents);
+});
+
+test("a fork's merge is handed over", async () => {
+  const pr = await stage.pullRequest({ author: 'stranger', fork: true });
+  const base = await pushToMain(pr);
+  const request = await pr.ask('/lathe update');
+  await request.press('approve');
+  await stage.idle();
+  const sh = await pr.checkout();
+  expect(
+    await sh(`git config user.email w@example.com; ${request.applyCommand}; git rev-parse MERGE_HEAD`),
+  ).toContain(base);
+});
+
+test('a cached setup follows tags that were moved or deleted', async () => {
+  const policy = 'setup: ["git describe --tags --abbrev=0 > version"]\n';
+  const pr = await stage.pullRequest({ repository: { policy } });
+  const version = async () => /^> (v\d)$/m.exec((await pr.run('cat version')).body)?.[1];
+  await pr.repository.git('tag', 'v1', 'main');
+  await pr.repository.git('tag', 'v2', 'feature');
+  expect(await version()).toBe('v1');
+  await pr.repository.git('tag', '--delete', 'v1');
+  await pr.repository.git('tag', '--force', 'v2', 'main');
+  expect(await version()).toBe('v2');
+});
