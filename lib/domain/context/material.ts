@@ -1,17 +1,22 @@
 import type { TaskCommand } from '../commands/table.ts';
+import type { Answer } from '../feedback/marker.ts';
 
 /** One comment, as the agent is given it. */
 export interface Said {
   id: number;
   author: string;
   text: string;
+  /** Set if it is one of Lathe's replies to feedback. */
+  answers?: Answer[];
 }
 
 /** An inline thread, or the body of a review. */
 export interface Feedback {
-  /** The id of an inline thread's first comment. */
+  /** The id that a reply to it names: that of an inline thread's first comment, or of a review. */
   thread?: number;
-  /** Such as `src/a.ts, lines 3-5`. Absent for the body of a review. */
+  /** An inline thread's file. */
+  path?: string;
+  /** Such as `src/a.ts, lines 3-5`. By default it is a review. */
   place?: string;
   hunk?: string;
   said: Said[];

@@ -1,17 +1,18 @@
 import { sha256 } from '../../util/digest.ts';
+import type { Said } from '../context/material.ts';
 import type { Answer } from './marker.ts';
 
 /** In git's own words, which GitHub and Lathe's `undo` use too. */
-const REVERTS = /\bThis reverts commit ([0-9a-f]{7,})/g;
+const REVERTS = /\bThis reverts (?:what )?commit ([0-9a-f]{7,})/g;
 
 export interface PullCommit {
   sha: string;
   message: string;
 }
 
-/** Of the words, since GitHub moves a comment's time for other things than an edit, and a review's for none. */
-export function fingerprintOf({ id, text }: { id: number; text: string }): string {
-  return sha256(`${id} ${text}`).slice(0, 8);
+/** Of all but Lathe's replies. They go by the words, since GitHub does not tell when a review was edited. */
+export function fingerprintsOf(said: Said[]): string[] {
+  return said.filter(({ answers }) => !answers).map(({ id, text }) => sha256(`${id} ${text}`).slice(0, 8));
 }
 
 /** Whether the agent that answered had read each of these comments as it is now. */

@@ -14,5 +14,5 @@ export type Declined =
   | { declined: 'no base branch'; isControlBranch: boolean }
   | { declined: 'repository not ready'; blockers: string[] }
   | { declined: 'unreadable'; text: 'comment' | 'instructions' | 'description' }
-  | { declined: 'nothing to work on'; lacks: 'instructions' | 'thread' | 'failed checks' }
+  | { declined: 'nothing to work on'; lacks: 'instructions' | 'thread' | 'new feedback' | 'failed checks' }
   | { declined: 'too many open proposals' | 'cannot be evaluated'; problem: string };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { RUNNER_NAMES } from '../../util/settings/runner-names.ts';
 import { TASK_COMMANDS } from '../commands/table.ts';
+import { GivenThread } from '../feedback/reply.ts';
 import { Episode } from '../outcome/episode.ts';
 import { EvalPlan } from '../outcome/evaluation.ts';
 import { Hold } from '../outcome/outcome.ts';
@@ -74,8 +75,8 @@ export const Input = z.object({
   leftOut: z.array(z.string()),
   /** File names. The bytes are stored beside the Intent. */
   images: z.array(z.string()),
-  /** The review threads that the agent is given: each one's first comment, and the last that is given. */
-  threads: z.array(z.object({ id: z.number(), lastCommentId: z.number() })).optional(),
+  /** The review threads and reviews that the agent is given, and may answer. */
+  threads: z.array(GivenThread).optional(),
   /** Of the title and description as they were read. */
   subjectDigest: z.string(),
   /** They changed between the command and that reading, so the requester has not seen them. */

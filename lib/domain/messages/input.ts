@@ -12,6 +12,7 @@ import {
   threadHeading,
   unresolvedPart,
 } from '../context/parts.ts';
+import { answerable } from '../feedback/given-threads.ts';
 import type { Input } from '../intent/payload.ts';
 import type { Plan } from '../outcome/plan.ts';
 import { planText } from './plan/plan.ts';
@@ -102,12 +103,9 @@ function sectionsOf(material: Material): Section[] {
   ];
 }
 
-function threadsIn(texts: string[], { here, linked, unresolved }: Material): NonNullable<Input['threads']> {
-  return [...(here ? [here] : []), ...linked, ...unresolved].flatMap(({ thread, said }) => {
-    const last = said.at(-1);
-    const isGiven = thread && last && texts.some((text) => text.includes(threadHeading(thread)));
-    return isGiven ? { id: thread, lastCommentId: last.id } : [];
-  });
+function threadsIn(texts: string[], material: Material): NonNullable<Input['threads']> {
+  const threads = answerable(material, asksForReviews(material));
+  return threads.filter(({ id }) => texts.some((text) => text.includes(threadHeading(id))));
 }
 
 function planSection(plan: string, command: TaskCommand): string {

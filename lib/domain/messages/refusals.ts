@@ -23,6 +23,9 @@ const NOTHING_TO_WORK_ON = {
     'This pull request has no description and no unresolved feedback, so say what to do: `/lathe process <instructions>`.',
   thread:
     'This thread has no first comment that the agent can be given. It may have been deleted, or edited after the command. Read it, and ask again or say what to do: `/lathe process <instructions>`.',
+  'new feedback':
+    'Lathe has answered all of the unresolved feedback, and nobody has replied since, so nothing was started. ' +
+    'Reply in a thread and ask again, or say what to do: `/lathe process <instructions>`.',
   'failed checks':
     'No check has failed on the current commit. If one is still running, ask again when it has ended. Lathe sees a commit status only if the App has the permission `statuses: read`.',
 };

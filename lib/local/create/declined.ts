@@ -12,7 +12,12 @@ export function unlessDeclined<T extends object>(result: T | Declined, number?: 
 function terminalText(why: Declined, number: number | undefined): string {
   if (why.declined === 'budget above the limit')
     return `--budget can only lower the limit of ${dollars(why.limitUsd)}. That comes from limits.budget_usd in .github/lathe.yml, or LATHE_MAX_BUDGET_USD.`;
-  if (why.declined === 'nothing to work on')
-    return `This pull request has no description and no unresolved feedback. Say what to do: \`lathe task pr ${number} "<instructions>"\`.`;
+  if (why.declined === 'nothing to work on') {
+    const cause =
+      why.lacks === 'new feedback'
+        ? 'All of the unresolved feedback is answered, and nobody has replied since.'
+        : 'This pull request has no description and no unresolved feedback.';
+    return `${cause} Say what to do: \`lathe task pr ${number} "<instructions>"\`.`;
+  }
   return declinedText(why, { lathe: 'lathe', block: (text) => `\n${text}\n` });
 }

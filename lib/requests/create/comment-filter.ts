@@ -2,6 +2,7 @@ import { normalise } from '../../domain/commands/markdown-ranges.ts';
 import { openingWords } from '../../domain/commands/parse.ts';
 import { isListedBot } from '../../domain/context/bots.ts';
 import type { Said } from '../../domain/context/material.ts';
+import { type Answer, answersIn, withoutMarkers } from '../../domain/feedback/marker.ts';
 import type { Document, Remark, RepositoryClient, Role } from '../../infra/github/github.ts';
 import type { Reader } from '../../infra/markdown-reader/reader.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
@@ -33,6 +34,8 @@ interface Guests {
 export interface Source extends Document {
   /** Such as `a comment by octocat`. */
   where: string;
+  /** A comment's. */
+  id?: number;
 }
 
 /** Decides whose words reach the agent, and keeps count of what does not. */
@@ -72,25 +75,35 @@ export class CommentFilter {
     return this.#redactor.redact(normalise(text));
   }
 
-  /** What writers, listed bots and the guests wrote, and Lathe's own findings. */
+  /** What writers, listed bots and the guests wrote, and Lathe's own findings and replies. */
   async keep(remarks: Remark[], guests: Guests = { authors: [this.#rules.subjectAuthor] }): Promise<Said[]> {
     const kept: Said[] = [];
     for (const remark of remarks) {
       if (isMereCommand(remark.body) || !(await this.admits(remark, guests))) continue;
       const { id, author = 'a deleted account', bodyHtml: html } = remark;
-      const text = await this.visible(remark.authorKind === 'own' ? ownWords(remark) : remark.body, author);
+      const answers = await this.#answersIn(remark);
+      const isLathes = remark.authorKind === 'own' || answers;
+      const text = await this.visible(isLathes ? ownWords(remark) : remark.body, author);
       if (!text) continue;
-      kept.push({ id, author, text });
-      this.sources.push({ where: `a comment by ${author}`, html, text });
+      kept.push({ id, author, text, ...(answers && { answers }) });
+      this.sources.push({ where: `a comment by ${author}`, id, html, text });
     }
     return kept;
+  }
+
+  /** For comments that were kept, and do not reach the agent after all. */
+  takeBack(said: Said[]): void {
+    for (const { id } of said) {
+      const index = this.sources.findLastIndex((source) => source.id === id);
+      if (index >= 0) this.sources.splice(index, 1);
+    }
   }
 
   /** One that is refused is counted as left out. */
   async admits(remark: Remark, { authors, pointedAt = [] }: Guests): Promise<boolean> {
     const { id, author, authorKind, body } = remark;
     const isPointedAt = pointedAt.includes(id);
-    if (authorKind === 'own') return isPointedAt || body.startsWith(FINDING);
+    if (authorKind === 'own') return isPointedAt || body.startsWith(FINDING) || answersIn(body).length > 0;
     const isTrusted =
       authorKind === 'bot' ? isListedBot(author ?? '', this.#rules.bots ?? []) : await this.#isWriter(author);
     if (isTrusted) return true;
@@ -127,6 +140,13 @@ export class CommentFilter {
     ].filter((note) => note !== false);
   }
 
+  /** Anyone can write the marker. A writer's is believed, since a local command posts as its user. */
+  async #answersIn({ body, author, authorKind }: Remark): Promise<Answer[] | undefined> {
+    const answers = answersIn(body);
+    if (answers.length === 0 || authorKind === 'bot') return undefined;
+    return authorKind === 'own' || (await this.#isWriter(author)) ? answers : undefined;
+  }
+
   /** Undefined once too many have been looked up. */
   async #isWriter(login: string | undefined): Promise<boolean | undefined> {
     if (login === undefined) return false;
@@ -150,5 +170,5 @@ export function isMereCommand(body: string): boolean {
 
 /** Without its marker, and without a status's preview, which may be of a patch that nobody has approved. */
 function ownWords({ body }: Remark): string {
-  return body.replace(/^<!--.*?-->/, '').replace(/^<details>.*/ms, '');
+  return withoutMarkers(body).replace(/^<details>.*/ms, '');
 }

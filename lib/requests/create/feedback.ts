@@ -1,4 +1,5 @@
 import type { Feedback, Said } from '../../domain/context/material.ts';
+import { answersIn } from '../../domain/feedback/marker.ts';
 import { findingsIn, recordIn } from '../../domain/messages/review.ts';
 import { oneLine } from '../../domain/messages/text/markdown.ts';
 import type { Review, ReviewThread } from '../../infra/github/github.ts';
@@ -19,7 +20,7 @@ export async function unresolvedFeedback(
 ): Promise<Feedback[]> {
   const feedback: Feedback[] = [];
   for (const review of changeRequests(reviews))
-    feedback.push({ said: await commentFilter.keep([review], { authors: [] }) });
+    feedback.push(await reviewFeedback(commentFilter, review, reviews));
   for (const { id, author = '', authorKind, body } of reviews) {
     if (authorKind !== 'own' || !ownRuns.includes(recordIn(body)?.runId ?? '')) continue;
     for (const finding of findingsIn(body))
@@ -38,6 +39,19 @@ export function changeRequests(reviews: Review[]): Review[] {
   return standingReviews(reviews).filter(({ state, body }) => state === 'changes_requested' && body);
 }
 
+/** A review's text, with Lathe's replies to it, which are in later reviews. */
+export async function reviewFeedback(
+  commentFilter: CommentFilter,
+  review: Review,
+  reviews: Review[],
+  { isPointedAt = false } = {},
+): Promise<Feedback> {
+  const said = await commentFilter.keep([review], { authors: [], pointedAt: isPointedAt ? [review.id] : [] });
+  const replies = reviews.filter(({ body }) => answersIn(body).some(({ thread }) => thread === review.id));
+  if (said.length > 0) said.push(...(await commentFilter.keep(replies, { authors: [] })));
+  return { thread: review.id, place: 'A review', said };
+}
+
 /** A thread that the request points at, with the words of whoever began it, and the replies that are linked to. */
 export async function pointedFeedback(
   commentFilter: CommentFilter,
@@ -54,11 +68,13 @@ async function feedbackAt(
   said: Said[],
   commentFilter: CommentFilter,
 ): Promise<Feedback> {
-  const { path, startLine, line, isOutdated } = thread;
+  const { startLine, line, isOutdated } = thread;
   const lines = line && (startLine && startLine !== line ? `, lines ${startLine}-${line}` : `, line ${line}`);
+  const path = await commentFilter.literal(thread.path);
   return {
     thread: thread.remarks[0]?.id,
-    place: `${oneLine(await commentFilter.literal(path))}${lines || ''}${isOutdated ? ' (the code has changed since)' : ''}`,
+    path,
+    place: `${oneLine(path)}${lines || ''}${isOutdated ? ' (the code has changed since)' : ''}`,
     hunk: await commentFilter.literal(thread.diffHunk),
     said,
   };

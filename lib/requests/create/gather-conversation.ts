@@ -1,9 +1,11 @@
 import { openingWords } from '../../domain/commands/parse.ts';
 import type { Material } from '../../domain/context/material.ts';
 import { isIn, type Reference } from '../../domain/context/references.ts';
+import { withoutMarkers } from '../../domain/feedback/marker.ts';
 import type { Remark } from '../../infra/github/github.ts';
 import { isMereCommand } from './comment-filter.ts';
 import { changeRequests, pointedFeedback, unresolvedFeedback } from './feedback.ts';
+import { withoutHandled } from './handled.ts';
 import type { Reading } from './linked-issues.ts';
 import { type Conversation, linkedRemarks } from './linked-remarks.ts';
 
@@ -22,6 +24,8 @@ interface Asking {
 type Sorted = Pick<Material, 'here' | 'linked' | 'unresolved' | 'discussion'> & {
   /** The command is a reply, and what it replies to cannot be given. */
   lacksThread: boolean;
+  /** Some feedback is left out, since Lathe has answered it. */
+  hasHandled: boolean;
 };
 
 export async function readConversation(
@@ -43,7 +47,7 @@ export async function sortConversation(
   conversation: Conversation,
   { own, inlineThread, references, ownRuns }: Asking,
 ): Promise<Sorted> {
-  const { commentFilter, home } = reading;
+  const { client, commentFilter, home } = reading;
   const thread = conversation.threads.find(({ remarks }) => remarks[0]?.id === inlineThread);
   const links = references.filter((link) => isIn(link, home) && link.number === conversation.number);
   const linkedIds = links.flatMap(({ remark }) => (remark?.kind === 'inline' ? remark.id : []));
@@ -57,13 +61,13 @@ export async function sortConversation(
   );
   // The command's own comment is in the request already, unless something stands before the command.
   const others = withoutComment(rest, own && openingWords(own.body) !== undefined ? own : undefined);
-  const unresolved = await unresolvedFeedback(commentFilter, { ...others, ownRuns });
+  const feedback = await unresolvedFeedback(commentFilter, { ...others, ownRuns });
   const first = thread?.remarks[0];
   const isBeheaded = first && !isMereCommand(first.body) && here?.said[0]?.id !== first.id;
   return {
     here: here?.said[0] && here,
     linked,
-    unresolved,
+    ...(await withoutHandled(feedback, commentFilter, () => client.pullCommits(conversation.number))),
     discussion: await discussionOf(others, reading),
     lacksThread: inlineThread !== undefined && Boolean(!here?.said[0] || isBeheaded),
   };
@@ -83,9 +87,10 @@ async function discussionOf(
   { commentFilter }: Reading,
 ): Promise<Material['discussion']> {
   const standing = changeRequests(reviews);
-  const asides = reviews.filter(
-    (review) => review.body && review.authorKind !== 'own' && !standing.includes(review),
-  );
+  // A local command posts Lathe's replies in its user's name.
+  const isLathes = ({ authorKind, body }: Remark): boolean =>
+    authorKind === 'own' || withoutMarkers(body) !== body;
+  const asides = reviews.filter((review) => review.body && !isLathes(review) && !standing.includes(review));
   const dismissed = asides.filter(({ state }) => state === 'dismissed');
   const all = [...remarks, ...asides.filter((review) => !dismissed.includes(review))]
     .filter(({ authorKind }) => authorKind !== 'own')

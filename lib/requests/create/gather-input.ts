@@ -96,7 +96,7 @@ export async function gatherInput(
     : paragraphs(ask.instructions, preface);
   const references = referencesIn(requestText, home);
   const ownRuns = isPullRequest ? await openReviewRuns() : [];
-  const { lacksThread, ...said } = await sortConversation(reading, conversation, {
+  const { lacksThread, hasHandled, ...said } = await sortConversation(reading, conversation, {
     own,
     inlineThread,
     references,
@@ -106,7 +106,7 @@ export async function gatherInput(
   const plan = ask.plan && planText(ask.plan);
   const subject = { kind: isPullRequest ? 'pull request' : 'issue', title, description } as const;
   const known = { command, instructions, preface, plan, subject, ...said, failures };
-  const lacks = whatIsLacking(known, lacksThread);
+  const lacks = whatIsLacking(known, { lacksThread, hasHandled });
   if (lacks) return { declined: 'nothing to work on', lacks };
 
   const isOther = (other: IssueName): boolean => !isSameIssue(other, { ...home, number: thread.number });
@@ -170,15 +170,16 @@ function commentIn({ remarks, reviews, threads }: Conversation, id: number | und
 /** Nobody should pay for an agent that has no request to go by. */
 function whatIsLacking(
   material: Omit<Material, 'issues' | 'files'>,
-  lacksThread: boolean,
+  { lacksThread, hasHandled }: { lacksThread: boolean; hasHandled: boolean },
 ): Extract<Declined, { declined: 'nothing to work on' }>['lacks'] | undefined {
   const { command, instructions, preface, plan, subject, unresolved, failures } = material;
   const { reads } = COMMAND_SPECS[command];
   if (reads === 'failed-checks') return failures.length === 0 ? 'failed checks' : undefined;
   if (reads !== 'reviews' || instructions || preface || plan) return undefined;
   if (lacksThread) return 'thread';
-  const hasNothing = subject?.kind === 'pull request' && !subject.description && unresolved.length === 0;
-  return asksForReviews(material) && hasNothing ? 'instructions' : undefined;
+  if (!asksForReviews(material) || unresolved.length > 0) return undefined;
+  if (hasHandled) return 'new feedback';
+  return subject?.kind === 'pull request' && !subject.description ? 'instructions' : undefined;
 }
 
 /** Adds what is attached to the texts that were kept, and puts it all into words. */

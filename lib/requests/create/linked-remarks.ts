@@ -1,7 +1,7 @@
 import type { Feedback } from '../../domain/context/material.ts';
 import { isIn, issueLabel, type Reference } from '../../domain/context/references.ts';
 import { GitHubError, type Remark, type Review, type ReviewThread } from '../../infra/github/github.ts';
-import { pointedFeedback } from './feedback.ts';
+import { pointedFeedback, reviewFeedback } from './feedback.ts';
 import type { Reading } from './linked-issues.ts';
 
 /** Other pull requests whose reviews are read. Each costs up to four requests to GitHub. */
@@ -36,16 +36,14 @@ export async function linkedRemarks(
   const inline = threads.filter((thread) => thread.remarks.some(({ id }) => linkedIds.includes(id)));
 
   const linked: Feedback[] = [];
-  const alone = async (place: string, remark: Remark): Promise<Feedback> => ({
-    place,
-    said: await commentFilter.keep([remark], { authors: [], pointedAt: [remark.id] }),
-  });
-  for (const comment of comments) linked.push(await alone('A comment', comment));
+  for (const comment of comments) {
+    const said = await commentFilter.keep([comment], { authors: [], pointedAt: [comment.id] });
+    linked.push({ place: 'A comment', said });
+  }
   for (const review of bodies) {
     const editedAt = contents.find(({ id }) => id === review.id)?.editedAt;
-    linked.push(
-      await alone('A review', editedAt ? { ...review, updatedAt: editedAt, isEdited: true } : review),
-    );
+    const dated = editedAt ? { ...review, updatedAt: editedAt, isEdited: true } : review;
+    linked.push(await reviewFeedback(commentFilter, dated, reviews, { isPointedAt: true }));
   }
   for (const thread of inline)
     linked.push(await pointedFeedback(commentFilter, thread, { subjectAuthor, linkedIds }));

@@ -50,11 +50,13 @@ export function modeOf({ payload }: TaskIntent): Mode {
 /** What a frozen request comes to for the pipeline, on a worker or on the user's machine. */
 export function workOf(
   payload: Frozen & Pick<TaskPayload, 'input' | 'undoes' | 'plan'>,
-): Pick<Task, 'mode' | 'source' | 'plan' | 'policy'> & Pick<TaskPayload, 'input'> {
+): Pick<Task, 'mode' | 'source' | 'threads' | 'plan' | 'policy'> & Pick<TaskPayload, 'input'> {
   const { command, input, plan, policy } = payload;
   const instructions = (!mergesBase(command) && input.instructions) || subjectLineOf(payload);
   const { mode } = COMMAND_SPECS[command];
-  return { mode, source: sourceOf({ payload }), input: { ...input, instructions }, plan, policy };
+  // Work on another branch answers nothing on this one.
+  const threads = payload.target.aside ? undefined : input.threads;
+  return { mode, source: sourceOf({ payload }), input: { ...input, instructions }, threads, plan, policy };
 }
 
 /** The Intent in the pipeline's terms. `gate` is the run's request to publish, if it has one. */
