@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ADMIN_TOKEN } from '../scenarios/support/api.ts';
-import { result, shell } from '../scenarios/support/conversation.ts';
+import { ANSWER, latch, result, shell } from '../scenarios/support/conversation.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';
 import { card, follow, inspect, logIn, press, sees, sharedBrowser } from './browser.ts';
 
@@ -46,6 +46,22 @@ test('the retry of a held task shows no input, and leads to the earlier run', SL
   expect(await card(page, 'Frozen input').count()).toBe(0);
   await follow(page, 'The earlier run');
   await page.waitForURL(`/runs/${run_id}`);
+});
+
+test("a message from a run's page reaches the agent, and shows in the transcript", SLOW, async () => {
+  const [working, sent] = [latch(), latch()];
+  stage.model.script([{ ...ANSWER, before: () => Promise.all([working.open(), sent.opened]) }, ANSWER]);
+  const request = await (await stage.pullRequest()).ask(shell('touch new', '--yes'));
+  await working.opened;
+  const page = await open(request);
+  await follow(page, 'Open the run');
+  await page.getByLabel('Your message').fill('Use <b>tabs</b>.');
+  await press(page, 'Send');
+  await sees(card(page, 'Messages for the agent'), 'Not delivered, from');
+  await inspect(page, 'a run that is steered');
+  sent.open();
+  await sees(card(page, 'Transcript'), 'Use <b>tabs</b>.');
+  await stage.idle();
 });
 
 test("a plan is on its run's page, and once in the approval that follows it", SLOW, async () => {

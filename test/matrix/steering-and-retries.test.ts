@@ -110,17 +110,18 @@ test('a retry that is written with the cancel still gets the edits', async () =>
 test('after the budget is spent, a retry with a larger one goes on in the same conversation', async () => {
   const pr = await stage.pullRequest();
   const first = await pr.carryOut('/lathe process --yes --runner claude-p-stream --budget 0.1 count', {
-    script: [{ shell: 'node -p "1234 * 2" | tee number', usage: COSTLY }],
+    script: [{ shell: 'node -p "1234 * 2" | tee number' }, { shell: 'true', usage: COSTLY }],
   });
   expect([first.title, first.body]).toEqual(['Stopped at a limit', expect.stringContaining('`--budget`')]);
   expect(await pr.say('writer', '/lathe retry --budget 900')).toContain('above the limit');
 
   const second = await pr.carryOut('/lathe retry --yes --budget 2', {
-    script: [{ ...DONE, expect: ['2468'] }],
+    script: [DONE],
   });
 
   expect([second.title, await pr.text('number')]).toEqual([PUSHED, '2468\n']);
   expect(second.body).toContain('of $2.00');
+  expect(stage.model.requests.at(-1).text).toContain('1234 * 2');
 });
 
 test("a failed agent's edits are taken over unless the retry is fresh, and their expiry is named", async () => {

@@ -72,7 +72,9 @@ export function mistakeText(mistake: Mistake): string {
 }
 
 export function nothingTo(action: string): string {
-  return `There is no request to ${action} here. \`/lathe status\` lists them.`;
+  const instead =
+    action === 'steer' ? 'To make one, comment `/lathe process <text>`.' : '`/lathe status` lists them.';
+  return `There is no request to ${action} here. ${instead}`;
 }
 
 export function noSuchRequest(id: string): string {

@@ -1,9 +1,9 @@
-import { COMMAND_SPECS, DEFAULT_COMMAND } from '../commands/table.ts';
+import { DEFAULT_COMMAND, specOf } from '../commands/table.ts';
 import type { SentMessage, SubjectIntent } from '../intent/intent.ts';
 import { answerCommand, person } from '../messages/status.ts';
 import { code } from '../messages/text/markdown.ts';
 import { MESSAGE_BYTES } from './message.ts';
-import { hasOwnAgent, OBSTACLES, type Obstacle, obstacleToMessage } from './obstacle.ts';
+import { OBSTACLES, type Obstacle, obstacleToMessage } from './obstacle.ts';
 
 export const TOO_LONG = `A message for the agent can have ${MESSAGE_BYTES / 1000} kB, so it was not given this one. Shorten it, or send it in parts.`;
 
@@ -34,7 +34,7 @@ export function undeliveredText(intent: SubjectIntent, messages: SentMessage[]):
 
 /** What asks the same agent for more. After a plan, `process` would carry it out. */
 function requestCommand({ payload: { command } }: SubjectIntent): string {
-  const isRepeatable =
-    command !== 'publish' && hasOwnAgent(command) && COMMAND_SPECS[command].result !== 'commit';
+  const result = specOf(command)?.result;
+  const isRepeatable = typeof result === 'object' || result === 'harness-pull';
   return code(`/lathe ${isRepeatable ? command : DEFAULT_COMMAND} <text>`);
 }
