@@ -87,7 +87,7 @@ test('a command in an inline comment carries its file, lines and thread, and is 
   stage.github.tick();
   await inThread('maintainer', '/lathe approve');
   await stage.idle();
-  expect(stage.model.requests[0].text).not.toContain('Another matter');
+  expect(stage.model.requests[0].text).toMatch(/Too slow\..*# Background.*Another matter/s);
   expect(await inThread('writer', '/lathe staus')).toContain('Did you mean');
   expect(pr.lathesComments.map(({ inReplyTo }) => inReplyTo)).toEqual([id, id]);
   expect([pr.requests[0].title, pr.pull.inlineComments[2].reactions]).toEqual([PUSHED, ['eyes']]);

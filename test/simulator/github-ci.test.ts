@@ -10,9 +10,9 @@ test("failed jobs and other Apps' checks are found, but only in their latest att
   await repo.addJob({ ...job, name: 'flaky' });
   await repo.addJob({ ...job, name: 'flaky', conclusion: 'success' });
   repo.addForeignCheck({ sha, name: 'Coverage', conclusion: 'failure', summary: 'Too low' });
-  expect(await client.failedChecks(sha)).toMatchObject([
-    { name: 'CI / test', failedStep: 'Run tests', log: 'Boom\n' },
-    { name: 'CI / old', unavailable: expect.stringContaining('expired') },
+  expect((await client.failedChecks(sha)).checks).toMatchObject([
+    { name: 'CI / test', failedSteps: ['Run tests'], logs: ['Boom'] },
+    { name: 'CI / old', leftOut: [expect.stringContaining('expired')] },
     { name: 'Coverage', markdown: ['Too low'] },
   ]);
   expect(await client.ownCheckRuns({ name: 'Coverage', headSha: sha, externalId: '' })).toEqual([]);

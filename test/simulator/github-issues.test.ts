@@ -83,9 +83,11 @@ test('a private image comes only by the signed link in the HTML, for five minute
   expect((await inRepo('GET /issues/1/comments')).body[0]).not.toHaveProperty('body_html');
   const [{ bodyHtml }] = await client.remarks(1);
   expect(bodyHtml).not.toContain('hidden');
-  expect((await client.images([bodyHtml])).images).toEqual(Array(2).fill({ extension: 'png', bytes: png }));
+  expect((await client.uploads([{ html: bodyHtml }])).images).toEqual(
+    Array(2).fill({ extension: 'png', bytes: png, from: 0 }),
+  );
   github.tick(301);
-  expect((await client.images([bodyHtml])).images).toEqual([]);
+  expect((await client.uploads([{ html: bodyHtml }])).images).toEqual([]);
 });
 
 test('only the App itself can look up an installation', async () => {
