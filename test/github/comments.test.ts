@@ -100,6 +100,7 @@ describe('reading', () => {
       html_url: 'https://web/r/issues/3',
       state: 'closed',
       user: null,
+      created_at: TIME,
     };
     rendered().get(`${REPO}/issues/3`).reply(200, issue);
     expect(await repository().issue(3)).toEqual({
@@ -108,6 +109,7 @@ describe('reading', () => {
       bodyHtml: '',
       htmlUrl: issue.html_url,
       isOpen: false,
+      createdAt: TIME,
     });
   });
 

@@ -2,9 +2,11 @@ import { expect } from 'vitest';
 import { normalise } from '../../lib/domain/commands/markdown-ranges.ts';
 import { openingWords } from '../../lib/domain/commands/parse.ts';
 import { mayBeForLathe } from '../../lib/domain/commands/trigger.ts';
+import { digestOf } from '../../lib/domain/context/log-digest.ts';
+import { referencesIn } from '../../lib/domain/context/references.ts';
 import { commitMessage } from '../../lib/domain/messages/commit-message.ts';
 import { proseHtml } from '../../lib/domain/messages/plan/html.ts';
-import { logExcerpt } from '../../lib/domain/messages/text/log-excerpt.ts';
+import { logExcerpt, readableLog } from '../../lib/domain/messages/text/log-excerpt.ts';
 import { code, plain } from '../../lib/domain/messages/text/markdown.ts';
 import { quoted } from '../../lib/domain/messages/text/quoted.ts';
 import { MAX_POLICY_BYTES, parsePolicy } from '../../lib/domain/policy/policy-file.ts';
@@ -48,6 +50,15 @@ export const READERS = {
   'a job log': {
     read: (text) => logExcerpt(text, 20_000),
     check: (excerpt) => expect(Buffer.byteLength(excerpt)).toBeLessThanOrEqual(20_000),
+  },
+  "a step's output": {
+    read: (text) => digestOf(readableLog(text), 20_000),
+    check: (digest) => expect(Buffer.byteLength(digest)).toBeLessThanOrEqual(20_000),
+  },
+  'references to issues': {
+    read: (text) =>
+      referencesIn(`#1\n\n${text}`, { owner: 'a', name: 'b', htmlUrl: 'https://github.com/a/b' }),
+    check: (references) => expect(references.filter(({ number }) => !(number > 0))).toEqual([]),
   },
   'a policy file': {
     read: (text) => parsePolicy(Buffer.from(text).subarray(0, MAX_POLICY_BYTES), 'codex'),

@@ -61,6 +61,8 @@ function warningsFor({ payload }: Intent): string[] {
   return [
     payload.target.isFork && !isLearning(payload.command) && 'The code comes from a fork.',
     payload.input.wasEdited && 'The title or description was edited after the request.',
+    Boolean(payload.input.hasUnseenWords) &&
+      'Someone without write access has added to an issue that it closes.',
     ...(payload.eval ? doubtsAbout(payload.eval, payload.limits.budgetUsd) : []),
   ].filter((warning) => warning !== false);
 }

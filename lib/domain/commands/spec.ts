@@ -20,8 +20,9 @@ export interface CommandSpec {
   /** On a pull request against the control branch, it stands for `harness`. Others are refused there. */
   editsHarnessPulls?: boolean;
   /**
-   * What the agent is given. The first three are the thread's discussion: alone, with the unresolved
-   * reviews, or with the logs. `runs` and `skills` come from the control branch. With `nothing`, no agent runs.
+   * What the agent is given. The first three are all of the thread's context, and say what a request is about: the
+   * discussion alone, the unresolved reviews, or the logs.
+   * `runs` and `skills` come from the control branch. With `nothing`, no agent runs.
    */
   reads: 'discussion' | 'reviews' | 'failed-checks' | 'runs' | 'skills' | 'fixtures' | 'nothing';
   /** What it does with the thread's open plan, if anything. */

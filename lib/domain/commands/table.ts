@@ -26,7 +26,7 @@ const TABLE = {
     result: 'commit',
   },
   'fix-ci': {
-    help: { takes: '[instructions]', does: 'The same, given the logs of the failed checks' },
+    help: { takes: '[instructions]', does: 'The same, to make the failed checks pass' },
     classification: CHANGES,
     mode: 'process',
     workflow: 'ci-failure',

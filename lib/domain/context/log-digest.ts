@@ -1,6 +1,6 @@
 import { cut } from '../messages/text/markdown.ts';
 
-const GAP = '[Lines were left out here.]';
+export const GAP: string = '[Lines were left out here.]';
 const GAP_BYTES = GAP.length + 1;
 /** What is kept around a line that tells of a failure. */
 const AROUND = { before: 2, after: 12 };

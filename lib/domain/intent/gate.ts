@@ -30,6 +30,8 @@ export function mayApproveUnseen(intent: Intent): Verdict {
   if (payload.eval) return refusal('an eval shows its cost first');
   if (payload.target.isFork) return refusal('work on a fork needs an explicit approval');
   if (payload.input.wasEdited) return refusal('the title or description was edited after the request');
+  if (payload.input.hasUnseenWords)
+    return refusal('someone without write access has added to an issue that this pull request closes');
   if (cameLate(intent))
     return refusal(`the request reached Lathe over ${LATE_MINUTES} minutes after it was made`);
   const verdict = mayApprove(intent, { ...requester, role: 'write' });

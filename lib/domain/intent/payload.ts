@@ -81,6 +81,8 @@ export const Input = z.object({
   subjectDigest: z.string(),
   /** They changed between the command and that reading, so the requester has not seen them. */
   wasEdited: z.boolean(),
+  /** An issue that the pull request closes has newer words than it, by someone without write access. */
+  hasUnseenWords: z.boolean().optional(),
 });
 export type Input = z.infer<typeof Input>;
 

@@ -71,13 +71,16 @@ export function directMaterial({
   return { command, instructions, plan: plan && planText(plan), ...nothing };
 }
 
-/** With no words of its own and no thread to go by, the request is to work through the reviews. */
+/** On a pull request, with no words of its own and no thread to go by, the request is to work through the reviews. */
 export function asksForReviews({
   command,
   instructions,
+  subject,
   here,
-}: Pick<Material, 'command' | 'instructions' | 'here'>): boolean {
-  return COMMAND_SPECS[command].reads === 'reviews' && !instructions && !here;
+}: Omit<Material, 'issues' | 'files'>): boolean {
+  return (
+    COMMAND_SPECS[command].reads === 'reviews' && subject?.kind === 'pull request' && !instructions && !here
+  );
 }
 
 function sectionsOf(material: Material): Section[] {
@@ -118,15 +121,17 @@ function planSection(plan: string, command: TaskCommand): string {
   );
 }
 
-function defaultRequest({ command, subject, here, unresolved, plan }: Material): string {
+function defaultRequest(material: Material): string {
+  const { command, subject, here, unresolved, plan } = material;
+  const hasReviews = asksForReviews(material) && unresolved.length > 0;
   const spec = COMMAND_SPECS[command];
   if (plan && spec.plan === 'revises')
     return 'Revise the plan, for the code and the discussion as they are now.';
   if (plan)
-    return `Carry out the plan${unresolved.length > 0 ? ', and work through the unresolved review feedback' : ''}.`;
+    return `Carry out the plan${hasReviews ? ', and work through the unresolved review feedback' : ''}.`;
   if (spec.byDefault) return spec.byDefault.request;
   if (here) return 'Do what this review thread asks.';
-  if (unresolved.length > 0) return 'Work through the unresolved review feedback.';
+  if (hasReviews) return 'Work through the unresolved review feedback.';
   return subject?.kind === 'issue'
     ? 'Resolve this issue.'
     : "Carry out what the pull request's description asks for.";

@@ -12,6 +12,7 @@ const IssueAnswer = z
     html_url: z.string(),
     state: z.string(),
     user: Author,
+    created_at: z.string(),
   })
   .transform(
     (issue): Issue => ({
@@ -21,6 +22,7 @@ const IssueAnswer = z
       htmlUrl: issue.html_url,
       isOpen: issue.state === 'open',
       author: issue.user?.login,
+      createdAt: issue.created_at,
     }),
   );
 

@@ -104,8 +104,7 @@ export class CommentFilter {
     const { id, author, authorKind, body } = remark;
     const isPointedAt = pointedAt.includes(id);
     if (authorKind === 'own') return isPointedAt || body.startsWith(FINDING) || answersIn(body).length > 0;
-    const isTrusted =
-      authorKind === 'bot' ? isListedBot(author ?? '', this.#rules.bots ?? []) : await this.#isWriter(author);
+    const isTrusted = await this.trusts(remark);
     if (isTrusted) return true;
     const isGuest = isPointedAt || (author !== undefined && authors.includes(author));
     if (!isGuest && authorKind === 'bot') this.#unlistedBots.push(author ?? '');
@@ -115,6 +114,15 @@ export class CommentFilter {
     else if (!isPointedAt && body.length > MAX_COMMENT_CHARACTERS) this.#missed.long++;
     else return true;
     return false;
+  }
+
+  /** Whether it is by a writer or a listed bot. Undefined once too many people have been looked up. */
+  async trusts({ author, authorKind }: Remark): Promise<boolean | undefined> {
+    if (author === undefined) return false;
+    if (authorKind === 'bot') return isListedBot(author, this.#rules.bots ?? []);
+    if (!this.#roles.has(author) && this.#roles.size < MAX_PEOPLE)
+      this.#roles.set(author, await this.#client.roleOf(author));
+    return this.#roles.has(author) ? this.#roles.get(author) !== 'none' : undefined;
   }
 
   /** For whatever else is left out. */
@@ -141,18 +149,11 @@ export class CommentFilter {
   }
 
   /** Anyone can write the marker. A writer's is believed, since a local command posts as its user. */
-  async #answersIn({ body, author, authorKind }: Remark): Promise<Answer[] | undefined> {
+  async #answersIn(remark: Remark): Promise<Answer[] | undefined> {
+    const { body, authorKind } = remark;
     const answers = answersIn(body);
     if (answers.length === 0 || authorKind === 'bot') return undefined;
-    return authorKind === 'own' || (await this.#isWriter(author)) ? answers : undefined;
-  }
-
-  /** Undefined once too many have been looked up. */
-  async #isWriter(login: string | undefined): Promise<boolean | undefined> {
-    if (login === undefined) return false;
-    if (!this.#roles.has(login) && this.#roles.size < MAX_PEOPLE)
-      this.#roles.set(login, await this.#client.roleOf(login));
-    return this.#roles.has(login) ? this.#roles.get(login) !== 'none' : undefined;
+    return authorKind === 'own' || (await this.trusts(remark)) ? answers : undefined;
   }
 
   /** With `--yes` nobody looks again, so the requester must have been able to read it. */

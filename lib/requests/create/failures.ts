@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { digestOf } from '../../domain/context/log-digest.ts';
+import { digestOf, GAP } from '../../domain/context/log-digest.ts';
 import type { Failure } from '../../domain/context/material.ts';
 import { readableLog } from '../../domain/messages/text/log-excerpt.ts';
 import { cut, oneLine, paragraphs } from '../../domain/messages/text/markdown.ts';
@@ -20,8 +20,12 @@ export async function failuresOn(
   const lacking = new Map<string, string[]>();
   for (const check of checks) {
     const name = oneLine(await commentFilter.literal(check.name));
-    failures.push({ name, reports: await reportsOf(check, commentFilter, `checks of ${sha}`) });
-    for (const what of check.leftOut) lacking.set(what, [...(lacking.get(what) ?? []), name]);
+    const reports = await reportsOf(check, commentFilter, `checks of ${sha}`);
+    failures.push({ name, reports });
+    const gaps = reports.some(({ text }) => text?.includes(GAP))
+      ? ['the lines of its long output that are far from an error']
+      : [];
+    for (const what of [...check.leftOut, ...gaps]) lacking.set(what, [...(lacking.get(what) ?? []), name]);
   }
   for (const [what, [name = '', ...others]] of lacking) {
     const more = others.length > 0 ? ` and each of ${others.length} more` : '';

@@ -10,6 +10,7 @@ import type { Reading } from './linked-issues.ts';
 import { type Conversation, linkedRemarks } from './linked-remarks.ts';
 
 const NEWEST_COMMENTS = 100;
+const NEWEST_THREADS = 200;
 
 interface Asking {
   /** The comment that holds the command. */
@@ -29,16 +30,38 @@ type Sorted = Pick<Material, 'here' | 'linked' | 'unresolved' | 'discussion'> & 
 };
 
 export async function readConversation(
-  { client }: Pick<Reading, 'client'>,
+  reading: Reading,
   number: number,
   isPullRequest: boolean,
 ): Promise<Conversation> {
-  const [remarks, reviews, threads] = await Promise.all([
-    client.remarks(number),
-    isPullRequest ? client.reviews(number) : [],
-    isPullRequest ? client.reviewThreads(number) : [],
-  ]);
-  return { number, remarks, reviews, threads };
+  const remarks = await reading.client.remarks(number);
+  return {
+    number,
+    remarks,
+    ...(isPullRequest ? await readReviews(reading, number) : { reviews: [], threads: [] }),
+  };
+}
+
+/** Each comment that is kept is parsed, so there are only so many. */
+export async function readReviews(
+  { client, commentFilter }: Reading,
+  number: number,
+): Promise<Pick<Conversation, 'reviews' | 'threads'>> {
+  const reviews = await client.reviews(number);
+  const all = await client.reviewThreads(number);
+  const surplus = new Set(all.filter(({ isResolved }) => !isResolved).slice(0, -NEWEST_THREADS));
+  const threads = all.filter((thread) => !surplus.has(thread));
+  const long = threads.filter(({ remarks }) => remarks.length > NEWEST_COMMENTS);
+  commentFilter.leaveOut(
+    surplus.size > 0 && `the ${surplus.size} oldest unresolved review thread(s)`,
+    long.length > 0 && `the oldest replies in ${long.length} thread(s) of over ${NEWEST_COMMENTS} comments`,
+  );
+  const isKept = (_: Remark, at: number, { length }: Remark[]): boolean =>
+    at === 0 || at > length - NEWEST_COMMENTS;
+  return {
+    reviews,
+    threads: threads.map((thread) => ({ ...thread, remarks: thread.remarks.filter(isKept) })),
+  };
 }
 
 /** Gives each comment one place: the nearest to the request that it has a claim to. */

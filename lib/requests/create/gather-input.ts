@@ -1,20 +1,20 @@
 import { normalise } from '../../domain/commands/markdown-ranges.ts';
 import { COMMAND_SPECS, runsAgent } from '../../domain/commands/table.ts';
 import type { Material } from '../../domain/context/material.ts';
-import { type IssueName, isSameIssue, referencesIn } from '../../domain/context/references.ts';
+import { isSameIssue, referencesIn } from '../../domain/context/references.ts';
 import type { Declined } from '../../domain/intent/declined.ts';
 import type { Input, TaskPayload } from '../../domain/intent/payload.ts';
 import { asksForReviews, composeInput, directInput, directMaterial } from '../../domain/messages/input.ts';
 import { planText } from '../../domain/messages/plan/plan.ts';
 import { paragraphs } from '../../domain/messages/text/markdown.ts';
-import type { Remark, RepositoryRef } from '../../infra/github/github.ts';
+import type { Issue, Remark, RepositoryRef } from '../../infra/github/github.ts';
 import type { InputFiles } from '../../infra/store/attachments.ts';
 import type { ReadingContext } from '../context.ts';
 import type { RequestOrigin } from '../origin.ts';
 import { subjectDigest } from '../subject.ts';
+import { stateOfBranch } from './branch-state.ts';
 import { CommentFilter, type Source } from './comment-filter.ts';
 import type { TaskRequest } from './decide-request.ts';
-import { failuresOn } from './failures.ts';
 import { readConversation, sortConversation } from './gather-conversation.ts';
 import { linkedIssues, type Reading } from './linked-issues.ts';
 import { type Conversation, reviewsElsewhere } from './linked-remarks.ts';
@@ -23,7 +23,7 @@ import { uploadsOf } from './uploads.ts';
 /** What is asked, as far as the agent's input depends on it. */
 export interface Ask
   extends Pick<TaskRequest, 'command' | 'instructions' | 'preface' | 'inlineThread' | 'direct' | 'commentId'>,
-    Pick<TaskPayload, 'headSha' | 'plan' | 'policy' | 'repository'> {
+    Pick<TaskPayload, 'target' | 'headSha' | 'isNewBranch' | 'plan' | 'policy' | 'repository'> {
   actor?: string;
 }
 
@@ -38,6 +38,7 @@ export interface Gathered extends InputFiles {
   input: Input;
 }
 
+type Asked = Omit<Input, 'text' | 'leftOut' | 'images'>;
 type Origin = Pick<RequestOrigin, 'thread' | 'isPullRequest' | 'comment' | 'seen'>;
 
 /** Reads, once, everything of GitHub's that the agent is to be given. */
@@ -47,84 +48,77 @@ export async function gatherInput(
   ask: Ask,
   openReviewRuns: () => Promise<string[]>,
 ): Promise<Gathered | Declined> {
-  const { thread, isPullRequest, seen } = origin;
-  const { command, direct, actor, inlineThread } = ask;
-  if (direct) {
+  const { thread, seen } = origin;
+  if (ask.direct) {
     const instructions = await context.redactor.redact(normalise(ask.instructions));
-    return gatherDirect(context, thread.repository, {
-      ...ask,
-      instructions,
-      title: direct.title,
-      at: seen?.at,
-    });
+    const direct = { ...ask, instructions, title: ask.direct.title, at: seen?.at };
+    return gatherDirect(context, thread.repository, direct);
   }
   const issue = await context.github.repository(thread.repository).issue(thread.number);
-  const reading = startReading(context, thread.repository, {
-    ...ask,
-    subjectAuthor: issue.author,
-    at: seen?.at,
-  });
-  const { client, commentFilter, home } = reading;
-  const instructions = await commentFilter.read(ask.instructions, actor);
-  if (instructions === undefined) return { declined: 'unreadable', text: 'instructions' };
-  const preface = ask.preface && (await commentFilter.read(ask.preface, actor));
-  if (ask.preface && preface === undefined) return { declined: 'unreadable', text: 'comment' };
-  const description = await commentFilter.read(issue.body, issue.author);
-  if (description === undefined) return { declined: 'unreadable', text: 'description' };
-  const title = await commentFilter.literal(issue.title);
-  const digest = subjectDigest(issue.title, issue.body);
-  const commentId = ask.commentId ?? origin.comment?.id;
-  const asked = {
-    instructions,
-    preface,
-    title,
-    commentId,
-    subjectDigest: digest,
-    wasEdited: digest !== seen?.subjectDigest,
-  };
+  const rules = { ...ask, subjectAuthor: issue.author, at: seen?.at };
+  const reading = startReading(context, thread.repository, rules);
+  const words = await readWords(reading, origin, ask, issue);
+  if ('declined' in words) return words;
+  const { description, ...asked } = words;
+  const { instructions, preface, title, commentId } = asked;
+  const { command, inlineThread } = ask;
   if (!runsAgent(command))
     return { input: { ...directInput(instructions, title), ...asked }, images: {}, contextFiles: {} };
 
-  const conversation = {
-    ...(await readConversation(reading, thread.number, isPullRequest)),
-    author: issue.author,
-  };
+  const { number } = thread;
+  const { isPullRequest } = origin;
+  const conversation = { ...(await readConversation(reading, number, isPullRequest)), author: issue.author };
   const own = commentIn(conversation, commentId);
   // Words before the command can refer to things too. With no comment to render, an image is still an address.
   const requestText = own
-    ? paragraphs(instructions, preface, await commentFilter.read(own.body, actor))
+    ? paragraphs(instructions, preface, await reading.commentFilter.read(own.body, ask.actor))
     : paragraphs(ask.instructions, preface);
-  const references = referencesIn(requestText, home);
-  const ownRuns = isPullRequest ? await openReviewRuns() : [];
-  const { lacksThread, hasHandled, ...said } = await sortConversation(reading, conversation, {
-    own,
-    inlineThread,
-    references,
-    ownRuns,
-  });
-  const failures = isPullRequest ? await failuresOn(ask.headSha, client, commentFilter) : [];
-  const plan = ask.plan && planText(ask.plan);
+  const references = referencesIn(requestText, reading.home);
+  const asking = { own, inlineThread, references, ownRuns: isPullRequest ? await openReviewRuns() : [] };
+  const { lacksThread, hasHandled, ...said } = await sortConversation(reading, conversation, asking);
+  const { failures, feedback } = await stateOfBranch(reading, ask);
   const subject = { kind: isPullRequest ? 'pull request' : 'issue', title, description } as const;
-  const known = { command, instructions, preface, plan, subject, ...said, failures };
+  const known = {
+    ...{ command, instructions, preface, plan: ask.plan && planText(ask.plan), subject, failures },
+    ...{ ...said, unresolved: [...said.unresolved, ...feedback] },
+  };
   const lacks = whatIsLacking(known, { lacksThread, hasHandled });
   if (lacks) return { declined: 'nothing to work on', lacks };
 
-  const isOther = (other: IssueName): boolean => !isSameIssue(other, { ...home, number: thread.number });
-  const named = references.filter(isOther);
-  // GitHub heeds a closing keyword only in a pull request against the default branch.
-  const closed = isPullRequest
-    ? [
-        ...referencesIn(description, home).filter(({ closes }) => closes),
-        ...(await client.closingIssues(thread.number)),
-      ]
-    : [];
+  const named = references.filter((other) => !isSameIssue(other, { ...reading.home, number }));
   const linked = [...said.linked, ...(await reviewsElsewhere(reading, named))];
-  const issues = await linkedIssues(reading, { named, closed: closed.filter(isOther) });
+  const pull = isPullRequest ? { number, description, openedAt: issue.createdAt } : undefined;
+  const { issues, hasUnseenWords } = await linkedIssues(reading, named, pull);
   const sources = [
     { where: 'the request', html: own?.bodyHtml, text: requestText },
     { where: 'the description', html: issue.bodyHtml, text: description },
   ];
-  return finish(context, reading, { ...known, linked, issues }, sources, asked);
+  return finish(context, reading, { ...known, linked, issues }, sources, { ...asked, hasUnseenWords });
+}
+
+/** The texts that a task cannot do without. */
+async function readWords(
+  { commentFilter }: Reading,
+  { comment, seen }: Origin,
+  ask: Ask,
+  issue: Issue,
+): Promise<(Asked & { description: string }) | Declined> {
+  const instructions = await commentFilter.read(ask.instructions, ask.actor);
+  if (instructions === undefined) return { declined: 'unreadable', text: 'instructions' };
+  const preface = ask.preface && (await commentFilter.read(ask.preface, ask.actor));
+  if (ask.preface && preface === undefined) return { declined: 'unreadable', text: 'comment' };
+  const description = await commentFilter.read(issue.body, issue.author);
+  if (description === undefined) return { declined: 'unreadable', text: 'description' };
+  const digest = subjectDigest(issue.title, issue.body);
+  return {
+    instructions,
+    preface,
+    commentId: ask.commentId ?? comment?.id,
+    title: await commentFilter.literal(issue.title),
+    description,
+    subjectDigest: digest,
+    wasEdited: digest !== seen?.subjectDigest,
+  };
 }
 
 /** A task with no issue. It is its instructions, which are redacted already, and what they refer to. */
@@ -139,7 +133,7 @@ export async function gatherDirect(
   const material = {
     ...directMaterial(ask),
     linked: await reviewsElsewhere(reading, named),
-    issues: await linkedIssues(reading, { named, closed: [] }),
+    issues: (await linkedIssues(reading, named)).issues,
   };
   const sources = [{ where: 'the request', text: instructions }];
   return finish(context, reading, material, sources, directInput(instructions, title));
@@ -179,7 +173,7 @@ function whatIsLacking(
   if (lacksThread) return 'thread';
   if (!asksForReviews(material) || unresolved.length > 0) return undefined;
   if (hasHandled) return 'new feedback';
-  return subject?.kind === 'pull request' && !subject.description ? 'instructions' : undefined;
+  return subject?.description ? undefined : 'instructions';
 }
 
 /** Adds what is attached to the texts that were kept, and puts it all into words. */
@@ -188,7 +182,7 @@ async function finish(
   reading: Reading,
   material: Omit<Material, 'files'>,
   first: Source[],
-  asked: Omit<Input, 'text' | 'leftOut' | 'images'>,
+  asked: Asked,
 ): Promise<Gathered> {
   const { commentFilter } = reading;
   const { images, imageParts, files } = await uploadsOf(

@@ -5,9 +5,11 @@ import {
   isSameIssue,
   issueLabel,
   type Reference,
+  referencesIn,
 } from '../../domain/context/references.ts';
+import type { Input } from '../../domain/intent/payload.ts';
 import { paragraphs } from '../../domain/messages/text/markdown.ts';
-import type { LinkedIssue, RepositoryClient } from '../../infra/github/github.ts';
+import type { LinkedIssue, Remark, RepositoryClient } from '../../infra/github/github.ts';
 import type { CommentFilter } from './comment-filter.ts';
 
 /** Each costs a request to GitHub. */
@@ -19,30 +21,70 @@ export interface Reading {
   home: Home;
 }
 
+interface Pull {
+  number: number;
+  description: string;
+  openedAt: string;
+}
+
 /** The issues that the request names, and then those that the pull request closes, with their discussion. */
 export async function linkedIssues(
-  { client, commentFilter, home }: Reading,
-  { named, closed }: { named: Reference[]; closed: IssueName[] },
-): Promise<IssueText[]> {
+  reading: Reading,
+  named: Reference[],
+  pull?: Pull,
+): Promise<{ issues: IssueText[] } & Pick<Input, 'hasUnseenWords'>> {
+  const { client, commentFilter, home } = reading;
+  const closed = pull ? await closedBy(pull, reading) : [];
   const labelled = [...named, ...closed].map(
     (issue) => [issueLabel(issue, home).toLowerCase(), issue] as const,
   );
   const wanted = [...new Map(labelled).values()];
   const issues: IssueText[] = [];
   const unreadable: string[] = [];
+  let hasUnseenWords: true | undefined;
   for (const name of wanted.slice(0, MAX_ISSUES)) {
     const label = issueLabel(name, home);
     const issue = await client.linkedIssue(name);
     const references = named.filter((reference) => isSameIssue(reference, name));
-    if (issue) issues.push(await issueText(issue, { label, references }, commentFilter));
-    else unreadable.push(label);
+    if (!issue) {
+      unreadable.push(label);
+      continue;
+    }
+    const text = await issueText(issue, { label, references }, commentFilter);
+    issues.push(text);
+    if (pull && !text.isNamed && (await hasGuestWordsAfter(pull.openedAt, issue, text, commentFilter)))
+      hasUnseenWords = true;
   }
   commentFilter.leaveOut(
     // The same words whether or not it exists, and no name but one that somebody typed here.
     unreadable.length > 0 && `what is in neither this repository nor a public one: ${unreadable.join(', ')}`,
     wanted.length > MAX_ISSUES && `${wanted.length - MAX_ISSUES} issue(s) after the first ${MAX_ISSUES}`,
   );
-  return issues;
+  return { issues, hasUnseenWords };
+}
+
+/** GitHub heeds a closing keyword only in a pull request against the default branch. */
+async function closedBy({ number, description }: Pull, { client, home }: Reading): Promise<IssueName[]> {
+  const byKeyword = referencesIn(description, home).filter(({ closes }) => closes);
+  const all = [...byKeyword, ...(await client.closingIssues(number))];
+  return all.filter((issue) => !isSameIssue(issue, { ...home, number }));
+}
+
+/** Whoever asks on a pull request does not see what a reporter has since added to the issue. */
+async function hasGuestWordsAfter(
+  time: string,
+  { opening, remarks }: LinkedIssue,
+  given: IssueText,
+  commentFilter: CommentFilter,
+): Promise<boolean> {
+  const ids = [given.opening, ...given.discussion].map((said) => said?.id);
+  const isNews = ({ id, author, updatedAt }: Remark): boolean =>
+    author === opening.author && ids.includes(id) && Date.parse(updatedAt) > Date.parse(time);
+  return (
+    opening.authorKind !== 'own' &&
+    [opening, ...remarks].some(isNews) &&
+    !(await commentFilter.trusts(opening))
+  );
 }
 
 async function issueText(

@@ -76,10 +76,7 @@ export async function reviewsElsewhere(reading: Reading, references: Reference[]
     const conversation = { number, remarks: [], reviews, threads: await client.reviewThreads(number) };
     const there = links.filter((link) => isIn(link, home) && link.number === number);
     const { linked } = await linkedRemarks(reading, conversation, there);
-    // With no id, since the agent cannot answer there.
-    feedback.push(
-      ...linked.map(({ hunk, said, place }) => ({ hunk, said, place: `In #${number}: ${place}` })),
-    );
+    feedback.push(...asElsewhere(linked, number));
     followed.push(...there);
   }
   const others = new Set(
@@ -87,6 +84,15 @@ export async function reviewsElsewhere(reading: Reading, references: Reference[]
   );
   commentFilter.leaveOut(others.size > 0 && `the linked review comments in ${[...others].join(', ')}`);
   return feedback;
+}
+
+/** Another pull request's feedback has no ids, since the agent cannot answer there. */
+export function asElsewhere(feedback: Feedback[], number: number): Feedback[] {
+  return feedback.map(({ hunk, said, place = 'A review' }) => ({
+    hunk,
+    said,
+    place: `In #${number}: ${place}`,
+  }));
 }
 
 function noneIfAbsent(error: unknown): undefined {

@@ -5,6 +5,7 @@ export interface Issue {
   htmlUrl: string;
   isOpen: boolean;
   author: string | undefined;
+  createdAt: string;
 }
 
 /** Where a comment stands: in the conversation, or in an inline review thread, named by its first comment. */

@@ -1,0 +1,31 @@
+import type { Failure, Feedback } from '../../domain/context/material.ts';
+import type { TaskPayload } from '../../domain/intent/payload.ts';
+import { failuresOn } from './failures.ts';
+import { unresolvedFeedback } from './feedback.ts';
+import { readReviews } from './gather-conversation.ts';
+import { withoutHandled } from './handled.ts';
+import type { Reading } from './linked-issues.ts';
+import { asElsewhere } from './linked-remarks.ts';
+
+/** What has failed on the subject's branch. For an issue, also what reviewers say on its pull request. */
+export async function stateOfBranch(
+  reading: Reading,
+  { target, headSha, isNewBranch }: Pick<TaskPayload, 'target' | 'headSha' | 'isNewBranch'>,
+): Promise<{ failures: Failure[]; feedback: Feedback[] }> {
+  const { client, commentFilter } = reading;
+  if (target.kind === 'pr')
+    return {
+      failures: await failuresOn(target.aside?.checkedSha ?? headSha, client, commentFilter),
+      feedback: [],
+    };
+  if (isNewBranch || target.aside) return { failures: [], feedback: [] };
+  const failures = await failuresOn(headSha, client, commentFilter);
+  const pull = await client.findOpenPullRequest(target.headBranch);
+  if (!pull) return { failures, feedback: [] };
+  const feedback = await unresolvedFeedback(commentFilter, {
+    ...(await readReviews(reading, pull.number)),
+    ownRuns: [],
+  });
+  const { unresolved } = await withoutHandled(feedback, commentFilter, () => client.pullCommits(pull.number));
+  return { failures, feedback: asElsewhere(unresolved, pull.number) };
+}
