@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { agentBench, DONE } from './agent-bench.ts';
+import { isSteerable, LOCAL_RUNNER_NAMES } from '../../lib/util/settings/runner-names.ts';
+import { agentBench, DONE, writeFiles } from './agent-bench.ts';
 import { delivered, duringTool, steerer } from './steerer.ts';
 
 describe.each(['claude-p-stream', 'codex-exec'] as const)('%s', (runner) => {
@@ -19,4 +20,27 @@ describe.each(['claude-p-stream', 'codex-exec'] as const)('%s', (runner) => {
     expect(events.filter(({ kind }) => kind === 'started')).toHaveLength(1);
     expect(isClosed()).toBe(true);
   });
+});
+
+test('a CLI that dies with a message queued has not finished, and has not delivered it', async () => {
+  const { bin, run, events } = await agentBench();
+  const result = JSON.stringify({ type: 'result', is_error: false, structured_output: DONE });
+  await writeFiles(bin, { claude: `#!/bin/sh\nread -r prompt; read -r message; echo '${result}'; exit 9` });
+
+  const { ending } = await run('claude-p-stream', { steering: steerer('And wave').steering });
+
+  expect([ending, delivered(events)]).toEqual([
+    { kind: 'failed', reason: 'The agent exited with code 9.' },
+    [],
+  ]);
+});
+
+test('a runner that cannot be steered takes no message from the stream', async () => {
+  const { run } = await agentBench({ LATHE_RUNNER_COMMAND: 'true' });
+  const { steering, isClosed } = steerer('And wave');
+
+  await run('command', { steering });
+
+  expect(isClosed()).toBeUndefined();
+  expect(LOCAL_RUNNER_NAMES.filter(isSteerable)).toEqual(['claude-p-stream', 'codex-exec']);
 });
