@@ -3,7 +3,7 @@ import { gitPath } from '../../lib/infra/git/paths.ts';
 import { editTree, MODE } from '../../lib/infra/git/trees.ts';
 import { readCatalog } from '../../lib/task/harness/catalog.ts';
 import { blobId, defaultControlFiles, PROFILES, WORKFLOWS } from '../../lib/task/harness/defaults.ts';
-import { harnessFiles } from '../../lib/task/harness/materialise.ts';
+import { readHarness } from '../../lib/task/harness/materialise.ts';
 import { UserError } from '../../lib/util/user-error.ts';
 import { scratchRepository } from './support.ts';
 
@@ -110,22 +110,17 @@ test('each agent gets its own instructions, and only the task agent gets skills'
     '.lathe/harness/task/skills/.archive/old/SKILL.md': 'Dust.',
   };
   const tree = await treeOf({ ...skills, '.lathe/harness/harness/instructions.md': 'Be bold.' }, fresh);
-  const task = await harnessFiles(dir, tree);
-  expect(task.map(({ path }) => path)).toEqual([
-    'CLAUDE.md',
-    'AGENTS.md',
-    '.claude/skills/tidy/SKILL.md',
-    '.agents/skills/tidy/SKILL.md',
-  ]);
-  expect(String(task[0].content)).toContain('Working for Lathe');
-  const harness = await harnessFiles(dir, tree, 'harness');
-  expect(harness.map(({ content }) => String(content))).toEqual(['Be bold.', 'Be bold.']);
-  expect(String((await harnessFiles(dir, undefined, 'harness'))[0].content)).toContain('`hypothesis`');
+  expect(await readHarness(dir, tree)).toMatchObject({
+    instructions: expect.stringContaining('Working for Lathe'),
+    skills: [{ name: 'tidy' }],
+  });
+  expect(await readHarness(dir, tree, 'harness')).toMatchObject({ instructions: 'Be bold.', skills: [] });
+  expect((await readHarness(dir, undefined, 'harness')).instructions).toContain('`hypothesis`');
 });
 
-test('instructions in UTF-16 are refused by name', async () => {
+test('instructions in UTF-16 with no byte order mark are refused by name', async () => {
   const tree = await treeOf({ '.lathe/harness/task/instructions.md': Buffer.from('Be brief.', 'utf16le') });
-  await expect(harnessFiles(dir, tree)).rejects.toThrow(
+  await expect(readHarness(dir, tree)).rejects.toThrow(
     'task/instructions.md on the control branch is not UTF-8',
   );
 });

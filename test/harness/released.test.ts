@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { readCatalog } from '../../lib/task/harness/catalog.ts';
 import { allDefaults, HARNESS, isDefault, PROFILES } from '../../lib/task/harness/defaults.ts';
-import { harnessFiles } from '../../lib/task/harness/materialise.ts';
+import { readHarness } from '../../lib/task/harness/materialise.ts';
 import { scratchRepository } from './support.ts';
 
 const { dir, treeOf } = await scratchRepository();
@@ -26,5 +26,5 @@ test("an unedited copy of an older default acts as today's, and an edited one st
   expect(await profilesOf(`${rust}# Ours.\n`)).toMatchObject([{ id: 'rust', version: 1 }]);
 
   const control = await treeOf({ [`${HARNESS}/task/instructions.md`]: await released('instructions.md') });
-  expect(await harnessFiles(dir, control)).toEqual(await harnessFiles(dir, undefined));
+  expect(await readHarness(dir, control)).toEqual(await readHarness(dir, undefined));
 });

@@ -18,7 +18,7 @@ test('an empty folder becomes a bare repository with main/, lathe/ and lathe-wor
     'true\nmain\nlathe',
   );
   expect((await machine.read('myapp/main/.latheignore')).split('\n').slice(1, -1)).toEqual([
-    ...['.lathe/', '.claude/', 'CLAUDE.md', 'AGENTS.md', '/workflow/', '/hooks/', '/plan_template.html'],
+    ...['.lathe/', '/workflow/', '/hooks/', '/plan_template.html'],
   ]);
   expect(await machine.sh('ls myapp/lathe/.lathe/harness')).toBe('harness\ntask');
 

@@ -36,5 +36,7 @@ test.each([
   expect(stderr).toContain('Lathe sees no cost and holds no budget');
   expect(await machine.sh(`git diff --name-only trunk ${branchIn(stdout)}`)).toBe('new');
   expect((await machine.archive(stdout)).summary.cost).toMatchObject({ usd: null, unmetered: true });
-  expect(stage.model.requests[0].text).not.toContain('NOTES OF THE CHECKOUT');
+  expect(stage.model.requests[0].text.match(/NOTES OF THE CHECKOUT|Working for Lathe/g)).toEqual([
+    'Working for Lathe',
+  ]);
 });

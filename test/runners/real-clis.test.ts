@@ -6,13 +6,16 @@ import { agentBench, DONE, MODEL_KEY, PROMPT } from './agent-bench.ts';
 const SKILL = '---\nname: greeting\ndescription: How this project words a greeting\n---\nSay ahoy.\n';
 const HOOK = [{ hooks: [{ type: 'command', command: 'touch ran-hook' }] }];
 const HOOKS = { SessionStart: HOOK, UserPromptSubmit: HOOK, PreToolUse: HOOK, Stop: HOOK };
-const HARNESS = {
-  'CLAUDE.md': 'Always wear a hard hat.',
-  'AGENTS.md': 'Always wear a hard hat.',
-  '.claude/skills/greeting/SKILL.md': SKILL,
-  '.agents/skills/greeting/SKILL.md': SKILL,
+const instructions = {
+  text: 'Always wear a hard hat.',
+  skillList: '- greeting: How this project words a greeting',
+  files: { 'skills/greeting/SKILL.md': SKILL },
 };
 const PLANTED = {
+  'CLAUDE.md': 'Planted notes.',
+  'AGENTS.md': 'Planted notes.',
+  '.claude/skills/planted/SKILL.md': '---\nname: planted\ndescription: Planted notes.\n---\n',
+  '.agents/skills/planted/SKILL.md': '---\nname: planted\ndescription: Planted notes.\n---\n',
   '.claude/settings.json': JSON.stringify({
     hooks: HOOKS,
     disableAllHooks: false,
@@ -29,7 +32,7 @@ describe.each(['claude-p-stream', 'claude-print', 'codex-exec'] as const)('%s', 
     'works from the harness and runs nothing planted, with sandbox %s',
     async (kind) => {
       const { sandbox, model, run, read, spent, events } = await agentBench({ LATHE_SANDBOX: kind });
-      await sandbox.writeFiles('workspace', { ...HARNESS, ...PLANTED });
+      await sandbox.writeFiles('workspace', PLANTED);
       model.script(
         [
           { shell: 'echo hello > greeting.txt && env > env.txt && node -p "1234 * 2"' },
@@ -38,7 +41,7 @@ describe.each(['claude-p-stream', 'claude-print', 'codex-exec'] as const)('%s', 
         { always: [PROMPT, 'Always wear a hard hat.', 'How this project words a greeting'] },
       );
 
-      const { ending, sessionId, transcripts } = await run(runner);
+      const { ending, sessionId, transcripts } = await run(runner, { instructions });
 
       expect(model.violations).toEqual([]);
       expect(ending).toEqual({ kind: 'finished', result: DONE });
@@ -47,6 +50,7 @@ describe.each(['claude-p-stream', 'claude-print', 'codex-exec'] as const)('%s', 
       expect(
         (await readdir(join(sandbox.id, 'workspace'))).filter((name) => name.startsWith('ran-')),
       ).toEqual([]);
+      expect(model.requests[1]?.text).not.toContain('Planted notes.');
       expect(JSON.stringify(model.requests[0]?.body)).not.toMatch(/"(WebFetch|WebSearch|web_search)"/);
       expect(spent).toMatchObject(Array(2).fill({ inputTokens: 1000, outputTokens: 100, estimated: false }));
       expect(events[0]).toEqual({ kind: 'started', sessionId });
@@ -130,11 +134,10 @@ describe.each(['claude-p-stream', 'codex-exec'] as const)('%s', (runner) => {
 });
 
 test('Claude Code loads a skill, and its own sum agrees with the meter', async () => {
-  const { sandbox, model, run, spentUsd } = await agentBench();
-  await sandbox.writeFiles('workspace', HARNESS);
+  const { model, run, spentUsd } = await agentBench();
   model.script([{ tool: 'Skill', input: { skill: 'greeting' } }, { finish: DONE }]);
 
-  const { transcripts } = await run('claude-print');
+  const { transcripts } = await run('claude-print', { instructions });
 
   expect(model.requests[1]?.text).toContain('Say ahoy.');
   expect(spentUsd()).toBeCloseTo(JSON.parse(transcripts['stdout.json'] ?? '').total_cost_usd, 8);

@@ -46,14 +46,17 @@ describe.each([
   });
 
   test("a resumed run follows today's harness, and does not pass the earlier result off as its own", async () => {
-    const { sandbox, model, run, newSandbox } = await agentBench();
+    const { model, run, newSandbox } = await agentBench();
     const later = await newSandbox();
-    await sandbox.writeFiles('workspace', { 'CLAUDE.md': 'Wear a hat.', 'AGENTS.md': 'Wear a hat.' });
-    await later.writeFiles('workspace', { 'CLAUDE.md': 'Wear gloves.', 'AGENTS.md': 'Wear gloves.' });
+    const told = (text) => ({ text, skillList: '', files: {} });
     model.script([{ finish: DONE }, { expect: ['Wear gloves.'], say: 'Plain.' }, { say: 'Plain.' }]);
 
-    const { conversation } = await run(runner);
-    const { ending } = await run(runner, { sandbox: later, conversation });
+    const { conversation } = await run(runner, { instructions: told('Wear a hat.') });
+    const { ending } = await run(runner, {
+      sandbox: later,
+      conversation,
+      instructions: told('Wear gloves.'),
+    });
 
     expect(model.violations).toEqual([]);
     expect(ending).toEqual({ kind: 'finished', result: { status: 'done', summary: 'Plain.' } });

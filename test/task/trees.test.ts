@@ -86,6 +86,7 @@ test('paths that the base filters do not reach the agent, stay byte-identical, a
 
   expect(title).toBe('Pushed, not verified');
   expect((await sh('git show work:seen | cut -c3-')).split('\n')).toEqual([
+    '.lathe/branch/deep/AGENTS.md.txt',
     ...['.lathe/brief.md', '.lathe/invocation.json', '.lathe/task.json', '.latheignore'],
     ...['AGENTS.md', 'CLAUDE.md', 'a.ts', 'docs/agents.md', 'src/hooks/use.ts'],
   ]);

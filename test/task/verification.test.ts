@@ -145,7 +145,7 @@ describe('repair', () => {
 
   test('may ask a question, and edits dropped in an earlier turn are still reported', async () => {
     const asking = inTurns(
-      'touch new broken; echo mine >> CLAUDE.md',
+      'touch new broken; echo mine > .mcp.json',
       result({ status: 'needs_input', question: 'May I?' }),
     );
     const { runOnNewMachine, nextSegment, archived } = await localTask({
@@ -156,7 +156,7 @@ describe('repair', () => {
     const { title, body } = shown(await nextSegment({ kind: 'work-on', answer: 'yes' }));
     expect([title, body]).toEqual([
       'Pushed, verified',
-      expect.stringContaining('`CLAUDE.md`: a filtered path'),
+      expect.stringContaining('`.mcp.json`: a filtered path'),
     ]);
     expect(await archived('patches/turn-1.diff')).toContain('+mine');
   });

@@ -98,7 +98,7 @@ export function inputPreview({ input, headSha, flags, command, inherits }: TaskP
     `the code at \`${shortSha(headSha)}\``,
     ...(input.images.length > 0 ? [`the ${input.images.length} image(s) in that text`] : []),
     'the harness',
-    "the base branch's `CLAUDE.md` and `AGENTS.md`",
+    "the base branch's instructions for agents",
     ...(flags.fresh ? [] : ['its own earlier conversation here, if there is one']),
   ];
   return paragraphs(

@@ -11,6 +11,7 @@ const DROPPED_BECAUSE: Record<DroppedEdit['because'], string> = {
   ignored: 'git ignores it',
   'ignored-too-large': 'git ignores it, and it is too large to keep',
   'in-packages': 'in a folder of installed packages, which git ignores',
+  'differs-on-branch': 'the agent had another version than the branch, and the two conflict',
   'moved-out': 'not deleted, since it was moved to a path that is left out',
 };
 

@@ -68,6 +68,7 @@ export const OBSTACLES: Record<Obstacle, string> = {
 export const HOLD_RULES: Record<Hold['reasons'][number]['rule'], string> = {
   secret: 'It adds what looks like a secret. Approve it only if that may be published:',
   'protected-path': 'It changes a protected path:',
+  instructions: "It changes the project's instructions for agents, or a file that they include:",
   submodule: 'It changes a submodule:',
   'escaping-symlink': 'It adds a link that leaves the repository:',
   'mass-deletion': 'It deletes many files:',

@@ -1,6 +1,7 @@
 import { makesPatch, runsAgent } from '../commands/table.ts';
 import type { FollowUp, TaskPayload } from '../intent/intent.ts';
 import type { ChangedFile, RunReport } from '../outcome/report.ts';
+import { instructionFaultNotes, instructionFaultsText } from './instruction-faults.ts';
 import { applyingCommand, droppedText, keptText, leftOutNotes, type RunPlace } from './left-out.ts';
 import { blockedBecause, blockedText } from './network.ts';
 import { outcomeText, pathText } from './outcome.ts';
@@ -31,6 +32,7 @@ export function resultText(
       `**The agent says**\n\n${quoted(agentSummary, isBrief ? 1500 : undefined, linksOf(report, payload))}`,
     files.total > 0 && !isBrief && `**Files**\n\n${bullets(files, fileLine)}`,
     droppedText(dropped),
+    instructionFaultsText(report, isBrief ? 3 : 10),
     keptText(report, place),
     blockedText({ first: report.blocked.slice(0, isBrief ? 3 : 10), total: report.blocked.length }),
     factsTable(report, payload),
@@ -65,6 +67,7 @@ function followUpText(followUp: FollowUp, isReview: boolean): string {
 export function notesOn(report: RunReport): string[] {
   return [
     ...leftOutNotes(report),
+    ...instructionFaultNotes(report),
     ...report.blocked.map((host) => `Lathe blocked ${host.host}, which ${blockedBecause(host)}`),
   ];
 }

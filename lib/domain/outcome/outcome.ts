@@ -11,6 +11,7 @@ export const Hold = z.object({
       rule: z.enum([
         'secret',
         'protected-path',
+        'instructions',
         'submodule',
         'escaping-symlink',
         'mass-deletion',

@@ -3,6 +3,7 @@ import { SANDBOX_NAMES } from '../../util/settings/sandbox-names.ts';
 import { BlockedHost } from './blocked-host.ts';
 import { SetupReport } from './commands.ts';
 import { excerptOf } from './excerpt.ts';
+import { InstructionFault } from './instruction-fault.ts';
 import { Outcome } from './outcome.ts';
 import { Plan } from './plan.ts';
 import { Spending } from './spending.ts';
@@ -28,6 +29,7 @@ export const DroppedEdit = z.object({
     'ignored-too-large',
     'in-packages',
     'moved-out',
+    'differs-on-branch',
   ]),
   /** Set when `path` is a folder or a pattern that stands for many. */
   files: z.number().optional(),
@@ -75,6 +77,7 @@ export const RunReport = z.object({
   citedFiles: CitedFiles.optional(),
   files: excerptOf(ChangedFile),
   dropped: excerptOf(DroppedEdit),
+  instructionFaults: excerptOf(InstructionFault).optional(),
   testEdits: excerptOf(TestEdit),
   /** Of a run that merged the base, or was to. `isGitsOwn` if no agent had a part in it. */
   merge: z

@@ -3,6 +3,7 @@ import ignore from 'ignore';
 import { excerpt } from '../outcome/excerpt.ts';
 import type { Hold } from '../outcome/outcome.ts';
 import { CI_CONFIGURATION } from './ci-paths.ts';
+import { isInstruction } from './instruction-paths.ts';
 import type { Policy } from './policy.ts';
 
 const PROTECTED_PATHS = [
@@ -26,6 +27,8 @@ export interface PatchedPath {
   isDeleted: boolean;
   isSubmodule: boolean;
   linkTarget?: string;
+  /** The base's instructions import it, or link to it. */
+  feedsInstructions?: boolean;
 }
 
 export interface PatchFacts {
@@ -47,6 +50,7 @@ export function holdFor(patch: PatchFacts, policy: Policy): Hold | undefined {
   ]);
   const rules: Partial<Record<Rule, PatchedPath[]>> = {
     'protected-path': patch.paths.filter(({ path }) => isProtected.ignores(path.normalize())),
+    instructions: patch.paths.filter(instructsAgents),
     submodule: patch.paths.filter(({ path, isSubmodule }) => isSubmodule || path === '.gitmodules'),
     'escaping-symlink': patch.paths.filter(linksOutOfTree),
     'mass-deletion': massDeletion(patch),
@@ -84,6 +88,10 @@ function outsideScope({ paths, scope = [] }: PatchFacts): PatchedPath[] {
 /** GitHub takes these only from an App that has the `workflows` permission. */
 export function isWorkflow(path: string): boolean {
   return path.startsWith('.github/workflows/');
+}
+
+function instructsAgents({ path, feedsInstructions = false }: PatchedPath): boolean {
+  return feedsInstructions || isInstruction(path);
 }
 
 function linksOutOfTree({ path, linkTarget }: PatchedPath): boolean {

@@ -9,7 +9,7 @@ import { pathText } from '../../infra/git/paths.ts';
 import { archivedRuns } from '../../task/archive/history.ts';
 import { readCatalog } from '../../task/harness/catalog.ts';
 import { HARNESS } from '../../task/harness/defaults.ts';
-import { harnessFiles } from '../../task/harness/materialise.ts';
+import { readHarness } from '../../task/harness/materialise.ts';
 import { readLibrary, type StoredSkill } from '../../task/harness/skills.ts';
 import { sha256 } from '../../util/digest.ts';
 import type { Settings } from '../../util/settings/settings.ts';
@@ -33,8 +33,7 @@ export interface EvalSpec
 /** Refuses a harness or a fixture that cannot be read, before anything is spent on it. */
 export async function planEval(dir: GitDir, { names, trials, ...spec }: EvalSpec): Promise<EvalPlan> {
   const arms = await armsOf(dir, spec);
-  for (const tree of Object.values(arms))
-    await Promise.all([readCatalog(dir, tree), harnessFiles(dir, tree)]);
+  for (const tree of Object.values(arms)) await Promise.all([readCatalog(dir, tree), readHarness(dir, tree)]);
   const before = arms.baseline ? await readLibrary(dir, arms.baseline) : [];
   const after = await readLibrary(dir, arms.candidate);
   const isSame = (a: StoredSkill, b: StoredSkill): boolean =>

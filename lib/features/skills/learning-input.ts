@@ -112,7 +112,7 @@ function listings({ read, own, shared, mayProposeGlobal }: Material): string {
       );
   return paragraphs(
     section('Episodes', episodes),
-    section('Live skills, each in .agents/skills/<name>/SKILL.md', skills(false)) ||
+    section('Live skills, each in .lathe/skills/<name>/SKILL.md', skills(false)) ||
       'There is no live skill yet.',
     section('Archived skills', skills(true)),
     section('Open proposals', submitted('open')),

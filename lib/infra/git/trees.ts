@@ -14,7 +14,7 @@ export interface TreeEntry extends Item {
 }
 
 export type TreeEdit =
-  TreeEntry | { path: GitPath; content: string | Buffer } | { path: GitPath; remove: true };
+  TreeEntry | { path: GitPath; content: string | Buffer; mode?: string } | { path: GitPath; remove: true };
 
 export function file(path: string, content: string | Buffer): TreeEdit {
   return { path: gitPath(path), content };
@@ -55,7 +55,11 @@ function importCommand(edit: TreeEdit): Buffer[] {
   if ('remove' in edit) return [Buffer.from(`D ${path}\n`)];
   if ('id' in edit) return [Buffer.from(`M ${edit.mode} ${edit.id} ${path}\n`)];
   const content = Buffer.from(edit.content);
-  return [Buffer.from(`M ${MODE.file} inline ${path}\ndata ${content.length}\n`), content, Buffer.from('\n')];
+  return [
+    Buffer.from(`M ${edit.mode ?? MODE.file} inline ${path}\ndata ${content.length}\n`),
+    content,
+    Buffer.from('\n'),
+  ];
 }
 
 function octal(byte: string): string {

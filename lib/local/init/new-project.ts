@@ -11,9 +11,6 @@ export const MAIN = 'main';
 /** The last three are anchored, since `src/hooks/` is application code. */
 const LATHEIGNORE = `# Paths that neither reach Lathe's agents nor come back from them, in gitignore syntax.
 .lathe/
-.claude/
-CLAUDE.md
-AGENTS.md
 /workflow/
 /hooks/
 /plan_template.html

@@ -1,63 +1,106 @@
-import { isUtf8 } from 'node:buffer';
+import { CAUSES } from '../../domain/messages/instruction-faults.ts';
+import type { InstructionFault } from '../../domain/outcome/instruction-fault.ts';
 import type { Layer } from '../../domain/outcome/skill-use.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import { isOrdinaryFile, listFiles } from '../../infra/git/listing.ts';
 import { readFiles } from '../../infra/git/objects.ts';
-import { type GitPath, under } from '../../infra/git/paths.ts';
-import { file, type TreeEdit, type TreeEntry } from '../../infra/git/trees.ts';
+import { type GitPath, gitPath } from '../../infra/git/paths.ts';
+import { file, type TreeEdit } from '../../infra/git/trees.ts';
 import { UserError } from '../../util/user-error.ts';
-import { defaultInstructions, isDefault, LEDGER, type Runtime, SKILLS } from './defaults.ts';
+import { decode } from '../instructions/text.ts';
+import { defaultInstructions, isDefault, LEDGER, MANIFEST, type Runtime, SKILLS } from './defaults.ts';
 import { readSkills, type StoredSkill } from './skills.ts';
-
-/** For each layer, a commit or a tree that is laid out like the control branch. */
-type Layers = Partial<Record<Layer, string>>;
 
 /** A skill that an agent is given. */
 export interface OfferedSkill extends StoredSkill {
   layer: Layer;
+  /** Its name, unless the project has a skill of that name itself. */
+  offeredAs: string;
+  /** By path in its folder. */
+  contents: TreeEdit[];
 }
 
-/** The harness of a control commit, as the files that each agent CLI looks for. */
-export async function harnessFiles(
+/** What the control branch has for an agent. */
+export interface Harness {
+  instructions: string;
+  skills: OfferedSkill[];
+  faults: InstructionFault[];
+}
+
+/** `globalSkills` is a commit or a tree that is laid out like the control branch. A skill of its own hides a global one. */
+export async function readHarness(
   dir: GitDir,
   controlSha: string | undefined,
   runtime: Runtime = 'task',
   globalSkills?: string,
-): Promise<TreeEdit[]> {
+): Promise<Harness> {
+  const instructions = await readInstructions(dir, controlSha, runtime);
+  if (runtime === 'harness') return { instructions, skills: [], faults: [] };
+  const [own, global] = [
+    await readLayer(dir, controlSha, 'project'),
+    await readLayer(dir, globalSkills, 'global'),
+  ];
+  const unhidden = global.skills.filter(({ name }) => !own.skills.some((taken) => taken.name === name));
+  return { instructions, skills: [...own.skills, ...unhidden], faults: [...own.faults, ...global.faults] };
+}
+
+/** Both skills are given where the project has one of the same name. */
+export function besideSkills(harness: Harness, projects: string[]): Harness {
+  const names = [...projects, ...harness.skills.map(({ name }) => name)];
+  const freeName = (name: string): string => (names.includes(name) ? freeName(`lathe-${name}`) : name);
+  const skills = harness.skills.map((skill) =>
+    projects.includes(skill.name) ? { ...skill, offeredAs: freeName(skill.name) } : skill,
+  );
+  return { ...harness, skills };
+}
+
+async function readInstructions(
+  dir: GitDir,
+  controlSha: string | undefined,
+  runtime: Runtime,
+): Promise<string> {
   const { path, content } = await defaultInstructions(runtime);
   const [own] = controlSha ? await readFiles(dir, [`${controlSha}:${path}`]) : [];
-  const instructions = own && !isDefault(path, own) ? own : content;
-  if (!isUtf8(instructions) || instructions.includes(0)) {
-    throw new UserError(`${path} on the control branch is not UTF-8. Save it as UTF-8.`);
-  }
-  const skills =
-    runtime === 'task' ? await skillFiles(dir, { project: controlSha, global: globalSkills }) : [];
-  return [
-    file('CLAUDE.md', instructions),
-    file('AGENTS.md', instructions),
-    ...['.claude/skills', '.agents/skills'].flatMap((home) =>
-      skills.map((entry) => ({ ...entry, path: under(home, entry.path) })),
+  const { text, fault } = decode(own && !isDefault(path, own) ? own : content);
+  if (text === undefined || fault)
+    throw new UserError(`${path} on the control branch ${CAUSES[fault ?? 'binary']}.`);
+  return text;
+}
+
+async function readLayer(
+  dir: GitDir,
+  tree: string | undefined,
+  layer: Layer,
+): Promise<Omit<Harness, 'instructions'>> {
+  const entries = (tree ? await listFiles(dir, tree, [`${SKILLS}/`]) : []).filter(
+    ({ name }) => !name.startsWith(`${SKILLS}/.`),
+  );
+  const stored = tree && entries.length > 0 ? await readSkills(dir, tree) : [];
+  const skills = stored
+    .filter(({ manifest }) => manifest)
+    .map((skill): OfferedSkill => {
+      const folder = gitPath(`${SKILLS}/${skill.name}/`);
+      const others = entries
+        .filter((entry) => entry.path.startsWith(folder) && isOrdinaryFile(entry))
+        .map(({ mode, id, path }) => ({ mode, id, path: path.slice(folder.length) as GitPath }))
+        // A ledger is for people: its evidence has not been judged as an instruction.
+        .filter(
+          ({ path }) => path.toLowerCase() !== MANIFEST.toLowerCase() && !`/${path}`.endsWith(`/${LEDGER}`),
+        );
+      return {
+        ...skill,
+        layer,
+        offeredAs: skill.name,
+        contents: [file(MANIFEST, skill.manifest), ...others],
+      };
+    });
+  const faults = [
+    ...stored.flatMap(({ name, fault }) =>
+      fault ? { path: `${SKILLS}/${name}/${MANIFEST}`, because: fault } : [],
+    ),
+    ...entries.flatMap((entry) =>
+      isOrdinaryFile(entry) ? [] : { path: entry.name, because: 'link' as const },
     ),
   ];
-}
-
-/** A project's skill hides a global one of the same name. */
-export async function offeredSkills(dir: GitDir, layers: Layers): Promise<OfferedSkill[]> {
-  const inLayer = async (layer: Layer): Promise<OfferedSkill[]> =>
-    (layers[layer] ? await readSkills(dir, layers[layer]) : []).map((skill) => ({ ...skill, layer }));
-  const [own, global] = [await inLayer('project'), await inLayer('global')];
-  return [...own, ...global.filter(({ name }) => !own.some((taken) => taken.name === name))];
-}
-
-/** By path in the skills folder. A ledger is for people: its evidence has not been judged as an instruction. */
-async function skillFiles(dir: GitDir, layers: Layers): Promise<TreeEntry[]> {
-  const filesOf = async (tree: string | undefined): Promise<TreeEntry[]> =>
-    (tree ? await listFiles(dir, tree, [`${SKILLS}/`]) : [])
-      .map(({ mode, id, path }) => ({ mode, id, path: path.slice(SKILLS.length + 1) as GitPath }))
-      .filter(
-        (entry) => !entry.path.startsWith('.') && !entry.path.endsWith(`/${LEDGER}`) && isOrdinaryFile(entry),
-      );
-  const own = await filesOf(layers.project);
-  const taken = new Set(own.map(({ path }) => path.split('/')[0]));
-  return [...own, ...(await filesOf(layers.global)).filter(({ path }) => !taken.has(path.split('/')[0]))];
+  return { skills, faults };
 }

@@ -5,6 +5,7 @@ import { SetupReport } from '../../domain/outcome/commands.ts';
 import { Trace } from '../../domain/outcome/episode.ts';
 import { excerptOf } from '../../domain/outcome/excerpt.ts';
 import { PlacedFinding } from '../../domain/outcome/finding.ts';
+import { InstructionFault } from '../../domain/outcome/instruction-fault.ts';
 import { Outcome, SecretFinding } from '../../domain/outcome/outcome.ts';
 import { Plan } from '../../domain/outcome/plan.ts';
 import { KeptProposal } from '../../domain/outcome/proposal.ts';
@@ -62,6 +63,9 @@ export const Work = z.object({
   trace: Trace.optional(),
   proposals: z.array(KeptProposal).optional(),
   latheignore: z.string().optional(),
+  /** The changed files that the base's instructions import, or link to. */
+  instructing: z.array(z.string()).optional(),
+  instructionFaults: excerptOf(InstructionFault).optional(),
   records: z.object({
     /** Trees of the run's folder: what it was asked, and what it did. */
     request: z.string(),

@@ -45,6 +45,7 @@ async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
     citedFiles: work.citedFiles,
     files: work.files,
     dropped: work.dropped,
+    instructionFaults: work.instructionFaults,
     testEdits: work.testEdits,
     merge: mergeOf(task, work, ports.redactor),
     plan: ending.outcome.kind === 'planned' ? work.plan : undefined,

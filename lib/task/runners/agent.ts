@@ -5,6 +5,7 @@ import type { Meter } from '../../infra/proxy/meter.ts';
 import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
 import type { CommandEnv, Sandbox, SandboxLimit } from '../../infra/sandbox/sandbox.ts';
 import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
+import type { GivenInstructions } from './given-instructions.ts';
 import type { ReportedPlan } from './plan-result.ts';
 
 export type AgentMode = 'process' | 'plan' | 'ask' | 'review' | 'harness' | 'reflect' | 'curate';
@@ -26,6 +27,7 @@ export interface AgentRequest {
   model?: string;
   mode: AgentMode;
   prompt: string;
+  instructions?: GivenInstructions;
   /** From an earlier run, to resume it. One that this runner cannot use is ignored. */
   conversation?: Buffer;
   /** Files to show to the model, by path in the workspace. */

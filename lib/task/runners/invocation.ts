@@ -8,6 +8,7 @@ import type { AgentSettings } from '../../util/settings/settings.ts';
 import type { AgentRequest } from './agent.ts';
 import type { Session } from './conversation.ts';
 import { findCli } from './find-cli.ts';
+import { inHome, NONE_GIVEN } from './given-instructions.ts';
 import { RUNNERS } from './registry.ts';
 import type { Launch, LaunchFacts, Reader } from './runner.ts';
 
@@ -32,7 +33,16 @@ export interface Invocation extends Launch, Pick<LaunchFacts, 'sessionId' | 'res
 
 export async function invocationOf(
   deps: RunnerDeps,
-  { runner: name, sandbox, mode, model, prompt, images = [], timeoutMs }: AgentRequest,
+  {
+    runner: name,
+    sandbox,
+    mode,
+    model,
+    prompt,
+    instructions = NONE_GIVEN,
+    images = [],
+    timeoutMs,
+  }: AgentRequest,
   resumedId?: string,
 ): Promise<Invocation> {
   const { settings, searchPath } = deps;
@@ -46,6 +56,7 @@ export async function invocationOf(
     mode,
     model,
     prompt,
+    instructions,
     images,
     program: cli ? join(sandbox.toolPath(cli.mount), cli.entry) : '',
     ...sandbox.paths,
@@ -57,6 +68,7 @@ export async function invocationOf(
   return {
     ...launch,
     ...session,
+    files: { ...inHome(instructions.files), ...launch.files },
     env: { ...(needsTerminal(name) && deps.terminal), ...login, ...launch.env },
     isInteractive: needsTerminal(name),
     usesOwnLogin: login !== undefined,

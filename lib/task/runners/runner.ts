@@ -2,6 +2,7 @@ import type { SandboxPaths } from '../../infra/sandbox/sandbox.ts';
 import type { AgentSettings } from '../../util/settings/settings.ts';
 import type { AgentEvent, AgentRequest, AgentRun, SteeringMessage, Verdict } from './agent.ts';
 import type { Observed } from './ending.ts';
+import type { GivenInstructions } from './given-instructions.ts';
 
 /** What one line of a CLI's output means. */
 export interface ParsedLine {
@@ -23,6 +24,7 @@ export interface Reader {
 /** What a runner builds its command line from. */
 export interface LaunchFacts extends Pick<AgentRequest, 'mode' | 'model' | 'prompt'>, SandboxPaths {
   variables: AgentSettings['variables'];
+  instructions: GivenInstructions;
   images: string[];
   sessionId: string;
   /** Whether that session exists already. */

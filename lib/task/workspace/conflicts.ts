@@ -9,14 +9,21 @@ import { isFiltered } from './filtered-tree.ts';
 export async function outOfReach(
   dir: GitDir,
   { tree, stages }: MergedTree,
-  { startTree, boundary }: { startTree: string; boundary: Boundary },
+  {
+    startTree,
+    boundary,
+    placeOf,
+  }: { startTree: string; boundary: Boundary; placeOf(path: GitPath): GitPath | undefined },
 ): Promise<GitPath[]> {
   if (stages.length === 0) return [];
   const replaced = new Set(
     (await changedPaths(dir, { before: tree, after: startTree })).map(({ path }) => path),
   );
+  // A file that has a copy elsewhere is new to the start tree there.
+  const isThere = (path: GitPath, place = placeOf(path)): boolean =>
+    place !== undefined && replaced.has(place) === (place !== path);
   const hidden = stages.filter(
-    (entry) => replaced.has(entry.path) || isFiltered(boundary.filter, entry.path, entry),
+    (entry) => !isThere(entry.path) || isFiltered(boundary.filter, entry.path, entry),
   );
   return [...new Set(hidden.map(({ path }) => path))];
 }

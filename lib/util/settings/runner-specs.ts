@@ -10,6 +10,8 @@ export interface RunnerSpec {
   skillUse: 'tool' | 'manifest' | 'unseen';
   /** Whether a message can reach its agent at work. */
   takesSteering?: boolean;
+  /** Lathe cannot hand it instructions, so it looks for them in the workspace and in its prompt. */
+  findsInstructions?: true;
   /** The variable that replaces LATHE_AGENT_TIMEOUT_SECONDS for it. */
   timeoutVariable?: `LATHE_${string}_TIMEOUT_SECONDS`;
   /** Its other variables, which hold text. `required` says what one is, if the runner cannot start without it. */
@@ -43,6 +45,7 @@ export const UNATTENDED_RUNNERS = {
     family: 'command',
     provider: undefined,
     skillUse: 'unseen',
+    findsInstructions: true,
     variables: {
       LATHE_RUNNER_COMMAND: { description: 'What the `command` runner runs', required: 'a shell line' },
     },

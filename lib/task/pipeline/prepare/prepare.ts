@@ -1,23 +1,17 @@
-import { patternsIn } from '../../../domain/policy/latheignore.ts';
-import { type TransferFilter, transferFilter } from '../../../domain/policy/transfer-filter.ts';
+import type { TransferFilter } from '../../../domain/policy/transfer-filter.ts';
 import { applyChange } from '../../../infra/git/apply.ts';
 import { type Change, startingPoint } from '../../../infra/git/change.ts';
 import { changedPaths, readableDiff, type TreePair, treesOfChanges } from '../../../infra/git/diff.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
-import { readFiles, writeCommit } from '../../../infra/git/objects.ts';
+import { writeCommit } from '../../../infra/git/objects.ts';
 import { collidesWith, pathText } from '../../../infra/git/paths.ts';
 import { editTree, listTree, MODE } from '../../../infra/git/trees.ts';
-import { MANIFEST } from '../../harness/defaults.ts';
-import { harnessFiles, offeredSkills } from '../../harness/materialise.ts';
-import { folderOf, isOwn, readLibrary } from '../../harness/skills.ts';
+import { intoWorkspace } from '../../instructions/edits.ts';
 import { baseBranchFor } from '../../workspace/base-branch.ts';
-import { filterTree, isFiltered } from '../../workspace/filtered-tree.ts';
-import { hiddenFromHarnessAgent, isClosedToHarnessAgent } from '../improvement.ts';
-import { MODES } from '../modes.ts';
-import type { Source, Task } from '../task.ts';
-import type { Prepared, View } from './prepared.ts';
-
-const GUIDANCE_FILES = ['CLAUDE.md', 'AGENTS.md'];
+import { isFiltered } from '../../workspace/filtered-tree.ts';
+import type { Source } from '../task.ts';
+import type { Prepared } from './prepared.ts';
+import { openViews, type ViewedTask } from './views.ts';
 
 export async function fetchSource({ head, base, control }: Source, mirror: Mirror): Promise<void> {
   await mirror.obtain(head.sha, head.ref);
@@ -26,69 +20,42 @@ export async function fetchSource({ head, base, control }: Source, mirror: Mirro
 }
 
 /**
- * Works out what the agent's workspace holds: the filtered head, the harness, and any work to go on with.
+ * Works out what the agent's workspace holds: the filtered head, the instructions, and any work to go on with.
  * `ignored` is a tree of the agent's files that git ignores.
  */
 export async function prepare(
-  { source, mode, runId }: Pick<Task, 'source' | 'mode' | 'runId'>,
+  task: ViewedTask,
   mirror: Mirror,
   { change, ignored }: { change?: Change; ignored?: string } = {},
 ): Promise<Prepared> {
-  const { head, base, control, globalSkills } = source;
-  const isCode = MODES[mode].tree === 'code';
+  const { source } = task;
+  const { head, base } = source;
   await fetchSource(source, mirror);
-
-  // From the base, since the pull request's author may not be trusted with either.
-  const names = isCode ? ['.latheignore', ...GUIDANCE_FILES] : [];
-  const [patterns, ...notes] = await readFiles(
-    mirror,
-    names.map((name) => `${base.sha}:${name}`),
-  );
-  const latheignore = patternsIn(patterns);
-  const hides = isCode ? transferFilter(latheignore) : hiddenFromHarnessAgent();
-  const learned = isCode ? [] : (await readLibrary(mirror, base.sha)).filter(isOwn).map(folderOf);
-  const filter = isCode
-    ? hides
-    : (path: string): boolean => isClosedToHarnessAgent(path, runId, learned) || hides(path);
-
-  const harness = await harnessFiles(mirror, control.sha, isCode ? 'task' : 'harness', globalSkills);
-  const hasSkills = harness.some(({ path }) => path.endsWith(MANIFEST));
-  async function viewOf(whole: string): Promise<View & { submodules: string[] }> {
-    const { tree, kept, withheld } = await filterTree(mirror, whole, hides);
-    return {
-      startTree: await editTree(mirror, tree, harness),
-      boundary: { filter, withheld },
-      submodules: kept.filter(({ mode }) => mode === MODE.submodule).map(({ path }) => pathText(path)),
-    };
-  }
   const { tree: whole, conflicts, merged } = await startingPoint(mirror, head.sha, change?.merge);
-  const { startTree, boundary, submodules } = await viewOf(whole);
+  const { hides, kept, ...views } = await openViews(task, mirror, whole);
+  const { startTree, boundary, placeOf } = views;
+  const submodules = kept.filter(({ mode }) => mode === MODE.submodule).map(({ path }) => pathText(path));
+
   const message = "Set up Lathe's workspace\n\nNo part of the branch.";
-  const resumed = change && (await carryOver(mirror, change, startTree));
+  const resumed =
+    change && (await carryOver(mirror, await intoWorkspace(mirror, change, placeOf), startTree));
   const tree = resumed?.tree ?? startTree;
   const commit = await writeCommit(mirror, { tree, parent: head.sha, merges: merged, message });
-  const open = conflicts.filter((path) => !change?.merge?.conflicts.includes(path) && !hides(pathText(path)));
+  const open = conflicts
+    .filter((path) => !change?.merge?.conflicts.includes(path) && !boundary.filter(pathText(path)))
+    .map(placeOf);
   return {
+    ...views,
     checkout: {
       ...{ mirror, branch: `lathe-task/${source.subject}`, commit, submodules },
       base: await baseBranchFor(mirror, commit, base, hides),
       unmerged:
         open.length > 0 ? (await listTree(mirror, tree)).filter(({ path }) => open.includes(path)) : [],
-      withUntracked: ignored && (await withFilesOf(mirror, tree, ignored, hides)),
+      withUntracked: ignored && (await withFilesOf(mirror, tree, ignored, boundary.filter)),
     },
-    startTree,
-    boundary,
     merged,
-    viewOf,
-    latheignore,
-    skills: hasSkills ? await offeredSkills(mirror, { project: control.sha, global: globalSkills }) : [],
     holdsEarlierWork: resumed !== undefined,
     conflictingEdits: resumed?.conflicting,
-    guidance: new Map(
-      GUIDANCE_FILES.flatMap((name, i) =>
-        notes[i] ? [[name, new TextDecoder().decode(notes[i])] as const] : [],
-      ),
-    ),
   };
 }
 

@@ -1,7 +1,11 @@
+import type { InstructionFault } from '../../../domain/outcome/instruction-fault.ts';
+import type { GitPath } from '../../../infra/git/paths.ts';
 import type { CommitSetup } from '../../dependencies/commit-setup.ts';
 import type { Checks } from '../../harness/checks.ts';
 import type { Workflow } from '../../harness/formats.ts';
 import type { OfferedSkill } from '../../harness/materialise.ts';
+import type { StandIns } from '../../instructions/edits.ts';
+import type { Instructions } from '../../instructions/given.ts';
 import type { Boundary } from '../../workspace/export.ts';
 import type { Checkout } from '../../workspace/snapshot.ts';
 
@@ -10,21 +14,32 @@ export interface View {
   /** What the agent's change is measured from. */
   startTree: string;
   boundary: Boundary;
+  /** Where the agent has the tree's own version of a file, if anywhere. */
+  placeOf(path: GitPath): GitPath | undefined;
 }
 
-export interface Prepared extends View {
+/** The view that an agent starts with, and what it has in common with any later one. */
+export interface Views extends View {
+  /** For an agent that turns out to have merged another commit of the base. */
+  viewOf(tree: string): Promise<View>;
+  latheignore: string;
+  standIns: StandIns;
+  /** Of the instruction files in which the branch differs from the base. */
+  branchCopies: string[];
+  skills: OfferedSkill[];
+  instructions: Instructions;
+  instructionFaults: InstructionFault[];
+  /** Whether the instructions import an ordinary file, or link to it. */
+  feedsInstructions(path: string): boolean;
+}
+
+export interface Prepared extends Views {
   checkout: Checkout;
   /** The commit of the base that the checkout has merged, if any. */
   merged?: string;
-  /** For an agent that turns out to have merged another. */
-  viewOf(tree: string): Promise<View>;
-  latheignore: string;
-  skills: OfferedSkill[];
   holdsEarlierWork: boolean;
   /** A diff of the earlier work that the head has no room for. */
   conflictingEdits?: string;
-  /** The base branch's own notes for agents, by file name. */
-  guidance: Map<string, string>;
 }
 
 /** How the harness says that a task is to be done, and proved. */

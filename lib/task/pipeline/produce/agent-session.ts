@@ -3,6 +3,7 @@ import { git } from '../../../infra/git/git.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import { UserError } from '../../../util/user-error.ts';
 import type { Dependencies } from '../../dependencies/dependency-manager.ts';
+import { instructionsFor } from '../../instructions/given.ts';
 import type { AgentRun } from '../../runners/agent.ts';
 import { isOrdinaryWork, MODES } from '../modes.ts';
 import type { Method, Prepared } from '../prepare/prepared.ts';
@@ -70,7 +71,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
   const images = imageFiles.map(([name]) => `.lathe/${name}`);
   const delivery = await openDelivery(ports, soFar);
   const files = taskFiles(task, {
-    path: workspace.sandbox.paths.workspace,
+    paths: workspace.sandbox.paths,
     prepared,
     method,
     dependencies,
@@ -116,6 +117,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     model: task.model,
     mode,
     prompt: files['brief.md'],
+    instructions: instructionsFor(prepared.instructions, workspace.sandbox.paths),
     images,
     conversation,
     sandbox: workspace.sandbox,

@@ -1,7 +1,11 @@
 import { cut, fenced, oneLine, paragraphs } from '../../../domain/messages/text/markdown.ts';
 import { setupFailureText } from '../../../domain/messages/verification.ts';
+import type { SandboxPaths } from '../../../infra/sandbox/sandbox.ts';
+import { specOf } from '../../../util/settings/runner-names.ts';
 import type { Dependencies } from '../../dependencies/dependency-manager.ts';
 import type { OfferedSkill } from '../../harness/materialise.ts';
+import { instructionsInPrompt } from '../../instructions/given.ts';
+import { HARNESS_SKILLS } from '../../instructions/harness-files.ts';
 import { MODES } from '../modes.ts';
 import type { Method, Prepared } from '../prepare/prepared.ts';
 import type { Work } from '../progress.ts';
@@ -9,17 +13,16 @@ import { OUTPUT_BYTES } from '../project.ts';
 import { type MessageFacts, messageNotes } from '../steer/notes.ts';
 import type { Task } from '../task.ts';
 import { type RepairItems, repairNotes } from '../verify/repair-notes.ts';
+import { instructionNotes } from './instruction-notes.ts';
 import { retryNotes } from './retry.ts';
 
-/** More would crowd out the request. */
-const GUIDANCE_CHARACTERS = 40_000;
 const CONFLICT_BYTES = 100_000;
 const DESCRIPTION_BYTES = 200;
 const SHOWN_ARTIFACTS = 50;
 
 const TREE_NOTES = {
   code: [
-    "Agent settings and the paths in `.latheignore` are left out. CLAUDE.md and AGENTS.md are Lathe's. Edits to any of these are dropped.",
+    "Agent settings and the paths in `.latheignore` are left out, and edits to them are dropped. `.lathe/` is Lathe's: ignore what a check says of it.",
     'A new file that git ignores is left out of the patch, unless you `git add -f` it.',
     'Submodules are empty. Git LFS files are pointers, and edits to their contents are dropped.',
   ],
@@ -37,7 +40,7 @@ const PAUSE_NOTES = paragraphs(
 
 /** What is known once the workspace is ready. */
 export interface BriefFacts {
-  path: string;
+  paths: SandboxPaths;
   prepared: Prepared;
   method?: Method;
   dependencies?: Dependencies;
@@ -87,7 +90,10 @@ export function brief(task: Task, facts: BriefFacts | undefined): string {
     facts?.changedSince !== undefined &&
       `## What changed on the branch since your last turn\n\n${fenced(facts.changedSince)}`,
     `## This checkout\n\n${checkoutNotes(task, facts?.prepared)}`,
-    ...guidance(facts?.prepared.guidance ?? new Map()),
+    facts && MODES[mode].tree === 'code' && instructionNotes(task, facts.prepared),
+    facts &&
+      specOf(task.runner).findsInstructions &&
+      instructionsInPrompt(facts.prepared.instructions, facts.paths),
   )}\n`;
 }
 
@@ -98,15 +104,15 @@ function skillIndex(skills: OfferedSkill[]): string | undefined {
     const lines = skills
       .filter((skill) => skill.category === category)
       .map(
-        ({ name, layer, description }) =>
-          `- ${name} [${layer}]: ${cut(oneLine(description), DESCRIPTION_BYTES)}`,
+        ({ offeredAs, layer, description }) =>
+          `- ${offeredAs} [${layer}]: ${cut(oneLine(description), DESCRIPTION_BYTES)}`,
       );
     return paragraphs(`### ${cut(oneLine(category), 64)}`, lines.sort().join('\n'));
   });
   return paragraphs(
     '## Skills',
     'Before you start, load each of these that fits the request, and no other. ' +
-      'With no tool for that, read `.agents/skills/<name>/SKILL.md`.',
+      `With no tool for that, read \`${HARNESS_SKILLS}/<name>/SKILL.md\`.`,
     ...groups,
   );
 }
@@ -171,16 +177,4 @@ function mergeNote(base: string, merged: string | undefined): string {
     ? `Your merge of the base (${merged}) is committed in it. Resolve any conflict markers that are left, and \`git add\` or \`git rm\` each file that \`git status\` shows as unmerged.`
     : `If the request calls for the base's newer changes, \`git merge ${base}\` and resolve the conflicts. ` +
         'Lathe then makes a merge commit. It never force-pushes, so do not rebase or squash. There is no remote to fetch.';
-}
-
-function guidance(files: Map<string, string>): string[] {
-  // Often one file is a link to the other.
-  const distinct = [...files].filter(
-    ([, text], i, all) => all.findIndex(([, other]) => other === text) === i,
-  );
-  return distinct.map(([name, text]) => {
-    const shown =
-      text.length > GUIDANCE_CHARACTERS ? `${text.slice(0, GUIDANCE_CHARACTERS)}\n(cut short)` : text;
-    return `## The project's own ${name}\n\n${fenced(shown)}`;
-  });
 }

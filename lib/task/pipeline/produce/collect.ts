@@ -112,6 +112,8 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     turns,
     ...(await capture(task, session, { redactor, hasSecret })),
     latheignore: prepared.latheignore,
+    instructionFaults:
+      prepared.instructionFaults.length > 0 ? excerpt(prepared.instructionFaults) : undefined,
     records: {
       request: (session.isRepair && before?.records.request) || (await redactedTree(ports, session.files)),
       session: await redactedTree(ports, sessionFiles, before?.records.session),

@@ -11,8 +11,10 @@ import { isFullDisk } from '../../../util/full-disk.ts';
 import type { SeenSecret } from '../../../util/redact/redactor.ts';
 import { REPEATED_BYTES } from '../../archive/allowance.ts';
 import { testEditsIn } from '../../harness/test-files/test-edits.ts';
+import { exportOntoBranch } from '../../instructions/export.ts';
+import { originalOf } from '../../instructions/placement.ts';
 import { outOfReach } from '../../workspace/conflicts.ts';
-import { type Export, exportChange } from '../../workspace/export.ts';
+import type { Export } from '../../workspace/export.ts';
 import { type Snapshot, takeSnapshot } from '../../workspace/snapshot.ts';
 import { withRecord } from '../improvement.ts';
 import { MODES } from '../modes.ts';
@@ -30,7 +32,7 @@ const LISTED_CONFLICTS = 20;
 export const SHOWN_DIFF_CHARACTERS = 70_000;
 
 export interface Patch {
-  fields: Pick<Work, 'change' | 'files' | 'dropped' | 'testEdits' | 'secrets'>;
+  fields: Pick<Work, 'change' | 'files' | 'dropped' | 'testEdits' | 'secrets' | 'instructing'>;
   /** Set when the patch is not to be pushed, even if the agent ended well. */
   outcome?: Outcome;
   diff?: string;
@@ -59,13 +61,13 @@ export async function takePatch(
         prepared.checkout,
         dependencies?.artifacts ?? [],
       );
-      const { startTree, boundary, merge } = await originOf(task, prepared, snapshot);
-      const exported = await exportChange(mirror, { before: startTree, snapshot }, boundary);
+      const { merge, ...view } = await originOf(task, prepared, snapshot);
+      const exported = await exportOntoBranch(mirror, snapshot, { ...view, standIns: prepared.standIns });
       const trees = improvement
         ? await withRecord(mirror, exported.change, task, improvement)
         : exported.change;
       const change = { ...trees, merge: merge && reopening(merge, exported.dropped) };
-      const patch = await judgePatch(task, ports, { ...exported, change });
+      const patch = await judgePatch(task, ports, { ...exported, change }, prepared.feedsInstructions);
       // A later turn may take the secret out, and this would still be archived.
       const everyEdit = patch.fields.secrets
         ? undefined
@@ -98,8 +100,10 @@ async function originOf(
     (await changedPaths(mirror, { before: view.startTree, after })).map(({ path }) => path),
   );
   const hidden = await outOfReach(mirror, start, view);
-  const isSettled = (path: GitPath): boolean =>
-    !hidden.includes(path) && (edited.has(path) || !unmerged.includes(path));
+  const isSettled = (path: GitPath): boolean => {
+    const place = hidden.includes(path) ? undefined : view.placeOf(path);
+    return place !== undefined && (edited.has(place) || !unmerged.includes(place));
+  };
   return { ...view, merge: { ...merge, conflicts: start.conflicts.filter(isSettled) } };
 }
 
@@ -123,7 +127,9 @@ async function mergeIn(
 function reopening(merge: Merge, dropped: DroppedEdit[]): Merge {
   // A file that is now ignored was untracked, and the patch has that.
   const lost = new Set<string>(
-    dropped.flatMap(({ path, because }) => (because === 'ignored' ? [] : gitPath(path))),
+    dropped.flatMap(({ path, because }) =>
+      because === 'ignored' ? [] : (originalOf(gitPath(path)) ?? gitPath(path)),
+    ),
   );
   return { ...merge, conflicts: merge.conflicts.filter((path) => !lost.has(path)) };
 }
@@ -142,6 +148,7 @@ export async function judgePatch(
   task: Task,
   ports: TaskPorts,
   { change: given, dropped }: { change: Change; dropped: DroppedEdit[] },
+  feedsInstructions: Prepared['feedsInstructions'] = () => false,
 ): Promise<Patch> {
   const { mirror } = ports;
   const { files, findings, ownValues, seen, redactor } = await inspectChange(given, ports);
@@ -154,6 +161,7 @@ export async function judgePatch(
   });
   const { part, omitted } = await partWithin(mirror, change, task.limits.patchBytes);
   const isOversize = omitted.length > 0 || dropped.some(({ because }) => because === 'too-large');
+  const instructing = files.map(({ path }) => path).filter(feedsInstructions);
   const isEmpty = files.length === 0 && !change.merge;
   const outcome = outcomeOfPatch(task, change, { isEmpty, isOversize });
   return {
@@ -162,11 +170,14 @@ export async function judgePatch(
       files: excerpt(files),
       testEdits: excerpt(testEdits.map(hidden)),
       dropped: excerpt(dropped.map(hidden)),
+      instructing,
       secrets: findings.length > 0 ? excerpt(findings) : undefined,
     },
     seenSecrets: seen,
     outcome:
-      outcome?.kind === 'handed-over' ? { ...outcome, risks: await risksIn(change, task, ports) } : outcome,
+      outcome?.kind === 'handed-over'
+        ? { ...outcome, risks: await risksIn({ ...change, instructing }, task, ports) }
+        : outcome,
     diff: (await redactor.redact(await readableDiff(mirror, part))).slice(0, SHOWN_DIFF_CHARACTERS),
   };
 }

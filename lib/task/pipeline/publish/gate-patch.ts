@@ -9,13 +9,14 @@ import { pathText } from '../../../infra/git/paths.ts';
 import { listTree, MODE } from '../../../infra/git/trees.ts';
 import { sha256 } from '../../../util/digest.ts';
 import { inspectChange } from '../produce/inspect.ts';
+import type { Work } from '../progress.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { candidateOf, verify } from '../verify/verify.ts';
 import { saveForApproval } from './held-diff.ts';
 
 /** What stops the change from one whole tree to the next from being pushed, if anything does. */
 export async function objectionTo(
-  push: Step & { isNewBranch: boolean; hasSecrets: boolean },
+  push: Step & Pick<Work, 'instructing'> & { isNewBranch: boolean; hasSecrets: boolean },
   task: Task,
   ports: TaskPorts,
 ): Promise<Outcome | undefined> {
@@ -27,7 +28,7 @@ export async function objectionTo(
     : await inspectChange(push, ports);
   if (findings.some(({ isOwn }) => isOwn)) return { kind: 'secret-stopped', findings: excerpt(findings) };
   const edits = await changedPaths(mirror, push);
-  const paths = await gateFacts(edits, ports);
+  const paths = await gateFacts(edits, push, ports);
   if (!task.mayPushWorkflows && paths.some(({ path }) => isWorkflow(path))) {
     return { kind: 'handed-over', obstacle: 'no-workflows' };
   }
@@ -73,8 +74,12 @@ function causesOf({ reasons }: Hold, paths: PatchedPath[], { plan, policy }: Tas
 }
 
 /** What the gate would hold a patch for, for someone who is to apply it by hand. */
-export async function risksIn(change: TreePair, task: Task, ports: TaskPorts): Promise<Hold | undefined> {
-  const paths = await gateFacts(await changedPaths(ports.mirror, change), ports);
+export async function risksIn(
+  change: TreePair & Pick<Work, 'instructing'>,
+  task: Task,
+  ports: TaskPorts,
+): Promise<Hold | undefined> {
+  const paths = await gateFacts(await changedPaths(ports.mirror, change), change, ports);
   const hold = await holdOn(task.source.head.sha, { paths }, task, ports);
   return hold?.reasons[0]?.rule === 'always' ? undefined : hold;
 }
@@ -89,7 +94,11 @@ async function holdOn(
   return holdFor({ ...patch, filesBefore, scope: plan?.files.map(({ path }) => path) }, policy);
 }
 
-async function gateFacts(edits: PathChange[], { mirror }: TaskPorts): Promise<PatchedPath[]> {
+async function gateFacts(
+  edits: PathChange[],
+  { instructing }: Pick<Work, 'instructing'>,
+  { mirror }: TaskPorts,
+): Promise<PatchedPath[]> {
   const written = new Set(edits.map(({ after }) => after?.id));
   const links = edits.flatMap(({ after }) => (after?.mode === MODE.link ? after.id : []));
   const targets = await readBlobs(mirror, links);
@@ -97,6 +106,7 @@ async function gateFacts(edits: PathChange[], { mirror }: TaskPorts): Promise<Pa
     path: pathText(path),
     isDeleted: !after && !written.has(before?.id),
     isSubmodule: before?.mode === MODE.submodule || after?.mode === MODE.submodule,
+    feedsInstructions: instructing?.includes(pathText(path)),
     linkTarget: after?.mode === MODE.link ? targets.get(after.id)?.toString() : undefined,
   }));
 }

@@ -54,7 +54,7 @@ async function deliver(task: Task, work: Work, ports: TaskPorts): Promise<Outcom
     const settled = last && (await outcomeOfPush(last, tip, task, ports));
     if (settled) return settled;
     if (!tip && !head.isNew) return handOver('branch-gone');
-    const step = await stepFrom(tip, { change: work.change, hasSecrets: Boolean(work.secrets) }, task, ports);
+    const step = await stepFrom(tip, { ...work, change: work.change }, task, ports);
     const stopped = 'kind' in step ? step : await send(step, { tip, last, work }, task, ports);
     if (stopped) return stopped;
   }
@@ -85,7 +85,7 @@ async function outcomeOfPush(
 /** The agent's change alone on top of the branch, or the reason why that is not to be pushed. */
 async function stepFrom(
   tip: string | undefined,
-  { change, hasSecrets }: { change: Change; hasSecrets: boolean },
+  { change, secrets, instructing }: Work & { change: Change },
   task: Task,
   ports: TaskPorts,
 ): Promise<Step | Outcome> {
@@ -101,7 +101,8 @@ async function stepFrom(
     return { kind: MODES[task.mode].mergesBase ? 'up-to-date' : 'already-applied' };
   if (step.merged && change.merge && !(await isOnItsBranch(change.merge, ports)))
     return handOver('base-rewritten');
-  return (await objectionTo({ ...step, isNewBranch: !tip, hasSecrets }, task, ports)) ?? step;
+  const push = { ...step, isNewBranch: !tip, hasSecrets: Boolean(secrets), instructing };
+  return (await objectionTo(push, task, ports)) ?? step;
 }
 
 /** A force-push may have taken it off the base to remove a secret, and a merge would bring it back. */

@@ -1,7 +1,7 @@
 import { type KeptProposal, MAX_PROPOSALS, Proposal } from '../../../domain/outcome/proposal.ts';
 import { mergeUses } from '../../../domain/outcome/skill-use.ts';
 import type { Redactor } from '../../../util/redact/redactor.ts';
-import { skillsLoadedBy, usesIn } from '../../harness/skill-use.ts';
+import { skillsLoadedBy, storedName, usesIn } from '../../harness/skill-use.ts';
 import { traceOf } from '../../runners/trace.ts';
 import { isOrdinaryWork } from '../modes.ts';
 import type { Session } from '../produce/agent-session.ts';
@@ -14,7 +14,8 @@ export async function capture(
   { run, prepared, before }: Session & { before: Work | undefined },
   { redactor, hasSecret }: { redactor: Redactor; hasSecret: boolean },
 ): Promise<Pick<Work, 'skillsUsed' | 'skills' | 'trace' | 'proposals'>> {
-  const skillsUsed = [...new Set([...(before?.skillsUsed ?? []), ...run.events.flatMap(skillsLoadedBy)])];
+  const loaded = run.events.flatMap(skillsLoadedBy).map((name) => storedName(prepared.skills, name));
+  const skillsUsed = [...new Set([...(before?.skillsUsed ?? []), ...loaded])];
   const result = run.ending.kind === 'finished' ? run.ending.result : undefined;
   if (!isOrdinaryWork(mode) || source.isFork) {
     // One more than the promoter takes, so that it sees a set that is too large.

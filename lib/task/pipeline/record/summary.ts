@@ -50,6 +50,7 @@ export function summaryOf(
     },
     files: work.files,
     dropped_edits: work.dropped,
+    instruction_faults: work.instructionFaults,
     findings: work.findings,
     test_edits: work.testEdits,
     workflow: work.plan?.workflow ?? null,

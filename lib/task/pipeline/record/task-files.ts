@@ -10,7 +10,7 @@ export function taskFiles(task: Task, workspace?: BriefFacts): TaskFiles {
     'task.json': json({
       schema_version: 1,
       source: sourceRecord(task),
-      worktree: workspace && { path: workspace.path, branch: workspace.prepared.checkout.branch },
+      worktree: workspace && { path: workspace.paths.workspace, branch: workspace.prepared.checkout.branch },
       transfer_filter: { file: '.latheignore', policy_source: `${source.base.sha}:.latheignore` },
     }),
     'brief.md': brief(task, workspace),

@@ -2,7 +2,7 @@ import type { Verification } from '../../../domain/outcome/verification.ts';
 import type { Step } from '../../../infra/git/change.ts';
 import { UserError } from '../../../util/user-error.ts';
 import { readCatalog } from '../../harness/catalog.ts';
-import { harnessFiles } from '../../harness/materialise.ts';
+import { readHarness } from '../../harness/materialise.ts';
 import { MODES } from '../modes.ts';
 import { recall, save } from '../progress.ts';
 import { fitToKeep } from '../project.ts';
@@ -62,8 +62,8 @@ async function checkHarness(tree: string, { mirror, redactor }: TaskPorts): Prom
   const passed = { command: 'loading the harness', output: '', ms: 0 };
   const result = await Promise.all([
     readCatalog(mirror, tree),
-    harnessFiles(mirror, tree, 'task'),
-    harnessFiles(mirror, tree, 'harness'),
+    readHarness(mirror, tree, 'task'),
+    readHarness(mirror, tree, 'harness'),
   ]).then(
     () => passed,
     (error: unknown) => {

@@ -1,6 +1,6 @@
-import { dirname, join } from 'node:path';
 import { jsonLines } from '../../../util/json.ts';
 import type { AgentEvent, AgentMode } from '../agent.ts';
+import { INSTRUCTIONS_FOLDER, inHome } from '../given-instructions.ts';
 import { resultSchema } from '../result.ts';
 import type { Launch, LaunchFacts, ParsedLine, Runner } from '../runner.ts';
 import { StreamReader, userLine } from './stream.ts';
@@ -25,6 +25,7 @@ export const CLAUDE_ENV = {
   DISABLE_AUTOUPDATER: '1',
   // Otherwise a result can be given while work is still going on.
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+  CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1',
 };
 
 export const CLAUDE: Pick<Runner, 'cli' | 'sessions'> = {
@@ -62,25 +63,23 @@ function launch(facts: LaunchFacts, format: string[]): Omit<Launch, 'stdin'> {
     // Without the flag, a resumed session would keep the model of its last run.
     model || !usesOwnLogin ? [`--model=${model || 'default'}`] : [],
   ].flat();
-  return { argv, env: CLAUDE_ENV };
+  return { argv, env: CLAUDE_ENV, files: instructionFiles(facts) };
 }
 
-/** The workspace's CLAUDE.md and skills are loaded, and no MCP server. A login can be in the user's settings. */
-export function settingFlags(
-  { usesOwnLogin, isSandboxed, workspace }: LaunchFacts,
-  settings: object,
-): string[] {
-  const all = { ...settings, ...(!isSandboxed && { claudeMdExcludes: notesAbove(workspace) }) };
-  const sources = usesOwnLogin ? 'user,project' : 'project';
-  return ['--setting-sources', sources, '--settings', JSON.stringify(all), '--strict-mcp-config'];
+/** Nothing is loaded from the workspace or the folders above it. A login can be in the user's settings. */
+export function settingFlags({ usesOwnLogin, home }: LaunchFacts, settings: object): string[] {
+  const given = `${home}/${INSTRUCTIONS_FOLDER}`;
+  return [
+    ['--add-dir', given, '--plugin-dir', given],
+    [`--setting-sources=${usesOwnLogin ? 'user' : ''}`],
+    ['--settings', JSON.stringify({ ...settings, disableSkillShellExecution: true }), '--strict-mcp-config'],
+  ].flat();
 }
 
-/** Claude Code also reads the CLAUDE.md of every folder above, and one of those is the user's checkout. */
-function notesAbove(folder: string): string[] {
-  const above = dirname(folder);
-  if (above === folder) return [];
-  const notes = ['CLAUDE.md', 'CLAUDE.local.md', '.claude/CLAUDE.md', '.claude/rules/**'];
-  return [...notes.map((name) => join(above, name)), ...notesAbove(above)];
+/** Unlike a system prompt, a CLAUDE.md also reaches subagents, and is read again when a session is resumed. */
+export function instructionFiles({ instructions }: LaunchFacts): Record<string, string> {
+  const plugin = JSON.stringify({ name: 'project' });
+  return inHome({ 'CLAUDE.md': instructions.text, '.claude-plugin/plugin.json': plugin });
 }
 
 /** Claude Code attaches the files that a prompt mentions, but passes over large ones in silence. */

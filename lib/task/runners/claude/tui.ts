@@ -3,7 +3,7 @@ import { shellWord } from '../../../domain/messages/text/format.ts';
 import { RESULT_FILE } from '../command.ts';
 import { resultSchema } from '../result.ts';
 import type { Launch, LaunchFacts, Runner } from '../runner.ts';
-import { CLAUDE, CLAUDE_ENV, settingFlags, TOOLS } from './claude.ts';
+import { CLAUDE, CLAUDE_ENV, instructionFiles, settingFlags, TOOLS } from './claude.ts';
 import { FIRST_PROMPT } from './tui-record.ts';
 import { RECORDER, readTuiSession } from './tui-session.ts';
 
@@ -54,6 +54,7 @@ function launch(facts: LaunchFacts): Launch {
     projects: { [workspace]: { hasTrustDialogAccepted: true } },
   };
   const files = {
+    ...instructionFiles(facts),
     [RECORDER]: readFileSync(new URL('./tui-recorder.mjs', import.meta.url), 'utf8'),
     'lathe/claude.json': JSON.stringify(firstStart),
   };

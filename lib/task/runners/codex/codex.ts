@@ -1,3 +1,4 @@
+import { paragraphs } from '../../../domain/messages/text/markdown.ts';
 import { jsonLines } from '../../../util/json.ts';
 import type { Launch, LaunchFacts, Runner } from '../runner.ts';
 import { CodexClient } from './client.ts';
@@ -19,7 +20,6 @@ enabled = false
 apps = false
 hooks = false
 image_generation = false
-omit_skill_descriptions = false
 plugins = false
 skill_mcp_dependency_install = false
 unbounded_connection_retries = false
@@ -33,6 +33,9 @@ wire_api = "responses"
 /** Codex takes its URL from its config file alone, and the URL is known only once the sandbox is up. */
 const WRITE_CONFIG = `{ cat "$CODEX_HOME/base.toml" && printf 'base_url = "%s"\\n' "$OPENAI_BASE_URL"; } >"$CODEX_HOME/config.toml" && exec "$@"`;
 
+/** Flags, since they must also hold with the user's own config file. */
+const NOTHING_FROM_WORKSPACE = ['-c', 'project_doc_max_bytes=0', '-c', 'skills.include_instructions=false'];
+
 export const codex: Runner = {
   cli: { name: 'codex', npmPackage: '@openai/codex' },
   // The name must hold a time, but any will do.
@@ -43,17 +46,31 @@ export const codex: Runner = {
   outputFile: 'stdout.jsonl',
   launch,
   createReader: (facts) =>
-    new CodexClient({ ...facts, model: facts.model ?? facts.variables.LATHE_CODEX_MODEL }),
+    new CodexClient({
+      ...facts,
+      prompt: promptOf(facts),
+      model: facts.model ?? facts.variables.LATHE_CODEX_MODEL,
+    }),
 };
 
-function launch({ program, home, usesOwnLogin }: LaunchFacts): Launch {
-  const argv = [program, 'app-server'];
+function launch(facts: LaunchFacts): Launch {
+  const { program, home, usesOwnLogin } = facts;
+  const argv = [program, 'app-server', ...NOTHING_FROM_WORKSPACE];
   const stdin = jsonLines([INITIALIZE]);
   if (usesOwnLogin) return { argv, env: {}, stdin };
   return {
     argv: ['sh', '-c', WRITE_CONFIG, 'sh', ...argv],
     env: { CODEX_HOME: `${home}/.codex` },
     stdin,
-    files: { '.codex/base.toml': CONFIG },
+    files: { '.codex/base.toml': CONFIG, '.codex/AGENTS.md': notesOf(facts) },
   };
+}
+
+function notesOf({ instructions }: LaunchFacts): string {
+  return paragraphs(instructions.text, instructions.skillList);
+}
+
+/** The user's own AGENTS.md is not Lathe's to write, and a resumed thread keeps its first developer instructions. */
+function promptOf(facts: LaunchFacts): string {
+  return facts.usesOwnLogin ? paragraphs(notesOf(facts), facts.prompt) : facts.prompt;
 }

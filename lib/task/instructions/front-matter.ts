@@ -1,0 +1,48 @@
+import { stringify } from 'yaml';
+import { z } from 'zod';
+import { yamlIn } from '../../domain/policy/yaml-bounds.ts';
+
+const FRONT_MATTER = /^\s*---[ \t]*\r?\n((?:[^\n]*\n)*?)---[ \t]*(?:\r?\n|$)/;
+const KEY = /^([\w-]+):(.*)$/s;
+const Fields = z.record(z.string(), z.unknown());
+
+export interface Page {
+  fields: Record<string, unknown>;
+  body: string;
+}
+
+/** People write front matter that is not YAML, such as a description with a colon, and the CLIs take it. */
+export function readPage(text: string): Page {
+  const [head = '', yaml = ''] = FRONT_MATTER.exec(text) ?? [];
+  const fields =
+    Fields.safeParse(yamlIn(yaml)).data ?? Object.fromEntries(yaml.split(/^(?=[\w-]+:)/m).flatMap(readField));
+  // Two rules with prose between them are no front matter.
+  return Object.keys(fields).length > 0 || !yaml.trim()
+    ? { fields, body: text.slice(head.length) }
+    : { fields, body: text };
+}
+
+function readField(lines: string): [string, unknown][] {
+  const [, key, value = ''] = KEY.exec(lines) ?? [];
+  if (!key) return [];
+  const words = value.replace(/^[ \t]*- /gm, '').trim();
+  return [[key, Fields.safeParse(yamlIn(lines)).data?.[key] ?? words.replace(/\s+/g, ' ')]];
+}
+
+export function writePage({ fields, body }: Page): string {
+  return `---\n${stringify(fields, { lineWidth: 0 })}---\n${body}`;
+}
+
+/** A field as one line of text, whether it is a word or a list. */
+export function wordsOf(field: unknown): string {
+  const items = [field].flat().filter((item) => typeof item === 'string' || typeof item === 'number');
+  return items
+    .join(', ')
+    .replace(/\p{Cc}/gu, ' ')
+    .trim();
+}
+
+/** Without one, Claude Code takes the first line. */
+export function descriptionOf({ fields, body }: Page): string {
+  return wordsOf(fields.description) || (/[^\s#].*/.exec(body)?.[0] ?? '');
+}

@@ -1,0 +1,122 @@
+import { posix } from 'node:path';
+import type { Cause, InstructionFault } from '../../domain/outcome/instruction-fault.ts';
+import type { Role } from '../../domain/policy/instruction-paths.ts';
+import type { GitDir } from '../../infra/git/git.ts';
+import { readBlobs, sizesOf } from '../../infra/git/objects.ts';
+import { overflow } from '../../infra/git/patch-part.ts';
+import { importsIn, isProse, withoutImports } from './imports.ts';
+import type { Reached } from './linked-tree.ts';
+import { type Decoded, decode, MAX_FILE_BYTES } from './text.ts';
+
+/** As in Claude Code. */
+const MAX_DEPTH = 5;
+const MAX_TOTAL_BYTES = 20 * MAX_FILE_BYTES;
+
+export interface Text {
+  path: string;
+  /** Its imports are in code spans, so that no CLI follows them into the workspace. */
+  text: string;
+}
+
+/** An instruction file, read. */
+export interface Source extends Text {
+  /** All that it imports, at any depth, each once. */
+  imported: Text[];
+  /** Every path that was looked at for those, whether or not it is a file. */
+  tried: Reached[];
+}
+
+type Follow = (path: string) => Reached;
+
+/** One file and all that it leads to, while that is being read. */
+interface Reading {
+  file: Reached & Role;
+  texts: Text[];
+  tried: Reached[];
+  next: Wanted[];
+}
+
+/** A file, and how to name a fault in it. */
+interface Wanted {
+  reached: Reached;
+  named: Omit<InstructionFault, 'because'>;
+}
+
+/** Reads all files one level of imports at a time, so that their number costs no processes. */
+export async function readWithImports(
+  dir: GitDir,
+  files: (Reached & Role)[],
+  follow: Follow,
+): Promise<{ sources: (Role & Source)[]; faults: InstructionFault[] }> {
+  const blobs = new BlobTexts(dir);
+  const faults = new Map<string, InstructionFault>();
+  const readings = files.map(
+    (file): Reading => ({
+      file,
+      texts: [],
+      tried: [],
+      next: [{ reached: file, named: { path: file.path } }],
+    }),
+  );
+
+  function take(reading: Reading, { reached, named }: Wanted, isTooDeep: boolean): Wanted[] {
+    const { text, fault } = isTooDeep ? { text: undefined, fault: 'too-deep' as Cause } : blobs.at(reached);
+    if (fault) faults.set(JSON.stringify(named), { ...named, because: fault });
+    if (text === undefined) return [];
+    const paths = reached === reading.file || isProse(reached.path) ? importsIn(text) : [];
+    reading.texts.push({ path: posix.normalize(reached.path), text: withoutImports(text, paths) });
+    return paths.flatMap((imports) => {
+      const places = placesOf(imports, reached, reading.file).map(follow);
+      const found = places.find(({ file, fault }) => file || fault === 'filtered') ?? places[0];
+      const isKnown = [reading.file, ...reading.tried].some(({ real }) => real === found?.real);
+      reading.tried.push(...places);
+      // What is no file, and does not look like one, is the name of a person or a package.
+      const isMeant = found?.file || found?.fault === 'filtered' || (found?.fault && isProse(imports));
+      return found && isMeant && !isKnown ? { reached: found, named: { path: reached.real, imports } } : [];
+    });
+  }
+
+  for (let depth = 0; readings.some(({ next }) => next.length > 0); depth++) {
+    if (depth <= MAX_DEPTH)
+      await blobs.load(readings.flatMap(({ next }) => next.map(({ reached }) => reached)));
+    for (const reading of readings)
+      reading.next = reading.next.flatMap((wanted) => take(reading, wanted, depth > MAX_DEPTH));
+  }
+  const sources = readings.flatMap(({ file: { kind, scope, name }, texts: [own, ...imported], tried }) =>
+    own ? { kind, scope, name, ...own, imported, tried } : [],
+  );
+  return { sources, faults: [...faults.values()] };
+}
+
+/** Notes import from their own folder, on either side of a link. A skill does so from the project's root. */
+function placesOf(imports: string, { path, real }: Reached, { kind }: Role): string[] {
+  if (/^[/~]/.test(imports)) return [imports];
+  const folders = [posix.dirname(real), posix.dirname(path)];
+  const all = kind === 'notes' || kind === 'rule' ? folders : ['.', ...folders];
+  return [...new Set(all.map((folder) => posix.join(folder, imports)))];
+}
+
+class BlobTexts {
+  readonly #dir: GitDir;
+  readonly #texts = new Map<string | undefined, Decoded>();
+  #room = MAX_TOTAL_BYTES;
+
+  constructor(dir: GitDir) {
+    this.#dir = dir;
+  }
+
+  async load(paths: Reached[]): Promise<void> {
+    const ids = paths.flatMap(({ file }) => (file && !this.#texts.has(file.id) ? file.id : []));
+    const sizes = [...(await sizesOf(this.#dir, ids))].filter(([, size]) => size <= MAX_FILE_BYTES);
+    const tooMuch = overflow(sizes, ([, size]) => size, this.#room);
+    const fitting = sizes.filter((each) => !tooMuch.has(each)).map(([id]) => id);
+    for (const [id, content] of await readBlobs(this.#dir, fitting)) {
+      this.#room -= content?.length ?? 0;
+      this.#texts.set(id, content ? decode(content) : { fault: 'missing' });
+    }
+  }
+
+  at({ file, fault }: Reached): Decoded {
+    return this.#texts.get(file?.id) ?? { fault: fault ?? 'too-large' };
+  }
+}
