@@ -40,7 +40,9 @@ export function withShortErrors(command: Command, name: string): Command {
 }
 
 export function withTaskOptions(command: Command): Command {
-  return withAgentOptions(command).option('--fresh', 'go without an earlier plan');
+  return withAgentOptions(command)
+    .option('--fresh', 'go without an earlier plan')
+    .option('--no-replies', 'print the replies to review threads, and post none');
 }
 
 export function withAgentOptions(command: Command, { isUnattended = false } = {}): Command {

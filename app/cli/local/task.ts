@@ -14,6 +14,7 @@ const ASK_THE_PERSON =
 interface Flags extends SandboxFlag, Pick<LocalRequest, 'runner' | 'model'> {
   budget?: number;
   fresh?: boolean;
+  replies?: boolean;
 }
 
 /** `lathe task`, or with a mode `lathe plan` and `lathe process` */
@@ -47,8 +48,15 @@ export async function learn(at: Invocation, transcript: string | undefined, flag
 }
 
 function start(at: Invocation, given: LocalRequest, flags: Flags): Promise<ExitCode> {
-  const { runner, model, budget, fresh } = flags;
-  const request = { ...given, runner, model, budgetUsd: budget, isFresh: fresh };
+  const { runner, model, budget, fresh, replies } = flags;
+  const request = {
+    ...given,
+    runner,
+    model,
+    budgetUsd: budget,
+    isFresh: fresh,
+    withholdsReplies: replies === false,
+  };
   return runInteractively(at, flags, async ({ project, resources, agent }) => {
     const runner = chooseRunner(request.mode, request, project.settings, at.screen.hasTerminal);
     // A merge with no conflict needs no agent.

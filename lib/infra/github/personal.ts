@@ -12,6 +12,8 @@ export interface PersonalAccess {
   ref: RepositoryRef;
   repository: Repository;
   client: RepositoryClient;
+  /** One that takes this bot user's comments for Lathe's own. */
+  clientKnowing(botUserId: number | undefined): RepositoryClient;
 }
 
 /** One repository, as a person's own token sees it. Undefined if it sees none by that name. */
@@ -30,9 +32,13 @@ export async function connectAsPerson(
     permissions: async () => ({}),
     mintGitToken: async () => token,
   };
-  const client = repositoryClient(access, { api, ref, appId: NO_ID, botUserId: async () => NO_ID });
-  // GitHub tells the roles of others only to those who may push.
-  const roleOf: RepositoryClient['roleOf'] = async (login) =>
-    (await unless([FORBIDDEN], client.roleOf(login))) ?? 'none';
-  return { ref, repository: toRepository(found), client: { ...client, roleOf } };
+  function clientKnowing(botUserId = NO_ID): RepositoryClient {
+    const client = repositoryClient(access, { api, ref, appId: NO_ID, botUserId: async () => botUserId });
+    // GitHub tells the roles of others only to those who may push.
+    return {
+      ...client,
+      roleOf: async (login) => (await unless([FORBIDDEN], client.roleOf(login))) ?? 'none',
+    };
+  }
+  return { ref, repository: toRepository(found), client: clientKnowing(), clientKnowing };
 }

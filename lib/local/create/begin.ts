@@ -36,7 +36,7 @@ export async function beginRun(
     await requireNoUnsavedWork(project, subject);
   }
   await catchUp(project);
-  const { mode, source, input, images, contextFiles, plan, policy, learning } = await freeze(
+  const { mode, source, input, threads, images, contextFiles, plan, policy, learning } = await freeze(
     project,
     resources,
     request,
@@ -63,6 +63,7 @@ export async function beginRun(
     mode,
     source,
     input: { ...input, text: agentText(input) },
+    threads,
     plan: bindingPlan(mode, plan),
     runner,
     ...modelAndLimits(runner, request, policy, settings),
@@ -83,9 +84,17 @@ export async function beginRun(
 
 /** A reflection is not retried. */
 async function toRepeat({ redactor }: LocalProject, request: LocalRequest): Promise<SavedRun['request']> {
-  const { mode, on, instructions, model, budgetUsd, isFresh } = request;
+  const { mode, on, instructions, model, budgetUsd, isFresh, withholdsReplies } = request;
   if (mode === 'reflect') return undefined;
-  return { mode, on, instructions: await redactor.redact(instructions), model, budgetUsd, isFresh };
+  return {
+    mode,
+    on,
+    instructions: await redactor.redact(instructions),
+    model,
+    budgetUsd,
+    isFresh,
+    withholdsReplies,
+  };
 }
 
 function freeze(project: LocalProject, resources: LocalResources, request: LocalRequest): Promise<Frozen> {

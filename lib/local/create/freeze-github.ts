@@ -6,6 +6,7 @@ import { freezeWork } from '../../requests/create/freeze-work.ts';
 import { gatherInput } from '../../requests/create/gather-input.ts';
 import { workOf } from '../../requests/runs/task-of.ts';
 import { readSubject } from '../../requests/subject.ts';
+import { appUserIdAt } from '../../task/archive/commits.ts';
 import { openPlanAt } from '../../task/archive/history.ts';
 import type { Source } from '../../task/pipeline/task.ts';
 import { UserError } from '../../util/user-error.ts';
@@ -30,8 +31,12 @@ export async function freezeOnGitHub(
 ): Promise<Frozen> {
   const { settings, clone, control, redactor } = project;
   const access = await accessOf(project);
-  const { client, ref } = access;
+  const { ref } = access;
   await requireSubject(access, on);
+  const harnessSha = await control.tip();
+  const client = access.clientKnowing(
+    on.type === 'pr' ? await appUserIdAt(clone.gitDir, harnessSha) : undefined,
+  );
   const policy = await requirePolicy(client, settings, "on GitHub's default branch");
   const context = { github: { repository: () => client }, reader: new Reader(), redactor };
   const origin = {
@@ -39,7 +44,6 @@ export async function freezeOnGitHub(
     isPullRequest: on.type === 'pr',
     at: new Date(),
   };
-  const harnessSha = await control.tip();
   const history = {
     admit: async () => ({ harnessSha }),
     openPlan: () => openPlanAt(clone.gitDir, harnessSha, `${on.type}-${on.number}`),

@@ -18,6 +18,8 @@ export interface LocalRequest extends AgentFlags {
   instructions: string;
   /** Goes without an earlier plan. */
   isFresh?: boolean;
+  /** The replies to review threads are only printed. */
+  withholdsReplies?: boolean;
   /** For `reflect`: a session file of Claude Code's, in place of the clone's runs. */
   transcript?: string;
 }
@@ -25,7 +27,7 @@ export interface LocalRequest extends AgentFlags {
 export type LocalTaskRequest = LocalRequest & { mode: Exclude<LocalRequest['mode'], 'reflect'> };
 
 /** What a request is about, as it stands now. */
-export interface Frozen extends Pick<Task, 'mode' | 'source' | 'plan' | 'policy'> {
+export interface Frozen extends Pick<Task, 'mode' | 'source' | 'threads' | 'plan' | 'policy'> {
   input: Input;
   images: Record<string, Buffer>;
   contextFiles?: Record<string, string>;

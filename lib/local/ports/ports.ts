@@ -18,6 +18,7 @@ import type { SavedRun, SavedRuns } from '../runs/saved-runs.ts';
 import { StoppedRuns } from '../runs/stopped-runs.ts';
 import { writeWhole } from './journal.ts';
 import { dailyMeter } from './meter.ts';
+import { replyAsUser } from './replies.ts';
 import type { LocalResources } from './resources.ts';
 
 /** What a local command works with, in every segment of its run. */
@@ -60,6 +61,7 @@ export async function localPorts(cli: CliContext, run: SavedRun): Promise<Omit<C
     destination: {
       author: async () => author,
       clear: () => vetoOf(cli, task),
+      reply: run.request?.withholdsReplies ? undefined : replyAsUser(project, task),
       conclude: (proposals) => concludeLocally({ project, mirror, signal }, run, proposals),
     },
     onAgentEvent: cli.onAgentEvent,

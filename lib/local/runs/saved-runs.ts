@@ -1,6 +1,7 @@
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { GivenThread } from '../../domain/feedback/reply.ts';
 import { Episode } from '../../domain/outcome/episode.ts';
 import { Plan } from '../../domain/outcome/plan.ts';
 import { RunReport } from '../../domain/outcome/report.ts';
@@ -42,6 +43,7 @@ const SavedTask: z.ZodType<Task> = z.object({
     control: Tip.partial({ sha: true }),
   }),
   input: z.object({ instructions: text, title: text, text }),
+  threads: z.array(GivenThread).optional(),
   plan: Plan.optional(),
   runner: z.enum(LOCAL_RUNNER_NAMES),
   model: text.optional(),
@@ -66,6 +68,7 @@ const SavedRun = z.object({
       model: text.optional(),
       budgetUsd: z.number().optional(),
       isFresh: z.boolean().optional(),
+      withholdsReplies: z.boolean().optional(),
     })
     .optional(),
   /** The stopped run that this one replaces. With a `continuation`, it goes on from that one's segment `leg`. */

@@ -59,6 +59,13 @@ export async function commitOfRun(dir: GitDir, tip: string, run: RunArchive): Pr
   return latest.slice(41) === subjectLine(run) ? latest.slice(0, 40) : undefined;
 }
 
+/** The App's user on GitHub, known by the last run that a server archived. A person's token cannot ask for it. */
+export async function appUserIdAt(dir: GitDir, tip: string): Promise<number | undefined> {
+  const byServer = ['--author=\\[bot\\]@', '--grep=^Archive [^ ]* run_'];
+  const address = await git(dir, ['log', '--max-count=1', '--format=%ae', ...byServer, tip, '--']);
+  return Number(/^(\d+)\+/.exec(address)?.[1]) || undefined;
+}
+
 function subjectLine({ subject, runId, leg }: RunArchive): string {
   return `Archive ${subject} ${runId}${leg > 1 ? `, leg ${leg}` : ''}`;
 }
