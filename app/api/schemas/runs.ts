@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { RepliesRecord } from '../../../lib/domain/feedback/record.ts';
 import { RUN_STATUSES } from '../../../lib/domain/intent/run-status.ts';
 import { Download, RunStep } from '../../../lib/domain/outcome/report.ts';
 import { TranscriptEvent } from '../../../lib/domain/outcome/transcript.ts';
@@ -61,6 +62,7 @@ export const Run = z
     reflection: Reflection.nullable().describe('What came of the proposals of `learn` or `curate`'),
     comparison: Comparison.nullable().describe("The verdict of `eval`. The eval's id is the run's"),
     agent_summary: z.string().nullable().describe("The agent's own words, which Lathe has not checked"),
+    ...RepliesRecord.shape,
     artifacts: z.array(
       z.object({
         kind: z.enum(['commit', 'pull_request', 'review', 'archive']),

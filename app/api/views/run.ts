@@ -1,4 +1,5 @@
 import { makesPatch } from '../../../lib/domain/commands/table.ts';
+import { repliesRecord } from '../../../lib/domain/feedback/record.ts';
 import { LATHE, type Run as StoredRun, type TaskIntent } from '../../../lib/domain/intent/intent.ts';
 import { approverOf, lastTransition, startOf } from '../../../lib/domain/intent/lifecycle.ts';
 import { runStatusOf } from '../../../lib/domain/intent/run-status.ts';
@@ -50,6 +51,7 @@ export function runOf(facts: RunFacts): Run {
     reflection: report?.outcome.kind === 'reflected' ? reflectionOf(report.outcome) : null,
     comparison: report?.outcome.kind === 'evaluated' ? comparisonOf(report.outcome.comparison) : null,
     agent_summary: report?.agentSummary ?? null,
+    ...repliesRecord(report?.replies, intent.payload.target.url),
     artifacts: artifactsOf(facts),
     notes: report ? notesOn(report) : [],
     ...objectionsOf(facts),

@@ -22,6 +22,7 @@ import type { Task } from '../../../lib/task/pipeline/task.ts';
 import { holdLines, showDiff } from './decisions.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { columns, indented, listed } from './layout.ts';
+import { replyLines } from './replies.ts';
 import type { Screen } from './screen.ts';
 
 const OUTPUT_BYTES = 2000;
@@ -37,6 +38,7 @@ export function printResult(screen: Screen, project: LocalProject, ended: Segmen
   if (detail.length > 0) screen.print(detail.join('\n'));
   const sections = [
     agentSummary && outcome.kind !== 'planned' ? ['The agent says:', indented(agentSummary)] : [],
+    ...replyLines(report, run.task.source.url),
     files.total > 0 ? ['Files:', ...listed(files, (file) => `${file.path}  ${changeText(file)}`)] : [],
     testEdits.total > 0
       ? [

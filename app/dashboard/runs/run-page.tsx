@@ -18,6 +18,7 @@ import { Downloads } from './downloads.tsx';
 import { Drafts } from './drafts.tsx';
 import { QuestionCard } from './question.tsx';
 import { ReceiptCard } from './receipt.tsx';
+import { Replies } from './replies.tsx';
 import { Changes, Verification } from './results.tsx';
 import { StatusNotice } from './status-notice.tsx';
 import { Steering } from './steering.tsx';
@@ -91,6 +92,7 @@ function Sections({ run }: { run: Run }): ReactNode {
           <Prose>{run.agent_summary}</Prose>
         </Card>
       )}
+      <Replies run={run} />
       {run.outcome?.kind === 'planned' && intent?.plan && <PlanCard plan={intent.plan} />}
       {!wasFinished && transcript}
       {intent && <Steering intent={intent} />}

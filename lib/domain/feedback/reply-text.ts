@@ -50,11 +50,6 @@ export function threadLink(thread: ThreadRef, pullUrl: string): string {
   return `[${label}](${threadUrl(pullUrl, thread)})`;
 }
 
-/** As plain text. */
-export function threadName({ path, author }: ThreadRef): string {
-  return path === undefined ? `${author}'s review` : cut(path, 150);
-}
-
 function observedText({ observed, commit, thread }: Reply, { repositoryUrl }: FileLinks): string {
   if (!commit) return observed === 'already-applied' ? '**Already on the branch.**' : '**No change.**';
   const link = `[\`${shortSha(commit)}\`](${repositoryUrl}/commit/${commit})`;

@@ -1,4 +1,5 @@
 import type { ButtonAction } from '../commands/command.ts';
+import { statusMarkers } from '../feedback/result-text.ts';
 import { isTask, type SubjectIntent, type TaskIntent } from '../intent/intent.ts';
 import type { TaskPayload } from '../intent/payload.ts';
 import type { RunReport } from '../outcome/report.ts';
@@ -30,7 +31,7 @@ export const MOVED_ON = {
 /** `preview` is what an approval would cover. It was redacted at its source, and must be posted as it is. */
 export function statusComment(task: TaskIntent, live: Live): { text: string; preview?: string } {
   const text = paragraphs(
-    `${marker(task.id)}\n### Lathe: ${statusTitle(task, live.gate)}`,
+    `${marker(task.id)}${task.run ? statusMarkers(task.run) : ''}\n### Lathe: ${statusTitle(task, live.gate)}`,
     statusText(task, live),
   );
   if (task.state === 'blocked' && live.diff)

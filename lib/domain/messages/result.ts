@@ -1,4 +1,5 @@
 import { makesPatch, runsAgent } from '../commands/table.ts';
+import { repliesText } from '../feedback/result-text.ts';
 import type { FollowUp, TaskPayload } from '../intent/intent.ts';
 import type { ChangedFile, RunReport } from '../outcome/report.ts';
 import { instructionFaultNotes, instructionFaultsText } from './instruction-faults.ts';
@@ -30,6 +31,7 @@ export function resultText(
     agentSummary &&
       !isSaidElsewhere &&
       `**The agent says**\n\n${quoted(agentSummary, isBrief ? 1500 : undefined, linksOf(report, payload))}`,
+    repliesText(report, payload.target.url, linksOf(report, payload)),
     files.total > 0 && !isBrief && `**Files**\n\n${bullets(files, fileLine)}`,
     droppedText(dropped),
     instructionFaultsText(report, isBrief ? 3 : 10),

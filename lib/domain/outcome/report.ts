@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { SANDBOX_NAMES } from '../../util/settings/sandbox-names.ts';
+import { Replies } from '../feedback/reply.ts';
 import { BlockedHost } from './blocked-host.ts';
 import { SetupReport } from './commands.ts';
 import { excerptOf } from './excerpt.ts';
@@ -75,6 +76,7 @@ export const RunReport = z.object({
   /** The agent's own words, which Lathe has not checked. */
   agentSummary: z.string().optional(),
   citedFiles: CitedFiles.optional(),
+  replies: Replies.optional(),
   files: excerptOf(ChangedFile),
   dropped: excerptOf(DroppedEdit),
   instructionFaults: excerptOf(InstructionFault).optional(),

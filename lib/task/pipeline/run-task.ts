@@ -7,6 +7,7 @@ import { mergeOf } from './produce/update.ts';
 import { type Ending, recall, type Work } from './progress.ts';
 import { openProjects } from './project.ts';
 import { publish } from './publish/publish.ts';
+import { replyToThreads } from './publish/reply.ts';
 import { record } from './record/record.ts';
 import { heedAndVerify } from './steer/heed.ts';
 import { type CallerPorts, Interruption, type Task, type TaskPorts } from './task.ts';
@@ -36,13 +37,15 @@ async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
   const work = await heedAndVerify(task, await produce(task, ports), ports);
   const ending = await publish(task, work, knowingSecrets(ports, work));
   if (ending.outcome.kind === 'pushed' && work.turns > 0) await rememberPush(ending.outcome, ports);
+  const replied = await replyToThreads(task, work, ending.outcome, ports);
   const verification = await verificationOf(work, ending, ports);
   const blocked = ports.projects.blockedWith([...work.blocked, ...(verification?.blocked ?? [])]);
-  const archival = await record(task, { ...work, verification, blocked }, ending, ports);
+  const archival = await record(task, { ...work, verification, blocked, replied }, ending, ports);
   return {
     outcome: ending.outcome,
     agentSummary: work.agentSummary,
     citedFiles: work.citedFiles,
+    replies: replied,
     files: work.files,
     dropped: work.dropped,
     instructionFaults: work.instructionFaults,

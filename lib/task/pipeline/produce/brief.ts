@@ -14,6 +14,7 @@ import { type MessageFacts, messageNotes } from '../steer/notes.ts';
 import type { Task } from '../task.ts';
 import { type RepairItems, repairNotes } from '../verify/repair-notes.ts';
 import { instructionNotes } from './instruction-notes.ts';
+import { replyNotes } from './replies.ts';
 import { retryNotes } from './retry.ts';
 
 const CONFLICT_BYTES = 100_000;
@@ -82,6 +83,7 @@ export function brief(task: Task, facts: BriefFacts | undefined): string {
       ),
     facts?.failed && repairNotes(facts.failed),
     facts?.wasPaused && PAUSE_NOTES,
+    replyNotes(task),
     facts?.listsSkills && skillIndex(facts.prepared.skills),
     facts?.method && workflowNotes(task, facts.method),
     facts?.method && verificationNotes(facts.method),

@@ -6,9 +6,10 @@ import type { AgentResult } from '../../runners/agent.ts';
 import { MODES } from '../modes.ts';
 import type { Task } from '../task.ts';
 
-/** Only an agent that may change the code can deal with a thread. */
-export function takesReplies({ mode, threads }: Task): boolean {
-  return Boolean(threads?.length && MODES[mode].agent && !MODES[mode].endsAs);
+/** Only an agent that may change the code as it sees fit can deal with a thread. */
+export function takesReplies({ mode, threads = [] }: Task): boolean {
+  const { agent, endsAs, mergesBase } = MODES[mode];
+  return threads.length > 0 && agent !== undefined && !endsAs && !mergesBase;
 }
 
 /** For the brief. */
