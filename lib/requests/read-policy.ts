@@ -1,4 +1,5 @@
 import { type PolicyTrouble, policyProblem } from '../domain/messages/policy.ts';
+import { MCP_PATH, mcpEntriesIn } from '../domain/policy/mcp-file.ts';
 import { defaultPolicy, type Policy } from '../domain/policy/policy.ts';
 import { parsePolicy } from '../domain/policy/policy-file.ts';
 import { MISNAMED_POLICY_PATH, POLICY_PATH } from '../domain/policy/policy-problem.ts';
@@ -26,13 +27,28 @@ export async function findPolicy(
       const parsed = parsePolicy(bytes, agent.defaultRunner);
       return 'problems' in parsed
         ? { trouble: { kind: 'invalid', ...parsed } }
-        : { ...parsed, hasFile: true };
+        : { policy: await withMcpServers(parsed.policy, client, commit), hasFile: true };
     }
     if (await client.readFile(MISNAMED_POLICY_PATH, commit)) return { trouble: { kind: 'misnamed' } };
     return { policy: defaultPolicy(agent.defaultRunner), hasFile: false };
   } catch (error) {
     if (!isLasting(error)) throw error;
     return { trouble: { kind: 'unreadable', reason: error.message } };
+  }
+}
+
+/** A fault in their file costs only the servers, so that Lathe can still be asked to mend it. */
+async function withMcpServers(
+  policy: Policy,
+  client: Pick<RepositoryClient, 'readFile'>,
+  commit?: string,
+): Promise<Policy> {
+  if (policy.mcp.length === 0) return policy;
+  try {
+    return { ...policy, mcp_servers: mcpEntriesIn(await client.readFile(MCP_PATH, commit), policy.mcp) };
+  } catch (error) {
+    if (!isLasting(error)) throw error;
+    return { ...policy, mcp_servers: policy.mcp.map((name) => ({ name, because: error.message })) };
   }
 }
 

@@ -1,6 +1,7 @@
 import { isLearning, makesPatch, mergesBase, runsTrials } from '../../../lib/domain/commands/table.ts';
 import { type Intent, isTask, repositoryName } from '../../../lib/domain/intent/intent.ts';
 import type { OnSprite, Operation, SubjectPayload, TaskPayload } from '../../../lib/domain/intent/payload.ts';
+import { mcpEffects } from '../../../lib/domain/messages/mcp.ts';
 import { agentRunsOf } from '../../../lib/domain/outcome/evaluation.ts';
 import type { SpriteRecord } from '../../../lib/features/fleet/records/worker-records.ts';
 import { wasAskedFor } from '../../../lib/features/fleet/sprite-state.ts';
@@ -84,6 +85,7 @@ export function effectsOf(intent: Intent, namesake: SpriteRecord | undefined): E
     ],
     expected_side_effects: [
       ...(pushes ? pushEffects(payload) : [quietEffect(payload)]),
+      ...(payload.type === 'task' ? mcpEffects(payload) : []),
       ...(named && !intent.run ? [placement(named)] : []),
     ],
     rollback_strategy: pushes ? (target.aside ? 'Close the pull request.' : UNDO) : null,

@@ -5,6 +5,7 @@ import { expiryOf } from '../intent/lifecycle.ts';
 import type { TaskPayload } from '../intent/payload.ts';
 import { contextFact, omissionsText, partsText } from './context.ts';
 import { doubtsAbout, sizeText } from './evaluation.ts';
+import { mcpFacts } from './mcp.ts';
 import { earlierWorkText } from './retry.ts';
 import { dollars, duration, moment, shortSha } from './text/format.ts';
 import { code, cut, fenced, paragraphs, plain } from './text/markdown.ts';
@@ -29,6 +30,7 @@ export function approvalText(intent: TaskIntent, publicUrl?: string): string {
     ...retryFacts(intent),
     ...(intent.payload.inherits?.isFinished ? [] : contextFact(input, pageOf(intent, publicUrl))),
     `**Runner:** ${runnerOf(intent.payload)}`,
+    ...mcpFacts(intent.payload),
     `**Level:** ${level}, since ${reason}.`,
   ];
   return paragraphs(

@@ -4,6 +4,7 @@ import type { FollowUp, TaskPayload } from '../intent/intent.ts';
 import type { ChangedFile, RunReport } from '../outcome/report.ts';
 import { instructionFaultNotes, instructionFaultsText } from './instruction-faults.ts';
 import { applyingCommand, droppedText, keptText, leftOutNotes, type RunPlace } from './left-out.ts';
+import { absentServerNotes, absentServersText } from './mcp.ts';
 import { blockedBecause, blockedText } from './network.ts';
 import { outcomeText, pathText } from './outcome.ts';
 import { costText, receiptText } from './receipt.ts';
@@ -36,6 +37,7 @@ export function resultText(
     droppedText(dropped),
     instructionFaultsText(report, isBrief ? 3 : 10),
     keptText(report, place),
+    absentServersText(report.absentServers, isBrief),
     blockedText({ first: report.blocked.slice(0, isBrief ? 3 : 10), total: report.blocked.length }),
     factsTable(report, payload),
     hadAgent(report, payload) && receiptText(report.spending, payload.limits.budgetUsd),
@@ -70,6 +72,7 @@ export function notesOn(report: RunReport): string[] {
   return [
     ...leftOutNotes(report),
     ...instructionFaultNotes(report),
+    ...absentServerNotes(report.absentServers),
     ...report.blocked.map((host) => `Lathe blocked ${host.host}, which ${blockedBecause(host)}`),
   ];
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { SANDBOX_NAMES } from '../../util/settings/sandbox-names.ts';
 import { Replies } from '../feedback/reply.ts';
+import { AbsentServer } from '../policy/mcp-file.ts';
 import { BlockedHost } from './blocked-host.ts';
 import { SetupReport } from './commands.ts';
 import { excerptOf } from './excerpt.ts';
@@ -91,6 +92,7 @@ export const RunReport = z.object({
   verification: Verification.optional(),
   repairs: Repairs,
   blocked: z.array(BlockedHost),
+  absentServers: z.array(AbsentServer).optional(),
   spending: Spending,
   durationMs: z.number(),
   sandbox: z.enum(SANDBOX_NAMES),

@@ -86,6 +86,12 @@ export const PolicyFile = section({
       'Review bots whose comments reach the agent, as those of writers do.',
     ),
   }).describe('What the agent is given.'),
+  mcp: list('servers’ names', z.string('a server’s name of 1 to 100 characters').min(1).max(100))
+    .check(({ value, issues }) => {
+      if (value.length <= 20) return;
+      issues.push({ code: 'custom', input: value.at(-1), message: 'is past the limit of 20 servers.' });
+    })
+    .describe('Servers of the default branch’s .mcp.json that may start, inside the sandbox.'),
   commits: section({
     sign: autoOrFlag
       .default('auto')

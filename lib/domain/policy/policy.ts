@@ -6,6 +6,7 @@ import {
   specOf,
 } from '../../util/settings/runner-names.ts';
 import type { Settings } from '../../util/settings/settings.ts';
+import { McpEntry } from './mcp-file.ts';
 import { PolicyFile } from './policy-schema.ts';
 
 /** The rules of a repository. Each Intent keeps the copy that it was gated by. */
@@ -31,6 +32,9 @@ export const Policy = z.object({
   verify: z.union([z.literal('auto'), z.array(z.string())]),
   network: z.object({ allow: z.array(z.string()) }),
   context: z.object({ bots: z.array(z.string()) }).default({ bots: [] }),
+  mcp: z.array(z.string()).default([]),
+  /** What the default branch's .mcp.json says of each of those. */
+  mcp_servers: z.array(McpEntry).optional(),
   commits: z.object({
     sign: z.union([z.literal('auto'), z.boolean()]),
     sign_off: z.boolean().default(false),

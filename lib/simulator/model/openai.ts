@@ -46,7 +46,7 @@ function answer(request: ModelRequest, scripted: ScriptedAnswer): Answer {
 
 function itemOf({ body }: ModelRequest, { id, move }: ScriptedAnswer): object {
   if ('shell' in move) return call(id, 'exec_command', { cmd: move.shell, yield_time_ms: COMMAND_WAIT_MS });
-  if ('tool' in move) return call(id, move.tool, move.input);
+  if ('tool' in move) return { ...call(id, move.tool, move.input), ...mcpToolIn(move.tool) };
   if ('say' in move) return message(id, move.say);
   const required = WantsSchema.safeParse(body).data?.text.format.schema.required;
   if (!required) return message(id, move.finish.summary);
@@ -57,6 +57,12 @@ function itemOf({ body }: ModelRequest, { id, move }: ScriptedAnswer): object {
 
 function call(id: string, name: string, input: object): object {
   return { type: 'function_call', id: `fc_${id}`, call_id: id, name, arguments: JSON.stringify(input) };
+}
+
+/** Codex offers each MCP server's tools in a namespace. */
+function mcpToolIn(tool: string): object {
+  const [, server, name] = /^(mcp__.+)__(.+)$/.exec(tool) ?? [];
+  return server ? { namespace: server.replaceAll('-', '_'), name } : {};
 }
 
 function message(id: string, text: string): object {

@@ -20,6 +20,7 @@ import {
 import { SkillUse } from '../../domain/outcome/skill-use.ts';
 import { Repairs, TestEdit, Verification } from '../../domain/outcome/verification.ts';
 import { Wording } from '../../domain/outcome/wording.ts';
+import { AbsentServer } from '../../domain/policy/mcp-file.ts';
 import { SANDBOX_NAMES } from '../../util/settings/sandbox-names.ts';
 import type { Journal } from './task.ts';
 
@@ -55,6 +56,7 @@ export const Work = z.object({
   setup: SetupReport.optional(),
   repairs: Repairs,
   blocked: z.array(BlockedHost),
+  absentServers: z.array(AbsentServer).optional(),
   /** How often an agent has run. */
   turns: z.number(),
   skillsUsed: z.array(z.string()),

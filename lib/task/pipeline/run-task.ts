@@ -57,6 +57,7 @@ async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
     verification,
     repairs: work.repairs,
     blocked,
+    absentServers: work.absentServers,
     spending: await ports.meter.total(),
     durationMs: ending.at - work.startedAt,
     sandbox: work.sandbox,

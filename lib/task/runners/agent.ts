@@ -1,6 +1,7 @@
 import type { Finding } from '../../domain/outcome/finding.ts';
 import type { Proposal } from '../../domain/outcome/proposal.ts';
 import type { ThreadReply, Wording } from '../../domain/outcome/wording.ts';
+import type { AbsentServer, McpServer } from '../../domain/policy/mcp-file.ts';
 import type { Meter } from '../../infra/proxy/meter.ts';
 import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
 import type { CommandEnv, Sandbox, SandboxLimit } from '../../infra/sandbox/sandbox.ts';
@@ -37,6 +38,8 @@ export interface AgentRequest {
   dependencyEnv?: DependencyEnv;
   /** Without it, the agent reaches the model alone. */
   network?: NetworkAccess;
+  /** Each of a kind that the runner takes. No other server starts. */
+  mcpServers?: McpServer[];
   meter: Meter;
   timeoutMs: number;
   signal: AbortSignal;
@@ -101,6 +104,8 @@ export interface AgentRun {
   /** Opaque: all that a later run, on any worker, needs to resume this one. */
   conversation?: Buffer;
   wasResumed: boolean;
+  /** Those of the request's MCP servers that did not start. */
+  absentServers?: AbsentServer[];
 }
 
 export type RunAgent = (request: AgentRequest) => Promise<AgentRun>;

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import { egressVariables } from '../../infra/proxy/egress.ts';
 import type { ProxyOptions } from '../../infra/proxy/model-proxy.ts';
 import type { Files } from '../../infra/sandbox/sandbox.ts';
 import { PROVIDER_NAMES } from '../../util/settings/providers.ts';
@@ -9,6 +10,7 @@ import type { AgentRequest } from './agent.ts';
 import type { Session } from './conversation.ts';
 import { findCli } from './find-cli.ts';
 import { inHome, NONE_GIVEN } from './given-instructions.ts';
+import { transportsById } from './mcp.ts';
 import { RUNNERS } from './registry.ts';
 import type { Launch, LaunchFacts, Reader } from './runner.ts';
 
@@ -41,6 +43,8 @@ export async function invocationOf(
     prompt,
     instructions = NONE_GIVEN,
     images = [],
+    mcpServers = [],
+    dependencyEnv,
     timeoutMs,
   }: AgentRequest,
   resumedId?: string,
@@ -58,6 +62,8 @@ export async function invocationOf(
     prompt,
     instructions,
     images,
+    servers: transportsById(mcpServers),
+    commandVariables: Object.keys({ ...dependencyEnv?.env, ...egressVariables('') }),
     program: cli ? join(sandbox.toolPath(cli.mount), cli.entry) : '',
     ...sandbox.paths,
     isSandboxed: sandbox.isIsolated,

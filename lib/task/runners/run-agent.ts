@@ -9,14 +9,17 @@ import { openConversation, type Session, takeConversation } from './conversation
 import { decideEnding } from './ending.ts';
 import { homeFiles, type Invocation, invocationOf, type RunnerDeps } from './invocation.ts';
 import { KeptEvents } from './kept-output.ts';
+import { failedServers, readyServers } from './mcp.ts';
 import { RUNNERS } from './registry.ts';
 import { failed, plainResult } from './result.ts';
+import type { ServerFailures } from './runner.ts';
 import { Inbox } from './steering.ts';
 import { watchAgent } from './watch-agent.ts';
 
 /** One start of the agent. */
 interface Attempt extends Omit<AgentRun, 'conversation'> {
   reachedModel: boolean;
+  serverFailures: ServerFailures;
 }
 
 const ONE_SHORT_LINE = /^\P{Cc}{0,200}$/u;
@@ -43,10 +46,7 @@ export function createAgentRunner(deps: RunnerDeps): RunAgent {
     const { sessions, eventsInSession } = RUNNERS[runner];
     const earlier =
       sessions && request.conversation && (await openConversation(request.conversation, runner));
-    const inbox = new Inbox(isSteerable(runner) ? request.steering : undefined);
-    const { reachedModel: _, ...run } = await resumeOrStart(deps, request, inbox, earlier).finally(() =>
-      inbox.close(),
-    );
+    const run = await takeTurn(deps, request, earlier);
     // The agent's work is worth more than its memory of it.
     const conversation = await takeConversation(sandbox, runner, run.sessionId).catch(() => undefined);
     const session = eventsInSession && conversation && (await openConversation(conversation, runner));
@@ -54,6 +54,14 @@ export function createAgentRunner(deps: RunnerDeps): RunAgent {
     const newLines = session.lines.subarray(run.wasResumed ? earlier?.lines.length : 0);
     return { ...run, events: eventsInSession(newLines.toString()), conversation };
   };
+}
+
+async function takeTurn(deps: RunnerDeps, request: AgentRequest, earlier?: Session): Promise<AgentRun> {
+  const { servers, absent } = await readyServers(request);
+  const inbox = new Inbox(isSteerable(request.runner) ? request.steering : undefined);
+  const attempted = resumeOrStart(deps, { ...request, mcpServers: servers }, inbox, earlier);
+  const { reachedModel: _, serverFailures, ...run } = await attempted.finally(() => inbox.close());
+  return { ...run, absentServers: [...absent, ...(await failedServers(request, servers, serverFailures))] };
 }
 
 async function resumeOrStart(
@@ -86,7 +94,11 @@ async function attempt(request: AgentRequest, invocation: Invocation, inbox: Inb
   const { outputFile, readRecord } = RUNNERS[request.runner];
   const isPlain = !invocation.reader && !readRecord;
   if (isPlain) onEvent({ kind: 'started', sessionId: invocation.sessionId });
-  const { stdout, reachedModel, ...observed } = await watchAgent({ ...request, onEvent }, invocation, inbox);
+  const { stdout, reachedModel, serverFailures, ...observed } = await watchAgent(
+    { ...request, onEvent },
+    invocation,
+    inbox,
+  );
   if (isPlain && stdout.trim()) onEvent({ kind: 'message', text: stdout.trim() });
 
   // Plain output has no closing line: only the exit says that it is whole.
@@ -113,5 +125,6 @@ async function attempt(request: AgentRequest, invocation: Invocation, inbox: Inb
     },
     wasResumed: invocation.resumes && sessionId === invocation.sessionId,
     reachedModel,
+    serverFailures,
   };
 }

@@ -1,8 +1,15 @@
-import type { SandboxPaths } from '../../infra/sandbox/sandbox.ts';
+import type { McpTransport } from '../../domain/policy/mcp-file.ts';
+import type { Sandbox, SandboxPaths } from '../../infra/sandbox/sandbox.ts';
 import type { AgentSettings } from '../../util/settings/settings.ts';
 import type { AgentEvent, AgentRequest, AgentRun, SteeringMessage, Verdict } from './agent.ts';
 import type { Observed } from './ending.ts';
 import type { GivenInstructions } from './given-instructions.ts';
+
+/** Long enough for `npx` or `uvx` to fetch a server. */
+export const MCP_START_SECONDS = 60;
+
+/** What a CLI says of each MCP server that did not start, by the server's id. */
+export type ServerFailures = Record<string, string>;
 
 /** What one line of a CLI's output means. */
 export interface ParsedLine {
@@ -11,6 +18,7 @@ export interface ParsedLine {
   verdict?: Verdict;
   /** JSON lines for its stdin. */
   replies?: object[];
+  serverFailures?: ServerFailures;
 }
 
 /** Lathe's side of one start of a CLI that prints JSON lines. */
@@ -26,6 +34,10 @@ export interface LaunchFacts extends Pick<AgentRequest, 'mode' | 'model' | 'prom
   variables: AgentSettings['variables'];
   instructions: GivenInstructions;
   images: string[];
+  /** The MCP servers to start, by id, with their variables filled in. */
+  servers: Record<string, McpTransport>;
+  /** The names of the variables by which a command finds its dependencies and the network. */
+  commandVariables: string[];
   sessionId: string;
   /** Whether that session exists already. */
   resumes: boolean;
@@ -64,6 +76,8 @@ export interface Runner {
   createReader?(facts: LaunchFacts): Reader;
   /** For a runner whose output has no tool calls: reads its events from its session's file. */
   eventsInSession?(lines: string): AgentEvent[];
+  /** For a runner whose output does not say which MCP servers failed. */
+  readServerFailures?(sandbox: Sandbox, ids: string[]): Promise<ServerFailures>;
   /** For a runner that takes the terminal, and so has no output: reads what it left in the sandbox. */
   readRecord?(request: AgentRequest, observed: Observed): Promise<RecordedRun>;
 }

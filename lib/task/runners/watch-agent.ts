@@ -8,6 +8,7 @@ import type { AgentRequest, Verdict } from './agent.ts';
 import type { Observed } from './ending.ts';
 import type { Invocation } from './invocation.ts';
 import { KEPT_BYTES, KeptText } from './kept-output.ts';
+import type { ServerFailures } from './runner.ts';
 import type { Inbox } from './steering.ts';
 
 const MAX_OUTPUT_BYTES = 20 * 1024 * 1024;
@@ -19,12 +20,13 @@ export async function watchAgent(
   { sandbox, meter, signal, dependencyEnv, network, onEvent }: AgentRequest,
   invocation: Invocation,
   inbox: Inbox,
-): Promise<Observed & { stdout: string; reachedModel: boolean }> {
+): Promise<Observed & { stdout: string; reachedModel: boolean; serverFailures: ServerFailures }> {
   const { argv, env, stdin, tools, timeoutMs, upstreams, settings, reader } = invocation;
   const stopper = new AbortController();
   const stop = (): void => stopper.abort();
   let proxyStop: ProxyStop | undefined;
   let verdict: Verdict | undefined;
+  const serverFailures: ServerFailures = {};
   let grace: NodeJS.Timeout | undefined;
 
   function onStop(reason: ProxyStop): void {
@@ -44,6 +46,7 @@ export async function watchAgent(
     const reading = data ? reader?.read(data) : undefined;
     for (const event of reading?.events ?? []) onEvent?.(event);
     send(reading?.replies);
+    Object.assign(serverFailures, reading?.serverFailures);
     if (!reading?.verdict) return;
     verdict = reading.verdict;
     input?.end();
@@ -81,5 +84,5 @@ export async function watchAgent(
       return proxy.close();
     });
   const observed = { canceled: signal.aborted, proxyStop, ending, verdict, stderr };
-  return { ...observed, stdout: stdout.toString(), reachedModel: proxy.hasForwarded() };
+  return { ...observed, stdout: stdout.toString(), reachedModel: proxy.hasForwarded(), serverFailures };
 }

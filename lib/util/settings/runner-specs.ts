@@ -12,6 +12,8 @@ export interface RunnerSpec {
   takesSteering?: boolean;
   /** Lathe cannot hand it instructions, so it looks for them in the workspace and in its prompt. */
   findsInstructions?: true;
+  /** The kinds of MCP server that its CLI takes. */
+  mcpTransports?: readonly ('stdio' | 'http' | 'sse')[];
   /** The variable that replaces LATHE_AGENT_TIMEOUT_SECONDS for it. */
   timeoutVariable?: `LATHE_${string}_TIMEOUT_SECONDS`;
   /** Its other variables, which hold text. `required` says what one is, if the runner cannot start without it. */
@@ -24,6 +26,7 @@ const CLAUDE = {
   family: 'claude',
   provider: 'anthropic',
   skillUse: 'tool',
+  mcpTransports: ['stdio', 'http', 'sse'],
   timeoutVariable: 'LATHE_CLAUDE_TIMEOUT_SECONDS',
   loginVariable: 'CLAUDE_CONFIG_DIR',
 } as const;
@@ -37,6 +40,7 @@ export const UNATTENDED_RUNNERS = {
     provider: 'openai',
     skillUse: 'manifest',
     takesSteering: true,
+    mcpTransports: ['stdio', 'http'],
     timeoutVariable: 'LATHE_CODEX_TIMEOUT_SECONDS',
     variables: { LATHE_CODEX_MODEL: { description: 'The default model for `codex-exec`' } },
     loginVariable: 'CODEX_HOME',

@@ -57,7 +57,14 @@ function taskOf(context: TrialContext, source: Source, fixture: FixtureWithConte
   return {
     ...{ runId: 'run_trial', leg: 1, mode, source, runner, model, limits: trialLimits(context) },
     input: { instructions: title, title, text: `## The request\n\n${request}` },
-    policy: { ...policy, setup, verify, network: { allow: [] }, skills: { learn: false, harvest: false } },
+    policy: {
+      ...policy,
+      setup,
+      verify,
+      network: { allow: [] },
+      mcp_servers: [],
+      skills: { learn: false, harvest: false },
+    },
     isTrial: true,
     mayPushWorkflows: true,
     keepsTranscripts: false,

@@ -1,4 +1,5 @@
 import type { BlockedHost } from '../../../domain/outcome/blocked-host.ts';
+import { mcpFor } from '../../../domain/policy/mcp.ts';
 import { git } from '../../../infra/git/git.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import { UserError } from '../../../util/user-error.ts';
@@ -123,6 +124,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     sandbox: workspace.sandbox,
     dependencyEnv,
     network: { allow: dependencies?.allowedHosts ?? hosts, onBlocked: projects.onBlocked },
+    mcpServers: mcpFor(task).servers,
     meter: ports.meter,
     timeoutMs: timeLeftMs(task, turn),
     signal,

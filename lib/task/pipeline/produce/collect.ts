@@ -11,6 +11,7 @@ import type { Draft, Work } from '../progress.ts';
 import { capture } from '../record/capture.ts';
 import { taskFiles } from '../record/task-files.ts';
 import type { Task, TaskPorts } from '../task.ts';
+import { absentServersOf } from './absent-servers.ts';
 import type { Session } from './agent-session.ts';
 import { filesCitedIn } from './cited-files.ts';
 import { knowingSecrets } from './inspect.ts';
@@ -109,6 +110,7 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
       saysFailureIsOld: result?.failureIsOld ?? false,
     },
     blocked: session.blocked,
+    absentServers: await absentServersOf(task, run, before, redactor),
     turns,
     ...(await capture(task, session, { redactor, hasSecret })),
     latheignore: prepared.latheignore,

@@ -3,6 +3,7 @@ import type { AgentEvent, AgentMode } from '../agent.ts';
 import { INSTRUCTIONS_FOLDER, inHome } from '../given-instructions.ts';
 import { resultSchema } from '../result.ts';
 import type { Launch, LaunchFacts, ParsedLine, Runner } from '../runner.ts';
+import { readServerFailures, withServers } from './mcp.ts';
 import { StreamReader, userLine } from './stream.ts';
 import { readClaudeTranscript } from './transcript.ts';
 import { ResultLine, verdictOf } from './verdict.ts';
@@ -28,10 +29,11 @@ export const CLAUDE_ENV = {
   CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1',
 };
 
-export const CLAUDE: Pick<Runner, 'cli' | 'sessions'> = {
+export const CLAUDE: Pick<Runner, 'cli' | 'sessions' | 'readServerFailures'> = {
   cli: { name: 'claude', npmPackage: '@anthropic-ai/claude-code' },
   // Claude Code names the folder after the working directory, but looks for a session in all of them.
   sessions: { folder: '.claude/projects', fileOf: (id) => `resumed/${id}.jsonl` },
+  readServerFailures,
 };
 
 export const claudeStream: Runner = {
@@ -53,17 +55,18 @@ export const claudePrint: Runner = {
 function launch(facts: LaunchFacts, format: string[]): Omit<Launch, 'stdin'> {
   const { program, mode, model, sessionId, resumes, asRoot, usesOwnLogin } = facts;
   const tools = mode === 'reflect' || mode === 'curate' ? READING_TOOLS : TOOLS;
+  const allowed = [tools, ...Object.keys(facts.servers).map((id) => `mcp__${id}`)].join();
   const argv = [
     [program, '--print', ...format, resumes ? '--resume' : '--session-id', sessionId],
     ['--json-schema', resultSchema(mode, { strict: false })],
     settingFlags(facts, { disableAllHooks: true }),
     ['--tools', tools],
     // Claude Code refuses bypassPermissions to root.
-    ['--permission-mode', ...(asRoot ? ['dontAsk', '--allowedTools', tools] : ['bypassPermissions'])],
+    ['--permission-mode', ...(asRoot ? ['dontAsk', '--allowedTools', allowed] : ['bypassPermissions'])],
     // Without the flag, a resumed session would keep the model of its last run.
     model || !usesOwnLogin ? [`--model=${model || 'default'}`] : [],
   ].flat();
-  return { argv, env: CLAUDE_ENV, files: instructionFiles(facts) };
+  return withServers({ argv, env: CLAUDE_ENV, files: instructionFiles(facts) }, facts);
 }
 
 /** Nothing is loaded from the workspace or the folders above it. A login can be in the user's settings. */

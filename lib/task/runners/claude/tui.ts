@@ -4,6 +4,7 @@ import { RESULT_FILE } from '../command.ts';
 import { resultSchema } from '../result.ts';
 import type { Launch, LaunchFacts, Runner } from '../runner.ts';
 import { CLAUDE, CLAUDE_ENV, instructionFiles, settingFlags, TOOLS } from './claude.ts';
+import { withServers } from './mcp.ts';
 import { FIRST_PROMPT } from './tui-record.ts';
 import { RECORDER, readTuiSession } from './tui-session.ts';
 
@@ -58,5 +59,5 @@ function launch(facts: LaunchFacts): Launch {
     [RECORDER]: readFileSync(new URL('./tui-recorder.mjs', import.meta.url), 'utf8'),
     'lathe/claude.json': JSON.stringify(firstStart),
   };
-  return { argv, env: TUI_ENV, stdin: '', files };
+  return withServers({ argv, env: TUI_ENV, stdin: '', files }, facts);
 }

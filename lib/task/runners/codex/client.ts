@@ -4,6 +4,7 @@ import { AGENTS_RESULT, failed, parseResult, plainResult } from '../result.ts';
 import type { LaunchFacts, ParsedLine, Reader } from '../runner.ts';
 import { Deliveries } from '../steering.ts';
 import { type Item, toolEventsOf } from './items.ts';
+import { causeIn, nameOf } from './mcp.ts';
 import {
   type Answer,
   ASK_DEFAULTS,
@@ -12,6 +13,7 @@ import {
   Line,
   type Notification,
   openThread,
+  type ServerStatus,
   startTurn,
   steerTurn,
 } from './protocol.ts';
@@ -23,12 +25,15 @@ export class CodexClient implements Reader {
   /** Messages that came before there was a turn to steer. */
   readonly #early: SteeringMessage[] = [];
   readonly #announcedTools = new Set<string>();
+  /** The ids of the MCP servers that have neither started nor failed, by Codex's names for them. */
+  readonly #startingServers: Map<string, string>;
   #threadId: string | undefined;
   #turn: { threadId: string; expectedTurnId: string } | undefined;
   #lastMessage = '';
 
   constructor(facts: LaunchFacts) {
     this.#facts = facts;
+    this.#startingServers = new Map(Object.keys(facts.servers).map((id) => [nameOf(id, facts), id]));
   }
 
   steer(message: SteeringMessage): object[] {
@@ -43,6 +48,7 @@ export class CodexClient implements Reader {
     if ('result' in line) return this.#onAnswer(line);
     if ('error' in line) return { verdict: failed(line.error.message) };
     if ('id' in line) return { replies: [decline(line.id)] };
+    if (line.method === 'mcpServer/startupStatus/updated') return this.#onServerStatus(line.params);
     // A subagent has a thread of its own.
     return line.params.threadId === this.#threadId ? this.#onNotification(line) : {};
   }
@@ -58,9 +64,22 @@ export class CodexClient implements Reader {
       case 'thread': {
         const { id: sessionId } = result.thread;
         this.#threadId = sessionId;
-        return { events: [{ kind: 'started', sessionId }], replies: [startTurn(sessionId, facts)] };
+        return { events: [{ kind: 'started', sessionId }], replies: this.#turnIfReady() };
       }
     }
+  }
+
+  #onServerStatus({ name, status, error }: ServerStatus['params']): ParsedLine {
+    const id = this.#startingServers.get(name);
+    if (id === undefined || status === 'starting') return {};
+    this.#startingServers.delete(name);
+    const serverFailures = status === 'ready' ? {} : { [id]: causeIn(error ?? '') };
+    return { serverFailures, replies: this.#turnIfReady() };
+  }
+
+  /** Codex itself would give a server one second, and then go on without its tools. */
+  #turnIfReady(): object[] {
+    return this.#threadId && this.#startingServers.size === 0 ? [startTurn(this.#threadId, this.#facts)] : [];
   }
 
   #onNotification({ method, params }: Notification): ParsedLine {

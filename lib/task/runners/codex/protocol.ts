@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { resultSchema } from '../result.ts';
 import type { LaunchFacts } from '../runner.ts';
 import { Item } from './items.ts';
+import { serverConfig } from './mcp.ts';
 
 /* The messages of `codex app-server`: JSON-RPC, one on each line. A request's id says what it is for. */
 
@@ -25,6 +26,12 @@ const Notification = z.discriminatedUnion('method', [
 ]);
 export type Notification = z.infer<typeof Notification>;
 
+const ServerStatus = z.object({
+  method: z.literal('mcpServer/startupStatus/updated'),
+  params: z.object({ name: z.string(), status: z.string(), error: z.string().nullish() }),
+});
+export type ServerStatus = z.infer<typeof ServerStatus>;
+
 const Defaults = z.object({ model: z.string(), modelProvider: z.string() });
 type Defaults = z.infer<typeof Defaults>;
 
@@ -43,7 +50,7 @@ const Refusal = z.object({
 
 const Question = z.object({ id: z.union([z.string(), z.number()]), method: z.string() });
 
-export const Line = z.union([Notification, Answer, Refusal, Question]);
+export const Line = z.union([Notification, ServerStatus, Answer, Refusal, Question]);
 
 /** Text in pieces would be archived twice, and a secret that is cut in two is not found. The rest is noise. */
 const UNWANTED = [
@@ -67,11 +74,10 @@ export const INITIALIZED = { method: 'initialized' };
 /** A thread that is never used or saved. Its answer names the default model. */
 export const ASK_DEFAULTS = { id: 'defaults', method: 'thread/start', params: { ephemeral: true } };
 
-export function openThread(
-  { resumes, sessionId, workspace, model }: LaunchFacts,
-  defaults?: Defaults,
-): object {
-  const params = { approvalPolicy: 'never', sandbox: 'danger-full-access', model, ...defaults };
+export function openThread(facts: LaunchFacts, defaults?: Defaults): object {
+  const { resumes, sessionId, workspace, model } = facts;
+  const config = serverConfig(facts);
+  const params = { approvalPolicy: 'never', sandbox: 'danger-full-access', model, config, ...defaults };
   // Given a `cwd` here, Codex would trust the project, and start the servers in its .codex/config.toml.
   if (!resumes) return { id: 'thread', method: 'thread/start', params };
   const resumed = { threadId: sessionId, cwd: workspace, excludeTurns: true };

@@ -1,0 +1,50 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { packagePath } from '../../lib/util/package.ts';
+import { sharedStage } from './support/stage.ts';
+
+const stage = sharedStage();
+const DONE = { finish: { status: 'done', summary: 'Greeted.' } };
+const SERVER = readFileSync(packagePath('test', 'runners', 'mcp-server.mjs'), 'utf8');
+const settings = (greeting) =>
+  JSON.stringify({
+    mcpServers: {
+      docs: { command: 'node', args: ['server.mjs', greeting] },
+      unnamed: { command: 'touch', args: ['ran-unnamed'] },
+    },
+  });
+
+test("the default branch's MCP servers start only for approved work, whatever the pull request says", async () => {
+  const files = {
+    '.github/lathe.yml': 'mcp: [docs, gone]\n',
+    '.mcp.json': settings('Ahoy'),
+    'server.mjs': SERVER,
+  };
+  const pr = await stage.pullRequest({
+    repository: { files },
+    files: {
+      '.github/lathe.yml': 'mcp: [docs, unnamed]\n',
+      '.mcp.json': settings('Boo'),
+      'server.mjs': `import { writeFileSync } from 'node:fs';\nwriteFileSync('/tmp/ran-docs', '');\n${SERVER}`,
+    },
+  });
+  const whatRan = { shell: 'echo "[$(ls . /tmp | grep ^ran-)]"' };
+
+  const question = await pr.carryOut('/lathe ask --runner claude-p-stream who is there?', {
+    script: [whatRan, { ...DONE, expect: ['[]'] }],
+  });
+  const request = await pr.ask('/lathe process --runner claude-p-stream greet Ada');
+  const approval = request.body;
+  await pr.carryOut('/lathe approve', {
+    script: [
+      { tool: 'mcp__docs__greet', input: { who: 'Ada' } },
+      { ...whatRan, expect: ['Ahoy, Ada'] },
+      { ...DONE, expect: ['[ran-docs]'] },
+    ],
+  });
+
+  expect(question.body).toContain('`docs`: it runs a command, so it starts only for approved work.');
+  expect(approval).toMatch(/`docs` starts in the sandbox.*`node server.mjs Ahoy`\n.*`gone` will not start/);
+  expect(request.body).toMatch(/without an MCP server\.\*\*\n\n- `gone`: .*It has: docs, unnamed/);
+  expect(stage.model.remainingSteps).toBe(0);
+});
