@@ -4,7 +4,7 @@ import { isListedBot } from '../../lib/domain/context/bots.ts';
 import { FailedSteps } from '../../lib/domain/context/failed-steps.ts';
 import { digestOf } from '../../lib/domain/context/log-digest.ts';
 import { issueLabel, referencesIn } from '../../lib/domain/context/references.ts';
-import { partsText } from '../../lib/domain/messages/context.ts';
+import { listedBytes, partsText } from '../../lib/domain/messages/context.ts';
 import { composeInput } from '../../lib/domain/messages/input.ts';
 import { PREVIEW_BYTES } from '../../lib/domain/messages/text/preview.ts';
 import { parsePolicy } from '../../lib/domain/policy/policy-file.ts';
@@ -14,14 +14,17 @@ const numbered = (count, text) => Array.from({ length: count }, (_, n) => text(n
 const THREAD = { thread: 7, place: 'a.ts, line 1', said: said('Rename it.') };
 const RED = { name: 'CI / test', reports: [{ title: 'It failed:', text: 'FAIL sum' }] };
 
-const compose = (material) =>
-  composeInput({
-    command: 'process',
-    instructions: '',
-    subject: { kind: 'pull request', title: 'A feature', description: '' },
-    ...{ linked: [], unresolved: [], failures: [], issues: [], discussion: [], files: [] },
-    ...material,
-  });
+const compose = (material, known) =>
+  composeInput(
+    {
+      command: 'process',
+      instructions: '',
+      subject: { kind: 'pull request', title: 'A feature', description: '' },
+      ...{ linked: [], unresolved: [], failures: [], issues: [], discussion: [], files: [] },
+      ...material,
+    },
+    known,
+  );
 
 describe('the text', () => {
   test.each([
@@ -56,6 +59,13 @@ describe('the text', () => {
     });
     expect(contextFiles['context/discussion.md'].length).toBeLessThanOrEqual(2_000_000);
     expect(leftOut).toEqual([expect.stringMatching(/^some of 50 comment.*for lack of room/)]);
+  });
+
+  test('gives way to a long list of omissions, so that the approver is shown both', () => {
+    const leftOut = numbered(50, () => '_'.repeat(200));
+    const input = compose({ discussion: said(...numbered(90, () => 'x'.repeat(2000))) }, { leftOut });
+    expect(Buffer.byteLength(input.text) + listedBytes(input)).toBeLessThan(56_000);
+    expect(input.leftOut).toEqual(leftOut);
   });
 
   test('fits a check run, and each comment is whole in it or in a file', () => {

@@ -15,11 +15,14 @@ import {
 import { answerable } from '../feedback/given-threads.ts';
 import type { Input } from '../intent/payload.ts';
 import type { Plan } from '../outcome/plan.ts';
+import { listedBytes } from './context.ts';
 import { planText } from './plan/plan.ts';
 import { fenceable, fenced, paragraphs } from './text/markdown.ts';
 import { PREVIEW_BYTES } from './text/preview.ts';
 
 export const INSTRUCTION_BYTES = 20_000;
+/** What the lists of parts and omissions may take of the approver's page, before they take from the text. */
+const LISTS_BYTES = 6000;
 
 const BACKGROUND = paragraphs(
   '# Background',
@@ -32,8 +35,28 @@ export interface Composed extends Pick<Input, 'text' | 'leftOut' | 'threads' | '
   contextFiles: Record<string, string>;
 }
 
-/** The text that the agent reads, small enough to show its approver whole, and files with what it has no room for. */
-export function composeInput(material: Material): Composed {
+/**
+ * The text that the agent reads, small enough to show its approver whole, and files with what it has no room for.
+ * `known` are the images, and what is left out already.
+ */
+export function composeInput(
+  material: Material,
+  known: Pick<Input, 'parts' | 'leftOut'> = { leftOut: [] },
+): Composed {
+  const within = (maxBytes: number): Composed => {
+    const { parts = [], leftOut, ...composed } = composeWithin(material, maxBytes);
+    return {
+      ...composed,
+      parts: [...parts, ...(known.parts ?? [])],
+      leftOut: [...known.leftOut, ...leftOut],
+    };
+  };
+  const composed = within(PREVIEW_BYTES);
+  const excess = listedBytes(composed) - LISTS_BYTES;
+  return excess > 0 ? within(PREVIEW_BYTES - excess) : composed;
+}
+
+function composeWithin(material: Material, maxBytes: number): Composed {
   const request = paragraphs(
     '## The request',
     fenceable(material.instructions) || defaultRequest(material),
@@ -42,7 +65,7 @@ export function composeInput(material: Material): Composed {
     material.plan && planSection(material.plan, material.command),
   );
   const sections = sectionsOf(material);
-  const room = PREVIEW_BYTES - Buffer.byteLength(request) - BACKGROUND.length - 2;
+  const room = maxBytes - Buffer.byteLength(request) - BACKGROUND.length - 2;
   const { texts, parts, files, leftOut } = layOut(sections, room);
   const textOf = (isFocus: boolean): string =>
     paragraphs(...sections.map((section) => section.isFocus === isFocus && texts.get(section)));

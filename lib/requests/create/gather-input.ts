@@ -190,14 +190,8 @@ async function finish(
     [...first, ...commentFilter.sources],
     redactor,
   );
-  const { contextFiles, parts = [], leftOut, ...composed } = composeInput({ ...material, files });
-  const input = {
-    ...asked,
-    ...composed,
-    parts: [...parts, ...imageParts],
-    images: Object.keys(images),
-    // A note can repeat a name from the request as it was typed.
-    leftOut: await Promise.all([...commentFilter.leftOut, ...leftOut].map((note) => redactor.redact(note))),
-  };
-  return { input, images, contextFiles };
+  // A note can repeat a name from the request as it was typed.
+  const leftOut = await Promise.all(commentFilter.leftOut.map((note) => redactor.redact(note)));
+  const { contextFiles, ...composed } = composeInput({ ...material, files }, { parts: imageParts, leftOut });
+  return { input: { ...asked, ...composed, images: Object.keys(images) }, images, contextFiles };
 }
