@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { ANSWER, block } from '../../scenarios/support/conversation.ts';
 import { Machine, simulators } from '../../local/support/machine.ts';
+import { ANSWER, block } from '../../scenarios/support/conversation.ts';
 
 const stage = simulators();
 
