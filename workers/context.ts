@@ -1,9 +1,13 @@
 import type { Logger } from 'pino';
-import { type SubjectIntent, taskIdOf } from '../lib/domain/intent/intent.ts';
+import { type SubjectIntent, type TaskIntent, taskIdOf } from '../lib/domain/intent/intent.ts';
 import type { Cached } from '../lib/features/fleet/worker/mirrors.ts';
 import type { WorkerResources } from '../lib/features/fleet/worker/resources.ts';
+import type { Mirror } from '../lib/infra/git/mirror.ts';
+import { contentOfInstallation } from '../lib/infra/github/content.ts';
 import type { QueueContext } from '../lib/infra/queue/context.ts';
 import type { Context } from '../lib/requests/context.ts';
+import { sourceOf } from '../lib/requests/runs/task-of.ts';
+import { ContentProvider } from '../lib/task/content/content-provider.ts';
 import { isInterruption, retryDelayMs } from './retry.ts';
 
 export interface WorkerContext extends Context {
@@ -42,4 +46,15 @@ export function mirrorFor({ resources, github }: WorkerContext, { payload }: Sub
     url: payload.repository.cloneUrl,
     token: (access) => github.repository(repository).mintGitToken(access),
   });
+}
+
+/** Submodules and Git LFS content, for one run. */
+export function contentFor(
+  { github, settings }: WorkerContext,
+  intent: TaskIntent,
+  mirror: Mirror,
+): ContentProvider {
+  const { thread, repository } = intent.payload;
+  const source = contentOfInstallation(github, thread.repository, repository.cloneUrl);
+  return new ContentProvider({ mirror, source, trunk: sourceOf(intent).trunk, limits: settings.content });
 }

@@ -81,20 +81,3 @@ test('with the sandbox off the same probe finds them, and the result says that i
   expect(request.body).toContain('ran without a sandbox');
   expect((await request.archive()).summary.sandbox).toBe('none');
 });
-
-test("neither a submodule's remote nor Git LFS is asked for anything", async () => {
-  const stage = await ownStage();
-  await stage.serve();
-  const locked = await stage.repository();
-  const files = {
-    '.gitmodules': `[submodule "lib"]\n\tpath = lib\n\turl = ${locked.cloneUrl}\n`,
-    lib: { gitlink: '1'.repeat(40) },
-    '.gitattributes': '*.pdf filter=lfs diff=lfs merge=lfs -text\n',
-    'doc.pdf': `version https://git-lfs.github.com/spec/v1\noid sha256:${'a'.repeat(64)}\nsize 5\n`,
-  };
-  const pr = await stage.pullRequest({ repository: { files }, files: { lib: { gitlink: '2'.repeat(40) } } });
-  await pr.run('mv doc.pdf renamed.pdf');
-  expect(await pr.repository.git('diff', '--name-only', 'feature^', 'feature')).toBe('renamed.pdf');
-  const asked = stage.github.requests.map(({ path }) => path);
-  expect(asked.filter((path) => path.includes(`/${locked.name}.git`) || path.includes('/lfs'))).toEqual([]);
-});

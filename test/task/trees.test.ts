@@ -59,12 +59,12 @@ test("the agent's own commits, branches and index tricks come to one commit of i
   expect(await sh('git for-each-ref --format="%(refname:short)"')).toBe('lathe\nmain\nwork');
 });
 
-test("a file in a submodule's folder is held as a change to the submodule", async () => {
+test("a file in a submodule's folder is named as left out, even if that was empty", async () => {
   const { runOnNewMachine } = await localTask({
     files: `mkdir lib; ${submoduleAt('1')}`,
     agent: 'echo x > lib/x',
   });
-  expect((await runOnNewMachine()).outcome.hold.reasons).toMatchObject([{ rule: 'submodule' }]);
+  expect((await runOnNewMachine()).dropped.first).toEqual([{ path: 'lib/x', because: 'in-submodule' }]);
 });
 
 test('paths that the base filters do not reach the agent, stay byte-identical, and edits to them are reported', async () => {
@@ -96,19 +96,6 @@ test('paths that the base filters do not reach the agent, stay byte-identical, a
   for (const path of ['CLAUDE.md', 'prod.env', 'private/new.txt', 'private/bundle', 'only'])
     expect(body).toContain(`\`${path}\`: a filtered path`);
   expect((await archivedFiles()).filter((path) => /private|\.env$|CLAUDE/.test(path))).toEqual([]);
-});
-
-test('Git LFS files are pointers, the agent is told so, and raw bytes are never committed', async () => {
-  const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${'a'.repeat(64)}\nsize 5`;
-  const { sh, agentRuns, runOnNewMachine } = await localTask({
-    files: `echo '*.pdf filter=lfs diff=lfs merge=lfs -text' > .gitattributes; echo '${pointer}' | tee doc.pdf old.pdf`,
-    agent: `grep -q '^oid' doc.pdf; echo %PDF | tee doc.pdf new.pdf; mv old.pdf renamed.pdf`,
-  });
-  expect(shown(await runOnNewMachine()).body).toContain('`doc.pdf`: belongs in Git LFS');
-  expect(agentRuns[0].prompt).toContain('LFS files are pointers');
-  expect(await sh('git ls-tree --name-only work | grep pdf; git show work:doc.pdf work:renamed.pdf')).toBe(
-    `doc.pdf\nrenamed.pdf\n${pointer}\n${pointer}`,
-  );
 });
 
 test.each(['bwrap', 'none'])(

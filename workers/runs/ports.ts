@@ -11,7 +11,7 @@ import { earlierSegmentOf } from '../../lib/requests/runs/task-of.ts';
 import { wasPaused } from '../../lib/task/pipeline/produce/drafts.ts';
 import type { CallerPorts, Memory, RunMeter, Signer } from '../../lib/task/pipeline/task.ts';
 import { specOf } from '../../lib/util/settings/runner-names.ts';
-import { mirrorFor, type WorkerContext } from '../context.ts';
+import { contentFor, mirrorFor, type WorkerContext } from '../context.ts';
 import { ATTEMPTS, retryDelayMs, withWorkAtStake } from '../retry.ts';
 import { transcribe } from './transcript.ts';
 
@@ -36,8 +36,11 @@ export async function portsFor(
   const evaluation = evaluationOf(intent);
   const earlier = earlierSegmentOf(intent, run);
   const hasEarlierWork = await goesOnWithWork(context, intent, run);
+  const { mirror, archiver } = await mirrorFor(context, intent);
   return {
-    ...(await mirrorFor(context, intent)),
+    mirror,
+    archiver,
+    content: contentFor(context, intent, mirror),
     runAgent: resources.runAgent,
     dependencyManager: resources.dependencyManager,
     redactor,

@@ -7,7 +7,7 @@ import { importGlobalSkills } from '../../lib/features/skills/use-cases/global-s
 import { sourceOf } from '../../lib/requests/runs/task-of.ts';
 import { fetchSource } from '../../lib/task/pipeline/prepare/prepare.ts';
 import { Interruption } from '../../lib/task/pipeline/task.ts';
-import { mirrorFor, type WorkerContext } from '../context.ts';
+import { contentFor, mirrorFor, type WorkerContext } from '../context.ts';
 import { meterFor } from './ports.ts';
 import { whileWatched } from './watch.ts';
 
@@ -53,6 +53,7 @@ async function runInSprite(
   const trials = {
     ...{ settings, resources, redactor, repository: mirror, agent: intent.payload },
     workspace: held.workspace,
+    content: contentFor(context, intent, mirror),
     runAgent: resources.runAgent,
     meter: meterFor(context, intent, run),
     scratch: join(resources.trialsFolder, held.name),

@@ -5,7 +5,9 @@ import { bullets, code, paragraphs } from './text/markdown.ts';
 
 const DROPPED_BECAUSE: Record<DroppedEdit['because'], string> = {
   filtered: 'a filtered path',
-  lfs: 'belongs in Git LFS',
+  lfs: 'a Git LFS pointer with conflict markers',
+  'in-submodule': 'inside a submodule',
+  'in-submodule-too-large': 'inside a submodule, and too large to keep',
   encrypted: 'git would encrypt it, and Lathe has no key',
   'too-large': 'too large to keep',
   ignored: 'git ignores it',
@@ -14,6 +16,10 @@ const DROPPED_BECAUSE: Record<DroppedEdit['because'], string> = {
   'differs-on-branch': 'the agent had another version than the branch, and the two conflict',
   'moved-out': 'not deleted, since it was moved to a path that is left out',
 };
+
+/** `git apply` stages a file as it is. Adding it again has git-lfs make the pointer. */
+const THROUGH_LFS =
+  'git diff --cached --name-only -z --diff-filter=d | xargs -0 git --literal-pathspecs add --renormalize --';
 
 export const DOWNLOADS: Record<Download, string> = {
   'patch.diff': 'the whole patch',
@@ -85,6 +91,7 @@ export function applyingCommand(
     fetch(base ? [shellWord(base.branch)] : []),
     base && `{ ${merge} || { git rev-parse -q --verify MERGE_HEAD && git add -u; }; }`,
     files.total > 0 && `git cat-file blob ${commit}:${path}/patches/export.diff | git apply --3way`,
+    archival.patchHasLfs && THROUGH_LFS,
   ]
     .filter(Boolean)
     .join(' && ');

@@ -53,6 +53,7 @@ export const OBSTACLES: Record<Obstacle, string> = {
     'The patch changes a workflow, and the App lacks the `workflows` permission. Read it before you apply it.',
   unshowable:
     'The patch needs an approval, and is too long to be shown for one. Read it before you apply it.',
+  'lfs-refused': 'The content of its Git LFS files could not be uploaded:',
   unsignable: 'The commit must be signed, and could not be:',
   unresolved:
     'The agent merged the base, and conflicts are left in these files. It cannot resolve one in a filtered path.',

@@ -5,6 +5,7 @@ import type { ChangedFile, RunReport } from '../outcome/report.ts';
 import { instructionFaultNotes, instructionFaultsText } from './instruction-faults.ts';
 import { applyingCommand, droppedText, keptText, leftOutNotes, type RunPlace } from './left-out.ts';
 import { absentServerNotes, absentServersText } from './mcp.ts';
+import { missingNotes, missingText } from './missing-content.ts';
 import { blockedBecause, blockedText } from './network.ts';
 import { outcomeText, pathText } from './outcome.ts';
 import { costText, receiptText } from './receipt.ts';
@@ -35,6 +36,7 @@ export function resultText(
     repliesText(report, payload.target.url, linksOf(report, payload)),
     files.total > 0 && !isBrief && `**Files**\n\n${bullets(files, fileLine)}`,
     droppedText(dropped),
+    missingText(report.missingContent, isBrief ? 3 : 10),
     instructionFaultsText(report, isBrief ? 3 : 10),
     keptText(report, place),
     absentServersText(report.absentServers, isBrief),
@@ -71,6 +73,7 @@ function followUpText(followUp: FollowUp, isReview: boolean): string {
 export function notesOn(report: RunReport): string[] {
   return [
     ...leftOutNotes(report),
+    ...missingNotes(report.missingContent),
     ...instructionFaultNotes(report),
     ...absentServerNotes(report.absentServers),
     ...report.blocked.map((host) => `Lathe blocked ${host.host}, which ${blockedBecause(host)}`),

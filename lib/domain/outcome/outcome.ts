@@ -51,6 +51,7 @@ export const Obstacle = z.enum([
   // No longer given, but runs are stored with it.
   'unshowable',
   'unsignable',
+  'lfs-refused',
   'unresolved',
   'hidden-conflict',
   'base-rewritten',

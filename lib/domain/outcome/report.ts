@@ -6,6 +6,7 @@ import { BlockedHost } from './blocked-host.ts';
 import { SetupReport } from './commands.ts';
 import { excerptOf } from './excerpt.ts';
 import { InstructionFault } from './instruction-fault.ts';
+import { MissingContent } from './missing-content.ts';
 import { Outcome } from './outcome.ts';
 import { Plan } from './plan.ts';
 import { Spending } from './spending.ts';
@@ -31,6 +32,8 @@ export const DroppedEdit = z.object({
     'ignored-too-large',
     'in-packages',
     'moved-out',
+    'in-submodule',
+    'in-submodule-too-large',
     'differs-on-branch',
   ]),
   /** Set when `path` is a folder or a pattern that stands for many. */
@@ -53,6 +56,8 @@ export const Archival = z.discriminatedUnion('kind', [
     hasPatch: z.boolean(),
     /** The changed files that the archived patch had no room for. */
     patchLacks: excerptOf(z.string()).optional(),
+    /** The patch has the content of Git LFS files, and not their pointers. */
+    patchHasLfs: z.boolean().optional(),
     /** The base to merge before the patch is applied. */
     patchFollows: z.object({ commit: z.string(), branch: z.string() }).optional(),
     /** What the run has added to the control branch, over all its segments. */
@@ -80,6 +85,7 @@ export const RunReport = z.object({
   replies: Replies.optional(),
   files: excerptOf(ChangedFile),
   dropped: excerptOf(DroppedEdit),
+  missingContent: excerptOf(MissingContent).optional(),
   instructionFaults: excerptOf(InstructionFault).optional(),
   testEdits: excerptOf(TestEdit),
   /** Of a run that merged the base, or was to. `isGitsOwn` if no agent had a part in it. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { BlockedHost } from './blocked-host.ts';
 import { CommandResult } from './commands.ts';
 import { excerpt, excerptOf } from './excerpt.ts';
+import { MissingContent } from './missing-content.ts';
 
 /** A test that ran without the patch, and does not with it. */
 export const LostTest = z.object({ name: z.string(), how: z.enum(['gone', 'skipped']) });
@@ -48,6 +49,7 @@ export const Verification = z.object({
   proof: excerptOf(Proof).optional(),
   /** Where tests could not be counted: the changed files that the commands name. */
   changedScripts: excerptOf(z.string()).optional(),
+  missingContent: excerptOf(MissingContent).optional(),
   /** The agent's turn that left the tree. */
   turn: z.number().optional(),
   /** The failure is Lathe's, and none of the patch's. */

@@ -1,3 +1,4 @@
+import { asStored, lfsFilesOf, type WithLfs } from '../content/stored.ts';
 import { applyChange } from './apply.ts';
 import type { TreePair } from './diff.ts';
 import { withMarkersLeft } from './markers.ts';
@@ -5,6 +6,7 @@ import { type MergedTree, mergeCommits } from './merge.ts';
 import type { Mirror } from './mirror.ts';
 import { isAncestor, treeOf } from './objects.ts';
 import type { GitPath } from './paths.ts';
+import type { TreeEntry } from './trees.ts';
 
 /** A merge of the base branch, at the commit `base`. */
 export interface Merge {
@@ -15,7 +17,7 @@ export interface Merge {
 }
 
 /** Trees of the touched paths alone. With `merge`, they are what differs from git's own merge, which may be nothing. */
-export interface Change extends TreePair {
+export interface Change extends WithLfs {
   merge?: Merge;
 }
 
@@ -28,6 +30,8 @@ export interface StartingPoint extends MergedTree {
 export interface Step extends TreePair {
   onto: string;
   merged?: string;
+  /** The content of the change's Git LFS files, for which `after` has pointers. */
+  lfsFiles?: TreeEntry[];
 }
 
 /** The tree that a change to a commit is measured from: the commit's own, or git's merge of the base into it. */
@@ -49,9 +53,9 @@ export async function putOn(
   change: Change,
 ): Promise<{ step: Step; unresolved: GitPath[] } | { conflicts: GitPath[] }> {
   const { tree: before, conflicts, stages, merged } = await startingPoint(mirror, onto, change.merge);
-  const applied = await applyChange(mirror, change, before);
+  const applied = await applyChange(mirror, await asStored(mirror, change), before);
   if ('conflicts' in applied) return applied;
-  const step = { before, after: applied.tree, onto, merged };
+  const step = { before, after: applied.tree, onto, merged, lfsFiles: await lfsFilesOf(mirror, change) };
   const seen = new Set(change.merge?.conflicts);
   const marked = merged ? await withMarkersLeft(mirror, step, { merged, stages }) : [];
   return { step, unresolved: [...new Set([...conflicts.filter((path) => !seen.has(path)), ...marked])] };

@@ -5,12 +5,14 @@ import { concludeLocally } from '../../features/skills/local/skill-repository.ts
 import type { Mirror } from '../../infra/git/mirror.ts';
 import { meterWithin } from '../../infra/proxy/own-meter.ts';
 import { Archiver } from '../../task/archive/archiver.ts';
+import { ContentProvider } from '../../task/content/content-provider.ts';
 import { currentStep } from '../../task/pipeline/progress.ts';
 import type { CallerPorts, Journal, Task } from '../../task/pipeline/task.ts';
 import type { AgentEvent, AgentRun, RunAgent } from '../../task/runners/agent.ts';
 import { loginFor, type RunnerDeps } from '../../task/runners/invocation.ts';
 import { createAgentRunner } from '../../task/runners/run-agent.ts';
 import { Workspace } from '../../task/workspace/workspace.ts';
+import { contentOfClone, contentOfSubject } from '../clone/content.ts';
 import { mirrorOfClone } from '../clone/mirror.ts';
 import { accessOf, withdrawalOf } from '../create/freeze-github.ts';
 import type { LocalProject } from '../project.ts';
@@ -45,6 +47,7 @@ export async function localPorts(cli: CliContext, run: SavedRun): Promise<Omit<C
   return {
     mirror,
     archiver,
+    content: await openContent(project, task, mirror),
     workspace: new Workspace(
       resources.sandboxes.open(join(resources.folder, 'box'), workspaceOf(project, task)),
     ),
@@ -105,6 +108,16 @@ async function openMirror(
   if (source.type === 'task') return { mirror: local, archiver };
   const { client, repository } = await accessOf(project);
   return { mirror: local.via({ url: repository.cloneUrl, token: client.mintGitToken }), archiver };
+}
+
+async function openContent(
+  project: LocalProject,
+  { source: { type, trunk } }: Task,
+  mirror: Mirror,
+): Promise<ContentProvider> {
+  const source =
+    type === 'task' ? contentOfClone(project) : contentOfSubject(project, await accessOf(project));
+  return new ContentProvider({ mirror, trunk, source, limits: project.settings.content });
 }
 
 function agentRunner({ project, runs, agent }: CliContext, run: SavedRun): RunAgent {

@@ -5,7 +5,6 @@ import type { GitDir } from '../../infra/git/git.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
 import { sizesOf } from '../../infra/git/objects.ts';
 import { pathText } from '../../infra/git/paths.ts';
-import { MODE } from '../../infra/git/trees.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { removeFolder } from '../../util/files.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
@@ -100,8 +99,7 @@ export class ContentProvider {
             other.commit !== version.commit,
         ),
         objects: new Map(),
-        hides: ({ path, mode }) =>
-          hides(`${version.prefix}${pathText(path)}${mode === MODE.submodule ? '/' : ''}`),
+        hides: hiderOf(version, hides),
       }),
     );
     const supply = { fetcher: this.#fetcher, patience, unpublished: new ContentCache(mirror) };
@@ -148,4 +146,11 @@ export class ContentProvider {
     this.#submodules.set(commit, read);
     return read;
   }
+}
+
+/** The checkout's own files have been filtered already, and some put back. */
+function hiderOf({ prefix, entries }: Version, hides: (path: string) => boolean): Provided['hides'] {
+  const present = new Set(prefix ? [] : entries.map(({ path }) => path));
+  return (entry) =>
+    !present.has(entry.path) && hides(`${prefix}${pathText(entry.path)}${isSubmodule(entry) ? '/' : ''}`);
 }

@@ -44,7 +44,7 @@ export interface Provided extends Version {
   /** The cached files of both versions' Git LFS objects, by oid. */
   objects: Map<string, string>;
   /** Whether a file of its own stays out of the checkout. */
-  hides(entry: { path: GitPath; mode?: string }): boolean;
+  hides(entry: TreeEntry): boolean;
 }
 
 export const NO_CONTENT: Content = { repositories: [], missing: [] };

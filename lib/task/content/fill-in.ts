@@ -4,7 +4,7 @@ import { configSection } from '../../infra/content/gitmodules.ts';
 import { lfsFilterFor } from '../../infra/content/lfs-filter.ts';
 import { type Overlay, withOverlay } from '../../infra/content/overlay.ts';
 import { objectPath, pointerTo } from '../../infra/content/pointer.ts';
-import { type GitPath, pathText } from '../../infra/git/paths.ts';
+import { exactPattern, pathText } from '../../infra/git/paths.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { type Content, gitDirOf, type Provided, type Version } from './content.ts';
 import { indexInfoOf, runScript } from './script.ts';
@@ -95,13 +95,9 @@ function addSubmodule({ files, packs }: Overlay, submodule: Provided, config: st
     config: configSection('core', undefined, core) + configSection('user', undefined, AGENT) + config,
     shallow: versions.map((version) => `${version.commit}\n`).join(''),
     'refs/heads/.keep': '',
-    'info/sparse-checkout': Buffer.from(['/*', ...hidden.map(excluding), ''].join('\n'), 'latin1'),
+    'info/sparse-checkout': ['/*', ...hidden.map((path) => `!${exactPattern(path)}`), ''].join('\n'),
   };
   for (const [name, content] of Object.entries(own)) files.set(`${gitDir}/${name}`, content);
   files.set(`${prefix}.git`, `gitdir: ${posix.relative(`/${prefix}`, `/${gitDir}`)}\n`);
   for (const { folder } of versions) if (folder) packs.push([`${gitDir}/objects/pack`, folder]);
-}
-
-function excluding(path: GitPath): string {
-  return `!/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\r\n]/g, '?')}`;
 }

@@ -1,4 +1,5 @@
 import { isConflictedPointer, isPointer, parsePointer } from '../../infra/content/pointer.ts';
+import { isAttributesFile } from '../../infra/git/attributes.ts';
 import { changedPaths, type PathChange, type TreePair } from '../../infra/git/diff.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import { overflow } from '../../infra/git/patch-part.ts';
@@ -56,20 +57,27 @@ export async function withLfsContent(
   };
 }
 
-/** The edits in Git LFS paths that hold content, and those that hold neither content nor one pointer. */
-export async function sortLfsEdits(
+/** The edits in Git LFS paths that hold two pointers between conflict markers, and so no file. */
+export async function conflictedPointers(
   mirror: GitDir,
   tree: string,
   edits: PathChange[],
-): Promise<{ content: Set<GitPath>; conflicted: Set<GitPath> }> {
+): Promise<Set<GitPath>> {
   const files = await lfsFilesAmong(mirror, tree, writtenIn(edits));
-  const pathsOf = (holds: (small: Buffer | undefined) => boolean): Set<GitPath> =>
-    new Set(files.flatMap(({ path, small }) => (holds(small) ? path : [])));
-  return {
-    // Git LFS leaves an empty file as it is.
-    content: pathsOf((small) => small?.length !== 0 && !isPointer(small) && !isConflictedPointer(small)),
-    conflicted: pathsOf(isConflictedPointer),
-  };
+  return new Set(files.flatMap(({ path, small }) => (isConflictedPointer(small) ? path : [])));
+}
+
+/** The paths at which a change holds content that belongs in Git LFS, going by `tree` and what was kept out of it. */
+export async function lfsContentIn(
+  mirror: GitDir,
+  change: TreePair,
+  { tree, withheld }: { tree: string; withheld: TreeEntry[] },
+): Promise<GitPath[] | undefined> {
+  const attributes = await editTree(mirror, tree, withheld.filter(isAttributesFile));
+  const files = await lfsFilesAmong(mirror, attributes, writtenIn(await changedPaths(mirror, change)));
+  // Git LFS leaves an empty file as it is.
+  const paths = files.flatMap(({ path, small }) => (small?.length === 0 || isPointer(small) ? [] : path));
+  return paths.length > 0 ? paths : undefined;
 }
 
 function writtenIn(edits: PathChange[]): TreeEntry[] {

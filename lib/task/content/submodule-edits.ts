@@ -29,10 +29,12 @@ export interface SubmoduleEdits {
   /** Written or deleted. */
   paths: GitPath[];
   files: TreeEntry[];
+  /** Those of the files that are new. */
+  added: TreeEntry[];
   tooLarge: GitPath[];
 }
 
-interface Reading {
+export interface Reading {
   sandbox: Sandbox;
   mirror: GitDir;
   content: Content;
@@ -76,6 +78,7 @@ export async function takeSubmoduleEdits(links: TreeEntry[], reading: Reading): 
   return {
     paths: edited.filter((path) => !untouched.has(path) && !tooLarge.has(path)),
     files: taken.filter(({ path }) => !untouched.has(path)),
+    added: taken.filter(({ path }) => !original.has(path)),
     tooLarge: [...tooLarge],
   };
 }

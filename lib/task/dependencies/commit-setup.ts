@@ -30,7 +30,11 @@ export async function readCommitSetup(
   const contents = await readFiles(mirror, names);
   const texts = new Map(wanted.map((path, index) => [path, contents[index]?.toString() ?? '']));
   const installPlan = installPlanFor(policy.setup, { paths: new Set(entries.keys()), texts });
-  const inputs = installPlan.inputs.map((path) => [path, entries.get(path)?.id]);
+  // An install may build or copy any file of a submodule.
+  const ofSubmodules = [...entries].flatMap(([path, entry]) =>
+    path === '.gitmodules' || !hasContent(entry) ? path : [],
+  );
+  const inputs = [...installPlan.inputs, ...ofSubmodules].map((path) => [path, entries.get(path)?.id]);
   return {
     commit,
     tracked,

@@ -12,6 +12,7 @@ import { ArchiveFailure, unpack } from './archives.ts';
 import { BASELINE_FORMAT, Baselines } from './baselines.ts';
 import { Cache, type CacheLease } from './cache.ts';
 import { runChecks } from './checks.ts';
+import { contentState } from './content.ts';
 import { checkOut, commandEnvOf, type InstallContext, withShell } from './install.ts';
 import type { Project } from './project.ts';
 import { prepareReporting } from './reporting.ts';
@@ -170,6 +171,7 @@ export class DependencyManager {
       // A check may read a version from the tags, or look only at what differs from the base.
       [refs?.tags, refs?.base && (await mergeBase(mirror, commit, refs.base.sha))],
       [policy.setup, policy.network, settings.setup.env, await resolver.versionsOf(installPlan.toolchain)],
+      ...(await contentState(project, commit)),
     ];
     return sha256(JSON.stringify(facts));
   }

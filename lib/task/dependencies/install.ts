@@ -4,9 +4,11 @@ import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
 import type { CommandEnv, Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Settings } from '../../util/settings/settings.ts';
+import type { Content } from '../content/content.ts';
 import { ArchiveFailure, type HomePart, pack, unpack } from './archives.ts';
 import type { Cache, CacheLease } from './cache.ts';
 import type { CommitSetup } from './commit-setup.ts';
+import { contentAt, withSubmoduleFiles } from './content.ts';
 import type { InstallPlan } from './install-plan.ts';
 import { needsWrapper, throughShell } from './npm-names.ts';
 import type { Project } from './project.ts';
@@ -69,7 +71,7 @@ async function install(
   const { installPlan, commit } = commitSetup;
   const { commands } = installPlan;
   const reached = new Set<string>();
-  await checkOut(project, sandbox, commit);
+  const tracked = withSubmoduleFiles(commitSetup.tracked, await checkOut(project, sandbox, commit));
   const onReached = (host: string): void => void reached.add(host);
   const { setup } = context.settings;
   const isGiven = credentials === 'given';
@@ -86,7 +88,10 @@ async function install(
       return { status: 'failed', hosts: hosts(), failed: { ...failed, output } };
     }
     const lease = await context.cache.add(key, async (folder) => ({
-      ...(await pack(target, commitSetup, folder, { secrets: setup.secrets, withHomeParts: isGiven })),
+      ...(await pack(target, { ...commitSetup, tracked }, folder, {
+        secrets: setup.secrets,
+        withHomeParts: isGiven,
+      })),
       hosts: hosts(),
     }));
     return { status: 'installed', hosts: hosts(), lease };
@@ -96,8 +101,12 @@ async function install(
   }
 }
 
-export function checkOut({ mirror, refs }: Project, sandbox: Sandbox, commit: string): Promise<void> {
-  return sandbox.create({ mirror, branch: 'lathe-workshop', commit, ...refs });
+export async function checkOut(project: Project, sandbox: Sandbox, commit: string): Promise<Content> {
+  const { mirror, refs, signal } = project;
+  const content = await contentAt(project, commit);
+  await sandbox.create({ mirror, branch: 'lathe-workshop', commit, ...refs });
+  await project.content?.fill(sandbox, content, signal);
+  return content;
 }
 
 /** The environment of the project's commands, without any credential. */

@@ -2,11 +2,13 @@ import type { BlockedHost } from '../../domain/outcome/blocked-host.ts';
 import type { Policy } from '../../domain/policy/policy.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
 import type { Refs } from '../../infra/sandbox/git-dir.ts';
+import type { ContentProvider } from '../content/content-provider.ts';
 import type { CommitSetup } from './commit-setup.ts';
 
 /** One run's repository. Its commits are in the mirror. */
 export interface Project {
   mirror: Mirror;
+  content?: ContentProvider;
   subject: string;
   isFork: boolean;
   /** Only setup may reach a host. */

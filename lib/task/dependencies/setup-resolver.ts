@@ -6,6 +6,7 @@ import { sha256 } from '../../util/digest.ts';
 import type { HomePart } from './archives.ts';
 import type { CacheLease } from './cache.ts';
 import { type CommitSetup, readCommitSetup } from './commit-setup.ts';
+import { contentState } from './content.ts';
 import { type Installation, type InstallContext, type InstallRequest, installOnce } from './install.ts';
 import { needsWrapper, writeNodeWrapper } from './npm-names.ts';
 import type { Project } from './project.ts';
@@ -111,6 +112,7 @@ export class SetupResolver {
       [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
       [await this.versionsOf(installPlan.toolchain), sandbox.paths, settings.setup.env],
       [credentials, settings.setup.credentials, installPlan.readsTags && refs?.tags],
+      ...(await contentState(this.#project, commit)),
     ];
     const key = sha256(JSON.stringify(facts));
     const allow = isApproved ? 'public' : this.#hostsWith([trunkSha, headSha]);

@@ -6,6 +6,7 @@ import { Trace } from '../../domain/outcome/episode.ts';
 import { excerptOf } from '../../domain/outcome/excerpt.ts';
 import { PlacedFinding } from '../../domain/outcome/finding.ts';
 import { InstructionFault } from '../../domain/outcome/instruction-fault.ts';
+import { MissingContent } from '../../domain/outcome/missing-content.ts';
 import { Outcome, SecretFinding } from '../../domain/outcome/outcome.ts';
 import { Plan } from '../../domain/outcome/plan.ts';
 import { KeptProposal } from '../../domain/outcome/proposal.ts';
@@ -36,6 +37,7 @@ export const Work = z.object({
     .object({
       before: z.string(),
       after: z.string(),
+      lfs: z.array(z.string()).optional(),
       merge: z.object({ base: z.string(), branch: z.string(), conflicts: z.array(z.string()) }).optional(),
     })
     .optional(),
@@ -67,6 +69,7 @@ export const Work = z.object({
   latheignore: z.string().optional(),
   /** The changed files that the base's instructions import, or link to. */
   instructing: z.array(z.string()).optional(),
+  missingContent: excerptOf(MissingContent).optional(),
   instructionFaults: excerptOf(InstructionFault).optional(),
   records: z.object({
     /** Trees of the run's folder: what it was asked, and what it did. */

@@ -13,7 +13,10 @@ import type { CallerPorts, Projects, Task } from './task.ts';
 export const OUTPUT_BYTES = 12_000;
 const MAX_BLOCKED_HOSTS = 30;
 
-export function openProjects({ source, policy }: Task, { mirror, signal, redactor }: CallerPorts): Projects {
+export function openProjects(
+  { source, policy }: Task,
+  { mirror, content, signal, redactor }: CallerPorts,
+): Projects {
   const { subject, isFork, isSealed, base, trunk } = source;
   const opened = new Map<string, Project>();
   let blocked: BlockedHost[] = [];
@@ -35,6 +38,7 @@ export function openProjects({ source, policy }: Task, { mirror, signal, redacto
     const timeoutMs = policy.limits.timeout_minutes * 60_000;
     const project = opened.get(headSha) ?? {
       mirror,
+      content,
       subject,
       isFork,
       isSealed,

@@ -1,6 +1,7 @@
 import type { RunReport } from '../../domain/outcome/report.ts';
 import type { Verification } from '../../domain/outcome/verification.ts';
 import { openBaselines } from './prepare/baseline.ts';
+import { missingInEither } from './prepare/content.ts';
 import { knowingSecrets } from './produce/inspect.ts';
 import { produce } from './produce/produce.ts';
 import { mergeOf } from './produce/update.ts';
@@ -40,7 +41,13 @@ async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
   const replied = await replyToThreads(task, work, ending.outcome, ports);
   const verification = await verificationOf(work, ending, ports);
   const blocked = ports.projects.blockedWith([...work.blocked, ...(verification?.blocked ?? [])]);
-  const archival = await record(task, { ...work, verification, blocked, replied }, ending, ports);
+  const missingContent = missingInEither(work.missingContent, verification?.missingContent);
+  const archival = await record(
+    task,
+    { ...work, missingContent, verification, blocked, replied },
+    ending,
+    ports,
+  );
   return {
     outcome: ending.outcome,
     agentSummary: work.agentSummary,
@@ -48,6 +55,7 @@ async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
     replies: replied,
     files: work.files,
     dropped: work.dropped,
+    missingContent,
     instructionFaults: work.instructionFaults,
     testEdits: work.testEdits,
     merge: mergeOf(task, work, ports.redactor),

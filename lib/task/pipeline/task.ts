@@ -16,6 +16,7 @@ import type { Meter } from '../../infra/proxy/meter.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
 import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
 import type { Archiver } from '../archive/archiver.ts';
+import type { ContentProvider } from '../content/content-provider.ts';
 import type { DependencyManager } from '../dependencies/dependency-manager.ts';
 import type { Project } from '../dependencies/project.ts';
 import type { AgentEvent, RunAgent } from '../runners/agent.ts';
@@ -134,6 +135,8 @@ export interface CallerPorts {
   /** Worked out ahead, while the request waited for approval. */
   preparedCheckout?: PreparedCheckout;
   dependencyManager: DependencyManager;
+  /** Without it, submodules stay empty and Git LFS files stay pointers. */
+  content?: ContentProvider;
   runAgent: RunAgent;
   redactor: Redactor;
   journal: Journal;

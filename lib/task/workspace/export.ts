@@ -1,6 +1,5 @@
 import type { DroppedEdit } from '../../domain/outcome/report.ts';
 import type { TransferFilter } from '../../domain/policy/transfer-filter.ts';
-import { lfsPaths } from '../../infra/git/attributes.ts';
 import {
   hasContent,
   type SizedChange,
@@ -9,17 +8,15 @@ import {
   treesOfChanges,
 } from '../../infra/git/diff.ts';
 import type { GitDir } from '../../infra/git/git.ts';
-import { readBlobs } from '../../infra/git/objects.ts';
 import { overflow } from '../../infra/git/patch-part.ts';
 import { collidesWith, type GitPath, pathText } from '../../infra/git/paths.ts';
-import { editTree, listTree, MODE, type TreeEntry } from '../../infra/git/trees.ts';
+import { editTree, listTree, type TreeEntry } from '../../infra/git/trees.ts';
+import { conflictedPointers } from '../content/lfs-edits.ts';
 import { unencrypted } from './encrypted.ts';
 import { isFiltered } from './filtered-tree.ts';
 import { namesOfIgnored } from './ignored.ts';
 import { movesOutOf } from './moves.ts';
 import type { Snapshot } from './snapshot.ts';
-
-const LFS_POINTER = { start: 'version https://git-lfs.github.com/spec/', maxBytes: 1024 };
 
 /** Old and new versions together. The work goes through Redis, and GitHub takes no larger file. */
 const MAX_KEPT_BYTES = 100 * 1024 * 1024;
@@ -48,7 +45,7 @@ export async function exportChange(
   { before, snapshot }: { before: string; snapshot: Snapshot },
   boundary: Boundary,
 ): Promise<Export> {
-  const { tree, ignored } = snapshot;
+  const { tree, ignored, inSubmodules } = snapshot;
   const around = { ignored: ignored.paths, tracked: () => listTree(dir, tree) };
   const seen = await sizedChanges(dir, { before, after: tree });
   const moved = (await movesOutOf(dir, seen, { ...around, candidates: ignored.taken })).map(({ to }) => to);
@@ -61,7 +58,10 @@ export async function exportChange(
   for (const edit of await unencrypted(dir, { tree: after, edits: remaining(), known }))
     reasons.set(edit, 'encrypted');
   // Half a move would delete the file.
-  const candidates = filesOf([...reasons.keys()].filter((edit) => !edit.before));
+  const candidates = [
+    ...filesOf([...reasons.keys()].filter((edit) => !edit.before)),
+    ...(inSubmodules?.added ?? []),
+  ];
   const halves = new Set(
     (await movesOutOf(dir, remaining(), { ...around, candidates })).map(({ from }) => from),
   );
@@ -89,13 +89,15 @@ export async function exportChange(
     change: await treesOfChanges(dir, remaining()),
     everyEdit: await treesOfChanges(dir, shown),
     dropped: [
-      ...(await namesOfUnread(dir, snapshot, boundary)),
+      ...namesOfUnread(snapshot, boundary),
       ...Array.from(reasons, ([{ path }, because]) => ({ path: pathText(path), because })),
+      ...namesInSubmodules(snapshot),
       ...named.map(({ edit }) => edit),
     ],
     leftOut: {
       dropped: [
         ...filesOf(kept.filter((edit) => reasons.has(edit))),
+        ...(inSubmodules?.files ?? []),
         ...ignoredFiles.filter(({ path }) => !putBack.has(path)),
       ],
       ignored: ignoredFiles.filter(({ path }) => putBack.has(path)),
@@ -116,24 +118,24 @@ async function reasonsToDrop(
     if (isFiltered(filter, edit.path, edit.after ?? edit.before) || displacesWithheld(edit.path))
       reasons.set(edit, 'filtered');
   }
-  for (const edit of await rawLfsFiles(dir, tree, remaining())) reasons.set(edit, 'lfs');
+  const conflicted = await conflictedPointers(dir, tree, remaining());
+  for (const edit of edits) if (conflicted.has(edit.path)) reasons.set(edit, 'lfs');
   for (const edit of overflow(remaining(), weightOf, MAX_KEPT_BYTES)) reasons.set(edit, 'too-large');
   return reasons;
 }
 
 /** Size counts against the patch only if the file would otherwise have been in it. */
-async function namesOfUnread(
-  dir: GitDir,
-  { tree, tooLarge }: Snapshot,
-  { filter }: Boundary,
-): Promise<DroppedEdit[]> {
-  if (tooLarge.length === 0) return [];
-  const inLfs = await lfsPaths(dir, tree, tooLarge);
-  return tooLarge.map((path) => {
-    const name = pathText(path);
-    if (filter(name)) return { path: name, because: 'filtered' };
-    return { path: name, because: inLfs.has(path) ? 'lfs' : 'too-large' };
-  });
+function namesOfUnread({ tooLarge }: Snapshot, { filter }: Boundary): DroppedEdit[] {
+  return tooLarge.map(pathText).map((path) => ({ path, because: filter(path) ? 'filtered' : 'too-large' }));
+}
+
+function namesInSubmodules({ inSubmodules }: Snapshot): DroppedEdit[] {
+  const named = (paths: GitPath[] | undefined, because: DroppedEdit['because']): DroppedEdit[] =>
+    (paths ?? []).map((path) => ({ path: pathText(path), because }));
+  return [
+    ...named(inSubmodules?.tooLarge, 'in-submodule-too-large'),
+    ...named(inSubmodules?.paths, 'in-submodule'),
+  ];
 }
 
 function weightOf({ bytes }: SizedChange): number {
@@ -142,19 +144,4 @@ function weightOf({ bytes }: SizedChange): number {
 
 function filesOf(edits: SizedChange[]): TreeEntry[] {
   return edits.flatMap(({ path, after }) => (hasContent(after) ? { path, ...after } : []));
-}
-
-/** Files that belong in Git LFS and hold something other than a pointer. */
-async function rawLfsFiles(dir: GitDir, tree: string, edits: SizedChange[]): Promise<SizedChange[]> {
-  const written = edits.filter(({ after }) => hasContent(after) && after.mode !== MODE.link);
-  const tracked = await lfsPaths(
-    dir,
-    tree,
-    written.map(({ path }) => path),
-  );
-  const inLfs = written.filter(({ path }) => tracked.has(path));
-  const small = inLfs.filter(({ bytes }) => bytes.after <= LFS_POINTER.maxBytes);
-  const ids = filesOf(small).map(({ id }) => id);
-  const contents = await readBlobs(dir, ids);
-  return inLfs.filter(({ after }) => !contents.get(after?.id)?.toString().startsWith(LFS_POINTER.start));
 }

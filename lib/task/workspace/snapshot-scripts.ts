@@ -13,9 +13,9 @@ each_field() { swap | sed -n "$1" | swap; }
 
 /**
  * Its arguments are the tree that the agent's index began as, the commits of the base and of the trunk, or nothing,
- * and the folders of submodules. It lists what was Written, Deleted and Staged, what is Unmerged, the ignored Folders,
- * the ignored files that setup Provided and the other Ignored ones, npm's tracked Manifests, and the newest commits
- * of the Base and of the Trunk in the agent's history.
+ * and the folders of submodules. It lists what was Written, Deleted and Staged, what is Unmerged, the Removed
+ * submodules, the ignored Folders, the ignored files that setup Provided and the other Ignored ones, npm's tracked
+ * Manifests, and the newest commits of the Base and of the Trunk in the agent's history.
  */
 export const LIST_SCRIPT: string = String.raw`${PRELUDE}
 given=$1 base=$2 trunk=$3; shift 3
@@ -36,9 +36,14 @@ if [ -f .git/index ]; then
   in_agents_index diff-index -z --cached --name-only --diff-filter=U "$given" | each_field 's/^/U/p'
 fi
 
-# Git would not look inside a submodule's folder, and what the agent wrote there would be lost.
+# A submodule's files stay behind when it is removed, as by a merge. They count only if the agent has added them.
+[ -f .git/index ] && [ -f ${CHECKOUT_MARK} ] || set --
 for submodule in "$@"; do
-  if [ -n "$(ls -A "./$submodule" 2>/dev/null)" ]; then git update-index --force-remove -- "$submodule"; fi
+  in_agents_index diff-index --cached --ignore-submodules=none --name-status "$given" -- ":(literal)$submodule" > "$HOME/list"
+  case $(cut -c1 "$HOME/list" | sort -u | tr -d '\n') in
+    AD) git update-index --force-remove -- "$submodule" ;;
+    D) printf 'R%s\0' "$submodule" ;;
+  esac
 done
 
 list() {
@@ -101,10 +106,17 @@ ordered S | store
 add_all || { ordered W | store; keep_stored S; keep_stored W; add_all; }
 commit=$(git commit-tree -p HEAD $(for base; do echo -p "$base"; done) -m snapshot "$(git write-tree)")
 
+# These are not committed, so Git LFS must not make pointers of them.
+unset GIT_CONFIG_COUNT
 export GIT_INDEX_FILE="$HOME/ignored"
 ordered I | store
 ignored=$(git write-tree)
 
 echo "$commit $ignored"
 { printf '%s\n' "$commit" "$ignored"; printf '^%s\n' HEAD "$@"; } | git pack-objects --quiet --revs --stdout
+`;
+
+/** Reads paths, and lists those that belong in git Lfs. */
+export const LFS_SCRIPT: string = String.raw`${PRELUDE}
+git check-attr -z --stdin filter | each_field 'N;N;s/^\(.*\)\nfilter\nlfs$/L\1/p'
 `;

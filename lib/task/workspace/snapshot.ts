@@ -1,13 +1,15 @@
 import { extname } from 'node:path';
+import { pointersOnly } from '../../infra/content/lfs-filter.ts';
 import { importPack, treeOf } from '../../infra/git/objects.ts';
 import { overflow } from '../../infra/git/patch-part.ts';
 import { fieldsOf, type GitPath } from '../../infra/git/paths.ts';
 import { listTree, type TreeEntry } from '../../infra/git/trees.ts';
 import type { Sandbox, Seed } from '../../infra/sandbox/sandbox.ts';
+import type { SubmoduleEdits } from '../content/submodule-edits.ts';
 import { matchingNoFileOf } from './build-artifacts.ts';
 import { groupIgnored, type IgnoredGroup, worthKeeping, worthMeasuring } from './ignored.ts';
 import { nameOf } from './moves.ts';
-import { LIST_SCRIPT, PACK_SCRIPT } from './snapshot-scripts.ts';
+import { LFS_SCRIPT, LIST_SCRIPT, PACK_SCRIPT } from './snapshot-scripts.ts';
 import { withoutInstalled } from './tool-files.ts';
 
 const MB = 1024 * 1024;
@@ -33,6 +35,9 @@ export interface Snapshot {
   reachedTrunk?: string;
   /** The conflicts that the agent has not told git to be resolved. */
   unmerged: GitPath[];
+  /** Submodules that the agent has removed, and whose folders may still be there. The tree has those. */
+  removedSubmodules: GitPath[];
+  inSubmodules?: SubmoduleEdits;
   /** The new files that git ignores, without installed packages. */
   ignored: {
     paths: GitPath[];
@@ -69,7 +74,7 @@ export async function takeSnapshot(
   const groups = groupIgnored(paths, listed('F'));
 
   const written = await sandbox.sizesOf([...listed('W'), ...staged]);
-  const tooLarge = largestOf(written, TAKEN.total);
+  const tooLarge = await tooLargeAmong(written, run);
   const kept = new Set(worthKeeping(groups, await sandbox.sizesOf(worthMeasuring(groups))));
   const wanted = new Set([...kept, ...(await perhapsMoved(sandbox, paths, listed('D')))]);
   const orders = [
@@ -92,6 +97,7 @@ export async function takeSnapshot(
     reachedBase,
     reachedTrunk,
     unmerged: listed('U'),
+    removedSubmodules: listed('R'),
     ignored: {
       paths: [...paths, ...listed('P')],
       groups,
@@ -111,7 +117,7 @@ async function openGit(
   return async (script, args, stdin) => {
     const { ending, stdout, stderr } = await clean.run({
       argv: ['sh', '-c', script, 'snapshot', ...args],
-      env: { GIT_CONFIG_NOSYSTEM: '1', LC_ALL: 'C' },
+      env: { ...pointersOnly(), GIT_CONFIG_NOSYSTEM: '1', LC_ALL: 'C' },
       stdin,
       timeoutMs: DEADLINE_MS,
       maxOutputBytes: MAX_OUTPUT_BYTES,
@@ -120,6 +126,14 @@ async function openGit(
     const cause = ending.kind === 'limit-hit' ? `it reached the ${ending.limit} limit` : stderr.trim();
     throw new Error(`Git could not read the agent's files: ${cause}`);
   };
+}
+
+/** Of a Git LFS file, only the pointer is taken here. */
+async function tooLargeAmong(sizes: Map<GitPath, number>, run: RunScript): Promise<Set<GitPath>> {
+  if (largestOf(sizes, TAKEN.total).size === 0) return new Set();
+  const input = Buffer.from(Array.from(sizes.keys(), (path) => `${path}\0`).join(''), 'latin1');
+  const inLfs = new Set(tagged(await run(LFS_SCRIPT, [], input))('L'));
+  return largestOf(new Map([...sizes].filter(([path]) => !inLfs.has(path))), TAKEN.total);
 }
 
 async function perhapsMoved(sandbox: Sandbox, ignored: GitPath[], deleted: GitPath[]): Promise<GitPath[]> {

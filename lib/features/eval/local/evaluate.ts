@@ -3,6 +3,7 @@ import { newRunId } from '../../../domain/intent/ids.ts';
 import { oneLine } from '../../../domain/messages/text/markdown.ts';
 import type { EvalPlan, EvalRecord, PairResult } from '../../../domain/outcome/evaluation.ts';
 import { meterWithin } from '../../../infra/proxy/own-meter.ts';
+import { contentOfClone } from '../../../local/clone/content.ts';
 import { catchUp, controlOfClone, mirrorOfClone, shareByPolicy } from '../../../local/clone/mirror.ts';
 import { policyOfClone } from '../../../local/clone/policy.ts';
 import { chooseRunner, modelAndLimits, requireRunner } from '../../../local/create/agent-choice.ts';
@@ -11,6 +12,7 @@ import { dailyMeter } from '../../../local/ports/meter.ts';
 import type { CliContext } from '../../../local/ports/ports.ts';
 import type { LocalProject } from '../../../local/project.ts';
 import type { ControlBranch } from '../../../task/archive/amend.ts';
+import { ContentProvider } from '../../../task/content/content-provider.ts';
 import type { RunAgent } from '../../../task/runners/agent.ts';
 import { createAgentRunner } from '../../../task/runners/run-agent.ts';
 import { Workspace } from '../../../task/workspace/workspace.ts';
@@ -80,7 +82,14 @@ export async function prepareEval(
     ? { ...agent.settings, timeoutSeconds: { ...agent.settings.timeoutSeconds, [runner]: timeoutSeconds } }
     : agent.settings;
   const timeoutMs = timeoutSeconds ? timeoutSeconds * 1000 : limits.timeoutMs;
+  const trunk = (await clone.defaultBranch()) ?? { sha: fixturesAt, branch: project.control.branch };
   const context: TrialContext = {
+    content: new ContentProvider({
+      mirror,
+      trunk,
+      source: contentOfClone(project),
+      limits: settings.content,
+    }),
     ...{ settings, resources, redactor, signal, repository: mirror },
     agent: { runner, model, policy, limits: { ...limits, timeoutMs } },
     workspace: new Workspace(resources.sandboxes.open(join(resources.folder, 'box'))),

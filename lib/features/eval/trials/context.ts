@@ -12,7 +12,8 @@ import type { Settings } from '../../../util/settings/settings.ts';
 export type Arm = 'baseline' | 'candidate';
 
 /** What a worker or the local CLI gives an eval's trials. It is the same for all of them. */
-export interface TrialContext extends Pick<CallerPorts, 'workspace' | 'runAgent' | 'redactor' | 'signal'> {
+export interface TrialContext
+  extends Pick<CallerPorts, 'workspace' | 'content' | 'runAgent' | 'redactor' | 'signal'> {
   settings: Settings;
   resources: Pick<CallerPorts, 'dependencyManager'>;
   agent: Pick<Task, 'model' | 'limits' | 'policy'> & { runner: RunnerName };
@@ -37,6 +38,7 @@ export function trialPorts(context: TrialContext, mirror: Mirror): CallerPorts {
   const saved = new Map<string, Buffer>();
   return {
     ...{ workspace, runAgent, redactor, signal, mirror, dependencyManager: resources.dependencyManager },
+    content: context.content,
     hidesSkillIndex: settings.learning.isIndexSuspended,
     archiver: { add: async () => '' },
     journal: {

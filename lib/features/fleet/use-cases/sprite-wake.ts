@@ -2,9 +2,11 @@ import { addAbortListener } from 'node:events';
 import { existsSync } from 'node:fs';
 import { repositoryName } from '../../../domain/intent/intent.ts';
 import { Refusal } from '../../../domain/intent/refusal.ts';
+import { contentOfInstallation } from '../../../infra/github/content.ts';
 import type { RepositoryRef } from '../../../infra/github/github.ts';
 import type { Context } from '../../../requests/context.ts';
 import { readPolicy } from '../../../requests/read-policy.ts';
+import { ContentProvider } from '../../../task/content/content-provider.ts';
 import type { Shell } from '../exec/exec.ts';
 import type { HeldSprite } from '../worker/held-sprite.ts';
 import type { WorkerResources } from '../worker/resources.ts';
@@ -61,7 +63,14 @@ async function fetchTrunk({ github, settings, resources }: Parts, repository: Re
   const { mirror } = await resources.mirrors.of(repository.id, { url: cloneUrl, token: client.mintGitToken });
   const commit = await mirror.fetch(`refs/heads/${branch}`);
   if (!commit) throw new Refusal('INVALID_STATE', `The default branch ${branch} has no commit.`);
-  return { mirror, branch, commit, policy: read.policy };
+  const source = contentOfInstallation(github, repository, cloneUrl);
+  const content = new ContentProvider({
+    mirror,
+    source,
+    trunk: { sha: commit, branch },
+    limits: settings.content,
+  });
+  return { mirror, content, branch, commit, policy: read.policy };
 }
 
 /** For work that cannot be stopped, and touches nothing of the Sprite's: it is left to end by itself. */

@@ -2,6 +2,7 @@ import { Refusal } from '../../../domain/intent/refusal.ts';
 import { redactedExcerpt } from '../../../domain/messages/text/log-excerpt.ts';
 import type { Policy } from '../../../domain/policy/policy.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
+import type { ContentProvider } from '../../../task/content/content-provider.ts';
 import type { Project } from '../../../task/dependencies/project.ts';
 import type { Workspace } from '../../../task/workspace/workspace.ts';
 import type { Redactor } from '../../../util/redact/redactor.ts';
@@ -13,6 +14,7 @@ const SHOWN_BYTES = 1000;
 /** The default branch of a repository, fetched. */
 export interface Trunk {
   mirror: Mirror;
+  content: ContentProvider;
   branch: string;
   commit: string;
   policy: Policy;
@@ -27,11 +29,12 @@ export async function emptyShell({ sandbox }: Workspace): Promise<Shell> {
 export async function shellWithTrunk(
   { resources: { dependencyManager }, redactor }: { resources: WorkerResources; redactor: Redactor },
   workspace: Workspace,
-  { mirror, branch, commit, policy }: Trunk,
+  { mirror, content, branch, commit, policy }: Trunk,
   signal: AbortSignal,
 ): Promise<Shell> {
   const project: Project = {
     mirror,
+    content,
     subject: 'sprite',
     isFork: false,
     trunkSha: commit,
@@ -53,6 +56,7 @@ export async function shellWithTrunk(
     throw new Refusal('INVALID_STATE', `Its setup failed: \`${command}\` ${failure}.\n${excerpt}`.trim());
   }
   await workspace.start({ mirror, branch, commit, submodules: [] }, {}, provided.artifacts);
+  await content.fill(sandbox, await content.of({ mirror, commit }, signal), signal);
   const { copyIn, env, pathFirst } = dependencyEnv;
   await copyIn();
   return { sandbox, env, pathFirst, allowedHosts: provided.allowedHosts };

@@ -1,4 +1,5 @@
 import type { TransferFilter } from '../../../domain/policy/transfer-filter.ts';
+import { asStored } from '../../../infra/content/stored.ts';
 import { applyChange } from '../../../infra/git/apply.ts';
 import { type Change, startingPoint } from '../../../infra/git/change.ts';
 import { changedPaths, readableDiff, type TreePair, treesOfChanges } from '../../../infra/git/diff.ts';
@@ -38,7 +39,12 @@ export async function prepare(
 
   const message = "Set up Lathe's workspace\n\nNo part of the branch.";
   const resumed =
-    change && (await carryOver(mirror, await intoWorkspace(mirror, change, placeOf), startTree));
+    change &&
+    (await carryOver(
+      mirror,
+      await intoWorkspace(mirror, await asStored(mirror, change), placeOf),
+      startTree,
+    ));
   const tree = resumed?.tree ?? startTree;
   const commit = await writeCommit(mirror, { tree, parent: head.sha, merges: merged, message });
   const open = conflicts

@@ -3,10 +3,12 @@ import { mcpFor } from '../../../domain/policy/mcp.ts';
 import { git } from '../../../infra/git/git.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import { UserError } from '../../../util/user-error.ts';
+import type { Content } from '../../content/content.ts';
 import type { Dependencies } from '../../dependencies/dependency-manager.ts';
 import { instructionsFor } from '../../instructions/given.ts';
 import type { AgentRun } from '../../runners/agent.ts';
 import { isOrdinaryWork, MODES } from '../modes.ts';
+import { contentFor } from '../prepare/content.ts';
 import type { Method, Prepared } from '../prepare/prepared.ts';
 import { prepareCheckout } from '../prepare/prepared-checkout.ts';
 import { setUp } from '../prepare/set-up.ts';
@@ -19,6 +21,7 @@ import type { RepairItems } from '../verify/repair-notes.ts';
 export interface Session {
   run: AgentRun;
   prepared: Prepared;
+  content: Content;
   method?: Method;
   dependencies?: Pick<Dependencies, 'report' | 'artifacts'>;
   files: TaskFiles;
@@ -64,6 +67,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
   const { prepared, method } = preparedCheckout;
   const dependencies =
     method && !endsAs ? await setUp(task, ports, { ...preparedCheckout, method }, soFar?.change) : undefined;
+  const content = await contentFor(task, ports, prepared);
   const { conversation, changedSince } = await memoryFor(task, ports, turn);
   const answers = answersSoFar(task, before);
   const imageFiles = Object.entries((await ports.images?.()) ?? {}).map(
@@ -74,6 +78,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
   const files = taskFiles(task, {
     paths: workspace.sandbox.paths,
     prepared,
+    content,
     method,
     dependencies,
     images,
@@ -90,6 +95,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     { ...files, ...Object.fromEntries(imageFiles), ...(await ports.contextFiles?.()) },
     dependencies?.artifacts,
   );
+  await ports.content?.fill(workspace.sandbox, content, signal);
 
   const starts = (await recall(journal, 'starts')) ?? 0;
   await save(journal, 'step', failed ? 'repairing' : 'agent');
@@ -134,6 +140,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     },
   });
   const facts = {
+    content,
     heard,
     earlierMs: earlierMsOf(turn),
     isRepair: failed !== undefined,

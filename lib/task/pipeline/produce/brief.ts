@@ -2,11 +2,13 @@ import { cut, fenced, oneLine, paragraphs } from '../../../domain/messages/text/
 import { setupFailureText } from '../../../domain/messages/verification.ts';
 import type { SandboxPaths } from '../../../infra/sandbox/sandbox.ts';
 import { specOf } from '../../../util/settings/runner-names.ts';
+import type { Content } from '../../content/content.ts';
 import type { Dependencies } from '../../dependencies/dependency-manager.ts';
 import type { OfferedSkill } from '../../harness/materialise.ts';
 import { instructionsInPrompt } from '../../instructions/given.ts';
 import { HARNESS_SKILLS } from '../../instructions/harness-files.ts';
 import { MODES } from '../modes.ts';
+import { contentNotes } from '../prepare/content.ts';
 import type { Method, Prepared } from '../prepare/prepared.ts';
 import type { Work } from '../progress.ts';
 import { OUTPUT_BYTES } from '../project.ts';
@@ -25,7 +27,6 @@ const TREE_NOTES = {
   code: [
     "Agent settings and the paths in `.latheignore` are left out, and edits to them are dropped. `.lathe/` is Lathe's: ignore what a check says of it.",
     'A new file that git ignores is left out of the patch, unless you `git add -f` it.',
-    'Submodules are empty. Git LFS files are pointers, and edits to their contents are dropped.',
   ],
   control: [
     "It is the control branch, without the runs' source snapshots. Edits outside `.lathe/harness/` are dropped.",
@@ -43,6 +44,7 @@ const PAUSE_NOTES = paragraphs(
 export interface BriefFacts {
   paths: SandboxPaths;
   prepared: Prepared;
+  content: Content;
   method?: Method;
   dependencies?: Dependencies;
   /** Set in a round of repair. */
@@ -92,6 +94,7 @@ export function brief(task: Task, facts: BriefFacts | undefined): string {
     facts?.changedSince !== undefined &&
       `## What changed on the branch since your last turn\n\n${fenced(facts.changedSince)}`,
     `## This checkout\n\n${checkoutNotes(task, facts?.prepared)}`,
+    facts && contentNotes(facts.content),
     facts && MODES[mode].tree === 'code' && instructionNotes(task, facts.prepared),
     facts &&
       specOf(task.runner).findsInstructions &&

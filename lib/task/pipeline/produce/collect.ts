@@ -7,6 +7,7 @@ import { onceThereIsRoom } from '../../../util/full-disk.ts';
 import { alsoKnowing, type Redactor } from '../../../util/redact/redactor.ts';
 import type { AgentEnding, AgentResult } from '../../runners/agent.ts';
 import { MODES } from '../modes.ts';
+import { missingIn } from '../prepare/content.ts';
 import type { Draft, Work } from '../progress.ts';
 import { capture } from '../record/capture.ts';
 import { taskFiles } from '../record/task-files.ts';
@@ -114,6 +115,7 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     turns,
     ...(await capture(task, session, { redactor, hasSecret })),
     latheignore: prepared.latheignore,
+    missingContent: missingIn(session.content, redactor),
     instructionFaults:
       prepared.instructionFaults.length > 0 ? excerpt(prepared.instructionFaults) : undefined,
     records: {

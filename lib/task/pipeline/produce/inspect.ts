@@ -1,12 +1,7 @@
 import type { SecretFinding } from '../../../domain/outcome/outcome.ts';
 import type { ChangedFile } from '../../../domain/outcome/report.ts';
-import {
-  blobIdsOf,
-  changedLines,
-  changedPaths,
-  type PathChange,
-  type TreePair,
-} from '../../../infra/git/diff.ts';
+import type { WithLfs } from '../../../infra/content/stored.ts';
+import { blobIdsOf, changedLines, changedPaths, type PathChange } from '../../../infra/git/diff.ts';
 import { readBlobs } from '../../../infra/git/objects.ts';
 import { pathText } from '../../../infra/git/paths.ts';
 import type { Item } from '../../../infra/git/trees.ts';
@@ -35,12 +30,14 @@ export interface Inspection {
 
 /** The files that a change touches, and the secrets that it adds, going by local git alone. */
 export async function inspectChange(
-  change: TreePair,
+  change: WithLfs,
   { mirror, redactor: given }: Pick<TaskPorts, 'mirror' | 'redactor'>,
 ): Promise<Inspection> {
   const edits = await changedPaths(mirror, change);
   const blobs = await readBlobs(mirror, blobIdsOf(edits));
   const lines = await changedLines(mirror, change);
+  // These would be counted against a pointer.
+  for (const path of change.lfs ?? []) lines.delete(path);
   const added = await addedSecrets(edits, (item) => readingsOf(blobs.get(item?.id)), given);
   const seen = added
     .filter(({ isOwn }) => !isOwn)

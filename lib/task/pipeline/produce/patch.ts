@@ -10,6 +10,8 @@ import { type GitPath, gitPath, pathText } from '../../../infra/git/paths.ts';
 import { isFullDisk } from '../../../util/full-disk.ts';
 import type { SeenSecret } from '../../../util/redact/redactor.ts';
 import { REPEATED_BYTES } from '../../archive/allowance.ts';
+import { lfsContentIn } from '../../content/lfs-edits.ts';
+import { withContent } from '../../content/take.ts';
 import { testEditsIn } from '../../harness/test-files/test-edits.ts';
 import { exportOntoBranch } from '../../instructions/export.ts';
 import { originalOf } from '../../instructions/placement.ts';
@@ -50,23 +52,22 @@ export function noPatch(outcome?: Outcome): Patch {
 export async function takePatch(
   task: Task,
   ports: TaskPorts,
-  { prepared, dependencies }: Session,
+  { prepared, content, dependencies }: Session,
   improvement?: Improvement,
 ): Promise<Patch> {
   const { mirror, workspace, signal } = ports;
+  const reading = { sandbox: workspace.sandbox, mirror, content, artifacts: dependencies?.artifacts ?? [] };
   for (let attempt = 1; ; attempt++) {
     try {
-      const snapshot = await takeSnapshot(
-        workspace.sandbox,
-        prepared.checkout,
-        dependencies?.artifacts ?? [],
-      );
-      const { merge, ...view } = await originOf(task, prepared, snapshot);
+      const stored = await takeSnapshot(reading.sandbox, prepared.checkout, reading.artifacts);
+      const { merge, ...view } = await originOf(task, prepared, stored);
+      const snapshot = await withContent(stored, view.startTree, reading);
       const exported = await exportOntoBranch(mirror, snapshot, { ...view, standIns: prepared.standIns });
       const trees = improvement
         ? await withRecord(mirror, exported.change, task, improvement)
         : exported.change;
-      const change = { ...trees, merge: merge && reopening(merge, exported.dropped) };
+      const lfs = await lfsContentIn(mirror, trees, { ...view.boundary, tree: snapshot.tree });
+      const change = { ...trees, lfs, merge: merge && reopening(merge, exported.dropped) };
       const patch = await judgePatch(task, ports, { ...exported, change }, prepared.feedsInstructions);
       // A later turn may take the secret out, and this would still be archived.
       const everyEdit = patch.fields.secrets

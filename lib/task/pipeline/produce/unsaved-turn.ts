@@ -1,6 +1,7 @@
 import { hasCommit } from '../../../infra/git/objects.ts';
 import type { Sandbox } from '../../../infra/sandbox/sandbox.ts';
 import { takeConversation } from '../../runners/conversation.ts';
+import { contentFor } from '../prepare/content.ts';
 import { prepareCheckout } from '../prepare/prepared-checkout.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { answersSoFar, earlierMsOf, type Session, type Turn } from './agent-session.ts';
@@ -28,6 +29,12 @@ export async function sessionIn(
   return {
     run: { ...output, ending: { kind: 'aborted' }, sessionId, conversation },
     prepared: { ...prepared, checkout, startTree },
+    // Also after a cancel, since the agent's edits are told from the submodules' own files by this.
+    content: await contentFor(
+      task,
+      { ...ports, signal: new AbortController().signal },
+      { ...prepared, checkout },
+    ),
     method,
     files,
     dependencies: dependencies && { report: dependencies.report, artifacts: dependencies.leftovers },

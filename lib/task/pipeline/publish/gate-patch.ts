@@ -6,7 +6,7 @@ import type { Step } from '../../../infra/git/change.ts';
 import { changedPaths, type PathChange, type TreePair } from '../../../infra/git/diff.ts';
 import { readBlobs } from '../../../infra/git/objects.ts';
 import { pathText } from '../../../infra/git/paths.ts';
-import { listTree, MODE } from '../../../infra/git/trees.ts';
+import { editTree, listTree, MODE } from '../../../infra/git/trees.ts';
 import { sha256 } from '../../../util/digest.ts';
 import { inspectChange } from '../produce/inspect.ts';
 import type { Work } from '../progress.ts';
@@ -22,10 +22,11 @@ export async function objectionTo(
 ): Promise<Outcome | undefined> {
   const { mirror } = ports;
   const { onto, merged, isNewBranch } = push;
+  const withLfsContent = { ...push, after: await editTree(mirror, push.after, push.lfsFiles ?? []) };
   const isKnownClean = !push.hasSecrets && onto === task.source.head.sha;
   const { findings, redactor } = isKnownClean
     ? { findings: [], redactor: ports.redactor }
-    : await inspectChange(push, ports);
+    : await inspectChange(withLfsContent, ports);
   if (findings.some(({ isOwn }) => isOwn)) return { kind: 'secret-stopped', findings: excerpt(findings) };
   const edits = await changedPaths(mirror, push);
   const paths = await gateFacts(edits, push, ports);
@@ -52,7 +53,7 @@ export async function objectionTo(
 
   const causes = (): Set<string> =>
     new Set([...findings.map(({ path }) => path), ...causesOf(hold, paths, task)]);
-  const shown = await saveForApproval(push, causes, { ...ports, redactor });
+  const shown = await saveForApproval(withLfsContent, causes, { ...ports, redactor });
   const reasons = hold.reasons.map(({ rule, paths: { first, total } }) => ({
     rule,
     paths: { first: first.map(redactor.redactQuickly), total },

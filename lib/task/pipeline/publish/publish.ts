@@ -9,6 +9,7 @@ import { type Ending, type Push, recall, save, type Work } from '../progress.ts'
 import type { Signer, Task, TaskPorts } from '../task.ts';
 import { localCommit, signedCommit } from './commit.ts';
 import { objectionTo } from './gate-patch.ts';
+import { uploadLfsObjects } from './lfs.ts';
 
 /** How often to start over on a head that moves during the push, before leaving it for later. */
 const ROUNDS = 5;
@@ -132,6 +133,8 @@ async function send(
   if (typeof sha !== 'string') return handOver('unsignable', sha.problem);
   const veto = await destination.clear({ sha, from: tip });
   if (veto) return veto;
+  const upload = await uploadLfsObjects(step, task, ports);
+  if (!upload.accepted) return handOver('lfs-refused', await redactor.redact(upload.reason));
 
   const push = { sha, parent: step.onto, merged: step.merged, from: tip, isSigned: signer !== undefined };
   const { branch } = task.source.head;

@@ -3,6 +3,7 @@ import { planPage } from '../../../domain/messages/plan/page.ts';
 import { excerpt } from '../../../domain/outcome/excerpt.ts';
 import type { Archival } from '../../../domain/outcome/report.ts';
 import { recordOf } from '../../../domain/steering/message.ts';
+import { asStored } from '../../../infra/content/stored.ts';
 import type { TreePair } from '../../../infra/git/diff.ts';
 import { type Listed, listFiles } from '../../../infra/git/listing.ts';
 import { isAncestor } from '../../../infra/git/objects.ts';
@@ -29,7 +30,12 @@ export async function record(
   const done = await recall(ports.journal, 'archival');
   if (done) return done;
   try {
-    const archival = await archive(task, work, ending, ports);
+    // Once Git LFS has the content, the control branch needs only its pointers.
+    const change =
+      work.change && ending.outcome.kind === 'pushed'
+        ? await asStored(ports.mirror, work.change)
+        : work.change;
+    const archival = await archive(task, { ...work, change }, ending, ports);
     await save(ports.journal, 'archival', archival);
     return archival;
   } catch (error) {
@@ -97,6 +103,7 @@ async function archive(task: Task, work: CheckedWork, ending: Ending, ports: Tas
     path: pathOf(run),
     hasPatch,
     patchLacks: lacks.patch.total > 0 ? lacks.patch : undefined,
+    patchHasLfs: change?.lfs && true,
     patchFollows: change?.merge && { commit: change.merge.base, branch: change.merge.branch },
     bytes: allowance.spent,
     downloads: downloadsOf(work, {

@@ -50,6 +50,7 @@ export function summaryOf(
     },
     files: work.files,
     dropped_edits: work.dropped,
+    missing_content: work.missingContent,
     instruction_faults: work.instructionFaults,
     findings: work.findings,
     test_edits: work.testEdits,

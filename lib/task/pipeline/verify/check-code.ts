@@ -7,9 +7,11 @@ import { notVerified, resultsAgainst, verdictOn } from '../../../domain/test-res
 import { changedPaths } from '../../../infra/git/diff.ts';
 import { treeOf } from '../../../infra/git/objects.ts';
 import { pathText } from '../../../infra/git/paths.ts';
+import { contentAt } from '../../dependencies/content.ts';
 import { readCatalog } from '../../harness/catalog.ts';
 import type { Check } from '../../harness/checks.ts';
 import { pathsNamedBy } from '../../harness/named-files.ts';
+import { missingIn } from '../prepare/content.ts';
 import { catalogOf, checksOf } from '../prepare/method.ts';
 import { save } from '../progress.ts';
 import { commitOfWork, fitToKeep } from '../project.ts';
@@ -53,6 +55,7 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
   const baseline = isPlainTrial ? NOT_RUN : await baselines.of(onto);
   const results = run.setup.status === 'failed' ? [run.setup.failed] : resultsAgainst(run, baseline);
   const seen = {
+    missingContent: missingIn(await contentAt(await ports.projects.at(onto), commit), redactor),
     profiles,
     results: await Promise.all(results.map((result) => fitToKeep(result, redactor))),
     tests: run.tests && {
