@@ -86,6 +86,20 @@ test("a link and an import give the base's words, and their target is the pull r
   expect(result).toBe('1 2 3 4 FIVE 6 7 8 9 agent');
 });
 
+test('a runner that loads the workspace finds every file in its place, and nothing that would run', async () => {
+  const { runOnNewMachine } = await localTask({
+    files: String.raw`mkdir -p .claude/skills/a only gone; echo Only. > only/AGENTS.md; touch gone/AGENTS.md gone/a.ts
+      printf -- '---\nhooks: {}\nname: a\n---\n!\140ls\140\n' > .claude/skills/a/SKILL.md
+      printf '\0GITCRYPT\0' > CLAUDE.md; echo '{}' > .claude/settings.json`,
+    history: commitTo('work', 'rm -r gone'),
+    agent: `cat only/AGENTS.md .claude/skills/a/SKILL.md; ls -d gone .claude/*.json || true
+      grep -c 'Working for Lathe' .lathe/brief.md; tr -cd '\\0' < .lathe/brief.md | wc -c`,
+  });
+  const report = await runOnNewMachine();
+  expect(report.agentSummary).toBe('Only.\n---\nname: a\n---\n(run `ls` to see this)\n1\n0');
+  expect(shown(report).body).toContain('`CLAUDE.md` is encrypted with git-crypt');
+});
+
 test('a project that has no notes gets the ones that the agent writes, without the harness', async () => {
   expect(await approved({ agent: 'grep "Working for Lathe" AGENTS.md; echo Use tabs. >> AGENTS.md' })).toBe(
     'Use tabs.',

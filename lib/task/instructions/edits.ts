@@ -131,8 +131,8 @@ function meant({ path, before }: PathChange, [from, to]: Version[], harness: str
   if (before?.id !== blobId(Buffer.from(harness))) return [from, to];
   const text = to?.content.toString().replace(harness, '').trimStart();
   if (!to || !text) return [];
-  const isHarnessLine = (line: string): boolean => /\p{L}/u.test(line) && harness.split('\n').includes(line);
-  return text.split('\n').some(isHarnessLine)
+  const harnessLines = new Set(harness.split('\n').filter((line) => /\p{L}/u.test(line)));
+  return text.split('\n').some((line) => harnessLines.has(line))
     ? undefined
     : [undefined, { ...to, content: Buffer.from(text) }];
 }

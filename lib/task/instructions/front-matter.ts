@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { yamlIn } from '../../domain/policy/yaml-bounds.ts';
 
 const FRONT_MATTER = /^\s*---[ \t]*\r?\n((?:[^\n]*\n)*?)---[ \t]*(?:\r?\n|$)/;
+const MAX_CHARACTERS = 65_536;
 const KEY = /^([\w-]+):(.*)$/s;
 const Fields = z.record(z.string(), z.unknown());
 
@@ -13,7 +14,7 @@ export interface Page {
 
 /** People write front matter that is not YAML, such as a description with a colon, and the CLIs take it. */
 export function readPage(text: string): Page {
-  const [head = '', yaml = ''] = FRONT_MATTER.exec(text) ?? [];
+  const [head = '', yaml = ''] = FRONT_MATTER.exec(text.slice(0, MAX_CHARACTERS)) ?? [];
   const fields =
     Fields.safeParse(yamlIn(yaml)).data ?? Object.fromEntries(yaml.split(/^(?=[\w-]+:)/m).flatMap(readField));
   // Two rules with prose between them are no front matter.

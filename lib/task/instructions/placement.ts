@@ -4,7 +4,9 @@ import type { GitDir } from '../../infra/git/git.ts';
 import { isOrdinaryFile } from '../../infra/git/listing.ts';
 import { collidesWith, type GitPath, gitPath, pathText } from '../../infra/git/paths.ts';
 import { file, MODE, type TreeEdit, type TreeEntry } from '../../infra/git/trees.ts';
+import type { FilteredTree } from '../workspace/filtered-tree.ts';
 import { readPage, writePage } from './front-matter.ts';
+import { isProse, withoutCommands } from './imports.ts';
 import { LinkedTree, type Reached } from './linked-tree.ts';
 import type { Document, ProjectInstructions } from './project.ts';
 
@@ -17,8 +19,7 @@ export interface Placement {
 }
 
 export interface Surroundings {
-  /** The branch's ordinary files. */
-  kept: TreeEntry[];
+  branch: FilteredTree;
   /** Whether an instruction file may be in the workspace. */
   isOpen(path: string): boolean;
   /** The runner may load whatever it finds, and follow imports by itself. */
@@ -32,13 +33,14 @@ export interface Surroundings {
 export async function placeInstructions(
   dir: GitDir,
   { entries, behindLinks, documents }: ProjectInstructions,
-  { kept, isOpen, findsInstructions }: Surroundings,
+  { branch: { kept, withheld }, isOpen, findsInstructions }: Surroundings,
 ): Promise<Placement> {
   const placement: Placement = { files: [], targets: new Map() };
   if (entries.length === 0) return placement;
   const isTaken = collidesWith(kept.map(({ path }) => path));
-  // A folder with nothing but notes would pass for a package.
-  const hasFolder = (scope: string): boolean => !scope || isTaken(gitPath(scope.slice(0, -1)));
+  const isOnBranch = collidesWith([...kept, ...withheld].map(({ path }) => path));
+  // Where the branch has no such folder, one with nothing but notes would pass for a package.
+  const hasFolder = (scope: string): boolean => !scope || isOnBranch(gitPath(scope.slice(0, -1)));
   const fitting = entries.filter(
     ({ path, mode }) => mode !== MODE.submodule && !isTaken(path) && hasFolder(scopeOf(pathText(path))),
   );
@@ -98,17 +100,20 @@ function byPath(files: TreeEdit[]): Map<GitPath, TreeEdit> {
   return new Map(files.map((each) => [each.path, each]));
 }
 
-/** A text for a file that has hooks, or whose imports would lead to something other than the base's files. */
-function harmless({ path, text, tried }: Document, workspace: LinkedTree): [string, string][] {
-  const page = readPage(text);
+/** Another text for a file that would run something, or whose imports may lead to other than the base's files. */
+function harmless({ kind, path, text, tried }: Document, workspace: LinkedTree): [string, string][] {
+  const inert = kind === 'skill' || kind === 'command' ? withoutCommands(text) : text;
+  const page = readPage(inert);
   const fields = Object.entries(page.fields).filter(([key]) => !SETTINGS_IN_FRONT_MATTER.includes(key));
   if (fields.length < Object.keys(page.fields).length)
     return [[path, writePage({ ...page, fields: Object.fromEntries(fields) })]];
-  const strays = (onBase: Reached): boolean => {
+  const mayStray = (onBase: Reached): boolean => {
     const here = workspace.follow(onBase.path);
-    return here.fault === 'submodule' || (here.fault !== 'missing' && !areSame([onBase], [here]));
+    // Setup may install it, from the branch's manifests.
+    if (here.fault === 'missing') return onBase.fault === 'missing' && isProse(onBase.path);
+    return here.fault === 'submodule' || !areSame([onBase], [here]);
   };
-  return tried.some(strays) ? [[path, text]] : [];
+  return inert !== text || tried.some(mayStray) ? [[path, inert]] : [];
 }
 
 function areSame(one: Reached[], other: Reached[]): boolean {

@@ -3,6 +3,7 @@ import { code, cut, fenced, paragraphs } from '../../domain/messages/text/markdo
 import type { OfferedSkill } from '../harness/materialise.ts';
 import { descriptionOf, type Page, readPage, wordsOf, writePage } from './front-matter.ts';
 import { folderInWorkspace } from './harness-files.ts';
+import { withoutCommands } from './imports.ts';
 import type { Document } from './project.ts';
 
 /** The limit of the Agent Skills format. */
@@ -12,8 +13,6 @@ const KEPT_FIELDS = {
   skill: ['argument-hint', 'arguments', 'context', 'agent'],
   subagent: ['tools', 'disallowedTools'],
 };
-const INLINE_COMMAND = /(?<=^|\s)!(`[^`\n]+`)/g;
-const COMMAND_BLOCK = /^```![ \t]*$/gm;
 
 /** A skill, a command or a subagent, as an agent is given it. */
 export interface GivenSkill extends Page {
@@ -64,16 +63,12 @@ export function manifestPath({ kind, name }: GivenSkill): string {
   return kind === 'skill' ? `skills/${name}/SKILL.md` : `agents/${name}.md`;
 }
 
-/** A command that Claude Code would run by itself, and whose output would pass for the skill's words, is left to the agent. */
 export function manifestOf(
   { kind, name, description, fields, body, folder }: GivenSkill,
   workspace: string,
 ): string {
   const home = folder && posix.join(workspace, folder);
-  const text = body
-    .replace(INLINE_COMMAND, '(run $1 to see this)')
-    .replace(COMMAND_BLOCK, 'Run this:\n\n```sh')
-    .replaceAll(`\${CLAUDE_SKILL_DIR}`, () => home ?? workspace);
+  const text = withoutCommands(body).replaceAll(`\${CLAUDE_SKILL_DIR}`, () => home ?? workspace);
   const kept = Object.entries(fields).filter(([key]) => KEPT_FIELDS[kind].includes(key));
   return writePage({
     fields: { name, description, ...Object.fromEntries(kept) },

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Cause, InstructionFault } from '../../domain/outcome/instruction-fault.ts';
+import type { InstructionFault } from '../../domain/outcome/instruction-fault.ts';
 import type { Role } from '../../domain/policy/instruction-paths.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import { readBlobs, sizesOf } from '../../infra/git/objects.ts';
@@ -33,6 +33,8 @@ interface Reading {
   file: Reached & Role;
   texts: Text[];
   tried: Reached[];
+  /** The real paths of the texts, and of those to come. */
+  seen: Set<string>;
   next: Wanted[];
 }
 
@@ -55,32 +57,30 @@ export async function readWithImports(
       file,
       texts: [],
       tried: [],
+      seen: new Set([file.real]),
       next: [{ reached: file, named: { path: file.path } }],
     }),
   );
 
-  function take(reading: Reading, { reached, named }: Wanted, isTooDeep: boolean): Wanted[] {
-    const { text, fault } = isTooDeep ? { text: undefined, fault: 'too-deep' as Cause } : blobs.at(reached);
+  function take(reading: Reading, { reached, named }: Wanted, depth: number): Wanted[] {
+    const { text, fault }: Decoded = depth > MAX_DEPTH ? { fault: 'too-deep' } : blobs.at(reached);
     if (fault) faults.set(JSON.stringify(named), { ...named, because: fault });
     if (text === undefined) return [];
-    const paths = reached === reading.file || isProse(reached.path) ? importsIn(text) : [];
+    const paths = depth === 0 || isProse(reached.path) ? importsIn(text) : [];
     reading.texts.push({ path: posix.normalize(reached.path), text: withoutImports(text, paths) });
     return paths.flatMap((imports) => {
       const places = placesOf(imports, reached, reading.file).map(follow);
-      const found = places.find(({ file, fault }) => file || fault === 'filtered') ?? places[0];
-      const isKnown = [reading.file, ...reading.tried].some(({ real }) => real === found?.real);
       reading.tried.push(...places);
-      // What is no file, and does not look like one, is the name of a person or a package.
-      const isMeant = found?.file || found?.fault === 'filtered' || (found?.fault && isProse(imports));
-      return found && isMeant && !isKnown ? { reached: found, named: { path: reached.real, imports } } : [];
+      const found = meantAmong(places);
+      if (!found || reading.seen.has(found.real)) return [];
+      reading.seen.add(found.real);
+      return { reached: found, named: { path: reached.real, imports } };
     });
   }
 
   for (let depth = 0; readings.some(({ next }) => next.length > 0); depth++) {
-    if (depth <= MAX_DEPTH)
-      await blobs.load(readings.flatMap(({ next }) => next.map(({ reached }) => reached)));
-    for (const reading of readings)
-      reading.next = reading.next.flatMap((wanted) => take(reading, wanted, depth > MAX_DEPTH));
+    await blobs.load(readings.flatMap(({ next }) => next.map(({ reached }) => reached)));
+    for (const reading of readings) reading.next = reading.next.flatMap((each) => take(reading, each, depth));
   }
   const sources = readings.flatMap(({ file: { kind, scope, name }, texts: [own, ...imported], tried }) =>
     own ? { kind, scope, name, ...own, imported, tried } : [],
@@ -94,6 +94,14 @@ function placesOf(imports: string, { path, real }: Reached, { kind }: Role): str
   const folders = [posix.dirname(real), posix.dirname(path)];
   const all = kind === 'notes' || kind === 'rule' ? folders : ['.', ...folders];
   return [...new Set(all.map((folder) => posix.join(folder, imports)))];
+}
+
+/** What is no file, and does not look like one, is the name of a person or a package. */
+function meantAmong(places: Reached[]): Reached | undefined {
+  return (
+    places.find(({ file, fault }) => file || fault === 'filtered') ??
+    places.find(({ path, fault }) => fault && isProse(path))
+  );
 }
 
 class BlobTexts {

@@ -50,7 +50,11 @@ export async function openViews(
   );
   const filtered = await filterTree(mirror, whole, hides);
   const { kept } = filtered;
-  const { files, targets } = await placeInstructions(mirror, project, { kept, isOpen, findsInstructions });
+  const { files, targets } = await placeInstructions(mirror, project, {
+    branch: filtered,
+    isOpen,
+    findsInstructions,
+  });
   const taken = [...kept, ...files].map(({ path }) => path);
   const shown = [...files, ...harnessFiles(harness, { taken, findsInstructions })];
   const displaced = displacedBy(shown, filtered.withheld, isOpen);
