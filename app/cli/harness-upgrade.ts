@@ -1,11 +1,13 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Policy } from '../../lib/domain/policy/policy.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';
 import type { Author } from '../../lib/infra/git/objects.ts';
 import { RemoteError } from '../../lib/infra/git/remote.ts';
 import { connectGitHub } from '../../lib/infra/github/connect.ts';
 import { GitHubError, type RepositoryClient } from '../../lib/infra/github/github.ts';
+import { applySettings } from '../../lib/requests/pulls/settings.ts';
 import { findPolicy } from '../../lib/requests/read-policy.ts';
 import { prepareUpgrade, pushUpgrade } from '../../lib/task/archive/upgrade.ts';
 import { allDefaults } from '../../lib/task/harness/defaults.ts';
@@ -18,7 +20,7 @@ import { loadSettings } from './environment.ts';
 
 interface Target {
   client: RepositoryClient;
-  controlBranch: string;
+  policy: Policy;
   author(): Promise<Author>;
 }
 
@@ -58,11 +60,12 @@ async function findTarget(settings: Settings, typed: string): Promise<Target> {
       `The settings name the control branch, and cannot be used.\n${judgeTrouble(found.trouble).found}`,
     );
   }
-  return { client, controlBranch: found.policy.archive.branch, author: () => github.committer(ref) };
+  return { client, policy: found.policy, author: () => github.committer(ref) };
 }
 
 async function offer(mirror: Mirror, target: Target, dryRun?: boolean): Promise<void> {
-  const { client, controlBranch } = target;
+  const { client, policy } = target;
+  const controlBranch = policy.archive.branch;
   const tip = await mirror.fetch(`refs/heads/${controlBranch}`);
   if (!tip)
     return console.log(
@@ -76,7 +79,10 @@ async function offer(mirror: Mirror, target: Target, dryRun?: boolean): Promise<
 
   for (const step of steps) console.log(stepLine(step));
   if (dryRun) return console.log('This was a dry run, and nothing was changed.');
-  await pushUpgrade(mirror, upgrade, await target.author());
+  await pushUpgrade(mirror, upgrade, { author: await target.author(), signsOff: policy.commits.sign_off });
   const pull = { head: branch, base: controlBranch, title: UPGRADE_TITLE, body: upgradeBody(steps) };
-  console.log(`Opened ${(await client.openPullRequest(pull)).htmlUrl}`);
+  const { number, htmlUrl } = await client.openPullRequest({ ...pull, draft: policy.pull_requests.draft });
+  console.log(`Opened ${htmlUrl}`);
+  const access = { client, isPersonal: false, givesUpOn: (): boolean => true };
+  for (const note of await applySettings(access, number, policy)) console.log(note);
 }

@@ -64,7 +64,7 @@ test('changed files include former names, from every page', async () => {
 });
 
 describe('opening a pull request', () => {
-  const wanted = { head: 'lathe-7', base: 'main', title: 'Title', body: 'Body' };
+  const wanted = { head: 'lathe-7', base: 'main', title: 'Title', body: 'Body', draft: true };
   const link = { number: 8, htmlUrl: 'https://web/r/pull/8' };
   const pull = (id = REF.id) => ({
     number: 8,

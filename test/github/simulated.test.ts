@@ -180,7 +180,7 @@ test('a signed commit becomes a branch, and one pull request', async () => {
   expect(await repository.head('lathe-7')).toBe(commit.sha);
 
   expect(await client.findOpenPullRequest('lathe-7')).toBeUndefined();
-  const wanted = { head: 'lathe-7', base: 'main', title: 'Fix', body: 'Body' };
+  const wanted = { head: 'lathe-7', base: 'main', title: 'Fix', body: 'Body', draft: true };
   const opened = await client.openPullRequest(wanted);
   expect(await client.openPullRequest(wanted)).toEqual(opened);
   expect(repository.pullRequests.slice(1)).toMatchObject([opened]);

@@ -4,8 +4,12 @@ import { openingWords } from '../../lib/domain/commands/parse.ts';
 import { mayBeForLathe } from '../../lib/domain/commands/trigger.ts';
 import { digestOf } from '../../lib/domain/context/log-digest.ts';
 import { referencesIn } from '../../lib/domain/context/references.ts';
-import { commitMessage } from '../../lib/domain/messages/commit-message.ts';
+import { commitText } from '../../lib/domain/messages/commit/message.ts';
+import { signOffIn } from '../../lib/domain/messages/commit/sign-off.ts';
+import { PLAIN_STYLE } from '../../lib/domain/messages/commit/style.ts';
 import { proseHtml } from '../../lib/domain/messages/plan/html.ts';
+import { descriptionOf } from '../../lib/domain/messages/pull/opening.ts';
+import { openingPage, revisedPage } from '../../lib/domain/messages/pull/page.ts';
 import { logExcerpt, readableLog } from '../../lib/domain/messages/text/log-excerpt.ts';
 import { code, plain } from '../../lib/domain/messages/text/markdown.ts';
 import { quoted } from '../../lib/domain/messages/text/quoted.ts';
@@ -14,7 +18,9 @@ import { certainPaths } from '../../lib/features/skills/checks/citations.ts';
 import { safetyProblems } from '../../lib/features/skills/checks/safety.ts';
 import { aboutSkill } from '../../lib/task/harness/skills.ts';
 
-const COMMIT = { runId: 'run_x', requester: 'writer', approver: 'maintainer' };
+const COMMIT = { style: PLAIN_STYLE, instructions: '', paths: ['a.txt'] };
+const NEWS = { title: 'A', description: 'B', commit: 'c', verdict: 'verified', effect: 'changes' };
+const PAGE = openingPage({ ...NEWS, runId: 'run_x', lead: '', closing: '' });
 
 /** The readers of outside text that run on the event loop, each with what holds for all its results. */
 export const READERS = {
@@ -44,8 +50,25 @@ export const READERS = {
       ),
   },
   'a commit message': {
-    read: (instructions) => commitMessage({ ...COMMIT, input: { instructions } }),
-    check: (message) => expect(message).toMatch(/^[^\n]{0,72}\n\nRequested-by: writer\n/u),
+    read: (text) => ({
+      own: commitText({ ...COMMIT, instructions: text }),
+      agents: commitText({ ...COMMIT, written: text.slice(0, 4000) }),
+      signOff: signOffIn(`${text}\nSigned-off-by: a <a@b>`, { name: 'a', email: 'a@b', login: 'a' }),
+    }),
+    check: ({ own, agents }) => {
+      expect(own.subject).toMatch(/^[^\n]{1,72}$/u);
+      expect(agents.subject).toMatch(/^[^\n]{1,100}$/u);
+    },
+  },
+  "a pull request's description": {
+    read: (text) => {
+      const description = descriptionOf({ description: text.slice(0, 24_000) }, {});
+      return revisedPage(
+        { ...PAGE, body: PAGE.body.replace('\nB\n', () => `\n${text}\n`) },
+        { ...NEWS, description },
+      );
+    },
+    check: (revision) => expect(revision?.edit.title).toBeUndefined(),
   },
   'a job log': {
     read: (text) => logExcerpt(text, 20_000),

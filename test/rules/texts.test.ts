@@ -1,6 +1,5 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { commitMessage } from '../../lib/domain/messages/commit-message.ts';
 import { code, cut } from '../../lib/domain/messages/text/markdown.ts';
 import { quoted } from '../../lib/domain/messages/text/quoted.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
@@ -15,24 +14,6 @@ test("no run of backticks is longer than GitHub's parser counts", () => {
 
 test('a cut counts bytes, and splits no character', () => {
   expect([cut('語😀語', 6), cut('語😀語', 10)]).toEqual(['語…', '語😀語']);
-});
-
-test.each([
-  ['fix the test\nand more', 'Fix the test'],
-  ['fixes #12 and closes acme/other#3', 'Fixes issue #12 and closes issue acme/other#3'],
-  ['tidy up [skip ci]', 'Tidy up (skip ci)'],
-  ['x'.repeat(100), `X${'x'.repeat(70)}…`],
-  ['getUser is broken', 'getUser is broken'],
-  ['```\nconst x\n```\nmend this', 'Mend this'],
-  ['', 'Carry out the request'],
-])('the commit for %j is titled %j', (instructions, subject) => {
-  const message = commitMessage({
-    runId: 'run_x',
-    requester: 'writer',
-    approver: 'maintainer',
-    input: { instructions },
-  });
-  expect(message).toBe(`${subject}\n\nRequested-by: writer\nApproved-by: maintainer\nLathe-Run: run_x`);
 });
 
 const KEY = generateKeyPairSync('ec', { namedCurve: 'P-384' }).privateKey.export({

@@ -14,7 +14,7 @@ test('the demo shows the whole job with the chosen runner, and says what is simu
     '+  const sorted = values.toSorted((a, b) => a - b);',
     'summary.json',
     'The fix landed',
-    'Skills: add sort-numbers',
+    'chore(skills): add sort-numbers',
     'Verdict: unproven',
     '"offered":1,"loads":1',
   ];

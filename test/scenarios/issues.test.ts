@@ -25,7 +25,7 @@ test('the label ends in one draft pull request that closes the issue, and labell
   const first = await issue.carryOut('/lathe approve', { login: 'maintainer' });
   const [pull] = issue.repository.pullRequests;
   expect(pull).toMatchObject({
-    title: 'It is broken',
+    title: 'Resolve "It is broken"',
     isDraft: true,
     headBranch: 'lathe-issue/1',
     baseBranch: 'main',

@@ -47,7 +47,7 @@ test.each([
     expect([pull.headBranch, pull.baseBranch, pull.title]).toEqual([
       'lathe-skill/seed-first',
       'lathe',
-      'Skills: add seed-first, add never-needed',
+      'chore(skills): add seed-first, add never-needed',
     ]);
     expect(pull.body).toMatch(
       new RegExp(
@@ -85,7 +85,7 @@ test.each([
     await pr.carryOut('/lathe ask --fresh again?', { script: [DONE] });
 
     const [, { pull: retiring }, third] = skillPulls(stage, repository);
-    expect([retiring.title, third]).toEqual(['Skills: archive never-needed', undefined]);
+    expect([retiring.title, third]).toEqual(['chore(skills): archive never-needed', undefined]);
     expect(retiring.body).toContain('Offered to 2 request(s), loaded by 0, viewed by 0.');
     await retiring.merge('maintainer');
     expect(

@@ -37,12 +37,12 @@ test('a global skill reaches repositories that are as private, takes proposals, 
   await learn([proposal('everywhere', { level: 'global' })]);
   expect([skillPulls(stage, pr.repository), skillPulls(stage, home)[0].pull.title]).toEqual([
     [],
-    'Skills: add everywhere',
+    'chore(skills): add everywhere',
   ]);
 
   for (const each of [pr, await stage.pullRequest()])
     await each.carryOut('/lathe ask --runner codex-exec why?', { script: [DONE] });
-  expect(skillPulls(stage, home)[1].pull.title).toBe('Skills: archive shared');
+  expect(skillPulls(stage, home)[1].pull.title).toBe('chore(skills): archive shared');
 
   const open = await stage.pullRequest({ repository: { private: false } });
   const request = await open.ask(shell('true'));

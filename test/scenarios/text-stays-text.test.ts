@@ -44,7 +44,7 @@ test("an agent's words act nowhere: in a result, a pull request or a review", as
   );
   expect(written.filter((body) => body.includes('octocat'))).toHaveLength(4);
   for (const text of [...written, ...pr.pull.checkRuns.map(({ summary }) => summary)]) expectInert(text);
-  expect(pr.pull.title).toBe('Fixes issue #7 for @octocat');
+  expect(pr.pull.title).toBe('Resolve "Fixes issue #7 for `@octocat`"');
   expect(pr.requests.map(({ title }) => title)).toEqual(['Reviewed']);
 });
 

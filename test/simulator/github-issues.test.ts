@@ -42,7 +42,7 @@ test('a pull request needs commits and a branch without one, and the App cannot 
   expect((await refusal('main')).message).toBe('No commits between main and main');
   expect(await refusal('gone')).toMatchObject({ field: 'head', code: 'invalid' });
   await repo.push({ branch: 'work', by: 'writer', files: { 'b.txt': 'b\n' } });
-  await client.openPullRequest({ head: 'work', base: 'main', title: 'Work', body: 'Done' });
+  await client.openPullRequest({ head: 'work', base: 'main', title: 'Work', body: 'Done', draft: true });
   expect(repo.pullRequests[1]).toMatchObject({
     number: 2,
     title: 'Work',
@@ -61,7 +61,7 @@ test.each([false, true])('a private repository has drafts only if the plan does 
     switches: { privateDraftsAllowed: allowed },
   });
   await repo.push({ branch: 'work', by: 'writer', files: { 'b.txt': 'b\n' } });
-  await client.openPullRequest({ head: 'work', base: 'main', title: 'Work', body: '' });
+  await client.openPullRequest({ head: 'work', base: 'main', title: 'Work', body: '', draft: true });
   expect(repo.pullRequests[1].isDraft).toBe(allowed);
 });
 

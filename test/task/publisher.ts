@@ -20,7 +20,8 @@ export async function publisherOf(edit, { history = '', ...project } = {}) {
     { url: cwd },
   );
   const trees = { before: task.source.head.sha, after: await mirror.fetch('refs/heads/edited') };
-  const work = { change: await treesOfChanges(mirror, await changedPaths(mirror, trees)), endedAt: 0 };
+  const change = await treesOfChanges(mirror, await changedPaths(mirror, trees));
+  const work = { change, files: { first: [], total: 0 }, endedAt: 0 };
 
   /** What a test makes happen around each push, and the pushes that were sent. */
   const remote = { before: async () => {}, after: async () => {}, pushes: [] };

@@ -159,8 +159,10 @@ async function followUpOf(
   { intent, run, report }: { intent: TaskIntent; run: Run; report: RunReport },
   attempt: number,
 ): Promise<FollowUp | undefined> {
-  return deliverFollowUp(context, intent, run, report).catch(async (error: Error) => {
-    if (context.stopping.aborted || retryDelayMs(error, attempt) !== undefined) throw error;
+  const givesUpOn = (error: Error): boolean =>
+    !context.stopping.aborted && retryDelayMs(error, attempt) === undefined;
+  return deliverFollowUp(context, intent, { run, report, givesUpOn }).catch(async (error: Error) => {
+    if (!givesUpOn(error)) throw error;
     return { kind: 'refused', reason: await context.redactor.redact(error.message) };
   });
 }

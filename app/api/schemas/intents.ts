@@ -166,6 +166,7 @@ export const IntentDetail = IntentBrief.extend({
       "A task's frozen input, if an agent is to get it. Each image is a path of this API, and so is the `path` of a part that the text does not hold whole",
     ),
   diff: z.string().nullable().describe('The whole patch of a request to publish, while it waits'),
+  commit_message: z.string().nullable().describe("Of a request to publish, without Lathe's trailers"),
   holds: Holds.describe('Why the patch gate held it'),
   plan: z
     .object({

@@ -108,9 +108,10 @@ function quietEffect({ command, target, policy }: SubjectPayload): string {
   return `Lathe replies on the ${target.kind === 'pr' ? 'pull request' : 'issue'}, and pushes no code.`;
 }
 
-function pushEffects({ target, isNewBranch }: SubjectPayload): string[] {
+function pushEffects({ target, isNewBranch, policy }: SubjectPayload): string[] {
   const commit = `One commit is pushed to ${target.headBranch}.`;
-  return isNewBranch ? [commit, `A draft pull request is opened against ${target.baseBranch}.`] : [commit];
+  const pull = policy.pull_requests.draft ? 'A draft pull request' : 'A pull request';
+  return isNewBranch ? [commit, `${pull} is opened against ${target.baseBranch}.`] : [commit];
 }
 
 function taskFacts(payload: TaskPayload): Record<string, unknown> {

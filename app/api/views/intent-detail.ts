@@ -35,6 +35,7 @@ export function detailOf(intent: Intent, caller: Caller, { diff, namesake }: Rel
     covers: coverageOf(intent, diff !== undefined),
     input: inputOf(intent),
     diff: diff ?? null,
+    commit_message: (payload.type === 'publish' && payload.hold.message) || null,
     holds: holdsOf(payload.type === 'publish' ? payload.hold : undefined),
     plan: plan
       ? {

@@ -3,13 +3,14 @@ import type { Hold } from '../../../lib/domain/outcome/outcome.ts';
 import type { LocalProject } from '../../../lib/local/project.ts';
 import { answered, approved } from '../../../lib/local/runs/continuation.ts';
 import type { SavedRun } from '../../../lib/local/runs/saved-runs.ts';
-import { listed } from './layout.ts';
+import { indented, listed } from './layout.ts';
 import type { Screen, Style } from './screen.ts';
 
 const DIFF_STYLES: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan', d: 'bold' };
 
-export function holdLines({ reasons }: Hold): string[] {
-  return reasons.flatMap(({ rule, paths }) => [HOLD_RULES[rule], ...listed(paths, String)]);
+export function holdLines({ reasons, message }: Hold): string[] {
+  const lines = reasons.flatMap(({ rule, paths }) => [HOLD_RULES[rule], ...listed(paths, String)]);
+  return message ? [...lines, 'Its commit message:', indented(message)] : lines;
 }
 
 export function showDiff(screen: Screen, diff: string): void {

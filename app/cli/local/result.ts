@@ -51,7 +51,10 @@ export function printResult(screen: Screen, project: LocalProject, ended: Segmen
       `${title}:`,
       ...listed(tests, ({ name, note }) => [name, note].filter(Boolean).join(': ')),
     ]),
-    notesOn(report),
+    notesOn(report, ended.pullRequest),
+    ended.pullRequest?.proposed
+      ? ['The agent would have written:', indented(ended.pullRequest.proposed)]
+      : [],
     ended.undelivered > 0 ? [`${ended.undelivered} message(s) did not reach the agent.`] : [],
     ended.kept.map(({ name, path }) => `Kept in ${screen.path(path)}: ${DOWNLOADS[name]}.`),
     [columns(factsOf(screen, project, ended))],

@@ -14,7 +14,7 @@ import { PlanCard } from './plan.tsx';
 
 /** All that an approver must see: the warnings, the frozen input or the patch, and what an approval covers. */
 export function Request({ intent }: { intent: IntentDetail }): ReactNode {
-  const { warnings, holds, input, diff, plan } = intent;
+  const { warnings, holds, input, diff, commit_message, plan } = intent;
   return (
     <>
       {warnings.length > 0 && (
@@ -27,6 +27,11 @@ export function Request({ intent }: { intent: IntentDetail }): ReactNode {
           {paths.length > 0 && <Bullets items={paths} total={path_count} />}
         </Notice>
       ))}
+      {commit_message && (
+        <Card title="Commit message">
+          <Block>{commit_message}</Block>
+        </Card>
+      )}
       {diff && (
         <Card title="Patch" isFlush>
           <Diff diff={diff} isForApproval />

@@ -29,8 +29,8 @@ export interface CommandSpec {
   plan?: 'follows' | 'revises';
   /** It is a mistake to write it with no text. */
   needsText?: boolean;
-  /** What the agent is asked when the comment says no more, and the subject of the commit then. */
-  byDefault?: { request: string; commitSubject?: string };
+  /** What the agent is asked when the comment says no more. */
+  byDefault?: { request: string };
   /** What comes of it. A `reply` is described to the approver in these words. */
   result: 'commit' | 'merge' | 'revert' | 'harness-pull' | 'skill-pull' | 'verdict' | { reply: string };
 }

@@ -16,7 +16,7 @@ const TABLE = {
   process: {
     help: {
       takes: '[instructions]',
-      does: 'Once approved, runs an agent and pushes its change. On an issue, opens or updates a draft pull request',
+      does: 'Once approved, runs an agent and pushes its change. On an issue, opens or updates a pull request',
     },
     classification: CHANGES,
     mode: 'process',
@@ -32,10 +32,7 @@ const TABLE = {
     workflow: 'ci-failure',
     only: 'on-pull-requests',
     reads: 'failed-checks',
-    byDefault: {
-      request: 'Make the failed checks pass, by mending their cause.',
-      commitSubject: 'Mend the failed checks',
-    },
+    byDefault: { request: 'Make the failed checks pass, by mending their cause.' },
     result: 'commit',
   },
   update: {

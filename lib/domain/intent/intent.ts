@@ -35,7 +35,14 @@ export type CommentRef = z.infer<typeof CommentRef>;
 
 /** What a run led to on GitHub, beyond its commit. */
 export const FollowUp = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('pull-request'), number: z.number(), url: z.string() }),
+  z.object({
+    kind: z.literal('pull-request'),
+    number: z.number(),
+    url: z.string(),
+    /** What Lathe did not do to it, and the agent's words that it did not put there. */
+    notes: z.array(z.string()).optional(),
+    proposed: z.string().optional(),
+  }),
   // `repeats` were left out, since an earlier review made them.
   z.object({ kind: z.literal('review'), url: z.string(), posted: z.number(), repeats: z.number() }),
   z.object({ kind: z.literal('refused'), reason: z.string() }),

@@ -199,12 +199,12 @@ export function causeText(outcome: Outcome): string {
   return paragraphs(title, 'detail' in outcome && outcome.detail, 'reason' in outcome && outcome.reason);
 }
 
-export function holdText({ reasons }: Hold): string {
+export function holdText({ reasons, message }: Hold): string {
   const listed = reasons.map(({ rule, paths }) => {
     const few = { ...paths, first: paths.first.slice(0, HOLD_PATHS) };
     return `${HOLD_RULES[rule]}\n${bullets(few, pathText)}`.trim();
   });
-  return paragraphs(...listed);
+  return paragraphs(...listed, message && `Its commit message:\n\n${fenced(message)}`);
 }
 
 export function pathText(path: string): string {

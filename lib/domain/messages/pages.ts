@@ -1,17 +1,10 @@
 import type { ButtonAction } from '../commands/command.ts';
 import { statusMarkers } from '../feedback/result-text.ts';
 import { isTask, type SubjectIntent, type TaskIntent } from '../intent/intent.ts';
-import type { TaskPayload } from '../intent/payload.ts';
-import type { RunReport } from '../outcome/report.ts';
 import { inputPreview } from './approval.ts';
-import { defused } from './commit-message.ts';
-import { improvementText } from './improvement.ts';
-import { droppedText } from './left-out.ts';
-import { type Live, marker, person, statusText, statusTitle } from './status.ts';
-import { cut, fenceable, fenced, oneLine, paragraphs } from './text/markdown.ts';
+import { type Live, marker, statusText, statusTitle } from './status.ts';
+import { cut, fenceable, fenced, paragraphs } from './text/markdown.ts';
 import { PREVIEW_BYTES } from './text/preview.ts';
-import { quoted } from './text/quoted.ts';
-import { verdict } from './verification.ts';
 
 export const BUTTONS: Record<ButtonAction, { label: string; description: string }> = {
   approve: { label: 'Approve', description: 'Allow exactly what is shown here' },
@@ -19,8 +12,6 @@ export const BUTTONS: Record<ButtonAction, { label: string; description: string 
   cancel: { label: 'Cancel', description: 'Stop this request' },
   retry: { label: 'Retry', description: 'Ask again, for the current commit' },
 };
-
-const PULL_BODY_BYTES = 40_000;
 
 export const MOVED_ON = {
   title: 'Moved to a newer commit',
@@ -46,57 +37,6 @@ export function checkPage(intent: SubjectIntent, { diff }: Live): string | undef
   if (diff) return `### The patch\n\n${diffBlock(diff)}`;
   const input = isTask(intent) && inputPreview(intent.payload);
   return input ? `### What the agent is given\n\n${input}` : undefined;
-}
-
-/** The pull request for a branch of Lathe's own. Only its first line may close anything. */
-export function pullRequestFor(
-  { source, input, direct, requester }: PushedWork,
-  { agentSummary, improvement, verification, dropped }: RunReport,
-): { head: string; base: string; title: string; body: string } {
-  const branches = { head: source.head.branch, base: source.base.branch };
-  const requested = requester
-    ? `Requested by ${person(requester)}`
-    : `Made with \`lathe task issue ${source.id}\``;
-  const more = 'For more changes, comment `/lathe process <instructions>` here';
-  const says = agentSays(agentSummary);
-  if (improvement) {
-    return {
-      ...branches,
-      title: pullTitle(`Harness: ${input.instructions}`),
-      body: paragraphs(
-        `${requested} in #${source.id}. Once merged, this changes what every later agent is told.`,
-        improvementText(improvement),
-        agentSummary !== improvement.hypothesis && says,
-        `${more}.`,
-      ),
-    };
-  }
-  const next = requester ? ` ${more}${direct ? '' : ' or on the issue'}.` : '';
-  return {
-    ...branches,
-    title: pullTitle(direct?.pullTitle ?? input.title),
-    body: paragraphs(
-      direct ? direct.pullBody && quoted(direct.pullBody, PULL_BODY_BYTES) : `Closes #${source.id}.`,
-      says,
-      direct && droppedText(dropped),
-      `${requested}. First commit: ${verdict(verification)}.${next}`,
-    ),
-  };
-}
-
-/** Work on a branch of Lathe's own. A local command's has no `requester`, since whoever ran it is the author. */
-interface PushedWork extends Pick<TaskPayload, 'direct'> {
-  source: { id: string; head: { branch: string }; base: { branch: string } };
-  input: { title: string; instructions: string };
-  requester?: string;
-}
-
-function pullTitle(text: string): string {
-  return cut(defused(oneLine(text)), 240);
-}
-
-function agentSays(summary: string | undefined): string | undefined {
-  return summary && `**The agent says**\n\n${quoted(summary)}`;
 }
 
 function diffBlock(diff: string): string {

@@ -8,10 +8,11 @@ import { absentServerNotes, absentServersText } from './mcp.ts';
 import { missingNotes, missingText } from './missing-content.ts';
 import { blockedBecause, blockedText } from './network.ts';
 import { outcomeText, pathText } from './outcome.ts';
+import { type PullNotes, pullNotesText } from './pull/notes.ts';
 import { costText, receiptText } from './receipt.ts';
 import { linksOf } from './text/file-links.ts';
 import { duration, shellWord } from './text/format.ts';
-import { bullets, code, cut, fenced, paragraphs, table } from './text/markdown.ts';
+import { bullets, code, cut, fenced, paragraphs, plain, table } from './text/markdown.ts';
 import { quoted } from './text/quoted.ts';
 import { verdict, verificationText } from './verification.ts';
 
@@ -27,7 +28,8 @@ export function resultText(
     outcome.kind === 'answered' || outcome.kind === 'planned' || followUp?.kind === 'review';
   return paragraphs(
     outcomeText(report, payload),
-    followUp && followUpText(followUp, outcome.kind === 'reviewed'),
+    followUp && followUpText(followUp, outcome.kind === 'reviewed', payload.thread.number),
+    ...(report.commitNotes ?? []).map(plain),
     verificationText(report, { isBrief }),
     applyText(report, payload),
     agentSummary &&
@@ -53,9 +55,14 @@ function hadAgent({ merge }: RunReport, { command }: TaskPayload): boolean {
   return runsAgent(command) && !merge?.isGitsOwn;
 }
 
-function followUpText(followUp: FollowUp, isReview: boolean): string {
-  if (followUp.kind === 'pull-request')
-    return `The work is in [pull request #${followUp.number}](${followUp.url}).`;
+function followUpText(followUp: FollowUp, isReview: boolean, here: number): string {
+  if (followUp.kind === 'pull-request') {
+    const { number, url } = followUp;
+    return paragraphs(
+      number !== here && `The work is in [pull request #${number}](${url}).`,
+      pullNotesText(followUp),
+    );
+  }
   if (followUp.kind === 'review') {
     const repeats =
       followUp.repeats > 0 ? ` ${followUp.repeats} that an earlier review made are not repeated.` : '';
@@ -70,8 +77,10 @@ function followUpText(followUp: FollowUp, isReview: boolean): string {
 }
 
 /** What a status comment would say beside the result, as plain text. */
-export function notesOn(report: RunReport): string[] {
+export function notesOn(report: RunReport, pull?: PullNotes): string[] {
   return [
+    ...(report.commitNotes ?? []),
+    ...(pull?.notes ?? []),
     ...leftOutNotes(report),
     ...missingNotes(report.missingContent),
     ...instructionFaultNotes(report),

@@ -1,6 +1,7 @@
 import type { Episode } from '../outcome/episode.ts';
 import { FEWEST_TO_PROVE, type Verdict } from '../outcome/evaluation.ts';
 import type { Proposal, Reflection } from '../outcome/proposal.ts';
+import { shortened } from './commit/subject.ts';
 import { shortSha } from './text/format.ts';
 import { code, cut, fenced, paragraphs, plain } from './text/markdown.ts';
 import { quoted } from './text/quoted.ts';
@@ -33,7 +34,10 @@ export function skillPullRequest(
     );
   });
   return {
-    title: cut(`Skills: ${changes.map(({ action, name }) => `${VERBS[action]} ${name}`).join(', ')}`, 240),
+    title: shortened(
+      `chore(skills): ${changes.map(({ action, name }) => `${VERBS[action]} ${name}`).join(', ')}`,
+      90,
+    ),
     body: paragraphs(
       '**Verdict: unproven.** No eval has compared the harness with and without this.',
       fixturesText(fixtures),
@@ -63,13 +67,13 @@ export function reflectionTitle({ proposals, branch }: Reflection): string {
 }
 
 /** One line each, as plain text. */
-export function reflectionLines({ proposals, faults }: Reflection): string[] {
+export function reflectionLines({ proposals, faults, pull }: Reflection): string[] {
   const isRejected = proposals.some((proposal) => proposal.faults.length > 0);
   const lines = proposals.map(({ action, name, faults }) => {
     const why = faults.join('; ') || (isRejected && 'no fault, but a set lands whole or not at all');
     return `${action} ${name}${why ? ` – ${why}` : ''}`;
   });
-  return [...lines, ...faults];
+  return [...lines, ...faults, ...(pull?.notes ?? [])];
 }
 
 export function reflectionText(reflection: Reflection): string {

@@ -23,6 +23,8 @@ export const Hold = z.object({
       paths: excerptOf(z.string()),
     }),
   ),
+  /** Of the commit that it would be, without Lathe's trailers. */
+  message: z.string().optional(),
   /** Set for a patch that is too long for GitHub. With `in-part`, the files that caused the hold fit there. */
   shown: z.enum(['in-part', 'dashboard-only']).optional(),
 });

@@ -31,6 +31,7 @@ export const Reflection = z.object({
   /** The problems of the set as a whole, under their stored name. */
   faults: z.array(z.string()),
   branch: z.string().optional(),
-  pull: z.object({ number: z.number(), url: z.string() }).optional(),
+  /** `notes` name the labels and reviewers that it did not get. */
+  pull: z.object({ number: z.number(), url: z.string(), notes: z.array(z.string()).optional() }).optional(),
 });
 export type Reflection = z.infer<typeof Reflection>;

@@ -83,6 +83,8 @@ export const RunReport = z.object({
   agentSummary: z.string().optional(),
   citedFiles: CitedFiles.optional(),
   replies: Replies.optional(),
+  /** What the commit's message lacks of what was written for it. */
+  commitNotes: z.array(z.string()).optional(),
   files: excerptOf(ChangedFile),
   dropped: excerptOf(DroppedEdit),
   missingContent: excerptOf(MissingContent).optional(),

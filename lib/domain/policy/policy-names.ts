@@ -5,6 +5,11 @@ export const TASK_BRANCHES = 'lathe-task';
 export const HARNESS_BRANCHES = 'lathe-harness';
 export const SKILL_BRANCHES = 'lathe-skill';
 
+/** Whether it has the name of a branch that Lathe makes for a task. */
+export function isOwnBranch(branch: string): boolean {
+  return [ISSUE_BRANCHES, TASK_BRANCHES, HARNESS_BRANCHES].some((folder) => branch.startsWith(`${folder}/`));
+}
+
 /** Each `**` multiplies the time that a match can take by the depth of the path. */
 export const SLOW_PATTERN: [RegExp, string] = [
   /^(?:(?:[^*]|\*(?!\*))*\*\*){4}/,

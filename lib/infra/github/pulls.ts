@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { NewPull, PullClient, PullLink, PullRequest } from './github.ts';
 import { Author, Identified, Repo, Text, toRepository } from './http/answers.ts';
 import { hasStatus, NOT_FOUND, parseAnswer, parseEach, UNPROCESSABLE, unless } from './http/errors.ts';
+import { pullSettingsClient } from './pull-settings.ts';
 import type { Scope } from './scope.ts';
 
 const Head = z.object({ sha: z.string(), ref: z.string(), repo: Identified.nullable() });
@@ -34,7 +35,9 @@ const Pull = Described.extend({
 
 const NO_DRAFTS = /draft pull requests are not supported/i;
 
-export function pullClient({ ref, call, repo, list }: Scope): PullClient {
+export function pullClient(scope: Scope): PullClient {
+  const { ref, call, repo, list } = scope;
+
   async function findOpenPullRequest(branch: string): Promise<PullLink | undefined> {
     const query = { ...list, state: 'open', head: `${ref.owner}:${branch}` } as const;
     const pulls = await call(({ rest, paginate }) => paginate(rest.pulls.list, query, parseEach(Listed)));
@@ -48,10 +51,11 @@ export function pullClient({ ref, call, repo, list }: Scope): PullClient {
       call(async ({ rest }) =>
         toLink(parseAnswer(Link, await rest.pulls.create({ ...repo, ...pull, draft }))),
       );
-    return (await unless([UNPROCESSABLE], send(true), NO_DRAFTS)) ?? send(false);
+    return (pull.draft && (await unless([UNPROCESSABLE], send(true), NO_DRAFTS))) || send(false);
   }
 
   return {
+    ...pullSettingsClient(scope),
     findOpenPullRequest,
 
     pullRequest: (pull_number) =>
@@ -82,8 +86,8 @@ export function pullClient({ ref, call, repo, list }: Scope): PullClient {
         }));
     },
 
-    async editDescription(pull_number, body) {
-      await call(({ rest }) => rest.pulls.update({ ...repo, pull_number, body }));
+    async editPullRequest(pull_number, edit) {
+      await call(({ rest }) => rest.pulls.update({ ...repo, pull_number, ...edit }));
     },
 
     async changedFiles(pull_number) {

@@ -60,6 +60,7 @@ export async function localPorts(cli: CliContext, run: SavedRun): Promise<Omit<C
     images: async () => Object.fromEntries(images),
     meter: meterWithin(dailyMeter(project, task.policy), task.limits.budgetUsd, run),
     contextFiles: async () => run.learning?.handouts ?? run.contextFiles ?? {},
+    ownersTemplates: async () => (await accessOf(project)).client.pullTemplates(),
     hidesSkillIndex: project.settings.learning.isIndexSuspended,
     destination: {
       author: async () => author,

@@ -2,12 +2,11 @@ import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pullRequestFor } from '../../domain/messages/pages.ts';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { Download, RunReport } from '../../domain/outcome/report.ts';
 import { isUndelivered } from '../../domain/steering/message.ts';
 import { keepLesson } from '../../features/skills/local/lessons.ts';
-import type { PullLink } from '../../infra/github/github.ts';
+import { keepTrue, type Presented, type PushedWork, presentBranch } from '../../requests/pulls/present.ts';
 import { isCutShort } from '../../task/pipeline/produce/retry.ts';
 import { recall, recallDiff } from '../../task/pipeline/progress.ts';
 import { writeDownload } from '../../task/pipeline/record/downloads.ts';
@@ -36,7 +35,7 @@ export interface SegmentResult {
   diff?: string;
   /** How many messages the agent has not been given. */
   undelivered: number;
-  pullRequest?: PullLink;
+  pullRequest?: Presented;
   /** Whether origin has the archive. Undefined with no remote. */
   isShared?: boolean;
   /** Folders that are left on this machine. */
@@ -65,7 +64,12 @@ export async function runSegment(cli: CliContext, run: SavedRun, cleanup: Cleanu
   await takeWorkspace(project.clone, task);
   cli.onStep('preparing', task);
   const report = await runWithRetries(task, ports).finally(() => ports.workspace.leave());
-  const pullRequest = await openPullRequest(project, task, report);
+  const pullRequest = await showPush(project, {
+    ...task,
+    requester: undefined,
+    report,
+    journal: ports.journal,
+  });
   const ended = { ...run, report };
   const diff = report.outcome.kind === 'held' ? await recallDiff(ports.journal) : undefined;
   const kept = await keepDownloads(project, ended, ports.journal);
@@ -138,15 +142,14 @@ async function runWithRetries(task: Task, ports: Omit<CallerPorts, 'givesUpOn'>)
   }
 }
 
-/** An issue's branch gets one, if it has none. */
-async function openPullRequest(
-  project: LocalProject,
-  { source, input }: Task,
-  report: RunReport,
-): Promise<PullLink | undefined> {
-  if (source.type !== 'issue' || report.outcome.kind !== 'pushed') return undefined;
-  const { client } = await accessOf(project);
-  const opening = client.openPullRequest(pullRequestFor({ source, input }, report));
+/** An issue's branch gets a pull request if it has none, and one of Lathe's is kept true. */
+async function showPush(project: LocalProject, work: PushedWork): Promise<Presented | undefined> {
+  const { source, report } = work;
+  if (source.type === 'task' || report.outcome.kind !== 'pushed') return undefined;
+  const access = { client: (await accessOf(project)).client, isPersonal: true, givesUpOn: () => true };
+  const number = Number(source.id);
+  if (source.type === 'pr') return { number, htmlUrl: source.url, ...(await keepTrue(access, number, work)) };
+  const presenting = presentBranch(access, work);
   const failure = `No pull request could be opened. Open one from ${source.head.branch} yourself.`;
-  return (await orWarn(project.reporter, failure, opening)) ? opening : undefined;
+  return (await orWarn(project.reporter, failure, presenting)) ? presenting : undefined;
 }

@@ -1,6 +1,5 @@
 import { COMMAND_SPECS, isLearning } from '../../domain/commands/table.ts';
 import type { FollowUp, Run, TaskIntent } from '../../domain/intent/intent.ts';
-import { pullRequestFor } from '../../domain/messages/pages.ts';
 import { withVerdict } from '../../domain/messages/skill-pull.ts';
 import { linksOf } from '../../domain/messages/text/file-links.ts';
 import type { Outcome } from '../../domain/outcome/outcome.ts';
@@ -8,18 +7,23 @@ import type { RunReport } from '../../domain/outcome/report.ts';
 import { markerIn } from '../../features/skills/proposals/repository.ts';
 import { recall } from '../../task/pipeline/progress.ts';
 import type { Context } from '../context.ts';
+import { wordsBeforeUndo } from '../pulls/before-undo.ts';
+import { keepTrue, presentBranch } from '../pulls/present.ts';
+import type { PullAccess } from '../pulls/settings.ts';
 import { postReview } from '../reporting/post-review.ts';
-import { sourceOf } from './task-of.ts';
+import { workOf } from './task-of.ts';
 
-/** Posts a review's findings, or sees to it that a branch of Lathe's own has its pull request. Safe to repeat. */
+type Finished = { run: Run; report: RunReport } & Pick<PullAccess, 'givesUpOn'>;
+
+/** Posts a review's findings, or sees to it that a branch of Lathe's own has a true pull request. Safe to repeat. */
 export async function deliverFollowUp(
   context: Context,
   task: TaskIntent,
-  run: Run,
-  report: RunReport,
+  finished: Finished,
 ): Promise<FollowUp | undefined> {
-  const { store, github } = context;
-  const { thread, target, headSha, isNewBranch, command } = task.payload;
+  const { store } = context;
+  const { thread, headSha, command } = task.payload;
+  const { run, report } = finished;
   const { outcome, agentSummary } = report;
   if ((await store.intents.get(task.id)).state !== 'running') return undefined;
   if (outcome.kind === 'evaluated') return showVerdict(context, task, outcome);
@@ -30,17 +34,47 @@ export async function deliverFollowUp(
     const review = { runId: run.id, headSha, summary: agentSummary ?? '', findings, links };
     return { kind: 'review', ...(await postReview(context, thread, review)) };
   }
-  // An unchanged branch may still lack the pull request that an earlier run could not open.
-  const lastFollowUp = (await store.intents.ofThread(thread)).findLast((intent) => intent.run?.sequel)?.run
-    ?.sequel;
-  const hasWork =
-    outcome.kind === 'pushed' ||
-    (outcome.kind === 'unchanged' && !isNewBranch && lastFollowUp?.kind === 'refused');
-  const isOwnBranch = target.aside || (target.kind !== 'pr' && COMMAND_SPECS[command].result === 'commit');
-  if (!isOwnBranch || !hasWork) return undefined;
-  const pull = pullRequestFor({ ...task.payload, source: sourceOf(task), requester: task.requester }, report);
-  const { number, htmlUrl: url } = await github.repository(thread.repository).openPullRequest(pull);
-  return { kind: 'pull-request', number, url };
+  return showPush(context, task, finished);
+}
+
+async function showPush(
+  context: Context,
+  task: TaskIntent,
+  { run, report, givesUpOn }: Finished,
+): Promise<FollowUp | undefined> {
+  const { thread, target, command, undoes } = task.payload;
+  if (report.outcome.kind !== 'pushed' && !(await lacksPullRequest(context, task, report))) return undefined;
+  const client = context.github.repository(thread.repository);
+  const access = { client, isPersonal: false, givesUpOn };
+  const work = {
+    ...task.payload,
+    ...workOf(task.payload),
+    ...{ runId: run.id, requester: task.requester, report, journal: context.store.journal(run) },
+    restores: undoes ? () => wordsBeforeUndo(context, task) : undefined,
+  };
+  if (target.aside || (target.kind !== 'pr' && COMMAND_SPECS[command].result === 'commit')) {
+    const { htmlUrl: url, ...presented } = await presentBranch(access, work);
+    return { kind: 'pull-request', url, ...presented };
+  }
+  const pull =
+    target.kind === 'pr'
+      ? { number: thread.number, htmlUrl: target.url }
+      : await client.findOpenPullRequest(target.headBranch);
+  const said = pull && (await keepTrue(access, pull.number, work));
+  return pull && said?.notes?.length
+    ? { kind: 'pull-request', number: pull.number, url: pull.htmlUrl, ...said }
+    : undefined;
+}
+
+/** An unchanged branch may still lack the pull request that an earlier run could not open. */
+async function lacksPullRequest(
+  { store }: Context,
+  { payload }: TaskIntent,
+  { outcome }: RunReport,
+): Promise<boolean> {
+  if (outcome.kind !== 'unchanged' || payload.isNewBranch) return false;
+  const intents = await store.intents.ofThread(payload.thread);
+  return intents.findLast(({ run }) => run?.sequel)?.run?.sequel?.kind === 'refused';
 }
 
 /** A skill's pull request says "unproven" until an eval says otherwise. */
@@ -52,5 +86,5 @@ async function showVerdict(
   const client = github.repository(thread.repository);
   const { body } = await client.pullRequest(thread.number);
   const edited = withVerdict(body, comparison.verdict, { sha: headSha, url: recordUrl });
-  if (markerIn(body) && edited !== body) await client.editDescription(thread.number, edited);
+  if (markerIn(body) && edited !== body) await client.editPullRequest(thread.number, { body: edited });
 }

@@ -1,5 +1,5 @@
 import type { Mode } from '../../domain/commands/spec.ts';
-import { COMMAND_SPECS, isLearning, mergesBase } from '../../domain/commands/table.ts';
+import { COMMAND_SPECS, isLearning } from '../../domain/commands/table.ts';
 import {
   type Intent,
   isTask,
@@ -49,14 +49,13 @@ export function modeOf({ payload }: TaskIntent): Mode {
 
 /** What a frozen request comes to for the pipeline, on a worker or on the user's machine. */
 export function workOf(
-  payload: Frozen & Pick<TaskPayload, 'input' | 'undoes' | 'plan'>,
+  payload: Frozen & Pick<TaskPayload, 'input' | 'plan'>,
 ): Pick<Task, 'mode' | 'source' | 'threads' | 'plan' | 'policy'> & Pick<TaskPayload, 'input'> {
   const { command, input, plan, policy } = payload;
-  const instructions = (!mergesBase(command) && input.instructions) || subjectLineOf(payload);
   const { mode } = COMMAND_SPECS[command];
   // Work on another branch answers nothing on this one.
   const threads = payload.target.aside ? undefined : input.threads;
-  return { mode, source: sourceOf({ payload }), input: { ...input, instructions }, threads, plan, policy };
+  return { mode, source: sourceOf({ payload }), input, threads, plan, policy };
 }
 
 /** The Intent in the pipeline's terms. `gate` is the run's request to publish, if it has one. */
@@ -104,16 +103,6 @@ function continuationOf(
     kind: 'publish',
     approval: by && gate?.payload.type === 'publish' ? { digest: gate.payload.digest, by } : undefined,
   };
-}
-
-/** What names the commit when the request gave no instructions. */
-function subjectLineOf({ command, target, input, undoes, plan }: Parameters<typeof workOf>[0]): string {
-  if (undoes) return `Revert ${undoes.slice(0, 12)}`;
-  if (mergesBase(command)) return `Merge branch '${target.baseBranch}' into ${target.headBranch}`;
-  const usual = COMMAND_SPECS[command].byDefault?.commitSubject;
-  if (usual) return usual;
-  if (target.kind === 'issue') return input.title;
-  return plan ? 'Carry out the plan' : '';
 }
 
 /** A run that has ended and is archived. Never a fork's, and never one of learning itself. */

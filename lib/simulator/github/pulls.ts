@@ -38,6 +38,8 @@ export async function openPull(
   const pull: Pull = {
     ...start,
     formerHeads: [],
+    requestedReviewers: [],
+    requestedTeams: [],
     reviews: [],
     inlineComments: [],
     resolvedThreads: new Set(),

@@ -174,6 +174,9 @@ export interface Pull extends Issue {
   laggingSha?: string;
   fork?: { id: number; isDeleted: boolean };
   isDraft: boolean;
+  requestedReviewers: string[];
+  /** By slug. */
+  requestedTeams: string[];
   reviews: Review[];
   inlineComments: InlineComment[];
   /** By the id of the first comment. */
@@ -196,6 +199,8 @@ export interface Repository extends RepositoryIdentity {
   formerNames: string[];
   git: BareRepository;
   roles: Map<string, Role>;
+  /** The slugs of the teams that have access. */
+  teams: string[];
   /** By full ref name. */
   refusals: Map<string, PushRefusal>;
   /** Pull requests too: they share the numbering. */

@@ -1,3 +1,5 @@
+import { signOffLine } from '../../domain/messages/commit/message.ts';
+import { paragraphs } from '../../domain/messages/text/markdown.ts';
 import { type GitDir, git } from '../../infra/git/git.ts';
 import { isOrdinaryFile, listFiles } from '../../infra/git/listing.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
@@ -53,14 +55,14 @@ export async function prepareUpgrade(dir: GitDir, tip: string, defaults: Default
 export async function pushUpgrade(
   mirror: Mirror,
   { branch, parent, tree }: Upgrade,
-  author: Author,
+  { author, signsOff }: { author: Author; signsOff: boolean },
 ): Promise<void> {
   const from = await mirror.fetch(`refs/heads/${branch}`);
   const others = from && (await git(mirror, ['log', '--format=%ce', `${parent}..${from}`]));
   if (others?.split('\n').some((email) => email && email !== author.email)) {
     throw new UserError(`The branch ${branch} has commits that are not Lathe’s. Merge or delete it first.`);
   }
-  const message = `${UPGRADE_TITLE}\n\n[skip ci]`;
+  const message = paragraphs(UPGRADE_TITLE, '[skip ci]', signsOff && signOffLine(author));
   const to = await writeCommit(mirror, { tree, parent, message, author, date: new Date() });
   const result = await mirror.push({ branch, from, to });
   if (!result.accepted) {

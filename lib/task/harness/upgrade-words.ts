@@ -3,7 +3,7 @@ import { code, fenced, paragraphs } from '../../domain/messages/text/markdown.ts
 import { DEFAULTS_RECORD } from './defaults.ts';
 import type { UpgradeStep } from './upgrade.ts';
 
-export const UPGRADE_TITLE = 'Upgrade the default harness';
+export const UPGRADE_TITLE = 'chore(harness): upgrade the defaults';
 
 const ACTION_WORDS: Record<UpgradeStep['action'], string> = {
   replace: 'replaced, since it was an older default',

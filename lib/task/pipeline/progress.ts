@@ -126,6 +126,8 @@ const STEPS = {
   step: RunStep,
   work: Work,
   verification: Verification,
+  /** Of the commit's message: the title that goes with it, and what it lacks of what was written for it. */
+  commit: z.object({ title: z.string(), notes: z.array(z.string()) }),
   push: Push,
   ending: z.object({ outcome: Outcome, at: z.number() }),
   replies: Replies,

@@ -53,6 +53,8 @@ async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
     agentSummary: work.agentSummary,
     citedFiles: work.citedFiles,
     replies: replied,
+    commitNotes:
+      ending.outcome.kind === 'pushed' ? (await recall(ports.journal, 'commit'))?.notes : undefined,
     files: work.files,
     dropped: work.dropped,
     missingContent,

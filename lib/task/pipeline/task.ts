@@ -114,6 +114,11 @@ export interface Signer {
   moveBranch(move: { branch: string; to: string; create: boolean }): Promise<PushResult>;
 }
 
+export interface PullTemplate {
+  name: string;
+  text: string;
+}
+
 /** Where a run's result goes. */
 export interface Destination {
   author(): Promise<Author>;
@@ -151,6 +156,8 @@ export interface CallerPorts {
   images?(): Promise<Record<string, Buffer>>;
   /** More for the agent to read, by path in `.lathe/`. It is not archived. */
   contextFiles?(): Promise<Record<string, string>>;
+  /** For a repository that has none of its own. */
+  ownersTemplates?(): Promise<PullTemplate[]>;
   hidesSkillIndex?: boolean;
   meter: RunMeter;
   destination: Destination;

@@ -33,7 +33,7 @@ export async function freezeLearning(
   if (!trunk) throw new UserError('This repository has no commit. Make one first.');
   await requireHistory(clone);
   const own = await snapshotOf(
-    await localSkillRepository(project, await mirrorOfClone(project, resources), isPersonal),
+    await localSkillRepository(project, await mirrorOfClone(project, resources), { isPersonal, policy }),
   );
   const full = capProblem(own.submissions);
   if (full) throw new UserError(full);

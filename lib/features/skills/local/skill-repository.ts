@@ -2,6 +2,7 @@ import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import type { Outcome } from '../../../domain/outcome/outcome.ts';
 import type { KeptProposal } from '../../../domain/outcome/proposal.ts';
+import type { Policy } from '../../../domain/policy/policy.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import { mayShareUnpublished } from '../../../local/clone/mirror.ts';
 import { isExpected, type LocalProject } from '../../../local/project.ts';
@@ -26,7 +27,7 @@ export async function concludeLocally(
   const { episodes = [], handouts: contextFiles = {}, isPersonal = false } = learning ?? {};
   const outcome = await promote(proposals, {
     ...{ by: task.runId, episodes, contextFiles, trunkSha: task.source.trunk.sha },
-    project: await localSkillRepository(project, mirror, isPersonal),
+    project: await localSkillRepository(project, mirror, { isPersonal, policy: task.policy }),
     veto: async () => (signal.aborted ? { kind: 'canceled' } : undefined),
   });
   if (outcome.kind !== 'reflected') return outcome;
@@ -50,13 +51,14 @@ export async function concludeLocally(
 export async function localSkillRepository(
   project: LocalProject,
   mirror: Mirror,
-  isPersonal: boolean,
+  { isPersonal, policy }: { isPersonal: boolean; policy: Policy },
 ): Promise<SkillRepository> {
   const { clone, control, origin } = project;
   const place = { branch: control.branch, author: await clone.author() };
   const local: SkillRepository = {
     ...place,
     mirror,
+    signsOff: policy.commits.sign_off,
     submissions: () => localSubmissions(project),
     async submit({ by, gists, branch, commit }) {
       await mkdir(clone.statePath(), { recursive: true });
@@ -69,10 +71,14 @@ export async function localSkillRepository(
     .catch((error: unknown) => (isExpected(error) ? undefined : Promise.reject(error)));
   if (!access || !(await control.sharedTip())) return local;
   const { client, repository } = access;
-  const remote = skillRepositoryOnGitHub(client, {
-    ...place,
-    mirror: mirror.via({ url: repository.cloneUrl, token: client.mintGitToken }),
-  });
+  const remote = skillRepositoryOnGitHub(
+    client,
+    {
+      ...place,
+      mirror: mirror.via({ url: repository.cloneUrl, token: client.mintGitToken }),
+    },
+    { policy, isPersonal: true },
+  );
   const submissions = async (): Promise<Submission[]> => [
     ...(await remote.submissions()),
     ...(await local.submissions()),

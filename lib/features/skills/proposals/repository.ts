@@ -28,6 +28,8 @@ export interface Submission extends Marker {
 
 /** One layer's control branch, and the way in which changes to it are submitted. */
 export interface SkillRepository extends ControlBranch {
+  /** Whether the policy wants each commit signed off. */
+  signsOff: boolean;
   submissions(): Promise<Submission[]>;
   /** For a branch that has been pushed. Undefined where there are no pull requests. */
   submit(

@@ -1,3 +1,4 @@
+import { signOffLine } from '../../../domain/messages/commit/message.ts';
 import { skillPullRequest } from '../../../domain/messages/skill-pull.ts';
 import { cut, paragraphs } from '../../../domain/messages/text/markdown.ts';
 import type { Episode } from '../../../domain/outcome/episode.ts';
@@ -73,7 +74,8 @@ export async function submitChanges(
   const tree = await editTree(mirror, await treeOf(mirror, tip), edits.flat());
   const fixtures = await fixturesThatCount(repository, tree, changes);
   const { title, body } = skillPullRequest(changes, episodes, fixtures);
-  const message = `${title}\n\n[skip ci]\n\nLathe-Proposal: ${by}`;
+  const signOff = repository.signsOff ? `\n${signOffLine(author)}` : '';
+  const message = `${title}\n\n[skip ci]\n\nLathe-Proposal: ${by}${signOff}`;
   const commit = await writeCommit(mirror, { tree, parent: tip, message, author, date });
   const pushed = await mirror.push({ branch, from, to: commit });
   if (!pushed.accepted) return { faults: [`The push to ${branch} was refused: ${pushed.reason}`] };

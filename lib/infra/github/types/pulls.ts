@@ -35,6 +35,7 @@ export interface NewPull {
   base: string;
   title: string;
   body: string;
+  draft: boolean;
 }
 
 export interface PullLink {
@@ -86,9 +87,14 @@ export interface PullClient {
   openPullRequestsAt(headSha: string): Promise<PullRequest[]>;
   /** Newest first, open or not, without those from forks. */
   pullRequestsInto(baseBranch: string): Promise<ListedPull[]>;
-  editDescription(number: number, body: string): Promise<void>;
-  /** A draft, or an ordinary one where the plan has no drafts. If one is open for the branch already, gives that. */
+  editPullRequest(number: number, edit: { title?: string; body?: string }): Promise<void>;
+  /** Never a draft where the plan has none. If one is open for the branch already, gives that. */
   openPullRequest(pull: NewPull): Promise<PullLink>;
+  addLabels(number: number, labels: string[]): Promise<void>;
+  /** Of logins, and of teams as `org/team`. Gives those that GitHub would not ask. */
+  requestReviews(number: number, reviewers: string[]): Promise<string[]>;
+  /** The repository's own, or else those of its owner's `.github` repository. */
+  pullTemplates(): Promise<{ name: string; text: string }[]>;
 }
 
 export interface ReviewClient {

@@ -21,7 +21,9 @@ export const schema: GraphQLSchema = buildSchema(`
   scalar HTML
 
   type Query { repository(owner: String!, name: String!): Repository }
+  type PullRequestTemplate { filename: String, body: String }
   type Repository {
+    pullRequestTemplates: [PullRequestTemplate!]
     databaseId: Int
     isPrivate: Boolean!
     nameWithOwner: String!

@@ -11,6 +11,7 @@ import { Denial } from './denial.ts';
 import { closingIssues, issueNode, mayReadIssues, repositoryFields } from './issues.ts';
 import { reviewMutations } from './reviews.ts';
 import { schema } from './schema.ts';
+import { pullTemplates } from './templates.ts';
 import { pullRequestNode } from './threads.ts';
 
 const requestSchema = z.strictObject({
@@ -28,6 +29,8 @@ function repositoryNode(world: World, grant: Grant, { owner, name }: { owner: st
   return {
     ...repositoryFields(repository),
     issueOrPullRequest: ({ number }: { number: number }): Json => issueNode(world, grant, repository, number),
+
+    pullRequestTemplates: (): Promise<Json[]> => pullTemplates(world, repository),
 
     /** Only classic branch protection shows here, and no ruleset. */
     async ref({ qualifiedName }: { qualifiedName: string }): Promise<Json | null> {

@@ -54,9 +54,21 @@ export async function pullJson(world: World, repository: Repository, pull: Pull)
     ...urls(html, { diff: '.diff', patch: '.patch' }),
     _links: Object.fromEntries(links),
     ...{ draft: pull.isDraft, maintainer_can_modify: false, auto_merge: null },
-    ...{ requested_reviewers: [], requested_teams: [], review_comments: pull.inlineComments.length },
+    requested_reviewers: pull.requestedReviewers.map((login) => userJson(world, login)),
+    requested_teams: pull.requestedTeams.map((slug) => teamJson(world, repository.owner, slug)),
+    review_comments: pull.inlineComments.length,
     ...mergeJson(world, pull),
     ...{ mergeable: null, mergeable_state: 'unknown' },
+  };
+}
+
+function teamJson(world: World, owner: string, slug: string): Json {
+  const url = `${world.apiUrl}/orgs/${owner}/teams/${slug}`;
+  return {
+    ...identified('Team', world.userId(`${owner}/${slug}`)),
+    ...{ slug, name: slug, description: null, parent: null, privacy: 'closed', permission: 'pull' },
+    ...{ url, html_url: `${world.url}/orgs/${owner}/teams/${slug}`, type: 'organization' },
+    ...urls(url, { members: '/members{/member}', repositories: '/repos' }),
   };
 }
 

@@ -33,6 +33,10 @@ export class SimulatedIssue<State extends Issue = Issue> {
     return this.state.body ?? '';
   }
 
+  get labels(): string[] {
+    return this.state.labels.map(({ name }) => name);
+  }
+
   /** Oldest first. Each one is live: it shows later edits and reactions. */
   get comments(): Comment[] {
     return [...this.state.comments];

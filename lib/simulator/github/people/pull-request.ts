@@ -20,6 +20,11 @@ export class SimulatedPullRequest extends SimulatedIssue<Pull> {
   readonly inlineComments: InlineComment[] = this.state.inlineComments;
   readonly #reviewing = new Reviewing(this.simulation, this.repository, this.state);
 
+  /** People, and then teams. */
+  get requestedReviewers(): string[] {
+    return [...this.state.requestedReviewers, ...this.state.requestedTeams];
+  }
+
   /** The runs on every commit that has been the head, oldest first. Each one is live. */
   get checkRuns(): CheckRun[] {
     const heads = [this.state.headSha, ...this.state.formerHeads];

@@ -78,6 +78,7 @@ export class SimulatedRepository {
       installationId: world.install(owner),
       formerNames: [],
       roles: new Map([[owner, 'admin']]),
+      teams: [],
       ...{ refusals: new Map(), rules: [], verifiedCommits: new Set() },
       ...{ issues: [], lastNumber: 0, labels: [], attachments: new Map(), lfsObjects: new Map() },
       ...{ checkRuns: [], foreignCheckRuns: [], workflowRuns: [], statuses: [] },
@@ -123,6 +124,10 @@ export class SimulatedRepository {
 
   setRole(login: string, role: Role): void {
     this.#state.roles.set(login, role);
+  }
+
+  addTeam(slug: string): void {
+    this.#state.teams.push(slug);
   }
 
   /** A person's fine-grained token for this repository and the others. It can do no more than their role allows now. */

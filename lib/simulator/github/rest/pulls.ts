@@ -32,6 +32,11 @@ function refuse(message: string): Refusal {
   return unprocessable({ resource: 'PullRequest', code: 'custom', message });
 }
 
+function requireTitle(title: string): void {
+  if (title.trim() === '' || [...title].length > 256)
+    throw new Violation(422, 'Validation Failed: title must have 1 to 256 characters');
+}
+
 /** The head commit, if a pull request can be opened between these branches. */
 async function comparableHead(repository: Repository, head: string, base: string): Promise<string> {
   const { git, owner } = repository;
@@ -55,8 +60,7 @@ function create(call: Call): Promise<Reply> {
   const repository = repositoryOf(call, 'pull_requests', 'write');
   requirePermission(call, 'contents', 'read');
   const { head, base, title = '', body = '', draft = false } = call.body as Sent<'pulls', 'create'>;
-  if (title.trim() === '' || [...title].length > 256)
-    throw new Violation(422, 'Validation Failed: title must have 1 to 256 characters');
+  requireTitle(title);
   withinLimit(call, body);
   if (draft && repository.isPrivate && !world.switches.privateDraftsAllowed) {
     throw refuse('Draft pull requests are not supported in this repository.');
@@ -108,16 +112,22 @@ function listWithCommit(call: Call): Promise<Reply> {
   });
 }
 
-/** Only the description can be changed here. */
+/** Only the title and the description can be changed here. */
 function update(call: Call): Promise<Reply> {
   const [repository, pull] = pullOf(call, 'write');
-  const { body, ...rest } = call.body as { body?: string };
-  if (body === undefined || Object.keys(rest).length > 0) throw new Violation(422, 'Only body is simulated');
-  withinLimit(call, body);
+  const { title, body, ...rest } = call.body as { title?: string; body?: string };
+  if (Object.keys(rest).length > 0) throw new Violation(422, 'Only title and body are simulated');
+  if (title !== undefined) requireTitle(title);
+  withinLimit(call, body ?? '');
   return repository.git.exclusively(async () => {
-    const changes = { body: { from: pull.body ?? '' } };
-    pull.body = body || null;
-    await announcePull(call, repository, pull, 'edited', call.world.botLogin, { changes });
+    const changes = {
+      ...(title !== undefined && { title: { from: pull.title } }),
+      ...(body !== undefined && { body: { from: pull.body ?? '' } }),
+    };
+    pull.title = title ?? pull.title;
+    pull.body = (body ?? pull.body) || null;
+    const sender = authenticateInstallation(call).login ?? call.world.botLogin;
+    await announcePull(call, repository, pull, 'edited', sender, { changes });
     return { body: await pullJson(call.world, repository, pull) };
   });
 }

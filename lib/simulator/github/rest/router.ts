@@ -12,6 +12,7 @@ import { objectRoutes } from './objects.ts';
 import { pullRoutes } from './pulls.ts';
 import { refRoutes } from './refs.ts';
 import { repositoryRoutes } from './repositories.ts';
+import { reviewRequestRoutes } from './review-requests.ts';
 import { reviewRoutes } from './reviews.ts';
 import { statusRoutes } from './statuses.ts';
 
@@ -23,6 +24,7 @@ const handlers: Required<Routes> = {
   ...issueRoutes,
   ...pullRoutes,
   ...reviewRoutes,
+  ...reviewRequestRoutes,
   ...contentRoutes,
   ...objectRoutes,
   ...refRoutes,

@@ -1,10 +1,13 @@
+import { stripVTControlCharacters } from 'node:util';
+import { normalise } from '../../../domain/commands/markdown-ranges.ts';
 import { cut } from '../../../domain/messages/text/markdown.ts';
 import type { Wording } from '../../../domain/outcome/wording.ts';
 import type { Redactor } from '../../../util/redact/redactor.ts';
 import type { AgentResult } from '../../runners/agent.ts';
 import type { Work } from '../progress.ts';
 
-const KEPT_BYTES = { commitMessage: 8000, title: 1000, description: 24_000 };
+/** A message must fit beside the longest patch that an approver is shown. */
+const KEPT_BYTES = { commitMessage: 4000, title: 1000, description: 24_000 };
 
 /** What a turn leaves unsaid stands as the turn before it said it. */
 export async function wordingOf(
@@ -12,9 +15,9 @@ export async function wordingOf(
   before: Work | undefined,
   redactor: Redactor,
 ): Promise<Wording> {
-  // Redacted before it is cut, since half a secret is not recognised.
+  // Redacted after it is cleaned and before it is cut, since a secret in parts is not recognised.
   const kept = async (text: string, bytes: number): Promise<string> =>
-    cut(await redactor.redact(text.trim()), bytes);
+    cut(await redactor.redact(normalise(stripVTControlCharacters(text)).trim()), bytes, '… (cut short)');
   const field = async (name: keyof Wording): Promise<string | undefined> => {
     const text = result?.[name]?.trim() || before?.wording?.[name];
     return text && kept(text, KEPT_BYTES[name]);

@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { commitMessage } from '../../../domain/messages/commit-message.ts';
 import type { Step } from '../../../infra/git/change.ts';
 import { changedPaths, hasContent } from '../../../infra/git/diff.ts';
 import { readBlobs, treeOf, writeCommit } from '../../../infra/git/objects.ts';
@@ -7,6 +6,7 @@ import { pathText } from '../../../infra/git/paths.ts';
 import { listTree } from '../../../infra/git/trees.ts';
 import type { Work } from '../progress.ts';
 import type { Signer, Task, TaskPorts } from '../task.ts';
+import { settleMessage } from './message.ts';
 
 /** The same work on the same parent gives the same commit, on any worker. */
 export async function localCommit(step: Step, work: Work, task: Task, ports: TaskPorts): Promise<string> {
@@ -14,7 +14,7 @@ export async function localCommit(step: Step, work: Work, task: Task, ports: Tas
     tree: step.after,
     parent: step.onto,
     merges: step.merged,
-    message: await messageFor(task, ports),
+    message: await settleMessage(step, work, task, ports),
     author: await ports.destination.author(),
     date: new Date(work.endedAt),
   });
@@ -23,7 +23,7 @@ export async function localCommit(step: Step, work: Work, task: Task, ports: Tas
 /** Has the remote make the commit, and takes it only if it is signed and holds exactly the gated tree. */
 export async function signedCommit(
   step: Step,
-  signer: Signer,
+  { work, signer }: { work: Work; signer: Signer },
   task: Task,
   ports: TaskPorts,
 ): Promise<string | { problem: string }> {
@@ -46,14 +46,9 @@ export async function signedCommit(
     ...after,
     content: contents.get(after?.id),
   }));
-  const message = await messageFor(task, ports);
+  const message = await settleMessage(step, work, task, ports);
   const made = await signer.createCommit({ parent, merges: merged, parentTree, entries, message });
   if (made.tree !== step.after)
     return { problem: `GitHub built the tree ${made.tree} in place of ${step.after}.` };
   return made.isVerified ? made.sha : { problem: 'GitHub did not sign the commit.' };
-}
-
-async function messageFor(task: Task, { destination, redactor }: TaskPorts): Promise<string> {
-  const patchApprover = task.continuation?.kind === 'publish' ? task.continuation.approval?.by : undefined;
-  return redactor.redact(commitMessage({ ...task, patchApprover, coAuthor: await destination.coAuthor?.() }));
 }

@@ -13,23 +13,25 @@ import type { Work } from '../progress.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { candidateOf, verify } from '../verify/verify.ts';
 import { saveForApproval } from './held-diff.ts';
+import { messageToApprove } from './message.ts';
 
 /** What stops the change from one whole tree to the next from being pushed, if anything does. */
 export async function objectionTo(
-  push: Step & Pick<Work, 'instructing'> & { isNewBranch: boolean; hasSecrets: boolean },
+  push: Step & { isNewBranch: boolean },
+  work: Work,
   task: Task,
   ports: TaskPorts,
 ): Promise<Outcome | undefined> {
   const { mirror } = ports;
   const { onto, merged, isNewBranch } = push;
   const withLfsContent = { ...push, after: await editTree(mirror, push.after, push.lfsFiles ?? []) };
-  const isKnownClean = !push.hasSecrets && onto === task.source.head.sha;
+  const isKnownClean = !work.secrets && onto === task.source.head.sha;
   const { findings, redactor } = isKnownClean
     ? { findings: [], redactor: ports.redactor }
     : await inspectChange(withLfsContent, ports);
   if (findings.some(({ isOwn }) => isOwn)) return { kind: 'secret-stopped', findings: excerpt(findings) };
   const edits = await changedPaths(mirror, push);
-  const paths = await gateFacts(edits, push, ports);
+  const paths = await gateFacts(edits, work, ports);
   if (!task.mayPushWorkflows && paths.some(({ path }) => isWorkflow(path))) {
     return { kind: 'handed-over', obstacle: 'no-workflows' };
   }
@@ -58,7 +60,8 @@ export async function objectionTo(
     rule,
     paths: { first: first.map(redactor.redactQuickly), total },
   }));
-  return { kind: 'held', hold: { ...hold, reasons, shown }, digest, onto, merged, isNewBranch };
+  const message = await messageToApprove(push, work, task, { ...ports, redactor });
+  return { kind: 'held', hold: { ...hold, reasons, message, shown }, digest, onto, merged, isNewBranch };
 }
 
 /** A hold names only the first few, so the gate is asked about each of the others. */

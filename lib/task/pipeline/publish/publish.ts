@@ -86,12 +86,13 @@ async function outcomeOfPush(
 /** The agent's change alone on top of the branch, or the reason why that is not to be pushed. */
 async function stepFrom(
   tip: string | undefined,
-  { change, secrets, instructing }: Work & { change: Change },
+  work: Work & { change: Change },
   task: Task,
   ports: TaskPorts,
 ): Promise<Step | Outcome> {
   const { mirror } = ports;
   const { head } = task.source;
+  const { change } = work;
   if (!tip) await mirror.obtain(head.sha, head.ref);
   const applied = await putOn(mirror, tip ?? head.sha, change);
   if ('conflicts' in applied) return handOver('conflict', conflictList(applied.conflicts));
@@ -102,8 +103,7 @@ async function stepFrom(
     return { kind: MODES[task.mode].mergesBase ? 'up-to-date' : 'already-applied' };
   if (step.merged && change.merge && !(await isOnItsBranch(change.merge, ports)))
     return handOver('base-rewritten');
-  const push = { ...step, isNewBranch: !tip, hasSecrets: Boolean(secrets), instructing };
-  return (await objectionTo(push, task, ports)) ?? step;
+  return (await objectionTo({ ...step, isNewBranch: !tip }, work, task, ports)) ?? step;
 }
 
 /** A force-push may have taken it off the base to remove a secret, and a merge would bring it back. */
@@ -125,7 +125,7 @@ async function send(
   const unanswered = last?.isSigned && !last.answer ? last.sha : undefined;
   const sha = signer
     ? (unanswered ??
-      (await signedCommit(step, signer, task, ports).catch((error: Error) => {
+      (await signedCommit(step, { work, signer }, task, ports).catch((error: Error) => {
         if (!ports.givesUpOn(error, 'publish')) throw error;
         return { problem: redactor.redactQuickly(error.message) };
       })))

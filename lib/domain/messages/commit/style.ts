@@ -1,0 +1,65 @@
+/** The limit of commitlint's conventional config, for a subject and for any other line. */
+export const LONGEST_LINE = 100;
+
+const USUAL_TYPES = 'build chore ci docs feat fix perf refactor revert style test'.split(' ');
+const PREFIX = /^([a-z]+)((?:\([^()]+\))?!?) ?: +/i;
+
+/** How a repository writes the subjects of its commits. */
+export interface CommitStyle {
+  /** The types of Conventional Commits that it takes, or none if it does not follow that. */
+  types: string[];
+  isCapitalised: boolean;
+  /** As in `fix(@acme/core): …`, which would otherwise be taken for a mention. */
+  hasPackageScopes: boolean;
+}
+
+export const PLAIN_STYLE: CommitStyle = { types: [], isCapitalised: true, hasPackageScopes: false };
+
+/** `isLinted` says that the repository has commitlint's conventional config. */
+export function styleOf(subjects: string[], isLinted: boolean): CommitStyle {
+  const parsed = subjects.map(partsOf);
+  const usual = parsed.filter(({ type }) => USUAL_TYPES.includes(type));
+  if (!isLinted && (usual.length === 0 || 2 * usual.length < subjects.length))
+    return { ...PLAIN_STYLE, isCapitalised: !mostStartWith(/^\p{Ll}/u, parsed) };
+  // Before a project took up the convention, `parser:` named a place and no type.
+  const own = 2 * usual.length < subjects.length ? [] : parsed.map(({ type }) => type).filter(Boolean);
+  return {
+    types: [...new Set([...USUAL_TYPES, ...own])],
+    isCapitalised: mostStartWith(/^\p{Lu}/u, usual),
+    hasPackageScopes: usual.some(({ scope }) => scope.startsWith('(@')),
+  };
+}
+
+export function isConventional({ types }: CommitStyle): boolean {
+  return types.length > 0;
+}
+
+/** A subject as a conventional history wants it, with `type` if it has none. Other histories take it as it is. */
+export function inStyle(subject: string, style: CommitStyle, type: string): string {
+  if (!isConventional(style)) return subject;
+  const given = partsOf(subject);
+  const [prefix, text] = style.types.includes(given.type)
+    ? [given.type + given.scope, given.text]
+    : [type, subject];
+  return `${prefix}: ${cased(text.replace(/(?<=[^ .])[ .]+$/, ''), style)}`;
+}
+
+/** Only a plain word changes its case: `getUser`, `API` and `a.ts` are names. */
+export function cased(text: string, style: CommitStyle): string {
+  const [word = ''] = text.split(' ', 1);
+  const isPlain = /^\p{L}[\p{Ll}'’-]*[,:]?$/u.test(word);
+  const initial = text.charAt(0);
+  if (isPlain) return (style.isCapitalised ? initial.toUpperCase() : initial.toLowerCase()) + text.slice(1);
+  // commitlint refuses a capital there, unless it is quoted.
+  const needsQuotes = isConventional(style) && !style.isCapitalised && /^[\p{Lu}\p{Lt}]/u.test(word);
+  return needsQuotes ? `\`${word.replaceAll('`', '')}\`${text.slice(word.length)}` : text;
+}
+
+function partsOf(subject: string): { type: string; scope: string; text: string } {
+  const [prefix = '', type = '', scope = ''] = PREFIX.exec(subject) ?? [];
+  return { type: type.toLowerCase(), scope, text: subject.slice(prefix.length) };
+}
+
+function mostStartWith(initial: RegExp, subjects: { text: string }[]): boolean {
+  return 2 * subjects.filter(({ text }) => initial.test(text)).length > subjects.length;
+}

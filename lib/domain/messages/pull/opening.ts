@@ -1,0 +1,74 @@
+import type { TaskPayload } from '../../intent/payload.ts';
+import type { RunReport } from '../../outcome/report.ts';
+import type { Wording } from '../../outcome/wording.ts';
+import { defused, defusedBody } from '../commit/defuse.ts';
+import { improvementText } from '../improvement.ts';
+import { droppedText } from '../left-out.ts';
+import { person } from '../status.ts';
+import { paragraphs } from '../text/markdown.ts';
+import { agentMarkdown, quoted } from '../text/quoted.ts';
+import type { Opening } from './page.ts';
+import { type Block, blocksOf } from './sections.ts';
+
+const DESCRIPTION_BYTES = 16_000;
+const CALLERS_BYTES = 40_000;
+const SLASH_COMMAND = /^[ \t]*\/[a-z][\w-]*(?:\s|$)/im;
+
+/** Who asked for a pull request, and where. A local command has no `requester`, since whoever ran it is the author. */
+export interface Occasion extends Pick<TaskPayload, 'direct'> {
+  /** The number of the issue, or of the thread in which a change to the harness was asked for. */
+  number: string;
+  requester?: string;
+}
+
+type Account = Pick<RunReport, 'agentSummary' | 'improvement'>;
+
+/** The agent's description, fit to post. Undefined if it gave none. */
+export function descriptionOf(wording: Wording | undefined, { improvement }: Account): string | undefined {
+  if (!improvement) return wording?.description && inert(wording.description);
+  const { hypothesis, rollback } = improvement;
+  return improvementText({ hypothesis: defused(hypothesis), rollback: rollback && defused(rollback) });
+}
+
+/** A first commit is the whole change, so its summary can stand in for a description. */
+export function firstDescriptionOf(wording: Wording | undefined, account: Account): string {
+  return descriptionOf(wording, account) ?? inert(account.agentSummary ?? '');
+}
+
+/** The body of a new pull request, around Lathe's note. Only its first line may close anything. */
+export function openingBody(
+  { number, requester, direct }: Occasion,
+  wording: Wording | undefined,
+  report: RunReport,
+): Pick<Opening, 'lead' | 'description' | 'closing'> {
+  const requested = requester
+    ? `Requested by ${person(requester)}`
+    : `Made with \`lathe task issue ${number}\``;
+  const more = 'For more changes, comment `/lathe process <instructions>` here';
+  const description = firstDescriptionOf(wording, report);
+  if (report.improvement) {
+    const lead = `${requested} in #${number}. Once merged, this changes what every later agent is told.`;
+    return { lead, description, closing: `${more}.` };
+  }
+  if (!direct) {
+    const closing = `${requested}.${requester ? ` ${more} or on the issue.` : ''}`;
+    return { lead: `Closes #${number}.`, description, closing };
+  }
+  const closing = paragraphs(droppedText(report.dropped), `${requested}. ${more}.`);
+  return direct.pullBody
+    ? { lead: quoted(direct.pullBody, CALLERS_BYTES), description: undefined, closing }
+    : { lead: '', description, closing };
+}
+
+/** A squash merge can make a description a commit message, in which code is not inert. */
+function inert(text: string): string {
+  const first = agentMarkdown(defusedBody(text), DESCRIPTION_BYTES);
+  // Rendering decodes entities, which can spell what was looked for.
+  const rendered = defused(first) === first ? first : agentMarkdown(defused(first), DESCRIPTION_BYTES);
+  return blocksOf(rendered)?.map(withoutCommands).join('\n\n') ?? '';
+}
+
+/** Some bots read line by line, and obey a command even in a code block, though not in a quote. */
+function withoutCommands({ text }: Block): string {
+  return SLASH_COMMAND.test(text) ? text.replace(/^/gm, '> ') : text;
+}
