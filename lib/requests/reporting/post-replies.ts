@@ -21,16 +21,16 @@ export async function postReplies(due: Reply[], posting: Posting): Promise<Reply
   const { client, redactor, number } = posting;
   // Before anything is read: starting a draft ends that of any other attempt, which can then add nothing.
   const draft = await client.startReview(number);
-  const { replies, written } = await writeReplies(draft, due, posting);
   try {
+    const { replies, written } = await writeReplies(draft, due, posting);
     if (written.length > 0) await draft.submit(await redactor.redact(repliesReviewBody(written, posting)));
     else await draft.discard();
+    return replies;
   } catch (error) {
     // It would be in the way of its author's next review.
     if (hasStatus(error, ...REFUSALS)) await draft.discard().catch(() => {});
     throw error;
   }
-  return replies;
 }
 
 /** `written` are those that this draft is to carry. */

@@ -1,0 +1,53 @@
+import { expect, test } from 'vitest';
+import { Machine } from '../../local/support/machine.ts';
+import { ANSWER, result } from '../../scenarios/support/conversation.ts';
+import { address, mending, repliesIn, reviewed } from '../../scenarios/support/review.ts';
+import { sharedStage } from '../../scenarios/support/stage.ts';
+
+const stage = sharedStage();
+
+async function mendLocally(threads, flags = '') {
+  const machine = await Machine.withClone(stage, threads.pr.repository);
+  stage.model.script([ANSWER]);
+  return { machine, ...(await machine.task(mending(threads), `${flags} pr 1`)) };
+}
+
+test("replies are posted in the user's name, and a server and a local command know each other's", async () => {
+  const { pr, one, two } = await reviewed(stage);
+  await address(pr, result({ replies: [{ thread: two, reply: 'The server says no.', changed: false }] }));
+
+  const { machine, stdout, stderr } = await mendLocally({ pr, one, two });
+  expect(stderr).toContain('that Lathe has answered, with no reply since: two.txt');
+  expect(stdout).toContain(
+    `one.txt (${pr.pull.htmlUrl}#discussion_r${one}) was posted:\n  Spelled out in one.txt.`,
+  );
+  expect(pr.pull.inlineComments.at(-1)).toMatchObject({
+    author: 'writer',
+    inReplyTo: one,
+    body: expect.stringMatching(new RegExp(`/commit/${await pr.pull.headSha()}.*Written by an agent`, 's')),
+  });
+  expect(repliesIn(pr, two)).toHaveLength(1);
+
+  expect((await machine.run('lathe process 1')).stderr).toContain(
+    'All of the unresolved feedback is answered',
+  );
+  expect(await pr.say('writer', '/lathe process')).toContain('Lathe has answered all');
+});
+
+test('--no-replies only prints them', async () => {
+  const threads = await reviewed(stage);
+  const { stdout } = await mendLocally(threads, '--no-replies');
+  expect(stdout).toMatch(/was not posted:\n {2}Spelled out.*was not posted:\n {2}The build reads it\./s);
+  expect(threads.pr.pull.inlineComments).toHaveLength(2);
+});
+
+test("the user's own unsent review is left alone", async () => {
+  const threads = await reviewed(stage);
+  threads.pr.pull.draftReview('writer', 'Half a thought');
+  const { stdout, exitCode } = await mendLocally(threads);
+  expect(stdout).toMatch(/GitHub did not take it:\n {2}Spelled out.*one pending review/s);
+  expect([exitCode, threads.pr.pull.reviews.at(-1)]).toMatchObject([
+    0,
+    { state: 'pending', body: 'Half a thought' },
+  ]);
+});
