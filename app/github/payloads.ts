@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { BUTTON_ACTIONS } from '../../lib/domain/commands/command.ts';
 import { mayBeForLathe } from '../../lib/domain/commands/trigger.ts';
+import { isOfReplies } from '../../lib/domain/feedback/marker.ts';
 import type { CommentRef } from '../../lib/domain/intent/intent.ts';
 import type { RepositoryRef } from '../../lib/infra/github/github.ts';
 import { type GitHubEvent, REVIEW_CHECK_ID, type ReviewJob } from '../../lib/infra/queue/jobs.ts';
@@ -157,6 +158,7 @@ function commandIn(
 ): GitHubEvent[] {
   const about = aboutSubject(payload);
   if (!about || !user || !body || isBot(user) || isBot(about.sender) || !mayBeForLathe(body)) return [];
+  if (isOfReplies(body)) return [];
   const { thread, isPullRequest, subjectDigest } = about;
   return [{ kind: 'comment', thread, isPullRequest, actor: user.login, at, subjectDigest, origin, body }];
 }

@@ -232,3 +232,14 @@ test.each(['claude-p-stream', 'codex-exec'])('%s gives its replies in its result
   expect(repliesIn(pr, two)).toEqual([expect.stringContaining('The build reads it.')]);
   expect(request.body).toContain(`#discussion_r${one}), so it stays open`);
 });
+
+test('a request on an issue answers the threads of its pull request', async () => {
+  const issue = await stage.issue();
+  await issue.carryOut(shell('echo 1 > one.txt', '--yes'));
+  const pr = issue.pullRequest;
+  const { id } = await pr.pull.commentInline('maintainer', { path: 'one.txt', line: 1, body: FIRST });
+  const request = await address(issue, `echo one > one.txt; ${replying(id, 'Spelled out.', true)}`);
+  expect(repliesIn(pr, id)).toEqual([expect.stringContaining(`/commit/${await pr.pull.headSha()})`)]);
+  expect(request.body).toContain(`(${pr.pull.htmlUrl}#discussion_r${id}).`);
+  expect(await pr.say('writer', '/lathe process')).toContain('Lathe has answered all');
+});

@@ -12,7 +12,7 @@ const THREAD = { id: 1, path: 'src/a.ts', author: 'alice', seen: ['12345678'] };
 const SECOND = { ...THREAD, id: 2, path: 'b.ts' };
 const SETTING = {
   runId: 'run_1',
-  pullUrl: 'https://web/o/r/pull/3',
+  subjectUrl: 'https://web/o/r/pull/3',
   links: { repositoryUrl: 'https://web/o/r', commit: COMMIT, files: {} },
   isPersonal: false,
 };
@@ -23,7 +23,7 @@ function judge({ changed = undefined, text = 'Done.', thread = THREAD, ...facts 
 }
 
 const textOf = (replies, outcome = PUSHED) =>
-  repliesText({ replies, outcome, agentSummary: 'Summary.' }, SETTING.pullUrl, SETTING.links);
+  repliesText({ replies, outcome, agentSummary: 'Summary.' }, SETTING.subjectUrl, SETTING.links);
 
 describe('a reply opens with what Lathe observed', () => {
   const link = `[\`aaaaaaa\`](https://web/o/r/commit/${COMMIT})`;

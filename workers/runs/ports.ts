@@ -59,7 +59,7 @@ export async function portsFor(
       signer: signerFor(client, target.headBranch),
       clear: (push) => clearPush(context, intent.id, push),
       reply(due, ended) {
-        const setting = { runId: run.id, pullUrl: target.url, links: linksOf(ended, intent.payload) };
+        const setting = { runId: run.id, subjectUrl: target.url, links: linksOf(ended, intent.payload) };
         return postReplies(due, { ...setting, isPersonal: false, client, redactor, number: thread.number });
       },
       conclude: (proposals) =>

@@ -5,11 +5,11 @@ import type { RunReport } from '../../../lib/domain/outcome/report.ts';
 import { indented } from './layout.ts';
 
 /** The sections of a result that are about the review threads. Every reply is shown, posted or not. */
-export function replyLines({ replies, outcome }: RunReport, pullUrl: string): string[][] {
+export function replyLines({ replies, outcome }: RunReport, subjectUrl: string): string[][] {
   if (!replies || outcome.kind === 'needs-input') return [];
   const { given, unanswered } = replies;
   const placeOf = (thread: ThreadRef): string =>
-    `${oneLine(thread.path ?? `${thread.author}'s review`)} (${threadUrl(pullUrl, thread)})`;
+    `${oneLine(thread.path ?? `${thread.author}'s review`)} (${threadUrl(subjectUrl, thread)})`;
   const refusal = given.find((reply) => reply.refusal)?.refusal;
   return [
     ...given.map((reply) => [

@@ -16,6 +16,8 @@ export interface Feedback {
   thread?: number;
   /** An inline thread's file. */
   path?: string;
+  /** Where it is, if the request is on an issue. */
+  pull?: { number: number; htmlUrl: string };
   /** Such as `src/a.ts, lines 3-5`. By default it is a review. */
   place?: string;
   hunk?: string;

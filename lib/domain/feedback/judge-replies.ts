@@ -1,5 +1,12 @@
 import type { Outcome } from '../outcome/outcome.ts';
-import type { AgentReply, GivenThread, Observed, Replies, Reply } from './reply.ts';
+import {
+  type AgentReply,
+  type GivenThread,
+  type Observed,
+  type Replies,
+  type Reply,
+  ThreadRef,
+} from './reply.ts';
 
 /** After any other, the agent has not finished or its patch still waits, and no thread is to count as handled. */
 const SETTLED: Outcome['kind'][] = ['pushed', 'already-applied', 'unchanged', 'handed-over'];
@@ -34,7 +41,7 @@ export function judgeReplies(facts: ReplyFacts): Replies {
   const isMissed = ({ id, asked }: GivenThread): boolean =>
     (isAboutAll || asked === 'elsewhere') && !given.some(({ thread }) => thread.id === id);
   const missed = SETTLED.includes(outcome.kind) ? threads.filter(isMissed) : [];
-  return { given, unanswered: missed.map(({ id, path, author }) => ({ id, path, author })) };
+  return { given, unanswered: missed.map((thread) => ThreadRef.parse(thread)) };
 }
 
 export function isDue({ observed, delivery }: Reply, outcome: Outcome): boolean {

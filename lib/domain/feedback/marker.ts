@@ -26,6 +26,11 @@ export function answersIn(body: string): Answer[] {
   }));
 }
 
+/** A local command posts replies in its user's name. They are the agent's words, and no request of that user's. */
+export function isOfReplies(body: string): boolean {
+  return /^<!-- lathe:(?:answer:|replies |draft )/.test(body);
+}
+
 export function withoutMarkers(body: string): string {
   return body.replace(MARKERS, '');
 }

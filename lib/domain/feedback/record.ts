@@ -22,11 +22,11 @@ export const RepliesRecord = z.object({
 });
 export type RepliesRecord = z.infer<typeof RepliesRecord>;
 
-export function repliesRecord(replies: Replies | undefined, pullUrl: string): RepliesRecord {
+export function repliesRecord(replies: Replies | undefined, subjectUrl: string): RepliesRecord {
   const recordOf = (thread: ThreadRef): z.infer<typeof ThreadRecord> => ({
     thread: thread.id,
     path: thread.path ?? null,
-    url: threadUrl(pullUrl, thread),
+    url: threadUrl(subjectUrl, thread),
   });
   return {
     replies: (replies?.given ?? []).map(

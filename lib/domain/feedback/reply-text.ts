@@ -12,7 +12,7 @@ const REVIEW_BYTES = 20_000;
 /** What is the same for all of a run's replies. */
 export interface ReplySetting {
   runId: string;
-  pullUrl: string;
+  subjectUrl: string;
   links: FileLinks;
   /** They are posted in a person's name, so they say who wrote them. */
   isPersonal: boolean;
@@ -30,12 +30,12 @@ export function replyBody(reply: Reply, setting: ReplySetting): string {
 
 /** The text of the review that carries the replies. A review has no thread, so its reply is here. */
 export function repliesReviewBody(replies: Reply[], setting: ReplySetting): string {
-  const { runId, pullUrl, links } = setting;
+  const { runId, subjectUrl, links } = setting;
   const toReviews = replies.filter(({ thread }) => thread.path === undefined);
   const markers = toReviews.map((reply) => answerMarker(reply, runId));
   const sections = toReviews.map((reply) =>
     paragraphs(
-      `To ${threadLink(reply.thread, pullUrl)}: ${observedText(reply, links)}`,
+      `To ${threadLink(reply.thread, subjectUrl)}: ${observedText(reply, links)}`,
       quoted(reply.text, Math.min(REPLY_BYTES, Math.floor(REVIEW_BYTES / toReviews.length)), links),
     ),
   );
@@ -44,10 +44,10 @@ export function repliesReviewBody(replies: Reply[], setting: ReplySetting): stri
   return `<!-- lathe:replies -->${markers.join('')}\n${paragraphs(...sections, count)}`;
 }
 
-export function threadLink(thread: ThreadRef, pullUrl: string): string {
+export function threadLink(thread: ThreadRef, subjectUrl: string): string {
   const { path, author } = thread;
   const label = path === undefined ? `${plain(author)}'s review` : code(cut(path, 150));
-  return `[${label}](${threadUrl(pullUrl, thread)})`;
+  return `[${label}](${threadUrl(subjectUrl, thread)})`;
 }
 
 function observedText({ observed, commit, thread }: Reply, { repositoryUrl }: FileLinks): string {

@@ -1,7 +1,13 @@
 import { z } from 'zod';
 
 /** A review thread, by the id of its first comment. With no `path` it is the text of a review, by the review's id. */
-export const ThreadRef = z.object({ id: z.number(), path: z.string().optional(), author: z.string() });
+export const ThreadRef = z.object({
+  id: z.number(),
+  path: z.string().optional(),
+  author: z.string(),
+  /** For a request on an issue: the pull request of its branch, which the thread is in. */
+  pull: z.object({ number: z.number(), htmlUrl: z.string() }).optional(),
+});
 export type ThreadRef = z.infer<typeof ThreadRef>;
 
 /** A thread that the agent is given, and may answer. */
@@ -45,6 +51,6 @@ export type Reply = z.infer<typeof Reply>;
 export const Replies = z.object({ given: z.array(Reply), unanswered: z.array(ThreadRef) });
 export type Replies = z.infer<typeof Replies>;
 
-export function threadUrl(pullUrl: string, { id, path }: ThreadRef): string {
-  return `${pullUrl}#${path === undefined ? 'pullrequestreview-' : 'discussion_r'}${id}`;
+export function threadUrl(subjectUrl: string, { id, path, pull }: ThreadRef): string {
+  return `${pull?.htmlUrl ?? subjectUrl}#${path === undefined ? 'pullrequestreview-' : 'discussion_r'}${id}`;
 }

@@ -18,7 +18,7 @@ export function statusMarkers({ id, report }: { id: string; report?: RunReport }
 }
 
 /** The part of a run's result that is about the threads. It shows the words that are in none of them. */
-export function repliesText(report: RunReport, pullUrl: string, links: FileLinks): string | undefined {
+export function repliesText(report: RunReport, subjectUrl: string, links: FileLinks): string | undefined {
   const { replies, outcome, agentSummary } = report;
   if (!replies || outcome.kind === 'needs-input') return undefined;
   const { given, unanswered } = replies;
@@ -38,22 +38,22 @@ export function repliesText(report: RunReport, pullUrl: string, links: FileLinks
   const refusal = given.find((reply) => reply.refusal)?.refusal;
   const [it, stays] = unanswered.length === 1 ? ['it', 'stays'] : ['they', 'stay'];
   return paragraphs(
-    posted.length > 0 && `Replied to ${linksTo(posted, pullUrl)}.`,
+    posted.length > 0 && `Replied to ${linksTo(posted, subjectUrl)}.`,
     unanswered.length > 0 &&
-      `The agent did not answer ${linksTo(unanswered, pullUrl)}, so ${it} ${stays} open for the next run.`,
-    ...shown.map((reply) => paragraphs(leadOf(reply, pullUrl), quoted(reply.text, bytes, links))),
+      `The agent did not answer ${linksTo(unanswered, subjectUrl)}, so ${it} ${stays} open for the next run.`,
+    ...shown.map((reply) => paragraphs(leadOf(reply, subjectUrl), quoted(reply.text, bytes, links))),
     others.length > SHOWN && `The archive has ${others.length - SHOWN} more that were not posted.`,
     refusal && fenced(cut(refusal, 1500)),
   );
 }
 
-function leadOf(reply: Reply, pullUrl: string): string {
+function leadOf(reply: Reply, subjectUrl: string): string {
   if (reply.delivery === 'in-status') return '**On this thread**';
-  return `The reply to ${threadLink(reply.thread, pullUrl)} was ${deliveryText(reply)}:`;
+  return `The reply to ${threadLink(reply.thread, subjectUrl)} was ${deliveryText(reply)}:`;
 }
 
-function linksTo(threads: ThreadRef[], pullUrl: string): string {
-  const links = threads.slice(0, SHOWN).map((thread) => threadLink(thread, pullUrl));
+function linksTo(threads: ThreadRef[], subjectUrl: string): string {
+  const links = threads.slice(0, SHOWN).map((thread) => threadLink(thread, subjectUrl));
   const more = threads.length > SHOWN ? [`${threads.length - SHOWN} more`] : [];
   return new Intl.ListFormat('en-GB').format([...links, ...more]);
 }

@@ -34,9 +34,7 @@ export async function freezeOnGitHub(
   const { ref } = access;
   await requireSubject(access, on);
   const harnessSha = await control.tip();
-  const client = access.clientKnowing(
-    on.type === 'pr' ? await appUserIdAt(clone.gitDir, harnessSha) : undefined,
-  );
+  const client = access.clientKnowing(await appUserIdAt(clone.gitDir, harnessSha));
   const policy = await requirePolicy(client, settings, "on GitHub's default branch");
   const context = { github: { repository: () => client }, reader: new Reader(), redactor };
   const origin = {

@@ -9,7 +9,7 @@ export function replyAsUser(project: LocalProject, { runId, source }: Task): Des
   return async (due, ended) => {
     const { client, repository } = await accessOf(project);
     const links = linksOf(ended, { repository, headSha: source.head.sha });
-    const setting = { runId, pullUrl: source.url, links, isPersonal: true };
+    const setting = { runId, subjectUrl: source.url, links, isPersonal: true };
     return postReplies(due, { ...setting, client, redactor: project.redactor, number: Number(source.id) });
   };
 }

@@ -5,7 +5,6 @@ import { unresolvedFeedback } from './feedback.ts';
 import { readReviews } from './gather-conversation.ts';
 import { withoutHandled } from './handled.ts';
 import type { Reading } from './linked-issues.ts';
-import { asElsewhere } from './linked-remarks.ts';
 
 /** What has failed on the subject's branch. For an issue, also what reviewers say on its pull request. */
 export async function stateOfBranch(
@@ -27,5 +26,10 @@ export async function stateOfBranch(
     ownRuns: [],
   });
   const { unresolved } = await withoutHandled(feedback, commentFilter, () => client.pullCommits(pull.number));
-  return { failures, feedback: asElsewhere(unresolved, pull.number) };
+  const onPull = (each: Feedback): Feedback => ({
+    ...each,
+    pull,
+    place: `In #${pull.number}: ${each.place ?? 'A review'}`,
+  });
+  return { failures, feedback: unresolved.map(onPull) };
 }

@@ -1,7 +1,7 @@
 import { openingWords } from '../../domain/commands/parse.ts';
 import type { Material } from '../../domain/context/material.ts';
 import { isIn, type Reference } from '../../domain/context/references.ts';
-import { withoutMarkers } from '../../domain/feedback/marker.ts';
+import { isOfReplies } from '../../domain/feedback/marker.ts';
 import type { Remark } from '../../infra/github/github.ts';
 import { isMereCommand } from './comment-filter.ts';
 import { changeRequests, pointedFeedback, unresolvedFeedback } from './feedback.ts';
@@ -110,10 +110,10 @@ async function discussionOf(
   { commentFilter }: Reading,
 ): Promise<Material['discussion']> {
   const standing = changeRequests(reviews);
-  // A local command posts Lathe's replies in its user's name.
-  const isLathes = ({ authorKind, body }: Remark): boolean =>
-    authorKind === 'own' || withoutMarkers(body) !== body;
-  const asides = reviews.filter((review) => review.body && !isLathes(review) && !standing.includes(review));
+  const asides = reviews.filter(
+    (review) =>
+      review.body && review.authorKind !== 'own' && !isOfReplies(review.body) && !standing.includes(review),
+  );
   const dismissed = asides.filter(({ state }) => state === 'dismissed');
   const all = [...remarks, ...asides.filter((review) => !dismissed.includes(review))]
     .filter(({ authorKind }) => authorKind !== 'own')

@@ -87,7 +87,7 @@ export async function reviewsElsewhere(reading: Reading, references: Reference[]
 }
 
 /** Another pull request's feedback has no ids, since the agent cannot answer there. */
-export function asElsewhere(feedback: Feedback[], number: number): Feedback[] {
+function asElsewhere(feedback: Feedback[], number: number): Feedback[] {
   return feedback.map(({ hunk, said, place = 'A review' }) => ({
     hunk,
     said,

@@ -8,28 +8,33 @@ import type { Redactor } from '../../util/redact/redactor.ts';
 
 /** GitHub takes 80 new comments a minute, and beyond that refuses all of the installation's requests. */
 const PACE = { unpaused: 15, pauseMs: 1000 };
-const REFUSALS = [FORBIDDEN, NOT_FOUND, UNPROCESSABLE];
+
+type Fate = Pick<Reply, 'delivery' | 'refusal'>;
 
 interface Posting extends ReplySetting {
   client: RepositoryClient;
   redactor: Redactor;
+  /** The subject's. */
   number: number;
 }
 
 /** Posts a run's replies as one review, each once however often it is called. Gives what became of them. */
 export async function postReplies(due: Reply[], posting: Posting): Promise<Reply[]> {
-  const { client, redactor, number } = posting;
-  // Before anything is read: starting a draft ends that of any other attempt, which can then add nothing.
-  const draft = await client.startReview(number);
+  const { client, redactor } = posting;
+  const number = due[0]?.thread.pull?.number ?? posting.number;
+  let draft: DraftReview | undefined;
   try {
-    const { replies, written } = await writeReplies(draft, due, posting);
+    // Before anything is read: starting a draft ends that of any other attempt, which can then add nothing.
+    draft = await client.startReview(number);
+    const { replies, written } = await writeReplies(draft, due, { ...posting, number });
     if (written.length > 0) await draft.submit(await redactor.redact(repliesReviewBody(written, posting)));
     else await draft.discard();
     return replies;
   } catch (error) {
+    const refused = await asRefusal(error, redactor);
     // It would be in the way of its author's next review.
-    if (hasStatus(error, ...REFUSALS)) await draft.discard().catch(() => {});
-    throw error;
+    await draft?.discard().catch(() => {});
+    return due.map((reply) => ({ ...reply, ...refused }));
   }
 }
 
@@ -44,7 +49,7 @@ async function writeReplies(
   const reviews = due.some(({ thread }) => thread.path === undefined) ? await client.reviews(number) : [];
   const written: Reply[] = [];
 
-  async function write(reply: Reply): Promise<Pick<Reply, 'delivery' | 'refusal'>> {
+  async function write(reply: Reply): Promise<Fate> {
     const isToReview = reply.thread.path === undefined;
     const thread = threads.find(({ remarks }) => remarks[0]?.id === reply.thread.id);
     if (await isAmong(isToReview ? reviews : (thread?.remarks ?? []), reply, posting))
@@ -55,8 +60,7 @@ async function writeReplies(
       try {
         await draft.reply(thread, await redactor.redact(replyBody(reply, posting)));
       } catch (error) {
-        if (!hasStatus(error, ...REFUSALS)) throw error;
-        return { delivery: 'refused', refusal: await redactor.redact(error.message) };
+        return asRefusal(error, redactor);
       }
     }
     written.push(reply);
@@ -66,6 +70,12 @@ async function writeReplies(
   const replies: Reply[] = [];
   for (const reply of due) replies.push({ ...reply, ...(await write(reply)) });
   return { replies, written };
+}
+
+/** Throws what is worth another attempt. */
+async function asRefusal(error: unknown, redactor: Redactor): Promise<Fate> {
+  if (!hasStatus(error, FORBIDDEN, NOT_FOUND, UNPROCESSABLE)) throw error;
+  return { delivery: 'refused', refusal: await redactor.redact(error.message) };
 }
 
 /** Anyone can write the marker. A writer's is believed, since a local command posts as its user. */

@@ -19,6 +19,9 @@ export const RELEASED_DEFAULTS: Record<string, string[]> = {
   'task/workflow/bug.yaml': ['28df2e9f49afc27c44ed84fc6be6917791ecec22'],
   'task/workflow/ci-failure.yaml': ['4bbd02730a7d5f661e7a6359c121c218c5413a81'],
   'task/workflow/feature.yaml': ['c8e583d03ef99f59d57640b449e0806c64cf8aa1'],
-  'task/workflow/review-feedback.yaml': ['70e72cb65aff95f24e96e4d15fc1b7acde014fb7'],
+  'task/workflow/review-feedback.yaml': [
+    '70e72cb65aff95f24e96e4d15fc1b7acde014fb7',
+    'f0392324c11203d9898ca995c4b16ee7e4fe6761',
+  ],
   'task/workflow/small-fix.yaml': ['28f807c522a214d4f216d315321d07e765788ee0'],
 };

@@ -51,3 +51,9 @@ test("the user's own unsent review is left alone", async () => {
     { state: 'pending', body: 'Half a thought' },
   ]);
 });
+
+test("a reply in a writer's name is never that writer's command", async () => {
+  const { pr, one } = await reviewed(stage);
+  const body = `<!-- lathe:answer:${one} run=run_1 seen=0 -->\n**No change.**\n\n/lathe help`;
+  expect(await pr.replyTo(() => pr.pull.commentInline('writer', { replyTo: one, body }))).toBe('');
+});
