@@ -159,3 +159,17 @@ test('work that someone steered is not pushed once they have lost their access',
     expect.stringContaining('colleague may no longer approve'),
   ]);
 });
+
+test('a secret among the edits that a retry takes over is found again, and reaches no branch', async () => {
+  const pr = await stage.pullRequest({ repository: { policy: 'limits: { repair_rounds: 0 }' } });
+  const tail = 'Zx8Qw3Er5Ty7Ui9Op1As2Df4Gh6Jk8Lz0Xc1';
+  await pr.run(
+    `[ -e key ] || { printf 'ghp_%s\\n' $(echo ${[...tail].reverse().join('')} | rev) > key; exit 1; }`,
+  );
+
+  const second = await pr.carryOut('/lathe retry --yes');
+
+  expect([second.title, await pr.text('key')]).toEqual(['The patch is waiting for approval', undefined]);
+  expect(second.body).toContain('what looks like a secret');
+  expect(await pr.repository.git('log', '--patch', 'lathe', '--')).not.toContain(tail);
+});

@@ -8,7 +8,7 @@ import { doubtsAbout, sizeText } from './evaluation.ts';
 import { mcpFacts } from './mcp.ts';
 import { earlierWorkText } from './retry.ts';
 import { dollars, duration, moment, shortSha } from './text/format.ts';
-import { code, cut, fenced, paragraphs, plain } from './text/markdown.ts';
+import { code, cut, fenced, paragraphs } from './text/markdown.ts';
 import { PREVIEW_BYTES } from './text/preview.ts';
 
 export const GATED_AGAIN = 'The patch of the earlier run is put before the gate again.';
@@ -50,7 +50,7 @@ function retryFacts({ payload, messages = [] }: TaskIntent): string[] {
   const work = earlierWorkText(payload);
   const hasMessages = messages.length > 0 && !inherits?.isFinished;
   const said = [
-    work && plain(work),
+    work,
     hasMessages && 'It is given the messages below.',
     (hasMessages || inherits?.isFinished === false) &&
       'To start over, reject this and comment `/lathe retry --fresh`.',

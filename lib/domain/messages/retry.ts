@@ -19,5 +19,5 @@ export function earlierWorkText({ inherits, hasLostWork }: TaskPayload): string 
   if (hasLostWork) return 'The edits of the earlier run have expired, so the agent starts over.';
   if (!inherits || inherits.isFinished) return undefined;
   const edits = inherits.files ? `its edits to ${inherits.files} file(s)` : 'any edits that it had made';
-  return `The agent goes on from ${inherits.runId}, with ${edits} and its conversation.`;
+  return `The agent goes on from the earlier run, with ${edits} and its conversation.`;
 }

@@ -10,6 +10,8 @@ import { Interruption, type Task, type TaskPorts } from '../task.ts';
 import { verifyAndRepair } from '../verify/repair.ts';
 import { unheardIn } from './inbox.ts';
 
+const UNREAD: Outcome = { kind: 'error', reason: "The agent's files could not be read." };
+
 /**
  * Verifies the work, and gives the agent another turn whenever a message has come that it has not had.
  * The inbox closes only on the last one, so nothing is published against a message that was accepted.
@@ -47,8 +49,7 @@ async function takeTurn(task: Task, before: Work, ports: TaskPorts): Promise<Dra
     const draft = await runTurn(task, ports, { before, isForMessages: true, startedAt: before.startedAt });
     if (!('work' in draft)) return await stopped(draft);
     const { work } = draft;
-    if (draft.isUnread)
-      return await stopped({ kind: 'error', reason: "The agent's files could not be read." });
+    if (draft.isUnread) return await stopped(work.outcome?.kind === 'error' ? work.outcome : UNREAD);
     const { agentSummary, findings } = before;
     return isCutShort(work.outcome) ? { ...draft, work: { ...work, agentSummary, findings } } : draft;
   } catch (error) {

@@ -1,5 +1,4 @@
 import type { Message } from '../../../domain/steering/message.ts';
-import type { Work } from '../progress.ts';
 
 /** The messages for a run's agent, over all its segments. They are only ever added to, and are given oldest first. */
 export interface Inbox {
@@ -16,6 +15,6 @@ export interface Inbox {
  * Those that the agent had not been given when it left this work. That one was delivered is not enough:
  * a crash may have lost the turn that got it.
  */
-export function unheardIn(work: Work | undefined, messages: Message[]): Message[] {
+export function unheardIn(work: { heard?: string[] } | undefined, messages: Message[]): Message[] {
   return messages.filter(({ id }) => !work?.heard?.includes(id));
 }
