@@ -16,6 +16,9 @@ test("claude-tui on the user's own login asks before a command, and keeps its tr
   stage.model.script([{ shell: "node -e \"fs.writeFileSync('new', '')\"" }, { say: 'FINISHED' }]);
   const terminal = machine.terminal('offline lathe task --no-sandbox --runner claude-tui "Do it"', NO_KEYS);
 
+  // The folder that holds the instructions.
+  await terminal.answers('Yes, add it', '\x1b[B');
+  await terminal.answers('❯', '\r');
   await terminal.answers('proceed?', '\r');
   await terminal.answers('FINISHED', '/exit');
   await terminal.answers('Exit', '\r');

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { shellWord } from '../../../domain/messages/text/format.ts';
 import { RESULT_FILE } from '../command.ts';
+import { INSTRUCTIONS_FOLDER } from '../given-instructions.ts';
 import { resultSchema } from '../result.ts';
 import type { Launch, LaunchFacts, Runner } from '../runner.ts';
 import { CLAUDE, CLAUDE_ENV, instructionFiles, settingFlags, TOOLS } from './claude.ts';
@@ -29,6 +30,8 @@ const TUI_ENV = {
   CLAUDE_CODE_DISABLE_AGENT_VIEW: '1',
 };
 
+const TRUSTED = { hasTrustDialogAccepted: true };
+
 export const claudeTui: Runner = { ...CLAUDE, launch, readRecord: readTuiSession };
 
 function launch(facts: LaunchFacts): Launch {
@@ -52,7 +55,7 @@ function launch(facts: LaunchFacts): Launch {
   const firstStart = {
     hasCompletedOnboarding: true,
     customApiKeyResponses: { approved: ['KEY_END'], rejected: [] },
-    projects: { [workspace]: { hasTrustDialogAccepted: true } },
+    projects: { [workspace]: TRUSTED, [`${home}/${INSTRUCTIONS_FOLDER}`]: TRUSTED },
   };
   const files = {
     ...instructionFiles(facts),
