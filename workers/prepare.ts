@@ -1,6 +1,7 @@
 import { chooseWarm } from '../lib/features/fleet/placement.ts';
 import { wantOf } from '../lib/features/fleet/use-cases/sprite-of-run.ts';
 import { importGlobalSkills } from '../lib/features/skills/use-cases/global-skills.ts';
+import { listTree } from '../lib/infra/git/trees.ts';
 import type { Processor } from '../lib/infra/queue/worker.ts';
 import { taskOf } from '../lib/requests/runs/task-of.ts';
 import { prepareCheckout } from '../lib/task/pipeline/prepare/prepared-checkout.ts';
@@ -31,9 +32,12 @@ export function prepareProcessor(context: WorkerContext): Processor<'prepare'> {
         { ...task, source: { ...task.source, globalSkills } },
         mirror,
       );
+      const tags = await mirror.tags();
+      // The mirror remembers this, and the run looks for submodules in it.
+      await listTree(mirror, preparedCheckout.prepared.checkout.commit);
       // By now the run may have taken a Sprite, and a second would be no use.
       if ((await store.intents.get(intentId)).state === 'awaiting_approval')
-        await resources.sprites.prepare(want, preparedCheckout);
+        await resources.sprites.prepare(want, { ...preparedCheckout, tags });
     });
   }
 

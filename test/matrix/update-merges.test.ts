@@ -110,6 +110,15 @@ test.each([
   expect([outcome.kind, repairs.rounds]).toEqual(['pushed', 1]);
 });
 
+test('markers are found in a file that both sides renamed', async () => {
+  const { runOnNewMachine } = await update({
+    ...{ files: LIST.files, ours: `${LIST.ours}; mv list left`, theirs: `${LIST.theirs}; mv list right` },
+    agent: inTurns('git rm -q list left; git add right', 'echo both > right'),
+  });
+  const { outcome, repairs } = await runOnNewMachine();
+  expect([outcome.kind, repairs.rounds]).toEqual(['pushed', 1]);
+});
+
 test('a page about markers may keep them', async () => {
   const files = String.raw`{ seq 30; printf '<<<<<<< HEAD\n=======\n>>>>>>> main\n'; } > list`;
   const { outcome, repairs } = await (await update({ ...LIST, files, agent: RESOLVE })).runOnNewMachine();
@@ -135,4 +144,40 @@ test('an answer goes on in the same merge', async () => {
   expect((await runOnNewMachine()).outcome.kind).toBe('needs-input');
   await nextSegment({ kind: 'work-on', answer: 'Keep both' });
   expect(await sh('git rev-parse work^@')).toBe(parents);
+});
+
+test('the agent starts in the conflicted merge, and resolves each kind of conflict with git', async () => {
+  const gitlink = (digit) =>
+    `mkdir -p sub; git update-index --add --cacheinfo 160000,${digit.repeat(40)},sub`;
+  const { sh, runOnNewMachine, nextSegment } = await update({
+    files: String.raw`printf '\0a' > image; echo a > lock; echo a > gone; seq 20 > old; ${gitlink('1')}`,
+    ours: String.raw`printf '\0b' > image; echo b | tee lock > gone; mv old left; ${gitlink('2')}`,
+    theirs: String.raw`printf '\0c' > image; echo c > lock; rm gone; mv old right; ${gitlink('3')}`,
+    agent: `git status --short > /tmp/status; git checkout --theirs image; git checkout --ours lock; git rm -q gone old left
+      git reset -q MERGE_HEAD -- sub; git add image lock right; git commit -q --no-edit; cat /tmp/status`,
+  });
+  const parents = await sh('git rev-parse work main');
+  const { outcome, agentSummary } = await runOnNewMachine();
+  expect(agentSummary).toContain('UD gone\nUU image\nAU left\nUU lock\nDD old\nUA right\nUU sub');
+  expect(outcome.hold.reasons.map(({ rule }) => rule)).toEqual(['submodule']);
+  await nextSegment({ kind: 'publish', approval: { digest: outcome.digest, by: 'maintainer' } });
+  expect(await sh('git rev-parse work^@; git diff --name-only main work')).toBe(`${parents}\nlock`);
+});
+
+test('nothing is pushed if the agent abandons the merge', async () => {
+  const { runOnNewMachine } = await update({ ...LIST, agent: 'git merge --abort; touch other' });
+  expect((await runOnNewMachine()).outcome).toEqual({
+    kind: 'agent-failed',
+    reason: 'The agent abandoned the merge.',
+  });
+});
+
+test("an agent gets the branch's dependencies if a conflict breaks the setup", async () => {
+  const setup = ["! grep '<<<' list && touch installed"];
+  const { runOnNewMachine } = await update({
+    ...LIST,
+    policy: { setup: ['cat list', ...setup] },
+    agent: `test -e installed; ${RESOLVE}`,
+  });
+  expect((await runOnNewMachine()).outcome.kind).toBe('pushed');
 });

@@ -65,8 +65,11 @@ describe.each(SANDBOX_NAMES)('a sandbox under %s', (kind) => {
   test('is seeded with untracked files and open conflicts', async () => {
     const { sandbox, seed, mirror, tree, sh } = await withSeed(kind);
     const withUntracked = await editTree(mirror, tree, [file('new', '')]);
-    await sandbox.create({ ...seed, withUntracked, unmerged: (await listTree(mirror, tree)).slice(0, 1) });
-    expect((await sh('git status --short')).text).toBe('AU a\n?? new');
+    const stages = (await listTree(mirror, tree)).slice(0, 1).map((entry) => ({ ...entry, stage: 2 }));
+    const merging = { sha: seed.base.sha, stages };
+    const history = { head: seed.commit, index: tree, merging, skipped: [], outside: [], added: [] };
+    await sandbox.create({ ...seed, withUntracked, history });
+    expect((await sh('git status --short; cat .git/MERGE_HEAD')).text).toBe(`AU a\n?? new\n${merging.sha}`);
   });
 
   test('gives its work to the mirror, whatever a command did to its git', async () => {

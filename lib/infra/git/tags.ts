@@ -1,7 +1,7 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ignoreMissing } from '../../util/files.ts';
-import { type GitDir, git, gitOrNo } from './git.ts';
+import { type GitDir, git, gitBytes } from './git.ts';
 import type { Transport } from './remote.ts';
 
 /** A repository's tags, as lines of a `packed-refs` file. */
@@ -18,6 +18,5 @@ export async function followTags(dir: GitDir, { fetchTags }: Transport): Promise
   await fetchTags(dir);
   // Otherwise every later fetch would open a file for each.
   if ((await loose()).length > 0) await git(dir, ['pack-refs']);
-  const listing = await gitOrNo(dir, ['show-ref', '--tags', '--dereference']);
-  return listing ? `${listing.replace(/^(\w+) .*\^\{\}$/gm, '^$1')}\n` : '';
+  return (await gitBytes(dir, ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags'])).toString();
 }

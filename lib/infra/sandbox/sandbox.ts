@@ -1,7 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { SandboxName } from '../../util/settings/sandbox-names.ts';
 import type { GitPath } from '../git/paths.ts';
-import type { TreeEntry } from '../git/trees.ts';
 import type { GitDirSpec } from './git-dir.ts';
 
 interface SandboxTraits {
@@ -56,8 +55,6 @@ export type Files = Record<string, string | Buffer>;
 export interface Seed extends GitDirSpec {
   /** The commit's tree with more files, which are left untracked. */
   withUntracked?: string;
-  /** Files of the commit that the index is to show as in conflict. */
-  unmerged?: TreeEntry[];
 }
 
 /** What a command finds around it. */

@@ -15,12 +15,12 @@ const MAX_BLOCKED_HOSTS = 30;
 
 export function openProjects(
   { source, policy }: Task,
-  { mirror, content, signal, redactor }: CallerPorts,
+  { mirror, content, preparedCheckout, signal, redactor }: CallerPorts,
 ): Projects {
   const { subject, isFork, isSealed, base, trunk } = source;
   const opened = new Map<string, Project>();
   let blocked: BlockedHost[] = [];
-  let fetchedTags: Tags | undefined;
+  let fetchedTags = preparedCheckout?.prepared.checkout.mirror === mirror ? preparedCheckout.tags : undefined;
 
   function onBlocked({ host, because }: BlockedHost): void {
     blocked = firstFew([...blocked, { host: redactor.redactQuickly(host), because }]);

@@ -49,6 +49,6 @@ export class Workspace {
 }
 
 function isSame(one: Checkout, other: Checkout): boolean {
-  const parts = ['branch', 'commit', 'base', 'trunk', 'withUntracked', 'history', 'unmerged'] as const;
+  const parts = ['branch', 'commit', 'base', 'trunk', 'withUntracked', 'history'] as const;
   return one.mirror === other.mirror && parts.every((part) => isDeepStrictEqual(one[part], other[part]));
 }

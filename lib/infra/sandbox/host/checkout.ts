@@ -19,7 +19,7 @@ export async function checkOut(folder: string, seed: Seed, objects: string): Pro
   if (withUntracked || history)
     await git(gitDir, ['read-tree', '--reset', history?.index ?? commit], { env });
   await updateIndex(['--skip-worktree', '--stdin'], history?.skipped);
-  const stages = history?.merging?.stages ?? seed.unmerged?.map((entry) => ({ ...entry, stage: 2 })) ?? [];
+  const stages = history?.merging?.stages ?? [];
   await updateIndex(
     ['--index-info'],
     [

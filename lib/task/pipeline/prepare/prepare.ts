@@ -8,15 +8,17 @@ import { writeCommit } from '../../../infra/git/objects.ts';
 import { collidesWith, pathText } from '../../../infra/git/paths.ts';
 import { editTree, listTree, MODE } from '../../../infra/git/trees.ts';
 import { intoWorkspace } from '../../instructions/edits.ts';
-import { baseBranchFor } from '../../workspace/base-branch.ts';
 import { isFiltered } from '../../workspace/filtered-tree.ts';
+import { historyOf, withoutFiltered } from '../../workspace/history.ts';
+import { MODES } from '../modes.ts';
 import type { Source } from '../task.ts';
 import type { Prepared } from './prepared.ts';
 import { openViews, type ViewedTask } from './views.ts';
 
-export async function fetchSource({ head, base, control }: Source, mirror: Mirror): Promise<void> {
+export async function fetchSource({ head, base, trunk, control }: Source, mirror: Mirror): Promise<void> {
   await mirror.obtain(head.sha, head.ref);
   await mirror.obtain(base.sha, `refs/heads/${base.branch}`);
+  await mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
   if (control.sha) await mirror.obtain(control.sha, `refs/heads/${control.branch}`);
 }
 
@@ -30,9 +32,10 @@ export async function prepare(
   { change, ignored }: { change?: Change; ignored?: string } = {},
 ): Promise<Prepared> {
   const { source } = task;
-  const { head, base } = source;
+  const { head, base, trunk } = source;
   await fetchSource(source, mirror);
-  const { tree: whole, conflicts, merged } = await startingPoint(mirror, head.sha, change?.merge);
+  const start = await startingPoint(mirror, head.sha, change?.merge);
+  const { tree: whole, merged } = start;
   const { hides, kept, ...views } = await openViews(task, mirror, whole);
   const { startTree, boundary, placeOf } = views;
   const submodules = kept.filter(({ mode }) => mode === MODE.submodule).map(({ path }) => pathText(path));
@@ -47,20 +50,22 @@ export async function prepare(
     ));
   const tree = resumed?.tree ?? startTree;
   const commit = await writeCommit(mirror, { tree, parent: head.sha, merges: merged, message });
-  const open = conflicts
-    .filter((path) => !change?.merge?.conflicts.includes(path) && !boundary.filter(pathText(path)))
-    .map(placeOf);
+  const settled = new Set(change?.merge?.conflicts);
+  const unmerged = start.stages
+    .filter((entry) => !settled.has(entry.path) && !isFiltered(boundary.filter, entry.path, entry))
+    .map((entry) => ({ ...entry, path: placeOf(entry.path) ?? entry.path }));
   return {
     ...views,
     checkout: {
       ...{ mirror, branch: `lathe-task/${source.subject}`, commit, submodules },
-      base: await baseBranchFor(mirror, commit, base, hides),
-      unmerged:
-        open.length > 0 ? (await listTree(mirror, tree)).filter(({ path }) => open.includes(path)) : [],
+      base: await withoutFiltered(mirror, commit, base, hides),
+      trunk:
+        MODES[task.mode].tree === 'code' ? await withoutFiltered(mirror, commit, trunk, hides) : undefined,
+      history: await historyOf(mirror, { head: head.sha, merged, unmerged, whole, startTree, tree }),
       withUntracked: ignored && (await withFilesOf(mirror, tree, ignored, boundary.filter)),
     },
     merged,
-    holdsEarlierWork: resumed !== undefined,
+    holdsEarlierWork: change?.before !== change?.after,
     conflictingEdits: resumed?.conflicting,
   };
 }

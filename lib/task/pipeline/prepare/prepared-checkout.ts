@@ -34,7 +34,6 @@ async function commitSetupsFor(
   { source: { trunk, head }, policy }: Task,
   mirror: Mirror,
 ): Promise<CommitSetup[]> {
-  await mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
   return Promise.all(
     [...new Set([trunk.sha, head.sha])].map((commit) => readCommitSetup({ mirror, policy }, commit)),
   );

@@ -1,5 +1,6 @@
 import type { InstructionFault } from '../../../domain/outcome/instruction-fault.ts';
 import type { GitPath } from '../../../infra/git/paths.ts';
+import type { Tags } from '../../../infra/git/tags.ts';
 import type { CommitSetup } from '../../dependencies/commit-setup.ts';
 import type { Checks } from '../../harness/checks.ts';
 import type { Workflow } from '../../harness/formats.ts';
@@ -57,4 +58,6 @@ export interface PreparedCheckout {
   method?: Method;
   /** Of the commits whose setup may serve. */
   commitSetups: CommitSetup[];
+  /** If they were fetched ahead too. */
+  tags?: Tags;
 }

@@ -11,7 +11,7 @@ import type { PreparedCheckout } from './prepared.ts';
 export async function setUp(
   task: Task,
   ports: TaskPorts,
-  { method, commitSetups }: Required<PreparedCheckout>,
+  { method, commitSetups }: Required<Pick<PreparedCheckout, 'method' | 'commitSetups'>>,
   change?: Change,
 ): Promise<Dependencies> {
   const { mirror, dependencyManager, workspace, redactor } = ports;

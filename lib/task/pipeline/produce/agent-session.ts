@@ -91,7 +91,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     wasPaused: paused !== undefined,
   });
   await workspace.start(
-    prepared.checkout,
+    { ...prepared.checkout, tags: await projects.tags() },
     { ...files, ...Object.fromEntries(imageFiles), ...(await ports.contextFiles?.()) },
     dependencies?.artifacts,
   );

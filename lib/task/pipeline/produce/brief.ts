@@ -170,16 +170,19 @@ function checkoutNotes({ mode, source: { head, base } }: Task, prepared: Prepare
       ? []
       : [
           `\`git diff ${base.sha}...${head.sha}\` shows the branch's own change.`,
-          mergeNote(base.sha, prepared?.merged),
+          mergeNote(base.sha, prepared),
         ]),
+    'It is a clone with the tags, and with the base under its own name. Only Lathe fetches and pushes.',
     ...TREE_NOTES[MODES[mode].tree],
   ];
   return notes.map((note) => `- ${note}`).join('\n');
 }
 
-function mergeNote(base: string, merged: string | undefined): string {
-  return merged
-    ? `Your merge of the base (${merged}) is committed in it. Resolve any conflict markers that are left, and \`git add\` or \`git rm\` each file that \`git status\` shows as unmerged.`
+function mergeNote(base: string, prepared: Prepared | undefined): string {
+  if (prepared?.checkout.history?.merging)
+    return `A merge of the base (${prepared.merged}) is in progress in it. Resolve each file that \`git status\` shows as unmerged, and \`git add\` or \`git rm\` it. Lathe makes the commit.`;
+  return prepared?.merged
+    ? `The merge of the base (${prepared.merged}) is committed in it. Resolve any conflict markers that are left.`
     : `If the request calls for the base's newer changes, \`git merge ${base}\` and resolve the conflicts. ` +
-        'Lathe then makes a merge commit. It never force-pushes, so do not rebase or squash. There is no remote to fetch.';
+        'Lathe then makes a merge commit. It never force-pushes, so do not rebase or squash.';
 }
