@@ -35,7 +35,7 @@ test("git's everyday commands do no harm, and each kind of edit is committed as 
   keepInLfs(pr.repository, 'from the base');
   await pr.repository.push({ branch: 'main', by: 'writer', files: { 'c.bin': pointerTo('from the base') } });
 
-  const request = await pr.run(`set -e; touch *.bin; test -z "$(git status --short)"
+  const request = await pr.run(`touch *.bin; test -z "$(git status --short)"
     printf oops > a.bin; git checkout -- a.bin; printf edited > b.bin; git stash -q; cat b.bin > "$HOME/seen"
     git merge -q main; git stash pop -q; git add -A; git commit -qm Mine
     cat a.bin b.bin c.bin crlf.bin many/100.bin >> "$HOME/seen"; mv "$HOME/seen" seen
@@ -138,12 +138,12 @@ test("it counts against the patch's limit", async () => {
     expect.stringContaining('LATHE_MAX_PATCH_MB'),
     1,
   ]);
-  expect(request.body).toContain('patch.diff');
+  expect(await (await request.archive()).read('patches/export.diff')).toContain('literal 1500000');
 });
 
 test('if the upload is refused nothing is pushed, and the patch that is handed over has the content', async () => {
   const pr = await pullRequestWith({ 'a.bin': 'a' });
-  const meanwhile = () =>
+  const meanwhile = async () =>
     stage.github.failNext({ ...BATCH, status: 403, message: 'This repository is over its data quota.' });
   const request = await pr.run('printf edited > a.bin', { meanwhile });
   expect([request.body, await pr.text('a.bin')]).toEqual([
@@ -157,15 +157,17 @@ test('if the upload is refused nothing is pushed, and the patch that is handed o
 });
 
 test('a conflict between two pointers is never committed as content', async () => {
-  const pr = await pullRequestWith({ 'a.bin': 'a' }, {}, { files: { 'a.bin': pointerTo('ours') } });
+  const pr = await pullRequestWith({ 'a.bin': 'a' }, verifying('test -e a.bin'), {
+    files: { 'a.bin': pointerTo('ours') },
+  });
   keepInLfs(pr.repository, 'ours', 'theirs');
   await pr.repository.push({ branch: 'main', by: 'writer', files: { 'a.bin': pointerTo('theirs') } });
-  const careless = await pr.run('git merge main; git add -A');
+  const careless = await pr.run('git merge main || :; git add -A');
   expect([(await careless.archive()).summary.outcome.obstacle, await pr.text('a.bin')]).toEqual([
     'unresolved',
     pointerTo('ours'),
   ]);
 
-  await pr.run('git merge main; git checkout --theirs a.bin; git add a.bin; cp a.bin seen');
+  await pr.run('git merge main || :; git checkout --theirs a.bin; git add a.bin; cp a.bin seen');
   expect([await pr.text('a.bin'), await pr.text('seen')]).toEqual([pointerTo('theirs'), 'theirs']);
 });

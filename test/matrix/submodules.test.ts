@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { lfsRepository, submodules, verifying } from '../scenarios/support/content.ts';
+import { execIn } from '../scenarios/support/fleet.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';
 
 const stage = sharedStage({ LATHE_MAX_SUBMODULES_MB: '1' });
@@ -183,8 +184,20 @@ test('a submodule that the agent turns into ordinary files is held with them', a
 });
 
 test('the files of a submodule that a merge removes are not committed', async () => {
-  const pr = await stage.pullRequest({ repository: { files: await submodules({ lib: await library() }) } });
+  const pr = await stage.pullRequest({
+    repository: { files: await submodules({ lib: await library({ private: false }) }) },
+  });
   await pr.repository.push({ branch: 'main', by: 'writer', files: { lib: null, '.gitmodules': null } });
   await pr.run('git merge main; cp lib/lib.txt seen');
   expect(await pr.repository.git('ls-tree', '-r', '--name-only', 'feature')).toBe('feature.txt\nseen');
+});
+
+test("a Sprite's commands have submodules and Git LFS content", async () => {
+  const repository = await lfsRepository(
+    stage,
+    { 'a.bin': 'a' },
+    { files: await submodules({ lib: await library() }) },
+  );
+  await stage.api.post('/api/sprites', { name: 'with-content', tags: { repo: repository.fullName } });
+  expect(await execIn(stage.api, 'with-content', 'git status --short; cat lib/lib.txt a.bin')).toBe('one\na');
 });

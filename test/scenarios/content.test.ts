@@ -16,7 +16,7 @@ test('submodules and Git LFS content are there for the agent and in verification
   const repository = await lfsRepository(stage, { 'kept.bin': 'old', 'edited.bin': 'older' }, { files });
   const pr = await stage.pullRequest({ repository });
 
-  const request = await pr.run(`set -e; test ! -e vendor/lib/CLAUDE.md
+  const request = await pr.run(`test ! -e vendor/lib/CLAUDE.md
     { git status --short; git submodule status --recursive | cut -c1,42- | cut -d'(' -f1; } > "$HOME/seen"
     cat vendor/lib/lib.txt kept.bin >> "$HOME/seen"; mv "$HOME/seen" seen
     printf new > edited.bin; echo mine >> vendor/lib/lib.txt`);

@@ -8,7 +8,7 @@ export interface ContentSource {
   /** The repository's own, which a submodule's relative URL starts from. */
   url: string;
   lfs: LfsStorage;
-  /** The same for any two spellings of one repository's URL. */
+  /** The spelling by which a repository's URL is compared and fetched. */
   canonical(url: string): string;
   /** The places to try in turn, while each denies access. It throws `Unavailable` to say why there is no more. */
   originsOf(link: SubmoduleLink): AsyncIterable<Origin>;

@@ -32,14 +32,14 @@ export function contentOfClone(project: LocalProject): ContentSource {
       url: undefined,
       store: storeIn(clone.gitDir.path),
     },
-    // Any other keeps its spelling, so that the user's SSH keys and `insteadOf` apply.
-    canonical: (each) => each.replace(/(\.git)?\/?$/, '$1'),
+    // A URL keeps its spelling, so that the user's SSH keys and `insteadOf` apply.
+    canonical: (each) => each,
     async *originsOf(link) {
       yield* copiesInClone(project, link);
-      if (await link.isTrusted()) yield reachedByUser(project, link.url);
-      else if (repositoryAt(link.url, webUrl)) yield originAt({ url: canonicalUrl(link.url, webUrl) });
-      else throw new Unavailable('other-host');
-      if (!(await link.isTrusted())) throw new Unavailable('untrusted');
+      if (await link.isTrusted()) return yield reachedByUser(project, link.url);
+      if (!repositoryAt(link.url, webUrl)) throw new Unavailable('other-host');
+      yield originAt({ url: canonicalUrl(link.url, webUrl) });
+      throw new Unavailable('untrusted');
     },
   };
 }

@@ -94,7 +94,10 @@ function addSubmodule({ files, packs }: Overlay, submodule: Provided, config: st
     HEAD: `${commit}\n`,
     config: configSection('core', undefined, core) + configSection('user', undefined, AGENT) + config,
     shallow: versions.map((version) => `${version.commit}\n`).join(''),
-    'refs/heads/.keep': '',
+    // `git submodule update` would fetch a commit that no ref leads to.
+    ...Object.fromEntries(
+      versions.map((version, i) => [`refs/recorded/${i === 0 ? 'head' : 'base'}`, `${version.commit}\n`]),
+    ),
     'info/sparse-checkout': ['/*', ...hidden.map((path) => `!${exactPattern(path)}`), ''].join('\n'),
   };
   for (const [name, content] of Object.entries(own)) files.set(`${gitDir}/${name}`, content);

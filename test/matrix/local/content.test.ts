@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
+import { FIXTURES } from '../../../lib/features/eval/fixtures/fixture.ts';
+import { commit } from '../../local/support/evals.ts';
 import { branchIn, Machine, simulators } from '../../local/support/machine.ts';
 import { IN_LFS, lfsRepository, oidOf, pointerTo, submodules } from '../../scenarios/support/content.ts';
+import { fixture } from '../../scenarios/support/fixtures.ts';
 
 const stage = simulators();
 
@@ -18,7 +21,7 @@ test.each(['', '--no-sandbox'])(
     git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm lib; rm -rf ../lib`);
 
     const { stdout } = await machine.task(
-      'git status --short > ../s; cat ../s lib/lib.txt here.bin > new.bin',
+      'git status --short > ~/s; cat ~/s lib/lib.txt here.bin > new.bin',
       flag,
     );
 
@@ -55,4 +58,17 @@ test('a pull request gets its content from GitHub, and new content is uploaded',
 
   expect(await pr.text('new.bin')).toBe(pointerTo('library\na'));
   expect(String(repository.lfsObjects.get(oidOf('library\na')))).toBe('library\na');
+});
+
+test("an eval's trials and hidden tests have Git LFS content", async () => {
+  const machine = await Machine.withRepository(stage);
+  await machine.write({ [fileOf('answer is 42\n')]: 'answer is 42\n' });
+  await commit(machine, {
+    ...fixture('large', { script: 'cp answer.bin out.bin', checks: ['cmp out.bin wanted.txt'] }),
+    [`${FIXTURES}/large/seed/.gitattributes`]: IN_LFS,
+    [`${FIXTURES}/large/seed/answer.bin`]: pointerTo('answer is 42\n'),
+  });
+  expect(await machine.sh('lathe eval run large --candidate-ref lathe --mode process --trials 1')).toMatch(
+    /large .*1\/1/,
+  );
 });
