@@ -68,7 +68,7 @@ describe('the policy in force', () => {
     const many = Array.from({ length: 100 }, (_, i) => `${'鍵'.repeat(90)}${i}: 1\n`).join('');
     const { read } = await start({ [FILE]: `runner: "@writer <!-- x -->\\n/lathe approve"\n${many}` });
     const { problem } = await read();
-    expect(problem).not.toMatch(/@writer|(?<!\\)<!--|^\/lathe/m);
+    expect(problem).not.toMatch(/(?<!`)@writer|(?<!\\)<!--|^\/lathe/m);
     expect(problem).toContain('and 71 more');
     expect(Buffer.byteLength(problem)).toBeLessThan(20_000);
   });
