@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { isConflictedPointer, isPointer, parsePointer } from '../../lib/infra/content/pointer.ts';
 import { canonicalUrl, repositoryAt, resolveUrl } from '../../lib/infra/content/urls.ts';
+import { contentOnGitHub } from '../../lib/infra/github/content.ts';
 import { hasSafePaths, isSafe } from '../../lib/task/content/safety.ts';
 import { oidOf, pointerTo } from '../scenarios/support/content.ts';
 
@@ -44,6 +45,25 @@ describe("a submodule's URL", () => {
     );
     expect(resolveUrl('../lib', '/srv/app/')).toBe('/srv/lib');
   });
+});
+
+test.each([
+  ['private', 'private', true],
+  ['private', 'internal', true],
+  ['internal', 'private', false],
+  ['public', 'internal', false],
+])('a repository that is %s may have a submodule that is %s: %s', async (own, other, isGiven) => {
+  const client = (visibility) => ({
+    describe: async () => ({ isPrivate: visibility !== 'public', isInternal: visibility === 'internal' }),
+  });
+  const source = contentOnGitHub(client(own), `${WEB}/acme/app.git`, async () => client(other));
+  const origins = source.originsOf({ url: `${WEB}/acme/lib.git`, isTrusted: async () => true });
+  await origins.next();
+  const withToken = await origins.next().then(
+    ({ value }) => value.key,
+    ({ lack }) => lack.because,
+  );
+  expect(withToken).toBe(isGiven ? `private ${WEB}/acme/lib.git` : 'more-private');
 });
 
 describe("a submodule's name and paths", () => {

@@ -171,3 +171,17 @@ test('a conflict between two pointers is never committed as content', async () =
   await pr.run('git merge main || :; git checkout --theirs a.bin; git add a.bin; cp a.bin seen');
   expect([await pr.text('a.bin'), await pr.text('seen')]).toEqual([pointerTo('theirs'), 'theirs']);
 });
+
+test('after a 502 on the upload, the saved work is published with no second agent', async () => {
+  const pr = await pullRequestWith({ 'a.bin': 'a' });
+  stage.github.failNext({ method: 'PUT', path: /lfs-storage/, status: 502 });
+  const request = await pr.run('printf edited > a.bin');
+  await stage.fireDueTimers({ minutes: 10 });
+  await request.reaches('Pushed');
+  await stage.idle();
+  expect([await pr.text('a.bin'), storedIn(pr, 'edited'), stage.model.requests.length]).toEqual([
+    pointerTo('edited'),
+    'edited',
+    1,
+  ]);
+});
