@@ -51,6 +51,7 @@ export async function portsFor(
     onFullDisk: () => context.log.warn("The disk is full, so the agent's work waits to be saved"),
     images: () => store.attachments.images(intent.id),
     contextFiles: () => store.attachments.contextFiles(intent.id),
+    ownersTemplates: () => client.pullTemplates(),
     hidesSkillIndex: settings.learning.isIndexSuspended,
     meter: meterFor(context, intent, run),
     destination: {

@@ -57,6 +57,8 @@ export interface Material {
   plan?: string;
   /** A direct task has none. */
   subject?: { kind: IssueText['kind']; title: string; description: string };
+  /** The pull request that is open from an issue's branch. */
+  pull?: { number: number; title: string; description: string };
   /** The inline thread in which the command was written. */
   here?: Feedback;
   /** The threads, reviews and comments that the request links to. */

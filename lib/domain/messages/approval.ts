@@ -122,7 +122,9 @@ function resultOf(payload: TaskPayload): string {
   return [
     `one commit on ${code(target.headBranch)}`,
     undoes && ` that reverts \`${shortSha(undoes)}\``,
-    target.kind === 'issue' ? ', in a draft pull request.' : '.',
+    target.kind === 'issue'
+      ? `, in a ${payload.policy.pull_requests.draft ? 'draft ' : ''}pull request.`
+      : '.',
     target.kind === 'issue' &&
       !isNewBranch &&
       !undoes &&

@@ -8,6 +8,7 @@ import {
   herePart,
   issuePart,
   linkedPart,
+  pullPart,
   subjectPart,
   threadHeading,
   unresolvedPart,
@@ -122,6 +123,7 @@ function sectionsOf(material: Material): Section[] {
     section('Unresolved review feedback', asksForReviews(material), ofAll(unresolved, unresolvedPart)),
     section('Failed checks', COMMAND_SPECS[command].reads === 'failed-checks', failureParts(failures)),
     section(`The ${subject?.kind}`, true, subject ? [subjectPart(subject)] : []),
+    section('Its pull request', false, material.pull ? [pullPart(material.pull)] : []),
     section('Issues that it closes', false, issues(false)),
     // On an issue, the discussion often corrects the description.
     section('Discussion', subject?.kind === 'issue', ofAll(discussion, discussionPart)),

@@ -6,6 +6,7 @@ import type { Declined } from '../../domain/intent/declined.ts';
 import type { Input, TaskPayload } from '../../domain/intent/payload.ts';
 import { asksForReviews, composeInput, directInput, directMaterial } from '../../domain/messages/input.ts';
 import { planText } from '../../domain/messages/plan/plan.ts';
+import { withoutMarkers } from '../../domain/messages/pull/page.ts';
 import { paragraphs } from '../../domain/messages/text/markdown.ts';
 import type { Issue, Remark, RepositoryRef } from '../../infra/github/github.ts';
 import type { InputFiles } from '../../infra/store/attachments.ts';
@@ -76,10 +77,10 @@ export async function gatherInput(
   const references = referencesIn(requestText, reading.home);
   const asking = { own, inlineThread, references, ownRuns: isPullRequest ? await openReviewRuns() : [] };
   const { lacksThread, hasHandled, ...said } = await sortConversation(reading, conversation, asking);
-  const { failures, feedback } = await stateOfBranch(reading, ask);
+  const { feedback, ...branch } = await stateOfBranch(reading, ask);
   const subject = { kind: isPullRequest ? 'pull request' : 'issue', title, description } as const;
   const known = {
-    ...{ command, instructions, preface, plan: ask.plan && planText(ask.plan), subject, failures },
+    ...{ command, instructions, preface, plan: ask.plan && planText(ask.plan), subject, ...branch },
     ...{ ...said, unresolved: [...said.unresolved, ...feedback] },
   };
   const lacks = whatIsLacking(known, { lacksThread, hasHandled });
@@ -107,7 +108,7 @@ async function readWords(
   if (instructions === undefined) return { declined: 'unreadable', text: 'instructions' };
   const preface = ask.preface && (await commentFilter.read(ask.preface, ask.actor));
   if (ask.preface && preface === undefined) return { declined: 'unreadable', text: 'comment' };
-  const description = await commentFilter.read(issue.body, issue.author);
+  const description = await commentFilter.read(withoutMarkers(issue.body), issue.author);
   if (description === undefined) return { declined: 'unreadable', text: 'description' };
   const digest = subjectDigest(issue.title, issue.body);
   return {

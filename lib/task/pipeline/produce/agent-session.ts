@@ -17,6 +17,7 @@ import { type TaskFiles, taskFiles } from '../record/task-files.ts';
 import { openDelivery } from '../steer/delivery.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import type { RepairItems } from '../verify/repair-notes.ts';
+import { wordingNotes } from './wording-notes.ts';
 
 export interface Session {
   run: AgentRun;
@@ -82,6 +83,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     method,
     dependencies,
     images,
+    wording: await wordingNotes(task, ports, { prepared, soFar }),
     listsSkills: isOrdinaryWork(task.mode) && !ports.hidesSkillIndex,
     answers,
     messages: { ...delivery.inPrompt, isTheirTurn: turn.isForMessages ?? false },

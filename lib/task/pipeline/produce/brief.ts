@@ -49,6 +49,8 @@ export interface BriefFacts {
   dependencies?: Dependencies;
   /** Set in a round of repair. */
   failed?: RepairItems;
+  /** How to word the commit and the pull request. */
+  wording?: string;
   images: string[];
   listsSkills: boolean;
   answers?: Work['answers'];
@@ -89,6 +91,7 @@ export function brief(task: Task, facts: BriefFacts | undefined): string {
     facts?.listsSkills && skillIndex(facts.prepared.skills),
     facts?.method && workflowNotes(task, facts.method),
     facts?.method && verificationNotes(facts.method),
+    facts?.wording,
     facts?.dependencies && dependencyNotes(facts.dependencies),
     images && `## Images in that text\n\nLook at each of them.\n\n${images}`,
     facts?.changedSince !== undefined &&
