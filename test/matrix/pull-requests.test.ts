@@ -46,6 +46,15 @@ test('a follow-up on the pull request rewrites it, a merge leaves it, and an und
   expect(pr.pull.body).toContain('for a commit that has been reverted since');
 });
 
+test('a request for new words alone changes them, and leaves the last check', async () => {
+  const issue = await stage.issue();
+  await issue.carryOut(work('one', worded('one')));
+  const { pull } = issue.pullRequest;
+  const request = await issue.carryOut(shell(result(worded('more')), '--yes'));
+  expect([request.title, pull.title]).toEqual(['Nothing changed', 'feat: offer more']);
+  expect(pull.body).toMatch(new RegExp(`Has more.*${(await pull.headSha()).slice(0, 7)}`, 's'));
+});
+
 test("malformed words cost no work, and Lathe's own follow the convention", async () => {
   const title = '[BUG] totals are wrong on the invoice page???';
   const words = { commit_message: 7, title: ['a'], description: {}, summary: 'Rounded.' };

@@ -19,7 +19,7 @@ import { safetyProblems } from '../../lib/features/skills/checks/safety.ts';
 import { aboutSkill } from '../../lib/task/harness/skills.ts';
 
 const COMMIT = { style: PLAIN_STYLE, instructions: '', paths: ['a.txt'] };
-const NEWS = { title: 'A', description: 'B', commit: 'c', verdict: 'verified', effect: 'changes' };
+const NEWS = { title: 'A', description: 'B', effect: 'changes' };
 const PAGE = openingPage({ ...NEWS, runId: 'run_x', lead: '', closing: '' });
 
 /** The readers of outside text that run on the event loop, each with what holds for all its results. */

@@ -5,7 +5,7 @@ import { openerOf, openingPage, revisedPage } from '../../lib/domain/messages/pu
 
 const FIRST = '## What\n\nRounds once.\n\nNot per line.\n\n## Checklist\n\n- [x] Tests\n- [ ] Tried by hand';
 const SECOND = FIRST.replace('Rounds once.', 'Rounds half to even.');
-const NEWS = { commit: 'b'.repeat(40), verdict: 'not verified', effect: 'changes' };
+const NEWS = { check: { commit: 'b'.repeat(40), verdict: 'not verified' }, effect: 'changes' };
 
 function opened(description = FIRST, more = {}) {
   const body = openingBody(
@@ -19,8 +19,7 @@ function opened(description = FIRST, more = {}) {
     runId: 'run_1',
     title: 'Round once',
     isCallersTitle: Boolean(more.direct),
-    commit,
-    verdict: 'verified',
+    check: { commit, verdict: 'verified' },
   });
 }
 

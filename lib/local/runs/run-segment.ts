@@ -6,7 +6,7 @@ import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { Download, RunReport } from '../../domain/outcome/report.ts';
 import { isUndelivered } from '../../domain/steering/message.ts';
 import { keepLesson } from '../../features/skills/local/lessons.ts';
-import { keepTrue, type Presented, type PushedWork, presentBranch } from '../../requests/pulls/present.ts';
+import { type EndedRun, keepTrue, type Presented, presentBranch } from '../../requests/pulls/present.ts';
 import { isCutShort } from '../../task/pipeline/produce/retry.ts';
 import { recall, recallDiff } from '../../task/pipeline/progress.ts';
 import { writeDownload } from '../../task/pipeline/record/downloads.ts';
@@ -64,7 +64,7 @@ export async function runSegment(cli: CliContext, run: SavedRun, cleanup: Cleanu
   await takeWorkspace(project.clone, task);
   cli.onStep('preparing', task);
   const report = await runWithRetries(task, ports).finally(() => ports.workspace.leave());
-  const pullRequest = await showPush(project, {
+  const pullRequest = await showOnPullRequest(project, {
     ...task,
     requester: undefined,
     report,
@@ -143,13 +143,14 @@ async function runWithRetries(task: Task, ports: Omit<CallerPorts, 'givesUpOn'>)
 }
 
 /** An issue's branch gets a pull request if it has none, and one of Lathe's is kept true. */
-async function showPush(project: LocalProject, work: PushedWork): Promise<Presented | undefined> {
+async function showOnPullRequest(project: LocalProject, work: EndedRun): Promise<Presented | undefined> {
   const { source, report } = work;
-  if (source.type === 'task' || report.outcome.kind !== 'pushed') return undefined;
+  if (source.type === 'task' || !isSuccess(report)) return undefined;
   const access = { client: (await accessOf(project)).client, isPersonal: true, givesUpOn: () => true };
-  const number = Number(source.id);
-  if (source.type === 'pr') return { number, htmlUrl: source.url, ...(await keepTrue(access, number, work)) };
-  const presenting = presentBranch(access, work);
-  const failure = `No pull request could be opened. Open one from ${source.head.branch} yourself.`;
+  const opens = source.type === 'issue' && report.outcome.kind === 'pushed';
+  const presenting = opens ? presentBranch(access, work) : keepTrue(access, work);
+  const failure = opens
+    ? `No pull request could be opened. Open one from ${source.head.branch} yourself.`
+    : 'The pull request may be out of date.';
   return (await orWarn(project.reporter, failure, presenting)) ? presenting : undefined;
 }

@@ -11,8 +11,8 @@ import { recall } from '../../task/pipeline/progress.ts';
 import type { Journal, Task } from '../../task/pipeline/task.ts';
 import { applySettings, noteOf, type PullAccess } from './settings.ts';
 
-/** A run whose work is on its branch. */
-export interface PushedWork
+/** A run that has ended. */
+export interface EndedRun
   extends Omit<Occasion, 'number'>,
     Pick<Task, 'runId' | 'mode' | 'source' | 'policy'> {
   input: { title: string };
@@ -26,11 +26,12 @@ export type Words = Pick<News, 'title' | 'description'>;
 export type Presented = PullLink & PullNotes;
 
 /** Opens the pull request for a branch of Lathe's own, or brings the open one up to date. Safe to repeat. */
-export async function presentBranch(access: PullAccess, work: PushedWork): Promise<Presented> {
+export async function presentBranch(access: PullAccess, work: EndedRun): Promise<Presented> {
   const { runId, source, policy, direct, input, report, journal } = work;
   const [wording, commit] = [(await recall(journal, 'work'))?.wording, await recall(journal, 'commit')];
+  const commitSha = report.outcome.kind === 'pushed' ? report.outcome.commit : source.head.sha;
   const page = openingPage({
-    ...(await newsOf(work)),
+    check: { commit: commitSha, verdict: verdict(report.verification) },
     ...openingBody({ ...work, number: source.id }, wording, report),
     runId,
     title: direct?.pullTitle
@@ -44,49 +45,60 @@ export async function presentBranch(access: PullAccess, work: PushedWork): Promi
     ...page,
     draft: policy.pull_requests.draft,
   });
-  return { ...link, ...(await keepTrue(access, link.number, work)) };
+  return { ...link, ...(await update(access, link.number, work)) };
 }
 
-/** After a push to a pull request. One that a person opened is never rewritten. */
-export async function keepTrue(access: PullAccess, number: number, work: PushedWork): Promise<PullNotes> {
-  const { runId, source, policy } = work;
-  if (source.isFork || !isOwnBranch(source.head.branch)) return {};
+/** Brings the pull request from a branch of Lathe's own up to date, if there is one. Undefined if all went well. */
+export async function keepTrue(access: PullAccess, work: EndedRun): Promise<Presented | undefined> {
+  const { type, id, url, head, isFork } = work.source;
+  if (isFork || !isOwnBranch(head.branch) || !(await hasNews(work))) return undefined;
+  const link =
+    type === 'pr' && !head.isNew
+      ? { number: Number(id), htmlUrl: url }
+      : await access.client.findOpenPullRequest(head.branch);
+  const said = link && (await update(access, link.number, work));
+  return link && said?.notes?.length ? { ...link, ...said } : undefined;
+}
+
+/** A request may be for new words alone. They are not taken if they might tell of edits that were left out. */
+async function hasNews({ report, journal }: EndedRun): Promise<boolean> {
+  if (report.outcome.kind !== 'unchanged') return report.outcome.kind === 'pushed';
+  const wording = report.dropped.total === 0 ? (await recall(journal, 'work'))?.wording : undefined;
+  return Boolean(wording?.title ?? wording?.description);
+}
+
+async function update(access: PullAccess, number: number, work: EndedRun): Promise<PullNotes> {
   try {
     const pull = await access.client.pullRequest(number);
-    if (openerOf(pull.body) === runId) return { notes: await applySettings(access, number, policy) };
-    return pull.isOpen && work.report.outcome.kind === 'pushed'
-      ? await revise(access, pull, await newsOf(work))
-      : {};
+    if (openerOf(pull.body) === work.runId)
+      return { notes: await applySettings(access, number, work.policy) };
+    return pull.isOpen ? await revise(access, pull, await newsOf(work)) : {};
   } catch (error) {
     return { notes: [noteOf(error, 'bring the pull request up to date', access)] };
   }
 }
 
 /** The title and description that the agent of a run gave, if it gave them. */
-export async function wordsOfRun({
-  journal,
-  report,
-}: Pick<PushedWork, 'journal' | 'report'>): Promise<Words> {
+export async function wordsOfRun({ journal, report }: Pick<EndedRun, 'journal' | 'report'>): Promise<Words> {
   const wording = (await recall(journal, 'work'))?.wording;
-  const title = wording?.title && (await recall(journal, 'commit'))?.title;
+  const title = wording?.title && ((await recall(journal, 'commit'))?.title ?? plainTitle(wording.title));
   return { title, description: descriptionOf(wording, report) };
 }
 
-async function newsOf(work: PushedWork): Promise<News> {
+async function newsOf(work: EndedRun): Promise<News> {
   const { outcome, verification, files } = work.report;
-  const pushed = outcome.kind === 'pushed' ? outcome : undefined;
-  const onlyMerges = pushed?.merged && (files.total === 0 || MODES[work.mode].mergesBase);
-  return {
-    ...(onlyMerges ? {} : await (work.restores?.() ?? wordsOfRun(work))),
-    commit: pushed?.commit ?? work.source.head.sha,
-    verdict: verdict(verification),
-    effect: work.restores ? 'reverts' : onlyMerges ? 'none' : 'changes',
-  };
+  if (outcome.kind !== 'pushed') return { ...(await wordsOfRun(work)), effect: 'none' };
+  const check = { commit: outcome.commit, verdict: verdict(verification) };
+  if (work.restores) return { ...(await work.restores()), check, effect: 'reverts' };
+  if (outcome.merged && (files.total === 0 || MODES[work.mode].mergesBase)) return { check, effect: 'none' };
+  return { ...(await wordsOfRun(work)), check, effect: 'changes' };
 }
 
+/** A person's own pull request lacks Lathe's record, and so is never rewritten. */
 async function revise({ client }: PullAccess, pull: PullRequest, news: News): Promise<PullNotes> {
   const revision = revisedPage(pull, news);
-  if (!revision) return pull.author?.endsWith('[bot]') && news.effect !== 'none' ? unmarkedNotes(news) : {};
+  const isOutdated = news.effect !== 'none' || news.title || news.description;
+  if (!revision) return pull.author?.endsWith('[bot]') && isOutdated ? unmarkedNotes(news) : {};
   if (Object.keys(revision.edit).length > 0) await client.editPullRequest(pull.number, revision.edit);
   return withheldNotes(revision.withheld);
 }

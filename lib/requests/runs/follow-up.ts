@@ -34,16 +34,15 @@ export async function deliverFollowUp(
     const review = { runId: run.id, headSha, summary: agentSummary ?? '', findings, links };
     return { kind: 'review', ...(await postReview(context, thread, review)) };
   }
-  return showPush(context, task, finished);
+  return showOnPullRequest(context, task, finished);
 }
 
-async function showPush(
+async function showOnPullRequest(
   context: Context,
   task: TaskIntent,
   { run, report, givesUpOn }: Finished,
 ): Promise<FollowUp | undefined> {
   const { thread, target, command, undoes } = task.payload;
-  if (report.outcome.kind !== 'pushed' && !(await lacksPullRequest(context, task, report))) return undefined;
   const client = context.github.repository(thread.repository);
   const access = { client, isPersonal: false, givesUpOn };
   const work = {
@@ -52,18 +51,13 @@ async function showPush(
     ...{ runId: run.id, requester: task.requester, report, journal: context.store.journal(run) },
     restores: undoes ? () => wordsBeforeUndo(context, task) : undefined,
   };
-  if (target.aside || (target.kind !== 'pr' && COMMAND_SPECS[command].result === 'commit')) {
-    const { htmlUrl: url, ...presented } = await presentBranch(access, work);
-    return { kind: 'pull-request', url, ...presented };
-  }
-  const pull =
-    target.kind === 'pr'
-      ? { number: thread.number, htmlUrl: target.url }
-      : await client.findOpenPullRequest(target.headBranch);
-  const said = pull && (await keepTrue(access, pull.number, work));
-  return pull && said?.notes?.length
-    ? { kind: 'pull-request', number: pull.number, url: pull.htmlUrl, ...said }
-    : undefined;
+  const needsPull = target.aside || (target.kind !== 'pr' && COMMAND_SPECS[command].result === 'commit');
+  const opens =
+    needsPull && (report.outcome.kind === 'pushed' || (await lacksPullRequest(context, task, report)));
+  const presented = await (opens ? presentBranch(access, work) : keepTrue(access, work));
+  if (!presented) return undefined;
+  const { htmlUrl: url, ...rest } = presented;
+  return { kind: 'pull-request', url, ...rest };
 }
 
 /** An unchanged branch may still lack the pull request that an earlier run could not open. */

@@ -41,13 +41,15 @@ export function inStyle(subject: string, style: CommitStyle, type: string): stri
   const [prefix, text] = style.types.includes(given.type)
     ? [given.type + given.scope, given.text]
     : [type, subject];
-  return `${prefix}: ${cased(text.replace(/(?<=[^ .])[ .]+$/, ''), style)}`;
+  const words = text.replace(/(?<=[^ .])[ .]+$/, '');
+  // A history that has capitals there seldom insists on them.
+  return `${prefix}: ${style.isCapitalised ? words : cased(words, style)}`;
 }
 
 /** Only a plain word changes its case: `getUser`, `API` and `a.ts` are names. */
 export function cased(text: string, style: CommitStyle): string {
   const [word = ''] = text.split(' ', 1);
-  const isPlain = /^\p{L}[\p{Ll}'’-]*[,:]?$/u.test(word);
+  const isPlain = /^\p{L}[\p{Ll}'’-]*,?$/u.test(word);
   const initial = text.charAt(0);
   if (isPlain) return (style.isCapitalised ? initial.toUpperCase() : initial.toLowerCase()) + text.slice(1);
   // commitlint refuses a capital there, unless it is quoted.

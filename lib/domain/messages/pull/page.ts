@@ -42,17 +42,17 @@ export interface PullPage {
   body: string;
 }
 
-/** What Lathe has to say after a push. The texts are inert. */
+/** What Lathe has to say after a run. The texts are inert. */
 export interface News {
   title?: string;
   description?: string;
-  commit: string;
-  verdict: string;
+  /** Absent if nothing was pushed, and the last check stands. */
+  check?: { commit: string; verdict: string };
   /** What the commit does to the description, if it comes with none. A merge of the base leaves it true. */
   effect: 'changes' | 'reverts' | 'none';
 }
 
-export interface Opening extends News {
+export interface Opening extends Pick<News, 'description' | 'check'> {
   runId: string;
   title: string;
   isCallersTitle: boolean;
@@ -82,7 +82,7 @@ export function openingPage(opening: Opening): PullPage {
   const { runId, title, isCallersTitle, lead, description, closing } = opening;
   const { sections, written } = mergeSections([], {}, sectionsIn(description ?? '', { lead }));
   const standing = description === undefined ? 'none' : 'current';
-  const note = noteText(opening, standing);
+  const note = noteText(opening.check, standing);
   const record: PullRecord = {
     standing,
     run: runId,
@@ -115,7 +115,7 @@ export function revisedPage(present: PullPage, news: News): Revision | undefined
       ? mergeSections(parts.sections, record.sections, sectionsIn(news.description, parts))
       : undefined;
   const standing = standingAfter(record, merged, news);
-  const note = parts.note && noteText(news, standing);
+  const note = parts.note && noteText(news.check, standing, parts.note);
   const { title, withheld } = revisedTitle(present.title, record.title, news.title);
   const body = bodyOf({
     ...parts,
@@ -164,9 +164,11 @@ function sectionsIn(description: string, { lead = '', closing, tail }: Partial<P
 }
 
 /** An alert, since an agent's Markdown cannot make one. */
-function noteText({ commit, verdict }: News, standing: Standing): string {
-  const lines = ['[!NOTE]', `${OWN_CHECK} \`${shortSha(commit)}\`: **${verdict}**.`, STANDINGS[standing]];
-  return lines.flatMap((line) => (line ? `> ${line}` : [])).join('\n');
+function noteText(check: News['check'], standing: Standing, before = ''): string {
+  const checked = check
+    ? `${OWN_CHECK} \`${shortSha(check.commit)}\`: **${check.verdict}**.`
+    : (before.split('\n').find((line) => line.includes(OWN_CHECK)) ?? '').replace(/^> /, '').trimEnd();
+  return ['[!NOTE]', checked, STANDINGS[standing]].flatMap((line) => (line ? `> ${line}` : [])).join('\n');
 }
 
 function bodyOf({ lead, sections, note, closing, record, tail }: Parts): string {

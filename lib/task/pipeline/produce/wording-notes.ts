@@ -67,7 +67,8 @@ function pullNotes({ source: { head, base } }: Task): string {
     head.sha !== base.sha &&
       !head.isNew &&
       'They replace the present ones, so cover the whole branch, and not this turn alone. Keep the headings, and ' +
-        'repeat word for word whatever is still true. Lathe keeps what people have edited.',
+        'repeat word for word whatever is still true. Lathe keeps what people have edited. If you change no file, ' +
+        'give them only if the request is about them.',
   );
 }
 
