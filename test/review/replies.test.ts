@@ -4,7 +4,11 @@ import { isDue, judgeReplies } from '../../lib/domain/feedback/judge-replies.ts'
 import { answersIn } from '../../lib/domain/feedback/marker.ts';
 import { repliesReviewBody, replyBody } from '../../lib/domain/feedback/reply-text.ts';
 import { repliesText } from '../../lib/domain/feedback/result-text.ts';
+import { standingReviews } from '../../lib/requests/create/feedback.ts';
+import { repliesOf } from '../../lib/task/pipeline/produce/replies.ts';
+import { verdictOf } from '../../lib/task/runners/claude/verdict.ts';
 import { parseResult } from '../../lib/task/runners/result.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
 
 const [COMMIT, OTHER, THIRD] = ['a', 'b', 'c'].map((digit) => digit.repeat(40));
 const PUSHED = { kind: 'pushed', commit: COMMIT };
@@ -142,8 +146,50 @@ describe("an answer's commit", () => {
     ['is gone once reverted by a short id', [own, revert(OTHER, COMMIT.slice(0, 7))], false],
     ['is gone if reverted before a rebase', [rebased, revert(OTHER, COMMIT)], false],
     ['is gone if reverted after a rebase', [rebased, revert(OTHER, THIRD)], false],
+    [
+      'is gone if squashed with its revert',
+      [{ sha: THIRD, message: `${own.message}\n${revert(OTHER, COMMIT).message}` }],
+      false,
+    ],
     ['is back once the revert is reverted', [own, revert(OTHER, COMMIT), revert(THIRD, OTHER)], true],
   ])('%s', (_, commits, stands) => {
     expect(commitStands({ commit: COMMIT, runId: 'run_1' }, commits)).toBe(stands);
   });
+});
+
+test("the review that carries replies leaves its author's verdict standing", () => {
+  const approval = { author: 'writer', state: 'approved' };
+  const carriers = ['writer', 'lathe[bot]'].map((author) => ({ author, state: 'commented' }));
+  expect(standingReviews([approval, ...carriers])).toEqual([approval]);
+});
+
+test('the latest reply to each given thread is kept, over results and turns, without secrets', async () => {
+  const secret = 'made-up-secret-of-this-test';
+  const line = (...replies) => ({
+    type: 'result',
+    is_error: false,
+    errors: [],
+    structured_output: { status: 'done', summary: '', replies },
+  });
+  const first = verdictOf(
+    'process',
+    line({ thread: 1, reply: `It is ${secret}` }, { thread: 3, reply: 'Old' }),
+  );
+  const { result } = verdictOf(
+    'process',
+    line({ thread: 3, reply: 'New' }, { thread: 9, reply: 'Not given' }),
+    first,
+  );
+  const threads = [THREAD, { ...SECOND, seen: ['newer'] }, { ...THREAD, id: 3 }];
+  const replies = await repliesOf(
+    { threads },
+    result,
+    [{ thread: SECOND, text: 'Earlier' }],
+    createRedactor([secret]),
+  );
+  expect(replies).toMatchObject([
+    { thread: THREAD, text: expect.not.stringContaining(secret) },
+    { thread: SECOND, text: 'Earlier' },
+    { thread: { id: 3 }, text: 'New' },
+  ]);
 });

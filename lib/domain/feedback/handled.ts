@@ -25,8 +25,9 @@ export function commitStands({ commit, runId }: Answer, commits: PullCommit[]): 
   const reverted: string[] = [];
   const isReverted = (sha = ''): boolean => reverted.some((start) => sha.startsWith(start));
   for (const { sha, message } of commits.toReversed()) {
-    if (sha === commit || message.includes(`Lathe-Run: ${runId}`)) return ![sha, commit].some(isReverted);
+    // First, since a squash can hold a commit and its revert.
     if (!isReverted(sha)) reverted.push(...Array.from(message.matchAll(REVERTS), ([, start = '']) => start));
+    if (sha === commit || message.includes(`Lathe-Run: ${runId}`)) return ![sha, commit].some(isReverted);
   }
   return false;
 }

@@ -26,7 +26,7 @@ export function replyNotes(task: Task): string | undefined {
         'that you dealt with or decided against: what you did or why not, in a sentence or two, to the reviewer. ' +
         'Set `changed` only if your edits deal with it. Lathe posts each reply in its thread, and adds the commit. ' +
         'An answered thread is not shown to you again, so give no reply to one that is outside the request. ' +
-        'A reply from an earlier turn of this request stands until you give another, so replace any that is no longer true.',
+        'If you give a result more than once, repeat each reply in it, and correct any that is no longer true.',
   );
 }
 

@@ -19,11 +19,19 @@ export function verdictOf(mode: AgentMode, line: z.infer<typeof ResultLine>, ear
     const subtype = line.subtype === 'success' ? undefined : line.subtype;
     return failed(line.result || line.errors.join('; ') || subtype || 'Claude Code reported an error.');
   }
-  if (line.structured_output) return parseResult(mode, line.structured_output, AGENTS_RESULT);
+  if (line.structured_output)
+    return keepingReplies(parseResult(mode, line.structured_output, AGENTS_RESULT), earlier);
   const text = line.result ?? '';
   if (earlier?.kind !== 'finished') return plainResult(text);
   return {
     ...earlier,
     result: { ...earlier.result, summary: `${earlier.result.summary}\n\n${text}`.trim() },
   };
+}
+
+/** After a late message, an agent may well not repeat its replies to review threads. */
+function keepingReplies(latest: Verdict, earlier: Verdict | undefined): Verdict {
+  const before = earlier?.kind === 'finished' && earlier.result.replies;
+  if (!before || latest.kind !== 'finished') return latest;
+  return { ...latest, result: { ...latest.result, replies: [...before, ...(latest.result.replies ?? [])] } };
 }
