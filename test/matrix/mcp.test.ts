@@ -116,8 +116,9 @@ describe('the local CLI', () => {
     await machine.sh('git checkout -qb other; sed -i s/Ahoy/Boo/ .mcp.json; git commit -qam Other');
     stage.model.script([greet('docs'), { expect: ['Ahoy, Ada'], finish: DONE }]);
 
-    const { stdout } = await machine.run('lathe task --runner claude-p-stream "Greet Ada"');
+    const { stdout, stderr } = await machine.run('lathe task --runner claude-p-stream "Greet Ada"');
 
+    expect(stderr).toContain('Given to the agent: the MCP server docs.');
     expect(stdout).toContain(
       'without the MCP server gone: the default branch’s .mcp.json has no such server',
     );

@@ -48,3 +48,21 @@ test("the default branch's MCP servers start only for approved work, whatever th
   expect(request.body).toMatch(/without an MCP server\.\*\*\n\n- `gone`: .*It has: docs, unnamed/);
   expect(stage.model.remainingSteps).toBe(0);
 });
+
+test('the approval names the host of a remote server, but not the rest of its address', async () => {
+  const mcpServers = {
+    allowed: { type: 'http', url: 'https://docs.example.com/mcp?key=hush' },
+    other: { url: 'https://other.example.com:8443/hush' },
+  };
+  const files = {
+    '.github/lathe.yml': 'mcp: [allowed, other]\nnetwork: { allow: ["*.example.com"] }\n',
+    '.mcp.json': JSON.stringify({ mcpServers }),
+  };
+  const pr = await stage.pullRequest({ repository: { files } });
+
+  const { body } = await pr.ask('/lathe process --runner claude-p-stream look it up');
+
+  expect(body).toContain('`allowed` is at `docs.example.com`.');
+  expect(body).toContain('`other` is at `other.example.com:8443`, which is not in `network.allow`.');
+  expect(body).not.toContain('hush');
+});

@@ -24,7 +24,7 @@ export function mcpFor({
   mode: Mode;
 }): McpChoice {
   const entries = OTHER_WORK.includes(mode) ? [] : (policy.mcp_servers ?? []);
-  return sorted(
+  return choiceOf(
     entries.map((entry) => {
       const because = 'transport' in entry && obstacleTo(entry.transport, runner, mode);
       return because ? { name: entry.name, because } : entry;
@@ -46,7 +46,7 @@ function isAlwaysApproved(mode: Mode): boolean {
   );
 }
 
-export function sorted(entries: McpEntry[]): McpChoice {
+export function choiceOf(entries: McpEntry[]): McpChoice {
   return {
     servers: entries.filter((entry) => 'transport' in entry),
     absent: entries.filter((entry) => 'because' in entry),

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { newRunId } from '../../domain/intent/ids.ts';
 import { agentText, byteSize } from '../../domain/messages/context.ts';
 import { INSTRUCTION_BYTES } from '../../domain/messages/input.ts';
+import { mcpFor } from '../../domain/policy/mcp.ts';
 import { freezeLearning } from '../../features/skills/local/freeze-learning.ts';
 import { INTERNAL_AUTHOR } from '../../infra/git/objects.ts';
 import { bindingPlan } from '../../requests/create/freeze-work.ts';
@@ -54,6 +55,8 @@ export async function beginRun(
     );
   for (const { source, bytes } of input.parts ?? [])
     reporter.note(`Given to the agent: ${source} (${byteSize(bytes)}).`);
+  for (const { name } of mcpFor({ policy, runner, mode }).servers)
+    reporter.note(`Given to the agent: the MCP server ${name}.`);
   for (const what of input.leftOut) reporter.note(`Not given to the agent: ${what}.`);
 
   const user = await userName(clone);

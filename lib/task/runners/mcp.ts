@@ -1,4 +1,4 @@
-import { type McpChoice, sorted, withVariables } from '../../domain/policy/mcp.ts';
+import { choiceOf, type McpChoice, withVariables } from '../../domain/policy/mcp.ts';
 import type { AbsentServer, McpServer, McpTransport } from '../../domain/policy/mcp-file.ts';
 import type { AgentRequest } from './agent.ts';
 import { RUNNERS } from './registry.ts';
@@ -11,7 +11,7 @@ export async function readyServers({
   dependencyEnv,
   signal,
 }: AgentRequest): Promise<McpChoice> {
-  if (mcpServers.length === 0) return sorted([]);
+  if (mcpServers.length === 0) return choiceOf([]);
   const { home, workspace } = sandbox.paths;
   const { stdout } = await sandbox.run({
     argv: ['/bin/sh', '-c', 'printf %s "$PATH"'],
@@ -22,7 +22,7 @@ export async function readyServers({
   });
   const own = { PATH: stdout.toString(), HOME: home, PWD: workspace, CLAUDE_PROJECT_DIR: workspace };
   const variables = new Map(Object.entries({ ...own, ...dependencyEnv?.env }));
-  return sorted(mcpServers.map((server) => withVariables(server, variables)));
+  return choiceOf(mcpServers.map((server) => withVariables(server, variables)));
 }
 
 /** By an id that both CLIs take, as part of a tool's name. */
