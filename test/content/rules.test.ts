@@ -3,7 +3,7 @@ import { isConflictedPointer, isPointer, parsePointer } from '../../lib/infra/co
 import { canonicalUrl, repositoryAt, resolveUrl } from '../../lib/infra/content/urls.ts';
 import { contentOnGitHub } from '../../lib/infra/github/content.ts';
 import { hasSafePaths, isSafe } from '../../lib/task/content/safety.ts';
-import { oidOf, pointerTo } from '../scenarios/support/content.ts';
+import { oidOf, pointerTo } from './support.ts';
 
 const WEB = 'https://github.com';
 

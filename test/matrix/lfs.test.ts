@@ -1,13 +1,6 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import {
-  IN_LFS,
-  keepInLfs,
-  lfsRepository,
-  oidOf,
-  pointerTo,
-  verifying,
-} from '../scenarios/support/content.ts';
+import { IN_LFS, keepInLfs, lfsRepository, oidOf, pointerTo, verifying } from '../content/support.ts';
 import { ANSWER } from '../scenarios/support/conversation.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';
 
@@ -184,4 +177,10 @@ test('after a 502 on the upload, the saved work is published with no second agen
     'edited',
     1,
   ]);
+});
+
+test('attributes that are not committed make no pointer', async () => {
+  const pr = await stage.pullRequest({ repository: { files: { '.gitignore': '.gitattributes\n' } } });
+  await pr.run(`echo '${IN_LFS.trim()}' > .gitattributes; printf content > new.bin`);
+  expect(await pr.text('new.bin')).toBe('content');
 });

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { lfsRepository, submodules, verifying } from '../scenarios/support/content.ts';
+import { lfsRepository, submodules, verifying } from '../content/support.ts';
 import { execIn } from '../scenarios/support/fleet.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { lfsRepository, oidOf, pointerTo, submodules, verifying } from './support/content.ts';
+import { lfsRepository, oidOf, pointerTo, submodules, verifying } from '../content/support.ts';
 import { sharedStage } from './support/stage.ts';
 
 const stage = sharedStage();

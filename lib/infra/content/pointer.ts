@@ -24,6 +24,12 @@ export function pointerTo({ oid, size }: LfsObject): string {
   return `version https://git-lfs.github.com/spec/v1\noid sha256:${oid}\nsize ${size}\n`;
 }
 
+/** Of one that `pointerTo` writes. */
+export function hasSizeOfPointer(bytes: number): boolean {
+  const lengthFor = (size: number): number => pointerTo({ oid: '0'.repeat(64), size }).length;
+  return bytes >= lengthFor(0) && bytes <= lengthFor(Number.MAX_SAFE_INTEGER);
+}
+
 /** Undefined also for one with extensions, whose content only a command could restore. */
 export function parsePointer(file: Buffer | undefined): LfsObject | undefined {
   const [, oid, size] = PLAIN.exec(textOf(file)) ?? [];

@@ -1,10 +1,23 @@
-import { isConflictedPointer, isPointer, parsePointer } from '../../infra/content/pointer.ts';
+import {
+  hasSizeOfPointer,
+  isConflictedPointer,
+  isPointer,
+  MAX_POINTER_BYTES,
+  parsePointer,
+} from '../../infra/content/pointer.ts';
 import { isAttributesFile } from '../../infra/git/attributes.ts';
-import { changedPaths, type PathChange, type TreePair } from '../../infra/git/diff.ts';
+import {
+  blobIdsOf,
+  changedPaths,
+  type PathChange,
+  sizedChanges,
+  type TreePair,
+} from '../../infra/git/diff.ts';
 import type { GitDir } from '../../infra/git/git.ts';
+import { readBlobs } from '../../infra/git/objects.ts';
 import { overflow } from '../../infra/git/patch-part.ts';
 import type { GitPath } from '../../infra/git/paths.ts';
-import { editTree, listTree, type TreeEdit, type TreeEntry } from '../../infra/git/trees.ts';
+import { editTree, type Item, listTree, type TreeEdit, type TreeEntry } from '../../infra/git/trees.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { takeFiles } from './script.ts';
 import { lfsFilesAmong } from './tree-facts.ts';
@@ -20,41 +33,35 @@ export async function withLfsContent(
   trees: TreePair,
   { sandbox, mirror }: { sandbox: Sandbox; mirror: GitDir },
 ): Promise<{ tree: string; tooLarge: GitPath[] }> {
-  const edits = new Map((await changedPaths(mirror, trees)).map((edit) => [edit.path, edit]));
-  const files = await lfsFilesAmong(mirror, trees.after, writtenIn([...edits.values()]));
-  if (files.length === 0) return { tree: trees.after, tooLarge: [] };
-
-  const known = new Set((await listTree(mirror, trees.before)).map(({ id }) => id));
-  const unknown = files.filter(({ id, small }) => !known.has(id) && parsePointer(small));
-  const idBefore = ({ path }: TreeEntry): string | undefined => edits.get(path)?.before?.id;
-  const earlier = await lfsFilesAmong(
-    mirror,
-    trees.before,
-    unknown.flatMap((file) => {
-      const before = edits.get(file.path)?.before;
-      return before ? { path: file.path, ...before } : [];
-    }),
+  // By their form and not their attributes, which may have come from a file that is not in the tree.
+  const small = (await sizedChanges(mirror, trees)).filter(({ bytes }) => hasSizeOfPointer(bytes.after));
+  const versions = small.map((edit) =>
+    edit.bytes.before <= MAX_POINTER_BYTES ? edit : { after: edit.after },
   );
-  // The same content, whose pointer was committed in an unusual form.
-  const oids = new Map(earlier.map(({ path, small }) => [path, parsePointer(small)?.oid]));
-  const same = unknown.filter(({ path, small }) => oids.get(path) === parsePointer(small)?.oid);
+  const blobs = await readBlobs(mirror, blobIdsOf(versions));
+  const oidOf = (item: Item | undefined): string | undefined => parsePointer(blobs.get(item?.id))?.oid;
+  const pointers = small.filter(({ after }) => oidOf(after));
+  if (pointers.length === 0) return { tree: trees.after, tooLarge: [] };
 
-  const sizes = await sandbox.sizesOf(unknown.filter((file) => !same.includes(file)).map(({ path }) => path));
+  const known = new Set<string | undefined>((await listTree(mirror, trees.before)).map(({ id }) => id));
+  const unknown = pointers.filter(({ after }) => !known.has(after?.id));
+  // One that was committed in an unusual form keeps that.
+  const same = unknown.filter(({ before, after }) => oidOf(before) === oidOf(after));
+  const sizes = await sandbox.sizesOf(unknown.filter((edit) => !same.includes(edit)).map(({ path }) => path));
   const tooLarge = overflow([...sizes.keys()], (path) => sizes.get(path) ?? 0, TAKEN_BYTES);
-  const taken = await takeFiles(
-    sandbox,
-    mirror,
-    [...sizes.keys()].filter((path) => !tooLarge.has(path)),
-  );
-  const reverted = (path: GitPath): TreeEdit => {
-    const before = edits.get(path)?.before;
-    return before ? { path, ...before } : { path, remove: true };
-  };
-  const kept = same.map((file) => ({ path: file.path, mode: file.mode, id: idBefore(file) ?? file.id }));
-  return {
-    tree: await editTree(mirror, trees.after, [...kept, ...taken, ...Array.from(tooLarge, reverted)]),
-    tooLarge: [...tooLarge],
-  };
+  const wanted = [...sizes.keys()].filter((path) => !tooLarge.has(path));
+  const edits: TreeEdit[] = [
+    ...same.flatMap(({ path, before, after }) =>
+      before && after ? { path, id: before.id, mode: after.mode } : [],
+    ),
+    ...unknown.filter(({ path }) => tooLarge.has(path)).map(reverse),
+    ...(await takeFiles(sandbox, mirror, wanted)),
+  ];
+  return { tree: await editTree(mirror, trees.after, edits), tooLarge: [...tooLarge] };
+}
+
+function reverse({ path, before }: PathChange): TreeEdit {
+  return before ? { path, ...before } : { path, remove: true };
 }
 
 /** The edits in Git LFS paths that hold two pointers between conflict markers, and so no file. */

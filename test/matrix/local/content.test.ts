@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { FIXTURES } from '../../../lib/features/eval/fixtures/fixture.ts';
+import { IN_LFS, lfsRepository, oidOf, pointerTo, submodules } from '../../content/support.ts';
 import { commit } from '../../local/support/evals.ts';
 import { branchIn, Machine, simulators } from '../../local/support/machine.ts';
-import { IN_LFS, lfsRepository, oidOf, pointerTo, submodules } from '../../scenarios/support/content.ts';
 import { fixture } from '../../scenarios/support/fixtures.ts';
 
 const stage = simulators();
