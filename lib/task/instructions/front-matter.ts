@@ -17,10 +17,7 @@ export function readPage(text: string): Page {
   const [head = '', yaml = ''] = FRONT_MATTER.exec(text.slice(0, MAX_CHARACTERS)) ?? [];
   const fields =
     Fields.safeParse(yamlIn(yaml)).data ?? Object.fromEntries(yaml.split(/^(?=[\w-]+:)/m).flatMap(readField));
-  // Two rules with prose between them are no front matter.
-  return Object.keys(fields).length > 0 || !yaml.trim()
-    ? { fields, body: text.slice(head.length) }
-    : { fields, body: text };
+  return { fields, body: text.slice(head.length) };
 }
 
 function readField(lines: string): [string, unknown][] {
