@@ -100,6 +100,20 @@ test('a runner that loads the workspace finds every file in its place, and nothi
   expect(shown(report).body).toContain('`CLAUDE.md` is encrypted with git-crypt');
 });
 
+test("git shows the pull request's own change, and nothing that Lathe put in its place", async () => {
+  const { runOnNewMachine } = await localTask({
+    ...EDITED,
+    history: `${EDITED.history}; ${commitTo('main', 'mkdir -p .claude/rules; echo New. > .claude/rules/new.md')}`,
+    agent:
+      'cat .claude/rules/new.md; git status --short; git diff --numstat main...HEAD; git add -A; git stash -q',
+  });
+  expect(await runOnNewMachine()).toMatchObject({
+    outcome: { kind: 'unchanged' },
+    agentSummary: 'New.\n2\t1\tAGENTS.md',
+    dropped: { total: 0 },
+  });
+});
+
 test('a project that has no notes gets the ones that the agent writes, without the harness', async () => {
   expect(await approved({ agent: 'grep "Working for Lathe" AGENTS.md; echo Use tabs. >> AGENTS.md' })).toBe(
     'Use tabs.',

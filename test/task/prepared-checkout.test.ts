@@ -15,7 +15,7 @@ async function waitingTask(mode = 'process') {
     writeCommit(mirror, { tree: await editTree(mirror, undefined, [file('a.txt', text)]), message: text });
   const trunk = { sha: await commitOf('one'), branch: 'main' };
   const source = { subject: 'pr-1', head: trunk, base: trunk, trunk, control: { branch: 'lathe' } };
-  const task = { runId: '', mode, source, policy: defaultPolicy('command') };
+  const task = { runId: '', runner: 'command', mode, source, policy: defaultPolicy('command') };
   const cached = await prepareCheckout(task, mirror);
   const approvedWith = (changes = {}, change = undefined) =>
     prepareCheckout(

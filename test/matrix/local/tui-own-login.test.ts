@@ -16,14 +16,14 @@ test("claude-tui on the user's own login asks before a command, and keeps its tr
   stage.model.script([{ shell: "node -e \"fs.writeFileSync('new', '')\"" }, { say: 'FINISHED' }]);
   const terminal = machine.terminal('offline lathe task --no-sandbox --runner claude-tui "Do it"', NO_KEYS);
 
-  // The folder that holds the instructions.
-  await terminal.answers('Yes, add it', '\x1b[B');
-  await terminal.answers('❯', '\r');
   await terminal.answers('proceed?', '\r');
   await terminal.answers('FINISHED', '/exit');
   await terminal.answers('Exit', '\r');
 
   expect(await terminal.exitCode).toBe(0);
+  expect(stage.model.requests.at(-1).text.match(/NOTES OF THE CHECKOUT|Working for Lathe/g)).toEqual([
+    'Working for Lathe',
+  ]);
   expect(await machine.sh(`git diff --name-only trunk ${branchIn(terminal.text())}`)).toBe('new');
   expect((await machine.archive(terminal.text())).files).toContainEqual(
     expect.stringMatching(/transcript\.jsonl$/),

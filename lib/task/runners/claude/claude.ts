@@ -59,6 +59,7 @@ function launch(facts: LaunchFacts, format: string[]): Omit<Launch, 'stdin'> {
   const argv = [
     [program, '--print', ...format, resumes ? '--resume' : '--session-id', sessionId],
     ['--json-schema', resultSchema(mode, { strict: false })],
+    notesFlags(facts),
     settingFlags(facts, { disableAllHooks: true }),
     ['--tools', tools],
     // Claude Code refuses bypassPermissions to root.
@@ -71,15 +72,18 @@ function launch(facts: LaunchFacts, format: string[]): Omit<Launch, 'stdin'> {
 
 /** Nothing is loaded from the workspace or the folders above it. A login can be in the user's settings. */
 export function settingFlags({ usesOwnLogin, home }: LaunchFacts, settings: object): string[] {
-  const given = `${home}/${INSTRUCTIONS_FOLDER}`;
   return [
-    ['--add-dir', given, '--plugin-dir', given],
+    ['--plugin-dir', `${home}/${INSTRUCTIONS_FOLDER}`],
     [`--setting-sources=${usesOwnLogin ? 'user' : ''}`],
     ['--settings', JSON.stringify({ ...settings, disableSkillShellExecution: true }), '--strict-mcp-config'],
   ].flat();
 }
 
 /** Unlike a system prompt, a CLAUDE.md also reaches subagents, and is read again when a session is resumed. */
+export function notesFlags({ home }: LaunchFacts): string[] {
+  return ['--add-dir', `${home}/${INSTRUCTIONS_FOLDER}`];
+}
+
 export function instructionFiles({ instructions }: LaunchFacts): Record<string, string> {
   const plugin = JSON.stringify({ name: 'project' });
   return inHome({ 'CLAUDE.md': instructions.text, '.claude-plugin/plugin.json': plugin });

@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { shellWord } from '../../../domain/messages/text/format.ts';
+import { paragraphs } from '../../../domain/messages/text/markdown.ts';
 import { RESULT_FILE } from '../command.ts';
 import { INSTRUCTIONS_FOLDER } from '../given-instructions.ts';
 import { resultSchema } from '../result.ts';
 import type { Launch, LaunchFacts, Runner } from '../runner.ts';
-import { CLAUDE, CLAUDE_ENV, instructionFiles, settingFlags, TOOLS } from './claude.ts';
+import { CLAUDE, CLAUDE_ENV, instructionFiles, notesFlags, settingFlags, TOOLS } from './claude.ts';
 import { withServers } from './mcp.ts';
 import { FIRST_PROMPT } from './tui-record.ts';
 import { RECORDER, readTuiSession } from './tui-session.ts';
@@ -30,6 +31,7 @@ const TUI_ENV = {
   CLAUDE_CODE_DISABLE_AGENT_VIEW: '1',
 };
 
+const SYSTEM_PROMPT = 'lathe/system-prompt.md';
 const TRUSTED = { hasTrustDialogAccepted: true };
 
 export const claudeTui: Runner = { ...CLAUDE, launch, readRecord: readTuiSession };
@@ -45,7 +47,9 @@ function launch(facts: LaunchFacts): Launch {
   const argv = [
     usesOwnLogin ? [] : ['sh', '-c', APPROVE_KEY, 'sh'],
     [program, FIRST_PROMPT, resumes ? '--resume' : '--session-id', sessionId],
-    ['--append-system-prompt', guidance],
+    ['--append-system-prompt-file', `${home}/${SYSTEM_PROMPT}`],
+    // Claude Code would ask whether to add the notes' folder, and the user's own answers are not Lathe's to write.
+    usesOwnLogin ? ['--system-prompt-snapshot', 'off'] : notesFlags(facts),
     settingFlags(facts, { hooks, disableAllHooks: false, skipDangerousModePermissionPrompt: isSandboxed }),
     ['--tools', `${TOOLS},AskUserQuestion`],
     // With no sandbox, the person decides on each command.
@@ -59,6 +63,7 @@ function launch(facts: LaunchFacts): Launch {
   };
   const files = {
     ...instructionFiles(facts),
+    [SYSTEM_PROMPT]: paragraphs(usesOwnLogin && facts.instructions.text, guidance),
     [RECORDER]: readFileSync(new URL('./tui-recorder.mjs', import.meta.url), 'utf8'),
     'lathe/claude.json': JSON.stringify(firstStart),
   };
