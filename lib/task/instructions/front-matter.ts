@@ -1,8 +1,9 @@
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import { yamlIn } from '../../domain/policy/yaml-bounds.ts';
+import { withPlainLineEnds } from './text.ts';
 
-const FRONT_MATTER = /^\s*---[ \t]*\r?\n((?:[^\n]*\n)*?)---[ \t]*(?:\r?\n|$)/;
+const FRONT_MATTER = /^\s*---[ \t]*\n((?:[^\n]*\n)*?)---[ \t]*(?:\n|$)/;
 const MAX_CHARACTERS = 65_536;
 const KEY = /^([\w-]+):(.*)$/s;
 const Fields = z.record(z.string(), z.unknown());
@@ -13,7 +14,8 @@ export interface Page {
 }
 
 /** People write front matter that is not YAML, such as a description with a colon, and the CLIs take it. */
-export function readPage(text: string): Page {
+export function readPage(saved: string): Page {
+  const text = withPlainLineEnds(saved);
   const [head = '', yaml = ''] = FRONT_MATTER.exec(text.slice(0, MAX_CHARACTERS)) ?? [];
   const fields =
     Fields.safeParse(yamlIn(yaml)).data ?? Object.fromEntries(yaml.split(/^(?=[\w-]+:)/m).flatMap(readField));

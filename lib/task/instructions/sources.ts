@@ -6,7 +6,7 @@ import { readBlobs, sizesOf } from '../../infra/git/objects.ts';
 import { overflow } from '../../infra/git/patch-part.ts';
 import { importsIn, isProse, withoutImports } from './imports.ts';
 import type { Reached } from './linked-tree.ts';
-import { type Decoded, decode, MAX_FILE_BYTES } from './text.ts';
+import { type Decoded, decode, MAX_FILE_BYTES, withPlainLineEnds } from './text.ts';
 
 /** As in Claude Code. */
 const MAX_DEPTH = 5;
@@ -67,7 +67,10 @@ export async function readWithImports(
     if (fault) faults.set(JSON.stringify(named), { ...named, because: fault });
     if (text === undefined) return [];
     const paths = depth === 0 || isProse(reached.path) ? importsIn(text) : [];
-    reading.texts.push({ path: posix.normalize(reached.path), text: withoutImports(text, paths) });
+    reading.texts.push({
+      path: posix.normalize(reached.path),
+      text: withoutImports(withPlainLineEnds(text), paths),
+    });
     return paths.flatMap((imports) => {
       const places = placesOf(imports, reached, reading.file).map(follow);
       reading.tried.push(...places);

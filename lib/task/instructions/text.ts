@@ -11,13 +11,17 @@ export interface Decoded {
   fault?: Cause;
 }
 
-/** A file as an editor would show it, with plain line ends. */
+/** A file as an editor would show it. */
 export function decode(content: Buffer): Decoded {
   if (content.length > MAX_FILE_BYTES) return { fault: 'too-large' };
   const encoding = UTF_16[content.toString('hex', 0, 2)];
-  const text = new TextDecoder(encoding).decode(content).replace(/\r\n?/g, '\n');
+  const text = new TextDecoder(encoding).decode(content);
   if (text.startsWith('\0GITCRYPT')) return { fault: 'encrypted' };
   if (text.includes('\0')) return { fault: 'binary' };
   if (text.startsWith('version https://git-lfs.github.com/spec/')) return { fault: 'lfs' };
   return encoding || isUtf8(content) ? { text } : { text, fault: 'not-utf-8' };
+}
+
+export function withPlainLineEnds(text: string): string {
+  return text.replace(/\r\n?/g, '\n');
 }
