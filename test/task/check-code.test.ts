@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
+import { git } from '../../lib/infra/git/git.ts';
 import { treeOf, writeCommit } from '../../lib/infra/git/objects.ts';
 import { gitPath } from '../../lib/infra/git/paths.ts';
 import { editTree, file } from '../../lib/infra/git/trees.ts';
@@ -28,7 +29,9 @@ const DIRECT = ['node --test'];
 async function project(files, verify = 'auto', variables = {}) {
   const resources = await openShop(variables);
   const { mirror } = resources;
+  mirror.remote = { url: mirror.path };
   const head = await resources.commit(files);
+  const trunk = { sha: head, branch: 'main' };
   const treeWith = async (edits, onto = head) =>
     editTree(
       mirror,
@@ -41,7 +44,7 @@ async function project(files, verify = 'auto', variables = {}) {
     writeCommit(mirror, { tree: await treeWith(edits), parent: head, message: 'x' });
   async function check(edits, { onto = head, merge } = {}) {
     const task = {
-      source: { subject: 'pr-1', head: { sha: onto }, trunk: { sha: head, branch: 'main' }, control: {} },
+      source: { subject: 'pr-1', head: { sha: onto }, base: trunk, trunk, control: {} },
       policy: { ...defaultPolicy('command'), verify },
     };
     const given = {
@@ -53,7 +56,8 @@ async function project(files, verify = 'auto', variables = {}) {
     return checkCode({ tree: await treeWith(edits, onto), onto, merge }, task, ports);
   }
   const runsOf = (command) => resources.started.filter((argv) => argv.at(-1) === command).length;
-  return { check, commit, treeWith, runsOf, restart: resources.restart };
+  const tag = (name) => git(mirror, ['tag', name, head]);
+  return { check, commit, tag, treeWith, runsOf, restart: resources.restart };
 }
 const lostIn = ({ status, lostTests }) => [
   status,
@@ -75,6 +79,13 @@ test('a new test is run without its fix, and the baseline is worked out once', a
     [{ name: 'twice', before: 'did_not_load' }],
     5,
   ]);
+});
+
+test('a baseline is not used again once the tags have changed', async () => {
+  const { check, tag } = await project(BUGGY, ['git describe --tags && test ! -e broken']);
+  expect((await check({ broken: '' })).withoutPatch).toBe('failed');
+  await tag('v1');
+  expect((await check({ broken: '' })).withoutPatch).toBe('passed');
 });
 
 test('a failing test may be mended, but not deleted, skipped or bent in silence', async () => {

@@ -32,6 +32,8 @@ export async function shellWithTrunk(
   { mirror, content, branch, commit, policy }: Trunk,
   signal: AbortSignal,
 ): Promise<Shell> {
+  const trunk = { branch, sha: commit };
+  const tags = await mirror.tags();
   const project: Project = {
     mirror,
     content,
@@ -39,6 +41,7 @@ export async function shellWithTrunk(
     isFork: false,
     trunkSha: commit,
     headSha: commit,
+    refs: { trunk, tags },
     policy,
     timeoutMs: policy.limits.timeout_minutes * 60_000,
     signal,
@@ -55,7 +58,7 @@ export async function shellWithTrunk(
     const excerpt = await redactedExcerpt(output, SHOWN_BYTES, redactor);
     throw new Refusal('INVALID_STATE', `Its setup failed: \`${command}\` ${failure}.\n${excerpt}`.trim());
   }
-  await workspace.start({ mirror, branch, commit, submodules: [] }, {}, provided.artifacts);
+  await workspace.start({ mirror, branch, commit, trunk, tags, submodules: [] }, {}, provided.artifacts);
   await content.fill(sandbox, await content.of({ mirror, commit }, signal), signal);
   const { copyIn, env, pathFirst } = dependencyEnv;
   await copyIn();

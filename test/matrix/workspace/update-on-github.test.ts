@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { shell } from '../scenarios/support/conversation.ts';
-import { sharedStage } from '../scenarios/support/stage.ts';
+import { ANSWER, block, shell } from '../../scenarios/support/conversation.ts';
+import { sharedStage } from '../../scenarios/support/stage.ts';
 
 const stage = sharedStage();
 
@@ -33,6 +33,35 @@ test("on an issue, it merges into Lathe's own branch", async () => {
   const parents = await issue.repository.git('rev-parse', branch, 'main');
   await approved(issue);
   expect(await issue.repository.git('rev-parse', `${branch}^@`)).toBe(parents);
+});
+
+test('a retry goes on with the same merge, and says so in the API too', async () => {
+  const pr = await stage.pullRequest();
+  const base = await pushToMain(pr, { 'feature.txt': 'theirs\n' });
+  stage.model.script([ANSWER, ANSWER]);
+  await approved(
+    pr,
+    `/lathe update\n${block('grep -q both feature.txt || { echo both > feature.txt; exit 1; }')}`,
+  );
+  await pushToMain(pr);
+  const retry = await pr.ask('/lathe retry');
+  expect((await stage.api.get(`/api/intents/${retry.id}`)).data.payload.merges).toBe(base);
+  await retry.press('approve');
+  await stage.idle();
+  expect([await pr.repository.git('rev-parse', 'feature^2'), await pr.text('feature.txt')]).toEqual([
+    base,
+    'both\n',
+  ]);
+});
+
+test("if GitHub refuses the base's workflow from the App, the merge is handed over", async () => {
+  const pr = await stage.pullRequest();
+  await pushToMain(pr, { '.github/workflows/ci.yml': 'on: push\n' });
+  const { body, applyCommand } = await approved(pr);
+  expect([body, applyCommand]).toEqual([
+    expect.stringContaining('`workflows` permission'),
+    expect.stringContaining(' merge '),
+  ]);
 });
 
 test("a fork's merge is handed over", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { NO_SPENDING } from '../../lib/domain/outcome/spending.ts';
-import { inTurns, localTask, result } from '../task/local-task.ts';
-import { commitTo } from '../task/project.ts';
+import { NO_SPENDING } from '../../../lib/domain/outcome/spending.ts';
+import { inTurns, localTask, result } from '../../task/local-task.ts';
+import { commitTo } from '../../task/project.ts';
 
 /** `/lathe update`, after an edit on each side. */
 async function update({ ours = 'touch ours', theirs = 'touch theirs', agent = 'exit 1', ...more }) {
@@ -48,6 +48,13 @@ test.each([
   if (isBefore) task.source.head.sha = head;
   expect((await runOnNewMachine()).outcome).toEqual({ kind: 'up-to-date' });
   expect(await sh('git rev-parse work')).toBe(head);
+});
+
+test('a branch that moves meanwhile is merged and verified again', async () => {
+  const { sh, runOnNewMachine } = await update({ policy: { verify: ['true'] } });
+  const parents = await sh(`${commitTo('work', 'touch later')}; git rev-parse work main`);
+  const { verification } = await runOnNewMachine();
+  expect(await sh("git rev-parse 'work^{tree}' work^@")).toBe(`${verification.tree}\n${parents}`);
 });
 
 test('a base with no commit in common is not merged', async () => {
@@ -180,4 +187,18 @@ test("an agent gets the branch's dependencies if a conflict breaks the setup", a
     agent: `test -e installed; ${RESOLVE}`,
   });
   expect((await runOnNewMachine()).outcome.kind).toBe('pushed');
+});
+
+test("a rebase gives the same merge, and brings none of the branch's own agent files into the workspace", async () => {
+  const ours =
+    'mkdir -p .claude d; echo theirs | tee .claude/settings.json AGENTS.md > d/CLAUDE.md; touch d/code';
+  const { sh, runOnNewMachine } = await localTask({
+    files: 'echo base > AGENTS.md',
+    history: `${commitTo('work', ours)}; ${commitTo('main', 'touch new')}`,
+    agent: `git rebase main; git reset --hard; git stash -u; git checkout .
+      test ! -e .claude/settings.json; test ! -e d/CLAUDE.md; grep base AGENTS.md`,
+  });
+  const parents = await sh('git rev-parse work main');
+  const { files, dropped } = await runOnNewMachine();
+  expect([files.total, dropped.total, await sh('git rev-parse work^@')]).toEqual([0, 0, parents]);
 });

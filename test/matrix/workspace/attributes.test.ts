@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
-import { inTurns, localTask } from '../task/local-task.ts';
-import { commitTo } from '../task/project.ts';
+import { defaultPolicy } from '../../../lib/domain/policy/policy.ts';
+import { inTurns, localTask } from '../../task/local-task.ts';
+import { commitTo } from '../../task/project.ts';
 
 const sh = String.raw;
 const TOKEN = ['ghp', 'Zq3kLm8Np2Rt5Vx7Ac9Df1Gh4Jk6Mn0Pq2St'].join('_');
