@@ -61,6 +61,7 @@ test('every setting can be changed', () => {
     setup: ['npm ci'],
     verify: [],
     network: { allow: ['*.example.com'] },
+    context: { bots: ['helper[bot]'] },
     mcp: ['docs'],
     commits: { sign: true, sign_off: true },
     pull_requests: { draft: false, labels: ['bot'], reviewers: ['@mona', 'acme/core'] },

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { packagePath } from '../../lib/util/package.ts';
-import { sharedStage } from './support/stage.ts';
+import { sharedStage } from '../scenarios/support/stage.ts';
 
 const stage = sharedStage();
 const DONE = { finish: { status: 'done', summary: 'Greeted.' } };
