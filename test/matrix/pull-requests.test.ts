@@ -118,6 +118,17 @@ describe('a pull request is left as it is', () => {
     expect(request.body).toMatch(/cannot tell its own words.*Has two\./s);
   });
 
+  test("if a stranger opened it from Lathe's branch, and the agent is not given its words", async () => {
+    const issue = await stage.issue();
+    const options = { author: 'stranger', head: 'lathe-issue/1', body: 'STRANGE' };
+    const pr = await stage.pullRequest({ repository: issue.repository, ...options });
+    const request = await issue.ask(shell(`touch two; ${result(worded('two'))}`));
+    expect(request.body).toContain('whose author has no write access');
+    await issue.carryOut('/lathe approve');
+    expect([pr.pull.body, request.title]).toEqual(['STRANGE', 'Pushed, not verified']);
+    expect(stage.model.requests.at(-1).text).not.toContain('STRANGE');
+  });
+
   test('if GitHub refuses the edit, which fails no run', async () => {
     const issue = await stage.issue();
     await issue.carryOut(work('one', worded('one')));

@@ -1,5 +1,5 @@
 import { type PullNotes, unmarkedNotes, withheldNotes } from '../../domain/messages/pull/notes.ts';
-import { descriptionOf, type Occasion, openingBody } from '../../domain/messages/pull/opening.ts';
+import { descriptionOf, openingBody, type PullOrigin } from '../../domain/messages/pull/opening.ts';
 import { type News, openerOf, openingPage, revisedPage } from '../../domain/messages/pull/page.ts';
 import { givenTitle, plainTitle } from '../../domain/messages/pull/title.ts';
 import { verdict } from '../../domain/messages/verification.ts';
@@ -13,7 +13,7 @@ import { applySettings, noteOf, type PullAccess } from './settings.ts';
 
 /** A run that has ended. */
 export interface EndedRun
-  extends Omit<Occasion, 'number'>,
+  extends Omit<PullOrigin, 'number'>,
     Pick<Task, 'runId' | 'mode' | 'source' | 'policy'> {
   input: { title: string };
   report: RunReport;

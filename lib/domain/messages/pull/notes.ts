@@ -1,6 +1,5 @@
 import { cut, fenced, oneLine, paragraphs, plain } from '../text/markdown.ts';
-import type { Revision } from './page.ts';
-import { textOf } from './sections.ts';
+import { type Section, textOf } from './sections.ts';
 
 const PROPOSAL_BYTES = 6000;
 const REASON_BYTES = 500;
@@ -12,7 +11,7 @@ export interface PullNotes {
   proposed?: string;
 }
 
-export function withheldNotes({ title, sections }: Revision['withheld']): PullNotes {
+export function withheldNotes({ title, sections }: { title?: string; sections: Section[] }): PullNotes {
   const names = sections.map(
     ({ heading }) => heading && `"${cut(oneLine(heading.replace(/^#+ */, '')), 60)}"`,
   );

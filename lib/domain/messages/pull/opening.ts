@@ -15,7 +15,7 @@ const CALLERS_BYTES = 40_000;
 const SLASH_COMMAND = /^[ \t]*\/[a-z][\w-]*(?:\s|$)/im;
 
 /** Who asked for a pull request, and where. A local command has no `requester`, since whoever ran it is the author. */
-export interface Occasion extends Pick<TaskPayload, 'direct'> {
+export interface PullOrigin extends Pick<TaskPayload, 'direct'> {
   /** The number of the issue, or of the thread in which a change to the harness was asked for. */
   number: string;
   requester?: string;
@@ -37,7 +37,7 @@ export function firstDescriptionOf(wording: Wording | undefined, account: Accoun
 
 /** The body of a new pull request, around Lathe's note. Only its first line may close anything. */
 export function openingBody(
-  { number, requester, direct }: Occasion,
+  { number, requester, direct }: PullOrigin,
   wording: Wording | undefined,
   report: RunReport,
 ): Pick<Opening, 'lead' | 'description' | 'closing'> {
