@@ -39,6 +39,12 @@ keep_untouched() {
   swap < "$HOME/untouched" | git update-index -z --assume-unchanged --stdin
 }
 
+# Git reads a file again if it is as new as the index, and by then a deleted .gitattributes no longer applies.
+keep_unchanged() {
+  differing > "$HOME/touched"
+  git ls-files -z | sorted | comm -23 - "$HOME/touched" | swap | git update-index -z --assume-unchanged --stdin
+}
+
 entries() { git ls-files -z --stage | sorted | sed -n '/^100[0-7]* [0-9a-f]* 0/p'; }
 entries_of() { in_index of-tree git read-tree "$1"; in_index of-tree entries; }
 

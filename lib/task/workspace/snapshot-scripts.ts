@@ -94,6 +94,7 @@ ordered() { each_field "s/^$1//p" < "$HOME/orders"; }
 if has_attributes; then
   keep_untouched
   if [ -f .git/index ] && [ -f ${CHECKOUT_MARK} ]; then follow_agents_index "$given" "$@"; fi
+  keep_unchanged
 fi
 
 add_all() {

@@ -54,7 +54,7 @@ test.each([
   [
     'whose attributes the agent takes away',
     "echo '*.txt eol=crlf' > .gitattributes",
-    'rm .gitattributes',
+    "rm .gitattributes; touch -d '1 hour' notes.txt",
     '.gitattributes',
   ],
   ['for which the agent adds attributes', CRLF_FILES, "echo '* text' > .gitattributes", '.gitattributes'],
