@@ -67,6 +67,16 @@ test.each([
   expect(textOf(replies, outcome)).toMatch(/#discussion_r1\) was not posted.*:\n\n> Done\.$/);
 });
 
+test('threads on one file are told apart by their lines', () => {
+  const unanswered = [{ ...THREAD, line: 4 }, { ...THREAD, line: 9 }, THREAD, { ...THREAD, path: undefined }];
+  expect(textOf({ given: [], unanswered }).match(/(?<=\[).*?(?=\])/g)).toEqual([
+    '`src/a.ts:4`',
+    '`src/a.ts:9`',
+    '`src/a.ts`',
+    "alice's review",
+  ]);
+});
+
 test.each(['held', 'needs-input'])('every reply waits while a run is %s', (kind) => {
   const replies = judge({ changed: false, outcome: { kind } });
   expect(isDue(replies.given[0], { kind })).toBe(false);

@@ -19,7 +19,7 @@ test('each thread is answered where it is, and handed over again only once someo
   expect(pr.pull.reviews.filter(({ author }) => author === 'lathe[bot]')).toMatchObject([
     { state: 'commented', body: expect.stringContaining('Lathe answered 2 threads.') },
   ]);
-  expect(request.body).toContain(`Replied to [\`one.txt\`](${pr.pull.htmlUrl}#discussion_r${one}) and`);
+  expect(request.body).toContain(`Replied to [\`one.txt:1\`](${pr.pull.htmlUrl}#discussion_r${one}) and`);
   expect((await request.archive()).summary.replies).toMatchObject([
     { thread: one, observed: 'pushed', commit, delivery: 'posted' },
     { thread: two, observed: 'unchanged', commit: null, reply: 'The build reads it.' },
@@ -35,5 +35,5 @@ test('each thread is answered where it is, and handed over again only once someo
   const input = await nextInput(pr);
   expect(input).toMatch(/Drop this file\..*The build reads it\..*It no longer does\./s);
   expect(input).not.toContain('Spell it out.');
-  expect(input).toMatch(/1 review thread\S+ that Lathe has answered, with no reply since: one\.txt/);
+  expect(input).toMatch(/1 review thread\S+ that Lathe has answered, with no reply since: one\.txt:1/);
 });

@@ -1,5 +1,5 @@
 import { deliveryText } from '../../../lib/domain/feedback/delivery.ts';
-import { type ThreadRef, threadUrl } from '../../../lib/domain/feedback/reply.ts';
+import { type ThreadRef, threadName, threadUrl } from '../../../lib/domain/feedback/reply.ts';
 import { oneLine } from '../../../lib/domain/messages/text/markdown.ts';
 import type { RunReport } from '../../../lib/domain/outcome/report.ts';
 import { indented } from './layout.ts';
@@ -9,7 +9,7 @@ export function replyLines({ replies, outcome }: RunReport, subjectUrl: string):
   if (!replies || outcome.kind === 'needs-input') return [];
   const { given, unanswered } = replies;
   const placeOf = (thread: ThreadRef): string =>
-    `${oneLine(thread.path ?? `${thread.author}'s review`)} (${threadUrl(subjectUrl, thread)})`;
+    `${oneLine(threadName(thread))} (${threadUrl(subjectUrl, thread)})`;
   const refusal = given.find((reply) => reply.refusal)?.refusal;
   return [
     ...given.map((reply) => [

@@ -23,9 +23,11 @@ export function Replies({ run: { replies, unanswered_threads: unanswered } }: { 
 }
 
 function Heading({ thread, state }: { thread: Run['unanswered_threads'][number]; state: string }): ReactNode {
+  const { path, line, url } = thread;
+  const name = `${path ?? 'A review'}${line ? `:${line}` : ''}`;
   return (
     <p className="muted small">
-      <OutsideLink url={thread.url}>{thread.path ?? 'A review'}</OutsideLink>: {state}
+      <OutsideLink url={url}>{name}</OutsideLink>: {state}
     </p>
   );
 }

@@ -14,8 +14,9 @@ export interface Said {
 export interface Feedback {
   /** The id that a reply to it names: that of an inline thread's first comment, or of a review. */
   thread?: number;
-  /** An inline thread's file. */
+  /** An inline thread's file, and its last line. */
   path?: string;
+  line?: number;
   /** Where it is, if the request is on an issue. */
   pull?: { number: number; htmlUrl: string };
   /** Such as `src/a.ts, lines 3-5`. By default it is a review. */

@@ -12,9 +12,9 @@ export function answerable(
 ): GivenThread[] {
   const isNamed = !here && linked.length === 0 && SPEAKS_OF_REVIEWS.test(instructions);
   const given = (feedback: Feedback[], asked: GivenThread['asked']): GivenThread[] =>
-    feedback.flatMap(({ thread, path, pull, said }) =>
+    feedback.flatMap(({ thread, path, line, pull, said }) =>
       thread && said[0]
-        ? { id: thread, path, pull, author: said[0].author, seen: fingerprintsOf(said), asked }
+        ? { id: thread, path, line, pull, author: said[0].author, seen: fingerprintsOf(said), asked }
         : [],
     );
   return [

@@ -4,6 +4,7 @@ import { Delivery, Observed, type Replies, type ThreadRef, threadUrl } from './r
 const ThreadRecord = z.object({
   thread: z.number().describe('The id of its first comment, or of a review'),
   path: z.string().nullable().describe('Null for a review'),
+  line: z.number().nullable().describe('Where it was when the request was made, or else when it was written'),
   url: z.string(),
 });
 
@@ -26,6 +27,7 @@ export function repliesRecord(replies: Replies | undefined, subjectUrl: string):
   const recordOf = (thread: ThreadRef): z.infer<typeof ThreadRecord> => ({
     thread: thread.id,
     path: thread.path ?? null,
+    line: thread.line ?? null,
     url: threadUrl(subjectUrl, thread),
   });
   return {

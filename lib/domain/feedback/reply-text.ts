@@ -3,7 +3,7 @@ import { shortSha } from '../messages/text/format.ts';
 import { code, cut, paragraphs, plain } from '../messages/text/markdown.ts';
 import { agentMarkdown, quoted } from '../messages/text/quoted.ts';
 import { answerMarker } from './marker.ts';
-import { type Reply, type ThreadRef, threadUrl } from './reply.ts';
+import { PATH_BYTES, type Reply, type ThreadRef, threadName, threadUrl } from './reply.ts';
 
 export const REPLY_BYTES = 4000;
 /** For all the replies to reviews. Quoting can double it, and GitHub takes 65,536. */
@@ -45,8 +45,8 @@ export function repliesReviewBody(replies: Reply[], setting: ReplySetting): stri
 }
 
 export function threadLink(thread: ThreadRef, subjectUrl: string): string {
-  const { path, author } = thread;
-  const label = path === undefined ? `${plain(author)}'s review` : code(cut(path, 150));
+  const name = threadName(thread);
+  const label = thread.path === undefined ? plain(name) : code(name);
   return `[${label}](${threadUrl(subjectUrl, thread)})`;
 }
 
@@ -55,5 +55,5 @@ function observedText({ observed, commit, thread }: Reply, { repositoryUrl }: Fi
   const link = `[\`${shortSha(commit)}\`](${repositoryUrl}/commit/${commit})`;
   return observed === 'pushed'
     ? `**Changed in ${link}.**`
-    : `**Pushed ${link}, with no edit to ${code(cut(thread.path ?? '', 150))}.**`;
+    : `**Pushed ${link}, with no edit to ${code(cut(thread.path ?? '', PATH_BYTES))}.**`;
 }

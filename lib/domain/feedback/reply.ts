@@ -1,9 +1,13 @@
 import { z } from 'zod';
+import { cut } from '../messages/text/markdown.ts';
+
+export const PATH_BYTES = 150;
 
 /** A review thread, by the id of its first comment. With no `path` it is the text of a review, by the review's id. */
 export const ThreadRef = z.object({
   id: z.number(),
   path: z.string().optional(),
+  line: z.number().optional(),
   author: z.string(),
   /** For a request on an issue: the pull request of its branch, which the thread is in. */
   pull: z.object({ number: z.number(), htmlUrl: z.string() }).optional(),
@@ -50,6 +54,12 @@ export type Reply = z.infer<typeof Reply>;
 /** What a run did about the threads that it was given. `unanswered` are those that the request was about. */
 export const Replies = z.object({ given: z.array(Reply), unanswered: z.array(ThreadRef) });
 export type Replies = z.infer<typeof Replies>;
+
+/** As plain text. One file often has several threads, so the line is part of it. */
+export function threadName({ path, line, author }: Pick<ThreadRef, 'path' | 'line' | 'author'>): string {
+  if (path === undefined) return `${author}'s review`;
+  return `${cut(path, PATH_BYTES)}${line ? `:${line}` : ''}`;
+}
 
 export function threadUrl(subjectUrl: string, { id, path, pull }: ThreadRef): string {
   return `${pull?.htmlUrl ?? subjectUrl}#${path === undefined ? 'pullrequestreview-' : 'discussion_r'}${id}`;

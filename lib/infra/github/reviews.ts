@@ -25,7 +25,7 @@ const ReviewAnswer = Written.extend({
   submitted_at: z.string().nullish(),
 });
 const Posted = z.object({ html_url: z.string() });
-const InlineAnswer = Comment.extend({ diff_hunk: z.string() });
+const InlineAnswer = Comment.extend({ diff_hunk: z.string(), original_line: z.int().nullish() });
 
 const DISMISSED_BEFORE = /dismiss a dismissed/i;
 
@@ -82,7 +82,9 @@ export function reviewClient(scope: Scope): ReviewClient {
         if (!first) return [];
         const members = inline.filter((comment) => threadOf(comment) === threadOf(first));
         const remarks = members.sort((a, b) => a.id - b.id).map((comment) => toRemark(comment, self));
-        return [{ ...thread, diffHunk: first.diff_hunk, remarks }];
+        return [
+          { ...thread, originalLine: first.original_line ?? undefined, diffHunk: first.diff_hunk, remarks },
+        ];
       });
     },
 

@@ -74,6 +74,7 @@ async function feedbackAt(
   return {
     thread: thread.remarks[0]?.id,
     path,
+    line: line ?? thread.originalLine,
     place: `${oneLine(path)}${lines || ''}${isOutdated ? ' (the code has changed since)' : ''}`,
     hunk: await commentFilter.literal(thread.diffHunk),
     said,

@@ -1,6 +1,6 @@
 import type { Feedback } from '../../domain/context/material.ts';
 import { commitStands, covers, fingerprintsOf, type PullCommit } from '../../domain/feedback/handled.ts';
-import { cut } from '../../domain/messages/text/markdown.ts';
+import { threadName } from '../../domain/feedback/reply.ts';
 import type { CommentFilter } from './comment-filter.ts';
 
 const NAMED = 5;
@@ -31,9 +31,9 @@ export async function withoutHandled(
 }
 
 function handledText(handled: Feedback[]): string {
-  const names = [
-    ...new Set(handled.map(({ path, said }) => (path ? cut(path, 100) : `${said[0]?.author}'s review`))),
-  ];
+  const names = handled.map(({ path, line, said }) =>
+    threadName({ path, line, author: said[0]?.author ?? '' }),
+  );
   const named = [...names.slice(0, NAMED), ...(names.length > NAMED ? ['and more'] : [])].join(', ');
   return `${handled.length} review thread(s) that Lathe has answered, with no reply since: ${named}`;
 }

@@ -19,7 +19,7 @@ test("replies are posted in the user's name, and a server and a local command kn
   const { machine, stdout, stderr } = await mendLocally({ pr, one, two });
   expect(stderr).toContain('that Lathe has answered, with no reply since: two.txt');
   expect(stdout).toContain(
-    `one.txt (${pr.pull.htmlUrl}#discussion_r${one}) was posted:\n  Spelled out in one.txt.`,
+    `one.txt:1 (${pr.pull.htmlUrl}#discussion_r${one}) was posted:\n  Spelled out in one.txt.`,
   );
   expect(pr.pull.inlineComments.at(-1)).toMatchObject({
     author: 'writer',

@@ -56,6 +56,8 @@ export interface ReviewThread {
   path: string;
   startLine?: number;
   line?: number;
+  /** The line that it was written on. An outdated thread has no other. */
+  originalLine?: number;
   diffHunk: string;
   isResolved: boolean;
   isOutdated: boolean;
