@@ -116,3 +116,12 @@ test('of messages that race with the close, each is either counted or refused, a
   await say('f');
   expect((await inbox.read()).slice(counted)).toMatchObject([{ text: 'f' }]);
 });
+
+test('a plan that a message had the agent revise is the one that is published', async () => {
+  const local = await steeredLate({
+    agent: `grep -q 'Use tabs' .lathe/brief.md && echo With tabs. || echo With spaces.`,
+  });
+  local.task.mode = 'plan';
+
+  expect((await local.runOnNewMachine()).plan.approach).toBe('With tabs.');
+});

@@ -173,3 +173,18 @@ test('a secret among the edits that a retry takes over is found again, and reach
   expect(second.body).toContain('what looks like a secret');
   expect(await pr.repository.git('log', '--patch', 'lathe', '--')).not.toContain(tail);
 });
+
+test("a fork's retry goes on from the edits, and hands them over", async () => {
+  const pr = await stage.pullRequest({ author: 'stranger', fork: true });
+  await pr.run('if [ -e half ]; then touch rest; else touch half; exit 1; fi');
+  const second = await pr.ask('/lathe retry');
+  stage.model.script([ANSWER]);
+  await second.press('approve');
+  await stage.idle();
+
+  const sh = await pr.checkout();
+  expect([await pr.text('half'), await sh(`${second.applyCommand}; ls half rest`)]).toEqual([
+    undefined,
+    expect.stringMatching(/half\nrest$/),
+  ]);
+});

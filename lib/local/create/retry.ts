@@ -1,3 +1,4 @@
+import { MODES } from '../../task/pipeline/modes.ts';
 import { inheritanceOf } from '../../task/pipeline/produce/retry.ts';
 import { recall } from '../../task/pipeline/progress.ts';
 import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
@@ -46,8 +47,15 @@ export async function beginRetry(
   reporter.note(
     `Going on from the edits of ${before.runId} to ${inheritance.files} file(s). --fresh starts over.`,
   );
+  const { source, mode } = run.task;
+  // The conflicts that the agent has resolved are those with that commit.
+  const sha = MODES[mode].mergesBase ? base.sha : source.base.sha;
   return {
     ...run,
-    task: { ...run.task, continuation: { kind: inheritance.isFinished ? 'publish' : 'work-on' } },
+    task: {
+      ...run.task,
+      source: { ...source, base: { ...source.base, sha } },
+      continuation: { kind: inheritance.isFinished ? 'publish' : 'work-on' },
+    },
   };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { stalling } from '../../local/support/jobs.ts';
-import { branchIn, Machine, simulators } from '../../local/support/machine.ts';
+import { branchIn, job, Machine, simulators } from '../../local/support/machine.ts';
 import { latch } from '../../scenarios/support/conversation.ts';
 
 const stage = simulators();
@@ -74,4 +74,19 @@ test('after a limit, `lathe retry` keeps the conversation, and --fresh starts ov
 
   expect(await machine.sh(`git diff --name-only trunk ${branchIn(output)}`)).toBe('number');
   expect(output).toContain('of $2.00');
+});
+
+test('`lathe retry` on a pull request goes on with a merge, though the base has moved', async () => {
+  const pr = await stage.pullRequest();
+  const machine = await Machine.withClone(stage, pr.repository);
+  const pushToMain = (files) => pr.repository.push({ by: 'writer', branch: 'main', files });
+  const base = await pushToMain({ 'feature.txt': 'theirs\n' });
+  const JOB = job('grep -q both feature.txt || { echo both > feature.txt; exit 1; }');
+  expect((await machine.run('lathe update pr 1 "$JOB"', { JOB })).exitCode).toBe(1);
+  await pushToMain({ 'later.txt': 'later\n' });
+
+  await machine.sh('lathe retry');
+
+  expect(await pr.repository.git('rev-parse', 'feature^2')).toBe(base);
+  expect(await pr.repository.git('show', 'feature:feature.txt')).toBe('both');
 });

@@ -162,14 +162,16 @@ function droppedInEither(earlier: Work['dropped'], latest: Work['dropped']): Wor
   };
 }
 
-/** The one that the task was given, or else the first that the agent finished. */
+/** The one that the task was given, or else the first that the agent finished. Where it is the result, the last. */
 async function planOf(
   task: Task,
   { run, method, before }: EndedSession,
   redactor: Redactor,
 ): Promise<Plan | undefined> {
   const known = task.plan ?? before?.plan;
-  if (known || !method || run.ending.kind !== 'finished' || run.ending.result.status !== 'done') return known;
+  const isSettled = known && MODES[task.mode].endsAs !== 'planned';
+  if (isSettled || !method || run.ending.kind !== 'finished' || run.ending.result.status !== 'done')
+    return known;
   return makePlan(run.ending.result, task, method, redactor);
 }
 

@@ -6,7 +6,7 @@ import type { Task, TaskPorts } from '../task.ts';
 import { answersSoFar } from './agent-session.ts';
 import { emptyWork } from './collect.ts';
 import { carriedOn, restoreWork, saveDraft } from './drafts.ts';
-import { inherited } from './retry.ts';
+import { inherited, requireSameBase } from './retry.ts';
 import { outcomeOfError, runTurn } from './turn.ts';
 import { undoWork } from './undo.ts';
 import { updateWork } from './update.ts';
@@ -33,14 +33,16 @@ export async function keepDraft(draft: Draft, task: Task, ports: TaskPorts): Pro
 async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise<Draft> {
   const { signal, earlier } = ports;
   const before = await earlierWork(task, ports);
+  if (before && task.leg === 1) await requireSameBase(task, before, ports.mirror);
   const soFar = before && carriedOn(before, startedAt);
   const onlyPublishes = task.continuation?.kind === 'publish';
   if (MODES[task.mode].agent && !onlyPublishes) {
     // The approval said that it would not start over.
     if (earlier && !before && task.leg === 1)
       throw new UserError('The edits of the earlier run have expired, so another retry starts over.');
+    const hasAgentsMerge = before?.change?.merge && before.turns > 0;
     const left =
-      MODES[task.mode].mergesBase && !before?.change?.merge
+      MODES[task.mode].mergesBase && !hasAgentsMerge
         ? await updateWork(task, ports, startedAt)
         : await runTurn(task, ports, { before, startedAt: soFar?.startedAt ?? startedAt });
     return 'work' in left ? left : unstarted(task, ports, left, startedAt);
