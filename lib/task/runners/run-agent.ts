@@ -13,7 +13,7 @@ import { failedServers, readyServers } from './mcp.ts';
 import { RUNNERS } from './registry.ts';
 import { failed, plainResult } from './result.ts';
 import type { ServerFailures } from './runner.ts';
-import { Inbox } from './steering.ts';
+import { MessageRelay } from './steering.ts';
 import { watchAgent } from './watch-agent.ts';
 
 /** One start of the agent. */
@@ -58,33 +58,33 @@ export function createAgentRunner(deps: RunnerDeps): RunAgent {
 
 async function takeTurn(deps: RunnerDeps, request: AgentRequest, earlier?: Session): Promise<AgentRun> {
   const { servers, absent } = await readyServers(request);
-  const inbox = new Inbox(isSteerable(request.runner) ? request.steering : undefined);
-  const attempted = resumeOrStart(deps, { ...request, mcpServers: servers }, inbox, earlier);
-  const { reachedModel: _, serverFailures, ...run } = await attempted.finally(() => inbox.close());
+  const relay = new MessageRelay(isSteerable(request.runner) ? request.steering : undefined);
+  const attempted = resumeOrStart(deps, { ...request, mcpServers: servers }, relay, earlier);
+  const { reachedModel: _, serverFailures, ...run } = await attempted.finally(() => relay.close());
   return { ...run, absentServers: [...absent, ...(await failedServers(request, servers, serverFailures))] };
 }
 
 async function resumeOrStart(
   deps: RunnerDeps,
   request: AgentRequest,
-  inbox: Inbox,
+  relay: MessageRelay,
   earlier?: Session,
 ): Promise<Attempt> {
   const invocation = await invocationOf(deps, request, earlier?.id);
   await request.sandbox.writeFiles('home', homeFiles(request.runner, invocation, earlier));
   await request.dependencyEnv?.copyIn();
   const startedAt = Date.now();
-  const first = await attempt(request, invocation, inbox);
+  const first = await attempt(request, invocation, relay);
   if (!earlier || first.ending.kind !== 'failed') return first;
   if (first.reachedModel) {
     return { ...first, ending: { kind: 'failed', reason: `${first.ending.reason}\n\n${FRESH_ADVICE}` } };
   }
   const timeoutMs = Math.max(0, invocation.timeoutMs - (Date.now() - startedAt));
-  const second = await attempt(request, await invocationOf(deps, { ...request, timeoutMs }), inbox);
+  const second = await attempt(request, await invocationOf(deps, { ...request, timeoutMs }), relay);
   return { ...second, transcripts: { ...second.transcripts, 'not-resumed.txt': first.ending.reason } };
 }
 
-async function attempt(request: AgentRequest, invocation: Invocation, inbox: Inbox): Promise<Attempt> {
+async function attempt(request: AgentRequest, invocation: Invocation, relay: MessageRelay): Promise<Attempt> {
   const kept = new KeptEvents();
   function onEvent(event: AgentEvent): void {
     kept.add(event);
@@ -97,7 +97,7 @@ async function attempt(request: AgentRequest, invocation: Invocation, inbox: Inb
   const { stdout, reachedModel, serverFailures, ...observed } = await watchAgent(
     { ...request, onEvent },
     invocation,
-    inbox,
+    relay,
   );
   if (isPlain && stdout.trim()) onEvent({ kind: 'message', text: stdout.trim() });
 

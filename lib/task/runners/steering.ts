@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { AgentEvent, AgentRequest, SteeringMessage } from './agent.ts';
 
 /** The messages of one turn. It keeps them, since a CLI that cannot resume is started a second time. */
-export class Inbox {
+export class MessageRelay {
   readonly #messages: SteeringMessage[] = [];
   readonly #closer = new AbortController();
   #listener: ((message: SteeringMessage) => void) | undefined;

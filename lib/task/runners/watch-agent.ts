@@ -9,7 +9,7 @@ import type { Observed } from './ending.ts';
 import type { Invocation } from './invocation.ts';
 import { KEPT_BYTES, KeptText } from './kept-output.ts';
 import type { ServerFailures } from './runner.ts';
-import type { Inbox } from './steering.ts';
+import type { MessageRelay } from './steering.ts';
 
 const MAX_OUTPUT_BYTES = 20 * 1024 * 1024;
 /** How long a CLI may stay once it has given its verdict. */
@@ -19,7 +19,7 @@ const GRACE_MS = 5000;
 export async function watchAgent(
   { sandbox, meter, signal, dependencyEnv, network, onEvent }: AgentRequest,
   invocation: Invocation,
-  inbox: Inbox,
+  relay: MessageRelay,
 ): Promise<Observed & { stdout: string; reachedModel: boolean; serverFailures: ServerFailures }> {
   const { argv, env, stdin, tools, timeoutMs, upstreams, settings, reader } = invocation;
   const stopper = new AbortController();
@@ -39,7 +39,7 @@ export async function watchAgent(
     if (lines.length > 0 && input?.writable) input.write(jsonLines(lines));
   }
   input?.write(stdin);
-  inbox.listen((message) => send(reader?.steer?.(message)));
+  relay.listen((message) => send(reader?.steer?.(message)));
 
   function onLine(line: string): void {
     const data = parseJsonObject(line);
