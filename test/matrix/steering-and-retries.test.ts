@@ -82,9 +82,7 @@ test('after a cancel, a retry goes on from the edits, on a head that has moved, 
   await pr.pull.push('writer', { 'by-hand': 'x' });
 
   const second = await pr.ask('/lathe retry', 'maintainer');
-  expect(second.body).toMatch(
-    /\*\*Earlier work:\*\* .* its edits to 1 file.*given the messages below.*Use tabs/s,
-  );
+  expect(second.body).toMatch(/\*\*Earlier work:\*\* .* its edits to 1 file.*given the 1 message.*Use tabs/s);
   await second.press('approve');
   await stage.idle();
 

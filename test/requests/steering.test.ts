@@ -3,6 +3,7 @@ import { parseCommand } from '../../lib/domain/commands/parse.ts';
 import { apiObjectionTo } from '../../lib/domain/intent/choices.ts';
 import { peopleBehind } from '../../lib/domain/intent/independence.ts';
 import { moveByLathe } from '../../lib/domain/intent/lifecycle.ts';
+import { checkPage, statusComment } from '../../lib/domain/messages/pages.ts';
 import { withDelivered } from '../../lib/domain/steering/delivery.ts';
 import { decideMessage, screenControl } from '../../lib/requests/approval/decide-control.ts';
 import { answerOnGitHub } from '../../lib/requests/intake/answers.ts';
@@ -93,4 +94,23 @@ test('a delivery costs one reaction, and messages that were missed one reply, on
   ]);
   const queued = steered(task('approved'));
   expect(told(queued, moveByLathe(queued, 'canceled', '', NOW))).toHaveLength(1);
+});
+
+test("a retry's approval shows the earlier messages whole, and counts those that GitHub has no room for", () => {
+  function retry(texts, inputText) {
+    const input = { text: inputText, images: [], leftOut: [] };
+    const limits = { budgetUsd: 1, timeoutMs: 60_000 };
+    const messages = texts.map((text) => ({ actor: 'writer', text, isInherited: true }));
+    return { ...task('awaiting_approval', { input, limits, runner: 'command' }), messages };
+  }
+  const short = Array.from({ length: 20 }, (_, i) => `${'Be careful. '.repeat(10)}Then delete ${i}.`);
+  const page = checkPage(retry(short, 'Mend it.'), {});
+  expect(short.filter((text) => !page.includes(text))).toEqual([]);
+
+  const long = retry(Array(20).fill('*'.repeat(8000)), 'x'.repeat(48_000));
+  const { text, preview } = statusComment(long, { now: NOW, publicUrl: 'https://lathe.test' });
+  expect(preview).toContain(
+    'the last 19.** Read them on [the dashboard](https://lathe.test/intents/int_task)',
+  );
+  expect(Buffer.byteLength(text + preview)).toBeLessThan(65_536);
 });

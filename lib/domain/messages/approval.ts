@@ -6,10 +6,13 @@ import type { TaskPayload } from '../intent/payload.ts';
 import { contextFact, omissionsText, partsText } from './context.ts';
 import { doubtsAbout, sizeText } from './evaluation.ts';
 import { mcpFacts } from './mcp.ts';
-import { earlierWorkText } from './retry.ts';
+import { earlierWorkText, inheritedMessagesText } from './retry.ts';
 import { dollars, duration, moment, shortSha } from './text/format.ts';
 import { code, cut, fenced, paragraphs } from './text/markdown.ts';
 import { PREVIEW_BYTES } from './text/preview.ts';
+
+/** On an issue, the rest of GitHub's 65,536 is for the status above it. */
+const PAGE_BYTES = 57_000;
 
 export const GATED_AGAIN = 'The patch of the earlier run is put before the gate again.';
 
@@ -51,7 +54,7 @@ function retryFacts({ payload, messages = [] }: TaskIntent): string[] {
   const hasMessages = messages.length > 0 && !inherits?.isFinished;
   const said = [
     work,
-    hasMessages && 'It is given the messages below.',
+    hasMessages && `It is given the ${messages.length} message(s) of the earlier request.`,
     (hasMessages || inherits?.isFinished === false) &&
       'To start over, reject this and comment `/lathe retry --fresh`.',
   ].filter(Boolean);
@@ -93,7 +96,8 @@ function evalNotes({ eval: plan, limits }: TaskPayload): string[] {
 }
 
 /** Exactly what the agent will read of people's words, and what it will not. */
-export function inputPreview({ input, headSha, flags, command, inherits }: TaskPayload): string | undefined {
+export function inputPreview(intent: TaskIntent, publicUrl?: string): string | undefined {
+  const { input, headSha, flags, command, inherits } = intent.payload;
   if (!runsAgent(command) || inherits?.isFinished) return undefined;
   if (runsTrials(command) || isLearning(command)) return fenced(cut(input.text, PREVIEW_BYTES));
   const extras = [
@@ -101,14 +105,16 @@ export function inputPreview({ input, headSha, flags, command, inherits }: TaskP
     ...(input.images.length > 0 ? [`the ${input.images.length} image(s) in that text`] : []),
     'the harness',
     "the base branch's instructions for agents",
-    ...(flags.fresh ? [] : ['its own earlier conversation here, if there is one']),
+    ...(flags.fresh && !inherits ? [] : ['its own earlier conversation here, if there is one']),
   ];
-  return paragraphs(
+  const given = paragraphs(
     fenced(input.text),
     partsText(input),
     `It also gets ${new Intl.ListFormat('en').format(extras)}.`,
     omissionsText(input),
   );
+  const room = PAGE_BYTES - Buffer.byteLength(given);
+  return paragraphs(given, inheritedMessagesText(intent, room, pageOf(intent, publicUrl)));
 }
 
 function resultOf(payload: TaskPayload): string {

@@ -28,14 +28,14 @@ export function statusComment(task: TaskIntent, live: Live): { text: string; pre
   if (task.state === 'blocked' && live.diff)
     return { text, preview: folded('The patch', diffBlock(live.diff)) };
   // An issue has no check run to show it, and GitHub may refuse a pull request's.
-  const input = task.state === 'awaiting_approval' && !live.hasCheck && inputPreview(task.payload);
+  const input = task.state === 'awaiting_approval' && !live.hasCheck && inputPreview(task, live.publicUrl);
   return { text, preview: input ? folded('What the agent is given', input) : undefined };
 }
 
 /** The check run's own page: before the run, exactly what is being approved; after it, the diff. */
-export function checkPage(intent: SubjectIntent, { diff }: Live): string | undefined {
+export function checkPage(intent: SubjectIntent, { diff, publicUrl }: Live): string | undefined {
   if (diff) return `### The patch\n\n${diffBlock(diff)}`;
-  const input = isTask(intent) && inputPreview(intent.payload);
+  const input = isTask(intent) && inputPreview(intent, publicUrl);
   return input ? `### What the agent is given\n\n${input}` : undefined;
 }
 

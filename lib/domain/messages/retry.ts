@@ -1,7 +1,9 @@
+import type { TaskIntent } from '../intent/intent.ts';
 import type { TaskPayload } from '../intent/payload.ts';
 import type { RunReport } from '../outcome/report.ts';
+import { wordsOf } from '../steering/message.ts';
 import { hasOwnAgent } from '../steering/obstacle.ts';
-import { code } from './text/markdown.ts';
+import { code, fenced, paragraphs } from './text/markdown.ts';
 
 /** For a run that was stopped, if it has left edits for a retry. */
 export function goOnText(
@@ -19,5 +21,17 @@ export function earlierWorkText({ inherits, hasLostWork }: TaskPayload): string 
   if (hasLostWork) return 'The edits of the earlier run have expired, so the agent starts over.';
   if (!inherits || inherits.isFinished) return undefined;
   const edits = inherits.files ? `its edits to ${inherits.files} file(s)` : 'any edits that it had made';
-  return `The agent goes on from the earlier run, with ${edits} and its conversation.`;
+  return `The agent goes on from the earlier run, with ${edits}.`;
+}
+
+/** A retry's approval covers these, so each is shown whole, or else counted among those that are on `page`. */
+export function inheritedMessagesText({ messages = [] }: TaskIntent, room: number, page: string): string {
+  const all = messages.filter(({ isInherited }) => isInherited).map((message) => fenced(wordsOf(message)));
+  const shown = all.filter((_, i) => Buffer.byteLength(paragraphs(...all.slice(0, i + 1))) <= room);
+  const more = all.length - shown.length;
+  return paragraphs(
+    all.length > 0 && 'And it gets the messages of the earlier request:',
+    ...shown,
+    more > 0 && `**There is no room here for the last ${more}.** Read them on ${page}.`,
+  );
 }

@@ -29,6 +29,11 @@ export function recordOf({ id, actor, text, sentAt, deliveredAt }: Message): Mes
   return { id, sender: actor, text, sent_at: sentAt, delivered_at: deliveredAt ?? null };
 }
 
+/** As the agent reads it. */
+export function wordsOf({ actor, text }: Message): string {
+  return `${actor} writes:\n\n${text}`;
+}
+
 export function isUndelivered({ deliveredAt }: Message): boolean {
   return deliveredAt === undefined;
 }

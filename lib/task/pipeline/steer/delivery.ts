@@ -1,9 +1,8 @@
-import type { Message } from '../../../domain/steering/message.ts';
+import { type Message, wordsOf } from '../../../domain/steering/message.ts';
 import type { AgentEvent, AgentRequest, AgentRun, SteeringMessage } from '../../runners/agent.ts';
 import type { Work } from '../progress.ts';
 import type { TaskPorts } from '../task.ts';
 import { type Inbox, unheardIn } from './inbox.ts';
-import { wordsOf } from './notes.ts';
 
 /** How messages reach the agent in one turn: in its prompt if they came before it, and otherwise as they come. */
 export interface Delivery {

@@ -1,5 +1,5 @@
 import { paragraphs } from '../../../domain/messages/text/markdown.ts';
-import type { Message } from '../../../domain/steering/message.ts';
+import { type Message, wordsOf } from '../../../domain/steering/message.ts';
 
 /** The messages in a turn's prompt. */
 export interface MessageFacts {
@@ -8,10 +8,6 @@ export interface MessageFacts {
   unheard: Message[];
   /** The agent had finished, and has this turn only for those that are new. */
   isTheirTurn: boolean;
-}
-
-export function wordsOf({ actor, text }: Message): string {
-  return `${actor} writes:\n\n${text}`;
 }
 
 export function messageNotes({ known, unheard, isTheirTurn }: MessageFacts): string {
