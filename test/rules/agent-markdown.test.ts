@@ -40,6 +40,7 @@ const PATHS = [
   'src/index.ts',
   'lib/index.ts',
   'app/(shop)/[id].tsx',
+  'pkg/__init__.py',
   'test',
 ];
 
@@ -97,6 +98,8 @@ test.each([
   '**`a.ts`** is *done*, not ~~broken~~',
   '## Why\n\nOne line\nand the next',
   '3. three\n4. four\n   - inner',
+  '1999. a year',
+  'The manual says:\n\n> Round once\n\nIt does not',
   '- [x] Tests\n- [ ] Docs',
   '| Case | Cents |\n| :-: | --: |\n| `a \\| b` | 1<br>2 |',
   '```ts\nconst a = "@me #1 https://x.dev";\n```',
@@ -108,11 +111,15 @@ test.each([
   ['An Array<string>', 'An Array\\<string\\>'],
   ['See https://x.dev/a_b?c=1&d=%20#e.', 'See `https://x.dev/a_b?c=1&d=%20#e`.'],
   ['See <https://x.dev/a%20b> (www.x.dev)', 'See `https://x.dev/a%20b` (`www.x.dev`)'],
+  ['See https://x.dev/__a__/b.html#c.__init__.', 'See `https://x.dev/__a__/b.html#c.__init__`.'],
+  ['(See https://x.dev/Set_(maths)).', '(See `https://x.dev/Set_(maths)`).'],
+  ['**https://x.dev/a**', '**`https://x.dev/a`**'],
+  ['a|b\n-|-\n`x || y`|z', '| a | b |\n| --- | --- |\n| `x \\|\\| y` | z |'],
   ['[the docs](https://x.dev)', 'the docs (`https://x.dev`)'],
   ['![chart](https://x.dev/c.png)', 'chart (`https://x.dev/c.png`)'],
   ['Ask @me, of @acme/core. Fixes #7', 'Ask `@me`, of `@acme/core`. Fixes `#7`'],
   ['詳しくはhttps://x.dev/aを参照', '詳しくは`https://x.dev/a`を参照'],
-  ['> [!WARNING]\n> Mind', '`[!WARNING`\\]\nMind'],
+  ['> [!WARNING]\n> Mind', '> `[!WARNING`\\]\n> Mind'],
   ['### Lathe: Pushed, verified', '**Lathe: Pushed, verified**'],
   ['/lgtm\n/usr/bin is fine', '`/lgtm`\n/usr/bin is fine'],
   ['<!-- Say why -->\n\nBecause', 'Because'],
@@ -131,6 +138,7 @@ test.each([
   ['[it](./README.md#L2)', `[it](${BLOB}/README.md?plain=1#L2)`],
   ['`app/(shop)/[id].tsx`', `[\`app/(shop)/[id].tsx\`](${BLOB}/app/%28shop%29/%5Bid%5D.tsx)`],
   [`[old](${REPOSITORY}/blob/v1/a.ts#L1)`, `[old](${REPOSITORY}/blob/v1/a.ts#L1)`],
+  ['In pkg/__init__.py:3', `In [\`pkg/__init__.py:3\`](${BLOB}/pkg/__init__.py#L3)`],
   ['Look!`a.ts`', `Look! [\`a.ts\`](${BLOB}/a.ts)`],
 ])('%j links to the repository', (markdown, shown) => {
   expect(agentMarkdown(markdown, 6000, linksOf(markdown))).toBe(shown);

@@ -25,7 +25,9 @@ export function plain(text: string): string {
 function inertWord(word: string): string {
   if (!LIVE_TEXT.test(word)) return escaped(word);
   const [, before = '', core = '', after = ''] = PUNCTUATED.exec(word) ?? [];
-  return escaped(before) + code(core) + escaped(after);
+  // As in Wikipedia's addresses, a bracket that closes one of its own is part of it.
+  const own = /\([^()]*$/.test(core) && after.startsWith(')') ? ')' : '';
+  return escaped(before) + code(core + own) + escaped(after.slice(own.length));
 }
 
 function escaped(text: string): string {

@@ -5,6 +5,9 @@ import { cut, fenced, LIVE_TEXT, list, plain, table } from './markdown.ts';
 import { codeIn, proseParser } from './prose.ts';
 
 const DEFAULT_BYTES = 6000;
+/** A longer number starts no item of a list. */
+const MAX_ITEM_NUMBER = 999_999_999;
+const CELL_END = /(?<!\\)\|/g;
 const LANGUAGE = /^[\w+#.-]{1,30}(?=[\s,]|$)/;
 /** GitHub does not highlight these, but draws or applies them. */
 const ACTIVE_LANGUAGE = /^\.?(?:mermaid|mmd|geojson|topojson|stl|math|suggestion)$/i;
@@ -13,6 +16,7 @@ const HTML_COMMENT = /<!--.*?(?:-->|$)/gs;
 const ALIGNMENTS: Record<string, string> = { 'text-align:center': ':-:', 'text-align:right': '--:' };
 
 const parse = proseParser();
+const parseBlocks = proseParser(['inline']);
 
 /** A block's token, with the blocks in it. */
 interface Block {
@@ -35,9 +39,9 @@ export function agentMarkdown(markdown: string, maxBytes: number = DEFAULT_BYTES
 
 function rewritten(markdown: string, maxBytes: number, place: Place): string {
   const { links, isQuote } = place;
-  const framed = (text: string): string => (isQuote ? `> ${text.replace(/\r\n?|\n/g, '\n> ')}` : text);
+  const framed = (text: string): string => (isQuote ? asQuote(text) : text);
   const source = cut(markdown, maxBytes);
-  const tokens = parse(source);
+  const tokens = parse(withWholeCells(source));
   const blocks = tokens && blocksOf(tokens.values()).map((block) => inertBlock(block, place));
   const shaped = blocks && framed(blocks.filter(Boolean).join('\n\n'));
   // Escapes and links can multiply a text's size.
@@ -46,6 +50,21 @@ function rewritten(markdown: string, maxBytes: number, place: Place): string {
   const isUsable = shaped !== undefined && (!fits(shaped) || isInert(shaped, links));
   const text = isUsable ? shaped : framed(fenced(source));
   return fits(text) ? text : rewritten(markdown, links ? maxBytes : Math.floor(maxBytes / 2), { isQuote });
+}
+
+/** A `|` ends a cell even in code, as in `string | null`, and a row loses the cells that it then has too many. */
+function withWholeCells(markdown: string): string {
+  const lines = markdown.split(/\r\n?|\n/);
+  const cellEnds = (line = ''): number => line.match(CELL_END)?.length ?? 0;
+  for (const { type, map } of parseBlocks(markdown) ?? []) {
+    if (type !== 'table_open' || !map) continue;
+    const usual = cellEnds(lines[map[0]]);
+    for (const [index, row] of lines.slice(...map).entries()) {
+      if (cellEnds(row) > usual)
+        lines[map[0] + index] = row.replace(/`[^`]+`/g, (span) => span.replace(CELL_END, '\\|'));
+    }
+  }
+  return lines.join('\n');
 }
 
 /** Takes tokens up to the end of the block that it is in. */
@@ -66,11 +85,16 @@ function inertBlock({ token, inside }: Block, place: Place): string {
     case 'bullet_list_open':
       return list(parts());
     case 'ordered_list_open':
-      return list(parts(), (index) => `${(Number(token.attrGet('start') ?? 1) + index) % 1000}. `);
+      return list(
+        parts(),
+        (index) => `${Math.min(Number(token.attrGet('start') ?? 1) + index, MAX_ITEM_NUMBER)}. `,
+      );
     case 'list_item_open':
       return parts()
         .join(isLineOverList(inside) ? '\n' : '\n\n')
         .replace(ESCAPED_CHECKBOX, '[$1] ');
+    case 'blockquote_open':
+      return asQuote(parts().join('\n\n'));
     case 'table_open':
       return inertTable(inside, place);
     case 'fence':
@@ -83,6 +107,10 @@ function inertBlock({ token, inside }: Block, place: Place): string {
     default:
       return parts().join('\n\n');
   }
+}
+
+function asQuote(text: string): string {
+  return `> ${text.replace(/\r\n?|\n/g, '\n> ')}`;
 }
 
 /** Within Lathe's own text, a real heading could pass for Lathe's verdict. */
