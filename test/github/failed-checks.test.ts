@@ -91,6 +91,16 @@ test("the newest runs' failed jobs come first, then other Apps' checks, and neve
   ]);
 });
 
+test('a job that was cancelled at its time limit comes with the end of its log', async () => {
+  checks();
+  runs(run(1, { conclusion: 'cancelled' }));
+  jobsOf(1, job(7, { conclusion: 'cancelled' }), job(8, { conclusion: 'success' }));
+  storedLog(7).reply(200, 'waiting for the lock\n');
+  expect(await failures()).toMatchObject([
+    { name: 'CI / job 7', summary: expect.stringContaining('cancelled'), logs: ['waiting for the lock'] },
+  ]);
+});
+
 test('only ten logs are fetched, and the other checks are named', async () => {
   const ids = Array.from({ length: 12 }, (_, at) => at + 1);
   checks(check('Other', { id: 2 }));

@@ -91,8 +91,11 @@ async function failuresIn({ call, list }: Scope, run: WorkflowRun): Promise<Foun
   );
   if (jobs.length === 0 && hasFailed(run))
     return [{ name: run.name, summary: 'The workflow failed before any job started.', leftOut: [] }];
-  return jobs.filter(hasFailed).map((job) => ({
+  // A job that hangs is cancelled at its time limit. Beside a failed job, cancelled ones only follow from that.
+  const isCancelled = run.conclusion === 'cancelled' && !jobs.some(hasFailed);
+  return jobs.filter(isCancelled ? wasCancelled : hasFailed).map((job) => ({
     name: `${run.name} / ${job.name}`,
+    ...(isCancelled && { summary: 'It was cancelled: at its time limit, by another run, or by a person.' }),
     failedSteps: job.steps.filter(hasFailed).map(({ name }) => name),
     jobId: job.id,
     leftOut: [],
@@ -128,6 +131,10 @@ async function detailed(scope: Scope, { jobId, run, ...check }: Found): Promise<
 function brief({ jobId, run, ...check }: Found): FailedCheck {
   if (!jobId && !run?.output.annotations_count) return check;
   return { ...check, leftOut: [`its log and annotations, since only ${MAX_DETAILED} checks' are read`] };
+}
+
+function wasCancelled({ conclusion }: z.infer<typeof Concluded>): boolean {
+  return conclusion === 'cancelled';
 }
 
 function hasFailed({ conclusion }: z.infer<typeof Concluded>): boolean {
