@@ -98,6 +98,32 @@ describe('pointing', () => {
   });
 });
 
+describe('requests in plain words', () => {
+  test('a mention is filtered as `/lathe` is', async () => {
+    const pr = await stage.pullRequest();
+    await pr.say('maintainer', `@${stage.github.app.slug} status`);
+    const { text } = (await pr.ask(`@${stage.github.app.slug} fix the typo`)).check;
+    expect(text.match(/fix the typo/g)).toHaveLength(1);
+    expect(text).not.toContain('Discussion');
+  });
+
+  test.each(['help me simplify this', 'タイポを直して'])(
+    '%j on a line comes with that line',
+    async (words) => {
+      const pr = await stage.pullRequest();
+      await pr.replyTo(() => pr.pull.commentInline('writer', { ...LINE, body: `/lathe ${words}` }));
+      expect(pr.requests[0].check.text).toContain('feature.txt, line 1');
+    },
+  );
+
+  test('one waits for approval under `auto`, and so does its retry', async () => {
+    const pr = await stage.pullRequest({ repository: { policy: 'approval: { controlled: auto }' } });
+    await pr.ask('/lathe fix the typo');
+    await pr.say('writer', '/lathe cancel');
+    expect((await pr.ask('/lathe retry')).body).toContain('always waits for approval');
+  });
+});
+
 describe('issues', () => {
   test("those that it closes by keyword or by link come with their discussion and images, but no stranger's", async () => {
     const repository = await stage.repository();

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { normalise } from '../../lib/domain/commands/markdown-ranges.ts';
-import { openingWords } from '../../lib/domain/commands/parse.ts';
+import { openingOf } from '../../lib/domain/commands/parse.ts';
 import { mayBeForLathe } from '../../lib/domain/commands/trigger.ts';
 import { digestOf } from '../../lib/domain/context/log-digest.ts';
 import { referencesIn } from '../../lib/domain/context/references.ts';
@@ -25,9 +25,13 @@ const PAGE = openingPage({ ...NEWS, runId: 'run_x', lead: '', closing: '' });
 /** The readers of outside text that run on the event loop, each with what holds for all its results. */
 export const READERS = {
   'a webhook': {
-    read: (text) => ({ mayHold: mayBeForLathe(text), words: openingWords(text), shown: normalise(text) }),
-    check: ({ words = [], shown }) => {
-      expect(words.length).toBeLessThanOrEqual(2);
+    read: (text) => ({
+      mayHold: mayBeForLathe(text),
+      opening: [text, `/lathe ${text}`, `@app help ${text}`].map((each) => openingOf(each, 'app')),
+      shown: normalise(text),
+    }),
+    check: ({ opening, shown }) => {
+      expect(opening[0]?.command?.length ?? 0).toBeLessThan(10);
       expect(shown).not.toMatch(/[\0\r\u200B]/);
     },
   },

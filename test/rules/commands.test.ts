@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { Parser } from 'htmlparser2';
 import { describe, expect, test } from 'vitest';
-import { openingWords, parseCommand } from '../../lib/domain/commands/parse.ts';
+import { openingOf, parseCommand } from '../../lib/domain/commands/parse.ts';
 import { mayBeForLathe } from '../../lib/domain/commands/trigger.ts';
 import { visibleText } from '../../lib/domain/commands/visible-text.ts';
 
@@ -215,14 +215,19 @@ test('the words before a bare command are kept', () => {
 });
 
 test.each([
-  ['/lathe approve', ['approve']],
-  ['\n /Lathe: Approve  it now', ['approve', 'it']],
-  ['／ｌａｔｈｅ　ｓｔａｔｕｓ', ['status']],
-  ['/lathe', []],
+  ['/lathe approve', { command: 'approve', hasWords: false }],
+  ['\n /Lathe: Approve  it now', { command: 'approve', hasWords: true }],
+  ['／ｌａｔｈｅ　ｓｔａｔｕｓ', { command: 'status', hasWords: false }],
+  ['/lathe', { command: '', hasWords: false }],
+  ['@app learn', { command: 'learn', hasWords: false }],
+  ['@app status codes are wrong', { hasWords: true }],
+  ['/lathe タイポを直して', { hasWords: true }],
+  ['@app got this wrong.\n/lathe undo', undefined],
+  ['@alice approve', undefined],
   ['/lathes approve', undefined],
   ['Try /lathe approve', undefined],
-])('the words that %j opens with are %j', (comment, words) => {
-  expect(openingWords(comment)).toEqual(words);
+])('%j opens with %j', (comment, opening) => {
+  expect(openingOf(comment, 'app')).toEqual(opening);
 });
 
 test.each([

@@ -37,6 +37,10 @@ test.each([
   ['@lathe-acme', { name: 'help' }],
   ['/lathe help process', { name: 'help' }],
   ['/lathe status please', { name: 'status' }],
+  ['/lathe update this branch with the latest main', { name: 'update' }],
+  ['/lathe undo the last commit, please', { name: 'undo' }],
+  ['@lathe-acme got this wrong.\n/lathe cancel', { name: 'cancel' }],
+  ['@lathe-acme /lathe cancel wrong idea', { name: 'cancel' }],
 ])('%j is taken', (comment, command) => expect(read(comment)).toMatchObject({ ok: command }));
 
 test.each([
@@ -46,6 +50,9 @@ test.each([
   ['/lathe fix', { kind: 'unknown-command', suggestion: 'fix-ci' }],
   ['@lathe-acme thanks! 🎉', { kind: 'unknown-command' }],
   ['@lathe-acme cancel button does nothing', { kind: 'ambiguous', typed: 'cancel' }],
+  ['/lathe undo the rename', { kind: 'ambiguous', typed: 'undo' }],
+  ['@lathe-acme can you review this?', { kind: 'unknown-command', suggestion: 'review' }],
+  ['/lathe\napprove', { kind: 'unknown-command', suggestion: 'approve' }],
   ['/lathe --budget 2', { kind: 'missing-text' }],
   ['/lathe fix the typo --budget 2', { kind: 'misplaced-flag' }],
 ])('%j starts nothing', (comment, mistake) => expect(read(comment)).toMatchObject({ mistake }));
@@ -75,6 +82,8 @@ test.each([
   '@lathe-acme/team fix the typo',
   'me@lathe-acme fix the typo',
   'Thanks, @lathe-acme!',
+  '@lathe-acme’s patch looks right',
+  "@lathe-acme[bot]'s patch looks right",
   '> @lathe-acme fix the typo\n\nI agree',
   '`@lathe-acme fix it` does that',
 ])('%j is not for Lathe', (comment) => expect(read(comment)).toBeUndefined());

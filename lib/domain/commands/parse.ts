@@ -2,7 +2,7 @@ import type { Command, Parsed } from './command.ts';
 import { CONTROL_COMMANDS, type ControlCommand } from './control.ts';
 import { laterFlagIn, parseFlags } from './flags.ts';
 import { blot, locateNodes, normalise, rewrite } from './markdown-ranges.ts';
-import { readingOf } from './plain-request.ts';
+import { readingOf, type Typed } from './plain-request.ts';
 import { COMMAND_SPECS, DEFAULT_COMMAND, runsTrials, TASK_COMMANDS, type TaskCommand } from './table.ts';
 import { findTrigger, nearMissIn } from './trigger.ts';
 import { visibleText } from './visible-text.ts';
@@ -26,10 +26,25 @@ export function mayHoldCommand(text: string): boolean {
   return findTrigger(normalise(text)) !== null;
 }
 
-/** For a comment that starts with `/lathe`: up to two of the words that follow, in lowercase. */
-export function openingWords(comment: string): string[] | undefined {
-  const [first = '', ...words] = normalise(comment).trim().split(/\s+/, 3);
-  return findTrigger(first) ? words.map((word) => word.normalize('NFKC').toLowerCase()) : undefined;
+/** How a comment starts. */
+export interface Opening {
+  /** Absent for a plain request, and for a mistake. */
+  command?: string;
+  /** More follows its first word, or that word is a request by itself. */
+  hasWords: boolean;
+}
+
+/** For a comment that starts with `/lathe` or a mention of the App. It parses no Markdown, and so is never slow. */
+export function openingOf(comment: string, slug: string | undefined): Opening | undefined {
+  const text = normalise(comment).trim();
+  const trigger = findTrigger(text, slug);
+  if (trigger?.index !== 0) return undefined;
+  const typed = typedAfter(trigger, text);
+  const reading = readingOf(typed, COMMANDS);
+  return {
+    ...(reading === 'command' && { command: typed.name }),
+    hasWords: reading === 'request' || typed.rest !== '',
+  };
 }
 
 /** A command or a plain request in a comment, or a near miss of one. `slug` is the App's, for mentions. */
@@ -41,18 +56,21 @@ export function parseCommand(comment: string, slug?: string): Parsed<Command> | 
     const miss = nearMissIn({ text, unquoted }, COMMANDS, slug);
     return miss && { mistake: { kind: 'near-miss', miss } };
   }
-  const words = text.slice(trigger.index + trigger[0].length);
-  const before = text.slice(0, trigger.index);
+  const typed = typedAfter(trigger, text);
+  const reading = readingOf(typed, COMMANDS);
+  if (reading === 'command') return commandNamed(typed.name, typed.rest, text.slice(0, trigger.index));
+  return reading === 'request' ? plainRequest(typed.words) : { mistake: reading };
+}
+
+function typedAfter({ 0: trigger, index }: RegExpExecArray, text: string): Typed {
+  const words = text.slice(index + trigger.length);
   const first = /^[^\S\n]*\S*/.exec(words)?.[0] ?? '';
   const name = first
     .replace(/^\s+|[.,:;!。、：！]{1,3}$/g, '')
     .normalize('NFKC')
     .replace(/\p{Pd}|−/gu, '-')
     .toLowerCase();
-  const rest = words.slice(first.length);
-  const reading = readingOf({ name, rest, isMention: /[@＠]/.test(trigger[0]) }, COMMANDS);
-  if (reading === 'command') return commandNamed(name, rest, before);
-  return reading === 'request' ? plainRequest(words) : { mistake: reading };
+  return { words, name, rest: words.slice(first.length), isMention: !/[/／]/.test(trigger) };
 }
 
 function commandNamed(name: string, rest: string, before: string): Parsed<Command> {

@@ -2,9 +2,12 @@ import { distance } from 'fastest-levenshtein';
 import { suggest } from '../../util/suggest.ts';
 import type { Mistake } from './command.ts';
 
-/** What follows the trigger: its first word, in plain lowercase, and the rest as it was typed. */
-interface Typed {
+/** What follows the trigger. */
+export interface Typed {
+  words: string;
+  /** The first of them, in plain lowercase. */
   name: string;
+  /** The others. */
   rest: string;
   isMention: boolean;
 }
@@ -13,34 +16,46 @@ interface Typed {
 const ALSO_VERBS = ['help', 'status', 'update'];
 /** "@app cancel button is broken" must cancel nothing. */
 const DECISIONS = ['approve', 'reject', 'cancel'];
+/** These add nothing to a command: "can you review this?", "undo the last commit". */
+const FILLER = /^(?:please|pls|can|could|would|you|now|it|the|this|that|my|last|commit|branch|pr)\W*$/i;
+/** "update from main" */
+const FROM_THE_BASE = /\b(?:from|with) (?:the )?(?:latest )?(?:base|main|master)\b/i;
 /** A flag may be followed by its value. */
 const FLAG_OR_ID = /(?:[\p{Pd}−ー]{2}|[–—])\S+(?:[^\S\n]+\S+)?|\bint_[\w-]+/gu;
 
 /** Whether someone wrote a command, a request in their own words, or something that could be either. */
 export function readingOf(typed: Typed, commands: readonly string[]): 'command' | 'request' | Mistake {
-  const { name, rest, isMention } = typed;
+  const { name, rest } = typed;
   const hasMore = /[\p{L}\p{N}]/u.test(rest);
-  if (name === '') return hasMore ? 'request' : 'command';
-  if (name === '--help') return 'command';
-  if (commands.includes(name)) {
-    const words = wordsOnFirstLine(rest);
-    if (isMention && DECISIONS.includes(name) && words.length > 0) return { kind: 'ambiguous', typed: name };
-    return ALSO_VERBS.includes(name) && isObject(name, words) ? 'request' : 'command';
-  }
+  if (name === '--help' || (name === '' && !hasMore)) return 'command';
+  if (commands.includes(name)) return readingOfCommand(typed);
+  const [word = '', another] = withoutFiller(wordsIn(typed.words));
+  const meant = !another && commands.find((known) => known === word.toLowerCase().replace(/\W{1,3}$/, ''));
+  if (meant)
+    return { kind: 'unknown-command', typed: typed.words.trim().replace(/\s+/g, ' '), suggestion: meant };
   // One word is too few for a request, except in a language that is written without spaces.
   const isOneWord = !hasMore && !/[^\p{Script=Latin}\P{L}]/u.test(name);
   const suggestion = isOneWord ? suggest(name, commands) : commands.find((known) => isTypoOf(name, known));
   return isOneWord || suggestion ? { kind: 'unknown-command', typed: name, suggestion } : 'request';
 }
 
-function wordsOnFirstLine(text: string): string[] {
-  return (text.split('\n', 1)[0] ?? '').replace(FLAG_OR_ID, '').match(/[\p{L}\p{N}]\S*/gu) ?? [];
+function readingOfCommand({ name, rest, isMention }: Typed): 'command' | 'request' | Mistake {
+  const [line = ''] = rest.split('\n', 1);
+  const words = wordsIn(line.replace(FLAG_OR_ID, '').replace(name === 'update' ? FROM_THE_BASE : '', ''));
+  if (isMention && DECISIONS.includes(name) && words.length > 0) return { kind: 'ambiguous', typed: name };
+  const own = withoutFiller(words).length;
+  // No agent reads the words, so "undo the rename" would revert all of the commit.
+  if (name === 'undo' && own > 0) return { kind: 'ambiguous', typed: name };
+  // "help process" is still the command.
+  return ALSO_VERBS.includes(name) && own > (name === 'update' ? 0 : 1) ? 'request' : 'command';
 }
 
-/** "help process" and "update this branch, please" are still the command. */
-function isObject(name: string, words: string[]): boolean {
-  const own = words.filter((word) => !/^(?:please|pls|now|it|the|this|my|branch|pr)\W*$/i.test(word));
-  return own.length > (name === 'update' ? 0 : 1);
+function wordsIn(text: string): string[] {
+  return text.match(/[\p{L}\p{N}]\S*/gu) ?? [];
+}
+
+function withoutFiller(words: string[]): string[] {
+  return words.filter((word) => !FILLER.test(word));
 }
 
 /** Stricter than a suggestion, since "add", "clean" and "improve" are each near a command. */

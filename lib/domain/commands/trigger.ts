@@ -12,9 +12,11 @@ const ONLY_CODE = /^(`{1,3})(?:\w{0,10}\n)?\/lathe [^`]*\1$/i;
 /** Why a comment that seems meant for Lathe is no command. */
 export type NearMiss = 'not-at-line-start' | 'misspelt-trigger' | 'in-code';
 
-/** Finds `/lathe`, or a mention of the App, at the start of a line. */
+/** Finds `/lathe` at the start of a line, or else a mention of the App, which may be mere talk about it. */
 export function findTrigger(text: string, slug?: string): RegExpExecArray | null {
-  return new RegExp(`${LINE_START}(?:${triggers(slug)})`, 'im').exec(text);
+  const find = (trigger: string): RegExpExecArray | null =>
+    new RegExp(`${LINE_START}(?:${trigger})`, 'im').exec(text);
+  return find(SLASH) ?? find(triggers(slug));
 }
 
 /** For a text with no trigger. In `unquoted`, its code and quotes are blotted out. */
@@ -39,5 +41,7 @@ export function mayBeForLathe(comment: string, slug: string = ANY_SLUG): boolean
 
 /** A slug has only letters, digits, `_` and `-`. */
 function triggers(slug: string | undefined): string {
-  return slug ? String.raw`${SLASH}|(?<!\w)[@＠]${slug}(?:\[bot\])?(?![\w/-])[:,、]?` : SLASH;
+  if (!slug) return SLASH;
+  const mention = String.raw`(?<!\w)[@＠]${slug}(?:\[bot\])?(?![\w/'’[-])[:,、]?`;
+  return `${SLASH}|${mention}(?: ${SLASH})?`;
 }

@@ -30,6 +30,7 @@ export function connectGitHub(connection: AppConnection): GitHub {
         ref,
         appId: app.id,
         botUserId: async () => (await botUser(ref)).id,
+        appSlug: async () => (await botUser(ref)).login.replace('[bot]', ''),
       }),
     locate: (owner, name) => locate(api, asApp, { owner, repo: name }),
     async committer(ref) {

@@ -34,6 +34,8 @@ export interface RepositoryClient
   describe(): Promise<Repository>;
   /** What the installation has been granted by now, e.g. `{ contents: 'write' }`. */
   permissions(): Promise<Record<string, string>>;
+  /** The name by which people mention the App. The local commands may not know it. */
+  appSlug(): Promise<string | undefined>;
   roleOf(login: string): Promise<Role>;
   /** A person's name and noreply address, for a Co-authored-by trailer. */
   commitIdentity(login: string): Promise<Author>;

@@ -13,7 +13,7 @@ export interface PersonalAccess {
   repository: Repository;
   client: RepositoryClient;
   /** One that takes this bot user's comments for Lathe's own. */
-  clientKnowing(botUserId: number | undefined): RepositoryClient;
+  clientKnowing(bot: { id: number; slug: string } | undefined): RepositoryClient;
 }
 
 /** One repository, as a person's own token sees it. Undefined if it sees none by that name. */
@@ -32,8 +32,14 @@ export async function connectAsPerson(
     permissions: async () => ({}),
     mintGitToken: async () => token,
   };
-  function clientKnowing(botUserId = NO_ID): RepositoryClient {
-    const client = repositoryClient(access, { api, ref, appId: NO_ID, botUserId: async () => botUserId });
+  function clientKnowing(bot?: { id: number; slug: string }): RepositoryClient {
+    const client = repositoryClient(access, {
+      api,
+      ref,
+      appId: NO_ID,
+      botUserId: async () => bot?.id ?? NO_ID,
+      appSlug: async () => bot?.slug,
+    });
     // GitHub tells the roles of others only to those who may push.
     return {
       ...client,

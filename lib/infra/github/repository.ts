@@ -17,7 +17,10 @@ import { downloadUploads } from './uploads/uploads.ts';
 
 export function repositoryClient(
   { call, permissions, mintGitToken }: Installation,
-  context: Pick<Scope, 'api' | 'ref' | 'appId' | 'botUserId'>,
+  {
+    appSlug,
+    ...context
+  }: Pick<Scope, 'api' | 'ref' | 'appId' | 'botUserId'> & Pick<RepositoryClient, 'appSlug'>,
 ): RepositoryClient {
   const { api, ref } = context;
   const repo = { owner: ref.owner, repo: ref.name };
@@ -29,6 +32,7 @@ export function repositoryClient(
     ...linkClient(scope),
     ...pullClient(scope),
     ...reviewClient(scope),
+    appSlug,
     permissions,
     mintGitToken,
     roleOf: (login) => roleOf(scope, login),

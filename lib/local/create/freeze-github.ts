@@ -6,7 +6,7 @@ import { freezeWork } from '../../requests/create/freeze-work.ts';
 import { gatherInput } from '../../requests/create/gather-input.ts';
 import { workOf } from '../../requests/runs/task-of.ts';
 import { readSubject } from '../../requests/subject.ts';
-import { appUserIdAt } from '../../task/archive/commits.ts';
+import { appUserAt } from '../../task/archive/commits.ts';
 import { openPlanAt } from '../../task/archive/history.ts';
 import type { Source } from '../../task/pipeline/task.ts';
 import { UserError } from '../../util/user-error.ts';
@@ -34,7 +34,7 @@ export async function freezeOnGitHub(
   const { ref } = access;
   await requireSubject(access, on);
   const harnessSha = await control.tip();
-  const client = access.clientKnowing(await appUserIdAt(clone.gitDir, harnessSha));
+  const client = access.clientKnowing(await appUserAt(clone.gitDir, harnessSha));
   const policy = await requirePolicy(client, settings, "on GitHub's default branch");
   const context = { github: { repository: () => client }, reader: new Reader(), redactor };
   const origin = {

@@ -17,7 +17,7 @@ export async function retry(
   before: TaskIntent,
   given: Flags,
 ): Promise<Ruling> {
-  const { command, flags, input, inlineThread, direct, episodes } = before.payload;
+  const { command, flags, input, inlineThread, direct, episodes, isPlain } = before.payload;
   // Whoever pressed Retry has seen no more than the old request showed.
   const seen = origin.seen ?? { at: before.log[0]?.timestamp ?? '', subjectDigest: input.subjectDigest };
   const { inherits, hasLostWork } = given.fresh ? {} : await workToInherit(context, before);
@@ -30,6 +30,7 @@ export async function retry(
     commentId: input.commentId,
     inlineThread,
     direct,
+    isPlain,
     inherits,
     hasLostWork,
     merges: inherits && mergesBase(command) ? before.payload.baseSha : undefined,

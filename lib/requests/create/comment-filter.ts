@@ -1,5 +1,5 @@
 import { normalise } from '../../domain/commands/markdown-ranges.ts';
-import { openingWords } from '../../domain/commands/parse.ts';
+import { type Opening, openingOf } from '../../domain/commands/parse.ts';
 import { isListedBot } from '../../domain/context/bots.ts';
 import type { Said } from '../../domain/context/material.ts';
 import { type Answer, answersIn, withoutMarkers } from '../../domain/feedback/marker.ts';
@@ -12,7 +12,7 @@ const MAX_PEOPLE = 40;
 /** Of someone without write access, who could otherwise keep the Markdown parser busy. */
 const MAX_COMMENT_CHARACTERS = 8000;
 const FINDING = '<!-- lathe:finding:';
-const SAYS_NOTHING_OF_THE_CODE = /^(?:approve|reject|cancel|retry|status|help|undo)\b/;
+const SAY_NOTHING_OF_THE_CODE = ['approve', 'reject', 'cancel', 'retry', 'status', 'help', 'undo'];
 
 interface Rules {
   reader: Reader;
@@ -79,7 +79,7 @@ export class CommentFilter {
   async keep(remarks: Remark[], guests: Guests = { authors: [this.#rules.subjectAuthor] }): Promise<Said[]> {
     const kept: Said[] = [];
     for (const remark of remarks) {
-      if (isMereCommand(remark.body) || !(await this.admits(remark, guests))) continue;
+      if ((await this.isMereCommand(remark)) || !(await this.admits(remark, guests))) continue;
       const { id, author = 'a deleted account', bodyHtml: html } = remark;
       const answers = await this.#answersIn(remark);
       const isLathes = remark.authorKind === 'own' || answers;
@@ -125,6 +125,16 @@ export class CommentFilter {
     return this.#roles.has(author) ? this.#roles.get(author) !== 'none' : undefined;
   }
 
+  /** Undefined unless it starts with a command or a request. */
+  async openingOf({ body }: Remark): Promise<Opening | undefined> {
+    return openingOf(body, await this.#client.appSlug());
+  }
+
+  async isMereCommand(remark: Remark): Promise<boolean> {
+    const { command = '', hasWords = true } = (await this.openingOf(remark)) ?? {};
+    return !hasWords || SAY_NOTHING_OF_THE_CODE.includes(command);
+  }
+
   /** For whatever else is left out. */
   leaveOut(...notes: (string | false)[]): void {
     this.#notes.push(...notes.filter((note) => note !== false));
@@ -162,11 +172,6 @@ export class CommentFilter {
     // GitHub's times are to the second. What the request points at was there before it.
     return after > 0 || (after === 0 && (isEdited === true || !isPointedAt));
   }
-}
-
-export function isMereCommand(body: string): boolean {
-  const words = openingWords(body);
-  return words !== undefined && (words.length < 2 || SAYS_NOTHING_OF_THE_CODE.test(words[0] ?? ''));
 }
 
 /** Without its marker, and without a status's preview, which may be of a patch that nobody has approved. */

@@ -1,9 +1,7 @@
-import { openingWords } from '../../domain/commands/parse.ts';
 import type { Material } from '../../domain/context/material.ts';
 import { isIn, type Reference } from '../../domain/context/references.ts';
 import { isOfReplies } from '../../domain/feedback/marker.ts';
 import type { Remark } from '../../infra/github/github.ts';
-import { isMereCommand } from './comment-filter.ts';
 import { changeRequests, pointedFeedback, unresolvedFeedback } from './feedback.ts';
 import { withoutHandled } from './handled.ts';
 import type { Reading } from './linked-issues.ts';
@@ -83,10 +81,10 @@ export async function sortConversation(
     links.filter(({ remark }) => !thread?.remarks.some(({ id }) => id === remark?.id)),
   );
   // The command's own comment is in the request already, unless something stands before the command.
-  const others = withoutComment(rest, own && openingWords(own.body) !== undefined ? own : undefined);
+  const others = withoutComment(rest, own && (await commentFilter.openingOf(own)) ? own : undefined);
   const feedback = await unresolvedFeedback(commentFilter, { ...others, ownRuns });
   const first = thread?.remarks[0];
-  const isBeheaded = first && !isMereCommand(first.body) && here?.said[0]?.id !== first.id;
+  const isBeheaded = first && !(await commentFilter.isMereCommand(first)) && here?.said[0]?.id !== first.id;
   return {
     here: here?.said[0] && here,
     linked,

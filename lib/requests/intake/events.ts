@@ -206,8 +206,8 @@ async function originOf(
   return { by, thread, isPullRequest, seen: { at, subjectDigest }, writtenAt: at, key, at: context.now() };
 }
 
-async function slugOf({ github }: Pick<Context, 'github'>, { repository }: Thread): Promise<string> {
-  return (await github.committer(repository)).name.replace('[bot]', '');
+function slugOf({ github }: Pick<Context, 'github'>, { repository }: Thread): Promise<string | undefined> {
+  return github.repository(repository).appSlug();
 }
 
 async function isAddressed(context: Context, { body, thread }: Event<'comment'>): Promise<boolean> {

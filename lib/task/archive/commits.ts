@@ -60,10 +60,11 @@ export async function commitOfRun(dir: GitDir, tip: string, run: RunArchive): Pr
 }
 
 /** The App's user on GitHub, known by the last run that a server archived. A person's token cannot ask for it. */
-export async function appUserIdAt(dir: GitDir, tip: string): Promise<number | undefined> {
+export async function appUserAt(dir: GitDir, tip: string): Promise<{ id: number; slug: string } | undefined> {
   const byServer = ['--author=\\[bot\\]@', '--grep=^Archive [^ ]* run_'];
   const address = await git(dir, ['log', '--max-count=1', '--format=%ae', ...byServer, tip, '--']);
-  return Number(/^(\d+)\+/.exec(address)?.[1]) || undefined;
+  const [, id, slug] = /^(\d+)\+([\w-]+)/.exec(address) ?? [];
+  return slug ? { id: Number(id), slug } : undefined;
 }
 
 function subjectLine({ subject, runId, leg }: RunArchive): string {

@@ -1,4 +1,4 @@
-import { openingWords } from '../../../domain/commands/parse.ts';
+import { openingOf } from '../../../domain/commands/parse.ts';
 import { isTask, LATHE, type TaskIntent } from '../../../domain/intent/intent.ts';
 import { lastTransition, publicReason, startOf } from '../../../domain/intent/lifecycle.ts';
 import { cut, paragraphs } from '../../../domain/messages/text/markdown.ts';
@@ -28,12 +28,13 @@ export async function postRunFeedbackOf(
   }
   // GitHub's times are to the second.
   const since = Date.parse(startOf(intent)) - 1000;
+  const slug = await client.appSlug();
   const later = remarks
     .filter(
       ({ authorKind, updatedAt, body }) =>
         authorKind === 'person' &&
         Date.parse(updatedAt) > since &&
-        !/^learn\b/.test(openingWords(body)?.[0] ?? ''),
+        openingOf(body, slug)?.command !== 'learn',
     )
     .sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
   const kept = await new CommentFilter(client, redactor, { reader }).keep(later.slice(-NEWEST_REMARKS));
