@@ -31,7 +31,9 @@ test.each([
   expect(parsePolicy(Buffer.from(yaml), 'codex')).toEqual({
     problems: [{ line: yaml.split('\n').length, key: '', message: expect.stringContaining(reason) }],
   });
-  expect(aboutSkill(`---\ndescription: Mends\n${yaml}\n---\n`).description).toBe('');
+  // A skill's fields are then taken as plain words.
+  const skill = aboutSkill(`---\ndescription: Mends\nmetadata: { category: parsed }\n${yaml}\n---\n`);
+  expect(skill).toMatchObject({ description: 'Mends', category: 'general' });
 });
 
 test('a policy may still fill its file with paths', () => {

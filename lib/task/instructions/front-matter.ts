@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 import { z } from 'zod';
-import { yamlIn } from '../../domain/policy/yaml-bounds.ts';
+import { excessIn, yamlIn } from '../../domain/policy/yaml-bounds.ts';
 import { withPlainLineEnds } from './text.ts';
 
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:[^\n]*\n)*?)---[ \t]*(?:\n|$)/;
@@ -17,16 +17,21 @@ export interface Page {
 export function readPage(saved: string): Page {
   const text = withPlainLineEnds(saved);
   const [head = '', yaml = ''] = FRONT_MATTER.exec(text.slice(0, MAX_CHARACTERS)) ?? [];
-  const fields =
-    Fields.safeParse(yamlIn(yaml)).data ?? Object.fromEntries(yaml.split(/^(?=[\w-]+:)/m).flatMap(readField));
+  const fields = Fields.safeParse(yamlIn(yaml)).data ?? fieldByField(yaml);
   return { fields, body: text.slice(head.length) };
 }
 
-function readField(lines: string): [string, unknown][] {
-  const [, key, value = ''] = KEY.exec(lines) ?? [];
-  if (!key) return [];
-  const words = value.replace(/^[ \t]*- /gm, '').trim();
-  return [[key, Fields.safeParse(yamlIn(lines)).data?.[key] ?? words.replace(/\s+/g, ' ')]];
+function fieldByField(yaml: string): Page['fields'] {
+  // The bounds hold for all fields together.
+  const mayParse = !excessIn(yaml);
+  const entries = yaml.split(/^(?=[\w-]+:)/m).flatMap((lines) => {
+    const [, key, value = ''] = KEY.exec(lines) ?? [];
+    if (!key) return [];
+    const parsed = mayParse ? Fields.safeParse(yamlIn(lines)).data?.[key] : undefined;
+    const words = value.replace(/^[ \t]*- /gm, '').trim();
+    return [[key, parsed ?? words.replace(/\s+/g, ' ')]];
+  });
+  return Object.fromEntries(entries);
 }
 
 export function writePage({ fields, body }: Page): string {
