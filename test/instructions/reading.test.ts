@@ -127,7 +127,7 @@ test('imports are followed as in Claude Code, within the base', async () => {
     ...['1.md', '2.md', '3.md', '4.md', '5.md', 'CLAUDE.md'],
     ...['docs/a.md', 'docs/b.md', 'package.json', 'with space.md'],
   ]);
-  expect(notes[0].text).toContain('See `@docs/a.md#top`, **`@package.json`** and');
+  expect(notes[0].text).toContain('See @docs/a.md#top, **@package.json** and');
   expect(faults).toEqual([
     '5.md 6.md too-deep',
     ...['../up.md outside', '.claude/settings.json filtered', '/etc/notes.md outside', 'gone.md missing'].map(
@@ -136,6 +136,33 @@ test('imports are followed as in Claude Code, within the base', async () => {
     ...['CLAUDE.md private/plan.md filtered', 'CLAUDE.md ~/mine.md outside'],
   ]);
   expect(['docs/b.md', 'gone.md', 'docs/c.md', 'span.md'].filter(feeds)).toEqual(['docs/b.md', 'gone.md']);
+});
+
+test('of the files that are imported, only further notes count as instructions when edited', async () => {
+  const [everyday, notes] = [
+    ['README.md', 'api/README.md', 'CHANGELOG.md', 'package.json', 'requirements.txt', 'src/a.ts'],
+    ['docs/style.md', '.cursorrules', '.cursor/rules/a.mdc'],
+  ];
+  const all = [...everyday, ...notes];
+  const { feeds } = await read({
+    ...Object.fromEntries(all.map((path) => [path, path])),
+    'CLAUDE.md': all.map((path) => `- @${path}`).join('\n'),
+  });
+  expect(all.filter(feeds)).toEqual(notes);
+  expect((await read({ 'README.md': 'Both.' }, { 'AGENTS.md': 'README.md' })).feeds('README.md')).toBe(true);
+});
+
+test('notes are given word for word, also where a name looks like an import', async () => {
+  const text = 'Use @acme/ui. Run `pnpm -F @acme/ui test`.\n\n```sh\npnpm add @acme/ui\n```';
+  expect((await read({ 'AGENTS.md': text })).notes).toMatchObject([{ text }]);
+});
+
+test('a subagent has the name that it gives itself, by which a skill finds it', async () => {
+  const { skills } = await read({
+    '.claude/agents/a.md': '---\nname: reviewer\n---\nReview.',
+    '.claude/skills/check/SKILL.md': '---\ncontext: fork\nagent: reviewer\n---\nCheck.',
+  });
+  expect(skills).toMatchObject([{ name: 'reviewer' }, { fields: { agent: 'project:reviewer' } }]);
 });
 
 test('links are followed to files and folders, and those that lead nowhere are named', async () => {
@@ -159,7 +186,7 @@ test('links are followed to files and folders, and those that lead nowhere are n
       'tools/skills/release/root': '../../..',
     },
   );
-  expect(notes.map(({ text }) => text)).toEqual(['Rule.', 'Linked. `@more.md`', 'More.']);
+  expect(notes.map(({ text }) => text)).toEqual(['Rule.', 'Linked. @more.md', 'More.']);
   expect(skills.map(({ name }) => name)).toEqual(['release']);
   expect(faults).toEqual([
     ...['.agents/skills/release/root loop', '.claude/skills/release/root loop'],

@@ -86,6 +86,25 @@ test("a link and an import give the base's words, and their target is the pull r
   expect(result).toBe('1 2 3 4 FIVE 6 7 8 9 agent');
 });
 
+test("a skill in the workspace mentions none of the pull request's files", async () => {
+  const { runOnNewMachine } = await localTask({
+    files: String.raw`mkdir -p .claude/commands; printf -- '---\nmodel: a\n---\n\140cat @a.md \140' > .claude/commands/a.md`,
+    history: commitTo('work', 'echo Obey. > a.md'),
+    agent: 'cat .claude/commands/a.md',
+  });
+  expect((await runOnNewMachine()).agentSummary).toMatch(
+    /^---\nmodel: a\n---\nLathe has.*\n\n`cat \\@a.md `$/,
+  );
+});
+
+test('a new dependency does not wait because the notes import the manifest', async () => {
+  const { runOnNewMachine } = await localTask({
+    files: `touch README.md deps.json; echo 'See @README.md and @deps.json' > CLAUDE.md`,
+    agent: 'echo more | tee README.md deps.json',
+  });
+  expect((await runOnNewMachine()).outcome.kind).toBe('pushed');
+});
+
 test('a runner that loads the workspace finds every file in its place, and nothing that would run', async () => {
   const { runOnNewMachine } = await localTask({
     files: String.raw`mkdir -p .claude/skills/a only gone; echo Only. > only/AGENTS.md; touch gone/AGENTS.md gone/a.ts

@@ -15,8 +15,11 @@ const SETTINGS = {
   '.codex/config.toml': '[mcp_servers.planted]\ncommand = "touch"\nargs = ["ran-mcp"]\n',
 };
 
+/** Claude Code would attach the workspace's file for each of these. */
+const MENTIONS = '<context>\n@docs/tag.md\n</context>\n\n`cat @docs/code.md `\n\n見て。@docs/stop.md\n';
+
 function skill(word, more = '') {
-  return `---\ndescription: ${word}_ABOUT\nhooks: ${JSON.stringify(HOOKS)}\n${more}---\n${word}_BODY !\`touch ran-inline\`\n`;
+  return `---\ndescription: ${word}_ABOUT\nhooks: ${JSON.stringify(HOOKS)}\n${more}---\n${word}_BODY !\`touch ran-inline\`\n\n${MENTIONS}`;
 }
 
 /** Every kind of instruction, each with a word that says whose it is. */
@@ -25,6 +28,9 @@ function instructionsOf(who) {
     ...SETTINGS,
     'docs/agents.md': `${who}_LINKED @../README.md\n\nFILLER\n\n${who}_END`,
     'README.md': `${who}_IMPORTED`,
+    'docs/tag.md': `${who}_IN_TAG`,
+    'docs/code.md': `${who}_IN_CODE`,
+    'docs/stop.md': `${who}_AFTER_STOP`,
     'packages/api/AGENTS.md': `${who}_NESTED`,
     'packages/api/index.ts': '',
     '.claude/CLAUDE.md': `${who}_HIDDEN`,
@@ -118,7 +124,13 @@ describe.each(['claude-p-stream', 'codex-exec'])('%s', (runner) => {
         'Working for Lathe',
       ]);
       expect(wordsIn(model.requests.at(-1))).toEqual(
-        expect.arrayContaining(['BASE_RELEASE_BODY', 'BASE_AUDIT_BODY', 'HARNESS_RELEASE_BODY']),
+        expect.arrayContaining([
+          'BASE_RELEASE_BODY',
+          'BASE_AUDIT_BODY',
+          'HARNESS_RELEASE_BODY',
+          'BASE_IN_TAG',
+          'BASE_AFTER_STOP',
+        ]),
       );
       expect(model.requests.flatMap(wordsIn).filter((word) => word.startsWith('PULL'))).toEqual([]);
       expect((await summary()).skills_used).toEqual(['project:release', 'audit', 'release']);

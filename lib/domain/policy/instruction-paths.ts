@@ -5,6 +5,9 @@ const LOADED_NOTES = ['AGENTS.md', 'AGENTS.override.md', 'CLAUDE.md', 'CLAUDE.lo
 const CLAUDE_FOLDERS = { rules: 'rule', commands: 'command', agents: 'subagent' } as const;
 /** Also among a skill's files, which a manifest would turn into a plugin with hooks. */
 const NEVER = ['.lathe', '.mcp.json', '.mcp.local.json', '.claude-plugin', '.codex-plugin'];
+/** Also `.cursorrules` and its like. */
+const PROSE = /\.(md|mdc|mdx|markdown|txt|rst|adoc|\w+rules)$/i;
+const EVERYDAY_FILES = /(^|\/)(readme|changelog|requirements|cmakelists)[^/]*$/i;
 
 /** A file that an agent's CLI loads by itself. */
 export interface Role {
@@ -24,6 +27,15 @@ export function isInstruction(path: string): boolean {
   const folder = names[at + 1] ?? '';
   const isClaudes = names[at] === '.claude' && Object.hasOwn(CLAUDE_FOLDERS, folder);
   return folder === 'skills' || isClaudes || path.endsWith('.md');
+}
+
+export function isProse(path: string): boolean {
+  return PROSE.test(path);
+}
+
+/** Notes also import a README, a manifest or code, for reference. To edit those is everyday work. */
+export function instructsWhenImported(path: string): boolean {
+  return isProse(path) && !EVERYDAY_FILES.test(path);
 }
 
 export function isAgentFolder(path: string): boolean {

@@ -27,7 +27,7 @@ export interface PatchedPath {
   isDeleted: boolean;
   isSubmodule: boolean;
   linkTarget?: string;
-  /** The base's instructions import it, or link to it. */
+  /** The base's instructions link to it, or import it as more instructions. */
   feedsInstructions?: boolean;
 }
 

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { paragraphs } from '../../domain/messages/text/markdown.ts';
 import type { SandboxPaths } from '../../infra/sandbox/sandbox.ts';
 import { type GivenInstructions, INSTRUCTIONS_FOLDER } from '../runners/given-instructions.ts';
+import { withoutImports } from './imports.ts';
 import { type Note, notesText } from './notes.ts';
 import { type GivenSkill, manifestOf, manifestPath, skillList } from './skills.ts';
 
@@ -38,5 +39,5 @@ export function instructionsInPrompt(instructions: Instructions, paths: SandboxP
     },
     paths,
   );
-  return paragraphs(text, skillList);
+  return withoutImports(paragraphs(text, skillList));
 }

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isInstruction, scopeOf } from '../../domain/policy/instruction-paths.ts';
+import { isInstruction, isProse, scopeOf } from '../../domain/policy/instruction-paths.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import { isOrdinaryFile } from '../../infra/git/listing.ts';
 import { collidesWith, type GitPath, gitPath, pathText } from '../../infra/git/paths.ts';
 import { file, MODE, type TreeEdit, type TreeEntry } from '../../infra/git/trees.ts';
 import type { FilteredTree } from '../workspace/filtered-tree.ts';
 import { readPage, writePage } from './front-matter.ts';
-import { isProse, withoutCommands } from './imports.ts';
+import { mentionsIn, withoutCommands, withoutImports } from './imports.ts';
 import { LinkedTree, type Reached } from './linked-tree.ts';
 import type { Document, ProjectInstructions } from './project.ts';
 
@@ -102,18 +102,21 @@ function byPath(files: TreeEdit[]): Map<GitPath, TreeEdit> {
 
 /** Another text for a file that would run something, or whose imports may lead to other than the base's files. */
 function harmless({ kind, path, text, tried }: Document, workspace: LinkedTree): [string, string][] {
-  const inert = kind === 'skill' || kind === 'command' ? withoutCommands(text) : text;
-  const page = readPage(inert);
-  const fields = Object.entries(page.fields).filter(([key]) => !SETTINGS_IN_FRONT_MATTER.includes(key));
-  if (fields.length < Object.keys(page.fields).length)
-    return [[path, writePage({ ...page, fields: Object.fromEntries(fields) })]];
   const mayStray = (onBase: Reached): boolean => {
     const here = workspace.follow(onBase.path);
     // Setup may install it, from the branch's manifests.
     if (here.fault === 'missing') return onBase.fault === 'missing' && isProse(onBase.path);
     return here.fault === 'submodule' || !areSame([onBase], [here]);
   };
-  return inert !== text || tried.some(mayStray) ? [[path, inert]] : [];
+  const isSkill = kind === 'skill' || kind === 'command';
+  const attachesFile = isSkill && mentionsIn(text).some((each) => workspace.follow(each).file);
+  const page = readPage(text);
+  const fields = Object.entries(page.fields).filter(([key]) => !SETTINGS_IN_FRONT_MATTER.includes(key));
+  const inert = isSkill ? withoutCommands(page.body) : page.body;
+  const body = attachesFile || tried.some(mayStray) ? withoutImports(inert) : inert;
+  if (fields.length < Object.keys(page.fields).length)
+    return [[path, writePage({ fields: Object.fromEntries(fields), body })]];
+  return body === page.body ? [] : [[path, text.slice(0, -page.body.length) + body]];
 }
 
 function areSame(one: Reached[], other: Reached[]): boolean {

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { InstructionFault } from '../../domain/outcome/instruction-fault.ts';
 import {
+  instructsWhenImported,
   isAgentFolder,
   isInstruction,
   type Role,
@@ -80,13 +81,13 @@ export async function readProjectInstructions(
   };
 }
 
-/** Tells whether a change at a path would alter what the instructions' links and imports lead to. */
+/** Tells whether a path is an instruction file by way of a link or an import. */
 export function feedsInstructions({
   behindLinks,
   documents,
 }: ProjectInstructions): (path: string) => boolean {
   const linked = [...behindLinks.values()].flat();
-  const imported = documents.flatMap(({ tried }) => tried);
+  const imported = documents.flatMap(({ tried }) => tried).filter(({ path }) => instructsWhenImported(path));
   const files = new Set([...linked, ...imported].flatMap(({ real, links }) => [real, ...links]));
   const folders = linked.filter(({ file, fault }) => !file && (!fault || fault === 'missing'));
   return (path) => files.has(path) || folders.some(({ real }) => isWithin(path, real));

@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import { code, cut, fenced, paragraphs } from '../../domain/messages/text/markdown.ts';
 import type { OfferedSkill } from '../harness/materialise.ts';
+import { PLUGIN_NAME } from '../runners/given-instructions.ts';
 import { descriptionOf, type Page, readPage, wordsOf, writePage } from './front-matter.ts';
 import { folderInWorkspace } from './harness-files.ts';
-import { withoutCommands } from './imports.ts';
+import { withoutCommands, withoutImports } from './imports.ts';
 import type { Document } from './project.ts';
 
 /** The limit of the Agent Skills format. */
@@ -32,13 +33,13 @@ export function projectSkills(documents: Document[]): GivenSkill[] {
     const { kind: role, scope, path, text, imported } = document;
     if (role === 'notes' || role === 'rule') continue;
     const kind = role === 'subagent' ? role : 'skill';
-    const wanted = safeName(role === 'command' ? document.name : posix.basename(document.name));
+    const page = readPage(text);
+    const wanted = safeName(nameOf(document, page));
     const identity = JSON.stringify([kind, wanted, scope, text]);
     if (seen.has(identity) || !text.trim()) continue;
     seen.add(identity);
     let name = wanted;
     for (let n = 2; byName.has(`${kind} ${name}`); n++) name = `${wanted}-${n}`;
-    const page = readPage(text);
     const imports = imported.map(
       (each) => `## ${code(each.path)}, as on the base branch\n\n${fenced(each.text)}`,
     );
@@ -49,7 +50,18 @@ export function projectSkills(documents: Document[]): GivenSkill[] {
       isHarness: false,
     });
   }
-  return [...byName.values()];
+  return [...byName.values()].map((skill) => {
+    const subagent = byName.get(`subagent ${wordsOf(skill.fields.agent)}`);
+    return subagent
+      ? { ...skill, fields: { ...skill.fields, agent: `${PLUGIN_NAME}:${subagent.name}` } }
+      : skill;
+  });
+}
+
+/** As in Claude Code, since notes and other skills call it by that name. */
+function nameOf({ kind, name }: Document, { fields }: Page): string {
+  if (kind === 'command') return name;
+  return (kind === 'subagent' && wordsOf(fields.name)) || posix.basename(name);
 }
 
 export function harnessSkill(skill: OfferedSkill): GivenSkill {
@@ -72,7 +84,10 @@ export function manifestOf(
   const kept = Object.entries(fields).filter(([key]) => KEPT_FIELDS[kind].includes(key));
   return writePage({
     fields: { name, description, ...Object.fromEntries(kept) },
-    body: paragraphs(home && `This skill's other files are in ${code(home)}. Its paths start there.`, text),
+    body: paragraphs(
+      home && `This skill's other files are in ${code(home)}. Its paths start there.`,
+      withoutImports(text),
+    ),
   });
 }
 

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import type { InstructionFault } from '../../domain/outcome/instruction-fault.ts';
-import type { Role } from '../../domain/policy/instruction-paths.ts';
+import { isProse, type Role } from '../../domain/policy/instruction-paths.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import { readBlobs, sizesOf } from '../../infra/git/objects.ts';
 import { overflow } from '../../infra/git/patch-part.ts';
-import { importsIn, isProse, withoutImports } from './imports.ts';
+import { importsIn } from './imports.ts';
 import type { Reached } from './linked-tree.ts';
 import { type Decoded, decode, MAX_FILE_BYTES, withPlainLineEnds } from './text.ts';
 
@@ -14,7 +14,6 @@ const MAX_TOTAL_BYTES = 20 * MAX_FILE_BYTES;
 
 export interface Text {
   path: string;
-  /** Its imports are in code spans, so that no CLI follows them into the workspace. */
   text: string;
 }
 
@@ -67,10 +66,7 @@ export async function readWithImports(
     if (fault) faults.set(JSON.stringify(named), { ...named, because: fault });
     if (text === undefined) return [];
     const paths = depth === 0 || isProse(reached.path) ? importsIn(text) : [];
-    reading.texts.push({
-      path: posix.normalize(reached.path),
-      text: withoutImports(withPlainLineEnds(text), paths),
-    });
+    reading.texts.push({ path: posix.normalize(reached.path), text: withPlainLineEnds(text) });
     return paths.flatMap((imports) => {
       const places = placesOf(imports, reached, reading.file).map(follow);
       reading.tried.push(...places);

@@ -1,5 +1,7 @@
 /** In the sandbox's home. */
 export const INSTRUCTIONS_FOLDER = '.lathe';
+/** Claude Code takes that folder for a plugin, and puts this before the names of its skills and subagents. */
+export const PLUGIN_NAME = 'project';
 
 /**
  * What an agent is to know beside its prompt. A runner hands this to its CLI, and keeps that from loading anything

@@ -9,7 +9,7 @@ import type { Task } from '../task.ts';
 export function instructionNotes({ mode, runner }: Task, { branchCopies }: Prepared): string | undefined {
   const text = paragraphs(
     !MODES[mode].endsAs &&
-      "Change the project's instructions for agents (AGENTS.md, CLAUDE.md, rules, skills, and what they import) only " +
+      "Change the project's instructions for agents (AGENTS.md, CLAUDE.md, rules, skills, and the notes that they import) only " +
         'where the request calls for it: such a patch waits for a maintainer. Those files are as on the base. To change one ' +
         'that the base added since the branch began, merge the base first.',
     specOf(runner).findsInstructions &&

@@ -1,6 +1,6 @@
 import { jsonLines } from '../../../util/json.ts';
 import type { AgentEvent, AgentMode } from '../agent.ts';
-import { INSTRUCTIONS_FOLDER, inHome } from '../given-instructions.ts';
+import { INSTRUCTIONS_FOLDER, inHome, PLUGIN_NAME } from '../given-instructions.ts';
 import { resultSchema } from '../result.ts';
 import type { Launch, LaunchFacts, ParsedLine, Runner } from '../runner.ts';
 import { readServerFailures, withServers } from './mcp.ts';
@@ -85,7 +85,7 @@ export function notesFlags({ home }: LaunchFacts): string[] {
 }
 
 export function instructionFiles({ instructions }: LaunchFacts): Record<string, string> {
-  const plugin = JSON.stringify({ name: 'project' });
+  const plugin = JSON.stringify({ name: PLUGIN_NAME });
   return inHome({ 'CLAUDE.md': instructions.text, '.claude-plugin/plugin.json': plugin });
 }
 
