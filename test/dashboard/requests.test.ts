@@ -259,3 +259,16 @@ test(
     expect(await end(next, 'Reject', 'Not before the release', { isPosted: true })).toEqual([true, true]);
   },
 );
+
+test('each part of the context is listed, and one that lies in a file can be read', SLOW, async () => {
+  const pr = await stage.pullRequest();
+  await pr.pull.comment('maintainer', `${'word '.repeat(12_000)}THE END`);
+  const { id } = await pr.ask('/lathe process fix the typo');
+  const page = await openWindow();
+  await logIn(page, ADMIN_TOKEN, `/intents/${id}`);
+  const parts = page.getByRole('list', { name: 'Parts' });
+  await sees(parts, /title and description: \d+ B/);
+  await inspect(page, 'the parts of a context');
+  const [file] = await Promise.all([page.waitForEvent('popup'), parts.getByRole('link').click()]);
+  await sees(file, 'THE END');
+});

@@ -4,6 +4,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { readBackup } from '../../app/cli/backup-file.ts';
 import { load } from '../../lib/infra/redis/dump.ts';
+import { KEYS } from '../../lib/infra/redis/keys.ts';
 import { lathe, moveTo } from '../scenarios/support/backup.ts';
 import { ANSWER, shell } from '../scenarios/support/conversation.ts';
 import { startHeldRun } from '../scenarios/support/fleet.ts';
@@ -27,6 +28,24 @@ test('with --resume, a run that was stopped for the move goes on', async () => {
   await stage.serve();
   await stage.idle();
   await expectOneOfEach({ pr, head, request });
+});
+
+test('a request that waits keeps its context files, and their expiry', async () => {
+  const stage = await ownStage();
+  await stage.serve();
+  const pr = await stage.pullRequest();
+  await pr.pull.comment('maintainer', `${'word '.repeat(12_000)}終わり`);
+  const request = await pr.ask(shell("grep -o '終わり' .lathe/context/discussion.md > end"));
+  await lathe(stage, ['backup', 'a.gz']);
+  await stage.lathe.stop();
+
+  moveTo(stage, {});
+  await lathe(stage, ['restore', 'a.gz']);
+  await stage.serve();
+  expect(await stage.redis((redis) => redis.ttl(KEYS.contextFiles(request.id)))).toBeGreaterThan(0);
+  await pr.carryOut('/lathe approve');
+  expect(await pr.text('end')).toBe('終わり\n');
+  await stage.lathe.stop();
 });
 
 test('a restore that was cut short is not served, and can be repeated', async () => {
