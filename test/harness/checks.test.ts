@@ -73,10 +73,24 @@ test.each([
   [['node'], undefined],
   [['node'], ['README.md', 'a.md/run.js']],
 ])('%j apply to a patch of %j, since `only_changed` adds a profile and displaces none', (ids, changed) => {
-  const tree = { files: ['package.json'], manager: 'npm', scripts: { test: 'jest' }, workspaceScripts: [] };
+  const tree = {
+    files: ['package.json'],
+    submodules: [],
+    manager: 'npm',
+    scripts: { test: 'jest' },
+    workspaceScripts: [],
+  };
   const prose = { id: 'prose', if: {}, only_changed: ['*.md', '/docs/'], commands: [] };
   const { profiles } = chooseChecks([...catalog.profiles, prose], [tree], changed);
   expect(profiles.map(({ id }) => id)).toEqual(ids);
+});
+
+test("a bare pytest passes over submodules, unless they are among the project's tests", () => {
+  const submodules = ['suite', 'vendor/a b', 'tests/shared'];
+  const tree = { files: ['setup.py', 'conftest.py'], submodules, scripts: {}, workspaceScripts: [] };
+  expect(chooseChecks(catalog.profiles, [tree]).commands).toMatchObject([
+    { run: "python3 -m pytest --ignore=suite --ignore='vendor/a b'", asWritten: 'python3 -m pytest' },
+  ]);
 });
 
 const node = (script) => ({ 'package.json': json({ scripts: { test: script } }) });

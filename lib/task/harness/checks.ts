@@ -1,3 +1,4 @@
+import { shellWord } from '../../domain/messages/text/format.ts';
 import { gitignoreOf } from '../../domain/policy/transfer-filter.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import type { Catalog } from './catalog.ts';
@@ -7,6 +8,8 @@ import { type ProjectFacts, projectFacts } from './project-facts.ts';
 /** One command of a verification. */
 export interface Check {
   run: string;
+  /** The profile's command, where `run` adds to it. */
+  asWritten?: string;
   /** Any of these in the output means that no test ran, whatever the exit code. */
   emptyWhen: string[];
 }
@@ -17,6 +20,8 @@ export interface Checks {
 }
 
 const ONE_RUNNER = /^(node\b[^&|;\n]* --test|jest|vitest)\b[^&|;\n]*$/;
+const BARE_PYTEST = /python3 -m pytest(?=;|$)/;
+const AMONG_TESTS = /(^|\/)tests?(\/|$)/;
 
 /** A duration such as `0.000s` stands for any, since a busy machine takes longer to run nothing. */
 export function ranNoTests({ emptyWhen }: Check, output: string): boolean {
@@ -53,10 +58,20 @@ function checksOf(profile: Profile, trees: ProjectFacts[]): Check[] {
     const alternatives = profile.commands.filter((command) => nameOf(command) === name);
     for (const tree of latestFirst) {
       const command = alternatives.find((each) => holds(each.if, tree));
-      if (command) return { run: command.run, emptyWhen: isOneRun(command, tree) ? command.empty_when : [] };
+      if (!command) continue;
+      const emptyWhen = isOneRun(command, tree) ? command.empty_when : [];
+      const run = pastSubmodules(command.run, tree);
+      return run === command.run ? { run, emptyWhen } : { run, asWritten: command.run, emptyWhen };
     }
     return [];
   });
+}
+
+/** A bare pytest collects a submodule's own tests too, and runs nothing at all if one of those cannot be imported. */
+function pastSubmodules(run: string, { submodules }: ProjectFacts): string {
+  const foreign = submodules.filter((path) => !AMONG_TESTS.test(path));
+  const flags = foreign.map((path) => ` --ignore=${shellWord(path)}`).join('');
+  return run.replace(BARE_PYTEST, (pytest) => pytest + flags);
 }
 
 /** Of a script's several parts, one may find no tests while another fails. */

@@ -6,7 +6,7 @@ import type { GitDir } from '../../infra/git/git.ts';
 import { textsOf } from '../../infra/git/listing.ts';
 import { sizesOf } from '../../infra/git/objects.ts';
 import { pathText } from '../../infra/git/paths.ts';
-import { listTree } from '../../infra/git/trees.ts';
+import { listTree, MODE } from '../../infra/git/trees.ts';
 import { parseJsonObject } from '../../util/json.ts';
 import { nodeManagerOf } from '../../util/settings/node-managers.ts';
 
@@ -16,6 +16,7 @@ type Listed = { id: string; name: string };
 /** All that a profile's conditions can ask about a tree. */
 export interface ProjectFacts {
   files: string[];
+  submodules: string[];
   manager: string;
   /** Of the root's package.json. */
   scripts: Scripts;
@@ -41,7 +42,9 @@ type Manifest = z.infer<typeof Manifest>;
 
 /** Only reads: no code of the repository's runs. A manifest that cannot be parsed says nothing. */
 export async function projectFacts(dir: GitDir, tree: string): Promise<ProjectFacts> {
-  const listed = (await listTree(dir, tree)).map(({ id, path }) => ({ id, name: pathText(path) }));
+  const entries = await listTree(dir, tree);
+  const submodules = entries.filter(({ mode }) => mode === MODE.submodule).map(({ path }) => pathText(path));
+  const listed = entries.map(({ id, path }) => ({ id, name: pathText(path) }));
   const files = listed.map(({ name }) => name);
   const small = await smallManifestsAmong(dir, listed);
   const atRoot = small.filter(({ name }) => ['package.json', 'pnpm-workspace.yaml'].includes(name));
@@ -51,7 +54,7 @@ export async function projectFacts(dir: GitDir, tree: string): Promise<ProjectFa
   const globs = manager === 'pnpm' ? pnpmGlobsIn(texts.get('pnpm-workspace.yaml')) : root.workspaces;
   const members = await textsOf(dir, membersOf(globs, small));
   const workspaceScripts = [...members.values()].map((text) => realScripts(manifestIn(text)));
-  return { files, manager, scripts: realScripts(root), workspaceScripts };
+  return { files, submodules, manager, scripts: realScripts(root), workspaceScripts };
 }
 
 async function smallManifestsAmong(dir: GitDir, entries: Listed[]): Promise<Listed[]> {

@@ -107,7 +107,7 @@ async function areExplicit(checks: Check[], { policy }: Task, { mirror }: TaskPo
   if (policy.verify !== 'auto') return true;
   const { profiles } = await readCatalog(mirror, undefined);
   const guesses = profiles.flatMap(({ commands }) => commands.map(({ run }) => run));
-  return !checks.some(({ run }) => guesses.includes(run));
+  return !checks.some(({ run, asWritten = run }) => guesses.includes(asWritten));
 }
 
 function shownLost(lost: LostTest[], ports: TaskPorts): Excerpt<LostTest> {
