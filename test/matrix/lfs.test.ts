@@ -184,3 +184,26 @@ test('attributes that are not committed make no pointer', async () => {
   await pr.run(`echo '${IN_LFS.trim()}' > .gitattributes; printf content > new.bin`);
   expect(await pr.text('new.bin')).toBe('content');
 });
+
+test('a secret that the file already held is not one that the patch adds', async () => {
+  const old = `ghp_${'Zx81Qw7Er5Ty3Ui9Op2As4Df6Gh0Jk1Lm3Nb'}\n`;
+  const pr = await pullRequestWith({ 'a.bin': old }, verifying('test -e a.bin'));
+  await pr.run('echo more >> a.bin');
+  expect(await pr.text('a.bin')).toBe(pointerTo(`${old}more\n`));
+
+  const request = await pr.run('sed -i 1s/Zx81/Yw92/ a.bin');
+  expect(request.title).toBe('The patch is waiting for approval');
+});
+
+test('new content outlasts a round of repair when .latheignore hides the attributes', async () => {
+  const policy = 'verify: ["! test -e new.bin || cmp new.bin copy"]';
+  const pr = await pullRequestWith({}, { '.latheignore': '.gitattributes\n', '.github/lathe.yml': policy });
+  await pr.run('if [ -e new.bin ]; then cp new.bin copy; else printf content > new.bin; fi', {
+    more: [ANSWER],
+  });
+  expect([await pr.text('new.bin'), await pr.text('copy'), storedIn(pr, 'content')]).toEqual([
+    pointerTo('content'),
+    'content',
+    'content',
+  ]);
+});

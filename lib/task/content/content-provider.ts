@@ -1,9 +1,12 @@
+import { readFile } from 'node:fs/promises';
 import { ContentCache } from '../../infra/content/cache.ts';
+import type { LfsObject } from '../../infra/content/pointer.ts';
 import type { ContentSource } from '../../infra/content/source.ts';
 import { blobIdsOf } from '../../infra/git/diff.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
 import { sizesOf } from '../../infra/git/objects.ts';
+import { overflow } from '../../infra/git/patch-part.ts';
 import { pathText } from '../../infra/git/paths.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { removeFolder } from '../../util/files.ts';
@@ -26,6 +29,9 @@ import { isSubmodule, readTreeFacts } from './tree-facts.ts';
 const DEADLINE_MS = 10 * 60_000;
 /** The cache has room for the content of this many checkouts. */
 const CACHED_CHECKOUTS = 2;
+const READ_BYTES = 100 * 1024 * 1024;
+/** In the cache, for the repository's own Git LFS objects. */
+const OWN = 'own';
 
 interface Home {
   /** Has the cache and the default branch. */
@@ -81,6 +87,19 @@ export class ContentProvider {
     await this.#cache.trim(CACHED_CHECKOUTS * (submoduleBytes + lfsBytes));
   }
 
+  /** The content of the repository's own Git LFS objects: the smallest first, and without any that cannot be had. */
+  async read(objects: LfsObject[], signal: AbortSignal): Promise<Buffer[]> {
+    const tooLarge = overflow(objects, ({ size }) => size, Math.min(this.#home.limits.lfsBytes, READ_BYTES));
+    const fitting = objects.filter((object) => !tooLarge.has(object));
+    // An agent's work is saved after a cancel too, so that only ends the downloads.
+    const timeUp = AbortSignal.any([signal, AbortSignal.timeout(DEADLINE_MS)]);
+    const patience = { stop: new AbortController().signal, timeUp };
+    const files = await this.#fetcher.objects({ key: OWN, lfs: this.source.lfs }, fitting, patience);
+    return Promise.all(
+      [...files.values()].flatMap((file) => (typeof file === 'string' ? readFile(file) : [])),
+    );
+  }
+
   async #gather(
     root: Version,
     { mirror, base, hides = () => false }: Wanted,
@@ -129,7 +148,7 @@ export class ContentProvider {
     const facts = this.#roots.get(commit) ?? (await readTreeFacts(mirror, commit));
     this.#roots.set(commit, facts);
     const { url, lfs } = this.source;
-    return { ...facts, prefix: '', names: [], url, commit, key: 'own', lfs };
+    return { ...facts, prefix: '', names: [], url, commit, key: OWN, lfs };
   }
 
   async #readSubmodule(dir: GitDir, commit: string): Promise<TreeFacts & { bytes: number }> {

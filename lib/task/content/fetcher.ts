@@ -39,7 +39,7 @@ export class Fetcher {
     this.#searchPath = searchPath;
   }
 
-  /** The cached repository that has a submodule's commit. Access is checked in each run, whatever the cache holds. */
+  /** The cached repository that has a submodule's commit. The right to a private one is checked in each run. */
   async commit(
     link: SubmoduleLink,
     maxBytes: number,

@@ -5,7 +5,8 @@ import {
   MAX_POINTER_BYTES,
   parsePointer,
 } from '../../infra/content/pointer.ts';
-import { isAttributesFile } from '../../infra/git/attributes.ts';
+import { asStored, type WithLfs } from '../../infra/content/stored.ts';
+import { isAttributesFile, lfsPaths } from '../../infra/git/attributes.ts';
 import {
   blobIdsOf,
   changedPaths,
@@ -85,6 +86,18 @@ export async function lfsContentIn(
   // Git LFS leaves an empty file as it is.
   const paths = files.flatMap(({ path, small }) => (small?.length === 0 || isPointer(small) ? [] : path));
   return paths.length > 0 ? paths : undefined;
+}
+
+/** The change for a later turn. Where the workspace lacks the attributes, nothing would give a pointer its content. */
+export async function forWorkspace<T extends WithLfs>(
+  mirror: GitDir,
+  change: T,
+  startTree: string,
+): Promise<T> {
+  if (!change.lfs) return change;
+  const attributes = (await listTree(mirror, change.after)).filter(isAttributesFile);
+  const seen = await lfsPaths(mirror, await editTree(mirror, startTree, attributes), change.lfs as GitPath[]);
+  return asStored(mirror, { ...change, lfs: [...seen] });
 }
 
 function writtenIn(edits: PathChange[]): TreeEntry[] {

@@ -1,5 +1,4 @@
 import type { TransferFilter } from '../../../domain/policy/transfer-filter.ts';
-import { asStored } from '../../../infra/content/stored.ts';
 import { applyChange } from '../../../infra/git/apply.ts';
 import { type Change, startingPoint } from '../../../infra/git/change.ts';
 import { changedPaths, readableDiff, type TreePair, treesOfChanges } from '../../../infra/git/diff.ts';
@@ -7,6 +6,7 @@ import type { Mirror } from '../../../infra/git/mirror.ts';
 import { writeCommit } from '../../../infra/git/objects.ts';
 import { collidesWith, pathText } from '../../../infra/git/paths.ts';
 import { editTree, listTree, MODE } from '../../../infra/git/trees.ts';
+import { forWorkspace } from '../../content/lfs-edits.ts';
 import { intoWorkspace } from '../../instructions/edits.ts';
 import { isFiltered } from '../../workspace/filtered-tree.ts';
 import { historyOf, withoutFiltered } from '../../workspace/history.ts';
@@ -45,7 +45,7 @@ export async function prepare(
     change &&
     (await carryOver(
       mirror,
-      await intoWorkspace(mirror, await asStored(mirror, change), placeOf),
+      await intoWorkspace(mirror, await forWorkspace(mirror, change, startTree), placeOf),
       startTree,
     ));
   const tree = resumed?.tree ?? startTree;

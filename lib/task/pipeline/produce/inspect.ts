@@ -1,5 +1,6 @@
 import type { SecretFinding } from '../../../domain/outcome/outcome.ts';
 import type { ChangedFile } from '../../../domain/outcome/report.ts';
+import { parsePointer } from '../../../infra/content/pointer.ts';
 import type { WithLfs } from '../../../infra/content/stored.ts';
 import { blobIdsOf, changedLines, changedPaths, type PathChange } from '../../../infra/git/diff.ts';
 import { readBlobs } from '../../../infra/git/objects.ts';
@@ -28,17 +29,21 @@ export interface Inspection {
   redactor: Redactor;
 }
 
-/** The files that a change touches, and the secrets that it adds, going by local git alone. */
+/** The files that a change touches, and the secrets that it adds. */
 export async function inspectChange(
   change: WithLfs,
-  { mirror, redactor: given }: Pick<TaskPorts, 'mirror' | 'redactor'>,
+  { mirror, redactor: given, content, signal }: Pick<TaskPorts, 'mirror' | 'redactor' | 'content' | 'signal'>,
 ): Promise<Inspection> {
   const edits = await changedPaths(mirror, change);
   const blobs = await readBlobs(mirror, blobIdsOf(edits));
   const lines = await changedLines(mirror, change);
   // These would be counted against a pointer.
   for (const path of change.lfs ?? []) lines.delete(path);
-  const added = await addedSecrets(edits, (item) => readingsOf(blobs.get(item?.id)), given);
+  const found = await addedSecrets(edits, (item) => readingsOf(blobs.get(item?.id)), given);
+  // Of what a Git LFS file held before, git has only the pointer.
+  const objects = edits.flatMap(({ before }) => parsePointer(blobs.get(before?.id)) ?? []);
+  const inLfs = found.length > 0 && content ? await content.read(objects, signal) : [];
+  const added = absentFrom(inLfs.flatMap(readingsOf), found);
   const seen = added
     .filter(({ isOwn }) => !isOwn)
     .map(({ value, kind, masked }) => ({ value, kind, masked }));
@@ -84,8 +89,11 @@ async function addedSecrets(
       const found = await redactor.find(reading, path);
       secrets.push(...found.filter(({ value }) => !content.includes(value)));
     }
-    const added = secrets.filter(({ value }) => !earlier.some((text) => text.includes(value)));
-    findings.push(...added.map((finding) => ({ ...finding, path })));
+    findings.push(...secrets.map((finding) => ({ ...finding, path })));
   }
-  return findings;
+  return absentFrom(earlier, findings);
+}
+
+function absentFrom<T extends Finding>(texts: string[], findings: T[]): T[] {
+  return findings.filter(({ value }) => !texts.some((text) => text.includes(value)));
 }
