@@ -201,3 +201,33 @@ test("a Sprite's commands have submodules and Git LFS content", async () => {
   await stage.api.post('/api/sprites', { name: 'with-content', tags: { repo: repository.fullName } });
   expect(await execIn(stage.api, 'with-content', 'git status --short; cat lib/lib.txt a.bin')).toBe('one\na');
 });
+
+test('new files that a submodule ignores are named and kept, and a file that was moved there is not deleted', async () => {
+  const lib = await library({ files: { '.gitignore': '*.local\nbuild/\n__pycache__/\n' } });
+  const files = { ...(await submodules({ lib })), 'moved.txt': 'to be moved\n' };
+  const pr = await stage.pullRequest({ repository: { files } });
+
+  const request = await pr.run(`touch seen; mv moved.txt lib/moved.local; cd lib; echo mine > notes.local
+    mkdir build __pycache__; touch __pycache__/a.pyc; for i in $(seq 20); do echo $i > build/$i.o; done`);
+
+  const { dropped_edits, run_id } = (await request.archive()).summary;
+  expect([await changedBy(pr), dropped_edits.first]).toEqual([
+    'seen',
+    [
+      { path: 'moved.txt', because: 'moved-out' },
+      { path: 'lib/moved.local', because: 'in-submodule' },
+      { path: 'lib/notes.local', because: 'in-submodule' },
+      { path: 'lib/build/', because: 'in-submodule', files: 20 },
+    ],
+  ]);
+  const { text: input } = await stage.api.get(`/api/runs/${run_id}/downloads/left-out.tar`);
+  expect((await execa('tar', ['-xO', 'lib/notes.local'], { input })).stdout).toBe('mine');
+});
+
+test('a submodule is not moved to a commit that exists only in the sandbox', async () => {
+  const pr = await stage.pullRequest({ repository: { files: await submodules({ lib: await library() }) } });
+  const request = await pr.run('touch seen; echo two > lib/lib.txt; git -C lib commit -qam Mine; git add -A');
+  expect([request.title, await changedBy(pr)]).toEqual([expect.stringContaining('Pushed'), 'seen']);
+  expect(request.body).toContain('`lib`: not moved, since no other clone has the commit');
+  expect(request.body).toContain('`lib/lib.txt`: inside a submodule');
+});

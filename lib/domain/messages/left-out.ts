@@ -8,6 +8,7 @@ const DROPPED_BECAUSE: Record<DroppedEdit['because'], string> = {
   lfs: 'a Git LFS pointer with conflict markers',
   'in-submodule': 'inside a submodule',
   'in-submodule-too-large': 'inside a submodule, and too large to keep',
+  'submodule-commit': 'not moved, since no other clone has the commit that the agent made in it',
   encrypted: 'git would encrypt it, and Lathe has no key',
   'too-large': 'too large to keep',
   ignored: 'git ignores it',

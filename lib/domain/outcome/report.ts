@@ -34,6 +34,7 @@ export const DroppedEdit = z.object({
     'moved-out',
     'in-submodule',
     'in-submodule-too-large',
+    'submodule-commit',
     'differs-on-branch',
   ]),
   /** Set when `path` is a folder or a pattern that stands for many. */

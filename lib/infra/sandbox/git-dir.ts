@@ -3,13 +3,16 @@ import type { Mirror } from '../git/mirror.ts';
 import type { GitPath } from '../git/paths.ts';
 import type { Tags } from '../git/tags.ts';
 
+/** Who makes the commits in a sandbox. */
+export const AGENT = { name: 'Lathe agent', email: 'agent@localhost' };
+
 /** It defines no filter or driver, so an attribute that names one runs nothing. `git fetch` works, and brings nothing. */
 const CONFIG = `[core]
 \trepositoryformatversion = 0
 \tfilemode = true
 [user]
-\tname = Lathe agent
-\temail = agent@localhost
+\tname = ${AGENT.name}
+\temail = ${AGENT.email}
 [gc]
 \tauto = 0
 [pull]

@@ -5,11 +5,10 @@ import { lfsFilterFor } from '../../infra/content/lfs-filter.ts';
 import { type Overlay, withOverlay } from '../../infra/content/overlay.ts';
 import { objectPath, pointerTo } from '../../infra/content/pointer.ts';
 import { exactPattern, pathText } from '../../infra/git/paths.ts';
+import { AGENT } from '../../infra/sandbox/git-dir.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { type Content, gitDirOf, type Provided, type Version } from './content.ts';
 import { indexInfoOf, runScript } from './script.ts';
-
-const AGENT = { name: 'Lathe agent', email: 'agent@localhost' };
 
 /** Its arguments are the overlay and the submodules' folders. It reads the pointers to replace. */
 const SCRIPT = `

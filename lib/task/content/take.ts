@@ -10,7 +10,7 @@ export async function withContent(snapshot: Snapshot, before: string, reading: R
   const links = (await listTree(mirror, snapshot.tree)).filter(isSubmodule);
   const inSubmodules = await takeSubmoduleEdits(links, reading);
   const removals = snapshot.removedSubmodules.map((path) => ({ path, remove: true as const }));
-  const after = await editTree(mirror, snapshot.tree, removals);
+  const after = await editTree(mirror, snapshot.tree, [...inSubmodules.unmoved, ...removals]);
   const { tree, tooLarge } = await withLfsContent({ before, after }, reading);
   return { ...snapshot, tree, tooLarge: [...snapshot.tooLarge, ...tooLarge], inSubmodules };
 }

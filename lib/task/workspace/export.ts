@@ -91,7 +91,7 @@ export async function exportChange(
     dropped: [
       ...namesOfUnread(snapshot, boundary),
       ...Array.from(reasons, ([{ path }, because]) => ({ path: pathText(path), because })),
-      ...namesInSubmodules(snapshot),
+      ...(inSubmodules?.dropped ?? []),
       ...named.map(({ edit }) => edit),
     ],
     leftOut: {
@@ -127,15 +127,6 @@ async function reasonsToDrop(
 /** Size counts against the patch only if the file would otherwise have been in it. */
 function namesOfUnread({ tooLarge }: Snapshot, { filter }: Boundary): DroppedEdit[] {
   return tooLarge.map(pathText).map((path) => ({ path, because: filter(path) ? 'filtered' : 'too-large' }));
-}
-
-function namesInSubmodules({ inSubmodules }: Snapshot): DroppedEdit[] {
-  const named = (paths: GitPath[] | undefined, because: DroppedEdit['because']): DroppedEdit[] =>
-    (paths ?? []).map((path) => ({ path: pathText(path), because }));
-  return [
-    ...named(inSubmodules?.tooLarge, 'in-submodule-too-large'),
-    ...named(inSubmodules?.paths, 'in-submodule'),
-  ];
 }
 
 function weightOf({ bytes }: SizedChange): number {
