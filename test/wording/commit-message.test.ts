@@ -7,7 +7,7 @@ import { PLAIN_STYLE, styleOf } from '../../lib/domain/messages/commit/style.ts'
 import { givenTitle, pullTitle } from '../../lib/domain/messages/pull/title.ts';
 import { lintErrors } from './commitlint.ts';
 
-const CONVENTIONAL = styleOf(['feat(cart): add coupons', 'fix: round half up', 'Initial commit'], false);
+const CONVENTIONAL = styleOf(['feat(cart): add coupons', 'fix: round half up', 'Initial commit']);
 const FACTS = { style: PLAIN_STYLE, instructions: '', paths: ['src/invoice.js'] };
 const WRITER = { name: 'Wren Writer', email: '7+writer@users.noreply.github.com' };
 const CREDITS = {
@@ -31,22 +31,35 @@ const trailersOf = (input) =>
   execFileSync('git', ['interpret-trailers', '--parse'], { input, encoding: 'utf8' }).trim().split('\n');
 
 describe('the style', () => {
+  const LINTED = "extends: ['@commitlint/config-conventional']";
+  const SQUASHED = ['fix(ui): Align the header (#3)', 'ref: Split the parser (#2)'];
+
   test.each([
-    [['net/http: close idle connections', 'docs: mend a link', 'os: add Root'], false, 'round totals'],
-    [['Add coupons', 'Round half up'], false, 'Round totals'],
-    [[], false, 'Round totals'],
-    [['Add coupons', 'Round half up'], true, 'chore: round totals'],
-    [['fix(ui): Align the header', 'ref: Split the parser'], false, 'chore: Round totals'],
-  ])('after %j, with commitlint: %s', (subjects, isLinted, subject) => {
-    expect(text({ style: styleOf(subjects, isLinted), instructions: 'round totals' })).toBe(subject);
+    [['net/http: close idle connections', 'docs: mend a link', 'os: add Root'], '', 'round totals'],
+    [['Add coupons', 'Round half up'], '', 'Round totals'],
+    [[], '', 'Round totals'],
+    [['Add coupons', 'Round half up'], LINTED, 'chore: round totals'],
+    [SQUASHED, '', 'chore: Round totals'],
+    [SQUASHED, LINTED, 'chore: round totals'],
+    [SQUASHED, `${LINTED}, rules: { 'subject-case': [0] }`, 'chore: Round totals'],
+  ])('after %j, with the config %j', (subjects, config, subject) => {
+    expect(text({ style: styleOf(subjects, config), instructions: 'round totals' })).toBe(subject);
   });
 
-  test("a type of the history's own is kept, and so is a package as a scope", () => {
-    const style = styleOf(['fix(@acme/core): round', 'feat: add coupons', 'ref: split'], false);
-    expect(text({ style, written: 'ref(@acme/cart): split for @mona' })).toBe(
-      'ref(@acme/cart): split for `@mona`',
+  test.each([
+    ['', 'ref: split', 'ref: split'],
+    [LINTED, 'ref: split', 'chore: ref: split'],
+    [`${LINTED}, rules: { 'type-enum': [2, 'always', ['fix', 'deps']] }`, 'deps: bump', 'deps: bump'],
+  ])('with the config %j, the type of %j gives %j', (config, written, subject) => {
+    expect(text({ style: styleOf(SQUASHED, config), written })).toBe(subject);
+  });
+
+  test('a package is kept as a scope only if the history has it, since it could be a team', () => {
+    const style = styleOf(['fix(@acme/core): round', 'feat: add coupons']);
+    expect(text({ style, written: 'fix(@acme/core): split for @mona' })).toBe(
+      'fix(@acme/core): split for `@mona`',
     );
-    expect(text({ style: CONVENTIONAL, written: 'fix(@acme/all): round' })).toBe('fix(`@acme/all`): round');
+    expect(text({ style, written: 'fix(@acme/all): round' })).toBe('fix(`@acme/all`): round');
   });
 });
 

@@ -3,30 +3,38 @@ export const LONGEST_LINE = 100;
 
 const USUAL_TYPES = 'build chore ci docs feat fix perf refactor revert style test'.split(' ');
 const PREFIX = /^([a-z]+)((?:\([^()]+\))?!?) ?: +/i;
+/** Captures the list in `'type-enum': [2, 'always', ['feat', 'deps']]`. */
+const TYPE_ENUM = /type-enum['"]?:\s*\[[^[\]]*\[([^[\]]*)/;
 
 /** How a repository writes the subjects of its commits. */
 export interface CommitStyle {
   /** The types of Conventional Commits that it takes, or none if it does not follow that. */
   types: string[];
   isCapitalised: boolean;
-  /** As in `fix(@acme/core): …`, which would otherwise be taken for a mention. */
-  hasPackageScopes: boolean;
+  /** Its scopes that name a package, as in `fix(@acme/core): …`. Any other such name could be a team's. */
+  packageScopes: string[];
 }
 
-export const PLAIN_STYLE: CommitStyle = { types: [], isCapitalised: true, hasPackageScopes: false };
+export const PLAIN_STYLE: CommitStyle = { types: [], isCapitalised: true, packageScopes: [] };
 
-/** `isLinted` says that the repository has commitlint's conventional config. */
-export function styleOf(subjects: string[], isLinted: boolean): CommitStyle {
+/**
+ * `lintConfig` is the text of the files that could configure commitlint. Its conventional rules win over the history,
+ * in which squash merges leave titles that nothing has linted.
+ */
+export function styleOf(subjects: string[], lintConfig = ''): CommitStyle {
+  const isLinted = /@commitlint\/config-(?:conventional|angular)/.test(lintConfig);
+  const enforces = (rule: string): boolean => isLinted && !lintConfig.includes(rule);
   const parsed = subjects.map(partsOf);
   const usual = parsed.filter(({ type }) => USUAL_TYPES.includes(type));
-  if (!isLinted && (usual.length === 0 || 2 * usual.length < subjects.length))
-    return { ...PLAIN_STYLE, isCapitalised: !mostStartWith(/^\p{Ll}/u, parsed) };
+  const isHabit = usual.length > 0 && 2 * usual.length >= subjects.length;
+  if (!isLinted && !isHabit) return { ...PLAIN_STYLE, isCapitalised: !mostStartWith(/^\p{Ll}/u, parsed) };
   // Before a project took up the convention, `parser:` named a place and no type.
-  const own = 2 * usual.length < subjects.length ? [] : parsed.map(({ type }) => type).filter(Boolean);
+  const own = isHabit && !enforces('type-enum') ? parsed.map(({ type }) => type).filter(Boolean) : [];
+  const listed = TYPE_ENUM.exec(lintConfig)?.[1]?.match(/[a-z]+(?=['"])/g) ?? [];
   return {
-    types: [...new Set([...USUAL_TYPES, ...own])],
-    isCapitalised: mostStartWith(/^\p{Lu}/u, usual),
-    hasPackageScopes: usual.some(({ scope }) => scope.startsWith('(@')),
+    types: [...new Set([...USUAL_TYPES, ...own, ...listed])],
+    isCapitalised: !enforces('subject-case') && mostStartWith(/^\p{Lu}/u, usual),
+    packageScopes: usual.flatMap(({ scope }) => /^\((@[\w.-]+\/[\w.-]+)\)/.exec(scope)?.[1] ?? []),
   };
 }
 

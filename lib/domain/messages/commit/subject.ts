@@ -27,7 +27,7 @@ const TAGS =
 const FEATURE_TAG = /^\W*(?:feature|enhancement|proposal)\b/i;
 const COURTESY =
   /^(?:(?:please|pls|kindly|(?:can|could|would) you),? )+|,? (?:please|pls|thanks|thank you)$/gi;
-const PACKAGE_SCOPE = /^\w+\(@[\w.-]+\/[\w.-]+\)/;
+const PACKAGE_SCOPE = /^\w+\((@[^()]+)\)/;
 
 const parseBlocks = proseParser(['inline']);
 
@@ -69,8 +69,9 @@ export function subjectLine(text: string, style: CommitStyle, type: string, ownI
     .replace(/\s+/g, ' ')
     .replace(/^ ?(?:(?:fixup|squash|amend)! )*/, '');
   const line = defused(inStyle(words.trim(), style, type), ownIssue);
-  const [scope = ''] = (style.hasPackageScopes && PACKAGE_SCOPE.exec(line)) || [];
-  return scope + withoutMentions(line.slice(scope.length));
+  const [prefix = '', scope = ''] = PACKAGE_SCOPE.exec(line) ?? [];
+  const kept = style.packageScopes.includes(scope) ? prefix : '';
+  return kept + withoutMentions(line.slice(kept.length));
 }
 
 /** Cuts between words, and outside of code, where that leaves enough. */

@@ -31,10 +31,9 @@ export async function readConventions(mirror: Mirror, trunk: Source['trunk']): P
   );
   const configs = files.filter(({ name }) => !GUIDE.test(name));
   const texts = await Promise.all(configs.map(({ text }) => text()));
-  const isLinted = texts.some((text) => /@commitlint\/config-(?:conventional|angular)/.test(text));
   const subjects = await recentSubjects(mirror, trunk.sha);
   const guides = files.map(({ name }) => name).filter((name) => name !== 'package.json');
-  return { style: styleOf(subjects, isLinted), subjects, guides };
+  return { style: styleOf(subjects, texts.join('\n')), subjects, guides };
 }
 
 /** No link is followed, since it could lead to a file that agents are not given. */
