@@ -40,7 +40,8 @@ async function setUp(files = {}) {
 
 test('one pull request replaces older defaults, adds new ones, and keeps edits and deletions', async () => {
   const { repository, upgrade, push, read } = await setUp({
-    '.github/lathe.yml': 'archive: { branch: control }\n',
+    '.github/lathe.yml':
+      'archive: { branch: control }\ncommits: { sign_off: true }\npull_requests: { labels: [bot], reviewers: [acme] }',
   });
   const record = JSON.parse(fresh[DEFAULTS_RECORD]);
   for (const id of ['bug', 'feature', 'small-fix'])
@@ -71,6 +72,10 @@ test('one pull request replaces older defaults, adds new ones, and keeps edits a
   expect([exitCode, stdout.split('\n').at(-1)]).toEqual([0, `Opened ${pull.htmlUrl}`]);
   expect(pull).toMatchObject({ baseBranch: 'control', headBranch: expect.stringMatching(/^lathe-upgrade-/) });
   expect(pull.body).toContain(shipped.get(workflow('feature')));
+  expect(pull).toMatchObject({ labels: ['bot'], requestedReviewers: ['acme'] });
+  expect(await repository.git('log', '-1', '--format=%an <%ae>%n%B', pull.headBranch)).toMatch(
+    /^(.+)\nchore\(harness\): .*\nSigned-off-by: \1\n$/s,
+  );
   const changed = (await repository.git('diff', '--name-only', tip, pull.headBranch)).split('\n');
   expect(changed).toEqual([DEFAULTS_RECORD, workflow('bug'), workflow('ci-failure')]);
   expect(await read(pull.headBranch, workflow('bug'))).toBe(shipped.get(workflow('bug')));

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { Machine } from '../local/support/machine.ts';
-import { ANSWER, result, shell } from '../scenarios/support/conversation.ts';
+import { ANSWER, Conversation, result, shell } from '../scenarios/support/conversation.ts';
+import { afterARun, proposal, skillPulls } from '../scenarios/support/skills.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';
 import { lintErrors } from '../wording/commitlint.ts';
 
@@ -53,6 +54,21 @@ test('a request for new words alone changes them, and leaves the last check', as
   const request = await issue.carryOut(shell(result(worded('more')), '--yes'));
   expect([request.title, pull.title]).toEqual(['Nothing changed', 'feat: offer more']);
   expect(pull.body).toMatch(new RegExp(`Has more.*${(await pull.headSha()).slice(0, 7)}`, 's'));
+  expect(request.body).toContain("Lathe rewrote the pull request's title and description");
+
+  await issue.carryOut(work('two', worded('two')));
+  await issue.carryOut('/lathe undo --yes', { script: [] });
+  expect([pull.title, pull.body.match(/Has \w+/g)]).toEqual(['feat: offer more', ['Has more']]);
+});
+
+test("an undo does not bring back the words of the issue's earlier pull request", async () => {
+  const issue = await stage.issue();
+  await issue.carryOut(work('one', worded('one')));
+  await issue.pullRequest.pull.close('writer');
+  await issue.repository.git('branch', '-D', 'lathe-issue/1');
+  await issue.carryOut(work('two', worded('two')));
+  await issue.carryOut('/lathe undo --yes', { script: [] });
+  expect(issue.repository.pullRequests.at(-1).body).toMatch(/Has two.*has been reverted since/s);
 });
 
 test("malformed words cost no work, and Lathe's own follow the convention", async () => {
@@ -137,6 +153,33 @@ describe('a pull request is left as it is', () => {
     expect(request.check.conclusion).toBe('success');
     expect(request.body).toContain('could not bring the pull request up to date');
   });
+
+  test('if it cannot be looked up, and the result does not say to open one', async () => {
+    const issue = await stage.issue();
+    await issue.carryOut(work('one', worded('one')));
+    const path = new RegExp(`${issue.repository.name}/pulls$`);
+    const before = async () => stage.github.failNext({ method: 'GET', path, status: 403 });
+    const script = [{ ...ANSWER, before }];
+
+    const reworded = await issue.carryOut(shell(result(worded('more')), '--yes'), { script });
+    expect(reworded.body).toContain('could not bring the pull request up to date');
+    expect(reworded.body).not.toContain('refused the pull request');
+    expect((await stage.api.get(`/api/intents/${reworded.id}`)).data.state).toBe('completed');
+
+    const pushed = await issue.carryOut(work('two'), { script });
+    expect(pushed.body).toContain('If the branch has one, its description may be out of date');
+  });
+
+  test('if the agent takes back the edits that its new words told of', async () => {
+    const issue = await stage.issue();
+    await issue.carryOut(work('one', worded('one')));
+    const asks = result({ status: 'needs_input', question: 'Keep it?', ...worded('bad') });
+    const request = await issue.carryOut(
+      shell(`if test -e bad; then rm bad; else touch bad; ${asks}; fi`, '--yes'),
+    );
+    await issue.carryOut('/lathe answer no');
+    expect([request.title, issue.pullRequest.pull.title]).toEqual(['Nothing changed', 'feat: offer one']);
+  });
 });
 
 test('labels and reviewers arrive though answers are lost, and a team is asked only if it can be', async () => {
@@ -157,6 +200,40 @@ test('labels and reviewers arrive though answers are lost, and a team is asked o
     { labels: ['bot'], requestedReviewers: ['maintainer'] },
   ]);
   expect(request.body).toMatch(/did not ask acme\/core, other\/core for a review.*members: read/);
+});
+
+describe('on the control branch', () => {
+  const policy = 'commits: { sign_off: true }\npull_requests: { labels: [bot], reviewers: [maintainer] }';
+
+  async function expectSettings({ repository, pull }) {
+    expect([pull.labels, pull.requestedReviewers]).toEqual([['bot'], ['maintainer']]);
+    const author = await repository.git('log', '-1', '--format=%an <%ae>', pull.headBranch);
+    const message = await messageOf({ repository }, pull.headBranch);
+    expect(message.split('\n').at(-1)).toBe(`Signed-off-by: ${author.trim()}`);
+    expect(await lintErrors(message)).toEqual([]);
+  }
+
+  test("a skill's pull request has the policy's sign-off, labels and reviewers", async () => {
+    const { repository, learn } = await afterARun(stage, { repository: { policy } });
+    await learn([proposal('seed-first')]);
+    await expectSettings(skillPulls(stage, repository)[0]);
+  });
+
+  test("so has the harness's, whose hypothesis gives way only to a whole new one", async () => {
+    const issue = await stage.issue({ repository: { files: { ...LINTED, '.github/lathe.yml': policy } } });
+    await issue.carryOut('/lathe ask why?');
+    const edit = (words) =>
+      shell(`echo More. >> .lathe/harness/task/instructions.md; ${result(words)}`, '--yes', 'harness');
+    const why = (name) => ({ hypothesis: `Helps ${name}.`, rollback: `Hurts ${name}.` });
+    await issue.carryOut(edit(why('one')));
+    const pr = new Conversation(stage, issue.repository, issue.repository.pullRequests[0]);
+    await expectSettings(pr);
+
+    await pr.carryOut(edit({ summary: 'Mended a typo.' }));
+    expect(pr.pull.body).toMatch(/Helps one.*Hurts one.*may be out of date/s);
+    await pr.carryOut(edit(why('two')));
+    expect(pr.pull.body.match(/H\w+s (one|two)/g)).toEqual(['Helps two', 'Hurts two']);
+  });
 });
 
 describe('the agent is given the template', () => {

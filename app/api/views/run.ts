@@ -53,7 +53,7 @@ export function runOf(facts: RunFacts): Run {
     agent_summary: report?.agentSummary ?? null,
     ...repliesRecord(report?.replies, intent.payload.target.url),
     artifacts: artifactsOf(facts),
-    notes: report ? notesOn(report, run.sequel?.kind === 'pull-request' ? run.sequel : undefined) : [],
+    notes: report ? notesOn(report, run.sequel && 'notes' in run.sequel ? run.sequel : undefined) : [],
     ...objectionsOf(facts),
     downloads: (report?.archival.downloads ?? []).map((name) => ({
       name,

@@ -39,10 +39,12 @@ export const FollowUp = z.discriminatedUnion('kind', [
     kind: z.literal('pull-request'),
     number: z.number(),
     url: z.string(),
-    /** What Lathe did not do to it, and the agent's words that it did not put there. */
+    /** What people should know of it, and the agent's words that it did not put there. */
     notes: z.array(z.string()).optional(),
     proposed: z.string().optional(),
   }),
+  // A branch's pull request could not be looked up, so it was not brought up to date.
+  z.object({ kind: z.literal('not-updated'), notes: z.array(z.string()) }),
   // `repeats` were left out, since an earlier review made them.
   z.object({ kind: z.literal('review'), url: z.string(), posted: z.number(), repeats: z.number() }),
   z.object({ kind: z.literal('refused'), reason: z.string() }),

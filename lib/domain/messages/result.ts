@@ -28,7 +28,7 @@ export function resultText(
     outcome.kind === 'answered' || outcome.kind === 'planned' || followUp?.kind === 'review';
   return paragraphs(
     outcomeText(report, payload),
-    followUp && followUpText(followUp, outcome.kind === 'reviewed', payload.thread.number),
+    followUp && followUpText(followUp, outcome.kind === 'reviewed', payload),
     ...(report.commitNotes ?? []).map(plain),
     verificationText(report, { isBrief }),
     applyText(report, payload),
@@ -55,11 +55,12 @@ function hadAgent({ merge }: RunReport, { command }: TaskPayload): boolean {
   return runsAgent(command) && !merge?.isGitsOwn;
 }
 
-function followUpText(followUp: FollowUp, isReview: boolean, here: number): string {
+function followUpText(followUp: FollowUp, isReview: boolean, { thread, isNewBranch }: TaskPayload): string {
+  if (followUp.kind === 'not-updated') return pullNotesText(followUp);
   if (followUp.kind === 'pull-request') {
     const { number, url } = followUp;
     return paragraphs(
-      number !== here && `The work is in [pull request #${number}](${url}).`,
+      number !== thread.number && `The work is in [pull request #${number}](${url}).`,
       pullNotesText(followUp),
     );
   }
@@ -69,7 +70,10 @@ function followUpText(followUp: FollowUp, isReview: boolean, here: number): stri
     const next = followUp.posted > 0 ? ' Comment `/lathe process` to have them mended.' : '';
     return `[The review](${followUp.url}) has ${followUp.posted} new finding(s).${repeats}${next}`;
   }
-  const next = isReview ? 'Its findings are in the archive.' : 'Open one from the branch yourself.';
+  const forPull = isNewBranch
+    ? 'Open one from the branch yourself.'
+    : 'If the branch has one, its description may be out of date. If not, open one yourself.';
+  const next = isReview ? 'Its findings are in the archive.' : forPull;
   return paragraphs(
     `GitHub refused the ${isReview ? 'review' : 'pull request'}. ${next}`,
     fenced(cut(followUp.reason, 1500)),

@@ -1,4 +1,9 @@
-import { type PullNotes, unmarkedNotes, withheldNotes } from '../../domain/messages/pull/notes.ts';
+import {
+  type PullNotes,
+  rewordedNotes,
+  unmarkedNotes,
+  withheldNotes,
+} from '../../domain/messages/pull/notes.ts';
 import { descriptionOf, openingBody, type PullOrigin } from '../../domain/messages/pull/opening.ts';
 import { type News, openerOf, openingPage, revisedPage } from '../../domain/messages/pull/page.ts';
 import { givenTitle, plainTitle } from '../../domain/messages/pull/title.ts';
@@ -18,8 +23,8 @@ export interface EndedRun
   input: { title: string };
   report: RunReport;
   journal: Pick<Journal, 'read'>;
-  /** For `undo`: what was true before the commit that it reverts, as far as that is known. */
-  restores?(): Promise<Words>;
+  /** For `undo`: what was true before the commit that it reverts, since the run that opened the pull request. */
+  restores?(opener: string | undefined): Promise<Words>;
 }
 
 export type Words = Pick<News, 'title' | 'description'>;
@@ -48,7 +53,7 @@ export async function presentBranch(access: PullAccess, work: EndedRun): Promise
   return { ...link, ...(await update(access, link.number, work)) };
 }
 
-/** Brings the pull request from a branch of Lathe's own up to date, if there is one. Undefined if all went well. */
+/** Brings the pull request from a branch of Lathe's own up to date, if there is one. Undefined if there is nothing to say. */
 export async function keepTrue(access: PullAccess, work: EndedRun): Promise<Presented | undefined> {
   const { type, id, url, head, isFork } = work.source;
   if (isFork || !isOwnBranch(head.branch) || !(await hasNews(work))) return undefined;
@@ -61,7 +66,7 @@ export async function keepTrue(access: PullAccess, work: EndedRun): Promise<Pres
 }
 
 /** A request may be for new words alone. They are not taken if they might tell of edits that were left out. */
-async function hasNews({ report, journal }: EndedRun): Promise<boolean> {
+export async function hasNews({ report, journal }: Pick<EndedRun, 'journal' | 'report'>): Promise<boolean> {
   if (report.outcome.kind !== 'unchanged') return report.outcome.kind === 'pushed';
   const wording = report.dropped.total === 0 ? (await recall(journal, 'work'))?.wording : undefined;
   return Boolean(wording?.title ?? wording?.description);
@@ -70,12 +75,16 @@ async function hasNews({ report, journal }: EndedRun): Promise<boolean> {
 async function update(access: PullAccess, number: number, work: EndedRun): Promise<PullNotes> {
   try {
     const pull = await access.client.pullRequest(number);
-    if (openerOf(pull.body) === work.runId)
-      return { notes: await applySettings(access, number, work.policy) };
-    return pull.isOpen ? await revise(access, pull, await newsOf(work)) : {};
+    const opener = openerOf(pull.body);
+    if (opener === work.runId) return { notes: await applySettings(access, number, work.policy) };
+    return pull.isOpen ? await revise(access, pull, await newsOf(work, opener)) : {};
   } catch (error) {
-    return { notes: [noteOf(error, 'bring the pull request up to date', access)] };
+    return { notes: [notUpdatedNote(error, access)] };
   }
+}
+
+export function notUpdatedNote(error: unknown, access: PullAccess): string {
+  return noteOf(error, 'bring the pull request up to date', access);
 }
 
 /** The title and description that the agent of a run gave, if it gave them. */
@@ -85,11 +94,11 @@ export async function wordsOfRun({ journal, report }: Pick<EndedRun, 'journal' |
   return { title, description: descriptionOf(wording, report) };
 }
 
-async function newsOf(work: EndedRun): Promise<News> {
+async function newsOf(work: EndedRun, opener: string | undefined): Promise<News> {
   const { outcome, verification, files } = work.report;
   if (outcome.kind !== 'pushed') return { ...(await wordsOfRun(work)), effect: 'none' };
   const check = { commit: outcome.commit, verdict: verdict(verification) };
-  if (work.restores) return { ...(await work.restores()), check, effect: 'reverts' };
+  if (work.restores) return { ...(await work.restores(opener)), check, effect: 'reverts' };
   if (outcome.merged && (files.total === 0 || MODES[work.mode].mergesBase)) return { check, effect: 'none' };
   return { ...(await wordsOfRun(work)), check, effect: 'changes' };
 }
@@ -100,5 +109,7 @@ async function revise({ client }: PullAccess, pull: PullRequest, news: News): Pr
   const isOutdated = news.effect !== 'none' || news.title || news.description;
   if (!revision) return pull.author?.endsWith('[bot]') && isOutdated ? unmarkedNotes(news) : {};
   if (Object.keys(revision.edit).length > 0) await client.editPullRequest(pull.number, revision.edit);
-  return withheldNotes(revision.withheld);
+  const { notes = [], proposed } = withheldNotes(revision.withheld);
+  // With no commit to show, the result would say only that nothing changed.
+  return { notes: [...(news.check ? [] : rewordedNotes(revision.edit)), ...notes], proposed };
 }

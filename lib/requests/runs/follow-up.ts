@@ -8,7 +8,7 @@ import { markerIn } from '../../features/skills/proposals/repository.ts';
 import { recall } from '../../task/pipeline/progress.ts';
 import type { Context } from '../context.ts';
 import { wordsBeforeUndo } from '../pulls/before-undo.ts';
-import { keepTrue, presentBranch } from '../pulls/present.ts';
+import { keepTrue, notUpdatedNote, type Presented, presentBranch } from '../pulls/present.ts';
 import type { PullAccess } from '../pulls/settings.ts';
 import { postReview } from '../reporting/post-review.ts';
 import { workOf } from './task-of.ts';
@@ -49,14 +49,19 @@ async function showOnPullRequest(
     ...task.payload,
     ...workOf(task.payload),
     ...{ runId: run.id, requester: task.requester, report, journal: context.store.journal(run) },
-    restores: undoes ? () => wordsBeforeUndo(context, task) : undefined,
+    restores: undoes ? (opener?: string) => wordsBeforeUndo(context, task, opener) : undefined,
   };
   const needsPull = target.aside || (target.kind !== 'pr' && COMMAND_SPECS[command].result === 'commit');
   const opens =
     needsPull && (report.outcome.kind === 'pushed' || (await lacksPullRequest(context, task, report)));
-  const presented = await (opens ? presentBranch(access, work) : keepTrue(access, work));
-  if (!presented) return undefined;
-  const { htmlUrl: url, ...rest } = presented;
+  if (opens) return asFollowUp(await presentBranch(access, work));
+  return keepTrue(access, work).then(
+    (presented) => presented && asFollowUp(presented),
+    (error) => ({ kind: 'not-updated', notes: [notUpdatedNote(error, access)] }),
+  );
+}
+
+function asFollowUp({ htmlUrl: url, ...rest }: Presented): FollowUp {
   return { kind: 'pull-request', url, ...rest };
 }
 
@@ -67,8 +72,8 @@ async function lacksPullRequest(
   { outcome }: RunReport,
 ): Promise<boolean> {
   if (outcome.kind !== 'unchanged' || payload.isNewBranch) return false;
-  const intents = await store.intents.ofThread(payload.thread);
-  return intents.findLast(({ run }) => run?.sequel)?.run?.sequel?.kind === 'refused';
+  const kinds = (await store.intents.ofThread(payload.thread)).map(({ run }) => run?.sequel?.kind);
+  return kinds.lastIndexOf('refused') > kinds.lastIndexOf('pull-request');
 }
 
 /** A skill's pull request says "unproven" until an eval says otherwise. */

@@ -5,7 +5,7 @@ const PROPOSAL_BYTES = 6000;
 const REASON_BYTES = 500;
 const SHOWN_SECTIONS = 5;
 
-/** What Lathe did not do to a pull request, as plain text, and the agent's words that it did not put there. */
+/** What people should know of a pull request, as plain text, and the agent's words that it did not put there. */
 export interface PullNotes {
   notes?: string[];
   proposed?: string;
@@ -23,6 +23,11 @@ export function withheldNotes({ title, sections }: { title?: string; sections: S
       `Someone has edited ${new Intl.ListFormat('en').format(parts)} in the description, so Lathe left that as it is. It may be out of date.`,
   ].filter((note) => typeof note === 'string');
   return { notes, proposed: proposal(title, textOf(sections)) };
+}
+
+export function rewordedNotes({ title, body }: { title?: string; body?: string }): string[] {
+  const parts = [title && 'title', body && 'description'].filter(Boolean);
+  return parts.length > 0 ? [`Lathe rewrote the pull request's ${parts.join(' and ')}.`] : [];
 }
 
 /** An earlier version of Lathe opened it, or someone has replaced its whole description. */

@@ -1,5 +1,5 @@
 import type { TaskPayload } from '../../intent/payload.ts';
-import type { RunReport } from '../../outcome/report.ts';
+import type { Improvement, RunReport } from '../../outcome/report.ts';
 import type { Wording } from '../../outcome/wording.ts';
 import { defused, defusedBody } from '../commit/defuse.ts';
 import { improvementText } from '../improvement.ts';
@@ -26,12 +26,13 @@ type Account = Pick<RunReport, 'agentSummary' | 'improvement'>;
 /** The agent's description, fit to post. Undefined if it gave none. */
 export function descriptionOf(wording: Wording | undefined, { improvement }: Account): string | undefined {
   if (!improvement) return wording?.description && inert(wording.description);
-  const { hypothesis, rollback } = improvement;
-  return improvementText({ hypothesis: defused(hypothesis), rollback: rollback && defused(rollback) });
+  // An agent that gave neither has only the summary of its own turn for a hypothesis.
+  return improvement.rollback && inertImprovement(improvement);
 }
 
 /** A first commit is the whole change, so its summary can stand in for a description. */
 export function firstDescriptionOf(wording: Wording | undefined, account: Account): string {
+  if (account.improvement) return inertImprovement(account.improvement);
   return descriptionOf(wording, account) ?? inert(account.agentSummary ?? '');
 }
 
@@ -58,6 +59,10 @@ export function openingBody(
   return direct.pullBody
     ? { lead: quoted(direct.pullBody, CALLERS_BYTES), description: undefined, closing }
     : { lead: '', description, closing };
+}
+
+function inertImprovement({ hypothesis, rollback }: Improvement): string {
+  return improvementText({ hypothesis: defused(hypothesis), rollback: rollback && defused(rollback) });
 }
 
 /** A squash merge can make a description a commit message, in which code is not inert. */

@@ -87,13 +87,15 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
   };
   const root = ports.workspace.sandbox.paths.workspace;
   const reviewed = { baseSha: task.source.base.sha, headSha: task.source.head.sha, root };
+  // Words for edits that are gone must not become the pull request's.
+  const isTakenBack = before?.change && patch.outcome?.kind === 'unchanged';
   const work: Work = {
     ...patch.fields,
     dropped: before ? droppedInEither(before.dropped, patch.fields.dropped) : patch.fields.dropped,
     outcome: (await outcomeOfAgent(run.ending, task, redactor)) ?? patch.outcome,
     agentSummary:
       result && (await words(result.summary, redactor, endsAs === 'answered' ? 'answer' : 'other')),
-    wording: await wordingOf(result, before, redactor),
+    wording: await wordingOf(result, isTakenBack ? undefined : before, redactor),
     replies: await repliesOf(task, result, before?.replies, redactor),
     findings:
       endsAs === 'reviewed' ? await placeFindings(result?.findings ?? [], reviewed, ports) : undefined,
