@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readdir, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sha256 } from '../../util/digest.ts';
 import { ignoreMissing } from '../../util/files.ts';
@@ -37,8 +37,9 @@ export class ContentCache {
     });
   }
 
-  discard(key: string): Promise<void> {
-    return remove(this.#pathOf(key));
+  /** A file that `find` or `add` gave. */
+  read(path: string): Promise<Buffer> {
+    return readFile(path);
   }
 
   /** A path on the cache's own disk, for as long as `work` runs. */

@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { ContentCache } from '../../infra/content/cache.ts';
 import type { LfsObject } from '../../infra/content/pointer.ts';
 import type { ContentSource } from '../../infra/content/source.ts';
@@ -96,7 +95,7 @@ export class ContentProvider {
     const patience = { stop: new AbortController().signal, timeUp };
     const files = await this.#fetcher.objects({ key: OWN, lfs: this.source.lfs }, fitting, patience);
     return Promise.all(
-      [...files.values()].flatMap((file) => (typeof file === 'string' ? readFile(file) : [])),
+      [...files.values()].flatMap((file) => (typeof file === 'string' ? this.#cache.read(file) : [])),
     );
   }
 
