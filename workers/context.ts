@@ -1,5 +1,7 @@
 import type { Logger } from 'pino';
 import { type SubjectIntent, type TaskIntent, taskIdOf } from '../lib/domain/intent/intent.ts';
+import { approverOf } from '../lib/domain/intent/lifecycle.ts';
+import { requesterOf } from '../lib/domain/intent/requester.ts';
 import type { Cached } from '../lib/features/fleet/worker/mirrors.ts';
 import type { WorkerResources } from '../lib/features/fleet/worker/resources.ts';
 import type { Mirror } from '../lib/infra/git/mirror.ts';
@@ -55,6 +57,9 @@ export function contentFor(
   mirror: Mirror,
 ): ContentProvider {
   const { thread, repository } = intent.payload;
-  const source = contentOfInstallation(github, thread.repository, repository.cloneUrl);
+  const behind = [...new Set([intent.requester, approverOf(intent) ?? intent.requester])].map(requesterOf);
+  const people = behind.filter(({ kind }) => kind === 'person').map(({ actor }) => actor);
+  const onBehalfOf = behind.some(({ kind }) => kind === 'token') ? 'a token' : people;
+  const source = contentOfInstallation(github, thread.repository, repository.cloneUrl, onBehalfOf);
   return new ContentProvider({ mirror, source, trunk: sourceOf(intent).trunk, limits: settings.content });
 }

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { lfsRepository, submodules, verifying } from '../content/support.ts';
+import { shell } from '../scenarios/support/conversation.ts';
 import { execIn } from '../scenarios/support/fleet.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';
 
@@ -69,6 +70,17 @@ test('a public repository gets nothing of a private one, even if its default bra
   const request = await pr.run('ls -A lib > seen');
   expect(await pr.text('seen')).toBe('');
   expect(request.body).toContain('its repository is more private than this one');
+});
+
+test('a private submodule is given only if whoever asked or approved can read it, also once it is cached', async () => {
+  const lib = await library();
+  lib.setRole('writer', 'none');
+  lib.setRole('maintainer', 'read');
+  const pr = await stage.pullRequest({ repository: { files: await submodules({ lib }) } });
+  await pr.run('ls lib > approved-by-a-reader');
+  const request = await pr.carryOut(shell('ls lib > by-nobody', '--yes'));
+  expect([await pr.text('approved-by-a-reader'), await pr.text('by-nobody')]).toEqual(['lib.txt\n', '']);
+  expect(request.body).toContain('may not read it');
 });
 
 test("a pull request cannot bring in a private repository through a submodule's own, or through its base", async () => {

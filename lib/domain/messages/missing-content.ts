@@ -21,7 +21,7 @@ function causeOf({ kind, because }: MissingContent): string {
     'other-host': 'its URL is no repository on this GitHub',
     untrusted: 'its URL is no public repository, and the default branch does not name it',
     'more-private': 'its repository is more private than this one',
-    'no-access': 'Lathe may not read it',
+    'no-access': 'Lathe, or whoever asked and approved, may not read it',
     'not-found':
       kind === 'lfs' ? "the repository's own storage does not have it" : 'its repository lacks the commit',
     'too-large': `it does not fit in ${LIMITS[kind]}`,

@@ -9,11 +9,22 @@ type Client = Pick<RepositoryClient, 'describe' | 'mintGitToken'>;
 /** Undefined if there is no access to it. */
 type OpenRepository = (name: { owner: string; name: string }) => Promise<Client | undefined>;
 
-/** What the installation can read. Another owner's private repository is not, even if the App is there too. */
-export function contentOfInstallation(github: GitHub, ref: RepositoryRef, cloneUrl: string): ContentSource {
+/**
+ * What the installation can read. Another owner's private repository is not, even if the App is there too.
+ * `onBehalfOf` are the logins behind the work, one of whom must be able to read it as well. Otherwise anyone
+ * with a repository of their own could have the App read the others. A token of Lathe's holds for them all.
+ */
+export function contentOfInstallation(
+  github: GitHub,
+  ref: RepositoryRef,
+  cloneUrl: string,
+  onBehalfOf: string[] | 'a token',
+): ContentSource {
   return contentOnGitHub(github.repository(ref), cloneUrl, async ({ owner, name }) => {
-    const other = owner === ref.owner.toLowerCase() ? await github.locate(owner, name) : undefined;
-    return other && github.repository(other);
+    const found = owner === ref.owner.toLowerCase() ? await github.locate(owner, name) : undefined;
+    const other = found && github.repository(found);
+    if (!other || onBehalfOf === 'a token') return other;
+    return (await Promise.all(onBehalfOf.map(other.canRead))).includes(true) ? other : undefined;
   });
 }
 

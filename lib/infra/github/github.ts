@@ -37,6 +37,7 @@ export interface RepositoryClient
   /** The name by which people mention the App. The local commands may not know it. */
   appSlug(): Promise<string | undefined>;
   roleOf(login: string): Promise<Role>;
+  canRead(login: string): Promise<boolean>;
   /** A person's name and noreply address, for a Co-authored-by trailer. */
   commitIdentity(login: string): Promise<Author>;
   /** Does nothing if it exists, in any letter case. */

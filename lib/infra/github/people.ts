@@ -10,28 +10,33 @@ const User = z.object({ id: z.int(), login: z.string(), name: Text });
 export type User = z.infer<typeof User>;
 
 /** `permission` shows a maintainer as `write`, and `role_name` may be any name that an organisation chose. */
-const Permission = z
-  .object({
-    permission: z.string(),
-    role_name: z.string().optional(),
-    user: z.object({ permissions: z.object({ maintain: z.boolean().optional() }).optional() }).nullish(),
-  })
-  .transform(({ permission, role_name, user }): Role => {
-    if (permission === 'admin') return 'admin';
-    if (permission !== 'write') return 'none';
-    return role_name === 'maintain' || user?.permissions?.maintain ? 'maintain' : 'write';
-  });
+const Permission = z.object({
+  permission: z.string(),
+  role_name: z.string().optional(),
+  user: z.object({ permissions: z.object({ maintain: z.boolean().optional() }).optional() }).nullish(),
+});
 
 /** A profile's name is free text. In a commit message it could end the trailer, close an issue or skip CI. */
 const PLAIN_NAME = /^\p{L}[\p{L}\p{M}\p{Zs}.,'’・-]*$/u;
 
-export function roleOf({ call, repo }: Scope, username: string): Promise<Role> {
+export async function roleOf(scope: Scope, username: string): Promise<Role> {
+  const { permission, role_name, user } = await permissionOf(scope, username);
+  if (permission === 'admin') return 'admin';
+  if (permission !== 'write') return 'none';
+  return role_name === 'maintain' || user?.permissions?.maintain ? 'maintain' : 'write';
+}
+
+export async function canRead(scope: Scope, username: string): Promise<boolean> {
+  return ['read', 'write', 'admin'].includes((await permissionOf(scope, username)).permission);
+}
+
+function permissionOf({ call, repo }: Scope, username: string): Promise<z.infer<typeof Permission>> {
   return call(async ({ rest }) => {
     const answer = await unless(
       [NOT_FOUND],
       rest.repos.getCollaboratorPermissionLevel({ ...repo, username }),
     );
-    return answer ? parseAnswer(Permission, answer) : 'none';
+    return answer ? parseAnswer(Permission, answer) : { permission: 'none' };
   });
 }
 

@@ -8,7 +8,7 @@ import { Repo, toRepository } from './http/answers.ts';
 import { parseAnswer, UNPROCESSABLE, unless } from './http/errors.ts';
 import type { Installation } from './installation.ts';
 import { linkClient } from './linked-issues.ts';
-import { findUser, identityOf, roleOf } from './people.ts';
+import { canRead, findUser, identityOf, roleOf } from './people.ts';
 import { pullClient } from './pulls.ts';
 import { reviewClient } from './reviews.ts';
 import type { Scope } from './scope.ts';
@@ -36,6 +36,7 @@ export function repositoryClient(
     permissions,
     mintGitToken,
     roleOf: (login) => roleOf(scope, login),
+    canRead: (login) => canRead(scope, login),
     commitIdentity: async (login) => identityOf(await findUser(call, login), api),
     readFile: (path, at) => readFile(scope, path, at),
     createSignedCommit: (commit) => createSignedCommit(scope, commit),

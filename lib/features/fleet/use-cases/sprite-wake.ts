@@ -63,7 +63,7 @@ async function fetchTrunk({ github, settings, resources }: Parts, repository: Re
   const { mirror } = await resources.mirrors.of(repository.id, { url: cloneUrl, token: client.mintGitToken });
   const commit = await mirror.fetch(`refs/heads/${branch}`);
   if (!commit) throw new Refusal('INVALID_STATE', `The default branch ${branch} has no commit.`);
-  const source = contentOfInstallation(github, repository, cloneUrl);
+  const source = contentOfInstallation(github, repository, cloneUrl, 'a token');
   const content = new ContentProvider({
     mirror,
     source,
