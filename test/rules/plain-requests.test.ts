@@ -35,6 +35,8 @@ test.each([
   ['@lathe-acme ask why?', { name: 'ask', instructions: 'why?' }],
   ['@lathe-acme approve', { name: 'approve' }],
   ['@lathe-acme', { name: 'help' }],
+  ['/lathe cancel the run, please', { name: 'cancel' }],
+  ['/lathe reject the tests are wrong', { name: 'reject' }],
   ['/lathe help process', { name: 'help' }],
   ['/lathe status please', { name: 'status' }],
   ['/lathe update this branch with the latest main', { name: 'update' }],
@@ -53,6 +55,8 @@ test.each([
   ['/lathe undo the rename', { kind: 'ambiguous', typed: 'undo' }],
   ['@lathe-acme can you review this?', { kind: 'unknown-command', suggestion: 'review' }],
   ['/lathe\napprove', { kind: 'unknown-command', suggestion: 'approve' }],
+  ['/lathe cancel the timer on unmount', { kind: 'ambiguous', typed: 'cancel' }],
+  ['/lathe approve an order with no items', { kind: 'ambiguous', typed: 'approve' }],
   ['/lathe --budget 2', { kind: 'missing-text' }],
   ['/lathe fix the typo --budget 2', { kind: 'misplaced-flag' }],
 ])('%j starts nothing', (comment, mistake) => expect(read(comment)).toMatchObject({ mistake }));

@@ -18,6 +18,7 @@ const ALSO_VERBS = ['help', 'status', 'update'];
 const DECISIONS = ['approve', 'reject', 'cancel'];
 /** These add nothing to a command: "can you review this?", "undo the last commit". */
 const FILLER = /^(?:please|pls|can|could|would|you|now|it|the|this|that|my|last|commit|branch|pr)\W*$/i;
+const ARTICLE = /^\s*(?:the|an?|any|all)\s/i;
 /** "update from main" */
 const FROM_THE_BASE = /\b(?:from|with) (?:the )?(?:latest )?(?:base|main|master)\b/i;
 /** A flag may be followed by its value. */
@@ -44,6 +45,9 @@ function readingOfCommand({ name, rest, isMention }: Typed): 'command' | 'reques
   const words = wordsIn(line.replace(FLAG_OR_ID, '').replace(name === 'update' ? FROM_THE_BASE : '', ''));
   if (isMention && DECISIONS.includes(name) && words.length > 0) return { kind: 'ambiguous', typed: name };
   const own = withoutFiller(words).length;
+  // "cancel the timer on unmount". What follows `reject` is its reason.
+  if (/^(?:approve|cancel)$/.test(name) && ARTICLE.test(line) && own > 1)
+    return { kind: 'ambiguous', typed: name };
   // No agent reads the words, so "undo the rename" would revert all of the commit.
   if (name === 'undo' && own > 0) return { kind: 'ambiguous', typed: name };
   // "help process" is still the command.
