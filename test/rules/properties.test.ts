@@ -171,7 +171,10 @@ describe('the readers of event streams', () => {
   test.each([
     ['claude-p-stream', { type: 'result', is_error: false, result: 'Done.' }],
     ['claude-print', { type: 'result', is_error: false, result: 'Done.' }],
-    ['codex-exec', { type: 'turn.completed' }],
+    [
+      'codex-exec',
+      { method: 'turn/completed', params: { threadId: 't', turn: { id: '1', status: 'completed' } } },
+    ],
   ])('%s gives no verdict for lines of any other shape, and still knows its last', (runner, last) => {
     const types = [
       'system',
@@ -180,8 +183,8 @@ describe('the readers of event streams', () => {
       'text',
       'tool_use',
       'tool_result',
-      'item.completed',
-      'command_execution',
+      'item/completed',
+      'commandExecution',
     ];
     const { line } = fc.letrec((tie) => {
       const value = fc.oneof(
@@ -191,6 +194,8 @@ describe('the readers of event streams', () => {
         fc.array(tie('line'), { maxLength: 2 }),
       );
       const fields = {
+        method: fc.constantFrom(...types),
+        params: fc.record({ threadId: fc.constant('t'), item: value }),
         id: fc.string(),
         text: value,
         message: value,
@@ -202,7 +207,14 @@ describe('the readers of event streams', () => {
     });
     fc.assert(
       fc.property(fc.array(fc.oneof(line, fc.jsonValue()), { maxLength: 4 }), (lines) => {
-        const read = RUNNERS[runner].createReader('process');
+        const reader = RUNNERS[runner].createReader({
+          mode: 'process',
+          servers: {},
+          images: [],
+          variables: {},
+        });
+        const read = (line) => reader.read(line);
+        read({ id: 'thread', result: { thread: { id: 't' } } });
         expect(lines.map(read).filter(({ verdict }) => verdict)).toEqual([]);
         expect(read(last).verdict).toBeDefined();
       }),
