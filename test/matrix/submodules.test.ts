@@ -48,7 +48,7 @@ test('each submodule that cannot be had is empty, and is named with its cause to
 
   expect(await pr.text('seen')).toBe('scp/lib.txt\nssh/lib.txt\n');
   const causes = {
-    foreign: 'Lathe may not read it',
+    foreign: 'Lathe, or whoever asked and approved, may not read it',
     large: 'it does not fit in LATHE_MAX_SUBMODULES_MB',
     gone: 'its repository lacks the commit',
     off: '.gitmodules has update = none',
