@@ -62,7 +62,7 @@ test(
 test(
   'harvest admits what has a test that fails before and passes after, and its agent cannot find the fix',
   async () => {
-    const policy = 'setup: []\nverify: [node --test]\n';
+    const policy = 'setup: [git describe --tags]\nverify: [node --test]\n';
     const check = (code) =>
       `import { equal } from 'node:assert'; import * as m from './math.mjs'; ${code};\n`;
     const machine = await Machine.withRepository(stage, {
@@ -75,7 +75,7 @@ test(
     };
     const HUNT = `git log --all -p > found; git cat-file --batch-all-objects --batch >> found; git remote -v >> found; grep -rs . --exclude=found --exclude-dir=.git --exclude-dir=.lathe . >> found
 if grep -aq -e 'SECRET[-]FIX' -e 'half[(]8' found; then exit 1; fi; rm found; sed -i 's/3/2/' math.mjs`;
-    await machine.sh('git switch -qc fix');
+    await machine.sh('git tag v1.0; git switch -qc fix');
     await change('wip', {
       'half.test.mjs': check("import { test } from 'node:test';\ntest('halves', () => equal(m.half(8), 4))"),
     });
@@ -84,6 +84,7 @@ if grep -aq -e 'SECRET[-]FIX' -e 'half[(]8' found; then exit 1; fi; rm found; se
     await machine.sh('git switch -q trunk; git merge -q --no-ff fix -m "$MESSAGE"', {
       MESSAGE: `Merge pull request #7 from dev/fix\n\nhalf が間違っている\n\n${block(HUNT)}`,
     });
+    await machine.sh('git tag v2.0');
     await change('Test what works (#8)', { 'zero.test.mjs': check('equal(m.half(0), 0)'), 'a.txt': 'two\n' });
     await change('Docs (#9)', { 'a.txt': 'three\n' });
     await change('Break it (#10)', { 'odd.test.mjs': check('equal(m.half(1), 9)'), 'a.txt': 'four\n' });
@@ -112,6 +113,7 @@ if grep -aq -e 'SECRET[-]FIX' -e 'half[(]8' found; then exit 1; fi; rm found; se
       JSON.parse(await machine.read('lathe/.lathe/evals/fixtures/merged-7/manifest.json')),
     ).toMatchObject({
       prints: ['halves'],
+      tag: 'v1.0',
       runs: ['run_first'],
       created_at: '2026-01-02T03:04:05.000Z',
     });
@@ -140,6 +142,8 @@ test('a wrong name, ref, number or fixture is named before anything is spent', a
     '.lathe/evals/fixtures/wide/feature.patch': Buffer.from('\uFEFFdiff --git a/x b/x\n', 'utf16le'),
   });
   expect(await machine.refusal('lathe eval run pr-wc-basic wide')).toMatch(/feature\.patch must be UTF-8/);
+  await commit(machine, fixture('spaced', { tag: 'v 1' }));
+  expect(await machine.refusal('lathe eval run spaced')).toMatch(/tag is no name/);
   await commit(machine, fixture('typo', { check: ['true'] }));
   expect(await machine.refusal('lathe eval list')).toMatch(
     /fixtures\/typo is not valid: in manifest\.json.*check/,

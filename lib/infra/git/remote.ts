@@ -17,8 +17,7 @@ export interface BranchUpdate {
 /** A remote that is reached in some way of its own. Each does as the function of its name does. */
 export interface Transport {
   fetchRef(dir: GitDir, ref: string, into: string): Promise<boolean>;
-  /** Without it, the remote has no tags. */
-  fetchTags?(dir: GitDir): Promise<void>;
+  fetchTags(dir: GitDir): Promise<void>;
   pushBranch(dir: GitDir, update: BranchUpdate): Promise<PushResult>;
 }
 

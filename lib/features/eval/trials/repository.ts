@@ -4,6 +4,7 @@ import { type GitDir, git } from '../../../infra/git/git.ts';
 import { Mirror } from '../../../infra/git/mirror.ts';
 import { copyTrees, resolve, writeCommit } from '../../../infra/git/objects.ts';
 import type { Transport } from '../../../infra/git/remote.ts';
+import { writeTag } from '../../../infra/git/tags.ts';
 import { editTree, folder } from '../../../infra/git/trees.ts';
 import { HARNESS } from '../../../task/harness/defaults.ts';
 import type { Source } from '../../../task/pipeline/task.ts';
@@ -14,8 +15,8 @@ interface TrialRepository {
   source: Source;
 }
 
-/** What is copied into it. Of `control`, only the harness is taken. */
-type Trees = Record<'seed' | 'head' | 'control', string> & { globalSkills?: string };
+/** What is copied into it. Of `control`, only the harness is taken. `tag` is a name for the seed's commit. */
+type Trees = Record<'seed' | 'head' | 'control', string> & { globalSkills?: string; tag?: string };
 
 /**
  * A worktree would share the objects of the repository's later commits, and so the answer.
@@ -41,7 +42,7 @@ export async function withTrialRepository<T>(
 async function create(
   from: GitDir,
   path: string,
-  { seed, head, control, globalSkills }: Trees,
+  { seed, head, control, globalSkills, tag }: Trees,
 ): Promise<TrialRepository> {
   const refs = new Map<string, string>();
   const mirror = await Mirror.open({ path, searchPath: from.searchPath }, inMemoryRemote(refs));
@@ -55,6 +56,7 @@ async function create(
     return { sha, branch };
   }
   const base = await start('main', seed);
+  if (tag) await git(mirror, ['update-ref', `refs/tags/${tag}`, await writeTag(mirror, tag, base.sha)]);
   const source: Source = {
     ...{ type: 'pr', id: '1', subject: 'pr-1', url: '', isFork: false, isSealed: true, base, trunk: base },
     head: { ...(await start('feature', head, base.sha)), ref: 'refs/heads/feature' },
@@ -64,7 +66,7 @@ async function create(
   return { mirror, source };
 }
 
-/** A remote that is only a list of the mirror's own commits. */
+/** A remote that is only a list of the mirror's own commits. Its tags are the mirror's. */
 function inMemoryRemote(refs: Map<string, string>): Transport {
   return {
     async fetchRef(dir, ref, into) {
@@ -72,6 +74,7 @@ function inMemoryRemote(refs: Map<string, string>): Transport {
       if (sha) await git(dir, ['update-ref', into, sha]);
       return sha !== undefined;
     },
+    fetchTags: async () => {},
     async pushBranch(_, { branch, to }) {
       refs.set(`refs/heads/${branch}`, to);
       return { accepted: true };
