@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isAttributesFile } from './attributes.ts';
 import { type GitDir, GitError, git, gitBytes } from './git.ts';
-import { fieldsOf, type GitPath } from './paths.ts';
+import { collidesWith, fieldsOf, type GitPath } from './paths.ts';
 import { editTree, listTree, type TreeEntry } from './trees.ts';
 
 /** One version of a file that conflicts, as an index holds it: 1 is the ancestor's, 2 ours and 3 theirs. */
@@ -17,11 +17,12 @@ export interface MergedTree {
   stages: StagedEntry[];
 }
 
-const MERGE_TREE = ['merge-tree', '--write-tree', '--allow-unrelated-histories', '--no-messages', '-z'];
+const MERGE_TREE = ['merge-tree', '--write-tree', '--allow-unrelated-histories', '-z'];
+const OF_MOVED_FOLDER = /^CONFLICT.*directory rename/;
 
 export async function mergeTree(dir: GitDir, sides: string[], config: string[]): Promise<MergedTree> {
   const settings = config.flatMap((setting) => ['-c', setting]);
-  return parseMerge(await gitBytes(dir, [...settings, ...MERGE_TREE, ...sides]).catch(outputOfConflict));
+  return parseMerge(dir, await gitBytes(dir, [...settings, ...MERGE_TREE, ...sides]).catch(outputOfConflict));
 }
 
 /** What `git merge <theirs>` gives in a checkout of `ours`. Both are ids. */
@@ -29,7 +30,7 @@ export async function mergeCommits(dir: GitDir, ours: string, theirs: string): P
   const key = `merge ${ours} ${theirs}`;
   const output = dir.known?.get(key) ?? (await mergeInCheckout(dir, ours, theirs));
   dir.known?.set(key, output);
-  return parseMerge(output);
+  return parseMerge(dir, output);
 }
 
 /**
@@ -60,12 +61,37 @@ function outputOfConflict(error: unknown): Buffer {
   throw error;
 }
 
-function parseMerge(output: Buffer): MergedTree {
-  const [tree = '', ...lines] = fieldsOf(output);
-  const stages = lines.map((line) => {
+async function parseMerge(dir: GitDir, output: Buffer): Promise<MergedTree> {
+  const [tree = '', ...fields] = fieldsOf(output);
+  const end = fields.indexOf('' as GitPath);
+  const staged = (end < 0 ? fields : fields.slice(0, end)).map((line) => {
     const tab = line.indexOf('\t');
     const [mode = '', id = '', stage] = line.slice(0, tab).split(' ');
     return { mode, id, stage: Number(stage), path: line.slice(tab + 1) as GitPath };
   });
+  const messages = end < 0 ? [] : fields.slice(end + 1);
+  const stages = [...staged, ...(await misplaced(dir, { tree, staged, messages }))];
   return { tree, conflicts: [...new Set(stages.map(({ path }) => path))], stages };
+}
+
+/**
+ * One side has added files to a folder that the other has moved, and git cannot tell where they belong. It stops
+ * the merge for that and stages nothing, so they are staged here.
+ */
+async function misplaced(
+  dir: GitDir,
+  { tree, staged, messages }: { tree: string; staged: StagedEntry[]; messages: GitPath[] },
+): Promise<StagedEntry[]> {
+  const named: GitPath[] = [];
+  // Each message is a number of paths, those paths, its kind and its text.
+  for (let at = 0; at < messages.length; at += Number(messages[at]) + 3) {
+    const kind = at + Number(messages[at]) + 1;
+    if (OF_MOVED_FOLDER.test(messages[kind] ?? '')) named.push(...messages.slice(at + 1, kind));
+  }
+  if (named.length === 0) return [];
+  const isNamed = collidesWith(named);
+  const isStaged = new Set(staged.map(({ path }) => path));
+  return (await listTree(dir, tree))
+    .filter(({ path }) => isNamed(path) && !isStaged.has(path))
+    .map((entry) => ({ ...entry, stage: 2 }));
 }
