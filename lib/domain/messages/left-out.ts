@@ -9,7 +9,7 @@ const DROPPED_BECAUSE: Record<DroppedEdit['because'], string> = {
   'in-submodule': 'inside a submodule',
   'in-submodule-too-large': 'inside a submodule, and too large to keep',
   'submodule-commit': 'not moved, since no other clone has the commit that the agent made in it',
-  encrypted: 'git would encrypt it, and Lathe has no key',
+  encrypted: 'its git filter may encrypt it, and Lathe runs no filter',
   'too-large': 'too large to keep',
   ignored: 'git ignores it',
   'ignored-too-large': 'git ignores it, and it is too large to keep',

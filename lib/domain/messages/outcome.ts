@@ -58,7 +58,7 @@ export const OBSTACLES: Record<Obstacle, string> = {
   unresolved:
     'The agent merged the base, and conflicts are left in these files. It cannot resolve one in a filtered path.',
   'hidden-conflict':
-    'The base conflicts with the branch in files that an agent is not given, so none was started. Merge it yourself:',
+    'The base conflicts with the branch in files that an agent is not given or cannot read, so none was started. Merge it yourself:',
   'base-rewritten':
     'The commit that was merged is no longer on the base. Ask again, to merge it as it is now.',
   'branch-gone': 'The branch was deleted during the run.',

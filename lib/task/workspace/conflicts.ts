@@ -2,13 +2,17 @@ import { changedPaths } from '../../infra/git/diff.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import type { MergedTree } from '../../infra/git/merge.ts';
 import type { GitPath } from '../../infra/git/paths.ts';
+import { encryptedAmong } from './encrypted.ts';
 import type { Boundary } from './export.ts';
 import { isFiltered } from './filtered-tree.ts';
 
-/** The conflicts that an agent cannot resolve: its workspace lacks the file or has another version, or edits are dropped. */
+/**
+ * The conflicts that an agent cannot resolve: its workspace lacks the file or has another version, the file is
+ * encrypted, or edits to it are dropped.
+ */
 export async function outOfReach(
   dir: GitDir,
-  { tree, stages }: MergedTree,
+  { tree, conflicts, stages }: MergedTree,
   {
     startTree,
     boundary,
@@ -25,5 +29,6 @@ export async function outOfReach(
   const hidden = stages.filter(
     (entry) => !isThere(entry.path) || isFiltered(boundary.filter, entry.path, entry),
   );
-  return [...new Set(hidden.map(({ path }) => path))];
+  const encrypted = await encryptedAmong(dir, conflicts, { attributes: tree, stored: tree });
+  return [...new Set([...hidden.map(({ path }) => path), ...encrypted])];
 }

@@ -54,8 +54,8 @@ export async function exportChange(
 
   const reasons = await reasonsToDrop(dir, after, edits, boundary);
   const remaining = (): SizedChange[] => edits.filter((edit) => !reasons.has(edit));
-  const known = [before, snapshot.reachedBase ?? [], snapshot.reachedTrunk ?? []].flat();
-  for (const edit of await unencrypted(dir, { tree: after, edits: remaining(), known }))
+  const merged = [snapshot.reachedBase ?? [], snapshot.reachedTrunk ?? []].flat();
+  for (const edit of await unencrypted(dir, remaining(), { before, after, merged, ...boundary }))
     reasons.set(edit, 'encrypted');
   // Half a move would delete the file.
   const candidates = [

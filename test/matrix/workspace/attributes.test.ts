@@ -107,6 +107,24 @@ test('plain text is not committed where git would encrypt it', async () => {
   expect(await sh('git diff --name-status main work')).toBe('R100\tb.key\tmoved.key');
 });
 
+test.each([
+  ['binary files', 'box', sh`printf '\377\1a' > a.key`, true],
+  ['base64', 'box', 'seq 50 | base64 > a.key; echo Readable > b.key', true],
+  ['no file yet', 'box', 'touch a.key', true],
+  ['attributes in .latheignore', 'git-crypt', 'echo .gitattributes > .latheignore', true],
+  ['readable files', 'tabs', 'echo Readable > a.key', false],
+  ['no notebook yet', 'nbstripout', 'true', false],
+])('whether a filter may encrypt, with %s', async (_, filter, files, isLeftOut) => {
+  const { runOnNewMachine } = await localTask({
+    files: `echo '*.key filter=${filter}' > .gitattributes; ${files}`,
+    agent: 'echo plain > new.key',
+  });
+  const { outcome, dropped } = await runOnNewMachine();
+  expect([outcome.kind, dropped.first]).toEqual(
+    isLeftOut ? ['unchanged', [{ path: 'new.key', because: 'encrypted' }]] : ['pushed', []],
+  );
+});
+
 test('a later turn has the converted files again', async () => {
   const project = await localTask({
     files: "echo '*.txt eol=crlf' > .gitattributes",

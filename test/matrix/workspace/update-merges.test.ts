@@ -132,16 +132,31 @@ test('a page about markers may keep them', async () => {
   expect([outcome.kind, repairs.rounds]).toEqual(['pushed', 0]);
 });
 
-test('a conflict in a filtered path starts no agent', async () => {
-  const { runOnNewMachine, agentRuns } = await update({
-    ...LIST,
-    files: `${LIST.files}; echo list > .latheignore`,
-  });
+test.each([
+  ['a filtered path', 'echo list > .latheignore'],
+  ['an encrypted file', "echo 'list filter=git-crypt' > .gitattributes"],
+])('a conflict in %s starts no agent', async (_, rule) => {
+  const { runOnNewMachine, agentRuns } = await update({ ...LIST, files: `${LIST.files}; ${rule}` });
   const { outcome } = await runOnNewMachine();
   expect([outcome, agentRuns]).toEqual([
     { kind: 'handed-over', obstacle: 'hidden-conflict', detail: 'list' },
     [],
   ]);
+});
+
+test.each([
+  ['is split in two', 'mkdir b c; mv a/one b; mv a/two c'],
+  ['is joined with another', 'mv a b; mv d/* b'],
+])('a new file in a folder that %s is a conflict, though git stages nothing', async (_, theirs) => {
+  const { sh, runOnNewMachine } = await update({
+    files: 'mkdir a d; seq 10 > a/one; seq 20 40 > a/two; seq 50 70 > d/three',
+    ours: 'echo ours | tee a/new > d/new',
+    theirs,
+    agent: 'git status --short | grep ^AU; git add .; git mv a/new b/ours',
+  });
+  const { outcome, merge } = await runOnNewMachine();
+  expect([outcome.kind, merge.conflicts.first]).toEqual(['pushed', expect.arrayContaining(['a/new'])]);
+  expect(await sh('git show work:b/ours')).toBe('ours');
 });
 
 test('an answer goes on in the same merge', async () => {
