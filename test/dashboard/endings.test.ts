@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { ADMIN_TOKEN } from '../scenarios/support/api.ts';
 import { ANSWER, latch, result, shell } from '../scenarios/support/conversation.ts';
+import { address, reviewed } from '../scenarios/support/review.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';
 import { card, follow, inspect, logIn, press, sees, sharedBrowser } from './browser.ts';
 
@@ -83,4 +84,15 @@ test("a plan is on its run's page, and once in the approval that follows it", SL
   await page.goto(`/intents/${(await pr.ask('/lathe process')).id}`);
   await sees(card(page, 'Frozen input'), plan.approach);
   expect(await page.getByText(plan.approach).count()).toBe(1);
+});
+
+test("a run's page has its replies as text, and the threads that got none", SLOW, async () => {
+  const { pr, one } = await reviewed(stage);
+  const replies = [{ thread: one, reply: 'It is <b>fine</b>.', changed: false }];
+  const page = await open(await address(pr, result({ replies })));
+  await follow(page, 'Open the run');
+  expect(await card(page, 'Replies to the review').innerText()).toMatch(
+    /one\.txt:1.*: posted\s+It is <b>fine<\/b>\.\s+two\.txt:1.*: not answered/s,
+  );
+  await inspect(page, 'replies to a review');
 });

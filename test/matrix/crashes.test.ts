@@ -1,11 +1,12 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ANSWER, shell } from '../scenarios/support/conversation.ts';
+import { ANSWER, latch, shell } from '../scenarios/support/conversation.ts';
 import { startHeldRun } from '../scenarios/support/fleet.ts';
 import { expectAuditToHold, expectOneOfEach } from '../scenarios/support/invariant.ts';
 import { processesNamed } from '../scenarios/support/processes.ts';
 import { killRedis, stageOnSharedRedis } from '../scenarios/support/redis.ts';
+import { mending, repliesIn, reviewed } from '../scenarios/support/review.ts';
 import { ownStage } from '../scenarios/support/stage.ts';
 
 test('one run outlives a kill -9 in each of its steps, and leaves nothing behind', async () => {
@@ -89,3 +90,32 @@ test('what a web process has acknowledged is carried out, though it is killed at
   await stage.idle();
   await expectOneOfEach({ pr, head, request: pr.requests[0] });
 });
+
+test('each thread gets one reply, if the worker is killed between two', async () => {
+  const stage = await ownStage({ LATHE_LEASE_SECONDS: '1' }, { spawn: true });
+  await stage.serve();
+  const { pr, one, two } = await reviewed(stage);
+  const pause = () => stage.github.pause({ method: 'POST', path: /graphql/, afterWrite: true });
+  const working = latch();
+  stage.model.script([{ ...ANSWER, before: async () => working.open(pause()) }]);
+  await pr.pull.comment('writer', shell(mending({ one, two }), '--yes'));
+
+  // Lathe looks for a draft, starts one, reads the threads, and writes the first reply.
+  let held = await working.opened;
+  for (let passed = 0; passed < 3; passed++) {
+    await held.reached;
+    const { release } = held;
+    held = pause();
+    release();
+  }
+  await held.reached;
+  await stage.kill('SIGKILL');
+  held.release();
+  await stage.serve();
+  await stage.idle();
+
+  expect([repliesIn(pr, one).length, repliesIn(pr, two).length]).toEqual([1, 1]);
+  const reviews = pr.pull.reviews.filter(({ author }) => author === 'lathe[bot]');
+  expect(reviews.map(({ state }) => state)).toEqual(['commented', 'commented']);
+  expect(pr.requests[0].body).toMatch(/Replied to \S+ and \S+\.$/m);
+}, 100_000);
