@@ -86,6 +86,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     wording: await wordingNotes(task, ports, { prepared, soFar }),
     listsSkills: isOrdinaryWork(task.mode) && !ports.hidesSkillIndex,
     answers,
+    replies: soFar?.replies,
     messages: { ...delivery.inPrompt, isTheirTurn: turn.isForMessages ?? false },
     endedBefore: before?.outcome,
     failed,

@@ -54,6 +54,7 @@ export interface BriefFacts {
   images: string[];
   listsSkills: boolean;
   answers?: Work['answers'];
+  replies?: Work['replies'];
   messages?: MessageFacts;
   /** How the work that the agent goes on with had ended. */
   endedBefore?: Work['outcome'];
@@ -87,7 +88,7 @@ export function brief(task: Task, facts: BriefFacts | undefined): string {
       ),
     facts?.failed && repairNotes(facts.failed),
     facts?.wasPaused && PAUSE_NOTES,
-    replyNotes(task),
+    replyNotes(task, facts?.replies),
     facts?.listsSkills && skillIndex(facts.prepared.skills),
     facts?.method && workflowNotes(task, facts.method),
     facts?.method && verificationNotes(facts.method),
