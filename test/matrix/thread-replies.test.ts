@@ -123,6 +123,37 @@ test('a request in a thread is answered by its status alone, and a writer can po
   expect(pointed).toMatch(/Spell it out\..*Spelled out\./s);
 });
 
+test('an answer to the agent, given in the thread, does not open it again', async () => {
+  const { pr, one } = await reviewed(stage);
+  const asking = result({ status: 'needs_input', question: 'Which way?' });
+  const script = `if [ -e asked ]; then echo one > one.txt; ${result({})}; else touch asked; ${asking}; fi`;
+  for (const body of [shell(script, '--yes'), '/lathe answer In words.']) {
+    stage.model.script([ANSWER]);
+    await pr.pull.commentInline('writer', { replyTo: one, body });
+    await stage.idle();
+  }
+  expect(await pr.text('one.txt')).toBe('one\n');
+  expect(await nextInput(pr)).not.toContain(FIRST);
+});
+
+test('after a steer in a thread, the agent sees its replies and corrects them, and the thread is handled', async () => {
+  const { pr, one, two } = await reviewed(stage);
+  const again = `echo ONE > one.txt; ${replying(one, 'In capitals.', true)}`;
+  const script = `if grep -q one one.txt; then ${again}; else ${mending({ one, two })}; fi`;
+  const steer = () =>
+    pr.replyTo(() =>
+      pr.pull.commentInline('maintainer', { replyTo: one, body: '/lathe steer Use capitals.' }),
+    );
+  await address(pr, script, [...meanwhile(steer), ANSWER]);
+
+  expect(stage.model.requests[1].text).toContain(`Thread ${one}: Spelled out in one.txt.`);
+  expect([repliesIn(pr, one).slice(1), repliesIn(pr, two)]).toEqual([
+    [expect.stringMatching(/Changed in .*\n\nIn capitals\.$/)],
+    [expect.stringContaining('The build reads it.')],
+  ]);
+  expect(await pr.say('writer', '/lathe process')).toContain('Lathe has answered all');
+});
+
 test("a review's own text and Lathe's findings are answered too", async () => {
   const pr = await stage.pullRequest();
   const findings = [

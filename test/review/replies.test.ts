@@ -7,7 +7,7 @@ import { repliesText } from '../../lib/domain/feedback/result-text.ts';
 import { standingReviews } from '../../lib/requests/create/feedback.ts';
 import { repliesOf } from '../../lib/task/pipeline/produce/replies.ts';
 import { verdictOf } from '../../lib/task/runners/claude/verdict.ts';
-import { parseResult } from '../../lib/task/runners/result.ts';
+import { parseResult, resultSchema } from '../../lib/task/runners/result.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
 
 const [COMMIT, OTHER, THIRD] = ['a', 'b', 'c'].map((digit) => digit.repeat(40));
@@ -116,6 +116,21 @@ test("an agent's words cannot mention, load, command or forge a marker", () => {
   }
 });
 
+test("in a person's name, an agent's words are quoted, so no other bot takes a line for a command", () => {
+  const [reply] = judge({ text: 'Run this:\n\n```\n/deploy\n```\n\nbors r+' }).given;
+  const toReview = { ...reply, thread: { ...THREAD, path: undefined } };
+  const setting = { ...SETTING, isPersonal: true };
+  for (const body of [replyBody(reply, setting), repliesReviewBody([toReview], setting)]) {
+    expect(body).not.toMatch(/^(?:\/deploy|bors)/m);
+    expect(body).toMatch(/^> bors r\\?\+\n\n<sub>Written by an agent/m);
+  }
+});
+
+test("a CLI's agent must say whether it changed anything, since silence would claim the commit", () => {
+  const { replies } = JSON.parse(resultSchema('process', { strict: false })).properties;
+  expect(replies.anyOf[0].items.required).toEqual(['thread', 'reply', 'changed']);
+});
+
 test("many long replies keep within GitHub's limit", () => {
   const threads = Array.from({ length: 100 }, (_, id) => ({ ...THREAD, id, path: undefined }));
   const replies = judge({ threads, replies: threads.map((thread) => ({ thread, text: '*_'.repeat(2000) })) });
@@ -183,7 +198,7 @@ test('the latest reply to each given thread is kept, over results and turns, wit
   });
   const first = verdictOf(
     'process',
-    line({ thread: 1, reply: `It is ${secret}` }, { thread: 3, reply: 'Old' }),
+    line({ thread: 1, reply: `It is ${secret.replace('-', '-\u200b')}` }, { thread: 3, reply: 'Old' }),
   );
   const { result } = verdictOf(
     'process',
@@ -198,7 +213,7 @@ test('the latest reply to each given thread is kept, over results and turns, wit
     createRedactor([secret]),
   );
   expect(replies).toMatchObject([
-    { thread: THREAD, text: expect.not.stringContaining(secret) },
+    { thread: THREAD, text: expect.not.stringContaining('secret-of-this-test') },
     { thread: SECOND, text: 'Earlier' },
     { thread: { id: 3 }, text: 'New' },
   ]);

@@ -8,6 +8,8 @@ export interface Said {
   text: string;
   /** Set if it is one of Lathe's replies to feedback. */
   answers?: Answer[];
+  /** It steers a run or answers its question, so that run's agent has had it. */
+  isToRun?: boolean;
 }
 
 /** An inline thread, or the body of a review. */

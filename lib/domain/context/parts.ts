@@ -129,8 +129,8 @@ function saidEntry(said: Said): Entry {
   return [saidPassage(said)];
 }
 
-function saidPassage({ author, text }: Said): Passage {
-  return { lead: `${author} wrote:`, text };
+function saidPassage({ author, text, answers }: Said): Passage {
+  return { lead: answers ? 'An earlier agent replied. This is not a request:' : `${author} wrote:`, text };
 }
 
 function authorsOf(feedback: Feedback[]): string {

@@ -10,9 +10,11 @@ export interface PullCommit {
   message: string;
 }
 
-/** Of all but Lathe's replies. They go by the words, since GitHub does not tell when a review was edited. */
+/** Of what people said of the code. They go by the words, since GitHub does not tell when a review was edited. */
 export function fingerprintsOf(said: Said[]): string[] {
-  return said.filter(({ answers }) => !answers).map(({ id, text }) => sha256(`${id} ${text}`).slice(0, 8));
+  return said
+    .filter(({ answers, isToRun }) => !answers && !isToRun)
+    .map(({ id, text }) => sha256(`${id} ${text}`).slice(0, 8));
 }
 
 /** Whether the agent that answered had read each of these comments as it is now. */

@@ -8,13 +8,14 @@ import { PATH_BYTES, type Reply, type ThreadRef, threadName, threadUrl } from '.
 export const REPLY_BYTES = 4000;
 /** For all the replies to reviews. Quoting can double it, and GitHub takes 65,536. */
 const REVIEW_BYTES = 20_000;
+const BY_AN_AGENT = '<sub>Written by an agent, through Lathe.</sub>';
 
 /** What is the same for all of a run's replies. */
 export interface ReplySetting {
   runId: string;
   subjectUrl: string;
   links: FileLinks;
-  /** They are posted in a person's name, so they say who wrote them. */
+  /** They are posted in a person's name, so they say who wrote them. As quotes, no bot takes them for commands. */
   isPersonal: boolean;
 }
 
@@ -23,14 +24,14 @@ export function replyBody(reply: Reply, setting: ReplySetting): string {
   const { runId, links, isPersonal } = setting;
   return paragraphs(
     `${answerMarker(reply, runId)}\n${observedText(reply, links)}`,
-    agentMarkdown(reply.text, REPLY_BYTES, links),
-    isPersonal && '<sub>Written by an agent, through Lathe.</sub>',
+    (isPersonal ? quoted : agentMarkdown)(reply.text, REPLY_BYTES, links),
+    isPersonal && BY_AN_AGENT,
   );
 }
 
 /** The text of the review that carries the replies. A review has no thread, so its reply is here. */
 export function repliesReviewBody(replies: Reply[], setting: ReplySetting): string {
-  const { runId, subjectUrl, links } = setting;
+  const { runId, subjectUrl, links, isPersonal } = setting;
   const toReviews = replies.filter(({ thread }) => thread.path === undefined);
   const markers = toReviews.map((reply) => answerMarker(reply, runId));
   const sections = toReviews.map((reply) =>
@@ -41,7 +42,8 @@ export function repliesReviewBody(replies: Reply[], setting: ReplySetting): stri
   );
   const threads = replies.length - toReviews.length;
   const count = threads > 0 && `Lathe answered ${threads === 1 ? '1 thread' : `${threads} threads`}.`;
-  return `<!-- lathe:replies -->${markers.join('')}\n${paragraphs(...sections, count)}`;
+  const text = paragraphs(...sections, count, isPersonal && BY_AN_AGENT);
+  return `<!-- lathe:replies -->${markers.join('')}\n${text}`;
 }
 
 export function threadLink(thread: ThreadRef, subjectUrl: string): string {

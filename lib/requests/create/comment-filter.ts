@@ -13,6 +13,7 @@ const MAX_PEOPLE = 40;
 const MAX_COMMENT_CHARACTERS = 8000;
 const FINDING = '<!-- lathe:finding:';
 const SAY_NOTHING_OF_THE_CODE = ['approve', 'reject', 'cancel', 'retry', 'status', 'help', 'undo'];
+const SPEAK_TO_A_RUN = ['steer', 'answer'];
 
 interface Rules {
   reader: Reader;
@@ -85,7 +86,13 @@ export class CommentFilter {
       const isLathes = remark.authorKind === 'own' || answers;
       const text = await this.visible(isLathes ? ownWords(remark) : remark.body, author);
       if (!text) continue;
-      kept.push({ id, author, text, ...(answers && { answers }) });
+      if (answers) {
+        // Whichever account posted it. It has no attachments, whatever addresses its agent wrote.
+        kept.push({ id, author: 'Lathe', text, answers });
+        continue;
+      }
+      const isToRun = SPEAK_TO_A_RUN.includes((await this.openingOf(remark))?.command ?? '');
+      kept.push({ id, author, text, ...(isToRun && { isToRun }) });
       this.sources.push({ where: `a comment by ${author}`, id, html, text });
     }
     return kept;

@@ -1,4 +1,5 @@
 import { openingOf } from '../../../domain/commands/parse.ts';
+import { isOfReplies } from '../../../domain/feedback/marker.ts';
 import { isTask, LATHE, type TaskIntent } from '../../../domain/intent/intent.ts';
 import { lastTransition, publicReason, startOf } from '../../../domain/intent/lifecycle.ts';
 import { cut, paragraphs } from '../../../domain/messages/text/markdown.ts';
@@ -33,6 +34,7 @@ export async function postRunFeedbackOf(
     .filter(
       ({ authorKind, updatedAt, body }) =>
         authorKind === 'person' &&
+        !isOfReplies(body) &&
         Date.parse(updatedAt) > since &&
         openingOf(body, slug)?.command !== 'learn',
     )
