@@ -157,8 +157,9 @@ test('Codex reports a patch as a file change', async () => {
   const patch = '*** Begin Patch\n*** Add File: greeting.txt\n+hello\n*** End Patch';
   model.script([{ shell: `apply_patch <<'END'\n${patch}\nEND` }, { finish: DONE }]);
 
-  await run('codex-exec');
+  const { transcripts } = await run('codex-exec');
 
+  expect(transcripts['stderr.txt']).not.toContain('bubblewrap');
   expect(await read('greeting.txt')).toBe('hello\n');
   expect(events.slice(1, 3)).toMatchObject([
     { kind: 'tool-call', tool: 'file_change', input: { changes: [{ kind: 'add' }] } },

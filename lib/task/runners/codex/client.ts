@@ -1,7 +1,7 @@
 import { parseJsonObject } from '../../../util/json.ts';
 import type { AgentEvent, SteeringMessage, Verdict } from '../agent.ts';
 import { AGENTS_RESULT, failed, parseResult, plainResult } from '../result.ts';
-import type { LaunchFacts, ParsedLine, Reader } from '../runner.ts';
+import type { LaunchFacts, ParsedLine, Reader, ServerFailures } from '../runner.ts';
 import { Deliveries } from '../steering.ts';
 import { type Item, toolEventsOf } from './items.ts';
 import { causeIn, nameOf } from './mcp.ts';
@@ -16,6 +16,7 @@ import {
   type ServerStatus,
   startTurn,
   steerTurn,
+  type Turn,
 } from './protocol.ts';
 
 /** Takes `codex app-server` through one turn. */
@@ -64,7 +65,7 @@ export class CodexClient implements Reader {
       case 'thread': {
         const { id: sessionId } = result.thread;
         this.#threadId = sessionId;
-        return { events: [{ kind: 'started', sessionId }], replies: this.#turnIfReady() };
+        return { events: [{ kind: 'started', sessionId }], replies: [startTurn(sessionId, facts)] };
       }
     }
   }
@@ -73,13 +74,14 @@ export class CodexClient implements Reader {
     const id = this.#startingServers.get(name);
     if (id === undefined || status === 'starting') return {};
     this.#startingServers.delete(name);
-    const serverFailures = status === 'ready' ? {} : { [id]: causeIn(error ?? '') };
-    return { serverFailures, replies: this.#turnIfReady() };
+    return status === 'ready' ? {} : { serverFailures: { [id]: causeIn(error ?? '') } };
   }
 
-  /** Codex itself would give a server one second, and then go on without its tools. */
-  #turnIfReady(): object[] {
-    return this.#threadId && this.#startingServers.size === 0 ? [startTurn(this.#threadId, this.#facts)] : [];
+  /** Codex says nothing of a server that it refuses, as for a name that it keeps for itself. */
+  #unreportedServers(): ServerFailures {
+    return Object.fromEntries(
+      Array.from(this.#startingServers.values(), (id) => [id, 'Codex gave no reason.']),
+    );
   }
 
   #onNotification({ method, params }: Notification): ParsedLine {
@@ -91,11 +93,8 @@ export class CodexClient implements Reader {
       case 'turn/started':
         this.#turn = { threadId: params.threadId, expectedTurnId: params.turn.id };
         return { replies: this.#early.splice(0).flatMap((message) => this.steer(message)) };
-      case 'turn/completed': {
-        const { status, error } = params.turn;
-        if (status === 'completed') return { verdict: this.#result() };
-        return { verdict: failed(error?.message ?? `Codex ended its turn as ${status}.`) };
-      }
+      case 'turn/completed':
+        return { verdict: this.#verdictOf(params.turn), serverFailures: this.#unreportedServers() };
     }
   }
 
@@ -121,8 +120,12 @@ export class CodexClient implements Reader {
     return this.#announcedTools.delete(item.id) ? [result] : [call, result];
   }
 
-  /** Codex sends the schema to the model, but does not check the answer against it. */
-  #result(): Verdict {
+  #verdictOf({ status, error }: Turn): Verdict {
+    if (status !== 'completed') {
+      const details = error?.additionalDetails ? ` (${error.additionalDetails})` : '';
+      return failed(error ? error.message + details : `Codex ended its turn as ${status}.`);
+    }
+    // Codex sends the schema to the model, but does not check the answer against it.
     const value = parseJsonObject(this.#lastMessage);
     return value ? parseResult(this.#facts.mode, value, AGENTS_RESULT) : plainResult(this.#lastMessage);
   }

@@ -6,6 +6,8 @@ import { INITIALIZE } from './protocol.ts';
 
 const CONFIG = `model_provider = "lathe"
 check_for_update_on_startup = false
+# Each thread has this anyway. Without it, stderr begins with a complaint that bubblewrap is missing.
+sandbox_mode = "danger-full-access"
 web_search = "disabled"
 # A login shell would reset the sandbox's PATH.
 allow_login_shell = false
@@ -57,10 +59,11 @@ function launch(facts: LaunchFacts): Launch {
   const { program, home, usesOwnLogin } = facts;
   const argv = [program, 'app-server', ...NOTHING_FROM_WORKSPACE];
   const stdin = jsonLines([INITIALIZE]);
-  if (usesOwnLogin) return { argv, env: {}, stdin };
+  const env = { NO_COLOR: '1' };
+  if (usesOwnLogin) return { argv, env, stdin };
   return {
     argv: ['sh', '-c', WRITE_CONFIG, 'sh', ...argv],
-    env: { CODEX_HOME: `${home}/.codex` },
+    env: { ...env, CODEX_HOME: `${home}/.codex` },
     stdin,
     files: { '.codex/base.toml': CONFIG, '.codex/AGENTS.md': notesOf(facts) },
   };

@@ -13,8 +13,12 @@ export function serverConfig(facts: LaunchFacts): object | undefined {
     { ...settingsOf(transport, facts), startup_timeout_sec: MCP_START_SECONDS },
   ]);
   if (servers.length === 0) return undefined;
-  // The turn waits until each has started or failed.
-  return { mcp_servers: Object.fromEntries(servers), 'features.mcp_lazy_stdio_startup': false };
+  return {
+    mcp_servers: Object.fromEntries(servers),
+    'features.mcp_lazy_stdio_startup': false,
+    // By default a server has one second, and then the turn goes on without its tools.
+    mcp_optional_startup_grace_ms: MCP_START_SECONDS * 1000,
+  };
 }
 
 function settingsOf(transport: McpTransport, { workspace, commandVariables }: LaunchFacts): object {

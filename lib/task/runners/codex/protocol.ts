@@ -8,6 +8,13 @@ import { serverConfig } from './mcp.ts';
 
 const inThread = z.object({ threadId: z.string() });
 
+const Turn = z.object({
+  id: z.string(),
+  status: z.string(),
+  error: z.object({ message: z.string(), additionalDetails: z.string().nullish() }).nullish(),
+});
+export type Turn = z.infer<typeof Turn>;
+
 const Notification = z.discriminatedUnion('method', [
   z.object({
     method: z.enum(['item/started', 'item/completed']),
@@ -15,13 +22,7 @@ const Notification = z.discriminatedUnion('method', [
   }),
   z.object({
     method: z.enum(['turn/started', 'turn/completed']),
-    params: inThread.extend({
-      turn: z.object({
-        id: z.string(),
-        status: z.string(),
-        error: z.object({ message: z.string() }).nullish(),
-      }),
-    }),
+    params: inThread.extend({ turn: Turn }),
   }),
 ]);
 export type Notification = z.infer<typeof Notification>;
