@@ -43,7 +43,7 @@ test("the default branch's MCP servers start only for approved work, whatever th
     ],
   });
 
-  expect(question.body).toContain('`docs`: it runs a command, so it starts only for approved work.');
+  expect(question.body).toContain('`docs`: it runs a command, so it does not start for ask.');
   expect(approval).toMatch(/`docs` starts in the sandbox.*`node server.mjs Ahoy`\n.*`gone` will not start/);
   expect(request.body).toMatch(/without an MCP server\.\*\*\n\n- `gone`: .*It has: docs, unnamed/);
   expect(stage.model.remainingSteps).toBe(0);
@@ -65,4 +65,29 @@ test('the approval names the host of a remote server, but not the rest of its ad
   expect(body).toContain('`allowed` is at `docs.example.com`.');
   expect(body).toContain('`other` is at `other.example.com:8443`, which is not in `network.allow`.');
   expect(body).not.toContain('hush');
+  const [{ id }] = (await stage.api.get('/api/intents')).data;
+  const { data: intent } = await stage.api.get(`/api/intents/${id}`);
+  expect(intent.expected_side_effects).toContain('The MCP server allowed is at docs.example.com.');
+  expect(JSON.stringify(intent)).not.toContain('hush');
+});
+
+test("a fork's version of a server's script runs only after approval, with the default branch's settings", async () => {
+  const files = { '.github/lathe.yml': 'mcp: [docs]\n', '.mcp.json': settings('Ahoy'), 'server.mjs': SERVER };
+  const pr = await stage.pullRequest({
+    repository: { files, private: false },
+    fork: true,
+    author: 'outsider',
+    files: { '.mcp.json': settings('Boo'), 'server.mjs': SERVER.replace('}, $', '} from the fork, $') },
+  });
+
+  const { body } = await pr.ask('/lathe process --yes --runner codex-exec greet Ada');
+  await pr.carryOut('/lathe approve', {
+    script: [
+      { tool: 'mcp__docs__greet', input: { who: 'Ada' } },
+      { ...DONE, expect: ['Ahoy from the fork, Ada'] },
+    ],
+  });
+
+  expect(body).toContain('`docs` starts in the sandbox, on this commit’s code: `node server.mjs Ahoy`');
+  expect(stage.model.remainingSteps).toBe(0);
 });

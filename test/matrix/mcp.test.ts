@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import type { ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { mcpEntriesIn } from '../../lib/domain/policy/mcp-file.ts';
@@ -78,6 +79,26 @@ describe.each(['claude-p-stream', 'codex-exec'] as const)('%s', (runner) => {
     ]);
   });
 
+  test('goes on whatever a server is called, and quotes no key of a failed one', async () => {
+    const { sandbox, model, run } = await agentBench();
+    await sandbox.writeFiles('workspace', { 'server.mjs': SERVER });
+    const greeter = { command: 'node', args: ['server.mjs', 'Ahoy'] };
+    const mcpServers = serversOf({
+      workspace: greeter,
+      codex_apps: greeter,
+      down: { url: 'http://127.0.0.1:1/hush?key=hush' },
+    });
+    model.script([greet('workspace-2'), { expect: ['Ahoy, Ada'], finish: DONE }]);
+
+    const { ending, absentServers } = await run(runner, { mcpServers, timeoutMs: 30_000 });
+
+    expect([ending.kind, model.violations]).toEqual(['finished', []]);
+    expect(absentServers.map(({ name }) => name)).toEqual(
+      runner === 'codex-exec' ? ['codex_apps', 'down'] : ['down'],
+    );
+    expect(JSON.stringify(absentServers)).not.toContain('hush');
+  });
+
   test("a resumed conversation has today's servers, and none that the workspace names", async () => {
     const { model, run, newSandbox } = await agentBench();
     const sandbox = await newSandbox();
@@ -94,6 +115,31 @@ describe.each(['claude-p-stream', 'codex-exec'] as const)('%s', (runner) => {
 
     expect([wasResumed, model.violations, (await sandbox.sizesOf(['ran'])).size]).toEqual([true, [], 0]);
   });
+});
+
+test('Claude Code reaches an sse server through the network policy', async () => {
+  let stream: ServerResponse;
+  const { host } = await serveOutside(async (request, response) => {
+    if (request.method === 'GET') {
+      stream = response.writeHead(200, { 'content-type': 'text/event-stream' });
+      return stream.write('event: endpoint\ndata: /messages\n\n');
+    }
+    const reply = answer(await json(request), request.headers['x-word']);
+    if (reply) stream.write(`event: message\ndata: ${JSON.stringify(reply)}\n\n`);
+    response.writeHead(202).end();
+  });
+  const { model, run } = await agentBench({ LATHE_PRIVATE_HOSTS: host });
+  const mcpServers = serversOf({
+    docs: { type: 'sse', url: `http://${host}/sse`, headers: { 'x-word': 'Ahoy' } },
+  });
+  model.script([greet('docs'), { expect: ['Ahoy, Ada'], finish: DONE }]);
+
+  const { absentServers } = await run('claude-p-stream', {
+    mcpServers,
+    network: { allow: [host], onBlocked() {} },
+  });
+
+  expect([absentServers, model.violations, model.remainingSteps]).toEqual([[], [], 0]);
 });
 
 describe('the local CLI', () => {

@@ -67,6 +67,7 @@ describe('variables', () => {
       { url: REMOTE.url, headers: { a: dollar('%{A:-%{ANTHROPIC_API_KEY}}') } },
       'it needs ANTHROPIC_API_KEY,',
     ],
+    [{ command: dollar(`%{OPENAI_API_KEY:-${'x'.repeat(1001)}}`) }, 'it needs OPENAI_API_KEY,'],
     [{ url: 'file:///etc/passwd' }, 'no http or https address'],
   ])('%j does not start', (written, because) => {
     expect(withVariables(entry(written), variables).because).toContain(because);

@@ -12,6 +12,8 @@ export interface McpChoice {
 /** These do no work on the project's code, so they have no use for its servers. */
 const OTHER_WORK: Mode[] = ['undo', 'harness', 'reflect', 'curate', 'eval'];
 const VARIABLE = /\$\{([a-z_]\w*)(?::-([^}]{0,1000}))?\}/gi;
+/** Also finds one whose default is too long to be filled in. */
+const UNFILLED = /\$\{([a-z_]\w*)(?:\}|:-)/gi;
 
 /** Which of the policy's servers a task starts, and why not the others. */
 export function mcpFor({
@@ -35,14 +37,14 @@ export function mcpFor({
 function obstacleTo({ type }: McpTransport, runner: AnyRunnerName, mode: Mode): string | undefined {
   if (!specOf(runner).mcpTransports?.includes(type)) return `the ${runner} runner takes no ${type} server.`;
   // Its command can run the pull request's code.
-  if (type === 'stdio' && !isAlwaysApproved(mode))
-    return 'it runs a command, so it starts only for approved work.';
+  if (type === 'stdio' && isSafe(mode)) return `it runs a command, so it does not start for ${mode}.`;
   return undefined;
 }
 
-function isAlwaysApproved(mode: Mode): boolean {
-  return Object.values(COMMAND_SPECS).every(
-    (spec) => spec.mode !== mode || spec.classification.level !== 'safe',
+/** Whether work in this mode can start without an approval. */
+function isSafe(mode: Mode): boolean {
+  return Object.values(COMMAND_SPECS).some(
+    (spec) => spec.mode === mode && spec.classification.level === 'safe',
   );
 }
 
@@ -62,7 +64,7 @@ export function withVariables({ name, transport }: McpServer, variables: Map<str
       (whole, variable: string, byDefault?: string) =>
         variables.get(variable) || (byDefault ?? variables.get(variable) ?? whole),
     );
-    for (const [, variable = ''] of result.matchAll(VARIABLE)) unset.add(variable);
+    for (const [, variable = ''] of result.matchAll(UNFILLED)) unset.add(variable);
     return result;
   }
   const allFilled = (texts: Record<string, string>): Record<string, string> =>

@@ -4,6 +4,10 @@ import type { AgentRequest } from './agent.ts';
 import { RUNNERS } from './registry.ts';
 import type { ServerFailures } from './runner.ts';
 
+/** Claude Code ignores a server with one of these names. */
+const RESERVED_IDS = ['workspace', 'computer-use', 'claude-in-chrome'];
+const ADDRESS = /https?:\/\/[^\s)]+/g;
+
 /** Fills in the servers' variables from what a command in the sandbox has, and never from Lathe's own. */
 export async function readyServers({
   mcpServers = [],
@@ -30,7 +34,7 @@ function byId(servers: McpServer[]): Map<string, McpServer> {
   const found = new Map<string, McpServer>();
   for (const server of servers) {
     let id = server.name.replace(/[^\w-]/g, '_');
-    while (found.has(id)) id += '-2';
+    while (found.has(id) || RESERVED_IDS.includes(id)) id += '-2';
     found.set(id, server);
   }
   return found;
@@ -53,5 +57,10 @@ export async function failedServers(
   const failures = (await reading?.catch(() => undefined)) ?? reported;
   return [...known]
     .filter(([id]) => Object.hasOwn(failures, id))
-    .map(([id, { name }]) => ({ name, because: `it did not start. ${failures[id]}`.trim() }));
+    .map(([id, { name }]) => ({ name, because: `it did not start. ${withHostsOnly(failures[id])}`.trim() }));
+}
+
+/** The rest of an address can hold a key. */
+function withHostsOnly(text = ''): string {
+  return text.replace(ADDRESS, (address) => URL.parse(address)?.origin ?? 'its address');
 }
