@@ -26,7 +26,7 @@ async function read(files, links = {}, latheignore = '') {
   return {
     notes: notesOf(project.documents, []),
     skills: projectSkills(project.documents),
-    faults: project.faults
+    problems: project.problems
       .map(({ path, imports, because }) => [path, imports, because].filter(Boolean).join(' '))
       .sort(),
     feeds: feedsInstructions(project),
@@ -52,7 +52,7 @@ const UNREADABLE = {
   'too-large': 'a'.repeat(1024 * 1024 + 1),
 };
 
-test('skills are read as people save them, in the project and on the control branch, or the fault is named', async () => {
+test('skills are read as people save them, in the project and on the control branch, or the problem is named', async () => {
   const inFolder = (folder) => ({
     ...Object.fromEntries(
       Object.entries({ ...AS_SAVED, ...UNREADABLE }).map(([name, text]) => [
@@ -73,12 +73,12 @@ test('skills are read as people save them, in the project and on the control bra
     });
   }
   const causes = Object.keys(UNREADABLE);
-  expect(project.faults).toEqual(causes.map((cause) => `.claude/skills/${cause}/SKILL.md ${cause}`));
-  expect(harness.faults.map(({ because }) => because)).toEqual(causes);
+  expect(project.problems).toEqual(causes.map((cause) => `.claude/skills/${cause}/SKILL.md ${cause}`));
+  expect(harness.problems.map(({ because }) => because)).toEqual(causes);
 });
 
 test('each text is given once, with the files that it holds for', async () => {
-  const { notes, faults } = await read(
+  const { notes, problems } = await read(
     {
       'AGENTS.md': 'Root.',
       '.claude/CLAUDE.md': Buffer.from('Caf\xe9.', 'latin1'),
@@ -99,12 +99,12 @@ test('each text is given once, with the files that it holds for', async () => {
     ['Root.'],
     ['Nested.', 'files in `api/`', 'files in `web/`'],
   ]);
-  expect(faults).toEqual(['.claude/CLAUDE.md not-utf-8']);
+  expect(problems).toEqual(['.claude/CLAUDE.md not-utf-8']);
 });
 
 test('imports are followed as in Claude Code, within the base', async () => {
   const deep = Object.fromEntries([1, 2, 3, 4, 5, 6].map((n) => [`${n}.md`, `@${n + 1}.md`]));
-  const { notes, faults, feeds } = await read(
+  const { notes, problems, feeds } = await read(
     {
       'CLAUDE.md': `See @docs/a.md#top, **@package.json** and @with\\ space.md. Not \`@span.md\`, me@mail.md or @alice.
         @~/mine.md @/etc/notes.md @../up.md @gone.md @private/plan.md @.claude/settings.json @docs @1.md\n\n\`\`\`\n@fence.md\n\`\`\``,
@@ -128,10 +128,10 @@ test('imports are followed as in Claude Code, within the base', async () => {
     ...['docs/a.md', 'docs/b.md', 'package.json', 'with space.md'],
   ]);
   expect(notes[0].text).toContain('See @docs/a.md#top, **@package.json** and');
-  expect(faults).toEqual([
+  expect(problems).toEqual([
     '5.md 6.md too-deep',
     ...['../up.md outside', '.claude/settings.json filtered', '/etc/notes.md outside', 'gone.md missing'].map(
-      (fault) => `CLAUDE.md ${fault}`,
+      (problem) => `CLAUDE.md ${problem}`,
     ),
     ...['CLAUDE.md private/plan.md filtered', 'CLAUDE.md ~/mine.md outside'],
   ]);
@@ -166,7 +166,7 @@ test('a subagent has the name that it gives itself, by which a skill finds it', 
 });
 
 test('links are followed to files and folders, and those that lead nowhere are named', async () => {
-  const { notes, skills, faults, feeds } = await read(
+  const { notes, skills, problems, feeds } = await read(
     {
       'docs/notes.md': 'Linked. @more.md',
       'docs/more.md': 'More.',
@@ -188,7 +188,7 @@ test('links are followed to files and folders, and those that lead nowhere are n
   );
   expect(notes.map(({ text }) => text)).toEqual(['Rule.', 'Linked. @more.md', 'More.']);
   expect(skills.map(({ name }) => name)).toEqual(['release']);
-  expect(faults).toEqual([
+  expect(problems).toEqual([
     ...['.agents/skills/release/root loop', '.claude/skills/release/root loop'],
     ...['CLAUDE.local.md outside', 'CLAUDE.md missing', 'docs/AGENTS.md loop', 'docs/CLAUDE.md outside'],
   ]);

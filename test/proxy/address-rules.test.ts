@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { blockedText } from '../../lib/domain/messages/network.ts';
+import { blockedText } from '../../lib/domain/messages/result/network.ts';
 import { judgeAddresses, judgeName } from '../../lib/infra/proxy/address-rules.ts';
 import { entryOf, parseDestination, parseHostRule } from '../../lib/util/hosts.ts';
 import { parseSettings } from '../../lib/util/settings/settings.ts';

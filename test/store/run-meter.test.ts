@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
-import { costRecord } from '../../lib/domain/messages/receipt.ts';
+import { costRecord } from '../../lib/domain/messages/result/receipt.ts';
 import { RedisMeter } from '../../lib/infra/store/run-meter.ts';
 import { startSharedRedis } from '../scenarios/support/redis.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { applyingCommand } from '../../lib/domain/messages/left-out.ts';
+import { applyingCommand } from '../../lib/domain/messages/result/left-out.ts';
 import { localTask, RUN_FOLDER } from './local-task.ts';
 
 /** Before compression, of all that the control branch has and `main` has not. */

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { applyingCommand } from '../../lib/domain/messages/left-out.ts';
+import { applyingCommand } from '../../lib/domain/messages/result/left-out.ts';
 import { NO_SPENDING } from '../../lib/domain/outcome/spending.ts';
 import { UnsavedSandboxes } from '../../lib/features/fleet/worker/unsaved-sandboxes.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { applyingCommand } from '../../lib/domain/messages/left-out.ts';
+import { applyingCommand } from '../../lib/domain/messages/result/left-out.ts';
 import { localTask } from './local-task.ts';
 import { commitTo } from './project.ts';
 

@@ -2,7 +2,7 @@ import { type Intent, isTask } from '../../../lib/domain/intent/intent.ts';
 import { lastTransition } from '../../../lib/domain/intent/lifecycle.ts';
 import { questionIdOf } from '../../../lib/domain/intent/questions.ts';
 import { isFinished } from '../../../lib/domain/intent/states.ts';
-import { failureText, HOLD_RULES } from '../../../lib/domain/messages/outcome.ts';
+import { failureText, HOLD_RULES } from '../../../lib/domain/messages/result/outcome.ts';
 import type { Hold } from '../../../lib/domain/outcome/outcome.ts';
 import type { Holds, IntentDetail } from '../schemas/intents.ts';
 

@@ -4,9 +4,9 @@ import { LATHE, type Run as StoredRun, type TaskIntent } from '../../../lib/doma
 import { approverOf, lastTransition, startOf } from '../../../lib/domain/intent/lifecycle.ts';
 import { runStatusOf } from '../../../lib/domain/intent/run-status.ts';
 import { isFinished } from '../../../lib/domain/intent/states.ts';
-import { DOWNLOADS, downloadPath } from '../../../lib/domain/messages/left-out.ts';
-import { failureText } from '../../../lib/domain/messages/outcome.ts';
-import { applyCommand, notesOn } from '../../../lib/domain/messages/result.ts';
+import { DOWNLOADS, downloadPath } from '../../../lib/domain/messages/result/left-out.ts';
+import { failureText } from '../../../lib/domain/messages/result/outcome.ts';
+import { applyCommand, notesOn } from '../../../lib/domain/messages/result/result.ts';
 import { type Live, statusTitle } from '../../../lib/domain/messages/status.ts';
 import { summaryOf } from '../../../lib/domain/messages/summary.ts';
 import { shortSha } from '../../../lib/domain/messages/text/format.ts';

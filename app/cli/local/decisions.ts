@@ -1,4 +1,4 @@
-import { HOLD_RULES } from '../../../lib/domain/messages/outcome.ts';
+import { HOLD_RULES } from '../../../lib/domain/messages/result/outcome.ts';
 import type { Hold } from '../../../lib/domain/outcome/outcome.ts';
 import type { LocalProject } from '../../../lib/local/project.ts';
 import { answered, approved } from '../../../lib/local/runs/continuation.ts';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { countText, NOT_VERIFIED, testLists } from '../../../lib/domain/messages/tests.ts';
+import { countText, NOT_VERIFIED, testLists } from '../../../lib/domain/messages/result/tests.ts';
 import type { TestsRecord } from '../../../lib/domain/outcome/verification.ts';
 import { Bullets } from '../ui/facts.tsx';
 

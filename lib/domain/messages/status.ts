@@ -11,13 +11,13 @@ import { deliveryOf } from '../steering/delivery.ts';
 import { isUndelivered } from '../steering/message.ts';
 import { obstacleToMessage } from '../steering/obstacle.ts';
 import { approvalText, howToDecide } from './approval.ts';
-import { holdText, outcomeTitle } from './outcome.ts';
-import { spentText } from './receipt.ts';
-import { resultText } from './result.ts';
+import { holdText, outcomeTitle } from './result/outcome.ts';
+import { spentText } from './result/receipt.ts';
+import { resultText } from './result/result.ts';
+import { verificationText } from './result/verification.ts';
 import { goOnText } from './retry.ts';
 import { duration, moment, shortSha } from './text/format.ts';
 import { bullets, code, cut, paragraphs, plain } from './text/markdown.ts';
-import { verificationText } from './verification.ts';
 
 const TITLES: Record<State, string> = {
   proposed: 'Received',

@@ -5,11 +5,11 @@ import { AbsentServer } from '../policy/mcp-file.ts';
 import { BlockedHost } from './blocked-host.ts';
 import { SetupReport } from './commands.ts';
 import { excerptOf } from './excerpt.ts';
-import { InstructionFault } from './instruction-fault.ts';
 import { MissingContent } from './missing-content.ts';
 import { Outcome } from './outcome.ts';
 import { Plan } from './plan.ts';
 import { Spending } from './spending.ts';
+import { UnreadInstruction } from './unread-instruction.ts';
 import { Repairs, TestEdit, Verification } from './verification.ts';
 
 export const ChangedFile = z.object({
@@ -89,7 +89,7 @@ export const RunReport = z.object({
   files: excerptOf(ChangedFile),
   dropped: excerptOf(DroppedEdit),
   missingContent: excerptOf(MissingContent).optional(),
-  instructionFaults: excerptOf(InstructionFault).optional(),
+  unreadInstructions: excerptOf(UnreadInstruction).optional(),
   testEdits: excerptOf(TestEdit),
   /** Of a run that merged the base, or was to. `isGitsOwn` if no agent had a part in it. */
   merge: z

@@ -46,7 +46,7 @@ const Written = z.preprocess(
 
 const File = z.object({ mcpServers: z.record(z.string(), z.unknown()) });
 
-/** What the file says of each of these names. A fault in another server's entry does not matter. */
+/** What the file says of each of these names. A problem in another server's entry does not matter. */
 export function mcpEntriesIn(bytes: Uint8Array | undefined, names: string[]): McpEntry[] {
   const servers = serversIn(bytes);
   return [...new Set(names)].map((name) =>
@@ -78,8 +78,8 @@ function entryOf(name: string, servers: Record<string, unknown>): McpEntry {
   const { data: transport, error } = Written.safeParse(servers[name]);
   if (transport) return { name, transport };
   const [{ path, message } = { path: [], message: '' }] = error.issues;
-  const fault = path.length > 0 ? `${path.join('.')} ${message}` : 'entry must be an object';
-  return { name, because: `in ${MCP_PATH}, its ${fault}.` };
+  const problem = path.length > 0 ? `${path.join('.')} ${message}` : 'entry must be an object';
+  return { name, because: `in ${MCP_PATH}, its ${problem}.` };
 }
 
 function withType(entry: unknown): unknown {

@@ -1,5 +1,5 @@
 import { directInput } from '../../domain/messages/input.ts';
-import { outcomeTitle } from '../../domain/messages/outcome.ts';
+import { outcomeTitle } from '../../domain/messages/result/outcome.ts';
 import { cut, oneLine, paragraphs } from '../../domain/messages/text/markdown.ts';
 import { type Episode, episodeFile, spoken, type Trace } from '../../domain/outcome/episode.ts';
 import type { RunReport } from '../../domain/outcome/report.ts';

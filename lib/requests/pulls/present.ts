@@ -7,7 +7,7 @@ import {
 import { descriptionOf, openingBody, type PullOrigin } from '../../domain/messages/pull/opening.ts';
 import { type News, openerOf, openingPage, revisedPage } from '../../domain/messages/pull/page.ts';
 import { givenTitle, plainTitle } from '../../domain/messages/pull/title.ts';
-import { verdict } from '../../domain/messages/verification.ts';
+import { verdict } from '../../domain/messages/result/verification.ts';
 import type { RunReport } from '../../domain/outcome/report.ts';
 import { isOwnBranch } from '../../domain/policy/policy-names.ts';
 import type { PullLink, PullRequest } from '../../infra/github/github.ts';

@@ -1,6 +1,6 @@
-import { CAUSES } from '../../domain/messages/instruction-faults.ts';
-import type { InstructionFault } from '../../domain/outcome/instruction-fault.ts';
+import { CAUSES } from '../../domain/messages/result/unread-instructions.ts';
 import type { Layer } from '../../domain/outcome/skill-use.ts';
+import type { UnreadInstruction } from '../../domain/outcome/unread-instruction.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import { isOrdinaryFile, listFiles } from '../../infra/git/listing.ts';
 import { readFiles } from '../../infra/git/objects.ts';
@@ -24,7 +24,7 @@ export interface OfferedSkill extends StoredSkill {
 export interface Harness {
   instructions: string;
   skills: OfferedSkill[];
-  faults: InstructionFault[];
+  problems: UnreadInstruction[];
 }
 
 /** `globalSkills` is a commit or a tree that is laid out like the control branch. A skill of its own hides a global one. */
@@ -35,13 +35,17 @@ export async function readHarness(
   globalSkills?: string,
 ): Promise<Harness> {
   const instructions = await readInstructions(dir, controlSha, runtime);
-  if (runtime === 'harness') return { instructions, skills: [], faults: [] };
+  if (runtime === 'harness') return { instructions, skills: [], problems: [] };
   const [own, global] = [
     await readLayer(dir, controlSha, 'project'),
     await readLayer(dir, globalSkills, 'global'),
   ];
   const unhidden = global.skills.filter(({ name }) => !own.skills.some((taken) => taken.name === name));
-  return { instructions, skills: [...own.skills, ...unhidden], faults: [...own.faults, ...global.faults] };
+  return {
+    instructions,
+    skills: [...own.skills, ...unhidden],
+    problems: [...own.problems, ...global.problems],
+  };
 }
 
 /** Both skills are given where the project has one of the same name. */
@@ -61,9 +65,9 @@ async function readInstructions(
 ): Promise<string> {
   const { path, content } = await defaultInstructions(runtime);
   const [own] = controlSha ? await readFiles(dir, [`${controlSha}:${path}`]) : [];
-  const { text, fault } = decode(own && !isDefault(path, own) ? own : content);
-  if (text === undefined || fault)
-    throw new UserError(`${path} on the control branch ${CAUSES[fault ?? 'binary']}.`);
+  const { text, problem } = decode(own && !isDefault(path, own) ? own : content);
+  if (text === undefined || problem)
+    throw new UserError(`${path} on the control branch ${CAUSES[problem ?? 'binary']}.`);
   return text;
 }
 
@@ -94,13 +98,13 @@ async function readLayer(
         contents: [file(MANIFEST, skill.manifest), ...others],
       };
     });
-  const faults = [
-    ...stored.flatMap(({ name, fault }) =>
-      fault ? { path: `${SKILLS}/${name}/${MANIFEST}`, because: fault } : [],
+  const problems = [
+    ...stored.flatMap(({ name, problem }) =>
+      problem ? { path: `${SKILLS}/${name}/${MANIFEST}`, because: problem } : [],
     ),
     ...entries.flatMap((entry) =>
       isOrdinaryFile(entry) ? [] : { path: entry.name, because: 'link' as const },
     ),
   ];
-  return { skills, faults };
+  return { skills, problems };
 }

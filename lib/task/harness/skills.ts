@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Cause } from '../../domain/outcome/instruction-fault.ts';
 import { LedgerLine } from '../../domain/outcome/library.ts';
+import type { Cause } from '../../domain/outcome/unread-instruction.ts';
 import { yamlIn } from '../../domain/policy/yaml-bounds.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import { isOrdinaryFile, listFiles } from '../../infra/git/listing.ts';
@@ -31,7 +31,7 @@ export interface StoredSkill extends Skill {
   /** Empty for a person's own skill. */
   ledger: LedgerLine[];
   /** What is wrong with its SKILL.md. `manifest` is empty unless most of it could be read. */
-  fault?: Cause;
+  problem?: Cause;
 }
 
 /** The agent is given a skill whatever its front matter says, so a mistake there does not hide it here. */
@@ -64,10 +64,10 @@ export async function readLibrary(dir: GitDir, controlSha: string): Promise<Stor
   const skills = manifests.map(({ id, name: path }): StoredSkill => {
     const [, archive, name = ''] = SKILL_FOLDER.exec(path) ?? [];
     const folder = path.slice(0, -MANIFEST.length);
-    const { text: manifest = '', fault } = manifestIn(contents.get(id));
+    const { text: manifest = '', problem } = manifestIn(contents.get(id));
     return {
       ...aboutSkill(manifest),
-      ...{ name, manifest, fault },
+      ...{ name, manifest, problem },
       files: entries.flatMap((each) => (each.name.startsWith(folder) ? each.name.slice(folder.length) : [])),
       isArchived: archive !== undefined,
       version: id,
@@ -79,8 +79,8 @@ export async function readLibrary(dir: GitDir, controlSha: string): Promise<Stor
 }
 
 function manifestIn(content: Buffer | undefined): Decoded {
-  const decoded: Decoded = content ? decode(content) : { fault: 'too-large' };
-  return decoded.text?.trim() === '' ? { fault: 'empty' } : decoded;
+  const decoded: Decoded = content ? decode(content) : { problem: 'too-large' };
+  return decoded.text?.trim() === '' ? { problem: 'empty' } : decoded;
 }
 
 export function aboutSkill(manifest: string): Pick<StoredSkill, 'description' | 'allowedTools' | 'category'> {

@@ -1,4 +1,4 @@
-import type { Cause } from '../../domain/outcome/instruction-fault.ts';
+import type { Cause } from '../../domain/outcome/unread-instruction.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import { readBlobs, sizesOf } from '../../infra/git/objects.ts';
 import { pathText } from '../../infra/git/paths.ts';
@@ -10,7 +10,7 @@ const MAX_TARGET_BYTES = 4096;
 /** A few links to folders of links can stand for millions of files. */
 const MAX_PATHS_BEHIND_LINK = 5000;
 
-/** Where a path leads. With neither a file nor a fault, that is a folder. */
+/** Where a path leads. With neither a file nor a problem, that is a folder. */
 export interface Reached {
   /** As it was asked for. */
   path: string;
@@ -19,7 +19,7 @@ export interface Reached {
   /** The links on the way. */
   links: string[];
   file?: TreeEntry;
-  fault?: Cause;
+  problem?: Cause;
 }
 
 /** A git tree, as a program sees a checkout of it. */
@@ -53,7 +53,7 @@ export class LinkedTree {
 
   follow(path: string): Reached {
     const [done, left, links]: [string[], string[], string[]] = [[], path.split('/'), []];
-    const fail = (fault: Cause): Reached => ({ path, real: [...done, ...left].join('/'), links, fault });
+    const fail = (problem: Cause): Reached => ({ path, real: [...done, ...left].join('/'), links, problem });
     if (/^(\/|~\/)/.test(path)) return fail('outside');
     for (let name = left.shift(); name !== undefined; name = left.shift()) {
       if (name === '..' && done.pop() === undefined) return fail('outside');
@@ -80,9 +80,9 @@ export class LinkedTree {
   walk(path: string): Reached[] {
     const all: Reached[] = [];
     const visit = (reached: Reached, above: string[]): void => {
-      const isFolder = !reached.file && !reached.fault;
+      const isFolder = !reached.file && !reached.problem;
       const isLoop = isFolder && [...above, path].some((each) => isWithin(each, reached.real));
-      all.push(isLoop ? { ...reached, fault: 'loop' } : reached);
+      all.push(isLoop ? { ...reached, problem: 'loop' } : reached);
       for (const name of isFolder && !isLoop ? (this.#folders.get(reached.real) ?? []) : []) {
         if (all.length <= MAX_PATHS_BEHIND_LINK)
           visit(this.follow(inside(reached.path, name)), [...above, reached.real]);
@@ -90,7 +90,7 @@ export class LinkedTree {
     };
     const start = this.follow(path);
     visit(start, []);
-    return all.length > MAX_PATHS_BEHIND_LINK ? [{ ...start, fault: 'too-large' }] : all;
+    return all.length > MAX_PATHS_BEHIND_LINK ? [{ ...start, problem: 'too-large' }] : all;
   }
 }
 

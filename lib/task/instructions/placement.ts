@@ -57,7 +57,7 @@ export async function placeInstructions(
   for (const entry of fitting) {
     const link = pathText(entry.path);
     const behind = behindLinks.get(link);
-    const isSound = ({ path, fault }: Reached): boolean => !fault && !rewritten.has(path);
+    const isSound = ({ path, problem }: Reached): boolean => !problem && !rewritten.has(path);
     if (!behind || (isInstruction(link) && behind.every(isSound) && areSame(behind, workspace.walk(link)))) {
       put(link, entry);
       continue;
@@ -105,8 +105,8 @@ function harmless({ kind, path, text, tried }: Document, workspace: LinkedTree):
   const mayStray = (onBase: Reached): boolean => {
     const here = workspace.follow(onBase.path);
     // Setup may install it, from the branch's manifests.
-    if (here.fault === 'missing') return onBase.fault === 'missing' && isProse(onBase.path);
-    return here.fault === 'submodule' || !areSame([onBase], [here]);
+    if (here.problem === 'missing') return onBase.problem === 'missing' && isProse(onBase.path);
+    return here.problem === 'submodule' || !areSame([onBase], [here]);
   };
   const isSkill = kind === 'skill' || kind === 'command';
   const attachesFile = isSkill && mentionsIn(text).some((each) => workspace.follow(each).file);
@@ -121,6 +121,6 @@ function harmless({ kind, path, text, tried }: Document, workspace: LinkedTree):
 
 function areSame(one: Reached[], other: Reached[]): boolean {
   const contents = (all: Reached[]): unknown =>
-    new Set(all.map(({ path, file, fault }) => `${path} ${file?.id ?? fault}`));
+    new Set(all.map(({ path, file, problem }) => `${path} ${file?.id ?? problem}`));
   return isDeepStrictEqual(contents(one), contents(other));
 }

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { InstructionFault } from '../../domain/outcome/instruction-fault.ts';
+import type { UnreadInstruction } from '../../domain/outcome/unread-instruction.ts';
 import {
   instructsWhenImported,
   isAgentFolder,
@@ -28,14 +28,14 @@ export interface ProjectInstructions {
   /** For each of those that is a link, every path that it leads to. */
   behindLinks: Map<string, Reached[]>;
   documents: Document[];
-  faults: InstructionFault[];
+  problems: UnreadInstruction[];
 }
 
 export const NO_INSTRUCTIONS: ProjectInstructions = {
   entries: [],
   behindLinks: new Map(),
   documents: [],
-  faults: [],
+  problems: [],
 };
 
 /** Links and imports are followed within the commit, so no other version of a file plays a part. */
@@ -62,10 +62,10 @@ export async function readProjectInstructions(
   }));
   const reached = walks
     .flatMap((walk) => walk.reached)
-    .filter(({ path, fault }) => isInstruction(path) || (fault && isAgentFolder(path)));
+    .filter(({ path, problem }) => isInstruction(path) || (problem && isAgentFolder(path)));
   const loaded = withRoles(reached);
-  const { sources, faults } = await readWithImports(dir, loaded, (path) => allowed(tree.follow(path)));
-  const broken = reached.filter(({ path, fault }) => fault && fault !== 'filtered' && !roleOf(path));
+  const { sources, problems } = await readWithImports(dir, loaded, (path) => allowed(tree.follow(path)));
+  const broken = reached.filter(({ path, problem }) => problem && problem !== 'filtered' && !roleOf(path));
   const empty = sources.filter(({ kind, text }) => kind === 'skill' && !text.trim());
   return {
     entries,
@@ -73,10 +73,10 @@ export async function readProjectInstructions(
       walks.flatMap(({ mode, path, reached }) => (mode === MODE.link ? [[path, reached]] : [])),
     ),
     documents: sources,
-    faults: [
-      ...faults,
+    problems: [
+      ...problems,
       ...empty.map(({ path }) => ({ path, because: 'empty' as const })),
-      ...broken.flatMap(({ path, fault }) => (fault ? { path, because: fault } : [])),
+      ...broken.flatMap(({ path, problem }) => (problem ? { path, because: problem } : [])),
     ],
   };
 }
@@ -89,7 +89,7 @@ export function feedsInstructions({
   const linked = [...behindLinks.values()].flat();
   const imported = documents.flatMap(({ tried }) => tried).filter(({ path }) => instructsWhenImported(path));
   const files = new Set([...linked, ...imported].flatMap(({ real, links }) => [real, ...links]));
-  const folders = linked.filter(({ file, fault }) => !file && (!fault || fault === 'missing'));
+  const folders = linked.filter(({ file, problem }) => !file && (!problem || problem === 'missing'));
   return (path) => files.has(path) || folders.some(({ real }) => isWithin(path, real));
 }
 
@@ -98,13 +98,13 @@ function withoutFiltered(reached: Reached, isFiltered: TransferFilter): Reached 
   const isHidden = (name: string): boolean =>
     !ALWAYS_READ.includes(name) && !isAgentFolder(name) && isFiltered(name);
   const names = [posix.normalize(path), real, ...links];
-  return file && names.some(isHidden) ? { path, real, links, fault: 'filtered' } : reached;
+  return file && names.some(isHidden) ? { path, real, links, problem: 'filtered' } : reached;
 }
 
 /** The files that a CLI would load, without those that lie within a skill or that another overrides. */
 function withRoles(all: Reached[]): (Reached & Role)[] {
   const loaded = all.flatMap((reached) => {
-    const role = (reached.file || reached.fault) && roleOf(reached.path);
+    const role = (reached.file || reached.problem) && roleOf(reached.path);
     return role ? { ...reached, ...role } : [];
   });
   const readable = new Set(loaded.filter(({ file }) => file).map(({ path }) => path));

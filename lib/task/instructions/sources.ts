@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { InstructionFault } from '../../domain/outcome/instruction-fault.ts';
+import type { UnreadInstruction } from '../../domain/outcome/unread-instruction.ts';
 import { isProse, type Role } from '../../domain/policy/instruction-paths.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import { readBlobs, sizesOf } from '../../infra/git/objects.ts';
@@ -37,10 +37,10 @@ interface Reading {
   next: Wanted[];
 }
 
-/** A file, and how to name a fault in it. */
+/** A file, and how to name a problem in it. */
 interface Wanted {
   reached: Reached;
-  named: Omit<InstructionFault, 'because'>;
+  named: Omit<UnreadInstruction, 'because'>;
 }
 
 /** Reads all files one level of imports at a time, so that their number costs no processes. */
@@ -48,9 +48,9 @@ export async function readWithImports(
   dir: GitDir,
   files: (Reached & Role)[],
   follow: Follow,
-): Promise<{ sources: (Role & Source)[]; faults: InstructionFault[] }> {
+): Promise<{ sources: (Role & Source)[]; problems: UnreadInstruction[] }> {
   const blobs = new BlobTexts(dir);
-  const faults = new Map<string, InstructionFault>();
+  const problems = new Map<string, UnreadInstruction>();
   const readings = files.map(
     (file): Reading => ({
       file,
@@ -62,8 +62,8 @@ export async function readWithImports(
   );
 
   function take(reading: Reading, { reached, named }: Wanted, depth: number): Wanted[] {
-    const { text, fault }: Decoded = depth > MAX_DEPTH ? { fault: 'too-deep' } : blobs.at(reached);
-    if (fault) faults.set(JSON.stringify(named), { ...named, because: fault });
+    const { text, problem }: Decoded = depth > MAX_DEPTH ? { problem: 'too-deep' } : blobs.at(reached);
+    if (problem) problems.set(JSON.stringify(named), { ...named, because: problem });
     if (text === undefined) return [];
     const paths = depth === 0 || isProse(reached.path) ? importsIn(text) : [];
     reading.texts.push({ path: posix.normalize(reached.path), text: withPlainLineEnds(text) });
@@ -84,7 +84,7 @@ export async function readWithImports(
   const sources = readings.flatMap(({ file: { kind, scope, name }, texts: [own, ...imported], tried }) =>
     own ? { kind, scope, name, ...own, imported, tried } : [],
   );
-  return { sources, faults: [...faults.values()] };
+  return { sources, problems: [...problems.values()] };
 }
 
 /** Notes import from their own folder, on either side of a link. A skill does so from the project's root. */
@@ -98,8 +98,8 @@ function placesOf(imports: string, { path, real }: Reached, { kind }: Role): str
 /** What is no file, and does not look like one, is the name of a person or a package. */
 function meantAmong(places: Reached[]): Reached | undefined {
   return (
-    places.find(({ file, fault }) => file || fault === 'filtered') ??
-    places.find(({ path, fault }) => fault && isProse(path))
+    places.find(({ file, problem }) => file || problem === 'filtered') ??
+    places.find(({ path, problem }) => problem && isProse(path))
   );
 }
 
@@ -119,11 +119,11 @@ class BlobTexts {
     const fitting = sizes.filter((each) => !tooMuch.has(each)).map(([id]) => id);
     for (const [id, content] of await readBlobs(this.#dir, fitting)) {
       this.#room -= content?.length ?? 0;
-      this.#texts.set(id, content ? decode(content) : { fault: 'missing' });
+      this.#texts.set(id, content ? decode(content) : { problem: 'missing' });
     }
   }
 
-  at({ file, fault }: Reached): Decoded {
-    return this.#texts.get(file?.id) ?? { fault: fault ?? 'too-large' };
+  at({ file, problem }: Reached): Decoded {
+    return this.#texts.get(file?.id) ?? { problem: problem ?? 'too-large' };
   }
 }

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { Cause } from '../../domain/outcome/instruction-fault.ts';
+import type { Cause } from '../../domain/outcome/unread-instruction.ts';
 
 export const MAX_FILE_BYTES: number = 1024 * 1024;
 
@@ -8,18 +8,18 @@ const UTF_16: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 /** With both, the text is usable, though not whole. */
 export interface Decoded {
   text?: string;
-  fault?: Cause;
+  problem?: Cause;
 }
 
 /** A file as an editor would show it. */
 export function decode(content: Buffer): Decoded {
-  if (content.length > MAX_FILE_BYTES) return { fault: 'too-large' };
+  if (content.length > MAX_FILE_BYTES) return { problem: 'too-large' };
   const encoding = UTF_16[content.toString('hex', 0, 2)];
   const text = new TextDecoder(encoding).decode(content);
-  if (text.startsWith('\0GITCRYPT')) return { fault: 'encrypted' };
-  if (text.includes('\0')) return { fault: 'binary' };
-  if (text.startsWith('version https://git-lfs.github.com/spec/')) return { fault: 'lfs' };
-  return encoding || isUtf8(content) ? { text } : { text, fault: 'not-utf-8' };
+  if (text.startsWith('\0GITCRYPT')) return { problem: 'encrypted' };
+  if (text.includes('\0')) return { problem: 'binary' };
+  if (text.startsWith('version https://git-lfs.github.com/spec/')) return { problem: 'lfs' };
+  return encoding || isUtf8(content) ? { text } : { text, problem: 'not-utf-8' };
 }
 
 export function withPlainLineEnds(text: string): string {

@@ -5,7 +5,6 @@ import { SetupReport } from '../../domain/outcome/commands.ts';
 import { Trace } from '../../domain/outcome/episode.ts';
 import { excerptOf } from '../../domain/outcome/excerpt.ts';
 import { PlacedFinding } from '../../domain/outcome/finding.ts';
-import { InstructionFault } from '../../domain/outcome/instruction-fault.ts';
 import { MissingContent } from '../../domain/outcome/missing-content.ts';
 import { Outcome, SecretFinding } from '../../domain/outcome/outcome.ts';
 import { Plan } from '../../domain/outcome/plan.ts';
@@ -19,6 +18,7 @@ import {
   RunStep,
 } from '../../domain/outcome/report.ts';
 import { SkillUse } from '../../domain/outcome/skill-use.ts';
+import { UnreadInstruction } from '../../domain/outcome/unread-instruction.ts';
 import { Repairs, TestEdit, Verification } from '../../domain/outcome/verification.ts';
 import { Wording } from '../../domain/outcome/wording.ts';
 import { AbsentServer } from '../../domain/policy/mcp-file.ts';
@@ -70,7 +70,7 @@ export const Work = z.object({
   /** The changed files that the base's instructions import, or link to. */
   instructing: z.array(z.string()).optional(),
   missingContent: excerptOf(MissingContent).optional(),
-  instructionFaults: excerptOf(InstructionFault).optional(),
+  unreadInstructions: excerptOf(UnreadInstruction).optional(),
   records: z.object({
     /** Trees of the run's folder: what it was asked, and what it did. */
     request: z.string(),

@@ -58,7 +58,7 @@ async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
     files: work.files,
     dropped: work.dropped,
     missingContent,
-    instructionFaults: work.instructionFaults,
+    unreadInstructions: work.unreadInstructions,
     testEdits: work.testEdits,
     merge: mergeOf(task, work, ports.redactor),
     plan: ending.outcome.kind === 'planned' ? work.plan : undefined,

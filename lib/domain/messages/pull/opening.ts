@@ -3,7 +3,7 @@ import type { Improvement, RunReport } from '../../outcome/report.ts';
 import type { Wording } from '../../outcome/wording.ts';
 import { defused, defusedBody } from '../commit/defuse.ts';
 import { improvementText } from '../improvement.ts';
-import { droppedText } from '../left-out.ts';
+import { droppedText } from '../result/left-out.ts';
 import { person } from '../status.ts';
 import { paragraphs } from '../text/markdown.ts';
 import { agentMarkdown, quoted } from '../text/quoted.ts';

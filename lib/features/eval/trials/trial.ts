@@ -1,4 +1,4 @@
-import { outcomeTitle } from '../../../domain/messages/outcome.ts';
+import { outcomeTitle } from '../../../domain/messages/result/outcome.ts';
 import { oneLine } from '../../../domain/messages/text/markdown.ts';
 import type { Trial } from '../../../domain/outcome/evaluation.ts';
 import type { RunReport } from '../../../domain/outcome/report.ts';

@@ -1,4 +1,4 @@
-import { missingList } from '../../../domain/messages/missing-content.ts';
+import { missingList } from '../../../domain/messages/result/missing-content.ts';
 import { paragraphs } from '../../../domain/messages/text/markdown.ts';
 import { type Excerpt, excerpt } from '../../../domain/outcome/excerpt.ts';
 import type { MissingContent } from '../../../domain/outcome/missing-content.ts';

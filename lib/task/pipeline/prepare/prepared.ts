@@ -1,4 +1,4 @@
-import type { InstructionFault } from '../../../domain/outcome/instruction-fault.ts';
+import type { UnreadInstruction } from '../../../domain/outcome/unread-instruction.ts';
 import type { GitPath } from '../../../infra/git/paths.ts';
 import type { Tags } from '../../../infra/git/tags.ts';
 import type { CommitSetup } from '../../dependencies/commit-setup.ts';
@@ -29,7 +29,7 @@ export interface Views extends View {
   branchCopies: string[];
   skills: OfferedSkill[];
   instructions: Instructions;
-  instructionFaults: InstructionFault[];
+  unreadInstructions: UnreadInstruction[];
   /** Whether the instructions import an ordinary file, or link to it. */
   feedsInstructions(path: string): boolean;
 }

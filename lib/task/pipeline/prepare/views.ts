@@ -85,7 +85,7 @@ export async function openViews(
       skills: [...skills, ...harness.skills.map(harnessSkill)],
     },
     feedsInstructions: feedsInstructions(project),
-    instructionFaults: [...project.faults, ...harness.faults],
+    unreadInstructions: [...project.problems, ...harness.problems],
   };
 }
 

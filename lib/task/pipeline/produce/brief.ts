@@ -1,5 +1,5 @@
+import { setupFailureText } from '../../../domain/messages/result/verification.ts';
 import { cut, fenced, oneLine, paragraphs } from '../../../domain/messages/text/markdown.ts';
-import { setupFailureText } from '../../../domain/messages/verification.ts';
 import type { SandboxPaths } from '../../../infra/sandbox/sandbox.ts';
 import { specOf } from '../../../util/settings/runner-names.ts';
 import type { Content } from '../../content/content.ts';

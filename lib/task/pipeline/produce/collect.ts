@@ -118,8 +118,8 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     ...(await capture(task, session, { redactor, hasSecret })),
     latheignore: prepared.latheignore,
     missingContent: missingIn(session.content, redactor),
-    instructionFaults:
-      prepared.instructionFaults.length > 0 ? excerpt(prepared.instructionFaults) : undefined,
+    unreadInstructions:
+      prepared.unreadInstructions.length > 0 ? excerpt(prepared.unreadInstructions) : undefined,
     records: {
       request: (session.isRepair && before?.records.request) || (await redactedTree(ports, session.files)),
       session: await redactedTree(ports, sessionFiles, before?.records.session),

@@ -1,4 +1,4 @@
-import { findingText } from '../../../domain/messages/secrets.ts';
+import { findingText } from '../../../domain/messages/result/secrets.ts';
 import { excerpt } from '../../../domain/outcome/excerpt.ts';
 import type { Hold, Outcome } from '../../../domain/outcome/outcome.ts';
 import { holdFor, isWorkflow, type PatchedPath, type PatchFacts } from '../../../domain/policy/patch-gate.ts';

@@ -1,4 +1,4 @@
-import { causeText } from '../../../domain/messages/outcome.ts';
+import { causeText } from '../../../domain/messages/result/outcome.ts';
 import type { Obstacle, Outcome } from '../../../domain/outcome/outcome.ts';
 import { type Change, type Merge, putOn, type Step } from '../../../infra/git/change.ts';
 import { isAncestor } from '../../../infra/git/objects.ts';

@@ -1,6 +1,6 @@
 import { repliesRecord } from '../../../domain/feedback/record.ts';
 import type { Replies } from '../../../domain/feedback/reply.ts';
-import { costRecord } from '../../../domain/messages/receipt.ts';
+import { costRecord } from '../../../domain/messages/result/receipt.ts';
 import type { Spending } from '../../../domain/outcome/spending.ts';
 import { testsRecord, type Verification } from '../../../domain/outcome/verification.ts';
 import { planPath } from '../../archive/retention.ts';
@@ -51,7 +51,7 @@ export function summaryOf(
     files: work.files,
     dropped_edits: work.dropped,
     missing_content: work.missingContent,
-    instruction_faults: work.instructionFaults,
+    unread_instructions: work.unreadInstructions,
     findings: work.findings,
     test_edits: work.testEdits,
     workflow: work.plan?.workflow ?? null,

@@ -1,6 +1,6 @@
-import { findingText } from '../../../domain/messages/secrets.ts';
+import { findingText } from '../../../domain/messages/result/secrets.ts';
+import { failureText, testsText } from '../../../domain/messages/result/verification.ts';
 import { bullets, code, paragraphs } from '../../../domain/messages/text/markdown.ts';
-import { failureText, testsText } from '../../../domain/messages/verification.ts';
 import { excerpt } from '../../../domain/outcome/excerpt.ts';
 import { failedBefore, failureIn, type Verification } from '../../../domain/outcome/verification.ts';
 import { REMOVED } from '../own-credentials.ts';

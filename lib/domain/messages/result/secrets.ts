@@ -1,4 +1,4 @@
-import type { SecretFinding } from '../outcome/outcome.ts';
+import type { SecretFinding } from '../../outcome/outcome.ts';
 
 /** Holds no character of the secret's own. */
 export function findingText({ path, line, kind, masked }: SecretFinding): string {

@@ -1,10 +1,10 @@
-import type { CommandResult } from '../outcome/commands.ts';
-import type { RunReport } from '../outcome/report.ts';
-import { failureIn, type TestEdit, testsRecord, type Verification } from '../outcome/verification.ts';
+import type { CommandResult } from '../../outcome/commands.ts';
+import type { RunReport } from '../../outcome/report.ts';
+import { failureIn, type TestEdit, testsRecord, type Verification } from '../../outcome/verification.ts';
+import { duration, shortSha } from '../text/format.ts';
+import { logExcerpt } from '../text/log-excerpt.ts';
+import { bullets, code, cut, fenced, paragraphs, plain } from '../text/markdown.ts';
 import { countText, notVerifiedText, testLists } from './tests.ts';
-import { duration, shortSha } from './text/format.ts';
-import { logExcerpt } from './text/log-excerpt.ts';
-import { bullets, code, cut, fenced, paragraphs, plain } from './text/markdown.ts';
 
 const WORDS: Record<Verification['status'], string> = {
   passed: 'verified',

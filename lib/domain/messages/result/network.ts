@@ -1,6 +1,6 @@
-import type { BlockedHost } from '../outcome/blocked-host.ts';
-import type { Excerpt } from '../outcome/excerpt.ts';
-import { bullets, code, fenced, paragraphs } from './text/markdown.ts';
+import type { BlockedHost } from '../../outcome/blocked-host.ts';
+import type { Excerpt } from '../../outcome/excerpt.ts';
+import { bullets, code, fenced, paragraphs } from '../text/markdown.ts';
 
 /** What `network.allow` takes, which is no IPv6 address and no underscore. */
 const NAMEABLE = /^[a-z\d.-]+(:\d+)?$/i;

@@ -1,6 +1,6 @@
-import type { Cause, InstructionFault } from '../outcome/instruction-fault.ts';
-import type { RunReport } from '../outcome/report.ts';
-import { bullets, code, cut } from './text/markdown.ts';
+import type { RunReport } from '../../outcome/report.ts';
+import type { Cause, UnreadInstruction } from '../../outcome/unread-instruction.ts';
+import { bullets, code, cut } from '../text/markdown.ts';
 
 export const CAUSES: Record<Cause, string> = {
   missing: 'leads to no file',
@@ -18,27 +18,27 @@ export const CAUSES: Record<Cause, string> = {
   link: 'is a link or a submodule, which Lathe does not follow on the control branch',
 };
 
-export function instructionFaultsText(
-  { instructionFaults: faults }: RunReport,
+export function unreadInstructionsText(
+  { unreadInstructions: problems }: RunReport,
   shown: number,
 ): string | undefined {
-  const line = (fault: InstructionFault): string => sentence(fault, code);
+  const line = (problem: UnreadInstruction): string => sentence(problem, code);
   return (
-    faults &&
-    `**Instructions that could not be read**\n\n${bullets({ ...faults, first: faults.first.slice(0, shown) }, line)}`
+    problems &&
+    `**Instructions that could not be read**\n\n${bullets({ ...problems, first: problems.first.slice(0, shown) }, line)}`
   );
 }
 
 /** As plain text. */
-export function instructionFaultNotes({ instructionFaults }: RunReport): string[] {
-  const { first = [], total = 0 } = instructionFaults ?? {};
+export function unreadInstructionNotes({ unreadInstructions }: RunReport): string[] {
+  const { first = [], total = 0 } = unreadInstructions ?? {};
   return [
-    ...first.map((fault) => `An instruction could not be read: ${sentence(fault, String)}.`),
+    ...first.map((problem) => `An instruction could not be read: ${sentence(problem, String)}.`),
     ...(total > first.length ? [`Nor could ${total - first.length} more.`] : []),
   ];
 }
 
-function sentence({ path, imports, because }: InstructionFault, name: (path: string) => string): string {
+function sentence({ path, imports, because }: UnreadInstruction, name: (path: string) => string): string {
   const which = imports ? ` imports ${name(cut(imports, 200))}, which` : '';
   return `${name(cut(path, 200))}${which} ${CAUSES[because]}`;
 }

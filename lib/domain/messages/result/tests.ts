@@ -1,5 +1,5 @@
-import type { Excerpt } from '../outcome/excerpt.ts';
-import type { NotVerifiedBecause, Proof, TestsRecord, Verification } from '../outcome/verification.ts';
+import type { Excerpt } from '../../outcome/excerpt.ts';
+import type { NotVerifiedBecause, Proof, TestsRecord, Verification } from '../../outcome/verification.ts';
 
 /** In plain text, for a comment, a terminal or a page. A name is the repository's or the agent's words. */
 interface TestList {

@@ -1,6 +1,6 @@
-import { limitReached, type Spending, UNPRICED_TOKEN_CAP } from '../outcome/spending.ts';
-import { dollars } from './text/format.ts';
-import { code } from './text/markdown.ts';
+import { limitReached, type Spending, UNPRICED_TOKEN_CAP } from '../../outcome/spending.ts';
+import { dollars } from '../text/format.ts';
+import { code } from '../text/markdown.ts';
 
 const ADD_A_PRICE = 'The operator can give it one in `LATHE_PRICES_PATH`.';
 

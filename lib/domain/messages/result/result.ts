@@ -1,19 +1,19 @@
-import { makesPatch, runsAgent } from '../commands/table.ts';
-import { repliesText } from '../feedback/result-text.ts';
-import type { FollowUp, TaskPayload } from '../intent/intent.ts';
-import type { ChangedFile, RunReport } from '../outcome/report.ts';
-import { instructionFaultNotes, instructionFaultsText } from './instruction-faults.ts';
+import { makesPatch, runsAgent } from '../../commands/table.ts';
+import { repliesText } from '../../feedback/result-text.ts';
+import type { FollowUp, TaskPayload } from '../../intent/intent.ts';
+import type { ChangedFile, RunReport } from '../../outcome/report.ts';
+import { absentServerNotes, absentServersText } from '../mcp.ts';
+import { type PullNotes, pullNotesText } from '../pull/notes.ts';
+import { linksOf } from '../text/file-links.ts';
+import { duration, shellWord } from '../text/format.ts';
+import { bullets, code, cut, fenced, paragraphs, plain, table } from '../text/markdown.ts';
+import { quoted } from '../text/quoted.ts';
 import { applyingCommand, droppedText, keptText, leftOutNotes, type RunPlace } from './left-out.ts';
-import { absentServerNotes, absentServersText } from './mcp.ts';
 import { missingNotes, missingText } from './missing-content.ts';
 import { blockedBecause, blockedText } from './network.ts';
 import { outcomeText, pathText } from './outcome.ts';
-import { type PullNotes, pullNotesText } from './pull/notes.ts';
 import { costText, receiptText } from './receipt.ts';
-import { linksOf } from './text/file-links.ts';
-import { duration, shellWord } from './text/format.ts';
-import { bullets, code, cut, fenced, paragraphs, plain, table } from './text/markdown.ts';
-import { quoted } from './text/quoted.ts';
+import { unreadInstructionNotes, unreadInstructionsText } from './unread-instructions.ts';
 import { verdict, verificationText } from './verification.ts';
 
 /** The description of a finished run. A brief one leaves room for the patch beside it. */
@@ -39,7 +39,7 @@ export function resultText(
     files.total > 0 && !isBrief && `**Files**\n\n${bullets(files, fileLine)}`,
     droppedText(dropped),
     missingText(report.missingContent, isBrief ? 3 : 10),
-    instructionFaultsText(report, isBrief ? 3 : 10),
+    unreadInstructionsText(report, isBrief ? 3 : 10),
     keptText(report, place),
     absentServersText(report.absentServers, isBrief),
     blockedText({ first: report.blocked.slice(0, isBrief ? 3 : 10), total: report.blocked.length }),
@@ -87,7 +87,7 @@ export function notesOn(report: RunReport, pull?: PullNotes): string[] {
     ...(pull?.notes ?? []),
     ...leftOutNotes(report),
     ...missingNotes(report.missingContent),
-    ...instructionFaultNotes(report),
+    ...unreadInstructionNotes(report),
     ...absentServerNotes(report.absentServers),
     ...report.blocked.map((host) => `Lathe blocked ${host.host}, which ${blockedBecause(host)}`),
   ];

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 
 /** Why an agent did not get one of the project's or the harness's instruction files as it was written. */
-export const InstructionFault = z.object({
+export const UnreadInstruction = z.object({
   path: z.string(),
-  /** The import that was not followed, if the fault is not in the file itself. */
+  /** The import that was not followed, if the problem is not in the file itself. */
   imports: z.string().optional(),
   because: z.enum([
     'missing',
@@ -21,5 +21,5 @@ export const InstructionFault = z.object({
     'link',
   ]),
 });
-export type InstructionFault = z.infer<typeof InstructionFault>;
-export type Cause = InstructionFault['because'];
+export type UnreadInstruction = z.infer<typeof UnreadInstruction>;
+export type Cause = UnreadInstruction['because'];

@@ -1,5 +1,5 @@
-import type { RunReport } from '../outcome/report.ts';
-import { shortSha } from './text/format.ts';
+import type { RunReport } from '../../outcome/report.ts';
+import { shortSha } from '../text/format.ts';
 
 /** What is said of a merge of the base, on GitHub and in a terminal. `name` sets a name apart from the text. */
 export function mergeSentences(
