@@ -75,6 +75,11 @@ test('a secret that is known only by its context is hidden and looked for wherev
   expect(JSON.stringify(report) + (await sh(EVERY_OBJECT))).not.toContain(key.join(''));
 });
 
+test("an invisible character hides no secret in the agent's summary", async () => {
+  const { runOnNewMachine } = await localTask({ agent: `printf 'Saw ghp_\\342\\200\\213%s' ${REST}` });
+  expect((await runOnNewMachine()).agentSummary).toBe('Saw [redacted]');
+});
+
 test('a secret is found in a binary file, in a name, and behind a comment that switches the scanner off', async () => {
   const { sh, runOnNewMachine, archivedFiles } = await localTask({
     // Each is another token, so that none is found only because the others were.

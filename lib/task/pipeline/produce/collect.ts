@@ -1,3 +1,4 @@
+import { normalise } from '../../../domain/commands/markdown-ranges.ts';
 import { excerpt } from '../../../domain/outcome/excerpt.ts';
 import type { Outcome } from '../../../domain/outcome/outcome.ts';
 import type { Plan } from '../../../domain/outcome/plan.ts';
@@ -206,13 +207,13 @@ async function outcomeOfAgent(
   return { kind: 'needs-input', question: await words(question, redactor), choices: offered };
 }
 
-/** Redacted before it is cut, since half a secret is not recognised. */
+/** Redacted before it is cut, and without invisible characters, since a part of a secret is not recognised. */
 async function words(
   text: string,
   redactor: Redactor,
   kind: keyof typeof KEPT_CHARACTERS = 'other',
 ): Promise<string> {
-  const redacted = await redactor.redact(text.trim());
+  const redacted = await redactor.redact(normalise(text).trim());
   return redacted.length > KEPT_CHARACTERS[kind] ? `${redacted.slice(0, KEPT_CHARACTERS[kind])}…` : redacted;
 }
 
