@@ -63,7 +63,7 @@ test.each([
   ['a question', { outcome: { kind: 'needs-input', question: TRICKS, choices: [TRICKS] } }],
 ])("an agent's words cannot mention, link, close or command in %s", (_, report) => {
   const { body } = shown(report);
-  expect(body).toContain('> /lathe approve');
+  expect(body).toContain('> `/lathe` approve');
   expectInert(body);
 });
 

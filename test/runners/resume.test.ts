@@ -172,7 +172,7 @@ test.each([
 
   const { ending, wasResumed, argv } = await run('claude-print', { conversation: conversation() });
 
-  expect([ending.kind, wasResumed, await read('home.txt')]).toEqual(['finished', false, '']);
+  expect([ending.kind, wasResumed, await read('home.txt')]).toEqual(['finished', false, '.lathe\n']);
   expect(argv).not.toContain('--resume');
 });
 

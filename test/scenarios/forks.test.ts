@@ -24,7 +24,7 @@ test("the reply's command gives the agent's exact tree, from a deleted fork whos
   const request = await pr.run(String.raw`
     printf 'b\r\n' >> crlf.txt; rm doomed.txt; chmod +x run.sh; ln -s a.txt link; : > empty
     head -c 300 /dev/urandom > noise.bin; printf 'caf\351 ' > '日本語 name'
-    export GIT_INDEX_FILE="$HOME/index"; git add -A -- . ':!CLAUDE.md' ':!AGENTS.md'; echo "tree $(git write-tree)"`);
+    export GIT_INDEX_FILE="$HOME/index"; git add -A; echo "tree $(git write-tree)"`);
   expect(request.checks[0].summary).toContain('a patch to apply, since Lathe never pushes to a fork');
 
   const [, tree] = /tree ([0-9a-f]{40})/.exec((await request.archive()).summary.agent_summary);

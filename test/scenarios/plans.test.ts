@@ -33,7 +33,7 @@ test("Claude Code plans with no approval and no change, and Codex then gets the 
   });
   expect([planned.title, await pr.pull.headSha()]).toEqual(['Plan', head]);
   expect(planned.body).toMatch(/`a\.txt`[\s\S]*The first line is zero/);
-  expect(planned.body).not.toMatch(/@maintainer|[^\\]<script/);
+  expect(planned.body).not.toMatch(/[^`]@maintainer|[^\\]<script/);
   const { summary } = await planned.archive();
   const source = `${HARNESS}/workflow/bug.yaml`;
   expect(summary.workflow).toEqual({ id: 'bug', version: 1, source, reason: PLAN.reason });

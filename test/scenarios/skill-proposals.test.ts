@@ -50,7 +50,7 @@ test('a Japanese skill is accepted, and once its pull request is closed it is no
 
   const [offer] = skillPulls(stage, repository);
   expect(await offer.text(`${SKILLS}/run-tests/SKILL.md`)).toBe(JAPANESE.replaceAll('\r', ''));
-  expect(offer.pull.body).not.toMatch(/@writer|#1/);
+  expect(offer.pull.body).not.toMatch(/(?<!`)(@writer|#1)/);
   await offer.pull.close('maintainer');
   const renamed = { ...skill, name: 'testing', body: JAPANESE.replace('run-tests', 'testing') };
   expect((await learn([renamed])).body).toContain('declined: it was turned down in pull request 2');
