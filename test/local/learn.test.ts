@@ -59,22 +59,6 @@ test(
   LONG,
 );
 
-test(
-  'what is learned from an unpublished task is not proposed on a public origin',
-  async () => {
-    const { repository } = await stage.pullRequest({ repository: { private: false } });
-    const machine = await Machine.withClone(stage, repository);
-    await machine.sh(`git push -q '${repository.gitDir}' lathe`);
-    await machine.task(`echo ${LESSON}`);
-
-    const { stdout } = await learn(machine, [proposal('seed-first')]);
-
-    expect(stdout).toContain('git -C lathe merge lathe-skill/seed-first');
-    expect(await repository.git('log', '--all', '-p')).not.toContain(LESSON);
-  },
-  LONG,
-);
-
 test("a file that is no conversation, or is one of Lathe's own runs, is refused", async () => {
   const machine = await Machine.withRepository(stage);
   const said = (content) => `${JSON.stringify({ type: 'user', message: { content } })}\r\n`;

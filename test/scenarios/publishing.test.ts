@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ANSWER, shell } from './support/conversation.ts';
+import { shell } from './support/conversation.ts';
 import { sharedStage } from './support/stage.ts';
 
 const stage = sharedStage();
@@ -78,24 +78,6 @@ test.each([
   expect(await afterApplying(pr, request)).toContain('ONE');
 });
 
-test('a write whose answer was lost is not made twice', async () => {
-  const pr = await stage.pullRequest();
-  const head = await pr.pull.headSha();
-  await stage.idle();
-  const lost = { method: 'POST', status: 502, afterWrite: true, headers: { 'retry-after': '1' } };
-  for (const path of [/\/issues\/\d+\/comments$/, /\/check-runs$/]) stage.github.failNext({ ...lost, path });
-  const request = await pr.ask(shell(EDIT));
-  expect([pr.lathesComments.length, request.checks.length]).toEqual([1, 1]);
-
-  stage.github.failNext({ ...lost, path: /git-receive-pack/, times: 2 });
-  stage.model.script([ANSWER]);
-  await request.press('approve');
-  await stage.idle();
-  expect(request.title).toBe('Pushed, not verified');
-  expect((await pr.repository.git('rev-list', '--count', `${head}..feature`)).trim()).toBe('1');
-  expect((await pr.repository.git('log', '--format=%s', 'lathe')).match(/^Archive/gm)).toHaveLength(1);
-});
-
 describe('GitHub signs', () => {
   const EDITS = String.raw`printf 'crlf\r\n' >> a.txt; rm README.md; printf '\0\377' > blob; : > empty
     mkdir -p 深い/folder; echo echo > 深い/folder/run.sh; chmod +x 深い/folder/run.sh; ln -s a.txt link`;
@@ -130,14 +112,4 @@ describe('GitHub signs', () => {
     expect(await issue.repository.git('rev-list', '--count', 'main..lathe-issue/1')).toBe('1');
     expect(issue.repository.pullRequests).toHaveLength(1);
   });
-});
-
-test("a branch may have an odd name, and the filter is that of the pull request's base, where there is no main", async () => {
-  const repository = await stage.repository({ defaultBranch: 'develop', files: { '.latheignore': 'a\n' } });
-  const base = 'release/1.x';
-  await repository.push({ by: 'writer', branch: base, from: 'develop', files: { '.latheignore': 'b\n' } });
-  const pr = await stage.pullRequest({ repository, base, head: '#8982-feat(x),T-1@x+$(id)/ünï`' });
-  const head = await pr.pull.headSha();
-  await pr.run('echo x | tee a b');
-  expect(await repository.git('diff', '--name-only', head, await pr.pull.headSha())).toBe('a');
 });

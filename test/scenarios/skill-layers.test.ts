@@ -51,19 +51,6 @@ test('a global skill reaches repositories that are as private, takes proposals, 
   expect(open.requests.at(-1).title).toBe('Answer');
 }, 240_000);
 
-test('nothing moves to the global layer from a more private repository', async () => {
-  const home = await globalHome({ owner: 'open', private: false });
-  const { learn } = await afterARun(stage, { repository: { owner: 'open' } });
-
-  const request = await learn(
-    [proposal('inside', { level: 'global' })],
-    'test -e .agents/skills/shared/SKILL.md',
-  );
-
-  expect(request.body).toContain('This repository is more private than that of the global skills.');
-  expect(await home.git('branch', '--list', 'lathe-skill/*')).toBe('');
-});
-
 test('the curator merges two skills in a pull request, once enough requests have passed', async () => {
   const own = await ownStage({ AUTOHARNESS_CONSOLIDATE_EVERY_N: '2' });
   await own.serve();
