@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { answersIn } from '../../domain/feedback/marker.ts';
 import type { DraftReview } from './github.ts';
 import { askGraphql } from './http/graphql.ts';
 import type { Scope } from './scope.ts';
@@ -13,12 +14,15 @@ const FIND_DRAFT = `query ($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
     pullRequest(number: $number) {
       id
-      reviews(first: 1, states: [PENDING]) { nodes { id body comments(first: 1) { totalCount } } }
+      reviews(first: 1, states: [PENDING]) { nodes { id body comments(first: 100) { nodes { body } } } }
     }
   }
 }`;
 const Node = z.object({ id: z.string() });
-const Draft = Node.extend({ body: z.string(), comments: z.object({ totalCount: z.int() }) });
+const Draft = Node.extend({
+  body: z.string(),
+  comments: z.object({ nodes: z.array(z.object({ body: z.string() })) }),
+});
 const Found = z.object({
   repository: z.object({ pullRequest: Node.extend({ reviews: z.object({ nodes: z.array(Draft) }) }) }),
 });
@@ -49,12 +53,17 @@ export async function startReview(scope: Scope, number: number): Promise<DraftRe
 export async function endLeftoverDraft(scope: Scope, number: number): Promise<{ pullRequestId: string }> {
   const { owner, name } = scope.ref;
   const { pullRequest } = (await askGraphql(scope, FIND_DRAFT, { owner, name, number }, Found)).repository;
-  const leftover = pullRequest.reviews.nodes.find(({ body }) => body === DRAFT);
+  const leftover = pullRequest.reviews.nodes.find(isLathes);
   if (leftover) {
     const draft = draftWith(scope, leftover.id);
-    await (leftover.comments.totalCount > 0 ? draft.submit(DRAFT) : draft.discard());
+    await (leftover.comments.nodes.length > 0 ? draft.submit(DRAFT) : draft.discard());
   }
   return { pullRequestId: pullRequest.id };
+}
+
+/** GitHub adds a person's next comments to whichever draft is pending in their name. They have not sent those. */
+function isLathes({ body, comments }: z.infer<typeof Draft>): boolean {
+  return body === DRAFT && comments.nodes.every((comment) => answersIn(comment.body).length > 0);
 }
 
 function draftWith(scope: Scope, pullRequestReviewId: string): DraftReview {

@@ -52,6 +52,15 @@ test("the user's own unsent review is left alone", async () => {
   ]);
 });
 
+test('so is the draft of an interrupted command, once the user has written in it', async () => {
+  const threads = await reviewed(stage);
+  const { pull } = threads.pr;
+  const ownWords = { replyTo: threads.one, body: 'Half a thought' };
+  pull.draftReview('writer', '<!-- lathe:draft -->\nReplies from Lathe.', [ownWords]);
+  expect((await mendLocally(threads)).stdout).toContain('GitHub did not take it');
+  expect(pull.reviews.at(-1).state).toBe('pending');
+});
+
 test("a reply in a writer's name is never that writer's command", async () => {
   const { pr, one } = await reviewed(stage);
   const marker = `<!-- lathe:answer:${one} run=run_1 seen=0 -->`;

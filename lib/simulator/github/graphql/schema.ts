@@ -90,7 +90,7 @@ export const schema: GraphQLSchema = buildSchema(`
     pageInfo: PageInfo!
     totalCount: Int!
   }
-  type PullRequestReviewComment { fullDatabaseId: BigInt, author: Actor }
+  type PullRequestReviewComment { fullDatabaseId: BigInt, author: Actor, body: String! }
 
   type PullRequestCommitConnection { nodes: [PullRequestCommit], pageInfo: PageInfo!, totalCount: Int! }
   type PullRequestCommit { commit: Commit! }

@@ -38,9 +38,10 @@ function connection<T extends { id: number | string }>(
 }
 
 /** Unlike REST, GraphQL names a bot without `[bot]`. */
-function commentNode(world: World, { id, author }: InlineComment): Json {
+function commentNode(world: World, { id, author, body }: InlineComment): Json {
   return {
     fullDatabaseId: String(id),
+    body,
     author: { __typename: accountType(world, author), login: author.replace(/\[bot\]$/, '') },
   };
 }

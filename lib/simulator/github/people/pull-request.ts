@@ -108,8 +108,12 @@ export class SimulatedPullRequest extends SimulatedIssue<Pull> {
   }
 
   /** Starts a review, and leaves it unsent. */
-  draftReview(login: string, body: string): void {
-    this.#reviewing.keepPending({ author: login, body, commitSha: this.state.headSha }, []);
+  draftReview(login: string, body: string, replies: { replyTo: number; body: string }[] = []): void {
+    const inline = replies.map(({ replyTo, body }) => ({
+      place: replyPlace(this.#threadWith(replyTo)),
+      body,
+    }));
+    this.#reviewing.keepPending({ author: login, body, commitSha: this.state.headSha }, inline);
   }
 
   async editInlineComment(login: string, id: number, body: string): Promise<Delivery> {
