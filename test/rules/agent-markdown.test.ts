@@ -161,3 +161,8 @@ test('links give way before words do', () => {
   const markdown = `${'`a.ts` '.repeat(100)}end`;
   expect(agentMarkdown(markdown, 1000, linksOf(markdown))).toBe(markdown);
 });
+
+test('a table of thousands of cells is shown whole, as it was typed', () => {
+  const markdown = `a|b\n-|-${'\n1|2'.repeat(2000)}`;
+  expect(agentMarkdown(markdown, 16_000)).toBe(fenced(markdown));
+});

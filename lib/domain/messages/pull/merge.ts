@@ -23,8 +23,9 @@ interface Settled {
  */
 export function mergeSections(present: Section[], before: Written, wanted: Section[]): Merged {
   const merged: Merged = { sections: [], written: { ...before }, withheld: [] };
+  const byKey = [present, wanted].map((sections) => new Map(sections.map((each) => [each.key, each])));
   for (const key of keysInOrder(present, wanted)) {
-    const [now, next] = [present, wanted].map((sections) => sections.find((each) => each.key === key));
+    const [now, next] = byKey.map((sections) => sections.get(key));
     const { blocks, written, isWithheld } = settle(now?.blocks, before[key], next?.blocks);
     const heading = (now ?? next)?.heading ?? '';
     if (blocks) merged.sections.push({ key, heading, blocks });

@@ -5,6 +5,8 @@ import { cut, fenced, LIVE_TEXT, list, plain, table } from './markdown.ts';
 import { codeIn, proseParser } from './prose.ts';
 
 const DEFAULT_BYTES = 6000;
+/** About 3,000 cells or paragraphs. More would hold up the event loop, and are shown as they were typed. */
+const MAX_TOKENS = 10_000;
 /** A longer number starts no item of a list. */
 const MAX_ITEM_NUMBER = 999_999_999;
 const CELL_END = /(?<!\\)\|/g;
@@ -41,7 +43,8 @@ function rewritten(markdown: string, maxBytes: number, place: Place): string {
   const { links, isQuote } = place;
   const framed = (text: string): string => (isQuote ? asQuote(text) : text);
   const source = cut(markdown, maxBytes);
-  const tokens = parse(withWholeCells(source));
+  const outline = parseBlocks(source);
+  const tokens = outline && outline.length <= MAX_TOKENS ? parse(withWholeCells(source, outline)) : undefined;
   const blocks = tokens && blocksOf(tokens.values()).map((block) => inertBlock(block, place));
   const shaped = blocks && framed(blocks.filter(Boolean).join('\n\n'));
   // Escapes and links can multiply a text's size.
@@ -53,10 +56,10 @@ function rewritten(markdown: string, maxBytes: number, place: Place): string {
 }
 
 /** A `|` ends a cell even in code, as in `string | null`, and a row loses the cells that it then has too many. */
-function withWholeCells(markdown: string): string {
+function withWholeCells(markdown: string, outline: Token[]): string {
   const lines = markdown.split(/\r\n?|\n/);
   const cellEnds = (line = ''): number => line.match(CELL_END)?.length ?? 0;
-  for (const { type, map } of parseBlocks(markdown) ?? []) {
+  for (const { type, map } of outline) {
     if (type !== 'table_open' || !map) continue;
     const usual = cellEnds(lines[map[0]]);
     for (const [index, row] of lines.slice(...map).entries()) {
