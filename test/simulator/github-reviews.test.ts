@@ -143,14 +143,15 @@ test("a draft's replies appear when it is submitted, and one that was left behin
   const empty = await client.startReview(1);
   const first = await client.startReview(1);
   await expect(empty.reply(thread, 'Lost')).rejects.toMatchObject({ status: 404 });
-  await first.reply(thread, 'One');
+  const one = `<!-- lathe:answer:${id} run=run_1 seen=0 -->\nOne`;
+  await first.reply(thread, one);
   expect(await said()).toEqual(['Why?']);
   await expect(client.postComment({ number: 1, inlineThread: id }, 'No')).rejects.toMatchObject({
     status: 422,
   });
 
   await client.postReview(1, { commitSha: await pr.headSha(), body: 'Notes', comments: [] });
-  expect(await said()).toEqual(['Why?', 'One']);
+  expect(await said()).toEqual(['Why?', one]);
   await expect(first.reply(thread, 'Late')).rejects.toMatchObject({ status: 422 });
   expect(pr.reviews.map(({ state }) => state)).toEqual(['commented', 'pending', 'commented', 'commented']);
 });
