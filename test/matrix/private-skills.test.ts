@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { afterARun, learned, proposal } from '../scenarios/support/skills.ts';
+import { afterARun, globalHome, proposal } from '../scenarios/support/skills.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';
 
 const stage = sharedStage({
@@ -7,19 +7,8 @@ const stage = sharedStage({
   AUTOHARNESS_MATURITY_GLOBAL: '2',
 });
 
-async function globalHome(options) {
-  const repository = await stage.repository({ name: 'skills', ...options });
-  await afterARun(stage, { repository });
-  await repository.push({
-    by: 'maintainer',
-    branch: 'lathe',
-    files: learned('shared', 'Write short commit messages.'),
-  });
-  return repository;
-}
-
 test('nothing moves to the global layer from a more private repository', async () => {
-  const home = await globalHome({ owner: 'open', private: false });
+  const home = await globalHome(stage, { owner: 'open', private: false });
   const { learn } = await afterARun(stage, { repository: { owner: 'open' } });
 
   const request = await learn(

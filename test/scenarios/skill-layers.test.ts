@@ -4,6 +4,7 @@ import { shell } from './support/conversation.ts';
 import {
   afterARun,
   DONE,
+  globalHome,
   learned,
   ledgerIn,
   manifest,
@@ -18,19 +19,8 @@ const stage = sharedStage({
   AUTOHARNESS_MATURITY_GLOBAL: '2',
 });
 
-async function globalHome(options) {
-  const repository = await stage.repository({ name: 'skills', ...options });
-  await afterARun(stage, { repository });
-  await repository.push({
-    by: 'maintainer',
-    branch: 'lathe',
-    files: learned('shared', 'Write short commit messages.'),
-  });
-  return repository;
-}
-
 test('a global skill reaches repositories that are as private, takes proposals, and is judged by the use of all', async () => {
-  const home = await globalHome({});
+  const home = await globalHome(stage);
   const { pr, learn } = await afterARun(stage);
   expect(stage.model.requests.at(-1).text).toContain('- shared [global]');
 

@@ -63,3 +63,15 @@ export async function ledgerIn(repository, revision, folder) {
     .split('\n')
     .map((line) => JSON.parse(line));
 }
+
+/** A repository for the global layer, with one skill. */
+export async function globalHome(stage, options = {}) {
+  const repository = await stage.repository({ name: 'skills', ...options });
+  await afterARun(stage, { repository });
+  await repository.push({
+    by: 'maintainer',
+    branch: 'lathe',
+    files: learned('shared', 'Write short commit messages.'),
+  });
+  return repository;
+}
