@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { connectGitHub } from '../../lib/infra/github/connect.ts';
 import { ANSWER, result, shell } from '../scenarios/support/conversation.ts';
 import { address, mending, nextInput, repliesIn, reviewed } from '../scenarios/support/review.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';
@@ -218,6 +219,21 @@ test.each([
   expect([repliesIn(pr, one).length, repliesIn(pr, two).length]).toEqual([1, 1]);
   expect(pr.pull.reviews.map(({ state }) => state)).not.toContain('pending');
   expect(status.body).toMatch(/Replied to \S+ and \S+\.$/m);
+});
+
+test("a reply that goes out with another run's review is not reported as refused", async () => {
+  const { pr, one, two } = await reviewed(stage);
+  const github = connectGitHub({ apiUrl: `${stage.github.url}/api/v3`, app: stage.github.app });
+  const review = { commitSha: await pr.pull.headSha(), body: 'Notes', comments: [] };
+  const postReview = () => github.repository(pr.repository).postReview(pr.pull.number, review);
+  const status = await address(
+    pr,
+    mending({ one, two }),
+    meanwhile(async () => void atRequest(5, postReview)),
+  );
+  expect([repliesIn(pr, one).length, repliesIn(pr, two).length]).toEqual([1, 0]);
+  expect(status.body).toMatch(/Replied to \S+one\.txt\S+\.$/m);
+  expect(status.body).toMatch(/GitHub did not take it:\n\n> The build reads it/);
 });
 
 test.each([

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { answersIn } from '../../domain/feedback/marker.ts';
 import type { Reply } from '../../domain/feedback/reply.ts';
 import { type ReplySetting, repliesReviewBody, replyBody } from '../../domain/feedback/reply-text.ts';
-import type { DraftReview, Remark, RepositoryClient } from '../../infra/github/github.ts';
+import type { DraftReview, Remark, RepositoryClient, ReviewThread } from '../../infra/github/github.ts';
 import { FORBIDDEN, hasStatus, NOT_FOUND, UNPROCESSABLE } from '../../infra/github/http/errors.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
 
@@ -34,7 +34,13 @@ export async function postReplies(due: Reply[], posting: Posting): Promise<Reply
     const refused = await asRefusal(error, redactor);
     // It would be in the way of its author's next review.
     await draft?.discard().catch(() => {});
-    return due.map((reply) => ({ ...reply, ...refused }));
+    // Another run's review may have submitted the draft, with the replies that it had by then.
+    const threads = draft ? await client.reviewThreads(number).catch(() => []) : [];
+    const fateOf = async (reply: Reply): Promise<Fate> =>
+      (await isAmong(threadOf(reply, threads)?.remarks ?? [], reply, posting))
+        ? { delivery: 'posted' }
+        : refused;
+    return Promise.all(due.map(async (reply) => ({ ...reply, ...(await fateOf(reply)) })));
   }
 }
 
@@ -51,7 +57,7 @@ async function writeReplies(
 
   async function write(reply: Reply): Promise<Fate> {
     const isToReview = reply.thread.path === undefined;
-    const thread = threads.find(({ remarks }) => remarks[0]?.id === reply.thread.id);
+    const thread = threadOf(reply, threads);
     if (await isAmong(isToReview ? reviews : (thread?.remarks ?? []), reply, posting))
       return { delivery: 'posted' };
     if (!isToReview) {
@@ -70,6 +76,10 @@ async function writeReplies(
   const replies: Reply[] = [];
   for (const reply of due) replies.push({ ...reply, ...(await write(reply)) });
   return { replies, written };
+}
+
+function threadOf({ thread }: Reply, threads: ReviewThread[]): ReviewThread | undefined {
+  return threads.find(({ remarks }) => remarks[0]?.id === thread.id);
 }
 
 /** Throws what is worth another attempt. */
