@@ -6,7 +6,7 @@ import { treeOf, writeCommit } from '../../lib/infra/git/objects.ts';
 import { gitPath } from '../../lib/infra/git/paths.ts';
 import { editTree, file } from '../../lib/infra/git/trees.ts';
 import { openBaselines } from '../../lib/task/pipeline/prepare/baseline.ts';
-import { openProjects } from '../../lib/task/pipeline/project.ts';
+import { openCodebases } from '../../lib/task/pipeline/codebase.ts';
 import { checkCode } from '../../lib/task/pipeline/verify/check-code.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
 import { openShop } from '../dependencies/support.ts';
@@ -51,8 +51,8 @@ async function project(files, verify = 'auto', variables = {}) {
       ...{ mirror, dependencyManager: resources.dependencyManager, redactor: createRedactor([]) },
       ...{ signal: new AbortController().signal, journal: { write: async () => {} } },
     };
-    const projects = openProjects(task, given);
-    const ports = { ...given, projects, baselines: openBaselines(task, { ...given, projects }) };
+    const codebases = openCodebases(task, given);
+    const ports = { ...given, codebases, baselines: openBaselines(task, { ...given, codebases }) };
     return checkCode({ tree: await treeWith(edits, onto), onto, merge }, task, ports);
   }
   const runsOf = (command) => resources.started.filter((argv) => argv.at(-1) === command).length;

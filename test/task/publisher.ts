@@ -40,7 +40,7 @@ export async function publisherOf(edit, { history = '', ...project } = {}) {
     const { outcome } = await publish(task, work, {
       ...{ mirror, journal, redactor: createRedactor([]), signal: new AbortController().signal },
       destination: { author: async () => AUTHOR, clear: async () => undefined, ...destination },
-      projects: { blockedWith: () => [] },
+      codebases: { blockedWith: () => [] },
       givesUpOn: () => false,
       ...ports,
     });

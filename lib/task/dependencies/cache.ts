@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { parsed } from './ecosystems/ecosystem.ts';
+import { parsed } from '../projects/ecosystem.ts';
 
 /** Written last, so a folder without it was cut short. Its time of change is the time of last use. */
 const LABEL_FILE = 'label.json';

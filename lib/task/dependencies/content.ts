@@ -1,15 +1,15 @@
 import { type GitPath, gitPath } from '../../infra/git/paths.ts';
 import type { TreeEntry } from '../../infra/git/trees.ts';
 import { type Content, NO_CONTENT } from '../content/content.ts';
-import type { Project } from './project.ts';
+import type { Codebase } from './codebase.ts';
 
-export async function contentAt({ content, mirror, signal }: Project, commit: string): Promise<Content> {
+export async function contentAt({ content, mirror, signal }: Codebase, commit: string): Promise<Content> {
   return (await content?.of({ mirror, commit }, signal)) ?? NO_CONTENT;
 }
 
 /** For a cache's key, so that what ran while content was missing does not serve once it is there. */
-export async function contentState(project: Project, commit: string): Promise<string[][]> {
-  const { repositories, missing } = await contentAt(project, commit);
+export async function contentState(codebase: Codebase, commit: string): Promise<string[][]> {
+  const { repositories, missing } = await contentAt(codebase, commit);
   return repositories.length > 0 ? [missing.map(({ path }) => path)] : [];
 }
 

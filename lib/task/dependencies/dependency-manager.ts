@@ -14,7 +14,7 @@ import { Cache, type CacheLease } from './cache.ts';
 import { runChecks } from './checks.ts';
 import { contentState } from './content.ts';
 import { checkOut, commandEnvOf, type InstallContext, withShell } from './install.ts';
-import type { Project } from './project.ts';
+import type { Codebase } from './codebase.ts';
 import { prepareReporting } from './reporting.ts';
 import { ScratchSandboxes } from './scratch-sandboxes.ts';
 import { type ResolvedSetup, SetupResolver } from './setup-resolver.ts';
@@ -42,12 +42,12 @@ interface ManagerOptions extends Pick<InstallContext, 'settings'> {
 
 /**
  * Runs a project's own commands, in sandboxes that no agent has touched. Once aborted, it throws the signal's reason.
- * A run is known by its `Project` object: the calls of one run should all be given the same.
+ * A run is known by its `Codebase` object: the calls of one run should all be given the same.
  */
 export class DependencyManager {
   readonly #context: InstallContext;
   readonly #baselines: Baselines;
-  readonly #resolvers = new WeakMap<Project, SetupResolver>();
+  readonly #resolvers = new WeakMap<Codebase, SetupResolver>();
   /** By sandbox. If a run ends before it copies in, the next one there releases its lease. */
   readonly #awaitingCopy = new Map<string, CacheLease | undefined>();
 
@@ -62,23 +62,23 @@ export class DependencyManager {
   }
 
   /** Those of the programs, and of the ones that the head's setup needs, that the sandbox lacks. Runs no code of the repository's. */
-  async missingTools(project: Project, programs: string[]): Promise<string[]> {
-    const resolver = this.#resolverOf(project);
-    const { installPlan } = await resolver.setupOf(project.headSha);
+  async missingTools(codebase: Codebase, programs: string[]): Promise<string[]> {
+    const resolver = this.#resolverOf(codebase);
+    const { installPlan } = await resolver.setupOf(codebase.headSha);
     const names = [...new Set([...installPlan.tools, ...programs])];
     const versions = await resolver.versionsOf(names);
     return names.filter((_, index) => !versions[index]);
   }
 
   /** Installs a commit's dependencies, or finds them in the cache. `sandbox` is where they are to be used. */
-  async provide(project: Project, commit: string, sandbox: Sandbox): Promise<Dependencies> {
-    const resolved = await this.#resolverOf(project).resolve(commit, sandbox);
+  async provide(codebase: Codebase, commit: string, sandbox: Sandbox): Promise<Dependencies> {
+    const resolved = await this.#resolverOf(codebase).resolve(commit, sandbox);
     const { commitSetup, report, allowedHosts, lease } = resolved;
     const forgotten = this.#awaitingCopy.get(sandbox.id);
     this.#awaitingCopy.set(sandbox.id, lease);
     await forgotten?.release();
     async function copyIn(): Promise<void> {
-      if (lease) await markingAsSetup(sandbox, () => copyFromCache(project, lease, sandbox));
+      if (lease) await markingAsSetup(sandbox, () => copyFromCache(codebase, lease, sandbox));
     }
     return {
       report,
@@ -89,34 +89,34 @@ export class DependencyManager {
   }
 
   /** In a fresh checkout with untouched dependencies, up to the first that fails. If setup fails, none runs. Not redacted yet. */
-  run(project: Project, commit: string, lines: string[]): Promise<AfterSetup<{ results: CommandResult[] }>> {
-    return this.#inFreshSandbox(project, commit, async (shell) => ({
+  run(codebase: Codebase, commit: string, lines: string[]): Promise<AfterSetup<{ results: CommandResult[] }>> {
+    return this.#inFreshSandbox(codebase, commit, async (shell) => ({
       results: await runLines(shell, lines),
     }));
   }
 
   /** The same, and reads which tests ran. It goes on after a check that only found no test. */
   async check(
-    project: Project,
+    codebase: Codebase,
     commit: string,
     checks: Check[],
-    { timeoutMs = project.timeoutMs, goesOnAfterFailure = false } = {},
+    { timeoutMs = codebase.timeoutMs, goesOnAfterFailure = false } = {},
   ): Promise<CheckRun> {
-    const checked = await this.#inFreshSandbox(project, commit, (shell) =>
+    const checked = await this.#inFreshSandbox(codebase, commit, (shell) =>
       runChecks({ ...shell, timeoutMs }, checks, { goesOnAfterFailure }),
     );
     // A tree that is pushed is the next run's head.
     if (checked.results.length === checks.length)
-      await this.#baselines.keep(await this.#baselineKey(project, commit, checks), checked);
+      await this.#baselines.keep(await this.#baselineKey(codebase, commit, checks), checked);
     return checked;
   }
 
   /** How all the checks go on a commit, without their output. They run once for each tree. */
-  async baseline(project: Project, commit: string, checks: Check[]): Promise<CheckRun> {
-    const key = await this.#baselineKey(project, commit, checks);
+  async baseline(codebase: Codebase, commit: string, checks: Check[]): Promise<CheckRun> {
+    const key = await this.#baselineKey(codebase, commit, checks);
     const findOrRun = async (): Promise<CheckRun> =>
-      (await this.#baselines.find(key)) ?? this.check(project, commit, checks, { goesOnAfterFailure: true });
-    return this.#context.locks.take(key, project.signal, findOrRun);
+      (await this.#baselines.find(key)) ?? this.check(codebase, commit, checks, { goesOnAfterFailure: true });
+    return this.#context.locks.take(key, codebase.signal, findOrRun);
   }
 
   /** For a sandbox whose work is over, and may have ended before it copied its dependencies in. */
@@ -130,48 +130,48 @@ export class DependencyManager {
     return this.#context.cache.trim(0);
   }
 
-  #resolverOf(project: Project): SetupResolver {
-    project.signal.throwIfAborted();
-    const resolver = this.#resolvers.get(project) ?? new SetupResolver(this.#context, project);
-    this.#resolvers.set(project, resolver);
+  #resolverOf(codebase: Codebase): SetupResolver {
+    codebase.signal.throwIfAborted();
+    const resolver = this.#resolvers.get(codebase) ?? new SetupResolver(this.#context, codebase);
+    this.#resolvers.set(codebase, resolver);
     return resolver;
   }
 
   #inFreshSandbox<T>(
-    project: Project,
+    codebase: Codebase,
     commit: string,
     work: (shell: Shell) => Promise<T>,
   ): Promise<AfterSetup<T>> {
     return this.#context.scratch.use(async (sandbox) => {
       // A repository's own commands may build its source, and another tree's build would prove nothing.
-      const isOwn = project.policy.setup !== 'auto';
-      const resolved = await this.#resolverOf(project).resolve(commit, sandbox, { isOwn });
+      const isOwn = codebase.policy.setup !== 'auto';
+      const resolved = await this.#resolverOf(codebase).resolve(commit, sandbox, { isOwn });
       const { commitSetup, report, allowedHosts, lease } = resolved;
       if (report.status === 'failed') return { setup: report, results: [] };
       try {
-        await checkOut(project, sandbox, commit);
+        await checkOut(codebase, sandbox, commit);
         await prepareReporting(sandbox);
         await hideArtifacts(sandbox, artifactsOf(resolved));
-        if (lease) await copyFromCache(project, lease, sandbox);
+        if (lease) await copyFromCache(codebase, lease, sandbox);
       } finally {
         await lease?.release();
       }
       const place = { sandbox, installPlan: commitSetup.installPlan, allow: allowedHosts };
-      return { setup: report, ...(await withShell(this.#context, project, place, work)) };
+      return { setup: report, ...(await withShell(this.#context, codebase, place, work)) };
     });
   }
 
-  async #baselineKey(project: Project, commit: string, checks: Check[]): Promise<string> {
-    const { mirror, policy, refs } = project;
+  async #baselineKey(codebase: Codebase, commit: string, checks: Check[]): Promise<string> {
+    const { mirror, policy, refs } = codebase;
     const { settings } = this.#context;
-    const resolver = this.#resolverOf(project);
+    const resolver = this.#resolverOf(codebase);
     const { installPlan } = await resolver.setupOf(commit);
     const facts = [
       [BASELINE_FORMAT, mirror.path, await treeOf(mirror, commit), checks],
       // A check may read a version from the tags, or look only at what differs from the base.
       [refs?.tags, refs?.base && (await mergeBase(mirror, commit, refs.base.sha))],
       [policy.setup, policy.network, settings.setup.env, await resolver.versionsOf(installPlan.toolchain)],
-      ...(await contentState(project, commit)),
+      ...(await contentState(codebase, commit)),
     ];
     return sha256(JSON.stringify(facts));
   }
@@ -181,7 +181,7 @@ function artifactsOf({ commitSetup, lease }: ResolvedSetup): string[] {
   return [...commitSetup.installPlan.artifacts, ...(lease?.leftovers ?? [])];
 }
 
-async function copyFromCache({ signal }: Project, lease: CacheLease, sandbox: Sandbox): Promise<void> {
+async function copyFromCache({ signal }: Codebase, lease: CacheLease, sandbox: Sandbox): Promise<void> {
   try {
     await unpack({ sandbox, signal }, lease.folder, lease.places);
   } catch (error) {

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import type { Policy } from '../../domain/policy/policy.ts';
 import type { CommandEnv, Place, SandboxPaths } from '../../infra/sandbox/sandbox.ts';
-import { cargo } from './ecosystems/cargo.ts';
-import { type Ecosystem, type Manifests, wordsOf } from './ecosystems/ecosystem.ts';
-import { go } from './ecosystems/go.ts';
-import { node } from './ecosystems/node.ts';
-import { python, VENV } from './ecosystems/python.ts';
+import { cargo } from '../projects/ecosystems/rust.ts';
+import { type Ecosystem, type Manifests, wordsOf } from '../projects/ecosystem.ts';
+import { go } from '../projects/ecosystems/go.ts';
+import { node } from '../projects/ecosystems/node.ts';
+import { python, VENV } from '../projects/ecosystems/python.ts';
 
 const ECOSYSTEMS = [node, python, go, cargo];
 

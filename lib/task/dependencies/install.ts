@@ -11,7 +11,7 @@ import type { CommitSetup } from './commit-setup.ts';
 import { contentAt, withSubmoduleFiles } from './content.ts';
 import type { InstallPlan } from './install-plan.ts';
 import { needsWrapper, throughShell } from './npm-names.ts';
-import type { Project } from './project.ts';
+import type { Codebase } from './codebase.ts';
 import type { ScratchSandboxes } from './scratch-sandboxes.ts';
 import { runLines, type Shell } from './shell.ts';
 
@@ -51,37 +51,37 @@ export type Installation =
 /** Runs that want the same key wait for the first, and then find it in the cache. */
 export function installOnce(
   context: InstallContext,
-  project: Project,
+  codebase: Codebase,
   request: InstallRequest,
 ): Promise<Installation> {
-  return context.locks.take(request.key, project.signal, async () => {
+  return context.locks.take(request.key, codebase.signal, async () => {
     const lease = await context.cache.acquire(request.key);
     if (lease) return { status: 'cached', hosts: lease.hosts, lease };
     return context.scratch.useLike(request.sandbox, (sandbox) =>
-      install(context, project, { ...request, sandbox }),
+      install(context, codebase, { ...request, sandbox }),
     );
   });
 }
 
 async function install(
   context: InstallContext,
-  project: Project,
+  codebase: Codebase,
   { key, commitSetup, allow, sandbox, credentials, starter }: InstallRequest,
 ): Promise<Installation> {
   const { installPlan, commit } = commitSetup;
   const { commands } = installPlan;
   const reached = new Set<string>();
-  const tracked = withSubmoduleFiles(commitSetup.tracked, await checkOut(project, sandbox, commit));
+  const tracked = withSubmoduleFiles(commitSetup.tracked, await checkOut(codebase, sandbox, commit));
   const onReached = (host: string): void => void reached.add(host);
   const { setup } = context.settings;
   const isGiven = credentials === 'given';
-  const target = { sandbox, signal: project.signal };
+  const target = { sandbox, signal: codebase.signal };
   const hosts = (): string[] => [...reached].sort();
   try {
     if (starter) await unpack(target, starter.lease.folder, starter.parts);
     const extra = { ...setup.env, ...(isGiven ? setup.credentials : starter && PREFER_OFFLINE) };
     const place = { sandbox, installPlan, extra, allow, onReached };
-    const results = await withShell(context, project, place, (shell) => runLines(shell, commands));
+    const results = await withShell(context, codebase, place, (shell) => runLines(shell, commands));
     const failed = results.find(({ failure }) => failure);
     if (failed) {
       const output = credentials === 'withheld' ? `${failed.output}\n${WITHHELD}\n` : failed.output;
@@ -101,11 +101,11 @@ async function install(
   }
 }
 
-export async function checkOut(project: Project, sandbox: Sandbox, commit: string): Promise<Content> {
-  const { mirror, refs, signal } = project;
-  const content = await contentAt(project, commit);
+export async function checkOut(codebase: Codebase, sandbox: Sandbox, commit: string): Promise<Content> {
+  const { mirror, refs, signal } = codebase;
+  const content = await contentAt(codebase, commit);
   await sandbox.create({ mirror, branch: 'lathe-workshop', commit, ...refs });
-  await project.content?.fill(sandbox, content, signal);
+  await codebase.content?.fill(sandbox, content, signal);
   return content;
 }
 
@@ -136,7 +136,7 @@ interface ShellSetup extends Omit<NetworkAccess, 'onBlocked'> {
 
 export function withShell<T>(
   context: InstallContext,
-  { timeoutMs, signal, onBlocked }: Project,
+  { timeoutMs, signal, onBlocked }: Codebase,
   { sandbox, installPlan, extra = {}, ...access }: ShellSetup,
   work: (shell: Shell) => Promise<T>,
 ): Promise<T> {

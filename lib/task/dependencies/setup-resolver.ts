@@ -9,7 +9,7 @@ import { type CommitSetup, readCommitSetup } from './commit-setup.ts';
 import { contentState } from './content.ts';
 import { type Installation, type InstallContext, type InstallRequest, installOnce } from './install.ts';
 import { needsWrapper, writeNodeWrapper } from './npm-names.ts';
-import type { Project } from './project.ts';
+import type { Codebase } from './codebase.ts';
 import { probeTools } from './toolchain.ts';
 
 /** Part of every key. It changes when what an entry holds does. */
@@ -27,7 +27,7 @@ export interface ResolvedSetup {
 /** Decides, for one run, whose setup serves a commit, what that setup may reach, and who else may use it. */
 export class SetupResolver {
   readonly #context: InstallContext;
-  readonly #project: Project;
+  readonly #codebase: Codebase;
   readonly #run = randomUUID();
   readonly #commitSetups: Map<string, CommitSetup>;
   readonly #versions = new Map<string, string>();
@@ -36,14 +36,14 @@ export class SetupResolver {
   /** The last approved setup that succeeded with the credentials. */
   #starter?: { source: CommitSetup; tree?: string };
 
-  constructor(context: InstallContext, project: Project) {
+  constructor(context: InstallContext, codebase: Codebase) {
     this.#context = context;
-    this.#project = project;
-    this.#commitSetups = new Map(project.commitSetups?.map((each) => [each.commit, each]));
+    this.#codebase = codebase;
+    this.#commitSetups = new Map(codebase.commitSetups?.map((each) => [each.commit, each]));
   }
 
   async setupOf(commit: string): Promise<CommitSetup> {
-    const known = this.#commitSetups.get(commit) ?? (await readCommitSetup(this.#project, commit));
+    const known = this.#commitSetups.get(commit) ?? (await readCommitSetup(this.#codebase, commit));
     this.#commitSetups.set(commit, known);
     return known;
   }
@@ -52,7 +52,7 @@ export class SetupResolver {
   async versionsOf(names: string[]): Promise<string[]> {
     const unknown = [...new Set(names)].filter((name) => !this.#versions.has(name));
     if (unknown.length > 0) {
-      const found = await probeTools(this.#context, this.#project, unknown);
+      const found = await probeTools(this.#context, this.#codebase, unknown);
       for (const [name, version] of found) this.#versions.set(name, version);
     }
     return names.map((name) => this.#versions.get(name) ?? '');
@@ -65,7 +65,7 @@ export class SetupResolver {
     const { env, credentials } = this.#context.settings.setup;
     if (needsWrapper({ ...env, ...credentials })) await writeNodeWrapper(this.#context.scratch.tools);
     const installation = await this.#serve(wanted, sandbox, isOwn);
-    const { isSealed, trunkSha } = this.#project;
+    const { isSealed, trunkSha } = this.#codebase;
     const known = { commitSetup: wanted, allowedHosts: isSealed ? [] : this.#hostsWith([trunkSha]) };
     if (!installation) return { ...known, report: { status: 'none' } };
     if (installation.status === 'failed')
@@ -78,7 +78,7 @@ export class SetupResolver {
    * whose setup succeeds serves. The others are set up for the hosts that they use.
    */
   async #serve(wanted: CommitSetup, sandbox: Sandbox, isOwn: boolean): Promise<Installation | undefined> {
-    const { trunkSha, headSha } = this.#project;
+    const { trunkSha, headSha } = this.#codebase;
     const lineage = [...new Set([trunkSha, headSha, wanted.commit])];
     const sources =
       wanted.installPlan.commands.length > 0
@@ -88,7 +88,7 @@ export class SetupResolver {
     for (const commit of sources) {
       const source = await this.setupOf(commit);
       if (isOwn && source === wanted && source.installPlan.commands.length > 0)
-        return this.#install(source, sandbox, await treeOf(this.#project.mirror, commit));
+        return this.#install(source, sandbox, await treeOf(this.#codebase.mirror, commit));
       if (source.installPlan.commands.length === 0 || done.has(source.fingerprint)) continue;
       const serves = !isOwn && source.fingerprint === wanted.fingerprint;
       const before = this.#tried.get(commit);
@@ -103,7 +103,7 @@ export class SetupResolver {
   }
 
   async #install(source: CommitSetup, sandbox: Sandbox, tree?: string): Promise<Installation> {
-    const { trunkSha, headSha, mirror, refs } = this.#project;
+    const { trunkSha, headSha, mirror, refs } = this.#codebase;
     const { settings } = this.#context;
     const { commit, fingerprint, installPlan } = source;
     const isApproved = commit === trunkSha || commit === headSha;
@@ -112,13 +112,13 @@ export class SetupResolver {
       [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
       [await this.versionsOf(installPlan.toolchain), sandbox.paths, settings.setup.env],
       [credentials, settings.setup.credentials, installPlan.readsTags && refs?.tags],
-      ...(await contentState(this.#project, commit)),
+      ...(await contentState(this.#codebase, commit)),
     ];
     const key = sha256(JSON.stringify(facts));
     const allow = isApproved ? 'public' : this.#hostsWith([trunkSha, headSha]);
     const starter = credentials === 'withheld' ? await this.#leaseStarter(source, sandbox) : undefined;
     const request: InstallRequest = { key, commitSetup: source, allow, sandbox, credentials, starter };
-    const installation = await installOnce(this.#context, this.#project, request).finally(() =>
+    const installation = await installOnce(this.#context, this.#codebase, request).finally(() =>
       starter?.lease.release(),
     );
     this.#tried.set(commit, installation);
@@ -128,7 +128,7 @@ export class SetupResolver {
 
   /** A setup can run any file of its tree, which could hand a credential to whoever wrote it. */
   #credentialsFor(commit: string): InstallRequest['credentials'] {
-    const { trunkSha, headSha, isFork } = this.#project;
+    const { trunkSha, headSha, isFork } = this.#codebase;
     if (Object.keys(this.#context.settings.setup.credentials).length === 0) return 'none';
     return commit === trunkSha || (commit === headSha && !isFork) ? 'given' : 'withheld';
   }
@@ -145,7 +145,7 @@ export class SetupResolver {
 
   /** Any file of an agent's may have shaped its setup, so that serves no other tree. */
   async #audienceOf(commit: string): Promise<string[]> {
-    const { trunkSha, headSha, subject, isFork, mirror } = this.#project;
+    const { trunkSha, headSha, subject, isFork, mirror } = this.#codebase;
     if (commit === trunkSha) return [];
     return [subject, isFork ? this.#run : '', commit === headSha ? '' : await treeOf(mirror, commit)];
   }
@@ -153,6 +153,6 @@ export class SetupResolver {
   /** `network.allow`, and the hosts that the setups of these commits used. */
   #hostsWith(commits: string[]): string[] {
     const used = commits.flatMap((commit) => this.#tried.get(commit)?.hosts ?? []);
-    return [...new Set([...this.#project.policy.network.allow, ...used])];
+    return [...new Set([...this.#codebase.policy.network.allow, ...used])];
   }
 }

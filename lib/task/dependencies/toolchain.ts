@@ -1,5 +1,5 @@
 import type { InstallContext } from './install.ts';
-import type { Project } from './project.ts';
+import type { Codebase } from './codebase.ts';
 import { failureOf } from './shell.ts';
 
 /** Prints a line for each name, which is empty if the sandbox lacks it. Debian packages venv apart from Python. */
@@ -23,7 +23,7 @@ const DEADLINE_MS = 120_000;
 /** Asks an empty sandbox which programs it has. Each is there with its version, or else its path. */
 export async function probeTools(
   { scratch, settings }: InstallContext,
-  { signal }: Project,
+  { signal }: Codebase,
   names: string[],
 ): Promise<Map<string, string>> {
   const { env } = settings.setup;

@@ -6,7 +6,7 @@ import { knowingSecrets } from './produce/inspect.ts';
 import { produce } from './produce/produce.ts';
 import { mergeOf } from './produce/update.ts';
 import { type Ending, recall, type Work } from './progress.ts';
-import { openProjects } from './project.ts';
+import { openCodebases } from './codebase.ts';
 import { publish } from './publish/publish.ts';
 import { replyToThreads } from './publish/reply.ts';
 import { record } from './record/record.ts';
@@ -17,15 +17,15 @@ import { isToBeUsed } from './verify/repair.ts';
 /** The whole pipeline. Called again with the same journal, on any machine, it goes on where it stopped. */
 export async function runTask(task: Task, given: CallerPorts): Promise<RunReport> {
   const ended = new AbortController();
-  const projects = openProjects(task, { ...given, signal: AbortSignal.any([given.signal, ended.signal]) });
-  const baselines = openBaselines(task, { ...given, projects });
+  const codebases = openCodebases(task, { ...given, signal: AbortSignal.any([given.signal, ended.signal]) });
+  const baselines = openBaselines(task, { ...given, codebases });
   // On the disk, since the journal may be out of reach.
   const noteStop = (): void => {
     if (given.signal.reason instanceof Interruption) void given.unsaved?.amend({ wasStopped: true });
   };
   given.signal.addEventListener('abort', noteStop);
   try {
-    return await runSteps(task, { ...given, projects, baselines });
+    return await runSteps(task, { ...given, codebases, baselines });
   } finally {
     given.signal.removeEventListener('abort', noteStop);
     // A run that left nothing to verify has no use for its baseline.
@@ -40,7 +40,7 @@ async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
   if (ending.outcome.kind === 'pushed' && work.turns > 0) await rememberPush(ending.outcome, ports);
   const replied = await replyToThreads(task, work, ending.outcome, ports);
   const verification = await verificationOf(work, ending, ports);
-  const blocked = ports.projects.blockedWith([...work.blocked, ...(verification?.blocked ?? [])]);
+  const blocked = ports.codebases.blockedWith([...work.blocked, ...(verification?.blocked ?? [])]);
   const missingContent = missingInEither(work.missingContent, verification?.missingContent);
   const archival = await record(
     task,

@@ -18,7 +18,7 @@ import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
 import type { Archiver } from '../archive/archiver.ts';
 import type { ContentProvider } from '../content/content-provider.ts';
 import type { DependencyManager } from '../dependencies/dependency-manager.ts';
-import type { Project } from '../dependencies/project.ts';
+import type { Codebase } from '../dependencies/codebase.ts';
 import type { AgentEvent, RunAgent } from '../runners/agent.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { PreparedCheckout } from './prepare/prepared.ts';
@@ -173,9 +173,9 @@ export interface CallerPorts {
   givesUpOn(error: unknown, phase: 'produce' | 'publish' | 'record'): boolean;
 }
 
-/** The run's `Project` for each head. The dependency manager remembers by these what it has set up. */
-export interface Projects {
-  at(headSha: string, commitSetups?: Project['commitSetups']): Promise<Project>;
+/** The run's `Codebase` for each head. The dependency manager remembers by these what it has set up. */
+export interface Codebases {
+  at(headSha: string, commitSetups?: Codebase['commitSetups']): Promise<Codebase>;
   /** The repository's, fetched once for the run. */
   tags(): Promise<Tags>;
   onBlocked(host: BlockedHost): void;
@@ -195,7 +195,7 @@ export interface Baselines {
 }
 
 export interface TaskPorts extends CallerPorts {
-  projects: Projects;
+  codebases: Codebases;
   baselines: Baselines;
 }
 

@@ -5,7 +5,7 @@ import type { RunReport } from '../../../domain/outcome/report.ts';
 import { countedUsd } from '../../../domain/outcome/spending.ts';
 import { copyTrees } from '../../../infra/git/objects.ts';
 import { recall, type Work } from '../../../task/pipeline/progress.ts';
-import { openProjects, treeWith } from '../../../task/pipeline/project.ts';
+import { openCodebases, treeWith } from '../../../task/pipeline/codebase.ts';
 import { runTask } from '../../../task/pipeline/run-task.ts';
 import type { CallerPorts, Source, Task } from '../../../task/pipeline/task.ts';
 import { RUNNERS } from '../../../task/runners/registry.ts';
@@ -115,7 +115,7 @@ async function failureOfChange(
   const after = change && (await treeWith(mirror, sha, change));
   if (!after) return 'it left no change that applies';
   if (fixture.hidden) await copyTrees(repository, mirror, [fixture.hidden]);
-  const project = await openProjects(task, ports).at(sha);
-  return (await runHiddenTests(fixture, { before: fixture.head, after }, { project, dependencyManager }))
+  const codebase = await openCodebases(task, ports).at(sha);
+  return (await runHiddenTests(fixture, { before: fixture.head, after }, { codebase, dependencyManager }))
     .failure;
 }

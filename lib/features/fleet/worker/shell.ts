@@ -3,7 +3,7 @@ import { redactedExcerpt } from '../../../domain/messages/text/log-excerpt.ts';
 import type { Policy } from '../../../domain/policy/policy.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import type { ContentProvider } from '../../../task/content/content-provider.ts';
-import type { Project } from '../../../task/dependencies/project.ts';
+import type { Codebase } from '../../../task/dependencies/codebase.ts';
 import type { Workspace } from '../../../task/workspace/workspace.ts';
 import type { Redactor } from '../../../util/redact/redactor.ts';
 import type { Shell } from '../exec/exec.ts';
@@ -34,7 +34,7 @@ export async function shellWithTrunk(
 ): Promise<Shell> {
   const trunk = { branch, sha: commit };
   const tags = await mirror.tags();
-  const project: Project = {
+  const codebase: Codebase = {
     mirror,
     content,
     subject: 'sprite',
@@ -47,12 +47,12 @@ export async function shellWithTrunk(
     signal,
     onBlocked: () => {},
   };
-  const missing = await dependencyManager.missingTools(project, []);
+  const missing = await dependencyManager.missingTools(codebase, []);
   if (missing.length > 0)
     throw new Refusal('INVALID_STATE', `Its setup needs ${missing.join(', ')}, which the sandbox lacks.`);
 
   const { sandbox } = workspace;
-  const { report, dependencyEnv, ...provided } = await dependencyManager.provide(project, commit, sandbox);
+  const { report, dependencyEnv, ...provided } = await dependencyManager.provide(codebase, commit, sandbox);
   if (report.status === 'failed') {
     const { command, failure, output } = report.failed;
     const excerpt = await redactedExcerpt(output, SHOWN_BYTES, redactor);

@@ -4,16 +4,16 @@ import { catalogOf, checksOf } from './method.ts';
 
 /** The checks on commits that the agent has not touched. One run works each out once. */
 export function openBaselines(task: Task, ports: Omit<TaskPorts, 'baselines'>): Baselines {
-  const { mirror, dependencyManager, projects } = ports;
+  const { mirror, dependencyManager, codebases } = ports;
   const known = new Map<string, Promise<CheckRun>>();
 
   async function workOut(commit: string, { isFresh = false } = {}): Promise<CheckRun> {
     const { commands } = await checksOf(task, mirror, await catalogOf(task, mirror), { trees: [commit] });
     if (commands.length === 0) return { setup: { status: 'none' }, results: [] };
-    const project = await projects.at(commit);
+    const codebase = await codebases.at(commit);
     return isFresh
-      ? dependencyManager.check(project, commit, commands, { goesOnAfterFailure: true })
-      : dependencyManager.baseline(project, commit, commands);
+      ? dependencyManager.check(codebase, commit, commands, { goesOnAfterFailure: true })
+      : dependencyManager.baseline(codebase, commit, commands);
   }
 
   function of(commit: string): Promise<CheckRun> {

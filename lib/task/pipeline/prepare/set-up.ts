@@ -2,7 +2,7 @@ import type { Change } from '../../../infra/git/change.ts';
 import { putOn } from '../../../infra/git/change.ts';
 import type { Dependencies } from '../../dependencies/dependency-manager.ts';
 import { save } from '../progress.ts';
-import { commitOfWork, fitToKeep } from '../project.ts';
+import { commitOfWork, fitToKeep } from '../codebase.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { missingToolsError, prerequisitesOf } from './method.ts';
 import type { PreparedCheckout } from './prepared.ts';
@@ -16,18 +16,18 @@ export async function setUp(
 ): Promise<Dependencies> {
   const { mirror, dependencyManager, workspace, redactor } = ports;
   const headSha = task.source.head.sha;
-  const project = await ports.projects.at(headSha, commitSetups);
-  const missing = await dependencyManager.missingTools(project, prerequisitesOf(task, method.checks));
+  const codebase = await ports.codebases.at(headSha, commitSetups);
+  const missing = await dependencyManager.missingTools(codebase, prerequisitesOf(task, method.checks));
   if (missing.length > 0) throw missingToolsError(missing);
 
   await save(ports.journal, 'step', 'setup');
   const applied = change && (await putOn(mirror, headSha, change));
   const { step, unresolved = [] } = applied && 'step' in applied ? applied : {};
   const commit = step ? await commitOfWork(mirror, step.after, step) : headSha;
-  let dependencies = await dependencyManager.provide(project, commit, workspace.sandbox);
+  let dependencies = await dependencyManager.provide(codebase, commit, workspace.sandbox);
   // A manifest may have conflict markers, and the agent needs its tools to resolve them.
   if (dependencies.report.status === 'failed' && unresolved.length > 0)
-    dependencies = await dependencyManager.provide(project, headSha, workspace.sandbox);
+    dependencies = await dependencyManager.provide(codebase, headSha, workspace.sandbox);
   ports.baselines.start();
   const { report } = dependencies;
   return {

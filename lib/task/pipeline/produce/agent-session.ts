@@ -59,7 +59,7 @@ function isLaterTurn({ failed, isForMessages = false }: Turn): boolean {
 
 /** Fills the workspace, and runs the agent in it until it ends. */
 export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Promise<Session> {
-  const { journal, workspace, mirror, projects, signal, unsaved } = ports;
+  const { journal, workspace, mirror, codebases, signal, unsaved } = ports;
   const { before, failed, paused } = turn;
   const soFar = paused?.work ?? before;
   const { agent: mode, endsAs } = MODES[task.mode];
@@ -94,7 +94,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     wasPaused: paused !== undefined,
   });
   await workspace.start(
-    { ...prepared.checkout, tags: await projects.tags() },
+    { ...prepared.checkout, tags: await codebases.tags() },
     { ...files, ...Object.fromEntries(imageFiles), ...(await ports.contextFiles?.()) },
     dependencies?.artifacts,
   );
@@ -132,7 +132,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     conversation,
     sandbox: workspace.sandbox,
     dependencyEnv,
-    network: { allow: dependencies?.allowedHosts ?? hosts, onBlocked: projects.onBlocked },
+    network: { allow: dependencies?.allowedHosts ?? hosts, onBlocked: codebases.onBlocked },
     mcpServers: mcpFor(task).servers,
     meter: ports.meter,
     timeoutMs: timeLeftMs(task, turn),
@@ -147,7 +147,7 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     heard,
     earlierMs: earlierMsOf(turn),
     isRepair: failed !== undefined,
-    blocked: projects.blockedWith(soFar?.blocked),
+    blocked: codebases.blockedWith(soFar?.blocked),
   };
   return { run, prepared, method, dependencies, files, answers, ...facts, agentMs: Date.now() - startedAt };
 }

@@ -11,7 +11,7 @@ import { MODES } from '../modes.ts';
 import { contentNotes } from '../prepare/content.ts';
 import type { Method, Prepared } from '../prepare/prepared.ts';
 import type { Work } from '../progress.ts';
-import { OUTPUT_BYTES } from '../project.ts';
+import { OUTPUT_BYTES } from '../codebase.ts';
 import { type MessageFacts, messageNotes } from '../steer/notes.ts';
 import type { Task } from '../task.ts';
 import { type RepairItems, repairNotes } from '../verify/repair-notes.ts';

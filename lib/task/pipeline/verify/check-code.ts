@@ -14,7 +14,7 @@ import { pathsNamedBy } from '../../harness/named-files.ts';
 import { missingIn } from '../prepare/content.ts';
 import { catalogOf, checksOf } from '../prepare/method.ts';
 import { save } from '../progress.ts';
-import { commitOfWork, fitToKeep } from '../project.ts';
+import { commitOfWork, fitToKeep } from '../codebase.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { type Candidate, examineTests } from './examine-tests.ts';
 
@@ -48,14 +48,14 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
   // Where a parent fails too, the later checks must run as they did there, or their tests would seem lost.
   const goesOnAfterFailure =
     !task.isTrial && [await baselines.of(onto), onBase].some((side) => observed(side).hasFailed);
-  const run = await dependencyManager.check(await ports.projects.at(onto), commit, checks.commands, {
+  const run = await dependencyManager.check(await ports.codebases.at(onto), commit, checks.commands, {
     goesOnAfterFailure,
   });
   const isPlainTrial = task.isTrial && !observed(run).hasFailed;
   const baseline = isPlainTrial ? NOT_RUN : await baselines.of(onto);
   const results = run.setup.status === 'failed' ? [run.setup.failed] : resultsAgainst(run, baseline);
   const seen = {
-    missingContent: missingIn(await contentAt(await ports.projects.at(onto), commit), redactor),
+    missingContent: missingIn(await contentAt(await ports.codebases.at(onto), commit), redactor),
     profiles,
     results: await Promise.all(results.map((result) => fitToKeep(result, redactor))),
     tests: run.tests && {

@@ -14,7 +14,7 @@ import { treeOf } from '../../../infra/git/objects.ts';
 import type { Check } from '../../harness/checks.ts';
 import { isTestFile, mayHoldTests } from '../../harness/test-files/test-cases.ts';
 import { testPartsOf } from '../../harness/test-files/test-parts.ts';
-import { commitOfWork } from '../project.ts';
+import { commitOfWork } from '../codebase.ts';
 import type { TaskPorts } from '../task.ts';
 import { type Checked, compareWith, lostInMerge, withOldTestSettings } from './lost-tests.ts';
 
@@ -64,9 +64,9 @@ export async function examineTests(
   if (!canVerify) return { lost, changed: [], proof: [] };
 
   const [baseline, patched] = [observed(await baselines.of(onto)), observed(run)];
-  const project = await ports.projects.at(onto);
+  const codebase = await ports.codebases.at(onto);
   const tookMs = run.results.reduce((sum, { ms }) => sum + ms, 0);
-  const timeoutMs = Math.min(project.timeoutMs, Math.max(PATIENCE.atLeastMs, PATIENCE.times * tookMs));
+  const timeoutMs = Math.min(codebase.timeoutMs, Math.max(PATIENCE.atLeastMs, PATIENCE.times * tookMs));
 
   async function on(other: string): Promise<Observed> {
     if (other === tree) return patched;
@@ -74,7 +74,7 @@ export async function examineTests(
     const commit = await commitOfWork(mirror, other, { onto, merged: merge?.parent });
     const once = async (): Promise<Observed> =>
       observed(
-        await dependencyManager.check(project, commit, checks, { timeoutMs, goesOnAfterFailure: true }),
+        await dependencyManager.check(codebase, commit, checks, { timeoutMs, goesOnAfterFailure: true }),
       );
     const first = await once();
     return mayBeChance(first, baseline, files) ? agreed(first, await once()) : first;

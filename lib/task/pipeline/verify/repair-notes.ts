@@ -5,7 +5,7 @@ import { excerpt } from '../../../domain/outcome/excerpt.ts';
 import { failedBefore, failureIn, type Verification } from '../../../domain/outcome/verification.ts';
 import { REMOVED } from '../own-credentials.ts';
 import type { Work } from '../progress.ts';
-import { OUTPUT_BYTES } from '../project.ts';
+import { OUTPUT_BYTES } from '../codebase.ts';
 
 const SHOWN_TESTS = 30;
 

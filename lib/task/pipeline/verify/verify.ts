@@ -5,7 +5,7 @@ import { readCatalog } from '../../harness/catalog.ts';
 import { readHarness } from '../../harness/materialise.ts';
 import { MODES } from '../modes.ts';
 import { recall, save } from '../progress.ts';
-import { fitToKeep } from '../project.ts';
+import { fitToKeep } from '../codebase.ts';
 import { Interruption, type Task, type TaskPorts } from '../task.ts';
 import { checkCode, type Findings } from './check-code.ts';
 import type { Candidate } from './examine-tests.ts';
@@ -54,7 +54,7 @@ async function runChecks(
       couldNotRun: true,
     };
   });
-  return { tree, onto, turn, ...findings, blocked: ports.projects.blockedWith(last?.blocked) };
+  return { tree, onto, turn, ...findings, blocked: ports.codebases.blockedWith(last?.blocked) };
 }
 
 /** A harness that cannot be read would stop every later run. */

@@ -1,4 +1,4 @@
-import type { Ecosystem } from './ecosystem.ts';
+import type { Ecosystem } from '../ecosystem.ts';
 
 export const cargo: Ecosystem = {
   marker: /^Cargo\.toml$/,

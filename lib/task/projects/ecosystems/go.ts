@@ -1,4 +1,4 @@
-import type { Ecosystem } from './ecosystem.ts';
+import type { Ecosystem } from '../ecosystem.ts';
 
 export const go: Ecosystem = {
   marker: /^go\.(mod|work)$/,

@@ -1,4 +1,4 @@
-import type { SandboxPaths } from '../../../infra/sandbox/sandbox.ts';
+import type { SandboxPaths } from '../../infra/sandbox/sandbox.ts';
 
 /** What is known of a commit without running any of it. */
 export interface Manifests {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { type NodeManager, nodeManagerOf } from '../../../util/settings/node-managers.ts';
-import { type Ecosystem, type Install, type Manifests, parsed, wordsOf } from './ecosystem.ts';
+import { type Ecosystem, type Install, type Manifests, parsed, wordsOf } from '../ecosystem.ts';
 
 const Table = z.record(z.string(), z.unknown()).catch({});
 const Package = z.object({

@@ -6,7 +6,7 @@ import type { ContentProvider } from '../content/content-provider.ts';
 import type { CommitSetup } from './commit-setup.ts';
 
 /** One run's repository. Its commits are in the mirror. */
-export interface Project {
+export interface Codebase {
   mirror: Mirror;
   content?: ContentProvider;
   subject: string;

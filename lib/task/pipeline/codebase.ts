@@ -6,19 +6,19 @@ import type { Mirror } from '../../infra/git/mirror.ts';
 import { commitAfter } from '../../infra/git/objects.ts';
 import type { Tags } from '../../infra/git/tags.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
-import type { Project } from '../dependencies/project.ts';
-import type { CallerPorts, Projects, Task } from './task.ts';
+import type { Codebase } from '../dependencies/codebase.ts';
+import type { CallerPorts, Codebases, Task } from './task.ts';
 
 /** What is kept of a command's output. The agent is shown all of that. */
 export const OUTPUT_BYTES = 12_000;
 const MAX_BLOCKED_HOSTS = 30;
 
-export function openProjects(
+export function openCodebases(
   { source, policy }: Task,
   { mirror, content, preparedCheckout, signal, redactor }: CallerPorts,
-): Projects {
+): Codebases {
   const { subject, isFork, isSealed, base, trunk } = source;
-  const opened = new Map<string, Project>();
+  const opened = new Map<string, Codebase>();
   let blocked: BlockedHost[] = [];
   let fetchedTags = preparedCheckout?.prepared.checkout.mirror === mirror ? preparedCheckout.tags : undefined;
 
@@ -31,12 +31,12 @@ export function openProjects(
     return fetchedTags;
   }
 
-  async function at(headSha: string, commitSetups?: Project['commitSetups']): Promise<Project> {
+  async function at(headSha: string, commitSetups?: Codebase['commitSetups']): Promise<Codebase> {
     await mirror.obtain(trunk.sha, `refs/heads/${trunk.branch}`);
     await mirror.obtain(base.sha, `refs/heads/${base.branch}`);
     const refs = { base, trunk, tags: await tags() };
     const timeoutMs = policy.limits.timeout_minutes * 60_000;
-    const project = opened.get(headSha) ?? {
+    const codebase = opened.get(headSha) ?? {
       mirror,
       content,
       subject,
@@ -51,8 +51,8 @@ export function openProjects(
       signal,
       onBlocked,
     };
-    opened.set(headSha, project);
-    return project;
+    opened.set(headSha, codebase);
+    return codebase;
   }
 
   return { at, tags, onBlocked, blockedWith: (earlier = []) => firstFew([...earlier, ...blocked]) };

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { type Ecosystem, type Manifests, quoted, wordsOf } from './ecosystem.ts';
+import { type Ecosystem, type Manifests, quoted, wordsOf } from '../ecosystem.ts';
 import { type PythonProject, readPyproject } from './pyproject.ts';
 
 /** In HOME, where neither git nor a test runner comes across it. */
