@@ -1,9 +1,18 @@
 const FEATURE = 'lib/features/[^/]+';
 const LOCAL = ['lib/local', `${FEATURE}/local`];
 const USE_CASES = ['lib/requests', `${FEATURE}/use-cases`];
-const PIPELINE_PARTS = ['archive', 'content', 'dependencies', 'harness', 'runners', 'workspace'].map(
-  (part) => `lib/task/${part}`,
-);
+const PIPELINE_PARTS = [
+  'archive',
+  'checks',
+  'content',
+  'dependencies',
+  'harness',
+  'projects',
+  'runners',
+  'services',
+  'toolchains',
+  'workspace',
+].map((part) => `lib/task/${part}`);
 const REDIS = ['lib/infra/(redis|queue|store)', `${FEATURE}/records`];
 
 /** Top to bottom. A folder imports from its own row and the rows below it. */
@@ -59,7 +68,7 @@ export default {
       name: 'a-sandbox-is-reached-through-its-handle',
       from: {
         path: anyOf([
-          'lib/task/(pipeline|workspace|content|dependencies|runners)',
+          'lib/task/(pipeline|workspace|checks|content|dependencies|runners)',
           'lib/features/fleet/exec',
         ]),
         pathNot: WITH_FILES_OF_THEIR_OWN,

@@ -54,9 +54,9 @@ export async function openShop(variables = {}, packages = {}) {
     return writeCommit(mirror, { tree: await editTree(mirror, base, edits), parent, message: 'Change' });
   };
 
-  resources.project = (trunkSha, { setup = 'auto', allow = [], ...more } = {}) => ({
+  resources.project = (trunkSha, { setup = 'auto', allow = [], policy = {}, ...more } = {}) => ({
     ...{ mirror, subject: 'pr-1', isFork: false, trunkSha, headSha: trunkSha, timeoutMs: 100_000 },
-    policy: { setup, network: { allow } },
+    policy: { setup, tools: {}, services: 'auto', env: {}, network: { allow }, ...policy },
     signal: new AbortController().signal,
     onBlocked: (blocked) => resources.blocked.push(blocked),
     ...more,

@@ -1,5 +1,9 @@
 import { z } from 'zod';
 
+/** What a check is for. Only tests can verify a patch. */
+export const CheckKind = z.enum(['build', 'test', 'types', 'lint']);
+export type CheckKind = z.infer<typeof CheckKind>;
+
 /** A shell line that Lathe ran itself. */
 export const CommandResult = z.object({
   command: z.string(),

@@ -16,7 +16,7 @@ export const Plan = z.object({
   headSha: z.string(),
   /** Absent if the agent named none that the harness has. */
   workflow: ChosenWorkflow.optional(),
-  /** Ids of verification profiles. */
+  /** The projects that are checked, and the ids of verification profiles. */
   profiles: z.array(z.string()),
   /** Markdown. */
   approach: z.string(),

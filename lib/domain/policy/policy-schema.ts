@@ -9,6 +9,8 @@ const HOST_NAME = /^(\*\.)?[a-zA-Z0-9-]+(\.[a-zA-Z0-9-]+)*(:\d{1,5})?$/;
 /** Each one that GitHub refuses costs a request. */
 const MAX_REVIEWERS = 15;
 
+export const SERVICE_NAMES = ['postgres', 'mysql', 'redis'] as const;
+
 const flag = z.boolean('true or false');
 const autoOrFlag = z.literal(['auto', true, false], 'auto, true or false');
 const autoOrCommands = z.union(
@@ -75,7 +77,25 @@ export const PolicyFile = section({
     .describe('Commands that install dependencies. With auto, Lathe goes by the manifests.'),
   verify: autoOrCommands
     .default('auto')
-    .describe('Commands that test a patch. With auto, those of the verification profiles.'),
+    .describe(
+      'Commands that test a patch. With auto, those of the projects that Lathe finds, and of the profiles.',
+    ),
+  tools: z
+    .record(
+      z.string(),
+      z.string('a version in quotes, such as "22"'),
+      'programs, each written as “name: version”',
+    )
+    .default({})
+    .describe('Versions of programs, such as { node: "22" }. They win over the project’s version files.'),
+  services: z
+    .union([z.literal('auto'), z.array(oneOf(SERVICE_NAMES))], 'auto, or a list of postgres, mysql and redis')
+    .default('auto')
+    .describe('Servers to start in the sandbox. With auto, those of the CI workflows or the compose file.'),
+  env: z
+    .record(z.string(), z.string('a text'), 'variables, each written as “NAME: value”')
+    .default({})
+    .describe('Variables for setup, the agent and the checks. Not for secrets.'),
   network: section({
     allow: list('hosts', z.string('a host’s name, such as api.example.com').regex(HOST_NAME)).describe(
       'Hosts that the agent and verification may reach.',

@@ -7,7 +7,7 @@ import {
 } from '../../util/settings/runner-names.ts';
 import type { Settings } from '../../util/settings/settings.ts';
 import { McpEntry } from './mcp-file.ts';
-import { PolicyFile } from './policy-schema.ts';
+import { PolicyFile, SERVICE_NAMES } from './policy-schema.ts';
 
 /** The rules of a repository. Each Intent keeps the copy that it was gated by. */
 export const Policy = z.object({
@@ -30,6 +30,9 @@ export const Policy = z.object({
   }),
   setup: z.union([z.literal('auto'), z.array(z.string())]),
   verify: z.union([z.literal('auto'), z.array(z.string())]),
+  tools: z.record(z.string(), z.string()).default({}),
+  services: z.union([z.literal('auto'), z.array(z.enum(SERVICE_NAMES))]).default('auto'),
+  env: z.record(z.string(), z.string()).default({}),
   network: z.object({ allow: z.array(z.string()) }),
   context: z.object({ bots: z.array(z.string()) }).default({ bots: [] }),
   mcp: z.array(z.string()).default([]),

@@ -13,7 +13,6 @@ import {
   type DefaultFile,
   DefaultsRecord,
   type Offered,
-  PROFILES,
   recordOf,
   WORKFLOWS,
 } from '../harness/defaults.ts';
@@ -90,7 +89,7 @@ async function firstDefaults(dir: GitDir, tip: string, paths: string[]): Promise
 }
 
 async function presentFiles(dir: GitDir, tip: string, paths: string[]): Promise<PresentFiles> {
-  const entries = await listFiles(dir, tip, [...paths, WORKFLOWS, PROFILES]);
+  const entries = await listFiles(dir, tip, [...paths, WORKFLOWS]);
   const ids = entries
     .filter((entry) => isOrdinaryFile(entry) && entry.size <= MAX_COMPARED_BYTES)
     .map(({ id }) => id);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { parsed } from '../projects/ecosystem.ts';
+import { parseJsonObject } from '../../util/json.ts';
 
 /** Written last, so a folder without it was cut short. Its time of change is the time of last use. */
 const LABEL_FILE = 'label.json';
@@ -124,7 +124,7 @@ async function load(cache: string): Promise<Set<Entry>> {
   for (const name of await readdir(cache)) {
     const folder = join(cache, name);
     const path = join(folder, LABEL_FILE);
-    const label = Label.safeParse(parsed(JSON.parse, await readFile(path, 'utf8').catch(() => ''))).data;
+    const label = Label.safeParse(parseJsonObject(await readFile(path, 'utf8').catch(() => ''))).data;
     if (label) entries.add({ ...label, folder, usedAt: (await stat(path)).mtimeMs, leases: 0 });
     else await remove(folder);
   }

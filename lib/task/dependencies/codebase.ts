@@ -19,7 +19,7 @@ export interface Codebase {
   headSha: string;
   /** What every checkout has beside its own commit. */
   refs?: Refs;
-  policy: Pick<Policy, 'setup' | 'network'>;
+  policy: Pick<Policy, 'setup' | 'tools' | 'services' | 'env' | 'network'>;
   /** Those that were read beforehand, under this policy. */
   commitSetups?: CommitSetup[];
   /** For one setup, and for one list of commands. */

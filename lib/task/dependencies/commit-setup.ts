@@ -1,15 +1,17 @@
 import type { Policy } from '../../domain/policy/policy.ts';
 import { hasContent } from '../../infra/git/diff.ts';
 import type { GitDir } from '../../infra/git/git.ts';
-import { readFiles } from '../../infra/git/objects.ts';
 import { pathText } from '../../infra/git/paths.ts';
 import { listTree, type TreeEntry } from '../../infra/git/trees.ts';
-import { type InstallPlan, installPlanFor, isManifest } from './install-plan.ts';
+import type { Manifests } from '../projects/manifests.ts';
+import { readManifests } from '../projects/read-manifests.ts';
+import { type InstallPlan, installPlanFor } from './install-plan.ts';
 
 /** How a commit is set up, going by its files alone. */
 export interface CommitSetup {
   commit: string;
   tracked: TreeEntry[];
+  manifests: Manifests;
   installPlan: InstallPlan;
   /** The same for two commits, if the setup of one serves the other. */
   fingerprint: string;
@@ -22,14 +24,8 @@ export async function readCommitSetup(
 ): Promise<CommitSetup> {
   const tracked = await listTree(mirror, commit);
   const entries = new Map(tracked.map((entry) => [pathText(entry.path), entry]));
-  const wanted = [...entries.keys()].filter(
-    (path) => isManifest(path) && !/[\r\n]/.test(path) && hasContent(entries.get(path)),
-  );
-  // By path, so that a link is followed.
-  const names = wanted.map((path) => `${commit}:${path}`);
-  const contents = await readFiles(mirror, names);
-  const texts = new Map(wanted.map((path, index) => [path, contents[index]?.toString() ?? '']));
-  const installPlan = installPlanFor(policy.setup, { paths: new Set(entries.keys()), texts });
+  const manifests = await readManifests(mirror, commit, tracked);
+  const installPlan = installPlanFor(policy.setup, manifests);
   // An install may build or copy any file of a submodule.
   const ofSubmodules = [...entries].flatMap(([path, entry]) =>
     path === '.gitmodules' || !hasContent(entry) ? path : [],
@@ -38,6 +34,7 @@ export async function readCommitSetup(
   return {
     commit,
     tracked,
+    manifests,
     installPlan,
     fingerprint: JSON.stringify([policy.setup, installPlan.commands, inputs]),
   };

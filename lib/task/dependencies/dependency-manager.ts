@@ -5,17 +5,17 @@ import { mergeBase, treeOf } from '../../infra/git/objects.ts';
 import type { Sandbox, SandboxProvider } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
-import type { Check } from '../harness/checks.ts';
+import type { Check } from '../checks/check.ts';
+import { prepareReporting } from '../checks/reporting.ts';
+import { runChecks } from '../checks/run-checks.ts';
 import type { DependencyEnv } from '../runners/agent.ts';
 import { hideArtifacts, markingAsSetup, matchingNoTracked } from '../workspace/build-artifacts.ts';
 import { ArchiveFailure, unpack } from './archives.ts';
 import { BASELINE_FORMAT, Baselines } from './baselines.ts';
 import { Cache, type CacheLease } from './cache.ts';
-import { runChecks } from './checks.ts';
+import type { Codebase } from './codebase.ts';
 import { contentState } from './content.ts';
 import { checkOut, commandEnvOf, type InstallContext, withShell } from './install.ts';
-import type { Codebase } from './codebase.ts';
-import { prepareReporting } from './reporting.ts';
 import { ScratchSandboxes } from './scratch-sandboxes.ts';
 import { type ResolvedSetup, SetupResolver } from './setup-resolver.ts';
 import { runLines, type Shell } from './shell.ts';
@@ -89,7 +89,11 @@ export class DependencyManager {
   }
 
   /** In a fresh checkout with untouched dependencies, up to the first that fails. If setup fails, none runs. Not redacted yet. */
-  run(codebase: Codebase, commit: string, lines: string[]): Promise<AfterSetup<{ results: CommandResult[] }>> {
+  run(
+    codebase: Codebase,
+    commit: string,
+    lines: string[],
+  ): Promise<AfterSetup<{ results: CommandResult[] }>> {
     return this.#inFreshSandbox(codebase, commit, async (shell) => ({
       results: await runLines(shell, lines),
     }));

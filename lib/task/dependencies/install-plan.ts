@@ -1,13 +1,11 @@
 import { posix } from 'node:path';
 import type { Policy } from '../../domain/policy/policy.ts';
 import type { CommandEnv, Place, SandboxPaths } from '../../infra/sandbox/sandbox.ts';
-import { cargo } from '../projects/ecosystems/rust.ts';
-import { type Ecosystem, type Manifests, wordsOf } from '../projects/ecosystem.ts';
-import { go } from '../projects/ecosystems/go.ts';
-import { node } from '../projects/ecosystems/node.ts';
-import { python, VENV } from '../projects/ecosystems/python.ts';
-
-const ECOSYSTEMS = [node, python, go, cargo];
+import { ECOSYSTEMS } from '../projects/ecosystems/all.ts';
+import { VENV } from '../projects/ecosystems/python/python.ts';
+import { findProjects } from '../projects/find-projects.ts';
+import { type Manifests, wordsOf } from '../projects/manifests.ts';
+import { artifactsOf, inFolder, type Project } from '../projects/project.ts';
 
 /** Other manifests that a repository's own commands are likely to read without naming them. */
 const OTHER_INPUTS =
@@ -24,6 +22,7 @@ const QUIET = {
 
 /** How one commit is set up. */
 export interface InstallPlan {
+  projects: Project[];
   /** None, if there is nothing to install. */
   commands: string[];
   /** What the sandbox must have. */
@@ -39,14 +38,11 @@ export interface InstallPlan {
   artifacts: string[];
   /** Those that the repository's settings name. */
   variables: string[];
-  commandEnv(inside: SandboxPaths): CommandEnv;
+  /** For a command in a project's folder. Where projects differ, that one's variables and programs win. */
+  commandEnv(inside: SandboxPaths, folder?: string): CommandEnv;
 }
 
-type Method = Omit<InstallPlan, 'artifacts' | 'variables' | 'commandEnv'>;
-
-export function isManifest(path: string): boolean {
-  return ECOSYSTEMS.some(({ reads }) => reads.test(path));
-}
+type Method = Omit<InstallPlan, 'projects' | 'artifacts' | 'variables' | 'commandEnv'>;
 
 /** Whether a path in HOME is part of a package manager's store of downloads. */
 export function isDownload(path: string): boolean {
@@ -54,56 +50,59 @@ export function isDownload(path: string): boolean {
 }
 
 export function installPlanFor(setup: Policy['setup'], manifests: Manifests): InstallPlan {
-  const paths = [...manifests.paths];
-  const ecosystems = ECOSYSTEMS.filter(({ marker }) => paths.some((path) => marker.test(path)));
-  const method = setup === 'auto' ? automatic(ecosystems, manifests) : custom(setup, ecosystems, manifests);
+  const { projects } = findProjects(manifests);
+  const installed = projects.filter(({ install }) => install);
+  const method = setup === 'auto' ? automatic(installed, manifests) : custom(setup, installed, manifests);
   const installs = method.commands.length > 0;
   return {
     ...method,
-    artifacts: ecosystems.flatMap(({ artifacts }) => artifacts),
-    variables: ecosystems.flatMap((ecosystem) => ecosystem.variables?.(manifests) ?? []),
-    commandEnv: (inside) => ({
-      env: Object.assign(
-        installs || ecosystems.length > 0 ? { ...QUIET } : {},
-        setup === 'auto' && method.tools.includes('python3') && { VIRTUAL_ENV: `${inside.home}/${VENV}` },
-        ...ecosystems.map((ecosystem) => ecosystem.env?.(manifests, inside)),
-      ),
-      pathFirst: installs ? [`${inside.home}/${VENV}/bin`, `${inside.home}/.local/bin`] : [],
-    }),
+    projects,
+    artifacts: [...new Set(projects.flatMap(artifactsOf))],
+    variables: projects.flatMap(({ variables = [] }) => variables),
+    commandEnv({ workspace, home }, folder = '') {
+      const parts = projects
+        .toSorted((a, b) => Number(b.folder === folder) - Number(a.folder === folder))
+        .map((project) => project.env?.({ project: posix.join(workspace, project.folder), home }) ?? {});
+      const usual = installs ? [`${home}/${VENV}/bin`, `${home}/.local/bin`] : [];
+      return {
+        env: Object.assign(
+          installs || projects.length > 0 ? { ...QUIET } : {},
+          setup === 'auto' && method.tools.includes('python3') && { VIRTUAL_ENV: `${home}/${VENV}` },
+          ...parts.map(({ env }) => env).reverse(),
+        ),
+        pathFirst: [...new Set([...parts.flatMap(({ pathFirst = [] }) => pathFirst), ...usual])],
+      };
+    },
   };
 }
 
-function automatic(ecosystems: Ecosystem[], manifests: Manifests): Method {
-  const steps = ecosystems.flatMap((ecosystem) => {
-    const install = ecosystem.install(manifests);
-    return install ? [{ ...install, ecosystem }] : [];
-  });
-  const tools = steps.flatMap((step) => step.tools);
-  const isNamed = within(steps.flatMap(({ named = [] }) => named));
+function automatic(projects: Project[], { paths }: Manifests): Method {
+  const tools = [...new Set(projects.flatMap((project) => project.tools))];
+  const ecosystems = [...new Set(projects.map(({ ecosystem }) => ecosystem))];
+  const isNamed = namedBy(projects);
   return {
-    commands: steps.flatMap(({ commands }) => commands),
+    commands: projects.flatMap(
+      ({ folder, install }) => install?.commands.map((line) => inFolder(folder, line)) ?? [],
+    ),
     tools,
     toolchain: tools,
-    inputs: [...manifests.paths].filter(
-      (path) => isNamed(path) || steps.some(({ ecosystem }) => ecosystem.inputs.test(path)),
-    ),
-    readsTags: steps.some(({ readsTags }) => readsTags),
-    keeps: (place, path) => steps.some(({ ecosystem }) => ecosystem.keeps[place]?.test(path)),
+    inputs: [...paths].filter((path) => isNamed(path) || ecosystems.some(({ inputs }) => inputs.test(path))),
+    readsTags: projects.some(({ install }) => install?.readsTags),
+    keeps: (place, path) => ecosystems.some(({ keeps }) => keeps[place]?.test(path)),
   };
 }
 
-function custom(commands: string[], ecosystems: Ecosystem[], manifests: Manifests): Method {
-  const steps = ecosystems.flatMap((ecosystem) => ecosystem.install(manifests) ?? []);
+function custom(commands: string[], projects: Project[], { paths }: Manifests): Method {
   const words = new Set(commands.flatMap(wordsOf).map(posix.normalize));
-  const isNamed = within(steps.flatMap(({ named = [] }) => named));
+  const isNamed = namedBy(projects);
   const patterns = [OTHER_INPUTS, ...ECOSYSTEMS.map(({ inputs }) => inputs)];
   // Only the first program is sure to come from the sandbox: a later one may be installed on the way.
   const tools = /^\s*(\w[\w.+-]*)(\s+[^\s(]|\s*$)/.exec(commands[0] ?? '')?.slice(1, 2) ?? [];
   return {
     commands,
     tools,
-    toolchain: ['node', 'python3', ...steps.flatMap((step) => step.tools)],
-    inputs: [...manifests.paths].filter(
+    toolchain: ['node', 'python3', ...projects.flatMap((project) => project.tools)],
+    inputs: [...paths].filter(
       (path) => words.has(path) || isNamed(path) || patterns.some((pattern) => pattern.test(path)),
     ),
     readsTags: true,
@@ -111,8 +110,11 @@ function custom(commands: string[], ecosystems: Ecosystem[], manifests: Manifest
   };
 }
 
-/** Tells whether a path is one of these, or lies below one. */
-function within(names: string[]): (path: string) => boolean {
-  const folders = [...new Set(names.map((name) => posix.join(name, '/')))];
+/** Tells whether a path is one that the projects' installs name, or lies below one. */
+function namedBy(projects: Project[]): (path: string) => boolean {
+  const names = projects.flatMap(({ folder, install }) =>
+    (install?.named ?? []).map((name) => posix.join(folder, name || '.', '/')),
+  );
+  const folders = [...new Set(names)];
   return (path) => folders.some((folder) => folder === './' || `${path}/`.startsWith(folder));
 }

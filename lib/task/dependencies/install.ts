@@ -5,13 +5,14 @@ import type { CommandEnv, Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Settings } from '../../util/settings/settings.ts';
 import type { Content } from '../content/content.ts';
+import { folderOf } from '../projects/project.ts';
 import { ArchiveFailure, type HomePart, pack, unpack } from './archives.ts';
 import type { Cache, CacheLease } from './cache.ts';
+import type { Codebase } from './codebase.ts';
 import type { CommitSetup } from './commit-setup.ts';
 import { contentAt, withSubmoduleFiles } from './content.ts';
 import type { InstallPlan } from './install-plan.ts';
 import { needsWrapper, throughShell } from './npm-names.ts';
-import type { Codebase } from './codebase.ts';
 import type { ScratchSandboxes } from './scratch-sandboxes.ts';
 import { runLines, type Shell } from './shell.ts';
 
@@ -114,9 +115,10 @@ export function commandEnvOf(
   { settings, scratch }: InstallContext,
   installPlan: InstallPlan,
   sandbox: Sandbox,
+  folder = '',
 ): CommandEnv {
   const { setup } = settings;
-  const { env, pathFirst } = installPlan.commandEnv(sandbox.paths);
+  const { env, pathFirst } = installPlan.commandEnv(sandbox.paths, folder);
   // Yarn does not start if its settings name a variable that is not set.
   const blanks = installPlan.variables.filter((name) => name in setup.credentials).map((name) => [name, '']);
   const tools = needsWrapper({ ...setup.env, ...setup.credentials }) ? [scratch.tools] : [];
@@ -141,7 +143,8 @@ export function withShell<T>(
   work: (shell: Shell) => Promise<T>,
 ): Promise<T> {
   const shell = {
-    ...commandEnvOf(context, installPlan, sandbox),
+    envFor: (line: string) =>
+      commandEnvOf(context, installPlan, sandbox, folderOf(line, installPlan.projects)),
     credentials: throughShell(extra),
     sandbox,
     timeoutMs,

@@ -5,15 +5,15 @@ import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
 import type { HomePart } from './archives.ts';
 import type { CacheLease } from './cache.ts';
+import type { Codebase } from './codebase.ts';
 import { type CommitSetup, readCommitSetup } from './commit-setup.ts';
 import { contentState } from './content.ts';
 import { type Installation, type InstallContext, type InstallRequest, installOnce } from './install.ts';
 import { needsWrapper, writeNodeWrapper } from './npm-names.ts';
-import type { Codebase } from './codebase.ts';
 import { probeTools } from './toolchain.ts';
 
 /** Part of every key. It changes when what an entry holds does. */
-const FORMAT = 3;
+const FORMAT = 4;
 
 /** The installation that serves a commit. */
 export interface ResolvedSetup {

@@ -7,9 +7,11 @@ const KEPT_BYTES = 32 * 1024;
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 const LAUNCHER = 'while IFS= read -r pair; do export "$pair"; done; exec /bin/sh -c "$1" 2>&1';
 
-/** A sandbox, with what each of a project's shell lines gets there. */
-export type Shell = Pick<SandboxCommand, keyof CommandEnv | 'relay' | 'timeoutMs'> & {
+/** A sandbox, with what each of a repository's shell lines gets there. */
+export type Shell = Pick<SandboxCommand, 'relay' | 'timeoutMs'> & {
   sandbox: Sandbox;
+  /** That of the project in whose folder the line runs. */
+  envFor(line: string): CommandEnv;
   signal: AbortSignal;
   /** More variables. They stay off the command line, which every user of the host can read. */
   credentials?: Record<string, string>;
@@ -28,20 +30,22 @@ export async function runLines(shell: Shell, commands: string[]): Promise<Comman
 }
 
 export async function runLine(
-  { sandbox, credentials = {}, ...shell }: Shell,
+  { sandbox, envFor, credentials = {}, ...shell }: Shell,
   command: string,
   filter?: OutputFilter,
 ): Promise<CommandResult> {
   const startedAt = Date.now();
   const tail = new Tail(KEPT_BYTES);
+  const commandEnv = envFor(command);
   const { ending } = await sandbox.run({
     ...shell,
+    ...commandEnv,
     argv: ['/bin/sh', '-c', LAUNCHER, 'sh', command],
     stdin: Object.entries(credentials)
       .map(([name, value]) => `${name}=${value}\n`)
       .join(''),
     // Nobody is there to answer a prompt, or to end a test runner's watch mode.
-    env: { CI: 'true', NO_COLOR: '1', ...shell.env },
+    env: { CI: 'true', NO_COLOR: '1', ...commandEnv.env },
     maxOutputBytes: MAX_OUTPUT_BYTES,
     onBytes: (chunk) => tail.add(filter?.write(chunk) ?? chunk),
   });

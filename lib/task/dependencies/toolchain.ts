@@ -1,5 +1,5 @@
-import type { InstallContext } from './install.ts';
 import type { Codebase } from './codebase.ts';
+import type { InstallContext } from './install.ts';
 import { failureOf } from './shell.ts';
 
 /** Prints a line for each name, which is empty if the sandbox lacks it. Debian packages venv apart from Python. */

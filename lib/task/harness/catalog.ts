@@ -4,7 +4,7 @@ import type { GitDir } from '../../infra/git/git.ts';
 import { isOrdinaryFile, type Listed, listFiles } from '../../infra/git/listing.ts';
 import { readBlobs } from '../../infra/git/objects.ts';
 import { UserError } from '../../util/user-error.ts';
-import { type DefaultFile, defaultsIn, isDefault, PROFILES, WORKFLOWS } from './defaults.ts';
+import { type DefaultFile, defaultWorkflows, isDefault, PROFILES, WORKFLOWS } from './defaults.ts';
 import { MAX_FILE_BYTES, PROFILE_FORMAT, type Profile, WORKFLOW_FORMAT, type Workflow } from './formats.ts';
 
 /** The workflows and verification profiles of a harness. */
@@ -20,17 +20,21 @@ const SHOWN_PROBLEMS = 3;
 /** Notes for people, and what editors and file managers leave. */
 const NOT_READ = /(^|\/)\.|\.md$|~$/i;
 
-/** The workflows and profiles of a control commit or tree. Where it has no such folder, the defaults hold. */
+/** The workflows and profiles of a control commit or tree. Where it has no workflows, the defaults hold. */
 export async function readCatalog(dir: GitDir, controlSha: string | undefined): Promise<Catalog> {
   const listed = controlSha ? await listFiles(dir, controlSha, [WORKFLOWS, PROFILES]) : [];
   return {
-    workflows: parseAll(await filesIn(dir, WORKFLOWS, listed), WORKFLOW_FORMAT),
-    profiles: parseAll(await filesIn(dir, PROFILES, listed), PROFILE_FORMAT),
+    workflows: parseAll(await filesIn(dir, WORKFLOWS, listed, await defaultWorkflows()), WORKFLOW_FORMAT),
+    profiles: parseAll(await filesIn(dir, PROFILES, listed, []), PROFILE_FORMAT),
   };
 }
 
-async function filesIn(dir: GitDir, folder: string, listed: Listed[]): Promise<SourceFile[]> {
-  const defaults = await defaultsIn(folder);
+async function filesIn(
+  dir: GitDir,
+  folder: string,
+  listed: Listed[],
+  defaults: DefaultFile[],
+): Promise<SourceFile[]> {
   if (listed.some(({ name }) => name === folder)) throw broken(`${folder} must be an ordinary folder.`);
   const inside = listed.filter(({ name }) => name.startsWith(`${folder}/`));
   if (inside.length === 0) return defaults;

@@ -37,11 +37,10 @@ export async function defaultInstructions(runtime: Runtime): Promise<DefaultFile
   return shipped(`${HARNESS}/${runtime}/instructions.md`, `${runtime}/instructions.md`);
 }
 
-/** The default workflows or profiles. */
-export async function defaultsIn(folder: string): Promise<DefaultFile[]> {
-  const source = folder.slice(HARNESS.length + 1);
+export async function defaultWorkflows(): Promise<DefaultFile[]> {
+  const source = 'task/workflow';
   const names = (await readdir(packagePath('harness', source))).filter((name) => name.endsWith('.yaml'));
-  return Promise.all(names.sort().map((name) => shipped(`${folder}/${name}`, `${source}/${name}`)));
+  return Promise.all(names.sort().map((name) => shipped(`${WORKFLOWS}/${name}`, `${source}/${name}`)));
 }
 
 export async function allDefaults(): Promise<DefaultFile[]> {
@@ -50,8 +49,7 @@ export async function allDefaults(): Promise<DefaultFile[]> {
     shipped('.lathe/config.json', 'config.json'),
     defaultInstructions('task'),
     defaultInstructions('harness'),
-    defaultsIn(WORKFLOWS),
-    defaultsIn(PROFILES),
+    defaultWorkflows(),
   ]);
   return files.flat();
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { pathPatternProblem } from '../../domain/policy/policy-names.ts';
 import { refusing } from '../../domain/policy/policy-schema.ts';
 import type { YamlFormat } from '../../domain/policy/policy-yaml.ts';
+import { NODE_MANAGERS } from '../projects/ecosystems/node/managers.ts';
 
 // An error here says what is wanted, and follows "must be". A custom one follows the value that it is about.
 
@@ -30,7 +31,7 @@ const Condition = z.strictObject(
     lacks: patterns.optional(),
     script: scriptName.optional(),
     workspace_script: scriptName.optional(),
-    manager: z.enum(['npm', 'pnpm', 'yarn'], 'npm, pnpm or yarn').optional(),
+    manager: z.enum(NODE_MANAGERS, 'npm, pnpm, yarn or bun').optional(),
   },
   'conditions, such as { has: [/Makefile] }',
 );

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { GitDir } from '../../infra/git/git.ts';
 import { readFiles } from '../../infra/git/objects.ts';
 import { parseJsonObject } from '../../util/json.ts';
-import { wordsOf } from '../projects/ecosystem.ts';
+import { wordsOf } from '../projects/manifests.ts';
 
 const MAX_SCRIPTS = 20;
 const Manifest = z.object({ scripts: z.record(z.string(), z.string()) });

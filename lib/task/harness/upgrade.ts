@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { type DefaultFile, idsOf, type Offered, PROFILES, WORKFLOWS } from './defaults.ts';
+import { type DefaultFile, idsOf, type Offered, WORKFLOWS } from './defaults.ts';
 
 /** What becomes of a default that the control branch has not been offered yet. */
 export interface UpgradeStep {
@@ -38,7 +38,7 @@ function actionFor(
 function isInDeletedFolder(path: string, offered: string[], present: string[]): boolean {
   const folder = posix.dirname(path);
   const isInside = (other: string): boolean => other.startsWith(`${folder}/`);
-  return [WORKFLOWS, PROFILES].includes(folder) && offered.some(isInside) && !present.some(isInside);
+  return folder === WORKFLOWS && offered.some(isInside) && !present.some(isInside);
 }
 
 function stemOf(path: string): string {

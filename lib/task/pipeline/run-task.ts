@@ -1,12 +1,12 @@
 import type { RunReport } from '../../domain/outcome/report.ts';
 import type { Verification } from '../../domain/outcome/verification.ts';
+import { openCodebases } from './codebase.ts';
 import { openBaselines } from './prepare/baseline.ts';
 import { missingInEither } from './prepare/content.ts';
 import { knowingSecrets } from './produce/inspect.ts';
 import { produce } from './produce/produce.ts';
 import { mergeOf } from './produce/update.ts';
 import { type Ending, recall, type Work } from './progress.ts';
-import { openCodebases } from './codebase.ts';
 import { publish } from './publish/publish.ts';
 import { replyToThreads } from './publish/reply.ts';
 import { record } from './record/record.ts';

@@ -1,58 +1,61 @@
-import type { SandboxPaths } from '../../infra/sandbox/sandbox.ts';
+import type { CheckKind } from '../../domain/outcome/commands.ts';
+import type { Manifests } from './manifests.ts';
 
-/** What is known of a commit without running any of it. */
-export interface Manifests {
-  /** Of every tracked file. */
-  paths: Set<string>;
-  /** The files that an ecosystem `reads`, by path. */
-  texts: Map<string, string>;
+/** All that Lathe knows of one language. Its patterns are for paths from the repository's root, so at any depth. */
+export interface Ecosystem {
+  /** A verification profile with this id replaces its checks. */
+  id: string;
+  /** A file whose folder may be a project. */
+  marker: RegExp;
+  /** The files whose text `describe` needs. */
+  reads: RegExp;
+  /** The files that the result of setup depends on. */
+  inputs: RegExp;
+  /** The dependency folders, in the checkout and in HOME. */
+  keeps: { workspace?: RegExp; home?: RegExp };
+  /** Where in HOME its tools keep what they downloaded, if they can install from that. */
+  downloads?: RegExp;
+  /** Gitignore patterns, from a project's folder, of what its tools write there. */
+  artifacts: string[];
+  /** Asked of the root, and of each folder with a marker. `manifests` are that folder's. Nothing if it is no project. */
+  describe(manifests: Manifests, folder: string): Description | undefined;
+}
+
+/** What one folder needs. Its commands run in that folder, and its paths are from there. */
+export interface Description {
+  /** Such as `pnpm` or `maven`. */
+  manager: string;
+  /** The file that shows the manager. */
+  because: string;
+  /** The programs that its setup and checks need. */
+  tools: string[];
+  /** Absent if there is nothing to install. */
+  install?: Install;
+  /** In the order in which they run. */
+  checks: ProjectCheck[];
+  /** Whether a folder below is a part of this project, as a workspace's member is. */
+  includes?(folder: string): boolean;
+  /** The variables that its settings name, and without which its tools do not start. */
+  variables?: string[];
+  /** `inside` is where commands see the project's folder, and HOME. */
+  env?(inside: { project: string; home: string }): { env?: Record<string, string>; pathFirst?: string[] };
 }
 
 export interface Install {
   commands: string[];
-  /** What the sandbox must have. */
-  tools: string[];
   /** Files and folders that the result depends on, beside the ecosystem's `inputs`. */
   named?: string[];
   /** The result may hold a version that comes from git's tags. */
   readsTags?: boolean;
 }
 
-/** All that `auto` knows of one language. */
-export interface Ecosystem {
-  /** A file at the root that shows the language. */
-  marker: RegExp;
-  /** The files whose text `install` needs. */
-  reads: RegExp;
-  /** The files that the result depends on. */
-  inputs: RegExp;
-  /** The dependency folders, in the checkout and in HOME. */
-  keeps: { workspace?: RegExp; home: RegExp };
-  /** Where in HOME its tools keep what they downloaded, if they can install from that. */
-  downloads?: RegExp;
-  /** Gitignore patterns of what its tools write into a checkout. */
-  artifacts: string[];
-  /** Nothing, if there is nothing to install. */
-  install(manifests: Manifests): Install | undefined;
-  /** The variables that its settings name, and without which its tools do not start. */
-  variables?(manifests: Manifests): string[];
-  env?(manifests: Manifests, inside: SandboxPaths): Record<string, string>;
-}
-
-export function quoted(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
-
-/** The words of a shell line or a requirements file that could be paths. */
-export function wordsOf(text: string): string[] {
-  return text.split(/[\s"'`=;&|<>()[\]]+/).filter(Boolean);
-}
-
-/** A manifest that cannot be read gives nothing. Its own tool says best what is wrong with it. */
-export function parsed(parse: (text: string) => unknown, text = ''): unknown {
-  try {
-    return parse(text.replace(/^\uFEFF/, ''));
-  } catch {
-    return undefined;
-  }
+export interface ProjectCheck {
+  kind: CheckKind;
+  /** Tells it from the project's other checks of its kind, and stays the same when its command changes. */
+  name?: string;
+  run: string;
+  /** Any of these in the output means that no test ran, whatever the exit code. */
+  emptyWhen?: string[];
+  /** What it needs that automatic setup does not give, such as `a browser`. It runs only after a repository's own. */
+  needs?: string;
 }

@@ -1,7 +1,8 @@
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import { UserError } from '../../../util/user-error.ts';
+import { type Checks, chooseChecks } from '../../checks/choose-checks.ts';
 import { type Catalog, readCatalog } from '../../harness/catalog.ts';
-import { type Checks, checksFor } from '../../harness/checks.ts';
+import { readManifests } from '../../projects/read-manifests.ts';
 import { MODES } from '../modes.ts';
 import type { Task } from '../task.ts';
 import type { Method } from './prepared.ts';
@@ -22,21 +23,23 @@ export async function catalogOf({ source: { control } }: Task, mirror: Mirror): 
   return readCatalog(mirror, control.sha);
 }
 
-/** From the policy or the control branch, which neither the pull request nor the agent can write to. */
+/** From the projects' manifests, and from the policy and the control branch, which the agent cannot write to. */
 export async function checksOf(
-  { policy: { verify } }: Pick<Task, 'policy'>,
+  { policy }: Pick<Task, 'policy'>,
   mirror: Mirror,
-  catalog: Catalog,
-  code: { trees: string[]; changed?: string[] },
+  { profiles }: Catalog,
+  { trees, changed }: { trees: string[]; changed?: string[] },
 ): Promise<Checks> {
-  const checks = await checksFor(mirror, catalog, code);
-  return verify === 'auto' ? checks : { ...checks, commands: verify.map((run) => ({ run, emptyWhen: [] })) };
+  const manifests = await Promise.all([...new Set(trees)].map((tree) => readManifests(mirror, tree)));
+  return chooseChecks(policy, profiles, manifests, changed);
 }
 
-export function prerequisitesOf({ policy }: Task, { profiles, commands }: Checks): string[] {
-  return policy.verify === 'auto' && commands.length > 0
-    ? profiles.flatMap((each) => each.prerequisites)
-    : [];
+export function prerequisitesOf({ policy }: Task, { profiles, projects, commands }: Checks): string[] {
+  if (policy.verify !== 'auto' || commands.length === 0) return [];
+  return [
+    ...projects.flatMap(({ tools }) => tools),
+    ...profiles.flatMap(({ prerequisites }) => prerequisites),
+  ];
 }
 
 export function missingToolsError(tools: string[]): UserError {

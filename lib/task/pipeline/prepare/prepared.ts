@@ -1,8 +1,8 @@
 import type { UnreadInstruction } from '../../../domain/outcome/unread-instruction.ts';
 import type { GitPath } from '../../../infra/git/paths.ts';
 import type { Tags } from '../../../infra/git/tags.ts';
+import type { Checks } from '../../checks/choose-checks.ts';
 import type { CommitSetup } from '../../dependencies/commit-setup.ts';
-import type { Checks } from '../../harness/checks.ts';
 import type { Workflow } from '../../harness/formats.ts';
 import type { OfferedSkill } from '../../harness/materialise.ts';
 import type { StandIns } from '../../instructions/edits.ts';

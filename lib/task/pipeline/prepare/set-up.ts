@@ -1,8 +1,8 @@
 import type { Change } from '../../../infra/git/change.ts';
 import { putOn } from '../../../infra/git/change.ts';
 import type { Dependencies } from '../../dependencies/dependency-manager.ts';
-import { save } from '../progress.ts';
 import { commitOfWork, fitToKeep } from '../codebase.ts';
+import { save } from '../progress.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { missingToolsError, prerequisitesOf } from './method.ts';
 import type { PreparedCheckout } from './prepared.ts';

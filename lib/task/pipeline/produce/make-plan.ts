@@ -2,6 +2,7 @@ import { normalise } from '../../../domain/commands/markdown-ranges.ts';
 import { cut } from '../../../domain/messages/text/markdown.ts';
 import type { ChosenWorkflow, Plan } from '../../../domain/outcome/plan.ts';
 import type { Redactor } from '../../../util/redact/redactor.ts';
+import { nameOf } from '../../projects/project.ts';
 import type { AgentResult } from '../../runners/agent.ts';
 import type { Method } from '../prepare/prepared.ts';
 import type { Task } from '../task.ts';
@@ -37,7 +38,10 @@ export async function makePlan(
     runId: task.runId,
     headSha: task.source.head.sha,
     workflow: workflowNamed(plan?.workflow, workflows, reason),
-    profiles: task.policy.verify === 'auto' ? checks.profiles.map(({ id }) => id) : [],
+    profiles:
+      task.policy.verify === 'auto'
+        ? [...checks.projects.map(nameOf), ...checks.profiles.map(({ id }) => id)]
+        : [],
     approach: await words(plan?.approach ?? summary, BYTES.approach),
     steps: await list(plan?.steps),
     files: await Promise.all(files),

@@ -8,13 +8,11 @@ import { changedPaths } from '../../../infra/git/diff.ts';
 import { treeOf } from '../../../infra/git/objects.ts';
 import { pathText } from '../../../infra/git/paths.ts';
 import { contentAt } from '../../dependencies/content.ts';
-import { readCatalog } from '../../harness/catalog.ts';
-import type { Check } from '../../harness/checks.ts';
 import { pathsNamedBy } from '../../harness/named-files.ts';
+import { commitOfWork, fitToKeep } from '../codebase.ts';
 import { missingIn } from '../prepare/content.ts';
 import { catalogOf, checksOf } from '../prepare/method.ts';
 import { save } from '../progress.ts';
-import { commitOfWork, fitToKeep } from '../codebase.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { type Candidate, examineTests } from './examine-tests.ts';
 
@@ -63,7 +61,6 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
       skipped: run.tests.named.filter((test) => !ran(test)).length,
     },
   };
-  const isExplicit = await areExplicit(checks.commands, task, ports);
   if (results.some(({ failure }) => failure)) {
     // The approval of a failure must not cover a loss unseen. After a new one, tests may not have been reached.
     const failed = failedTestsOf(observed(run), observed(baseline), observed(onBase));
@@ -84,7 +81,11 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
       failedTests: shown(failed, ports),
     };
   }
-  const verdict = verdictOn(run, isExplicit);
+  // What Lathe found in a project is a guess. Any other command was written by someone who knows it.
+  const verdict = verdictOn(
+    run,
+    checks.commands.some(({ project }) => !project),
+  );
   if (task.isTrial) return { ...seen, ...verdict };
 
   const facts = { run, checks: checks.commands, canVerify: verdict.status === 'passed', isCutShort: false };
@@ -100,14 +101,6 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
     proof: shown(proof, ports),
     changedScripts: excerpt(changed.filter((path) => scripts?.has(path))),
   };
-}
-
-/** A default profile guesses its commands. Any other was written by someone who knows the project. */
-async function areExplicit(checks: Check[], { policy }: Task, { mirror }: TaskPorts): Promise<boolean> {
-  if (policy.verify !== 'auto') return true;
-  const { profiles } = await readCatalog(mirror, undefined);
-  const guesses = profiles.flatMap(({ commands }) => commands.map(({ run }) => run));
-  return !checks.some(({ run, asWritten = run }) => guesses.includes(asWritten));
 }
 
 function shownLost(lost: LostTest[], ports: TaskPorts): Excerpt<LostTest> {

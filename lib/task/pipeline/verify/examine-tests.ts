@@ -11,7 +11,7 @@ import {
   proofOf,
 } from '../../../domain/test-results/proof.ts';
 import { treeOf } from '../../../infra/git/objects.ts';
-import type { Check } from '../../harness/checks.ts';
+import type { Check } from '../../checks/check.ts';
 import { isTestFile, mayHoldTests } from '../../harness/test-files/test-cases.ts';
 import { testPartsOf } from '../../harness/test-files/test-parts.ts';
 import { commitOfWork } from '../codebase.ts';

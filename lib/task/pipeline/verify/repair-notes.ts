@@ -3,9 +3,9 @@ import { failureText, testsText } from '../../../domain/messages/result/verifica
 import { bullets, code, paragraphs } from '../../../domain/messages/text/markdown.ts';
 import { excerpt } from '../../../domain/outcome/excerpt.ts';
 import { failedBefore, failureIn, type Verification } from '../../../domain/outcome/verification.ts';
+import { OUTPUT_BYTES } from '../codebase.ts';
 import { REMOVED } from '../own-credentials.ts';
 import type { Work } from '../progress.ts';
-import { OUTPUT_BYTES } from '../codebase.ts';
 
 const SHOWN_TESTS = 30;
 

@@ -1,10 +1,5 @@
 import { expect, test } from 'vitest';
-import { installPlanFor, isManifest } from '../../lib/task/dependencies/install-plan.ts';
-
-function installPlan(files, setup = 'auto') {
-  const texts = new Map(Object.entries(files).filter(([path]) => isManifest(path)));
-  return installPlanFor(setup, { paths: new Set(Object.keys(files)), texts });
-}
+import { installPlanOf as installPlan } from './support.ts';
 
 const pkg = (more = {}) => ({ 'package.json': JSON.stringify({ dependencies: { a: '1' }, ...more }) });
 const berry = (version) => `npm install --global --prefix "$HOME/.local" @yarnpkg/cli-dist@${version}`;
@@ -15,7 +10,7 @@ const pip = (...lines) => [
 const BUILT = '[build-system]\nrequires = ["hatchling"]\n';
 
 test.each([
-  ['no manifest', { 'a.txt': '', 'web/package.json': pkg()['package.json'] }],
+  ['no manifest', { 'a.txt': '', 'examples/package.json': pkg()['package.json'] }],
   ['a package with no dependencies', { 'package.json': '{"scripts":{"test":"node --test"}}' }],
   ['a pyproject.toml that configures tools', { 'pyproject.toml': `${BUILT}[tool.ruff]\nline-length = 100` }],
   ['requirements that are all comments', { 'requirements.txt': '# none yet\n\n' }],

@@ -1,11 +1,12 @@
 import { GO_CHATTER } from '../../domain/test-results/formats/go.ts';
 import { TestReader } from '../../domain/test-results/reader.ts';
 import { type CheckRun, countRan } from '../../domain/test-results/results.ts';
-import { type Check, ranNoTests } from '../harness/checks.ts';
+import type { CommandEnv } from '../../infra/sandbox/sandbox.ts';
+import { lineFilter } from '../dependencies/line-filter.ts';
+import { runLine, type Shell } from '../dependencies/shell.ts';
 import { belongsToTests } from '../harness/test-files/test-cases.ts';
-import { lineFilter } from './line-filter.ts';
+import { type Check, ranNoTests } from './check.ts';
 import { collectReports, withReporting } from './reporting.ts';
-import { runLine, type Shell } from './shell.ts';
 
 /** Runs checks in a sandbox that is ready, and reads which tests they ran. The time limit is for them all. */
 export async function runChecks(
@@ -19,13 +20,14 @@ export async function runChecks(
   const results: CheckRun['results'] = [];
   for (const [index, check] of checks.entries()) {
     const ranBefore = countRan(reader.results());
-    const env = withReporting(shell.env ?? {}, inside.home, index);
+    const usual = shell.envFor(check.run);
+    const envFor = (): CommandEnv => ({ ...usual, env: withReporting(usual.env, inside.home, index) });
     const timeoutMs = Math.max(0, deadline - Date.now());
     const filter = lineFilter((line) => {
       reader.readLine(line);
       return !GO_CHATTER.test(line);
     });
-    const result = await runLine({ ...shell, env, timeoutMs }, check.run, filter);
+    const result = await runLine({ ...shell, envFor, timeoutMs }, check.run, filter);
     reader.endOutput();
     // Any test can print that there are none.
     const foundNoTest = ranNoTests(check, result.output) && countRan(reader.results()) === ranBefore;

@@ -1,6 +1,6 @@
 import { parse } from 'smol-toml';
 import { z } from 'zod';
-import { parsed } from '../ecosystem.ts';
+import { parsed } from '../../manifests.ts';
 
 const Strings = z.array(z.string()).default([]);
 const Table = z.record(z.string(), z.unknown()).default({});

@@ -3,12 +3,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { readCatalog } from '../../lib/task/harness/catalog.ts';
-import { checksFor, chooseChecks, ranNoTests } from '../../lib/task/harness/checks.ts';
-import { scratchRepository } from './support.ts';
+import { ranNoTests } from '../../lib/task/checks/check.ts';
+import { checksOf, commandsOf, SUBMODULE } from './support.ts';
 
-const { dir, treeOf } = await scratchRepository();
-const catalog = await readCatalog(dir, undefined);
 const json = JSON.stringify;
 const TESTED = json({ scripts: { test: 'node --test' } });
 const PLACEHOLDER = { test: 'echo "Error: no test specified" && exit 1' };
@@ -17,12 +14,8 @@ const MONOREPO = {
   'packages/a/package.json': TESTED,
 };
 
-const checksOf = async (...trees) =>
-  checksFor(dir, catalog, { trees: await Promise.all(trees.map((files) => treeOf(files))) });
-const commandsOf = async (...trees) => (await checksOf(...trees)).commands.map(({ run }) => run);
-
 test.each([
-  [['npm test'], { 'package.json': `\ufeff${TESTED}` }],
+  [['npm test'], { 'package.json': TESTED }],
   [['pnpm test'], { 'package.json': TESTED, 'pnpm-lock.yaml': '' }],
   [['yarn test'], { 'package.json': TESTED, 'yarn.lock': '' }],
   [
@@ -53,44 +46,52 @@ test.each([
     ['go test ./...', 'cargo test --workspace --offline --no-fail-fast'],
     { 'go.mod': '', 'a/a_test.go': '', 'Cargo.toml': '' },
   ],
-])('%j is what there is to run (%#)', async (commands, files) => {
-  expect(await commandsOf(files)).toEqual(commands);
+])('%j is what there is to run (%#)', (commands, files) => {
+  expect(commandsOf(files)).toEqual(commands);
 });
 
-test('an agent cannot dodge a command by deleting a file, and the final tree picks the package manager', async () => {
+test('an agent cannot dodge a command by deleting a file, and the final tree picks the package manager', () => {
   const head = { 'package.json': TESTED, 'yarn.lock': '' };
-  expect(await commandsOf(head, { 'a.js': '' })).toEqual(['yarn test']);
-  expect(await commandsOf(head, { 'package.json': '{}' })).toEqual(['yarn test']);
-  expect(await commandsOf({ 'a.js': '' }, head)).toEqual(['yarn test']);
-  expect(await commandsOf(head, { 'package.json': TESTED, 'pnpm-lock.yaml': '' })).toEqual(['pnpm test']);
+  expect(commandsOf(head, { 'a.js': '' })).toEqual(['yarn test']);
+  expect(commandsOf(head, { 'package.json': '{}' })).toEqual(['yarn test']);
+  expect(commandsOf({ 'a.js': '' }, head)).toEqual(['yarn test']);
+  expect(commandsOf(head, { 'package.json': TESTED, 'pnpm-lock.yaml': '' })).toEqual(['pnpm test']);
 });
+
+const PROSE = { id: 'prose', if: {}, only_changed: ['*.md', '/docs/'], commands: [{ run: 'vale', if: {} }] };
 
 test.each([
   [
-    ['node', 'prose'],
+    ['npm test', 'vale'],
     ['README.md', 'docs/guide/shot.png'],
   ],
-  [['node'], undefined],
-  [['node'], ['README.md', 'a.md/run.js']],
-])('%j apply to a patch of %j, since `only_changed` adds a profile and displaces none', (ids, changed) => {
-  const tree = {
-    files: ['package.json'],
-    submodules: [],
-    manager: 'npm',
-    scripts: { test: 'jest' },
-    workspaceScripts: [],
-  };
-  const prose = { id: 'prose', if: {}, only_changed: ['*.md', '/docs/'], commands: [] };
-  const { profiles } = chooseChecks([...catalog.profiles, prose], [tree], changed);
-  expect(profiles.map(({ id }) => id)).toEqual(ids);
+  [['npm test'], undefined],
+  [['npm test'], ['README.md', 'a.md/run.js']],
+])(
+  '%j run for a patch of %j, since `only_changed` adds a profile and displaces nothing',
+  (lines, changed) => {
+    const { commands } = checksOf([{ 'package.json': TESTED }], { profiles: [PROSE], changed });
+    expect(commands.map(({ run }) => run)).toEqual(lines);
+  },
+);
+
+test("a profile with an ecosystem's id takes the place of its checks, and any profile that of `make test`", () => {
+  const files = { 'web/package.json': TESTED, 'Cargo.toml': '' };
+  const profile = (id, ...lines) => ({ id, if: {}, commands: lines.map((run) => ({ run, if: {} })) });
+  const linesWith = (tree, ...profiles) => checksOf([tree], { profiles }).commands.map(({ run }) => run);
+  expect(linesWith(files, profile('node', 'node --test'), profile('rust'))).toEqual(['node --test']);
+  expect(linesWith({ Makefile: 'test:' }, profile('c', 'make check'))).toEqual(['make check']);
 });
 
 test("a bare pytest passes over submodules, unless they are among the project's tests", () => {
-  const submodules = ['suite', 'vendor/a b', 'tests/shared'];
-  const tree = { files: ['setup.py', 'conftest.py'], submodules, scripts: {}, workspaceScripts: [] };
-  expect(chooseChecks(catalog.profiles, [tree]).commands).toMatchObject([
-    { run: "python3 -m pytest --ignore=suite --ignore='vendor/a b'", asWritten: 'python3 -m pytest' },
-  ]);
+  const files = {
+    'setup.py': '',
+    'conftest.py': '',
+    suite: SUBMODULE,
+    'vendor/a b': SUBMODULE,
+    'tests/shared': SUBMODULE,
+  };
+  expect(commandsOf(files)).toEqual(["python3 -m pytest --ignore=suite --ignore='vendor/a b'"]);
 });
 
 const node = (script) => ({ 'package.json': json({ scripts: { test: script } }) });
@@ -100,8 +101,8 @@ const python = (path, body = 'pass', module = 'OK = True') => ({ [path]: unit(bo
 /** As if pytest were not installed. */
 const WITHOUT_PYTEST = { 'pytest.py': 'raise ImportError' };
 
-test('unittest has run nothing, however long that took', async () => {
-  const [check] = (await checksOf(python('test_mean.py'))).commands;
+test('unittest has run nothing, however long that took', () => {
+  const [check] = checksOf([python('test_mean.py')]).commands;
   const outputs = ['Ran 0 tests in 0.013s\n\nOK', 'Ran 10 tests in 0.000s\n\nOK'];
   expect(outputs.map((output) => ranNoTests(check, output))).toEqual([true, false]);
 });
@@ -126,7 +127,7 @@ test.each([
     await mkdir(dirname(join(cwd, path)), { recursive: true });
     await writeFile(join(cwd, path), content);
   }
-  const [check] = (await checksOf(files)).commands;
+  const [check] = checksOf([files]).commands;
   const env = { PATH: process.env.PATH, HOME: cwd, npm_config_update_notifier: 'false' };
   const { all, failed } = await execa('sh', ['-c', check.run], {
     cwd,

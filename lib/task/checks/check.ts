@@ -1,0 +1,18 @@
+import type { CheckKind } from '../../domain/outcome/commands.ts';
+
+/** One command of a verification. */
+export interface Check {
+  /** From the repository's root. */
+  run: string;
+  kind: CheckKind;
+  /** The name of the project that it was found in. Without one, a person wrote it, in the policy or a profile. */
+  project?: string;
+  /** Any of these in the output means that no test ran, whatever the exit code. */
+  emptyWhen: string[];
+}
+
+/** A duration such as `0.000s` stands for any, since a busy machine takes longer to run nothing. */
+export function ranNoTests({ emptyWhen }: Check, output: string): boolean {
+  const timeless = (text: string): string => text.replace(/\b\d+\.\d+s\b/g, '0s');
+  return emptyWhen.some((sign) => timeless(output).includes(timeless(sign)));
+}
