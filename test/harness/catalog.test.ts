@@ -23,7 +23,7 @@ async function faultOf(files) {
 test('a new control branch, an old one without the folders, and none at all give the defaults', async () => {
   const defaults = await readCatalog(dir, undefined);
   expect(ids(defaults.workflows)).toEqual(['bug', 'ci-failure', 'feature', 'review-feedback', 'small-fix']);
-  expect(ids(defaults.profiles)).toEqual(['go', 'node', 'python', 'rust']);
+  expect(ids(defaults.profiles)).toEqual([]);
   expect(await readCatalog(dir, fresh)).toEqual(defaults);
   expect(await catalogOf({ '.lathe/config.json': '{}' })).toEqual(defaults);
 });

@@ -14,15 +14,14 @@ test("each of today's defaults is listed, so that a later release will know its 
   expect(unlisted.map(({ path, id }) => `${path} ${id}`)).toEqual([]);
 });
 
-test("an unedited copy of an older default acts as today's, and an edited one stays", async () => {
+test("an unedited copy of an older default acts as today's or, if that is gone, as no file, and an edited one stays", async () => {
   const rust = await released('rust.yaml');
   const profilesOf = async (text) => {
     const files = { [`${PROFILES}/rust.yaml`]: text, [`${PROFILES}/docs.yaml`]: await released('docs.yaml') };
     return (await readCatalog(dir, await treeOf(files))).profiles;
   };
-  const today = (await readCatalog(dir, undefined)).profiles.filter(({ id }) => id === 'rust');
-  expect(await profilesOf(rust)).toEqual(today);
-  expect(await profilesOf(`\ufeff${rust.replaceAll('\n', '\r\n')}`)).toEqual(today);
+  expect(await profilesOf(rust)).toEqual([]);
+  expect(await profilesOf(`\ufeff${rust.replaceAll('\n', '\r\n')}`)).toEqual([]);
   expect(await profilesOf(`${rust}# Ours.\n`)).toMatchObject([{ id: 'rust', version: 1 }]);
 
   const control = await treeOf({ [`${HARNESS}/task/instructions.md`]: await released('instructions.md') });

@@ -1,6 +1,9 @@
 /** The git blob id of every released version of each default, by its path in `harness/`. Add to it, and never remove. */
 export const RELEASED_DEFAULTS: Record<string, string[]> = {
-  'harness/instructions.md': ['a335415cb5ff5ccb945e3e0f7e1e473198763018'],
+  'harness/instructions.md': [
+    'a335415cb5ff5ccb945e3e0f7e1e473198763018',
+    'eb6534c4780de972babab6c4d5d2ed5c7be215c1',
+  ],
   'task/instructions.md': [
     '6efc9919a94f3cb7c26677d7f4f6d67140fdab7f',
     'd65f7f2beec26e07aa13cf4f55c0e645bca06bb1',
