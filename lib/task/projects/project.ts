@@ -1,6 +1,9 @@
 import { posix } from 'node:path';
 import { shellWord } from '../../domain/messages/text/format.ts';
 import type { Description, Ecosystem } from './ecosystem.ts';
+import { isInside } from './manifests.ts';
+
+const CHANGE_OF_FOLDER = /[\s(]*cd +((?:'[^']*'|"[^"]*"|\\.|[^\s'"\\;&])+) *(?:&&|;|\n)/gy;
 
 /** A folder that one ecosystem's tools set up and check. A workspace with all its members is one. */
 export interface Project extends Description {
@@ -19,9 +22,15 @@ export function inFolder(folder: string, line: string): string {
   return folder ? `cd ${shellWord(folder.replace(/^-/, './-'))} && ${line}` : line;
 }
 
-/** The folder that a line enters first, if a project is there. So a repository's own lines get that project's tools too. */
+/** The folder of the project that a line starts by entering. So a repository's own lines get that project's tools too. */
 export function folderOf(line: string, projects: Project[]): string {
-  return projects.find(({ folder }) => folder && line.startsWith(inFolder(folder, '')))?.folder ?? '';
+  const steps = [...line.matchAll(CHANGE_OF_FOLDER)].map(([, word = '']) => unquoted(word));
+  const entered = `${posix.join('.', ...steps)}/`;
+  return projects.findLast(({ folder }) => folder && isInside(entered, folder))?.folder ?? '';
+}
+
+function unquoted(word: string): string {
+  return word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, '$1$2$3');
 }
 
 export function hasTests({ checks }: Description): boolean {

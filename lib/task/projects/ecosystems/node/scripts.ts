@@ -7,11 +7,14 @@ import { packageIn } from './package.ts';
 export type Scripts = Record<string, string>;
 
 type Wanted = Pick<ProjectCheck, 'kind' | 'name'> & { scripts: string[] };
+type Chosen = { script: string; check: ProjectCheck };
+
+const TESTS: Wanted = { kind: 'test', scripts: ['test', 'test:unit', 'test:ci'] };
 
 /** Tests may need the build, and a linter may rewrite files. Of each row's scripts, the first that exists runs. */
 const WANTED: Wanted[] = [
   { kind: 'build', scripts: ['build'] },
-  { kind: 'test', scripts: ['test', 'test:unit', 'test:ci'] },
+  TESTS,
   {
     kind: 'types',
     scripts: ['typecheck', 'type-check', 'check-types', 'check:types', 'types:check', 'test:types'],
@@ -22,7 +25,10 @@ const WANTED: Wanted[] = [
 
 const PLACEHOLDER = /^\s*echo ["']?Error: no test specified["']?(\s*&&\s*exit \d)?\s*$/;
 const ONE_RUNNER = /^(node\b[^&|;\n]* --test|jest|vitest)\b[^&|;\n]*$/;
-const PLAYWRIGHT_ALONE = /^[^&|;\n]*\bplaywright test\b[^&|;\n]*$/;
+const RUNS_MEMBERS = /\s(-r|--recursive|--filter|--workspaces|-ws)\b|\b(turbo|lerna|nx|yarn workspaces)\s/;
+/** `npm run lint`, `pnpm lint` or `run-s lint build`, but not `tsc --build` or `mocha build`. */
+const CALL =
+  /\b((npm|pnpm|yarn|bun)( +run(-script)?| +-s| +--silent)* +\S+|(run-[sp]|npm-run-all)\b[^&|;\n]*)/g;
 const BUN_TEST = /[._](test|spec)\.[cm]?[jt]sx?$/;
 const EMPTY = [
   '# tests 0\n',
@@ -45,13 +51,19 @@ export function isOneRun(script: string, scripts: Scripts): boolean {
 /** The root's script of each kind, or else those of the workspace's members. */
 export function checksOf(manifests: Manifests, manager: Manager, members: string[]): ProjectCheck[] {
   const root = scriptsIn(manifests);
-  const runByTests = calledBy('test', root);
   const memberScripts = new Map(members.map((folder) => [folder, scriptsIn(manifests, folder)]));
-  return WANTED.flatMap((wanted): ProjectCheck | ProjectCheck[] => {
+  const ofRoot = (wanted: Wanted): Chosen | undefined => {
     const own = checkOf(wanted, root, manager);
-    if (own) return wanted.kind !== 'test' && runByTests.has(own.script) ? [] : own.check;
+    if (!own || !RUNS_MEMBERS.test(root[own.script] ?? '')) return own;
+    return [...memberScripts.values()].some((scripts) => needsBrowser(own.script, scripts)) ? undefined : own;
+  };
+  const tests = ofRoot(TESTS);
+  const runByTests = tests && !tests.check.needs ? calledBy(tests.script, root) : new Set();
+  return WANTED.flatMap((wanted): ProjectCheck | ProjectCheck[] => {
+    const own = ofRoot(wanted);
+    if (own) return wanted !== TESTS && runByTests.has(own.script) ? [] : own.check;
     const checks = ofMembers(wanted, manifests, manager, memberScripts);
-    const usesBunsRunner = wanted.kind === 'test' && manager.name === 'bun' && hasFile(manifests, BUN_TEST);
+    const usesBunsRunner = wanted === TESTS && manager.name === 'bun' && hasFile(manifests, BUN_TEST);
     return checks.length === 0 && usesBunsRunner ? { kind: 'test', run: 'bun test' } : checks;
   });
 }
@@ -60,7 +72,7 @@ function checkOf(
   { scripts: names, ...check }: Wanted,
   scripts: Scripts,
   manager: Manager,
-): { script: string; check: ProjectCheck } | undefined {
+): Chosen | undefined {
   const present = names.filter((name) => Object.hasOwn(scripts, name));
   const script = present.find((name) => !needsBrowser(name, scripts)) ?? present[0];
   if (!script) return undefined;
@@ -96,21 +108,21 @@ function ofMembers(
 }
 
 function needsBrowser(script: string, scripts: Scripts): boolean {
-  const installers = [`pre${script}`, 'postinstall', 'prepare'].map((name) => scripts[name]).join('\n');
-  return PLAYWRIGHT_ALONE.test(scripts[script] ?? '') && !installers.includes('playwright install');
+  const lines = [script, 'postinstall', 'prepare'].flatMap((name) => [...calledBy(name, scripts)]);
+  const text = lines.map((name) => linesOf(name, scripts)).join('\n');
+  return text.includes('playwright test') && !text.includes('playwright install');
 }
 
 /** The script itself, and those that it calls, at any depth. */
-export function calledBy(script: string, scripts: Scripts): Set<string> {
+function calledBy(script: string, scripts: Scripts): Set<string> {
   const called = new Set([script]);
   for (const name of called) {
-    const lines = [`pre${name}`, name, `post${name}`].map((each) => scripts[each]).join('\n');
-    for (const word of wordsOf(lines.match(CALL)?.join(' ') ?? ''))
-      if (Object.hasOwn(scripts, word)) called.add(word);
+    const words = wordsOf(linesOf(name, scripts).match(CALL)?.join(' ') ?? '');
+    for (const word of words) if (Object.hasOwn(scripts, word)) called.add(word);
   }
   return called;
 }
 
-/** `npm run lint`, `pnpm lint` or `run-s lint build`, but not `tsc --build` or `mocha build`. */
-const CALL =
-  /\b((npm|pnpm|yarn|bun)( +run(-script)?| +-s| +--silent)* +\S+|(run-[sp]|npm-run-all)\b[^&|;\n]*)/g;
+function linesOf(script: string, scripts: Scripts): string {
+  return [`pre${script}`, script, `post${script}`].map((name) => scripts[name]).join('\n');
+}

@@ -1,0 +1,87 @@
+import { expect, test } from 'vitest';
+import { checksOf, commandsOf, installPlanOf } from './support.ts';
+
+const pkg = (scripts, more = {}) => JSON.stringify({ scripts, dependencies: { a: '1' }, ...more });
+const ALL = {
+  lint: 'eslint',
+  'format:check': 'prettier -c .',
+  'type-check': 'tsc',
+  test: 'vitest',
+  build: 'tsc',
+};
+const WORKSPACE = { 'package.json': pkg({}, { workspaces: ['p/*'] }), 'p/a/package.json': pkg(ALL) };
+
+test.each([
+  [
+    ['npm run build', 'npm test', 'npm run type-check', 'npm run lint', 'npm run format:check'],
+    { 'package.json': pkg(ALL) },
+  ],
+  [
+    ['npm run build', 'npm test'],
+    {
+      'package.json': pkg({
+        ...ALL,
+        test: 'npm run all && mocha build',
+        all: 'run-s lint type-check',
+        pretest: 'yarn format:check',
+      }),
+    },
+  ],
+  [['npm run test:unit'], { 'package.json': pkg({ test: 'playwright test', 'test:unit': 'vitest' }) }],
+  [
+    ['npm run test:unit --workspaces --if-present'],
+    {
+      'package.json': pkg({ test: 'npm test --workspaces' }, { workspaces: ['p/*'] }),
+      'p/a/package.json': pkg({ test: 'run-s test:unit e2e', 'test:unit': 'vitest', e2e: 'playwright test' }),
+    },
+  ],
+  [['bun run test'], { 'package.json': pkg({ test: 'vitest' }), 'bun.lock': '' }],
+  [['bun test'], { 'package.json': pkg({}), 'bun.lockb': '', 'src/a.test.ts': '' }],
+  [[], { 'package.json': pkg({}), 'bun.lock': '' }],
+  [
+    ['cd p/a && npm test'],
+    {
+      ...WORKSPACE,
+      'p/a/package.json': pkg({ test: 'jest' }),
+      'p/b/package.json': pkg({ test: 'echo "Error: no test specified" && exit 1' }),
+    },
+  ],
+  [
+    ['cd p/a && npm test', 'cd p/b && npm run test:unit'],
+    {
+      ...WORKSPACE,
+      'p/a/package.json': pkg({ test: 'jest' }),
+      'p/b/package.json': pkg({ 'test:unit': 'jest' }),
+    },
+  ],
+])('%j are the checks (%#)', (lines, files) => {
+  expect(commandsOf(files)).toEqual(lines);
+});
+
+test("a workspace's members are checked where the root has no script of that kind", () => {
+  const files = { ...WORKSPACE, 'package.json': pkg({ lint: 'biome ci' }, { workspaces: ['p/*'] }) };
+  expect(commandsOf(files).slice(0, 4)).toEqual([
+    'npm run build --workspaces --if-present',
+    'npm test --workspaces --if-present',
+    'npm run type-check --workspaces --if-present',
+    'npm run lint',
+  ]);
+});
+
+test('tests that need a browser wait for a setup that can install one', () => {
+  const files = { 'package.json': pkg({ test: 'bunx playwright test' }) };
+  expect(checksOf([files])).toMatchObject({
+    commands: [],
+    leftOut: [{ run: 'npm test', needs: 'a browser' }],
+  });
+  expect(checksOf([files], { setup: ['npx playwright install'] }).commands).toMatchObject([
+    { run: 'npm test' },
+  ]);
+});
+
+test.each([
+  ['bun install --frozen-lockfile', { 'bun.lock': '', 'package-lock.json': '' }],
+  ['bun install --no-save', { 'bunfig.toml': '' }],
+])('Bun installs with `%s`', (line, files) => {
+  expect(installPlanOf({ 'package.json': pkg({}), ...files }).commands).toContain(line);
+});
