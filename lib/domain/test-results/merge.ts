@@ -1,5 +1,5 @@
 import { failedTestsOf, observed } from './proof.ts';
-import type { CheckRun } from './results.ts';
+import { type CheckRun, hasFailed } from './results.ts';
 
 /** Whether anything fails on a merge that failed on neither of its sides: the setup, a command or a test. */
 export function isBrokenByMerge(merged: CheckRun, sides: CheckRun[]): boolean {
@@ -12,5 +12,5 @@ export function isBrokenByMerge(merged: CheckRun, sides: CheckRun[]): boolean {
 }
 
 function failedCommands({ results }: CheckRun): string[] {
-  return results.filter(({ failure, foundNoTest }) => failure && !foundNoTest).map(({ command }) => command);
+  return results.filter(hasFailed).map(({ command }) => command);
 }

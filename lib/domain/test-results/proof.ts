@@ -1,7 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { LostTest, Proof } from '../outcome/verification.ts';
 import { asGone, onlyCounted, withoutNumbers } from './compare.ts';
-import { type CheckRun, countRan, fullName, type TestResult, type TestResults } from './results.ts';
+import {
+  type CheckRun,
+  countRan,
+  fullName,
+  hasFailed,
+  type TestResult,
+  type TestResults,
+  testsIn,
+} from './results.ts';
 import { type EditedFile, sourceOf } from './sources.ts';
 
 /** How the checks went on one tree. */
@@ -12,10 +20,9 @@ export interface Observed {
   tests?: TestResults;
 }
 
-/** Finding no test is no failure, whatever the runner's exit code. */
-export function observed({ setup, results, tests }: CheckRun): Observed {
-  const hasFailed = setup.status === 'failed' || results.some((each) => each.failure && !each.foundNoTest);
-  return { hasFailed, couldNotRun: setup.status === 'failed', tests };
+export function observed(run: CheckRun): Observed {
+  const couldNotRun = run.setup.status === 'failed';
+  return { hasFailed: couldNotRun || run.results.some(hasFailed), couldNotRun, tests: testsIn(run) };
 }
 
 interface ProofFacts {

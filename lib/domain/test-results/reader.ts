@@ -17,9 +17,9 @@ const MAX_PACKAGES = 500;
 const MAX_LINE_LENGTH = 1000;
 const MAX_NAME_LENGTH = 300;
 
-/** Works out which tests ran, from what the checks print and the reports that they write. */
+/** Works out which tests ran, from what a check prints and the reports that it writes. */
 export class TestReader {
-  readonly #workspace: string;
+  readonly #prefixes: string[];
   readonly #isTest: (path: string) => boolean;
   readonly #streams = new Map<string, LineReader[]>();
   readonly #printed: TestResult[] = [];
@@ -30,10 +30,10 @@ export class TestReader {
   #ranCount = 0;
   #isOverLimit = false;
 
-  /** `workspace` is the checkout's path, which is no part of a test's name. `isTest` says which scripts count. */
-  constructor(workspace: string, isTest: (path: string) => boolean = () => true) {
+  /** The checkout's path and the project's folder are no part of a test's name. `isTest` says which scripts count. */
+  constructor(workspace: string, isTest: (path: string) => boolean = () => true, folder = '') {
     this.#isTest = isTest;
-    this.#workspace = `${workspace}/`;
+    this.#prefixes = [...(folder && [`${workspace}/${folder}/`]), `${workspace}/`];
   }
 
   readLine(raw: string): void {
@@ -84,7 +84,8 @@ export class TestReader {
   }
 
   #findings(tests: TestResult[]): Findings {
-    const tidy = (name: string): string => name.replaceAll(this.#workspace, '').slice(0, MAX_NAME_LENGTH);
+    const tidy = (name: string): string =>
+      this.#prefixes.reduce((rest, prefix) => rest.replaceAll(prefix, ''), name).slice(0, MAX_NAME_LENGTH);
     return {
       add: (test) => {
         if (ran(test)) this.#ranCount++;

@@ -1,7 +1,9 @@
 import { z } from 'zod';
-import { CommandResult, SetupReport } from '../outcome/commands.ts';
+import { CheckKind, CommandResult, SetupReport } from '../outcome/commands.ts';
 
 export const TestResult = z.object({
+  /** Of its project, unless that is the root. Paths in its name are from there. */
+  folder: z.string().optional(),
   /** Where the runner found it, from the outside in: a package, a file, suites. */
   suites: z.array(z.string()),
   name: z.string(),
@@ -15,25 +17,55 @@ export const TestResult = z.object({
 });
 export type TestResult = z.infer<typeof TestResult>;
 
-/** What the test runners reported in one run of the checks. */
+/** What the test runners reported in one check, or in several. */
 export const TestResults = z.object({
   named: z.array(TestResult),
   /** How many more ran, going by the runners' totals. */
   unnamed: z.number(),
+  /** The same, by the folder of their project. */
+  unnamedIn: z.array(z.tuple([z.string(), z.number()])).optional(),
   /** Plain scripts that ran beside a runner. They are not counted, since they may be its own files. */
   scripts: z.array(z.string()).optional(),
 });
 export type TestResults = z.infer<typeof TestResults>;
 
-/** One run of the checks on one tree. If setup fails, none runs. Not redacted yet. */
-export const CheckRun = z.object({
-  setup: SetupReport,
-  /** `foundNoTest` if the check said so, whatever its exit code. */
-  results: z.array(CommandResult.extend({ foundNoTest: z.boolean() })),
-  /** Absent if Lathe recognised no test runner. */
+/** How one check went. */
+export const CheckResult = CommandResult.extend({
+  kind: CheckKind,
+  /** Such as `node in web`. Absent if a person wrote the command. */
+  project: z.string().optional(),
+  folder: z.string().optional(),
+  /** Tells it from the project's other checks of its kind. */
+  name: z.string().optional(),
+  /** The check said so, whatever its exit code. */
+  foundNoTest: z.boolean(),
+  /** Absent if Lathe recognised no test runner, and for any other kind than `test`. */
   tests: TestResults.optional(),
 });
+export type CheckResult = z.infer<typeof CheckResult>;
+
+/** One run of the checks on one tree. If setup fails, none runs. Not redacted yet. */
+export const CheckRun = z.object({ setup: SetupReport, results: z.array(CheckResult) });
 export type CheckRun = z.infer<typeof CheckRun>;
+
+/** Those of all the checks together. Undefined if Lathe recognised no test runner. */
+export function testsIn({ results }: Pick<CheckRun, 'results'>): TestResults | undefined {
+  const parts = results.flatMap(({ tests, folder = '' }) => (tests ? { ...tests, folder } : []));
+  if (parts.length === 0) return undefined;
+  return {
+    named: parts.flatMap(({ named, folder }) =>
+      folder ? named.map((test) => ({ ...test, folder })) : named,
+    ),
+    unnamed: parts.reduce((sum, { unnamed }) => sum + unnamed, 0),
+    unnamedIn: parts.map(({ folder, unnamed }) => [folder, unnamed]),
+    scripts: parts.flatMap(({ scripts = [] }) => scripts),
+  };
+}
+
+/** Finding no test is no failure, whatever the runner's exit code. */
+export function hasFailed({ failure, foundNoTest }: CheckResult): boolean {
+  return Boolean(failure) && !foundNoTest;
+}
 
 export function ran({ status }: TestResult): boolean {
   return status !== 'skipped';
@@ -43,6 +75,6 @@ export function countRan(results: TestResults | undefined): number {
   return results ? results.named.filter(ran).length + results.unnamed : 0;
 }
 
-export function fullName({ suites, name }: TestResult): string {
-  return [...suites, name].filter(Boolean).join(' › ');
+export function fullName({ folder, suites, name }: TestResult): string {
+  return [folder, ...suites, name].filter(Boolean).join(' › ');
 }

@@ -7,6 +7,9 @@ export interface Check {
   kind: CheckKind;
   /** The name of the project that it was found in. Without one, a person wrote it, in the policy or a profile. */
   project?: string;
+  folder?: string;
+  /** Tells it from the project's other checks of its kind, and stays the same when its command changes. */
+  name?: string;
   /** Any of these in the output means that no test ran, whatever the exit code. */
   emptyWhen: string[];
 }

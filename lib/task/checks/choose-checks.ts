@@ -36,8 +36,15 @@ export function chooseChecks(
   const projects = projectsOf(trees).filter(({ ecosystem }) => !replaced.has(ecosystem.id));
 
   const found = projects.flatMap((project) =>
-    project.checks.map(({ run, kind, emptyWhen = [], needs }) => ({
-      check: { run: inFolder(project.folder, run), kind, emptyWhen, project: nameOf(project) },
+    project.checks.map(({ run, kind, name, emptyWhen = [], needs }) => ({
+      check: {
+        run: inFolder(project.folder, run),
+        kind,
+        name,
+        emptyWhen,
+        project: nameOf(project),
+        folder: project.folder,
+      },
       needs: setup === 'auto' ? needs : undefined,
     })),
   );

@@ -35,11 +35,15 @@ if (/[/._-](tests?|spec)(\/|$|[._-][^/]*$)/.test(script) && !/\/(node_modules|fi
 }
 `;
 
-/** Prints each report, and a NUL after it. A JUnit file counts if it was written after the checkout. */
+/** Prints each report, and a NUL after it. A JUnit file counts if it was written since the last time, or the checkout. */
 const COLLECT = String.raw`
-find "$HOME/${FOLDER}" -type f \( -name '*.json' -o -name '*.xml' \) -exec sh -c 'for f; do cat "$f"; printf "\0"; done' sh {} +
-find . \( -name node_modules -o -name .git \) -prune -o -type f -name '*.xml' -newer ${CHECKOUT_MARK} \
+mark="$HOME/${FOLDER}/collected"
+[ -f "$mark" ] && since=$mark || since=${CHECKOUT_MARK}
+find "$HOME/${FOLDER}" -type f \( -name '*.json' -o -name '*.xml' \) \
+  -exec sh -c 'for f; do cat "$f"; printf "\0"; rm -f "$f"; done' sh {} +
+find . \( -name node_modules -o -name .git \) -prune -o -type f -name '*.xml' -newer "$since" \
   -exec sh -c 'for f; do if head -c 2000 "$f" | grep -q "<testsuite"; then cat "$f"; printf "\0"; fi; done' sh {} +
+touch "$mark"
 `;
 
 export function prepareReporting(sandbox: Sandbox): Promise<void> {
@@ -47,14 +51,10 @@ export function prepareReporting(sandbox: Sandbox): Promise<void> {
 }
 
 /** Asks the usual runners to name each test, without a change to the commands. `home` is as they see it. */
-export function withReporting(
-  env: Record<string, string>,
-  home: string,
-  index: number,
-): Record<string, string> {
+export function withReporting(env: Record<string, string>, home: string): Record<string, string> {
   const additions = {
     NODE_OPTIONS: `--require ${JSON.stringify(join(home, FOLDER, 'preload.cjs'))}`,
-    PYTEST_ADDOPTS: `--junitxml=~/${FOLDER}/pytest-${index}.xml`,
+    PYTEST_ADDOPTS: `--junitxml=~/${FOLDER}/pytest.xml`,
     // Unlike -v, no other command of Go's takes it up.
     GOFLAGS: '-test.v',
   };
@@ -65,7 +65,7 @@ export function withReporting(
   return { ...env, ...Object.fromEntries(joined) };
 }
 
-/** Inside the sandbox, since the checks may have left any link there. */
+/** Those written since the last call. Inside the sandbox, since the checks may have left any link there. */
 export async function collectReports(sandbox: Sandbox, signal: AbortSignal): Promise<string[]> {
   const limits = { timeoutMs: DEADLINE_MS, maxOutputBytes: MAX_REPORT_BYTES };
   const { stdout } = await sandbox.run({ argv: ['/bin/sh', '-c', COLLECT], signal, ...limits });

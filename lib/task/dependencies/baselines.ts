@@ -5,7 +5,7 @@ import { parseJsonObject } from '../../util/json.ts';
 import { Cache } from './cache.ts';
 
 /** Part of every key. It changes when the way that tests are named does. */
-export const BASELINE_FORMAT = 1;
+export const BASELINE_FORMAT = 2;
 
 const MAX_BYTES = 128 * 1024 * 1024;
 const FILE = 'baseline.json';
@@ -28,12 +28,12 @@ export class Baselines {
   }
 
   /** A failed setup or a limit says more about the moment than about the tree, so those are not kept. */
-  async keep(key: string, { setup, results, tests }: CheckRun): Promise<void> {
+  async keep(key: string, { setup, results }: CheckRun): Promise<void> {
     if (setup.status === 'failed' || results.some(({ failure }) => failure?.startsWith('reached'))) return;
     const older = await this.#cache.acquire(key);
     older?.discard();
     await older?.release();
-    const baseline = { setup, results: results.map((result) => ({ ...result, output: '' })), tests };
+    const baseline = { setup, results: results.map((result) => ({ ...result, output: '' })) };
     const lease = await this.#cache.add(key, async (folder) => {
       await writeFile(join(folder, FILE), JSON.stringify(baseline));
       return { places: [], leftovers: [], hosts: [] };

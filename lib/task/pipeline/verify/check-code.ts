@@ -2,7 +2,7 @@ import { type Excerpt, excerpt } from '../../../domain/outcome/excerpt.ts';
 import type { LostTest, Verification } from '../../../domain/outcome/verification.ts';
 import { isBrokenByMerge } from '../../../domain/test-results/merge.ts';
 import { failedTestsOf, observed } from '../../../domain/test-results/proof.ts';
-import { type CheckRun, countRan, ran } from '../../../domain/test-results/results.ts';
+import { type CheckRun, countRan, ran, testsIn } from '../../../domain/test-results/results.ts';
 import { notVerified, resultsAgainst, verdictOn } from '../../../domain/test-results/verdict.ts';
 import { changedPaths } from '../../../infra/git/diff.ts';
 import { treeOf } from '../../../infra/git/objects.ts';
@@ -52,13 +52,14 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
   const isPlainTrial = task.isTrial && !observed(run).hasFailed;
   const baseline = isPlainTrial ? NOT_RUN : await baselines.of(onto);
   const results = run.setup.status === 'failed' ? [run.setup.failed] : resultsAgainst(run, baseline);
+  const tests = testsIn(run);
   const seen = {
     missingContent: missingIn(await contentAt(await ports.codebases.at(onto), commit), redactor),
     profiles,
     results: await Promise.all(results.map((result) => fitToKeep(result, redactor))),
-    tests: run.tests && {
-      ran: countRan(run.tests),
-      skipped: run.tests.named.filter((test) => !ran(test)).length,
+    tests: tests && {
+      ran: countRan(tests),
+      skipped: tests.named.filter((test) => !ran(test)).length,
     },
   };
   if (results.some(({ failure }) => failure)) {
@@ -90,7 +91,7 @@ export async function checkCode(candidate: Candidate, task: Task, ports: TaskPor
 
   const facts = { run, checks: checks.commands, canVerify: verdict.status === 'passed', isCutShort: false };
   const { lost, changed: changedTests, proof } = await examineTests(candidate, facts, ports);
-  const isCounted = run.tests && (run.tests.unnamed > 0 || run.tests.named.some(({ isFile }) => !isFile));
+  const isCounted = tests && (tests.unnamed > 0 || tests.named.some(({ isFile }) => !isFile));
   const commands = checks.commands.map((check) => check.run);
   const scripts = isCounted ? undefined : await pathsNamedBy(mirror, onto, commands);
   return {

@@ -90,7 +90,7 @@ export async function examineTests(
   const asBefore =
     baseline.hasFailed && !merge && (await withOldTestSettings(mirror, { onto, tree }, commands));
   const leftOut =
-    asBefore && lost.length === 0 ? compareTests((await on(asBefore)).tests, run.tests).lost : [];
+    asBefore && lost.length === 0 ? compareTests((await on(asBefore)).tests, patched.tests).lost : [];
   const allLost = [
     ...lost,
     ...(leftOut.length > 0 ? leftOut : uncounted),

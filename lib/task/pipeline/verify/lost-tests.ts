@@ -1,7 +1,7 @@
 import type { LostTest } from '../../../domain/outcome/verification.ts';
 import { asGone, type Comparison, compareTests } from '../../../domain/test-results/compare.ts';
 import { observed } from '../../../domain/test-results/proof.ts';
-import type { CheckRun } from '../../../domain/test-results/results.ts';
+import { type CheckRun, testsIn } from '../../../domain/test-results/results.ts';
 import type { EditedFile } from '../../../domain/test-results/sources.ts';
 import { changedPaths } from '../../../infra/git/diff.ts';
 import { type GitDir, git } from '../../../infra/git/git.ts';
@@ -28,13 +28,13 @@ export async function compareWith(
   { run, isCutShort, files }: Checked & { files: EditedFile[] },
   { baselines }: TaskPorts,
 ): Promise<Comparison> {
-  const baseline = await baselines.of(commit);
-  const first = compareTests(baseline.tests, run.tests, files);
+  const [baseline, tests] = [observed(await baselines.of(commit)), testsIn(run)];
+  const first = compareTests(baseline.tests, tests, files);
   const comparison =
     first.namesMayVary && !isCutShort
-      ? compareTests(baseline.tests, run.tests, files, (await baselines.again(commit)).tests)
+      ? compareTests(baseline.tests, tests, files, testsIn(await baselines.again(commit)))
       : first;
-  return withSources(comparison, { baseline: observed(baseline), tests: run.tests, isCutShort, files });
+  return withSources(comparison, { baseline, tests, isCutShort, files });
 }
 
 /** The tree with the head's way of running tests, if the patch changes that. `commands` may name scripts. */
