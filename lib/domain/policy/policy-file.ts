@@ -10,7 +10,7 @@ type ParsedPolicy = { policy: Policy } | { problems: PolicyProblem[] };
 
 /** The whole policy that a file gives, or its problems in the order of their lines. */
 export function parsePolicy(bytes: Uint8Array, operatorsRunner: RunnerName): ParsedPolicy {
-  const parsed = parseYaml(bytes, { schema: PolicyFile, maxBytes: MAX_POLICY_BYTES });
+  const parsed = parseYaml(bytes, { schema: PolicyFile, maxBytes: MAX_POLICY_BYTES, verbatim: ['env'] });
   if ('problems' in parsed) return parsed;
   const { data } = parsed;
   // A name copied on a Mac has its accents as separate characters, where git has them composed.

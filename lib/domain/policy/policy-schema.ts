@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { MODEL_NAME, RUNNER_NAMES } from '../../util/settings/runner-names.ts';
 import { BOT_NAME } from '../context/bots.ts';
 import { archiveBranchProblem, labelProblem, pathPatternProblem } from './policy-names.ts';
+import { MAX_VARIABLES, valueProblem, variableProblem } from './variables.ts';
 
 // An error here says what is wanted, and follows "must be". A custom one follows the value that it is about.
 
@@ -10,6 +11,7 @@ const HOST_NAME = /^(\*\.)?[a-zA-Z0-9-]+(\.[a-zA-Z0-9-]+)*(:\d{1,5})?$/;
 const MAX_REVIEWERS = 15;
 
 export const SERVICE_NAMES = ['postgres', 'mysql', 'redis'] as const;
+export type ServiceName = (typeof SERVICE_NAMES)[number];
 
 const flag = z.boolean('true or false');
 const autoOrFlag = z.literal(['auto', true, false], 'auto, true or false');
@@ -21,6 +23,33 @@ const label = z.string('a label’s name of 1 to 50 characters').min(1).max(50).
 const reviewer = z
   .string('one login, or a team written as org/team')
   .regex(/^@?\w[\w-]{0,38}(\[bot\]|\/[\w.-]{1,100})?$/);
+// With an enum, the union around it would blame the whole list.
+const service = z
+  .string()
+  .refine(
+    (name): name is ServiceName => SERVICE_NAMES.some((known) => known === name),
+    'is not postgres, mysql or redis. MariaDB counts as mysql, and a version goes in tools.',
+  )
+  .meta({ enum: [...SERVICE_NAMES] });
+const variables = z
+  .record(
+    z.string(),
+    z
+      .union(
+        [z.string(), z.number(), z.boolean()],
+        'a text, in quotes if it starts with [ or { or has a colon',
+      )
+      .transform(String)
+      .check(refusing(valueProblem)),
+    'variables, each written as “NAME: value”',
+  )
+  .check(({ value, issues }) => {
+    for (const [index, name] of Object.keys(value).entries()) {
+      const message =
+        index === MAX_VARIABLES ? `is past the limit of ${MAX_VARIABLES} variables.` : variableProblem(name);
+      if (message) issues.push({ code: 'custom', input: name, path: [name], message });
+    }
+  });
 
 /** `.github/lathe.yml`. What it leaves out is filled in, except for the operator's runner. */
 export const PolicyFile = section({
@@ -89,12 +118,12 @@ export const PolicyFile = section({
     .default({})
     .describe('Versions of programs, such as { node: "22" }. They win over the project’s version files.'),
   services: z
-    .union([z.literal('auto'), z.array(oneOf(SERVICE_NAMES))], 'auto, or a list of postgres, mysql and redis')
+    .union([z.literal('auto'), z.array(service)], 'auto, or a list such as [postgres, mysql, redis]')
     .default('auto')
     .describe('Servers to start in the sandbox. With auto, those of the CI workflows or the compose file.'),
   env: z
-    .record(z.string(), z.string('a text'), 'variables, each written as “NAME: value”')
-    .default({})
+    .preprocess((value) => value ?? {}, variables)
+    .prefault({})
     .describe('Variables for setup, the agent and the checks. Not for secrets.'),
   network: section({
     allow: list('hosts', z.string('a host’s name, such as api.example.com').regex(HOST_NAME)).describe(

@@ -45,6 +45,8 @@ export interface YamlFormat<T> {
   maxBytes: number;
   /** Keys whose values are sentences, which may be wrapped and have any punctuation. */
   prose?: string[];
+  /** Sections whose values are text as it was typed, so that 1.10 and 007 stay what they are. */
+  verbatim?: string[];
 }
 
 interface Yaml {
@@ -61,7 +63,7 @@ interface Mistake {
 /** What a file holds, or its problems in the order of their lines. */
 export function parseYaml<T>(
   bytes: Uint8Array,
-  { schema, maxBytes, prose = [] }: YamlFormat<T>,
+  { schema, maxBytes, prose = [], verbatim = [] }: YamlFormat<T>,
 ): { data: T; lineOf: Yaml['lineOf'] } | { problems: PolicyProblem[] } {
   if (bytes.length > maxBytes) return { problems: [sizeProblem(maxBytes)] };
   // The parser would let a comment run on past a lone CR, and swallow the settings after it.
@@ -73,7 +75,7 @@ export function parseYaml<T>(
     const line = text.slice(0, excess.offset).split('\n').length;
     return { problems: [{ line, key: '', message: EXCESS[excess.kind] }] };
   }
-  const yaml = readYaml(text, prose);
+  const yaml = readYaml(text, prose, verbatim);
   if ('problems' in yaml) return yaml;
 
   const { value, lineOf } = yaml;
@@ -85,7 +87,7 @@ export function parseYaml<T>(
 }
 
 /** Refuses what is not YAML, and also what YAML would read otherwise than its writer meant. */
-function readYaml(text: string, prose: string[]): Yaml | { problems: PolicyProblem[] } {
+function readYaml(text: string, prose: string[], verbatim: string[]): Yaml | { problems: PolicyProblem[] } {
   const lineCounter = new LineCounter();
   const options = { lineCounter, schema: 'core', uniqueKeys: false, prettyErrors: false } as const;
   const document = parseDocument(text, { ...options, logLevel: 'error' });
@@ -120,11 +122,18 @@ function readYaml(text: string, prose: string[]): Yaml | { problems: PolicyProbl
   }
   if (problems.length > 0) return { problems };
 
+  for (const section of verbatim) keepAsTyped(document.get(section));
   try {
     const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
     return { value, lineOf: (path) => lineAt(offsetOf(document.contents, path) ?? 0) };
   } catch {
     return { problems: [{ line: 1, key: '', message: EXCESS.aliases }] };
+  }
+}
+
+function keepAsTyped(section: unknown): void {
+  for (const { value } of isMap(section) ? section.items : []) {
+    if (isScalar(value)) value.value = value.source;
   }
 }
 

@@ -1,4 +1,4 @@
-import { CST, Lexer, Parser, parse } from 'yaml';
+import { CST, Lexer, Parser, parse, type SchemaOptions } from 'yaml';
 
 /** Values, signs, escapes and line ends. A list of 2,000 paths has this many. */
 const MAX_PARTS = 6000;
@@ -34,10 +34,10 @@ export function excessIn(text: string): Excess | undefined {
 }
 
 /** What a text holds. Undefined if it is not YAML, or is past the bounds. */
-export function yamlIn(text: string): unknown {
+export function yamlIn(text: string, options?: SchemaOptions): unknown {
   if (text.length > MAX_CHARACTERS || excessIn(text)) return undefined;
   try {
-    return parse(text, { logLevel: 'error', prettyErrors: false }) ?? undefined;
+    return parse(text, { ...options, logLevel: 'error', prettyErrors: false }) ?? undefined;
   } catch {
     return undefined;
   }

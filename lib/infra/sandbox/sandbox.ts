@@ -65,6 +65,10 @@ export interface CommandEnv {
   pathFirst: string[];
   /** Host folders or files of programs that the command needs. They appear read-only, at `Sandbox.toolPath`. */
   tools?: string[];
+  /** A shell script that runs in the command's place, and is given it as "$@". */
+  wrapper?: string;
+  /** More names for the loopback address, where the sandbox has a network of its own. */
+  loopbackNames?: string[];
 }
 
 export interface SandboxCommand extends Partial<CommandEnv> {

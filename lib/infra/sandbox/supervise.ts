@@ -96,6 +96,16 @@ export function environmentOf(
   };
 }
 
+/** With its wrapper before it. The script travels in a variable, so that `pkill -f` does not match its words. */
+export function wrapped({ wrapper, ...command }: SandboxCommand): SandboxCommand {
+  if (!wrapper) return command;
+  return {
+    ...command,
+    argv: ['/bin/sh', '-c', 'eval "unset LATHE_WRAPPER; $LATHE_WRAPPER"', 'sh', ...command.argv],
+    env: { ...command.env, LATHE_WRAPPER: wrapper },
+  };
+}
+
 /** A command is free to end without reading its input. */
 function feed(stdin: Writable, input: SandboxCommand['stdin']): void {
   if (input instanceof Readable) pipeline(input, stdin).catch(() => {});

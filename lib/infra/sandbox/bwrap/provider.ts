@@ -35,7 +35,7 @@ export async function openBwrap(
   const run = async (command: SandboxCommand, folders: HostFolders): Promise<SandboxResult> => {
     const view = await viewHost(exposure, command.tools ?? []);
     if (asRoot && command.relay) await lchown(command.relay.socketPath, AGENT_ID, AGENT_ID);
-    const scratch = await createScratch(folders.home);
+    const scratch = await createScratch(folders.home, command.loopbackNames);
     try {
       await createStdio(scratch.folder, command);
       const plan = { command, folders, view, scratch, limits, asRoot };

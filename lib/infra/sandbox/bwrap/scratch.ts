@@ -16,7 +16,7 @@ export interface Scratch {
  * On disk, so that /tmp cannot fill the memory. Beside the home and not in it, where a command could
  * swap it for a symlink before it is mounted.
  */
-export async function createScratch(home: string): Promise<Scratch> {
+export async function createScratch(home: string, loopbackNames: string[] = []): Promise<Scratch> {
   const folder = await mkdtemp(`${resolve(home)}.scratch-`);
   const mountAt = (target: string): Mount => ({ source: join(folder, basename(target)), target });
 
@@ -29,7 +29,7 @@ export async function createScratch(home: string): Promise<Scratch> {
   const files = {
     '/etc/passwd': `agent:x:${AGENT_ID}:${AGENT_ID}::${INSIDE.home}:/bin/sh\n`,
     '/etc/group': `agent:x:${AGENT_ID}:\n`,
-    '/etc/hosts': '127.0.0.1 localhost sandbox\n::1 localhost\n',
+    '/etc/hosts': `${['127.0.0.1 localhost sandbox', ...loopbackNames].join(' ')}\n::1 localhost\n`,
     // A copy, since the package's own files may be readable by root alone.
     [RELAY.script]: await readFile(new URL('../relay.mjs', import.meta.url), 'utf8'),
   };

@@ -3,6 +3,7 @@ import { isFolder, removeFolder } from '../../../util/files.ts';
 import { runSystemTool } from '../../../util/processes.ts';
 import { gitDirFiles } from '../git-dir.ts';
 import type { Sandbox, SandboxCommand, SandboxPaths, SandboxResult, Seed } from '../sandbox.ts';
+import { wrapped } from '../supervise.ts';
 import { checkOut, openToPeople } from './checkout.ts';
 import { makeFolder, placeFiles, sizesIn } from './files.ts';
 
@@ -52,13 +53,13 @@ export function hostSandbox(
     exists: async () => (await isFolder(workspace)) && isFolder(home),
     writeFiles: (place, files) => placeFiles(folders[place], files, owner),
     sizesOf: (paths) => sizesIn(workspace, paths),
-    run: (command) => run(command, folders),
+    run: (command) => run(wrapped(command), folders),
     async withNewHome(gitDir) {
       const fresh = { workspace, home: join(id, 'snapshot'), objects: gitDir.mirror.objects };
       await removeFolder(fresh.home);
       await makeFolder(fresh.home, owner);
       await placeFiles(fresh.home, gitDirFiles('git', gitDir, (inside ?? fresh).objects), owner);
-      return { run: (command) => run(command, fresh) };
+      return { run: (command) => run(wrapped(command), fresh) };
     },
     async dispose() {
       await removeFolder(id);
