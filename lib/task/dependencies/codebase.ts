@@ -13,8 +13,8 @@ export interface Codebase {
   isFork: boolean;
   /** Only setup may reach a host. */
   isSealed?: boolean;
-  /** The default branch. */
-  trunkSha: string;
+  /** The default branch. Absent under a policy that is not its own, so that nothing is kept for other runs. */
+  trunkSha?: string;
   /** The commit that was approved. Any other holds an agent's work. */
   headSha: string;
   /** What every checkout has beside its own commit. */
@@ -26,4 +26,6 @@ export interface Codebase {
   timeoutMs: number;
   signal: AbortSignal;
   onBlocked(blocked: BlockedHost): void;
+  /** Told of each line of a setup or a check, as it starts. Not redacted yet. */
+  onLine?(line: string): void;
 }

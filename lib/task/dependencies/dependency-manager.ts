@@ -110,7 +110,7 @@ export class DependencyManager {
       runChecks({ ...shell, timeoutMs }, checks, { goesOnAfterFailure }),
     );
     // A tree that is pushed is the next run's head.
-    if (checked.results.length === checks.length)
+    if (codebase.trunkSha && checked.results.length === checks.length)
       await this.#baselines.keep(await this.#baselineKey(codebase, commit, checks), checked);
     return checked;
   }

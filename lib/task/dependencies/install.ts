@@ -138,7 +138,7 @@ interface ShellSetup extends Omit<NetworkAccess, 'onBlocked'> {
 
 export function withShell<T>(
   context: InstallContext,
-  { timeoutMs, signal, onBlocked }: Codebase,
+  { timeoutMs, signal, onBlocked, onLine }: Codebase,
   { sandbox, installPlan, extra = {}, ...access }: ShellSetup,
   work: (shell: Shell) => Promise<T>,
 ): Promise<T> {
@@ -149,6 +149,7 @@ export function withShell<T>(
     sandbox,
     timeoutMs,
     signal,
+    onLine,
   };
   return withEgress(context.settings.network, { ...access, onBlocked }, (relay) => work({ ...shell, relay }));
 }

@@ -65,7 +65,7 @@ export class SetupResolver {
     const { env, credentials } = this.#context.settings.setup;
     if (needsWrapper({ ...env, ...credentials })) await writeNodeWrapper(this.#context.scratch.tools);
     const installation = await this.#serve(wanted, sandbox, isOwn);
-    const { isSealed, trunkSha } = this.#codebase;
+    const { isSealed, headSha, trunkSha = headSha } = this.#codebase;
     const known = { commitSetup: wanted, allowedHosts: isSealed ? [] : this.#hostsWith([trunkSha]) };
     if (!installation) return { ...known, report: { status: 'none' } };
     if (installation.status === 'failed')
@@ -78,7 +78,7 @@ export class SetupResolver {
    * whose setup succeeds serves. The others are set up for the hosts that they use.
    */
   async #serve(wanted: CommitSetup, sandbox: Sandbox, isOwn: boolean): Promise<Installation | undefined> {
-    const { trunkSha, headSha } = this.#codebase;
+    const { headSha, trunkSha = headSha } = this.#codebase;
     const lineage = [...new Set([trunkSha, headSha, wanted.commit])];
     const sources =
       wanted.installPlan.commands.length > 0
@@ -151,8 +151,8 @@ export class SetupResolver {
   }
 
   /** `network.allow`, and the hosts that the setups of these commits used. */
-  #hostsWith(commits: string[]): string[] {
-    const used = commits.flatMap((commit) => this.#tried.get(commit)?.hosts ?? []);
+  #hostsWith(commits: (string | undefined)[]): string[] {
+    const used = [...this.#tried].flatMap(([commit, { hosts }]) => (commits.includes(commit) ? hosts : []));
     return [...new Set([...this.#codebase.policy.network.allow, ...used])];
   }
 }

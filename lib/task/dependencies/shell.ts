@@ -15,6 +15,7 @@ export type Shell = Pick<SandboxCommand, 'relay' | 'timeoutMs'> & {
   signal: AbortSignal;
   /** More variables. They stay off the command line, which every user of the host can read. */
   credentials?: Record<string, string>;
+  onLine?(line: string): void;
 };
 
 /** Up to the first that fails. The time limit is for them all. */
@@ -30,10 +31,11 @@ export async function runLines(shell: Shell, commands: string[]): Promise<Comman
 }
 
 export async function runLine(
-  { sandbox, envFor, credentials = {}, ...shell }: Shell,
+  { sandbox, envFor, credentials = {}, onLine, ...shell }: Shell,
   command: string,
   filter?: OutputFilter,
 ): Promise<CommandResult> {
+  onLine?.(command);
   const startedAt = Date.now();
   const tail = new Tail(KEPT_BYTES);
   const commandEnv = envFor(command);

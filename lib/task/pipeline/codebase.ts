@@ -59,7 +59,7 @@ export function openCodebases(
 }
 
 /** Once each. An agent can make up any number. */
-function firstFew(hosts: BlockedHost[]): BlockedHost[] {
+export function firstFew(hosts: BlockedHost[]): BlockedHost[] {
   return [...new Map(hosts.map((each) => [each.host, each])).values()].slice(0, MAX_BLOCKED_HOSTS);
 }
 

@@ -24,7 +24,7 @@ export const TEST_EDITS: Record<TestEdit['edit'], string> = {
   config: 'changes how tests run',
 };
 
-export function verdict(verification: Verification | undefined): string {
+export function verdict(verification: Pick<Verification, 'status' | 'changedTests'> | undefined): string {
   const words = WORDS[verification?.status ?? 'not_verified'];
   return verification?.changedTests?.total ? `${words}, with changed tests` : words;
 }

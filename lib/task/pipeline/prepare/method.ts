@@ -34,7 +34,10 @@ export async function checksOf(
   return chooseChecks(policy, profiles, manifests, changed);
 }
 
-export function prerequisitesOf({ policy }: Task, { profiles, projects, commands }: Checks): string[] {
+export function prerequisitesOf(
+  { policy }: Pick<Task, 'policy'>,
+  { profiles, projects, commands }: Checks,
+): string[] {
   if (policy.verify !== 'auto' || commands.length === 0) return [];
   return [
     ...projects.flatMap(({ tools }) => tools),
