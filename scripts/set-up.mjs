@@ -3,6 +3,7 @@
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, isBuilt } from './set-up/build.mjs';
+import { channelSteps } from './set-up/channel.mjs';
 import { buildDashboard, isDashboardBuilt } from './set-up/dashboard.mjs';
 import { exclusively } from './set-up/lock.mjs';
 import { programsFor } from './set-up/needs.mjs';
@@ -20,15 +21,16 @@ function setUp(root, purpose) {
   if (process.env[IS_INSTALLING]) return;
   checkRequirements(purpose);
   const tools = join(root, '.tools');
-  const steps = [
-    ...programsFor(purpose, root).map((need) => ({
-      isDone: () => hasProgram(need.program, tools),
-      run: () => provideProgram(need, tools),
-    })),
+  const programs = programsFor(purpose, root).map((need) => ({
+    isDone: () => hasProgram(need.program, tools),
+    run: () => provideProgram(need, tools),
+  }));
+  const lathe = [
     { isDone: () => hasPackages(root), run: () => installPackages(root) },
     { isDone: () => isBuilt(root), run: () => build(root) },
     { isDone: () => isDashboardBuilt(root), run: () => buildDashboard(root) },
   ];
+  const steps = [...programs, ...(purpose === 'channel' ? channelSteps(tools) : lathe)];
   // A clone that is ready is only read, so it may belong to another user.
   if (steps.every((step) => step.isDone())) return;
   exclusively(join(tools, 'set-up.lock'), () => {

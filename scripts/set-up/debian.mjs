@@ -14,7 +14,7 @@ const NOTHING_INSTALLED = ['-o', 'Dir::State::status=/dev/null'];
 /** @type {import('./programs.mjs').Source} */
 export const debian = {
   name: 'Debian',
-  isAvailable: () => isOnPath('apt-get') && isOnPath('dpkg-deb'),
+  isAvailable: (program) => program.debian.length > 0 && isOnPath('apt-get') && isOnPath('dpkg-deb'),
   unpack(program, folder, downloads) {
     const apt = privateApt(downloads);
     try {

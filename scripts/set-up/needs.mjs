@@ -42,6 +42,14 @@ const BWRAP = {
 /** @type {Program} */
 const CURL = { name: 'curl', debian: ['curl'], conda: 'curl', packageIn: { default: 'curl' } };
 
+/** @type {Program} */
+const MICROMAMBA = {
+  name: 'micromamba',
+  debian: [],
+  conda: 'micromamba',
+  packageIn: { default: 'micromamba' },
+};
+
 /**
  * @param {string} purpose
  * @param {string} root
@@ -65,6 +73,8 @@ function listFor(purpose, root) {
       return {};
     case 'test':
       return { required: [REDIS, BWRAP, PYTHON, CHROMIUM, CURL] };
+    case 'channel':
+      return { required: [MICROMAMBA] };
     case 'demo':
       return { required: [REDIS], wanted: [BWRAP] };
     case 'lathe':
@@ -77,7 +87,7 @@ function listFor(purpose, root) {
         ],
       };
     default:
-      throw new SetUpError('Usage: node scripts/set-up.mjs build|test|demo|lathe|start');
+      throw new SetUpError('Usage: node scripts/set-up.mjs build|test|channel|demo|lathe|start');
   }
 }
 

@@ -13,7 +13,7 @@ export const SUCCESS = { kind: 'exited', code: 0 };
 export const limitHit = (limit) => ({ kind: 'limit-hit', limit });
 
 export const settingsWith = (variables = {}) =>
-  parseSettings({ PATH: process.env.PATH, ...variables }, tmpdir());
+  parseSettings({ PATH: process.env.PATH, LATHE_CONDA_CHANNEL: 'none', ...variables }, tmpdir());
 
 /** Mode 0700, so every test also shows that the sandbox's user need not be able to enter it. */
 export async function temporaryFolder() {

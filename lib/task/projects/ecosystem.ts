@@ -27,8 +27,10 @@ export interface Description {
   manager: string;
   /** The file that shows the manager. */
   because: string;
-  /** The programs that its setup and checks need. */
+  /** The programs that its setup and checks need. Those in `toolchains/programs.ts` are installed if need be. */
   tools: string[];
+  /** What it knows of their versions, beside what the files in `toolchains/version-files.ts` say. */
+  versions?: Wish[];
   /** Absent if there is nothing to install. */
   install?: Install;
   /** In the order in which they run. */
@@ -39,6 +41,16 @@ export interface Description {
   variables?: string[];
   /** `inside` is where commands see the project's folder, and HOME. */
   env?(inside: { project: string; home: string }): { env?: Record<string, string>; pathFirst?: string[] };
+}
+
+/** What one file says of a program's version. */
+export interface Wish {
+  program: string;
+  /** As people write it, such as `21`, `>=17` or `~> 3.2`. */
+  version: string;
+  file: string;
+  /** It says what the code can run on, so it only narrows a version that another file pins. */
+  isLimit?: boolean;
 }
 
 export interface Install {

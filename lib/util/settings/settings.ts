@@ -89,6 +89,8 @@ export interface Settings {
   sandbox: SandboxSettings;
   network: NetworkSettings;
   setup: SetupEnv & { cacheBytes: number };
+  /** Without a `channel`, nothing is installed from conda-forge. Every process with this data folder shares `folder`. */
+  toolchains: { channel?: string; folder: string; cacheBytes: number };
   content: { submoduleBytes: number; lfsBytes: number };
   ceilings: { budgetUsd?: number; dailyBudgetUsd?: number; patchBytes: number };
   learning: LearningSettings;
@@ -99,8 +101,9 @@ const MB = 1024 * 1024;
 export function parseSettings(environment: Environment, homeDir: string, prices: Prices = {}): Settings {
   const variables = parseVariables(Variables, environment);
   const enterprise = variables.GHE_HOST && `${variables.GHE_PROTOCOL}://${variables.GHE_HOST}`;
+  const dataDir = dataDirOf(environment, homeDir);
   return {
-    dataDir: dataDirOf(environment, homeDir),
+    dataDir,
     host: variables.HOST,
     port: variables.PORT,
     logLevel: variables.LOG_LEVEL,
@@ -135,6 +138,11 @@ export function parseSettings(environment: Environment, homeDir: string, prices:
     },
     network: networkSettings(variables),
     setup: { ...sortSetupEnv(variables.LATHE_SETUP_ENV), cacheBytes: variables.LATHE_CACHE_MB * MB },
+    toolchains: {
+      channel: variables.LATHE_CONDA_CHANNEL === 'none' ? undefined : variables.LATHE_CONDA_CHANNEL,
+      folder: join(dataDir, 'toolchains'),
+      cacheBytes: variables.LATHE_TOOLCHAINS_MB * MB,
+    },
     content: {
       submoduleBytes: variables.LATHE_MAX_SUBMODULES_MB * MB,
       lfsBytes: variables.LATHE_MAX_LFS_MB * MB,
@@ -156,15 +164,16 @@ export function dataDirOf(environment: Environment, homeDir: string): string {
 }
 
 /** The values that must never appear in a log, comment, commit or archive. */
-export function secretsOf({ app, agent, redisUrl, apiToken, setup }: Settings): string[] {
-  const redisPassword = redisUrl && new URL(redisUrl).password;
+export function secretsOf({ app, agent, redisUrl, apiToken, setup, toolchains }: Settings): string[] {
+  const passwords = [redisUrl, toolchains.channel].map(
+    (url) => url && URL.canParse(url) && new URL(url).password,
+  );
   const values = [app?.privateKey, app?.webhookSecret, ...PROVIDER_NAMES.map((name) => agent[name].apiKey)];
   return [
     ...values,
     ...setup.secrets,
     apiToken,
-    redisPassword,
-    redisPassword && percentDecoded(redisPassword),
+    ...passwords.flatMap((password) => (password ? [password, percentDecoded(password)] : [])),
   ].filter((value): value is string => Boolean(value));
 }
 

@@ -77,6 +77,10 @@ const redisUrl = z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or re
 const publicUrl = httpUrl.transform((url) => url.replace(/\/api\/github\/webhooks$/, ''));
 const apiToken = text.regex(/^[!-~]{8,500}$/, 'must be 8 to 500 ASCII characters, with no spaces');
 const logLevel = oneOf(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent']);
+const channel = z.union(
+  [oneOf(['conda-forge', 'none']), httpUrl],
+  'must be conda-forge, the http:// or https:// URL of a mirror of it, or none',
+);
 const flag = z.stringbool('must be 1 or 0');
 
 const GITHUB = {
@@ -148,6 +152,12 @@ const SANDBOX = {
   LATHE_SANDBOX_PROCESSES: wholeNumber(8, 65_536).default(512).describe("A command's limit on processes"),
   LATHE_SANDBOX_FILE_MB: wholeNumber(1, 1_048_576).default(1024).describe('The largest file it may write'),
   LATHE_PRIVATE_HOSTS: hostRules.default([]).describe('Private hosts and CIDR ranges that it may reach'),
+  LATHE_CONDA_CHANNEL: channel
+    .default('conda-forge')
+    .describe('Where toolchains come from: the URL of a mirror of conda-forge, or `none`'),
+  LATHE_TOOLCHAINS_MB: wholeNumber(0, 10_485_760)
+    .default(10_240)
+    .describe('The cache of installed toolchains'),
   LATHE_SETUP_ENV: assignments.default({}).describe('`NAME=value` pairs for setup, agent and verification'),
 };
 

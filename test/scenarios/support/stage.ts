@@ -54,6 +54,7 @@ export class Stage {
       LATHE_RUNNER_COMMAND: RUNNER_COMMAND,
       // The proxy refuses this address, so a setup that a test did not intend goes nowhere.
       LATHE_SETUP_ENV: 'npm_config_registry=http://127.0.0.2:9 PIP_INDEX_URL=http://127.0.0.2:9',
+      LATHE_CONDA_CHANNEL: 'none',
       ...settings,
     };
     return this;

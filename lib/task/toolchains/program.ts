@@ -1,0 +1,44 @@
+/** All that Lathe knows of one program that a project can need. */
+export interface Program {
+  /** What `tools`, `.tool-versions` and `mise.toml` call it. The first is the name that people are shown. */
+  names: [string, ...string[]];
+  /** A shell line that fails unless the program works. The first number that it prints is the version. */
+  probe: string;
+  /** Tried in this order. */
+  sources: Source[];
+  /** How many of a version's numbers name its release line: 1 for Node's 22, 2 for Python's 3.12. */
+  lineDigits: 1 | 2;
+  /** The lines to install, best first, where a project allows several. Without any, the newest is. */
+  usual?: string[];
+  /** Words that stand for a range, such as `lts/jod`. */
+  words?: Record<string, string>;
+  /** The program that it runs on, or comes with. It uses the project's own. */
+  runsOn?: string;
+  /** Programs that it often calls. A project gets them too, if they can be had. */
+  calls?: string[];
+  /** For an installed one: what conda's activation would set. */
+  env?(inside: { prefix: string; home: string }): Record<string, string>;
+}
+
+export type Source = CondaSource | NpmSource;
+
+export interface CondaSource {
+  from: 'conda-forge';
+  /** The one whose version is the program's. */
+  package: string;
+  /** More packages, in whichever versions go with it. */
+  with?: string[];
+  /** Leaves out its dependencies, for a package that needs only what it `runsOn`. */
+  isAlone?: boolean;
+  /** The only programs to put on PATH, where its dependencies would hide the project's own. */
+  commands?: string[];
+}
+
+export interface NpmSource {
+  from: 'npm';
+  package: string;
+  /** The versions that are published under this name. */
+  within?: string;
+  /** Commands that the package does not declare, each with its file there. */
+  links?: Record<string, string>;
+}

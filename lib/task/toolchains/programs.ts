@@ -1,0 +1,179 @@
+import type { CondaSource, NpmSource, Program } from './program.ts';
+
+const conda = (name: string, more: Partial<CondaSource> = {}): CondaSource => ({
+  from: 'conda-forge',
+  package: name,
+  ...more,
+});
+const npm = (name: string, more: Partial<NpmSource> = {}): NpmSource => ({
+  from: 'npm',
+  package: name,
+  ...more,
+});
+
+/** Each is two major versions after the one before it. */
+const NODE_LTS = 'argon boron carbon dubnium erbium fermium gallium hydrogen iron jod krypton lithium'.split(
+  ' ',
+);
+
+const python: Program = {
+  names: ['python', 'python3'],
+  probe: 'python3 --version',
+  sources: [conda('python', { with: ['pip'] })],
+  lineDigits: 2,
+  usual: ['3.12', '3.13', '3.11', '3.10'],
+};
+
+/** The package `bun` only picks one of these, with an install script. */
+const BUN_BUILD = `@oven/bun-${process.platform}-${process.arch === 'arm64' ? 'aarch64' : 'x64-baseline'}`;
+
+/** By the name that a project's `tools` has, which is the command's. */
+const PROGRAMS: Record<string, Program> = {
+  node: {
+    names: ['node', 'nodejs'],
+    probe: 'node --version',
+    sources: [conda('nodejs')],
+    lineDigits: 1,
+    usual: ['24', '22', '26', '20', '18'],
+    words: {
+      ...Object.fromEntries(NODE_LTS.map((name, index) => [`lts/${name}`, String(4 + 2 * index)])),
+      ...{ lts: '24 || 26', 'lts/*': '24 || 26', 'lts/-1': '22 || 24' },
+      ...{ node: '>=24', latest: '>=24', current: '>=24', stable: '>=24' },
+    },
+  },
+  npm: { names: ['npm'], probe: 'npm --version', sources: [npm('npm')], lineDigits: 1, runsOn: 'node' },
+  pnpm: {
+    names: ['pnpm'],
+    probe: 'pnpm --version',
+    sources: [npm('pnpm')],
+    lineDigits: 1,
+    usual: ['10', '9'],
+    runsOn: 'node',
+    // Or it would hand over to the version in `packageManager`, whatever `tools` says.
+    env: () => ({ npm_config_manage_package_manager_versions: 'false' }),
+  },
+  yarn: {
+    names: ['yarn'],
+    probe: 'yarn --version',
+    sources: [npm('yarn', { within: '1' }), npm('@yarnpkg/cli-dist', { within: '>=2' })],
+    lineDigits: 1,
+    runsOn: 'node',
+  },
+  bun: {
+    names: ['bun'],
+    probe: 'bun --version',
+    sources: [npm(BUN_BUILD, { links: { bun: 'bin/bun', bunx: 'bin/bun' } }), conda('bun')],
+    lineDigits: 1,
+  },
+
+  python3: python,
+  // Debian packages venv apart from Python.
+  'python3-venv': { ...python, probe: "python3 -c 'import venv, ensurepip' && python3 --version" },
+  uv: { names: ['uv'], probe: 'uv --version', sources: [conda('uv')], lineDigits: 2 },
+  poetry: {
+    names: ['poetry'],
+    probe: 'poetry --version',
+    sources: [conda('poetry', { commands: ['poetry'] })],
+    lineDigits: 1,
+  },
+
+  go: {
+    names: ['go', 'golang'],
+    probe: 'go version',
+    sources: [conda('go')],
+    lineDigits: 2,
+    calls: ['cc'],
+    // It was built to call conda's compiler by a name that no other has.
+    env: ({ prefix }) => ({ GOROOT: `${prefix}/go`, CC: 'cc', CXX: 'c++' }),
+  },
+  cargo: {
+    names: ['rust', 'cargo'],
+    probe: 'rustc --version && cargo --version',
+    sources: [conda('rust')],
+    lineDigits: 2,
+    calls: ['cc'],
+  },
+  cc: {
+    names: ['cc', 'gcc'],
+    probe: 'cc -dumpfullversion -dumpversion',
+    sources: [conda('gcc', { with: ['gxx', 'binutils'] })],
+    lineDigits: 1,
+    // From 15 on, C means C23, which much older code is not.
+    usual: ['14', '13'],
+  },
+  make: { names: ['make'], probe: 'make --version', sources: [conda('make')], lineDigits: 1 },
+  just: { names: ['just'], probe: 'just --version', sources: [conda('just')], lineDigits: 1 },
+
+  java: {
+    names: ['java', 'openjdk', 'jdk'],
+    // Debian's has its settings in /etc, which the sandbox does not show. Java 8 calls itself 1.8.
+    probe: String.raw`home=$(java -XshowSettings:properties -version 2>&1 | sed -n 's/^ *java\.home = //p') &&
+      { test -r "$home/conf/security/java.security" || test -r "$home/lib/security/java.security"; } &&
+      command -v javac >/dev/null && java -version 2>&1 | sed -n '/ version "/{s/"1\./"/;s/_/./;p;}'`,
+    sources: [conda('openjdk')],
+    lineDigits: 1,
+    usual: ['21', '17', '25', '11', '8'],
+    env: ({ prefix }) => ({ JAVA_HOME: `${prefix}/lib/jvm` }),
+  },
+  mvn: {
+    names: ['maven', 'mvn'],
+    probe: 'mvn --batch-mode --version',
+    sources: [conda('maven', { isAlone: true })],
+    lineDigits: 1,
+    usual: ['3'],
+    runsOn: 'java',
+  },
+  gradle: {
+    names: ['gradle'],
+    probe: 'gradle --version',
+    sources: [conda('gradle', { isAlone: true })],
+    lineDigits: 1,
+    runsOn: 'java',
+  },
+  ruby: {
+    names: ['ruby'],
+    probe: 'ruby --version',
+    sources: [conda('ruby')],
+    lineDigits: 2,
+    usual: ['3.4', '3.3', '3.2'],
+    calls: ['cc', 'make'],
+  },
+  bundle: {
+    names: ['bundler', 'bundle'],
+    probe: 'bundle --version',
+    sources: [],
+    lineDigits: 1,
+    runsOn: 'ruby',
+  },
+
+  postgres: {
+    names: ['postgres', 'postgresql'],
+    probe: 'postgres --version',
+    sources: [conda('postgresql')],
+    lineDigits: 1,
+  },
+  mysqld: {
+    names: ['mysql', 'mysqld'],
+    probe: 'mysqld --version',
+    sources: [conda('mysql-server', { with: ['mysql-client'] })],
+    lineDigits: 1,
+    usual: ['8'],
+  },
+  'redis-server': {
+    names: ['redis', 'redis-server'],
+    probe: 'redis-server --version',
+    sources: [conda('redis-server')],
+    lineDigits: 1,
+  },
+};
+
+/** The row that has this key or name. */
+export function programNamed(name: string): Program | undefined {
+  if (Object.hasOwn(PROGRAMS, name)) return PROGRAMS[name];
+  return Object.values(PROGRAMS).find(({ names }) => names.includes(name));
+}
+
+/** For a name in the policy's `tools` that has no row: the package of that name. */
+export function anyPackage(name: string): Program {
+  return { names: [name], probe: `${name} --version`, sources: [conda(name)], lineDigits: 1 };
+}
