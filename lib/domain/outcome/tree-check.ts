@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { CheckKind, CommandResult, SetupReport } from './commands.ts';
+import { Verification } from './verification.ts';
+
+/** The file, or the setting, that a choice comes from. */
+const because = z.string();
+
+/** What Lathe would do with a tree under a policy, and why. It follows from their text alone. */
+export const Choices = z.object({
+  projects: z.array(z.object({ name: z.string(), folder: z.string(), manager: z.string(), because })),
+  /** `version` and `from` are known only once the program has been looked for. */
+  tools: z.array(
+    z.object({
+      name: z.string(),
+      wanted: z.string().optional(),
+      because,
+      version: z.string().optional(),
+      from: z.string().optional(),
+    }),
+  ),
+  services: z.array(z.object({ name: z.string(), because })),
+  variables: z.array(z.object({ name: z.string(), value: z.string(), because })),
+  setup: z.array(z.object({ run: z.string(), because })),
+  checks: z.array(z.object({ run: z.string(), kind: CheckKind, because })),
+  /** `why` follows the thing's name. */
+  leftOut: z.array(z.object({ what: z.string(), why: z.string() })),
+  allowedHosts: z.array(z.string()),
+});
+export type Choices = z.infer<typeof Choices>;
+
+/** Setup and every check on one tree, with no agent and no patch. Its text is redacted. */
+export const TreeCheck = Verification.pick({
+  status: true,
+  notVerifiedBecause: true,
+  tests: true,
+  failedTests: true,
+  missingContent: true,
+  blocked: true,
+}).extend({
+  choices: Choices,
+  /** Why nothing could run, such as a program that cannot be had. */
+  obstacle: z.string().optional(),
+  setup: SetupReport,
+  /** `holdsNothing` marks a failure that a run would report, and push the patch all the same. */
+  results: z.array(CommandResult.extend({ holdsNothing: z.boolean().optional() })),
+});
+export type TreeCheck = z.infer<typeof TreeCheck>;

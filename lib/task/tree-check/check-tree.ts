@@ -1,0 +1,107 @@
+import type { BlockedHost } from '../../domain/outcome/blocked-host.ts';
+import { excerpt } from '../../domain/outcome/excerpt.ts';
+import type { Choices, TreeCheck } from '../../domain/outcome/tree-check.ts';
+import type { Policy } from '../../domain/policy/policy.ts';
+import { failedTestsOf, observed } from '../../domain/test-results/proof.ts';
+import { type CheckRun, countRan, hasFailed, ran, testsIn } from '../../domain/test-results/results.ts';
+import { verdictOn } from '../../domain/test-results/verdict.ts';
+import type { GitDir } from '../../infra/git/git.ts';
+import type { Redactor } from '../../util/redact/redactor.ts';
+import { type Checks, chooseChecks } from '../checks/choose-checks.ts';
+import type { Codebase } from '../dependencies/codebase.ts';
+import { type CommitSetup, readCommitSetup } from '../dependencies/commit-setup.ts';
+import { contentAt } from '../dependencies/content.ts';
+import type { DependencyManager } from '../dependencies/dependency-manager.ts';
+import type { Profile } from '../harness/formats.ts';
+import { firstFew, fitToKeep } from '../pipeline/codebase.ts';
+import { missingIn } from '../pipeline/prepare/content.ts';
+import { missingToolsError, prerequisitesOf } from '../pipeline/prepare/method.ts';
+import { choicesOf } from './choices.ts';
+
+/** A commit, and the settings to try on it. They need not be the default branch's. */
+export interface Tried {
+  mirror: GitDir;
+  headSha: string;
+  policy: Policy;
+  /** The control branch's. */
+  profiles: Profile[];
+}
+
+/** With `isFork`, the setup gets no credential and is kept for no later check. */
+export type TreeToCheck = Tried & Omit<Codebase, 'trunkSha' | 'commitSetups' | 'onBlocked'>;
+
+interface Ports {
+  dependencyManager: DependencyManager;
+  redactor: Redactor;
+}
+
+/** Only reads. */
+export async function explainTree(tried: Tried): Promise<Choices> {
+  return (await choose(tried)).choices;
+}
+
+/** Runs setup and every check in a clean sandbox. No run uses what it sets up, or the hosts that it reaches. */
+export async function checkTree(tree: TreeToCheck, ports: Ports): Promise<TreeCheck> {
+  const { dependencyManager, redactor } = ports;
+  const { commitSetup, checks, choices } = await choose(tree);
+  let blocked: BlockedHost[] = [];
+  const codebase: Codebase = {
+    ...tree,
+    subject: `check ${tree.subject}`,
+    trunkSha: undefined,
+    commitSetups: [commitSetup],
+    onBlocked({ host, because }) {
+      blocked = firstFew([...blocked, { host: redactor.redactQuickly(host), because }]);
+    },
+  };
+  const missing = await dependencyManager.missingTools(codebase, prerequisitesOf(tree, checks));
+  if (missing.length > 0) {
+    const obstacle = missingToolsError(missing).message;
+    return { status: 'failed', choices, obstacle, setup: { status: 'none' }, results: [], blocked };
+  }
+  const run = await dependencyManager.check(codebase, tree.headSha, checks.commands, {
+    goesOnAfterFailure: true,
+  });
+  return {
+    ...(await findingsIn(run, redactor)),
+    choices,
+    missingContent: missingIn(await contentAt(codebase, tree.headSha), redactor),
+    blocked,
+  };
+}
+
+async function choose(tried: Tried): Promise<{ commitSetup: CommitSetup; checks: Checks; choices: Choices }> {
+  const commitSetup = await readCommitSetup(tried, tried.headSha);
+  const checks = chooseChecks(tried.policy, tried.profiles, [commitSetup.manifests]);
+  return { commitSetup, checks, choices: choicesOf(tried.policy, commitSetup, checks) };
+}
+
+/** The tree is its own baseline. */
+async function findingsIn(
+  run: CheckRun,
+  redactor: Redactor,
+): Promise<Omit<TreeCheck, 'choices' | 'blocked'>> {
+  const { setup } = run;
+  const tests = testsIn(run);
+  const results = await Promise.all(
+    run.results.map(async (result) => {
+      const { command, output, ms, kind } = result;
+      const failure = hasFailed(result) ? result.failure : undefined;
+      const kept = await fitToKeep({ command, failure, output, ms }, redactor);
+      return failure && kind !== 'test' ? { ...kept, holdsNothing: true } : kept;
+    }),
+  );
+  const ofTests = { ...run, results: run.results.filter(({ kind }) => kind === 'test') };
+  const isExplicit = ofTests.results.some(({ project }) => !project);
+  const failed = failedTestsOf(observed(run)).map((test) => ({
+    ...test,
+    name: redactor.redactQuickly(test.name),
+  }));
+  return {
+    ...(observed(ofTests).hasFailed ? { status: 'failed' } : verdictOn(ofTests, isExplicit)),
+    setup: setup.status === 'failed' ? { ...setup, failed: await fitToKeep(setup.failed, redactor) } : setup,
+    results,
+    tests: tests && { ran: countRan(tests), skipped: tests.named.filter((test) => !ran(test)).length },
+    failedTests: excerpt(failed),
+  };
+}
