@@ -1,4 +1,4 @@
-import { isLearning } from '../domain/commands/table.ts';
+import { isLearning, proposesPolicy } from '../domain/commands/table.ts';
 import { type Denial, factOfDenial, factsOfUpdate } from '../domain/intent/audit.ts';
 import {
   hasSubject,
@@ -129,6 +129,7 @@ function writeFor(context: Writing, decision: Decision): IntentWrite {
 
 /** Learning holds up no task on its thread, and each repository's proposals are made one set at a time. */
 export function runGroupOf({ payload: { thread, command } }: SubjectIntent): string {
+  if (proposesPolicy(command)) return `setup-${thread.repository.id}`;
   return isLearning(command) ? `${LATER}${thread.repository.id}` : threadKey(thread);
 }
 

@@ -67,7 +67,8 @@ export async function subjectOfIntent(
   const subject = await readSubject(context, thread, target.kind === 'pr');
   if (!target.aside) return subject;
   const tip = await context.github.repository(thread.repository).branchHead(target.headBranch);
-  return { ...subject, target, baseBranch: target.baseBranch, tip: tip ?? NO_BRANCH };
+  const isOpen = subject.isOpen || target.aside.outlivesThread === true;
+  return { ...subject, isOpen, target, baseBranch: target.baseBranch, tip: tip ?? NO_BRANCH };
 }
 
 /** Reads what `keepInStep` needs, and the subject too unless it is given. */

@@ -27,8 +27,9 @@ export async function portsFor(
   const client = github.repository(thread.repository);
   const requester = requesterOf(intent.requester);
   const { family } = specOf(runner);
-  // The harness agent works in another tree, under other instructions.
-  const agent = COMMAND_SPECS[command].result === 'harness-pull' ? `${family}-harness` : family;
+  // An agent that works aside is in another tree, under other instructions.
+  const { mode, result } = COMMAND_SPECS[command];
+  const agent = result === 'harness-pull' || result === 'policy-pull' ? `${family}-${mode}` : family;
   const memory: Memory = {
     recall: () => store.attachments.conversation(threadKey(thread), agent),
     keep: (latest) => store.attachments.keepConversation(threadKey(thread), agent, latest),

@@ -27,7 +27,7 @@ export type Mistake =
     }
   | { kind: 'unreadable' }
   | { kind: 'near-miss'; miss: NearMiss }
-  | { kind: 'ambiguous'; typed: string }
+  | { kind: 'ambiguous' | 'hints-or-request'; typed: string }
   | { kind: 'bad-budget' | 'bad-model' | 'bad-trials' | 'only-for-tasks'; typed: string }
   | { kind: 'missing-text' | 'needless-text'; typed: string };
 

@@ -1,6 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { suggest } from '../../util/suggest.ts';
 import type { Mistake } from './command.ts';
+import { hasHints, readsAsHints } from './setup-hints.ts';
 
 /** What follows the trigger. */
 export interface Typed {
@@ -21,6 +22,7 @@ const FILLER = /^(?:please|pls|can|could|would|you|now|it|the|this|that|my|last|
 const ARTICLE = /^\s*(?:the|an?|any|all)\s/i;
 /** "update from main" */
 const FROM_THE_BASE = /\b(?:from|with) (?:the )?(?:latest )?(?:base|main|master)\b/i;
+const SWITCH = /(?:[\p{Pd}−ー]{2}|[–—])(?:yes|fresh)\b/giu;
 /** A flag may be followed by its value. */
 const FLAG_OR_ID = /(?:[\p{Pd}−ー]{2}|[–—])\S+(?:[^\S\n]+\S+)?|\bint_[\w-]+/gu;
 
@@ -32,6 +34,8 @@ export function readingOf(typed: Typed, commands: readonly string[]): 'command' 
   if (commands.includes(name)) return readingOfCommand(typed);
   const [word = '', another] = withoutFiller(wordsIn(typed.words));
   const meant = !another && commands.find((known) => known === word.toLowerCase().replace(/\W{1,3}$/, ''));
+  if (name === 'set' && /^\s*up\b/i.test(rest) && !hasHints(rest.replace(/up/i, '')))
+    return { kind: 'unknown-command', typed: 'set up', suggestion: 'setup' };
   if (meant)
     return { kind: 'unknown-command', typed: typed.words.trim().replace(/\s+/g, ' '), suggestion: meant };
   // One word is too few for a request, except in a language that is written without spaces.
@@ -40,7 +44,7 @@ export function readingOf(typed: Typed, commands: readonly string[]): 'command' 
   return isOneWord || suggestion ? { kind: 'unknown-command', typed: name, suggestion } : 'request';
 }
 
-function readingOfCommand({ name, rest, isMention }: Typed): 'command' | 'request' | Mistake {
+function readingOfCommand({ name, words: all, rest, isMention }: Typed): 'command' | 'request' | Mistake {
   const [line = ''] = rest.split('\n', 1);
   const words = wordsIn(line.replace(FLAG_OR_ID, '').replace(name === 'update' ? FROM_THE_BASE : '', ''));
   if (isMention && DECISIONS.includes(name) && words.length > 0) return { kind: 'ambiguous', typed: name };
@@ -50,6 +54,17 @@ function readingOfCommand({ name, rest, isMention }: Typed): 'command' | 'reques
     return { kind: 'ambiguous', typed: name };
   // No agent reads the words, so "undo the rename" would revert all of the commit.
   if (name === 'undo' && own > 0) return { kind: 'ambiguous', typed: name };
+  // The name has lost its colon, which marks hints.
+  if (
+    name === 'setup' &&
+    !readsAsHints(
+      all
+        .replace(/^\s*\p{L}+|\n[\s\S]*/gu, '')
+        .replace(SWITCH, '')
+        .replace(FLAG_OR_ID, ''),
+    )
+  )
+    return { kind: 'hints-or-request', typed: name };
   // "help process" is still the command.
   return ALSO_VERBS.includes(name) && own > (name === 'update' ? 0 : 1) ? 'request' : 'command';
 }

@@ -2,7 +2,17 @@ import type { Classification } from '../intent/classification.ts';
 
 /** A way in which the pipeline runs. Each is a row of `lib/task/pipeline/modes.ts`. */
 export type Mode =
-  'process' | 'update' | 'undo' | 'plan' | 'ask' | 'review' | 'harness' | 'reflect' | 'curate' | 'eval';
+  | 'process'
+  | 'update'
+  | 'undo'
+  | 'plan'
+  | 'ask'
+  | 'review'
+  | 'harness'
+  | 'setup'
+  | 'reflect'
+  | 'curate'
+  | 'eval';
 
 /** A command's row in `/lathe help`. */
 export type Help = { takes?: string; does: string };
@@ -32,5 +42,13 @@ export interface CommandSpec {
   /** What the agent is asked when the comment says no more. */
   byDefault?: { request: string };
   /** What comes of it. A `reply` is described to the approver in these words. */
-  result: 'commit' | 'merge' | 'revert' | 'harness-pull' | 'skill-pull' | 'verdict' | { reply: string };
+  result:
+    | 'commit'
+    | 'merge'
+    | 'revert'
+    | 'harness-pull'
+    | 'policy-pull'
+    | 'skill-pull'
+    | 'verdict'
+    | { reply: string };
 }

@@ -77,6 +77,17 @@ const TABLE = {
     byDefault: { request: 'Review this pull request.' },
     result: { reply: 'a review, which never approves.' },
   },
+  setup: {
+    help: {
+      takes: '[hints]',
+      does: 'Once approved, works out how to set up and verify this repository, proves that, and proposes it as a pull request',
+    },
+    classification: controlled('it runs an agent, and then the commands that the agent proposes'),
+    mode: 'setup',
+    reads: 'discussion',
+    byDefault: { request: 'Work out the settings with which Lathe can verify this repository.' },
+    result: 'policy-pull',
+  },
   harness: {
     help: {
       takes: '<prompt>',
@@ -129,6 +140,11 @@ export function isLearning(command: unknown): boolean {
   return specOf(command)?.result === 'skill-pull';
 }
 
+/** It works on the default branch too, wherever it was asked, and its patch is to the policy. */
+export function proposesPolicy(command: unknown): boolean {
+  return specOf(command)?.result === 'policy-pull';
+}
+
 /** It runs trials of one commit's harness, which share one budget. */
 export function runsTrials(command: unknown): boolean {
   return specOf(command)?.reads === 'fixtures';
@@ -145,5 +161,11 @@ export function mergesBase(command: TaskCommand): boolean {
 
 export function makesPatch(command: TaskCommand): boolean {
   const { result } = COMMAND_SPECS[command];
-  return result === 'commit' || result === 'merge' || result === 'revert' || result === 'harness-pull';
+  return (
+    result === 'commit' ||
+    result === 'merge' ||
+    result === 'revert' ||
+    result === 'harness-pull' ||
+    result === 'policy-pull'
+  );
 }

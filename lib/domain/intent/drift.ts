@@ -1,4 +1,4 @@
-import { isLearning, runsTrials } from '../commands/table.ts';
+import { isLearning, proposesPolicy, runsTrials } from '../commands/table.ts';
 import type { SubjectIntent } from './intent.ts';
 import { moveByLathe } from './lifecycle.ts';
 import type { SubjectPayload } from './payload.ts';
@@ -24,7 +24,7 @@ export function keepInStep(
   at: Date,
 ): SubjectIntent {
   const { payload } = intent;
-  if (isLearning(payload.command)) return intent;
+  if (isLearning(payload.command) || proposesPolicy(payload.command)) return intent;
   // A verdict is of one commit, so even Lathe's own push ends an eval.
   const reason = driftOf(payload, now, runsTrials(payload.command) ? [now.tip] : ownAncestry);
   if (reason) return moveByLathe(intent, 'canceled', reason, at);

@@ -43,7 +43,13 @@ const OnThread = z.object({
     baseBranch: z.string(),
     isFork: z.boolean(),
     /** Set when the work is not on the thread's own branch. A pull request's check is then on `checkedSha`. */
-    aside: z.object({ checkedSha: z.string() }).optional(),
+    aside: z
+      .object({
+        checkedSha: z.string(),
+        /** The work is for the whole repository, so it goes on though the thread is closed. */
+        outlivesThread: z.boolean().optional(),
+      })
+      .optional(),
   }),
   headSha: z.string(),
   /** An issue's branch does not exist yet, and would start at `headSha`. */

@@ -54,6 +54,8 @@ export function mistakeText(mistake: Mistake): string {
   const texts: Record<typeof mistake.kind, string> = {
     'unknown-command': `${typed} is not a command.${hint('/lathe ')} To ask for a change, write \`/lathe process <what to do>\`.`,
     ambiguous: `For the command, write ${code(`/lathe ${mistake.typed}`)}. To ask for a change, write \`/lathe process <what to do>\`.`,
+    'hints-or-request':
+      '`/lathe setup` works out how Lathe installs and tests this repository. If your words are hints for that, put a colon before them: `/lathe setup: <hints>`. To have something set up in the code, write `/lathe process <what to do>`.',
     'unknown-flag': `${typed} is not a flag.${hint()}`,
     'unknown-runner': `${typed} is not a runner.${hint()}`,
     'only-for-evals': `${typed} is only for \`/lathe eval\`.`,

@@ -4,6 +4,8 @@ export const ISSUE_BRANCHES = 'lathe-issue';
 export const TASK_BRANCHES = 'lathe-task';
 export const HARNESS_BRANCHES = 'lathe-harness';
 export const SKILL_BRANCHES = 'lathe-skill';
+/** One for the repository, so that asking again adds to the open pull request. */
+export const SETUP_BRANCH: string = `${TASK_BRANCHES}/setup`;
 
 /** Whether it has the name of a branch that Lathe makes for a task. */
 export function isOwnBranch(branch: string): boolean {

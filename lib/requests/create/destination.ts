@@ -2,7 +2,7 @@ import { COMMAND_SPECS, isLearning, type TaskCommand } from '../../domain/comman
 import type { Declined } from '../../domain/intent/declined.ts';
 import { NO_BRANCH } from '../../domain/intent/drift.ts';
 import type { Policy } from '../../domain/policy/policy.ts';
-import { HARNESS_BRANCHES } from '../../domain/policy/policy-names.ts';
+import { HARNESS_BRANCHES, SETUP_BRANCH } from '../../domain/policy/policy-names.ts';
 import type { RequestOrigin } from '../origin.ts';
 import type { Subject } from '../subject.ts';
 
@@ -20,6 +20,12 @@ export function destinationOf(
   if (isLearning(command)) {
     if (target.isFork) return { declined: 'fork' };
     return { ...here, target: { ...target, baseBranch: repository.defaultBranch } };
+  }
+  if (result === 'policy-pull') {
+    const branches = { headBranch: SETUP_BRANCH, baseBranch: repository.defaultBranch };
+    // The agent starts from the default branch, even if there is an earlier proposal to add to.
+    const aside = { checkedSha: tip, outlivesThread: true };
+    return { ...here, tip: NO_BRANCH, target: { ...target, ...branches, aside } };
   }
   if (!isOpen) return { declined: 'closed', isPullRequest: target.kind === 'pr' };
   if (!target.isFork && target.headBranch === control) return { declined: 'control branch', as: 'head' };

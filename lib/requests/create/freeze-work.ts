@@ -43,13 +43,18 @@ export async function freezeWork<Extra extends object>(
   const spec = COMMAND_SPECS[command];
   const client = context.github.repository(thread.repository);
   const baseSha = await client.branchHead(target.baseBranch);
-  if (!baseSha) return { declined: 'no base branch', isControlBranch: target.aside !== undefined };
+  if (!baseSha)
+    return {
+      declined: 'no base branch',
+      isControlBranch: target.aside !== undefined && spec.result !== 'policy-pull',
+    };
   const branch = repository.defaultBranch;
   const sha = branch === target.baseBranch ? baseSha : await client.branchHead(branch);
   if (!sha) return { declined: 'no default branch' };
   const isNewBranch = tip === NO_BRANCH;
-  if (spec.result === 'commit' && isNewBranch) {
-    const { blockers } = await inspectOwnBranches(client, policy, target.kind === 'task' ? 'task' : 'issue');
+  if ((spec.result === 'commit' && isNewBranch) || spec.result === 'policy-pull') {
+    const work = spec.result === 'policy-pull' ? 'setup' : target.kind === 'task' ? 'task' : 'issue';
+    const { blockers } = await inspectOwnBranches(client, policy, work);
     if (blockers.length > 0) return { declined: 'repository not ready', blockers };
   }
   if (spec.result === 'merge') {

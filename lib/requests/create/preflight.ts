@@ -18,6 +18,7 @@ const LABEL_COLOR = '5319e7';
 const OWN_BRANCHES = {
   issue: { folder: ISSUE_BRANCHES, purpose: 'work on issues' },
   task: { folder: TASK_BRANCHES, purpose: 'direct tasks' },
+  setup: { folder: TASK_BRANCHES, purpose: 'proposed settings' },
 };
 
 /** Ruleset rules that no direct push meets. */

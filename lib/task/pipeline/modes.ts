@@ -1,6 +1,7 @@
 import type { Mode } from '../../domain/commands/spec.ts';
 import type { AgentMode } from '../runners/agent.ts';
 import { CURATE_BRIEFING, REFLECT_BRIEFING } from './produce/reflecting.ts';
+import { SETUP_BRIEFING } from './setup/briefing.ts';
 
 export interface ModeRow {
   /** What the agent is told that it is doing, and so what result it gives. No agent runs without one. */
@@ -8,8 +9,8 @@ export interface ModeRow {
   /** What the workspace holds: the project's code, or the control branch. */
   tree: 'code' | 'control';
   /** How a mode ends whose edits end with the workspace. Without it, they are taken out and published.
-   * `concluded` leaves the outcome to the destination. */
-  endsAs?: 'planned' | 'answered' | 'reviewed' | 'concluded';
+   * `concluded` leaves the outcome to the destination. With `proposed`, Lathe makes a patch of the agent's settings. */
+  endsAs?: 'planned' | 'answered' | 'reviewed' | 'concluded' | 'proposed';
   /** Whether the agent chooses a workflow, and is told how the work is verified. */
   followsWorkflow?: boolean;
   /** The work starts as git's own merge of the base, and must stay a merge. No workflow applies to it. */
@@ -25,7 +26,11 @@ const READ_ONLY =
 /** Whether later reflection may read a run in this mode, and its turns count as requests to skills. */
 export function isOrdinaryWork(mode: Mode): boolean {
   const { agent, tree, endsAs } = MODES[mode];
-  return agent !== undefined && tree === 'code' && endsAs !== 'concluded';
+  return agent !== undefined && tree === 'code' && endsAs !== 'concluded' && endsAs !== 'proposed';
+}
+
+export function isSetup({ mode }: { mode: Mode }): boolean {
+  return MODES[mode].endsAs === 'proposed';
 }
 
 export const MODES: Record<Mode, ModeRow> = {
@@ -76,6 +81,7 @@ export const MODES: Record<Mode, ModeRow> = {
     tree: 'control',
     briefing: 'Improve the harness as the request asks, going by the archived runs.',
   },
+  setup: { agent: 'setup', tree: 'code', endsAs: 'proposed', briefing: SETUP_BRIEFING },
   reflect: { agent: 'reflect', tree: 'code', endsAs: 'concluded', briefing: REFLECT_BRIEFING },
   curate: { agent: 'curate', tree: 'code', endsAs: 'concluded', briefing: CURATE_BRIEFING },
   eval: { tree: 'control', endsAs: 'concluded' },

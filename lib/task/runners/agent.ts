@@ -8,8 +8,9 @@ import type { CommandEnv, Sandbox, SandboxLimit } from '../../infra/sandbox/sand
 import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
 import type { GivenInstructions } from './given-instructions.ts';
 import type { ReportedPlan } from './plan-result.ts';
+import type { ReportedSettings } from './settings-result.ts';
 
-export type AgentMode = 'process' | 'plan' | 'ask' | 'review' | 'harness' | 'reflect' | 'curate';
+export type AgentMode = 'process' | 'plan' | 'ask' | 'review' | 'harness' | 'setup' | 'reflect' | 'curate';
 
 /** What makes a project's dependencies usable in a sandbox. */
 export interface DependencyEnv extends CommandEnv {
@@ -77,6 +78,8 @@ export interface AgentResult extends Wording {
   /** In `harness` mode only. */
   hypothesis?: string;
   rollback?: string;
+  /** In `setup` mode only. */
+  settings?: ReportedSettings;
   /** In `reflect` and `curate` mode only. */
   proposals?: Proposal[];
 }

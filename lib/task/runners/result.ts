@@ -4,6 +4,7 @@ import type { AgentMode, Verdict } from './agent.ts';
 import { ReportedFinding, review } from './findings.ts';
 import { ReportedPlan } from './plan-result.ts';
 import { ReportedReplies } from './replies.ts';
+import { ReportedSettings } from './settings-result.ts';
 
 const Result = z.object({
   status: z
@@ -59,6 +60,15 @@ const RESULTS = {
       .describe('What your change should improve, and the runs that suggest so.'),
     rollback: z.string().nullish().describe('What, seen in later runs, means that it should be taken back.'),
   }),
+  setup: Result.extend({
+    settings: ReportedSettings.nullish().describe(
+      'With done: the settings. One that is null stays as it is.',
+    ),
+    failure_is_old: z
+      .boolean()
+      .nullish()
+      .describe('True only if the settings are right, and tests fail because the code is faulty.'),
+  }),
   ask: Result.extend({ summary: z.string().describe('The whole answer to the question, in Markdown.') }),
   review: Result.extend({
     summary: z
@@ -74,6 +84,7 @@ const RESULTS = {
 type AnyResult = z.infer<typeof RESULTS.process> &
   z.infer<typeof RESULTS.review> &
   z.infer<typeof RESULTS.harness> &
+  z.infer<typeof RESULTS.setup> &
   z.infer<typeof Reflecting>;
 
 /** As JSON Schema. OpenAI's strict mode wants every field listed as required, and no defaults. */

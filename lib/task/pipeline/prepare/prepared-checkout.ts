@@ -18,7 +18,7 @@ export async function prepareCheckout(
 ): Promise<PreparedCheckout> {
   const { source, mode, runId, runner, plan, workflow, policy } = task;
   const { tree, followsWorkflow, endsAs } = MODES[mode];
-  const earlier = { change: soFar?.change, ignored: soFar?.records.ignored };
+  const earlier = { change: endsAs ? undefined : soFar?.change, ignored: soFar?.records.ignored };
   // A run has no id until it is approved, and only the harness agent's boundary depends on that.
   const basis = [source, mode, tree === 'code' || runId, runner, plan?.workflow, workflow, policy, earlier];
   if (cached && isDeepStrictEqual(cached.basis, basis) && (await isHeldBy(mirror, cached))) return cached;

@@ -12,6 +12,7 @@ import { missingIn } from '../prepare/content.ts';
 import type { Draft, Work } from '../progress.ts';
 import { capture } from '../record/capture.ts';
 import { taskFiles } from '../record/task-files.ts';
+import { takeProposal } from '../setup/proposal.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { absentServersOf } from './absent-servers.ts';
 import type { Session } from './agent-session.ts';
@@ -67,9 +68,7 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
   const result = run.ending.kind === 'finished' ? run.ending.result : undefined;
   const { endsAs, tree } = MODES[task.mode];
   const improvement = tree === 'control' ? await improvementOf(result, before, ports.redactor) : undefined;
-  const patch = endsAs
-    ? noPatch(endsAs === 'concluded' ? undefined : { kind: endsAs })
-    : await takePatch(task, ports, session, improvement);
+  const patch = await patchOf(task, ports, session, improvement);
   const seenSecrets = [...(before?.seenSecrets ?? []), ...(patch.seenSecrets ?? [])];
   const redactor = alsoKnowing(ports.redactor, patch.seenSecrets);
   // An agent that takes a secret out has read it, and may have written it in a form that is not recognised.
@@ -137,6 +136,24 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
   const isUnread = patch.outcome?.kind === 'error';
   const citedFiles = isUnread ? undefined : await filesCitedIn(work, task, ports);
   return { work: { ...work, citedFiles }, diff: patch.diff ?? '', conversation, isUnread };
+}
+
+async function patchOf(
+  task: Task,
+  ports: TaskPorts,
+  session: EndedSession,
+  improvement: Improvement | undefined,
+): Promise<Patch> {
+  const { endsAs } = MODES[task.mode];
+  const { ending } = session.run;
+  if (!endsAs) return takePatch(task, ports, session, improvement);
+  if (endsAs !== 'proposed') return noPatch(endsAs === 'concluded' ? undefined : { kind: endsAs });
+  return takeProposal(
+    task,
+    ports,
+    ending.kind === 'finished' ? ending.result.settings : undefined,
+    session.before,
+  );
 }
 
 /** Ignored files are put back for the next turn, which then answers for them. */
