@@ -1,4 +1,7 @@
 import type { Lifetime } from '../lifetime.ts';
+import { EXIT } from './local/exit.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Under npm, one signal to the process group arrives twice. */
 export const ECHO_MS = 1000;
@@ -12,4 +15,19 @@ export function endOnSignals({ end, drain }: Pick<Lifetime, 'end' | 'drain'>): v
     if (performance.now() - firstAt > ECHO_MS) end();
     else drain();
   });
+}
+
+/** For a local command, until what this returns is called. A second signal ends the process. */
+export function cancelOnSignal(cancel: AbortController, onFirst: () => void): () => void {
+  let firstAt: number | undefined;
+  function onSignal(): void {
+    if (firstAt === undefined) onFirst();
+    firstAt ??= performance.now();
+    cancel.abort();
+    if (performance.now() - firstAt > ECHO_MS) process.exit(EXIT.canceled);
+  }
+  for (const signal of SIGNALS) process.on(signal, onSignal);
+  return () => {
+    for (const signal of SIGNALS) process.off(signal, onSignal);
+  };
 }

@@ -16,14 +16,18 @@ export interface Reporter {
   warn(text: string): void;
 }
 
-/** A repository in which `lathe init` has been run. */
-export interface LocalProject {
+/** Any repository of the user's. */
+export interface LocalRepository {
   settings: LocalSettings;
   clone: Clone;
-  control: Control;
   origin?: Origin;
   redactor: Redactor;
   reporter: Reporter;
+}
+
+/** One in which `lathe init` has been run. */
+export interface LocalProject extends LocalRepository {
+  control: Control;
 }
 
 export async function openProject(
@@ -32,10 +36,17 @@ export async function openProject(
   reporter: Reporter,
 ): Promise<LocalProject> {
   const control = await Control.open(place);
-  const { clone } = control;
+  return { ...(await openRepository(control.clone, settings, reporter)), control };
+}
+
+export async function openRepository(
+  clone: Clone,
+  settings: LocalSettings,
+  reporter: Reporter,
+): Promise<LocalRepository> {
   const origin = await Origin.of(clone, settings);
   const redactor = createRedactor([...secretsOf(settings), ...(origin?.token ? [origin.token] : [])]);
-  return { settings, clone, control, origin, redactor, reporter };
+  return { settings, clone, origin, redactor, reporter };
 }
 
 export function isRemoteError(error: unknown): boolean {

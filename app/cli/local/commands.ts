@@ -16,6 +16,18 @@ export function addLocalCommands(lathe: Command, host: Host): { harness: Command
     run(async (at) => (await import('./init.ts')).init(at)),
   );
 
+  command(
+    'check',
+    'run setup and verification on the working tree, as a run would, with no agent',
+    'check',
+    'check --explain',
+    'check --json | jq .status',
+  )
+    .option('--explain', 'only say what would run, and why')
+    .option('--json', 'print everything as one JSON object')
+    .option('--no-sandbox', 'let the commands reach all that you can; for macOS')
+    .action((flags) => run(async (at) => (await import('./check/check.ts')).check(at, flags)));
+
   withTaskOptions(
     command(
       'task [words...]',

@@ -8,15 +8,13 @@ import { type SavedRun, SavedRuns } from '../../../lib/local/runs/saved-runs.ts'
 import { loginFor } from '../../../lib/task/runners/invocation.ts';
 import type { AnyRunnerName } from '../../../lib/util/settings/runner-names.ts';
 import { UserError } from '../../../lib/util/user-error.ts';
-import { ECHO_MS } from '../signals.ts';
+import { cancelOnSignal } from '../signals.ts';
 import { askToContinue } from './decisions.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import type { Invocation } from './invocation.ts';
 import { narrate } from './narration.ts';
 import { exitCodeOf, printResult } from './result.ts';
 import type { Screen } from './screen.ts';
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export interface SandboxFlag {
   sandbox: boolean;
@@ -43,7 +41,10 @@ export async function withCliContext(
   };
   try {
     return await work(cli, (step) => {
-      const release = cancelOnSignal(cancel, screen);
+      // Before and between segments there is nothing to keep, and a signal ends the process.
+      const release = cancelOnSignal(cancel, () =>
+        screen.note('Stopping, and archiving the work so far. Ctrl-C again leaves at once.'),
+      );
       return step().finally(release);
     });
   } finally {
@@ -96,20 +97,4 @@ async function acceptNoSandbox(cli: CliContext, { task }: SavedRun, screen: Scre
   const risk = 'This pull request comes from a fork, and its code would run as you.';
   if (!(screen.hasTerminal && (await screen.confirm(`${risk} Go on?`))))
     throw new UserError(`${risk} Use the sandbox, or confirm on a terminal.`);
-}
-
-/** Only while a segment runs. Before and between them there is nothing to keep, and a signal ends the process. */
-function cancelOnSignal(cancel: AbortController, screen: Screen): () => void {
-  let firstAt: number | undefined;
-  function onSignal(): void {
-    if (firstAt === undefined)
-      screen.note('Stopping, and archiving the work so far. Ctrl-C again leaves at once.');
-    firstAt ??= performance.now();
-    cancel.abort();
-    if (performance.now() - firstAt > ECHO_MS) process.exit(EXIT.canceled);
-  }
-  for (const signal of SIGNALS) process.on(signal, onSignal);
-  return () => {
-    for (const signal of SIGNALS) process.off(signal, onSignal);
-  };
 }

@@ -1,7 +1,15 @@
 import { UserError } from '../../../lib/util/user-error.ts';
 
 /** Scripts depend on these. docs/using/cli.md explains them. */
-export const EXIT = { done: 0, failed: 1, usage: 2, waiting: 3, handedOver: 4, canceled: 130 } as const;
+export const EXIT = {
+  done: 0,
+  failed: 1,
+  usage: 2,
+  waiting: 3,
+  handedOver: 4,
+  notVerified: 5,
+  canceled: 130,
+} as const;
 
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 

@@ -19,17 +19,22 @@ export const INTERNAL_AUTHOR: Author = { name: 'Lathe', email: 'lathe@localhost'
 
 /** The same spec gives the same commit, on any worker and at any time. */
 export async function writeCommit(dir: GitDir, spec: CommitSpec): Promise<string> {
+  const env = identityOf(spec);
+  const parents = [spec.parent, spec.merges].flatMap((parent) => (parent ? ['-p', parent] : []));
+  return git(dir, ['commit-tree', ...parents, spec.tree], { input: `${spec.message}\n`, env });
+}
+
+/** The variables that give a commit its author and its date. */
+export function identityOf(spec: Pick<CommitSpec, 'author' | 'date'>): Record<string, string> {
   const { name, email } = spec.author ?? INTERNAL_AUTHOR;
   const date = `@${Math.floor((spec.date?.getTime() ?? 0) / 1000)} +0000`;
-  const env = Object.fromEntries(
+  return Object.fromEntries(
     ['AUTHOR', 'COMMITTER'].flatMap((role) => [
       [`GIT_${role}_NAME`, name],
       [`GIT_${role}_EMAIL`, email],
       [`GIT_${role}_DATE`, date],
     ]),
   );
-  const parents = [spec.parent, spec.merges].flatMap((parent) => (parent ? ['-p', parent] : []));
-  return git(dir, ['commit-tree', ...parents, spec.tree], { input: `${spec.message}\n`, env });
 }
 
 /** For a commit that is never pushed. It has its parent's date, since tools make versions and file times from that. */

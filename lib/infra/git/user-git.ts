@@ -11,6 +11,8 @@ export interface UserGit {
 interface UserGitOptions {
   /** For this call, as `-c` would set them. */
   config?: string[];
+  /** For this call, such as another index. */
+  variables?: Record<string, string>;
   input?: string;
   /** It may then ask for a passphrase, and Ctrl-C ends it. */
   reachesRemote?: boolean;
@@ -22,14 +24,14 @@ const PLACES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFI
 export async function userGit(
   { cwd, env }: UserGit,
   args: string[],
-  { config = [], input = '', reachesRemote = false }: UserGitOptions = {},
+  { config = [], variables, input = '', reachesRemote = false }: UserGitOptions = {},
 ): Promise<string> {
   const kept = Object.entries(env).filter(([name]) => !PLACES.test(name));
   const settings = config.flatMap((setting) => ['-c', setting]);
   const { stdout, failure, exitCode } = await spawnGit([...settings, ...args], input, {
     cwd,
     // Lathe reads some of git's messages.
-    env: { ...Object.fromEntries(kept), LANGUAGE: 'en', GIT_TERMINAL_PROMPT: '0' },
+    env: { ...Object.fromEntries(kept), ...variables, LANGUAGE: 'en', GIT_TERMINAL_PROMPT: '0' },
     detached: !reachesRemote,
   });
   if (!failure) return stdout.toString().replace(/\r?\n$/, '');

@@ -17,11 +17,14 @@ import { hasWhole } from '../../infra/git/objects.ts';
 import { userGit } from '../../infra/git/user-git.ts';
 import { contentOnGitHub } from '../../infra/github/content.ts';
 import type { PersonalAccess } from '../../infra/github/personal.ts';
-import type { LocalProject } from '../project.ts';
+import type { LocalRepository } from '../project.ts';
 import { ORIGIN } from './clone.ts';
 
 /** For work that stays in the clone: what that has, and then what the user's own git can fetch. */
-export function contentOfClone(project: LocalProject): ContentSource {
+export function contentOfClone(
+  project: LocalRepository,
+  checkout: string = project.clone.root,
+): ContentSource {
   const { clone, origin, settings } = project;
   const { webUrl } = settings.github;
   const url = origin?.url ?? clone.root;
@@ -35,7 +38,7 @@ export function contentOfClone(project: LocalProject): ContentSource {
     // A URL keeps its spelling, so that the user's SSH keys and `insteadOf` apply.
     canonical: (each) => each,
     async *originsOf(link) {
-      yield* copiesInClone(project, link);
+      yield* copiesInClone(project, link, checkout);
       if (await link.isTrusted()) return yield reachedByUser(project, link.url);
       if (!repositoryAt(link.url, webUrl)) throw new Unavailable('other-host');
       yield originAt({ url: canonicalUrl(link.url, webUrl) });
@@ -46,7 +49,7 @@ export function contentOfClone(project: LocalProject): ContentSource {
 
 /** For a pull request or an issue, whose result others read: by a worker's rules, with the user's token. */
 export function contentOfSubject(
-  project: LocalProject,
+  project: LocalRepository,
   { client, repository }: PersonalAccess,
 ): ContentSource {
   const { clone, origin, settings } = project;
@@ -73,18 +76,19 @@ export function contentOfSubject(
 
 /** Where `git submodule update` and an older git keep it. Only a copy that has the commit counts. */
 async function* copiesInClone(
-  project: LocalProject,
+  project: LocalRepository,
   { names, path, commit, url }: SubmoduleLink,
+  checkout = project.clone.root,
 ): AsyncIterable<Origin> {
-  const { gitDir, root } = project.clone;
-  for (const copy of [[gitDir.path, ...names].join('/modules/'), resolve(root, path, '.git')]) {
+  const { gitDir } = project.clone;
+  for (const copy of [[gitDir.path, ...names].join('/modules/'), resolve(checkout, path, '.git')]) {
     if (!(await hasWhole({ ...gitDir, path: copy }, commit))) continue;
     yield { ...originAt({ url: copy }), key: `clone ${copy}`, lfs: objectsIn(copy, serverOf(project, url)) };
   }
 }
 
 /** As for any submodule, git refuses a URL that would run a command or read this machine's files. */
-function reachedByUser(project: LocalProject, url: string): Origin {
+function reachedByUser(project: LocalRepository, url: string): Origin {
   const { clone, origin } = project;
   const place = { cwd: clone.cwd, env: { ...clone.env, GIT_PROTOCOL_FROM_USER: '0' } };
   return {
@@ -100,7 +104,7 @@ function reachedByUser(project: LocalProject, url: string): Origin {
 }
 
 /** Only this GitHub's is asked, and so gets the token. */
-function serverOf({ origin, settings }: LocalProject, url: string): LfsStorage {
+function serverOf({ origin, settings }: LocalRepository, url: string): LfsStorage {
   const { webUrl } = settings.github;
   const token = origin?.token;
   if (repositoryAt(url, webUrl))

@@ -7,7 +7,7 @@ import { claimFreeFolder, type Release, STALE_SECONDS } from '../../util/folder-
 import { UserError } from '../../util/user-error.ts';
 import type { Clone } from '../clone/clone.ts';
 import { claimLocally } from '../clone/locks.ts';
-import type { LocalProject } from '../project.ts';
+import type { LocalRepository } from '../project.ts';
 
 /** The cache folder, sandboxes and locks that one local command has to itself while it runs. */
 export interface LocalResources {
@@ -22,7 +22,7 @@ export interface LocalResources {
 }
 
 export async function openLocalResources(
-  { settings, clone }: LocalProject,
+  { settings, clone }: LocalRepository,
   onLost: (error: Error) => void,
 ): Promise<LocalResources> {
   // These could lie under a system folder, which the sandbox shows.

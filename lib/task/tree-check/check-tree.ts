@@ -33,17 +33,20 @@ export type TreeToCheck = Tried & Omit<Codebase, 'trunkSha' | 'commitSetups' | '
 interface Ports {
   dependencyManager: DependencyManager;
   redactor: Redactor;
+  /** Told before any code of the repository's runs. */
+  onChosen?(choices: Choices): void;
 }
 
 /** Only reads. */
-export async function explainTree(tried: Tried): Promise<Choices> {
-  return (await choose(tried)).choices;
+export async function explainTree(tried: Tried, redactor: Redactor): Promise<Choices> {
+  return redacted((await choose(tried)).choices, redactor);
 }
 
 /** Runs setup and every check in a clean sandbox. No run uses what it sets up, or the hosts that it reaches. */
 export async function checkTree(tree: TreeToCheck, ports: Ports): Promise<TreeCheck> {
   const { dependencyManager, redactor } = ports;
-  const { commitSetup, checks, choices } = await choose(tree);
+  const { commitSetup, checks, ...chosen } = await choose(tree);
+  const choices = redacted(chosen.choices, redactor);
   let blocked: BlockedHost[] = [];
   const codebase: Codebase = {
     ...tree,
@@ -55,6 +58,7 @@ export async function checkTree(tree: TreeToCheck, ports: Ports): Promise<TreeCh
     },
   };
   const missing = await dependencyManager.missingTools(codebase, prerequisitesOf(tree, checks));
+  ports.onChosen?.(choices);
   if (missing.length > 0) {
     const obstacle = missingToolsError(missing).message;
     return { status: 'failed', choices, obstacle, setup: { status: 'none' }, results: [], blocked };
@@ -74,6 +78,12 @@ async function choose(tried: Tried): Promise<{ commitSetup: CommitSetup; checks:
   const commitSetup = await readCommitSetup(tried, tried.headSha);
   const checks = chooseChecks(tried.policy, tried.profiles, [commitSetup.manifests]);
   return { commitSetup, checks, choices: choicesOf(tried.policy, commitSetup, checks) };
+}
+
+function redacted(choices: Choices, { redactQuickly }: Redactor): Choices {
+  return JSON.parse(JSON.stringify(choices), (_, value) =>
+    typeof value === 'string' ? redactQuickly(value) : value,
+  );
 }
 
 /** The tree is its own baseline. */

@@ -5,19 +5,26 @@ import { bullets, code, fenced, paragraphs } from '../text/markdown.ts';
 /** What `network.allow` takes, which is no IPv6 address and no underscore. */
 const NAMEABLE = /^[a-z\d.-]+(:\d+)?$/i;
 
-export function blockedText(blocked: Excerpt<BlockedHost>): string | undefined {
+export function blockedText(blocked: Excerpt<BlockedHost>, allowed: string[] = []): string | undefined {
   if (blocked.total === 0) return undefined;
-  const grantable = blocked.first.filter(({ host, because }) => because !== 'model' && NAMEABLE.test(host));
-  const hosts = [...new Set(grantable.map(({ host }) => JSON.stringify(host)))];
+  const line = allowingLine(blocked.first, allowed);
   return paragraphs(
     `**Lathe blocked ${blocked.total === 1 ? 'a host' : `${blocked.total} hosts`}.**`,
     bullets(blocked, (one) => `${code(one.host)} ${blockedBecause(one)}`),
-    hosts.length > 0 &&
+    line &&
       paragraphs(
         'To allow the hosts that you trust, add them to `.github/lathe.yml` on the default branch:',
-        fenced(`network: { allow: [${hosts.join(', ')}] }`, 'yaml'),
+        fenced(line, 'yaml'),
       ),
   );
+}
+
+/** The setting that would admit them, beside those that are `allowed` already. */
+export function allowingLine(blocked: BlockedHost[], allowed: string[]): string | undefined {
+  const grantable = blocked.filter(({ host, because }) => because !== 'model' && NAMEABLE.test(host));
+  const hosts = [...new Set([...allowed, ...grantable.map(({ host }) => host)])];
+  if (grantable.length === 0) return undefined;
+  return `network: { allow: [${hosts.map((host) => JSON.stringify(host)).join(', ')}] }`;
 }
 
 export function blockedBecause({ host, because }: BlockedHost): string {

@@ -33,7 +33,7 @@ export function treeCheckText(check: TreeCheck): string {
         paragraphs(`The output of ${quote(command)}:`, fenced(logExcerpt(output, MOST.outputBytes))),
       ),
     missingText(check.missingContent, 10),
-    blockedText(excerpt(check.blocked)),
+    blockedText(excerpt(check.blocked), check.choices.allowedHosts),
     ...choiceSections(check.choices, quote).map(sectionText),
   );
 }
