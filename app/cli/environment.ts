@@ -76,7 +76,7 @@ function expanded(path: string, home: string): string {
   return path.trim().replace(/^~(?=\/)/, () => home);
 }
 
-async function readText(path: string): Promise<string> {
+export async function readText(path: string): Promise<string> {
   const text = new TextDecoder().decode(await readFile(path));
   if (/[\0\uFFFD]/.test(text)) {
     throw new Error('it is in UTF-16 or another encoding that is not UTF-8. Save it as UTF-8.');

@@ -88,6 +88,40 @@ token
   .argument('<name>', 'as `lathe token list` shows it')
   .action(async (name) => (await import('./token.ts')).revokeToken(name));
 
+const secret = lathe
+  .command('secret')
+  .description('manage credentials that only one repository’s setup sees');
+
+secret
+  .command('set')
+  .description('store or replace one, encrypted; its value is asked for, or read from stdin')
+  .argument('<OWNER/NAME>', 'the repository (or its URL)')
+  .argument('<NAME>', 'the variable that setup finds it in, such as NPM_TOKEN')
+  .allowExcessArguments()
+  .action(async (repo, name, _, { args }) =>
+    (await import('./secret.ts')).setSecret(repo, name, args.slice(2)),
+  );
+
+secret
+  .command('list')
+  .description('list their names, and say which are not in use')
+  .argument('[OWNER/NAME]', 'only this repository’s')
+  .option('--json', 'print a JSON array')
+  .action(async (repo, options) => (await import('./secret.ts')).listSecrets(repo, options));
+
+secret
+  .command('remove')
+  .description('delete one')
+  .argument('<OWNER/NAME>', 'the repository, as `lathe secret list` shows it')
+  .argument('<NAME>', 'the secret')
+  .action(async (repo, name) => (await import('./secret.ts')).removeSecret(repo, name));
+
+secret
+  .command('rekey')
+  .description('encrypt them anew, after the App’s private key or LATHE_SECRETS_KEY has changed')
+  .argument('[file]', 'holds the former key')
+  .action(async (file) => (await import('./secret.ts')).rekeySecrets(file));
+
 const audit = lathe.command('audit').description('work with the audit log');
 
 audit

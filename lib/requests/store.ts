@@ -4,6 +4,7 @@ import { TranscriptEvent } from '../domain/outcome/transcript.ts';
 import { Trials } from '../features/eval/records/trials.ts';
 import { Sessions } from '../features/fleet/records/sessions.ts';
 import { WorkerRegistry } from '../features/fleet/records/worker-registry.ts';
+import { Secrets } from '../features/secrets/records/secrets.ts';
 import { Lessons } from '../features/skills/records/lessons.ts';
 import { Calls } from '../infra/queue/calls.ts';
 import { JobGroups } from '../infra/queue/job-groups.ts';
@@ -39,6 +40,7 @@ export interface Store {
   calls: Calls;
   feed: Feed;
   tokens: Tokens;
+  secrets: Secrets;
   guesses: Guesses;
   workerRegistry: WorkerRegistry;
   sessions: Sessions;
@@ -78,6 +80,7 @@ export async function openStore(
     calls: new Calls(redis, watcher, jobGroups),
     feed,
     tokens: new Tokens(redis, intents),
+    secrets: new Secrets(redis, intents),
     guesses: new Guesses(redis),
     workerRegistry: new WorkerRegistry(redis, feed),
     sessions: new Sessions(redis, watcher, feed),

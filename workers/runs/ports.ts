@@ -3,6 +3,7 @@ import { type Run, type TaskIntent, threadKey } from '../../lib/domain/intent/in
 import { requesterOf } from '../../lib/domain/intent/requester.ts';
 import { linksOf } from '../../lib/domain/messages/text/file-links.ts';
 import { concludeEval, evaluationOf } from '../../lib/features/eval/use-cases/evaluate.ts';
+import { openSecrets } from '../../lib/features/secrets/use-cases/open-secrets.ts';
 import { concludeLearning } from '../../lib/features/skills/use-cases/learn.ts';
 import type { RepositoryClient } from '../../lib/infra/github/github.ts';
 import { postReplies } from '../../lib/requests/reporting/post-replies.ts';
@@ -22,8 +23,9 @@ export async function portsFor(
   run: Run,
   attempt: number,
 ): Promise<Omit<CallerPorts, 'journal' | 'workspace' | 'signal'>> {
-  const { store, resources, github, settings, redactor, stopping } = context;
+  const { store, resources, github, settings, stopping } = context;
   const { command, thread, target, runner } = intent.payload;
+  const { redactor, secrets } = await openSecrets(context, thread.repository);
   const client = github.repository(thread.repository);
   const requester = requesterOf(intent.requester);
   const { family } = specOf(runner);
@@ -44,11 +46,12 @@ export async function portsFor(
     content: contentFor(context, intent, mirror),
     runAgent: resources.runAgent,
     dependencyManager: resources.dependencyManager,
+    secrets,
     redactor,
     earlier: earlier && store.journal(earlier),
     // A reflector must neither go on from the agent that it judges, nor leave it a conversation.
     memory: isLearning(command) ? undefined : memory,
-    onAgentEvent: transcribe(context, run.id),
+    onAgentEvent: transcribe({ ...context, redactor }, run.id),
     onFullDisk: () => context.log.warn("The disk is full, so the agent's work waits to be saved"),
     images: () => store.attachments.images(intent.id),
     contextFiles: () => store.attachments.contextFiles(intent.id),

@@ -3,6 +3,7 @@ import { type Pair, type PairResult, pairKey } from '../../lib/domain/outcome/ev
 import { runPair } from '../../lib/features/eval/trials/pair.ts';
 import { advanceEval, type Evaluation, evaluationOf } from '../../lib/features/eval/use-cases/evaluate.ts';
 import type { HeldSprite } from '../../lib/features/fleet/worker/held-sprite.ts';
+import { openSecrets } from '../../lib/features/secrets/use-cases/open-secrets.ts';
 import { importGlobalSkills } from '../../lib/features/skills/use-cases/global-skills.ts';
 import { sourceOf } from '../../lib/requests/runs/task-of.ts';
 import { fetchSource } from '../../lib/task/pipeline/prepare/prepare.ts';
@@ -40,7 +41,7 @@ async function runInSprite(
   pair: Pair,
   held: HeldSprite,
 ): Promise<PairResult | undefined> {
-  const { resources, settings, redactor, log } = context;
+  const { resources, settings, log } = context;
   await held.empty();
   held.runId = run.id;
   await resources.sprites.announce(held);
@@ -51,7 +52,8 @@ async function runInSprite(
   const { mirror } = await mirrorFor(context, intent);
   await fetchSource(sourceOf(intent), mirror);
   const trials = {
-    ...{ settings, resources, redactor, repository: mirror, agent: intent.payload },
+    ...{ settings, resources, repository: mirror, agent: intent.payload },
+    ...(await openSecrets(context, intent.payload.thread.repository)),
     workspace: held.workspace,
     content: contentFor(context, intent, mirror),
     runAgent: resources.runAgent,

@@ -6,6 +6,9 @@ export const AUDIT_EVENTS = [
   'message-delivered',
   'token-created',
   'token-revoked',
+  'secret-set',
+  'secret-removed',
+  'secret-rekeyed',
   'session-input',
   'restored',
 ] as const;

@@ -32,6 +32,8 @@ export interface RepositoryClient
     PullClient,
     ReviewClient {
   describe(): Promise<Repository>;
+  /** Its present name and owner. It is found by its id, so also when another has taken its former name. */
+  identify(): Promise<RepositoryRef & { ownerId: number }>;
   /** What the installation has been granted by now, e.g. `{ contents: 'write' }`. */
   permissions(): Promise<Record<string, string>>;
   /** The name by which people mention the App. The local commands may not know it. */

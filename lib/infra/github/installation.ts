@@ -1,7 +1,7 @@
 import type { Octokit } from '@octokit/rest';
 import { z } from 'zod';
 import { GitHubError, type RepositoryRef } from './github.ts';
-import { Identified } from './http/answers.ts';
+import { Identified, Named } from './http/answers.ts';
 import type { CoolDown } from './http/cool-down.ts';
 import { hasStatus, NOT_FOUND, parseAnswer, UNPROCESSABLE, unless } from './http/errors.ts';
 import { createOctokit, type GitHubApi } from './http/octokit.ts';
@@ -20,7 +20,6 @@ const NOT_AMONG_ITS_REPOSITORIES = /not accessible to the parent installation/;
 
 const Minted = z.object({ token: z.string() });
 const Granted = z.object({ permissions: z.record(z.string(), z.string()) });
-const Named = Identified.extend({ name: z.string(), owner: z.object({ login: z.string() }) });
 
 /** What a process keeps for all its repositories. */
 export interface AppSession {

@@ -3,6 +3,7 @@ import { isTask, taskIdOf } from '../../domain/intent/intent.ts';
 import { isEarlier } from '../../domain/intent/lateness.ts';
 import { objectionTo } from '../../domain/intent/objection.ts';
 import { marker } from '../../domain/messages/status.ts';
+import { redactingSecretsOf } from '../../features/secrets/use-cases/open-secrets.ts';
 import type { Context } from '../context.ts';
 import type { Ruling } from '../origin.ts';
 import { asItStands } from '../subject.ts';
@@ -20,8 +21,9 @@ export async function control(context: Context, given: ControlRequest): Promise<
   const ended = screenControl(request, await wasShownBefore(context, request));
   if (ended) return ended;
   if (request.action === 'retry') return retry(context, request, task, request.overrides ?? {});
-  if (request.action === 'steer') return steer(context, request);
-  const text = await context.redactor.redact(request.text);
+  const redacting = await redactingSecretsOf(context, given.thread.repository);
+  if (request.action === 'steer') return steer(redacting, request);
+  const text = await redacting.redactor.redact(request.text);
   return decideControl({ ...request, text }, needsApprover ? await asItStands(context, intent) : intent);
 }
 

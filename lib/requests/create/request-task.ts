@@ -5,6 +5,7 @@ import { newIntentId } from '../../domain/intent/ids.ts';
 import { DirectTask, type TaskPayload, type Thread } from '../../domain/intent/payload.ts';
 import type { Policy } from '../../domain/policy/policy.ts';
 import { gatherEval } from '../../features/eval/use-cases/gather-eval.ts';
+import { redactingSecretsOf } from '../../features/secrets/use-cases/open-secrets.ts';
 import { gatherLessons } from '../../features/skills/use-cases/gather-lessons.ts';
 import { findGlobalSkills } from '../../features/skills/use-cases/global-skills.ts';
 import { runnerProblem } from '../../task/runners/availability.ts';
@@ -31,7 +32,8 @@ export async function requestTask(
   request: TaskRequest,
 ): Promise<Ruling> {
   const gathered =
-    screenRequest(request, origin.isPullRequest) ?? (await gatherTask(context, origin, request));
+    screenRequest(request, origin.isPullRequest) ??
+    (await gatherTask(await redactingSecretsOf(context, origin.thread.repository), origin, request));
   return decideRequest(origin, request, gathered, newIntentId());
 }
 

@@ -3,7 +3,14 @@ import { open } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import type { CommandResult } from '../../domain/outcome/commands.ts';
 import { transferFilter } from '../../domain/policy/transfer-filter.ts';
-import { collidesWith, exactPattern, fieldsOf, type GitPath, pathText } from '../../infra/git/paths.ts';
+import {
+  collidesWith,
+  exactPattern,
+  fieldsOf,
+  type GitPath,
+  gitPath,
+  pathText,
+} from '../../infra/git/paths.ts';
 import type { Place, Sandbox, SandboxCommand } from '../../infra/sandbox/sandbox.ts';
 import type { CommitSetup } from './commit-setup.ts';
 import { isDownload } from './install-plan.ts';
@@ -24,6 +31,9 @@ const HOME_PARTS = {
 export type HomePart = keyof typeof HOME_PARTS;
 
 const LIST = String.raw`find . -name .git -prune -o \( -type f -o -type d -o -type l \) -print0`;
+const TARGETS = 'find . -name .git -prune -o -type l -exec readlink {} +';
+/** Each link's path and its target. It takes a process for each. */
+const LINKS = String.raw`find . -name .git -prune -o -type l -exec sh -c 'for link; do printf "%s\0" "$link"; readlink "$link"; printf "\0"; done' sh {} +`;
 const PACK = 'tar -c -f - --null --no-recursion -T -';
 
 /** Leaves alone all that is there. GNU tar would write through a link, so it is told to pass over those. */
@@ -59,14 +69,7 @@ export async function pack(
   const places: Place[] = [];
   let leftovers: string[] = [];
   for (const place of PLACES) {
-    const listing = await runIn(target, place, {
-      name: 'find',
-      script: LIST,
-      maxOutputBytes: MAX_LIST_BYTES,
-    });
-    const found = fieldsOf(listing)
-      .filter((path) => path !== '.' && !secrets.some((secret) => path.includes(secret)))
-      .map((path) => path.slice(2) as GitPath);
+    const found = await listWithout(secrets, target, place);
     for (const [part, holds] of place === 'home' && withHomeParts ? Object.entries(HOME_PARTS) : []) {
       await writeArchive(target, place, found.filter(holds), join(folder, `${part}.tar`), secrets);
     }
@@ -91,6 +94,20 @@ export async function unpack(target: Target, folder: string, names: (Place | Hom
     };
     await runIn(target, name === 'workspace' ? name : 'home', { ...step, maxOutputBytes: 1024 });
   }
+}
+
+/** Without the paths that have a secret in their name or their link's target: tar refuses a header that was overwritten. */
+async function listWithout(secrets: string[], target: Target, place: Place): Promise<GitPath[]> {
+  const find = (script: string): Promise<Buffer> =>
+    runIn(target, place, { name: 'find', script, maxOutputBytes: MAX_LIST_BYTES });
+  const needles = secrets.map(gitPath);
+  const hasSecret = (text = ''): boolean => needles.some((needle) => text.includes(needle));
+  const isInLink = secrets.length > 0 && hasSecret((await find(TARGETS)).toString('latin1'));
+  const links = isInLink ? fieldsOf(await find(LINKS)) : [];
+  const unfit = new Set(links.filter((_, index) => index % 2 === 0 && hasSecret(links[index + 1])));
+  return fieldsOf(await find(LIST))
+    .filter((path) => path !== '.' && !hasSecret(path) && !unfit.has(path))
+    .map((path) => path.slice(2) as GitPath);
 }
 
 /** Which of the paths that a setup left may go into another sandbox. */

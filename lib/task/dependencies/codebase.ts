@@ -4,6 +4,7 @@ import type { Mirror } from '../../infra/git/mirror.ts';
 import type { Refs } from '../../infra/sandbox/git-dir.ts';
 import type { ContentProvider } from '../content/content-provider.ts';
 import type { CommitSetup } from './commit-setup.ts';
+import type { SetupSecrets } from './credentials.ts';
 
 /** One run's repository. Its commits are in the mirror. */
 export interface Codebase {
@@ -20,6 +21,13 @@ export interface Codebase {
   /** What every checkout has beside its own commit. */
   refs?: Refs;
   policy: Pick<Policy, 'setup' | 'tools' | 'services' | 'env' | 'network'>;
+  /** The repository's own credentials for setup. */
+  secrets?: SetupSecrets;
+  /**
+   * Needed where a pull request or an agent wrote `policy`, which could then run anything: the default branch under
+   * its own. Only that gets credentials, and setup starts from what it downloaded.
+   */
+  lender?: { trunkSha: string; policy: Codebase['policy'] };
   /** Those that were read beforehand, under this policy. */
   commitSetups?: CommitSetup[];
   /** For one setup, and for one list of commands. */

@@ -84,7 +84,7 @@ export class DependencyManager {
       report,
       allowedHosts,
       artifacts: matchingNoTracked(artifactsOf(resolved), commitSetup.tracked),
-      dependencyEnv: { ...commandEnvOf(this.#context, commitSetup.installPlan, sandbox), copyIn },
+      dependencyEnv: { ...commandEnvOf(this.#context, codebase, commitSetup.installPlan, sandbox), copyIn },
     };
   }
 
@@ -175,6 +175,7 @@ export class DependencyManager {
       // A check may read a version from the tags, or look only at what differs from the base.
       [refs?.tags, refs?.base && (await mergeBase(mirror, commit, refs.base.sha))],
       [policy.setup, policy.network, settings.setup.env, await resolver.versionsOf(installPlan.toolchain)],
+      codebase.secrets?.revision,
       ...(await contentState(codebase, commit)),
     ];
     return sha256(JSON.stringify(facts));

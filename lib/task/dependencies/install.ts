@@ -11,6 +11,7 @@ import type { Cache, CacheLease } from './cache.ts';
 import type { Codebase } from './codebase.ts';
 import type { CommitSetup } from './commit-setup.ts';
 import { contentAt, withSubmoduleFiles } from './content.ts';
+import { type Access, noteOnFailure, setupEnvOf } from './credentials.ts';
 import type { InstallPlan } from './install-plan.ts';
 import { needsWrapper, throughShell } from './npm-names.ts';
 import type { ScratchSandboxes } from './scratch-sandboxes.ts';
@@ -31,19 +32,18 @@ export interface InstallRequest {
   allow: NetworkAccess['allow'];
   /** Where the result is to be used. */
   sandbox: Sandbox;
-  credentials: 'none' | 'given' | 'withheld';
-  /** Where they are withheld: the result of a setup that was given them, and its parts to start from. */
-  starter?: { lease: CacheLease; parts: HomePart[] };
+  credentials: Access;
+  /** Where they are withheld: the results of the setups that were given them. An earlier one's files win. */
+  starters: Starter[];
+}
+
+export interface Starter {
+  lease: CacheLease;
+  parts: HomePart[];
 }
 
 /** So that a package that needs a credential is not asked for again. */
 const PREFER_OFFLINE = { npm_config_prefer_offline: 'true' };
-
-const WITHHELD =
-  'Lathe: this setup ran without the credentials in LATHE_SETUP_ENV. They are given only to an approved commit ' +
-  "of this repository, and not to a fork or an agent's work. For a new private package, push the change to the " +
-  'branch and ask again. A command that fetches with a credential should keep the result in ~/.cache, and skip ' +
-  'the fetch when it is there.';
 
 export type Installation =
   | { status: 'installed' | 'cached'; hosts: string[]; lease: CacheLease }
@@ -67,25 +67,27 @@ export function installOnce(
 async function install(
   context: InstallContext,
   codebase: Codebase,
-  { key, commitSetup, allow, sandbox, credentials, starter }: InstallRequest,
+  { key, commitSetup, allow, sandbox, credentials, starters }: InstallRequest,
 ): Promise<Installation> {
   const { installPlan, commit } = commitSetup;
   const { commands } = installPlan;
   const reached = new Set<string>();
   const tracked = withSubmoduleFiles(commitSetup.tracked, await checkOut(codebase, sandbox, commit));
   const onReached = (host: string): void => void reached.add(host);
-  const { setup } = context.settings;
+  const setup = setupEnvOf(context.settings, codebase.secrets);
   const isGiven = credentials === 'given';
   const target = { sandbox, signal: codebase.signal };
   const hosts = (): string[] => [...reached].sort();
   try {
-    if (starter) await unpack(target, starter.lease.folder, starter.parts);
-    const extra = { ...setup.env, ...(isGiven ? setup.credentials : starter && PREFER_OFFLINE) };
+    for (const { lease, parts } of starters) await unpack(target, lease.folder, parts);
+    const extra = { ...setup.env, ...(isGiven ? setup.credentials : starters.length > 0 && PREFER_OFFLINE) };
     const place = { sandbox, installPlan, extra, allow, onReached };
     const results = await withShell(context, codebase, place, (shell) => runLines(shell, commands));
     const failed = results.find(({ failure }) => failure);
     if (failed) {
-      const output = credentials === 'withheld' ? `${failed.output}\n${WITHHELD}\n` : failed.output;
+      const known = { ...codebase.policy.env, ...setup.env, ...setup.credentials };
+      const unset = installPlan.variables.filter((name) => !(name in known));
+      const output = failed.output + noteOnFailure(credentials, unset);
       return { status: 'failed', hosts: hosts(), failed: { ...failed, output } };
     }
     const lease = await context.cache.add(key, async (folder) => ({
@@ -113,11 +115,12 @@ export async function checkOut(codebase: Codebase, sandbox: Sandbox, commit: str
 /** The environment of the project's commands, without any credential. */
 export function commandEnvOf(
   { settings, scratch }: InstallContext,
+  codebase: Codebase,
   installPlan: InstallPlan,
   sandbox: Sandbox,
   folder = '',
 ): CommandEnv {
-  const { setup } = settings;
+  const setup = setupEnvOf(settings, codebase.secrets);
   const { env, pathFirst } = installPlan.commandEnv(sandbox.paths, folder);
   // Yarn does not start if its settings name a variable that is not set.
   const blanks = installPlan.variables.filter((name) => name in setup.credentials).map((name) => [name, '']);
@@ -138,13 +141,14 @@ interface ShellSetup extends Omit<NetworkAccess, 'onBlocked'> {
 
 export function withShell<T>(
   context: InstallContext,
-  { timeoutMs, signal, onBlocked, onLine }: Codebase,
+  codebase: Codebase,
   { sandbox, installPlan, extra = {}, ...access }: ShellSetup,
   work: (shell: Shell) => Promise<T>,
 ): Promise<T> {
+  const { timeoutMs, signal, onBlocked, onLine } = codebase;
   const shell = {
     envFor: (line: string) =>
-      commandEnvOf(context, installPlan, sandbox, folderOf(line, installPlan.projects)),
+      commandEnvOf(context, codebase, installPlan, sandbox, folderOf(line, installPlan.projects)),
     credentials: throughShell(extra),
     sandbox,
     timeoutMs,

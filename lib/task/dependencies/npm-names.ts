@@ -23,23 +23,19 @@ exit 127
 `;
 
 /** With `env NAME=value`, a credential would be on a command line. */
-const PRELOAD = `for (const pair of (process.env.${CARRIER} || '').split(' ').filter(Boolean)) {
-  const [name, value] = pair.split(/=(.*)/);
-  process.env[name] = value;
-}
-`;
+const PRELOAD = `Object.assign(process.env, JSON.parse(process.env.${CARRIER} || '{}'));\n`;
 
 export function needsWrapper(variables: Record<string, string>): boolean {
   return Object.keys(variables).some((name) => !SHELL_NAME.test(name));
 }
 
-/** The same variables, in a form that a shell passes on. No value has a space in it. */
+/** The same variables, in a form that a shell passes on. */
 export function throughShell(variables: Record<string, string>): Record<string, string> {
   const entries = Object.entries(variables);
-  const carried = entries.filter(([name]) => !SHELL_NAME.test(name)).map((pair) => pair.join('='));
+  const carried = entries.filter(([name]) => !SHELL_NAME.test(name));
   return {
     ...Object.fromEntries(entries.filter(([name]) => SHELL_NAME.test(name))),
-    ...(carried.length > 0 && { [CARRIER]: carried.join(' ') }),
+    ...(carried.length > 0 && { [CARRIER]: JSON.stringify(Object.fromEntries(carried)) }),
   };
 }
 

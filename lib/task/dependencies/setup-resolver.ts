@@ -3,12 +3,21 @@ import type { SetupReport } from '../../domain/outcome/commands.ts';
 import { treeOf } from '../../infra/git/objects.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
+import type { SetupEnv } from '../../util/settings/setup-env.ts';
 import type { HomePart } from './archives.ts';
 import type { CacheLease } from './cache.ts';
 import type { Codebase } from './codebase.ts';
 import { type CommitSetup, readCommitSetup } from './commit-setup.ts';
 import { contentState } from './content.ts';
-import { type Installation, type InstallContext, type InstallRequest, installOnce } from './install.ts';
+import { type Access, requireReadable, setupEnvOf } from './credentials.ts';
+import { entrustedCommits } from './entrusted.ts';
+import {
+  type Installation,
+  type InstallContext,
+  type InstallRequest,
+  installOnce,
+  type Starter,
+} from './install.ts';
 import { needsWrapper, writeNodeWrapper } from './npm-names.ts';
 import { probeTools } from './toolchain.ts';
 
@@ -33,13 +42,21 @@ export class SetupResolver {
   readonly #versions = new Map<string, string>();
   /** By commit. */
   readonly #tried = new Map<string, Pick<Installation, 'status' | 'hosts'>>();
-  /** The last approved setup that succeeded with the credentials. */
-  #starter?: { source: CommitSetup; tree?: string };
+  /** The setups that succeeded with the credentials, by commit. */
+  readonly #given = new Map<string, { source: CommitSetup; tree?: string }>();
+  readonly #setup: SetupEnv;
+  readonly #lender?: SetupResolver;
+  #entrusting?: Promise<string[]>;
 
   constructor(context: InstallContext, codebase: Codebase) {
     this.#context = context;
     this.#codebase = codebase;
     this.#commitSetups = new Map(codebase.commitSetups?.map((each) => [each.commit, each]));
+    this.#setup = setupEnvOf(context.settings, codebase.secrets);
+    const { lender, ...rest } = codebase;
+    this.#lender =
+      lender &&
+      new SetupResolver(context, { ...rest, ...lender, headSha: lender.trunkSha, commitSetups: [] });
   }
 
   async setupOf(commit: string): Promise<CommitSetup> {
@@ -62,11 +79,12 @@ export class SetupResolver {
   async resolve(commit: string, sandbox: Sandbox, { isOwn = false } = {}): Promise<ResolvedSetup> {
     const wanted = await this.setupOf(commit);
     const { commands } = wanted.installPlan;
-    const { env, credentials } = this.#context.settings.setup;
+    const { env, credentials } = this.#setup;
     if (needsWrapper({ ...env, ...credentials })) await writeNodeWrapper(this.#context.scratch.tools);
     const installation = await this.#serve(wanted, sandbox, isOwn);
-    const { isSealed, headSha, trunkSha = headSha } = this.#codebase;
-    const known = { commitSetup: wanted, allowedHosts: isSealed ? [] : this.#hostsWith([trunkSha]) };
+    const { isSealed, trunkSha } = this.#codebase;
+    const hosts = this.#hostsWith(trunkSha ? [trunkSha] : await this.#approved());
+    const known = { commitSetup: wanted, allowedHosts: isSealed ? [] : hosts };
     if (!installation) return { ...known, report: { status: 'none' } };
     if (installation.status === 'failed')
       return { ...known, report: { status: 'failed', failed: installation.failed } };
@@ -79,7 +97,7 @@ export class SetupResolver {
    */
   async #serve(wanted: CommitSetup, sandbox: Sandbox, isOwn: boolean): Promise<Installation | undefined> {
     const { headSha, trunkSha = headSha } = this.#codebase;
-    const lineage = [...new Set([trunkSha, headSha, wanted.commit])];
+    const lineage = [...new Set([...(await this.#approved()), wanted.commit])];
     const sources =
       wanted.installPlan.commands.length > 0
         ? lineage.slice(0, lineage.indexOf(wanted.commit) + 1)
@@ -103,56 +121,89 @@ export class SetupResolver {
   }
 
   async #install(source: CommitSetup, sandbox: Sandbox, tree?: string): Promise<Installation> {
-    const { trunkSha, headSha, mirror, refs } = this.#codebase;
+    const { mirror, refs, secrets } = this.#codebase;
+    requireReadable(secrets);
     const { settings } = this.#context;
     const { commit, fingerprint, installPlan } = source;
-    const isApproved = commit === trunkSha || commit === headSha;
-    const credentials = this.#credentialsFor(commit);
+    const approved = await this.#approved();
+    const credentials = await this.#accessOf(commit);
     const facts = [
       [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
       [await this.versionsOf(installPlan.toolchain), sandbox.paths, settings.setup.env],
-      [credentials, settings.setup.credentials, installPlan.readsTags && refs?.tags],
+      [credentials, settings.setup.credentials, secrets?.revision, installPlan.readsTags && refs?.tags],
       ...(await contentState(this.#codebase, commit)),
     ];
     const key = sha256(JSON.stringify(facts));
-    const allow = isApproved ? 'public' : this.#hostsWith([trunkSha, headSha]);
-    const starter = credentials === 'withheld' ? await this.#leaseStarter(source, sandbox) : undefined;
-    const request: InstallRequest = { key, commitSetup: source, allow, sandbox, credentials, starter };
+    const allow = approved.includes(commit) ? 'public' : this.#hostsWith(approved);
+    const starters = credentials === 'withheld' ? await this.#leaseStarters(source, sandbox) : [];
+    const request: InstallRequest = { key, commitSetup: source, allow, sandbox, credentials, starters };
     const installation = await installOnce(this.#context, this.#codebase, request).finally(() =>
-      starter?.lease.release(),
+      release(starters),
     );
     this.#tried.set(commit, installation);
-    if (credentials === 'given' && installation.status !== 'failed') this.#starter = { source, tree };
+    if (credentials === 'given' && installation.status !== 'failed')
+      this.#given.set(commit, { source, tree });
     return installation;
   }
 
-  /** A setup can run any file of its tree, which could hand a credential to whoever wrote it. */
-  #credentialsFor(commit: string): InstallRequest['credentials'] {
-    const { trunkSha, headSha, isFork } = this.#codebase;
-    if (Object.keys(this.#context.settings.setup.credentials).length === 0) return 'none';
-    return commit === trunkSha || (commit === headSha && !isFork) ? 'given' : 'withheld';
+  /** From the default branch to the head. Any other commit holds the work of this run's agent. */
+  async #approved(): Promise<string[]> {
+    const { trunkSha, headSha } = this.#codebase;
+    return [...new Set([...(trunkSha ? [trunkSha] : []), ...(await this.#entrusted()), headSha])];
   }
 
-  /** With other inputs, what was installed could stand in for a dependency that the change took away. */
-  async #leaseStarter({ fingerprint }: CommitSetup, sandbox: Sandbox): Promise<InstallRequest['starter']> {
-    if (!this.#starter) return undefined;
-    const { source, tree } = this.#starter;
-    const installation = await this.#install(source, sandbox, tree);
-    if (installation.status === 'failed') return undefined;
-    const parts: HomePart[] = source.fingerprint === fingerprint ? ['downloads', 'installed'] : ['downloads'];
-    return { lease: installation.lease, parts };
+  #entrusted(): Promise<string[]> {
+    this.#entrusting ??= this.#hasCredentials() ? entrustedCommits(this.#codebase) : Promise.resolve([]);
+    return this.#entrusting;
+  }
+
+  #hasCredentials(): boolean {
+    return Object.keys(this.#setup.credentials).length > 0;
+  }
+
+  async #accessOf(commit: string): Promise<Access> {
+    if (!this.#hasCredentials()) return 'none';
+    return (await this.#entrusted()).includes(commit) ? 'given' : 'withheld';
+  }
+
+  /** The latest first. With other inputs, what was installed could stand in for a dependency that the change took away. */
+  async #leaseStarters(wanted: CommitSetup, sandbox: Sandbox): Promise<Starter[]> {
+    if (this.#lender) {
+      await (await this.#lender.resolve(this.#lender.#codebase.headSha, sandbox)).lease?.release();
+      return this.#lender.#leaseStarters(wanted, sandbox);
+    }
+    const starters: Starter[] = [];
+    try {
+      for (const { source, tree } of [...this.#given.values()].reverse()) {
+        const installation = await this.#install(source, sandbox, tree);
+        const isFirstAlike =
+          source.fingerprint === wanted.fingerprint &&
+          !starters.some(({ parts }) => parts.includes('installed'));
+        const parts: HomePart[] = isFirstAlike ? ['downloads', 'installed'] : ['downloads'];
+        if (installation.status !== 'failed') starters.push({ lease: installation.lease, parts });
+      }
+      return starters;
+    } catch (error) {
+      await release(starters);
+      throw error;
+    }
   }
 
   /** Any file of an agent's may have shaped its setup, so that serves no other tree. */
   async #audienceOf(commit: string): Promise<string[]> {
-    const { trunkSha, headSha, subject, isFork, mirror } = this.#codebase;
+    const { trunkSha, subject, isFork, mirror } = this.#codebase;
     if (commit === trunkSha) return [];
-    return [subject, isFork ? this.#run : '', commit === headSha ? '' : await treeOf(mirror, commit)];
+    const isApproved = (await this.#approved()).includes(commit);
+    return [subject, isFork ? this.#run : '', isApproved ? '' : await treeOf(mirror, commit)];
   }
 
   /** `network.allow`, and the hosts that the setups of these commits used. */
-  #hostsWith(commits: (string | undefined)[]): string[] {
-    const used = [...this.#tried].flatMap(([commit, { hosts }]) => (commits.includes(commit) ? hosts : []));
+  #hostsWith(commits: string[]): string[] {
+    const used = commits.flatMap((commit) => this.#tried.get(commit)?.hosts ?? []);
     return [...new Set([...this.#codebase.policy.network.allow, ...used])];
   }
+}
+
+async function release(starters: Starter[]): Promise<void> {
+  for (const { lease } of starters) await lease.release();
 }

@@ -5,7 +5,7 @@ import type { OutputFilter } from './line-filter.ts';
 
 const KEPT_BYTES = 32 * 1024;
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
-const LAUNCHER = 'while IFS= read -r pair; do export "$pair"; done; exec /bin/sh -c "$1" 2>&1';
+const LAUNCHER = 'while IFS= read -r pair; do export "$(printf %b "$pair")"; done; exec /bin/sh -c "$1" 2>&1';
 
 /** A sandbox, with what each of a repository's shell lines gets there. */
 export type Shell = Pick<SandboxCommand, 'relay' | 'timeoutMs'> & {
@@ -44,7 +44,7 @@ export async function runLine(
     ...commandEnv,
     argv: ['/bin/sh', '-c', LAUNCHER, 'sh', command],
     stdin: Object.entries(credentials)
-      .map(([name, value]) => `${name}=${value}\n`)
+      .map(([name, value]) => `${name}=${value.replaceAll('\\', '\\\\').replaceAll('\n', '\\n')}\n`)
       .join(''),
     // Nobody is there to answer a prompt, or to end a test runner's watch mode.
     env: { CI: 'true', NO_COLOR: '1', ...commandEnv.env },

@@ -15,7 +15,7 @@ const MAX_BLOCKED_HOSTS = 30;
 
 export function openCodebases(
   { source, policy }: Task,
-  { mirror, content, preparedCheckout, signal, redactor }: CallerPorts,
+  { mirror, content, preparedCheckout, signal, redactor, secrets }: CallerPorts,
 ): Codebases {
   const { subject, isFork, isSealed, base, trunk } = source;
   const opened = new Map<string, Codebase>();
@@ -36,6 +36,7 @@ export function openCodebases(
     await mirror.obtain(base.sha, `refs/heads/${base.branch}`);
     const refs = { base, trunk, tags: await tags() };
     const timeoutMs = policy.limits.timeout_minutes * 60_000;
+    const ownSecrets = await secrets?.();
     const codebase = opened.get(headSha) ?? {
       mirror,
       content,
@@ -46,6 +47,7 @@ export function openCodebases(
       headSha,
       refs,
       policy,
+      secrets: ownSecrets,
       commitSetups,
       timeoutMs,
       signal,

@@ -18,6 +18,7 @@ import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
 import type { Archiver } from '../archive/archiver.ts';
 import type { ContentProvider } from '../content/content-provider.ts';
 import type { Codebase } from '../dependencies/codebase.ts';
+import type { SetupSecrets } from '../dependencies/credentials.ts';
 import type { DependencyManager } from '../dependencies/dependency-manager.ts';
 import type { AgentEvent, RunAgent } from '../runners/agent.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -140,6 +141,8 @@ export interface CallerPorts {
   /** Worked out ahead, while the request waited for approval. */
   preparedCheckout?: PreparedCheckout;
   dependencyManager: DependencyManager;
+  /** The repository's own credentials for setup. `redactor` must know them. */
+  secrets?(): Promise<SetupSecrets>;
   /** Without it, submodules stay empty and Git LFS files stay pointers. */
   content?: ContentProvider;
   runAgent: RunAgent;

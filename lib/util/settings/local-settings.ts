@@ -1,7 +1,10 @@
 import type { z } from 'zod';
+import { UserError } from '../user-error.ts';
 import type { Prices } from './price-file.ts';
 import { RUNNER_NAMES, specOf } from './runner-names.ts';
 import { type Environment, parseSettings, parseVariables, type Settings } from './settings.ts';
+import { withSecrets } from './setup-env.ts';
+import { checkSecretName, secretValueOf } from './setup-secret.ts';
 import { LocalVariables } from './variables.ts';
 
 export interface LocalSettings extends Settings {
@@ -19,9 +22,12 @@ const LOGIN =
   /^(HOME|USER|LOGNAME|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|(HTTPS?|NO)_PROXY|(https?|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/;
 
 export function parseLocalSettings(environment: Environment, homeDir: string, prices: Prices): LocalSettings {
+  const settings = parseSettings(named(OWN, environment), homeDir, prices);
+  const local = parseVariables(LocalVariables, environment);
   return {
-    ...parseSettings(named(OWN, environment), homeDir, prices),
-    local: parseVariables(LocalVariables, environment),
+    ...settings,
+    setup: withSecrets(settings.setup, secretsNamed(local.LATHE_SETUP_SECRETS, environment)),
+    local,
     terminalVariables: named(TERMINAL, environment),
     loginVariables: named(
       LOGIN,
@@ -29,6 +35,22 @@ export function parseLocalSettings(environment: Environment, homeDir: string, pr
       RUNNER_NAMES.map((runner) => specOf(runner).loginVariable),
     ),
   };
+}
+
+/** They pass the same checks as those that `lathe secret set` stores. */
+function secretsNamed(list: string | undefined, environment: Environment): Record<string, string> {
+  const names = list?.match(/[^\s,]+/g) ?? [];
+  const entries = names.map((name, index) => {
+    const text = environment[name];
+    // The entry is not quoted, since it may be a value.
+    if (text === undefined)
+      throw new UserError(
+        `LATHE_SETUP_SECRETS must list the names of variables, and entry ${index + 1} is not set.`,
+      );
+    checkSecretName(name);
+    return [name, secretValueOf(name, text)];
+  });
+  return Object.fromEntries(entries);
 }
 
 function named(

@@ -85,6 +85,7 @@ export interface Settings {
   /** Absent until the App is set up. */
   app?: AppCredentials;
   privateKeyPath?: string;
+  secretsKey?: string;
   agent: AgentSettings;
   sandbox: SandboxSettings;
   network: NetworkSettings;
@@ -126,6 +127,7 @@ export function parseSettings(environment: Environment, homeDir: string, prices:
       : { apiUrl: 'https://api.github.com', webUrl: 'https://github.com' },
     app: appCredentials(variables),
     privateKeyPath: variables.PRIVATE_KEY_PATH,
+    secretsKey: variables.LATHE_SECRETS_KEY,
     agent: agentSettings(variables, prices),
     sandbox: {
       kind: variables.LATHE_SANDBOX,
@@ -164,7 +166,15 @@ export function dataDirOf(environment: Environment, homeDir: string): string {
 }
 
 /** The values that must never appear in a log, comment, commit or archive. */
-export function secretsOf({ app, agent, redisUrl, apiToken, setup, toolchains }: Settings): string[] {
+export function secretsOf({
+  app,
+  agent,
+  redisUrl,
+  apiToken,
+  secretsKey,
+  setup,
+  toolchains,
+}: Settings): string[] {
   const passwords = [redisUrl, toolchains.channel].map(
     (url) => url && URL.canParse(url) && new URL(url).password,
   );
@@ -173,6 +183,7 @@ export function secretsOf({ app, agent, redisUrl, apiToken, setup, toolchains }:
     ...values,
     ...setup.secrets,
     apiToken,
+    secretsKey,
     ...passwords.flatMap((password) => (password ? [password, percentDecoded(password)] : [])),
   ].filter((value): value is string => Boolean(value));
 }

@@ -1,8 +1,9 @@
 import { unescape as percentDecoded } from 'node:querystring';
 import { parseJsonObject } from '../json.ts';
+import { encodings } from '../redact/encodings.ts';
 import { isPlaceholder, SHORTEST_SECRET } from '../redact/placeholders.ts';
 
-/** LATHE_SETUP_ENV, by who may see it. */
+/** LATHE_SETUP_ENV and any secrets, by who may see them. */
 export interface SetupEnv {
   /** For setup, the agent and the checks. A URL is here without its user and password. */
   env: Record<string, string>;
@@ -30,6 +31,8 @@ const MADE_UP = /^(?=.*[A-Z])(?=.*[a-z])(?=.*\d)(?=.*[!#%&^])[^/=]{8,}$/;
 /** As in a URL's query, or a program's flags. */
 const PARAMETER = /(?<=(?:token|secret|password|api[_-]?key|signature|\bsig|\bkey)=)[^&,;]+/gi;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+/** As in an `.npmrc`, a `.netrc`, Maven's settings or a header. */
+const LABELLED = /(?:token|secret|password|_auth|bearer|basic)["']?(?:\s*[=:>]\s*|\s+)["']?([^\s"'<]+)/gi;
 
 export function sortSetupEnv(variables: Record<string, string>): SetupEnv {
   const sorted: SetupEnv = { env: {}, credentials: {}, secrets: [] };
@@ -49,26 +52,67 @@ export function sortSetupEnv(variables: Record<string, string>): SetupEnv {
   return { ...sorted, secrets: [...new Set(sorted.secrets)] };
 }
 
-/** Undefined for a login that guards nothing, such as that of the tests' own database. A lone user may be a token. */
-function secretsOfLogin({
-  scheme = '',
-  user = '',
-  password = '',
-  host = '',
-}: Record<string, string>): string[] | undefined {
+/** With variables that are secret whatever they look like. Of a URL with a login, all still get the rest. */
+export function withSecrets<T extends SetupEnv>(setup: T, values: Record<string, string>): T {
+  const entries = Object.entries(values);
+  const addresses = entries.filter(
+    ([, value]) => /^https?:\/\/\S+$/i.test(value) && passwordsIn(value).length > 0,
+  );
+  const bare = sortSetupEnv(
+    Object.fromEntries(addresses.map(([name, value]) => [name, value.replace(LOGIN, '')])),
+  );
+  return {
+    ...setup,
+    env: { ...setup.env, ...bare.env },
+    credentials: { ...setup.credentials, ...values },
+    secrets: [...new Set([...setup.secrets, ...entries.flatMap(([name, value]) => formsOf(name, value))])],
+  };
+}
+
+/** The value, and each part of it that is a secret by itself. */
+function formsOf(name: string, value: string): string[] {
+  const passwords = passwordsIn(value);
+  const parts = [
+    ...passwords.flatMap((password) => [password, percentDecoded(password)]),
+    ...Array.from(value.matchAll(LABELLED), ([, word = '']) => word).filter(isDistinctive),
+    ...(value.includes('\n')
+      ? secretsInJson(parseJsonObject(value), true)
+      : secretsIn(name, value, true)
+    ).filter(isDistinctive),
+  ];
+  // A diff or a log breaks a key's lines apart. Its first and last are the same in every key, and stay.
+  const lines = value.split('\n').filter((line) => generatedIn(line.replace(/:\/\/[^/]*/g, ' ')).length > 0);
+  return [...[value, ...parts.filter(isFindable)].flatMap(encodings), ...lines.map((line) => line.trim())];
+}
+
+/** Those of the URLs in a value. A lone user may be a token. */
+export function passwordsIn(value: string): string[] {
+  return Array.from(value.matchAll(LOGIN), ({ groups = {} }) => passwordOf(groups) ?? []).flat();
+}
+
+function passwordOf({ scheme = '', user = '', password = '' }: Record<string, string>): string | undefined {
   if (!password && !scheme.includes('http')) return undefined;
-  const secret = password && password !== 'x-oauth-basic' ? password : user;
+  return password && password !== 'x-oauth-basic' ? password : user;
+}
+
+/** Undefined for a login that guards nothing, such as that of the tests' own database. */
+function secretsOfLogin(login: Record<string, string>): string[] | undefined {
+  const { scheme = '', user = '', password = '', host = '' } = login;
+  const secret = passwordOf(login);
+  if (secret === undefined) return undefined;
   const isUsual = password === user || password === scheme || isStandIn(secret);
   if (isDistinctive(secret) && !isUsual) return [secret, percentDecoded(secret), ...generatedIn(user)];
   if (OWN_MACHINE.test(host)) return undefined;
   return [...generatedIn(user), ...(password && !isUsual ? [`://${user}:${password}@`] : [])];
 }
 
-function secretsIn(name: string, value: string): string[] {
+function secretsIn(name: string, value: string, isKnownSecret = false): string[] {
   // What comes before the colon in one of npm's names is a scope or a host.
   const key = name.replace(/^.*:/, '_').replaceAll('-', '_');
   const isNamed =
-    (CREDENTIAL_NAME.test(key) && !OTHER_NAME.test(key)) || /^BUNDLE_\w+__\w+:.+:/.test(`${name}:${value}`);
+    isKnownSecret ||
+    (CREDENTIAL_NAME.test(key) && !OTHER_NAME.test(key)) ||
+    /^BUNDLE_\w+__\w+:.+:/.test(`${name}:${value}`);
   const fields = secretsInJson(parseJsonObject(value), isNamed);
   if (fields.length > 0) return [value, ...fields];
   const generated = generatedIn(value);
@@ -112,16 +156,12 @@ function isDistinctive(secret: string): boolean {
   return secret.length >= SHORTEST_SECRET && !WORD.test(secret) && !isStandIn(secret);
 }
 
+/** Others are in ordinary files too, where overwriting them would break a package. */
+export function isFindable(secret: string): boolean {
+  return secret.length >= SHORTEST_SECRET && !WORD.test(secret) && !/^\d{1,13}$|^(.)\1*$/.test(secret);
+}
+
 /** Such as `changeme`, or a variable that nothing expanded. Brackets and signs belong to an operator's password. */
 function isStandIn(secret: string): boolean {
   return /^(?:[\w-]+|\$\{?[A-Z_]+\}?)$/.test(secret) && isPlaceholder(secret);
-}
-
-/** In base64, as in a Basic header, a secret reads differently after each of three lengths of text. */
-function encodings(secret: string): string[] {
-  const inBase64 = [0, 1, 2].map((shift) => {
-    const bytes = Buffer.from(' '.repeat(shift) + secret);
-    return bytes.toString('base64').slice(Math.ceil((shift * 4) / 3), Math.floor((bytes.length * 4) / 3));
-  });
-  return [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1), ...inBase64];
 }

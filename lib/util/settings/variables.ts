@@ -6,6 +6,7 @@ import { PROVIDERS, type Provider } from './providers.ts';
 import { DEFAULT_RUNNER, LOCAL_RUNNER_NAMES, RUNNER_NAMES, specOf } from './runner-names.ts';
 import type { RunnerVariable, TimeoutVariable } from './runner-specs.ts';
 import { SANDBOX_NAMES } from './sandbox-names.ts';
+import { isGuessable } from './token-strength.ts';
 
 const text = z.string();
 const httpUrl = z
@@ -76,6 +77,10 @@ const hostName = text.regex(/^[\w.-]+(:\d+)?$/, 'must be a host name, without ht
 const redisUrl = z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' });
 const publicUrl = httpUrl.transform((url) => url.replace(/\/api\/github\/webhooks$/, ''));
 const apiToken = text.regex(/^[!-~]{8,500}$/, 'must be 8 to 500 ASCII characters, with no spaces');
+const secretsKey = text.refine(
+  (value) => value.length >= 32 && !isGuessable(value),
+  'must be 32 or more random characters, such as the output of `openssl rand -hex 32`',
+);
 const logLevel = oneOf(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent']);
 const channel = z.union(
   [oneOf(['conda-forge', 'none']), httpUrl],
@@ -159,6 +164,7 @@ const SANDBOX = {
     .default(10_240)
     .describe('The cache of installed toolchains'),
   LATHE_SETUP_ENV: assignments.default({}).describe('`NAME=value` pairs for setup, agent and verification'),
+  LATHE_SECRETS_KEY: secretsKey.optional().describe("Encrypts stored secrets, in place of the App's key"),
 };
 
 export const CLEANUP_POLICIES = ['process_success', 'success', 'never'] as const;
@@ -168,6 +174,7 @@ export const LocalVariables = z.object({
   LATHE_AGENT_RUNNER: oneOf(LOCAL_RUNNER_NAMES).optional().describe('The runner, if there is no `--runner`'),
   LATHE_HARNESS_RUNNER: oneOf(LOCAL_RUNNER_NAMES).optional().describe('Wins over that for `lathe harness`'),
   LATHE_TASK_CLEANUP: oneOf(CLEANUP_POLICIES).optional().describe('When a workspace is deleted'),
+  LATHE_SETUP_SECRETS: text.optional().describe('The names of your variables that only setup gets'),
 });
 
 export const Variables = z.object({ ...GITHUB, ...SERVER, ...AGENTS, ...CEILINGS, ...LEARNING, ...SANDBOX });

@@ -13,7 +13,7 @@ export type Arm = 'baseline' | 'candidate';
 
 /** What a worker or the local CLI gives an eval's trials. It is the same for all of them. */
 export interface TrialContext
-  extends Pick<CallerPorts, 'workspace' | 'content' | 'runAgent' | 'redactor' | 'signal'> {
+  extends Pick<CallerPorts, 'workspace' | 'content' | 'secrets' | 'runAgent' | 'redactor' | 'signal'> {
   settings: Settings;
   resources: Pick<CallerPorts, 'dependencyManager'>;
   agent: Pick<Task, 'model' | 'limits' | 'policy'> & { runner: RunnerName };
@@ -39,6 +39,7 @@ export function trialPorts(context: TrialContext, mirror: Mirror): CallerPorts {
   return {
     ...{ workspace, runAgent, redactor, signal, mirror, dependencyManager: resources.dependencyManager },
     content: context.content,
+    secrets: context.secrets,
     hidesSkillIndex: settings.learning.isIndexSuspended,
     archiver: { add: async () => '' },
     journal: {

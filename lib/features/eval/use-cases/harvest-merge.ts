@@ -5,6 +5,7 @@ import type { Reader } from '../../../infra/markdown-reader/reader.ts';
 import type { Context } from '../../../requests/context.ts';
 import { isLasting, readPolicy } from '../../../requests/read-policy.ts';
 import { fetchControl } from '../../../task/archive/archiver.ts';
+import { openSecrets } from '../../secrets/use-cases/open-secrets.ts';
 import { homeOf, withSkillRepository } from '../../skills/use-cases/skill-repositories.ts';
 import {
   fixtureNameOf,
@@ -22,7 +23,7 @@ export async function harvestMerge(
   thread: Thread,
   worker: Pick<HarvestContext, 'dependencyManager' | 'signal'>,
 ): Promise<string | undefined> {
-  const { github, settings, reader, redactor } = context;
+  const { github, settings, reader } = context;
   const client = github.repository(thread.repository);
   const read = await readPolicy(client, settings);
   if ('problem' in read || !read.policy.skills.harvest) return undefined;
@@ -39,7 +40,8 @@ export async function harvestMerge(
     if (!before) return 'it shares no history with its base';
     const change = { before, after: headSha, number, request: () => requestBehind(client, reader, pull) };
     const controlSha = await fetchControl(mirror, branch);
-    const result = await harvest(change, { ...worker, control, controlSha, policy, redactor });
+    const opened = await openSecrets(context, thread.repository);
+    const result = await harvest(change, { ...worker, ...opened, control, controlSha, policy });
     return 'refusal' in result ? result.refusal : `it is the fixture ${fixtureNameOf(change)}`;
   });
 }

@@ -18,6 +18,8 @@ export interface ExecParts {
 export interface Shell extends Omit<CommandEnv, 'tools'> {
   sandbox: Sandbox;
   allowedHosts: string[];
+  /** Knows its repository's secrets too. */
+  redactor?: Redactor;
 }
 
 interface Exec {
@@ -48,9 +50,9 @@ export async function runExec(
 }
 
 async function runRecorded(
-  { sessions, settings, redactor, limits = EXEC_LIMITS }: ExecParts,
+  { sessions, settings, redactor: usual, limits = EXEC_LIMITS }: ExecParts,
   { sessionId, command }: Exec,
-  { sandbox, env, pathFirst, allowedHosts }: Shell,
+  { sandbox, env, pathFirst, allowedHosts, redactor = usual }: Shell,
   signal: AbortSignal,
 ): Promise<SessionEnding> {
   const terminal = new Terminal({ sessions, redactor, limits }, sessionId);

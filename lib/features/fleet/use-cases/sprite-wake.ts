@@ -7,6 +7,7 @@ import type { RepositoryRef } from '../../../infra/github/github.ts';
 import type { Context } from '../../../requests/context.ts';
 import { readPolicy } from '../../../requests/read-policy.ts';
 import { ContentProvider } from '../../../task/content/content-provider.ts';
+import { openSecrets } from '../../secrets/use-cases/open-secrets.ts';
 import type { Shell } from '../exec/exec.ts';
 import type { HeldSprite } from '../worker/held-sprite.ts';
 import type { WorkerResources } from '../worker/resources.ts';
@@ -32,7 +33,7 @@ export async function shellOf(context: Parts, held: HeldSprite, signal: AbortSig
   if (!repo) resources.sprites.assignRepository(held, undefined);
   const trunk = repo && (await trunkFor(context, held, repo, signal));
   const shell = await (trunk
-    ? shellWithTrunk(context, held.workspace, trunk, signal)
+    ? shellWithTrunk(resources, held.workspace, trunk, signal)
     : emptyShell(held.workspace));
   signal.throwIfAborted();
   held.woken = { shell, tag };
@@ -53,7 +54,8 @@ async function trunkFor(context: Parts, held: HeldSprite, repo: string, signal: 
   return unlessAborted(fetching, signal);
 }
 
-async function fetchTrunk({ github, settings, resources }: Parts, repository: RepositoryRef): Promise<Trunk> {
+async function fetchTrunk(context: Parts, repository: RepositoryRef): Promise<Trunk> {
+  const { github, settings, resources } = context;
   const client = github.repository(repository);
   const [{ cloneUrl, defaultBranch: branch }, read] = await Promise.all([
     client.describe(),
@@ -70,7 +72,8 @@ async function fetchTrunk({ github, settings, resources }: Parts, repository: Re
     trunk: { sha: commit, branch },
     limits: settings.content,
   });
-  return { mirror, content, branch, commit, policy: read.policy };
+  const { redactor, secrets } = await openSecrets(context, repository);
+  return { mirror, content, branch, commit, policy: read.policy, secrets: await secrets?.(), redactor };
 }
 
 /** For work that cannot be stopped, and touches nothing of the Sprite's: it is left to end by itself. */

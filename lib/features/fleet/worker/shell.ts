@@ -18,6 +18,9 @@ export interface Trunk {
   branch: string;
   commit: string;
   policy: Policy;
+  secrets: Codebase['secrets'];
+  /** Knows those too. */
+  redactor: Redactor;
 }
 
 export async function emptyShell({ sandbox }: Workspace): Promise<Shell> {
@@ -27,9 +30,9 @@ export async function emptyShell({ sandbox }: Workspace): Promise<Shell> {
 
 /** Checks the default branch out and sets it up. The setup is cached as a task's would be, so the next task finds it. */
 export async function shellWithTrunk(
-  { resources: { dependencyManager }, redactor }: { resources: WorkerResources; redactor: Redactor },
+  { dependencyManager }: WorkerResources,
   workspace: Workspace,
-  { mirror, content, branch, commit, policy }: Trunk,
+  { mirror, content, branch, commit, policy, secrets, redactor }: Trunk,
   signal: AbortSignal,
 ): Promise<Shell> {
   const trunk = { branch, sha: commit };
@@ -43,6 +46,7 @@ export async function shellWithTrunk(
     headSha: commit,
     refs: { trunk, tags },
     policy,
+    secrets,
     timeoutMs: policy.limits.timeout_minutes * 60_000,
     signal,
     onBlocked: () => {},
@@ -62,5 +66,5 @@ export async function shellWithTrunk(
   await content.fill(sandbox, await content.of({ mirror, commit }, signal), signal);
   const { copyIn, env, pathFirst } = dependencyEnv;
   await copyIn();
-  return { sandbox, env, pathFirst, allowedHosts: provided.allowedHosts };
+  return { sandbox, env, pathFirst, allowedHosts: provided.allowedHosts, redactor };
 }

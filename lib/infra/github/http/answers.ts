@@ -6,6 +6,8 @@ export const WITH_HTML = { headers: { accept: 'application/vnd.github.full+json'
 
 export const Identified = z.object({ id: z.int() });
 
+export const Named = Identified.extend({ name: z.string(), owner: Identified.extend({ login: z.string() }) });
+
 export const Text = z
   .string()
   .nullish()

@@ -1,0 +1,60 @@
+import { changedPaths, type PathChange } from '../../infra/git/diff.ts';
+import { type GitDir, git } from '../../infra/git/git.ts';
+import { mergeCommits } from '../../infra/git/merge.ts';
+import { commitAfter, treeOf } from '../../infra/git/objects.ts';
+import { editTree, type TreeEdit } from '../../infra/git/trees.ts';
+import type { Codebase } from './codebase.ts';
+
+/** Lathe writes it into each of its commits, whatever the agent says. Unlike an id, it survives a rebase or a squash. */
+const TRAILER = 'Lathe-Run: run_';
+
+/**
+ * The commits whose setup gets the credentials. A setup can run any file of its tree, which could hand a credential
+ * to whoever wrote it, so none of them has a file of an agent's or a fork's.
+ */
+export async function entrustedCommits({
+  mirror,
+  trunkSha,
+  headSha,
+  refs,
+  isFork,
+  lender,
+}: Codebase): Promise<string[]> {
+  if (lender) return [];
+  const trunk = trunkSha ? [trunkSha] : [];
+  if (isFork || headSha === trunkSha) return trunk;
+  const merged = trunkSha ?? refs?.trunk?.sha;
+  return [...trunk, merged ? await withoutAgentsWork(mirror, merged, headSha) : headSha];
+}
+
+/**
+ * The head, with each file that one of Lathe's unmerged commits changed as it was before the first of those.
+ * People's other changes stay, also later ones.
+ */
+async function withoutAgentsWork(mirror: GitDir, trunk: string, head: string): Promise<string> {
+  const search = ['rev-list', '--topo-order', '--parents', '--fixed-strings', `--grep=${TRAILER}`];
+  const newestFirst = (await git(mirror, [...search, `${trunk}..${head}`])).split('\n').filter(Boolean);
+  const edits: TreeEdit[] = [];
+  for (const line of newestFirst) edits.push(...undoing(await ownChanges(mirror, line.split(' '))));
+  if (edits.length === 0) return head;
+  const tree = await editTree(mirror, await treeOf(mirror, head), edits);
+  return commitAfter(mirror, { tree, parent: head, message: "Without the agents' work" });
+}
+
+/** Of a merge, those where it differs from git's own. */
+async function ownChanges(mirror: GitDir, [after = '', parent, merged]: string[]): Promise<PathChange[]> {
+  const before = parent ?? (await editTree(mirror, undefined, []));
+  const changes = await changedPaths(mirror, { before, after });
+  if (!merged) return changes;
+  const { tree } = await mergeCommits(mirror, before, merged);
+  const edited = new Set((await changedPaths(mirror, { before: tree, after })).map(({ path }) => path));
+  return changes.filter(({ path }) => edited.has(path));
+}
+
+/** Removals come first, since a file may have taken a folder's place. */
+function undoing(changes: PathChange[]): TreeEdit[] {
+  return [
+    ...changes.map(({ path }) => ({ path, remove: true as const })),
+    ...changes.flatMap(({ path, before }) => (before ? { path, ...before } : [])),
+  ];
+}
