@@ -34,5 +34,12 @@ export function egressVariables(url: string): Record<string, string> {
     YARN_HTTP_PROXY: url,
     YARN_HTTPS_PROXY: url,
     NODE_USE_ENV_PROXY: '1',
+    JAVA_OPTS: javaOptions(url),
   };
+}
+
+/** The JVM reads no proxy variable. JAVA_TOOL_OPTIONS would reach every JVM, but each would then print it. */
+function javaOptions(url: string): string {
+  const [, host, port] = /\/\/(.*):(\d+)/.exec(url) ?? [];
+  return ['http', 'https'].map((name) => `-D${name}.proxyHost=${host} -D${name}.proxyPort=${port}`).join(' ');
 }

@@ -87,12 +87,15 @@ export function environmentOf(
   { pathFirst = [], env, relay }: SandboxCommand,
   { relayUrl, ...own }: Record<'PATH' | 'HOME' | 'TMPDIR' | 'relayUrl', string>,
 ): Record<string, string> {
+  const ofRelay = relay?.env(relayUrl);
   return {
     ...own,
     PATH: [...pathFirst, own.PATH].join(':'),
     LANG: 'C.UTF-8',
     ...env,
-    ...relay?.env(relayUrl),
+    ...ofRelay,
+    // It holds other options than the proxy's too.
+    ...(env?.JAVA_OPTS && ofRelay?.JAVA_OPTS && { JAVA_OPTS: `${env.JAVA_OPTS} ${ofRelay.JAVA_OPTS}` }),
   };
 }
 

@@ -38,11 +38,13 @@ export interface InstallPlan {
   artifacts: string[];
   /** Those that the repository's settings name. */
   variables: string[];
+  /** For the HOME of every sandbox, by path. */
+  homeFiles: Record<string, string>;
   /** For a command in a project's folder. Where projects differ, that one's variables and programs win. */
   commandEnv(inside: SandboxPaths, folder?: string): CommandEnv;
 }
 
-type Method = Omit<InstallPlan, 'projects' | 'artifacts' | 'variables' | 'commandEnv'>;
+type Method = Omit<InstallPlan, 'projects' | 'artifacts' | 'variables' | 'homeFiles' | 'commandEnv'>;
 
 /** Whether a path in HOME is part of a package manager's store of downloads. */
 export function isDownload(path: string): boolean {
@@ -59,6 +61,7 @@ export function installPlanFor(setup: Policy['setup'], manifests: Manifests): In
     projects,
     artifacts: [...new Set(projects.flatMap(artifactsOf))],
     variables: projects.flatMap(({ variables = [] }) => variables),
+    homeFiles: Object.assign({}, ...projects.map(({ ecosystem }) => ecosystem.homeFiles)),
     commandEnv({ workspace, home }, folder = '') {
       const parts = projects
         .toSorted((a, b) => Number(b.folder === folder) - Number(a.folder === folder))

@@ -17,8 +17,10 @@ export interface Ecosystem {
   downloads?: RegExp;
   /** Gitignore patterns, from a project's folder, of what its tools write there. */
   artifacts: string[];
+  /** What its tools need in HOME to work in a sandbox, by path. */
+  homeFiles?: Record<string, string>;
   /** Asked of the root, and of each folder with a marker. `manifests` are that folder's. Nothing if it is no project. */
-  describe(manifests: Manifests, folder: string): Description | undefined;
+  describe(manifests: Manifests, folder: string, repository: Manifests): Description | undefined;
 }
 
 /** What one folder needs. Its commands run in that folder, and its paths are from there. */
@@ -37,6 +39,8 @@ export interface Description {
   checks: ProjectCheck[];
   /** Whether a folder below is a part of this project, as a workspace's member is. */
   includes?(folder: string): boolean;
+  /** Gitignore patterns, beside the ecosystem's. */
+  artifacts?: string[];
   /** The variables that its settings name, and without which its tools do not start. */
   variables?: string[];
   /** `inside` is where commands see the project's folder, and HOME. */

@@ -64,7 +64,7 @@ function isPartOf(project: Project, ecosystem: Ecosystem, folder: string): boole
 function projectsIn(folder: string, ecosystems: Ecosystem[], all: Manifests): Project[] {
   const manifests = manifestsIn(folder, all);
   return ecosystems.flatMap((ecosystem) => {
-    const description = ecosystem.describe(manifests, folder);
+    const description = ecosystem.describe(manifests, folder, all);
     return description && (!folder || description.checks.length > 0)
       ? { ...description, ecosystem, folder }
       : [];

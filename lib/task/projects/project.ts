@@ -38,9 +38,9 @@ export function hasTests({ checks }: Description): boolean {
 }
 
 /** Gitignore patterns, from the repository's root. */
-export function artifactsOf({ ecosystem, folder }: Project): string[] {
+export function artifactsOf({ ecosystem, folder, artifacts = [] }: Project): string[] {
   const escaped = folder.replace(/[\\*?[\]]/g, '\\$&');
-  return ecosystem.artifacts.map((pattern) =>
+  return [...ecosystem.artifacts, ...artifacts].map((pattern) =>
     pattern.startsWith('/') ? posix.join('/', escaped, pattern) : pattern,
   );
 }
