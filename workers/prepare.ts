@@ -14,8 +14,8 @@ export function prepareProcessor(context: WorkerContext): Processor<'prepare'> {
   async function warmUp(intentId: string): Promise<void> {
     const intent = await store.intents.getTask(intentId);
     const want = wantOf(intent);
-    if (intent.state !== 'awaiting_approval' || intent.payload.eval || want.sprite || draining.aborted)
-      return;
+    const needsNoCheckout = intent.payload.eval ?? intent.payload.tried;
+    if (intent.state !== 'awaiting_approval' || needsNoCheckout || want.sprite || draining.aborted) return;
     // A checkout here would draw the run away from a Sprite elsewhere that has the setup too.
     const { workers, sprites } = await store.workerRegistry.census();
     const warmOn = workers.map(({ id }) => id).filter((id) => chooseWarm(want, sprites, id));

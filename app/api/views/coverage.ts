@@ -20,6 +20,8 @@ function workOf({ payload, messages = [] }: TaskIntent): string {
   const { command, undoes, inherits, eval: plan, limits, baseSha } = payload;
   if (plan) return sizeText(plan, limits.budgetUsd);
   if (isLearning(command)) return 'One run, which reads this input and the default branch.';
+  if (payload.tried)
+    return 'No agent runs. This commit is set up and checked with its own settings, which are shown below.';
   if (undoes) return "No agent runs. One of Lathe's commits is reverted.";
   if (inherits?.isFinished) return `No agent runs. ${GATED_AGAIN}`;
   const given = messages.length > 0 ? 'this input and these messages' : 'this input';

@@ -117,6 +117,7 @@ function pushEffects({ target, isNewBranch, policy }: SubjectPayload): string[] 
 function taskFacts(payload: TaskPayload): Record<string, unknown> {
   const { runner, model, limits, undoes, direct, harnessSha, inherits } = payload;
   if (undoes) return { reverts: undoes };
+  if (payload.tried) return payload.tried;
   const asked = direct && { task_kind: direct.kind, pr_title: direct.pullTitle, pr_body: direct.pullBody };
   if (inherits?.isFinished) return { patch_of_run: inherits.runId, ...asked };
   return {

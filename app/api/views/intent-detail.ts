@@ -1,3 +1,4 @@
+import { runsAgent } from '../../../lib/domain/commands/table.ts';
 import { type Caller, credit } from '../../../lib/domain/intent/callers.ts';
 import { choicesFor } from '../../../lib/domain/intent/choices.ts';
 import { type Intent, isTask, type Transition } from '../../../lib/domain/intent/intent.ts';
@@ -59,7 +60,8 @@ export function detailOf(intent: Intent, caller: Caller, { diff, namesake }: Rel
 }
 
 function inputOf(intent: Intent): IntentDetail['input'] {
-  if (!isTask(intent) || intent.payload.undoes || intent.payload.inherits?.isFinished) return null;
+  if (!isTask(intent) || !runsAgent(intent.payload.command) || intent.payload.inherits?.isFinished)
+    return null;
   const { text, leftOut, images, parts = [] } = intent.payload.input;
   return {
     text,

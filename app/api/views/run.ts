@@ -1,4 +1,4 @@
-import { makesPatch } from '../../../lib/domain/commands/table.ts';
+import { makesPatch, runsAgent } from '../../../lib/domain/commands/table.ts';
 import { repliesRecord } from '../../../lib/domain/feedback/record.ts';
 import { LATHE, type Run as StoredRun, type TaskIntent } from '../../../lib/domain/intent/intent.ts';
 import { approverOf, lastTransition, startOf } from '../../../lib/domain/intent/lifecycle.ts';
@@ -109,9 +109,9 @@ function artifactsOf({ intent, run: { report, sequel: followUp } }: RunFacts): R
 }
 
 function receiptOf({ intent, run: { report }, spending }: RunFacts): Receipt {
-  const { runner, model, limits, undoes } = intent.payload;
+  const { runner, model, limits, command } = intent.payload;
   return {
-    runner: undoes || intent.run?.report?.merge?.isGitsOwn ? 'none' : runner,
+    runner: !runsAgent(command) || intent.run?.report?.merge?.isGitsOwn ? 'none' : runner,
     model: spending.model ?? model ?? null,
     cost_usd: spending.unpriced ? null : spending.costUsd,
     is_estimated: spending.isEstimated,

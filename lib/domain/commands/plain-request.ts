@@ -22,6 +22,8 @@ const FILLER = /^(?:please|pls|can|could|would|you|now|it|the|this|that|my|last|
 const ARTICLE = /^\s*(?:the|an?|any|all)\s/i;
 /** "update from main" */
 const FROM_THE_BASE = /\b(?:from|with) (?:the )?(?:latest )?(?:base|main|master)\b/i;
+/** "check the policy" */
+const THE_POLICY = /^(?:policy|settings|(?:\.?github\/)?lathe\.ya?ml)\W*$/i;
 const SWITCH = /(?:[\p{Pd}−ー]{2}|[–—])(?:yes|fresh)\b/giu;
 /** A flag may be followed by its value. */
 const FLAG_OR_ID = /(?:[\p{Pd}−ー]{2}|[–—])\S+(?:[^\S\n]+\S+)?|\bint_[\w-]+/gu;
@@ -40,7 +42,9 @@ export function readingOf(typed: Typed, commands: readonly string[]): 'command' 
     return { kind: 'unknown-command', typed: typed.words.trim().replace(/\s+/g, ' '), suggestion: meant };
   // One word is too few for a request, except in a language that is written without spaces.
   const isOneWord = !hasMore && !/[^\p{Script=Latin}\P{L}]/u.test(name);
-  const suggestion = isOneWord ? suggest(name, commands) : commands.find((known) => isTypoOf(name, known));
+  // With more words, `check` itself would start a request, and so does "checks fail on main".
+  const mistakable = commands.filter((known) => known !== 'check' || !another);
+  const suggestion = isOneWord ? suggest(name, commands) : mistakable.find((known) => isTypoOf(name, known));
   return isOneWord || suggestion ? { kind: 'unknown-command', typed: name, suggestion } : 'request';
 }
 
@@ -54,6 +58,7 @@ function readingOfCommand({ name, words: all, rest, isMention }: Typed): 'comman
     return { kind: 'ambiguous', typed: name };
   // No agent reads the words, so "undo the rename" would revert all of the commit.
   if (name === 'undo' && own > 0) return { kind: 'ambiguous', typed: name };
+  if (name === 'check') return namesMoreToCheck(all) ? 'request' : 'command';
   // The name has lost its colon, which marks hints.
   if (
     name === 'setup' &&
@@ -67,6 +72,15 @@ function readingOfCommand({ name, words: all, rest, isMention }: Typed): 'comman
     return { kind: 'hints-or-request', typed: name };
   // "help process" is still the command.
   return ALSO_VERBS.includes(name) && own > (name === 'update' ? 0 : 1) ? 'request' : 'command';
+}
+
+/** "check why the parser fails", or "check this:" above a list. No agent would read that. */
+function namesMoreToCheck(all: string): boolean {
+  const [line = '', ...below] = all.split('\n');
+  const words = withoutFiller(wordsIn(line.replace(SWITCH, '').replace(FLAG_OR_ID, '')).slice(1));
+  return (
+    words.some((word) => !THE_POLICY.test(word)) || (/[:：]\s*$/.test(line) && below.join('').trim() !== '')
+  );
 }
 
 function wordsIn(text: string): string[] {

@@ -10,6 +10,7 @@ export type Mode =
   | 'review'
   | 'harness'
   | 'setup'
+  | 'check'
   | 'reflect'
   | 'curate'
   | 'eval';
@@ -50,5 +51,6 @@ export interface CommandSpec {
     | 'policy-pull'
     | 'skill-pull'
     | 'verdict'
+    | 'check'
     | { reply: string };
 }

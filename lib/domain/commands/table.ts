@@ -77,6 +77,16 @@ const TABLE = {
     byDefault: { request: 'Review this pull request.' },
     result: { reply: 'a review, which never approves.' },
   },
+  check: {
+    help: {
+      does: "Once approved, runs setup and verification with this pull request's own settings, and no agent",
+    },
+    classification: controlled("it runs the pull request's code and commands"),
+    mode: 'check',
+    only: 'on-pull-requests',
+    reads: 'nothing',
+    result: 'check',
+  },
   setup: {
     help: {
       takes: '[hints]',
@@ -143,6 +153,11 @@ export function isLearning(command: unknown): boolean {
 /** It works on the default branch too, wherever it was asked, and its patch is to the policy. */
 export function proposesPolicy(command: unknown): boolean {
   return specOf(command)?.result === 'policy-pull';
+}
+
+/** It takes how the project is set up and checked from the head's policy. */
+export function triesPolicy(command: unknown): boolean {
+  return specOf(command)?.result === 'check';
 }
 
 /** It runs trials of one commit's harness, which share one budget. */

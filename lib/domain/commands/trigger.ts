@@ -6,6 +6,8 @@ const ANY_SLUG = String.raw`[\w-]+`;
 
 /** `lathe process`, `\lathe`, `/ lathe`, `/lath`, `/lathe-process`, or `@lathe` for an App of another name. "Lathe review…" is a sentence. */
 const MISSPELT = /^ {0,3}(?:lathe |(?:[\\@!]|\/ ?)[lL](?:athe?|ate|ahte|ateh)[ :_-]{0,2})([a-z-]{3,8})\b/m;
+/** "lathe check passes here" */
+const OF_THE_CLI = /^ {0,3}lathe check[^\S\n]+\S/gm;
 /** As it is after being copied from a page about Lathe. */
 const ONLY_CODE = /^(`{1,3})(?:\w{0,10}\n)?\/lathe [^`]*\1$/i;
 
@@ -29,7 +31,8 @@ export function nearMissIn(
     new RegExp(String.raw`(?<=[\s.,!?:*_(、。！？])(?:${triggers(slug)})[^\S\n]*\p{L}`, 'iu').test(unquoted)
   )
     return 'not-at-line-start';
-  if (commands.includes(MISSPELT.exec(unquoted)?.[1] ?? '')) return 'misspelt-trigger';
+  if (commands.includes(MISSPELT.exec(unquoted.replace(OF_THE_CLI, '_'))?.[1] ?? ''))
+    return 'misspelt-trigger';
   return ONLY_CODE.test(text.trim()) ? 'in-code' : undefined;
 }
 

@@ -4,9 +4,9 @@ import type { PolicyTrouble } from '../messages/policy.ts';
 export type Declined =
   | { declined: 'too long' | 'fork' | 'not against the control branch' | 'no default branch' }
   | { declined: 'nothing to undo' | 'learning is off' | 'nothing to learn from' | 'nothing to consolidate' }
-  | { declined: 'nothing to update' | 'linear history' }
+  | { declined: 'nothing to update' | 'linear history' | 'settings too long' }
   | { declined: 'not a pull request'; command: string }
-  | { declined: 'unusable policy'; trouble: PolicyTrouble }
+  | { declined: 'unusable policy' | 'unusable policy on the head'; trouble: PolicyTrouble }
   | { declined: 'budget above the limit'; askedUsd: number; limitUsd: number }
   | { declined: 'runner not ready'; runner: string; problem: string }
   | { declined: 'closed'; isPullRequest: boolean }

@@ -1,4 +1,4 @@
-import { isLearning, proposesPolicy, runsTrials } from '../commands/table.ts';
+import { isLearning, proposesPolicy, runsTrials, triesPolicy } from '../commands/table.ts';
 import type { SubjectIntent } from './intent.ts';
 import { moveByLathe } from './lifecycle.ts';
 import type { SubjectPayload } from './payload.ts';
@@ -25,8 +25,9 @@ export function keepInStep(
 ): SubjectIntent {
   const { payload } = intent;
   if (isLearning(payload.command) || proposesPolicy(payload.command)) return intent;
-  // A verdict is of one commit, so even Lathe's own push ends an eval.
-  const reason = driftOf(payload, now, runsTrials(payload.command) ? [now.tip] : ownAncestry);
+  // A verdict is of one commit, so even Lathe's own push ends an eval or a check.
+  const isOfOneCommit = runsTrials(payload.command) || triesPolicy(payload.command);
+  const reason = driftOf(payload, now, isOfOneCommit ? [now.tip] : ownAncestry);
   if (reason) return moveByLathe(intent, 'canceled', reason, at);
   if (now.tip === payload.headSha || now.tip === NO_BRANCH) return intent;
   return { ...intent, payload: { ...payload, headSha: now.tip, isNewBranch: false } };

@@ -172,6 +172,7 @@ export function stateAfter(outcome: Outcome): StateButApproved {
     case 'reviewed':
     case 'reflected':
     case 'evaluated':
+    case 'checked':
       return 'completed';
     case 'handed-over':
       // A patch is all that a fork is promised.

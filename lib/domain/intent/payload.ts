@@ -7,6 +7,7 @@ import { EvalPlan } from '../outcome/evaluation.ts';
 import { Hold } from '../outcome/outcome.ts';
 import { Plan } from '../outcome/plan.ts';
 import { Policy } from '../policy/policy.ts';
+import { SetupSettings } from '../policy/setup-settings.ts';
 import { KINDS } from './classification.ts';
 
 /** GitHub counts from 1. */
@@ -148,6 +149,8 @@ export const TaskPayload = OnThread.extend({
   mayPushWorkflows: z.boolean(),
   /** The commit that `undo` reverts. */
   undoes: z.string().optional(),
+  /** What `check` takes from the head's policy. */
+  tried: SetupSettings.optional(),
   /** For a direct task: what its caller called it, and wants in its pull request. */
   direct: DirectTask.optional(),
   /** A retry takes over the work of a run that was stopped. `leg` is its segment, and `files` how many it changed, if known. */

@@ -10,6 +10,7 @@ import { earlierWorkText, inheritedMessagesText } from './retry.ts';
 import { dollars, duration, moment, shortSha } from './text/format.ts';
 import { code, cut, fenced, paragraphs } from './text/markdown.ts';
 import { PREVIEW_BYTES } from './text/preview.ts';
+import { triedFacts } from './tree-check/approval.ts';
 
 /** On an issue, the rest of GitHub's 65,536 is for the status above it. */
 const PAGE_BYTES = 57_000;
@@ -30,6 +31,7 @@ export function approvalText(intent: TaskIntent, publicUrl?: string): string {
     `**Commit:** \`${shortSha(headSha)}\`${isNewBranch ? ` of ${code(target.baseBranch)}.` : '. A push by anyone else cancels this request.'}`,
     `**Result:** ${resultOf(intent.payload)}`,
     ...(plan ? ['**Plan:** the one above. To go without it, ask with `--fresh`.'] : []),
+    ...triedFacts(intent.payload),
     ...retryFacts(intent),
     ...(intent.payload.inherits?.isFinished ? [] : contextFact(input, pageOf(intent, publicUrl))),
     `**Runner:** ${runnerOf(intent.payload)}`,
@@ -121,6 +123,7 @@ function resultOf(payload: TaskPayload): string {
   const { command, target, isNewBranch, undoes, mayPushWorkflows, policy } = payload;
   const { result } = COMMAND_SPECS[command];
   if (typeof result === 'object') return result.reply;
+  if (result === 'check') return 'a report here. The branch stays as it is.';
   if (result === 'verdict') return 'a verdict here, and a record on the control branch.';
   if (target.aside) return `a pull request against ${code(target.baseBranch)} that changes the harness.`;
   if (result === 'merge') return mergeResult(payload);

@@ -5,6 +5,7 @@ import { inputPreview } from './approval.ts';
 import { type Live, marker, statusText, statusTitle } from './status.ts';
 import { cut, fenceable, fenced, paragraphs } from './text/markdown.ts';
 import { PREVIEW_BYTES } from './text/preview.ts';
+import { triedPreview } from './tree-check/approval.ts';
 
 export const BUTTONS: Record<ButtonAction, { label: string; description: string }> = {
   approve: { label: 'Approve', description: 'Allow exactly what is shown here' },
@@ -27,6 +28,8 @@ export function statusComment(task: TaskIntent, live: Live): { text: string; pre
   );
   if (task.state === 'blocked' && live.diff)
     return { text, preview: folded('The patch', diffBlock(live.diff)) };
+  if (task.state === 'awaiting_approval' && task.payload.tried)
+    return { text, preview: triedPreview(task.payload.tried) };
   // An issue has no check run to show it, and GitHub may refuse a pull request's.
   const input = task.state === 'awaiting_approval' && !live.hasCheck && inputPreview(task, live.publicUrl);
   return { text, preview: input ? folded('What the agent is given', input) : undefined };
@@ -35,6 +38,8 @@ export function statusComment(task: TaskIntent, live: Live): { text: string; pre
 /** The check run's own page: before the run, exactly what is being approved; after it, the diff. */
 export function checkPage(intent: SubjectIntent, { diff, publicUrl }: Live): string | undefined {
   if (diff) return `### The patch\n\n${diffBlock(diff)}`;
+  if (isTask(intent) && intent.payload.tried)
+    return `### The settings to try\n\n${triedPreview(intent.payload.tried)}`;
   const input = isTask(intent) && inputPreview(intent, publicUrl);
   return input ? `### What the agent is given\n\n${input}` : undefined;
 }

@@ -19,12 +19,21 @@ export const MISNAMED_POLICY = `Lathe reads only ${POLICY_PATH}. Rename this fil
 const FILE = code(POLICY_PATH);
 const MISNAMED_FILE = code(MISNAMED_POLICY_PATH);
 const REASON_BYTES = 500;
+const OFFER =
+  'To try setup and verification with these settings first, comment `/lathe check`. No agent runs.';
 
 export function policyProblem(trouble: PolicyTrouble): string {
   return paragraphs(
     'Lathe starts no new work here, because it cannot use the settings on the default branch.',
     explain(trouble),
     'Ask again once that is mended on the default branch.',
+  );
+}
+
+export function triedPolicyProblem(trouble: PolicyTrouble): string {
+  return paragraphs(
+    'Nothing was started, since Lathe cannot use this pull request’s settings.',
+    explain(trouble),
   );
 }
 
@@ -41,13 +50,17 @@ export function failedPolicyCheck(trouble: PolicyTrouble): CheckWords {
 export function passedPolicyCheck(facts: { hasFile: boolean; touchesMisnamed: boolean }): CheckWords {
   const when = 'once this is on the default branch.';
   if (!facts.hasFile) {
-    return { title: 'No settings file', summary: `Without ${FILE}, the default settings apply ${when}` };
+    return {
+      title: 'No settings file',
+      summary: paragraphs(`Without ${FILE}, the default settings apply ${when}`, OFFER),
+    };
   }
   return {
     title: 'The settings are valid',
     summary: paragraphs(
       `${FILE} is valid. It takes effect ${when}`,
       facts.touchesMisnamed && `Lathe does not read ${MISNAMED_FILE}.`,
+      OFFER,
     ),
   };
 }

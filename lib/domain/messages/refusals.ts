@@ -5,7 +5,7 @@ import type { Objection } from '../intent/objection.ts';
 import { questionIdOf } from '../intent/questions.ts';
 import { obstacleText, TOO_LONG } from '../steering/words.ts';
 import { INSTRUCTION_BYTES } from './input.ts';
-import { policyProblem } from './policy.ts';
+import { policyProblem, triedPolicyProblem } from './policy.ts';
 import { answerCommand, person, statusTitle } from './status.ts';
 import { dollars } from './text/format.ts';
 import { code, cut, fenced, paragraphs } from './text/markdown.ts';
@@ -48,6 +48,10 @@ export function declinedText(
       return `The instructions are longer than ${INSTRUCTION_BYTES / 1000} kB, and an approver must be shown them whole. Shorten them, or put the long part in a file.`;
     case 'unusable policy':
       return policyProblem(why.trouble);
+    case 'unusable policy on the head':
+      return triedPolicyProblem(why.trouble);
+    case 'settings too long':
+      return 'This pull request’s settings are too long to be shown whole to an approver. Move the long commands into a script.';
     case 'budget above the limit':
       return `A budget of ${dollars(why.askedUsd)} is above the limit of ${dollars(why.limitUsd)} a run. Nothing was started.`;
     case 'runner not ready':

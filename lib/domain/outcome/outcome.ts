@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Comparison } from './evaluation.ts';
 import { excerptOf } from './excerpt.ts';
 import { Reflection } from './proposal.ts';
+import { TreeCheck } from './tree-check.ts';
 
 /** Why a patch waits for an approval of its own. */
 export const Hold = z.object({
@@ -89,6 +90,7 @@ export const Outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('planned') }),
   z.object({ kind: z.literal('answered') }),
   z.object({ kind: z.literal('reviewed') }),
+  z.object({ kind: z.literal('checked'), check: TreeCheck }),
   Reflection.extend({ kind: z.literal('reflected') }),
   z.object({ kind: z.literal('evaluated'), comparison: Comparison, recordUrl: z.string() }),
   z.object({

@@ -45,3 +45,29 @@ export const TreeCheck = Verification.pick({
   results: z.array(CommandResult.extend({ holdsNothing: z.boolean().optional() })),
 });
 export type TreeCheck = z.infer<typeof TreeCheck>;
+
+/** As many as a comment shows. */
+export const KEPT_OUTPUTS = 3;
+
+/** Those that would hold a patch come first. */
+export function failuresIn({ setup, results }: TreeCheck): CommandResult[] {
+  if (setup.status === 'failed') return [setup.failed];
+  return results
+    .filter(({ failure }) => failure)
+    .toSorted((a, b) => Number(a.holdsNothing ?? false) - Number(b.holdsNothing ?? false));
+}
+
+/** Small enough to be stored with a request. */
+export function withFewOutputs(check: TreeCheck): TreeCheck {
+  const kept = failuresIn(check).slice(0, KEPT_OUTPUTS);
+  const results = check.results.map((result) => (kept.includes(result) ? result : { ...result, output: '' }));
+  return { ...check, results };
+}
+
+/** As the archive and the API give that of any run. */
+export function verificationIn(check: TreeCheck, at: Pick<Verification, 'tree' | 'onto'>): Verification {
+  const { choices, obstacle, setup, results, ...seen } = check;
+  const passed = results.filter(({ failure }) => !failure);
+  const failed = check.status === 'failed' ? failuresIn(check).slice(0, 1) : [];
+  return { ...seen, ...at, profiles: [], results: [...passed, ...failed] };
+}

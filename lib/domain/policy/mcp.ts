@@ -10,7 +10,7 @@ export interface McpChoice {
 }
 
 /** These do no work on the project's code, so they have no use for its servers. */
-const OTHER_WORK: Mode[] = ['undo', 'harness', 'setup', 'reflect', 'curate', 'eval'];
+const OTHER_WORK: Mode[] = ['undo', 'harness', 'setup', 'check', 'reflect', 'curate', 'eval'];
 const VARIABLE = /\$\{([a-z_]\w*)(?::-([^}]{0,1000}))?\}/gi;
 /** Also finds one whose default is too long to be filled in. */
 const UNFILLED = /\$\{([a-z_]\w*)(?:\}|:-)/gi;

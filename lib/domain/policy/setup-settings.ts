@@ -1,13 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isMap, isScalar, Lexer, parseDocument, stringify } from 'yaml';
-import type { Policy } from './policy.ts';
+import type { z } from 'zod';
+import { Policy } from './policy.ts';
 
 /** All of the policy that `/lathe setup` may change, in the order of a new file. */
 const KEYS = ['tools', 'services', 'env', 'setup', 'verify', 'network'] as const;
 type Key = (typeof KEYS)[number];
 
 /** The part of the policy that says how the project is set up and checked. */
-export type SetupSettings = Pick<Policy, Key>;
+export const SetupSettings = Policy.pick({
+  tools: true,
+  services: true,
+  env: true,
+  setup: true,
+  verify: true,
+  network: true,
+});
+export type SetupSettings = z.infer<typeof SetupSettings>;
 
 const DEFAULTS: SetupSettings = {
   tools: {},

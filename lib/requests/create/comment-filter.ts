@@ -12,7 +12,7 @@ const MAX_PEOPLE = 40;
 /** Of someone without write access, who could otherwise keep the Markdown parser busy. */
 const MAX_COMMENT_CHARACTERS = 8000;
 const FINDING = '<!-- lathe:finding:';
-const SAY_NOTHING_OF_THE_CODE = ['approve', 'reject', 'cancel', 'retry', 'status', 'help', 'undo'];
+const SAY_NOTHING_OF_THE_CODE = ['approve', 'reject', 'cancel', 'retry', 'status', 'help', 'undo', 'check'];
 const SPEAK_TO_A_RUN = ['steer', 'answer'];
 
 interface Rules {

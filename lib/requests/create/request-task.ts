@@ -1,5 +1,12 @@
 import { normalise } from '../../domain/commands/markdown-ranges.ts';
-import { COMMAND_SPECS, isLearning, mergesBase, runsAgent, runsTrials } from '../../domain/commands/table.ts';
+import {
+  COMMAND_SPECS,
+  isLearning,
+  mergesBase,
+  runsAgent,
+  runsTrials,
+  triesPolicy,
+} from '../../domain/commands/table.ts';
 import type { Declined } from '../../domain/intent/declined.ts';
 import { newIntentId } from '../../domain/intent/ids.ts';
 import { DirectTask, type TaskPayload, type Thread } from '../../domain/intent/payload.ts';
@@ -24,6 +31,7 @@ import { bindingPlan, freezeWork } from './freeze-work.ts';
 import { type Ask, gatherInput } from './gather-input.ts';
 import { commitToUndo, openPlan, reviewsSinceLastPush } from './own-work.ts';
 import { preflight } from './preflight.ts';
+import { gatherTried } from './tried-settings.ts';
 
 /** Freezes a request as a new Intent, or says why not. The caller stores the ruling. */
 export async function requestTask(
@@ -68,11 +76,14 @@ async function gatherTask(
   };
   const work = await freezeWork(context, origin, { ...request, policy }, history);
   if ('declined' in work) return work;
+  const ofHead = triesPolicy(work.command) ? await gatherTried(context, work) : {};
+  if ('declined' in ofHead) return ofHead;
   const direct = request.direct && (await redactedDirect(context, request.direct));
   const { globalSkills, leftOut } = await findGlobalSkills(context, thread.repository, work.repository);
   const frozen: Omit<TaskPayload, 'input'> = {
     type: 'task',
     ...work,
+    ...ofHead,
     baseSha: request.merges ?? work.baseSha,
     inlineThread,
     isPlain,

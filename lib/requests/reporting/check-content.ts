@@ -4,6 +4,7 @@ import type { SubjectIntent } from '../../domain/intent/intent.ts';
 import type { State } from '../../domain/intent/states.ts';
 import { BUTTONS, checkPage } from '../../domain/messages/pages.ts';
 import { type Live, statusText, statusTitle } from '../../domain/messages/status.ts';
+import type { Outcome } from '../../domain/outcome/outcome.ts';
 import type { CheckButton, CheckRunContent } from '../../infra/github/github.ts';
 
 /** A refusal is never `neutral` or `skipped`, since a required check would take those for a pass. */
@@ -22,6 +23,7 @@ const BY_STATE: Record<State, { state: CheckRunContent['state']; offers: ButtonA
 };
 
 const VERDICTS = { proven: 'success', unproven: 'neutral', rejected: 'failure' } as const;
+const CHECKED = { passed: 'success', not_verified: 'neutral', failed: 'failure' } as const;
 
 export function checkContent(intent: SubjectIntent, live: Live, publicUrl?: string): CheckRunContent {
   const { state, offers } = BY_STATE[intent.state];
@@ -29,8 +31,7 @@ export function checkContent(intent: SubjectIntent, live: Live, publicUrl?: stri
   const ranOutOfTime = state === 'failure' && outcome?.kind === 'limit-hit' && outcome.limit === 'time';
   // The request was carried out, but a green check would vouch for the code.
   const isFailing = state === 'success' && intent.run?.report?.verification?.status === 'failed';
-  const verdict =
-    state === 'success' && outcome?.kind === 'evaluated' ? VERDICTS[outcome.comparison.verdict] : undefined;
+  const verdict = state === 'success' ? verdictOf(outcome) : undefined;
   return {
     state: verdict ?? (isFailing ? 'failure' : ranOutOfTime ? 'timed_out' : state),
     title: statusTitle(intent, live.gate),
@@ -41,6 +42,11 @@ export function checkContent(intent: SubjectIntent, live: Live, publicUrl?: stri
       .map((identifier): CheckButton => ({ identifier, ...BUTTONS[identifier] })),
     detailsUrl: publicUrl ? publicUrl + pageOf(intent) : intent.payload.target.url,
   };
+}
+
+function verdictOf(outcome: Outcome | undefined): CheckRunContent['state'] | undefined {
+  if (outcome?.kind === 'checked') return CHECKED[outcome.check.status];
+  return outcome?.kind === 'evaluated' ? VERDICTS[outcome.comparison.verdict] : undefined;
 }
 
 function pageOf({ id, run }: SubjectIntent): string {

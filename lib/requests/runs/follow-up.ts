@@ -1,4 +1,4 @@
-import { COMMAND_SPECS, isLearning } from '../../domain/commands/table.ts';
+import { COMMAND_SPECS, isLearning, triesPolicy } from '../../domain/commands/table.ts';
 import type { FollowUp, Run, TaskIntent } from '../../domain/intent/intent.ts';
 import { withVerdict } from '../../domain/messages/skill-pull.ts';
 import { linksOf } from '../../domain/messages/text/file-links.ts';
@@ -27,7 +27,7 @@ export async function deliverFollowUp(
   const { outcome, agentSummary } = report;
   if ((await store.intents.get(task.id)).state !== 'running') return undefined;
   if (outcome.kind === 'evaluated') return showVerdict(context, task, outcome);
-  if (isLearning(command)) return undefined;
+  if (isLearning(command) || triesPolicy(command)) return undefined;
   if (outcome.kind === 'reviewed') {
     const findings = (await recall(store.journal(run), 'work'))?.findings ?? [];
     const links = linksOf(report, task.payload);

@@ -52,6 +52,7 @@ export const MODES: Record<Mode, ModeRow> = {
       'stash the merge. If the two sides contradict each other and nothing says which is to win, ask.',
   },
   undo: { tree: 'code' },
+  check: { tree: 'code' },
   plan: {
     agent: 'plan',
     tree: 'code',

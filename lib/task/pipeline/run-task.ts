@@ -1,5 +1,7 @@
 import type { RunReport } from '../../domain/outcome/report.ts';
+import { verificationIn } from '../../domain/outcome/tree-check.ts';
 import type { Verification } from '../../domain/outcome/verification.ts';
+import { treeOf } from '../../infra/git/objects.ts';
 import { openCodebases } from './codebase.ts';
 import { openBaselines } from './prepare/baseline.ts';
 import { missingInEither } from './prepare/content.ts';
@@ -39,7 +41,7 @@ async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
   const ending = await publish(task, work, knowingSecrets(ports, work));
   if (ending.outcome.kind === 'pushed' && work.turns > 0) await rememberPush(ending.outcome, ports);
   const replied = await replyToThreads(task, work, ending.outcome, ports);
-  const verification = await verificationOf(work, ending, ports);
+  const verification = await verificationOf(task, work, ending, ports);
   const blocked = ports.codebases.blockedWith([...work.blocked, ...(verification?.blocked ?? [])]);
   const missingContent = missingInEither(work.missingContent, verification?.missingContent);
   const archival = await record(
@@ -77,10 +79,15 @@ async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
 
 /** None where a later turn has left work that was not checked. */
 async function verificationOf(
+  { source: { head } }: Task,
   work: Work,
   { outcome }: Ending,
-  { journal }: TaskPorts,
+  { journal, mirror }: TaskPorts,
 ): Promise<Verification | undefined> {
+  if (outcome.kind === 'checked') {
+    await mirror.obtain(head.sha, head.ref);
+    return verificationIn(outcome.check, { tree: await treeOf(mirror, head.sha), onto: head.sha });
+  }
   return isToBeUsed(work.outcome) && outcome.kind !== 'secret-stopped'
     ? recall(journal, 'verification')
     : undefined;

@@ -4,13 +4,12 @@ import { missingNotes } from '../../../../lib/domain/messages/result/missing-con
 import { allowingLine, blockedBecause } from '../../../../lib/domain/messages/result/network.ts';
 import { choiceSections, type Section } from '../../../../lib/domain/messages/tree-check/choices.ts';
 import {
-  failuresIn,
   resultSections,
   verdictDetail,
   verdictWords,
 } from '../../../../lib/domain/messages/tree-check/result.ts';
 import { excerpt } from '../../../../lib/domain/outcome/excerpt.ts';
-import type { Choices, TreeCheck } from '../../../../lib/domain/outcome/tree-check.ts';
+import { type Choices, failuresIn, type TreeCheck } from '../../../../lib/domain/outcome/tree-check.ts';
 import {
   MISNAMED_POLICY_PATH,
   POLICY_PATH,

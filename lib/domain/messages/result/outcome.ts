@@ -10,6 +10,7 @@ import { linksOf } from '../text/file-links.ts';
 import { duration, shortSha } from '../text/format.ts';
 import { bullets, code, cut, fenced, oneLine, paragraphs } from '../text/markdown.ts';
 import { quoted } from '../text/quoted.ts';
+import { treeCheckText } from '../tree-check/result.ts';
 import { mergeSentences } from './merge.ts';
 import { budgetLimitText } from './receipt.ts';
 import { findingText, stoppedText } from './secrets.ts';
@@ -33,6 +34,7 @@ const TITLES: Record<Outcome['kind'], string> = {
   planned: 'Plan',
   answered: 'Answer',
   reviewed: 'Reviewed',
+  checked: 'Checked',
   reflected: 'Reflected',
   evaluated: 'Evaluated',
   'secret-stopped': 'Stopped: the patch adds a secret',
@@ -81,6 +83,7 @@ export const HOLD_RULES: Record<Hold['reasons'][number]['rule'], string> = {
 
 export function outcomeTitle({ outcome, archival, verification }: RunReport): string {
   if (outcome.kind === 'pushed') return `${TITLES.pushed}, ${verdict(verification)}`;
+  if (outcome.kind === 'checked') return `${TITLES.checked}: ${verdict(outcome.check)}`;
   if (outcome.kind === 'reflected') return reflectionTitle(outcome);
   if (outcome.kind === 'evaluated') return `${TITLES.evaluated}: ${outcome.comparison.verdict}`;
   if (outcome.kind !== 'handed-over') return TITLES[outcome.kind];
@@ -133,6 +136,8 @@ export function outcomeText(report: RunReport, payload: TaskPayload): string | u
       return agentSummary && quoted(agentSummary, ANSWER_BYTES, linksOf(report, payload));
     case 'reviewed':
       return undefined;
+    case 'checked':
+      return treeCheckText(outcome.check);
     case 'reflected':
       return reflectionText(outcome);
     case 'evaluated':

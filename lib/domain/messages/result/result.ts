@@ -22,7 +22,9 @@ export function resultText(
   payload: TaskPayload,
   { followUp, isBrief, place }: { followUp: FollowUp | undefined; isBrief: boolean; place: RunPlace },
 ): string {
-  const { agentSummary, files, archival, outcome } = report;
+  const { agentSummary, files, outcome } = report;
+  if (outcome.kind === 'checked')
+    return paragraphs(outcomeText(report, payload), closingText(report, payload));
   const dropped = { ...report.dropped, first: report.dropped.first.slice(0, isBrief ? 5 : undefined) };
   const isSaidElsewhere =
     outcome.kind === 'answered' || outcome.kind === 'planned' || followUp?.kind === 'review';
@@ -43,6 +45,13 @@ export function resultText(
     keptText(report, place),
     absentServersText(report.absentServers, isBrief),
     blockedText({ first: report.blocked.slice(0, isBrief ? 3 : 10), total: report.blocked.length }),
+    closingText(report, payload),
+  );
+}
+
+function closingText(report: RunReport, payload: TaskPayload): string {
+  const { archival } = report;
+  return paragraphs(
     factsTable(report, payload),
     hadAgent(report, payload) && receiptText(report.spending, payload.limits.budgetUsd),
     report.sandbox === 'none' && '> [!WARNING]\n> The agent ran without a sandbox (`LATHE_SANDBOX=none`).',

@@ -1,6 +1,5 @@
-import type { CommandResult } from '../../outcome/commands.ts';
 import { excerpt } from '../../outcome/excerpt.ts';
-import type { TreeCheck } from '../../outcome/tree-check.ts';
+import { failuresIn, KEPT_OUTPUTS, type TreeCheck } from '../../outcome/tree-check.ts';
 import { missingText } from '../result/missing-content.ts';
 import { blockedText } from '../result/network.ts';
 import { countText, notVerifiedText } from '../result/tests.ts';
@@ -11,7 +10,7 @@ import { bullets, code, cut, fenced, paragraphs, plain } from '../text/markdown.
 import { choiceSections, type Quote, type Section } from './choices.ts';
 
 /** With these, the whole fits in a comment. */
-const MOST = { outputs: 3, outputBytes: 4000, quoteBytes: 150, sectionBytes: 3000 };
+const MOST = { outputBytes: 4000, quoteBytes: 150, sectionBytes: 3000 };
 
 /** The verdict, the results and the choices, as Markdown. */
 export function treeCheckText(check: TreeCheck): string {
@@ -28,7 +27,7 @@ export function treeCheckText(check: TreeCheck): string {
     ...resultSections(check, quote).map(sectionText),
     ...failuresIn(check)
       .filter(({ output }) => output)
-      .slice(0, MOST.outputs)
+      .slice(0, KEPT_OUTPUTS)
       .map(({ command, output }) =>
         paragraphs(`The output of ${quote(command)}:`, fenced(logExcerpt(output, MOST.outputBytes))),
       ),
@@ -66,14 +65,6 @@ export function resultSections({ setup, results, failedTests }: TreeCheck, quote
     { title: 'Results', lines: excerpt([...ofSetup, ...results.map((each) => resultLine(each, quote))]) },
     { title: 'Failed tests', lines: { first: first.map(({ name }) => quote(name)), total } },
   ].filter(({ lines }) => lines.total > 0);
-}
-
-/** Those that would hold a patch come first. */
-export function failuresIn({ setup, results }: TreeCheck): CommandResult[] {
-  if (setup.status === 'failed') return [setup.failed];
-  return results
-    .filter(({ failure }) => failure)
-    .toSorted((a, b) => Number(a.holdsNothing ?? false) - Number(b.holdsNothing ?? false));
 }
 
 function resultLine(result: TreeCheck['results'][number], quote: Quote): string {

@@ -1,5 +1,6 @@
 import type { Outcome } from '../../../domain/outcome/outcome.ts';
 import { UserError } from '../../../util/user-error.ts';
+import { checkHead } from '../../tree-check/check-head.ts';
 import { MODES } from '../modes.ts';
 import { type Draft, recallDiff, type Work } from '../progress.ts';
 import type { Task, TaskPorts } from '../task.ts';
@@ -53,6 +54,7 @@ async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise
     if (!earlier || !soFar) throw new UserError('The saved patch has expired.');
     return { work: soFar, diff: (await recallDiff(earlier)) ?? '' };
   }
+  if (task.mode === 'check') return emptyWork(task, ports, await checkHead(task, ports), startedAt);
   return task.mode === 'undo'
     ? undoWork(task, ports, startedAt)
     : emptyWork(task, ports, undefined, startedAt);
