@@ -34,6 +34,17 @@ const GO = [
 test.each([
   ['mocha.txt', MATH],
   ['node-24.txt', ['failed b.test.js (file)', ...MATH]],
+  [
+    'bun.txt',
+    [
+      'passed a.test.ts › math › adds',
+      'passed a.test.ts › math › deep › nests',
+      'failed a.test.ts › math › divides',
+      'skipped a.test.ts › math › later',
+      'skipped a.test.ts › math › waits',
+      'failed b.test.ts (file)',
+    ],
+  ],
   ['ava.txt', ['passed adds', 'failed divides', 'skipped waits']],
   ['tape.txt', ['passed math › adds', 'failed math › divides', 'skipped math › waits']],
   ['go.txt', [...GO, 'failed example.com/calc/broken (file)']],

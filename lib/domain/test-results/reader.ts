@@ -1,7 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
+import { bun } from './formats/bun.ts';
 import { cargo } from './formats/cargo.ts';
 import { type Findings, type LineReader, MAX_TESTS } from './formats/format.ts';
 import { goJson, goVerbose } from './formats/go.ts';
+import { jvmCompilers } from './formats/jvm.ts';
 import { readReport, scriptIn } from './formats/reports.ts';
 import { tap } from './formats/tap.ts';
 import { ava, mocha, nodeSpec } from './formats/ticks.ts';
@@ -9,7 +11,7 @@ import { totals } from './formats/totals.ts';
 import { unittest } from './formats/unittest.ts';
 import { fullName, ran, type TestResult, type TestResults } from './results.ts';
 
-const FORMATS = [tap, nodeSpec, mocha, ava, goVerbose, goJson, cargo, unittest, totals];
+const FORMATS = [tap, nodeSpec, mocha, ava, bun, goVerbose, goJson, cargo, unittest, jvmCompilers, totals];
 
 /** pnpm, Turborepo and Yarn mix the lines of several packages, and say whose each one is. */
 const PACKAGE_PREFIX = /^(\S+ test\S*:|[@\w][^\s:]*:test\S*:|\[[@\w][\w./-]*\]:)( |$)/;

@@ -67,7 +67,7 @@ export function sourceOf(files: EditedFile[], side: 'before' | 'after'): TestSou
 
   function bodiesNamed(name: string): Body[] {
     const title =
-      [name, withoutArguments(name), posix.parse(name).name].find((each) => places.has(keyOf(each))) ??
+      [...spellingsOf(name), posix.parse(name).name].find((each) => places.has(keyOf(each))) ??
       [...templates].find((template) => fitting(template)(keyOf(name)));
     return (title && places.get(keyOf(title))?.map((body) => body())) || [];
   }
@@ -87,7 +87,7 @@ export function sourceOf(files: EditedFile[], side: 'before' | 'after'): TestSou
 export function namesakesAmong(tests: TestResult[]): (title: string) => TestResult[] {
   const byName = new Map<string, TestResult[]>();
   for (const test of tests) {
-    for (const key of new Set([test.name, withoutArguments(test.name)].map(keyOf))) {
+    for (const key of new Set(spellingsOf(test.name).map(keyOf))) {
       if (!byName.get(key)?.push(test)) byName.set(key, [test]);
     }
   }
@@ -128,8 +128,9 @@ function keyOf(name: string): string {
   return name.replaceAll('\\', '').trim().replace(/\s/g, '_');
 }
 
-function withoutArguments(name: string): string {
-  return name.replace(/[[(].*/s, '');
+/** As it may stand in a source: without its arguments, or without what Ruby's `test "adds"` puts before it. */
+function spellingsOf(name: string): string[] {
+  return [name, name.replace(/[[(].*/s, ''), name.replace(/^test(_|: )/, '')];
 }
 
 function fitting(template: string): (key: string) => boolean {

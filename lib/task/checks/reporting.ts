@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { CHECKOUT_MARK } from '../../infra/sandbox/git-dir.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
+import { RUBY_HOOK } from './ruby-hook.ts';
 
 /** In HOME, so that it is no part of the tree that is checked. */
 const FOLDER = '.lathe-tests';
@@ -35,6 +36,13 @@ if (/[/._-](tests?|spec)(\/|$|[._-][^/]*$)/.test(script) && !/\/(node_modules|fi
 }
 `;
 
+/** For awk. Surefire and Gradle put every property and all output into a report, which would soon reach the limit. */
+const WITHOUT_LOGS = String.raw`
+/^ *<system-(out|err)><!\[CDATA\[/ { isLog = 1 }
+isLog { if (sub(/.*<\/system-(out|err)>/, "")) isLog = 0; else next }
+!/^ *<property [^<]*\/>$/
+`;
+
 /** Prints each report, and a NUL after it. A JUnit file counts if it was written since the last time, or the checkout. */
 const COLLECT = String.raw`
 mark="$HOME/${FOLDER}/collected"
@@ -42,12 +50,12 @@ mark="$HOME/${FOLDER}/collected"
 find "$HOME/${FOLDER}" -type f \( -name '*.json' -o -name '*.xml' \) \
   -exec sh -c 'for f; do cat "$f"; printf "\0"; rm -f "$f"; done' sh {} +
 find . \( -name node_modules -o -name .git \) -prune -o -type f -name '*.xml' -newer "$since" \
-  -exec sh -c 'for f; do if head -c 2000 "$f" | grep -q "<testsuite"; then cat "$f"; printf "\0"; fi; done' sh {} +
+  -exec sh -c 'for f; do if head -c 2000 "$f" | grep -q "<testsuite"; then awk "$0" "$f"; printf "\0"; fi; done' '${WITHOUT_LOGS}' {} +
 touch "$mark"
 `;
 
 export function prepareReporting(sandbox: Sandbox): Promise<void> {
-  return sandbox.writeFiles('home', { [`${FOLDER}/preload.cjs`]: PRELOAD });
+  return sandbox.writeFiles('home', { [`${FOLDER}/preload.cjs`]: PRELOAD, [`${FOLDER}/hook.rb`]: RUBY_HOOK });
 }
 
 /** Asks the usual runners to name each test, without a change to the commands. `home` is as they see it. */
@@ -57,6 +65,8 @@ export function withReporting(env: Record<string, string>, home: string): Record
     PYTEST_ADDOPTS: `--junitxml=~/${FOLDER}/pytest.xml`,
     // Unlike -v, no other command of Go's takes it up.
     GOFLAGS: '-test.v',
+    // It knows no quotes.
+    RUBYOPT: /\s/.test(home) ? '' : `-r${join(home, FOLDER, 'hook.rb')}`,
   };
   const joined = Object.entries(additions).map(([name, words]) => [
     name,

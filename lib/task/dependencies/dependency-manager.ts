@@ -78,6 +78,7 @@ export class DependencyManager {
     this.#awaitingCopy.set(sandbox.id, lease);
     await forgotten?.release();
     async function copyIn(): Promise<void> {
+      await sandbox.writeFiles('home', commitSetup.installPlan.homeFiles);
       if (lease) await markingAsSetup(sandbox, () => copyFromCache(codebase, lease, sandbox));
     }
     return {
@@ -155,6 +156,7 @@ export class DependencyManager {
       try {
         await checkOut(codebase, sandbox, commit);
         await prepareReporting(sandbox);
+        await sandbox.writeFiles('home', commitSetup.installPlan.homeFiles);
         await hideArtifacts(sandbox, artifactsOf(resolved));
         if (lease) await copyFromCache(codebase, lease, sandbox);
       } finally {

@@ -80,7 +80,10 @@ async function install(
   const hosts = (): string[] => [...reached].sort();
   try {
     for (const { lease, parts } of starters) await unpack(target, lease.folder, parts);
-    const extra = { ...setup.env, ...(isGiven ? setup.credentials : starters.length > 0 && PREFER_OFFLINE) };
+    await sandbox.writeFiles('home', installPlan.homeFiles);
+    // The sandbox has added its proxy to that one.
+    const { JAVA_OPTS: _, ...env } = setup.env;
+    const extra = { ...env, ...(isGiven ? setup.credentials : starters.length > 0 && PREFER_OFFLINE) };
     const place = { sandbox, installPlan, extra, allow, onReached };
     const results = await withShell(context, codebase, place, (shell) => runLines(shell, commands));
     const failed = results.find(({ failure }) => failure);

@@ -49,6 +49,10 @@ function readJson(text: string, findings: Findings): void {
   }
 }
 
+function isWholeClass({ suites, name }: TestResult): boolean {
+  return ['', 'initializationError', 'classMethod', ...suites].includes(name);
+}
+
 function readJUnit(text: string, findings: Findings): void {
   let current: TestResult | undefined;
   const onopentag = (tag: string, { classname = '', name = '', message }: Record<string, string>): void => {
@@ -57,8 +61,9 @@ function readJUnit(text: string, findings: Findings): void {
     if (!current) return;
     if (tag === 'failure' || tag === 'error') current.status = 'failed';
     if (tag === 'skipped') current.status = 'skipped';
-    // pytest, of a module that it could not import.
-    if (message?.startsWith('collection ')) current.isFile = true;
+    // pytest, of a module that it could not import, and JUnit, of a class that did not start.
+    if (message?.startsWith('collection ') || (current.status === 'failed' && isWholeClass(current)))
+      current.isFile = true;
   };
   const onclosetag = (tag: string): void => {
     if (tag !== 'testcase' || !current) return;

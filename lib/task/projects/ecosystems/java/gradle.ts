@@ -22,8 +22,11 @@ export function gradleBuild(facts: BuildFacts): Description | undefined {
   const version = wrappedVersion(texts.get(GRADLE_WRAPPER));
   const pin = version ? { program: 'gradle', version, file: GRADLE_WRAPPER } : undefined;
   const gradle = wrapper ?? 'gradle';
-  const tasks = hasTests ? testTasksOf(manifests) : 'assemble';
-  const main: ProjectCheck = { kind: hasTests ? 'test' : 'build', run: `${gradle} ${tasks} --continue` };
+  const tasks = hasTests ? testTasksOf(manifests) : ['assemble'];
+  const main: ProjectCheck = {
+    kind: hasTests ? 'test' : 'build',
+    run: `${gradle} ${tasks.join(' ')} --continue`,
+  };
   const build: Description = {
     manager: 'gradle',
     because,
@@ -45,14 +48,23 @@ export function gradleBuild(facts: BuildFacts): Description | undefined {
   if (isForAndroid(manifests))
     return folder ? undefined : { ...build, tools: [], checks: [{ ...main, needs: 'the Android SDK' }] };
 
-  const others = tasksInCi(argumentsIn(ci, GRADLE));
+  const others = tasksInCi(argumentsIn(ci, GRADLE), hasTests ? tasks : []);
   const download = `${gradle} -I "$HOME/${DOWNLOAD_SCRIPT}" -Dorg.gradle.configuration-cache=false`;
-  const all = [tasks, ...others].join(' ');
+  const all = [...tasks, ...others.map(({ name }) => name)].join(' ');
   return {
     ...build,
     // Sources that do not compile are for the checks to report.
     install: { commands: [`${download} ${all} --continue || ${download} resolveTestClasspath`] },
-    checks: [main, ...others.map((name) => checkOf(name, gradle, hasTests ? tasks : ''))],
+    checks: [
+      main,
+      ...others.map(
+        ({ name, without }): ProjectCheck => ({
+          kind: name === 'build' ? 'build' : 'lint',
+          name,
+          run: `${gradle} ${[name, ...without].join(' -x ')} --continue`,
+        }),
+      ),
+    ],
   };
 }
 
@@ -74,18 +86,23 @@ function isForAndroid(manifests: Manifests): boolean {
 }
 
 /** Kotlin Multiplatform has no `test`, and its other targets need a browser or a native compiler. */
-function testTasksOf(manifests: Manifests): string {
-  if (!hasFile(manifests, /(^|\/)src\/(common|jvm)Test\//)) return 'test';
-  return hasFile(manifests, /(^|\/)src\/test\//) ? 'test jvmTest' : 'jvmTest';
+function testTasksOf(manifests: Manifests): string[] {
+  if (!hasFile(manifests, /(^|\/)src\/(common|jvm)Test\//)) return ['test'];
+  return hasFile(manifests, /(^|\/)src\/test\//) ? ['test', 'jvmTest'] : ['jvmTest'];
 }
 
-/** `build` includes `check`, and that the linters. */
-function tasksInCi(words: string[]): string[] {
-  const whole = ['build', 'check'].find((task) => words.includes(task));
-  return whole ? [whole] : [...new Set(words.filter((word) => LINT_TASK.test(word)))];
-}
-
-function checkOf(name: string, gradle: string, testTasks: string): ProjectCheck {
-  const excluded = LINT_TASK.test(name) ? '' : testTasks.replace(/\S+ ?/g, (task) => ` -x ${task.trim()}`);
-  return { kind: name === 'build' ? 'build' : 'lint', name, run: `${gradle} ${name}${excluded} --continue` };
+/** `build` includes `check`, and that the linters. What CI leaves out of either, Lathe does too. */
+function tasksInCi(words: string[], testTasks: string[]): { name: string; without: string[] }[] {
+  const isExcluded = (_: string, at: number): boolean =>
+    ['-x', '--exclude-task'].includes(words[at - 1] ?? '');
+  const run = words.filter((word, at) => !isExcluded(word, at));
+  const excluded = words.filter(isExcluded).filter((word) => /^[\w:]+$/.test(word));
+  const whole = ['build', 'check'].find((task) => run.includes(task));
+  const linters = [...new Set(run)].filter(
+    (word) => LINT_TASK.test(word) && (!whole || excluded.includes(word)),
+  );
+  return [
+    ...(whole ? [{ name: whole, without: [...new Set([...testTasks, ...excluded])] }] : []),
+    ...linters.map((name) => ({ name, without: [] })),
+  ];
 }

@@ -9,7 +9,9 @@ const WRAPPER = '.mvn/wrapper/maven-wrapper.properties';
 
 const LINT_GOAL =
   /^((spotless|checkstyle|pmd|spotbugs|fmt|ktlint|detekt|apache-rat):check|(spring-javaformat|formatter):validate)$/;
-const NO_TESTS = '-DskipTests -DskipITs';
+const NO_TESTS = ['-DskipTests', '-DskipITs'];
+/** A plugin that CI turns off. */
+const SKIP = /^-D(?!maven\.(test|main)\.)[\w.-]+\.skip(=true)?$/;
 /** Surefire fetches its provider only when it has test classes to run, so `dependency:go-offline` misses that. */
 const NO_MATCH = "'-Dtest=*#none' -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false";
 const NO_COMPILING = '-Dmaven.main.skip -Dmaven.test.skip';
@@ -52,7 +54,8 @@ export function mavenBuild(facts: BuildFacts): Description | undefined {
 
 /** Linters are mostly bound to `verify`. So are integration tests, which tend to need Docker. */
 function checksInCi(words: string[], mvn: string): ProjectCheck[] {
-  const verify: ProjectCheck = { kind: 'build', name: 'verify', run: `${mvn} verify ${NO_TESTS}` };
+  const skips = new Set([...NO_TESTS, ...words.filter((word) => SKIP.test(word))]);
+  const verify: ProjectCheck = { kind: 'build', name: 'verify', run: [mvn, 'verify', ...skips].join(' ') };
   const goals = [...new Set(words.filter((word) => LINT_GOAL.test(word)))];
   return [
     ...(words.includes('verify') || words.includes('install') ? [verify] : []),

@@ -21,7 +21,8 @@ const POM_RELEASE =
   /<(?:maven\.compiler\.(?:release|testRelease|source|target)|release|source|(?:java|jdk)[.-]?[vV]ersion)>\s*(?:1\.)?(\d+)\s*</g;
 const ENFORCED =
   /<requireJavaVersion>[\s\S]{0,1000}?<version>\s*\[(?:1\.)?(\d+)[\d.]*,\s*(?:(?:1\.)?(\d+)([)\]]))?/;
-const GRADLE_TOOLCHAIN = /\b(?:JavaLanguageVersion\.of|jvmToolchain)\s?\(\s*["']?(\d+)/g;
+const GRADLE_TOOLCHAIN =
+  /\b(?:(?:t|jvmT)oolchain ?[{.][^{}]{0,200}?JavaLanguageVersion\.of|jvmToolchain)\s?\(\s*["']?(\d+)/g;
 const GRADLE_RELEASE =
   /\b(?:(?:source|target)Compatibility|release|jvmTarget)(?:\.set)?[ =("']{1,6}(?:JavaVersion\.VERSION_|JvmTarget\.JVM_)?(?:1[._])?(\d\d?)\b/g;
 const CI_JAVA = /^[ \t-]*(?:java|jdk)(?:[-_]version)?:(.*(?:\r?\n[ \t]*- ["']?[\d.]+["']?)*)/gm;

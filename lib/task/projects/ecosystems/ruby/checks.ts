@@ -30,7 +30,8 @@ export function checksOf(manifests: Manifests, ci: string[]): ProjectCheck[] {
 function runnersOf(manifests: Manifests): Record<'rspec' | 'minitest', string | false> {
   const hasSpecs = hasFile(manifests, SPEC);
   const usesRspec = hasSpecs && (hasGem(manifests, 'rspec') || manifests.paths.has('.rspec'));
-  const hasOthers = hasFile(manifests, TEST) || (hasSpecs && !usesRspec);
+  const hasTests = hasFile(manifests, TEST);
+  const hasOthers = usesRspec ? hasTests && manifests.paths.has('test/test_helper.rb') : hasTests || hasSpecs;
   return { rspec: usesRspec && 'rspec', minitest: hasOthers && minitestOf(manifests) };
 }
 
