@@ -6,7 +6,15 @@ import { run, say } from './terminal.mjs';
  * The packages of conda-forge that the full tier serves from loopback. Each line is solved by itself, as Lathe will
  * solve it, so it names all that a row of lib/task/toolchains/programs.ts installs together.
  */
-const PACKAGES = ['nodejs=22.22.3', 'nodejs=24.16.0', 'bun=1.3.11', 'just=1.48.1'];
+const PACKAGES = [
+  'nodejs=22.22.3',
+  'nodejs=24.16.0',
+  'bun=1.3.11',
+  'just=1.48.1',
+  'postgresql=17.10 pgvector',
+  'mysql-server=8.4.2 mysql-client',
+  'redis-server=8.8.0',
+];
 
 /**
  * @param {string} tools

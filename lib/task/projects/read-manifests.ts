@@ -3,6 +3,7 @@ import type { GitDir } from '../../infra/git/git.ts';
 import { readFiles } from '../../infra/git/objects.ts';
 import { pathText } from '../../infra/git/paths.ts';
 import { listTree, MODE, type TreeEntry } from '../../infra/git/trees.ts';
+import { tellsOfServices } from '../services/plan.ts';
 import { isVersionFile } from '../toolchains/version-files.ts';
 import { ECOSYSTEMS } from './ecosystems/all.ts';
 import { make } from './ecosystems/make.ts';
@@ -14,7 +15,7 @@ const MAX_TEXT_BYTES = 512 * 1024;
 const READ = [...ECOSYSTEMS, make].map(({ reads }) => reads);
 
 export function isManifest(path: string): boolean {
-  const isRead = READ.some((pattern) => pattern.test(path)) || isVersionFile(path);
+  const isRead = READ.some((pattern) => pattern.test(path)) || isVersionFile(path) || tellsOfServices(path);
   return isRead && !/[\r\n]|(^|\/)node_modules\//.test(path);
 }
 

@@ -27,6 +27,25 @@ const python: Program = {
 /** The package `bun` only picks one of these, with an install script. */
 const BUN_BUILD = `@oven/bun-${process.platform}-${process.arch === 'arm64' ? 'aarch64' : 'x64-baseline'}`;
 
+/** Debian keeps the server's programs off PATH. */
+export const FIND_POSTGRES =
+  "command -v postgres >/dev/null || PATH=$(ls -d /usr/lib/postgresql/*/bin/postgres | sort -V | sed -n '$s|/postgres$|:|p')$PATH";
+
+const postgres: Program = {
+  names: ['postgres', 'postgresql'],
+  probe: `${FIND_POSTGRES}; postgres --version`,
+  sources: [conda('postgresql')],
+  lineDigits: 1,
+};
+
+const withExtension = (extension: string, name: string): Program => ({
+  ...postgres,
+  probe: `${postgres.probe} && test -e "$(pg_config --sharedir)/extension/${extension}.control"`,
+  sources: [conda('postgresql', { with: [name] })],
+});
+
+const MYSQL_COMMANDS = ['mysqld', 'mysql', 'mysqladmin', 'mysqldump', 'mysqlimport', 'mysql_tzinfo_to_sql'];
+
 /** By the name that a project's `tools` has, which is the command's. */
 const PROGRAMS: Record<string, Program> = {
   node: {
@@ -146,23 +165,20 @@ const PROGRAMS: Record<string, Program> = {
     runsOn: 'ruby',
   },
 
-  postgres: {
-    names: ['postgres', 'postgresql'],
-    probe: 'postgres --version',
-    sources: [conda('postgresql')],
-    lineDigits: 1,
-  },
+  postgres,
+  'postgres-vector': withExtension('vector', 'pgvector'),
+  'postgres-postgis': withExtension('postgis', 'postgis'),
   mysqld: {
     names: ['mysql', 'mysqld'],
-    probe: 'mysqld --version',
-    sources: [conda('mysql-server', { with: ['mysql-client'] })],
+    probe: 'command -v mysql >/dev/null && mysqld --version | sed "s/.* Ver //"',
+    sources: [conda('mysql-server', { with: ['mysql-client'], commands: MYSQL_COMMANDS })],
     lineDigits: 1,
     usual: ['8'],
   },
   'redis-server': {
     names: ['redis', 'redis-server'],
     probe: 'redis-server --version',
-    sources: [conda('redis-server')],
+    sources: [conda('redis-server', { commands: ['redis-server', 'redis-cli'] })],
     lineDigits: 1,
   },
 };

@@ -1,0 +1,21 @@
+import { z } from 'zod';
+
+/** What Lathe does not start or set. `why` follows its name. */
+export const LeftOut = z.object({ what: z.string(), why: z.string() });
+export type LeftOut = z.infer<typeof LeftOut>;
+
+/** The servers that a run's commands had. */
+export const ServicesReport = z.object({
+  started: z.array(
+    z.object({
+      name: z.string(),
+      version: z.string(),
+      /** The version that was asked for, if it could not be had. */
+      wanted: z.string().optional(),
+      /** The file that asks for it. */
+      because: z.string(),
+    }),
+  ),
+  leftOut: z.array(LeftOut.extend({ log: z.string().optional() })),
+});
+export type ServicesReport = z.infer<typeof ServicesReport>;

@@ -1,0 +1,59 @@
+import { isKnownImage } from './images.ts';
+import { type Container, pairsIn, wordsIn } from './source.ts';
+
+const SERVER = '(postgres|mysql|mariadb|redis)';
+/** GitHub's runners have these installed, and stopped. */
+const INSTALLED = new RegExp(
+  String.raw`\b(?:systemctl (?:re)?start ${SERVER}|service ${SERVER}\S* (?:re)?start)`,
+  'g',
+);
+const ACTION = new RegExp(`^[^@]*(?:setup-${SERVER}|${SERVER}(?:ql)?(?:-github)?-action)`, 'i');
+
+const NOTHING = { hostNames: [], env: {}, ports: [], command: [], volumes: [] };
+
+/** The servers that a step's script starts. */
+export function startedByScript(script: string): Container[] {
+  const installed = Array.from(script.matchAll(INSTALLED), ([, one, other]) => one ?? other ?? '');
+  const lines = script.replaceAll('\\\n', ' ').match(/\bdocker run .*/g) ?? [];
+  return [
+    ...installed.map((image) => ({ ...NOTHING, image, env: { MYSQL_ROOT_PASSWORD: 'root' } })),
+    ...lines.flatMap((line) => dockerRun(wordsIn(line))),
+  ];
+}
+
+function dockerRun(words: string[]): Container[] {
+  const valuesOf = (flag: RegExp): string[] =>
+    words.flatMap(
+      (word, at) =>
+        flag
+          .exec(word)
+          ?.slice(1)
+          .map((value) => value ?? words[at + 1] ?? '') ?? [],
+    );
+  const at = words.findIndex(
+    (word, index) =>
+      isKnownImage(word) && !/^--(name|network|hostname)$|^-[hev]$/.test(words[index - 1] ?? ''),
+  );
+  const image = words[at];
+  // Without -d it is a client, such as psql.
+  if (!image || !words.some((word) => /^(-[it]*d[it]*|--detach)$/.test(word))) return [];
+  const env = pairsIn(valuesOf(/^(?:-e|--env)(?:=(.*))?$/));
+  const ports = valuesOf(/^(?:-p|--publish)(?:=(.*))?$/);
+  return [{ ...NOTHING, image, env, ports, command: words.slice(at + 1) }];
+}
+
+/** The server that an action such as `ankane/setup-postgres` starts. Their inputs have much the same names. */
+export function startedByAction(uses: string, inputs: Record<string, string>): Container[] {
+  const name = ACTION.exec(uses)?.slice(1).find(Boolean)?.toLowerCase();
+  if (!name) return [];
+  const input = (key: RegExp): string => Object.entries(inputs).find(([each]) => key.test(each))?.[1] ?? '';
+  const prefix = name.toUpperCase();
+  const env = {
+    [`${prefix}_USER`]: input(/user(name)?$/),
+    [`${prefix}_PASSWORD`]: input(/(?<!root.)password$/),
+    [`${prefix}_ROOT_PASSWORD`]: input(/root.password$/),
+    [`${prefix}_DATABASE`]: input(/(database|db)$/),
+  };
+  const port = input(/^(?!container).*port$/);
+  return [{ ...NOTHING, image: `${name}:${input(/version$/)}`, env, ports: port ? [`${port}:`] : [] }];
+}

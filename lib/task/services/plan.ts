@@ -1,0 +1,175 @@
+import type { LeftOut } from '../../domain/outcome/services.ts';
+import type { Policy } from '../../domain/policy/policy.ts';
+import { POLICY_PATH } from '../../domain/policy/policy-problem.ts';
+import type { ServiceName } from '../../domain/policy/policy-schema.ts';
+import type { GitDir } from '../../infra/git/git.ts';
+import type { Manifests } from '../projects/manifests.ts';
+import { addressIn, isLoopback } from './address.ts';
+import { COMPOSE_FILE, composeSources, ENV_FILE } from './detect/compose.ts';
+import { type Hints, hintsFrom, readHints } from './detect/hints.ts';
+import { isKnownImage, serviceOf, shortName } from './detect/images.ts';
+import type { Source } from './detect/source.ts';
+import { variablesFor, withLoginsIn } from './detect/variables.ts';
+import { WORKFLOW, workflowSources } from './detect/workflows.ts';
+import { isSql, type Service, USUAL_PORT } from './service.ts';
+
+const MAX_SERVICES = 6;
+
+type Wishes = Pick<Policy, 'services' | 'env'>;
+
+/** The servers that a repository's commands get. */
+export interface ServicePlan {
+  services: Service[];
+  /** The variables of the CI job or the compose file that are about them. */
+  env: Record<string, string>;
+  schemes: Hints['schemes'];
+  /** What its tests may need, and Lathe cannot give. */
+  unavailable: LeftOut[];
+  /** What Lathe could start, and takes to be of no use to the tests. */
+  passedOver: LeftOut[];
+}
+
+export function tellsOfServices(path: string): boolean {
+  return [WORKFLOW, COMPOSE_FILE, ENV_FILE].some((pattern) => pattern.test(path));
+}
+
+/** `commit` is the default branch. Its code is searched only if there is a database to start. */
+export async function readServicePlan(
+  dir: GitDir,
+  policy: Wishes,
+  { commit, manifests }: { commit: string; manifests: Manifests },
+): Promise<ServicePlan> {
+  const plan = planServices(policy, manifests);
+  return plan.services.some(isSql) ? planServices(policy, manifests, await readHints(dir, commit)) : plan;
+}
+
+export function planServices(policy: Wishes, manifests: Manifests, hints = hintsFrom([])): ServicePlan {
+  const listed = policy.services === 'auto' ? undefined : [...new Set(policy.services)];
+  const plan: ServicePlan = {
+    services: [],
+    env: {},
+    schemes: hints.schemes,
+    unavailable: [],
+    passedOver: [],
+  };
+  if (listed?.length === 0) return plan;
+
+  const ci = workflowSources([...manifests.texts].filter(([path]) => WORKFLOW.test(path)));
+  const compose = composeSources(manifests.texts);
+  const isCiEnough =
+    !listed && ci.sources.some(({ containers }) => containers.some(({ image }) => isKnownImage(image)));
+  // Rails drops its test database while connected to the one called postgres.
+  const database = [...manifests.paths].some((path) => path.includes('config/database.yml'))
+    ? 'test'
+    : undefined;
+  for (const source of [...ci.sources, ...(isCiEnough ? [] : compose.sources)]) {
+    const offered = source.containers.flatMap(
+      (container) => serviceOf(container, source.file, database) ?? [],
+    );
+    const wanted = offered.filter(
+      (service) => listed?.includes(service.name) ?? !isOptional(service, offered, source, hints),
+    );
+    if (!listed) {
+      plan.passedOver.push(...offered.filter((each) => !wanted.includes(each)).map(asOptional));
+      if (wanted.length === offered.length && plan.services.length === 0)
+        plan.unavailable.push(...unknownIn(source));
+    }
+    add(plan, wanted, source.env);
+  }
+  for (const name of listed ?? []) add(plan, [plainService(name, policy.env)], {});
+
+  const unread = listed || plan.services.length > 0 ? [] : [...ci.unread, ...compose.unread];
+  const isAbsent = ({ what }: LeftOut): boolean => !plan.services.some(({ name }) => name === what);
+  return {
+    ...plan,
+    services: plan.services.map((service) => withLoginsIn({ ...plan.env, ...policy.env }, service)),
+    unavailable: onceEach(plan.unavailable),
+    passedOver: [...onceEach(plan.passedOver).filter(isAbsent), ...unread.map(asUnread)],
+  };
+}
+
+/** With DATABASE_URL set, tests that pass on SQLite could fail for want of a driver. */
+function isOptional(
+  service: Service,
+  all: Service[],
+  { isForTests, kind }: Source,
+  { hasEmbedded }: Hints,
+): boolean {
+  return hasEmbedded && !isForTests && (kind === 'compose' ? all.some(isSql) : isSql(service));
+}
+
+/** Adds the kinds of server that are new, unless their variables show them to be an alternative to the others. */
+function add(plan: ServicePlan, offered: Service[], sourceEnv: Record<string, string>): void {
+  const taken = new Set(plan.services.map(({ port }) => port));
+  const services = offered
+    .filter(({ name }) => !plan.services.some((known) => known.name === name))
+    .toSorted((a, b) => rankOf(a) - rankOf(b))
+    .map((service) => ({ ...service, port: takePort(service.port, taken) }));
+  if (services.length === 0) return;
+  const env = variablesFor(services, sourceEnv);
+  const isRival = ([name, value]: [string, string]): boolean =>
+    addressIn(value) !== undefined && (plan.env[name] ?? value) !== value;
+  if (Object.entries(env).some(isRival)) {
+    plan.passedOver.push(...services.map(asAlternative));
+    return;
+  }
+  const room = MAX_SERVICES - plan.services.length;
+  plan.services.push(...services.slice(0, room));
+  plan.unavailable.push(...services.slice(room).map(asTooMany));
+  plan.env = { ...env, ...plan.env };
+}
+
+/** The first of its kind gets the usual variables. */
+function rankOf({ name, hostNames, port }: Service): number {
+  return hostNames.some((each) => each.includes('test')) ? 0 : port === USUAL_PORT[name] ? 1 : 2;
+}
+
+function takePort(wanted: number, taken: Set<number>): number {
+  let port = wanted;
+  while (taken.has(port)) port++;
+  taken.add(port);
+  return port;
+}
+
+/** One that only the policy names. A URL in its `env` may give the port. */
+function plainService(name: ServiceName, env: Wishes['env']): Service {
+  const address = Object.values(env)
+    .map(addressIn)
+    .find((each) => each?.name === name && isLoopback(each.host));
+  const user = { postgres: 'postgres', mysql: 'root', redis: '' }[name];
+  return {
+    ...{ name, because: POLICY_PATH, port: address?.port ?? USUAL_PORT[name] },
+    ...{ hostNames: [], settings: {}, seeds: [] },
+    logins: [{ user, password: '', database: user && 'test' }],
+  };
+}
+
+function unknownIn({ containers, file }: Source): LeftOut[] {
+  return containers
+    .filter(({ image }) => !isKnownImage(image))
+    .map(({ image }) => ({
+      what: shortName(image),
+      why: `is started by ${file}, but Lathe has no such server`,
+    }));
+}
+
+function asOptional({ name, because }: Service): LeftOut {
+  const why = `is in ${because}, but the tests seem to use a database that needs no server. To have it, list it in services`;
+  return { what: name, why };
+}
+
+function asAlternative({ name, because }: Service): LeftOut {
+  return { what: name, why: `is used in place of another by ${because}. To have it, list it in services` };
+}
+
+function asTooMany({ name, hostNames: [label = name] }: Service): LeftOut {
+  return { what: label, why: `is past the limit of ${MAX_SERVICES} servers` };
+}
+
+function asUnread(file: string): LeftOut {
+  return { what: file, why: 'was not searched for services, since it is too large or not valid' };
+}
+
+function onceEach(leftOut: LeftOut[]): LeftOut[] {
+  return leftOut.filter(({ what }, at) => leftOut.findIndex((each) => each.what === what) === at);
+}
