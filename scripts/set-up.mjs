@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { build, isBuilt } from './set-up/build.mjs';
 import { channelSteps } from './set-up/channel.mjs';
 import { buildDashboard, isDashboardBuilt } from './set-up/dashboard.mjs';
+import { librariesStep } from './set-up/libraries.mjs';
 import { exclusively } from './set-up/lock.mjs';
 import { programsFor } from './set-up/needs.mjs';
 import { hasPackages, IS_INSTALLING, installPackages } from './set-up/packages.mjs';
@@ -30,7 +31,10 @@ function setUp(root, purpose) {
     { isDone: () => isBuilt(root), run: () => build(root) },
     { isDone: () => isDashboardBuilt(root), run: () => buildDashboard(root) },
   ];
-  const steps = [...programs, ...(purpose === 'channel' ? channelSteps(tools) : lathe)];
+  const steps = [
+    ...programs,
+    ...(purpose === 'channel' ? [...channelSteps(tools), librariesStep(tools)] : lathe),
+  ];
   // A clone that is ready is only read, so it may belong to another user.
   if (steps.every((step) => step.isDone())) return;
   exclusively(join(tools, 'set-up.lock'), () => {

@@ -14,6 +14,7 @@ const PACKAGES = [
   'postgresql=17.10 pgvector',
   'mysql-server=8.4.2 mysql-client',
   'redis-server=8.8.0',
+  ...['openjdk=21.0.10', 'maven=3.9.16 openjdk=21.0.10', 'gradle=8.11.1 openjdk=21.0.10', 'ruby=3.4.8'],
 ];
 
 /**

@@ -16,26 +16,11 @@ export const debian = {
   name: 'Debian',
   isAvailable: (program) => program.debian.length > 0 && isOnPath('apt-get') && isOnPath('dpkg-deb'),
   unpack(program, folder, downloads) {
-    const apt = privateApt(downloads);
-    try {
-      apt('update');
-    } catch (error) {
-      // One broken source fails the update, yet the list that we need may have come.
-      if (!(error instanceof SetUpError)) throw error;
-      say(error.message);
-    }
-    /** @type {(...flags: string[]) => string[]} */
-    const plan = (...flags) =>
-      apt(...flags, '--simulate', '--no-install-recommends', 'install', ...program.debian).match(
-        /(?<=^Inst )\S+/gm,
-      ) ?? [];
-    const { debianParts } = program;
-    const missingLibraries = plan().filter((name) => name.startsWith('lib'));
-    const parts = debianParts ? plan(...NOTHING_INSTALLED).filter((name) => debianParts.test(name)) : [];
-    apt('download', ...new Set([...program.debian, ...parts, ...missingLibraries]));
-    for (const archive of readdirSync(downloads).filter((name) => name.endsWith('.deb'))) {
-      run('dpkg-deb', ['--extract', join(downloads, archive), folder]);
-    }
+    const apt = updatedApt(downloads);
+    const { debian: names, debianParts } = program;
+    const missingLibraries = planOf(apt, names).filter((name) => name.startsWith('lib'));
+    const parts = debianParts ? partsOf(apt, names, debianParts) : [];
+    extract(apt, [...names, ...parts, ...missingLibraries], folder, downloads);
     const variables = program.relocate?.(folder);
     const libraries = filesUnder(folder).filter((file) => /\/lib[^/]*\.so(\.\d+)*$/.test(file));
     return {
@@ -46,10 +31,63 @@ export const debian = {
   },
 };
 
+/** @typedef {(...args: string[]) => string} Apt */
+
+/**
+ * For files that no program of this machine loads.
+ * @param {string[]} names
+ * @param {RegExp} parts those of their dependencies that go with them
+ * @param {string} folder
+ * @param {string} downloads
+ * @returns {void}
+ */
+export function unpackPackages(names, parts, folder, downloads) {
+  const apt = updatedApt(downloads);
+  extract(apt, [...names, ...partsOf(apt, names, parts)], folder, downloads);
+}
+
+/** @type {(apt: Apt, names: string[], flags?: string[]) => string[]} */
+const planOf = (apt, names, flags = []) =>
+  apt(...flags, '--simulate', '--no-install-recommends', 'install', ...names).match(/(?<=^Inst )\S+/gm) ?? [];
+
+/** @type {(apt: Apt, names: string[], parts: RegExp) => string[]} */
+const partsOf = (apt, names, parts) =>
+  planOf(apt, names, NOTHING_INSTALLED).filter((name) => parts.test(name));
+
+/**
+ * @param {Apt} apt
+ * @param {string[]} names
+ * @param {string} folder
+ * @param {string} downloads
+ * @returns {void}
+ */
+function extract(apt, names, folder, downloads) {
+  apt('download', ...new Set(names));
+  for (const archive of readdirSync(downloads).filter((name) => name.endsWith('.deb'))) {
+    run('dpkg-deb', ['--extract', join(downloads, archive), folder]);
+  }
+}
+
+/**
+ * @param {string} folder
+ * @returns {Apt}
+ */
+function updatedApt(folder) {
+  const apt = privateApt(folder);
+  try {
+    apt('update');
+  } catch (error) {
+    // One broken source fails the update, yet the list that we need may have come.
+    if (!(error instanceof SetUpError)) throw error;
+    say(error.message);
+  }
+  return apt;
+}
+
 /**
  * The machine's sources and keys, with lists and a cache of our own: it may have no lists, and we no root.
  * @param {string} folder
- * @returns {(...args: string[]) => string}
+ * @returns {Apt}
  */
 function privateApt(folder) {
   const [lists, config] = [join(folder, 'lists'), join(folder, 'apt.conf')];
