@@ -1,4 +1,4 @@
-import { isLearning, makesPatch, mergesBase } from '../../../lib/domain/commands/table.ts';
+import { isLearning, makesPatch, mergesBase, proposesPolicy } from '../../../lib/domain/commands/table.ts';
 import { type Intent, isTask, type TaskIntent } from '../../../lib/domain/intent/intent.ts';
 import { GATED_AGAIN } from '../../../lib/domain/messages/approval.ts';
 import { sizeText } from '../../../lib/domain/messages/evaluation.ts';
@@ -33,6 +33,8 @@ function workOf({ payload, messages = [] }: TaskIntent): string {
 
 function resultOf(intent: TaskIntent): string {
   if (isLearning(intent.payload.command)) return 'No skill changes until a person merges what it proposes.';
+  if (proposesPolicy(intent.payload.command))
+    return 'No setting changes until a person merges what it proposes.';
   if (!makesPatch(intent.payload.command)) return 'It changes no code.';
   return intent.payload.target.isFork
     ? 'A push by anyone else cancels it. Lathe never pushes to a fork, so the patch is handed over, with its risks named.'

@@ -1,7 +1,14 @@
-import { isLearning, makesPatch, mergesBase, runsTrials } from '../../../lib/domain/commands/table.ts';
+import {
+  isLearning,
+  makesPatch,
+  mergesBase,
+  proposesPolicy,
+  runsTrials,
+} from '../../../lib/domain/commands/table.ts';
 import { type Intent, isTask, repositoryName } from '../../../lib/domain/intent/intent.ts';
 import type { OnSprite, Operation, SubjectPayload, TaskPayload } from '../../../lib/domain/intent/payload.ts';
 import { mcpEffects } from '../../../lib/domain/messages/mcp.ts';
+import { PROPOSAL_NETWORK } from '../../../lib/domain/messages/setup.ts';
 import { agentRunsOf } from '../../../lib/domain/outcome/evaluation.ts';
 import type { SpriteRecord } from '../../../lib/features/fleet/records/worker-records.ts';
 import { wasAskedFor } from '../../../lib/features/fleet/sprite-state.ts';
@@ -108,7 +115,12 @@ function quietEffect({ command, target, policy }: SubjectPayload): string {
   return `Lathe replies on the ${target.kind === 'pr' ? 'pull request' : 'issue'}, and pushes no code.`;
 }
 
-function pushEffects({ target, isNewBranch, policy }: SubjectPayload): string[] {
+function pushEffects({ command, target, isNewBranch, policy }: SubjectPayload): string[] {
+  if (proposesPolicy(command))
+    return [
+      PROPOSAL_NETWORK,
+      `Settings that Lathe has proven are pushed to ${target.headBranch}, and a pull request against ${target.baseBranch} is opened or updated.`,
+    ];
   const commit = `One commit is pushed to ${target.headBranch}.`;
   const pull = policy.pull_requests.draft ? 'A draft pull request' : 'A pull request';
   return isNewBranch ? [commit, `${pull} is opened against ${target.baseBranch}.`] : [commit];

@@ -1,4 +1,4 @@
-import { isLearning } from '../../../lib/domain/commands/table.ts';
+import { isLearning, proposesPolicy } from '../../../lib/domain/commands/table.ts';
 import { warningsOf } from '../../../lib/domain/intent/free-form.ts';
 import {
   hasSubject,
@@ -59,7 +59,10 @@ function warningsFor({ payload }: Intent): string[] {
   if (payload.type === 'free-form') return warningsOf(payload);
   if (payload.type !== 'task') return [];
   return [
-    payload.target.isFork && !isLearning(payload.command) && 'The code comes from a fork.',
+    payload.target.isFork &&
+      !isLearning(payload.command) &&
+      !proposesPolicy(payload.command) &&
+      'The code comes from a fork.',
     payload.input.wasEdited && 'The title or description was edited after the request.',
     Boolean(payload.input.hasUnseenWords) &&
       'Someone without write access has added to an issue that it closes.',

@@ -6,7 +6,7 @@ import { runStatusOf } from '../../../lib/domain/intent/run-status.ts';
 import { isFinished } from '../../../lib/domain/intent/states.ts';
 import { DOWNLOADS, downloadPath } from '../../../lib/domain/messages/result/left-out.ts';
 import { failureText } from '../../../lib/domain/messages/result/outcome.ts';
-import { applyCommand, notesOn } from '../../../lib/domain/messages/result/result.ts';
+import { applyCommand, hadAgent, notesOn } from '../../../lib/domain/messages/result/result.ts';
 import { type Live, statusTitle } from '../../../lib/domain/messages/status.ts';
 import { summaryOf } from '../../../lib/domain/messages/summary.ts';
 import { shortSha } from '../../../lib/domain/messages/text/format.ts';
@@ -45,7 +45,7 @@ export function runOf(facts: RunFacts): Run {
       ? {
           kind: report.outcome.kind,
           title: statusTitle(intent),
-          verification: report.verification?.status ?? 'not_verified',
+          verification: (report.verification ?? report.trials?.present)?.status ?? 'not_verified',
         }
       : null,
     reflection: report?.outcome.kind === 'reflected' ? reflectionOf(report.outcome) : null,
@@ -111,7 +111,7 @@ function artifactsOf({ intent, run: { report, sequel: followUp } }: RunFacts): R
 function receiptOf({ intent, run: { report }, spending }: RunFacts): Receipt {
   const { runner, model, limits, command } = intent.payload;
   return {
-    runner: !runsAgent(command) || intent.run?.report?.merge?.isGitsOwn ? 'none' : runner,
+    runner: (report ? hadAgent(report, intent.payload) : runsAgent(command)) ? runner : 'none',
     model: spending.model ?? model ?? null,
     cost_usd: spending.unpriced ? null : spending.costUsd,
     is_estimated: spending.isEstimated,

@@ -167,6 +167,7 @@ export function stateAfter(outcome: Outcome): StateButApproved {
     case 'unchanged':
     case 'already-applied':
     case 'up-to-date':
+    case 'already-verified':
     case 'planned':
     case 'answered':
     case 'reviewed':

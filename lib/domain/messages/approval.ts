@@ -1,4 +1,12 @@
-import { COMMAND_SPECS, isLearning, mergesBase, runsAgent, runsTrials } from '../commands/table.ts';
+import { hasHints } from '../commands/setup-hints.ts';
+import {
+  COMMAND_SPECS,
+  isLearning,
+  mergesBase,
+  proposesPolicy,
+  runsAgent,
+  runsTrials,
+} from '../commands/table.ts';
 import { mayApproveUnseen, takesReviews } from '../intent/gate.ts';
 import type { SubjectIntent, TaskIntent } from '../intent/intent.ts';
 import { expiryOf } from '../intent/lifecycle.ts';
@@ -7,6 +15,7 @@ import { contextFact, omissionsText, partsText } from './context.ts';
 import { doubtsAbout, sizeText } from './evaluation.ts';
 import { mcpFacts } from './mcp.ts';
 import { earlierWorkText, inheritedMessagesText } from './retry.ts';
+import { PROPOSAL_NETWORK } from './setup.ts';
 import { dollars, duration, moment, shortSha } from './text/format.ts';
 import { code, cut, fenced, paragraphs } from './text/markdown.ts';
 import { PREVIEW_BYTES } from './text/preview.ts';
@@ -35,6 +44,7 @@ export function approvalText(intent: TaskIntent, publicUrl?: string): string {
     ...retryFacts(intent),
     ...(intent.payload.inherits?.isFinished ? [] : contextFact(input, pageOf(intent, publicUrl))),
     `**Runner:** ${runnerOf(intent.payload)}`,
+    ...(proposesPolicy(intent.payload.command) ? [`**Network:** ${PROPOSAL_NETWORK}`] : []),
     ...mcpFacts(intent.payload),
     `**Level:** ${level}, since ${reason}.`,
   ];
@@ -125,6 +135,7 @@ function resultOf(payload: TaskPayload): string {
   if (typeof result === 'object') return result.reply;
   if (result === 'check') return 'a report here. The branch stays as it is.';
   if (result === 'verdict') return 'a verdict here, and a record on the control branch.';
+  if (result === 'policy-pull') return proposalResult(payload);
   if (target.aside) return `a pull request against ${code(target.baseBranch)} that changes the harness.`;
   if (result === 'merge') return mergeResult(payload);
   if (target.isFork) return 'a patch to apply, since Lathe never pushes to a fork.';
@@ -147,6 +158,11 @@ function resultOf(payload: TaskPayload): string {
     .join('');
 }
 
+function proposalResult({ target, policy }: TaskPayload): string {
+  const shown = policy.approval.publish === 'always' ? ' You will be shown the patch first.' : '';
+  return `if Lathe can prove the agent's settings, a pull request against ${code(target.baseBranch)} that changes only \`.github/lathe.yml\`. An open one is updated.${shown}`;
+}
+
 function mergeResult({ target, baseSha, policy }: TaskPayload): string {
   const base = `\`${shortSha(baseSha)}\` of ${code(target.baseBranch)}`;
   if (target.isFork) return `a merge of ${base} to apply, since Lathe never pushes to a fork.`;
@@ -154,9 +170,13 @@ function mergeResult({ target, baseSha, policy }: TaskPayload): string {
   return `one commit on ${code(target.headBranch)} that merges ${base}.${shown}`;
 }
 
-function runnerOf({ command, runner, model, limits, inherits }: TaskPayload): string {
+function runnerOf({ command, runner, model, limits, inherits, input }: TaskPayload): string {
   if (!runsAgent(command)) return 'none.';
   if (inherits?.isFinished) return `none. ${GATED_AGAIN}`;
-  const when = mergesBase(command) ? ' It runs only for conflicts, or for checks that the merge breaks.' : '';
+  const when = mergesBase(command)
+    ? ' It runs only for conflicts, or for checks that the merge breaks.'
+    : proposesPolicy(command) && !hasHints(input.instructions)
+      ? ' It runs only if the present settings do not verify that commit.'
+      : '';
   return `${code(runner)}${model ? ` with ${code(model)}` : ''}, for up to ${dollars(limits.budgetUsd)} and ${duration(limits.timeoutMs)}${runsTrials(command) ? ' a trial' : ''}.${when}`;
 }

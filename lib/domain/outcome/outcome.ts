@@ -58,11 +58,16 @@ export const Obstacle = z.enum([
   'unresolved',
   'hidden-conflict',
   'base-rewritten',
+  'settings-changed',
 ]);
 export type Obstacle = z.infer<typeof Obstacle>;
 
 export const Limit = z.enum(['time', 'budget', 'memory', 'processes', 'file-size', 'output']);
 export type Limit = z.infer<typeof Limit>;
+
+/** Why settings that were tried are not proven. */
+export const Flaw = z.enum(['invalid', 'fails', 'tests-fail', 'no-test', 'cannot-fail']);
+export type Flaw = z.infer<typeof Flaw>;
 
 /** The commit of the base that is the second parent. */
 const merged = z.string().optional();
@@ -87,6 +92,8 @@ export const Outcome = z.discriminatedUnion('kind', [
     merged,
     isNewBranch: z.boolean(),
   }),
+  z.object({ kind: z.literal('already-verified') }),
+  z.object({ kind: z.literal('unproven'), flaw: Flaw }),
   z.object({ kind: z.literal('planned') }),
   z.object({ kind: z.literal('answered') }),
   z.object({ kind: z.literal('reviewed') }),

@@ -9,6 +9,7 @@ import { MissingContent } from './missing-content.ts';
 import { Outcome } from './outcome.ts';
 import { Plan } from './plan.ts';
 import { Spending } from './spending.ts';
+import { Trials } from './trials.ts';
 import { UnreadInstruction } from './unread-instruction.ts';
 import { Repairs, TestEdit, Verification } from './verification.ts';
 
@@ -97,6 +98,7 @@ export const RunReport = z.object({
     .optional(),
   plan: Plan.optional(),
   improvement: Improvement.optional(),
+  trials: Trials.optional(),
   setup: SetupReport.optional(),
   verification: Verification.optional(),
   repairs: Repairs,

@@ -41,6 +41,8 @@ export const TreeCheck = Verification.pick({
   /** Why nothing could run, such as a program that cannot be had. */
   obstacle: z.string().optional(),
   setup: SetupReport,
+  /** Only if that was tried: the tests' commands still pass when every tracked file is overwritten. */
+  passesOnBrokenCode: z.boolean().optional(),
   /** `holdsNothing` marks a failure that a run would report, and push the patch all the same. */
   results: z.array(CommandResult.extend({ holdsNothing: z.boolean().optional() })),
 });
@@ -66,7 +68,7 @@ export function withFewOutputs(check: TreeCheck): TreeCheck {
 
 /** As the archive and the API give that of any run. */
 export function verificationIn(check: TreeCheck, at: Pick<Verification, 'tree' | 'onto'>): Verification {
-  const { choices, obstacle, setup, results, ...seen } = check;
+  const { choices, obstacle, setup, results, passesOnBrokenCode, ...seen } = check;
   const passed = results.filter(({ failure }) => !failure);
   const failed = check.status === 'failed' ? failuresIn(check).slice(0, 1) : [];
   return { ...seen, ...at, profiles: [], results: [...passed, ...failed] };

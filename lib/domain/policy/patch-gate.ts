@@ -5,6 +5,7 @@ import type { Hold } from '../outcome/outcome.ts';
 import { CI_CONFIGURATION } from './ci-paths.ts';
 import { isInstruction } from './instruction-paths.ts';
 import type { Policy } from './policy.ts';
+import { POLICY_PATH } from './policy-problem.ts';
 
 const PROTECTED_PATHS = [
   ...CI_CONFIGURATION,
@@ -40,6 +41,8 @@ export interface PatchFacts {
   secrets?: string[];
   /** The files and folders of the plan that it follows. With none, there is no scope to leave. */
   scope?: string[];
+  /** Lathe wrote its policy file, from settings that it has proven. Merging those is their approval. */
+  isProposal?: boolean;
 }
 
 /** Why a finished patch may not be pushed on the strength of the request's approval, if it may not. */
@@ -49,7 +52,9 @@ export function holdFor(patch: PatchFacts, policy: Policy): Hold | undefined {
     ...PROTECTED_PATHS,
   ]);
   const rules: Partial<Record<Rule, PatchedPath[]>> = {
-    'protected-path': patch.paths.filter(({ path }) => isProtected.ignores(path.normalize())),
+    'protected-path': patch.paths.filter(
+      ({ path }) => isProtected.ignores(path.normalize()) && !(patch.isProposal && path === POLICY_PATH),
+    ),
     instructions: patch.paths.filter(instructsAgents),
     submodule: patch.paths.filter(({ path, isSubmodule }) => isSubmodule || path === '.gitmodules'),
     'escaping-symlink': patch.paths.filter(linksOutOfTree),

@@ -7,7 +7,7 @@ const dismissedKey = (pull: Thread): string => `${PREFIX}:dismissed:${threadKey(
 
 /** What neither GitHub nor an Intent's thread tells of a pull request that Lathe opened. */
 export class OwnPulls extends Records {
-  /** For a skill's pull request, whose branch does not lead back to the request. */
+  /** For a pull request of skills or settings, whose branch does not lead back to the request. */
   async noteAskers(pull: Thread, logins: string[]): Promise<void> {
     await this.redis.sadd(askersKey(pull), logins);
   }

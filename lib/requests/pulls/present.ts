@@ -27,7 +27,7 @@ export interface EndedRun
   restores?(opener: string | undefined): Promise<Words>;
 }
 
-export type Words = Pick<News, 'title' | 'description'>;
+export type Words = Pick<News, 'title' | 'description' | 'isObserved'>;
 export type Presented = PullLink & PullNotes;
 
 /** Opens the pull request for a branch of Lathe's own, or brings the open one up to date. Safe to repeat. */
@@ -38,6 +38,7 @@ export async function presentBranch(access: PullAccess, work: EndedRun): Promise
   const page = openingPage({
     check: { commit: commitSha, verdict: verdict(report.verification) },
     ...openingBody({ ...work, number: source.id }, wording, report),
+    isObserved: report.trials !== undefined,
     runId,
     title: direct?.pullTitle
       ? givenTitle(direct.pullTitle)
@@ -91,7 +92,7 @@ export function notUpdatedNote(error: unknown, access: PullAccess): string {
 export async function wordsOfRun({ journal, report }: Pick<EndedRun, 'journal' | 'report'>): Promise<Words> {
   const wording = (await recall(journal, 'work'))?.wording;
   const title = wording?.title && ((await recall(journal, 'commit'))?.title ?? plainTitle(wording.title));
-  return { title, description: descriptionOf(wording, report) };
+  return { title, description: descriptionOf(wording, report), ...(report.trials && { isObserved: true }) };
 }
 
 async function newsOf(work: EndedRun, opener: string | undefined): Promise<News> {

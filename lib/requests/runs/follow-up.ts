@@ -1,4 +1,5 @@
-import { COMMAND_SPECS, isLearning, triesPolicy } from '../../domain/commands/table.ts';
+import { COMMAND_SPECS, isLearning, proposesPolicy, triesPolicy } from '../../domain/commands/table.ts';
+import { peopleBehind } from '../../domain/intent/independence.ts';
 import type { FollowUp, Run, TaskIntent } from '../../domain/intent/intent.ts';
 import { withVerdict } from '../../domain/messages/skill-pull.ts';
 import { linksOf } from '../../domain/messages/text/file-links.ts';
@@ -51,6 +52,12 @@ async function showOnPullRequest(
     ...{ runId: run.id, requester: task.requester, report, journal: context.store.journal(run) },
     restores: undoes ? (opener?: string) => wordsBeforeUndo(context, task, opener) : undefined,
   };
+  if (proposesPolicy(command)) {
+    if (report.outcome.kind !== 'pushed' && report.outcome.kind !== 'already-applied') return undefined;
+    const presented = await presentBranch(access, work);
+    await context.store.ownPulls.noteAskers({ ...thread, number: presented.number }, peopleBehind(task));
+    return asFollowUp(presented);
+  }
   const needsPull = target.aside || (target.kind !== 'pr' && COMMAND_SPECS[command].result === 'commit');
   const opens =
     needsPull && (report.outcome.kind === 'pushed' || (await lacksPullRequest(context, task, report)));

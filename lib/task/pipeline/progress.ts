@@ -18,6 +18,7 @@ import {
   RunStep,
 } from '../../domain/outcome/report.ts';
 import { SkillUse } from '../../domain/outcome/skill-use.ts';
+import { Trials } from '../../domain/outcome/trials.ts';
 import { UnreadInstruction } from '../../domain/outcome/unread-instruction.ts';
 import { Repairs, TestEdit, Verification } from '../../domain/outcome/verification.ts';
 import { Wording } from '../../domain/outcome/wording.ts';
@@ -125,6 +126,7 @@ const STEPS = {
   readings: z.number(),
   step: RunStep,
   work: Work,
+  trials: Trials,
   verification: Verification,
   /** Of the commit's message: the title that goes with it, and what it lacks of what was written for it. */
   commit: z.object({ title: z.string(), notes: z.array(z.string()) }),

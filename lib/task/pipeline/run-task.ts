@@ -3,6 +3,7 @@ import { verificationIn } from '../../domain/outcome/tree-check.ts';
 import type { Verification } from '../../domain/outcome/verification.ts';
 import { treeOf } from '../../infra/git/objects.ts';
 import { openCodebases } from './codebase.ts';
+import { isSetup } from './modes.ts';
 import { openBaselines } from './prepare/baseline.ts';
 import { missingInEither } from './prepare/content.ts';
 import { knowingSecrets } from './produce/inspect.ts';
@@ -39,7 +40,8 @@ export async function runTask(task: Task, given: CallerPorts): Promise<RunReport
 async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
   const work = await heedAndVerify(task, await produce(task, ports), ports);
   const ending = await publish(task, work, knowingSecrets(ports, work));
-  if (ending.outcome.kind === 'pushed' && work.turns > 0) await rememberPush(ending.outcome, ports);
+  if (ending.outcome.kind === 'pushed' && work.turns > 0 && !isSetup(task))
+    await rememberPush(ending.outcome, ports);
   const replied = await replyToThreads(task, work, ending.outcome, ports);
   const verification = await verificationOf(task, work, ending, ports);
   const blocked = ports.codebases.blockedWith([...work.blocked, ...(verification?.blocked ?? [])]);
@@ -65,6 +67,7 @@ async function runSteps(task: Task, ports: TaskPorts): Promise<RunReport> {
     merge: mergeOf(task, work, ports.redactor),
     plan: ending.outcome.kind === 'planned' ? work.plan : undefined,
     improvement: work.improvement,
+    trials: isSetup(task) ? await recall(ports.journal, 'trials') : undefined,
     setup: work.setup,
     verification,
     repairs: work.repairs,

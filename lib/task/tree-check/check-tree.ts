@@ -16,6 +16,7 @@ import type { Profile } from '../harness/formats.ts';
 import { firstFew, fitToKeep } from '../pipeline/codebase.ts';
 import { missingIn } from '../pipeline/prepare/content.ts';
 import { missingToolsError, prerequisitesOf } from '../pipeline/prepare/method.ts';
+import { passesOnBrokenCode } from './broken-code.ts';
 import { choicesOf } from './choices.ts';
 
 /** A commit, and the settings to try on it. They need not be the default branch's. */
@@ -43,7 +44,11 @@ export async function explainTree(tried: Tried, redactor: Redactor): Promise<Cho
 }
 
 /** Runs setup and every check in a clean sandbox. No run uses what it sets up, or the hosts that it reaches. */
-export async function checkTree(tree: TreeToCheck, ports: Ports): Promise<TreeCheck> {
+export async function checkTree(
+  tree: TreeToCheck,
+  ports: Ports,
+  { triesBrokenCode = false } = {},
+): Promise<TreeCheck> {
   const { dependencyManager, redactor } = ports;
   const { commitSetup, checks, ...chosen } = await choose(tree);
   const choices = redacted(chosen.choices, redactor);
@@ -66,8 +71,13 @@ export async function checkTree(tree: TreeToCheck, ports: Ports): Promise<TreeCh
   const run = await dependencyManager.check(codebase, tree.headSha, checks.commands, {
     goesOnAfterFailure: true,
   });
+  const findings = await findingsIn(run, redactor);
+  const isWorthTrying = triesBrokenCode && findings.status === 'passed' && findings.tests?.ran;
   return {
-    ...(await findingsIn(run, redactor)),
+    ...findings,
+    passesOnBrokenCode: isWorthTrying
+      ? await passesOnBrokenCode(run, codebase, dependencyManager)
+      : undefined,
     choices,
     missingContent: missingIn(await contentAt(codebase, tree.headSha), redactor),
     blocked,

@@ -4,6 +4,7 @@ import type { Wording } from '../../outcome/wording.ts';
 import { defused, defusedBody } from '../commit/defuse.ts';
 import { improvementText } from '../improvement.ts';
 import { droppedText } from '../result/left-out.ts';
+import { evidenceText } from '../setup.ts';
 import { person } from '../status.ts';
 import { paragraphs } from '../text/markdown.ts';
 import { agentMarkdown, quoted } from '../text/quoted.ts';
@@ -21,10 +22,14 @@ export interface PullOrigin extends Pick<TaskPayload, 'direct'> {
   requester?: string;
 }
 
-type Account = Pick<RunReport, 'agentSummary' | 'improvement'>;
+type Account = Pick<RunReport, 'agentSummary' | 'improvement' | 'trials'>;
 
 /** The agent's description, fit to post. Undefined if it gave none. */
-export function descriptionOf(wording: Wording | undefined, { improvement }: Account): string | undefined {
+export function descriptionOf(
+  wording: Wording | undefined,
+  { improvement, trials, agentSummary }: Account,
+): string | undefined {
+  if (trials) return withoutAnyCommand(defusedBody(evidenceText(trials, agentSummary)));
   if (!improvement) return wording?.description && inert(wording.description);
   // An agent that gave neither has only the summary of its own turn for a hypothesis.
   return improvement.rollback && inertImprovement(improvement);
@@ -47,6 +52,10 @@ export function openingBody(
     : `Made with \`lathe task issue ${number}\``;
   const more = 'For more changes, comment `/lathe process <instructions>` here';
   const description = firstDescriptionOf(wording, report);
+  if (report.trials) {
+    const lead = `${requested} in #${number}. Once merged, these settings say how Lathe sets up and verifies every run, so read the commands and the hosts first.`;
+    return { lead, description, closing: 'For other settings, comment `/lathe setup: <hints>` here.' };
+  }
   if (report.improvement) {
     const lead = `${requested} in #${number}. Once merged, this changes what every later agent is told.`;
     return { lead, description, closing: `${more}.` };
@@ -70,7 +79,11 @@ function inert(text: string): string {
   const first = agentMarkdown(defusedBody(text), DESCRIPTION_BYTES);
   // Rendering decodes entities, which can spell what was looked for.
   const rendered = defused(first) === first ? first : agentMarkdown(defused(first), DESCRIPTION_BYTES);
-  return blocksOf(rendered)?.map(withoutCommands).join('\n\n') ?? '';
+  return withoutAnyCommand(rendered);
+}
+
+function withoutAnyCommand(markdown: string): string {
+  return blocksOf(markdown)?.map(withoutCommands).join('\n\n') ?? '';
 }
 
 /** Some bots read line by line, and obey a command even in a code block, though not in a quote. */

@@ -14,12 +14,13 @@ const OWN_CHECK = "Lathe's own check of commit";
 const MAX_BLOCKS = 400;
 
 /** How far the description can be trusted. */
-const Standing = z.enum(['none', 'current', 'changes', 'reverts', 'edited']);
+const Standing = z.enum(['none', 'current', 'observed', 'changes', 'reverts', 'edited']);
 type Standing = z.infer<typeof Standing>;
 
 const STANDINGS: Record<Standing, string> = {
   none: '',
   current: 'The agent wrote the description above, and Lathe has not checked it.',
+  observed: "Lathe wrote the description above from what it saw. The quoted words are the agent's.",
   changes: 'The agent wrote the description above for an earlier commit, so it may be out of date.',
   reverts: 'The agent wrote the description above for a commit that has been reverted since.',
   edited: 'The agent wrote the description above. The parts that people have edited may be out of date.',
@@ -46,13 +47,15 @@ export interface PullPage {
 export interface News {
   title?: string;
   description?: string;
+  /** The description is Lathe's own. */
+  isObserved?: boolean;
   /** Absent if nothing was pushed, and the last check stands. */
   check?: { commit: string; verdict: string };
   /** What the commit does to the description, if it comes with none. A merge of the base leaves it true. */
   effect: 'changes' | 'reverts' | 'none';
 }
 
-export interface Opening extends Pick<News, 'description' | 'check'> {
+export interface Opening extends Pick<News, 'description' | 'isObserved' | 'check'> {
   runId: string;
   title: string;
   isCallersTitle: boolean;
@@ -81,7 +84,7 @@ interface Parts {
 export function openingPage(opening: Opening): PullPage {
   const { runId, title, isCallersTitle, lead, description, closing } = opening;
   const { sections, written } = mergeSections([], {}, sectionsIn(description ?? '', { lead }));
-  const standing = description === undefined ? 'none' : 'current';
+  const standing = description === undefined ? 'none' : standingOfNew(opening);
   const note = noteText(opening.check, standing);
   const record: PullRecord = {
     standing,
@@ -135,9 +138,14 @@ export function revisedPage(present: PullPage, news: News): Revision | undefined
   };
 }
 
-function standingAfter(record: PullRecord, merged: Merged | undefined, { effect }: News): Standing {
-  if (merged) return merged.withheld.length > 0 ? 'edited' : 'current';
+function standingAfter(record: PullRecord, merged: Merged | undefined, news: News): Standing {
+  const { effect } = news;
+  if (merged) return merged.withheld.length > 0 ? 'edited' : standingOfNew(news);
   return record.sections && effect !== 'none' ? effect : record.standing;
+}
+
+function standingOfNew({ isObserved }: Pick<News, 'isObserved'>): Standing {
+  return isObserved ? 'observed' : 'current';
 }
 
 function revisedTitle(

@@ -5,6 +5,7 @@ import type { Spending } from '../../outcome/spending.ts';
 import { comparisonText } from '../evaluation.ts';
 import { planMarkdown } from '../plan/plan.ts';
 import { goOnText } from '../retry.ts';
+import { FLAWS, unprovenText } from '../setup.ts';
 import { reflectionText, reflectionTitle } from '../skill-pull.ts';
 import { linksOf } from '../text/file-links.ts';
 import { duration, shortSha } from '../text/format.ts';
@@ -31,6 +32,8 @@ const TITLES: Record<Outcome['kind'], string> = {
   'up-to-date': 'Already up to date',
   'handed-over': 'Not pushed',
   held: 'The patch is waiting for approval',
+  'already-verified': 'Already verified',
+  unproven: 'Nothing proposed',
   planned: 'Plan',
   answered: 'Answer',
   reviewed: 'Reviewed',
@@ -63,6 +66,8 @@ export const OBSTACLES: Record<Obstacle, string> = {
     'The base conflicts with the branch in files that an agent is not given or cannot read, so none was started. Merge it yourself:',
   'base-rewritten':
     'The commit that was merged is no longer on the base. Ask again, to merge it as it is now.',
+  'settings-changed':
+    'These settings were changed on the default branch during the run, or its policy is no longer valid. Ask again, to start from what it has now.',
   'branch-gone': 'The branch was deleted during the run.',
   withdrawn: 'The approval no longer held when the patch was ready:',
   unconfirmed: 'Look at the branch before you apply the patch.',
@@ -81,7 +86,9 @@ export const HOLD_RULES: Record<Hold['reasons'][number]['rule'], string> = {
   always: 'The policy holds every patch.',
 };
 
-export function outcomeTitle({ outcome, archival, verification }: RunReport): string {
+export function outcomeTitle({ outcome, archival, verification, trials }: RunReport): string {
+  if (trials && (outcome.kind === 'pushed' || outcome.kind === 'already-applied')) return 'Settings proven';
+  if (outcome.kind === 'unproven') return `${TITLES.unproven}: ${FLAWS[outcome.flaw].title}`;
   if (outcome.kind === 'pushed') return `${TITLES.pushed}, ${verdict(verification)}`;
   if (outcome.kind === 'checked') return `${TITLES.checked}: ${verdict(outcome.check)}`;
   if (outcome.kind === 'reflected') return reflectionTitle(outcome);
@@ -99,7 +106,7 @@ export function outcomeText(report: RunReport, payload: TaskPayload): string | u
   switch (outcome.kind) {
     case 'pushed': {
       const link = `[\`${shortSha(outcome.commit)}\`](${payload.repository.htmlUrl}/commit/${outcome.commit})`;
-      const moved = outcome.parent !== payload.headSha;
+      const moved = outcome.parent !== payload.headSha && !report.trials;
       const note = moved ? ' The branch had moved, so the change was applied on top of it.' : '';
       const pushed = `Pushed ${link} to ${code(payload.target.headBranch)}.${note}`;
       return [pushed, mergeText(report, payload)].filter(Boolean).join(' ');
@@ -111,6 +118,7 @@ export function outcomeText(report: RunReport, payload: TaskPayload): string | u
         ? "All of the agent's edits were left out, so there is nothing to push."
         : 'The agent left nothing to push.';
     case 'already-applied':
+      if (report.trials) return `${code(payload.target.headBranch)} already has these settings.`;
       return payload.undoes
         ? `The change of \`${shortSha(payload.undoes)}\` is no longer on the branch. Comment \`/lathe undo\` again to go further back.`
         : "The branch moved during the run, and already has the agent's change.";
@@ -124,6 +132,12 @@ export function outcomeText(report: RunReport, payload: TaskPayload): string | u
       );
     case 'held':
       return paragraphs(holdText(outcome.hold), mergeText(report, payload));
+    case 'already-verified':
+      return agentSummary === undefined
+        ? 'The present settings verify the default branch, so no agent ran. To change them all the same, say how: `/lathe setup: <hints>`.'
+        : 'The present settings verify the default branch, and the agent proposed no change.';
+    case 'unproven':
+      return unprovenText(outcome.flaw, report);
     case 'planned':
       return paragraphs(
         plan && planMarkdown(plan),
@@ -193,6 +207,8 @@ export function failureText({ outcome, spending }: RunReport, payload: TaskPaylo
       return [`${TITLES[outcome.kind]}.`, ...outcome.findings.first.map(findingText)].join('\n');
     case 'held':
       return 'The patch was rejected.';
+    case 'unproven':
+      return FLAWS[outcome.flaw].text;
     default:
       return `${TITLES[outcome.kind]}.`;
   }

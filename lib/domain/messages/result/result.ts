@@ -4,6 +4,7 @@ import type { FollowUp, TaskPayload } from '../../intent/intent.ts';
 import type { ChangedFile, RunReport } from '../../outcome/report.ts';
 import { absentServerNotes, absentServersText } from '../mcp.ts';
 import { type PullNotes, pullNotesText } from '../pull/notes.ts';
+import { trialsText } from '../setup.ts';
 import { linksOf } from '../text/file-links.ts';
 import { duration, shellWord } from '../text/format.ts';
 import { bullets, code, cut, fenced, paragraphs, plain, table } from '../text/markdown.ts';
@@ -32,7 +33,7 @@ export function resultText(
     outcomeText(report, payload),
     followUp && followUpText(followUp, outcome.kind === 'reviewed', payload),
     ...(report.commitNotes ?? []).map(plain),
-    verificationText(report, { isBrief }),
+    report.trials ? trialsText(report, report.trials) : verificationText(report, { isBrief }),
     applyText(report, payload),
     agentSummary &&
       !isSaidElsewhere &&
@@ -60,8 +61,9 @@ function closingText(report: RunReport, payload: TaskPayload): string {
   );
 }
 
-function hadAgent({ merge }: RunReport, { command }: TaskPayload): boolean {
-  return runsAgent(command) && !merge?.isGitsOwn;
+export function hadAgent({ merge, outcome, agentSummary }: RunReport, { command }: TaskPayload): boolean {
+  const wasNeedless = outcome.kind === 'already-verified' && agentSummary === undefined;
+  return runsAgent(command) && !merge?.isGitsOwn && !wasNeedless;
 }
 
 function followUpText(followUp: FollowUp, isReview: boolean, { thread, isNewBranch }: TaskPayload): string {
@@ -125,8 +127,8 @@ export function changeText({ status, lines }: ChangedFile): string {
 function factsTable(report: RunReport, payload: TaskPayload): string {
   const { spending, durationMs, archival, verification, setup } = report;
   const cells = {
-    ...(makesPatch(payload.command) && { Verification: verdict(verification) }),
-    ...(setup && setup.status !== 'none' && { Setup: setup.status }),
+    ...(makesPatch(payload.command) && !report.trials && { Verification: verdict(verification) }),
+    ...(setup && setup.status !== 'none' && !report.trials && { Setup: setup.status }),
     Runner: hadAgent(report, payload) ? code(payload.runner) : 'none',
     Cost: costText(spending),
     Time: duration(durationMs),

@@ -12,9 +12,15 @@ import { choiceSections, type Quote, type Section } from './choices.ts';
 /** With these, the whole fits in a comment. */
 const MOST = { outputBytes: 4000, quoteBytes: 150, sectionBytes: 3000 };
 
+const quote: Quote = (text) => code(cut(text, MOST.quoteBytes));
+
 /** The verdict, the results and the choices, as Markdown. */
 export function treeCheckText(check: TreeCheck): string {
-  const quote: Quote = (text) => code(cut(text, MOST.quoteBytes));
+  return paragraphs(`**${verdictWords(check)}.** ${verdictDetail(check, quote)}`, findingsText(check));
+}
+
+/** The same without the verdict. */
+export function findingsText(check: TreeCheck): string {
   const sectionText = ({ title, lines }: Section): string => {
     const first = lines.first.filter(
       (_, at) => Buffer.byteLength(lines.first.slice(0, at + 1).join('')) <= MOST.sectionBytes,
@@ -22,7 +28,6 @@ export function treeCheckText(check: TreeCheck): string {
     return `**${title}**\n\n${bullets({ ...lines, first }, (line) => line)}`;
   };
   return paragraphs(
-    `**${verdictWords(check)}.** ${verdictDetail(check, quote)}`,
     check.obstacle && plain(check.obstacle),
     ...resultSections(check, quote).map(sectionText),
     ...failuresIn(check)

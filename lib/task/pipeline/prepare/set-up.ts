@@ -2,6 +2,7 @@ import type { Change } from '../../../infra/git/change.ts';
 import { putOn } from '../../../infra/git/change.ts';
 import type { Dependencies } from '../../dependencies/dependency-manager.ts';
 import { commitOfWork, fitToKeep } from '../codebase.ts';
+import { isSetup } from '../modes.ts';
 import { save } from '../progress.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { missingToolsError, prerequisitesOf } from './method.ts';
@@ -28,7 +29,8 @@ export async function setUp(
   // A manifest may have conflict markers, and the agent needs its tools to resolve them.
   if (dependencies.report.status === 'failed' && unresolved.length > 0)
     dependencies = await dependencyManager.provide(codebase, headSha, workspace.sandbox);
-  ports.baselines.start();
+  // Proposed settings are compared with nothing.
+  if (!isSetup(task)) ports.baselines.start();
   const { report } = dependencies;
   return {
     ...dependencies,

@@ -7,13 +7,14 @@ import type { Content } from '../../content/content.ts';
 import type { Dependencies } from '../../dependencies/dependency-manager.ts';
 import { instructionsFor } from '../../instructions/given.ts';
 import type { AgentRun } from '../../runners/agent.ts';
-import { isOrdinaryWork, MODES } from '../modes.ts';
+import { isOrdinaryWork, isSetup, MODES } from '../modes.ts';
 import { contentFor } from '../prepare/content.ts';
 import type { Method, Prepared } from '../prepare/prepared.ts';
 import { prepareCheckout } from '../prepare/prepared-checkout.ts';
 import { setUp } from '../prepare/set-up.ts';
 import { type Draft, recall, recallConversation, save, type Work } from '../progress.ts';
 import { type TaskFiles, taskFiles } from '../record/task-files.ts';
+import { setUpAsAtPresent, trialsSoFar } from '../setup/trials.ts';
 import { openDelivery } from '../steer/delivery.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import type { RepairItems } from '../verify/repair-notes.ts';
@@ -66,8 +67,11 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
   if (!mode) throw new UserError(`No agent runs for ${task.mode}.`);
   const preparedCheckout = await prepareCheckout(task, mirror, soFar, ports.preparedCheckout);
   const { prepared, method } = preparedCheckout;
+  const trials = isSetup(task) ? await trialsSoFar(task, ports) : undefined;
   const dependencies =
-    method && !endsAs ? await setUp(task, ports, { ...preparedCheckout, method }, soFar?.change) : undefined;
+    method && !endsAs
+      ? await setUp(task, ports, { ...preparedCheckout, method }, soFar?.change)
+      : trials && (await setUpAsAtPresent(trials, task, ports));
   const content = await contentFor(task, ports, prepared);
   const { conversation, changedSince } = await memoryFor(task, ports, turn);
   const answers = answersSoFar(task, before);
@@ -89,7 +93,9 @@ export async function runSession(task: Task, ports: TaskPorts, turn: Turn): Prom
     replies: soFar?.replies,
     messages: { ...delivery.inPrompt, isTheirTurn: turn.isForMessages ?? false },
     endedBefore: before?.outcome,
-    failed,
+    // The trials tell of a proposal's failure.
+    failed: trials && failed ? { ...failed, verification: undefined } : failed,
+    trials,
     changedSince,
     wasPaused: paused !== undefined,
   });

@@ -1,5 +1,6 @@
 import { setupFailureText } from '../../../domain/messages/result/verification.ts';
 import { cut, fenced, oneLine, paragraphs } from '../../../domain/messages/text/markdown.ts';
+import type { Trials } from '../../../domain/outcome/trials.ts';
 import type { SandboxPaths } from '../../../infra/sandbox/sandbox.ts';
 import { specOf } from '../../../util/settings/runner-names.ts';
 import type { Content } from '../../content/content.ts';
@@ -12,6 +13,7 @@ import { MODES } from '../modes.ts';
 import { contentNotes } from '../prepare/content.ts';
 import type { Method, Prepared } from '../prepare/prepared.ts';
 import type { Work } from '../progress.ts';
+import { trialNotes } from '../setup/briefing.ts';
 import { type MessageFacts, messageNotes } from '../steer/notes.ts';
 import type { Task } from '../task.ts';
 import { type RepairItems, repairNotes } from '../verify/repair-notes.ts';
@@ -49,6 +51,8 @@ export interface BriefFacts {
   dependencies?: Dependencies;
   /** Set in a round of repair. */
   failed?: RepairItems;
+  /** What `/lathe setup` has tried so far. */
+  trials?: Trials;
   /** How to word the commit and the pull request. */
   wording?: string;
   images: string[];
@@ -86,6 +90,7 @@ export function brief(task: Task, facts: BriefFacts | undefined): string {
         'These edits of yours conflict with the branch as it is now, so the checkout lacks them.',
         fenced(cut(conflicting, CONFLICT_BYTES), 'diff'),
       ),
+    facts?.trials && trialNotes(facts.trials),
     facts?.failed && repairNotes(facts.failed),
     facts?.wasPaused && PAUSE_NOTES,
     replyNotes(task, facts?.replies),

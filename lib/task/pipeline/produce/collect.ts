@@ -12,7 +12,7 @@ import { missingIn } from '../prepare/content.ts';
 import type { Draft, Work } from '../progress.ts';
 import { capture } from '../record/capture.ts';
 import { taskFiles } from '../record/task-files.ts';
-import { takeProposal } from '../setup/proposal.ts';
+import { PROPOSAL_WORDING, takeProposal } from '../setup/proposal.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { absentServersOf } from './absent-servers.ts';
 import type { Session } from './agent-session.ts';
@@ -95,7 +95,10 @@ async function draftOf(task: Task, ports: TaskPorts, session: EndedSession): Pro
     outcome: (await outcomeOfAgent(run.ending, task, redactor)) ?? patch.outcome,
     agentSummary:
       result && (await words(result.summary, redactor, endsAs === 'answered' ? 'answer' : 'other')),
-    wording: await wordingOf(result, isTakenBack ? undefined : before, redactor),
+    wording:
+      endsAs === 'proposed'
+        ? PROPOSAL_WORDING
+        : await wordingOf(result, isTakenBack ? undefined : before, redactor),
     replies: await repliesOf(task, result, before?.replies, redactor),
     findings:
       endsAs === 'reviewed' ? await placeFindings(result?.findings ?? [], reviewed, ports) : undefined,

@@ -1,8 +1,11 @@
+import { hasHints } from '../../../domain/commands/setup-hints.ts';
 import type { Outcome } from '../../../domain/outcome/outcome.ts';
+import { flawIn } from '../../../domain/outcome/trials.ts';
 import { UserError } from '../../../util/user-error.ts';
 import { checkHead } from '../../tree-check/check-head.ts';
-import { MODES } from '../modes.ts';
+import { isSetup, MODES } from '../modes.ts';
 import { type Draft, recallDiff, type Work } from '../progress.ts';
+import { trialsSoFar } from '../setup/trials.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { answersSoFar } from './agent-session.ts';
 import { emptyWork } from './collect.ts';
@@ -36,6 +39,9 @@ async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise
   const before = await earlierWork(task, ports);
   if (before && task.leg === 1) await requireSameBase(task, before, ports.mirror);
   const soFar = before && carriedOn(before, startedAt);
+  const trials = isSetup(task) && (await trialsSoFar(task, ports));
+  if (trials && !flawIn(trials.present) && !earlier && !hasHints(task.input.instructions))
+    return emptyWork(task, ports, { kind: 'already-verified' }, startedAt);
   const onlyPublishes = task.continuation?.kind === 'publish';
   if (MODES[task.mode].agent && !onlyPublishes) {
     // The approval said that it would not start over.

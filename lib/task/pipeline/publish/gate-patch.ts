@@ -8,6 +8,7 @@ import { readBlobs } from '../../../infra/git/objects.ts';
 import { pathText } from '../../../infra/git/paths.ts';
 import { editTree, listTree, MODE } from '../../../infra/git/trees.ts';
 import { sha256 } from '../../../util/digest.ts';
+import { isSetup } from '../modes.ts';
 import { inspectChange } from '../produce/inspect.ts';
 import type { Work } from '../progress.ts';
 import type { Task, TaskPorts } from '../task.ts';
@@ -91,11 +92,14 @@ export async function risksIn(
 async function holdOn(
   treeBefore: string,
   patch: Pick<PatchFacts, 'paths' | 'failsVerification' | 'losesTests' | 'secrets'>,
-  { plan, policy }: Task,
+  { plan, policy, mode }: Task,
   { mirror }: TaskPorts,
 ): Promise<Hold | undefined> {
   const filesBefore = (await listTree(mirror, treeBefore)).length;
-  return holdFor({ ...patch, filesBefore, scope: plan?.files.map(({ path }) => path) }, policy);
+  return holdFor(
+    { ...patch, filesBefore, isProposal: isSetup({ mode }), scope: plan?.files.map(({ path }) => path) },
+    policy,
+  );
 }
 
 async function gateFacts(

@@ -3,9 +3,10 @@ import type { Obstacle, Outcome } from '../../../domain/outcome/outcome.ts';
 import { type Change, type Merge, putOn, type Step } from '../../../infra/git/change.ts';
 import { isAncestor } from '../../../infra/git/objects.ts';
 import { demandsSignature, RemoteError } from '../../../infra/git/remote.ts';
-import { MODES } from '../modes.ts';
+import { isSetup, MODES } from '../modes.ts';
 import { conflictList } from '../produce/patch.ts';
 import { type Ending, type Push, recall, save, type Work } from '../progress.ts';
+import { outcomeOfNoChange, stepOfProposal } from '../setup/settle.ts';
 import type { Signer, Task, TaskPorts } from '../task.ts';
 import { localCommit, signedCommit } from './commit.ts';
 import { objectionTo } from './gate-patch.ts';
@@ -44,6 +45,7 @@ function withSecrets(outcome: Outcome, { secrets }: Work): Outcome {
 }
 
 async function deliver(task: Task, work: Work, ports: TaskPorts): Promise<Outcome> {
+  if (isSetup(task) && work.outcome?.kind === 'unchanged') return outcomeOfNoChange(task, ports);
   if (work.outcome) return work.outcome;
   const { conclude } = ports.destination;
   if (conclude && MODES[task.mode].endsAs === 'concluded') return conclude(work.proposals ?? []);
@@ -55,8 +57,12 @@ async function deliver(task: Task, work: Work, ports: TaskPorts): Promise<Outcom
     const settled = last && (await outcomeOfPush(last, tip, task, ports));
     if (settled) return settled;
     if (!tip && !head.isNew) return handOver('branch-gone');
-    const step = await stepFrom(tip, { ...work, change: work.change }, task, ports);
-    const stopped = 'kind' in step ? step : await send(step, { tip, last, work }, task, ports);
+    const stepOf = isSetup(task) ? stepOfProposal : stepFrom;
+    const step = await stepOf(tip, { ...work, change: work.change }, task, ports);
+    if ('kind' in step) return step;
+    const stopped =
+      (await objectionTo({ ...step, isNewBranch: !tip }, work, task, ports)) ??
+      (await send(step, { tip, last, work }, task, ports));
     if (stopped) return stopped;
   }
   throw new RemoteError('The branch kept moving.');
@@ -103,7 +109,7 @@ async function stepFrom(
     return { kind: MODES[task.mode].mergesBase ? 'up-to-date' : 'already-applied' };
   if (step.merged && change.merge && !(await isOnItsBranch(change.merge, ports)))
     return handOver('base-rewritten');
-  return (await objectionTo({ ...step, isNewBranch: !tip }, work, task, ports)) ?? step;
+  return step;
 }
 
 /** A force-push may have taken it off the base to remove a secret, and a merge would bring it back. */

@@ -1,4 +1,8 @@
-import { paragraphs } from '../../../domain/messages/text/markdown.ts';
+import { attemptText, FLAWS } from '../../../domain/messages/setup.ts';
+import { fenced, paragraphs } from '../../../domain/messages/text/markdown.ts';
+import { findingsText } from '../../../domain/messages/tree-check/result.ts';
+import type { TreeCheck } from '../../../domain/outcome/tree-check.ts';
+import { flawIn, type Trials } from '../../../domain/outcome/trials.ts';
 
 export const SETUP_BRIEFING: string = paragraphs(
   "This overrules the harness: work out the settings with which Lathe installs this repository's dependencies and runs " +
@@ -21,3 +25,30 @@ export const SETUP_BRIEFING: string = paragraphs(
     'faulty, give the right settings all the same, and set `failure_is_old`. Your summary is shown to the reviewer: ' +
     'say which file each setting comes from, and what of CI you left out.',
 );
+
+/** What Lathe chose and how that fared, and then the same for the agent's own settings. */
+export function trialNotes({ present, pending, last }: Trials): string {
+  return paragraphs(
+    '## With the present settings',
+    verdictOn(present),
+    findingsText(present),
+    pending &&
+      paragraphs(
+        '## An earlier proposal',
+        'Yours replaces it whole, so repeat what is still right.',
+        fenced(pending, 'yaml'),
+      ),
+    last &&
+      paragraphs(
+        '## With your last settings',
+        verdictOn(last.check),
+        attemptText(last),
+        'Give all of your settings again, since a result replaces the last one.',
+      ),
+  );
+}
+
+function verdictOn(check: TreeCheck | undefined): string {
+  const flaw = flawIn(check);
+  return flaw ? FLAWS[flaw].text : 'They verify the default branch.';
+}

@@ -1,13 +1,20 @@
-import { POLICY_PATH } from '../../../domain/policy/policy-problem.ts';
+import type { Wording } from '../../../domain/outcome/wording.ts';
 import { type SetupSettings, withSettings } from '../../../domain/policy/setup-settings.ts';
 import { changedPaths, type TreePair, treesOfChanges } from '../../../infra/git/diff.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
-import { readFiles, treeOf } from '../../../infra/git/objects.ts';
-import { editTree, file } from '../../../infra/git/trees.ts';
+import { treeOf } from '../../../infra/git/objects.ts';
 import { type ReportedSettings, settingsReported } from '../../runners/settings-result.ts';
 import { judgePatch, noPatch, type Patch } from '../produce/patch.ts';
 import type { Work } from '../progress.ts';
 import type { Task, TaskPorts } from '../task.ts';
+import { policyFileIn, withPolicyFile } from './policy-file.ts';
+
+const TITLE = "Set up Lathe's verification";
+
+export const PROPOSAL_WORDING: Wording = {
+  title: TITLE,
+  commitMessage: `${TITLE}\n\nLathe ran these settings on the default branch, in a clean sandbox, and the tests passed.`,
+};
 
 /** Lathe writes the file itself, so nothing else that the agent says or edits reaches it. With no settings, the last ones stand. */
 export async function takeProposal(
@@ -22,12 +29,6 @@ export async function takeProposal(
   return change ? judgePatch(task, ports, { change, dropped: [] }) : noPatch({ kind: 'unchanged' });
 }
 
-/** Empty if there is none. */
-export async function policyFileIn(mirror: Mirror, tree: string): Promise<string> {
-  const [content = ''] = await readFiles(mirror, [`${tree}:${POLICY_PATH}`]);
-  return content.toString();
-}
-
 async function changeOfSettings(
   mirror: Mirror,
   commit: string,
@@ -37,6 +38,6 @@ async function changeOfSettings(
   const proposed = withSettings(present, settings);
   if (proposed === present) return undefined;
   const before = await treeOf(mirror, commit);
-  const after = await editTree(mirror, before, [file(POLICY_PATH, proposed)]);
+  const after = await withPolicyFile(mirror, before, proposed);
   return treesOfChanges(mirror, await changedPaths(mirror, { before, after }));
 }

@@ -4,7 +4,7 @@ import { type Change, putOn, type Step } from '../../../infra/git/change.ts';
 import { readableDiff } from '../../../infra/git/diff.ts';
 import { type GitPath, pathText } from '../../../infra/git/paths.ts';
 import { editTree, file, listTree } from '../../../infra/git/trees.ts';
-import { MODES } from '../modes.ts';
+import { isSetup, MODES } from '../modes.ts';
 import { knowingSecrets } from '../produce/inspect.ts';
 import { keepDraft } from '../produce/produce.ts';
 import { outcomeOfError, runTurn } from '../produce/turn.ts';
@@ -35,7 +35,8 @@ export async function verifyAndRepair(task: Task, produced: Work, ports: TaskPor
     if (!applied) break;
     const { step, unresolved } = applied;
     const problems: RepairItems = { secrets: work.secrets, unresolved: unresolved.map(pathText) };
-    if (unresolved.length === 0) {
+    // Proposed commands can reach any host, so they are not run with a secret in them.
+    if (unresolved.length === 0 && !(isSetup(task) && work.secrets)) {
       const verification = await verify(
         { ...candidateOf(step), turn: work.turns },
         task,
@@ -75,6 +76,10 @@ export function isToBeUsed(outcome: Outcome | undefined): boolean {
 
 function isToMend(verification: Verification, { repairs }: Work, { mode }: Task): boolean {
   const { status, couldNotRun, ofMerge } = verification;
+  if (isSetup({ mode }))
+    return (
+      status !== 'passed' && !couldNotRun && !(repairs.saysFailureIsOld && verification.failedTests?.total)
+    );
   if (status !== 'failed' || couldNotRun) return false;
   if (MODES[mode].mergesBase && ofMerge?.isCause === false) return false;
   // The agent's word counts only where Lathe has seen the same.

@@ -4,8 +4,9 @@ import { UserError } from '../../../util/user-error.ts';
 import { readCatalog } from '../../harness/catalog.ts';
 import { readHarness } from '../../harness/materialise.ts';
 import { fitToKeep } from '../codebase.ts';
-import { MODES } from '../modes.ts';
+import { isSetup, MODES } from '../modes.ts';
 import { recall, save } from '../progress.ts';
+import { tryProposal } from '../setup/trials.ts';
 import { Interruption, type Task, type TaskPorts } from '../task.ts';
 import { checkCode, type Findings } from './check-code.ts';
 import type { Candidate } from './examine-tests.ts';
@@ -41,8 +42,9 @@ async function runChecks(
   ports: TaskPorts,
 ): Promise<Verification> {
   const { tree, onto, turn } = candidate;
+  const check = isSetup(task) ? tryProposal : checkCode;
   const checking =
-    MODES[task.mode].tree === 'control' ? checkHarness(tree, ports) : checkCode(candidate, task, ports);
+    MODES[task.mode].tree === 'control' ? checkHarness(tree, ports) : check(candidate, task, ports);
   const findings = await checking.catch(async (error: Error): Promise<Findings> => {
     if (!ports.signal.aborted && !ports.givesUpOn(error, 'publish')) throw error;
     // Work that could not be checked is held, not lost.

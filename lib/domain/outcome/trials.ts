@@ -1,0 +1,33 @@
+import { z } from 'zod';
+import type { Flaw } from './outcome.ts';
+import { TreeCheck } from './tree-check.ts';
+
+/** Settings of the agent's, and what came of them. */
+export const Attempt = z.object({
+  /** As YAML. */
+  settings: z.string(),
+  /** The commit that they were tried on. */
+  commit: z.string(),
+  /** What is wrong with a file that is not valid, and so was not run. */
+  problems: z.array(z.string()).optional(),
+  check: TreeCheck.optional(),
+});
+export type Attempt = z.infer<typeof Attempt>;
+
+/** What `/lathe setup` has tried on the default branch. Its text is redacted. */
+export const Trials = z.object({
+  /** Of the settings that the branch has. */
+  present: TreeCheck,
+  /** Those that an earlier run has proposed, as YAML. */
+  pending: z.string().optional(),
+  last: Attempt.optional(),
+});
+export type Trials = z.infer<typeof Trials>;
+
+/** Undefined for a proof. A person's `verify` counts by its exit code alone, and an agent's does not. */
+export function flawIn(check: TreeCheck | undefined): Flaw | undefined {
+  if (!check) return 'invalid';
+  if (check.status === 'failed') return check.failedTests?.total ? 'tests-fail' : 'fails';
+  if (!check.tests?.ran) return 'no-test';
+  return check.passesOnBrokenCode ? 'cannot-fail' : undefined;
+}
