@@ -25,7 +25,7 @@ test("names the missing programs, the setup's included", async () => {
     'no such; program',
     'git',
   ]);
-  expect(missing).toEqual(['no-such-installer', 'no such; program']);
+  expect(missing).toEqual([{ what: 'no-such-installer' }, { what: 'no such; program' }]);
 });
 
 test('runs commands up to the first failure, keeps the end of the output, and stops when told to', async () => {

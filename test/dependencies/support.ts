@@ -20,7 +20,11 @@ export async function openShop(variables = {}, packages = {}) {
   const dir = await temporaryFolder();
   const server = await startPackageServer(dir, packages);
   onTestFinished(server.close);
-  const settings = settingsWith({ ...(await toolchainSettings(dir, server)), ...variables });
+  const settings = settingsWith({
+    LATHE_DATA_DIR: dir,
+    ...(await toolchainSettings(dir, server)),
+    ...variables,
+  });
   const real = await openSandboxProvider(settings.sandbox, settings.searchPath);
   const started = [];
   const watched = (sandbox) => ({
@@ -56,7 +60,7 @@ export async function openShop(variables = {}, packages = {}) {
 
   resources.project = (trunkSha, { setup = 'auto', allow = [], policy = {}, ...more } = {}) => ({
     ...{ mirror, subject: 'pr-1', isFork: false, trunkSha, headSha: trunkSha, timeoutMs: 100_000 },
-    policy: { setup, tools: {}, services: 'auto', env: {}, network: { allow }, ...policy },
+    policy: { setup, verify: 'auto', tools: {}, services: 'auto', env: {}, network: { allow }, ...policy },
     signal: new AbortController().signal,
     onBlocked: (blocked) => resources.blocked.push(blocked),
     ...more,
@@ -77,12 +81,12 @@ export async function openShop(variables = {}, packages = {}) {
     const dependencies = await resources.dependencyManager.provide(project, project.headSha, sandbox);
     const artifacts = [...dependencies.artifacts, ...moreArtifacts];
     await workspace.start(checkout, taskFiles, artifacts);
-    const { copyIn, env, pathFirst } = dependencies.dependencyEnv;
+    const { copyIn, ...commandEnv } = dependencies.dependencyEnv;
     await copyIn();
     const argv = ['sh', '-ec', `exec 2>&1\n${script}`];
     const access = { allow: dependencies.allowedHosts, onBlocked: project.onBlocked };
     const { stdout } = await withEgress(settings.network, access, (relay) =>
-      sandbox.run({ argv, env, pathFirst, relay, timeoutMs: 100_000, maxOutputBytes: 1 << 20 }),
+      sandbox.run({ ...commandEnv, argv, relay, timeoutMs: 100_000, maxOutputBytes: 1 << 20 }),
     );
     const { tree } = await takeSnapshot(sandbox, checkout, artifacts);
     const files = (await listTree(mirror, tree)).map(({ path }) => pathText(path));

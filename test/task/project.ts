@@ -18,7 +18,7 @@ export function commitTo(branch, edit, flags = '') {
  */
 export async function openProject({ files = '', history = '', policy: overrides = {}, variables = {} } = {}) {
   const dir = await mkdtemp(join(tmpdir(), 'lathe-local-'));
-  const settings = parseSettings({ PATH: process.env.PATH, ...variables }, dir);
+  const settings = parseSettings({ PATH: process.env.PATH, LATHE_CONDA_CHANNEL: 'none', ...variables }, dir);
   const cwd = join(dir, 'project');
   await mkdir(cwd);
   const env = { PATH: settings.searchPath };

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ToolUse } from './tools.ts';
 
 /** What a check is for. Only tests can verify a patch. */
 export const CheckKind = z.enum(['build', 'test', 'types', 'lint']);
@@ -15,9 +16,11 @@ export const CommandResult = z.object({
 });
 export type CommandResult = z.infer<typeof CommandResult>;
 
+const tools = z.array(ToolUse).optional();
+
 export const SetupReport = z.discriminatedUnion('status', [
-  z.object({ status: z.literal('none') }),
-  z.object({ status: z.enum(['installed', 'cached']), commands: z.array(z.string()) }),
-  z.object({ status: z.literal('failed'), failed: CommandResult }),
+  z.object({ status: z.literal('none'), tools }),
+  z.object({ status: z.enum(['installed', 'cached']), commands: z.array(z.string()), tools }),
+  z.object({ status: z.literal('failed'), failed: CommandResult, tools }),
 ]);
 export type SetupReport = z.infer<typeof SetupReport>;

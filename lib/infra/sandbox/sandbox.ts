@@ -34,6 +34,11 @@ export interface Sandbox extends SandboxTraits {
   writeFiles(place: Place, files: Files): Promise<void>;
   /** Of those paths in the workspace that are files or links. No link is followed. */
   sizesOf(paths: GitPath[]): Promise<Map<GitPath, number>>;
+  /**
+   * Moves a folder that lies directly in the home to a new path on this machine, so that other sandboxes can have it
+   * among their `tools`. Nothing in it is followed or run, or keeps a special right. False if it is no real folder.
+   */
+  takeTool(name: string, hostPath: string): Promise<boolean>;
   /** Resolves once every process that the command started is gone. */
   run(command: SandboxCommand): Promise<SandboxResult>;
   /** The same workspace with a new home, whose `git` folder is a git directory that no earlier command has seen. */

@@ -20,7 +20,7 @@ export interface Codebase {
   headSha: string;
   /** What every checkout has beside its own commit. */
   refs?: Refs;
-  policy: Pick<Policy, 'setup' | 'tools' | 'services' | 'env' | 'network'>;
+  policy: Pick<Policy, 'setup' | 'verify' | 'tools' | 'services' | 'env' | 'network'>;
   /** The repository's own credentials for setup. */
   secrets?: SetupSecrets;
   /**

@@ -4,11 +4,16 @@ import type { CheckRun } from '../../domain/test-results/results.ts';
 import { mergeBase, treeOf } from '../../infra/git/objects.ts';
 import type { Sandbox, SandboxProvider } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
+import type { Release } from '../../util/folder-lock.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Check } from '../checks/check.ts';
 import { prepareReporting } from '../checks/reporting.ts';
 import { runChecks } from '../checks/run-checks.ts';
 import type { DependencyEnv } from '../runners/agent.ts';
+import { programNamed } from '../toolchains/programs.ts';
+import { ToolchainStore } from '../toolchains/store.ts';
+import { identityOf, type MissingTool, missingIn } from '../toolchains/toolchain.ts';
+import { programsIn } from '../toolchains/wants.ts';
 import { hideArtifacts, markingAsSetup, matchingNoTracked } from '../workspace/build-artifacts.ts';
 import { ArchiveFailure, unpack } from './archives.ts';
 import { BASELINE_FORMAT, Baselines } from './baselines.ts';
@@ -50,30 +55,44 @@ export class DependencyManager {
   readonly #resolvers = new WeakMap<Codebase, SetupResolver>();
   /** By sandbox. If a run ends before it copies in, the next one there releases its lease. */
   readonly #awaitingCopy = new Map<string, CacheLease | undefined>();
+  /** By sandbox. They keep its installed programs on disk. */
+  readonly #holds = new Map<string, Release>();
 
   constructor({ folder, sandboxes, settings }: ManagerOptions) {
     this.#context = {
       settings,
       scratch: new ScratchSandboxes(join(folder, 'benches'), sandboxes),
       cache: new Cache(join(folder, 'cache'), settings.setup.cacheBytes),
+      store: new ToolchainStore(settings.toolchains.folder, settings.toolchains.cacheBytes),
       locks: new KeyedMutex(),
     };
     this.#baselines = new Baselines(join(folder, 'baselines'));
   }
 
-  /** Those of the programs, and of the ones that the head's setup needs, that the sandbox lacks. Runs no code of the repository's. */
-  async missingTools(codebase: Codebase, programs: string[]): Promise<string[]> {
-    const resolver = this.#resolverOf(codebase);
-    const { installPlan } = await resolver.setupOf(codebase.headSha);
-    const names = [...new Set([...installPlan.tools, ...programs])];
-    const versions = await resolver.versionsOf(names);
-    return names.filter((_, index) => !versions[index]);
+  /** Gets the head's programs, and these too. Gives those that cannot be had. Runs no code of the repository's. */
+  missingTools(codebase: Codebase, programs: string[]): Promise<MissingTool[]> {
+    return this.#holding(codebase, programs, async (resolver) => {
+      const { installPlan } = await resolver.setupOf(codebase.headSha);
+      const needed = [...new Set([...installPlan.tools, ...programs])];
+      const toolchain = await resolver.toolchainOf(codebase.headSha);
+      const unknown = needed.filter(
+        (name) => !programNamed(name) && !Object.hasOwn(codebase.policy.tools, name),
+      );
+      const paths = await resolver.toolchains.onWorker(unknown);
+      return [
+        ...missingIn(toolchain, needed),
+        ...unknown.flatMap((what, index) => (paths[index] ? [] : { what })),
+      ];
+    });
   }
 
   /** Installs a commit's dependencies, or finds them in the cache. `sandbox` is where they are to be used. */
   async provide(codebase: Codebase, commit: string, sandbox: Sandbox): Promise<Dependencies> {
-    const resolved = await this.#resolverOf(codebase).resolve(commit, sandbox);
-    const { commitSetup, report, allowedHosts, lease } = resolved;
+    const resolver = this.#resolverOf(codebase);
+    const earlier = this.#holds.get(sandbox.id);
+    this.#holds.set(sandbox.id, resolver.toolchains.hold());
+    const resolved = await resolver.resolve(commit, sandbox).finally(earlier);
+    const { commitSetup, toolchain, report, allowedHosts, lease } = resolved;
     const forgotten = this.#awaitingCopy.get(sandbox.id);
     this.#awaitingCopy.set(sandbox.id, lease);
     await forgotten?.release();
@@ -81,11 +100,12 @@ export class DependencyManager {
       await sandbox.writeFiles('home', commitSetup.installPlan.homeFiles);
       if (lease) await markingAsSetup(sandbox, () => copyFromCache(codebase, lease, sandbox));
     }
+    const site = { sandbox, installPlan: commitSetup.installPlan, toolchain };
     return {
       report,
       allowedHosts,
       artifacts: matchingNoTracked(artifactsOf(resolved), commitSetup.tracked),
-      dependencyEnv: { ...commandEnvOf(this.#context, codebase, commitSetup.installPlan, sandbox), copyIn },
+      dependencyEnv: { ...commandEnvOf(this.#context, codebase, site), copyIn },
     };
   }
 
@@ -95,44 +115,66 @@ export class DependencyManager {
     commit: string,
     lines: string[],
   ): Promise<AfterSetup<{ results: CommandResult[] }>> {
-    return this.#inFreshSandbox(codebase, commit, async (shell) => ({
-      results: await runLines(shell, lines),
-    }));
+    return this.#holding(codebase, programsIn(lines), () =>
+      this.#inFreshSandbox(codebase, commit, async (shell) => ({ results: await runLines(shell, lines) })),
+    );
   }
 
   /** The same, and reads which tests ran. It goes on after a check that only found no test. */
-  async check(
+  check(
     codebase: Codebase,
     commit: string,
     checks: Check[],
     { timeoutMs = codebase.timeoutMs, goesOnAfterFailure = false } = {},
   ): Promise<CheckRun> {
-    const checked = await this.#inFreshSandbox(codebase, commit, (shell) =>
-      runChecks({ ...shell, timeoutMs }, checks, { goesOnAfterFailure }),
-    );
-    // A tree that is pushed is the next run's head.
-    if (codebase.trunkSha && checked.results.length === checks.length)
-      await this.#baselines.keep(await this.#baselineKey(codebase, commit, checks), checked);
-    return checked;
+    return this.#holding(codebase, programsOf(checks), async () => {
+      const checked = await this.#inFreshSandbox(codebase, commit, (shell) =>
+        runChecks({ ...shell, timeoutMs }, checks, { goesOnAfterFailure }),
+      );
+      // A tree that is pushed is the next run's head.
+      if (codebase.trunkSha && checked.results.length === checks.length)
+        await this.#baselines.keep(await this.#baselineKey(codebase, commit, checks), checked);
+      return checked;
+    });
   }
 
   /** How all the checks go on a commit, without their output. They run once for each tree. */
-  async baseline(codebase: Codebase, commit: string, checks: Check[]): Promise<CheckRun> {
-    const key = await this.#baselineKey(codebase, commit, checks);
-    const findOrRun = async (): Promise<CheckRun> =>
-      (await this.#baselines.find(key)) ?? this.check(codebase, commit, checks, { goesOnAfterFailure: true });
-    return this.#context.locks.take(key, codebase.signal, findOrRun);
+  baseline(codebase: Codebase, commit: string, checks: Check[]): Promise<CheckRun> {
+    return this.#holding(codebase, programsOf(checks), async () => {
+      const key = await this.#baselineKey(codebase, commit, checks);
+      const findOrRun = async (): Promise<CheckRun> =>
+        (await this.#baselines.find(key)) ??
+        this.check(codebase, commit, checks, { goesOnAfterFailure: true });
+      return this.#context.locks.take(key, codebase.signal, findOrRun);
+    });
   }
 
-  /** For a sandbox whose work is over, and may have ended before it copied its dependencies in. */
-  async releaseLease({ id }: Sandbox): Promise<void> {
+  /** For a sandbox whose work is over, and may have ended before it copied its dependencies in. With `staysWarm`, it keeps its programs. */
+  async releaseLease({ id }: Sandbox, { staysWarm = false } = {}): Promise<void> {
     await this.#awaitingCopy.get(id)?.release();
     this.#awaitingCopy.delete(id);
+    if (staysWarm) return;
+    const release = this.#holds.get(id);
+    this.#holds.delete(id);
+    await release?.();
   }
 
-  /** Deletes the cached setups that no run is using. */
-  emptyCache(): Promise<void> {
-    return this.#context.cache.trim(0);
+  /** Deletes the cached setups and toolchains that no run is using. */
+  async emptyCache(): Promise<void> {
+    await this.#context.cache.trim(0);
+    await this.#context.store.trim(0);
+  }
+
+  /** Keeps the run's installed programs on disk meanwhile. From now on they include `programs`. */
+  async #holding<T>(
+    codebase: Codebase,
+    programs: string[],
+    work: (resolver: SetupResolver) => Promise<T>,
+  ): Promise<T> {
+    const resolver = this.#resolverOf(codebase);
+    for (const name of programs) resolver.alsoWanted.add(name);
+    const release = resolver.toolchains.hold();
+    return work(resolver).finally(release);
   }
 
   #resolverOf(codebase: Codebase): SetupResolver {
@@ -151,7 +193,7 @@ export class DependencyManager {
       // A repository's own commands may build its source, and another tree's build would prove nothing.
       const isOwn = codebase.policy.setup !== 'auto';
       const resolved = await this.#resolverOf(codebase).resolve(commit, sandbox, { isOwn });
-      const { commitSetup, report, allowedHosts, lease } = resolved;
+      const { commitSetup, toolchain, report, allowedHosts, lease } = resolved;
       if (report.status === 'failed') return { setup: report, results: [] };
       try {
         await checkOut(codebase, sandbox, commit);
@@ -162,7 +204,7 @@ export class DependencyManager {
       } finally {
         await lease?.release();
       }
-      const place = { sandbox, installPlan: commitSetup.installPlan, allow: allowedHosts };
+      const place = { sandbox, installPlan: commitSetup.installPlan, toolchain, allow: allowedHosts };
       return { setup: report, ...(await withShell(this.#context, codebase, place, work)) };
     });
   }
@@ -176,12 +218,20 @@ export class DependencyManager {
       [BASELINE_FORMAT, mirror.path, await treeOf(mirror, commit), checks],
       // A check may read a version from the tags, or look only at what differs from the base.
       [refs?.tags, refs?.base && (await mergeBase(mirror, commit, refs.base.sha))],
-      [policy.setup, policy.network, settings.setup.env, await resolver.versionsOf(installPlan.toolchain)],
+      [policy.setup, policy.network, settings.setup.env],
+      [
+        identityOf(await resolver.toolchainOf(commit)),
+        await resolver.toolchains.onWorker(installPlan.toolchain),
+      ],
       codebase.secrets?.revision,
       ...(await contentState(codebase, commit)),
     ];
     return sha256(JSON.stringify(facts));
   }
+}
+
+function programsOf(checks: Check[]): string[] {
+  return programsIn(checks.map(({ run }) => run));
 }
 
 function artifactsOf({ commitSetup, lease }: ResolvedSetup): string[] {

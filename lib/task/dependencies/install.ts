@@ -3,9 +3,10 @@ import { withEgress } from '../../infra/proxy/egress.ts';
 import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
 import type { CommandEnv, Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { KeyedMutex } from '../../util/keyed-mutex.ts';
-import type { Settings } from '../../util/settings/settings.ts';
 import type { Content } from '../content/content.ts';
 import { folderOf } from '../projects/project.ts';
+import type { ToolchainContext } from '../toolchains/install-program.ts';
+import { type Toolchain, toolchainEnv } from '../toolchains/toolchain.ts';
 import { ArchiveFailure, type HomePart, pack, unpack } from './archives.ts';
 import type { Cache, CacheLease } from './cache.ts';
 import type { Codebase } from './codebase.ts';
@@ -14,13 +15,10 @@ import { contentAt, withSubmoduleFiles } from './content.ts';
 import { type Access, noteOnFailure, setupEnvOf } from './credentials.ts';
 import type { InstallPlan } from './install-plan.ts';
 import { needsWrapper, throughShell } from './npm-names.ts';
-import type { ScratchSandboxes } from './scratch-sandboxes.ts';
 import { runLines, type Shell } from './shell.ts';
 
 /** What all installations on one worker share. */
-export interface InstallContext {
-  settings: Pick<Settings, 'setup' | 'network'>;
-  scratch: ScratchSandboxes;
+export interface InstallContext extends ToolchainContext {
   cache: Cache;
   locks: KeyedMutex;
 }
@@ -29,6 +27,7 @@ export interface InstallContext {
 export interface InstallRequest {
   key: string;
   commitSetup: CommitSetup;
+  toolchain: Toolchain;
   allow: NetworkAccess['allow'];
   /** Where the result is to be used. */
   sandbox: Sandbox;
@@ -67,7 +66,7 @@ export function installOnce(
 async function install(
   context: InstallContext,
   codebase: Codebase,
-  { key, commitSetup, allow, sandbox, credentials, starters }: InstallRequest,
+  { key, commitSetup, toolchain, allow, sandbox, credentials, starters }: InstallRequest,
 ): Promise<Installation> {
   const { installPlan, commit } = commitSetup;
   const { commands } = installPlan;
@@ -84,7 +83,7 @@ async function install(
     // The sandbox has added its proxy to that one.
     const { JAVA_OPTS: _, ...env } = setup.env;
     const extra = { ...env, ...(isGiven ? setup.credentials : starters.length > 0 && PREFER_OFFLINE) };
-    const place = { sandbox, installPlan, extra, allow, onReached };
+    const place = { sandbox, installPlan, toolchain, extra, allow, onReached };
     const results = await withShell(context, codebase, place, (shell) => runLines(shell, commands));
     const failed = results.find(({ failure }) => failure);
     if (failed) {
@@ -115,29 +114,35 @@ export async function checkOut(codebase: Codebase, sandbox: Sandbox, commit: str
   return content;
 }
 
+/** A sandbox, and what the commit in it is set up with. */
+interface Site {
+  sandbox: Sandbox;
+  installPlan: InstallPlan;
+  toolchain: Toolchain;
+}
+
 /** The environment of the project's commands, without any credential. */
 export function commandEnvOf(
   { settings, scratch }: InstallContext,
   codebase: Codebase,
-  installPlan: InstallPlan,
-  sandbox: Sandbox,
+  { sandbox, installPlan, toolchain }: Site,
   folder = '',
 ): CommandEnv {
   const setup = setupEnvOf(settings, codebase.secrets);
   const { env, pathFirst } = installPlan.commandEnv(sandbox.paths, folder);
+  const programs = toolchainEnv(toolchain, sandbox, folder);
   // Yarn does not start if its settings name a variable that is not set.
   const blanks = installPlan.variables.filter((name) => name in setup.credentials).map((name) => [name, '']);
   const tools = needsWrapper({ ...setup.env, ...setup.credentials }) ? [scratch.tools] : [];
   return {
-    env: { ...env, ...Object.fromEntries(blanks), ...throughShell(setup.env) },
-    pathFirst: [...tools.map((folder) => sandbox.toolPath(folder)), ...pathFirst],
-    tools,
+    // The operator's JAVA_HOME is that of the worker's own Java.
+    env: { ...env, ...Object.fromEntries(blanks), ...throughShell(setup.env), ...programs.env },
+    pathFirst: [...tools.map((folder) => sandbox.toolPath(folder)), ...pathFirst, ...programs.pathFirst],
+    tools: [...tools, ...programs.tools],
   };
 }
 
-interface ShellSetup extends Omit<NetworkAccess, 'onBlocked'> {
-  sandbox: Sandbox;
-  installPlan: InstallPlan;
+interface ShellSetup extends Site, Omit<NetworkAccess, 'onBlocked'> {
   /** The variables that only these commands get. */
   extra?: Record<string, string>;
 }
@@ -145,13 +150,18 @@ interface ShellSetup extends Omit<NetworkAccess, 'onBlocked'> {
 export function withShell<T>(
   context: InstallContext,
   codebase: Codebase,
-  { sandbox, installPlan, extra = {}, ...access }: ShellSetup,
+  { sandbox, installPlan, toolchain, extra = {}, ...access }: ShellSetup,
   work: (shell: Shell) => Promise<T>,
 ): Promise<T> {
   const { timeoutMs, signal, onBlocked, onLine } = codebase;
   const shell = {
     envFor: (line: string) =>
-      commandEnvOf(context, codebase, installPlan, sandbox, folderOf(line, installPlan.projects)),
+      commandEnvOf(
+        context,
+        codebase,
+        { sandbox, installPlan, toolchain },
+        folderOf(line, installPlan.projects),
+      ),
     credentials: throughShell(extra),
     sandbox,
     timeoutMs,

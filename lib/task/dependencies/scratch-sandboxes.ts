@@ -5,12 +5,14 @@ import type { Sandbox, SandboxProvider } from '../../infra/sandbox/sandbox.ts';
 export class ScratchSandboxes {
   /** The folder for programs of Lathe's own that a command is given. */
   readonly tools: string;
+  readonly kind: SandboxProvider['kind'];
   readonly #folder: string;
   readonly #provider: SandboxProvider;
   readonly #taken = new Set<number>();
 
   constructor(folder: string, provider: SandboxProvider) {
     this.tools = join(folder, 'tools');
+    this.kind = provider.kind;
     this.#folder = folder;
     this.#provider = provider;
   }

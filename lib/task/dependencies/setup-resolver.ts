@@ -4,6 +4,9 @@ import { treeOf } from '../../infra/git/objects.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
 import type { SetupEnv } from '../../util/settings/setup-env.ts';
+import { RunToolchains } from '../toolchains/run-toolchains.ts';
+import { failureIn, identityOf, type Toolchain, usesOf } from '../toolchains/toolchain.ts';
+import { wantedBy } from '../toolchains/wants.ts';
 import type { HomePart } from './archives.ts';
 import type { CacheLease } from './cache.ts';
 import type { Codebase } from './codebase.ts';
@@ -19,7 +22,6 @@ import {
   type Starter,
 } from './install.ts';
 import { needsWrapper, writeNodeWrapper } from './npm-names.ts';
-import { probeTools } from './toolchain.ts';
 
 /** Part of every key. It changes when what an entry holds does. */
 const FORMAT = 4;
@@ -27,6 +29,7 @@ const FORMAT = 4;
 /** The installation that serves a commit. */
 export interface ResolvedSetup {
   commitSetup: CommitSetup;
+  toolchain: Toolchain;
   report: SetupReport;
   allowedHosts: string[];
   /** The caller releases it. */
@@ -35,11 +38,13 @@ export interface ResolvedSetup {
 
 /** Decides, for one run, whose setup serves a commit, what that setup may reach, and who else may use it. */
 export class SetupResolver {
+  readonly toolchains: RunToolchains;
+  /** Programs that the run's profiles or commands call, beside those that a commit shows. */
+  readonly alsoWanted = new Set<string>();
   readonly #context: InstallContext;
   readonly #codebase: Codebase;
   readonly #run = randomUUID();
   readonly #commitSetups: Map<string, CommitSetup>;
-  readonly #versions = new Map<string, string>();
   /** By commit. */
   readonly #tried = new Map<string, Pick<Installation, 'status' | 'hosts'>>();
   /** The setups that succeeded with the credentials, by commit. */
@@ -48,7 +53,12 @@ export class SetupResolver {
   readonly #lender?: SetupResolver;
   #entrusting?: Promise<string[]>;
 
-  constructor(context: InstallContext, codebase: Codebase) {
+  constructor(
+    context: InstallContext,
+    codebase: Codebase,
+    toolchains = new RunToolchains(context, codebase.signal),
+  ) {
+    this.toolchains = toolchains;
     this.#context = context;
     this.#codebase = codebase;
     this.#commitSetups = new Map(codebase.commitSetups?.map((each) => [each.commit, each]));
@@ -56,7 +66,11 @@ export class SetupResolver {
     const { lender, ...rest } = codebase;
     this.#lender =
       lender &&
-      new SetupResolver(context, { ...rest, ...lender, headSha: lender.trunkSha, commitSetups: [] });
+      new SetupResolver(
+        context,
+        { ...rest, ...lender, headSha: lender.trunkSha, commitSetups: [] },
+        toolchains,
+      );
   }
 
   async setupOf(commit: string): Promise<CommitSetup> {
@@ -65,14 +79,11 @@ export class SetupResolver {
     return known;
   }
 
-  /** Empty for a program that the sandbox lacks. Asked anew for each run, since the host may be upgraded. */
-  async versionsOf(names: string[]): Promise<string[]> {
-    const unknown = [...new Set(names)].filter((name) => !this.#versions.has(name));
-    if (unknown.length > 0) {
-      const found = await probeTools(this.#context, this.#codebase, unknown);
-      for (const [name, version] of found) this.#versions.set(name, version);
-    }
-    return names.map((name) => this.#versions.get(name) ?? '');
+  /** The programs of a commit's checks, and of an agent that works on it. */
+  async toolchainOf(commit: string): Promise<Toolchain> {
+    const { manifests, installPlan } = await this.setupOf(commit);
+    const { wants } = wantedBy(this.#codebase.policy, manifests, installPlan.projects, [...this.alsoWanted]);
+    return this.toolchains.obtain(wants);
   }
 
   /** With `isOwn`, no other tree's setup serves. */
@@ -81,14 +92,20 @@ export class SetupResolver {
     const { commands } = wanted.installPlan;
     const { env, credentials } = this.#setup;
     if (needsWrapper({ ...env, ...credentials })) await writeNodeWrapper(this.#context.scratch.tools);
-    const installation = await this.#serve(wanted, sandbox, isOwn);
+    const toolchain = await this.toolchainOf(commit);
+    const installation = lacking(toolchain) ?? (await this.#serve(wanted, sandbox, isOwn));
     const { isSealed, trunkSha } = this.#codebase;
     const hosts = this.#hostsWith(trunkSha ? [trunkSha] : await this.#approved());
-    const known = { commitSetup: wanted, allowedHosts: isSealed ? [] : hosts };
-    if (!installation) return { ...known, report: { status: 'none' } };
+    const known = { commitSetup: wanted, toolchain, allowedHosts: isSealed ? [] : hosts };
+    const used = toolchain.length > 0 && { tools: usesOf(toolchain) };
+    if (!installation) return { ...known, report: { status: 'none', ...used } };
     if (installation.status === 'failed')
-      return { ...known, report: { status: 'failed', failed: installation.failed } };
-    return { ...known, report: { status: installation.status, commands }, lease: installation.lease };
+      return { ...known, report: { status: 'failed', failed: installation.failed, ...used } };
+    return {
+      ...known,
+      report: { status: installation.status, commands, ...used },
+      lease: installation.lease,
+    };
   }
 
   /**
@@ -125,21 +142,31 @@ export class SetupResolver {
     requireReadable(secrets);
     const { settings } = this.#context;
     const { commit, fingerprint, installPlan } = source;
+    const toolchain = await this.toolchains.obtain(source.wanted.wants);
     const approved = await this.#approved();
     const credentials = await this.#accessOf(commit);
     const facts = [
       [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
-      [await this.versionsOf(installPlan.toolchain), sandbox.paths, settings.setup.env],
+      [identityOf(toolchain), await this.toolchains.onWorker(installPlan.toolchain)],
+      [sandbox.paths, settings.setup.env],
       [credentials, settings.setup.credentials, secrets?.revision, installPlan.readsTags && refs?.tags],
       ...(await contentState(this.#codebase, commit)),
     ];
     const key = sha256(JSON.stringify(facts));
     const allow = approved.includes(commit) ? 'public' : this.#hostsWith(approved);
     const starters = credentials === 'withheld' ? await this.#leaseStarters(source, sandbox) : [];
-    const request: InstallRequest = { key, commitSetup: source, allow, sandbox, credentials, starters };
-    const installation = await installOnce(this.#context, this.#codebase, request).finally(() =>
-      release(starters),
-    );
+    const request: InstallRequest = {
+      key,
+      commitSetup: source,
+      toolchain,
+      allow,
+      sandbox,
+      credentials,
+      starters,
+    };
+    const installation = await Promise.resolve(
+      lacking(toolchain) ?? installOnce(this.#context, this.#codebase, request),
+    ).finally(() => release(starters));
     this.#tried.set(commit, installation);
     if (credentials === 'given' && installation.status !== 'failed')
       this.#given.set(commit, { source, tree });
@@ -202,6 +229,11 @@ export class SetupResolver {
     const used = commits.flatMap((commit) => this.#tried.get(commit)?.hosts ?? []);
     return [...new Set([...this.#codebase.policy.network.allow, ...used])];
   }
+}
+
+function lacking(toolchain: Toolchain): Installation | undefined {
+  const failed = failureIn(toolchain);
+  return failed && { status: 'failed', hosts: [], failed };
 }
 
 async function release(starters: Starter[]): Promise<void> {

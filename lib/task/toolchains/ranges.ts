@@ -7,6 +7,7 @@ export const NONE = '<0.0.0-0';
 
 /** Longer than any real range. Comparing two takes time by the product of their lengths. */
 const MAX_LENGTH = 120;
+const MAX_CHOICES = 16;
 const ANY_WORD = /^(latest|stable|system|default|lts)(-(x86_64|aarch64)\S*)?$/;
 /** Other implementations and channels, for which no ordinary release stands in. */
 const OTHER_KIND = /^(nightly|beta|canary|pypy|graalpy|jython|jruby|truffleruby)/;
@@ -59,7 +60,12 @@ export function intersection(a: string, b: string): string {
   const both = choicesOf(a).flatMap((first) =>
     choicesOf(b).map((second) => `${first} ${second}`.trim() || ANY),
   );
-  return both.filter((range) => semver.minVersion(range)).join(' || ') || NONE;
+  return (
+    [...new Set(both)]
+      .filter((range) => semver.minVersion(range))
+      .slice(0, MAX_CHOICES)
+      .join(' || ') || NONE
+  );
 }
 
 export function fits(version: string, range: string): boolean {
@@ -91,6 +97,10 @@ export function nearestOf(versions: string[], range: string, program: Program): 
   const line = lineOf(range, program);
   const ofLine = ascending(versions).filter((version) => line && fits(version, line));
   return ofLine.find((version) => fits(version, `>=${semver.minVersion(range)}`)) ?? ofLine.at(-1);
+}
+
+export function linesOf(versions: string[], { lineDigits }: Program): string[] {
+  return [...new Set(ascending(versions).map((version) => version.split('.', lineDigits).join('.')))];
 }
 
 /** Without pre-releases. So what is left is safe on a command line, too. */

@@ -15,6 +15,7 @@ interface VersionFile {
   isList?: boolean;
 }
 
+const MAX_ENTRIES = 100;
 const MISE = ['mise.toml', '.mise.toml', 'mise/config.toml', '.mise/config.toml', '.config/mise.toml'];
 
 /** Within a folder, the first wins. */
@@ -60,11 +61,13 @@ export function wishesIn(folder: string, texts: Map<string, string>): (Wish & { 
   return VERSION_FILES.flatMap(({ path, read, isLimit, isList }) => {
     const file = folder ? `${folder}/${path}` : path;
     const text = texts.get(file);
-    return (text ? read(text) : []).flatMap(([program, version]) =>
-      typeof version === 'string' && version.trim()
-        ? { program: program.toLowerCase(), version: version.trim(), file, isLimit, isListed: isList }
-        : [],
-    );
+    return (text ? read(text) : [])
+      .slice(0, MAX_ENTRIES)
+      .flatMap(([program, version]) =>
+        typeof version === 'string' && version.trim()
+          ? { program: program.toLowerCase(), version: version.trim(), file, isLimit, isListed: isList }
+          : [],
+      );
   });
 }
 

@@ -50,18 +50,24 @@ export function wantedBy(
   const { setup, verify, tools } = policy;
   const folders = [...new Set(['', ...projects.map(({ folder }) => folder)])];
   const inFiles = new Map([...new Set(folders.flatMap(upFrom))].map((each) => [each, wishesIn(each, texts)]));
-  const listed = [...inFiles.values()].flat().filter(({ isListed }) => isListed);
+  // A project that has one of these lends it to the root, in its own version.
+  const ofProjects = needsOf(
+    [],
+    projects.flatMap((project) => project.tools),
+    tools,
+  ).map(({ name }) => name);
+  const called = [...programsIn([setup, verify].flat()), ...more.toSorted()].filter(
+    (key) => !ofProjects.includes(programNamed(key)?.names[0] ?? key),
+  );
 
   const wants = folders.flatMap((folder) => {
     const here = projects.filter((project) => project.folder === folder);
     const isRun = ({ install, checks }: Project): boolean =>
       (setup === 'auto' && install !== undefined) || (verify === 'auto' && checks.length > 0);
     const required = here.filter(isRun).flatMap((project) => project.tools);
-    const optional = here.flatMap((project) => project.tools);
-    if (!folder) {
-      required.push(...Object.keys(tools));
-      optional.push(...listed.map(({ program }) => program), ...programsIn([setup, verify].flat()), ...more);
-    }
+    const listed = inFiles.get(folder)?.flatMap(({ program, isListed }) => (isListed ? program : [])) ?? [];
+    const optional = [...here.flatMap((project) => project.tools), ...listed, ...(folder ? [] : called)];
+    if (!folder) required.push(...Object.keys(tools));
     const own = here.flatMap(({ versions = [] }) =>
       versions.map((wish) => ({ ...wish, file: posix.join(folder, wish.file) })),
     );

@@ -9,7 +9,7 @@ import { MODEL_KEY, Stage } from '../../scenarios/support/stage.ts';
 import { isOneLocalCommand, runInProcess } from './in-process.ts';
 import { openTerminal } from './terminal.ts';
 
-const SETTINGS = /^(GHE_|LATHE_(ANTHROPIC|OPENAI|AGENT_RUNNER|RUNNER_COMMAND|SETUP_ENV))/;
+const SETTINGS = /^(GHE_|LATHE_(ANTHROPIC|OPENAI|AGENT_RUNNER|RUNNER_COMMAND|SETUP_ENV|CONDA_CHANNEL))/;
 /** Neither this machine's own agents nor its `gh`, which lie beside other programs. */
 const SYSTEM = ['/usr/bin', '/bin'];
 

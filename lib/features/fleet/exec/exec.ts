@@ -15,7 +15,7 @@ export interface ExecParts {
 }
 
 /** A warm Sprite, as a command sees it. Its sandbox has its dependencies. */
-export interface Shell extends Omit<CommandEnv, 'tools'> {
+export interface Shell extends CommandEnv {
   sandbox: Sandbox;
   allowedHosts: string[];
   /** Knows its repository's secrets too. */
@@ -52,7 +52,7 @@ export async function runExec(
 async function runRecorded(
   { sessions, settings, redactor: usual, limits = EXEC_LIMITS }: ExecParts,
   { sessionId, command }: Exec,
-  { sandbox, env, pathFirst, allowedHosts, redactor = usual }: Shell,
+  { sandbox, allowedHosts, redactor = usual, ...commandEnv }: Shell,
   signal: AbortSignal,
 ): Promise<SessionEnding> {
   const terminal = new Terminal({ sessions, redactor, limits }, sessionId);
@@ -64,8 +64,7 @@ async function runRecorded(
       sandbox.run({
         ...streams,
         argv: ['/bin/sh', '-c', '--', command],
-        env,
-        pathFirst,
+        ...commandEnv,
         relay,
         signal: stop,
         timeoutMs: limits.totalMs,

@@ -4,6 +4,7 @@ import type { Policy } from '../../../domain/policy/policy.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
 import type { ContentProvider } from '../../../task/content/content-provider.ts';
 import type { Codebase } from '../../../task/dependencies/codebase.ts';
+import { lackOf } from '../../../task/toolchains/toolchain.ts';
 import type { Workspace } from '../../../task/workspace/workspace.ts';
 import type { Redactor } from '../../../util/redact/redactor.ts';
 import type { Shell } from '../exec/exec.ts';
@@ -45,15 +46,15 @@ export async function shellWithTrunk(
     trunkSha: commit,
     headSha: commit,
     refs: { trunk, tags },
-    policy,
+    // A program that only the checks need is no reason to refuse a shell.
+    policy: { ...policy, verify: policy.verify === 'auto' ? [] : policy.verify },
     secrets,
     timeoutMs: policy.limits.timeout_minutes * 60_000,
     signal,
     onBlocked: () => {},
   };
   const missing = await dependencyManager.missingTools(codebase, []);
-  if (missing.length > 0)
-    throw new Refusal('INVALID_STATE', `Its setup needs ${missing.join(', ')}, which the sandbox lacks.`);
+  if (missing.length > 0) throw new Refusal('INVALID_STATE', redactor.redactQuickly(lackOf(missing)));
 
   const { sandbox } = workspace;
   const { report, dependencyEnv, ...provided } = await dependencyManager.provide(codebase, commit, sandbox);
@@ -64,7 +65,7 @@ export async function shellWithTrunk(
   }
   await workspace.start({ mirror, branch, commit, trunk, tags, submodules: [] }, {}, provided.artifacts);
   await content.fill(sandbox, await content.of({ mirror, commit }, signal), signal);
-  const { copyIn, env, pathFirst } = dependencyEnv;
+  const { copyIn, ...commandEnv } = dependencyEnv;
   await copyIn();
-  return { sandbox, env, pathFirst, allowedHosts: provided.allowedHosts, redactor };
+  return { ...commandEnv, sandbox, allowedHosts: provided.allowedHosts, redactor };
 }

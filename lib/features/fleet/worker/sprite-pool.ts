@@ -105,11 +105,12 @@ export class SpritePool {
     held: HeldSprite,
     { error, dropsMirror }: { error?: string; dropsMirror?: boolean } = {},
   ): Promise<void> {
-    const { workerId, workerRegistry, mirrors, now } = this.#parts;
+    const { workerId, workerRegistry, mirrors, dependencyManager, now } = this.#parts;
     const id = held.repository?.id;
     this.#sprites.delete(held.name);
     let problem = error;
     try {
+      await dependencyManager.releaseLease(held.workspace.sandbox);
       await held.empty();
       if (dropsMirror && id !== undefined && !this.holds(id)) await mirrors.drop(id);
     } catch (thrown) {

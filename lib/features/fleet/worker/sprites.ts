@@ -87,7 +87,9 @@ export class Sprites {
     const pool = this.#pool;
     const isTask = held.activity === 'task';
     // A lease that is not returned only keeps a cached setup longer.
-    await this.#parts.dependencyManager.releaseLease(held.workspace.sandbox).catch(() => undefined);
+    await this.#parts.dependencyManager
+      .releaseLease(held.workspace.sandbox, { staysWarm: !isTask })
+      .catch(() => undefined);
     const problem = isTask ? await held.empty().catch(({ message }: Error) => message) : error;
     await pool.exclusively(async () => {
       const isWorthKeeping = held.isReserved || ((isTask || held.woken) && !problem);

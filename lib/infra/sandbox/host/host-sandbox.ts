@@ -6,6 +6,7 @@ import type { Sandbox, SandboxCommand, SandboxPaths, SandboxResult, Seed } from 
 import { wrapped } from '../supervise.ts';
 import { checkOut, openToPeople } from './checkout.ts';
 import { makeFolder, placeFiles, sizesIn } from './files.ts';
+import { takeTool } from './take-tool.ts';
 
 /** The folders on this machine that one command may use. */
 export interface HostFolders extends SandboxPaths {
@@ -53,6 +54,7 @@ export function hostSandbox(
     exists: async () => (await isFolder(workspace)) && isFolder(home),
     writeFiles: (place, files) => placeFiles(folders[place], files, owner),
     sizesOf: (paths) => sizesIn(workspace, paths),
+    takeTool: (name, hostPath) => takeTool(join(home, name), hostPath, owner),
     run: (command) => run(wrapped(command), folders),
     async withNewHome(gitDir) {
       const fresh = { workspace, home: join(id, 'snapshot'), objects: gitDir.mirror.objects };

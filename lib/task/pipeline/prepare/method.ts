@@ -3,6 +3,7 @@ import { UserError } from '../../../util/user-error.ts';
 import { type Checks, chooseChecks } from '../../checks/choose-checks.ts';
 import { type Catalog, readCatalog } from '../../harness/catalog.ts';
 import { readManifests } from '../../projects/read-manifests.ts';
+import { lackOf, type MissingTool } from '../../toolchains/toolchain.ts';
 import { MODES } from '../modes.ts';
 import type { Task } from '../task.ts';
 import type { Method } from './prepared.ts';
@@ -45,10 +46,10 @@ export function prerequisitesOf(
   ];
 }
 
-export function missingToolsError(tools: string[]): UserError {
+export function missingToolsError(tools: MissingTool[]): UserError {
   return new UserError(
-    `The sandbox lacks ${new Intl.ListFormat('en').format(tools)}, which this project's setup or tests need. ` +
-      "No agent was started. Lathe's operator can install what is missing, and name its folder in " +
-      'LATHE_SANDBOX_PATHS. Or set `setup` and `verify` in .github/lathe.yml to commands that do without it.',
+    `${lackOf(tools)} No agent was started. Name another version under \`tools\` in .github/lathe.yml, or set ` +
+      "`setup` and `verify` there to commands that do without it. Or Lathe's operator can install what is missing, " +
+      'and name its folder in LATHE_SANDBOX_PATHS.',
   );
 }

@@ -1,0 +1,112 @@
+import { delimiter } from 'node:path';
+import { z } from 'zod';
+import { shellWord } from '../../domain/messages/text/format.ts';
+import type { Files, Sandbox } from '../../infra/sandbox/sandbox.ts';
+import { findProgram } from '../../util/find-program.ts';
+import { packagePath } from '../../util/package.ts';
+import type { Settings } from '../../util/settings/settings.ts';
+import type { CondaSource, NpmSource, Source } from './program.ts';
+
+export type InstallerSettings = Pick<Settings, 'setup' | 'network' | 'toolchains' | 'searchPath'>;
+
+/** How an existing installer is called for one package. Its scripts run in the HOME of an empty sandbox. */
+export interface Installer {
+  /** Programs of the host that the scripts need. */
+  tools: string[];
+  /** They may hold a credential of the operator's. */
+  variables: Record<string, string>;
+  files: Files;
+  /** Prints JSON, which `versions` reads. */
+  list: string;
+  versions: z.ZodType<string[]>;
+  /** Leaves the folder `PREFIX`, with its commands in `COMMANDS`. It will be used at the path `inside`. */
+  install(version: string, inside: string): string;
+}
+
+export const PREFIX = 'prefix';
+export const COMMANDS = 'commands';
+
+export const NO_MICROMAMBA =
+  "micromamba, which installs toolchains, is not on Lathe's PATH. It is one file: " +
+  'https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html';
+
+/** A program cannot be had. The message is one or more sentences. */
+export class Unavailable extends Error {
+  override name = 'Unavailable';
+}
+
+/** The launcher that `npm run` puts in .tools/bin would not start in a sandbox. */
+export function findMicromamba(searchPath: string): Promise<string | undefined> {
+  return findProgram('micromamba', packagePath('.tools', 'micromamba', 'bin') + delimiter + searchPath);
+}
+
+export async function installerOf(
+  source: Source,
+  settings: InstallerSettings,
+  sandbox: Sandbox,
+): Promise<Installer> {
+  if (source.from === 'npm') return npm(source, settings);
+  const { channel } = settings.toolchains;
+  if (!channel)
+    throw new Unavailable('LATHE_CONDA_CHANNEL is none, so nothing is installed from conda-forge.');
+  const program = await findMicromamba(settings.searchPath);
+  if (!program) throw new Unavailable(NO_MICROMAMBA);
+  return {
+    ...micromamba(source, sandbox.toolPath(program)),
+    tools: [program],
+    variables: { CHANNEL: channel },
+  };
+}
+
+const CondaSearch = z.object({ result: z.object({ pkgs: z.array(z.object({ version: z.string() })) }) });
+
+function micromamba(source: CondaSource, program: string): Omit<Installer, 'tools' | 'variables'> {
+  const call = (command: string): string =>
+    `CONDA_CHANNELS="$CHANNEL" MAMBA_ROOT_PREFIX="$HOME/mamba" ${shellWord(program)} ${command} --no-rc`;
+  return {
+    files: {},
+    list: `${call('search')} --json ${shellWord(source.package)}`,
+    versions: CondaSearch.transform(({ result }) => result.pkgs.map(({ version }) => version)),
+    install(version, inside) {
+      const specs = [`${source.package}==${version}`, ...(source.with ?? [])].map(shellWord).join(' ');
+      const options = `--prefix "$HOME/${PREFIX}" --relocate-prefix ${shellWord(inside)}`;
+      return [
+        `${call('create')} --yes --quiet ${options} ${source.isAlone ? '--no-deps ' : ''}${specs}`,
+        `cd ${PREFIX}`,
+        // It has the mirror's address.
+        'rm -rf conda-meta',
+        source.commands ? `mkdir ${COMMANDS}` : `ln -s bin ${COMMANDS}`,
+        ...(source.commands ?? []).map((name) => `ln -s ../bin/${name} ${COMMANDS}/`),
+      ].join('\n');
+    },
+  };
+}
+
+function npm(source: NpmSource, { setup }: InstallerSettings): Installer {
+  const own = Object.entries({ ...setup.env, ...setup.credentials }).filter(([name]) =>
+    /^npm_config_/i.test(name),
+  );
+  // A shell drops a name such as `npm_config_//host/:_authToken`.
+  const isPlain = ([name]: [string, string]): boolean => /^\w+$/.test(name);
+  const lines = own
+    .filter((pair) => !isPlain(pair))
+    .map((pair) => pair.join('=').slice('npm_config_'.length));
+  return {
+    tools: [],
+    variables: Object.fromEntries(own.filter(isPlain)),
+    files: { '.npmrc': ['audit=false', 'fund=false', 'update-notifier=false', ...lines, ''].join('\n') },
+    list: `npm view ${source.package} versions --json`,
+    versions: z.union([z.array(z.string()), z.string().transform((only) => [only])]),
+    install: (version) =>
+      [
+        `npm install --no-save --no-package-lock --prefix ${PREFIX} ${source.package}@${version}`,
+        `cd ${PREFIX}`,
+        // It has the mirror's address.
+        'rm -f node_modules/.package-lock.json',
+        `mkdir -p node_modules/.bin && ln -s node_modules/.bin ${COMMANDS}`,
+        ...Object.entries(source.links ?? {}).map(
+          ([name, file]) => `ln -sf ../${source.package}/${file} node_modules/.bin/${name}`,
+        ),
+      ].join('\n'),
+  };
+}

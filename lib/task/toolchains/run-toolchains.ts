@@ -1,0 +1,105 @@
+import { shellWord } from '../../domain/messages/text/format.ts';
+import type { Release } from '../../util/folder-lock.ts';
+import { installProgram, keepUnavailable, type ToolchainContext } from './install-program.ts';
+import { Unavailable } from './installers.ts';
+import { probe, versionIn } from './probe.ts';
+import { programNamed } from './programs.ts';
+import { fits, lineOf, NONE } from './ranges.ts';
+import type { Installed } from './store.ts';
+import { type Tool, type Toolchain, toolchainEnv } from './toolchain.ts';
+import type { Want } from './wants.ts';
+
+/** Gets one run its programs: the worker's own where they fit, and otherwise installed ones. */
+export class RunToolchains {
+  readonly #context: ToolchainContext;
+  readonly #signal: AbortSignal;
+  /** Asked anew for each run, since the host may be upgraded. */
+  readonly #answers = new Map<string, Promise<string>>();
+  readonly #installs = new Map<string, Promise<Installed | Unavailable>>();
+  #holders = 0;
+
+  constructor(context: ToolchainContext, signal: AbortSignal) {
+    this.#context = context;
+    this.#signal = signal;
+  }
+
+  /** What `obtain` gives stays on disk while the run has a hold. */
+  hold(): Release {
+    this.#holders++;
+    return async () => {
+      if (--this.#holders > 0 || this.#installs.size === 0) return;
+      const installs = [...this.#installs.values()];
+      this.#installs.clear();
+      for (const outcome of await Promise.allSettled(installs))
+        if (outcome.status === 'fulfilled' && 'release' in outcome.value) await outcome.value.release();
+      await this.#context.store.trim();
+    };
+  }
+
+  /** A want that cannot be met is in the result too, with its problem. Runs no code of the repository's. */
+  async obtain(wants: Want[]): Promise<Toolchain> {
+    await this.#ask(wants.map(({ program }) => program.probe));
+    const toolchain: Toolchain = [];
+    for (const want of wants) {
+      const runsOn = want.program.runsOn && programNamed(want.program.runsOn)?.names[0];
+      const runtime = toolchain.find((tool) => tool.want.folder === want.folder && tool.want.name === runsOn);
+      toolchain.push(await this.#obtainOne(want, runtime));
+    }
+    return toolchain;
+  }
+
+  /** The version or else the path of the worker's own programs. Empty for one that the sandbox lacks. */
+  onWorker(names: string[]): Promise<string[]> {
+    return this.#ask(names.map((name) => programNamed(name)?.probe ?? `command -v -- ${shellWord(name)}`));
+  }
+
+  async #obtainOne(want: Want, runtime?: Tool): Promise<Tool> {
+    const { program, range, asked, isStrict } = want;
+    const [answer = ''] = await this.#ask([program.probe], runtime?.prefix ? runtime : undefined);
+    const version = versionIn(answer);
+    const own = { want, version };
+    // Such as `nightly`, which no number tells from a release.
+    const kind = range === NONE && /^[a-z]+/.exec(asked?.version.toLowerCase() ?? '')?.[0];
+    if (version && (kind ? answer.toLowerCase().includes(kind) : fits(version, range))) return own;
+
+    const installed = await this.#install(want);
+    if (!(installed instanceof Unavailable))
+      return {
+        want,
+        version: installed.version,
+        prefix: installed.prefix,
+        isStandIn: !fits(installed.version, range),
+      };
+    const line = !isStrict && lineOf(range, program);
+    const isNear = version && line && fits(version, line);
+    return { ...own, isStandIn: Boolean(version), ...(!isNear && { problem: installed.message }) };
+  }
+
+  #install(want: Want): Promise<Installed | Unavailable> {
+    const key = JSON.stringify([want.name, want.range, want.isStrict]);
+    const install =
+      this.#installs.get(key) ?? installProgram(this.#context, want, this.#signal).catch(keepUnavailable);
+    this.#installs.set(key, install);
+    return install;
+  }
+
+  /** All that are new go to one sandbox. */
+  #ask(lines: string[], runtime?: Tool): Promise<string[]> {
+    const keyOf = (line: string): string => JSON.stringify([line, runtime?.prefix]);
+    const unknown = [...new Set(lines)].filter((line) => !this.#answers.has(keyOf(line)));
+    if (unknown.length > 0) {
+      const answers = probe(
+        this.#context,
+        unknown,
+        this.#signal,
+        runtime && ((sandbox) => toolchainEnv([runtime], sandbox)),
+      );
+      for (const [index, line] of unknown.entries())
+        this.#answers.set(
+          keyOf(line),
+          answers.then((all) => all[index] ?? ''),
+        );
+    }
+    return Promise.all(lines.map((line) => this.#answers.get(keyOf(line)) ?? ''));
+  }
+}
