@@ -27,6 +27,8 @@ RUN apt-get update \
       python3 python3-venv \
  && rm -rf /var/lib/apt/lists/* \
  && install --directory --owner node --group node --mode 700 /data
+# It installs every other toolchain and server that a project asks for, into /data.
+COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/micromamba
 COPY --from=dependencies /agents /usr/local
 COPY --from=dependencies /source/node_modules /opt/lathe/node_modules
 COPY --from=build /package /opt/lathe

@@ -7,6 +7,9 @@ import { MAX_VARIABLES, valueProblem, variableProblem } from './variables.ts';
 // An error here says what is wanted, and follows "must be". A custom one follows the value that it is about.
 
 const HOST_NAME = /^(\*\.)?[a-zA-Z0-9-]+(\.[a-zA-Z0-9-]+)*(:\d{1,5})?$/;
+const PROGRAM_NAME = /^[a-z\d][a-z\d_.+-]{0,63}$/;
+const VERSION = 'a version or a range, such as "22", "3.12.1", ">=1.80" or latest';
+const MAX_TOOLS = 20;
 /** Each one that GitHub refuses costs a request. */
 const MAX_REVIEWERS = 15;
 
@@ -48,6 +51,22 @@ const variables = z
       const message =
         index === MAX_VARIABLES ? `is past the limit of ${MAX_VARIABLES} variables.` : variableProblem(name);
       if (message) issues.push({ code: 'custom', input: name, path: [name], message });
+    }
+  });
+
+// As a number, 3.10 would be 3.1.
+const version = z
+  .union([z.string(), z.int()], VERSION)
+  .transform(String)
+  .pipe(z.string().regex(/^[\w*<>=~^!][\w*<>=~^!|,./+@ -]{0,99}$/, VERSION));
+const tools = z
+  .record(z.string(), version, 'programs, each written as “name: version”')
+  .check(({ value, issues }) => {
+    for (const [index, name] of Object.keys(value).entries()) {
+      const refuse = (message: string): void =>
+        void issues.push({ code: 'custom', input: name, path: [name], message });
+      if (index === MAX_TOOLS) refuse(`is past the limit of ${MAX_TOOLS} programs.`);
+      if (!PROGRAM_NAME.test(name)) refuse('is not a program’s name, such as node, in small letters.');
     }
   });
 
@@ -110,11 +129,7 @@ export const PolicyFile = section({
       'Commands that test a patch. With auto, those of the projects that Lathe finds, and of the profiles.',
     ),
   tools: z
-    .record(
-      z.string(),
-      z.string('a version in quotes, such as "22"'),
-      'programs, each written as “name: version”',
-    )
+    .preprocess((value) => value ?? {}, tools)
     .default({})
     .describe('Versions of programs, such as { node: "22" }. They win over the project’s version files.'),
   services: z

@@ -130,7 +130,7 @@ export function commandEnvOf(
 ): CommandEnv {
   const setup = setupEnvOf(settings, codebase.secrets);
   const { env, pathFirst } = installPlan.commandEnv(sandbox.paths, folder);
-  const programs = toolchainEnv(toolchain, sandbox, folder);
+  const programs = toolchainEnv(toolchain, sandbox, folder, { ...env, ...setup.env });
   // Yarn does not start if its settings name a variable that is not set.
   const blanks = installPlan.variables.filter((name) => name in setup.credentials).map((name) => [name, '']);
   const tools = needsWrapper({ ...setup.env, ...setup.credentials }) ? [scratch.tools] : [];

@@ -1,6 +1,6 @@
 import semver from 'semver';
 import { egressVariables, withEgress } from '../../infra/proxy/egress.ts';
-import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
+import type { Sandbox, SandboxCommand } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
 import { destinationOf, entryOf, parseHostRule } from '../../util/hosts.ts';
 import type { NetworkSettings } from '../../util/settings/settings.ts';
@@ -9,7 +9,7 @@ import { failureOf } from '../dependencies/shell.ts';
 import { parsed } from '../projects/manifests.ts';
 import { type Installer, type InstallerSettings, installerOf, PREFIX, Unavailable } from './installers.ts';
 import type { Source } from './program.ts';
-import { ANY, bestOf, linesOf, nearestOf } from './ranges.ts';
+import { ANY, bestOf, linesOf, NONE, nearestOf } from './ranges.ts';
 import type { Installed, ToolchainStore } from './store.ts';
 import type { Want } from './wants.ts';
 
@@ -37,6 +37,8 @@ export async function installProgram(
   signal: AbortSignal,
 ): Promise<Installed> {
   const { program, range, isStrict } = want;
+  if (range === NONE)
+    throw new Unavailable('That names no numbered release, and Lathe installs no other kind.');
   const request = digestOf(context, [program.sources, program.usual, range, isStrict]);
   const known = await context.store.find(request, signal);
   if (known && Date.now() - known.chosenAt < CHOICE_LASTS_MS) return known;
@@ -57,7 +59,7 @@ export async function installProgram(
     throw error;
   }
   if (known) return known;
-  throw new Unavailable(reasons.join(' ') || 'Lathe has no source for that.');
+  throw new Unavailable(reasons.join(' ') || `Lathe cannot install ${want.name} in that version.`);
 }
 
 export function keepUnavailable(error: unknown): Unavailable {
@@ -85,7 +87,7 @@ async function installFrom(
   await sandbox.create();
   await sandbox.writeFiles('home', installer.files);
 
-  const listing = await runScript(session, installer, installer.list, `Asking ${source.from} for it`);
+  const listing = await runOnline(session, installer, installer.list, `Asking ${source.from} for it`);
   const offered = installer.versions.safeParse(parsed(JSON.parse, listing)).data ?? [];
   const version =
     bestOf(offered, range, program) ?? (isStrict ? undefined : nearestOf(offered, range, program));
@@ -100,35 +102,49 @@ async function installFrom(
 
   const key = `${want.name}-${version}-${digestOf(session, [source, version])}`;
   return store.add({ key, version, request }, signal, async (prefix) => {
-    const script = installer.install(version, sandbox.toolPath(prefix));
-    await runScript(session, installer, script, `Installing ${version} from ${source.from}`);
-    if (!(await sandbox.takeTool(PREFIX, prefix)))
-      throw new Unavailable(`Installing ${version} from ${source.from} left no folder.`);
+    const what = `Installing ${version} from ${source.from}`;
+    await runOnline(session, installer, installer.download(version), what);
+    await runScript(session, installer.finish(version, sandbox.toolPath(prefix)), what, {
+      tools: installer.tools,
+    });
+    if (!(await sandbox.takeTool(PREFIX, prefix))) throw new Unavailable(`${what} left no folder.`);
   });
 }
 
-async function runScript(
-  { sandbox, settings, signal }: Session,
+function runOnline(
+  session: Session,
   { tools, variables }: Installer,
   script: string,
   what: string,
 ): Promise<string> {
-  const access = { allow: 'public', onBlocked: (): void => {} } as const;
-  const { ending, stdout, stderr } = await withEgress(networkOf(settings), access, ({ socketPath }) =>
-    sandbox.run({
-      argv: ['/bin/sh', '-ec', `${PREAMBLE}\n${script}`],
-      stdin: Object.entries(variables)
-        .map(([name, value]) => `${name}=${value}\n`)
-        .join(''),
-      env: settings.setup.env,
-      // Nothing listens in this sandbox, so `localhost` can only mean the worker.
-      relay: { socketPath, env: (url) => ({ ...egressVariables(url), NO_PROXY: '', no_proxy: '' }) },
-      tools,
-      signal,
-      timeoutMs: DEADLINE_MS,
-      maxOutputBytes: MAX_OUTPUT_BYTES,
-    }),
+  const stdin = Object.entries(variables)
+    .map(([name, value]) => `${name}=${value}\n`)
+    .join('');
+  // Nothing listens in this sandbox, so `localhost` can only mean the worker.
+  const env = (url: string): Record<string, string> => ({
+    ...egressVariables(url),
+    NO_PROXY: '',
+    no_proxy: '',
+  });
+  return withEgress(networkOf(session.settings), { allow: 'public', onBlocked: () => {} }, ({ socketPath }) =>
+    runScript(session, script, what, { tools, stdin, relay: { socketPath, env } }),
   );
+}
+
+async function runScript(
+  { sandbox, settings, signal }: Session,
+  script: string,
+  what: string,
+  more: Pick<SandboxCommand, 'tools' | 'stdin' | 'relay'>,
+): Promise<string> {
+  const { ending, stdout, stderr } = await sandbox.run({
+    ...more,
+    argv: ['/bin/sh', '-ec', `${PREAMBLE}\n${script}`],
+    env: settings.setup.env,
+    signal,
+    timeoutMs: DEADLINE_MS,
+    maxOutputBytes: MAX_OUTPUT_BYTES,
+  });
   signal.throwIfAborted();
   const failure = failureOf(ending);
   if (failure) throw new Unavailable(`${what} ${failure}: ${lastLines(stderr.trim() || stdout.toString())}`);

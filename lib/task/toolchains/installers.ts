@@ -13,14 +13,15 @@ export type InstallerSettings = Pick<Settings, 'setup' | 'network' | 'toolchains
 export interface Installer {
   /** Programs of the host that the scripts need. */
   tools: string[];
-  /** They may hold a credential of the operator's. */
+  /** For `list` and `download`. They may hold a credential of the operator's. */
   variables: Record<string, string>;
   files: Files;
   /** Prints JSON, which `versions` reads. */
   list: string;
   versions: z.ZodType<string[]>;
-  /** Leaves the folder `PREFIX`, with its commands in `COMMANDS`. It will be used at the path `inside`. */
-  install(version: string, inside: string): string;
+  download(version: string): string;
+  /** Runs with no network. It leaves the folder `PREFIX`, with its commands in `COMMANDS`, for use at the path `inside`. */
+  finish(version: string, inside: string): string;
 }
 
 export const PREFIX = 'prefix';
@@ -51,35 +52,41 @@ export async function installerOf(
     throw new Unavailable('LATHE_CONDA_CHANNEL is none, so nothing is installed from conda-forge.');
   const program = await findMicromamba(settings.searchPath);
   if (!program) throw new Unavailable(NO_MICROMAMBA);
-  return {
-    ...micromamba(source, sandbox.toolPath(program)),
-    tools: [program],
-    variables: { CHANNEL: channel },
-  };
+  return { ...micromamba(source, sandbox.toolPath(program), channel), tools: [program] };
 }
 
 const CondaSearch = z.object({ result: z.object({ pkgs: z.array(z.object({ version: z.string() })) }) });
 
-function micromamba(source: CondaSource, program: string): Omit<Installer, 'tools' | 'variables'> {
-  const call = (command: string): string =>
-    `CONDA_CHANNELS="$CHANNEL" MAMBA_ROOT_PREFIX="$HOME/mamba" ${shellWord(program)} ${command} --no-rc`;
+/** Anyone can have a package on conda-forge, so its scripts run only once the mirror's credential is gone. */
+function micromamba(source: CondaSource, program: string, channel: string): Omit<Installer, 'tools'> {
+  const call = `MAMBA_ROOT_PREFIX="$HOME/mamba" ${shellWord(program)}`;
+  const create = (version: string): string => {
+    const specs = [`${source.package}==${version}`, ...(source.with ?? [])].map(shellWord).join(' ');
+    return `${call} create --no-rc --yes --quiet --prefix "$HOME/${PREFIX}" ${source.isAlone ? '--no-deps ' : ''}${specs}`;
+  };
   return {
+    variables: { CONDA_CHANNELS: channel },
     files: {},
-    list: `${call('search')} --json ${shellWord(source.package)}`,
+    list: `${call} search --no-rc --json ${shellWord(source.package)}`,
     versions: CondaSearch.transform(({ result }) => result.pkgs.map(({ version }) => version)),
-    install(version, inside) {
-      const specs = [`${source.package}==${version}`, ...(source.with ?? [])].map(shellWord).join(' ');
-      const options = `--prefix "$HOME/${PREFIX}" --relocate-prefix ${shellWord(inside)}`;
-      return [
-        `${call('create')} --yes --quiet ${options} ${source.isAlone ? '--no-deps ' : ''}${specs}`,
+    download: (version) => `${create(version)} --download-only`,
+    finish: (version, inside) =>
+      [
+        `rm -rf ${PREFIX}`,
+        `export CONDA_CHANNELS=${shellWord(withoutLogin(channel))}`,
+        `${create(version)} --offline --relocate-prefix ${shellWord(inside)}`,
         `cd ${PREFIX}`,
         // It has the mirror's address.
         'rm -rf conda-meta',
         source.commands ? `mkdir ${COMMANDS}` : `ln -s bin ${COMMANDS}`,
         ...(source.commands ?? []).map((name) => `ln -s ../bin/${name} ${COMMANDS}/`),
-      ].join('\n');
-    },
+      ].join('\n'),
   };
+}
+
+/** conda takes a user and a password, or a token as `/t/<token>`. */
+function withoutLogin(channel: string): string {
+  return channel.replace(/(?<=:\/\/)[^/]*@/, '').replace(/(?<=:\/\/[^/]*)\/t\/[^/]+/, '');
 }
 
 function npm(source: NpmSource, { setup }: InstallerSettings): Installer {
@@ -97,9 +104,10 @@ function npm(source: NpmSource, { setup }: InstallerSettings): Installer {
     files: { '.npmrc': ['audit=false', 'fund=false', 'update-notifier=false', ...lines, ''].join('\n') },
     list: `npm view ${source.package} versions --json`,
     versions: z.union([z.array(z.string()), z.string().transform((only) => [only])]),
-    install: (version) =>
+    download: (version) =>
+      `npm install --no-save --no-package-lock --prefix ${PREFIX} ${source.package}@${version}`,
+    finish: () =>
       [
-        `npm install --no-save --no-package-lock --prefix ${PREFIX} ${source.package}@${version}`,
         `cd ${PREFIX}`,
         // It has the mirror's address.
         'rm -f node_modules/.package-lock.json',

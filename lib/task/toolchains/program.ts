@@ -12,12 +12,23 @@ export interface Program {
   usual?: string[];
   /** Words that stand for a range, such as `lts/jod`. */
   words?: Record<string, string>;
-  /** The program that it runs on, or comes with. It uses the project's own. */
+  /** The program that it runs on, in the project's version. */
   runsOn?: string;
+  /** An installed `runsOn` has its own copy of it. */
+  isBundled?: boolean;
   /** Programs that it often calls. A project gets them too, if they can be had. */
   calls?: string[];
   /** For an installed one: what conda's activation would set. */
-  env?(inside: { prefix: string; home: string }): Record<string, string>;
+  env?(facts: Activation): Record<string, string>;
+}
+
+/** The paths are as commands see them. */
+interface Activation {
+  prefix: string;
+  home: string;
+  version: string;
+  /** The variables that the command has anyway. */
+  given: Record<string, string>;
 }
 
 export type Source = CondaSource | NpmSource;

@@ -59,8 +59,20 @@ const PROGRAMS: Record<string, Program> = {
       ...{ lts: '24 || 26', 'lts/*': '24 || 26', 'lts/-1': '22 || 24' },
       ...{ node: '>=24', latest: '>=24', current: '>=24', stable: '>=24' },
     },
+    // These warn of the sandbox's proxy at every start, and a test may expect an empty stderr.
+    env: ({ version, given }): Record<string, string> =>
+      /^2[23]\./.test(version)
+        ? { NODE_OPTIONS: `${given.NODE_OPTIONS ?? ''} --disable-warning=UNDICI-EHPA`.trim() }
+        : {},
   },
-  npm: { names: ['npm'], probe: 'npm --version', sources: [npm('npm')], lineDigits: 1, runsOn: 'node' },
+  npm: {
+    names: ['npm'],
+    probe: 'npm --version',
+    sources: [npm('npm')],
+    lineDigits: 1,
+    runsOn: 'node',
+    isBundled: true,
+  },
   pnpm: {
     names: ['pnpm'],
     probe: 'pnpm --version',
@@ -163,6 +175,7 @@ const PROGRAMS: Record<string, Program> = {
     sources: [],
     lineDigits: 1,
     runsOn: 'ruby',
+    isBundled: true,
   },
 
   postgres,

@@ -57,7 +57,7 @@ export class RunToolchains {
     const { program, range, asked, isStrict } = want;
     const [answer = ''] = await this.#ask([program.probe], runtime?.prefix ? runtime : undefined);
     const version = versionIn(answer);
-    const own = { want, version };
+    const own = { want, version, isBundled: program.isBundled && runtime?.prefix !== undefined };
     // Such as `nightly`, which no number tells from a release.
     const kind = range === NONE && /^[a-z]+/.exec(asked?.version.toLowerCase() ?? '')?.[0];
     if (version && (kind ? answer.toLowerCase().includes(kind) : fits(version, range))) return own;
@@ -76,7 +76,7 @@ export class RunToolchains {
   }
 
   #install(want: Want): Promise<Installed | Unavailable> {
-    const key = JSON.stringify([want.name, want.range, want.isStrict]);
+    const key = JSON.stringify([want.program.sources, want.range, want.isStrict]);
     const install =
       this.#installs.get(key) ?? installProgram(this.#context, want, this.#signal).catch(keepUnavailable);
     this.#installs.set(key, install);

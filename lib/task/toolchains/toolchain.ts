@@ -12,6 +12,8 @@ export interface Tool {
   version?: string;
   /** Where it was installed, on the host. Absent for the worker's own. */
   prefix?: string;
+  /** It came with the program that it runs on, which was installed. */
+  isBundled?: boolean;
   /** Its version is not one that was asked for. */
   isStandIn?: boolean;
   /** Why the want is not met, not even by a release of the same line. */
@@ -28,11 +30,12 @@ export interface MissingTool {
   reason?: string;
 }
 
-/** For commands in a folder. They get its own programs, and any others from the root or the next project. */
+/** For commands in a folder, which have the variables `given`. They get its own programs, and any others from the root or the next project. */
 export function toolchainEnv(
   toolchain: Toolchain,
   sandbox: Sandbox,
   folder = '',
+  given: Record<string, string> = {},
 ): Required<Pick<CommandEnv, 'env' | 'pathFirst' | 'tools'>> {
   const ownFirst = toolchain.toSorted(
     (a, b) => Number(b.want.folder === folder) - Number(a.want.folder === folder),
@@ -42,15 +45,16 @@ export function toolchainEnv(
   );
   // Node comes with an npm, which must not hide the one that the project pins.
   const installed = chosen
-    .flatMap(({ want, prefix }) => (prefix ? { program: want.program, prefix } : []))
+    .flatMap(({ want: { program }, prefix, version = '' }) =>
+      prefix ? { program, version, prefix: sandbox.toolPath(prefix) } : [],
+    )
     .toSorted((a, b) => Number(Boolean(b.program.runsOn)) - Number(Boolean(a.program.runsOn)));
-  const { home } = sandbox.paths;
+  const variables = installed.map(({ program, ...facts }) =>
+    program.env?.({ ...facts, home: sandbox.paths.home, given }),
+  );
   return {
-    env: Object.assign(
-      {},
-      ...installed.map(({ program, prefix }) => program.env?.({ prefix: sandbox.toolPath(prefix), home })),
-    ),
-    pathFirst: [...new Set(installed.map(({ prefix }) => `${sandbox.toolPath(prefix)}/${COMMANDS}`))],
+    env: Object.assign({}, ...variables),
+    pathFirst: [...new Set(installed.map(({ prefix }) => `${prefix}/${COMMANDS}`))],
     // All of them, since what another project installed may link to its own.
     tools: [...new Set(toolchain.flatMap(({ prefix }) => prefix ?? []))],
   };
@@ -87,10 +91,10 @@ export function failureIn(toolchain: Toolchain): CommandResult | undefined {
 }
 
 export function usesOf(toolchain: Toolchain): ToolUse[] {
-  return toolchain.map(({ want: { name, folder, asked }, version, prefix, isStandIn }) => ({
+  return toolchain.map(({ want: { name, folder, asked }, version, prefix, isBundled, isStandIn }) => ({
     program: name,
     ...(folder && { folder }),
-    ...(version ? { version, origin: prefix ? 'installed' : 'worker' } : { origin: 'missing' }),
+    ...(version ? { version, origin: prefix || isBundled ? 'installed' : 'worker' } : { origin: 'missing' }),
     ...(asked && { asked }),
     ...(isStandIn && { isStandIn }),
   }));
