@@ -1,7 +1,7 @@
 import { repositoryName } from '../../lib/domain/intent/intent.ts';
 import { keyFrom, keysOf } from '../../lib/features/secrets/cipher.ts';
 import { decrypted, type StoredSecret } from '../../lib/features/secrets/records/secrets.ts';
-import { type SurveyedSecret, survey } from '../../lib/features/secrets/use-cases/survey.ts';
+import { type SurveyedSecret, survey, TROUBLES } from '../../lib/features/secrets/use-cases/survey.ts';
 import { connectGitHub } from '../../lib/infra/github/connect.ts';
 import { type GitHub, GitHubError } from '../../lib/infra/github/github.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
@@ -17,15 +17,6 @@ import { commandOrigin, type StoreSession, withStore } from './with-store.ts';
 
 const MAX_SECRETS = 50;
 const FIELD = 'The first argument';
-
-/** Why a secret is not in use, and what to do about it. */
-export const SECRET_TROUBLES: Record<Exclude<SurveyedSecret['state'], 'in-use'>, string> = {
-  undecryptable:
-    "It was encrypted under another key than this App's or LATHE_SECRETS_KEY, so setup fails there. Run `lathe secret rekey <file with that key>`, or set it again.",
-  transferred: 'The repository has another owner now, who does not get it. Remove it, or set it again.',
-  unreachable:
-    'GitHub does not answer for the repository, which may be deleted or no longer have the App. A new one of that name does not get it.',
-};
 
 /** `lathe secret set`. `more` are arguments that should not be there. */
 export async function setSecret(typed: string, name: string, more: string[]): Promise<void> {
@@ -61,7 +52,7 @@ export function listSecrets(typed: string | undefined, { json }: { json?: boolea
     }
     const rows = found.map(({ repository, secret, state }) => [repository, secret.name, secret.setAt, state]);
     console.log(columns([['REPOSITORY', 'NAME', 'SET', 'STATE'], ...rows]));
-    for (const [state, text] of Object.entries(SECRET_TROUBLES))
+    for (const [state, text] of Object.entries(TROUBLES))
       if (found.some((each) => each.state === state)) console.error(`\n${state}: ${text}`);
   });
 }
@@ -138,7 +129,7 @@ async function identify(
     const repository = await github.locate(owner, name);
     if (!repository)
       throw new UserError(
-        `The App is not installed on ${owner}/${name}, or no repository has that name now.`,
+        `The App is not installed on ${owner}/${name}, or no repository has that name now. Write it as GitHub does, with its capitals.`,
       );
     return { repository, ownerId: (await github.repository(repository).identify()).ownerId };
   } catch (error) {

@@ -5,6 +5,7 @@ import { type Check, type Finding, failed, messageOf } from './finding.ts';
 import { githubChecks } from './github-checks.ts';
 import { checkRedis } from './redis-check.ts';
 import { repositoryChecks } from './repository-checks.ts';
+import { checkStoredSecrets } from './secrets-check.ts';
 import { checkChosenSecrets } from './token-check.ts';
 
 const LEVEL_WIDTH = 9;
@@ -21,6 +22,7 @@ export async function runDoctor(
   repository?: string,
 ): Promise<boolean> {
   const { redactQuickly } = createRedactor(secretsOf(settings));
+  const failures = new Set<string>();
   const checks: Check[] = [
     ...githubChecks(settings),
     { name: 'Redis', run: () => checkRedis(settings) },
@@ -28,9 +30,9 @@ export async function runDoctor(
     { name: 'Runner', run: () => checkRunner(settings) },
     { name: 'Model key', run: () => checkModelKeys(settings) },
     { name: 'Secrets', run: () => checkChosenSecrets(settings) },
+    { name: 'Secrets', run: async () => (failures.has('Redis') ? [] : checkStoredSecrets(settings)) },
     ...(repository === undefined ? [] : repositoryChecks(settings, repository)),
   ];
-  const failures = new Set<string>();
   for (const { name, run } of checks) {
     for (const finding of await run().catch((error: unknown) => [failed(messageOf(error))])) {
       if (finding.level === 'failed') failures.add(name);

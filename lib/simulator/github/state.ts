@@ -196,6 +196,7 @@ export interface RepositoryIdentity {
 
 export interface Repository extends RepositoryIdentity {
   installationId: number;
+  /** With their owners. */
   formerNames: string[];
   git: BareRepository;
   roles: Map<string, Role>;

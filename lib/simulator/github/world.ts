@@ -92,8 +92,8 @@ export class World {
   /** A former name leads to its repository until another takes it. */
   findRenamed(owner: string, name: string): Repository | undefined {
     if (this.findRepository(owner, name)) return undefined;
-    return this.repositories.find(
-      (each) => isSameName(each.owner, owner) && each.formerNames.some((former) => isSameName(former, name)),
+    return this.repositories.find((each) =>
+      each.formerNames.some((former) => isSameName(former, `${owner}/${name}`)),
     );
   }
 

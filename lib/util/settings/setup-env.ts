@@ -33,6 +33,7 @@ const PARAMETER = /(?<=(?:token|secret|password|api[_-]?key|signature|\bsig|\bke
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** As in an `.npmrc`, a `.netrc`, Maven's settings or a header. */
 const LABELLED = /(?:token|secret|password|_auth|bearer|basic)["']?(?:\s*[=:>]\s*|\s+)["']?([^\s"'<]+)/gi;
+const PROSE = /^[A-Za-z][a-z]*[.,]?$/;
 
 export function sortSetupEnv(variables: Record<string, string>): SetupEnv {
   const sorted: SetupEnv = { env: {}, credentials: {}, secrets: [] };
@@ -71,14 +72,16 @@ export function withSecrets<T extends SetupEnv>(setup: T, values: Record<string,
 
 /** The value, and each part of it that is a secret by itself. */
 function formsOf(name: string, value: string): string[] {
-  const passwords = passwordsIn(value);
+  const json = parseJsonObject(value);
+  // Beside its key, a service account has addresses that its client's code has too.
+  const fields = secretsInJson(json, false).filter((field) => !field.includes('://'));
+  const labelled = Array.from(value.matchAll(LABELLED), ([, word = '']) => word).filter(
+    (word) => !PROSE.test(word),
+  );
+  const others = json ? fields : [...labelled, ...(value.includes('\n') ? [] : secretsIn(name, value, true))];
   const parts = [
-    ...passwords.flatMap((password) => [password, percentDecoded(password)]),
-    ...Array.from(value.matchAll(LABELLED), ([, word = '']) => word).filter(isDistinctive),
-    ...(value.includes('\n')
-      ? secretsInJson(parseJsonObject(value), true)
-      : secretsIn(name, value, true)
-    ).filter(isDistinctive),
+    ...passwordsIn(value).flatMap((each) => [each, percentDecoded(each)]),
+    ...others.filter(isDistinctive),
   ];
   // A diff or a log breaks a key's lines apart. Its first and last are the same in every key, and stay.
   const lines = value.split('\n').filter((line) => generatedIn(line.replace(/:\/\/[^/]*/g, ' ')).length > 0);

@@ -6,7 +6,7 @@ export const MAX_SECRET_BYTES: number = 16 * 1024;
 export const TOO_LONG: string = `has more than ${MAX_SECRET_BYTES / 1024} KiB`;
 const MAX_NAME_LENGTH = 200;
 
-const NAME = /^(?:npm_config_[!-<>-~]+|[a-z_]\w*)$/i;
+const NAME = /^(?:npm_config_[!-<>-~]+|(?!__)[a-z_]\w*)$/i;
 
 /** These choose the programs that run, or the way to the network. Only setup would have them, and nobody could see why. */
 const RESERVED = new RegExp(

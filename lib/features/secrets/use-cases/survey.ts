@@ -12,6 +12,15 @@ export interface SurveyedSecret {
   state: 'in-use' | 'undecryptable' | 'transferred' | 'unreachable';
 }
 
+/** Why a secret is not in use, and what to do about it. */
+export const TROUBLES: Record<Exclude<SurveyedSecret['state'], 'in-use'>, string> = {
+  undecryptable:
+    "It was encrypted under another key than this App's or LATHE_SECRETS_KEY, so setup fails there. Run `lathe secret rekey <file with that key>`, or set it again.",
+  transferred: 'The repository has another owner now, who does not get it. Remove it, or set it again.',
+  unreachable:
+    'GitHub does not answer for the repository, which may be deleted or no longer have the App. A new one of that name does not get it.',
+};
+
 /** Says of each secret whether its repository's setup gets it. The lists are by repository. */
 export async function survey(
   lists: StoredSecret[][],

@@ -44,7 +44,6 @@ interface NewPullRequest extends Partial<NewIssue> {
 /** A repository with the App installed on it, and what people do there. */
 export class SimulatedRepository {
   readonly id: number;
-  readonly owner: string;
   readonly gitDir: string;
   readonly #simulation: Simulation;
   readonly #state: Repository;
@@ -52,7 +51,6 @@ export class SimulatedRepository {
 
   private constructor(simulation: Simulation, state: Repository) {
     this.id = state.id;
-    this.owner = state.owner;
     this.gitDir = state.git.dir;
     this.#simulation = simulation;
     this.#state = state;
@@ -88,6 +86,10 @@ export class SimulatedRepository {
     return new SimulatedRepository(simulation, state);
   }
 
+  get owner(): string {
+    return this.#state.owner;
+  }
+
   get name(): string {
     return this.#state.name;
   }
@@ -118,8 +120,15 @@ export class SimulatedRepository {
   }
 
   rename(name: string): void {
-    this.#state.formerNames.push(this.name);
+    this.#state.formerNames.push(this.fullName);
     this.#state.name = name;
+  }
+
+  /** It keeps its id. The new owner has the App too. */
+  transfer(owner: string): void {
+    this.#state.formerNames.push(this.fullName);
+    Object.assign(this.#state, { owner, installationId: this.#simulation.world.install(owner) });
+    this.#state.roles.set(owner, 'admin');
   }
 
   setRole(login: string, role: Role): void {

@@ -1,0 +1,33 @@
+import { keysOf } from '../../../lib/features/secrets/cipher.ts';
+import { survey, TROUBLES } from '../../../lib/features/secrets/use-cases/survey.ts';
+import { connectGitHub } from '../../../lib/infra/github/connect.ts';
+import { privateRedisSocket } from '../../../lib/infra/redis/private-redis-folder.ts';
+import { openStore } from '../../../lib/requests/store.ts';
+import { isListening } from '../../../lib/util/processes.ts';
+import type { Settings } from '../../../lib/util/settings/settings.ts';
+import { type Finding, failed, ok, warning } from './finding.ts';
+
+/** Those of `lathe secret`. It says nothing if there are none, and starts no Redis. */
+export async function checkStoredSecrets(settings: Settings): Promise<Finding[]> {
+  const { app, redisUrl, dataDir } = settings;
+  const socketPath = privateRedisSocket(dataDir);
+  if (!app || !(redisUrl || (await isListening(socketPath)))) return [];
+  const store = await openStore(redisUrl ? { url: redisUrl } : { socketPath }, 'fail-fast', () => {});
+  const lists = await store.secrets.all().finally(store.close);
+  const github = connectGitHub({ apiUrl: settings.github.apiUrl, app });
+  const surveyed = await survey(lists, { github, keys: keysOf(settings) });
+  const findings = Object.entries(TROUBLES).flatMap(([state, fix]) => {
+    const names = surveyed.flatMap((each) =>
+      each.state === state ? `${each.secret.name} of ${each.repository}` : [],
+    );
+    if (names.length === 0) return [];
+    return (state === 'undecryptable' ? failed : warning)(
+      `Not in use, since ${state}: ${names.join(', ')}.`,
+      fix,
+    );
+  });
+  if (findings.length > 0 || surveyed.length === 0) return findings;
+  return [
+    ok(`Every stored secret can be decrypted, and its repository has the App (${surveyed.length} in all).`),
+  ];
+}
