@@ -36,5 +36,10 @@ test('credentials go to the default branch, and to the head without the files th
   expect(await entrusted({ headSha: own })).toEqual([trunkSha, own]);
   expect(await entrusted({ trunkSha: undefined, refs: { trunk: { sha: trunkSha } } })).toEqual([copy]);
   expect(await entrusted({ headSha: own, isFork: true })).toEqual([trunkSha]);
-  expect(await entrusted({ headSha: own, trunkSha: undefined, lender: { trunkSha } })).toEqual([]);
+
+  // Under a policy that an agent wrote, even a person's files are not set up with them.
+  const proposal = await commit({ '.github/lathe.yml': 'setup: [env]' }, own, BY_LATHE);
+  expect(
+    await entrusted({ headSha: proposal, trunkSha: undefined, refs: { trunk: { sha: trunkSha } } }),
+  ).toEqual([]);
 });

@@ -110,9 +110,7 @@ test('the local commands take the variables that LATHE_SETUP_SECRETS names', () 
       '/',
       {},
     ).setup;
-  expect(setupOf(' ACME, ')).toMatchObject(
-    withSecrets({ env: {}, credentials: {}, secrets: [] }, { ACME: TOKEN }),
-  );
+  expect(setupOf(' ACME, ').named).toEqual({ ACME: TOKEN });
   expect(() => setupOf(`ACME ${TOKEN}`)).toThrow(/names of variables, and entry 2 is not set.$/);
   expect(() => setupOf('SHORT')).toThrow('cannot be told from other text');
   expect(() => setupOf('PATH')).toThrow('cannot be a secret');

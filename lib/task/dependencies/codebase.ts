@@ -23,10 +23,7 @@ export interface Codebase {
   policy: Pick<Policy, 'setup' | 'verify' | 'tools' | 'services' | 'env' | 'network'>;
   /** The repository's own credentials for setup. */
   secrets?: SetupSecrets;
-  /**
-   * Needed where a pull request or an agent wrote `policy`, which could then run anything: the default branch under
-   * its own. Only that gets credentials, and setup starts from what it downloaded.
-   */
+  /** Where `trunkSha` is absent: the default branch under its own policy. A setup without credentials starts from its downloads. */
   lender?: { trunkSha: string; policy: Codebase['policy'] };
   /** Those that were read beforehand, under this policy. */
   commitSetups?: CommitSetup[];

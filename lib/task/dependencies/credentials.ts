@@ -22,9 +22,9 @@ const WITHHELD =
 
 const list = (names: string[]): string => new Intl.ListFormat('en').format(names);
 
-/** The operator's variables, and the repository's secrets over them. */
+/** The operator's variables, and the repository's or the user's secrets over them. */
 export function setupEnvOf({ setup }: Pick<Settings, 'setup'>, secrets: SetupSecrets | undefined): SetupEnv {
-  return secrets ? withSecrets(setup, secrets.values) : setup;
+  return withSecrets(setup, { ...setup.named, ...secrets?.values });
 }
 
 /** Without one, a package manager could take a private package's name from a public registry. */

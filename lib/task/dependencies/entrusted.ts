@@ -1,3 +1,4 @@
+import { POLICY_PATH } from '../../domain/policy/policy-problem.ts';
 import { changedPaths, type PathChange } from '../../infra/git/diff.ts';
 import { type GitDir, git } from '../../infra/git/git.ts';
 import { mergeCommits } from '../../infra/git/merge.ts';
@@ -18,27 +19,31 @@ export async function entrustedCommits({
   headSha,
   refs,
   isFork,
-  lender,
 }: Codebase): Promise<string[]> {
-  if (lender) return [];
   const trunk = trunkSha ? [trunkSha] : [];
   if (isFork || headSha === trunkSha) return trunk;
   const merged = trunkSha ?? refs?.trunk?.sha;
-  return [...trunk, merged ? await withoutAgentsWork(mirror, merged, headSha) : headSha];
+  const edits = merged ? await undoingAgentsWork(mirror, merged, headSha) : [];
+  if (edits.length === 0) return [...trunk, headSha];
+  // Without a default branch, the head's own policy says what runs.
+  if (!trunkSha && edits.some(({ path }) => `${POLICY_PATH}/`.startsWith(`${path}/`))) return [];
+  const tree = await editTree(mirror, await treeOf(mirror, headSha), edits);
+  return [
+    ...trunk,
+    await commitAfter(mirror, { tree, parent: headSha, message: "Without the agents' work" }),
+  ];
 }
 
 /**
- * The head, with each file that one of Lathe's unmerged commits changed as it was before the first of those.
+ * Puts each file that one of Lathe's unmerged commits changed back as it was before the first of those.
  * People's other changes stay, also later ones.
  */
-async function withoutAgentsWork(mirror: GitDir, trunk: string, head: string): Promise<string> {
+async function undoingAgentsWork(mirror: GitDir, trunk: string, head: string): Promise<TreeEdit[]> {
   const search = ['rev-list', '--topo-order', '--parents', '--fixed-strings', `--grep=${TRAILER}`];
   const newestFirst = (await git(mirror, [...search, `${trunk}..${head}`])).split('\n').filter(Boolean);
   const edits: TreeEdit[] = [];
   for (const line of newestFirst) edits.push(...undoing(await ownChanges(mirror, line.split(' '))));
-  if (edits.length === 0) return head;
-  const tree = await editTree(mirror, await treeOf(mirror, head), edits);
-  return commitAfter(mirror, { tree, parent: head, message: "Without the agents' work" });
+  return edits;
 }
 
 /** Of a merge, those where it differs from git's own. */

@@ -149,7 +149,13 @@ export class SetupResolver {
       [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
       [identityOf(toolchain), await this.toolchains.onWorker(installPlan.toolchain)],
       [sandbox.paths, settings.setup.env],
-      [credentials, settings.setup.credentials, secrets?.revision, installPlan.readsTags && refs?.tags],
+      [
+        credentials,
+        settings.setup.credentials,
+        settings.setup.named,
+        secrets?.revision,
+        installPlan.readsTags && refs?.tags,
+      ],
       ...(await contentState(this.#codebase, commit)),
     ];
     const key = sha256(JSON.stringify(facts));
@@ -195,7 +201,7 @@ export class SetupResolver {
 
   /** The latest first. With other inputs, what was installed could stand in for a dependency that the change took away. */
   async #leaseStarters(wanted: CommitSetup, sandbox: Sandbox): Promise<Starter[]> {
-    if (this.#lender) {
+    if (this.#lender && this.#given.size === 0) {
       await (await this.#lender.resolve(this.#lender.#codebase.headSha, sandbox)).lease?.release();
       return this.#lender.#leaseStarters(wanted, sandbox);
     }

@@ -3,7 +3,6 @@ import { UserError } from '../user-error.ts';
 import type { Prices } from './price-file.ts';
 import { RUNNER_NAMES, specOf } from './runner-names.ts';
 import { type Environment, parseSettings, parseVariables, type Settings } from './settings.ts';
-import { withSecrets } from './setup-env.ts';
 import { checkSecretName, secretValueOf } from './setup-secret.ts';
 import { LocalVariables } from './variables.ts';
 
@@ -26,7 +25,7 @@ export function parseLocalSettings(environment: Environment, homeDir: string, pr
   const local = parseVariables(LocalVariables, environment);
   return {
     ...settings,
-    setup: withSecrets(settings.setup, secretsNamed(local.LATHE_SETUP_SECRETS, environment)),
+    setup: { ...settings.setup, named: secretsNamed(local.LATHE_SETUP_SECRETS, environment) },
     local,
     terminalVariables: named(TERMINAL, environment),
     loginVariables: named(

@@ -10,7 +10,7 @@ import { PROVIDER_NAMES, PROVIDERS, type Provider } from './providers.ts';
 import { type AnyRunnerName, RUNNER_NAMES, type RunnerName, specOf } from './runner-names.ts';
 import type { RunnerVariable, TimeoutVariable } from './runner-specs.ts';
 import type { SandboxName } from './sandbox-names.ts';
-import { type SetupEnv, sortSetupEnv } from './setup-env.ts';
+import { type SetupEnv, sortSetupEnv, withSecrets } from './setup-env.ts';
 import { LocalVariables, Variables } from './variables.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -89,7 +89,8 @@ export interface Settings {
   agent: AgentSettings;
   sandbox: SandboxSettings;
   network: NetworkSettings;
-  setup: SetupEnv & { cacheBytes: number };
+  /** `named` are those of LATHE_SETUP_SECRETS, which only the local commands read. */
+  setup: SetupEnv & { cacheBytes: number; named?: Record<string, string> };
   /** Without a `channel`, nothing is installed from conda-forge. Every process with this data folder shares `folder`. */
   toolchains: { channel?: string; folder: string; cacheBytes: number };
   content: { submoduleBytes: number; lfsBytes: number };
@@ -181,7 +182,7 @@ export function secretsOf({
   const values = [app?.privateKey, app?.webhookSecret, ...PROVIDER_NAMES.map((name) => agent[name].apiKey)];
   return [
     ...values,
-    ...setup.secrets,
+    ...withSecrets(setup, setup.named ?? {}).secrets,
     apiToken,
     secretsKey,
     ...passwords.flatMap((password) => (password ? [password, percentDecoded(password)] : [])),

@@ -12,7 +12,7 @@ const NAME = /^(?:npm_config_[!-<>-~]+|(?!__)[a-z_]\w*)$/i;
 const RESERVED = new RegExp(
   `^(?:${[
     'PATH|HOME|TMPDIR|PWD|SHELL|USER|IFS|ENV|BASH_ENV|CI|(?:LATHE|LD|DYLD)_.*',
-    'NODE_(?:OPTIONS|PATH)|PYTHON(?:PATH|HOME)|VIRTUAL_ENV|JAVA_(?:HOME|TOOL_OPTIONS)',
+    'NODE_(?:OPTIONS|PATH)|PYTHON(?:PATH|HOME)|VIRTUAL_ENV|JAVA_(?:HOME|OPTS|TOOL_OPTIONS)',
     '.*[_-](?:NO)?PROXY',
   ].join('|')})$`,
   'i',
