@@ -82,7 +82,7 @@ test('a private package reaches the agent and the checks, and its token reaches 
     inShell,
   ];
   expect(everywhere.map((text) => String(text).toUpperCase().includes(DISGUISED))).not.toContain(true);
-  expect(stored).toContain('lathe:1:secrets:');
+  expect(stored).toContain('"key":"secrets:');
   const onDisk = await execa('grep', ['-rla', TOKEN, join(stage.dataDir, 'workers/0/workshop')], {
     reject: false,
   });
