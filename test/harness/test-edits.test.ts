@@ -78,3 +78,23 @@ test.each([
   }));
   expect(judgeEdits(files).map(({ edit }) => edit)).toEqual(edits);
 });
+
+const scriptsOf = (scripts) => JSON.stringify({ scripts });
+test.each([
+  ['package.json', scriptsOf({ lint: 'eslint .' }), scriptsOf({ lint: 'eslint . || true' }), true],
+  ['web/package.json', scriptsOf({ typecheck: 'tsc' }), scriptsOf({}), true],
+  [
+    'package.json',
+    scriptsOf({ lint: 'run-s js', js: 'eslint' }),
+    scriptsOf({ lint: 'run-s js', js: '' }),
+    true,
+  ],
+  ['package.json', scriptsOf({ start: 'a' }), scriptsOf({ start: 'b', lint: 'eslint' }), false],
+  ['src/.eslintrc.json', undefined, '{}', true],
+  ['tsconfig.json', '{ "strict": true }', '{}', true],
+  ['web/tsconfig.json', undefined, '{}', false],
+  ['pyproject.toml', '[tool.ruff]', '[tool.ruff]\nexclude = ["src"]', true],
+  ['pyproject.toml', '[project]\nversion = "1"', '[project]\nversion = "2"', false],
+])('whether an edit of %s from %s to %s may weaken a check', (path, before, after, isNamed) => {
+  expect(judgeEdits([{ path, before, after }])).toEqual(isNamed ? [{ path, edit: 'checks' }] : []);
+});

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { RepliesRecord } from '../../../lib/domain/feedback/record.ts';
 import { RUN_STATUSES } from '../../../lib/domain/intent/run-status.ts';
+import { CheckKind } from '../../../lib/domain/outcome/commands.ts';
 import { Download, RunStep } from '../../../lib/domain/outcome/report.ts';
 import { TranscriptEvent } from '../../../lib/domain/outcome/transcript.ts';
-import { TestsRecord } from '../../../lib/domain/outcome/verification.ts';
+import { TestEdit, TestsRecord } from '../../../lib/domain/outcome/verification.ts';
 import { SANDBOX_NAMES } from '../../../lib/util/settings/sandbox-names.ts';
 import { OptionalActor, Paging, Timestamp } from './common.ts';
 import { Comparison } from './evals.ts';
@@ -128,14 +129,19 @@ const Command = z.object({
 export const RunVerification = z
   .object({
     status: z.enum([...Verdict.options, 'pending']),
-    results: z.array(Command),
+    results: z.array(
+      Command.extend({
+        kind: CheckKind.nullable(),
+        project: z.string().nullable().describe('Such as `node in web`. Null if a person wrote the command'),
+      }),
+    ),
     without_patch: Verdict.nullable().describe(
       'After a failure: how the same commit fares without the patch',
     ),
     ...TestsRecord.shape,
     failed_setup: Command.nullable(),
     repair_rounds: z.int(),
-    test_edits: z.array(z.object({ path: z.string(), edit: z.enum(['deleted', 'fewer', 'config']) })),
+    test_edits: z.array(TestEdit),
   })
   .meta({ id: 'RunVerification' });
 export type RunVerification = z.infer<typeof RunVerification>;

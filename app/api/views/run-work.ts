@@ -33,7 +33,12 @@ export function verificationOf(
 ): RunVerification {
   return {
     status: verification?.status ?? (isRunning ? 'pending' : 'not_verified'),
-    results: verification?.results.map(commandOf) ?? [],
+    results:
+      verification?.results.map((result) => ({
+        ...commandOf(result),
+        kind: result.kind ?? null,
+        project: result.project ?? null,
+      })) ?? [],
     without_patch: verification?.withoutPatch ?? null,
     ...testsRecord(verification),
     failed_setup: setup?.status === 'failed' ? commandOf(setup.failed) : null,
@@ -42,6 +47,11 @@ export function verificationOf(
   };
 }
 
-function commandOf({ command, failure, output, ms }: CommandResult): RunVerification['results'][number] {
+function commandOf({
+  command,
+  failure,
+  output,
+  ms,
+}: CommandResult): NonNullable<RunVerification['failed_setup']> {
   return { command, failure: failure ?? null, output, duration_ms: ms };
 }

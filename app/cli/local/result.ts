@@ -1,14 +1,26 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { planText } from '../../../lib/domain/messages/plan/plan.ts';
+import { passedIn } from '../../../lib/domain/messages/result/checks.ts';
 import { applyingCommand, DOWNLOADS } from '../../../lib/domain/messages/result/left-out.ts';
 import { mergeSentences } from '../../../lib/domain/messages/result/merge.ts';
 import { limitText, OBSTACLES, outcomeTitle } from '../../../lib/domain/messages/result/outcome.ts';
 import { costText, spentText } from '../../../lib/domain/messages/result/receipt.ts';
 import { changeText, notesOn } from '../../../lib/domain/messages/result/result.ts';
 import { findingText, stoppedText } from '../../../lib/domain/messages/result/secrets.ts';
-import { countText, notVerifiedText, testLists } from '../../../lib/domain/messages/result/tests.ts';
-import { beforeMergeText, TEST_EDITS, verdict } from '../../../lib/domain/messages/result/verification.ts';
+import { setupHintFor } from '../../../lib/domain/messages/result/setup-hint.ts';
+import {
+  alteredBy,
+  countText,
+  notVerifiedText,
+  testLists,
+} from '../../../lib/domain/messages/result/tests.ts';
+import {
+  beforeMergeText,
+  furtherFailures,
+  TEST_EDITS,
+  verdict,
+} from '../../../lib/domain/messages/result/verification.ts';
 import { reflectionLines } from '../../../lib/domain/messages/skill-pull.ts';
 import { duration, shellWord, shortSha } from '../../../lib/domain/messages/text/format.ts';
 import { logExcerpt } from '../../../lib/domain/messages/text/log-excerpt.ts';
@@ -36,21 +48,24 @@ export function printResult(screen: Screen, project: LocalProject, ended: Segmen
   screen.print(headline(run.task, report), colourOf(run, report));
   const detail = detailOf(run.task, report);
   if (detail.length > 0) screen.print(detail.join('\n'));
+  const hint = setupHintFor(report, 'local');
   const sections = [
     agentSummary && outcome.kind !== 'planned' ? ['The agent says:', indented(agentSummary)] : [],
     ...replyLines(report, run.task.source.url),
     files.total > 0 ? ['Files:', ...listed(files, (file) => `${file.path}  ${changeText(file)}`)] : [],
     testEdits.total > 0
       ? [
-          'The patch alters the tests:',
+          `The patch alters ${alteredBy(testEdits.first)}:`,
           ...listed(testEdits, ({ path, edit }) => `${path}: ${TEST_EDITS[edit]}`),
         ]
       : [],
-    checksOf(report),
+    failuresOf(report),
+    passesOf(report),
     ...testLists(testsRecord(report.verification)).map(({ title, tests }) => [
       `${title}:`,
       ...listed(tests, ({ name, note }) => [name, note].filter(Boolean).join(': ')),
     ]),
+    hint ? [hint] : [],
     notesOn(report, ended.pullRequest),
     ended.pullRequest?.proposed
       ? ['The agent would have written:', indented(ended.pullRequest.proposed)]
@@ -134,22 +149,32 @@ function mergeLines({ source: { base } }: Task, report: RunReport): string[] {
   return sentences ? [sentences] : [];
 }
 
-function checksOf({ verification, setup }: RunReport): string[] {
-  if (verification?.status === 'passed')
-    return [
-      'Lathe ran these itself, and they passed:',
-      ...verification.results.map(({ command }) => indented(command)),
-      ...(verification.tests ? [countText(verification.tests)] : []),
-    ];
+function passesOf({ verification }: RunReport): string[] {
+  const passed = verification ? passedIn(verification) : [];
+  if (passed.length === 0) return [];
+  const tests = verification?.status === 'passed' && verification.tests;
+  return [
+    'Lathe ran these itself, and they passed:',
+    ...passed.map(indented),
+    ...(tests ? [countText(tests)] : []),
+  ];
+}
+
+/** Why the patch is not verified. */
+function failuresOf({ verification, setup }: RunReport): string[] {
   const failed = failureIn(verification) ?? (setup?.status === 'failed' ? setup.failed : undefined);
   const because = verification?.notVerifiedBecause;
-  if (!failed) return because ? [`Not verified. ${notVerifiedText(because, verification?.tests)}`] : [];
+  const why = because ? [`Not verified. ${notVerifiedText(because, verification?.tests)}`] : [];
+  if (!failed) return why;
   const what = failureIn(verification) ? 'Verification' : 'Setup';
   const isOld = verification?.withoutPatch === 'failed' && 'It fails without the patch too.';
   const before = (verification && beforeMergeText(verification)) ?? isOld;
+  const further = verification ? furtherFailures(verification) : [];
   return [
+    ...why,
     `${what} failed: \`${failed.command}\` ${failed.failure}.${before ? ` ${before}` : ''}`,
     ...(failed.output ? [indented(logExcerpt(failed.output, OUTPUT_BYTES))] : []),
+    ...further.map(({ command, failure }) => `Also, \`${command}\` ${failure}.`),
   ];
 }
 

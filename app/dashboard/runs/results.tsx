@@ -1,6 +1,7 @@
 import { keepPreviousData, type UseQueryResult, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { z } from 'zod';
+import { alteredBy } from '../../../lib/domain/messages/result/tests.ts';
 import { type Run, RunDiff, RunVerification } from '../../api/schemas/runs.ts';
 import { path, read } from '../api/client.ts';
 import { count, duration, words } from '../text/format.ts';
@@ -10,9 +11,14 @@ import { Bullets } from '../ui/facts.tsx';
 import { Card } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { Output, Text } from '../ui/text.tsx';
-import { Tests } from './tests.tsx';
+import { SetupHint, Tests } from './tests.tsx';
 
-const TEST_EDITS = { deleted: 'was deleted', fewer: 'has fewer tests', config: 'changes how tests run' };
+const TEST_EDITS = {
+  deleted: 'was deleted',
+  fewer: 'has fewer tests',
+  config: 'changes how tests run',
+  checks: 'changes how the code is linted, type-checked or built',
+};
 
 /** These can be large, and change only when the run moves on. */
 function useResult<T>(schema: z.ZodType<T>, { id, status, step }: Run, part: string): UseQueryResult<T> {
@@ -69,7 +75,7 @@ export function Verification({ run }: { run: Run }): ReactNode {
             {results.map((result, index) => (
               <Check key={index} {...result} />
             ))}
-            {results.length === 0 && (
+            {results.length + tests.old_failures.total === 0 && (
               <p className="muted">
                 {status === 'pending'
                   ? 'Lathe runs the checks itself once the agent has finished.'
@@ -78,9 +84,14 @@ export function Verification({ run }: { run: Run }): ReactNode {
             )}
             <Tests {...tests} />
             {without_patch && <p>The same commit without the patch: {words(without_patch).toLowerCase()}.</p>}
+            <SetupHint
+              isSetupBroken={failed_setup !== null}
+              notVerifiedBecause={tests.not_verified_because}
+              withoutPatch={without_patch}
+            />
             {repair_rounds > 0 && <p>The agent had {count(repair_rounds, 'round')} of repair.</p>}
             {test_edits.length > 0 && (
-              <Notice tone="waiting" title="The patch may weaken the tests">
+              <Notice tone="waiting" title={`The patch may weaken ${alteredBy(test_edits)}`}>
                 <Bullets items={test_edits.map((test) => `${test.path} ${TEST_EDITS[test.edit]}`)} />
               </Notice>
             )}
@@ -91,7 +102,12 @@ export function Verification({ run }: { run: Run }): ReactNode {
   );
 }
 
-function Check({ command, failure, output, duration_ms }: RunVerification['results'][number]): ReactNode {
+function Check({
+  command,
+  failure,
+  output,
+  duration_ms,
+}: NonNullable<RunVerification['failed_setup']>): ReactNode {
   return (
     <details open={failure !== null}>
       <summary>

@@ -1,15 +1,16 @@
 import type { ReactNode } from 'react';
-import { countText, NOT_VERIFIED, testLists } from '../../../lib/domain/messages/result/tests.ts';
+import { type SetupFacts, setupHint } from '../../../lib/domain/messages/result/setup-hint.ts';
+import { countText, notVerifiedText, testLists } from '../../../lib/domain/messages/result/tests.ts';
 import type { TestsRecord } from '../../../lib/domain/outcome/verification.ts';
 import { Bullets } from '../ui/facts.tsx';
 
-/** The results of individual tests. */
+/** The results of individual tests and checks. */
 export function Tests(record: TestsRecord): ReactNode {
   const { tests, not_verified_because } = record;
   return (
     <>
       {tests && <p>{countText(tests)}</p>}
-      {not_verified_because && <p>{NOT_VERIFIED[not_verified_because].replaceAll('`', '')}</p>}
+      {not_verified_because && <p>{notVerifiedText(not_verified_because).replaceAll('`', '')}</p>}
       {testLists(record).map(({ title, tests: { first, total } }) => (
         <div key={title}>
           <p>
@@ -20,4 +21,9 @@ export function Tests(record: TestsRecord): ReactNode {
       ))}
     </>
   );
+}
+
+export function SetupHint(facts: SetupFacts): ReactNode {
+  const hint = setupHint(facts, 'github');
+  return hint && <p>{hint.replaceAll('`', '')}</p>;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ToolUse } from './tools.ts';
 
-/** What a check is for. Only tests can verify a patch. */
+/** What a check is for, in the order in which they run. Only tests can verify a patch. */
 export const CheckKind = z.enum(['build', 'test', 'types', 'lint']);
 export type CheckKind = z.infer<typeof CheckKind>;
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { BlockedHost } from './blocked-host.ts';
-import { CommandResult } from './commands.ts';
+import { CheckKind, CommandResult } from './commands.ts';
 import { excerpt, excerptOf } from './excerpt.ts';
 import { MissingContent } from './missing-content.ts';
 
@@ -20,8 +20,27 @@ export const NotVerifiedBecause = z.enum([
   'no_test_ran',
   'tests_not_counted',
   'tests_lost',
+  'change_not_tested',
 ]);
 export type NotVerifiedBecause = z.infer<typeof NotVerifiedBecause>;
+
+/** A check or a setup command, and how it went with the patch. */
+export const JudgedCheck = CommandResult.extend({
+  kind: CheckKind.optional(),
+  /** Such as `node in web`. Absent if a person wrote the command. */
+  project: z.string().optional(),
+  /** So does the baseline: in this check, or in the tests of its project. */
+  failsWithoutPatch: z.boolean().optional(),
+});
+export type JudgedCheck = z.infer<typeof JudgedCheck>;
+
+/** A project, a command or a folder that a patch's run left out. */
+export const NotRun = z.object({
+  name: z.string(),
+  because: z.enum(['unaffected', 'unaffected_and_failing', 'needs', 'never_ends', 'removed', 'unexamined']),
+  needs: z.string().optional(),
+});
+export type NotRun = z.infer<typeof NotRun>;
 
 /** What Lathe saw when it ran the checks on one tree. Its text is redacted. */
 export const Verification = z.object({
@@ -29,11 +48,16 @@ export const Verification = z.object({
   tree: z.string(),
   /** The commit that the patch was applied to. */
   onto: z.string(),
-  /** Where the commands came from. With none, from the policy. */
+  /** The projects and profiles that the commands came from. With none, they are the policy's. */
   profiles: z.array(z.object({ id: z.string(), version: z.number(), source: z.string() })),
-  /** Only the last can be a failure. */
-  results: z.array(CommandResult),
-  /** After a failure: how the same commit fares without the patch. */
+  /** A failure among these fails the verification. */
+  results: z.array(JudgedCheck),
+  /** The builds, linters and type checks that fail without the patch too, and so hold nothing. */
+  oldFailures: z.array(JudgedCheck).optional(),
+  notRun: excerptOf(NotRun).optional(),
+  /** The changed projects, and changed files outside any, for which no test ran while others did. */
+  untested: excerptOf(z.string()).optional(),
+  /** After a failure: how the same commit fares in that without the patch. */
   withoutPatch: z.enum(['passed', 'failed', 'not_verified']).optional(),
   /** After the failure of a merge: the other parent. `isCause` if something fails that failed on neither side. */
   ofMerge: z.object({ base: z.string(), baseFails: z.boolean(), isCause: z.boolean() }).optional(),
@@ -58,7 +82,7 @@ export const Verification = z.object({
 });
 export type Verification = z.infer<typeof Verification>;
 
-/** What `summary.json` and the API say of single tests. */
+/** What `summary.json` and the API say of single tests and checks. */
 export const TestsRecord = z.object({
   not_verified_because: NotVerifiedBecause.nullable(),
   tests: Verification.shape.tests.unwrap().nullable().describe('Null if Lathe could not count them'),
@@ -68,6 +92,13 @@ export const TestsRecord = z.object({
   proof: excerptOf(Proof).describe('How tests that pass now fared without the rest of the patch'),
   changed_scripts: excerptOf(z.string()).describe(
     'Changed files that the commands name, if no test was counted',
+  ),
+  old_failures: excerptOf(z.object({ command: z.string(), failure: z.string() })).describe(
+    'Builds, linters and type checks that fail without the patch too, and hold nothing',
+  ),
+  not_run: excerptOf(NotRun).describe('The projects, commands and folders that were left out'),
+  untested: excerptOf(z.string()).describe(
+    'Changed projects and files for which no test ran, while others did',
   ),
 });
 export type TestsRecord = z.infer<typeof TestsRecord>;
@@ -83,10 +114,18 @@ export function testsRecord(verification: Partial<Verification> = {}): TestsReco
     changed_tests: verification.changedTests ?? none,
     proof: verification.proof ?? none,
     changed_scripts: verification.changedScripts ?? none,
+    old_failures: excerpt(
+      verification.oldFailures?.map(({ command, failure = '' }) => ({ command, failure })) ?? [],
+    ),
+    not_run: verification.notRun ?? none,
+    untested: verification.untested ?? none,
   };
 }
 
-export const TestEdit = z.object({ path: z.string(), edit: z.enum(['deleted', 'fewer', 'config']) });
+export const TestEdit = z.object({
+  path: z.string(),
+  edit: z.enum(['deleted', 'fewer', 'config', 'checks']),
+});
 export type TestEdit = z.infer<typeof TestEdit>;
 
 /** What came of sending failures back to the agent. */
@@ -103,6 +142,13 @@ export function failedBefore(verification: Verification | undefined): boolean {
   return verification?.withoutPatch === 'failed' || verification?.ofMerge?.baseFails === true;
 }
 
-export function failureIn(verification: Verification | undefined): CommandResult | undefined {
-  return verification?.results.find(({ failure }) => failure);
+/** The weightiest first: one that the baseline does not have. */
+export function failuresIn(verification: Pick<Verification, 'results'> | undefined): JudgedCheck[] {
+  return (verification?.results ?? [])
+    .filter(({ failure }) => failure)
+    .sort((a, b) => Number(a.failsWithoutPatch ?? false) - Number(b.failsWithoutPatch ?? false));
+}
+
+export function failureIn(verification: Pick<Verification, 'results'> | undefined): JudgedCheck | undefined {
+  return failuresIn(verification)[0];
 }

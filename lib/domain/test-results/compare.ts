@@ -95,19 +95,48 @@ export function compareTests(
     const hasTestsNow = file ? file.after !== undefined : test.status === 'failed' && !test.isScript;
     return hasTestsNow && added.some(({ isFile }) => !isFile);
   }
-  const missing = left.gone
-    .filter((test) => !isOpened(test))
-    .slice(Math.max(0, after.unnamed - before.unnamed));
+  const unopened = left.gone.filter((test) => !isOpened(test));
+  const { missing, fewer } = byTotals(before, after, { gone: unopened, added });
   const { gone } = matchPairs({ gone: missing, added }, (old, now) => inSource(old, now, areAlike));
   return {
     lost: [
       ...skipped.map((test): LostTest => ({ name: fullName(test), how: 'skipped' })),
       ...gone.map(asGone),
-      ...onlyCounted(before.unnamed - after.unnamed - added.length),
+      ...onlyCounted(fewer),
     ],
     replaced: without(missing, gone),
     added,
     namesMayVary: !beforeAgain && added.length > 0 && missing.some((test) => !oldSource.isWrittenOut(test)),
+  };
+}
+
+/**
+ * A test that has lost its name may be among those that the runner only counts, and the other way round.
+ * That holds within a project. Those on one side alone are taken together, since one may have moved.
+ */
+function byTotals(
+  before: TestResults,
+  after: TestResults,
+  { gone, added }: Unmatched,
+): { missing: TestResult[]; fewer: number } {
+  const [old = [], now = []] = [before, after].map(
+    ({ unnamed, unnamedIn }) => unnamedIn ?? [['', unnamed] as const],
+  );
+  const placeOf = (folder = ''): string | undefined =>
+    [old, now].every((side) => side.some(([each]) => each === folder)) ? folder : undefined;
+  const places = [...new Set([...old, ...now].map(([folder]) => placeOf(folder)))].map((place) => {
+    const isHere = ({ folder }: TestResult): boolean => placeOf(folder) === place;
+    const countOf = (side: typeof old): number =>
+      side.reduce((sum, [folder, count]) => sum + (placeOf(folder) === place ? count : 0), 0);
+    const gained = countOf(now) - countOf(old);
+    return {
+      missing: gone.filter(isHere).slice(Math.max(0, gained)),
+      fewer: Math.max(0, -gained - added.filter(isHere).length),
+    };
+  });
+  return {
+    missing: places.flatMap(({ missing }) => missing),
+    fewer: places.reduce((sum, { fewer }) => sum + fewer, 0),
   };
 }
 
@@ -120,8 +149,8 @@ export function onlyCounted(count: number): LostTest[] {
 }
 
 /** A time, a port or a random id in a name has a digit in it. */
-export function withoutNumbers(test: TestResult): string {
-  return fullName(test).replace(/[\w.-]+/g, (word) => (/\d/.test(word) ? '#' : word));
+export function withoutNumbers({ folder = '', ...test }: TestResult): string {
+  return `${folder}\0${fullName(test).replace(/[\w.-]+/g, (word) => (/\d/.test(word) ? '#' : word))}`;
 }
 
 function newlySkipped(before: TestResults, after: TestResults): TestResult[] {
@@ -129,10 +158,15 @@ function newlySkipped(before: TestResults, after: TestResults): TestResult[] {
   return matchBy(fullName, { gone, added }).added;
 }
 
+/** Whether a file is in the test's project. */
+export function mayLieIn({ folder }: TestResult, path: string): boolean {
+  return !folder || path.startsWith(`${folder}/`);
+}
+
 /** Python names a file as a module. */
-export function fileOf({ name }: TestResult, files: EditedFile[]): EditedFile | undefined {
-  const endings = [`/${name}`, `/${name.replaceAll('.', '/')}.py`];
-  return files.find(({ path }) => endings.some((end) => `/${path}`.endsWith(end)));
+export function fileOf(test: TestResult, files: EditedFile[]): EditedFile | undefined {
+  const endings = [`/${test.name}`, `/${test.name.replaceAll('.', '/')}.py`];
+  return files.find(({ path }) => mayLieIn(test, path) && endings.some((end) => `/${path}`.endsWith(end)));
 }
 
 /** Each added test accounts for one that is gone, at most. */

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { LostTest, Proof } from '../outcome/verification.ts';
-import { asGone, onlyCounted, withoutNumbers } from './compare.ts';
+import { asGone, fileOf, onlyCounted, withoutNumbers } from './compare.ts';
 import {
   type CheckRun,
   countRan,
@@ -12,17 +12,42 @@ import {
 } from './results.ts';
 import { type EditedFile, sourceOf } from './sources.ts';
 
-/** How the checks went on one tree. */
+/** How the tests went on one tree. */
 export interface Observed {
   hasFailed: boolean;
   /** Setup failed, which says nothing of any test. */
   couldNotRun?: boolean;
+  /** Tests may have failed only for want of what the build makes. */
+  lacksBuild?: boolean;
   tests?: TestResults;
 }
 
 export function observed(run: CheckRun): Observed {
   const couldNotRun = run.setup.status === 'failed';
-  return { hasFailed: couldNotRun || run.results.some(hasFailed), couldNotRun, tests: testsIn(run) };
+  const failsTests = run.results.some((each) => each.kind === 'test' && hasFailed(each));
+  return { hasFailed: couldNotRun || failsTests, couldNotRun, tests: testsIn(run) };
+}
+
+/**
+ * Of a run on a part of a patch, in which a build that checks types may well fail. If tests that the patch does not
+ * touch fail with it, they need what it makes, and no result there says anything of a single test.
+ */
+export function observedInPart(
+  part: CheckRun,
+  { whole, baseline, files }: { whole: CheckRun; baseline: Observed; files: EditedFile[] },
+): Observed {
+  const seen = observed(part);
+  const built = whole.results.filter(({ kind, failure }) => kind === 'build' && !failure);
+  const isUnbuilt = part.results.some(
+    ({ command, failure }) => failure && built.some((each) => each.command === command),
+  );
+  if (!isUnbuilt || !seen.hasFailed) return seen;
+  const failures = failuresIn(seen);
+  const isSpoiled =
+    failures.length === 0 ||
+    failures.some((test) => test.isFile && !fileOf(test, files)) ||
+    mayBeChance(seen, baseline, files);
+  return isSpoiled ? { hasFailed: true, lacksBuild: true } : seen;
 }
 
 interface ProofFacts {
@@ -40,7 +65,8 @@ const ORDER: Proof['before'][] = ['failed', 'did_not_load', 'passed', 'unknown']
 /** Says of each new test, and of each old one that the patch makes pass, how it fared without the change. */
 export function proofOf({ baseline, testsAlone, patched, added, files }: ProofFacts): Proof[] {
   if (!patched.tests?.named.length) {
-    const isNewFailure = testsAlone.hasFailed && !testsAlone.couldNotRun && !baseline.hasFailed;
+    const isNewFailure =
+      testsAlone.hasFailed && !testsAlone.couldNotRun && !testsAlone.lacksBuild && !baseline.hasFailed;
     const before = isNewFailure ? 'failed' : testsAlone.hasFailed ? 'unknown' : 'passed';
     return files.filter(({ after }) => after !== undefined).map(({ path }) => ({ name: path, before }));
   }

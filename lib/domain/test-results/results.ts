@@ -67,6 +67,10 @@ export function hasFailed({ failure, foundNoTest }: CheckResult): boolean {
   return Boolean(failure) && !foundNoTest;
 }
 
+export function reachedLimit({ failure }: CommandResult): boolean {
+  return failure?.startsWith('reached') ?? false;
+}
+
 export function ran({ status }: TestResult): boolean {
   return status !== 'skipped';
 }

@@ -7,6 +7,7 @@ import {
 import { descriptionOf, openingBody, type PullOrigin } from '../../domain/messages/pull/opening.ts';
 import { type News, openerOf, openingPage, revisedPage } from '../../domain/messages/pull/page.ts';
 import { givenTitle, plainTitle } from '../../domain/messages/pull/title.ts';
+import { checksLine } from '../../domain/messages/result/checks.ts';
 import { verdict } from '../../domain/messages/result/verification.ts';
 import type { RunReport } from '../../domain/outcome/report.ts';
 import { isOwnBranch } from '../../domain/policy/policy-names.ts';
@@ -36,7 +37,7 @@ export async function presentBranch(access: PullAccess, work: EndedRun): Promise
   const [wording, commit] = [(await recall(journal, 'work'))?.wording, await recall(journal, 'commit')];
   const commitSha = report.outcome.kind === 'pushed' ? report.outcome.commit : source.head.sha;
   const page = openingPage({
-    check: { commit: commitSha, verdict: verdict(report.verification) },
+    check: checkOf(commitSha, report),
     ...openingBody({ ...work, number: source.id }, wording, report),
     isObserved: report.trials !== undefined,
     runId,
@@ -96,12 +97,16 @@ export async function wordsOfRun({ journal, report }: Pick<EndedRun, 'journal' |
 }
 
 async function newsOf(work: EndedRun, opener: string | undefined): Promise<News> {
-  const { outcome, verification, files } = work.report;
+  const { outcome, files } = work.report;
   if (outcome.kind !== 'pushed') return { ...(await wordsOfRun(work)), effect: 'none' };
-  const check = { commit: outcome.commit, verdict: verdict(verification) };
+  const check = checkOf(outcome.commit, work.report);
   if (work.restores) return { ...(await work.restores(opener)), check, effect: 'reverts' };
   if (outcome.merged && (files.total === 0 || MODES[work.mode].mergesBase)) return { check, effect: 'none' };
   return { ...(await wordsOfRun(work)), check, effect: 'changes' };
+}
+
+function checkOf(commit: string, { verification }: RunReport): News['check'] {
+  return { commit, verdict: verdict(verification), detail: verification && checksLine(verification) };
 }
 
 /** A person's own pull request lacks Lathe's record, and so is never rewritten. */

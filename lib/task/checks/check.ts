@@ -14,6 +14,11 @@ export interface Check {
   emptyWhen: string[];
 }
 
+/** The tests, and the builds that they may need. */
+export function isForTests({ kind }: Pick<Check, 'kind'>): boolean {
+  return kind === 'build' || kind === 'test';
+}
+
 /** A duration such as `0.000s` stands for any, since a busy machine takes longer to run nothing. */
 export function ranNoTests({ emptyWhen }: Check, output: string): boolean {
   const timeless = (text: string): string => text.replace(/\b\d+\.\d+s\b/g, '0s');

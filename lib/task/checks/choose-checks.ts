@@ -1,15 +1,19 @@
+import { CheckKind } from '../../domain/outcome/commands.ts';
 import type { Policy } from '../../domain/policy/policy.ts';
 import type { Profile } from '../harness/formats.ts';
-import { findProjects } from '../projects/find-projects.ts';
-import type { Manifests } from '../projects/manifests.ts';
+import { findProjects, type Layout } from '../projects/find-projects.ts';
+import { isInside, type Manifests } from '../projects/manifests.ts';
 import { inFolder, nameOf, type Project } from '../projects/project.ts';
 import type { Check } from './check.ts';
 import { checksOfProfile, profilesFor } from './profiles.ts';
 
 export interface Checks {
   profiles: Profile[];
+  /** What was found, whether it has checks or not. Empty if the policy names the commands. */
+  layout: Layout;
   /** Those that have a check in `commands`. */
   projects: Project[];
+  /** In the order in which they run. */
   commands: Check[];
   /** Those that cannot run after automatic setup, with what each needs. */
   leftOut: (Check & { needs: string })[];
@@ -28,12 +32,13 @@ export function chooseChecks(
   const profiles = profilesFor(allProfiles, trees, changed);
   if (verify !== 'auto') {
     const commands = verify.map((run): Check => ({ run, kind: 'test', emptyWhen: [] }));
-    return { profiles, projects: [], commands, leftOut: [] };
+    return { profiles, layout: { projects: [], unexamined: [] }, projects: [], commands, leftOut: [] };
   }
   const written = profiles.flatMap((profile) => checksOfProfile(profile, trees));
   const replaced = new Set(allProfiles.map(({ id }) => id));
   if (written.length > 0) replaced.add('make');
-  const projects = projectsOf(trees).filter(({ ecosystem }) => !replaced.has(ecosystem.id));
+  const { unexamined, ...layout } = layoutOf(trees);
+  const projects = layout.projects.filter(({ ecosystem }) => !replaced.has(ecosystem.id));
 
   const found = projects.flatMap((project) =>
     project.checks.map(({ run, kind, name, emptyWhen = [], needs }) => ({
@@ -48,26 +53,42 @@ export function chooseChecks(
       needs: setup === 'auto' ? needs : undefined,
     })),
   );
-  const all = [...found.filter(({ needs }) => !needs).map(({ check }) => check), ...written];
-  const commands = [...new Map(all.map((check) => [check.run, check])).values()];
+  const runnable = found.filter(({ needs }) => !needs).map(({ check }) => check);
+  const kindOf = (line: string): CheckKind => runnable.find(({ run }) => run === line)?.kind ?? 'test';
+  const all = [...runnable, ...written.map((check) => ({ ...check, kind: check.kind ?? kindOf(check.run) }))];
+  // One project's tests may need another's build, and a linter may rewrite files.
+  const commands = CheckKind.options.flatMap((kind) =>
+    [...new Map(all.map((check) => [check.run, check])).values()].filter((check) => check.kind === kind),
+  );
   return {
     profiles,
+    layout: { projects, unexamined },
     projects: projects.filter((project) => commands.some((check) => check.project === nameOf(project))),
     commands,
     leftOut: found.flatMap(({ check, needs }) => (needs ? { ...check, needs } : [])),
   };
 }
 
-/** The last tree words each check, since that is where it will run. A folder that is gone there has none. */
-function projectsOf(trees: Manifests[]): Project[] {
-  const paths = [...(trees.at(-1)?.paths ?? [])];
+/** The last tree words each check, since that is where it will run. A project that is deleted or moved there has none. */
+function layoutOf(trees: Manifests[]): Layout {
+  const layouts = trees.map(findProjects);
   const byName = new Map<string, Project>();
-  for (const project of trees.flatMap((tree) => findProjects(tree).projects)) {
+  for (const project of layouts.flatMap(({ projects }) => projects)) {
     const all = [...(byName.get(nameOf(project))?.checks ?? []), ...project.checks];
     const checks = new Map(all.map((check) => [`${check.kind} ${check.name}`, check]));
     byName.set(nameOf(project), { ...project, checks: [...checks.values()] });
   }
-  return [...byName.values()].filter(
-    ({ folder }) => !folder || paths.some((path) => path.startsWith(`${folder}/`)),
-  );
+
+  const paths = [...(trees.at(-1)?.paths ?? [])];
+  const isDeleted = ({ folder }: Project): boolean =>
+    folder !== '' && !paths.some((path) => isInside(path, folder));
+  const isIn = (layout: Layout | undefined, project: Project): boolean =>
+    layout?.projects.some((each) => nameOf(each) === nameOf(project)) ?? false;
+  const arrived = [...byName.values()].filter((project) => !isIn(layouts[0], project));
+  const isMoved = (project: Project): boolean =>
+    !isIn(layouts.at(-1), project) && arrived.some(({ ecosystem }) => ecosystem === project.ecosystem);
+  return {
+    projects: [...byName.values()].filter((project) => !isDeleted(project) && !isMoved(project)),
+    unexamined: layouts.at(-1)?.unexamined ?? [],
+  };
 }

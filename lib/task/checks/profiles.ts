@@ -6,6 +6,8 @@ import { isOneRun, scriptsIn } from '../projects/ecosystems/node/scripts.ts';
 import type { Manifests } from '../projects/manifests.ts';
 import type { Check } from './check.ts';
 
+type WrittenCheck = Omit<Check, 'kind'> & Partial<Pick<Check, 'kind'>>;
+
 /** Those that apply in any of the trees, to a patch of the `changed` paths. */
 export function profilesFor(all: Profile[], trees: Manifests[], changed: string[]): Profile[] {
   return all
@@ -16,7 +18,7 @@ export function profilesFor(all: Profile[], trees: Manifests[], changed: string[
 }
 
 /** Among alternatives the last tree chooses, since that is where the command will run. */
-export function checksOfProfile(profile: Profile, trees: Manifests[]): Check[] {
+export function checksOfProfile(profile: Profile, trees: Manifests[]): WrittenCheck[] {
   const latestFirst = trees.filter((tree) => holds(profile.if, tree)).reverse();
   const nameOf = (command: Command): string | Command => command.name ?? command;
   return [...new Set(profile.commands.map(nameOf))].flatMap((name) => {
@@ -26,7 +28,7 @@ export function checksOfProfile(profile: Profile, trees: Manifests[]): Check[] {
       if (!command) continue;
       const { script } = command.if;
       const emptyWhen = !script || isOneRun(script, scriptsIn(tree)) ? command.empty_when : [];
-      return { run: command.run, kind: 'test', emptyWhen };
+      return { run: command.run, kind: command.kind, emptyWhen };
     }
     return [];
   });

@@ -1,6 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CheckRun } from '../../domain/test-results/results.ts';
+import { CheckRun, reachedLimit } from '../../domain/test-results/results.ts';
 import { parseJsonObject } from '../../util/json.ts';
 import { Cache } from './cache.ts';
 
@@ -29,7 +29,7 @@ export class Baselines {
 
   /** A failed setup or a limit says more about the moment than about the tree, so those are not kept. */
   async keep(key: string, { setup, results }: CheckRun): Promise<void> {
-    if (setup.status === 'failed' || results.some(({ failure }) => failure?.startsWith('reached'))) return;
+    if (setup.status === 'failed' || results.some(reachedLimit)) return;
     const older = await this.#cache.acquire(key);
     older?.discard();
     await older?.release();

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { CheckKind } from '../../domain/outcome/commands.ts';
 import { pathPatternProblem } from '../../domain/policy/policy-names.ts';
 import { refusing } from '../../domain/policy/policy-schema.ts';
 import type { YamlFormat } from '../../domain/policy/policy-yaml.ts';
@@ -42,6 +43,7 @@ const Command = z.strictObject(
     /** Commands of one name are alternatives. */
     name: word.optional(),
     run: z.string('a shell command').trim().min(1),
+    kind: z.enum(CheckKind.options, 'build, test, types or lint').optional(),
     if: Condition.default({}),
     empty_when: z.array(z.string('some text').regex(/\S/), 'a list of texts').default([]),
   },

@@ -16,6 +16,7 @@ import type { Meter } from '../../infra/proxy/meter.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
 import type { AnyRunnerName } from '../../util/settings/runner-names.ts';
 import type { Archiver } from '../archive/archiver.ts';
+import type { Check } from '../checks/check.ts';
 import type { ContentProvider } from '../content/content-provider.ts';
 import type { Codebase } from '../dependencies/codebase.ts';
 import type { SetupSecrets } from '../dependencies/credentials.ts';
@@ -191,8 +192,8 @@ export interface Baselines {
   /** Begins on the head, so that it is ready when the agent is. */
   start(): void;
   of(commit: string): Promise<CheckRun>;
-  /** Runs the checks once more, to see what varies. */
-  again(commit: string): Promise<CheckRun>;
+  /** Runs some of the checks once more, to see what varies. */
+  again(commit: string, isWanted?: (check: Check) => boolean): Promise<CheckRun>;
   /** Resolves once none is running. */
   settled(): Promise<void>;
 }

@@ -7,6 +7,8 @@ export interface Ecosystem {
   id: string;
   /** A file whose folder may be a project. */
   marker: RegExp;
+  /** The files in its language. They tell whose a changed file is, where projects of two languages enclose it. */
+  sources?: RegExp;
   /** The files whose text `describe` needs. */
   reads: RegExp;
   /** The files that the result of setup depends on. */

@@ -13,7 +13,7 @@ export interface Project extends Description {
 }
 
 /** Such as `node`, or `node in frontend`. No two projects of a tree have the same. */
-export function nameOf({ ecosystem, folder }: Project): string {
+export function nameOf({ ecosystem, folder }: Pick<Project, 'ecosystem' | 'folder'>): string {
   return folder ? `${ecosystem.id} in ${folder}` : ecosystem.id;
 }
 
@@ -24,9 +24,13 @@ export function inFolder(folder: string, line: string): string {
 
 /** The folder of the project that a line starts by entering. So a repository's own lines get that project's tools too. */
 export function folderOf(line: string, projects: Project[]): string {
-  const steps = [...line.matchAll(CHANGE_OF_FOLDER)].map(([, word = '']) => unquoted(word));
-  const entered = `${posix.join('.', ...steps)}/`;
+  const entered = `${enteredBy(line)}/`;
   return projects.findLast(({ folder }) => folder && isInside(entered, folder))?.folder ?? '';
+}
+
+/** The folder that a line starts by entering, or `.`. */
+export function enteredBy(line: string): string {
+  return posix.join('.', ...[...line.matchAll(CHANGE_OF_FOLDER)].map(([, word = '']) => unquoted(word)));
 }
 
 function unquoted(word: string): string {

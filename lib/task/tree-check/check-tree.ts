@@ -111,14 +111,12 @@ async function findingsIn(
       return failure && kind !== 'test' ? { ...kept, holdsNothing: true } : kept;
     }),
   );
-  const ofTests = { ...run, results: run.results.filter(({ kind }) => kind === 'test') };
-  const isExplicit = ofTests.results.some(({ project }) => !project);
   const failed = failedTestsOf(observed(run)).map((test) => ({
     ...test,
     name: redactor.redactQuickly(test.name),
   }));
   return {
-    ...(observed(ofTests).hasFailed ? { status: 'failed' } : verdictOn(ofTests, isExplicit)),
+    ...(observed(run).hasFailed ? { status: 'failed' } : verdictOn(run)),
     setup: setup.status === 'failed' ? { ...setup, failed: await fitToKeep(setup.failed, redactor) } : setup,
     results,
     tests: tests && { ran: countRan(tests), skipped: tests.named.filter((test) => !ran(test)).length },

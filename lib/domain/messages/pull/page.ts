@@ -50,7 +50,7 @@ export interface News {
   /** The description is Lathe's own. */
   isObserved?: boolean;
   /** Absent if nothing was pushed, and the last check stands. */
-  check?: { commit: string; verdict: string };
+  check?: { commit: string; verdict: string; detail?: string };
   /** What the commit does to the description, if it comes with none. A merge of the base leaves it true. */
   effect: 'changes' | 'reverts' | 'none';
 }
@@ -174,7 +174,7 @@ function sectionsIn(description: string, { lead = '', closing, tail }: Partial<P
 /** An alert, since an agent's Markdown cannot make one. */
 function noteText(check: News['check'], standing: Standing, before = ''): string {
   const checked = check
-    ? `${OWN_CHECK} \`${shortSha(check.commit)}\`: **${check.verdict}**.`
+    ? `${OWN_CHECK} \`${shortSha(check.commit)}\`: **${check.verdict}**. ${check.detail ?? ''}`.trimEnd()
     : (before.split('\n').find((line) => line.includes(OWN_CHECK)) ?? '').replace(/^> /, '').trimEnd();
   return ['[!NOTE]', checked, STANDINGS[standing]].flatMap((line) => (line ? `> ${line}` : [])).join('\n');
 }

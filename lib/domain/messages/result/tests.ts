@@ -1,5 +1,12 @@
 import type { Excerpt } from '../../outcome/excerpt.ts';
-import type { NotVerifiedBecause, Proof, TestsRecord, Verification } from '../../outcome/verification.ts';
+import type {
+  NotRun,
+  NotVerifiedBecause,
+  Proof,
+  TestEdit,
+  TestsRecord,
+  Verification,
+} from '../../outcome/verification.ts';
 
 /** In plain text, for a comment, a terminal or a page. A name is the repository's or the agent's words. */
 interface TestList {
@@ -7,14 +14,31 @@ interface TestList {
   tests: Excerpt<{ name: string; note?: string }>;
 }
 
-export const NOT_VERIFIED: Record<NotVerifiedBecause, string> = {
-  nothing_to_run: 'Lathe found no checks to run. Name them in `verify`, in `.github/lathe.yml`.',
-  no_test_ran:
-    'No test ran. Add one, or name the commands that run them in `verify`, in `.github/lathe.yml`.',
-  tests_not_counted:
-    'Lathe saw no test in what the checks printed. Have the runner print TAP or write JUnit XML, ' +
-    'or name the commands in `verify`, in `.github/lathe.yml`, so that their exit code counts.',
+export const WHY_NOT_VERIFIED: Record<NotVerifiedBecause, string> = {
+  nothing_to_run: 'Lathe found no checks to run.',
+  no_test_ran: 'No test ran.',
+  tests_not_counted: 'Lathe saw no test in what the checks printed.',
   tests_lost: 'The checks pass, but without tests that ran before the patch.',
+  change_not_tested: 'Tests ran only in other projects than those that the patch changes.',
+};
+
+const REMEDIES: Partial<Record<NotVerifiedBecause, string>> = {
+  nothing_to_run: 'Name them in `verify`, in `.github/lathe.yml`.',
+  no_test_ran: 'Add one, or name the commands that run them in `verify`, in `.github/lathe.yml`.',
+  tests_not_counted:
+    'Have the runner print TAP or write JUnit XML, ' +
+    'or name the commands in `verify`, in `.github/lathe.yml`, so that their exit code counts.',
+  change_not_tested:
+    'Add a test there, or name the commands that run its tests in `verify`, in `.github/lathe.yml`.',
+};
+
+const NOT_RUN: Record<NotRun['because'], string> = {
+  unaffected: 'the patch cannot affect it',
+  unaffected_and_failing: 'the patch cannot affect it, and its tests fail without the patch',
+  needs: 'needs',
+  never_ends: 'reaches a limit without the patch',
+  removed: 'the patch removes its project',
+  unexamined: 'past the limit of projects',
 };
 
 const PROOFS: Record<Proof['before'], string> = {
@@ -24,9 +48,10 @@ const PROOFS: Record<Proof['before'], string> = {
   unknown: 'passes now, and could not be run without the change',
 };
 
-/** What Lathe saw of single tests, the weightiest first. */
+/** What Lathe saw of single tests and checks, the weightiest first. */
 export function testLists(record: TestsRecord): TestList[] {
-  const { failed_tests, lost_tests, changed_tests, proof, changed_scripts } = record;
+  const { failed_tests, lost_tests, changed_tests, proof, changed_scripts, untested, old_failures, not_run } =
+    record;
   return [
     ...listOf('Failed tests', failed_tests, ({ name, is_old }) => ({
       name,
@@ -37,12 +62,28 @@ export function testLists(record: TestsRecord): TestList[] {
       name,
     })),
     ...listOf('The patch changes files that the checks name', changed_scripts, (name) => ({ name })),
+    ...listOf('The patch changes these, and no test ran for them', untested, (name) => ({ name })),
+    ...listOf('Checks that fail without the patch too', old_failures, ({ command, failure }) => ({
+      name: command,
+      note: failure,
+    })),
+    ...listOf('Not run', not_run, ({ name, because, needs }) => ({
+      name,
+      note: [NOT_RUN[because], needs].filter(Boolean).join(' '),
+    })),
     ...listOf('Proof', proof, ({ name, before }) => ({ name, note: PROOFS[before] })),
   ];
 }
 
-export function notVerifiedText(because: NotVerifiedBecause, tests: Verification['tests']): string {
-  return tests?.ran ? `${NOT_VERIFIED[because]} ${countText(tests)}` : NOT_VERIFIED[because];
+export function notVerifiedText(because: NotVerifiedBecause, tests?: Verification['tests']): string {
+  return [WHY_NOT_VERIFIED[because], REMEDIES[because], tests?.ran && countText(tests)]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** What a patch's edits alter. */
+export function alteredBy(edits: TestEdit[]): string {
+  return edits.some(({ edit }) => edit === 'checks') ? 'the checks' : 'the tests';
 }
 
 export function countText({ ran, skipped }: { ran: number; skipped: number }): string {

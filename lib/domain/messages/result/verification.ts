@@ -1,10 +1,19 @@
 import type { CommandResult } from '../../outcome/commands.ts';
 import type { RunReport } from '../../outcome/report.ts';
-import { failureIn, type TestEdit, testsRecord, type Verification } from '../../outcome/verification.ts';
+import {
+  failureIn,
+  failuresIn,
+  type JudgedCheck,
+  type TestEdit,
+  testsRecord,
+  type Verification,
+} from '../../outcome/verification.ts';
 import { duration, shortSha } from '../text/format.ts';
 import { logExcerpt } from '../text/log-excerpt.ts';
 import { bullets, code, cut, fenced, paragraphs, plain } from '../text/markdown.ts';
-import { countText, notVerifiedText, testLists } from './tests.ts';
+import { namesText, passedIn } from './checks.ts';
+import { setupHintFor } from './setup-hint.ts';
+import { alteredBy, countText, notVerifiedText, testLists } from './tests.ts';
 
 const WORDS: Record<Verification['status'], string> = {
   passed: 'verified',
@@ -22,6 +31,7 @@ export const TEST_EDITS: Record<TestEdit['edit'], string> = {
   deleted: 'deleted',
   fewer: 'has tests removed or skipped',
   config: 'changes how tests run',
+  checks: 'changes how the code is linted, type-checked or built',
 };
 
 export function verdict(verification: Pick<Verification, 'status' | 'changedTests'> | undefined): string {
@@ -34,6 +44,8 @@ export function verificationText(report: RunReport, { isBrief }: { isBrief: bool
   const { verification, repairs, setup, testEdits } = report;
   const failure = failureIn(verification);
   const outputBytes = isBrief ? 2000 : 6000;
+  const most = isBrief ? 5 : 15;
+  const passed = verification && passedIn(verification);
   const rounds = repairs.rounds > 0 && `The agent was given ${repairs.rounds} round(s) of repair.`;
   const notes = failure && [
     rounds,
@@ -42,14 +54,24 @@ export function verificationText(report: RunReport, { isBrief }: { isBrief: bool
   ];
   return paragraphs(
     verification && failure && failureText(verification, failure, outputBytes),
+    verification &&
+      furtherFailures(verification)
+        .slice(0, most)
+        .map((each) => furtherFailureText(each, 0))
+        .join(' '),
     notes?.filter(Boolean).join(' '),
-    verification?.status === 'passed' && [passedText(verification), rounds].filter(Boolean).join(' '),
+    verification?.status === 'passed' && [passedText(verification, most), rounds].filter(Boolean).join(' '),
+    !verification &&
+      report.files.total > 0 &&
+      '**Not verified.** Lathe checks only a finished patch that could be pushed.',
     verification?.notVerifiedBecause &&
       `**Not verified.** ${notVerifiedText(verification.notVerifiedBecause, verification.tests)}`,
-    verification && testsText(verification, isBrief ? 5 : 15),
+    verification?.status !== 'passed' && passed?.[0] && `Passed: ${namesText(passed, most)}.`,
+    verification && testsText(verification, most),
     !failure && setup?.status === 'failed' && setupFailureText(setup.failed, outputBytes),
+    setupHintFor(report, 'github'),
     testEdits.total > 0 &&
-      `**The patch alters the tests**\n\n${bullets(
+      `**The patch alters ${alteredBy(testEdits.first)}**\n\n${bullets(
         { ...testEdits, first: testEdits.first.slice(0, isBrief ? 5 : undefined) },
         ({ path, edit }) => `${code(cut(path, 150))}: ${TEST_EDITS[edit]}`,
       )}`,
@@ -62,6 +84,19 @@ export function failureText(verification: Verification, failure: CommandResult, 
   const head = withoutPatch && `\`${shortSha(onto)}\` ${WITHOUT_PATCH[withoutPatch]}.`;
   const sentences = [`**Verification failed:** ${endingOf(failure)}.`, beforeMergeText(verification) ?? head];
   return paragraphs(sentences.filter(Boolean).join(' '), outputOf(failure, outputBytes));
+}
+
+/** Those after the one that `failureText` tells of. */
+export function furtherFailures(verification: Verification): JudgedCheck[] {
+  return failuresIn(verification).slice(1);
+}
+
+export function furtherFailureText(failure: JudgedCheck, outputBytes: number): string {
+  const before = failure.failsWithoutPatch ? ', and there is a failure without the patch too' : '';
+  return paragraphs(
+    `Also, ${endingOf(failure)}${before}.`,
+    outputBytes > 0 && outputOf(failure, outputBytes),
+  );
 }
 
 /** How the two sides of a merge that failed did on their own. */
@@ -90,11 +125,10 @@ export function setupFailureText(failure: CommandResult, outputBytes: number): s
   );
 }
 
-function passedText({ results, tests }: Verification): string {
-  const shown = results.slice(0, 5).map(({ command }) => code(cut(command, 100)));
-  const more = results.length > shown.length ? [`${results.length - shown.length} more`] : [];
+function passedText(verification: Verification, most: number): string {
+  const { results, tests } = verification;
   const time = duration(results.reduce((sum, { ms }) => sum + ms, 0));
-  const passed = `Lathe checked the result itself. Passed, in ${time}: ${[...shown, ...more].join(', ')}.`;
+  const passed = `Lathe checked the result itself. Passed, in ${time}: ${namesText(passedIn(verification), most)}.`;
   return tests ? `${passed} ${countText(tests)}` : passed;
 }
 

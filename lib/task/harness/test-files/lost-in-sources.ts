@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { LostTest } from '../../../domain/outcome/verification.ts';
-import { type Comparison, compareTests, fileOf } from '../../../domain/test-results/compare.ts';
+import { type Comparison, compareTests, fileOf, mayLieIn } from '../../../domain/test-results/compare.ts';
 import type { Observed } from '../../../domain/test-results/proof.ts';
 import { fullName, ran, type TestResult, type TestResults } from '../../../domain/test-results/results.ts';
 import { type EditedFile, namesakesAmong } from '../../../domain/test-results/sources.ts';
@@ -151,7 +151,7 @@ function resultsAmong(results: TestResult[], files: EditedFile[]): (test: Writte
   return (test) => {
     const all = test.isFile
       ? results.filter((each) => each.isFile && fileOf(each, files)?.path === test.name)
-      : namesakesOf(test.name);
+      : namesakesOf(test.name).filter((each) => mayLieIn(each, test.suites[0] ?? ''));
     const inItsFile = all.filter(({ suites }) => suites.some((suite) => test.suites[0]?.endsWith(suite)));
     return inItsFile.length > 0 ? inItsFile : all;
   };
@@ -161,7 +161,10 @@ function resultsAmong(results: TestResult[], files: EditedFile[]): (test: Writte
 function unloadedIn(results: TestResult[], files: EditedFile[]): Set<string> {
   const broken = results.filter(({ isFile, status }) => isFile && status === 'failed');
   const inPackage = ({ path }: EditedFile): boolean =>
-    path.endsWith('.go') && broken.some(({ name }) => name.endsWith(`/${posix.dirname(path)}`));
+    path.endsWith('.go') &&
+    broken.some(({ name, folder }) =>
+      name.endsWith(`/${posix.relative(`/${folder ?? ''}`, `/${posix.dirname(path)}`)}`),
+    );
   const unloaded = [...broken.flatMap((each) => fileOf(each, files) ?? []), ...files.filter(inPackage)];
   return new Set(unloaded.map(({ path }) => path));
 }

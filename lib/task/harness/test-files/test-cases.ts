@@ -43,6 +43,10 @@ const SKIPS = joined('|', 'gm', [
   /^[ \t]{0,40}(?:(?:skip|pending)(?:\r?$|\(\)|[ (]['"]| if | unless )|x(?:it|specify|example|scenario|context|describe) )/,
 ]);
 
+export function isSource(path: string): boolean {
+  return SOURCE.test(path);
+}
+
 /** By its name alone, a runner would take it for a test. */
 export function isTestFile(path: string): boolean {
   return mayHoldTests(path) && (TEST_NAME.test(path) || ALL_ARE_TESTS.test(path));

@@ -48,10 +48,19 @@ function extractFor(path: string): Extract | undefined {
     : CONFIGS.find(([pattern]) => pattern.test(name))?.[1];
 }
 
+export function packageJsonIn(
+  text: string,
+): { scripts: Map<string, string>; settings: Record<string, unknown> } | undefined {
+  const settings = Manifest.safeParse(parseJsonObject(text)).data;
+  const scripts = new Map(
+    Object.entries(settings?.scripts ?? {}).map(([name, line]) => [name, String(line)]),
+  );
+  return settings && { scripts, settings };
+}
+
 function inPackageJson(text: string): string {
-  const manifest = Manifest.safeParse(parseJsonObject(text)).data;
-  if (!manifest) return text;
-  const scripts = new Map(Object.entries(manifest.scripts).map(([name, line]) => [name, String(line)]));
+  const { scripts, settings: manifest } = packageJsonIn(text) ?? {};
+  if (!scripts || !manifest) return text;
   const names = reachable(scripts, /(^|[:_-])(pre|post)?tests?($|[:_-])/);
   const settings = RUNNER_KEYS.filter((key) => key in manifest).map((key) =>
     JSON.stringify([key, manifest[key]]),
@@ -72,7 +81,7 @@ function inMakefile(text: string): string {
 }
 
 /** The names that match, and those that their definitions mention, at any remove. */
-function reachable(definitions: Map<string, string>, start: RegExp): string[] {
+export function reachable(definitions: Map<string, string>, start: RegExp): string[] {
   const names = new Set([...definitions.keys()].filter((name) => start.test(name)));
   for (const name of names) {
     const words = definitions.get(name)?.match(/[\w:./-]+/g) ?? [];
@@ -82,7 +91,7 @@ function reachable(definitions: Map<string, string>, start: RegExp): string[] {
 }
 
 /** The sections of a TOML or INI file with such a heading, and such keys in any other. */
-function inSections(heading: RegExp, key: RegExp): Extract {
+export function inSections(heading: RegExp, key: RegExp): Extract {
   return (text) => {
     let isInside = false;
     const lines = meaningfulLines(text).filter((line) => {

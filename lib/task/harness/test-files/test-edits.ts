@@ -6,14 +6,15 @@ import { readBlobs } from '../../../infra/git/objects.ts';
 import { pathText } from '../../../infra/git/paths.ts';
 import type { Item } from '../../../infra/git/trees.ts';
 import { subtract } from '../../../util/multiset.ts';
+import { changesChecks, mayConfigureChecks } from './check-config.ts';
 import { casesIn, isTestFile, mayHoldTests, skipsIn } from './test-cases.ts';
 import { mayConfigureTests, testConfigIn } from './test-config.ts';
 
-/** Where a patch deletes tests, leaves fewer of them to run, or changes how they run. It goes by names and patterns. */
+/** Where a patch deletes tests, leaves fewer of them to run, or changes how they or the other checks run. It goes by names and patterns. */
 export async function testEditsIn(dir: GitDir, change: TreePair): Promise<TestEdit[]> {
   const edits = (await changedPaths(dir, change))
     .map((edit) => ({ ...edit, path: pathText(edit.path) }))
-    .filter(({ path }) => mayHoldTests(path) || mayConfigureTests(path));
+    .filter(({ path }) => mayHoldTests(path) || mayConfigureTests(path) || mayConfigureChecks(path));
   const blobs = await readBlobs(dir, blobIdsOf(edits));
   const textOf = (item: Item | undefined): string | undefined =>
     hasContent(item) ? new TextDecoder().decode(blobs.get(item.id)).replaceAll('\r\n', '\n') : undefined;
@@ -57,7 +58,7 @@ export function judgeEdits(files: EditedFile[]): TestEdit[] {
   }
 
   return files.flatMap((file) => {
-    const edit = editOf(file);
-    return edit ? { path: file.path, edit } : [];
+    const edits = [editOf(file), changesChecks(file) ? ('checks' as const) : undefined];
+    return edits.flatMap((edit) => (edit ? { path: file.path, edit } : []));
   });
 }

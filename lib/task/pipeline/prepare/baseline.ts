@@ -1,4 +1,6 @@
 import type { CheckRun } from '../../../domain/test-results/results.ts';
+import type { Check } from '../../checks/check.ts';
+import type { Codebase } from '../../dependencies/codebase.ts';
 import type { Baselines, Task, TaskPorts } from '../task.ts';
 import { catalogOf, checksOf } from './method.ts';
 
@@ -7,17 +9,19 @@ export function openBaselines(task: Task, ports: Omit<TaskPorts, 'baselines'>): 
   const { mirror, dependencyManager, codebases } = ports;
   const known = new Map<string, Promise<CheckRun>>();
 
-  async function workOut(commit: string, { isFresh = false } = {}): Promise<CheckRun> {
+  async function on(
+    commit: string,
+    run: (codebase: Codebase, checks: Check[]) => Promise<CheckRun>,
+  ): Promise<CheckRun> {
     const { commands } = await checksOf(task, mirror, await catalogOf(task, mirror), { trees: [commit] });
     if (commands.length === 0) return { setup: { status: 'none' }, results: [] };
-    const codebase = await codebases.at(commit);
-    return isFresh
-      ? dependencyManager.check(codebase, commit, commands, { goesOnAfterFailure: true })
-      : dependencyManager.baseline(codebase, commit, commands);
+    return run(await codebases.at(commit), commands);
   }
 
   function of(commit: string): Promise<CheckRun> {
-    const baseline = known.get(commit) ?? workOut(commit);
+    const baseline =
+      known.get(commit) ??
+      on(commit, (codebase, checks) => dependencyManager.baseline(codebase, commit, checks));
     known.set(commit, baseline);
     // Whoever asks next meets the error, if it lasts.
     baseline.catch(() => known.delete(commit));
@@ -26,7 +30,10 @@ export function openBaselines(task: Task, ports: Omit<TaskPorts, 'baselines'>): 
 
   return {
     of,
-    again: (commit) => workOut(commit, { isFresh: true }),
+    again: (commit, isWanted = () => true) =>
+      on(commit, (codebase, checks) =>
+        dependencyManager.check(codebase, commit, checks.filter(isWanted), { goesOnAfterFailure: true }),
+      ),
     start() {
       // Without isolation, the agent's tests and these would share ports and temporary files.
       if (ports.workspace.sandbox.isIsolated && !task.isTrial) void of(task.source.head.sha);

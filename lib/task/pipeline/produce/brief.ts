@@ -17,6 +17,7 @@ import { trialNotes } from '../setup/briefing.ts';
 import { type MessageFacts, messageNotes } from '../steer/notes.ts';
 import type { Task } from '../task.ts';
 import { type RepairItems, repairNotes } from '../verify/repair-notes.ts';
+import { verificationNotes } from '../verify/verification-notes.ts';
 import { instructionNotes } from './instruction-notes.ts';
 import { replyNotes } from './replies.ts';
 import { retryNotes } from './retry.ts';
@@ -96,7 +97,7 @@ export function brief(task: Task, facts: BriefFacts | undefined): string {
     replyNotes(task, facts?.replies),
     facts?.listsSkills && skillIndex(facts.prepared.skills),
     facts?.method && workflowNotes(task, facts.method),
-    facts?.method && verificationNotes(facts.method),
+    facts?.method && verificationNotes(facts.method.checks),
     facts?.wording,
     facts?.dependencies && dependencyNotes(facts.dependencies),
     images && `## Images in that text\n\nLook at each of them.\n\n${images}`,
@@ -141,17 +142,6 @@ function workflowNotes({ plan }: Task, { workflows }: Method): string | undefine
     '## Workflow',
     plan ? order : `${order} Name it in your result's \`plan\`.`,
     ...described,
-  );
-}
-
-function verificationNotes({ checks: { commands, profiles } }: Method): string {
-  const evidence = profiles.flatMap((profile) => profile.evidence);
-  return paragraphs(
-    '## Verification',
-    commands.length > 0
-      ? `Lathe runs these itself on the finished change:\n\n${fenced(commands.map(({ run }) => run).join('\n'))}`
-      : 'Lathe has found no checks to run in this project, so check the change as well as you can.',
-    evidence.length > 0 && `Evidence to give:\n\n${evidence.map((item) => `- ${item}`).join('\n')}`,
   );
 }
 

@@ -158,10 +158,11 @@ function pageOfPlan({ mode, source, input, plan: given }: Task, { plan, endedAt 
 }
 
 function verificationLog({ verification }: CheckedWork): string {
-  const entries = verification?.results.map(
+  const { results = [], oldFailures = [] } = verification ?? {};
+  const entries = [...results, ...oldFailures].map(
     ({ command, output, failure = 'passed' }) => `$ ${command}\n${output}\n(${failure})\n`,
   );
-  return entries?.join('\n') ?? '';
+  return entries.join('\n');
 }
 
 async function isHeadStillThere({ source: { head, isFork } }: Task, { mirror }: TaskPorts): Promise<boolean> {

@@ -72,7 +72,13 @@ function verificationRecord({ verification, repairs, plan }: CheckedWork, isHeld
     tree: verification?.tree ?? null,
     profiles: verification?.profiles ?? plan?.profiles.map((id) => ({ id })) ?? [],
     commands:
-      verification?.results.map(({ command, failure = null, ms }) => ({ command, failure, ms })) ?? [],
+      verification?.results.map(({ command, kind = null, project = null, failure = null, ms }) => ({
+        command,
+        kind,
+        project,
+        failure,
+        ms,
+      })) ?? [],
     without_patch: verification?.withoutPatch ?? null,
     ...testsRecord({ ...verification, ...(isHeld && { proof: undefined, failedTests: undefined }) }),
     repair_rounds: repairs.rounds,

@@ -1,106 +1,174 @@
+import { logExcerpt } from '../../../domain/messages/text/log-excerpt.ts';
 import { type Excerpt, excerpt } from '../../../domain/outcome/excerpt.ts';
-import type { LostTest, Verification } from '../../../domain/outcome/verification.ts';
+import {
+  failureIn,
+  type JudgedCheck,
+  type LostTest,
+  type Verification,
+} from '../../../domain/outcome/verification.ts';
 import { isBrokenByMerge } from '../../../domain/test-results/merge.ts';
 import { failedTestsOf, observed } from '../../../domain/test-results/proof.ts';
-import { type CheckRun, countRan, ran, testsIn } from '../../../domain/test-results/results.ts';
-import { notVerified, resultsAgainst, verdictOn } from '../../../domain/test-results/verdict.ts';
-import { changedPaths } from '../../../infra/git/diff.ts';
-import { treeOf } from '../../../infra/git/objects.ts';
-import { pathText } from '../../../infra/git/paths.ts';
+import { type CheckRun, countRan, hasFailed, ran, testsIn } from '../../../domain/test-results/results.ts';
+import { notVerified, resultsAgainst, statusOn, verdictOn } from '../../../domain/test-results/verdict.ts';
+import { isForTests } from '../../checks/check.ts';
+import { untestedIn } from '../../checks/untested.ts';
 import { contentAt } from '../../dependencies/content.ts';
 import { pathsNamedBy } from '../../harness/named-files.ts';
 import { commitOfWork, fitToKeep } from '../codebase.ts';
 import { missingIn } from '../prepare/content.ts';
-import { catalogOf, checksOf } from '../prepare/method.ts';
 import { save } from '../progress.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import { type Candidate, examineTests } from './examine-tests.ts';
+import {
+  baselinesWithin,
+  isHopeless,
+  notRunIn,
+  type PatchScope,
+  patchScopeOf,
+  sourcesOf,
+} from './patch-scope.ts';
 
 const NOT_RUN: CheckRun = { setup: { status: 'none' }, results: [] };
+/** Of a build or a linter that holds nothing. A repository may have dozens. */
+const BRIEF_OUTPUT_BYTES = 2000;
 
 export type Findings = Omit<Verification, keyof Candidate | 'blocked'>;
 
-/** Runs the checks on a tree, and compares what they did with the baseline. */
-export async function checkCode(candidate: Candidate, task: Task, ports: TaskPorts): Promise<Findings> {
-  const { mirror, dependencyManager, baselines, redactor } = ports;
-  const { tree, onto, merge } = candidate;
-  const edits = await changedPaths(mirror, {
-    before: merge?.tree ?? (await treeOf(mirror, onto)),
-    after: tree,
-  });
-  const changed = edits.map(({ path }) => pathText(path));
-  const checks = await checksOf(task, mirror, await catalogOf(task, mirror), {
-    // What git's own merge takes away, such as a script, was removed on the base.
-    trees: tree === merge?.tree ? [tree] : [onto, tree],
-    changed,
-  });
-  const profiles =
-    task.policy.verify === 'auto'
-      ? checks.profiles.map(({ id, version, source }) => ({ id, version, source }))
-      : [];
-  if (checks.commands.length === 0) return { profiles, results: [], ...notVerified('nothing_to_run') };
+/** A patch's run, and the same checks on its parents. */
+interface Runs {
+  candidate: Candidate;
+  scope: PatchScope;
+  run: CheckRun;
+  baseline: CheckRun;
+  onBase: CheckRun;
+  /** An eval compares no tests. */
+  isTrial: boolean;
+}
 
-  await save(ports.journal, 'step', 'verifying');
-  const commit = await commitOfWork(mirror, tree, { onto, merged: merge?.parent });
-  const onBase = merge && !task.isTrial ? await baselines.of(merge.parent) : NOT_RUN;
-  // Where a parent fails too, the later checks must run as they did there, or their tests would seem lost.
-  const goesOnAfterFailure =
-    !task.isTrial && [await baselines.of(onto), onBase].some((side) => observed(side).hasFailed);
-  const run = await dependencyManager.check(await ports.codebases.at(onto), commit, checks.commands, {
-    goesOnAfterFailure,
-  });
-  const isPlainTrial = task.isTrial && !observed(run).hasFailed;
-  const baseline = isPlainTrial ? NOT_RUN : await baselines.of(onto);
-  const results = run.setup.status === 'failed' ? [run.setup.failed] : resultsAgainst(run, baseline);
+/** Runs the checks that a tree's changes can affect, and compares what they did with the baseline. */
+export async function checkCode(candidate: Candidate, task: Task, given: TaskPorts): Promise<Findings> {
+  const scope = await patchScopeOf(candidate, task, given);
+  const ports = { ...given, baselines: baselinesWithin(scope, given.baselines) };
+  const { missingContent, ...runs } = await runInScope(candidate, scope, task, ports);
+  const { run, baseline, onBase } = runs;
+  const { results, oldFailures } = resultsAgainst(run, baseline, onBase);
+  const whole = task.isTrial ? NOT_RUN : await given.baselines.of(candidate.onto);
   const tests = testsIn(run);
-  const seen = {
-    missingContent: missingIn(await contentAt(await ports.codebases.at(onto), commit), redactor),
-    profiles,
-    results: await Promise.all(results.map((result) => fitToKeep(result, redactor))),
-    tests: tests && {
-      ran: countRan(tests),
-      skipped: tests.named.filter((test) => !ran(test)).length,
-    },
-  };
-  if (results.some(({ failure }) => failure)) {
-    // The approval of a failure must not cover a loss unseen. After a new one, tests may not have been reached.
-    const failed = failedTestsOf(observed(run), observed(baseline), observed(onBase));
-    const isOld = failed.length > 0 && failed.every(({ isOld }) => isOld);
-    const facts = { run, checks: checks.commands, canVerify: false, isCutShort: !isOld };
-    return {
-      ...seen,
-      lostTests: task.isTrial
-        ? undefined
-        : shownLost((await examineTests(candidate, facts, ports)).lost, ports),
-      status: 'failed',
-      withoutPatch: observed(baseline).hasFailed ? 'failed' : verdictOn(baseline, true).status,
-      ofMerge: merge && {
-        base: merge.parent,
-        baseFails: observed(onBase).hasFailed,
-        isCause: isBrokenByMerge(run, [baseline, onBase]),
-      },
-      failedTests: shown(failed, ports),
-    };
-  }
-  // What Lathe found in a project is a guess. Any other command was written by someone who knows it.
-  const verdict = verdictOn(
-    run,
-    checks.commands.some(({ project }) => !project),
-  );
-  if (task.isTrial) return { ...seen, ...verdict };
-
-  const facts = { run, checks: checks.commands, canVerify: verdict.status === 'passed', isCutShort: false };
-  const { lost, changed: changedTests, proof } = await examineTests(candidate, facts, ports);
-  const isCounted = tests && (tests.unnamed > 0 || tests.named.some(({ isFile }) => !isFile));
-  const commands = checks.commands.map((check) => check.run);
-  const scripts = isCounted ? undefined : await pathsNamedBy(mirror, onto, commands);
+  const failure = failureIn({ results });
   return {
-    ...seen,
+    missingContent,
+    profiles: sourcesOf(scope, task),
+    results: await Promise.all(results.map((result) => kept(result, !result.failure, ports))),
+    oldFailures: await Promise.all(oldFailures.map((result) => kept(result, true, ports))),
+    notRun: shown(notRunIn(scope, run, whole), ports),
+    tests: tests && { ran: countRan(tests), skipped: tests.named.filter((test) => !ran(test)).length },
+    ...(failure ? await afterFailure(failure, results, runs, ports) : await afterPassing(runs, ports)),
+  };
+}
+
+async function runInScope(
+  candidate: Candidate,
+  scope: PatchScope,
+  { isTrial = false }: Task,
+  ports: TaskPorts,
+): Promise<Runs & Pick<Findings, 'missingContent'>> {
+  const { mirror, dependencyManager, baselines, codebases, redactor } = ports;
+  const { tree, onto, merge } = candidate;
+  if (scope.commands.length > 0) await save(ports.journal, 'step', 'verifying');
+  const onBase = merge && !isTrial ? await baselines.of(merge.parent) : NOT_RUN;
+  const onHead = isTrial ? NOT_RUN : await baselines.of(onto);
+  const facts = { candidate, scope, onBase, isTrial };
+  const checks = scope.commands.filter((check) => !isHopeless(check, onHead));
+  if (checks.length === 0) return { ...facts, run: NOT_RUN, baseline: onHead };
+
+  const codebase = await codebases.at(onto);
+  const commit = await commitOfWork(mirror, tree, { onto, merged: merge?.parent });
+  // Where a parent fails too, the later checks must run as they did there, or their tests would seem lost.
+  const goesOnAfterFailure = [onHead, onBase].some((side) => observed(side).hasFailed);
+  const run = await dependencyManager.check(codebase, commit, checks, { goesOnAfterFailure });
+  const failed = run.results.filter(hasFailed).map(({ command }) => command);
+  const usual = failed.length > 0 || run.setup.status === 'failed' ? await baselines.of(onto) : onHead;
+  const lacking = scope.beyondBaseline.filter((check) => failed.includes(check.run));
+  const more = lacking.length > 0 ? await dependencyManager.baseline(codebase, onto, lacking) : NOT_RUN;
+  return {
+    ...facts,
+    run,
+    baseline: { ...usual, results: [...usual.results, ...more.results] },
+    missingContent: missingIn(await contentAt(codebase, commit), redactor),
+  };
+}
+
+type Judgement = Omit<Findings, 'profiles' | 'results'>;
+
+async function afterFailure(
+  failure: JudgedCheck,
+  results: JudgedCheck[],
+  { candidate, run, baseline, onBase, isTrial }: Runs,
+  ports: TaskPorts,
+): Promise<Judgement> {
+  const failedTests = failedTestsOf(observed(run), observed(baseline), observed(onBase));
+  // The approval of a failure must not cover a loss unseen. After a new one, tests may not have been reached.
+  const isOld = failedTests.length > 0 && failedTests.every(({ isOld }) => isOld);
+  const isCutShort = !isOld && results.some(({ failure, kind = 'test' }) => failure && isForTests({ kind }));
+  const facts = { run, checks: [], canVerify: false, isCutShort };
+  const failed = run.results.find(({ command }) => command === failure.command);
+  return {
+    status: 'failed',
+    withoutPatch: statusOn(baseline, failed, run),
+    ofMerge: candidate.merge && {
+      base: candidate.merge.parent,
+      baseFails: statusOn(onBase, failed, run) === 'failed',
+      isCause: isBrokenByMerge(run, [baseline, onBase]),
+    },
+    failedTests: shown(failedTests, ports),
+    lostTests: isTrial ? undefined : shownLost((await examineTests(candidate, facts, ports)).lost, ports),
+  };
+}
+
+async function afterPassing(runs: Runs, ports: TaskPorts): Promise<Judgement> {
+  const { candidate, scope, run, baseline, onBase, isTrial } = runs;
+  const { redactQuickly } = ports.redactor;
+  const untested = untestedIn(scope, scope.layout.projects, run);
+  const verdict = untested.isWhole ? notVerified('change_not_tested') : verdictOn(run);
+  // A patch that deletes the only project leaves nothing to run, and has lost its tests.
+  if (isTrial || [run, baseline, onBase].every(({ results }) => results.length === 0)) return verdict;
+
+  const checks = scope.commands.filter(isForTests);
+  const facts = { run, checks, canVerify: verdict.status === 'passed', isCutShort: false };
+  const { lost, changed, proof } = await examineTests(candidate, facts, ports);
+  const scripts = await pathsNamedBy(ports.mirror, candidate.onto, uncountedIn(run));
+  return {
     ...(lost.length > 0 ? notVerified('tests_lost') : verdict),
     lostTests: shownLost(lost, ports),
-    changedTests: excerpt(changedTests.map(redactor.redactQuickly)),
+    changedTests: excerpt(changed.map(redactQuickly)),
     proof: shown(proof, ports),
-    changedScripts: excerpt(changed.filter((path) => scripts?.has(path))),
+    changedScripts: excerpt(scope.changed.filter((path) => scripts.has(path))),
+    untested: excerpt(untested.names.map(redactQuickly)),
+  };
+}
+
+/** The test commands of the projects in which no test was counted. */
+function uncountedIn({ results }: CheckRun): string[] {
+  const counted = results
+    .filter(({ tests }) => tests && (tests.unnamed > 0 || tests.named.some(({ isFile }) => !isFile)))
+    .map(({ project }) => project);
+  return results
+    .filter(({ kind, project }) => kind === 'test' && !counted.includes(project))
+    .map(({ command }) => command);
+}
+
+async function kept(
+  result: JudgedCheck,
+  holdsNothing: boolean,
+  { redactor }: TaskPorts,
+): Promise<JudgedCheck> {
+  const { command, output } = await fitToKeep(result, redactor);
+  const isBrief = holdsNothing && result.kind !== 'test';
+  return {
+    ...result,
+    command,
+    project: result.project && redactor.redactQuickly(result.project),
+    output: isBrief ? logExcerpt(output, BRIEF_OUTPUT_BYTES) : output,
   };
 }
 

@@ -8,10 +8,11 @@ import {
   needlesslyReplaced,
   type Observed,
   observed,
+  observedInPart,
   proofOf,
 } from '../../../domain/test-results/proof.ts';
 import { treeOf } from '../../../infra/git/objects.ts';
-import type { Check } from '../../checks/check.ts';
+import { type Check, isForTests } from '../../checks/check.ts';
 import { isTestFile, mayHoldTests } from '../../harness/test-files/test-cases.ts';
 import { testPartsOf } from '../../harness/test-files/test-parts.ts';
 import { commitOfWork } from '../codebase.ts';
@@ -32,6 +33,7 @@ export interface Candidate {
 }
 
 interface Facts extends Checked {
+  /** The tests, and the builds that they may need. */
   checks: Check[];
   canVerify: boolean;
 }
@@ -65,7 +67,7 @@ export async function examineTests(
 
   const [baseline, patched] = [observed(await baselines.of(onto)), observed(run)];
   const codebase = await ports.codebases.at(onto);
-  const tookMs = run.results.reduce((sum, { ms }) => sum + ms, 0);
+  const tookMs = run.results.filter(isForTests).reduce((sum, { ms }) => sum + ms, 0);
   const timeoutMs = Math.min(codebase.timeoutMs, Math.max(PATIENCE.atLeastMs, PATIENCE.times * tookMs));
 
   async function on(other: string): Promise<Observed> {
@@ -73,8 +75,9 @@ export async function examineTests(
     if (other === headTree) return baseline;
     const commit = await commitOfWork(mirror, other, { onto, merged: merge?.parent });
     const once = async (): Promise<Observed> =>
-      observed(
+      observedInPart(
         await dependencyManager.check(codebase, commit, checks, { timeoutMs, goesOnAfterFailure: true }),
+        { whole: run, baseline, files },
       );
     const first = await once();
     return mayBeChance(first, baseline, files) ? agreed(first, await once()) : first;
@@ -86,7 +89,7 @@ export async function examineTests(
   const oldTests = onlyAddsTests && !isRecounted ? patched : await on(trees.codeAlone);
   const uncounted = isRecounted ? fewerOf(oldTests, baseline, files) : [];
   // A baseline that failed may not have reached the tests that the patch's settings leave out.
-  const commands = checks.map((check) => check.run);
+  const commands = checks.filter(({ kind }) => kind === 'test').map((check) => check.run);
   const asBefore =
     baseline.hasFailed && !merge && (await withOldTestSettings(mirror, { onto, tree }, commands));
   const leftOut =

@@ -1,6 +1,6 @@
 import type { LostTest } from '../../../domain/outcome/verification.ts';
 import { asGone, type Comparison, compareTests } from '../../../domain/test-results/compare.ts';
-import { observed } from '../../../domain/test-results/proof.ts';
+import { type Observed, observed } from '../../../domain/test-results/proof.ts';
 import { type CheckRun, testsIn } from '../../../domain/test-results/results.ts';
 import type { EditedFile } from '../../../domain/test-results/sources.ts';
 import { changedPaths } from '../../../infra/git/diff.ts';
@@ -28,13 +28,21 @@ export async function compareWith(
   { run, isCutShort, files }: Checked & { files: EditedFile[] },
   { baselines }: TaskPorts,
 ): Promise<Comparison> {
-  const [baseline, tests] = [observed(await baselines.of(commit)), testsIn(run)];
+  const [baseline, tests] = [asBaseline(await baselines.of(commit)), testsIn(run)];
   const first = compareTests(baseline.tests, tests, files);
   const comparison =
     first.namesMayVary && !isCutShort
       ? compareTests(baseline.tests, tests, files, testsIn(await baselines.again(commit)))
       : first;
   return withSources(comparison, { baseline, tests, isCutShort, files });
+}
+
+/** Tests that were not built were not reached, as after a failure. */
+function asBaseline(run: CheckRun): Observed {
+  const isUnbuilt =
+    run.results.some(({ kind, failure }) => kind === 'build' && failure) &&
+    run.results.some(({ foundNoTest }) => foundNoTest);
+  return { ...observed(run), ...(isUnbuilt && { hasFailed: true }) };
 }
 
 /** The tree with the head's way of running tests, if the patch changes that. `commands` may name scripts. */

@@ -1,5 +1,10 @@
 import { findingText } from '../../../domain/messages/result/secrets.ts';
-import { failureText, testsText } from '../../../domain/messages/result/verification.ts';
+import {
+  failureText,
+  furtherFailures,
+  furtherFailureText,
+  testsText,
+} from '../../../domain/messages/result/verification.ts';
 import { bullets, code, paragraphs } from '../../../domain/messages/text/markdown.ts';
 import { excerpt } from '../../../domain/outcome/excerpt.ts';
 import { failedBefore, failureIn, type Verification } from '../../../domain/outcome/verification.ts';
@@ -8,6 +13,7 @@ import { REMOVED } from '../own-credentials.ts';
 import type { Work } from '../progress.ts';
 
 const SHOWN_TESTS = 30;
+const FURTHER_FAILURES = 5;
 
 /** What an agent is to mend in a round of repair. */
 export interface RepairItems {
@@ -20,6 +26,7 @@ export interface RepairItems {
 
 export function repairNotes({ verification, secrets, unresolved }: RepairItems): string {
   const failure = failureIn(verification);
+  const further = verification ? furtherFailures(verification).slice(0, FURTHER_FAILURES) : [];
   return paragraphs(
     '## Your work did not pass',
     verification?.turn === 0
@@ -34,6 +41,7 @@ export function repairNotes({ verification, secrets, unresolved }: RepairItems):
         secrets.first.some(({ isOwn }) => isOwn) && `Where Lathe has put \`${REMOVED}\`, do the same.`,
       ),
     verification && failure && failureText(verification, failure, OUTPUT_BYTES),
+    ...further.map((each) => furtherFailureText(each, OUTPUT_BYTES / 2)),
     verification && testsText(verification, SHOWN_TESTS),
     'Mend the cause, and do not weaken the checks. Your summary replaces the last one, so cover the whole change.',
     failedBefore(verification) &&

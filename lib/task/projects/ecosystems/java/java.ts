@@ -11,6 +11,7 @@ const TEST = /(^|\/)(src\/\w*[tT]est|tests?)\/.*\.(java|kt|groovy|scala)$/;
 export const java: Ecosystem = {
   id: 'java',
   marker: /(^|\/)(pom\.xml|settings\.gradle(\.kts)?|gradlew)$/,
+  sources: /\.(java|kt|scala|groovy)$/,
   reads: new RegExp(
     `(^|/)(pom\\.xml|(build|settings)\\.gradle(\\.kts)?|gradlew|(maven|gradle)-wrapper\\.properties)$|${CI_FILE.source}`,
   ),

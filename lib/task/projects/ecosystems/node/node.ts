@@ -11,6 +11,7 @@ const SETTINGS = ['.npmrc', '.yarnrc', '.yarnrc.yml'];
 export const node: Ecosystem = {
   id: 'node',
   marker: /(^|\/)(package\.json|pnpm-workspace\.yaml)$/,
+  sources: /\.([cm]?[jt]sx?|vue|svelte)$/,
   reads: /(^|\/)(package\.json|pnpm-workspace\.yaml|yarn\.lock|\.yarnrc(\.yml)?|\.npmrc)$/,
   inputs:
     /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|bun\.lockb?|bunfig\.toml|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]js)$|(^|\/)(patches|\.yarn\/(patches|plugins|releases))\/|\.prisma$/,

@@ -10,6 +10,7 @@ const GEMS = '.gem/bundle';
 export const ruby: Ecosystem = {
   id: 'ruby',
   marker: /(^|\/)Gemfile$/,
+  sources: /\.(rb|erb|rake)$/,
   reads: new RegExp(`(^|/)(Gemfile(\\.lock)?|Rakefile|[^/]+\\.gemspec)$|${CI_FILE.source}`),
   inputs: /(^|\/)(Gemfile[^/]*|\.ruby-version|\.bundle\/config)$|\.(gemspec|gemfile)$|(^|\/)vendor\/cache\//,
   // A repository's `.bundle/config` may choose `vendor/bundle`, and a gem commits no lockfile.

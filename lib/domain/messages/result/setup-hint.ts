@@ -1,0 +1,32 @@
+import type { RunReport } from '../../outcome/report.ts';
+import type { NotVerifiedBecause, Verification } from '../../outcome/verification.ts';
+
+/** Where the result is read. */
+type Reader = 'github' | 'local';
+
+export interface SetupFacts {
+  isSetupBroken: boolean;
+  notVerifiedBecause?: NotVerifiedBecause | null;
+  withoutPatch?: Verification['status'] | null;
+}
+
+const HINTS: Record<Reader, string> = {
+  github: 'comment `/lathe setup`: an agent works out the settings, and Lathe proves and proposes them.',
+  local: 'run `lathe check`: it explains what Lathe chose, and tries your `.github/lathe.yml` with no agent.',
+};
+
+/** Points to the command that finds better settings, where those could help. */
+export function setupHint(facts: SetupFacts, reader: Reader): string | undefined {
+  const { isSetupBroken, notVerifiedBecause, withoutPatch } = facts;
+  // Then it was the patch that broke the setup.
+  if (isSetupBroken && withoutPatch !== 'passed') return `To mend the setup, ${HINTS[reader]}`;
+  if (notVerifiedBecause && notVerifiedBecause !== 'tests_lost')
+    return `If there are tests that Lathe has missed, ${HINTS[reader]}`;
+  return withoutPatch === 'failed'
+    ? `If the checks lack a tool, a service or a variable, ${HINTS[reader]}`
+    : undefined;
+}
+
+export function setupHintFor({ setup, verification }: RunReport, reader: Reader): string | undefined {
+  return setupHint({ ...verification, isSetupBroken: setup?.status === 'failed' }, reader);
+}

@@ -1,0 +1,80 @@
+import { expect, test } from 'vitest';
+import { untestedIn } from '../../lib/task/checks/untested.ts';
+import { checksOf, commandsOf, manifestsOf } from './support.ts';
+
+const scripts = (...names) =>
+  JSON.stringify({ scripts: Object.fromEntries(names.map((name) => [name, 'x'])) });
+const GO = { 'go.mod': 'module a', 'a_test.go': '' };
+const API = { 'api/package.json': scripts('test') };
+
+test.each([
+  [
+    'a project with a linter alone',
+    { ...API, 'web/package.json': scripts('lint') },
+    ['web/a.js'],
+    ['node in web'],
+    true,
+  ],
+  [
+    'a package with no scripts',
+    { ...API, 'web/package.json': '{}' },
+    ['web/a.css', 'README.md'],
+    ['node in web'],
+    true,
+  ],
+  [
+    'that and a tested one',
+    { ...API, 'web/package.json': '{}' },
+    ['web/a.js', 'api/a.js'],
+    ['node in web'],
+    false,
+  ],
+  ['code in no project', API, ['src/a.c'], ['src/a.c'], true],
+  ['a document in no project', API, ['README.md'], [], false],
+  [
+    'another language below a tested root',
+    { ...GO, 'web/package.json': '{}' },
+    ['web/a.js'],
+    ['node in web'],
+    true,
+  ],
+  ["a project's language in another's folder", { ...API, 'api/x/go.mod': '' }, ['api/x/a.js'], [], false],
+  ['a script of a single project', GO, ['tools/a.js'], [], false],
+  ['a part of a tested project', { ...API, 'api/esm/package.json': '{}' }, ['api/esm/a.js'], [], false],
+  ["a test's sample project", { ...GO, 'testdata/package.json': '{}' }, ['testdata/a.js'], [], false],
+])('what no test ran for, after a change to %s', (_, files, changed, names, isWhole) => {
+  const { commands, layout } = checksOf([files]);
+  const results = commands.map((check) => ({
+    ...check,
+    tests: check.kind === 'test' ? { named: [], unnamed: 1 } : undefined,
+  }));
+  expect(untestedIn({ changed, manifests: manifestsOf(files) }, layout.projects, { results })).toEqual({
+    names,
+    isWhole,
+  });
+});
+
+test('every build runs before any test, and every test before any linter', () => {
+  expect(
+    commandsOf({ 'a/package.json': scripts('lint', 'test'), 'b/package.json': scripts('build', 'test') }),
+  ).toEqual(['cd b && npm run build', 'cd a && npm test', 'cd b && npm test', 'cd a && npm run lint']);
+});
+
+test('a project that moves is checked in its new place alone', () => {
+  expect(commandsOf({ 'package.json': scripts('test') }, API)).toEqual(['cd api && npm test']);
+});
+
+test("a profile's command is a test, unless it or the project's check with the same line says otherwise", () => {
+  const commands = [{ run: 'npm run lint' }, { run: './spell', kind: 'lint' }, { run: './more' }];
+  const profile = {
+    id: 'own',
+    if: {},
+    commands: commands.map((each) => ({ if: {}, empty_when: [], ...each })),
+  };
+  const checks = checksOf([{ 'package.json': scripts('lint') }], { profiles: [profile] });
+  expect(checks.commands.map(({ kind, run }) => `${kind}: ${run}`)).toEqual([
+    'test: ./more',
+    'lint: npm run lint',
+    'lint: ./spell',
+  ]);
+});
