@@ -12,6 +12,7 @@ import {
   pathText,
 } from '../../infra/git/paths.ts';
 import type { Place, Sandbox, SandboxCommand } from '../../infra/sandbox/sandbox.ts';
+import { DATA_FOLDER } from '../services/wrapper.ts';
 import type { CommitSetup } from './commit-setup.ts';
 import { isDownload } from './install-plan.ts';
 import { overwriting } from './overwrite.ts';
@@ -113,7 +114,7 @@ async function listWithout(secrets: string[], target: Target, place: Place): Pro
 /** Which of the paths that a setup left may go into another sandbox. */
 function keptPaths(place: Place, found: GitPath[], { installPlan, tracked }: CommitSetup): GitPath[] {
   const isTracked = collidesWith(place === 'workspace' ? tracked.map(({ path }) => path) : []);
-  const isAgentRuntime = transferFilter('.git\n/.claude.json');
+  const isAgentRuntime = transferFilter(`.git\n/.claude.json\n/${DATA_FOLDER}`);
   return found.filter((path) => {
     const text = pathText(path);
     return installPlan.keeps(place, text) && !isTracked(path) && !text.split('/').some(isAgentRuntime);

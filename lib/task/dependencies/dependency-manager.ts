@@ -10,6 +10,8 @@ import type { Check } from '../checks/check.ts';
 import { prepareReporting } from '../checks/reporting.ts';
 import { runChecks } from '../checks/run-checks.ts';
 import type { DependencyEnv } from '../runners/agent.ts';
+import type { Services } from '../services/services.ts';
+import { ServerTrials } from '../services/trials.ts';
 import { programNamed } from '../toolchains/programs.ts';
 import { ToolchainStore } from '../toolchains/store.ts';
 import { identityOf, type MissingTool, missingIn } from '../toolchains/toolchain.ts';
@@ -33,6 +35,7 @@ export interface Dependencies {
   allowedHosts: string[];
   /** Gitignore patterns of what setup leaves in a checkout. */
   artifacts: string[];
+  services: Services;
   dependencyEnv: DependencyEnv;
 }
 
@@ -59,9 +62,11 @@ export class DependencyManager {
   readonly #holds = new Map<string, Release>();
 
   constructor({ folder, sandboxes, settings }: ManagerOptions) {
+    const scratch = new ScratchSandboxes(join(folder, 'benches'), sandboxes);
     this.#context = {
       settings,
-      scratch: new ScratchSandboxes(join(folder, 'benches'), sandboxes),
+      scratch,
+      trials: new ServerTrials(scratch),
       cache: new Cache(join(folder, 'cache'), settings.setup.cacheBytes),
       store: new ToolchainStore(settings.toolchains.folder, settings.toolchains.cacheBytes),
       locks: new KeyedMutex(),
@@ -69,7 +74,7 @@ export class DependencyManager {
     this.#baselines = new Baselines(join(folder, 'baselines'));
   }
 
-  /** Gets the head's programs, and these too. Gives those that cannot be had. Runs no code of the repository's. */
+  /** Gets the head's programs and servers, and these too. Gives those that cannot be had. Runs no code of the repository's. */
   missingTools(codebase: Codebase, programs: string[]): Promise<MissingTool[]> {
     return this.#holding(codebase, programs, async (resolver) => {
       const { installPlan } = await resolver.setupOf(codebase.headSha);
@@ -81,6 +86,7 @@ export class DependencyManager {
       const paths = await resolver.toolchains.onWorker(unknown);
       return [
         ...missingIn(toolchain, needed),
+        ...missingIn((await resolver.services.provide()).toolchain),
         ...unknown.flatMap((what, index) => (paths[index] ? [] : { what })),
       ];
     });
@@ -92,7 +98,7 @@ export class DependencyManager {
     const earlier = this.#holds.get(sandbox.id);
     this.#holds.set(sandbox.id, resolver.toolchains.hold());
     const resolved = await resolver.resolve(commit, sandbox).finally(earlier);
-    const { commitSetup, toolchain, report, allowedHosts, lease } = resolved;
+    const { commitSetup, toolchain, services, report, allowedHosts, lease } = resolved;
     const forgotten = this.#awaitingCopy.get(sandbox.id);
     this.#awaitingCopy.set(sandbox.id, lease);
     await forgotten?.release();
@@ -100,10 +106,11 @@ export class DependencyManager {
       await sandbox.writeFiles('home', commitSetup.installPlan.homeFiles);
       if (lease) await markingAsSetup(sandbox, () => copyFromCache(codebase, lease, sandbox));
     }
-    const site = { sandbox, installPlan: commitSetup.installPlan, toolchain };
+    const site = { sandbox, installPlan: commitSetup.installPlan, toolchain, services };
     return {
       report,
       allowedHosts,
+      services,
       artifacts: matchingNoTracked(artifactsOf(resolved), commitSetup.tracked),
       dependencyEnv: { ...commandEnvOf(this.#context, codebase, site), copyIn },
     };
@@ -193,7 +200,7 @@ export class DependencyManager {
       // A repository's own commands may build its source, and another tree's build would prove nothing.
       const isOwn = codebase.policy.setup !== 'auto';
       const resolved = await this.#resolverOf(codebase).resolve(commit, sandbox, { isOwn });
-      const { commitSetup, toolchain, report, allowedHosts, lease } = resolved;
+      const { commitSetup, toolchain, services, report, allowedHosts, lease } = resolved;
       if (report.status === 'failed') return { setup: report, results: [] };
       try {
         await checkOut(codebase, sandbox, commit);
@@ -204,7 +211,13 @@ export class DependencyManager {
       } finally {
         await lease?.release();
       }
-      const place = { sandbox, installPlan: commitSetup.installPlan, toolchain, allow: allowedHosts };
+      const place = {
+        sandbox,
+        installPlan: commitSetup.installPlan,
+        toolchain,
+        services,
+        allow: allowedHosts,
+      };
       return { setup: report, ...(await withShell(this.#context, codebase, place, work)) };
     });
   }
@@ -218,7 +231,7 @@ export class DependencyManager {
       [BASELINE_FORMAT, mirror.path, await treeOf(mirror, commit), checks],
       // A check may read a version from the tags, or look only at what differs from the base.
       [refs?.tags, refs?.base && (await mergeBase(mirror, commit, refs.base.sha))],
-      [policy.setup, policy.network, settings.setup.env],
+      [policy.setup, policy.network, settings.setup.env, (await resolver.services.provide()).identity],
       [
         identityOf(await resolver.toolchainOf(commit)),
         await resolver.toolchains.onWorker(installPlan.toolchain),

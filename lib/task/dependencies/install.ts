@@ -5,7 +5,8 @@ import type { CommandEnv, Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Content } from '../content/content.ts';
 import { folderOf } from '../projects/project.ts';
-import type { ToolchainContext } from '../toolchains/install-program.ts';
+import type { ServiceContext } from '../services/run-services.ts';
+import { type Services, withServices } from '../services/services.ts';
 import { type Toolchain, toolchainEnv } from '../toolchains/toolchain.ts';
 import { ArchiveFailure, type HomePart, pack, unpack } from './archives.ts';
 import type { Cache, CacheLease } from './cache.ts';
@@ -18,7 +19,7 @@ import { needsWrapper, throughShell } from './npm-names.ts';
 import { runLines, type Shell } from './shell.ts';
 
 /** What all installations on one worker share. */
-export interface InstallContext extends ToolchainContext {
+export interface InstallContext extends ServiceContext {
   cache: Cache;
   locks: KeyedMutex;
 }
@@ -28,6 +29,7 @@ export interface InstallRequest {
   key: string;
   commitSetup: CommitSetup;
   toolchain: Toolchain;
+  services: Services;
   allow: NetworkAccess['allow'];
   /** Where the result is to be used. */
   sandbox: Sandbox;
@@ -66,7 +68,7 @@ export function installOnce(
 async function install(
   context: InstallContext,
   codebase: Codebase,
-  { key, commitSetup, toolchain, allow, sandbox, credentials, starters }: InstallRequest,
+  { key, commitSetup, toolchain, services, allow, sandbox, credentials, starters }: InstallRequest,
 ): Promise<Installation> {
   const { installPlan, commit } = commitSetup;
   const { commands } = installPlan;
@@ -83,7 +85,7 @@ async function install(
     // The sandbox has added its proxy to that one.
     const { JAVA_OPTS: _, ...env } = setup.env;
     const extra = { ...env, ...(isGiven ? setup.credentials : starters.length > 0 && PREFER_OFFLINE) };
-    const place = { sandbox, installPlan, toolchain, extra, allow, onReached };
+    const place = { sandbox, installPlan, toolchain, services, extra, allow, onReached };
     const results = await withShell(context, codebase, place, (shell) => runLines(shell, commands));
     const failed = results.find(({ failure }) => failure);
     if (failed) {
@@ -119,13 +121,14 @@ interface Site {
   sandbox: Sandbox;
   installPlan: InstallPlan;
   toolchain: Toolchain;
+  services: Services;
 }
 
 /** The environment of the project's commands, without any credential. */
 export function commandEnvOf(
   { settings, scratch }: InstallContext,
   codebase: Codebase,
-  { sandbox, installPlan, toolchain }: Site,
+  { sandbox, installPlan, toolchain, services }: Site,
   folder = '',
 ): CommandEnv {
   const setup = setupEnvOf(settings, codebase.secrets);
@@ -134,12 +137,13 @@ export function commandEnvOf(
   // Yarn does not start if its settings name a variable that is not set.
   const blanks = installPlan.variables.filter((name) => name in setup.credentials).map((name) => [name, '']);
   const tools = needsWrapper({ ...setup.env, ...setup.credentials }) ? [scratch.tools] : [];
-  return {
+  const usual = {
     // The operator's JAVA_HOME is that of the worker's own Java.
     env: { ...env, ...Object.fromEntries(blanks), ...throughShell(setup.env), ...programs.env },
     pathFirst: [...tools.map((folder) => sandbox.toolPath(folder)), ...pathFirst, ...programs.pathFirst],
     tools: [...tools, ...programs.tools],
   };
+  return withServices(usual, services, sandbox);
 }
 
 interface ShellSetup extends Site, Omit<NetworkAccess, 'onBlocked'> {
@@ -150,7 +154,7 @@ interface ShellSetup extends Site, Omit<NetworkAccess, 'onBlocked'> {
 export function withShell<T>(
   context: InstallContext,
   codebase: Codebase,
-  { sandbox, installPlan, toolchain, extra = {}, ...access }: ShellSetup,
+  { sandbox, installPlan, toolchain, services, extra = {}, ...access }: ShellSetup,
   work: (shell: Shell) => Promise<T>,
 ): Promise<T> {
   const { timeoutMs, signal, onBlocked, onLine } = codebase;
@@ -159,7 +163,7 @@ export function withShell<T>(
       commandEnvOf(
         context,
         codebase,
-        { sandbox, installPlan, toolchain },
+        { sandbox, installPlan, toolchain, services },
         folderOf(line, installPlan.projects),
       ),
     credentials: throughShell(extra),

@@ -6,6 +6,7 @@ export class ScratchSandboxes {
   /** The folder for programs of Lathe's own that a command is given. */
   readonly tools: string;
   readonly kind: SandboxProvider['kind'];
+  readonly isIsolated: boolean;
   readonly #folder: string;
   readonly #provider: SandboxProvider;
   readonly #taken = new Set<number>();
@@ -13,6 +14,7 @@ export class ScratchSandboxes {
   constructor(folder: string, provider: SandboxProvider) {
     this.tools = join(folder, 'tools');
     this.kind = provider.kind;
+    this.isIsolated = provider.isIsolated;
     this.#folder = folder;
     this.#provider = provider;
   }

@@ -4,6 +4,8 @@ import { treeOf } from '../../infra/git/objects.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
 import type { SetupEnv } from '../../util/settings/setup-env.ts';
+import { RunServices } from '../services/run-services.ts';
+import type { Services } from '../services/services.ts';
 import { RunToolchains } from '../toolchains/run-toolchains.ts';
 import { failureIn, identityOf, type Toolchain, usesOf } from '../toolchains/toolchain.ts';
 import { wantedBy } from '../toolchains/wants.ts';
@@ -30,6 +32,7 @@ const FORMAT = 4;
 export interface ResolvedSetup {
   commitSetup: CommitSetup;
   toolchain: Toolchain;
+  services: Services;
   report: SetupReport;
   allowedHosts: string[];
   /** The caller releases it. */
@@ -39,6 +42,7 @@ export interface ResolvedSetup {
 /** Decides, for one run, whose setup serves a commit, what that setup may reach, and who else may use it. */
 export class SetupResolver {
   readonly toolchains: RunToolchains;
+  readonly services: RunServices;
   /** Programs that the run's profiles or commands call, beside those that a commit shows. */
   readonly alsoWanted = new Set<string>();
   readonly #context: InstallContext;
@@ -59,6 +63,7 @@ export class SetupResolver {
     toolchains = new RunToolchains(context, codebase.signal),
   ) {
     this.toolchains = toolchains;
+    this.services = new RunServices(context, codebase, toolchains, (commit) => this.setupOf(commit));
     this.#context = context;
     this.#codebase = codebase;
     this.#commitSetups = new Map(codebase.commitSetups?.map((each) => [each.commit, each]));
@@ -93,11 +98,16 @@ export class SetupResolver {
     const { env, credentials } = this.#setup;
     if (needsWrapper({ ...env, ...credentials })) await writeNodeWrapper(this.#context.scratch.tools);
     const toolchain = await this.toolchainOf(commit);
-    const installation = lacking(toolchain) ?? (await this.#serve(wanted, sandbox, isOwn));
+    const services = await this.services.provide();
+    const installation =
+      lacking([...toolchain, ...services.toolchain]) ?? (await this.#serve(wanted, sandbox, isOwn));
     const { isSealed, trunkSha } = this.#codebase;
     const hosts = this.#hostsWith(trunkSha ? [trunkSha] : await this.#approved());
-    const known = { commitSetup: wanted, toolchain, allowedHosts: isSealed ? [] : hosts };
-    const used = toolchain.length > 0 && { tools: usesOf(toolchain) };
+    const known = { commitSetup: wanted, toolchain, services, allowedHosts: isSealed ? [] : hosts };
+    const used = {
+      ...(toolchain.length > 0 && { tools: usesOf(toolchain) }),
+      ...(services.report && { services: services.report }),
+    };
     if (!installation) return { ...known, report: { status: 'none', ...used } };
     if (installation.status === 'failed')
       return { ...known, report: { status: 'failed', failed: installation.failed, ...used } };
@@ -143,12 +153,13 @@ export class SetupResolver {
     const { settings } = this.#context;
     const { commit, fingerprint, installPlan } = source;
     const toolchain = await this.toolchains.obtain(source.wanted.wants);
+    const services = await this.services.provide();
     const approved = await this.#approved();
     const credentials = await this.#accessOf(commit);
     const facts = [
       [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
       [identityOf(toolchain), await this.toolchains.onWorker(installPlan.toolchain)],
-      [sandbox.paths, settings.setup.env],
+      [sandbox.paths, settings.setup.env, services.identity],
       [
         credentials,
         settings.setup.credentials,
@@ -165,6 +176,7 @@ export class SetupResolver {
       key,
       commitSetup: source,
       toolchain,
+      services,
       allow,
       sandbox,
       credentials,

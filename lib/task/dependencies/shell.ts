@@ -39,7 +39,7 @@ export async function runLine(
   const startedAt = Date.now();
   const tail = new Tail(KEPT_BYTES);
   const commandEnv = envFor(command);
-  const { ending } = await sandbox.run({
+  const { ending, stderr } = await sandbox.run({
     ...shell,
     ...commandEnv,
     argv: ['/bin/sh', '-c', LAUNCHER, 'sh', command],
@@ -52,6 +52,8 @@ export async function runLine(
     onBytes: (chunk) => tail.add(filter?.write(chunk) ?? chunk),
   });
   if (filter) tail.add(filter.end());
+  // The line's own is part of its stdout. This is what the wrapper said, such as why a server did not start.
+  tail.add(Buffer.from(stderr));
   shell.signal.throwIfAborted();
   const failure = failureOf(ending);
   return {

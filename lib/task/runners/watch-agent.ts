@@ -1,4 +1,5 @@
 import { PassThrough } from 'node:stream';
+import { MODEL_KEYS } from '../../domain/policy/variables.ts';
 import type { ProxyStop } from '../../infra/proxy/budget.ts';
 import { egressVariables } from '../../infra/proxy/egress.ts';
 import { ForwardProxy } from '../../infra/proxy/forward-proxy.ts';
@@ -61,8 +62,10 @@ export async function watchAgent(
   const { ending, stderr } = await sandbox
     .run({
       argv,
-      env: { ...dependencyEnv?.env, ...env },
+      env: { ...withoutModelKeys(dependencyEnv?.env), ...env },
       pathFirst: dependencyEnv?.pathFirst,
+      wrapper: dependencyEnv?.wrapper,
+      loopbackNames: dependencyEnv?.loopbackNames,
       stdin: input ?? stdin,
       takesTerminal: invocation.isInteractive,
       tools: [...tools, ...(dependencyEnv?.tools ?? [])],
@@ -85,4 +88,8 @@ export async function watchAgent(
     });
   const observed = { canceled: signal.aborted, proxyStop, ending, verdict, stderr };
   return { ...observed, stdout: stdout.toString(), reachedModel: proxy.hasForwarded(), serverFailures };
+}
+
+function withoutModelKeys(env: Record<string, string> = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !MODEL_KEYS.includes(name)));
 }

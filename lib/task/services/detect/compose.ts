@@ -15,7 +15,7 @@ import {
 
 /** At most two folders down. */
 export const COMPOSE_FILE = /^([^/]+\/){0,2}(docker-)?compose([._-][^/]+)?\.ya?ml$/;
-export const ENV_FILE = /^([^/]+\/){0,3}([^/]*\.env|\.env[.-][^/]+|\.envs\/.+)$/;
+export const ENV_FILE = /^([^/]+\/){0,3}([^/]*\.env([.-][^/]+)?|\.envs\/.+)$/;
 
 const BASE = /(^|\/)(docker-)?compose\.ya?ml$/;
 const OVERRIDE = /compose\.override\.ya?ml$/;

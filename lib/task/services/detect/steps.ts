@@ -7,17 +7,21 @@ const INSTALLED = new RegExp(
   String.raw`\b(?:systemctl (?:re)?start ${SERVER}|service ${SERVER}\S* (?:re)?start)`,
   'g',
 );
+/** apt starts what it installs. */
+const PACKAGE = /(?<= )(?:(redis|mysql|mariadb)-server|(postgres)ql)(?!\S)/g;
 const ACTION = new RegExp(`^[^@]*(?:setup-${SERVER}|${SERVER}(?:ql)?(?:-github)?-action)`, 'i');
 
 const NOTHING = { hostNames: [], env: {}, ports: [], command: [], volumes: [] };
 
 /** The servers that a step's script starts. */
 export function startedByScript(script: string): Container[] {
-  const installed = Array.from(script.matchAll(INSTALLED), ([, one, other]) => one ?? other ?? '');
-  const lines = script.replaceAll('\\\n', ' ').match(/\bdocker run .*/g) ?? [];
+  const lines = script.replaceAll('\\\n', ' ').split('\n');
+  const installs = lines.filter((line) => /\bapt(-get)? /.test(line) && line.includes(' install '));
+  const named = [...script.matchAll(INSTALLED), ...installs.join('\n').matchAll(PACKAGE)];
+  const installed = named.map(([, one, other]) => one ?? other ?? '');
   return [
     ...installed.map((image) => ({ ...NOTHING, image, env: { MYSQL_ROOT_PASSWORD: 'root' } })),
-    ...lines.flatMap((line) => dockerRun(wordsIn(line))),
+    ...lines.flatMap((line) => dockerRun(wordsIn(/\bdocker run .*/.exec(line)?.[0] ?? ''))),
   ];
 }
 
