@@ -97,3 +97,20 @@ test("what blocks an issue's branch, or a newly named archive, is found before a
   });
   expect(await pr.say('writer', EDIT)).toContain('cannot create the archive branch');
 });
+
+test("once approved, /lathe check tries a pull request's own commands, and takes nothing else from its file", async () => {
+  const verify = 'verify:\n  - test -f feature.txt';
+  const pr = await stage.pullRequest({
+    repository: { policy: 'verify: ["false"]' },
+    files: { 'feature.txt': '', [FILE]: `approval: { controlled: auto }\n${verify}\n` },
+  });
+  const head = await pr.pull.headSha();
+  const request = await pr.ask('/lathe check');
+  expect(policyChecks(pr)[0].summary).toContain('`/lathe check`');
+  expect([request.title, request.body]).toEqual(['Waiting for approval', expect.stringContaining(verify)]);
+
+  await pr.carryOut('/lathe approve');
+  expect([request.title, request.check.conclusion]).toEqual(['Checked: verified', 'success']);
+  expect((await request.archive()).summary).toMatchObject({ verification: { status: 'passed' } });
+  expect([await pr.pull.headSha(), stage.model.requests]).toEqual([head, []]);
+});
