@@ -76,7 +76,7 @@ describe('lathe check', () => {
       git submodule -q deinit lib; rm -rf .git/modules ../lib; echo edited > ../linked/lib/lib.txt`);
 
     const linked = await json(machine.in('../linked'));
-    expect(linked.results[0].output).toBe('library\nv1\nsecond\nfirst\n');
+    expect(linked.results[0].output).toBe('library\nv1\nsecond\nfirst');
     expect(linked.choices.left_out).toEqual([{ what: 'lib', why: expect.stringContaining('uncommitted') }]);
 
     const shallow = await json(machine.in('../shallow'));

@@ -78,6 +78,8 @@ async function gitWritingTo(scratch: string, place: UserGit, gitDir: string): Pr
     '--',
   ]);
   const variables = {
+    // Otherwise git would refresh each submodule's index.
+    GIT_OPTIONAL_LOCKS: '0',
     GIT_INDEX_FILE: index,
     GIT_OBJECT_DIRECTORY: objects,
     GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitDir, 'objects')),

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { PolicyTrouble } from '../../domain/messages/policy.ts';
 import type { Choices } from '../../domain/outcome/tree-check.ts';
@@ -61,14 +62,19 @@ export async function readWorkingTree(
       ...(!found.hasFile && (await isIgnored(clone, checkout, POLICY_PATH))
         ? [{ what: POLICY_PATH, why: 'is ignored by git, so the defaults hold' }]
         : []),
-      ...skipped.map((what) => ({ what, why: 'is untracked, and a repository or installed packages' })),
+      ...skipped.map((what) => ({
+        what,
+        why: what.endsWith('node_modules/')
+          ? 'is untracked, and setup installs its own'
+          : 'is a repository of its own',
+      })),
       ...(await editedSubmodules(clone, checkout)).map((what) => ({
         what,
         why: 'has uncommitted edits, and a submodule is checked as it was last committed',
       })),
       ...(hasHistory
         ? []
-        : [{ what: 'git log', why: 'and the tags, since this clone is shallow or partial' }]),
+        : [{ what: 'history', why: 'and tags are not all in this clone, which is shallow or partial' }]),
     ],
   };
 }
@@ -116,6 +122,7 @@ async function isIgnored(clone: Clone, checkout: string, path: string): Promise<
 }
 
 async function editedSubmodules(clone: Clone, checkout: string): Promise<string[]> {
+  if (!existsSync(join(checkout, '.gitmodules'))) return [];
   const flags = ['--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=none'];
   const status = await userGit(clone.at(checkout), ['--no-optional-locks', 'status', ...flags]);
   return status.split('\0').flatMap((line) => /^1 .. S.(?!\.\.)(?:\S+ ){6}(.*)/s.exec(line)?.[1] ?? []);

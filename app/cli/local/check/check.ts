@@ -36,6 +36,10 @@ const CODES: Record<TreeCheck['status'], ExitCode> = {
 export async function check({ place, screen, settings }: Invocation, flags: Flags): Promise<ExitCode> {
   const clone = await Clone.find(place);
   if (!clone) throw new UserError('This folder is not in a git repository. Go to one, or run `git init`.');
+  if (clone.cwd !== place.cwd)
+    throw new UserError(
+      'This is a task’s workspace. Go to your own checkout, or to one of the task’s branch.',
+    );
   // An explanation runs nothing, so it is also given where no sandbox can start.
   const sandbox = flags.sandbox && !flags.explain;
   const repository = await openRepository(clone, await settings({ sandbox }), screen);
