@@ -136,37 +136,40 @@ describe('lathe check', () => {
 
 describe('/lathe check', () => {
   test.each([
-    ['a fork', { fork: true, author: 'outsider' }],
-    ['a branch', {}],
-  ])('the settings of %s get no credential, and leave nothing to a later run', async (_, options) => {
-    const server = await serveOutside((_, reply) => reply.end('reached'));
-    const stage = await ownStage({
-      LATHE_PRIVATE_HOSTS: server.host,
-      LATHE_SETUP_ENV: 'NPM_TOKEN=k3J9x7Qw2Lp8Zr4Vt6Yb',
-    });
-    await stage.serve();
-    // The line names no file, so the two setups have the same inputs.
-    const setup = ['sh inst*'];
-    const pr = await stage.pullRequest({
-      repository: {
-        private: false,
-        files: { [POLICY_PATH]: yaml({ setup }), install: 'echo trunk > ~/from' },
-      },
-      files: {
-        install: `echo "token:\${NPM_TOKEN:+yes}:$(curl -s http://${server.host}/)" > ~/from`,
-        [POLICY_PATH]: yaml({ setup, verify: ['cat ~/from; exit 1'] }),
-      },
-      ...options,
-    });
-    const check = await pr.ask('/lathe check');
-    await pr.carryOut('/lathe approve');
-    expect(check.body).toContain('token::reached');
-    expect([check.title, check.check.conclusion]).toEqual(['Checked: verification failed', 'failure']);
+    ['a fork', { fork: true, author: 'outsider' }, ''],
+    ['a branch', {}, 'yes'],
+  ])(
+    'the settings of %s get what its setup would, and leave nothing to a later run',
+    async (_, options, hasToken) => {
+      const server = await serveOutside((_, reply) => reply.end('reached'));
+      const stage = await ownStage({
+        LATHE_PRIVATE_HOSTS: server.host,
+        LATHE_SETUP_ENV: 'NPM_TOKEN=k3J9x7Qw2Lp8Zr4Vt6Yb',
+      });
+      await stage.serve();
+      // The line names no file, so the two setups have the same inputs.
+      const setup = ['sh inst*'];
+      const pr = await stage.pullRequest({
+        repository: {
+          private: false,
+          files: { [POLICY_PATH]: yaml({ setup }), install: 'echo trunk > ~/from' },
+        },
+        files: {
+          install: `echo "token:\${NPM_TOKEN:+yes}:$(curl -s http://${server.host}/)" > ~/from`,
+          [POLICY_PATH]: yaml({ setup, verify: ['cat ~/from; exit 1'] }),
+        },
+        ...options,
+      });
+      const check = await pr.ask('/lathe check');
+      await pr.carryOut('/lathe approve');
+      expect(check.body).toContain(`token:${hasToken}:reached`);
+      expect([check.title, check.check.conclusion]).toEqual(['Checked: verification failed', 'failure']);
 
-    const later = await stage.pullRequest({ repository: pr.repository, head: 'later' });
-    await later.run(`cat ~/from > got; curl -fs http://${server.host}/ >> got || true`);
-    expect([await later.text('got'), server.connections()]).toEqual(['trunk\n', 1]);
-  });
+      const later = await stage.pullRequest({ repository: pr.repository, head: 'later' });
+      await later.run(`cat ~/from > got; curl -fs http://${server.host}/ >> got || true`);
+      expect([await later.text('got'), server.connections()]).toEqual(['trunk\n', 1]);
+    },
+  );
 
   test('a push cancels it, and settings that are invalid or too long to show start nothing', async () => {
     const stage = await ownStage();

@@ -71,7 +71,7 @@ export function taskOf(intent: TaskIntent, run: Run, gate: SubjectIntent | undef
     continuation: continuationOf(intent, run, gate),
     workflow: COMMAND_SPECS[command].workflow,
     undoes,
-    policy: { ...policy, ...intent.payload.tried },
+    tried: intent.payload.tried,
     startedAt: intent.payload.eval && Date.parse(startOf(intent)),
     runner,
     model,

@@ -7,6 +7,7 @@ import type { KeptProposal } from '../../domain/outcome/proposal.ts';
 import type { RunReport } from '../../domain/outcome/report.ts';
 import type { Spending } from '../../domain/outcome/spending.ts';
 import type { Policy, RunLimits } from '../../domain/policy/policy.ts';
+import type { SetupSettings } from '../../domain/policy/setup-settings.ts';
 import type { CheckRun } from '../../domain/test-results/results.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
 import type { Author } from '../../infra/git/objects.ts';
@@ -69,6 +70,8 @@ export interface Task {
   workflow?: string;
   /** The commit that `undo` reverts. */
   undoes?: string;
+  /** For `check`: the head's own settings. `policy` stays the default branch's. */
+  tried?: SetupSettings;
   /** For work that began before the pipeline was called, as an eval's trials do. */
   startedAt?: number;
   runner: AnyRunnerName;

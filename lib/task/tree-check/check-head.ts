@@ -12,7 +12,8 @@ export async function checkHead(task: Task, ports: TaskPorts): Promise<Outcome> 
   await fetchSource(task.source, mirror);
   const tree = {
     ...(await codebases.at(task.source.head.sha)),
-    policy: task.policy,
+    policy: { ...task.policy, ...task.tried },
+    lender: { trunkSha: task.source.trunk.sha, policy: task.policy },
     profiles: (await catalogOf(task, mirror)).profiles,
   };
   await save(journal, 'step', 'verifying');

@@ -18,7 +18,7 @@ export function triedFacts({ tried, policy, target }: TaskPayload): string[] {
   const keys = new Intl.ListFormat('en').format(changed.map(([key]) => code(key)));
   const credentials = target.isFork
     ? 'no credential'
-    : 'the credentials for this repository’s registries, if any';
+    : 'the credentials for this repository’s registries, as any approved head does';
   return [
     `**Settings:** this commit’s, shown below. They ${keys ? `differ from the default branch’s in ${keys}` : 'are the same as the default branch’s'}.`,
     `**Setup:** may reach any public host, and gets ${credentials}. No other run uses what it installs.`,
