@@ -43,6 +43,8 @@ export async function restore(path: string, { resume }: { resume?: boolean }): P
     await store.redis.del(KEYS.restoring);
     if (await store.tokens.isAnyInForce())
       console.log('A token that was revoked since is in force again: check `lathe token list`.');
+    if ((await store.secrets.all()).length > 0)
+      console.log('Stored secrets are as they were then, and need the same key: check `lathe secret list`.');
   }, 'slow');
 }
 

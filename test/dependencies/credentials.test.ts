@@ -1,3 +1,4 @@
+import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { overwriting } from '../../lib/task/dependencies/overwrite.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
@@ -138,6 +139,28 @@ test('neither the agent nor a check finds a credential, in its variables or in w
     expect(output).not.toContain(TOKEN);
   }
   expect(resources.started.join(' ')).not.toContain(TOKEN);
+});
+
+test("a repository's secret reaches its setup whole, and is in nothing that setup leaves", async () => {
+  const resources = await openShop();
+  const values = { KEY: `clé \\n 'k7Qp2' $HOME\n  %s made-up`, ACME: 'a/pass phrasé' };
+  const setup = [
+    `printf %s "$KEY" | cksum > sum; printenv KEY | base64 > ~/copy; ln -s "/at/$ACME" link; ln -s sum kept
+    mkdir -p "$ACME"; node -p 'encodeURIComponent(process.env.ACME)' > url`,
+  ];
+  const trunk = await resources.commit({ b: '' });
+  const project = resources.project(trunk, { setup, secrets: { values, revision: '1', unreadable: [] } });
+  const { stdout: sum } = await execa('cksum', { input: values.KEY });
+
+  const [status, output] = await resources.run(
+    project,
+    'cat kept url ~/copy; find . -name "*pass*" -o -name link; echo "[$KEY]"',
+  );
+  expect([status, output]).toEqual([
+    'installed',
+    expect.stringMatching(RegExp(`^${sum}\\nx+\\nx+.{0,4}\\n\\[\\]$`)),
+  ]);
+  expect(resources.started.join(' ')).not.toContain('phrasé');
 });
 
 test("npm's own names arrive at npm, and a credential at no script of an agent's or a fork's", async () => {
