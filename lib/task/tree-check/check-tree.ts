@@ -18,6 +18,7 @@ import { missingIn } from '../pipeline/prepare/content.ts';
 import { missingToolsError, prerequisitesOf } from '../pipeline/prepare/method.ts';
 import { passesOnBrokenCode } from './broken-code.ts';
 import { choicesOf } from './choices.ts';
+import { lenderFor } from './lender.ts';
 
 /** A commit, and the settings to try on it. They need not be the default branch's. */
 export interface Tried {
@@ -57,6 +58,7 @@ export async function checkTree(
     ...tree,
     subject: `check ${tree.subject}`,
     trunkSha: undefined,
+    lender: tree.lender ?? (await lenderFor(tree, tree.policy)),
     commitSetups: [commitSetup],
     onBlocked({ host, because }) {
       blocked = firstFew([...blocked, { host: redactor.redactQuickly(host), because }]);
