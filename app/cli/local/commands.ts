@@ -60,6 +60,15 @@ export function addLocalCommands(lathe: Command, host: Host): { harness: Command
     .usage('[options] <n | pr N | issue N> ["instructions"]')
     .action((words, flags) => run(async (at) => (await import('./task.ts')).update(at, words, flags)));
 
+  withAgentOptions(
+    command(
+      'setup [hints...]',
+      'have an agent work out how to verify this repository, and prove that',
+      'setup',
+      'setup "The tests need Postgres"',
+    ),
+  ).action((words, flags) => run(async (at) => (await import('./task.ts')).setup(at, words, flags)));
+
   const harness = withAgentOptions(
     command(
       'harness',

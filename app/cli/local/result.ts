@@ -21,6 +21,7 @@ import {
   TEST_EDITS,
   verdict,
 } from '../../../lib/domain/messages/result/verification.ts';
+import { wasNeedless } from '../../../lib/domain/messages/setup.ts';
 import { reflectionLines } from '../../../lib/domain/messages/skill-pull.ts';
 import { duration, shellWord, shortSha } from '../../../lib/domain/messages/text/format.ts';
 import { logExcerpt } from '../../../lib/domain/messages/text/log-excerpt.ts';
@@ -31,6 +32,7 @@ import type { LocalProject } from '../../../lib/local/project.ts';
 import { canBeRetried, isSuccess, type SegmentResult } from '../../../lib/local/runs/run-segment.ts';
 import { type SavedRun, waitingFor } from '../../../lib/local/runs/saved-runs.ts';
 import type { Task } from '../../../lib/task/pipeline/task.ts';
+import { trialSections } from './check/trials.ts';
 import { holdLines, showDiff } from './decisions.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { columns, indented, listed } from './layout.ts';
@@ -48,7 +50,6 @@ export function printResult(screen: Screen, project: LocalProject, ended: Segmen
   screen.print(headline(run.task, report), colourOf(run, report));
   const detail = detailOf(run.task, report);
   if (detail.length > 0) screen.print(detail.join('\n'));
-  const hint = setupHintFor(report, 'local');
   const sections = [
     agentSummary && outcome.kind !== 'planned' ? ['The agent says:', indented(agentSummary)] : [],
     ...replyLines(report, run.task.source.url),
@@ -59,13 +60,7 @@ export function printResult(screen: Screen, project: LocalProject, ended: Segmen
           ...listed(testEdits, ({ path, edit }) => `${path}: ${TEST_EDITS[edit]}`),
         ]
       : [],
-    failuresOf(report),
-    passesOf(report),
-    ...testLists(testsRecord(report.verification)).map(({ title, tests }) => [
-      `${title}:`,
-      ...listed(tests, ({ name, note }) => [name, note].filter(Boolean).join(': ')),
-    ]),
-    hint ? [hint] : [],
+    ...(report.trials ? trialSections(report.trials) : verificationSections(report)),
     notesOn(report, ended.pullRequest),
     ended.pullRequest?.proposed
       ? ['The agent would have written:', indented(ended.pullRequest.proposed)]
@@ -80,6 +75,19 @@ export function printResult(screen: Screen, project: LocalProject, ended: Segmen
   ];
   for (const lines of sections) if (lines.length > 0) screen.print(['', ...lines].join('\n'));
   if (diff) showDiff(screen, diff);
+}
+
+function verificationSections(report: RunReport): string[][] {
+  const hint = setupHintFor(report, 'local');
+  return [
+    failuresOf(report),
+    passesOf(report),
+    ...testLists(testsRecord(report.verification)).map(({ title, tests }) => [
+      `${title}:`,
+      ...listed(tests, ({ name, note }) => [name, note].filter(Boolean).join(': ')),
+    ]),
+    hint ? [hint] : [],
+  ];
 }
 
 /** For a run that stays as it is now. If it waits, this says how to go on with it. */
@@ -191,7 +199,7 @@ function factsOf(screen: Screen, { clone, control }: LocalProject, ended: Segmen
       pullRequest?.htmlUrl ??
       (outcome.kind === 'reflected' ? outcome.pull?.url : undefined) ??
       (source.type === 'pr' && source.url),
-    Run: `${runId}, by ${report.merge?.isGitsOwn ? 'git alone' : runner}, in ${duration(report.durationMs)}`,
+    Run: `${runId}, by ${report.merge?.isGitsOwn ? 'git alone' : wasNeedless(report) ? 'Lathe alone' : runner}, in ${duration(report.durationMs)}`,
     Cost: spending.isUnmetered
       ? `${costText(spending)}, on your own login`
       : spentText(spending, limits.budgetUsd),

@@ -41,6 +41,12 @@ export async function harness(at: Invocation, flags: Flags & { prompt?: string }
   return start(at, { mode: 'harness', instructions: prompt || ASK_THE_PERSON }, flags);
 }
 
+/** `lathe setup`. A terminal runner gives no structured result. */
+export async function setup(at: Invocation, words: string[], flags: Flags): Promise<ExitCode> {
+  const runner = unattended(chooseRunner('setup', flags, await at.settings(), false));
+  return start(at, { mode: 'setup', instructions: words.join(' ') }, { ...flags, runner });
+}
+
 /** `lathe learn` */
 export async function learn(at: Invocation, transcript: string | undefined, flags: Flags): Promise<ExitCode> {
   const runner = unattended(chooseRunner('reflect', flags, await at.settings(), false));

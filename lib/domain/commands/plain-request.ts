@@ -34,10 +34,10 @@ export function readingOf(typed: Typed, commands: readonly string[]): 'command' 
   const hasMore = /[\p{L}\p{N}]/u.test(rest);
   if (name === '--help' || (name === '' && !hasMore)) return 'command';
   if (commands.includes(name)) return readingOfCommand(typed);
-  const [word = '', another] = withoutFiller(wordsIn(typed.words));
-  const meant = !another && commands.find((known) => known === word.toLowerCase().replace(/\W{1,3}$/, ''));
   if (name === 'set' && /^\s*up\b/i.test(rest) && !hasHints(rest.replace(/up/i, '')))
     return { kind: 'unknown-command', typed: 'set up', suggestion: 'setup' };
+  const [word = '', another] = withoutFiller(wordsIn(typed.words));
+  const meant = !another && commands.find((known) => known === word.toLowerCase().replace(/\W{1,3}$/, ''));
   if (meant)
     return { kind: 'unknown-command', typed: typed.words.trim().replace(/\s+/g, ' '), suggestion: meant };
   // One word is too few for a request, except in a language that is written without spaces.
@@ -59,17 +59,7 @@ function readingOfCommand({ name, words: all, rest, isMention }: Typed): 'comman
   // No agent reads the words, so "undo the rename" would revert all of the commit.
   if (name === 'undo' && own > 0) return { kind: 'ambiguous', typed: name };
   if (name === 'check') return namesMoreToCheck(all) ? 'request' : 'command';
-  // The name has lost its colon, which marks hints.
-  if (
-    name === 'setup' &&
-    !readsAsHints(
-      all
-        .replace(/^\s*\p{L}+|\n[\s\S]*/gu, '')
-        .replace(SWITCH, '')
-        .replace(FLAG_OR_ID, ''),
-    )
-  )
-    return { kind: 'hints-or-request', typed: name };
+  if (name === 'setup') return readsAsHints(all) ? 'command' : { kind: 'hints-or-request', typed: name };
   // "help process" is still the command.
   return ALSO_VERBS.includes(name) && own > (name === 'update' ? 0 : 1) ? 'request' : 'command';
 }

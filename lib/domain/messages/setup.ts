@@ -34,6 +34,11 @@ export const FLAWS: Record<Flaw, { title: string; text: string }> = {
   },
 };
 
+/** Whether the present settings were found to do, so that no agent ran. */
+export function wasNeedless({ outcome, agentSummary }: RunReport): boolean {
+  return outcome.kind === 'already-verified' && agentSummary === undefined;
+}
+
 export function problemText({ line, key, message }: PolicyProblem): string {
   return `Line ${line}${key && `, ${key}`}: ${message}`;
 }

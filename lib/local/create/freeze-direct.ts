@@ -17,7 +17,7 @@ import type { Frozen, LocalTaskRequest } from './request.ts';
 
 type Tip = Source['base'];
 
-/** A task on the commit that the user is on, or for the harness agent on the control branch. */
+/** A task on the commit that the user is on. The harness agent gets the control branch, and setup the default one. */
 export async function freezeDirect(
   project: LocalProject,
   { mode, isFresh, ...request }: LocalTaskRequest,
@@ -28,14 +28,15 @@ export async function freezeDirect(
   const policy = await policyOfClone(clone, settings);
   const harness = { sha: await control.tip(), branch: control.branch };
   const trunk = await clone.defaultBranch();
-  const base = mode === 'harness' ? harness : ((await commitHere(project)) ?? trunk);
+  const base =
+    mode === 'harness' ? harness : (mode === 'setup' && trunk) || (await commitHere(project)) || trunk;
   if (!base) throw new UserError('This repository has no commit to work on. Make one first.');
 
   if (mode !== 'harness' && trunk && (await hasOtherPolicy(clone, base, trunk)))
     project.reporter.warn(`${POLICY_PATH} differs on ${base.branch}. The one on ${trunk.branch} applies.`);
 
   const instructions = await redactor.redact(normalise(request.instructions).trim());
-  const title = oneLine(instructions.split('\n', 1)[0] ?? '');
+  const title = mode === 'setup' ? mode : oneLine(instructions.split('\n', 1)[0] ?? '');
   const folder = mode === 'harness' ? HARNESS_BRANCHES : TASK_BRANCHES;
   const slug = await freeSlug(clone, { folder, title, instructions }, claimSubject);
   const source: Source = {

@@ -13,7 +13,7 @@ export interface OnGitHub {
 
 /** What the user typed. With nothing `on`, it is a direct task. */
 export interface LocalRequest extends AgentFlags {
-  mode: 'process' | 'update' | 'plan' | 'harness' | 'reflect';
+  mode: 'process' | 'update' | 'plan' | 'harness' | 'setup' | 'reflect';
   on?: OnGitHub;
   instructions: string;
   /** Goes without an earlier plan. */

@@ -25,7 +25,14 @@ import { StoppedRuns } from './stopped-runs.ts';
 
 const ATTEMPTS = 3;
 const BACK_OFF = { firstMs: 500 };
-const SUCCESSES: Outcome['kind'][] = ['pushed', 'planned', 'unchanged', 'already-applied', 'up-to-date'];
+const SUCCESSES: Outcome['kind'][] = [
+  'pushed',
+  'planned',
+  'unchanged',
+  'already-applied',
+  'up-to-date',
+  'already-verified',
+];
 
 /** How a segment ended, and where its files are. */
 export interface SegmentResult {

@@ -29,7 +29,7 @@ const SavedTask: z.ZodType<Task> = z.object({
       z.object({ kind: z.literal('publish'), approval: z.object({ digest: text, by: text }).optional() }),
     ])
     .optional(),
-  mode: z.enum(['process', 'update', 'plan', 'harness', 'reflect']),
+  mode: z.enum(['process', 'update', 'plan', 'harness', 'setup', 'reflect']),
   source: z.object({
     type: z.enum(['pr', 'issue', 'task']),
     id: text,
@@ -62,7 +62,7 @@ const SavedRun = z.object({
   /** What was typed, for `lathe retry`. */
   request: z
     .object({
-      mode: z.enum(['process', 'update', 'plan', 'harness']),
+      mode: z.enum(['process', 'update', 'plan', 'harness', 'setup']),
       on: z.object({ type: z.enum(['pr', 'issue']), number: z.number() }).optional(),
       instructions: text,
       model: text.optional(),

@@ -3,6 +3,7 @@ import { SERVICE_NAMES } from '../../domain/policy/policy-schema.ts';
 import type { SetupSettings } from '../../domain/policy/setup-settings.ts';
 
 const auto = z.enum(['auto']);
+const commands = z.union([auto, z.array(z.string()), z.null()]).optional();
 
 /** OpenAI's strict mode takes no object with free keys, so a CLI is asked for a list. A map is taken too. */
 const pairs = z.preprocess(
@@ -17,18 +18,12 @@ const pairs = z.preprocess(
 export const ReportedSettings = z.strictObject({
   tools: pairs.nullish().describe('Programs, each with its version as the value.'),
   services: z
-    .union([auto, z.array(z.enum(SERVICE_NAMES))])
-    .nullish()
+    .union([auto, z.array(z.enum(SERVICE_NAMES)), z.null()])
+    .optional()
     .describe('Servers that the tests need.'),
   env: pairs.nullish().describe('Variables for setup and the checks. Never a secret.'),
-  setup: z
-    .union([auto, z.array(z.string())])
-    .nullish()
-    .describe('Shell lines that install the dependencies.'),
-  verify: z
-    .union([auto, z.array(z.string())])
-    .nullish()
-    .describe('Shell lines that build and check the code, and run its tests.'),
+  setup: commands.describe('Shell lines that install the dependencies.'),
+  verify: commands.describe('Shell lines that build and check the code, and run its tests.'),
   network: z
     .strictObject({ allow: z.array(z.string()) })
     .nullish()

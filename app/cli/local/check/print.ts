@@ -25,7 +25,7 @@ const COLOURS: Record<TreeCheck['status'], Style> = {
 };
 
 /** One word needs no marks around it. */
-const quote = (text: string): string => (/\s/.test(text) ? `\`${text}\`` : text);
+export const quote = (text: string): string => (/\s/.test(text) ? `\`${text}\`` : text);
 
 export function printChoices(screen: Screen, choices: Choices): void {
   screen.rest();

@@ -5,7 +5,7 @@ import type { Spending } from '../../outcome/spending.ts';
 import { comparisonText } from '../evaluation.ts';
 import { planMarkdown } from '../plan/plan.ts';
 import { goOnText } from '../retry.ts';
-import { FLAWS, unprovenText } from '../setup.ts';
+import { FLAWS, unprovenText, wasNeedless } from '../setup.ts';
 import { reflectionText, reflectionTitle } from '../skill-pull.ts';
 import { linksOf } from '../text/file-links.ts';
 import { duration, shortSha } from '../text/format.ts';
@@ -133,7 +133,7 @@ export function outcomeText(report: RunReport, payload: TaskPayload): string | u
     case 'held':
       return paragraphs(holdText(outcome.hold), mergeText(report, payload));
     case 'already-verified':
-      return agentSummary === undefined
+      return wasNeedless(report)
         ? 'The present settings verify the default branch, so no agent ran. To change them all the same, say how: `/lathe setup: <hints>`.'
         : 'The present settings verify the default branch, and the agent proposed no change.';
     case 'unproven':

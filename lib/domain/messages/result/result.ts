@@ -4,7 +4,7 @@ import type { FollowUp, TaskPayload } from '../../intent/intent.ts';
 import type { ChangedFile, RunReport } from '../../outcome/report.ts';
 import { absentServerNotes, absentServersText } from '../mcp.ts';
 import { type PullNotes, pullNotesText } from '../pull/notes.ts';
-import { trialsText } from '../setup.ts';
+import { trialsText, wasNeedless } from '../setup.ts';
 import { linksOf } from '../text/file-links.ts';
 import { duration, shellWord } from '../text/format.ts';
 import { bullets, code, cut, fenced, paragraphs, plain, table } from '../text/markdown.ts';
@@ -61,9 +61,8 @@ function closingText(report: RunReport, payload: TaskPayload): string {
   );
 }
 
-export function hadAgent({ merge, outcome, agentSummary }: RunReport, { command }: TaskPayload): boolean {
-  const wasNeedless = outcome.kind === 'already-verified' && agentSummary === undefined;
-  return runsAgent(command) && !merge?.isGitsOwn && !wasNeedless;
+export function hadAgent(report: RunReport, { command }: TaskPayload): boolean {
+  return runsAgent(command) && !report.merge?.isGitsOwn && !wasNeedless(report);
 }
 
 function followUpText(followUp: FollowUp, isReview: boolean, { thread, isNewBranch }: TaskPayload): string {
@@ -106,7 +105,7 @@ export function notesOn(report: RunReport, pull?: PullNotes): string[] {
 
 function applyText(report: RunReport, payload: TaskPayload): string | undefined {
   const command = applyCommand(report, payload);
-  const lead = "To apply the agent's work, run this at the root of a checkout of the branch:";
+  const lead = `To apply the agent's work, run this at the root of a checkout of the ${report.trials ? 'default ' : ''}branch:`;
   return command && paragraphs(lead, fenced(command, 'sh'));
 }
 
