@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ServicesReport } from './services.ts';
 import { ToolUse } from './tools.ts';
 
 /** What a check is for, in the order in which they run. Only tests can verify a patch. */
@@ -16,11 +17,12 @@ export const CommandResult = z.object({
 });
 export type CommandResult = z.infer<typeof CommandResult>;
 
-const tools = z.array(ToolUse).optional();
+/** What the commands had, however setup went. */
+const given = { tools: z.array(ToolUse).optional(), services: ServicesReport.optional() };
 
 export const SetupReport = z.discriminatedUnion('status', [
-  z.object({ status: z.literal('none'), tools }),
-  z.object({ status: z.enum(['installed', 'cached']), commands: z.array(z.string()), tools }),
-  z.object({ status: z.literal('failed'), failed: CommandResult, tools }),
+  z.object({ status: z.literal('none'), ...given }),
+  z.object({ status: z.enum(['installed', 'cached']), commands: z.array(z.string()), ...given }),
+  z.object({ status: z.literal('failed'), failed: CommandResult, ...given }),
 ]);
 export type SetupReport = z.infer<typeof SetupReport>;

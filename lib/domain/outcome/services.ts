@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
-/** What Lathe does not start or set. `why` follows its name. */
-export const LeftOut = z.object({ what: z.string(), why: z.string() });
+/** What Lathe does not start or set. `why` follows its name, and has only Lathe's words. `because` is the file that asks for it. */
+export const LeftOut = z.object({ what: z.string(), why: z.string(), because: z.string().optional() });
 export type LeftOut = z.infer<typeof LeftOut>;
 
 /** The servers that a run's commands had. */

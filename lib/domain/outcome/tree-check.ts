@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CheckKind, CommandResult, SetupReport } from './commands.ts';
+import { LeftOut } from './services.ts';
 import { Verification } from './verification.ts';
 
 /** The file, or the setting, that a choice comes from. */
@@ -22,8 +23,7 @@ export const Choices = z.object({
   variables: z.array(z.object({ name: z.string(), value: z.string(), because })),
   setup: z.array(z.object({ run: z.string(), because })),
   checks: z.array(z.object({ run: z.string(), kind: CheckKind, because })),
-  /** `why` follows the thing's name. */
-  leftOut: z.array(z.object({ what: z.string(), why: z.string() })),
+  leftOut: z.array(LeftOut),
   allowedHosts: z.array(z.string()),
 });
 export type Choices = z.infer<typeof Choices>;

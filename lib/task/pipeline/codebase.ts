@@ -1,6 +1,6 @@
 import { redactedExcerpt } from '../../domain/messages/text/log-excerpt.ts';
 import type { BlockedHost } from '../../domain/outcome/blocked-host.ts';
-import type { CommandResult } from '../../domain/outcome/commands.ts';
+import type { CommandResult, SetupReport } from '../../domain/outcome/commands.ts';
 import { type Change, putOn, type Step } from '../../infra/git/change.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
 import { commitAfter } from '../../infra/git/objects.ts';
@@ -82,4 +82,16 @@ export function commitOfWork(
 export async function fitToKeep(result: CommandResult, redactor: Redactor): Promise<CommandResult> {
   const output = await redactedExcerpt(result.output, OUTPUT_BYTES, redactor);
   return { ...result, command: await redactor.redact(result.command), output };
+}
+
+/** An installer's error can quote the address of a mirror. */
+export async function setupToKeep(report: SetupReport, redactor: Redactor): Promise<SetupReport> {
+  const { services } = report;
+  const leftOut =
+    services?.leftOut.map((each) => ({ ...each, log: each.log && redactor.redactQuickly(each.log) })) ?? [];
+  return {
+    ...report,
+    ...(report.status === 'failed' && { failed: await fitToKeep(report.failed, redactor) }),
+    ...(services && { services: { ...services, leftOut } }),
+  };
 }

@@ -1,11 +1,12 @@
-import { leftOutText } from '../../domain/messages/result/services.ts';
+import { absentServicesText } from '../../domain/messages/result/services.ts';
 import { code, list, paragraphs } from '../../domain/messages/text/markdown.ts';
+import type { ServicesReport } from '../../domain/outcome/services.ts';
 import { MODEL_KEYS } from '../../domain/policy/variables.ts';
 import { isSql, LOOPBACK } from './service.ts';
 import type { Services } from './services.ts';
 
-/** For the agent's brief. */
-export function serviceNotes({ running, env, report }: Services): string | undefined {
+/** For the agent's brief. `report` is redacted. */
+export function serviceNotes({ running, env }: Services, report?: ServicesReport): string | undefined {
   const names = Object.keys(env).filter((name) => !MODEL_KEYS.includes(name));
   if (!report && names.length === 0) return undefined;
   const servers = running.map((service, at) => {
@@ -23,6 +24,6 @@ export function serviceNotes({ running, env, report }: Services): string | undef
           'so the checks must make the tables and rows that they need.',
       ),
     names.length > 0 && `Your commands and the checks have these variables: ${names.join(', ')}.`,
-    leftOutText(report),
+    absentServicesText(report),
   );
 }

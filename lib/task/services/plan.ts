@@ -15,6 +15,11 @@ import { isSql, type Service, USUAL_PORT } from './service.ts';
 
 const MAX_SERVICES = 6;
 
+const OPTIONAL =
+  'seems optional, since the code can use a database with no server. To have it, list it in services';
+const ALTERNATIVE = 'is used there in place of another. To have it, list it in services';
+const TOO_MANY = `is past the limit of ${MAX_SERVICES} servers`;
+
 type Wishes = Pick<Policy, 'services' | 'env'>;
 
 /** The servers that a repository's commands get. */
@@ -70,7 +75,7 @@ export function planServices(policy: Wishes, manifests: Manifests, hints = hints
       (service) => listed?.includes(service.name) ?? !isOptional(service, offered, source, hints),
     );
     if (!listed) {
-      plan.passedOver.push(...offered.filter((each) => !wanted.includes(each)).map(asOptional));
+      plan.passedOver.push(...offered.filter((each) => !wanted.includes(each)).map(leftOut(OPTIONAL)));
       if (wanted.length === offered.length && plan.services.length === 0)
         plan.unavailable.push(...unknownIn(source));
     }
@@ -110,12 +115,12 @@ function add(plan: ServicePlan, offered: Service[], sourceEnv: Record<string, st
   const isRival = ([name, value]: [string, string]): boolean =>
     addressIn(value) !== undefined && (plan.env[name] ?? value) !== value;
   if (Object.entries(env).some(isRival)) {
-    plan.passedOver.push(...services.map(asAlternative));
+    plan.passedOver.push(...services.map(leftOut(ALTERNATIVE)));
     return;
   }
   const room = MAX_SERVICES - plan.services.length;
   plan.services.push(...services.slice(0, room));
-  plan.unavailable.push(...services.slice(room).map(asTooMany));
+  plan.unavailable.push(...services.slice(room).map(leftOut(TOO_MANY)));
   plan.env = { ...env, ...plan.env };
 }
 
@@ -144,32 +149,20 @@ function plainService(name: ServiceName, env: Wishes['env']): Service {
   };
 }
 
-function unknownIn({ containers, file }: Source): LeftOut[] {
+function unknownIn({ containers, file: because }: Source): LeftOut[] {
   return containers
     .filter(({ image }) => !isKnownImage(image))
-    .map(({ image }) => ({
-      what: shortName(image),
-      why: `is started by ${file}, but Lathe has no such server`,
-    }));
+    .map(({ image }) => ({ what: shortName(image), because, why: 'is no server that Lathe can start' }));
 }
 
-function asOptional({ name, because }: Service): LeftOut {
-  const why = `is in ${because}, but the tests seem to use a database that needs no server. To have it, list it in services`;
-  return { what: name, why };
-}
-
-function asAlternative({ name, because }: Service): LeftOut {
-  return { what: name, why: `is used in place of another by ${because}. To have it, list it in services` };
-}
-
-function asTooMany({ name, hostNames: [label = name] }: Service): LeftOut {
-  return { what: label, why: `is past the limit of ${MAX_SERVICES} servers` };
+function leftOut(why: string): (service: Service) => LeftOut {
+  return ({ name, because }) => ({ what: name, because, why });
 }
 
 function asUnread(file: string): LeftOut {
   return { what: file, why: 'was not searched for services, since it is too large or not valid' };
 }
 
-function onceEach(leftOut: LeftOut[]): LeftOut[] {
-  return leftOut.filter(({ what }, at) => leftOut.findIndex((each) => each.what === what) === at);
+function onceEach(all: LeftOut[]): LeftOut[] {
+  return all.filter(({ what }, at) => all.findIndex((each) => each.what === what) === at);
 }

@@ -130,7 +130,7 @@ function startedOf({ service, tool: { version = '', want } }: Outcome): Services
 }
 
 function leftOutOf({ service: { name, because }, tool, lacks, log }: Outcome): ServicesReport['leftOut'] {
-  if (tool.problem) return [{ what: name, why: `is in ${because}, but cannot be had. ${tool.problem}` }];
-  if (log) return [{ what: name, why: `is in ${because}, but did not start`, log }];
-  return lacks ? [{ what: lacks, why: `is an extension in ${because}, but cannot be had` }] : [];
+  if (tool.problem) return [{ what: name, because, why: 'cannot be had', log: tool.problem }];
+  if (log) return [{ what: name, because, why: 'did not start', log }];
+  return lacks ? [{ what: lacks, because, why: 'is an extension that cannot be had' }] : [];
 }

@@ -13,9 +13,10 @@ import { type CommitSetup, readCommitSetup } from '../dependencies/commit-setup.
 import { contentAt } from '../dependencies/content.ts';
 import type { DependencyManager } from '../dependencies/dependency-manager.ts';
 import type { Profile } from '../harness/formats.ts';
-import { firstFew, fitToKeep } from '../pipeline/codebase.ts';
+import { firstFew, fitToKeep, setupToKeep } from '../pipeline/codebase.ts';
 import { missingIn } from '../pipeline/prepare/content.ts';
 import { missingToolsError, prerequisitesOf } from '../pipeline/prepare/method.ts';
+import { readServicePlan } from '../services/plan.ts';
 import { passesOnBrokenCode } from './broken-code.ts';
 import { choicesOf } from './choices.ts';
 import { lenderFor } from './lender.ts';
@@ -89,7 +90,8 @@ export async function checkTree(
 async function choose(tried: Tried): Promise<{ commitSetup: CommitSetup; checks: Checks; choices: Choices }> {
   const commitSetup = await readCommitSetup(tried, tried.headSha);
   const checks = chooseChecks(tried.policy, tried.profiles, [commitSetup.manifests]);
-  return { commitSetup, checks, choices: choicesOf(tried.policy, commitSetup, checks) };
+  const services = await readServicePlan(tried.mirror, tried.policy, commitSetup);
+  return { commitSetup, checks, choices: choicesOf(tried.policy, commitSetup, checks, services) };
 }
 
 function redacted(choices: Choices, { redactQuickly }: Redactor): Choices {
@@ -119,7 +121,7 @@ async function findingsIn(
   }));
   return {
     ...(observed(run).hasFailed ? { status: 'failed' } : verdictOn(run)),
-    setup: setup.status === 'failed' ? { ...setup, failed: await fitToKeep(setup.failed, redactor) } : setup,
+    setup: await setupToKeep(setup, redactor),
     results,
     tests: tests && { ran: countRan(tests), skipped: tests.named.filter((test) => !ran(test)).length },
     failedTests: excerpt(failed),

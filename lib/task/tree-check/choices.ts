@@ -8,9 +8,16 @@ import { checksOfProfile } from '../checks/profiles.ts';
 import type { CommitSetup } from '../dependencies/commit-setup.ts';
 import { findProjects, MAX_PROJECTS } from '../projects/find-projects.ts';
 import { inFolder, nameOf, type Project } from '../projects/project.ts';
+import { serviceChoices } from '../services/choices.ts';
+import type { ServicePlan } from '../services/plan.ts';
 
 /** Gives each thing that was chosen for a tree its reason. */
-export function choicesOf(policy: Policy, commitSetup: CommitSetup, checks: Checks): Choices {
+export function choicesOf(
+  policy: Policy,
+  commitSetup: CommitSetup,
+  checks: Checks,
+  servicePlan: ServicePlan,
+): Choices {
   const { manifests, installPlan } = commitSetup;
   const { projects } = installPlan;
   const sourceOf = (isSource: (project: Project) => boolean): string => {
@@ -27,6 +34,7 @@ export function choicesOf(policy: Policy, commitSetup: CommitSetup, checks: Chec
     policy.setup === 'auto' &&
     (project.install?.commands ?? []).some((line) => inFolder(project.folder, line) === run);
   const tools = new Set([...installPlan.tools, ...checks.projects.flatMap((project) => project.tools)]);
+  const { services, variables, leftOut } = serviceChoices(servicePlan, policy.env);
 
   return {
     projects: projects.map((project) => ({
@@ -36,8 +44,8 @@ export function choicesOf(policy: Policy, commitSetup: CommitSetup, checks: Chec
       because: fileOf(project),
     })),
     tools: [...tools].map((name) => ({ name, because: sourceOf((project) => project.tools.includes(name)) })),
-    services: [],
-    variables: Object.entries(policy.env).map(([name, value]) => ({ name, value, because: POLICY_PATH })),
+    services,
+    variables,
     setup: installPlan.commands.map((run) => ({ run, because: sourceOf(installs(run)) })),
     checks: checks.commands.map((check) => ({
       run: check.run,
@@ -45,6 +53,7 @@ export function choicesOf(policy: Policy, commitSetup: CommitSetup, checks: Chec
       because: sourceOfCheck(check),
     })),
     leftOut: [
+      ...leftOut,
       ...checks.leftOut.map(({ run, needs }) => ({
         what: run,
         why: `needs ${needs}, which automatic setup does not give`,

@@ -1,31 +1,35 @@
-import type { ServicesReport } from '../../outcome/services.ts';
-import { code, cut, fenced, list, paragraphs, plain } from '../text/markdown.ts';
+import { excerpt } from '../../outcome/excerpt.ts';
+import type { LeftOut, ServicesReport } from '../../outcome/services.ts';
+import { bullets, code, cut, fenced, paragraphs } from '../text/markdown.ts';
 
 const SHOWN = 10;
-const REASON_BYTES = 500;
 
 /** Such as `postgres 16.4, redis 8.2.1`. */
-export function startedText({ started }: ServicesReport): string {
+export function startedText(started: ServicesReport['started']): string {
   return started
     .map(({ name, version, wanted }) => `${name} ${version}${wanted ? ` in place of ${wanted}` : ''}`)
     .join(', ');
 }
 
-export function leftOutText(
-  report: ServicesReport | undefined,
-  { isBrief = false } = {},
-): string | undefined {
-  const shown = report?.leftOut.slice(0, isBrief ? 3 : SHOWN) ?? [];
-  if (shown.length === 0) return undefined;
+export function leftOutLine({ what, why, because }: LeftOut, quote: (text: string) => string): string {
+  return `${quote(what)}${because ? `, from ${quote(because)},` : ''} ${why}`;
+}
+
+export function absentServicesText(report: ServicesReport | undefined, isBrief = false): string | undefined {
+  const { first, total } = excerpt(report?.leftOut ?? []);
+  if (total === 0) return undefined;
+  const shown = first.slice(0, isBrief ? 3 : SHOWN);
+  const quote = (text: string): string => code(cut(text, 150));
   return paragraphs(
     '**Left out of the sandbox**',
-    list(shown.map(({ what, why }) => `${code(cut(what, 100))} ${plain(cut(why, REASON_BYTES))}`)),
-    ...shown.map(({ what, log }) => !isBrief && log && `The log of ${code(what)}:\n\n${fenced(log)}`),
+    bullets({ first: shown, total }, (each) => leftOutLine(each, quote)),
+    ...shown.map(({ what, log }) => !isBrief && log && `About ${quote(what)}:\n\n${fenced(log)}`),
   );
 }
 
-export function serviceNotesOf(report: ServicesReport | undefined): string[] {
-  return (
-    report?.leftOut.map(({ what, why, log }) => [`${what} ${why}`, log].filter(Boolean).join('\n')) ?? []
+/** The same as plain text. */
+export function absentServiceNotes(report: ServicesReport | undefined): string[] {
+  return (report?.leftOut ?? []).map((each) =>
+    [leftOutLine(each, String), each.log].filter(Boolean).join('\n'),
   );
 }

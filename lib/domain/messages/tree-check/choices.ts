@@ -1,5 +1,6 @@
 import { type Excerpt, excerpt } from '../../outcome/excerpt.ts';
 import type { Choices } from '../../outcome/tree-check.ts';
+import { leftOutLine } from '../result/services.ts';
 
 /** A list for a comment or a terminal. */
 export interface Section {
@@ -22,7 +23,7 @@ export function choiceSections(choices: Choices, quote: Quote): Section[] {
     Setup: setup.map((each) => `${quote(each.run)}, ${from(each)}`),
     Checks: checks.map((each) => `${quote(each.run)} (${each.kind}), ${from(each)}`),
     'Allowed hosts': allowedHosts.map(quote),
-    'Left out': leftOut.map(({ what, why }) => `${quote(what)} ${why}`),
+    'Left out': leftOut.map((each) => leftOutLine(each, quote)),
   };
   const whenEmpty: Record<string, string> = {
     Projects: 'none found',

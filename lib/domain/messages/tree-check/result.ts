@@ -2,6 +2,7 @@ import { excerpt } from '../../outcome/excerpt.ts';
 import { failuresIn, KEPT_OUTPUTS, type TreeCheck } from '../../outcome/tree-check.ts';
 import { missingText } from '../result/missing-content.ts';
 import { blockedText } from '../result/network.ts';
+import { leftOutLine, startedText } from '../result/services.ts';
 import { countText, notVerifiedText } from '../result/tests.ts';
 import { verdict } from '../result/verification.ts';
 import { duration } from '../text/format.ts';
@@ -58,16 +59,26 @@ export function verdictDetail(check: TreeCheck, quote: Quote): string {
 }
 
 /** How each command ended, and the tests that failed. */
-export function resultSections({ setup, results, failedTests }: TreeCheck, quote: Quote): Section[] {
+export function resultSections({ setup, results, failedTests, choices }: TreeCheck, quote: Quote): Section[] {
   const ofSetup = {
     none: [],
     installed: ['Setup passed'],
     cached: ['Setup came from the cache'],
     failed: setup.status === 'failed' ? [resultLine(setup.failed, quote)] : [],
   }[setup.status];
+  const { started = [], leftOut = [] } = setup.services ?? {};
+  const ofServices = [
+    ...(started.length > 0 ? [`Started ${startedText(started)}`] : []),
+    ...leftOut
+      .filter(({ what }) => !choices.leftOut.some((each) => each.what === what))
+      .flatMap((each) => [leftOutLine(each, quote), ...(each.log?.split('\n').slice(-3).map(quote) ?? [])]),
+  ];
   const { first = [], total = 0 } = failedTests ?? {};
   return [
-    { title: 'Results', lines: excerpt([...ofSetup, ...results.map((each) => resultLine(each, quote))]) },
+    {
+      title: 'Results',
+      lines: excerpt([...ofServices, ...ofSetup, ...results.map((each) => resultLine(each, quote))]),
+    },
     { title: 'Failed tests', lines: { first: first.map(({ name }) => quote(name)), total } },
   ].filter(({ lines }) => lines.total > 0);
 }

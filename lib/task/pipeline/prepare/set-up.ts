@@ -1,7 +1,7 @@
 import type { Change } from '../../../infra/git/change.ts';
 import { putOn } from '../../../infra/git/change.ts';
 import type { Dependencies } from '../../dependencies/dependency-manager.ts';
-import { commitOfWork, fitToKeep } from '../codebase.ts';
+import { commitOfWork, setupToKeep } from '../codebase.ts';
 import { isSetup } from '../modes.ts';
 import { save } from '../progress.ts';
 import type { Task, TaskPorts } from '../task.ts';
@@ -31,11 +31,9 @@ export async function setUp(
     dependencies = await dependencyManager.provide(codebase, headSha, workspace.sandbox);
   // Proposed settings are compared with nothing.
   if (!isSetup(task)) ports.baselines.start();
-  const { report } = dependencies;
   return {
     ...dependencies,
-    report:
-      report.status === 'failed' ? { ...report, failed: await fitToKeep(report.failed, redactor) } : report,
+    report: await setupToKeep(dependencies.report, redactor),
     artifacts: [...dependencies.artifacts, ...method.checks.profiles.flatMap(({ leftovers }) => leftovers)],
   };
 }

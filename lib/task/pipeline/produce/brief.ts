@@ -8,6 +8,7 @@ import type { Dependencies } from '../../dependencies/dependency-manager.ts';
 import type { OfferedSkill } from '../../harness/materialise.ts';
 import { instructionsInPrompt } from '../../instructions/given.ts';
 import { HARNESS_SKILLS } from '../../instructions/harness-files.ts';
+import { serviceNotes } from '../../services/notes.ts';
 import { OUTPUT_BYTES } from '../codebase.ts';
 import { MODES } from '../modes.ts';
 import { contentNotes } from '../prepare/content.ts';
@@ -100,6 +101,7 @@ export function brief(task: Task, facts: BriefFacts | undefined): string {
     facts?.method && verificationNotes(facts.method.checks),
     facts?.wording,
     facts?.dependencies && dependencyNotes(facts.dependencies),
+    facts?.dependencies && serviceNotes(facts.dependencies.services, facts.dependencies.report.services),
     images && `## Images in that text\n\nLook at each of them.\n\n${images}`,
     facts?.changedSince !== undefined &&
       `## What changed on the branch since your last turn\n\n${fenced(facts.changedSince)}`,

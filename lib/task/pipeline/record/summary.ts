@@ -57,6 +57,7 @@ export function summaryOf(
     workflow: work.plan?.workflow ?? null,
     plan: plan ? { run_id: plan.runId, path: planPath(subject, plan.runId) } : null,
     setup: work.setup?.status ?? 'none',
+    services: { started: work.setup?.services?.started ?? [], left_out: work.setup?.services?.leftOut ?? [] },
     verification: verificationRecord(work, outcome.kind === 'held' || work.secrets !== undefined),
     blocked_hosts: work.blocked,
     skills_used: work.skillsUsed,
