@@ -7,8 +7,9 @@ import { freePort, startServices } from './support.ts';
 test('a sound set-up passes every check, by reading alone', async () => {
   const { github, modelRequests, examine, openPullRequest } = await startServices();
   await openPullRequest();
-  const { isWell, text, checks } = await examine({ LATHE_SANDBOX: 'bwrap' });
-  const names = 'Credentials,Permissions,Installations,Webhook,Deliveries,Redis,Sandbox,Runner,Model key';
+  const { isWell, text, checks } = await examine({ LATHE_SANDBOX: 'bwrap', LATHE_CONDA_CHANNEL: 'none' });
+  const names =
+    'Credentials,Permissions,Installations,Webhook,Deliveries,Redis,Sandbox,Toolchains,Runner,Model key';
   expect(checks).toEqual(
     Object.fromEntries(names.split(',').map((name) => [name, expect.stringMatching(/^ok .*\n$/)])),
   );

@@ -53,7 +53,11 @@ describe('Redis', () => {
 
 test('each missing program comes with its install line', async () => {
   const { dir, examine } = await startServices();
-  const { checks } = await examine({ LATHE_SANDBOX: 'bwrap' }, { searchPath: dir });
+  const { checks } = await examine(
+    { LATHE_SANDBOX: 'bwrap', LATHE_CONDA_CHANNEL: 'conda-forge' },
+    { searchPath: dir },
+  );
+  expect(checks.Toolchains).toMatch(/^warning .*micromamba/s);
   expect(checks.Redis).toMatch(/^failed .*install redis/);
   expect(checks.Sandbox).toMatch(/^failed .*apt-get install/);
   expect(checks.Runner).toMatch(/^failed .*npm install --global/);

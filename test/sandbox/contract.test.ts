@@ -214,6 +214,24 @@ describe.each(SANDBOX_NAMES)('a command under %s', (kind) => {
     expect((await sh(`git; cat ${sandbox.toolPath(lone)}`, options)).text).toBe('tool\nfile');
   });
 
+  test('hands over a folder as a tool, without its special rights, but never what a link leads to', async () => {
+    const { sh, sandbox } = await emptySandbox(kind);
+    const parent = await temporaryFolder();
+    const tool = join(parent, 'tool');
+    await sh(`cd; mkdir made; echo 'echo tool' > made/run; chmod 6772 made/run; mkfifo made/pipe
+      ln -s ${parent} made/out; ln -s ${parent} link; chmod 700 made`);
+    expect([await sandbox.takeTool('link', tool), await sandbox.takeTool('absent', tool)]).toEqual([
+      false,
+      false,
+    ]);
+    expect(await sandbox.takeTool('made', tool)).toBe(true);
+    const [run, outside] = [await stat(join(tool, 'run')), await stat(parent)];
+    expect([run.mode & 0o7777, run.uid, outside.mode & 0o777]).toEqual([0o755, process.getuid(), 0o700]);
+    expect((await sh(`cd ${sandbox.toolPath(tool)}; ls; sh run`, { tools: [tool] })).text).toBe(
+      'out\nrun\ntool',
+    );
+  });
+
   test('gets its arguments and variables as they are, and none of the host', async () => {
     const { run } = await emptySandbox(kind);
     const awkward = '$(id) `id` "a\'b"\n--c=d';

@@ -1,6 +1,7 @@
 import { checkKey } from '../../../lib/infra/proxy/check-key.ts';
 import { openSandboxProvider } from '../../../lib/infra/sandbox/registry.ts';
 import { runnerProblem } from '../../../lib/task/runners/availability.ts';
+import { findMicromamba, NO_MICROMAMBA } from '../../../lib/task/toolchains/installers.ts';
 import { PROVIDER_NAMES, PROVIDERS, type Provider } from '../../../lib/util/settings/providers.ts';
 import { specOf } from '../../../lib/util/settings/runner-names.ts';
 import type { AgentSettings, Settings } from '../../../lib/util/settings/settings.ts';
@@ -12,6 +13,14 @@ export async function checkSandbox({ sandbox, searchPath }: Settings): Promise<F
   if (kind === 'bwrap') return [ok('bubblewrap ran a trial command.')];
   const found = 'LATHE_SANDBOX is none, so agents can reach all that Lathe can, including its keys.';
   return [warning(found, 'Unset LATHE_SANDBOX, on Linux with bubblewrap installed.')];
+}
+
+export async function checkToolchains({ toolchains, searchPath }: Settings): Promise<Finding[]> {
+  if (!toolchains.channel) return [ok('LATHE_CONDA_CHANNEL is none, so none comes from conda-forge.')];
+  if (await findMicromamba(searchPath)) return [ok('micromamba is there to install them.')];
+  return [
+    warning('A project that needs a program or a version that this machine lacks cannot run.', NO_MICROMAMBA),
+  ];
 }
 
 export async function checkRunner({ agent, searchPath }: Settings): Promise<Finding[]> {

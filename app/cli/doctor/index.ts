@@ -1,6 +1,6 @@
 import { createRedactor } from '../../../lib/util/redact/redactor.ts';
 import { type Settings, secretsOf } from '../../../lib/util/settings/settings.ts';
-import { checkModelKeys, checkRunner, checkSandbox } from './agent-checks.ts';
+import { checkModelKeys, checkRunner, checkSandbox, checkToolchains } from './agent-checks.ts';
 import { type Check, type Finding, failed, messageOf } from './finding.ts';
 import { githubChecks } from './github-checks.ts';
 import { checkRedis } from './redis-check.ts';
@@ -27,6 +27,7 @@ export async function runDoctor(
     ...githubChecks(settings),
     { name: 'Redis', run: () => checkRedis(settings) },
     { name: 'Sandbox', run: () => checkSandbox(settings) },
+    { name: 'Toolchains', run: () => checkToolchains(settings) },
     { name: 'Runner', run: () => checkRunner(settings) },
     { name: 'Model key', run: () => checkModelKeys(settings) },
     { name: 'Secrets', run: () => checkChosenSecrets(settings) },

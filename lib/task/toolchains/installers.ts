@@ -101,7 +101,11 @@ function npm(source: NpmSource, { setup }: InstallerSettings): Installer {
   return {
     tools: [],
     variables: Object.fromEntries(own.filter(isPlain)),
-    files: { '.npmrc': ['audit=false', 'fund=false', 'update-notifier=false', ...lines, ''].join('\n') },
+    files: {
+      '.npmrc': ['audit=false', 'fund=false', 'update-notifier=false', ...lines, ''].join('\n'),
+      // From version 12, pnpm's own script puts its program in place.
+      [`${PREFIX}/package.json`]: JSON.stringify({ allowScripts: { [source.package]: true } }),
+    },
     list: `npm view ${source.package} versions --json`,
     versions: z.union([z.array(z.string()), z.string().transform((only) => [only])]),
     download: (version) =>

@@ -31,7 +31,7 @@ export function rangeOf(text: string, program: Program): string | undefined {
   const plain = /\.x\b/.test(said) ? undefined : DECORATED.exec(said)?.[1];
   if (plain) return name === 'java' ? javaRelease(plain) : plain;
   const range = (!isSemver && fromComparisons(said)) || said.replaceAll(',', ' ');
-  return semver.validRange(range, { loose: true }) ?? undefined;
+  return semver.validRange(range) ?? undefined;
 }
 
 /** Java 8 is also called 1.8, and a vendor's third number is seldom conda-forge's. */

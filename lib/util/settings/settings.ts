@@ -176,16 +176,16 @@ export function secretsOf({
   setup,
   toolchains,
 }: Settings): string[] {
-  const passwords = [redisUrl, toolchains.channel].map(
-    (url) => url && URL.canParse(url) && new URL(url).password,
-  );
+  const redisPassword = redisUrl && new URL(redisUrl).password;
   const values = [app?.privateKey, app?.webhookSecret, ...PROVIDER_NAMES.map((name) => agent[name].apiKey)];
   return [
     ...values,
     ...withSecrets(setup, setup.named ?? {}).secrets,
     apiToken,
     secretsKey,
-    ...passwords.flatMap((password) => (password ? [password, percentDecoded(password)] : [])),
+    redisPassword,
+    redisPassword && percentDecoded(redisPassword),
+    ...sortSetupEnv({ LATHE_CONDA_CHANNEL: toolchains.channel ?? '' }).secrets,
   ].filter((value): value is string => Boolean(value));
 }
 

@@ -7,10 +7,10 @@ import { sharedStage } from './stage.ts';
 import { toolchainSettings } from './toolchains.ts';
 
 /** A stage for a file's tests, whose setups install these packages from a server on loopback. */
-export async function stageWithPackages(packages) {
+export async function stageWithPackages(packages, settings = {}) {
   const dir = await realpath(await mkdtemp(join(tmpdir(), 'lathe-packages-')));
   const server = await startPackageServer(dir, packages);
-  const stage = sharedStage(await toolchainSettings(dir, server));
+  const stage = sharedStage({ ...(await toolchainSettings(dir, server)), ...settings });
   afterAll(() => {
     server.close();
     return rm(dir, { recursive: true });
