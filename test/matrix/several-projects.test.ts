@@ -20,14 +20,27 @@ test('a patch gets the checks of its project, mends the linter that it broke, an
     ...within('web', { ...TESTED, ...manifest(scripts) }),
   };
   const pr = await stage.pullRequest({ repository: { files } });
-  const { body } = await pr.run(
+  const request = await pr.run(
     `cd web; if grep -q debugger half.js; then echo '${FIXED['half.js']}' > half.js; else echo ';debugger' >> half.js; fi`,
     { more: [ANSWER] },
   );
+  const { body } = request;
   expect(stage.model.requests.at(-1).text).toContain('`cd web && npm run lint` exited with code 1');
   expect(body).toMatch(/Pushed, verified[\s\S]*: `cd web && npm test`, `cd web && npm run lint`\. 1 test/);
   expect(body).toContain('without the patch too**\n\n- `cd web && npm run typecheck`: exited with code 2');
   expect(body).toContain('- `node in api`: the patch cannot affect it, and its tests fail without the patch');
+
+  const { summary } = await request.archive();
+  const { data } = await stage.api.get(`/api/runs/${summary.run_id}/verification`);
+  const ran = ['test', 'lint'].map((kind) => ({ kind, project: 'node in web', failure: null }));
+  const rest = {
+    old_failures: { first: [{ command: 'cd web && npm run typecheck' }] },
+    not_run: { first: [{ name: 'node in api', because: 'unaffected_and_failing' }] },
+  };
+  expect([summary.verification, data]).toMatchObject([
+    { commands: ran, ...rest },
+    { results: ran, ...rest },
+  ]);
 });
 
 test('a run of one project is compared with its part of the baseline, and is not the next baseline', async () => {

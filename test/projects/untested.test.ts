@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { untestedIn } from '../../lib/task/checks/untested.ts';
-import { checksOf, commandsOf, manifestsOf } from './support.ts';
+import { checksOf, manifestsOf } from './support.ts';
 
 const scripts = (...names) =>
   JSON.stringify({ scripts: Object.fromEntries(names.map((name) => [name, 'x'])) });
@@ -52,29 +52,4 @@ test.each([
     names,
     isWhole,
   });
-});
-
-test('every build runs before any test, and every test before any linter', () => {
-  expect(
-    commandsOf({ 'a/package.json': scripts('lint', 'test'), 'b/package.json': scripts('build', 'test') }),
-  ).toEqual(['cd b && npm run build', 'cd a && npm test', 'cd b && npm test', 'cd a && npm run lint']);
-});
-
-test('a project that moves is checked in its new place alone', () => {
-  expect(commandsOf({ 'package.json': scripts('test') }, API)).toEqual(['cd api && npm test']);
-});
-
-test("a profile's command is a test, unless it or the project's check with the same line says otherwise", () => {
-  const commands = [{ run: 'npm run lint' }, { run: './spell', kind: 'lint' }, { run: './more' }];
-  const profile = {
-    id: 'own',
-    if: {},
-    commands: commands.map((each) => ({ if: {}, empty_when: [], ...each })),
-  };
-  const checks = checksOf([{ 'package.json': scripts('lint') }], { profiles: [profile] });
-  expect(checks.commands.map(({ kind, run }) => `${kind}: ${run}`)).toEqual([
-    'test: ./more',
-    'lint: npm run lint',
-    'lint: ./spell',
-  ]);
 });

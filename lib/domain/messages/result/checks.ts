@@ -36,7 +36,7 @@ export function checksLine(verification: Verification): string {
       'Fails without the patch too',
       oldFailures.map(({ command }) => command),
     ),
-    sentence('No test ran for', untested?.first, untested?.total),
+    sentence('No test was seen for', untested?.first, untested?.total),
     sentence(
       'Not run',
       notRun?.first.map(({ name }) => name),

@@ -19,7 +19,7 @@ export const WHY_NOT_VERIFIED: Record<NotVerifiedBecause, string> = {
   no_test_ran: 'No test ran.',
   tests_not_counted: 'Lathe saw no test in what the checks printed.',
   tests_lost: 'The checks pass, but without tests that ran before the patch.',
-  change_not_tested: 'Tests ran only in other projects than those that the patch changes.',
+  change_not_tested: 'Lathe saw tests run only in other projects than those that the patch changes.',
 };
 
 const REMEDIES: Partial<Record<NotVerifiedBecause, string>> = {
@@ -62,7 +62,7 @@ export function testLists(record: TestsRecord): TestList[] {
       name,
     })),
     ...listOf('The patch changes files that the checks name', changed_scripts, (name) => ({ name })),
-    ...listOf('The patch changes these, and no test ran for them', untested, (name) => ({ name })),
+    ...listOf('The patch changes these, and Lathe saw no test run for them', untested, (name) => ({ name })),
     ...listOf('Checks that fail without the patch too', old_failures, ({ command, failure }) => ({
       name: command,
       note: failure,
