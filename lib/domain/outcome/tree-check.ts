@@ -1,24 +1,17 @@
 import { z } from 'zod';
 import { CheckKind, CommandResult, SetupReport } from './commands.ts';
 import { LeftOut } from './services.ts';
+import { ToolUse } from './tools.ts';
 import { Verification } from './verification.ts';
 
 /** The file, or the setting, that a choice comes from. */
 const because = z.string();
 
-/** What Lathe would do with a tree under a policy, and why. It follows from their text alone. */
+/** What Lathe would do with a tree under a policy, and why. */
 export const Choices = z.object({
   projects: z.array(z.object({ name: z.string(), folder: z.string(), manager: z.string(), because })),
-  /** `version` and `from` are known only once the program has been looked for. */
-  tools: z.array(
-    z.object({
-      name: z.string(),
-      wanted: z.string().optional(),
-      because,
-      version: z.string().optional(),
-      from: z.string().optional(),
-    }),
-  ),
+  /** `origin` and `version` are known only once the program has been looked for. */
+  tools: z.array(ToolUse.partial({ origin: true }).extend({ because })),
   services: z.array(z.object({ name: z.string(), because })),
   variables: z.array(z.object({ name: z.string(), value: z.string(), because })),
   setup: z.array(z.object({ run: z.string(), because })),

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { CommandResult, SetupReport } from '../../domain/outcome/commands.ts';
+import type { ToolUse } from '../../domain/outcome/tools.ts';
 import type { CheckRun } from '../../domain/test-results/results.ts';
 import { mergeBase, treeOf } from '../../infra/git/objects.ts';
 import type { Sandbox, SandboxProvider } from '../../infra/sandbox/sandbox.ts';
@@ -14,7 +15,7 @@ import type { Services } from '../services/services.ts';
 import { ServerTrials } from '../services/trials.ts';
 import { programNamed } from '../toolchains/programs.ts';
 import { ToolchainStore } from '../toolchains/store.ts';
-import { identityOf, type MissingTool, missingIn } from '../toolchains/toolchain.ts';
+import { identityOf, type MissingTool, missingIn, usesOf } from '../toolchains/toolchain.ts';
 import { programsIn } from '../toolchains/wants.ts';
 import { hideArtifacts, markingAsSetup, matchingNoTracked } from '../workspace/build-artifacts.ts';
 import { ArchiveFailure, unpack } from './archives.ts';
@@ -90,6 +91,14 @@ export class DependencyManager {
         ...unknown.flatMap((what, index) => (paths[index] ? [] : { what })),
       ];
     });
+  }
+
+  /** The same, with what became of each of the head's programs. */
+  toolsOf(codebase: Codebase, programs: string[]): Promise<{ missing: MissingTool[]; tools: ToolUse[] }> {
+    return this.#holding(codebase, programs, async (resolver) => ({
+      missing: await this.missingTools(codebase, programs),
+      tools: usesOf(await resolver.toolchainOf(codebase.headSha)),
+    }));
   }
 
   /** Installs a commit's dependencies, or finds them in the cache. `sandbox` is where they are to be used. */

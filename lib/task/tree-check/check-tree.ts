@@ -7,18 +7,19 @@ import { type CheckRun, countRan, hasFailed, ran, testsIn } from '../../domain/t
 import { verdictOn } from '../../domain/test-results/verdict.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
-import { type Checks, chooseChecks } from '../checks/choose-checks.ts';
+import { chooseChecks } from '../checks/choose-checks.ts';
 import type { Codebase } from '../dependencies/codebase.ts';
-import { type CommitSetup, readCommitSetup } from '../dependencies/commit-setup.ts';
+import { readCommitSetup } from '../dependencies/commit-setup.ts';
 import { contentAt } from '../dependencies/content.ts';
 import type { DependencyManager } from '../dependencies/dependency-manager.ts';
 import type { Profile } from '../harness/formats.ts';
 import { firstFew, fitToKeep, setupToKeep } from '../pipeline/codebase.ts';
 import { missingIn } from '../pipeline/prepare/content.ts';
-import { missingToolsError, prerequisitesOf } from '../pipeline/prepare/method.ts';
+import { prerequisitesOf, TOOL_REMEDIES } from '../pipeline/prepare/method.ts';
 import { readServicePlan } from '../services/plan.ts';
+import { lackOf } from '../toolchains/toolchain.ts';
 import { passesOnBrokenCode } from './broken-code.ts';
-import { choicesOf } from './choices.ts';
+import { type Chosen, choicesOf, toolsWanted } from './choices.ts';
 import { lenderFor } from './lender.ts';
 
 /** A commit, and the settings to try on it. They need not be the default branch's. */
@@ -42,7 +43,8 @@ interface Ports {
 
 /** Only reads. */
 export async function explainTree(tried: Tried, redactor: Redactor): Promise<Choices> {
-  return redacted((await choose(tried)).choices, redactor);
+  const chosen = await choose(tried);
+  return redacted(choicesOf(chosen, toolsWanted(chosen)), redactor);
 }
 
 /** Runs setup and every check in a clean sandbox. No run uses what it sets up, or the hosts that it reaches. */
@@ -52,8 +54,8 @@ export async function checkTree(
   { triesBrokenCode = false } = {},
 ): Promise<TreeCheck> {
   const { dependencyManager, redactor } = ports;
-  const { commitSetup, checks, ...chosen } = await choose(tree);
-  const choices = redacted(chosen.choices, redactor);
+  const chosen = await choose(tree);
+  const { commitSetup, checks } = chosen;
   let blocked: BlockedHost[] = [];
   const codebase: Codebase = {
     ...tree,
@@ -65,10 +67,11 @@ export async function checkTree(
       blocked = firstFew([...blocked, { host: redactor.redactQuickly(host), because }]);
     },
   };
-  const missing = await dependencyManager.missingTools(codebase, prerequisitesOf(tree, checks));
+  const { tools, missing } = await dependencyManager.toolsOf(codebase, prerequisitesOf(tree, checks));
+  const choices = redacted(choicesOf(chosen, tools), redactor);
   ports.onChosen?.(choices);
   if (missing.length > 0) {
-    const obstacle = missingToolsError(missing).message;
+    const obstacle = redactor.redactQuickly(`${lackOf(missing)} ${TOOL_REMEDIES}`);
     return { status: 'failed', choices, obstacle, setup: { status: 'none' }, results: [], blocked };
   }
   const run = await dependencyManager.check(codebase, tree.headSha, checks.commands, {
@@ -87,11 +90,10 @@ export async function checkTree(
   };
 }
 
-async function choose(tried: Tried): Promise<{ commitSetup: CommitSetup; checks: Checks; choices: Choices }> {
-  const commitSetup = await readCommitSetup(tried, tried.headSha);
-  const checks = chooseChecks(tried.policy, tried.profiles, [commitSetup.manifests]);
-  const services = await readServicePlan(tried.mirror, tried.policy, commitSetup);
-  return { commitSetup, checks, choices: choicesOf(tried.policy, commitSetup, checks, services) };
+async function choose({ mirror, headSha, policy, profiles }: Tried): Promise<Chosen> {
+  const commitSetup = await readCommitSetup({ mirror, policy }, headSha);
+  const checks = chooseChecks(policy, profiles, [commitSetup.manifests]);
+  return { policy, commitSetup, checks, servicePlan: await readServicePlan(mirror, policy, commitSetup) };
 }
 
 function redacted(choices: Choices, { redactQuickly }: Redactor): Choices {

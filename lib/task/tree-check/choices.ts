@@ -6,18 +6,32 @@ import type { Check } from '../checks/check.ts';
 import type { Checks } from '../checks/choose-checks.ts';
 import { checksOfProfile } from '../checks/profiles.ts';
 import type { CommitSetup } from '../dependencies/commit-setup.ts';
-import { findProjects, MAX_PROJECTS } from '../projects/find-projects.ts';
+import { prerequisitesOf } from '../pipeline/prepare/method.ts';
 import { inFolder, nameOf, type Project } from '../projects/project.ts';
 import { serviceChoices } from '../services/choices.ts';
 import type { ServicePlan } from '../services/plan.ts';
+import { programNamed } from '../toolchains/programs.ts';
+import { programsIn, wantedBy } from '../toolchains/wants.ts';
+import { leftOutOf } from './left-out.ts';
+
+/** What follows from a tree's text and a policy. */
+export interface Chosen {
+  policy: Policy;
+  commitSetup: CommitSetup;
+  checks: Checks;
+  servicePlan: ServicePlan;
+}
+
+type Tool = Omit<Choices['tools'][number], 'because'>;
+
+/** The programs that would be looked for. */
+export function toolsWanted({ policy, commitSetup: { manifests, installPlan }, checks }: Chosen): Tool[] {
+  const { wants } = wantedBy(policy, manifests, installPlan.projects, prerequisitesOf({ policy }, checks));
+  return wants.map(({ name, folder, asked }) => ({ program: name, folder: folder || undefined, asked }));
+}
 
 /** Gives each thing that was chosen for a tree its reason. */
-export function choicesOf(
-  policy: Policy,
-  commitSetup: CommitSetup,
-  checks: Checks,
-  servicePlan: ServicePlan,
-): Choices {
+export function choicesOf({ policy, commitSetup, checks, servicePlan }: Chosen, tools: Tool[]): Choices {
   const { manifests, installPlan } = commitSetup;
   const { projects } = installPlan;
   const sourceOf = (isSource: (project: Project) => boolean): string => {
@@ -30,10 +44,19 @@ export function choicesOf(
         checksOfProfile(profile, [manifests]).some((each) => each.run === run),
       )?.source) ||
     sourceOf((each) => nameOf(each) === project);
+  const sourceOfTool = ({ program, folder = '' }: Tool): string => {
+    const isAmong = (keys: string[]): boolean => keys.some((key) => programNamed(key)?.names[0] === program);
+    const profile = checks.profiles.find(({ prerequisites }) => isAmong(prerequisites));
+    // A project also brings what its programs run on, or call.
+    const isInPolicy =
+      Object.hasOwn(policy.tools, program) || isAmong(programsIn([policy.setup, policy.verify].flat()));
+    const here = projects.filter((project) => project.folder === folder);
+    const project = here.find(({ tools }) => isAmong(tools)) ?? (profile || isInPolicy ? undefined : here[0]);
+    return project ? fileOf(project) : (profile?.source ?? POLICY_PATH);
+  };
   const installs = (run: string) => (project: Project) =>
     policy.setup === 'auto' &&
     (project.install?.commands ?? []).some((line) => inFolder(project.folder, line) === run);
-  const tools = new Set([...installPlan.tools, ...checks.projects.flatMap((project) => project.tools)]);
   const { services, variables, leftOut } = serviceChoices(servicePlan, policy.env);
 
   return {
@@ -43,7 +66,7 @@ export function choicesOf(
       manager: project.manager,
       because: fileOf(project),
     })),
-    tools: [...tools].map((name) => ({ name, because: sourceOf((project) => project.tools.includes(name)) })),
+    tools: tools.map((tool) => ({ ...tool, because: tool.asked?.file ?? sourceOfTool(tool) })),
     services,
     variables,
     setup: installPlan.commands.map((run) => ({ run, because: sourceOf(installs(run)) })),
@@ -52,17 +75,7 @@ export function choicesOf(
       kind: check.kind,
       because: sourceOfCheck(check),
     })),
-    leftOut: [
-      ...leftOut,
-      ...checks.leftOut.map(({ run, needs }) => ({
-        what: run,
-        why: `needs ${needs}, which automatic setup does not give`,
-      })),
-      ...findProjects(manifests).unexamined.map((folder) => ({
-        what: folder,
-        why: `is past the limit of ${MAX_PROJECTS} projects`,
-      })),
-    ],
+    leftOut: [...leftOut, ...leftOutOf(policy, commitSetup, checks)],
     allowedHosts: policy.network.allow,
   };
 }

@@ -4,6 +4,7 @@ import { missingNotes } from '../../../../lib/domain/messages/result/missing-con
 import { allowingLine, blockedBecause } from '../../../../lib/domain/messages/result/network.ts';
 import { choiceSections, type Section } from '../../../../lib/domain/messages/tree-check/choices.ts';
 import {
+  checkHint,
   resultSections,
   verdictDetail,
   verdictWords,
@@ -51,7 +52,8 @@ export function printResult(screen: Screen, check: TreeCheck): void {
   for (const section of sections) if (section.lines.total > 0) printSection(screen, section);
   const line = allowingLine(blocked, check.choices.allowedHosts);
   if (line) screen.print(`To allow those that you trust, put this in ${POLICY_PATH}:\n${indented(line)}`);
-  screen.print(obstacle ?? '');
+  for (const note of [obstacle, checkHint(check, 'lathe setup')]) if (note) screen.print(`\n${note}`);
+  screen.print('');
   screen.print(`${verdictWords(check)}. ${verdictDetail(check, quote)}`, COLOURS[status]);
 }
 

@@ -9,6 +9,7 @@ import { linksOf } from '../text/file-links.ts';
 import { duration, shellWord } from '../text/format.ts';
 import { bullets, code, cut, fenced, paragraphs, plain, table } from '../text/markdown.ts';
 import { quoted } from '../text/quoted.ts';
+import { checkHint } from '../tree-check/result.ts';
 import { applyingCommand, droppedText, keptText, leftOutNotes, type RunPlace } from './left-out.ts';
 import { missingNotes, missingText } from './missing-content.ts';
 import { blockedBecause, blockedText } from './network.ts';
@@ -25,7 +26,11 @@ export function resultText(
 ): string {
   const { agentSummary, files, outcome } = report;
   if (outcome.kind === 'checked')
-    return paragraphs(outcomeText(report, payload), closingText(report, payload));
+    return paragraphs(
+      outcomeText(report, payload),
+      checkHint(outcome.check, '/lathe setup'),
+      closingText(report, payload),
+    );
   const dropped = { ...report.dropped, first: report.dropped.first.slice(0, isBrief ? 5 : undefined) };
   const isSaidElsewhere =
     outcome.kind === 'answered' || outcome.kind === 'planned' || followUp?.kind === 'review';

@@ -11,6 +11,8 @@ export interface Section {
 /** Sets off the repository's words from Lathe's. */
 export type Quote = (text: string) => string;
 
+const ORIGINS = { worker: 'already on the machine', installed: 'installed by Lathe', missing: 'missing' };
+
 /** Each choice with its reason, in a line. */
 export function choiceSections(choices: Choices, quote: Quote): Section[] {
   const { projects, tools, services, variables, setup, checks, leftOut, allowedHosts } = choices;
@@ -36,10 +38,12 @@ export function choiceSections(choices: Choices, quote: Quote): Section[] {
   });
 }
 
-function toolLine({ name, wanted, because, version, from }: Choices['tools'][number], quote: Quote): string {
-  const program = quote([name, version].filter(Boolean).join(' '));
-  const reason = wanted
-    ? `${quote(because)} asks for ${quote(wanted)}`
+function toolLine(tool: Choices['tools'][number], quote: Quote): string {
+  const { program, folder, version, origin, asked, isStandIn, because } = tool;
+  const name = quote(version ? `${program} ${version}` : program) + (folder ? ` in ${quote(folder)}` : '');
+  const wish = asked
+    ? `${quote(because)} asks for ${quote(asked.version)}`
     : `any version, for ${quote(because)}`;
-  return `${[program, from].filter(Boolean).join(', ')}: ${reason}`;
+  const unmet = isStandIn ? ', which could not be had' : '';
+  return `${name}${origin ? `, ${ORIGINS[origin]}` : ''}: ${wish}${unmet}`;
 }

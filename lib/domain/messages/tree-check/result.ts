@@ -58,6 +58,12 @@ export function verdictDetail(check: TreeCheck, quote: Quote): string {
   return first ? `${where}${quote(first.command)} ${first.failure}.` : '';
 }
 
+/** Where better settings could help. `command` is how this reader asks for them. */
+export function checkHint({ status }: TreeCheck, command: string): string | undefined {
+  if (status === 'passed') return undefined;
+  return `If the settings are at fault, ${code(command)} has an agent work them out for the default branch.`;
+}
+
 /** How each command ended, and the tests that failed. */
 export function resultSections({ setup, results, failedTests, choices }: TreeCheck, quote: Quote): Section[] {
   const ofSetup = {

@@ -46,10 +46,10 @@ export function prerequisitesOf(
   ];
 }
 
+export const TOOL_REMEDIES: string =
+  'Name another version under `tools` in .github/lathe.yml, or set `setup` and `verify` there to commands that do ' +
+  "without it. Or Lathe's operator can install what is missing, and name its folder in LATHE_SANDBOX_PATHS.";
+
 export function missingToolsError(tools: MissingTool[]): UserError {
-  return new UserError(
-    `${lackOf(tools)} No agent was started. Name another version under \`tools\` in .github/lathe.yml, or set ` +
-      "`setup` and `verify` there to commands that do without it. Or Lathe's operator can install what is missing, " +
-      'and name its folder in LATHE_SANDBOX_PATHS.',
-  );
+  return new UserError(`${lackOf(tools)} No agent was started. ${TOOL_REMEDIES}`);
 }
