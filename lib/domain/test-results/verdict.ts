@@ -3,6 +3,7 @@ import { type CheckResult, type CheckRun, countRan, hasFailed, testsIn } from '.
 
 type Verdict = Pick<Verification, 'status' | 'notVerifiedBecause'>;
 type Results = Pick<CheckRun, 'results'>;
+type Identity = Pick<CheckResult, 'command' | 'kind' | 'project' | 'name'>;
 
 /** How a run's checks went, in the light of the baseline and, for a merge, of the base's. */
 export function resultsAgainst(
@@ -56,10 +57,14 @@ export function statusOn(other: CheckRun, failed: CheckResult | undefined, run: 
 }
 
 /** The same check in another run. A patch may have changed its command, or moved its project. */
-export function counterpartOf(result: CheckResult, run: Results, other: Results): CheckResult | undefined {
-  const has = ({ results }: Results, { project }: CheckResult): boolean =>
+export function counterpartOf<T extends Identity>(
+  result: Identity,
+  run: { results: Identity[] },
+  other: { results: T[] },
+): T | undefined {
+  const has = ({ results }: { results: Identity[] }, { project }: Identity): boolean =>
     results.some((each) => each.project === project);
-  const languageOf = ({ project }: CheckResult): string | undefined => project?.split(' ')[0];
+  const languageOf = ({ project }: Identity): string | undefined => project?.split(' ')[0];
   const alike = other.results.filter(
     (each) =>
       each.project &&

@@ -60,7 +60,7 @@ export async function checkCode(candidate: Candidate, task: Task, given: TaskPor
     profiles: sourcesOf(scope, task),
     results: await Promise.all(results.map((result) => kept(result, !result.failure, ports))),
     oldFailures: await Promise.all(oldFailures.map((result) => kept(result, true, ports))),
-    notRun: shown(notRunIn(scope, run, whole), ports),
+    notRun: shown(notRunIn(scope, whole), ports),
     tests: tests && { ran: countRan(tests), skipped: tests.named.filter((test) => !ran(test)).length },
     ...(failure ? await afterFailure(failure, results, runs, ports) : await afterPassing(runs, ports)),
   };
@@ -87,6 +87,7 @@ async function runInScope(
   const goesOnAfterFailure = [onHead, onBase].some((side) => observed(side).hasFailed);
   const run = await dependencyManager.check(codebase, commit, checks, { goesOnAfterFailure });
   const failed = run.results.filter(hasFailed).map(({ command }) => command);
+  // A trial needs its baseline only now.
   const usual = failed.length > 0 || run.setup.status === 'failed' ? await baselines.of(onto) : onHead;
   const lacking = scope.beyondBaseline.filter((check) => failed.includes(check.run));
   const more = lacking.length > 0 ? await dependencyManager.baseline(codebase, onto, lacking) : NOT_RUN;

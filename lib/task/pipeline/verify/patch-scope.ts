@@ -71,12 +71,13 @@ export function isHopeless(check: Check, baseline: CheckRun): boolean {
 }
 
 /** What a patch's run leaves out. `baseline` is of all projects. */
-export function notRunIn(scope: Scope, run: CheckRun, baseline: CheckRun): NotRun[] {
+export function notRunIn(scope: Scope, baseline: CheckRun): NotRun[] {
   const isRed = (name: string): boolean =>
     baseline.results.some((each) => each.project === name && each.kind === 'test' && hasFailed(each));
   const present = new Set(scope.layout.projects.map(nameOf));
+  const planned = { results: scope.commands.map((check) => ({ ...check, command: check.run })) };
   const removed = baseline.results.filter(
-    (each) => each.project && !present.has(each.project) && !counterpartOf(each, baseline, run),
+    (each) => each.project && !present.has(each.project) && !counterpartOf(each, baseline, planned),
   );
   const entry = (because: NotRun['because'], name: string): NotRun => ({ name, because });
   return [
