@@ -19,6 +19,8 @@ describe('lathe check', () => {
     await machine.write({
       'web/package.json': yaml({ scripts: { test: 'node --test', lint: 'echo untidy; exit 1' } }),
       'web/a.test.js': TEST,
+      'web/.nvmrc': process.versions.node,
+      'examples/one/package.json': '{}',
       'web/node_modules/left/index.js': '',
     });
     await machine.sh('git init -q; git init -q inner');
@@ -26,8 +28,9 @@ describe('lathe check', () => {
     const { exitCode, stdout } = await machine.run('lathe check');
 
     expect(stdout).toContain('`node in web`, with npm, from web/package.json');
-    expect(stdout).toMatch(/Left out\n {2}inner\/ .*\n {2}web\/node_modules\/ /);
-    expect(stdout).toMatch(/npm run lint` exited with code 1.* holds nothing/);
+    expect(stdout).toMatch(/Left out\n {2}examples\/one .*\n {2}inner\/ .*\n {2}web\/node_modules\/ /);
+    expect(stdout).toContain(`in web, already on the machine: web/.nvmrc asks for ${process.versions.node}`);
+    expect(stdout).toMatch(/npm run lint` exited with code 1.* hold no patch/);
     expect(stdout).toContain('untidy');
     expect([exitCode, stdout.split('\n').at(-1)]).toEqual([0, 'Verified. 1 test(s) ran.']);
   });

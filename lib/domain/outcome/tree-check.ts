@@ -45,7 +45,7 @@ export type TreeCheck = z.infer<typeof TreeCheck>;
 export const KEPT_OUTPUTS = 3;
 
 /** Those that would hold a patch come first. */
-export function failuresIn({ setup, results }: TreeCheck): CommandResult[] {
+export function failuresIn({ setup, results }: TreeCheck): TreeCheck['results'] {
   if (setup.status === 'failed') return [setup.failed];
   return results
     .filter(({ failure }) => failure)
@@ -63,6 +63,9 @@ export function withFewOutputs(check: TreeCheck): TreeCheck {
 export function verificationIn(check: TreeCheck, at: Pick<Verification, 'tree' | 'onto'>): Verification {
   const { choices, obstacle, setup, results, passesOnBrokenCode, ...seen } = check;
   const passed = results.filter(({ failure }) => !failure);
-  const failed = check.status === 'failed' ? failuresIn(check).slice(0, 1) : [];
-  return { ...seen, ...at, profiles: [], results: [...passed, ...failed] };
+  const failed = obstacle
+    ? [{ command: 'looking for the programs', failure: 'found a fault', output: obstacle, ms: 0 }]
+    : failuresIn(check).filter(({ holdsNothing }) => !holdsNothing);
+  const oldFailures = results.filter(({ holdsNothing }) => holdsNothing);
+  return { ...seen, ...at, profiles: [], results: [...passed, ...failed], oldFailures };
 }

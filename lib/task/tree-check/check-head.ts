@@ -1,13 +1,13 @@
-import type { Outcome } from '../../domain/outcome/outcome.ts';
 import { withFewOutputs } from '../../domain/outcome/tree-check.ts';
 import { catalogOf } from '../pipeline/prepare/method.ts';
 import { fetchSource } from '../pipeline/prepare/prepare.ts';
-import { save } from '../pipeline/progress.ts';
+import { emptyWork } from '../pipeline/produce/collect.ts';
+import { type Draft, save } from '../pipeline/progress.ts';
 import type { Task, TaskPorts } from '../pipeline/task.ts';
 import { checkTree } from './check-tree.ts';
 
 /** The whole work of a task that tries a pull request's own settings on its head. */
-export async function checkHead(task: Task, ports: TaskPorts): Promise<Outcome> {
+export async function checkHead(task: Task, ports: TaskPorts, startedAt: number): Promise<Draft> {
   const { mirror, codebases, journal } = ports;
   await fetchSource(task.source, mirror);
   const tree = {
@@ -17,5 +17,7 @@ export async function checkHead(task: Task, ports: TaskPorts): Promise<Outcome> 
     profiles: (await catalogOf(task, mirror)).profiles,
   };
   await save(journal, 'step', 'verifying');
-  return { kind: 'checked', check: withFewOutputs(await checkTree(tree, ports)) };
+  const check = withFewOutputs(await checkTree(tree, ports));
+  const { work, diff } = await emptyWork(task, ports, { kind: 'checked', check }, startedAt);
+  return { work: { ...work, setup: check.setup }, diff };
 }

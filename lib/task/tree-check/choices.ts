@@ -7,6 +7,7 @@ import type { Checks } from '../checks/choose-checks.ts';
 import { checksOfProfile } from '../checks/profiles.ts';
 import type { CommitSetup } from '../dependencies/commit-setup.ts';
 import { prerequisitesOf } from '../pipeline/prepare/method.ts';
+import type { Manifests } from '../projects/manifests.ts';
 import { inFolder, nameOf, type Project } from '../projects/project.ts';
 import { serviceChoices } from '../services/choices.ts';
 import type { ServicePlan } from '../services/plan.ts';
@@ -38,12 +39,16 @@ export function choicesOf({ policy, commitSetup, checks, servicePlan }: Chosen, 
     const project = projects.find(isSource);
     return project ? fileOf(project) : POLICY_PATH;
   };
+  const manifestOf = (name: string | undefined): string => {
+    const project = projects.find((each) => nameOf(each) === name);
+    return project ? markerOf(project, manifests) : POLICY_PATH;
+  };
   const sourceOfCheck = ({ run, project }: Check): string =>
     (policy.verify === 'auto' &&
       checks.profiles.find((profile) =>
         checksOfProfile(profile, [manifests]).some((each) => each.run === run),
       )?.source) ||
-    sourceOf((each) => nameOf(each) === project);
+    manifestOf(project);
   const sourceOfTool = ({ program, folder = '' }: Tool): string => {
     const isAmong = (keys: string[]): boolean => keys.some((key) => programNamed(key)?.names[0] === program);
     const profile = checks.profiles.find(({ prerequisites }) => isAmong(prerequisites));
@@ -82,4 +87,12 @@ export function choicesOf({ policy, commitSetup, checks, servicePlan }: Chosen, 
 
 function fileOf({ folder, because }: Project): string {
   return posix.join(folder, because);
+}
+
+/** Its checks are written there, and not in the lockfile that shows its manager. */
+function markerOf(project: Project, { paths }: Manifests): string {
+  const { ecosystem, folder } = project;
+  const isMarker = (path: string): boolean =>
+    ecosystem.marker.test(path) && posix.dirname(path) === (folder || '.');
+  return [fileOf(project), ...paths].find(isMarker) ?? fileOf(project);
 }

@@ -33,11 +33,8 @@ function uncheckedIn({ manifests, installPlan: { projects } }: CommitSetup, chec
       if (!isKept(project)) return { what, why: 'has its checks replaced by a profile' };
       return hasTests(project) ? [] : { what, why: 'has no tests that Lathe can find' };
     }),
-    ...together(unexamined, `is past the limit of ${MAX_PROJECTS} projects`),
-    ...together(
-      others,
-      'has a manifest, but nothing to check, or lies among examples, docs, tests or the like',
-    ),
+    ...together(unexamined, `was not examined, past the limit of ${MAX_PROJECTS} projects`),
+    ...together(others, 'is no project: it has nothing to check, or lies among examples, docs or tests'),
   ];
 }
 
@@ -58,12 +55,9 @@ function otherFolders({ paths }: Manifests, projects: Project[]): string[] {
   return [...new Set(folders)];
 }
 
-/** A repository may have hundreds. */
+/** In one line, since a repository may have hundreds. */
 function together(folders: string[], why: string): LeftOut {
-  const shown = folders.slice(0, 3);
-  const more = folders.length - shown.length;
-  return shown.map((what, at) => ({
-    what,
-    why: more > 0 && at === shown.length - 1 ? `${why}. The same goes for ${more} more folder(s)` : why,
-  }));
+  const [what, ...others] = folders;
+  const alike = others.length > 0 ? `. The same goes for ${others.length} more folder(s)` : '';
+  return what ? [{ what, why: why + alike }] : [];
 }

@@ -87,7 +87,11 @@ async function checkWorkingTree(checking: Checking, { explain, json }: Flags): P
     );
   screen.step('Getting the programs');
   const result = await checkTree(
-    { ...found.tree, signal, onLine: (line) => screen.step(oneLine(redactor.redactQuickly(line))) },
+    {
+      ...found.tree,
+      signal,
+      onLine: (line) => screen.step(`Running ${oneLine(redactor.redactQuickly(line))}`),
+    },
     { dependencyManager: resources.dependencyManager, redactor, onChosen: show },
   );
   if (json) screen.json(checkRecord(whole(result.choices), result));

@@ -2,6 +2,7 @@ import type { PolicyTrouble } from '../../../../lib/domain/messages/policy.ts';
 import { MISNAMED_POLICY } from '../../../../lib/domain/messages/policy.ts';
 import { missingNotes } from '../../../../lib/domain/messages/result/missing-content.ts';
 import { allowingLine, blockedBecause } from '../../../../lib/domain/messages/result/network.ts';
+import { logExcerpt } from '../../../../lib/domain/messages/text/log-excerpt.ts';
 import { choiceSections, type Section } from '../../../../lib/domain/messages/tree-check/choices.ts';
 import {
   checkHint,
@@ -18,6 +19,9 @@ import {
 } from '../../../../lib/domain/policy/policy-problem.ts';
 import { indented, listed } from '../layout.ts';
 import type { Screen, Style } from '../screen.ts';
+
+/** Of a build or a linter that holds nothing. */
+const BRIEF_BYTES = 2000;
 
 const COLOURS: Record<TreeCheck['status'], Style> = {
   passed: 'green',
@@ -37,12 +41,12 @@ export function printChoices(screen: Screen, choices: Choices): void {
 export function printResult(screen: Screen, check: TreeCheck): void {
   const { status, obstacle, blocked, missingContent } = check;
   screen.rest();
-  for (const { command, output } of failuresIn(check).toReversed()) {
+  for (const { command, output, holdsNothing } of failuresIn(check).toReversed()) {
     if (!output.trim()) continue;
     screen.print(`\nThe output of ${quote(command)}`, 'bold');
-    screen.print(indented(output));
+    screen.print(indented(holdsNothing ? logExcerpt(output, BRIEF_BYTES) : output));
   }
-  screen.print('');
+  if (!obstacle) screen.print('');
   const hosts = blocked.map((each) => `${each.host} ${blockedBecause(each)}`);
   const sections = [
     ...resultSections(check, quote),

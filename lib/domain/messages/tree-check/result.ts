@@ -91,6 +91,6 @@ export function resultSections({ setup, results, failedTests, choices }: TreeChe
 
 function resultLine(result: TreeCheck['results'][number], quote: Quote): string {
   const { command, failure = 'passed', ms, holdsNothing } = result;
-  const aside = holdsNothing ? '. While it fails without a patch too, it holds nothing' : '';
+  const aside = holdsNothing ? '. A run would report that, and hold no patch for it' : '';
   return `${quote(command)} ${failure}, in ${duration(ms)}${aside}`;
 }

@@ -60,7 +60,7 @@ async function attempt(task: Task, ports: TaskPorts, startedAt: number): Promise
     if (!earlier || !soFar) throw new UserError('The saved patch has expired.');
     return { work: soFar, diff: (await recallDiff(earlier)) ?? '' };
   }
-  if (task.mode === 'check') return emptyWork(task, ports, await checkHead(task, ports), startedAt);
+  if (task.mode === 'check') return checkHead(task, ports, startedAt);
   return task.mode === 'undo'
     ? undoWork(task, ports, startedAt)
     : emptyWork(task, ports, undefined, startedAt);
