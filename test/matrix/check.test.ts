@@ -168,6 +168,15 @@ describe('/lathe check', () => {
       expect(check.body).toContain(`token:${hasToken}:reached`);
       expect([check.title, check.check.conclusion]).toEqual(['Checked: verification failed', 'failure']);
 
+      const { data: intent } = await stage.api.get(`/api/intents/${check.id}`);
+      expect(intent).toMatchObject({
+        payload: { setup },
+        input: null,
+        result: { output: { outcome: 'checked' } },
+      });
+      const { data: runs } = await stage.api.get('/api/runs');
+      expect(JSON.stringify(runs)).toContain('"verification":"failed"');
+
       const later = await stage.pullRequest({ repository: pr.repository, head: 'later' });
       await later.run(`cat ~/from > got; curl -fs http://${server.host}/ >> got || true`);
       expect([await later.text('got'), server.connections()]).toEqual(['trunk\n', 1]);
