@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { interpolate } from '../../lib/task/services/detect/interpolate.ts';
-import { planOf } from './support.ts';
+import { planOf, workflow } from './support.ts';
 
 /** With `@{` for `${`, which a template would take for its own. */
 const text = (template) => template.replaceAll('@{', '$'.concat('{'));
@@ -92,4 +92,21 @@ test('of two databases, the one for tests gets the usual variables, and each a p
   });
   expect(servers).toEqual(['postgres 5432', 'postgres 5433']);
   expect(variables).toMatchObject({ PGDATABASE: 't', MAIN: 'postgres://127.0.0.1:5433/a' });
+});
+
+test.each([
+  ['npm test', []],
+  ['docker compose up -d db && npm test', ['postgres 5432']],
+  ['make db && pytest', ['postgres 5432']],
+  ['npm run lint', ['postgres 5432']],
+])('with a CI that runs `%s`, a compose file gives %j', (line, servers) => {
+  const ci = workflow(`jobs: { a: { steps: [{ run: '${line}' }] } }`);
+  expect(planOf({ 'compose.yml': DB, ...ci }).servers).toEqual(servers);
+});
+
+test('a server that is built from a Dockerfile is known by its label', () => {
+  const compose =
+    'services: { postgres: { build: ./pg, image: acme_pg, env_file: [./.envs/.local/.postgres] } }';
+  const files = { 'docker-compose.local.yml': compose, '.envs/.local/.postgres': "POSTGRES_PASSWORD='a$b'" };
+  expect(planOf(files).variables).toMatchObject({ PGPASSWORD: 'a$b' });
 });

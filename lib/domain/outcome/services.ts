@@ -10,7 +10,7 @@ export const ServicesReport = z.object({
     z.object({
       name: z.string(),
       version: z.string(),
-      /** The version that was asked for, if it could not be had. */
+      /** The version or the server that was asked for, if that could not be had. */
       wanted: z.string().optional(),
       /** The file that asks for it. */
       because: z.string(),

@@ -10,13 +10,14 @@ import { type Hints, hintsFrom, readHints } from './detect/hints.ts';
 import { isKnownImage, serviceOf, shortName } from './detect/images.ts';
 import type { Source } from './detect/source.ts';
 import { variablesFor, withLoginsIn } from './detect/variables.ts';
-import { WORKFLOW, workflowSources } from './detect/workflows.ts';
+import { testsDoWithoutCompose, WORKFLOW, workflowSources } from './detect/workflows.ts';
 import { isSql, type Service, USUAL_PORT } from './service.ts';
 
 const MAX_SERVICES = 6;
 
 const OPTIONAL =
   'seems optional, since the code can use a database with no server. To have it, list it in services';
+const NOT_IN_CI = 'seems optional, since CI runs the tests without it. To have it, list it in services';
 const ALTERNATIVE = 'is used there in place of another. To have it, list it in services';
 const TOO_MANY = `is past the limit of ${MAX_SERVICES} servers`;
 
@@ -59,26 +60,22 @@ export function planServices(policy: Wishes, manifests: Manifests, hints = hints
   };
   if (listed?.length === 0) return plan;
 
-  const ci = workflowSources([...manifests.texts].filter(([path]) => WORKFLOW.test(path)));
+  const workflows = [...manifests.texts].filter(([path]) => WORKFLOW.test(path));
+  const ci = workflowSources(workflows);
   const compose = composeSources(manifests.texts);
   const isCiEnough =
     !listed && ci.sources.some(({ containers }) => containers.some(({ image }) => isKnownImage(image)));
+  const signs = { hasEmbedded: hints.hasEmbedded, doesWithoutCompose: testsDoWithoutCompose(workflows) };
   // Rails drops its test database while connected to the one called postgres.
-  const database = [...manifests.paths].some((path) => path.includes('config/database.yml'))
-    ? 'test'
-    : undefined;
+  const isRails = [...manifests.paths].some((path) => path.includes('config/database.yml'));
   for (const source of [...ci.sources, ...(isCiEnough ? [] : compose.sources)]) {
     const offered = source.containers.flatMap(
-      (container) => serviceOf(container, source.file, database) ?? [],
+      (each) => serviceOf(each, source.file, isRails ? 'test' : undefined) ?? [],
     );
-    const wanted = offered.filter(
-      (service) => listed?.includes(service.name) ?? !isOptional(service, offered, source, hints),
-    );
-    if (!listed) {
-      plan.passedOver.push(...offered.filter((each) => !wanted.includes(each)).map(leftOut(OPTIONAL)));
-      if (wanted.length === offered.length && plan.services.length === 0)
-        plan.unavailable.push(...unknownIn(source));
-    }
+    const { doubted = [], why = '' } = (!listed && doubtAbout(source, offered, signs)) || {};
+    plan.passedOver.push(...doubted.map(leftOut(why)));
+    if (!listed && !why && plan.services.length === 0) plan.unavailable.push(...unknownIn(source));
+    const wanted = offered.filter((service) => listed?.includes(service.name) ?? !doubted.includes(service));
     add(plan, wanted, source.env);
   }
   for (const name of listed ?? []) add(plan, [plainService(name, policy.env)], {});
@@ -93,14 +90,16 @@ export function planServices(policy: Wishes, manifests: Manifests, hints = hints
   };
 }
 
-/** With DATABASE_URL set, tests that pass on SQLite could fail for want of a driver. */
-function isOptional(
-  service: Service,
-  all: Service[],
-  { isForTests, kind }: Source,
-  { hasEmbedded }: Hints,
-): boolean {
-  return hasEmbedded && !isForTests && (kind === 'compose' ? all.some(isSql) : isSql(service));
+/** The servers that the tests seem to do without. With DATABASE_URL set, they could fail for want of a driver or a table. */
+function doubtAbout(
+  { kind, isForTests }: Source,
+  services: Service[],
+  { hasEmbedded, doesWithoutCompose }: Record<'hasEmbedded' | 'doesWithoutCompose', boolean>,
+): { doubted: Service[]; why: string } | undefined {
+  if (isForTests) return undefined;
+  if (kind === 'compose' && doesWithoutCompose) return { doubted: services, why: NOT_IN_CI };
+  if (!hasEmbedded || !services.some(isSql)) return undefined;
+  return { doubted: kind === 'compose' ? services : services.filter(isSql), why: OPTIONAL };
 }
 
 /** Adds the kinds of server that are new, unless their variables show them to be an alternative to the others. */
@@ -160,7 +159,7 @@ function leftOut(why: string): (service: Service) => LeftOut {
 }
 
 function asUnread(file: string): LeftOut {
-  return { what: file, why: 'was not searched for services, since it is too large or not valid' };
+  return { what: file, why: 'was not searched for services, since it is not valid or is past a limit' };
 }
 
 function onceEach(all: LeftOut[]): LeftOut[] {

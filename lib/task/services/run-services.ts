@@ -124,9 +124,13 @@ function toolOf({ tool, log }: Outcome): Tool {
 }
 
 function startedOf({ service, tool: { version = '', want } }: Outcome): ServicesReport['started'][number] {
-  const { name, version: wanted, because } = service;
-  const isOther = wanted && !want.isStrict && version.split('.')[0] !== wanted;
-  return { name, version, because, ...(isOther && { wanted }) };
+  const { name, standsInFor, because } = service;
+  // MySQL has no such version.
+  const isMariaDb = name === 'mysql' && /^1\d\./.test(version);
+  if (isMariaDb && standsInFor === 'mariadb') return { name: standsInFor, version, because };
+  const isOther = !want.isStrict && version.split('.')[0] !== service.version;
+  const wanted = standsInFor ?? (isOther ? service.version : undefined);
+  return { name: isMariaDb ? 'mariadb' : name, version, because, ...(wanted && { wanted }) };
 }
 
 function leftOutOf({ service: { name, because }, tool, lacks, log }: Outcome): ServicesReport['leftOut'] {

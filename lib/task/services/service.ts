@@ -11,6 +11,8 @@ export interface Service {
   because: string;
   /** A wish, such as `16`. */
   version?: string;
+  /** What was asked for, if that is not quite this server. Such as `valkey`. */
+  standsInFor?: string;
   port: number;
   /** What the project's other containers call it. */
   hostNames: string[];

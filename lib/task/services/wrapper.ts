@@ -16,12 +16,13 @@ const MAX_LOOKS = 2400;
 
 /**
  * Each function takes a server's id. A server is known to be ready by its own log, since on the host
- * another could answer at its port. The project's variables for the clients must not steer these steps.
+ * another could answer at its port. The project's variables for the clients, and a locale that is not installed, must not steer these steps.
  */
 const FUNCTIONS = String.raw`
 step() {
   data=$HOME/${DATA_FOLDER}/$1
-  unset $(env | sed -nE 's/^((PG|MYSQL_|MARIADB_)[A-Z_]*)=.*/\1/p')
+  unset $(env | sed -nE 's/^((PG|MYSQL_|MARIADB_|LC_)[A-Z_]*)=.*/\1/p')
+  export LANG=C.UTF-8
   exec </dev/null >>"$data.log" 2>&1
 }
 launch() {

@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { isBackingServer, isKnownImage } from './images.ts';
-import { interpolate, readEnvFile } from './interpolate.ts';
+import { envFileReader, interpolate } from './interpolate.ts';
 import {
   type Container,
+  type Findings,
+  MAX_FILES,
   pairsIn,
   readYaml,
   type Source,
@@ -48,13 +50,19 @@ const ComposeService = z.object({
   command: z.union([z.string().transform(wordsIn), Texts]).catch([]),
 });
 type ComposeService = z.infer<typeof ComposeService>;
+type EnvFiles = ReturnType<typeof envFileReader>;
 type Services = Record<string, ComposeService>;
 const ComposeFile = z.object({ services: z.record(z.string(), ComposeService).catch({}) });
 
-/** The compose files that a developer might start, with the likeliest first. And those that cannot be read. */
-export function composeSources(texts: Map<string, string>): { sources: Source[]; unread: string[] } {
-  const files = [...texts.keys()].filter((path) => COMPOSE_FILE.test(path) && !ELSEWHERE.test(path));
-  const read = new Map(files.map((file) => [file, readYaml(ComposeFile, texts.get(file) ?? '')?.services]));
+/** The compose files that a developer might start. */
+export function composeSources(texts: Map<string, string>): Findings {
+  const files = [...texts.keys()]
+    .filter((path) => COMPOSE_FILE.test(path) && !ELSEWHERE.test(path))
+    .toSorted((a, b) => rankOf(a) - rankOf(b));
+  const envFiles = envFileReader(texts);
+  const read = new Map(
+    files.slice(0, MAX_FILES).map((file) => [file, readYaml(ComposeFile, texts.get(file) ?? '')?.services]),
+  );
   const beside = (file: string, pattern: RegExp): Services =>
     read.get(files.find((each) => pattern.test(each) && posix.dirname(each) === posix.dirname(file)) ?? '') ??
     {};
@@ -68,14 +76,14 @@ export function composeSources(texts: Map<string, string>): { sources: Source[];
   }
 
   return {
-    sources: files
+    sources: [...read.keys()]
       .filter((file) => !OVERRIDE.test(file))
-      .toSorted((a, b) => rankOf(a) - rankOf(b))
-      .flatMap((file) => sourceOf(file, servicesOf(file), texts)),
+      .flatMap((file) => sourceOf(file, servicesOf(file), envFiles)),
     unread: files.filter((file) => !read.get(file)),
   };
 }
 
+/** Those for tests, then those for the host, and last a dev container's. */
 function rankOf(file: string): number {
   const purpose = [FOR_TESTS, /^(?!\.devcontainer)/, /./].findIndex((pattern) => pattern.test(file));
   const isLikely = FOR_DEVELOPMENT.test(file) || BASE.test(file);
@@ -102,14 +110,14 @@ function merged(base: Services, override: Services): Services {
   return { ...base, ...Object.fromEntries(both) };
 }
 
-function sourceOf(file: string, services: Services, texts: Map<string, string>): Source[] {
+function sourceOf(file: string, services: Services, envFiles: EnvFiles): Source[] {
   const folder = posix.dirname(file);
   const all = Object.entries(services)
     .filter(
       ([, { profiles }]) => profiles.length === 0 || profiles.some((name) => /test|dev|^ci$/.test(name)),
     )
     .map(([label, service]) => ({
-      ...containerOf(label, service, folder, texts),
+      ...containerOf(label, service, folder, envFiles),
       isBuilt: Boolean(service.build),
     }));
   const containers = all.filter(({ image }) => isKnownImage(image) || isBackingServer(image));
@@ -120,7 +128,7 @@ function sourceOf(file: string, services: Services, texts: Map<string, string>):
     return [];
   const runsTests = ({ hostNames }: Container): number => Number(/test/.test(hostNames[0] ?? ''));
   const env = apps.toSorted((a, b) => runsTests(b) - runsTests(a)).map((app) => app.env);
-  const ofDeveloper = Object.fromEntries(readEnvFile(texts.get(posix.join(folder, '.env'))));
+  const ofDeveloper = Object.fromEntries(envFiles(posix.join(folder, '.env')));
   return [
     {
       ...{ kind: 'compose', file, containers },
@@ -130,25 +138,18 @@ function sourceOf(file: string, services: Services, texts: Map<string, string>):
   ];
 }
 
-function containerOf(
-  label: string,
-  service: ComposeService,
-  folder: string,
-  texts: Map<string, string>,
-): Container {
-  // A developer copies the example to the file that git ignores.
-  const read = (path: string): Map<string, string> =>
-    readEnvFile(
-      ['', '.example', '.sample'].map((end) => texts.get(posix.join(folder, path + end))).find(Boolean),
-    );
-  const variables = read('.env');
+function containerOf(label: string, service: ComposeService, folder: string, envFiles: EnvFiles): Container {
+  const variables = envFiles(posix.join(folder, '.env'));
   const fill = (text: string): string => interpolate(text, variables);
   const own = Object.entries(service.environment).map(([name, value]) => [name, fill(value || `$${name}`)]);
-  const env = [...service.env_file.flatMap((path) => [...read(fill(path))]), ...own];
+  const inFiles = service.env_file
+    .slice(0, MAX_FILES)
+    .flatMap((path) => [...envFiles(posix.join(folder, fill(path)))]);
   return {
     hostNames: [label, service.container_name, service.hostname].map(fill).filter(Boolean),
-    image: fill(service.image),
-    env: Object.fromEntries(env.filter(([, value]) => value)),
+    // One that is built from the server's image is known only by its label.
+    image: service.build && isKnownImage(label) ? label : fill(service.image),
+    env: Object.fromEntries([...inFiles, ...own].filter(([, value]) => value)),
     ports: service.ports.map(fill),
     command: service.command.map(fill),
     volumes: service.volumes

@@ -10,6 +10,7 @@ const IMAGES: [ServiceName, RegExp][] = [
 ];
 /** Their tags are not versions of the server that Lathe starts. */
 const OWN_VERSIONS = /mariadb|valkey|keydb|dragonfly|timescaledb|pgvector/;
+const STOOD_IN_FOR = /mariadb|percona|valkey|keydb|dragonfly|redis-stack|timescaledb/;
 const OTHER_SERVERS =
   /^(mongo(db)?|elasticsearch|opensearch|rabbitmq|(cp-)?kafka|memcached|minio|clickhouse(-server)?|cassandra|cockroach|neo4j|nats|localstack)$|mssql/;
 
@@ -51,6 +52,7 @@ export function serviceOf(container: Container, because: string, database?: stri
   const extension = /postgis/.test(image) ? 'postgis' : /pgvector/.test(image) ? 'vector' : undefined;
   return {
     ...{ name, because, settings, extension, version: versionOf(image, name) },
+    standsInFor: STOOD_IN_FOR.exec(shortName(image))?.[0],
     port: publishedPort(ports, USUAL_PORT[name]) ?? USUAL_PORT[name],
     hostNames: [...new Set(hostNames.filter((each) => HOST_NAME.test(each)))],
     logins: loginsOf(name, { ...(requirepass && { REDIS_PASSWORD: requirepass }), ...env }, database),

@@ -1,6 +1,7 @@
 import { parse } from 'dotenv';
 import { MAX_VALUE_CHARACTERS } from '../../../domain/policy/variables.ts';
 
+const MAX_FILE_CHARACTERS = 65_536;
 const REFERENCE = /\$(?:\$|([A-Za-z_]\w*)|\{(\w+)(?:(:?[-+?])((?:[^{}]|\{[^{}]*\})*))?\})/g;
 
 /** Fills in `$NAME`, `${NAME:-default}` and their like, as compose does. A name that is not set is empty. */
@@ -17,11 +18,25 @@ export function interpolate(text: string, variables: Map<string, string>): strin
   return filled.length > MAX_VALUE_CHARACTERS ? '' : filled;
 }
 
-/** The variables of a `.env` file, each of which may use those above it. */
-export function readEnvFile(text = ''): Map<string, string> {
+/** Reads each of a tree's `.env` files once. A developer copies the example to the file that git ignores. */
+export function envFileReader(texts: Map<string, string>): (path: string) => Map<string, string> {
+  const known = new Map<string, Map<string, string>>();
+  return (path) => {
+    const text = ['', '.example', '.sample'].map((end) => texts.get(path + end)).find(Boolean) ?? '';
+    const variables = known.get(path) ?? variablesIn(text);
+    known.set(path, variables);
+    return variables;
+  };
+}
+
+/** Each may use those above it. Line by line, since the parser is slow on a long text with no variable. */
+function variablesIn(text: string): Map<string, string> {
   const variables = new Map<string, string>();
-  const literal = new Set(text.match(/\w+(?=='[^\n]*\$)/g));
-  for (const [name, value] of Object.entries(parse(text)))
-    variables.set(name, literal.has(name) ? value : interpolate(value, variables));
+  const lines = text.slice(0, MAX_FILE_CHARACTERS).split(/[\r\n]/);
+  for (const line of lines.filter(({ length }) => length <= MAX_VALUE_CHARACTERS)) {
+    const isLiteral = /^[^=]*= *'/.test(line);
+    for (const [name, value] of Object.entries(parse(line)))
+      variables.set(name, isLiteral ? value : interpolate(value, variables));
+  }
   return variables;
 }

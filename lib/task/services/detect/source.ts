@@ -1,6 +1,17 @@
 import { z } from 'zod';
 import { yamlIn } from '../../../domain/policy/yaml-bounds.ts';
 
+/** Of each kind. Parsing one can take a tenth of a second. */
+export const MAX_FILES = 20;
+
+/** What the files of one kind hold. */
+export interface Findings {
+  /** The likeliest to serve the tests come first. */
+  sources: Source[];
+  /** The files that are not valid, or past a limit. */
+  unread: string[];
+}
+
 /** A CI job or a compose file, with its expressions filled in. */
 export interface Source {
   kind: 'workflow' | 'compose';

@@ -1,7 +1,17 @@
 import { z } from 'zod';
 import { type Contexts, filledIn, isFalse } from './expressions.ts';
 import { publishedPort } from './images.ts';
-import { type Container, readYaml, type Source, Text, TextByName, Texts, wordsIn } from './source.ts';
+import {
+  type Container,
+  type Findings,
+  MAX_FILES,
+  readYaml,
+  type Source,
+  Text,
+  TextByName,
+  Texts,
+  wordsIn,
+} from './source.ts';
 import { startedByAction, startedByScript } from './steps.ts';
 
 export const WORKFLOW = /^\.github\/workflows\/[^/]+\.ya?ml$/;
@@ -10,6 +20,10 @@ const NOT_TESTS = /deploy|release|publish|bench|backup/i;
 const TESTS = /test|spec|tox|\bci\b/i;
 /** Lathe runs no browser unless it is told to, so such a job says less about its checks. */
 const IN_BROWSER = /e2e|playwright|cypress|browser/i;
+
+const TEST_COMMAND =
+  /\b((npm|pnpm|yarn|bun)( run)? test|pytest|(go|cargo|rails|manage\.py) test|rspec|mvnw? |gradlew? )/;
+const MAY_START_COMPOSE = /compose|uses: *\.\/|\b(make|just|task) |\.sh\b/;
 
 const Step = z.object({ if: Text, run: Text, uses: Text, with: TextByName, env: TextByName });
 const ServiceContainer = z.preprocess(
@@ -28,16 +42,21 @@ type Job = z.infer<typeof Job>;
 const Workflow = z.object({ env: TextByName, jobs: z.record(z.string(), Job) });
 const Included = z.array(z.record(z.string(), z.unknown())).catch([]);
 
-/** The jobs that start a container, with the likeliest to run the tests first. And the files that cannot be read. */
-export function workflowSources(texts: [file: string, text: string][]): {
-  sources: Source[];
-  unread: string[];
-} {
+/** Whether CI shows that the tests pass with no compose file started. It goes by the text alone. */
+export function testsDoWithoutCompose(texts: [file: string, text: string][]): boolean {
+  const isPlain = ([, text]: [string, string]): boolean =>
+    TEST_COMMAND.test(text) && !MAY_START_COMPOSE.test(text);
+  return texts.some(isPlain) && !texts.some(([, text]) => /compose\b.{0,200} (up|run)\b/.test(text));
+}
+
+/** The jobs that start a container. */
+export function workflowSources(texts: [file: string, text: string][]): Findings {
   // Then a job with a server is only one of the ways in which the tests run.
   const isForTests = !texts.some(([, text]) => /sqlite/i.test(text));
   const read = texts
-    .filter(([, text]) => /^\s+services:|postg|mysql|mariadb|redis|valkey|pgvector/im.test(text))
-    .map(([file, text]) => ({ file, workflow: readYaml(Workflow, text) }));
+    .filter(([, text]) => /^ +services:|postg|mysql|mariadb|redis|valkey|pgvector/im.test(text))
+    .toSorted(([a], [b]) => Number(TESTS.test(b)) - Number(TESTS.test(a)))
+    .map(([file, text], at) => ({ file, workflow: at < MAX_FILES ? readYaml(Workflow, text) : undefined }));
   const ranked = read.flatMap(({ file, workflow }) =>
     Object.entries(workflow?.jobs ?? {}).map(([id, job]) => ({
       rank: rankOf(file, `${id} ${job.name}`, job),
@@ -69,7 +88,7 @@ function readJob(job: Job, workflowEnv: Record<string, string>): Pick<Source, 'c
   const contexts = { matrix, env: shared, job: { services: Object.fromEntries(services.map(portsOf)) } };
   const steps = job.steps.filter((step) => !isFalse(step.if, contexts));
   const started = steps.flatMap(({ run, uses, with: inputs }) => [
-    ...startedByScript(run.replace(/\$\{\{.*?\}\}/g, (text) => filledIn(text, contexts) ?? '')),
+    ...startedByScript(run.replace(/\$\{\{.{0,200}?\}\}/g, (text) => filledIn(text, contexts) ?? '')),
     ...startedByAction(uses, filledInEach(inputs, contexts)),
   ]);
   const testsLast = steps.toSorted((a, b) => Number(TESTS.test(a.run)) - Number(TESTS.test(b.run)));
