@@ -55,7 +55,8 @@ describe('lathe check', () => {
     const [registry, other] = await Promise.all([1, 2].map(() => serveOutside((_, reply) => reply.end())));
     const env = { LATHE_PRIVATE_HOSTS: `${registry.host},${other.host}` };
     const setup = [`curl -fs http://${registry.host}/`];
-    const machine = await repository({ setup, verify: [`curl -fs http://${other.host}/`] });
+    const verify = [`curl -fs http://${other.host}/`];
+    const machine = await repository({ setup, verify });
 
     const { choices } = await json(machine, '--explain', env);
     expect(choices.setup).toEqual([{ run: setup[0], because: POLICY_PATH }]);
@@ -63,8 +64,14 @@ describe('lathe check', () => {
 
     const { stdout } = await machine.run('lathe check', env);
     expect(stdout).toContain(`network: { allow: ["${other.host}"] }`);
-    expect(await json(machine, '', env)).toMatchObject({ status: 'failed', setup: { status: 'cached' } });
-    expect([registry.connections(), other.connections()]).toEqual([1, 0]);
+    expect(other.connections()).toBe(0);
+
+    await machine.write({ [POLICY_PATH]: yaml({ setup, verify, network: { allow: [other.host] } }) });
+    expect(await json(machine, '', env)).toMatchObject({ status: 'passed', setup: { status: 'cached' } });
+    expect(registry.connections()).toBe(1);
+
+    await machine.write({ [POLICY_PATH]: yaml({ setup, verify, env: { MODE: 'other' } }) });
+    expect(await json(machine, '', env)).toMatchObject({ setup: { status: 'installed' } });
   });
 
   test('has the history, the tags and the submodules, also in a linked worktree, and works in a shallow clone', async () => {

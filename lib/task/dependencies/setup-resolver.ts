@@ -1,6 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { SetupReport } from '../../domain/outcome/commands.ts';
+import { POLICY_PATH } from '../../domain/policy/policy-problem.ts';
 import { treeOf } from '../../infra/git/objects.ts';
+import { gitPath } from '../../infra/git/paths.ts';
+import { editTree } from '../../infra/git/trees.ts';
 import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
 import type { SetupEnv } from '../../util/settings/setup-env.ts';
@@ -133,7 +136,7 @@ export class SetupResolver {
     for (const commit of sources) {
       const source = await this.setupOf(commit);
       if (isOwn && source === wanted && source.installPlan.commands.length > 0)
-        return this.#install(source, sandbox, await treeOf(this.#codebase.mirror, commit));
+        return this.#install(source, sandbox, await this.#sourceOf(commit));
       if (source.installPlan.commands.length === 0 || done.has(source.fingerprint)) continue;
       const serves = !isOwn && source.fingerprint === wanted.fingerprint;
       const before = this.#tried.get(commit);
@@ -145,6 +148,13 @@ export class SetupResolver {
       if (this.#tried.get(commit)?.status !== 'failed') done.add(source.fingerprint);
     }
     return undefined;
+  }
+
+  /** The tree that a repository's own commands may build. Where settings are being tried, their file is no part of it. */
+  async #sourceOf(commit: string): Promise<string> {
+    const { mirror, trunkSha } = this.#codebase;
+    const tree = await treeOf(mirror, commit);
+    return trunkSha ? tree : editTree(mirror, tree, [{ path: gitPath(POLICY_PATH), remove: true }]);
   }
 
   async #install(source: CommitSetup, sandbox: Sandbox, tree?: string): Promise<Installation> {
