@@ -1,9 +1,8 @@
 import { expect, test } from 'vitest';
 import { holdFor } from '../../lib/domain/policy/patch-gate.ts';
 import { defaultPolicy } from '../../lib/domain/policy/policy.ts';
-import { settingsIn } from '../../lib/domain/policy/policy-file.ts';
 import { POLICY_PATH } from '../../lib/domain/policy/policy-problem.ts';
-import { withSettings } from '../../lib/domain/policy/setup-settings.ts';
+import { settingsIn, withSettings } from '../../lib/domain/policy/setup-settings.ts';
 import { resultSchema } from '../../lib/task/runners/result.ts';
 
 const VERIFY = { verify: ['make test'] };
@@ -36,11 +35,18 @@ test.each([
   ['a block of text', 'verify:\n  - |\n    # script\n    a\nmodel: x\n', `${ENTRY}model: x\n`],
   ['the same value', 'verify: [ make test ]', 'verify: [ make test ]'],
   ['braces around it', '# Ours\n{ model: x }\n', `# Ours\nmodel: x\n${ENTRY}`],
+  ['braces and a version', '{ tools: { python: 3.10 } }', `tools:\n  python: "3.10"\n${ENTRY}`],
   ['an indent', '  model: x\n', `model: x\n${ENTRY}`],
   ['an alias of the value', 'verify: &same [a]\nsetup: *same\n', `${ENTRY}setup:\n  - a\n`],
 ])('a file with %s keeps all that it has', (_, file, wanted) =>
   expect(withSettings(file, VERIFY)).toBe(wanted),
 );
+
+test('settings that a file has already are left as they are spelt, and an invalid file is left whole', () => {
+  const file = 'network: {}\nverify: [ a ]\n';
+  expect(withSettings(file, settingsIn(file).settings)).toBe(file);
+  expect(withSettings('limits: [\n', VERIFY)).toBe('limits: [\n');
+});
 
 test('a setting that goes back to its default is taken out, and an empty heading is filled', () => {
   const network = { allow: ['a.example'] };

@@ -45,7 +45,7 @@ export function runOf(facts: RunFacts): Run {
       ? {
           kind: report.outcome.kind,
           title: statusTitle(intent),
-          verification: (report.verification ?? report.trials?.present)?.status ?? 'not_verified',
+          verification: report.verification?.status ?? 'not_verified',
         }
       : null,
     reflection: report?.outcome.kind === 'reflected' ? reflectionOf(report.outcome) : null,

@@ -60,7 +60,7 @@ export function printResult(screen: Screen, project: LocalProject, ended: Segmen
           ...listed(testEdits, ({ path, edit }) => `${path}: ${TEST_EDITS[edit]}`),
         ]
       : [],
-    ...(report.trials ? trialSections(report.trials) : verificationSections(report)),
+    ...(report.trials ? trialSections(report, report.trials) : verificationSections(report)),
     notesOn(report, ended.pullRequest),
     ended.pullRequest?.proposed
       ? ['The agent would have written:', indented(ended.pullRequest.proposed)]

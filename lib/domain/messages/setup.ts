@@ -1,5 +1,6 @@
 import type { Flaw } from '../outcome/outcome.ts';
 import type { RunReport } from '../outcome/report.ts';
+import type { TreeCheck } from '../outcome/tree-check.ts';
 import { type Attempt, flawIn, type Trials } from '../outcome/trials.ts';
 import type { PolicyProblem } from '../policy/policy-problem.ts';
 import { countText } from './result/tests.ts';
@@ -47,14 +48,17 @@ export function problemText({ line, key, message }: PolicyProblem): string {
 export function attemptText({ settings, problems = [], check }: Attempt): string {
   return paragraphs(
     fenced(cut(settings.trimEnd() || '# the defaults', SETTINGS_BYTES, '\n…'), 'yaml'),
-    check ? findingsText(check) : fenced(cut(problems.join('\n'), 2000)),
+    check ? seenText(check) : fenced(cut(problems.join('\n'), 2000)),
   );
 }
 
+function seenText(check: TreeCheck): string {
+  return paragraphs(check.tests && countText(check.tests), findingsText(check));
+}
+
 /** For the result. A pull request has the evidence of a proof, so that is only summed up. */
-export function trialsText({ outcome, repairs }: RunReport, { present, last }: Trials): string {
-  if (outcome.kind === 'already-verified' || !last)
-    return paragraphs('**With the present settings**', findingsText(present));
+export function trialsText({ outcome, repairs, files }: RunReport, { present, last }: Trials): string {
+  if (files.total === 0 || !last) return paragraphs('**With the present settings**', seenText(present));
   if (['pushed', 'held', 'already-applied'].includes(outcome.kind)) return proofText(present, last);
   const flaw = flawIn(last.check);
   const notes = [

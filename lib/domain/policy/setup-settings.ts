@@ -2,6 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { isMap, isScalar, Lexer, parseDocument, stringify } from 'yaml';
 import type { z } from 'zod';
 import { Policy } from './policy.ts';
+import { POLICY_FORMAT } from './policy-file.ts';
+import type { PolicyProblem } from './policy-problem.ts';
+import { parseYaml } from './policy-yaml.ts';
 
 /** All of the policy that `/lathe setup` may change, in the order of a new file. */
 const KEYS = ['tools', 'services', 'env', 'setup', 'verify', 'network'] as const;
@@ -33,19 +36,27 @@ export function setupSettingsOf({ tools, services, env, setup, verify, network }
   return { tools, services, env, setup, verify, network };
 }
 
+/** Those of a file's settings that `/lathe setup` may change, if all of it is valid. */
+export function settingsIn(file: string): { settings: SetupSettings } | { problems: PolicyProblem[] } {
+  const parsed = parseYaml(new TextEncoder().encode(file), POLICY_FORMAT);
+  return 'problems' in parsed ? parsed : { settings: SetupSettings.parse(parsed.data) };
+}
+
 /** As a policy file would have them. Empty if all are the defaults. */
 export function settingsYaml(settings: SetupSettings): string {
   return withSettings('', settings);
 }
 
-/** A valid policy file with these settings. Its other keys and its comments stay as they are written. */
+/** A policy file with these settings. Its other keys and its comments stay as they are written, and so does an invalid file. */
 export function withSettings(file: string, settings: Partial<SetupSettings>): string {
-  let text = file.replace(BOM, '').replace(/\r\n?/g, '\n');
-  const wanted: Record<string, unknown> = { ...dataIn(text) };
+  const present = settingsIn(file);
+  if ('problems' in present) return file;
   const changed = KEYS.filter(
-    (key) => settings[key] && !isDeepStrictEqual(settings[key], wanted[key] ?? DEFAULTS[key]),
+    (key) => settings[key] && !isDeepStrictEqual(settings[key], present.settings[key]),
   );
   if (changed.length === 0) return file;
+  let text = file.replace(BOM, '').replace(/\r\n?/g, '\n');
+  const wanted: Record<string, unknown> = { ...dataIn(text) };
   const comments = commentsIn(text);
   for (const key of changed) {
     const isDefault = isDeepStrictEqual(settings[key], DEFAULTS[key]);
@@ -54,7 +65,11 @@ export function withSettings(file: string, settings: Partial<SetupSettings>): st
     text = withEntry(text, key, isDefault ? '' : yamlOf({ [key]: settings[key] }));
   }
   // An entry is not a run of lines in a file that is one pair of braces, or whose values refer to each other.
-  if (!isDeepStrictEqual(dataIn(text), wanted)) text = comments + yamlOf(wanted);
+  if (!isDeepStrictEqual(dataIn(text), wanted)) {
+    // To YAML alone, the version 3.10 is 3.1.
+    for (const key of KEYS) if (key in wanted) wanted[key] = settings[key] ?? present.settings[key];
+    text = comments + yamlOf(wanted);
+  }
   return (file.startsWith(BOM) ? BOM : '') + (file.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text);
 }
 

@@ -87,9 +87,13 @@ async function verificationOf(
   { outcome }: Ending,
   { journal, mirror }: TaskPorts,
 ): Promise<Verification | undefined> {
-  if (outcome.kind === 'checked') {
+  const isOfPresentSettings =
+    outcome.kind === 'already-verified' || (outcome.kind === 'unproven' && !work.change);
+  const ofPresentSettings = isOfPresentSettings ? (await recall(journal, 'trials'))?.present : undefined;
+  const ofHead = outcome.kind === 'checked' ? outcome.check : ofPresentSettings;
+  if (ofHead) {
     await mirror.obtain(head.sha, head.ref);
-    return verificationIn(outcome.check, { tree: await treeOf(mirror, head.sha), onto: head.sha });
+    return verificationIn(ofHead, { tree: await treeOf(mirror, head.sha), onto: head.sha });
   }
   return isToBeUsed(work.outcome) && outcome.kind !== 'secret-stopped'
     ? recall(journal, 'verification')

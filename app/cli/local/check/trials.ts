@@ -2,6 +2,7 @@ import { FLAWS, proofText } from '../../../../lib/domain/messages/setup.ts';
 import { logExcerpt } from '../../../../lib/domain/messages/text/log-excerpt.ts';
 import { choiceSections } from '../../../../lib/domain/messages/tree-check/choices.ts';
 import { resultSections } from '../../../../lib/domain/messages/tree-check/result.ts';
+import type { RunReport } from '../../../../lib/domain/outcome/report.ts';
 import { failuresIn, type TreeCheck } from '../../../../lib/domain/outcome/tree-check.ts';
 import { flawIn, type Trials } from '../../../../lib/domain/outcome/trials.ts';
 import { indented, listed } from '../layout.ts';
@@ -10,7 +11,8 @@ import { quote } from './print.ts';
 const OUTPUT_BYTES = 2000;
 
 /** The last settings that `lathe setup` tried, and what came of them, as sections of lines. */
-export function trialSections({ present, last }: Trials): string[][] {
+export function trialSections({ files }: RunReport, { present, last: tried }: Trials): string[][] {
+  const last = files.total > 0 ? tried : undefined;
   const check = last ? last.check : present;
   const flaw = flawIn(check);
   const proof = last ? proofText(present, last) : 'The present settings verify the default branch.';

@@ -4,6 +4,7 @@ import { costRecord } from '../../../domain/messages/result/receipt.ts';
 import type { Spending } from '../../../domain/outcome/spending.ts';
 import { testsRecord, type Verification } from '../../../domain/outcome/verification.ts';
 import { planPath } from '../../archive/retention.ts';
+import { isSetup } from '../modes.ts';
 import type { Ending, Work } from '../progress.ts';
 import type { Task } from '../task.ts';
 import { json, sourceRecord } from './task-files.ts';
@@ -58,7 +59,7 @@ export function summaryOf(
     plan: plan ? { run_id: plan.runId, path: planPath(subject, plan.runId) } : null,
     setup: work.setup?.status ?? 'none',
     services: { started: work.setup?.services?.started ?? [], left_out: work.setup?.services?.leftOut ?? [] },
-    verification: verificationRecord(work, outcome.kind === 'held' || work.secrets !== undefined),
+    verification: verificationRecord(task, work, outcome.kind === 'held' || work.secrets !== undefined),
     blocked_hosts: work.blocked,
     skills_used: work.skillsUsed,
     skills: work.skills ?? [],
@@ -67,13 +68,19 @@ export function summaryOf(
 }
 
 /** Without the output, which can quote a patch that is held. So can the name of a new test. */
-function verificationRecord({ verification, repairs, plan }: CheckedWork, isHeld: boolean): object {
+function verificationRecord(
+  task: Task,
+  { verification, repairs, plan }: CheckedWork,
+  isHeld: boolean,
+): object {
+  // Proposed commands are the patch itself.
+  const results = isHeld && isSetup(task) ? undefined : verification?.results;
   return {
     status: verification?.status ?? 'not_verified',
     tree: verification?.tree ?? null,
     profiles: verification?.profiles ?? plan?.profiles.map((id) => ({ id })) ?? [],
     commands:
-      verification?.results.map(({ command, kind = null, project = null, failure = null, ms }) => ({
+      results?.map(({ command, kind = null, project = null, failure = null, ms }) => ({
         command,
         kind,
         project,

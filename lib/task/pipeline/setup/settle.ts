@@ -2,9 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Outcome } from '../../../domain/outcome/outcome.ts';
 import { flawIn } from '../../../domain/outcome/trials.ts';
 import type { Verification } from '../../../domain/outcome/verification.ts';
-import { settingsIn } from '../../../domain/policy/policy-file.ts';
 import { POLICY_PATH } from '../../../domain/policy/policy-problem.ts';
-import { withSettings } from '../../../domain/policy/setup-settings.ts';
+import { settingsIn, withSettings } from '../../../domain/policy/setup-settings.ts';
 import { type Step, startingPoint } from '../../../infra/git/change.ts';
 import type { TreePair } from '../../../infra/git/diff.ts';
 import type { Mirror } from '../../../infra/git/mirror.ts';
@@ -70,8 +69,8 @@ async function onBranch(
   const others = conflicts.filter((path) => pathText(path) !== POLICY_PATH);
   if (others.length > 0) return { kind: 'handed-over', obstacle: 'conflict', detail: conflictList(others) };
   // People may have edited the other keys there.
-  const onBranch = conflicts.length > 0 ? base.file : await policyFileIn(mirror, before);
-  const file = 'settings' in settingsIn(onBranch) ? onBranch : base.file;
+  const there = conflicts.length > 0 ? base.file : await policyFileIn(mirror, before);
+  const file = 'settings' in settingsIn(there) ? there : base.file;
   const after = await withPolicyFile(mirror, before, withSettings(file, proposed.settings));
   return { before, after, onto, merged };
 }

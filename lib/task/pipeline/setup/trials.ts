@@ -1,8 +1,12 @@
 import { problemText } from '../../../domain/messages/setup.ts';
 import { type TreeCheck, verificationIn, withFewOutputs } from '../../../domain/outcome/tree-check.ts';
 import { type Attempt, flawIn, type Trials } from '../../../domain/outcome/trials.ts';
-import { settingsIn } from '../../../domain/policy/policy-file.ts';
-import { type SetupSettings, settingsYaml } from '../../../domain/policy/setup-settings.ts';
+import {
+  type SetupSettings,
+  settingsIn,
+  settingsYaml,
+  setupSettingsOf,
+} from '../../../domain/policy/setup-settings.ts';
 import type { Dependencies } from '../../dependencies/dependency-manager.ts';
 import { checkTree, type TreeToCheck } from '../../tree-check/check-tree.ts';
 import { commitOfWork } from '../codebase.ts';
@@ -31,12 +35,15 @@ async function begin(task: Task, ports: TaskPorts): Promise<Trials> {
 }
 
 async function pendingSettings(
-  { source }: Task,
+  { source, policy }: Task,
   { mirror, redactor }: TaskPorts,
 ): Promise<string | undefined> {
   const tip = await mirror.fetch(`refs/heads/${source.head.branch}`);
   const found = tip && settingsIn(await policyFileIn(mirror, tip));
-  return found && 'settings' in found ? redactor.redact(settingsYaml(found.settings)) : undefined;
+  if (!found || 'problems' in found) return undefined;
+  const pending = settingsYaml(found.settings);
+  // A branch may be left after its merge.
+  return pending === settingsYaml(setupSettingsOf(policy)) ? undefined : redactor.redact(pending);
 }
 
 /** What the present settings install, if they can, so that the agent can try its commands. */
