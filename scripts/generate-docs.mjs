@@ -31,7 +31,7 @@ function policyReference() {
   const rowsOf = ({ properties }, prefix) =>
     Object.entries(properties).flatMap(([name, schema]) => {
       if (schema.properties) return rowsOf(schema, `${prefix}${name}.`);
-      const byDefault = Array.isArray(schema.default) ? JSON.stringify(schema.default) : schema.default;
+      const byDefault = typeof schema.default === 'object' ? JSON.stringify(schema.default) : schema.default;
       return [[code(prefix + name), code(byDefault), valuesOf(schema), schema.description]];
     });
   return table(['Key', 'Default', 'Values', 'Meaning'], rowsOf(JSON.parse(editorSchema()), ''));
@@ -44,6 +44,7 @@ function valuesOf(schema) {
   if (schema.enum || schema.const) return (schema.enum ?? [schema.const]).map(code).join(', ');
   if (type === 'boolean') return '`true`, `false`';
   if (type === 'array') return 'a list';
+  if (type === 'object') return 'names, each with a value';
   if (type === 'string') return maxLength ? `up to ${maxLength} characters` : 'a name';
   return minimum === undefined ? `above ${exclusiveMinimum}, up to ${maximum}` : `${minimum} to ${maximum}`;
 }

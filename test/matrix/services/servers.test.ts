@@ -61,7 +61,7 @@ test('Postgres has its extension and checks passwords, and a seed that fails is 
     shop.project(await shop.commit({ 'compose.yml': compose, ...seeds })),
     [
       'true',
-      `psql "$DATABASE_URL" -Atc "SELECT current_user, '[3,4]'::vector <-> '[0,0]'"`,
+      `psql "$DATABASE_URL?sslmode=require" -Atc "SELECT current_user, '[3,4]'::vector <-> '[0,0]'"`,
       `psql -p 5440 -U postgres -d postgres -Atc 'SHOW port'; PGPASSWORD=wrong psql -c ''`,
     ],
   );

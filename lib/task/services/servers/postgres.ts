@@ -15,6 +15,12 @@ const SETTINGS = {
   timezone: 'UTC',
 };
 
+/** As Ubuntu's package does, and so GitHub's runners. A worker without OpenSSL does without. */
+const OFFER_TLS = `if openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=localhost \\
+    -keyout "$data/server.key" -out "$data/server.crt"
+  then chmod 600 "$data/server.key" && echo 'ssl = on' >>"$data/postgresql.conf"
+  fi`;
+
 export const postgres: Server = {
   prepare: () => FIND_POSTGRES,
   create({ logins: [{ password }], settings }) {
@@ -24,7 +30,7 @@ export const postgres: Server = {
     // This method takes SCRAM too.
     const auth = `--auth-local=trust --auth-host=${password ? 'md5' : 'trust'}`;
     return `initdb --no-sync --encoding=UTF8 --username=${ADMIN} ${auth} "$data" &&
-      ${print(lines)} >>"$data/postgresql.conf"`;
+      ${print(lines)} >>"$data/postgresql.conf" && ${OFFER_TLS}`;
   },
   // After a kill, the old lock could name a process of the new sandbox.
   serve: ({ port }, host) =>
