@@ -3,6 +3,7 @@ import { BlockedHost } from './blocked-host.ts';
 import { CheckKind, CommandResult } from './commands.ts';
 import { excerpt, excerptOf } from './excerpt.ts';
 import { MissingContent } from './missing-content.ts';
+import { ToolUse } from './tools.ts';
 
 /** A test that ran without the patch, and does not with it. */
 export const LostTest = z.object({ name: z.string(), how: z.enum(['gone', 'skipped']) });
@@ -54,6 +55,8 @@ export const Verification = z.object({
   results: z.array(JudgedCheck),
   /** The builds, linters and type checks that fail without the patch too, and so hold nothing. */
   oldFailures: z.array(JudgedCheck).optional(),
+  /** The programs that the checks had. */
+  tools: z.array(ToolUse).optional(),
   notRun: excerptOf(NotRun).optional(),
   /** The changed projects, and changed files outside any, for which no test ran while others did. */
   untested: excerptOf(z.string()).optional(),

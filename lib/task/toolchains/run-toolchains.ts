@@ -38,11 +38,13 @@ export class RunToolchains {
 
   /** A want that cannot be met is in the result too, with its problem. Runs no code of the repository's. */
   async obtain(wants: Want[]): Promise<Toolchain> {
-    await this.#ask(wants.map(({ program }) => program.probe));
+    const runtimeOf = ({ program: { runsOn = '' }, folder }: Want): Want | undefined =>
+      wants.find((other) => other.folder === folder && other.name === programNamed(runsOn)?.names[0]);
+    // Where the runtime may be replaced, it is too early to ask what runs on it.
+    await this.#ask(wants.filter((want) => !runtimeOf(want)?.asked).map(({ program }) => program.probe));
     const toolchain: Toolchain = [];
     for (const want of wants) {
-      const runsOn = want.program.runsOn && programNamed(want.program.runsOn)?.names[0];
-      const runtime = toolchain.find((tool) => tool.want.folder === want.folder && tool.want.name === runsOn);
+      const runtime = toolchain.find((tool) => tool.want === runtimeOf(want));
       toolchain.push(await this.#obtainOne(want, runtime));
     }
     return toolchain;

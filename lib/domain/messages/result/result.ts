@@ -15,6 +15,7 @@ import { missingNotes, missingText } from './missing-content.ts';
 import { blockedBecause, blockedText } from './network.ts';
 import { outcomeText, pathText } from './outcome.ts';
 import { costText, receiptText } from './receipt.ts';
+import { toolNotes, toolsOf, toolsText } from './tools.ts';
 import { unreadInstructionNotes, unreadInstructionsText } from './unread-instructions.ts';
 import { verdict, verificationText } from './verification.ts';
 
@@ -46,6 +47,7 @@ export function resultText(
     repliesText(report, payload.target.url, linksOf(report, payload)),
     files.total > 0 && !isBrief && `**Files**\n\n${bullets(files, fileLine)}`,
     droppedText(dropped),
+    toolsText(toolsOf(report), isBrief ? 3 : 10),
     missingText(report.missingContent, isBrief ? 3 : 10),
     unreadInstructionsText(report, isBrief ? 3 : 10),
     keptText(report, place),
@@ -101,6 +103,7 @@ export function notesOn(report: RunReport, pull?: PullNotes): string[] {
     ...(report.commitNotes ?? []),
     ...(pull?.notes ?? []),
     ...leftOutNotes(report),
+    ...toolNotes(toolsOf(report)),
     ...missingNotes(report.missingContent),
     ...unreadInstructionNotes(report),
     ...absentServerNotes(report.absentServers),

@@ -61,6 +61,7 @@ export async function checkCode(candidate: Candidate, task: Task, given: TaskPor
     results: await Promise.all(results.map((result) => kept(result, !result.failure, ports))),
     oldFailures: await Promise.all(oldFailures.map((result) => kept(result, true, ports))),
     notRun: shown(notRunIn(scope, whole), ports),
+    tools: run.setup.tools,
     tests: tests && { ran: countRan(tests), skipped: tests.named.filter((test) => !ran(test)).length },
     ...(failure ? await afterFailure(failure, results, runs, ports) : await afterPassing(runs, ports)),
   };

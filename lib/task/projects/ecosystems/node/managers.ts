@@ -1,3 +1,4 @@
+import type { Wish } from '../../ecosystem.ts';
 import type { Manifests } from '../../manifests.ts';
 import { packageIn } from './package.ts';
 
@@ -9,6 +10,7 @@ export interface Manager {
   name: ManagerName;
   because: string;
   tools: string[];
+  versions: Wish[];
   install: string[];
   run(script: string): string;
   /** In each member of the workspace that has the script. */
@@ -44,7 +46,25 @@ export function managerOf(manifests: Manifests): Manager {
   const [file, shown] =
     SIGNS.find(([path, name]) => manifests.paths.has(path) && name === (pinned ?? name)) ?? [];
   const name = pinned ?? shown ?? 'npm';
-  return { name, because: file ?? 'package.json', ...COMMANDS[name](manifests, pin) };
+  const because = file ?? 'package.json';
+  const version = name === 'yarn' && hasOwnYarn(manifests) ? undefined : /^\w+@(\d[\w.-]*)/.exec(pin)?.[1];
+  const implied = impliedVersion(name, manifests);
+  const versions: Wish[] = [];
+  if (pinned && version) versions.push({ program: name, version, file: 'package.json' });
+  else if (implied) versions.push({ program: name, version: implied, file: because, isLimit: true });
+  return { name, because, versions, ...COMMANDS[name](manifests, pin) };
+}
+
+/** Any yarn hands over to a release that the repository holds. */
+function hasOwnYarn({ texts }: Manifests): boolean {
+  return /^yarnPath:/m.test(texts.get('.yarnrc.yml') ?? '');
+}
+
+/** The major versions that can install from the lockfile without changing it. */
+function impliedVersion(name: ManagerName, manifests: Manifests): string | undefined {
+  if (name === 'yarn') return hasOwnYarn(manifests) ? undefined : (berryVersion(manifests, '') ?? '1');
+  const format = /^lockfileVersion: ['"]?(\d+)/m.exec(manifests.texts.get('pnpm-lock.yaml') ?? '')?.[1];
+  return name === 'pnpm' && format ? { 5: '7', 6: '8', 9: '>=9' }[format] : undefined;
 }
 
 const calling = (program: string) => (script: string) =>
@@ -53,7 +73,7 @@ const npmInMembers = (script: string): string => `${calling('npm')(script)} --wo
 
 const COMMANDS: Record<
   ManagerName,
-  (manifests: Manifests, pin: string) => Omit<Manager, 'name' | 'because'>
+  (manifests: Manifests, pin: string) => Omit<Manager, 'name' | 'because' | 'versions'>
 > = {
   npm: ({ paths }) => ({
     tools: ['node', 'npm'],
@@ -90,12 +110,7 @@ const COMMANDS: Record<
     const install = `yarn install --${isLocked ? '' : 'no-'}immutable`;
     const runInMembers = (script: string): string =>
       `yarn workspaces foreach --all ${script === 'build' ? '--topological-dev ' : ''}run ${script}`;
-    // Any yarn hands over to a release that the repository holds.
-    if (/^yarnPath:/m.test(manifests.texts.get('.yarnrc.yml') ?? ''))
-      return { ...yarn, install: [install], runInMembers };
-    // Not Corepack: newer Nodes lack it, and it would pass by the operator's npm mirror.
-    const fetch = `npm install --global --prefix "$HOME/.local" @yarnpkg/cli-dist@${berry}`;
-    return { ...yarn, tools: ['node', 'npm'], install: [fetch, install], runInMembers };
+    return { ...yarn, install: [install], runInMembers };
   },
 };
 

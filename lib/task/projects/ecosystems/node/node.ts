@@ -12,7 +12,7 @@ export const node: Ecosystem = {
   id: 'node',
   marker: /(^|\/)(package\.json|pnpm-workspace\.yaml)$/,
   sources: /\.([cm]?[jt]sx?|vue|svelte)$/,
-  reads: /(^|\/)(package\.json|pnpm-workspace\.yaml|yarn\.lock|\.yarnrc(\.yml)?|\.npmrc)$/,
+  reads: /(^|\/)(package\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|\.yarnrc(\.yml)?|\.npmrc)$/,
   inputs:
     /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|bun\.lockb?|bunfig\.toml|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]js)$|(^|\/)(patches|\.yarn\/(patches|plugins|releases))\/|\.prisma$/,
   keeps: {
@@ -38,6 +38,7 @@ export const node: Ecosystem = {
       manager: manager.name,
       because: manager.because,
       tools: manager.tools,
+      versions: manager.versions,
       install: needsNothing(manifests)
         ? undefined
         : { commands: manager.install, named: namedPaths(manifests) },
