@@ -67,6 +67,9 @@ test('every setting can be changed', () => {
     pull_requests: { draft: false, labels: ['bot'], reviewers: ['@mona', 'acme/core'] },
     archive: { branch: 'bots/archive', transcripts: false, snapshots: false },
     skills: { learn: false, harvest: true },
+    tools: { node: '22' },
+    services: ['redis'],
+    env: { TZ: 'UTC' },
   };
   expect(parse(JSON.stringify(policy, null, 2))).toEqual({ policy });
 });

@@ -41,7 +41,10 @@ function areNested(a: string, b: string): boolean {
 /** Links, and manifests that name a parent folder. */
 async function pathsLeadingOut(dir: GitDir, { tree, manifests }: Patched): Promise<string[]> {
   const links = (await listTree(dir, tree)).filter(({ mode }) => mode === MODE.link);
-  const namingParents = [...manifests.texts].filter(([, text]) => /(?<![./])\.\.[/"'\s]/.test(text));
+  // A lockfile has such a path for each link between its own members.
+  const namingParents = [...manifests.texts].filter(
+    ([path, text]) => !path.endsWith('pnpm-lock.yaml') && /(?<![./])\.\.[/"'\s]/.test(text),
+  );
   return [...links.map(({ path }) => pathText(path)), ...namingParents.map(([path]) => path)];
 }
 

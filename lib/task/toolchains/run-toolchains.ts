@@ -16,6 +16,8 @@ export class RunToolchains {
   /** Asked anew for each run, since the host may be upgraded. */
   readonly #answers = new Map<string, Promise<string>>();
   readonly #installs = new Map<string, Promise<Installed | Unavailable>>();
+  /** They outlast a hold, so that a mirror that does not answer is waited for only once. */
+  readonly #failures = new Map<string, Unavailable>();
   #holders = 0;
 
   constructor(context: ToolchainContext, signal: AbortSignal) {
@@ -77,12 +79,16 @@ export class RunToolchains {
     return { ...own, isStandIn: Boolean(version), ...(!isNear && { problem: installed.message }) };
   }
 
-  #install(want: Want): Promise<Installed | Unavailable> {
-    const key = JSON.stringify([want.program.sources, want.range, want.isStrict]);
+  async #install(want: Want): Promise<Installed | Unavailable> {
+    const key = JSON.stringify([want.name, want.program.sources, want.range, want.isStrict]);
+    const failure = this.#failures.get(key);
+    if (failure) return failure;
     const install =
       this.#installs.get(key) ?? installProgram(this.#context, want, this.#signal).catch(keepUnavailable);
     this.#installs.set(key, install);
-    return install;
+    const outcome = await install;
+    if (outcome instanceof Unavailable) this.#failures.set(key, outcome);
+    return outcome;
   }
 
   /** All that are new go to one sandbox. */

@@ -5,7 +5,7 @@ import { bullets, code } from '../text/markdown.ts';
 
 type Quote = (text: string) => string;
 
-export const ORIGINS: Record<ToolUse['origin'], string> = {
+const ORIGINS: Record<ToolUse['origin'], string> = {
   worker: "the worker's own",
   installed: 'installed by Lathe',
   missing: 'which could not be had',

@@ -1,6 +1,7 @@
 import { repliesRecord } from '../../../domain/feedback/record.ts';
 import type { Replies } from '../../../domain/feedback/reply.ts';
 import { costRecord } from '../../../domain/messages/result/receipt.ts';
+import { toolsOf } from '../../../domain/messages/result/tools.ts';
 import type { Spending } from '../../../domain/outcome/spending.ts';
 import { testsRecord, type Verification } from '../../../domain/outcome/verification.ts';
 import { planPath } from '../../archive/retention.ts';
@@ -58,6 +59,7 @@ export function summaryOf(
     workflow: work.plan?.workflow ?? null,
     plan: plan ? { run_id: plan.runId, path: planPath(subject, plan.runId) } : null,
     setup: work.setup?.status ?? 'none',
+    tools: toolsOf(work).map(({ isStandIn = false, ...tool }) => ({ ...tool, stand_in: isStandIn })),
     services: { started: work.setup?.services?.started ?? [], left_out: work.setup?.services?.leftOut ?? [] },
     verification: verificationRecord(task, work, outcome.kind === 'held' || work.secrets !== undefined),
     blocked_hosts: work.blocked,
