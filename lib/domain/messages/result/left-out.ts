@@ -1,7 +1,6 @@
 import type { Download, DroppedEdit, RunReport } from '../../outcome/report.ts';
 import { shellWord } from '../text/format.ts';
-import { bullets, code, paragraphs } from '../text/markdown.ts';
-import { pathText } from './outcome.ts';
+import { bullets, code, paragraphs, pathText } from '../text/markdown.ts';
 
 const DROPPED_BECAUSE: Record<DroppedEdit['because'], string> = {
   filtered: 'a filtered path',

@@ -1,7 +1,6 @@
 import type { Excerpt } from '../../outcome/excerpt.ts';
 import type { MissingContent } from '../../outcome/missing-content.ts';
-import { bullets } from '../text/markdown.ts';
-import { pathText } from './outcome.ts';
+import { bullets, pathText } from '../text/markdown.ts';
 
 const STATES: Record<MissingContent['kind'], string> = {
   submodule: 'an empty submodule',

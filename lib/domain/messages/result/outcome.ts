@@ -9,7 +9,7 @@ import { FLAWS, unprovenText, wasNeedless } from '../setup.ts';
 import { reflectionText, reflectionTitle } from '../skill-pull.ts';
 import { linksOf } from '../text/file-links.ts';
 import { duration, shortSha } from '../text/format.ts';
-import { bullets, code, cut, fenced, oneLine, paragraphs } from '../text/markdown.ts';
+import { bullets, code, cut, fenced, oneLine, paragraphs, pathText } from '../text/markdown.ts';
 import { quoted } from '../text/quoted.ts';
 import { treeCheckText } from '../tree-check/result.ts';
 import { mergeSentences } from './merge.ts';
@@ -226,10 +226,6 @@ export function holdText({ reasons, message }: Hold): string {
     return `${HOLD_RULES[rule]}\n${bullets(few, pathText)}`.trim();
   });
   return paragraphs(...listed, message && `Its commit message:\n\n${fenced(message)}`);
-}
-
-export function pathText(path: string): string {
-  return code(cut(path, 150));
 }
 
 export function limitText(limit: Limit, { limits }: Pick<TaskPayload, 'limits'>, spending: Spending): string {

@@ -48,6 +48,10 @@ export function code(text: string): string {
   return ticks.length > 1 ? `${ticks} ${oneLine} ${ticks}` : `\`${oneLine || ' '}\``;
 }
 
+export function pathText(path: string): string {
+  return code(cut(path, 150));
+}
+
 export function fenced(text: string, language = 'text'): string {
   const body = fenceable(text);
   const ticks = '`'.repeat(Math.max(3, longestTickRun(body) + 1));
