@@ -15,6 +15,7 @@ import { missingNotes, missingText } from './missing-content.ts';
 import { blockedBecause, blockedText } from './network.ts';
 import { outcomeText } from './outcome.ts';
 import { costText, receiptText } from './receipt.ts';
+import { absentServiceNotes, absentServicesText, startedText } from './services.ts';
 import { toolNotes, toolsOf, toolsText } from './tools.ts';
 import { unreadInstructionNotes, unreadInstructionsText } from './unread-instructions.ts';
 import { verdict, verificationText } from './verification.ts';
@@ -52,6 +53,7 @@ export function resultText(
     unreadInstructionsText(report, isBrief ? 3 : 10),
     keptText(report, place),
     absentServersText(report.absentServers, isBrief),
+    absentServicesText(report.setup?.services, isBrief),
     blockedText({ first: report.blocked.slice(0, isBrief ? 3 : 10), total: report.blocked.length }),
     closingText(report, payload),
   );
@@ -107,6 +109,7 @@ export function notesOn(report: RunReport, pull?: PullNotes): string[] {
     ...missingNotes(report.missingContent),
     ...unreadInstructionNotes(report),
     ...absentServerNotes(report.absentServers),
+    ...absentServiceNotes(report.setup?.services),
     ...report.blocked.map((host) => `Lathe blocked ${host.host}, which ${blockedBecause(host)}`),
   ];
 }
@@ -133,9 +136,11 @@ export function changeText({ status, lines }: ChangedFile): string {
 
 function factsTable(report: RunReport, payload: TaskPayload): string {
   const { spending, durationMs, archival, verification, setup } = report;
+  const services = startedText(setup?.services?.started ?? []);
   const cells = {
     ...(makesPatch(payload.command) && !report.trials && { Verification: verdict(verification) }),
     ...(setup && setup.status !== 'none' && !report.trials && { Setup: setup.status }),
+    ...(services && { Services: services }),
     Runner: hadAgent(report, payload) ? code(payload.runner) : 'none',
     Cost: costText(spending),
     Time: duration(durationMs),
