@@ -15,6 +15,8 @@ const PACKAGES = [
   'mysql-server=8.4.2 mysql-client',
   'redis-server=8.8.0',
   ...['openjdk=21.0.10', 'maven=3.9.16 openjdk=21.0.10', 'gradle=8.11.1 openjdk=21.0.10', 'ruby=3.4.8'],
+  ...['pip', 'pytest=9.1.1', 'poetry=2.5.1', 'pdm=2.26.6'].map((name) => `python=3.13.16 ${name}`),
+  ...['uv=0.12.21', 'go=1.26.3', 'golangci-lint=2.12.2', 'rust=1.96.0'],
 ];
 
 /**

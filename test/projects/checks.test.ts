@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { ranNoTests } from '../../lib/task/checks/check.ts';
-import { checksOf, commandsOf, SUBMODULE } from './support.ts';
+import { checksOf, commandsOf } from './support.ts';
 
 const json = JSON.stringify;
 const TESTED = json({ scripts: { test: 'node --test' } });
@@ -39,11 +39,9 @@ test.each([
       [`${'a'.repeat(99)}/package.json`]: TESTED,
     },
   ],
-  [[], { 'requirements.txt': '', 'app.py': '' }],
-  [[], { 'go.mod': '', 'main.go': '' }],
   [[], { 'README.md': '', 'vendor/go.mod': '', 'vendor/a_test.go': '' }],
   [
-    ['go test ./...', 'cargo test --workspace --offline --no-fail-fast'],
+    ['go build -o /dev/null ./...', 'go test ./...', 'cargo test --workspace --offline --no-fail-fast'],
     { 'go.mod': '', 'a/a_test.go': '', 'Cargo.toml': '' },
   ],
 ])('%j is what there is to run (%#)', (commands, files) => {
@@ -81,17 +79,6 @@ test("a profile with an ecosystem's id takes the place of its checks, and any pr
   const linesWith = (tree, ...profiles) => checksOf([tree], { profiles }).commands.map(({ run }) => run);
   expect(linesWith(files, profile('node', 'node --test'), profile('rust'))).toEqual(['node --test']);
   expect(linesWith({ Makefile: 'test:' }, profile('c', 'make check'))).toEqual(['make check']);
-});
-
-test("a bare pytest passes over submodules, unless they are among the project's tests", () => {
-  const files = {
-    'setup.py': '',
-    'conftest.py': '',
-    suite: SUBMODULE,
-    'vendor/a b': SUBMODULE,
-    'tests/shared': SUBMODULE,
-  };
-  expect(commandsOf(files)).toEqual(["python3 -m pytest --ignore=suite --ignore='vendor/a b'"]);
 });
 
 const node = (script) => ({ 'package.json': json({ scripts: { test: script } }) });

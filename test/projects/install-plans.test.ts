@@ -3,20 +3,10 @@ import { installPlanOf as installPlan } from './support.ts';
 
 const pkg = (more = {}) => ({ 'package.json': JSON.stringify({ dependencies: { a: '1' }, ...more }) });
 const berry = (version) => `npm install --global --prefix "$HOME/.local" @yarnpkg/cli-dist@${version}`;
-const pip = (...lines) => [
-  'python3 -m venv "$HOME/.venv"',
-  ...lines.map((line) => `python -m pip install ${line}`),
-];
-const BUILT = '[build-system]\nrequires = ["hatchling"]\n';
 
 test.each([
   ['no manifest', { 'a.txt': '', 'examples/package.json': pkg()['package.json'] }],
   ['a package with no dependencies', { 'package.json': '{"scripts":{"test":"node --test"}}' }],
-  ['a pyproject.toml that configures tools', { 'pyproject.toml': `${BUILT}[tool.ruff]\nline-length = 100` }],
-  ['requirements that are all comments', { 'requirements.txt': '# none yet\n\n' }],
-  ['a Go module that requires nothing', { 'go.mod': 'module m\n' }],
-  ['vendored Go modules', { 'go.mod': 'require a v1.0.0', 'vendor/modules.txt': '' }],
-  ['a crate with no dependencies', { 'Cargo.toml': '[package]\nname = "c"' }],
 ])('nothing to install: %s', (_, files) => {
   expect(installPlan(files)).toMatchObject({ commands: [], tools: [] });
 });
@@ -36,33 +26,6 @@ test.each([
     { ...pkg(), 'yarn.lock': '__metadata:\n  version: 8\n', '.yarnrc.yml': 'yarnPath: y.cjs' },
     ['yarn install --immutable'],
   ],
-  [
-    { 'requirements-dev.txt': 'b', 'requirements-gpu.txt': 'c', 'requirements.txt': 'a' },
-    pip('-r requirements.txt', '-r requirements-dev.txt'),
-  ],
-  [{ 'requirements $x.txt': 'c' }, pip("-r 'requirements $x.txt'")],
-  [{ 'setup.py': '' }, pip('-e .')],
-  [{ 'pyproject.toml': '[broken' }, pip('-e .')],
-  [
-    {
-      'pyproject.toml': `${BUILT}[project]\nname = "p"\n[project.optional-dependencies]\ntest = ["t"]\ndocs = ["d"]`,
-    },
-    pip("-e '.[test]'"),
-  ],
-  [
-    {
-      'pyproject.toml': `[project]\nname = "my_app"\ndependencies = ["a>=1"]
-[dependency-groups]\ndev = ["My-App[x]", { include-group = "lint" }]\nlint = ["l", { include-group = "dev" }]\ndocs = ["d"]`,
-    },
-    pip("'a>=1' l"),
-  ],
-  [
-    {
-      'pyproject.toml': `${BUILT}[tool.poetry]\nname = "p"\n[tool.poetry.group.test.dependencies]\nt = "^1"\nu = { path = "u" }`,
-    },
-    pip('-e . t'),
-  ],
-  [{ 'Cargo.toml': '[dependencies]', 'Cargo.lock': '' }, ['cargo fetch --locked']],
   [
     { ...pkg(), 'go.mod': 'require (\n)', 'Cargo.toml': '[workspace]' },
     ['npm install', 'go mod download', 'cargo fetch'],

@@ -22,3 +22,8 @@ export const checksOf = (trees, { profiles = [], changed = [], setup = 'auto' } 
 
 /** The lines that would verify the head, or the head and the agent's tree. */
 export const commandsOf = (...trees) => checksOf(trees).commands.map(({ run }) => run);
+
+/** A workflow with one step. */
+export const ciRunning = (line) => ({
+  '.github/workflows/ci.yml': `on: [push]\njobs:\n  a:\n    steps:\n      - run: ${line}\n`,
+});

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Policy } from '../../domain/policy/policy.ts';
 import type { CommandEnv, Place, SandboxPaths } from '../../infra/sandbox/sandbox.ts';
 import { ECOSYSTEMS } from '../projects/ecosystems/all.ts';
-import { VENV } from '../projects/ecosystems/python/python.ts';
+import { MAIN_VENV } from '../projects/ecosystems/python/venv.ts';
 import { findProjects } from '../projects/find-projects.ts';
 import { type Manifests, wordsOf } from '../projects/manifests.ts';
 import { artifactsOf, inFolder, type Project } from '../projects/project.ts';
@@ -62,20 +62,33 @@ export function installPlanFor(setup: Policy['setup'], manifests: Manifests): In
     artifacts: [...new Set(projects.flatMap(artifactsOf))],
     variables: projects.flatMap(({ variables = [] }) => variables),
     homeFiles: Object.assign({}, ...projects.map(({ ecosystem }) => ecosystem.homeFiles)),
-    commandEnv({ workspace, home }, folder = '') {
-      const parts = projects
-        .toSorted((a, b) => Number(b.folder === folder) - Number(a.folder === folder))
-        .map((project) => project.env?.({ project: posix.join(workspace, project.folder), home }) ?? {});
-      const usual = installs ? [`${home}/${VENV}/bin`, `${home}/.local/bin`] : [];
+    commandEnv(inside, folder = '') {
+      const ownFirst = projects.toSorted((a, b) => Number(b.folder === folder) - Number(a.folder === folder));
+      const { env, pathFirst } = envOf(ownFirst, inside, setup === 'auto');
+      const usual = setup === 'auto' ? ['.local/bin'] : [`${MAIN_VENV}/bin`, '.local/bin'];
+      const inHome = installs ? usual.map((path) => `${inside.home}/${path}`) : [];
       return {
-        env: Object.assign(
-          installs || projects.length > 0 ? { ...QUIET } : {},
-          setup === 'auto' && method.tools.includes('python3') && { VIRTUAL_ENV: `${home}/${VENV}` },
-          ...parts.map(({ env }) => env).reverse(),
-        ),
-        pathFirst: [...new Set([...parts.flatMap(({ pathFirst = [] }) => pathFirst), ...usual])],
+        env: installs || projects.length > 0 ? { ...QUIET, ...env } : {},
+        pathFirst: [...new Set([...pathFirst, ...inHome])],
       };
     },
+  };
+}
+
+/** The earlier project wins. A later one of its language stays off PATH, where its interpreter would hide the toolchain's. */
+function envOf(projects: Project[], { workspace, home }: SandboxPaths, isAutomatic: boolean): CommandEnv {
+  const parts = projects.map((project) => {
+    const { env, pathFirst = [] } =
+      project.env?.({ project: posix.join(workspace, project.folder), home }) ?? {};
+    const isFirst = project === projects.find(({ ecosystem }) => ecosystem === project.ecosystem);
+    return {
+      env: { ...env, ...(isAutomatic && project.install?.env?.(home)) },
+      pathFirst: isFirst ? pathFirst : [],
+    };
+  });
+  return {
+    env: Object.assign({}, ...parts.map(({ env }) => env).reverse()),
+    pathFirst: parts.flatMap(({ pathFirst }) => pathFirst),
   };
 }
 

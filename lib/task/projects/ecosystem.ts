@@ -22,7 +22,15 @@ export interface Ecosystem {
   /** What its tools need in HOME to work in a sandbox, by path. */
   homeFiles?: Record<string, string>;
   /** Asked of the root, and of each folder with a marker. `manifests` are that folder's. Nothing if it is no project. */
-  describe(manifests: Manifests, folder: string, repository: Manifests): Description | undefined;
+  describe(manifests: Manifests, folder: string, repository: Repository): Description | undefined;
+}
+
+/** The whole tree, around the folder that is described. */
+export interface Repository extends Manifests {
+  /** What its CI runs, as `ciCommandsOf` gives it. A check that is not there could hold a good patch. */
+  ci: string;
+  /** Those of this ecosystem that have been found so far, from the root down. */
+  projects: (Description & { folder: string })[];
 }
 
 /** What one folder needs. Its commands run in that folder, and its paths are from there. */
@@ -65,6 +73,8 @@ export interface Install {
   named?: string[];
   /** The result may hold a version that comes from git's tags. */
   readsTags?: boolean;
+  /** Variables that name its result, and so would be wrong after a repository's own setup. */
+  env?(home: string): Record<string, string>;
 }
 
 export interface ProjectCheck {

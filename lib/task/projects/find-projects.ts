@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import type { Ecosystem } from './ecosystem.ts';
+import { ciCommandsOf } from './ci-commands.ts';
+import type { Ecosystem, Repository } from './ecosystem.ts';
 import { ECOSYSTEMS } from './ecosystems/all.ts';
 import { make } from './ecosystems/make.ts';
 import { isInside, type Manifests, manifestsIn } from './manifests.ts';
@@ -19,6 +20,9 @@ const ASIDE = new RegExp(
   'i',
 );
 
+/** With the projects that have been found so far, of every ecosystem. */
+type Search = Omit<Repository, 'projects'> & { projects: Project[] };
+
 /** The projects of a tree. */
 export interface Layout {
   /** From the root down. */
@@ -30,6 +34,7 @@ export interface Layout {
 export function findProjects(manifests: Manifests): Layout {
   const projects: Project[] = [];
   const unexamined: string[] = [];
+  const repository = { ...manifests, ci: ciCommandsOf(manifests), projects };
   let examined = 0;
   for (const [folder, marked] of markedFolders(manifests)) {
     const ecosystems = marked.filter(
@@ -37,9 +42,9 @@ export function findProjects(manifests: Manifests): Layout {
     );
     if (ecosystems.length === 0) continue;
     if (projects.length >= MAX_PROJECTS || examined++ >= MAX_FOLDERS) unexamined.push(folder);
-    else projects.push(...projectsIn(folder, ecosystems, manifests));
+    else projects.push(...projectsIn(folder, ecosystems, repository));
   }
-  return { projects: [...projects, ...fallback(projects, manifests)], unexamined };
+  return { projects: [...projects, ...fallback(repository)], unexamined };
 }
 
 /** The root, and then the folders that hold a marker, the nearest first. */
@@ -61,10 +66,11 @@ function isPartOf(project: Project, ecosystem: Ecosystem, folder: string): boole
 }
 
 /** Below the root, a folder with nothing to check is not worth an install that might fail. */
-function projectsIn(folder: string, ecosystems: Ecosystem[], all: Manifests): Project[] {
+function projectsIn(folder: string, ecosystems: Ecosystem[], all: Search): Project[] {
   const manifests = manifestsIn(folder, all);
   return ecosystems.flatMap((ecosystem) => {
-    const description = ecosystem.describe(manifests, folder, all);
+    const projects = all.projects.filter((project) => project.ecosystem === ecosystem);
+    const description = ecosystem.describe(manifests, folder, { ...all, projects });
     return description && (!folder || description.checks.length > 0)
       ? { ...description, ecosystem, folder }
       : [];
@@ -72,9 +78,9 @@ function projectsIn(folder: string, ecosystems: Ecosystem[], all: Manifests): Pr
 }
 
 /** A `test` target that names a project's folder most likely runs that project's tests, which run anyway. */
-function fallback(projects: Project[], manifests: Manifests): Project[] {
-  return projectsIn('', [make], manifests).filter(({ because }) => {
-    const text = manifests.texts.get(because) ?? '';
-    return !projects.some((project) => hasTests(project) && text.includes(project.folder));
+function fallback(search: Search): Project[] {
+  return projectsIn('', [make], search).filter(({ because }) => {
+    const text = search.texts.get(because) ?? '';
+    return !search.projects.some((project) => hasTests(project) && text.includes(project.folder));
   });
 }

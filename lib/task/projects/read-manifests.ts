@@ -5,6 +5,7 @@ import { pathText } from '../../infra/git/paths.ts';
 import { listTree, MODE, type TreeEntry } from '../../infra/git/trees.ts';
 import { tellsOfServices } from '../services/plan.ts';
 import { isVersionFile } from '../toolchains/version-files.ts';
+import { CI_FILES } from './ci-commands.ts';
 import { ECOSYSTEMS } from './ecosystems/all.ts';
 import { make } from './ecosystems/make.ts';
 import type { Manifests } from './manifests.ts';
@@ -12,7 +13,7 @@ import type { Manifests } from './manifests.ts';
 /** The start of a lockfile is enough, and any other manifest of this size would hold up the event loop. */
 const MAX_TEXT_BYTES = 512 * 1024;
 
-const READ = [...ECOSYSTEMS, make].map(({ reads }) => reads);
+const READ = [...ECOSYSTEMS, make].map(({ reads }) => reads).concat(CI_FILES);
 
 export function isManifest(path: string): boolean {
   const isRead = READ.some((pattern) => pattern.test(path)) || isVersionFile(path) || tellsOfServices(path);

@@ -107,6 +107,12 @@ const PROGRAMS: Record<string, Program> = {
     sources: [conda('poetry', { commands: ['poetry'] })],
     lineDigits: 1,
   },
+  pdm: {
+    names: ['pdm'],
+    probe: 'pdm --version',
+    sources: [conda('pdm', { commands: ['pdm'] })],
+    lineDigits: 1,
+  },
 
   go: {
     names: ['go', 'golang'],
@@ -116,6 +122,12 @@ const PROGRAMS: Record<string, Program> = {
     calls: ['cc'],
     // It was built to call conda's compiler by a name that no other has.
     env: ({ prefix }) => ({ GOROOT: `${prefix}/go`, CC: 'cc', CXX: 'c++' }),
+  },
+  'golangci-lint': {
+    names: ['golangci-lint'],
+    probe: 'golangci-lint --version',
+    sources: [conda('golangci-lint', { commands: ['golangci-lint'] })],
+    lineDigits: 1,
   },
   cargo: {
     names: ['rust', 'cargo'],

@@ -55,6 +55,8 @@ export async function startPackageServer(dir, { npm = [], python = [], token } =
     host,
     url,
     requests,
+    /** By path. */
+    pages,
     dists,
     /** Offers the Yarn Berry that the tests have, as its makers publish it. Gives its version. */
     async publishBerry() {
@@ -86,7 +88,7 @@ export function wheelMetadata(name, more = '') {
 }
 
 /** Git writes both formats, and every machine that runs the tests has it. */
-async function archive(dir, files, options) {
+export async function archive(dir, files, options) {
   const cwd = await mkdtemp(join(dir, 'package-'));
   for (const [path, text] of Object.entries(files)) {
     await mkdir(dirname(join(cwd, path)), { recursive: true });

@@ -1,12 +1,8 @@
 import { posix } from 'node:path';
-import ignore from 'ignore';
 import { z } from 'zod';
 import { yamlIn } from '../../../../domain/policy/yaml-bounds.ts';
 import { type Manifests, parsed } from '../../manifests.ts';
-
-const MAX_MEMBERS = 500;
-/** The pull request chooses the globs, and many wildcards in one can take minutes to match. */
-const SLOW_GLOB = /\*[^/*]+\*|\*{3}|(\*\*.*){3}|^.{200}/s;
+import { foldersMatching } from '../../members.ts';
 
 const Table = z.record(z.string(), z.unknown()).catch({});
 const Globs = z.array(z.string());
@@ -40,25 +36,5 @@ export function membersOf(manifests: Manifests, { isPnpm }: { isPnpm: boolean })
   const globs = isPnpm
     ? Packages.safeParse(yamlIn(manifests.texts.get('pnpm-workspace.yaml') ?? '')).data
     : packageIn(manifests)?.workspaces;
-  const patterns = (globs ?? [])
-    .slice(0, MAX_MEMBERS)
-    .filter((glob) => !SLOW_GLOB.test(glob.slice(0, 200)))
-    .flatMap(withoutBraces)
-    .map((glob) =>
-      glob.replace(
-        /^(!?)(.*)/s,
-        (_, not: string, folder: string) => not + posix.join('/', folder, 'package.json'),
-      ),
-    );
-  const members = ignore({ allowRelativePaths: true }).add(patterns.slice(0, MAX_MEMBERS));
-  return [...manifests.texts.keys()]
-    .filter((path) => path.endsWith('/package.json') && members.ignores(path))
-    .slice(0, MAX_MEMBERS)
-    .map(posix.dirname);
-}
-
-/** Gitignore patterns have none. */
-function withoutBraces(glob: string): string[] {
-  const [, before, choices, after] = /^([^{]*)\{([^{}]*)\}([^{]*)$/.exec(glob) ?? [];
-  return choices ? choices.split(',').map((choice) => `${before}${choice}${after}`) : [glob];
+  return foldersMatching(globs ?? [], 'package.json', manifests);
 }

@@ -2,93 +2,128 @@ import { parse } from 'smol-toml';
 import { z } from 'zod';
 import { parsed } from '../../manifests.ts';
 
-const Strings = z.array(z.string()).default([]);
-const Table = z.record(z.string(), z.unknown()).default({});
-const Group = z.array(z.union([z.string(), z.object({ 'include-group': z.string() })]));
+/** What a group, an extra or a requirements file for tests is called. */
+export const FOR_TESTS = 'dev|develop|development|test|tests|testing';
 
-const Poetry = z.object({
-  'package-mode': z.boolean().optional(),
+const Strings = z.array(z.string()).catch([]);
+const Table = z.record(z.string(), z.unknown()).catch({});
+const Lists = z.record(z.string(), Strings).catch({});
+const Group = z.array(z.union([z.string(), z.object({ 'include-group': z.string() })])).catch([]);
+
+const Poetry = z.looseObject({
+  name: z.string().optional(),
   dependencies: Table,
   'dev-dependencies': Table,
-  extras: Table,
-  group: z.record(z.string(), z.object({ dependencies: Table })).default({}),
+  extras: Lists,
+  group: z
+    .record(z.string(), z.object({ optional: z.boolean().catch(false), dependencies: Table }))
+    .catch({}),
 });
 
-const Pyproject = z.object({
-  'build-system': z.unknown().optional(),
+const Uv = z.looseObject({
+  'dev-dependencies': Strings,
+  'default-groups': z.union([z.literal('all'), z.array(z.string())]).catch(['dev']),
+  conflicts: z.array(z.array(z.record(z.string(), z.string()))).catch([]),
+  sources: Table,
+  workspace: z.object({ members: Strings, exclude: Strings }).optional(),
+});
+
+const File = z.object({
+  'build-system': z.object({ 'build-backend': z.string().catch('') }).optional(),
   project: z
     .object({
-      name: z.string().default(''),
+      name: z.string().catch(''),
+      'requires-python': z.string().catch(''),
       dynamic: Strings,
       dependencies: Strings,
-      'optional-dependencies': z.record(z.string(), Strings).default({}),
+      'optional-dependencies': Lists,
     })
     .optional(),
-  'dependency-groups': z.record(z.string(), Group).default({}),
+  'dependency-groups': z.record(z.string(), Group).catch({}),
   tool: z
-    .object({
+    .looseObject({
       poetry: Poetry.optional(),
-      uv: z.object({ package: z.boolean().optional(), 'dev-dependencies': Strings }).optional(),
+      uv: Uv.optional(),
+      pdm: z.object({ 'dev-dependencies': Lists }).optional(),
     })
     .default({}),
 });
-type Pyproject = z.infer<typeof Pyproject>;
+type File = z.infer<typeof File>;
 
-const FOR_TESTS = /^(dev|develop|development|test|tests|testing)$/i;
-
-export interface PythonProject {
-  /** Whether pip can build it. Otherwise only what it needs is installed. */
-  isPackage: boolean;
-  extras: string[];
-  /** Those that installing the package would not bring. */
+/** A set of requirements that can be installed or left out. */
+export interface Option {
+  kind: 'group' | 'extra';
+  name: string;
   requirements: string[];
+  /** The groups that it takes in. */
+  includes?: string[];
 }
 
-export function readPyproject(text: string | undefined, hasSetupScript: boolean): PythonProject {
-  const file = Pyproject.safeParse(parsed(parse, text)).data;
-  if (!file) return { isPackage: true, extras: [], requirements: [] };
+/** What a pyproject.toml declares, whichever tool's tables it uses. */
+export interface Pyproject {
+  /** Normalized, or empty if it declares no project. */
+  name: string;
+  /** Whether it can be built. Otherwise only what it needs is installed. */
+  isPackage: boolean;
+  backend: string;
+  /** The versions that it runs on, or empty. */
+  python: string;
+  dependencies: string[];
+  options: Option[];
+  /** Other folders that are installed as copies. */
+  copied: string[];
+  tool: File['tool'];
+}
+
+/** One that cannot be read counts as a package, so that the installer says what is wrong with it. */
+export function readPyproject(text: string | undefined, hasSetupScript: boolean): Pyproject {
+  const read = File.safeParse(parsed(parse, text)).data;
+  const file = read ?? File.parse({});
   const { project, tool } = file;
-  const optional = project?.['optional-dependencies'] ?? {};
-  const extras = forTests({ ...optional, ...tool.poetry?.extras });
-  const development = [
-    ...forTests(file['dependency-groups']).flatMap((name) => groupOf(file, name, [])),
-    ...(tool.uv?.['dev-dependencies'] ?? []),
-    ...poetryNames(tool.poetry?.['dev-dependencies']),
-    ...forTests(tool.poetry?.group ?? {}).flatMap((name) =>
-      poetryNames(tool.poetry?.group[name]?.dependencies),
-    ),
-  ];
-  if (isPackage(file, hasSetupScript)) return { isPackage: true, extras, requirements: development };
-  const needed = [
-    ...(project?.dependencies ?? []),
-    ...poetryNames(tool.poetry?.dependencies),
-    ...extras.flatMap((name) => optional[name] ?? []),
-    ...development,
-  ];
-  // An extra may name the project itself, which pip would look for in the index.
-  const requirements = needed.filter((line) => nameOf(line) !== nameOf(project?.name ?? ''));
-  return { isPackage: false, extras: [], requirements };
+  const poetryGroups = Object.values(tool.poetry?.group ?? {}).map(({ dependencies }) => dependencies);
+  return {
+    name: packageOf(project?.name ?? tool.poetry?.name ?? ''),
+    isPackage: !read || isPackage(file, hasSetupScript),
+    backend: file['build-system']?.['build-backend'] ?? '',
+    python: project?.['requires-python'] ?? '',
+    dependencies: [...(project?.dependencies ?? []), ...poetryNames(tool.poetry?.dependencies)],
+    options: optionsOf(file),
+    copied: [tool.uv?.sources, tool.poetry?.dependencies, ...poetryGroups].flatMap(copiedIn),
+    tool,
+  };
 }
 
-function isPackage({ project, tool, ...file }: Pyproject, hasSetupScript: boolean): boolean {
+/** The normalized name of the package that a requirement asks for. */
+export function packageOf(requirement: string): string {
+  return (/^[\w.-]*/.exec(requirement.trim())?.[0] ?? '').toLowerCase().replace(/[_.-]+/g, '-');
+}
+
+function isPackage({ project, tool, ...file }: File, hasSetupScript: boolean): boolean {
   if (tool.poetry?.['package-mode'] === false || tool.uv?.package === false) return false;
   if (hasSetupScript || tool.uv?.package || project?.dynamic.includes('dependencies')) return true;
   return file['build-system'] !== undefined && (project ?? tool.poetry) !== undefined;
 }
 
-function forTests(table: object): string[] {
-  return Object.keys(table).filter((name) => FOR_TESTS.test(name));
-}
-
-/** Spelt out here, since older pips do not know dependency groups. */
-function groupOf(file: Pyproject, name: string, seen: string[]): string[] {
-  if (seen.includes(name)) return [];
-  // `seen` is shared, so that a group is read once however often it is included.
-  seen.push(name);
-  const groups = new Map(Object.entries(file['dependency-groups']));
-  return (groups.get(name) ?? []).flatMap((item) =>
-    typeof item === 'string' ? item : groupOf(file, item['include-group'], seen),
-  );
+function optionsOf({ project, tool, ...file }: File): Option[] {
+  const from = (kind: Option['kind'], lists: Record<string, string[]> = {}): Option[] =>
+    Object.entries(lists).map(([name, requirements]) => ({ kind, name, requirements }));
+  const dev = [...(tool.uv?.['dev-dependencies'] ?? []), ...poetryNames(tool.poetry?.['dev-dependencies'])];
+  return [
+    ...Object.entries(file['dependency-groups']).map(
+      ([name, items]): Option => ({
+        kind: 'group',
+        name,
+        requirements: items.filter((item) => typeof item === 'string'),
+        includes: items.flatMap((item) => (typeof item === 'string' ? [] : item['include-group'])),
+      }),
+    ),
+    ...Object.entries(tool.poetry?.group ?? {}).flatMap(([name, { dependencies }]) =>
+      from('group', { [name]: poetryNames(dependencies) }),
+    ),
+    ...from('group', dev.length > 0 ? { dev } : {}),
+    ...from('group', tool.pdm?.['dev-dependencies']),
+    ...from('extra', { ...tool.poetry?.extras, ...project?.['optional-dependencies'] }),
+  ];
 }
 
 /** Names alone: pip does not read Poetry's constraints. One from a folder or a repository is not in the index. */
@@ -97,6 +132,15 @@ function poetryNames(table: Record<string, unknown> = {}): string[] {
   return Object.keys(table).filter((name) => name !== 'python' && !isElsewhere(table[name]));
 }
 
-function nameOf(requirement: string): string {
-  return (/^[\w.-]*/.exec(requirement.trim())?.[0] ?? '').toLowerCase().replace(/[_.-]+/g, '-');
+const Local = z.object({
+  path: z.string(),
+  editable: z.boolean().optional(),
+  develop: z.boolean().optional(),
+});
+
+function copiedIn(table: Record<string, unknown> = {}): string[] {
+  return Object.values(table)
+    .flat()
+    .flatMap((source) => Local.safeParse(source).data ?? [])
+    .flatMap(({ path, editable, develop }) => (editable || develop ? [] : path));
 }

@@ -1,125 +1,110 @@
-import { posix } from 'node:path';
-import { shellWord } from '../../../../domain/messages/text/format.ts';
-import type { Ecosystem, Install } from '../../ecosystem.ts';
-import { hasFile, type Manifests, wordsOf } from '../../manifests.ts';
-import { type PythonProject, readPyproject } from './pyproject.ts';
+import type { Ecosystem, Install, Wish } from '../../ecosystem.ts';
+import { hasFile, type Manifests } from '../../manifests.ts';
+import { buildsOf } from './builds.ts';
+import { lintersOf } from './linters.ts';
+import { managerOf } from './managers/choose.ts';
+import type { Manager } from './managers/manager.ts';
+import { bringsPytest } from './options.ts';
+import { inPackage, MARKER, type Package, packagesOf, standsAlone } from './packages.ts';
+import { pathsNamedIn } from './requirements.ts';
+import { HAS_PLAIN_TESTS, HAS_PYTEST, type Runner, runnerOf, testsOf } from './tests.ts';
+import { type Venv, venvOf } from './venv.ts';
 
-/** In HOME, where neither git nor a test runner comes across it. */
-export const VENV = '.venv';
-
-const REQUIREMENTS = /^requirements[^/]*\.txt$/;
-const USUAL_REQUIREMENTS = /^requirements([._-](dev|develop|development|test|tests|testing))?\.txt$/;
-const PIP = 'python -m pip install';
-
-const MANIFEST = /^(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt)$/;
+const MANIFEST = /^(pyproject\.toml|setup\.(py|cfg)|requirements([^/]*|\/[^/]+)\.txt|manage\.py)$/;
 const USUAL_TEST = /^(test_[^/]*|[^/]*_test|tests?\/(.*\/)?test_[^/]*)\.py$/;
-const AMONG_TESTS = /(^|\/)tests?(\/|$)/;
-/** With what follows, since both runners also count 0 after some errors. */
-const EMPTY = ['collected 0 items\n\n', 'Ran 0 tests in 0.000s\n\nOK', '\nNO TESTS RAN'];
 
 export const python: Ecosystem = {
   id: 'python',
-  marker: /(^|\/)(pyproject\.toml|setup\.py|requirements[^/]*\.txt)$/,
-  reads: /(^|\/)(pyproject\.toml|requirements([^/]*|\/[^/]+)\.txt)$/,
+  marker: MARKER,
+  sources: /\.pyi?$/,
+  reads:
+    /(^|\/)(pyproject\.toml|setup\.(py|cfg)|tox\.ini|\.?mypy\.ini|(\w+[_-])?requirements([^/]*|\/[^/]+)\.txt)$/,
   inputs:
-    /(^|\/)(pyproject\.toml|setup\.(py|cfg)|(requirements|constraints)([^/]*|\/[^/]+)\.txt|(uv|poetry|pdm|Pipfile)\.lock|Pipfile)$/,
-  // A package whose version comes from git cannot be imported without the file that its install writes.
-  keeps: { home: /^\.venv(\/|$)/, workspace: /(^|\/)_{0,2}version_{0,2}\.py$/ },
+    /(^|\/)(pyproject\.toml|setup\.(py|cfg)|(\w+[_-])?(requirements|constraints)([^/]*|\/[^/]+)\.txt|(uv|poetry|pdm)\.(lock|toml)|Pipfile(\.lock)?)$/,
+  keeps: {
+    home: /^\.venvs?(\/|$)/,
+    // A package whose version comes from git cannot be imported without the file that its install writes.
+    workspace: /(^|\/)(\.venv|uv\.lock|_{0,2}version_{0,2}\.py)$|\.egg-info(\/|$)/,
+  },
+  downloads: /^\.cache\/(uv|pypoetry|pdm)(\/|$)/,
   artifacts: [
-    ...[
-      '__pycache__/',
-      '*.pyc',
-      '*.egg-info/',
-      '/.venv/',
-      '/.tox/',
-      '/.coverage',
-      '/htmlcov/',
-      '.hypothesis/',
-    ],
-    ...['.pytest_cache/', '.mypy_cache/', '.ruff_cache/'],
+    ...['__pycache__/', '*.pyc', '*.so', '*.egg-info/', '/.venv/', '/.tox/', '/.pdm-python', '/.pdm-build/'],
+    ...['/.coverage', '/htmlcov/', '.hypothesis/', '.pytest_cache/', '.mypy_cache/', '.ruff_cache/'],
   ],
 
-  describe(manifests) {
+  describe(manifests, folder, { ci, projects }) {
     const paths = [...manifests.paths];
-    const because = paths.find((path) => MANIFEST.test(path)) ?? paths.find((path) => USUAL_TEST.test(path));
-    if (!because) return undefined;
-    const install = hasFile(manifests, /^(pyproject\.toml|setup\.py|requirements[^/]*\.txt)$/)
-      ? installOf(manifests)
-      : undefined;
-    const run = testCommandOf(manifests);
-    const needsPath = hasFile(manifests, /^src\/.*\.py$/) && !projectOf(manifests).isPackage;
+    const sign = paths.find((path) => MANIFEST.test(path)) ?? paths.find((path) => USUAL_TEST.test(path));
+    if (!sign) return undefined;
+    const packages = packagesOf(manifests);
+    const manager = managerOf({ manifests, packages, ci });
+    const venv = venvOf(folder, {
+      isFirst: !projects.some(({ install }) => install),
+      needsSource: !manager.installsItself && hasFile(manifests, /^src\/.*\.py$/),
+    });
+    const runners = packages.map((pkg) => runnerOf(pkg, manager.installed, ci));
+    const commands = [...installOf(manifests, manager, venv), ...pytestFor(runners, manager, venv)];
+    const checks = [
+      ...packages.flatMap((pkg, at) =>
+        [...buildsOf(pkg, manager, ci), ...testsOf(pkg, runners[at])].map((check) => inPackage(pkg, check)),
+      ),
+      ...lintersOf(packages, manager.installed, ci),
+    ];
+    const declaresAny = manager.install.length > 0;
+    const install: Install = {
+      commands,
+      named: [...pathsNamedIn(manifests), ...packages.flatMap(copiedBy)],
+      // A requirements file may install the project too.
+      readsTags: manifests.paths.has('setup.py') || manifests.paths.has('pyproject.toml'),
+      ...(declaresAny && { env: (home) => ({ VIRTUAL_ENV: `${home}/${venv.inHome}` }) }),
+    };
     return {
-      manager: 'pip',
-      because,
-      tools: install ? ['python3', 'python3-venv'] : ['python3'],
-      install,
-      checks: run ? [{ kind: 'test', run, emptyWhen: EMPTY }] : [],
-      env: ({ project }) => (needsPath ? { env: { PYTHONPATH: `${project}/src` } } : {}),
+      manager: manager.name,
+      because: manager.because ?? sign,
+      tools: declaresAny ? manager.tools : ['python3'],
+      versions: limitsOf(packages.slice(1)),
+      install: commands.length > 0 ? install : undefined,
+      checks: checks.map((check) => ({ ...check, run: venv.prefix + check.run })),
+      includes: (below) =>
+        packages.some((pkg) => pkg.folder === below) || (declaresAny && !standsAlone(manifests, below)),
+      env(inside) {
+        const { env, pathFirst } = venv.env(inside);
+        return { env: { ...manager.env, ...env }, pathFirst };
+      },
     };
   },
 };
 
-function installOf(manifests: Manifests): Install | undefined {
-  const { isPackage, extras, requirements } = projectOf(manifests);
-  const itself = isPackage ? ['-e', extras.length > 0 ? `.[${extras.join(',')}]` : '.'] : [];
-  const rest = [...itself, ...new Set(requirements)].map(shellWord);
-  // One at a time: a file with hashes cannot be installed together with anything that has none.
-  const installs = [
-    ...requirementFiles(manifests).map((file) => `${PIP} -r ${shellWord(file)}`),
-    ...(rest.length > 0 ? [`${PIP} ${rest.join(' ')}`] : []),
-  ];
-  if (installs.length === 0) return undefined;
-  return {
-    commands: [`python3 -m venv "$HOME/${VENV}"`, ...installs],
-    named: namedPaths(manifests),
-    // A requirements file may install the project too.
-    readsTags: manifests.paths.has('setup.py') || manifests.paths.has('pyproject.toml'),
-  };
+function installOf({ paths }: Manifests, { name, createVenv, install }: Manager, venv: Venv): string[] {
+  if (install.length === 0) return [];
+  const isTracked = [...paths].some((path) => /^\.venv(\/|$)/.test(path));
+  // There they look for it, so `uv add` or `poetry run` finds the right one, whoever calls it.
+  const link = name === 'pip' ? [] : [...(isTracked ? ['rm -r .venv'] : []), `ln -s ${venv.path} .venv`];
+  return [[`${createVenv} ${venv.path}`, ...link].join(' && '), ...install];
 }
 
-function testCommandOf(manifests: Manifests): string | undefined {
-  // A bare pytest collects a submodule's own tests too, and runs nothing at all if one of those cannot be imported.
-  const foreign = manifests.submodules.filter((path) => !AMONG_TESTS.test(path));
-  const pytest = `python3 -m pytest${foreign.map((path) => ` --ignore=${shellWord(path)}`).join('')}`;
-  if (hasFile(manifests, /(^|\/)conftest\.py$|^pytest\.ini$/)) return pytest;
-  if (!hasFile(manifests, /(^|\/)(test[^/]*|[^/]*_test)\.py$/)) return undefined;
-  // From the root, unittest does not look into a folder that is no package.
-  const folder = ['tests', 'test'].find(
-    (name) =>
-      hasFile(manifests, new RegExp(`^${name}/test[^/]*\\.py$`)) &&
-      !manifests.paths.has(`${name}/__init__.py`),
-  );
-  // unittest would pass over plain test functions, so those go to pytest, even if it is missing.
-  const needsPytest = `python3 -c 'import pytest' 2>/dev/null || grep -rqsE '^(async )?def test_' --include='*test*.py' .`;
-  return `if ${needsPytest}; then ${pytest}; else python3 -m unittest ${folder ? `discover -v -s ${folder}` : '-v'}; fi`;
+/** Many projects leave it to their CI to install pytest. */
+function pytestFor(runners: (Runner | undefined)[], manager: Manager, venv: Venv): string[] {
+  const isSure = runners.includes('pytest');
+  if (manager.installed.some(bringsPytest) || !(isSure || runners.includes('either'))) return [];
+  // A project that declares nothing may count on the worker's packages.
+  const create =
+    manager.install.length > 0 ? '' : `python3 -m venv --system-site-packages ${venv.path} && hash -r && `;
+  return [`${HAS_PYTEST} || ${isSure ? '' : `! ${HAS_PLAIN_TESTS} || `}{ ${create}${manager.add} pytest; }`];
 }
 
-function projectOf({ paths, texts }: Manifests): PythonProject {
-  return readPyproject(texts.get('pyproject.toml'), paths.has('setup.py'));
+/** The members share one venv, so its Python must suit them all. */
+function limitsOf(members: Package[]): Wish[] {
+  const folders = new Map(members.map(({ folder, pyproject }) => [pyproject.python, folder]));
+  folders.delete('');
+  return [...folders].map(([version, folder]) => ({
+    program: 'python',
+    version,
+    file: `${folder}/pyproject.toml`,
+    isLimit: true,
+  }));
 }
 
-/** Files for the docs or for a GPU may conflict with the usual ones, so they count only when alone. */
-function requirementFiles(manifests: Manifests): string[] {
-  const all = [...manifests.texts.keys()].filter((path) => REQUIREMENTS.test(path));
-  const usual = all.filter((path) => USUAL_REQUIREMENTS.test(path));
-  return (usual.length > 0 ? usual : all)
-    .filter((path) => linesOf(manifests, path).length > 0)
-    .toSorted((a, b) => a.length - b.length);
-}
-
-function linesOf({ texts }: Manifests, path: string): string[] {
-  return (texts.get(path) ?? '').split('\n').filter((line) => /^\s*[^\s#]/.test(line));
-}
-
-/** Other requirements files, and local packages that are installed as copies. */
-function namedPaths(manifests: Manifests): string[] {
-  return [...manifests.texts.keys()]
-    .filter((path) => path.endsWith('.txt'))
-    .flatMap((path) =>
-      linesOf(manifests, path)
-        .filter((line) => !/^\s*(-e|--editable)/.test(line))
-        .flatMap((line) => wordsOf(line.replace(/\s#.*/, '')))
-        .filter((word) => /^\.|\/|\.(txt|in|whl|gz|zip)$/.test(word))
-        .flatMap((word) => [word, posix.join(posix.dirname(path), word)]),
-    );
+function copiedBy({ folder, pyproject }: Package): string[] {
+  return pyproject.copied.map((path) => `./${folder}/${path}`);
 }

@@ -1,0 +1,19 @@
+import type { ProjectCheck } from '../../ecosystem.ts';
+import type { Manager } from './managers/manager.ts';
+import type { Package } from './packages.ts';
+
+const COMPILING_BACKEND = /^(maturin|mesonpy|scikit_build_core)\b/;
+
+/** What must happen before the tests, and cannot be kept from setup since it depends on the code that is checked. */
+export function buildsOf(pkg: Package, { add }: Manager, ci: string): ProjectCheck[] {
+  const builds: ProjectCheck[] = [];
+  if (isCompiled(pkg)) builds.push({ kind: 'build', run: `${add} --force-reinstall --no-deps -e .` });
+  if (pkg.paths.includes('alembic.ini') && ci.includes('alembic upgrade head'))
+    builds.push({ kind: 'build', name: 'migrations', run: 'alembic upgrade head' });
+  return builds;
+}
+
+function isCompiled({ pyproject, textOf }: Package): boolean {
+  const hasExtensions = /\b(ext_modules|rust_extensions) *=/.test(textOf('setup.py'));
+  return pyproject.isPackage && (hasExtensions || COMPILING_BACKEND.test(pyproject.backend));
+}
