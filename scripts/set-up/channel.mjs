@@ -10,7 +10,7 @@ const PACKAGES = [
   'nodejs=22.22.3',
   'nodejs=24.16.0',
   'bun=1.3.11',
-  'just=1.48.1',
+  ...['just=1.48.1', 'make=4.4.1', 'gcc=16.2.0 gxx binutils'],
   'postgresql=17.10 pgvector',
   'mysql-server=8.4.2 mysql-client',
   'redis-server=8.8.0',

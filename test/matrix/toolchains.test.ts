@@ -1,7 +1,8 @@
-import { readdir } from 'node:fs/promises';
+import { chmod, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { openShop } from '../dependencies/support.ts';
+import { temporaryFolder, writeFiles } from '../sandbox/support.ts';
 import { startCondaChannel } from '../scenarios/support/conda-channel.ts';
 import { execIn, nameOf } from '../scenarios/support/fleet.ts';
 import { pushedBy, stageWithPackages } from '../scenarios/support/package-stage.ts';
@@ -118,6 +119,25 @@ test.each(['bwrap', 'none'])(
     expect(await kept()).toEqual([]);
   },
 );
+
+test('a worker without make or a compiler, as the image is, builds and tests C', async () => {
+  const broken = await writeFiles(await temporaryFolder(), { cc: '#!/bin/false', make: '#!/bin/false' });
+  await chmod(broken, 0o755);
+  const shop = await openShop({ ...channel.settings, LATHE_SANDBOX_PATHS: broken });
+  const commit = await shop.commit({
+    Makefile: 'test: hello\n\t@./hello\n',
+    'hello.c': '#include <stdio.h>\nint main(void) { puts("hello"); }\n',
+  });
+  expect(await shop.run(shop.project(commit), 'make -s test')).toEqual(['none', 'hello']);
+}, 300_000);
+
+test('a mirror that refuses is quoted', async () => {
+  const { server } = await openShop();
+  const shop = await openShop({ LATHE_CONDA_CHANNEL: server.url });
+  const commit = await shop.commit({ 'package.json': manifest(), '.nvmrc': '99' });
+  const [{ reason }] = await shop.dependencyManager.missingTools(shop.project(commit), []);
+  expect(reason).toMatch(/Asking conda-forge for it exited with code 1: .*404/);
+});
 
 test('without a channel, a repository’s own commands still run, and Lathe’s say what is missing', async () => {
   const shop = await openShop();

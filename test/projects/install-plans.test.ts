@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import { installPlanOf as installPlan } from './support.ts';
 
 const pkg = (more = {}) => ({ 'package.json': JSON.stringify({ dependencies: { a: '1' }, ...more }) });
-const berry = (version) => `npm install --global --prefix "$HOME/.local" @yarnpkg/cli-dist@${version}`;
 
 test.each([
   ['no manifest', { 'a.txt': '', 'examples/package.json': pkg()['package.json'] }],
@@ -20,8 +19,8 @@ test.each([
   [{ ...pkg({ packageManager: 'npm@10.0.0' }), 'yarn.lock': '' }, ['npm install']],
   [{ ...pkg(), 'yarn.lock': '# yarn lockfile v1' }, ['yarn install --frozen-lockfile']],
   [pkg({ packageManager: 'yarn@1.22.22' }), ['yarn install --pure-lockfile']],
-  [pkg({ packageManager: 'yarn@4.1.0+sha512.abc' }), [berry('4.1.0'), 'yarn install --no-immutable']],
-  [{ ...pkg(), 'yarn.lock': '__metadata:\n  version: 6\n' }, [berry('3'), 'yarn install --immutable']],
+  [pkg({ packageManager: 'yarn@4.1.0+sha512.abc' }), ['yarn install --no-immutable']],
+  [{ ...pkg(), 'yarn.lock': '__metadata:\n  version: 6\n' }, ['yarn install --immutable']],
   [
     { ...pkg(), 'yarn.lock': '__metadata:\n  version: 8\n', '.yarnrc.yml': 'yarnPath: y.cjs' },
     ['yarn install --immutable'],

@@ -243,7 +243,7 @@ export class DependencyManager {
       [policy.setup, policy.network, settings.setup.env, (await resolver.services.provide()).identity],
       [
         identityOf(await resolver.toolchainOf(commit)),
-        await resolver.toolchains.onWorker(installPlan.toolchain),
+        await resolver.toolchains.onWorker(installPlan.mayCall),
       ],
       codebase.secrets?.revision,
       ...(await contentState(codebase, commit)),

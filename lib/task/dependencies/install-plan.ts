@@ -27,8 +27,8 @@ export interface InstallPlan {
   commands: string[];
   /** What the sandbox must have. */
   tools: string[];
-  /** The programs whose versions the result depends on. */
-  toolchain: string[];
+  /** The worker's programs whose versions the result may depend on, though no project needs them. */
+  mayCall: string[];
   /** The tracked files that the result depends on. */
   inputs: string[];
   /** The result may hold a version that comes from git's tags. */
@@ -101,7 +101,7 @@ function automatic(projects: Project[], { paths }: Manifests): Method {
       ({ folder, install }) => install?.commands.map((line) => inFolder(folder, line)) ?? [],
     ),
     tools,
-    toolchain: tools,
+    mayCall: [],
     inputs: [...paths].filter((path) => isNamed(path) || ecosystems.some(({ inputs }) => inputs.test(path))),
     readsTags: projects.some(({ install }) => install?.readsTags),
     keeps: (place, path) => ecosystems.some(({ keeps }) => keeps[place]?.test(path)),
@@ -117,7 +117,7 @@ function custom(commands: string[], projects: Project[], { paths }: Manifests): 
   return {
     commands,
     tools,
-    toolchain: ['node', 'python3', ...projects.flatMap((project) => project.tools)],
+    mayCall: ['node', 'python3'],
     inputs: [...paths].filter(
       (path) => words.has(path) || isNamed(path) || patterns.some((pattern) => pattern.test(path)),
     ),

@@ -168,7 +168,7 @@ export class SetupResolver {
     const credentials = await this.#accessOf(commit);
     const facts = [
       [FORMAT, mirror.path, fingerprint, tree, await this.#audienceOf(commit)],
-      [identityOf(toolchain), await this.toolchains.onWorker(installPlan.toolchain)],
+      [identityOf(toolchain), await this.toolchains.onWorker(installPlan.mayCall)],
       [sandbox.paths, settings.setup.env, services.identity],
       [
         credentials,

@@ -55,19 +55,22 @@ export async function installerOf(
   return { ...micromamba(source, sandbox.toolPath(program), channel), tools: [program] };
 }
 
+/** With `--json`, errors are a part of the JSON. */
+const COMPLAINTS = String.raw`sed -n '/Retrying/d; s/\\n/ /g; s/^ *"message": "\(.*\)",$/\1/p' found >&2`;
 const CondaSearch = z.object({ result: z.object({ pkgs: z.array(z.object({ version: z.string() })) }) });
 
 /** Anyone can have a package on conda-forge, so its scripts run only once the mirror's credential is gone. */
 function micromamba(source: CondaSource, program: string, channel: string): Omit<Installer, 'tools'> {
-  const call = `MAMBA_ROOT_PREFIX="$HOME/mamba" ${shellWord(program)}`;
+  // The step without a network needs the channel's whole index in the cache.
+  const call = `MAMBA_ROOT_PREFIX="$HOME/mamba" MAMBA_USE_SHARDED_REPODATA=false ${shellWord(program)}`;
   const create = (version: string): string => {
     const specs = [`${source.package}==${version}`, ...(source.with ?? [])].map(shellWord).join(' ');
-    return `${call} create --no-rc --yes --quiet --prefix "$HOME/${PREFIX}" ${source.isAlone ? '--no-deps ' : ''}${specs}`;
+    return `${call} create --no-rc --yes --prefix "$HOME/${PREFIX}" ${source.isAlone ? '--no-deps ' : ''}${specs}`;
   };
   return {
     variables: { CONDA_CHANNELS: channel },
     files: {},
-    list: `${call} search --no-rc --json ${shellWord(source.package)}`,
+    list: `${call} search --no-rc --json ${shellWord(source.package)} >found || { ${COMPLAINTS}; exit 1; }; cat found`,
     versions: CondaSearch.transform(({ result }) => result.pkgs.map(({ version }) => version)),
     download: (version) => `${create(version)} --download-only`,
     finish: (version, inside) =>

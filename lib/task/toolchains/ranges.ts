@@ -27,6 +27,8 @@ export function rangeOf(text: string, program: Program): string | undefined {
   if (program.words && Object.hasOwn(program.words, said)) return program.words[said];
   if (ANY_WORD.test(said)) return ANY;
   if (OTHER_KIND.test(said)) return NONE;
+  // Its number is not Python's.
+  if (/^(\w*conda|miniforge|mambaforge)/.test(said)) return undefined;
   const isSemver = !['python', 'uv', 'poetry', 'ruby', 'bundler'].includes(name);
   const plain = /\.x\b/.test(said) ? undefined : DECORATED.exec(said)?.[1];
   if (plain) return name === 'java' ? javaRelease(plain) : plain;
@@ -34,7 +36,7 @@ export function rangeOf(text: string, program: Program): string | undefined {
   return semver.validRange(range) ?? undefined;
 }
 
-/** Java 8 is also called 1.8, and a vendor's third number is seldom conda-forge's. */
+/** Java 8 is also called 1.8, and each vendor numbers its updates in another way. */
 function javaRelease(version: string): string {
   return version.replace(/^1\.(?=\d)/, '').replace(/^8\..*/, '8');
 }

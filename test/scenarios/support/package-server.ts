@@ -58,6 +58,7 @@ export async function startPackageServer(dir, { npm = [], python = [], token } =
     /** By path. */
     pages,
     dists,
+    publish,
     /** Offers the Yarn Berry that the tests have, as its makers publish it. Gives its version. */
     async publishBerry() {
       const read = (path) => readFile(packagePath('node_modules/@yarnpkg/cli-dist', path), 'utf8');

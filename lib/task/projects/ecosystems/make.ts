@@ -1,4 +1,5 @@
 import type { Ecosystem } from '../ecosystem.ts';
+import { hasFile } from '../manifests.ts';
 
 /** In the order in which each program looks for its file. */
 const RUNNERS = [
@@ -25,14 +26,15 @@ export const make: Ecosystem = {
   keeps: {},
   artifacts: [],
 
-  describe({ texts }) {
+  describe(manifests) {
     for (const { program, files, target } of RUNNERS) {
-      const [because] = [...texts].find(([path, text]) => files.test(path) && target.test(text)) ?? [];
+      const [because] =
+        [...manifests.texts].find(([path, text]) => files.test(path) && target.test(text)) ?? [];
       if (because)
         return {
           manager: program,
           because,
-          tools: [program],
+          tools: hasFile(manifests, /\.(c|cc|cpp|cxx)$/) ? [program, 'cc'] : [program],
           checks: [{ kind: 'test', run: `${program} test` }],
         };
     }

@@ -6,6 +6,7 @@ import { membersOf, packageIn, specifiersOf } from './package.ts';
 import { checksOf } from './scripts.ts';
 
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
+const NODE_GYP = ['cc', 'make', 'python3'];
 const SETTINGS = ['.npmrc', '.yarnrc', '.yarnrc.yml'];
 
 export const node: Ecosystem = {
@@ -37,7 +38,7 @@ export const node: Ecosystem = {
     return {
       manager: manager.name,
       because: manager.because,
-      tools: manager.tools,
+      tools: paths.has('binding.gyp') ? [...manager.tools, ...NODE_GYP] : manager.tools,
       versions: manager.versions,
       install: needsNothing(manifests)
         ? undefined
