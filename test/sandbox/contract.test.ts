@@ -41,6 +41,12 @@ async function withSeed(kind, { isVisible = false } = {}) {
 }
 
 describe.each(SANDBOX_NAMES)('a sandbox under %s', (kind) => {
+  test('runs a command inside its wrapper, with its input and its exit code', async () => {
+    const { sh } = await emptySandbox(kind);
+    const { text, ending } = await sh('cat; exit 4', { wrapper: 'echo before; "$@"', stdin: 'in' });
+    expect([text, ending]).toEqual(['before\nin', { kind: 'exited', code: 4 }]);
+  });
+
   test('exists from its creation to its disposal, which leaves nothing, and can be made anew', async () => {
     const { sandbox, folder, sh } = await emptySandbox(kind);
     expect([sandbox.kind, await sandbox.exists()]).toEqual([kind, true]);

@@ -79,6 +79,14 @@ describe('services', () => {
     expect(variables.DATABASE_URL).toBe(`${scheme}://postgres@127.0.0.1:5432/test`);
   });
 
+  test('a plain one follows the port and the password in env', () => {
+    const env = { PGPORT: '5444', QUEUE: 'redis://:pw@localhost:7000' };
+    expect(planOf({}, { services: ['postgres', 'redis'], env }).variables).toMatchObject({
+      DATABASE_URL: 'postgresql://postgres@127.0.0.1:5444/test',
+      REDIS_URL: 'redis://:pw@127.0.0.1:7000',
+    });
+  });
+
   test('a server that cannot be had takes its variables with it', () => {
     const plan = planOf(CI);
     const { env } = environmentFor({ ...plan, services: plan.services.slice(1) }, {}, NO_OPERATOR);

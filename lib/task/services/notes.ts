@@ -20,7 +20,7 @@ export function serviceNotes({ running, env }: Services, report?: ServicesReport
       paragraphs(
         'These are running, and their clients are on PATH. Do not start your own, and do not use Docker.',
         list(servers),
-        'They started empty, and keep their data until your turn ends. Verification starts with empty ones again, ' +
+        'They are new, and keep their data until your turn ends. Verification gets new ones again, ' +
           'so the checks must make the tables and rows that they need.',
       ),
     names.length > 0 && `Your commands and the checks have these variables: ${names.join(', ')}.`,

@@ -4,7 +4,7 @@ import { POLICY_PATH } from '../../domain/policy/policy-problem.ts';
 import type { ServiceName } from '../../domain/policy/policy-schema.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import type { Manifests } from '../projects/manifests.ts';
-import { addressIn, isLoopback } from './address.ts';
+import { addressIn, isLoopback, loginOf } from './address.ts';
 import { COMPOSE_FILE, composeSources, ENV_FILE } from './detect/compose.ts';
 import { type Hints, hintsFrom, readHints } from './detect/hints.ts';
 import { isKnownImage, serviceOf, shortName } from './detect/images.ts';
@@ -20,6 +20,12 @@ const OPTIONAL =
 const NOT_IN_CI = 'seems optional, since CI runs the tests without it. To have it, list it in services';
 const ALTERNATIVE = 'is used there in place of another. To have it, list it in services';
 const TOO_MANY = `is past the limit of ${MAX_SERVICES} servers`;
+
+const PLAIN: Record<ServiceName, { user: string; portName: string }> = {
+  postgres: { user: 'postgres', portName: 'PGPORT' },
+  mysql: { user: 'root', portName: 'MYSQL_PORT' },
+  redis: { user: '', portName: 'REDIS_PORT' },
+};
 
 type Wishes = Pick<Policy, 'services' | 'env'>;
 
@@ -135,16 +141,21 @@ function takePort(wanted: number, taken: Set<number>): number {
   return port;
 }
 
-/** One that only the policy names. A URL in its `env` may give the port. */
+/** One that only the policy names. Its `env` may give the port, and Redis its password. */
 function plainService(name: ServiceName, env: Wishes['env']): Service {
   const address = Object.values(env)
     .map(addressIn)
     .find((each) => each?.name === name && isLoopback(each.host));
-  const user = { postgres: 'postgres', mysql: 'root', redis: '' }[name];
+  const { user, portName } = PLAIN[name];
+  const password = name === 'redis' && (address ? loginOf(address).password : env.REDIS_PASSWORD);
   return {
-    ...{ name, because: POLICY_PATH, port: address?.port ?? USUAL_PORT[name] },
+    ...{
+      name,
+      because: POLICY_PATH,
+      port: address?.port ?? (Number.parseInt(env[portName] ?? '', 10) || USUAL_PORT[name]),
+    },
     ...{ hostNames: [], settings: {}, seeds: [] },
-    logins: [{ user, password: '', database: user && 'test' }],
+    logins: [{ user, password: password || '', database: user && 'test' }],
   };
 }
 

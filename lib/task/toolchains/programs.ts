@@ -31,17 +31,33 @@ const BUN_BUILD = `@oven/bun-${process.platform}-${process.arch === 'arm64' ? 'a
 export const FIND_POSTGRES =
   "command -v postgres >/dev/null || PATH=$(ls -d /usr/lib/postgresql/*/bin/postgres | sort -V | sed -n '$s|/postgres$|:|p')$PATH";
 
+const POSTGRES_COMMANDS = [
+  'postgres',
+  'initdb',
+  'psql',
+  'createdb',
+  'dropdb',
+  'createuser',
+  'dropuser',
+  'pg_ctl',
+  'pg_config',
+  'pg_isready',
+  'pg_dump',
+  'pg_dumpall',
+  'pg_restore',
+];
+
 const postgres: Program = {
   names: ['postgres', 'postgresql'],
   probe: `${FIND_POSTGRES}; postgres --version`,
-  sources: [conda('postgresql')],
+  sources: [conda('postgresql', { commands: POSTGRES_COMMANDS })],
   lineDigits: 1,
 };
 
 const withExtension = (extension: string, name: string): Program => ({
   ...postgres,
   probe: `${postgres.probe} && test -e "$(pg_config --sharedir)/extension/${extension}.control"`,
-  sources: [conda('postgresql', { with: [name] })],
+  sources: [conda('postgresql', { with: [name], commands: POSTGRES_COMMANDS })],
 });
 
 const MYSQL_COMMANDS = ['mysqld', 'mysql', 'mysqladmin', 'mysqldump', 'mysqlimport', 'mysql_tzinfo_to_sql'];
@@ -195,14 +211,14 @@ const PROGRAMS: Record<string, Program> = {
   'postgres-postgis': withExtension('postgis', 'postgis'),
   mysqld: {
     names: ['mysql', 'mysqld'],
-    probe: 'command -v mysql >/dev/null && mysqld --version | sed "s/.* Ver //"',
+    probe: 'command -v mysql >/dev/null && said=$(mysqld --version) && echo "$said" | sed "s/.* Ver //"',
     sources: [conda('mysql-server', { with: ['mysql-client'], commands: MYSQL_COMMANDS })],
     lineDigits: 1,
     usual: ['8'],
   },
   'redis-server': {
     names: ['redis', 'redis-server'],
-    probe: 'redis-server --version',
+    probe: 'command -v redis-cli >/dev/null && redis-server --version',
     sources: [conda('redis-server', { commands: ['redis-server', 'redis-cli'] })],
     lineDigits: 1,
   },

@@ -74,22 +74,24 @@ test('Postgres has its extension and checks passwords, and a seed that fails is 
   ]);
 });
 
-test('a command keeps its input, its signals and its exit code, and Redis its data even if it is killed', async () => {
+test('a command keeps its input, its signals and its exit code, and its servers their data even if it is killed', async () => {
   const shop = await openShop(channel.settings);
-  const project = shop.project(await shop.commit({ a: '' }), { policy: { services: ['redis'] } });
+  const project = shop.project(await shop.commit({ a: '' }), { policy: { services: ['redis', 'postgres'] } });
   const { sandbox, dependencyEnv } = await shop.asAgent(project, 'redis-cli -u $REDIS_URL set a 1');
   const sh = (script, more) => commandsIn(sandbox).sh(script, { ...dependencyEnv, ...more });
   const stopper = new AbortController();
 
-  const killed = await sh('redis-cli incr a; sleep 600', {
+  const killed = await sh(`psql -qc 'CREATE TABLE t AS SELECT 5'; redis-cli incr a; sleep 600`, {
     signal: stopper.signal,
     onLine: () => stopper.abort(),
   });
-  const read = await sh('cat; redis-cli get a; echo "$LATHE_WRAPPER"; exit 7', { stdin: 'in\n' });
+  const read = await sh(`cat; redis-cli get a; psql -Atc 'TABLE t'; echo "$LATHE_WRAPPER"; exit 7`, {
+    stdin: 'in\n',
+  });
   const trapped = await sh('trap "echo caught" TERM; kill -s TERM 0; exit 3');
 
   expect(killed.ending).toEqual({ kind: 'aborted' });
-  expect([read.text, read.ending.code]).toEqual(['in\n2', 7]);
+  expect([read.text, read.ending.code]).toEqual(['in\n2\n5', 7]);
   expect([trapped.text, trapped.ending.code]).toEqual(['caught', 3]);
 });
 
