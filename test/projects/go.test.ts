@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { ciRunning, commandsOf, installPlanOf } from './support.ts';
+import { wantedBy } from '../../lib/task/toolchains/wants.ts';
+import { ciRunning, commandsOf, installPlanOf, manifestsOf } from './support.ts';
 
 const module = (folder = '', text = 'module m\n') => ({
   [`${folder}go.mod`]: text,
@@ -50,4 +51,11 @@ test.each([
 test('Go fetches no other release of itself', () => {
   const { env } = installPlanOf(module()).commandEnv({ workspace: '/w', home: '/h' });
   expect(env.GOTOOLCHAIN).toBe('local');
+});
+
+test('golangci-lint is there from the start if it can be had, and no run stops for it', () => {
+  const files = { ...module(), ...ciRunning('golangci-lint run'), '.golangci.yml': 'version: "2"' };
+  const policy = { setup: 'auto', verify: 'auto', tools: {} };
+  const { wants } = wantedBy(policy, manifestsOf(files), installPlanOf(files).projects);
+  expect(wants).toContainEqual(expect.objectContaining({ name: 'golangci-lint', isRequired: false }));
 });

@@ -56,7 +56,8 @@ export function wantedBy(
     projects.flatMap((project) => project.tools),
     tools,
   ).map(({ name }) => name);
-  const called = [...programsIn([setup, verify].flat()), ...more.toSorted()].filter(
+  const lines = verify === 'auto' ? projects.flatMap(({ checks }) => checks.map(({ run }) => run)) : verify;
+  const called = [...programsIn([setup, lines].flat()), ...more.toSorted()].filter(
     (key) => !ofProjects.includes(programNamed(key)?.names[0] ?? key),
   );
 
