@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { changedPaths, treesOfChanges } from '../../lib/infra/git/diff.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';
+import { openBaselines } from '../../lib/task/pipeline/prepare/baseline.ts';
 import { recallDiff, recallExcerpt } from '../../lib/task/pipeline/progress.ts';
 import { publish } from '../../lib/task/pipeline/publish/publish.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
@@ -41,6 +42,7 @@ export async function publisherOf(edit, { history = '', ...project } = {}) {
       ...{ mirror, journal, redactor: createRedactor([]), signal: new AbortController().signal },
       destination: { author: async () => AUTHOR, clear: async () => undefined, ...destination },
       codebases: { blockedWith: () => [] },
+      baselines: openBaselines(task, { mirror }),
       givesUpOn: () => false,
       ...ports,
     });

@@ -18,7 +18,10 @@ export const PROPOSAL_NETWORK =
 /** `title` follows a colon. `text` is plain, and is for the agent and for people alike. */
 export const FLAWS: Record<Flaw, { title: string; text: string }> = {
   invalid: { title: 'the settings are not valid', text: 'The file is not valid, so nothing was run.' },
-  fails: { title: 'the commands fail', text: 'Setup or a check failed, and no failed test was named.' },
+  fails: {
+    title: 'the commands fail',
+    text: 'Setup or a check failed or could not run, and no failed test was named.',
+  },
   'tests-fail': {
     title: 'tests fail on the default branch',
     text: 'The tests ran on the default branch, and some of them failed.',
