@@ -9,7 +9,7 @@ const CARGO = inSections(/^\[(workspace\.)?lints\b/, /^lints\./);
 
 /** Even a new one may turn rules off for its folder. */
 const LINTER_FILE =
-  /^(\.(es|ox|style)lint(rc|ignore)|eslint\.config\.|biome\.jsonc?$|\.prettier(rc|ignore)|prettier\.config\.|\.?(ruff|clippy|rustfmt)\.toml$|\.?mypy\.ini$|pyrightconfig\.json$|\.flake8$|\.golangci\.|\.rubocop(_todo)?\.yml$)/;
+  /^(\.(es|ox|style)lint(rc|ignore)|eslint\.config\.|biome\.jsonc?$|\.prettier(rc|ignore)|prettier\.config\.|\.?(ruff|clippy|rustfmt)\.toml$|\.?mypy\.ini$|pyrightconfig\.json$|\.flake8$|\.golangci\.|\.(rubocop|standard)(_todo)?\.yml$|(checkstyle|detekt|spotbugs|pmd)[\w-]*\.(xml|yml)$)/;
 
 /** The files that have other uses too. Each gives the part of a text that bears on the checks, going by the old one. */
 const MANIFESTS: [RegExp, (text: string, old: string) => string][] = [

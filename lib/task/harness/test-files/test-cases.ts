@@ -1,7 +1,12 @@
 const SCRIPT = /\.[cm]?[jt]sx?$/;
-const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|php|swift|exs|c|cc|cpp|sh|bats)$/;
-const TEST_NAME = /(^|\/)(test[_-][^/]*|tests?\.\w+)$|[._-](test|spec)\.\w+$|[a-z]Tests?\.\w+$/;
-const TEST_FOLDER = /(^|\/)(tests?|__tests__|specs?|e2e)\//;
+const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|groovy|scala|cs|php|swift|exs|c|cc|cpp|sh|bats)$/;
+const TEST_NAME = joined('|', '', [
+  /(^|\/)(test[_-][^/]*|tests?\.\w+)$|[._-](test|spec)\.\w+$|[a-z]Tests?\.\w+$/,
+  /(^|\/)src\/\w*[tT]est\/(.*\/)?(Test\w+|\w+(Tests?|TestCase|IT|Spec))\.(java|kt|groovy|scala)$/,
+]);
+const TEST_FOLDER = /(^|\/)(tests?|__tests__|specs?|e2e|src\/(\w+Test|testFixtures))\//;
+/** Whatever a package or a class is called there. */
+const JVM_CODE = /^(?!(.*\/)?src\/\w*[tT]est\/)(.*\/)?src\/(main|\w+Main)\/(java|kotlin|groovy|scala)\//;
 /** Where runners take every file for a test, whatever its name. */
 const ALL_ARE_TESTS = /(^|\/)(test|__tests__)\/.*\.[cm]?[jt]sx?$|(^|\/)tests\/[^/]+\.rs$/;
 const TEST_DATA = /(^|\/)(__fixtures__|__snapshots__|testdata)\//;
@@ -20,6 +25,11 @@ const RUBY_CASE = joined('', 'gm', [
   /^[ \t]{0,40}(?:def (?=test_)|[xf]?(?:it|test|specify|example|scenario)(?:[ (](?=['"])|(?= \{| do\b)))/,
   /(?:(['"])((?:\\.|[^\\\n]){0,300}?)\1|(\w+))?/,
 ]);
+const JVM_CASE = joined('', 'g', [
+  // JUnit 3 goes by the name, and Spock has a sentence for one.
+  /(@(?:[a-z.]{0,40})(?:Parameterized|Repeated)?Test\b[\s\S]{0,1000}?\b(?:void|fun) |\bpublic void (?=test\w{0,200}\(\))|\bdef (?=["']))/,
+  /(?:[`"']([^`"\n]{1,300}?)[`"'](?= ?\()|(\w+))/,
+]);
 const CASES: [file: RegExp, heading: RegExp][] = [
   [SCRIPT, SCRIPT_CASE],
   [/\.py$/, /^[ \t]{0,40}(async )?def (test\w*)/gm],
@@ -27,7 +37,8 @@ const CASES: [file: RegExp, heading: RegExp][] = [
   [/\.rs$/, /#\[(\w{1,40}::)?(?:test|rstest)\b[\s\S]{0,300}?\bfn (\w+)/g],
   [/\.(rb|exs)$/, RUBY_CASE],
   [/\.php$/, /(#\[Test\][\s\S]{0,300}?\bfunction |\bfunction (?=test))(\w+)/g],
-  [/\.(java|kt|cs)$/, /(@Test|\[Fact|\[Test)\b[\s\S]{0,300}?\b(?:void|fun|Task) (\w+)/g],
+  [/\.(java|kt|groovy)$/, JVM_CASE],
+  [/\.cs$/, /(\[Fact|\[Test)\b[\s\S]{0,300}?\b(?:void|Task) (\w+)/g],
 ];
 
 const SKIPS = joined('|', 'gm', [
@@ -38,9 +49,10 @@ const SKIPS = joined('|', 'gm', [
   /\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|\b__test__ ?= ?False/,
   /@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b|\b[sS]kipTest\b/,
   /\b[tbf]\.Skip(?:f|Now)?\(|^\/\/go:build /,
-  /#\[ignore\b|@(?:Disabled|Ignore)\b/,
+  /#\[ignore\b|@[a-z.]{0,40}(?:Disabled|Ignore\b|Enabled(?:If|On|For|In))|@Test\([^()]{0,200}\benabled ?= ?false/,
+  /\bassume(?:True|False|That|NotNull)\(/,
   /\b(?:test|it|describe)\.(?:ignore|if|todoIf|fail)\(|\bmarkTest(?:Skipped|Incomplete)\(|@(?:module|describe)?tag :?skip\b/,
-  /^[ \t]{0,40}(?:(?:skip|pending)(?:\r?$|\(\)|[ (]['"]| if | unless )|x(?:it|specify|example|scenario|context|describe) )/,
+  /^[ \t]{0,40}(?:(?:skip|pending|omit)(?:\r?$|\(\)|[ (]['"]| if | unless )|x(?:it|specify|example|scenario|context|describe) )/,
 ]);
 
 export function isSource(path: string): boolean {
@@ -54,12 +66,13 @@ export function isTestFile(path: string): boolean {
 
 /** A test, or the data and helpers that tests have. */
 export function belongsToTests(path: string): boolean {
+  if (JVM_CODE.test(path)) return false;
   return (SOURCE.test(path) && TEST_NAME.test(path)) || TEST_FOLDER.test(path) || TEST_DATA.test(path);
 }
 
 /** Rust keeps its tests beside the code. */
 export function mayHoldTests(path: string): boolean {
-  if (!SOURCE.test(path) || NOT_RUN.test(path)) return false;
+  if (!SOURCE.test(path) || NOT_RUN.test(path) || JVM_CODE.test(path)) return false;
   return TEST_NAME.test(path) || TEST_FOLDER.test(path) || path.endsWith('.rs');
 }
 

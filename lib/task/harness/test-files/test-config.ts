@@ -29,6 +29,11 @@ const CONFIGS: [RegExp, Extract][] = [
     linesLike(/script-?shell|node-?options|yarn-?path|if-present|^ *- ['"]?!/i),
   ],
   [/^(GNUmakefile|[Mm]akefile|[Jj]ustfile)$/, inMakefile],
+  [/^(junit-platform\.properties|testng\.xml)$/, whole],
+  [/^pom\.xml$/, inPom],
+  [/^maven\.config$/, linesLike(/test|groups|surefire|^(-pl|--projects|-fn|--fail-never)/i)],
+  [/\.gradle(\.kts)?$/, inBlocks(/^(tasks\b.{0,40}\b[tT]est|test)\b/)],
+  [/^Rakefile$/, inBlocks(/TestTask\.|RSpec::Core::RakeTask\.|^task\b.{0,3}\b(test|spec)\b/)],
 ];
 
 export function mayConfigureTests(path: string): boolean {
@@ -66,6 +71,31 @@ function inPackageJson(text: string): string {
     JSON.stringify([key, manifest[key]]),
   );
   return [...names.map((name) => `${name}: ${scripts.get(name)}`), ...settings].join('\n');
+}
+
+/** Surefire's settings, without its version, and the properties that it reads. */
+function inPom(text: string): string {
+  const plugins = text.split('<plugin>').map((part) => part.split('</plugin>', 1)[0] ?? '');
+  const surefire = plugins.slice(1).filter((plugin) => plugin.includes('maven-surefire-plugin'));
+  const settings = surefire.flatMap(
+    (plugin) => /<(configuration|executions)>[\s\S]*/.exec(plugin)?.[0] ?? [],
+  );
+  const properties =
+    text.match(/<(skipTests|maven\.test\.[\w.]{1,40}|test|groups|excludedGroups)>[^<]*/g) ?? [];
+  return [...settings, ...properties].join('').replace(/\s+/g, '');
+}
+
+/** The lines that start like this, with those indented below them. */
+function inBlocks(start: RegExp): Extract {
+  return (text) => {
+    let depth = Number.POSITIVE_INFINITY;
+    const lines = text.split('\n').filter((line) => {
+      const indent = line.search(/\S/);
+      if (indent >= 0 && indent <= depth) depth = start.test(line.trim()) ? indent : Number.POSITIVE_INFINITY;
+      return indent >= depth;
+    });
+    return meaningfulLines(lines.join('\n')).join('\n');
+  };
 }
 
 function inMakefile(text: string): string {

@@ -35,7 +35,7 @@ const HOOK = /\b(?:set_?up\w{0,9}|before\w{0,9})\b/i;
 const ATTRIBUTE = /^(?:@(?!moduletag|describetag)|#\[)/;
 /** It belongs to what it is in. */
 const STATEMENT =
-  /\b(?:t|this|test|pytest)\.(?:skip|fixme|x?fail|todo|importorskip)\(|\.Skip|[sS]kipTest\b|markTest|^(?:skip|pending|pytestmark|__test__|\/\/go:build|@\w+tag)\b/;
+  /\b(?:t|this|test|pytest)\.(?:skip|fixme|x?fail|todo|importorskip)\(|\.Skip|[sS]kipTest\b|markTest|\bassume[A-Z]\w{0,9}\(|^(?:skip|pending|omit|pytestmark|__test__|\/\/go:build|@\w+tag)\b/;
 const OPTION = /\b(?:skip|ignore|pending|only): ?(?!false| )|, :(?:skip|pending|focus)\b|#\[cfg\((?!test\b)/;
 const FOCUS = /\.only\b|\bonly:|:focus\b|^f(?:it|describe)\b/;
 const ALWAYS =

@@ -73,7 +73,7 @@ function wrapperOf({ paths, texts }: Manifests): string | undefined {
   const script = texts.get('gradlew');
   const isWhole = paths.has(GRADLE_WRAPPER) && paths.has('gradle/wrapper/gradle-wrapper.jar');
   if (!script || !isWhole || script.includes('\r')) return undefined;
-  return /^#!.*bash/.test(script) ? 'bash gradlew' : 'sh gradlew';
+  return /^#!.*bash/.test(script) ? 'bash ./gradlew' : 'sh ./gradlew';
 }
 
 function isForAndroid(manifests: Manifests): boolean {

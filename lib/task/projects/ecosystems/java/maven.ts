@@ -24,7 +24,7 @@ export function mavenBuild(facts: BuildFacts): Description | undefined {
   const pinned = wrappedVersion(texts.get(WRAPPER));
   // Any later Maven 3 builds what an earlier one does, so the wrapper's own download is spared.
   const needsWrapper = paths.has('mvnw') && Number.parseInt(pinned ?? '', 10) > 3;
-  const mvn = needsWrapper ? 'sh mvnw -B' : 'mvn -B';
+  const mvn = needsWrapper ? 'sh ./mvnw -B' : 'mvn -B';
   const hasModules = /<(module|subproject)>/.test(pom);
   // A module may need another's jar.
   const phase = hasModules ? 'package' : 'test';

@@ -1,4 +1,7 @@
-export const PRELOAD_PATH = '.gem/lathe.rb';
+/** In HOME, for RUBYLIB. */
+export const LIBRARY = '.gem/lathe';
+/** RubyGems loads this at every start, and Ruby has none of its own. RUBYOPT would be lost to a project that sets it. */
+export const PRELOAD_PATH = `${LIBRARY}/rubygems/defaults/ruby.rb`;
 
 /** Makes a Ruby that Lathe installed do for the one that the project names. */
 export const PRELOAD = String.raw`

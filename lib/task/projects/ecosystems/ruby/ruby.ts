@@ -2,7 +2,7 @@ import { CI_FILE, ciLinesOf } from '../../ci.ts';
 import type { Ecosystem } from '../../ecosystem.ts';
 import { hasFile, type Manifests } from '../../manifests.ts';
 import { checksOf, isRails } from './checks.ts';
-import { PRELOAD, PRELOAD_PATH } from './preload.ts';
+import { LIBRARY, PRELOAD, PRELOAD_PATH } from './preload.ts';
 import { rubyVersions } from './versions.ts';
 
 const GEMS = '.gem/bundle';
@@ -38,8 +38,7 @@ export const ruby: Ecosystem = {
       env: ({ home }) => ({
         env: {
           BUNDLE_PATH: `${home}/${GEMS}`,
-          // RUBYOPT knows no quotes.
-          ...(!/\s/.test(home) && { RUBYOPT: `-r${home}/${PRELOAD_PATH}` }),
+          RUBYLIB: `${home}/${LIBRARY}`,
           // Bundler switches to the version that wrote the lockfile, and 1.x does not start on today's Ruby.
           ...(/^BUNDLED WITH\s+1\./m.test(lock ?? '') && { BUNDLE_VERSION: 'system' }),
           ...(isRails(manifests) && { RAILS_ENV: 'test' }),
