@@ -57,16 +57,18 @@ export async function startGemServer(own) {
     }
   }
 
+  const versions = {};
   const pages = new Map([['/versions', 'created_at: 2020-01-01T00:00:00Z\n---\n']]);
   for (const gem of await readdir(dir)) {
     const [, name, version] = /(.*)-(.*)/.exec(gem);
+    versions[name] = version;
     const bytes = await packGem(join(dir, gem), name, version);
     const info = `---\n${version} |checksum:${digest('sha256', bytes)}\n`;
     pages.set(`/gems/${gem}.gem`, bytes).set(`/info/${name}`, info);
     pages.set('/versions', `${pages.get('/versions')}${name} ${version} ${digest('md5', info)}\n`);
   }
   await rm(dir, { recursive: true });
-  return serve((path) => pages.get(path));
+  return { ...(await serve((path) => pages.get(path))), versions };
 }
 
 async function packGem(cwd, name, version) {

@@ -65,8 +65,27 @@ end
 
 const RAKEFILE = "require 'rake/testtask'\nRake::TestTask.new { |t| t.pattern = 'test/**/*_test.rb' }\n";
 
+/** From a Mac, and by a Bundler that is not on offer. */
+const LOCKFILE = `GEM
+  remote: https://gems.example.com/
+  specs:
+${['minitest', 'mutex_m', 'rake'].map((name) => `    ${name} (${gems.versions[name]})`).join('\n')}
+
+PLATFORMS
+  arm64-darwin-23
+  ruby
+
+DEPENDENCIES
+  minitest
+  mutex_m
+  rake
+
+BUNDLED WITH
+   2.5.6
+`;
+
 test.each([
-  ['minitest', 'minitest/autorun', 'Minitest::Test', { Rakefile: RAKEFILE }],
+  ['minitest', 'minitest/autorun', 'Minitest::Test', { Rakefile: RAKEFILE, 'Gemfile.lock': LOCKFILE }],
   ['test-unit', 'test/unit', 'Test::Unit::TestCase', {}],
 ])(
   '%s names its tests, and one of new code did not load before',

@@ -27,7 +27,7 @@ const RUBY_CASE = joined('', 'gm', [
 ]);
 const JVM_CASE = joined('', 'g', [
   // JUnit 3 goes by the name, and Spock has a sentence for one.
-  /(@(?:[a-z.]{0,40})(?:Parameterized|Repeated)?Test\b[\s\S]{0,1000}?\b(?:void|fun) |\bpublic void (?=test\w{0,200}\(\))|\bdef (?=["']))/,
+  /(@(?:[a-z.]{0,40})(?:Parameterized|Repeated)?Test\b(?:(?!@[\w.]{0,60}Test\b)[\s\S]){0,1000}?\b(?:void|fun) |\bpublic void (?=test\w{0,200}\(\))|\bdef (?=["']))/,
   /(?:[`"']([^`"\n]{1,300}?)[`"'](?= ?\()|(\w+))/,
 ]);
 const CASES: [file: RegExp, heading: RegExp][] = [

@@ -13,7 +13,9 @@ export interface BuildFacts {
 
 /** The version that a wrapper's properties pin. */
 export function wrappedVersion(properties = ''): string | undefined {
-  return /^[ \t]*distributionUrl\b.*\/[a-z-]+-(\d+\.\d+(?:\.\d+)?)[^/\n]*$/m.exec(properties)?.[1];
+  return /^[ \t]*distributionUrl\b.*\/[a-z-]{1,20}-(\d{1,3}(?:\.\d{1,3}){1,2})[^/\n]*$/m.exec(
+    properties,
+  )?.[1];
 }
 
 /** With their texts. Those among a module's sources are test data. */

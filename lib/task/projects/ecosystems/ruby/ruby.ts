@@ -6,6 +6,7 @@ import { LIBRARY, PRELOAD, PRELOAD_PATH } from './preload.ts';
 import { rubyVersions } from './versions.ts';
 
 const GEMS = '.gem/bundle';
+const LINUX = process.arch === 'arm64' ? 'aarch64-linux' : 'x86_64-linux';
 
 export const ruby: Ecosystem = {
   id: 'ruby',
@@ -55,5 +56,5 @@ function isGem(manifests: Manifests): boolean {
 /** Frozen, Bundler refuses a lockfile from another platform. Otherwise it adds this one, and keeps the versions. */
 function coversLinux(lock: string): boolean {
   const [, platforms = ''] = /^PLATFORMS\r?\n((?: .*\r?\n)*)/m.exec(lock) ?? [];
-  return /\bruby\b|linux/.test(platforms);
+  return platforms.split(/\s+/).some((platform) => ['ruby', LINUX, `${LINUX}-gnu`].includes(platform));
 }
