@@ -104,6 +104,17 @@ test('the agent runs the very checks of two projects, each with its own packages
   expect(output.match(/1 passed/g), output).toHaveLength(2);
 }, 300_000);
 
+test('tests with no manifest get pytest, and setup does not fail where no index has it', async () => {
+  const files = { 'test_a.py': 'def test_a(): pass\n' };
+  const run = async (resources, line) =>
+    resources.run(resources.project(await resources.commit(files)), line);
+  expect(await run(await shop(), commandsOf(files)[0])).toEqual([
+    'installed',
+    expect.stringContaining('1 passed'),
+  ]);
+  expect(await run(await openShop(), 'python3 test_a.py')).toEqual(['installed', '']);
+}, 300_000);
+
 test("Poetry installs its lockfile's versions from the operator's mirror, and refuses one that is out of date", async () => {
   const resources = await shop();
   const manifest = (range) => `[tool.poetry]\npackage-mode = false\ndependencies = { alpha = "${range}" }\n`;

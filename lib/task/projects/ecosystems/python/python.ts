@@ -87,10 +87,13 @@ function installOf({ paths }: Manifests, { name, createVenv, install }: Manager,
 function pytestFor(runners: (Runner | undefined)[], manager: Manager, venv: Venv): string[] {
   const isSure = runners.includes('pytest');
   if (manager.installed.some(bringsPytest) || !(isSure || runners.includes('either'))) return [];
-  // A project that declares nothing may count on the worker's packages.
-  const create =
-    manager.install.length > 0 ? '' : `python3 -m venv --system-site-packages ${venv.path} && hash -r && `;
-  return [`${HAS_PYTEST} || ${isSure ? '' : `! ${HAS_PLAIN_TESTS} || `}{ ${create}${manager.add} pytest; }`];
+  const isNeedless = isSure ? HAS_PYTEST : `${HAS_PYTEST} || ! ${HAS_PLAIN_TESTS}`;
+  const add = `${manager.add} pytest`;
+  if (manager.install.length > 0) return [`${isNeedless} || { ${add}; }`];
+  // A project that declares nothing may count on the worker's packages, and have no index within reach.
+  return [
+    `${isNeedless} || { python3 -m venv --system-site-packages ${venv.path} && hash -r && ${add}; } || true`,
+  ];
 }
 
 /** The members share one venv, so its Python must suit them all. */
