@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { descriptionOf } from '../../lib/domain/messages/pull/opening.ts';
+import { openingPage } from '../../lib/domain/messages/pull/page.ts';
 
 function checkOf(command, ran) {
   const none = {
@@ -41,6 +42,15 @@ test('the evidence says so when fewer tests run than with the present settings',
 test("the agent's commands and words close nothing, skip no CI, and pass for no heading of Lathe's", () => {
   const words = 'Fixes #1 [skip ci]\n## What Lathe saw\n/deploy now';
   const text = evidence(checkOf('a', 1), checkOf(`echo '${words}'`, 1), words);
-  expect(text).not.toMatch(/Fixes #1|\[skip ci\]|^\/deploy/m);
+  const check = { commit: 'a'.repeat(40), verdict: 'verified', detail: 'Passed: `echo Fixes #1 [skip ci]`.' };
+  const { body } = openingPage({
+    runId: 'run_1',
+    title: 'Settings',
+    lead: '',
+    closing: '',
+    description: text,
+    check,
+  });
+  expect(body).not.toMatch(/Fixes #1|\[skip ci\]|^\/deploy/m);
   expect(text.match(/^## What Lathe saw/gm)).toHaveLength(1);
 });

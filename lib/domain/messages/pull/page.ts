@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseJsonObject } from '../../../util/json.ts';
-import { defusedBody } from '../commit/defuse.ts';
+import { defused, defusedBody } from '../commit/defuse.ts';
 import { marker } from '../status.ts';
 import { shortSha } from '../text/format.ts';
 import { paragraphs } from '../text/markdown.ts';
@@ -174,7 +174,7 @@ function sectionsIn(description: string, { lead = '', closing, tail }: Partial<P
 /** An alert, since an agent's Markdown cannot make one. */
 function noteText(check: News['check'], standing: Standing, before = ''): string {
   const checked = check
-    ? `${OWN_CHECK} \`${shortSha(check.commit)}\`: **${check.verdict}**. ${check.detail ?? ''}`.trimEnd()
+    ? `${OWN_CHECK} \`${shortSha(check.commit)}\`: **${check.verdict}**. ${defused(check.detail ?? '')}`.trimEnd()
     : (before.split('\n').find((line) => line.includes(OWN_CHECK)) ?? '').replace(/^> /, '').trimEnd();
   return ['[!NOTE]', checked, STANDINGS[standing]].flatMap((line) => (line ? `> ${line}` : [])).join('\n');
 }
