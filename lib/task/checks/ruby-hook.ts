@@ -61,12 +61,23 @@ module LatheTests
     end
   end
 
+  # The arguments of its 'run' differ from version to version.
   module OfTestUnit
-    def run(result)
+    private
+
+    def run_setup
       LatheTests.leave
-      skips = -> { result.omission_count + result.pending_count }
-      before = skips.call
-      super.tap { LatheTests.record(self.class.name, local_name, skips.call > before, passed?) }
+      super
+    end
+
+    %i[add_omission add_pending].each do |name|
+      define_method(name) { |fault| super(@lathe_skip = fault) }
+    end
+
+    def run_teardown
+      super
+    ensure
+      LatheTests.record(self.class.name, local_name, defined?(@lathe_skip), passed?)
     end
   end
 
