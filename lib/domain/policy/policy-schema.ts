@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { MODEL_NAME, RUNNER_NAMES } from '../../util/settings/runner-names.ts';
 import { BOT_NAME } from '../context/bots.ts';
 import { archiveBranchProblem, labelProblem, pathPatternProblem } from './policy-names.ts';
-import { MAX_VARIABLES, valueProblem, variableProblem } from './variables.ts';
+import { MAX_VALUE_CHARACTERS, MAX_VARIABLES, valueProblem, variableProblem } from './variables.ts';
 
 // An error here says what is wanted, and follows "must be". A custom one follows the value that it is about.
 
@@ -39,7 +39,7 @@ const variables = z
     z.string(),
     z
       .union(
-        [z.string(), z.number(), z.boolean()],
+        [z.string().meta({ maxLength: MAX_VALUE_CHARACTERS }), z.number(), z.boolean()],
         'a text, in quotes if it starts with [ or { or has a colon',
       )
       .transform(String)

@@ -120,7 +120,12 @@ function programOf({ name, extension }: Service): string {
 }
 
 function toolOf({ tool, log }: Outcome): Tool {
-  return log ? { want: tool.want, problem: `It did not start. The end of its log:\n\n${log}\n\n` } : tool;
+  const cause = log
+    ? `It did not start. The end of its log:\n\n${log}\n\n`
+    : tool.problem && `${tool.problem} `;
+  return cause
+    ? { want: tool.want, problem: `${cause}To run without it, take it out of \`services\`.` }
+    : tool;
 }
 
 function startedOf({ service, tool: { version = '', want } }: Outcome): ServicesReport['started'][number] {
