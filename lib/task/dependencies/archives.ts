@@ -15,6 +15,7 @@ import type { Place, Sandbox, SandboxCommand } from '../../infra/sandbox/sandbox
 import { DATA_FOLDER } from '../services/wrapper.ts';
 import type { CommitSetup } from './commit-setup.ts';
 import { isDownload } from './install-plan.ts';
+import { WHEELHOUSE } from './offline.ts';
 import { overwriting } from './overwrite.ts';
 import { failureOf } from './shell.ts';
 
@@ -26,8 +27,8 @@ const PLACES: Place[] = ['workspace', 'home'];
 
 /** The parts of HOME that a setup without credentials can start from. Neither holds a build of the source. */
 const HOME_PARTS = {
-  downloads: isDownload,
-  installed: (path: string): boolean => /^\.(venv|cache)(\/|$)/.test(path) && !isDownload(path),
+  downloads: (path: string): boolean => isDownload(path) || `${path}/`.startsWith(`${WHEELHOUSE}/`),
+  installed: (path: string): boolean => /^\.(venvs?|cache)(\/|$)/.test(path) && !isDownload(path),
 };
 export type HomePart = keyof typeof HOME_PARTS;
 

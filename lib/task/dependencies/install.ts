@@ -16,6 +16,7 @@ import { contentAt, withSubmoduleFiles } from './content.ts';
 import { type Access, noteOnFailure, setupEnvOf } from './credentials.ts';
 import type { InstallPlan } from './install-plan.ts';
 import { needsWrapper, throughShell } from './npm-names.ts';
+import { fillWheelhouse, runWithDownloads } from './offline.ts';
 import { runLines, type Shell } from './shell.ts';
 
 /** What all installations on one worker share. */
@@ -86,7 +87,12 @@ async function install(
     const { JAVA_OPTS: _, ...env } = setup.env;
     const extra = { ...env, ...(isGiven ? setup.credentials : starters.length > 0 && PREFER_OFFLINE) };
     const place = { sandbox, installPlan, toolchain, services, extra, allow, onReached };
-    const results = await withShell(context, codebase, place, (shell) => runLines(shell, commands));
+    const results = await withShell(context, codebase, place, async (shell) => {
+      const results = await (starters.length > 0 ? runWithDownloads : runLines)(shell, commands);
+      if (isGiven && !results.some(({ failure }) => failure))
+        await fillWheelhouse(shell, commitSetup, Object.keys(setup.credentials));
+      return results;
+    });
     const failed = results.find(({ failure }) => failure);
     if (failed) {
       const known = { ...codebase.policy.env, ...setup.env, ...setup.credentials };

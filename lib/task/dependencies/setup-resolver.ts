@@ -29,7 +29,7 @@ import {
 import { needsWrapper, writeNodeWrapper } from './npm-names.ts';
 
 /** Part of every key. It changes when what an entry holds does. */
-const FORMAT = 4;
+const FORMAT = 5;
 
 /** The installation that serves a commit. */
 export interface ResolvedSetup {
