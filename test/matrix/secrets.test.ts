@@ -92,6 +92,27 @@ test('a private package reaches the agent and the checks, and its token reaches 
   );
 }, 120_000);
 
+test("a check of a fork's or an agent's settings has the private package, and not the token", async () => {
+  const repository = await stage.repository({ files: project() });
+  await secret(['set', repository.fullName, 'NPM_TOKEN'], TOKEN);
+  const policy = (sign) => ({
+    '.github/lathe.yml': `setup: ['test ${sign} "$NPM_TOKEN"', npm install]\nverify: [node test.js]\n`,
+  });
+  const own = await stage.pullRequest({ repository, head: 'own', files: policy('-n') });
+  const fork = await stage.pullRequest({ repository, head: 'fork', fork: true, files: policy('-z') });
+  const agents = await stage.pullRequest({ repository, head: 'agents' });
+  await agents.pull.push('writer', policy('-z'), { message: 'Set up\n\nLathe-Run: run_earlier' });
+
+  for (const pr of [own, fork, agents]) {
+    await (await pr.ask('/lathe check')).press('approve');
+    await stage.idle();
+    expect(
+      pr.pull.checkRuns.findLast(({ name }) => name === 'Lathe / check').conclusion,
+      pr.requests[0].body,
+    ).toBe('success');
+  }
+}, 120_000);
+
 test('a secret follows a rename and a new value, and goes to no other repository or owner', async () => {
   const files = { '.github/lathe.yml': MEASURE };
   const lengthIn = async (repository, head) => {

@@ -95,7 +95,7 @@ async function install(
     });
     const failed = results.find(({ failure }) => failure);
     if (failed) {
-      const known = { ...codebase.policy.env, ...setup.env, ...setup.credentials };
+      const known = { HOME: '', ...codebase.policy.env, ...setup.env, ...setup.credentials };
       const unset = installPlan.variables.filter((name) => !(name in known));
       const output = failed.output + noteOnFailure(credentials, unset);
       return { status: 'failed', hosts: hosts(), failed: { ...failed, output } };
