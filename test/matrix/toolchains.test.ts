@@ -128,7 +128,12 @@ test('a worker without make or a compiler, as the image is, builds and tests C',
     Makefile: 'test: hello\n\t@./hello\n',
     'hello.c': '#include <stdio.h>\nint main(void) { puts("hello"); }\n',
   });
-  expect(await shop.run(shop.project(commit), 'make -s test')).toEqual(['none', 'hello']);
+  const { setup, results } = await shop.dependencyManager.run(shop.project(commit), commit, ['make -s test']);
+  expect([results[0].output, ...setup.tools.map(({ origin }) => origin)]).toEqual([
+    'hello\n',
+    'installed',
+    'installed',
+  ]);
 }, 300_000);
 
 test('a mirror that refuses is quoted', async () => {
