@@ -70,6 +70,7 @@ export class DependencyManager {
       trials: new ServerTrials(scratch),
       cache: new Cache(join(folder, 'cache'), settings.setup.cacheBytes),
       store: new ToolchainStore(settings.toolchains.folder, settings.toolchains.cacheBytes),
+      bundled: new Map(),
       locks: new KeyedMutex(),
     };
     this.#baselines = new Baselines(join(folder, 'baselines'));

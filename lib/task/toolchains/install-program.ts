@@ -28,6 +28,8 @@ export interface ToolchainContext {
   settings: InstallerSettings;
   scratch: ScratchSandboxes;
   store: ToolchainStore;
+  /** The versions of the programs that came with installed ones. */
+  bundled: Map<string, string>;
 }
 
 /** From the store if it can. Throws `Unavailable`. */

@@ -3,6 +3,7 @@ import type { Release } from '../../util/folder-lock.ts';
 import { installProgram, keepUnavailable, type ToolchainContext } from './install-program.ts';
 import { Unavailable } from './installers.ts';
 import { probe, versionIn } from './probe.ts';
+import type { Program } from './program.ts';
 import { programNamed } from './programs.ts';
 import { fits, lineOf, NONE } from './ranges.ts';
 import type { Installed } from './store.ts';
@@ -59,7 +60,7 @@ export class RunToolchains {
 
   async #obtainOne(want: Want, runtime?: Tool): Promise<Tool> {
     const { program, range, asked, isStrict } = want;
-    const [answer = ''] = await this.#ask([program.probe], runtime?.prefix ? runtime : undefined);
+    const answer = await this.#answerOf(program, runtime?.prefix ? runtime : undefined);
     const version = versionIn(answer);
     const own = { want, version, isBundled: program.isBundled && runtime?.prefix !== undefined };
     // Such as `nightly`, which no number tells from a release.
@@ -77,6 +78,15 @@ export class RunToolchains {
     const line = !isStrict && lineOf(range, program);
     const isNear = version && line && fits(version, line);
     return { ...own, isStandIn: Boolean(version), ...(!isNear && { problem: installed.message }) };
+  }
+
+  /** What came with an installed runtime cannot change, so one run asks for all. */
+  async #answerOf({ probe: line, isBundled }: Program, runtime?: Tool): Promise<string> {
+    const { bundled } = this.#context;
+    const key = JSON.stringify([line, runtime?.prefix]);
+    const answer = bundled.get(key) ?? (await this.#ask([line], runtime))[0] ?? '';
+    if (runtime && isBundled && answer) bundled.set(key, answer);
+    return answer;
   }
 
   async #install(want: Want): Promise<Installed | Unavailable> {
