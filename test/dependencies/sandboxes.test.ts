@@ -119,3 +119,12 @@ test("a snapshot sees an edit that keeps a file's size and time", async () => {
   const { tree } = await resources.asAgent(resources.project(await resources.commit({ a: 'one\n' })), script);
   expect(await git(resources.mirror, ['show', `${tree}:a`])).toMatch(/^two/);
 });
+
+test('a command is not told to drop its colours, and its output is kept without them', async () => {
+  const resources = await openShop();
+  const project = resources.project(await resources.commit(PLAIN));
+  expect(await resources.run(project, String.raw`printf '\033[31mred\033[0m%s' "$NO_COLOR"`)).toEqual([
+    'none',
+    'red',
+  ]);
+});

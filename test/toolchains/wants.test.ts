@@ -79,6 +79,8 @@ test.each([
   ],
   ['pnpm', 'pnpm-lock.yaml', "lockfileVersion: '6.0'\r\n", '8', NODE],
   ['yarn', 'yarn.lock', '# yarn lockfile v1', '1', NODE],
+  ['yarn', '.yarnrc.yml', 'yarnPath: yarn.cjs', '1', NODE],
+  ['node', 'package.json', pkg({ packageManager: 'pnpm@11.3.0' }), '>=22.13', {}],
   ['yarn', 'yarn.lock', '__metadata:\n  version: 6\n', '3', NODE],
   ['bun', '.bun-version', '1.3.11\n', '1.3.11', { ...NODE, 'bun.lock': '' }],
   ['python', '.python-version', '3.12.1\n3.11\n', '3.12.1', PYTHON],

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { CommandResult } from '../../domain/outcome/commands.ts';
 import type { CommandEnv, Sandbox, SandboxCommand, SandboxEnding } from '../../infra/sandbox/sandbox.ts';
 import { Tail } from '../../infra/sandbox/tail.ts';
@@ -47,7 +48,7 @@ export async function runLine(
       .map(([name, value]) => `${name}=${value.replaceAll('\\', '\\\\').replaceAll('\n', '\\n')}\n`)
       .join(''),
     // Nobody is there to answer a prompt, or to end a test runner's watch mode.
-    env: { CI: 'true', NO_COLOR: '1', ...commandEnv.env },
+    env: { CI: 'true', ...commandEnv.env },
     maxOutputBytes: MAX_OUTPUT_BYTES,
     onBytes: (chunk) => tail.add(filter?.write(chunk) ?? chunk),
   });
@@ -59,7 +60,8 @@ export async function runLine(
   return {
     command,
     ...(failure && { failure }),
-    output: fromWholeLine(tail.bytes),
+    // NO_COLOR would spare this, but a project's tests of its own colours fail under it.
+    output: stripVTControlCharacters(fromWholeLine(tail.bytes)),
     ms: Date.now() - startedAt,
   };
 }

@@ -36,6 +36,15 @@ const SIGNS: Sign[] = [
   ['bunfig.toml', 'bun'],
 ];
 
+/** The Node that a manager needs from a major version on, the latest first. */
+const NODE_FOR: [manager: ManagerName, from: number, node: string][] = [
+  ['pnpm', 11, '>=22.13'],
+  ['pnpm', 9, '>=18.12'],
+  ['yarn', 4, '>=18.12'],
+  ['npm', 12, '>=22.22'],
+  ['npm', 11, '>=20.17'],
+];
+
 export function hasLockfile({ paths }: Manifests, folder: string): boolean {
   return LOCKFILES.some(([file]) => paths.has(`${folder}/${file}`));
 }
@@ -47,22 +56,33 @@ export function managerOf(manifests: Manifests): Manager {
     SIGNS.find(([path, name]) => manifests.paths.has(path) && name === (pinned ?? name)) ?? [];
   const name = pinned ?? shown ?? 'npm';
   const because = file ?? 'package.json';
-  const version = name === 'yarn' && hasOwnYarn(manifests) ? undefined : /^\w+@(\d[\w.-]*)/.exec(pin)?.[1];
-  const implied = impliedVersion(name, manifests);
-  const versions: Wish[] = [];
-  if (pinned && version) versions.push({ program: name, version, file: 'package.json' });
-  else if (implied) versions.push({ program: name, version: implied, file: because, isLimit: true });
-  return { name, because, versions, ...COMMANDS[name](manifests, pin) };
+  return {
+    name,
+    because,
+    versions: wishesOf(name, because, manifests, pin),
+    ...COMMANDS[name](manifests, pin),
+  };
 }
 
-/** Any yarn hands over to a release that the repository holds. */
-function hasOwnYarn({ texts }: Manifests): boolean {
-  return /^yarnPath:/m.test(texts.get('.yarnrc.yml') ?? '');
+function wishesOf(program: ManagerName, because: string, manifests: Manifests, pin: string): Wish[] {
+  // Yarn 1 hands over to a release that the repository holds.
+  if (program === 'yarn' && /^yarnPath:/m.test(manifests.texts.get('.yarnrc.yml') ?? ''))
+    return [{ program, version: '1', file: '.yarnrc.yml' }];
+  const [, version, major] = /^\w+@((\d+)[\w.-]*)/.exec(pin) ?? [];
+  if (!version || !pin.startsWith(program)) {
+    const implied = impliedVersion(program, manifests);
+    return implied ? [{ program, version: implied, file: because, isLimit: true }] : [];
+  }
+  const [, , node] = NODE_FOR.find(([name, from]) => name === program && Number(major) >= from) ?? [];
+  return [
+    { program, version, file: 'package.json' },
+    ...(node ? [{ program: 'node', version: node, file: 'package.json', isLimit: true }] : []),
+  ];
 }
 
 /** The major versions that can install from the lockfile without changing it. */
 function impliedVersion(name: ManagerName, manifests: Manifests): string | undefined {
-  if (name === 'yarn') return hasOwnYarn(manifests) ? undefined : (berryVersion(manifests, '') ?? '1');
+  if (name === 'yarn') return berryVersion(manifests, '') ?? '1';
   const format = /^lockfileVersion: ['"]?(\d+)/m.exec(manifests.texts.get('pnpm-lock.yaml') ?? '')?.[1];
   return name === 'pnpm' && format ? { 5: '7', 6: '8', 9: '>=9' }[format] : undefined;
 }
