@@ -124,13 +124,22 @@ test('each project goes by the nearest file that it can run on, and the policy w
   expect(new Set(sources({ nodejs: '26' }))).toEqual(new Set(['.github/lathe.yml']));
 });
 
+test('a manager in the policy does not give the root another Node than its only project has', () => {
+  const files = { 'web/package.json': pkg(), 'web/pnpm-lock.yaml': '', 'web/.nvmrc': '22' };
+  const { wants } = wanted(files, { tools: { pnpm: '9' } });
+  expect(wants.map(({ folder, name, asked }) => `${folder} ${name} ${asked.version}`)).toEqual([
+    'web node 22',
+    'web pnpm 9',
+  ]);
+});
+
 test('only what Lathe’s own commands and the policy need is required, and what it cannot use is named', () => {
   const files = { ...NODE, '.nvmrc': 'ours', '.tool-versions': 'nodejs 22\nterraform 1.5\njust 1.40.0' };
   const needs = (policy) =>
     wanted(files, policy).wants.map(({ name, isRequired }) => name + (isRequired ? '!' : ''));
   expect(needs()).toEqual(['node!', 'npm!', 'just']);
   expect(needs({ verify: ['A=1 make check && go vet'], tools: { cmake: '3' } })).toEqual([
-    ...['cmake!', 'node', 'just', 'make', 'go', 'cc'],
+    ...['node', 'just', 'cmake!', 'make', 'go', 'cc'],
   ]);
   expect(wanted(files).ignored.map(({ program, file }) => [program, file])).toEqual([
     ['node', '.nvmrc'],

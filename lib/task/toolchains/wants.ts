@@ -57,8 +57,9 @@ export function wantedBy(
     tools,
   ).map(({ name }) => name);
   const lines = verify === 'auto' ? projects.flatMap(({ checks }) => checks.map(({ run }) => run)) : verify;
-  const called = [...programsIn([setup, lines].flat()), ...more.toSorted()].filter(
-    (key) => !ofProjects.includes(programNamed(key)?.names[0] ?? key),
+  const isLoose = (key: string): boolean => !ofProjects.includes(programNamed(key)?.names[0] ?? key);
+  const loose = [...Object.keys(tools), ...programsIn([setup, lines].flat()), ...more.toSorted()].filter(
+    isLoose,
   );
 
   const wants = folders.flatMap((folder) => {
@@ -67,8 +68,7 @@ export function wantedBy(
       (setup === 'auto' && install !== undefined) || (verify === 'auto' && checks.length > 0);
     const required = here.filter(isRun).flatMap((project) => project.tools);
     const listed = inFiles.get(folder)?.flatMap(({ program, isListed }) => (isListed ? program : [])) ?? [];
-    const optional = [...here.flatMap((project) => project.tools), ...listed, ...(folder ? [] : called)];
-    if (!folder) required.push(...Object.keys(tools));
+    const optional = [...here.flatMap((project) => project.tools), ...listed, ...(folder ? [] : loose)];
     const own = here.flatMap(({ versions = [] }) =>
       versions.map((wish) => ({ ...wish, file: posix.join(folder, wish.file) })),
     );
@@ -79,11 +79,10 @@ export function wantedBy(
       ...own.filter(({ isLimit }) => isLimit),
     ];
     const wishes = [...pinsFirst, ...far.flat()];
-    return needsOf(required, optional, tools).map((need) => ({
-      ...need,
-      folder,
-      ...versionOf(need, wishes, tools),
-    }));
+    return needsOf(required, optional, tools).map((need) => {
+      const version = versionOf(need, wishes, tools);
+      return { ...need, ...version, folder, isRequired: need.isRequired || version.isStrict };
+    });
   });
 
   const isIgnored = ({ program, version, isListed }: Wish & { isListed?: boolean }): boolean => {
