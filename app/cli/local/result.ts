@@ -20,6 +20,7 @@ import {
   beforeMergeText,
   furtherFailures,
   TEST_EDITS,
+  unreadyIn,
   verdict,
 } from '../../../lib/domain/messages/result/verification.ts';
 import { wasNeedless } from '../../../lib/domain/messages/setup.ts';
@@ -174,7 +175,11 @@ function failuresOf({ verification, setup }: RunReport): string[] {
   const failed = failureIn(verification) ?? (setup?.status === 'failed' ? setup.failed : undefined);
   const because = verification?.notVerifiedBecause;
   const why = because ? [`Not verified. ${notVerifiedText(because, verification?.tests)}`] : [];
-  if (!failed) return why;
+  const unready = unreadyIn(verification).flatMap(({ command, failure, output }) => [
+    `In setup, \`${command}\` ${failure}.`,
+    indented(logExcerpt(output, OUTPUT_BYTES)),
+  ]);
+  if (!failed) return [...why, ...unready];
   const what = failureIn(verification) ? 'Verification' : 'Setup';
   const isOld = verification?.withoutPatch === 'failed' && 'It fails without the patch too.';
   const before = (verification && beforeMergeText(verification)) ?? isOld;

@@ -17,8 +17,16 @@ export const CommandResult = z.object({
 });
 export type CommandResult = z.infer<typeof CommandResult>;
 
+/** A project below the root that could not be set up, and that the run went on without. */
+export const UnreadyProject = z.object({ project: z.string(), folder: z.string(), failed: CommandResult });
+export type UnreadyProject = z.infer<typeof UnreadyProject>;
+
 /** What the commands had, however setup went. */
-const given = { tools: z.array(ToolUse).optional(), services: ServicesReport.optional() };
+const given = {
+  tools: z.array(ToolUse).optional(),
+  services: ServicesReport.optional(),
+  unready: z.array(UnreadyProject).optional(),
+};
 
 export const SetupReport = z.discriminatedUnion('status', [
   z.object({ status: z.literal('none'), ...given }),

@@ -22,6 +22,7 @@ export const NotVerifiedBecause = z.enum([
   'tests_not_counted',
   'tests_lost',
   'change_not_tested',
+  'not_set_up',
 ]);
 export type NotVerifiedBecause = z.infer<typeof NotVerifiedBecause>;
 
@@ -30,6 +31,8 @@ export const JudgedCheck = CommandResult.extend({
   kind: CheckKind.optional(),
   /** Such as `node in web`. Absent if a person wrote the command. */
   project: z.string().optional(),
+  /** It is the failure of its project's setup. */
+  isSetup: z.boolean().optional(),
   /** So does the baseline: in this check, or in the tests of its project. */
   failsWithoutPatch: z.boolean().optional(),
 });
@@ -38,7 +41,15 @@ export type JudgedCheck = z.infer<typeof JudgedCheck>;
 /** A project, a command or a folder that a patch's run left out. */
 export const NotRun = z.object({
   name: z.string(),
-  because: z.enum(['unaffected', 'unaffected_and_failing', 'needs', 'never_ends', 'removed', 'unexamined']),
+  because: z.enum([
+    'unaffected',
+    'unaffected_and_failing',
+    'needs',
+    'not_set_up',
+    'never_ends',
+    'removed',
+    'unexamined',
+  ]),
   needs: z.string().optional(),
 });
 export type NotRun = z.infer<typeof NotRun>;
@@ -53,7 +64,7 @@ export const Verification = z.object({
   profiles: z.array(z.object({ id: z.string(), version: z.number(), source: z.string() })),
   /** A failure among these fails the verification. */
   results: z.array(JudgedCheck),
-  /** The builds, linters and type checks that fail without the patch too, and so hold nothing. */
+  /** The checks that fail without the patch too, and hold nothing. */
   oldFailures: z.array(JudgedCheck).optional(),
   /** The programs that the checks had. */
   tools: z.array(ToolUse).optional(),
@@ -97,7 +108,7 @@ export const TestsRecord = z.object({
     'Changed files that the commands name, if no test was counted',
   ),
   old_failures: excerptOf(z.object({ command: z.string(), failure: z.string() })).describe(
-    'Builds, linters and type checks that fail without the patch too, and hold nothing',
+    'Checks that fail without the patch too, and hold nothing',
   ),
   not_run: excerptOf(NotRun).describe('The projects, commands and folders that were left out'),
   untested: excerptOf(z.string()).describe(

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { CheckKind, CommandResult, SetupReport } from '../outcome/commands.ts';
+import { CheckKind, CommandResult, SetupReport, type UnreadyProject } from '../outcome/commands.ts';
 
 export const TestResult = z.object({
   /** Of its project, unless that is the root. Paths in its name are from there. */
@@ -37,6 +37,8 @@ export const CheckResult = CommandResult.extend({
   folder: z.string().optional(),
   /** Tells it from the project's other checks of its kind. */
   name: z.string().optional(),
+  /** It is the failure of its project's setup. */
+  isSetup: z.boolean().optional(),
   /** The check said so, whatever its exit code. */
   foundNoTest: z.boolean(),
   /** Absent if Lathe recognised no test runner, and for any other kind than `test`. */
@@ -47,6 +49,11 @@ export type CheckResult = z.infer<typeof CheckResult>;
 /** One run of the checks on one tree. If setup fails, none runs. Not redacted yet. */
 export const CheckRun = z.object({ setup: SetupReport, results: z.array(CheckResult) });
 export type CheckRun = z.infer<typeof CheckRun>;
+
+/** The failure stands for the project's checks, and is judged as a build is. */
+export function inPlaceOfChecks({ failed, project, folder }: UnreadyProject): CheckResult {
+  return { ...failed, kind: 'build', name: 'setup', project, folder, isSetup: true, foundNoTest: false };
+}
 
 /** Those of all the checks together. Undefined if Lathe recognised no test runner. */
 export function testsIn({ results }: Pick<CheckRun, 'results'>): TestResults | undefined {

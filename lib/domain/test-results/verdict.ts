@@ -18,10 +18,19 @@ export function resultsAgainst(
     [baseline, ...others].some((side) => counterpartOf(result, run, side)?.failure);
 
   function judged(result: CheckResult): JudgedCheck {
-    const { command, output, ms, kind, project } = result;
+    const { command, output, ms, kind, project, isSetup } = result;
     const failure = failureOf(result, counterpartOf(result, run, baseline));
     const isOld = failure && statusOn(baseline, result, run) === 'failed';
-    return { command, output, ms, kind, project, failure, ...(isOld && { failsWithoutPatch: true }) };
+    return {
+      command,
+      output,
+      ms,
+      kind,
+      project,
+      isSetup,
+      failure,
+      ...(isOld && { failsWithoutPatch: true }),
+    };
   }
   return {
     results: run.results.filter((result) => !isExcused(result)).map(judged),
@@ -43,6 +52,9 @@ function failureOf(
 /** How another commit fares in what has failed in a run: that check, the tests of its project, or else the setup. */
 export function statusOn(other: CheckRun, failed: CheckResult | undefined, run: Results): Verdict['status'] {
   if (other.setup.status === 'failed') return 'failed';
+  const ofProject = other.results.filter(({ project }) => project && project === failed?.project);
+  if (ofProject.some(({ isSetup }) => isSetup)) return 'failed';
+  if (failed?.isSetup && ofProject.length > 0) return 'passed';
   const before = failed && counterpartOf(failed, run, other);
   if (failed && failed.kind !== 'test') {
     if (!before) return 'not_verified';

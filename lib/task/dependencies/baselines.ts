@@ -29,7 +29,7 @@ export class Baselines {
 
   /** A failed setup or a limit says more about the moment than about the tree, so those are not kept. */
   async keep(key: string, { setup, results }: CheckRun): Promise<void> {
-    if (setup.status === 'failed' || results.some(reachedLimit)) return;
+    if (setup.status === 'failed' || setup.unready || results.some(reachedLimit)) return;
     const older = await this.#cache.acquire(key);
     older?.discard();
     await older?.release();

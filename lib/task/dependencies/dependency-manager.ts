@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { CommandResult, SetupReport } from '../../domain/outcome/commands.ts';
 import type { ToolUse } from '../../domain/outcome/tools.ts';
-import type { CheckRun } from '../../domain/test-results/results.ts';
+import { type CheckRun, inPlaceOfChecks } from '../../domain/test-results/results.ts';
 import { mergeBase, treeOf } from '../../infra/git/objects.ts';
 import type { Sandbox, SandboxProvider } from '../../infra/sandbox/sandbox.ts';
 import { sha256 } from '../../util/digest.ts';
@@ -27,6 +27,7 @@ import { checkOut, commandEnvOf, type InstallContext, withShell } from './instal
 import { ScratchSandboxes } from './scratch-sandboxes.ts';
 import { type ResolvedSetup, SetupResolver } from './setup-resolver.ts';
 import { runLines, type Shell } from './shell.ts';
+import { partByTools } from './unready.ts';
 
 /** A commit's installed dependencies, ready to be copied into a sandbox. */
 export interface Dependencies {
@@ -76,7 +77,7 @@ export class DependencyManager {
     this.#baselines = new Baselines(join(folder, 'baselines'));
   }
 
-  /** Gets the head's programs and servers, and these too. Gives those that cannot be had. Runs no code of the repository's. */
+  /** Gets the head's programs and servers, and these too. Gives those that the run needs and cannot have. Runs no code of the repository's. */
   missingTools(codebase: Codebase, programs: string[]): Promise<MissingTool[]> {
     return this.#holding(codebase, programs, async (resolver) => {
       const { installPlan } = await resolver.setupOf(codebase.headSha);
@@ -87,7 +88,7 @@ export class DependencyManager {
       );
       const paths = await resolver.toolchains.onWorker(unknown);
       return [
-        ...missingIn(toolchain, needed),
+        ...missingIn(partByTools(codebase.policy, installPlan.projects, toolchain).needed, needed),
         ...missingIn((await resolver.services.provide()).toolchain),
         ...unknown.flatMap((what, index) => (paths[index] ? [] : { what })),
       ];
@@ -145,9 +146,11 @@ export class DependencyManager {
     { timeoutMs = codebase.timeoutMs, goesOnAfterFailure = false } = {},
   ): Promise<CheckRun> {
     return this.#holding(codebase, programsOf(checks), async () => {
-      const checked = await this.#inFreshSandbox(codebase, commit, (shell) =>
-        runChecks({ ...shell, timeoutMs }, checks, { goesOnAfterFailure }),
-      );
+      const checked = await this.#inFreshSandbox(codebase, commit, async (shell, { unready = [] }) => {
+        const ready = checks.filter(({ project }) => !unready.some((each) => each.project === project));
+        const { results } = await runChecks({ ...shell, timeoutMs }, ready, { goesOnAfterFailure });
+        return { results: [...unready.map(inPlaceOfChecks), ...results] };
+      });
       // A tree that is pushed is the next run's head.
       if (codebase.trunkSha && checked.results.length === checks.length)
         await this.#baselines.keep(await this.#baselineKey(codebase, commit, checks), checked);
@@ -204,7 +207,7 @@ export class DependencyManager {
   #inFreshSandbox<T>(
     codebase: Codebase,
     commit: string,
-    work: (shell: Shell) => Promise<T>,
+    work: (shell: Shell, setup: SetupReport) => Promise<T>,
   ): Promise<AfterSetup<T>> {
     return this.#context.scratch.use(async (sandbox) => {
       // A repository's own commands may build its source, and another tree's build would prove nothing.
@@ -228,7 +231,10 @@ export class DependencyManager {
         services,
         allow: allowedHosts,
       };
-      return { setup: report, ...(await withShell(this.#context, codebase, place, work)) };
+      return {
+        setup: report,
+        ...(await withShell(this.#context, codebase, place, (shell) => work(shell, report))),
+      };
     });
   }
 

@@ -25,7 +25,9 @@ export interface InstallPlan {
   projects: Project[];
   /** None, if there is nothing to install. */
   commands: string[];
-  /** What the sandbox must have. */
+  /** The same, by project. A repository's own commands are one step, with no project. */
+  steps: { project?: Project; commands: string[] }[];
+  /** What the sandbox must have, beside the projects' programs. */
   tools: string[];
   /** The worker's programs whose versions the result may depend on, though no project needs them. */
   mayCall: string[];
@@ -44,7 +46,10 @@ export interface InstallPlan {
   commandEnv(inside: SandboxPaths, folder?: string): CommandEnv;
 }
 
-type Method = Omit<InstallPlan, 'projects' | 'artifacts' | 'variables' | 'homeFiles' | 'commandEnv'>;
+type Method = Omit<
+  InstallPlan,
+  'projects' | 'commands' | 'artifacts' | 'variables' | 'homeFiles' | 'commandEnv'
+>;
 
 /** Whether a path in HOME is part of a package manager's store of downloads. */
 export function isDownload(path: string): boolean {
@@ -55,9 +60,11 @@ export function installPlanFor(setup: Policy['setup'], manifests: Manifests): In
   const { projects } = findProjects(manifests);
   const installed = projects.filter(({ install }) => install);
   const method = setup === 'auto' ? automatic(installed, manifests) : custom(setup, installed, manifests);
-  const installs = method.commands.length > 0;
+  const commands = method.steps.flatMap((step) => step.commands);
+  const installs = commands.length > 0;
   return {
     ...method,
+    commands,
     projects,
     artifacts: [...new Set(projects.flatMap(artifactsOf))],
     variables: projects.flatMap(({ variables = [] }) => variables),
@@ -93,14 +100,14 @@ function envOf(projects: Project[], { workspace, home }: SandboxPaths, isAutomat
 }
 
 function automatic(projects: Project[], { paths }: Manifests): Method {
-  const tools = [...new Set(projects.flatMap((project) => project.tools))];
   const ecosystems = [...new Set(projects.map(({ ecosystem }) => ecosystem))];
   const isNamed = namedBy(projects);
   return {
-    commands: projects.flatMap(
-      ({ folder, install }) => install?.commands.map((line) => inFolder(folder, line)) ?? [],
-    ),
-    tools,
+    steps: projects.map((project) => ({
+      project,
+      commands: project.install?.commands.map((line) => inFolder(project.folder, line)) ?? [],
+    })),
+    tools: [],
     mayCall: [],
     inputs: [...paths].filter((path) => isNamed(path) || ecosystems.some(({ inputs }) => inputs.test(path))),
     readsTags: projects.some(({ install }) => install?.readsTags),
@@ -115,7 +122,7 @@ function custom(commands: string[], projects: Project[], { paths }: Manifests): 
   // Only the first program is sure to come from the sandbox: a later one may be installed on the way.
   const tools = /^\s*(\w[\w.+-]*)(\s+[^\s(]|\s*$)/.exec(commands[0] ?? '')?.slice(1, 2) ?? [];
   return {
-    commands,
+    steps: [{ commands }],
     tools,
     mayCall: ['node', 'python3'],
     inputs: [...paths].filter(

@@ -1,4 +1,5 @@
-import type { CommandResult } from '../../domain/outcome/commands.ts';
+import { randomUUID } from 'node:crypto';
+import type { CommandResult, UnreadyProject } from '../../domain/outcome/commands.ts';
 import { withEgress } from '../../infra/proxy/egress.ts';
 import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
 import type { CommandEnv, Sandbox } from '../../infra/sandbox/sandbox.ts';
@@ -18,6 +19,7 @@ import type { InstallPlan } from './install-plan.ts';
 import { needsWrapper, throughShell } from './npm-names.ts';
 import { fillWheelhouse, runWithDownloads } from './offline.ts';
 import { runLines, type Shell } from './shell.ts';
+import { installEach } from './unready.ts';
 
 /** What all installations on one worker share. */
 export interface InstallContext extends ServiceContext {
@@ -37,6 +39,9 @@ export interface InstallRequest {
   credentials: Access;
   /** Where they are withheld: the results of the setups that were given them. An earlier one's files win. */
   starters: Starter[];
+  withoutTools: UnreadyProject[];
+  /** The run's results that lack a project, by `key`. The cache has each under a key that no other run knows. */
+  partials: Map<string, { key: string; unready: UnreadyProject[] }>;
 }
 
 export interface Starter {
@@ -48,7 +53,7 @@ export interface Starter {
 const PREFER_OFFLINE = { npm_config_prefer_offline: 'true' };
 
 export type Installation =
-  | { status: 'installed' | 'cached'; hosts: string[]; lease: CacheLease }
+  | { status: 'installed' | 'cached'; hosts: string[]; lease: CacheLease; unready: UnreadyProject[] }
   | { status: 'failed'; hosts: string[]; failed: CommandResult };
 
 /** Runs that want the same key wait for the first, and then find it in the cache. */
@@ -58,8 +63,10 @@ export function installOnce(
   request: InstallRequest,
 ): Promise<Installation> {
   return context.locks.take(request.key, codebase.signal, async () => {
-    const lease = await context.cache.acquire(request.key);
-    if (lease) return { status: 'cached', hosts: lease.hosts, lease };
+    const { key, unready = [] } = request.partials.get(request.key) ?? { key: request.key };
+    const lease = await context.cache.acquire(key);
+    if (lease) return { status: 'cached', hosts: lease.hosts, lease, unready };
+    request.partials.delete(request.key);
     return context.scratch.useLike(request.sandbox, (sandbox) =>
       install(context, codebase, { ...request, sandbox }),
     );
@@ -69,10 +76,10 @@ export function installOnce(
 async function install(
   context: InstallContext,
   codebase: Codebase,
-  { key, commitSetup, toolchain, services, allow, sandbox, credentials, starters }: InstallRequest,
+  request: InstallRequest,
 ): Promise<Installation> {
+  const { commitSetup, toolchain, services, allow, sandbox, credentials, starters, withoutTools } = request;
   const { installPlan, commit } = commitSetup;
-  const { commands } = installPlan;
   const reached = new Set<string>();
   const tracked = withSubmoduleFiles(commitSetup.tracked, await checkOut(codebase, sandbox, commit));
   const onReached = (host: string): void => void reached.add(host);
@@ -80,6 +87,11 @@ async function install(
   const isGiven = credentials === 'given';
   const target = { sandbox, signal: codebase.signal };
   const hosts = (): string[] => [...reached].sort();
+  function explained(failed: CommandResult): CommandResult {
+    const known = { HOME: '', ...codebase.policy.env, ...setup.env, ...setup.credentials };
+    const unset = installPlan.variables.filter((name) => !(name in known));
+    return { ...failed, output: failed.output + noteOnFailure(credentials, unset) };
+  }
   try {
     for (const { lease, parts } of starters) await unpack(target, lease.folder, parts);
     await sandbox.writeFiles('home', installPlan.homeFiles);
@@ -87,19 +99,15 @@ async function install(
     const { JAVA_OPTS: _, ...env } = setup.env;
     const extra = { ...env, ...(isGiven ? setup.credentials : starters.length > 0 && PREFER_OFFLINE) };
     const place = { sandbox, installPlan, toolchain, services, extra, allow, onReached };
-    const results = await withShell(context, codebase, place, async (shell) => {
-      const results = await (starters.length > 0 ? runWithDownloads : runLines)(shell, commands);
-      if (isGiven && !results.some(({ failure }) => failure))
+    const ended = await withShell(context, codebase, place, async (shell) => {
+      const run = starters.length > 0 ? runWithDownloads : runLines;
+      const ended = await installEach(installPlan, { policy: codebase.policy, withoutTools }, shell, run);
+      if (isGiven && !('failed' in ended))
         await fillWheelhouse(shell, commitSetup, Object.keys(setup.credentials));
-      return results;
+      return ended;
     });
-    const failed = results.find(({ failure }) => failure);
-    if (failed) {
-      const known = { HOME: '', ...codebase.policy.env, ...setup.env, ...setup.credentials };
-      const unset = installPlan.variables.filter((name) => !(name in known));
-      const output = failed.output + noteOnFailure(credentials, unset);
-      return { status: 'failed', hosts: hosts(), failed: { ...failed, output } };
-    }
+    if ('failed' in ended) return { status: 'failed', hosts: hosts(), failed: explained(ended.failed) };
+    const key = ended.isWhole ? request.key : randomUUID();
     const lease = await context.cache.add(key, async (folder) => ({
       ...(await pack(target, { ...commitSetup, tracked }, folder, {
         secrets: setup.secrets,
@@ -107,7 +115,9 @@ async function install(
       })),
       hosts: hosts(),
     }));
-    return { status: 'installed', hosts: hosts(), lease };
+    const unready = ended.unready.map((each) => ({ ...each, failed: explained(each.failed) }));
+    if (!ended.isWhole) request.partials.set(request.key, { key, unready });
+    return { status: 'installed', hosts: hosts(), lease, unready };
   } catch (error) {
     if (error instanceof ArchiveFailure) return { status: 'failed', hosts: hosts(), failed: error.result };
     throw error;

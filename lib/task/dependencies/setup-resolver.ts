@@ -27,6 +27,7 @@ import {
   type Starter,
 } from './install.ts';
 import { needsWrapper, writeNodeWrapper } from './npm-names.ts';
+import { mayBeMended, partByTools } from './unready.ts';
 
 /** Part of every key. It changes when what an entry holds does. */
 const FORMAT = 5;
@@ -53,7 +54,8 @@ export class SetupResolver {
   readonly #run = randomUUID();
   readonly #commitSetups: Map<string, CommitSetup>;
   /** By commit. */
-  readonly #tried = new Map<string, Pick<Installation, 'status' | 'hosts'>>();
+  readonly #tried = new Map<string, Installation>();
+  readonly #partials: InstallRequest['partials'] = new Map();
   /** The setups that succeeded with the credentials, by commit. */
   readonly #given = new Map<string, { source: CommitSetup; tree?: string }>();
   readonly #setup: SetupEnv;
@@ -102,8 +104,9 @@ export class SetupResolver {
     if (needsWrapper({ ...env, ...credentials })) await writeNodeWrapper(this.#context.scratch.tools);
     const toolchain = await this.toolchainOf(commit);
     const services = await this.services.provide();
+    const byTools = partByTools(this.#codebase.policy, wanted.installPlan.projects, toolchain);
     const installation =
-      lacking([...toolchain, ...services.toolchain]) ?? (await this.#serve(wanted, sandbox, isOwn));
+      lacking([...byTools.needed, ...services.toolchain]) ?? (await this.#serve(wanted, sandbox, isOwn));
     const { isSealed, trunkSha } = this.#codebase;
     const hosts = this.#hostsWith(trunkSha ? [trunkSha] : await this.#approved());
     const known = { commitSetup: wanted, toolchain, services, allowedHosts: isSealed ? [] : hosts };
@@ -111,12 +114,14 @@ export class SetupResolver {
       ...(toolchain.length > 0 && { tools: usesOf(toolchain) }),
       ...(services.report && { services: services.report }),
     };
-    if (!installation) return { ...known, report: { status: 'none', ...used } };
-    if (installation.status === 'failed')
+    if (installation?.status === 'failed')
       return { ...known, report: { status: 'failed', failed: installation.failed, ...used } };
+    const unready = [...byTools.unready, ...(installation?.unready ?? [])];
+    const rest = { ...used, ...(unready.length > 0 && { unready }) };
+    if (!installation) return { ...known, report: { status: 'none', ...rest } };
     return {
       ...known,
-      report: { status: installation.status, commands, ...used },
+      report: { status: installation.status, commands, ...rest },
       lease: installation.lease,
     };
   }
@@ -139,13 +144,15 @@ export class SetupResolver {
         return this.#install(source, sandbox, await this.#sourceOf(commit));
       if (source.installPlan.commands.length === 0 || done.has(source.fingerprint)) continue;
       const serves = !isOwn && source.fingerprint === wanted.fingerprint;
+      const stands = (installation: Installation | undefined): boolean =>
+        installation?.status !== 'failed' && !mayBeMended(installation?.unready ?? [], source, wanted);
       const before = this.#tried.get(commit);
-      if (!before || source === wanted || (serves && before.status !== 'failed')) {
+      if (!before || source === wanted || (serves && stands(before))) {
         const installation = await this.#install(source, sandbox);
-        if (source === wanted || (serves && installation.status !== 'failed')) return installation;
+        if (source === wanted || (serves && stands(installation))) return installation;
         if (installation.status !== 'failed') await installation.lease.release();
       }
-      if (this.#tried.get(commit)?.status !== 'failed') done.add(source.fingerprint);
+      if (stands(this.#tried.get(commit))) done.add(source.fingerprint);
     }
     return undefined;
   }
@@ -182,6 +189,7 @@ export class SetupResolver {
     const key = sha256(JSON.stringify(facts));
     const allow = approved.includes(commit) ? 'public' : this.#hostsWith(approved);
     const starters = credentials === 'withheld' ? await this.#leaseStarters(source, sandbox) : [];
+    const byTools = partByTools(this.#codebase.policy, installPlan.projects, toolchain);
     const request: InstallRequest = {
       key,
       commitSetup: source,
@@ -191,9 +199,11 @@ export class SetupResolver {
       sandbox,
       credentials,
       starters,
+      withoutTools: byTools.unready,
+      partials: this.#partials,
     };
     const installation = await Promise.resolve(
-      lacking(toolchain) ?? installOnce(this.#context, this.#codebase, request),
+      lacking(byTools.needed) ?? installOnce(this.#context, this.#codebase, request),
     ).finally(() => release(starters));
     this.#tried.set(commit, installation);
     if (credentials === 'given' && installation.status !== 'failed')

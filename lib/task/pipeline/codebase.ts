@@ -11,6 +11,8 @@ import type { CallerPorts, Codebases, Task } from './task.ts';
 
 /** What is kept of a command's output. The agent is shown all of that. */
 export const OUTPUT_BYTES = 12_000;
+/** Of a failure that holds nothing. A repository may have dozens. */
+export const BRIEF_OUTPUT_BYTES = 2000;
 const MAX_BLOCKED_HOSTS = 30;
 
 export function openCodebases(
@@ -79,8 +81,12 @@ export function commitOfWork(
   return commitAfter(mirror, { tree, parent: onto, merges: merged, message: "The agent's work" });
 }
 
-export async function fitToKeep(result: CommandResult, redactor: Redactor): Promise<CommandResult> {
-  const output = await redactedExcerpt(result.output, OUTPUT_BYTES, redactor);
+export async function fitToKeep(
+  result: CommandResult,
+  redactor: Redactor,
+  bytes: number = OUTPUT_BYTES,
+): Promise<CommandResult> {
+  const output = await redactedExcerpt(result.output, bytes, redactor);
   return { ...result, command: await redactor.redact(result.command), output };
 }
 
@@ -89,8 +95,14 @@ export async function setupToKeep(report: SetupReport, redactor: Redactor): Prom
   const { services } = report;
   const leftOut =
     services?.leftOut.map((each) => ({ ...each, log: each.log && redactor.redactQuickly(each.log) })) ?? [];
+  const unready = report.unready?.map(async ({ project, folder, failed }) => ({
+    project: redactor.redactQuickly(project),
+    folder: redactor.redactQuickly(folder),
+    failed: await fitToKeep(failed, redactor, BRIEF_OUTPUT_BYTES),
+  }));
   return {
     ...report,
+    ...(unready && { unready: await Promise.all(unready) }),
     ...(report.status === 'failed' && { failed: await fitToKeep(report.failed, redactor) }),
     ...(services && { services: { ...services, leftOut } }),
   };

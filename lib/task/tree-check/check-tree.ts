@@ -4,7 +4,7 @@ import type { Choices, TreeCheck } from '../../domain/outcome/tree-check.ts';
 import type { Policy } from '../../domain/policy/policy.ts';
 import { failedTestsOf, observed } from '../../domain/test-results/proof.ts';
 import { type CheckRun, countRan, hasFailed, ran, testsIn } from '../../domain/test-results/results.ts';
-import { verdictOn } from '../../domain/test-results/verdict.ts';
+import { notVerified, verdictOn } from '../../domain/test-results/verdict.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import type { Redactor } from '../../util/redact/redactor.ts';
 import { chooseChecks } from '../checks/choose-checks.ts';
@@ -109,6 +109,7 @@ async function findingsIn(
 ): Promise<Omit<TreeCheck, 'choices' | 'blocked'>> {
   const { setup } = run;
   const tests = testsIn(run);
+  const verdict = setup.unready ? notVerified('not_set_up') : verdictOn(run);
   const results = await Promise.all(
     run.results.map(async (result) => {
       const { command, output, ms, kind } = result;
@@ -122,7 +123,7 @@ async function findingsIn(
     name: redactor.redactQuickly(test.name),
   }));
   return {
-    ...(observed(run).hasFailed ? { status: 'failed' } : verdictOn(run)),
+    ...(observed(run).hasFailed ? { status: 'failed' } : verdict),
     setup: await setupToKeep(setup, redactor),
     results,
     tests: tests && { ran: countRan(tests), skipped: tests.named.filter((test) => !ran(test)).length },

@@ -18,8 +18,9 @@ const HINTS: Record<Reader, string> = {
 /** Points to the command that finds better settings, where those could help. */
 export function setupHint(facts: SetupFacts, reader: Reader): string | undefined {
   const { isSetupBroken, notVerifiedBecause, withoutPatch } = facts;
-  // Then it was the patch that broke the setup.
-  if (isSetupBroken && withoutPatch !== 'passed') return `To mend the setup, ${HINTS[reader]}`;
+  // If it passes without the patch, it was the patch that broke the setup.
+  const isToMend = isSetupBroken && withoutPatch !== 'passed';
+  if (isToMend || notVerifiedBecause === 'not_set_up') return `To mend the setup, ${HINTS[reader]}`;
   if (notVerifiedBecause && notVerifiedBecause !== 'tests_lost')
     return `If there are tests that Lathe has missed, ${HINTS[reader]}`;
   return withoutPatch === 'failed'

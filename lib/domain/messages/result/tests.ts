@@ -20,6 +20,7 @@ export const WHY_NOT_VERIFIED: Record<NotVerifiedBecause, string> = {
   tests_not_counted: 'Lathe saw no test in what the checks printed.',
   tests_lost: 'The checks pass, but without tests that ran before the patch.',
   change_not_tested: 'Lathe saw tests run only in other projects than those that the patch changes.',
+  not_set_up: 'A project could not be set up, so its checks did not run.',
 };
 
 const REMEDIES: Partial<Record<NotVerifiedBecause, string>> = {
@@ -36,6 +37,7 @@ const NOT_RUN: Record<NotRun['because'], string> = {
   unaffected: 'the patch cannot affect it',
   unaffected_and_failing: 'the patch cannot affect it, and its tests fail without the patch',
   needs: 'needs',
+  not_set_up: 'its setup fails',
   never_ends: 'reaches a limit without the patch',
   removed: 'the patch removes its project',
   unexamined: 'past the limit of projects',

@@ -1,4 +1,4 @@
-import type { CommandResult } from '../../outcome/commands.ts';
+import type { CommandResult, UnreadyProject } from '../../outcome/commands.ts';
 import type { RunReport } from '../../outcome/report.ts';
 import {
   failureIn,
@@ -14,6 +14,8 @@ import { bullets, code, cut, fenced, paragraphs, plain } from '../text/markdown.
 import { namesText, passedIn } from './checks.ts';
 import { setupHintFor } from './setup-hint.ts';
 import { alteredBy, countText, notVerifiedText, testLists } from './tests.ts';
+
+const SHOWN_UNREADY = 3;
 
 const WORDS: Record<Verification['status'], string> = {
   passed: 'verified',
@@ -66,6 +68,9 @@ export function verificationText(report: RunReport, { isBrief }: { isBrief: bool
       '**Not verified.** Lathe checks only a finished patch that could be pushed.',
     verification?.notVerifiedBecause &&
       `**Not verified.** ${notVerifiedText(verification.notVerifiedBecause, verification.tests)}`,
+    ...unreadyIn(verification).map((each) =>
+      paragraphs(`In setup, ${endingOf(each)}.`, outputOf(each, 1000)),
+    ),
     verification?.status !== 'passed' && passed?.[0] && `Passed: ${namesText(passed, most)}.`,
     verification && testsText(verification, most),
     !failure && setup?.status === 'failed' && setupFailureText(setup.failed, outputBytes),
@@ -123,6 +128,23 @@ export function setupFailureText(failure: CommandResult, outputBytes: number): s
     `**Setup failed,** so the agent started without the project's dependencies: ${endingOf(failure)}.`,
     outputOf(failure, outputBytes),
   );
+}
+
+/** The failures of setup that keep a patch from being verified. */
+export function unreadyIn(verification: Verification | undefined): JudgedCheck[] {
+  if (verification?.notVerifiedBecause !== 'not_set_up') return [];
+  return (verification.oldFailures ?? []).filter(({ isSetup }) => isSetup).slice(0, SHOWN_UNREADY);
+}
+
+/** For the agent. */
+export function unreadyText(unready: UnreadyProject[], outputBytes: number): string {
+  const each = unready.map(({ project, failed }, at) =>
+    paragraphs(
+      `**Setup failed for ${code(project)},** so Lathe cannot run its checks, or verify a change to it: ${endingOf(failed)}.`,
+      at < SHOWN_UNREADY && outputOf(failed, outputBytes),
+    ),
+  );
+  return paragraphs(...each, each.length > 0 && 'Mend such a failure only if the request covers it.');
 }
 
 function passedText(verification: Verification, most: number): string {

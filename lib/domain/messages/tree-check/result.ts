@@ -72,6 +72,9 @@ export function resultSections({ setup, results, failedTests, choices }: TreeChe
     cached: ['Setup came from the cache'],
     failed: setup.status === 'failed' ? [resultLine(setup.failed, quote)] : [],
   }[setup.status];
+  const unready = setup.unready?.map(
+    ({ project }) => `Setup failed for ${quote(project)}, so its checks did not run`,
+  );
   const { started = [], leftOut = [] } = setup.services ?? {};
   const ofServices = [
     ...(started.length > 0 ? [`Started ${startedText(started)}`] : []),
@@ -83,7 +86,11 @@ export function resultSections({ setup, results, failedTests, choices }: TreeChe
   return [
     {
       title: 'Results',
-      lines: excerpt([...ofServices, ...ofSetup, ...results.map((each) => resultLine(each, quote))]),
+      lines: excerpt([
+        ...ofServices,
+        ...(unready ?? ofSetup),
+        ...results.map((each) => resultLine(each, quote)),
+      ]),
     },
     { title: 'Failed tests', lines: { first: first.map(({ name }) => quote(name)), total } },
   ].filter(({ lines }) => lines.total > 0);

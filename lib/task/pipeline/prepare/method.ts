@@ -35,15 +35,10 @@ export async function checksOf(
   return chooseChecks(policy, profiles, manifests, changed);
 }
 
-export function prerequisitesOf(
-  { policy }: Pick<Task, 'policy'>,
-  { profiles, projects, commands }: Checks,
-): string[] {
+/** The programs that the profiles name. Those of the projects are in a commit's toolchain. */
+export function prerequisitesOf({ policy }: Pick<Task, 'policy'>, { profiles, commands }: Checks): string[] {
   if (policy.verify !== 'auto' || commands.length === 0) return [];
-  return [
-    ...projects.flatMap(({ tools }) => tools),
-    ...profiles.flatMap(({ prerequisites }) => prerequisites),
-  ];
+  return profiles.flatMap(({ prerequisites }) => prerequisites);
 }
 
 export const TOOL_REMEDIES: string =

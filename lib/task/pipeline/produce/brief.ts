@@ -1,4 +1,4 @@
-import { setupFailureText } from '../../../domain/messages/result/verification.ts';
+import { setupFailureText, unreadyText } from '../../../domain/messages/result/verification.ts';
 import { cut, fenced, oneLine, paragraphs } from '../../../domain/messages/text/markdown.ts';
 import type { Trials } from '../../../domain/outcome/trials.ts';
 import type { SandboxPaths } from '../../../infra/sandbox/sandbox.ts';
@@ -153,6 +153,7 @@ function dependencyNotes({ report, allowedHosts, artifacts }: Dependencies): str
     report.status === 'failed' && setupFailureText(report.failed, OUTPUT_BYTES),
     'commands' in report &&
       'Dependencies are installed. Verification installs its own from the manifests, so add one with the package manager.',
+    unreadyText(report.unready ?? [], OUTPUT_BYTES),
     artifacts.length > 0 &&
       `A new file that matches one of these is left out of the patch, unless you \`git add -f\` it:\n\n${fenced([...new Set(artifacts)].slice(0, SHOWN_ARTIFACTS).join(' '))}`,
     allowedHosts.length > 0

@@ -1,4 +1,3 @@
-import { logExcerpt } from '../../../domain/messages/text/log-excerpt.ts';
 import { type Excerpt, excerpt } from '../../../domain/outcome/excerpt.ts';
 import {
   failureIn,
@@ -10,11 +9,13 @@ import { isBrokenByMerge } from '../../../domain/test-results/merge.ts';
 import { failedTestsOf, observed } from '../../../domain/test-results/proof.ts';
 import { type CheckRun, countRan, hasFailed, ran, testsIn } from '../../../domain/test-results/results.ts';
 import { notVerified, resultsAgainst, statusOn, verdictOn } from '../../../domain/test-results/verdict.ts';
-import { isForTests } from '../../checks/check.ts';
+import { type Check, isForTests } from '../../checks/check.ts';
+import { failingAsBefore } from '../../checks/failing-as-before.ts';
 import { untestedIn } from '../../checks/untested.ts';
 import { contentAt } from '../../dependencies/content.ts';
 import { pathsNamedBy } from '../../harness/named-files.ts';
-import { commitOfWork, fitToKeep } from '../codebase.ts';
+import { isInside } from '../../projects/manifests.ts';
+import { BRIEF_OUTPUT_BYTES, commitOfWork, fitToKeep, OUTPUT_BYTES } from '../codebase.ts';
 import { missingIn } from '../prepare/content.ts';
 import { save } from '../progress.ts';
 import type { Task, TaskPorts } from '../task.ts';
@@ -29,8 +30,6 @@ import {
 } from './patch-scope.ts';
 
 const NOT_RUN: CheckRun = { setup: { status: 'none' }, results: [] };
-/** Of a build or a linter that holds nothing. A repository may have dozens. */
-const BRIEF_OUTPUT_BYTES = 2000;
 
 export type Findings = Omit<Verification, keyof Candidate | 'blocked'>;
 
@@ -48,10 +47,19 @@ interface Runs {
 /** Runs the checks that a tree's changes can affect, and compares what they did with the baseline. */
 export async function checkCode(candidate: Candidate, task: Task, given: TaskPorts): Promise<Findings> {
   const scope = await patchScopeOf(candidate, task, given);
-  const ports = { ...given, baselines: baselinesWithin(scope, given.baselines) };
-  const { missingContent, ...runs } = await runInScope(candidate, scope, task, ports);
+  const portsFor = (part: PatchScope): TaskPorts => ({
+    ...given,
+    baselines: baselinesWithin(part, given.baselines),
+  });
+  const { missingContent, ...all } = await runInScope(candidate, scope, task, portsFor(scope));
+  const excused = failingAsBefore(all.run, [all.baseline, all.onBase], scope.changed);
+  const runs = withoutTestsOf(excused, all);
+  const ports = portsFor(runs.scope);
   const { run, baseline, onBase } = runs;
   const { results, oldFailures } = resultsAgainst(run, baseline, onBase);
+  const oldTests = resultsAgainst(all.run, all.baseline).results.filter(
+    (each) => each.failure && isTestOf(excused, each),
+  );
   const whole = task.isTrial ? NOT_RUN : await given.baselines.of(candidate.onto);
   const tests = testsIn(run);
   const failure = failureIn({ results });
@@ -59,8 +67,8 @@ export async function checkCode(candidate: Candidate, task: Task, given: TaskPor
     missingContent,
     profiles: sourcesOf(scope, task),
     results: await Promise.all(results.map((result) => kept(result, !result.failure, ports))),
-    oldFailures: await Promise.all(oldFailures.map((result) => kept(result, true, ports))),
-    notRun: shown(notRunIn(scope, whole), ports),
+    oldFailures: await Promise.all([...oldFailures, ...oldTests].map((result) => kept(result, true, ports))),
+    notRun: shown(notRunIn(scope, run, whole), ports),
     tools: run.setup.tools,
     tests: tests && { ran: countRan(tests), skipped: tests.named.filter((test) => !ran(test)).length },
     ...(failure ? await afterFailure(failure, results, runs, ports) : await afterPassing(runs, ports)),
@@ -100,6 +108,26 @@ async function runInScope(
   };
 }
 
+/** As if the patch had spared the tests of these projects. */
+function withoutTestsOf(projects: string[], { scope, run, baseline, onBase, ...rest }: Runs): Runs {
+  const isKept = (check: Pick<Check, 'kind' | 'project'>): boolean => !isTestOf(projects, check);
+  const partOf = ({ setup, results }: CheckRun): CheckRun => ({ setup, results: results.filter(isKept) });
+  return {
+    ...rest,
+    scope: { ...scope, spared: [...scope.spared, ...projects], commands: scope.commands.filter(isKept) },
+    run: partOf(run),
+    baseline: partOf(baseline),
+    onBase: partOf(onBase),
+  };
+}
+
+function isTestOf(
+  projects: string[],
+  { kind, project = '' }: Pick<JudgedCheck, 'kind' | 'project'>,
+): boolean {
+  return kind === 'test' && projects.includes(project);
+}
+
 type Judgement = Omit<Findings, 'profiles' | 'results'>;
 
 async function afterFailure(
@@ -131,7 +159,11 @@ async function afterPassing(runs: Runs, ports: TaskPorts): Promise<Judgement> {
   const { candidate, scope, run, baseline, onBase, isTrial } = runs;
   const { redactQuickly } = ports.redactor;
   const untested = untestedIn(scope, scope.layout.projects, run);
-  const verdict = untested.isWhole ? notVerified('change_not_tested') : verdictOn(run);
+  const changesUnready = run.setup.unready?.some(({ folder }) =>
+    scope.changed.some((path) => isInside(path, folder)),
+  );
+  const because = changesUnready ? 'not_set_up' : untested.isWhole && 'change_not_tested';
+  const verdict = because ? notVerified(because) : verdictOn(run);
   // A patch that deletes the only project leaves nothing to run, and has lost its tests.
   if (isTrial || [run, baseline, onBase].every(({ results }) => results.length === 0)) return verdict;
 
@@ -164,14 +196,9 @@ async function kept(
   holdsNothing: boolean,
   { redactor }: TaskPorts,
 ): Promise<JudgedCheck> {
-  const { command, output } = await fitToKeep(result, redactor);
-  const isBrief = holdsNothing && result.kind !== 'test';
-  return {
-    ...result,
-    command,
-    project: result.project && redactor.redactQuickly(result.project),
-    output: isBrief ? logExcerpt(output, BRIEF_OUTPUT_BYTES) : output,
-  };
+  const bytes = holdsNothing && result.kind !== 'test' ? BRIEF_OUTPUT_BYTES : OUTPUT_BYTES;
+  const { command, output } = await fitToKeep(result, redactor, bytes);
+  return { ...result, command, output, project: result.project && redactor.redactQuickly(result.project) };
 }
 
 function shownLost(lost: LostTest[], ports: TaskPorts): Excerpt<LostTest> {

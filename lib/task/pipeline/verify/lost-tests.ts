@@ -13,6 +13,7 @@ import { pathsNamedBy } from '../../harness/named-files.ts';
 import { withSources } from '../../harness/test-files/lost-in-sources.ts';
 import { testEditsIn } from '../../harness/test-files/test-edits.ts';
 import { testPartsOf } from '../../harness/test-files/test-parts.ts';
+import { isInside } from '../../projects/manifests.ts';
 import type { TaskPorts } from '../task.ts';
 
 /** How the checks went on a tree. */
@@ -28,7 +29,7 @@ export async function compareWith(
   { run, isCutShort, files }: Checked & { files: EditedFile[] },
   { baselines }: TaskPorts,
 ): Promise<Comparison> {
-  const [baseline, tests] = [asBaseline(await baselines.of(commit)), testsIn(run)];
+  const [baseline, tests] = [asBaseline(await baselines.of(commit), files), testsIn(run)];
   const first = compareTests(baseline.tests, tests, files);
   const comparison =
     first.namesMayVary && !isCutShort
@@ -37,12 +38,13 @@ export async function compareWith(
   return withSources(comparison, { baseline, tests, isCutShort, files });
 }
 
-/** Tests that were not built were not reached, as after a failure. */
-function asBaseline(run: CheckRun): Observed {
+/** Tests that were not built or set up were not reached, as after a failure. */
+function asBaseline(run: CheckRun, files: EditedFile[]): Observed {
   const isUnbuilt =
     run.results.some(({ kind, failure }) => kind === 'build' && failure) &&
     run.results.some(({ foundNoTest }) => foundNoTest);
-  return { ...observed(run), ...(isUnbuilt && { hasFailed: true }) };
+  const isUnready = run.setup.unready?.some(({ folder }) => files.some(({ path }) => isInside(path, folder)));
+  return { ...observed(run), ...((isUnbuilt || isUnready) && { hasFailed: true }) };
 }
 
 /** The tree with the head's way of running tests, if the patch changes that. `commands` may name scripts. */

@@ -57,7 +57,10 @@ export function baselinesWithin({ spared, commands }: Scope, all: Baselines): Ba
     ...all,
     async of(commit) {
       const { setup, results } = await all.of(commit);
-      return { setup, results: results.filter(({ command, project }) => isWithin(command, project)) };
+      return {
+        setup,
+        results: results.filter(({ command, project, isSetup }) => isSetup || isWithin(command, project)),
+      };
     },
     again: (commit) => all.again(commit, (check) => isForTests(check) && isWithin(check.run, check.project)),
   };
@@ -71,22 +74,27 @@ export function isHopeless(check: Check, baseline: CheckRun): boolean {
 }
 
 /** What a patch's run leaves out. `baseline` is of all projects. */
-export function notRunIn(scope: Scope, baseline: CheckRun): NotRun[] {
+export function notRunIn(scope: Scope, run: CheckRun, baseline: CheckRun): NotRun[] {
   const isRed = (name: string): boolean =>
     baseline.results.some((each) => each.project === name && each.kind === 'test' && hasFailed(each));
   const present = new Set(scope.layout.projects.map(nameOf));
   const planned = { results: scope.commands.map((check) => ({ ...check, command: check.run })) };
   const removed = baseline.results.filter(
-    (each) => each.project && !present.has(each.project) && !counterpartOf(each, baseline, planned),
+    (each) =>
+      each.project && !each.isSetup && !present.has(each.project) && !counterpartOf(each, baseline, planned),
   );
+  const unready = run.setup.unready?.map(({ project }) => project) ?? [];
   const entry = (because: NotRun['because'], name: string): NotRun => ({ name, because });
   return [
     ...removed.map(({ command }) => entry('removed', command)),
+    ...unready.map((name) => entry('not_set_up', name)),
     ...scope.leftOut.map(({ run, needs }) => ({ ...entry('needs', run), needs })),
     ...scope.commands
       .filter((check) => isHopeless(check, baseline))
       .map(({ run }) => entry('never_ends', run)),
-    ...scope.spared.map((name) => entry(isRed(name) ? 'unaffected_and_failing' : 'unaffected', name)),
+    ...scope.spared
+      .filter((name) => !unready.includes(name))
+      .map((name) => entry(isRed(name) ? 'unaffected_and_failing' : 'unaffected', name)),
     ...scope.layout.unexamined.map((folder) => entry('unexamined', folder)),
   ];
 }

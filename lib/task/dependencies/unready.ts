@@ -1,0 +1,72 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { CommandResult, UnreadyProject } from '../../domain/outcome/commands.ts';
+import type { Policy } from '../../domain/policy/policy.ts';
+import { pathText } from '../../infra/git/paths.ts';
+import type { TreeEntry } from '../../infra/git/trees.ts';
+import { isInside } from '../projects/manifests.ts';
+import { folderOf, nameOf, type Project } from '../projects/project.ts';
+import { failureIn, type Toolchain } from '../toolchains/toolchain.ts';
+import type { CommitSetup } from './commit-setup.ts';
+import type { InstallPlan } from './install-plan.ts';
+import type { Shell } from './shell.ts';
+
+/* A project below the root is only Lathe's guess, so a run goes on without one that cannot be set up. */
+
+type Verify = Pick<Policy, 'verify'>;
+
+/** Something else must be left to check, and none of the policy's commands may start in such a project. */
+function canGoOn({ verify }: Verify, projects: Project[], unready: UnreadyProject[]): boolean {
+  if (unready.length === 0) return true;
+  const entered = verify === 'auto' ? [] : verify.map((line) => folderOf(line, projects));
+  if (unready.some(({ folder }) => !folder || entered.includes(folder))) return false;
+  return entered.length > 0 || unready.length < projects.length;
+}
+
+/** The projects that a run does without for want of a program, and the rest of the toolchain, which it needs. */
+export function partByTools(
+  policy: Verify,
+  projects: Project[],
+  toolchain: Toolchain,
+): { unready: UnreadyProject[]; needed: Toolchain } {
+  const unready = projects.flatMap((project) => {
+    const failed = failureIn(toolchain.filter(({ want }) => want.folder === project.folder));
+    return failed ? unreadyOf(project, failed) : [];
+  });
+  if (!canGoOn(policy, projects, unready)) return { unready: [], needed: toolchain };
+  const needed = toolchain.filter(({ want }) => !unready.some(({ folder }) => folder === want.folder));
+  return { unready, needed };
+}
+
+/** Installs each project but those in `withoutTools`. The time limit is for them all. With `failed`, no run can go on. */
+export async function installEach(
+  { steps, projects }: InstallPlan,
+  { policy, withoutTools }: { policy: Verify; withoutTools: UnreadyProject[] },
+  shell: Shell,
+  runLines: (shell: Shell, commands: string[]) => Promise<CommandResult[]>,
+): Promise<{ failed: CommandResult } | { unready: UnreadyProject[]; isWhole: boolean }> {
+  const deadline = Date.now() + shell.timeoutMs;
+  const unready: UnreadyProject[] = [];
+  const possible = steps.filter(
+    ({ project }) => !withoutTools.some(({ folder }) => folder === project?.folder),
+  );
+  for (const { project, commands } of possible) {
+    const results = await runLines({ ...shell, timeoutMs: Math.max(0, deadline - Date.now()) }, commands);
+    const failed = results.find(({ failure }) => failure);
+    if (!failed) continue;
+    if (!project) return { failed };
+    unready.push(unreadyOf(project, failed));
+    if (!canGoOn(policy, projects, [...withoutTools, ...unready])) return { failed };
+  }
+  return { unready, isWhole: unready.length === 0 && possible.length === steps.length };
+}
+
+/** Whether a later commit differs in a project whose install failed. */
+export function mayBeMended(unready: UnreadyProject[], tried: CommitSetup, later: CommitSetup): boolean {
+  const filesIn = (folder: string, { tracked }: CommitSetup): TreeEntry[] =>
+    tracked.filter(({ path }) => isInside(pathText(path), folder));
+  return unready.some(({ folder }) => !isDeepStrictEqual(filesIn(folder, tried), filesIn(folder, later)));
+}
+
+function unreadyOf(project: Project, failed: CommandResult): UnreadyProject {
+  return { project: nameOf(project), folder: project.folder, failed };
+}
