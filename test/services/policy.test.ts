@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { parsePolicy } from '../../lib/domain/policy/policy-file.ts';
 import { environmentFor } from '../../lib/task/services/environment.ts';
 import { moveToFreePorts } from '../../lib/task/services/on-host.ts';
-import { NO_OPERATOR, planOf, workflow } from './support.ts';
+import { planOf, workflow } from './support.ts';
 
 const parse = (text) => parsePolicy(Buffer.from(text), 'claude');
 const CI = workflow(`jobs:
@@ -40,16 +40,12 @@ describe('env', () => {
     expect(services[0].logins).toContainEqual({ user: 'me', password: 'p@ss', database: 'mine' });
   });
 
-  test('cannot replace the operator’s variables, or move a registry that has credentials', () => {
-    const own = { NPM_CONFIG_REGISTRY: 'https://a.test', UV_DEFAULT_INDEX: 'https://a.test', TZ: 'UTC' };
-    const operator = { env: { npm_config_registry: 'https://b.test' }, credentials: {} };
-    const namesWith = (credentials) =>
-      Object.keys(environmentFor(planOf({}), own, { ...operator, credentials }).env);
-    expect(namesWith({})).toEqual(['UV_DEFAULT_INDEX', 'TZ']);
-    expect(namesWith({ TOKEN: 'x' })).toEqual(['TZ']);
-    expect(environmentFor(planOf({}), own, operator).leftOut).toMatchObject([
-      { what: 'NPM_CONFIG_REGISTRY' },
-    ]);
+  test('cannot replace the operator’s variables', () => {
+    const own = { NPM_CONFIG_REGISTRY: 'https://a.test', TZ: 'UTC' };
+    expect(environmentFor(planOf({}), own, { npm_config_registry: 'https://b.test' })).toMatchObject({
+      env: expect.not.objectContaining({ NPM_CONFIG_REGISTRY: 'https://a.test' }),
+      leftOut: [{ what: 'NPM_CONFIG_REGISTRY' }],
+    });
   });
 });
 
@@ -89,7 +85,7 @@ describe('services', () => {
 
   test('a server that cannot be had takes its variables with it', () => {
     const plan = planOf(CI);
-    const { env } = environmentFor({ ...plan, services: plan.services.slice(1) }, {}, NO_OPERATOR);
+    const { env } = environmentFor({ ...plan, services: plan.services.slice(1) }, {}, {});
     expect(Object.keys(env)).toEqual(['REDIS_URL', 'REDIS_HOST', 'REDIS_PORT']);
   });
 
@@ -97,7 +93,7 @@ describe('services', () => {
     const own = { TEST_URL: 'postgres://localhost/mine', DB_PORT: '5432', TZ: 'UTC' };
     const plan = planOf(CI, { env: own });
     const moves = await moveToFreePorts(plan.services);
-    const { env } = environmentFor(plan, own, NO_OPERATOR, moves);
+    const { env } = environmentFor(plan, own, {}, moves);
     const login = `postgres://postgres:${env.PGPASSWORD}@127.0.0.1:${moves[0].to.port}`;
     expect(env).toMatchObject({
       DATABASE_URL: `${login}/ci`,

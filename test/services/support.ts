@@ -3,15 +3,13 @@ import { environmentFor } from '../../lib/task/services/environment.ts';
 import { planServices } from '../../lib/task/services/plan.ts';
 import { manifestsOf } from '../projects/support.ts';
 
-export const NO_OPERATOR = { env: {}, credentials: {} };
-
 /** `code` is what a search of the project's code finds. */
 export function planOf(files, { services = 'auto', env = {}, code = [] } = {}) {
   const plan = planServices({ services, env }, manifestsOf(files), hintsFrom(code));
   return {
     ...plan,
     servers: plan.services.map(({ name, version, port }) => [name, version, port].filter(Boolean).join(' ')),
-    variables: environmentFor(plan, env, NO_OPERATOR).env,
+    variables: environmentFor(plan, env, {}).env,
   };
 }
 

@@ -1,5 +1,4 @@
 import type { LeftOut } from '../../domain/outcome/services.ts';
-import type { SetupEnv } from '../../util/settings/setup-env.ts';
 import { variablesFor } from './detect/variables.ts';
 import { type Move, movedUrls, movedVariables } from './on-host.ts';
 import type { ServicePlan } from './plan.ts';
@@ -7,18 +6,14 @@ import { usualVariables } from './service.ts';
 
 type Variables = Record<string, string>;
 
-/** Where a package manager downloads from, or the file that says so. It would send its credentials there. */
-const PACKAGE_SOURCE =
-  /^(npm_config|yarn|pnpm|bun|corepack|pip|uv|poetry|cargo|bundle)_.*(registr|index|repositor|mirror|config_?file|(user|global)config|find_links)|^GOPROXY$/i;
-
 /**
- * The variables of a repository's commands. The policy's win over the CI's, and those over the usual ones.
+ * The variables of a repository's commands. The operator's win over the policy's, those over the CI's, and those over the usual ones.
  * `moves` are given where the servers run on the host.
  */
 export function environmentFor(
   { services, env: detected, schemes }: Pick<ServicePlan, 'services' | 'env' | 'schemes'>,
   own: Variables,
-  operator: Pick<SetupEnv, 'env' | 'credentials'>,
+  ofOperator: Variables,
   moves?: Move[],
 ): { env: Variables; leftOut: LeftOut[] } {
   const ofRunning = services.length > 0 ? variablesFor(services, detected) : {};
@@ -27,19 +22,12 @@ export function environmentFor(
     ...(moves ? { ...movedUrls(ofRunning, moves), ...movedVariables(own, moves) } : { ...ofRunning, ...own }),
   };
   // npm reads its names in either case.
-  const taken = new Set(Object.keys(operator.env).map((name) => name.toLowerCase()));
-  const hasCredentials = Object.keys(operator.credentials).length > 0;
-
-  function objection(name: string): string | undefined {
-    if (taken.has(name.toLowerCase())) return "is not set, since Lathe's operator sets it";
-    return hasCredentials && PACKAGE_SOURCE.test(name)
-      ? 'is not set, since it could send the credentials for registries to another host'
-      : undefined;
-  }
-
-  const judged = Object.entries(all).map(([what, value]) => ({ what, value, why: objection(what) }));
+  const taken = new Set(Object.keys(ofOperator).map((name) => name.toLowerCase()));
+  const isTaken = (name: string): boolean => taken.has(name.toLowerCase());
   return {
-    env: Object.fromEntries(judged.flatMap(({ what, value, why }) => (why ? [] : [[what, value]]))),
-    leftOut: judged.flatMap(({ what, why }) => (why ? { what, why } : [])),
+    env: Object.fromEntries(Object.entries(all).filter(([name]) => !isTaken(name))),
+    leftOut: Object.keys(all)
+      .filter(isTaken)
+      .map((what) => ({ what, why: "is not set, since Lathe's operator sets it" })),
   };
 }

@@ -64,7 +64,7 @@ export class RunServices {
     const { env, leftOut } = environmentFor(
       { ...plan, services },
       policy.env,
-      setupEnvOf(settings, secrets),
+      setupEnvOf(settings, secrets).env,
       moves,
     );
     const report = {
