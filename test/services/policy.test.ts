@@ -40,6 +40,24 @@ describe('env', () => {
     expect(services[0].logins).toContainEqual({ user: 'me', password: 'p@ss', database: 'mine' });
   });
 
+  test.each([
+    ['mysql', {}, 'mysql://root:mine@localhost/test', { MYSQL_PWD: 'mine' }],
+    ['postgres', CI, 'postgres://postgres:mine@localhost/ci', { PGPASSWORD: 'mine', PGDATABASE: 'ci' }],
+    ['postgres', CI, 'postgres://me@localhost/a', { PGUSER: 'me', PGPASSWORD: 'pw', PGDATABASE: 'a' }],
+    ['postgres', {}, 'postgres://me:mine@localhost/a', { PGUSER: 'me', PGDATABASE: 'a' }],
+  ])('gives %s its password, and the usual variables follow: %#', (name, files, DATABASE_URL, usual) => {
+    expect(planOf(files, { services: [name], env: { DATABASE_URL } }).variables).toMatchObject(usual);
+  });
+
+  test('moves a server to the port that it names, and no variable of the CI’s leads to the old one', () => {
+    const ci = workflow(`jobs:
+  test: { services: { db: { image: postgres:16, ports: ['5433:5432'] } }, env: { PGPORT: 5433 } }`);
+    expect(planOf(ci, { env: { DATABASE_URL: 'postgres://localhost/a' } })).toMatchObject({
+      servers: ['postgres 16 5432'],
+      variables: { PGPORT: '5432' },
+    });
+  });
+
   test('cannot replace the operator’s variables', () => {
     const own = { NPM_CONFIG_REGISTRY: 'https://a.test', TZ: 'UTC' };
     expect(environmentFor(planOf({}), own, { npm_config_registry: 'https://b.test' })).toMatchObject({
@@ -73,6 +91,14 @@ describe('services', () => {
   ])('code with %j gets a URL that starts with %s', (code, scheme) => {
     const { variables } = planOf({}, { services: ['postgres'], code });
     expect(variables.DATABASE_URL).toBe(`${scheme}://postgres@127.0.0.1:5432/test`);
+  });
+
+  test('auto leaves a server to the commands that start their own', () => {
+    const verify = ['pg_virtualenv npm test'];
+    const { servers, variables, passedOver } = planOf(CI, { verify });
+    expect([servers, variables.DATABASE_URL]).toEqual([['redis 6379'], undefined]);
+    expect(passedOver).toMatchObject([{ what: 'postgres' }]);
+    expect(planOf(CI, { verify, services: ['postgres'] }).servers).toEqual(['postgres 16 5432']);
   });
 
   test('a plain one follows the port and the password in env', () => {

@@ -4,8 +4,8 @@ import { planServices } from '../../lib/task/services/plan.ts';
 import { manifestsOf } from '../projects/support.ts';
 
 /** `code` is what a search of the project's code finds. */
-export function planOf(files, { services = 'auto', env = {}, code = [] } = {}) {
-  const plan = planServices({ services, env }, manifestsOf(files), hintsFrom(code));
+export function planOf(files, { services = 'auto', env = {}, verify = 'auto', code = [] } = {}) {
+  const plan = planServices({ services, env, setup: 'auto', verify }, manifestsOf(files), hintsFrom(code));
   return {
     ...plan,
     servers: plan.services.map(({ name, version, port }) => [name, version, port].filter(Boolean).join(' ')),

@@ -89,6 +89,16 @@ test.each([
   expect(planOf(job(`steps:\n  - ${step}`))).toMatchObject({ servers: [server], variables });
 });
 
+test.each([
+  ['acme/ci/.github/workflows/test-pg.yml@main', ['postgres 5432']],
+  ['acme/ci/.github/workflows/plugins-ci-redis.yml@v5', ['redis 6379']],
+  ['acme/ci/.github/workflows/backup-mysql.yml@v1', []],
+  ['redis/ci/.github/workflows/test.yml@redis', []],
+  ['acme/ci/.github/workflows/redistribute.yml@v1', []],
+])('a workflow of another repository is known by its name: %s', (uses, servers) => {
+  expect(planOf(job(`uses: ${uses}\nwith: { node-version: 22 }`)).servers).toEqual(servers);
+});
+
 test('a job in a container reaches its servers by name', () => {
   const text = `container: { image: node, env: { DB_HOST: db, CACHE: 'cache:6379' } }
 services: { db: { image: mysql, ports: ['3307:3306'] }, cache: redis }`;

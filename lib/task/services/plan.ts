@@ -1,16 +1,16 @@
 import type { LeftOut } from '../../domain/outcome/services.ts';
 import type { Policy } from '../../domain/policy/policy.ts';
-import { POLICY_PATH } from '../../domain/policy/policy-problem.ts';
-import type { ServiceName } from '../../domain/policy/policy-schema.ts';
 import type { GitDir } from '../../infra/git/git.ts';
 import type { Manifests } from '../projects/manifests.ts';
-import { addressIn, isLoopback, loginOf } from './address.ts';
+import { addressIn } from './address.ts';
 import { COMPOSE_FILE, composeSources, ENV_FILE } from './detect/compose.ts';
 import { type Hints, hintsFrom, readHints } from './detect/hints.ts';
 import { isKnownImage, serviceOf, shortName } from './detect/images.ts';
 import type { Source } from './detect/source.ts';
-import { variablesFor, withLoginsIn } from './detect/variables.ts';
+import { variablesFor } from './detect/variables.ts';
 import { testsDoWithoutCompose, WORKFLOW, workflowSources } from './detect/workflows.ts';
+import { atPortsIn, isStartedBy, plainService } from './from-policy.ts';
+import { withLogins } from './logins.ts';
 import { isSql, type Service, USUAL_PORT } from './service.ts';
 
 const MAX_SERVICES = 6;
@@ -18,16 +18,11 @@ const MAX_SERVICES = 6;
 const OPTIONAL =
   'seems optional, since the code can use a database with no server. To have it, list it in services';
 const NOT_IN_CI = 'seems optional, since CI runs the tests without it. To have it, list it in services';
+const STARTED_BY_POLICY = 'seems to be started by your own commands. To have it, list it in services';
 const ALTERNATIVE = 'is used there in place of another. To have it, list it in services';
 const TOO_MANY = `is past the limit of ${MAX_SERVICES} servers`;
 
-const PLAIN: Record<ServiceName, { user: string; portName: string }> = {
-  postgres: { user: 'postgres', portName: 'PGPORT' },
-  mysql: { user: 'root', portName: 'MYSQL_PORT' },
-  redis: { user: '', portName: 'REDIS_PORT' },
-};
-
-type Wishes = Pick<Policy, 'services' | 'env'>;
+type Wishes = Pick<Policy, 'services' | 'env' | 'setup' | 'verify'>;
 
 /** The servers that a repository's commands get. */
 export interface ServicePlan {
@@ -79,10 +74,13 @@ export function planServices(policy: Wishes, manifests: Manifests, hints = hints
       (each) => serviceOf(each, source.file, isRails ? 'test' : undefined) ?? [],
     );
     const { doubted = [], why = '' } = (!listed && doubtAbout(source, offered, signs)) || {};
-    plan.passedOver.push(...doubted.map(leftOut(why)));
+    const own = listed ? [] : offered.filter(({ name }) => isStartedBy(policy, name));
+    plan.passedOver.push(...own.map(leftOut(STARTED_BY_POLICY)), ...doubted.map(leftOut(why)));
     if (!listed && !why && plan.services.length === 0) plan.unavailable.push(...unknownIn(source));
-    const wanted = offered.filter((service) => listed?.includes(service.name) ?? !doubted.includes(service));
-    add(plan, wanted, source.env);
+    const wanted = offered.filter(
+      (each) => listed?.includes(each.name) ?? ![...own, ...doubted].includes(each),
+    );
+    add(plan, atPortsIn(policy.env, wanted), source.env);
   }
   for (const name of listed ?? []) add(plan, [plainService(name, policy.env)], {});
 
@@ -90,7 +88,7 @@ export function planServices(policy: Wishes, manifests: Manifests, hints = hints
   const isAbsent = ({ what }: LeftOut): boolean => !plan.services.some(({ name }) => name === what);
   return {
     ...plan,
-    services: plan.services.map((service) => withLoginsIn({ ...plan.env, ...policy.env }, service)),
+    services: plan.services.map((service) => withLogins(service, plan.env, policy.env)),
     unavailable: onceEach(plan.unavailable),
     passedOver: [...onceEach(plan.passedOver).filter(isAbsent), ...unread.map(asUnread)],
   };
@@ -139,24 +137,6 @@ function takePort(wanted: number, taken: Set<number>): number {
   while (taken.has(port)) port++;
   taken.add(port);
   return port;
-}
-
-/** One that only the policy names. Its `env` may give the port, and Redis its password. */
-function plainService(name: ServiceName, env: Wishes['env']): Service {
-  const address = Object.values(env)
-    .map(addressIn)
-    .find((each) => each?.name === name && isLoopback(each.host));
-  const { user, portName } = PLAIN[name];
-  const password = name === 'redis' && (address ? loginOf(address).password : env.REDIS_PASSWORD);
-  return {
-    ...{
-      name,
-      because: POLICY_PATH,
-      port: address?.port ?? (Number.parseInt(env[portName] ?? '', 10) || USUAL_PORT[name]),
-    },
-    ...{ hostNames: [], settings: {}, seeds: [] },
-    logins: [{ user, password: password || '', database: user && 'test' }],
-  };
 }
 
 function unknownIn({ containers, file: because }: Source): LeftOut[] {

@@ -126,3 +126,17 @@ test('without a sandbox, a server takes a port and a password of its own', async
   expect(outputs[1]).toMatch(/^redis:\/\/:[\w-]{36}@127\.0\.0\.1:\d+\/2\n1\nNOAUTH/);
   expect([outputs[1].includes(`:${port}/`), connections]).toEqual([false, 0]);
 });
+
+test('a change of env runs the baseline again', async () => {
+  const shop = await openShop(channel.settings);
+  const trunk = await shop.commit({ a: '' });
+  const checks = [{ run: '[ "$WORD" = one ]', kind: 'test', emptyWhen: [] }];
+  async function failureWith(WORD) {
+    const project = shop.project(trunk, { policy: { env: { WORD } } });
+    return (await shop.dependencyManager.baseline(project, trunk, checks)).results[0].failure;
+  }
+
+  expect([await failureWith('one'), await failureWith('two')]).toEqual([undefined, 'exited with code 1']);
+  shop.started.length = 0;
+  expect([await failureWith('one'), shop.started]).toEqual([undefined, []]);
+});

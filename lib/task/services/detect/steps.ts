@@ -61,3 +61,12 @@ export function startedByAction(uses: string, inputs: Record<string, string>): C
   const port = input(/^(?!container).*port$/);
   return [{ ...NOTHING, image: `${name}:${input(/version$/)}`, env, ports: port ? [`${port}:`] : [] }];
 }
+
+/** The server in the name of another repository's workflow, as in `acme/ci/.github/workflows/test-pg.yml@main`. */
+export function startedByWorkflow(uses: string): Container[] {
+  const words = /\/([^/]+)\.ya?ml@/.exec(uses)?.[1]?.toLowerCase().split(/[-_.]/) ?? [];
+  return words
+    .map((word) => (word === 'pg' ? 'postgres' : word))
+    .filter(isKnownImage)
+    .map((image) => ({ ...NOTHING, image }));
+}

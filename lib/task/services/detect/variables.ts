@@ -1,12 +1,12 @@
 import type { ServiceName } from '../../../domain/policy/policy-schema.ts';
 import { MAX_VARIABLES, valueProblem, variableProblem } from '../../../domain/policy/variables.ts';
-import { addressIn, isLoopback, loginOf, textOf } from '../address.ts';
-import { isSql, LOOPBACK, type Login, type Service, USUAL_PORT } from '../service.ts';
+import { addressIn, isLoopback, textOf } from '../address.ts';
+import { LOOPBACK, type Service, USUAL_PORT } from '../service.ts';
 
 type Variables = Record<string, string>;
 
 const SQL = '(^|_)(DB|DATABASES?|DATASOURCE|SQL|DSN)(_|$)|^DB(HOST|PORT|USER|PASS|NAME)';
-const NAMES: Record<ServiceName, RegExp> = {
+export const NAMES: Record<ServiceName, RegExp> = {
   postgres: new RegExp(`${SQL}|(^|_)PG|POSTG`, 'i'),
   mysql: new RegExp(`${SQL}|MYSQL|MARIADB`, 'i'),
   redis: /REDIS|VALKEY/i,
@@ -53,42 +53,12 @@ function localValue(name: string, value: string, services: Service[]): string | 
   if (reached) return `${LOOPBACK}:${reached.port}`;
   // It picks the block of the project's settings that names the test database.
   if (/_ENV$/.test(name) && /^test(ing)?$/.test(value)) return value;
-  const isElsewhere = /^(\/|file:)|:\/\//.test(value) || (HOST.test(name) && !isLoopback(value));
+  const isOtherPort =
+    /PORT$/i.test(name) && /^\d+$/.test(value) && !services.some((each) => `${each.port}` === value);
+  const isElsewhere =
+    isOtherPort || /^(\/|file:)|:\/\//.test(value) || (HOST.test(name) && !isLoopback(value));
   const isAbout = services.some(
     (service) => NAMES[service.name].test(name) || VALUES[service.name].test(value),
   );
   return isAbout && !isElsewhere ? value : undefined;
-}
-
-/** With the users and databases that variables name. CI makes those in steps, which Lathe does not run. */
-export function withLoginsIn(env: Variables, service: Service): Service {
-  if (!isSql(service)) return service;
-  const [first] = service.logins;
-  const inUrls = Object.values(env).flatMap((value) => {
-    const address = addressIn(value);
-    return address?.name === service.name && isLoopback(address.host) && address.port === service.port
-      ? loginOf(address)
-      : [];
-  });
-  const read = (ending: RegExp): string =>
-    Object.entries(env).find(
-      ([name]) => NAMES[service.name].test(name) && ending.test(name) && !/REDIS/.test(name),
-    )?.[1] ?? '';
-  const inParts = {
-    user: read(/USER(NAME)?$/),
-    password: read(/PASS(WORD)?$/),
-    database: read(/(_DB|DATABASE|DB_?NAME|DATABASE_NAME)$/),
-  };
-  const named = [...inUrls, inParts].map(
-    ({ user, password, database }): Login => ({
-      user: user || first.user,
-      password,
-      database: /^[\w$-]{1,63}$/.test(database) ? database : first.database,
-    }),
-  );
-  const isNew = (login: Login, at: number): boolean =>
-    ![...service.logins, ...named.slice(0, at)].some(
-      ({ user, database }) => user === login.user && database === login.database,
-    );
-  return { ...service, logins: [...service.logins, ...named.filter(isNew)] };
 }

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { z } from 'zod';
 import { type Contexts, filledIn, isFalse } from './expressions.ts';
 import { publishedPort } from './images.ts';
@@ -12,7 +13,7 @@ import {
   Texts,
   wordsIn,
 } from './source.ts';
-import { startedByAction, startedByScript } from './steps.ts';
+import { startedByAction, startedByScript, startedByWorkflow } from './steps.ts';
 
 export const WORKFLOW = /^\.github\/workflows\/[^/]+\.ya?ml$/;
 
@@ -32,6 +33,7 @@ const ServiceContainer = z.preprocess(
 );
 const Job = z.object({
   name: Text,
+  uses: Text,
   env: TextByName,
   container: z.object({ env: TextByName }).catch({ env: {} }),
   strategy: z.object({ matrix: z.record(z.string(), z.unknown()) }).catch({ matrix: {} }),
@@ -54,12 +56,12 @@ export function workflowSources(texts: [file: string, text: string][]): Findings
   // Then a job with a server is only one of the ways in which the tests run.
   const isForTests = !texts.some(([, text]) => /sqlite/i.test(text));
   const read = texts
-    .filter(([, text]) => /^ +services:|postg|mysql|mariadb|redis|valkey|pgvector/im.test(text))
+    .filter(([, text]) => /^ +services:|postg|mysql|mariadb|redis|valkey|pgvector|[-_/]pg[-_.]/im.test(text))
     .toSorted(([a], [b]) => Number(TESTS.test(b)) - Number(TESTS.test(a)))
     .map(([file, text], at) => ({ file, workflow: at < MAX_FILES ? readYaml(Workflow, text) : undefined }));
   const ranked = read.flatMap(({ file, workflow }) =>
     Object.entries(workflow?.jobs ?? {}).map(([id, job]) => ({
-      rank: rankOf(file, `${id} ${job.name}`, job),
+      rank: rankOf(file, `${id} ${job.name} ${posix.basename(job.uses.replace(/@.*/, ''))}`, job),
       source: { kind: 'workflow' as const, file, isForTests, ...readJob(job, workflow?.env ?? {}) },
     })),
   );
@@ -96,6 +98,7 @@ function readJob(job: Job, workflowEnv: Record<string, string>): Pick<Source, 'c
   return {
     containers: [
       ...services.filter(({ image }) => image),
+      ...startedByWorkflow(job.uses),
       ...new Map(started.map((each) => [each.image, each])).values(),
     ],
     env: Object.assign({}, shared, ...own),
