@@ -96,6 +96,18 @@ test.each([
   [5, '========= 5 passed, 2 skipped, 1 warning in 0.12s ========='],
   [4, 'Ran 6 tests in 0.002s\n\nOK (skipped=2)'],
   [7, '9 examples, 0 failures, 2 pending'],
+  [
+    2,
+    '1/3 Test #1: a ....   Passed    0.01 sec\n2/3 Test #2: b ....***Failed    0.01 sec\n3/3 Test #3: c ....***Skipped   0.00 sec',
+  ],
+  [
+    4,
+    '[  PASSED  ] 3 tests.\n[  SKIPPED ] 2 tests, listed below:\n[  FAILED  ] 1 test, listed below:\n[  FAILED  ] Math.Adds',
+  ],
+  [330, '331 Tests 1 Failures 1 Ignored '],
+  [5, '# TOTAL: 6\n# PASS:  4\n# SKIP:  1\n# FAIL:  1'],
+  [16, 'FAILED: brackets (at line 3)\n\nPASSED: 15\nFAILED: 1'],
+  [2, 'Files=1, Tests=2,  0 wallclock secs ( 0.02 usr +  0.00 sys =  0.02 CPU)'],
   [0, 'running 0 tests\n\ntest result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out'],
   [0, '?   \texample.com/calc\t[no test files]'],
   [0, 'TAP version 13\n1..0\n# tests 0'],

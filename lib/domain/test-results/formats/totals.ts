@@ -20,7 +20,18 @@ const ALL_AND_SKIPPED = [
   /^(?:\d+ doctests?, )?(\d+) tests?, \d+ failures?(?:, (\d+) (?:skipped|excluded))?/, // ExUnit, bats
   /^OK \((\d+) tests?, \d+ assertions?\)/, // PHPUnit
   /^Tests: (\d+), Assertions: \d+(?:.*Skipped: (\d+))?/, // PHPUnit
+  /^(\d+) Tests \d+ Failures (\d+) Ignored$/, // Unity
+  /^Files=\d+, Tests=(\d+),/, // prove
 ];
+
+/** Lines that each give one part of the tests that ran. */
+const PARTS = [
+  /^\[ {2}(?:PASSED|FAILED) {2}\] (\d+) test/, // GoogleTest, cmocka
+  /^(?:# (?:PASS|FAIL)|PASSED|FAILED): +(\d+)$/, // Automake, and a C project's own runner
+];
+
+/** CTest's own total includes the tests that it skipped. */
+const CTEST = /^ *\d+\/\d+ Test +#\d+: .*(?:Passed|\*{3}(?:Failed|Timeout|Exception)).* sec$/;
 
 /** Each runner's last line. With it, tests are counted even where they are not named. */
 export const totals: Format = (findings) => {
@@ -31,6 +42,9 @@ export const totals: Format = (findings) => {
     }
     const [, all, skipped = 0] = ALL_AND_SKIPPED.map((summary) => summary.exec(line)).find(Boolean) ?? [];
     if (all) findings.addTotal(Number(all) - Number(skipped));
+    const [, part] = PARTS.map((summary) => summary.exec(line)).find(Boolean) ?? [];
+    if (part) findings.addTotal(Number(part));
+    if (CTEST.test(line)) findings.addTotal(1);
 
     if (unittestCount !== undefined && /^(OK|FAILED|NO TESTS RAN)\b/.test(line)) {
       findings.addTotal(unittestCount - sumOf(line, /(?:skipped|expected failures)=(\d+)/g));
