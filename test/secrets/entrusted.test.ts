@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { git } from '../../lib/infra/git/git.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';
 import { writeCommit } from '../../lib/infra/git/objects.ts';
-import { editTree, file } from '../../lib/infra/git/trees.ts';
+import { editTree, file, MODE } from '../../lib/infra/git/trees.ts';
 import { entrustedCommits } from '../../lib/task/dependencies/entrusted.ts';
 import { temporaryFolder } from '../sandbox/support.ts';
 
@@ -39,7 +39,16 @@ test('credentials go to the default branch, and to the head without the files th
 
   // Under a policy that an agent wrote, even a person's files are not set up with them.
   const proposal = await commit({ '.github/lathe.yml': 'setup: [env]' }, own, BY_LATHE);
-  expect(
-    await entrusted({ headSha: proposal, trunkSha: undefined, refs: { trunk: { sha: trunkSha } } }),
-  ).toEqual([]);
+  const underOwnPolicy = (headSha) =>
+    entrusted({ headSha, trunkSha: undefined, refs: { trunk: { sha: trunkSha } } });
+  expect(await underOwnPolicy(proposal)).toEqual([]);
+
+  // Nor where the policy is a link, and the agent changed only its target.
+  const id = await git(mirror, ['hash-object', '-w', '--stdin'], { input: '../policy.yml' });
+  const withLink = async (text, parent, message) => {
+    const edits = [{ path: '.github/lathe.yml', mode: MODE.link, id }, file('policy.yml', text)];
+    return writeCommit(mirror, { tree: await editTree(mirror, undefined, edits), parent, message });
+  };
+  const linked = await withLink('setup: auto', own, 'Share the policy');
+  expect(await underOwnPolicy(await withLink('setup: [env]', linked, BY_LATHE))).toEqual([]);
 });

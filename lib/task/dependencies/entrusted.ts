@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import { POLICY_PATH } from '../../domain/policy/policy-problem.ts';
 import { changedPaths, type PathChange } from '../../infra/git/diff.ts';
 import { type GitDir, git } from '../../infra/git/git.ts';
 import { mergeCommits } from '../../infra/git/merge.ts';
-import { commitAfter, treeOf } from '../../infra/git/objects.ts';
+import { commitAfter, readFiles, treeOf } from '../../infra/git/objects.ts';
 import { editTree, type TreeEdit } from '../../infra/git/trees.ts';
 import type { Codebase } from './codebase.ts';
 
@@ -25,13 +26,22 @@ export async function entrustedCommits({
   const merged = trunkSha ?? refs?.trunk?.sha;
   const edits = merged ? await undoingAgentsWork(mirror, merged, headSha) : [];
   if (edits.length === 0) return [...trunk, headSha];
-  // Without a default branch, the head's own policy says what runs.
-  if (!trunkSha && edits.some(({ path }) => `${POLICY_PATH}/`.startsWith(`${path}/`))) return [];
   const tree = await editTree(mirror, await treeOf(mirror, headSha), edits);
+  // Without a default branch, the head's own policy says what runs.
+  if (!trunkSha && (await policiesDiffer(mirror, [headSha, tree]))) return [];
   return [
     ...trunk,
     await commitAfter(mirror, { tree, parent: headSha, message: "Without the agents' work" }),
   ];
+}
+
+/** By their text, since the file or its folder may be a link. */
+async function policiesDiffer(mirror: GitDir, trees: [string, string]): Promise<boolean> {
+  const [one, other] = await readFiles(
+    mirror,
+    trees.map((tree) => `${tree}:${POLICY_PATH}`),
+  );
+  return !isDeepStrictEqual(one, other);
 }
 
 /**
