@@ -146,7 +146,7 @@ test("a repository's secret reaches its setup whole, and is in nothing that setu
   const values = { KEY: `clé \\n 'k7Qp2' $HOME\n  %s made-up`, ACME: 'a/pass phrasé' };
   const setup = [
     `printf %s "$KEY" | cksum > sum; printenv KEY | base64 > ~/copy; ln -s "/at/$ACME" link; ln -s sum kept
-    mkdir -p "$ACME"; node -p 'encodeURIComponent(process.env.ACME)' > url`,
+    mkdir -p "$ACME"; node -p 'encodeURIComponent(process.env.ACME)' > url; env | gzip > env.gz; gzip < sum > sum.gz`,
   ];
   const trunk = await resources.commit({ b: '' });
   const project = resources.project(trunk, { setup, secrets: { values, revision: '1', unreadable: [] } });
@@ -154,7 +154,7 @@ test("a repository's secret reaches its setup whole, and is in nothing that setu
 
   const [status, output] = await resources.run(
     project,
-    'cat kept url ~/copy; find . -name "*pass*" -o -name link; echo "[$KEY]"',
+    'zcat sum.gz | cmp - kept; cat kept url ~/copy; find . -name "*pass*" -o -name link -o -name env.gz; echo "[$KEY]"',
   );
   expect([status, output]).toEqual([
     'installed',

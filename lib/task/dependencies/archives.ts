@@ -36,6 +36,14 @@ const LIST = String.raw`find . -name .git -prune -o \( -type f -o -type d -o -ty
 const TARGETS = 'find . -name .git -prune -o -type l -exec readlink {} +';
 /** Each link's path and its target. It takes a process for each. */
 const LINKS = String.raw`find . -name .git -prune -o -type l -exec sh -c 'for link; do printf "%s\0" "$link"; readlink "$link"; printf "\0"; done' sh {} +`;
+/** The gzip files that hold one of the lines on stdin. Only a batch that has one is searched file by file. */
+const GZIPS = String.raw`
+hash gzip && cat >"$TMPDIR/secrets" || exit
+trap 'rm "$TMPDIR/secrets"' EXIT
+find . -name .git -prune -o -type f \( -name '*.gz' -o -name '*.tgz' \) -exec sh -c '
+  holds() { gzip -dc "$@" 2>/dev/null | LC_ALL=C grep -qF -f "$TMPDIR/secrets"; }
+  holds "$@" || exit 0
+  for file; do ! holds "$file" || printf "%s\0" "$file"; done' sh {} +`;
 const PACK = 'tar -c -f - --null --no-recursion -T -';
 
 /** Leaves alone all that is there. GNU tar would write through a link, so it is told to pass over those. */
@@ -71,7 +79,7 @@ export async function pack(
   const places: Place[] = [];
   let leftovers: string[] = [];
   for (const place of PLACES) {
-    const found = await listWithout(secrets, target, place);
+    const found = await listWithout(secrets, target, place, withHomeParts);
     for (const [part, holds] of place === 'home' && withHomeParts ? Object.entries(HOME_PARTS) : []) {
       await writeArchive(target, place, found.filter(holds), join(folder, `${part}.tar`), secrets);
     }
@@ -98,15 +106,27 @@ export async function unpack(target: Target, folder: string, names: (Place | Hom
   }
 }
 
-/** Without the paths that have a secret in their name or their link's target: tar refuses a header that was overwritten. */
-async function listWithout(secrets: string[], target: Target, place: Place): Promise<GitPath[]> {
-  const find = (script: string): Promise<Buffer> =>
-    runIn(target, place, { name: 'find', script, maxOutputBytes: MAX_LIST_BYTES });
+/**
+ * Without the files whose secret cannot be overwritten, since it is compressed, or is in a name or a link's target,
+ * which tar checks. Only a sandbox that had the credentials is told them, to search with.
+ */
+async function listWithout(
+  secrets: string[],
+  target: Target,
+  place: Place,
+  hadCredentials: boolean,
+): Promise<GitPath[]> {
+  const find = (script: string, stdin?: string): Promise<Buffer> =>
+    runIn(target, place, { name: 'find', script, stdin, maxOutputBytes: MAX_LIST_BYTES });
   const needles = secrets.map(gitPath);
   const hasSecret = (text = ''): boolean => needles.some((needle) => text.includes(needle));
   const isInLink = secrets.length > 0 && hasSecret((await find(TARGETS)).toString('latin1'));
   const links = isInLink ? fieldsOf(await find(LINKS)) : [];
-  const unfit = new Set(links.filter((_, index) => index % 2 === 0 && hasSecret(links[index + 1])));
+  const lines = secrets.filter((secret) => !secret.includes('\n'));
+  const unfit = new Set([
+    ...links.filter((_, index) => index % 2 === 0 && hasSecret(links[index + 1])),
+    ...(hadCredentials && lines.length > 0 ? fieldsOf(await find(GZIPS, lines.join('\n'))) : []),
+  ]);
   return fieldsOf(await find(LIST))
     .filter((path) => path !== '.' && !hasSecret(path) && !unfit.has(path))
     .map((path) => path.slice(2) as GitPath);

@@ -9,14 +9,14 @@ import { packagePath } from '../../../lib/util/package.ts';
 /** Not 127.0.0.1, which inside a box is the box itself. */
 const ADDRESS = '127.0.0.2';
 
-/** An npm registry and a Python index, on loopback. Each package exports its own name as `name`. With a `token`, the scoped ones are private. */
+/** An npm registry and a Python index, on loopback. Each package exports its own name as `name`. With a `token`, those of `@acme` are private. */
 export async function startPackageServer(dir, { npm = [], python = [], token } = {}) {
   const pages = new Map();
   const requests = [];
   const server = createServer((request, response) => {
     const path = decodeURIComponent(request.url);
     requests.push(path);
-    if (token && path.startsWith('/@') && request.headers.authorization !== `Bearer ${token}`)
+    if (token && path.startsWith('/@acme/') && request.headers.authorization !== `Bearer ${token}`)
       return response.writeHead(401).end('{}');
     const page = pages.get(path);
     const type = path.startsWith('/simple/') ? 'text/html' : 'application/json';
