@@ -129,7 +129,7 @@ async function identify(
     const repository = await github.locate(owner, name);
     if (!repository)
       throw new UserError(
-        `The App is not installed on ${owner}/${name}, or no repository has that name now. Write it as GitHub does, with its capitals.`,
+        `The App is not installed on ${owner}/${name}, or no repository has that name now.`,
       );
     return { repository, ownerId: (await github.repository(repository).identify()).ownerId };
   } catch (error) {

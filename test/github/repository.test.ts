@@ -100,6 +100,6 @@ test("a repository is located under GitHub's spelling, with a token that reads o
     .reply(201, { token: tokenNamed('first'), expires_at: '2099-01-01T00:00:00Z' });
   api()
     .get('/repos/ACME/Widgets')
-    .reply(200, { id: 77, name: 'widgets', owner: { login: 'acme' } });
+    .reply(200, { id: 77, name: 'widgets', owner: { id: 3, login: 'acme' } });
   expect(await connect().locate('ACME', 'Widgets')).toEqual(REF);
 });

@@ -50,9 +50,11 @@ test('the repository, its people, labels and tokens', async () => {
     name: 'widgets',
     installationId,
   });
+  expect(await github.locate('ACME', 'Widgets')).toMatchObject({ id, owner: 'acme', name: 'widgets' });
   expect(await github.locate('acme', 'other')).toBeUndefined();
   expect(await client.describe()).toEqual({ htmlUrl, cloneUrl, isPrivate: true, defaultBranch: 'main' });
   expect(await client.permissions()).toEqual(simulated.app.permissions);
+  expect(await client.identify()).toMatchObject({ id, owner: 'acme', name: 'widgets' });
 
   simulated.expireTokens();
   repository.setRole('maintainer', 'maintain');

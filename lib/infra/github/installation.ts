@@ -1,6 +1,6 @@
 import type { Octokit } from '@octokit/rest';
 import { z } from 'zod';
-import { GitHubError, type RepositoryRef } from './github.ts';
+import { GitHubError, type RepositoryClient, type RepositoryRef } from './github.ts';
 import { Identified, Named } from './http/answers.ts';
 import type { CoolDown } from './http/cool-down.ts';
 import { hasStatus, NOT_FOUND, parseAnswer, UNPROCESSABLE, unless } from './http/errors.ts';
@@ -12,13 +12,16 @@ export interface Installation {
   call<T>(requests: (octokit: Octokit) => Promise<T>): Promise<T>;
   permissions(): Promise<Permissions>;
   mintGitToken(access: 'read' | 'write'): Promise<string>;
+  identify: RepositoryClient['identify'];
 }
 
 type Permissions = Record<string, string>;
 
 const NOT_AMONG_ITS_REPOSITORIES = /not accessible to the parent installation/;
+const ONLY_METADATA = { metadata: 'read' } as const;
 
 const Minted = z.object({ token: z.string() });
+const MintedForOne = z.object({ repositories: z.tuple([Named]) });
 const Granted = z.object({ permissions: z.record(z.string(), z.string()) });
 
 /** What a process keeps for all its repositories. */
@@ -61,7 +64,18 @@ export function openInstallation(session: AppSession, ref: RepositoryRef): Insta
     return parseAnswer(Granted, answer).permissions;
   }
 
+  /** No documented route takes a repository's id, but a new token comes with the repositories that it is for. */
+  async function identify(): ReturnType<Installation['identify']> {
+    const scope = { repository_ids: [ref.id], permissions: ONLY_METADATA };
+    const answer = await onInstallation((id) =>
+      asApp.rest.apps.createInstallationAccessToken({ installation_id: id, ...scope }),
+    );
+    const [{ name, owner }] = parseAnswer(MintedForOne, answer).repositories;
+    return { ...ref, name, owner: owner.login, ownerId: owner.id };
+  }
+
   return {
+    identify: () => coolDown.guard(presentId(), identify),
     permissions: () => coolDown.guard(presentId(), permissions),
     call: (requests) =>
       coolDown.guard(presentId(), async () => {
@@ -89,11 +103,15 @@ export async function locate(
 ): Promise<RepositoryRef | undefined> {
   const installationId = await installationOf(asApp, repo);
   if (installationId === undefined) return undefined;
-  const scope = { installationId, repositoryNames: [repo.repo], permissions: { metadata: 'read' } };
-  // A repository's former name still leads to the installation, but no token can be minted for it.
-  const auth = await unless([UNPROCESSABLE], mint(asApp, { ...scope, refresh: true }));
-  if (!auth) return undefined;
-  const { id, owner, name } = parseAnswer(Named, await createOctokit(api, { auth }).rest.repos.get(repo));
+  const scope = { installationId, permissions: ONLY_METADATA, refresh: true };
+  // GitHub may refuse to narrow a token to a name in other capitals, which its paths do take.
+  const narrowed = await unless([UNPROCESSABLE], mint(asApp, { ...scope, repositoryNames: [repo.repo] }));
+  const octokit = createOctokit(api, { auth: narrowed ?? (await mint(asApp, scope)) });
+  const answer = await unless([NOT_FOUND], octokit.rest.repos.get(repo));
+  if (!answer) return undefined;
+  const { id, owner, name } = parseAnswer(Named, answer);
+  // A repository's former name leads to it too.
+  if (name.toLowerCase() !== repo.repo.toLowerCase()) return undefined;
   return { id, owner: owner.login, name, installationId };
 }
 

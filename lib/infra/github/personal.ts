@@ -1,5 +1,5 @@
 import type { Repository, RepositoryClient, RepositoryRef } from './github.ts';
-import { Repo, toRepository } from './http/answers.ts';
+import { Named, Repo, toRepository } from './http/answers.ts';
 import { FORBIDDEN, NOT_FOUND, parseAnswer, unless } from './http/errors.ts';
 import { createOctokit, type GitHubApi } from './http/octokit.ts';
 import type { Installation } from './installation.ts';
@@ -31,6 +31,7 @@ export async function connectAsPerson(
     call: (requests) => requests(octokit),
     permissions: async () => ({}),
     mintGitToken: async () => token,
+    identify: async () => ({ ...ref, ownerId: parseAnswer(Named, answer).owner.id }),
   };
   function clientKnowing(bot?: { id: number; slug: string }): RepositoryClient {
     const client = repositoryClient(access, {

@@ -4,7 +4,7 @@ import { failedChecks } from './ci/failed-checks.ts';
 import { commentClient } from './comments.ts';
 import { readFile } from './files.ts';
 import type { RepositoryClient } from './github.ts';
-import { Named, Repo, toRepository } from './http/answers.ts';
+import { Repo, toRepository } from './http/answers.ts';
 import { parseAnswer, UNPROCESSABLE, unless } from './http/errors.ts';
 import type { Installation } from './installation.ts';
 import { linkClient } from './linked-issues.ts';
@@ -16,7 +16,7 @@ import { createSignedCommit } from './signed-commit.ts';
 import { downloadUploads } from './uploads/uploads.ts';
 
 export function repositoryClient(
-  { call, permissions, mintGitToken }: Installation,
+  { call, permissions, mintGitToken, identify }: Installation,
   {
     appSlug,
     ...context
@@ -35,6 +35,7 @@ export function repositoryClient(
     appSlug,
     permissions,
     mintGitToken,
+    identify,
     roleOf: (login) => roleOf(scope, login),
     canRead: (login) => canRead(scope, login),
     commitIdentity: async (login) => identityOf(await findUser(call, login), api),
@@ -43,11 +44,6 @@ export function repositoryClient(
     failedChecks: (sha) => failedChecks(scope, sha),
     uploads: (documents) => downloadUploads(api, documents),
     describe: () => call(async ({ rest }) => toRepository(parseAnswer(Repo, await rest.repos.get(repo)))),
-    identify: () =>
-      call(async ({ request }) => {
-        const { name, owner } = parseAnswer(Named, await request('GET /repositories/{id}', { id: ref.id }));
-        return { ...ref, name, owner: owner.login, ownerId: owner.id };
-      }),
     ensureLabel: (label) =>
       call(async ({ rest }) => {
         await unless([UNPROCESSABLE], rest.issues.createLabel({ ...repo, ...label }), /already_exists/);
