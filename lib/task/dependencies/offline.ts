@@ -3,6 +3,7 @@ import { parse } from 'smol-toml';
 import { z } from 'zod';
 import { shellWord } from '../../domain/messages/text/format.ts';
 import type { CommandResult } from '../../domain/outcome/commands.ts';
+import { LIST_PACKAGES } from '../projects/ecosystems/python/managers/poetry.ts';
 import { type Manifests, parsed } from '../projects/manifests.ts';
 import { enteredBy, inFolder } from '../projects/project.ts';
 import type { CommitSetup } from './commit-setup.ts';
@@ -24,8 +25,7 @@ const IMPLIED = ['setuptools', 'wheel', 'editables', 'pytest'];
 const BuildSystem = z.object({ 'build-system': z.object({ requires: z.array(z.string()) }) });
 
 /** Poetry leaves alone a package that was installed by name in the locked version, and its cache has the wheels. */
-const FROM_POETRYS_CACHE = String.raw`sed -En 's/^ +- [A-Za-z]+ ([^ ]+) \((.* -> )?([^ ]+)\)$/\1 \3/p' |
-  while read -r name version; do
+const FROM_POETRYS_CACHE = String.raw`while read -r name version; do
     wheel=$(find ~/.cache/pypoetry/artifacts -iname "$(echo "$name" | tr .- __)-$version-*.whl" | head -n 1)
     [ -z "$wheel" ] || printf '%s\0' --find-links "$(dirname "$wheel")" "$name==$version"
   done | xargs -0 -r python3 -m pip install --no-index --no-deps`;
@@ -54,7 +54,7 @@ export async function runWithDownloads(shell: Shell, commands: string[]): Promis
     let result = await run(command);
     if (result.failure && /\b(?:pip3?|uv|poetry) /.test(command)) {
       if (/^(?:cd \S+ && )?poetry install[^;&|]*$/.test(command))
-        await run(`${command} --dry-run | ${FROM_POETRYS_CACHE}`);
+        await run(`${command} ${LIST_PACKAGES} | ${FROM_POETRYS_CACHE}`);
       const again = await run(command, offline);
       result = { ...again, output: result.output + again.output };
     }

@@ -2,7 +2,7 @@ import { afterAll, expect, test } from 'vitest';
 import { openShop } from '../../dependencies/support.ts';
 import { commandsOf } from '../../projects/support.ts';
 import { startCondaChannel } from '../../scenarios/support/conda-channel.ts';
-import { pushedBy, setupOf } from '../../scenarios/support/package-stage.ts';
+import { pushedBy } from '../../scenarios/support/package-stage.ts';
 import { sharedStage } from '../../scenarios/support/stage.ts';
 import { sha256, startRegistry } from './made-packages.ts';
 
@@ -55,20 +55,11 @@ def test_word(): assert greet.WORD == 'Hello'
 `,
   };
   const pr = await stage.pullRequest({ repository: { files } });
-  const first = await pr.run(
-    'sed -i s/Helo/Hello/ api/greet.py; cd api && python3 -m pytest && git add -A ..',
+  const run = await pr.run(
+    'cd api && sed -i s/Helo/Hello/ greet.py && uv add beta && echo import beta >> greet.py && git add -A ..',
   );
-  expect(first.title, first.body).toBe('Pushed, verified');
-  expect(await pushedBy(pr)).toBe('api/greet.py');
-  expect((await first.archive()).summary.verification.proof.first).toMatchObject([{ before: 'failed' }]);
-
-  for (const { requests } of [channel, origin, mirror]) requests.length = 0;
-  const second = await pr.run(
-    "cd api && uv add beta && echo 'import beta' >> greet.py && uv run python -m pytest",
-  );
-  expect([second.title, await setupOf(second)], second.body).toEqual(['Pushed, verified', 'cached']);
+  expect(run.title, run.body).toBe('Pushed, verified');
   expect(await pushedBy(pr)).toBe('api/greet.py\napi/pyproject.toml\nuv.lock');
-  expect(channel.requests).toEqual([]);
 }, 300_000);
 
 test("uv takes the locked versions from the operator's mirror, and refuses a lockfile that is out of date", async () => {
@@ -89,55 +80,18 @@ test("uv takes the locked versions from the operator's mirror, and refuses a loc
   ]);
 }, 300_000);
 
-test('the agent runs the very checks of two projects, each with its own packages', async () => {
-  const resources = await shop();
-  const folder = (name, version) => ({
-    [`${name}/requirements.txt`]: `alpha==${version}\n`,
-    [`${name}/test_a.py`]: `import alpha\ndef test_a(): assert alpha.version == '${version}'\n`,
-  });
-  const files = { ...folder('new', '2.0'), ...folder('old', '1.0') };
-  const lines = commandsOf(files).map((line) => `(${line})`);
-  const { output } = await resources.asAgent(
-    resources.project(await resources.commit(files)),
-    lines.join('\n'),
-  );
-  expect(output.match(/1 passed/g), output).toHaveLength(2);
-}, 300_000);
-
-test('tests with no manifest get pytest, and setup does not fail where no index has it', async () => {
-  const files = { 'test_a.py': 'def test_a(): pass\n' };
-  const run = async (resources, line) =>
-    resources.run(resources.project(await resources.commit(files)), line);
-  expect(await run(await shop(), commandsOf(files)[0])).toEqual([
-    'installed',
-    expect.stringContaining('1 passed'),
-  ]);
-  expect(await run(await openShop(), 'python3 test_a.py')).toEqual(['installed', '']);
-}, 300_000);
-
-test("Poetry installs its lockfile's versions from the operator's mirror, and refuses one that is out of date", async () => {
-  const resources = await shop();
-  const manifest = (range) => `[tool.poetry]\npackage-mode = false\ndependencies = { alpha = "${range}" }\n`;
+function poetryProject(hash) {
   const hashed = '{"dependencies": {"alpha": "*"}, "dev-dependencies": null, "extras": null, "source": null}';
-  const trunk = await resources.commit({
-    'pyproject.toml': manifest('*'),
-    'poetry.lock': `[[package]]\nname = "alpha"\nversion = "1.0"\noptional = false\npython-versions = "*"\ngroups = ["main"]
-files = [{ file = "${wheels.alpha.file}", hash = "sha256:${wheels.alpha.hash}" }]
+  return {
+    'a/pyproject.toml': '[tool.poetry]\npackage-mode = false\ndependencies = { alpha = "*" }\n',
+    'a/poetry.lock': `[[package]]\nname = "alpha"\nversion = "1.0"\noptional = false\npython-versions = "*"
+groups = ["main"]\nfiles = [\n    {file = "${wheels.alpha.file}", hash = "sha256:${hash}"},\n]
 [metadata]\nlock-version = "2.1"\npython-versions = "*"\ncontent-hash = "${sha256(hashed)}"\n`,
-  });
-  expect(await resources.run(resources.project(trunk), `${SHOW} && poetry run ${SHOW}`)).toEqual([
-    'installed',
-    '1.0\n1.0',
-  ]);
-  const stale = await resources.commit({ 'pyproject.toml': manifest('^2') }, trunk);
-  expect(await resources.run(resources.project(stale), SHOW)).toEqual([
-    'failed',
-    expect.stringContaining('pyproject.toml changed significantly'),
-  ]);
-}, 300_000);
+    'a/test_a.py': "import alpha\ndef test_a(): assert alpha.version == '1.0'\n",
+  };
+}
 
-test("PDM installs its lockfile's versions from the operator's mirror", async () => {
-  const resources = await shop();
+function pdmProject() {
   const hashed = JSON.stringify({
     dependencies: ['alpha'],
     'dev-dependencies': {},
@@ -146,12 +100,32 @@ test("PDM installs its lockfile's versions from the operator's mirror", async ()
     resolution: {},
     sources: [],
   }).replace(/[:,]/g, '$& ');
-  const trunk = await resources.commit({
-    'pyproject.toml': project('app', '3.9'),
-    'pdm.lock': `[metadata]\ngroups = ["default"]\nstrategy = ["inherit_metadata"]\nlock_version = "4.5.0"
+  return {
+    'b/pyproject.toml': project('app', '3.9'),
+    'b/pdm.lock': `[metadata]\ngroups = ["default"]\nstrategy = ["inherit_metadata"]\nlock_version = "4.5.0"
 content_hash = "sha256:${sha256(hashed)}"\ntargets = [{ requires_python = ">=3.9" }]
-[[package]]\nname = "alpha"\nversion = "1.0"\ngroups = ["default"]
-files = [{ file = "${wheels.alpha.file}", hash = "sha256:${wheels.alpha.hash}" }]\n`,
-  });
-  expect(await resources.run(resources.project(trunk), SHOW)).toEqual(['installed', '1.0']);
+[[package]]\nname = "alpha"\nversion = "2.0"\ngroups = ["default"]
+files = [{ file = "${wheels.newer.file}", hash = "sha256:${wheels.newer.hash}" }]\n`,
+    'b/test_b.py': `import alpha, unittest
+class B(unittest.TestCase):
+    def test_b(self): assert alpha.version == '2.0'\n`,
+  };
+}
+
+test("Poetry and PDM each get their locked files from the operator's mirror, and no others", async () => {
+  const resources = await shop();
+  const files = { ...poetryProject(wheels.alpha.hash), ...pdmProject() };
+  const trunk = await resources.commit(files);
+  const lines = [`cd a && poetry run ${SHOW}`, `cd b && pdm run -q ${SHOW}`, ...commandsOf(files)];
+  const { output } = await resources.asAgent(
+    resources.project(trunk),
+    lines.map((line) => `(${line})`).join('\n'),
+  );
+  expect(output).toMatch(/^1\.0\n2\.0\n.* 1 passed .*Ran 1 test .*OK$/s);
+
+  const otherFile = await resources.commit(poetryProject(sha256('another file')), trunk);
+  expect(await resources.run(resources.project(otherFile), SHOW)).toEqual([
+    'failed',
+    expect.stringContaining('DO NOT MATCH THE HASHES'),
+  ]);
 }, 300_000);

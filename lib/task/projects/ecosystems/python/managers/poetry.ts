@@ -4,6 +4,16 @@ import type { Package } from '../packages.ts';
 import type { Option } from '../pyproject.ts';
 import { type Facts, type Manager, WITH_PIP } from './manager.ts';
 
+/** After `poetry install`, it prints the name and version of each package that would come from an index. */
+export const LIST_PACKAGES: string = String.raw`--dry-run | sed -En 's/^ +- [A-Za-z]+ ([^ ]+) \((.* -> )?([^ ]+)\)$/\1 \3/p'`;
+
+/** Makes requirements of that list. A file's name may have any of `-_.` where its package's has `-`. */
+const WITH_HASHES = [
+  'while read -r name version; do echo "$name==$version"',
+  String.raw`$(grep -i "file = .$(echo "$name" | tr - .)-[0-9]" poetry.lock | sed 's/.*"\(.*\)".*/--hash=\1/');`,
+  'done',
+].join(' ');
+
 export function poetry({ packages, ci }: Facts): Manager {
   const [root] = packages;
   const settings = root.pyproject.tool.poetry;
@@ -20,8 +30,8 @@ export function poetry({ packages, ci }: Facts): Manager {
     ...namesOf('extra', more).map((name) => `--extras ${shellWord(name)}`),
   ].join(' ');
   // Poetry has no setting for a mirror, but it leaves alone a package that is there in the locked version.
-  const pins = String.raw`sed -En 's/^ +- [A-Za-z]+ ([^ ]+) \((.* -> )?([^ ]+)\)$/\1==\3/p'`;
-  const fromMirror = `[ -z "$PIP_INDEX_URL" ] || ${install} --dry-run | ${pins} | xargs -r ${WITH_PIP.add} --no-deps`;
+  const withPip = `${WITH_PIP.add} --no-deps --require-hashes -r /dev/stdin`;
+  const fromMirror = `[ -z "$PIP_INDEX_URL" ] || ${install} ${LIST_PACKAGES} | ${WITH_HASHES} | ${withPip}`;
   return {
     ...WITH_PIP,
     name: 'poetry',
