@@ -5,6 +5,7 @@ import { ciRunning, commandsOf, installPlanOf, manifestsOf, SUBMODULE } from './
 const BUILT = '[build-system]\nrequires = ["hatchling"]\n';
 const PROJECT = '[project]\nname = "my_app"\ndependencies = ["a>=1"]\n';
 const PYTEST = 'python3 -m pytest';
+const DJANGO = 'from django.core.management import execute_from_command_line';
 const INSIDE = { workspace: '/w', home: '/h' };
 
 const setupOf = (files) => installPlanOf(files).commands;
@@ -133,9 +134,23 @@ describe('the tests', () => {
     [[expect.stringMatching(/^if .*; then python3 -m pytest; else python3 -m unittest .*; fi$/)], tests],
     [
       ['cd site && python3 manage.py test --noinput -v 2'],
-      { 'requirements.txt': 'Django', 'site/manage.py': '', 'site/a/tests.py': '' },
+      { 'setup.py': '', 'site/manage.py': DJANGO, 'site/a/tests.py': '' },
     ],
-    [[PYTEST], { ...tests, 'requirements.txt': 'django\npytest-django', 'manage.py': '' }],
+    [[PYTEST], { ...tests, 'requirements.txt': 'django\npytest-django', 'manage.py': DJANGO }],
+    [
+      [PYTEST],
+      { ...tested(), 'requirements.txt': 'django\npytest', 'manage.py': DJANGO, ...ciRunning('pytest') },
+    ],
+    [[PYTEST], { ...tested(), 'manage.py': 'import flask' }],
+    [
+      ['python3 manage.py test --noinput -v 2'],
+      {
+        ...tests,
+        'requirements.txt': 'pytest-django',
+        'manage.py': DJANGO,
+        ...ciRunning('./manage.py test'),
+      },
+    ],
     [
       ['python3 -m pip install --force-reinstall --no-deps -e .', PYTEST],
       { ...tested(), 'setup.py': 'setup(ext_modules=[a])' },
@@ -146,6 +161,18 @@ describe('the tests', () => {
     ],
   ])('run as %j (%#)', (commands, files) => {
     expect(commandsOf(files)).toEqual(commands);
+  });
+
+  test.each([
+    [[], { 'setup.py': '# no ext_modules' }],
+    [['python3-dev', 'cc'], { 'setup.py': 'options["ext_modules"] = [a]' }],
+    [['python3-dev', 'cc'], pyproject(`${BUILT}${PROJECT}[[tool.setuptools.ext-modules]]`)],
+    [
+      ['python3-dev', 'cc', 'cargo'],
+      pyproject(`${BUILT}build-backend = "maturin"\n${PROJECT}`, { 'a.rs': '' }),
+    ],
+  ])('have %j to build extensions with (%#)', (tools, files) => {
+    expect(installPlanOf(files).tools).toEqual(['python3-venv', ...tools]);
   });
 
   test('get pytest only if nothing declares it', () => {
@@ -225,6 +252,11 @@ describe('several folders', () => {
   test('VIRTUAL_ENV names the venv only if automatic setup makes it', () => {
     const variableAfter = (setup) => installPlanOf(tested(), setup).commandEnv(INSIDE).env.VIRTUAL_ENV;
     expect([variableAfter('auto'), variableAfter(['poetry install'])]).toEqual(['/h/.venv', undefined]);
+  });
+
+  test('and only if that cannot lead Poetry or PDM to the venv of another project', () => {
+    const files = { ...tested(), ...tested('b/'), 'b/pyproject.toml': PROJECT, 'b/poetry.lock': '' };
+    expect(installPlanOf(files).commandEnv(INSIDE).env).not.toHaveProperty('VIRTUAL_ENV');
   });
 
   test('groups that include each other without end are read once', () => {

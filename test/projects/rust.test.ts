@@ -32,6 +32,7 @@ test.each([
     'cargo clippy --all-targets --target $TARGET -- -Dwarnings -A clippy::todo && rm -rf a',
     ['cargo clippy --offline --all-targets -- -Dwarnings -A clippy::todo'],
   ],
+  ['cargo clippy -- -D warnings \\\n -A unused', ['cargo clippy --offline -- -D warnings -A unused']],
   ['RUSTFLAGS="-D warnings" cargo clippy', ['cargo clippy --offline -- -D warnings']],
   ['cargo fmt --all -- --check', ['cargo fmt --all --check']],
   ['cargo +nightly fmt --check; cargo fmt; rustup component add clippy', []],

@@ -41,7 +41,7 @@ export function ciCommandsOf({ texts }: Manifests): string {
 }
 
 function plain(text: string): string {
-  return text.replace(/(^|[ \t])#.*/gm, '').replace(/[ \t\r"',]+/g, ' ');
+  return text.replace(/(^|[ \t])#.*/gm, '').replace(/(\\\r?\n|[ \t\r"',])+/g, ' ');
 }
 
 /** Those of the targets, and of all that they name. */

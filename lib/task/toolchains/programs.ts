@@ -116,6 +116,11 @@ const PROGRAMS: Record<string, Program> = {
   python3: python,
   // Debian packages venv apart from Python.
   'python3-venv': { ...python, probe: "python3 -c 'import venv, ensurepip' && python3 --version" },
+  // And its headers too.
+  'python3-dev': {
+    ...python,
+    probe: `python3 -c 'import venv, ensurepip, sysconfig; open(sysconfig.get_config_h_filename())' && python3 --version`,
+  },
   uv: { names: ['uv'], probe: 'uv --version', sources: [conda('uv')], lineDigits: 2 },
   poetry: {
     names: ['poetry'],

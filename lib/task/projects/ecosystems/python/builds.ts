@@ -3,6 +3,7 @@ import type { Manager } from './managers/manager.ts';
 import type { Package } from './packages.ts';
 
 const COMPILING_BACKEND = /^(maturin|mesonpy|scikit_build_core)\b/;
+const EXTENSIONS = /^[^#\n]*\b(ext[_-]modules|rust_extensions|cffi_modules)\b/m;
 
 /** What must happen before the tests, and cannot be kept from setup since it depends on the code that is checked. */
 export function buildsOf(pkg: Package, { add }: Manager, ci: string): ProjectCheck[] {
@@ -13,7 +14,14 @@ export function buildsOf(pkg: Package, { add }: Manager, ci: string): ProjectChe
   return builds;
 }
 
+/** The programs that its extensions are built with. */
+export function compilersFor(pkg: Package): string[] {
+  if (!isCompiled(pkg)) return [];
+  const hasRust = pkg.paths.some((path) => path.endsWith('.rs'));
+  return ['python3-dev', 'cc', ...(hasRust ? ['cargo'] : [])];
+}
+
 function isCompiled({ pyproject, textOf }: Package): boolean {
-  const hasExtensions = /\b(ext_modules|rust_extensions) *=/.test(textOf('setup.py'));
+  const hasExtensions = ['setup.py', 'pyproject.toml'].some((path) => EXTENSIONS.test(textOf(path)));
   return pyproject.isPackage && (hasExtensions || COMPILING_BACKEND.test(pyproject.backend));
 }

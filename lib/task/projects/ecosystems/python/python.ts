@@ -1,6 +1,6 @@
 import type { Ecosystem, Install, Wish } from '../../ecosystem.ts';
 import { hasFile, type Manifests } from '../../manifests.ts';
-import { buildsOf } from './builds.ts';
+import { buildsOf, compilersFor } from './builds.ts';
 import { lintersOf } from './linters.ts';
 import { managerOf } from './managers/choose.ts';
 import type { Manager } from './managers/manager.ts';
@@ -18,7 +18,7 @@ export const python: Ecosystem = {
   marker: MARKER,
   sources: /\.pyi?$/,
   reads:
-    /(^|\/)(pyproject\.toml|setup\.(py|cfg)|tox\.ini|\.?mypy\.ini|(\w+[_-])?requirements([^/]*|\/[^/]+)\.txt)$/,
+    /(^|\/)(pyproject\.toml|setup\.(py|cfg)|manage\.py|tox\.ini|\.?mypy\.ini|(\w+[_-])?requirements([^/]*|\/[^/]+)\.txt)$/,
   inputs:
     /(^|\/)(pyproject\.toml|setup\.(py|cfg)|(\w+[_-])?(requirements|constraints)([^/]*|\/[^/]+)\.txt|(uv|poetry|pdm)\.(lock|toml)|Pipfile(\.lock)?)$/,
   keeps: {
@@ -32,7 +32,8 @@ export const python: Ecosystem = {
     ...['/.coverage', '/htmlcov/', '.hypothesis/', '.pytest_cache/', '.mypy_cache/', '.ruff_cache/'],
   ],
 
-  describe(manifests, folder, { ci, projects }) {
+  describe(manifests, folder, repository) {
+    const { ci, projects } = repository;
     const paths = [...manifests.paths];
     const sign = paths.find((path) => MANIFEST.test(path)) ?? paths.find((path) => USUAL_TEST.test(path));
     if (!sign) return undefined;
@@ -51,17 +52,19 @@ export const python: Ecosystem = {
       ...lintersOf(packages, manager.installed, ci),
     ];
     const declaresAny = manager.install.length > 0;
+    // Poetry and PDM would take the venv that it names for that of every project.
+    const namesVenv = declaresAny && !hasFile(repository, /\/(poetry|pdm)\.lock$/);
     const install: Install = {
       commands,
       named: [...pathsNamedIn(manifests), ...packages.flatMap(copiedBy)],
       // A requirements file may install the project too.
       readsTags: manifests.paths.has('setup.py') || manifests.paths.has('pyproject.toml'),
-      ...(declaresAny && { env: (home) => ({ VIRTUAL_ENV: `${home}/${venv.inHome}` }) }),
+      ...(namesVenv && { env: (home) => ({ VIRTUAL_ENV: `${home}/${venv.inHome}` }) }),
     };
     return {
       manager: manager.name,
       because: manager.because ?? sign,
-      tools: declaresAny ? manager.tools : ['python3'],
+      tools: declaresAny ? [...manager.tools, ...packages.flatMap(compilersFor)] : ['python3'],
       versions: limitsOf(packages.slice(1)),
       install: commands.length > 0 ? install : undefined,
       checks: checks.map((check) => ({ ...check, run: venv.prefix + check.run })),

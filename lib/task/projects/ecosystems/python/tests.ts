@@ -32,9 +32,14 @@ export function runnerOf(pkg: Package, installed: string[], ci: string): Runner 
   const mayHaveTests =
     (isConfigured && has(/^tests?\/.*\.py$/)) || (has(PYTEST_FILE) && pkg.foreign.length === 0);
   if (!has(TEST_FILE) && !mayHaveTests) return undefined;
-  if (isConfigured || installed.some((line) => packageOf(line) === 'pytest-django')) return 'pytest';
-  if (has(DJANGO_SCRIPT) && installed.some((line) => packageOf(line).includes('django'))) return 'django';
-  if (installed.some(bringsPytest) || /\bpytest\b/.test(ci)) return 'pytest';
+  if (isConfigured) return 'pytest';
+  const isInCi = /\bpytest\b/.test(ci);
+  const isInstalled = installed.some(bringsPytest);
+  // Django's runner would pass over plain test functions.
+  const prefersPytest =
+    (isInCi && isInstalled) || installed.some((line) => packageOf(line) === 'pytest-django');
+  if (djangoScriptOf(pkg) && (!prefersPytest || ci.includes('manage.py test'))) return 'django';
+  if (isInCi || isInstalled) return 'pytest';
   return /-m unittest\b/.test(ci) ? 'unittest' : 'either';
 }
 
@@ -72,9 +77,12 @@ function unittestIn({ paths }: Package): string {
 }
 
 /** It looks for tests below the folder that it is run in. */
-function djangoIn({ paths }: Package): string {
-  const [script = ''] = paths
-    .filter((path) => DJANGO_SCRIPT.test(path))
-    .toSorted((a, b) => a.length - b.length);
-  return inFolder(script.replace(/\/?manage\.py$/, ''), 'python3 manage.py test --noinput -v 2');
+function djangoIn(pkg: Package): string {
+  return inFolder(djangoScriptOf(pkg).replace(/\/?manage\.py$/, ''), 'python3 manage.py test --noinput -v 2');
+}
+
+/** The one nearest the root, or empty. Other frameworks have a manage.py too. */
+function djangoScriptOf({ paths, textOf }: Package): string {
+  const scripts = paths.filter((path) => DJANGO_SCRIPT.test(path) && /django/i.test(textOf(path)));
+  return scripts.toSorted((a, b) => a.length - b.length)[0] ?? '';
 }
