@@ -66,15 +66,16 @@ test("a patch that breaks a project's setup fails", async () => {
 });
 
 test.each([
-  ['another project is ready', TESTED, 'auto', false],
-  ["the policy's commands start elsewhere", {}, ['true'], false],
-  ['nothing else is left to check', {}, 'auto', true],
-  ["the policy's commands start there", TESTED, ['cd tool && npm test'], true],
-  ['the root lacks it too', { ...TESTED, '.nvmrc': '99' }, 'auto', true],
-])('a project lacks its toolchain, and %s', async (_, files, verify, stops) => {
+  ['another project is ready', TESTED, {}, false],
+  ["the policy's commands start elsewhere", {}, { verify: ['true'] }, false],
+  ['nothing else is left to check', {}, {}, true],
+  ["the policy's commands start there", TESTED, { verify: ['cd tool && npm test'] }, true],
+  ["the policy's setup starts there", TESTED, { setup: ['cd tool && npm install'] }, true],
+  ['the root lacks it too', { ...TESTED, '.nvmrc': '99' }, {}, true],
+])('a project lacks its toolchain, and %s', async (_, files, policy, stops) => {
   const shop = await openShop();
   const commit = await shop.commit({ ...files, ...within('tool', { ...installing(''), '.nvmrc': '99' }) });
-  const codebase = shop.project(commit, { policy: { verify } });
+  const codebase = shop.project(commit, { policy });
   const missing = await shop.dependencyManager.missingTools(codebase, []);
   const { setup } = await shop.dependencyManager.run(codebase, commit, ['true']);
   expect([missing.length > 0, setup.status === 'failed']).toEqual([stops, stops]);

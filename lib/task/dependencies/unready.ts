@@ -12,19 +12,20 @@ import type { Shell } from './shell.ts';
 
 /* A project below the root is only Lathe's guess, so a run goes on without one that cannot be set up. */
 
-type Verify = Pick<Policy, 'verify'>;
+type Commands = Pick<Policy, 'setup' | 'verify'>;
 
 /** Something else must be left to check, and none of the policy's commands may start in such a project. */
-function canGoOn({ verify }: Verify, projects: Project[], unready: UnreadyProject[]): boolean {
+function canGoOn({ setup, verify }: Commands, projects: Project[], unready: UnreadyProject[]): boolean {
   if (unready.length === 0) return true;
-  const entered = verify === 'auto' ? [] : verify.map((line) => folderOf(line, projects));
+  const [installs = [], checks = []] = [setup, verify].map((lines) => (lines === 'auto' ? [] : lines));
+  const entered = [...installs, ...checks].map((line) => folderOf(line, projects));
   if (unready.some(({ folder }) => !folder || entered.includes(folder))) return false;
-  return entered.length > 0 || unready.length < projects.length;
+  return checks.length > 0 || unready.length < projects.length;
 }
 
 /** The projects that a run does without for want of a program, and the rest of the toolchain, which it needs. */
 export function partByTools(
-  policy: Verify,
+  policy: Commands,
   projects: Project[],
   toolchain: Toolchain,
 ): { unready: UnreadyProject[]; needed: Toolchain } {
@@ -40,7 +41,7 @@ export function partByTools(
 /** Installs each project but those in `withoutTools`. The time limit is for them all. With `failed`, no run can go on. */
 export async function installEach(
   { steps, projects }: InstallPlan,
-  { policy, withoutTools }: { policy: Verify; withoutTools: UnreadyProject[] },
+  { policy, withoutTools }: { policy: Commands; withoutTools: UnreadyProject[] },
   shell: Shell,
   runLines: (shell: Shell, commands: string[]) => Promise<CommandResult[]>,
 ): Promise<{ failed: CommandResult } | { unready: UnreadyProject[]; isWhole: boolean }> {
