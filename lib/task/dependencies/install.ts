@@ -20,6 +20,7 @@ import { needsWrapper, throughShell } from './npm-names.ts';
 import { fillWheelhouse, runWithDownloads } from './offline.ts';
 import { runLines, type Shell } from './shell.ts';
 import { installEach } from './unready.ts';
+import { userNpmrc } from './user-npmrc.ts';
 
 /** What all installations on one worker share. */
 export interface InstallContext extends ServiceContext {
@@ -94,7 +95,8 @@ async function install(
   }
   try {
     for (const { lease, parts } of starters) await unpack(target, lease.folder, parts);
-    await sandbox.writeFiles('home', installPlan.homeFiles);
+    const npmrc = isGiven && userNpmrc(commitSetup, Object.keys(setup.credentials));
+    await sandbox.writeFiles('home', { ...installPlan.homeFiles, ...npmrc });
     // The sandbox has added its proxy to that one.
     const { JAVA_OPTS: _, ...env } = setup.env;
     const extra = { ...env, ...(isGiven ? setup.credentials : starters.length > 0 && PREFER_OFFLINE) };
