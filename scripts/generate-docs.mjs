@@ -44,7 +44,7 @@ function valuesOf(schema) {
   if (schema.enum || schema.const) return (schema.enum ?? [schema.const]).map(code).join(', ');
   if (type === 'boolean') return '`true`, `false`';
   if (type === 'array') return 'a list';
-  if (type === 'object') return 'names, each with a value';
+  if (type === 'object') return '`name: value` pairs';
   if (type === 'string') return maxLength ? `up to ${maxLength} characters` : 'a name';
   return minimum === undefined ? `above ${exclusiveMinimum}, up to ${maximum}` : `${minimum} to ${maximum}`;
 }

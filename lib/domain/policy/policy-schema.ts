@@ -130,7 +130,7 @@ export const PolicyFile = section({
     ),
   tools: z
     .preprocess((value) => value ?? {}, tools)
-    .default({})
+    .prefault({})
     .describe('Versions of programs, such as { node: "22" }. They win over the project’s version files.'),
   services: z
     .union([z.literal('auto'), z.array(service)], 'auto, or a list such as [postgres, mysql, redis]')
