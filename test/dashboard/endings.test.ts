@@ -49,6 +49,17 @@ test('the retry of a held task shows no input, and leads to the earlier run', SL
   await page.waitForURL(`/runs/${run_id}`);
 });
 
+test("the page of a check has its commands' results, and no transcript", SLOW, async () => {
+  const pr = await stage.pullRequest({ files: { '.github/lathe.yml': 'verify: ["echo broken; exit 3"]' } });
+  const request = await pr.ask('/lathe check');
+  await pr.carryOut('/lathe approve');
+  const page = await open(request);
+  await follow(page, 'Open the run');
+  await sees(card(page, 'Verification'), 'exited with code 3');
+  expect(await card(page, 'Transcript').count()).toBe(0);
+  await inspect(page, 'a check');
+});
+
 test("a message from a run's page reaches the agent, and shows in the transcript", SLOW, async () => {
   const [working, sent] = [latch(), latch()];
   stage.model.script([{ ...ANSWER, before: () => Promise.all([working.open(), sent.opened]) }, ANSWER]);

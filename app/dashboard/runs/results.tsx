@@ -66,6 +66,9 @@ function whyIncomplete({ is_cut, file_count }: RunDiff, { finished_at }: Run): s
 
 export function Verification({ run }: { run: Run }): ReactNode {
   const query = useResult(RunVerification, run, 'verification');
+  const pending = run.makes_patch
+    ? 'Lathe runs the checks itself once the agent has finished.'
+    : 'The results appear once all the checks have run.';
   return (
     <Card title="Verification" aside={query.data && <Badge status={query.data.status} />}>
       <Loaded query={query}>
@@ -76,11 +79,7 @@ export function Verification({ run }: { run: Run }): ReactNode {
               <Check key={index} {...result} />
             ))}
             {results.length + tests.old_failures.total === 0 && (
-              <p className="muted">
-                {status === 'pending'
-                  ? 'Lathe runs the checks itself once the agent has finished.'
-                  : 'Lathe ran no checks.'}
-              </p>
+              <p className="muted">{status === 'pending' ? pending : 'Lathe ran no checks.'}</p>
             )}
             <Tests {...tests} />
             {without_patch && <p>The same commit without the patch: {words(without_patch).toLowerCase()}.</p>}

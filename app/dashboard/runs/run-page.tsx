@@ -56,8 +56,9 @@ function Sections({ run }: { run: Run }): ReactNode {
   const intent = useIntent(run.intent_id).data;
   // A finished run shows its result first. One that ends while it is being watched keeps its layout.
   const [wasFinished] = useState(run.finished_at !== null);
-  // An eval has no agent of its own: agents run in its trials.
-  const transcript = run.mode !== 'eval' && <Transcript run={run} />;
+  const isCheck = run.mode === 'check';
+  // A check has no agent, and an eval has them only in its trials.
+  const transcript = !isCheck && run.mode !== 'eval' && <Transcript run={run} />;
   return (
     <Columns side={<ReceiptCard run={run} />}>
       <div role="status" className="stack">
@@ -97,7 +98,7 @@ function Sections({ run }: { run: Run }): ReactNode {
       {!wasFinished && transcript}
       {intent && <Steering intent={intent} />}
       {run.makes_patch && <Changes run={run} />}
-      {run.makes_patch && <Verification run={run} />}
+      {(run.makes_patch || isCheck) && <Verification run={run} />}
       {wasFinished && transcript}
     </Columns>
   );
