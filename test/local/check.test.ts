@@ -17,8 +17,8 @@ test('check runs the uncommitted tree with its uncommitted policy, and leaves th
 
   const { exitCode, stdout } = await machine.in('src').run('lathe check');
 
-  expect(stdout).toContain(`${line}\` (test), from .github/lathe.yml`);
-  expect([exitCode, stdout.split('\n').at(-1)]).toEqual([0, 'Verified. 1 test(s) ran.']);
+  expect(stdout).toContain(`Checks, from .github/lathe.yml\n  echo 1..1; ${line}   test\n`);
+  expect([exitCode, stdout.split('\n').at(-1)]).toEqual([0, 'Verified. 1 test ran.']);
   expect(await everything()).toBe(before);
   expect(stage.model.requests).toEqual([]);
 });

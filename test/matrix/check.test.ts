@@ -27,12 +27,43 @@ describe('lathe check', () => {
 
     const { exitCode, stdout } = await machine.run('lathe check');
 
-    expect(stdout).toContain('`node in web`, with npm, from web/package.json');
-    expect(stdout).toMatch(/Left out\n {2}examples\/one .*\n {2}inner\/ .*\n {2}web\/node_modules\/ /);
-    expect(stdout).toContain(`in web, already on the machine: web/.nvmrc asks for ${process.versions.node}`);
-    expect(stdout).toMatch(/npm run lint` exited with code 1.* hold no patch/);
+    expect(stdout).toContain('node in web   has web/package.json, and uses npm');
+    expect(stdout).toMatch(
+      /Left out\n {2}examples\/one\/package.json .*\n {2}inner\/ .*\n {2}web\/node_modules\/ /,
+    );
+    expect(stdout).toContain(`already on the machine; web/.nvmrc asks for ${process.versions.node}`);
+    expect(stdout).toMatch(/npm run lint +exited with code 1.* would not hold a patch/);
     expect(stdout).toContain('untidy');
-    expect([exitCode, stdout.split('\n').at(-1)]).toEqual([0, 'Verified. 1 test(s) ran.']);
+    expect([exitCode, stdout.split('\n').at(-1)]).toEqual([0, 'Verified. 1 test ran.']);
+  });
+
+  test('--explain says each thing once, cuts no list, and tells why a manifest makes no project', async () => {
+    const scripts = { build: 'tsc', test: 'node --test', lint: 'eslint .' };
+    const manifest = yaml({ scripts, engines: { node: '>=18' } });
+    const machine = await repository(undefined, {
+      ...Object.fromEntries([...'abcdefghijk'].map((name) => [`${name}/package.json`, manifest])),
+      'k/.nvmrc': '22',
+      'cjs/package.json': yaml({ type: 'commonjs' }),
+      ...Object.fromEntries(
+        ['examples/a', 'examples/b', 'website'].map((at) => [`${at}/package.json`, manifest]),
+      ),
+    });
+
+    const { stdout } = await machine.run('lathe check --explain');
+
+    const rowsOf = (title) =>
+      new RegExp(`^${title}\\n((  .*\\n?)+)`, 'm').exec(stdout)[1].trimEnd().split('\n');
+    expect(rowsOf('Programs')).toEqual([
+      '  node in a and 9 other folders   a/package.json and 9 other files ask for >=18',
+      '  node in k                       k/.nvmrc asks for 22',
+      '  npm                             any version',
+    ]);
+    expect(rowsOf('Checks')).toHaveLength(33);
+    expect(rowsOf('Left out')).toEqual([
+      expect.stringMatching(/^ {2}cjs\/package.json +no project, since .* nothing to check/),
+      expect.stringMatching(/^ {2}website\/package.json, examples\/a\/package.json and 1 more +in a folder/),
+    ]);
+    expect(stdout).not.toContain('`');
   });
 
   test('each ending has its exit code', async () => {
@@ -181,6 +212,8 @@ describe('/lathe check', () => {
         input: null,
         result: { output: { outcome: 'checked' } },
       });
+      const { data: verification } = await stage.api.get(`/api/runs/${intent.run_id}/verification`);
+      expect(verification).toMatchObject({ status: 'failed', results: [{ command: 'cat ~/from; exit 1' }] });
       const { data: runs } = await stage.api.get('/api/runs');
       expect(JSON.stringify(runs)).toContain('"verification":"failed"');
 

@@ -40,7 +40,7 @@ test('a run goes on past a project that does not install, and a change to that o
 test('lathe check names such a project, and runs the other checks', async () => {
   const machine = await Machine.withRepository(local, { files: { ...TESTED, ...BROKEN }, init: false });
   const { exitCode, stdout } = await machine.run('lathe check');
-  expect(stdout).toMatch(/stale lockfile[\s\S]*Setup failed for `node in tool`[\s\S]*`npm test` passed/);
+  expect(stdout).toMatch(/stale lockfile[\s\S]*node in tool +could not be set up[\s\S]*npm test +passed/);
   expect(exitCode).toBe(5);
 });
 

@@ -60,13 +60,13 @@ export async function readWorkingTree(
     },
     leftOut: [
       ...(!found.hasFile && (await isIgnored(clone, checkout, POLICY_PATH))
-        ? [{ what: POLICY_PATH, why: 'is ignored by git, so the defaults hold' }]
+        ? [{ what: POLICY_PATH, why: 'ignored by git, so the defaults hold' }]
         : []),
       ...skipped.map((what) => ({
         what,
         why: what.endsWith('node_modules/')
-          ? 'is untracked, and setup installs its own'
-          : 'is a repository of its own',
+          ? 'untracked, and setup installs its own'
+          : 'a repository of its own',
       })),
       ...(await editedSubmodules(clone, checkout)).map((what) => ({
         what,
@@ -74,7 +74,7 @@ export async function readWorkingTree(
       })),
       ...(hasHistory
         ? []
-        : [{ what: 'history', why: 'and tags are not all in this clone, which is shallow or partial' }]),
+        : [{ what: 'history and tags', why: 'not all in this clone, which is shallow or partial' }]),
     ],
   };
 }

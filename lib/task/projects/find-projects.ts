@@ -53,14 +53,19 @@ function markedFolders({ paths }: Manifests): [folder: string, ecosystems: Ecosy
   for (const ecosystem of ECOSYSTEMS) {
     const markers = [...paths].filter((path) => path.includes('/') && ecosystem.marker.test(path));
     for (const folder of new Set(markers.map(posix.dirname))) {
-      if (!ASIDE.test(folder)) folders.set(folder, [...(folders.get(folder) ?? []), ecosystem]);
+      if (!isAside(folder)) folders.set(folder, [...(folders.get(folder) ?? []), ecosystem]);
     }
   }
   const depthOf = (folder: string): number => (folder ? folder.split('/').length : 0);
   return [...folders].toSorted(([a], [b]) => depthOf(a) - depthOf(b) || (a < b ? -1 : 1));
 }
 
-function isPartOf(project: Project, ecosystem: Ecosystem, folder: string): boolean {
+/** Such a folder is not searched for projects. */
+export function isAside(folder: string): boolean {
+  return ASIDE.test(folder);
+}
+
+export function isPartOf(project: Project, ecosystem: Ecosystem, folder: string): boolean {
   if (project.ecosystem !== ecosystem || !isInside(folder, project.folder)) return false;
   return project.includes?.(posix.relative(`/${project.folder}`, `/${folder}`)) ?? false;
 }

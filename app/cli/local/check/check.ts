@@ -90,7 +90,7 @@ async function checkWorkingTree(checking: Checking, { explain, json }: Flags): P
     {
       ...found.tree,
       signal,
-      onLine: (line) => screen.step(`Running ${oneLine(redactor.redactQuickly(line))}`),
+      onLine: (line) => screen.step(`Running ${oneLine(redactor.redactQuickly(line).trim())}`),
     },
     { dependencyManager: resources.dependencyManager, redactor, onChosen: show },
   );

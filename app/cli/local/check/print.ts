@@ -3,14 +3,15 @@ import { MISNAMED_POLICY } from '../../../../lib/domain/messages/policy.ts';
 import { missingNotes } from '../../../../lib/domain/messages/result/missing-content.ts';
 import { allowingLine, blockedBecause } from '../../../../lib/domain/messages/result/network.ts';
 import { logExcerpt } from '../../../../lib/domain/messages/text/log-excerpt.ts';
-import { choiceSections, type Section } from '../../../../lib/domain/messages/tree-check/choices.ts';
+import { oneLine } from '../../../../lib/domain/messages/text/markdown.ts';
+import { choiceSections } from '../../../../lib/domain/messages/tree-check/choices.ts';
 import {
   checkHint,
   resultSections,
   verdictDetail,
   verdictWords,
 } from '../../../../lib/domain/messages/tree-check/result.ts';
-import { excerpt } from '../../../../lib/domain/outcome/excerpt.ts';
+import { type Section, section } from '../../../../lib/domain/messages/tree-check/sections.ts';
 import { type Choices, failuresIn, type TreeCheck } from '../../../../lib/domain/outcome/tree-check.ts';
 import {
   MISNAMED_POLICY_PATH,
@@ -29,12 +30,18 @@ const COLOURS: Record<TreeCheck['status'], Style> = {
   not_verified: 'yellow',
 };
 
-/** One word needs no marks around it. */
-export const quote = (text: string): string => (/\s/.test(text) ? `\`${text}\`` : text);
+/** A longer subject would push the other rows' remarks off the screen. */
+const WIDEST_SUBJECT = 56;
+
+/** For a command within a sentence. */
+export const quote = (command: string): string => `\`${oneLine(command.trim())}\``;
+
+/** In a row, the columns set it off. A command that is a block in YAML ends with a line end. */
+export const bare = (text: string): string => text.trim();
 
 export function printChoices(screen: Screen, choices: Choices): void {
   screen.rest();
-  for (const section of choiceSections(choices, quote)) printSection(screen, section);
+  for (const each of choiceSections(choices, bare)) printSection(screen, each);
 }
 
 /** The verdict comes last, where the eye is. */
@@ -47,13 +54,18 @@ export function printResult(screen: Screen, check: TreeCheck): void {
     screen.print(indented(holdsNothing ? logExcerpt(output, BRIEF_BYTES) : output));
   }
   if (!obstacle) screen.print('');
-  const hosts = blocked.map((each) => `${each.host} ${blockedBecause(each)}`);
   const sections = [
-    ...resultSections(check, quote),
-    { title: 'Missing from the checkout', lines: excerpt(missingNotes(missingContent)) },
-    { title: 'Blocked hosts', lines: excerpt(hosts) },
+    ...resultSections(check, bare),
+    ...section(
+      'Missing from the checkout',
+      missingNotes(missingContent).map((note) => [note]),
+    ),
+    ...section(
+      'Blocked hosts',
+      blocked.map((each) => [each.host, blockedBecause(each)]),
+    ),
   ];
-  for (const section of sections) if (section.lines.total > 0) printSection(screen, section);
+  for (const each of sections) printSection(screen, each);
   const line = allowingLine(blocked, check.choices.allowedHosts);
   if (line) screen.print(`To allow those that you trust, put this in ${POLICY_PATH}:\n${indented(line)}`);
   for (const note of [obstacle, checkHint(check, 'lathe setup')]) if (note) screen.print(`\n${note}`);
@@ -76,7 +88,14 @@ export function troubleLines(trouble: PolicyTrouble): string[] {
   }
 }
 
-function printSection(screen: Screen, { title, lines }: Section): void {
-  screen.print(title, 'bold');
-  screen.print(listed(lines, (line) => line).join('\n'));
+export function rowLines({ rows }: Section): string[] {
+  const widths = rows.first.map(([subject, remark]) => (remark ? subject.length : 0));
+  const width = Math.max(0, ...widths.filter((each) => each <= WIDEST_SUBJECT));
+  return listed(rows, ([subject, remark]) => (remark ? `${subject.padEnd(width)}   ${remark}` : subject));
+}
+
+function printSection(screen: Screen, shown: Section): void {
+  // It may name a file, and that name may have a line end.
+  screen.print(oneLine(shown.title), 'bold');
+  screen.print(rowLines(shown).join('\n'));
 }

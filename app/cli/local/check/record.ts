@@ -4,7 +4,8 @@ import { troubleLines } from './print.ts';
 
 /** What `--json` prints. Scripts depend on it, and docs/using/check.md explains it. */
 export function checkRecord({ leftOut, allowedHosts, ...choices }: Choices, check?: TreeCheck): object {
-  const explained = { ...choices, left_out: leftOut, allowed_hosts: allowedHosts };
+  const tools = choices.tools.map(({ isStandIn = false, ...tool }) => ({ ...tool, is_stand_in: isStandIn }));
+  const explained = { ...choices, tools, left_out: leftOut, allowed_hosts: allowedHosts };
   if (!check) return { choices: explained };
   const {
     status,
@@ -22,7 +23,8 @@ export function checkRecord({ leftOut, allowedHosts, ...choices }: Choices, chec
     not_verified_because: notVerifiedBecause ?? null,
     obstacle: obstacle ?? null,
     choices: explained,
-    setup,
+    setup: { status: setup.status, failed: setup.status === 'failed' ? setup.failed : null },
+    services: { started: setup.services?.started ?? [], left_out: setup.services?.leftOut ?? [] },
     results: results.map(({ holdsNothing = false, failure = null, ...result }) => ({
       ...result,
       failure,

@@ -1,12 +1,13 @@
 import { FLAWS, proofText } from '../../../../lib/domain/messages/setup.ts';
 import { logExcerpt } from '../../../../lib/domain/messages/text/log-excerpt.ts';
+import { oneLine } from '../../../../lib/domain/messages/text/markdown.ts';
 import { choiceSections } from '../../../../lib/domain/messages/tree-check/choices.ts';
 import { resultSections } from '../../../../lib/domain/messages/tree-check/result.ts';
 import type { RunReport } from '../../../../lib/domain/outcome/report.ts';
 import { failuresIn, type TreeCheck } from '../../../../lib/domain/outcome/tree-check.ts';
 import { flawIn, type Trials } from '../../../../lib/domain/outcome/trials.ts';
-import { indented, listed } from '../layout.ts';
-import { quote } from './print.ts';
+import { indented } from '../layout.ts';
+import { bare, quote, rowLines } from './print.ts';
 
 const OUTPUT_BYTES = 2000;
 
@@ -26,9 +27,9 @@ export function trialSections({ files }: RunReport, { present, last: tried }: Tr
 function findingSections(check: TreeCheck): string[][] {
   const [failed] = failuresIn(check);
   return [
-    ...[...choiceSections(check.choices, quote), ...resultSections(check, quote)].map(({ title, lines }) => [
-      `${title}:`,
-      ...listed(lines, (line) => line),
+    ...[...choiceSections(check.choices, bare), ...resultSections(check, bare)].map((section) => [
+      `${oneLine(section.title)}:`,
+      ...rowLines(section),
     ]),
     check.blocked.map(({ host }) => `Lathe blocked ${host}.`),
     check.obstacle ? [check.obstacle] : [],

@@ -1,5 +1,5 @@
 import { limitReached, type Spending, UNPRICED_TOKEN_CAP } from '../../outcome/spending.ts';
-import { dollars } from '../text/format.ts';
+import { count, dollars } from '../text/format.ts';
 import { code } from '../text/markdown.ts';
 
 const ADD_A_PRICE = 'The operator can give it one in `LATHE_PRICES_PATH`.';
@@ -63,10 +63,6 @@ export function costRecord(spending: Spending, budgetUsd: number): Record<string
       unpriced: { model: unpriced.model, tokens: unpriced.tokens, token_cap: UNPRICED_TOKEN_CAP },
     }),
   };
-}
-
-function count(amount: number, noun: string): string {
-  return `${number(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 function number(amount: number): string {

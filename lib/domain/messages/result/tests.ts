@@ -7,6 +7,7 @@ import type {
   TestsRecord,
   Verification,
 } from '../../outcome/verification.ts';
+import { count } from '../text/format.ts';
 
 /** In plain text, for a comment, a terminal or a page. A name is the repository's or the agent's words. */
 interface TestList {
@@ -89,7 +90,7 @@ export function alteredBy(edits: TestEdit[]): string {
 }
 
 export function countText({ ran, skipped }: { ran: number; skipped: number }): string {
-  return `${ran} test(s) ran${skipped > 0 ? `, and ${skipped} skipped` : ''}.`;
+  return `${count(ran, 'test')} ran${skipped > 0 ? `, and ${skipped} skipped` : ''}.`;
 }
 
 function listOf<T>(

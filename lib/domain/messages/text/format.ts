@@ -7,6 +7,11 @@ export function parseDollars(typed: string): number | undefined {
   return Number(/^\$?(\d+|\d*\.\d+)\$?$/.exec(typed.slice(0, 20))?.[1]) || undefined;
 }
 
+/** Such as `1 test` or `1,024 tests`. */
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
 export function duration(ms: number): string {
   const seconds = Math.max(1, Math.round(ms / 1000));
   if (seconds < 60) return `${seconds} s`;

@@ -2,18 +2,19 @@ import { excerpt } from '../../outcome/excerpt.ts';
 import { failuresIn, KEPT_OUTPUTS, type TreeCheck } from '../../outcome/tree-check.ts';
 import { missingText } from '../result/missing-content.ts';
 import { blockedText } from '../result/network.ts';
-import { leftOutLine, startedText } from '../result/services.ts';
+import { startedText } from '../result/services.ts';
 import { countText, notVerifiedText } from '../result/tests.ts';
 import { verdict } from '../result/verification.ts';
 import { duration } from '../text/format.ts';
 import { logExcerpt } from '../text/log-excerpt.ts';
 import { bullets, code, cut, fenced, paragraphs, plain } from '../text/markdown.ts';
-import { choiceSections, type Quote, type Section } from './choices.ts';
+import { choiceSections, leftOutRow } from './choices.ts';
+import { type Quote, type Row, type Section, section } from './sections.ts';
 
 /** With these, the whole fits in a comment. */
 const MOST = { outputBytes: 4000, quoteBytes: 150, sectionBytes: 3000 };
 
-const quote: Quote = (text) => code(cut(text, MOST.quoteBytes));
+const quote: Quote = (text) => code(cut(text.trim(), MOST.quoteBytes));
 
 /** The verdict, the results and the choices, as Markdown. */
 export function treeCheckText(check: TreeCheck): string {
@@ -22,12 +23,6 @@ export function treeCheckText(check: TreeCheck): string {
 
 /** The same without the verdict. */
 export function findingsText(check: TreeCheck): string {
-  const sectionText = ({ title, lines }: Section): string => {
-    const first = lines.first.filter(
-      (_, at) => Buffer.byteLength(lines.first.slice(0, at + 1).join('')) <= MOST.sectionBytes,
-    );
-    return `**${title}**\n\n${bullets({ ...lines, first }, (line) => line)}`;
-  };
   return paragraphs(
     check.obstacle && plain(check.obstacle),
     ...resultSections(check, quote).map(sectionText),
@@ -41,6 +36,14 @@ export function findingsText(check: TreeCheck): string {
     blockedText(excerpt(check.blocked), check.choices.allowedHosts),
     ...choiceSections(check.choices, quote).map(sectionText),
   );
+}
+
+function sectionText({ title, rows }: Section): string {
+  const lines = excerpt(rows.first).first.map((row) => row.filter(Boolean).join(': '));
+  const first = lines.filter(
+    (_, at) => Buffer.byteLength(lines.slice(0, at + 1).join('')) <= MOST.sectionBytes,
+  );
+  return `**${title}**\n\n${bullets({ first, total: rows.total }, String)}`;
 }
 
 /** As a run would say it, with a capital. */
@@ -65,39 +68,49 @@ export function checkHint({ status }: TreeCheck, command: string): string | unde
 }
 
 /** How each command ended, and the tests that failed. */
-export function resultSections({ setup, results, failedTests, choices }: TreeCheck, quote: Quote): Section[] {
-  const ofSetup = {
-    none: [],
-    installed: ['Setup passed'],
-    cached: ['Setup came from the cache'],
-    failed: setup.status === 'failed' ? [resultLine(setup.failed, quote)] : [],
-  }[setup.status];
-  const unready = setup.unready?.map(
-    ({ project }) => `Setup failed for ${quote(project)}, so its checks did not run`,
-  );
-  const { started = [], leftOut = [] } = setup.services ?? {};
-  const ofServices = [
-    ...(started.length > 0 ? [`Started ${startedText(started)}`] : []),
-    ...leftOut
-      .filter(({ what }) => !choices.leftOut.some((each) => each.what === what))
-      .flatMap((each) => [leftOutLine(each, quote), ...(each.log?.split('\n').slice(-3).map(quote) ?? [])]),
-  ];
-  const { first = [], total = 0 } = failedTests ?? {};
+export function resultSections(check: TreeCheck, quote: Quote): Section[] {
+  const { first = [], total } = check.failedTests ?? {};
   return [
-    {
-      title: 'Results',
-      lines: excerpt([
-        ...ofServices,
-        ...(unready ?? ofSetup),
-        ...results.map((each) => resultLine(each, quote)),
-      ]),
-    },
-    { title: 'Failed tests', lines: { first: first.map(({ name }) => quote(name)), total } },
-  ].filter(({ lines }) => lines.total > 0);
+    ...section('Results', [
+      ...serviceRows(check, quote),
+      ...setupRows(check, quote),
+      ...check.results.map((each) => resultRow(each, quote)),
+    ]),
+    ...section(
+      'Failed tests',
+      first.map(({ name }) => [quote(name)]),
+      total,
+    ),
+  ];
 }
 
-function resultLine(result: TreeCheck['results'][number], quote: Quote): string {
+function serviceRows({ setup, choices }: TreeCheck, quote: Quote): Row[] {
+  const { started = [], leftOut = [] } = setup.services ?? {};
+  const unforeseen = leftOut.filter(({ what }) => !choices.leftOut.some((each) => each.what === what));
+  const logRows = (log?: string): Row[] =>
+    log
+      ?.split('\n')
+      .slice(-3)
+      .map((line) => [quote(line)]) ?? [];
+  return [
+    ...started.map((server): Row => [startedText([server]), 'started']),
+    ...unforeseen.flatMap((each) => [leftOutRow(each, quote), ...logRows(each.log)]),
+  ];
+}
+
+function setupRows({ setup }: TreeCheck, quote: Quote): Row[] {
+  if (setup.status === 'failed') return [resultRow(setup.failed, quote)];
+  if (setup.unready)
+    return setup.unready.map(({ project }) => [
+      quote(project),
+      'could not be set up, so its checks did not run',
+    ]);
+  if (setup.status === 'none') return [];
+  return [['Setup', setup.status === 'cached' ? 'came from the cache' : 'passed']];
+}
+
+function resultRow(result: TreeCheck['results'][number], quote: Quote): Row {
   const { command, failure = 'passed', ms, holdsNothing } = result;
-  const aside = holdsNothing ? '. A run would report that, and hold no patch for it' : '';
-  return `${quote(command)} ${failure}, in ${duration(ms)}${aside}`;
+  const aside = holdsNothing ? ', which alone would not hold a patch' : '';
+  return [quote(command), `${failure} in ${duration(ms)}${aside}`];
 }
