@@ -1,8 +1,10 @@
+import { posix } from 'node:path';
 import { CheckKind } from '../../domain/outcome/commands.ts';
 import type { Policy } from '../../domain/policy/policy.ts';
 import type { Profile } from '../harness/formats.ts';
+import type { ProjectCheck } from '../projects/ecosystem.ts';
 import { findProjects, type Layout } from '../projects/find-projects.ts';
-import { isInside, type Manifests } from '../projects/manifests.ts';
+import { isInside, type Manifests, wordsOf } from '../projects/manifests.ts';
 import { inFolder, nameOf, type Project } from '../projects/project.ts';
 import type { Check } from './check.ts';
 import { checksOfProfile, profilesFor } from './profiles.ts';
@@ -40,8 +42,9 @@ export function chooseChecks(
   const { unexamined, ...layout } = layoutOf(trees);
   const projects = layout.projects.filter(({ ecosystem }) => !replaced.has(ecosystem.id));
 
+  const ofHead = linesForEveryPatch(profiles, trees.slice(0, 1));
   const found = projects.flatMap((project) =>
-    project.checks.map(({ run, kind, name, emptyWhen = [], needs }) => ({
+    notWritten(project, projects, ofHead).map(({ run, kind, name, emptyWhen = [], needs }) => ({
       check: {
         run: inFolder(project.folder, run),
         kind,
@@ -67,6 +70,24 @@ export function chooseChecks(
     commands,
     leftOut: found.flatMap(({ check, needs }) => (needs ? { ...check, needs } : [])),
   };
+}
+
+/** The profiles' test commands that no patch brings in, so that an agent cannot trade a check for one of them. */
+function linesForEveryPatch(profiles: Profile[], head: Manifests[]): string[] {
+  return profiles
+    .filter(({ only_changed }) => !only_changed)
+    .flatMap((profile) => checksOfProfile(profile, head))
+    .flatMap(({ run, kind = 'test' }) => (kind === 'test' ? run : []));
+}
+
+/** A project's checks, but for those that a person has put in their own words. A line is for the folder that it names. */
+function notWritten(project: Project, projects: Project[], lines: string[]): ProjectCheck[] {
+  const alike = projects.filter(({ ecosystem }) => ecosystem === project.ecosystem);
+  const own = lines.filter((line) => {
+    const paths = wordsOf(line).map((word) => posix.join(word, '/'));
+    return project === alike.findLast(({ folder }) => paths.some((path) => isInside(path, folder)));
+  });
+  return project.checks.filter(({ sameAs }) => !own.some((line) => sameAs?.test(line)));
 }
 
 /** The last tree words each check, since that is where it will run. A project that is deleted or moved there has none. */

@@ -86,4 +86,6 @@ export interface ProjectCheck {
   emptyWhen?: string[];
   /** What it needs that automatic setup does not give, such as `a browser`. It runs only after a repository's own. */
   needs?: string;
+  /** A profile's command that matches runs the same tests, and so takes its place. */
+  sameAs?: RegExp;
 }

@@ -11,6 +11,10 @@ export interface BuildFacts {
   hasTests: boolean;
 }
 
+/** A call of either tool that runs the tests. A folder may have both builds. */
+export const RUNS_TESTS =
+  /\b(mvnw?|gradlew?)(?![^;&|]*( -DskipTests| -Dmaven\.test\.skip| -x test)(=true)?(\s|$))[^;&|]* (test|jvmTest|check|build|package|verify|install)([\s;]|$)/;
+
 /** The version that a wrapper's properties pin. */
 export function wrappedVersion(properties = ''): string | undefined {
   return /^[ \t]*distributionUrl\b.*\/[a-z-]{1,20}-(\d{1,3}(?:\.\d{1,3}){1,2})[^/\n]*$/m.exec(

@@ -1,7 +1,7 @@
 import { argumentsIn } from '../../ci.ts';
 import type { Description, ProjectCheck } from '../../ecosystem.ts';
 import { hasFile, type Manifests } from '../../manifests.ts';
-import { type BuildFacts, buildFilesOf, outputsOf, wrappedVersion } from './build.ts';
+import { type BuildFacts, buildFilesOf, outputsOf, RUNS_TESTS, wrappedVersion } from './build.ts';
 import { DOWNLOAD_SCRIPT } from './home-files.ts';
 import { gradleJdks } from './versions.ts';
 
@@ -26,6 +26,7 @@ export function gradleBuild(facts: BuildFacts): Description | undefined {
   const main: ProjectCheck = {
     kind: hasTests ? 'test' : 'build',
     run: `${gradle} ${tasks.join(' ')} --continue`,
+    sameAs: RUNS_TESTS,
   };
   const build: Description = {
     manager: 'gradle',

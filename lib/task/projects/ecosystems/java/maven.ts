@@ -1,6 +1,6 @@
 import { argumentsIn } from '../../ci.ts';
 import type { Description, ProjectCheck } from '../../ecosystem.ts';
-import { type BuildFacts, buildFilesOf, outputsOf, wrappedVersion } from './build.ts';
+import { type BuildFacts, buildFilesOf, outputsOf, RUNS_TESTS, wrappedVersion } from './build.ts';
 import { mavenJdks } from './versions.ts';
 
 export const MAVEN = /(^|\/)mvnw?$/;
@@ -46,7 +46,10 @@ export function mavenBuild(facts: BuildFacts): Description | undefined {
         `${mvn} ${phase} ${NO_MATCH} || ${mvn} test ${NO_COMPILING}`,
       ],
     },
-    checks: [{ kind: hasTests ? 'test' : 'build', run: `${mvn} ${phase} --fail-at-end` }, ...others],
+    checks: [
+      { kind: hasTests ? 'test' : 'build', run: `${mvn} ${phase} --fail-at-end`, sameAs: RUNS_TESTS },
+      ...others,
+    ],
     includes: (folder) => hasModules || /(^|\/)src\//.test(folder),
     artifacts: outputsOf(manifests, POM, 'target'),
   };

@@ -6,6 +6,9 @@ const TEST = /^test\/(.*\/)?((test|spec)_(?!helper\.)[^/]*|[^/]*_(test|spec))\.r
 const LOAD_ALL = `ruby -Ilib -Itest -Ispec -e 'Dir["{test,spec}/**/{test_*,spec_*,*_test,*_spec}.rb"].sort.each { |file| require "./#{file}" }'`;
 const TEST_TASK =
   /\bTestTask\.(new|create)(\(?\s*[:"']test\b|(\(\))?[ \t]*(do\b|\{|\r?$))|^[ \t]*task[ (]+(:test\b|test:)/m;
+/** Rake's default task counts for both. */
+const RUNS_RSPEC = /\b(rspec|rake( [^;&|]*\bspec)?\s*($|[;&|]))/;
+const RUNS_MINITEST = /\b((rake|rails) ([^;&|]* )?test(:all)?|rake)\s*($|[;&|-])/;
 
 /** Standard's own settings may lie beside a `.rubocop.yml` for editors, so it comes first. */
 const LINTERS = [
@@ -20,19 +23,22 @@ export function isRails({ paths }: Manifests): boolean {
 export function checksOf(manifests: Manifests, ci: string[]): ProjectCheck[] {
   const hasDatabase = hasFile(manifests, /^db\/(schema\.rb|structure\.sql)$/);
   const start = isRails(manifests) && hasDatabase ? 'bundle exec rails db:test:prepare && ' : '';
-  const tests = Object.entries(runnersOf(manifests)).flatMap(([name, line]): ProjectCheck | [] =>
-    line ? { kind: 'test', name, run: `${start}bundle exec ${line}` } : [],
+  const tests = runnersOf(manifests).flatMap(({ name, line, sameAs }): ProjectCheck | [] =>
+    line ? { kind: 'test', name, run: `${start}bundle exec ${line}`, sameAs } : [],
   );
   return [...tests, ...lintOf(manifests, ci)];
 }
 
 /** Minitest's own specs may lie in `spec/` too. */
-function runnersOf(manifests: Manifests): Record<'rspec' | 'minitest', string | false> {
+function runnersOf(manifests: Manifests): { name: string; line: string | false; sameAs: RegExp }[] {
   const hasSpecs = hasFile(manifests, SPEC);
   const usesRspec = hasSpecs && (hasGem(manifests, 'rspec') || manifests.paths.has('.rspec'));
   const hasTests = hasFile(manifests, TEST);
   const hasOthers = usesRspec ? hasTests && manifests.paths.has('test/test_helper.rb') : hasTests || hasSpecs;
-  return { rspec: usesRspec && 'rspec', minitest: hasOthers && minitestOf(manifests) };
+  return [
+    { name: 'rspec', line: usesRspec && 'rspec', sameAs: RUNS_RSPEC },
+    { name: 'minitest', line: hasOthers && minitestOf(manifests), sameAs: RUNS_MINITEST },
+  ];
 }
 
 function minitestOf(manifests: Manifests): string {
