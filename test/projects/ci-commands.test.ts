@@ -14,6 +14,8 @@ test.each([
   [false, { ...ciRunning('tox'), 'pyproject.toml': '[tool.other]\na = "linter --strict"' }],
   [false, { ...ciRunning('make other'), Makefile: MAKEFILE }],
   [false, { ...ciRunning('true'), 'scripts/lint.sh': 'linter --strict', 'tox.ini': 'linter --strict' }],
+  [true, { '.travis.yml': 'script: linter --strict' }],
+  [false, ciRunning('true\n        name: linter --strict')],
   [false, ciRunning('true # linter --strict')],
   [false, { '.github/workflows/nightly.yml': 'on: schedule\nrun: linter --strict' }],
 ])('whether CI runs a program is %s (%#)', (isRun, files) => {

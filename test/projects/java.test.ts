@@ -10,7 +10,7 @@ const GRADLE = { 'build.gradle': '', ...TESTS };
 const MVN_TEST = 'mvn -B test --fail-at-end';
 const GRADLE_TEST = 'gradle test --continue';
 
-const ci = (...lines) => ({ '.github/workflows/ci.yml': lines.join('\r\n') });
+const ci = (...lines) => ({ '.github/workflows/ci.yml': ['on: push', ...lines].join('\r\n') });
 const pom = (text) => ({ ...MAVEN, 'pom.xml': `<project>${text}</project>` });
 const mvnw = (version) => ({
   mvnw: '',
@@ -40,6 +40,17 @@ test.each([
     'what CI only mentions',
     { ...MAVEN, ...ci('- name: mvn verify', '# mvn verify', 'run: mvn test && npm install') },
     [MVN_TEST],
+  ],
+  [
+    'what a Makefile runs for CI',
+    { ...MAVEN, ...ci('run: make lint'), Makefile: 'lint:\n\tmvn pmd:check\n' },
+    [MVN_TEST, 'mvn -B test-compile pmd:check'],
+  ],
+  ['a release', { ...MAVEN, '.github/workflows/a.yml': 'on: release\nrun: mvn verify' }, [MVN_TEST]],
+  [
+    "another folder's CI",
+    { 'api/pom.xml': '', 'api/src/test/java/A.java': '', ...ci('run: cd web && mvn verify') },
+    [`cd api && ${MVN_TEST}`],
   ],
   ['Gradle', GRADLE, [GRADLE_TEST]],
   ['Gradle without tests', { 'build.gradle.kts': '' }, ['gradle assemble --continue']],

@@ -1,9 +1,8 @@
 import { expect, test } from 'vitest';
 import { findProjects } from '../../lib/task/projects/find-projects.ts';
-import { commandsOf, installPlanOf, manifestsOf } from './support.ts';
+import { ciRunning, commandsOf, installPlanOf, manifestsOf } from './support.ts';
 
 const gemfile = (...names) => ({ Gemfile: names.map((name) => `gem "${name}"\r\n`).join('') });
-const ci = (line) => ({ '.github/workflows/ci.yml': line });
 const SPECS = { 'spec/a_spec.rb': '' };
 const TESTS = { 'test/a_test.rb': '', 'test/test_helper.rb': '' };
 const RAKE = { Rakefile: 'Rake::TestTask.new do |t|\r\nend\r\n' };
@@ -37,7 +36,7 @@ test.each([
     [`bundle exec rails db:test:prepare && ${RSPEC}`],
   ],
   ['a RuboCop that nothing runs', LINTED, [RSPEC]],
-  ['RuboCop in CI', { ...LINTED, ...ci('run: bin/rubocop -f github') }, [RSPEC, 'bundle exec rubocop']],
+  ['RuboCop in CI', { ...LINTED, ...ciRunning('bin/rubocop -f github') }, [RSPEC, 'bundle exec rubocop']],
   [
     'Standard in the default task',
     { ...gemfile('rspec', 'standard'), ...SPECS, Rakefile: 'task default: %i[spec standard]' },

@@ -2,8 +2,9 @@ import { posix } from 'node:path';
 import { type Manifests, wordsOf } from './manifests.ts';
 
 const WORKFLOW = /^\.github\/workflows\/[^/]+\.ya?ml$/;
-const OTHER_CI = /^(\.gitlab-ci\.yml|\.circleci\/config\.yml|\.pre-commit-config\.yaml)$/;
+const OTHER_CI = /^(\.gitlab-ci\.yml|\.circleci\/config\.yml|\.travis\.yml|\.pre-commit-config\.yaml)$/;
 const ON_CHANGES = /\b(pull_request|push|merge_group|workflow_call)\b/;
+const TITLE = /^[ \t]*(- )?name:.*/gm;
 
 const nearRoot = (name: string): RegExp => new RegExp(`^([^/]+/){0,2}(${name})$`);
 
@@ -19,15 +20,22 @@ const TASK_TABLE = /^\[+tool\.(tox|poe|taskipy|pdm\.scripts|hatch\.envs\.[\w-]+\
 /** The files that `ciCommandsOf` needs. */
 export const CI_FILES: RegExp[] = [WORKFLOW, OTHER_CI, SCRIPT, RECIPES, TOX, NOX, PYPROJECT];
 
-/**
- * The text of what runs on a change: the CI files, pre-commit's hooks, and the scripts and tasks that they call.
- * It is for finding which programs run, so it has no comments, quotes or commas, and single spaces.
- */
-export function ciCommandsOf({ texts }: Manifests): string {
-  const textsOf = (pattern: RegExp, isUsed = (_path: string, _text: string): boolean => true): string[] =>
-    [...texts].flatMap(([path, text]) => (pattern.test(path) && isUsed(path, text) ? plain(text) : []));
+/** The CI files that run on a change, and pre-commit's hooks. With their texts. */
+export function ciFilesOf({ texts }: Manifests): [path: string, text: string][] {
+  return [...texts].filter(([path, text]) =>
+    WORKFLOW.test(path) ? ON_CHANGES.test(text) : OTHER_CI.test(path),
+  );
+}
 
-  const found = [...textsOf(WORKFLOW, (_, text) => ON_CHANGES.test(text)), ...textsOf(OTHER_CI)];
+/**
+ * The text of those files, and of the scripts and tasks that they call. With a folder, only of those that name it.
+ * It is for finding which programs run, so it has no comments, titles, quotes or commas, and single spaces.
+ */
+export function ciCommandsOf(manifests: Manifests, folder = ''): string {
+  const textsOf = (pattern: RegExp, isUsed = (_path: string): boolean => true): string[] =>
+    [...manifests.texts].flatMap(([path, text]) => (pattern.test(path) && isUsed(path) ? plain(text) : []));
+
+  const found = ciFilesOf(manifests).map(([, text]) => plain(text.replace(TITLE, '')));
   const calls = (pattern: RegExp): string[] => found.flatMap((text) => text.match(pattern) ?? []);
 
   const targets = calls(/\b(make|just) .*/g).flatMap(wordsOf);
@@ -37,7 +45,16 @@ export function ciCommandsOf({ texts }: Manifests): string {
   if (calls(/\btox\b/g).length > 0) found.push(...textsOf(TOX));
   if (calls(/\bnox\b/g).length > 0) found.push(...textsOf(NOX));
   if (calls(/\b(tox|poe|task|(pdm|hatch) run)\b/g).length > 0) found.push(...textsOf(PYPROJECT).map(tasksOf));
-  return found.join('\n');
+  return found.filter((text) => text.includes(folder)).join('\n');
+}
+
+/** The words that CI passes to a program, in all its calls. */
+export function argumentsIn(ci: string, program: RegExp): string[] {
+  return ci.split(/[\n;&|]/).flatMap((command) => {
+    const words = command.trim().split(' ');
+    const at = words.findIndex((word) => program.test(word));
+    return at < 0 ? [] : words.slice(at + 1);
+  });
 }
 
 function plain(text: string): string {

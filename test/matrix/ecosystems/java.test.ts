@@ -87,7 +87,7 @@ const addTest = (name, body) =>
   `sed -i '$i\\  @Test\\n  public void ${name}() {\\n    ${body};\\n  }' ${TESTS}`;
 
 test('a Maven project is fixed and verified with a JDK that the machine lacks, and a second run downloads nothing', async () => {
-  const ci = 'jobs:\n  build:\n    steps:\n      - run: ./mvnw -B verify\n';
+  const ci = 'on: push\njobs:\n  build:\n    steps:\n      - run: ./mvnw -B verify\n';
   const files = { ...SOURCES, 'pom.xml': POM, 'build.gradle': GRADLE, '.github/workflows/ci.yml': ci };
   const pr = await stage.pullRequest({ repository: { files } });
   const fix = `sed -i 's/each + count/each * count/' ${SOURCE}`;

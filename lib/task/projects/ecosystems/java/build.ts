@@ -6,8 +6,8 @@ export interface BuildFacts {
   manifests: Manifests;
   repository: Manifests;
   folder: string;
-  /** The lines of its CI files. */
-  ci: string[];
+  /** What CI runs for this folder. */
+  ci: string;
   hasTests: boolean;
 }
 

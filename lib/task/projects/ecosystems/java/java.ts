@@ -1,4 +1,4 @@
-import { argumentsIn, CI_FILE, ciLinesOf } from '../../ci.ts';
+import { argumentsIn, ciCommandsOf } from '../../ci-commands.ts';
 import type { Ecosystem } from '../../ecosystem.ts';
 import { hasFile } from '../../manifests.ts';
 import { GRADLE, gradleBuild } from './gradle.ts';
@@ -12,9 +12,7 @@ export const java: Ecosystem = {
   id: 'java',
   marker: /(^|\/)(pom\.xml|settings\.gradle(\.kts)?|gradlew)$/,
   sources: /\.(java|kt|scala|groovy)$/,
-  reads: new RegExp(
-    `(^|/)(pom\\.xml|(build|settings)\\.gradle(\\.kts)?|gradlew|(maven|gradle)-wrapper\\.properties)$|${CI_FILE.source}`,
-  ),
+  reads: /(^|\/)(pom\.xml|(build|settings)\.gradle(\.kts)?|gradlew|(maven|gradle)-wrapper\.properties)$/,
   inputs:
     /(^|\/)(pom\.xml|mvnw|gradlew|gradle\.properties)$|\.(gradle(\.kts)?|lockfile|versions\.toml)$|(^|\/)(\.mvn|buildSrc|build-logic)\/|^(?!(.*\/)?src\/)(.*\/)?gradle\//,
   keeps: { home: /^(\.m2\/(repository|wrapper)|\.gradle\/(caches(?!\/build-cache)|wrapper|jdks))(\/|$)/ },
@@ -23,7 +21,7 @@ export const java: Ecosystem = {
   homeFiles: HOME_FILES,
 
   describe(manifests, folder, repository) {
-    const ci = ciLinesOf(repository, folder);
+    const ci = folder ? ciCommandsOf(repository, folder) : repository.ci;
     const facts = { manifests, repository, folder, ci, hasTests: hasFile(manifests, TEST) };
     const [maven, gradle] = [mavenBuild(facts), gradleBuild(facts)];
     const isInCi = (program: RegExp): boolean => argumentsIn(ci, program).length > 0;

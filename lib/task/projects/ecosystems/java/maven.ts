@@ -1,4 +1,4 @@
-import { argumentsIn } from '../../ci.ts';
+import { argumentsIn } from '../../ci-commands.ts';
 import type { Description, ProjectCheck } from '../../ecosystem.ts';
 import { type BuildFacts, buildFilesOf, outputsOf, RUNS_TESTS, wrappedVersion } from './build.ts';
 import { mavenJdks } from './versions.ts';

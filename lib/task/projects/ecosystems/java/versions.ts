@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import semver from 'semver';
-import { CI_FILE } from '../../ci.ts';
+import { ciFilesOf } from '../../ci-commands.ts';
 import type { Wish } from '../../ecosystem.ts';
 import type { BuildFacts } from './build.ts';
 
@@ -72,8 +72,8 @@ function releaseIn(files: [string, string][], pattern: RegExp): Wish[] {
 
 /** Plugins break on a JDK that is newer than they are, so one that CI uses is the safest. */
 function inCi({ repository, folder }: BuildFacts): Wish[] {
-  const found = [...repository.texts]
-    .filter(([path, text]) => CI_FILE.test(path) && text.includes(folder))
+  const found = ciFilesOf(repository)
+    .filter(([, text]) => text.includes(folder))
     .flatMap(([path, text]) => {
       const numbers = [...text.matchAll(CI_JAVA)].flatMap(([, value = '']) => value.match(/[\d.]+/g) ?? []);
       const majors = numbers.map((number) => Number.parseInt(number.replace(/^1\./, ''), 10));

@@ -20,7 +20,7 @@ export function isRails({ paths }: Manifests): boolean {
   return paths.has('config/application.rb') && paths.has('config/environment.rb');
 }
 
-export function checksOf(manifests: Manifests, ci: string[]): ProjectCheck[] {
+export function checksOf(manifests: Manifests, ci: string): ProjectCheck[] {
   const hasDatabase = hasFile(manifests, /^db\/(schema\.rb|structure\.sql)$/);
   const start = isRails(manifests) && hasDatabase ? 'bundle exec rails db:test:prepare && ' : '';
   const tests = runnersOf(manifests).flatMap(({ name, line, sameAs }): ProjectCheck | [] =>
@@ -49,9 +49,9 @@ function minitestOf(manifests: Manifests): string {
 }
 
 /** Only one that CI runs, or the default Rake task. Many projects have settings that their code does not keep to. */
-function lintOf(manifests: Manifests, ci: string[]): ProjectCheck[] {
+function lintOf(manifests: Manifests, ci: string): ProjectCheck[] {
   const byDefault = manifests.texts.get('Rakefile')?.match(/^[ \t]*task\b.{0,3}default\b.*/gm) ?? [];
-  const lines = [...ci, ...byDefault.map((line) => `rake ${line}`)];
+  const lines = [ci, ...byDefault.map((line) => `rake ${line}`)];
   const linter = LINTERS.find(
     ({ gem, called, settings }) =>
       hasGem(manifests, gem) &&

@@ -1,4 +1,4 @@
-import { CI_FILE, ciLinesOf } from '../../ci.ts';
+import { ciCommandsOf } from '../../ci-commands.ts';
 import type { Ecosystem } from '../../ecosystem.ts';
 import { hasFile, type Manifests } from '../../manifests.ts';
 import { checksOf, isRails } from './checks.ts';
@@ -12,7 +12,7 @@ export const ruby: Ecosystem = {
   id: 'ruby',
   marker: /(^|\/)Gemfile$/,
   sources: /\.(rb|erb|rake)$/,
-  reads: new RegExp(`(^|/)(Gemfile(\\.lock)?|Rakefile|[^/]+\\.gemspec)$|${CI_FILE.source}`),
+  reads: /(^|\/)(Gemfile(\.lock)?|Rakefile|[^/]+\.gemspec)$/,
   inputs: /(^|\/)(Gemfile[^/]*|\.ruby-version|\.bundle\/config)$|\.(gemspec|gemfile)$|(^|\/)vendor\/cache\//,
   // A repository's `.bundle/config` may choose `vendor/bundle`, and a gem commits no lockfile.
   keeps: { home: /^\.gem\/bundle(\/|$)/, workspace: /(^|\/)(Gemfile\.lock$|vendor\/bundle(\/|$))/ },
@@ -22,7 +22,7 @@ export const ruby: Ecosystem = {
 
   describe(manifests, folder, repository) {
     if (!manifests.paths.has('Gemfile')) return undefined;
-    const checks = checksOf(manifests, ciLinesOf(repository, folder));
+    const checks = checksOf(manifests, folder ? ciCommandsOf(repository, folder) : repository.ci);
     // Any other Gemfile only brings a tool, such as fastlane, CocoaPods or Jekyll.
     if (!checks.some(({ kind }) => kind === 'test') && !isRails(manifests) && !isGem(manifests))
       return undefined;
