@@ -1,10 +1,13 @@
 import { expect, test } from 'vitest';
+import { POLICY_PATH } from '../../lib/domain/policy/policy-problem.ts';
 import { serveOutside } from '../proxy/outside.ts';
-import { ANSWER } from '../scenarios/support/conversation.ts';
+import { ANSWER, shell } from '../scenarios/support/conversation.ts';
 import { proposalsIn, proposing, RIGHT, setupWith, UNDETECTED } from '../scenarios/support/setup.ts';
 import { ownStage } from '../scenarios/support/stage.ts';
 
-test('proposed commands can install, get no credential, and leave nothing to other runs', async () => {
+const HELD = 'The patch is waiting for approval';
+
+test('proposed commands reach a new host only once a person has read them, get no credential, and leave nothing to other runs', async () => {
   const asked = [];
   const registry = await serveOutside((request, response) => {
     asked.push(request.url);
@@ -20,20 +23,38 @@ test('proposed commands can install, get no credential, and leave nothing to oth
     setup: [`${fetch(`setup-with-\${#NPM_TOKEN}`)} > built`],
     verify: [`${fetch('check')} && sh ci/run`],
   };
-  const issue = await stage.issue({ repository: { files: UNDETECTED } });
+  const files = { ...UNDETECTED, [POLICY_PATH]: 'approval: { controlled: auto }\n' };
+  const issue = await stage.issue({ repository: { files } });
+
+  const allowing = { ...RIGHT, verify: settings.verify, network: { allow: [registry.host] } };
+  const rejected = await issue.carryOut(setupWith(proposing(allowing)));
+  expect([rejected.title, asked]).toEqual([HELD, []]);
+  await issue.carryOut('/lathe reject', { script: [] });
+
   const request = await issue.carryOut(setupWith(`${fetch('agent')} || true; ${proposing(settings)}`));
+  expect([request.title, asked]).toEqual([HELD, []]);
+  expect(request.body).toMatch(/not proven yet[\s\S]*any public address[\s\S]*\+ {2}- curl -fs/);
+  const { data: gate } = await stage.api.get(`/api/intents/${request.gate.id}`);
+  expect(gate).toMatchObject({
+    holds: [{ paths: [registry.host] }],
+    covers: expect.stringContaining('any public address'),
+  });
+  await issue.carryOut(`/lathe approve ${request.gate.id}`, { script: [] });
   expect(request.title).toBe('Settings proven');
   expect(asked.splice(0)).toEqual(['/setup-with-0', '/check', '/check']);
 
   const pr = await stage.pullRequest({ repository: issue.repository });
-  await pr.run(`${fetch('agent')} || true; test ! -e built; echo x > x`);
+  await pr.carryOut(shell(`${fetch('agent')} || true; test ! -e built; echo x > x`));
   expect([await pr.text('x'), asked]).toEqual(['x\n', []]);
 
   // The default branch now has the very tree that was proven, and is still set up and checked afresh.
   await proposalsIn(issue)[0].pull.merge('maintainer');
-  const next = await issue.carryOut('/lathe process --yes\n```sh\necho y > y\n```');
+  const next = await issue.carryOut(shell('echo y > y'));
   expect([next.title, asked[0]]).toEqual(['Pushed, verified', '/setup-with-22']);
   expect(asked.filter((path) => path === '/check')).toHaveLength(2);
+
+  const known = await issue.carryOut(setupWith(proposing({ setup: [`${fetch('other')} > built`] })));
+  expect([known.title, asked]).toEqual(['Settings proven', expect.arrayContaining(['/other'])]);
 });
 
 test('it outlives a kill -9 in the proof, the push and the pull request, and does each once', async () => {

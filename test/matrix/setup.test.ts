@@ -24,18 +24,12 @@ const changedBy = ({ repository }) => repository.git('diff', '--name-only', 'mai
 const pushToMain = ({ repository }, files, more = {}) =>
   repository.push({ branch: 'main', by: 'writer', files, ...more });
 
-test('"not verified", a failing proposal, a proven one, its pull request, and the next run is verified', async () => {
+test('a failing proposal goes back to the agent, and the proven one gets a pull request', async () => {
   const pr = await stage.pullRequest({ repository: repositoryWith(), files: { 'sum.sh': 'exit 1\n' } });
-  const unverified = await pr.run('echo x > x');
-  expect([unverified.title, unverified.body]).toEqual([
-    'Pushed, not verified',
-    expect.stringContaining('/lathe setup'),
-  ]);
-
   const head = await pr.pull.headSha();
   const edits = `mkdir .github; echo 'approval: { controlled: auto }' > ${POLICY_PATH}; touch stray`;
   const request = await pr.ask(setupWith(`${edits}; ${proposing({ verify: RIGHT.verify }, RIGHT)}`, ''));
-  expect(request.body).toMatch(/of `main`[\s\S]*may reach any public address. They get no credential/);
+  expect(request.body).toMatch(/of `main`[\s\S]*with no credential and only the hosts/);
   stage.model.script([
     { ...ANSWER, expect: ['With the present settings', 'none found'] },
     { ...ANSWER, expect: ['With your last settings', 'not built'] },
@@ -57,15 +51,6 @@ test('"not verified", a failing proposal, a proven one, its pull request, and th
     mode: 'setup',
     verification: { status: 'passed', tests: { ran: 1 }, repair_rounds: 1 },
   });
-
-  await proposal.pull.merge('maintainer');
-  const next = await stage.pullRequest({ repository: pr.repository, head: 'next' });
-  expect((await next.run('echo x > x')).title).toBe('Pushed, verified');
-
-  const again = await next.carryOut('/lathe setup --yes please', { script: [] });
-  expect([again.title, again.body]).toEqual(['Already verified', expect.stringContaining('no agent ran')]);
-  expect((await again.archive()).summary.verification).toMatchObject({ status: 'passed', tests: { ran: 1 } });
-  expect(proposalsIn(pr)).toHaveLength(1);
 });
 
 test('asking again, from anywhere, updates the open pull request and keeps what people wrote', async () => {
@@ -94,12 +79,8 @@ test('asking again, from anywhere, updates the open pull request and keeps what 
   );
   expect(proposal.pull.body).toContain('`sh ci/lint` passed');
 
-  const head = await proposal.pull.headSha();
   const same = await proposal.carryOut(setupWith(proposing({ ...RIGHT, verify })));
-  expect([same.body, await proposal.pull.headSha()]).toEqual([
-    expect.stringContaining('already has these'),
-    head,
-  ]);
+  expect(same.body).toContain('already has these');
 
   issue.repository.addRule('main', 'pull_request', { approvals: 1 });
   await proposal.replyTo(() => proposal.pull.review('writer', { state: 'approved' }));
@@ -110,10 +91,11 @@ test('asking again, from anywhere, updates the open pull request and keeps what 
 });
 
 test.each([
-  ['no test was seen to run', { verify: ['true'] }, 'Lathe counted no test'],
-  ['the checks cannot fail', { ...RIGHT, verify: ['sh ci/run || true'] }, 'hide no exit code'],
-  ['the checks cannot fail', { verify: ["echo 1..1; echo 'ok 1 - all'"] }, 'hide no exit code'],
-  ['the commands fail', { ...RIGHT, setup: ['echo no such package; false'] }, 'no such package'],
+  [
+    'the checks cannot fail',
+    { ...RIGHT, verify: ['sh sum.sh 1 2', 'sh ci/run || true'] },
+    'hide no exit code',
+  ],
   ['the commands fail', { ...RIGHT, tools: { node: '3' } }, 'node'],
   ['the settings are not valid', { ...RIGHT, network: { allow: ['https://a.example/x'] } }, 'a host’s name'],
 ])('nothing is proposed if %s, and the reply has the attempt: %j', async (why, settings, said) => {
@@ -125,6 +107,33 @@ test.each([
   ]);
   expect(request.body).toContain(said);
   expect(request.body).toMatch(/```yaml\n[^`]*verify:[\s\S]*git apply/);
+});
+
+test('tests that cannot be counted are proposed, and said to be that, after a question and a message', async () => {
+  const issue = await issueIn(undefined, { 'ci/quiet': '[ "$(sh sum.sh 1 2)" = 3 ]\n' });
+  const asking = result({ status: 'needs_input', question: 'Which script?' });
+  const script = `if grep -q '^## New messages' "$HOME/prompt"; then ${proposing({ verify: ['sh ci/quiet'] })}
+elif grep -q '^You asked' "$HOME/prompt"; then ${proposing(RIGHT)}; else ${asking}; fi`;
+  const request = await issue.carryOut(setupWith(script));
+  expect(request.title).toBe('The agent has a question');
+  const before = () => issue.say('writer', '/lathe steer Not ci/run.');
+  await issue.carryOut('/lathe answer The usual one.', { script: [{ ...ANSWER, before }, ANSWER] });
+
+  const [proposal] = proposalsIn(issue);
+  expect([request.title, proposal.pull.body]).toEqual([
+    'Settings pass, tests not counted',
+    expect.stringMatching(/they pass\. .*could not count any tests, and a build alone/),
+  ]);
+  await proposal.pull.merge('maintainer');
+  const again = await issue.carryOut('/lathe setup --yes please', { script: [] });
+  expect([again.title, again.body]).toEqual(['Already verified', expect.stringContaining('no agent ran')]);
+  expect((await again.archive()).summary.verification.status).toBe('passed');
+});
+
+test('commands that count no test do not take the place of tests that fail', async () => {
+  const issue = await issueIn('limits: { repair_rounds: 1 }\n', { 'sum.sh': 'echo 4\n' });
+  const request = await issue.carryOut(setupWith(proposing(RIGHT, { verify: ['sh -n sum.sh'] })), TWICE);
+  expect([request.title, proposalsIn(issue)]).toEqual(['Nothing proposed: no test was seen to run', []]);
 });
 
 test('red tests on the default branch are said to be that, and get no repair if the agent agrees', async () => {
@@ -141,7 +150,7 @@ test('red tests on the default branch are said to be that, and get no repair if 
   ]);
 });
 
-test('a secret in the settings is not run, shown or archived, and the agent may take it out', async () => {
+test('a secret in the settings is not run, shown or archived, even after a round of repair', async () => {
   const token = `ghp_${'aB3dE5fG7hJ9'.repeat(3)}`;
   const leaking = { ...RIGHT, env: { GH: token } };
   const issue = await issueIn('limits: { repair_rounds: 1 }\n');
@@ -149,12 +158,6 @@ test('a secret in the settings is not run, shown or archived, and the agent may 
   expect([stopped.title, proposalsIn(issue)]).toEqual(['Stopped: the patch adds a secret', []]);
   expect(stopped.body + (await issue.repository.git('log', '-p', 'lathe', '--'))).not.toContain(token);
   expect(stopped.body).not.toContain('last settings');
-
-  const mended = await issue.carryOut(setupWith(proposing(leaking, RIGHT)), TWICE);
-  expect([mended.title, await proposalsIn(issue)[0].text(POLICY_PATH)]).toEqual([
-    'Settings proven',
-    `limits: { repair_rounds: 1 }\n${RIGHT_FILE}`,
-  ]);
 });
 
 test('no other key can be named, and an invalid policy stops it', async () => {
@@ -183,25 +186,24 @@ test('with `publish: always` the file is shown first, even if the issue is close
 });
 
 test.each([
-  ['its code', { 'sum.sh': 'echo 3\n' }, 'Settings proven', false],
-  ['another key', { [POLICY_PATH]: ONE_TRY }, 'Settings proven', true],
+  ['another key', { [POLICY_PATH]: ONE_TRY }, 'Settings proven'],
   [
     'another key, and breaks a test',
     { [POLICY_PATH]: ONE_TRY, 'sum.sh': 'echo 4\n' },
     'Nothing proposed: tests fail',
   ],
   ['these settings', { [POLICY_PATH]: 'verify: [make]\n' }, 'Not pushed'],
-])('the default branch meanwhile changes %s', async (_, files, title, startsFromNewest = undefined) => {
+])('the default branch meanwhile changes %s', async (_, files, title) => {
   const issue = await issueIn();
   const before = () => pushToMain(issue, files);
   const request = await issue.carryOut(setupWith(proposing(RIGHT)), { script: [{ ...ANSWER, before }] });
   expect(request.title).toContain(title);
   const [proposal] = proposalsIn(issue);
-  if (startsFromNewest === undefined) return expect(proposal).toBeUndefined();
-  const proven = await issue.repository.git('rev-parse', startsFromNewest ? 'main' : 'main^');
+  if (title !== 'Settings proven') return expect(proposal).toBeUndefined();
+  const proven = await issue.repository.git('rev-parse', 'main');
   expect(proposal.pull.body).toContain(`on \`${proven.slice(0, 7)}\``);
   await proposal.pull.merge('maintainer');
-  expect(`${await issue.repository.read('main', POLICY_PATH)}`).toBe((files[POLICY_PATH] ?? '') + RIGHT_FILE);
+  expect(`${await issue.repository.read('main', POLICY_PATH)}`).toBe(ONE_TRY + RIGHT_FILE);
 });
 
 test("asked on a fork's pull request, it works on the default branch, and a cancel during the proof loses nothing", async () => {
@@ -227,16 +229,15 @@ test("asked on a fork's pull request, it works on the default branch, and a canc
 test.each(['claude-p-stream', 'codex-exec'])('%s gives settings as its structured result', async (runner) => {
   const issue = await issueIn();
   const others = { tools: null, services: 'auto', env: [{ name: 'STAGE', value: 'ci' }], network: null };
-  const finish = (setup) => ({
+  const finish = {
     status: 'done',
     summary: 'From ci/run.',
-    settings: { ...others, setup, verify: RIGHT.verify },
-  });
+    settings: { ...others, ...RIGHT },
+  };
   const request = await issue.carryOut(`/lathe setup --yes --runner ${runner}`, {
     script: [
       { expect: ['With the present settings'], shell: 'cat ci/run' },
-      { expect: ['1..1'], finish: finish(null) },
-      { expect: ['not built'], finish: finish(RIGHT.setup) },
+      { expect: ['1..1'], finish },
     ],
   });
   expect([request.title, await proposalsIn(issue)[0].text(POLICY_PATH)]).toEqual([

@@ -3,6 +3,7 @@ import { type Intent, isTask, type TaskIntent } from '../../../lib/domain/intent
 import { GATED_AGAIN } from '../../../lib/domain/messages/approval.ts';
 import { sizeText } from '../../../lib/domain/messages/evaluation.ts';
 import { earlierWorkText } from '../../../lib/domain/messages/retry.ts';
+import { hostsApprovalText } from '../../../lib/domain/messages/setup.ts';
 import { shortSha } from '../../../lib/domain/messages/text/format.ts';
 
 /** What an approval covers, in words that are true of this Intent as it is shown. */
@@ -12,7 +13,7 @@ export function coverageOf(intent: Intent, isPatchShown: boolean): string {
   if (intent.payload.type === 'free-form')
     return "Its caller carries it out. What follows is the caller's word, which Lathe has not checked.";
   return isPatchShown
-    ? 'Pushing this patch, exactly as it is shown.'
+    ? hostsApprovalText(intent.payload) || 'Pushing this patch, exactly as it is shown.'
     : 'Pushing the patch with the digest below. It was shown here while the request waited.';
 }
 

@@ -1,3 +1,4 @@
+import type { SubjectPayload } from '../intent/payload.ts';
 import type { Flaw } from '../outcome/outcome.ts';
 import type { RunReport } from '../outcome/report.ts';
 import type { TreeCheck } from '../outcome/tree-check.ts';
@@ -12,8 +13,21 @@ import { findingsText } from './tree-check/result.ts';
 const SETTINGS_BYTES = 6000;
 
 export const PROPOSAL_NETWORK =
-  'The setup commands that the agent proposes run in a sandbox with the whole default branch, and may reach any ' +
-  'public address. They get no credential, and no other run uses what they install.';
+  'The commands that the agent proposes run in a sandbox, with no credential and only the hosts that an agent may ' +
+  'reach. If they need others, Lathe shows them for an approval of their own.';
+
+/** What approving a patch does, if that is to let settings reach new hosts. */
+export function hostsApprovalText(payload: SubjectPayload): string | false {
+  return (
+    payload.type === 'publish' &&
+    payload.hold.reasons.some(({ rule }) => rule === 'network') &&
+    'Approving runs exactly the settings below, lets their setup reach any public address, and pushes them if they pass.'
+  );
+}
+
+const UNCOUNTED =
+  'Lathe could not count any tests, and a build alone would fare the same. Once merged, their passing is called ' +
+  '"verified", so make sure that they run your tests.';
 
 /** `title` follows a colon. `text` is plain, and is for the agent and for people alike. */
 export const FLAWS: Record<Flaw, { title: string; text: string }> = {
@@ -28,12 +42,12 @@ export const FLAWS: Record<Flaw, { title: string; text: string }> = {
   },
   'no-test': {
     title: 'no test was seen to run',
-    text: 'Nothing failed, but Lathe counted no test, so that is no proof.',
+    text: 'Nothing failed, but Lathe saw no test run, so that is no proof.',
   },
   'cannot-fail': {
     title: 'the checks cannot fail',
     text:
-      'The commands that report tests still pass when every tracked file is overwritten after setup, so that is no proof. ' +
+      'The test commands still pass when every tracked file is overwritten after setup, so that is no proof. ' +
       'They must hide no exit code, and a build belongs in `verify`.',
   },
 };
@@ -60,8 +74,12 @@ function seenText(check: TreeCheck): string {
 }
 
 /** For the result. A pull request has the evidence of a proof, so that is only summed up. */
-export function trialsText({ outcome, repairs, files }: RunReport, { present, last }: Trials): string {
+export function trialsText(
+  { outcome, repairs, files, verification }: RunReport,
+  { present, last }: Trials,
+): string | undefined {
   if (files.total === 0 || !last) return paragraphs('**With the present settings**', seenText(present));
+  if (verification?.wantedHosts) return undefined;
   if (['pushed', 'held', 'already-applied'].includes(outcome.kind)) return proofText(present, last);
   const flaw = flawIn(last.check);
   const notes = [
@@ -108,9 +126,9 @@ export function proofText(present: Trials['present'], { commit, check }: Attempt
   const flaw = flawIn(present);
   const [ran, ranBefore] = [check?.tests?.ran ?? 0, present.tests?.ran ?? 0];
   return [
-    `Lathe ran these settings on \`${shortSha(commit)}\`, in a clean sandbox, and they verify it.`,
-    check?.tests && countText(check.tests),
-    check?.passesOnBrokenCode === false && 'With every tracked file overwritten, the checks fail.',
+    `Lathe ran these settings on \`${shortSha(commit)}\`, in a clean sandbox, and they ${ran ? 'verify it' : 'pass'}.`,
+    'With every tracked file overwritten, the checks fail.',
+    check?.tests ? countText(check.tests) : UNCOUNTED,
     flaw ? `With the present settings, ${FLAWS[flaw].title}.` : 'The present settings verify it too.',
     ran < ranBefore && `They run ${ranBefore} tests, so ${ranBefore - ran} would no longer run.`,
   ]

@@ -16,6 +16,7 @@ import { spentText } from './result/receipt.ts';
 import { resultText } from './result/result.ts';
 import { verificationText } from './result/verification.ts';
 import { goOnText } from './retry.ts';
+import { hostsApprovalText } from './setup.ts';
 import { duration, moment, shortSha } from './text/format.ts';
 import { bullets, code, cut, paragraphs, plain } from './text/markdown.ts';
 
@@ -186,7 +187,7 @@ function nextText(
       return `Comment ${answerCommand(intent)}, and the agent goes on from where it stopped.${expiry ? ` The question expires at ${moment(expiry)}.` : ''}`;
     case 'blocked':
       return gate?.state === 'awaiting_approval'
-        ? `Approving pushes exactly the patch below, with no new agent run. ${howToDecide(gate, publicUrl)}`
+        ? `${hostsApprovalText(gate.payload) || 'Approving pushes exactly the patch below, with no new agent run.'} ${howToDecide(gate, publicUrl)}`
         : 'The patch is approved, and waits for a worker.';
     default:
       return undefined;

@@ -19,6 +19,7 @@ export const Hold = z.object({
         'failed-verification',
         'lost-tests',
         'outside-plan',
+        'network',
         'always',
       ]),
       paths: excerptOf(z.string()),

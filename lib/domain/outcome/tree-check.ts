@@ -34,6 +34,8 @@ export const TreeCheck = Verification.pick({
   /** Why nothing could run, such as a program that cannot be had. */
   obstacle: z.string().optional(),
   setup: SetupReport,
+  /** `network.allow`, and the hosts that setup used. */
+  reachable: z.array(z.string()).optional(),
   /** Only if that was tried: the tests' commands still pass when every tracked file is overwritten. */
   passesOnBrokenCode: z.boolean().optional(),
   /** `holdsNothing` marks a failure that a run would report, and push the patch all the same. */
@@ -61,7 +63,7 @@ export function withFewOutputs(check: TreeCheck): TreeCheck {
 
 /** As the archive and the API give that of any run. */
 export function verificationIn(check: TreeCheck, at: Pick<Verification, 'tree' | 'onto'>): Verification {
-  const { choices, obstacle, setup, results, passesOnBrokenCode, ...seen } = check;
+  const { choices, obstacle, setup, results, reachable, passesOnBrokenCode, ...seen } = check;
   const passed = results.filter(({ failure }) => !failure);
   const failed = obstacle
     ? [{ command: 'looking for the programs', failure: 'found a fault', output: obstacle, ms: 0 }]

@@ -21,13 +21,16 @@ export const Trials = z.object({
   /** Those that an earlier run has proposed, as YAML. */
   pending: z.string().optional(),
   last: Attempt.optional(),
+  /** Whether any of these, or an attempt before the last, ran tests that Lathe could count. */
+  hasCounted: z.boolean().optional(),
 });
 export type Trials = z.infer<typeof Trials>;
 
-/** Undefined for a proof. A person's `verify` counts by its exit code alone, and an agent's does not. */
+/** Undefined for a proof. */
 export function flawIn(check: TreeCheck | undefined): Flaw | undefined {
   if (!check) return 'invalid';
   if (check.status === 'failed') return check.failedTests?.total ? 'tests-fail' : 'fails';
-  if (!check.tests?.ran) return 'no-test';
+  if (check.setup.unready) return 'fails';
+  if (check.status !== 'passed') return 'no-test';
   return check.passesOnBrokenCode ? 'cannot-fail' : undefined;
 }

@@ -92,6 +92,8 @@ export const Verification = z.object({
   turn: z.number().optional(),
   /** The failure is Lathe's, and none of the patch's. */
   couldNotRun: z.boolean().optional(),
+  /** For `/lathe setup`: the blocked hosts that the settings failed for, which a person's approval would open. */
+  wantedHosts: excerptOf(z.string()).optional(),
   blocked: z.array(BlockedHost),
 });
 export type Verification = z.infer<typeof Verification>;

@@ -14,6 +14,8 @@ export interface Codebase {
   isFork: boolean;
   /** Only setup may reach a host. */
   isSealed?: boolean;
+  /** For settings that no person has read: all that setup may reach, in place of any public address. */
+  setupHosts?: string[];
   /** The default branch. Absent under a policy that is not its own, so that nothing is kept for other runs. */
   trunkSha?: string;
   /** The commit that was approved. Any other holds an agent's work. */

@@ -169,6 +169,11 @@ export class DependencyManager {
     });
   }
 
+  /** `network.allow`, and the hosts that the setups so far have used. */
+  allowedHosts(codebase: Codebase): Promise<string[]> {
+    return this.#resolverOf(codebase).allowedHosts();
+  }
+
   /** For a sandbox whose work is over, and may have ended before it copied its dependencies in. With `staysWarm`, it keeps its programs. */
   async releaseLease({ id }: Sandbox, { staysWarm = false } = {}): Promise<void> {
     await this.#awaitingCopy.get(id)?.release();

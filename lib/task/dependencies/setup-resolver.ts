@@ -78,7 +78,7 @@ export class SetupResolver {
       lender &&
       new SetupResolver(
         context,
-        { ...rest, ...lender, headSha: lender.trunkSha, commitSetups: [] },
+        { ...rest, ...lender, headSha: lender.trunkSha, commitSetups: [], setupHosts: undefined },
         toolchains,
       );
   }
@@ -96,6 +96,12 @@ export class SetupResolver {
     return this.toolchains.obtain(wants);
   }
 
+  /** What the checks and an agent may reach, after the setups so far. */
+  async allowedHosts(): Promise<string[]> {
+    const { isSealed, trunkSha } = this.#codebase;
+    return isSealed ? [] : this.#hostsWith(trunkSha ? [trunkSha] : await this.#approved());
+  }
+
   /** With `isOwn`, no other tree's setup serves. */
   async resolve(commit: string, sandbox: Sandbox, { isOwn = false } = {}): Promise<ResolvedSetup> {
     const wanted = await this.setupOf(commit);
@@ -107,9 +113,7 @@ export class SetupResolver {
     const byTools = partByTools(this.#codebase.policy, wanted.installPlan.projects, toolchain);
     const installation =
       lacking([...byTools.needed, ...services.toolchain]) ?? (await this.#serve(wanted, sandbox, isOwn));
-    const { isSealed, trunkSha } = this.#codebase;
-    const hosts = this.#hostsWith(trunkSha ? [trunkSha] : await this.#approved());
-    const known = { commitSetup: wanted, toolchain, services, allowedHosts: isSealed ? [] : hosts };
+    const known = { commitSetup: wanted, toolchain, services, allowedHosts: await this.allowedHosts() };
     const used = {
       ...(toolchain.length > 0 && { tools: usesOf(toolchain) }),
       ...(services.report && { services: services.report }),
@@ -187,7 +191,9 @@ export class SetupResolver {
       ...(await contentState(this.#codebase, commit)),
     ];
     const key = sha256(JSON.stringify(facts));
-    const allow = approved.includes(commit) ? 'public' : this.#hostsWith(approved);
+    const allow = approved.includes(commit)
+      ? (this.#codebase.setupHosts ?? 'public')
+      : this.#hostsWith(approved);
     const starters = credentials === 'withheld' ? await this.#leaseStarters(source, sandbox) : [];
     const byTools = partByTools(this.#codebase.policy, installPlan.projects, toolchain);
     const request: InstallRequest = {

@@ -78,7 +78,7 @@ export async function checkTree(
     goesOnAfterFailure: true,
   });
   const findings = await findingsIn(run, redactor);
-  const isWorthTrying = triesBrokenCode && findings.status === 'passed' && findings.tests?.ran;
+  const isWorthTrying = triesBrokenCode && findings.status === 'passed';
   return {
     ...findings,
     passesOnBrokenCode: isWorthTrying
@@ -86,6 +86,7 @@ export async function checkTree(
       : undefined,
     choices,
     missingContent: missingIn(await contentAt(codebase, tree.headSha), redactor),
+    reachable: await dependencyManager.allowedHosts(codebase),
     blocked,
   };
 }

@@ -83,11 +83,15 @@ export const HOLD_RULES: Record<Hold['reasons'][number]['rule'], string> = {
   'failed-verification': 'It did not pass verification.',
   'lost-tests': 'It removes or skips tests that ran before.',
   'outside-plan': 'It changes files outside the plan:',
+  network:
+    'The settings are not proven yet, since they need hosts that the agent may not reach. ' +
+    'Read the commands before you let them onto the public network. They asked for:',
   always: 'The policy holds every patch.',
 };
 
 export function outcomeTitle({ outcome, archival, verification, trials }: RunReport): string {
-  if (trials && (outcome.kind === 'pushed' || outcome.kind === 'already-applied')) return 'Settings proven';
+  if (trials && (outcome.kind === 'pushed' || outcome.kind === 'already-applied'))
+    return trials.last?.check?.tests?.ran ? 'Settings proven' : 'Settings pass, tests not counted';
   if (outcome.kind === 'unproven') return `${TITLES.unproven}: ${FLAWS[outcome.flaw].title}`;
   if (outcome.kind === 'pushed') return `${TITLES.pushed}, ${verdict(verification)}`;
   if (outcome.kind === 'checked') return `${TITLES.checked}: ${verdict(outcome.check)}`;

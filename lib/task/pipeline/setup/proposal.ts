@@ -13,7 +13,7 @@ const TITLE = "Set up Lathe's verification";
 
 export const PROPOSAL_WORDING: Wording = {
   title: TITLE,
-  commitMessage: `${TITLE}\n\nLathe ran these settings on the default branch, in a clean sandbox, and the tests passed.`,
+  commitMessage: `${TITLE}\n\nLathe ran these settings on the default branch, in a clean sandbox, and they passed.`,
 };
 
 /** Lathe writes the file itself, so nothing else that the agent says or edits reaches it. With no settings, the last ones stand. */

@@ -13,6 +13,7 @@ import { conflictList } from '../produce/patch.ts';
 import { recall, type Work } from '../progress.ts';
 import type { Source, Task, TaskPorts } from '../task.ts';
 import { candidateOf, verify } from '../verify/verify.ts';
+import { holdForHosts } from './network.ts';
 import { policyFileIn, withPolicyFile } from './policy-file.ts';
 import { trialsSoFar } from './trials.ts';
 
@@ -32,21 +33,27 @@ export async function stepOfProposal(
   // Nobody can approve one, as they could in an ordinary patch.
   if (secrets) return { kind: 'secret-stopped', findings: secrets };
   const known = await recall(ports.journal, 'verification');
-  if (known && known.status !== 'passed') return outcomeOfFailure(known, task, ports);
+  if (known && known.status !== 'passed') return outcomeOfFailure(known, { tip, change }, task, ports);
   const step = await onBranch(ports.mirror, tip, change, task.source);
   if ('kind' in step) return step;
   const verification = await verify(candidateOf(step), task, ports);
   if (!verification) return { kind: 'canceled' };
-  if (verification.status !== 'passed') return outcomeOfFailure(verification, task, ports);
+  if (verification.status !== 'passed') return outcomeOfFailure(verification, { tip, change }, task, ports);
   return step.after === step.before && !step.merged ? { kind: 'already-applied' } : step;
 }
 
 async function outcomeOfFailure(
-  { couldNotRun, results }: Verification,
+  { couldNotRun, wantedHosts, results }: Verification,
+  { tip, change }: { tip: string | undefined; change: TreePair },
   task: Task,
   ports: TaskPorts,
 ): Promise<Outcome> {
-  const flaw = !couldNotRun && flawIn((await trialsSoFar(task, ports)).last?.check);
+  const { last } = await trialsSoFar(task, ports);
+  if (last && wantedHosts) {
+    const branch = { onto: tip ?? task.source.head.sha, isNewBranch: !tip };
+    return holdForHosts(wantedHosts, { settings: last.settings, change, ...branch }, ports);
+  }
+  const flaw = !couldNotRun && flawIn(last?.check);
   return flaw ? { kind: 'unproven', flaw } : { kind: 'error', reason: results[0]?.output ?? '' };
 }
 

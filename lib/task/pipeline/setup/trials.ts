@@ -1,12 +1,8 @@
 import { problemText } from '../../../domain/messages/setup.ts';
 import { type TreeCheck, verificationIn, withFewOutputs } from '../../../domain/outcome/tree-check.ts';
-import { type Attempt, flawIn, type Trials } from '../../../domain/outcome/trials.ts';
-import {
-  type SetupSettings,
-  settingsIn,
-  settingsYaml,
-  setupSettingsOf,
-} from '../../../domain/policy/setup-settings.ts';
+import type { Attempt, Trials } from '../../../domain/outcome/trials.ts';
+import { settingsIn, settingsYaml, setupSettingsOf } from '../../../domain/policy/setup-settings.ts';
+import { notVerified } from '../../../domain/test-results/verdict.ts';
 import type { Dependencies } from '../../dependencies/dependency-manager.ts';
 import { checkTree, type TreeToCheck } from '../../tree-check/check-tree.ts';
 import { commitOfWork } from '../codebase.ts';
@@ -16,6 +12,7 @@ import { recall, save } from '../progress.ts';
 import type { Task, TaskPorts } from '../task.ts';
 import type { Findings } from '../verify/check-code.ts';
 import type { Candidate } from '../verify/examine-tests.ts';
+import { type Access, accessFor, hostsWanted, isApproved } from './network.ts';
 import { policyFileIn } from './policy-file.ts';
 
 /** Tries the default branch's own settings, once for a run. */
@@ -62,21 +59,41 @@ export async function tryProposal(candidate: Candidate, task: Task, ports: TaskP
   const { tree, onto, merge } = candidate;
   const trials = await trialsSoFar(task, ports);
   await save(journal, 'step', 'verifying');
+  const hasCounted =
+    trials.hasCounted || [trials.present, trials.last?.check].some((each) => each?.tests?.ran);
+  const keep = (last: Omit<Attempt, 'commit'>): Promise<void> =>
+    save(journal, 'trials', { ...trials, hasCounted, last: { ...last, commit: merge?.parent ?? onto } });
+
   const file = await policyFileIn(mirror, tree);
   const found = settingsIn(file);
-  const last: Attempt = {
-    commit: merge?.parent ?? onto,
-    settings: await redactor.redact('settings' in found ? settingsYaml(found.settings) : file),
-    ...('settings' in found
-      ? { check: await checkSettings(found.settings, candidate, task, ports) }
-      : { problems: found.problems.map((problem) => redactor.redactQuickly(problemText(problem))) }),
+  if ('problems' in found) {
+    const problems = found.problems.map((problem) => redactor.redactQuickly(problemText(problem)));
+    await keep({ settings: await redactor.redact(file), problems });
+    const output = problems.join('\n');
+    const result = { command: 'reading the settings', failure: 'found a fault', output, ms: 0 };
+    return { status: 'failed', profiles: [], results: [result] };
+  }
+
+  const settings = await redactor.redact(settingsYaml(found.settings));
+  const access = accessFor(found.settings, isApproved(settings, task) ? 'any' : agentsHosts(trials, task));
+  const seen = await checkSettings(access, candidate, task, ports);
+  // Else a build alone could take the place of tests that fail.
+  const hasLostCount = hasCounted && seen.status === 'passed' && !seen.tests;
+  const check = hasLostCount ? { ...seen, ...notVerified('no_test_ran') } : seen;
+  await keep({ settings, check });
+  return {
+    ...verificationIn(check, { tree, onto }),
+    ...(check.passesOnBrokenCode && { status: 'not_verified' }),
+    wantedHosts: hostsWanted(check, access),
   };
-  await save(journal, 'trials', { ...trials, last });
-  return findingsOf(last, candidate);
+}
+
+function agentsHosts({ present }: Trials, { policy }: Task): string[] {
+  return present.reachable ?? policy.network.allow;
 }
 
 async function checkSettings(
-  settings: SetupSettings,
+  { settings, setupHosts }: Access,
   { tree, onto, merge }: Candidate,
   task: Task,
   ports: TaskPorts,
@@ -85,7 +102,8 @@ async function checkSettings(
     ...(await defaultBranchOf(task, ports)),
     headSha: await commitOfWork(ports.mirror, tree, { onto, merged: merge?.parent }),
     policy: { ...task.policy, ...settings },
-    // The agent's commands are trusted no more than a fork's.
+    setupHosts,
+    // No credential, and no cache that another run uses.
     isFork: true,
     lender: { trunkSha: task.source.trunk.sha, policy: task.policy },
   };
@@ -95,14 +113,4 @@ async function checkSettings(
 async function defaultBranchOf(task: Task, { codebases, mirror }: TaskPorts): Promise<TreeToCheck> {
   const { profiles } = await catalogOf(task, mirror);
   return { ...(await codebases.at(task.source.trunk.sha)), policy: task.policy, profiles };
-}
-
-function findingsOf({ check, problems = [] }: Attempt, { tree, onto }: Candidate): Findings {
-  if (!check || check.obstacle) {
-    const output = check?.obstacle ?? problems.join('\n');
-    const result = { command: 'reading the settings', failure: 'found a fault', output, ms: 0 };
-    return { status: 'failed', profiles: [], results: [result] };
-  }
-  const isHollow = check.status === 'passed' && flawIn(check) !== undefined;
-  return { ...verificationIn(check, { tree, onto }), ...(isHollow && { status: 'not_verified' }) };
 }

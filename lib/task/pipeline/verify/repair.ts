@@ -35,7 +35,7 @@ export async function verifyAndRepair(task: Task, produced: Work, ports: TaskPor
     if (!applied) break;
     const { step, unresolved } = applied;
     const problems: RepairItems = { secrets: work.secrets, unresolved: unresolved.map(pathText) };
-    // Proposed commands can reach any host, so they are not run with a secret in them.
+    // Nobody can approve a secret in proposed settings, so they are not run with one.
     if (unresolved.length === 0 && !(isSetup(task) && work.secrets)) {
       const verification = await verify(
         { ...candidateOf(step), turn: work.turns },
@@ -75,12 +75,10 @@ export function isToBeUsed(outcome: Outcome | undefined): boolean {
 }
 
 function isToMend(verification: Verification, { repairs }: Work, { mode }: Task): boolean {
-  const { status, couldNotRun, ofMerge } = verification;
-  if (isSetup({ mode }))
-    return (
-      status !== 'passed' && !couldNotRun && !(repairs.saysFailureIsOld && verification.failedTests?.total)
-    );
-  if (status !== 'failed' || couldNotRun) return false;
+  const { status, couldNotRun, wantedHosts, ofMerge, failedTests } = verification;
+  if (status === 'passed' || couldNotRun || wantedHosts) return false;
+  if (isSetup({ mode })) return !(repairs.saysFailureIsOld && failedTests?.total);
+  if (status !== 'failed') return false;
   if (MODES[mode].mergesBase && ofMerge?.isCause === false) return false;
   // The agent's word counts only where Lathe has seen the same.
   return !(repairs.saysFailureIsOld && failedBefore(verification));

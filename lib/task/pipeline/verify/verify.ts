@@ -27,7 +27,9 @@ export async function verify(
     tree === candidate.tree && turn === (candidate.turn ?? turn);
   if (own && covers(own)) return own;
   const last = own ?? (earlier && task.leg > 1 ? await recall(earlier, 'verification') : undefined);
-  const verification = last && covers(last) ? last : await runChecks(candidate, last, task, ports);
+  // Settings that waited for hosts may have them now.
+  const stands = last && covers(last) && !last.wantedHosts;
+  const verification = stands ? last : await runChecks(candidate, last, task, ports);
   if (signal.reason instanceof Interruption) throw signal.reason;
   if (signal.aborted) return undefined;
   await save(journal, 'verification', verification);
