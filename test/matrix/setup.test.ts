@@ -45,7 +45,7 @@ test('a failing proposal goes back to the agent, and the proven one gets a pull 
   ]);
   expect([await changedBy(pr), await proposal.text(POLICY_PATH)]).toEqual([POLICY_PATH, RIGHT_FILE]);
   expect(proposal.pull.body).toMatch(
-    /1 test\(s\) ran[\s\S]*`sh ci\/run` passed[\s\S]*Lathe wrote the description/,
+    /1 test ran[\s\S]*`sh ci\/run`: passed[\s\S]*Lathe wrote the description/,
   );
   expect((await request.archive()).summary).toMatchObject({
     mode: 'setup',
@@ -77,7 +77,7 @@ test('asking again, from anywhere, updates the open pull request and keeps what 
   expect(await proposal.text(POLICY_PATH)).toBe(
     '# Ours\nlimits:   { budget_usd: 3 }  # enough\nsetup:\n  - touch built\nverify:\n  - sh ci/lint\n  - sh ci/run\nlabels: { plan: think }\n',
   );
-  expect(proposal.pull.body).toContain('`sh ci/lint` passed');
+  expect(proposal.pull.body).toContain('`sh ci/lint`: passed');
 
   const same = await proposal.carryOut(setupWith(proposing({ ...RIGHT, verify })));
   expect(same.body).toContain('already has these');
@@ -181,7 +181,7 @@ test('with `publish: always` the file is shown first, even if the issue is close
   await issue.carryOut(`/lathe approve ${request.gate.id}`, { script: [] });
   expect([request.title, proposalsIn(issue)[0].pull.body]).toEqual([
     'Settings proven',
-    expect.stringContaining('1 test(s) ran'),
+    expect.stringContaining('1 test ran'),
   ]);
 });
 

@@ -24,7 +24,7 @@ test('lathe setup works on the default branch, and leaves proven settings on a b
   expect(held.stdout).toContain('not proven yet');
   const proven = await machine.run(/lathe publish \w[\w-]*/.exec(held.stdout)[0], env);
   const [, branch] = /git merge (\S+)/.exec(proven.stdout);
-  expect([proven.exitCode, proven.stdout]).toEqual([0, expect.stringContaining('1 test(s) ran')]);
+  expect([proven.exitCode, proven.stdout]).toEqual([0, expect.stringContaining('1 test ran')]);
   await machine.sh(`git switch -q trunk; git merge --ff-only ${branch}`);
   expect(await machine.read(POLICY_PATH)).toBe(RIGHT_FILE.replace('touch built', install));
 });
