@@ -29,11 +29,14 @@ test.each([
     ['pnpm --recursive --if-present run test'],
     { ...MONOREPO, 'pnpm-workspace.yaml': 'packages: ["packages/**"]' },
   ],
-  [[], { ...MONOREPO, 'pnpm-workspace.yaml': 'packages: ["packages/*", "!packages/a"]' }],
+  [
+    ['cd packages/a && npm test'],
+    { ...MONOREPO, 'pnpm-workspace.yaml': 'packages: ["packages/*", "!packages/a"]' },
+  ],
   [[], { 'package.json': json({ scripts: PLACEHOLDER }), 'examples/a/package.json': TESTED }],
   [[], { 'package.json': '{ broken' }],
   [
-    [],
+    [`cd ${'a'.repeat(99)} && npm test`],
     {
       'package.json': json({ workspaces: [`${'*a'.repeat(30)}b`, '[z-a', '(\\'] }),
       [`${'a'.repeat(99)}/package.json`]: TESTED,

@@ -22,13 +22,22 @@ test.each([
   expect(projectsIn(files).map(nameOf)).toEqual(names);
 });
 
-test('a workspace is one project, beside a package with a lockfile of its own', () => {
+test('a workspace is one project, beside a package with a lockfile or tests of its own', () => {
   const files = {
     'package.json': '{"workspaces":["{apps,libs}/*"]}',
-    ...{ 'apps/a/package.json': NODE, 'libs/b/package.json': NODE, 'old/package.json': NODE },
+    ...{
+      'apps/a/package.json': NODE,
+      'libs/b/package.json': NODE,
+      'old/package.json': '{"scripts":{"build":"tsc"}}',
+      'tool/package.json': NODE,
+    },
     ...{ 'lambda/package.json': NODE, 'lambda/package-lock.json': '' },
   };
-  expect(commandsOf(files)).toEqual(['npm test --workspaces --if-present', 'cd lambda && npm test']);
+  expect(commandsOf(files)).toEqual([
+    'npm test --workspaces --if-present',
+    'cd lambda && npm test',
+    'cd tool && npm test',
+  ]);
 });
 
 test('past twenty projects, the deepest are named and left out', () => {

@@ -35,6 +35,10 @@ test.each([
       'p/a/package.json': pkg({ test: 'run-s test:unit e2e', 'test:unit': 'vitest', e2e: 'playwright test' }),
     },
   ],
+  [
+    ['npm run test:ci'],
+    { 'package.json': pkg({ build: 'tsc -w', test: 'jest --watchAll', 'test:ci': 'jest --watchAll=false' }) },
+  ],
   [['bun run test'], { 'package.json': pkg({ test: 'vitest' }), 'bun.lock': '' }],
   [['bun test'], { 'package.json': pkg({}), 'bun.lockb': '', 'src/a.test.ts': '' }],
   [[], { 'package.json': pkg({}), 'bun.lock': '' }],

@@ -3,7 +3,7 @@ import type { Ecosystem } from '../../ecosystem.ts';
 import { type Manifests, wordsOf } from '../../manifests.ts';
 import { hasLockfile, managerOf } from './managers.ts';
 import { membersOf, packageIn, specifiersOf } from './package.ts';
-import { checksOf } from './scripts.ts';
+import { checksOf, scriptsIn } from './scripts.ts';
 
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
 const NODE_GYP = ['cc', 'make', 'python3'];
@@ -45,7 +45,7 @@ export const node: Ecosystem = {
         : { commands: manager.install, named: namedPaths(manifests) },
       checks: checksOf(manifests, manager, members),
       includes: (folder) =>
-        members.includes(folder) || (isWorkspace(manifests) && !hasLockfile(manifests, folder)),
+        members.includes(folder) || (isWorkspace(manifests) && !standsAlone(manifests, folder)),
       variables: SETTINGS.flatMap((path) => texts.get(path)?.match(/(?<=\$\{)\w+(?=\})/g) ?? []),
       env({ home }) {
         // Left to itself, pnpm puts its store in the checkout, since HOME is another mount.
@@ -58,6 +58,10 @@ export const node: Ecosystem = {
 
 function isWorkspace(manifests: Manifests): boolean {
   return manifests.paths.has('pnpm-workspace.yaml') || Boolean(packageIn(manifests)?.workspaces.length);
+}
+
+function standsAlone(manifests: Manifests, folder: string): boolean {
+  return hasLockfile(manifests, folder) || 'test' in scriptsIn(manifests, folder);
 }
 
 function needsNothing(manifests: Manifests): boolean {

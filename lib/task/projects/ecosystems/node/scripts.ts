@@ -25,6 +25,7 @@ const WANTED: Wanted[] = [
 
 const PLACEHOLDER = /^\s*echo ["']?Error: no test specified["']?(\s*&&\s*exit \d)?\s*$/;
 const ONE_RUNNER = /^(node\b[^&|;\n]* --test|jest|vitest)\b[^&|;\n]*$/;
+const NEVER_ENDS = /\s--watch(All)?(\s(?!false)|$)|\b(tsc|rollup|webpack|mocha|babel)\b[^&|;\n]* -w\b/;
 const RUNS_MEMBERS = /\s(-r|--recursive|--filter|--workspaces|-ws)\b|\b(turbo|lerna|nx|yarn workspaces)\s/;
 /** `npm run lint`, `pnpm lint` or `run-s lint build`, but not `tsc --build` or `mocha build`. */
 const CALL =
@@ -73,7 +74,9 @@ function checkOf(
   scripts: Scripts,
   manager: Manager,
 ): Chosen | undefined {
-  const present = names.filter((name) => Object.hasOwn(scripts, name));
+  const present = names.filter(
+    (name) => Object.hasOwn(scripts, name) && !NEVER_ENDS.test(scripts[name] ?? ''),
+  );
   const script = present.find((name) => !needsBrowser(name, scripts)) ?? present[0];
   if (!script) return undefined;
   const more = {
@@ -83,7 +86,7 @@ function checkOf(
   return { script, check: { ...check, run: manager.run(script), ...more } };
 }
 
-/** One command runs them in the order of their dependencies, but it cannot pass over one that is sure to fail. */
+/** One command leaves their order to the package manager, but it cannot pass over one that is sure to fail. */
 function ofMembers(
   wanted: Wanted,
   manifests: Manifests,
