@@ -4,7 +4,7 @@ import { git } from '../../lib/infra/git/git.ts';
 import { Mirror } from '../../lib/infra/git/mirror.ts';
 import { writeCommit } from '../../lib/infra/git/objects.ts';
 import { editTree, file, MODE } from '../../lib/infra/git/trees.ts';
-import { entrustedCommits } from '../../lib/task/dependencies/entrusted.ts';
+import { entrustedCommits } from '../../lib/task/dependencies/run/entrusted.ts';
 import { temporaryFolder } from '../sandbox/support.ts';
 
 const BY_LATHE = 'Mend it\n\nLathe-Run: run_abc';

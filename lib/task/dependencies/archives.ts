@@ -14,6 +14,7 @@ import {
 import type { Place, Sandbox, SandboxCommand } from '../../infra/sandbox/sandbox.ts';
 import { DATA_FOLDER } from '../services/wrapper.ts';
 import type { CommitSetup } from './commit-setup.ts';
+import type { Access } from './credentials.ts';
 import { isDownload } from './install-plan.ts';
 import { WHEELHOUSE } from './offline.ts';
 import { overwriting } from './overwrite.ts';
@@ -31,6 +32,13 @@ const HOME_PARTS = {
   installed: (path: string): boolean => /^\.(venvs?|cache)(\/|$)/.test(path) && !isDownload(path),
 };
 export type HomePart = keyof typeof HOME_PARTS;
+
+/** Which are packed. An agent gets the downloads, since it cannot fetch the private ones again. */
+const PARTS_FOR: Record<Access, HomePart[]> = {
+  none: [],
+  given: ['downloads', 'installed'],
+  withheld: ['downloads'],
+};
 
 const LIST = String.raw`find . -name .git -prune -o \( -type f -o -type d -o -type l \) -print0`;
 const TARGETS = 'find . -name .git -prune -o -type l -exec readlink {} +';
@@ -74,14 +82,14 @@ export async function pack(
   target: Target,
   commitSetup: CommitSetup,
   folder: string,
-  { secrets, withHomeParts }: { secrets: string[]; withHomeParts: boolean },
+  { secrets, credentials }: { secrets: string[]; credentials: Access },
 ): Promise<{ places: Place[]; leftovers: string[] }> {
   const places: Place[] = [];
   let leftovers: string[] = [];
   for (const place of PLACES) {
-    const found = await listWithout(secrets, target, place, withHomeParts);
-    for (const [part, holds] of place === 'home' && withHomeParts ? Object.entries(HOME_PARTS) : []) {
-      await writeArchive(target, place, found.filter(holds), join(folder, `${part}.tar`), secrets);
+    const found = await listWithout(secrets, target, place, credentials === 'given');
+    for (const part of place === 'home' ? PARTS_FOR[credentials] : []) {
+      await writeArchive(target, place, found.filter(HOME_PARTS[part]), join(folder, `${part}.tar`), secrets);
     }
     const paths = keptPaths(place, found, commitSetup);
     if (paths.length === 0) continue;
@@ -92,7 +100,6 @@ export async function pack(
   return { places, leftovers };
 }
 
-/** Only a folder that was packed `withHomeParts` has those. */
 export async function unpack(target: Target, folder: string, names: (Place | HomePart)[]): Promise<void> {
   for (const name of names) {
     const archive = join(folder, `${name}.tar`);

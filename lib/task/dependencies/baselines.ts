@@ -4,9 +4,6 @@ import { CheckRun, reachedLimit } from '../../domain/test-results/results.ts';
 import { parseJsonObject } from '../../util/json.ts';
 import { Cache } from './cache.ts';
 
-/** Part of every key. It changes when the way that tests are named does. */
-export const BASELINE_FORMAT = 2;
-
 const MAX_BYTES = 128 * 1024 * 1024;
 const FILE = 'baseline.json';
 

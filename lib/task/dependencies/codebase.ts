@@ -26,7 +26,7 @@ export interface Codebase {
   /** The repository's own credentials for setup. */
   secrets?: SetupSecrets;
   /** Where `trunkSha` is absent: the default branch under its own policy. A setup without credentials starts from its downloads. */
-  lender?: { trunkSha: string; policy: Codebase['policy'] };
+  defaultBranch?: { sha: string; policy: Codebase['policy'] };
   /** Those that were read beforehand, under this policy. */
   commitSetups?: CommitSetup[];
   /** For one setup, and for one list of commands. */

@@ -2,32 +2,29 @@ import { join } from 'node:path';
 import type { CommandResult, SetupReport } from '../../domain/outcome/commands.ts';
 import type { ToolUse } from '../../domain/outcome/tools.ts';
 import { type CheckRun, inPlaceOfChecks } from '../../domain/test-results/results.ts';
-import { mergeBase, treeOf } from '../../infra/git/objects.ts';
 import type { Sandbox, SandboxProvider } from '../../infra/sandbox/sandbox.ts';
-import { sha256 } from '../../util/digest.ts';
-import type { Release } from '../../util/folder-lock.ts';
 import { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Check } from '../checks/check.ts';
-import { prepareReporting } from '../checks/reporting.ts';
 import { runChecks } from '../checks/run-checks.ts';
 import type { DependencyEnv } from '../runners/agent.ts';
 import type { Services } from '../services/services.ts';
 import { ServerTrials } from '../services/trials.ts';
-import { programNamed } from '../toolchains/programs.ts';
 import { ToolchainStore } from '../toolchains/store.ts';
-import { identityOf, type MissingTool, missingIn, usesOf } from '../toolchains/toolchain.ts';
+import { type MissingTool, usesOf } from '../toolchains/toolchain.ts';
 import { programsIn } from '../toolchains/wants.ts';
-import { hideArtifacts, markingAsSetup, matchingNoTracked } from '../workspace/build-artifacts.ts';
-import { ArchiveFailure, unpack } from './archives.ts';
-import { BASELINE_FORMAT, Baselines } from './baselines.ts';
-import { Cache, type CacheLease } from './cache.ts';
+import { matchingNoTracked } from '../workspace/build-artifacts.ts';
+import { Baselines } from './baselines.ts';
+import { Cache } from './cache.ts';
 import type { Codebase } from './codebase.ts';
-import { contentState } from './content.ts';
-import { checkOut, commandEnvOf, type InstallContext, withShell } from './install.ts';
+import { commandEnvOf, prepareWrapper, withShell } from './command-env.ts';
+import { artifactsOf, checkOutForChecks, copyInForAgent } from './copy-in.ts';
+import type { InstallContext } from './install.ts';
+import { baselineKey } from './run/cache-keys.ts';
+import { openRun } from './run/open-run.ts';
+import { type Run, resolveSetup } from './run/setup-resolver.ts';
+import { SandboxHolds } from './sandbox-holds.ts';
 import { ScratchSandboxes } from './scratch-sandboxes.ts';
-import { type ResolvedSetup, SetupResolver } from './setup-resolver.ts';
 import { runLines, type Shell } from './shell.ts';
-import { partByTools } from './unready.ts';
 
 /** A commit's installed dependencies, ready to be copied into a sandbox. */
 export interface Dependencies {
@@ -57,11 +54,10 @@ interface ManagerOptions extends Pick<InstallContext, 'settings'> {
 export class DependencyManager {
   readonly #context: InstallContext;
   readonly #baselines: Baselines;
-  readonly #resolvers = new WeakMap<Codebase, SetupResolver>();
-  /** By sandbox. If a run ends before it copies in, the next one there releases its lease. */
-  readonly #awaitingCopy = new Map<string, CacheLease | undefined>();
-  /** By sandbox. They keep its installed programs on disk. */
-  readonly #holds = new Map<string, Release>();
+  readonly #runs = new WeakMap<Codebase, Run>();
+  /** Setups that are yet to be copied in. If a run ends before that, the next one in its sandbox releases it. */
+  readonly #heldSetups = new SandboxHolds();
+  readonly #heldPrograms = new SandboxHolds();
 
   constructor({ folder, sandboxes, settings }: ManagerOptions) {
     const scratch = new ScratchSandboxes(join(folder, 'benches'), sandboxes);
@@ -79,45 +75,28 @@ export class DependencyManager {
 
   /** Gets the head's programs and servers, and these too. Gives those that the run needs and cannot have. Runs no code of the repository's. */
   missingTools(codebase: Codebase, programs: string[]): Promise<MissingTool[]> {
-    return this.#holding(codebase, programs, async (resolver) => {
-      const { installPlan } = await resolver.setupOf(codebase.headSha);
-      const needed = [...new Set([...installPlan.tools, ...programs])];
-      const toolchain = await resolver.toolchainOf(codebase.headSha);
-      const unknown = needed.filter(
-        (name) => !programNamed(name) && !Object.hasOwn(codebase.policy.tools, name),
-      );
-      const paths = await resolver.toolchains.onWorker(unknown);
-      return [
-        ...missingIn(partByTools(codebase.policy, installPlan.projects, toolchain).needed, needed),
-        ...missingIn((await resolver.services.provide()).toolchain),
-        ...unknown.flatMap((what, index) => (paths[index] ? [] : { what })),
-      ];
-    });
+    return this.#withPrograms(codebase, programs, ({ prerequisites }) => prerequisites.missing(programs));
   }
 
   /** The same, with what became of each of the head's programs. */
   toolsOf(codebase: Codebase, programs: string[]): Promise<{ missing: MissingTool[]; tools: ToolUse[] }> {
-    return this.#holding(codebase, programs, async (resolver) => ({
-      missing: await this.missingTools(codebase, programs),
-      tools: usesOf(await resolver.toolchainOf(codebase.headSha)),
+    return this.#withPrograms(codebase, programs, async ({ prerequisites }) => ({
+      missing: await prerequisites.missing(programs),
+      tools: usesOf(await prerequisites.toolchainOf(codebase.headSha)),
     }));
   }
 
   /** Installs a commit's dependencies, or finds them in the cache. `sandbox` is where they are to be used. */
   async provide(codebase: Codebase, commit: string, sandbox: Sandbox): Promise<Dependencies> {
-    const resolver = this.#resolverOf(codebase);
-    const earlier = this.#holds.get(sandbox.id);
-    this.#holds.set(sandbox.id, resolver.toolchains.hold());
-    const resolved = await resolver.resolve(commit, sandbox).finally(earlier);
+    const run = this.#runOf(codebase);
+    await prepareWrapper(this.#context, codebase);
+    // The programs of the run before stay until this one has taken those that it needs.
+    const releaseEarlier = this.#heldPrograms.replace(sandbox, run.prerequisites.toolchains.hold());
+    const resolved = await resolveSetup(run, commit, sandbox).finally(releaseEarlier);
     const { commitSetup, toolchain, services, report, allowedHosts, lease } = resolved;
-    const forgotten = this.#awaitingCopy.get(sandbox.id);
-    this.#awaitingCopy.set(sandbox.id, lease);
-    await forgotten?.release();
-    async function copyIn(): Promise<void> {
-      await sandbox.writeFiles('home', commitSetup.installPlan.homeFiles);
-      if (lease) await markingAsSetup(sandbox, () => copyFromCache(codebase, lease, sandbox));
-    }
+    await this.#heldSetups.replace(sandbox, lease?.release)();
     const site = { sandbox, installPlan: commitSetup.installPlan, toolchain, services };
+    const copyIn = (): Promise<void> => copyInForAgent(run, resolved, sandbox);
     return {
       report,
       allowedHosts,
@@ -133,8 +112,8 @@ export class DependencyManager {
     commit: string,
     lines: string[],
   ): Promise<AfterSetup<{ results: CommandResult[] }>> {
-    return this.#holding(codebase, programsIn(lines), () =>
-      this.#inFreshSandbox(codebase, commit, async (shell) => ({ results: await runLines(shell, lines) })),
+    return this.#withPrograms(codebase, programsIn(lines), (run) =>
+      this.#inFreshSandbox(run, commit, async (shell) => ({ results: await runLines(shell, lines) })),
     );
   }
 
@@ -145,23 +124,23 @@ export class DependencyManager {
     checks: Check[],
     { timeoutMs = codebase.timeoutMs, goesOnAfterFailure = false } = {},
   ): Promise<CheckRun> {
-    return this.#holding(codebase, programsOf(checks), async () => {
-      const checked = await this.#inFreshSandbox(codebase, commit, async (shell, { unready = [] }) => {
+    return this.#withPrograms(codebase, programsOf(checks), async (run) => {
+      const checked = await this.#inFreshSandbox(run, commit, async (shell, { unready = [] }) => {
         const ready = checks.filter(({ project }) => !unready.some((each) => each.project === project));
         const { results } = await runChecks({ ...shell, timeoutMs }, ready, { goesOnAfterFailure });
         return { results: [...unready.map(inPlaceOfChecks), ...results] };
       });
       // A tree that is pushed is the next run's head.
       if (codebase.trunkSha && checked.results.length === checks.length)
-        await this.#baselines.keep(await this.#baselineKey(codebase, commit, checks), checked);
+        await this.#baselines.keep(await baselineKey(run, commit, checks), checked);
       return checked;
     });
   }
 
   /** How all the checks go on a commit, without their output. They run once for each tree. */
   baseline(codebase: Codebase, commit: string, checks: Check[]): Promise<CheckRun> {
-    return this.#holding(codebase, programsOf(checks), async () => {
-      const key = await this.#baselineKey(codebase, commit, checks);
+    return this.#withPrograms(codebase, programsOf(checks), async (run) => {
+      const key = await baselineKey(run, commit, checks);
       const findOrRun = async (): Promise<CheckRun> =>
         (await this.#baselines.find(key)) ??
         this.check(codebase, commit, checks, { goesOnAfterFailure: true });
@@ -171,17 +150,13 @@ export class DependencyManager {
 
   /** `network.allow`, and the hosts that the setups so far have used. */
   allowedHosts(codebase: Codebase): Promise<string[]> {
-    return this.#resolverOf(codebase).allowedHosts();
+    return this.#runOf(codebase).installer.allowedHosts();
   }
 
   /** For a sandbox whose work is over, and may have ended before it copied its dependencies in. With `staysWarm`, it keeps its programs. */
-  async releaseLease({ id }: Sandbox, { staysWarm = false } = {}): Promise<void> {
-    await this.#awaitingCopy.get(id)?.release();
-    this.#awaitingCopy.delete(id);
-    if (staysWarm) return;
-    const release = this.#holds.get(id);
-    this.#holds.delete(id);
-    await release?.();
+  async releaseLease(sandbox: Sandbox, { staysWarm = false } = {}): Promise<void> {
+    await this.#heldSetups.release(sandbox);
+    if (!staysWarm) await this.#heldPrograms.release(sandbox);
   }
 
   /** Deletes the cached setups and toolchains that no run is using. */
@@ -190,98 +165,38 @@ export class DependencyManager {
     await this.#context.store.trim(0);
   }
 
-  /** Keeps the run's installed programs on disk meanwhile. From now on they include `programs`. */
-  async #holding<T>(
-    codebase: Codebase,
-    programs: string[],
-    work: (resolver: SetupResolver) => Promise<T>,
-  ): Promise<T> {
-    const resolver = this.#resolverOf(codebase);
-    for (const name of programs) resolver.alsoWanted.add(name);
-    const release = resolver.toolchains.hold();
-    return work(resolver).finally(release);
+  async #withPrograms<T>(codebase: Codebase, programs: string[], work: (run: Run) => Promise<T>): Promise<T> {
+    const run = this.#runOf(codebase);
+    return run.prerequisites.withPrograms(programs, () => work(run));
   }
 
-  #resolverOf(codebase: Codebase): SetupResolver {
+  #runOf(codebase: Codebase): Run {
     codebase.signal.throwIfAborted();
-    const resolver = this.#resolvers.get(codebase) ?? new SetupResolver(this.#context, codebase);
-    this.#resolvers.set(codebase, resolver);
-    return resolver;
+    const run = this.#runs.get(codebase) ?? openRun(this.#context, codebase);
+    this.#runs.set(codebase, run);
+    return run;
   }
 
   #inFreshSandbox<T>(
-    codebase: Codebase,
+    run: Run,
     commit: string,
     work: (shell: Shell, setup: SetupReport) => Promise<T>,
   ): Promise<AfterSetup<T>> {
+    const { codebase } = run;
     return this.#context.scratch.use(async (sandbox) => {
+      await prepareWrapper(this.#context, codebase);
       // A repository's own commands may build its source, and another tree's build would prove nothing.
-      const isOwn = codebase.policy.setup !== 'auto';
-      const resolved = await this.#resolverOf(codebase).resolve(commit, sandbox, { isOwn });
-      const { commitSetup, toolchain, services, report, allowedHosts, lease } = resolved;
+      const resolved = await resolveSetup(run, commit, sandbox, { isOwn: codebase.policy.setup !== 'auto' });
+      const { commitSetup, toolchain, services, report, allowedHosts: allow } = resolved;
       if (report.status === 'failed') return { setup: report, results: [] };
-      try {
-        await checkOut(codebase, sandbox, commit);
-        await prepareReporting(sandbox);
-        await sandbox.writeFiles('home', commitSetup.installPlan.homeFiles);
-        await hideArtifacts(sandbox, artifactsOf(resolved));
-        if (lease) await copyFromCache(codebase, lease, sandbox);
-      } finally {
-        await lease?.release();
-      }
-      const place = {
-        sandbox,
-        installPlan: commitSetup.installPlan,
-        toolchain,
-        services,
-        allow: allowedHosts,
-      };
-      return {
-        setup: report,
-        ...(await withShell(this.#context, codebase, place, (shell) => work(shell, report))),
-      };
+      await checkOutForChecks(codebase, resolved, sandbox);
+      const place = { sandbox, installPlan: commitSetup.installPlan, toolchain, services, allow };
+      const done = await withShell(this.#context, codebase, place, (shell) => work(shell, report));
+      return { setup: report, ...done };
     });
-  }
-
-  async #baselineKey(codebase: Codebase, commit: string, checks: Check[]): Promise<string> {
-    const { mirror, policy, refs } = codebase;
-    const { settings } = this.#context;
-    const resolver = this.#resolverOf(codebase);
-    const { installPlan } = await resolver.setupOf(commit);
-    const facts = [
-      [BASELINE_FORMAT, mirror.path, await treeOf(mirror, commit), checks],
-      // A check may read a version from the tags, or look only at what differs from the base.
-      [refs?.tags, refs?.base && (await mergeBase(mirror, commit, refs.base.sha))],
-      [policy.setup, policy.network, settings.setup.env, (await resolver.services.provide()).identity],
-      [
-        identityOf(await resolver.toolchainOf(commit)),
-        await resolver.toolchains.onWorker(installPlan.mayCall),
-      ],
-      codebase.secrets?.revision,
-      ...(await contentState(codebase, commit)),
-    ];
-    return sha256(JSON.stringify(facts));
   }
 }
 
 function programsOf(checks: Check[]): string[] {
   return programsIn(checks.map(({ run }) => run));
-}
-
-function artifactsOf({ commitSetup, lease }: ResolvedSetup): string[] {
-  return [...commitSetup.installPlan.artifacts, ...(lease?.leftovers ?? [])];
-}
-
-async function copyFromCache({ signal }: Codebase, lease: CacheLease, sandbox: Sandbox): Promise<void> {
-  try {
-    await unpack({ sandbox, signal }, lease.folder, lease.places);
-  } catch (error) {
-    // The next try installs afresh.
-    if (!signal.aborted) lease.discard();
-    throw error instanceof ArchiveFailure
-      ? new Error(`The dependencies could not be copied in: ${error.message}`)
-      : error;
-  } finally {
-    await lease.release();
-  }
 }

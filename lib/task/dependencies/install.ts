@@ -1,24 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import type { CommandResult, UnreadyProject } from '../../domain/outcome/commands.ts';
-import { withEgress } from '../../infra/proxy/egress.ts';
 import type { NetworkAccess } from '../../infra/proxy/network-access.ts';
-import type { CommandEnv, Sandbox } from '../../infra/sandbox/sandbox.ts';
+import type { Sandbox } from '../../infra/sandbox/sandbox.ts';
 import type { KeyedMutex } from '../../util/keyed-mutex.ts';
 import type { Content } from '../content/content.ts';
-import { folderOf } from '../projects/project.ts';
 import type { ServiceContext } from '../services/run-services.ts';
-import { type Services, withServices } from '../services/services.ts';
-import { type Toolchain, toolchainEnv } from '../toolchains/toolchain.ts';
+import type { Services } from '../services/services.ts';
+import type { Toolchain } from '../toolchains/toolchain.ts';
 import { ArchiveFailure, type HomePart, pack, unpack } from './archives.ts';
 import type { Cache, CacheLease } from './cache.ts';
 import type { Codebase } from './codebase.ts';
+import { withShell } from './command-env.ts';
 import type { CommitSetup } from './commit-setup.ts';
 import { contentAt, withSubmoduleFiles } from './content.ts';
 import { type Access, noteOnFailure, setupEnvOf } from './credentials.ts';
-import type { InstallPlan } from './install-plan.ts';
-import { needsWrapper, throughShell } from './npm-names.ts';
 import { fillWheelhouse, runWithDownloads } from './offline.ts';
-import { runLines, type Shell } from './shell.ts';
+import { runLines } from './shell.ts';
 import { installEach } from './unready.ts';
 import { userNpmrc } from './user-npmrc.ts';
 
@@ -38,14 +35,14 @@ export interface InstallRequest {
   /** Where the result is to be used. */
   sandbox: Sandbox;
   credentials: Access;
-  /** Where they are withheld: the results of the setups that were given them. An earlier one's files win. */
-  starters: Starter[];
+  /** Where they are withheld: the results of the setups that were given them. The first one's files win. */
+  earlier: EarlierResult[];
   withoutTools: UnreadyProject[];
   /** The run's results that lack a project, by `key`. The cache has each under a key that no other run knows. */
   partials: Map<string, { key: string; unready: UnreadyProject[] }>;
 }
 
-export interface Starter {
+export interface EarlierResult {
   lease: CacheLease;
   parts: HomePart[];
 }
@@ -79,7 +76,7 @@ async function install(
   codebase: Codebase,
   request: InstallRequest,
 ): Promise<Installation> {
-  const { commitSetup, toolchain, services, allow, sandbox, credentials, starters, withoutTools } = request;
+  const { commitSetup, toolchain, services, allow, sandbox, credentials, earlier, withoutTools } = request;
   const { installPlan, commit } = commitSetup;
   const reached = new Set<string>();
   const tracked = withSubmoduleFiles(commitSetup.tracked, await checkOut(codebase, sandbox, commit));
@@ -94,15 +91,15 @@ async function install(
     return { ...failed, output: failed.output + noteOnFailure(credentials, unset) };
   }
   try {
-    for (const { lease, parts } of starters) await unpack(target, lease.folder, parts);
+    for (const { lease, parts } of earlier) await unpack(target, lease.folder, parts);
     const npmrc = isGiven && userNpmrc(commitSetup, Object.keys(setup.credentials));
     await sandbox.writeFiles('home', { ...installPlan.homeFiles, ...npmrc });
     // The sandbox has added its proxy to that one.
     const { JAVA_OPTS: _, ...env } = setup.env;
-    const extra = { ...env, ...(isGiven ? setup.credentials : starters.length > 0 && PREFER_OFFLINE) };
+    const extra = { ...env, ...(isGiven ? setup.credentials : earlier.length > 0 && PREFER_OFFLINE) };
     const place = { sandbox, installPlan, toolchain, services, extra, allow, onReached };
     const ended = await withShell(context, codebase, place, async (shell) => {
-      const run = starters.length > 0 ? runWithDownloads : runLines;
+      const run = earlier.length > 0 ? runWithDownloads : runLines;
       const ended = await installEach(installPlan, { policy: codebase.policy, withoutTools }, shell, run);
       if (isGiven && !('failed' in ended))
         await fillWheelhouse(shell, commitSetup, Object.keys(setup.credentials));
@@ -113,7 +110,7 @@ async function install(
     const lease = await context.cache.add(key, async (folder) => ({
       ...(await pack(target, { ...commitSetup, tracked }, folder, {
         secrets: setup.secrets,
-        withHomeParts: isGiven,
+        credentials,
       })),
       hosts: hosts(),
     }));
@@ -132,63 +129,4 @@ export async function checkOut(codebase: Codebase, sandbox: Sandbox, commit: str
   await sandbox.create({ mirror, branch: 'lathe-workshop', commit, ...refs });
   await codebase.content?.fill(sandbox, content, signal);
   return content;
-}
-
-/** A sandbox, and what the commit in it is set up with. */
-interface Site {
-  sandbox: Sandbox;
-  installPlan: InstallPlan;
-  toolchain: Toolchain;
-  services: Services;
-}
-
-/** The environment of the project's commands, without any credential. */
-export function commandEnvOf(
-  { settings, scratch }: InstallContext,
-  codebase: Codebase,
-  { sandbox, installPlan, toolchain, services }: Site,
-  folder = '',
-): CommandEnv {
-  const setup = setupEnvOf(settings, codebase.secrets);
-  const { env, pathFirst } = installPlan.commandEnv(sandbox.paths, folder);
-  const programs = toolchainEnv(toolchain, sandbox, folder, { ...env, ...setup.env });
-  // Yarn does not start if its settings name a variable that is not set.
-  const blanks = installPlan.variables.filter((name) => name in setup.credentials).map((name) => [name, '']);
-  const tools = needsWrapper({ ...setup.env, ...setup.credentials }) ? [scratch.tools] : [];
-  const usual = {
-    // The operator's JAVA_HOME is that of the worker's own Java.
-    env: { ...env, ...Object.fromEntries(blanks), ...throughShell(setup.env), ...programs.env },
-    pathFirst: [...tools.map((folder) => sandbox.toolPath(folder)), ...pathFirst, ...programs.pathFirst],
-    tools: [...tools, ...programs.tools],
-  };
-  return withServices(usual, services, sandbox);
-}
-
-interface ShellSetup extends Site, Omit<NetworkAccess, 'onBlocked'> {
-  /** The variables that only these commands get. */
-  extra?: Record<string, string>;
-}
-
-export function withShell<T>(
-  context: InstallContext,
-  codebase: Codebase,
-  { sandbox, installPlan, toolchain, services, extra = {}, ...access }: ShellSetup,
-  work: (shell: Shell) => Promise<T>,
-): Promise<T> {
-  const { timeoutMs, signal, onBlocked, onLine } = codebase;
-  const shell = {
-    envFor: (line: string) =>
-      commandEnvOf(
-        context,
-        codebase,
-        { sandbox, installPlan, toolchain, services },
-        folderOf(line, installPlan.projects),
-      ),
-    credentials: throughShell(extra),
-    sandbox,
-    timeoutMs,
-    signal,
-    onLine,
-  };
-  return withEgress(context.settings.network, { ...access, onBlocked }, (relay) => work({ ...shell, relay }));
 }

@@ -13,7 +13,7 @@ export async function checkHead(task: Task, ports: TaskPorts, startedAt: number)
   const tree = {
     ...(await codebases.at(task.source.head.sha)),
     policy: { ...task.policy, ...task.tried },
-    lender: { trunkSha: task.source.trunk.sha, policy: task.policy },
+    defaultBranch: { sha: task.source.trunk.sha, policy: task.policy },
     profiles: (await catalogOf(task, mirror)).profiles,
   };
   await save(journal, 'step', 'verifying');

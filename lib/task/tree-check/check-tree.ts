@@ -20,7 +20,7 @@ import { readServicePlan } from '../services/plan.ts';
 import { lackOf } from '../toolchains/toolchain.ts';
 import { passesOnBrokenCode } from './broken-code.ts';
 import { type Chosen, choicesOf, toolsWanted } from './choices.ts';
-import { lenderFor } from './lender.ts';
+import { defaultBranchIn } from './default-branch.ts';
 
 /** A commit, and the settings to try on it. They need not be the default branch's. */
 export interface Tried {
@@ -61,7 +61,7 @@ export async function checkTree(
     ...tree,
     subject: `check ${tree.subject}`,
     trunkSha: undefined,
-    lender: tree.lender ?? (await lenderFor(tree, tree.policy)),
+    defaultBranch: tree.defaultBranch ?? (await defaultBranchIn(tree, tree.policy)),
     commitSetups: [commitSetup],
     onBlocked({ host, because }) {
       blocked = firstFew([...blocked, { host: redactor.redactQuickly(host), because }]);

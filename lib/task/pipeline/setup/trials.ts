@@ -105,7 +105,7 @@ async function checkSettings(
     setupHosts,
     // No credential, and no cache that another run uses.
     isFork: true,
-    lender: { trunkSha: task.source.trunk.sha, policy: task.policy },
+    defaultBranch: { sha: task.source.trunk.sha, policy: task.policy },
   };
   return withFewOutputs(await checkTree(proposed, ports, { triesBrokenCode: true }));
 }

@@ -4,12 +4,12 @@ import type { Codebase } from '../dependencies/codebase.ts';
 import { policyFileIn } from '../pipeline/setup/policy-file.ts';
 
 /** The default branch under its own policy, if that is valid. */
-export async function lenderFor(
+export async function defaultBranchIn(
   { mirror, refs }: Pick<Codebase, 'mirror' | 'refs'>,
   { runner }: Policy,
-): Promise<Codebase['lender']> {
-  const trunkSha = refs?.trunk?.sha;
-  if (!trunkSha) return undefined;
-  const parsed = parsePolicy(Buffer.from(await policyFileIn(mirror, trunkSha)), runner);
-  return 'policy' in parsed ? { trunkSha, policy: parsed.policy } : undefined;
+): Promise<Codebase['defaultBranch']> {
+  const sha = refs?.trunk?.sha;
+  if (!sha) return undefined;
+  const parsed = parsePolicy(Buffer.from(await policyFileIn(mirror, sha)), runner);
+  return 'policy' in parsed ? { sha, policy: parsed.policy } : undefined;
 }

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { POLICY_PATH } from '../../domain/policy/policy-problem.ts';
-import { changedPaths, type PathChange } from '../../infra/git/diff.ts';
-import { type GitDir, git } from '../../infra/git/git.ts';
-import { mergeCommits } from '../../infra/git/merge.ts';
-import { commitAfter, readFiles, treeOf } from '../../infra/git/objects.ts';
-import { editTree, type TreeEdit } from '../../infra/git/trees.ts';
-import type { Codebase } from './codebase.ts';
+import { POLICY_PATH } from '../../../domain/policy/policy-problem.ts';
+import { changedPaths, type PathChange } from '../../../infra/git/diff.ts';
+import { type GitDir, git } from '../../../infra/git/git.ts';
+import { mergeCommits } from '../../../infra/git/merge.ts';
+import { commitAfter, readFiles, treeOf } from '../../../infra/git/objects.ts';
+import { editTree, type TreeEdit } from '../../../infra/git/trees.ts';
+import type { Codebase } from '../codebase.ts';
 
 /** Lathe writes it into each of its commits, whatever the agent says. Unlike an id, it survives a rebase or a squash. */
 const TRAILER = 'Lathe-Run: run_';
