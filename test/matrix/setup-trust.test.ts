@@ -44,8 +44,9 @@ test('proposed commands reach a new host only once a person has read them, get n
   expect(asked.splice(0)).toEqual(['/setup-with-0', '/check', '/check']);
 
   const pr = await stage.pullRequest({ repository: issue.repository });
-  await pr.carryOut(shell(`${fetch('agent')} || true; test ! -e built; echo x > x`));
+  const unverified = await pr.carryOut(shell(`${fetch('agent')} || true; test ! -e built; echo x > x`));
   expect([await pr.text('x'), asked]).toEqual(['x\n', []]);
+  expect(unverified.body).toMatch(/not verified[\s\S]*`\/lathe setup`/);
 
   // The default branch now has the very tree that was proven, and is still set up and checked afresh.
   await proposalsIn(issue)[0].pull.merge('maintainer');

@@ -12,7 +12,8 @@ export interface SetupFacts {
 
 const HINTS: Record<Reader, string> = {
   github: 'comment `/lathe setup`: an agent works out the settings, and Lathe proves and proposes them.',
-  local: 'run `lathe check`: it explains what Lathe chose, and tries your `.github/lathe.yml` with no agent.',
+  local:
+    'run `lathe check` to see what Lathe chose and try your own settings, or `lathe setup` to have an agent work them out.',
 };
 
 /** Points to the command that finds better settings, where those could help. */
