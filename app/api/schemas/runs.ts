@@ -3,6 +3,7 @@ import { RepliesRecord } from '../../../lib/domain/feedback/record.ts';
 import { RUN_STATUSES } from '../../../lib/domain/intent/run-status.ts';
 import { CheckKind } from '../../../lib/domain/outcome/commands.ts';
 import { Download, RunStep } from '../../../lib/domain/outcome/report.ts';
+import { ServicesReport } from '../../../lib/domain/outcome/services.ts';
 import { TranscriptEvent } from '../../../lib/domain/outcome/transcript.ts';
 import { TestEdit, TestsRecord } from '../../../lib/domain/outcome/verification.ts';
 import { SANDBOX_NAMES } from '../../../lib/util/settings/sandbox-names.ts';
@@ -71,6 +72,7 @@ export const Run = z
         url: z.string(),
       }),
     ),
+    services: ServicesReport.shape.started.describe('The servers that its commands had'),
     notes: z.array(z.string()).describe('Edits that were left out, and hosts that were blocked'),
     obstacle: z.string().nullable().describe('Why the patch was handed over, and not pushed'),
     holds: Holds.describe('Why the patch gate held it. For a fork or an oversize patch, why it would have'),

@@ -7,6 +7,7 @@ import { isFinished } from '../../../lib/domain/intent/states.ts';
 import { DOWNLOADS, downloadPath } from '../../../lib/domain/messages/result/left-out.ts';
 import { failureText } from '../../../lib/domain/messages/result/outcome.ts';
 import { applyCommand, hadAgent, notesOn } from '../../../lib/domain/messages/result/result.ts';
+import { servicesOf } from '../../../lib/domain/messages/result/services.ts';
 import { type Live, statusTitle } from '../../../lib/domain/messages/status.ts';
 import { summaryOf } from '../../../lib/domain/messages/summary.ts';
 import { shortSha } from '../../../lib/domain/messages/text/format.ts';
@@ -53,6 +54,7 @@ export function runOf(facts: RunFacts): Run {
     agent_summary: report?.agentSummary ?? null,
     ...repliesRecord(report?.replies, intent.payload.target.url),
     artifacts: artifactsOf(facts),
+    services: report ? servicesOf(report).started : [],
     notes: report ? notesOn(report, run.sequel && 'notes' in run.sequel ? run.sequel : undefined) : [],
     ...objectionsOf(facts),
     downloads: (report?.archival.downloads ?? []).map((name) => ({

@@ -8,7 +8,7 @@ import { limitText, OBSTACLES, outcomeTitle } from '../../../lib/domain/messages
 import { costText, spentText } from '../../../lib/domain/messages/result/receipt.ts';
 import { changeText, notesOn } from '../../../lib/domain/messages/result/result.ts';
 import { findingText, stoppedText } from '../../../lib/domain/messages/result/secrets.ts';
-import { startedText } from '../../../lib/domain/messages/result/services.ts';
+import { servicesOf, startedText } from '../../../lib/domain/messages/result/services.ts';
 import { setupHintFor } from '../../../lib/domain/messages/result/setup-hint.ts';
 import {
   alteredBy,
@@ -206,7 +206,7 @@ function factsOf(screen: Screen, { clone, control }: LocalProject, ended: Segmen
       (outcome.kind === 'reflected' ? outcome.pull?.url : undefined) ??
       (source.type === 'pr' && source.url),
     Run: `${runId}, by ${report.merge?.isGitsOwn ? 'git alone' : wasNeedless(report) ? 'Lathe alone' : runner}, in ${duration(report.durationMs)}`,
-    Services: startedText(report.setup?.services?.started ?? []),
+    Services: startedText(servicesOf(report).started),
     Cost: spending.isUnmetered
       ? `${costText(spending)}, on your own login`
       : spentText(spending, limits.budgetUsd),

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { startedText } from '../../../lib/domain/messages/result/services.ts';
 import type { Receipt, Run } from '../../api/schemas/runs.ts';
 import { path } from '../api/client.ts';
 import { dollars, duration } from '../text/format.ts';
@@ -38,6 +39,7 @@ export function ReceiptCard({ run }: { run: Run }): ReactNode {
           ['Started', <Time key="started" at={run.started_at} />],
           ['Took', receipt.duration_ms !== null && duration(receipt.duration_ms)],
           ['Sandbox', receipt.sandbox],
+          ['Services', startedText(run.services)],
           ['Sprite', sprite],
           ['Requested by', receipt.requester],
           ['Approved by', receipt.approver],

@@ -3,6 +3,7 @@ import { BlockedHost } from './blocked-host.ts';
 import { CheckKind, CommandResult } from './commands.ts';
 import { excerpt, excerptOf } from './excerpt.ts';
 import { MissingContent } from './missing-content.ts';
+import { ServicesReport } from './services.ts';
 import { ToolUse } from './tools.ts';
 
 /** A test that ran without the patch, and does not with it. */
@@ -68,6 +69,7 @@ export const Verification = z.object({
   oldFailures: z.array(JudgedCheck).optional(),
   /** The programs that the checks had. */
   tools: z.array(ToolUse).optional(),
+  services: ServicesReport.optional(),
   notRun: excerptOf(NotRun).optional(),
   /** The changed projects, and changed files outside any, for which no test ran while others did. */
   untested: excerptOf(z.string()).optional(),

@@ -1,6 +1,7 @@
 import { redactedExcerpt } from '../../domain/messages/text/log-excerpt.ts';
 import type { BlockedHost } from '../../domain/outcome/blocked-host.ts';
 import type { CommandResult, SetupReport } from '../../domain/outcome/commands.ts';
+import type { ServicesReport } from '../../domain/outcome/services.ts';
 import { type Change, putOn, type Step } from '../../infra/git/change.ts';
 import type { Mirror } from '../../infra/git/mirror.ts';
 import { commitAfter } from '../../infra/git/objects.ts';
@@ -90,20 +91,18 @@ export async function fitToKeep(
   return { ...result, command: await redactor.redact(result.command), output };
 }
 
-/** An installer's error can quote the address of a mirror. */
 export async function setupToKeep(report: SetupReport, redactor: Redactor): Promise<SetupReport> {
-  const { services } = report;
-  const leftOut =
-    services?.leftOut.map((each) => ({ ...each, log: each.log && redactor.redactQuickly(each.log) })) ?? [];
-  const unready = report.unready?.map(async ({ project, folder, failed }) => ({
-    project: redactor.redactQuickly(project),
-    folder: redactor.redactQuickly(folder),
-    failed: await fitToKeep(failed, redactor, BRIEF_OUTPUT_BYTES),
-  }));
   return {
     ...report,
-    ...(unready && { unready: await Promise.all(unready) }),
     ...(report.status === 'failed' && { failed: await fitToKeep(report.failed, redactor) }),
-    ...(services && { services: { ...services, leftOut } }),
+    ...(report.services && { services: servicesToKeep(report.services, redactor) }),
   };
+}
+
+/** An installer's error can quote the address of a mirror. */
+export function servicesToKeep(
+  { started, leftOut }: ServicesReport,
+  { redactQuickly }: Redactor,
+): ServicesReport {
+  return { started, leftOut: leftOut.map((each) => ({ ...each, log: each.log && redactQuickly(each.log) })) };
 }

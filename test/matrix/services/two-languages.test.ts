@@ -104,6 +104,22 @@ test("a Sprite's commands share their servers' data", async () => {
   expect(await execIn(stage.api, 'desk', 'redis-cli incr a')).toBe('2\n');
 });
 
+test('an update with no agent names its servers, and one that was guessed where the checks failed before too', async () => {
+  const files = {
+    'compose.yml': 'services: { cache: { image: redis, ports: [6379] } }',
+    '.github/lathe.yml': `verify: ['[ -z "$REDIS_URL" ]']`,
+  };
+  const pr = await stage.pullRequest({ repository: { files } });
+  await pr.repository.push({ by: 'writer', branch: 'main', files: { 'base.txt': 'new\n' } });
+
+  const request = await pr.carryOut('/lathe update --yes');
+  expect(request.body).toMatch(/Lathe started redis, since `compose.yml` has it.*\| redis \d/s);
+  const { summary } = await request.archive();
+  const { data } = await stage.api.get(`/api/runs/${summary.run_id}`);
+  const started = [{ name: 'redis', because: 'compose.yml' }];
+  expect([summary.services.started, data.services]).toMatchObject([started, started]);
+});
+
 const BROKEN =
   "services: { cache: { image: redis, ports: [6379], command: '--maxmemory-policy odd' }, db: { image: mongo } }";
 

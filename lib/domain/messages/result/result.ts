@@ -15,7 +15,13 @@ import { missingNotes, missingText } from './missing-content.ts';
 import { blockedBecause, blockedText } from './network.ts';
 import { outcomeText } from './outcome.ts';
 import { costText, receiptText } from './receipt.ts';
-import { absentServiceNotes, absentServicesText, startedText } from './services.ts';
+import {
+  absentServiceNotes,
+  absentServicesText,
+  guessedServicesText,
+  servicesOf,
+  startedText,
+} from './services.ts';
 import { toolNotes, toolsOf, toolsText } from './tools.ts';
 import { unreadInstructionNotes, unreadInstructionsText } from './unread-instructions.ts';
 import { verdict, verificationText } from './verification.ts';
@@ -53,7 +59,8 @@ export function resultText(
     unreadInstructionsText(report, isBrief ? 3 : 10),
     keptText(report, place),
     absentServersText(report.absentServers, isBrief),
-    absentServicesText(report.setup?.services, isBrief),
+    guessedServicesText(report),
+    absentServicesText(servicesOf(report), isBrief),
     blockedText({ first: report.blocked.slice(0, isBrief ? 3 : 10), total: report.blocked.length }),
     closingText(report, payload),
   );
@@ -109,7 +116,7 @@ export function notesOn(report: RunReport, pull?: PullNotes): string[] {
     ...missingNotes(report.missingContent),
     ...unreadInstructionNotes(report),
     ...absentServerNotes(report.absentServers),
-    ...absentServiceNotes(report.setup?.services),
+    ...absentServiceNotes(servicesOf(report)),
     ...report.blocked.map((host) => `Lathe blocked ${host.host}, which ${blockedBecause(host)}`),
   ];
 }
@@ -136,7 +143,7 @@ export function changeText({ status, lines }: ChangedFile): string {
 
 function factsTable(report: RunReport, payload: TaskPayload): string {
   const { spending, durationMs, archival, verification, setup } = report;
-  const services = startedText(setup?.services?.started ?? []);
+  const services = startedText(servicesOf(report).started);
   const cells = {
     ...(makesPatch(payload.command) && !report.trials && { Verification: verdict(verification) }),
     ...(setup && setup.status !== 'none' && !report.trials && { Setup: setup.status }),

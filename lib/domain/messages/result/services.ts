@@ -1,8 +1,24 @@
 import { excerpt } from '../../outcome/excerpt.ts';
+import type { RunReport } from '../../outcome/report.ts';
 import type { LeftOut, ServicesReport } from '../../outcome/services.ts';
+import { POLICY_PATH } from '../../policy/policy-problem.ts';
 import { bullets, code, cut, fenced, paragraphs } from '../text/markdown.ts';
 
 const SHOWN = 10;
+
+type Work = Pick<RunReport, 'verification' | 'setup'>;
+
+/** A run with no agent has them only for its checks. */
+export function servicesOf({ verification, setup }: Work): ServicesReport {
+  return verification?.services ?? setup?.services ?? { started: [], leftOut: [] };
+}
+
+/** Tests that skip themselves where there is no server may have begun to run, and to fail. */
+export function guessedServicesText({ verification }: Work): string | undefined {
+  const guessed = verification?.services?.started.find(({ because }) => because !== POLICY_PATH);
+  if (!guessed || verification?.withoutPatch !== 'failed') return undefined;
+  return `Lathe started ${guessed.name}, since ${code(cut(guessed.because, 150))} has it. If the checks pass only without it, set \`services: []\` in ${code(POLICY_PATH)}.`;
+}
 
 /** Such as `postgres 16.4, redis 8.2.1`. */
 export function startedText(started: ServicesReport['started']): string {
@@ -28,8 +44,6 @@ export function absentServicesText(report: ServicesReport | undefined, isBrief =
 }
 
 /** The same as plain text. */
-export function absentServiceNotes(report: ServicesReport | undefined): string[] {
-  return (report?.leftOut ?? []).map((each) =>
-    [leftOutLine(each, String), each.log].filter(Boolean).join('\n'),
-  );
+export function absentServiceNotes({ leftOut }: ServicesReport): string[] {
+  return leftOut.map((each) => [leftOutLine(each, String), each.log].filter(Boolean).join('\n'));
 }

@@ -1,6 +1,7 @@
 import { repliesRecord } from '../../../domain/feedback/record.ts';
 import type { Replies } from '../../../domain/feedback/reply.ts';
 import { costRecord } from '../../../domain/messages/result/receipt.ts';
+import { servicesOf } from '../../../domain/messages/result/services.ts';
 import { toolsOf } from '../../../domain/messages/result/tools.ts';
 import type { Spending } from '../../../domain/outcome/spending.ts';
 import { testsRecord, type Verification } from '../../../domain/outcome/verification.ts';
@@ -60,7 +61,7 @@ export function summaryOf(
     plan: plan ? { run_id: plan.runId, path: planPath(subject, plan.runId) } : null,
     setup: work.setup?.status ?? 'none',
     tools: toolsOf(work).map(({ isStandIn = false, ...tool }) => ({ ...tool, stand_in: isStandIn })),
-    services: { started: work.setup?.services?.started ?? [], left_out: work.setup?.services?.leftOut ?? [] },
+    services: { started: servicesOf(work).started, left_out: servicesOf(work).leftOut },
     verification: verificationRecord(task, work, outcome.kind === 'held' || work.secrets !== undefined),
     blocked_hosts: work.blocked,
     skills_used: work.skillsUsed,

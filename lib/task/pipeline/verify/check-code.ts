@@ -15,7 +15,7 @@ import { untestedIn } from '../../checks/untested.ts';
 import { contentAt } from '../../dependencies/content.ts';
 import { pathsNamedBy } from '../../harness/named-files.ts';
 import { isInside } from '../../projects/manifests.ts';
-import { BRIEF_OUTPUT_BYTES, commitOfWork, fitToKeep, OUTPUT_BYTES } from '../codebase.ts';
+import { BRIEF_OUTPUT_BYTES, commitOfWork, fitToKeep, OUTPUT_BYTES, servicesToKeep } from '../codebase.ts';
 import { missingIn } from '../prepare/content.ts';
 import { save } from '../progress.ts';
 import type { Task, TaskPorts } from '../task.ts';
@@ -70,6 +70,7 @@ export async function checkCode(candidate: Candidate, task: Task, given: TaskPor
     oldFailures: await Promise.all([...oldFailures, ...oldTests].map((result) => kept(result, true, ports))),
     notRun: shown(notRunIn(scope, run, whole), ports),
     tools: run.setup.tools,
+    services: run.setup.services && servicesToKeep(run.setup.services, ports.redactor),
     tests: tests && { ran: countRan(tests), skipped: tests.named.filter((test) => !ran(test)).length },
     ...(failure ? await afterFailure(failure, results, runs, ports) : await afterPassing(runs, ports)),
   };
