@@ -1,8 +1,10 @@
+import { symlink } from 'node:fs/promises';
+import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { findMicromamba } from '../../../lib/task/toolchains/installers.ts';
+import { Machine, simulators } from '../../local/support/machine.ts';
 import { ciRunning } from '../../projects/support.ts';
 import { startCondaChannel } from '../../scenarios/support/conda-channel.ts';
-import { pushedBy, setupOf } from '../../scenarios/support/package-stage.ts';
-import { sharedStage } from '../../scenarios/support/stage.ts';
 import { startRegistry } from './made-packages.ts';
 
 const channel = await startCondaChannel();
@@ -10,17 +12,20 @@ afterAll(channel.close);
 const registry = await startRegistry();
 // Go uses no proxy for what it knows as a loopback address, and it does not know the short form.
 const GOPROXY = registry.url.replace('127.0.0.2', '127.2');
-const stage = sharedStage({
+const stage = simulators();
+const SETTINGS = {
   ...channel.settings,
   LATHE_PRIVATE_HOSTS: registry.host,
-  LATHE_SETUP_ENV: `GOPROXY=${GOPROXY} GOSUMDB=off`,
-});
+  // Without inlining, the standard library builds sooner.
+  LATHE_SETUP_ENV: `GOPROXY=${GOPROXY} GOSUMDB=off GOFLAGS=-gcflags=all=-l`,
+};
 
+// Go builds its standard library in every sandbox, and `lathe check` has only one for the checks.
 test('a Go workspace with a module from a proxy verifies, with the checks of its CI', async () => {
   const files = {
     'go.work': 'go 1.26\n\nuse (\n\t./app\n\t./words\n)\n',
     'words/go.mod': 'module example.com/words\n\ngo 1.26\n',
-    'words/words.go': 'package words\n\nconst Greeting = "Helo"\n',
+    'words/words.go': 'package words\n\nconst Greeting = "Hello"\n',
     'app/go.mod': 'module example.com/app\n\ngo 1.26\n\nrequire example.com/alpha v1.0.0\n',
     'app/go.sum': await registry.offerModule('example.com/alpha', {
       'alpha.go': 'package alpha\n\nconst Hello = "Hello"\n',
@@ -42,11 +47,9 @@ func TestGreeting(t *testing.T) {
 `,
     ...ciRunning('go vet ./app/... && test -z "$(gofmt -l .)"'),
   };
-  const pr = await stage.pullRequest({ repository: { files } });
-  const run = await pr.run(
-    'sed -i s/Helo/Hello/ words/words.go; go build -o /dev/null ./words/... && git add -A',
-  );
-  expect([run.title, await setupOf(run)], run.body).toEqual(['Pushed, verified', 'installed']);
-  expect(await pushedBy(pr)).toBe('words/words.go');
-  expect(run.body).toContain('go vet ./app/... ./words/...');
+  const machine = await Machine.withRepository(stage, { files, init: false });
+  await symlink(await findMicromamba(process.env.PATH), join(machine.bin, 'micromamba'));
+  const { all } = await machine.run('lathe check', SETTINGS);
+  expect(all).toMatch(/go vet \.\/app\/\.\.\. \.\/words\/.*gofmt -l.*\nVerified\. 1 test\(s\) ran\.$/s);
+  expect(all).not.toContain('exited with code');
 }, 600_000);
