@@ -172,7 +172,13 @@ describe('the tests', () => {
       pyproject(`${BUILT}build-backend = "maturin"\n${PROJECT}`, { 'a.rs': '' }),
     ],
   ])('have %j to build extensions with (%#)', (tools, files) => {
-    expect(installPlanOf(files).tools).toEqual(['python3-venv', ...tools]);
+    expect(installPlanOf(files).projects[0].tools).toEqual(['python3-venv', ...tools]);
+  });
+
+  test("never run on an extension that setup built from another commit's sources", () => {
+    const text = `${BUILT}build-backend = "scikit_build_core.build"\n${PROJECT}`;
+    const files = pyproject(text, { 'CMakeLists.txt': '', 'src/a.cpp': '', 'src/a.py': '' });
+    expect(installPlanOf(files).inputs).toEqual(['pyproject.toml', 'CMakeLists.txt', 'src/a.cpp']);
   });
 
   test('get pytest only if nothing declares it', () => {

@@ -5,6 +5,7 @@ import { ECOSYSTEMS } from '../projects/ecosystems/all.ts';
 import { MAIN_VENV } from '../projects/ecosystems/python/venv.ts';
 import { findProjects } from '../projects/find-projects.ts';
 import { type Manifests, wordsOf } from '../projects/manifests.ts';
+import { ownerOf } from '../projects/members.ts';
 import { artifactsOf, inFolder, type Project } from '../projects/project.ts';
 
 /** Other manifests that a repository's own commands are likely to read without naming them. */
@@ -136,8 +137,8 @@ function custom(commands: string[], projects: Project[], { paths }: Manifests): 
 /** Tells whether a path is one that the projects' installs name, or lies below one. */
 function namedBy(projects: Project[]): (path: string) => boolean {
   const names = projects.flatMap(({ folder, install }) =>
-    (install?.named ?? []).map((name) => posix.join(folder, name || '.', '/')),
+    (install?.named ?? []).map((name) => posix.join(folder, name, '.')),
   );
-  const folders = [...new Set(names)];
-  return (path) => folders.some((folder) => folder === './' || `${path}/`.startsWith(folder));
+  const named = new Set(names);
+  return (path) => named.has('.') || named.has(path) || ownerOf(path, named) !== '';
 }

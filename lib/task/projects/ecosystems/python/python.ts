@@ -1,6 +1,6 @@
 import type { Ecosystem, Install, Wish } from '../../ecosystem.ts';
 import { hasFile, type Manifests } from '../../manifests.ts';
-import { buildsOf, compilersFor } from './builds.ts';
+import { buildsOf, builtIntoVenv, compilersFor } from './builds.ts';
 import { lintersOf } from './linters.ts';
 import { managerOf } from './managers/choose.ts';
 import type { Manager } from './managers/manager.ts';
@@ -56,7 +56,7 @@ export const python: Ecosystem = {
     const namesVenv = declaresAny && !hasFile(repository, /\/(poetry|pdm)\.lock$/);
     const install: Install = {
       commands,
-      named: [...pathsNamedIn(manifests), ...packages.flatMap(copiedBy)],
+      named: [...pathsNamedIn(manifests), ...packages.flatMap(copiedBy), ...packages.flatMap(builtIntoVenv)],
       // A requirements file may install the project too.
       readsTags: manifests.paths.has('setup.py') || manifests.paths.has('pyproject.toml'),
       ...(namesVenv && { env: (home) => ({ VIRTUAL_ENV: `${home}/${venv.inHome}` }) }),
