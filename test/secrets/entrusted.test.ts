@@ -8,6 +8,7 @@ import { entrustedCommits } from '../../lib/task/dependencies/run/entrusted.ts';
 import { temporaryFolder } from '../sandbox/support.ts';
 
 const BY_LATHE = 'Mend it\n\nLathe-Run: run_abc';
+const policy = { setup: 'auto', verify: 'auto', services: 'auto', tools: {}, env: {} };
 
 test('credentials go to the default branch, and to the head without the files that agents wrote', async () => {
   const dir = await temporaryFolder();
@@ -23,7 +24,7 @@ test('credentials go to the default branch, and to the head without the files th
   const trunkSha = await commit({ manifest: 'old', script: 'old', tool: 'old', merged: 'trunk' }, start);
   const files = { manifest: 'later', script: 'again', 'tool/new': 'agent', merged: 'trunk', beside: 'agent' };
   const headSha = await commit(files, later, BY_LATHE, trunkSha);
-  const entrusted = (more) => entrustedCommits({ mirror, trunkSha, headSha, isFork: false, ...more });
+  const entrusted = (more) => entrustedCommits({ mirror, trunkSha, headSha, isFork: false, policy, ...more });
 
   const [trunk, copy] = await entrusted();
   expect(trunk).toBe(trunkSha);
@@ -51,4 +52,11 @@ test('credentials go to the default branch, and to the head without the files th
   };
   const linked = await withLink('setup: auto', own, 'Share the policy');
   expect(await underOwnPolicy(await withLink('setup: [env]', linked, BY_LATHE))).toEqual([]);
+
+  // Nor with variables that an agent put into a compose file.
+  const compose = (value) => ({
+    'compose.yaml': `services: { cache: { image: redis }, app: { build: ., environment: { GOPROXY: ${value} } } }`,
+  });
+  const withRedis = await commit(compose('direct'), own);
+  expect(await underOwnPolicy(await commit(compose('redis.example.com'), withRedis, BY_LATHE))).toEqual([]);
 });

@@ -5,7 +5,9 @@ import { type GitDir, git } from '../../../infra/git/git.ts';
 import { mergeCommits } from '../../../infra/git/merge.ts';
 import { commitAfter, readFiles, treeOf } from '../../../infra/git/objects.ts';
 import { editTree, type TreeEdit } from '../../../infra/git/trees.ts';
+import { readServicePlan } from '../../services/plan.ts';
 import type { Codebase } from '../codebase.ts';
+import { readCommitSetup } from '../commit-setup.ts';
 
 /** Lathe writes it into each of its commits, whatever the agent says. Unlike an id, it survives a rebase or a squash. */
 const TRAILER = 'Lathe-Run: run_';
@@ -14,34 +16,26 @@ const TRAILER = 'Lathe-Run: run_';
  * The commits whose setup gets the credentials. A setup can run any file of its tree, which could hand a credential
  * to whoever wrote it, so none of them has a file of an agent's or a fork's.
  */
-export async function entrustedCommits({
-  mirror,
-  trunkSha,
-  headSha,
-  refs,
-  isFork,
-}: Codebase): Promise<string[]> {
+export async function entrustedCommits(codebase: Codebase): Promise<string[]> {
+  const { mirror, trunkSha, headSha, refs, isFork } = codebase;
   const trunk = trunkSha ? [trunkSha] : [];
   if (isFork || headSha === trunkSha) return trunk;
   const merged = trunkSha ?? refs?.trunk?.sha;
   const edits = merged ? await undoingAgentsWork(mirror, merged, headSha) : [];
   if (edits.length === 0) return [...trunk, headSha];
   const tree = await editTree(mirror, await treeOf(mirror, headSha), edits);
-  // Without a default branch, the head's own policy says what runs.
-  if (!trunkSha && (await policiesDiffer(mirror, [headSha, tree]))) return [];
-  return [
-    ...trunk,
-    await commitAfter(mirror, { tree, parent: headSha, message: "Without the agents' work" }),
-  ];
+  const copy = await commitAfter(mirror, { tree, parent: headSha, message: "Without the agents' work" });
+  if (trunkSha) return [trunkSha, copy];
+  // Without a default branch, the copy would be set up under the head's settings.
+  const isSame = isDeepStrictEqual(await settingsAt(codebase, headSha), await settingsAt(codebase, copy));
+  return isSame ? [copy] : [];
 }
 
-/** By their text, since the file or its folder may be a link. */
-async function policiesDiffer(mirror: GitDir, trees: [string, string]): Promise<boolean> {
-  const [one, other] = await readFiles(
-    mirror,
-    trees.map((tree) => `${tree}:${POLICY_PATH}`),
-  );
-  return !isDeepStrictEqual(one, other);
+/** The policy's text, since its file may be a link, and the variables that come from a workflow or a compose file. */
+async function settingsAt(codebase: Codebase, commit: string): Promise<unknown> {
+  const { mirror, policy } = codebase;
+  const { env } = await readServicePlan(mirror, policy, await readCommitSetup(codebase, commit));
+  return [await readFiles(mirror, [`${commit}:${POLICY_PATH}`]), env];
 }
 
 /**
