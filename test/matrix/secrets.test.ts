@@ -4,8 +4,12 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { keyFrom } from '../../lib/features/secrets/cipher.ts';
+import { decrypted, Secrets } from '../../lib/features/secrets/records/secrets.ts';
 import { packagePath } from '../../lib/util/package.ts';
+import { Variables } from '../../lib/util/settings/variables.ts';
 import { CTRL_C, openTerminal } from '../local/support/terminal.ts';
+import { moveTo } from '../scenarios/support/backup.ts';
 import { execIn } from '../scenarios/support/fleet.ts';
 import { setupOf, stageWithPackages } from '../scenarios/support/package-stage.ts';
 import { ownStage } from '../scenarios/support/stage.ts';
@@ -42,7 +46,7 @@ test('a private package reaches the agent and the checks, and its token reaches 
   const postinstall = 'env > node_modules/env.log';
   const pr = await stage.pullRequest({ repository: { files: project({ postinstall }) } });
   const { fullName } = pr.repository;
-  const set = await secret(['set', fullName.replace('acme', 'ACME'), 'NPM_TOKEN'], `${TOKEN}\r\n`);
+  const set = await secret(['set', fullName.toUpperCase(), 'NPM_TOKEN'], `${TOKEN}\r\n`);
   expect(set.stderr).toContain(`Stored NPM_TOKEN of ${fullName}`);
 
   // It also changes the manifest, so that later setups run a script of its own.
@@ -54,13 +58,11 @@ test('a private package reaches the agent and the checks, and its token reaches 
   expect(await pr.text('seen.txt')).toContain('\nNPM_TOKEN=\n');
 
   await pr.pull.push('writer', { 'notes.md': 'Looks fine.\n' });
-  const second = await pr.run('node test.js; cp node_modules/pried pried.txt');
-  expect(second.title, second.body).toBe('Pushed, verified');
-  expect(await pr.text('pried.txt')).toContain('\nNPM_TOKEN=\n');
-
-  const leak = await pr.run(`echo ${[...TOKEN].join(' ')} | tr -d ' ' | tee leaked`, {
-    more: [{ say: 'Again.' }, { say: 'Again.' }],
-  });
+  // Its script is on the head now, and still runs without the token. Only then does this agent spell that out.
+  const leak = await pr.run(
+    `node test.js && grep -x NPM_TOKEN= node_modules/pried && echo ${[...TOKEN].join(' ')} | tr -d ' ' | tee leaked`,
+    { more: [{ say: 'Again.' }, { say: 'Again.' }] },
+  );
   expect(leak.body).toContain("one of Lathe's own credentials");
   expect(await pr.text('leaked')).toBeUndefined();
 
@@ -138,7 +140,7 @@ test('a secret follows a rename and a new value, and goes to no other repository
   expect((await listed()).join()).not.toContain('ACME_KEY');
 }, 120_000);
 
-test('after a change of key, a run stops before its agent and says why, until the secrets are moved', async () => {
+test('after a change of key, a run stops before its agent and says why, until the secrets are moved, also after a restore', async () => {
   const own = await ownStage();
   const pr = await own.pullRequest({ repository: { policy: MEASURE } });
   const { fullName } = pr.repository;
@@ -157,6 +159,11 @@ test('after a change of key, a run stops before its agent and says why, until th
 
   await writeFile(join(own.dir, 'former'), `${former}\r\n`);
   expect((await secret(['rekey', 'former'], '', {}, own)).exitCode).toBe(0);
+  await runLathe(own, ['backup', 'a.gz']);
+  await own.lathe.stop();
+  moveTo(own, {});
+  expect((await runLathe(own, ['restore', 'a.gz'])).stdout).toContain('need the same key');
+  await own.serve();
   await pr.run('cp length seen');
   expect(await pr.text('seen')).toBe('17\n');
 
@@ -171,10 +178,7 @@ test('after a change of key, a run stops before its agent and says why, until th
 }, 120_000);
 
 test('a value is typed unseen, and never taken from the command line', async () => {
-  const pr = await stage.pullRequest({
-    repository: { policy: 'setup: ["echo \\"$TYPED\\" | wc -l > lines"]' },
-  });
-  const { fullName } = pr.repository;
+  const { id, fullName } = await stage.repository();
   for (const args of [['TYPED', TOKEN], [`TYPED=${TOKEN}`]]) {
     const { exitCode, stderr } = await secret(['set', fullName, ...args], TOKEN);
     expect([exitCode, stderr.includes(TOKEN), stderr]).toEqual([
@@ -192,6 +196,7 @@ test('a value is typed unseen, and never taken from the command line', async () 
   expect(terminal.raw()).not.toMatch(/abc|made-up|second|third/);
   expect((await secret(['set', fullName, 'typed'], TOKEN)).stderr).toContain('differs only in case');
 
-  await pr.run('cp lines seen');
-  expect(await pr.text('seen')).toBe('3\n');
+  const [stored] = await stage.redis((redis) => new Secrets(redis).of(id));
+  const key = keyFrom(Variables.shape.PRIVATE_KEY.parse(stage.env.PRIVATE_KEY));
+  expect(decrypted(stored, [key])).toBe(`${TOKEN}\nsecond line\nthird`);
 }, 120_000);
