@@ -50,6 +50,7 @@ func TestGreeting(t *testing.T) {
   const machine = await Machine.withRepository(stage, { files, init: false });
   await symlink(await findMicromamba(process.env.PATH), join(machine.bin, 'micromamba'));
   const { all } = await machine.run('lathe check', SETTINGS);
-  expect(all).toMatch(/go vet \.\/app\/\.\.\. \.\/words\/.*gofmt -l.*\nVerified\. 1 test\(s\) ran\.$/s);
-  expect(all).not.toContain('exited with code');
+  const passed = all.match(/(go (build|test|vet)|gofmt)(?= .* passed)/g);
+  expect(passed, all).toEqual(['go build', 'go test', 'go vet', 'gofmt']);
+  expect(all).toContain('Verified. 1 test ran.');
 }, 600_000);
