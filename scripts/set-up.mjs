@@ -3,7 +3,7 @@
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, isBuilt } from './set-up/build.mjs';
-import { channelSteps } from './set-up/channel.mjs';
+import { channelStep } from './set-up/channel.mjs';
 import { buildDashboard, isDashboardBuilt } from './set-up/dashboard.mjs';
 import { librariesStep } from './set-up/libraries.mjs';
 import { exclusively } from './set-up/lock.mjs';
@@ -33,7 +33,7 @@ function setUp(root, purpose) {
   ];
   const steps = [
     ...programs,
-    ...(purpose === 'channel' ? [...channelSteps(tools), librariesStep(tools)] : lathe),
+    ...(purpose === 'channel' ? [channelStep(tools), librariesStep(tools)] : lathe),
   ];
   // A clone that is ready is only read, so it may belong to another user.
   if (steps.every((step) => step.isDone())) return;

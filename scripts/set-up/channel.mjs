@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, linkSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, join } from 'node:path';
 import { run, say } from './terminal.mjs';
 
@@ -10,61 +10,70 @@ const PACKAGES = [
   'nodejs=22.22.3',
   'nodejs=24.16.0',
   'bun=1.3.11',
-  ...['just=1.48.1', 'make=4.4.1', 'gcc=16.2.0 gxx binutils'],
+  ...['just=1.48.1', 'make=4.4.1', 'gcc=14.4.0 gxx binutils'],
   'postgresql=17.10 pgvector',
   'mysql-server=8.4.2 mysql-client',
   'redis-server=8.8.0',
   ...['openjdk=21.0.10', 'maven=3.9.16 openjdk=21.0.10', 'gradle=8.11.1 openjdk=21.0.10', 'ruby=3.4.8'],
   ...['pip', 'pytest=9.1.1', 'poetry=2.5.1', 'pdm=2.26.6'].map((name) => `python=3.13.16 ${name}`),
-  ...['uv=0.12.21', 'go=1.26.3', 'golangci-lint=2.12.2', 'rust=1.96.0'],
+  ...['uv=0.12.21', 'go=1.26.3', 'rust=1.96.0'],
 ];
 
 /**
  * @param {string} tools
- * @returns {{ isDone(): boolean, run(): void }[]}
+ * @returns {{ isDone(): boolean, run(): void }}
  */
-export function channelSteps(tools) {
-  return PACKAGES.map((line) => {
-    const records = join(tools, 'channel', `${line.replace(/[^\w.]+/g, '-')}.json`);
-    return { isDone: () => existsSync(records), run: () => download(line, records, tools) };
-  });
+export function channelStep(tools) {
+  const missing = () => PACKAGES.filter((line) => !existsSync(recordsOf(line, tools)));
+  function downloadAll() {
+    try {
+      // They share one cache, so the index and a package that several lines need are downloaded once.
+      for (const line of missing()) download(line, tools);
+    } finally {
+      rmSync(join(tools, 'downloads'), { recursive: true, force: true });
+    }
+  }
+  return { isDone: () => missing().length === 0, run: downloadAll };
+}
+
+/**
+ * @param {string} line
+ * @param {string} tools
+ * @returns {string}
+ */
+function recordsOf(line, tools) {
+  return join(tools, 'channel', `${line.replace(/[^\w.]+/g, '-')}.json`);
 }
 
 /**
  * The records are written last, so nothing half done is ever served.
  * @param {string} line
- * @param {string} records
  * @param {string} tools
  * @returns {void}
  */
-function download(line, records, tools) {
+function download(line, tools) {
   const channel = join(tools, 'channel');
-  const downloads = join(tools, 'downloads');
-  const cache = process.env.CONDA_PKGS_DIRS ?? join(downloads, 'packages');
+  const cache = join(tools, 'downloads', 'packages');
+  const prefix = join(tools, 'downloads', 'prefix');
   const env = {
     ...process.env,
     CONDA_PKGS_DIRS: cache,
     PATH: process.env.PATH + delimiter + join(tools, 'bin'),
   };
-  const create = ['create', '--json', '--prefix', join(downloads, 'prefix'), ...line.split(' ')];
+  const create = ['create', '--json', '--prefix', prefix, ...line.split(' ')];
   const args = [...create, '--override-channels', '--channel', 'conda-forge'];
   say(`Downloading conda-forge's ${line} into ${channel}`);
   mkdirSync(channel, { recursive: true });
-  try {
-    /** @type {{ fn: string }[]} */
-    const packages = JSON.parse(run('micromamba', [...args, '--dry-run'], { env })).actions.LINK;
-    run('micromamba', [...args, '--download-only'], { env });
-    for (const archive of archivesIn(cache)) {
-      const copy = join(channel, basename(archive));
-      if (existsSync(copy) || !packages.some(({ fn }) => fn === basename(archive))) continue;
-      copyFileSync(archive, `${copy}.part`);
-      renameSync(`${copy}.part`, copy);
-    }
-    writeFileSync(`${records}.part`, JSON.stringify(packages));
-    renameSync(`${records}.part`, records);
-  } finally {
-    rmSync(downloads, { recursive: true, force: true });
+  rmSync(prefix, { recursive: true, force: true });
+  /** @type {{ fn: string }[]} */
+  const packages = JSON.parse(run('micromamba', [...args, '--download-only'], { env })).actions.LINK;
+  for (const archive of archivesIn(cache)) {
+    const kept = join(channel, basename(archive));
+    if (!existsSync(kept)) linkSync(archive, kept);
   }
+  const records = recordsOf(line, tools);
+  writeFileSync(`${records}.part`, JSON.stringify(packages));
+  renameSync(`${records}.part`, records);
 }
 
 /**

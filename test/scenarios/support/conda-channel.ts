@@ -1,8 +1,9 @@
 import { once } from 'node:events';
-import { createReadStream, existsSync } from 'node:fs';
+import { createReadStream } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { packagePath } from '../../../lib/util/package.ts';
 
 /** Not 127.0.0.1, which inside a sandbox is the sandbox itself. */
@@ -10,11 +11,11 @@ const ADDRESS = '127.0.0.2';
 const FOLDER = packagePath('.tools', 'channel');
 
 /**
- * A mirror of conda-forge on loopback, with the real packages that scripts/set-up/channel.mjs lists.
- * Give its `settings` to a stage or a shop, and `close` it at the end.
+ * A mirror of conda-forge on loopback, with the real packages that scripts/set-up/channel.mjs lists,
+ * which it downloads if need be. * Give its `settings` to a stage or a shop, and `close` it at the end.
  */
 export async function startCondaChannel() {
-  if (!existsSync(FOLDER)) throw new Error('Run `node scripts/set-up.mjs channel` first.');
+  await execa(process.execPath, [packagePath('scripts', 'set-up.mjs'), 'channel'], { stderr: 'inherit' });
   const lists = (await readdir(FOLDER)).filter((name) => name.endsWith('.json'));
   const texts = await Promise.all(lists.map((name) => readFile(join(FOLDER, name), 'utf8')));
   const records = texts.flatMap((text) => JSON.parse(text));
