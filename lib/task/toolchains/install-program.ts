@@ -7,9 +7,10 @@ import type { NetworkSettings } from '../../util/settings/settings.ts';
 import type { ScratchSandboxes } from '../dependencies/scratch-sandboxes.ts';
 import { failureOf } from '../dependencies/shell.ts';
 import { parsed } from '../projects/manifests.ts';
+import { complaintIn } from './complaint.ts';
 import { type Installer, type InstallerSettings, installerOf, PREFIX, Unavailable } from './installers.ts';
 import type { Source } from './program.ts';
-import { ANY, bestOf, linesOf, NONE, nearestOf } from './ranges.ts';
+import { ANY, bestOf, fits, linesOf, NONE, nearestOf } from './ranges.ts';
 import type { Installed, ToolchainStore } from './store.ts';
 import type { Want } from './wants.ts';
 
@@ -19,7 +20,6 @@ const FORMAT = 1;
 const CHOICE_LASTS_MS = 30 * 24 * 3600_000;
 const DEADLINE_MS = 20 * 60_000;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
-const SHOWN_CHARACTERS = 600;
 /** The variables come on stdin: every user of the host can read a command line. */
 const PREAMBLE = 'while IFS= read -r pair; do export "$pair"; done\ncd "$HOME"';
 
@@ -48,7 +48,7 @@ export async function installProgram(
   const reasons: string[] = [];
   try {
     for (const source of program.sources) {
-      if (!semver.intersects(range, (source.from === 'npm' && source.within) || ANY)) continue;
+      if (!semver.intersects(range, source.within ?? ANY)) continue;
       // A new one each time: one package's install script must not be able to touch another's files.
       const outcome = await context.scratch
         .use((sandbox) => installFrom(source, { ...context, sandbox, signal }, want, request))
@@ -61,7 +61,7 @@ export async function installProgram(
     throw error;
   }
   if (known) return known;
-  throw new Unavailable(reasons.join(' ') || `Lathe cannot install ${want.name} in that version.`);
+  throw new Unavailable(reasons.join('\n') || `Lathe cannot install ${want.name} in that version.`);
 }
 
 export function keepUnavailable(error: unknown): Unavailable {
@@ -90,7 +90,8 @@ async function installFrom(
   await sandbox.writeFiles('home', installer.files);
 
   const listing = await runOnline(session, installer, installer.list, `Asking ${source.from} for it`);
-  const offered = installer.versions.safeParse(parsed(JSON.parse, listing)).data ?? [];
+  const listed = installer.versions.safeParse(parsed(JSON.parse, listing)).data ?? [];
+  const offered = listed.filter((version) => fits(version, source.within ?? ANY));
   const version =
     bestOf(offered, range, program) ?? (isStrict ? undefined : nearestOf(offered, range, program));
   if (!version) {
@@ -149,16 +150,11 @@ async function runScript(
   });
   signal.throwIfAborted();
   const failure = failureOf(ending);
-  if (failure) throw new Unavailable(`${what} ${failure}: ${lastLines(stderr.trim() || stdout.toString())}`);
+  if (failure)
+    throw new Unavailable(
+      [`${what} ${failure}:`, ...complaintIn(stderr.trim() || stdout.toString())].join('\n  '),
+    );
   return stdout.toString();
-}
-
-/** Whole ones, since the redactor would not know half a secret. */
-function lastLines(output: string): string {
-  const lines = output.slice(-2 * SHOWN_CHARACTERS).split('\n');
-  if (output.length > 2 * SHOWN_CHARACTERS) lines.shift();
-  while (lines.join(' ').length > SHOWN_CHARACTERS) lines.shift();
-  return lines.join(' ').replace(/\s+/g, ' ').trim();
 }
 
 /** The operator named the mirror, so an installer may reach it even at a private address. */

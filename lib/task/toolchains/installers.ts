@@ -31,7 +31,7 @@ export const NO_MICROMAMBA =
   "micromamba, which installs toolchains, is not on Lathe's PATH. It is one file: " +
   'https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html';
 
-/** A program cannot be had. The message is one or more sentences. */
+/** A program cannot be had. The message is one or more lines. */
 export class Unavailable extends Error {
   override name = 'Unavailable';
 }
@@ -55,14 +55,20 @@ export async function installerOf(
   return { ...micromamba(source, sandbox.toolPath(program), channel), tools: [program] };
 }
 
+const MAMBA_SETTINGS = [
+  'MAMBA_ROOT_PREFIX="$HOME/mamba"',
+  // The step without a network needs the channel's whole index in the cache.
+  'MAMBA_USE_SHARDED_REPODATA=false',
+  // Its own parser takes minutes for an index of that size, and libsolv's takes seconds.
+  'MAMBA_MAMBA_REPODATA_PARSING=false',
+];
 /** With `--json`, errors are a part of the JSON. */
-const COMPLAINTS = String.raw`sed -n '/Retrying/d; s/\\n/ /g; s/^ *"message": "\(.*\)",$/\1/p' found >&2`;
+const COMPLAINTS = String.raw`printf '%b\n' "$(sed -n '/Retrying/d; s/^ *"message": "\(.*\)",$/\1/p' found)" >&2`;
 const CondaSearch = z.object({ result: z.object({ pkgs: z.array(z.object({ version: z.string() })) }) });
 
 /** Anyone can have a package on conda-forge, so its scripts run only once the mirror's credential is gone. */
 function micromamba(source: CondaSource, program: string, channel: string): Omit<Installer, 'tools'> {
-  // The step without a network needs the channel's whole index in the cache.
-  const call = `MAMBA_ROOT_PREFIX="$HOME/mamba" MAMBA_USE_SHARDED_REPODATA=false ${shellWord(program)}`;
+  const call = `${MAMBA_SETTINGS.join(' ')} ${shellWord(program)}`;
   const create = (version: string): string => {
     const specs = [`${source.package}==${version}`, ...(source.with ?? [])].map(shellWord).join(' ');
     return `${call} create --no-rc --yes --prefix "$HOME/${PREFIX}" ${source.isAlone ? '--no-deps ' : ''}${specs}`;

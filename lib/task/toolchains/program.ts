@@ -14,6 +14,8 @@ export interface Program {
   words?: Record<string, string>;
   /** The program that it runs on, in the project's version. */
   runsOn?: string;
+  /** The versions of `runsOn` that it needs from a major version on, the latest first. */
+  needs?: [from: number, range: string][];
   /** An installed `runsOn` has its own copy of it. */
   isBundled?: boolean;
   /** Programs that it often calls. A project gets them too, if they can be had. */
@@ -33,7 +35,12 @@ interface Activation {
 
 export type Source = CondaSource | NpmSource;
 
-export interface CondaSource {
+interface Published {
+  /** The versions that its makers publish under this name. Any others there are passed over. */
+  within?: string;
+}
+
+export interface CondaSource extends Published {
   from: 'conda-forge';
   /** The one whose version is the program's. */
   package: string;
@@ -45,11 +52,9 @@ export interface CondaSource {
   commands?: string[];
 }
 
-export interface NpmSource {
+export interface NpmSource extends Published {
   from: 'npm';
   package: string;
-  /** The versions that are published under this name. */
-  within?: string;
   /** Commands that the package does not declare, each with its file there. */
   links?: Record<string, string>;
 }

@@ -74,6 +74,20 @@ export function fits(version: string, range: string): boolean {
   return range === ANY || semver.satisfies(semver.coerce(version) ?? '', range);
 }
 
+/** What the oldest release in a range needs of the program that it runs on. */
+export function runtimeFor(range: string, { needs = [] }: Program): string | undefined {
+  const major = semver.minVersion(range)?.major ?? 0;
+  return needs.find(([from]) => major >= from)?.[1];
+}
+
+/** The part of a range that runs on a version of its runtime. All of it, if no part does. */
+export function runnableOn(runtime: string, range: string, { needs = [] }: Program): string {
+  const [tooNew] = needs.findLast(([, needed]) => !fits(runtime, needed)) ?? [];
+  if (tooNew === undefined || semver.subset(range, `<${tooNew}`)) return range;
+  const runnable = intersection(range, `<${tooNew}`);
+  return runnable === NONE ? range : runnable;
+}
+
 /** The release line that holds all of a range, if one does. */
 export function lineOf(range: string, { lineDigits }: Program): string | undefined {
   const line = semver.minVersion(range)?.version.split('.').slice(0, lineDigits).join('.');

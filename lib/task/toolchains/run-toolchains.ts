@@ -5,7 +5,7 @@ import { Unavailable } from './installers.ts';
 import { probe, versionIn } from './probe.ts';
 import type { Program } from './program.ts';
 import { programNamed } from './programs.ts';
-import { fits, lineOf, NONE } from './ranges.ts';
+import { fits, lineOf, NONE, runnableOn } from './ranges.ts';
 import type { Installed } from './store.ts';
 import { type Tool, type Toolchain, toolchainEnv } from './toolchain.ts';
 import type { Want } from './wants.ts';
@@ -67,7 +67,8 @@ export class RunToolchains {
     const kind = range === NONE && /^[a-z]+/.exec(asked?.version.toLowerCase() ?? '')?.[0];
     if (version && (kind ? answer.toLowerCase().includes(kind) : fits(version, range))) return own;
 
-    const installed = await this.#install(want);
+    const runnable = runtime?.version ? runnableOn(runtime.version, range, program) : range;
+    const installed = await this.#install({ ...want, range: runnable });
     if (!(installed instanceof Unavailable))
       return {
         want,

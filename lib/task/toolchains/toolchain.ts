@@ -1,5 +1,6 @@
 import type { CommandResult } from '../../domain/outcome/commands.ts';
 import type { ToolUse } from '../../domain/outcome/tools.ts';
+import { POLICY_PATH } from '../../domain/policy/policy-problem.ts';
 import type { CommandEnv, Sandbox } from '../../infra/sandbox/sandbox.ts';
 import { COMMANDS } from './installers.ts';
 import { programNamed } from './programs.ts';
@@ -71,15 +72,19 @@ export function missingIn(toolchain: Toolchain, needed: string[] = []): MissingT
   const missing = toolchain.flatMap(({ want: { name, asked, isRequired }, version, problem }) => {
     if (!problem || !(isRequired || (!version && names.includes(name)))) return [];
     const what = asked ? `${name} ${asked.version} (from ${asked.file})` : name;
-    return { what, reason: version ? `The worker has ${name} ${version}. ${problem}` : problem };
+    return { what, reason: version ? `${problem}\n${ownOffer(name, version)}` : problem };
   });
   return [...new Map(missing.map((each) => [each.what, each])).values()];
+}
+
+function ownOffer(name: string, version: string): string {
+  return `The worker has ${name} ${version}. To use that, add \`tools: { ${name}: system }\` to ${POLICY_PATH}.`;
 }
 
 export function lackOf(missing: MissingTool[]): string {
   const all = new Intl.ListFormat('en').format(missing.map(({ what }) => what));
   const reasons = new Set(missing.flatMap(({ reason }) => reason ?? []));
-  return [`The sandbox lacks ${all}, which this project's setup or tests need.`, ...reasons].join(' ');
+  return [`The sandbox lacks ${all}, which this project's setup or tests need.`, ...reasons].join('\n');
 }
 
 /** In the form of a failed line of setup, for a commit whose run is under way. */

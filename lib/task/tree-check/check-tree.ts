@@ -71,7 +71,7 @@ export async function checkTree(
   const choices = redacted(choicesOf(chosen, tools), redactor);
   ports.onChosen?.(choices);
   if (missing.length > 0) {
-    const obstacle = redactor.redactQuickly(`${lackOf(missing)} ${TOOL_REMEDIES}`);
+    const obstacle = redactor.redactQuickly(`${lackOf(missing)}\n\n${TOOL_REMEDIES}`);
     return { status: 'failed', choices, obstacle, setup: { status: 'none' }, results: [], blocked };
   }
   const run = await dependencyManager.check(codebase, tree.headSha, checks.commands, {

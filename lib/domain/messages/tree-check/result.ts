@@ -7,7 +7,7 @@ import { countText, notVerifiedText } from '../result/tests.ts';
 import { verdict } from '../result/verification.ts';
 import { duration } from '../text/format.ts';
 import { logExcerpt } from '../text/log-excerpt.ts';
-import { bullets, code, cut, fenced, paragraphs, plain } from '../text/markdown.ts';
+import { bullets, code, cut, fenced, paragraphs } from '../text/markdown.ts';
 import { choiceSections, leftOutRow } from './choices.ts';
 import { type Quote, type Row, type Section, section } from './sections.ts';
 
@@ -24,7 +24,7 @@ export function treeCheckText(check: TreeCheck): string {
 /** The same without the verdict. */
 export function findingsText(check: TreeCheck): string {
   return paragraphs(
-    check.obstacle && plain(check.obstacle),
+    check.obstacle && fenced(check.obstacle),
     ...resultSections(check, quote).map(sectionText),
     ...failuresIn(check)
       .filter(({ output }) => output)

@@ -42,9 +42,9 @@ export function prerequisitesOf({ policy }: Pick<Task, 'policy'>, { profiles, co
 }
 
 export const TOOL_REMEDIES: string =
-  'Name another version under `tools` in .github/lathe.yml, or set `setup` and `verify` there to commands that do ' +
-  "without it. Or Lathe's operator can install what is missing, and name its folder in LATHE_SANDBOX_PATHS.";
+  'In .github/lathe.yml, you can name another version under `tools`, or set `setup` and `verify` to other commands.\n' +
+  "Lathe's operator can name a mirror in LATHE_CONDA_CHANNEL, or a program's folder in LATHE_SANDBOX_PATHS.";
 
 export function missingToolsError(tools: MissingTool[]): UserError {
-  return new UserError(`${lackOf(tools)} No agent was started. ${TOOL_REMEDIES}`);
+  return new UserError(`${lackOf(tools)}\n\nNo agent was started.\n${TOOL_REMEDIES}`);
 }
