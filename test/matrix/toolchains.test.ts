@@ -1,4 +1,4 @@
-import { chmod, readdir } from 'node:fs/promises';
+import { chmod, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { openShop } from '../dependencies/support.ts';
@@ -73,6 +73,7 @@ describe('on a server', async () => {
     const { body } = await pr.run('true');
     expect(body).toContain('The sandbox lacks node 99 (from .nvmrc)');
     expect(body).toContain('No release on conda-forge fits. Its newest lines are 22, 24.');
+    expect(body).toContain('To use that, add `tools: { node: system }` to .github/lathe.yml.');
     expect(stage.model.requests).toEqual([]);
   });
 });
@@ -120,7 +121,7 @@ test.each(['bwrap', 'none'])(
   },
 );
 
-test('a worker without make or a compiler, as the image is, builds and tests C', async () => {
+test('a worker without make or a compiler, as the image is, builds C and a dependency’s addon', async () => {
   const broken = await writeFiles(await temporaryFolder(), { cc: '#!/bin/false', make: '#!/bin/false' });
   await chmod(broken, 0o755);
   const shop = await openShop({ ...channel.settings, LATHE_SANDBOX_PATHS: broken });
@@ -134,14 +135,40 @@ test('a worker without make or a compiler, as the image is, builds and tests C',
     'installed',
     'installed',
   ]);
+
+  // The worker's Node has loaded the worker's libstdc++, which may be older than the compiler's.
+  const source = `#include <iostream>
+    extern "C" void* napi_register_module_v1(void*, void* exports) { std::cout << "built" << std::endl; return exports; }`;
+  await shop.server.publish(
+    {
+      ...{ name: 'better-sqlite3', version: '1.0.0', main: 'build/Release/addon.node' },
+      scripts: { install: 'node-gyp rebuild --nodedir=. --force-process-config' },
+    },
+    {
+      'addon.cc': source,
+      'binding.gyp': JSON.stringify({ targets: [{ target_name: 'addon', sources: ['addon.cc'] }] }),
+      'common.gypi': await readFile(join(process.execPath, '../../include/node/common.gypi')),
+    },
+  );
+  const user = await shop.commit({
+    'package.json': manifest({ dependencies: { 'better-sqlite3': '1.0.0' } }),
+  });
+  expect(await shop.run(shop.project(user), `node -e "require('better-sqlite3')"`)).toEqual([
+    'installed',
+    'built',
+  ]);
 }, 300_000);
 
 test('a mirror that refuses is quoted', async () => {
   const { server } = await openShop();
   const shop = await openShop({ LATHE_CONDA_CHANNEL: server.url });
-  const commit = await shop.commit({ 'package.json': manifest(), '.nvmrc': '99' });
-  const [{ reason }] = await shop.dependencyManager.missingTools(shop.project(commit), []);
-  expect(reason).toMatch(/Asking conda-forge for it exited with code 1: .*404/);
+  const commit = await shop.commit({
+    'package.json': manifest({ packageManager: 'npm@7.7.7' }),
+    '.nvmrc': '99',
+  });
+  const [{ reason }, npm] = await shop.dependencyManager.missingTools(shop.project(commit), []);
+  expect(npm.reason).toMatch(/^Asking npm for it .*\n {2}code E404\n {2}Not Found .*\nThe worker has/);
+  expect(reason).toMatch(/^Asking conda-forge for it exited with code 1:\n {2}.*404.*\nThe worker has/);
 });
 
 test('without a channel, a repository’s own commands still run, and Lathe’s say what is missing', async () => {
@@ -150,6 +177,8 @@ test('without a channel, a repository’s own commands still run, and Lathe’s 
   const own = shop.project(commit, { setup: [], policy: { verify: ['node -v'] } });
   expect(await shop.dependencyManager.missingTools(own, [])).toEqual([]);
   expect(await shop.run(own, 'node -v')).toEqual(['none', process.version]);
+  const kept = shop.project(commit, { policy: { tools: { node: 'system' } } });
+  expect(await shop.run(kept, 'node -v')).toEqual(['none', process.version]);
   expect(await shop.run(shop.project(commit), 'node -v')).toEqual([
     'failed',
     expect.stringContaining('LATHE_CONDA_CHANNEL is none'),
@@ -165,4 +194,18 @@ test('packageManager is obeyed, from the operator’s npm mirror', async () => {
   );
   const commit = await shop.commit({ 'package.json': manifest({ packageManager: 'npm@7.7.7+sha512.abc' }) });
   expect(await shop.run(shop.project(commit), 'npm --version')).toEqual(['none', '7.7.7']);
+});
+
+test('any Yarn is Yarn 1, though its package has a stray 2', async () => {
+  const broken = await writeFiles(await temporaryFolder(), { yarn: '#!/bin/false' });
+  await chmod(broken, 0o755);
+  const shop = await openShop({ LATHE_SANDBOX_PATHS: broken });
+  await shop.server.publish(
+    { name: 'yarn', version: '1.22.22', bin: 'cli.sh' },
+    { 'cli.sh': '#!/bin/sh\necho 1' },
+  );
+  const page = JSON.parse(shop.server.pages.get('/yarn'));
+  page.versions['2.4.3'] = { name: 'yarn', version: '2.4.3' };
+  shop.server.pages.set('/yarn', JSON.stringify(page));
+  expect(await shop.run(shop.project(await shop.commit({ 'README.md': '' })), 'yarn')).toEqual(['none', '1']);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { findProjects } from '../../lib/task/projects/find-projects.ts';
 import { programNamed } from '../../lib/task/toolchains/programs.ts';
-import { bestOf, fits, NONE, nearestOf, rangeOf } from '../../lib/task/toolchains/ranges.ts';
+import { bestOf, fits, NONE, nearestOf, rangeOf, runnableOn } from '../../lib/task/toolchains/ranges.ts';
 import { wantedBy } from '../../lib/task/toolchains/wants.ts';
 import { manifestsOf } from '../projects/support.ts';
 
@@ -81,6 +81,7 @@ test.each([
   ['yarn', 'yarn.lock', '# yarn lockfile v1', '1', NODE],
   ['yarn', '.yarnrc.yml', 'yarnPath: yarn.cjs', '1', NODE],
   ['node', 'package.json', pkg({ packageManager: 'pnpm@11.3.0' }), '>=22.13', {}],
+  ['node', '.tool-versions', 'pnpm 11.3.0', '>=22.13', { ...NODE, 'pnpm-lock.yaml': '' }],
   ['yarn', 'yarn.lock', '__metadata:\n  version: 6\n', '3', NODE],
   ['bun', '.bun-version', '1.3.11\n', '1.3.11', { ...NODE, 'bun.lock': '' }],
   ['python', '.python-version', '3.12.1\n3.11\n', '3.12.1', PYTHON],
@@ -145,6 +146,32 @@ test('only what Lathe’s own commands and the policy need is required, and what
     ['node', '.nvmrc'],
     ['terraform', '.tool-versions'],
   ]);
+});
+
+test.each([
+  ['pnpm', '*', '16.20.2', '8.15.9'],
+  ['pnpm', '>=9', '20.20.2', '10.30.0'],
+  ['pnpm', '>=11', '20.20.2', '11.3.0'],
+  ['npm', '>=11', '20.20.2', '11.3.0'],
+  ['npm', '>=11', '24.16.0', '12.0.0'],
+])('of %s %s, Node %s gets %s', (name, range, node, version) => {
+  const program = programNamed(name);
+  const offered = ['8.15.9', '9.15.0', '10.30.0', '11.3.0', '12.0.0'];
+  expect(bestOf(offered, runnableOn(node, range, program), program)).toBe(version);
+});
+
+test.each([
+  ['binding.gyp', '{}', true],
+  ['package.json', pkg({ dependencies: { 'better-sqlite3': '^12.0.0' } }), true],
+  ['package-lock.json', '{\n  "node_modules/nan": {\n', true],
+  ['pnpm-lock.yaml', "packages:\n  '@mapbox/node-pre-gyp@1.0.11':\n", true],
+  ['yarn.lock', 'addon@^1:\n  dependencies:\n    bindings "^1.5.0"\n', true],
+  ['bun.lock', '{\n  "prebuild-install": ["prebuild-install@7.1.3"', true],
+  ['package-lock.json', '{\n  "node_modules/is-nan": {\n  "node_modules/nanoid": {', false],
+])('with %s as %j, a compiler is wanted and never required: %s', (file, text, isWanted) => {
+  const { wants } = wanted({ ...NODE, [file]: text });
+  const optional = wants.filter(({ isRequired }) => !isRequired).map(({ name }) => name);
+  expect(optional).toEqual(isWanted ? ['cc', 'make', 'python'] : []);
 });
 
 const OFFERED =

@@ -16,6 +16,24 @@ const NODE_LTS = 'argon boron carbon dubnium erbium fermium gallium hydrogen iro
   ' ',
 );
 
+const node: Program = {
+  names: ['node', 'nodejs'],
+  probe: 'node --version',
+  sources: [conda('nodejs')],
+  lineDigits: 1,
+  usual: ['24', '22', '26', '20', '18'],
+  words: {
+    ...Object.fromEntries(NODE_LTS.map((name, index) => [`lts/${name}`, String(4 + 2 * index)])),
+    ...{ lts: '24 || 26', 'lts/*': '24 || 26', 'lts/-1': '22 || 24' },
+    ...{ node: '>=24', latest: '>=24', current: '>=24', stable: '>=24' },
+  },
+  // These warn of the sandbox's proxy at every start, and a test may expect an empty stderr.
+  env: ({ version, given }): Record<string, string> =>
+    /^2[23]\./.test(version)
+      ? { NODE_OPTIONS: `${given.NODE_OPTIONS ?? ''} --disable-warning=UNDICI-EHPA`.trim() }
+      : {},
+};
+
 const python: Program = {
   names: ['python', 'python3'],
   probe: 'python3 --version',
@@ -64,29 +82,21 @@ const MYSQL_COMMANDS = ['mysqld', 'mysql', 'mysqladmin', 'mysqldump', 'mysqlimpo
 
 /** By the name that a project's `tools` has, which is the command's. */
 const PROGRAMS: Record<string, Program> = {
-  node: {
-    names: ['node', 'nodejs'],
-    probe: 'node --version',
-    sources: [conda('nodejs')],
-    lineDigits: 1,
-    usual: ['24', '22', '26', '20', '18'],
-    words: {
-      ...Object.fromEntries(NODE_LTS.map((name, index) => [`lts/${name}`, String(4 + 2 * index)])),
-      ...{ lts: '24 || 26', 'lts/*': '24 || 26', 'lts/-1': '22 || 24' },
-      ...{ node: '>=24', latest: '>=24', current: '>=24', stable: '>=24' },
-    },
-    // These warn of the sandbox's proxy at every start, and a test may expect an empty stderr.
-    env: ({ version, given }): Record<string, string> =>
-      /^2[23]\./.test(version)
-        ? { NODE_OPTIONS: `${given.NODE_OPTIONS ?? ''} --disable-warning=UNDICI-EHPA`.trim() }
-        : {},
-  },
+  node,
+  // What node-gyp calls. Most addons come built, so a project runs without these too.
+  'node-addons': { ...node, calls: ['cc', 'make', 'python3'] },
   npm: {
     names: ['npm'],
     probe: 'npm --version',
     sources: [npm('npm')],
     lineDigits: 1,
     runsOn: 'node',
+    needs: [
+      [12, '>=22.22'],
+      [11, '>=20.17'],
+      [10, '>=18.17'],
+      [9, '>=14.17'],
+    ],
     isBundled: true,
   },
   pnpm: {
@@ -96,6 +106,12 @@ const PROGRAMS: Record<string, Program> = {
     lineDigits: 1,
     usual: ['10', '9'],
     runsOn: 'node',
+    needs: [
+      [11, '>=22.13'],
+      [9, '>=18.12'],
+      [8, '>=16.14'],
+      [7, '>=14.6'],
+    ],
     // Or it would hand over to the version in `packageManager`, whatever `tools` says.
     env: () => ({ npm_config_manage_package_manager_versions: 'false' }),
   },
@@ -105,6 +121,7 @@ const PROGRAMS: Record<string, Program> = {
     sources: [npm('yarn', { within: '1' }), npm('@yarnpkg/cli-dist', { within: '>=2' })],
     lineDigits: 1,
     runsOn: 'node',
+    needs: [[4, '>=18.12']],
   },
   bun: {
     names: ['bun'],
@@ -164,6 +181,10 @@ const PROGRAMS: Record<string, Program> = {
     lineDigits: 1,
     // From 15 on, C means C23, which much older code is not.
     usual: ['14', '13'],
+    // The worker's Node or Python loads the worker's libstdc++, which is too old for an addon that this compiles.
+    env: ({ given }) => ({
+      LDFLAGS: `-static-libstdc++ -Wl,--exclude-libs,libstdc++.a ${given.LDFLAGS ?? ''}`.trim(),
+    }),
   },
   make: { names: ['make'], probe: 'make --version', sources: [conda('make')], lineDigits: 1 },
   just: { names: ['just'], probe: 'just --version', sources: [conda('just')], lineDigits: 1 },

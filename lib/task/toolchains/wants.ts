@@ -7,7 +7,7 @@ import { type Manifests, wordsOf } from '../projects/manifests.ts';
 import type { Project } from '../projects/project.ts';
 import type { Program } from './program.ts';
 import { anyPackage, programNamed } from './programs.ts';
-import { ANY, intersection, NONE, rangeOf } from './ranges.ts';
+import { ANY, intersection, NONE, rangeOf, runtimeFor } from './ranges.ts';
 import { wishesIn } from './version-files.ts';
 
 /** A program that the commands of one folder are to have. */
@@ -38,7 +38,7 @@ export type ToolPolicy = Pick<Policy, 'setup' | 'verify' | 'tools'>;
 /** Every sandbox has these, so they are worth a look only if something depends on their version. */
 const ALWAYS_THERE = ['node', 'npm'];
 /** A file may repeat one without end. */
-const MAX_WISHES = 4;
+const MAX_WISHES = 6;
 
 /** Which programs a tree's commands need, in which versions, and which file says so. `more` are programs that they may call. */
 export function wantedBy(
@@ -79,8 +79,10 @@ export function wantedBy(
       ...own.filter(({ isLimit }) => isLimit),
     ];
     const wishes = [...pinsFirst, ...far.flat()];
-    return needsOf(required, optional, tools).map((need) => {
-      const version = versionOf(need, wishes, tools);
+    const needs = needsOf(required, optional, tools);
+    const ofRuntimes = needs.flatMap((need) => runtimeWish(need, wishes, tools) ?? []);
+    return needs.map((need) => {
+      const version = versionOf(need, [...wishes, ...ofRuntimes], tools);
       return { ...need, ...version, folder, isRequired: need.isRequired || version.isStrict };
     });
   });
@@ -130,6 +132,14 @@ function needsOf(required: string[], optional: string[], tools: Policy['tools'])
   for (const key of required) add(key, true);
   for (const key of optional) add(key, false);
   return [...needs.values()];
+}
+
+/** The limit that a program's version puts on what it runs on, as pnpm 11 does on Node. */
+function runtimeWish(need: Need, wishes: Wish[], tools: Policy['tools']): Wish | undefined {
+  const { runsOn: program } = need.program;
+  const { range, asked } = versionOf(need, wishes, tools);
+  const version = runtimeFor(range, need.program);
+  return program && version && asked ? { program, version, file: asked.file, isLimit: true } : undefined;
 }
 
 /** The first wish decides. Later ones narrow it, unless they contradict it. */

@@ -36,15 +36,6 @@ const SIGNS: Sign[] = [
   ['bunfig.toml', 'bun'],
 ];
 
-/** The Node that a manager needs from a major version on, the latest first. */
-const NODE_FOR: [manager: ManagerName, from: number, node: string][] = [
-  ['pnpm', 11, '>=22.13'],
-  ['pnpm', 9, '>=18.12'],
-  ['yarn', 4, '>=18.12'],
-  ['npm', 12, '>=22.22'],
-  ['npm', 11, '>=20.17'],
-];
-
 export function hasLockfile({ paths }: Manifests, folder: string): boolean {
   return LOCKFILES.some(([file]) => paths.has(`${folder}/${file}`));
 }
@@ -68,16 +59,10 @@ function wishesOf(program: ManagerName, because: string, manifests: Manifests, p
   // Yarn 1 hands over to a release that the repository holds.
   if (program === 'yarn' && /^yarnPath:/m.test(manifests.texts.get('.yarnrc.yml') ?? ''))
     return [{ program, version: '1', file: '.yarnrc.yml' }];
-  const [, version, major] = /^\w+@((\d+)[\w.-]*)/.exec(pin) ?? [];
-  if (!version || !pin.startsWith(program)) {
-    const implied = impliedVersion(program, manifests);
-    return implied ? [{ program, version: implied, file: because, isLimit: true }] : [];
-  }
-  const [, , node] = NODE_FOR.find(([name, from]) => name === program && Number(major) >= from) ?? [];
-  return [
-    { program, version, file: 'package.json' },
-    ...(node ? [{ program: 'node', version: node, file: 'package.json', isLimit: true }] : []),
-  ];
+  const version = /^\w+@(\d[\w.-]*)/.exec(pin)?.[1];
+  if (version && pin.startsWith(program)) return [{ program, version, file: 'package.json' }];
+  const implied = impliedVersion(program, manifests);
+  return implied ? [{ program, version: implied, file: because, isLimit: true }] : [];
 }
 
 /** The major versions that can install from the lockfile without changing it. */

@@ -1,19 +1,20 @@
 import { posix } from 'node:path';
 import type { Ecosystem } from '../../ecosystem.ts';
 import { type Manifests, wordsOf } from '../../manifests.ts';
+import { hasAddon } from './addons.ts';
 import { hasLockfile, managerOf } from './managers.ts';
 import { membersOf, packageIn, specifiersOf } from './package.ts';
 import { checksOf, scriptsIn } from './scripts.ts';
 
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
-const NODE_GYP = ['cc', 'make', 'python3'];
 const SETTINGS = ['.npmrc', '.yarnrc', '.yarnrc.yml'];
 
 export const node: Ecosystem = {
   id: 'node',
   marker: /(^|\/)(package\.json|pnpm-workspace\.yaml)$/,
   sources: /\.([cm]?[jt]sx?|vue|svelte)$/,
-  reads: /(^|\/)(package\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|\.yarnrc(\.yml)?|\.npmrc)$/,
+  reads:
+    /(^|\/)(package(-lock)?\.json|pnpm-(lock|workspace)\.yaml|(yarn|bun)\.lock|\.yarnrc(\.yml)?|\.npmrc)$/,
   inputs:
     /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|bun\.lockb?|bunfig\.toml|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]js)$|(^|\/)(patches|\.yarn\/(patches|plugins|releases))\/|\.prisma$/,
   keeps: {
@@ -38,7 +39,7 @@ export const node: Ecosystem = {
     return {
       manager: manager.name,
       because: manager.because,
-      tools: paths.has('binding.gyp') ? [...manager.tools, ...NODE_GYP] : manager.tools,
+      tools: hasAddon(manifests, members) ? [...manager.tools, 'node-addons'] : manager.tools,
       versions: manager.versions,
       install: needsNothing(manifests)
         ? undefined
