@@ -128,3 +128,9 @@ test('a command is not told to drop its colours, and its output is kept without 
     'red',
   ]);
 });
+
+test("the operator's npm mirror has the name that pnpm 11 reads too", async () => {
+  const resources = await openShop();
+  const project = resources.project(await resources.commit(PLAIN));
+  expect(await resources.run(project, 'echo $pnpm_config_registry')).toEqual(['none', resources.server.url]);
+});

@@ -89,3 +89,14 @@ test.each([
 ])('Bun installs with `%s`', (line, files) => {
   expect(installPlanOf({ 'package.json': pkg({}), ...files }).commands).toContain(line);
 });
+
+test.each([
+  ['npm install --legacy-peer-deps', 'npm install --no-audit --legacy-peer-deps && npm test', {}],
+  ['npm ci --force', 'npm ci --force', { 'package-lock.json': '' }],
+  ['npm install', 'npm install --force --global npm && npm cache clean --force', {}],
+  ['yarn install --frozen-lockfile --ignore-engines', 'yarn --ignore-engines', { 'yarn.lock': '# v1' }],
+])('setup is `%s` where CI runs `%s`', (line, run, files) => {
+  const workflow = `on: push\njobs:\n  a:\n    steps:\n      - run: ${run}\n`;
+  const plan = installPlanOf({ 'package.json': pkg({}), '.github/workflows/ci.yml': workflow, ...files });
+  expect(plan.commands).toEqual([line]);
+});

@@ -29,9 +29,14 @@ export function needsWrapper(variables: Record<string, string>): boolean {
   return Object.keys(variables).some((name) => !SHELL_NAME.test(name));
 }
 
-/** The same variables, in a form that a shell passes on. */
+/** The same variables, in a form that a shell passes on. npm's get pnpm's names too, which alone it reads from 11 on. */
 export function throughShell(variables: Record<string, string>): Record<string, string> {
-  const entries = Object.entries(variables);
+  const given = Object.entries(variables);
+  const forPnpm = given.filter(([name]) => /^npm_config_/i.test(name));
+  const entries = [
+    ...forPnpm.map(([name, value]) => [`${name[0] === 'N' ? 'P' : 'p'}${name}`, value] as const),
+    ...given,
+  ];
   const carried = entries.filter(([name]) => !SHELL_NAME.test(name));
   return {
     ...Object.fromEntries(entries.filter(([name]) => SHELL_NAME.test(name))),

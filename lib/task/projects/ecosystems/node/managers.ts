@@ -1,5 +1,5 @@
 import type { Wish } from '../../ecosystem.ts';
-import type { Manifests } from '../../manifests.ts';
+import { type Manifests, wordsOf } from '../../manifests.ts';
 import { packageIn } from './package.ts';
 
 export const NODE_MANAGERS = ['npm', 'pnpm', 'yarn', 'bun'] as const;
@@ -40,7 +40,7 @@ export function hasLockfile({ paths }: Manifests, folder: string): boolean {
   return LOCKFILES.some(([file]) => paths.has(`${folder}/${file}`));
 }
 
-export function managerOf(manifests: Manifests): Manager {
+export function managerOf(manifests: Manifests, ci = ''): Manager {
   const pin = packageIn(manifests)?.packageManager ?? '';
   const pinned = NODE_MANAGERS.find((name) => pin.startsWith(`${name}@`));
   const [file, shown] =
@@ -51,7 +51,7 @@ export function managerOf(manifests: Manifests): Manager {
     name,
     because,
     versions: wishesOf(name, because, manifests, pin),
-    ...COMMANDS[name](manifests, pin),
+    ...COMMANDS[name](manifests, pin, ci),
   };
 }
 
@@ -72,17 +72,34 @@ function impliedVersion(name: ManagerName, manifests: Manifests): string | undef
   return name === 'pnpm' && format ? { 5: '7', 6: '8', 9: '>=9' }[format] : undefined;
 }
 
+/** Without these, some projects do not install at all. */
+const LENIENT = ['--legacy-peer-deps', '--force', '--ignore-engines'];
+
+/** With those of the flags that CI gives the same program when it installs the project. */
+function asInCi(install: string, ci: string): string {
+  const [program] = install.split(' ');
+  const calls =
+    ci.match(new RegExp(`\\b${program}( (ci|i|install))?( --[\\w=-]+)+ ?(?=$|[;&|])`, 'gm')) ?? [];
+  const words = calls.flatMap(wordsOf);
+  return [install, ...LENIENT.filter((flag) => words.includes(flag))].join(' ');
+}
+
 const calling = (program: string) => (script: string) =>
   script === 'test' ? `${program} test` : `${program} run ${script}`;
 const npmInMembers = (script: string): string => `${calling('npm')(script)} --workspaces --if-present`;
 
 const COMMANDS: Record<
   ManagerName,
-  (manifests: Manifests, pin: string) => Omit<Manager, 'name' | 'because' | 'versions'>
+  (manifests: Manifests, pin: string, ci: string) => Omit<Manager, 'name' | 'because' | 'versions'>
 > = {
-  npm: ({ paths }) => ({
+  npm: ({ paths }, _, ci) => ({
     tools: ['node', 'npm'],
-    install: [paths.has('package-lock.json') || paths.has('npm-shrinkwrap.json') ? 'npm ci' : 'npm install'],
+    install: [
+      asInCi(
+        paths.has('package-lock.json') || paths.has('npm-shrinkwrap.json') ? 'npm ci' : 'npm install',
+        ci,
+      ),
+    ],
     run: calling('npm'),
     runInMembers: npmInMembers,
   }),
@@ -101,7 +118,7 @@ const COMMANDS: Record<
     run: (script) => `bun run ${script}`,
     runInMembers: (script) => `bun run --filter '*' ${script}`,
   }),
-  yarn(manifests, pin) {
+  yarn(manifests, pin, ci) {
     const isLocked = manifests.paths.has('yarn.lock');
     const berry = berryVersion(manifests, pin);
     const yarn = { tools: ['node', 'yarn'], run: calling('yarn') };
@@ -109,7 +126,7 @@ const COMMANDS: Record<
     if (!berry)
       return {
         ...yarn,
-        install: [`yarn install --${isLocked ? 'frozen' : 'pure'}-lockfile`],
+        install: [asInCi(`yarn install --${isLocked ? 'frozen' : 'pure'}-lockfile`, ci)],
         runInMembers: npmInMembers,
       };
     const install = `yarn install --${isLocked ? '' : 'no-'}immutable`;

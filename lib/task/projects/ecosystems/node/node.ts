@@ -30,10 +30,10 @@ export const node: Ecosystem = {
     ...['/coverage/', '.nyc_output/', '*.tsbuildinfo', '.eslintcache', '.turbo/', 'yarn-error.log'],
   ],
 
-  describe(manifests) {
+  describe(manifests, _, { ci }) {
     const { paths, texts } = manifests;
     if (!paths.has('package.json') && !paths.has('pnpm-workspace.yaml')) return undefined;
-    const manager = managerOf(manifests);
+    const manager = managerOf(manifests, ci);
     const isPnpm = manager.name === 'pnpm';
     const members = membersOf(manifests, { isPnpm });
     return {
