@@ -123,7 +123,7 @@ test("Poetry and PDM each get their locked files from the operator's mirror, and
   );
   expect(output).toMatch(/^1\.0\n2\.0\n.* 1 passed .*Ran 1 test .*OK$/s);
 
-  const otherFile = await resources.commit(poetryProject(sha256('another file')), trunk);
+  const otherFile = await resources.commit(poetryProject(sha256('another file')));
   expect(await resources.run(resources.project(otherFile), SHOW)).toEqual([
     'failed',
     expect.stringContaining('DO NOT MATCH THE HASHES'),
