@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { installEach } from '../../lib/task/dependencies/unready.ts';
 import { findProjects } from '../../lib/task/projects/find-projects.ts';
 import { fits } from '../../lib/task/toolchains/ranges.ts';
 import { wantedBy } from '../../lib/task/toolchains/wants.ts';
@@ -140,3 +141,20 @@ test('setup depends on the build files and keeps downloads, but no build', () =>
   const all = [...kept, '.gradle/caches/build-cache-1/a', '.gradle/daemon'];
   expect(all.filter((path) => plan.keeps('home', path))).toEqual(kept);
 });
+
+test.each([
+  [MAVEN, '[ERROR] Failed to execute goal a:b: Could not transfer artifact c:d:jar:1 from/to central', false],
+  [MAVEN, '[ERROR] Failed to execute goal a:b: Could not find artifact org.apache.maven.surefire:c', false],
+  [MAVEN, '[WARNING] Could not transfer metadata a:b\n[ERROR] Compilation failure', true],
+  [GRADLE, "   > Could not get resource 'https://example.com/a.pom'.", false],
+  [GRADLE, "Execution failed for task ':compileJava'.", true],
+])(
+  'a setup that went on after a failure is cached unless a download failed (%#)',
+  async (files, output, isWhole) => {
+    const facts = { policy: { setup: 'auto', verify: 'auto' }, withoutTools: [] };
+    const ended = await installEach(installPlanOf(files), facts, { timeoutMs: 1000 }, async () => [
+      { output },
+    ]);
+    expect(ended).toEqual({ unready: [], isWhole });
+  },
+);

@@ -38,7 +38,7 @@ export interface InstallRequest {
   /** Where they are withheld: the results of the setups that were given them. The first one's files win. */
   earlier: EarlierResult[];
   withoutTools: UnreadyProject[];
-  /** The run's results that lack a project, by `key`. The cache has each under a key that no other run knows. */
+  /** The run's results that lack a project or a download, by `key`. The cache has each under a key that no other run knows. */
   partials: Map<string, { key: string; unready: UnreadyProject[] }>;
 }
 

@@ -50,15 +50,18 @@ export async function installEach(
   const possible = steps.filter(
     ({ project }) => !withoutTools.some(({ folder }) => folder === project?.folder),
   );
+  let isWhole = possible.length === steps.length;
   for (const { project, commands } of possible) {
     const results = await runLines({ ...shell, timeoutMs: Math.max(0, deadline - Date.now()) }, commands);
     const failed = results.find(({ failure }) => failure);
+    if (failed || results.some(({ output }) => project?.install?.incompleteWhen?.test(output)))
+      isWhole = false;
     if (!failed) continue;
     if (!project) return { failed };
     unready.push(unreadyOf(project, failed));
     if (!canGoOn(policy, projects, [...withoutTools, ...unready])) return { failed };
   }
-  return { unready, isWhole: unready.length === 0 && possible.length === steps.length };
+  return { unready, isWhole };
 }
 
 /** Whether a later commit differs in a project whose install failed. */

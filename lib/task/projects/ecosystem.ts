@@ -69,6 +69,8 @@ export interface Wish {
 
 export interface Install {
   commands: string[];
+  /** For commands that go on after a failure. This in their output means that a download failed, so only one run gets the result. */
+  incompleteWhen?: RegExp;
   /** Files and folders that the result depends on, beside the ecosystem's `inputs`. */
   named?: string[];
   /** The result may hold a version that comes from git's tags. */

@@ -55,7 +55,10 @@ export function gradleBuild(facts: BuildFacts): Description | undefined {
   return {
     ...build,
     // Sources that do not compile are for the checks to report.
-    install: { commands: [`${download} ${all} --continue || ${download} resolveTestClasspath`] },
+    install: {
+      commands: [`${download} ${all} --continue || ${download} -q resolveTestClasspath`],
+      incompleteWhen: /> Could not (get resource|GET|HEAD) /,
+    },
     checks: [
       main,
       ...others.map(

@@ -3,7 +3,7 @@ export const DOWNLOAD_SCRIPT = '.gradle/lathe-download.gradle';
 
 /**
  * Maven's launcher reads this. Proxies and mirrors can be named only in a settings file, and the proxy's port is known
- * only now. As global settings, they leave room for a repository's own.
+ * only now. As global settings, they leave room for a repository's own. Like those that they replace, they block plain HTTP.
  */
 const MAVEN_RC = `
 lathe_settings=$(mktemp)
@@ -15,9 +15,11 @@ lathe_settings=$(mktemp)
       <host>\${lathe_proxy%:*}</host><port>\${lathe_proxy##*:}</port>
       <nonProxyHosts>localhost|127.0.0.1</nonProxyHosts></proxy>"
   done
-  echo '</proxies>'
-  [ -z "$MAVEN_MIRROR_URL" ] || echo "<mirrors><mirror><id>lathe-mirror</id>
-    <url>\\\${env.MAVEN_MIRROR_URL}</url><mirrorOf>\${MAVEN_MIRROR_OF:-central}</mirrorOf></mirror></mirrors>"
+  echo '</proxies><mirrors>'
+  [ -z "$MAVEN_MIRROR_URL" ] || echo "<mirror><id>lathe-mirror</id>
+    <url>\\\${env.MAVEN_MIRROR_URL}</url><mirrorOf>\${MAVEN_MIRROR_OF:-central}</mirrorOf></mirror>"
+  echo '<mirror><id>maven-default-http-blocker</id><mirrorOf>external:http:*</mirrorOf>
+    <url>http://blocked.invalid/</url><blocked>true</blocked></mirror></mirrors>'
   [ -z "$MAVEN_MIRROR_PASSWORD" ] || echo '<servers><server><id>lathe-mirror</id>
     <username>\${env.MAVEN_MIRROR_USERNAME}</username><password>\${env.MAVEN_MIRROR_PASSWORD}</password></server></servers>'
   echo '</settings>'

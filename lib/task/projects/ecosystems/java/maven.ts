@@ -15,6 +15,8 @@ const SKIP = /^-D(?!maven\.(test|main)\.)[\w.-]+\.skip(=true)?$/;
 /** Surefire fetches its provider only when it has test classes to run, so `dependency:go-offline` misses that. */
 const NO_MATCH = "'-Dtest=*#none' -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false";
 const NO_COMPILING = '-Dmaven.main.skip -Dmaven.test.skip';
+/** Any other artifact that is not found may be a module of the build itself, which no later setup would find either. */
+const FAILED_DOWNLOAD = /^\[ERROR\].*Could not (transfer|find artifact org\.apache\.maven\.)/m;
 
 export function mavenBuild(facts: BuildFacts): Description | undefined {
   const { manifests, ci, hasTests } = facts;
@@ -43,8 +45,9 @@ export function mavenBuild(facts: BuildFacts): Description | undefined {
       commands: [
         ...others.map(({ run }) => `${run} --fail-never`),
         // Sources that do not compile are for the checks to report.
-        `${mvn} ${phase} ${NO_MATCH} || ${mvn} test ${NO_COMPILING}`,
+        `${mvn} ${phase} ${NO_MATCH} || ${mvn} -q test ${NO_COMPILING}`,
       ],
+      incompleteWhen: FAILED_DOWNLOAD,
     },
     checks: [
       { kind: hasTests ? 'test' : 'build', run: `${mvn} ${phase} --fail-at-end`, sameAs: RUNS_TESTS },
