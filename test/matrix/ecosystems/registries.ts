@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { createServer } from 'node:http';
+import { createServer } from 'node:https';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -14,10 +14,22 @@ const DEBIAN = packagePath('.tools/libraries/usr/share');
 
 const digest = (algorithm, bytes) => createHash(algorithm).update(bytes).digest('hex');
 
-/** With a `login`, it answers nobody else. */
+/** In `cert.pem`, and for the JVM in `trust.p12`, whose password is `changeit`. */
+async function makeCertificate(cwd) {
+  const openssl = (line) => execa('openssl', line.split(' '), { cwd });
+  await openssl(
+    `req -x509 -newkey rsa:2048 -nodes -subj /CN=registry -addext subjectAltName=IP:${ADDRESS} -keyout key.pem -out cert.pem`,
+  );
+  await openssl('pkcs12 -export -inkey key.pem -in cert.pem -passout pass:changeit -out trust.p12');
+  await execa('chmod', ['-R', 'a+rX', cwd]);
+  return { key: await readFile(join(cwd, 'key.pem')), cert: await readFile(join(cwd, 'cert.pem')) };
+}
+
+/** Over HTTPS, with its certificate in the folder `trust`. With a `login`, it answers nobody else. */
 async function serve(pageAt, login = undefined) {
   const requests = [];
-  const server = createServer(async (request, response) => {
+  const trust = await mkdtemp(join(tmpdir(), 'lathe-trust-'));
+  const server = createServer(await makeCertificate(trust), async (request, response) => {
     requests.push(request.url);
     if (login && request.headers.authorization !== `Basic ${btoa(login)}`)
       return response.writeHead(401, { 'www-authenticate': 'Basic realm="mirror"' }).end();
@@ -29,8 +41,9 @@ async function serve(pageAt, login = undefined) {
   function close() {
     server.closeAllConnections();
     server.close();
+    return rm(trust, { recursive: true });
   }
-  return { host, url: `http://${host}/`, requests, close };
+  return { host, url: `https://${host}/`, trust, requests, close };
 }
 
 /** Debian's builds of Maven's plugins, Surefire and JUnit. */

@@ -13,12 +13,13 @@ const gems = await startGemServer({
     'ext/fast.c': '#include <ruby.h>\nvoid Init_fast(void) { rb_define_global_const("ZERO", INT2FIX(0)); }\n',
   },
 });
-afterAll(() => [channel, gems].forEach((server) => void server.close()));
+afterAll(() => Promise.all([channel.close(), gems.close()]));
 
 const stage = sharedStage({
   ...channel.settings,
   LATHE_PRIVATE_HOSTS: gems.host,
-  LATHE_SETUP_ENV: `BUNDLE_MIRROR__ALL=${gems.url}`,
+  LATHE_SANDBOX_PATHS: gems.trust,
+  LATHE_SETUP_ENV: `BUNDLE_MIRROR__ALL=${gems.url} SSL_CERT_FILE=${gems.trust}/cert.pem`,
 });
 
 const gemfile = (names) =>
@@ -47,7 +48,9 @@ end
   };
   const pr = await stage.pullRequest({ repository: { files } });
   const add = `sed -i '$i\\  it "multiplies" do\\n    expect(total(2, 3)).to eq 6\\n  end' spec/price_spec.rb`;
-  const first = await pr.run(`${FIX}; ${add}; bundle exec rspec && git add -A`);
+  // The gem server's certificate is not one of these, but a real server's would be.
+  const hasRoots = "ruby -ropenssl -e 'exit File.size?(OpenSSL::X509::DEFAULT_CERT_FILE).to_i > 0'";
+  const first = await pr.run(`${FIX}; ${add}; ${hasRoots}; bundle exec rspec && git add -A`);
   expect(first.title, first.body).toBe('Pushed, verified');
   expect(await pushedBy(pr)).toBe('lib/price.rb\nspec/price_spec.rb');
   expect((await first.archive()).summary.verification).toMatchObject({
