@@ -82,6 +82,13 @@ test.each([
   expect(setup.unready?.map(({ project }) => project)).toEqual(stops ? undefined : ['node in tool']);
 });
 
+test('a second language at the root that cannot be had leaves the first one checked', async () => {
+  const ruby = { Gemfile: 'gem "rspec"', '.ruby-version': '9.9', 'spec/a_spec.rb': '' };
+  const { check } = await project({ ...TESTED, ...ruby });
+  expect(await check(FIXED)).toMatchObject({ notVerifiedBecause: 'not_set_up', tests: { ran: 1 } });
+  expect((await check({ 'half.js': 'module.exports = () => 7;' })).status).toBe('failed');
+});
+
 test('tests that fail as before hold only a patch that changes their project, or fails more of them', async () => {
   const shared = "module.exports = require('../half.js');";
   const tool = {

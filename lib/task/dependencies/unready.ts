@@ -5,21 +5,25 @@ import { pathText } from '../../infra/git/paths.ts';
 import type { TreeEntry } from '../../infra/git/trees.ts';
 import { isInside } from '../projects/manifests.ts';
 import { folderOf, nameOf, type Project } from '../projects/project.ts';
+import { programNamed } from '../toolchains/programs.ts';
 import { failureIn, type Toolchain } from '../toolchains/toolchain.ts';
+import type { Want } from '../toolchains/wants.ts';
 import type { CommitSetup } from './commit-setup.ts';
 import type { InstallPlan } from './install-plan.ts';
 import type { Shell } from './shell.ts';
 
-/* A project below the root is only Lathe's guess, so a run goes on without one that cannot be set up. */
+/* Any project but the root's first is only Lathe's guess, so a run goes on without one that cannot be set up. */
 
 type Commands = Pick<Policy, 'setup' | 'verify'>;
 
-/** Something else must be left to check, and none of the policy's commands may start in such a project. */
+/** Something else must be left to check, and none of the policy's commands may enter such a project's folder. */
 function canGoOn({ setup, verify }: Commands, projects: Project[], unready: UnreadyProject[]): boolean {
   if (unready.length === 0) return true;
   const [installs = [], checks = []] = [setup, verify].map((lines) => (lines === 'auto' ? [] : lines));
   const entered = [...installs, ...checks].map((line) => folderOf(line, projects));
-  if (unready.some(({ folder }) => !folder || entered.includes(folder))) return false;
+  const [main] = projects.filter(({ folder }) => !folder).map(nameOf);
+  if (unready.some(({ project, folder }) => (folder ? entered.includes(folder) : project === main)))
+    return false;
   return checks.length > 0 || unready.length < projects.length;
 }
 
@@ -30,12 +34,26 @@ export function partByTools(
   toolchain: Toolchain,
 ): { unready: UnreadyProject[]; needed: Toolchain } {
   const unready = projects.flatMap((project) => {
-    const failed = failureIn(toolchain.filter(({ want }) => want.folder === project.folder));
+    const failed = failureIn(toolchain.filter(({ want }) => isFor(project, want)));
     return failed ? unreadyOf(project, failed) : [];
   });
   if (!canGoOn(policy, projects, unready)) return { unready: [], needed: toolchain };
-  const needed = toolchain.filter(({ want }) => !unready.some(({ folder }) => folder === want.folder));
+  const needed = toolchain.filter(({ want }) => {
+    const users = projects.filter((project) => isFor(project, want));
+    return want.isStrict || users.length === 0 || users.some((project) => !isAmong(unready, project));
+  });
   return { unready, needed };
+}
+
+function isFor({ folder, tools }: Project, want: Want): boolean {
+  return (
+    want.folder === folder &&
+    (folder !== '' || tools.some((key) => programNamed(key)?.names[0] === want.name))
+  );
+}
+
+function isAmong(unready: UnreadyProject[], project: Project): boolean {
+  return unready.some((each) => each.project === nameOf(project));
 }
 
 /** Installs each project but those in `withoutTools`. The time limit is for them all. With `failed`, no run can go on. */
@@ -47,9 +65,7 @@ export async function installEach(
 ): Promise<{ failed: CommandResult } | { unready: UnreadyProject[]; isWhole: boolean }> {
   const deadline = Date.now() + shell.timeoutMs;
   const unready: UnreadyProject[] = [];
-  const possible = steps.filter(
-    ({ project }) => !withoutTools.some(({ folder }) => folder === project?.folder),
-  );
+  const possible = steps.filter(({ project }) => !(project && isAmong(withoutTools, project)));
   let isWhole = possible.length === steps.length;
   for (const { project, commands } of possible) {
     const results = await runLines({ ...shell, timeoutMs: Math.max(0, deadline - Date.now()) }, commands);
