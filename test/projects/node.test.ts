@@ -39,6 +39,22 @@ test.each([
     ['npm run test:ci'],
     { 'package.json': pkg({ build: 'tsc -w', test: 'jest --watchAll', 'test:ci': 'jest --watchAll=false' }) },
   ],
+  [
+    ['npm run tests-only', 'npm run lint'],
+    {
+      'package.json': pkg({
+        pretest: 'npm run lint',
+        test: 'npm run tests-only',
+        'tests-only': 'tape',
+        lint: 'eslint',
+      }),
+    },
+  ],
+  [
+    ['npm test'],
+    { 'package.json': pkg({ test: 'mocha', 'test-ci': 'nyc mocha', check: 'tsc && npm test' }) },
+  ],
+  [['npm test', 'npm run check'], { 'package.json': pkg({ test: 'vitest', check: 'svelte-check' }) }],
   [['bun run test'], { 'package.json': pkg({ test: 'vitest' }), 'bun.lock': '' }],
   [['bun test'], { 'package.json': pkg({}), 'bun.lockb': '', 'src/a.test.ts': '' }],
   [[], { 'package.json': pkg({}), 'bun.lock': '' }],

@@ -19,9 +19,12 @@ const WANTED: Wanted[] = [
     kind: 'types',
     scripts: ['typecheck', 'type-check', 'check-types', 'check:types', 'types:check', 'test:types'],
   },
-  { kind: 'lint', scripts: ['lint'] },
+  { kind: 'lint', scripts: ['lint', 'check'] },
   { kind: 'lint', name: 'format', scripts: ['format:check', 'check:format', 'fmt:check', 'prettier:check'] },
 ];
+
+/** These win over a `test` that lints too, where an old finding would keep the tests from running. */
+const TESTS_ALONE = ['test:ci', 'test-ci', 'tests-only'];
 
 const PLACEHOLDER = /^\s*echo ["']?Error: no test specified["']?(\s*&&\s*exit \d)?\s*$/;
 const ONE_RUNNER = /^(node\b[^&|;\n]* --test|jest|vitest)\b[^&|;\n]*$/;
@@ -59,10 +62,14 @@ export function checksOf(manifests: Manifests, manager: Manager, members: string
     return [...memberScripts.values()].some((scripts) => needsBrowser(own.script, scripts)) ? undefined : own;
   };
   const tests = ofRoot(TESTS);
-  const runByTests = tests && !tests.check.needs ? calledBy(tests.script, root) : new Set();
+  const repeatsTests = (script: string): boolean =>
+    tests !== undefined &&
+    !tests.check.needs &&
+    (calledBy(tests.script, root).has(script) ||
+      (script === 'check' && calledBy(script, root).has(tests.script)));
   return WANTED.flatMap((wanted): ProjectCheck | ProjectCheck[] => {
     const own = ofRoot(wanted);
-    if (own) return wanted !== TESTS && runByTests.has(own.script) ? [] : own.check;
+    if (own) return wanted !== TESTS && repeatsTests(own.script) ? [] : own.check;
     const checks = ofMembers(wanted, manifests, manager, memberScripts);
     const usesBunsRunner = wanted === TESTS && manager.name === 'bun' && hasFile(manifests, BUN_TEST);
     return checks.length === 0 && usesBunsRunner ? { kind: 'test', run: 'bun test' } : checks;
@@ -74,7 +81,11 @@ function checkOf(
   scripts: Scripts,
   manager: Manager,
 ): Chosen | undefined {
-  const present = names.filter(
+  const alone =
+    check.kind === 'test' && lints('test', scripts)
+      ? TESTS_ALONE.filter((name) => !lints(name, scripts))
+      : [];
+  const present = [...alone, ...names].filter(
     (name) => Object.hasOwn(scripts, name) && !NEVER_ENDS.test(scripts[name] ?? ''),
   );
   const script = present.find((name) => !needsBrowser(name, scripts)) ?? present[0];
@@ -108,6 +119,10 @@ function ofMembers(
     name: `${check.name ?? ''} ${folder}`,
     run: inFolder(folder, check.run),
   }));
+}
+
+function lints(script: string, scripts: Scripts): boolean {
+  return [...calledBy(script, scripts)].some((name) => /^(lint|check)\b/.test(name));
 }
 
 function needsBrowser(script: string, scripts: Scripts): boolean {
