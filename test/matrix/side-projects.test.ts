@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { setupToKeep } from '../../lib/task/pipeline/codebase.ts';
+import { createRedactor } from '../../lib/util/redact/redactor.ts';
 import { openShop } from '../dependencies/support.ts';
 import { Machine, simulators } from '../local/support/machine.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';
@@ -42,6 +44,20 @@ test('lathe check names such a project, and runs the other checks', async () => 
   const { exitCode, stdout } = await machine.run('lathe check');
   expect(stdout).toMatch(/stale lockfile[\s\S]*node in tool +could not be set up[\s\S]*npm test +passed/);
   expect(exitCode).toBe(5);
+});
+
+test('a credential that its install printed is redacted for the agent and the record', async () => {
+  const token = 'npm_9fK2mQ7xLp4Rt8Vw';
+  const shop = await openShop({ LATHE_SETUP_ENV: `NPM_TOKEN=${token}` });
+  const commit = await shop.commit({
+    ...TESTED,
+    ...within('tool', installing('echo "401 $NPM_TOKEN"; exit 1')),
+  });
+  const { setup } = await shop.dependencyManager.run(shop.project(commit), commit, []);
+  expect(JSON.stringify(setup)).toContain(token);
+  const kept = await setupToKeep(setup, createRedactor([token]));
+  expect(kept.unready[0].failed.output).toContain('401 [redacted]');
+  expect(JSON.stringify(kept)).not.toContain(token);
 });
 
 test('a partial setup and its baseline serve one run, and a patch that mends it is checked there', async () => {

@@ -17,7 +17,7 @@ export const CommandResult = z.object({
 });
 export type CommandResult = z.infer<typeof CommandResult>;
 
-/** A project below the root that could not be set up, and that the run went on without. */
+/** A project that could not be set up, and that the run went on without. */
 export const UnreadyProject = z.object({ project: z.string(), folder: z.string(), failed: CommandResult });
 export type UnreadyProject = z.infer<typeof UnreadyProject>;
 

@@ -92,8 +92,13 @@ export async function fitToKeep(
 }
 
 export async function setupToKeep(report: SetupReport, redactor: Redactor): Promise<SetupReport> {
+  const unready = report.unready?.map(async (each) => ({
+    ...each,
+    failed: await fitToKeep(each.failed, redactor, BRIEF_OUTPUT_BYTES),
+  }));
   return {
     ...report,
+    ...(unready && { unready: await Promise.all(unready) }),
     ...(report.status === 'failed' && { failed: await fitToKeep(report.failed, redactor) }),
     ...(report.services && { services: servicesToKeep(report.services, redactor) }),
   };
