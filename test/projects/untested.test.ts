@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { untestedIn } from '../../lib/task/checks/untested.ts';
+import { changesUnready, untestedIn } from '../../lib/task/checks/untested.ts';
 import { checksOf, manifestsOf } from './support.ts';
 
 const scripts = (...names) =>
@@ -52,4 +52,19 @@ test.each([
     names,
     isWhole,
   });
+});
+
+test.each([
+  ['', 'a.js', false],
+  ['', 'api/README.md', false],
+  ['', 'a.go', true],
+  ['', 'api/a.go', true],
+  ['', 'schema.sql', true],
+  ['tool', 'a.go', false],
+  ['tool', 'tool/static/a.js', true],
+])('Go in %j is not set up, and %s changes it: %s', (folder, path, isChanged) => {
+  const inTool = { 'tool/go.mod': 'module b', 'tool/a_test.go': '', 'tool/static/package.json': '{}' };
+  const manifests = manifestsOf({ 'package.json': scripts('test'), ...GO, ...API, ...inTool });
+  const unready = [{ project: folder ? `go in ${folder}` : 'go', folder }];
+  expect(changesUnready({ changed: [path], manifests }, unready)).toBe(isChanged);
 });

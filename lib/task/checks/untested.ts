@@ -1,7 +1,9 @@
 import { posix } from 'node:path';
+import type { UnreadyProject } from '../../domain/outcome/commands.ts';
 import { type CheckRun, countRan } from '../../domain/test-results/results.ts';
 import { belongsToTests, isSource } from '../harness/test-files/test-cases.ts';
 import { ECOSYSTEMS } from '../projects/ecosystems/all.ts';
+import { findProjects } from '../projects/find-projects.ts';
 import { isInside, type Manifests } from '../projects/manifests.ts';
 import { nameOf, type Project } from '../projects/project.ts';
 
@@ -47,6 +49,30 @@ export function untestedIn(
     names: [...new Set(names)],
     isWhole: names.length > 0 && !files.some(({ path, isTested }) => isTested && isSource(path)),
   };
+}
+
+/** Whether a patch changes a project that is not set up. A file in its folder is its own, unless it is plainly another's. */
+export function changesUnready(
+  { changed, manifests }: { changed: string[]; manifests: Manifests },
+  unready: Pick<UnreadyProject, 'project' | 'folder'>[] = [],
+): boolean {
+  if (unready.length === 0) return false;
+  const homesOf = homesIn(manifests);
+  const { projects } = findProjects(manifests);
+  const isReady = (home: Home, within: string): boolean => {
+    const owner = projects.findLast(
+      ({ ecosystem, folder }) => ecosystem === home.ecosystem && isInside(`${home.folder}/`, folder),
+    );
+    if (!owner || !isInside(`${owner.folder}/`, within)) return false;
+    return !unready.some(({ project }) => project === nameOf(owner));
+  };
+  return changed.some((path) => {
+    const homes = homesOf(path);
+    return unready.some(
+      ({ folder }) =>
+        isInside(path, folder) && (homes.length === 0 || !homes.every((home) => isReady(home, folder))),
+    );
+  });
 }
 
 /** Finds the nearest folder with a manifest of a file's language, or else the nearest with any. */

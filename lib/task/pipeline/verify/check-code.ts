@@ -11,10 +11,9 @@ import { type CheckRun, countRan, hasFailed, ran, testsIn } from '../../../domai
 import { notVerified, resultsAgainst, statusOn, verdictOn } from '../../../domain/test-results/verdict.ts';
 import { type Check, isForTests } from '../../checks/check.ts';
 import { failingAsBefore } from '../../checks/failing-as-before.ts';
-import { untestedIn } from '../../checks/untested.ts';
+import { changesUnready, untestedIn } from '../../checks/untested.ts';
 import { contentAt } from '../../dependencies/content.ts';
 import { pathsNamedBy } from '../../harness/named-files.ts';
-import { isInside } from '../../projects/manifests.ts';
 import { BRIEF_OUTPUT_BYTES, commitOfWork, fitToKeep, OUTPUT_BYTES, servicesToKeep } from '../codebase.ts';
 import { missingIn } from '../prepare/content.ts';
 import { save } from '../progress.ts';
@@ -160,10 +159,8 @@ async function afterPassing(runs: Runs, ports: TaskPorts): Promise<Judgement> {
   const { candidate, scope, run, baseline, onBase, isTrial } = runs;
   const { redactQuickly } = ports.redactor;
   const untested = untestedIn(scope, scope.layout.projects, run);
-  const changesUnready = run.setup.unready?.some(({ folder }) =>
-    scope.changed.some((path) => isInside(path, folder)),
-  );
-  const because = changesUnready ? 'not_set_up' : untested.isWhole && 'change_not_tested';
+  const isUnready = changesUnready(scope, run.setup.unready);
+  const because = isUnready ? 'not_set_up' : untested.isWhole && 'change_not_tested';
   const verdict = because ? notVerified(because) : verdictOn(run);
   // A patch that deletes the only project leaves nothing to run, and has lost its tests.
   if (isTrial || [run, baseline, onBase].every(({ results }) => results.length === 0)) return verdict;
