@@ -165,12 +165,9 @@ describe('the tests', () => {
 
   test.each([
     [[], { 'setup.py': '# no ext_modules' }],
-    [['python3-dev', 'cc'], { 'setup.py': 'options["ext_modules"] = [a]' }],
-    [['python3-dev', 'cc'], pyproject(`${BUILT}${PROJECT}[[tool.setuptools.ext-modules]]`)],
-    [
-      ['python3-dev', 'cc', 'cargo'],
-      pyproject(`${BUILT}build-backend = "maturin"\n${PROJECT}`, { 'a.rs': '' }),
-    ],
+    [['python3-dev'], { 'setup.py': 'options["ext_modules"] = [a]' }],
+    [['python3-dev'], pyproject(`${BUILT}${PROJECT}[[tool.setuptools.ext-modules]]`)],
+    [['python3-dev', 'cargo'], pyproject(`${BUILT}build-backend = "maturin"\n${PROJECT}`, { 'a.rs': '' })],
   ])('have %j to build extensions with (%#)', (tools, files) => {
     expect(installPlanOf(files).projects[0].tools).toEqual(['python3-venv', ...tools]);
   });

@@ -79,7 +79,6 @@ test.each([
   ],
   ['pnpm', 'pnpm-lock.yaml', "lockfileVersion: '6.0'\r\n", '8', NODE],
   ['yarn', 'yarn.lock', '# yarn lockfile v1', '1', NODE],
-  ['yarn', '.yarnrc.yml', 'yarnPath: yarn.cjs', '1', NODE],
   ['node', 'package.json', pkg({ packageManager: 'pnpm@11.3.0' }), '>=22.13', {}],
   ['node', '.tool-versions', 'pnpm 11.3.0', '>=22.13', { ...NODE, 'pnpm-lock.yaml': '' }],
   ['yarn', 'yarn.lock', '__metadata:\n  version: 6\n', '3', NODE],
@@ -103,6 +102,12 @@ test.each([
   ['ruby', '.ruby-version', 'ruby-3.3.6\n', 'ruby-3.3.6', { Gemfile: "gem 'rspec'", 'spec/a_spec.rb': '' }],
 ])('%s comes from %s: %j', (name, file, text, version, others = {}) => {
   expect(wantOf(name, { ...others, [file]: text }).asked).toEqual({ version, file });
+});
+
+test("Yarn 1 starts a repository's own Yarn, and no file is said to ask for it", () => {
+  const files = { 'package.json': pkg({ packageManager: 'yarn@4.5.0' }), '.yarnrc.yml': 'yarnPath: y.cjs' };
+  const { range, asked } = wantOf('yarn', files);
+  expect([fits('1.22.22', range), asked]).toEqual([true, undefined]);
 });
 
 test('a pin wins over a limit, which narrows it unless it contradicts it', () => {

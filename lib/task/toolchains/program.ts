@@ -20,6 +20,8 @@ export interface Program {
   isBundled?: boolean;
   /** Programs that it often calls. A project gets them too, if they can be had. */
   calls?: string[];
+  /** What will do where it cannot be had. */
+  orElse?: Program;
   /** For an installed one: what conda's activation would set. */
   env?(facts: Activation): Record<string, string>;
 }

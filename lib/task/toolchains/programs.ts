@@ -42,6 +42,12 @@ const python: Program = {
   usual: ['3.12', '3.13', '3.11', '3.10'],
 };
 
+/** Debian packages venv apart from Python. */
+const pythonWithVenv: Program = {
+  ...python,
+  probe: "python3 -c 'import venv, ensurepip' && python3 --version",
+};
+
 /** The package `bun` only picks one of these, with an install script. */
 const BUN_BUILD = `@oven/bun-${process.platform}-${process.arch === 'arm64' ? 'aarch64' : 'x64-baseline'}`;
 
@@ -131,12 +137,13 @@ const PROGRAMS: Record<string, Program> = {
   },
 
   python3: python,
-  // Debian packages venv apart from Python.
-  'python3-venv': { ...python, probe: "python3 -c 'import venv, ensurepip' && python3 --version" },
-  // And its headers too.
+  'python3-venv': pythonWithVenv,
+  // With its headers and a compiler. Many extensions are optional, so a project runs without these too.
   'python3-dev': {
     ...python,
     probe: `python3 -c 'import venv, ensurepip, sysconfig; open(sysconfig.get_config_h_filename())' && python3 --version`,
+    calls: ['cc'],
+    orElse: pythonWithVenv,
   },
   uv: { names: ['uv'], probe: 'uv --version', sources: [conda('uv')], lineDigits: 2 },
   poetry: {

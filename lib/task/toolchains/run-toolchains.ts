@@ -76,6 +76,8 @@ export class RunToolchains {
         prefix: installed.prefix,
         isStandIn: !fits(installed.version, range),
       };
+    if (program.orElse)
+      return { ...(await this.#obtainOne({ ...want, program: program.orElse }, runtime)), want };
     const line = !isStrict && lineOf(range, program);
     const isNear = version && line && fits(version, line);
     return { ...own, isStandIn: Boolean(version), ...(!isNear && { problem: installed.message }) };

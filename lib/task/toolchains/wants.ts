@@ -169,7 +169,8 @@ function versionOf(
     if (!chosen || chosen.isLimit) chosen = wish;
     range = both;
   }
-  return { range, asked: chosen && { version: chosen.version, file: chosen.file }, isStrict: false };
+  const asked = chosen && !chosen.isUnstated ? { version: chosen.version, file: chosen.file } : undefined;
+  return { range, asked, isStrict: false };
 }
 
 /** A folder, and each above it. */

@@ -58,7 +58,7 @@ export function managerOf(manifests: Manifests, ci = ''): Manager {
 function wishesOf(program: ManagerName, because: string, manifests: Manifests, pin: string): Wish[] {
   // Yarn 1 hands over to a release that the repository holds.
   if (program === 'yarn' && /^yarnPath:/m.test(manifests.texts.get('.yarnrc.yml') ?? ''))
-    return [{ program, version: '1', file: '.yarnrc.yml' }];
+    return [{ program, version: '1', file: '.yarnrc.yml', isUnstated: true }];
   const version = /^\w+@(\d[\w.-]*)/.exec(pin)?.[1];
   if (version && pin.startsWith(program)) return [{ program, version, file: 'package.json' }];
   const implied = impliedVersion(program, manifests);

@@ -20,7 +20,7 @@ export function buildsOf(pkg: Package, { add }: Manager, ci: string): ProjectChe
 export function compilersFor(pkg: Package): string[] {
   if (!isCompiled(pkg)) return [];
   const hasRust = pkg.paths.some((path) => path.endsWith('.rs'));
-  return ['python3-dev', 'cc', ...(hasRust ? ['cargo'] : [])];
+  return ['python3-dev', ...(hasRust ? ['cargo'] : [])];
 }
 
 /** These backends build into the venv, which setup keeps. Tests must not pass on what an older commit built. */
