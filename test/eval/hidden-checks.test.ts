@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { linesFor } from '../../lib/features/eval/fixtures/hidden-tests.ts';
+import { linesFor, setupFailureFor } from '../../lib/features/eval/fixtures/hidden-tests.ts';
 import { scratchRepository } from '../harness/support.ts';
 import { checksOf } from '../projects/support.ts';
 
@@ -11,3 +11,18 @@ test("a fixture's checks are the tests of its project, after a build that decide
     await linesFor(dir, checksOf([files]), { tree: await treeOf(files), changed: ['web/a.test.js'] }),
   ).toEqual(['cd web && npm run build || true', 'cd web && npm test']);
 });
+
+test.each([
+  ['web', 'cd web && npm test', true],
+  ['web', 'cd web/a && npm test', true],
+  ['web', 'npm test', false],
+  ['', 'bundle exec rspec', true],
+  ['', 'cd web && npm test', false],
+])(
+  'a project in %j is not set up, and `%s` then says nothing of a harness: %s',
+  (folder, line, isSpoiled) => {
+    const failed = { command: 'install', failure: 'failed' };
+    const setup = { status: 'installed', unready: [{ folder, failed }] };
+    expect(setupFailureFor([line], setup)).toBe(isSpoiled ? failed : undefined);
+  },
+);

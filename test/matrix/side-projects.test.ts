@@ -3,6 +3,7 @@ import { setupToKeep } from '../../lib/task/pipeline/codebase.ts';
 import { createRedactor } from '../../lib/util/redact/redactor.ts';
 import { openShop } from '../dependencies/support.ts';
 import { Machine, simulators } from '../local/support/machine.ts';
+import { execIn, nameOf } from '../scenarios/support/fleet.ts';
 import { sharedStage } from '../scenarios/support/stage.ts';
 import { BUGGY, EVEN, FIXED, lostIn, npm, ODD, project, tests } from '../task/checked-project.ts';
 
@@ -36,6 +37,14 @@ test('a run goes on past a project that does not install, and a change to that o
   const { body } = await pr.run('echo >> half.js; echo >> tool/half.js');
   expect(body).toMatch(
     /Pushed, not verified[\s\S]*could not be set up[\s\S]*stale lockfile[\s\S]*\/lathe setup/,
+  );
+});
+
+test("a Sprite's shell names such a project", async () => {
+  const repository = await stage.repository({ files: { ...TESTED, ...BROKEN } });
+  await stage.api.post('/api/sprites', { name: 'desk', tags: { repo: nameOf(repository) } });
+  expect(await execIn(stage.api, 'desk', 'true')).toBe(
+    `Lathe: node in tool is not set up: \`${INSTALL}\` exited with code 1.\n`,
   );
 });
 
@@ -101,7 +110,8 @@ test.each([
 test('a second language at the root that cannot be had leaves the first one checked', async () => {
   const ruby = { Gemfile: 'gem "rspec"', '.ruby-version': '9.9', 'spec/a_spec.rb': '' };
   const { check } = await project({ ...TESTED, ...ruby });
-  expect(await check(FIXED)).toMatchObject({ notVerifiedBecause: 'not_set_up', tests: { ran: 1 } });
+  expect(await check(FIXED)).toMatchObject({ status: 'passed', notRun: { first: [{ name: 'ruby' }] } });
+  expect(await check({ 'a.rb': '' })).toMatchObject({ notVerifiedBecause: 'not_set_up', tests: { ran: 1 } });
   expect((await check({ 'half.js': 'module.exports = () => 7;' })).status).toBe('failed');
 });
 

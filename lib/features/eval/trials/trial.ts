@@ -12,7 +12,7 @@ import { RUNNERS } from '../../../task/runners/registry.ts';
 import { AGENTS_RESULT } from '../../../task/runners/result.ts';
 import type { Contents } from '../fixtures/contents.ts';
 import type { Manifest } from '../fixtures/fixture.ts';
-import { runHiddenTests } from '../fixtures/hidden-tests.ts';
+import { runHiddenTests, setupFailureFor } from '../fixtures/hidden-tests.ts';
 import { type TrialContext, trialLimits, trialPorts } from './context.ts';
 import { withTrialRepository } from './repository.ts';
 
@@ -35,7 +35,7 @@ export function runTrial(
     const ports = trialPorts(context, mirror);
     const report = await runTask(task, ports).finally(() => context.workspace.clear());
     context.signal.throwIfAborted();
-    await requireFairness(context, report);
+    await requireFairness(context, fixture, report);
     const work = await recall(ports.journal, 'work');
     const wantsChange = fixture.expects === 'change' && fixture.mode === 'process';
     const failure =
@@ -74,7 +74,11 @@ function taskOf(context: TrialContext, source: Source, fixture: FixtureWithConte
 }
 
 /** An agent that runs out of time or money has failed. One that the eval's own budget or an outage stopped has not. */
-async function requireFairness(context: TrialContext, report: RunReport): Promise<void> {
+async function requireFairness(
+  context: TrialContext,
+  { checks }: Manifest,
+  report: RunReport,
+): Promise<void> {
   const { outcome, verification, spending, repairs, setup } = report;
   // A command fails by its own choice. A CLI that gave no result at all has broken down, or its model has.
   const isOutage =
@@ -82,7 +86,8 @@ async function requireFairness(context: TrialContext, report: RunReport): Promis
     RUNNERS[context.agent.runner].cli &&
     !outcome.reason.startsWith(AGENTS_RESULT);
   if (outcome.kind === 'error' || isOutage) throw new TrialError(outcome.reason);
-  if (setup?.status === 'failed') throw new TrialError(`The setup failed: ${setup.failed.command}`);
+  const ofSetup = setup && setupFailureFor(checks, setup);
+  if (ofSetup) throw new TrialError(`The setup failed: ${ofSetup.command}`);
   if (verification?.couldNotRun) throw new TrialError('The verification could not be run.');
   const wasStopped = outcome.kind === 'limit-hit' || repairs.stoppedBy !== undefined;
   const hadBudgetLeft = countedUsd(spending) < trialLimits(context).budgetUsd;

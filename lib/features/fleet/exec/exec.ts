@@ -20,6 +20,8 @@ export interface Shell extends CommandEnv {
   allowedHosts: string[];
   /** Knows its repository's secrets too. */
   redactor?: Redactor;
+  /** What it lacks. Each command's stderr starts with this. */
+  notice?: string;
 }
 
 interface Exec {
@@ -52,15 +54,16 @@ export async function runExec(
 async function runRecorded(
   { sessions, settings, redactor: usual, limits = EXEC_LIMITS }: ExecParts,
   { sessionId, command }: Exec,
-  { sandbox, allowedHosts, redactor = usual, ...commandEnv }: Shell,
+  { sandbox, allowedHosts, redactor = usual, notice, ...commandEnv }: Shell,
   signal: AbortSignal,
 ): Promise<SessionEnding> {
   const terminal = new Terminal({ sessions, redactor, limits }, sessionId);
   const stop = AbortSignal.any([signal, terminal.hungUp]);
   // The proxy's answer tells the command which host it was refused.
   const access = { allow: allowedHosts, onBlocked: (): void => {} };
-  const { ending } = await terminal.connect((streams) =>
-    withEgress(settings.network, access, (relay) =>
+  const { ending } = await terminal.connect((streams) => {
+    if (notice) streams.onErrorBytes?.(Buffer.from(notice));
+    return withEgress(settings.network, access, (relay) =>
       sandbox.run({
         ...streams,
         argv: ['/bin/sh', '-c', '--', command],
@@ -70,7 +73,7 @@ async function runRecorded(
         timeoutMs: limits.totalMs,
         maxOutputBytes: limits.outputBytes,
       }),
-    ),
-  );
+    );
+  });
   return endingOf(ending, stop.reason, limits);
 }

@@ -67,5 +67,10 @@ export async function shellWithTrunk(
   await content.fill(sandbox, await content.of({ mirror, commit }, signal), signal);
   const { copyIn, ...commandEnv } = dependencyEnv;
   await copyIn();
-  return { ...commandEnv, sandbox, allowedHosts: provided.allowedHosts, redactor };
+  const notice = report.unready
+    ?.map(
+      ({ project, failed }) => `Lathe: ${project} is not set up: \`${failed.command}\` ${failed.failure}.\n`,
+    )
+    .join('');
+  return { ...commandEnv, sandbox, allowedHosts: provided.allowedHosts, redactor, notice };
 }
