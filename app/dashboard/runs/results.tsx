@@ -81,7 +81,7 @@ export function Verification({ run }: { run: Run }): ReactNode {
             {results.length + tests.old_failures.total === 0 && (
               <p className="muted">{status === 'pending' ? pending : 'Lathe ran no checks.'}</p>
             )}
-            <Tests {...tests} />
+            <Tests {...tests} hasPatch={run.mode !== 'check' && run.mode !== 'setup'} />
             {without_patch && <p>The same commit without the patch: {words(without_patch).toLowerCase()}.</p>}
             <SetupHint
               isSetupBroken={failed_setup !== null}

@@ -5,13 +5,13 @@ import type { TestsRecord } from '../../../lib/domain/outcome/verification.ts';
 import { Bullets } from '../ui/facts.tsx';
 
 /** The results of individual tests and checks. */
-export function Tests(record: TestsRecord): ReactNode {
+export function Tests({ hasPatch, ...record }: TestsRecord & { hasPatch: boolean }): ReactNode {
   const { tests, not_verified_because } = record;
   return (
     <>
       {tests && <p>{countText(tests)}</p>}
       {not_verified_because && <p>{notVerifiedText(not_verified_because).replaceAll('`', '')}</p>}
-      {testLists(record).map(({ title, tests: { first, total } }) => (
+      {testLists(record, { hasPatch }).map(({ title, tests: { first, total } }) => (
         <div key={title}>
           <p>
             <strong>{title}</strong>

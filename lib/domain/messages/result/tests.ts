@@ -52,9 +52,12 @@ const PROOFS: Record<Proof['before'], string> = {
 };
 
 /** What Lathe saw of single tests and checks, the weightiest first. */
-export function testLists(record: TestsRecord): TestList[] {
+export function testLists(record: TestsRecord, { hasPatch = true } = {}): TestList[] {
   const { failed_tests, lost_tests, changed_tests, proof, changed_scripts, untested, old_failures, not_run } =
     record;
+  const oldTitle = hasPatch
+    ? 'Checks that fail without the patch too'
+    : 'Failures that alone would hold no patch';
   return [
     ...listOf('Failed tests', failed_tests, ({ name, is_old }) => ({
       name,
@@ -66,7 +69,7 @@ export function testLists(record: TestsRecord): TestList[] {
     })),
     ...listOf('The patch changes files that the checks name', changed_scripts, (name) => ({ name })),
     ...listOf('The patch changes these, and Lathe saw no test run for them', untested, (name) => ({ name })),
-    ...listOf('Checks that fail without the patch too', old_failures, ({ command, failure }) => ({
+    ...listOf(oldTitle, old_failures, ({ command, failure }) => ({
       name: command,
       note: failure,
     })),
