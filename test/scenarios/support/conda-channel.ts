@@ -12,7 +12,7 @@ const FOLDER = packagePath('.tools', 'channel');
 
 /**
  * A mirror of conda-forge on loopback, with the real packages that scripts/set-up/channel.mjs lists,
- * which it downloads if need be. * Give its `settings` to a stage or a shop, and `close` it at the end.
+ * which it downloads if need be. Give its `settings` to a stage or a shop, and `close` it at the end.
  */
 export async function startCondaChannel() {
   await execa(process.execPath, [packagePath('scripts', 'set-up.mjs'), 'channel'], { stderr: 'inherit' });
