@@ -28,6 +28,8 @@ function failsAlike(now: CheckRun, before: CheckRun): boolean {
   const failedBefore = before.results.filter(hasFailed).map(({ command }) => command);
   return (
     now.results.filter(hasFailed).every(({ command }) => failedBefore.includes(command)) &&
+    // A total does not say which tests fail.
+    !testsIn(now)?.unnamed &&
     countRan(testsIn(now)) >= countRan(testsIn(before)) &&
     failedTestsOf(observed(now), observed(before)).every(({ isOld }) => isOld)
   );
