@@ -196,3 +196,19 @@ test.each([
   expect(bestOf(OFFERED, range, node)).toBe(best);
   if (!best) expect(nearestOf(OFFERED, range, node)).toBe(nearest);
 });
+
+const ciOn = (lines) => ({
+  '.github/workflows/ci.yml': `on: push\njobs:\n  a:\n    ${lines.join('\n    ')}\n`,
+});
+
+test.each([
+  ['>=24', { ...NODE, ...ciOn(['node-version: 24 # was 18']) }],
+  ['>=20', { ...NODE, ...ciOn(["node: ['22.x', '20.11', lts/*]", `node-version: \${{ matrix.node }}`]) }],
+  [
+    '>=22',
+    { 'package.json': pkg({ engines: { node: '>=12' } }), ...ciOn(['node-version:', '- 24', '- 22']) },
+  ],
+  ['18', { ...NODE, '.nvmrc': '18', ...ciOn(['node-version: 24']) }],
+])("CI's oldest Node is a minimum, unless one is pinned: %s", (version, files) => {
+  expect(wantOf('node', files).asked.version).toBe(version);
+});

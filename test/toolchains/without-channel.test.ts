@@ -21,3 +21,16 @@ test('a Python extension that may be optional stops nothing', async () => {
     ],
   });
 });
+
+test("the worker's Node stands in for a later one that only CI names", async () => {
+  const shop = await openShop();
+  const commit = await shop.commit({
+    'package.json': '{"scripts":{"test":"node --test"}}',
+    '.github/workflows/ci.yml': 'on: push\nenv:\n  node-version: 98\n',
+  });
+  const { missing, tools } = await shop.dependencyManager.toolsOf(shop.project(commit), []);
+  expect([missing, tools[0]]).toMatchObject([
+    [],
+    { program: 'node', version: process.versions.node, isStandIn: true },
+  ]);
+});

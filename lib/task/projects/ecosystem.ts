@@ -65,6 +65,8 @@ export interface Wish {
   file: string;
   /** It says what the code can run on, so it only narrows a version that another file pins. */
   isLimit?: boolean;
+  /** It counts last, and a run does without it if no such version can be had. */
+  isPreference?: boolean;
   /** The version is Lathe's own choice, so people are not told that the file asks for it. */
   isUnstated?: boolean;
 }

@@ -76,6 +76,10 @@ export class RunToolchains {
         prefix: installed.prefix,
         isStandIn: !fits(installed.version, range),
       };
+    if (want.widerRange) {
+      const wider = { ...want, range: want.widerRange, widerRange: undefined };
+      return { ...(await this.#obtainOne(wider, runtime)), want, isStandIn: true };
+    }
     if (program.orElse)
       return { ...(await this.#obtainOne({ ...want, program: program.orElse }, runtime)), want };
     const line = !isStrict && lineOf(range, program);

@@ -17,6 +17,8 @@ export interface Want {
   program: Program;
   folder: string;
   range: string;
+  /** What will do if nothing in `range` can be had, where that is only preferred. */
+  widerRange?: string;
   /** The version as it was written, and where. Absent if nothing names one. */
   asked?: Pick<Wish, 'version' | 'file'>;
   /** No other release stands in for one that is not offered. */
@@ -142,12 +144,11 @@ function runtimeWish(need: Need, wishes: Wish[], tools: Policy['tools']): Wish |
   return program && version && asked ? { program, version, file: asked.file, isLimit: true } : undefined;
 }
 
-/** The first wish decides. Later ones narrow it, unless they contradict it. */
 function versionOf(
   { name, program }: Need,
   wishes: Wish[],
   tools: Policy['tools'],
-): Pick<Want, 'range' | 'asked' | 'isStrict'> {
+): Pick<Want, 'range' | 'widerRange' | 'asked' | 'isStrict'> {
   const isOwn = (other: string): boolean => (programNamed(other)?.names[0] ?? other) === name;
   const [, set] = Object.entries(tools).find(([key]) => isOwn(key)) ?? [];
   if (set !== undefined)
@@ -157,9 +158,22 @@ function versionOf(
       isStrict: true,
     };
 
+  const own = wishes.filter((each) => isOwn(each.program));
+  const firm = own.filter(({ isPreference }) => !isPreference).slice(0, MAX_WISHES);
+  const wider = narrowedBy(firm, program);
+  const preferred = narrowedBy([...firm, ...own.filter(({ isPreference }) => isPreference)], program);
+  return {
+    ...preferred,
+    ...(preferred.range !== wider.range && { widerRange: wider.range }),
+    isStrict: false,
+  };
+}
+
+/** The first wish decides. Later ones narrow it, unless they contradict it. */
+function narrowedBy(wishes: Wish[], program: Program): Pick<Want, 'range' | 'asked'> {
   let range = ANY;
   let chosen: Wish | undefined;
-  for (const wish of wishes.filter((each) => isOwn(each.program)).slice(0, MAX_WISHES)) {
+  for (const wish of wishes) {
     const own = rangeOf(wish.version, program);
     if (own === undefined) continue;
     // Another pin is that of another tool, or of a folder further up.
@@ -170,7 +184,7 @@ function versionOf(
     range = both;
   }
   const asked = chosen && !chosen.isUnstated ? { version: chosen.version, file: chosen.file } : undefined;
-  return { range, asked, isStrict: false };
+  return { range, asked };
 }
 
 /** A folder, and each above it. */

@@ -5,6 +5,7 @@ import { hasAddon } from './addons.ts';
 import { hasLockfile, managerOf } from './managers.ts';
 import { membersOf, packageIn, specifiersOf } from './package.ts';
 import { checksOf, scriptsIn } from './scripts.ts';
+import { nodeInCi } from './versions.ts';
 
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
 const SETTINGS = ['.npmrc', '.yarnrc', '.yarnrc.yml'];
@@ -30,23 +31,23 @@ export const node: Ecosystem = {
     ...['/coverage/', '.nyc_output/', '*.tsbuildinfo', '.eslintcache', '.turbo/', 'yarn-error.log'],
   ],
 
-  describe(manifests, _, { ci }) {
+  describe(manifests, folder, repository) {
     const { paths, texts } = manifests;
     if (!paths.has('package.json') && !paths.has('pnpm-workspace.yaml')) return undefined;
-    const manager = managerOf(manifests, ci);
+    const manager = managerOf(manifests, repository.ci);
     const isPnpm = manager.name === 'pnpm';
     const members = membersOf(manifests, { isPnpm });
     return {
       manager: manager.name,
       because: manager.because,
       tools: hasAddon(manifests, members) ? [...manager.tools, 'node-addons'] : manager.tools,
-      versions: manager.versions,
+      versions: [...manager.versions, ...nodeInCi(repository, folder)],
       install: needsNothing(manifests)
         ? undefined
         : { commands: manager.install, named: namedPaths(manifests) },
       checks: checksOf(manifests, manager, members),
-      includes: (folder) =>
-        members.includes(folder) || (isWorkspace(manifests) && !standsAlone(manifests, folder)),
+      includes: (inner) =>
+        members.includes(inner) || (isWorkspace(manifests) && !standsAlone(manifests, inner)),
       variables: SETTINGS.flatMap((path) => texts.get(path)?.match(/(?<=\$\{)\w+(?=\})/g) ?? []),
       env({ home }) {
         // Left to itself, pnpm puts its store in the checkout, since HOME is another mount.
