@@ -116,3 +116,15 @@ test.each([
   const plan = installPlanOf({ 'package.json': pkg({}), '.github/workflows/ci.yml': workflow, ...files });
   expect(plan.commands).toEqual([line]);
 });
+
+test('packages that Lerna bootstraps are one project, and setup does that', () => {
+  const files = {
+    'package.json': pkg({ bootstrap: 'lerna bootstrap', test: 'lerna run test' }),
+    'lerna.json': '{"npmClient":"yarn"}',
+    'packages/a/package.json': pkg({ test: 'tape' }),
+  };
+  expect(installPlanOf(files)).toMatchObject({
+    commands: ['npm install', 'node_modules/.bin/lerna bootstrap'],
+    projects: [{ tools: ['node', 'npm', 'yarn'] }],
+  });
+});

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { Ecosystem } from '../../ecosystem.ts';
 import { type Manifests, wordsOf } from '../../manifests.ts';
 import { hasAddon } from './addons.ts';
+import { bootstrapOf } from './lerna.ts';
 import { hasLockfile, managerOf } from './managers.ts';
 import { membersOf, packageIn, specifiersOf } from './package.ts';
 import { checksOf, scriptsIn } from './scripts.ts';
@@ -15,9 +16,9 @@ export const node: Ecosystem = {
   marker: /(^|\/)(package\.json|pnpm-workspace\.yaml)$/,
   sources: /\.([cm]?[jt]sx?|vue|svelte)$/,
   reads:
-    /(^|\/)(package(-lock)?\.json|pnpm-(lock|workspace)\.yaml|(yarn|bun)\.lock|\.yarnrc(\.yml)?|\.npmrc)$/,
+    /(^|\/)((package(-lock)?|lerna)\.json|pnpm-(lock|workspace)\.yaml|(yarn|bun)\.lock|\.yarnrc(\.yml)?|\.npmrc)$/,
   inputs:
-    /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|bun\.lockb?|bunfig\.toml|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]js)$|(^|\/)(patches|\.yarn\/(patches|plugins|releases))\/|\.prisma$/,
+    /(^|\/)((package(-lock)?|lerna)\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|bun\.lockb?|bunfig\.toml|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]js)$|(^|\/)(patches|\.yarn\/(patches|plugins|releases))\/|\.prisma$/,
   keeps: {
     workspace:
       /(^|\/)(node_modules(\/|$)|\.pnp\.|\.yarn\/(cache|unplugged|install-state\.gz)(\/|$)|yarn\.lock$)/,
@@ -37,17 +38,24 @@ export const node: Ecosystem = {
     const manager = managerOf(manifests, repository.ci);
     const isPnpm = manager.name === 'pnpm';
     const members = membersOf(manifests, { isPnpm });
+    const lerna = isWorkspace(manifests) ? undefined : bootstrapOf(manifests);
+    const tools = [
+      manager.tools,
+      lerna?.tool ?? [],
+      hasAddon(manifests, members) ? 'node-addons' : [],
+    ].flat();
     return {
       manager: manager.name,
       because: manager.because,
-      tools: hasAddon(manifests, members) ? [...manager.tools, 'node-addons'] : manager.tools,
+      tools: [...new Set(tools)],
       versions: [...manager.versions, ...nodeInCi(repository, folder)],
       install: needsNothing(manifests)
         ? undefined
-        : { commands: manager.install, named: namedPaths(manifests) },
+        : { commands: manager.install.concat(lerna?.command ?? []), named: namedPaths(manifests) },
       checks: checksOf(manifests, manager, members),
       includes: (inner) =>
-        members.includes(inner) || (isWorkspace(manifests) && !standsAlone(manifests, inner)),
+        (lerna?.members ?? members).includes(inner) ||
+        (isWorkspace(manifests) && !standsAlone(manifests, inner)),
       variables: SETTINGS.flatMap((path) => texts.get(path)?.match(/(?<=\$\{)\w+(?=\})/g) ?? []),
       env({ home }) {
         // Left to itself, pnpm puts its store in the checkout, since HOME is another mount.
