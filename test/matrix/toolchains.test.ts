@@ -95,8 +95,8 @@ test('each project gets its own version, and the nearest of its line stands in o
 
   const strict = shop.project(commit, { policy: { tools: { node: '22.0.0', nodee: '22' } } });
   expect(await shop.dependencyManager.missingTools(strict, [])).toEqual([
-    { what: 'node 22.0.0 (from .github/lathe.yml)', reason: expect.stringContaining('No release') },
     { what: 'nodee 22 (from .github/lathe.yml)', reason: 'There is no package nodee on conda-forge.' },
+    { what: 'node 22.0.0 (from .github/lathe.yml)', reason: expect.stringContaining('No release') },
   ]);
 }, 300_000);
 
