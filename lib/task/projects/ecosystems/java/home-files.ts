@@ -35,7 +35,7 @@ if (!env.MAVEN_MIRROR_URL) return
 
 def redirect = { repositories ->
   repositories.withType(MavenArtifactRepository).configureEach { repository ->
-    def isCentral = repository.url?.host in ['repo.maven.apache.org', 'repo1.maven.org']
+    def isCentral = repository.url?.host == new URI(ArtifactRepositoryContainer.MAVEN_CENTRAL_URL).host
     if (!isCentral && !(env.MAVEN_MIRROR_OF == '*' && repository.url?.host)) return
     repository.url = env.MAVEN_MIRROR_URL
     if (repository.hasProperty('allowInsecureProtocol')) repository.allowInsecureProtocol = true
