@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { type Manifests, wordsOf } from './manifests.ts';
 
-const WORKFLOW = /^\.github\/workflows\/[^/]+\.ya?ml$/;
+export const WORKFLOW = /^\.github\/workflows\/[^/]+\.ya?ml$/;
 const OTHER_CI = /^(\.gitlab-ci\.yml|\.circleci\/config\.yml|\.travis\.yml|\.pre-commit-config\.yaml)$/;
 const ON_CHANGES = /\b(pull_request|push|merge_group|workflow_call)\b/;
 const TITLE = /^[ \t]*(- )?name:.*/gm;

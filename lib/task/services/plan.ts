@@ -1,6 +1,7 @@
 import type { LeftOut } from '../../domain/outcome/services.ts';
 import type { Policy } from '../../domain/policy/policy.ts';
 import type { GitDir } from '../../infra/git/git.ts';
+import { WORKFLOW } from '../projects/ci-commands.ts';
 import type { Manifests } from '../projects/manifests.ts';
 import { addressIn } from './address.ts';
 import { COMPOSE_FILE, composeSources, ENV_FILE } from './detect/compose.ts';
@@ -8,7 +9,7 @@ import { type Hints, hintsFrom, readHints } from './detect/hints.ts';
 import { isKnownImage, serviceOf, shortName } from './detect/images.ts';
 import type { Source } from './detect/source.ts';
 import { variablesFor } from './detect/variables.ts';
-import { testsDoWithoutCompose, WORKFLOW, workflowSources } from './detect/workflows.ts';
+import { testsDoWithoutCompose, workflowSources } from './detect/workflows.ts';
 import { atPortsIn, isStartedBy, plainService } from './from-policy.ts';
 import { withLogins } from './logins.ts';
 import { isSql, type Service, USUAL_PORT } from './service.ts';

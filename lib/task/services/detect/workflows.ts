@@ -15,8 +15,6 @@ import {
 } from './source.ts';
 import { startedByAction, startedByScript, startedByWorkflow } from './steps.ts';
 
-export const WORKFLOW = /^\.github\/workflows\/[^/]+\.ya?ml$/;
-
 const NOT_TESTS = /deploy|release|publish|bench|backup/i;
 const TESTS = /test|spec|tox|\bci\b/i;
 /** Lathe runs no browser unless it is told to, so such a job says less about its checks. */
